@@ -1,0 +1,85 @@
+cmake_minimum_required(VERSION 3.25)
+project(honecc VERSION 0.1.0 LANGUAGES C)
+
+set(HONECC_LLVM_VERSION 22 CACHE STRING "The version of LLVM, clang and lld")
+option(HONECC_SANITIZE "Build with ASan and UBSan" OFF)
+option(HONECC_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HEAVY REQUIRED IMPORTED_TARGET sqlite3 inih)
+# Linked statically, so that the launcher has no library to load but libc.
+find_library(JANSSON NAMES libjansson.a jansson REQUIRED)
+find_library(XXHASH NAMES libxxhash.a xxhash REQUIRED)
+find_program(LLVM_CONFIG llvm-config-${HONECC_LLVM_VERSION})
+
+include_directories(src)
+add_compile_definitions(_GNU_SOURCE HONECC_VERSION="${PROJECT_VERSION}"
+                        HONECC_LLVM_VERSION="${HONECC_LLVM_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
+                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+                    $<$<BOOL:${HONECC_WERROR}>:-Werror>)
+add_link_options(LINKER:--gc-sections,--as-needed)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/honecc)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/honecc)
+
+# It is loaded into programs that have no sanitizer runtime, and so is never built with one.
+add_library(honecc-recorder MODULE src/inject/recorder.c src/compile/tool.c)
+set_target_properties(honecc-recorder PROPERTIES C_VISIBILITY_PRESET hidden)
+
+if(HONECC_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# A library of all the sources in some folders under src/.
+function(honecc_library name)
+  list(TRANSFORM ARGN REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} STATIC ${sources})
+endfunction()
+
+honecc_library(light base recipe compile build)
+target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m)
+
+honecc_library(heavy measure store search program report)
+target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY)
+
+add_executable(honecc src/cli/launcher.c)
+target_link_libraries(honecc light)
+set_target_properties(honecc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(FILTER cli_sources EXCLUDE REGEX "/(launcher|passes)\\.c$")
+add_executable(honecc-main ${cli_sources})
+target_link_libraries(honecc-main heavy)
+
+install(TARGETS honecc DESTINATION bin)
+install(TARGETS honecc-main honecc-recorder DESTINATION libexec/honecc)
+
+if(LLVM_CONFIG)
+  execute_process(COMMAND ${LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+if(EXISTS ${llvm}/include/llvm-c/Core.h)
+  honecc_library(ir ir)
+  target_include_directories(ir SYSTEM PRIVATE ${llvm}/include)
+  target_link_libraries(ir PUBLIC light ${llvm}/lib/libLLVM.so)
+  add_executable(honecc-passes src/cli/passes.c)
+  target_link_libraries(honecc-passes ir)
+  set_target_properties(honecc-passes PROPERTIES INSTALL_RPATH ${llvm}/lib)
+  install(TARGETS honecc-passes DESTINATION libexec/honecc)
+else()
+  message(WARNING "Without llvm-${HONECC_LLVM_VERSION}-dev, the order of passes is not tuned.")
+endif()
+
+enable_testing()
+add_subdirectory(tests)

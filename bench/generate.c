@@ -1,0 +1,103 @@
+// Writes the benchmark's inputs, the same bytes for the same arguments.
+//
+//   generate prose SEED BYTES     sentences over a made-up vocabulary
+//   generate records SEED BYTES   log lines with numbers and identifiers
+//   generate sat SEED VARIABLES   random 3-SAT at the hard ratio of clauses
+//   generate colour SEED VERTICES four-colouring of a random graph, as CNF
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WORDS = 4096, WORD_SIZE = 16, COLOURS = 4 };
+
+static uint64_t state;
+static char vocabulary[WORDS][WORD_SIZE];
+
+static int below(long bound) {
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return (int)((state >> 33) % (uint64_t)bound);
+}
+
+static void invent_words(void) {
+    for (int word = 0; word < WORDS; word++) {
+        int length = 2 + below(4) + below(6);
+        for (int i = 0; i < length; i++) {
+            const char *letters = i % 2 ? "aaeeeiioouy" : "bcddfghkllmnnprrsstttvw";
+            vocabulary[word][i] = letters[below((long)strlen(letters))];
+        }
+    }
+}
+
+// Skewed toward the first words, as a language is.
+static const char *some_word(void) {
+    return vocabulary[below(1 + below(1 + below(1 + below(WORDS))))];
+}
+
+static void write_prose(long bytes) {
+    while (bytes > 0) {
+        for (int words = 4 + below(14); words > 0; words--)
+            bytes -= printf("%s%s", some_word(), below(12) ? " " : ", ");
+        bytes -= printf("%s.\n", some_word());
+    }
+}
+
+static void write_records(long bytes) {
+    for (long stamp = 1700000000; bytes > 0; stamp += below(40)) {
+        bytes -= printf("%ld node-%02d ", stamp, below(24));
+        bytes -= printf("GET /%s", some_word());
+        bytes -= printf("/%s", some_word());
+        bytes -= printf("?id=%06x ", below(1 << 22));
+        bytes -= printf("status=%d ", below(20) ? 200 : 404);
+        bytes -= printf("bytes=%d\n", below(1 + below(90000)));
+    }
+}
+
+static void write_sat(long variables) {
+    long clauses = variables * 430 / 100;
+    printf("p cnf %ld %ld\n", variables, clauses);
+    for (long clause = 0; clause < clauses; clause++) {
+        for (int i = 0; i < 3; i++) {
+            int variable = 1 + below(variables);
+            printf("%d ", below(2) ? variable : -variable);
+        }
+        puts("0");
+    }
+}
+
+static void write_colouring(long vertices) {
+    long edges = vertices * 46 / 10;
+    printf("p cnf %ld %ld\n", vertices * COLOURS, vertices + edges * COLOURS);
+    for (long vertex = 0; vertex < vertices; vertex++) {
+        for (int colour = 1; colour <= COLOURS; colour++)
+            printf("%ld ", vertex * COLOURS + colour);
+        puts("0");
+    }
+    for (long edge = 0; edge < edges; edge++) {
+        long from = below(vertices);
+        long to = (from + 1 + below(vertices - 1)) % vertices;
+        for (int colour = 1; colour <= COLOURS; colour++)
+            printf("-%ld -%ld 0\n", from * COLOURS + colour, to * COLOURS + colour);
+    }
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*write)(long size);
+    } kinds[] = {{"prose", write_prose},
+                 {"records", write_records},
+                 {"sat", write_sat},
+                 {"colour", write_colouring}};
+    long size = argc == 4 ? strtol(argv[3], NULL, 10) : 0;
+    for (size_t i = 0; size > 1 && i < sizeof kinds / sizeof *kinds; i++) {
+        if (strcmp(argv[1], kinds[i].name) != 0)
+            continue;
+        state = strtoull(argv[2], NULL, 10);
+        invent_words();
+        kinds[i].write(size);
+        return 0;
+    }
+    fputs("usage: generate prose|records|sat|colour SEED SIZE\n", stderr);
+    return 2;
+}

@@ -1,0 +1,24 @@
+// A private view of a folder, at the folder's own path, in a mount namespace.
+//
+// The folder becomes the lower layer of an overlay, so that writes land in scratch; then single
+// files or folders are laid over it. It needs Linux 5.13 and, unless run as root, user namespaces.
+#pragma once
+
+#include <stdbool.h>
+
+enum { MOST_SWAPS = 256 };
+
+typedef struct {
+    char *path; // where a run looks
+    char *with; // what it finds there
+} Swap;
+
+typedef struct {
+    const char *folder;
+    const char *scratch; // holds the empty folders `upper` and `work`
+    const Swap *swaps;
+    int swap_count;
+} Mounts;
+
+// Moves the calling process, which must have one thread, into the view. Uses no heap. Sets errno.
+bool mounts_enter(const Mounts *mounts);

@@ -1,0 +1,69 @@
+// Running other programs, which may be broken in any way.
+//
+// Each job runs under a keeper: a process of ours that holds it to its limits, and kills all that
+// it started when it ends, when we stop waiting, or when we die, even by SIGKILL.
+#pragma once
+
+#include "base/error.h"
+#include "base/mounts.h"
+#include "base/text.h"
+#include "base/watch.h"
+
+#include <sys/types.h>
+
+// Zero means no limit. Memory and bytes count the job's descendants too.
+typedef struct {
+    double seconds;
+    size_t memory, written;
+} Limits;
+
+typedef struct {
+    char *const *argv;
+    const char *folder;         // NULL for ours
+    const Strings *environment; // NAME=VALUE, laid over ours; may be NULL
+    int output, errors;         // descriptors; 0 discards. Input is always empty
+    Limits limits;
+    bool unpinned;        // may use every core, whichever worker starts it
+    const Mounts *mounts; // its own view of the file system; may be NULL
+    bool watched;         // report what it touches outside `folder`
+
+    // An ordinary child instead, with no keeper and no limits: it shares our input, terminal and
+    // descriptors, and a 0 in `output` or `errors` means ours.
+    bool attached;
+} Job;
+
+typedef enum { ENDED_EXIT, ENDED_SIGNAL, ENDED_TIME, ENDED_MEMORY, ENDED_FLOOD } Ending;
+
+typedef struct {
+    Ending ending;
+    int status; // as a shell gives it: 128 + N after signal N, 127 if it could not be run
+    double wall, cpu;
+    size_t memory, written;
+    int looks, running; // how often the keeper looked, and the running processes that it saw in all
+    bool threaded;      // it saw one with several threads
+    Contact contact;
+} Outcome;
+
+typedef struct {
+    pid_t keeper;
+    int line;
+} Process;
+
+bool process_start(const Job *job, Process *process, Error *error);
+
+// Waits for the job. How it ended is an outcome; only a failure of ours, a signal or the deadline
+// (see stop.h) is an error. Either way nothing of the job is left running.
+bool process_finish(Process *process, Outcome *outcome, Error *error);
+bool process_run(const Job *job, Outcome *outcome, Error *error);
+
+// Runs the job, and adds both its output and its errors to `printed`.
+bool process_capture(const Job *job, Outcome *outcome, Buffer *printed, Error *error);
+
+// The output of a tool that is expected to succeed.
+bool process_ask(char *const *argv, Buffer *answer, Error *error);
+
+// Adds the last lines of what a failed job printed to an error, as its evidence.
+void process_quote(const Buffer *printed, Error *error);
+
+// The argv that has a shell run `command`; valid in the enclosing block.
+#define SHELL(command) ((char *const[]){"/bin/sh", "-c", (char *)(command), NULL})

@@ -1,0 +1,13 @@
+// The costs of pairs of runs, as the referee takes them and the store keeps them.
+#pragma once
+
+typedef struct {
+    int workload;
+    double costs[2];
+} Timing;
+
+// Starts as {0}; its owner frees `items`.
+typedef struct {
+    Timing *items;
+    int count;
+} Timings;

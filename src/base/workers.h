@@ -1,0 +1,18 @@
+// One thread to a physical core.
+//
+// A worker is pinned to its core, and its children inherit that, so that what one worker compiles
+// never lands on the core where another one measures.
+#pragma once
+
+#include "base/error.h"
+
+// The physical cores that this process may use.
+int workers_available(void);
+
+typedef bool Work(void *context, int worker, Error *error);
+
+// Runs `work` on `count` workers and waits for all. Fails with the most telling of their errors.
+bool workers_run(int count, Work *work, void *context, Error *error);
+
+// Gives the calling thread every core that the process had at its start.
+void workers_unpin(void);

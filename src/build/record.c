@@ -1,0 +1,167 @@
+#include "build/record.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/stop.h"
+#include "build/step.h"
+#include "compile/call.h"
+#include "compile/response.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Where the objects of a compile-and-link are said to be. Clang deletes the real ones.
+#define BETWEEN "/between"
+
+typedef struct {
+    Tool tool;
+    const char *records;
+    char *folder;
+    Step *steps;
+    int count;
+} Notes;
+
+bool record_is_new(const char *records, const char *path) {
+    char *marker = path_join(records, RECORD_START);
+    struct stat start, file;
+    bool known = stat(marker, &start) == 0 && stat(path, &file) == 0;
+    free(marker);
+    return known && (file.st_ctim.tv_sec != start.st_ctim.tv_sec
+                         ? file.st_ctim.tv_sec > start.st_ctim.tv_sec
+                         : file.st_ctim.tv_nsec >= start.st_ctim.tv_nsec);
+}
+
+static Step *add_step(Notes *notes, const Strings *arguments) {
+    static const char *const heeded[] = {
+        "CPATH", "C_INCLUDE_PATH",   "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH",
+        "PWD",   "SOURCE_DATE_EPOCH"};
+    Step *step = APPEND(notes->steps, notes->count);
+    step->tool = notes->tool;
+    step->folder = text_copy(notes->folder);
+    for (int i = 0; i < COUNT(heeded); i++)
+        if (getenv(heeded[i]))
+            strings_adopt(&step->environment, text_format("%s=%s", heeded[i], getenv(heeded[i])));
+    char *program = path_find_program(arguments->items[0]);
+    strings_adopt(&step->arguments,
+                  path_join(notes->folder, program ? program : arguments->items[0]));
+    free(program);
+    for (int i = 1; i < arguments->count; i++)
+        strings_add(&step->arguments, arguments->items[i]);
+    return step;
+}
+
+static Hash content_of(const char *path) {
+    return text_starts(path, BETWEEN) ? hash_text(0, path) : hash_file(path);
+}
+
+static void add_input(const Notes *notes, Step *step, int argument, const char *path) {
+    Hash content = content_of(path);
+    if (content)
+        *APPEND(step->inputs, step->input_count) =
+            (Input){argument, content, !record_is_new(notes->records, path), -1};
+}
+
+static void note_part(Notes *notes, const Call *part) {
+    Step *step = add_step(notes, &part->arguments);
+    step->output = path_resolve(notes->folder, part->output);
+    for (int i = 1; part->links && i < part->arguments.count; i++) {
+        char *path = call_linked_file(part, i, notes->folder);
+        if (path)
+            add_input(notes, step, i, path);
+        free(path);
+    }
+}
+
+static void note_compiler(Notes *notes, Strings *arguments) {
+    Call call, *parts = NULL;
+    call_read(arguments, &call);
+    char *between = text_format(BETWEEN "-%d-%.9f", (int)getpid(), clock_now());
+    bool understood = notes->tool == TOOL_CLANG && !call.obstacle;
+    int count = understood ? call_split(&call, between, &parts) : 0;
+    for (int i = 0; i < count; i++) {
+        note_part(notes, &parts[i]);
+        call_release(&parts[i]);
+    }
+    if (!understood && call.source_count)
+        add_step(notes, &call.arguments)->obstacle = text_copy(call.obstacle ? call.obstacle : "");
+    free(parts);
+    free(between);
+    call_release(&call);
+}
+
+// Only `ar r` and `ar q` of ordinary archives. What others make counts as coming from outside.
+static void note_archiver(Notes *notes, const Strings *arguments) {
+    int archive = 0;
+    Buffer letters = {0};
+    for (int i = 1; !archive && i < arguments->count; i++) {
+        const char *argument = arguments->items[i];
+        if (text_starts(argument, "--"))
+            i += text_equal(argument, "--plugin");
+        else if (*argument == '-' || !letters.size)
+            buffer_add(&letters, argument);
+        else
+            archive = i;
+    }
+    if (archive && strpbrk(buffer_text(&letters), "rqs") &&
+        !strpbrk(buffer_text(&letters), "dmptxabiTPM")) {
+        Step *step = add_step(notes, arguments);
+        step->target = archive;
+        step->output = path_resolve(notes->folder, arguments->items[archive]);
+        for (int i = archive; i < arguments->count; i++)
+            add_input(notes, step, i, arguments->items[i]);
+    }
+    buffer_release(&letters);
+}
+
+// One step for each file that it edits.
+static void note_editor(Notes *notes, const Strings *arguments) {
+    Strings options = {0};
+    for (int i = 0; i < arguments->count; i++)
+        if (i == 0 || !file_exists(arguments->items[i]))
+            strings_add(&options, arguments->items[i]);
+    for (int i = 1; strings_find(&options, "-o") < 0 && i < arguments->count; i++) {
+        if (!file_exists(arguments->items[i]))
+            continue;
+        Step *step = add_step(notes, &options);
+        step->target = step->arguments.count;
+        step->output = path_resolve(notes->folder, arguments->items[i]);
+        strings_add(&step->arguments, arguments->items[i]);
+        add_input(notes, step, step->target, arguments->items[i]);
+    }
+    strings_release(&options);
+}
+
+static void note_call(Notes *notes, char *const *argv) {
+    Strings arguments = {0};
+    if (response_expand(argv, &arguments)) {
+        if (notes->tool == TOOL_ARCHIVER)
+            note_archiver(notes, &arguments);
+        else if (notes->tool == TOOL_EDITOR)
+            note_editor(notes, &arguments);
+        else
+            note_compiler(notes, &arguments);
+    }
+    strings_release(&arguments);
+}
+
+bool record_call(Tool tool, char *const *argv, const char *records, int *status, Error *error) {
+    Notes notes = {.tool = tool, .records = records, .folder = path_current()};
+    note_call(&notes, argv);
+    Outcome outcome = {0};
+    bool recorded = process_run(&(Job){.argv = argv, .attached = true}, &outcome, error);
+    *status = outcome.status;
+    for (Step *step = notes.steps; step < notes.steps + notes.count; step++) {
+        if (recorded && outcome.status == 0) {
+            step->content = step->output ? content_of(step->output) : 0;
+            recorded = step_write(step, records, error);
+        }
+        step_release(step);
+    }
+    free(notes.steps);
+    free(notes.folder);
+    return recorded;
+}

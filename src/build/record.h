@@ -1,0 +1,14 @@
+// The launcher's part in a recording: it runs a tool just as it was called, and notes its steps.
+#pragma once
+
+#include "base/error.h"
+#include "compile/tool.h"
+
+// A file in the folder of records, made just before the build, whose time tells old files from new.
+#define RECORD_START ".start"
+
+// Runs `argv` and gives its exit status. If it succeeds, its steps are written to `records`.
+bool record_call(Tool tool, char *const *argv, const char *records, int *status, Error *error);
+
+// Whether `path` was made or changed after the recording in `records` began.
+bool record_is_new(const char *records, const char *path);

@@ -1,0 +1,260 @@
+#include "build/replay.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/stop.h"
+#include "base/workers.h"
+#include "build/rerun.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// A step may take this many times as long as in the baseline, and a margin more. A link under LTO
+// is measured against the whole build.
+enum { LIMIT_FACTOR = 5, MARGIN_SECONDS = 10 };
+
+typedef enum { PRODUCT_ABSENT, PRODUCT_IN_HAND, PRODUCT_MADE, PRODUCT_FAILED } ProductState;
+
+struct Product {
+    ProductState state;
+    char *path;
+    Hash content;
+    double seconds;
+    bool lto; // it holds bitcode for the link
+};
+
+typedef struct Product Product;
+
+// One candidate on its way through the steps.
+typedef struct {
+    Replay *replay;
+    const Recipe *recipe; // NULL for the baseline
+    bool instrumented;
+    Product *products; // for each node; their paths are the cache's
+} Round;
+
+void replay_init(Replay *replay, const Recording *recording, const char *folder, int workers) {
+    *replay = (Replay){
+        .recording = recording, .folder = text_copy(folder), .workers = workers, .slim = true};
+    replay->baseline_seconds = memory_new((size_t)recording->count, sizeof(double));
+    // Bare bitcode is of no use to a step that takes machine code, short of the last link.
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
+        bool edits_objects = node->step.tool == TOOL_EDITOR && node->used;
+        bool plain_link = node->step.tool == TOOL_CLANG && node->call.links && !node->name;
+        replay->slim &= !node->live || !(edits_objects || plain_link);
+    }
+    pthread_mutex_init(&replay->lock, NULL);
+    pthread_cond_init(&replay->finished, NULL);
+}
+
+void replay_release(Replay *replay) {
+    if (!replay->folder)
+        return;
+    for (int i = 0; i < replay->product_count; i++)
+        free(replay->products[i].path);
+    free(replay->products);
+    free(replay->baseline_seconds);
+    free(replay->folder);
+    index_release(&replay->by_key);
+    sources_release(&replay->sources);
+    pthread_mutex_destroy(&replay->lock);
+    pthread_cond_destroy(&replay->finished);
+    *replay = (Replay){0};
+}
+
+// The launcher's choices, made from the graph instead of from the files.
+static void plan_node(const Round *round, const Node *node, bool lto_inputs, Plan *plan) {
+    const Recipe *recipe = round->recipe;
+    *plan = (Plan){0};
+    if (!recipe || node->step.tool != TOOL_CLANG)
+        return;
+    if (node->name && !node->call.links) {
+        plan_compile(recipe, node->name, &node->call, plan);
+        if (round->replay->slim)
+            plan_slim(plan);
+    } else if (node->name && lto_inputs) {
+        plan_link(recipe,
+                  recipe_find(recipe->links, recipe->link_count, node->name, node->call.flags),
+                  plan);
+    }
+    if (round->instrumented && (node->name || (node->call.links && !node->call.partial)))
+        plan_instrument(&node->call, plan);
+}
+
+static Limits limits_for(const Replay *replay, const Round *round, int index) {
+    if (!round->recipe)
+        return (Limits){0};
+    bool links = replay->recording->nodes[index].call.links;
+    double usual = links ? replay->total_seconds : replay->baseline_seconds[index];
+    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+    return (Limits){.seconds = LIMIT_FACTOR * usual + MARGIN_SECONDS,
+                    .memory = memory / (size_t)(replay->workers + 1)};
+}
+
+static bool make_product(const Round *round, int index, const Plan *plan, Hash key,
+                         Product *product, Error *error) {
+    Replay *replay = round->replay;
+    const Node *node = &replay->recording->nodes[index];
+    const char **inputs = (const char **)memory_new((size_t)node->step.input_count, sizeof *inputs);
+    for (int i = 0; i < node->step.input_count; i++)
+        if (node->step.inputs[i].producer >= 0)
+            inputs[i] = round->products[node->step.inputs[i].producer].path;
+    char *folder = text_format("%s/" HASH_FORMAT, replay->folder, key);
+    char *listing = !round->recipe && node->call.source ? path_join(folder, ".sources") : NULL;
+    product->path = path_join(folder, path_base(node->step.output));
+    Rerun rerun = {
+        node, plan, inputs, folder, product->path, listing, limits_for(replay, round, index)};
+    double started = clock_now();
+    bool succeeded = false, ran = rerun_step(&rerun, &succeeded, error);
+    product->seconds = clock_now() - started;
+    // The user's build will also generate the machine code that a slim compile leaves out.
+    if (plan->lto && !plan->fat)
+        product->seconds *= 2;
+    product->content = succeeded ? hash_file(product->path) : 0;
+    product->state = !ran ? PRODUCT_ABSENT : product->content ? PRODUCT_MADE : PRODUCT_FAILED;
+    if (listing) {
+        pthread_mutex_lock(&replay->lock);
+        sources_add_listed(&replay->sources, node->step.folder, listing);
+        sources_add(&replay->sources, node->step.folder, node->step.arguments.items[0]);
+        pthread_mutex_unlock(&replay->lock);
+    }
+    free(listing);
+    free(folder);
+    free((void *)inputs);
+    return ran;
+}
+
+// Gives the product as the cache has it. If that is PRODUCT_ABSENT, the caller has to make it.
+static Product reserve(Replay *replay, Hash key, bool wait, int *slot) {
+    pthread_mutex_lock(&replay->lock);
+    *slot = index_get(&replay->by_key, key);
+    if (*slot < 0) {
+        index_put(&replay->by_key, key, *slot = replay->product_count);
+        (void)APPEND(replay->products, replay->product_count);
+    }
+    while (wait && replay->products[*slot].state == PRODUCT_IN_HAND)
+        pthread_cond_wait(&replay->finished, &replay->lock);
+    Product product = replay->products[*slot];
+    if (product.state == PRODUCT_ABSENT)
+        replay->products[*slot].state = PRODUCT_IN_HAND;
+    pthread_mutex_unlock(&replay->lock);
+    return product;
+}
+
+static void deliver(Replay *replay, int slot, const Product *product) {
+    pthread_mutex_lock(&replay->lock);
+    free(replay->products[slot].path);
+    replay->products[slot] = *product;
+    pthread_cond_broadcast(&replay->finished);
+    pthread_mutex_unlock(&replay->lock);
+}
+
+static bool obtain(const Round *round, int index, bool wait, Error *error) {
+    const Node *node = &round->replay->recording->nodes[index];
+    Hash key = hash_number(0, (uint64_t)index);
+    bool lto_inputs = false;
+    for (const Input *input = node->step.inputs; input < node->step.inputs + node->step.input_count;
+         input++) {
+        key = hash_number(key, input->producer < 0 ? 0 : round->products[input->producer].content);
+        lto_inputs |= input->producer >= 0 && round->products[input->producer].lto;
+    }
+    Plan plan;
+    plan_node(round, node, lto_inputs, &plan);
+    key = hash_number(key, plan_hash(&plan));
+    int slot;
+    Product product = reserve(round->replay, key, wait, &slot);
+    bool obtained = true;
+    if (product.state == PRODUCT_ABSENT) {
+        product.lto = plan.lto || lto_inputs;
+        obtained = make_product(round, index, &plan, key, &product, error);
+        deliver(round->replay, slot, &product);
+    }
+    round->products[index] = product;
+    plan_release(&plan);
+    return obtained;
+}
+
+// The first sweep makes the compiles that no other worker has in hand; the second waits for the
+// rest.
+static bool run_round(const Round *round, bool *failed, Error *error) {
+    const Recording *recording = round->replay->recording;
+    for (int sweep = 0; sweep < 2; sweep++) {
+        for (int i = 0; i < recording->count && !*failed; i++) {
+            const Node *node = &recording->nodes[i];
+            bool due = node->live && round->products[i].state != PRODUCT_MADE &&
+                       (sweep || !node->step.input_count);
+            if (due && !obtain(round, i, sweep, error))
+                return false;
+            *failed = round->products[i].state == PRODUCT_FAILED;
+        }
+    }
+    return true;
+}
+
+bool replay_build(Replay *replay, const Recipe *recipe, bool instrumented, Made *made,
+                  Error *error) {
+    const Recording *recording = replay->recording;
+    Round round = {replay, recipe, instrumented,
+                   memory_new((size_t)recording->count, sizeof(Product))};
+    *made = (Made){0};
+    bool ran = run_round(&round, &made->failed, error) &&
+               (!recipe || sources_check(&replay->sources, error));
+    for (int i = 0; ran && !made->failed && i < recording->artifact_count; i++) {
+        const Product *product = &round.products[recording->artifacts[i].producer];
+        strings_add(&made->paths, product->path);
+        made->content = hash_number(made->content, product->content);
+    }
+    pthread_mutex_lock(&replay->lock);
+    for (int i = 0; i < recording->count; i++) {
+        made->seconds += round.products[i].seconds;
+        if (!recipe)
+            replay->baseline_seconds[i] = round.products[i].seconds;
+    }
+    pthread_mutex_unlock(&replay->lock);
+    free(round.products);
+    return ran;
+}
+
+typedef struct {
+    Replay *replay;
+    const Recipe *recipe;
+    bool instrumented;
+    Made *made;
+} Together;
+
+static bool build_share(void *context, int worker, Error *error) {
+    const Together *together = context;
+    Made own = {0};
+    bool built = replay_build(together->replay, together->recipe, together->instrumented,
+                              worker ? &own : together->made, error);
+    strings_release(&own.paths);
+    return built;
+}
+
+bool replay_build_together(Replay *replay, const Recipe *recipe, bool instrumented, Made *made,
+                           Error *error) {
+    *made = (Made){0};
+    return workers_run(replay->workers, build_share,
+                       &(Together){replay, recipe, instrumented, made}, error);
+}
+
+bool replay_prove(Replay *replay, bool *proved, Error *error) {
+    Made made;
+    bool ran = replay_build_together(replay, NULL, false, &made, error);
+    Hash recorded = 0;
+    for (int i = 0; i < replay->recording->artifact_count; i++)
+        recorded = hash_number(recorded, replay->recording->artifacts[i].content);
+    *proved = ran && !made.failed && made.content == recorded;
+    replay->total_seconds = made.seconds;
+    strings_release(&made.paths);
+    return ran;
+}
+
+const char *replay_baseline_output(Replay *replay, int node) {
+    int slot = index_get(&replay->by_key,
+                         hash_number(hash_number(0, (uint64_t)node), plan_hash(&(Plan){0})));
+    return slot >= 0 && replay->products[slot].state == PRODUCT_MADE ? replay->products[slot].path
+                                                                     : NULL;
+}

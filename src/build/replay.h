@@ -1,0 +1,53 @@
+// Builds candidates by running the live steps of a recording again, with their outputs in scratch.
+//
+// A step runs once for each distinct plan and content of its inputs. The cache lasts for one
+// tuning, during which the sources are watched, so it cannot go stale.
+//
+// Several workers may build at once, also the same candidate: they then share its steps.
+#pragma once
+
+#include "build/recording.h"
+#include "build/sources.h"
+#include "recipe/recipe.h"
+
+#include <pthread.h>
+
+typedef struct {
+    const Recording *recording;
+    char *folder;
+    struct Product *products;
+    int product_count;
+    Index by_key;
+    Sources sources;
+    double *baseline_seconds; // for each node
+    double total_seconds;     // their sum
+    bool slim;                // see plan_slim
+    int workers;
+    pthread_mutex_t lock;
+    pthread_cond_t finished;
+} Replay;
+
+// What a build made. Starts as {0}.
+typedef struct {
+    bool failed;
+    Strings paths;  // one for each artifact of the recording
+    Hash content;   // of them all
+    double seconds; // that the steps would take, one after the other, from nothing
+} Made;
+
+void replay_init(Replay *replay, const Recording *recording, const char *folder, int workers);
+void replay_release(Replay *replay);
+
+// Replays the baseline on all workers. `proved` says whether every artifact came out byte for byte.
+bool replay_prove(Replay *replay, bool *proved, Error *error);
+
+// Builds on the calling thread. A step that fails, hangs or exhausts memory makes `made` fail.
+bool replay_build(Replay *replay, const Recipe *recipe, bool instrumented, Made *made,
+                  Error *error);
+
+// The same on all workers.
+bool replay_build_together(Replay *replay, const Recipe *recipe, bool instrumented, Made *made,
+                           Error *error);
+
+// The baseline's output of a live node, or NULL.
+const char *replay_baseline_output(Replay *replay, int node);

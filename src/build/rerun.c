@@ -1,0 +1,116 @@
+#include "build/rerun.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "compile/apply.h"
+#include "compile/response.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const side_outputs[] = {"-Wl,-Map*", "-Wl,--Map*", "-Wl,--dependency-file*",
+                                           NULL};
+
+static void replace(Strings *arguments, int index, char *text) {
+    free(arguments->items[index]);
+    arguments->items[index] = text;
+}
+
+static void redirect_link_inputs(const Rerun *rerun, Strings *arguments) {
+    const Step *step = &rerun->node->step;
+    for (int i = 0; i < step->input_count; i++) {
+        int index = step->inputs[i].argument;
+        if (!rerun->inputs[i])
+            continue;
+        if (text_equal(arguments->items[index], "-l"))
+            replace(arguments, index++, text_copy("-Qunused-arguments"));
+        replace(arguments, index, text_copy(rerun->inputs[i]));
+    }
+}
+
+// The tuner's compile is no reason to reject a candidate if it fails for want of disk space.
+static bool check_room(const Buffer *printed, Error *error) {
+    if (!strstr(buffer_text(printed), "No space left on device"))
+        return true;
+    error_set(error, ERROR_MACHINE, "cannot build a candidate: No space left on device");
+    return error_note(error, "Free some disk space and run the command again.");
+}
+
+static bool rerun_clang(const Rerun *rerun, const Job *how, bool *succeeded, Error *error) {
+    const Call *recorded = &rerun->node->call;
+    Strings redirected = {0}, arguments = {0};
+    strings_add_all(&redirected, &recorded->arguments);
+    redirect_link_inputs(rerun, &redirected);
+    for (int i = 0; i < redirected.count; i++)
+        if (!(recorded->roles[i] & (ROLE_OUTPUT | ROLE_DEPENDENCY)) &&
+            !text_among(redirected.items[i], side_outputs))
+            strings_add(&arguments, redirected.items[i]);
+    strings_add_each(&arguments, "-o", rerun->output, NULL);
+    if (rerun->listing)
+        strings_add_each(&arguments, "-Qunused-arguments", "-MD", "-MT", "object", "-MF",
+                         rerun->listing, NULL);
+    Call call;
+    call_read(&arguments, &call);
+    Applied applied;
+    bool ran = apply_plan(&call, rerun->plan, how, rerun->folder, &applied, error) &&
+               check_room(&applied.printed, error);
+    *succeeded = applied.succeeded;
+    buffer_release(&applied.printed);
+    call_release(&call);
+    strings_release(&redirected);
+    return ran;
+}
+
+// An archive keeps its members' names, and the build may have renamed an object on the way.
+static bool redirect_member(const Rerun *rerun, int input, Strings *arguments, Error *error) {
+    int index = rerun->node->step.inputs[input].argument;
+    const char *path = rerun->inputs[input], *name = path_base(arguments->items[index]);
+    if (text_equal(path_base(path), name)) {
+        replace(arguments, index, text_copy(path));
+        return true;
+    }
+    char *renamed = text_format("%s/.member-%d/%s", rerun->folder, input, name);
+    replace(arguments, index, renamed);
+    return folder_make_above(renamed, error) && file_copy(path, renamed, error);
+}
+
+static bool rerun_in_place(const Rerun *rerun, const Job *how, bool *succeeded, Error *error) {
+    const Step *step = &rerun->node->step;
+    Strings arguments = {0};
+    strings_add_all(&arguments, &step->arguments);
+    replace(&arguments, step->target, text_copy(rerun->output));
+    bool ran = true;
+    for (int i = 0; ran && i < step->input_count; i++) {
+        if (rerun->inputs[i] && step->inputs[i].argument == step->target)
+            ran = file_copy(rerun->inputs[i], rerun->output, error);
+        else if (rerun->inputs[i])
+            ran = redirect_member(rerun, i, &arguments, error);
+    }
+    char *overflow = path_join(rerun->folder, ".arguments");
+    ran = ran && response_shorten(&arguments, overflow, error);
+    Job job = *how;
+    job.argv = arguments.items;
+    Outcome outcome = {0};
+    Buffer printed = {0};
+    ran = ran && process_capture(&job, &outcome, &printed, error) && check_room(&printed, error);
+    *succeeded = ran && outcome.status == 0;
+    buffer_release(&printed);
+    free(overflow);
+    strings_release(&arguments);
+    return ran;
+}
+
+bool rerun_step(const Rerun *rerun, bool *succeeded, Error *error) {
+    const Step *step = &rerun->node->step;
+    Strings environment = {0};
+    strings_add_all(&environment, &step->environment);
+    // What a killed or crashing compiler leaves behind then goes with our scratch.
+    strings_adopt(&environment, text_format("TMPDIR=%s", rerun->folder));
+    Job how = {.folder = step->folder, .environment = &environment, .limits = rerun->limits};
+    file_remove(rerun->folder);
+    bool ran =
+        folder_make(rerun->folder, error) &&
+        (step->tool == TOOL_CLANG ? rerun_clang : rerun_in_place)(rerun, &how, succeeded, error);
+    strings_release(&environment);
+    return ran;
+}

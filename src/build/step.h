@@ -1,0 +1,33 @@
+// One step of a build: a compile, an archive, a link, or an edit in place such as strip.
+//
+// Files are known by their content, not their path. So a step finds its inputs among earlier
+// steps' outputs even if the build has moved, copied, unpacked or deleted them in between.
+#pragma once
+
+#include "base/hash.h"
+#include "compile/tool.h"
+
+typedef struct {
+    int argument; // the index of the path, or of the -l
+    Hash content;
+    bool old;     // it was there before the build began
+    int producer; // the step that made it, or -1; not recorded, but worked out by recording.h
+} Input;
+
+typedef struct {
+    Tool tool;
+    char *folder;
+    Strings environment; // the variables that a compiler heeds
+    Strings arguments;   // for clang, a simple call (see call_split)
+    char *obstacle;      // why honecc leaves this step alone, or NULL
+    Input *inputs;
+    int input_count;
+    int target; // the index of the archive or edited file; 0 for clang
+    char *output;
+    Hash content; // of the output
+} Step;
+
+// Writes the step as a file in `folder`. Names sort in the order of writing.
+bool step_write(const Step *step, const char *folder, Error *error);
+bool step_read(const char *path, Step *step, Error *error);
+void step_release(Step *step);

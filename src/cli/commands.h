@@ -1,0 +1,32 @@
+// The subcommands. Each lives in a file of its own: read the arguments, call, print.
+#pragma once
+
+#include "cli/settings.h"
+
+// The launcher needs the names too, and must link none of the code.
+#define EACH_COMMAND(X) X(tune) X(verify) X(explain) X(exec) X(compare) X(doctor)
+
+enum { EXIT_UNUSABLE = 1, EXIT_USAGE = 2, EXIT_MACHINE = 3, EXIT_INTERRUPTED = 130 };
+
+typedef struct {
+    Settings settings;
+    Strings words;  // arguments that are no options
+    Strings passed; // those after --
+    double started;
+
+    Buffer output; // printed when the command is done
+    int status;    // the exit status, unless the command fails
+} Invocation;
+
+typedef struct {
+    const char *name, *summary;
+    const char *usage;    // lines, each starting with "honecc"
+    const char *examples; // text that follows the options
+    Scope scope;          // which options it takes
+    bool takes_words;
+    bool takes_command; // its first word, and all that follows, is another program's
+    bool (*run)(Invocation *invocation, Error *error);
+} Command;
+
+#define DECLARE_COMMAND(name) extern const Command name##_command;
+EACH_COMMAND(DECLARE_COMMAND)

@@ -1,0 +1,99 @@
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "cli/commands.h"
+#include "cli/values.h"
+#include "measure/arena.h"
+#include "report/json.h"
+#include "report/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { DEFAULT_BUDGET = 20 };
+
+// Equal commands are measured until a difference would have to be smaller than this.
+static const double precision = 0.005;
+
+static bool measure(Arena *arena, const Invocation *invocation, double deadline, Verdict *verdict,
+                    Error *error) {
+    const Contender a = {.command = invocation->words.items[SIDE_A]},
+                    b = {.command = invocation->words.items[SIDE_B]};
+    progress_start(deadline);
+    progress_phase("studying the commands");
+    stop_at(deadline);
+    bool studied = arena_study(arena, &a, &b, error);
+    stop_at(INFINITY);
+    double least =
+        clock_now() - invocation->started + 2 * LEAST_CLAIM_ROUNDS * arena_seconds(arena);
+    if (!studied && error->kind == ERROR_DEADLINE) {
+        error_set(error, ERROR_PROJECT, "the first runs of the commands have used up the budget");
+        return error_note(
+            error, "See that they end by themselves, and give a --budget of 20 times their time.");
+    }
+    if (!studied)
+        return false;
+    arena_announce(arena);
+    if (invocation->started + least > deadline)
+        progress_warn("this will take about %.0f s, over the budget: an interval needs %d pairs",
+                      least, LEAST_CLAIM_ROUNDS);
+    progress_phase("measuring");
+    Enough enough = {.seconds = deadline - clock_now(), .precision = precision, .when_clear = true};
+    if (!arena_measure(arena, &a, &b, arena->method, enough, verdict, NULL, error))
+        return false;
+    return !verdict->fault.rejection ||
+           error_set(error, ERROR_PROJECT, "`%s` varies from one run to the next: %s",
+                     invocation->words.items[verdict->faulty], verdict->fault.detail);
+}
+
+static bool compare(Invocation *invocation, const Workloads *workloads, double budget,
+                    Error *error) {
+    stop_catch_signals();
+    char *scratch = folder_make_temporary(error);
+    if (!scratch)
+        return false;
+    char *root = path_current();
+    Arena arena;
+    Verdict verdict;
+    arena_init(&arena, workloads, root, scratch, 1, false);
+    bool done = measure(&arena, invocation, invocation->started + budget, &verdict, error);
+    if (done && settings_is_on(&invocation->settings, "json"))
+        report_comparison_json(&verdict, arena.method, &invocation->output);
+    else if (done)
+        report_comparison(invocation->words.items, &verdict, arena.method, &invocation->output);
+    arena_release(&arena);
+    file_remove(scratch);
+    free(scratch);
+    free(root);
+    return done;
+}
+
+static bool run(Invocation *invocation, Error *error) {
+    strings_add_all(&invocation->words, &invocation->passed);
+    if (invocation->words.count != 2) {
+        error_set(error, ERROR_USAGE, "compare takes two commands, and was given %d",
+                  invocation->words.count);
+        return error_note(error, "Put each in quotes: honecc compare './old input' './new input'");
+    }
+    Workloads workloads = {0};
+    strings_add(&workloads.commands, invocation->words.items[SIDE_A]);
+    double budget = DEFAULT_BUDGET;
+    bool done = values_workloads(&invocation->settings, &workloads, error) &&
+                values_budget(&invocation->settings, &budget, error) &&
+                compare(invocation, &workloads, budget, error);
+    workloads_release(&workloads);
+    return done;
+}
+
+const Command compare_command = {
+    .name = "compare",
+    .summary = "find out which of two commands is faster",
+    .usage = "  honecc compare CMD_A CMD_B [OPTIONS]\n",
+    .examples = "The two must end and print alike; --ignore '.*' compares their times whatever "
+                "they print.\n\n"
+                "Examples:\n  honecc compare './old input' './new input'\n"
+                "  honecc compare './a -o out.bin' './b -o out.bin' --output out.bin --budget 1m\n",
+    .scope = FOR_COMPARE,
+    .takes_words = true,
+    .run = run,
+};

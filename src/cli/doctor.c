@@ -1,0 +1,133 @@
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/stop.h"
+#include "base/workers.h"
+#include "cli/commands.h"
+#include "compile/toolchain.h"
+#include "measure/arena.h"
+#include "report/json.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PACKAGE(name) "apt-get install " name "-" HONECC_LLVM_VERSION
+
+// About a tenth of a second of work, with nothing to install.
+#define BUSY_LOOP "i=0; while [ $i -lt 80000 ]; do i=$((i + 1)); done"
+
+typedef struct {
+    Diagnosis *items;
+    int count;
+} Diagnoses;
+
+PRINTF_LIKE(4)
+static void diagnose(Diagnoses *all, const char *name, bool present, const char *format, ...) {
+    Diagnosis *diagnosis = APPEND(all->items, all->count);
+    *diagnosis = (Diagnosis){.name = name, .present = present};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(diagnosis->note, sizeof diagnosis->note, format, arguments);
+    va_end(arguments);
+}
+
+static void diagnose_knobs(const Toolchain *toolchain, Diagnoses *all) {
+    int hidden = 0, present = 0;
+    for (const KnobSpec *spec = knob_specs; spec < knob_specs + knob_spec_count; spec++) {
+        hidden += spec->stage != STAGE_DRIVER;
+        present += spec->stage != STAGE_DRIVER && toolchain_has(toolchain, spec, spec->values[0]);
+    }
+    diagnose(all, "knobs", present > 0, "%d of %d hidden options", present, hidden);
+}
+
+static bool examine_compiler(const char *scratch, Diagnoses *all, Error *error) {
+    if (compiler_tool(CLANG) != TOOL_CLANG) {
+        diagnose(all, "clang", false, "nothing can be tuned without it: " PACKAGE("clang"));
+        return true;
+    }
+    Toolchain toolchain;
+    bool probed = toolchain_probe(CLANG, scratch, &toolchain, error);
+    if (probed) {
+        bool polly = toolchain_has(&toolchain, knob_spec_named("polly"), "on");
+        diagnose(all, "clang", true, "%s, %s", toolchain.compiler.name, toolchain.compiler.target);
+        diagnose(all, "pgo", toolchain.profiles,
+                 toolchain.profiles ? "profile runtime and llvm-profdata"
+                                    : PACKAGE("llvm") " libclang-rt-" HONECC_LLVM_VERSION "-dev");
+        diagnose(all, "lto", toolchain.lto, toolchain.lto ? "lld" : PACKAGE("lld"));
+        diagnose(all, "polly", polly,
+                 polly ? "built into clang" : "this clang was built without it");
+        diagnose(all, "pipelines", toolchain.pipelines,
+                 toolchain.pipelines ? "honecc-passes"
+                                     : "honecc-passes is missing; install honecc again");
+        diagnose_knobs(&toolchain, all);
+    }
+    toolchain_release(&toolchain);
+    return probed;
+}
+
+static bool measure_noise(const Arena *arena, Method method, double *percent, Error *error) {
+    Verdict verdict;
+    if (!arena_measure(arena, &(Contender){0}, &(Contender){0}, method, (Enough){.seconds = 2},
+                       &verdict, NULL, error))
+        return false;
+    *percent = 100 * sample_error(&verdict.rounds) * sqrt(verdict.rounds.count);
+    return true;
+}
+
+static bool examine_machine(const char *scratch, Diagnoses *all, Error *error) {
+    Workloads workloads = {.statuses[0] = true};
+    strings_add(&workloads.commands, BUSY_LOOP);
+    char *root = path_current();
+    Arena arena;
+    arena_init(&arena, &workloads, root, scratch, 1, false);
+    double paired, alternating;
+    bool done = arena_study(&arena, &(Contender){0}, NULL, error) &&
+                measure_noise(&arena, METHOD_PAIRED, &paired, error) &&
+                measure_noise(&arena, METHOD_ALTERNATING, &alternating, error);
+    if (done) {
+        bool mounts = arena.views[0].kind == VIEW_MOUNTED, pairs = arena.method == METHOD_PAIRED;
+        diagnose(all, "cores", true, "%d physical", workers_available());
+        diagnose(all, "mounts", mounts,
+                 mounts ? "runs get an overlay of this folder"
+                        : "runs get a copy of this folder, which is slower; an overlay needs user "
+                          "namespaces");
+        diagnose(all, "pairing", pairs, "%s", pairs ? "two runs can share a core" : arena.reason);
+        diagnose(all, "noise", true, "one pair varies by %.1f%% paired, %.1f%% alternating", paired,
+                 alternating);
+    }
+    arena_release(&arena);
+    workloads_release(&workloads);
+    free(root);
+    return done;
+}
+
+static bool run(Invocation *invocation, Error *error) {
+    stop_catch_signals();
+    char *scratch = folder_make_temporary(error);
+    if (!scratch)
+        return false;
+    Diagnoses all = {0};
+    bool done = examine_compiler(scratch, &all, error) && examine_machine(scratch, &all, error);
+    bool json = settings_is_on(&invocation->settings, "json");
+    if (json)
+        report_diagnoses_json(all.items, all.count, &invocation->output);
+    for (const Diagnosis *item = all.items; !json && item < all.items + all.count; item++)
+        buffer_format(&invocation->output, "%-8s %-10s %s\n", item->present ? "ok" : "missing",
+                      item->name, item->note);
+    if (done && !all.items[0].present)
+        invocation->status = EXIT_MACHINE;
+    free(all.items);
+    file_remove(scratch);
+    free(scratch);
+    return done;
+}
+
+const Command doctor_command = {
+    .name = "doctor",
+    .summary = "show what this machine has and lacks, and how noisy it is",
+    .usage = "  honecc doctor [OPTIONS]\n",
+    .examples = "Examples:\n  honecc doctor\n  honecc doctor --json\n",
+    .scope = FOR_DOCTOR,
+    .run = run,
+};

@@ -1,0 +1,8 @@
+// honecc.ini: the options of `tune`, under [tune].
+#pragma once
+
+#include "cli/settings.h"
+
+// Lays the options of the working folder's file, if there is one, under `settings`. The file may
+// hold 1 MiB, and a line 64 KiB.
+bool ini_underlay(Settings *settings, Error *error);

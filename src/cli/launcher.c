@@ -1,0 +1,70 @@
+// The `honecc` command. It runs once for every file of a build, so it links nothing heavy, and
+// hands subcommands over to honecc-main.
+#include "base/path.h"
+#include "base/stop.h"
+#include "build/intercept.h"
+#include "build/record.h"
+#include "cli/commands.h"
+#include "compile/compiler.h"
+#include "compile/launch.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define NAME_OF(name) #name,
+static const char *const subcommands[] = {EACH_COMMAND(NAME_OF) "help", "-*", NULL};
+
+static int hand_over(char **argv) {
+    char *program = path_of_part("honecc-main");
+    execv(program, argv);
+    fprintf(stderr,
+            "honecc: cannot run %s: %s\n  Install honecc again; a copy of this one file is not "
+            "enough.\n",
+            program, strerror(errno));
+    free(program);
+    return EXIT_MACHINE;
+}
+
+static int become(char **argv) {
+    execvp(argv[0], argv);
+    fprintf(stderr, "honecc: '%s' is no subcommand, and cannot be run as a compiler: %s\n", argv[0],
+            strerror(errno));
+    for (int i = 0; subcommands[i + 1]; i++)
+        if (text_distance(argv[0], subcommands[i]) <= 2)
+            fprintf(stderr, "  Did you mean `honecc %s`?\n", subcommands[i]);
+    fputs("  To see the subcommands: honecc --help\n", stderr);
+    return EXIT_USAGE;
+}
+
+// A build tool tells an interrupted compiler from a failed one by how it ends.
+static int end_with(int status) {
+    if (stop_signal()) {
+        signal(stop_signal(), SIG_DFL);
+        raise(stop_signal());
+    }
+    return status;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2 || text_among(argv[1], subcommands))
+        return hand_over(argv);
+    Tool tool = compiler_tool(argv[1]);
+    // What is no known tool may be a wrapper, and the compiler that it calls is still to be caught.
+    if (tool == TOOL_NONE)
+        return become(argv + 1);
+    setenv(LAUNCHED_VARIABLE, "1", true);
+    const char *records = getenv(RECORD_VARIABLE);
+    int status;
+    Error error;
+    if (records && !record_call(tool, argv + 1, records, &status, &error)) {
+        fprintf(stderr, "honecc: %s\n", error.message);
+        return EXIT_MACHINE;
+    }
+    if (records || (tool == TOOL_CLANG && launch_clang(argv + 1, &status)))
+        return end_with(status);
+    return become(argv + 1);
+}

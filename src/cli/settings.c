@@ -1,0 +1,204 @@
+#include "cli/settings.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum {
+    VALUE_NONE,
+    VALUE_WORD,  // a number or a name, which a comment may follow in honecc.ini
+    VALUE_TEXT,  // a path or a pattern
+    VALUE_SHELL, // read by a shell
+} ValueKind;
+
+typedef struct {
+    const char *name;
+    unsigned scopes;
+    ValueKind kind;
+    bool repeats;
+    const char *placeholder, *help;
+} Option;
+
+enum { FOR_RUNS = FOR_TUNE | FOR_COMPARE };
+
+// clang-format off
+static const Option options[] = {
+    {"build", FOR_TUNE, VALUE_SHELL, false, "CMD", "builds the program with clang"},
+    {"run", FOR_TUNE, VALUE_SHELL, true, "CMD", "a workload; several are tuned together, and none is slowed"},
+    {"clean", FOR_TUNE, VALUE_SHELL, false, "CMD", "runs before each build, to have it compile everything"},
+    {"check", FOR_TUNE, VALUE_SHELL, false, "CMD", "your tests, which must pass on the winner"},
+    {"file", FOR_INI, VALUE_TEXT, true},
+    {"args", FOR_INI, VALUE_SHELL, false},
+    {"flags", FOR_TUNE, VALUE_SHELL, false, "TEXT", "with FILEs: compiler flags and libraries, after -O3"},
+    {"program", FOR_TUNE, VALUE_TEXT, false, "FILE", "with FILEs: where the program goes; also -o FILE"},
+    {"goal", FOR_TUNE, VALUE_WORD, false, "time", "the cost to lower"},
+    {"output", FOR_RUNS, VALUE_TEXT, true, "FILE", "a file that the workload writes, to be compared too"},
+    {"ignore", FOR_RUNS, VALUE_TEXT, true, "REGEX", "lines to leave out of the comparison"},
+    {"tolerance", FOR_RUNS, VALUE_WORD, false, "REL", "numbers may differ by this share, such as 1e-6"},
+    {"expect-status", FOR_RUNS, VALUE_WORD, true, "N", "the workload's proper exit status (default 0)"},
+    {"prepare", FOR_RUNS, VALUE_SHELL, false, "CMD", "runs before each run, untimed"},
+    {"method", FOR_RUNS, VALUE_WORD, false, "NAME", "paired or alternating (default: what suits the workload)"},
+    {"budget", FOR_RUNS, VALUE_WORD, false, "TIME", "all the time it may take, as 90s, 5m or 1h (tune 5m, compare 20s)"},
+    {"evals", FOR_TUNE, VALUE_WORD, false, "N", "the most candidates; without --budget, no time limit"},
+    {"jobs", FOR_TUNE, VALUE_WORD, false, "N", "cores to use (default: all, up to 8)"},
+    {"seed", FOR_TUNE, VALUE_WORD, false, "N", "seeds the search (default 1)"},
+    {"strategy", FOR_TUNE, VALUE_WORD, false, "NAME", "local (default), or random as a control"},
+    {"recipe", FOR_TUNE | FOR_EXPLAIN | FOR_EXEC, VALUE_TEXT, false, "DIR", "the recipe's folder (default honecc-recipe)"},
+    {"json", FOR_RUNS | FOR_EXPLAIN | FOR_DOCTOR, VALUE_NONE, false, "", "print one JSON object"},
+};
+// clang-format on
+
+void settings_add(Settings *settings, const char *name, const char *text) {
+    strings_add_each(&settings->pairs, name, text, NULL);
+}
+
+const char *settings_get(const Settings *settings, const char *name) {
+    for (int i = 0; i + 1 < settings->pairs.count; i += 2)
+        if (text_equal(settings->pairs.items[i], name))
+            return settings->pairs.items[i + 1];
+    return NULL;
+}
+
+void settings_get_all(const Settings *settings, const char *name, Strings *texts) {
+    for (int i = 0; i + 1 < settings->pairs.count; i += 2)
+        if (text_equal(settings->pairs.items[i], name))
+            strings_add(texts, settings->pairs.items[i + 1]);
+}
+
+bool settings_is_on(const Settings *settings, const char *name) {
+    return text_equal(settings_get(settings, name), "yes");
+}
+
+void settings_underlay(Settings *settings, const Settings *lower) {
+    static const char *const of_command[] = {"build", "clean", "run", NULL};
+    static const char *const of_files[] = {"file", "args", "flags", "program", NULL};
+    Settings added = {0};
+    for (int i = 0; i + 1 < lower->pairs.count; i += 2) {
+        const char *name = lower->pairs.items[i];
+        bool displaced = (settings_get(settings, "file") && settings_get(lower, "build") &&
+                          text_among(name, of_command)) ||
+                         (settings_get(settings, "build") && text_among(name, of_files));
+        if (!displaced && !settings_get(settings, name))
+            settings_add(&added, name, lower->pairs.items[i + 1]);
+    }
+    strings_add_all(&settings->pairs, &added.pairs);
+    settings_release(&added);
+}
+
+void settings_release(Settings *settings) {
+    strings_release(&settings->pairs);
+}
+
+// `dashes` is how the user has to spell an option: "--" or "".
+static const Option *find(const char *name, unsigned scopes, const char *dashes, Error *error) {
+    const Option *nearest = NULL;
+    int least = 3;
+    for (const Option *option = options; option < options + COUNT(options); option++) {
+        int distance = option->scopes & scopes ? text_distance(name, option->name) : least;
+        if (distance == 0)
+            return option;
+        if (distance < least) {
+            least = distance;
+            nearest = option;
+        }
+    }
+    error_set(error, ERROR_USAGE, "there is no option %s%.100s", dashes, name);
+    if (nearest)
+        error_note(error, "Did you mean %s%s?", dashes, nearest->name);
+    return NULL;
+}
+
+static bool take(Settings *settings, const Option *option, const char *text, const char *dashes,
+                 Error *error) {
+    if (!text || !*text)
+        return error_set(error, ERROR_USAGE, "%s%s needs a value", dashes, option->name);
+    if (!option->repeats && settings_get(settings, option->name))
+        return error_set(error, ERROR_USAGE, "%s%s is given twice; keep one", dashes, option->name);
+    settings_add(settings, option->name, text);
+    return true;
+}
+
+int settings_take_option(Settings *settings, Scope scope, char *const *argv, Error *error) {
+    const char *argument = text_equal(argv[0], "-o") ? "--program" : argv[0];
+    if (!text_starts(argument, "--")) {
+        error_set(error, ERROR_USAGE, "there is no option %.100s", argument);
+        if (scope == FOR_TUNE)
+            error_note(error,
+                       "Compiler flags go in --flags '...', and the program's arguments after --.");
+        return 0;
+    }
+    const char *equals = strchr(argument, '=');
+    char *name = text_slice(argument + 2, strcspn(argument + 2, "="));
+    const Option *option = find(name, scope, "--", error);
+    free(name);
+    if (!option)
+        return 0;
+    if (option->kind == VALUE_NONE && equals)
+        return error_set(error, ERROR_USAGE, "--%s takes no value", option->name);
+    bool alone = option->kind == VALUE_NONE || equals;
+    const char *text = equals ? equals + 1 : alone ? "yes" : argv[1];
+    return take(settings, option, text, "--", error) ? 2 - alone : 0;
+}
+
+static char *in_lower_case(const char *text, size_t length) {
+    char *lower = text_slice(text, length);
+    for (char *at = lower; *at; at++)
+        *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
+    return lower;
+}
+
+// People quote a whole value as they would on the command line. For a shell, quotes around the
+// name of a file are meant for it.
+static char *unquoted(const char *value, size_t length, ValueKind kind) {
+    bool quoted = length > 1 && (*value == '"' || *value == '\'') &&
+                  memchr(value + 1, *value, length - 1) == value + length - 1;
+    char *inner = quoted ? text_slice(value + 1, length - 2) : NULL;
+    if (inner && !(kind == VALUE_SHELL && file_exists(inner)))
+        return inner;
+    free(inner);
+    return text_slice(value, length);
+}
+
+static char *plain_value(const char *value, ValueKind kind) {
+    static const char *const yes[] = {"yes", "true", "on", "1", NULL}, *const no[] = {"no", "false",
+                                                                                      "off", "0",
+                                                                                      NULL};
+    size_t length = kind <= VALUE_WORD ? strcspn(value, ";#") : strlen(value);
+    while (length && isspace((unsigned char)value[length - 1]))
+        length--;
+    char *text = unquoted(value, length, kind);
+    if (kind > VALUE_NONE)
+        return text;
+    char *word = in_lower_case(text, strlen(text));
+    const char *meaning = text_among(word, yes) ? "yes" : text_among(word, no) ? "no" : "";
+    free(word);
+    free(text);
+    return text_copy(meaning);
+}
+
+bool settings_take_key(Settings *settings, const char *key, const char *value, Error *error) {
+    key += strspn(key, "-");
+    char *name = in_lower_case(key, strlen(key));
+    const Option *option = find(name, FOR_TUNE | FOR_INI, "", error);
+    free(name);
+    if (!option)
+        return error_note(error, "The keys are the options of `honecc tune --help`.");
+    char *text = plain_value(value, option->kind);
+    bool taken = take(settings, option, text, "", error);
+    free(text);
+    return taken;
+}
+
+void settings_describe(Scope scope, Buffer *text) {
+    for (const Option *option = options; option < options + COUNT(options); option++) {
+        if (!(option->scopes & scope))
+            continue;
+        char *form = text_format("--%s %s%s", option->name, option->placeholder,
+                                 option->repeats ? " ..." : "");
+        buffer_format(text, "  %-22s %s\n", form, option->help);
+        free(form);
+    }
+}

@@ -1,0 +1,42 @@
+// Options, as names and texts. The command line, honecc.ini and the last tuning all give these,
+// so one table describes them and one reader turns them into values.
+#pragma once
+
+#include "base/text.h"
+
+#define INI_FILE "honecc.ini"
+
+// Bits: the subcommands that take an option.
+typedef enum {
+    FOR_TUNE = 1 << 0, // and verify
+    FOR_COMPARE = 1 << 1,
+    FOR_EXPLAIN = 1 << 2,
+    FOR_EXEC = 1 << 3,
+    FOR_DOCTOR = 1 << 4,
+    FOR_INI = 1 << 5, // only there; on the command line it is an argument
+} Scope;
+
+typedef struct {
+    Strings pairs; // name, text, name, text…
+} Settings;
+
+void settings_add(Settings *settings, const char *name, const char *text);
+
+// The text of an option, or NULL.
+const char *settings_get(const Settings *settings, const char *name);
+void settings_get_all(const Settings *settings, const char *name, Strings *texts);
+bool settings_is_on(const Settings *settings, const char *name);
+
+// Adds those options of `lower` that `settings` has no word on. A build given as files stands
+// against one given as a command, and the other way round.
+void settings_underlay(Settings *settings, const Settings *lower);
+void settings_release(Settings *settings);
+
+// Takes the option that `argv` starts with. Gives the number of arguments used, 0 on an error.
+int settings_take_option(Settings *settings, Scope scope, char *const *argv, Error *error);
+
+// Takes one `key = value` of honecc.ini.
+bool settings_take_key(Settings *settings, const char *key, const char *value, Error *error);
+
+// The lines of --help.
+void settings_describe(Scope scope, Buffer *text);

@@ -1,0 +1,60 @@
+#include "program/tune.h"
+
+#include "base/progress.h"
+#include "base/stop.h"
+#include "cli/commands.h"
+#include "cli/ini.h"
+#include "cli/values.h"
+#include "compile/compiler.h"
+#include "report/json.h"
+#include "report/text.h"
+
+static bool gather_settings(Invocation *invocation, Error *error) {
+    for (int i = 0; i < invocation->words.count; i++)
+        settings_add(&invocation->settings, "file", invocation->words.items[i]);
+    Buffer arguments = {0};
+    for (int i = 0; i < invocation->passed.count; i++)
+        buffer_add_word(&arguments, invocation->passed.items[i]);
+    if (arguments.size)
+        settings_add(&invocation->settings, "args", arguments.data);
+    buffer_release(&arguments);
+    return ini_underlay(&invocation->settings, error);
+}
+
+static bool run(Invocation *invocation, Error *error) {
+    Settings *settings = &invocation->settings;
+    Request request = {0};
+    Project project = {.lock = -1};
+    Result result;
+    stop_catch_signals();
+    bool done = gather_settings(invocation, error) && values_request(settings, &request, error) &&
+                project_open(&project, error);
+    if (done) {
+        progress_start(invocation->started + request.budget);
+        done = tune_build(&project, &request, invocation->started, &result, error) &&
+               store_put_list(project.store, LAST_TUNING, &settings->pairs, error);
+    }
+    if (done)
+        (settings_is_on(settings, "json") ? report_tuning_json
+                                          : report_tuning)(&request, &result, &invocation->output);
+    project_close(&project);
+    request_release(&request);
+    return done;
+}
+
+const Command tune_command = {
+    .name = "tune",
+    .summary = "search for a faster build, and write its recipe",
+    .usage = "  honecc tune --build CMD --run CMD [OPTIONS]\n"
+             "  honecc tune FILE... [--flags TEXT] [-o PROGRAM] [OPTIONS] [-- ARGS...]\n",
+    .examples =
+        "A CMD is a shell command. Every option can stand in " INI_FILE ", under [tune].\n"
+        "Ctrl-C keeps the work, and the same command goes on from there.\n\n"
+        "Examples:\n"
+        "  honecc tune --build 'make -B CC=" CLANG "' --run './app input' --check 'make test'\n"
+        "  honecc tune --build 'cmake --build build --clean-first' --run build/app --budget 10m\n"
+        "  honecc tune main.c util.c --flags '-O2 -lm' -o app -- input.txt\n",
+    .scope = FOR_TUNE,
+    .takes_words = true,
+    .run = run,
+};

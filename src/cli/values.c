@@ -1,0 +1,197 @@
+#include "cli/values.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/workers.h"
+#include "compile/compiler.h"
+#include "recipe/recipe.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_BUDGET = 300, MOST_DEFAULT_JOBS = 8, MOST_JOBS = 1024 };
+
+// The first is the default.
+static const Strategy strategies[] = {
+    {"local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}},
+    {"random", false, {{propose_random, 1}}},
+};
+
+static bool refuse(const char *name, const char *text, const char *wanted, Error *error) {
+    return error_set(error, ERROR_USAGE, "--%s is '%.100s', but must be %s", name, text, wanted);
+}
+
+static bool read_whole(const char *name, const char *text, long least, long most, long *number,
+                       Error *error) {
+    if (!text)
+        return true;
+    char *end;
+    errno = 0;
+    *number = strtol(text, &end, 10);
+    if (!*end && !errno && *number >= least && *number <= most)
+        return true;
+    return error_set(error, ERROR_USAGE,
+                     "--%s is '%.100s', but must be a whole number from %ld to %ld", name, text,
+                     least, most);
+}
+
+static bool read_statuses(const Settings *settings, Workloads *workloads, Error *error) {
+    Strings texts = {0};
+    settings_get_all(settings, "expect-status", &texts);
+    workloads->statuses[0] = !texts.count;
+    bool read = true;
+    for (int i = 0; read && i < texts.count; i++) {
+        long status = 0;
+        read = read_whole("expect-status", texts.items[i], 0, 255, &status, error);
+        workloads->statuses[read ? status : 0] = true;
+    }
+    strings_release(&texts);
+    return read;
+}
+
+static bool read_likeness(const Settings *settings, Likeness *likeness, Error *error) {
+    const char *tolerance = settings_get(settings, "tolerance");
+    if (tolerance) {
+        char *end;
+        likeness->tolerance = strtod(tolerance, &end);
+        if (*end || !(likeness->tolerance >= 0 && likeness->tolerance < 1))
+            return refuse("tolerance", tolerance, "a share from 0 to below 1, such as 1e-6 or 0.01",
+                          error);
+    }
+    Strings patterns = {0};
+    settings_get_all(settings, "ignore", &patterns);
+    bool read = true;
+    for (int i = 0; read && i < patterns.count; i++)
+        read =
+            likeness_ignore(likeness, patterns.items[i], error) || error_context(error, "--ignore");
+    strings_release(&patterns);
+    return read;
+}
+
+bool values_workloads(const Settings *settings, Workloads *workloads, Error *error) {
+    const char *method = settings_get(settings, "method");
+    for (Method known = METHOD_PAIRED; method && known <= METHOD_ALTERNATING; known++)
+        if (strcasecmp(method, method_name(known)) == 0)
+            workloads->method = known;
+    if (method && !workloads->method)
+        return refuse("method", method, "paired or alternating", error);
+    workloads->prepare = settings_get(settings, "prepare");
+    settings_get_all(settings, "output", &workloads->outputs);
+    if (workloads->outputs.count > MOST_OUTPUTS)
+        return error_set(error, ERROR_USAGE,
+                         "there are more than %d --output files; have the workload print their "
+                         "checksums instead",
+                         MOST_OUTPUTS);
+    return read_statuses(settings, workloads, error) &&
+           read_likeness(settings, &workloads->likeness, error);
+}
+
+// Takes a number and its unit off `*at`, and gives the seconds; 0 if there is none.
+static double take_duration(const char **at) {
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1},     {"s", 1},       {"sec", 1},     {"seconds", 1},
+                 {"m", 60},   {"min", 60},    {"minute", 60}, {"minutes", 60},
+                 {"h", 3600}, {"hour", 3600}, {"hours", 3600}};
+    char *unit;
+    double number = strtod(*at, &unit);
+    unit += strspn(unit, " ");
+    size_t length = strcspn(unit, "0123456789 ");
+    *at = unit + length + strspn(unit + length, " ");
+    for (int i = 0; i < COUNT(units); i++)
+        if (strlen(units[i].name) == length && strncasecmp(unit, units[i].name, length) == 0)
+            return length || !**at ? number * units[i].seconds : 0;
+    return 0;
+}
+
+bool values_budget(const Settings *settings, double *seconds, Error *error) {
+    const char *text = settings_get(settings, "budget");
+    if (text)
+        *seconds = 0;
+    for (const char *at = text; at && *at;) {
+        double part = take_duration(&at);
+        if (!(part > 0 && isfinite(part)))
+            return refuse("budget", text, "a time such as 90s, 5m or 1h30m", error);
+        *seconds += part;
+    }
+    return true;
+}
+
+static bool read_search(const Settings *settings, Request *request, Error *error) {
+    const char *strategy = settings_get(settings, "strategy"),
+               *goal = settings_get(settings, "goal");
+    if (goal && strcasecmp(goal, "time") != 0)
+        return refuse("goal", goal, "time, the only goal that this honecc has", error);
+    for (int i = 0; i < COUNT(strategies); i++)
+        if (strategy ? strcasecmp(strategy, strategies[i].name) == 0 : i == 0)
+            request->strategy = &strategies[i];
+    if (!request->strategy)
+        return refuse("strategy", strategy, "local or random", error);
+    long evals = 0, jobs = MOST_DEFAULT_JOBS, seed = 1;
+    if (!read_whole("evals", settings_get(settings, "evals"), 1, INT_MAX, &evals, error) ||
+        !read_whole("jobs", settings_get(settings, "jobs"), 1, MOST_JOBS, &jobs, error) ||
+        !read_whole("seed", settings_get(settings, "seed"), 0, LONG_MAX, &seed, error))
+        return false;
+    request->evals = (int)evals;
+    // Two workers on one core would spoil each other's timings.
+    request->jobs = jobs < workers_available() ? (int)jobs : workers_available();
+    request->seed = (uint64_t)seed;
+    request->budget = evals ? INFINITY : DEFAULT_BUDGET;
+    return values_budget(settings, &request->budget, error);
+}
+
+static bool read_build(const Settings *settings, Request *request, Error *error) {
+    const char *build = settings_get(settings, "build"), *flags = settings_get(settings, "flags");
+    const char *program = settings_get(settings, "program"),
+               *arguments = settings_get(settings, "args");
+    Strings files = {0};
+    settings_get_all(settings, "file", &files);
+    bool read = true;
+    if (build && (files.count || flags || program || arguments)) {
+        error_set(error, ERROR_USAGE, "--build does not go with %s",
+                  files.count ? files.items[0] : "--flags, -o or arguments after --");
+        read = error_note(
+            error, "Give either --build and --run, each command in quotes, or source files.");
+    } else if (build) {
+        request->build = text_copy(build);
+    } else if (request->workloads.commands.count && (arguments || !program)) {
+        error_set(error, ERROR_USAGE,
+                  "with source files, --run needs -o PROGRAM to run, and takes the place of "
+                  "arguments after --");
+        read = error_note(error, "As in: honecc tune main.c -o app --run './app < input'");
+    } else {
+        read = request_from_files(request, &files, flags, program, arguments, error);
+    }
+    strings_release(&files);
+    return read;
+}
+
+bool values_are_complete(const Settings *settings) {
+    return settings_get(settings, "file") ||
+           (settings_get(settings, "build") && settings_get(settings, "run"));
+}
+
+bool values_request(const Settings *settings, Request *request, Error *error) {
+    *request = (Request){.clean = settings_get(settings, "clean"),
+                         .check = settings_get(settings, "check")};
+    if (!values_are_complete(settings)) {
+        error_set(error, ERROR_USAGE, "there is no %s, here or in " INI_FILE,
+                  settings_get(settings, "build") ? "--run" : "--build");
+        return error_note(error, "As in: --build 'make -B CC=" CLANG "' --run './app input'");
+    }
+    const char *recipe = settings_get(settings, "recipe");
+    char *here = path_current();
+    request->recipe = path_resolve(here, recipe ? recipe : RECIPE_FOLDER);
+    free(here);
+    settings_get_all(settings, "run", &request->workloads.commands);
+    if (request->workloads.commands.count > MOST_WORKLOADS)
+        return error_set(error, ERROR_USAGE,
+                         "there are more than %d --run commands; join some with &&",
+                         MOST_WORKLOADS);
+    return values_workloads(settings, &request->workloads, error) &&
+           read_search(settings, request, error) && read_build(settings, request, error);
+}

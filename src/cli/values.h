@@ -1,0 +1,17 @@
+// Turns settings into what the subcommands work with, checking each value.
+#pragma once
+
+#include "cli/settings.h"
+#include "program/request.h"
+
+// All but the commands themselves.
+bool values_workloads(const Settings *settings, Workloads *workloads, Error *error);
+
+// Leaves `seconds` as it is if there is no --budget.
+bool values_budget(const Settings *settings, double *seconds, Error *error);
+
+// Whether the settings name a build and a workload.
+bool values_are_complete(const Settings *settings);
+
+// The request points into `settings`.
+bool values_request(const Settings *settings, Request *request, Error *error);

@@ -1,0 +1,63 @@
+#include "program/verify.h"
+
+#include "base/progress.h"
+#include "base/stop.h"
+#include "cli/commands.h"
+#include "cli/ini.h"
+#include "cli/values.h"
+#include "compile/compiler.h"
+#include "report/json.h"
+#include "report/text.h"
+
+#include <math.h>
+
+static bool recall_last_tuning(const Project *project, Settings *settings, Error *error) {
+    Settings last = {0};
+    bool recalled = values_are_complete(settings) ||
+                    store_get_list(project->store, LAST_TUNING, &last.pairs, error);
+    settings_underlay(settings, &last);
+    settings_release(&last);
+    return recalled;
+}
+
+static bool run(Invocation *invocation, Error *error) {
+    Settings *settings = &invocation->settings;
+    Request request = {0};
+    Project project = {.lock = -1};
+    Result result;
+    stop_catch_signals();
+    bool done = ini_underlay(settings, error);
+    // Asked before the last tuning has a say: how that printed its result is no part of it.
+    bool json = settings_is_on(settings, "json");
+    done = done && project_open(&project, error) && recall_last_tuning(&project, settings, error) &&
+           values_request(settings, &request, error);
+    if (done) {
+        progress_start(INFINITY);
+        done = verify_build(&project, &request, &result, error);
+    }
+    if (done) {
+        (json ? report_verification_json : report_verification)(&request, &result,
+                                                                &invocation->output);
+        invocation->status = result.finding == FINDING_LOSS || result.finding == FINDING_MISMATCH
+                                 ? EXIT_UNUSABLE
+                                 : 0;
+    }
+    project_close(&project);
+    request_release(&request);
+    return done;
+}
+
+const Command verify_command = {
+    .name = "verify",
+    .summary = "build with and without the recipe, and see whether it still holds",
+    .usage = "  honecc verify [OPTIONS]\n",
+    .examples =
+        "It takes the options of tune: from here, from " INI_FILE
+        ", or from the last tuning in this\n"
+        "folder. It exits with 1 if the recipe slows the program or changes what it does.\n\n"
+        "Examples:\n"
+        "  honecc verify\n"
+        "  honecc verify --build 'make -B CC=" CLANG "' --run './app other-input' --json\n",
+    .scope = FOR_TUNE,
+    .run = run,
+};

@@ -1,0 +1,288 @@
+#include "compile/call.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+// Options whose value is the next argument.
+static const char *const *const with_value = LIST(
+    "-o", "-x", "-I", "-D", "-U", "-L", "-l", "-u", "-z", "-e", "-T", "-B", "-F", "-MF", "-MT",
+    "-MQ", "-include", "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter", "-iprefix",
+    "-iwithprefix", "-iwithprefixbefore", "-isysroot", "-iwithsysroot", "-ivfsoverlay",
+    "-cxx-isystem", "-isystem-after", "-stdlib++-isystem", "-Xclang", "-Xlinker", "-Xassembler",
+    "-Xpreprocessor", "-mllvm", "-target", "-arch", "--sysroot", "--param", "-resource-dir",
+    "-rpath", "-mthread-model", "-fdebug-compilation-dir", "-gcc-toolchain");
+
+static const char *const *const obstacles = LIST(
+    // No object or program comes out.
+    "-", "--", "-E", "-S", "-M", "-MM", "-###", "-fsyntax-only", "-emit-*", "--analyze",
+    "--precompile", "--preprocess", "--assemble", "--help*", "--version", "-print-*", "--print-*",
+    "-dump*", "-cc1*",
+    // The build is for finding faults, and must be exactly what was asked for.
+    "-fsanitize=*", "-fsanitize-coverage*", "-fprofile-generate*", "-fprofile-instr-generate*",
+    "-fcs-profile-generate*", "-fprofile-arcs", "-ftest-coverage", "--coverage", "-coverage", "-pg",
+    // They print, record or name files after the very command or its output.
+    "-v", "-save-temps*", "--save-temps*", "-gsplit-dwarf*", "-ftime-*", "-fstack-usage", "-MJ*",
+    "-fsave-optimization-record*", "-frecord-command-line", "-frecord-gcc-switches", "-grecord-*",
+    "--serialize-diagnostics", "-Rpass*", "-fmodule*", "-fembed-bitcode*",
+    // They change what the other arguments mean.
+    "--output*", "--compile", "--language*", "--config*", "--driver-mode=*", "-working-directory*",
+    "-fopenmp-targets=*", "--offload*", "-fpass-plugin=*");
+
+static const char *const *const for_linker = LIST(
+    "-l*", "-L*", "-Wl,*", "-Xlinker", "-u", "-z", "-e", "-T*", "-rpath", "-r", "-s", "-shared*",
+    "-static*", "-rdynamic", "-pie", "-no-pie", "-fuse-ld=*", "--ld-path=*", "-nostartfiles");
+
+static const char *const *const for_dependencies =
+    LIST("-MD", "-MMD", "-MP", "-MV", "-MF*", "-MT*", "-MQ*", "-Wp,-MD,*", "-Wp,-MMD,*");
+
+// What the fingerprint covers. Macros are left out, since they often hold versions and paths, but
+// for those that tell a debug build from a release.
+static const char *const *const shaping =
+    LIST("-O*", "-f*", "-m*", "-g*", "-std=*", "-stdlib=*", "-ansi", "-target", "--target=*",
+         "-arch", "--sysroot*", "-Xclang", "-shared", "-static*", "-pie", "-no-pie", "-r",
+         "-DNDEBUG*", "-UNDEBUG", "-DDEBUG", "-DDEBUG=*", "-D_DEBUG*", "-D_GLIBCXX_DEBUG*");
+
+static const char *const *const not_shaping =
+    LIST("-fdiagnostics-*", "-fno-diagnostics-*", "-fcolor-diagnostics", "-fno-color-diagnostics",
+         "-fmessage-length=*", "-ferror-limit=*", "-fansi-escape-codes", "-ffile-prefix-map=*",
+         "-fdebug-prefix-map=*", "-fmacro-prefix-map=*", "-fdebug-compilation-dir*",
+         "-ffile-compilation-dir=*", "-frandom-seed=*");
+
+static const char *const *const source_extensions = LIST(
+    ".c", ".i", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CC", ".CPP", ".CXX", ".C++", ".ii");
+
+// Clang compiles these too, and honecc does not know how.
+static const char *const *const foreign_extensions =
+    LIST(".h", ".hh", ".hpp", ".hxx", ".H", ".m", ".mm", ".M", ".cu", ".hip", ".cl", ".ll", ".bc",
+         ".cppm", ".pcm", ".pch", ".f*", ".F*", ".asm");
+
+static Role role_of_file(Call *call, const char *name, const char *language) {
+    const char *extension = path_extension(name);
+    if (language ? text_among(language, LIST("c", "c++"))
+                 : text_among(extension, source_extensions))
+        return ROLE_SOURCE;
+    if (language ? text_starts(language, "assembler") : text_among(extension, LIST(".s", ".S")))
+        return ROLE_ASSEMBLY;
+    if (language || text_among(extension, foreign_extensions))
+        call->obstacle = name;
+    return ROLE_OBJECT;
+}
+
+static Role role_of_option(const char *option) {
+    if (text_equal(option, "-c"))
+        return ROLE_MODE;
+    if (text_starts(option, "-o"))
+        return ROLE_OUTPUT;
+    if (text_starts(option, "-x"))
+        return ROLE_LANGUAGE;
+    if (text_among(option, for_dependencies))
+        return ROLE_DEPENDENCY;
+    return text_among(option, for_linker) ? ROLE_LINKER : ROLE_OPTION;
+}
+
+static void note_shaping(Call *call, const char *option, const char *value) {
+    bool macro = text_among(option, LIST("-D", "-U"));
+    char *joined = text_format("%s%s", option, value ? value : "");
+    // A precompiled header comes as -Xclang and an absolute path, which moves with the tree.
+    bool path = text_equal(option, "-Xclang") && value && *value == '/';
+    if (text_among(macro ? joined : option, shaping) && !text_among(option, not_shaping) && !path)
+        call->flags = hash_text(call->flags, joined);
+    free(joined);
+}
+
+static void note_option(Call *call, const char *option, const char *value) {
+    note_shaping(call, option, value);
+    if (text_among(option, obstacles))
+        call->obstacle = option;
+    else if (text_equal(option, "-c"))
+        call->links = false;
+    else if (text_equal(option, "-r"))
+        call->partial = true;
+    else if (text_starts(option, "-o"))
+        call->output = value ? value : option + 2;
+    else if (text_starts(option, "-O"))
+        call->level = (char)(!option[2] ? '1' : strchr("012szgf", option[2]) ? option[2] : '3');
+    else if (text_among(option, LIST("-flto", "-flto=*", "-fno-lto")))
+        call->own_lto = !text_equal(option, "-fno-lto");
+    else if (text_among(option,
+                        LIST("-fprofile-use*", "-fprofile-instr-use*", "-fprofile-sample-use*")))
+        call->own_profile = true;
+}
+
+// The value of a -x at `index`; NULL for "none".
+static const char *language_at(const Call *call, int index) {
+    const char *option = call->arguments.items[index];
+    const char *name = option[2] ? option + 2 : call->arguments.items[index + 1];
+    return text_equal(name, "none") ? NULL : name;
+}
+
+void call_read(Strings *arguments, Call *call) {
+    *call = (Call){.arguments = *arguments, .links = true, .level = '0'};
+    *arguments = (Strings){0};
+    char *const *items = call->arguments.items;
+    call->roles = memory_new((size_t)call->arguments.count + 1, sizeof(Role));
+    call->roles[0] = ROLE_OPTION;
+    const char *language = NULL;
+    int file_count = 0;
+    for (int i = 1; i < call->arguments.count; i++) {
+        if (items[i][0] != '-') {
+            call->roles[i] = role_of_file(call, items[i], language);
+            file_count++;
+            if (call->roles[i] != ROLE_OBJECT) {
+                call->source = items[i];
+                call->source_count++;
+            }
+            continue;
+        }
+        bool separate = text_among(items[i], with_value);
+        call->roles[i] = call->roles[i + separate] = role_of_option(items[i]);
+        note_option(call, items[i], separate ? items[i + 1] : NULL);
+        if (separate && !items[i + 1])
+            call->obstacle = items[i];
+        else if (call->roles[i] == ROLE_LANGUAGE)
+            language = language_at(call, i);
+        i += separate;
+    }
+    bool odd_compile =
+        !call->links && (file_count > call->source_count || (call->output && file_count > 1));
+    bool to_stream = call->output && text_among(call->output, LIST("-", "/dev/*", "/proc/*"));
+    if (!call->obstacle && (!file_count || odd_compile || to_stream))
+        call->obstacle = to_stream ? call->output : items[0];
+}
+
+void call_release(Call *call) {
+    strings_release(&call->arguments);
+    free(call->roles);
+    *call = (Call){0};
+}
+
+void call_select(const Call *call, unsigned roles, Strings *list) {
+    for (int i = 0; i < call->arguments.count; i++)
+        if (call->roles[i] & roles)
+            strings_add(list, call->arguments.items[i]);
+}
+
+bool call_is_compile(const Call *call) {
+    if (call->obstacle || call->links || call->source_count != 1)
+        return false;
+    for (int i = 0; i < call->arguments.count; i++)
+        if (call->roles[i] == ROLE_SOURCE)
+            return true;
+    return false;
+}
+
+static bool has_option(const Call *call, const char *const *patterns) {
+    for (int i = 1; i < call->arguments.count; i++)
+        if (text_among(call->arguments.items[i], patterns))
+            return true;
+    return false;
+}
+
+static char *with_extension(const char *path, const char *extension) {
+    return text_format("%.*s%s", (int)(path_extension(path) - path), path, extension);
+}
+
+void call_pin_dependencies(const Call *call, const char *output, Strings *list) {
+    if (!has_option(call, LIST("-MD", "-MMD", "-Wp,-MD,*", "-Wp,-MMD,*")))
+        return;
+    if (!has_option(call, LIST("-MF*", "-Wp,-MD,*", "-Wp,-MMD,*"))) {
+        strings_add(list, "-MF");
+        strings_adopt(list, with_extension(output, ".d"));
+    }
+    if (!has_option(call, LIST("-MT*", "-MQ*")))
+        strings_add_each(list, "-MQ", output, NULL);
+}
+
+// Adds the compile of the source at `index`, and gives the object's name.
+static char *split_compile(const Call *call, int index, const char *language, const char *scratch,
+                           Call *part) {
+    char *object = with_extension(path_base(call->arguments.items[index]), ".o");
+    Strings arguments = {0};
+    call_select(call, ROLE_OPTION | ROLE_DEPENDENCY | (call->links ? 0 : ROLE_LINKER), &arguments);
+    if (call->links) {
+        call_pin_dependencies(call, call->output ? call->output : object, &arguments);
+        strings_add(&arguments, "-Qunused-arguments");
+        char *between = text_format("%s/%d-%s", scratch, index, object);
+        free(object);
+        object = between;
+    }
+    if (language)
+        strings_add_each(&arguments, "-x", language, NULL);
+    strings_add_each(&arguments, "-c", call->arguments.items[index], "-o", object, NULL);
+    call_read(&arguments, part);
+    return object;
+}
+
+int call_split(const Call *call, const char *scratch, Call **parts) {
+    int count = 0;
+    *parts = NULL;
+    Strings last = {0};
+    bool simple = call->links ? !call->source_count : call->output != NULL;
+    const char *language = NULL;
+    for (int i = 0; i < call->arguments.count; i++) {
+        Role role = call->roles[i];
+        if (!simple && (role & (ROLE_SOURCE | ROLE_ASSEMBLY)))
+            strings_adopt(&last, split_compile(call, i, language, scratch, APPEND(*parts, count)));
+        else if (simple || !(role & (ROLE_LANGUAGE | ROLE_DEPENDENCY)))
+            strings_add(&last, call->arguments.items[i]);
+        else if (role == ROLE_LANGUAGE && call->arguments.items[i][0] == '-')
+            language = language_at(call, i);
+    }
+    if (call->links && !simple)
+        strings_add(&last, "-Qunused-arguments");
+    if (call->links && !call->output)
+        strings_add_each(&last, "-o", "a.out", NULL);
+    if (call->links || simple)
+        call_read(&last, APPEND(*parts, count));
+    strings_release(&last);
+    return count;
+}
+
+// The value of the two-letter option at `index`, joined to it or following it.
+static const char *value_at(const Call *call, int index, const char *option) {
+    const char *argument = call->arguments.items[index];
+    if (call->roles[index] != ROLE_LINKER || !text_starts(argument, option))
+        return NULL;
+    return argument[2] ? argument + 2 : call->arguments.items[index + 1];
+}
+
+static bool wants_static(const Call *call, int index) {
+    for (int i = index; i > 0; i--) {
+        const char *argument = call->arguments.items[i];
+        if (strstr(argument, "-Bstatic") || strstr(argument, "-Bdynamic"))
+            return strstr(argument, "-Bstatic") != NULL;
+    }
+    return has_option(call, LIST("-static", "-static-pie"));
+}
+
+char *call_linked_file(const Call *call, int index, const char *folder) {
+    if (call->roles[index] == ROLE_OBJECT)
+        return path_join(folder, call->arguments.items[index]);
+    const char *library = value_at(call, index, "-l");
+    if (!library)
+        return NULL;
+    Strings names = {0};
+    if (*library != ':' && !wants_static(call, index))
+        strings_adopt(&names, text_format("lib%s.so", library));
+    strings_adopt(&names,
+                  *library == ':' ? text_copy(library + 1) : text_format("lib%s.a", library));
+    char *found = NULL;
+    for (int i = 1; !found && i < call->arguments.count; i++) {
+        const char *place = value_at(call, i, "-L");
+        for (int n = 0; place && !found && n < names.count; n++) {
+            char *name = path_join(place, names.items[n]);
+            char *path = path_join(folder, name);
+            found = file_exists(path) ? text_copy(path) : NULL;
+            free(path);
+            free(name);
+        }
+    }
+    strings_release(&names);
+    return found;
+}

@@ -1,0 +1,57 @@
+// A call of clang, understood: the part that each argument plays.
+//
+// Whatever is not surely understood makes the call an obstacle, and such a call is run untouched.
+#pragma once
+
+#include "base/hash.h"
+#include "base/text.h"
+
+// Bits, so that several can be chosen at once. An option's value has the option's role.
+typedef enum {
+    ROLE_OPTION = 1 << 0, // the compiler itself, and all that has no other role
+    ROLE_SOURCE = 1 << 1, // C or C++
+    ROLE_ASSEMBLY = 1 << 2,
+    ROLE_OBJECT = 1 << 3,     // any other file, which goes to the linker
+    ROLE_LINKER = 1 << 4,     // -l, -L, -Wl,…
+    ROLE_OUTPUT = 1 << 5,     // -o FILE
+    ROLE_MODE = 1 << 6,       // -c
+    ROLE_LANGUAGE = 1 << 7,   // -x NAME
+    ROLE_DEPENDENCY = 1 << 8, // -MD and its kin
+    ROLE_ANY = (1 << 9) - 1,
+} Role;
+
+typedef struct {
+    Strings arguments;    // the compiler first; response files expanded
+    Role *roles;          // one for each argument
+    const char *obstacle; // NULL, or the argument that keeps honecc from touching this call
+    bool links;
+    bool partial;              // -r: what it links is an object
+    int source_count;          // C, C++ and assembly
+    const char *source;        // the last of them
+    const char *output;        // NULL if clang is to name it
+    Hash flags;                // the fingerprint of the options that shape the generated code
+    char level;                // '0' to '3', 's', 'z', 'g', or 'f' for -Ofast
+    bool own_lto, own_profile; // the user's flags ask for these already
+} Call;
+
+// Takes `arguments` over.
+void call_read(Strings *arguments, Call *call);
+void call_release(Call *call);
+
+// Adds the arguments that play one of `roles` to `list`.
+void call_select(const Call *call, unsigned roles, Strings *list);
+
+// Whether the call is one compile of C or C++, which a recipe can decide on.
+bool call_is_compile(const Call *call);
+
+// If the call writes a dependency file, adds the flags that keep its name and its target the same
+// when the object is written elsewhere than at `output`.
+void call_pin_dependencies(const Call *call, const char *output, Strings *list);
+
+// The call as simple calls that together do the same: one compile for each source, then the link
+// if there is one, each with its -o. Objects between them go to `scratch`. Gives their number.
+int call_split(const Call *call, const char *scratch, Call **parts);
+
+// The file that the linker would take for the argument at `index`, a path or a -l; or NULL.
+// System folders are not searched. `folder` is where the call runs.
+char *call_linked_file(const Call *call, int index, const char *folder);

@@ -1,0 +1,251 @@
+#include "compile/launch.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/stop.h"
+#include "compile/apply.h"
+#include "compile/compiler.h"
+#include "compile/once.h"
+#include "compile/response.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// Stands for the scratch folder while it is not yet known that one is needed.
+#define NO_SCRATCH "/nonexistent"
+
+typedef struct {
+    Call call;
+    char *here;
+    char *folder;  // the recipe's
+    char *project; // where its names start
+    bool foreign;  // the recipe was named by hand, and may have come from another tree
+    Recipe recipe;
+    Call *parts;
+    Plan *plans;
+    int count;
+} Launch;
+
+static char *nearest_recipe(const Launch *launch) {
+    char *found = NULL;
+    if (launch->call.source) {
+        char *source = path_resolve(launch->here, launch->call.source);
+        char *above = path_parent(source);
+        found = recipe_search(above);
+        free(above);
+        free(source);
+    }
+    const char *start = getenv(START_VARIABLE);
+    found = found ? found : recipe_search(launch->here);
+    return found || !start ? found : recipe_search(start);
+}
+
+static bool load_recipe(Launch *launch) {
+    const char *named = getenv(RECIPE_VARIABLE), *project = getenv(PROJECT_VARIABLE);
+    if (text_equal(named, "off"))
+        return false;
+    launch->foreign = named && *named && !project;
+    launch->folder = named && *named ? path_resolve(launch->here, named) : nearest_recipe(launch);
+    if (!launch->folder)
+        return false;
+    launch->project = project ? text_copy(project) : path_parent(launch->folder);
+    Error error;
+    if (recipe_load(launch->folder, &launch->recipe, &error) == RECIPE_LOADED)
+        return true;
+    once_warn("building without the recipe: %s", error.message);
+    return false;
+}
+
+// The tuned source with the longest name that `path` ends in.
+static const Tuned *find_by_ending(const Recipe *recipe, const char *path, Hash flags) {
+    const Tuned *found = NULL;
+    for (const char *slash = path; !found && slash; slash = strchr(slash + 1, '/'))
+        found = recipe_find(recipe->sources, recipe->source_count, slash + 1, flags);
+    return found;
+}
+
+static const Tuned *find_source(const Launch *launch, const Call *part) {
+    const Recipe *recipe = &launch->recipe;
+    char *path = path_resolve(launch->here, part->source);
+    char *name = path_relative(launch->project, path);
+    const Tuned *found = recipe_find(recipe->sources, recipe->source_count, name, part->flags);
+    bool at_home =
+        path_within(launch->project, path) && text_ends(launch->folder, "/" RECIPE_FOLDER);
+    if (!found && launch->foreign && !at_home)
+        found = find_by_ending(recipe, path, part->flags);
+    free(name);
+    free(path);
+    return found;
+}
+
+// A debug build may link with the very same command as a release. Its objects tell them apart.
+static bool links_lto_objects(const Launch *launch) {
+    static const char section[] = ".llvm.lto";
+    bool found = false;
+    for (int i = 1; !found && i < launch->call.arguments.count; i++) {
+        char *path = call_linked_file(&launch->call, i, launch->here);
+        Mapping content;
+        Error ignored;
+        if (path && !strstr(path_base(path), ".so") && file_map(path, &content, &ignored)) {
+            found = memmem(content.data, content.size, section, sizeof section) != NULL;
+            mapping_release(&content);
+        }
+        free(path);
+    }
+    return found;
+}
+
+static void release_parts(Launch *launch) {
+    for (int i = 0; i < launch->count; i++) {
+        call_release(&launch->parts[i]);
+        plan_release(&launch->plans[i]);
+    }
+    free(launch->parts);
+    free(launch->plans);
+}
+
+// Splits the call and plans each part. False if no decision applies to any.
+static bool plan_parts(Launch *launch, const char *scratch) {
+    const Recipe *recipe = &launch->recipe;
+    release_parts(launch);
+    launch->count = call_split(&launch->call, scratch, &launch->parts);
+    launch->plans = memory_new((size_t)launch->count, sizeof(Plan));
+    bool decided = false, lto = false;
+    for (int i = 0; i < launch->count; i++) {
+        const Call *part = &launch->parts[i];
+        const Tuned *tuned = NULL;
+        if (call_is_compile(part) && (tuned = find_source(launch, part)))
+            plan_compile(recipe, tuned->name, part, &launch->plans[i]);
+        if (part->links)
+            tuned = recipe_find(recipe->links, recipe->link_count, path_base(part->output),
+                                part->flags);
+        if (part->links && tuned && (lto || links_lto_objects(launch)))
+            plan_link(recipe, tuned, &launch->plans[i]);
+        if ((tuned || part->links) && getenv(INSTRUMENT_VARIABLE))
+            plan_instrument(part, &launch->plans[i]);
+        lto |= launch->plans[i].lto;
+        decided |= !plan_is_empty(&launch->plans[i]);
+    }
+    return decided;
+}
+
+static bool recipe_fits(const Launch *launch) {
+    const Recipe *recipe = &launch->recipe;
+    Compiler compiler;
+    Error error;
+    if (!compiler_identify(launch->call.arguments.items[0], &compiler, &error) ||
+        !text_equal(compiler.target, recipe->target))
+        return false;
+    if (!text_equal(compiler.name, recipe->compiler)) {
+        once_warn("building without the recipe: it was tuned with %s, and this is %s\n"
+                  "  To tune for this compiler: honecc tune",
+                  recipe->compiler, compiler.name);
+        return false;
+    }
+    if (!recipe_check_profile(recipe, &error)) {
+        once_warn("building without the recipe: %s", error.message);
+        return false;
+    }
+    return true;
+}
+
+static void pass_on(Applied *applied) {
+    fwrite(buffer_text(&applied->printed), 1, applied->printed.size, stderr);
+}
+
+static int run_plain(const Call *part, const char *scratch) {
+    Strings arguments = {0};
+    strings_add_all(&arguments, &part->arguments);
+    char *overflow = path_join(scratch, "arguments");
+    Outcome outcome;
+    Error error;
+    bool ran = response_shorten(&arguments, overflow, &error) &&
+               process_run(&(Job){.argv = arguments.items, .attached = true}, &outcome, &error);
+    if (!ran && error.kind != ERROR_INTERRUPTED)
+        fprintf(stderr, "honecc: %s\n", error.message);
+    free(overflow);
+    strings_release(&arguments);
+    return ran ? outcome.status : 1;
+}
+
+// Diagnostics are caught, so clang cannot see for itself that they go to a terminal.
+static void keep_colour(const Call *part, Plan *plan) {
+    static const char *const chosen[] = {"-fno-color-diagnostics", "-fdiagnostics-color*",
+                                         "-fno-diagnostics-color", NULL};
+    const char *no_colour = getenv("NO_COLOR");
+    bool colour =
+        isatty(STDERR_FILENO) && !(no_colour && *no_colour) && !text_equal(getenv("TERM"), "dumb");
+    for (int i = 1; i < part->arguments.count; i++)
+        colour = colour && !text_among(part->arguments.items[i], chosen);
+    if (colour)
+        strings_add(&plan->flags, "-fcolor-diagnostics");
+}
+
+static int run_part(const Call *part, Plan *plan, const char *scratch) {
+    if (plan_is_empty(plan))
+        return run_plain(part, scratch);
+    const char *name = part->links ? part->output : part->source;
+    keep_colour(part, plan);
+    Applied applied;
+    Error error;
+    bool succeeded = apply_plan(part, plan, &(Job){.attached = true}, scratch, &applied, &error) &&
+                     applied.succeeded;
+    if (succeeded)
+        pass_on(&applied);
+    if (succeeded && applied.stale)
+        once_warn("functions in %s, and perhaps elsewhere, have changed since the tuning and "
+                  "are " STALE_PROFILE_WORDS "\n  To see what is left of the gain: honecc verify",
+                  name);
+    buffer_release(&applied.printed);
+    if (succeeded || stop_signal())
+        return !succeeded;
+    int status = run_plain(part, scratch);
+    if (status == 0)
+        once_warn("%s did not build under the recipe, and was built without it\n"
+                  "  To tune again: honecc tune",
+                  name);
+    return status;
+}
+
+// As clang does, it compiles every source even after one has failed, and then does not link.
+static int run_parts(Launch *launch, const char *scratch) {
+    int status = 0;
+    for (int i = 0; i < launch->count && !stop_signal() && !(status && launch->parts[i].links);
+         i++) {
+        int result = run_part(&launch->parts[i], &launch->plans[i], scratch);
+        status = status ? status : result;
+    }
+    return status;
+}
+
+bool launch_clang(char *const *argv, int *status) {
+    Launch launch = {.here = path_current()};
+    Strings arguments = {0};
+    char *scratch = NULL;
+    Error error;
+    if (response_expand(argv, &arguments)) {
+        call_read(&arguments, &launch.call);
+        if (!launch.call.obstacle && load_recipe(&launch) && plan_parts(&launch, NO_SCRATCH) &&
+            recipe_fits(&launch))
+            scratch = folder_make_temporary(&error);
+    }
+    bool launched = scratch != NULL;
+    if (launched) {
+        stop_catch_signals();
+        plan_parts(&launch, scratch);
+        *status = run_parts(&launch, scratch);
+        file_remove(scratch);
+    }
+    free(scratch);
+    strings_release(&arguments);
+    release_parts(&launch);
+    recipe_release(&launch.recipe);
+    call_release(&launch.call);
+    free(launch.here);
+    free(launch.folder);
+    free(launch.project);
+    return launched;
+}

@@ -1,0 +1,30 @@
+// The launcher: runs one call of a build under the recipe that applies to it.
+//
+// It never breaks a build. A call with no decisions is left to the caller to run as it is, and a
+// step that fails under the recipe is run again without it.
+#pragma once
+
+#include <stdbool.h>
+
+// The recipe's folder, or "off".
+#define RECIPE_VARIABLE "HONECC_RECIPE"
+
+// The folder that the recipe's names start from, where that is not the one above the recipe.
+#define PROJECT_VARIABLE "HONECC_PROJECT"
+
+// Where `honecc exec` was run: the last place to look for a recipe, for a build in a folder
+// elsewhere.
+#define START_VARIABLE "HONECC_START"
+
+// Set by a tuning that cannot replay the build, to have the build make a program that profiles.
+#define INSTRUMENT_VARIABLE "HONECC_INSTRUMENT"
+
+// Set once a tool has passed through the launcher, so that it is not caught a second time.
+#define LAUNCHED_VARIABLE "HONECC_LAUNCHED"
+
+// Tells the one warning after which the recipe has still been applied from all the others.
+#define STALE_PROFILE_WORDS "compiled without their profile"
+
+// Runs a call of clang and gives its exit status; or, if no decision applies to it, does nothing
+// and returns false.
+bool launch_clang(char *const *argv, int *status);

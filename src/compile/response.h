@@ -1,0 +1,12 @@
+// Response files: an argument `@FILE` stands for the arguments written in FILE.
+#pragma once
+
+#include "base/text.h"
+
+// Adds `argv` to `expanded`, with its response files read as clang reads them. False if one cannot
+// be read just as the compiler would: it is a pipe, is not UTF-8, holds more than 64 MiB, or is
+// nested more than 32 deep.
+bool response_expand(char *const *argv, Strings *expanded);
+
+// If `arguments` are too long for a command line, moves all but the first to the file at `path`.
+bool response_shorten(Strings *arguments, const char *path, Error *error);

@@ -1,0 +1,14 @@
+// Telling build tools apart by the file that really runs, however a build names it.
+#pragma once
+
+typedef enum {
+    TOOL_NONE,
+    TOOL_CLANG,
+    TOOL_OTHER_COMPILER,
+    TOOL_ARCHIVER,
+    TOOL_EDITOR, // changes a built file in place: ranlib, strip
+} Tool;
+
+// `path` is the executable itself, with all links followed. Needs nothing but the C library,
+// since it also runs inside other programs.
+Tool tool_named(const char *path);

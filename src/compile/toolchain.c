@@ -1,0 +1,91 @@
+#include "compile/toolchain.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ARGUMENTS(...) ((char *const[]){(char *)command, __VA_ARGS__, NULL})
+
+// Adds the first word of each line of a listing, without its dashes and its "=<value>".
+static bool list_names(char *const *argv, Strings *names, Error *error) {
+    Buffer listing = {0};
+    Outcome outcome;
+    bool listed = process_capture(&(Job){.argv = argv}, &outcome, &listing, error);
+    Strings lines = {0};
+    strings_split(&lines, buffer_text(&listing), "\n");
+    for (int i = 0; i < lines.count; i++) {
+        const char *name = lines.items[i] + strspn(lines.items[i], " \t-");
+        strings_adopt(names, text_slice(name, strcspn(name, " =[")));
+    }
+    strings_sort(names);
+    strings_release(&lines);
+    buffer_release(&listing);
+    return listed;
+}
+
+static bool succeeds(char *const *argv, const char *scratch, bool *result, Error *error) {
+    Outcome outcome = {0};
+    bool ran = process_run(&(Job){.argv = argv, .folder = scratch}, &outcome, error);
+    *result = ran && outcome.status == 0;
+    return ran;
+}
+
+// Clang names the tools of its own version.
+static bool find_tool(const char *command, char *option, char **path, Error *error) {
+    Buffer answer = {0};
+    bool asked = process_ask(ARGUMENTS(option), &answer, error);
+    char *line = text_slice(buffer_text(&answer), strcspn(buffer_text(&answer), "\n"));
+    *path = asked ? path_find_program(line) : NULL;
+    free(line);
+    buffer_release(&answer);
+    return asked;
+}
+
+bool toolchain_probe(const char *command, const char *scratch, Toolchain *toolchain, Error *error) {
+    *toolchain = (Toolchain){0};
+    static const char program[] = "int main(void) { return 0; }\n";
+    char *source = path_join(scratch, "probe.c"), *passes = path_of_part("honecc-passes");
+    bool probed =
+        compiler_identify(command, &toolchain->compiler, error) &&
+        file_write(source, program, strlen(program), error) &&
+        list_names(ARGUMENTS("-mllvm", "--help-list-hidden", "-fsyntax-only", source),
+                   &toolchain->hidden, error) &&
+        list_names(ARGUMENTS("--print-supported-cpus"), &toolchain->cpus, error) &&
+        find_tool(command, "-print-prog-name=llvm-profdata", &toolchain->profdata, error) &&
+        find_tool(command, "-print-prog-name=llvm-nm", &toolchain->nm, error) &&
+        succeeds(ARGUMENTS("-fprofile-generate", source), scratch, &toolchain->profiles, error) &&
+        succeeds(
+            ARGUMENTS("-Werror", "-flto", "-ffat-lto-objects", "-fuse-ld=lld", "-x", "c++", source),
+            scratch, &toolchain->lto, error);
+    toolchain->profiles = toolchain->profiles && toolchain->profdata && toolchain->nm;
+    toolchain->pipelines = compiler_shares_llvm(&toolchain->compiler) && file_exists(passes);
+    free(passes);
+    free(source);
+    return probed;
+}
+
+bool toolchain_has(const Toolchain *toolchain, const KnobSpec *spec, const char *value) {
+    if (text_equal(spec->name, "pgo"))
+        return toolchain->profiles;
+    if (text_equal(spec->name, "lto"))
+        return toolchain->lto;
+    if (text_equal(spec->name, "tune"))
+        return strings_find(&toolchain->cpus, value) >= 0;
+    if (spec->stage == STAGE_DRIVER && !text_equal(spec->name, "polly"))
+        return true;
+    if (strstr(spec->name, "x86") && !text_starts(toolchain->compiler.target, "x86"))
+        return false;
+    return strings_find(&toolchain->hidden, spec->name) >= 0 &&
+           (!spec->twin || strings_find(&toolchain->hidden, spec->twin) >= 0);
+}
+
+void toolchain_release(Toolchain *toolchain) {
+    strings_release(&toolchain->hidden);
+    strings_release(&toolchain->cpus);
+    free(toolchain->profdata);
+    free(toolchain->nm);
+    *toolchain = (Toolchain){0};
+}

@@ -1,0 +1,286 @@
+#include "measure/arena.h"
+
+#include "base/memory.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "base/workers.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// A candidate may take this many times the baseline's time, memory and output, and a margin more.
+enum { LIMIT_FACTOR = 4, MARGIN_SECONDS = 2, MARGIN_MEMORY = 256 << 20, MARGIN_WRITTEN = 32 << 20 };
+
+enum { LEAST_LOOKS = 5 };
+
+static const size_t baseline_written_limit = (size_t)4 << 30;
+static const double shortest_seconds = 0.05;
+
+void arena_init(Arena *arena, const Workloads *workloads, const char *root, const char *scratch,
+                int workers, bool swapping) {
+    *arena = (Arena){.workloads = workloads, .root = root, .view_count = 2 * workers};
+    ViewKind kind = view_can_mount(root, scratch) ? VIEW_MOUNTED
+                    : swapping                    ? VIEW_COPIED
+                                                  : VIEW_IN_PLACE;
+    arena->views = memory_new((size_t)arena->view_count, sizeof(View));
+    for (int i = 0; i < arena->view_count; i++)
+        arena->views[i] = (View){kind, root, text_format("%s/view-%03d", scratch, i)};
+    for (int i = 0; i < workloads->commands.count; i++)
+        arena->references[i].folder = text_format("%s/reference-%d", scratch, i);
+}
+
+void arena_release(Arena *arena) {
+    for (int i = 0; i < arena->view_count; i++)
+        free(arena->views[i].scratch);
+    for (int i = 0; i < MOST_WORKLOADS; i++)
+        free(arena->references[i].folder);
+    free(arena->views);
+    *arena = (Arena){0};
+}
+
+static Run lone_run(const Arena *arena, const Contender *contender, int workload) {
+    return (Run){.workloads = arena->workloads,
+                 .view = &arena->views[0],
+                 .contender = contender,
+                 .workload = workload,
+                 .pattern = {.limits = arena->references[workload].limits, .unpinned = true}};
+}
+
+static bool check_ending(const Run *run, Error *error) {
+    const Outcome *outcome = &run->outcome;
+    if (outcome->ending == ENDED_FLOOD) {
+        error_set(error, ERROR_PROJECT, "the workload writes more than 4 GiB: %s",
+                  run_command(run));
+        return error_note(error, "Give it a smaller input, or pipe its output through md5sum.");
+    }
+    if (run->prepared.status != 0) {
+        error_set(error, ERROR_PROJECT, "--prepare fails with status %d: %s", outcome->status,
+                  run->workloads->prepare);
+        run_quote(run, error);
+        return false;
+    }
+    if (run->workloads->statuses[outcome->status])
+        return true;
+    error_set(error, ERROR_PROJECT, "the workload ends with status %d: %s", outcome->status,
+              run_command(run));
+    run_quote(run, error);
+    if (outcome->status == 126 || outcome->status == 127)
+        return error_note(
+            error,
+            "The shell could not run it. Check its path; a program in this folder is ./NAME.");
+    return error_note(error,
+                      "Mend the command, or if that status is right for it: --expect-status %d",
+                      outcome->status);
+}
+
+// Gives the reason why this run cannot be paired, or NULL. `forbids` is set if pairing could do
+// harm.
+static char *why_alternate(const Run *run, bool *forbids) {
+    const Contact *own = &run->outcome.contact, *prepared = &run->prepared.contact;
+    const char *outside = *own->outside ? own->outside : prepared->outside;
+    *forbids = true;
+    if (*outside)
+        return text_format("the workload uses %s, outside its folder", outside);
+    if (run->view->kind == VIEW_IN_PLACE && (own->inside || prepared->inside))
+        return text_copy("the workload writes files, and this machine allows no private mounts");
+    *forbids = false;
+    if (!own->known)
+        return text_copy("this machine does not show what the workload writes");
+    if (run->outcome.threaded)
+        return text_copy("the workload has several threads");
+    double busy =
+        run->outcome.looks < LEAST_LOOKS ? 1 : (double)run->outcome.running / run->outcome.looks;
+    if (busy > 1.3)
+        return text_copy("the workload runs several processes at once");
+    return busy < 0.7 ? text_copy("the workload spends its time waiting") : NULL;
+}
+
+static bool choose_method(Arena *arena, const Run *run, Error *error) {
+    bool forbids, usable = true;
+    char *reason = why_alternate(run, &forbids);
+    if (reason && forbids && arena->workloads->method == METHOD_PAIRED) {
+        error_set(error, ERROR_USAGE, "two runs at once would disturb each other: %s", reason);
+        usable = error_note(error, "Leave out --method paired.");
+    }
+    if (reason && arena->workloads->method == METHOD_AUTOMATIC) {
+        arena->method = METHOD_ALTERNATING;
+        snprintf(arena->reason, sizeof arena->reason, "%s", reason);
+    }
+    free(reason);
+    return usable;
+}
+
+static void widen_limits(const Run *run, Reference *reference) {
+    Limits *limits = &reference->limits;
+    const Outcome *own = &run->outcome, *prepared = &run->prepared;
+    size_t memory = LIMIT_FACTOR * (own->memory + prepared->memory) + MARGIN_MEMORY;
+    size_t written = LIMIT_FACTOR * (own->written + prepared->written) + MARGIN_WRITTEN;
+    limits->seconds =
+        fmax(limits->seconds, LIMIT_FACTOR * (own->wall + prepared->wall) + MARGIN_SECONDS);
+    limits->memory = memory > limits->memory ? memory : limits->memory;
+    limits->written = written > limits->written ? written : limits->written;
+    reference->seconds = own->wall + prepared->wall;
+}
+
+typedef enum { STUDY_FIRST, STUDY_AGAIN, STUDY_OTHER } Study;
+
+static bool study(Arena *arena, const Contender *contender, int workload, Study kind,
+                  Error *error) {
+    Reference *reference = &arena->references[workload];
+    Run run = lone_run(arena, contender, workload);
+    run.pattern.limits = (Limits){.written = baseline_written_limit};
+    run.pattern.watched = kind != STUDY_AGAIN;
+    if (!run_whole(&run, error) || !check_ending(&run, error))
+        return false;
+    if (run.pattern.watched && !choose_method(arena, &run, error))
+        return false;
+    widen_limits(&run, reference);
+    if (kind == STUDY_FIRST) {
+        reference->status = run.outcome.status;
+        return run_keep(&run, reference, error);
+    }
+    Fault fault = {0};
+    run_judge(&run, reference, &fault);
+    if (fault.rejection && kind == STUDY_OTHER)
+        return error_set(error, ERROR_PROJECT, "the two commands do not behave alike: %s",
+                         fault.detail);
+    if (fault.rejection)
+        return error_set(error, ERROR_PROJECT, "`%s` varies from one run to the next: %s",
+                         run_command(&run), fault.detail);
+    if (run.outcome.wall < shortest_seconds)
+        progress_warn(
+            "`%s` takes %.0f ms, too short to time well: starting it weighs as much as its work\n"
+            "  Give it an input that takes half a second or more.",
+            run_command(&run), run.outcome.wall * 1e3);
+    return true;
+}
+
+static bool check_outputs(const Arena *arena, Error *error) {
+    const Workloads *workloads = arena->workloads;
+    for (int output = 0; output < workloads->outputs.count; output++) {
+        bool written = false;
+        for (int i = 0; i < workloads->commands.count; i++)
+            written |= reference_has_output(&arena->references[i], output);
+        if (!written) {
+            error_set(error, ERROR_PROJECT, "no workload writes the file %s",
+                      workloads->outputs.items[output]);
+            return error_note(error,
+                              "--output names a file that a workload writes, from this folder.");
+        }
+    }
+    return true;
+}
+
+bool arena_study(Arena *arena, const Contender *baseline, const Contender *other, Error *error) {
+    Method asked = arena->workloads->method;
+    arena->method = asked == METHOD_AUTOMATIC ? METHOD_PAIRED : asked;
+    snprintf(arena->reason, sizeof arena->reason, "%s",
+             asked == METHOD_AUTOMATIC ? "the workload keeps one core busy and shares nothing"
+                                       : "as --method asks");
+    for (int i = 0; i < arena->workloads->commands.count; i++)
+        if (!study(arena, baseline, i, STUDY_FIRST, error) ||
+            !study(arena, baseline, i, STUDY_AGAIN, error) ||
+            (other && !study(arena, other, i, STUDY_OTHER, error)))
+            return false;
+    return check_outputs(arena, error);
+}
+
+void arena_announce(const Arena *arena) {
+    progress_note("timing is %s: %s", method_name(arena->method), arena->reason);
+}
+
+double arena_seconds(const Arena *arena) {
+    double seconds = 0;
+    for (int i = 0; i < arena->workloads->commands.count; i++)
+        seconds += arena->references[i].seconds;
+    return seconds;
+}
+
+bool arena_try(const Arena *arena, const Contender *contender, double slack, Fault *fault,
+               Error *error) {
+    *fault = (Fault){0};
+    for (int i = 0; !fault->rejection && i < arena->workloads->commands.count; i++) {
+        Run run = lone_run(arena, contender, i);
+        Limits *limits = &run.pattern.limits;
+        *limits = (Limits){limits->seconds * slack, limits->memory * (size_t)slack,
+                           limits->written * (size_t)slack};
+        if (!run_whole(&run, error))
+            return false;
+        run_judge(&run, &arena->references[i], fault);
+    }
+    return true;
+}
+
+static bool run_together(Run runs[2], Error *error) {
+    if (!run_prepare(&runs[0], error) || !run_prepare(&runs[1], error) ||
+        !run_start(&runs[0], error))
+        return false;
+    bool second = run_start(&runs[1], error) && run_finish(&runs[1], error);
+    return run_finish(&runs[0], error) && second;
+}
+
+static void judge_side(const Bout *bout, const Run *run, Side side, Pair *pair) {
+    pair->costs[side] = bout->method == METHOD_PAIRED ? run->outcome.cpu : run->outcome.wall;
+    Fault fault = {0};
+    run_judge(run, &bout->arena->references[run->workload], &fault);
+    // If both misbehave the fault is A's, since B is being held to A's standard.
+    if (fault.rejection && (!pair->fault.rejection || side == SIDE_A)) {
+        pair->fault = fault;
+        pair->faulty = side;
+    }
+}
+
+static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
+    Bout *bout = context;
+    bool paired = bout->method == METHOD_PAIRED;
+    double started = clock_now();
+    // Going first, and in which view, must favour neither side.
+    Side first = random_below(&bout->random, 2) ? SIDE_A : SIDE_B;
+    const Side order[] = {first, first == SIDE_A ? SIDE_B : SIDE_A};
+    Run runs[2];
+    for (int i = 0; i < 2; i++) {
+        runs[i] = lone_run(bout->arena, bout->sides[order[i]], workload);
+        runs[i].view = &bout->arena->views[2 * bout->worker + i];
+        runs[i].pattern.limits.seconds *= paired ? 2 : 1;
+        // A pairable workload also runs alone on one core, which is quieter.
+        runs[i].pattern.unpinned = bout->arena->method != METHOD_PAIRED;
+    }
+    if (paired && !run_together(runs, error))
+        return false;
+    for (int i = 0; i < 2; i++) {
+        if (!paired && !run_whole(&runs[i], error))
+            return false;
+        judge_side(bout, &runs[i], order[i], pair);
+    }
+    pair->seconds = clock_now() - started;
+    return true;
+}
+
+Match bout_match(Bout *bout) {
+    return (Match){run_pair, bout, bout->arena->workloads->commands.count, NULL};
+}
+
+typedef struct {
+    Bout bout;
+    Enough enough;
+    Verdict *verdict;
+    Timings *timings;
+} Measurement;
+
+static bool measure_on_core(void *context, int worker, Error *error) {
+    Measurement *measurement = context;
+    measurement->bout.worker = worker;
+    Match match = bout_match(&measurement->bout);
+    match.timings = measurement->timings;
+    return referee_measure(&match, measurement->enough, measurement->verdict, error);
+}
+
+bool arena_measure(const Arena *arena, const Contender *a, const Contender *b, Method method,
+                   Enough enough, Verdict *verdict, Timings *timings, Error *error) {
+    Bout bout = {.arena = arena,
+                 .sides = {a, b},
+                 .method = method,
+                 .random = {(uint64_t)(clock_now() * 1e9)}};
+    return workers_run(1, measure_on_core, &(Measurement){bout, enough, verdict, timings}, error);
+}

@@ -1,0 +1,55 @@
+// The arena runs real commands for the referee.
+//
+// Paired: both sides run at once on the worker's core, and their CPU times are compared. They
+// suffer the same neighbours, so most noise cancels. Alternating: one after the other in random
+// order, by wall time, for whatever cannot run twice at once or does not spend its time on one
+// core.
+#pragma once
+
+#include "base/random.h"
+#include "measure/run.h"
+
+typedef struct {
+    const Workloads *workloads;
+    const char *root;
+    View *views; // two for each worker
+    int view_count;
+    Reference references[MOST_WORKLOADS];
+    Method method;
+    char reason[300]; // why that method
+} Arena;
+
+// `swapping` says whether contenders will bring files of their own, which needs real views.
+void arena_init(Arena *arena, const Workloads *workloads, const char *root, const char *scratch,
+                int workers, bool swapping);
+void arena_release(Arena *arena);
+
+// Runs each workload twice, to take its reference, see that it repeats itself, and choose the
+// method. `other`, if not NULL, is a second command that must behave alike and has a say in the
+// method. Fails with ERROR_PROJECT if a workload cannot be used.
+bool arena_study(Arena *arena, const Contender *baseline, const Contender *other, Error *error);
+
+// Tells the user which method was chosen, and why.
+void arena_announce(const Arena *arena);
+
+// The seconds that all workloads take, once each.
+double arena_seconds(const Arena *arena);
+
+// Runs each workload once, up to the first that misbehaves. Limits are wider by `slack` times.
+bool arena_try(const Arena *arena, const Contender *contender, double slack, Fault *fault,
+               Error *error);
+
+// Two contenders, on a worker's views. Paired bouts must be played on that worker's thread.
+typedef struct {
+    const Arena *arena;
+    const Contender *sides[2];
+    Method method;
+    int worker;
+    Random random;
+} Bout;
+
+Match bout_match(Bout *bout);
+
+// Measures B against A for a claim, with the machine to themselves. `timings` may be NULL.
+bool arena_measure(const Arena *arena, const Contender *a, const Contender *b, Method method,
+                   Enough enough, Verdict *verdict, Timings *timings, Error *error);

@@ -1,0 +1,28 @@
+// Whether two outputs are the same, by the user's rules.
+#pragma once
+
+#include "base/file.h"
+#include "base/hash.h"
+
+#include <regex.h>
+
+// Starts as {0}, which demands the same bytes.
+typedef struct {
+    double tolerance; // numbers may differ by this share of the larger
+    regex_t *ignored; // lines that match are left out
+    int ignored_count;
+    Hash patterns; // of their text
+} Likeness;
+
+// `pattern` is a POSIX extended expression, in which \d also stands for a digit.
+bool likeness_ignore(Likeness *likeness, const char *pattern, Error *error);
+void likeness_release(Likeness *likeness);
+
+typedef struct {
+    long line;                      // from 1, in the expected output
+    char expected[100], found[100]; // printable
+    char pattern[48];               // an --ignore that would leave such lines out, or ""
+} Difference;
+
+bool likeness_holds(const Likeness *likeness, Mapping expected, Mapping found,
+                    Difference *difference);

@@ -1,0 +1,12 @@
+// Keeps a copy of the project's folder like the original, for machines that forbid mounts.
+#pragma once
+
+#include "base/error.h"
+
+// Makes `to` like `from`, copying only what differs in size or time. Scripts and links that name
+// `from`, as libtool's wrappers do, are made to name `to`. It leaves out .git and .honecc, and
+// refuses a folder of more than 4 GiB or 200,000 files.
+bool mirror_update(const char *from, const char *to, Error *error);
+
+// `text` with every path into `from` leading into `to` instead.
+char *mirror_redirect(const char *text, const char *from, const char *to);

@@ -1,0 +1,138 @@
+#include "measure/referee.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+// Two copies of one program can differ for good by where their pages happen to lie. No number of
+// rounds averages that away, so every interval is wider by this much, and no smaller gain counts.
+static const double standing_bias = 0.002;
+
+static const double race_alpha = 0.2;
+static const double tolerated_loss = 0.005;
+
+// In a race the pooled noise counts as this many rounds of its own.
+static const double pooled_weight = 4;
+
+enum { SETTLED_ROUNDS = 10, CALIBRATION_ROUNDS = 3 };
+
+const char *rejection_name(Rejection rejection) {
+    static const char *const names[REJECTION_COUNT] = {"none",   "build", "status", "timeout",
+                                                       "memory", "flood", "output", "check"};
+    return names[rejection];
+}
+
+bool referee_baseline_failed(const Fault *fault, Error *error) {
+    return error_set(error, ERROR_PROJECT,
+                     "the workload varies from one run of your own build to the next: %s",
+                     fault->detail);
+}
+
+static void conclude(Verdict *verdict) {
+    double radius = sample_radius(&verdict->rounds) + standing_bias;
+    verdict->gain = exp(verdict->rounds.mean);
+    verdict->low = exp(verdict->rounds.mean - radius);
+    verdict->high = exp(verdict->rounds.mean + radius);
+}
+
+static bool play_round(const Match *match, Verdict *verdict, Error *error) {
+    double sum = 0, costs[2] = {0};
+    for (int workload = 0; workload < match->workload_count; workload++) {
+        Pair pair = {0};
+        if (!match->run(match->context, workload, &pair, error))
+            return false;
+        if (pair.fault.rejection) {
+            *verdict = (Verdict){.fault = pair.fault, .faulty = pair.faulty};
+            return true;
+        }
+        if (match->timings)
+            *APPEND(match->timings->items, match->timings->count) =
+                (Timing){workload, {pair.costs[SIDE_A], pair.costs[SIDE_B]}};
+        double log_gain = log(fmax(pair.costs[SIDE_A], 1e-6) / fmax(pair.costs[SIDE_B], 1e-6));
+        sample_add(&verdict->workloads[workload], log_gain);
+        sum += log_gain;
+        costs[SIDE_A] += pair.costs[SIDE_A];
+        costs[SIDE_B] += pair.costs[SIDE_B];
+        verdict->seconds += pair.seconds;
+    }
+    sample_add(&verdict->rounds, sum / match->workload_count);
+    for (int side = SIDE_A; side <= SIDE_B; side++)
+        verdict->costs[side] += (costs[side] - verdict->costs[side]) / verdict->rounds.count;
+    conclude(verdict);
+    return true;
+}
+
+static bool is_enough(const Verdict *verdict, Enough enough) {
+    int rounds = verdict->rounds.count;
+    if (rounds < LEAST_CLAIM_ROUNDS)
+        return false;
+    if (verdict->seconds * (rounds + 1) / rounds > enough.seconds)
+        return true;
+    bool clear = verdict->low > 1 || verdict->high < 1;
+    bool precise = verdict->high <= verdict->gain * (1 + enough.precision);
+    return rounds >= SETTLED_ROUNDS && (precise || (clear && enough.when_clear));
+}
+
+bool referee_measure(const Match *match, Enough enough, Verdict *verdict, Error *error) {
+    *verdict = (Verdict){0};
+    while (!verdict->fault.rejection && !is_enough(verdict, enough))
+        if (!play_round(match, verdict, error))
+            return false;
+    return true;
+}
+
+void noise_learn(Noise *noise, const Sample *rounds) {
+    noise->squares += rounds->squares;
+    noise->freedom += fmax(0, rounds->count - 1);
+}
+
+double noise_deviation(Noise noise) {
+    return noise.freedom > 0 ? sqrt(noise.squares / noise.freedom) : 0.05;
+}
+
+bool referee_calibrate(const Match *match, Noise *noise, Error *error) {
+    for (int round = 0; round < CALIBRATION_ROUNDS; round++) {
+        Verdict verdict = {0};
+        if (!play_round(match, &verdict, error))
+            return false;
+        if (verdict.fault.rejection)
+            return referee_baseline_failed(&verdict.fault, error);
+        noise->squares += pow(verdict.rounds.mean, 2);
+        noise->freedom++;
+    }
+    return true;
+}
+
+bool referee_race(const Match *match, Noise noise, Verdict *verdict, bool *won, Error *error) {
+    *verdict = (Verdict){0};
+    *won = false;
+    const Sample *rounds = &verdict->rounds;
+    while (rounds->count < MOST_RACE_ROUNDS) {
+        if (!play_round(match, verdict, error))
+            return false;
+        if (verdict->fault.rejection)
+            break;
+        Noise blend = {pooled_weight * pow(noise_deviation(noise), 2), pooled_weight};
+        noise_learn(&blend, rounds);
+        double deviation = noise_deviation(blend);
+        double bar = fmax(standing_bias, known_radius(deviation, rounds->count, race_alpha));
+        double last_bar =
+            fmax(standing_bias, known_radius(deviation, MOST_RACE_ROUNDS, race_alpha));
+        // One run can be thrown far off by an accident, so no race is won in one round.
+        *won = rounds->count > 1 && rounds->mean > bar;
+        if (*won || rounds->mean + deviation / sqrt(rounds->count) < last_bar)
+            break;
+    }
+    return true;
+}
+
+bool referee_is_slowdown(double log_gain, double error) {
+    return log_gain + 1.5 * error < -tolerated_loss;
+}
+
+int verdict_slowed(const Verdict *verdict) {
+    for (int i = 0; i < MOST_WORKLOADS; i++)
+        if (referee_is_slowdown(verdict->workloads[i].mean, sample_error(&verdict->workloads[i])))
+            return i;
+    return -1;
+}

@@ -1,0 +1,96 @@
+// The referee decides which of two things costs less.
+//
+// A shared machine changes speed from second to second, so two times taken apart say little.
+// Every sample here is a ratio within one pair of runs, and a round is one pair on each workload.
+// The referee runs nothing and reads no clock: a Match does, and tests give it a simulated one.
+#pragma once
+
+#include "base/error.h"
+#include "base/timings.h"
+#include "measure/statistics.h"
+
+enum { MOST_WORKLOADS = 16, MOST_RACE_ROUNDS = 8, LEAST_CLAIM_ROUNDS = 6 };
+
+// The numbers stand in users' stores: add to the end.
+typedef enum {
+    REJECTED_NOT,
+    REJECTED_BUILD,
+    REJECTED_STATUS,
+    REJECTED_TIME,
+    REJECTED_MEMORY,
+    REJECTED_FLOOD,
+    REJECTED_OUTPUT,
+    REJECTED_CHECK,
+    REJECTION_COUNT,
+} Rejection;
+
+// One word, as in JSON: "build", "output".
+const char *rejection_name(Rejection rejection);
+
+typedef struct {
+    Rejection rejection;
+    char detail[768]; // a clause, perhaps with indented lines of evidence after it
+} Fault;
+
+// Sets the error for a fault in the very build that the reference was taken from.
+bool referee_baseline_failed(const Fault *fault, Error *error);
+
+typedef enum { SIDE_A, SIDE_B } Side;
+
+typedef struct {
+    double costs[2];
+    double seconds; // that the pair took
+    Fault fault;
+    Side faulty;
+} Pair;
+
+typedef struct {
+    bool (*run)(void *context, int workload, Pair *pair, Error *error);
+    void *context;
+    int workload_count;
+    Timings *timings; // takes every sound pair; may be NULL
+} Match;
+
+typedef struct {
+    double gain;      // cost of A / cost of B, as a geometric mean over workloads; 0 after a fault
+    double low, high; // its 95% interval
+    Sample rounds;    // log gains
+    Sample workloads[MOST_WORKLOADS];
+    double costs[2]; // of a round, on average
+    double seconds;
+    Fault fault;
+    Side faulty;
+} Verdict;
+
+// When a measurement ends. It always takes LEAST_CLAIM_ROUNDS, even if they overrun.
+typedef struct {
+    double seconds;
+    double precision; // the interval is within this share of the gain
+    bool when_clear;  // the interval excludes 1
+} Enough;
+
+// Measures for a figure that can be claimed. A misbehaving side is a verdict, not an error.
+bool referee_measure(const Match *match, Enough enough, Verdict *verdict, Error *error);
+
+// The spread of one round's log gain, pooled over many races.
+typedef struct {
+    double squares, freedom;
+} Noise;
+
+void noise_learn(Noise *noise, const Sample *rounds);
+double noise_deviation(Noise noise);
+
+// Takes a first measure of the noise from a match of one thing against itself. A fault is an error.
+bool referee_calibrate(const Match *match, Noise *noise, Error *error);
+
+// Finds out as cheaply as it can whether B is better than A. Since the noise is known, a clear
+// loser is dropped after one round, and only close calls take MOST_RACE_ROUNDS. About one equal
+// candidate in twenty wins: good enough to steer a search, and never the ground for a claim.
+bool referee_race(const Match *match, Noise noise, Verdict *verdict, bool *won, Error *error);
+
+// Whether a log gain with this standard error is a slowdown: by more than half a percent, and by
+// more than its noise explains.
+bool referee_is_slowdown(double log_gain, double error);
+
+// The first workload that B slows, or -1.
+int verdict_slowed(const Verdict *verdict);

@@ -1,0 +1,201 @@
+#include "measure/run.h"
+
+#include "base/path.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// Standard output is handled as the output before the first.
+enum { STANDARD_OUTPUT = -1 };
+
+const char *method_name(Method method) {
+    return method == METHOD_PAIRED ? "paired" : "alternating";
+}
+
+void workloads_release(Workloads *workloads) {
+    strings_release(&workloads->commands);
+    strings_release(&workloads->outputs);
+    likeness_release(&workloads->likeness);
+}
+
+const char *run_command(const Run *run) {
+    return run->contender->command ? run->contender->command
+                                   : run->workloads->commands.items[run->workload];
+}
+
+static int open_stream(const View *view, const char *name) {
+    char *path = path_join(view->scratch, name);
+    // Truncating a file makes ext4 write it out when it is closed; a new one stays in memory.
+    unlink(path);
+    int stream = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    free(path);
+    return stream;
+}
+
+static bool start(Run *run, const char *command, Job job, Error *error) {
+    job.output = open_stream(run->view, "stdout");
+    job.errors = open_stream(run->view, "stderr");
+    bool started = job.output >= 0 && job.errors >= 0
+                       ? view_start(run->view, run->contender, command, &job, &run->process, error)
+                       : error_system(error, "cannot write in %s", run->view->scratch);
+    if (job.output >= 0)
+        close(job.output);
+    if (job.errors >= 0)
+        close(job.errors);
+    return started;
+}
+
+static char *output_path(const Run *run, int output) {
+    if (output == STANDARD_OUTPUT)
+        return path_join(run->view->scratch, "stdout");
+    return view_written_path(run->view, run->workloads->outputs.items[output]);
+}
+
+static void stamp_outputs(Run *run) {
+    bool any = false;
+    for (int i = 0; i < run->workloads->outputs.count; i++) {
+        char *path = output_path(run, i);
+        run->stamps[i] = hash_stamp(path);
+        any |= run->stamps[i] != 0;
+        free(path);
+    }
+    // File times move in ticks of up to 10 ms, and a rewrite must be seen as one.
+    if (any)
+        usleep(11000);
+}
+
+bool run_prepare(Run *run, Error *error) {
+    const char *prepare = run->workloads->prepare;
+    if (!view_reset(run->view, run->contender, error))
+        return false;
+    if (prepare && (!start(run, prepare, run->pattern, error) ||
+                    !process_finish(&run->process, &run->prepared, error)))
+        return false;
+    stamp_outputs(run);
+    return true;
+}
+
+bool run_start(Run *run, Error *error) {
+    return run->prepared.status != 0 || start(run, run_command(run), run->pattern, error);
+}
+
+// A preparation that fails stands for its run: it may have used the candidate's program.
+bool run_finish(Run *run, Error *error) {
+    run->outcome = run->prepared;
+    return run->prepared.status != 0 || process_finish(&run->process, &run->outcome, error);
+}
+
+bool run_whole(Run *run, Error *error) {
+    return run_prepare(run, error) && run_start(run, error) && run_finish(run, error);
+}
+
+// NULL if the run did not write it. A file left by an earlier run must not pass for its work.
+static char *written_output(const Run *run, int output) {
+    char *path = output_path(run, output);
+    if (file_exists(path) && (output == STANDARD_OUTPUT || hash_stamp(path) != run->stamps[output]))
+        return path;
+    free(path);
+    return NULL;
+}
+
+static char *kept_path(const Reference *reference, int output) {
+    return text_format("%s/%d", reference->folder, output - STANDARD_OUTPUT);
+}
+
+bool run_keep(const Run *run, const Reference *reference, Error *error) {
+    file_remove(reference->folder);
+    bool kept = folder_make(reference->folder, error);
+    for (int i = STANDARD_OUTPUT; kept && i < run->workloads->outputs.count; i++) {
+        char *written = written_output(run, i), *copy = kept_path(reference, i);
+        kept = !written || file_copy(written, copy, error);
+        free(written);
+        free(copy);
+    }
+    return kept;
+}
+
+bool reference_has_output(const Reference *reference, int output) {
+    char *path = kept_path(reference, output);
+    bool has = file_exists(path);
+    free(path);
+    return has;
+}
+
+Hash reference_hash(const Reference *reference, const Workloads *workloads) {
+    Hash hash = 0;
+    for (int i = STANDARD_OUTPUT; i < workloads->outputs.count; i++) {
+        char *path = kept_path(reference, i);
+        hash = hash_number(hash, hash_file(path));
+        free(path);
+    }
+    return hash;
+}
+
+static void describe(const char *name, const Difference *difference, Fault *fault) {
+    snprintf(fault->detail, sizeof fault->detail,
+             "%.200s differs\n  line %ld, first run:  %s\n  line %ld, this run:   %s\n"
+             "  To leave such lines out of the comparison: --ignore '%s'; for numbers that may "
+             "differ a little: --tolerance 1e-6",
+             name, difference->line, difference->expected, difference->line, difference->found,
+             *difference->pattern ? difference->pattern : "REGEX");
+}
+
+static void judge_output(const Run *run, const Reference *reference, int output, Fault *fault) {
+    const char *name =
+        output == STANDARD_OUTPUT ? "the standard output" : run->workloads->outputs.items[output];
+    char *written = written_output(run, output), *kept = kept_path(reference, output);
+    Mapping expected = {0}, found = {0};
+    Error ignored;
+    bool was_written = file_map(kept, &expected, &ignored);
+    bool is_written = written && file_map(written, &found, &ignored);
+    Difference difference;
+    if (was_written != is_written) {
+        fault->rejection = REJECTED_OUTPUT;
+        snprintf(fault->detail, sizeof fault->detail,
+                 "%.200s is written by one run and not by the other", name);
+    } else if (is_written &&
+               !likeness_holds(&run->workloads->likeness, expected, found, &difference)) {
+        fault->rejection = REJECTED_OUTPUT;
+        describe(name, &difference, fault);
+    }
+    mapping_release(&expected);
+    mapping_release(&found);
+    free(written);
+    free(kept);
+}
+
+void run_judge(const Run *run, const Reference *reference, Fault *fault) {
+    const Outcome *outcome = &run->outcome;
+    const Limits *limits = &run->pattern.limits;
+    if (outcome->ending == ENDED_TIME) {
+        *fault = (Fault){REJECTED_TIME, "it takes many times as long, or hangs"};
+    } else if (limits->memory && outcome->memory > limits->memory) {
+        *fault = (Fault){REJECTED_MEMORY, "it takes many times as much memory"};
+    } else if (limits->written && outcome->written > limits->written) {
+        *fault = (Fault){REJECTED_FLOOD, "it writes many times as much"};
+    } else if (outcome->status != reference->status || run->prepared.status != 0) {
+        fault->rejection = REJECTED_STATUS;
+        snprintf(fault->detail, sizeof fault->detail, "the exit status is %d instead of %d",
+                 outcome->status, reference->status);
+    }
+    for (int i = STANDARD_OUTPUT; !fault->rejection && i < run->workloads->outputs.count; i++)
+        judge_output(run, reference, i, fault);
+}
+
+void run_quote(const Run *run, Error *error) {
+    char *path = path_join(run->view->scratch, "stderr");
+    Mapping printed;
+    Error ignored;
+    if (file_map(path, &printed, &ignored)) {
+        size_t size = printed.size < 4096 ? printed.size : 4096;
+        Buffer tail = {0};
+        buffer_append(&tail, printed.data + printed.size - size, size);
+        process_quote(&tail, error);
+        buffer_release(&tail);
+        mapping_release(&printed);
+    }
+    free(path);
+}

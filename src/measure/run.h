@@ -1,0 +1,65 @@
+// One run of a workload in a view, and the judging of what it did against a reference.
+#pragma once
+
+#include "base/hash.h"
+#include "measure/likeness.h"
+#include "measure/referee.h"
+#include "measure/view.h"
+
+enum { MOST_OUTPUTS = 64 };
+
+typedef enum { METHOD_AUTOMATIC, METHOD_PAIRED, METHOD_ALTERNATING } Method;
+
+const char *method_name(Method method);
+
+// What the user asked to be run, and what counts as the same behaviour.
+typedef struct {
+    Strings commands;
+    Strings outputs;     // files that they write, compared besides standard output
+    const char *prepare; // before each run, untimed; or NULL
+    bool statuses[256];  // that a sound run may end with
+    Likeness likeness;
+    Method method;
+} Workloads;
+
+void workloads_release(Workloads *workloads);
+
+// What the baseline did on one workload.
+typedef struct {
+    char *folder; // its standard output, and a copy of each output that it wrote
+    int status;
+    double seconds;
+    Limits limits; // for a candidate
+} Reference;
+
+typedef struct {
+    const Workloads *workloads;
+    const View *view;
+    const Contender *contender;
+    int workload;
+    Job pattern; // its limits, and whether it is watched or pinned
+
+    Process process;
+    Outcome outcome;
+    Outcome prepared;
+    Hash stamps[MOST_OUTPUTS]; // of the outputs before the run
+} Run;
+
+const char *run_command(const Run *run);
+
+// In this order. Preparing is apart so that both sides of a pair can start at the same moment.
+bool run_prepare(Run *run, Error *error);
+bool run_start(Run *run, Error *error);
+bool run_finish(Run *run, Error *error);
+bool run_whole(Run *run, Error *error);
+
+// Keeps what a finished run wrote as the reference, in `reference->folder`.
+bool run_keep(const Run *run, const Reference *reference, Error *error);
+bool reference_has_output(const Reference *reference, int output);
+Hash reference_hash(const Reference *reference, const Workloads *workloads);
+
+// Leaves `fault` untouched if the run behaved as the reference did.
+void run_judge(const Run *run, const Reference *reference, Fault *fault);
+
+// Adds the end of the run's standard error to an error.
+void run_quote(const Run *run, Error *error);

@@ -1,0 +1,142 @@
+#include "measure/view.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "measure/mirror.h"
+
+#include <mntent.h>
+#include <stdlib.h>
+
+void contender_swap(Contender *contender, const char *path, const char *with) {
+    *APPEND(contender->swaps, contender->swap_count) = (Swap){text_copy(path), text_copy(with)};
+}
+
+void contender_release(Contender *contender) {
+    for (int i = 0; i < contender->swap_count; i++) {
+        free(contender->swaps[i].path);
+        free(contender->swaps[i].with);
+    }
+    free(contender->swaps);
+    strings_release(&contender->environment);
+    *contender = (Contender){0};
+}
+
+// An overlay would hide them.
+static bool has_mounts_below(const char *root) {
+    FILE *table = setmntent("/proc/self/mounts", "re");
+    if (!table)
+        return true;
+    bool found = false;
+    for (const struct mntent *entry; !found && (entry = getmntent(table));)
+        found = path_within(root, entry->mnt_dir) && !text_equal(root, entry->mnt_dir);
+    endmntent(table);
+    return found;
+}
+
+bool view_can_mount(const char *root, const char *scratch) {
+    if (text_equal(getenv(VIEWS_VARIABLE), "copy") || has_mounts_below(root))
+        return false;
+    View view = {VIEW_MOUNTED, root, path_join(scratch, "trial")};
+    Process process;
+    Outcome outcome;
+    Error ignored;
+    bool mounted = view_reset(&view, &(Contender){0}, &ignored) &&
+                   view_start(&view, &(Contender){0}, "test -d .", &(Job){0}, &process, &ignored) &&
+                   process_finish(&process, &outcome, &ignored) && outcome.status == 0;
+    file_remove(view.scratch);
+    free(view.scratch);
+    return mounted;
+}
+
+// The folder that takes the view's writes.
+static char *top_layer(const View *view) {
+    return view->kind == VIEW_IN_PLACE ? text_copy(view->root) : path_join(view->scratch, "upper");
+}
+
+static bool make_empty(const View *view, const char *name, Error *error) {
+    char *path = path_join(view->scratch, name);
+    file_remove(path);
+    bool made = folder_make(path, error);
+    free(path);
+    return made;
+}
+
+// A swap of a path with itself only lets writes through an overlay; a copy needs none.
+static bool is_copied_in(const View *view, const Swap *swap) {
+    return path_within(view->root, swap->path) && !text_equal(swap->path, swap->with);
+}
+
+static bool reset_copy(const View *view, const Contender *contender, Error *error) {
+    char *copy = top_layer(view);
+    bool ready = mirror_update(view->root, copy, error);
+    for (int i = 0; ready && i < contender->swap_count; i++) {
+        const Swap *swap = &contender->swaps[i];
+        char *place = view_written_path(view, swap->path);
+        if (is_copied_in(view, swap))
+            ready = folder_make_above(place, error) && file_copy(swap->with, place, error);
+        free(place);
+    }
+    free(copy);
+    return ready;
+}
+
+bool view_reset(const View *view, const Contender *contender, Error *error) {
+    if (view->kind == VIEW_COPIED)
+        return reset_copy(view, contender, error);
+    return make_empty(view, "upper", error);
+}
+
+// A copied program would otherwise load the original libraries, by the path linked into it.
+static void add_library_path(const View *view, const Contender *contender, Strings *environment) {
+    Buffer folders = {0};
+    for (int i = 0; i < contender->swap_count; i++) {
+        char *place = view_written_path(view, contender->swaps[i].path),
+             *above = path_parent(place);
+        if (is_copied_in(view, &contender->swaps[i]))
+            buffer_format(&folders, "%s%s", folders.size ? ":" : "", above);
+        free(above);
+        free(place);
+    }
+    const char *own = getenv("LD_LIBRARY_PATH");
+    if (folders.size)
+        strings_adopt(environment, text_format("LD_LIBRARY_PATH=%s%s%s", folders.data,
+                                               own ? ":" : "", own ? own : ""));
+    buffer_release(&folders);
+}
+
+bool view_start(const View *view, const Contender *contender, const char *command,
+                const Job *pattern, Process *process, Error *error) {
+    char *top = top_layer(view);
+    bool copied = view->kind == VIEW_COPIED;
+    char *redirected = copied ? mirror_redirect(command, view->root, top) : text_copy(command);
+    Strings environment = {0};
+    strings_add_all(&environment, &contender->environment);
+    if (copied)
+        add_library_path(view, contender, &environment);
+    Mounts mounts = {view->root, view->scratch, contender->swaps, contender->swap_count};
+    Job job = *pattern;
+    job.argv = SHELL(redirected);
+    job.folder = copied ? top : view->root;
+    job.environment = &environment;
+    job.mounts = view->kind == VIEW_MOUNTED ? &mounts : NULL;
+    // A volatile overlay refuses a work folder that has been used before.
+    bool started =
+        (!job.mounts || make_empty(view, "work", error)) && process_start(&job, process, error);
+    strings_release(&environment);
+    free(redirected);
+    free(top);
+    return started;
+}
+
+char *view_written_path(const View *view, const char *name) {
+    char *path = path_resolve(view->root, name);
+    if (!path_within(view->root, path))
+        return path;
+    char *top = top_layer(view), *inner = path_relative(view->root, path);
+    char *written = path_join(top, inner);
+    free(inner);
+    free(top);
+    free(path);
+    return written;
+}

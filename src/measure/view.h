@@ -1,0 +1,44 @@
+// A run's own view of the project's folder: the candidate's files stand in place of the built
+// ones, and what it writes reaches neither the project nor another run.
+#pragma once
+
+#include "base/process.h"
+
+// Set to "copy" to do without mounts, even where they work.
+#define VIEWS_VARIABLE "HONECC_VIEWS"
+
+typedef enum {
+    VIEW_MOUNTED,  // an overlay at the folder's own path
+    VIEW_COPIED,   // a copy in scratch; paths into the folder are redirected there
+    VIEW_IN_PLACE, // none at all: the folder itself, with nothing swapped
+} ViewKind;
+
+// What runs on one side of a pair. Starts as {0}: the project as it is.
+typedef struct {
+    Swap *swaps;
+    int swap_count;
+    Strings environment;
+    const char *command; // instead of the workload's, or NULL
+} Contender;
+
+void contender_swap(Contender *contender, const char *path, const char *with);
+void contender_release(Contender *contender);
+
+typedef struct {
+    ViewKind kind;
+    const char *root;
+    char *scratch;
+} View;
+
+// Whether this machine can mount an overlay on `root`, with its writes going to `scratch`.
+bool view_can_mount(const char *root, const char *scratch);
+
+// Forgets all that earlier runs wrote, and puts the contender's files in place.
+bool view_reset(const View *view, const Contender *contender, Error *error);
+
+// Starts a shell command in the view. `pattern` gives its streams and limits.
+bool view_start(const View *view, const Contender *contender, const char *command,
+                const Job *pattern, Process *process, Error *error);
+
+// Where a file that a run wrote at `name` is found afterwards.
+char *view_written_path(const View *view, const char *name);

@@ -1,0 +1,170 @@
+#include "program/baseline.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "compile/compiler.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const Node *first_left_alone(const Recording *recording, Tool tool) {
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
+        if (node->step.tool == tool && node->step.obstacle)
+            return node;
+    return NULL;
+}
+
+static bool check_compiles(const Baseline *baseline, Error *error) {
+    const Recording *recording = &baseline->recording;
+    const Node *other = first_left_alone(recording, TOOL_OTHER_COMPILER),
+               *odd = first_left_alone(recording, TOOL_CLANG);
+    const char *other_name = other ? path_base(other->step.arguments.items[0]) : NULL;
+    bool any = false;
+    for (int i = 0; i < recording->count; i++)
+        any |= call_is_compile(&recording->nodes[i].call);
+    if (any && other)
+        progress_warn("honecc tunes clang only; what %s compiles passes through untuned",
+                      other_name);
+    if (any)
+        return true;
+    if (other) {
+        error_set(
+            error, ERROR_PROJECT,
+            "the build compiles with %s, which passes through untuned: honecc tunes clang only",
+            other_name);
+        return error_note(error, "Build with clang, as in: --build 'make -B CC=" CLANG
+                                 " CXX=" CLANGXX "'");
+    }
+    if (odd) {
+        error_set(error, ERROR_PROJECT,
+                  "the build compiles with %s, and honecc leaves such calls untouched",
+                  odd->step.obstacle);
+        return error_note(error, "Tune a release build, without it.");
+    }
+    error_set(error, ERROR_PROJECT, "the build compiles nothing: %s", baseline->request->build);
+    return error_note(error, "If it is up to date, have it start afresh: `make -B`, `cmake --build "
+                             "DIR --clean-first`, or --clean 'make clean'.");
+}
+
+bool baseline_build(Baseline *baseline, Project *project, const Request *request, Error *error) {
+    *baseline = (Baseline){.project = project, .request = request};
+    progress_phase("recording your build");
+    return project_record(project, request, &baseline->recording, error) &&
+           check_compiles(baseline, error);
+}
+
+// Marks those of `count` artifacts from `first` on without which a workload misbehaves. Most
+// builds make many programs and run few, so it tries them by halves.
+static bool find_needed(const Baseline *baseline, const char *aborter, int first, int count,
+                        bool *needed, Error *error) {
+    Fault fault = {.rejection = REJECTED_STATUS};
+    if (count <= MOST_SWAPS) {
+        Contender broken = {0};
+        for (int i = first; i < first + count; i++)
+            contender_swap(&broken, baseline->recording.artifacts[i].path, aborter);
+        bool tried = arena_try(&baseline->arena, &broken, 1, &fault, error);
+        contender_release(&broken);
+        if (!tried)
+            return false;
+    }
+    if (!fault.rejection || count == 1) {
+        needed[first] = fault.rejection;
+        return true;
+    }
+    return find_needed(baseline, aborter, first, count / 2, needed, error) &&
+           find_needed(baseline, aborter, first + count / 2, count - count / 2, needed, error);
+}
+
+static bool not_run(const Baseline *baseline, Error *error) {
+    const Recording *recording = &baseline->recording;
+    error_set(error, ERROR_PROJECT,
+              "the workload does not run what the build makes: it behaves the same when that is "
+              "made to abort");
+    for (int i = 0; i < recording->artifact_count && i < 5; i++)
+        error_note(error, "built: %s", recording->artifacts[i].path);
+    if (!recording->artifact_count)
+        return error_note(error, "The build links no program or shared library. Have --build make "
+                                 "the program that --run runs.");
+    return error_note(
+        error,
+        "Have --run name the built program by its path, as in ./app, and not an installed copy.");
+}
+
+static bool focus(Baseline *baseline, Error *error) {
+    // As a program it aborts, and as a library it cannot be loaded.
+    static const char script[] = "#!/bin/sh\nkill -ABRT $$\n";
+    Recording *recording = &baseline->recording;
+    char *aborter = path_join(baseline->project->scratch, "aborter");
+    bool *needed = memory_new((size_t)recording->artifact_count, sizeof *needed);
+    bool found = file_write(aborter, script, strlen(script), error) && chmod(aborter, 0755) == 0 &&
+                 (!recording->artifact_count ||
+                  find_needed(baseline, aborter, 0, recording->artifact_count, needed, error));
+    if (found && !memchr(needed, true, (size_t)recording->artifact_count))
+        found = not_run(baseline, error);
+    if (found)
+        recording_focus(recording, needed);
+    free(needed);
+    free(aborter);
+    return found;
+}
+
+static bool check_passes(const Baseline *baseline, Error *error) {
+    if (baseline->request->check)
+        progress_phase("running your check");
+    Ran ran;
+    bool passed = project_check(baseline->project, baseline->request, (Terms){0}, &ran, error);
+    if (passed && !ran.succeeded) {
+        error_set(error, ERROR_PROJECT, "the check fails on your own build: %s",
+                  baseline->request->check);
+        process_quote(&ran.printed, error);
+        passed = error_note(error, "Mend it, or leave out --check.");
+    }
+    buffer_release(&ran.printed);
+    return passed;
+}
+
+bool baseline_study(Baseline *baseline, Error *error) {
+    const Project *project = baseline->project;
+    const Request *request = baseline->request;
+    progress_phase("studying the workload");
+    arena_init(&baseline->arena, &request->workloads, project->root, project->scratch,
+               request->jobs, true);
+    if (!arena_study(&baseline->arena, &(Contender){0}, NULL, error) || !focus(baseline, error))
+        return false;
+    arena_announce(&baseline->arena);
+    int old = recording_old_objects(&baseline->recording);
+    if (old)
+        progress_warn(
+            "%d of the objects that are linked were not compiled by this build, and stay untuned\n"
+            "  If they were merely up to date, add --clean 'make clean', or build with `make -B`.",
+            old);
+    return baseline_capture(baseline, &baseline->contender, &baseline->content, error) &&
+           check_passes(baseline, error);
+}
+
+void baseline_release(Baseline *baseline) {
+    contender_release(&baseline->contender);
+    arena_release(&baseline->arena);
+    recording_release(&baseline->recording);
+}
+
+bool baseline_capture(Baseline *baseline, Contender *contender, Hash *content, Error *error) {
+    const Recording *recording = &baseline->recording;
+    *content = 0;
+    bool captured = true;
+    for (int i = 0; captured && i < recording->artifact_count; i++) {
+        const char *path = recording->artifacts[i].path;
+        if (!file_exists(path)) {
+            *content = 0;
+            break;
+        }
+        char *copy = text_format("%s/artifacts/%d", baseline->project->scratch, baseline->copies++);
+        captured = folder_make_above(copy, error) && file_copy(path, copy, error);
+        contender_swap(contender, path, copy);
+        *content = hash_number(*content, hash_file(copy));
+        free(copy);
+    }
+    return captured;
+}

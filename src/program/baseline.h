@@ -1,0 +1,27 @@
+// The user's build as it is today: recorded, run, and shown to be what the workloads run.
+// Tuning and verifying both start here.
+#pragma once
+
+#include "measure/arena.h"
+#include "program/project.h"
+
+typedef struct {
+    Project *project;
+    const Request *request;
+    Recording recording; // focused on the artifacts that the workloads run
+    Arena arena;
+    Contender contender; // a copy of those artifacts
+    Hash content;        // of them all
+    int copies;          // made so far, to name the next
+} Baseline;
+
+// Runs and records the build. Fails if it does, or if it compiles nothing with clang.
+bool baseline_build(Baseline *baseline, Project *project, const Request *request, Error *error);
+
+// Runs the workloads and the check, and finds the artifacts that the workloads depend on.
+bool baseline_study(Baseline *baseline, Error *error);
+void baseline_release(Baseline *baseline);
+
+// Copies the artifacts as they stand in the tree now, so that later builds cannot touch them.
+// `content` is 0 if one is missing.
+bool baseline_capture(Baseline *baseline, Contender *contender, Hash *content, Error *error);

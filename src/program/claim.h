@@ -1,0 +1,14 @@
+// The measurement behind a claim: the user's build with a recipe against the one without, on fresh
+// runs that played no part in any choice.
+#pragma once
+
+#include "program/baseline.h"
+
+// The seconds that a claim takes at the least, and that it should be given out of `budget`.
+double claim_least_seconds(const Baseline *baseline);
+double claim_seconds(const Baseline *baseline, double budget);
+
+// Fills the finding and the figures of `result`, and keeps the runs in the store under `tuning`.
+// A paired gain stands only if running each side alone does not contradict it.
+bool claim_measure(const Baseline *baseline, const Contender *tuned, Hash tuned_content,
+                   double seconds, Hash tuning, Result *result, Error *error);

@@ -1,0 +1,249 @@
+#include "program/tuning.h"
+
+#include "base/progress.h"
+#include "base/stop.h"
+#include "base/workers.h"
+#include "program/claim.h"
+#include "search/strip.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_FINALISTS = 8, SPARE_CHECKS = 2 };
+
+// A trial that seems to gain less than this is not worth a build of the user's.
+static const double least_log_gain = 0.003;
+
+static const double most_spare_share = 0.15;
+
+// The finalists that have failed, and so the points to avoid.
+typedef struct {
+    Point points[MOST_FINALISTS];
+    int count;
+} Failures;
+
+static double attempt_seconds(const Tuning *tuning, const Built *built) {
+    return factory_shipping_seconds(&tuning->factory, built) +
+           tuning->baseline.project->check_seconds;
+}
+
+double closing_seconds(const Tuning *tuning, const Built *winner) {
+    double budget = tuning->request->budget, attempt = attempt_seconds(tuning, winner);
+    double spare =
+        tuning->request->check ? fmin(SPARE_CHECKS * attempt, most_spare_share * budget) : 0;
+    double restoring = tuning->baseline.project->build_seconds;
+    return attempt + spare + claim_seconds(&tuning->baseline, budget) + restoring;
+}
+
+// What two failures have in common is the likely cause, and a third try goes without it.
+static void note_failure(Failures *failures, const Point *point) {
+    Point common = {0};
+    for (int i = 0; failures->count && i < point->count; i++)
+        if (point_get(&failures->points[failures->count - 1], point->choices[i].knob) ==
+            point->choices[i].value)
+            point_set(&common, point->choices[i].knob, point->choices[i].value);
+    failures->points[failures->count++] = common.count ? common : *point;
+}
+
+static bool is_eligible(const Trial *trial, const Failures *failures) {
+    for (int i = 0; i < failures->count; i++)
+        if (point_includes(&trial->point, &failures->points[i]))
+            return false;
+    return trial->state == TRIAL_MEASURED && !trial->slows && trial->gain > least_log_gain;
+}
+
+static int next_finalist(const History *history, const Failures *failures) {
+    if (is_eligible(&history->trials[history->leader], failures))
+        return history->leader;
+    int best = -1;
+    for (int i = 0; history->leader != BASELINE && i < history->count; i++)
+        if (is_eligible(&history->trials[i], failures) &&
+            (best < 0 || history->trials[i].gain > history->trials[best].gain))
+            best = i;
+    return best;
+}
+
+typedef struct {
+    Search *search;
+    int trials[2];
+    bool beaten;
+} Duel;
+
+static bool run_duel(void *context, int worker, Error *error) {
+    Duel *duel = context;
+    const History *history = &duel->search->history;
+    if (!search_build(duel->search, duel->trials[SIDE_A], error) ||
+        !search_build(duel->search, duel->trials[SIDE_B], error))
+        return false;
+    const Built *earlier = &history->trials[duel->trials[SIDE_A]].built,
+                *new = &history->trials[duel->trials[SIDE_B]].built;
+    duel->beaten = earlier->failed;
+    if (earlier->failed || new->failed || earlier->binary == new->binary)
+        return true;
+    Verdict verdict;
+    bool raced = search_race(duel->search, worker, duel->trials, &verdict, &duel->beaten, error);
+    duel->beaten |= raced && verdict.fault.rejection && verdict.faulty == SIDE_A;
+    return raced;
+}
+
+// An earlier recipe stays unless the finalist beats it face to face.
+static bool defend_earlier(Tuning *tuning, const Failures *failures, int *finalist, bool *stays,
+                           Error *error) {
+    History *history = &tuning->search.history;
+    int earlier = tuning->has_earlier ? history_find(history, &tuning->choices.earlier) : -1;
+    *stays = false;
+    if (earlier <= BASELINE)
+        return true;
+    Trial standing = history->trials[earlier];
+    if (standing.state == TRIAL_DUPLICATE)
+        standing = history->trials[history_claim_binary(history, earlier)];
+    standing.point = tuning->choices.earlier;
+    if (!is_eligible(&standing, failures))
+        return true;
+    Duel duel = {&tuning->search, {earlier, *finalist}, false};
+    if (earlier != *finalist && !workers_run(1, run_duel, &duel, error))
+        return false;
+    *stays = !duel.beaten;
+    if (*stays)
+        *finalist = earlier;
+    return true;
+}
+
+static void keep_earlier_figures(const Recipe *earlier, Recipe *recipe) {
+    for (Decision *new = recipe->decisions; new < recipe->decisions + recipe->decision_count; new++)
+        for (const Decision *old = earlier->decisions;
+             old < earlier->decisions + earlier->decision_count; old++)
+            if (text_equal(old->file, new->file) && text_equal(old->knob, new->knob))
+                new->buys = old->buys;
+}
+
+// Makes the finalist's recipe. `finalist` becomes the trial that the recipe is of.
+static bool write_up(Tuning *tuning, const Failures *failures, int *finalist, Recipe *recipe,
+                     Result *result, Error *error) {
+    Search *search = &tuning->search;
+    if (!defend_earlier(tuning, failures, finalist, &result->earlier_stays, error))
+        return false;
+    Stripped stripped = {.trial = *finalist};
+    if (!result->earlier_stays) {
+        progress_phase("stripping decisions that buy nothing");
+        if (!strip_trial(search, *finalist, &stripped, error))
+            return false;
+    }
+    *finalist = stripped.trial;
+    choices_recipe(&tuning->choices, &search->history.trials[*finalist].point, recipe);
+    for (int i = 0; i < recipe->decision_count; i++)
+        recipe->decisions[i].buys = stripped.buys[i];
+    if (result->earlier_stays)
+        keep_earlier_figures(&tuning->earlier, recipe);
+    return true;
+}
+
+static bool check_rebuilt(const Tuning *tuning, const Built *shipped, Error *error) {
+    if (shipped->binary != tuning->baseline.content)
+        return true;
+    error_set(error, ERROR_PROJECT,
+              "your build made the same program under the recipe, so it did not compile again: %s",
+              tuning->request->build);
+    return error_note(error, "Add --clean 'make clean' and run honecc again; the search is kept.");
+}
+
+// Builds, checks and measures a recipe. `rejection` is set if it turns out to be unsound.
+static bool attempt(Tuning *tuning, const Recipe *recipe, Rejection *rejection, Result *result,
+                    Error *error) {
+    Project *project = tuning->baseline.project;
+    progress_phase("running your build with the recipe");
+    Built shipped;
+    if (!factory_ship(&tuning->factory, recipe, &shipped, error))
+        return false;
+    *rejection = REJECTED_BUILD;
+    snprintf(result->detail, sizeof result->detail, "your build fails with it");
+    if (shipped.failed)
+        return true;
+    char *staged = factory_staged_recipe(&tuning->factory);
+    Ran check = {0};
+    bool done = check_rebuilt(tuning, &shipped, error) &&
+                project_check(project, tuning->request, (Terms){.recipe = staged}, &check, error);
+    buffer_release(&check.printed);
+    free(staged);
+    *rejection = REJECTED_CHECK;
+    snprintf(result->detail, sizeof result->detail, "your check fails with it");
+    if (!done || !check.succeeded)
+        return done;
+    double left = tuning->deadline - clock_now() - project->build_seconds;
+    double seconds = fmin(left, 2 * claim_seconds(&tuning->baseline, tuning->request->budget));
+    done = claim_measure(&tuning->baseline, shipped.runnable, shipped.binary, seconds,
+                         tuning->identity, result, error);
+    *rejection = result->finding == FINDING_MISMATCH ? REJECTED_OUTPUT : REJECTED_NOT;
+    return done;
+}
+
+static bool keep_recipe(Tuning *tuning, Recipe *recipe, Result *result, Error *error) {
+    recipe->gain = result->gain;
+    recipe->low = result->low;
+    recipe->high = result->high;
+    result->decisions = recipe->decision_count;
+    if (!recipe_save(recipe, tuning->request->recipe, error))
+        return false;
+    tuning->baseline.project->altered = false;
+    return true;
+}
+
+// `again` is set if this finalist has failed in a way that the next best may not.
+static bool try_finalist(Tuning *tuning, int chosen, Failures *failures, Result *result,
+                         bool *again, Error *error) {
+    Search *search = &tuning->search;
+    Recipe recipe = {0};
+    Rejection rejection = REJECTED_NOT;
+    int finalist = chosen;
+    result->finding = FINDING_NO_GAIN;
+    *result->detail = '\0';
+    bool done = write_up(tuning, failures, &finalist, &recipe, result, error) &&
+                (!recipe.decision_count || attempt(tuning, &recipe, &rejection, result, error));
+    if (done && result->finding == FINDING_GAIN)
+        done = keep_recipe(tuning, &recipe, result, error);
+    // Measuring others until one of them is confirmed would turn noise into a claim.
+    *again = done && *result->detail;
+    if (*again) {
+        progress_note("dropping the best candidate: %.*s", (int)strcspn(result->detail, "\n"),
+                      result->detail);
+        note_failure(failures, &search->history.trials[finalist].point);
+    } else if (done && result->finding != FINDING_GAIN && recipe.decision_count) {
+        progress_note("the best candidate did not hold up: %.3f× (%.3f to %.3f) on fresh runs",
+                      result->gain, result->low, result->high);
+    }
+    if (done && rejection)
+        done = search_reject(search, result->earlier_stays ? finalist : chosen, rejection, error);
+    recipe_release(&recipe);
+    return done;
+}
+
+bool closing_run(Tuning *tuning, Result *result, Error *error) {
+    const History *history = &tuning->search.history;
+    Failures failures = {0};
+    *result = (Result){.finding = FINDING_NO_GAIN};
+    for (bool again = true; again && failures.count < MOST_FINALISTS;) {
+        int finalist = next_finalist(history, &failures);
+        if (finalist < 0)
+            break;
+        double needed = attempt_seconds(tuning, &history->trials[finalist].built) +
+                        claim_least_seconds(&tuning->baseline);
+        if (failures.count && clock_now() + needed > tuning->deadline) {
+            progress_note(
+                "no time is left to try the next best; running honecc again goes on from here");
+            break;
+        }
+        if (!try_finalist(tuning, finalist, &failures, result, &again, error))
+            return false;
+    }
+    if (result->finding != FINDING_GAIN)
+        *result = (Result){.finding = FINDING_NO_GAIN,
+                           .gain = 1,
+                           .low = 1,
+                           .high = 1,
+                           .method = tuning->baseline.arena.method,
+                           .earlier_stays = tuning->has_earlier};
+    result->tally = history_tally(history);
+    return project_restore(tuning->baseline.project, tuning->request, error);
+}

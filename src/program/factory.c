@@ -1,0 +1,239 @@
+#include "program/factory.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "compile/launch.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_candidate(const Node *node) {
+    return node->live && call_is_compile(&node->call);
+}
+
+// The first compile at the highest level: the tuning is for its compiler.
+static const Node *choose_sample(const Recording *recording) {
+    static const char ranks[] = "0gzs123f";
+    const Node *sample = NULL;
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
+        if (is_candidate(node) &&
+            (!sample || strchr(ranks, node->call.level) > strchr(ranks, sample->call.level)))
+            sample = node;
+    return sample;
+}
+
+static bool has_same_compiler(const Factory *factory, const Node *node) {
+    const Compiler *wanted = &factory->toolchain.compiler;
+    Compiler compiler;
+    Error ignored;
+    return compiler_identify(node->call.arguments.items[0], &compiler, &ignored) &&
+           text_equal(compiler.name, wanted->name) && text_equal(compiler.target, wanted->target);
+}
+
+// A file left at -O0 among optimised ones was left so for a reason.
+static char *name_of(const Factory *factory, const Node *node) {
+    bool kept_plain = node->call.level == '0' && factory->sample->call.level != '0';
+    if (is_candidate(node) && !kept_plain) {
+        char *path = path_resolve(node->step.folder, node->call.source);
+        char *name = path_relative(factory->baseline->project->root, path);
+        free(path);
+        return name;
+    }
+    bool final_link = node->live && node->call.links && !node->call.partial && !node->call.own_lto;
+    return final_link ? text_copy(path_base(node->call.output)) : NULL;
+}
+
+static void add_tuned(Tuned **list, int *count, Index *seen, Tuned tuned) {
+    Hash key = hash_text(tuned.flags + (Hash)tuned.level, tuned.name);
+    if (index_get(seen, key) >= 0)
+        return;
+    index_put(seen, key, 0);
+    tuned.name = text_copy(tuned.name);
+    *APPEND(*list, *count) = tuned;
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const Tuned *)a)->name, ((const Tuned *)b)->name);
+}
+
+static void name_nodes(Factory *factory) {
+    Recording *recording = &factory->baseline->recording;
+    Recipe *blank = &factory->blank;
+    char sample_level = factory->sample->call.level,
+         link_level = strchr("3f", sample_level) ? '3' : '2';
+    Index seen = {0};
+    for (Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
+        char *name = name_of(factory, node);
+        if (!name || !recipe_can_name(name) || !has_same_compiler(factory, node)) {
+            free(name);
+            continue;
+        }
+        node->name = name;
+        if (node->call.links) {
+            add_tuned(&blank->links, &blank->link_count, &seen,
+                      (Tuned){name, node->call.flags, link_level});
+        } else {
+            add_tuned(&blank->sources, &blank->source_count, &seen,
+                      (Tuned){name, node->call.flags, 0});
+            factory->mixed_levels |= node->call.level != sample_level;
+        }
+    }
+    index_release(&seen);
+    // A parallel build ends its steps in any order, and a recipe should not change with that.
+    if (blank->source_count)
+        qsort(blank->sources, (size_t)blank->source_count, sizeof(Tuned), by_name);
+    if (blank->link_count)
+        qsort(blank->links, (size_t)blank->link_count, sizeof(Tuned), by_name);
+}
+
+// With the graph broken, any step whose files are still there may have gone into an artifact.
+static void widen(Recording *recording) {
+    for (Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
+        char *source = node->call.source ? path_join(node->step.folder, node->call.source) : NULL;
+        node->live |= source ? file_exists(source) : node->call.links && node->step.input_count;
+        free(source);
+    }
+}
+
+static bool prove_replay(Factory *factory, Error *error) {
+    const Baseline *baseline = factory->baseline;
+    progress_phase("proving the replay of your build");
+    char *folder = path_join(baseline->project->scratch, "objects");
+    replay_init(&factory->replay, &baseline->recording, folder, baseline->request->jobs);
+    free(folder);
+    return replay_prove(&factory->replay, &factory->replays, error);
+}
+
+bool factory_open(Factory *factory, Baseline *baseline, Error *error) {
+    *factory = (Factory){.baseline = baseline, .lock = PTHREAD_MUTEX_INITIALIZER};
+    bool whole = recording_is_whole(&baseline->recording);
+    if (!whole)
+        widen(&baseline->recording);
+    factory->sample = choose_sample(&baseline->recording);
+    if (!factory->sample) {
+        error_set(error, ERROR_PROJECT,
+                  "nothing that the workload runs is compiled by clang in this build");
+        return error_note(
+            error,
+            "Have the build compile all of it afresh (`make -B`, or --clean), with CC=" CLANG ".");
+    }
+    if (!toolchain_probe(factory->sample->call.arguments.items[0], baseline->project->scratch,
+                         &factory->toolchain, error))
+        return false;
+    name_nodes(factory);
+    if (whole && !prove_replay(factory, error))
+        return false;
+    factory->workers = factory->replays ? baseline->request->jobs : 1;
+    if (!factory->replays)
+        progress_note("%s, so each candidate takes your whole build",
+                      whole ? "replaying the build's steps does not give the same bytes"
+                            : "a tool other than clang, ar and strip has a hand in the program");
+    return true;
+}
+
+void factory_close(Factory *factory) {
+    for (int i = 0; i < factory->contender_count; i++) {
+        contender_release(factory->contenders[i]);
+        free(factory->contenders[i]);
+    }
+    free((void *)factory->contenders);
+    replay_release(&factory->replay);
+    recipe_release(&factory->blank);
+    toolchain_release(&factory->toolchain);
+}
+
+static void copy_list(const Tuned *from, int count, Tuned **to, int *to_count) {
+    for (int i = 0; i < count; i++)
+        *APPEND(*to, *to_count) = (Tuned){text_copy(from[i].name), from[i].flags, from[i].level};
+}
+
+void factory_blank_recipe(const Factory *factory, Recipe *recipe) {
+    const Compiler *compiler = &factory->toolchain.compiler;
+    *recipe =
+        (Recipe){.compiler = text_copy(compiler->name), .target = text_copy(compiler->target)};
+    copy_list(factory->blank.sources, factory->blank.source_count, &recipe->sources,
+              &recipe->source_count);
+    copy_list(factory->blank.links, factory->blank.link_count, &recipe->links, &recipe->link_count);
+}
+
+static Contender *new_contender(Factory *factory) {
+    Contender *contender = memory_new(1, sizeof *contender);
+    pthread_mutex_lock(&factory->lock);
+    *APPEND(factory->contenders, factory->contender_count) = contender;
+    pthread_mutex_unlock(&factory->lock);
+    return contender;
+}
+
+static void take_made(Factory *factory, Made *made, Built *built) {
+    *built = (Built){.failed = made->failed, .binary = made->content, .seconds = made->seconds};
+    if (made->paths.count)
+        built->runnable = new_contender(factory);
+    for (int i = 0; i < made->paths.count; i++)
+        contender_swap(built->runnable, factory->baseline->recording.artifacts[i].path,
+                       made->paths.items[i]);
+    strings_release(&made->paths);
+}
+
+char *factory_staged_recipe(const Factory *factory) {
+    return path_join(factory->baseline->project->scratch, "recipe");
+}
+
+static bool run_users_build(Factory *factory, const Recipe *recipe, bool instrumented, Built *built,
+                            Error *error) {
+    Baseline *baseline = factory->baseline;
+    char *staged = factory_staged_recipe(factory);
+    double started = clock_now();
+    Ran ran = {0};
+    *built = (Built){0};
+    bool done = recipe_save(recipe, staged, error) &&
+                project_rebuild(baseline->project, baseline->request, (Terms){staged, instrumented},
+                                &ran, error);
+    char *warning = ran_warning(&ran);
+    bool refused = warning && !strstr(warning, STALE_PROFILE_WORDS);
+    if (done && ran.succeeded && !refused) {
+        Contender *contender = new_contender(factory);
+        done = baseline_capture(baseline, contender, &built->binary, error);
+        built->runnable = built->binary ? contender : NULL;
+    }
+    built->failed = !built->runnable;
+    built->seconds = clock_now() - started;
+    free(warning);
+    buffer_release(&ran.printed);
+    free(staged);
+    return done;
+}
+
+bool factory_build(Factory *factory, const Recipe *recipe, Built *built, Error *error) {
+    if (!factory->replays)
+        return run_users_build(factory, recipe, false, built, error);
+    Made made;
+    bool done = replay_build(&factory->replay, recipe, false, &made, error);
+    take_made(factory, &made, built);
+    return done;
+}
+
+bool factory_instrument(Factory *factory, const Recipe *recipe, Built *built, Error *error) {
+    if (!factory->replays)
+        return run_users_build(factory, recipe, true, built, error);
+    Made made;
+    bool done = replay_build_together(&factory->replay, recipe, true, &made, error);
+    take_made(factory, &made, built);
+    return done;
+}
+
+bool factory_ship(Factory *factory, const Recipe *recipe, Built *built, Error *error) {
+    return (!factory->replays || sources_check(&factory->replay.sources, error)) &&
+           run_users_build(factory, recipe, false, built, error);
+}
+
+double factory_shipping_seconds(const Factory *factory, const Built *built) {
+    double usual = factory->baseline->project->build_seconds;
+    if (!factory->replays)
+        return fmax(usual, built->seconds);
+    // Of the extra work, the links will hardly run in parallel even if the compiles do.
+    double serial = factory->replay.total_seconds, parallel = fmin(1, usual / serial);
+    return usual + fmax(0, built->seconds - serial) * (1 + parallel) / 2;
+}

@@ -1,0 +1,44 @@
+// Makes a runnable candidate from a recipe.
+//
+// It replays the recorded steps where that has been proved to give the user's build byte for byte.
+// Where not, it runs the user's own build for each candidate, which is slower and takes one worker.
+#pragma once
+
+#include "build/replay.h"
+#include "compile/toolchain.h"
+#include "program/baseline.h"
+#include "search/subject.h"
+
+typedef struct {
+    Baseline *baseline;
+    Toolchain toolchain;
+    Recipe blank;       // names all that may be tuned, and decides nothing
+    const Node *sample; // a typical compile
+    bool mixed_levels;  // not all compiles have the sample's optimisation level
+    bool replays;
+    Replay replay;
+    int workers;
+    Contender **contenders;
+    int contender_count;
+    pthread_mutex_t lock;
+} Factory;
+
+bool factory_open(Factory *factory, Baseline *baseline, Error *error);
+void factory_close(Factory *factory);
+
+// A recipe without decisions, for the caller to fill and release.
+void factory_blank_recipe(const Factory *factory, Recipe *recipe);
+
+// Builds on the calling worker. `built->runnable` is a Contender.
+bool factory_build(Factory *factory, const Recipe *recipe, Built *built, Error *error);
+
+// Builds a program that writes a profile, on all workers.
+bool factory_instrument(Factory *factory, const Recipe *recipe, Built *built, Error *error);
+
+// Runs the user's own build under the recipe, which it first writes to a folder in scratch.
+// It counts as failed if the launcher had to do without the recipe anywhere.
+bool factory_ship(Factory *factory, const Recipe *recipe, Built *built, Error *error);
+char *factory_staged_recipe(const Factory *factory);
+
+// The seconds that the user's build will take for a candidate like this one.
+double factory_shipping_seconds(const Factory *factory, const Built *built);

@@ -1,0 +1,52 @@
+// The user's folder while honecc works in it: the lock, the store, scratch, and their own commands.
+#pragma once
+
+#include "build/recording.h"
+#include "program/request.h"
+#include "store/store.h"
+
+#define PROJECT_FOLDER ".honecc"
+#define PROGRAMS_FOLDER "programs"
+
+// The store's list of the settings that the last tuning was given.
+#define LAST_TUNING "last tuning"
+
+typedef struct {
+    char *root;    // the working folder
+    char *home;    // .honecc
+    char *scratch; // emptied at the start and at the end
+    int lock;
+    Store *store;
+    Strings outputs; // of the build, as last recorded
+    double build_seconds, check_seconds;
+    bool altered; // the tree holds a trial build, or a part of one
+} Project;
+
+// Fails at once if another honecc is at work in this folder.
+bool project_open(Project *project, Error *error);
+void project_close(Project *project);
+
+// Runs the user's build without a recipe, and records it.
+bool project_record(Project *project, const Request *request, Recording *recording, Error *error);
+
+typedef struct {
+    const char *recipe; // a folder; NULL for the baseline
+    bool instrumented;
+} Terms;
+
+typedef struct {
+    bool succeeded;
+    Buffer printed;
+} Ran;
+
+// Runs the user's build again, from its first compile. Its failure is no error.
+bool project_rebuild(Project *project, const Request *request, Terms terms, Ran *ran, Error *error);
+
+// Runs the user's check, if there is one, on the tree as it stands.
+bool project_check(Project *project, const Request *request, Terms terms, Ran *ran, Error *error);
+
+// If the tree holds a trial build, builds it without a recipe.
+bool project_restore(Project *project, const Request *request, Error *error);
+
+// The launcher's warning in what a build printed, or NULL. The caller frees it.
+char *ran_warning(const Ran *ran);

@@ -1,0 +1,193 @@
+#include "program/tune.h"
+
+#include "base/memory.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "program/claim.h"
+#include "program/tuning.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// What the least tuning takes after the first build: the proof of the replay, the profile, one
+// candidate and shipping it; and runs for the profile, the noise and one race.
+enum { LEAST_BUILDS = 6, LEAST_RUNS = 12 };
+
+// Names a budget with room for a real search, twice the least.
+static bool too_small(const Tuning *tuning, double least, Error *error) {
+    double ample = 2 * least;
+    error_set(error, ERROR_USAGE, "a budget of %.0f s is too small: your build takes %.1f s",
+              tuning->request->budget, tuning->baseline.project->build_seconds);
+    if (tuning->baseline.content)
+        error_note(error, "and the workload %.1f s, and a tuning needs both many times.",
+                   arena_seconds(&tuning->baseline.arena));
+    if (ample > 120)
+        return error_note(error, "This would do: --budget %.0fm", ceil(ample / 60));
+    return error_note(error, "This would do: --budget %.0fs", 10 * ceil(ample / 10));
+}
+
+static double least_budget(const Tuning *tuning) {
+    const Baseline *baseline = &tuning->baseline;
+    double least =
+        clock_now() - tuning->started + LEAST_BUILDS * baseline->project->build_seconds + 1;
+    if (baseline->content)
+        least += LEAST_RUNS * arena_seconds(&baseline->arena) + claim_least_seconds(baseline) +
+                 baseline->project->check_seconds;
+    return least;
+}
+
+static bool check_budget(const Tuning *tuning, Error *error) {
+    return least_budget(tuning) <= tuning->request->budget ||
+           too_small(tuning, least_budget(tuning), error);
+}
+
+// Even if the build alone shows the budget to be too small, the workload gets a few seconds, so
+// that the budget named in its place is enough for both.
+static bool study(Tuning *tuning, Error *error) {
+    double least = least_budget(tuning);
+    bool hopeless = least > tuning->request->budget;
+    stop_at(hopeless ? clock_now() + 5 : tuning->deadline);
+    bool studied = baseline_study(&tuning->baseline, error);
+    stop_at(INFINITY);
+    if (studied || error->kind != ERROR_DEADLINE)
+        return studied && check_budget(tuning, error);
+    if (hopeless)
+        return too_small(tuning, least + 60, error);
+    error_set(error, ERROR_PROJECT,
+              "the workload or the check has used up the whole budget of %.0f s",
+              tuning->request->budget);
+    return error_note(error, "A tuning runs the workload hundreds of times. Give it an input that "
+                             "takes a second or so, and see that it ends by itself.");
+}
+
+static bool load_earlier(Tuning *tuning, Error *error) {
+    RecipeState state = recipe_load(tuning->request->recipe, &tuning->earlier, error);
+    tuning->has_earlier = state == RECIPE_LOADED && recipe_check_profile(&tuning->earlier, error);
+    if (!tuning->has_earlier && state != RECIPE_ABSENT && state != RECIPE_NEWER)
+        progress_warn("starting without the earlier recipe: %.*s",
+                      (int)strcspn(error->message, "\n"), error->message);
+    return state != RECIPE_NEWER;
+}
+
+// What the workloads print stands for their inputs, which honecc does not know.
+static Hash identify(const Tuning *tuning) {
+    const Request *request = tuning->request;
+    const Workloads *workloads = &request->workloads;
+    Hash hash = hash_text(tuning->baseline.content, tuning->factory.toolchain.compiler.name);
+    hash = hash_number(hash, sources_hash(&tuning->factory.replay.sources));
+    for (int i = 0; i < tuning->factory.blank.source_count; i++)
+        hash = hash_number(hash, tuning->factory.blank.sources[i].flags);
+    hash = hash_strings(hash_strings(hash, &workloads->commands), &workloads->outputs);
+    hash = hash_text(hash_text(hash_text(hash, workloads->prepare), request->check),
+                     request->strategy->name);
+    const Likeness *likeness = &workloads->likeness;
+    hash = hash_bytes(hash_number(hash, likeness->patterns), &likeness->tolerance, sizeof(double));
+    bool exact = !likeness->ignored_count && likeness->tolerance == 0;
+    for (int i = 0; exact && i < workloads->commands.count; i++)
+        hash = hash_number(hash, reference_hash(&tuning->baseline.arena.references[i], workloads));
+    return hash_number(hash, tuning->baseline.arena.method);
+}
+
+static void settle(void *self, Point *point) {
+    choices_settle(&((Tuning *)self)->choices, point);
+}
+
+static bool build(void *self, const Point *point, Built *built, Error *error) {
+    Tuning *tuning = self;
+    Recipe recipe;
+    choices_recipe(&tuning->choices, point, &recipe);
+    bool done = factory_build(&tuning->factory, &recipe, built, error);
+    recipe_release(&recipe);
+    return done;
+}
+
+static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
+                     Error *error) {
+    Tuning *tuning = self;
+    const Arena *arena = &tuning->baseline.arena;
+    Bout bout = {arena,
+                 {runnables[SIDE_A], runnables[SIDE_B]},
+                 arena->method,
+                 worker,
+                 {random_bits(&tuning->orders[worker])}};
+    Match match = bout_match(&bout);
+    return match.run(match.context, workload, pair, error);
+}
+
+static double closing(void *self, const Built *winner) {
+    return closing_seconds(self, winner);
+}
+
+static void describe_subject(Tuning *tuning) {
+    const Choices *choices = &tuning->choices;
+    Baseline *baseline = &tuning->baseline;
+    tuning->orders = memory_new((size_t)tuning->factory.workers, sizeof(Random));
+    for (int i = 0; i < tuning->factory.workers; i++)
+        tuning->orders[i].state = hash_number(tuning->request->seed, (uint64_t)i);
+    tuning->subject = (Subject){
+        .self = tuning,
+        .space = &choices->space,
+        .workload_count = tuning->request->workloads.commands.count,
+        .exclusive = baseline->arena.method != METHOD_PAIRED,
+        .baseline = {.binary = baseline->content, .runnable = &baseline->contender},
+        .earlier = tuning->has_earlier ? &choices->earlier : NULL,
+        .stock = choices->stock,
+        .stock_count = choices->stock_count,
+        .settle = settle,
+        .build = build,
+        .run_pair = run_pair,
+        .closing_seconds = closing,
+    };
+}
+
+static bool prepare(Tuning *tuning, Error *error) {
+    stop_at(tuning->deadline);
+    bool prepared = factory_open(&tuning->factory, &tuning->baseline, error);
+    if (prepared)
+        tuning->identity = identify(tuning);
+    prepared = prepared &&
+               profile_take(&tuning->factory, tuning->identity, &tuning->profile, error) &&
+               choices_make(&tuning->choices, &tuning->factory, &tuning->profile,
+                            tuning->has_earlier ? &tuning->earlier : NULL, error);
+    stop_at(INFINITY);
+    if (!prepared && error->kind == ERROR_DEADLINE)
+        return too_small(tuning, 2 * least_budget(tuning), error);
+    return prepared;
+}
+
+static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
+    const Request *request = tuning->request;
+    describe_subject(tuning);
+    SearchOptions options = {.strategy = request->strategy,
+                             .workers = tuning->factory.workers,
+                             .evals = request->evals,
+                             .deadline = tuning->deadline,
+                             .seed = request->seed,
+                             .store = tuning->baseline.project->store,
+                             .tuning = tuning->identity};
+    search_init(&tuning->search, &tuning->subject, &options);
+    progress_phase("searching");
+    bool done = search_run(&tuning->search, error) && closing_run(tuning, result, error);
+    if (!done && error->kind == ERROR_INTERRUPTED)
+        error_note(error, "%d candidates are kept; the same command goes on from there.",
+                   history_tally(&tuning->search.history).candidates);
+    search_release(&tuning->search);
+    return done;
+}
+
+bool tune_build(Project *project, const Request *request, double started, Result *result,
+                Error *error) {
+    Tuning tuning = {.request = request, .started = started, .deadline = started + request->budget};
+    bool done = load_earlier(&tuning, error) &&
+                baseline_build(&tuning.baseline, project, request, error) &&
+                study(&tuning, error) && prepare(&tuning, error) &&
+                search_and_close(&tuning, result, error);
+    free(tuning.orders);
+    choices_release(&tuning.choices);
+    profile_release(&tuning.profile);
+    factory_close(&tuning.factory);
+    baseline_release(&tuning.baseline);
+    recipe_release(&tuning.earlier);
+    return done;
+}

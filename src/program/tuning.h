@@ -1,0 +1,27 @@
+// The state of one tuning, shared by tune.c, which searches, and closing.c, which ships the winner.
+#pragma once
+
+#include "program/choices.h"
+#include "search/search.h"
+
+typedef struct {
+    const Request *request;
+    double started, deadline;
+    Hash identity; // of all that its measurements depend on
+    Recipe earlier;
+    bool has_earlier;
+    Baseline baseline;
+    Factory factory;
+    Profile profile;
+    Choices choices;
+    Random *orders; // for each worker: which side goes first
+    Subject subject;
+    Search search;
+} Tuning;
+
+// The seconds to keep for closing_run, if a build like this one wins.
+double closing_seconds(const Tuning *tuning, const Built *winner);
+
+// Takes the best trial that passes the user's own build, the check and the confirmation, and
+// writes its recipe. If there is none, the recipe's folder is left as it was.
+bool closing_run(Tuning *tuning, Result *result, Error *error);

@@ -1,0 +1,79 @@
+#include "program/verify.h"
+
+#include "base/progress.h"
+#include "program/claim.h"
+#include "recipe/recipe.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool check_recipe(const char *folder, Result *result, Error *error) {
+    Recipe recipe;
+    bool sound = recipe_load(folder, &recipe, error) == RECIPE_LOADED &&
+                 recipe_check_profile(&recipe, error);
+    result->decisions = recipe.decision_count;
+    recipe_release(&recipe);
+    return sound;
+}
+
+static void find_mismatch(Result *result, const char *what, const Ran *ran) {
+    Error evidence;
+    error_set(&evidence, ERROR_PROJECT, "%s fails with the recipe", what);
+    process_quote(&ran->printed, &evidence);
+    snprintf(result->detail, sizeof result->detail, "%.1000s", evidence.message);
+    result->finding = FINDING_MISMATCH;
+    result->gain = result->low = result->high = 0;
+}
+
+static bool judge(Baseline *baseline, Contender *tuned, Ran *build, Ran *check, Result *result,
+                  Error *error) {
+    const Request *request = baseline->request;
+    Terms terms = {.recipe = request->recipe};
+    Hash content;
+    progress_phase("running your build with the recipe");
+    if (!project_rebuild(baseline->project, request, terms, build, error) ||
+        !baseline_capture(baseline, tuned, &content, error))
+        return false;
+    char *warning = ran_warning(build);
+    if (warning)
+        progress_warn("%s", warning);
+    free(warning);
+    if (!build->succeeded || !content) {
+        find_mismatch(result, "your build", build);
+        return true;
+    }
+    if (content == baseline->content) {
+        snprintf(result->detail, sizeof result->detail,
+                 "the recipe changes nothing in this build: its compiler, flags or files are not "
+                 "those that were tuned");
+        return true;
+    }
+    if (!project_check(baseline->project, request, terms, check, error))
+        return false;
+    if (!check->succeeded) {
+        find_mismatch(result, "your check", check);
+        return true;
+    }
+    return claim_measure(baseline, tuned, content, 2 * claim_seconds(baseline, request->budget), 0,
+                         result, error);
+}
+
+bool verify_build(Project *project, const Request *request, Result *result, Error *error) {
+    *result = (Result){.finding = FINDING_NO_GAIN, .gain = 1, .low = 1, .high = 1};
+    Baseline baseline = {0};
+    Contender tuned = {0};
+    Ran build = {0}, check = {0};
+    bool done = check_recipe(request->recipe, result, error) &&
+                baseline_build(&baseline, project, request, error) &&
+                baseline_study(&baseline, error);
+    result->method = baseline.arena.method;
+    done = done && judge(&baseline, &tuned, &build, &check, result, error);
+    if (done && (result->finding == FINDING_GAIN || result->finding == FINDING_NO_GAIN))
+        project->altered = false;
+    done = done && project_restore(project, request, error);
+    buffer_release(&build.printed);
+    buffer_release(&check.printed);
+    contender_release(&tuned);
+    baseline_release(&baseline);
+    return done;
+}

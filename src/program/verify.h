@@ -1,0 +1,8 @@
+// Builds with and without the recipe, and finds out whether it still holds.
+#pragma once
+
+#include "program/project.h"
+
+// After a gain or no gain the tree holds the build with the recipe; after a loss or a mismatch, the
+// one without. The recipe is never changed.
+bool verify_build(Project *project, const Request *request, Result *result, Error *error);

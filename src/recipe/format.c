@@ -1,0 +1,224 @@
+#include "recipe/format.h"
+
+#include "base/memory.h"
+#include "recipe/knobs.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_DECISIONS = 4096 };
+
+bool recipe_can_name(const char *name) {
+    json_t *text = json_string(name);
+    json_decref(text);
+    return text && *name && *name != '/';
+}
+
+static bool made_of(const char *text, const char *allowed) {
+    return *text && !text[strspn(text, allowed)];
+}
+
+static bool wrong(Error *error, const char *what, const char *text) {
+    return error_set(error, ERROR_USAGE, "\"%.200s\" is not %s", text, what);
+}
+
+static bool unpack_failed(Error *error, const char *where, const json_error_t *problem) {
+    return error_set(error, ERROR_USAGE, "%s: %s", where, problem->text);
+}
+
+static bool read_decisions(json_t *knobs, const char *file, Recipe *recipe, Error *error) {
+    if (!json_is_object(knobs))
+        return wrong(error, "an object of decisions", file ? file : "build");
+    const char *knob;
+    json_t *entry;
+    json_object_foreach (knobs, knob, entry) {
+        const char *value = json_string_value(entry);
+        if (!value || !knob_accepts(knob, value, file != NULL))
+            return error_set(error, ERROR_USAGE, "%.200s=%.200s is no decision that honecc knows",
+                             knob, value ? value : "(not a string)");
+        if (recipe->decision_count == MOST_DECISIONS)
+            return error_set(error, ERROR_USAGE, "it has more than %d decisions", MOST_DECISIONS);
+        recipe_decide(recipe, file, knob, value);
+    }
+    return true;
+}
+
+static bool read_files(json_t *files, Recipe *recipe, Error *error) {
+    if (!json_is_object(files))
+        return wrong(error, "an object", "files");
+    const char *file;
+    json_t *knobs;
+    json_object_foreach (files, file, knobs) {
+        if (!recipe_can_name(file))
+            return wrong(error, "a relative path", file);
+        if (!read_decisions(knobs, file, recipe, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_sources(json_t *groups, Recipe *recipe, Error *error) {
+    if (!json_is_object(groups))
+        return wrong(error, "an object", "sources");
+    const char *key;
+    json_t *names;
+    json_object_foreach (groups, key, names) {
+        Hash flags;
+        if (!hash_parse(key, &flags) || !json_is_array(names))
+            return wrong(error, "a fingerprint with a list of sources", key);
+        for (size_t i = 0; i < json_array_size(names); i++) {
+            const char *name = json_string_value(json_array_get(names, i));
+            if (!name || !*name || *name == '/')
+                return wrong(error, "a relative path", name ? name : key);
+            *APPEND(recipe->sources, recipe->source_count) = (Tuned){text_copy(name), flags, 0};
+        }
+    }
+    return true;
+}
+
+static bool read_links(json_t *links, Recipe *recipe, Error *error) {
+    if (!json_is_array(links))
+        return wrong(error, "a list", "links");
+    for (size_t i = 0; i < json_array_size(links); i++) {
+        const char *key, *level, *name;
+        json_error_t problem;
+        Hash flags;
+        if (json_unpack_ex(json_array_get(links, i), &problem, JSON_STRICT, "{s:s,s:s,s:s}",
+                           "flags", &key, "level", &level, "name", &name) != 0)
+            return unpack_failed(error, "links", &problem);
+        if (!hash_parse(key, &flags))
+            return wrong(error, "a fingerprint", key);
+        if (strlen(level) != 1 || !made_of(level, "123"))
+            return wrong(error, "an optimisation level", level);
+        *APPEND(recipe->links, recipe->link_count) = (Tuned){text_copy(name), flags, *level};
+    }
+    return true;
+}
+
+static char *label_of(const Decision *decision) {
+    return decision->file ? text_format("%s:%s", decision->file, decision->knob)
+                          : text_copy(decision->knob);
+}
+
+// These are notes for people, and no build depends on them; so whatever is missing is just 0.
+static void read_measured(const json_t *measured, Recipe *recipe) {
+    recipe->gain = json_number_value(json_object_get(measured, "gain"));
+    recipe->low = json_number_value(json_object_get(measured, "low"));
+    recipe->high = json_number_value(json_object_get(measured, "high"));
+    const json_t *buys = json_object_get(measured, "buys");
+    for (int i = 0; i < recipe->decision_count; i++) {
+        char *label = label_of(&recipe->decisions[i]);
+        recipe->decisions[i].buys = json_number_value(json_object_get(buys, label));
+        free(label);
+    }
+}
+
+static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
+    const char *compiler, *target, *profile = NULL;
+    json_t *build, *files, *sources, *links, *measured = NULL;
+    int version;
+    json_error_t problem;
+    if (json_unpack_ex(root, &problem, JSON_STRICT, "{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o}",
+                       "version", &version, "compiler", &compiler, "target", &target, "build",
+                       &build, "files", &files, "sources", &sources, "links", &links, "profile",
+                       &profile, "measured", &measured) != 0)
+        return unpack_failed(error, "its keys", &problem);
+    if (version != RECIPE_VERSION)
+        return error_set(error, ERROR_USAGE, "%d is not a version of the format", version);
+    if (!text_starts(compiler, "clang ") || !made_of(compiler + strlen("clang "), "0123456789."))
+        return wrong(error, "clang and a version", compiler);
+    if (profile && !hash_parse(profile, &recipe->profile_hash))
+        return wrong(error, "the name of a profile", profile);
+    recipe->compiler = text_copy(compiler);
+    recipe->target = text_copy(target);
+    if (!read_decisions(build, NULL, recipe, error) || !read_files(files, recipe, error) ||
+        !read_sources(sources, recipe, error) || !read_links(links, recipe, error))
+        return false;
+    if (recipe_value(recipe, NULL, "pgo") && !recipe->profile_hash)
+        return error_set(error, ERROR_USAGE, "it decides on pgo, but names no profile");
+    read_measured(measured, recipe);
+    return true;
+}
+
+RecipeState format_parse(const Buffer *text, Recipe *recipe, Error *error) {
+    size_t mark = text_starts(buffer_text(text), "\xEF\xBB\xBF") ? 3 : 0;
+    json_error_t problem;
+    json_t *root =
+        json_loadb(buffer_text(text) + mark, text->size - mark, JSON_REJECT_DUPLICATES, &problem);
+    json_int_t version = json_integer_value(json_object_get(root, "version"));
+    RecipeState state = RECIPE_DAMAGED;
+    if (!root) {
+        error_set(error, ERROR_USAGE, "line %d: %s", problem.line, problem.text);
+    } else if (version > RECIPE_VERSION) {
+        state = RECIPE_NEWER;
+        error_set(error, ERROR_USAGE, "its format is version %lld, and this honecc reads up to %d",
+                  version, RECIPE_VERSION);
+        error_note(error, "It was written by a newer honecc: upgrade to use it.");
+    } else if (read_recipe(root, recipe, error)) {
+        state = RECIPE_LOADED;
+    }
+    json_decref(root);
+    return state;
+}
+
+static json_t *member(json_t *object, const char *key, json_t *(*make)(void)) {
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, make());
+    return json_object_get(object, key);
+}
+
+static void write_decisions(const Recipe *recipe, json_t *root) {
+    json_t *build = member(root, "build", json_object), *files = member(root, "files", json_object);
+    for (int i = 0; i < recipe->decision_count; i++) {
+        const Decision *decision = &recipe->decisions[i];
+        json_t *scope = decision->file ? member(files, decision->file, json_object) : build;
+        json_object_set_new(scope, decision->knob, json_string(decision->value));
+    }
+}
+
+static void write_tuned(const Recipe *recipe, json_t *root) {
+    json_t *sources = member(root, "sources", json_object),
+           *links = member(root, "links", json_array);
+    char flags[17];
+    for (int i = 0; i < recipe->source_count; i++) {
+        snprintf(flags, sizeof flags, HASH_FORMAT, recipe->sources[i].flags);
+        json_array_append_new(member(sources, flags, json_array),
+                              json_string(recipe->sources[i].name));
+    }
+    for (int i = 0; i < recipe->link_count; i++) {
+        const Tuned *link = &recipe->links[i];
+        snprintf(flags, sizeof flags, HASH_FORMAT, link->flags);
+        json_array_append_new(links, json_pack("{s:s,s:s#,s:s}", "flags", flags, "level",
+                                               &link->level, 1, "name", link->name));
+    }
+}
+
+static void write_measured(const Recipe *recipe, json_t *root) {
+    json_t *measured = json_pack("{s:f,s:f,s:f,s:{}}", "gain", recipe->gain, "low", recipe->low,
+                                 "high", recipe->high, "buys");
+    for (int i = 0; i < recipe->decision_count; i++) {
+        char *label = label_of(&recipe->decisions[i]);
+        if (recipe->decisions[i].buys > 0)
+            json_object_set_new(json_object_get(measured, "buys"), label,
+                                json_real(recipe->decisions[i].buys));
+        free(label);
+    }
+    json_object_set_new(root, "measured", measured);
+}
+
+void format_print(const Recipe *recipe, Buffer *text) {
+    json_t *root = json_pack("{s:i,s:s,s:s}", "version", RECIPE_VERSION, "compiler",
+                             recipe->compiler, "target", recipe->target);
+    write_decisions(recipe, root);
+    write_tuned(recipe, root);
+    if (recipe->profile)
+        json_object_set_new(root, "profile", json_sprintf(HASH_FORMAT, recipe->profile_hash));
+    if (recipe->gain > 0)
+        write_measured(recipe, root);
+    char *printed = json_dumps(root, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_REAL_PRECISION(6));
+    buffer_format(text, "%s\n", printed);
+    free(printed);
+    json_decref(root);
+}

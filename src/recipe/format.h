@@ -1,0 +1,8 @@
+// A recipe as the text of recipe.json.
+#pragma once
+
+#include "recipe/recipe.h"
+
+// Fills `recipe`, which starts empty, as far as the text is right.
+RecipeState format_parse(const Buffer *text, Recipe *recipe, Error *error);
+void format_print(const Recipe *recipe, Buffer *text);

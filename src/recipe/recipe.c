@@ -1,0 +1,163 @@
+#include "recipe/recipe.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "recipe/format.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { RECIPE_LIMIT = 16 << 20 };
+
+void recipe_decide(Recipe *recipe, const char *file, const char *knob, const char *value) {
+    *APPEND(recipe->decisions, recipe->decision_count) = (Decision){
+        .file = file ? text_copy(file) : NULL, .knob = text_copy(knob), .value = text_copy(value)};
+}
+
+const char *recipe_value(const Recipe *recipe, const char *file, const char *knob) {
+    for (int i = 0; i < recipe->decision_count; i++) {
+        const Decision *decision = &recipe->decisions[i];
+        if (text_equal(decision->file, file) && text_equal(decision->knob, knob))
+            return decision->value;
+    }
+    return NULL;
+}
+
+const Tuned *recipe_find(const Tuned *list, int count, const char *name, Hash flags) {
+    for (int i = 0; i < count; i++)
+        if (list[i].flags == flags && text_equal(list[i].name, name))
+            return &list[i];
+    return NULL;
+}
+
+// Named by content, so that a new profile can be in place before the recipe that names it.
+static char *profile_path(const char *folder, Hash hash) {
+    return text_format("%s/" HASH_FORMAT ".profdata", folder, hash);
+}
+
+RecipeState recipe_load(const char *folder, Recipe *recipe, Error *error) {
+    *recipe = (Recipe){0};
+    char *path = path_join(folder, RECIPE_FILE);
+    Buffer text = {0};
+    RecipeState state = RECIPE_DAMAGED;
+    if (!file_exists(path)) {
+        state = RECIPE_ABSENT;
+        error_set(error, ERROR_USAGE, "there is no recipe in %s", folder);
+        error_note(error, "To make one: honecc tune --build CMD --run CMD");
+    } else if (file_read(path, RECIPE_LIMIT, &text, error)) {
+        state = format_parse(&text, recipe, error);
+    }
+    if (state == RECIPE_NEWER)
+        error_context(error, "%s", path);
+    if (state == RECIPE_DAMAGED) {
+        error->kind = ERROR_USAGE;
+        error_context(error, "%s is damaged", path);
+        error_note(error, "Restore it from version control, or run `honecc tune` again.");
+    }
+    if (state != RECIPE_LOADED)
+        recipe_release(recipe);
+    else if (recipe->profile_hash)
+        recipe->profile = profile_path(folder, recipe->profile_hash);
+    buffer_release(&text);
+    free(path);
+    return state;
+}
+
+bool recipe_check_profile(const Recipe *recipe, Error *error) {
+    if (!recipe->profile)
+        return true;
+    struct stat status;
+    if (lstat(recipe->profile, &status) == 0 && S_ISREG(status.st_mode) &&
+        hash_file(recipe->profile) == recipe->profile_hash)
+        return true;
+    error_set(error, ERROR_USAGE, "the recipe's profile %s is missing or damaged", recipe->profile);
+    return error_note(error, "Restore it from version control, or run `honecc tune` again.");
+}
+
+static bool save_profile(const Recipe *recipe, const char *path, Error *error) {
+    Mapping content;
+    if (!file_map(recipe->profile, &content, error))
+        return false;
+    bool saved = file_replace(path, content.data, content.size, error);
+    mapping_release(&content);
+    return saved;
+}
+
+static bool is_ours(const char *name) {
+    char *stem = text_slice(name, (size_t)(path_extension(name) - name));
+    Hash hash;
+    bool profile = hash_parse(stem, &hash) && text_ends(name, ".profdata");
+    free(stem);
+    return profile || text_ends(name, ".new");
+}
+
+// Removes earlier profiles, and the drafts of a tuning that was killed.
+static void sweep(const char *folder, const char *profile) {
+    Strings names = {0};
+    folder_list(folder, &names);
+    for (int i = 0; i < names.count; i++) {
+        char *path = text_format("%s/%s", folder, names.items[i]);
+        if (is_ours(names.items[i]) && !text_equal(path, profile))
+            file_remove(path);
+        free(path);
+    }
+    strings_release(&names);
+}
+
+bool recipe_save(const Recipe *recipe, const char *folder, Error *error) {
+    char *path = path_join(folder, RECIPE_FILE);
+    char *profile = recipe->profile ? profile_path(folder, recipe->profile_hash) : NULL;
+    Buffer text = {0};
+    format_print(recipe, &text);
+    bool saved = folder_make(folder, error) && (!profile || save_profile(recipe, profile, error)) &&
+                 file_replace(path, text.data, text.size, error);
+    if (saved)
+        sweep(folder, profile);
+    buffer_release(&text);
+    free(profile);
+    free(path);
+    return saved || error_context(error, "saving the recipe");
+}
+
+char *recipe_search(const char *start) {
+    for (char *folder = text_copy(start);;) {
+        char *candidate = path_join(folder, RECIPE_FOLDER);
+        char *file = path_join(candidate, RECIPE_FILE);
+        char *parent = path_parent(folder);
+        bool found = file_exists(file), at_top = text_equal(parent, folder);
+        free(file);
+        free(folder);
+        if (found) {
+            free(parent);
+            return candidate;
+        }
+        free(candidate);
+        if (at_top) {
+            free(parent);
+            return NULL;
+        }
+        folder = parent;
+    }
+}
+
+static void release_list(Tuned *list, int count) {
+    for (int i = 0; i < count; i++)
+        free(list[i].name);
+    free(list);
+}
+
+void recipe_release(Recipe *recipe) {
+    for (int i = 0; i < recipe->decision_count; i++) {
+        free(recipe->decisions[i].file);
+        free(recipe->decisions[i].knob);
+        free(recipe->decisions[i].value);
+    }
+    free(recipe->decisions);
+    release_list(recipe->sources, recipe->source_count);
+    release_list(recipe->links, recipe->link_count);
+    free(recipe->compiler);
+    free(recipe->target);
+    free(recipe->profile);
+    *recipe = (Recipe){0};
+}

@@ -1,0 +1,96 @@
+#include "report/json.h"
+
+#include "report/text.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+static void print(json_t *object, Buffer *text) {
+    char *printed = json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    buffer_format(text, "%s\n", printed);
+    free(printed);
+    json_decref(object);
+}
+
+// A command or a path may be any bytes, and JSON holds only UTF-8.
+static json_t *string_of(const char *text) {
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    char *plain = text_copy(text);
+    for (char *at = plain; *at; at++)
+        *at = (char)((unsigned char)*at < 0x80 ? *at : '?');
+    string = json_string(plain);
+    free(plain);
+    return string;
+}
+
+static json_t *result_object(const Request *request, const Result *result) {
+    static const char *const verdicts[] = {"gain", "no-gain", "loss", "mismatch"};
+    const Strings *commands = &request->workloads.commands;
+    json_t *workloads = json_array();
+    for (int i = 0; result->rounds && i < commands->count; i++)
+        json_array_append_new(workloads,
+                              json_pack("{s:o,s:f}", "run", string_of(commands->items[i]), "gain",
+                                        result->workload_gains[i]));
+    return json_pack("{s:s,s:s,s:f,s:f,s:f,s:s,s:i,s:o,s:i,s:o}", "verdict",
+                     verdicts[result->finding], "goal", "time", "gain", result->gain, "low",
+                     result->low, "high", result->high, "method", method_name(result->method),
+                     "pairs", result->rounds, "workloads", workloads, "decisions",
+                     result->decisions, "detail", string_of(result->detail));
+}
+
+void report_tuning_json(const Request *request, const Result *result, Buffer *text) {
+    const Tally *tally = &result->tally;
+    json_t *causes = json_object(), *object = result_object(request, result);
+    for (int cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++)
+        json_object_set_new(causes, rejection_name((Rejection)cause),
+                            json_integer(tally->causes[cause]));
+    json_object_update_new(object,
+                           json_pack("{s:i,s:i,s:i,s:o,s:i}", "candidates", tally->candidates,
+                                     "duplicates", tally->duplicates, "rejected", tally->rejected,
+                                     "rejected_by", causes, "resumed", tally->resumed));
+    print(object, text);
+}
+
+void report_verification_json(const Request *request, const Result *result, Buffer *text) {
+    print(result_object(request, result), text);
+}
+
+void report_comparison_json(const Verdict *verdict, Method method, Buffer *text) {
+    const char *word = verdict->low > 1    ? "b-better"
+                       : verdict->high < 1 ? "a-better"
+                                           : "no-difference";
+    print(json_pack("{s:s,s:f,s:f,s:f,s:s,s:i,s:f,s:f}", "verdict", word, "gain", verdict->gain,
+                    "low", verdict->low, "high", verdict->high, "method", method_name(method),
+                    "pairs", verdict->rounds.count, "seconds_a", verdict->costs[SIDE_A],
+                    "seconds_b", verdict->costs[SIDE_B]),
+          text);
+}
+
+static json_t *figure(double value) {
+    return value > 0 ? json_real(value) : json_null();
+}
+
+void report_recipe_json(const Recipe *recipe, Buffer *text) {
+    json_t *decisions = json_array();
+    for (const Decision *decision = recipe->decisions;
+         decision < recipe->decisions + recipe->decision_count; decision++)
+        json_array_append_new(decisions,
+                              json_pack("{s:s?,s:s,s:s,s:s,s:o}", "file", decision->file, "knob",
+                                        decision->knob, "value", decision->value, "about",
+                                        report_about(decision), "buys", figure(decision->buys)));
+    print(json_pack("{s:s,s:s,s:o,s:o,s:o,s:o}", "compiler", recipe->compiler, "target",
+                    recipe->target, "gain", figure(recipe->gain), "low", figure(recipe->low),
+                    "high", figure(recipe->high), "decisions", decisions),
+          text);
+}
+
+void report_diagnoses_json(const Diagnosis *diagnoses, int count, Buffer *text) {
+    json_t *object = json_object();
+    for (int i = 0; i < count; i++)
+        json_object_set_new(object, diagnoses[i].name,
+                            json_pack("{s:b,s:o}", "ok", diagnoses[i].present, "note",
+                                      string_of(diagnoses[i].note)));
+    print(object, text);
+}

@@ -1,0 +1,20 @@
+// Results as one JSON object, for scripts. Keys may be added, and are never taken away.
+#pragma once
+
+#include "measure/referee.h"
+#include "program/request.h"
+#include "recipe/recipe.h"
+
+void report_tuning_json(const Request *request, const Result *result, Buffer *text);
+void report_verification_json(const Request *request, const Result *result, Buffer *text);
+void report_comparison_json(const Verdict *verdict, Method method, Buffer *text);
+void report_recipe_json(const Recipe *recipe, Buffer *text);
+
+// One thing that `doctor` has looked at.
+typedef struct {
+    const char *name;
+    bool present;
+    char note[200]; // what it is, or what to do about its lack
+} Diagnosis;
+
+void report_diagnoses_json(const Diagnosis *diagnoses, int count, Buffer *text);

@@ -1,0 +1,161 @@
+#include "report/text.h"
+
+#include "base/path.h"
+#include "recipe/knobs.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Two decimals, or three where two would round an end of the interval to 1.
+static void add_ratio(Buffer *text, double gain, double low, double high, const char *word) {
+    int decimals = fabs(low - 1) < 0.02 || fabs(high - 1) < 0.02 ? 3 : 2;
+    buffer_format(text, "%.*f×%s (%.*f to %.*f)", decimals, gain, word, decimals, low, decimals,
+                  high);
+}
+
+static const char *plural(int count) {
+    return count == 1 ? "" : "s";
+}
+
+static void add_gain(const Request *request, const Result *result, Buffer *text) {
+    const Strings *commands = &request->workloads.commands;
+    add_ratio(text, result->gain, result->low, result->high, " faster");
+    buffer_format(text, ", same output%s\n", request->check ? ", check passed" : "");
+    for (int i = 0; commands->count > 1 && i < commands->count; i++)
+        buffer_format(text, "  %.2f×  %s\n", result->workload_gains[i], commands->items[i]);
+}
+
+static void add_tally(const Tally *tally, Buffer *text) {
+    buffer_format(text, "%d candidate%s: %d duplicate%s, %d rejected", tally->candidates,
+                  plural(tally->candidates), tally->duplicates, plural(tally->duplicates),
+                  tally->rejected);
+    const char *lead = " (";
+    for (int cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++) {
+        if (!tally->causes[cause])
+            continue;
+        buffer_format(text, "%s%s %d", lead, rejection_name((Rejection)cause),
+                      tally->causes[cause]);
+        lead = ", ";
+    }
+    buffer_add(text, tally->rejected ? ")\n" : "\n");
+}
+
+static void add_build_command(const Request *request, const char *folder, Buffer *text) {
+    const char *build = request->rebuild_hint ? request->rebuild_hint : request->build;
+    Buffer command = {0};
+    buffer_add(&command, "honecc exec");
+    if (!text_equal(folder, RECIPE_FOLDER)) {
+        buffer_add(&command, " --recipe");
+        buffer_add_word(&command, folder);
+    }
+    bool assigns = strcspn(build, "=") < strcspn(build, " ");
+    if (assigns || strpbrk(build, ";&|()\n")) {
+        buffer_add(&command, " -- sh -c");
+        buffer_add_word(&command, build);
+    } else {
+        buffer_format(&command, " -- %s", build);
+    }
+    buffer_format(text, "To build with it:\n  %s%s%s\n", request->clean ? request->clean : "",
+                  request->clean ? "; " : "", command.data);
+    buffer_release(&command);
+}
+
+void report_tuning(const Request *request, const Result *result, Buffer *text) {
+    char *here = path_current(), *folder = path_relative(here, request->recipe);
+    if (result->finding == FINDING_GAIN)
+        add_gain(request, result, text);
+    else
+        buffer_format(text, "No gain found; your build%s as before.\n",
+                      result->earlier_stays ? " and the earlier recipe are" : " is");
+    add_tally(&result->tally, text);
+    if (result->finding == FINDING_GAIN) {
+        buffer_format(
+            text, "%s in %s/ has %d decision%s; commit it, and see them with `honecc explain`.\n",
+            result->earlier_stays ? "Nothing beat the earlier recipe. It stays, and" : "The recipe",
+            folder, result->decisions, plural(result->decisions));
+        add_build_command(request, folder, text);
+    }
+    free(folder);
+    free(here);
+}
+
+void report_verification(const Request *request, const Result *result, Buffer *text) {
+    if (result->finding == FINDING_GAIN) {
+        buffer_add(text, "The recipe holds: ");
+        add_gain(request, result, text);
+        return;
+    }
+    if (result->finding == FINDING_MISMATCH) {
+        buffer_format(
+            text,
+            "Mismatch: %s\nDo not build with this recipe: remove it, or run `honecc tune` again.\n",
+            result->detail);
+        return;
+    }
+    buffer_add(text, result->finding == FINDING_LOSS ? "Loss" : "No gain");
+    if (*result->detail) {
+        buffer_format(text, ": %s", result->detail);
+    } else {
+        buffer_add(text, ": with the recipe it runs ");
+        add_ratio(text, result->gain, result->low, result->high, " as fast");
+        buffer_add(text, ", same output");
+    }
+    buffer_add(text, "\nTo tune for the code as it is now: honecc tune\n");
+}
+
+void report_comparison(char *const commands[2], const Verdict *verdict, Method method,
+                       Buffer *text) {
+    for (int side = SIDE_A; side <= SIDE_B; side++)
+        buffer_format(text, "%c  %8.1f ms  %s\n", 'A' + side, verdict->costs[side] * 1e3,
+                      commands[side]);
+    if (verdict->low > 1) {
+        buffer_add(text, "B is ");
+        add_ratio(text, verdict->gain, verdict->low, verdict->high, " faster");
+    } else if (verdict->high < 1) {
+        buffer_add(text, "A is ");
+        add_ratio(text, 1 / verdict->gain, 1 / verdict->high, 1 / verdict->low, " faster");
+    } else {
+        buffer_add(text, "No difference found: B runs ");
+        add_ratio(text, verdict->gain, verdict->low, verdict->high, " as fast as A");
+    }
+    buffer_format(text, ", same output; %d pairs, %s\n", verdict->rounds.count,
+                  method_name(method));
+}
+
+const char *report_about(const Decision *decision) {
+    const KnobSpec *spec = knob_spec_named(decision->knob);
+    return spec ? spec->about : "an edit of the pass pipeline";
+}
+
+static void add_scope(const Recipe *recipe, const char *file, Buffer *text) {
+    buffer_format(text, "\n%s\n", file ? file : "whole build");
+    for (const Decision *decision = recipe->decisions;
+         decision < recipe->decisions + recipe->decision_count; decision++) {
+        if (!text_equal(decision->file, file))
+            continue;
+        char *setting = text_format("%s = %s", decision->knob, decision->value);
+        if (decision->buys > 0)
+            buffer_format(text, "  %.3f×", decision->buys);
+        else
+            buffer_add(text, "       -");
+        buffer_format(text, "  %-38s  %s\n", setting, report_about(decision));
+        free(setting);
+    }
+}
+
+void report_recipe(const Recipe *recipe, Buffer *text) {
+    buffer_format(text, "For %s on %s, %d source%s", recipe->compiler, recipe->target,
+                  recipe->source_count, plural(recipe->source_count));
+    if (recipe->gain > 0) {
+        buffer_add(text, "; measured ");
+        add_ratio(text, recipe->gain, recipe->low, recipe->high, " faster");
+    }
+    buffer_add(text, "\n");
+    // A recipe that was read lists the decisions of one scope together.
+    for (int i = 0; i < recipe->decision_count; i++)
+        if (i == 0 || !text_equal(recipe->decisions[i].file, recipe->decisions[i - 1].file))
+            add_scope(recipe, recipe->decisions[i].file, text);
+    buffer_add(text, "\nEach figure estimates, from a few runs, the gain with that decision over "
+                     "the recipe\nwithout it; - means that it was not measured alone.\n");
+}

@@ -1,0 +1,15 @@
+// Results as sentences, for people.
+#pragma once
+
+#include "measure/referee.h"
+#include "program/request.h"
+#include "recipe/recipe.h"
+
+void report_tuning(const Request *request, const Result *result, Buffer *text);
+void report_verification(const Request *request, const Result *result, Buffer *text);
+void report_comparison(char *const commands[2], const Verdict *verdict, Method method,
+                       Buffer *text);
+void report_recipe(const Recipe *recipe, Buffer *text);
+
+// What a decision means, in a few words.
+const char *report_about(const Decision *decision);

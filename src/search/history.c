@@ -1,0 +1,139 @@
+#include "search/history.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+// As they stand in the store.
+static const char *const state_names[] = {"pending", "measured", "duplicate", "rejected"};
+
+static Hash key_of(const Point *point) {
+    return hash_bytes(0, point->choices, (size_t)point->count * sizeof(Choice));
+}
+
+void history_init(History *history, const Space *space, const Built *baseline) {
+    *history = (History){.space = space};
+    history_add(history, &(Point){0});
+    history->trials[BASELINE].built = *baseline;
+    history->trials[BASELINE].state = TRIAL_MEASURED;
+    history_claim_binary(history, BASELINE);
+}
+
+void history_release(History *history) {
+    free(history->trials);
+    index_release(&history->by_point);
+    index_release(&history->by_binary);
+    *history = (History){0};
+}
+
+int history_find(const History *history, const Point *point) {
+    return index_get(&history->by_point, key_of(point));
+}
+
+int history_add(History *history, const Point *point) {
+    Trial trial = {.point = *point};
+    if (history->count)
+        trial.change = point_change(&history->trials[history->leader].point, point);
+    index_put(&history->by_point, key_of(point), history->count);
+    *APPEND(history->trials, history->count) = trial;
+    return history->count - 1;
+}
+
+int history_claim_binary(History *history, int trial) {
+    Hash binary = history->trials[trial].built.binary;
+    if (index_get(&history->by_binary, binary) < 0)
+        index_put(&history->by_binary, binary, trial);
+    return index_get(&history->by_binary, binary);
+}
+
+void history_elect(History *history) {
+    history->leader = BASELINE;
+    for (int i = 0; i < history->count; i++)
+        if (history->trials[i].state == TRIAL_MEASURED &&
+            history->trials[i].reign > history->trials[history->leader].reign)
+            history->leader = i;
+}
+
+void history_promote(History *history, int trial) {
+    int latest = 0;
+    for (int i = 0; i < history->count; i++)
+        if (history->trials[i].reign > latest)
+            latest = history->trials[i].reign;
+    history->trials[trial].reign = latest + 1;
+    history->leader = trial;
+}
+
+Tally history_tally(const History *history) {
+    Tally tally = {.resumed = history->resumed};
+    for (const Trial *trial = history->trials + 1; trial < history->trials + history->count;
+         trial++) {
+        if (trial->aside || trial->state == TRIAL_PENDING)
+            continue;
+        tally.candidates++;
+        tally.duplicates += trial->state == TRIAL_DUPLICATE;
+        tally.rejected += trial->state == TRIAL_REJECTED;
+        tally.causes[trial->rejection]++;
+    }
+    return tally;
+}
+
+bool history_save(const History *history, int trial, Store *store, Hash tuning, Error *error) {
+    const Trial *saved = &history->trials[trial];
+    if (!store || saved->aside)
+        return true;
+    char *point = point_print(history->space, &saved->point);
+    char *change = point_print(history->space, &saved->change);
+    Buffer gains = {0};
+    for (int i = 0; i < MOST_WORKLOADS; i++)
+        buffer_format(&gains, "%.6g ", saved->workloads[i]);
+    TrialRow row = {.point = point,
+                    .change = change,
+                    .binary = saved->built.binary,
+                    .state = state_names[saved->state],
+                    .rejection = (int)saved->rejection,
+                    .gain = saved->gain,
+                    .edge = saved->edge,
+                    .workload_gains = gains.data,
+                    .won = saved->won,
+                    .slows = saved->slows,
+                    .reign = saved->reign,
+                    .build_seconds = saved->built.seconds};
+    bool stored = store_put_trial(store, tuning, &row, error);
+    buffer_release(&gains);
+    free(change);
+    free(point);
+    return stored;
+}
+
+static void take_row(void *context, const TrialRow *row) {
+    History *history = context;
+    Trial trial = {.built = {.binary = row->binary, .seconds = row->build_seconds},
+                   .gain = row->gain,
+                   .edge = row->edge,
+                   .won = row->won,
+                   .slows = row->slows,
+                   .reign = row->reign};
+    for (int i = 0; i < COUNT(state_names); i++)
+        if (text_equal(row->state, state_names[i]))
+            trial.state = (TrialState)i;
+    if (trial.state == TRIAL_PENDING || row->rejection < 0 || row->rejection >= REJECTION_COUNT ||
+        !point_parse(history->space, row->point, &trial.point) ||
+        history_find(history, &trial.point) >= 0)
+        return;
+    trial.rejection = (Rejection)row->rejection;
+    point_parse(history->space, row->change, &trial.change);
+    char *at = (char *)row->workload_gains;
+    for (int i = 0; i < MOST_WORKLOADS; i++)
+        trial.workloads[i] = strtod(at, &at);
+    int index = history_add(history, &trial.point);
+    history->trials[index] = trial;
+    if (trial.state != TRIAL_DUPLICATE && trial.rejection != REJECTED_BUILD)
+        history_claim_binary(history, index);
+    history->resumed++;
+}
+
+bool history_load(History *history, Store *store, Hash tuning, Error *error) {
+    bool loaded = !store || store_each_trial(store, tuning, take_row, history, error);
+    history_elect(history);
+    return loaded;
+}

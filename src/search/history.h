@@ -1,0 +1,62 @@
+// What a search has tried, and what came of it. Proposers read it; the store keeps it.
+//
+// A candidate races the leader, the best so far, so its gain over the baseline is a product of
+// races. Such a figure is flattered by luck: it steers the search, and is never claimed.
+#pragma once
+
+#include "search/subject.h"
+#include "store/store.h"
+
+typedef enum { TRIAL_PENDING, TRIAL_MEASURED, TRIAL_DUPLICATE, TRIAL_REJECTED } TrialState;
+
+typedef struct {
+    Point point;
+    Point change; // from the leader at the time that it was proposed
+    Built built;  // after a resume, `runnable` is NULL until it is needed
+    TrialState state;
+    Rejection rejection;
+    double gain;                      // log gain over the baseline
+    double workloads[MOST_WORKLOADS]; // the same for each workload
+    double edge;                      // log gain over the leader that it first raced
+    bool won;                         // that race
+    bool slows;                       // one of several workloads
+    int reign;                        // its number among the leaders; 0 if it never led
+    bool aside;                       // made by stripping, and no candidate of the search
+} Trial;
+
+enum { BASELINE = 0 };
+
+typedef struct {
+    const Space *space;
+    Trial *trials; // the baseline first
+    int count;
+    int leader;
+    int resumed; // trials that came from the store
+    Index by_point, by_binary;
+} History;
+
+void history_init(History *history, const Space *space, const Built *baseline);
+void history_release(History *history);
+
+// The trial of this point, or -1.
+int history_find(const History *history, const Point *point);
+int history_add(History *history, const Point *point);
+
+// Notes the trial's binary. Gives the first trial that had it, which may be this one.
+int history_claim_binary(History *history, int trial);
+
+// Makes the latest leader that still stands the leader: the baseline, if there is none.
+void history_elect(History *history);
+void history_promote(History *history, int trial);
+
+typedef struct {
+    int candidates, duplicates, rejected, resumed;
+    int causes[REJECTION_COUNT];
+} Tally;
+
+Tally history_tally(const History *history);
+
+bool history_save(const History *history, int trial, Store *store, Hash tuning, Error *error);
+
+// Adds the stored trials whose points exist in this space.
+bool history_load(History *history, Store *store, Hash tuning, Error *error);

@@ -1,0 +1,293 @@
+#include "search/search.h"
+
+#include "base/progress.h"
+#include "base/stop.h"
+#include "base/workers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_ATTEMPTS = 500 };
+
+static const double most_stripping_share = 0.2;
+
+void search_init(Search *search, const Subject *subject, const SearchOptions *options) {
+    *search = (Search){
+        .subject = subject, .options = *options, .random = {options->seed}, .started = clock_now()};
+    history_init(&search->history, subject->space, &subject->baseline);
+    pthread_mutex_init(&search->lock, NULL);
+    pthread_rwlockattr_t fair;
+    pthread_rwlockattr_init(&fair);
+    pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+    pthread_rwlock_init(&search->machine, &fair);
+    pthread_rwlockattr_destroy(&fair);
+}
+
+void search_release(Search *search) {
+    history_release(&search->history);
+    pthread_mutex_destroy(&search->lock);
+    pthread_rwlock_destroy(&search->machine);
+}
+
+static bool save(Search *search, int trial, Error *error) {
+    return history_save(&search->history, trial, search->options.store, search->options.tuning,
+                        error);
+}
+
+bool search_reject(Search *search, int trial, Rejection rejection, Error *error) {
+    pthread_mutex_lock(&search->lock);
+    search->history.trials[trial].state = TRIAL_REJECTED;
+    search->history.trials[trial].rejection = rejection;
+    history_elect(&search->history);
+    bool saved = save(search, trial, error);
+    pthread_mutex_unlock(&search->lock);
+    return saved;
+}
+
+static Trial read_trial(Search *search, int trial) {
+    pthread_mutex_lock(&search->lock);
+    Trial copy = search->history.trials[trial];
+    pthread_mutex_unlock(&search->lock);
+    return copy;
+}
+
+bool search_build(Search *search, int trial, Error *error) {
+    const Subject *subject = search->subject;
+    Trial known = read_trial(search, trial);
+    if (known.built.runnable)
+        return true;
+    Built built = {0};
+    pthread_rwlock_rdlock(&search->machine);
+    bool done = subject->build(subject->self, &known.point, &built, error);
+    pthread_rwlock_unlock(&search->machine);
+    if (!done)
+        return false;
+    pthread_mutex_lock(&search->lock);
+    search->history.trials[trial].built = built;
+    pthread_mutex_unlock(&search->lock);
+    return !built.failed || search_reject(search, trial, REJECTED_BUILD, error);
+}
+
+typedef struct {
+    const Subject *subject;
+    int worker;
+    void *runnables[2];
+} Race;
+
+static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
+    const Race *race = context;
+    return race->subject->run_pair(race->subject->self, race->worker, race->runnables, workload,
+                                   pair, error);
+}
+
+bool search_race(Search *search, int worker, const int trials[2], Verdict *verdict, bool *won,
+                 Error *error) {
+    const SearchOptions *options = &search->options;
+    Race race = {.subject = search->subject, .worker = worker};
+    Hash binaries[2];
+    Timings timings = {0};
+    pthread_mutex_lock(&search->lock);
+    for (int side = SIDE_A; side <= SIDE_B; side++) {
+        race.runnables[side] = search->history.trials[trials[side]].built.runnable;
+        binaries[side] = search->history.trials[trials[side]].built.binary;
+    }
+    Noise noise = search->noise;
+    pthread_mutex_unlock(&search->lock);
+
+    if (search->subject->exclusive)
+        pthread_rwlock_wrlock(&search->machine);
+    bool raced = referee_race(&(Match){run_pair, &race, search->subject->workload_count, &timings},
+                              noise, verdict, won, error);
+    if (search->subject->exclusive)
+        pthread_rwlock_unlock(&search->machine);
+
+    pthread_mutex_lock(&search->lock);
+    noise_learn(&search->noise, &verdict->rounds);
+    raced = raced && (!options->store || store_put_pairs(options->store, options->tuning, "race",
+                                                         binaries, &timings, error));
+    pthread_mutex_unlock(&search->lock);
+    free(timings.items);
+    if (!raced || !verdict->fault.rejection)
+        return raced;
+    if (trials[verdict->faulty] == BASELINE)
+        return referee_baseline_failed(&verdict->fault, error);
+    return search_reject(search, trials[verdict->faulty], verdict->fault.rejection, error);
+}
+
+double search_closing_time(const Search *search, int trial) {
+    const Subject *subject = search->subject;
+    return search->options.deadline -
+           subject->closing_seconds(subject->self, &search->history.trials[trial].built);
+}
+
+// The search ends earlier as the leader gets dearer to strip and to ship.
+static void review_deadline(const Search *search) {
+    const History *history = &search->history;
+    const Trial *leader = &history->trials[history->leader];
+    double trials =
+        leader->point.count ? ceil((double)leader->point.count / search->options.workers) + 1 : 0;
+    double stripping = fmin(trials * search->trial_seconds,
+                            most_stripping_share * (search->options.deadline - search->started));
+    stop_at(search_closing_time(search, history->leader) - stripping);
+    progress_standing("best so far %.2f×, %d candidates", exp(leader->gain),
+                      history_tally(history).candidates);
+}
+
+static bool is_new(const Search *search, Point *point) {
+    search->subject->settle(search->subject->self, point);
+    return history_find(&search->history, point) < 0;
+}
+
+static bool offer(Search *search, Point *point) {
+    const Subject *subject = search->subject;
+    const Strategy *strategy = search->options.strategy;
+    if (subject->earlier && history_find(&search->history, subject->earlier) < 0) {
+        *point = *subject->earlier;
+        return true;
+    }
+    while (strategy->stock_first && search->stock_taken < subject->stock_count) {
+        *point = subject->stock[search->stock_taken++];
+        if (is_new(search, point))
+            return true;
+    }
+    for (const Proposer *proposer = strategy->proposers; proposer->propose; proposer++)
+        if (random_unit(&search->random) < proposer->chance &&
+            proposer->propose(&search->history, &search->random, point) && is_new(search, point))
+            return true;
+    return false;
+}
+
+// A new trial, or -1 when there are to be no more.
+static int next_trial(Search *search) {
+    pthread_mutex_lock(&search->lock);
+    int trial = -1;
+    bool wanted =
+        !search->over && (!search->options.evals || search->proposed < search->options.evals);
+    for (int attempt = 0; wanted && trial < 0 && attempt < MOST_ATTEMPTS; attempt++) {
+        Point point;
+        if (offer(search, &point))
+            trial = history_add(&search->history, &point);
+    }
+    search->proposed += trial >= 0;
+    pthread_mutex_unlock(&search->lock);
+    return trial;
+}
+
+static bool slows_a_workload(const Search *search, const Trial *trial, int rounds) {
+    int count = search->subject->workload_count;
+    double error = noise_deviation(search->noise) * sqrt((double)count / rounds);
+    for (int i = 0; count > 1 && i < count; i++)
+        if (referee_is_slowdown(trial->workloads[i], error))
+            return true;
+    return false;
+}
+
+static void announce(const History *history, const Trial *former) {
+    const Trial *leader = &history->trials[history->leader];
+    Point change = point_change(&former->point, &leader->point);
+    char *text = point_describe(history->space, &change);
+    progress_note("about %.3f× with %s", exp(leader->gain), text);
+    free(text);
+}
+
+// Takes in a race. Gives true if the trial has yet to race a leader that came in the meantime.
+static bool score(Search *search, const int trials[2], const Verdict *verdict, bool won) {
+    History *history = &search->history;
+    const Trial *opponent = &history->trials[trials[SIDE_A]];
+    Trial *trial = &history->trials[trials[SIDE_B]];
+    if (trial->state == TRIAL_PENDING) {
+        trial->edge = verdict->rounds.mean;
+        trial->won = won;
+    }
+    trial->state = TRIAL_MEASURED;
+    trial->gain = opponent->gain + verdict->rounds.mean;
+    for (int i = 0; i < search->subject->workload_count; i++)
+        trial->workloads[i] = opponent->workloads[i] + verdict->workloads[i].mean;
+    trial->slows = slows_a_workload(search, trial, verdict->rounds.count);
+    if (!won || trial->slows)
+        return false;
+    if (history->leader != trials[SIDE_A])
+        return trial->gain > history->trials[history->leader].gain;
+    history_promote(history, trials[SIDE_B]);
+    announce(history, opponent);
+    return false;
+}
+
+static bool challenge(Search *search, int worker, int trial, Error *error) {
+    for (bool again = true; again;) {
+        pthread_mutex_lock(&search->lock);
+        const int trials[2] = {search->history.leader, trial};
+        pthread_mutex_unlock(&search->lock);
+        Verdict verdict;
+        bool won;
+        if (!search_build(search, trials[SIDE_A], error))
+            return false;
+        if (read_trial(search, trials[SIDE_A]).state == TRIAL_REJECTED)
+            continue;
+        if (!search_race(search, worker, trials, &verdict, &won, error))
+            return false;
+        if (verdict.fault.rejection && verdict.faulty == SIDE_B)
+            return true;
+        pthread_mutex_lock(&search->lock);
+        again = verdict.fault.rejection || score(search, trials, &verdict, won);
+        pthread_mutex_unlock(&search->lock);
+    }
+    return true;
+}
+
+static bool evaluate(Search *search, int worker, int trial, Error *error) {
+    double started = clock_now();
+    if (!search_build(search, trial, error))
+        return false;
+    pthread_mutex_lock(&search->lock);
+    History *history = &search->history;
+    if (history->trials[trial].state == TRIAL_PENDING &&
+        history_claim_binary(history, trial) != trial)
+        history->trials[trial].state = TRIAL_DUPLICATE;
+    bool fresh = history->trials[trial].state == TRIAL_PENDING;
+    pthread_mutex_unlock(&search->lock);
+    if (fresh && !challenge(search, worker, trial, error))
+        return false;
+    pthread_mutex_lock(&search->lock);
+    double seconds = clock_now() - started;
+    search->trial_seconds += (seconds - search->trial_seconds) / fmin(search->proposed, 8);
+    review_deadline(search);
+    bool saved = save(search, trial, error);
+    pthread_mutex_unlock(&search->lock);
+    return saved;
+}
+
+static bool calibrate(void *context, int worker, Error *error) {
+    Search *search = context;
+    void *baseline = search->subject->baseline.runnable;
+    Race race = {search->subject, worker, {baseline, baseline}};
+    return referee_calibrate(&(Match){run_pair, &race, search->subject->workload_count, NULL},
+                             &search->noise, error);
+}
+
+static bool work(void *context, int worker, Error *error) {
+    Search *search = context;
+    bool going = true;
+    for (int trial; going && (trial = next_trial(search)) >= 0;)
+        going = stop_check(error) && evaluate(search, worker, trial, error);
+    pthread_mutex_lock(&search->lock);
+    search->over |= !going;
+    if (search->over)
+        stop_at(0);
+    pthread_mutex_unlock(&search->lock);
+    return going;
+}
+
+bool search_run(Search *search, Error *error) {
+    History *history = &search->history;
+    if (!history_load(history, search->options.store, search->options.tuning, error))
+        return false;
+    if (history->resumed)
+        progress_note("resuming from %d candidates measured earlier, the best about %.3f×",
+                      history->resumed, exp(history->trials[history->leader].gain));
+    review_deadline(search);
+    bool done = workers_run(1, calibrate, search, error) &&
+                workers_run(search->options.workers, work, search, error);
+    stop_at(INFINITY);
+    return done || error->kind == ERROR_DEADLINE;
+}

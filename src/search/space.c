@@ -1,0 +1,139 @@
+#include "search/space.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static Hash key_of(const char *scope, const char *name) {
+    return hash_text(hash_text(0, scope), name);
+}
+
+int space_find(const Space *space, const char *scope, const char *name) {
+    return index_get(&space->by_name, key_of(scope, name));
+}
+
+Knob *space_knob(Space *space, const char *scope, const char *name) {
+    int index = space_find(space, scope, name);
+    if (index >= 0)
+        return &space->knobs[index];
+    index_put(&space->by_name, key_of(scope, name), space->count);
+    Knob *knob = APPEND(space->knobs, space->count);
+    *knob = (Knob){.scope = scope ? text_copy(scope) : NULL, .name = text_copy(name)};
+    return knob;
+}
+
+void space_release(Space *space) {
+    for (int i = 0; i < space->count; i++) {
+        free(space->knobs[i].scope);
+        free(space->knobs[i].name);
+        strings_release(&space->knobs[i].values);
+    }
+    free(space->knobs);
+    index_release(&space->by_name);
+    *space = (Space){0};
+}
+
+int point_get(const Point *point, int knob) {
+    for (int i = 0; i < point->count; i++)
+        if (point->choices[i].knob == knob)
+            return point->choices[i].value;
+    return UNSET;
+}
+
+static void put(Point *point, Choice choice, bool keep) {
+    int at = 0;
+    while (at < point->count && point->choices[at].knob < choice.knob)
+        at++;
+    bool present = at < point->count && point->choices[at].knob == choice.knob;
+    if (point->count - present + keep > MOST_CHOICES)
+        return;
+    memmove(point->choices + at + keep, point->choices + at + present,
+            (size_t)(point->count - at - present) * sizeof choice);
+    point->count += keep - present;
+    if (keep)
+        point->choices[at] = choice;
+}
+
+void point_set(Point *point, int knob, int value) {
+    put(point, (Choice){knob, value}, value != UNSET);
+}
+
+bool point_equal(const Point *a, const Point *b) {
+    return a->count == b->count && point_includes(a, b);
+}
+
+bool point_includes(const Point *point, const Point *part) {
+    for (int i = 0; i < part->count; i++)
+        if (point_get(point, part->choices[i].knob) != part->choices[i].value)
+            return false;
+    return true;
+}
+
+Point point_change(const Point *from, const Point *to) {
+    Point change = {0};
+    for (int i = 0; i < from->count; i++)
+        if (point_get(to, from->choices[i].knob) == UNSET)
+            put(&change, (Choice){from->choices[i].knob, UNSET}, true);
+    for (int i = 0; i < to->count; i++)
+        if (point_get(from, to->choices[i].knob) != to->choices[i].value)
+            put(&change, to->choices[i], true);
+    return change;
+}
+
+void point_apply(Point *point, const Point *change) {
+    for (int i = 0; i < change->count; i++)
+        point_set(point, change->choices[i].knob, change->choices[i].value);
+}
+
+static const char *value_name(const Space *space, Choice choice) {
+    return choice.value == UNSET ? "-" : space->knobs[choice.knob].values.items[choice.value];
+}
+
+char *point_print(const Space *space, const Point *point) {
+    Buffer text = {0};
+    for (int i = 0; i < point->count; i++) {
+        const Knob *knob = &space->knobs[point->choices[i].knob];
+        buffer_format(&text, "%s\t%s\t%s\n", knob->name, value_name(space, point->choices[i]),
+                      knob->scope ? knob->scope : "");
+    }
+    return buffer_take(&text);
+}
+
+static bool parse_choice(const Space *space, const char *line, Point *point) {
+    Strings fields = {0};
+    strings_split(&fields, line, "\t");
+    int knob = fields.count < 2 ? -1 : space_find(space, fields.items[2], fields.items[0]);
+    int value = knob < 0 ? UNSET : strings_find(&space->knobs[knob].values, fields.items[1]);
+    bool known = knob >= 0 && (value != UNSET || text_equal(fields.items[1], "-"));
+    if (known)
+        put(point, (Choice){knob, value}, true);
+    strings_release(&fields);
+    return known;
+}
+
+bool point_parse(const Space *space, const char *text, Point *point) {
+    *point = (Point){0};
+    Strings lines = {0};
+    strings_split(&lines, text, "\n");
+    bool known = true;
+    for (int i = 0; known && i < lines.count; i++)
+        known = parse_choice(space, lines.items[i], point);
+    strings_release(&lines);
+    return known;
+}
+
+char *point_describe(const Space *space, const Point *point) {
+    Buffer text = {0};
+    for (int i = 0; i < point->count; i++) {
+        const Knob *knob = &space->knobs[point->choices[i].knob];
+        bool unset = point->choices[i].value == UNSET;
+        buffer_format(&text, "%s%s", i ? ", " : "", unset ? "no " : "");
+        if (knob->scope)
+            buffer_format(&text, "%s:", knob->scope);
+        buffer_add(&text, knob->name);
+        if (!unset)
+            buffer_format(&text, "=%s", value_name(space, point->choices[i]));
+    }
+    return buffer_take(&text);
+}

@@ -1,0 +1,63 @@
+// A space is a list of knobs; a point is a value for each, stored as its differences from the
+// baseline. Nothing in this folder knows what a knob means.
+#pragma once
+
+#include "base/hash.h"
+#include "base/text.h"
+
+enum { MOST_CHOICES = 64, UNSET = -1 };
+
+typedef struct {
+    char *scope; // the part of the subject that it concerns, or NULL for all of it
+    char *name;
+    Strings values; // besides the baseline's; the likeliest first
+    double promise; // how often it deserves a try, relative to the others; 0 for never
+    int group;      // knobs of one group bear on each other
+    int batch;      // knobs of one batch cost no more to change together than one alone
+    bool major;     // one of the few that make a stock build
+} Knob;
+
+// Starts as {0}.
+typedef struct {
+    Knob *knobs;
+    int count;
+    Index by_name;
+} Space;
+
+// The index of a knob, or -1.
+int space_find(const Space *space, const char *scope, const char *name);
+
+// The knob of this name, made with no values if it is new. The address lasts until the next call.
+Knob *space_knob(Space *space, const char *scope, const char *name);
+void space_release(Space *space);
+
+typedef struct {
+    int knob, value; // in a change, a value of UNSET means back to the baseline's
+} Choice;
+
+// A plain value, to be copied freely. {0} is the baseline.
+typedef struct {
+    Choice choices[MOST_CHOICES]; // by knob
+    int count;
+} Point;
+
+// The index of the knob's value, or UNSET.
+int point_get(const Point *point, int knob);
+
+// A point that is full takes no further knob.
+void point_set(Point *point, int knob, int value);
+bool point_equal(const Point *a, const Point *b);
+
+// Whether `point` has every choice of `part`.
+bool point_includes(const Point *point, const Point *part);
+
+// The choices that turn `from` into `to`, and making them.
+Point point_change(const Point *from, const Point *to);
+void point_apply(Point *point, const Point *change);
+
+// By names, one choice a line, so that it means the same in another tuning's space.
+char *point_print(const Space *space, const Point *point);
+bool point_parse(const Space *space, const char *text, Point *point);
+
+// For people: "pgo=on, no lto, lvm.c:unroll-runtime=false".
+char *point_describe(const Space *space, const Point *point);

@@ -1,0 +1,182 @@
+#include "store/store.h"
+
+#include "base/memory.h"
+
+#include <sqlite3.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct Store {
+    sqlite3 *database;
+    char *path;
+};
+
+static const char schema[] =
+    "BEGIN IMMEDIATE;"
+    "CREATE TABLE lists (name TEXT PRIMARY KEY, items BLOB NOT NULL);"
+    "CREATE TABLE trials (tuning INTEGER, point TEXT, change TEXT, binary INTEGER, state TEXT,"
+    "  rejection INTEGER, gain REAL, edge REAL, workload_gains TEXT, won INTEGER, reign INTEGER,"
+    "  build_seconds REAL, slows INTEGER, UNIQUE (tuning, point));"
+    "CREATE TABLE pairs (tuning INTEGER, purpose TEXT, binary_a INTEGER, binary_b INTEGER,"
+    "  workload INTEGER, cost_a REAL, cost_b REAL);"
+    "PRAGMA user_version = 1;"
+    "COMMIT;";
+
+static bool fail(const Store *store, Error *error) {
+    int code = sqlite3_errcode(store->database);
+    error_set(error, ERROR_MACHINE, "cannot use the store %s: %s", store->path,
+              sqlite3_errmsg(store->database));
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return error_note(
+            error, "Remove it. It holds only past measurements; the recipe is not affected.");
+    return error_note(error, "Check that its disk has room and can be written to.");
+}
+
+static bool execute(const Store *store, const char *sql, Error *error) {
+    return sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK || fail(store, error);
+}
+
+// NULL on failure, which binding ignores and `finish` reports.
+static sqlite3_stmt *prepare(const Store *store, const char *sql) {
+    sqlite3_stmt *statement = NULL;
+    sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL);
+    return statement;
+}
+
+static bool finish(const Store *store, sqlite3_stmt *statement, Error *error) {
+    return (statement && sqlite3_finalize(statement) == SQLITE_OK) || fail(store, error);
+}
+
+static bool check_version(const Store *store, Error *error) {
+    sqlite3_stmt *query = prepare(store, "PRAGMA user_version");
+    int version = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int(query, 0) : 0;
+    if (!finish(store, query, error))
+        return false;
+    if (version > STORE_VERSION) {
+        error_set(error, ERROR_USAGE,
+                  "the store %s is of version %d, and this honecc reads up to %d", store->path,
+                  version, STORE_VERSION);
+        return error_note(
+            error, "It was written by a newer honecc: upgrade, or move it away to start afresh.");
+    }
+    return version == STORE_VERSION || execute(store, schema, error);
+}
+
+Store *store_open(const char *path, Error *error) {
+    Store *store = memory_new(1, sizeof *store);
+    store->path = text_copy(path);
+    bool opened = sqlite3_open(path, &store->database) == SQLITE_OK || fail(store, error);
+    sqlite3_busy_timeout(store->database, 5000);
+    if (opened && check_version(store, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+void store_close(Store *store) {
+    if (!store)
+        return;
+    sqlite3_close(store->database);
+    free(store->path);
+    free(store);
+}
+
+bool store_put_list(Store *store, const char *name, const Strings *list, Error *error) {
+    Buffer items = {0};
+    for (int i = 0; i < list->count; i++)
+        buffer_append(&items, list->items[i], strlen(list->items[i]) + 1);
+    sqlite3_stmt *insert = prepare(store, "INSERT OR REPLACE INTO lists VALUES (?, ?)");
+    sqlite3_bind_text(insert, 1, name, -1, SQLITE_STATIC);
+    sqlite3_bind_blob64(insert, 2, buffer_text(&items), items.size, SQLITE_STATIC);
+    sqlite3_step(insert);
+    bool stored = finish(store, insert, error);
+    buffer_release(&items);
+    return stored;
+}
+
+bool store_get_list(Store *store, const char *name, Strings *list, Error *error) {
+    sqlite3_stmt *query = prepare(store, "SELECT items FROM lists WHERE name = ?");
+    sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC);
+    if (sqlite3_step(query) == SQLITE_ROW) {
+        const char *items = sqlite3_column_blob(query, 0);
+        size_t size = (size_t)sqlite3_column_bytes(query, 0);
+        for (size_t at = 0; at < size; at += strnlen(items + at, size - at) + 1)
+            strings_adopt(list, text_slice(items + at, strnlen(items + at, size - at)));
+    }
+    return finish(store, query, error);
+}
+
+bool store_put_trial(Store *store, Hash tuning, const TrialRow *row, Error *error) {
+    sqlite3_stmt *insert = prepare(
+        store, "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    sqlite3_bind_int64(insert, 1, (sqlite3_int64)tuning);
+    sqlite3_bind_text(insert, 2, row->point, -1, SQLITE_STATIC);
+    sqlite3_bind_text(insert, 3, row->change, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(insert, 4, (sqlite3_int64)row->binary);
+    sqlite3_bind_text(insert, 5, row->state, -1, SQLITE_STATIC);
+    sqlite3_bind_int(insert, 6, row->rejection);
+    sqlite3_bind_double(insert, 7, row->gain);
+    sqlite3_bind_double(insert, 8, row->edge);
+    sqlite3_bind_text(insert, 9, row->workload_gains, -1, SQLITE_STATIC);
+    sqlite3_bind_int(insert, 10, row->won);
+    sqlite3_bind_int(insert, 11, row->reign);
+    sqlite3_bind_double(insert, 12, row->build_seconds);
+    sqlite3_bind_int(insert, 13, row->slows);
+    sqlite3_step(insert);
+    return finish(store, insert, error);
+}
+
+static bool put_pair(const Store *store, Hash tuning, const char *purpose, const Hash binaries[2],
+                     const Timing *row, Error *error) {
+    sqlite3_stmt *insert = prepare(store, "INSERT INTO pairs VALUES (?, ?, ?, ?, ?, ?, ?)");
+    sqlite3_bind_int64(insert, 1, (sqlite3_int64)tuning);
+    sqlite3_bind_text(insert, 2, purpose, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(insert, 3, (sqlite3_int64)binaries[0]);
+    sqlite3_bind_int64(insert, 4, (sqlite3_int64)binaries[1]);
+    sqlite3_bind_int(insert, 5, row->workload);
+    sqlite3_bind_double(insert, 6, row->costs[0]);
+    sqlite3_bind_double(insert, 7, row->costs[1]);
+    sqlite3_step(insert);
+    return finish(store, insert, error);
+}
+
+bool store_put_pairs(Store *store, Hash tuning, const char *purpose, const Hash binaries[2],
+                     const Timings *timings, Error *error) {
+    bool stored = execute(store, "BEGIN IMMEDIATE", error);
+    for (int i = 0; stored && i < timings->count; i++)
+        stored = put_pair(store, tuning, purpose, binaries, &timings->items[i], error);
+    if (stored && execute(store, "COMMIT", error))
+        return true;
+    sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    return false;
+}
+
+static const char *text_at(sqlite3_stmt *query, int column) {
+    const char *text = (const char *)sqlite3_column_text(query, column);
+    return text ? text : "";
+}
+
+bool store_each_trial(Store *store, Hash tuning, void (*take)(void *context, const TrialRow *row),
+                      void *context, Error *error) {
+    sqlite3_stmt *query = prepare(
+        store,
+        "SELECT point, change, binary, state, rejection, gain, edge, workload_gains, won, reign,"
+        " build_seconds, slows FROM trials WHERE tuning = ? ORDER BY rowid");
+    sqlite3_bind_int64(query, 1, (sqlite3_int64)tuning);
+    while (sqlite3_step(query) == SQLITE_ROW) {
+        TrialRow row = {.point = text_at(query, 0),
+                        .change = text_at(query, 1),
+                        .binary = (Hash)sqlite3_column_int64(query, 2),
+                        .state = text_at(query, 3),
+                        .rejection = sqlite3_column_int(query, 4),
+                        .gain = sqlite3_column_double(query, 5),
+                        .edge = sqlite3_column_double(query, 6),
+                        .workload_gains = text_at(query, 7),
+                        .won = sqlite3_column_int(query, 8),
+                        .reign = sqlite3_column_int(query, 9),
+                        .build_seconds = sqlite3_column_double(query, 10),
+                        .slows = sqlite3_column_int(query, 11)};
+        take(context, &row);
+    }
+    return finish(store, query, error);
+}

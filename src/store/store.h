@@ -1,0 +1,45 @@
+// The store: every trial and measurement of this project's tunings, in SQLite.
+//
+// Each write is one transaction, so a kill or a full disk loses at most the trial in hand. The
+// caller keeps two threads from using one Store at once.
+#pragma once
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/timings.h"
+
+enum { STORE_VERSION = 1 };
+
+typedef struct Store Store;
+
+// Makes the store if there is none. One of a newer version is refused and left as it is.
+Store *store_open(const char *path, Error *error);
+void store_close(Store *store);
+
+// Small lists that one command leaves for the next. An absent one adds nothing to `list`.
+bool store_put_list(Store *store, const char *name, const Strings *list, Error *error);
+bool store_get_list(Store *store, const char *name, Strings *list, Error *error);
+
+// Trials belong to a tuning, which is the hash of all that their results depend on.
+typedef struct {
+    const char *point, *change; // as search/space.h prints them
+    Hash binary;
+    const char *state;
+    int rejection;
+    double gain, edge; // log gains: over the baseline, and over its opponent
+    const char *workload_gains;
+    bool won, slows;
+    int reign; // its number among the leaders, or 0
+    double build_seconds;
+} TrialRow;
+
+// Adds the trial, or replaces the one with the same point.
+bool store_put_trial(Store *store, Hash tuning, const TrialRow *row, Error *error);
+
+// Keeps the pairs of runs of two binaries. `purpose` is "race" or "claim".
+bool store_put_pairs(Store *store, Hash tuning, const char *purpose, const Hash binaries[2],
+                     const Timings *timings, Error *error);
+
+// Calls `take` for each trial of the tuning, oldest first. The row's texts last for that call.
+bool store_each_trial(Store *store, Hash tuning, void (*take)(void *context, const TrialRow *row),
+                      void *context, Error *error);

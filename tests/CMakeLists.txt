@@ -1,0 +1,33 @@
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+  message(STATUS "Without cmocka, there are no tests.")
+  return()
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(list-knobs list-knobs.c)
+target_link_libraries(list-knobs light)
+
+file(GLOB units CONFIGURE_DEPENDS unit/*.c)
+foreach(source IN LISTS units)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(test-${name} ${source})
+  target_link_libraries(test-${name} heavy PkgConfig::CMOCKA)
+  add_test(NAME unit/${name} COMMAND test-${name})
+  set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300)
+endforeach()
+
+# Each function test_NAME in cli/FILE.sh is the test FILE/NAME.
+file(GLOB scripts CONFIGURE_DEPENDS cli/*.sh)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
+foreach(script IN LISTS scripts)
+  get_filename_component(file ${script} NAME_WE)
+  file(STRINGS ${script} names REGEX "^test_[a-z0-9_]+\\(\\)")
+  list(TRANSFORM names REPLACE "^test_([a-z0-9_]+).*" "\\1")
+  foreach(name IN LISTS names)
+    add_test(NAME ${file}/${name}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-one ${CMAKE_BINARY_DIR} ${file} ${name})
+    set_tests_properties(${file}/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  endforeach()
+endforeach()

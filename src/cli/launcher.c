@@ -2,7 +2,6 @@
 // hands subcommands over to honecc-main.
 #include "base/path.h"
 #include "base/stop.h"
-#include "build/intercept.h"
 #include "build/record.h"
 #include "cli/commands.h"
 #include "compile/compiler.h"

@@ -19,6 +19,12 @@
 // Set by a tuning that cannot replay the build, to have the build make a program that profiles.
 #define INSTRUMENT_VARIABLE "HONECC_INSTRUMENT"
 
+// The path of the launcher, for inject/recorder.c.
+#define LAUNCHER_VARIABLE "HONECC_LAUNCHER"
+
+// A folder. While it is set, the launcher applies no recipe and leaves a record there for each step.
+#define RECORD_VARIABLE "HONECC_RECORD"
+
 // Set once a tool has passed through the launcher, so that it is not caught a second time.
 #define LAUNCHED_VARIABLE "HONECC_LAUNCHED"
 

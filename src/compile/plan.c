@@ -73,7 +73,7 @@ static void plan_edits(const Recipe *recipe, const char *name, Plan *plan) {
 }
 
 void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan *plan) {
-    *plan = (Plan){.level = call->level};
+    *plan = (Plan){.level = call->level, .profile_hash = recipe->profile_hash};
     if (!call->own_profile && is_on(value_for(recipe, name, "pgo")))
         plan->profile = recipe->profile;
     plan->lto = !call->own_lto && is_on(value_for(recipe, name, "lto"));
@@ -125,8 +125,7 @@ bool plan_is_empty(const Plan *plan) {
 }
 
 Hash plan_hash(const Plan *plan) {
-    Hash hash =
-        hash_text(hash_strings(hash_strings(0, &plan->flags), &plan->hidden), plan->profile);
+    Hash hash = hash_strings(hash_strings(plan->profile ? plan->profile_hash : 0, &plan->flags), &plan->hidden);
     for (int i = 0; i < plan->edit_count; i++) {
         const Edit *edit = &plan->edits[i];
         const int numbers[] = {edit->occurrence, (int)edit->kind, edit->length, edit->distance};

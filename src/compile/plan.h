@@ -13,6 +13,7 @@ typedef struct {
     Edit *edits;
     int edit_count;
     const char *profile; // the recipe's, if this compile uses it
+    Hash profile_hash;
     bool lto;
     bool fat; // objects hold machine code beside their bitcode, and so link anywhere
     char level;

@@ -3,7 +3,6 @@
 //
 // Stand-ins on PATH would miss a CMake tree that is already configured, and would stay behind in
 // one that is configured under them.
-#include "build/intercept.h"
 #include "compile/launch.h"
 #include "compile/tool.h"
 

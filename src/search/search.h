@@ -8,8 +8,10 @@
 
 #include <pthread.h>
 
-typedef struct {
-    const Strategy *strategy;
+// After leaving out each decision alone, stripping takes about this many trials more.
+enum { JOINT_TRIALS = 3 };
+
+typedef struct { const Strategy *strategy;
     int workers;
     int evals;       // the most new candidates; 0 for no limit
     double deadline; // of the whole tuning, as a time of clock_now(); may be INFINITY

@@ -11,6 +11,7 @@ static const double negligible = 0.004;
 typedef struct {
     bool measured;
     bool needed;
+    bool inert; // the binary is the same without it
     double buys; // log gain
     int without; // the trial that lacks it
 } Worth;
@@ -45,7 +46,8 @@ static bool recall(const Strip *strip, int lesser, Worth *worth) {
     if (known->state != TRIAL_REJECTED && known->built.binary)
         known = &history->trials[history_claim_binary(history, lesser)];
     worth->measured = known->state == TRIAL_MEASURED || known->state == TRIAL_REJECTED;
-    if (known->state == TRIAL_MEASURED && known->built.binary != whole->built.binary)
+    worth->inert = known->state == TRIAL_MEASURED && known->built.binary == whole->built.binary;
+if (known->state == TRIAL_MEASURED && !worth->inert)
         worth->buys = whole->gain - known->gain;
     worth->needed = known->state == TRIAL_REJECTED || worth->buys > negligible;
     pthread_mutex_unlock(&strip->search->lock);
@@ -109,22 +111,34 @@ static int best_idle(const Strip *strip) {
     return best;
 }
 
+// Leaves out the idle choices, or only the inert ones among them, unless that costs something.
+static bool try_without(Strip *strip, int worker, bool only_inert, bool *dropped, Error *error) {
+    Point lesser = strip->point;
+    for (int i = 0; i < strip->point.count; i++) {
+        const Worth *worth = &strip->worths[i];
+        if (worth->measured && !worth->needed && (worth->inert || !only_inert))
+            point_set(&lesser, strip->point.choices[i].knob, UNSET);
+    }
+    Worth together;
+    if (!weigh(strip, worker, &lesser, &together, error) || (!together.needed && !search_build(strip->search, together.without, error)))
+        return false;
+    *dropped = !together.needed;
+    if (*dropped)
+        strip->result = together.without;
+    return true;
+}
+
+// The inert ones first: that takes no race, and is something to fall back on if time runs out.
 static bool drop_idle(void *context, int worker, Error *error) {
     Strip *strip = context;
+    bool dropped;
+    if (!try_without(strip, worker, true, &dropped, error))
+        return false;
     for (int best; (best = best_idle(strip)) >= 0; strip->worths[best].needed = true) {
-        Point lesser = strip->point;
-        for (int i = 0; i < strip->point.count; i++)
-            if (strip->worths[i].measured && !strip->worths[i].needed)
-                point_set(&lesser, strip->point.choices[i].knob, UNSET);
-        Worth together;
-        if (!weigh(strip, worker, &lesser, &together, error))
+        if (!try_without(strip, worker, false, &dropped, error))
             return false;
-        if (!together.needed) {
-            if (!search_build(strip->search, together.without, error))
-                return false;
-            strip->result = together.without;
+        if (dropped)
             break;
-        }
     }
     return true;
 }
@@ -152,7 +166,7 @@ bool strip_trial(Search *search, int trial, Stripped *stripped, Error *error) {
                    .result = trial};
     arrange(&strip);
     double end = search_closing_time(search, trial);
-    if (!run_until(end - search->trial_seconds, search->options.workers, weigh_each, &strip,
+    if (!run_until(end - JOINT_TRIALS * search->trial_seconds, search->options.workers, weigh_each, &strip,
                    error) ||
         !run_until(end, 1, drop_idle, &strip, error))
         return false;

@@ -1,0 +1,189 @@
+# shellcheck shell=bash
+# Recording and replaying builds of many shapes.
+
+# tunes_by_replay PROGRAM_COMMAND TUNE_ARGS...
+tunes_by_replay() {
+    expect 0 honecc tune --evals 2 --json --run "$1 30000000" "${@:2}"
+    json '.verdict == "gain" and .rejected == 0'
+    never_said 'your whole build|without PGO'
+    said 'hot files: .*step\.c'
+    shipped_what_was_raced
+    [[ $(sh -c "$1 5") == 15 ]]
+}
+
+leaves_no_trace_of_honecc() {
+    ! grep -rlE "$BUILD|honecc" . --exclude-dir=.honecc --exclude-dir=honecc-recipe || fail "honecc is named in the tree"
+}
+
+test_make_with_an_archive_a_generated_source_and_a_tool() {
+    counter
+    printf '#include <stdio.h>\nint main(int c, char **v) { int x; while ((x = getchar()) != EOF) putchar(x); }\n' >tool.c
+    mv step.c step.in
+    cat >Makefile <<'END'
+app: main.o libcounter.a
+	$(CC) main.o -L. -lcounter -o app.tmp && strip app.tmp && mv app.tmp app
+libcounter.a: work.o step.o
+	rm -f $@ && ar qc $@ work.o && ar qc $@ step.o && ranlib $@
+step.c: tool
+	./tool <step.in >$@
+tool: tool.c
+	$(CC) -O2 $< -o $@
+%.o: %.c
+	$(CC) -O2 -g -MMD -c $< -o $@.tmp && mv $@.tmp $@
+END
+    tunes_by_replay ./app --build "make -B -j2 CC=$CLANG"
+    [[ $(jq -c '[.sources[][]]' honecc-recipe/recipe.json) == '["main.c","step.c","work.c"]' ]]
+    cp app tuned
+    make -sB CC="honecc $CLANG"
+    same app tuned
+}
+
+shared_library_by_cmake() {
+    counter
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.20)
+project(counter C)
+add_library(counter SHARED work.c step.c)
+target_compile_options(counter PRIVATE -fno-semantic-interposition)
+set_source_files_properties(step.c PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
+add_executable(app main.c)
+add_executable(unused main.c)
+target_link_libraries(app counter)
+target_link_libraries(unused counter)
+END
+    CONFIGURE="cmake -B build -G Ninja -DCMAKE_C_COMPILER=$CLANG -DCMAKE_BUILD_TYPE=Release"
+}
+
+test_cmake_configured_before_with_a_shared_library() {
+    shared_library_by_cmake
+    $CONFIGURE >/dev/null
+    tunes_by_replay build/app --build 'cmake --build build --clean-first'
+    [[ $(jq -c '[.links[].name]' honecc-recipe/recipe.json) == '["app","libcounter.so"]' ]]
+    cp build/libcounter.so tuned.so
+    $CONFIGURE -DCMAKE_C_COMPILER_LAUNCHER=honecc -DCMAKE_C_LINKER_LAUNCHER=honecc >/dev/null
+    cmake --build build --clean-first >/dev/null
+    same build/libcounter.so tuned.so
+}
+
+test_cmake_configured_by_the_build_still_builds_once_honecc_is_gone() {
+    shared_library_by_cmake
+    tunes_by_replay build/app --build "$CONFIGURE && cmake --build build"
+    leaves_no_trace_of_honecc
+    cp build/libcounter.so tuned.so
+    PATH=${PATH#*:} expect 0 cmake --build build --clean-first
+    different build/libcounter.so tuned.so
+    [[ $(build/app 5) == 15 ]]
+}
+
+test_a_copied_view_loads_the_library_of_the_candidate() {
+    shared_library_by_cmake
+    $CONFIGURE >/dev/null
+    HONECC_VIEWS=copy tunes_by_replay "'$PWD/build/app'" --build 'cmake --build build --clean-first'
+}
+
+# Libtool cannot build in a path with a space.
+libtool_project() {
+    mkdir "$TOP/plain" && cd "$TOP/plain" || exit
+    counter
+    rm Makefile
+    sed -i 's/^long step/__attribute__((visibility("hidden"))) &/' counter.h
+    printf 'AC_INIT([counter], [1])\nAM_INIT_AUTOMAKE([foreign])\nLT_INIT([disable-static])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n' >configure.ac
+    printf 'lib_LTLIBRARIES = libcounter.la\nlibcounter_la_SOURCES = work.c step.c\nbin_PROGRAMS = app\napp_SOURCES = main.c\napp_LDADD = libcounter.la\n' >Makefile.am
+    autoreconf -i >/dev/null 2>&1
+}
+
+test_autotools_with_libtool_and_no_clean() {
+    libtool_project
+    tunes_by_replay ./app --build "{ test -f Makefile || ./configure CC=$CLANG; } && make"
+    leaves_no_trace_of_honecc
+    HONECC_VIEWS=copy expect 0 honecc verify
+    printed 'The recipe holds'
+}
+
+test_the_quick_form_with_c_and_cxx() {
+    counter
+    rm main.c
+    cat >'the main.cpp' <<'END'
+extern "C" {
+#include "counter.h"
+}
+#include <iostream>
+#include <stdexcept>
+#include <string>
+static const std::string label = "count ";
+int main(int, char **argv) {
+    try {
+        throw std::runtime_error(std::to_string(work(std::stol(argv[1]))));
+    } catch (const std::exception &e) {
+        std::cout << label << e.what() << ' ' << argv[2] << '\n';
+    }
+}
+END
+    earlier_recipe '{"lto": "thin", "pass.gvn.1": "repeat 1"}'
+    expect 0 honecc tune 'the main.cpp' work.c step.c --flags '-DSTRIDE=2 -lm' -o app --evals 1 -- 30000000 "it's \$HOME"
+    printed '^[0-9.]+× faster \([0-9.]+ to [0-9.]+\), same output'
+    shipped_what_was_raced
+    [[ $(./app 5 x) == 'count 10 x' ]]
+    mv app tuned
+    sh -c "$(tail -n 1 "$OUT")"
+    same app tuned
+}
+
+test_the_quick_form_overwrites_nothing_unasked() {
+    counter
+    echo precious >main
+    expect 0 honecc tune main.c work.c step.c --evals 1 -- 30000000
+    [[ $(cat main) == precious ]]
+    expect 2 honecc tune main.c work.c -o ./work.c
+    said 'would overwrite a source'
+}
+
+test_a_build_that_cannot_be_replayed_is_run_for_each_candidate() {
+    counter
+    expect 0 honecc tune --build "$MAKE && objcopy --add-section .extra=counter.h app final" --run './final 30000000' --evals 1 --json
+    said 'each candidate takes your whole build'
+    never_said 'without PGO'
+    json '.verdict == "gain"'
+}
+
+test_a_replay_that_gives_other_bytes_is_not_trusted() {
+    counter
+    expect 0 honecc tune --run "$RUN" --evals 1 --json \
+        --build "echo '#define STRIDE 4' >stride.h && $MAKE CFLAGS='-O2 -include stride.h' && echo >stride.h"
+    said 'does not give the same bytes'
+    json '.verdict == "gain"'
+    [[ $(./app 5) == 20 ]]
+}
+
+test_what_another_compiler_builds_is_named_and_left_alone() {
+    counter
+    expect 0 honecc tune --run "$RUN" --evals 1 --json \
+        --build "gcc -O2 -c main.c && $CLANG -O2 -c work.c step.c && $CLANG main.o work.o step.o -o app"
+    said 'clang only; what gcc compiles'
+    json '.verdict == "gain"'
+}
+
+test_a_changed_header_or_flag_brings_nothing_stale() {
+    counter
+    tune_counter --evals 1
+    sed -i 's/STRIDE 3/STRIDE 4/' counter.h
+    tune_counter --evals 2
+    json '.verdict == "gain" and .rejected == 0 and .resumed == 0'
+    [[ $(./app 5) == 20 ]]
+    MAKE="$MAKE CFLAGS='-O2 -DSTRIDE=5'" tune_counter --evals 2
+    json '.verdict == "gain" and .rejected == 0 and .resumed == 0'
+    [[ $(./app 5) == 25 ]]
+    shipped_what_was_raced
+}
+
+test_a_header_edited_during_the_tuning_stops_it() {
+    counter
+    honecc tune --build "$MAKE" --run "$RUN" --budget 5m >"$OUT" 2>"$ERR" &
+    wait_until grep -q searching "$ERR"
+    sed -i 's/STRIDE 3/STRIDE 4/' counter.h
+    local status=0
+    wait $! || status=$?
+    ((status == 1)) || fail "status $status"
+    said 'counter.h changed during the tuning'
+    absent honecc-recipe
+}

@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# The referee on real commands: which method it chooses, and what it takes for the same behaviour.
+
+spin() {
+    cat >spin.c <<'END'
+#include <pthread.h>
+#include <stdlib.h>
+static void *spin(void *count) {
+    for (volatile long i = 0; i < 1000000 * atol(count); i = i + 1) {}
+    return 0;
+}
+int main(int argc, char **argv) {
+    pthread_t thread;
+    if (argc > 2) pthread_create(&thread, 0, spin, argv[1]);
+    spin(argv[1]);
+    if (argc > 2) pthread_join(thread, 0);
+}
+END
+    "$CLANG" -O2 -static -pthread spin.c -o spin
+}
+
+compare() { expect 0 honecc compare --json --budget 4s "$@"; }
+
+test_ten_times_the_work_is_found_either_way_round() {
+    spin
+    compare './spin 40' './spin 4'
+    json '.verdict == "b-better" and 1 < .low and .low <= .gain and .gain <= .high and .method == "paired"'
+    compare './spin 4' './spin 40' --method alternating
+    json '.verdict == "a-better" and .high < 1 and .method == "alternating"'
+    expect 0 honecc compare './spin 4' './spin 40' --budget 4s
+    printed '^A is [0-9.]+× faster'
+}
+
+test_threads_and_waiting_are_timed_in_turn() {
+    spin
+    compare './spin 40 threads' './spin 40 threads'
+    json '.method == "alternating"'
+    said 'several threads'
+    compare 'sleep 0.1' 'sleep 0.1'
+    said 'alternating: the workload spends its time waiting'
+}
+
+test_what_writes_outside_its_folder_never_runs_twice_at_once() {
+    ln -s "$TOP" link
+    local place command
+    for place in "$TOP" .. link; do
+        command="mkdir $place/taken && rmdir $place/taken"
+        expect 0 honecc compare true "$command" --budget 1s
+        said 'alternating: .*taken, outside its folder'
+    done
+    expect 2 honecc compare "$command" "$command" --method paired
+    said 'would disturb each other'
+    expect 0 honecc compare 'bash -c ": 2>/dev/null </dev/tcp/127.0.0.1/1"; true' true --budget 1s
+    said 'uses a socket'
+}
+
+test_writes_inside_the_folder_never_meet() {
+    need_mounts
+    echo first >log
+    compare 'echo again >>log; cat log' 'echo again >>log; cat log' --output log
+    json '.method == "paired"'
+    [[ $(cat log) == first ]]
+    HONECC_VIEWS=copy compare 'echo new >log' 'echo new >log' --output log
+    json '.method == "alternating"'
+}
+
+test_commands_that_behave_differently_are_not_compared() {
+    expect 1 honecc compare 'echo 1' 'echo 2'
+    said 'do not behave alike: the standard output differs'
+    expect 1 honecc compare 'exit 0' 'exit 3' --expect-status 0 --expect-status 3
+    said 'exit status is 3 instead of 0'
+    expect 1 honecc compare 'echo 1 >out' 'echo 2 >out' --output out
+    said 'out differs'
+    echo 1 >out
+    expect 1 honecc compare 'echo 1 >out' true --output out
+    said 'written by one run and not by the other'
+    expect 1 honecc compare 'echo x 1.00' 'echo x 1.02' --tolerance 0.01
+    compare 'echo x 1.00' 'echo x 1.02' --tolerance 0.03
+    compare 'echo same; echo took 1' 'echo same; echo took 2' --ignore '^took'
+    expect 2 honecc compare ./app input other
+}
+
+test_prepare_runs_before_every_run() {
+    compare 'cat input && rm input' 'cat input && rm input' --prepare 'echo fresh >input'
+    expect 1 honecc compare true true --prepare 'exit 4'
+    said '--prepare fails with status 4'
+}

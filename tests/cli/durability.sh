@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# Nothing is lost: not to Ctrl-C, kill -9, a full disk or a second tuning.
+
+start_long_tuning() {
+    : >"$ERR"
+    honecc tune --build "$MAKE" --run "$RUN" --budget 10m >"$OUT" 2>"$ERR" &
+    TUNING=$!
+}
+
+has_trials() { (($(store 'SELECT count(*) FROM trials') >= $1)); }
+
+store_is_whole() { [[ $(store 'PRAGMA integrity_check') == ok ]] || fail "the store is damaged"; }
+
+test_ctrl_c_keeps_the_work_and_running_again_goes_on() {
+    counter
+    start_long_tuning
+    wait_until grep -q searching "$ERR"
+    wait_until has_trials 3
+    kill -INT "$TUNING"
+    local status=0
+    wait "$TUNING" || status=$?
+    ((status == 130)) || fail "status $status"
+    said 'candidates are kept'
+    nothing_left_running
+    store 'SELECT rowid, point FROM trials' >"$TOP/kept"
+    tune_counter --evals 1
+    json '.verdict == "gain" and .resumed >= 3 and .candidates == .resumed + 1'
+    # A trial that is measured again is stored again, under a new row number.
+    same "$TOP/kept" <(store 'SELECT rowid, point FROM trials' | head -c "$(wc -c <"$TOP/kept")")
+}
+
+test_kill_9_in_any_phase_leaves_the_recipe_and_the_store_whole() {
+    tuned_counter
+    cp -R honecc-recipe "$TOP/before"
+    local phase
+    for phase in recording studying proving 'taking a profile' searching 'with the recipe' confirming; do
+        honecc tune --build "$MAKE" --run "$RUN" --evals 1 >"$OUT" 2> >(
+            exec 2>/dev/null
+            grep -qm1 "$phase" && kill -KILL "$(<"$TOP/pid")"
+        ) &
+        echo $! >"$TOP/pid"
+        local status=0
+        wait $! || status=$?
+        ((status == 137 || status == 141)) || fail "status $status in: $phase"
+        wait_until nothing_left_running
+        diff -r "$TOP/before" honecc-recipe
+        store_is_whole
+    done
+    tune_counter --evals 1
+    json '.verdict == "gain" and .resumed > 0'
+}
+
+test_a_second_tuning_in_the_same_folder_is_refused() {
+    counter
+    honecc tune --build "$MAKE && touch built && while test -e hold; do sleep 0.1; done" \
+        --clean 'test -e built || touch hold' --run "$RUN" --evals 1 --json >"$TOP/first" 2>/dev/null &
+    wait_until test -e built
+    expect 3 honecc tune --build "$MAKE" --run "$RUN"
+    said 'another honecc is already at work'
+    rm hold
+    wait $!
+    jq -e '.verdict == "gain"' "$TOP/first"
+}
+
+# Runs in a mount namespace, with the project on a small disk.
+tune_with_room_for() {
+    local kib
+    for kib in "$@"; do
+        rm -f filler
+        head -c "$((($(df -k --output=avail . | tail -n 1) - kib) * 1024))" /dev/zero >filler
+        local status=0
+        honecc tune --build "$MAKE" --run "$RUN" --evals 2 >"$OUT" 2>"$ERR" || status=$?
+        ((status == 0)) || said 'No space left|disk is full|disk has room'
+        ((status == 0 || status == 1 || status == 3)) || fail "status $status with $kib KiB"
+        ((status == 0)) || diff -r "$TOP/before" honecc-recipe
+        echo "$status" >>"$TOP/statuses"
+        rm filler
+        store_is_whole
+        expect 0 honecc explain
+    done
+}
+
+test_a_full_disk_leaves_the_recipe_and_the_store_whole() {
+    need_mounts
+    tuned_counter
+    tune_counter --evals 1
+    cp -R honecc-recipe "$TOP/before"
+    mkdir "$TOP/small"
+    export TOP OUT ERR MAKE RUN
+    # shellcheck disable=SC2016 # for the inner shell
+    unshare -Urm bash -euc "$(declare -f)"'
+        mount -t tmpfs -o size=8m tmpfs "$TOP/small"
+        cp -R . "$TOP/small" && cd "$TOP/small"
+        tune_with_room_for 0 30 70 120 200 330'
+    grep -q 3 "$TOP/statuses"
+}
+
+test_a_newer_store_is_refused_and_left_untouched() {
+    counter
+    mkdir .honecc
+    store 'PRAGMA user_version = 2; CREATE TABLE future (x)'
+    cp .honecc/store.sqlite "$TOP/before"
+    expect 2 honecc tune --build "$MAKE" --run "$RUN"
+    said 'newer honecc'
+    same .honecc/store.sqlite "$TOP/before"
+}

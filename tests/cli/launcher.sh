@@ -1,0 +1,242 @@
+# shellcheck shell=bash
+# The launcher and `exec`: a recipe is applied where it fits, and nothing else changes.
+
+WITH="honecc $CLANG"
+PIPELINE_EDIT='.build["pass.instcombine.2"] = "repeat 2"'
+
+# alike ARGS...: the same streams, status and files as without the launcher, but for the bytes of
+# objects and programs.
+alike() {
+    local side launcher
+    for side in plain launched; do
+        launcher=()
+        [[ $side == plain ]] || launcher=(honecc)
+        rm -rf "${TOP:?}/$side"
+        cp -R . "$TOP/$side"
+        (
+            cd "$TOP/$side" || exit
+            "${launcher[@]}" "$CLANG" "$@" <main.c >stdout 2>stderr || echo "status $?" >status
+            ls >files
+        )
+    done
+    diff -r -x '*.o' -x app -x a.out "$TOP/plain" "$TOP/launched" || fail "not alike: $*"
+}
+
+all_forms_are_alike() {
+    printf '.globl answer\nanswer: ret\n.section .note.GNU-stack,"",@progbits\n' >answer.s
+    printf -- '-O2 "-DUNUSED=a b"\r\n@inner.rsp\r\n' >outer.rsp
+    echo '-c work.c -o "the work.o"' >inner.rsp
+    alike @outer.rsp
+    different "$TOP/plain/the work.o" "$TOP/launched/the work.o"
+    alike -O2 -Werror -Wall -MD -c work.c
+    alike -O2 -MMD -MP -MF deps -MT target -c work.c -o other.o
+    alike -O2 -Wp,-MD,deps -c work.c -o other.o
+    alike -O2 -MD -c work.c step.c answer.s
+    different "$TOP/plain/step.o" "$TOP/launched/step.o"
+    alike -O2 -Werror -MD main.c work.c step.c answer.s -lm -o app
+    [[ $("$TOP/launched/app" 5) == 15 ]]
+    alike -O2 -MD -x c main.c work.c -x none step.c
+    alike -O2 -x c -c - -o piped.o
+    same "$TOP/plain/piped.o" "$TOP/launched/piped.o"
+    alike -O2 -E work.c
+    alike -O2 -S work.c
+    alike -O2 -M work.c
+    alike -O2 -c answer.s
+    alike -O2 -c missing.c
+    alike -O2 -c work.c -o no/such/folder.o
+    alike -O2 -c work.c step.c -o both.o
+    alike --version
+    alike
+    echo 'static int unused;' >>work.c
+    alike -O2 -Wall -c work.c
+    alike -O2 -Wall -Werror -c work.c step.c
+    alike -O2 -Wall -Werror main.c work.c step.c
+}
+
+test_every_form_of_call_behaves_as_without_it() {
+    tuned_counter
+    all_forms_are_alike
+}
+
+test_every_form_of_call_behaves_as_without_it_under_an_edited_pipeline() {
+    tuned_counter
+    edit_recipe "$PIPELINE_EDIT"
+    all_forms_are_alike
+}
+
+test_a_probe_of_configure_is_untouched() {
+    tuned_counter
+    cp step.c conftest.c
+    alike -O2 -c conftest.c
+    same "$TOP/plain/conftest.o" "$TOP/launched/conftest.o"
+}
+
+test_another_compiler_passes_through() {
+    tuned_counter
+    make -s CC=gcc && mv app plain
+    expect 0 make -B CC='honecc gcc'
+    same app plain
+    never_said .
+}
+
+test_a_recipe_gives_the_same_bytes_twice_and_from_another_path() {
+    tuned_counter
+    edit_recipe "$PIPELINE_EDIT"
+    make -s CC="$CLANG" && mv app plain
+    expect 0 make -B CC="$WITH"
+    never_said .
+    different app plain
+    cp -R . "$TOP/elsewhere"
+    expect 0 make -B -C "$TOP/elsewhere" CC="$WITH"
+    same app "$TOP/elsewhere/app"
+    expect 0 honecc exec -- make -B -C "$TOP/elsewhere" CC="$CLANG"
+    same app "$TOP/elsewhere/app"
+    rm -r "$TOP/elsewhere/honecc-recipe"
+    expect 0 honecc exec --recipe honecc-recipe -- make -B -C "$TOP/elsewhere" CC="$CLANG"
+    same app "$TOP/elsewhere/app"
+    HONECC_RECIPE=off expect 0 make -B CC="$WITH"
+    same app plain
+}
+
+test_debug_sanitizer_and_cross_builds_are_byte_for_byte_unchanged() {
+    tuned_counter
+    local flags
+    for flags in '-O0 -g' '-O2 -g' '-O2 -DDEBUG' '-O2 -fsanitize=address'; do
+        make -sB CC="$CLANG" CFLAGS="$flags" LDFLAGS="$([[ $flags != *sanitize* ]] || echo -fsanitize=address)"
+        cat app ./*.o >plain
+        expect 0 make -B CC="$WITH" CFLAGS="$flags" LDFLAGS="$([[ $flags != *sanitize* ]] || echo -fsanitize=address)"
+        never_said .
+        same <(cat app ./*.o) plain
+    done
+    ln -s "$(command -v "$CLANG")" aarch64-linux-gnu-clang
+    ./aarch64-linux-gnu-clang -O2 -c step.c -o plain
+    expect 0 honecc ./aarch64-linux-gnu-clang -O2 -c step.c
+    never_said .
+    same step.o plain
+}
+
+edited_sources_build_with_one_warning() {
+    sed -i 's/return count + STRIDE;/for (long i = count; i % 7; i--) count += i \& 1; return count;/' step.c
+    sed -i 's/count = step(count);/count = i % 3 ? step(count) : count + 1;/' work.c
+    make -s CC="$CLANG" && ./app 20 >plain
+    expect 0 make -B CC="$WITH" CFLAGS='-O2 -Wall -Werror'
+    warned_once
+    said 'changed since the tuning'
+    never_said 'mismatch|generated'
+    same <(./app 20) plain
+}
+
+test_werror_still_passes_after_the_source_is_edited() {
+    tuned_counter
+    edited_sources_build_with_one_warning
+}
+
+test_werror_still_passes_after_an_edit_under_an_edited_pipeline() {
+    tuned_counter
+    edit_recipe "$PIPELINE_EDIT"
+    edited_sources_build_with_one_warning
+}
+
+test_a_stale_profile_leaves_the_count_of_real_warnings_right() {
+    tuned_counter
+    sed -i 's/count = step(count);/{ int unused; count = i % 3 ? step(count) : count + 1; }/' work.c
+    expect 0 honecc "$CLANG" -O2 -Wall -c work.c
+    said "unused variable"
+    said '^1 warning generated'
+}
+
+builds_as_usual_with_one_warning() {
+    expect 0 make -B CC="$WITH"
+    warned_once
+    said "$1"
+    same app plain
+}
+
+test_a_damaged_recipe_warns_and_builds_as_usual() {
+    tuned_counter
+    make -s CC="$CLANG" && mv app plain
+    cp -R honecc-recipe sound
+    local damage
+    for damage in '.build.lto = "-fplugin=x.so"' '.build["load"] = "x.so"' '.profile = "../../x"' \
+        '.compiler = "/bin/sh"' '.build["pass.gvn.1"] = "insert internalize"' 'del(.sources)' '.links[0].level = "fast"'; do
+        edit_recipe "$damage"
+        builds_as_usual_with_one_warning 'is damaged'
+        cp sound/* honecc-recipe
+    done
+    truncate -s 100 honecc-recipe/recipe.json
+    builds_as_usual_with_one_warning 'is damaged'
+    expect 2 honecc verify --build "$MAKE" --run "$RUN"
+    said 'is damaged'
+    cp sound/* honecc-recipe
+    truncate -s -8 honecc-recipe/*.profdata
+    builds_as_usual_with_one_warning 'profile .* is missing or damaged'
+    expect 2 honecc verify --build "$MAKE" --run "$RUN"
+}
+
+test_a_recipe_for_another_version_is_skipped() {
+    tuned_counter
+    make -s CC="$CLANG" && mv app plain
+    edit_recipe '.compiler = "clang 9.0.1"'
+    builds_as_usual_with_one_warning 'tuned with clang 9.0.1'
+    edit_recipe '.version = 2'
+    builds_as_usual_with_one_warning 'newer honecc'
+    cp -R honecc-recipe before
+    expect 2 honecc tune --build "$MAKE" --run "$RUN"
+    said 'newer honecc'
+    diff -r before honecc-recipe
+}
+
+test_a_recipe_saved_on_windows_works() {
+    tuned_counter
+    make -s CC="$WITH" && mv app tuned
+    sed -i '1s/^/\xEF\xBB\xBF/; s/$/\r/' honecc-recipe/recipe.json
+    expect 0 make -B CC="$WITH"
+    never_said .
+    same app tuned
+}
+
+test_a_step_that_fails_under_the_recipe_runs_again_without_it() {
+    tuned_counter
+    edit_recipe '.build = {opt: "s"}'
+    printf '#ifdef __OPTIMIZE_SIZE__\n#pragma clang __debug crash\n#endif\n' >>step.c
+    expect 0 make CC="$WITH"
+    warned_once
+    said 'step.c did not build under the recipe'
+    never_said 'PLEASE|error'
+    [[ $(./app 5) == 15 ]]
+    [[ -z $(find "$TMPDIR" -name 'step*' -o -type d -name 'honecc-*') ]]
+}
+
+test_its_objects_link_anywhere() {
+    tuned_counter
+    edit_recipe '.files["work.c"]["pass.instcombine.2"] = "repeat 2"'
+    make -s CC="$WITH"
+    ar rcs libcounter.a work.o step.o
+    ld -r work.o step.o -o joined.o
+    objcopy --strip-debug joined.o
+    gcc main.o libcounter.a -o by-gcc
+    "$CLANG" main.o joined.o -o by-clang
+    [[ $(./by-gcc 5) == 15 && $(./by-clang 5) == 15 ]]
+}
+
+test_a_command_too_long_for_one_argument_list_is_launched() {
+    tuned_counter
+    seq -f '-DPADDING_%g=1' 20000 >long.rsp
+    honecc "$CLANG" -O2 -c work.c -o short.o
+    expect 0 honecc "$CLANG" -O2 @long.rsp -c work.c
+    same work.o short.o
+}
+
+test_it_passes_on_the_status_of_its_child() {
+    expect 7 honecc exec -- sh -c 'exit 7'
+    expect 7 honecc sh -c 'exit 7'
+    expect 2 honecc exec -- no-such-build
+    expect 2 honecc tuen
+    said 'Did you mean .honecc tune'
+}
+
+test_it_loads_no_heavy_library() {
+    expect 0 ldd "$BUILD/bin/honecc"
+    printed 'libc\.so'
+    ! grep -E 'LLVM|sqlite|blas' "$OUT" || fail "the launcher loads too much"
+}

@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# The space against the real clang: every knob works, and the pipeline is the compiler's own.
+
+# A recipe that names medley.c as built by `-O3 -c`, with its profile beside it, and no decisions.
+medley() {
+    cp "$TESTS/fixtures/medley.c" .
+    local build="$CLANG -O3 -c medley.c && $CLANG medley.o -o app"
+    # Only a gain leaves a recipe, so one is planted.
+    printf '#ifndef __OPTIMIZE_SIZE__\n__attribute__((constructor)) static void idle(void) { for (volatile int i = 0; i < 30000000; i = i + 1); }\n#endif\n' >>medley.c
+    earlier_recipe '{"opt": "s"}'
+    expect 0 honecc tune --build "$build" --run ./app --evals 1
+    cp "$TESTS/fixtures/medley.c" .
+    "$CLANG" -O3 -fprofile-generate -mllvm -static-func-full-module-prefix=false medley.c -o counting
+    LLVM_PROFILE_FILE=raw ./counting >expected
+    "llvm-profdata-${CLANG#clang-}" merge raw -o profile
+    edit_recipe '.build = {}'
+}
+
+compile() {
+    expect 0 honecc "$CLANG" -O3 -Werror -c medley.c -o "${1:-medley.o}"
+    never_said .
+}
+
+prints_as_expected() {
+    compile
+    expect 0 honecc "$CLANG" medley.o -o app
+    never_said .
+    same <(./app) expected
+}
+
+test_an_unedited_pipeline_gives_the_code_of_clang() {
+    medley
+    local decisions
+    for decisions in '{}' '{opt: "2"}' '{opt: "s"}' '{"inline-threshold": "1000"}' profile; do
+        edit_recipe '.build = {}'
+        if [[ $decisions == profile ]]; then use_profile profile; else edit_recipe ".build = $decisions"; fi
+        compile by-clang.o
+        edit_recipe '.build["pass.no-such-pass.1"] = "drop 1"'
+        compile by-steps.o
+        same by-clang.o by-steps.o
+    done
+}
+
+test_each_kind_of_edit_changes_the_code_and_not_the_result() {
+    medley
+    compile unedited.o
+    local edit
+    for edit in '"pass.loop-unroll.1": "drop 1"' '"pass.loop-unroll.1": "insert unrolling", "pass.loop-vectorize.1": "drop 1"' \
+        '"pass.loop-unroll.1": "move 1 by -8"' '"pass.loop-rotate.1": "drop 3"' '"pass.loop-vectorize.1": "repeat 9"'; do
+        edit_recipe ".build = {$edit}"
+        prints_as_expected
+        different medley.o unedited.o
+    done
+}
+
+test_every_run_of_passes_can_be_inserted_under_pgo_and_lto() {
+    medley
+    use_profile profile
+    local run lto=full
+    while read -r run; do
+        edit_recipe ".build += {lto: \"$lto\", \"pass.gvn.1\": \"insert $run\"}"
+        prints_as_expected
+        grep -q 'Linker: .*LLD' app
+        lto=$([[ $lto == full ]] && echo thin || echo full)
+    done < <(sed -n 's/^    {"\([a-z]*\)",.*/\1/p' "$TESTS/../src/recipe/edit.c")
+    [[ -f app ]]
+}
+
+# A warning from the launcher would mean that clang refused the knob, or that it spoilt the profile.
+test_every_knob_is_accepted_and_keeps_the_profile_and_the_sums() {
+    medley
+    use_profile profile
+    local knob value count=0
+    while read -r knob value; do
+        edit_recipe ".build = {pgo: \"on\", \"$knob\": \"$value\"}"
+        prints_as_expected
+        count=$((count + 1))
+    done < <("$BUILD/tests/list-knobs" | grep -vE '^(opt|pgo|lto) ')
+    ((count > 100))
+    expect 0 honecc doctor --json
+    json '.knobs.note | capture("(?<n>[0-9]+) of (?<all>[0-9]+)") | .n == .all and (.n | tonumber) >= 60'
+}
+
+test_the_link_accepts_all_hidden_knobs() {
+    medley
+    edit_recipe ".build = $("$BUILD/tests/list-knobs" | jq -Rn '[inputs | split(" ") | {(.[0]): .[1]}] | add | del(.pgo) | .lto = "full"')"
+    prints_as_expected
+    grep -q 'Linker: .*LLD' app
+}

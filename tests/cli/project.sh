@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# The project itself: its layers, its installation and its help.
+
+test_a_folder_includes_only_folders_in_the_rows_above() {
+    local -A row=([base]=0 [ir]=1 [recipe]=2 [measure]=2 [store]=2 [compile]=3 [search]=3
+        [build]=4 [inject]=4 [program]=6 [report]=7 [cli]=8)
+    local file folder included
+    cd "$TESTS/../src" || exit
+    for file in */*.[ch]; do
+        folder=${file%/*}
+        [[ ${row[$folder]-} ]] || fail "src/$folder has no row"
+        while read -r included; do
+            [[ $included == "$folder" ]] || ((${row[$included]} < ${row[$folder]})) ||
+                fail "$file includes $included"
+        done < <(sed -n 's|^#include "\([a-z]*\)/.*|\1|p' "$file")
+    done
+    [[ $(grep -rlE '#include <(llvm|clang)-c' . | cut -d/ -f2 | sort -u) == ir ]]
+}
+
+test_an_installed_honecc_finds_its_parts() {
+    cmake --install "$BUILD" --prefix "$TOP/some prefix" >/dev/null
+    mkdir "$TOP/links" && ln -s "$TOP/some prefix/bin/honecc" "$TOP/links"
+    PATH="$TOP/links:${PATH#*:}"
+    counter
+    earlier_recipe '{"lto": "full", "pass.gvn.1": "drop 1"}'
+    tune_counter --evals 1
+    json '.verdict == "gain" and .rejected == 0'
+}
+
+test_every_subcommand_has_help_with_examples() {
+    expect 0 honecc --help
+    printed 'Examples:'
+    local commands command
+    commands=$(sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\) .*/\1/p' "$OUT")
+    [[ $commands == *tune* ]]
+    for command in $commands; do
+        expect 0 honecc "$command" --help
+        printed "^  honecc $command"
+        printed 'Examples:'
+    done
+    expect 2 honecc
+    expect 0 honecc --version
+}
+
+test_doctor_names_the_package_of_what_is_missing() {
+    expect 0 honecc doctor
+    printed '^ok +clang +clang [0-9]'
+    printed '^ok +noise +one pair varies by [0-9.]+%'
+    expect 3 env PATH=/nonexistent "$BUILD/bin/honecc" doctor
+    printed "^missing +clang .*apt-get install $CLANG"
+}

@@ -1,0 +1,172 @@
+# shellcheck shell=bash
+# What `tune`, `verify` and `explain` promise.
+
+test_a_gain_is_claimed_from_fresh_runs_of_the_users_own_build() {
+    counter
+    sha256sum ./*.[ch] Makefile >"$TOP/sources"
+    tune_counter --evals 6
+    json '.verdict == "gain" and .goal == "time" and 1 < .low and .low <= .gain and .gain <= .high'
+    json '.candidates == 6 and .duplicates >= 1 and .rejected == 0'
+    sha256sum --quiet -c "$TOP/sources"
+    shipped_what_was_raced
+    # The claim is the geometric mean of the pairs that were taken for it, and of no others.
+    json "(.gain | log) - $(store "SELECT avg(ln(cost_a / cost_b)) FROM (SELECT * FROM pairs WHERE purpose = 'claim'
+        ORDER BY rowid LIMIT $(jq .pairs "$OUT"))") | fabs < 1e-4"
+    [[ $(store "SELECT count(*) FROM trials WHERE state = 'duplicate' AND edge != 0") == 0 ]]
+    [[ $(cat .honecc/.gitignore) == '*' && $(jq -S . honecc-recipe/recipe.json | grep -c "$TOP") == 0 ]]
+    absent .honecc/scratch
+
+    expect 0 honecc explain
+    printed '×  lto = (full|thin) '
+    expect 0 honecc explain --json
+    json 'any(.decisions[]; .knob == "lto" and .buys > 1)'
+    expect 0 honecc verify --json
+    json '.verdict == "gain" and .goal == "time" and 1 < .low and .low <= .gain and .gain <= .high'
+}
+
+test_no_gain_leaves_the_build_as_it_was() {
+    echo 'int main(void) { return 0; }' >main.c
+    "$CLANG" -O3 main.c -o plain
+    expect 0 honecc tune --build "$CLANG -O3 main.c -o app" --run './app; sleep 0.05' --evals 3 --json
+    json '.verdict == "no-gain" and .gain == 1'
+    absent honecc-recipe
+    same app plain
+}
+
+test_an_earlier_recipe_stays_unless_beaten() {
+    counter
+    earlier_recipe '{"lto": "full", "enable-pre": "false"}'
+    expect 0 honecc tune --build "$MAKE" --run "$RUN" --evals 1
+    printed 'Nothing beat the earlier recipe'
+    [[ $(jq -c .build honecc-recipe/recipe.json) == '{"enable-pre":"false","lto":"full"}' ]]
+    earlier_recipe '{"opt": "1"}'
+    tune_counter --evals 2
+    jq -e '.build.lto and .build.opt != "1"' honecc-recipe/recipe.json
+}
+
+test_an_earlier_recipe_keeps_its_own_profile() {
+    tuned_counter
+    local profile
+    profile=$(jq .profile honecc-recipe/recipe.json)
+    RUN='./app 31000000' tune_counter --evals 1
+    json '.verdict == "gain"'
+    [[ $(jq .profile honecc-recipe/recipe.json) == "$profile" ]]
+}
+
+test_a_winner_that_fails_the_check_gives_way_to_the_next_best() {
+    counter
+    # At -O0 every stock build gains, and only those with LTO lose the symbol.
+    MAKE="$MAKE CFLAGS=-O0"
+    sed -i 's/return count + STRIDE;/for (int i = 0; i < 20; i++) count += i == 7 ? STRIDE : 0;\n    return count;/' step.c
+    RUN='./app 3000000' tune_counter --evals 5 --check 'nm app | grep -q "T step"'
+    said 'your check fails with it'
+    json '.verdict == "gain" and .rejected_by.check >= 1'
+    nm app | grep 'T step'
+}
+
+test_a_check_that_no_candidate_passes_leaves_no_recipe() {
+    counter
+    make -s CC="$CLANG" && cp app plain
+    tune_counter --evals 1 --check 'cmp app plain'
+    json '.verdict == "no-gain" and .rejected_by.check == 1'
+    absent honecc-recipe
+    same app plain
+}
+
+# Optimised for size, `app fast` does a twentieth of its work and `app slow` three times as much.
+lopsided() {
+    cat >main.c <<'END'
+#ifdef __OPTIMIZE_SIZE__
+enum { FAST = 1, SLOW = 60 };
+#else
+enum { FAST = 20, SLOW = 20 };
+#endif
+int main(int argc, char **argv) {
+    for (volatile long i = 0; i < 2000000L * (argv[1][0] == 'f' ? FAST : SLOW); i = i + 1) {}
+}
+END
+    earlier_recipe '{"opt": "s"}'
+    MAKE="$CLANG -O2 main.c -o app"
+}
+
+test_the_winner_may_slow_no_workload() {
+    lopsided
+    RUN='./app fast' tune_counter --run './app slow' --evals 1
+    json '.verdict == "no-gain"'
+    RUN='./app fast' tune_counter --run './app faster' --evals 1
+    json '.verdict == "gain" and (.workloads | length == 2 and all(.gain > 1))'
+}
+
+test_verify_finds_a_loss_and_a_mismatch() {
+    lopsided
+    RUN='./app fast' tune_counter --evals 1
+    expect 1 honecc verify --run './app slow' --json
+    json '.verdict == "loss" and .high < 1'
+    expect 1 honecc verify --check "$CLANG -O2 -c main.c -o check.o && HONECC_RECIPE=off $CLANG -O2 main.c -o plain && cmp app plain" --json
+    json '.verdict == "mismatch"'
+    sed -i 's/{}$/{}\n    __builtin_printf("%d\\n", FAST);/' main.c
+    expect 1 honecc verify
+    printed 'Mismatch: the standard output differs'
+    [[ $(./app fast) == 20 ]]
+    expect 0 honecc verify --build "$CLANG -O2 -g main.c -o app"
+    printed 'the recipe changes nothing'
+}
+
+test_misbehaving_candidates_are_rejected_and_leave_nothing_running() {
+    cp "$TESTS/fixtures/misbehave.c" main.c
+    local way cause
+    for way in crash:status hang:timeout flood:flood memory:memory wrong:output compiler:build; do
+        cause=${way#*:} way=${way%:*}
+        earlier_recipe '{"opt": "s"}'
+        MAKE="$CLANG -O2 $([[ $way != compiler ]] || echo -DCRASH_COMPILER) main.c -o app"
+        RUN="./app $way" tune_counter --evals 2 --method paired
+        json ".candidates == 2 and .rejected == 1 and .rejected_by.$cause == 1"
+        nothing_left_running || fail "a process outlived the tuning: $way"
+    done
+}
+
+test_a_wrong_output_file_is_rejected_and_the_real_one_untouched() {
+    cp "$TESTS/fixtures/misbehave.c" main.c
+    earlier_recipe '{"opt": "s"}'
+    echo precious >result
+    MAKE="$CLANG -O2 main.c -o app" RUN='./app wrong >result' tune_counter --output result --evals 1
+    json '.rejected_by.output == 1'
+    said 'too short to time'
+    [[ $(cat result) == precious ]]
+}
+
+test_random_search_is_repeated_by_its_seed() {
+    counter
+    local folder
+    for folder in 1 again 2; do
+        mkdir "$TOP/$folder" && cp ./* "$TOP/$folder"
+        (
+            cd "$TOP/$folder" || exit
+            RUN='./app 1000' tune_counter --strategy random --evals 3 --jobs 1 --seed "${folder/again/1}"
+            store 'SELECT point FROM trials ORDER BY point' >"$TOP/points-$folder"
+        )
+    done
+    same "$TOP/points-1" "$TOP/points-again"
+    different "$TOP/points-1" "$TOP/points-2"
+}
+
+test_honecc_ini_works_as_people_save_it() {
+    counter
+    printf '\xEF\xBB\xBF; tuning\r\n[Tune]\r\n  Build = "%s"\r\n  run: true ; %s # %0300d\r\n  expect_status = 0\r\nevals = 1 ; quick\r\nJSON = True\r\nrecipe = my recipe' \
+        "$MAKE" "$RUN" 0 >honecc.ini
+    expect 0 honecc tune
+    json '.verdict == "gain" and .candidates == 1'
+    [[ -f 'my recipe/recipe.json' ]]
+    rm -r .honecc
+    expect 0 honecc verify
+    json '.verdict == "gain"'
+}
+
+test_the_live_line_is_for_terminals_only() {
+    counter
+    tune_counter --evals 1
+    never_said $'\033|\r'
+    expect 0 env TERM=xterm NO_COLOR=1 script -qec "honecc tune --build '$MAKE' --run '$RUN' --evals 2 --budget 5m" /dev/null
+    printed '\| [0-9]:[0-9]{2} left \| best so far [0-9.]+×'
+    ! grep -q $'\033\\[[0-9]*m' "$OUT" || fail "colour despite NO_COLOR"
+}

@@ -1,0 +1,113 @@
+# shellcheck shell=bash
+# What the black-box tests share. `expect` leaves a command's streams in $OUT and $ERR.
+
+OUT=$TOP/stdout ERR=$TOP/stderr
+
+fail() {
+    echo "FAILED: $*" >&2
+    tail -n 30 "$OUT" "$ERR" >&2
+    exit 1
+}
+
+skip() {
+    echo "SKIPPED: $*" >&2
+    exit 77
+}
+
+# expect STATUS COMMAND...
+expect() {
+    local status=0
+    "${@:2}" >"$OUT" 2>"$ERR" || status=$?
+    ((status == $1)) || fail "status $status instead of $1: ${*:2}"
+}
+
+printed() { grep -qE -- "$1" "$OUT" || fail "standard output lacks: $1"; }
+said() { grep -qE -- "$1" "$ERR" || fail "standard error lacks: $1"; }
+never_said() { ! grep -qE -- "$1" "$ERR" || fail "standard error has: $1"; }
+json() { jq -es "length == 1 and (.[0] | $1)" "$OUT" >/dev/null || fail "not true of the JSON: $1"; }
+same() { cmp -s "$1" "$2" || fail "$1 and $2 differ"; }
+different() { ! cmp -s "$1" "$2" || fail "$1 and $2 are the same"; }
+absent() { [[ ! -e $1 ]] || fail "$1 exists"; }
+warned_once() { [[ $(grep -c 'honecc: warning' "$ERR") == 1 ]] || fail "not exactly one warning"; }
+store() { sqlite3 -cmd '.timeout 5000' .honecc/store.sqlite "$1"; }
+
+# wait_until COMMAND...
+wait_until() {
+    for _ in {1..1200}; do
+        "$@" 2>/dev/null && return
+        sleep 0.1
+    done
+    fail "never came true: $*"
+}
+
+need_mounts() {
+    unshare -Urm true 2>/dev/null || skip "this machine allows no user namespaces"
+}
+
+# A program whose whole work vanishes under LTO, so that finding a gain hangs on no timing.
+counter() { cp "$TESTS"/fixtures/counter/* .; }
+
+MAKE="make -B CC=$CLANG"
+RUN='./app 30000000'
+
+tune_counter() { expect 0 honecc tune --build "$MAKE" --run "$RUN" --json "$@"; }
+
+# The counter as tuned in another folder, once for each build of honecc: PGO and LTO, not yet built.
+tuned_counter() {
+    local cache=$BUILD/tests/tuned-counter
+    (
+        flock 9
+        if [[ ! -f $cache/honecc-recipe/recipe.json ||
+            $(find "$BUILD/bin" "$BUILD/libexec" "$TESTS/fixtures" -newer "$cache") ]]; then
+            mkdir "$TOP/first" && cd "$TOP/first" || exit
+            counter
+            earlier_recipe '{"lto": "full"}'
+            tune_counter --evals 1
+            cp .honecc/profiles/*.profdata profile
+            rm -rf "$cache" && mkdir "$cache" && cp -R honecc-recipe profile "$cache"
+        fi
+    ) 9>"$cache.lock"
+    counter
+    cp -R "$cache/honecc-recipe" .
+    use_profile "$cache/profile"
+}
+
+# edit_recipe JQ_FILTER
+edit_recipe() {
+    jq "$1" honecc-recipe/recipe.json >"$TOP/edited"
+    mv "$TOP/edited" honecc-recipe/recipe.json
+}
+
+use_profile() {
+    local name
+    name=$(xxhsum -H3 <"$1" | grep -oE '[0-9a-f]{16}')
+    cp "$1" "honecc-recipe/$name.profdata"
+    edit_recipe ".profile = \"$name\" | .build += {pgo: \"on\", opt: \"3\"}"
+}
+
+# earlier_recipe BUILD_DECISIONS [FILE_DECISIONS]: makes these the first candidate of the next tuning.
+earlier_recipe() {
+    mkdir -p honecc-recipe
+    jq -n --argjson build "$1" --argjson files "${2:-null}" '{version: 1, compiler: "clang 1", target: "none",
+        $build, files: ($files // {}), sources: {}, links: []}' >honecc-recipe/recipe.json
+}
+
+# The program that the last tuning confirmed is, byte for byte, one that it had raced.
+shipped_what_was_raced() {
+    [[ $(store "SELECT count(*) > 0 FROM pairs WHERE purpose = 'claim' AND binary_b IN
+        (SELECT binary_a FROM pairs WHERE purpose = 'race' UNION
+         SELECT binary_b FROM pairs WHERE purpose = 'race')") == 1 ]] ||
+        fail "the user's build made another program than the replay"
+}
+
+# Whether a process still runs whose working folder is this test's.
+has_stragglers() {
+    local process
+    for process in /proc/[0-9]*; do
+        [[ $(readlink "$process/cwd") == "$TOP"* && $(<"$process/comm") =~ ^(app|keeper|sleep|clang.*|ld.lld|make)$ ]] &&
+            return 0
+    done 2>/dev/null
+    return 1
+}
+
+nothing_left_running() { ! has_stragglers; }

@@ -1,0 +1,47 @@
+#include "measure/likeness.h"
+
+#include "unit.h"
+
+#include <string.h>
+
+static Difference difference;
+
+static bool alike(const Likeness *likeness, const char *a, const char *b) {
+    return likeness_holds(likeness, (Mapping){a, strlen(a)}, (Mapping){b, strlen(b)}, &difference);
+}
+
+TEST(without_rules_every_byte_counts) {
+    const Likeness exact = {0};
+    assert_true(alike(&exact, "", ""));
+    assert_false(alike(&exact, "1.0\n", "1.00\n"));
+    assert_false(alike(&exact, "a\n", "a"));
+    assert_false(alike(&exact, "a\n", "a\n\n"));
+    assert_false(likeness_holds(&exact, (Mapping){"a\0b", 3}, (Mapping){"a\0c", 3}, &difference));
+}
+
+TEST(tolerance_is_for_numbers_alone) {
+    const Likeness loose = {.tolerance = 0.01};
+    assert_true(alike(&loose, "x=100.0, y=-2e3\n", "x=100.9, y=-2.01e3\n"));
+    assert_true(alike(&loose, "sum   99.9 s", "sum  100.1 s"));
+    assert_false(alike(&loose, "x=100.0", "x=101.1"));
+    assert_false(alike(&loose, "x=1", "x=-1"));
+    assert_false(alike(&loose, "x=1", "y=1"));
+    assert_false(alike(&loose, "x=1", "x=nan"));
+    assert_false(alike(&loose, "x=1e999", "x=2"));
+    assert_false(alike(&loose, "1 2", "1 2 3"));
+    assert_false(alike(&loose, "md5 ab1000", "md5 ab1001"));
+}
+
+TEST(ignored_lines_may_differ_in_text_and_number) {
+    Likeness likeness = {0};
+    Error error;
+    assert_true(likeness_ignore(&likeness, "^took \\d+ s$", &error));
+    assert_true(alike(&likeness, "a\ntook 1 s\r\nb\n", "took 5 s\ntook 22 s\na\nb\ntook 3 s"));
+    assert_false(alike(&likeness, "took 1 s\nresult 4\n", "took 2 s\nresult 5\n"));
+    assert_int_equal(difference.line, 2);
+    assert_string_equal(difference.found, "result 5");
+    assert_string_equal(difference.pattern, "^result");
+    likeness_release(&likeness);
+}
+
+RUN_TESTS(CASE(without_rules_every_byte_counts), CASE(tolerance_is_for_numbers_alone), CASE(ignored_lines_may_differ_in_text_and_number))

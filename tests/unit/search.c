@@ -1,0 +1,211 @@
+// The search on a simulated subject: 40 knobs, of which a few matter.
+#include "search/strip.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "unit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { KNOBS = 40, BINARIES = 256 };
+
+// Only these reach the binary. The two COVERS each give the same gain, alone or together.
+enum { BIG, SMALL, HARMFUL, COVER_A, COVER_B, IDLE, WRONG, BROKEN };
+
+typedef struct {
+    Space space;
+    Subject subject;
+    Random random[2];
+    int bits[BINARIES]; // a runnable is the address of its own bits
+    _Atomic int builds;
+    _Atomic int challenges[BINARIES]; // pairs in which it was the candidate
+} World;
+
+static const Strategy local = {"local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}};
+static const Strategy control = {"random", false, {{propose_random, 1}}};
+
+static bool has(int bits, int knob) {
+    return bits >> knob & 1;
+}
+
+static double true_gain(int bits) {
+    return (has(bits, BIG) ? 1.2 : 1) * (has(bits, SMALL) ? 1.03 : 1) * (has(bits, HARMFUL) ? 0.8 : 1) *
+           (has(bits, COVER_A) || has(bits, COVER_B) ? 1.1 : 1) * (has(bits, WRONG) ? 5 : 1);
+}
+
+static int bits_of(const Point *point) {
+    int bits = 0;
+    for (int knob = BIG; knob <= BROKEN; knob++)
+        bits |= (point_get(point, knob) == 0) << knob;
+    return bits;
+}
+
+static void settle(void *self, Point *point) {
+    (void)self;
+    (void)point;
+}
+
+static bool build(void *self, const Point *point, Built *built, Error *error) {
+    (void)error;
+    World *world = self;
+    int bits = bits_of(point);
+    world->builds++;
+    *built = has(bits, BROKEN) ? (Built){.failed = true} : (Built){.binary = (Hash)bits + 1, .runnable = &world->bits[bits]};
+    return true;
+}
+
+static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair, Error *error) {
+    (void)workload;
+    (void)error;
+    World *world = self;
+    world->challenges[*(int *)runnables[SIDE_B]]++;
+    for (int side = SIDE_B; side >= SIDE_A; side--) {
+        int bits = *(int *)runnables[side];
+        pair->costs[side] = exp(0.002 * random_normal(&world->random[worker])) / true_gain(bits);
+        if (has(bits, WRONG))
+            *pair = (Pair){.fault.rejection = REJECTED_OUTPUT, .faulty = (Side)side};
+    }
+    return true;
+}
+
+static double no_time(void *self, const Built *winner) {
+    (void)self;
+    (void)winner;
+    return 0;
+}
+
+static World *new_world(void) {
+    World *world = memory_new(1, sizeof *world);
+    for (int i = 0; i < KNOBS; i++) {
+        char *name = text_format("knob%d", i);
+        Knob *knob = space_knob(&world->space, i % 2 ? "a file" : NULL, name);
+        strings_add_each(&knob->values, "first", "second", NULL);
+        knob->promise = 1;
+        free(name);
+    }
+    for (int i = 0; i < BINARIES; i++)
+        world->bits[i] = i;
+    world->subject = (Subject){.self = world, .space = &world->space, .workload_count = 1, .baseline = {.binary = 1, .runnable = world->bits},
+                               .settle = settle, .build = build, .run_pair = run_pair, .closing_seconds = no_time};
+    return world;
+}
+
+static void run(World *world, SearchOptions options, Search *search) {
+    options.deadline = INFINITY;
+    search_init(search, &world->subject, &options);
+    Error error;
+    assert_true(search_run(search, &error));
+}
+
+static void finish(World *world, Search *search) {
+    search_release(search);
+    space_release(&world->space);
+    free(world);
+}
+
+static double leaders_gain(const Search *search) {
+    return true_gain(bits_of(&search->history.trials[search->history.leader].point));
+}
+
+TEST(two_workers_find_the_best_point_and_never_a_wrong_one) {
+    World *world = new_world();
+    Search search;
+    run(world, (SearchOptions){.strategy = &local, .workers = 2, .evals = 400}, &search);
+    assert_near(leaders_gain(&search), 1.2 * 1.03 * 1.1, 1e-6);
+    Tally tally = history_tally(&search.history);
+    assert_int_equal(tally.candidates, 400);
+    assert_true(tally.causes[REJECTED_BUILD] > 0 && tally.causes[REJECTED_OUTPUT] > 0);
+    finish(world, &search);
+}
+
+TEST(a_binary_already_seen_is_not_run_again) {
+    World *world = new_world();
+    Search search;
+    run(world, (SearchOptions){.strategy = &local, .workers = 1, .evals = 300}, &search);
+    assert_true(history_tally(&search.history).duplicates > 100);
+    for (int bits = 0; bits < BINARIES; bits++)
+        assert_in_range(world->challenges[bits], 0, MOST_RACE_ROUNDS);
+    finish(world, &search);
+}
+
+TEST(stock_builds_come_first_and_the_earlier_recipe_before_them) {
+    World *world = new_world();
+    const Point earlier = {{{SMALL, 0}}, 1}, stock[] = {{{{HARMFUL, 0}}, 1}, {{{BIG, 0}}, 1}};
+    world->subject.earlier = &earlier;
+    world->subject.stock = stock;
+    world->subject.stock_count = 2;
+    Search search;
+    run(world, (SearchOptions){.strategy = &local, .workers = 1, .evals = 4}, &search);
+    const Trial *trials = search.history.trials;
+    assert_true(point_equal(&trials[1].point, &earlier) && point_equal(&trials[2].point, &stock[0]) && point_equal(&trials[3].point, &stock[1]));
+    // The fourth joins what won in the first and the third.
+    assert_near(leaders_gain(&search), 1.2 * 1.03, 1e-6);
+    finish(world, &search);
+}
+
+TEST(moves_around_the_best_beat_the_random_control) {
+    double sums[2] = {0};
+    for (int i = 0; i < 60; i++) {
+        World *world = new_world();
+        Search search;
+        run(world, (SearchOptions){.strategy = i % 2 ? &control : &local, .workers = 1, .evals = 60, .seed = (uint64_t)i}, &search);
+        sums[i % 2] += leaders_gain(&search);
+        finish(world, &search);
+    }
+    assert_true(sums[0] > 1.02 * sums[1]);
+}
+
+TEST(stripping_keeps_what_buys_something_and_one_of_two_that_cover_for_each_other) {
+    World *world = new_world();
+    const Point padded = {{{BIG, 0}, {SMALL, 0}, {COVER_A, 0}, {COVER_B, 0}, {IDLE, 0}, {20, 1}}, 6};
+    world->subject.earlier = &padded;
+    Search search;
+    run(world, (SearchOptions){.strategy = &local, .workers = 2, .evals = 1}, &search);
+    Stripped stripped;
+    Error error;
+    assert_true(strip_trial(&search, search.history.leader, &stripped, &error));
+    const Point *kept = &search.history.trials[stripped.trial].point;
+    assert_int_equal(kept->count, 3);
+    assert_near(true_gain(bits_of(kept)), 1.2 * 1.03 * 1.1, 1e-6);
+    assert_near(stripped.buys[0], 1.2, 0.01);
+    assert_near(stripped.buys[1], 1.03, 0.01);
+    assert_near(stripped.buys[2], 1.1, 0.01);
+    assert_int_equal(history_tally(&search.history).candidates, 1);
+    finish(world, &search);
+}
+
+TEST(a_resumed_search_has_the_same_leader_and_repeats_no_point) {
+    Error error;
+    char *folder = folder_make_temporary(&error), *path = path_join(folder, "store");
+    SearchOptions options = {.strategy = &local, .workers = 1, .evals = 50, .store = store_open(path, &error), .tuning = 7};
+    World *world = new_world();
+    Search search;
+    run(world, options, &search);
+    Point leader = search.history.trials[search.history.leader].point;
+    search_release(&search);
+
+    History history;
+    history_init(&history, &world->space, &world->subject.baseline);
+    assert_true(history_load(&history, options.store, 8, &error) && history.count == 1);
+    assert_true(history_load(&history, options.store, 7, &error));
+    assert_true(leader.count > 0 && point_equal(&history.trials[history.leader].point, &leader));
+    history_release(&history);
+
+    world->builds = 0;
+    run(world, options, &search);
+    assert_int_equal(history_tally(&search.history).candidates, 100);
+    // The old leader has to be built again, and nothing else.
+    assert_in_range(world->builds, 50, 51);
+    finish(world, &search);
+    store_close(options.store);
+    file_remove(folder);
+    free(path);
+    free(folder);
+}
+
+RUN_TESTS(CASE(two_workers_find_the_best_point_and_never_a_wrong_one), CASE(a_binary_already_seen_is_not_run_again),
+          CASE(stock_builds_come_first_and_the_earlier_recipe_before_them), CASE(moves_around_the_best_beat_the_random_control),
+          CASE(stripping_keeps_what_buys_something_and_one_of_two_that_cover_for_each_other),
+          CASE(a_resumed_search_has_the_same_leader_and_repeats_no_point))

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154,SC2317 # bench/run sets and calls these
 # The benchmark's programs: for each, a function that names its Debian source package, how
 # it is built with `clang -O3`, and its two workloads. `inputs` runs in the unpacked source.
 

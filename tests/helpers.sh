@@ -5,7 +5,7 @@ OUT=$TOP/stdout ERR=$TOP/stderr
 
 fail() {
     echo "FAILED: $*" >&2
-    tail -n 30 "$OUT" "$ERR" >&2
+    tail -n 30 "$OUT" "$ERR" >&2 || true
     exit 1
 }
 

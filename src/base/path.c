@@ -92,16 +92,14 @@ char *path_find_program(const char *command) {
     if (strchr(command, '/'))
         return is_program(command) ? text_copy(command) : NULL;
     const char *search = getenv("PATH");
-    for (const char *at = search ? search : "/usr/bin:/bin";; at++) {
-        int length = (int)strcspn(at, ":");
-        char *path = text_format("%.*s/%s", length ? length : 1, length ? at : ".", command);
-        if (is_program(path))
-            return path;
+    char *folders = text_copy(search ? search : "/usr/bin:/bin"), *found = NULL;
+    for (char *folder, *rest = folders; !found && (folder = strsep(&rest, ":"));) {
+        char *path = path_join(*folder ? folder : ".", command);
+        found = is_program(path) ? text_copy(path) : NULL;
         free(path);
-        at += length;
-        if (!*at)
-            return NULL;
     }
+    free(folders);
+    return found;
 }
 
 char *path_current(void) {

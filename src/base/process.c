@@ -77,7 +77,7 @@ static bool run_attached(const Job *job, Outcome *outcome, Error *error) {
 }
 
 bool process_run(const Job *job, Outcome *outcome, Error *error) {
-    Process process;
+    Process process = {0};
     if (job->attached)
         return run_attached(job, outcome, error);
     return process_start(job, &process, error) && process_finish(&process, outcome, error);

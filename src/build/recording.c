@@ -31,11 +31,19 @@ static bool is_linked(const Recording *recording, int index) {
     return node->step.tool == TOOL_CLANG && node->call.links && !node->call.partial;
 }
 
+// Two steps may make the same bytes, so the one that wrote to this very path comes first.
+static int producer_of(const Index *producers, Hash content, const char *path) {
+    int producer = index_get(producers, hash_text(content, path));
+    return producer >= 0 ? producer : index_get(producers, content);
+}
+
 static void join(Recording *recording, Index *producers) {
     Node *node = &recording->nodes[recording->count - 1];
     Step *step = &node->step;
     for (Input *input = step->inputs; input < step->inputs + step->input_count; input++) {
-        input->producer = index_get(producers, input->content);
+        char *path = path_resolve(step->folder, step->arguments.items[input->argument]);
+        input->producer = producer_of(producers, input->content, path);
+        free(path);
         // A link takes only names from a shared library, and no decision changes those.
         if (input->producer >= 0 && step->tool == TOOL_CLANG &&
             is_linked(recording, input->producer)) {
@@ -48,8 +56,10 @@ static void join(Recording *recording, Index *producers) {
     // A ranlib mostly finds nothing to do.
     bool idle =
         step->tool == TOOL_EDITOR && step->input_count && step->inputs[0].content == step->content;
-    if (step->content && !idle)
+    if (step->content && !idle) {
         index_put(producers, step->content, recording->count - 1);
+        index_put(producers, hash_text(step->content, step->output), recording->count - 1);
+    }
 }
 
 static bool load_node(const char *path, Recording *recording, Index *producers, Error *error) {
@@ -100,8 +110,8 @@ static void find_artifacts(const char *records, const char *root, const Index *p
         if (!is_runnable(paths.items[i]))
             continue;
         Hash content = hash_file(paths.items[i]);
-        *APPEND(recording->artifacts, recording->artifact_count) =
-            (Artifact){text_copy(paths.items[i]), content, index_get(producers, content)};
+        *APPEND(recording->artifacts, recording->artifact_count) = (Artifact){
+            text_copy(paths.items[i]), content, producer_of(producers, content, paths.items[i])};
     }
     strings_release(&paths);
 }

@@ -13,7 +13,7 @@
 
 // A step may take this many times as long as in the baseline, and a margin more. A link under LTO
 // is measured against the whole build.
-enum { LIMIT_FACTOR = 5, MARGIN_SECONDS = 10 };
+static const double limit_factor = 5, margin_seconds = 10;
 
 typedef enum { PRODUCT_ABSENT, PRODUCT_IN_HAND, PRODUCT_MADE, PRODUCT_FAILED } ProductState;
 
@@ -89,7 +89,7 @@ static Limits limits_for(const Replay *replay, const Round *round, int index) {
     bool links = replay->recording->nodes[index].call.links;
     double usual = links ? replay->total_seconds : replay->baseline_seconds[index];
     size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
-    return (Limits){.seconds = LIMIT_FACTOR * usual + MARGIN_SECONDS,
+    return (Limits){.seconds = limit_factor * usual + margin_seconds,
                     .memory = memory / (size_t)(replay->workers + 1)};
 }
 

@@ -12,7 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_BUDGET = 300, MOST_DEFAULT_JOBS = 8, MOST_JOBS = 1024 };
+static const double default_budget = 300;
+
+enum { MOST_DEFAULT_JOBS = 8, MOST_JOBS = 1024 };
 
 // The first is the default.
 static const Strategy strategies[] = {
@@ -46,7 +48,7 @@ static bool read_statuses(const Settings *settings, Workloads *workloads, Error 
     for (int i = 0; read && i < texts.count; i++) {
         long status = 0;
         read = read_whole("expect-status", texts.items[i], 0, 255, &status, error);
-        workloads->statuses[read ? status : 0] = true;
+        workloads->statuses[(unsigned char)status] |= read;
     }
     strings_release(&texts);
     return read;
@@ -140,7 +142,7 @@ static bool read_search(const Settings *settings, Request *request, Error *error
     // Two workers on one core would spoil each other's timings.
     request->jobs = jobs < workers_available() ? (int)jobs : workers_available();
     request->seed = (uint64_t)seed;
-    request->budget = evals ? INFINITY : DEFAULT_BUDGET;
+    request->budget = evals ? INFINITY : default_budget;
     return values_budget(settings, &request->budget, error);
 }
 

@@ -29,9 +29,9 @@ static void add_plan(const Call *call, const Plan *plan, Strings *arguments) {
         strings_adopt(arguments, text_format("-fprofile-use=%s", plan->profile));
         strings_add_each(arguments, "-Wbackend-plugin", "-Wno-error=backend-plugin", NULL);
     }
-    // A decision may keep a `#pragma clang loop` from taking effect.
+    // A decision may keep a `#pragma clang loop` from taking effect, or crash the compiler.
     if (!plan_is_empty(plan))
-        strings_add(arguments, "-Wno-pass-failed");
+        strings_add_each(arguments, "-Wno-pass-failed", "-fno-crash-diagnostics", NULL);
 }
 
 // Runs and releases `arguments`, unless an earlier step has failed.

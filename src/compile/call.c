@@ -130,7 +130,7 @@ void call_read(Strings *arguments, Call *call) {
     call->roles[0] = ROLE_OPTION;
     const char *language = NULL;
     int file_count = 0;
-    for (int i = 1; i < call->arguments.count; i++) {
+    for (int i = 1; items[i]; i++) {
         if (items[i][0] != '-') {
             call->roles[i] = role_of_file(call, items[i], language);
             file_count++;
@@ -143,9 +143,11 @@ void call_read(Strings *arguments, Call *call) {
         bool separate = text_among(items[i], with_value);
         call->roles[i] = call->roles[i + separate] = role_of_option(items[i]);
         note_option(call, items[i], separate ? items[i + 1] : NULL);
-        if (separate && !items[i + 1])
+        if (separate && !items[i + 1]) {
             call->obstacle = items[i];
-        else if (call->roles[i] == ROLE_LANGUAGE)
+            break;
+        }
+        if (call->roles[i] == ROLE_LANGUAGE)
             language = language_at(call, i);
         i += separate;
     }
@@ -212,6 +214,11 @@ static char *split_compile(const Call *call, int index, const char *language, co
         free(object);
         object = between;
     }
+    // Clang names an argument only if no source uses it, and only once.
+    if (!call->links &&
+        (call->roles[index] == ROLE_ASSEMBLY || call->arguments.items[index] != call->source) &&
+        call->source_count > 1)
+        strings_add(&arguments, "-Qunused-arguments");
     if (language)
         strings_add_each(&arguments, "-x", language, NULL);
     strings_add_each(&arguments, "-c", call->arguments.items[index], "-o", object, NULL);
@@ -247,7 +254,7 @@ int call_split(const Call *call, const char *scratch, Call **parts) {
 // The value of the two-letter option at `index`, joined to it or following it.
 static const char *value_at(const Call *call, int index, const char *option) {
     const char *argument = call->arguments.items[index];
-    if (call->roles[index] != ROLE_LINKER || !text_starts(argument, option))
+    if (!argument || call->roles[index] != ROLE_LINKER || !text_starts(argument, option))
         return NULL;
     return argument[2] ? argument + 2 : call->arguments.items[index + 1];
 }

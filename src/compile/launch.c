@@ -105,6 +105,7 @@ static void release_parts(Launch *launch) {
     }
     free(launch->parts);
     free(launch->plans);
+    launch->count = 0;
 }
 
 // Splits the call and plans each part. False if no decision applies to any.

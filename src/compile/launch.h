@@ -22,7 +22,8 @@
 // The path of the launcher, for inject/recorder.c.
 #define LAUNCHER_VARIABLE "HONECC_LAUNCHER"
 
-// A folder. While it is set, the launcher applies no recipe and leaves a record there for each step.
+// A folder. While it is set, the launcher applies no recipe and leaves a record there for each
+// step.
 #define RECORD_VARIABLE "HONECC_RECORD"
 
 // Set once a tool has passed through the launcher, so that it is not caught a second time.

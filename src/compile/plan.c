@@ -125,7 +125,8 @@ bool plan_is_empty(const Plan *plan) {
 }
 
 Hash plan_hash(const Plan *plan) {
-    Hash hash = hash_strings(hash_strings(plan->profile ? plan->profile_hash : 0, &plan->flags), &plan->hidden);
+    Hash hash = hash_strings(hash_strings(plan->profile ? plan->profile_hash : 0, &plan->flags),
+                             &plan->hidden);
     for (int i = 0; i < plan->edit_count; i++) {
         const Edit *edit = &plan->edits[i];
         const int numbers[] = {edit->occurrence, (int)edit->kind, edit->length, edit->distance};

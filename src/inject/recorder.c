@@ -33,7 +33,8 @@ __attribute__((constructor)) static void hand_over(int argc, char **argv) {
         forward[0] = launcher;
         for (int i = 1; i < argc; i++)
             forward[i + 1] = argv[i];
-        execv(launcher, forward);
+        // Whoever can set the variable has set LD_PRELOAD too.
+        execv(launcher, forward); // NOLINT(clang-analyzer-optin.taint.GenericTaint)
         free(forward[1]);
     }
     free((void *)forward);

@@ -116,8 +116,8 @@ static void widen_limits(const Run *run, Reference *reference) {
     const Outcome *own = &run->outcome, *prepared = &run->prepared;
     size_t memory = LIMIT_FACTOR * (own->memory + prepared->memory) + MARGIN_MEMORY;
     size_t written = LIMIT_FACTOR * (own->written + prepared->written) + MARGIN_WRITTEN;
-    limits->seconds =
-        fmax(limits->seconds, LIMIT_FACTOR * (own->wall + prepared->wall) + MARGIN_SECONDS);
+    limits->seconds = fmax(limits->seconds, (double)LIMIT_FACTOR * (own->wall + prepared->wall) +
+                                                (double)MARGIN_SECONDS);
     limits->memory = memory > limits->memory ? memory : limits->memory;
     limits->written = written > limits->written ? written : limits->written;
     reference->seconds = own->wall + prepared->wall;

@@ -59,7 +59,7 @@ static bool copy_file(const Mirror *mirror, const char *from, const char *to,
          may_be_script = (status->st_mode & S_IXUSR) && status->st_size < SCRIPT_LIMIT;
     if (may_be_script)
         copied = file_read(from, SCRIPT_LIMIT, &text, error);
-    if (copied && text_starts(buffer_text(&text), "#!") && strlen(text.data) == text.size) {
+    if (copied && text.data && text_starts(text.data, "#!") && strlen(text.data) == text.size) {
         char *redirected = mirror_redirect(text.data, mirror->from, mirror->to);
         copied = file_write(to, redirected, strlen(redirected), error);
         chmod(to, status->st_mode & 0777);

@@ -8,6 +8,9 @@
 // rounds averages that away, so every interval is wider by this much, and no smaller gain counts.
 static const double standing_bias = 0.002;
 
+// A large gain need not be known as finely as a small one.
+static const double share_of_gain = 0.03;
+
 static const double race_alpha = 0.2;
 static const double tolerated_loss = 0.005;
 
@@ -69,7 +72,8 @@ static bool is_enough(const Verdict *verdict, Enough enough) {
     if (verdict->seconds * (rounds + 1) / rounds > enough.seconds)
         return true;
     bool clear = verdict->low > 1 || verdict->high < 1;
-    bool precise = verdict->high <= verdict->gain * (1 + enough.precision);
+    bool precise = log(verdict->high / verdict->gain) <=
+                   enough.precision + share_of_gain * fabs(verdict->rounds.mean);
     return rounds >= SETTLED_ROUNDS && (precise || (clear && enough.when_clear));
 }
 

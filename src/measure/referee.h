@@ -65,7 +65,7 @@ typedef struct {
 // When a measurement ends. It always takes LEAST_CLAIM_ROUNDS, even if they overrun.
 typedef struct {
     double seconds;
-    double precision; // the interval is within this share of the gain
+    double precision; // the interval is within this share of a small gain
     bool when_clear;  // the interval excludes 1
 } Enough;
 

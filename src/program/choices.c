@@ -20,17 +20,18 @@ static const char *const run_edits[] = {"drop 1",      "repeat 1",    "drop 3",
                                         "repeat 4",    "move 1 by 4", "move 1 by -4",
                                         "move 3 by 8", "move 3 by -8"};
 
-// Optimisation level, PGO, LTO and Polly; NULL for as the user has it.
-static const char *const stock_knobs[] = {"opt", "pgo", "lto", "polly"};
-static const char *const stock_builds[MOST_STOCK][COUNT(stock_knobs)] = {
-    {"3", "on", "full"},
-    {"3", "on", "thin"},
-    {"3", "on"},
-    {"3", NULL, "full"},
-    {"3"},
-    {"3", NULL, NULL, "on"},
-    {"2"},
-    {"s"},
+// What an expert would try. A knob that this toolchain lacks is left out.
+static const char *const stock_builds[STOCK_COUNT] = {
+    "opt=3 pgo=on lto=full",
+    "opt=3 pgo=on lto=thin",
+    "opt=3 pgo=on",
+    "opt=3 lto=full",
+    "opt=3",
+    "opt=3 polly=on",
+    "opt=2",
+    "opt=s",
+    "opt=3 pgo=on lto=full inline-threshold=1000 hot-callsite-threshold=12000",
+    "opt=3 pgo=on lto=full vectorize-loops=false vectorize-slp=false",
 };
 
 typedef struct {
@@ -114,6 +115,16 @@ static void choose(const Choices *choices, Point *point, const char *file, const
                   value ? strings_find(&choices->space.knobs[knob].values, value) : UNSET);
 }
 
+static Point stock_point(const Choices *choices, const char *decisions) {
+    Point point = {0};
+    Strings words = {0};
+    strings_split(&words, decisions, " =");
+    for (int i = 0; i + 1 < words.count; i += 2)
+        choose(choices, &point, NULL, words.items[i], words.items[i + 1]);
+    strings_release(&words);
+    return point;
+}
+
 static bool is_tuned(const Recipe *blank, const char *file) {
     for (int i = 0; i < blank->source_count; i++)
         if (text_equal(blank->sources[i].name, file))
@@ -156,10 +167,8 @@ bool choices_make(Choices *choices, const Factory *factory, const Profile *profi
     }
     strings_release(&places);
     strings_release(&loop_places);
-    for (; choices->stock_count < MOST_STOCK; choices->stock_count++)
-        for (int k = 0; k < COUNT(stock_knobs); k++)
-            choose(choices, &choices->stock[choices->stock_count], NULL, stock_knobs[k],
-                   stock_builds[choices->stock_count][k]);
+    for (int i = 0; i < STOCK_COUNT; i++)
+        choices->stock[i] = stock_point(choices, stock_builds[i]);
     if (earlier)
         add_earlier(choices, earlier);
     return made;

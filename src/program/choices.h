@@ -3,15 +3,14 @@
 
 #include "program/profile.h"
 
-enum { MOST_STOCK = 8 };
+enum { STOCK_COUNT = 10 };
 
 typedef struct {
     const Factory *factory;
     const Profile *profile;
     const Recipe *earlier_recipe; // may be NULL
     Space space;
-    Point stock[MOST_STOCK];
-    int stock_count;
+    Point stock[STOCK_COUNT];
     Point earlier; // if there is an earlier recipe
 } Choices;
 

@@ -12,24 +12,24 @@ static const double paired_share = 0.08, alternating_share = 0.2;
 static const double precision = 0.005;
 
 // Both sides, and the starting of them.
-static double round_seconds(const Baseline *baseline) {
-    return 2.2 * arena_seconds(&baseline->arena) +
-           0.02 * baseline->request->workloads.commands.count;
+static double rounds_seconds(const Baseline *baseline, int rounds) {
+    return rounds * (2.2 * arena_seconds(&baseline->arena) +
+                     0.02 * baseline->request->workloads.commands.count);
 }
 
 static double alone_seconds(const Baseline *baseline) {
-    return baseline->arena.method == METHOD_PAIRED ? LEAST_CLAIM_ROUNDS * round_seconds(baseline)
+    return baseline->arena.method == METHOD_PAIRED ? rounds_seconds(baseline, LEAST_CLAIM_ROUNDS)
                                                    : 0;
 }
 
 double claim_least_seconds(const Baseline *baseline) {
-    return LEAST_CLAIM_ROUNDS * round_seconds(baseline) + alone_seconds(baseline);
+    return rounds_seconds(baseline, LEAST_CLAIM_ROUNDS) + alone_seconds(baseline);
 }
 
 double claim_seconds(const Baseline *baseline, double budget) {
     bool paired = baseline->arena.method == METHOD_PAIRED;
     double ample =
-        (paired ? 1 : 2) * AMPLE_ROUNDS * round_seconds(baseline) + alone_seconds(baseline);
+        rounds_seconds(baseline, (paired ? 1 : 2) * AMPLE_ROUNDS) + alone_seconds(baseline);
     return fmax(claim_least_seconds(baseline),
                 fmin(ample, budget * (paired ? paired_share : alternating_share)));
 }

@@ -11,12 +11,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FINALISTS = 8, SPARE_CHECKS = 2 };
+enum { MOST_FINALISTS = 8 };
 
 // A trial that seems to gain less than this is not worth a build of the user's.
 static const double least_log_gain = 0.003;
 
-static const double most_spare_share = 0.15;
+// With a --check, time is kept for the next best as well.
+static const double spare_attempts = 2, most_spare_share = 0.15;
 
 // The finalists that have failed, and so the points to avoid.
 typedef struct {
@@ -32,7 +33,7 @@ static double attempt_seconds(const Tuning *tuning, const Built *built) {
 double closing_seconds(const Tuning *tuning, const Built *winner) {
     double budget = tuning->request->budget, attempt = attempt_seconds(tuning, winner);
     double spare =
-        tuning->request->check ? fmin(SPARE_CHECKS * attempt, most_spare_share * budget) : 0;
+        tuning->request->check ? fmin(spare_attempts * attempt, most_spare_share * budget) : 0;
     double restoring = tuning->baseline.project->build_seconds;
     return attempt + spare + claim_seconds(&tuning->baseline, budget) + restoring;
 }
@@ -58,7 +59,7 @@ static int next_finalist(const History *history, const Failures *failures) {
     if (is_eligible(&history->trials[history->leader], failures))
         return history->leader;
     int best = -1;
-    for (int i = 0; history->leader != BASELINE && i < history->count; i++)
+    for (int i = 0; failures->count && i < history->count; i++)
         if (is_eligible(&history->trials[i], failures) &&
             (best < 0 || history->trials[i].gain > history->trials[best].gain))
             best = i;

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 // A build or check under a recipe may take this many times the baseline's time, and a margin more.
-enum { LIMIT_FACTOR = 10, MARGIN_SECONDS = 30 };
+static const double limit_factor = 10, margin_seconds = 30;
 
 enum { SECONDS_A_DAY = 86400 };
 
@@ -83,7 +83,7 @@ static bool run_shell(const Project *project, const char *command, const Strings
                .folder = project->root,
                .environment = environment,
                .unpinned = true};
-    job.limits.seconds = usual_seconds > 0 ? LIMIT_FACTOR * usual_seconds + MARGIN_SECONDS : 0;
+    job.limits.seconds = usual_seconds > 0 ? limit_factor * usual_seconds + margin_seconds : 0;
     Outcome outcome = {0};
     bool done = process_capture(&job, &outcome, &ran->printed, error);
     ran->succeeded = done && outcome.status == 0;

@@ -12,7 +12,7 @@
 
 // What the least tuning takes after the first build: the proof of the replay, the profile, one
 // candidate and shipping it; and runs for the profile, the noise and one race.
-enum { LEAST_BUILDS = 6, LEAST_RUNS = 12 };
+static const double least_builds = 6, least_runs = 12;
 
 // Names a budget with room for a real search, twice the least.
 static bool too_small(const Tuning *tuning, double least, Error *error) {
@@ -30,9 +30,9 @@ static bool too_small(const Tuning *tuning, double least, Error *error) {
 static double least_budget(const Tuning *tuning) {
     const Baseline *baseline = &tuning->baseline;
     double least =
-        clock_now() - tuning->started + LEAST_BUILDS * baseline->project->build_seconds + 1;
+        clock_now() - tuning->started + least_builds * baseline->project->build_seconds + 1;
     if (baseline->content)
-        least += LEAST_RUNS * arena_seconds(&baseline->arena) + claim_least_seconds(baseline) +
+        least += least_runs * arena_seconds(&baseline->arena) + claim_least_seconds(baseline) +
                  baseline->project->check_seconds;
     return least;
 }
@@ -133,7 +133,7 @@ static void describe_subject(Tuning *tuning) {
         .baseline = {.binary = baseline->content, .runnable = &baseline->contender},
         .earlier = tuning->has_earlier ? &choices->earlier : NULL,
         .stock = choices->stock,
-        .stock_count = choices->stock_count,
+        .stock_count = STOCK_COUNT,
         .settle = settle,
         .build = build,
         .run_pair = run_pair,

@@ -124,8 +124,9 @@ double search_closing_time(const Search *search, int trial) {
 static void review_deadline(const Search *search) {
     const History *history = &search->history;
     const Trial *leader = &history->trials[history->leader];
-    double trials =
-        leader->point.count ? ceil((double)leader->point.count / search->options.workers) + JOINT_TRIALS : 0;
+    double trials = leader->point.count
+                        ? ceil((double)leader->point.count / search->options.workers) + JOINT_TRIALS
+                        : 0;
     double stripping = fmin(trials * search->trial_seconds,
                             most_stripping_share * (search->options.deadline - search->started));
     stop_at(search_closing_time(search, history->leader) - stripping);

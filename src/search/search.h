@@ -9,9 +9,10 @@
 #include <pthread.h>
 
 // After leaving out each decision alone, stripping takes about this many trials more.
-enum { JOINT_TRIALS = 3 };
+#define JOINT_TRIALS 3.0
 
-typedef struct { const Strategy *strategy;
+typedef struct {
+    const Strategy *strategy;
     int workers;
     int evals;       // the most new candidates; 0 for no limit
     double deadline; // of the whole tuning, as a time of clock_now(); may be INFINITY

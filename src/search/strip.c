@@ -11,7 +11,7 @@ static const double negligible = 0.004;
 typedef struct {
     bool measured;
     bool needed;
-    bool inert; // the binary is the same without it
+    bool inert;  // the binary is the same without it
     double buys; // log gain
     int without; // the trial that lacks it
 } Worth;
@@ -47,7 +47,7 @@ static bool recall(const Strip *strip, int lesser, Worth *worth) {
         known = &history->trials[history_claim_binary(history, lesser)];
     worth->measured = known->state == TRIAL_MEASURED || known->state == TRIAL_REJECTED;
     worth->inert = known->state == TRIAL_MEASURED && known->built.binary == whole->built.binary;
-if (known->state == TRIAL_MEASURED && !worth->inert)
+    if (known->state == TRIAL_MEASURED && !worth->inert)
         worth->buys = whole->gain - known->gain;
     worth->needed = known->state == TRIAL_REJECTED || worth->buys > negligible;
     pthread_mutex_unlock(&strip->search->lock);
@@ -101,46 +101,44 @@ static bool weigh_each(void *context, int worker, Error *error) {
     }
 }
 
-// The idle choice that seems to buy the most, or -1.
-static int best_idle(const Strip *strip) {
-    int best = -1;
-    for (int i = 0; i < strip->point.count; i++)
-        if (strip->worths[i].measured && !strip->worths[i].needed &&
-            (best < 0 || strip->worths[i].buys > strip->worths[best].buys))
-            best = i;
-    return best;
+static bool is_idle(const Strip *strip, int choice) {
+    const Worth *worth = &strip->worths[choice];
+    const Point *kept = &strip->search->history.trials[strip->result].point;
+    return worth->measured && !worth->needed &&
+           point_get(kept, strip->point.choices[choice].knob) != UNSET;
 }
 
-// Leaves out the idle choices, or only the inert ones among them, unless that costs something.
-static bool try_without(Strip *strip, int worker, bool only_inert, bool *dropped, Error *error) {
-    Point lesser = strip->point;
-    for (int i = 0; i < strip->point.count; i++) {
-        const Worth *worth = &strip->worths[i];
-        if (worth->measured && !worth->needed && (worth->inert || !only_inert))
+typedef enum { DROP_INERT, DROP_IDLE, DROP_ONE } Dropping;
+
+// Leaves some idle choices out of the result, unless that costs something against the whole point.
+static bool try_without(Strip *strip, int worker, Dropping dropping, int one, Error *error) {
+    Point lesser = strip->search->history.trials[strip->result].point;
+    int before = lesser.count;
+    for (int i = 0; i < strip->point.count; i++)
+        if (is_idle(strip, i) &&
+            (dropping == DROP_ONE ? i == one : dropping == DROP_IDLE || strip->worths[i].inert))
             point_set(&lesser, strip->point.choices[i].knob, UNSET);
-    }
-    Worth together;
-    if (!weigh(strip, worker, &lesser, &together, error) || (!together.needed && !search_build(strip->search, together.without, error)))
+    if (lesser.count == before)
+        return true;
+    Worth lost;
+    if (!weigh(strip, worker, &lesser, &lost, error) ||
+        (!lost.needed && !search_build(strip->search, lost.without, error)))
         return false;
-    *dropped = !together.needed;
-    if (*dropped)
-        strip->result = together.without;
+    if (!lost.needed)
+        strip->result = lost.without;
+    else if (dropping == DROP_ONE)
+        strip->worths[one] = lost;
     return true;
 }
 
 // The inert ones first: that takes no race, and is something to fall back on if time runs out.
 static bool drop_idle(void *context, int worker, Error *error) {
     Strip *strip = context;
-    bool dropped;
-    if (!try_without(strip, worker, true, &dropped, error))
-        return false;
-    for (int best; (best = best_idle(strip)) >= 0; strip->worths[best].needed = true) {
-        if (!try_without(strip, worker, false, &dropped, error))
-            return false;
-        if (dropped)
-            break;
-    }
-    return true;
+    bool done = try_without(strip, worker, DROP_INERT, 0, error) &&
+                try_without(strip, worker, DROP_IDLE, 0, error);
+    for (int i = 0; done && i < strip->point.count; i++)
+        done = try_without(strip, worker, DROP_ONE, strip->order[i], error);
+    return done;
 }
 
 // Major knobs last: they are the likeliest to be needed, and the dearest to leave out.
@@ -166,8 +164,8 @@ bool strip_trial(Search *search, int trial, Stripped *stripped, Error *error) {
                    .result = trial};
     arrange(&strip);
     double end = search_closing_time(search, trial);
-    if (!run_until(end - JOINT_TRIALS * search->trial_seconds, search->options.workers, weigh_each, &strip,
-                   error) ||
+    if (!run_until(end - JOINT_TRIALS * search->trial_seconds, search->options.workers, weigh_each,
+                   &strip, error) ||
         !run_until(end, 1, drop_idle, &strip, error))
         return false;
     *stripped = (Stripped){.trial = strip.result};

@@ -2,7 +2,7 @@
 //
 // Each decision is first left out alone, which also tells what it buys. Those that seem to buy
 // nothing are then left out together, and stay out only if that costs nothing either: two
-// decisions may each cover for the other.
+// decisions may each cover for the other. If it does, they go one by one.
 #pragma once
 
 #include "search/search.h"

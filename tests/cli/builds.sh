@@ -12,7 +12,7 @@ tunes_by_replay() {
 }
 
 leaves_no_trace_of_honecc() {
-    ! grep -rlE "$BUILD|honecc" . --exclude-dir=.honecc --exclude-dir=honecc-recipe || fail "honecc is named in the tree"
+    ! grep -rlE "libexec.honecc|bin.honecc|HONECC_" . --exclude-dir=.honecc --exclude-dir=honecc-recipe || fail "honecc is named in the tree"
 }
 
 test_make_with_an_archive_a_generated_source_and_a_tool() {

@@ -22,11 +22,11 @@ test_ctrl_c_keeps_the_work_and_running_again_goes_on() {
     ((status == 130)) || fail "status $status"
     said 'candidates are kept'
     nothing_left_running
-    store 'SELECT rowid, point FROM trials' >"$TOP/kept"
+    store 'SELECT rowid, point FROM trials ORDER BY rowid' >"$TOP/kept"
     tune_counter --evals 1
     json '.verdict == "gain" and .resumed >= 3 and .candidates == .resumed + 1'
     # A trial that is measured again is stored again, under a new row number.
-    same "$TOP/kept" <(store 'SELECT rowid, point FROM trials' | head -c "$(wc -c <"$TOP/kept")")
+    same "$TOP/kept" <(store 'SELECT rowid, point FROM trials ORDER BY rowid' | head -c "$(wc -c <"$TOP/kept")")
 }
 
 test_kill_9_in_any_phase_leaves_the_recipe_and_the_store_whole() {

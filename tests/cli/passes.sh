@@ -4,11 +4,11 @@
 # A recipe that names medley.c as built by `-O3 -c`, with its profile beside it, and no decisions.
 medley() {
     cp "$TESTS/fixtures/medley.c" .
-    local build="$CLANG -O3 -c medley.c && $CLANG medley.o -o app"
+    local command="$CLANG -O3 -c medley.c && $CLANG medley.o -o app"
     # Only a gain leaves a recipe, so one is planted.
     printf '#ifndef __OPTIMIZE_SIZE__\n__attribute__((constructor)) static void idle(void) { for (volatile int i = 0; i < 30000000; i = i + 1); }\n#endif\n' >>medley.c
     earlier_recipe '{"opt": "s"}'
-    expect 0 honecc tune --build "$build" --run ./app --evals 1
+    expect 0 honecc tune --build "$command" --run ./app --evals 1
     cp "$TESTS/fixtures/medley.c" .
     "$CLANG" -O3 -fprofile-generate -mllvm -static-func-full-module-prefix=false medley.c -o counting
     LLVM_PROFILE_FILE=raw ./counting >expected
@@ -45,11 +45,11 @@ test_each_kind_of_edit_changes_the_code_and_not_the_result() {
     medley
     compile unedited.o
     local edit
-    for edit in '"pass.loop-unroll.1": "drop 1"' '"pass.loop-unroll.1": "insert unrolling", "pass.loop-vectorize.1": "drop 1"' \
-        '"pass.loop-unroll.1": "move 1 by -8"' '"pass.loop-rotate.1": "drop 3"' '"pass.loop-vectorize.1": "repeat 9"'; do
+    for edit in '"pass.loop-unroll.1": "drop 1"' '"pass.sroa.1": "insert sinking"' \
+        '"pass.loop-unroll.1": "move 1 by -8"' '"pass.loop-rotate.1": "drop 3"' '"pass.loop-unroll.1": "repeat 1"'; do
         edit_recipe ".build = {$edit}"
         prints_as_expected
-        different medley.o unedited.o
+        ! cmp -s medley.o unedited.o || fail "nothing changed by $edit"
     done
 }
 

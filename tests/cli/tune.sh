@@ -27,7 +27,7 @@ test_a_gain_is_claimed_from_fresh_runs_of_the_users_own_build() {
 test_no_gain_leaves_the_build_as_it_was() {
     echo 'int main(void) { return 0; }' >main.c
     "$CLANG" -O3 main.c -o plain
-    expect 0 honecc tune --build "$CLANG -O3 main.c -o app" --run './app; sleep 0.05' --evals 3 --json
+    expect 0 honecc tune --build "$CLANG -O3 main.c -o app" --run './app && sleep 0.05' --evals 3 --json
     json '.verdict == "no-gain" and .gain == 1'
     absent honecc-recipe
     same app plain
@@ -55,13 +55,23 @@ test_an_earlier_recipe_keeps_its_own_profile() {
 
 test_a_winner_that_fails_the_check_gives_way_to_the_next_best() {
     counter
-    # At -O0 every stock build gains, and only those with LTO lose the symbol.
-    MAKE="$MAKE CFLAGS=-O0"
-    sed -i 's/return count + STRIDE;/for (int i = 0; i < 20; i++) count += i == 7 ? STRIDE : 0;\n    return count;/' step.c
-    RUN='./app 3000000' tune_counter --evals 5 --check 'nm app | grep -q "T step"'
+    # Optimised for size it skips all work and fails without an argument; LTO saves only a part of the work.
+    cat >main.c <<'END'
+#include "counter.h"
+int main(int argc, char **argv) {
+#ifdef __OPTIMIZE_SIZE__
+    return argc == 1;
+#endif
+    for (volatile int i = 0; i < 10000000; i = i + 1) {}
+    return work(argc * 30000000) < 0;
+}
+END
+    earlier_recipe '{"opt": "s"}'
+    tune_counter --evals 2 --check ./app
     said 'your check fails with it'
-    json '.verdict == "gain" and .rejected_by.check >= 1'
-    nm app | grep 'T step'
+    json '.verdict == "gain" and .rejected_by.check == 1'
+    jq -e '.build.lto and .build.opt != "s"' honecc-recipe/recipe.json
+    ./app
 }
 
 test_a_check_that_no_candidate_passes_leaves_no_recipe() {

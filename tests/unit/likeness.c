@@ -44,4 +44,5 @@ TEST(ignored_lines_may_differ_in_text_and_number) {
     likeness_release(&likeness);
 }
 
-RUN_TESTS(CASE(without_rules_every_byte_counts), CASE(tolerance_is_for_numbers_alone), CASE(ignored_lines_may_differ_in_text_and_number))
+RUN_TESTS(CASE(without_rules_every_byte_counts), CASE(tolerance_is_for_numbers_alone),
+          CASE(ignored_lines_may_differ_in_text_and_number))

@@ -22,7 +22,8 @@ static bool simulate(void *context, int workload, Pair *pair, Error *error) {
     double drift = exp(0.3 * random_normal(&machine->random));
     for (int side = SIDE_A; side <= SIDE_B; side++) {
         double luck = exp(machine->noise * M_SQRT1_2 * random_normal(&machine->random));
-        pair->costs[side] = 0.5 * drift * luck * (random_unit(&machine->random) < machine->accidents ? 1.5 : 1);
+        pair->costs[side] =
+            0.5 * drift * luck * (random_unit(&machine->random) < machine->accidents ? 1.5 : 1);
     }
     pair->costs[SIDE_B] /= machine->gains[workload];
     pair->seconds = 1;
@@ -34,7 +35,8 @@ static bool simulate(void *context, int workload, Pair *pair, Error *error) {
 static Verdict measure(Machine *machine, int workloads, Enough enough) {
     Verdict verdict;
     Error error;
-    assert_true(referee_measure(&(Match){simulate, machine, workloads, NULL}, enough, &verdict, &error));
+    assert_true(
+        referee_measure(&(Match){simulate, machine, workloads, NULL}, enough, &verdict, &error));
     return verdict;
 }
 
@@ -44,14 +46,16 @@ static int count_wins(Machine *machine) {
         Verdict verdict;
         Error error;
         bool won;
-        assert_true(referee_race(&(Match){simulate, machine, 1, NULL}, (Noise){pow(machine->noise, 2), 1}, &verdict, &won, &error));
+        assert_true(referee_race(&(Match){simulate, machine, 1, NULL},
+                                 (Noise){pow(machine->noise, 2), 1}, &verdict, &won, &error));
         wins += won;
     }
     return wins;
 }
 
 TEST(equal_programs_are_rarely_called_different_however_often_it_looks) {
-    const Machine machines[] = {{.noise = 0.006}, {.noise = 0.15}, {.noise = 0.05, .accidents = 0.1}};
+    const Machine machines[] = {
+        {.noise = 0.006}, {.noise = 0.15}, {.noise = 0.05, .accidents = 0.1}};
     for (int m = 0; m < 3; m++) {
         Machine machine = machines[m];
         machine.gains[0] = 1;
@@ -60,7 +64,8 @@ TEST(equal_programs_are_rarely_called_different_however_often_it_looks) {
             Verdict verdict = measure(&machine, 1, (Enough){.seconds = 300, .when_clear = true});
             alarms += verdict.low > 1 || verdict.high < 1;
         }
-        print_message("noise %g, accidents %g: %d false alarms in %d\n", machine.noise, machine.accidents, alarms, REPEATS);
+        print_message("noise %g, accidents %g: %d false alarms in %d\n", machine.noise,
+                      machine.accidents, alarms, REPEATS);
         assert_in_range(alarms, 0, REPEATS / 20);
     }
 }
@@ -90,7 +95,8 @@ TEST(the_radius_is_where_the_martingale_reaches_twenty) {
         squares += pow(values[i] - end, 2);
     }
     double scaled = (n + precision) * squares;
-    assert_near(sqrt(precision / (n + precision)) * pow(scaled / (scaled - sum * sum), n / 2), 20, 1e-4);
+    assert_near(sqrt(precision / (n + precision)) * pow(scaled / (scaled - sum * sum), n / 2), 20,
+                1e-4);
 }
 
 TEST(a_measurement_keeps_to_its_time) {
@@ -106,12 +112,14 @@ TEST(a_clear_loser_is_dropped_after_one_pair) {
 }
 
 TEST(a_race_is_won_by_the_better_and_seldom_by_an_equal) {
-    assert_in_range(count_wins(&(Machine){.gains = {1.02}, .noise = 0.006}), REPEATS * 98 / 100, REPEATS);
+    assert_in_range(count_wins(&(Machine){.gains = {1.02}, .noise = 0.006}), REPEATS * 98 / 100,
+                    REPEATS);
     assert_in_range(count_wins(&(Machine){.gains = {1}, .noise = 0.006}), 0, REPEATS / 15);
 }
 
 TEST(a_slowed_workload_is_named_although_the_mean_gains) {
-    Verdict verdict = measure(&(Machine){.gains = {1.5, 0.97}, .noise = 0.006}, 2, (Enough){.seconds = 30});
+    Verdict verdict =
+        measure(&(Machine){.gains = {1.5, 0.97}, .noise = 0.006}, 2, (Enough){.seconds = 30});
     assert_near(verdict.gain, sqrt(1.5 * 0.97), 0.01);
     assert_int_equal(verdict_slowed(&verdict), 1);
     verdict = measure(&(Machine){.gains = {1.5, 1}, .noise = 0.006}, 2, (Enough){.seconds = 30});
@@ -119,13 +127,16 @@ TEST(a_slowed_workload_is_named_although_the_mean_gains) {
 }
 
 TEST(one_wrong_run_among_many_is_a_rejection) {
-    Verdict verdict = measure(&(Machine){.gains = {2}, .noise = 0.01, .failing_pair = 5}, 1, (Enough){.seconds = 30});
+    Verdict verdict = measure(&(Machine){.gains = {2}, .noise = 0.01, .failing_pair = 5}, 1,
+                              (Enough){.seconds = 30});
     assert_int_equal(verdict.fault.rejection, REJECTED_OUTPUT);
     assert_true(verdict.gain == 0 && verdict.low == 0);
 }
 
 RUN_TESTS(CASE(equal_programs_are_rarely_called_different_however_often_it_looks),
           CASE(the_interval_holds_the_true_gain_and_finds_two_percent),
-          CASE(the_radius_is_where_the_martingale_reaches_twenty), CASE(a_measurement_keeps_to_its_time),
-          CASE(a_clear_loser_is_dropped_after_one_pair), CASE(a_race_is_won_by_the_better_and_seldom_by_an_equal),
-          CASE(a_slowed_workload_is_named_although_the_mean_gains), CASE(one_wrong_run_among_many_is_a_rejection))
+          CASE(the_radius_is_where_the_martingale_reaches_twenty),
+          CASE(a_measurement_keeps_to_its_time), CASE(a_clear_loser_is_dropped_after_one_pair),
+          CASE(a_race_is_won_by_the_better_and_seldom_by_an_equal),
+          CASE(a_slowed_workload_is_named_although_the_mean_gains),
+          CASE(one_wrong_run_among_many_is_a_rejection))

@@ -23,7 +23,8 @@ typedef struct {
     _Atomic int challenges[BINARIES]; // pairs in which it was the candidate
 } World;
 
-static const Strategy local = {"local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}};
+static const Strategy local = {
+    "local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}};
 static const Strategy control = {"random", false, {{propose_random, 1}}};
 
 static bool has(int bits, int knob) {
@@ -31,8 +32,9 @@ static bool has(int bits, int knob) {
 }
 
 static double true_gain(int bits) {
-    return (has(bits, BIG) ? 1.2 : 1) * (has(bits, SMALL) ? 1.03 : 1) * (has(bits, HARMFUL) ? 0.8 : 1) *
-           (has(bits, COVER_A) || has(bits, COVER_B) ? 1.1 : 1) * (has(bits, WRONG) ? 5 : 1);
+    return (has(bits, BIG) ? 1.2 : 1) * (has(bits, SMALL) ? 1.03 : 1) *
+           (has(bits, HARMFUL) ? 0.8 : 1) * (has(bits, COVER_A) || has(bits, COVER_B) ? 1.1 : 1) *
+           (has(bits, WRONG) ? 5 : 1);
 }
 
 static int bits_of(const Point *point) {
@@ -52,11 +54,13 @@ static bool build(void *self, const Point *point, Built *built, Error *error) {
     World *world = self;
     int bits = bits_of(point);
     world->builds++;
-    *built = has(bits, BROKEN) ? (Built){.failed = true} : (Built){.binary = (Hash)bits + 1, .runnable = &world->bits[bits]};
+    *built = has(bits, BROKEN) ? (Built){.failed = true}
+                               : (Built){.binary = (Hash)bits + 1, .runnable = &world->bits[bits]};
     return true;
 }
 
-static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair, Error *error) {
+static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
+                     Error *error) {
     (void)workload;
     (void)error;
     World *world = self;
@@ -87,8 +91,14 @@ static World *new_world(void) {
     }
     for (int i = 0; i < BINARIES; i++)
         world->bits[i] = i;
-    world->subject = (Subject){.self = world, .space = &world->space, .workload_count = 1, .baseline = {.binary = 1, .runnable = world->bits},
-                               .settle = settle, .build = build, .run_pair = run_pair, .closing_seconds = no_time};
+    world->subject = (Subject){.self = world,
+                               .space = &world->space,
+                               .workload_count = 1,
+                               .baseline = {.binary = 1, .runnable = world->bits},
+                               .settle = settle,
+                               .build = build,
+                               .run_pair = run_pair,
+                               .closing_seconds = no_time};
     return world;
 }
 
@@ -139,7 +149,9 @@ TEST(stock_builds_come_first_and_the_earlier_recipe_before_them) {
     Search search;
     run(world, (SearchOptions){.strategy = &local, .workers = 1, .evals = 4}, &search);
     const Trial *trials = search.history.trials;
-    assert_true(point_equal(&trials[1].point, &earlier) && point_equal(&trials[2].point, &stock[0]) && point_equal(&trials[3].point, &stock[1]));
+    assert_true(point_equal(&trials[1].point, &earlier) &&
+                point_equal(&trials[2].point, &stock[0]) &&
+                point_equal(&trials[3].point, &stock[1]));
     // The fourth joins what won in the first and the third.
     assert_near(leaders_gain(&search), 1.2 * 1.03, 1e-6);
     finish(world, &search);
@@ -150,7 +162,12 @@ TEST(moves_around_the_best_beat_the_random_control) {
     for (int i = 0; i < 60; i++) {
         World *world = new_world();
         Search search;
-        run(world, (SearchOptions){.strategy = i % 2 ? &control : &local, .workers = 1, .evals = 60, .seed = (uint64_t)i}, &search);
+        run(world,
+            (SearchOptions){.strategy = i % 2 ? &control : &local,
+                            .workers = 1,
+                            .evals = 60,
+                            .seed = (uint64_t)i},
+            &search);
         sums[i % 2] += leaders_gain(&search);
         finish(world, &search);
     }
@@ -159,7 +176,8 @@ TEST(moves_around_the_best_beat_the_random_control) {
 
 TEST(stripping_keeps_what_buys_something_and_one_of_two_that_cover_for_each_other) {
     World *world = new_world();
-    const Point padded = {{{BIG, 0}, {SMALL, 0}, {COVER_A, 0}, {COVER_B, 0}, {IDLE, 0}, {20, 1}}, 6};
+    const Point padded = {{{BIG, 0}, {SMALL, 0}, {COVER_A, 0}, {COVER_B, 0}, {IDLE, 0}, {20, 1}},
+                          6};
     world->subject.earlier = &padded;
     Search search;
     run(world, (SearchOptions){.strategy = &local, .workers = 2, .evals = 1}, &search);
@@ -179,7 +197,11 @@ TEST(stripping_keeps_what_buys_something_and_one_of_two_that_cover_for_each_othe
 TEST(a_resumed_search_has_the_same_leader_and_repeats_no_point) {
     Error error;
     char *folder = folder_make_temporary(&error), *path = path_join(folder, "store");
-    SearchOptions options = {.strategy = &local, .workers = 1, .evals = 50, .store = store_open(path, &error), .tuning = 7};
+    SearchOptions options = {.strategy = &local,
+                             .workers = 1,
+                             .evals = 50,
+                             .store = store_open(path, &error),
+                             .tuning = 7};
     World *world = new_world();
     Search search;
     run(world, options, &search);
@@ -205,7 +227,9 @@ TEST(a_resumed_search_has_the_same_leader_and_repeats_no_point) {
     free(folder);
 }
 
-RUN_TESTS(CASE(two_workers_find_the_best_point_and_never_a_wrong_one), CASE(a_binary_already_seen_is_not_run_again),
-          CASE(stock_builds_come_first_and_the_earlier_recipe_before_them), CASE(moves_around_the_best_beat_the_random_control),
+RUN_TESTS(CASE(two_workers_find_the_best_point_and_never_a_wrong_one),
+          CASE(a_binary_already_seen_is_not_run_again),
+          CASE(stock_builds_come_first_and_the_earlier_recipe_before_them),
+          CASE(moves_around_the_best_beat_the_random_control),
           CASE(stripping_keeps_what_buys_something_and_one_of_two_that_cover_for_each_other),
           CASE(a_resumed_search_has_the_same_leader_and_repeats_no_point))

@@ -105,7 +105,8 @@ static void check_limits(const Limits *limits, double started, Outcome *outcome)
     outcome->threaded |= census.threaded;
     if (limits->memory && outcome->memory > limits->memory)
         outcome->ending = ENDED_MEMORY;
-    else if (limits->written && outcome->written > limits->written)
+    else if ((limits->written && outcome->written > limits->written) ||
+             (limits->printed && size_of(STDOUT_FILENO) > limits->printed))
         outcome->ending = ENDED_FLOOD;
     else if (limits->seconds > 0 && clock_now() - started > limits->seconds)
         outcome->ending = ENDED_TIME;

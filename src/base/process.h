@@ -15,6 +15,7 @@
 typedef struct {
     double seconds;
     size_t memory, written;
+    size_t printed; // to `output` alone
 } Limits;
 
 typedef struct {

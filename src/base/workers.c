@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static struct {
     pthread_once_t surveyed;
@@ -25,6 +26,17 @@ static char *siblings_of(size_t cpu) {
     return buffer_take(&list);
 }
 
+// A container may show all of its host's cores, and allow the time of only a few.
+static int quota(void) {
+    Buffer text = {0};
+    Error ignored;
+    file_read("/sys/fs/cgroup/cpu.max", 4096, &text, &ignored);
+    char *rest;
+    long allowed = strtol(buffer_text(&text), &rest, 10), period = strtol(rest, NULL, 10);
+    buffer_release(&text);
+    return allowed > 0 && period > 0 ? (int)(allowed > period ? allowed / period : 1) : CPU_SETSIZE;
+}
+
 static void survey(void) {
     sched_getaffinity(0, sizeof machine.allowed, &machine.allowed);
     Strings seen = {0};
@@ -38,11 +50,17 @@ static void survey(void) {
         strings_adopt(&seen, siblings);
     }
     strings_release(&seen);
+    int allowed = quota();
+    machine.count = machine.count < allowed ? machine.count : allowed;
 }
 
 int workers_available(void) {
     pthread_once(&machine.surveyed, survey);
     return machine.count ? machine.count : 1;
+}
+
+size_t workers_memory(void) {
+    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
 }
 
 void workers_unpin(void) {

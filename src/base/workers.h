@@ -6,8 +6,13 @@
 
 #include "base/error.h"
 
+#include <stddef.h>
+
 // The physical cores that this process may use.
 int workers_available(void);
+
+// The bytes of memory that the machine has.
+size_t workers_memory(void);
 
 typedef bool Work(void *context, int worker, Error *error);
 

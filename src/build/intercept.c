@@ -36,3 +36,15 @@ bool intercept_environment(Strings *environment, Error *error) {
     free(recorder);
     return usable;
 }
+
+bool intercept_here(Error *error) {
+    Strings environment = {0};
+    bool usable = intercept_environment(&environment, error);
+    for (int i = 0; usable && i < environment.count; i++) {
+        char *equals = strchr(environment.items[i], '=');
+        *equals = '\0';
+        setenv(environment.items[i], equals + 1, true);
+    }
+    strings_release(&environment);
+    return usable;
+}

@@ -6,3 +6,6 @@
 
 // Adds the variables, as NAME=VALUE, to be laid over ours.
 bool intercept_environment(Strings *environment, Error *error);
+
+// Sets them in this process, which is about to become the build.
+bool intercept_here(Error *error);

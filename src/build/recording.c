@@ -182,9 +182,23 @@ static int count_foreign_inputs(const Recording *recording, bool old, const char
     return count;
 }
 
+// Whether a live link passes this file straight to the linker, as in -Wl,--whole-archive,libx.a.
+static bool is_linked_unseen(const Recording *recording, const char *path) {
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
+        for (int i = 0; node->live && node->call.links && i < node->call.arguments.count; i++)
+            if (node->call.roles[i] == ROLE_LINKER &&
+                strstr(node->call.arguments.items[i], path_base(path)))
+                return true;
+    return false;
+}
+
 bool recording_is_whole(const Recording *recording) {
     for (int i = 0; i < recording->artifact_count; i++)
         if (recording->artifacts[i].producer < 0)
+            return false;
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
+        if (!node->used && (node->step.tool == TOOL_ARCHIVER || call_is_compile(&node->call)) &&
+            is_linked_unseen(recording, node->step.output))
             return false;
     // An object from elsewhere is harmless, unless one of ours has gone into it unseen.
     bool foreign = count_foreign_inputs(recording, false, "") > 0;

@@ -9,7 +9,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // A step may take this many times as long as in the baseline, and a margin more. A link under LTO
 // is measured against the whole build.
@@ -77,7 +76,7 @@ static void plan_node(const Round *round, const Node *node, bool lto_inputs, Pla
     } else if (node->name && lto_inputs) {
         plan_link(recipe,
                   recipe_find(recipe->links, recipe->link_count, node->name, node->call.flags),
-                  plan);
+                  &node->call, plan);
     }
     if (round->instrumented && (node->name || (node->call.links && !node->call.partial)))
         plan_instrument(&node->call, plan);
@@ -88,9 +87,9 @@ static Limits limits_for(const Replay *replay, const Round *round, int index) {
         return (Limits){0};
     bool links = replay->recording->nodes[index].call.links;
     double usual = links ? replay->total_seconds : replay->baseline_seconds[index];
-    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+
     return (Limits){.seconds = limit_factor * usual + margin_seconds,
-                    .memory = memory / (size_t)(replay->workers + 1)};
+                    .memory = workers_memory() / (size_t)(replay->workers + 1)};
 }
 
 static bool make_product(const Round *round, int index, const Plan *plan, Hash key,

@@ -63,6 +63,11 @@ bool sources_check(const Sources *sources, Error *error) {
     return true;
 }
 
+void sources_accept(Sources *sources) {
+    for (struct Source *file = sources->files; file < sources->files + sources->count; file++)
+        *file = (struct Source){file->path, hash_stamp(file->path), hash_file(file->path)};
+}
+
 void sources_release(Sources *sources) {
     for (int i = 0; i < sources->count; i++)
         free(sources->files[i].path);

@@ -21,4 +21,6 @@ Hash sources_hash(const Sources *sources);
 
 // Fails, naming a file, if the content of any has changed since it was added.
 bool sources_check(const Sources *sources, Error *error);
+// Takes the files as they are now: the user's build may have generated some anew.
+void sources_accept(Sources *sources);
 void sources_release(Sources *sources);

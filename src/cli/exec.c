@@ -9,16 +9,16 @@
 #include <unistd.h>
 
 // The build may change folders, so a recipe that is named must be named from the top.
-static void name_recipe(const Settings *settings, Strings *environment) {
+static void name_recipe(const Settings *settings) {
     char *here = path_current();
     const char *named = settings_get(settings, "recipe");
     named = named ? named : getenv(RECIPE_VARIABLE);
     if (named && *named) {
         char *folder = text_equal(named, "off") ? text_copy(named) : path_resolve(here, named);
-        strings_adopt(environment, text_format(RECIPE_VARIABLE "=%s", folder));
+        setenv(RECIPE_VARIABLE, folder, true);
         free(folder);
     }
-    strings_adopt(environment, text_format(START_VARIABLE "=%s", here));
+    setenv(START_VARIABLE, here, true);
     free(here);
 }
 
@@ -28,22 +28,13 @@ static bool run(Invocation *invocation, Error *error) {
         error_set(error, ERROR_USAGE, "exec needs a build to run");
         return error_note(error, "As in: honecc exec -- make");
     }
-    Strings environment = {0};
-    name_recipe(&invocation->settings, &environment);
-    if (intercept_environment(&environment, error)) {
-        for (int i = 0; i < environment.count; i++) {
-            char *equals = strchr(environment.items[i], '=');
-            *equals = '\0';
-            setenv(environment.items[i], equals + 1, true);
-        }
-        execvp(build[0], build);
-        error_set(error, ERROR_USAGE, "cannot run %s: %s", build[0], strerror(errno));
-        error_note(
-            error,
-            "Give the build as separate words; for a shell command: honecc exec -- sh -c 'CMD'");
-    }
-    strings_release(&environment);
-    return false;
+    name_recipe(&invocation->settings);
+    if (!intercept_here(error))
+        return false;
+    execvp(build[0], build);
+    error_set(error, ERROR_USAGE, "cannot run %s: %s", build[0], strerror(errno));
+    return error_note(
+        error, "Give the build as separate words; for a shell command: honecc exec -- sh -c 'CMD'");
 }
 
 const Command exec_command = {

@@ -2,10 +2,12 @@
 // hands subcommands over to honecc-main.
 #include "base/path.h"
 #include "base/stop.h"
+#include "build/intercept.h"
 #include "build/record.h"
 #include "cli/commands.h"
 #include "compile/compiler.h"
 #include "compile/launch.h"
+#include "recipe/recipe.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -39,6 +41,21 @@ static int become(char **argv) {
     return EXIT_USAGE;
 }
 
+// A wrapper such as ccache, before clang or under its name, is run as `exec` would run it.
+static void catch_wrapped_clang(char *const *argv) {
+    bool wraps =
+        tool_named(argv[0]) == TOOL_CLANG || (argv[1] && tool_named(argv[1]) == TOOL_CLANG);
+    if (!wraps || getenv(LAUNCHER_VARIABLE))
+        return;
+    const char *named = getenv(RECIPE_VARIABLE);
+    char *here = path_current(), *nearest = recipe_search(here);
+    Error ignored;
+    if (named && *named ? !text_equal(named, "off") : nearest != NULL)
+        intercept_here(&ignored);
+    free(nearest);
+    free(here);
+}
+
 // A build tool tells an interrupted compiler from a failed one by how it ends.
 static int end_with(int status) {
     if (stop_signal()) {
@@ -52,9 +69,10 @@ int main(int argc, char **argv) {
     if (argc < 2 || text_among(argv[1], subcommands))
         return hand_over(argv);
     Tool tool = compiler_tool(argv[1]);
-    // What is no known tool may be a wrapper, and the compiler that it calls is still to be caught.
-    if (tool == TOOL_NONE)
+    if (tool == TOOL_NONE) {
+        catch_wrapped_clang(argv + 1);
         return become(argv + 1);
+    }
     setenv(LAUNCHED_VARIABLE, "1", true);
     const char *records = getenv(RECORD_VARIABLE);
     int status;

@@ -1,7 +1,6 @@
 #include "cli/values.h"
 
 #include "base/memory.h"
-#include "base/path.h"
 #include "base/workers.h"
 #include "compile/compiler.h"
 #include "recipe/recipe.h"
@@ -186,9 +185,7 @@ bool values_request(const Settings *settings, Request *request, Error *error) {
         return error_note(error, "As in: --build 'make -B CC=" CLANG "' --run './app input'");
     }
     const char *recipe = settings_get(settings, "recipe");
-    char *here = path_current();
-    request->recipe = path_resolve(here, recipe ? recipe : RECIPE_FOLDER);
-    free(here);
+    request_set_recipe(request, recipe ? recipe : RECIPE_FOLDER);
     settings_get_all(settings, "run", &request->workloads.commands);
     if (request->workloads.commands.count > MOST_WORKLOADS)
         return error_set(error, ERROR_USAGE,

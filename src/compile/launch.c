@@ -43,9 +43,17 @@ static char *nearest_recipe(const Launch *launch) {
     return found || !start ? found : recipe_search(start);
 }
 
+// Even a warning of ours could change what a configuration concludes from its probe.
+static bool is_probe(const Launch *launch) {
+    const char *source = launch->call.source, *output = launch->call.output;
+    return (source && text_starts(path_base(source), "conftest.")) ||
+           (output && text_starts(path_base(output), "conftest")) ||
+           strstr(launch->here, "/CMakeFiles/");
+}
+
 static bool load_recipe(Launch *launch) {
     const char *named = getenv(RECIPE_VARIABLE), *project = getenv(PROJECT_VARIABLE);
-    if (text_equal(named, "off"))
+    if (text_equal(named, "off") || is_probe(launch))
         return false;
     launch->foreign = named && *named && !project;
     launch->folder = named && *named ? path_resolve(launch->here, named) : nearest_recipe(launch);
@@ -62,8 +70,18 @@ static bool load_recipe(Launch *launch) {
 // The tuned source with the longest name that `path` ends in.
 static const Tuned *find_by_ending(const Recipe *recipe, const char *path, Hash flags) {
     const Tuned *found = NULL;
-    for (const char *slash = path; !found && slash; slash = strchr(slash + 1, '/'))
-        found = recipe_find(recipe->sources, recipe->source_count, slash + 1, flags);
+    size_t longest = 0;
+    for (int i = 0; i < recipe->source_count; i++) {
+        const char *name = recipe->sources[i].name;
+        while (text_starts(name, "../"))
+            name += strlen("../");
+        size_t length = strlen(name);
+        if (recipe->sources[i].flags == flags && length > longest && length < strlen(path) &&
+            text_ends(path, name) && path[strlen(path) - length - 1] == '/') {
+            found = &recipe->sources[i];
+            longest = length;
+        }
+    }
     return found;
 }
 
@@ -124,7 +142,7 @@ static bool plan_parts(Launch *launch, const char *scratch) {
             tuned = recipe_find(recipe->links, recipe->link_count, path_base(part->output),
                                 part->flags);
         if (part->links && tuned && (lto || links_lto_objects(launch)))
-            plan_link(recipe, tuned, &launch->plans[i]);
+            plan_link(recipe, tuned, part, &launch->plans[i]);
         if ((tuned || part->links) && getenv(INSTRUMENT_VARIABLE))
             plan_instrument(part, &launch->plans[i]);
         lto |= launch->plans[i].lto;

@@ -91,14 +91,16 @@ void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan
         plan_edits(recipe, name, plan);
 }
 
-void plan_link(const Recipe *recipe, const Tuned *link, Plan *plan) {
+void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, Plan *plan) {
     *plan = (Plan){.level = link->level};
     const char *lto = recipe_value(recipe, NULL, "lto"), *level = recipe_value(recipe, NULL, "opt");
     if (!lto)
         return;
     plan->lto = plan->fat = true;
     strings_adopt(&plan->flags, text_format("-flto=%s", lto));
-    strings_adopt(&plan->flags, text_format("-O%c", level ? *level : link->level));
+    // -Ofast also links start-up code, which a later -O would take away.
+    if (call->level != 'f')
+        strings_adopt(&plan->flags, text_format("-O%c", level ? *level : link->level));
     strings_add(&plan->flags, "-fuse-ld=lld");
     // GNU ld lets a version script name symbols that do not exist.
     strings_add(&plan->flags, "-Wl,--undefined-version");

@@ -21,7 +21,7 @@ typedef struct {
 
 // `name` is the source's name in the recipe.
 void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan *plan);
-void plan_link(const Recipe *recipe, const Tuned *link, Plan *plan);
+void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, Plan *plan);
 
 // Makes the compile or link produce a program that writes a profile.
 void plan_instrument(const Call *call, Plan *plan);

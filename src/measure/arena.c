@@ -131,6 +131,7 @@ static bool study(Arena *arena, const Contender *contender, int workload, Study 
     Run run = lone_run(arena, contender, workload);
     run.pattern.limits = (Limits){.written = baseline_written_limit};
     run.pattern.watched = kind != STUDY_AGAIN;
+    run.view = &arena->views[kind == STUDY_AGAIN];
     if (!run_whole(&run, error) || !check_ending(&run, error))
         return false;
     if (run.pattern.watched && !choose_method(arena, &run, error))
@@ -188,6 +189,15 @@ bool arena_study(Arena *arena, const Contender *baseline, const Contender *other
 
 void arena_announce(const Arena *arena) {
     progress_note("timing is %s: %s", method_name(arena->method), arena->reason);
+}
+
+int arena_workers(const Arena *arena) {
+    size_t workers = (size_t)arena->view_count / 2;
+    // A run's limit is several times what it needs, and so leaves room for both sides of a pair.
+    for (int i = 0; i < arena->workloads->commands.count; i++)
+        if (workers * arena->references[i].limits.memory > workers_memory())
+            workers = workers_memory() / arena->references[i].limits.memory;
+    return workers ? (int)workers : 1;
 }
 
 double arena_seconds(const Arena *arena) {

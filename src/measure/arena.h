@@ -32,6 +32,9 @@ bool arena_study(Arena *arena, const Contender *baseline, const Contender *other
 // Tells the user which method was chosen, and why.
 void arena_announce(const Arena *arena);
 
+// How many workers may race at once, without the memory running out.
+int arena_workers(const Arena *arena);
+
 // The seconds that all workloads take, once each.
 double arena_seconds(const Arena *arena);
 

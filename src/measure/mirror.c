@@ -81,8 +81,8 @@ static bool update_folder(Mirror *mirror, const char *from, const char *to, Erro
 
 static bool update_entry(Mirror *mirror, const char *from, const char *to, Error *error) {
     struct stat original, copy = {0};
-    bool wanted =
-        !text_ends(from, "/.git") && !text_ends(from, "/.honecc") && lstat(from, &original) == 0;
+    bool ours = strstr(from, "/.honecc/") && !strstr(from, "/.honecc/programs");
+    bool wanted = !text_ends(from, "/.git") && !ours && lstat(from, &original) == 0;
     if (!wanted) {
         file_remove(to);
         return true;
@@ -125,4 +125,24 @@ static bool update_folder(Mirror *mirror, const char *from, const char *to, Erro
 
 bool mirror_update(const char *from, const char *to, Error *error) {
     return update_folder(&(Mirror){.from = from, .to = to}, from, to, error);
+}
+
+bool mirror_surround(const char *from, const char *top, Error *error) {
+    char *above = path_parent(from), *place = text_format("%s%s", top, above);
+    bool made = text_equal(above, "/")
+                    ? folder_make(place, error)
+                    : mirror_surround(above, top, error) && folder_make(place, error);
+    Strings names = {0};
+    folder_list(above, &names);
+    for (int i = 0; made && i < names.count; i++) {
+        char *original = path_join(above, names.items[i]), *link = path_join(place, names.items[i]);
+        made = text_equal(original, from) || symlink(original, link) == 0 ||
+               error_system(error, "cannot make the link %s", link);
+        free(original);
+        free(link);
+    }
+    strings_release(&names);
+    free(place);
+    free(above);
+    return made;
 }

@@ -2,14 +2,18 @@
 
 #include "base/path.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 // Standard output is handled as the output before the first.
 enum { STANDARD_OUTPUT = -1 };
+
+enum { LEAST_FREE_BLOCKS = 4 };
 
 const char *method_name(Method method) {
     return method == METHOD_PAIRED ? "paired" : "alternating";
@@ -82,10 +86,21 @@ bool run_start(Run *run, Error *error) {
     return run->prepared.status != 0 || start(run, run_command(run), run->pattern, error);
 }
 
+// Output that a full disk has cut short is not the program's fault.
+static bool check_room(const View *view, Error *error) {
+    struct statvfs disk;
+    if (statvfs(view->scratch, &disk) != 0 || !disk.f_blocks ||
+        (geteuid() ? disk.f_bavail : disk.f_bfree) > LEAST_FREE_BLOCKS)
+        return true;
+    errno = ENOSPC;
+    return error_system(error, "cannot keep the workload's output in %s", view->scratch);
+}
+
 // A preparation that fails stands for its run: it may have used the candidate's program.
 bool run_finish(Run *run, Error *error) {
     run->outcome = run->prepared;
-    return run->prepared.status != 0 || process_finish(&run->process, &run->outcome, error);
+    return (run->prepared.status != 0 || process_finish(&run->process, &run->outcome, error)) &&
+           check_room(run->view, error);
 }
 
 bool run_whole(Run *run, Error *error) {

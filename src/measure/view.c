@@ -51,7 +51,9 @@ bool view_can_mount(const char *root, const char *scratch) {
 
 // The folder that takes the view's writes.
 static char *top_layer(const View *view) {
-    return view->kind == VIEW_IN_PLACE ? text_copy(view->root) : path_join(view->scratch, "upper");
+    if (view->kind == VIEW_IN_PLACE)
+        return text_copy(view->root);
+    return text_format("%s/upper%s", view->scratch, view->kind == VIEW_COPIED ? view->root : "");
 }
 
 static bool make_empty(const View *view, const char *name, Error *error) {
@@ -69,7 +71,10 @@ static bool is_copied_in(const View *view, const Swap *swap) {
 
 static bool reset_copy(const View *view, const Contender *contender, Error *error) {
     char *copy = top_layer(view);
-    bool ready = mirror_update(view->root, copy, error);
+    char *top = path_join(view->scratch, "upper");
+    bool ready = (folder_exists(top) || mirror_surround(view->root, top, error)) &&
+                 mirror_update(view->root, copy, error);
+    free(top);
     for (int i = 0; ready && i < contender->swap_count; i++) {
         const Swap *swap = &contender->swaps[i];
         char *place = view_written_path(view, swap->path);

@@ -3,8 +3,10 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/progress.h"
+#include "base/stop.h"
 #include "compile/compiler.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -125,14 +127,19 @@ static bool check_passes(const Baseline *baseline, Error *error) {
     return passed;
 }
 
-bool baseline_study(Baseline *baseline, Error *error) {
+static bool study(Baseline *baseline, Error *error) {
     const Project *project = baseline->project;
     const Request *request = baseline->request;
     progress_phase("studying the workload");
     arena_init(&baseline->arena, &request->workloads, project->root, project->scratch,
                request->jobs, true);
-    if (!arena_study(&baseline->arena, &(Contender){0}, NULL, error) || !focus(baseline, error))
+    if (!arena_study(&baseline->arena, &(Contender){0}, NULL, error) || !focus(baseline, error)) {
+        if (error->kind == ERROR_PROJECT && baseline->arena.views[0].kind == VIEW_COPIED)
+            error_note(error, "(This machine allows no private mounts, so workloads run in a copy "
+                              "of this folder: the build must put its programs inside it, and they "
+                              "must not print its path.)");
         return false;
+    }
     arena_announce(&baseline->arena);
     int old = recording_old_objects(&baseline->recording);
     if (old)
@@ -142,6 +149,21 @@ bool baseline_study(Baseline *baseline, Error *error) {
             old);
     return baseline_capture(baseline, &baseline->contender, &baseline->content, error) &&
            check_passes(baseline, error);
+}
+
+bool baseline_study(Baseline *baseline, double deadline, Error *error) {
+    stop_at(deadline);
+    bool studied = study(baseline, error);
+    stop_at(INFINITY);
+    return studied;
+}
+
+bool baseline_too_slow(const Baseline *baseline, Error *error) {
+    error_set(error, ERROR_PROJECT,
+              "the workload or the check has used up the whole budget of %.0f s",
+              baseline->request->budget);
+    return error_note(error, "The workload is run many times. Give it an input that takes a second "
+                             "or so, and see that it ends by itself.");
 }
 
 void baseline_release(Baseline *baseline) {

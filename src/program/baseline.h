@@ -19,7 +19,11 @@ typedef struct {
 bool baseline_build(Baseline *baseline, Project *project, const Request *request, Error *error);
 
 // Runs the workloads and the check, and finds the artifacts that the workloads depend on.
-bool baseline_study(Baseline *baseline, Error *error);
+// Fails with ERROR_DEADLINE at `deadline`, a time of clock_now().
+bool baseline_study(Baseline *baseline, double deadline, Error *error);
+
+// Sets the error for a study that has used up the whole budget.
+bool baseline_too_slow(const Baseline *baseline, Error *error);
 void baseline_release(Baseline *baseline);
 
 // Copies the artifacts as they stand in the tree now, so that later builds cannot touch them.

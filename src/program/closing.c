@@ -35,7 +35,8 @@ double closing_seconds(const Tuning *tuning, const Built *winner) {
     double spare =
         tuning->request->check ? fmin(spare_attempts * attempt, most_spare_share * budget) : 0;
     double restoring = tuning->baseline.project->build_seconds;
-    return attempt + spare + claim_seconds(&tuning->baseline, budget) + restoring;
+    double duel = tuning->has_earlier ? claim_least_seconds(&tuning->baseline) / 2 : 0;
+    return duel + attempt + spare + claim_seconds(&tuning->baseline, budget) + restoring;
 }
 
 // What two failures have in common is the likely cause, and a third try goes without it.
@@ -220,6 +221,29 @@ static bool try_finalist(Tuning *tuning, int chosen, Failures *failures, Result 
     return done;
 }
 
+// With no gain to replace it the earlier recipe is left in place, so the user must hear if it is
+// bad.
+static void judge_earlier(const Tuning *tuning, Result *result) {
+    const History *history = &tuning->search.history;
+    int earlier = tuning->has_earlier ? history_find(history, &tuning->choices.earlier) : -1;
+    if (earlier <= BASELINE)
+        return;
+    const Trial *trial = &history->trials[earlier];
+    bool slower =
+        trial->slows || referee_is_slowdown(trial->gain, noise_deviation(tuning->search.noise));
+    if (trial->state == TRIAL_REJECTED)
+        snprintf(result->detail, sizeof result->detail,
+                 "the earlier recipe is no longer sound (rejected for: %s)",
+                 rejection_name(trial->rejection));
+    else if (trial->state == TRIAL_MEASURED && slower)
+        snprintf(result->detail, sizeof result->detail,
+                 "the earlier recipe now seems to slow the program");
+    if (*result->detail)
+        progress_warn(
+            "%s\n  Builds through honecc still apply it. Remove %s, or see `honecc verify`.",
+            result->detail, tuning->request->recipe);
+}
+
 bool closing_run(Tuning *tuning, Result *result, Error *error) {
     const History *history = &tuning->search.history;
     Failures failures = {0};
@@ -238,13 +262,15 @@ bool closing_run(Tuning *tuning, Result *result, Error *error) {
         if (!try_finalist(tuning, finalist, &failures, result, &again, error))
             return false;
     }
-    if (result->finding != FINDING_GAIN)
+    if (result->finding != FINDING_GAIN) {
         *result = (Result){.finding = FINDING_NO_GAIN,
                            .gain = 1,
                            .low = 1,
                            .high = 1,
                            .method = tuning->baseline.arena.method,
                            .earlier_stays = tuning->has_earlier};
+        judge_earlier(tuning, result);
+    }
     result->tally = history_tally(history);
     return project_restore(tuning->baseline.project, tuning->request, error);
 }

@@ -38,7 +38,7 @@ static char *name_of(const Factory *factory, const Node *node) {
     bool kept_plain = node->call.level == '0' && factory->sample->call.level != '0';
     if (is_candidate(node) && !kept_plain) {
         char *path = path_resolve(node->step.folder, node->call.source);
-        char *name = path_relative(factory->baseline->project->root, path);
+        char *name = path_relative(factory->baseline->request->names, path);
         free(path);
         return name;
     }
@@ -126,11 +126,11 @@ bool factory_open(Factory *factory, Baseline *baseline, Error *error) {
     name_nodes(factory);
     if (whole && !prove_replay(factory, error))
         return false;
-    factory->workers = factory->replays ? baseline->request->jobs : 1;
+    factory->workers = factory->replays ? arena_workers(&baseline->arena) : 1;
     if (!factory->replays)
         progress_note("%s, so each candidate takes your whole build",
                       whole ? "replaying the build's steps does not give the same bytes"
-                            : "a tool other than clang, ar and strip has a hand in the program");
+                            : "not every step from the sources to the program can be followed");
     return true;
 }
 
@@ -225,8 +225,10 @@ bool factory_instrument(Factory *factory, const Recipe *recipe, Built *built, Er
 }
 
 bool factory_ship(Factory *factory, const Recipe *recipe, Built *built, Error *error) {
-    return (!factory->replays || sources_check(&factory->replay.sources, error)) &&
-           run_users_build(factory, recipe, false, built, error);
+    bool shipped = (!factory->replays || sources_check(&factory->replay.sources, error)) &&
+                   run_users_build(factory, recipe, false, built, error);
+    sources_accept(&factory->replay.sources);
+    return shipped;
 }
 
 double factory_shipping_seconds(const Factory *factory, const Built *built) {

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/progress.h"
+#include "base/workers.h"
 #include "build/intercept.h"
 #include "compile/launch.h"
 
@@ -17,7 +18,7 @@
 // A build or check under a recipe may take this many times the baseline's time, and a margin more.
 static const double limit_factor = 10, margin_seconds = 30;
 
-enum { SECONDS_A_DAY = 86400 };
+enum { SECONDS_A_DAY = 86400, PRINTED_LIMIT = 1 << 30 };
 
 static bool take_lock(Project *project, Error *error) {
     char *path = path_join(project->home, "lock");
@@ -83,7 +84,10 @@ static bool run_shell(const Project *project, const char *command, const Strings
                .folder = project->root,
                .environment = environment,
                .unpinned = true};
-    job.limits.seconds = usual_seconds > 0 ? limit_factor * usual_seconds + margin_seconds : 0;
+    if (usual_seconds > 0)
+        job.limits = (Limits){.seconds = limit_factor * usual_seconds + margin_seconds,
+                              .memory = workers_memory() / 4 * 3};
+    job.limits.printed = PRINTED_LIMIT;
     Outcome outcome = {0};
     bool done = process_capture(&job, &outcome, &ran->printed, error);
     ran->succeeded = done && outcome.status == 0;
@@ -91,11 +95,11 @@ static bool run_shell(const Project *project, const char *command, const Strings
     return done;
 }
 
-static bool environment_for(const Project *project, Terms terms, Strings *environment,
+static bool environment_for(const Request *request, Terms terms, Strings *environment,
                             Error *error) {
     strings_adopt(environment,
                   text_format(RECIPE_VARIABLE "=%s", terms.recipe ? terms.recipe : "off"));
-    strings_adopt(environment, text_format(PROJECT_VARIABLE "=%s", project->root));
+    strings_adopt(environment, text_format(PROJECT_VARIABLE "=%s", request->names));
     if (terms.instrumented)
         strings_add_each(environment, INSTRUMENT_VARIABLE "=1", "LLVM_PROFILE_FILE=/dev/null",
                          NULL);
@@ -125,7 +129,7 @@ static bool record_build(Project *project, const Request *request, const char *r
     strings_adopt(&environment, text_format(RECORD_VARIABLE "=%s", records));
     Ran ran = {0};
     double seconds = 0;
-    bool built = environment_for(project, (Terms){0}, &environment, error) &&
+    bool built = environment_for(request, (Terms){0}, &environment, error) &&
                  intercept_environment(&environment, error) &&
                  clean_and_build(project, request, &environment, &ran, &seconds, error);
     if (built && !ran.succeeded) {
@@ -164,7 +168,7 @@ bool project_rebuild(Project *project, const Request *request, Terms terms, Ran 
     double seconds = 0;
     *ran = (Ran){0};
     age_outputs(project);
-    bool done = environment_for(project, terms, &environment, error) &&
+    bool done = environment_for(request, terms, &environment, error) &&
                 clean_and_build(project, request, &environment, ran, &seconds, error);
     project->altered = terms.recipe || !ran->succeeded;
     strings_release(&environment);
@@ -179,7 +183,7 @@ bool project_check(Project *project, const Request *request, Terms terms, Ran *r
     double seconds = 0;
     // The check may well build what it tests.
     double usual = terms.recipe ? project->check_seconds + project->build_seconds : 0;
-    bool done = environment_for(project, terms, &environment, error) &&
+    bool done = environment_for(request, terms, &environment, error) &&
                 run_shell(project, request->check, &environment, usual, ran, &seconds, error);
     if (!terms.recipe)
         project->check_seconds = seconds;

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "compile/compiler.h"
 #include "program/project.h"
+#include "recipe/recipe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +12,21 @@ void request_release(Request *request) {
     free(request->build);
     free(request->rebuild_hint);
     free(request->recipe);
+    free(request->names);
     workloads_release(&request->workloads);
     *request = (Request){0};
+}
+
+// A recipe that the launcher may find by itself is read from the folder above it. Any other is
+// matched by the ends of paths, which works best with short names.
+void request_set_recipe(Request *request, const char *folder) {
+    char *here = path_current();
+    request->recipe = path_resolve(here, folder);
+    char *above = path_parent(request->recipe);
+    bool findable = text_ends(request->recipe, "/" RECIPE_FOLDER) &&
+                    (path_within(above, here) || path_within(here, above));
+    request->names = findable ? above : here;
+    free(findable ? here : above);
 }
 
 static bool is_cxx(const char *file) {

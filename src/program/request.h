@@ -10,6 +10,7 @@ typedef struct {
     char *rebuild_hint;        // the build as the user would type it, if not `build`; or NULL
     Workloads workloads;
     char *recipe;  // its folder, resolved
+    char *names;   // the folder that the recipe's names of files start from
     double budget; // seconds; may be INFINITY
     int evals;     // 0 for no limit
     int jobs;
@@ -18,6 +19,8 @@ typedef struct {
 } Request;
 
 void request_release(Request *request);
+
+void request_set_recipe(Request *request, const char *folder);
 
 // The quick form: makes the build, and unless there is one the workload, for a few source files.
 // `flags` and `arguments` are shell text. They and `program` may be NULL.

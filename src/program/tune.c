@@ -47,18 +47,12 @@ static bool check_budget(const Tuning *tuning, Error *error) {
 static bool study(Tuning *tuning, Error *error) {
     double least = least_budget(tuning);
     bool hopeless = least > tuning->request->budget;
-    stop_at(hopeless ? clock_now() + 5 : tuning->deadline);
-    bool studied = baseline_study(&tuning->baseline, error);
-    stop_at(INFINITY);
-    if (studied || error->kind != ERROR_DEADLINE)
-        return studied && check_budget(tuning, error);
-    if (hopeless)
-        return too_small(tuning, least + 60, error);
-    error_set(error, ERROR_PROJECT,
-              "the workload or the check has used up the whole budget of %.0f s",
-              tuning->request->budget);
-    return error_note(error, "A tuning runs the workload hundreds of times. Give it an input that "
-                             "takes a second or so, and see that it ends by itself.");
+    if (baseline_study(&tuning->baseline, hopeless ? clock_now() + 5 : tuning->deadline, error))
+        return check_budget(tuning, error);
+    if (error->kind != ERROR_DEADLINE)
+        return false;
+    return hopeless ? too_small(tuning, least + 60, error)
+                    : baseline_too_slow(&tuning->baseline, error);
 }
 
 static bool load_earlier(Tuning *tuning, Error *error) {

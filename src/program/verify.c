@@ -1,6 +1,7 @@
 #include "program/verify.h"
 
 #include "base/progress.h"
+#include "base/stop.h"
 #include "program/claim.h"
 #include "recipe/recipe.h"
 
@@ -65,7 +66,9 @@ bool verify_build(Project *project, const Request *request, Result *result, Erro
     Ran build = {0}, check = {0};
     bool done = check_recipe(request->recipe, result, error) &&
                 baseline_build(&baseline, project, request, error) &&
-                baseline_study(&baseline, error);
+                baseline_study(&baseline, clock_now() + request->budget, error);
+    if (!done && error->kind == ERROR_DEADLINE)
+        baseline_too_slow(&baseline, error);
     result->method = baseline.arena.method;
     done = done && judge(&baseline, &tuned, &build, &check, result, error);
     if (done && (result->finding == FINDING_GAIN || result->finding == FINDING_NO_GAIN))

@@ -36,7 +36,7 @@ typedef struct {
     const char *name; // for all stages but the driver's, a hidden `-mllvm` option
     Group group;
     Stage stage;
-    int promise;               // 1 to 9: how early the search tries it
+    int promise;               // 1 to 9: how early the search tries it; 0 for never
     const char *const *values; // ends in NULL; the likeliest first
     const char *about;
     const char *twin; // a second hidden option that gets the same value, or NULL

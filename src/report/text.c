@@ -1,6 +1,7 @@
 #include "report/text.h"
 
 #include "base/path.h"
+#include "compile/compiler.h"
 #include "recipe/knobs.h"
 
 #include <math.h>
@@ -56,7 +57,12 @@ static void add_build_command(const Request *request, const char *folder, Buffer
     } else {
         buffer_format(&command, " -- %s", build);
     }
-    buffer_format(text, "To build with it:\n  %s%s%s\n", request->clean ? request->clean : "",
+    buffer_add(text, strstr(build, "cmake") || strstr(build, "ninja")
+                         ? "Set both CMAKE_C_COMPILER_LAUNCHER and CMAKE_C_LINKER_LAUNCHER (or "
+                           "CXX's) to honecc, or build with:\n"
+                         : "Put honecc before the compiler, as in CC='honecc " CLANG
+                           "', or build with:\n");
+    buffer_format(text, "  %s%s%s\n", request->clean ? request->clean : "",
                   request->clean ? "; " : "", command.data);
     buffer_release(&command);
 }

@@ -66,6 +66,14 @@ static bool weigh(const Strip *strip, int worker, const Point *lesser, Worth *wo
         return false;
     if (recall(strip, worth->without, worth))
         return true;
+    // A resumed trial has not been built yet.
+    if (!search_build(search, strip->trial, error))
+        return false;
+    pthread_mutex_lock(&search->lock);
+    worth->needed = search->history.trials[strip->trial].built.failed;
+    pthread_mutex_unlock(&search->lock);
+    if (worth->needed)
+        return true;
     Verdict verdict;
     bool won;
     if (!search_race(search, worker, (const int[]){worth->without, strip->trial}, &verdict, &won,

@@ -187,3 +187,28 @@ test_a_header_edited_during_the_tuning_stops_it() {
     said 'counter.h changed during the tuning'
     absent honecc-recipe
 }
+
+test_the_quick_form_in_a_copied_view_reaches_files_beside_the_project() {
+    counter
+    echo 30000000 >../steps
+    HONECC_VIEWS=copy expect 0 honecc tune main.c work.c step.c --evals 1 --json --prepare 'cat ../steps' -- 30000000
+    json '.verdict == "gain"'
+    [[ $(cat ../steps) == 30000000 ]]
+}
+
+test_an_archive_named_inside_a_linker_option_is_tuned() {
+    counter
+    expect 0 honecc tune --run "$RUN" --evals 1 --json --build "$CLANG -O2 -c *.c && ar rcs libcounter.a work.o step.o &&
+        $CLANG main.o -Wl,--whole-archive,libcounter.a,--no-whole-archive -o app"
+    json '.verdict == "gain"'
+}
+
+test_a_recipe_tuned_from_a_build_folder_serves_the_project() {
+    counter
+    mkdir out && cd out || exit
+    local command="$CLANG -O2 ../main.c ../work.c ../step.c -o app"
+    expect 0 honecc tune --build "$command" --run "$RUN" --evals 1 --recipe ../honecc-recipe
+    mv app tuned
+    sh -c "honecc $command"
+    same app tuned
+}

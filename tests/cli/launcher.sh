@@ -69,6 +69,8 @@ test_a_probe_of_configure_is_untouched() {
     cp step.c conftest.c
     alike -O2 -c conftest.c
     same "$TOP/plain/conftest.o" "$TOP/launched/conftest.o"
+    echo damaged >honecc-recipe/recipe.json
+    alike -O2 -c conftest.c
 }
 
 test_another_compiler_passes_through() {
@@ -239,4 +241,14 @@ test_it_loads_no_heavy_library() {
     expect 0 ldd "$BUILD/bin/honecc"
     printed 'libc\.so'
     ! grep -E 'LLVM|sqlite|blas' "$OUT" || fail "the launcher loads too much"
+}
+
+test_a_wrapper_under_the_name_of_clang_does_not_hide_it() {
+    tuned_counter
+    make -s CC="$WITH" && mv app tuned
+    mkdir wrappers
+    printf '#!/bin/sh\nexec %s "$@"\n' "$(command -v "$CLANG")" >"wrappers/$CLANG"
+    chmod +x "wrappers/$CLANG"
+    expect 0 make -B CC="honecc wrappers/$CLANG"
+    same app tuned
 }

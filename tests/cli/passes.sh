@@ -43,13 +43,15 @@ test_an_unedited_pipeline_gives_the_code_of_clang() {
 
 test_each_kind_of_edit_changes_the_code_and_not_the_result() {
     medley
-    compile unedited.o
+    compile before.o
+    # Each set of edits differs from the one before it by one kind of edit.
     local edit
-    for edit in '"pass.loop-unroll.1": "drop 1"' '"pass.sroa.1": "insert sinking"' \
-        '"pass.loop-unroll.1": "move 1 by -8"' '"pass.loop-rotate.1": "drop 3"' '"pass.loop-unroll.1": "repeat 1"'; do
+    for edit in '"pass.loop-unroll.1": "drop 1"' '"pass.loop-unroll.1": "drop 1", "pass.loop-sink.1": "insert unrolling"' '' \
+        '"pass.loop-unroll.1": "move 1 by -8"' '' '"pass.loop-unroll.1": "repeat 1"' '"pass.loop-rotate.1": "drop 3"'; do
         edit_recipe ".build = {$edit}"
         prints_as_expected
-        ! cmp -s medley.o unedited.o || fail "nothing changed by $edit"
+        ! cmp -s medley.o before.o || fail "nothing changed by {$edit}"
+        mv medley.o before.o
     done
 }
 

@@ -67,6 +67,8 @@ int main(int argc, char **argv) {
 }
 END
     earlier_recipe '{"opt": "s"}'
+    # A header that every build generates anew must not be taken for an edit.
+    MAKE="date '+// %N' >stamp.h && $MAKE CFLAGS='-O2 -include stamp.h'"
     tune_counter --evals 2 --check ./app
     said 'your check fails with it'
     json '.verdict == "gain" and .rejected_by.check == 1'
@@ -142,6 +144,7 @@ test_a_wrong_output_file_is_rejected_and_the_real_one_untouched() {
     MAKE="$CLANG -O2 main.c -o app" RUN='./app wrong >result' tune_counter --output result --evals 1
     json '.rejected_by.output == 1'
     said 'too short to time'
+    said 'the earlier recipe is no longer sound'
     [[ $(cat result) == precious ]]
 }
 

@@ -65,6 +65,18 @@ TEST(a_level_never_replaces_ofast) {
     recipe_release(&recipe);
 }
 
+TEST(lto_keeps_the_ofast_of_a_link) {
+    Recipe recipe = {0};
+    recipe_decide(&recipe, NULL, "lto", "full");
+    Call call = read_call("cc -Ofast a.o -o app");
+    Plan plan;
+    plan_link(&recipe, &(Tuned){.level = '3'}, &call, &plan);
+    assert_true(plan.lto && strings_find(&plan.flags, "-O3") < 0);
+    plan_release(&plan);
+    call_release(&call);
+    recipe_release(&recipe);
+}
+
 // Objects are cached by this hash.
 TEST(another_profile_is_another_plan) {
     Recipe recipe = {.profile = text_copy("profile"), .profile_hash = 1};
@@ -78,4 +90,5 @@ TEST(another_profile_is_another_plan) {
 RUN_TESTS(CASE(fingerprints_are_those_of_released_recipes),
           CASE(only_what_shapes_the_code_is_in_the_fingerprint),
           CASE(tools_are_known_whatever_their_target_and_version),
-          CASE(a_level_never_replaces_ofast), CASE(another_profile_is_another_plan))
+          CASE(a_level_never_replaces_ofast), CASE(lto_keeps_the_ofast_of_a_link),
+          CASE(another_profile_is_another_plan))

@@ -215,6 +215,15 @@ TEST(a_resumed_search_has_the_same_leader_and_repeats_no_point) {
     assert_true(leader.count > 0 && point_equal(&history.trials[history.leader].point, &leader));
     history_release(&history);
 
+    // Stripping a leader that nothing in this run has built.
+    search_init(&search, &world->subject, &(SearchOptions){.workers = 1, .deadline = INFINITY});
+    assert_true(history_load(&search.history, options.store, 7, &error));
+    Stripped stripped;
+    assert_true(strip_trial(&search, search.history.leader, &stripped, &error));
+    assert_near(true_gain(bits_of(&search.history.trials[stripped.trial].point)),
+                true_gain(bits_of(&leader)), 1e-6);
+    search_release(&search);
+
     world->builds = 0;
     run(world, options, &search);
     assert_int_equal(history_tally(&search.history).candidates, 100);

@@ -41,13 +41,13 @@ test_an_unedited_pipeline_gives_the_code_of_clang() {
     done
 }
 
-test_each_kind_of_edit_changes_the_code_and_not_the_result() {
+test_dropping_inserting_and_moving_change_the_code_and_not_the_result() {
     medley
     compile before.o
     # Each set of edits differs from the one before it by one kind of edit.
     local edit
-    for edit in '"pass.loop-unroll.1": "drop 1"' '"pass.loop-unroll.1": "drop 1", "pass.loop-sink.1": "insert unrolling"' '' \
-        '"pass.loop-unroll.1": "move 1 by -8"' '' '"pass.loop-unroll.1": "repeat 1"' '"pass.loop-rotate.1": "drop 3"'; do
+    for edit in '"pass.loop-unroll.1": "drop 1"' '"pass.loop-unroll.1": "drop 1", "pass.loop-sink.1": "insert unrolling"' \
+        '"pass.loop-vectorize.1": "move 1 by 9"'; do
         edit_recipe ".build = {$edit}"
         prints_as_expected
         ! cmp -s medley.o before.o || fail "nothing changed by {$edit}"

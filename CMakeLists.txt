@@ -6,6 +6,7 @@ option(HONECC_SANITIZE "Build with ASan and UBSan" OFF)
 option(HONECC_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
@@ -14,7 +15,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HEAVY REQUIRED IMPORTED_TARGET sqlite3 inih)
-# Linked statically, so that the launcher has no library to load but libc.
+# Linked statically, so that the launcher has no library to load.
 find_library(JANSSON NAMES libjansson.a jansson REQUIRED)
 find_library(XXHASH NAMES libxxhash.a xxhash REQUIRED)
 find_program(LLVM_CONFIG llvm-config-${HONECC_LLVM_VERSION})
@@ -55,6 +56,12 @@ target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY)
 
 add_executable(honecc src/cli/launcher.c)
 target_link_libraries(honecc light)
+# Loading even the C library is a third of the launcher's time.
+include(CheckLinkerFlag)
+check_linker_flag(C -static-pie HAS_STATIC_PIE)
+if(HAS_STATIC_PIE AND NOT HONECC_SANITIZE AND "${JANSSON}${XXHASH}" MATCHES "\\.a.*\\.a$")
+  target_link_options(honecc PRIVATE -static-pie)
+endif()
 set_target_properties(honecc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

@@ -239,7 +239,7 @@ test_it_passes_on_the_status_of_its_child() {
 
 test_it_loads_no_heavy_library() {
     expect 0 ldd "$BUILD/bin/honecc"
-    printed 'libc\.so'
+    printed 'libc\.so|statically linked'
     ! grep -E 'LLVM|sqlite|blas' "$OUT" || fail "the launcher loads too much"
 }
 

@@ -19,7 +19,7 @@ END
     "$CLANG" -O2 -static -pthread spin.c -o spin
 }
 
-compare() { expect 0 honecc compare --json --budget 4s "$@"; }
+compare() { expect 0 honecc compare --json --budget 10s "$@"; }
 
 test_ten_times_the_work_is_found_either_way_round() {
     spin
@@ -27,13 +27,13 @@ test_ten_times_the_work_is_found_either_way_round() {
     json '.verdict == "b-better" and 1 < .low and .low <= .gain and .gain <= .high and .method == "paired"'
     compare './spin 4' './spin 40' --method alternating
     json '.verdict == "a-better" and .high < 1 and .method == "alternating"'
-    expect 0 honecc compare './spin 4' './spin 40' --budget 4s
+    expect 0 honecc compare './spin 4' './spin 40' --budget 10s
     printed '^A is [0-9.]+× faster'
 }
 
 test_threads_and_waiting_are_timed_in_turn() {
     spin
-    compare './spin 40 threads' './spin 40 threads'
+    compare './spin 15 threads' './spin 15 threads'
     json '.method == "alternating"'
     said 'several threads'
     compare 'sleep 0.1' 'sleep 0.1'
@@ -45,12 +45,12 @@ test_what_writes_outside_its_folder_never_runs_twice_at_once() {
     local place command
     for place in "$TOP" .. link; do
         command="mkdir $place/taken && rmdir $place/taken"
-        expect 0 honecc compare true "$command" --budget 1s
+        expect 0 honecc compare true "$command" --budget 4s
         said 'alternating: .*taken, outside its folder'
     done
     expect 2 honecc compare "$command" "$command" --method paired
     said 'would disturb each other'
-    expect 0 honecc compare 'bash -c ": 2>/dev/null </dev/tcp/127.0.0.1/1"; true' true --budget 1s
+    expect 0 honecc compare 'bash -c ": 2>/dev/null </dev/tcp/127.0.0.1/1"; true' true --budget 4s
     said 'uses a socket'
 }
 

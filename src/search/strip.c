@@ -172,8 +172,9 @@ bool strip_trial(Search *search, int trial, Stripped *stripped, Error *error) {
                    .result = trial};
     arrange(&strip);
     double end = search_closing_time(search, trial);
-    if (!run_until(end - JOINT_TRIALS * search->trial_seconds, search->options.workers, weigh_each,
-                   &strip, error) ||
+    // With little time, nothing could be left out together unless something is first weighed alone.
+    double joint_seconds = fmin(JOINT_TRIALS * search->trial_seconds, (end - clock_now()) / 2);
+    if (!run_until(end - joint_seconds, search->options.workers, weigh_each, &strip, error) ||
         !run_until(end, 1, drop_idle, &strip, error))
         return false;
     *stripped = (Stripped){.trial = strip.result};

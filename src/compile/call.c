@@ -130,7 +130,7 @@ void call_read(Strings *arguments, Call *call) {
     call->roles[0] = ROLE_OPTION;
     const char *language = NULL;
     int file_count = 0;
-    for (int i = 1; items[i]; i++) {
+    for (int i = 1; i < call->arguments.count && items[i]; i++) {
         if (items[i][0] != '-') {
             call->roles[i] = role_of_file(call, items[i], language);
             file_count++;
@@ -155,7 +155,7 @@ void call_read(Strings *arguments, Call *call) {
         !call->links && (file_count > call->source_count || (call->output && file_count > 1));
     bool to_stream = call->output && text_among(call->output, LIST("-", "/dev/*", "/proc/*"));
     if (!call->obstacle && (!file_count || odd_compile || to_stream))
-        call->obstacle = to_stream ? call->output : items[0];
+        call->obstacle = to_stream ? call->output : "-c and several files";
 }
 
 void call_release(Call *call) {

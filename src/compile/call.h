@@ -23,7 +23,7 @@ typedef enum {
 typedef struct {
     Strings arguments;    // the compiler first; response files expanded
     Role *roles;          // one for each argument
-    const char *obstacle; // NULL, or the argument that keeps honecc from touching this call
+    const char *obstacle; // NULL, or what keeps honecc from touching this call
     bool links;
     bool partial;              // -r: what it links is an object
     int source_count;          // C, C++ and assembly

@@ -130,7 +130,9 @@ static void release_parts(Launch *launch) {
 static bool plan_parts(Launch *launch, const char *scratch) {
     const Recipe *recipe = &launch->recipe;
     release_parts(launch);
-    launch->count = call_split(&launch->call, scratch, &launch->parts);
+    Call *parts;
+    launch->count = call_split(&launch->call, scratch, &parts);
+    launch->parts = parts;
     launch->plans = memory_new((size_t)launch->count, sizeof(Plan));
     bool decided = false, lto = false;
     for (int i = 0; i < launch->count; i++) {

@@ -90,11 +90,17 @@ static bool run_duel(void *context, int worker, Error *error) {
     return raced;
 }
 
+// The trial of the earlier recipe, or -1.
+static int earlier_trial(const Tuning *tuning) {
+    return tuning->has_earlier ? history_find(&tuning->search.history, &tuning->choices.earlier)
+                               : -1;
+}
+
 // An earlier recipe stays unless the finalist beats it face to face.
 static bool defend_earlier(Tuning *tuning, const Failures *failures, int *finalist, bool *stays,
                            Error *error) {
     History *history = &tuning->search.history;
-    int earlier = tuning->has_earlier ? history_find(history, &tuning->choices.earlier) : -1;
+    int earlier = earlier_trial(tuning);
     *stays = false;
     if (earlier <= BASELINE)
         return true;
@@ -225,7 +231,7 @@ static bool try_finalist(Tuning *tuning, int chosen, Failures *failures, Result 
 // bad.
 static void judge_earlier(const Tuning *tuning, Result *result) {
     const History *history = &tuning->search.history;
-    int earlier = tuning->has_earlier ? history_find(history, &tuning->choices.earlier) : -1;
+    int earlier = earlier_trial(tuning);
     if (earlier <= BASELINE)
         return;
     const Trial *trial = &history->trials[earlier];

@@ -1,20 +1,23 @@
 # shellcheck shell=bash
-# Builds honecc, and sets what all benchmarks use. Their files go to $work.
+# Sets what all benchmarks use. Their files go to $work.
 set -euo pipefail
 
 bench=$(cd "$(dirname "$0")" && pwd)
 root=$(dirname "$bench")
-work=${BENCH_WORK:-$root/build/bench}
+work=$(realpath -m "${BENCH_WORK:-$root/build/bench}")
 CLANG=clang-$("$root/scripts/llvm-version")
 
 "$root/scripts/setup" build bench >&2
-# BENCH_HONECC names the folder of another honecc to measure.
-[[ ${BENCH_HONECC-} ]] || make -C "$root" >/dev/null
-export PATH="${BENCH_HONECC:-$root/build/bin}:$PATH"
 unset MAKEFLAGS MAKELEVEL
 mkdir -p "$work"
 
 # build_tool NAME: compiles bench/NAME.c to $work/NAME.
 build_tool() {
     "$CLANG" -O2 -D_GNU_SOURCE "$bench/$1.c" -lm -o "$work/$1"
+}
+
+# Builds honecc and puts it on the path. BENCH_HONECC names the folder of another honecc to measure.
+use_honecc() {
+    [[ ${BENCH_HONECC-} ]] || make -C "$root" >/dev/null
+    export PATH="${BENCH_HONECC:-$root/build/bin}:$PATH"
 }

@@ -4,6 +4,10 @@
 //   generate records SEED BYTES   log lines with numbers and identifiers
 //   generate sat SEED VARIABLES   random 3-SAT at the hard ratio of clauses
 //   generate colour SEED VERTICES four-colouring of a random graph, as CNF
+//   generate voice SEED BYTES     buzzing vowels and pauses, as 16-bit samples at 8 kHz
+//   generate chords SEED BYTES    three tones at a time over noise, in the same format
+//   generate family SEED LENGTH   a few closely related proteins, as FASTA
+//   generate peptides SEED COUNT  many short and distantly related ones
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,14 +85,71 @@ static void write_colouring(long vertices) {
     }
 }
 
+static void write_sample(int sample) {
+    putchar((int)((unsigned)sample & 0xff));
+    putchar((int)((unsigned)sample >> 8 & 0xff));
+}
+
+// A train of pulses rings a resonator. Integers give the same samples on every machine.
+static void write_voice(long bytes) {
+    while (bytes > 0) {
+        int period = 40 + below(60);
+        int pulse = below(5) ? 500 + below(2500) : 0;
+        int resonance = 100 + below(350);
+        int last = 0, before = 0;
+        for (int left = 600 + below(1400); left > 0; left--, bytes -= 2) {
+            int push = (left % period ? 0 : pulse) + below(41) - 20;
+            int sample = push + (resonance * last - 230 * before) / 256;
+            before = last;
+            last = sample;
+            write_sample(sample);
+        }
+    }
+}
+
+static void write_chords(long bytes) {
+    while (bytes > 0) {
+        int steps[3];
+        for (int tone = 0; tone < 3; tone++)
+            steps[tone] = 200 + below(3000);
+        for (int time = 0; time < 4000; time++, bytes -= 2) {
+            int sample = below(2001) - 1000;
+            for (int tone = 0; tone < 3; tone++)
+                sample += abs(time * steps[tone] % 16384 - 8192) - 4096;
+            write_sample(sample);
+        }
+    }
+}
+
+// Descendants of one ancestor, each with `percent` of its residues changed and some gaps.
+static void write_proteins(long count, long length, int percent) {
+    static const char residues[] = "ARNDCQEGHILKMFPSTWYV";
+    for (long protein = 0; protein < count; protein++) {
+        printf(">protein%ld\n", protein);
+        for (long i = 0; i < length; i++) {
+            int inherited = vocabulary[i % WORDS][0] + vocabulary[i % WORDS][1];
+            for (int copies = below(20) ? 1 : 2 * below(2); copies > 0; copies--)
+                putchar(residues[below(100) < percent ? below(20) : inherited % 20]);
+        }
+        putchar('\n');
+    }
+}
+
+static void write_family(long length) {
+    write_proteins(8, length, 30);
+}
+
+static void write_peptides(long count) {
+    write_proteins(count, 80, 50);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*write)(long size);
-    } kinds[] = {{"prose", write_prose},
-                 {"records", write_records},
-                 {"sat", write_sat},
-                 {"colour", write_colouring}};
+    } kinds[] = {{"prose", write_prose},      {"records", write_records},  {"sat", write_sat},
+                 {"colour", write_colouring}, {"voice", write_voice},      {"chords", write_chords},
+                 {"family", write_family},    {"peptides", write_peptides}};
     long size = argc == 4 ? strtol(argv[3], NULL, 10) : 0;
     for (size_t i = 0; size > 1 && i < sizeof kinds / sizeof *kinds; i++) {
         if (strcmp(argv[1], kinds[i].name) != 0)
@@ -98,6 +159,7 @@ int main(int argc, char **argv) {
         kinds[i].write(size);
         return 0;
     }
-    fputs("usage: generate prose|records|sat|colour SEED SIZE\n", stderr);
+    fputs("usage: generate prose|records|sat|colour|voice|chords|family|peptides SEED SIZE\n",
+          stderr);
     return 2;
 }

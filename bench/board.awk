@@ -1,0 +1,97 @@
+# Lays out the scoreboard: one table for the tuned input and one for the unseen.
+#
+# A line of input is a program, 1 if it is one of the C programs, the expert's build, honecc's
+# candidates, and for each input the gains of the expert, random search, honecc and honecc in two
+# minutes. What is missing is a dash.
+
+BEGIN {
+    COLUMNS = split("expert random honecc over_expert short", columns)
+    group_name["c"] = "the eight C programs"
+    group_name["all"] = "all"
+}
+
+{
+    program[NR] = $1
+    member["c", NR] = $2
+    member["all", NR] = 1
+    size["c"] += $2
+    size["all"]++
+    build[NR] = $3
+    candidates[NR] = $4
+    read_gains("tuned", 5)
+    read_gains("unseen", 9)
+}
+
+END {
+    print_table("tuned")
+    print ""
+    print_table("unseen")
+    print_shares("c")
+    print_shares("all")
+}
+
+function read_gains(input, field,    expert, honecc) {
+    gain[input, NR, "expert"] = expert = $field
+    gain[input, NR, "random"] = $(field + 1)
+    gain[input, NR, "honecc"] = honecc = $(field + 2)
+    gain[input, NR, "short"] = $(field + 3)
+    gain[input, NR, "over_expert"] = expert == "-" || honecc == "-" ? "-" : honecc / expert
+}
+
+function print_table(input,    row) {
+    printf "| gain over `clang -O3`, %s input | expert's build | random search, %s | honecc, %s ", input, budget, budget
+    print "| honecc over expert | honecc, 2m |" (input == "tuned" ? " candidates |" : "")
+    print "| --- | --- | --- | --- | --- | --- |" (input == "tuned" ? " --- |" : "")
+    for (row = 1; row <= NR; row++)
+        print_row(input, row)
+    print_means(input, "c")
+    print_means(input, "all")
+}
+
+function print_row(input, row,    i, value, cell) {
+    printf "| %s |", program[row]
+    for (i = 1; i <= COLUMNS; i++) {
+        value = gain[input, row, columns[i]]
+        cell = value == "-" ? "-" : sprintf("%.3f", value)
+        if (input == "tuned" && columns[i] == "expert" && value != "-")
+            cell = cell " (" build[row] ")"
+        printf " %s |", cell
+    }
+    print (input == "tuned" ? " " candidates[row] " |" : "")
+}
+
+# Sets `counted` to the number of the group's programs that have a figure.
+function sum_of_logs(input, group, column,    row, sum) {
+    counted = 0
+    for (row = 1; row <= NR; row++) {
+        if (member[group, row] && gain[input, row, column] != "-") {
+            sum += log(gain[input, row, column])
+            counted++
+        }
+    }
+    return sum
+}
+
+function shortfall(group) {
+    return counted < size[group] ? " (" counted " of " size[group] ")" : ""
+}
+
+function print_means(input, group,    i, sum) {
+    printf "| geometric mean, %s |", group_name[group]
+    for (i = 1; i <= COLUMNS; i++) {
+        sum = sum_of_logs(input, group, columns[i])
+        printf " %s |", counted ? sprintf("%.3f", exp(sum / counted)) shortfall(group) : "-"
+    }
+    print (input == "tuned" ? " |" : "")
+}
+
+# The share is a ratio of mean log gains, and means nothing where there was no gain.
+function print_shares(group,    i, tuned, unseen) {
+    printf "| share of the gain that remains, %s |", group_name[group]
+    for (i = 1; i <= COLUMNS; i++) {
+        tuned = sum_of_logs("tuned", group, columns[i])
+        unseen = sum_of_logs("unseen", group, columns[i])
+        printf " %s |", (tuned > 0 ? sprintf("%.0f%%", 100 * unseen / tuned) shortfall(group) : "-")
+    }
+    print ""
+}

@@ -1,0 +1,39 @@
+# shellcheck shell=bash disable=SC2154 # common.sh and programs.sh set these
+# Gets a program's source: a kernel from bench/kernels, any other from Debian.
+
+# Sources of the release's main suite, from this machine's mirror, without touching its own lists.
+apt_for_sources() {
+    apt-get -qq -o "Dir::Etc::SourceList=$work/apt/sources.list" -o Dir::Etc::SourceParts=/nonexistent \
+        -o "Dir::State::Lists=$work/apt/lists" -o "Dir::Cache=$work/apt" -o APT::Sandbox::User=root "$@"
+}
+
+list_sources() {
+    local release mirror
+    release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+    # shellcheck disable=SC2016 # apt fills these in
+    mirror=$(apt-get indextargets --format '$(RELEASE) $(REPO_URI)' "Origin: Debian" |
+        awk -v release="$release" '$1 == release { uri = $2 } END { print uri }')
+    [[ $mirror ]] || { echo "apt knows no Debian mirror; run apt-get update." >&2; exit 1; }
+    mkdir -p "$work/apt/lists/partial"
+    echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $release main" >"$work/apt/sources.list"
+    apt_for_sources update
+}
+
+# As its authors released it: Debian's patches rewrite some of the builds.
+unpack_package() {
+    mkdir -p "$work/sources"
+    if ! compgen -G "$work/sources/${package}_*.dsc" >/dev/null; then
+        [[ -f $work/apt/sources.list ]] || list_sources
+        (cd "$work/sources" && apt_for_sources source --download-only "$package" >/dev/null)
+    fi
+    dpkg-source --no-check --skip-patches -x "$work/sources/${package}"_*.dsc "$1" >/dev/null
+}
+
+# enter_fresh_copy FOLDER: goes to a new copy of the program last described, with its inputs.
+enter_fresh_copy() {
+    rm -rf "$1"
+    mkdir -p "$(dirname "$1")"
+    if [[ $package ]]; then unpack_package "$1"; else cp -r "$bench/kernels" "$1"; fi
+    cd "$1" || exit
+    inputs
+}

@@ -51,7 +51,7 @@ endfunction()
 honecc_library(light base recipe compile build)
 target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m)
 
-honecc_library(heavy measure store search program report)
+honecc_library(heavy measure store ml search program recorded report)
 target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY)
 
 add_executable(honecc src/cli/launcher.c)

@@ -6,8 +6,10 @@ endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_executable(list-knobs list-knobs.c)
-target_link_libraries(list-knobs light)
+foreach(tool list-knobs fingerprint)
+  add_executable(${tool} ${tool}.c)
+  target_link_libraries(${tool} light)
+endforeach()
 
 file(GLOB units CONFIGURE_DEPENDS unit/*.c)
 foreach(source IN LISTS units)

@@ -25,7 +25,7 @@ printed() { grep -qE -- "$1" "$OUT" || fail "standard output lacks: $1"; }
 said() { grep -qE -- "$1" "$ERR" || fail "standard error lacks: $1"; }
 never_said() { ! grep -qE -- "$1" "$ERR" || fail "standard error has: $1"; }
 json() { jq -es "length == 1 and (.[0] | $1)" "$OUT" >/dev/null || fail "not true of the JSON: $1"; }
-same() { cmp -s "$1" "$2" || fail "$1 and $2 differ"; }
+same() { diff -a "$1" "$2" >"$TOP/differences" || { head -c 600 "$TOP/differences" >&2; false; } || fail "$1 and $2 differ"; }
 different() { ! cmp -s "$1" "$2" || fail "$1 and $2 are the same"; }
 absent() { [[ ! -e $1 ]] || fail "$1 exists"; }
 warned_once() { [[ $(grep -c 'honecc: warning' "$ERR") == 1 ]] || fail "not exactly one warning"; }
@@ -78,10 +78,11 @@ edit_recipe() {
     mv "$TOP/edited" honecc-recipe/recipe.json
 }
 
+# use_profile FILE [EXTENSION]
 use_profile() {
     local name
     name=$(xxhsum -H3 <"$1" | grep -oE '[0-9a-f]{16}')
-    cp "$1" "honecc-recipe/$name.profdata"
+    cp "$1" "honecc-recipe/$name.${2:-profdata}"
     edit_recipe ".profile = \"$name\" | .build += {pgo: \"on\", opt: \"3\"}"
 }
 
@@ -111,3 +112,33 @@ has_stragglers() {
 }
 
 nothing_left_running() { ! has_stragglers; }
+
+# blank_recipe COMPILER FLAGS SOURCE...: a recipe without decisions, for the program `app`, whose
+# compiles and link all have these flags.
+blank_recipe() {
+    local banner flags
+    banner=$("$1" -v 2>&1)
+    read -ra flags <<<"$2"
+    mkdir -p honecc-recipe
+    jq -n --arg compiler "$(grep -oE '(clang|^gcc) version [0-9.]+' <<<"$banner" | sed 's/ version//')" \
+        --arg target "$(sed -n 's/^Target: //p' <<<"$banner")" \
+        --arg flags "$("$BUILD/tests/fingerprint" "$1" "${flags[@]}" some.c)" \
+        '{version: 2, $compiler, $target, build: {}, files: {}, sources: {($flags): $ARGS.positional},
+          links: [{$flags, level: "3", name: "app"}]}' --args "${@:3}" >honecc-recipe/recipe.json
+}
+
+# decide SOURCE SYMBOL DECISIONS [APART]: the function's decisions, in place of those that it had.
+# SYMBOL is a pattern.
+decide() {
+    local checksum symbol
+    "$CLANG" -O3 -fopenmp-simd -Xclang -disable-llvm-passes -emit-llvm -c "$1" -o "$TOP/raw.bc"
+    read -r checksum symbol < <("$BUILD/libexec/honecc/honecc-passes" "$TOP/raw.bc" /dev/null "--tag=$1" --list |
+        awk -F'\t' -v pattern="^($2)\$" '$3 ~ pattern && $4 == "function" { print $1, $3 }')
+    edit_recipe ".functions[\"$1\"][\"$symbol\"] = {apart: ${4:-true}, checksum: \"$checksum\", decisions: $3}"
+}
+
+# code_of FILE SYMBOL: the instructions of a function, without addresses.
+code_of() {
+    objdump -d --no-show-raw-insn --no-addresses "$1" | awk -v pattern="^<$2(\\\\.llvm\\\\.[0-9]+)?>:" \
+        '/^</ { inside = $0 ~ pattern; next } inside && !/nop|int3|^$/ { sub(/ *#.*/, ""); gsub(/-?0x[0-9a-f]+\(%rip\)/, ""); print }'
+}

@@ -1,11 +1,23 @@
-// Prints each knob with each of its values, for the tests that try them on the real compiler.
+// Prints each knob of a table with each of its values, for the tests that try them on the real
+// compilers.
+#include "base/memory.h"
 #include "recipe/knobs.h"
 
 #include <stdio.h>
 
-int main(void) {
-    for (const KnobSpec *spec = knob_specs; spec < knob_specs + knob_spec_count; spec++)
-        for (const char *const *value = spec->values; *value; value++)
-            printf("%s %s\n", spec->name, *value);
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        const KnobTable *table;
+    } tables[] = {{"clang", &clang_knobs},
+                  {"gcc", &gcc_knobs},
+                  {"function", &function_knobs},
+                  {"loop", &loop_knobs},
+                  {"call", &call_knobs}};
+    for (int i = 0; argc == 2 && i < COUNT(tables); i++)
+        EACH_SPEC (spec, tables[i].table)
+            for (const char *const *value = spec->values;
+                 *value && text_equal(argv[1], tables[i].name); value++)
+                printf("%s %s\n", spec->name, *value);
     return 0;
 }

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Where the objects of a compile-and-link are said to be. Clang deletes the real ones.
+// Where the objects of a compile-and-link are said to be. The compiler deletes the real ones.
 #define BETWEEN "/between"
 
 typedef struct {
@@ -80,7 +80,7 @@ static void note_compiler(Notes *notes, Strings *arguments) {
     Call call, *parts = NULL;
     call_read(arguments, &call);
     char *between = text_format(BETWEEN "-%d-%.9f", (int)getpid(), clock_now());
-    bool understood = notes->tool == TOOL_CLANG && !call.obstacle;
+    bool understood = tool_is_tuned(notes->tool) && !call.obstacle;
     int count = understood ? call_split(&call, between, &parts) : 0;
     for (int i = 0; i < count; i++) {
         note_part(notes, &parts[i]);

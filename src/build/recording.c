@@ -28,7 +28,7 @@ static bool is_linked(const Recording *recording, int index) {
     if (node->step.tool == TOOL_EDITOR && node->step.input_count &&
         node->step.inputs[0].producer >= 0)
         return is_linked(recording, node->step.inputs[0].producer);
-    return node->step.tool == TOOL_CLANG && node->call.links && !node->call.partial;
+    return tool_is_tuned(node->step.tool) && node->call.links && !node->call.partial;
 }
 
 // Two steps may make the same bytes, so the one that wrote to this very path comes first.
@@ -45,7 +45,7 @@ static void join(Recording *recording, Index *producers) {
         input->producer = producer_of(producers, input->content, path);
         free(path);
         // A link takes only names from a shared library, and no decision changes those.
-        if (input->producer >= 0 && step->tool == TOOL_CLANG &&
+        if (input->producer >= 0 && tool_is_tuned(step->tool) &&
             is_linked(recording, input->producer)) {
             input->producer = -1;
             input->content = 0;
@@ -66,7 +66,7 @@ static bool load_node(const char *path, Recording *recording, Index *producers, 
     Node *node = APPEND(recording->nodes, recording->count);
     if (!step_read(path, &node->step, error))
         return false;
-    if (node->step.tool == TOOL_CLANG && !node->step.obstacle) {
+    if (tool_is_tuned(node->step.tool) && !node->step.obstacle) {
         Strings arguments = {0};
         strings_add_all(&arguments, &node->step.arguments);
         call_read(&arguments, &node->call);

@@ -6,7 +6,7 @@
 
 typedef struct {
     Step step;
-    Call call;  // of a clang step
+    Call call;  // of a compile or link
     bool live;  // it leads to an artifact that is tuned
     bool used;  // a later step takes its output
     char *name; // in a recipe, if a recipe may decide on this compile or link; else NULL

@@ -21,7 +21,8 @@ struct Product {
     char *path;
     Hash content;
     double seconds;
-    bool lto; // it holds bitcode for the link
+    bool lto;   // it holds intermediate code for the link
+    bool stale; // see Applied
 };
 
 typedef struct Product Product;
@@ -29,20 +30,28 @@ typedef struct Product Product;
 // One candidate on its way through the steps.
 typedef struct {
     Replay *replay;
-    const Recipe *recipe; // NULL for the baseline
-    bool instrumented;
+    Order order;
     Product *products; // for each node; their paths are the cache's
 } Round;
 
 void replay_init(Replay *replay, const Recording *recording, const char *folder, int workers) {
-    *replay = (Replay){
-        .recording = recording, .folder = text_copy(folder), .workers = workers, .slim = true};
+    *replay = (Replay){.recording = recording,
+                       .folder = text_copy(folder),
+                       .workers = workers,
+                       .slim = {true, true}};
     replay->baseline_seconds = memory_new((size_t)recording->count, sizeof(double));
     // Bare bitcode is of no use to a step that takes machine code, short of the last link.
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
         bool edits_objects = node->step.tool == TOOL_EDITOR && node->used;
-        bool plain_link = node->step.tool == TOOL_CLANG && node->call.links && !node->name;
-        replay->slim &= !node->live || !(edits_objects || plain_link);
+        bool plain_link = tool_is_tuned(node->step.tool) && node->call.links && !node->name;
+        bool slim = !node->live || !(edits_objects || plain_link);
+        // LLVM's archiver cannot index GCC's intermediate code, and GCC's debug information
+        // differs.
+        bool hinders_gcc =
+            node->live && (strstr(path_base(node->step.arguments.items[0]), "llvm-") ||
+                           call_has_debug_info(&node->call));
+        replay->slim[FAMILY_CLANG] &= slim;
+        replay->slim[FAMILY_GCC] &= slim && !hinders_gcc;
     }
     pthread_mutex_init(&replay->lock, NULL);
     pthread_cond_init(&replay->finished, NULL);
@@ -65,25 +74,25 @@ void replay_release(Replay *replay) {
 
 // The launcher's choices, made from the graph instead of from the files.
 static void plan_node(const Round *round, const Node *node, bool lto_inputs, Plan *plan) {
-    const Recipe *recipe = round->recipe;
+    const Recipe *recipe = round->order.recipe;
     *plan = (Plan){0};
-    if (!recipe || node->step.tool != TOOL_CLANG)
+    if (!recipe || !tool_is_tuned(node->step.tool))
         return;
     if (node->name && !node->call.links) {
         plan_compile(recipe, node->name, &node->call, plan);
-        if (round->replay->slim)
+        if (round->replay->slim[plan->family])
             plan_slim(plan);
     } else if (node->name && lto_inputs) {
         plan_link(recipe,
                   recipe_find(recipe->links, recipe->link_count, node->name, node->call.flags),
                   &node->call, plan);
     }
-    if (round->instrumented && (node->name || (node->call.links && !node->call.partial)))
-        plan_instrument(&node->call, plan);
+    if (round->order.counts && (node->name || (node->call.links && !node->call.partial)))
+        plan_instrument(recipe, &node->call, round->order.counts, plan);
 }
 
 static Limits limits_for(const Replay *replay, const Round *round, int index) {
-    if (!round->recipe)
+    if (!round->order.recipe)
         return (Limits){0};
     bool links = replay->recording->nodes[index].call.links;
     double usual = links ? replay->total_seconds : replay->baseline_seconds[index];
@@ -101,17 +110,27 @@ static bool make_product(const Round *round, int index, const Plan *plan, Hash k
         if (node->step.inputs[i].producer >= 0)
             inputs[i] = round->products[node->step.inputs[i].producer].path;
     char *folder = text_format("%s/" HASH_FORMAT, replay->folder, key);
-    char *listing = !round->recipe && node->call.source ? path_join(folder, ".sources") : NULL;
+    char *listing =
+        !round->order.recipe && node->call.source ? path_join(folder, ".sources") : NULL;
     product->path = path_join(folder, path_base(node->step.output));
-    Rerun rerun = {
-        node, plan, inputs, folder, product->path, listing, limits_for(replay, round, index)};
+    Rerun rerun = {node,
+                   plan,
+                   inputs,
+                   folder,
+                   product->path,
+                   listing,
+                   limits_for(replay, round, index),
+                   replay->folder,
+                   round->order.sites};
     double started = clock_now();
-    bool succeeded = false, ran = rerun_step(&rerun, &succeeded, error);
-    product->seconds = clock_now() - started;
+    Applied applied;
+    bool ran = rerun_step(&rerun, &applied, error);
+    product->seconds = clock_now() - started + applied.spared;
     // The user's build will also generate the machine code that a slim compile leaves out.
     if (plan->lto && !plan->fat)
-        product->seconds *= 2;
-    product->content = succeeded ? hash_file(product->path) : 0;
+        product->seconds += replay->baseline_seconds[index];
+    product->stale = applied.stale;
+    product->content = applied.succeeded ? hash_file(product->path) : 0;
     product->state = !ran ? PRODUCT_ABSENT : product->content ? PRODUCT_MADE : PRODUCT_FAILED;
     if (listing) {
         pthread_mutex_lock(&replay->lock);
@@ -162,6 +181,9 @@ static bool obtain(const Round *round, int index, bool wait, Error *error) {
     Plan plan;
     plan_node(round, node, lto_inputs, &plan);
     key = hash_number(key, plan_hash(&plan));
+    // The listing comes only from running the step, whose stages are on the shelf if it has run.
+    if (round->order.sites && plan.piece_count)
+        key = hash_text(key, "listed");
     int slot;
     Product product = reserve(round->replay, key, wait, &slot);
     bool obtained = true;
@@ -192,14 +214,12 @@ static bool run_round(const Round *round, bool *failed, Error *error) {
     return true;
 }
 
-bool replay_build(Replay *replay, const Recipe *recipe, bool instrumented, Made *made,
-                  Error *error) {
+bool replay_build(Replay *replay, Order order, Made *made, Error *error) {
     const Recording *recording = replay->recording;
-    Round round = {replay, recipe, instrumented,
-                   memory_new((size_t)recording->count, sizeof(Product))};
+    Round round = {replay, order, memory_new((size_t)recording->count, sizeof(Product))};
     *made = (Made){0};
     bool ran = run_round(&round, &made->failed, error) &&
-               (!recipe || sources_check(&replay->sources, error));
+               (!order.recipe || sources_check(&replay->sources, error));
     for (int i = 0; ran && !made->failed && i < recording->artifact_count; i++) {
         const Product *product = &round.products[recording->artifacts[i].producer];
         strings_add(&made->paths, product->path);
@@ -208,7 +228,8 @@ bool replay_build(Replay *replay, const Recipe *recipe, bool instrumented, Made 
     pthread_mutex_lock(&replay->lock);
     for (int i = 0; i < recording->count; i++) {
         made->seconds += round.products[i].seconds;
-        if (!recipe)
+        made->stale |= round.products[i].stale;
+        if (!order.recipe)
             replay->baseline_seconds[i] = round.products[i].seconds;
     }
     pthread_mutex_unlock(&replay->lock);
@@ -218,30 +239,27 @@ bool replay_build(Replay *replay, const Recipe *recipe, bool instrumented, Made 
 
 typedef struct {
     Replay *replay;
-    const Recipe *recipe;
-    bool instrumented;
+    Order order;
     Made *made;
 } Together;
 
 static bool build_share(void *context, int worker, Error *error) {
     const Together *together = context;
     Made own = {0};
-    bool built = replay_build(together->replay, together->recipe, together->instrumented,
-                              worker ? &own : together->made, error);
+    bool built =
+        replay_build(together->replay, together->order, worker ? &own : together->made, error);
     strings_release(&own.paths);
     return built;
 }
 
-bool replay_build_together(Replay *replay, const Recipe *recipe, bool instrumented, Made *made,
-                           Error *error) {
+bool replay_build_together(Replay *replay, Order order, Made *made, Error *error) {
     *made = (Made){0};
-    return workers_run(replay->workers, build_share,
-                       &(Together){replay, recipe, instrumented, made}, error);
+    return workers_run(replay->workers, build_share, &(Together){replay, order, made}, error);
 }
 
 bool replay_prove(Replay *replay, bool *proved, Error *error) {
     Made made;
-    bool ran = replay_build_together(replay, NULL, false, &made, error);
+    bool ran = replay_build_together(replay, (Order){0}, &made, error);
     Hash recorded = 0;
     for (int i = 0; i < replay->recording->artifact_count; i++)
         recorded = hash_number(recorded, replay->recording->artifacts[i].content);

@@ -21,15 +21,23 @@ typedef struct {
     Sources sources;
     double *baseline_seconds; // for each node
     double total_seconds;     // their sum
-    bool slim;                // see plan_slim
+    bool slim[FAMILY_COUNT];  // see plan_slim
     int workers;
     pthread_mutex_t lock;
     pthread_cond_t finished;
 } Replay;
 
+// What to build. {0} is the baseline.
+typedef struct {
+    const Recipe *recipe;
+    const char *counts; // to instrument the program: the folder for its profile
+    Buffer *sites;      // takes the listing of each module that is split, once for each recipe
+} Order;
+
 // What a build made. Starts as {0}.
 typedef struct {
     bool failed;
+    bool stale;     // some functions do not fit the profile
     Strings paths;  // one for each artifact of the recording
     Hash content;   // of them all
     double seconds; // that the steps would take, one after the other, from nothing
@@ -42,12 +50,10 @@ void replay_release(Replay *replay);
 bool replay_prove(Replay *replay, bool *proved, Error *error);
 
 // Builds on the calling thread. A step that fails, hangs or exhausts memory makes `made` fail.
-bool replay_build(Replay *replay, const Recipe *recipe, bool instrumented, Made *made,
-                  Error *error);
+bool replay_build(Replay *replay, Order order, Made *made, Error *error);
 
-// The same on all workers.
-bool replay_build_together(Replay *replay, const Recipe *recipe, bool instrumented, Made *made,
-                           Error *error);
+// The same on all workers, with no `sites`.
+bool replay_build_together(Replay *replay, Order order, Made *made, Error *error);
 
 // The baseline's output of a live node, or NULL.
 const char *replay_baseline_output(Replay *replay, int node);

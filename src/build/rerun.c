@@ -23,7 +23,7 @@ static void redirect_link_inputs(const Rerun *rerun, Strings *arguments) {
         if (!rerun->inputs[i])
             continue;
         if (text_equal(arguments->items[index], "-l"))
-            replace(arguments, index++, text_copy("-Qunused-arguments"));
+            replace(arguments, index++, text_copy("-w"));
         replace(arguments, index, text_copy(rerun->inputs[i]));
     }
 }
@@ -36,7 +36,8 @@ static bool check_room(const Buffer *printed, Error *error) {
     return error_note(error, "Free some disk space and run the command again.");
 }
 
-static bool rerun_clang(const Rerun *rerun, const Job *how, bool *succeeded, Error *error) {
+// The recorded call, on the rerun's files.
+static void redirect_call(const Rerun *rerun, Call *call) {
     const Call *recorded = &rerun->node->call;
     Strings redirected = {0}, arguments = {0};
     strings_add_all(&redirected, &recorded->arguments);
@@ -46,18 +47,22 @@ static bool rerun_clang(const Rerun *rerun, const Job *how, bool *succeeded, Err
             !text_among(redirected.items[i], side_outputs))
             strings_add(&arguments, redirected.items[i]);
     strings_add_each(&arguments, "-o", rerun->output, NULL);
-    if (rerun->listing)
-        strings_add_each(&arguments, "-Qunused-arguments", "-MD", "-MT", "object", "-MF",
-                         rerun->listing, NULL);
-    Call call;
-    call_read(&arguments, &call);
-    Applied applied;
-    bool ran = apply_plan(&call, rerun->plan, how, rerun->folder, &applied, error) &&
-               check_room(&applied.printed, error);
-    *succeeded = applied.succeeded;
-    buffer_release(&applied.printed);
-    call_release(&call);
+    if (rerun->listing) {
+        call_add_quiet(recorded, &arguments);
+        strings_add_each(&arguments, "-MD", "-MT", "object", "-MF", rerun->listing, NULL);
+    }
+    call_read(&arguments, call);
     strings_release(&redirected);
+}
+
+static bool rerun_compiler(const Rerun *rerun, const Job *how, Applied *applied, Error *error) {
+    Call call;
+    redirect_call(rerun, &call);
+    Workplace place = {*how, rerun->folder, rerun->shelf, rerun->sites};
+    bool ran = rerun->outlines
+                   ? apply_outline(&call, rerun->plan, &place, &applied->succeeded, error)
+                   : apply_plan(&call, rerun->plan, &place, applied, error);
+    call_release(&call);
     return ran;
 }
 
@@ -74,7 +79,7 @@ static bool redirect_member(const Rerun *rerun, int input, Strings *arguments, E
     return folder_make_above(renamed, error) && file_copy(path, renamed, error);
 }
 
-static bool rerun_in_place(const Rerun *rerun, const Job *how, bool *succeeded, Error *error) {
+static bool rerun_in_place(const Rerun *rerun, const Job *how, Applied *applied, Error *error) {
     const Step *step = &rerun->node->step;
     Strings arguments = {0};
     strings_add_all(&arguments, &step->arguments);
@@ -91,16 +96,15 @@ static bool rerun_in_place(const Rerun *rerun, const Job *how, bool *succeeded, 
     Job job = *how;
     job.argv = arguments.items;
     Outcome outcome = {0};
-    Buffer printed = {0};
-    ran = ran && process_capture(&job, &outcome, &printed, error) && check_room(&printed, error);
-    *succeeded = ran && outcome.status == 0;
-    buffer_release(&printed);
+    ran = ran && process_capture(&job, &outcome, &applied->printed, error);
+    applied->succeeded = ran && outcome.status == 0;
     free(overflow);
     strings_release(&arguments);
     return ran;
 }
 
-bool rerun_step(const Rerun *rerun, bool *succeeded, Error *error) {
+bool rerun_step(const Rerun *rerun, Applied *applied, Error *error) {
+    *applied = (Applied){0};
     const Step *step = &rerun->node->step;
     Strings environment = {0};
     strings_add_all(&environment, &step->environment);
@@ -108,9 +112,11 @@ bool rerun_step(const Rerun *rerun, bool *succeeded, Error *error) {
     strings_adopt(&environment, text_format("TMPDIR=%s", rerun->folder));
     Job how = {.folder = step->folder, .environment = &environment, .limits = rerun->limits};
     file_remove(rerun->folder);
-    bool ran =
-        folder_make(rerun->folder, error) &&
-        (step->tool == TOOL_CLANG ? rerun_clang : rerun_in_place)(rerun, &how, succeeded, error);
+    bool ran = folder_make(rerun->folder, error) &&
+               (tool_is_tuned(step->tool) ? rerun_compiler : rerun_in_place)(rerun, &how, applied,
+                                                                             error) &&
+               check_room(&applied->printed, error);
+    buffer_release(&applied->printed);
     strings_release(&environment);
     return ran;
 }

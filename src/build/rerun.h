@@ -6,7 +6,7 @@
 
 #include "base/process.h"
 #include "build/recording.h"
-#include "compile/plan.h"
+#include "compile/apply.h"
 
 typedef struct {
     const Node *node;
@@ -16,6 +16,10 @@ typedef struct {
     const char *output;        // in that folder
     const char *listing;       // where a compile lists the files that it read, or NULL
     Limits limits;
+    const char *shelf; // as in a Workplace
+    Buffer *sites;     // takes its listing; may be NULL
+    bool outlines;     // see apply_outline
 } Rerun;
 
-bool rerun_step(const Rerun *rerun, bool *succeeded, Error *error);
+// What the step printed is not kept.
+bool rerun_step(const Rerun *rerun, Applied *applied, Error *error);

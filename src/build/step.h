@@ -18,11 +18,11 @@ typedef struct {
     Tool tool;
     char *folder;
     Strings environment; // the variables that a compiler heeds
-    Strings arguments;   // for clang, a simple call (see call_split)
+    Strings arguments;   // for a compiler, a simple call (see call_split)
     char *obstacle;      // why honecc leaves this step alone, or NULL
     Input *inputs;
     int input_count;
-    int target; // the index of the archive or edited file; 0 for clang
+    int target; // the index of the archive or edited file; 0 for a compiler
     char *output;
     Hash content; // of the output
 } Step;

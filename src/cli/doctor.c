@@ -4,7 +4,7 @@
 #include "base/workers.h"
 #include "cli/commands.h"
 #include "compile/toolchain.h"
-#include "measure/arena.h"
+#include "measure/sampler.h"
 #include "report/json.h"
 
 #include <math.h>
@@ -32,18 +32,17 @@ static void diagnose(Diagnoses *all, const char *name, bool present, const char 
     va_end(arguments);
 }
 
-static void diagnose_knobs(const Toolchain *toolchain, Diagnoses *all) {
-    int hidden = 0, present = 0;
-    for (const KnobSpec *spec = knob_specs; spec < knob_specs + knob_spec_count; spec++) {
-        hidden += spec->stage != STAGE_DRIVER;
-        present += spec->stage != STAGE_DRIVER && toolchain_has(toolchain, spec, spec->values[0]);
-    }
-    diagnose(all, "knobs", present > 0, "%d of %d hidden options", present, hidden);
+static int count_knobs(const Toolchain *toolchain) {
+    int present = 0;
+    EACH_SPEC (spec, knobs_of(toolchain->family))
+        present += toolchain_has(toolchain, spec, spec->values[0]);
+    return present;
 }
 
 static bool examine_compiler(const char *scratch, Diagnoses *all, Error *error) {
     if (compiler_tool(CLANG) != TOOL_CLANG) {
-        diagnose(all, "clang", false, "nothing can be tuned without it: " PACKAGE("clang"));
+        diagnose(all, "clang", false,
+                 "only builds with GCC can be tuned without it: " PACKAGE("clang"));
         return true;
     }
     Toolchain toolchain;
@@ -60,8 +59,23 @@ static bool examine_compiler(const char *scratch, Diagnoses *all, Error *error) 
         diagnose(all, "pipelines", toolchain.pipelines,
                  toolchain.pipelines ? "honecc-passes"
                                      : "honecc-passes is missing; install honecc again");
-        diagnose_knobs(&toolchain, all);
+        diagnose(all, "knobs", count_knobs(&toolchain) > 0, "%d of %d options of clang",
+                 count_knobs(&toolchain), clang_knobs.count);
     }
+    toolchain_release(&toolchain);
+    return probed;
+}
+
+static bool examine_gcc(const char *scratch, Diagnoses *all, Error *error) {
+    if (compiler_tool("gcc") != TOOL_GCC) {
+        diagnose(all, "gcc", false, "--allow other-compiler needs it: apt-get install gcc g++");
+        return true;
+    }
+    Toolchain toolchain;
+    bool probed = toolchain_probe("gcc", scratch, &toolchain, error);
+    if (probed)
+        diagnose(all, "gcc", true, "%s, %d of %d flags and parameters", toolchain.compiler.name,
+                 count_knobs(&toolchain), gcc_knobs.count);
     toolchain_release(&toolchain);
     return probed;
 }
@@ -93,6 +107,10 @@ static bool examine_machine(const char *scratch, Diagnoses *all, Error *error) {
                         : "runs get a copy of this folder, which is slower; an overlay needs user "
                           "namespaces");
         diagnose(all, "pairing", pairs, "%s", pairs ? "two runs can share a core" : arena.reason);
+        diagnose(all, "sampling", sampler_works(),
+                 sampler_works() ? "hot code is found by the CPU clock"
+                                 : "hot code is found by counting, which is coarser: sysctl "
+                                   "kernel.perf_event_paranoid=2");
         diagnose(all, "noise", true, "one pair varies by %.1f%% paired, %.1f%% alternating", paired,
                  alternating);
     }
@@ -108,7 +126,8 @@ static bool run(Invocation *invocation, Error *error) {
     if (!scratch)
         return false;
     Diagnoses all = {0};
-    bool done = examine_compiler(scratch, &all, error) && examine_machine(scratch, &all, error);
+    bool done = examine_compiler(scratch, &all, error) && examine_gcc(scratch, &all, error) &&
+                examine_machine(scratch, &all, error);
     bool json = settings_is_on(&invocation->settings, "json");
     if (json)
         report_diagnoses_json(all.items, all.count, &invocation->output);

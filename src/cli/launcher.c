@@ -41,10 +41,11 @@ static int become(char **argv) {
     return EXIT_USAGE;
 }
 
-// A wrapper such as ccache, before clang or under its name, is run as `exec` would run it.
-static void catch_wrapped_clang(char *const *argv) {
-    bool wraps =
-        tool_named(argv[0]) == TOOL_CLANG || (argv[1] && tool_named(argv[1]) == TOOL_CLANG);
+// A wrapper such as ccache, before the compiler or under its name, is run as `exec` would run it.
+static void catch_wrapped_compiler(char *const *argv) {
+    static const char *const drivers[] = {"cc", "c++", NULL};
+    bool wraps = tool_is_tuned(tool_named(argv[0])) || text_among(path_base(argv[0]), drivers) ||
+                 (argv[1] && (tool_is_tuned(tool_named(argv[1])) || text_among(argv[1], drivers)));
     if (!wraps || getenv(LAUNCHER_VARIABLE))
         return;
     const char *named = getenv(RECIPE_VARIABLE);
@@ -70,7 +71,7 @@ int main(int argc, char **argv) {
         return hand_over(argv);
     Tool tool = compiler_tool(argv[1]);
     if (tool == TOOL_NONE) {
-        catch_wrapped_clang(argv + 1);
+        catch_wrapped_compiler(argv + 1);
         return become(argv + 1);
     }
     setenv(LAUNCHED_VARIABLE, "1", true);
@@ -81,7 +82,7 @@ int main(int argc, char **argv) {
         fprintf(stderr, "honecc: %s\n", error.message);
         return EXIT_MACHINE;
     }
-    if (records || (tool == TOOL_CLANG && launch_clang(argv + 1, &status)))
+    if (records || (tool_is_tuned(tool) && launch_compiler(argv + 1, &status)))
         return end_with(status);
     return become(argv + 1);
 }

@@ -1,29 +1,89 @@
-// honecc-passes: runs pipelines on bitcode, for compile/apply.c.
+// honecc-passes: works on bitcode, for compile/.
 //
-//   honecc-passes IN.bc OUT.bc [-OPTION | PIPELINE]…
+//   honecc-passes IN.bc OUT.bc STEP…
 //
-// The arguments take effect in order, so an option holds for the pipelines after it.
-#include "ir/module.h"
+// The steps take effect in order:
+//
+//   PIPELINE                   run it
+//   -OPTION                    one of LLVM's, for the pipelines after it
+//   --tag=FILE                 name functions, loops and calls (ir/tags.h)
+//   --expect=CHECKSUM          warn if there is no such function
+//   --list                     print the sites (base/site.h)
+//   --split=SUFFIX,CHECKSUM,…  cut pieces out, to beside OUT.bc, and print the sites (ir/split.h)
+//   --mark=MARK, --tune=CPU    see ir/marks.h
+#include "base/memory.h"
+#include "base/path.h"
+#include "compile/stage.h"
+#include "ir/marks.h"
+#include "ir/split.h"
+#include "ir/tags.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool split(Module *module, const char *text, const char *output, Buffer *listing,
+                  Error *error) {
+    Strings words = {0};
+    strings_split(&words, text, ",");
+    Hash *checksums = memory_new((size_t)words.count, sizeof *checksums);
+    int count = 0;
+    for (int i = 1; i < words.count; i++)
+        count += hash_parse(words.items[i], &checksums[count]);
+    char *folder = path_parent(output);
+    bool done = split_module(module, checksums, count, words.count ? words.items[0] : "", folder,
+                             listing, error);
+    free(folder);
+    free(checksums);
+    strings_release(&words);
+    return done;
+}
+
+static void expect(const Module *module, const char *text) {
+    Hash checksum;
+    if (!hash_parse(text, &checksum) || !tags_have_function(module, checksum))
+        fprintf(stderr, "warning: %s " LAPSED_WORDS "\n", text);
+}
+
+static bool take_step(Module *module, const char *step, const char *output, Buffer *listing,
+                      Error *error) {
+    const char *value = step + strcspn(step, "=") + (strchr(step, '=') != NULL);
+    if (text_starts(step, "--split="))
+        return split(module, value, output, listing, error);
+    if (text_starts(step, "--mark="))
+        return marks_apply(module, value, error);
+    if (*step != '-')
+        return !*step || module_run(module, step, error);
+    if (text_starts(step, "--tag="))
+        tags_attach(module, value);
+    else if (text_starts(step, "--expect="))
+        expect(module, value);
+    else if (text_equal(step, "--list"))
+        tags_list(module, 0, listing);
+    else if (text_starts(step, "--tune="))
+        marks_tune(module, value);
+    else
+        module_set_option(step);
+    return true;
+}
 
 int main(int argc, char **argv) {
     if (argc < 3) {
-        fputs("usage: honecc-passes IN.bc OUT.bc [-OPTION | PIPELINE]...\n", stderr);
+        fputs("usage: honecc-passes IN.bc OUT.bc STEP...\n", stderr);
         return 2;
     }
     Error error;
+    Buffer listing = {0};
     Module *module = module_read(argv[1], &error);
     bool done = module != NULL;
-    for (int i = 3; done && i < argc; i++) {
-        if (argv[i][0] == '-')
-            module_set_option(argv[i]);
-        else if (argv[i][0])
-            done = module_run(module, argv[i], &error);
-    }
+    for (int i = 3; done && i < argc; i++)
+        done = take_step(module, argv[i], argv[2], &listing, &error);
     done = done && module_write(module, argv[2], &error);
+    if (done && (fputs(buffer_text(&listing), stdout) < 0 || fflush(stdout) != 0))
+        done = error_system(&error, "cannot print the sites");
     if (!done)
         fprintf(stderr, "honecc-passes: %s\n", error.message);
+    buffer_release(&listing);
     module_free(module);
     return !done;
 }

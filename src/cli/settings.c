@@ -22,11 +22,11 @@ typedef struct {
     const char *placeholder, *help;
 } Option;
 
-enum { FOR_RUNS = FOR_TUNE | FOR_COMPARE };
+enum { FOR_RUNS = FOR_TUNE | FOR_COMPARE, FOR_SEARCHES = FOR_TUNE | FOR_SIMULATE };
 
 // clang-format off
 static const Option options[] = {
-    {"build", FOR_TUNE, VALUE_SHELL, false, "CMD", "builds the program with clang"},
+    {"build", FOR_TUNE, VALUE_SHELL, false, "CMD", "builds the program with clang or GCC"},
     {"run", FOR_TUNE, VALUE_SHELL, true, "CMD", "a workload; several are tuned together, and none is slowed"},
     {"clean", FOR_TUNE, VALUE_SHELL, false, "CMD", "runs before each build, to have it compile everything"},
     {"check", FOR_TUNE, VALUE_SHELL, false, "CMD", "your tests, which must pass on the winner"},
@@ -35,6 +35,7 @@ static const Option options[] = {
     {"flags", FOR_TUNE, VALUE_SHELL, false, "TEXT", "with FILEs: compiler flags and libraries, after -O3"},
     {"program", FOR_TUNE, VALUE_TEXT, false, "FILE", "with FILEs: where the program goes; also -o FILE"},
     {"goal", FOR_TUNE, VALUE_WORD, false, "time", "the cost to lower"},
+    {"allow", FOR_TUNE, VALUE_WORD, true, "LIST", "other-compiler (clang or GCC), native (this CPU only), fast-math"},
     {"output", FOR_RUNS, VALUE_TEXT, true, "FILE", "a file that the workload writes, to be compared too"},
     {"ignore", FOR_RUNS, VALUE_TEXT, true, "REGEX", "lines to leave out of the comparison"},
     {"tolerance", FOR_RUNS, VALUE_WORD, false, "REL", "numbers may differ by this share, such as 1e-6"},
@@ -43,11 +44,14 @@ static const Option options[] = {
     {"method", FOR_RUNS, VALUE_WORD, false, "NAME", "paired or alternating (default: what suits the workload)"},
     {"budget", FOR_RUNS, VALUE_WORD, false, "TIME", "all the time it may take, as 90s, 5m or 1h (tune 5m, compare 20s)"},
     {"evals", FOR_TUNE, VALUE_WORD, false, "N", "the most candidates; without --budget, no time limit"},
+    {"evals", FOR_SIMULATE, VALUE_WORD, false, "N", "tries in each search (default 100)"},
+    {"repeats", FOR_SIMULATE, VALUE_WORD, false, "N", "searches to average over (default 20)"},
+    {"noise", FOR_SIMULATE, VALUE_WORD, false, "SD", "by how much of its time a run varies, such as 0.05 (default 0)"},
     {"jobs", FOR_TUNE, VALUE_WORD, false, "N", "cores to use (default: all, up to 8)"},
-    {"seed", FOR_TUNE, VALUE_WORD, false, "N", "seeds the search (default 1)"},
-    {"strategy", FOR_TUNE, VALUE_WORD, false, "NAME", "local (default), or random as a control"},
+    {"seed", FOR_SEARCHES, VALUE_WORD, false, "N", "seeds the search (default 1)"},
+    {"strategy", FOR_SEARCHES, VALUE_WORD, false, "NAME", "learning (default); local, without a model; or random"},
     {"recipe", FOR_TUNE | FOR_EXPLAIN | FOR_EXEC, VALUE_TEXT, false, "DIR", "the recipe's folder (default honecc-recipe)"},
-    {"json", FOR_RUNS | FOR_EXPLAIN | FOR_DOCTOR, VALUE_NONE, false, "", "print one JSON object"},
+    {"json", FOR_RUNS | FOR_EXPLAIN | FOR_DOCTOR | FOR_SIMULATE, VALUE_NONE, false, "", "print one JSON object"},
 };
 // clang-format on
 

@@ -13,7 +13,8 @@ typedef enum {
     FOR_EXPLAIN = 1 << 2,
     FOR_EXEC = 1 << 3,
     FOR_DOCTOR = 1 << 4,
-    FOR_INI = 1 << 5, // only there; on the command line it is an argument
+    FOR_SIMULATE = 1 << 5,
+    FOR_INI = 1 << 6, // only there; on the command line it is an argument
 } Scope;
 
 typedef struct {

@@ -25,7 +25,7 @@ static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
     Request request = {0};
     Project project = {.lock = -1};
-    Result result;
+    Result result = {0};
     stop_catch_signals();
     bool done = gather_settings(invocation, error) && values_request(settings, &request, error) &&
                 project_open(&project, error);
@@ -37,6 +37,7 @@ static bool run(Invocation *invocation, Error *error) {
     if (done)
         (settings_is_on(settings, "json") ? report_tuning_json
                                           : report_tuning)(&request, &result, &invocation->output);
+    result_release(&result);
     project_close(&project);
     request_release(&request);
     return done;

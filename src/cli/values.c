@@ -13,10 +13,17 @@
 
 static const double default_budget = 300;
 
-enum { MOST_DEFAULT_JOBS = 8, MOST_JOBS = 1024 };
+enum { MOST_DEFAULT_JOBS = 8, MOST_JOBS = 1024, MOST_SIMULATED = 1000000 };
 
 // The first is the default.
 static const Strategy strategies[] = {
+    {"learning",
+     true,
+     {{propose_merge, .chance = 1},
+      {propose_surrogate, .share = 6},
+      {propose_harvest, .share = 1},
+      {propose_sweep, .share = 1},
+      {propose_neighbour, .share = 1}}},
     {"local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}},
     {"random", false, {{propose_random, 1}}},
 };
@@ -122,18 +129,22 @@ bool values_budget(const Settings *settings, double *seconds, Error *error) {
     return true;
 }
 
+static bool read_strategy(const Settings *settings, const Strategy **strategy, Error *error) {
+    const char *name = settings_get(settings, "strategy");
+    for (*strategy = strategies; *strategy < strategies + COUNT(strategies); ++*strategy)
+        if (!name || strcasecmp(name, (*strategy)->name) == 0)
+            return true;
+    return refuse("strategy", name, "learning, local or random", error);
+}
+
 static bool read_search(const Settings *settings, Request *request, Error *error) {
-    const char *strategy = settings_get(settings, "strategy"),
-               *goal = settings_get(settings, "goal");
+    const char *goal = settings_get(settings, "goal");
     if (goal && strcasecmp(goal, "time") != 0)
         return refuse("goal", goal, "time, the only goal that this honecc has", error);
-    for (int i = 0; i < COUNT(strategies); i++)
-        if (strategy ? strcasecmp(strategy, strategies[i].name) == 0 : i == 0)
-            request->strategy = &strategies[i];
-    if (!request->strategy)
-        return refuse("strategy", strategy, "local or random", error);
+
     long evals = 0, jobs = MOST_DEFAULT_JOBS, seed = 1;
-    if (!read_whole("evals", settings_get(settings, "evals"), 1, INT_MAX, &evals, error) ||
+    if (!read_strategy(settings, &request->strategy, error) ||
+        !read_whole("evals", settings_get(settings, "evals"), 1, INT_MAX, &evals, error) ||
         !read_whole("jobs", settings_get(settings, "jobs"), 1, MOST_JOBS, &jobs, error) ||
         !read_whole("seed", settings_get(settings, "seed"), 0, LONG_MAX, &seed, error))
         return false;
@@ -143,6 +154,26 @@ static bool read_search(const Settings *settings, Request *request, Error *error
     request->seed = (uint64_t)seed;
     request->budget = evals ? INFINITY : default_budget;
     return values_budget(settings, &request->budget, error);
+}
+
+static bool read_allowed(const Settings *settings, Request *request, Error *error) {
+    static const char *const names[] = {"native", "other-compiler", "fast-math"}; // by their bits
+    Strings lists = {0}, words = {0};
+    settings_get_all(settings, "allow", &lists);
+    for (int i = 0; i < lists.count; i++)
+        strings_split(&words, lists.items[i], ", \t");
+    bool read = true;
+    for (int i = 0; read && i < words.count; i++) {
+        int bit = 0;
+        while (bit < COUNT(names) && strcasecmp(words.items[i], names[bit]) != 0)
+            bit++;
+        request->allowed |= 1U << bit;
+        read = bit < COUNT(names) || refuse("allow", words.items[i],
+                                            "some of other-compiler, native and fast-math", error);
+    }
+    strings_release(&words);
+    strings_release(&lists);
+    return read;
 }
 
 static bool read_build(const Settings *settings, Request *request, Error *error) {
@@ -192,5 +223,25 @@ bool values_request(const Settings *settings, Request *request, Error *error) {
                          "there are more than %d --run commands; join some with &&",
                          MOST_WORKLOADS);
     return values_workloads(settings, &request->workloads, error) &&
-           read_search(settings, request, error) && read_build(settings, request, error);
+           read_search(settings, request, error) && read_allowed(settings, request, error) &&
+           read_build(settings, request, error);
+}
+
+bool values_simulation(const Settings *settings, Simulation *simulation, Error *error) {
+    long evals = 100, repeats = 20, seed = 1;
+    const char *noise = settings_get(settings, "noise");
+    char *end = "";
+    *simulation = (Simulation){.noise = noise ? strtod(noise, &end) : 0};
+    if (*end || !(simulation->noise >= 0 && simulation->noise <= 1))
+        return refuse("noise", noise, "a share from 0 to 1, such as 0.05", error);
+    bool read =
+        read_strategy(settings, &simulation->strategy, error) &&
+        read_whole("evals", settings_get(settings, "evals"), 1, MOST_SIMULATED, &evals, error) &&
+        read_whole("repeats", settings_get(settings, "repeats"), 1, MOST_SIMULATED, &repeats,
+                   error) &&
+        read_whole("seed", settings_get(settings, "seed"), 0, LONG_MAX, &seed, error);
+    simulation->evals = (int)evals;
+    simulation->repeats = (int)repeats;
+    simulation->seed = (uint64_t)seed;
+    return read;
 }

@@ -3,6 +3,7 @@
 
 #include "cli/settings.h"
 #include "program/request.h"
+#include "recorded/simulate.h"
 
 // All but the commands themselves.
 bool values_workloads(const Settings *settings, Workloads *workloads, Error *error);
@@ -15,3 +16,5 @@ bool values_are_complete(const Settings *settings);
 
 // The request points into `settings`.
 bool values_request(const Settings *settings, Request *request, Error *error);
+
+bool values_simulation(const Settings *settings, Simulation *simulation, Error *error);

@@ -24,7 +24,7 @@ static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
     Request request = {0};
     Project project = {.lock = -1};
-    Result result;
+    Result result = {0};
     stop_catch_signals();
     bool done = ini_underlay(settings, error);
     // Asked before the last tuning has a say: how that printed its result is no part of it.
@@ -42,6 +42,7 @@ static bool run(Invocation *invocation, Error *error) {
                                  ? EXIT_UNUSABLE
                                  : 0;
     }
+    result_release(&result);
     project_close(&project);
     request_release(&request);
     return done;

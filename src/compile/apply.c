@@ -2,170 +2,68 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "compile/response.h"
+#include "compile/counts.h"
+#include "compile/pieces.h"
+#include "compile/stage.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    const Call *call;
-    const Plan *plan;
-    const Job *how;
-    const char *scratch;
-    Applied *applied;
-} Task;
-
-static void add_plan(const Call *call, const Plan *plan, Strings *arguments) {
-    strings_add_all(arguments, &plan->flags);
-    if (plan->fat)
-        strings_add(arguments, "-ffat-lto-objects");
-    for (int i = 0; i < plan->hidden.count; i++) {
-        if (call->links)
-            strings_adopt(arguments, text_format("-Wl,-mllvm,%s", plan->hidden.items[i]));
-        else
-            strings_add_each(arguments, "-mllvm", plan->hidden.items[i], NULL);
-    }
-    if (plan->profile) {
-        strings_adopt(arguments, text_format("-fprofile-use=%s", plan->profile));
-        strings_add_each(arguments, "-Wbackend-plugin", "-Wno-error=backend-plugin", NULL);
-    }
-    // A decision may keep a `#pragma clang loop` from taking effect, or crash the compiler.
-    if (!plan_is_empty(plan))
-        strings_add_each(arguments, "-Wno-pass-failed", "-fno-crash-diagnostics", NULL);
+static bool run_compiler(const Task *task, const char *const *more, Error *error) {
+    Strings arguments = {0};
+    task_arguments(task, ROLE_ANY, &arguments);
+    for (; more && *more; more++)
+        strings_add(&arguments, *more);
+    return task_run(task, &arguments, NULL, error);
 }
 
-// Runs and releases `arguments`, unless an earlier step has failed.
-static bool run_step(const Task *task, Strings *arguments, Error *error) {
-    bool ran = true;
-    if (task->applied->succeeded) {
-        char *overflow = path_join(task->scratch, "arguments");
-        Job job = *task->how;
-        Outcome outcome = {0};
-        ran = response_shorten(arguments, overflow, error);
-        job.argv = arguments->items;
-        job.errors = capture_open();
-        ran = ran && process_run(&job, &outcome, error);
-        capture_close(job.errors, &task->applied->printed);
-        task->applied->succeeded = ran && outcome.status == 0;
-        free(overflow);
+// GCC's complaint about a changed function takes several lines, among the user's own diagnostics.
+// So it is made an error, and the rare compile that meets it is run again without it.
+static bool run_gcc_with_profile(const Task *task, Error *error) {
+    Applied *applied = task->applied;
+    char *folder = text_format("%s/", task->place->scratch),
+         *path = path_join(task->place->scratch, "profile.gcda");
+    const char *more[] = {"-Werror=coverage-mismatch",
+                          "-fprofile-use",
+                          "-fprofile-correction",
+                          "-Wno-missing-profile",
+                          "-dumpdir",
+                          folder,
+                          "-dumpbase",
+                          "profile",
+                          NULL};
+    bool found, ran = counts_unpack(task->plan->profile, task->plan->counts, path, &found, error) &&
+                      run_compiler(task, found ? more : NULL, error);
+    if (ran && !applied->succeeded && strstr(buffer_text(&applied->printed), "coverage-mismatch")) {
+        buffer_release(&applied->printed);
+        *applied = (Applied){.succeeded = true, .stale = true};
+        more[0] = "-Wno-coverage-mismatch";
+        ran = run_compiler(task, more, error);
     }
-    strings_release(arguments);
+    free(path);
+    free(folder);
     return ran;
 }
 
-static bool run_clang(const Task *task, Error *error) {
-    Strings arguments = {0};
-    call_select(task->call, ROLE_ANY, &arguments);
-    add_plan(task->call, task->plan, &arguments);
-    return run_step(task, &arguments, error);
-}
-
-// The user's options and the plan's, for a step that reads bitcode instead of the source.
-static void add_for_bitcode(const Call *call, const Plan *plan, Strings *arguments) {
-    call_select(call, ROLE_OPTION, arguments);
-    add_plan(call, plan, arguments);
-    strings_add_each(arguments, "-Qunused-arguments", "-c", "-x", "ir", NULL);
-}
-
-bool apply_ask_pipeline(const Call *call, const Plan *plan, const Job *how, Pass *pipeline,
-                        Error *error) {
-    Strings arguments = {0};
-    add_for_bitcode(call, plan, &arguments);
-    strings_add_each(&arguments, "/dev/null", "-o", "/dev/null", "-w", "-mllvm",
-                     "-print-pipeline-passes", NULL);
-    Job job = *how;
-    job.argv = arguments.items;
-    Outcome outcome;
-    Buffer text = {0};
-    bool asked = process_capture(&job, &outcome, &text, error) &&
-                 pipeline_parse(buffer_text(&text), pipeline, error);
-    buffer_release(&text);
-    strings_release(&arguments);
-    return asked;
-}
-
-static bool run_front_end(const Task *task, const char *bitcode, Error *error) {
-    Strings arguments = {0};
-    call_select(task->call, ROLE_ANY & ~ROLE_OUTPUT, &arguments);
-    call_pin_dependencies(task->call, task->call->output, &arguments);
-    add_plan(task->call, task->plan, &arguments);
-    strings_add_each(&arguments, "-Xclang", "-disable-llvm-passes", "-Xclang",
-                     "-emit-llvm-uselists", "-emit-llvm", "-o", bitcode, NULL);
-    // Under LTO clang would add a summary, and the flags that go with one, too early.
-    strings_add_each(&arguments, "-fno-lto", NULL);
-    return run_step(task, &arguments, error);
-}
-
-// A pipeline's text does not hold the inliner's thresholds, so they are given as options. The
-// early inliner's must be exact, or the profile no longer fits.
-static void add_early_thresholds(const Plan *plan, Strings *arguments) {
-    bool for_size = plan->level == 's' || plan->level == 'z';
-    strings_add_each(arguments, "-inline-threshold=75", "-inline-cold-callsite-threshold=75",
-                     "-inlinecold-threshold=75",
-                     for_size ? "-inlinehint-threshold=75" : "-inlinehint-threshold=325", NULL);
-}
-
-static void add_late_thresholds(const Plan *plan, Strings *arguments) {
-    bool highest = plan->level == '3' || plan->level == 'f';
-    int threshold = highest ? 250 : plan->level == 's' ? 50 : plan->level == 'z' ? 5 : 225;
-    strings_adopt(arguments, text_format("-inline-threshold=%d", threshold));
-    strings_add_each(arguments, "-inline-cold-callsite-threshold=45", "-inlinecold-threshold=45",
-                     "-inlinehint-threshold=325", NULL);
-    if (highest)
-        strings_add(arguments, "-locally-hot-callsite-threshold=525");
-}
-
-static void add_users_hidden(const Call *call, Strings *arguments) {
-    for (int i = 1; i + 1 < call->arguments.count; i++)
-        if (text_equal(call->arguments.items[i], "-mllvm") &&
-            call->arguments.items[i + 1][0] == '-')
-            strings_add(arguments, call->arguments.items[i + 1]);
-}
-
-static bool run_passes(const Task *task, const char *from, const char *to, Error *error) {
+static bool run_edited(const Task *task, Error *error) {
     const Plan *plan = task->plan;
-    Pass pipeline;
-    if (!apply_ask_pipeline(task->call, plan, task->how, &pipeline, error)) {
-        task->applied->succeeded = false;
-        return error->kind == ERROR_MACHINE;
-    }
-    for (int i = 0; i < plan->edit_count; i++)
-        pipeline_edit(&pipeline, &plan->edits[i]);
-    Buffer early = {0}, late = {0};
-    pipeline_print(&pipeline, &early, &late);
-    pipeline_release(&pipeline);
-
+    char *raw = path_join(task->place->scratch, "raw.bc"),
+         *optimised = path_join(task->place->scratch, "optimised.bc");
     Strings arguments = {0};
-    strings_adopt(&arguments, path_of_part("honecc-passes"));
-    strings_add_each(&arguments, from, to, NULL);
-    add_users_hidden(task->call, &arguments);
-    strings_add_all(&arguments, &plan->hidden);
-    if (plan->profile) {
-        strings_adopt(&arguments, text_format("-pgo-test-profile-file=%s", plan->profile));
-        add_early_thresholds(plan, &arguments);
-    }
-    strings_adopt(&arguments, buffer_take(&early));
-    add_late_thresholds(plan, &arguments);
-    add_users_hidden(task->call, &arguments);
-    strings_add_all(&arguments, &plan->hidden);
-    strings_adopt(&arguments, buffer_take(&late));
-    return run_step(task, &arguments, error);
-}
-
-// Clang writes the object, because LLVM's C API puts constructors where lld never runs them.
-static bool run_code_generator(const Task *task, const char *bitcode, Error *error) {
-    Strings arguments = {0};
-    add_for_bitcode(task->call, task->plan, &arguments);
-    strings_add_each(&arguments, bitcode, "-o", task->call->output, "-Xclang",
+    Pass pipeline = {0};
+    task_front_end_arguments(task, raw, &arguments);
+    bool ran = task_run(task, &arguments, NULL, error) &&
+               task_pipeline(task, &(Strings){0}, &plan->edits, &pipeline, error);
+    task_passes_arguments(raw, optimised, &arguments);
+    task_add_early(task, &pipeline, &plan->hidden, &arguments);
+    task_add_late(task, &pipeline, &plan->hidden, &arguments);
+    ran = task_run(task, &arguments, NULL, error) && ran;
+    // Clang writes the object, because LLVM's C API puts constructors where lld never runs them.
+    task_bitcode_arguments(task, &arguments);
+    strings_add_each(&arguments, optimised, "-o", task->call->output, "-Xclang",
                      "-disable-llvm-passes", "-fno-lto", NULL);
-    return run_step(task, &arguments, error);
-}
-
-static bool run_pipeline(const Task *task, Error *error) {
-    char *raw = path_join(task->scratch, "raw.bc"),
-         *optimised = path_join(task->scratch, "optimised.bc");
-    bool ran = run_front_end(task, raw, error) && run_passes(task, raw, optimised, error) &&
-               run_code_generator(task, optimised, error);
+    ran = task_run(task, &arguments, NULL, error) && ran;
+    pipeline_release(&pipeline);
     file_remove(raw);
     file_remove(optimised);
     free(raw);
@@ -173,7 +71,8 @@ static bool run_pipeline(const Task *task, Error *error) {
     return ran;
 }
 
-// Takes the profile's complaints out of the diagnostics, and out of clang's count of them.
+// Takes the complaints about changed functions out of the diagnostics, and out of clang's count of
+// them.
 static void hide_mismatches(Applied *applied) {
     Buffer kept = {0};
     long hidden = 0;
@@ -184,7 +83,9 @@ static void hide_mismatches(Applied *applied) {
         // Colour is switched off at the start of the next line.
         const char *start = text_starts(line, "\033[0m") ? line + 4 : line;
         long count = strtol(start, &rest, 10);
-        if (strstr(line, "hash mismatch") || strstr(line, "[-Wbackend-plugin]")) {
+        if (strstr(line, LAPSED_WORDS)) {
+            applied->lapsed = true;
+        } else if (strstr(line, "hash mismatch") || strstr(line, "[-Wbackend-plugin]")) {
             applied->stale = true;
             hidden += strstr(line, "[-Wbackend-plugin]") != NULL;
         } else if (!hidden || !text_starts(rest, " warning") || !text_ends(rest, " generated.\n")) {
@@ -200,12 +101,53 @@ static void hide_mismatches(Applied *applied) {
     applied->printed = kept;
 }
 
-bool apply_plan(const Call *call, const Plan *plan, const Job *how, const char *scratch,
-                Applied *applied, Error *error) {
+static bool run_task(const Task *task, Error *error) {
+    const Plan *plan = task->plan;
+    if (plan->whole || plan->piece_count)
+        return (task->call->links ? pieces_link : pieces_compile)(task, error);
+    if (plan->edits.count)
+        return run_edited(task, error);
+    if (plan->family == FAMILY_GCC && plan->profile)
+        return run_gcc_with_profile(task, error);
+    return run_compiler(task, NULL, error);
+}
+
+bool apply_plan(const Call *call, const Plan *plan, const Workplace *place, Applied *applied,
+                Error *error) {
     *applied = (Applied){.succeeded = true};
-    Task task = {call, plan, how, scratch, applied};
-    bool ran = plan->edit_count ? run_pipeline(&task, error) : run_clang(&task, error);
-    if (plan->profile)
+    bool ran = run_task(&(Task){call, plan, place, applied}, error);
+    if (plan->family == FAMILY_CLANG && (plan->profile || plan->expected.count))
         hide_mismatches(applied);
+    // What the other compiler thinks of the source is nothing that the user has asked for.
+    if (plan->program && applied->succeeded)
+        buffer_release(&applied->printed);
+    return ran;
+}
+
+bool apply_ask_pipeline(const Call *call, const Plan *plan, const Workplace *place, Pass *pipeline,
+                        Error *error) {
+    Applied applied = {.succeeded = true};
+    bool ran = task_pipeline(&(Task){call, plan, place, &applied}, &(Strings){0}, &(Edits){0},
+                             pipeline, error);
+    buffer_release(&applied.printed);
+    return ran;
+}
+
+bool apply_outline(const Call *call, const Plan *plan, const Workplace *place, bool *succeeded,
+                   Error *error) {
+    Applied applied = {.succeeded = true};
+    Task task = {call, plan, place, &applied};
+    char *raw = path_join(place->scratch, "outline.bc");
+    Strings arguments = {0};
+    task_front_end_arguments(&task, raw, &arguments);
+    strings_add(&arguments, "-gline-tables-only");
+    bool ran = task_run(&task, &arguments, NULL, error);
+    task_passes_arguments(raw, "/dev/null", &arguments);
+    strings_adopt(&arguments, text_format("--tag=%s", plan->name));
+    strings_add(&arguments, "--list");
+    ran = task_run(&task, &arguments, place->listing, error) && ran;
+    *succeeded = applied.succeeded;
+    buffer_release(&applied.printed);
+    free(raw);
     return ran;
 }

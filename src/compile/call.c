@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "compile/compiler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,13 +11,14 @@
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 // Options whose value is the next argument.
-static const char *const *const with_value = LIST(
-    "-o", "-x", "-I", "-D", "-U", "-L", "-l", "-u", "-z", "-e", "-T", "-B", "-F", "-MF", "-MT",
-    "-MQ", "-include", "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter", "-iprefix",
-    "-iwithprefix", "-iwithprefixbefore", "-isysroot", "-iwithsysroot", "-ivfsoverlay",
-    "-cxx-isystem", "-isystem-after", "-stdlib++-isystem", "-Xclang", "-Xlinker", "-Xassembler",
-    "-Xpreprocessor", "-mllvm", "-target", "-arch", "--sysroot", "--param", "-resource-dir",
-    "-rpath", "-mthread-model", "-fdebug-compilation-dir", "-gcc-toolchain");
+static const char *const *const with_value =
+    LIST("-o", "-x", "-I", "-D", "-U", "-L", "-l", "-u", "-z", "-e", "-T", "-B", "-F", "-MF", "-MT",
+         "-MQ", "-include", "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter",
+         "-iprefix", "-iwithprefix", "-iwithprefixbefore", "-isysroot", "-iwithsysroot",
+         "-ivfsoverlay", "-cxx-isystem", "-isystem-after", "-stdlib++-isystem", "-Xclang",
+         "-Xlinker", "-Xassembler", "-Xpreprocessor", "-mllvm", "-target", "-arch", "--sysroot",
+         "--param", "-resource-dir", "-rpath", "-mthread-model", "-fdebug-compilation-dir",
+         "-gcc-toolchain", "-aux-info", "-wrapper", "-specs");
 
 static const char *const *const obstacles = LIST(
     // No object or program comes out.
@@ -32,7 +34,10 @@ static const char *const *const obstacles = LIST(
     "--serialize-diagnostics", "-Rpass*", "-fmodule*", "-fembed-bitcode*",
     // They change what the other arguments mean.
     "--output*", "--compile", "--language*", "--config*", "--driver-mode=*", "-working-directory*",
-    "-fopenmp-targets=*", "--offload*", "-fpass-plugin=*");
+    "-fopenmp-targets=*", "--offload*", "-fpass-plugin=*",
+    // GCC's own of those kinds.
+    "-fdump-*", "-fopt-info*", "-fcallgraph-info*", "-fanalyzer", "-aux-info", "-wrapper",
+    "-fcompare-debug*", "-foffload*");
 
 static const char *const *const for_linker = LIST(
     "-l*", "-L*", "-Wl,*", "-Xlinker", "-u", "-z", "-e", "-T*", "-rpath", "-r", "-s", "-shared*",
@@ -110,8 +115,8 @@ static void note_option(Call *call, const char *option, const char *value) {
         call->level = (char)(!option[2] ? '1' : strchr("012szgf", option[2]) ? option[2] : '3');
     else if (text_among(option, LIST("-flto", "-flto=*", "-fno-lto")))
         call->own_lto = !text_equal(option, "-fno-lto");
-    else if (text_among(option,
-                        LIST("-fprofile-use*", "-fprofile-instr-use*", "-fprofile-sample-use*")))
+    else if (text_among(option, LIST("-fprofile-use*", "-fprofile-instr-use*",
+                                     "-fprofile-sample-use*", "-fauto-profile=*")))
         call->own_profile = true;
 }
 
@@ -128,6 +133,7 @@ void call_read(Strings *arguments, Call *call) {
     char *const *items = call->arguments.items;
     call->roles = memory_new((size_t)call->arguments.count + 1, sizeof(Role));
     call->roles[0] = ROLE_OPTION;
+    call->family = compiler_tool(items[0]) == TOOL_GCC ? FAMILY_GCC : FAMILY_CLANG;
     const char *language = NULL;
     int file_count = 0;
     for (int i = 1; i < call->arguments.count && items[i]; i++) {
@@ -186,6 +192,24 @@ static bool has_option(const Call *call, const char *const *patterns) {
     return false;
 }
 
+bool call_is_fixed(const Call *call) {
+    return has_option(call, LIST("-no-pie", "-static")) && !has_option(call, LIST("-shared"));
+}
+
+bool call_has_fast_math(const Call *call) {
+    return has_option(
+        call, LIST("-Ofast", "-ffast-math", "-funsafe-math-optimizations", "-fassociative-math"));
+}
+
+bool call_has_debug_info(const Call *call) {
+    return has_option(call, LIST("-g*"));
+}
+
+void call_add_quiet(const Call *call, Strings *list) {
+    if (call->family == FAMILY_CLANG)
+        strings_add(list, QUIET_FLAG);
+}
+
 static char *with_extension(const char *path, const char *extension) {
     return text_format("%.*s%s", (int)(path_extension(path) - path), path, extension);
 }
@@ -209,7 +233,7 @@ static char *split_compile(const Call *call, int index, const char *language, co
     call_select(call, ROLE_OPTION | ROLE_DEPENDENCY | (call->links ? 0 : ROLE_LINKER), &arguments);
     if (call->links) {
         call_pin_dependencies(call, call->output ? call->output : object, &arguments);
-        strings_add(&arguments, "-Qunused-arguments");
+        call_add_quiet(call, &arguments);
         char *between = text_format("%s/%d-%s", scratch, index, object);
         free(object);
         object = between;
@@ -218,7 +242,7 @@ static char *split_compile(const Call *call, int index, const char *language, co
     if (!call->links &&
         (call->roles[index] == ROLE_ASSEMBLY || call->arguments.items[index] != call->source) &&
         call->source_count > 1)
-        strings_add(&arguments, "-Qunused-arguments");
+        call_add_quiet(call, &arguments);
     if (language)
         strings_add_each(&arguments, "-x", language, NULL);
     strings_add_each(&arguments, "-c", call->arguments.items[index], "-o", object, NULL);
@@ -242,7 +266,7 @@ int call_split(const Call *call, const char *scratch, Call **parts) {
             language = language_at(call, i);
     }
     if (call->links && !simple)
-        strings_add(&last, "-Qunused-arguments");
+        call_add_quiet(call, &last);
     if (call->links && !call->output)
         strings_add_each(&last, "-o", "a.out", NULL);
     if (call->links || simple)

@@ -1,10 +1,13 @@
-// A call of clang, understood: the part that each argument plays.
+// A call of clang or GCC, understood: the part that each argument plays.
 //
 // Whatever is not surely understood makes the call an obstacle, and such a call is run untouched.
 #pragma once
 
 #include "base/hash.h"
-#include "base/text.h"
+#include "recipe/knobs.h"
+
+// Keeps clang from warning of arguments that a step does not use. GCC never does.
+#define QUIET_FLAG "-Qunused-arguments"
 
 // Bits, so that several can be chosen at once. An option's value has the option's role.
 typedef enum {
@@ -24,11 +27,12 @@ typedef struct {
     Strings arguments;    // the compiler first; response files expanded
     Role *roles;          // one for each argument
     const char *obstacle; // NULL, or what keeps honecc from touching this call
+    Family family;
     bool links;
     bool partial;              // -r: what it links is an object
     int source_count;          // C, C++ and assembly
     const char *source;        // the last of them
-    const char *output;        // NULL if clang is to name it
+    const char *output;        // NULL if the compiler is to name it
     Hash flags;                // the fingerprint of the options that shape the generated code
     char level;                // '0' to '3', 's', 'z', 'g', or 'f' for -Ofast
     bool own_lto, own_profile; // the user's flags ask for these already
@@ -43,6 +47,17 @@ void call_select(const Call *call, unsigned roles, Strings *list);
 
 // Whether the call is one compile of C or C++, which a recipe can decide on.
 bool call_is_compile(const Call *call);
+
+// Whether the link makes a program for a fixed address.
+bool call_is_fixed(const Call *call);
+
+// Whether the user's flags let the compiler reorder floating-point arithmetic.
+bool call_has_fast_math(const Call *call);
+
+bool call_has_debug_info(const Call *call);
+
+// Adds QUIET_FLAG, if the call's compiler needs it.
+void call_add_quiet(const Call *call, Strings *list);
 
 // If the call writes a dependency file, adds the flags that keep its name and its target the same
 // when the object is written elsewhere than at `output`.

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "recipe/knobs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,28 +33,43 @@ static char *note_path(const char *command) {
 }
 
 static bool read_banner(const Buffer *banner, Compiler *compiler) {
-    const char *version = strstr(buffer_text(banner), "clang version ");
+    const char *family = strstr(buffer_text(banner), "clang version ") ? "clang" : "gcc";
+    const char *version =
+        strstr(buffer_text(banner), *family == 'c' ? "clang version " : "\ngcc version ");
     const char *target = strstr(buffer_text(banner), "Target: ");
     if (!version || !target)
         return false;
-    version += strlen("clang version ");
+    version = strstr(version, "version ") + strlen("version ");
     target += strlen("Target: ");
-    snprintf(compiler->name, sizeof compiler->name, "clang %.*s",
+    snprintf(compiler->name, sizeof compiler->name, "%s %.*s", family,
              (int)strspn(version, "0123456789."), version);
     snprintf(compiler->target, sizeof compiler->target, "%.*s", (int)strcspn(target, "\n"), target);
     return true;
+}
+
+// GCC would answer in the user's language.
+static bool ask_banner(const char *command, Buffer *banner, Error *error) {
+    Strings environment = {0};
+    strings_add(&environment, "LC_ALL=C");
+    Outcome outcome;
+    bool asked = process_capture(
+        &(Job){.argv = (char *const[]){(char *)command, "-v", NULL}, .environment = &environment},
+        &outcome, banner, error);
+    strings_release(&environment);
+    return asked;
 }
 
 bool compiler_identify(const char *command, Compiler *compiler, Error *error) {
     char *note = note_path(command);
     Buffer banner = {0};
     Error ignored;
-    bool known = note && file_read(note, 4096, &banner, &ignored) && read_banner(&banner, compiler);
+    bool known =
+        note && file_read(note, 16384, &banner, &ignored) && read_banner(&banner, compiler);
     if (!known) {
         buffer_release(&banner);
-        known = process_ask((char *const[]){(char *)command, "--version", NULL}, &banner, error) &&
+        known = ask_banner(command, &banner, error) &&
                 (read_banner(&banner, compiler) ||
-                 error_set(error, ERROR_MACHINE, "`%s --version` does not answer as clang does",
+                 error_set(error, ERROR_MACHINE, "`%s -v` does not answer as clang or GCC does",
                            command));
         if (known && note && folder_make_above(note, &ignored))
             file_replace(note, banner.data, banner.size, &ignored);
@@ -65,4 +81,19 @@ bool compiler_identify(const char *command, Compiler *compiler, Error *error) {
 
 bool compiler_shares_llvm(const Compiler *compiler) {
     return text_starts(compiler->name, "clang " HONECC_LLVM_VERSION ".");
+}
+
+char *compiler_command(const char *name, const char *like) {
+    static const char *const programs[FAMILY_COUNT][2] = {{"clang", "clang++"}, {"gcc", "g++"}};
+    const char *plain = programs[family_of(name)][strstr(path_base(like), "++") != NULL];
+    const char *version = name + strcspn(name, "0123456789");
+    char *numbered = text_format("%s-%.*s", plain, (int)strcspn(version, "."), version);
+    char *path = *version ? path_find_program(numbered) : NULL;
+    free(numbered);
+    return path ? path : text_copy(plain);
+}
+
+// Clang says x86_64-pc-linux-gnu where GCC says x86_64-linux-gnu.
+bool compiler_targets_alike(const char *a, const char *b) {
+    return strncmp(a, b, strcspn(a, "-") + 1) == 0 && text_equal(strrchr(a, '-'), strrchr(b, '-'));
 }

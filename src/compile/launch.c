@@ -6,6 +6,7 @@
 #include "base/stop.h"
 #include "compile/apply.h"
 #include "compile/compiler.h"
+#include "compile/object.h"
 #include "compile/once.h"
 #include "compile/response.h"
 
@@ -101,16 +102,10 @@ static const Tuned *find_source(const Launch *launch, const Call *part) {
 
 // A debug build may link with the very same command as a release. Its objects tell them apart.
 static bool links_lto_objects(const Launch *launch) {
-    static const char section[] = ".llvm.lto";
     bool found = false;
     for (int i = 1; !found && i < launch->call.arguments.count; i++) {
         char *path = call_linked_file(&launch->call, i, launch->here);
-        Mapping content;
-        Error ignored;
-        if (path && !strstr(path_base(path), ".so") && file_map(path, &content, &ignored)) {
-            found = memmem(content.data, content.size, section, sizeof section) != NULL;
-            mapping_release(&content);
-        }
+        found = path && object_kind(path, recipe_family(&launch->recipe)) != OBJECT_PLAIN;
         free(path);
     }
     return found;
@@ -138,34 +133,54 @@ static bool plan_parts(Launch *launch, const char *scratch) {
     for (int i = 0; i < launch->count; i++) {
         const Call *part = &launch->parts[i];
         const Tuned *tuned = NULL;
-        if (call_is_compile(part) && (tuned = find_source(launch, part)))
+        if (call_is_compile(part) && (tuned = find_source(launch, part))) {
             plan_compile(recipe, tuned->name, part, &launch->plans[i]);
+            plan_expect(recipe, &launch->plans[i]);
+        }
         if (part->links)
             tuned = recipe_find(recipe->links, recipe->link_count, path_base(part->output),
                                 part->flags);
         if (part->links && tuned && (lto || links_lto_objects(launch)))
             plan_link(recipe, tuned, part, &launch->plans[i]);
         if ((tuned || part->links) && getenv(INSTRUMENT_VARIABLE))
-            plan_instrument(part, &launch->plans[i]);
+            plan_instrument(recipe, part, getenv(INSTRUMENT_VARIABLE), &launch->plans[i]);
         lto |= launch->plans[i].lto;
         decided |= !plan_is_empty(&launch->plans[i]);
     }
     return decided;
 }
 
+static bool is_as_tuned(const char *found, const char *tuned) {
+    if (!text_equal(found, tuned))
+        once_warn("building without the recipe: it was tuned with %s, and this is %s\n"
+                  "  To tune for this compiler: honecc tune",
+                  tuned, found);
+    return text_equal(found, tuned);
+}
+
+static bool has_other_compiler(const Launch *launch) {
+    char *command = compiler_command(launch->recipe.other, launch->call.arguments.items[0]);
+    Compiler other;
+    Error error;
+    bool known = compiler_identify(command, &other, &error);
+    if (!known)
+        once_warn("building without the recipe: it compiles with %s, and there is no %s\n"
+                  "  Install that, or tune without --allow other-compiler.",
+                  launch->recipe.other, command);
+    free(command);
+    return known && is_as_tuned(other.name, launch->recipe.other);
+}
+
 static bool recipe_fits(const Launch *launch) {
     const Recipe *recipe = &launch->recipe;
     Compiler compiler;
     Error error;
-    if (!compiler_identify(launch->call.arguments.items[0], &compiler, &error) ||
-        !text_equal(compiler.target, recipe->target))
+    if (launch->call.family != family_of(recipe->compiler) ||
+        !compiler_identify(launch->call.arguments.items[0], &compiler, &error) ||
+        !text_equal(compiler.target, recipe->target) ||
+        !is_as_tuned(compiler.name, recipe->compiler) ||
+        (recipe->other && !has_other_compiler(launch)))
         return false;
-    if (!text_equal(compiler.name, recipe->compiler)) {
-        once_warn("building without the recipe: it was tuned with %s, and this is %s\n"
-                  "  To tune for this compiler: honecc tune",
-                  recipe->compiler, compiler.name);
-        return false;
-    }
     if (!recipe_check_profile(recipe, &error)) {
         once_warn("building without the recipe: %s", error.message);
         return false;
@@ -192,7 +207,7 @@ static int run_plain(const Call *part, const char *scratch) {
     return ran ? outcome.status : 1;
 }
 
-// Diagnostics are caught, so clang cannot see for itself that they go to a terminal.
+// Diagnostics are caught, so the compiler cannot see for itself that they go to a terminal.
 static void keep_colour(const Call *part, Plan *plan) {
     static const char *const chosen[] = {"-fno-color-diagnostics", "-fdiagnostics-color*",
                                          "-fno-diagnostics-color", NULL};
@@ -202,7 +217,7 @@ static void keep_colour(const Call *part, Plan *plan) {
     for (int i = 1; i < part->arguments.count; i++)
         colour = colour && !text_among(part->arguments.items[i], chosen);
     if (colour)
-        strings_add(&plan->flags, "-fcolor-diagnostics");
+        strings_add(&plan->flags, "-fdiagnostics-color");
 }
 
 static int run_part(const Call *part, Plan *plan, const char *scratch) {
@@ -212,14 +227,19 @@ static int run_part(const Call *part, Plan *plan, const char *scratch) {
     keep_colour(part, plan);
     Applied applied;
     Error error;
-    bool succeeded = apply_plan(part, plan, &(Job){.attached = true}, scratch, &applied, &error) &&
-                     applied.succeeded;
+    bool succeeded =
+        apply_plan(part, plan, &(Workplace){{.attached = true}, scratch}, &applied, &error) &&
+        applied.succeeded;
     if (succeeded)
         pass_on(&applied);
-    if (succeeded && applied.stale)
-        once_warn("functions in %s, and perhaps elsewhere, have changed since the tuning and "
-                  "are " STALE_PROFILE_WORDS "\n  To see what is left of the gain: honecc verify",
-                  name);
+    if (succeeded && (applied.stale || applied.lapsed))
+        once_warn("functions in %s, and perhaps elsewhere, " CHANGED_WORDS
+                  " and are compiled without their %s\n"
+                  "  To see what is left of the gain: honecc verify",
+                  name,
+                  !applied.lapsed ? "profile"
+                  : applied.stale ? "profile and decisions"
+                                  : "decisions");
     buffer_release(&applied.printed);
     if (succeeded || stop_signal())
         return !succeeded;
@@ -231,7 +251,7 @@ static int run_part(const Call *part, Plan *plan, const char *scratch) {
     return status;
 }
 
-// As clang does, it compiles every source even after one has failed, and then does not link.
+// As a compiler does, it compiles every source even after one has failed, and then does not link.
 static int run_parts(Launch *launch, const char *scratch) {
     int status = 0;
     for (int i = 0; i < launch->count && !stop_signal() && !(status && launch->parts[i].links);
@@ -242,7 +262,7 @@ static int run_parts(Launch *launch, const char *scratch) {
     return status;
 }
 
-bool launch_clang(char *const *argv, int *status) {
+bool launch_compiler(char *const *argv, int *status) {
     Launch launch = {.here = path_current()};
     Strings arguments = {0};
     char *scratch = NULL;

@@ -16,7 +16,8 @@
 // elsewhere.
 #define START_VARIABLE "HONECC_START"
 
-// Set by a tuning that cannot replay the build, to have the build make a program that profiles.
+// A folder, set by a tuning that cannot replay the build, to have the build make a program that
+// profiles.
 #define INSTRUMENT_VARIABLE "HONECC_INSTRUMENT"
 
 // The path of the launcher, for inject/recorder.c.
@@ -30,8 +31,8 @@
 #define LAUNCHED_VARIABLE "HONECC_LAUNCHED"
 
 // Tells the one warning after which the recipe has still been applied from all the others.
-#define STALE_PROFILE_WORDS "compiled without their profile"
+#define CHANGED_WORDS "have changed since the tuning"
 
-// Runs a call of clang and gives its exit status; or, if no decision applies to it, does nothing
-// and returns false.
-bool launch_clang(char *const *argv, int *status);
+// Runs a call of clang or GCC and gives its exit status; or, if no decision applies to it, does
+// nothing and returns false.
+bool launch_compiler(char *const *argv, int *status);

@@ -7,24 +7,60 @@
 #include "recipe/edit.h"
 #include "recipe/recipe.h"
 
+// Without this a static function loses its profile when its file's path is spelt another way.
+#define PLAIN_NAMES "-static-func-full-module-prefix=false"
+
 typedef struct {
+    Edit *items;
+    int count;
+} Edits;
+
+// A function that is compiled apart, or the rest of its module (see pieces.h).
+typedef struct {
+    Hash function;                // its checksum; 0 for the rest
+    Strings optimiser, generator; // LLVM's own options
+    Edits edits;
+    const char *cpu; // to tune for, or NULL
+} Piece;
+
+typedef struct {
+    Hash function;
+    char *site; // as in base/site.h
+    const KnobSpec *spec;
+    const char *value;
+} Mark;
+
+// It points into the recipe. {0} decides nothing.
+typedef struct {
+    Family family;
+    char *program;  // the compiler that runs in place of the call's, or NULL
     Strings flags;  // for the compiler
     Strings hidden; // LLVM's own options, without the -mllvm
-    Edit *edits;
-    int edit_count;
+    Edits edits;
     const char *profile; // the recipe's, if this compile uses it
     Hash profile_hash;
+    Hash counts; // the source's key in a profile of GCC's
     bool lto;
-    bool fat; // objects hold machine code beside their bitcode, and so link anywhere
+    bool whole; // all passes after the profile's run at the link
+    bool fat;   // objects hold machine code beside their intermediate code, and so link anywhere
     char level;
+    const char *name; // of the source, in the recipe
+    Piece *pieces;    // the rest first; none if the module is not split
+    Mark *marks;
+    int piece_count, mark_count;
+    Strings expected; // steps of honecc-passes that look for changed functions
 } Plan;
 
 // `name` is the source's name in the recipe.
 void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan *plan);
 void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, Plan *plan);
 
-// Makes the compile or link produce a program that writes a profile.
-void plan_instrument(const Call *call, Plan *plan);
+// Has a compile find out whether any of its decisions have lapsed.
+void plan_expect(const Recipe *recipe, Plan *plan);
+
+// Makes the compile or link produce a program that writes a profile: clang's goes where
+// $LLVM_PROFILE_FILE says, and GCC's to `folder`.
+void plan_instrument(const Recipe *recipe, const Call *call, const char *folder, Plan *plan);
 
 // Has an LTO compile leave out the machine code that only a link without LTO would use. The tuner
 // does this to save half of each compile; what the link makes of it is the same.

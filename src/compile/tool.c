@@ -6,9 +6,15 @@ static const struct {
     const char *name;
     Tool tool;
 } tools[] = {
-    {"clang", TOOL_CLANG},         {"clang++", TOOL_CLANG},      {"gcc", TOOL_OTHER_COMPILER},
-    {"g++", TOOL_OTHER_COMPILER},  {"tcc", TOOL_OTHER_COMPILER}, {"icx", TOOL_OTHER_COMPILER},
-    {"icpx", TOOL_OTHER_COMPILER}, {"ar", TOOL_ARCHIVER},        {"ranlib", TOOL_EDITOR},
+    {"clang", TOOL_CLANG},
+    {"clang++", TOOL_CLANG},
+    {"gcc", TOOL_GCC},
+    {"g++", TOOL_GCC},
+    {"tcc", TOOL_OTHER_COMPILER},
+    {"icx", TOOL_OTHER_COMPILER},
+    {"icpx", TOOL_OTHER_COMPILER},
+    {"ar", TOOL_ARCHIVER},
+    {"ranlib", TOOL_EDITOR},
     {"strip", TOOL_EDITOR},
 };
 
@@ -27,4 +33,8 @@ Tool tool_named(const char *path) {
         if (strlen(tools[i].name) == length && strncmp(start, tools[i].name, length) == 0)
             return tools[i].tool;
     return TOOL_NONE;
+}
+
+bool tool_is_tuned(Tool tool) {
+    return tool == TOOL_CLANG || tool == TOOL_GCC;
 }

@@ -1,9 +1,12 @@
 // Telling build tools apart by the file that really runs, however a build names it.
 #pragma once
 
+#include <stdbool.h>
+
 typedef enum {
     TOOL_NONE,
     TOOL_CLANG,
+    TOOL_GCC,
     TOOL_OTHER_COMPILER,
     TOOL_ARCHIVER,
     TOOL_EDITOR, // changes a built file in place: ranlib, strip
@@ -12,3 +15,6 @@ typedef enum {
 // `path` is the executable itself, with all links followed. Needs nothing but the C library,
 // since it also runs inside other programs.
 Tool tool_named(const char *path);
+
+// Whether it is a compiler that a recipe can decide for.
+bool tool_is_tuned(Tool tool);

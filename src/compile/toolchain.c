@@ -18,7 +18,10 @@ static bool list_names(char *const *argv, Strings *names, Error *error) {
     strings_split(&lines, buffer_text(&listing), "\n");
     for (int i = 0; i < lines.count; i++) {
         const char *name = lines.items[i] + strspn(lines.items[i], " \t-");
-        strings_adopt(names, text_slice(name, strcspn(name, " =[")));
+        bool parameter = text_starts(name, "param=");
+        name += parameter ? strlen("param=") : 0;
+        strings_adopt(names, text_format("%s%.*s", parameter ? "param." : "",
+                                         (int)strcspn(name, " =[\t"), name));
     }
     strings_sort(names);
     strings_release(&lines);
@@ -44,25 +47,52 @@ static bool find_tool(const char *command, char *option, char **path, Error *err
     return asked;
 }
 
-bool toolchain_probe(const char *command, const char *scratch, Toolchain *toolchain, Error *error) {
-    *toolchain = (Toolchain){0};
-    static const char program[] = "int main(void) { return 0; }\n";
-    char *source = path_join(scratch, "probe.c"), *passes = path_of_part("honecc-passes");
+static bool probe_clang(const char *command, char *source, const char *scratch,
+                        Toolchain *toolchain, Error *error) {
+    char *passes = path_of_part("honecc-passes");
+    toolchain->pipelines = compiler_shares_llvm(&toolchain->compiler) && file_exists(passes);
+    free(passes);
     bool probed =
-        compiler_identify(command, &toolchain->compiler, error) &&
-        file_write(source, program, strlen(program), error) &&
         list_names(ARGUMENTS("-mllvm", "--help-list-hidden", "-fsyntax-only", source),
                    &toolchain->hidden, error) &&
         list_names(ARGUMENTS("--print-supported-cpus"), &toolchain->cpus, error) &&
         find_tool(command, "-print-prog-name=llvm-profdata", &toolchain->profdata, error) &&
-        find_tool(command, "-print-prog-name=llvm-nm", &toolchain->nm, error) &&
         succeeds(ARGUMENTS("-fprofile-generate", source), scratch, &toolchain->profiles, error) &&
         succeeds(
             ARGUMENTS("-Werror", "-flto", "-ffat-lto-objects", "-fuse-ld=lld", "-x", "c++", source),
             scratch, &toolchain->lto, error);
-    toolchain->profiles = toolchain->profiles && toolchain->profdata && toolchain->nm;
-    toolchain->pipelines = compiler_shares_llvm(&toolchain->compiler) && file_exists(passes);
-    free(passes);
+    toolchain->profiles = toolchain->profiles && toolchain->profdata;
+    return probed;
+}
+
+static bool probe_gcc(const char *command, char *source, const char *scratch, Toolchain *toolchain,
+                      Error *error) {
+    bool probed =
+        list_names(ARGUMENTS("-Q", "--help=optimizers", "--help=params"), &toolchain->hidden,
+                   error) &&
+        succeeds(ARGUMENTS("-fprofile-generate", "--param=profile-func-internal-id=1", source),
+                 scratch, &toolchain->profiles, error) &&
+        succeeds(ARGUMENTS("-flto", "-ffat-lto-objects", source), scratch, &toolchain->lto, error);
+    for (const char *const *cpu = knob_in(&gcc_knobs, "mtune")->values; probed && *cpu; cpu++) {
+        char *option = text_format("-mtune=%s", *cpu);
+        bool known;
+        probed = succeeds(ARGUMENTS(option, "-fsyntax-only", source), scratch, &known, error);
+        if (known)
+            strings_add(&toolchain->cpus, *cpu);
+        free(option);
+    }
+    return probed;
+}
+
+bool toolchain_probe(const char *command, const char *scratch, Toolchain *toolchain, Error *error) {
+    *toolchain = (Toolchain){0};
+    static const char program[] = "int main(void) { return 0; }\n";
+    char *source = path_join(scratch, "probe.c");
+    bool probed = compiler_identify(command, &toolchain->compiler, error) &&
+                  file_write(source, program, strlen(program), error);
+    toolchain->family = family_of(toolchain->compiler.name);
+    probed = probed && (toolchain->family == FAMILY_GCC ? probe_gcc : probe_clang)(
+                           command, source, scratch, toolchain, error);
     free(source);
     return probed;
 }
@@ -70,11 +100,13 @@ bool toolchain_probe(const char *command, const char *scratch, Toolchain *toolch
 bool toolchain_has(const Toolchain *toolchain, const KnobSpec *spec, const char *value) {
     if (text_equal(spec->name, "pgo"))
         return toolchain->profiles;
+    if (text_equal(spec->name, "lto") && text_equal(value, "whole"))
+        return toolchain->lto && toolchain->pipelines;
     if (text_equal(spec->name, "lto"))
-        return toolchain->lto;
-    if (text_equal(spec->name, "tune"))
+        return toolchain->lto && (toolchain->family == FAMILY_CLANG || !text_equal(value, "thin"));
+    if (text_equal(spec->name, "tune") || text_equal(spec->name, "mtune"))
         return strings_find(&toolchain->cpus, value) >= 0;
-    if (spec->stage == STAGE_DRIVER && !text_equal(spec->name, "polly"))
+    if (knob_is_mark(spec) || (spec->stage == STAGE_DRIVER && !text_equal(spec->name, "polly")))
         return true;
     if (strstr(spec->name, "x86") && !text_starts(toolchain->compiler.target, "x86"))
         return false;
@@ -82,10 +114,30 @@ bool toolchain_has(const Toolchain *toolchain, const KnobSpec *spec, const char 
            (!spec->twin || strings_find(&toolchain->hidden, spec->twin) >= 0);
 }
 
+bool toolchain_fuses(const Call *call, const char *folder, bool *fuses, Error *error) {
+    Strings arguments = {0};
+    // A standard of C++ would be refused for C.
+    for (int i = 0; i < call->arguments.count; i++)
+        if (call->roles[i] == ROLE_OPTION && !text_starts(call->arguments.items[i], "-std="))
+            strings_add(&arguments, call->arguments.items[i]);
+    bool forbidden = strings_find(&arguments, "-ffp-contract=off") >= 0;
+    strings_add_each(&arguments, "-dM", "-E", "-w", "-x", "c", "/dev/null", NULL);
+    Buffer macros = {0};
+    Outcome outcome;
+    bool asked = process_capture(&(Job){.argv = arguments.items, .folder = folder}, &outcome,
+                                 &macros, error);
+    *fuses = !forbidden && (strstr(buffer_text(&macros), "__FP_FAST_FMA") ||
+                            strstr(buffer_text(&macros), "__FMA") ||
+                            strstr(buffer_text(&macros), "_FEATURE_FMA"));
+    buffer_release(&macros);
+    strings_release(&arguments);
+    return asked;
+}
+
 void toolchain_release(Toolchain *toolchain) {
     strings_release(&toolchain->hidden);
     strings_release(&toolchain->cpus);
     free(toolchain->profdata);
-    free(toolchain->nm);
+
     *toolchain = (Toolchain){0};
 }

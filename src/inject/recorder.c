@@ -18,7 +18,7 @@ static bool is_wanted(void) {
     if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
         return false;
     Tool tool = tool_named(self);
-    return tool == TOOL_CLANG || (tool != TOOL_NONE && getenv(RECORD_VARIABLE));
+    return tool_is_tuned(tool) || (tool != TOOL_NONE && getenv(RECORD_VARIABLE));
 }
 
 // The GNU C library passes a constructor the arguments of main().

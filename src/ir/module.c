@@ -1,6 +1,7 @@
 #include "ir/module.h"
 
 #include "base/memory.h"
+#include "ir/inner.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
@@ -13,14 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct Module {
-    LLVMContextRef context;
-    LLVMModuleRef ir;
-    LLVMTargetMachineRef machine;
-    bool failed;
-    Error failure;
-};
 
 static void on_diagnostic(LLVMDiagnosticInfoRef info, void *argument) {
     Module *module = argument;

@@ -11,32 +11,32 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const Node *first_left_alone(const Recording *recording, Tool tool) {
+static const Node *first_left_alone(const Recording *recording, bool tuned) {
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
-        if (node->step.tool == tool && node->step.obstacle)
+        if (tool_is_tuned(node->step.tool) == tuned && node->step.obstacle)
             return node;
     return NULL;
 }
 
 static bool check_compiles(const Baseline *baseline, Error *error) {
     const Recording *recording = &baseline->recording;
-    const Node *other = first_left_alone(recording, TOOL_OTHER_COMPILER),
-               *odd = first_left_alone(recording, TOOL_CLANG);
+    const Node *other = first_left_alone(recording, false),
+               *odd = first_left_alone(recording, true);
     const char *other_name = other ? path_base(other->step.arguments.items[0]) : NULL;
     bool any = false;
     for (int i = 0; i < recording->count; i++)
         any |= call_is_compile(&recording->nodes[i].call);
     if (any && other)
-        progress_warn("honecc tunes clang only; what %s compiles passes through untuned",
+        progress_warn("honecc tunes clang and GCC; what %s compiles passes through untuned",
                       other_name);
     if (any)
         return true;
     if (other) {
         error_set(
             error, ERROR_PROJECT,
-            "the build compiles with %s, which passes through untuned: honecc tunes clang only",
+            "the build compiles with %s, which passes through untuned: honecc tunes clang and GCC",
             other_name);
-        return error_note(error, "Build with clang, as in: --build 'make -B CC=" CLANG
+        return error_note(error, "Build with one of those, as in: --build 'make -B CC=" CLANG
                                  " CXX=" CLANGXX "'");
     }
     if (odd) {
@@ -189,4 +189,11 @@ bool baseline_capture(Baseline *baseline, Contender *contender, Hash *content, E
         free(copy);
     }
     return captured;
+}
+
+char *baseline_source_name(const Baseline *baseline, const Node *node) {
+    char *path = path_resolve(node->step.folder, node->call.source);
+    char *name = path_relative(baseline->request->names, path);
+    free(path);
+    return name;
 }

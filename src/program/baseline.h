@@ -15,7 +15,7 @@ typedef struct {
     int copies;          // made so far, to name the next
 } Baseline;
 
-// Runs and records the build. Fails if it does, or if it compiles nothing with clang.
+// Runs and records the build. Fails if it does, or if it compiles nothing with clang or GCC.
 bool baseline_build(Baseline *baseline, Project *project, const Request *request, Error *error);
 
 // Runs the workloads and the check, and finds the artifacts that the workloads depend on.
@@ -29,3 +29,6 @@ void baseline_release(Baseline *baseline);
 // Copies the artifacts as they stand in the tree now, so that later builds cannot touch them.
 // `content` is 0 if one is missing.
 bool baseline_capture(Baseline *baseline, Contender *contender, Hash *content, Error *error);
+
+// What a recipe calls the source of a compile. The caller frees it.
+char *baseline_source_name(const Baseline *baseline, const Node *node);

@@ -4,125 +4,256 @@
 #include "base/progress.h"
 #include "compile/apply.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-// The value of `pgo` that stands for an earlier recipe's profile; its hash follows.
-#define EARLIER_PROFILE "earlier profile "
-
-// Of a hot file's knob, as a share of the whole build's, before the file's own share of the
-// profile.
-static const double file_promise = 0.3;
+// A knob's promise is the square of its table's, times one of these and its code's share of the
+// time.
+static const double file_promise = 0.3, function_promise = 1.5, loop_promise = 3, call_promise = 10;
 
 // Of each of the pipeline's hundred places, beside the squared promise of a knob in the table.
 static const double place_promise = 0.5;
+
+// A loop or call with a smaller share of the program's work gets no knobs.
+static const double least_site_share = 0.01;
+
+// The instructions that a call is taken to cost, with what it keeps the optimiser from.
+static const double call_work = 10;
 
 static const char *const run_edits[] = {"drop 1",      "repeat 1",    "drop 3",
                                         "repeat 4",    "move 1 by 4", "move 1 by -4",
                                         "move 3 by 8", "move 3 by -8"};
 
-// What an expert would try. A knob that this toolchain lacks is left out.
-static const char *const stock_builds[STOCK_COUNT] = {
-    "opt=3 pgo=on lto=full",
-    "opt=3 pgo=on lto=thin",
-    "opt=3 pgo=on",
-    "opt=3 lto=full",
-    "opt=3",
-    "opt=3 polly=on",
-    "opt=2",
-    "opt=s",
-    "opt=3 pgo=on lto=full inline-threshold=1000 hot-callsite-threshold=12000",
-    "opt=3 pgo=on lto=full vectorize-loops=false vectorize-slp=false",
+// What an expert would try. A knob that the toolchain lacks, or the user does not allow, is left
+// out.
+static const struct {
+    Family family;
+    const char *decisions;
+} stock_builds[] = {
+    {FAMILY_CLANG, "opt=3 pgo=on lto=whole"},
+    {FAMILY_GCC, "opt=3 pgo=on lto=full"},
+    {FAMILY_CLANG, "opt=3 pgo=on lto=full"},
+    {FAMILY_CLANG, "opt=3 pgo=on lto=whole native=on fast-math=on"},
+    {FAMILY_GCC, "opt=3 pgo=on lto=full native=on fast-math=on"},
+    {FAMILY_CLANG, "opt=3 pgo=on lto=whole inline-threshold=1000 hot-callsite-threshold=12000"},
+    {FAMILY_CLANG, "opt=3 pgo=on lto=whole vectorize-loops=false vectorize-slp=false"},
+    {FAMILY_CLANG, "opt=3 pgo=on"},
+    {FAMILY_GCC, "opt=3 pgo=on"},
+    {FAMILY_CLANG, "opt=3 lto=whole"},
+    {FAMILY_GCC, "opt=3 lto=full"},
+    {FAMILY_CLANG, "opt=3"},
+    {FAMILY_CLANG, "opt=3 polly=on"},
+    {FAMILY_CLANG, "opt=2"},
+    {FAMILY_GCC, "opt=2"},
 };
 
+// The code that some knobs are for.
 typedef struct {
-    const char *file; // NULL for the whole build
-    int number;
+    Meaning meaning;
+    const char *site; // "loop.2", or NULL
+    int number;       // knobs of one number are compiled together
     double promise;
 } Scope;
 
-static bool is_possible(const Choices *choices, const KnobSpec *spec, const char *value,
-                        const char *file) {
-    const Factory *factory = choices->factory;
-    const Call *sample = &factory->sample->call;
-    if (text_equal(spec->name, "pgo") && !choices->profile->path)
-        return false;
-    if (text_equal(spec->name, "lto") && (sample->own_lto || !factory->blank.link_count))
-        return false;
-    return knob_accepts(spec->name, value, file != NULL) &&
-           toolchain_has(&factory->toolchain, spec, value);
+typedef struct {
+    Strings of_functions, of_loops;
+} Places;
+
+static Knob *add_knob(Choices *choices, Meaning meaning, const char *name) {
+    char *scope = meaning.function.symbol
+                      ? text_format("%s:%s", meaning.file, meaning.function.symbol)
+                      : NULL;
+    int count = choices->space.count;
+    Knob *knob = space_knob(&choices->space, scope ? scope : meaning.file, name);
+    meaning.spec = knob_spec_named(name);
+    meaning.of_gcc = knob_in(&gcc_knobs, name) != NULL;
+    if (choices->space.count > count)
+        *APPEND(choices->meanings, count) = meaning;
+    knob->tier = scope != NULL;
+    free(scope);
+    return knob;
 }
 
-static void add_table(Choices *choices, Scope scope) {
-    for (const KnobSpec *spec = knob_specs; spec < knob_specs + knob_spec_count; spec++) {
+static bool family_has(const Choices *choices, Family family, const KnobSpec *spec,
+                       const char *value) {
+    const Factory *factory = choices->grounds.factory;
+    const Call *sample = &factory->sample->call;
+    if (!factory->offers[family] || !toolchain_has(&factory->toolchains[family], spec, value))
+        return false;
+    if (text_equal(spec->name, "compiler"))
+        return family != factory->own && text_equal(value, family_name(family));
+    if (text_equal(spec->name, "pgo"))
+        return choices->grounds.profiles[family].path != NULL;
+    if (text_equal(spec->name, "lto"))
+        return text_equal(value, "whole") ? choices->grounds.survey->whole
+                                          : !sample->own_lto && factory->blank.link_count;
+    unsigned allowed = factory->baseline->request->allowed;
+    if (text_equal(spec->name, "native"))
+        return allowed & ALLOW_NATIVE && (!factory->fuses || allowed & ALLOW_FAST_MATH);
+    return !text_equal(spec->name, "fast-math") || allowed & ALLOW_FAST_MATH;
+}
+
+static bool is_possible(const Choices *choices, const KnobTable *table, const KnobSpec *spec,
+                        const char *value) {
+    return (table != &gcc_knobs && family_has(choices, FAMILY_CLANG, spec, value)) ||
+           ((table == &gcc_knobs || table == &common_knobs) &&
+            family_has(choices, FAMILY_GCC, spec, value));
+}
+
+static void add_table(Choices *choices, Scope scope, const KnobTable *table) {
+    Reach reach = scope.meaning.function.symbol ? REACH_FUNCTION
+                  : scope.meaning.file          ? REACH_FILE
+                                                : REACH_BUILD;
+    EACH_SPEC (spec, table) {
+        char *name =
+            scope.site ? text_format("%s.%s", scope.site, spec->name) : text_copy(spec->name);
         for (const char *const *value = spec->values; *value; value++) {
-            if (!is_possible(choices, spec, *value, scope.file))
+            if (!knob_accepts(name, *value, reach) || !is_possible(choices, table, spec, *value))
                 continue;
-            Knob *knob = space_knob(&choices->space, scope.file, spec->name);
-            strings_add(&knob->values, *value);
+            Knob *knob = add_knob(choices, scope.meaning, name);
+            if (strings_find(&knob->values, *value) < 0)
+                strings_add(&knob->values, *value);
             knob->promise = spec->promise * spec->promise * scope.promise;
             knob->group = (int)spec->group;
             // Under LTO, the code generator's knobs cost only a link.
-            knob->batch = 2 * scope.number + (spec->stage == STAGE_MACHINE);
-            knob->major = !scope.file && spec->group == GROUP_BUILD;
+            knob->batch =
+                2 * scope.number + (spec->stage == STAGE_MACHINE && reach != REACH_FUNCTION);
+            knob->major = reach == REACH_BUILD && spec->group == GROUP_BUILD;
         }
+        free(name);
     }
 }
 
 static void add_places(Choices *choices, Scope scope, const Strings *places, bool insertions) {
     for (int i = 0; i < places->count; i++) {
-        Knob *knob = space_knob(&choices->space, scope.file, places->items[i]);
+        Knob *knob = add_knob(choices, scope.meaning, places->items[i]);
         for (int e = 0; e < COUNT(run_edits); e++)
             strings_add(&knob->values, run_edits[e]);
         for (int r = 0; insertions && r < pass_run_count; r++)
             strings_adopt(&knob->values, text_format("insert %s", pass_runs[r].name));
-        // One file's pipeline is far cheaper to try than all files'.
-        knob->promise = place_promise * (scope.file ? scope.promise / file_promise : 1);
+        knob->promise = place_promise * scope.promise;
         knob->group = GROUP_PIPELINE;
         knob->batch = -1 - scope.number;
     }
 }
 
-static bool find_places(const Choices *choices, Strings *places, Strings *loop_places,
-                        Error *error) {
-    const Node *sample = choices->factory->sample;
-    if (!choices->factory->toolchain.pipelines || sample->call.own_lto || sample->call.own_profile)
-        return true;
-    Plan plan = {.profile = choices->profile->path};
-    strings_add(&plan.flags, "-O" PROFILE_LEVEL);
-    Pass pipeline = {0};
-    bool asked = apply_ask_pipeline(&sample->call, &plan, &(Job){.folder = sample->step.folder},
-                                    &pipeline, error);
-    pipeline_places(&pipeline, places, loop_places);
-    pipeline_release(&pipeline);
-    plan_release(&plan);
-    if (!asked && error->kind == ERROR_MACHINE)
-        progress_warn("leaving the order of passes as it is: %s", error->message);
-    return asked || error->kind == ERROR_MACHINE;
+static void add_scope(Choices *choices, Scope scope, const Places *places) {
+    add_table(choices, scope, &common_knobs);
+    add_table(choices, scope, &clang_knobs);
+    add_table(choices, scope, &gcc_knobs);
+    add_table(choices, scope, &function_knobs);
+    add_places(choices, scope, &places->of_functions, true);
+    add_places(choices, scope, &places->of_loops, false);
 }
 
-static const char *value_of(const Choices *choices, const Point *point, const char *file,
-                            const char *name) {
-    int knob = space_find(&choices->space, file, name);
+static bool find_places(const Choices *choices, Places *places, Error *error) {
+    const Factory *factory = choices->grounds.factory;
+    const Node *sample = factory->sample;
+    if (!factory->offers[FAMILY_CLANG] || !factory->toolchains[FAMILY_CLANG].pipelines ||
+        sample->call.own_profile)
+        return true;
+    Recipe recipe;
+    Plan plan;
+    factory_blank_recipe(factory, FAMILY_CLANG, &recipe);
+    profile_use(&choices->grounds.profiles[FAMILY_CLANG], &recipe);
+    plan_compile(&recipe, "", &sample->call, &plan);
+    strings_add(&plan.flags, "-fno-lto");
+    Pass pipeline = {0};
+    bool asked = apply_ask_pipeline(
+        &sample->call, &plan,
+        &(Workplace){{.folder = sample->step.folder}, factory->baseline->project->scratch},
+        &pipeline, error);
+    pipeline_places(&pipeline, &places->of_functions, &places->of_loops);
+    if (asked && !pipeline.inner_count)
+        progress_warn("leaving the order of passes as it is: clang does not print its pipeline");
+    pipeline_release(&pipeline);
+    plan_release(&plan);
+    recipe_release(&recipe);
+    return asked;
+}
+
+static int piece_number(const Survey *survey, Hash checksum) {
+    for (int i = 0; i < survey->count; i++)
+        if (survey->hot[i].function.checksum == checksum)
+            return i;
+    return -1;
+}
+
+static void add_site(Choices *choices, const Site *site) {
+    const Survey *survey = choices->grounds.survey;
+    int piece = piece_number(survey, site->piece);
+    bool loop = text_starts(site->name, "loop."),
+         call = text_starts(site->name, "call.") && site->size;
+    double share = site->work * (call ? call_work : 1) / survey->work;
+    if (piece < 0 || (!call && (!loop || site->outer)) || !(share >= least_site_share))
+        return;
+    Function function = {site->file, site->symbol, site->checksum};
+    add_table(choices,
+              (Scope){{NULL, site->file, function, survey->hot[piece].bulk},
+                      site->name,
+                      1 + MOST_HOT_FILES + piece,
+                      fmin(2, share * (loop ? loop_promise : call_promise))},
+              loop ? &loop_knobs : &call_knobs);
+}
+
+static void add_scopes(Choices *choices, const Places *places) {
+    const Heat *heat = choices->grounds.heat;
+    const Survey *survey = choices->grounds.survey;
+    int sources = choices->grounds.factory->blank.source_count;
+    add_scope(choices, (Scope){{.bulk = 1}, NULL, 0, 1}, places);
+    for (int i = 0; sources > 1 && i < heat->count; i++)
+        add_scope(choices,
+                  (Scope){{NULL, heat->files[i].name, .bulk = fmin(1, 3.0 / sources)},
+                          NULL,
+                          1 + i,
+                          file_promise * heat->files[i].share},
+                  places);
+    for (int i = 0; i < survey->count; i++) {
+        const HotFunction *hot = &survey->hot[i];
+        add_scope(choices,
+                  (Scope){{NULL, hot->function.file, hot->function, hot->bulk},
+                          NULL,
+                          1 + MOST_HOT_FILES + i,
+                          function_promise * hot->share},
+                  places);
+    }
+    for (int i = 0; i < survey->sites.count; i++)
+        add_site(choices, &survey->sites.items[i]);
+}
+
+const char *choices_value(const Choices *choices, const Point *point, const char *scope,
+                          const char *name) {
+    int knob = space_find(&choices->space, scope, name);
     int value = knob < 0 ? UNSET : point_get(point, knob);
     return value == UNSET ? NULL : choices->space.knobs[knob].values.items[value];
 }
 
-static void choose(const Choices *choices, Point *point, const char *file, const char *name,
-                   const char *value) {
-    int knob = space_find(&choices->space, file, name);
+void choices_set(const Choices *choices, Point *point, const char *scope, const char *name,
+                 const char *value) {
+    int knob = space_find(&choices->space, scope, name);
     if (knob >= 0)
         point_set(point, knob,
                   value ? strings_find(&choices->space.knobs[knob].values, value) : UNSET);
 }
 
-static Point stock_point(const Choices *choices, const char *decisions) {
-    Point point = {0};
+Family choices_family(const Choices *choices, const Point *point) {
+    const char *other = choices_value(choices, point, NULL, "compiler");
+    return other ? family_of(other) : choices->grounds.factory->own;
+}
+
+static void add_stock(Choices *choices, Family family, const char *decisions) {
+    if (!choices->grounds.factory->offers[family])
+        return;
+    Point *point = APPEND(choices->stock, choices->stock_count);
     Strings words = {0};
     strings_split(&words, decisions, " =");
-    for (int i = 0; i + 1 < words.count; i += 2)
-        choose(choices, &point, NULL, words.items[i], words.items[i + 1]);
+    choices_set(choices, point, NULL, "compiler", family_name(family));
+    for (int i = 0; i + 1 < words.count; i += 2) {
+        bool lacking = text_equal(words.items[i + 1], "whole") && !choices->grounds.survey->whole;
+        choices_set(choices, point, NULL, words.items[i], lacking ? "full" : words.items[i + 1]);
+    }
     strings_release(&words);
-    return point;
 }
 
 static bool is_tuned(const Recipe *blank, const char *file) {
@@ -132,101 +263,91 @@ static bool is_tuned(const Recipe *blank, const char *file) {
     return false;
 }
 
+static bool has_changed(const Survey *survey, const Function *function) {
+    for (const Site *site = survey->sites.items; site < survey->sites.items + survey->sites.count;
+         site++)
+        if (text_equal(site->symbol, function->symbol) && text_equal(site->file, function->file))
+            return site->checksum != function->checksum;
+    return false;
+}
+
 // The earlier recipe may hold decisions that this space would not offer. They are added, and never
 // proposed.
 static void add_earlier(Choices *choices, const Recipe *earlier) {
+    Family family = recipe_family(earlier);
+    choices_set(choices, &choices->earlier, NULL, "compiler", family_name(family));
     for (const Decision *decision = earlier->decisions;
          decision < earlier->decisions + earlier->decision_count; decision++) {
-        if (decision->file && !is_tuned(&choices->factory->blank, decision->file))
+        const Function *function = recipe_function_of(earlier, decision);
+        if (text_equal(decision->knob, "compiler") ||
+            (decision->file && !is_tuned(&choices->grounds.factory->blank, decision->file)) ||
+            (function && has_changed(choices->grounds.survey, function)))
             continue;
         bool own_profile = !decision->file && text_equal(decision->knob, "pgo") &&
-                           earlier->profile_hash != choices->profile->hash;
+                           earlier->profile_hash != choices->grounds.profiles[family].hash;
         char *value = own_profile ? text_format(EARLIER_PROFILE HASH_FORMAT, earlier->profile_hash)
                                   : text_copy(decision->value);
-        Knob *knob = space_knob(&choices->space, decision->file, decision->knob);
+        Knob *knob = add_knob(
+            choices, (Meaning){NULL, decision->file, function ? *function : (Function){0}, 1},
+            decision->knob);
         if (strings_find(&knob->values, value) < 0)
             strings_add(&knob->values, value);
-        choose(choices, &choices->earlier, decision->file, decision->knob, value);
+        choices_set(choices, &choices->earlier, knob->scope, knob->name, value);
         free(value);
     }
 }
 
-bool choices_make(Choices *choices, const Factory *factory, const Profile *profile,
-                  const Recipe *earlier, Error *error) {
-    *choices = (Choices){.factory = factory, .profile = profile, .earlier_recipe = earlier};
-    Strings places = {0}, loop_places = {0};
-    bool made = find_places(choices, &places, &loop_places, error);
-    int hot_count = factory->blank.source_count > 1 ? profile->hot_count : 0;
-    for (int i = 0; i <= hot_count; i++) {
-        Scope scope =
-            i ? (Scope){profile->hot[i - 1].name, i, file_promise * profile->hot[i - 1].share}
-              : (Scope){NULL, 0, 1};
-        add_table(choices, scope);
-        add_places(choices, scope, &places, true);
-        add_places(choices, scope, &loop_places, false);
-    }
-    strings_release(&places);
-    strings_release(&loop_places);
-    for (int i = 0; i < STOCK_COUNT; i++)
-        choices->stock[i] = stock_point(choices, stock_builds[i]);
-    if (earlier)
-        add_earlier(choices, earlier);
+bool choices_make(Choices *choices, Grounds grounds, Error *error) {
+    *choices = (Choices){.grounds = grounds};
+    Places places = {0};
+    bool made = find_places(choices, &places, error);
+    add_scopes(choices, &places);
+    strings_release(&places.of_functions);
+    strings_release(&places.of_loops);
+    for (int i = 0; i < COUNT(stock_builds); i++)
+        add_stock(choices, stock_builds[i].family, stock_builds[i].decisions);
+    if (grounds.earlier)
+        add_earlier(choices, grounds.earlier);
     return made;
 }
 
 void choices_release(Choices *choices) {
     space_release(&choices->space);
+    free(choices->meanings);
+    free(choices->stock);
 }
 
-// Whether the file, or with NULL the whole build, gets `knob`, which is pgo, lto or polly.
-static bool is_on(const Choices *choices, const Point *point, const char *file, const char *knob) {
-    const char *own = value_of(choices, point, file, knob);
-    return own ? !text_equal(own, "off") : value_of(choices, point, NULL, knob) != NULL;
-}
-
-// The same conditions as compile/plan.c's, so that no build is spent on finding them out.
-static bool has_effect(const Choices *choices, const Point *point, Choice choice) {
-    const Knob *knob = &choices->space.knobs[choice.knob];
-    const char *file = knob->scope, *value = knob->values.items[choice.value];
-    const char *wide = value_of(choices, point, NULL, knob->name);
-    const KnobSpec *spec = knob_spec_named(knob->name);
-    bool profiled = is_on(choices, point, file, "pgo"), lto = is_on(choices, point, file, "lto");
-    if (file && text_equal(value, wide))
-        return false;
-    if (!spec)
-        return !is_on(choices, point, file, "polly");
-    if (text_equal(knob->name, "opt")) {
-        bool as_built =
-            !choices->factory->mixed_levels && *value == choices->factory->sample->call.level;
-        return file ? !profiled && (wide || !as_built) : !as_built;
-    }
-    if (spec->group == GROUP_BUILD)
-        return wide != NULL;
-    if (spec->stage == STAGE_EARLY)
-        return !profiled || (!file && lto);
-    return spec->stage != STAGE_MACHINE || !file || !lto;
-}
-
-void choices_settle(const Choices *choices, Point *point) {
-    if (value_of(choices, point, NULL, "pgo"))
-        choose(choices, point, NULL, "opt", PROFILE_LEVEL);
-    for (int i = point->count - 1; i >= 0; i--)
-        if (!has_effect(choices, point, point->choices[i]))
-            point_set(point, point->choices[i].knob, UNSET);
+// All hot functions are compiled apart as soon as any has a decision, so that the rest of the
+// program is the same for every such point, and is compiled once.
+static void set_apart(const Choices *choices, const Point *point, Recipe *recipe) {
+    const Recipe *earlier = choices->grounds.earlier;
+    bool as_earlier = earlier && point_equal(point, &choices->earlier);
+    for (int i = 0; as_earlier && i < earlier->function_count; i++)
+        recipe_name_function(recipe, &earlier->functions[i]);
+    for (int i = 0; !as_earlier && i < choices->grounds.survey->count; i++)
+        recipe_name_function(recipe, &choices->grounds.survey->hot[i].function);
 }
 
 void choices_recipe(const Choices *choices, const Point *point, Recipe *recipe) {
-    factory_blank_recipe(choices->factory, recipe);
+    const Grounds *grounds = &choices->grounds;
+    Family family = choices_family(choices, point);
+    factory_blank_recipe(grounds->factory, family, recipe);
     for (int i = 0; i < point->count; i++) {
         const Knob *knob = &choices->space.knobs[point->choices[i].knob];
+        const Meaning *meaning = &choices->meanings[point->choices[i].knob];
         const char *value = knob->values.items[point->choices[i].value];
         bool earlier = text_starts(value, EARLIER_PROFILE);
-        recipe_decide(recipe, knob->scope, knob->name, earlier ? "on" : value);
+        if (meaning->function.symbol && !recipe->function_count)
+            set_apart(choices, point, recipe);
+        if (meaning->function.symbol)
+            recipe_decide_in(recipe, &meaning->function, knob->name, value);
+        else if (!text_equal(knob->name, "compiler"))
+            recipe_decide(recipe, meaning->file, knob->name, earlier ? "on" : value);
         if (!knob->scope && text_equal(knob->name, "pgo")) {
             recipe->profile =
-                text_copy(earlier ? choices->earlier_recipe->profile : choices->profile->path);
+                text_copy(earlier ? grounds->earlier->profile : grounds->profiles[family].path);
             recipe->profile_hash =
-                earlier ? choices->earlier_recipe->profile_hash : choices->profile->hash;
+                earlier ? grounds->earlier->profile_hash : grounds->profiles[family].hash;
         }
     }
 }

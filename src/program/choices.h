@@ -1,25 +1,52 @@
-// The space of a build: which knobs it has, which go together, and the recipe of each point.
+// The space of a build: which knobs it has, and the recipe of each point. conditions.h says which
+// of them go together.
 #pragma once
 
-#include "program/profile.h"
+#include "program/survey.h"
 
-enum { STOCK_COUNT = 10 };
-
+// All that the space is made from.
 typedef struct {
     const Factory *factory;
-    const Profile *profile;
-    const Recipe *earlier_recipe; // may be NULL
+    const Profile *profiles; // for each family
+    const Heat *heat;
+    const Survey *survey;
+    const Recipe *earlier; // may be NULL
+} Grounds;
+
+// What a knob of the space stands for.
+typedef struct {
+    const KnobSpec *spec; // NULL for a place in the pipeline
+    const char *file;     // NULL for the whole build
+    Function function;    // {0} for the whole file
+    double bulk;          // the share of the program that a change compiles again
+    bool of_gcc;          // it is in GCC's table
+} Meaning;
+
+typedef struct {
+    Grounds grounds;
     Space space;
-    Point stock[STOCK_COUNT];
+    Meaning *meanings; // for each knob
+    Point *stock;
+    int stock_count;
     Point earlier; // if there is an earlier recipe
 } Choices;
 
-bool choices_make(Choices *choices, const Factory *factory, const Profile *profile,
-                  const Recipe *earlier, Error *error);
+// The value of `pgo` that stands for an earlier recipe's profile; its hash follows.
+#define EARLIER_PROFILE "earlier profile "
+
+bool choices_make(Choices *choices, Grounds grounds, Error *error);
 void choices_release(Choices *choices);
 
-// See Subject.settle.
-void choices_settle(const Choices *choices, Point *point);
+// The knob's value at this point, or NULL.
+const char *choices_value(const Choices *choices, const Point *point, const char *scope,
+                          const char *name);
 
-// The decisions come in the order of the point's choices. The caller releases the recipe.
+// Does nothing if there is no such knob. A `value` that it lacks, or NULL, is the baseline's.
+void choices_set(const Choices *choices, Point *point, const char *scope, const char *name,
+                 const char *value);
+
+Family choices_family(const Choices *choices, const Point *point);
+
+// The decisions come in the order of the point's choices, of which `compiler` is the first.
+// The caller releases the recipe.
 void choices_recipe(const Choices *choices, const Point *point, Recipe *recipe);

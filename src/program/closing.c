@@ -4,6 +4,7 @@
 #include "base/stop.h"
 #include "base/workers.h"
 #include "program/claim.h"
+#include "program/outline.h"
 #include "search/strip.h"
 
 #include <math.h>
@@ -123,7 +124,8 @@ static void keep_earlier_figures(const Recipe *earlier, Recipe *recipe) {
     for (Decision *new = recipe->decisions; new < recipe->decisions + recipe->decision_count; new++)
         for (const Decision *old = earlier->decisions;
              old < earlier->decisions + earlier->decision_count; old++)
-            if (text_equal(old->file, new->file) && text_equal(old->knob, new->knob))
+            if (text_equal(old->file, new->file) && text_equal(old->function, new->function) &&
+                text_equal(old->knob, new->knob))
                 new->buys = old->buys;
 }
 
@@ -145,7 +147,7 @@ static bool write_up(Tuning *tuning, const Failures *failures, int *finalist, Re
         recipe->decisions[i].buys = stripped.buys[i];
     if (result->earlier_stays)
         keep_earlier_figures(&tuning->earlier, recipe);
-    return true;
+    return outline_recipe(&tuning->baseline, recipe, NULL, error);
 }
 
 static bool check_rebuilt(const Tuning *tuning, const Built *shipped, Error *error) {

@@ -26,7 +26,7 @@ static const Node *choose_sample(const Recording *recording) {
 }
 
 static bool has_same_compiler(const Factory *factory, const Node *node) {
-    const Compiler *wanted = &factory->toolchain.compiler;
+    const Compiler *wanted = &factory->toolchains[factory->own].compiler;
     Compiler compiler;
     Error ignored;
     return compiler_identify(node->call.arguments.items[0], &compiler, &ignored) &&
@@ -36,13 +36,9 @@ static bool has_same_compiler(const Factory *factory, const Node *node) {
 // A file left at -O0 among optimised ones was left so for a reason.
 static char *name_of(const Factory *factory, const Node *node) {
     bool kept_plain = node->call.level == '0' && factory->sample->call.level != '0';
-    if (is_candidate(node) && !kept_plain) {
-        char *path = path_resolve(node->step.folder, node->call.source);
-        char *name = path_relative(factory->baseline->request->names, path);
-        free(path);
-        return name;
-    }
-    bool final_link = node->live && node->call.links && !node->call.partial && !node->call.own_lto;
+    if (is_candidate(node) && !kept_plain)
+        return baseline_source_name(factory->baseline, node);
+    bool final_link = node->live && node->call.links && !node->call.partial;
     return final_link ? text_copy(path_base(node->call.output)) : NULL;
 }
 
@@ -60,6 +56,7 @@ static int by_name(const void *a, const void *b) {
 }
 
 static void name_nodes(Factory *factory) {
+    int foreign = 0;
     Recording *recording = &factory->baseline->recording;
     Recipe *blank = &factory->blank;
     char sample_level = factory->sample->call.level,
@@ -67,7 +64,9 @@ static void name_nodes(Factory *factory) {
     Index seen = {0};
     for (Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
         char *name = name_of(factory, node);
-        if (!name || !recipe_can_name(name) || !has_same_compiler(factory, node)) {
+        bool same = name && has_same_compiler(factory, node);
+        foreign += name && !same && !node->call.links;
+        if (!same || !recipe_can_name(name)) {
             free(name);
             continue;
         }
@@ -82,6 +81,10 @@ static void name_nodes(Factory *factory) {
         }
     }
     index_release(&seen);
+    if (foreign)
+        progress_warn(
+            "tuning what %s compiles; %d of the sources go to another compiler, and stay untuned",
+            factory->toolchains[factory->own].compiler.name, foreign);
     // A parallel build ends its steps in any order, and a recipe should not change with that.
     if (blank->source_count)
         qsort(blank->sources, (size_t)blank->source_count, sizeof(Tuned), by_name);
@@ -107,6 +110,52 @@ static bool prove_replay(Factory *factory, Error *error) {
     return replay_prove(&factory->replay, &factory->replays, error);
 }
 
+// Why the build cannot be handed to the other compiler, or NULL.
+static const char *bar_to_other(const Factory *factory, const char *command) {
+    const Call *call = &factory->sample->call;
+    Compiler other;
+    Error ignored;
+    if (!compiler_identify(command, &other, &ignored))
+        return "it is not installed";
+    if (!compiler_targets_alike(other.target, factory->toolchains[factory->own].compiler.target))
+        return "it makes code for another system";
+    if (call->own_lto || call->own_profile)
+        return "your own flags for LTO or PGO are for your compiler alone";
+    if (factory->fuses && !(factory->baseline->request->allowed & ALLOW_FAST_MATH))
+        return "it would fuse other floating-point operations; build with -ffp-contract=off, or "
+               "allow fast-math";
+    return NULL;
+}
+
+static bool probe_toolchains(Factory *factory, Error *error) {
+    const Node *sample = factory->sample;
+    const char *scratch = factory->baseline->project->scratch,
+               *own = sample->call.arguments.items[0];
+    unsigned allowed = factory->baseline->request->allowed;
+    factory->own = sample->call.family;
+    factory->offers[factory->own] = true;
+    if (!toolchain_probe(own, scratch, &factory->toolchains[factory->own], error) ||
+        !toolchain_fuses(&sample->call, sample->step.folder, &factory->fuses, error))
+        return false;
+    if (factory->fuses && factory->own == FAMILY_GCC && !(allowed & ALLOW_FAST_MATH))
+        progress_warn("GCC fuses floating-point operations wherever its optimiser brings them "
+                      "together, so on other\n"
+                      "  inputs a tuned build may round differently. To rule that out, build with "
+                      "-ffp-contract=off.");
+    if (!(allowed & ALLOW_OTHER_COMPILER))
+        return true;
+    Family other = factory->own == FAMILY_GCC ? FAMILY_CLANG : FAMILY_GCC;
+    char *command =
+        compiler_command(other == FAMILY_GCC ? "gcc" : "clang " HONECC_LLVM_VERSION, own);
+    const char *bar = bar_to_other(factory, command);
+    if (bar)
+        progress_warn("tuning without %s: %s", path_base(command), bar);
+    factory->offers[other] = !bar;
+    bool probed = bar || toolchain_probe(command, scratch, &factory->toolchains[other], error);
+    free(command);
+    return probed;
+}
+
 bool factory_open(Factory *factory, Baseline *baseline, Error *error) {
     *factory = (Factory){.baseline = baseline, .lock = PTHREAD_MUTEX_INITIALIZER};
     bool whole = recording_is_whole(&baseline->recording);
@@ -115,13 +164,12 @@ bool factory_open(Factory *factory, Baseline *baseline, Error *error) {
     factory->sample = choose_sample(&baseline->recording);
     if (!factory->sample) {
         error_set(error, ERROR_PROJECT,
-                  "nothing that the workload runs is compiled by clang in this build");
+                  "nothing that the workload runs is compiled by clang or GCC in this build");
         return error_note(
             error,
             "Have the build compile all of it afresh (`make -B`, or --clean), with CC=" CLANG ".");
     }
-    if (!toolchain_probe(factory->sample->call.arguments.items[0], baseline->project->scratch,
-                         &factory->toolchain, error))
+    if (!probe_toolchains(factory, error))
         return false;
     name_nodes(factory);
     if (whole && !prove_replay(factory, error))
@@ -142,7 +190,8 @@ void factory_close(Factory *factory) {
     free((void *)factory->contenders);
     replay_release(&factory->replay);
     recipe_release(&factory->blank);
-    toolchain_release(&factory->toolchain);
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        toolchain_release(&factory->toolchains[family]);
 }
 
 static void copy_list(const Tuned *from, int count, Tuned **to, int *to_count) {
@@ -150,10 +199,14 @@ static void copy_list(const Tuned *from, int count, Tuned **to, int *to_count) {
         *APPEND(*to, *to_count) = (Tuned){text_copy(from[i].name), from[i].flags, from[i].level};
 }
 
-void factory_blank_recipe(const Factory *factory, Recipe *recipe) {
-    const Compiler *compiler = &factory->toolchain.compiler;
+void factory_blank_recipe(const Factory *factory, Family family, Recipe *recipe) {
+    const Compiler *compiler = &factory->toolchains[factory->own].compiler;
     *recipe =
         (Recipe){.compiler = text_copy(compiler->name), .target = text_copy(compiler->target)};
+    if (family != factory->own) {
+        recipe->other = text_copy(factory->toolchains[family].compiler.name);
+        recipe_decide(recipe, NULL, "compiler", family_name(family));
+    }
     copy_list(factory->blank.sources, factory->blank.source_count, &recipe->sources,
               &recipe->source_count);
     copy_list(factory->blank.links, factory->blank.link_count, &recipe->links, &recipe->link_count);
@@ -181,18 +234,18 @@ char *factory_staged_recipe(const Factory *factory) {
     return path_join(factory->baseline->project->scratch, "recipe");
 }
 
-static bool run_users_build(Factory *factory, const Recipe *recipe, bool instrumented, Built *built,
-                            Error *error) {
+static bool run_users_build(Factory *factory, const Recipe *recipe, const char *counts,
+                            Built *built, Error *error) {
     Baseline *baseline = factory->baseline;
     char *staged = factory_staged_recipe(factory);
     double started = clock_now();
     Ran ran = {0};
     *built = (Built){0};
-    bool done = recipe_save(recipe, staged, error) &&
-                project_rebuild(baseline->project, baseline->request, (Terms){staged, instrumented},
-                                &ran, error);
+    bool done =
+        recipe_save(recipe, staged, error) &&
+        project_rebuild(baseline->project, baseline->request, (Terms){staged, counts}, &ran, error);
     char *warning = ran_warning(&ran);
-    bool refused = warning && !strstr(warning, STALE_PROFILE_WORDS);
+    bool refused = warning && !strstr(warning, CHANGED_WORDS);
     if (done && ran.succeeded && !refused) {
         Contender *contender = new_contender(factory);
         done = baseline_capture(baseline, contender, &built->binary, error);
@@ -206,27 +259,39 @@ static bool run_users_build(Factory *factory, const Recipe *recipe, bool instrum
     return done;
 }
 
-bool factory_build(Factory *factory, const Recipe *recipe, Built *built, Error *error) {
+bool factory_build(Factory *factory, const Recipe *recipe, Built *built, bool *stale,
+                   Error *error) {
     if (!factory->replays)
-        return run_users_build(factory, recipe, false, built, error);
+        return run_users_build(factory, recipe, NULL, built, error);
     Made made;
-    bool done = replay_build(&factory->replay, recipe, false, &made, error);
+    bool done = replay_build(&factory->replay, (Order){recipe}, &made, error);
+    take_made(factory, &made, built);
+    if (stale)
+        *stale = made.stale;
+    return done;
+}
+
+bool factory_survey(Factory *factory, const Recipe *recipe, Buffer *listing, Built *built,
+                    Error *error) {
+    Made made;
+    bool done = replay_build(&factory->replay, (Order){recipe, .sites = listing}, &made, error);
     take_made(factory, &made, built);
     return done;
 }
 
-bool factory_instrument(Factory *factory, const Recipe *recipe, Built *built, Error *error) {
+bool factory_instrument(Factory *factory, const Recipe *recipe, const char *counts, Built *built,
+                        Error *error) {
     if (!factory->replays)
-        return run_users_build(factory, recipe, true, built, error);
+        return run_users_build(factory, recipe, counts, built, error);
     Made made;
-    bool done = replay_build_together(&factory->replay, recipe, true, &made, error);
+    bool done = replay_build_together(&factory->replay, (Order){recipe, counts}, &made, error);
     take_made(factory, &made, built);
     return done;
 }
 
 bool factory_ship(Factory *factory, const Recipe *recipe, Built *built, Error *error) {
     bool shipped = (!factory->replays || sources_check(&factory->replay.sources, error)) &&
-                   run_users_build(factory, recipe, false, built, error);
+                   run_users_build(factory, recipe, NULL, built, error);
     sources_accept(&factory->replay.sources);
     return shipped;
 }

@@ -11,10 +11,13 @@
 
 typedef struct {
     Baseline *baseline;
-    Toolchain toolchain;
-    Recipe blank;       // names all that may be tuned, and decides nothing
-    const Node *sample; // a typical compile
-    bool mixed_levels;  // not all compiles have the sample's optimisation level
+    Family own;                         // of the build's compiler
+    bool offers[FAMILY_COUNT];          // candidates may be compiled by it
+    Toolchain toolchains[FAMILY_COUNT]; // of those
+    bool fuses;                         // see toolchain_fuses
+    Recipe blank;                       // names all that may be tuned, and decides nothing
+    const Node *sample;                 // a typical compile
+    bool mixed_levels;                  // not all compiles have the sample's optimisation level
     bool replays;
     Replay replay;
     int workers;
@@ -26,14 +29,20 @@ typedef struct {
 bool factory_open(Factory *factory, Baseline *baseline, Error *error);
 void factory_close(Factory *factory);
 
-// A recipe without decisions, for the caller to fill and release.
-void factory_blank_recipe(const Factory *factory, Recipe *recipe);
+// A recipe that decides on nothing but the compiler, for the caller to fill and release.
+void factory_blank_recipe(const Factory *factory, Family family, Recipe *recipe);
 
-// Builds on the calling worker. `built->runnable` is a Contender.
-bool factory_build(Factory *factory, const Recipe *recipe, Built *built, Error *error);
+// Builds on the calling worker. `built->runnable` is a Contender. `stale`, which may be NULL, is
+// set if the profile does not fit some function.
+bool factory_build(Factory *factory, const Recipe *recipe, Built *built, bool *stale, Error *error);
 
-// Builds a program that writes a profile, on all workers.
-bool factory_instrument(Factory *factory, const Recipe *recipe, Built *built, Error *error);
+// The same for a factory that replays, adding the sites of what is split to `listing`.
+bool factory_survey(Factory *factory, const Recipe *recipe, Buffer *listing, Built *built,
+                    Error *error);
+
+// Builds a program that writes a profile to `counts`, on all workers.
+bool factory_instrument(Factory *factory, const Recipe *recipe, const char *counts, Built *built,
+                        Error *error);
 
 // Runs the user's own build under the recipe, which it first writes to a folder in scratch.
 // It counts as failed if the launcher had to do without the recipe anywhere.

@@ -1,4 +1,4 @@
-// The workloads' profile, for PGO and to tell which files are hot.
+// The workloads' profile for PGO, one for each compiler.
 #pragma once
 
 #include "program/factory.h"
@@ -7,21 +7,15 @@
 // one.
 #define PROFILE_LEVEL "3"
 
-enum { MOST_HOT_FILES = 4 };
-
-typedef struct {
-    const char *name; // in a recipe
-    double share;     // of all that the profile counts
-} HotFile;
-
 typedef struct {
     char *path; // NULL if there is no profile
     Hash hash;
-    HotFile hot[MOST_HOT_FILES]; // the hottest first
-    int hot_count;
 } Profile;
 
 // Takes the profile, or finds the one that `tuning` took before. A program that cannot give one
 // gets a warning, and is tuned without.
-bool profile_take(Factory *factory, Hash tuning, Profile *profile, Error *error);
+bool profile_take(Factory *factory, Family family, Hash tuning, Profile *profile, Error *error);
 void profile_release(Profile *profile);
+
+// Has the recipe decide on PROFILE_LEVEL, and on PGO if there is a profile.
+void profile_use(const Profile *profile, Recipe *recipe);

@@ -100,9 +100,10 @@ static bool environment_for(const Request *request, Terms terms, Strings *enviro
     strings_adopt(environment,
                   text_format(RECIPE_VARIABLE "=%s", terms.recipe ? terms.recipe : "off"));
     strings_adopt(environment, text_format(PROJECT_VARIABLE "=%s", request->names));
-    if (terms.instrumented)
-        strings_add_each(environment, INSTRUMENT_VARIABLE "=1", "LLVM_PROFILE_FILE=/dev/null",
-                         NULL);
+    if (terms.counts) {
+        strings_adopt(environment, text_format(INSTRUMENT_VARIABLE "=%s", terms.counts));
+        strings_add(environment, "LLVM_PROFILE_FILE=/dev/null");
+    }
     return !terms.recipe || intercept_environment(environment, error);
 }
 

@@ -31,7 +31,7 @@ bool project_record(Project *project, const Request *request, Recording *recordi
 
 typedef struct {
     const char *recipe; // a folder; NULL for the baseline
-    bool instrumented;
+    const char *counts; // as in an Order
 } Terms;
 
 typedef struct {

@@ -97,3 +97,8 @@ bool request_from_files(Request *request, const Strings *files, const char *flag
     free(stem);
     return true;
 }
+
+void result_release(Result *result) {
+    free(result->milestones);
+    strings_release(&result->lapsed);
+}

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "measure/run.h"
-#include "search/proposer.h"
+#include "search/search.h"
+
+// Bits: what --allow permits.
+enum { ALLOW_NATIVE = 1 << 0, ALLOW_OTHER_COMPILER = 1 << 1, ALLOW_FAST_MATH = 1 << 2 };
 
 typedef struct {
     char *build;
@@ -16,6 +19,7 @@ typedef struct {
     int jobs;
     uint64_t seed;
     const Strategy *strategy;
+    unsigned allowed;
 } Request;
 
 void request_release(Request *request);
@@ -38,5 +42,11 @@ typedef struct {
     char detail[1024]; // why it is not a gain, or ""
     Tally tally;
     int decisions;
-    bool earlier_stays; // an earlier recipe was not beaten
+    bool earlier_stays;    // an earlier recipe was not beaten
+    Milestone *milestones; // their times count from the start of the tuning
+    int milestone_count;
+    double building, racing; // the workers' seconds
+    Strings lapsed;          // labels of the decisions whose functions have changed
 } Result;
+
+void result_release(Result *result);

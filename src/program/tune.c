@@ -4,15 +4,16 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "program/claim.h"
+#include "program/conditions.h"
 #include "program/tuning.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-// What the least tuning takes after the first build: the proof of the replay, the profile, one
-// candidate and shipping it; and runs for the profile, the noise and one race.
-static const double least_builds = 6, least_runs = 12;
+// What the least tuning takes after the first build: the proof of the replay, the profile, the
+// survey, one candidate and shipping it; and runs for the profile, the noise and one race.
+static const double least_builds = 7, least_runs = 12;
 
 // Names a budget with room for a real search, twice the least.
 static bool too_small(const Tuning *tuning, double least, Error *error) {
@@ -68,7 +69,9 @@ static bool load_earlier(Tuning *tuning, Error *error) {
 static Hash identify(const Tuning *tuning) {
     const Request *request = tuning->request;
     const Workloads *workloads = &request->workloads;
-    Hash hash = hash_text(tuning->baseline.content, tuning->factory.toolchain.compiler.name);
+    Hash hash = hash_number(tuning->baseline.content, request->allowed);
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        hash = hash_text(hash, tuning->factory.toolchains[family].compiler.name);
     hash = hash_number(hash, sources_hash(&tuning->factory.replay.sources));
     for (int i = 0; i < tuning->factory.blank.source_count; i++)
         hash = hash_number(hash, tuning->factory.blank.sources[i].flags);
@@ -83,15 +86,27 @@ static Hash identify(const Tuning *tuning) {
     return hash_number(hash, tuning->baseline.arena.method);
 }
 
-static void settle(void *self, Point *point) {
-    choices_settle(&((Tuning *)self)->choices, point);
+static bool settle(void *self, Point *point) {
+    conditions_settle(&((Tuning *)self)->choices, point);
+    return true;
 }
 
+static bool is_open(void *self, const Point *point, int knob) {
+    return conditions_open(&((Tuning *)self)->choices, point, knob);
+}
+
+static double price(void *self, const Point *from, const Point *to) {
+    return conditions_price(&((Tuning *)self)->choices, from, to);
+}
+
+// A decision that spoils a fresh profile would have every later build warn of changed functions.
 static bool build(void *self, const Point *point, Built *built, Error *error) {
     Tuning *tuning = self;
     Recipe recipe;
     choices_recipe(&tuning->choices, point, &recipe);
-    bool done = factory_build(&tuning->factory, &recipe, built, error);
+    bool stale = false, done = factory_build(&tuning->factory, &recipe, built, &stale, error);
+    if (stale && recipe.profile_hash == tuning->profiles[recipe_family(&recipe)].hash)
+        *built = (Built){.failed = true};
     recipe_release(&recipe);
     return done;
 }
@@ -127,7 +142,9 @@ static void describe_subject(Tuning *tuning) {
         .baseline = {.binary = baseline->content, .runnable = &baseline->contender},
         .earlier = tuning->has_earlier ? &choices->earlier : NULL,
         .stock = choices->stock,
-        .stock_count = STOCK_COUNT,
+        .stock_count = choices->stock_count,
+        .is_open = is_open,
+        .price = price,
         .settle = settle,
         .build = build,
         .run_pair = run_pair,
@@ -135,19 +152,54 @@ static void describe_subject(Tuning *tuning) {
     };
 }
 
+// What the earlier recipe does that this tuning may not, or NULL.
+static const char *unallowed(const Tuning *tuning) {
+    const Recipe *earlier = &tuning->earlier;
+    unsigned allowed = tuning->request->allowed;
+    if (!tuning->factory.offers[recipe_family(earlier)])
+        return "another compiler";
+    if (recipe_value(earlier, NULL, "native") && !(allowed & ALLOW_NATIVE))
+        return "--allow native";
+    return recipe_value(earlier, NULL, "fast-math") && !(allowed & ALLOW_FAST_MATH)
+               ? "--allow fast-math"
+               : NULL;
+}
+
+static bool lay_out_space(Tuning *tuning, Error *error) {
+    Factory *factory = &tuning->factory;
+    tuning->identity = identify(tuning);
+    if (tuning->has_earlier && unallowed(tuning)) {
+        progress_warn("starting without the earlier recipe: it needs %s", unallowed(tuning));
+        tuning->has_earlier = false;
+    }
+    for (Family family = 0; family < FAMILY_COUNT; family++)
+        if (!profile_take(factory, family, tuning->identity, &tuning->profiles[family], error))
+            return false;
+    Grounds grounds = {factory, tuning->profiles, &tuning->heat, &tuning->survey,
+                       tuning->has_earlier ? &tuning->earlier : NULL};
+    return heat_find(factory, tuning->profiles, &tuning->heat, error) &&
+           survey_take(factory, tuning->profiles, &tuning->heat, tuning->identity, &tuning->survey,
+                       error) &&
+           choices_make(&tuning->choices, grounds, error);
+}
+
 static bool prepare(Tuning *tuning, Error *error) {
     stop_at(tuning->deadline);
-    bool prepared = factory_open(&tuning->factory, &tuning->baseline, error);
-    if (prepared)
-        tuning->identity = identify(tuning);
-    prepared = prepared &&
-               profile_take(&tuning->factory, tuning->identity, &tuning->profile, error) &&
-               choices_make(&tuning->choices, &tuning->factory, &tuning->profile,
-                            tuning->has_earlier ? &tuning->earlier : NULL, error);
+    bool prepared =
+        factory_open(&tuning->factory, &tuning->baseline, error) && lay_out_space(tuning, error);
     stop_at(INFINITY);
     if (!prepared && error->kind == ERROR_DEADLINE)
         return too_small(tuning, 2 * least_budget(tuning), error);
     return prepared;
+}
+
+static void account(const Tuning *tuning, Result *result) {
+    const Search *search = &tuning->search;
+    result->building = search->building;
+    result->racing = search->racing;
+    for (int i = 0; i < search->milestone_count; i++)
+        *APPEND(result->milestones, result->milestone_count) =
+            (Milestone){search->milestones[i].time - tuning->started, search->milestones[i].gain};
 }
 
 static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
@@ -166,6 +218,7 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
     if (!done && error->kind == ERROR_INTERRUPTED)
         error_note(error, "%d candidates are kept; the same command goes on from there.",
                    history_tally(&tuning->search.history).candidates);
+    account(tuning, result);
     search_release(&tuning->search);
     return done;
 }
@@ -179,7 +232,9 @@ bool tune_build(Project *project, const Request *request, double started, Result
                 search_and_close(&tuning, result, error);
     free(tuning.orders);
     choices_release(&tuning.choices);
-    profile_release(&tuning.profile);
+    survey_release(&tuning.survey);
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        profile_release(&tuning.profiles[family]);
     factory_close(&tuning.factory);
     baseline_release(&tuning.baseline);
     recipe_release(&tuning.earlier);

@@ -12,7 +12,9 @@ typedef struct {
     bool has_earlier;
     Baseline baseline;
     Factory factory;
-    Profile profile;
+    Profile profiles[FAMILY_COUNT];
+    Heat heat;
+    Survey survey;
     Choices choices;
     Random *orders; // for each worker: which side goes first
     Subject subject;

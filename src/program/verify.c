@@ -3,19 +3,10 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "program/claim.h"
-#include "recipe/recipe.h"
+#include "program/outline.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-static bool check_recipe(const char *folder, Result *result, Error *error) {
-    Recipe recipe;
-    bool sound = recipe_load(folder, &recipe, error) == RECIPE_LOADED &&
-                 recipe_check_profile(&recipe, error);
-    result->decisions = recipe.decision_count;
-    recipe_release(&recipe);
-    return sound;
-}
 
 static void find_mismatch(Result *result, const char *what, const Ran *ran) {
     Error evidence;
@@ -64,13 +55,17 @@ bool verify_build(Project *project, const Request *request, Result *result, Erro
     Baseline baseline = {0};
     Contender tuned = {0};
     Ran build = {0}, check = {0};
-    bool done = check_recipe(request->recipe, result, error) &&
+    Recipe recipe;
+    bool done = recipe_load(request->recipe, &recipe, error) == RECIPE_LOADED &&
+                recipe_check_profile(&recipe, error) &&
                 baseline_build(&baseline, project, request, error) &&
                 baseline_study(&baseline, clock_now() + request->budget, error);
     if (!done && error->kind == ERROR_DEADLINE)
         baseline_too_slow(&baseline, error);
     result->method = baseline.arena.method;
-    done = done && judge(&baseline, &tuned, &build, &check, result, error);
+    result->decisions = recipe.decision_count;
+    done = done && outline_recipe(&baseline, &recipe, &result->lapsed, error) &&
+           judge(&baseline, &tuned, &build, &check, result, error);
     if (done && (result->finding == FINDING_GAIN || result->finding == FINDING_NO_GAIN))
         project->altered = false;
     done = done && project_restore(project, request, error);
@@ -78,5 +73,6 @@ bool verify_build(Project *project, const Request *request, Result *result, Erro
     buffer_release(&check.printed);
     contender_release(&tuned);
     baseline_release(&baseline);
+    recipe_release(&recipe);
     return done;
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DECISIONS = 4096 };
+enum { MOST_DECISIONS = 4096, MOST_FUNCTIONS = 1024 };
 
 bool recipe_can_name(const char *name) {
     json_t *text = json_string(name);
@@ -28,19 +28,25 @@ static bool unpack_failed(Error *error, const char *where, const json_error_t *p
     return error_set(error, ERROR_USAGE, "%s: %s", where, problem->text);
 }
 
-static bool read_decisions(json_t *knobs, const char *file, Recipe *recipe, Error *error) {
+// `file` and `function` may be NULL.
+static bool read_decisions(json_t *knobs, const char *file, const Function *function,
+                           Recipe *recipe, Error *error) {
+    Reach reach = function ? REACH_FUNCTION : file ? REACH_FILE : REACH_BUILD;
     if (!json_is_object(knobs))
         return wrong(error, "an object of decisions", file ? file : "build");
     const char *knob;
     json_t *entry;
     json_object_foreach (knobs, knob, entry) {
         const char *value = json_string_value(entry);
-        if (!value || !knob_accepts(knob, value, file != NULL))
+        if (!value || !knob_accepts(knob, value, reach))
             return error_set(error, ERROR_USAGE, "%.200s=%.200s is no decision that honecc knows",
                              knob, value ? value : "(not a string)");
         if (recipe->decision_count == MOST_DECISIONS)
             return error_set(error, ERROR_USAGE, "it has more than %d decisions", MOST_DECISIONS);
-        recipe_decide(recipe, file, knob, value);
+        if (function)
+            recipe_decide_in(recipe, function, knob, value);
+        else
+            recipe_decide(recipe, file, knob, value);
     }
     return true;
 }
@@ -53,9 +59,65 @@ static bool read_files(json_t *files, Recipe *recipe, Error *error) {
     json_object_foreach (files, file, knobs) {
         if (!recipe_can_name(file))
             return wrong(error, "a relative path", file);
-        if (!read_decisions(knobs, file, recipe, error))
+        if (!read_decisions(knobs, file, NULL, recipe, error))
             return false;
     }
+    return true;
+}
+
+static bool read_function(json_t *entry, Function function, Recipe *recipe, Error *error) {
+    const char *checksum;
+    json_t *knobs;
+    int apart;
+    json_error_t problem;
+    if (json_unpack_ex(entry, &problem, JSON_STRICT, "{s:b,s:s,s:o}", "apart", &apart, "checksum",
+                       &checksum, "decisions", &knobs) != 0)
+        return unpack_failed(error, function.symbol, &problem);
+    if (!hash_parse(checksum, &function.checksum) || !function.checksum)
+        return wrong(error, "a checksum", checksum);
+    if (recipe->function_count == MOST_FUNCTIONS)
+        return error_set(error, ERROR_USAGE, "it names more than %d functions", MOST_FUNCTIONS);
+    function.apart = apart;
+    recipe_name_function(recipe, &function);
+    return read_decisions(knobs, function.file, &function, recipe, error);
+}
+
+static bool read_functions(json_t *files, Recipe *recipe, Error *error) {
+    if (files && !json_is_object(files))
+        return wrong(error, "an object", "functions");
+    const char *file, *symbol;
+    json_t *functions, *entry;
+    json_object_foreach (files, file, functions) {
+        if (!recipe_can_name(file) || !json_is_object(functions))
+            return wrong(error, "a relative path with its functions", file);
+        json_object_foreach (functions, symbol, entry)
+            if (!read_function(entry, (Function){(char *)file, (char *)symbol}, recipe, error))
+                return false;
+    }
+    return true;
+}
+
+static bool read_compiler(const char *name, char **kept, Error *error) {
+    const char *family = family_name(family_of(name));
+    if (!text_starts(name, family) || name[strlen(family)] != ' ' ||
+        !made_of(name + strlen(family) + 1, "0123456789."))
+        return wrong(error, "clang or gcc and a version", name);
+    *kept = text_copy(name);
+    return true;
+}
+
+// A decision needs what it stands for. An `other` that no decision stands for is dropped.
+static bool check_needs(Recipe *recipe, Error *error) {
+    const char *chosen = recipe_value(recipe, NULL, "compiler");
+    if (chosen && !(recipe->other && text_starts(recipe->other, chosen)))
+        return error_set(error, ERROR_USAGE, "it decides on compiler=%s, but `other` names no such",
+                         chosen);
+    if (!chosen) {
+        free(recipe->other);
+        recipe->other = NULL;
+    }
+    if (recipe_value(recipe, NULL, "pgo") && !recipe->profile_hash)
+        return error_set(error, ERROR_USAGE, "it decides on pgo, but names no profile");
     return true;
 }
 
@@ -97,11 +159,6 @@ static bool read_links(json_t *links, Recipe *recipe, Error *error) {
     return true;
 }
 
-static char *label_of(const Decision *decision) {
-    return decision->file ? text_format("%s:%s", decision->file, decision->knob)
-                          : text_copy(decision->knob);
-}
-
 // These are notes for people, and no build depends on them; so whatever is missing is just 0.
 static void read_measured(const json_t *measured, Recipe *recipe) {
     recipe->gain = json_number_value(json_object_get(measured, "gain"));
@@ -109,35 +166,38 @@ static void read_measured(const json_t *measured, Recipe *recipe) {
     recipe->high = json_number_value(json_object_get(measured, "high"));
     const json_t *buys = json_object_get(measured, "buys");
     for (int i = 0; i < recipe->decision_count; i++) {
-        char *label = label_of(&recipe->decisions[i]);
+        char *label = decision_label(&recipe->decisions[i]);
         recipe->decisions[i].buys = json_number_value(json_object_get(buys, label));
+        const char *place =
+            json_string_value(json_object_get(json_object_get(measured, "places"), label));
+        recipe->decisions[i].place = place ? text_copy(place) : NULL;
         free(label);
     }
 }
 
+// Version 1 is version 2 without `functions` and `other`.
 static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
-    const char *compiler, *target, *profile = NULL;
-    json_t *build, *files, *sources, *links, *measured = NULL;
+    const char *compiler, *target, *profile = NULL, *other = NULL;
+    json_t *build, *files, *sources, *links, *measured = NULL, *functions = NULL;
     int version;
     json_error_t problem;
-    if (json_unpack_ex(root, &problem, JSON_STRICT, "{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o}",
+    if (json_unpack_ex(root, &problem, JSON_STRICT, "{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s}",
                        "version", &version, "compiler", &compiler, "target", &target, "build",
                        &build, "files", &files, "sources", &sources, "links", &links, "profile",
-                       &profile, "measured", &measured) != 0)
+                       &profile, "measured", &measured, "functions", &functions, "other",
+                       &other) != 0)
         return unpack_failed(error, "its keys", &problem);
-    if (version != RECIPE_VERSION)
+    if (version < 1)
         return error_set(error, ERROR_USAGE, "%d is not a version of the format", version);
-    if (!text_starts(compiler, "clang ") || !made_of(compiler + strlen("clang "), "0123456789."))
-        return wrong(error, "clang and a version", compiler);
     if (profile && !hash_parse(profile, &recipe->profile_hash))
         return wrong(error, "the name of a profile", profile);
-    recipe->compiler = text_copy(compiler);
     recipe->target = text_copy(target);
-    if (!read_decisions(build, NULL, recipe, error) || !read_files(files, recipe, error) ||
-        !read_sources(sources, recipe, error) || !read_links(links, recipe, error))
+    if (!read_compiler(compiler, &recipe->compiler, error) ||
+        (other && !read_compiler(other, &recipe->other, error)) ||
+        !read_decisions(build, NULL, NULL, recipe, error) || !read_files(files, recipe, error) ||
+        !read_functions(functions, recipe, error) || !read_sources(sources, recipe, error) ||
+        !read_links(links, recipe, error) || !check_needs(recipe, error))
         return false;
-    if (recipe_value(recipe, NULL, "pgo") && !recipe->profile_hash)
-        return error_set(error, ERROR_USAGE, "it decides on pgo, but names no profile");
     read_measured(measured, recipe);
     return true;
 }
@@ -169,11 +229,30 @@ static json_t *member(json_t *object, const char *key, json_t *(*make)(void)) {
     return json_object_get(object, key);
 }
 
+static json_t *entry_of(json_t *root, const char *file, const char *symbol) {
+    return member(member(member(root, "functions", json_object), file, json_object), symbol,
+                  json_object);
+}
+
+static void write_functions(const Recipe *recipe, json_t *root) {
+    for (int i = 0; i < recipe->function_count; i++) {
+        const Function *function = &recipe->functions[i];
+        json_object_update_new(entry_of(root, function->file, function->symbol),
+                               json_pack("{s:b,s:o,s:{}}", "apart", function->apart, "checksum",
+                                         json_sprintf(HASH_FORMAT, function->checksum),
+                                         "decisions"));
+    }
+}
+
 static void write_decisions(const Recipe *recipe, json_t *root) {
     json_t *build = member(root, "build", json_object), *files = member(root, "files", json_object);
     for (int i = 0; i < recipe->decision_count; i++) {
         const Decision *decision = &recipe->decisions[i];
-        json_t *scope = decision->file ? member(files, decision->file, json_object) : build;
+        json_t *scope =
+            decision->function
+                ? json_object_get(entry_of(root, decision->file, decision->function), "decisions")
+            : decision->file ? member(files, decision->file, json_object)
+                             : build;
         json_object_set_new(scope, decision->knob, json_string(decision->value));
     }
 }
@@ -199,10 +278,13 @@ static void write_measured(const Recipe *recipe, json_t *root) {
     json_t *measured = json_pack("{s:f,s:f,s:f,s:{}}", "gain", recipe->gain, "low", recipe->low,
                                  "high", recipe->high, "buys");
     for (int i = 0; i < recipe->decision_count; i++) {
-        char *label = label_of(&recipe->decisions[i]);
+        char *label = decision_label(&recipe->decisions[i]);
         if (recipe->decisions[i].buys > 0)
             json_object_set_new(json_object_get(measured, "buys"), label,
                                 json_real(recipe->decisions[i].buys));
+        if (recipe->decisions[i].place)
+            json_object_set_new(member(measured, "places", json_object), label,
+                                json_string(recipe->decisions[i].place));
         free(label);
     }
     json_object_set_new(root, "measured", measured);
@@ -211,6 +293,9 @@ static void write_measured(const Recipe *recipe, json_t *root) {
 void format_print(const Recipe *recipe, Buffer *text) {
     json_t *root = json_pack("{s:i,s:s,s:s}", "version", RECIPE_VERSION, "compiler",
                              recipe->compiler, "target", recipe->target);
+    if (recipe->other)
+        json_object_set_new(root, "other", json_string(recipe->other));
+    write_functions(recipe, root);
     write_decisions(recipe, root);
     write_tuned(recipe, root);
     if (recipe->profile)

@@ -1,10 +1,16 @@
 // The closed vocabulary of a recipe: every compiler option that honecc may choose, and its values.
 //
-// Nothing here changes the language's rules, the ABI or the set of CPUs that a program runs on.
+// Only `native` and `fast-math`, which the user must allow, change the language's rules or the set
+// of CPUs that a program runs on; nothing changes the ABI.
 // Edits of the pass pipeline are the other half of the vocabulary; see edit.h.
 #pragma once
 
-#include <stdbool.h>
+#include "base/site.h"
+
+typedef enum { FAMILY_CLANG, FAMILY_GCC, FAMILY_COUNT } Family;
+
+const char *family_name(Family family);
+Family family_of(const char *compiler); // by a name such as "gcc 12.2.0"
 
 // Knobs of one group bear on each other, and the search likes to move them together.
 typedef enum {
@@ -26,27 +32,52 @@ typedef enum {
 
 // When a knob takes effect, which decides where it must be given under PGO and LTO.
 typedef enum {
-    STAGE_DRIVER,  // an ordinary flag of the compiler; compile/plan.c spells it
-    STAGE_EARLY,   // also in passes that run before a profile is read, and so would spoil it
-    STAGE_IR,      // in the optimiser
-    STAGE_MACHINE, // in the code generator, which under LTO runs at the link
+    STAGE_DRIVER,    // an ordinary flag of the compiler; compile/plan.c spells it
+    STAGE_EARLY,     // also in passes that run before a profile is read, and so would spoil it
+    STAGE_IR,        // in the optimiser
+    STAGE_MACHINE,   // in the code generator, which under LTO runs at the link
+    STAGE_MARK,      // a mark on one function, loop or call, set before the optimiser runs
+    STAGE_LAST_MARK, // the same, after it
 } Stage;
 
 typedef struct {
-    const char *name; // for all stages but the driver's, a hidden `-mllvm` option
+    const char *name; // for most of clang's, a hidden `-mllvm` option
     Group group;
     Stage stage;
     int promise;               // 1 to 9: how early the search tries it; 0 for never
     const char *const *values; // ends in NULL; the likeliest first
     const char *about;
-    const char *twin; // a second hidden option that gets the same value, or NULL
+    const char *twin; // a second option that gets the same value, or NULL
 } KnobSpec;
 
-extern const KnobSpec knob_specs[];
-extern const int knob_spec_count;
+#define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-// NULL if there is no such knob.
+typedef struct {
+    const KnobSpec *specs;
+    int count;
+} KnobTable;
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EACH_SPEC(name, table)                                                                     \
+    for (const KnobSpec *name = (table)->specs; name < (table)->specs + (table)->count; name++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+// For any compiler, and for each family. A recipe may hold another family's, to no effect.
+extern const KnobTable common_knobs, clang_knobs, gcc_knobs;
+const KnobTable *knobs_of(Family family);
+
+// Marks, for clang. A loop's or call's is named after its site, as in `loop.2.unroll`.
+extern const KnobTable function_knobs, loop_knobs, call_knobs;
+bool knob_is_mark(const KnobSpec *spec); // may be NULL
+
+// The site that a function's decision is on: "loop.2", or FUNCTION_SITE. The caller frees it.
+char *knob_site(const char *name);
+
+// Both give NULL if there is no such knob.
+const KnobSpec *knob_in(const KnobTable *table, const char *name);
 const KnobSpec *knob_spec_named(const char *name);
 
-// Whether a recipe may hold this decision, for one file or for the whole build.
-bool knob_accepts(const char *name, const char *value, bool for_file);
+typedef enum { REACH_BUILD, REACH_FILE, REACH_FUNCTION } Reach;
+
+// Whether a recipe may hold this decision.
+bool knob_accepts(const char *name, const char *value, Reach reach);

@@ -6,22 +6,82 @@
 #include "recipe/format.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum { RECIPE_LIMIT = 16 << 20 };
 
-void recipe_decide(Recipe *recipe, const char *file, const char *knob, const char *value) {
-    *APPEND(recipe->decisions, recipe->decision_count) = (Decision){
+Decision *recipe_decide(Recipe *recipe, const char *file, const char *knob, const char *value) {
+    Decision *decision = APPEND(recipe->decisions, recipe->decision_count);
+    *decision = (Decision){
         .file = file ? text_copy(file) : NULL, .knob = text_copy(knob), .value = text_copy(value)};
+    return decision;
+}
+
+void recipe_decide_in(Recipe *recipe, const Function *function, const char *knob,
+                      const char *value) {
+    recipe_decide(recipe, function->file, knob, value)->function = text_copy(function->symbol);
+    recipe_name_function(recipe, function);
+}
+
+static int compare_functions(const Function *a, const Function *b) {
+    int order = strcmp(a->file, b->file);
+    return order ? order : strcmp(a->symbol, b->symbol);
+}
+
+// Sorted, since the order of the pieces shows in the program.
+void recipe_name_function(Recipe *recipe, const Function *function) {
+    int at = 0;
+    while (at < recipe->function_count && compare_functions(&recipe->functions[at], function) < 0)
+        at++;
+    if (at < recipe->function_count && compare_functions(&recipe->functions[at], function) == 0)
+        return;
+    (void)APPEND(recipe->functions, recipe->function_count);
+    memmove(&recipe->functions[at + 1], &recipe->functions[at],
+            (size_t)(recipe->function_count - 1 - at) * sizeof *function);
+    recipe->functions[at] = (Function){text_copy(function->file), text_copy(function->symbol),
+                                       function->checksum, function->apart};
+}
+
+bool decision_is_in(const Decision *decision, const Function *function) {
+    return text_equal(decision->function, function->symbol) &&
+           text_equal(decision->file, function->file);
+}
+
+const char *recipe_value_in(const Recipe *recipe, const Function *function, const char *knob) {
+    for (int i = 0; i < recipe->decision_count; i++)
+        if (decision_is_in(&recipe->decisions[i], function) &&
+            text_equal(recipe->decisions[i].knob, knob))
+            return recipe->decisions[i].value;
+    return NULL;
 }
 
 const char *recipe_value(const Recipe *recipe, const char *file, const char *knob) {
-    for (int i = 0; i < recipe->decision_count; i++) {
-        const Decision *decision = &recipe->decisions[i];
-        if (text_equal(decision->file, file) && text_equal(decision->knob, knob))
-            return decision->value;
-    }
+    return recipe_value_in(recipe, &(Function){.file = (char *)file}, knob);
+}
+
+const Function *recipe_function_of(const Recipe *recipe, const Decision *decision) {
+    for (int i = 0; i < recipe->function_count; i++)
+        if (decision_is_in(decision, &recipe->functions[i]))
+            return &recipe->functions[i];
     return NULL;
+}
+
+char *decision_label(const Decision *decision) {
+    if (decision->function)
+        return text_format("%s:%s:%s", decision->file, decision->function, decision->knob);
+    return decision->file ? text_format("%s:%s", decision->file, decision->knob)
+                          : text_copy(decision->knob);
+}
+
+Family recipe_family(const Recipe *recipe) {
+    return family_of(recipe->other ? recipe->other : recipe->compiler);
+}
+
+bool recipe_is_whole(const Recipe *recipe) {
+    const char *lto = recipe_value(recipe, NULL, "lto");
+    return lto && recipe_family(recipe) == FAMILY_CLANG &&
+           (recipe->function_count || text_equal(lto, "whole"));
 }
 
 const Tuned *recipe_find(const Tuned *list, int count, const char *name, Hash flags) {
@@ -31,9 +91,14 @@ const Tuned *recipe_find(const Tuned *list, int count, const char *name, Hash fl
     return NULL;
 }
 
+const char *profile_extension(Family family) {
+    return family == FAMILY_GCC ? ".gcdas" : ".profdata";
+}
+
 // Named by content, so that a new profile can be in place before the recipe that names it.
-static char *profile_path(const char *folder, Hash hash) {
-    return text_format("%s/" HASH_FORMAT ".profdata", folder, hash);
+static char *profile_path(const char *folder, const Recipe *recipe) {
+    return text_format("%s/" HASH_FORMAT "%s", folder, recipe->profile_hash,
+                       profile_extension(recipe_family(recipe)));
 }
 
 RecipeState recipe_load(const char *folder, Recipe *recipe, Error *error) {
@@ -58,7 +123,7 @@ RecipeState recipe_load(const char *folder, Recipe *recipe, Error *error) {
     if (state != RECIPE_LOADED)
         recipe_release(recipe);
     else if (recipe->profile_hash)
-        recipe->profile = profile_path(folder, recipe->profile_hash);
+        recipe->profile = profile_path(folder, recipe);
     buffer_release(&text);
     free(path);
     return state;
@@ -87,7 +152,8 @@ static bool save_profile(const Recipe *recipe, const char *path, Error *error) {
 static bool is_ours(const char *name) {
     char *stem = text_slice(name, (size_t)(path_extension(name) - name));
     Hash hash;
-    bool profile = hash_parse(stem, &hash) && text_ends(name, ".profdata");
+    bool profile = hash_parse(stem, &hash) && (text_ends(name, profile_extension(FAMILY_CLANG)) ||
+                                               text_ends(name, profile_extension(FAMILY_GCC)));
     free(stem);
     return profile || text_ends(name, ".new");
 }
@@ -107,7 +173,7 @@ static void sweep(const char *folder, const char *profile) {
 
 bool recipe_save(const Recipe *recipe, const char *folder, Error *error) {
     char *path = path_join(folder, RECIPE_FILE);
-    char *profile = recipe->profile ? profile_path(folder, recipe->profile_hash) : NULL;
+    char *profile = recipe->profile ? profile_path(folder, recipe) : NULL;
     Buffer text = {0};
     format_print(recipe, &text);
     bool saved = folder_make(folder, error) && (!profile || save_profile(recipe, profile, error)) &&
@@ -152,7 +218,15 @@ void recipe_release(Recipe *recipe) {
         free(recipe->decisions[i].file);
         free(recipe->decisions[i].knob);
         free(recipe->decisions[i].value);
+        free(recipe->decisions[i].function);
+        free(recipe->decisions[i].place);
     }
+    for (int i = 0; i < recipe->function_count; i++) {
+        free(recipe->functions[i].file);
+        free(recipe->functions[i].symbol);
+    }
+    free(recipe->functions);
+    free(recipe->other);
     free(recipe->decisions);
     release_list(recipe->sources, recipe->source_count);
     release_list(recipe->links, recipe->link_count);

@@ -6,17 +6,27 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "recipe/knobs.h"
 
 #define RECIPE_FOLDER "honecc-recipe"
 #define RECIPE_FILE "recipe.json"
 
-enum { RECIPE_VERSION = 1 };
+enum { RECIPE_VERSION = 2 };
 
 typedef struct {
-    char *file; // NULL for the whole build
+    char *file;     // NULL for the whole build
+    char *function; // its symbol; NULL for the whole file
     char *knob, *value;
+    char *place; // in a function, for people: "vm.c:120"; may be NULL
     double buys; // gain with it over without it; 0 if not measured
 } Decision;
+
+// A function that has decisions, or is compiled apart so that its loops and calls can.
+typedef struct {
+    char *file, *symbol;
+    Hash checksum; // see ir/tags.h
+    bool apart;
+} Function;
 
 // A source or a linked file that was tuned, with the fingerprint of the flags that it was built
 // with.
@@ -28,7 +38,10 @@ typedef struct {
 
 typedef struct {
     char *compiler; // "clang 22.1.8"
+    char *other;    // the compiler that the decision `compiler` stands for, or NULL
     char *target;
+    Function *functions; // by file and symbol
+    int function_count;
     Decision *decisions;
     int decision_count;
     Tuned *sources, *links;
@@ -38,10 +51,29 @@ typedef struct {
     double gain, low, high; // as confirmed; 0 if never
 } Recipe;
 
-void recipe_decide(Recipe *recipe, const char *file, const char *knob, const char *value);
+// Gives the new decision, whose address lasts until the next.
+Decision *recipe_decide(Recipe *recipe, const char *file, const char *knob, const char *value);
+void recipe_decide_in(Recipe *recipe, const Function *function, const char *knob,
+                      const char *value);
+
+// Adds a copy of the function, unless one of its name is there.
+void recipe_name_function(Recipe *recipe, const Function *function);
 
 // The value decided for exactly this file, or for the whole build if `file` is NULL; else NULL.
 const char *recipe_value(const Recipe *recipe, const char *file, const char *knob);
+const char *recipe_value_in(const Recipe *recipe, const Function *function, const char *knob);
+
+bool decision_is_in(const Decision *decision, const Function *function);
+const Function *recipe_function_of(const Recipe *recipe, const Decision *decision); // or NULL
+
+// "FILE:FUNCTION:KNOB", without what the decision lacks. The caller frees it.
+char *decision_label(const Decision *decision);
+
+// The family that compiles under the recipe.
+Family recipe_family(const Recipe *recipe);
+
+// Whether its LTO is honecc's own, as it is wherever there are decisions on functions.
+bool recipe_is_whole(const Recipe *recipe);
 
 // The entry with this name and these flags, or NULL.
 const Tuned *recipe_find(const Tuned *list, int count, const char *name, Hash flags);
@@ -53,6 +85,8 @@ typedef enum { RECIPE_LOADED, RECIPE_ABSENT, RECIPE_DAMAGED, RECIPE_NEWER } Reci
 
 // For every state but the first, `error` says what is wrong and `recipe` is empty.
 RecipeState recipe_load(const char *folder, Recipe *recipe, Error *error);
+
+const char *profile_extension(Family family);
 
 // Checks the profile data, which recipe_load does not read.
 bool recipe_check_profile(const Recipe *recipe, Error *error);

@@ -3,6 +3,7 @@
 #include "report/text.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 
 static void print(json_t *object, Buffer *text) {
@@ -50,11 +51,23 @@ void report_tuning_json(const Request *request, const Result *result, Buffer *te
                            json_pack("{s:i,s:i,s:i,s:o,s:i}", "candidates", tally->candidates,
                                      "duplicates", tally->duplicates, "rejected", tally->rejected,
                                      "rejected_by", causes, "resumed", tally->resumed));
+    json_t *milestones = json_array();
+    for (int i = 0; i < result->milestone_count; i++)
+        json_array_append_new(milestones,
+                              json_pack("{s:f,s:f}", "seconds", result->milestones[i].time, "gain",
+                                        result->milestones[i].gain));
+    json_object_update_new(object,
+                           json_pack("{s:o,s:f,s:f}", "milestones", milestones, "seconds_building",
+                                     result->building, "seconds_racing", result->racing));
     print(object, text);
 }
 
 void report_verification_json(const Request *request, const Result *result, Buffer *text) {
-    print(result_object(request, result), text);
+    json_t *object = result_object(request, result), *lapsed = json_array();
+    for (int i = 0; i < result->lapsed.count; i++)
+        json_array_append_new(lapsed, string_of(result->lapsed.items[i]));
+    json_object_set_new(object, "lapsed", lapsed);
+    print(object, text);
 }
 
 void report_comparison_json(const Verdict *verdict, Method method, Buffer *text) {
@@ -77,8 +90,9 @@ void report_recipe_json(const Recipe *recipe, Buffer *text) {
     for (const Decision *decision = recipe->decisions;
          decision < recipe->decisions + recipe->decision_count; decision++)
         json_array_append_new(decisions,
-                              json_pack("{s:s?,s:s,s:s,s:s,s:o}", "file", decision->file, "knob",
-                                        decision->knob, "value", decision->value, "about",
+                              json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:o}", "file", decision->file,
+                                        "function", decision->function, "place", decision->place,
+                                        "knob", decision->knob, "value", decision->value, "about",
                                         report_about(decision), "buys", figure(decision->buys)));
     print(json_pack("{s:s,s:s,s:o,s:o,s:o,s:o}", "compiler", recipe->compiler, "target",
                     recipe->target, "gain", figure(recipe->gain), "low", figure(recipe->low),
@@ -93,4 +107,16 @@ void report_diagnoses_json(const Diagnosis *diagnoses, int count, Buffer *text) 
                             json_pack("{s:b,s:o}", "ok", diagnoses[i].present, "note",
                                       string_of(diagnoses[i].note)));
     print(object, text);
+}
+
+void report_score_json(const Table *table, const Simulation *simulation, const Score *score,
+                       Buffer *text) {
+    double error = sample_error(&score->fractions);
+    print(json_pack("{s:f,s:o,s:f,s:s,s:i,s:i,s:f,s:f,s:f,s:i}", "fraction_of_optimum",
+                    score->fractions.mean, "standard_error",
+                    isfinite(error) ? json_real(error) : json_null(), "worst", score->worst,
+                    "strategy", simulation->strategy->name, "evals", simulation->evals, "repeats",
+                    simulation->repeats, "noise", simulation->noise, "tries", score->tries, "pairs",
+                    score->pairs, "points", table->row_count),
+          text);
 }

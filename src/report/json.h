@@ -4,11 +4,14 @@
 #include "measure/referee.h"
 #include "program/request.h"
 #include "recipe/recipe.h"
+#include "recorded/simulate.h"
 
 void report_tuning_json(const Request *request, const Result *result, Buffer *text);
 void report_verification_json(const Request *request, const Result *result, Buffer *text);
 void report_comparison_json(const Verdict *verdict, Method method, Buffer *text);
 void report_recipe_json(const Recipe *recipe, Buffer *text);
+void report_score_json(const Table *table, const Simulation *simulation, const Score *score,
+                       Buffer *text);
 
 // One thing that `doctor` has looked at.
 typedef struct {

@@ -57,11 +57,13 @@ static void add_build_command(const Request *request, const char *folder, Buffer
     } else {
         buffer_format(&command, " -- %s", build);
     }
-    buffer_add(text, strstr(build, "cmake") || strstr(build, "ninja")
-                         ? "Set both CMAKE_C_COMPILER_LAUNCHER and CMAKE_C_LINKER_LAUNCHER (or "
-                           "CXX's) to honecc, or build with:\n"
-                         : "Put honecc before the compiler, as in CC='honecc " CLANG
-                           "', or build with:\n");
+    buffer_add(text,
+               strstr(build, "cmake") || strstr(build, "ninja")
+                   ? "Set both CMAKE_C_COMPILER_LAUNCHER and CMAKE_C_LINKER_LAUNCHER (or "
+                     "CXX's) to honecc, or build with:\n"
+               : strstr(build, "clang")
+                   ? "Put honecc before the compiler, as in CC='honecc " CLANG "', or build with:\n"
+                   : "Put honecc before the compiler, as in CC='honecc cc', or build with:\n");
     buffer_format(text, "  %s%s%s\n", request->clean ? request->clean : "",
                   request->clean ? "; " : "", command.data);
     buffer_release(&command);
@@ -86,7 +88,7 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
     free(here);
 }
 
-void report_verification(const Request *request, const Result *result, Buffer *text) {
+static void add_finding(const Request *request, const Result *result, Buffer *text) {
     if (result->finding == FINDING_GAIN) {
         buffer_add(text, "The recipe holds: ");
         add_gain(request, result, text);
@@ -108,6 +110,16 @@ void report_verification(const Request *request, const Result *result, Buffer *t
         buffer_add(text, ", same output");
     }
     buffer_add(text, "\nTo tune for the code as it is now: honecc tune\n");
+}
+
+void report_verification(const Request *request, const Result *result, Buffer *text) {
+    add_finding(request, result, text);
+    if (result->lapsed.count)
+        buffer_format(text,
+                      "%d of %d decisions no longer apply, since their functions have changed:\n",
+                      result->lapsed.count, result->decisions);
+    for (int i = 0; i < result->lapsed.count; i++)
+        buffer_format(text, "  %s\n", result->lapsed.items[i]);
 }
 
 void report_comparison(char *const commands[2], const Verdict *verdict, Method method,
@@ -134,20 +146,26 @@ const char *report_about(const Decision *decision) {
     return spec ? spec->about : "an edit of the pass pipeline";
 }
 
-static void add_scope(const Recipe *recipe, const char *file, Buffer *text) {
-    buffer_format(text, "\n%s\n", file ? file : "whole build");
-    for (const Decision *decision = recipe->decisions;
-         decision < recipe->decisions + recipe->decision_count; decision++) {
-        if (!text_equal(decision->file, file))
-            continue;
-        char *setting = text_format("%s = %s", decision->knob, decision->value);
-        if (decision->buys > 0)
-            buffer_format(text, "  %.3f×", decision->buys);
-        else
-            buffer_add(text, "       -");
-        buffer_format(text, "  %-38s  %s\n", setting, report_about(decision));
-        free(setting);
-    }
+static bool share_scope(const Decision *a, const Decision *b) {
+    return text_equal(a->file, b->file) && text_equal(a->function, b->function);
+}
+
+static void add_heading(const Decision *decision, Buffer *text) {
+    if (decision->function)
+        buffer_format(text, "\n%s in %s\n", decision->function, decision->file);
+    else
+        buffer_format(text, "\n%s\n", decision->file ? decision->file : "whole build");
+}
+
+static void add_decision(const Decision *decision, Buffer *text) {
+    char *setting = text_format("%s = %s", decision->knob, decision->value);
+    if (decision->buys > 0)
+        buffer_format(text, "  %.3f×", decision->buys);
+    else
+        buffer_add(text, "       -");
+    buffer_format(text, "  %-38s  %s%s%s\n", setting, decision->place ? decision->place : "",
+                  decision->place ? ": " : "", report_about(decision));
+    free(setting);
 }
 
 void report_recipe(const Recipe *recipe, Buffer *text) {
@@ -159,9 +177,21 @@ void report_recipe(const Recipe *recipe, Buffer *text) {
     }
     buffer_add(text, "\n");
     // A recipe that was read lists the decisions of one scope together.
-    for (int i = 0; i < recipe->decision_count; i++)
-        if (i == 0 || !text_equal(recipe->decisions[i].file, recipe->decisions[i - 1].file))
-            add_scope(recipe, recipe->decisions[i].file, text);
+    for (int i = 0; i < recipe->decision_count; i++) {
+        if (i == 0 || !share_scope(&recipe->decisions[i], &recipe->decisions[i - 1]))
+            add_heading(&recipe->decisions[i], text);
+        add_decision(&recipe->decisions[i], text);
+    }
     buffer_add(text, "\nEach figure estimates, from a few runs, the gain with that decision over "
                      "the recipe\nwithout it; - means that it was not measured alone.\n");
+}
+
+void report_score(const Table *table, const Simulation *simulation, const Score *score,
+                  Buffer *text) {
+    buffer_format(text, "%.3f of the optimum", score->fractions.mean);
+    if (simulation->repeats > 1)
+        buffer_format(text, " (standard error %.3f, worst of %d searches %.3f)",
+                      sample_error(&score->fractions), simulation->repeats, score->worst);
+    buffer_format(text, "\nThe %s search tried %.0f of %d points, in %.0f pairs of runs.\n",
+                  simulation->strategy->name, score->tries, table->row_count, score->pairs);
 }

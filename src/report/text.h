@@ -4,12 +4,15 @@
 #include "measure/referee.h"
 #include "program/request.h"
 #include "recipe/recipe.h"
+#include "recorded/simulate.h"
 
 void report_tuning(const Request *request, const Result *result, Buffer *text);
 void report_verification(const Request *request, const Result *result, Buffer *text);
 void report_comparison(char *const commands[2], const Verdict *verdict, Method method,
                        Buffer *text);
 void report_recipe(const Recipe *recipe, Buffer *text);
+void report_score(const Table *table, const Simulation *simulation, const Score *score,
+                  Buffer *text);
 
 // What a decision means, in a few words.
 const char *report_about(const Decision *decision);

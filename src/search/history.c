@@ -7,10 +7,6 @@
 // As they stand in the store.
 static const char *const state_names[] = {"pending", "measured", "duplicate", "rejected"};
 
-static Hash key_of(const Point *point) {
-    return hash_bytes(0, point->choices, (size_t)point->count * sizeof(Choice));
-}
-
 void history_init(History *history, const Space *space, const Built *baseline) {
     *history = (History){.space = space};
     history_add(history, &(Point){0});
@@ -27,14 +23,14 @@ void history_release(History *history) {
 }
 
 int history_find(const History *history, const Point *point) {
-    return index_get(&history->by_point, key_of(point));
+    return index_get(&history->by_point, point_hash(point));
 }
 
 int history_add(History *history, const Point *point) {
     Trial trial = {.point = *point};
     if (history->count)
         trial.change = point_change(&history->trials[history->leader].point, point);
-    index_put(&history->by_point, key_of(point), history->count);
+    index_put(&history->by_point, point_hash(point), history->count);
     *APPEND(history->trials, history->count) = trial;
     return history->count - 1;
 }
@@ -44,6 +40,30 @@ int history_claim_binary(History *history, int trial) {
     if (index_get(&history->by_binary, binary) < 0)
         index_put(&history->by_binary, binary, trial);
     return index_get(&history->by_binary, binary);
+}
+
+const Trial *history_twin(const History *history, int trial) {
+    const Trial *own = &history->trials[trial];
+    int first =
+        own->state == TRIAL_DUPLICATE ? index_get(&history->by_binary, own->built.binary) : -1;
+    return first < 0 ? own : &history->trials[first];
+}
+
+int history_best(const History *history, int most, int *trials) {
+    int count = 0;
+    for (int trial = 0; trial < history->count; trial++) {
+        if (history->trials[trial].state != TRIAL_MEASURED)
+            continue;
+        int place = count;
+        for (; place > 0 && history->trials[trials[place - 1]].gain < history->trials[trial].gain;
+             place--)
+            if (place < most)
+                trials[place] = trials[place - 1];
+        if (place < most)
+            trials[place] = trial;
+        count += count < most;
+    }
+    return count;
 }
 
 void history_elect(History *history) {

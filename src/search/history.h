@@ -22,6 +22,9 @@ typedef struct {
     bool slows;                       // one of several workloads
     int reign;                        // its number among the leaders; 0 if it never led
     bool aside;                       // made by stripping, and no candidate of the search
+    int rounds;                       // that its gain was measured in; 0 after a resume
+    int proposer;                     // its index in the strategy, if `price` is set
+    double price; // what the bandit has paid for it; 0 if it came from elsewhere
 } Trial;
 
 enum { BASELINE = 0 };
@@ -44,6 +47,12 @@ int history_add(History *history, const Point *point);
 
 // Notes the trial's binary. Gives the first trial that had it, which may be this one.
 int history_claim_binary(History *history, int trial);
+
+// The trial that was run in a duplicate's place; any other trial is its own twin.
+const Trial *history_twin(const History *history, int trial);
+
+// Lists the measured trials with the highest gains, the best first, and gives their number.
+int history_best(const History *history, int most, int *trials);
 
 // Makes the latest leader that still stands the leader: the baseline, if there is none.
 void history_elect(History *history);

@@ -2,14 +2,26 @@
 #pragma once
 
 #include "base/random.h"
-#include "search/history.h"
+#include "search/model.h"
 
-// False if it has nothing to offer now. It may offer a point that has been tried: the loop asks
-// again.
-typedef bool Propose(const History *history, Random *random, Point *point);
+// What a proposer may consult.
+typedef struct {
+    const Subject *subject;
+    const History *history;
+    Model *model; // to be updated before it is asked
+    double noise; // the deviation of one round's log gain
+    Random *random;
+} Outlook;
+
+// False if it has nothing to offer now. It may offer a point that has been tried, or is outside the
+// space: the loop asks again.
+typedef bool Propose(const Outlook *outlook, Point *point);
 
 // The leader, with a few promising and little-tried knobs changed.
 Propose propose_neighbour;
+
+// The leader, with many knobs changed that hardly bear on each other.
+Propose propose_sweep;
 
 // The leader, with what won a race while the lead was changing hands.
 Propose propose_merge;
@@ -17,16 +29,25 @@ Propose propose_merge;
 // The leader, with the changes of several near misses: gains too small to show alone may add up.
 Propose propose_blend;
 
+// Of hundreds of points near the best ones, that of which the model hopes most for its price.
+Propose propose_surrogate;
+
+// The leader, with all that the model credits and without all that it blames.
+Propose propose_harvest;
+
 // Anything, whatever has been measured: the control for all other proposers.
 Propose propose_random;
+
+enum { MOST_PROPOSERS = 8 };
 
 typedef struct {
     Propose *propose;
     double chance; // of being asked, when those before it have offered nothing
+    double share;  // or else: of the budget, until the bandit has learned better
 } Proposer;
 
 typedef struct {
     const char *name;
     bool stock_first;
-    Proposer proposers[8]; // ends with an empty one
+    Proposer proposers[MOST_PROPOSERS]; // ends with an empty one
 } Strategy;

@@ -14,8 +14,8 @@ static bool tried_since(const History *history, int since, Choice choice) {
     return false;
 }
 
-bool propose_merge(const History *history, Random *random, Point *point) {
-    (void)random;
+bool propose_merge(const Outlook *outlook, Point *point) {
+    const History *history = outlook->history;
     const Point *leader = &history->trials[history->leader].point;
     *point = *leader;
     for (int i = history->count - 1; i > BASELINE && point->count == leader->count; i--) {
@@ -30,7 +30,8 @@ bool propose_merge(const History *history, Random *random, Point *point) {
     return point->count > leader->count;
 }
 
-bool propose_blend(const History *history, Random *random, Point *point) {
+bool propose_blend(const Outlook *outlook, Point *point) {
+    const History *history = outlook->history;
     *point = history->trials[history->leader].point;
     double *weights = memory_new((size_t)history->count, sizeof *weights);
     for (int i = 0; i < history->count; i++) {
@@ -40,8 +41,8 @@ bool propose_blend(const History *history, Random *random, Point *point) {
             weights[i] = trial->edge;
     }
     int blended = 0;
-    for (int i;
-         blended < MOST_BLENDED && (i = random_weighted(random, weights, history->count)) >= 0;
+    for (int i; blended < MOST_BLENDED &&
+                (i = random_weighted(outlook->random, weights, history->count)) >= 0;
          blended++) {
         point_apply(point, &history->trials[i].change);
         weights[i] = 0;

@@ -1,8 +1,10 @@
 #include "search/search.h"
 
+#include "base/memory.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "base/workers.h"
+#include "search/bandit.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,6 +17,7 @@ void search_init(Search *search, const Subject *subject, const SearchOptions *op
     *search = (Search){
         .subject = subject, .options = *options, .random = {options->seed}, .started = clock_now()};
     history_init(&search->history, subject->space, &subject->baseline);
+    model_init(&search->model, &search->history);
     pthread_mutex_init(&search->lock, NULL);
     pthread_rwlockattr_t fair;
     pthread_rwlockattr_init(&fair);
@@ -24,6 +27,8 @@ void search_init(Search *search, const Subject *subject, const SearchOptions *op
 }
 
 void search_release(Search *search) {
+    model_release(&search->model);
+    free(search->milestones);
     history_release(&search->history);
     pthread_mutex_destroy(&search->lock);
     pthread_rwlock_destroy(&search->machine);
@@ -57,6 +62,7 @@ bool search_build(Search *search, int trial, Error *error) {
     if (known.built.runnable)
         return true;
     Built built = {0};
+    double started = clock_now();
     pthread_rwlock_rdlock(&search->machine);
     bool done = subject->build(subject->self, &known.point, &built, error);
     pthread_rwlock_unlock(&search->machine);
@@ -64,6 +70,7 @@ bool search_build(Search *search, int trial, Error *error) {
         return false;
     pthread_mutex_lock(&search->lock);
     search->history.trials[trial].built = built;
+    search->building += clock_now() - started;
     pthread_mutex_unlock(&search->lock);
     return !built.failed || search_reject(search, trial, REJECTED_BUILD, error);
 }
@@ -103,6 +110,7 @@ bool search_race(Search *search, int worker, const int trials[2], Verdict *verdi
 
     pthread_mutex_lock(&search->lock);
     noise_learn(&search->noise, &verdict->rounds);
+    search->racing += verdict->seconds;
     raced = raced && (!options->store || store_put_pairs(options->store, options->tuning, "race",
                                                          binaries, &timings, error));
     pthread_mutex_unlock(&search->lock);
@@ -116,6 +124,8 @@ bool search_race(Search *search, int worker, const int trials[2], Verdict *verdi
 
 double search_closing_time(const Search *search, int trial) {
     const Subject *subject = search->subject;
+    if (!subject->closing_seconds)
+        return search->options.deadline;
     return search->options.deadline -
            subject->closing_seconds(subject->self, &search->history.trials[trial].built);
 }
@@ -135,10 +145,16 @@ static void review_deadline(const Search *search) {
 }
 
 static bool is_new(const Search *search, Point *point) {
-    search->subject->settle(search->subject->self, point);
-    return history_find(&search->history, point) < 0;
+    return subject_settle(search->subject, point) && history_find(&search->history, point) < 0;
 }
 
+static bool ask(Search *search, const Proposer *proposer, Point *point) {
+    Outlook outlook = {search->subject, &search->history, &search->model,
+                       noise_deviation(search->noise), &search->random};
+    return proposer->propose(&outlook, point) && is_new(search, point);
+}
+
+// What goes before the bandit's choice.
 static bool offer(Search *search, Point *point) {
     const Subject *subject = search->subject;
     const Strategy *strategy = search->options.strategy;
@@ -152,10 +168,28 @@ static bool offer(Search *search, Point *point) {
             return true;
     }
     for (const Proposer *proposer = strategy->proposers; proposer->propose; proposer++)
-        if (random_unit(&search->random) < proposer->chance &&
-            proposer->propose(&search->history, &search->random, point) && is_new(search, point))
+        if (random_unit(&search->random) < proposer->chance && ask(search, proposer, point))
             return true;
     return false;
+}
+
+// Asks the proposers that share the budget, until one has something new. Gives its trial, or -1.
+static int gamble(Search *search) {
+    const Strategy *strategy = search->options.strategy;
+    History *history = &search->history;
+    bool spent[MOST_PROPOSERS] = {0};
+    for (int chosen; (chosen = bandit_choose(strategy, history, spent, &search->random)) >= 0;
+         spent[chosen] = true) {
+        Point point;
+        if (!ask(search, &strategy->proposers[chosen], &point))
+            continue;
+        int trial = history_add(history, &point);
+        history->trials[trial].proposer = chosen;
+        history->trials[trial].price =
+            subject_price(search->subject, &history->trials[history->leader].point, &point);
+        return trial;
+    }
+    return -1;
 }
 
 // A new trial, or -1 when there are to be no more.
@@ -166,8 +200,7 @@ static int next_trial(Search *search) {
         !search->over && (!search->options.evals || search->proposed < search->options.evals);
     for (int attempt = 0; wanted && trial < 0 && attempt < MOST_ATTEMPTS; attempt++) {
         Point point;
-        if (offer(search, &point))
-            trial = history_add(&search->history, &point);
+        trial = offer(search, &point) ? history_add(&search->history, &point) : gamble(search);
     }
     search->proposed += trial >= 0;
     pthread_mutex_unlock(&search->lock);
@@ -183,8 +216,13 @@ static bool slows_a_workload(const Search *search, const Trial *trial, int round
     return false;
 }
 
-static void announce(const History *history, const Trial *former) {
+static void announce(Search *search, const Trial *former) {
+    const History *history = &search->history;
     const Trial *leader = &history->trials[history->leader];
+    *APPEND(search->milestones, search->milestone_count) =
+        (Milestone){clock_now(), exp(leader->gain)};
+    if (search->options.quiet)
+        return;
     Point change = point_change(&former->point, &leader->point);
     char *text = point_describe(history->space, &change);
     progress_note("about %.3f× with %s", exp(leader->gain), text);
@@ -201,6 +239,7 @@ static bool score(Search *search, const int trials[2], const Verdict *verdict, b
         trial->won = won;
     }
     trial->state = TRIAL_MEASURED;
+    trial->rounds = verdict->rounds.count;
     trial->gain = opponent->gain + verdict->rounds.mean;
     for (int i = 0; i < search->subject->workload_count; i++)
         trial->workloads[i] = opponent->workloads[i] + verdict->workloads[i].mean;
@@ -210,7 +249,7 @@ static bool score(Search *search, const int trials[2], const Verdict *verdict, b
     if (history->leader != trials[SIDE_A])
         return trial->gain > history->trials[history->leader].gain;
     history_promote(history, trials[SIDE_B]);
-    announce(history, opponent);
+    announce(search, opponent);
     return false;
 }
 

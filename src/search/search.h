@@ -19,17 +19,28 @@ typedef struct {
     uint64_t seed;
     Store *store; // may be NULL
     Hash tuning;  // trials stored under it are resumed
+    bool quiet;   // announces no leaders
 } SearchOptions;
+
+// A new leader, and the search's own estimate of its gain.
+typedef struct {
+    double time; // of clock_now()
+    double gain;
+} Milestone;
 
 typedef struct {
     const Subject *subject;
     SearchOptions options;
     History history;
+    Model model;
+    Milestone *milestones;
+    int milestone_count;
     Noise noise;
     Random random;
     int proposed, stock_taken;
     double trial_seconds; // of a recent candidate, on average
     double started;
+    double building, racing; // the workers' seconds
     bool over;
     pthread_mutex_t lock;
     pthread_rwlock_t machine; // if measurements are exclusive, they write and builds read

@@ -63,6 +63,10 @@ bool point_equal(const Point *a, const Point *b) {
     return a->count == b->count && point_includes(a, b);
 }
 
+Hash point_hash(const Point *point) {
+    return hash_bytes(0, point->choices, (size_t)point->count * sizeof(Choice));
+}
+
 bool point_includes(const Point *point, const Point *part) {
     for (int i = 0; i < part->count; i++)
         if (point_get(point, part->choices[i].knob) != part->choices[i].value)

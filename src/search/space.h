@@ -10,11 +10,13 @@ enum { MOST_CHOICES = 64, UNSET = -1 };
 typedef struct {
     char *scope; // the part of the subject that it concerns, or NULL for all of it
     char *name;
-    Strings values; // besides the baseline's; the likeliest first
-    double promise; // how often it deserves a try, relative to the others; 0 for never
-    int group;      // knobs of one group bear on each other
-    int batch;      // knobs of one batch cost no more to change together than one alone
-    bool major;     // one of the few that make a stock build
+    Strings values;    // besides the baseline's; the likeliest first
+    const char *usual; // the baseline's value, if it is known; the subject's own
+    double promise;    // how often it deserves a try, relative to the others; 0 for never
+    int group;         // knobs of one group bear on each other
+    int batch;         // knobs of one batch cost no more to change together than one alone
+    int tier;          // knobs of one tier cost about the same to change
+    bool major;        // one of the few that decide most, and bear on all others
 } Knob;
 
 // Starts as {0}.
@@ -47,6 +49,7 @@ int point_get(const Point *point, int knob);
 // A point that is full takes no further knob.
 void point_set(Point *point, int knob, int value);
 bool point_equal(const Point *a, const Point *b);
+Hash point_hash(const Point *point);
 
 // Whether `point` has every choice of `part`.
 bool point_includes(const Point *point, const Point *part);

@@ -27,7 +27,7 @@ typedef struct {
 } Strip;
 
 static int trial_of(Search *search, Point point) {
-    search->subject->settle(search->subject->self, &point);
+    subject_settle(search->subject, &point);
     pthread_mutex_lock(&search->lock);
     int trial = history_find(&search->history, &point);
     if (trial < 0) {

@@ -3,6 +3,7 @@
 // Workers call `build` and `run_pair` at the same time, each from its own thread.
 #pragma once
 
+#include "base/random.h"
 #include "measure/referee.h"
 #include "search/space.h"
 
@@ -24,15 +25,31 @@ typedef struct {
     const Point *stock;   // what an expert would try, the likeliest first
     int stock_count;
 
-    // Takes out the choices that cannot go with the others, or would change nothing.
-    void (*settle)(void *self, Point *point);
-
     // A point that does not build is no error, but `failed`.
     bool (*build)(void *self, const Point *point, Built *built, Error *error);
 
     bool (*run_pair)(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
                      Error *error);
 
+    // Those that follow may be NULL.
+
+    // Takes out the choices that cannot go with the others, or would change nothing. False if the
+    // point is outside the space.
+    bool (*settle)(void *self, Point *point);
+
+    // Whether the knob can have an effect at this point.
+    bool (*is_open)(void *self, const Point *point, int knob);
+
+    // Any point of the space, each as likely as the next.
+    Point (*draw)(void *self, Random *random);
+
+    // About the seconds that a trial of `to` takes, when `from` has been built.
+    double (*price)(void *self, const Point *from, const Point *to);
+
     // The seconds to keep for what follows the search, if a build like this one wins.
     double (*closing_seconds)(void *self, const Built *winner);
 } Subject;
+
+bool subject_settle(const Subject *subject, Point *point);
+bool subject_is_open(const Subject *subject, const Point *point, int knob);
+double subject_price(const Subject *subject, const Point *from, const Point *to);

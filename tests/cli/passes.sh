@@ -77,7 +77,7 @@ test_every_knob_is_accepted_and_keeps_the_profile_and_the_sums() {
         edit_recipe ".build = {pgo: \"on\", \"$knob\": \"$value\"}"
         prints_as_expected
         count=$((count + 1))
-    done < <("$BUILD/tests/list-knobs" | grep -vE '^(opt|pgo|lto) ')
+    done < <("$BUILD/tests/list-knobs" clang)
     ((count > 100))
     expect 0 honecc doctor --json
     json '.knobs.note | capture("(?<n>[0-9]+) of (?<all>[0-9]+)") | .n == .all and (.n | tonumber) >= 60'
@@ -85,7 +85,7 @@ test_every_knob_is_accepted_and_keeps_the_profile_and_the_sums() {
 
 test_the_link_accepts_all_hidden_knobs() {
     medley
-    edit_recipe ".build = $("$BUILD/tests/list-knobs" | jq -Rn '[inputs | split(" ") | {(.[0]): .[1]}] | add | del(.pgo) | .lto = "full"')"
+    edit_recipe ".build = $("$BUILD/tests/list-knobs" clang | jq -Rn '[inputs | split(" ") | {(.[0]): .[1]}] | add | .lto = "full"')"
     prints_as_expected
     grep -q 'Linker: .*LLD' app
 }

@@ -44,11 +44,6 @@ static int bits_of(const Point *point) {
     return bits;
 }
 
-static void settle(void *self, Point *point) {
-    (void)self;
-    (void)point;
-}
-
 static bool build(void *self, const Point *point, Built *built, Error *error) {
     (void)error;
     World *world = self;
@@ -74,12 +69,6 @@ static bool run_pair(void *self, int worker, void *const runnables[2], int workl
     return true;
 }
 
-static double no_time(void *self, const Built *winner) {
-    (void)self;
-    (void)winner;
-    return 0;
-}
-
 static World *new_world(void) {
     World *world = memory_new(1, sizeof *world);
     for (int i = 0; i < KNOBS; i++) {
@@ -95,10 +84,9 @@ static World *new_world(void) {
                                .space = &world->space,
                                .workload_count = 1,
                                .baseline = {.binary = 1, .runnable = world->bits},
-                               .settle = settle,
+
                                .build = build,
-                               .run_pair = run_pair,
-                               .closing_seconds = no_time};
+                               .run_pair = run_pair};
     return world;
 }
 

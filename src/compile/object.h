@@ -1,0 +1,12 @@
+// What a file that goes to the linker holds.
+#pragma once
+
+#include "recipe/knobs.h"
+
+typedef enum {
+    OBJECT_PLAIN,       // or anything else, or nothing
+    OBJECT_LTO,         // this family's intermediate code, with or without machine code
+    OBJECT_LTO_ARCHIVE, // an archive with such a member that has machine code too
+} ObjectKind;
+
+ObjectKind object_kind(const char *path, Family family);

@@ -1,0 +1,219 @@
+#include "compile/pieces.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/site.h"
+#include "compile/object.h"
+#include "compile/stage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// What only the whole module can tell: where indirect calls go, and what a callee leaves alone.
+#define BEFORE_SPLIT                                                                               \
+    "ipsccp,globalopt,globaldce,require<profile-summary>,pgo-icall-prom,cgscc(function-attrs)"
+
+#define AS_BITCODE "canonicalize-aliases,name-anon-globals"
+
+static bool run_early(const Task *task, Staged *early, Error *error) {
+    const Plan *plan = task->plan;
+    Strings arguments = {0};
+    Staged raw = {0};
+    Pass pipeline = {0};
+    task_front_end_arguments(task, STAGE_OUTPUT, &arguments);
+    bool ran = stage_run(task, &arguments, &raw, error) &&
+               task_pipeline(task, &(Strings){0}, &(Edits){0}, &pipeline, error);
+    task_passes_arguments(raw.output, STAGE_OUTPUT, &arguments);
+    strings_adopt(&arguments, text_format("--tag=%s", plan->name));
+    strings_add_all(&arguments, &plan->expected);
+    task_add_early(task, &pipeline, &plan->hidden, &arguments);
+    strings_add(&arguments, AS_BITCODE);
+    ran = stage_run(task, &arguments, early, error) && ran;
+    pipeline_release(&pipeline);
+    stage_release(&raw);
+    return ran;
+}
+
+// Clang writes the object, because LLVM's C API puts constructors where lld never runs them.
+static bool generate(const Task *task, const char *bitcode, const Strings *options, Staged *object,
+                     Error *error) {
+    Strings arguments = {0};
+    task_bitcode_arguments(task, &arguments);
+    for (int i = 0; i < options->count; i++)
+        strings_add_each(&arguments, "-mllvm", options->items[i], NULL);
+    // As lld's own LTO would have it.
+    if (task->call->links)
+        strings_add_each(&arguments, call_is_fixed(task->call) ? "-fno-pic" : "-fPIC",
+                         "-ffunction-sections", "-fdata-sections", NULL);
+    strings_add_each(&arguments, bitcode, "-o", STAGE_OUTPUT, "-Xclang", "-disable-llvm-passes",
+                     NULL);
+    return stage_run(task, &arguments, object, error);
+}
+
+// A mark goes to the pieces that hold its site, and to the rest only if none does. So trying one
+// never costs a compile of the rest, which may keep a cold copy of the site.
+static bool is_due(const Mark *mark, Hash piece, const Sites *sites) {
+    bool in_any = false, in_this = false;
+    for (const Site *site = sites->items; site < sites->items + sites->count; site++) {
+        if (site->checksum != mark->function || !text_equal(site->name, mark->site))
+            continue;
+        in_any |= site->piece != 0;
+        in_this |= site->piece == piece;
+    }
+    return in_this && (piece || !in_any);
+}
+
+static void add_marks(const Plan *plan, const Piece *piece, const Sites *sites, Stage stage,
+                      Strings *steps) {
+    for (const Mark *mark = plan->marks; mark < plan->marks + plan->mark_count; mark++)
+        if (mark->spec->stage == stage && is_due(mark, piece->function, sites))
+            strings_adopt(steps, text_format("--mark=" HASH_FORMAT ":%s:%s=%s", mark->function,
+                                             mark->site, mark->spec->name, mark->value));
+}
+
+// `first` is a pipeline to run before all else.
+static bool finish_piece(const Task *task, const Piece *piece, const char *bitcode,
+                         const char *first, const Sites *sites, Strings *objects, Error *error) {
+    Strings arguments = {0};
+    Staged optimised = {0}, object = {0};
+    Pass pipeline = {0};
+    bool ran = task_pipeline(task, &piece->optimiser, &piece->edits, &pipeline, error);
+    task_passes_arguments(bitcode, STAGE_OUTPUT, &arguments);
+    strings_add(&arguments, first);
+    if (piece->cpu)
+        strings_adopt(&arguments, text_format("--tune=%s", piece->cpu));
+    add_marks(task->plan, piece, sites, STAGE_MARK, &arguments);
+    task_add_late(task, &pipeline, &piece->optimiser, &arguments);
+    add_marks(task->plan, piece, sites, STAGE_LAST_MARK, &arguments);
+    ran = stage_run(task, &arguments, &optimised, error) && ran;
+    ran = generate(task, optimised.output, &piece->generator, &object, error) && ran;
+    strings_add(objects, object.output);
+    pipeline_release(&pipeline);
+    stage_release(&optimised);
+    stage_release(&object);
+    return ran;
+}
+
+static bool split(const Task *task, const char *bitcode, Staged *rest, Error *error) {
+    const Plan *plan = task->plan;
+    Strings arguments = {0};
+    task_passes_arguments(bitcode, STAGE_OUTPUT, &arguments);
+    // Linking has made functions local that the profile knows by their plain names.
+    strings_add_each(&arguments, task->call->links ? "-icp-lto" : "", PLAIN_NAMES, BEFORE_SPLIT,
+                     NULL);
+    // A suffix that debuggers and demanglers know, with a number that no other file has.
+    Buffer step = {0};
+    buffer_format(&step, "--split=.llvm.%" PRIu64,
+                  task->call->links ? 0 : hash_text(task->call->flags, plan->name));
+    for (int i = 1; i < plan->piece_count; i++)
+        buffer_format(&step, "," HASH_FORMAT, plan->pieces[i].function);
+    strings_adopt(&arguments, buffer_take(&step));
+    return stage_run(task, &arguments, rest, error);
+}
+
+// From a module on which only the early passes have run, to objects.
+static bool finish_module(const Task *task, const char *bitcode, Strings *objects, Error *error) {
+    const Plan *plan = task->plan;
+    Staged rest;
+    Sites sites = {0};
+    bool ran = split(task, bitcode, &rest, error);
+    if (plan->mark_count)
+        sites_parse(buffer_text(&rest.printed), &sites);
+    if (task->place->listing)
+        buffer_add(task->place->listing, buffer_text(&rest.printed));
+    // The pieces come first, while another worker may be busy with the rest.
+    for (int i = plan->piece_count - 1; ran && i >= 0; i--) {
+        char *path = i ? text_format("%s/" HASH_FORMAT ".bc", rest.folder, plan->pieces[i].function)
+                       : text_copy(rest.output);
+        if (file_exists(path))
+            ran = finish_piece(task, &plan->pieces[i], path, "", &sites, objects, error);
+        free(path);
+    }
+    sites_release(&sites);
+    stage_release(&rest);
+    return ran;
+}
+
+static bool join_objects(const Task *task, const Strings *objects, Error *error) {
+    Strings arguments = {0};
+    strings_add_each(&arguments, "ld.lld-" HONECC_LLVM_VERSION, "-r", "-o", task->call->output,
+                     NULL);
+    strings_add_all(&arguments, objects);
+    return task_run(task, &arguments, NULL, error);
+}
+
+static bool deliver(const Task *task, const char *path, Error *error) {
+    const char *folder = task->place->how.folder;
+    char *output = folder ? path_join(folder, task->call->output) : text_copy(task->call->output);
+    bool delivered = !task->applied->succeeded || file_copy(path, output, error);
+    free(output);
+    return delivered;
+}
+
+bool pieces_compile(const Task *task, Error *error) {
+    const Plan *plan = task->plan;
+    Staged early;
+    Strings objects = {0};
+    bool ran = run_early(task, &early, error);
+    if (ran && !plan->whole)
+        ran = finish_module(task, early.output, &objects, error) &&
+              join_objects(task, &objects, error);
+    else if (ran && plan->fat)
+        ran = finish_piece(task, &(Piece){0}, early.output, "embed-bitcode", &(Sites){0}, &objects,
+                           error) &&
+              deliver(task, objects.items[0], error);
+    else if (ran)
+        ran = deliver(task, early.output, error);
+    strings_release(&objects);
+    stage_release(&early);
+    return ran;
+}
+
+// An archive can stay: the pieces come first, and leave nothing for its members to define.
+static bool went_into_pieces(const Task *task, int index) {
+    const Call *call = task->call;
+    const char *folder = task->place->how.folder;
+    char *path = call->roles[index] == ROLE_OBJECT
+                     ? call_linked_file(call, index, folder ? folder : ".")
+                     : NULL;
+    bool went = path && object_kind(path, FAMILY_CLANG) == OBJECT_LTO;
+    free(path);
+    return went;
+}
+
+static bool link_pieces(const Task *task, const Strings *objects, Error *error) {
+    const Call *call = task->call;
+    Strings kept = {0}, arguments = {0};
+    strings_add(&kept, call->arguments.items[0]);
+    strings_add_all(&kept, objects);
+    for (int i = 1; i < call->arguments.count; i++)
+        if (!went_into_pieces(task, i))
+            strings_add(&kept, call->arguments.items[i]);
+    Call last;
+    call_read(&kept, &last);
+    task_arguments(&(Task){&last, task->plan}, ROLE_ANY, &arguments);
+    call_release(&last);
+    return task_run(task, &arguments, NULL, error);
+}
+
+bool pieces_link(const Task *task, Error *error) {
+    Strings arguments = {0}, objects = {0};
+    Staged joined;
+    task_arguments(task, ROLE_ANY & ~ROLE_OUTPUT, &arguments);
+    strings_add_each(&arguments, "-flto=full", "-ffat-lto-objects", "-Wl,--lto-emit-llvm",
+                     "-Wl,--lto-newpm-passes=globaldce", "-o", STAGE_OUTPUT, NULL);
+    bool ran = stage_run(task, &arguments, &joined, error) &&
+               finish_module(task, joined.output, &objects, error) &&
+               link_pieces(task, &objects, error);
+    strings_release(&objects);
+    stage_release(&joined);
+    return ran;
+}
+
+// Members that are taken whether or not they are needed would be linked twice.
+bool pieces_can_link(const Call *call) {
+    for (int i = 1; i < call->arguments.count; i++)
+        if (strstr(call->arguments.items[i], "-whole-archive"))
+            return false;
+    return true;
+}

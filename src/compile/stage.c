@@ -1,0 +1,98 @@
+#include "compile/stage.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/stop.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum { RECEIPT_LIMIT = 1 << 30 };
+
+// A receipt is written last, and so shows that the stage is whole. It holds the seconds that the
+// stage took, the hash of its output, its standard error, a NUL, and its standard output.
+static bool read_receipt(const Task *task, const char *path, Staged *stage, Hash *content) {
+    Buffer receipt = {0};
+    Error absent;
+    bool read = file_read(path, RECEIPT_LIMIT, &receipt, &absent) && receipt.size &&
+                strlen(receipt.data) < receipt.size;
+    if (read) {
+        char *at;
+        task->applied->spared += strtod(receipt.data, &at);
+        *content = strtoull(at, &at, 16);
+        buffer_add(&task->applied->printed, at + 1);
+        buffer_add(&stage->printed, at + strlen(at) + 1);
+    }
+    buffer_release(&receipt);
+    return read;
+}
+
+static bool make(const Task *task, Strings *arguments, const char *output, const char *path,
+                 Staged *stage, Hash *content, Error *error) {
+    int place = strings_find(arguments, STAGE_OUTPUT);
+    if (place >= 0) {
+        free(arguments->items[place]);
+        arguments->items[place] = text_copy(output);
+    }
+    size_t said = task->applied->printed.size;
+    double started = clock_now();
+    bool ran = task_run(task, arguments, &stage->printed, error);
+    if (!task->applied->succeeded)
+        return ran;
+    *content = hash_file(output);
+    Buffer receipt = {0};
+    buffer_format(&receipt, "%.3f " HASH_FORMAT "\n%s%c%s", clock_now() - started, *content,
+                  buffer_text(&task->applied->printed) + said, '\0', buffer_text(&stage->printed));
+    ran = file_write(path, receipt.data, receipt.size, error);
+    buffer_release(&receipt);
+    return ran;
+}
+
+static bool obtain(const Task *task, Strings *arguments, const char *shelf, Staged *stage,
+                   Error *error) {
+    char *output = path_join(stage->folder, "output"),
+         *receipt = path_join(stage->folder, "receipt");
+    Hash content = 0;
+    bool ran = read_receipt(task, receipt, stage, &content) ||
+               make(task, arguments, output, receipt, stage, &content, error);
+    if (ran && content) {
+        free(stage->output);
+        stage->output = text_format("%s/" HASH_FORMAT ".out", shelf, content);
+        ran = link(output, stage->output) == 0 || errno == EEXIST ||
+              file_copy(output, stage->output, error);
+    }
+    free(output);
+    free(receipt);
+    return ran;
+}
+
+bool stage_run(const Task *task, Strings *arguments, Staged *stage, Error *error) {
+    const Workplace *place = task->place;
+    const char *shelf = place->shelf ? place->shelf : place->scratch;
+    Hash key = hash_strings(hash_text(0, place->how.folder), arguments);
+    *stage =
+        (Staged){.folder = text_format("%s/" HASH_FORMAT, shelf, key), .output = text_copy("")};
+    bool ran = !task->applied->succeeded || folder_make(stage->folder, error);
+    if (ran && task->applied->succeeded) {
+        int turn = open(stage->folder, O_RDONLY | O_CLOEXEC);
+        while (turn >= 0 && flock(turn, LOCK_EX) != 0 && errno == EINTR) {
+        }
+        ran = obtain(task, arguments, shelf, stage, error);
+        if (turn >= 0)
+            close(turn);
+    }
+    task->applied->succeeded &= ran;
+    strings_release(arguments);
+    return ran;
+}
+
+void stage_release(Staged *stage) {
+    free(stage->folder);
+    free(stage->output);
+    buffer_release(&stage->printed);
+    *stage = (Staged){0};
+}

@@ -1,0 +1,24 @@
+// A step of a task whose result is kept on a shelf, under the hash of its arguments.
+//
+// A result's path is named by its content, so the arguments of the next stage say all that it
+// depends on, and a change that makes no difference at one stage costs nothing at the next. Workers
+// that need the same stage take turns, and only the first runs it.
+#pragma once
+
+#include "compile/task.h"
+
+// Stands among the arguments for the file that the tool is to write.
+#define STAGE_OUTPUT "<output>"
+
+// What honecc-passes says of a function that has decisions and is no longer there as it was.
+#define LAPSED_WORDS "has changed, and its decisions lapse"
+
+typedef struct {
+    char *folder;   // in which the tool has written
+    char *output;   // its STAGE_OUTPUT; "" if there is none
+    Buffer printed; // on its standard output
+} Staged;
+
+// Releases `arguments`. `stage` is filled, and must be released, whatever happens.
+bool stage_run(const Task *task, Strings *arguments, Staged *stage, Error *error);
+void stage_release(Staged *stage);

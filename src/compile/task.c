@@ -1,0 +1,173 @@
+#include "compile/task.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "compile/response.h"
+#include "compile/stage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// The user chose these for their own compiler, and the other one may not know them.
+static bool is_for_own_compiler(const char *argument) {
+    static const char *const dropped[] = {
+        "-W*", "-pedantic*", QUIET_FLAG, "-fcolor-diagnostics", "-fno-color-diagnostics", NULL};
+    static const char *const kept[] = {"-Wl,*", "-Wp,*", "-Wa,*", NULL};
+    return text_among(argument, dropped) && !text_among(argument, kept);
+}
+
+static void add_call(const Task *task, unsigned roles, Strings *arguments) {
+    const Call *call = task->call;
+    const char *program = task->plan->program;
+    strings_add(arguments, program ? program : call->arguments.items[0]);
+    for (int i = 1; i < call->arguments.count; i++)
+        if ((call->roles[i] & roles) && !(program && is_for_own_compiler(call->arguments.items[i])))
+            strings_add(arguments, call->arguments.items[i]);
+    if (program && task->plan->family == FAMILY_CLANG)
+        strings_add(arguments, QUIET_FLAG);
+}
+
+static void add_clang_flags(const Task *task, Strings *arguments) {
+    const Plan *plan = task->plan;
+    if (plan->fat && !plan->whole)
+        strings_add(arguments, "-ffat-lto-objects");
+    for (int i = 0; i < plan->hidden.count; i++) {
+        if (task->call->links)
+            strings_adopt(arguments, text_format("-Wl,-mllvm,%s", plan->hidden.items[i]));
+        else
+            strings_add_each(arguments, "-mllvm", plan->hidden.items[i], NULL);
+    }
+    if (plan->profile) {
+        strings_adopt(arguments, text_format("-fprofile-use=%s", plan->profile));
+        strings_add_each(arguments, "-Wbackend-plugin", "-Wno-error=backend-plugin", NULL);
+    }
+    // A decision may keep a `#pragma clang loop` from taking effect, or crash the compiler.
+    strings_add_each(arguments, "-Wno-pass-failed", "-fno-crash-diagnostics", NULL);
+}
+
+// These warnings of GCC's come from its optimiser, and so come and go with any decision.
+static void add_gcc_flags(const Task *task, Strings *arguments) {
+    if (task->call->links) {
+        strings_add(arguments, "-w");
+        return;
+    }
+    if (task->plan->fat)
+        strings_add(arguments, "-ffat-lto-objects");
+    strings_split(arguments,
+                  "-Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow "
+                  "-Wno-stringop-overread -Wno-stringop-truncation -Wno-format-overflow "
+                  "-Wno-format-truncation -Wno-restrict -Wno-null-dereference -Wno-inline "
+                  "-Wno-alloc-size-larger-than -Wno-free-nonheap-object -Wno-strict-overflow "
+                  "-Wno-clobbered -Wno-use-after-free -Wno-dangling-pointer",
+                  " ");
+}
+
+void task_arguments(const Task *task, unsigned roles, Strings *arguments) {
+    add_call(task, roles, arguments);
+    strings_add_all(arguments, &task->plan->flags);
+    if (!plan_is_empty(task->plan))
+        (task->plan->family == FAMILY_GCC ? add_gcc_flags : add_clang_flags)(task, arguments);
+}
+
+void task_bitcode_arguments(const Task *task, Strings *arguments) {
+    task_arguments(task, ROLE_OPTION, arguments);
+    strings_add_each(arguments, QUIET_FLAG, "-c", "-x", "ir", NULL);
+}
+
+void task_front_end_arguments(const Task *task, const char *bitcode, Strings *arguments) {
+    task_arguments(task, ROLE_ANY & ~ROLE_OUTPUT, arguments);
+    call_pin_dependencies(task->call, task->call->output, arguments);
+    // Under LTO clang would add a summary, and the flags that go with one, too early.
+    strings_add_each(arguments, "-Xclang", "-disable-llvm-passes", "-Xclang", "-emit-llvm-uselists",
+                     "-emit-llvm", "-o", bitcode, "-fno-lto", NULL);
+}
+
+void task_passes_arguments(const char *from, const char *to, Strings *arguments) {
+    strings_adopt(arguments, path_of_part("honecc-passes"));
+    strings_add_each(arguments, from, to, NULL);
+}
+
+static void add_options(const Call *call, const Strings *options, Strings *steps) {
+    for (int i = 1; i + 1 < call->arguments.count; i++)
+        if (text_equal(call->arguments.items[i], "-mllvm") &&
+            call->arguments.items[i + 1][0] == '-')
+            strings_add(steps, call->arguments.items[i + 1]);
+    strings_add_all(steps, options);
+}
+
+static void add_half(const Pass *pipeline, bool early, Strings *steps) {
+    Buffer halves[2] = {0};
+    pipeline_print(pipeline, &halves[true], &halves[false]);
+    strings_adopt(steps, buffer_take(&halves[early]));
+    buffer_release(&halves[!early]);
+}
+
+// A pipeline's text does not hold the inliner's thresholds, so they are given as options. The
+// early inliner's must be exact, or the profile no longer fits.
+void task_add_early(const Task *task, const Pass *pipeline, const Strings *options,
+                    Strings *steps) {
+    const Plan *plan = task->plan;
+    bool for_size = plan->level == 's' || plan->level == 'z';
+    add_options(task->call, options, steps);
+    if (plan->profile) {
+        strings_adopt(steps, text_format("-pgo-test-profile-file=%s", plan->profile));
+        strings_add_each(steps, "-inline-threshold=75", "-inline-cold-callsite-threshold=75",
+                         "-inlinecold-threshold=75",
+                         for_size ? "-inlinehint-threshold=75" : "-inlinehint-threshold=325", NULL);
+    }
+    add_half(pipeline, true, steps);
+}
+
+void task_add_late(const Task *task, const Pass *pipeline, const Strings *options, Strings *steps) {
+    char level = task->plan->level;
+    bool highest = level == '3' || level == 'f';
+    int threshold = highest ? 250 : level == 's' ? 50 : level == 'z' ? 5 : 225;
+    strings_adopt(steps, text_format("-inline-threshold=%d", threshold));
+    strings_add_each(steps, "-inline-cold-callsite-threshold=45", "-inlinecold-threshold=45",
+                     "-inlinehint-threshold=325", NULL);
+    if (highest)
+        strings_add(steps, "-locally-hot-callsite-threshold=525");
+    add_options(task->call, options, steps);
+    add_half(pipeline, false, steps);
+}
+
+bool task_run(const Task *task, Strings *arguments, Buffer *output, Error *error) {
+    bool ran = true;
+    if (task->applied->succeeded) {
+        char *overflow = path_join(task->place->scratch, "arguments");
+        Job job = task->place->how;
+        Outcome outcome = {0};
+        ran = response_shorten(arguments, overflow, error);
+        job.argv = arguments->items;
+        job.errors = capture_open();
+        job.output = output ? capture_open() : job.output;
+        ran = ran && process_run(&job, &outcome, error);
+        capture_close(job.errors, &task->applied->printed);
+        if (output)
+            capture_close(job.output, output);
+        task->applied->succeeded = ran && outcome.status == 0;
+        free(overflow);
+    }
+    strings_release(arguments);
+    return ran;
+}
+
+bool task_pipeline(const Task *task, const Strings *options, const Edits *edits, Pass *pipeline,
+                   Error *error) {
+    Strings arguments = {0};
+    task_bitcode_arguments(task, &arguments);
+    for (int i = 0; i < options->count; i++)
+        strings_add_each(&arguments, "-mllvm", options->items[i], NULL);
+    strings_add_each(&arguments, "/dev/null", "-o", "/dev/null", "-w", "-mllvm",
+                     "-print-pipeline-passes", NULL);
+    Staged stage;
+    Error unreadable;
+    *pipeline = (Pass){0};
+    bool ran = stage_run(task, &arguments, &stage, error);
+    task->applied->succeeded = task->applied->succeeded &&
+                               pipeline_parse(buffer_text(&stage.printed), pipeline, &unreadable);
+    for (int i = 0; i < edits->count; i++)
+        pipeline_edit(pipeline, &edits->items[i]);
+    stage_release(&stage);
+    return ran;
+}

@@ -1,0 +1,38 @@
+// One call on its way through the tools: what apply.c and pieces.c are built of.
+//
+// A step runs only while all before it have succeeded, so a list of steps needs no checks between.
+#pragma once
+
+#include "compile/apply.h"
+
+typedef struct {
+    const Call *call;
+    const Plan *plan;
+    const Workplace *place;
+    Applied *applied;
+} Task;
+
+// Adds the call's arguments that play one of `roles`, and then the plan's. The plan's compiler
+// takes the place of the call's.
+void task_arguments(const Task *task, unsigned roles, Strings *arguments);
+
+// The same for a run of clang on bitcode, which the caller adds.
+void task_bitcode_arguments(const Task *task, Strings *arguments);
+
+// Has clang's front end write bitcode that no pass has touched.
+void task_front_end_arguments(const Task *task, const char *bitcode, Strings *arguments);
+
+// Starts the arguments of honecc-passes.
+void task_passes_arguments(const char *from, const char *to, Strings *arguments);
+
+// Adds the steps of honecc-passes that do what clang does up to reading the profile, and after it.
+// `options` are LLVM's.
+void task_add_early(const Task *task, const Pass *pipeline, const Strings *options, Strings *steps);
+void task_add_late(const Task *task, const Pass *pipeline, const Strings *options, Strings *steps);
+
+// Runs and releases `arguments`. Its standard output goes to `output`, unless that is NULL.
+bool task_run(const Task *task, Strings *arguments, Buffer *output, Error *error);
+
+// The pipeline that clang would run with these options of LLVM's, after these edits.
+bool task_pipeline(const Task *task, const Strings *options, const Edits *edits, Pass *pipeline,
+                   Error *error);

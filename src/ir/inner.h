@@ -1,0 +1,60 @@
+// What the files of this folder share, and no other folder sees.
+#pragma once
+
+#include "base/hash.h"
+#include "ir/module.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+
+struct Module {
+    LLVMContextRef context;
+    LLVMModuleRef ir;
+    LLVMTargetMachineRef machine;
+    bool guarded;  // `reorders` is known
+    bool reorders; // the source's pragmas let some loop reorder its sums
+    bool failed;
+    Error failure;
+};
+
+// Each declares `name`. The body must not delete what it is given.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EACH_FUNCTION(name, ir)                                                                    \
+    for (LLVMValueRef name = LLVMGetFirstFunction(ir); name; name = LLVMGetNextFunction(name))
+#define EACH_VARIABLE(name, ir)                                                                    \
+    for (LLVMValueRef name = LLVMGetFirstGlobal(ir); name; name = LLVMGetNextGlobal(name))
+#define EACH_INSTRUCTION(name, function)                                                           \
+    for (LLVMValueRef name = ir_first_instruction(function); name; name = ir_next_instruction(name))
+#define EACH_USE(name, value)                                                                      \
+    for (LLVMUseRef name = LLVMGetFirstUse(value); name; name = LLVMGetNextUse(name))
+// NOLINTEND(bugprone-macro-parentheses)
+
+// Both cross from one block to the next, and end in NULL.
+LLVMValueRef ir_first_instruction(LLVMValueRef function);
+LLVMValueRef ir_next_instruction(LLVMValueRef instruction);
+
+const char *ir_name(LLVMValueRef value);
+Hash ir_key(const void *thing); // for an Index
+bool ir_is_local(LLVMValueRef global);
+int ir_size(LLVMValueRef function); // in instructions
+
+// The function that an instruction calls by name; NULL for anything else, and for intrinsics.
+LLVMValueRef ir_callee(LLVMValueRef instruction);
+
+// Metadata is handled as values here, and NULL stands for none.
+
+// What an instruction or a global has attached under this name.
+LLVMValueRef ir_attached(LLVMValueRef value, const char *kind);
+void ir_attach(LLVMValueRef value, const char *kind, LLVMValueRef node);
+
+LLVMValueRef ir_string(LLVMContextRef context, const char *text);
+LLVMValueRef ir_node(LLVMContextRef context, const LLVMValueRef *operands, int count);
+int ir_operand_count(LLVMValueRef node);
+LLVMValueRef ir_operand(LLVMValueRef node, int index);
+
+// The operand if it is a string, else "". The caller frees it.
+char *ir_operand_text(LLVMValueRef node, int index);
+bool ir_operand_starts(LLVMValueRef node, int index, const char *prefix);
+
+// A loop's node with `property` in place of those whose names start with `replaced`.
+LLVMValueRef ir_loop_with(LLVMValueRef loop, LLVMValueRef property, const char *replaced);

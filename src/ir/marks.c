@@ -1,0 +1,247 @@
+#include "ir/marks.h"
+
+#include "base/memory.h"
+#include "ir/flow.h"
+#include "ir/tags.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PREFETCHES = 4 };
+
+typedef struct {
+    Module *module;
+    Hash checksum;
+    const char *site, *value;
+    unsigned number; // the value, if it is one
+} Mark;
+
+static unsigned kind_named(const char *name) {
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+// NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result)
+static const LLVMAttributeIndex of_function = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+
+static bool has_attribute(LLVMValueRef function, const char *name) {
+    return LLVMGetEnumAttributeAtIndex(function, of_function, kind_named(name)) != NULL;
+}
+
+static LLVMAttributeRef attribute(const Mark *mark, const char *name) {
+    return LLVMCreateEnumAttribute(mark->module->context, kind_named(name), 0);
+}
+
+static void mark_size(const Mark *mark, LLVMValueRef function) {
+    if (!has_attribute(function, "optnone"))
+        LLVMAddAttributeAtIndex(function, of_function, attribute(mark, "optsize"));
+}
+
+static void mark_heat(const Mark *mark, LLVMValueRef function) {
+    LLVMRemoveEnumAttributeAtIndex(function, of_function, kind_named("hot"));
+    LLVMRemoveEnumAttributeAtIndex(function, of_function, kind_named("cold"));
+    LLVMAddAttributeAtIndex(function, of_function, attribute(mark, mark->value));
+}
+
+static void hint(const Mark *mark, LLVMValueRef latch, const char *name, LLVMValueRef value,
+                 const char *replaced) {
+    LLVMContextRef context = mark->module->context;
+    LLVMValueRef property =
+        ir_node(context, (LLVMValueRef[]){ir_string(context, name), value}, value ? 2 : 1);
+    LLVMValueRef old = ir_attached(latch, "llvm.loop");
+    if (ir_operand(old, ir_operand_count(old) - 1) == property)
+        return;
+    LLVMValueRef new = ir_loop_with(old, property, replaced ? replaced : name);
+    EACH_INSTRUCTION (other, LLVMGetBasicBlockParent(LLVMGetInstructionParent(latch)))
+        if (LLVMIsABranchInst(other) && ir_attached(other, "llvm.loop") == old)
+            ir_attach(other, "llvm.loop", new);
+}
+
+static LLVMValueRef integer(const Mark *mark, unsigned bits, unsigned value) {
+    return LLVMConstInt(LLVMIntTypeInContext(mark->module->context, bits), value, false);
+}
+
+static void mark_align(const Mark *mark, LLVMValueRef site) {
+    if (!LLVMIsAFunction(site))
+        hint(mark, site, "llvm.loop.align", integer(mark, 32, mark->number), NULL);
+    else if (LLVMGetAlignment(site) < mark->number)
+        LLVMSetAlignment(site, mark->number);
+}
+
+static void mark_unroll(const Mark *mark, LLVMValueRef latch) {
+    if (mark->number > 1)
+        hint(mark, latch, "llvm.loop.unroll.count", integer(mark, 32, mark->number),
+             "llvm.loop.unroll.");
+    else
+        hint(mark, latch, "llvm.loop.unroll.disable", NULL, "llvm.loop.unroll.");
+}
+
+static void mark_width(const Mark *mark, LLVMValueRef latch) {
+    if (mark->module->reorders)
+        return;
+    if (mark->number > 1)
+        hint(mark, latch, "llvm.loop.vectorize.enable", integer(mark, 1, 1), NULL);
+    hint(mark, latch, "llvm.loop.vectorize.width", integer(mark, 32, mark->number), NULL);
+}
+
+static void mark_interleave(const Mark *mark, LLVMValueRef latch) {
+    if (!mark->module->reorders)
+        hint(mark, latch, "llvm.loop.interleave.count", integer(mark, 32, mark->number), NULL);
+}
+
+static void mark_distribute(const Mark *mark, LLVMValueRef latch) {
+    hint(mark, latch, "llvm.loop.distribute.enable", integer(mark, 1, 1), NULL);
+}
+
+// A prefetch never faults, so the address may lie outside of any object.
+static void prefetch(const Mark *mark, LLVMValueRef load) {
+    LLVMContextRef context = mark->module->context;
+    LLVMValueRef address = LLVMGetOperand(load, 0), distance = integer(mark, 32, mark->number);
+    LLVMTypeRef pointer = LLVMTypeOf(address);
+    LLVMValueRef intrinsic = LLVMGetIntrinsicDeclaration(
+        mark->module->ir, LLVMLookupIntrinsicID("llvm.prefetch", strlen("llvm.prefetch")), &pointer,
+        1);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+    LLVMPositionBuilderBefore(builder, load);
+    // For reading, into the nearest cache, of data.
+    LLVMValueRef arguments[] = {
+        LLVMBuildGEP2(builder, LLVMInt8TypeInContext(context), address, &distance, 1, ""),
+        integer(mark, 32, 0), integer(mark, 32, 3), integer(mark, 32, 1)};
+    LLVMBuildCall2(builder, LLVMGlobalGetValueType(intrinsic), intrinsic, arguments,
+                   COUNT(arguments), "");
+    LLVMDisposeBuilder(builder);
+}
+
+// What the load walks through, if its address is computed in the loop; else NULL.
+static LLVMValueRef stream_of(LLVMValueRef load, const Flow *flow, const bool *inside) {
+    LLVMValueRef address = LLVMGetOperand(load, 0);
+    if (LLVMGetVolatile(load) || !LLVMIsAInstruction(address) ||
+        !inside[flow_index(flow, LLVMGetInstructionParent(address))])
+        return NULL;
+    while (LLVMIsAGetElementPtrInst(address))
+        address = LLVMGetOperand(address, 0);
+    return address;
+}
+
+// LLVM has no hint for this. It is meant for after the passes, since it would stop the vectoriser.
+static void mark_prefetch(const Mark *mark, LLVMValueRef latch) {
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(latch));
+    Flow flow;
+    flow_read(function, &flow);
+    Index streams = {0};
+    for (int header = 0; header < flow.count; header++) {
+        const Block *block = &flow.blocks[header];
+        if (!block->latch_count || flow.blocks[block->latches[0]].terminator != latch)
+            continue;
+        bool *inside = flow_loop(&flow, header);
+        EACH_INSTRUCTION (load, function) {
+            bool wanted = LLVMIsALoadInst(load) && streams.count < MOST_PREFETCHES &&
+                          inside[flow_index(&flow, LLVMGetInstructionParent(load))];
+            LLVMValueRef stream = wanted ? stream_of(load, &flow, inside) : NULL;
+            if (stream && index_get(&streams, ir_key(stream)) < 0) {
+                index_put(&streams, ir_key(stream), 0);
+                prefetch(mark, load);
+            }
+        }
+        free(inside);
+    }
+    index_release(&streams);
+    flow_release(&flow);
+}
+
+static LLVMAttributeRef features_of(LLVMValueRef function) {
+    static const char name[] = "target-features";
+    return LLVMGetStringAttributeAtIndex(function, of_function, name, sizeof name - 1);
+}
+
+// A forced inlining skips the inliner's checks, so what the source asks for is checked here.
+static void mark_inline(const Mark *mark, LLVMValueRef call) {
+    LLVMValueRef callee = ir_callee(call);
+    LLVMValueRef caller = LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
+    if (!callee || callee == caller || has_attribute(callee, "alwaysinline") ||
+        has_attribute(callee, "noinline") || features_of(callee) != features_of(caller) ||
+        has_attribute(callee, "strictfp") != has_attribute(caller, "strictfp") ||
+        LLVMGetCallSiteEnumAttribute(call, of_function, kind_named("alwaysinline")) ||
+        LLVMGetCallSiteEnumAttribute(call, of_function, kind_named("noinline")))
+        return;
+    LLVMAddCallSiteAttribute(
+        call, of_function,
+        attribute(mark, text_equal(mark->value, "on") ? "alwaysinline" : "noinline"));
+}
+
+typedef void Marker(const Mark *mark, LLVMValueRef site);
+
+static Marker *marker_named(const char *knob) {
+    static const struct {
+        const char *knob;
+        Marker *marker;
+    } markers[] = {{"size", mark_size},
+                   {"heat", mark_heat},
+                   {"align", mark_align},
+                   {"unroll", mark_unroll},
+                   {"width", mark_width},
+                   {"interleave", mark_interleave},
+                   {"distribute", mark_distribute},
+                   {"prefetch", mark_prefetch},
+                   {"inline", mark_inline}};
+    for (int i = 0; i < COUNT(markers); i++)
+        if (text_equal(markers[i].knob, knob))
+            return markers[i].marker;
+    return NULL;
+}
+
+static void mark_if_named(const Mark *mark, Marker *marker, LLVMValueRef value) {
+    char *name = NULL;
+    if (tags_read(value, &name) == mark->checksum && text_equal(name, mark->site))
+        marker(mark, value);
+    free(name);
+}
+
+// A vector hint lets LLVM reorder a floating-point sum, and only an option for the whole process
+// forbids that. Where the source's own pragmas allow it, their loops must stay as they are: then
+// the option is left alone, and no vector hint is added.
+static void guard_sums(Module *module) {
+    if (module->guarded)
+        return;
+    module->guarded = true;
+    EACH_FUNCTION (function, module->ir) {
+        EACH_INSTRUCTION (latch, function) {
+            LLVMValueRef loop = LLVMIsABranchInst(latch) ? ir_attached(latch, "llvm.loop") : NULL;
+            for (int i = 1; i < ir_operand_count(loop); i++)
+                module->reorders |=
+                    ir_operand_starts(ir_operand(loop, i), 0, "llvm.loop.vectorize.");
+        }
+    }
+    if (!module->reorders)
+        module_set_option("-hints-allow-reordering=false");
+}
+
+bool marks_apply(Module *module, const char *text, Error *error) {
+    Strings fields = {0};
+    strings_split(&fields, text, ":=");
+    Mark mark = {.module = module};
+    Marker *marker = fields.count == 4 && hash_parse(fields.items[0], &mark.checksum)
+                         ? marker_named(fields.items[2])
+                         : NULL;
+    if (marker) {
+        mark.site = fields.items[1];
+        mark.value = fields.items[3];
+        mark.number = (unsigned)strtoul(mark.value, NULL, 10);
+        guard_sums(module);
+        EACH_FUNCTION (function, module->ir) {
+            mark_if_named(&mark, marker, function);
+            EACH_INSTRUCTION (instruction, function)
+                mark_if_named(&mark, marker, instruction);
+        }
+    }
+    strings_release(&fields);
+    return marker || error_set(error, ERROR_USAGE, "%s is no mark", text);
+}
+
+void marks_tune(Module *module, const char *cpu) {
+    static const char name[] = "tune-cpu";
+    LLVMAttributeRef tune = LLVMCreateStringAttribute(module->context, name, sizeof name - 1, cpu,
+                                                      (unsigned)strlen(cpu));
+    EACH_FUNCTION (function, module->ir)
+        if (!LLVMIsDeclaration(function))
+            LLVMAddAttributeAtIndex(function, of_function, tune);
+}

@@ -1,0 +1,11 @@
+// Turns decisions on tagged functions, loops and calls (tags.h) into what passes heed.
+#pragma once
+
+#include "ir/module.h"
+
+// `mark` is CHECKSUM:SITE:KNOB=VALUE, with the knobs of recipe/knobs.h. It holds for every copy of
+// the site in the module, and for none that it would be unsafe on.
+bool marks_apply(Module *module, const char *mark, Error *error);
+
+// Has every function in the module assume the costs of this CPU.
+void marks_tune(Module *module, const char *cpu);

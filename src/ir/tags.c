@@ -1,0 +1,167 @@
+// A tag is !{"honecc.site", NAME, !{CHECKSUM, FILE, SYMBOL}}. A loop's stands among its properties.
+//
+// What goes into a checksum, and how sites are numbered, stands in users' recipes: keep both.
+#include "ir/tags.h"
+
+#include "base/site.h"
+#include "ir/flow.h"
+
+#include <stdlib.h>
+
+#define TAG "honecc.site"
+
+enum { TAG_NAME = 1, TAG_OWNER };
+enum { OWNER_CHECKSUM, OWNER_FILE, OWNER_SYMBOL };
+
+static Hash checksum_of(LLVMValueRef function, const Flow *flow, const char *file) {
+    Hash hash = hash_text(hash_text(0, file), ir_name(function));
+    EACH_INSTRUCTION (instruction, function) {
+        if (ir_callee(instruction))
+            hash = hash_text(hash, ir_name(ir_callee(instruction)));
+        if (!LLVMIsATerminatorInst(instruction))
+            continue;
+        hash = hash_number(hash, LLVMGetNumSuccessors(instruction));
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(instruction); i++)
+            hash = hash_number(hash, (uint64_t)flow_index(flow, LLVMGetSuccessor(instruction, i)));
+    }
+    return hash;
+}
+
+static LLVMValueRef make_tag(LLVMContextRef context, LLVMValueRef owner, const char *kind,
+                             int number) {
+    char *name = number ? text_format("%s.%d", kind, number) : text_copy(kind);
+    LLVMValueRef tag = ir_node(
+        context, (LLVMValueRef[]){ir_string(context, TAG), ir_string(context, name), owner}, 3);
+    free(name);
+    return tag;
+}
+
+static LLVMValueRef tag_of(LLVMValueRef value) {
+    LLVMValueRef loop = LLVMIsABranchInst(value) ? ir_attached(value, "llvm.loop") : NULL;
+    for (int i = 1; i < ir_operand_count(loop); i++)
+        if (ir_operand_starts(ir_operand(loop, i), 0, TAG))
+            return ir_operand(loop, i);
+    return ir_attached(value, TAG);
+}
+
+// LLVM heeds a loop's node only if every latch has the same one.
+static void tag_loop(const Flow *flow, const Block *header, LLVMValueRef tag) {
+    LLVMValueRef node = ir_attached(flow->blocks[header->latches[0]].terminator, "llvm.loop");
+    for (int i = 0; i < header->latch_count; i++) {
+        LLVMValueRef latch = flow->blocks[header->latches[i]].terminator;
+        if (!LLVMIsABranchInst(latch) || tag_of(latch) || ir_attached(latch, "llvm.loop") != node)
+            return;
+    }
+    node = ir_loop_with(node, tag, TAG);
+    for (int i = 0; i < header->latch_count; i++)
+        ir_attach(flow->blocks[header->latches[i]].terminator, "llvm.loop", node);
+}
+
+static void tag_function(LLVMContextRef context, LLVMValueRef function, const char *file) {
+    Flow flow;
+    flow_read(function, &flow);
+    char *checksum = text_format(HASH_FORMAT, checksum_of(function, &flow, file));
+    LLVMValueRef owner =
+        ir_node(context,
+                (LLVMValueRef[]){ir_string(context, checksum), ir_string(context, file),
+                                 ir_string(context, ir_name(function))},
+                3);
+    ir_attach(function, TAG, make_tag(context, owner, FUNCTION_SITE, 0));
+    int loops = 0, calls = 0;
+    for (int i = 0; i < flow.count; i++)
+        if (flow.blocks[i].latch_count)
+            tag_loop(&flow, &flow.blocks[i], make_tag(context, owner, "loop", ++loops));
+    EACH_INSTRUCTION (instruction, function)
+        if (ir_callee(instruction))
+            ir_attach(instruction, TAG, make_tag(context, owner, "call", ++calls));
+    free(checksum);
+    flow_release(&flow);
+}
+
+void tags_attach(Module *module, const char *file) {
+    EACH_FUNCTION (function, module->ir)
+        if (!LLVMIsDeclaration(function))
+            tag_function(module->context, function, file);
+}
+
+Hash tags_read(LLVMValueRef value, char **name) {
+    LLVMValueRef tag = tag_of(value);
+    if (!tag)
+        return 0;
+    char *text = ir_operand_text(ir_operand(tag, TAG_OWNER), OWNER_CHECKSUM);
+    Hash checksum = 0;
+    hash_parse(text, &checksum);
+    free(text);
+    if (name && checksum)
+        *name = ir_operand_text(tag, TAG_NAME);
+    return checksum;
+}
+
+bool tags_have_function(const Module *module, Hash checksum) {
+    EACH_FUNCTION (function, module->ir)
+        if (tags_read(function, NULL) == checksum)
+            return true;
+    return false;
+}
+
+static char *place_of(LLVMValueRef value) {
+    unsigned length = 0, line = LLVMGetDebugLocLine(value);
+    const char *file = line ? LLVMGetDebugLocFilename(value, &length) : NULL;
+    return file ? text_format("%.*s:%u", (int)length, file, line) : text_copy("-");
+}
+
+// `site` brings the figures, and this the names.
+static void list(LLVMValueRef value, LLVMValueRef target, Site site, Buffer *listing) {
+    site.checksum = tags_read(value, &site.name);
+    if (!site.checksum)
+        return;
+    LLVMValueRef owner = ir_operand(tag_of(value), TAG_OWNER);
+    site.file = ir_operand_text(owner, OWNER_FILE);
+    site.symbol = ir_operand_text(owner, OWNER_SYMBOL);
+    site.target = text_copy(target ? ir_name(target) : "-");
+    site.place = place_of(value);
+    site_print(&site, listing);
+    site_release(&site);
+}
+
+// Clang gives a loop's latch the line where the loop begins.
+static void list_loop(const Flow *flow, int header, Hash piece, Buffer *listing) {
+    bool *inside = flow_loop(flow, header);
+    Site site = {.piece = piece};
+    for (int i = 0; i < flow->count; i++) {
+        if (!inside[i])
+            continue;
+        site.work += flow->blocks[i].runs * flow->blocks[i].size;
+        site.size += flow->blocks[i].size;
+        site.outer |= i != header && flow->blocks[i].latch_count;
+    }
+    free(inside);
+    const Block *block = &flow->blocks[header];
+    list(flow->blocks[block->latches[0]].terminator, NULL, site, listing);
+}
+
+static void list_function(LLVMValueRef function, Hash piece, Buffer *listing) {
+    Flow flow;
+    flow_read(function, &flow);
+    Site whole = {.piece = piece, .size = ir_size(function)};
+    for (int i = 0; i < flow.count; i++) {
+        whole.work += flow.blocks[i].runs * flow.blocks[i].size;
+        if (flow.blocks[i].latch_count)
+            list_loop(&flow, i, piece, listing);
+    }
+    list(function, function, whole, listing);
+    EACH_INSTRUCTION (instruction, function) {
+        LLVMValueRef callee = ir_callee(instruction);
+        const Block *block = &flow.blocks[flow_index(&flow, LLVMGetInstructionParent(instruction))];
+        if (callee)
+            list(instruction, callee,
+                 (Site){.piece = piece, .work = block->runs, .size = ir_size(callee)}, listing);
+    }
+    flow_release(&flow);
+}
+
+void tags_list(const Module *module, Hash piece, Buffer *listing) {
+    EACH_FUNCTION (function, module->ir)
+        if (!LLVMIsDeclaration(function))
+            list_function(function, piece, listing);
+}

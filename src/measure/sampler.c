@@ -1,0 +1,165 @@
+#include "measure/sampler.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "measure/symbols.h"
+
+#include <linux/perf_event.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// Any user may lock this much for each CPU. The samples of a whole run fit, so none is read early.
+enum { RING_BYTES = 256 << 10, WANTED_SAMPLES = 4000, LEAST_SAMPLES = 30 };
+
+static const double shortest_period = 1e-4;
+
+typedef struct {
+    int event;
+    struct perf_event_mmap_page *page;
+} Ring;
+
+typedef struct {
+    struct perf_event_header header;
+    uint64_t address;
+    uint32_t process, thread;
+} SampleRecord;
+
+typedef struct {
+    struct perf_event_header header;
+    uint32_t process, thread;
+    uint64_t start, size, offset;
+    char path[];
+} MapRecord;
+
+typedef struct {
+    const SampleRecord **samples;
+    const MapRecord **maps;
+    int sample_count, map_count;
+} Records;
+
+// The event follows this thread's future children. The kernel gives such an event a ring only for
+// one CPU at a time.
+static int open_event(int cpu, double period) {
+    struct perf_event_attr wanted = {.type = PERF_TYPE_SOFTWARE,
+                                     .size = sizeof wanted,
+                                     .config = PERF_COUNT_SW_CPU_CLOCK,
+                                     .sample_period = (uint64_t)(period * 1e9),
+                                     .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID,
+                                     .inherit = 1,
+                                     .exclude_kernel = 1,
+                                     .exclude_hv = 1,
+                                     .mmap = 1};
+    if (text_equal(getenv(SAMPLING_VARIABLE), "off"))
+        return -1;
+    return (int)syscall(SYS_perf_event_open, &wanted, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool sampler_works(void) {
+    int event = open_event(-1, 1);
+    return event >= 0 && close(event) == 0;
+}
+
+static size_t ring_size(void) {
+    return (size_t)getpagesize() + RING_BYTES;
+}
+
+static int open_rings(double period, Ring **rings) {
+    int count = 0;
+    for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
+        int event = open_event(cpu, period);
+        void *page = event < 0
+                         ? MAP_FAILED
+                         : mmap(NULL, ring_size(), PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
+        if (page != MAP_FAILED)
+            *APPEND(*rings, count) = (Ring){event, page};
+        else if (event >= 0)
+            close(event);
+    }
+    return count;
+}
+
+static void read_ring(const Ring *ring, Records *records) {
+    const char *data = (const char *)ring->page + getpagesize();
+    uint64_t end = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+    for (uint64_t at = 0; at < end && end <= RING_BYTES;) {
+        const struct perf_event_header *header = (const void *)(data + at);
+        if (header->type == PERF_RECORD_SAMPLE)
+            *APPEND(records->samples, records->sample_count) = (const void *)header;
+        if (header->type == PERF_RECORD_MMAP)
+            *APPEND(records->maps, records->map_count) = (const void *)header;
+        at += header->size ? header->size : end;
+    }
+}
+
+// A forked process has no records of its own for what it has inherited, so any process's will do.
+static void count_in(const Records *records, const Swap *swap, Spots *spots) {
+    Symbols symbols;
+    symbols_read(swap->with, &symbols);
+    int *hits = memory_new((size_t)symbols.count, sizeof *hits);
+    bool *placed = memory_new((size_t)records->sample_count, sizeof *placed);
+    for (int m = 0; m < records->map_count; m++) {
+        const MapRecord *map = records->maps[m];
+        if (!text_equal(path_base(map->path), path_base(swap->path)))
+            continue;
+        for (int s = 0; s < records->sample_count; s++) {
+            uint64_t into = records->samples[s]->address - map->start;
+            int symbol =
+                into < map->size && !placed[s] ? symbols_at(&symbols, map->offset + into) : -1;
+            placed[s] |= symbol >= 0;
+            if (symbol >= 0)
+                hits[symbol]++;
+        }
+    }
+    for (int i = 0; i < symbols.count; i++)
+        if (hits[i])
+            spots_add(spots, symbols.items[i].name, (double)hits[i] / records->sample_count);
+    free(placed);
+    free(hits);
+    symbols_release(&symbols);
+}
+
+bool sampler_run(const Arena *arena, const Contender *contender, Spots *spots, Error *error) {
+    Ring *rings = NULL;
+    int count = open_rings(fmax(shortest_period, arena_seconds(arena) / WANTED_SAMPLES), &rings);
+    Fault fault = {0};
+    bool ran = !count || arena_try(arena, contender, 2, &fault, error);
+    Records records = {0};
+    for (int i = 0; ran && !fault.rejection && i < count; i++)
+        read_ring(&rings[i], &records);
+    for (int i = 0; records.sample_count >= LEAST_SAMPLES && i < contender->swap_count; i++)
+        count_in(&records, &contender->swaps[i], spots);
+    spots_sort(spots);
+    for (int i = 0; i < count; i++) {
+        munmap(rings[i].page, ring_size());
+        close(rings[i].event);
+    }
+    free((void *)records.samples);
+    free((void *)records.maps);
+    free(rings);
+    return ran;
+}
+
+void spots_add(Spots *spots, const char *symbol, double share) {
+    *APPEND(spots->items, spots->count) = (Spot){text_copy(symbol), share};
+}
+
+static int hottest_first(const void *a, const void *b) {
+    const Spot *first = a, *second = b;
+    return (first->share < second->share) - (first->share > second->share);
+}
+
+void spots_sort(Spots *spots) {
+    if (spots->count)
+        qsort(spots->items, (size_t)spots->count, sizeof(Spot), hottest_first);
+}
+
+void spots_release(Spots *spots) {
+    for (int i = 0; i < spots->count; i++)
+        free(spots->items[i].symbol);
+    free(spots->items);
+    *spots = (Spots){0};
+}

@@ -1,0 +1,31 @@
+// Finds where a program spends its time, by having the kernel interrupt it on its CPU clock.
+//
+// That needs no hardware counters, but many kernels allow it only to root, and it needs a program
+// that is not stripped.
+#pragma once
+
+#include "measure/arena.h"
+
+// Set to "off" to do without, even where it works.
+#define SAMPLING_VARIABLE "HONECC_SAMPLING"
+
+typedef struct {
+    char *symbol;
+    double share; // of all samples, also those in other files
+} Spot;
+
+// Starts as {0}.
+typedef struct {
+    Spot *items; // the hottest first
+    int count;
+} Spots;
+
+bool sampler_works(void);
+
+// Runs each workload once, and finds the functions of the contender's files in which samples fell.
+// There are none if sampling does not work, or if the contender misbehaves.
+bool sampler_run(const Arena *arena, const Contender *contender, Spots *spots, Error *error);
+
+void spots_add(Spots *spots, const char *symbol, double share);
+void spots_sort(Spots *spots);
+void spots_release(Spots *spots);

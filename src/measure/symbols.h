@@ -1,0 +1,23 @@
+// The functions that a 64-bit ELF file defines, from its symbol table.
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+typedef struct {
+    char *name;
+    uint64_t offset, size; // in the file
+} Symbol;
+
+typedef struct {
+    Symbol *items; // by offset
+    int count;
+} Symbols;
+
+// A file that is stripped, unreadable or of another kind has none.
+void symbols_read(const char *path, Symbols *symbols);
+void symbols_release(Symbols *symbols);
+
+// The index of the function at this offset in the file, or -1.
+int symbols_at(const Symbols *symbols, uint64_t offset);

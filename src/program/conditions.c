@@ -1,0 +1,127 @@
+#include "program/conditions.h"
+
+#include <math.h>
+
+// A race takes about this many runs, and starting the tools for one piece this many seconds.
+static const double runs_in_race = 4, piece_seconds = 0.3;
+
+// The share of a build under LTO that is the link's.
+static const double link_share = 0.7;
+
+static const char *wide(const Choices *choices, const Point *point, const char *name) {
+    return choices_value(choices, point, NULL, name);
+}
+
+// Whether the file, or with NULL the whole build, gets `knob`, which is pgo, lto or polly.
+static bool is_on(const Choices *choices, const Point *point, const char *file, const char *knob) {
+    const char *own = choices_value(choices, point, file, knob);
+    return own ? !text_equal(own, "off") : wide(choices, point, knob) != NULL;
+}
+
+static bool is_linked_later(const Choices *choices, const Point *point) {
+    return wide(choices, point, "lto") || choices->grounds.factory->sample->call.own_lto;
+}
+
+bool conditions_open(const Choices *choices, const Point *point, int knob) {
+    const Meaning *meaning = &choices->meanings[knob];
+    const KnobSpec *spec = meaning->spec;
+    const char *file = meaning->file;
+    bool gcc = choices_family(choices, point) == FAMILY_GCC;
+    bool whole = text_equal(wide(choices, point, "lto"), "whole");
+    if (meaning->function.symbol)
+        return !gcc && !wide(choices, point, "polly") &&
+               (choices->grounds.survey->whole || !is_linked_later(choices, point));
+    bool profiled = is_on(choices, point, file, "pgo"), lto = is_on(choices, point, file, "lto");
+    if (spec && spec->group == GROUP_BUILD)
+        return !file || (text_equal(spec->name, "opt") ? !profiled && !(whole && lto)
+                                                       : wide(choices, point, spec->name) != NULL);
+    if (gcc != meaning->of_gcc)
+        return false;
+    if (whole && lto)
+        return spec && spec->stage == STAGE_DRIVER ? !text_equal(spec->name, "polly") : !file;
+    if (!spec)
+        return !is_on(choices, point, file, "polly") &&
+               !choices->grounds.factory->sample->call.own_lto;
+    if (spec->stage == STAGE_EARLY)
+        return !profiled || (!gcc && !file && lto);
+    return spec->stage != STAGE_MACHINE || !file || !lto;
+}
+
+static bool has_effect(const Choices *choices, const Point *point, Choice choice) {
+    const Factory *factory = choices->grounds.factory;
+    const Knob *knob = &choices->space.knobs[choice.knob];
+    const Meaning *meaning = &choices->meanings[choice.knob];
+    const char *value = knob->values.items[choice.value];
+    const char *inherited =
+        meaning->function.symbol ? choices_value(choices, point, meaning->file, knob->name) : NULL;
+    inherited = inherited || !knob->scope ? inherited : wide(choices, point, knob->name);
+    if (text_equal(value, inherited) || !conditions_open(choices, point, choice.knob))
+        return false;
+    return !text_equal(knob->name, "opt") || inherited || factory->mixed_levels ||
+           *value != factory->sample->call.level;
+}
+
+static void settle_profile(const Choices *choices, Point *point) {
+    Family family = choices_family(choices, point);
+    const char *pgo = wide(choices, point, "pgo");
+    bool earlier = pgo && text_starts(pgo, EARLIER_PROFILE) &&
+                   recipe_family(choices->grounds.earlier) == family;
+    if (pgo && !earlier)
+        choices_set(choices, point, NULL, "pgo",
+                    choices->grounds.profiles[family].path ? "on" : NULL);
+    if (wide(choices, point, "pgo"))
+        choices_set(choices, point, NULL, "opt", PROFILE_LEVEL);
+}
+
+static bool decides_on_functions(const Choices *choices, const Point *point) {
+    for (int i = 0; i < point->count; i++)
+        if (choices->meanings[point->choices[i].knob].function.symbol &&
+            conditions_open(choices, point, point->choices[i].knob))
+            return true;
+    return false;
+}
+
+static void settle_link(const Choices *choices, Point *point) {
+    if (choices_family(choices, point) == FAMILY_GCC && wide(choices, point, "lto"))
+        choices_set(choices, point, NULL, "lto",
+                    choices->grounds.factory->toolchains[FAMILY_GCC].lto ? "full" : NULL);
+    else if (is_linked_later(choices, point) && decides_on_functions(choices, point))
+        choices_set(choices, point, NULL, "lto", "whole");
+}
+
+void conditions_settle(const Choices *choices, Point *point) {
+    settle_profile(choices, point);
+    settle_link(choices, point);
+    for (int i = point->count - 1; i >= 0; i--)
+        if (!has_effect(choices, point, point->choices[i]))
+            point_set(point, point->choices[i].knob, UNSET);
+}
+
+double conditions_price(const Choices *choices, const Point *from, const Point *to) {
+    const Factory *factory = choices->grounds.factory;
+    double build = factory->replays ? factory->replay.total_seconds
+                                    : factory->baseline->project->build_seconds;
+    double bulk = factory->replays ? 0 : 1, overhead = 0;
+    Point change = point_change(from, to);
+    for (int i = 0; i < change.count; i++) {
+        const Knob *knob = &choices->space.knobs[change.choices[i].knob];
+        const Meaning *meaning = &choices->meanings[change.choices[i].knob];
+        bool counted = false;
+        for (int k = 0; k < i; k++)
+            counted |= choices->space.knobs[change.choices[k].knob].batch == knob->batch;
+        // Going over to lto=whole for a function's sake is paid once, and has mostly been paid.
+        if (counted || (text_equal(knob->name, "lto") && decides_on_functions(choices, to)))
+            continue;
+        if (meaning->function.symbol) {
+            bulk += meaning->bulk;
+            overhead += piece_seconds;
+        } else if (is_linked_later(choices, to)) {
+            bool machine = meaning->spec && meaning->spec->stage == STAGE_MACHINE;
+            bulk += machine ? link_share / 2 : link_share + (1 - link_share) * meaning->bulk;
+        } else {
+            bulk += meaning->bulk;
+        }
+    }
+    return runs_in_race * arena_seconds(&factory->baseline->arena) + overhead +
+           build * fmin(1, bulk);
+}

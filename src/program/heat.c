@@ -1,0 +1,126 @@
+#include "program/heat.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "compile/counts.h"
+#include "measure/sampler.h"
+#include "measure/symbols.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const double least_hot_share = 0.05;
+
+static const char *object_of(Factory *factory, int index) {
+    const Node *node = &factory->baseline->recording.nodes[index];
+    if (!node->name || node->call.links)
+        return NULL;
+    return factory->replays ? replay_baseline_output(&factory->replay, index) : node->step.output;
+}
+
+// Maps to its node each function's symbol, and each source's base name, by which a profile knows a
+// static function.
+static void index_owners(Factory *factory, Index *owners) {
+    const Recording *recording = &factory->baseline->recording;
+    for (int node = 0; node < recording->count; node++) {
+        const char *object = object_of(factory, node);
+        if (!object)
+            continue;
+        Symbols symbols;
+        symbols_read(object, &symbols);
+        for (int i = 0; i < symbols.count; i++)
+            index_put(owners, hash_text(0, symbols.items[i].name), node);
+        index_put(owners, hash_text(0, path_base(recording->nodes[node].name)), node);
+        symbols_release(&symbols);
+    }
+}
+
+// Reads `llvm-profdata show`: a line "  NAME:" or "  FILE;NAME:", and later "Block counts: [1, 2]".
+static bool count_by_clang(const Factory *factory, const Profile *profile, Spots *spots,
+                           Error *error) {
+    Buffer listing = {0};
+    bool shown = process_ask((char *const[]){factory->toolchains[FAMILY_CLANG].profdata, "show",
+                                             "--all-functions", "--counts", profile->path, NULL},
+                             &listing, error);
+    for (char *line, *rest = shown ? listing.data : NULL; (line = strsep(&rest, "\n"));) {
+        char *at = strstr(line, "Block counts: [");
+        if (text_starts(line, "  ") && line[2] != ' ' && text_ends(line, ":")) {
+            line[strcspn(line, ";:")] = '\0';
+            spots_add(spots, line + 2, 0);
+        }
+        for (at = at && spots->count ? strchr(at, '[') : NULL; at && (*at == '[' || *at == ',');)
+            spots->items[spots->count - 1].share += strtod(at + 1, &at);
+    }
+    buffer_release(&listing);
+    return shown;
+}
+
+static void count_by_gcc(const Recording *recording, const Profile *profile, double *weights) {
+    for (int i = 0; i < recording->count; i++) {
+        const Node *node = &recording->nodes[i];
+        if (node->name && !node->call.links)
+            weights[i] = counts_total(profile->path, counts_key(node->name, node->call.flags));
+    }
+}
+
+static double share_out(const Spots *spots, const Index *owners, double *weights) {
+    double total = 0;
+    for (int i = 0; i < spots->count; i++) {
+        int owner = index_get(owners, hash_text(0, spots->items[i].symbol));
+        if (owner >= 0)
+            weights[owner] += spots->items[i].share;
+        total += owner >= 0 ? spots->items[i].share : 0;
+    }
+    return total;
+}
+
+static void choose_hot(const Recording *recording, double *weights, Heat *heat) {
+    double total = 0;
+    for (int i = 0; i < recording->count; i++)
+        total += weights[i];
+    while (heat->count < MOST_HOT_FILES) {
+        int hottest = 0;
+        for (int i = 0; i < recording->count; i++)
+            hottest = weights[i] > weights[hottest] ? i : hottest;
+        if (weights[hottest] <= least_hot_share * total)
+            return;
+        heat->files[heat->count++] =
+            (HotFile){recording->nodes[hottest].name, weights[hottest] / total};
+        weights[hottest] = 0;
+    }
+}
+
+static void announce(const Heat *heat, bool sampled) {
+    Buffer text = {0};
+    for (int i = 0; i < heat->count; i++)
+        buffer_format(&text, "%s%s %.0f%%", i ? ", " : "", heat->files[i].name,
+                      100 * heat->files[i].share);
+    if (text.size)
+        progress_note("hot files: %s (%s)", text.data, sampled ? "sampled" : "counted");
+    buffer_release(&text);
+}
+
+bool heat_find(Factory *factory, const Profile profiles[FAMILY_COUNT], Heat *heat, Error *error) {
+    const Baseline *baseline = factory->baseline;
+    *heat = (Heat){0};
+    Index owners = {0};
+    Spots spots = {0};
+    double *weights = memory_new((size_t)baseline->recording.count, sizeof *weights);
+    index_owners(factory, &owners);
+    bool found = sampler_run(&baseline->arena, &baseline->contender, &spots, error);
+    bool sampled = share_out(&spots, &owners, weights) > 0;
+    spots_release(&spots);
+    if (found && !sampled && profiles[FAMILY_CLANG].path) {
+        found = count_by_clang(factory, &profiles[FAMILY_CLANG], &spots, error);
+        share_out(&spots, &owners, weights);
+    } else if (!sampled && profiles[FAMILY_GCC].path) {
+        count_by_gcc(&baseline->recording, &profiles[FAMILY_GCC], weights);
+    }
+    choose_hot(&baseline->recording, weights, heat);
+    announce(heat, sampled);
+    free(weights);
+    spots_release(&spots);
+    index_release(&owners);
+    return found;
+}

@@ -1,0 +1,19 @@
+// The files in which the workloads spend their time: by sampling the baseline where that works,
+// and else by what a profile has counted.
+#pragma once
+
+#include "program/profile.h"
+
+enum { MOST_HOT_FILES = 4 };
+
+typedef struct {
+    const char *name; // in a recipe
+    double share;
+} HotFile;
+
+typedef struct {
+    HotFile files[MOST_HOT_FILES]; // the hottest first
+    int count;
+} Heat;
+
+bool heat_find(Factory *factory, const Profile profiles[FAMILY_COUNT], Heat *heat, Error *error);

@@ -1,0 +1,178 @@
+#include "program/survey.h"
+
+#include "base/progress.h"
+#include "base/workers.h"
+#include "compile/pieces.h"
+#include "measure/sampler.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const double least_hot_share = 0.03;
+
+// A smaller function that a profile shows hot will be inlined, and is better left to its callers.
+enum { LEAST_COUNTED_SIZE = 16 };
+
+typedef struct {
+    Factory *factory;
+    const Profile *profiles;
+    const Heat *heat;
+    char *list; // the store's, of "CHECKSUM SHARE"
+    Survey *survey;
+} Surveyor;
+
+static bool can_be_whole(const Factory *factory) {
+    const Recording *recording = &factory->baseline->recording;
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
+        if (node->name && node->call.links && !pieces_can_link(&node->call))
+            return false;
+    return factory->blank.link_count > 0;
+}
+
+static bool build(const Surveyor *surveyor, Built *built, Sites *sites, Error *error) {
+    const Survey *survey = surveyor->survey;
+    Recipe recipe;
+    factory_blank_recipe(surveyor->factory, FAMILY_CLANG, &recipe);
+    profile_use(&surveyor->profiles[FAMILY_CLANG], &recipe);
+    if (survey->whole)
+        recipe_decide(&recipe, NULL, "lto", "whole");
+    for (int i = 0; i < survey->count; i++)
+        recipe_name_function(&recipe, &survey->hot[i].function);
+    // Without LTO, only a file in which some function is named is split, and so listed.
+    for (int i = 0; !survey->whole && !survey->count && i < surveyor->heat->count; i++)
+        recipe_name_function(&recipe, &(Function){(char *)surveyor->heat->files[i].name, "", 1});
+    Buffer listing = {0};
+    bool done = factory_survey(surveyor->factory, &recipe, &listing, built, error);
+    if (done && !built->failed)
+        sites_parse(buffer_text(&listing), sites);
+    buffer_release(&listing);
+    recipe_release(&recipe);
+    return done;
+}
+
+static bool is_function(const Site *site) {
+    return text_equal(site->name, FUNCTION_SITE);
+}
+
+static void count_spots(const Sites *sites, double work, Spots *spots) {
+    for (const Site *site = sites->items; site < sites->items + sites->count; site++)
+        if (is_function(site) && site->size >= LEAST_COUNTED_SIZE)
+            spots_add(spots, site->target, site->work / work);
+    spots_sort(spots);
+}
+
+// Adds "CHECKSUM SHARE" for each hot function.
+static bool find_hot(const Surveyor *surveyor, const Built *built, const Sites *sites, Strings *hot,
+                     Error *error) {
+    Spots spots = {0};
+    bool found = sampler_run(&surveyor->factory->baseline->arena, built->runnable, &spots, error);
+    if (!spots.count && surveyor->profiles[FAMILY_CLANG].path && surveyor->survey->work > 0)
+        count_spots(sites, surveyor->survey->work, &spots);
+    for (const Spot *spot = spots.items;
+         spot < spots.items + spots.count && spot->share >= least_hot_share; spot++) {
+        // Without LTO, two files may each have a function of this name.
+        const Site *busiest = NULL;
+        for (const Site *site = sites->items; site < sites->items + sites->count; site++)
+            if (is_function(site) && text_equal(site->target, spot->symbol) &&
+                (!busiest || site->work > busiest->work))
+                busiest = site;
+        if (busiest)
+            strings_adopt(hot, text_format(HASH_FORMAT " %.3f", busiest->checksum, spot->share));
+    }
+    spots_release(&spots);
+    return found;
+}
+
+// Keeps those of the `hot` functions that the listing has: with `apart`, in a piece of their own.
+static void take_hot(Survey *survey, const Strings *hot, const Sites *sites, bool apart) {
+    survey->count = 0;
+    for (int i = 0; i < hot->count && survey->count < MOST_HOT_FUNCTIONS; i++) {
+        char *rest;
+        Hash checksum = strtoull(hot->items[i], &rest, 16);
+        HotFunction found = {.share = strtod(rest, NULL)};
+        double all = 1;
+        for (const Site *site = sites->items; site < sites->items + sites->count; site++) {
+            if (!is_function(site))
+                continue;
+            all += site->size;
+            found.bulk += site->piece == checksum ? site->size : 0;
+            if (site->checksum == checksum && (!apart || site->piece == checksum))
+                found.function = (Function){site->file, site->symbol, checksum, true};
+        }
+        found.bulk /= all;
+        if (found.function.apart)
+            survey->hot[survey->count++] = found;
+    }
+}
+
+static bool explore(const Surveyor *surveyor, Error *error) {
+    Survey *survey = surveyor->survey;
+    Store *store = surveyor->factory->baseline->project->store;
+    Sites unsplit = {0};
+    Strings hot = {0};
+    Built built = {.failed = true};
+    bool done = !survey->whole || build(surveyor, &built, &unsplit, error);
+    survey->whole = !built.failed;
+    if (done && !survey->whole && !surveyor->factory->sample->call.own_lto)
+        done = build(surveyor, &built, &unsplit, error);
+    for (int i = 0; i < unsplit.count; i++)
+        survey->work += is_function(&unsplit.items[i]) ? unsplit.items[i].work : 0;
+    done = done && store_get_list(store, surveyor->list, &hot, error);
+    if (done && !hot.count && unsplit.count)
+        done = find_hot(surveyor, &built, &unsplit, &hot, error) &&
+               store_put_list(store, surveyor->list, &hot, error);
+    take_hot(survey, &hot, &unsplit, false);
+    done = done && (!survey->count || build(surveyor, &built, &survey->sites, error));
+    take_hot(survey, &hot, &survey->sites, true);
+    strings_release(&hot);
+    sites_release(&unsplit);
+    return done;
+}
+
+// The link is one job, so a second worker meanwhile makes the other build that is sure to be tried.
+static bool work(void *context, int worker, Error *error) {
+    const Surveyor *surveyor = context;
+    if (worker == 0)
+        return explore(surveyor, error);
+    Family family = surveyor->factory->offers[FAMILY_GCC] ? FAMILY_GCC : FAMILY_CLANG;
+    Recipe recipe;
+    Built ignored;
+    factory_blank_recipe(surveyor->factory, family, &recipe);
+    profile_use(&surveyor->profiles[family], &recipe);
+    recipe_decide(&recipe, NULL, "lto", "full");
+    bool done = factory_build(surveyor->factory, &recipe, &ignored, NULL, error);
+    recipe_release(&recipe);
+    return done;
+}
+
+static void announce(const Survey *survey) {
+    Buffer text = {0};
+    for (int i = 0; i < survey->count; i++)
+        buffer_format(&text, "%s%.60s %.0f%%", i ? ", " : "", survey->hot[i].function.symbol,
+                      100 * survey->hot[i].share);
+    if (text.size)
+        progress_note("hot functions: %s", text.data);
+    buffer_release(&text);
+}
+
+bool survey_take(Factory *factory, const Profile profiles[FAMILY_COUNT], const Heat *heat,
+                 Hash tuning, Survey *survey, Error *error) {
+    const Toolchain *clang = &factory->toolchains[FAMILY_CLANG];
+    *survey = (Survey){0};
+    if (!factory->replays || !factory->offers[FAMILY_CLANG] || !clang->pipelines || !clang->lto ||
+        factory->sample->call.own_profile)
+        return true;
+    progress_phase("finding the hot functions");
+    survey->whole = can_be_whole(factory);
+    Surveyor surveyor = {factory, profiles, heat,
+                         text_format("hot functions of " HASH_FORMAT, tuning), survey};
+    bool done = workers_run(factory->workers > 1 ? 2 : 1, work, &surveyor, error);
+    announce(survey);
+    free(surveyor.list);
+    return done;
+}
+
+void survey_release(Survey *survey) {
+    sites_release(&survey->sites);
+    *survey = (Survey){0};
+}

@@ -1,0 +1,23 @@
+// Runs the search on a recorded space, where a try takes no time and the optimum is known.
+//
+// Each repeat starts from a random row, as its baseline. A try is a row: a failed one costs a try,
+// and a point that has no row costs none. Races repeat a noisy measurement, as they do in a tuning.
+#pragma once
+
+#include "recorded/table.h"
+#include "search/proposer.h"
+
+typedef struct {
+    const Strategy *strategy;
+    int evals, repeats;
+    double noise; // the deviation of the logarithm of one run's time
+    uint64_t seed;
+} Simulation;
+
+typedef struct {
+    Sample fractions; // best time in the table / true time of the point chosen
+    double worst;
+    double tries, pairs; // in a repeat, on average
+} Score;
+
+bool simulate_search(const Table *table, const Simulation *simulation, Score *score, Error *error);

@@ -1,0 +1,138 @@
+#include "recorded/table.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "recorded/csv.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TABLE_LIMIT = 256 << 20, MOST_VALUES = 4096 };
+
+typedef struct {
+    Table *table;
+    int column_count, time_column, status_column;
+    int cell_count;
+    Index by_value;
+} Reader;
+
+static bool read_header(Reader *reader, const Strings *fields, Error *error) {
+    Strings *names = &reader->table->names;
+    reader->column_count = fields->count;
+    for (int i = 0; i < fields->count; i++) {
+        const char *name = fields->items[i];
+        int *column = strcasecmp(name, "time_ms") == 0  ? &reader->time_column
+                      : strcasecmp(name, "status") == 0 ? &reader->status_column
+                                                        : NULL;
+        if (column ? *column >= 0 : strings_find(names, name) >= 0)
+            return error_set(error, ERROR_USAGE, "two columns are named '%.100s'; keep one", name);
+        if (column)
+            *column = i;
+        else
+            strings_add(names, name);
+    }
+    if (reader->time_column < 0) {
+        error_set(error, ERROR_USAGE, "no column is named time_ms");
+        return error_note(error, "The first line names the columns, as in: block,unroll,time_ms");
+    }
+    if (!names->count || names->count > MOST_CHOICES)
+        return error_set(error, ERROR_USAGE, "there are %d columns of knobs, and must be 1 to %d",
+                         names->count, MOST_CHOICES);
+    return true;
+}
+
+static bool read_time(const Reader *reader, const Strings *fields, double *time, Error *error) {
+    *time = 0;
+    if (reader->status_column >= 0 && strcasecmp(fields->items[reader->status_column], "ok") != 0)
+        return true;
+    char *text = fields->items[reader->time_column], *comma = strchr(text, ','), *end;
+    if (comma)
+        *comma = '.';
+    *time = strtod(text, &end);
+    if (!*end && *time > 0 && isfinite(*time))
+        return true;
+    error_set(error, ERROR_USAGE, "the time '%.100s' is no number above 0", text);
+    return error_note(error, "A point that failed needs a status other than ok.");
+}
+
+static bool add_cell(Reader *reader, int knob, const char *text, Error *error) {
+    Table *table = reader->table;
+    Hash key = hash_text((Hash)knob, text);
+    if (index_get(&reader->by_value, key) < 0) {
+        if (table->values[knob].count == MOST_VALUES) {
+            error_set(error, ERROR_USAGE, "%.100s has more than %d values",
+                      table->names.items[knob], MOST_VALUES);
+            return error_note(error, "If that column is no knob, remove it.");
+        }
+        index_put(&reader->by_value, key, table->values[knob].count);
+        strings_add(&table->values[knob], text);
+    }
+    *APPEND(table->cells, reader->cell_count) = index_get(&reader->by_value, key);
+    return true;
+}
+
+static Hash key_of(const Table *table, const int *cells) {
+    return hash_bytes(0, cells, (size_t)table->names.count * sizeof *cells);
+}
+
+static bool read_row(Reader *reader, const Strings *fields, Error *error) {
+    Table *table = reader->table;
+    if (fields->count != reader->column_count)
+        return error_set(error, ERROR_USAGE, "it has %d fields, and the first line has %d",
+                         fields->count, reader->column_count);
+    double time;
+    if (!read_time(reader, fields, &time, error))
+        return false;
+    for (int i = 0, knob = 0; i < fields->count; i++)
+        if (i != reader->time_column && i != reader->status_column &&
+            !add_cell(reader, knob++, fields->items[i], error))
+            return false;
+    const int *cells = table_row(table, table->row_count);
+    if (table_find(table, cells) >= 0)
+        return error_set(error, ERROR_USAGE, "an earlier line has the same point; keep one");
+    index_put(&table->by_cells, key_of(table, cells), table->row_count);
+    *APPEND(table->times, table->row_count) = time;
+    if (time > 0 && (table->best_time == 0 || time < table->best_time))
+        table->best_time = time;
+    return true;
+}
+
+static bool take_record(void *context, const Strings *fields, Error *error) {
+    Reader *reader = context;
+    return reader->column_count ? read_row(reader, fields, error)
+                                : read_header(reader, fields, error);
+}
+
+bool table_read(const char *path, Table *table, Error *error) {
+    *table = (Table){0};
+    Reader reader = {.table = table, .time_column = -1, .status_column = -1};
+    Buffer text = {0};
+    bool read = file_read(path, TABLE_LIMIT, &text, error) &&
+                (csv_read(&text, take_record, &reader, error) || error_context(error, "%s", path));
+    if (read && table->best_time == 0)
+        read = error_set(error, ERROR_USAGE, "%s has no row with the status ok and a time", path);
+    if (!read)
+        error->kind = ERROR_USAGE;
+    index_release(&reader.by_value);
+    buffer_release(&text);
+    return read;
+}
+
+void table_release(Table *table) {
+    for (int i = 0; i < MOST_CHOICES; i++)
+        strings_release(&table->values[i]);
+    strings_release(&table->names);
+    free(table->cells);
+    free(table->times);
+    index_release(&table->by_cells);
+    *table = (Table){0};
+}
+
+const int *table_row(const Table *table, int row) {
+    return table->cells + (size_t)row * (size_t)table->names.count;
+}
+
+int table_find(const Table *table, const int *cells) {
+    return index_get(&table->by_cells, key_of(table, cells));
+}

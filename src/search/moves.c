@@ -1,0 +1,113 @@
+#include "search/moves.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_NEAR = 3, LEAST_WIDE = 4, MOST_WIDE = 8 };
+
+static const double group_affinity = 4;
+
+void moves_init(Moves *moves, const Outlook *outlook, const Point *from) {
+    const History *history = outlook->history;
+    const Subject *subject = outlook->subject;
+    double *weights = memory_new((size_t)history->space->count, sizeof *weights);
+    *moves = (Moves){outlook, from, weights};
+    for (int i = 0; i < history->count; i++) {
+        const Trial *trial = &history->trials[i];
+        // A knob that has changed nothing is unlikely to do so with another value.
+        double turn = trial->state == TRIAL_DUPLICATE ? 3 : 1;
+        for (int c = 0; c < trial->change.count; c++)
+            weights[trial->change.choices[c].knob] += turn;
+    }
+    for (int i = 0; i < history->space->count; i++) {
+        const Knob *knob = &history->space->knobs[i];
+        double turns = knob->major ? fmin(weights[i], 3) : weights[i];
+        weights[i] = subject_is_open(subject, from, i) ? knob->promise / pow(1 + turns, 3) : 0;
+    }
+}
+
+void moves_release(Moves *moves) {
+    free(moves->weights);
+}
+
+static int least_tried_value(const Outlook *outlook, int knob, int current) {
+    const History *history = outlook->history;
+    const Knob *about = &history->space->knobs[knob];
+    int count = about->values.count;
+    // The last place stands for the baseline's value.
+    double *weights = memory_new((size_t)count + 1, sizeof *weights);
+    for (int value = 0; value <= count; value++)
+        weights[value] = value == 0 && !about->major ? 4 : 1;
+    // What a major knob's value is worth depends on all the others, so it never wears out.
+    for (int i = 0; !about->major && i < history->count; i++) {
+        int tried = point_get(&history->trials[i].change, knob);
+        if (tried != UNSET)
+            weights[tried] = fmax(weights[tried] / 16, 1e-6);
+    }
+    weights[current == UNSET ? count : current] = 0;
+    int value = random_weighted(outlook->random, weights, count + 1);
+    free(weights);
+    return value == count ? UNSET : value;
+}
+
+// The factor on the weight of `other`, once `taken` is part of the step.
+typedef double Affinity(const Knob *taken, const Knob *other);
+
+static double as_companion(const Knob *taken, const Knob *other) {
+    if (other->batch != taken->batch || other->major != taken->major)
+        return 0;
+    return other->group == taken->group ? group_affinity : 1;
+}
+
+static double as_stranger(const Knob *taken, const Knob *other) {
+    bool related = other->group == taken->group && text_equal(other->scope, taken->scope);
+    return other->tier == taken->tier && other->major == taken->major && !related;
+}
+
+static Point step(const Moves *moves, int wanted, Affinity *affinity) {
+    const Outlook *outlook = moves->outlook;
+    const Space *space = outlook->history->space;
+    double *weights = memory_new((size_t)space->count, sizeof *weights);
+    memcpy(weights, moves->weights, (size_t)space->count * sizeof *weights);
+    Point point = *moves->from;
+    for (int knob;
+         wanted > 0 && (knob = random_weighted(outlook->random, weights, space->count)) >= 0;) {
+        point_set(&point, knob, least_tried_value(outlook, knob, point_get(&point, knob)));
+        weights[knob] = 0;
+        wanted--;
+        for (int i = 0; wanted && i < space->count; i++)
+            if (weights[i] > 0)
+                weights[i] *= affinity(&space->knobs[knob], &space->knobs[i]);
+    }
+    free(weights);
+    return point;
+}
+
+Point moves_near(const Moves *moves) {
+    return step(moves, 1 + random_below(moves->outlook->random, MOST_NEAR), as_companion);
+}
+
+Point moves_wide(const Moves *moves) {
+    return step(moves,
+                LEAST_WIDE + random_below(moves->outlook->random, MOST_WIDE - LEAST_WIDE + 1),
+                as_stranger);
+}
+
+static bool move_leader(const Outlook *outlook, Point (*move)(const Moves *), Point *point) {
+    Moves moves;
+    moves_init(&moves, outlook, &outlook->history->trials[outlook->history->leader].point);
+    *point = move(&moves);
+    moves_release(&moves);
+    return true;
+}
+
+bool propose_neighbour(const Outlook *outlook, Point *point) {
+    return move_leader(outlook, moves_near, point);
+}
+
+bool propose_sweep(const Outlook *outlook, Point *point) {
+    return move_leader(outlook, moves_wide, point);
+}

@@ -1,0 +1,13 @@
+#include "search/subject.h"
+
+bool subject_settle(const Subject *subject, Point *point) {
+    return !subject->settle || subject->settle(subject->self, point);
+}
+
+bool subject_is_open(const Subject *subject, const Point *point, int knob) {
+    return !subject->is_open || subject->is_open(subject->self, point, knob);
+}
+
+double subject_price(const Subject *subject, const Point *from, const Point *to) {
+    return subject->price ? subject->price(subject->self, from, to) : 1;
+}

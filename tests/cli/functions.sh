@@ -1,0 +1,195 @@
+# shellcheck shell=bash
+# Decisions on functions, loops and calls, against the real clang, lld and gdb.
+
+# project COMPILER FLAGS SOURCE: `expected` is what it prints as the compiler alone builds it.
+project() {
+    compiler=$1 source=$3
+    read -ra flags <<<"$2"
+    [[ -f $source ]] || cp "$TESTS/fixtures/$source" .
+    "$compiler" "${flags[@]}" "$source" -o plain
+    ./plain >expected
+    blank_recipe "$@"
+}
+
+builds_as_expected() {
+    expect 0 honecc "$compiler" "${flags[@]}" -Werror -c "$source" -o app.o
+    never_said .
+    expect 0 honecc "$compiler" "${flags[@]}" app.o -o app
+    never_said .
+    same <(./app) expected
+}
+
+# changes SYMBOL DECISIONS: the decisions change that function's code, and no other's.
+changes() {
+    decide medley.c "$1" "$2"
+    builds_as_expected
+    different <(code_of app "$1") <(code_of undecided "$1")
+    same <(code_of app "${3:-sum}") <(code_of undecided "${3:-sum}")
+    decide medley.c "$1" '{}'
+}
+
+each_kind_takes_effect() {
+    decide medley.c squares '{}'
+    decide medley.c sum '{}'
+    decide medley.c main '{}'
+    builds_as_expected
+    [[ $(code_of app sum) ]] && mv app undecided
+    local decisions
+    for decisions in '"size": "on"' '"vectorize-loops": "false"' '"pass.loop-vectorize.1": "drop 1"' '"disable-lsr": "true", "loop.1.width": "1"' \
+        '"loop.1.width": "16"' '"loop.1.interleave": "8"'; do
+        changes squares "{$decisions}"
+    done
+    changes sum '{"loop.1.unroll": "2"}' squares
+    changes main '{"call.1.inline": "off"}'
+    changes sum '{"loop.1.prefetch": "256"}' squares
+    grep -q 'prefetcht0 *0x100' <(code_of app sum)
+    decide medley.c sum '{align: "64"}'
+    decide medley.c squares '{align: "64", heat: "hot"}'
+    builds_as_expected
+    [[ $(nm app | grep -cE '[048c]0 t (sum|squares)') == 2 ]]
+}
+
+test_each_kind_of_decision_changes_its_own_function_alone() {
+    project "$CLANG" -O3 medley.c
+    each_kind_takes_effect
+}
+
+test_decisions_hold_under_lto_and_the_objects_still_link_anywhere() {
+    project "$CLANG" -O3 medley.c
+    edit_recipe '.build.lto = "whole"'
+    each_kind_takes_effect
+    gcc app.o -o by-gcc
+    same <(./by-gcc) expected
+}
+
+test_a_call_across_files_is_inlined_or_not_as_decided_also_under_the_users_own_lto() {
+    counter
+    local own
+    for own in '' -flto; do
+        blank_recipe "$CLANG" "-O3 $own" main.c work.c step.c
+        edit_recipe '.build.lto = "whole"'
+        decide work.c work '{}'
+        expect 0 honecc "$CLANG" -O3 $own main.c work.c step.c -o app
+        [[ $(code_of app work) && $(code_of app work) != *step* && $(./app 5) == 15 ]]
+        decide work.c work '{"call.1.inline": "off"}'
+        expect 0 honecc "$CLANG" -O3 $own main.c work.c step.c -o app
+        never_said .
+        [[ $(code_of app work) == *call*step* && $(./app 5) == 15 ]]
+    done
+}
+
+test_no_loop_decision_reorders_a_floating_point_sum() {
+    project "$CLANG" -O3 medley.c
+    # The sum does show a reordering, which clang's own hint would allow.
+    sed '/float total = 0/a #pragma clang loop vectorize_width(8)' medley.c >hinted.c
+    "$CLANG" -O3 hinted.c -o hinted
+    different <(./hinted) expected
+    local knob value
+    while read -r knob value; do
+        decide medley.c sum "{\"loop.1.$knob\": \"$value\"}"
+        builds_as_expected
+    done < <("$BUILD/tests/list-knobs" loop)
+    # A sum that the source lets clang reorder stays in that very order.
+    project "$CLANG" -O3 hinted.c
+    decide hinted.c sum '{"loop.1.width": "2", "loop.1.interleave": "8"}'
+    builds_as_expected
+}
+
+test_whatever_ties_a_function_to_its_module_survives_the_split() {
+    local lto symbol
+    for lto in '{}' '{lto: "whole"}'; do
+        project "$CLANG" '-O3 -fPIC -g' labels.c
+        edit_recipe ".build = $lto"
+        for symbol in interpret ffs twice main; do
+            decide labels.c "$symbol" '{align: "64"}'
+            builds_as_expected
+        done
+        grep -q ' t interpret\.llvm\.' <(nm app)
+    done
+}
+
+test_cxx_with_exceptions_templates_and_constructors_runs_and_debugs_as_before() {
+    local lto
+    for lto in '{}' '{lto: "whole"}'; do
+        project "$CLANGXX" '-O3 -g' shapes.cpp
+        edit_recipe ".build = $lto"
+        decide shapes.cpp '_Z5churn.*' '{"loop.1.unroll": "2", "enable-misched": "false"}'
+        builds_as_expected
+        different <(code_of app '_Z5churn.*') <(code_of plain '_Z5churn.*')
+        debug plain >by-plain
+        debug app >by-tuned
+        same by-plain by-tuned
+        grep -q '= 78' by-tuned && grep -q 'main.*shapes.cpp' by-tuned
+    done
+}
+
+# Stops in the hot function for the third time, and prints what a person would look at there.
+debug() {
+    gdb -q -batch -nx -iex 'set debuginfod enabled off' -ex 'break churn<unsigned int>' -ex 'ignore 1 2' -ex run \
+        -ex 'print calls' -ex 'print cleanups' -ex 'print untouched_by_hot_code' -ex 'print seed.value' \
+        -ex 'set print frame-arguments none' -ex 'set print address off' -ex 'frame function main' "./$1" 2>&1 | grep -E '^(\$|#|No sym)' | sed 's/^#[0-9]*//'
+}
+
+test_an_edit_lapses_only_the_decisions_of_the_changed_function() {
+    project "$CLANG" -O3 medley.c
+    decide medley.c squares '{"loop.1.width": "1"}'
+    decide medley.c sum '{"loop.1.unroll": "2"}'
+    builds_as_expected
+    mv app before
+    # New lines above both, and a branch in one.
+    sed -i -e '1i int unrelated(int a) {\n    return a ? 1 : 2;\n}' -e 's/total += (i \* i) ^ count;/if (i < 5000) &/' medley.c
+    expect 0 honecc "$CLANG" -O3 medley.c -o app
+    warned_once
+    said 'changed since the tuning and are compiled without their decisions'
+    same <(code_of app sum) <(code_of before sum)
+    grep -q xmm <(code_of app squares)
+    honecc verify --build "$CLANG -O3 medley.c -o app" --run ./app --json >"$OUT" 2>"$ERR" || (($? == 1))
+    json '.lapsed == ["medley.c:squares:loop.1.width"]'
+}
+
+test_a_tuning_finds_the_hot_function_and_explains_its_decision_by_line() {
+    cat >main.c <<'END'
+#include <stdio.h>
+static unsigned char bytes[4096];
+__attribute__((noinline)) static unsigned hot(int count) {
+    unsigned total = 0;
+    for (int i = 0; i < 8; i++)
+        for (int k = 0; k < count; k++)
+            total += k ^ bytes[k];
+    return total;
+}
+int main(int argc, char **argv) {
+    unsigned total = 0;
+    for (int round = 0; round < 6000; round++) {
+        bytes[round % 4096] = round;
+        total += hot(4095 + argc);
+    }
+    printf("%u\n", total);
+}
+END
+    local sampling
+    for sampling in on off; do
+        rm -rf .honecc honecc-recipe
+        # The loop is vectorised only if a decision asks for it, which gains manyfold.
+        blank_recipe "$CLANG" -O3 main.c
+        decide main.c hot '{"loop.2.width": "16"}'
+        expect 0 env HONECC_SAMPLING=$sampling honecc tune --build "$CLANG -O3 -fno-vectorize main.c -o app" --run ./app --evals 1 --json
+        said 'hot functions: hot (9|10)[0-9]%'
+        json '.verdict == "gain"'
+        shipped_what_was_raced
+    done
+    said 'hot files: main.c 100% \(counted\)'
+    expect 0 honecc explain
+    printed '^hot in main.c'
+    printed 'loop.2.width = 16 +main.c:6: elements'
+}
+
+test_a_recipe_refuses_decisions_that_no_function_can_have() {
+    project "$CLANG" -O3 medley.c
+    local decisions
+    for decisions in '{lto: "full"}' '{"loop.0.unroll": "2"}' '{"loop.1.unroll": "3"}' '{"loop.1.load": "x.so"}' '{"ftree-pre": "off"}'; do
+        decide medley.c sum "$decisions"
+        expect 2 honecc explain
+        said 'is no decision that honecc knows'
+    done
+}

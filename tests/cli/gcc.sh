@@ -1,0 +1,119 @@
+# shellcheck shell=bash
+# GCC as a back end, and each compiler in place of the other.
+
+# The counter, tuned for GCC with PGO and LTO. The earlier recipe's profile is the tuning's own.
+tuned_for_gcc() {
+    counter
+    expect 0 honecc tune --build 'make -B CC=gcc' --run "$RUN" --evals 1 --json
+    json '.verdict == "gain"'
+    shipped_what_was_raced
+    cp .honecc/profiles/*.gcdas "$TOP/profile"
+    use_profile "$TOP/profile" gcdas
+}
+
+test_a_gcc_build_is_tuned_and_its_profile_works_from_another_path() {
+    tuned_for_gcc
+    expect 0 make -B CC='honecc gcc'
+    never_said .
+    mkdir "$TOP/elsewhere" && cp -R ./*.[ch] Makefile honecc-recipe "$TOP/elsewhere"
+    expect 0 honecc exec -- make -C "$TOP/elsewhere" CC=gcc
+    never_said .
+    same app "$TOP/elsewhere/app"
+    # Clang's linker knows nothing of GCC's LTO.
+    "$CLANG" -fuse-ld=lld main.o work.o step.o -o by-clang
+    [[ $(./by-clang 5) == 15 ]]
+    # A changed function is found out only if the profile is really read.
+    sed -i 's/return/if (count == -77) return 1;\n    return/' "$TOP/elsewhere/step.c"
+    expect 0 make -B -C "$TOP/elsewhere" CC='honecc gcc -Werror'
+    warned_once
+    said 'compiled without their profile'
+    never_said coverage
+}
+
+test_every_knob_of_gcc_is_accepted_and_keeps_the_profile_and_the_sums() {
+    cp "$TESTS/fixtures/medley.c" .
+    expect 0 env HONECC_SAMPLING=off honecc tune --build 'gcc -O3 medley.c -o app' --run ./app --evals 1
+    said 'hot files: medley.c 100% \(counted\)'
+    gcc -O3 medley.c -o plain
+    blank_recipe gcc -O3 medley.c
+    use_profile .honecc/profiles/*.gcdas gcdas
+    local knob value changed=0
+    expect 0 honecc gcc -O3 medley.c -o profiled
+    while read -r knob value; do
+        edit_recipe ".build = {pgo: \"on\", \"$knob\": \"$value\"}"
+        expect 0 honecc gcc -O3 -Wall -Werror medley.c -o app
+        never_said .
+        same <(./app) <(./plain)
+        cmp -s app profiled || changed=$((changed + 1))
+    done < <("$BUILD/tests/list-knobs" gcc)
+    ((changed > 20))
+}
+
+test_a_files_flags_hold_under_gccs_lto() {
+    cp "$TESTS/fixtures/medley.c" .
+    blank_recipe gcc -O3 medley.c
+    edit_recipe '.build.lto = "full"'
+    expect 0 honecc gcc -O3 medley.c -o app
+    grep -q xmm <(code_of app 'squares.*')
+    edit_recipe '.files["medley.c"]["ftree-loop-vectorize"] = "off"'
+    expect 0 honecc gcc -O3 medley.c -o app
+    [[ $(code_of app 'squares.*') && $(code_of app 'squares.*') != *xmm* ]]
+}
+
+# A program that only the compiler whose macro is named runs fast.
+favouring() {
+    printf '%s\n' '#include <cstdio>' '#include <string>' 'int main() {' "#if !($1)" \
+        'for (volatile int i = 0; i < 40000000; i = i + 1);' '#endif' 'std::puts(std::to_string(42).c_str()); }' >main.cpp
+}
+
+test_the_other_compiler_runs_only_if_it_is_allowed() {
+    favouring '!defined __clang__'
+    local build="$CLANGXX -O3 -Werror -Wno-c99-designator main.cpp -o app"
+    expect 0 honecc tune --build "$build" --run ./app --evals 2 --allow Other-Compiler --json
+    json '.verdict == "gain" and .gain > 3'
+    shipped_what_was_raced
+    expect 0 honecc explain
+    printed 'compiler = gcc'
+    expect 0 honecc exec -- sh -c "$build"
+    never_said .
+    [[ $(strings app) != *'clang version'* ]]
+
+    edit_recipe '.other = "gcc 1.2.3"'
+    expect 0 honecc exec -- sh -c "$build"
+    said 'tuned with gcc 1.2.3'
+    [[ $(strings app) == *'clang version'* ]]
+
+    expect 0 honecc tune --build "$build" --run ./app --evals 1
+    said 'without the earlier recipe: it needs another compiler'
+    never_said 'with gcc'
+}
+
+test_clang_can_take_the_place_of_gcc() {
+    favouring 'defined __clang__'
+    expect 0 honecc tune --build 'g++ -O2 -Wlogical-op -Werror main.cpp -o app' --run ./app --evals 1 --allow other-compiler --json
+    json '.verdict == "gain" and .gain > 3'
+    shipped_what_was_raced
+    [[ $(strings app) == *'clang version'* ]]
+}
+
+test_rounding_changes_only_if_it_is_allowed() {
+    grep -qw fma /proc/cpuinfo || skip "this processor has no fused multiply-add"
+    cp "$TESTS/fixtures/medley.c" .
+    expect 0 honecc tune --build "$CLANG -O3 -mfma medley.c -o app" --run ./app --evals 1 --allow other-compiler
+    said 'tuning without gcc: it would fuse'
+    printf '#include <stdio.h>\nint main(int n, char **v) { double a = n / 3.0; printf("%%a", a * a - n / 9.0); }\n' >fused.c
+    local compiler
+    for compiler in gcc "$CLANG"; do
+        blank_recipe "$compiler" -O3 fused.c medley.c
+        "$compiler" -O3 fused.c -o plain && "$compiler" -O3 -march=native fused.c -o fused
+        different <(./plain) <(./fused)
+        edit_recipe '.build.native = "on"'
+        expect 0 honecc "$compiler" -O3 fused.c -o app
+        same <(./app) <(./plain)
+        different app plain
+        edit_recipe '.build = {"fast-math": "on"}'
+        "$compiler" -O3 medley.c -o plain
+        expect 0 honecc "$compiler" -O3 medley.c -o app
+        different <(./app) <(./plain)
+    done
+}

@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# `simulate`, on spaces whose optimum is known by construction.
+
+# A bowl in four knobs with its bottom at 1 ms. Some points are outside the space, and some fail.
+bowl() {
+    awk 'BEGIN {
+        print "a,b,c,mode,status,time_ms"
+        for (a = 1; a <= 12; a++) for (b = 1; b <= 12; b++) for (c = 1; c <= 12; c++) for (m = 0; m < 3; m++)
+            if (a + b <= 18)
+                printf "%d,%d,%d,%s,%s\n", a, b, c, substr("xyz", m + 1, 1), c == 12 ? "compile," : "ok," \
+                    1 + 0.1 * ((a - 7) ^ 2 + (b - 3) ^ 2 + (c - m - 5) ^ 2) + 0.5 * (m != 2)
+    }' >space.csv
+}
+
+fraction() {
+    expect 0 honecc simulate space.csv --json "$@"
+    jq .fraction_of_optimum "$OUT"
+}
+
+test_the_learning_search_beats_random_search_with_and_without_noise() {
+    bowl
+    local noise
+    for noise in 0 0.05; do
+        jq -en "$(fraction --evals 50 --repeats 8 --noise $noise) as \$learned |
+            \$learned > 0.93 and \$learned > 1.2 * $(fraction --evals 50 --repeats 40 --noise $noise --strategy random)"
+    done
+}
+
+test_a_seed_repeats_a_run_and_tries_are_counted() {
+    bowl
+    [[ $(fraction --evals 12 --repeats 3) == "$(fraction --evals 12 --repeats 3)" ]]
+    json '.tries == 12'
+    [[ $(fraction --evals 12 --repeats 3) != "$(fraction --evals 12 --repeats 3 --seed 2)" ]]
+}
+
+test_the_fraction_is_of_true_times_and_a_failed_point_costs_a_try() {
+    printf 'knob,status,time_ms\n1,ok,2\n2,ok,8\n3,runtime,\n' >space.csv
+    [[ $(fraction --evals 100) == 1 ]]
+    json '.tries >= 3 and .tries < 4'
+    # One try gets each row as often: (1 + 2/8 + 0) / 3.
+    fraction --evals 1 --repeats 3000 --noise 0.5
+    json '.fraction_of_optimum > 0.39 and .fraction_of_optimum < 0.44'
+}
+
+test_a_space_is_read_as_people_save_it() {
+    printf '\xEF\xBB\xBF"a; b";Status; TIME_MS\r\n\r\n"x ""1""";OK;1,5\r\n y ;ok;3\r\n;;\r\n' >space.csv
+    [[ $(fraction) == 1 ]]
+    json '.points == 2'
+}
+
+test_a_bad_space_is_refused_with_its_line() {
+    local text message
+    while IFS='|' read -r text message; do
+        printf '%b' "$text" >space.csv
+        expect 2 honecc simulate space.csv
+        said "$message"
+    done <<'END'
+a,b\n1,2|no column is named time_ms
+a,time_ms\n1,2\n2|line 3: it has 1 fields
+a,time_ms\n1,nan|line 2: the time 'nan'
+a,time_ms\n1,2\n1,3|same point
+a,time_ms\n"1,2|never closed
+a,status,time_ms\n1,compile,|no row with the status ok
+|no row
+a\0,\0|UTF-16
+END
+    expect 2 honecc simulate absent.csv
+    expect 2 honecc simulate space.csv --noise -1
+}

@@ -239,27 +239,21 @@ bool replay_build(Replay *replay, Order order, Made *made, Error *error) {
 
 typedef struct {
     Replay *replay;
-    Order order;
-    Made *made;
-} Together;
+    Made made;
+} Proof;
 
 static bool build_share(void *context, int worker, Error *error) {
-    const Together *together = context;
+    Proof *proof = context;
     Made own = {0};
-    bool built =
-        replay_build(together->replay, together->order, worker ? &own : together->made, error);
+    bool built = replay_build(proof->replay, (Order){0}, worker ? &own : &proof->made, error);
     strings_release(&own.paths);
     return built;
 }
 
-bool replay_build_together(Replay *replay, Order order, Made *made, Error *error) {
-    *made = (Made){0};
-    return workers_run(replay->workers, build_share, &(Together){replay, order, made}, error);
-}
-
 bool replay_prove(Replay *replay, bool *proved, Error *error) {
-    Made made;
-    bool ran = replay_build_together(replay, (Order){0}, &made, error);
+    Proof proof = {replay};
+    bool ran = workers_run(replay->workers, build_share, &proof, error);
+    Made made = proof.made;
     Hash recorded = 0;
     for (int i = 0; i < replay->recording->artifact_count; i++)
         recorded = hash_number(recorded, replay->recording->artifacts[i].content);

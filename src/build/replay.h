@@ -52,8 +52,5 @@ bool replay_prove(Replay *replay, bool *proved, Error *error);
 // Builds on the calling thread. A step that fails, hangs or exhausts memory makes `made` fail.
 bool replay_build(Replay *replay, Order order, Made *made, Error *error);
 
-// The same on all workers, with no `sites`.
-bool replay_build_together(Replay *replay, Order order, Made *made, Error *error);
-
 // The baseline's output of a live node, or NULL.
 const char *replay_baseline_output(Replay *replay, int node);

@@ -11,6 +11,9 @@
 static const char *const side_outputs[] = {"-Wl,-Map*", "-Wl,--Map*", "-Wl,--dependency-file*",
                                            NULL};
 
+// A build that is listed is also sampled, and needs its symbols for that.
+static const char *const strippers[] = {"-s", "-Wl,-s", "-Wl,--strip-all", NULL};
+
 static void replace(Strings *arguments, int index, char *text) {
     free(arguments->items[index]);
     arguments->items[index] = text;
@@ -44,7 +47,9 @@ static void redirect_call(const Rerun *rerun, Call *call) {
     redirect_link_inputs(rerun, &redirected);
     for (int i = 0; i < redirected.count; i++)
         if (!(recorded->roles[i] & (ROLE_OUTPUT | ROLE_DEPENDENCY)) &&
-            !text_among(redirected.items[i], side_outputs))
+            !text_among(redirected.items[i], side_outputs) &&
+            !(rerun->sites && text_among(redirected.items[i], strippers) &&
+              !text_equal(redirected.items[i - 1], "-Xlinker")))
             strings_add(&arguments, redirected.items[i]);
     strings_add_each(&arguments, "-o", rerun->output, NULL);
     if (rerun->listing) {

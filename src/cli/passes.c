@@ -7,6 +7,7 @@
 //   PIPELINE                   run it
 //   -OPTION                    one of LLVM's, for the pipelines after it
 //   --tag=FILE                 name functions, loops and calls (ir/tags.h)
+//   --settle                   make the loops' tags last
 //   --expect=CHECKSUM          warn if there is no such function
 //   --list                     print the sites (base/site.h)
 //   --split=SUFFIX,CHECKSUM,…  cut pieces out, to beside OUT.bc, and print the sites (ir/split.h)
@@ -56,6 +57,8 @@ static bool take_step(Module *module, const char *step, const char *output, Buff
         return !*step || module_run(module, step, error);
     if (text_starts(step, "--tag="))
         tags_attach(module, value);
+    else if (text_equal(step, "--settle"))
+        tags_settle(module);
     else if (text_starts(step, "--expect="))
         expect(module, value);
     else if (text_equal(step, "--list"))

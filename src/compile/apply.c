@@ -144,7 +144,7 @@ bool apply_outline(const Call *call, const Plan *plan, const Workplace *place, b
     bool ran = task_run(&task, &arguments, NULL, error);
     task_passes_arguments(raw, "/dev/null", &arguments);
     strings_adopt(&arguments, text_format("--tag=%s", plan->name));
-    strings_add(&arguments, "--list");
+    strings_add_each(&arguments, "--settle", "--list", NULL);
     ran = task_run(&task, &arguments, place->listing, error) && ran;
     *succeeded = applied.succeeded;
     buffer_release(&applied.printed);

@@ -27,7 +27,7 @@ static bool run_early(const Task *task, Staged *early, Error *error) {
     strings_adopt(&arguments, text_format("--tag=%s", plan->name));
     strings_add_all(&arguments, &plan->expected);
     task_add_early(task, &pipeline, &plan->hidden, &arguments);
-    strings_add(&arguments, AS_BITCODE);
+    strings_add_each(&arguments, "--settle", AS_BITCODE, NULL);
     ran = stage_run(task, &arguments, early, error) && ran;
     pipeline_release(&pipeline);
     stage_release(&raw);
@@ -131,6 +131,12 @@ static bool finish_module(const Task *task, const char *bitcode, Strings *object
     }
     sites_release(&sites);
     stage_release(&rest);
+    // In the program the rest comes first, where no piece can move it.
+    for (int i = 0, k = objects->count - 1; i < k; i++, k--) {
+        char *object = objects->items[i];
+        objects->items[i] = objects->items[k];
+        objects->items[k] = object;
+    }
     return ran;
 }
 

@@ -71,6 +71,9 @@ static void add_piece(Scope scope, Plan *plan) {
     if (scope.function) {
         piece->function = scope.function->checksum;
         piece->cpu = recipe_value_in(scope.recipe, scope.function, "tune");
+        // On cache lines of its own, a piece keeps its speed when another one changes its size.
+        if (!value_for(scope, "align-all-functions") && !value_for(scope, "align"))
+            strings_add(&piece->generator, "-align-all-functions=6");
     }
 }
 

@@ -128,3 +128,23 @@ bool *flow_loop(const Flow *flow, int header) {
     free(stack);
     return inside;
 }
+
+int *flow_innermost(const Flow *flow) {
+    int *headers = memory_new((size_t)flow->count, sizeof *headers);
+    int *sizes = memory_new((size_t)flow->count, sizeof *sizes); // of each header's loop, in blocks
+    for (int i = 0; i < flow->count; i++)
+        headers[i] = -1;
+    for (int header = 0; header < flow->count; header++) {
+        if (!flow->blocks[header].latch_count)
+            continue;
+        bool *inside = flow_loop(flow, header);
+        for (int i = 0; i < flow->count; i++)
+            sizes[header] += inside[i];
+        for (int i = 0; i < flow->count; i++)
+            if (inside[i] && (headers[i] < 0 || sizes[header] < sizes[headers[i]]))
+                headers[i] = header;
+        free(inside);
+    }
+    free(sizes);
+    return headers;
+}

@@ -26,5 +26,8 @@ int flow_index(const Flow *flow, LLVMBasicBlockRef block);
 // For each block, whether it is in the loop of this header. The caller frees it.
 bool *flow_loop(const Flow *flow, int header);
 
+// For each block, the header of the innermost loop that it is in, or -1. The caller frees it.
+int *flow_innermost(const Flow *flow);
+
 // How often the profile saw the function called; -1 if there is no profile.
 double flow_entries(LLVMValueRef function);

@@ -316,9 +316,13 @@ static bool leave_rest(Split *split, Error *error) {
     Module *rest = split->module;
     Cut cut = {split};
     each_global(rest->ir, shield_copy, &cut);
-    for (int i = 0; i < split->count; i++)
-        if (split->roots[i])
-            publish(split->roots[i], LLVMAvailableExternallyLinkage, split->suffix);
+    for (LLVMValueRef *root = split->roots; root < split->roots + split->count; root++) {
+        if (!*root)
+            continue;
+        publish(*root, LLVMAvailableExternallyLinkage, split->suffix);
+        if (ir_size(*root) <= LARGEST_COPY && !has_labels(*root, NULL))
+            shield_copy(&cut, *root);
+    }
     each_global(rest->ir, publish_if_shared, split);
     each_alias(rest->ir, publish_if_shared, split);
     bool done = module_run(rest, "elim-avail-extern", error);

@@ -3,12 +3,16 @@
 // What goes into a checksum, and how sites are numbered, stands in users' recipes: keep both.
 #include "ir/tags.h"
 
+#include "base/memory.h"
 #include "base/site.h"
 #include "ir/flow.h"
 
 #include <stdlib.h>
 
 #define TAG "honecc.site"
+
+// Until tags_settle, each instruction has the tag of its innermost loop under this name.
+#define IN_LOOP "honecc.loop"
 
 enum { TAG_NAME = 1, TAG_OWNER };
 enum { OWNER_CHECKSUM, OWNER_FILE, OWNER_SYMBOL };
@@ -57,6 +61,10 @@ static void tag_loop(const Flow *flow, const Block *header, LLVMValueRef tag) {
         ir_attach(flow->blocks[header->latches[i]].terminator, "llvm.loop", node);
 }
 
+static int block_of(const Flow *flow, LLVMValueRef instruction) {
+    return flow_index(flow, LLVMGetInstructionParent(instruction));
+}
+
 static void tag_function(LLVMContextRef context, LLVMValueRef function, const char *file) {
     Flow flow;
     flow_read(function, &flow);
@@ -67,13 +75,19 @@ static void tag_function(LLVMContextRef context, LLVMValueRef function, const ch
                                  ir_string(context, ir_name(function))},
                 3);
     ir_attach(function, TAG, make_tag(context, owner, FUNCTION_SITE, 0));
-    int loops = 0, calls = 0;
-    for (int i = 0; i < flow.count; i++)
+    LLVMValueRef *loop_tags = (LLVMValueRef *)memory_new((size_t)flow.count, sizeof(LLVMValueRef));
+    int *headers = flow_innermost(&flow), calls = 0;
+    for (int i = 0, loops = 0; i < flow.count; i++)
         if (flow.blocks[i].latch_count)
-            tag_loop(&flow, &flow.blocks[i], make_tag(context, owner, "loop", ++loops));
-    EACH_INSTRUCTION (instruction, function)
+            loop_tags[i] = make_tag(context, owner, "loop", ++loops);
+    EACH_INSTRUCTION (instruction, function) {
         if (ir_callee(instruction))
             ir_attach(instruction, TAG, make_tag(context, owner, "call", ++calls));
+        if (headers[block_of(&flow, instruction)] >= 0)
+            ir_attach(instruction, IN_LOOP, loop_tags[headers[block_of(&flow, instruction)]]);
+    }
+    free(headers);
+    free((void *)loop_tags);
     free(checksum);
     flow_release(&flow);
 }
@@ -82,6 +96,27 @@ void tags_attach(Module *module, const char *file) {
     EACH_FUNCTION (function, module->ir)
         if (!LLVMIsDeclaration(function))
             tag_function(module->context, function, file);
+}
+
+static void settle_function(LLVMValueRef function) {
+    Flow flow;
+    flow_read(function, &flow);
+    int *headers = flow_innermost(&flow);
+    EACH_INSTRUCTION (instruction, function) {
+        LLVMValueRef tag = ir_attached(instruction, IN_LOOP);
+        if (!tag)
+            continue;
+        ir_attach(instruction, IN_LOOP, NULL);
+        if (headers[block_of(&flow, instruction)] >= 0)
+            tag_loop(&flow, &flow.blocks[headers[block_of(&flow, instruction)]], tag);
+    }
+    free(headers);
+    flow_release(&flow);
+}
+
+void tags_settle(Module *module) {
+    EACH_FUNCTION (function, module->ir)
+        settle_function(function);
 }
 
 Hash tags_read(LLVMValueRef value, char **name) {
@@ -152,7 +187,7 @@ static void list_function(LLVMValueRef function, Hash piece, Buffer *listing) {
     list(function, function, whole, listing);
     EACH_INSTRUCTION (instruction, function) {
         LLVMValueRef callee = ir_callee(instruction);
-        const Block *block = &flow.blocks[flow_index(&flow, LLVMGetInstructionParent(instruction))];
+        const Block *block = &flow.blocks[block_of(&flow, instruction)];
         if (callee)
             list(instruction, callee,
                  (Site){.piece = piece, .work = block->runs, .size = ir_size(callee)}, listing);

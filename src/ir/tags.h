@@ -12,6 +12,10 @@
 // `file` is the source's name in the recipe.
 void tags_attach(Module *module, const char *file);
 
+// Puts the loops' tags where they will last and can be read. That place can change how passes join
+// blocks, and so must wait until a profile has been read.
+void tags_settle(Module *module);
+
 bool tags_have_function(const Module *module, Hash checksum);
 
 // Adds a line (base/site.h) for each tag in the module.

@@ -31,19 +31,21 @@ static const struct {
     Family family;
     const char *decisions;
 } stock_builds[] = {
+    {FAMILY_CLANG, "opt=3 pgo=on lto=whole split=on"},
     {FAMILY_CLANG, "opt=3 pgo=on lto=whole"},
     {FAMILY_GCC, "opt=3 pgo=on lto=full"},
-    {FAMILY_CLANG, "opt=3 pgo=on lto=full"},
     {FAMILY_CLANG, "opt=3 pgo=on lto=whole native=on fast-math=on"},
     {FAMILY_GCC, "opt=3 pgo=on lto=full native=on fast-math=on"},
-    {FAMILY_CLANG, "opt=3 pgo=on lto=whole inline-threshold=1000 hot-callsite-threshold=12000"},
-    {FAMILY_CLANG, "opt=3 pgo=on lto=whole vectorize-loops=false vectorize-slp=false"},
-    {FAMILY_CLANG, "opt=3 pgo=on"},
-    {FAMILY_GCC, "opt=3 pgo=on"},
+    {FAMILY_CLANG,
+     "opt=3 pgo=on lto=whole split=on inline-threshold=1000 hot-callsite-threshold=12000"},
+    {FAMILY_CLANG, "opt=3 pgo=on lto=whole split=on vectorize-loops=false vectorize-slp=false"},
+    {FAMILY_CLANG, "opt=3 pgo=on lto=full"},
     {FAMILY_CLANG, "opt=3 lto=whole"},
-    {FAMILY_GCC, "opt=3 lto=full"},
-    {FAMILY_CLANG, "opt=3"},
+    {FAMILY_GCC, "opt=3 pgo=on"},
     {FAMILY_CLANG, "opt=3 polly=on"},
+    {FAMILY_GCC, "opt=3 lto=full"},
+    {FAMILY_CLANG, "opt=3 pgo=on"},
+    {FAMILY_CLANG, "opt=3"},
     {FAMILY_CLANG, "opt=2"},
     {FAMILY_GCC, "opt=2"},
 };
@@ -88,6 +90,8 @@ static bool family_has(const Choices *choices, Family family, const KnobSpec *sp
     if (text_equal(spec->name, "lto"))
         return text_equal(value, "whole") ? choices->grounds.survey->whole
                                           : !sample->own_lto && factory->blank.link_count;
+    if (text_equal(spec->name, "split"))
+        return family == FAMILY_CLANG && choices->grounds.survey->count;
     unsigned allowed = factory->baseline->request->allowed;
     if (text_equal(spec->name, "native"))
         return allowed & ALLOW_NATIVE && (!factory->fuses || allowed & ALLOW_FAST_MATH);
@@ -337,7 +341,8 @@ void choices_recipe(const Choices *choices, const Point *point, Recipe *recipe) 
         const Meaning *meaning = &choices->meanings[point->choices[i].knob];
         const char *value = knob->values.items[point->choices[i].value];
         bool earlier = text_starts(value, EARLIER_PROFILE);
-        if (meaning->function.symbol && !recipe->function_count)
+        if ((meaning->function.symbol || text_equal(knob->name, "split")) &&
+            !recipe->function_count)
             set_apart(choices, point, recipe);
         if (meaning->function.symbol)
             recipe_decide_in(recipe, &meaning->function, knob->name, value);

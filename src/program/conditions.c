@@ -22,13 +22,17 @@ static bool is_linked_later(const Choices *choices, const Point *point) {
     return wide(choices, point, "lto") || choices->grounds.factory->sample->call.own_lto;
 }
 
+static bool needs_pieces(const Meaning *meaning) {
+    return meaning->function.symbol || (meaning->spec && text_equal(meaning->spec->name, "split"));
+}
+
 bool conditions_open(const Choices *choices, const Point *point, int knob) {
     const Meaning *meaning = &choices->meanings[knob];
     const KnobSpec *spec = meaning->spec;
     const char *file = meaning->file;
     bool gcc = choices_family(choices, point) == FAMILY_GCC;
     bool whole = text_equal(wide(choices, point, "lto"), "whole");
-    if (meaning->function.symbol)
+    if (needs_pieces(meaning))
         return !gcc && !wide(choices, point, "polly") &&
                (choices->grounds.survey->whole || !is_linked_later(choices, point));
     bool profiled = is_on(choices, point, file, "pgo"), lto = is_on(choices, point, file, "lto");
@@ -73,19 +77,21 @@ static void settle_profile(const Choices *choices, Point *point) {
         choices_set(choices, point, NULL, "opt", PROFILE_LEVEL);
 }
 
-static bool decides_on_functions(const Choices *choices, const Point *point) {
+static bool is_split(const Choices *choices, const Point *point) {
     for (int i = 0; i < point->count; i++)
-        if (choices->meanings[point->choices[i].knob].function.symbol &&
+        if (needs_pieces(&choices->meanings[point->choices[i].knob]) &&
             conditions_open(choices, point, point->choices[i].knob))
             return true;
     return false;
 }
 
 static void settle_link(const Choices *choices, Point *point) {
+    if (is_split(choices, point))
+        choices_set(choices, point, NULL, "split", "on");
     if (choices_family(choices, point) == FAMILY_GCC && wide(choices, point, "lto"))
         choices_set(choices, point, NULL, "lto",
                     choices->grounds.factory->toolchains[FAMILY_GCC].lto ? "full" : NULL);
-    else if (is_linked_later(choices, point) && decides_on_functions(choices, point))
+    else if (is_linked_later(choices, point) && is_split(choices, point))
         choices_set(choices, point, NULL, "lto", "whole");
 }
 
@@ -109,8 +115,7 @@ double conditions_price(const Choices *choices, const Point *from, const Point *
         bool counted = false;
         for (int k = 0; k < i; k++)
             counted |= choices->space.knobs[change.choices[k].knob].batch == knob->batch;
-        // Going over to lto=whole for a function's sake is paid once, and has mostly been paid.
-        if (counted || (text_equal(knob->name, "lto") && decides_on_functions(choices, to)))
+        if (counted)
             continue;
         if (meaning->function.symbol) {
             bulk += meaning->bulk;

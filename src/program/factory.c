@@ -284,7 +284,7 @@ bool factory_instrument(Factory *factory, const Recipe *recipe, const char *coun
     if (!factory->replays)
         return run_users_build(factory, recipe, counts, built, error);
     Made made;
-    bool done = replay_build_together(&factory->replay, (Order){recipe, counts}, &made, error);
+    bool done = replay_build(&factory->replay, (Order){recipe, counts}, &made, error);
     take_made(factory, &made, built);
     return done;
 }

@@ -40,7 +40,7 @@ bool factory_build(Factory *factory, const Recipe *recipe, Built *built, bool *s
 bool factory_survey(Factory *factory, const Recipe *recipe, Buffer *listing, Built *built,
                     Error *error);
 
-// Builds a program that writes a profile to `counts`, on all workers.
+// Builds a program that writes a profile to `counts`.
 bool factory_instrument(Factory *factory, const Recipe *recipe, const char *counts, Built *built,
                         Error *error);
 

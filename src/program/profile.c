@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/progress.h"
+#include "base/workers.h"
 #include "compile/counts.h"
 
 #include <stdlib.h>
@@ -9,20 +10,41 @@
 // Counting slows a program, most of all where threads share the counters.
 static const double instrumented_slack = 10;
 
+typedef struct {
+    Factory *factory;
+    char *folder;              // for the raw profiles
+    char *paths[FAMILY_COUNT]; // of the profiles
+    bool wanted[FAMILY_COUNT]; // it is possible, and not there yet
+    Built builds[FAMILY_COUNT];
+} Counting;
+
+// Workers start with different compilers, so that a single large source keeps two of them busy.
+static bool build_instrumented(void *context, int worker, Error *error) {
+    Counting *counting = context;
+    bool done = true;
+    for (int i = 0; done && i < FAMILY_COUNT; i++) {
+        Family family = (Family)((worker + i) % FAMILY_COUNT);
+        Recipe recipe;
+        Built shared;
+        if (!counting->wanted[family])
+            continue;
+        factory_blank_recipe(counting->factory, family, &recipe);
+        profile_use(&(Profile){0}, &recipe);
+        done = factory_instrument(counting->factory, &recipe, counting->folder,
+                                  worker ? &shared : &counting->builds[family], error);
+        recipe_release(&recipe);
+    }
+    return done;
+}
+
 // Adds the raw profiles that the workloads write, or gives the reason why there are none.
-static bool run_instrumented(Factory *factory, Family family, const char *folder, Strings *raw,
+static bool run_instrumented(const Factory *factory, Built built, const char *folder, Strings *raw,
                              const char **obstacle, Error *error) {
-    Recipe recipe;
-    factory_blank_recipe(factory, family, &recipe);
-    profile_use(&(Profile){0}, &recipe);
-    Built built;
-    bool done = factory_instrument(factory, &recipe, folder, &built, error);
-    recipe_release(&recipe);
     // The build may have run its own instrumented tools.
     file_remove(folder);
     *obstacle = "the program does not build with -fprofile-generate";
-    if (!done || built.failed)
-        return done;
+    if (built.failed)
+        return true;
     contender_swap(built.runnable, folder, folder);
     strings_adopt(&((Contender *)built.runnable)->environment,
                   text_format("LLVM_PROFILE_FILE=%s/%%m.profraw", folder));
@@ -63,14 +85,13 @@ static bool merge_for_clang(const Factory *factory, const char *folder, const St
     return done;
 }
 
-static bool collect(Factory *factory, Family family, const char *path, Error *error) {
-    progress_phase(family == FAMILY_GCC ? "taking a profile with gcc"
-                                        : "taking a profile with clang");
-    char *folder = path_join(factory->baseline->project->scratch, "profiles");
+static bool collect(const Counting *counting, Family family, Error *error) {
+    const Factory *factory = counting->factory;
+    const char *folder = counting->folder, *path = counting->paths[family];
     Strings raw = {0};
     Buffer merged = {0};
     const char *obstacle;
-    bool done = run_instrumented(factory, family, folder, &raw, &obstacle, error);
+    bool done = run_instrumented(factory, counting->builds[family], folder, &raw, &obstacle, error);
     if (done && !raw.count)
         progress_warn("tuning without PGO for %s: %s", family_name(family), obstacle);
     else if (done)
@@ -80,28 +101,40 @@ static bool collect(Factory *factory, Family family, const char *path, Error *er
                file_replace(path, buffer_text(&merged), merged.size, error);
     buffer_release(&merged);
     strings_release(&raw);
-    free(folder);
     return done;
 }
 
-bool profile_take(Factory *factory, Family family, Hash tuning, Profile *profile, Error *error) {
-    *profile = (Profile){0};
+static bool is_possible(const Factory *factory, Family family) {
     if (!factory->offers[family] || factory->sample->call.own_profile)
-        return true;
-    if (!factory->toolchains[family].profiles) {
+        return false;
+    if (!factory->toolchains[family].profiles)
         progress_warn(
             "tuning without PGO: this %s has no profile runtime, or no tool to read one\n  "
             "To see what to install: honecc doctor",
             family_name(family));
-        return true;
+    return factory->toolchains[family].profiles;
+}
+
+bool profile_take(Factory *factory, Hash tuning, Profile profiles[FAMILY_COUNT], Error *error) {
+    const Project *project = factory->baseline->project;
+    Counting counting = {factory, path_join(project->scratch, "profiles")};
+    for (Family family = 0; family < FAMILY_COUNT; family++) {
+        counting.paths[family] = text_format("%s/profiles/" HASH_FORMAT "%s", project->home, tuning,
+                                             profile_extension(family));
+        counting.wanted[family] =
+            is_possible(factory, family) && !file_exists(counting.paths[family]);
     }
-    char *path = text_format("%s/profiles/" HASH_FORMAT "%s", factory->baseline->project->home,
-                             tuning, profile_extension(family));
-    bool done = file_exists(path) || collect(factory, family, path, error);
-    if (done && file_exists(path))
-        *profile = (Profile){.path = path, .hash = hash_file(path)};
-    else
+    if (counting.wanted[FAMILY_CLANG] || counting.wanted[FAMILY_GCC])
+        progress_phase("taking a profile");
+    bool done = workers_run(factory->workers, build_instrumented, &counting, error);
+    for (Family family = 0; family < FAMILY_COUNT; family++) {
+        char *path = counting.paths[family];
+        done = done && (!counting.wanted[family] || collect(&counting, family, error));
+        profiles[family] =
+            file_exists(path) ? (Profile){text_copy(path), hash_file(path)} : (Profile){0};
         free(path);
+    }
+    free(counting.folder);
     return done;
 }
 

@@ -12,9 +12,9 @@ typedef struct {
     Hash hash;
 } Profile;
 
-// Takes the profile, or finds the one that `tuning` took before. A program that cannot give one
-// gets a warning, and is tuned without.
-bool profile_take(Factory *factory, Family family, Hash tuning, Profile *profile, Error *error);
+// Takes the profile of each compiler on offer, or finds the one that `tuning` took before. A
+// program that cannot give one gets a warning, and is tuned without.
+bool profile_take(Factory *factory, Hash tuning, Profile profiles[FAMILY_COUNT], Error *error);
 void profile_release(Profile *profile);
 
 // Has the recipe decide on PROFILE_LEVEL, and on PGO if there is a profile.

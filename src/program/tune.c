@@ -172,12 +172,11 @@ static bool lay_out_space(Tuning *tuning, Error *error) {
         progress_warn("starting without the earlier recipe: it needs %s", unallowed(tuning));
         tuning->has_earlier = false;
     }
-    for (Family family = 0; family < FAMILY_COUNT; family++)
-        if (!profile_take(factory, family, tuning->identity, &tuning->profiles[family], error))
-            return false;
+
     Grounds grounds = {factory, tuning->profiles, &tuning->heat, &tuning->survey,
                        tuning->has_earlier ? &tuning->earlier : NULL};
-    return heat_find(factory, tuning->profiles, &tuning->heat, error) &&
+    return profile_take(factory, tuning->identity, tuning->profiles, error) &&
+           heat_find(factory, tuning->profiles, &tuning->heat, error) &&
            survey_take(factory, tuning->profiles, &tuning->heat, tuning->identity, &tuning->survey,
                        error) &&
            choices_make(&tuning->choices, grounds, error);

@@ -12,12 +12,13 @@ static const KnobSpec common[] = {
     {"opt", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("3", "2", "s", "1"), "optimisation level"},
     {"pgo", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on", "off"), "optimise by the workload's profile"},
     {"lto", GROUP_BUILD, STAGE_DRIVER, 3, VALUES("whole", "full", "thin", "off"), "optimise across files at the link"},
+    {"split", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on"), "compile the hot functions apart"},
     {"native", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "use all instructions of the CPU that compiles"},
     {"fast-math", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "reorder floating-point arithmetic"},
 };
 
 static const KnobSpec of_functions[] = {
-    {"align", GROUP_ALIGNMENT, STAGE_MARK, 4, VALUES("64", "32"), "alignment of the function"},
+    {"align", GROUP_ALIGNMENT, STAGE_MARK, 2, VALUES("32", "16", "64"), "alignment of the function"},
     {"size", GROUP_LAYOUT, STAGE_MARK, 3, VALUES("on"), "optimise the function for size"},
     {"heat", GROUP_LAYOUT, STAGE_MARK, 1, VALUES("hot", "cold"), "treat the function as hot or cold"},
 };

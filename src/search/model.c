@@ -19,7 +19,7 @@ static const double major_relevance = 0.1, minor_relevance = 0.03;
 
 // The baseline's values were chosen with care, so leaving one is expected to cost this share of
 // the knob's typical effect.
-static const double expected_harm = 0.15;
+static const double expected_harm = 0.4;
 
 typedef struct {
     double rank; // among the knob's values, from 0 to 1

@@ -9,9 +9,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ATTEMPTS = 500 };
+enum { MOST_ATTEMPTS = 500, SURE_STOCK = 8 };
 
-static const double most_stripping_share = 0.2;
+static const double most_stock_share = 0.06, most_stripping_share = 0.15;
 
 void search_init(Search *search, const Subject *subject, const SearchOptions *options) {
     *search = (Search){
@@ -154,6 +154,13 @@ static bool ask(Search *search, const Proposer *proposer, Point *point) {
     return proposer->propose(&outlook, point) && is_new(search, point);
 }
 
+// Where builds are dear, the less likely stock builds would leave no time for anything else.
+static bool has_time_for_stock(const Search *search) {
+    return search->stock_taken < SURE_STOCK ||
+           clock_now() - search->started <
+               most_stock_share * (search->options.deadline - search->started);
+}
+
 // What goes before the bandit's choice.
 static bool offer(Search *search, Point *point) {
     const Subject *subject = search->subject;
@@ -162,7 +169,8 @@ static bool offer(Search *search, Point *point) {
         *point = *subject->earlier;
         return true;
     }
-    while (strategy->stock_first && search->stock_taken < subject->stock_count) {
+    while (strategy->stock_first && search->stock_taken < subject->stock_count &&
+           has_time_for_stock(search)) {
         *point = subject->stock[search->stock_taken++];
         if (is_new(search, point))
             return true;

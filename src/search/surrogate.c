@@ -82,7 +82,7 @@ bool propose_surrogate(const Outlook *outlook, Point *point) {
     for (int i = 0; outlook->subject->draw && i < ANYWHERE; i++)
         rank(&ranking, &history->trials[history->leader].point,
              outlook->subject->draw(outlook->subject->self, outlook->random));
-    if (ranking.score > 0)
+    if (outlook->subject->draw && ranking.score > 0)
         rank_around(&ranking, ranking.best, AROUND_BEST);
     index_release(&ranking.seen);
     *point = ranking.best;

@@ -182,7 +182,7 @@ static bool obtain(const Round *round, int index, bool wait, Error *error) {
     plan_node(round, node, lto_inputs, &plan);
     key = hash_number(key, plan_hash(&plan));
     // The listing comes only from running the step, whose stages are on the shelf if it has run.
-    if (round->order.sites && plan.piece_count)
+    if (round->order.sites && (plan.piece_count || node->call.links))
         key = hash_text(key, "listed");
     int slot;
     Product product = reserve(round->replay, key, wait, &slot);

@@ -10,7 +10,7 @@
 //   --settle                   make the loops' tags last
 //   --expect=CHECKSUM          warn if there is no such function
 //   --list                     print the sites (base/site.h)
-//   --split=SUFFIX,CHECKSUM,…  cut pieces out, to beside OUT.bc, and print the sites (ir/split.h)
+//   --split=CHECKSUM,…         cut pieces out, to beside OUT.bc, and print the sites (ir/split.h)
 //   --mark=MARK, --tune=CPU    see ir/marks.h
 #include "base/memory.h"
 #include "base/path.h"
@@ -29,11 +29,10 @@ static bool split(Module *module, const char *text, const char *output, Buffer *
     strings_split(&words, text, ",");
     Hash *checksums = memory_new((size_t)words.count, sizeof *checksums);
     int count = 0;
-    for (int i = 1; i < words.count; i++)
+    for (int i = 0; i < words.count; i++)
         count += hash_parse(words.items[i], &checksums[count]);
     char *folder = path_parent(output);
-    bool done = split_module(module, checksums, count, words.count ? words.items[0] : "", folder,
-                             listing, error);
+    bool done = split_module(module, checksums, count, folder, listing, error);
     free(folder);
     free(checksums);
     strings_release(&words);

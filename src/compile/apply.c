@@ -5,6 +5,7 @@
 #include "compile/counts.h"
 #include "compile/pieces.h"
 #include "compile/stage.h"
+#include "compile/whole.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -104,7 +105,7 @@ static void hide_mismatches(Applied *applied) {
 static bool run_task(const Task *task, Error *error) {
     const Plan *plan = task->plan;
     if (plan->whole || plan->piece_count)
-        return (task->call->links ? pieces_link : pieces_compile)(task, error);
+        return (task->call->links ? whole_link : pieces_compile)(task, error);
     if (plan->edits.count)
         return run_edited(task, error);
     if (plan->family == FAMILY_GCC && plan->profile)

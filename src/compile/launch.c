@@ -220,6 +220,19 @@ static void keep_colour(const Call *part, Plan *plan) {
         strings_add(&plan->flags, "-fdiagnostics-color");
 }
 
+// What GCC has said under the recipe may be the recipe's doing. So the user hears, and is failed
+// by, what it says of their own command.
+static int diagnose_plainly(const Call *part, const char *scratch) {
+    Strings arguments = {0};
+    call_select(part, ROLE_ANY & ~(ROLE_OUTPUT | ROLE_DEPENDENCY), &arguments);
+    strings_add_each(&arguments, "-o", "/dev/null", NULL);
+    int status = run_plain(&(Call){arguments}, scratch);
+    if (status)
+        file_remove(part->output);
+    strings_release(&arguments);
+    return status;
+}
+
 static int run_part(const Call *part, Plan *plan, const char *scratch) {
     if (plan_is_empty(plan))
         return run_plain(part, scratch);
@@ -230,7 +243,8 @@ static int run_part(const Call *part, Plan *plan, const char *scratch) {
     bool succeeded =
         apply_plan(part, plan, &(Workplace){{.attached = true}, scratch}, &applied, &error) &&
         applied.succeeded;
-    if (succeeded)
+    bool doubtful = plan->family == FAMILY_GCC && !part->links && applied.printed.size;
+    if (succeeded && !doubtful)
         pass_on(&applied);
     if (succeeded && (applied.stale || applied.lapsed))
         once_warn("functions in %s, and perhaps elsewhere, " CHANGED_WORDS
@@ -241,6 +255,8 @@ static int run_part(const Call *part, Plan *plan, const char *scratch) {
                   : applied.stale ? "profile and decisions"
                                   : "decisions");
     buffer_release(&applied.printed);
+    if (succeeded && doubtful)
+        return diagnose_plainly(part, scratch);
     if (succeeded || stop_signal())
         return !succeeded;
     int status = run_plain(part, scratch);

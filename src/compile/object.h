@@ -10,3 +10,6 @@ typedef enum {
 } ObjectKind;
 
 ObjectKind object_kind(const char *path, Family family);
+
+// Whether it holds bitcode for ThinLTO, which lld does not join with other modules.
+bool object_has_thin_bitcode(const char *path);

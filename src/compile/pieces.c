@@ -3,11 +3,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/site.h"
-#include "compile/object.h"
+
 #include "compile/stage.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 // What only the whole module can tell: where indirect calls go, and what a callee leaves alone.
 #define BEFORE_SPLIT                                                                               \
@@ -45,6 +44,9 @@ static bool generate(const Task *task, const char *bitcode, const Strings *optio
     if (task->call->links)
         strings_add_each(&arguments, call_is_fixed(task->call) ? "-fno-pic" : "-fPIC",
                          "-ffunction-sections", "-fdata-sections", NULL);
+    // Joining objects would leave this table broken.
+    else if (task->plan->piece_count)
+        strings_add(&arguments, "-fno-addrsig");
     strings_add_each(&arguments, bitcode, "-o", STAGE_OUTPUT, "-Xclang", "-disable-llvm-passes",
                      NULL);
     return stage_run(task, &arguments, object, error);
@@ -101,18 +103,15 @@ static bool split(const Task *task, const char *bitcode, Staged *rest, Error *er
     // Linking has made functions local that the profile knows by their plain names.
     strings_add_each(&arguments, task->call->links ? "-icp-lto" : "", PLAIN_NAMES, BEFORE_SPLIT,
                      NULL);
-    // A suffix that debuggers and demanglers know, with a number that no other file has.
     Buffer step = {0};
-    buffer_format(&step, "--split=.llvm.%" PRIu64,
-                  task->call->links ? 0 : hash_text(task->call->flags, plan->name));
+    buffer_add(&step, "--split=");
     for (int i = 1; i < plan->piece_count; i++)
-        buffer_format(&step, "," HASH_FORMAT, plan->pieces[i].function);
+        buffer_format(&step, HASH_FORMAT ",", plan->pieces[i].function);
     strings_adopt(&arguments, buffer_take(&step));
     return stage_run(task, &arguments, rest, error);
 }
 
-// From a module on which only the early passes have run, to objects.
-static bool finish_module(const Task *task, const char *bitcode, Strings *objects, Error *error) {
+bool pieces_finish(const Task *task, const char *bitcode, Strings *objects, Error *error) {
     const Plan *plan = task->plan;
     Staged rest;
     Sites sites = {0};
@@ -162,7 +161,7 @@ bool pieces_compile(const Task *task, Error *error) {
     Strings objects = {0};
     bool ran = run_early(task, &early, error);
     if (ran && !plan->whole)
-        ran = finish_module(task, early.output, &objects, error) &&
+        ran = pieces_finish(task, early.output, &objects, error) &&
               join_objects(task, &objects, error);
     else if (ran && plan->fat)
         ran = finish_piece(task, &(Piece){0}, early.output, "embed-bitcode", &(Sites){0}, &objects,
@@ -173,53 +172,4 @@ bool pieces_compile(const Task *task, Error *error) {
     strings_release(&objects);
     stage_release(&early);
     return ran;
-}
-
-// An archive can stay: the pieces come first, and leave nothing for its members to define.
-static bool went_into_pieces(const Task *task, int index) {
-    const Call *call = task->call;
-    const char *folder = task->place->how.folder;
-    char *path = call->roles[index] == ROLE_OBJECT
-                     ? call_linked_file(call, index, folder ? folder : ".")
-                     : NULL;
-    bool went = path && object_kind(path, FAMILY_CLANG) == OBJECT_LTO;
-    free(path);
-    return went;
-}
-
-static bool link_pieces(const Task *task, const Strings *objects, Error *error) {
-    const Call *call = task->call;
-    Strings kept = {0}, arguments = {0};
-    strings_add(&kept, call->arguments.items[0]);
-    strings_add_all(&kept, objects);
-    for (int i = 1; i < call->arguments.count; i++)
-        if (!went_into_pieces(task, i))
-            strings_add(&kept, call->arguments.items[i]);
-    Call last;
-    call_read(&kept, &last);
-    task_arguments(&(Task){&last, task->plan}, ROLE_ANY, &arguments);
-    call_release(&last);
-    return task_run(task, &arguments, NULL, error);
-}
-
-bool pieces_link(const Task *task, Error *error) {
-    Strings arguments = {0}, objects = {0};
-    Staged joined;
-    task_arguments(task, ROLE_ANY & ~ROLE_OUTPUT, &arguments);
-    strings_add_each(&arguments, "-flto=full", "-ffat-lto-objects", "-Wl,--lto-emit-llvm",
-                     "-Wl,--lto-newpm-passes=globaldce", "-o", STAGE_OUTPUT, NULL);
-    bool ran = stage_run(task, &arguments, &joined, error) &&
-               finish_module(task, joined.output, &objects, error) &&
-               link_pieces(task, &objects, error);
-    strings_release(&objects);
-    stage_release(&joined);
-    return ran;
-}
-
-// Members that are taken whether or not they are needed would be linked twice.
-bool pieces_can_link(const Call *call) {
-    for (int i = 1; i < call->arguments.count; i++)
-        if (strstr(call->arguments.items[i], "-whole-archive"))
-            return false;
-    return true;
 }

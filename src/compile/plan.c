@@ -218,7 +218,7 @@ static void plan_clang_link(Scope scope, Plan *plan) {
 void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, Plan *plan) {
     Scope scope = {recipe};
     *plan = (Plan){.level = link->level, .profile_hash = recipe->profile_hash};
-    if (!value_for(scope, "lto") || (call->own_lto && !recipe_is_whole(recipe)))
+    if (!value_for(scope, "lto"))
         return;
     plan_compiler(recipe, call, plan);
     plan->lto = plan->fat = true;

@@ -45,21 +45,11 @@ static void add_clang_flags(const Task *task, Strings *arguments) {
     strings_add_each(arguments, "-Wno-pass-failed", "-fno-crash-diagnostics", NULL);
 }
 
-// These warnings of GCC's come from its optimiser, and so come and go with any decision.
+// Many of GCC's warnings come from its optimiser, and so come and go with any decision.
 static void add_gcc_flags(const Task *task, Strings *arguments) {
-    if (task->call->links) {
-        strings_add(arguments, "-w");
-        return;
-    }
-    if (task->plan->fat)
+    strings_add(arguments, task->call->links ? "-w" : "-Wno-error");
+    if (task->plan->fat && !task->call->links)
         strings_add(arguments, "-ffat-lto-objects");
-    strings_split(arguments,
-                  "-Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow "
-                  "-Wno-stringop-overread -Wno-stringop-truncation -Wno-format-overflow "
-                  "-Wno-format-truncation -Wno-restrict -Wno-null-dereference -Wno-inline "
-                  "-Wno-alloc-size-larger-than -Wno-free-nonheap-object -Wno-strict-overflow "
-                  "-Wno-clobbered -Wno-use-after-free -Wno-dangling-pointer",
-                  " ");
 }
 
 void task_arguments(const Task *task, unsigned roles, Strings *arguments) {

@@ -157,7 +157,8 @@ static LLVMAttributeRef features_of(LLVMValueRef function) {
 static void mark_inline(const Mark *mark, LLVMValueRef call) {
     LLVMValueRef callee = ir_callee(call);
     LLVMValueRef caller = LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
-    if (!callee || callee == caller || has_attribute(callee, "alwaysinline") ||
+    if (!callee || callee == caller || LLVMGetLinkage(callee) == LLVMWeakAnyLinkage ||
+        LLVMGetLinkage(callee) == LLVMLinkOnceAnyLinkage || has_attribute(callee, "alwaysinline") ||
         has_attribute(callee, "noinline") || features_of(callee) != features_of(caller) ||
         has_attribute(callee, "strictfp") != has_attribute(caller, "strictfp") ||
         LLVMGetCallSiteEnumAttribute(call, of_function, kind_named("alwaysinline")) ||

@@ -53,7 +53,7 @@ static bool is_final(LLVMValueRef global) {
             linkage == LLVMLinkOnceODRLinkage || linkage == LLVMWeakODRLinkage);
 }
 
-// A constant whose address means nothing, and which may therefore exist twice.
+// A local constant whose address is never compared.
 static bool is_free_constant(LLVMValueRef value) {
     return LLVMIsAGlobalVariable(value) && LLVMIsGlobalConstant(value) && ir_is_local(value) &&
            LLVMGetUnnamedAddress(value) != LLVMNoUnnamedAddr &&
@@ -135,9 +135,11 @@ static void select_piece(const Split *split, LLVMValueRef root, Selection *selec
     double busiest = 0;
     for (int i = 0; i < selection->body_count; i++)
         take_callees(split, selection, selection->bodies[i], &busiest);
+    bool labelled = has_labels(root, NULL);
     EACH_VARIABLE (variable, split->module->ir) {
-        bool own = is_free_constant(variable) && (LLVMGetLinkage(variable) == LLVMPrivateLinkage ||
-                                                  is_confined(selection, variable, 0));
+        // A table of labels must be with its function. Any other constant exists once, since
+        // programs compare and subtract even the addresses of string literals.
+        bool own = labelled && is_free_constant(variable) && is_confined(selection, variable, 0);
         if (own || (LLVMIsGlobalConstant(variable) && is_final(variable)))
             index_put(&selection->fates, hash_text(0, ir_name(variable)),
                       own ? FATE_OWN : FATE_COPY);
@@ -332,8 +334,37 @@ static bool leave_rest(Split *split, Error *error) {
     return done && module_run(rest, "globaldce", error);
 }
 
-bool split_module(Module *module, const Hash *checksums, int count, const char *suffix,
-                  const char *folder, Buffer *listing, Error *error) {
+// Whether code uses a local symbol that is marked `used`: assembly may know it by its name.
+static bool has_pinned_local(LLVMModuleRef ir, const char *list_name) {
+    LLVMValueRef list = LLVMGetNamedGlobal(ir, list_name);
+    list = list ? LLVMGetInitializer(list) : NULL;
+    for (int i = 0; list && i < LLVMGetNumOperands(list); i++) {
+        LLVMValueRef global = LLVMIsAGlobalValue(LLVMGetOperand(list, (unsigned)i));
+        if (global && ir_is_local(global) &&
+            (LLVMIsAFunction(global) || LLVMGetNextUse(LLVMGetFirstUse(global))))
+            return true;
+    }
+    return false;
+}
+
+static void hash_if_unique(void *hash, LLVMValueRef global) {
+    if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) == LLVMExternalLinkage)
+        *(Hash *)hash = hash_text(*(Hash *)hash, ir_name(global));
+}
+
+// Of a form that debuggers and demanglers know. No two modules of a program define the same names.
+static char *make_suffix(LLVMModuleRef ir, const Hash *checksums, int count) {
+    Hash hash = hash_bytes(0, checksums, (size_t)count * sizeof *checksums);
+    each_global(ir, hash_if_unique, &hash);
+    return text_format(".llvm.%" PRIu64, hash);
+}
+
+bool split_module(Module *module, const Hash *checksums, int count, const char *folder,
+                  Buffer *listing, Error *error) {
+    if (has_pinned_local(module->ir, "llvm.used") ||
+        has_pinned_local(module->ir, "llvm.compiler.used"))
+        count = 0;
+    char *suffix = make_suffix(module->ir, checksums, count);
     Split split = {module, suffix, (LLVMValueRef *)memory_new((size_t)count, sizeof(LLVMValueRef)),
                    count};
     bool done = module_run(module, "name-anon-globals", error);
@@ -349,5 +380,6 @@ bool split_module(Module *module, const Hash *checksums, int count, const char *
         tags_list(module, 0, listing);
     index_release(&split.shared);
     free((void *)split.roots);
+    free(suffix);
     return done;
 }

@@ -10,6 +10,6 @@
 
 // Writes FOLDER/CHECKSUM.bc for each of the functions that is there and can be cut out, and lists
 // the sites of all pieces (base/site.h). `module` becomes the rest. Local symbols that are now
-// shared become hidden ones, and get `suffix`.
-bool split_module(Module *module, const Hash *checksums, int count, const char *suffix,
-                  const char *folder, Buffer *listing, Error *error);
+// shared become hidden ones, and get a suffix.
+bool split_module(Module *module, const Hash *checksums, int count, const char *folder,
+                  Buffer *listing, Error *error);

@@ -33,7 +33,7 @@ bool conditions_open(const Choices *choices, const Point *point, int knob) {
     bool gcc = choices_family(choices, point) == FAMILY_GCC;
     bool whole = text_equal(wide(choices, point, "lto"), "whole");
     if (needs_pieces(meaning))
-        return !gcc && !wide(choices, point, "polly") &&
+        return !gcc && !is_on(choices, point, file, "polly") &&
                (choices->grounds.survey->whole || !is_linked_later(choices, point));
     bool profiled = is_on(choices, point, file, "pgo"), lto = is_on(choices, point, file, "lto");
     if (spec && spec->group == GROUP_BUILD)

@@ -14,12 +14,20 @@ static bool is_candidate(const Node *node) {
     return node->live && call_is_compile(&node->call);
 }
 
-// The first compile at the highest level: the tuning is for its compiler.
+static Family commonest_family(const Recording *recording) {
+    int counts[FAMILY_COUNT] = {0};
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
+        counts[node->call.family] += is_candidate(node);
+    return counts[FAMILY_GCC] > counts[FAMILY_CLANG] ? FAMILY_GCC : FAMILY_CLANG;
+}
+
+// That family's first compile at the highest level: the tuning is for its compiler.
 static const Node *choose_sample(const Recording *recording) {
+    Family family = commonest_family(recording);
     static const char ranks[] = "0gzs123f";
     const Node *sample = NULL;
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
-        if (is_candidate(node) &&
+        if (is_candidate(node) && node->call.family == family &&
             (!sample || strchr(ranks, node->call.level) > strchr(ranks, sample->call.level)))
             sample = node;
     return sample;
@@ -121,6 +129,9 @@ static const char *bar_to_other(const Factory *factory, const char *command) {
         return "it makes code for another system";
     if (call->own_lto || call->own_profile)
         return "your own flags for LTO or PGO are for your compiler alone";
+    for (int i = 1; i < call->arguments.count; i++)
+        if (text_starts(call->arguments.items[i], "-fopenmp"))
+            return "its OpenMP needs another runtime library";
     if (factory->fuses && !(factory->baseline->request->allowed & ALLOW_FAST_MATH))
         return "it would fuse other floating-point operations; build with -ffp-contract=off, or "
                "allow fast-math";

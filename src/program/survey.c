@@ -2,7 +2,7 @@
 
 #include "base/progress.h"
 #include "base/workers.h"
-#include "compile/pieces.h"
+#include "compile/whole.h"
 #include "measure/sampler.h"
 
 #include <stdio.h>
@@ -24,7 +24,7 @@ typedef struct {
 static bool can_be_whole(const Factory *factory) {
     const Recording *recording = &factory->baseline->recording;
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
-        if (node->name && node->call.links && !pieces_can_link(&node->call))
+        if (node->name && node->call.links && !whole_can_link(&node->call))
             return false;
     return factory->blank.link_count > 0;
 }

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ATTEMPTS = 500, SURE_STOCK = 8 };
+enum { MOST_ATTEMPTS = 500, SURE_STOCK = 7 };
 
 static const double most_stock_share = 0.06, most_stripping_share = 0.15;
 
@@ -156,7 +156,7 @@ static bool ask(Search *search, const Proposer *proposer, Point *point) {
 
 // Where builds are dear, the less likely stock builds would leave no time for anything else.
 static bool has_time_for_stock(const Search *search) {
-    return search->stock_taken < SURE_STOCK ||
+    return search->proposed < SURE_STOCK ||
            clock_now() - search->started <
                most_stock_share * (search->options.deadline - search->started);
 }

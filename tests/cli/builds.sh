@@ -159,7 +159,7 @@ test_what_another_compiler_builds_is_named_and_left_alone() {
     counter
     expect 0 honecc tune --run "$RUN" --evals 1 --json \
         --build "gcc -O2 -c main.c && $CLANG -O2 -c work.c step.c && $CLANG main.o work.o step.o -o app"
-    said 'clang only; what gcc compiles'
+    said 'tuning what clang .* compiles; 1 of the sources go to another compiler'
     json '.verdict == "gain"'
 }
 

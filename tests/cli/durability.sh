@@ -104,3 +104,17 @@ test_a_newer_store_is_refused_and_left_untouched() {
     said 'newer honecc'
     same .honecc/store.sqlite "$TOP/before"
 }
+
+test_the_recipe_and_the_store_of_version_1_still_work() {
+    counter
+    blank_recipe "$CLANG" -O2
+    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' \
+        "$TESTS/fixtures/released/recipe-1.json" >released.json
+    cp released.json honecc-recipe/recipe.json
+    mkdir .honecc && sqlite3 .honecc/store.sqlite <"$TESTS/fixtures/released/store-1.sql"
+    # The store knows the last tuning's commands.
+    expect 0 honecc verify --json
+    json '.verdict == "gain" and .decisions == 2'
+    same honecc-recipe/recipe.json released.json
+    [[ $(store 'SELECT count(*) FROM trials') == 3 ]]
+}

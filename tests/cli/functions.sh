@@ -100,7 +100,7 @@ test_whatever_ties_a_function_to_its_module_survives_the_split() {
     for lto in '{}' '{lto: "whole"}'; do
         project "$CLANG" '-O3 -fPIC -g' labels.c
         edit_recipe ".build = $lto"
-        for symbol in interpret ffs twice main; do
+        for symbol in interpret ffs twice find main; do
             decide labels.c "$symbol" '{align: "64"}'
             builds_as_expected
         done
@@ -192,4 +192,54 @@ test_a_recipe_refuses_decisions_that_no_function_can_have() {
         expect 2 honecc explain
         said 'is no decision that honecc knows'
     done
+}
+
+test_a_weak_callee_a_name_in_assembly_and_a_source_built_twice_stay_as_they_are() {
+    printf '%s\n' '__attribute__((weak)) int hook(void) { return 1; }' 'static int calls;' \
+        '__attribute__((noinline)) static int hot(void) { return hook() + calls++; }' 'int NAME(void) { return hot(); }' >twice.c
+    printf '%s\n' '__attribute__((used)) static int depth;' '__attribute__((noinline)) int dive(int by) { return depth += by; }' \
+        'int peek(void) { int got; __asm__ volatile("movl depth(%%rip), %0" : "=r"(got) :: "memory"); return got; }' >pinned.c
+    [[ $(uname -m) == x86_64 ]] || skip "the fixture's assembly is for x86-64"
+    echo 'int a(), b(), dive(int), peek(); int hook() { return 20; } int main() { dive(2); return a() + b() + peek(); }' >main.c
+    blank_recipe "$CLANG" -O3 twice.c pinned.c
+    decide pinned.c dive '{size: "on"}'
+    local apart name
+    for apart in true false; do
+        decide twice.c hot '{"call.1.inline": "on"}' $apart
+        for name in a b; do
+            expect 0 honecc "$CLANG" -O3 -DNAME=$name -c twice.c -o $name.o
+        done
+        expect 0 honecc "$CLANG" -O3 -c pinned.c
+        never_said .
+        "$CLANG" -fuse-ld=lld -Wl,--icf=safe,--fatal-warnings main.c a.o b.o pinned.o -o app
+        expect 42 ./app
+    done
+}
+
+test_a_whole_link_takes_each_member_once_and_lists_the_real_inputs() {
+    local name
+    for name in plain tuned; do
+        printf '#include <stdio.h>\nint %s; __attribute__((constructor)) static void say(void) { puts("%s"); }\n' $name $name >$name.c
+    done
+    echo 'extern int plain, tuned; int *forced[] = {&plain, &tuned}; int main(void) { return 0; }' >main.c
+    blank_recipe "$CLANG" -O3 main.c tuned.c
+    edit_recipe '.build.lto = "whole"'
+    expect 0 honecc "$CLANG" -O3 -c main.c plain.c tuned.c
+    ar rcs libparts.a plain.o tuned.o
+    expect 0 honecc "$CLANG" -O3 main.o -L. -lparts -Wl,--dependency-file=app.d -o app
+    never_said .
+    [[ $(./app | sort | xargs) == 'plain tuned' && $(nm app) != *forced* ]]
+    printf '\t@false\n' | sed '1i app:' | cat app.d - | make -q -f - app
+    grep -q ' main.o' app.d
+
+    # What it cannot do is linked as the user asked, with a warning.
+    expect 0 honecc "$CLANG" -O3 main.o -Wl,--whole-archive libparts.a -Wl,--no-whole-archive -o app
+    warned_once
+    [[ $(./app | sort | xargs) == 'plain tuned' ]]
+    "$CLANG" -O3 -flto=thin -c plain.c
+    blank_recipe "$CLANG" '-O3 -flto=thin -fuse-ld=lld' main.c
+    edit_recipe '.build.lto = "whole"'
+    expect 0 honecc "$CLANG" -O3 -flto=thin -fuse-ld=lld main.o plain.o tuned.o -o app
+    warned_once
+    [[ $(./app | sort | xargs) == 'plain tuned' ]]
 }

@@ -69,7 +69,7 @@ favouring() {
 test_the_other_compiler_runs_only_if_it_is_allowed() {
     favouring '!defined __clang__'
     local build="$CLANGXX -O3 -Werror -Wno-c99-designator main.cpp -o app"
-    expect 0 honecc tune --build "$build" --run ./app --evals 2 --allow Other-Compiler --json
+    expect 0 honecc tune --build "$build" --run ./app --evals 3 --allow Other-Compiler --json
     json '.verdict == "gain" and .gain > 3'
     shipped_what_was_raced
     expect 0 honecc explain
@@ -116,4 +116,22 @@ test_rounding_changes_only_if_it_is_allowed() {
         expect 0 honecc "$compiler" -O3 medley.c -o app
         different <(./app) <(./plain)
     done
+}
+
+test_gcc_warns_and_fails_just_as_without_the_recipe() {
+    echo 'int sprintf(char *, const char *, ...); int main(int c) { char b[4]; return sprintf(b, "hello %d", c); }' >bad.c
+    # Only the optimiser that the recipe adds can see this one.
+    echo 'int a[4]; int get(int i) { return i > 9 ? a[i] : 0; }' >late.c
+    blank_recipe gcc -O1 bad.c late.c
+    edit_recipe '.build.opt = "3"'
+    expect 1 gcc -O1 -Wall -Werror -c bad.c
+    mv "$ERR" plain
+    expect 1 honecc gcc -O1 -Wall -Werror -c bad.c
+    same "$ERR" plain
+    absent bad.o
+    expect 1 gcc -O3 -Wall -Werror -c late.c
+    expect 0 honecc gcc -O1 -Wall -Werror -c late.c
+    never_said .
+    gcc -O3 -c late.c -o high.o
+    same late.o high.o
 }

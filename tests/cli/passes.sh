@@ -89,3 +89,24 @@ test_the_link_accepts_all_hidden_knobs() {
     prints_as_expected
     grep -q 'Linker: .*LLD' app
 }
+
+test_random_points_of_the_whole_space_keep_what_csmiths_programs_print() {
+    expect 0 "$TESTS/csmith-batch" 1 4 10
+    json '.candidates == 10 and .duplicates < 5 and .mismatches == [] and (.unbuilt | length) < 3'
+}
+
+# With no -std, loops have metadata from the start; under C99 they get their first from honecc.
+test_tags_leave_the_profile_whole() {
+    printf '%s\n' 'int main(int n, char **v) { char *s = v[0]; int at = 9;' \
+        'while (n < 0 && at > 0) { do at--; while (at > 0 && s[at] == 7); n++; }' \
+        'while (n > 5 && at < 99) { do at++; while (s[at] == 7); n--; } return at != 9; }' >nested.c
+    "$CLANG" -O3 -std=c99 -fprofile-generate nested.c -o counting
+    LLVM_PROFILE_FILE=raw ./counting
+    "llvm-profdata-${CLANG#clang-}" merge raw -o profile
+    blank_recipe "$CLANG" '-O3 -std=c99' nested.c
+    use_profile profile
+    edit_recipe '.build.lto = "whole"'
+    expect 0 honecc "$CLANG" -O3 -std=c99 nested.c -o app
+    never_said .
+    ./app
+}

@@ -26,7 +26,7 @@ test_a_build_that_compiles_nothing() {
 
 test_a_build_with_another_compiler_or_a_sanitizer() {
     counter
-    refused 1 'compiles with gcc, which passes through' "CC=$CLANG" --build 'make -B CC=gcc' --run "$RUN"
+    refused 1 'compiles with tcc, which passes through' "CC=$CLANG" --build 'make -B CC=tcc' --run "$RUN"
     refused 1 'fsanitize=undefined' 'release build' --run "$RUN" \
         --build "$MAKE CFLAGS=-fsanitize=undefined LDFLAGS=-fsanitize=undefined"
 }

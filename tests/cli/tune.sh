@@ -17,7 +17,7 @@ test_a_gain_is_claimed_from_fresh_runs_of_the_users_own_build() {
     absent .honecc/scratch
 
     expect 0 honecc explain
-    printed '×  lto = (full|thin) '
+    printed '×  lto = (whole|full|thin) '
     expect 0 honecc explain --json
     json 'any(.decisions[]; .knob == "lto" and .buys > 1)'
     expect 0 honecc verify --json

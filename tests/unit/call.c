@@ -41,7 +41,7 @@ TEST(only_what_shapes_the_code_is_in_the_fingerprint) {
 TEST(tools_are_known_whatever_their_target_and_version) {
     assert_int_equal(tool_named("/usr/lib/llvm-22/bin/clang"), TOOL_CLANG);
     assert_int_equal(tool_named("/opt/bin/clang-22"), TOOL_CLANG);
-    assert_int_equal(tool_named("/usr/bin/x86_64-linux-gnu-g++-12"), TOOL_OTHER_COMPILER);
+    assert_int_equal(tool_named("/usr/bin/x86_64-linux-gnu-g++-12"), TOOL_GCC);
     assert_int_equal(tool_named("/usr/bin/llvm-ar"), TOOL_ARCHIVER);
     assert_int_equal(tool_named("/usr/bin/clang-tidy"), TOOL_NONE);
     assert_int_equal(tool_named("/usr/bin/tar"), TOOL_NONE);
@@ -58,7 +58,7 @@ static Hash plan_of(const Recipe *recipe, const char *command) {
 }
 
 TEST(a_level_never_replaces_ofast) {
-    Recipe recipe = {0};
+    Recipe recipe = {.compiler = text_copy("clang 22")};
     recipe_decide(&recipe, NULL, "opt", "3");
     assert_int_not_equal(plan_of(&recipe, "cc -O2 -c a.c"), 0);
     assert_int_equal(plan_of(&recipe, "cc -Ofast -c a.c"), 0);
@@ -66,7 +66,7 @@ TEST(a_level_never_replaces_ofast) {
 }
 
 TEST(lto_keeps_the_ofast_of_a_link) {
-    Recipe recipe = {0};
+    Recipe recipe = {.compiler = text_copy("clang 22")};
     recipe_decide(&recipe, NULL, "lto", "full");
     Call call = read_call("cc -Ofast a.o -o app");
     Plan plan;
@@ -79,7 +79,8 @@ TEST(lto_keeps_the_ofast_of_a_link) {
 
 // Objects are cached by this hash.
 TEST(another_profile_is_another_plan) {
-    Recipe recipe = {.profile = text_copy("profile"), .profile_hash = 1};
+    Recipe recipe = {
+        .compiler = text_copy("clang 22"), .profile = text_copy("profile"), .profile_hash = 1};
     recipe_decide(&recipe, NULL, "pgo", "on");
     Hash first = plan_of(&recipe, "cc -O3 -c a.c");
     recipe.profile_hash = 2;

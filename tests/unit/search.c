@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "search/bandit.h"
 #include "unit.h"
 
 #include <math.h>
@@ -25,6 +26,10 @@ typedef struct {
 
 static const Strategy local = {
     "local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}};
+static const Strategy learning = {
+    "learning",
+    true,
+    {{propose_surrogate, .share = 6}, {propose_harvest, .share = 1}, {propose_sweep, .share = 1}}};
 static const Strategy control = {"random", false, {{propose_random, 1}}};
 
 static bool has(int bits, int knob) {
@@ -224,7 +229,56 @@ TEST(a_resumed_search_has_the_same_leader_and_repeats_no_point) {
     free(folder);
 }
 
-RUN_TESTS(CASE(two_workers_find_the_best_point_and_never_a_wrong_one),
+// BIG does nothing without SMALL.
+static bool is_open(void *self, const Point *point, int knob) {
+    (void)self;
+    return knob != BIG || point_get(point, SMALL) == 0;
+}
+
+TEST(the_learning_search_finds_a_knob_behind_a_condition_and_never_tries_it_closed) {
+    World *world = new_world();
+    world->subject.is_open = is_open;
+    Search search;
+    run(world, (SearchOptions){.strategy = &learning, .workers = 2, .evals = 250, .quiet = true},
+        &search);
+    assert_near(leaders_gain(&search), 1.2 * 1.03 * 1.1, 1e-6);
+    int first = 0;
+    while (point_get(&search.history.trials[first].point, BIG) == UNSET)
+        first++;
+    bool opened = false;
+    for (int i = 0; i < first; i++)
+        opened |= point_get(&search.history.trials[i].point, SMALL) == 0;
+    assert_true(opened);
+    finish(world, &search);
+}
+
+TEST(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none) {
+    const Strategy three = {
+        "",
+        false,
+        {{propose_random, .share = 1}, {propose_random, .share = 1}, {propose_random, .share = 1}}};
+    History history;
+    history_init(&history, &(Space){0}, &(Built){0});
+    // The first never wins; the other two always do, the last at ten times the price.
+    for (int i = 0; i < 30; i++)
+        *APPEND(history.trials, history.count) = (Trial){.state = TRIAL_MEASURED,
+                                                         .proposer = i % 3,
+                                                         .won = i % 3 > 0,
+                                                         .price = i % 3 == 2 ? 10 : 1};
+    int chosen[3] = {0};
+    Random random = {0};
+    for (int i = 0; i < 3000; i++)
+        chosen[bandit_choose(&three, &history, (const bool[MOST_PROPOSERS]){0}, &random)]++;
+    assert_true(chosen[1] > 3 * chosen[2] && chosen[2] > 3 * chosen[0] && chosen[0] > 0);
+    assert_int_equal(
+        bandit_choose(&three, &history, (const bool[MOST_PROPOSERS]){false, true, true}, &random),
+        0);
+    history_release(&history);
+}
+
+RUN_TESTS(CASE(the_learning_search_finds_a_knob_behind_a_condition_and_never_tries_it_closed),
+          CASE(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none),
+          CASE(two_workers_find_the_best_point_and_never_a_wrong_one),
           CASE(a_binary_already_seen_is_not_run_again),
           CASE(stock_builds_come_first_and_the_earlier_recipe_before_them),
           CASE(moves_around_the_best_beat_the_random_control),

@@ -5,16 +5,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHECKSUM, FILE_NAME, SYMBOL, NAME, TARGET, PLACE, PIECE, WORK, SIZE, OUTER, FIELD_COUNT };
+enum {
+    CHECKSUM,
+    FILE_NAME,
+    SYMBOL,
+    NAME,
+    TARGET,
+    PLACE,
+    PIECE,
+    WORK,
+    CALLS,
+    SIZE,
+    OUTER,
+    FIELD_COUNT
+};
 
 void site_print(const Site *site, Buffer *listing) {
     const char *texts[] = {site->file, site->symbol, site->name, site->target, site->place};
     for (int i = 0; i < COUNT(texts); i++)
         if (!*texts[i] || strpbrk(texts[i], "\t\n"))
             return;
-    buffer_format(listing, HASH_FORMAT "\t%s\t%s\t%s\t%s\t%s\t" HASH_FORMAT "\t%.0f\t%d\t%d\n",
+    buffer_format(listing,
+                  HASH_FORMAT "\t%s\t%s\t%s\t%s\t%s\t" HASH_FORMAT "\t%.0f\t%.0f\t%d\t%d\n",
                   site->checksum, site->file, site->symbol, site->name, site->target, site->place,
-                  site->piece, site->work, site->size, site->outer);
+                  site->piece, site->work, site->calls, site->size, site->outer);
 }
 
 void site_release(Site *site) {
@@ -32,6 +46,7 @@ static void parse_site(char *const *fields, Site *site) {
                    .target = text_copy(fields[TARGET]),
                    .place = text_copy(fields[PLACE]),
                    .work = strtod(fields[WORK], NULL),
+                   .calls = strtod(fields[CALLS], NULL),
                    .size = (int)strtol(fields[SIZE], NULL, 10),
                    .outer = *fields[OUTER] == '1'};
     hash_parse(fields[CHECKSUM], &site->checksum);

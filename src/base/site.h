@@ -15,7 +15,8 @@ typedef struct {
     char *target;        // a function's symbol as it is now, a call's callee; "-" for a loop
     char *place;         // "vm.c:120", or "-"
     Hash piece;          // the checksum of the function that it is compiled with; 0 for the rest
-    double work;         // instructions run in it, by the profile; for a call, the calls made
+    double work;         // instructions run in a function or loop, by the profile
+    double calls;        // of a function, or made by a call
     int size;            // in instructions; for a call, the callee's, or 0 if its body is elsewhere
     bool outer;          // a loop with another inside
 } Site;

@@ -121,7 +121,8 @@ static bool make_product(const Round *round, int index, const Plan *plan, Hash k
                    listing,
                    limits_for(replay, round, index),
                    replay->folder,
-                   round->order.sites};
+                   round->order.sites,
+                   round->order.lists_only};
     double started = clock_now();
     Applied applied;
     bool ran = rerun_step(&rerun, &applied, error);
@@ -183,7 +184,7 @@ static bool obtain(const Round *round, int index, bool wait, Error *error) {
     key = hash_number(key, plan_hash(&plan));
     // The listing comes only from running the step, whose stages are on the shelf if it has run.
     if (round->order.sites && (plan.piece_count || node->call.links))
-        key = hash_text(key, "listed");
+        key = hash_text(key, round->order.lists_only ? "only listed" : "listed");
     int slot;
     Product product = reserve(round->replay, key, wait, &slot);
     bool obtained = true;
@@ -208,7 +209,9 @@ static bool run_round(const Round *round, bool *failed, Error *error) {
                        (sweep || !node->step.input_count);
             if (due && !obtain(round, i, sweep, error))
                 return false;
-            *failed = round->products[i].state == PRODUCT_FAILED;
+            // When only listing, each file that is split fails, and the others are still wanted.
+            *failed =
+                round->products[i].state == PRODUCT_FAILED && (sweep || !round->order.lists_only);
         }
     }
     return true;

@@ -32,6 +32,7 @@ typedef struct {
     const Recipe *recipe;
     const char *counts; // to instrument the program: the folder for its profile
     Buffer *sites;      // takes the listing of each module that is split, once for each recipe
+    bool lists_only;    // and goes no further with those: the build fails
 } Order;
 
 // What a build made. Starts as {0}.

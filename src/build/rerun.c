@@ -63,7 +63,7 @@ static void redirect_call(const Rerun *rerun, Call *call) {
 static bool rerun_compiler(const Rerun *rerun, const Job *how, Applied *applied, Error *error) {
     Call call;
     redirect_call(rerun, &call);
-    Workplace place = {*how, rerun->folder, rerun->shelf, rerun->sites};
+    Workplace place = {*how, rerun->folder, rerun->shelf, rerun->sites, rerun->lists_only};
     bool ran = rerun->outlines
                    ? apply_outline(&call, rerun->plan, &place, &applied->succeeded, error)
                    : apply_plan(&call, rerun->plan, &place, applied, error);

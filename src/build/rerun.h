@@ -18,6 +18,7 @@ typedef struct {
     Limits limits;
     const char *shelf; // as in a Workplace
     Buffer *sites;     // takes its listing; may be NULL
+    bool lists_only;   // as in a Workplace
     bool outlines;     // see apply_outline
 } Rerun;
 

@@ -22,7 +22,7 @@ static const Strategy strategies[] = {
      {{propose_merge, .chance = 1},
       {propose_surrogate, .share = 6},
       {propose_harvest, .share = 1},
-      {propose_sweep, .share = 1},
+      {propose_sweep, .share = 3},
       {propose_neighbour, .share = 1}}},
     {"local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}},
     {"random", false, {{propose_random, 1}}},

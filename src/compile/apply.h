@@ -15,6 +15,7 @@ typedef struct {
     const char *scratch; // a folder for this call alone
     const char *shelf;   // where stages are kept for later calls (stage.h); may be NULL
     Buffer *listing;     // takes the sites (base/site.h) of a module that is split; may be NULL
+    bool lists_only;     // stop there, and do not succeed
 } Workplace;
 
 typedef struct {

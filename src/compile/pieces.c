@@ -120,6 +120,7 @@ bool pieces_finish(const Task *task, const char *bitcode, Strings *objects, Erro
         sites_parse(buffer_text(&rest.printed), &sites);
     if (task->place->listing)
         buffer_add(task->place->listing, buffer_text(&rest.printed));
+    task->applied->succeeded &= !task->place->lists_only;
     // The pieces come first, while another worker may be busy with the rest.
     for (int i = plan->piece_count - 1; ran && i >= 0; i--) {
         char *path = i ? text_format("%s/" HASH_FORMAT ".bc", rest.folder, plan->pieces[i].function)

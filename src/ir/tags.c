@@ -181,7 +181,7 @@ static void list_loop(const Flow *flow, int header, Hash piece, Buffer *listing)
 static void list_function(LLVMValueRef function, Hash piece, Buffer *listing) {
     Flow flow;
     flow_read(function, &flow);
-    Site whole = {.piece = piece, .size = ir_size(function)};
+    Site whole = {.piece = piece, .calls = flow.blocks[0].runs, .size = ir_size(function)};
     for (int i = 0; i < flow.count; i++) {
         whole.work += flow.blocks[i].runs * flow.blocks[i].size;
         if (flow.blocks[i].latch_count)
@@ -193,7 +193,7 @@ static void list_function(LLVMValueRef function, Hash piece, Buffer *listing) {
         const Block *block = &flow.blocks[block_of(&flow, instruction)];
         if (callee)
             list(instruction, callee,
-                 (Site){.piece = piece, .work = block->runs, .size = ir_size(callee)}, listing);
+                 (Site){.piece = piece, .calls = block->runs, .size = ir_size(callee)}, listing);
     }
     flow_release(&flow);
 }

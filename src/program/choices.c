@@ -10,7 +10,7 @@
 
 // A knob's promise is the square of its table's, times one of these and its code's share of the
 // time.
-static const double file_promise = 0.3, function_promise = 1.5, loop_promise = 3, call_promise = 10;
+static const double file_promise = 0.8, function_promise = 1.5, loop_promise = 3, call_promise = 10;
 
 // Of each of the pipeline's hundred places, beside the squared promise of a knob in the table.
 static const double place_promise = 0.5;
@@ -72,7 +72,7 @@ static Knob *add_knob(Choices *choices, Meaning meaning, const char *name) {
     meaning.of_gcc = knob_in(&gcc_knobs, name) != NULL;
     if (choices->space.count > count)
         *APPEND(choices->meanings, count) = meaning;
-    knob->tier = scope != NULL;
+    knob->tier = scope ? REACH_FUNCTION : meaning.file ? REACH_FILE : REACH_BUILD;
     free(scope);
     return knob;
 }
@@ -145,10 +145,16 @@ static void add_places(Choices *choices, Scope scope, const Strings *places, boo
 static void add_scope(Choices *choices, Scope scope, const Places *places) {
     add_table(choices, scope, &common_knobs);
     add_table(choices, scope, &clang_knobs);
-    add_table(choices, scope, &gcc_knobs);
     add_table(choices, scope, &function_knobs);
     add_places(choices, scope, &places->of_functions, true);
     add_places(choices, scope, &places->of_loops, false);
+    // GCC has no pieces, and what its hot files can try is far dearer to try on all files.
+    const Heat *heat = choices->grounds.heat;
+    for (int i = 0;
+         !scope.meaning.file && choices->grounds.factory->blank.source_count > 1 && i < heat->count;
+         i++)
+        scope.promise -= file_promise * heat->files[i].share;
+    add_table(choices, scope, &gcc_knobs);
 }
 
 static bool find_places(const Choices *choices, Places *places, Error *error) {
@@ -189,7 +195,7 @@ static void add_site(Choices *choices, const Site *site) {
     int piece = piece_number(survey, site->piece);
     bool loop = text_starts(site->name, "loop."),
          call = text_starts(site->name, "call.") && site->size;
-    double share = site->work * (call ? call_work : 1) / survey->work;
+    double share = (call ? site->calls * call_work : site->work) / survey->work;
     if (piece < 0 || (!call && (!loop || site->outer)) || !(share >= least_site_share))
         return;
     Function function = {site->file, site->symbol, site->checksum};

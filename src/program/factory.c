@@ -285,8 +285,9 @@ bool factory_build(Factory *factory, const Recipe *recipe, Built *built, bool *s
 bool factory_survey(Factory *factory, const Recipe *recipe, Buffer *listing, Built *built,
                     Error *error) {
     Made made;
-    bool done = replay_build(&factory->replay, (Order){recipe, .sites = listing}, &made, error);
-    take_made(factory, &made, built);
+    bool done = replay_build(&factory->replay,
+                             (Order){recipe, .sites = listing, .lists_only = !built}, &made, error);
+    take_made(factory, &made, built ? built : &(Built){0});
     return done;
 }
 

@@ -36,7 +36,8 @@ void factory_blank_recipe(const Factory *factory, Family family, Recipe *recipe)
 // set if the profile does not fit some function.
 bool factory_build(Factory *factory, const Recipe *recipe, Built *built, bool *stale, Error *error);
 
-// The same for a factory that replays, adding the sites of what is split to `listing`.
+// The same for a factory that replays, adding the sites of what is split to `listing`. With `built`
+// NULL it stops there.
 bool factory_survey(Factory *factory, const Recipe *recipe, Buffer *listing, Built *built,
                     Error *error);
 

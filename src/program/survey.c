@@ -10,8 +10,8 @@
 
 static const double least_hot_share = 0.03;
 
-// A smaller function that a profile shows hot will be inlined, and is better left to its callers.
-enum { LEAST_COUNTED_SIZE = 16 };
+// In instructions. A function that does less in a call is better left to be inlined.
+static const double least_work_of_call = 200;
 
 typedef struct {
     Factory *factory;
@@ -29,6 +29,7 @@ static bool can_be_whole(const Factory *factory) {
     return factory->blank.link_count > 0;
 }
 
+// With `built` NULL it only lists.
 static bool build(const Surveyor *surveyor, Built *built, Sites *sites, Error *error) {
     const Survey *survey = surveyor->survey;
     Recipe recipe;
@@ -43,7 +44,7 @@ static bool build(const Surveyor *surveyor, Built *built, Sites *sites, Error *e
         recipe_name_function(&recipe, &(Function){(char *)surveyor->heat->files[i].name, "", 1});
     Buffer listing = {0};
     bool done = factory_survey(surveyor->factory, &recipe, &listing, built, error);
-    if (done && !built->failed)
+    if (done && !(built && built->failed))
         sites_parse(buffer_text(&listing), sites);
     buffer_release(&listing);
     recipe_release(&recipe);
@@ -54,22 +55,10 @@ static bool is_function(const Site *site) {
     return text_equal(site->name, FUNCTION_SITE);
 }
 
-static void count_spots(const Sites *sites, double work, Spots *spots) {
-    for (const Site *site = sites->items; site < sites->items + sites->count; site++)
-        if (is_function(site) && site->size >= LEAST_COUNTED_SIZE)
-            spots_add(spots, site->target, site->work / work);
-    spots_sort(spots);
-}
-
-// Adds "CHECKSUM SHARE" for each hot function.
-static bool find_hot(const Surveyor *surveyor, const Built *built, const Sites *sites, Strings *hot,
-                     Error *error) {
-    Spots spots = {0};
-    bool found = sampler_run(&surveyor->factory->baseline->arena, built->runnable, &spots, error);
-    if (!spots.count && surveyor->profiles[FAMILY_CLANG].path && surveyor->survey->work > 0)
-        count_spots(sites, surveyor->survey->work, &spots);
-    for (const Spot *spot = spots.items;
-         spot < spots.items + spots.count && spot->share >= least_hot_share; spot++) {
+// Adds "CHECKSUM SHARE" for each of the spots that is hot.
+static void name_hot(const Spots *spots, const Sites *sites, Strings *hot) {
+    for (const Spot *spot = spots->items;
+         spot < spots->items + spots->count && spot->share >= least_hot_share; spot++) {
         // Without LTO, two files may each have a function of this name.
         const Site *busiest = NULL;
         for (const Site *site = sites->items; site < sites->items + sites->count; site++)
@@ -79,8 +68,27 @@ static bool find_hot(const Surveyor *surveyor, const Built *built, const Sites *
         if (busiest)
             strings_adopt(hot, text_format(HASH_FORMAT " %.3f", busiest->checksum, spot->share));
     }
+}
+
+static void count_hot(const Survey *survey, const Sites *sites, Strings *hot) {
+    Spots spots = {0};
+    for (const Site *site = sites->items; site < sites->items + sites->count; site++)
+        if (is_function(site) && site->work >= least_work_of_call * site->calls && survey->work > 0)
+            spots_add(&spots, site->target, site->work / survey->work);
+    spots_sort(&spots);
+    name_hot(&spots, sites, hot);
     spots_release(&spots);
-    return found;
+}
+
+// Leaves `hot` as it is where sampling does not work.
+static bool sample_hot(const Surveyor *surveyor, const Built *built, Strings *hot, Error *error) {
+    Spots spots = {0};
+    bool sampled = sampler_run(&surveyor->factory->baseline->arena, built->runnable, &spots, error);
+    if (spots.count)
+        strings_release(hot);
+    name_hot(&spots, &surveyor->survey->sites, hot);
+    spots_release(&spots);
+    return sampled;
 }
 
 // Keeps those of the `hot` functions that the listing has: with `apart`, in a piece of their own.
@@ -105,25 +113,48 @@ static void take_hot(Survey *survey, const Strings *hot, const Sites *sites, boo
     }
 }
 
+static Hash hash_hot(const Survey *survey) {
+    Hash hash = 0;
+    for (int i = 0; i < survey->count; i++)
+        hash ^= survey->hot[i].function.checksum;
+    return hash;
+}
+
+// Builds with the hot functions apart, unless they are those that were built last.
+static bool set_apart(const Surveyor *surveyor, const Strings *hot, const Sites *unsplit,
+                      Built *built, Error *error) {
+    Survey *survey = surveyor->survey;
+    Hash before = hash_hot(survey);
+    take_hot(survey, hot, unsplit, false);
+    bool done = true;
+    if (!built->runnable || hash_hot(survey) != before) {
+        sites_release(&survey->sites);
+        done = build(surveyor, built, &survey->sites, error);
+    }
+    take_hot(survey, hot, &survey->sites, true);
+    return done;
+}
+
 static bool explore(const Surveyor *surveyor, Error *error) {
     Survey *survey = surveyor->survey;
     Store *store = surveyor->factory->baseline->project->store;
     Sites unsplit = {0};
     Strings hot = {0};
-    Built built = {.failed = true};
-    bool done = !survey->whole || build(surveyor, &built, &unsplit, error);
-    survey->whole = !built.failed;
+    Built built = {0};
+    bool done = !survey->whole || build(surveyor, NULL, &unsplit, error);
+    survey->whole = unsplit.count > 0;
     if (done && !survey->whole && !surveyor->factory->sample->call.own_lto)
-        done = build(surveyor, &built, &unsplit, error);
+        done = build(surveyor, NULL, &unsplit, error);
     for (int i = 0; i < unsplit.count; i++)
         survey->work += is_function(&unsplit.items[i]) ? unsplit.items[i].work : 0;
     done = done && store_get_list(store, surveyor->list, &hot, error);
-    if (done && !hot.count && unsplit.count)
-        done = find_hot(surveyor, &built, &unsplit, &hot, error) &&
+    if (done && unsplit.count && !hot.count) {
+        count_hot(survey, &unsplit, &hot);
+        done = set_apart(surveyor, &hot, &unsplit, &built, error) &&
+               (built.failed || sample_hot(surveyor, &built, &hot, error)) &&
                store_put_list(store, surveyor->list, &hot, error);
-    take_hot(survey, &hot, &unsplit, false);
-    done = done && (!survey->count || build(surveyor, &built, &survey->sites, error));
-    take_hot(survey, &hot, &survey->sites, true);
+    }
+    done = done && (!hot.count || set_apart(surveyor, &hot, &unsplit, &built, error));
     strings_release(&hot);
     sites_release(&unsplit);
     return done;

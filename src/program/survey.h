@@ -1,7 +1,8 @@
 // The hot functions, and the loops and calls that run in them.
 //
 // Inlining decides which functions exist at all. So the program is first built as it is likely to
-// win, with PGO and LTO, and what is hot there is compiled apart from then on (compile/pieces.h).
+// win, with PGO and LTO, and with those functions apart (compile/pieces.h) that the profile shows
+// to do much in each call. What sampling finds hot there is compiled apart from then on.
 #pragma once
 
 #include "program/heat.h"

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_NEAR = 3, LEAST_WIDE = 4, MOST_WIDE = 8 };
 
@@ -64,14 +63,15 @@ static double as_companion(const Knob *taken, const Knob *other) {
 
 static double as_stranger(const Knob *taken, const Knob *other) {
     bool related = other->group == taken->group && text_equal(other->scope, taken->scope);
-    return other->tier == taken->tier && other->major == taken->major && !related;
+    return other->tier == taken->tier && !related;
 }
 
-static Point step(const Moves *moves, int wanted, Affinity *affinity) {
+static Point step(const Moves *moves, int wanted, Affinity *affinity, bool majors) {
     const Outlook *outlook = moves->outlook;
     const Space *space = outlook->history->space;
     double *weights = memory_new((size_t)space->count, sizeof *weights);
-    memcpy(weights, moves->weights, (size_t)space->count * sizeof *weights);
+    for (int i = 0; i < space->count; i++)
+        weights[i] = majors || !space->knobs[i].major ? moves->weights[i] : 0;
     Point point = *moves->from;
     for (int knob;
          wanted > 0 && (knob = random_weighted(outlook->random, weights, space->count)) >= 0;) {
@@ -87,13 +87,13 @@ static Point step(const Moves *moves, int wanted, Affinity *affinity) {
 }
 
 Point moves_near(const Moves *moves) {
-    return step(moves, 1 + random_below(moves->outlook->random, MOST_NEAR), as_companion);
+    return step(moves, 1 + random_below(moves->outlook->random, MOST_NEAR), as_companion, true);
 }
 
 Point moves_wide(const Moves *moves) {
     return step(moves,
                 LEAST_WIDE + random_below(moves->outlook->random, MOST_WIDE - LEAST_WIDE + 1),
-                as_stranger);
+                as_stranger, false);
 }
 
 static bool move_leader(const Outlook *outlook, Point (*move)(const Moves *), Point *point) {

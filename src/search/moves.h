@@ -18,5 +18,5 @@ void moves_release(Moves *moves);
 // Changes up to three knobs, which are likely to bear on each other.
 Point moves_near(const Moves *moves);
 
-// Changes up to eight knobs, no two of the same group in the same scope.
+// Changes up to eight minor knobs, no two of the same group in the same scope.
 Point moves_wide(const Moves *moves);

@@ -38,8 +38,11 @@ static void rank(Ranking *ranking, const Point *parent, Point point) {
 static void rank_around(Ranking *ranking, Point parent, int count) {
     Moves moves;
     moves_init(&moves, ranking->outlook, &parent);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         rank(ranking, &parent, moves_near(&moves));
+        if (i % 3 == 0)
+            rank(ranking, &parent, moves_wide(&moves));
+    }
     moves_release(&moves);
 }
 

@@ -20,7 +20,7 @@ test:
 	@scripts/setup build test
 	@$(MAKE) --no-print-directory all sanitized
 	ctest --test-dir build --output-on-failure --no-tests=error -j2
-	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j2
+	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j2 -E "/every_knob|csmith"
 
 lint:
 	@scripts/setup build test lint

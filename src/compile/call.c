@@ -133,7 +133,7 @@ void call_read(Strings *arguments, Call *call) {
     char *const *items = call->arguments.items;
     call->roles = memory_new((size_t)call->arguments.count + 1, sizeof(Role));
     call->roles[0] = ROLE_OPTION;
-    call->family = compiler_tool(items[0]) == TOOL_GCC ? FAMILY_GCC : FAMILY_CLANG;
+    call->family = items && compiler_tool(items[0]) == TOOL_GCC ? FAMILY_GCC : FAMILY_CLANG;
     const char *language = NULL;
     int file_count = 0;
     for (int i = 1; i < call->arguments.count && items[i]; i++) {
@@ -219,7 +219,14 @@ void call_pin_dependencies(const Call *call, const char *output, Strings *list) 
         return;
     if (!has_option(call, LIST("-MF*", "-Wp,-MD,*", "-Wp,-MMD,*"))) {
         strings_add(list, "-MF");
-        strings_adopt(list, with_extension(output, ".d"));
+        char *name = with_extension(output, ".d");
+        // GCC puts the name of a.out in front.
+        strings_adopt(
+            list,
+            text_format("%s%s",
+                        call->family == FAMILY_GCC && call->links && !call->output ? "a-" : "",
+                        name));
+        free(name);
     }
     if (!has_option(call, LIST("-MT*", "-MQ*")))
         strings_add_each(list, "-MQ", output, NULL);

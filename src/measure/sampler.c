@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 // Any user may lock this much for each CPU. The samples of a whole run fit, so none is read early.
-enum { RING_BYTES = 256 << 10, WANTED_SAMPLES = 4000, LEAST_SAMPLES = 30 };
+enum { RING_BYTES = 256 << 10, LEAST_SAMPLES = 30 };
 
-static const double shortest_period = 1e-4;
+static const double wanted_samples = 4000, shortest_period = 1e-4;
 
 typedef struct {
     int event;
@@ -124,7 +124,7 @@ static void count_in(const Records *records, const Swap *swap, Spots *spots) {
 
 bool sampler_run(const Arena *arena, const Contender *contender, Spots *spots, Error *error) {
     Ring *rings = NULL;
-    int count = open_rings(fmax(shortest_period, arena_seconds(arena) / WANTED_SAMPLES), &rings);
+    int count = open_rings(fmax(shortest_period, arena_seconds(arena) / wanted_samples), &rings);
     Fault fault = {0};
     bool ran = !count || arena_try(arena, contender, 2, &fault, error);
     Records records = {0};

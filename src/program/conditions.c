@@ -98,9 +98,10 @@ static void settle_link(const Choices *choices, Point *point) {
 void conditions_settle(const Choices *choices, Point *point) {
     settle_profile(choices, point);
     settle_link(choices, point);
-    for (int i = point->count - 1; i >= 0; i--)
-        if (!has_effect(choices, point, point->choices[i]))
-            point_set(point, point->choices[i].knob, UNSET);
+    Point all = *point;
+    for (const Choice *choice = all.choices; choice < all.choices + all.count; choice++)
+        if (!has_effect(choices, point, *choice))
+            point_set(point, choice->knob, UNSET);
 }
 
 double conditions_price(const Choices *choices, const Point *from, const Point *to) {

@@ -68,22 +68,22 @@ favouring() {
 
 test_the_other_compiler_runs_only_if_it_is_allowed() {
     favouring '!defined __clang__'
-    local build="$CLANGXX -O3 -Werror -Wno-c99-designator main.cpp -o app"
-    expect 0 honecc tune --build "$build" --run ./app --evals 3 --allow Other-Compiler --json
+    local command="$CLANGXX -O3 -Werror -Wno-c99-designator main.cpp -o app"
+    expect 0 honecc tune --build "$command" --run ./app --evals 3 --allow Other-Compiler --json
     json '.verdict == "gain" and .gain > 3'
     shipped_what_was_raced
     expect 0 honecc explain
     printed 'compiler = gcc'
-    expect 0 honecc exec -- sh -c "$build"
+    expect 0 honecc exec -- sh -c "$command"
     never_said .
     [[ $(strings app) != *'clang version'* ]]
 
     edit_recipe '.other = "gcc 1.2.3"'
-    expect 0 honecc exec -- sh -c "$build"
+    expect 0 honecc exec -- sh -c "$command"
     said 'tuned with gcc 1.2.3'
     [[ $(strings app) == *'clang version'* ]]
 
-    expect 0 honecc tune --build "$build" --run ./app --evals 1
+    expect 0 honecc tune --build "$command" --run ./app --evals 1
     said 'without the earlier recipe: it needs another compiler'
     never_said 'with gcc'
 }

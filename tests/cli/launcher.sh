@@ -64,6 +64,24 @@ test_every_form_of_call_behaves_as_without_it_under_an_edited_pipeline() {
     all_forms_are_alike
 }
 
+test_every_form_of_call_behaves_as_without_it_under_decisions_on_functions() {
+    counter
+    blank_recipe "$CLANG" -O2 main.c work.c step.c
+    decide work.c work '{"loop.1.unroll": "2"}'
+    decide step.c step '{align: "32"}'
+    all_forms_are_alike
+    edit_recipe '.build.lto = "whole"'
+    counter
+    all_forms_are_alike
+}
+
+test_every_form_of_call_to_gcc_behaves_as_without_it() {
+    counter
+    blank_recipe gcc -O2 main.c work.c step.c
+    edit_recipe '.build = {lto: "full", "falign-loops": "32"}'
+    CLANG=gcc all_forms_are_alike
+}
+
 test_a_probe_of_configure_is_untouched() {
     tuned_counter
     cp step.c conftest.c

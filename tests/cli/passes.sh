@@ -92,7 +92,7 @@ test_the_link_accepts_all_hidden_knobs() {
 
 test_random_points_of_the_whole_space_keep_what_csmiths_programs_print() {
     expect 0 "$TESTS/csmith-batch" 1 4 10
-    json '.candidates == 10 and .duplicates < 5 and .mismatches == [] and (.unbuilt | length) < 3'
+    json '.points == 10 and .duplicates < 5 and .mismatches == [] and (.unbuilt | length) < 3'
 }
 
 # With no -std, loops have metadata from the start; under C99 they get their first from honecc.

@@ -39,6 +39,8 @@ static const struct {
     {FAMILY_CLANG,
      "opt=3 pgo=on lto=whole split=on inline-threshold=1000 hot-callsite-threshold=12000"},
     {FAMILY_CLANG, "opt=3 pgo=on lto=whole split=on vectorize-loops=false vectorize-slp=false"},
+    {FAMILY_CLANG,
+     "opt=3 pgo=on lto=whole split=on tail-dup-pred-size=1000 enable-tail-merge=false"},
     {FAMILY_CLANG, "opt=3 pgo=on"},
     {FAMILY_GCC, "opt=3 pgo=on"},
     {FAMILY_CLANG, "opt=3 pgo=on lto=full"},

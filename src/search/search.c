@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ATTEMPTS = 500, SURE_STOCK = 7 };
+enum { MOST_ATTEMPTS = 500, SURE_STOCK = 8 };
 
 static const double most_stock_share = 0.06, most_stripping_share = 0.15;
 

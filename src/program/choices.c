@@ -57,7 +57,7 @@ typedef struct {
     Meaning meaning;
     const char *site; // "loop.2", or NULL
     int number;       // knobs of one number are compiled together
-    double promise;
+    double promise, stake;
 } Scope;
 
 typedef struct {
@@ -121,6 +121,7 @@ static void add_table(Choices *choices, Scope scope, const KnobTable *table) {
             if (strings_find(&knob->values, *value) < 0)
                 strings_add(&knob->values, *value);
             knob->promise = spec->promise * spec->promise * scope.promise;
+            knob->stake = scope.stake;
             knob->group = (int)spec->group;
             // Under LTO, the code generator's knobs cost only a link.
             knob->batch =
@@ -139,6 +140,7 @@ static void add_places(Choices *choices, Scope scope, const Strings *places, boo
         for (int r = 0; insertions && r < pass_run_count; r++)
             strings_adopt(&knob->values, text_format("insert %s", pass_runs[r].name));
         knob->promise = place_promise * scope.promise;
+        knob->stake = scope.stake;
         knob->group = GROUP_PIPELINE;
         knob->batch = -1 - scope.number;
     }
@@ -205,7 +207,8 @@ static void add_site(Choices *choices, const Site *site) {
               (Scope){{NULL, site->file, function, survey->hot[piece].bulk},
                       site->name,
                       1 + MOST_HOT_FILES + piece,
-                      fmin(2, share * (loop ? loop_promise : call_promise))},
+                      fmin(2, share * (loop ? loop_promise : call_promise)),
+                      fmin(1, share * (loop ? loop_promise : call_promise))},
               loop ? &loop_knobs : &call_knobs);
 }
 
@@ -213,13 +216,14 @@ static void add_scopes(Choices *choices, const Places *places) {
     const Heat *heat = choices->grounds.heat;
     const Survey *survey = choices->grounds.survey;
     int sources = choices->grounds.factory->blank.source_count;
-    add_scope(choices, (Scope){{.bulk = 1}, NULL, 0, 1}, places);
+    add_scope(choices, (Scope){{.bulk = 1}, NULL, 0, 1, 1}, places);
     for (int i = 0; sources > 1 && i < heat->count; i++)
         add_scope(choices,
                   (Scope){{NULL, heat->files[i].name, .bulk = fmin(1, 3.0 / sources)},
                           NULL,
                           1 + i,
-                          file_promise * heat->files[i].share},
+                          file_promise * heat->files[i].share,
+                          heat->files[i].share},
                   places);
     for (int i = 0; i < survey->count; i++) {
         const HotFunction *hot = &survey->hot[i];
@@ -227,7 +231,8 @@ static void add_scopes(Choices *choices, const Places *places) {
                   (Scope){{NULL, hot->function.file, hot->function, hot->bulk},
                           NULL,
                           1 + MOST_HOT_FILES + i,
-                          function_promise * hot->share},
+                          function_promise * hot->share,
+                          hot->share},
                   places);
     }
     for (int i = 0; i < survey->sites.count; i++)

@@ -63,7 +63,8 @@ void model_init(Model *model, const History *history) {
         const Knob *knob = &space->knobs[i];
         double relevance = knob->major
                                ? major_relevance
-                               : minor_relevance * sqrt(1e-3 + knob->promise / most_promise);
+                               : minor_relevance * sqrt(1e-3 + knob->promise / most_promise) *
+                                     pow(knob->stake, 1.5);
         model->scales[i] =
             (struct Scale){mark_values(knob), knob->major ? 0 : expected_harm * sqrt(relevance)};
         for (int feature = 0; feature < FEATURES; feature++)

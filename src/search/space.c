@@ -19,7 +19,7 @@ Knob *space_knob(Space *space, const char *scope, const char *name) {
         return &space->knobs[index];
     index_put(&space->by_name, key_of(scope, name), space->count);
     Knob *knob = APPEND(space->knobs, space->count);
-    *knob = (Knob){.scope = scope ? text_copy(scope) : NULL, .name = text_copy(name)};
+    *knob = (Knob){.scope = scope ? text_copy(scope) : NULL, .name = text_copy(name), .stake = 1};
     return knob;
 }
 

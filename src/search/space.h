@@ -13,10 +13,11 @@ typedef struct {
     Strings values;    // besides the baseline's; the likeliest first
     const char *usual; // the baseline's value, if it is known; the subject's own
     double promise;    // how often it deserves a try, relative to the others; 0 for never
-    int group;         // knobs of one group bear on each other
-    int batch;         // knobs of one batch cost no more to change together than one alone
-    int tier;          // knobs of one tier cost about the same to change
-    bool major;        // one of the few that decide most, and bear on all others
+    double stake; // the share of the cost that it can bear on; 1 unless the subject knows better
+    int group;    // knobs of one group bear on each other
+    int batch;    // knobs of one batch cost no more to change together than one alone
+    int tier;     // knobs of one tier cost about the same to change
+    bool major;   // one of the few that decide most, and bear on all others
 } Knob;
 
 // Starts as {0}.

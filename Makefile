@@ -1,6 +1,8 @@
 # A short front for CMake. `make test` and `make demo` first install what is missing.
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
+# These tests spend their time in the compilers, so sanitizers would add nothing.
+PLAIN_ONLY = /every_knob|csmith
 
 all:
 	@scripts/setup --check build
@@ -19,8 +21,8 @@ demo:
 test:
 	@scripts/setup build test
 	@$(MAKE) --no-print-directory all sanitized
-	ctest --test-dir build --output-on-failure --no-tests=error -j2
-	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j2 -E "/every_knob|csmith"
+	ctest --test-dir build --output-on-failure --no-tests=error -j2 -R "$(PLAIN_ONLY)|^(launcher|project|builds)/"
+	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j2 -E "$(PLAIN_ONLY)"
 
 lint:
 	@scripts/setup build test lint

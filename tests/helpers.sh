@@ -140,5 +140,5 @@ decide() {
 # code_of FILE SYMBOL: the instructions of a function, without addresses.
 code_of() {
     objdump -d --no-show-raw-insn --no-addresses "$1" | awk -v pattern="^<$2(\\\\.llvm\\\\.[0-9]+)?>:" \
-        '/^</ { inside = $0 ~ pattern; next } inside && !/nop|int3|^$/ { sub(/ *#.*/, ""); gsub(/-?0x[0-9a-f]+\(%rip\)/, ""); print }'
+        '/^</ { inside = $0 ~ pattern; next } inside && !/nop|int3|^$/ { sub(/ *#.*/, ""); gsub(/\.llvm\.[0-9]+/, ""); gsub(/-?0x[0-9a-f]+\(%rip\)/, ""); print }'
 }

@@ -133,7 +133,7 @@ void call_read(Strings *arguments, Call *call) {
     char *const *items = call->arguments.items;
     call->roles = memory_new((size_t)call->arguments.count + 1, sizeof(Role));
     call->roles[0] = ROLE_OPTION;
-    call->family = items && compiler_tool(items[0]) == TOOL_GCC ? FAMILY_GCC : FAMILY_CLANG;
+
     const char *language = NULL;
     int file_count = 0;
     for (int i = 1; i < call->arguments.count && items[i]; i++) {
@@ -157,6 +157,7 @@ void call_read(Strings *arguments, Call *call) {
             language = language_at(call, i);
         i += separate;
     }
+    call->family = items && compiler_tool(items[0]) == TOOL_GCC ? FAMILY_GCC : FAMILY_CLANG;
     bool odd_compile =
         !call->links && (file_count > call->source_count || (call->output && file_count > 1));
     bool to_stream = call->output && text_among(call->output, LIST("-", "/dev/*", "/proc/*"));

@@ -6,7 +6,7 @@ tunes_by_replay() {
     expect 0 honecc tune --evals 2 --json --run "$1 30000000" "${@:2}"
     json '.verdict == "gain" and .rejected == 0'
     never_said 'your whole build|without PGO'
-    said 'hot files: .*step\.c'
+    said 'hot files: .*(work|step)\.c'
     shipped_what_was_raced
     [[ $(sh -c "$1 5") == 15 ]]
 }

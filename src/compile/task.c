@@ -93,7 +93,8 @@ static void add_half(const Pass *pipeline, bool early, Strings *steps) {
 }
 
 // A pipeline's text does not hold the inliner's thresholds, so they are given as options. The
-// early inliner's must be exact, or the profile no longer fits.
+// early inliner's must be exact, or the profile no longer fits. It has none for cold calls, so
+// those are set as high as any other.
 void task_add_early(const Task *task, const Pass *pipeline, const Strings *options,
                     Strings *steps) {
     const Plan *plan = task->plan;
@@ -101,8 +102,8 @@ void task_add_early(const Task *task, const Pass *pipeline, const Strings *optio
     add_options(task->call, options, steps);
     if (plan->profile) {
         strings_adopt(steps, text_format("-pgo-test-profile-file=%s", plan->profile));
-        strings_add_each(steps, "-inline-threshold=75", "-inline-cold-callsite-threshold=75",
-                         "-inlinecold-threshold=75",
+        strings_add_each(steps, "-inline-threshold=75", "-inline-cold-callsite-threshold=325",
+                         "-inlinecold-threshold=325",
                          for_size ? "-inlinehint-threshold=75" : "-inlinehint-threshold=325", NULL);
     }
     add_half(pipeline, true, steps);

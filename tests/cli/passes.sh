@@ -110,3 +110,20 @@ test_tags_leave_the_profile_whole() {
     never_said .
     ./app
 }
+
+test_an_inline_function_at_an_unlikely_call_leaves_the_profile_whole() {
+    printf '%s\n' 'volatile int sink;' \
+        'inline void bulky(int n) { for (int i = 0; i < n; i++) { sink += i; sink ^= n; sink *= 3; sink -= i; sink |= 8; sink += n; sink ^= i; sink *= 5; } }' \
+        'int main(int n, char **) { if (__builtin_expect(n > 5, 0)) bulky(n); }' >cold.cpp
+    "$CLANGXX" -O3 -fprofile-generate cold.cpp -o counting
+    LLVM_PROFILE_FILE=raw ./counting
+    "llvm-profdata-${CLANG#clang-}" merge raw -o profile
+    blank_recipe "$CLANGXX" -O3 cold.cpp
+    use_profile profile
+    local decisions
+    for decisions in '{"pass.gvn.1": "drop 1"}' '{lto: "whole"}'; do
+        edit_recipe ".build += $decisions"
+        expect 0 honecc "$CLANGXX" -O3 cold.cpp -o app
+        never_said .
+    done
+}

@@ -197,11 +197,6 @@ bool call_is_fixed(const Call *call) {
     return has_option(call, LIST("-no-pie", "-static")) && !has_option(call, LIST("-shared"));
 }
 
-bool call_has_fast_math(const Call *call) {
-    return has_option(
-        call, LIST("-Ofast", "-ffast-math", "-funsafe-math-optimizations", "-fassociative-math"));
-}
-
 bool call_has_debug_info(const Call *call) {
     return has_option(call, LIST("-g*"));
 }

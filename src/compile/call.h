@@ -51,9 +51,6 @@ bool call_is_compile(const Call *call);
 // Whether the link makes a program for a fixed address.
 bool call_is_fixed(const Call *call);
 
-// Whether the user's flags let the compiler reorder floating-point arithmetic.
-bool call_has_fast_math(const Call *call);
-
 bool call_has_debug_info(const Call *call);
 
 // Adds QUIET_FLAG, if the call's compiler needs it.

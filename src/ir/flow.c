@@ -8,6 +8,10 @@ int flow_index(const Flow *flow, LLVMBasicBlockRef block) {
     return index_get(&flow->by_block, ir_key(block));
 }
 
+int flow_block_of(const Flow *flow, LLVMValueRef instruction) {
+    return flow_index(flow, LLVMGetInstructionParent(instruction));
+}
+
 static int successor_count(const Block *block) {
     return (int)LLVMGetNumSuccessors(block->terminator);
 }

@@ -22,6 +22,7 @@ void flow_read(LLVMValueRef function, Flow *flow);
 void flow_release(Flow *flow);
 
 int flow_index(const Flow *flow, LLVMBasicBlockRef block);
+int flow_block_of(const Flow *flow, LLVMValueRef instruction);
 
 // For each block, whether it is in the loop of this header. The caller frees it.
 bool *flow_loop(const Flow *flow, int header);

@@ -18,6 +18,10 @@ LLVMValueRef ir_next_instruction(LLVMValueRef instruction) {
     return block ? LLVMGetFirstInstruction(block) : next;
 }
 
+LLVMValueRef ir_function_of(LLVMValueRef instruction) {
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
 const char *ir_name(LLVMValueRef value) {
     size_t length;
     const char *name = LLVMGetValueName2(value, &length);

@@ -33,6 +33,7 @@ struct Module {
 LLVMValueRef ir_first_instruction(LLVMValueRef function);
 LLVMValueRef ir_next_instruction(LLVMValueRef instruction);
 
+LLVMValueRef ir_function_of(LLVMValueRef instruction);
 const char *ir_name(LLVMValueRef value);
 Hash ir_key(const void *thing); // for an Index
 bool ir_is_local(LLVMValueRef global);

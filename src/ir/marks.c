@@ -51,7 +51,7 @@ static void hint(const Mark *mark, LLVMValueRef latch, const char *name, LLVMVal
     if (ir_operand(old, ir_operand_count(old) - 1) == property)
         return;
     LLVMValueRef new = ir_loop_with(old, property, replaced ? replaced : name);
-    EACH_INSTRUCTION (other, LLVMGetBasicBlockParent(LLVMGetInstructionParent(latch)))
+    EACH_INSTRUCTION (other, ir_function_of(latch))
         if (LLVMIsABranchInst(other) && ir_attached(other, "llvm.loop") == old)
             ir_attach(other, "llvm.loop", new);
 }
@@ -115,7 +115,7 @@ static void prefetch(const Mark *mark, LLVMValueRef load) {
 static LLVMValueRef stream_of(LLVMValueRef load, const Flow *flow, const bool *inside) {
     LLVMValueRef address = LLVMGetOperand(load, 0);
     if (LLVMGetVolatile(load) || !LLVMIsAInstruction(address) ||
-        !inside[flow_index(flow, LLVMGetInstructionParent(address))])
+        !inside[flow_block_of(flow, address)])
         return NULL;
     while (LLVMIsAGetElementPtrInst(address))
         address = LLVMGetOperand(address, 0);
@@ -124,7 +124,7 @@ static LLVMValueRef stream_of(LLVMValueRef load, const Flow *flow, const bool *i
 
 // LLVM has no hint for this. It is meant for after the passes, since it would stop the vectoriser.
 static void mark_prefetch(const Mark *mark, LLVMValueRef latch) {
-    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(latch));
+    LLVMValueRef function = ir_function_of(latch);
     Flow flow;
     flow_read(function, &flow);
     Index streams = {0};
@@ -135,7 +135,7 @@ static void mark_prefetch(const Mark *mark, LLVMValueRef latch) {
         bool *inside = flow_loop(&flow, header);
         EACH_INSTRUCTION (load, function) {
             bool wanted = LLVMIsALoadInst(load) && streams.count < MOST_PREFETCHES &&
-                          inside[flow_index(&flow, LLVMGetInstructionParent(load))];
+                          inside[flow_block_of(&flow, load)];
             LLVMValueRef stream = wanted ? stream_of(load, &flow, inside) : NULL;
             if (stream && index_get(&streams, ir_key(stream)) < 0) {
                 index_put(&streams, ir_key(stream), 0);
@@ -156,7 +156,7 @@ static LLVMAttributeRef features_of(LLVMValueRef function) {
 // A forced inlining skips the inliner's checks, so what the source asks for is checked here.
 static void mark_inline(const Mark *mark, LLVMValueRef call) {
     LLVMValueRef callee = ir_callee(call);
-    LLVMValueRef caller = LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
+    LLVMValueRef caller = ir_function_of(call);
     if (!callee || callee == caller || LLVMGetLinkage(callee) == LLVMWeakAnyLinkage ||
         LLVMGetLinkage(callee) == LLVMLinkOnceAnyLinkage || has_attribute(callee, "alwaysinline") ||
         has_attribute(callee, "noinline") || features_of(callee) != features_of(caller) ||

@@ -60,15 +60,11 @@ static bool is_free_constant(LLVMValueRef value) {
            !(LLVMGetSection(value) && *LLVMGetSection(value));
 }
 
-static LLVMValueRef function_of(LLVMValueRef instruction) {
-    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
-}
-
 // Whether only the piece's own code uses a constant.
 static bool is_confined(const Selection *selection, LLVMValueRef constant, int depth) {
     EACH_USE (use, constant) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsAInstruction(user) ? fate_of(selection, function_of(user)) != FATE_OWN
+        if (LLVMIsAInstruction(user) ? fate_of(selection, ir_function_of(user)) != FATE_OWN
                                      : (LLVMIsAGlobalValue(user) && !is_free_constant(user)) ||
                                            depth > 8 || !is_confined(selection, user, depth + 1))
             return false;
@@ -92,7 +88,8 @@ static bool only_called_by_own(const Selection *selection, LLVMValueRef function
         LLVMValueRef user = LLVMGetUser(use);
         if (ir_callee(user) != function ||
             use != LLVMGetOperandUse(user, (unsigned)LLVMGetNumOperands(user) - 1) ||
-            (fate_of(selection, function_of(user)) != FATE_OWN && function_of(user) != function))
+            (fate_of(selection, ir_function_of(user)) != FATE_OWN &&
+             ir_function_of(user) != function))
             return false;
     }
     return ir_is_local(function);
@@ -115,7 +112,7 @@ static void take_callees(const Split *split, Selection *selection, LLVMValueRef 
         if (!callee || fate_of(selection, callee) != FATE_ELSEWHERE || !is_final(callee) ||
             has_labels(callee, NULL))
             continue;
-        double runs = flow.blocks[flow_index(&flow, LLVMGetInstructionParent(call))].runs;
+        double runs = flow.blocks[flow_block_of(&flow, call)].runs;
         int size = ir_size(callee);
         bool busy = runs > least_share_of_calls * *busiest;
         if (runs > 0 && !is_root(split, callee) && only_called_by_own(selection, callee)) {
@@ -254,6 +251,15 @@ static void seal_fate(void *context, LLVMValueRef global) {
         *APPEND(cut->copies, cut->copy_count) = global;
 }
 
+// Deletes the bodies that are elsewhere, makes the cut's copies copies again, and releases the cut.
+static bool drop_bodies(Module *module, Cut *cut, Error *error) {
+    bool done = module_run(module, "elim-avail-extern", error);
+    for (int i = 0; i < cut->copy_count; i++)
+        LLVMSetLinkage(cut->copies[i], LLVMAvailableExternallyLinkage);
+    free((void *)cut->copies);
+    return done && module_run(module, "globaldce", error);
+}
+
 static void note_shared(void *context, LLVMValueRef global) {
     if (LLVMIsDeclaration(global) || LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage)
         index_put(&((Split *)context)->shared, hash_text(0, ir_name(global)), 0);
@@ -282,17 +288,13 @@ static bool cut_piece(Split *split, int index, Hash checksum, const char *folder
     each_alias(piece.ir, declare_alias, &cut);
     each_global(piece.ir, seal_fate, &cut);
     keep_published(root, split->suffix);
-    bool done = module_run(&piece, "elim-avail-extern", error);
-    for (int i = 0; i < cut.copy_count; i++)
-        LLVMSetLinkage(cut.copies[i], LLVMAvailableExternallyLinkage);
-    done = done && module_run(&piece, "globaldce", error);
+    bool done = drop_bodies(&piece, &cut, error);
     each_global(piece.ir, note_shared, split);
     debug_trim(&piece, root);
     tags_list(&piece, checksum, listing);
     char *path = text_format("%s/" HASH_FORMAT ".bc", folder, checksum);
     done = done && module_write(&piece, path, error);
     free(path);
-    free((void *)cut.copies);
     LLVMDisposeModule(piece.ir);
     selection_release(&selection);
     return done;
@@ -327,11 +329,7 @@ static bool leave_rest(Split *split, Error *error) {
     }
     each_global(rest->ir, publish_if_shared, split);
     each_alias(rest->ir, publish_if_shared, split);
-    bool done = module_run(rest, "elim-avail-extern", error);
-    for (int i = 0; i < cut.copy_count; i++)
-        LLVMSetLinkage(cut.copies[i], LLVMAvailableExternallyLinkage);
-    free((void *)cut.copies);
-    return done && module_run(rest, "globaldce", error);
+    return drop_bodies(rest, &cut, error);
 }
 
 // Whether code uses a local symbol that is marked `used`: assembly may know it by its name.

@@ -61,10 +61,6 @@ static void tag_loop(const Flow *flow, const Block *header, LLVMValueRef tag) {
         ir_attach(flow->blocks[header->latches[i]].terminator, "llvm.loop", node);
 }
 
-static int block_of(const Flow *flow, LLVMValueRef instruction) {
-    return flow_index(flow, LLVMGetInstructionParent(instruction));
-}
-
 static void tag_function(LLVMContextRef context, LLVMValueRef function, const char *file) {
     Flow flow;
     flow_read(function, &flow);
@@ -83,8 +79,8 @@ static void tag_function(LLVMContextRef context, LLVMValueRef function, const ch
     EACH_INSTRUCTION (instruction, function) {
         if (ir_callee(instruction))
             ir_attach(instruction, TAG, make_tag(context, owner, "call", ++calls));
-        if (headers[block_of(&flow, instruction)] >= 0)
-            ir_attach(instruction, IN_LOOP, loop_tags[headers[block_of(&flow, instruction)]]);
+        if (headers[flow_block_of(&flow, instruction)] >= 0)
+            ir_attach(instruction, IN_LOOP, loop_tags[headers[flow_block_of(&flow, instruction)]]);
     }
     free(headers);
     free((void *)loop_tags);
@@ -110,8 +106,8 @@ static void settle_function(LLVMValueRef function) {
         if (!tag)
             continue;
         ir_attach(instruction, IN_LOOP, NULL);
-        if (headers[block_of(&flow, instruction)] >= 0)
-            tag_loop(&flow, &flow.blocks[headers[block_of(&flow, instruction)]], tag);
+        if (headers[flow_block_of(&flow, instruction)] >= 0)
+            tag_loop(&flow, &flow.blocks[headers[flow_block_of(&flow, instruction)]], tag);
     }
     free(headers);
     flow_release(&flow);
@@ -190,7 +186,7 @@ static void list_function(LLVMValueRef function, Hash piece, Buffer *listing) {
     list(function, function, whole, listing);
     EACH_INSTRUCTION (instruction, function) {
         LLVMValueRef callee = ir_callee(instruction);
-        const Block *block = &flow.blocks[block_of(&flow, instruction)];
+        const Block *block = &flow.blocks[flow_block_of(&flow, instruction)];
         if (callee)
             list(instruction, callee,
                  (Site){.piece = piece, .calls = block->runs, .size = ir_size(callee)}, listing);

@@ -23,7 +23,8 @@ static const Strategy strategies[] = {
       {propose_surrogate, .share = 6},
       {propose_harvest, .share = 1},
       {propose_sweep, .share = 3},
-      {propose_neighbour, .share = 1}}},
+      {propose_neighbour, .share = 1},
+      {propose_parts, .share = 12}}},
     {"local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}},
     {"random", false, {{propose_random, 1}}},
 };

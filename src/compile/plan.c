@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Without this GCC knows a function by its file's path, and finds no profile in another tree.
-#define PLAIN_IDS "--param=profile-func-internal-id=1"
-
 // Whose decisions count: a function's own go before its file's, and those before the build's.
 typedef struct {
     const Recipe *recipe;

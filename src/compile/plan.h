@@ -10,6 +10,9 @@
 // Without this a static function loses its profile when its file's path is spelt another way.
 #define PLAIN_NAMES "-static-func-full-module-prefix=false"
 
+// Without this GCC knows a function by its file's path, and finds no profile in another tree.
+#define PLAIN_IDS "--param=profile-func-internal-id=1"
+
 typedef struct {
     Edit *items;
     int count;

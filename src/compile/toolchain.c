@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "compile/plan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -70,8 +71,8 @@ static bool probe_gcc(const char *command, char *source, const char *scratch, To
     bool probed =
         list_names(ARGUMENTS("-Q", "--help=optimizers", "--help=params"), &toolchain->hidden,
                    error) &&
-        succeeds(ARGUMENTS("-fprofile-generate", "--param=profile-func-internal-id=1", source),
-                 scratch, &toolchain->profiles, error) &&
+        succeeds(ARGUMENTS("-fprofile-generate", PLAIN_IDS, source), scratch, &toolchain->profiles,
+                 error) &&
         succeeds(ARGUMENTS("-flto", "-ffat-lto-objects", source), scratch, &toolchain->lto, error);
     for (const char *const *cpu = knob_in(&gcc_knobs, "mtune")->values; probed && *cpu; cpu++) {
         char *option = text_format("-mtune=%s", *cpu);

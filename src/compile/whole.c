@@ -97,27 +97,30 @@ static bool link_pieces(const Task *task, const Staged *joined, const Strings *o
     return task_run(task, &arguments, NULL, error) && ran;
 }
 
+static void add_for_make(Buffer *text, const char *path) {
+    for (const char *at = path; *at; at++)
+        buffer_format(text, "%s%c", *at == '$' ? "$" : strchr(" #", *at) ? "\\" : "", *at);
+}
+
+static void list_objects(const Task *task, Buffer *text) {
+    for (int i = 1; i < task->call->arguments.count; i++) {
+        if (!went_into_pieces(task, i))
+            continue;
+        buffer_add(text, " ");
+        add_for_make(text, task->call->arguments.items[i]);
+        buffer_add(text, " \\\n");
+    }
+}
+
 // The second link has listed the pieces, which will soon be gone, in place of the objects.
 static bool mend_dependencies(const Task *task, const char *path, const char *shelf, Error *error) {
     Buffer listed = {0}, mended = {0};
     bool done = file_read(path, LIST_LIMIT, &listed, error);
-    bool replaced = false;
     for (char *line, *rest = listed.data; (line = strsep(&rest, "\n"));) {
         if (!strstr(line, path_base(shelf)))
             buffer_format(&mended, "%s%s", line, rest ? "\n" : "");
-        for (int i = 1; !replaced && i < task->call->arguments.count; i++) {
-            if (!went_into_pieces(task, i))
-                continue;
-            buffer_add(&mended, " ");
-            for (const char *at = task->call->arguments.items[i]; *at; at++)
-                buffer_format(&mended, "%s%c",
-                              *at == '$'          ? "$"
-                              : strchr(" #", *at) ? "\\"
-                                                  : "",
-                              *at);
-            buffer_add(&mended, " \\\n");
-        }
-        replaced = true;
+        if (line == listed.data)
+            list_objects(task, &mended);
     }
     done = done && file_write(path, buffer_text(&mended), mended.size, error);
     buffer_release(&mended);

@@ -262,6 +262,7 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
         if (!paired && !run_whole(&runs[i], error))
             return false;
         judge_side(bout, &runs[i], order[i], pair);
+        bout->keepers[order[i]] = runs[i].process.keeper;
     }
     pair->seconds = clock_now() - started;
     return true;

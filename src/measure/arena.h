@@ -49,6 +49,7 @@ typedef struct {
     Method method;
     int worker;
     Random random;
+    pid_t keepers[2]; // of each side's latest run
 } Bout;
 
 Match bout_match(Bout *bout);

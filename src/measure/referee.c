@@ -53,6 +53,9 @@ static bool play_round(const Match *match, Verdict *verdict, Error *error) {
                 (Timing){workload, {pair.costs[SIDE_A], pair.costs[SIDE_B]}};
         double log_gain = log(fmax(pair.costs[SIDE_A], 1e-6) / fmax(pair.costs[SIDE_B], 1e-6));
         sample_add(&verdict->workloads[workload], log_gain);
+        for (int part = 0; part < MOST_PARTS; part++)
+            sample_add(&verdict->savings[part],
+                       pair.shares[SIDE_A][part] - pair.shares[SIDE_B][part] * exp(-log_gain));
         sum += log_gain;
         costs[SIDE_A] += pair.costs[SIDE_A];
         costs[SIDE_B] += pair.costs[SIDE_B];

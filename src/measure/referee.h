@@ -9,7 +9,7 @@
 #include "base/timings.h"
 #include "measure/statistics.h"
 
-enum { MOST_WORKLOADS = 16, MOST_RACE_ROUNDS = 8, LEAST_CLAIM_ROUNDS = 6 };
+enum { MOST_WORKLOADS = 16, MOST_PARTS = 8, MOST_RACE_ROUNDS = 8, LEAST_CLAIM_ROUNDS = 6 };
 
 // The numbers stand in users' stores: add to the end.
 typedef enum {
@@ -39,7 +39,8 @@ typedef enum { SIDE_A, SIDE_B } Side;
 
 typedef struct {
     double costs[2];
-    double seconds; // that the pair took
+    double shares[2][MOST_PARTS]; // of each side's cost, where its parts were told apart
+    double seconds;               // that the pair took
     Fault fault;
     Side faulty;
 } Pair;
@@ -56,7 +57,8 @@ typedef struct {
     double low, high; // its 95% interval
     Sample rounds;    // log gains
     Sample workloads[MOST_WORKLOADS];
-    double costs[2]; // of a round, on average
+    Sample savings[MOST_PARTS]; // what B saves in each part, as a share of all of A's cost
+    double costs[2];            // of a round, on average
     double seconds;
     Fault fault;
     Side faulty;

@@ -6,6 +6,7 @@
 
 #include <linux/perf_event.h>
 #include <math.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,9 +14,9 @@
 #include <unistd.h>
 
 // Any user may lock this much for each CPU. The samples of a whole run fit, so none is read early.
-enum { RING_BYTES = 256 << 10, LEAST_SAMPLES = 30 };
+enum { RING_BYTES = 512 << 10, LEAST_SAMPLES = 30 };
 
-static const double wanted_samples = 4000, shortest_period = 1e-4;
+static const double wanted_samples = 6000, shortest_period = 7e-5;
 
 typedef struct {
     int event;
@@ -36,6 +37,15 @@ typedef struct {
 } MapRecord;
 
 typedef struct {
+    struct perf_event_header header;
+    uint32_t process, parent;
+} ForkRecord;
+
+typedef struct {
+    Ring *rings;
+    int ring_count;
+    const ForkRecord **forks;
+    int fork_count;
     const SampleRecord **samples;
     const MapRecord **maps;
     int sample_count, map_count;
@@ -52,7 +62,8 @@ static int open_event(int cpu, double period) {
                                      .inherit = 1,
                                      .exclude_kernel = 1,
                                      .exclude_hv = 1,
-                                     .mmap = 1};
+                                     .mmap = 1,
+                                     .task = 1};
     if (text_equal(getenv(SAMPLING_VARIABLE), "off"))
         return -1;
     return (int)syscall(SYS_perf_event_open, &wanted, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -67,19 +78,32 @@ static size_t ring_size(void) {
     return (size_t)getpagesize() + RING_BYTES;
 }
 
-static int open_rings(double period, Ring **rings) {
-    int count = 0;
+// Listens on the CPUs that the runs may use: the calling thread's if they are `pinned`.
+static void records_open(Records *records, double seconds, bool pinned) {
+    *records = (Records){0};
     for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
-        int event = open_event(cpu, period);
+        if (pinned && cpu != sched_getcpu())
+            continue;
+        int event = open_event(cpu, fmax(shortest_period, seconds / wanted_samples));
         void *page = event < 0
                          ? MAP_FAILED
                          : mmap(NULL, ring_size(), PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
         if (page != MAP_FAILED)
-            *APPEND(*rings, count) = (Ring){event, page};
+            *APPEND(records->rings, records->ring_count) = (Ring){event, page};
         else if (event >= 0)
             close(event);
     }
-    return count;
+}
+
+static void records_close(Records *records) {
+    for (int i = 0; i < records->ring_count; i++) {
+        munmap(records->rings[i].page, ring_size());
+        close(records->rings[i].event);
+    }
+    free((void *)records->forks);
+    free((void *)records->samples);
+    free((void *)records->maps);
+    free(records->rings);
 }
 
 static void read_ring(const Ring *ring, Records *records) {
@@ -91,8 +115,28 @@ static void read_ring(const Ring *ring, Records *records) {
             *APPEND(records->samples, records->sample_count) = (const void *)header;
         if (header->type == PERF_RECORD_MMAP)
             *APPEND(records->maps, records->map_count) = (const void *)header;
+        if (header->type == PERF_RECORD_FORK)
+            *APPEND(records->forks, records->fork_count) = (const void *)header;
         at += header->size ? header->size : end;
     }
+}
+
+// The records of one process and its descendants, which point into `all`.
+static Records descendants(const Records *all, pid_t ancestor) {
+    Index family = {0};
+    index_put(&family, hash_number(0, (uint64_t)ancestor), 0);
+    for (int i = 0; i < all->fork_count; i++)
+        if (index_get(&family, hash_number(0, all->forks[i]->parent)) >= 0)
+            index_put(&family, hash_number(0, all->forks[i]->process), 0);
+    Records own = {0};
+    for (int i = 0; i < all->sample_count; i++)
+        if (index_get(&family, hash_number(0, all->samples[i]->process)) >= 0)
+            *APPEND(own.samples, own.sample_count) = all->samples[i];
+    for (int i = 0; i < all->map_count; i++)
+        if (index_get(&family, hash_number(0, all->maps[i]->process)) >= 0)
+            *APPEND(own.maps, own.map_count) = all->maps[i];
+    index_release(&family);
+    return own;
 }
 
 // A forked process has no records of its own for what it has inherited, so any process's will do.
@@ -122,24 +166,44 @@ static void count_in(const Records *records, const Swap *swap, Spots *spots) {
     symbols_release(&symbols);
 }
 
-bool sampler_run(const Arena *arena, const Contender *contender, Spots *spots, Error *error) {
-    Ring *rings = NULL;
-    int count = open_rings(fmax(shortest_period, arena_seconds(arena) / wanted_samples), &rings);
-    Fault fault = {0};
-    bool ran = !count || arena_try(arena, contender, 2, &fault, error);
-    Records records = {0};
-    for (int i = 0; ran && !fault.rejection && i < count; i++)
-        read_ring(&rings[i], &records);
-    for (int i = 0; records.sample_count >= LEAST_SAMPLES && i < contender->swap_count; i++)
-        count_in(&records, &contender->swaps[i], spots);
+static void find_spots(const Records *records, const Contender *contender, Spots *spots) {
+    for (int i = 0; records->sample_count >= LEAST_SAMPLES && i < contender->swap_count; i++)
+        count_in(records, &contender->swaps[i], spots);
     spots_sort(spots);
-    for (int i = 0; i < count; i++) {
-        munmap(rings[i].page, ring_size());
-        close(rings[i].event);
+}
+
+bool sampler_run(const Arena *arena, const Contender *contender, Spots *spots, Error *error) {
+    Records records;
+    records_open(&records, arena_seconds(arena), false);
+    Fault fault = {0};
+    bool ran = !records.ring_count || arena_try(arena, contender, 2, &fault, error);
+    for (int i = 0; ran && !fault.rejection && i < records.ring_count; i++)
+        read_ring(&records.rings[i], &records);
+    find_spots(&records, contender, spots);
+    records_close(&records);
+    return ran;
+}
+
+bool sampler_pair(Bout *bout, int workload, const Strings *parts, Pair *pair, Error *error) {
+    Records records;
+    records_open(&records, bout->arena->references[workload].seconds, true);
+    Match match = bout_match(bout);
+    bool ran = match.run(match.context, workload, pair, error);
+    for (int i = 0; ran && i < records.ring_count; i++)
+        read_ring(&records.rings[i], &records);
+    for (int side = SIDE_A; side <= SIDE_B; side++) {
+        Records own = descendants(&records, bout->keepers[side]);
+        Spots spots = {0};
+        find_spots(&own, bout->sides[side], &spots);
+        for (int i = 0; i < spots.count; i++) {
+            int part = strings_find(parts, spots.items[i].symbol);
+            if (part >= 0)
+                pair->shares[side][part] += spots.items[i].share;
+        }
+        spots_release(&spots);
+        records_close(&own);
     }
-    free((void *)records.samples);
-    free((void *)records.maps);
-    free(rings);
+    records_close(&records);
     return ran;
 }
 

@@ -26,6 +26,10 @@ bool sampler_works(void);
 // There are none if sampling does not work, or if the contender misbehaves.
 bool sampler_run(const Arena *arena, const Contender *contender, Spots *spots, Error *error);
 
+// Plays one pair of a paired bout, and gives it each side's share of samples in each of the
+// `parts`, which are functions. The shares stay 0 if sampling does not work.
+bool sampler_pair(Bout *bout, int workload, const Strings *parts, Pair *pair, Error *error);
+
 void spots_add(Spots *spots, const char *symbol, double share);
 void spots_sort(Spots *spots);
 void spots_release(Spots *spots);

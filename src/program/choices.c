@@ -107,6 +107,12 @@ static bool is_possible(const Choices *choices, const KnobTable *table, const Kn
             family_has(choices, FAMILY_GCC, spec, value));
 }
 
+// Inlining moves work from one function into another.
+static int part_of(Scope scope, Group group) {
+    return scope.meaning.function.symbol && group != GROUP_INLINING ? scope.number - MOST_HOT_FILES
+                                                                    : 0;
+}
+
 static void add_table(Choices *choices, Scope scope, const KnobTable *table) {
     Reach reach = scope.meaning.function.symbol ? REACH_FUNCTION
                   : scope.meaning.file          ? REACH_FILE
@@ -123,6 +129,7 @@ static void add_table(Choices *choices, Scope scope, const KnobTable *table) {
             knob->promise = spec->promise * spec->promise * scope.promise;
             knob->stake = scope.stake;
             knob->group = (int)spec->group;
+            knob->part = part_of(scope, spec->group);
             // Under LTO, the code generator's knobs cost only a link.
             knob->batch =
                 2 * scope.number + (spec->stage == STAGE_MACHINE && reach != REACH_FUNCTION);
@@ -142,6 +149,7 @@ static void add_places(Choices *choices, Scope scope, const Strings *places, boo
         knob->promise = place_promise * scope.promise;
         knob->stake = scope.stake;
         knob->group = GROUP_PIPELINE;
+        knob->part = part_of(scope, GROUP_PIPELINE);
         knob->batch = -1 - scope.number;
     }
 }

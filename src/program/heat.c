@@ -91,13 +91,13 @@ static void choose_hot(const Recording *recording, double *weights, Heat *heat) 
     }
 }
 
-static void announce(const Heat *heat, bool sampled) {
+static void announce(const Heat *heat) {
     Buffer text = {0};
     for (int i = 0; i < heat->count; i++)
         buffer_format(&text, "%s%s %.0f%%", i ? ", " : "", heat->files[i].name,
                       100 * heat->files[i].share);
     if (text.size)
-        progress_note("hot files: %s (%s)", text.data, sampled ? "sampled" : "counted");
+        progress_note("hot files: %s (%s)", text.data, heat->sampled ? "sampled" : "counted");
     buffer_release(&text);
 }
 
@@ -109,16 +109,16 @@ bool heat_find(Factory *factory, const Profile profiles[FAMILY_COUNT], Heat *hea
     double *weights = memory_new((size_t)baseline->recording.count, sizeof *weights);
     index_owners(factory, &owners);
     bool found = sampler_run(&baseline->arena, &baseline->contender, &spots, error);
-    bool sampled = share_out(&spots, &owners, weights) > 0;
+    heat->sampled = share_out(&spots, &owners, weights) > 0;
     spots_release(&spots);
-    if (found && !sampled && profiles[FAMILY_CLANG].path) {
+    if (found && !heat->sampled && profiles[FAMILY_CLANG].path) {
         found = count_by_clang(factory, &profiles[FAMILY_CLANG], &spots, error);
         share_out(&spots, &owners, weights);
-    } else if (!sampled && profiles[FAMILY_GCC].path) {
+    } else if (!heat->sampled && profiles[FAMILY_GCC].path) {
         count_by_gcc(&baseline->recording, &profiles[FAMILY_GCC], weights);
     }
     choose_hot(&baseline->recording, weights, heat);
-    announce(heat, sampled);
+    announce(heat);
     free(weights);
     spots_release(&spots);
     index_release(&owners);

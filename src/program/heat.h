@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     HotFile files[MOST_HOT_FILES]; // the hottest first
     int count;
+    bool sampled; // and not counted
 } Heat;
 
 bool heat_find(Factory *factory, const Profile profiles[FAMILY_COUNT], Heat *heat, Error *error);

@@ -94,22 +94,28 @@ static bool sample_hot(const Surveyor *surveyor, const Built *built, Strings *ho
 // Keeps those of the `hot` functions that the listing has: with `apart`, in a piece of their own.
 static void take_hot(Survey *survey, const Strings *hot, const Sites *sites, bool apart) {
     survey->count = 0;
+    strings_release(&survey->symbols);
     for (int i = 0; i < hot->count && survey->count < MOST_HOT_FUNCTIONS; i++) {
         char *rest;
         Hash checksum = strtoull(hot->items[i], &rest, 16);
         HotFunction found = {.share = strtod(rest, NULL)};
+        const char *symbol = NULL;
         double all = 1;
         for (const Site *site = sites->items; site < sites->items + sites->count; site++) {
             if (!is_function(site))
                 continue;
             all += site->size;
             found.bulk += site->piece == checksum ? site->size : 0;
-            if (site->checksum == checksum && (!apart || site->piece == checksum))
+            if (site->checksum == checksum && (!apart || site->piece == checksum)) {
                 found.function = (Function){site->file, site->symbol, checksum, true};
+                symbol = site->target;
+            }
         }
         found.bulk /= all;
-        if (found.function.apart)
+        if (symbol) {
             survey->hot[survey->count++] = found;
+            strings_add(&survey->symbols, symbol);
+        }
     }
 }
 
@@ -160,7 +166,8 @@ static bool explore(const Surveyor *surveyor, Error *error) {
     return done;
 }
 
-// The link is one job, so a second worker meanwhile makes the other build that is sure to be tried.
+// The link is one job, so a second worker meanwhile makes a stock build that shares no step with
+// it.
 static bool work(void *context, int worker, Error *error) {
     const Surveyor *surveyor = context;
     if (worker == 0)
@@ -170,7 +177,8 @@ static bool work(void *context, int worker, Error *error) {
     Built ignored;
     factory_blank_recipe(surveyor->factory, family, &recipe);
     profile_use(&surveyor->profiles[family], &recipe);
-    recipe_decide(&recipe, NULL, "lto", "full");
+    if (family == FAMILY_GCC)
+        recipe_decide(&recipe, NULL, "lto", "full");
     bool done = factory_build(surveyor->factory, &recipe, &ignored, NULL, error);
     recipe_release(&recipe);
     return done;
@@ -205,5 +213,6 @@ bool survey_take(Factory *factory, const Profile profiles[FAMILY_COUNT], const H
 
 void survey_release(Survey *survey) {
     sites_release(&survey->sites);
+    strings_release(&survey->symbols);
     *survey = (Survey){0};
 }

@@ -7,7 +7,7 @@
 
 #include "program/heat.h"
 
-enum { MOST_HOT_FUNCTIONS = 8 };
+enum { MOST_HOT_FUNCTIONS = MOST_PARTS };
 
 typedef struct {
     Function function; // its names are the listing's
@@ -17,11 +17,12 @@ typedef struct {
 
 // Starts as {0}, which offers no decisions below the file.
 typedef struct {
-    bool whole; // the program builds with lto=whole
+    bool whole; // the program's modules can be joined, for lto=whole
     HotFunction hot[MOST_HOT_FUNCTIONS];
     int count;
-    Sites sites; // once the hot functions are apart
-    double work; // of the whole program, by the profile
+    Strings symbols; // of the hot functions, in the built program
+    Sites sites;     // once the hot functions are apart
+    double work;     // of the whole program, by the profile
 } Survey;
 
 // A resumed `tuning` gets the same hot functions as before.

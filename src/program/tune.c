@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/stop.h"
+#include "measure/sampler.h"
 #include "program/claim.h"
 #include "program/conditions.h"
 #include "program/tuning.h"
@@ -111,17 +112,30 @@ static bool build(void *self, const Point *point, Built *built, Error *error) {
     return done;
 }
 
+static Bout bout_of(Tuning *tuning, int worker, void *const runnables[2]) {
+    const Arena *arena = &tuning->baseline.arena;
+    return (Bout){arena,
+                  {runnables[SIDE_A], runnables[SIDE_B]},
+                  arena->method,
+                  worker,
+                  {random_bits(&tuning->orders[worker])}};
+}
+
 static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
                      Error *error) {
-    Tuning *tuning = self;
-    const Arena *arena = &tuning->baseline.arena;
-    Bout bout = {arena,
-                 {runnables[SIDE_A], runnables[SIDE_B]},
-                 arena->method,
-                 worker,
-                 {random_bits(&tuning->orders[worker])}};
+    Bout bout = bout_of(self, worker, runnables);
     Match match = bout_match(&bout);
     return match.run(match.context, workload, pair, error);
+}
+
+static bool run_parted_pair(void *self, int worker, void *const runnables[2], int workload,
+                            Pair *pair, Error *error) {
+    Bout bout = bout_of(self, worker, runnables);
+    return sampler_pair(&bout, workload, &((Tuning *)self)->survey.symbols, pair, error);
+}
+
+static bool is_parted(void *self, const Point *point) {
+    return choices_value(&((Tuning *)self)->choices, point, NULL, "split") != NULL;
 }
 
 static double closing(void *self, const Built *winner) {
@@ -148,8 +162,15 @@ static void describe_subject(Tuning *tuning) {
         .settle = settle,
         .build = build,
         .run_pair = run_pair,
+        .run_parted_pair = tuning->heat.sampled && baseline->arena.method == METHOD_PAIRED
+                               ? run_parted_pair
+                               : NULL,
+        .is_parted = is_parted,
+        .part_count = tuning->survey.count,
         .closing_seconds = closing,
     };
+    for (int i = 0; i < tuning->survey.count; i++)
+        tuning->subject.part_shares[i] = tuning->survey.hot[i].share;
 }
 
 // What the earlier recipe does that this tuning may not, or NULL.

@@ -9,7 +9,7 @@ static const char *const state_names[] = {"pending", "measured", "duplicate", "r
 
 void history_init(History *history, const Space *space, const Built *baseline) {
     *history = (History){.space = space};
-    history_add(history, &(Point){0});
+    history_add(history, &(Point){0}, BASELINE);
     history->trials[BASELINE].built = *baseline;
     history->trials[BASELINE].state = TRIAL_MEASURED;
     history_claim_binary(history, BASELINE);
@@ -26,13 +26,30 @@ int history_find(const History *history, const Point *point) {
     return index_get(&history->by_point, point_hash(point));
 }
 
-int history_add(History *history, const Point *point) {
-    Trial trial = {.point = *point};
+int history_add(History *history, const Point *point, int opponent) {
+    Trial trial = {.point = *point, .opponent = opponent};
     if (history->count)
-        trial.change = point_change(&history->trials[history->leader].point, point);
+        trial.change = point_change(&history->trials[opponent].point, point);
     index_put(&history->by_point, point_hash(point), history->count);
     *APPEND(history->trials, history->count) = trial;
     return history->count - 1;
+}
+
+int history_champion(const History *history, const Point *point) {
+    const Trial *trials = history->trials;
+    if (point_is_kin(history->space, &trials[history->leader].point, point))
+        return history->leader;
+    int best = -1;
+    for (int i = history->count - 1; i >= 0; i--) {
+        if (trials[i].state != TRIAL_MEASURED ||
+            !point_is_kin(history->space, &trials[i].point, point))
+            continue;
+        if (trials[i].won && point_is_kin(history->space, &trials[trials[i].opponent].point, point))
+            return i;
+        if (best < 0 || trials[i].gain > trials[best].gain)
+            best = i;
+    }
+    return best < 0 ? history->leader : best;
 }
 
 int history_claim_binary(History *history, int trial) {
@@ -145,7 +162,7 @@ static void take_row(void *context, const TrialRow *row) {
     char *at = (char *)row->workload_gains;
     for (int i = 0; i < MOST_WORKLOADS; i++)
         trial.workloads[i] = strtod(at, &at);
-    int index = history_add(history, &trial.point);
+    int index = history_add(history, &trial.point, BASELINE);
     history->trials[index] = trial;
     if (trial.state != TRIAL_DUPLICATE && trial.rejection != REJECTED_BUILD)
         history_claim_binary(history, index);

@@ -11,14 +11,17 @@ typedef enum { TRIAL_PENDING, TRIAL_MEASURED, TRIAL_DUPLICATE, TRIAL_REJECTED } 
 
 typedef struct {
     Point point;
-    Point change; // from the leader at the time that it was proposed
+    Point change; // from its opponent
+    int opponent; // the trial that it first races; the baseline after a resume
     Built built;  // after a resume, `runnable` is NULL until it is needed
     TrialState state;
     Rejection rejection;
     double gain;                      // log gain over the baseline
     double workloads[MOST_WORKLOADS]; // the same for each workload
-    double edge;                      // log gain over the leader that it first raced
+    double edge;                      // log gain over its opponent
     bool won;                         // that race
+    double savings[MOST_PARTS];       // in that race, for each part; see Verdict
+    int savings_rounds;               // 0 if they are not known
     bool slows;                       // one of several workloads
     int reign;                        // its number among the leaders; 0 if it never led
     bool aside;                       // made by stripping, and no candidate of the search
@@ -43,7 +46,11 @@ void history_release(History *history);
 
 // The trial of this point, or -1.
 int history_find(const History *history, const Point *point);
-int history_add(History *history, const Point *point);
+int history_add(History *history, const Point *point, int opponent);
+
+// Among the point's kin, the trial to beat: the leader, else the latest to have beaten one of
+// them, else the best. If none has been measured, the leader.
+int history_champion(const History *history, const Point *point);
 
 // Notes the trial's binary. Gives the first trial that had it, which may be this one.
 int history_claim_binary(History *history, int trial);

@@ -90,6 +90,16 @@ Point moves_near(const Moves *moves) {
     return step(moves, 1 + random_below(moves->outlook->random, MOST_NEAR), as_companion, true);
 }
 
+Point moves_within(const Moves *moves, int part) {
+    const Space *space = moves->outlook->history->space;
+    Moves own = {moves->outlook, moves->from, memory_new((size_t)space->count, sizeof(double))};
+    for (int i = 0; i < space->count; i++)
+        own.weights[i] = space->knobs[i].part == part ? moves->weights[i] : 0;
+    Point point = moves_near(&own);
+    moves_release(&own);
+    return point;
+}
+
 Point moves_wide(const Moves *moves) {
     return step(moves,
                 LEAST_WIDE + random_below(moves->outlook->random, MOST_WIDE - LEAST_WIDE + 1),

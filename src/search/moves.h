@@ -18,5 +18,8 @@ void moves_release(Moves *moves);
 // Changes up to three knobs, which are likely to bear on each other.
 Point moves_near(const Moves *moves);
 
+// The same, among the knobs of one part.
+Point moves_within(const Moves *moves, int part);
+
 // Changes up to eight minor knobs, no two of the same group in the same scope.
 Point moves_wide(const Moves *moves);

@@ -35,6 +35,10 @@ Propose propose_surrogate;
 // The leader, with all that the model credits and without all that it blames.
 Propose propose_harvest;
 
+// The best point whose parts are apart, with a change in each part: new ones to be scored, or all
+// that have scored well.
+Propose propose_parts;
+
 // Anything, whatever has been measured: the control for all other proposers.
 Propose propose_random;
 

@@ -5,6 +5,7 @@
 #include "base/stop.h"
 #include "base/workers.h"
 #include "search/bandit.h"
+#include "search/parts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 enum { MOST_ATTEMPTS = 500, SURE_STOCK = 8 };
 
 static const double most_stock_share = 0.06, most_stripping_share = 0.15;
+static const double doubted_errors = 2;
 
 void search_init(Search *search, const Subject *subject, const SearchOptions *options) {
     *search = (Search){
@@ -79,12 +81,14 @@ typedef struct {
     const Subject *subject;
     int worker;
     void *runnables[2];
+    bool parted;
 } Race;
 
 static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
     const Race *race = context;
-    return race->subject->run_pair(race->subject->self, race->worker, race->runnables, workload,
-                                   pair, error);
+    const Subject *subject = race->subject;
+    return (race->parted ? subject->run_parted_pair : subject->run_pair)(
+        subject->self, race->worker, race->runnables, workload, pair, error);
 }
 
 bool search_race(Search *search, int worker, const int trials[2], Verdict *verdict, bool *won,
@@ -99,6 +103,8 @@ bool search_race(Search *search, int worker, const int trials[2], Verdict *verdi
         binaries[side] = search->history.trials[trials[side]].built.binary;
     }
     Noise noise = search->noise;
+    race.parted = search->subject->run_parted_pair &&
+                  parts_changed(search->subject, &search->history, trials) > 1;
     pthread_mutex_unlock(&search->lock);
 
     if (search->subject->exclusive)
@@ -191,10 +197,11 @@ static int gamble(Search *search) {
         Point point;
         if (!ask(search, &strategy->proposers[chosen], &point))
             continue;
-        int trial = history_add(history, &point);
+        int opponent = history_champion(history, &point);
+        int trial = history_add(history, &point, opponent);
         history->trials[trial].proposer = chosen;
         history->trials[trial].price =
-            subject_price(search->subject, &history->trials[history->leader].point, &point);
+            subject_price(search->subject, &history->trials[opponent].point, &point);
         return trial;
     }
     return -1;
@@ -208,7 +215,9 @@ static int next_trial(Search *search) {
         !search->over && (!search->options.evals || search->proposed < search->options.evals);
     for (int attempt = 0; wanted && trial < 0 && attempt < MOST_ATTEMPTS; attempt++) {
         Point point;
-        trial = offer(search, &point) ? history_add(&search->history, &point) : gamble(search);
+        trial = offer(search, &point)
+                    ? history_add(&search->history, &point, search->history.leader)
+                    : gamble(search);
     }
     search->proposed += trial >= 0;
     pthread_mutex_unlock(&search->lock);
@@ -237,34 +246,62 @@ static void announce(Search *search, const Trial *former) {
     free(text);
 }
 
-// Takes in a race. Gives true if the trial has yet to race a leader that came in the meantime.
+// Of many close calls it is the lucky that seem to gain, and each new leader hands its luck down
+// to all that race it. So a gain counts in full only when it is far beyond its error.
+static double discount(const Search *search, const Sample *rounds) {
+    double doubt = doubted_errors * noise_deviation(search->noise) / sqrt(rounds->count);
+    double mean = rounds->mean;
+    return mean <= 0 ? mean : mean * mean * mean / (mean * mean + doubt * doubt);
+}
+
+// Takes in a race. Gives true if the trial has won, but has yet to race the leader.
 static bool score(Search *search, const int trials[2], const Verdict *verdict, bool won) {
     History *history = &search->history;
     const Trial *opponent = &history->trials[trials[SIDE_A]];
+    const Trial *leader = &history->trials[history->leader];
     Trial *trial = &history->trials[trials[SIDE_B]];
     if (trial->state == TRIAL_PENDING) {
         trial->edge = verdict->rounds.mean;
         trial->won = won;
+        parts_credit(search->subject, history, trials, verdict, noise_deviation(search->noise));
     }
     trial->state = TRIAL_MEASURED;
     trial->rounds = verdict->rounds.count;
-    trial->gain = opponent->gain + verdict->rounds.mean;
+    trial->gain = opponent->gain + discount(search, &verdict->rounds);
     for (int i = 0; i < search->subject->workload_count; i++)
         trial->workloads[i] = opponent->workloads[i] + verdict->workloads[i].mean;
     trial->slows = slows_a_workload(search, trial, verdict->rounds.count);
     if (!won || trial->slows)
         return false;
-    if (history->leader != trials[SIDE_A])
-        return trial->gain > history->trials[history->leader].gain;
+    // The gap to a leader of other kin may rest on one old race, so it is measured anew.
+    if (leader != opponent)
+        return trial->gain > leader->gain ||
+               !point_is_kin(history->space, &leader->point, &trial->point);
     history_promote(history, trials[SIDE_B]);
     announce(search, opponent);
     return false;
 }
 
+// A leader that has fallen while the trial was being built is not worth a race, unless the trial
+// is to learn something of its parts.
+static int first_opponent(const Search *search, int trial) {
+    const History *history = &search->history;
+    const int pair[2] = {history->trials[trial].opponent, trial};
+    const Trial *opponent = &history->trials[pair[SIDE_A]];
+    if (opponent->state == TRIAL_REJECTED)
+        return history->leader;
+    if (parts_changed(search->subject, history, pair))
+        return pair[SIDE_A];
+    return history->trials[trial].price > 0
+               ? history_champion(history, &history->trials[trial].point)
+               : history->leader;
+}
+
 static bool challenge(Search *search, int worker, int trial, Error *error) {
-    for (bool again = true; again;) {
+    for (bool again = true, first = true; again; first = false) {
         pthread_mutex_lock(&search->lock);
-        const int trials[2] = {search->history.leader, trial};
+        const int trials[2] = {first ? first_opponent(search, trial) : search->history.leader,
+                               trial};
         pthread_mutex_unlock(&search->lock);
         Verdict verdict;
         bool won;

@@ -141,3 +141,19 @@ char *point_describe(const Space *space, const Point *point) {
     }
     return buffer_take(&text);
 }
+
+Point point_part(const Space *space, const Point *point, int part) {
+    Point own = {0};
+    for (int i = 0; i < point->count; i++)
+        if (space->knobs[point->choices[i].knob].part == part)
+            own.choices[own.count++] = point->choices[i];
+    return own;
+}
+
+bool point_is_kin(const Space *space, const Point *a, const Point *b) {
+    Point change = point_change(a, b);
+    for (int i = 0; i < change.count; i++)
+        if (space->knobs[change.choices[i].knob].major)
+            return false;
+    return true;
+}

@@ -17,6 +17,7 @@ typedef struct {
     int group;    // knobs of one group bear on each other
     int batch;    // knobs of one batch cost no more to change together than one alone
     int tier;     // knobs of one tier cost about the same to change
+    int part;     // from 1: the part of the subject whose cost alone it changes; else 0
     bool major;   // one of the few that decide most, and bear on all others
 } Knob;
 
@@ -54,6 +55,12 @@ Hash point_hash(const Point *point);
 
 // Whether `point` has every choice of `part`.
 bool point_includes(const Point *point, const Point *part);
+
+// The choices of one part's knobs.
+Point point_part(const Space *space, const Point *point, int part);
+
+// Whether two points agree on every major knob.
+bool point_is_kin(const Space *space, const Point *a, const Point *b);
 
 // The choices that turn `from` into `to`, and making them.
 Point point_change(const Point *from, const Point *to);

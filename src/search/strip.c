@@ -31,7 +31,7 @@ static int trial_of(Search *search, Point point) {
     pthread_mutex_lock(&search->lock);
     int trial = history_find(&search->history, &point);
     if (trial < 0) {
-        trial = history_add(&search->history, &point);
+        trial = history_add(&search->history, &point, search->history.leader);
         search->history.trials[trial].aside = true;
     }
     pthread_mutex_unlock(&search->lock);

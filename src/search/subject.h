@@ -25,6 +25,9 @@ typedef struct {
     const Point *stock;   // what an expert would try, the likeliest first
     int stock_count;
 
+    int part_count;
+    double part_shares[MOST_PARTS]; // of the cost, the first part's first
+
     // A point that does not build is no error, but `failed`.
     bool (*build)(void *self, const Point *point, Built *built, Error *error);
 
@@ -32,6 +35,13 @@ typedef struct {
                      Error *error);
 
     // Those that follow may be NULL.
+
+    // As `run_pair`, with the pair's `shares`. It costs a little more.
+    bool (*run_parted_pair)(void *self, int worker, void *const runnables[2], int workload,
+                            Pair *pair, Error *error);
+
+    // Whether the parts are apart at this point, so that a change to one leaves the others alone.
+    bool (*is_parted)(void *self, const Point *point);
 
     // Takes out the choices that cannot go with the others, or would change nothing. False if the
     // point is outside the space.

@@ -118,3 +118,14 @@ test_the_recipe_and_the_store_of_version_1_still_work() {
     same honecc-recipe/recipe.json released.json
     [[ $(store 'SELECT count(*) FROM trials') == 3 ]]
 }
+
+test_a_recipe_of_version_2_still_finds_its_functions_and_loops() {
+    cp "$TESTS/fixtures/medley.c" .
+    blank_recipe "$CLANG" -O3
+    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' \
+        "$TESTS/fixtures/released/recipe-2.json" >released.json
+    cp released.json honecc-recipe/recipe.json
+    expect 0 honecc "$CLANG" -O3 medley.c -o app
+    never_said .
+    [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
+}

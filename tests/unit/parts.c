@@ -1,0 +1,206 @@
+// Credit by parts, on a simulated subject whose cost is the sum of six parts, and on real runs.
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/workers.h"
+#include "measure/sampler.h"
+#include "search/search.h"
+#include "unit.h"
+
+#include <stdlib.h>
+
+enum { PARTS = 6, KNOBS_IN_PART = 20, EVALS = 60 };
+
+// The major knobs. OTHER gains 3% and shuts out all others; the parts' knobs need APART.
+enum { APART, OTHER, FIRST_MINOR };
+
+typedef struct {
+    Space space;
+    Subject subject;
+    Random random;
+    Point points[EVALS + 1]; // a runnable is one of these
+    int count;
+    bool leaks; // one knob of each part moves work out of it, and adds to that work
+} World;
+
+static const Point stock[] = {{{{APART, 0}}, 1}, {{{OTHER, 0}}, 1}};
+
+// One knob in five saves a twentieth of its part, and two cost as much.
+static double part_cost(const World *world, const Point *point, int part, double *elsewhere) {
+    double cost = 1.0 / PARTS;
+    for (int i = 0; i < KNOBS_IN_PART; i++) {
+        if (point_get(point, FIRST_MINOR + part * KNOBS_IN_PART + i) == UNSET || i % 5 > 2)
+            continue;
+        bool leaks = world->leaks && i == 1;
+        *elsewhere += leaks ? 0.5 * cost : 0;
+        cost *= i % 5 == 0 ? 0.95 : leaks ? 0.6 : 1.05;
+    }
+    return cost;
+}
+
+static double true_cost(const World *world, const Point *point) {
+    double cost = 0, elsewhere = 0;
+    for (int part = 0; part < PARTS; part++)
+        cost += part_cost(world, point, part, &elsewhere);
+    return (cost + elsewhere) * (point_get(point, OTHER) == UNSET ? 1 : 0.97);
+}
+
+static bool is_parted(void *self, const Point *point) {
+    (void)self;
+    return point_get(point, APART) != UNSET;
+}
+
+static bool is_open(void *self, const Point *point, int knob) {
+    return knob >= FIRST_MINOR && is_parted(self, point);
+}
+
+static bool build(void *self, const Point *point, Built *built, Error *error) {
+    (void)error;
+    World *world = self;
+    world->points[++world->count] = *point;
+    *built = (Built){.binary = point_hash(point), .runnable = &world->points[world->count]};
+    return true;
+}
+
+static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
+                     Error *error) {
+    (void)worker, (void)workload, (void)error;
+    World *world = self;
+    for (int side = SIDE_A; side <= SIDE_B; side++) {
+        double cost = true_cost(world, runnables[side]);
+        pair->costs[side] = cost * exp(0.005 * random_normal(&world->random));
+        for (int part = 0; part < PARTS; part++)
+            pair->shares[side][part] =
+                part_cost(world, runnables[side], part, &(double){0}) / cost +
+                0.002 * random_normal(&world->random);
+    }
+    return true;
+}
+
+static void add_knobs(Space *space) {
+    for (int i = 0; i < FIRST_MINOR + PARTS * KNOBS_IN_PART; i++) {
+        char *name = text_format("knob%d", i);
+        Knob *knob = space_knob(space, NULL, name);
+        strings_add(&knob->values, "on");
+        knob->promise = 1;
+        knob->major = i < FIRST_MINOR;
+        knob->part = knob->major ? 0 : 1 + (i - FIRST_MINOR) / KNOBS_IN_PART;
+        free(name);
+    }
+}
+
+// The true gain of the winner, on average over some searches.
+static double gain_of(bool tells_parts, bool leaks) {
+    enum { SEARCHES = 8 };
+    static const Strategy strategy = {"", true, {{propose_parts, .share = 1}}};
+    double sum = 0;
+    for (uint64_t seed = 0; seed < SEARCHES; seed++) {
+        World world = {.random = {seed}, .leaks = leaks};
+        add_knobs(&world.space);
+        world.subject = (Subject){.self = &world,
+                                  .space = &world.space,
+                                  .workload_count = 1,
+                                  .baseline = {.binary = 1, .runnable = world.points},
+                                  .stock = stock,
+                                  .stock_count = COUNT(stock),
+                                  .part_count = PARTS,
+                                  .build = build,
+                                  .run_pair = run_pair,
+                                  .run_parted_pair = tells_parts ? run_pair : NULL,
+                                  .is_parted = is_parted,
+                                  .is_open = is_open};
+        for (int part = 0; part < PARTS; part++)
+            world.subject.part_shares[part] = 1.0 / PARTS;
+        Search search;
+        Error error;
+        search_init(&search, &world.subject,
+                    &(SearchOptions){&strategy, 1, EVALS, INFINITY, seed, .quiet = true});
+        assert_true(search_run(&search, &error));
+        sum += 1 / true_cost(&world, &search.history.trials[search.history.leader].point);
+        search_release(&search);
+        space_release(&world.space);
+    }
+    return sum / SEARCHES;
+}
+
+// OTHER leads from the start with 1.031, and no one change to a part can catch up with it.
+TEST(credit_by_parts_overtakes_a_leader_of_other_kin_and_beats_credit_by_the_whole) {
+    double by_parts = gain_of(true, false), by_whole = gain_of(false, false);
+    print_message("by parts %.3f, by the whole %.3f\n", by_parts, by_whole);
+    assert_true(by_whole > 1.05 && by_parts > by_whole + 0.05);
+}
+
+TEST(work_that_only_moves_out_of_a_part_is_not_taken_for_a_saving) {
+    double gain = gain_of(true, true);
+    print_message("with leaks %.3f\n", gain);
+    assert_true(gain > 1.11);
+}
+
+// Where each side spends its time is all that differs between them.
+static const char spinner[] =
+
+    "#define SPIN(name) void name(long n) { for (volatile long i = 0; i < n; i++); }\n"
+    "SPIN(first) SPIN(second)\n"
+    "int main(void) { HOT(60000000); }\n";
+
+static char *compile_spinner(const char *folder, const char *name, const char *hot) {
+    char *source = path_join(folder, "spinner.c"), *program = path_join(folder, name);
+    Error error;
+    Buffer printed = {0};
+    assert_true(file_write(source, spinner, sizeof spinner - 1, &error));
+    assert_true(process_ask((char *const[]){"gcc", (char *)hot, source, "-o", program, NULL},
+                            &printed, &error));
+    buffer_release(&printed);
+    free(source);
+    return program;
+}
+
+static bool sample_both_orders(void *context, int worker, Error *error) {
+    (void)worker;
+    Strings parts = {0};
+    strings_add_each(&parts, "first", "second", NULL);
+    bool apart = true;
+    for (int i = 0; apart && i < 4; i++) {
+        Pair pair = {0};
+        apart = sampler_pair(context, 0, &parts, &pair, error) && pair.shares[SIDE_A][0] > 0.7 &&
+                pair.shares[SIDE_A][1] == 0 && pair.shares[SIDE_B][0] == 0 &&
+                pair.shares[SIDE_B][1] > 0.7;
+    }
+    strings_release(&parts);
+    return apart || error_set(error, ERROR_MACHINE, "the sides' samples are mixed up");
+}
+
+TEST(two_runs_on_one_core_each_get_their_own_samples) {
+    if (!sampler_works()) {
+        print_message("this kernel does not let us sample\n");
+        skip();
+    }
+    Error error;
+    char *top = folder_make_temporary(&error), *root = path_join(top, "project");
+    assert_true(folder_make(root, &error));
+    char *app = compile_spinner(root, "app", "-DHOT=first"),
+         *other = compile_spinner(top, "app", "-DHOT=second");
+    Workloads workloads = {.statuses = {true}, .method = METHOD_PAIRED};
+    strings_add(&workloads.commands, "./app");
+    Contender sides[2] = {0};
+    contender_swap(&sides[SIDE_A], app, app);
+    contender_swap(&sides[SIDE_B], app, other);
+    Arena arena;
+    arena_init(&arena, &workloads, root, top, 1, true);
+    assert_true(arena_study(&arena, &sides[SIDE_A], NULL, &error));
+    Bout bout = {&arena, {&sides[SIDE_A], &sides[SIDE_B]}, METHOD_PAIRED};
+    assert_true(workers_run(1, sample_both_orders, &bout, &error));
+    arena_release(&arena);
+    contender_release(&sides[SIDE_A]);
+    contender_release(&sides[SIDE_B]);
+    workloads_release(&workloads);
+    file_remove(top);
+    free(other);
+    free(app);
+    free(root);
+    free(top);
+}
+
+RUN_TESTS(CASE(credit_by_parts_overtakes_a_leader_of_other_kin_and_beats_credit_by_the_whole),
+          CASE(work_that_only_moves_out_of_a_part_is_not_taken_for_a_saving),
+          CASE(two_runs_on_one_core_each_get_their_own_samples))

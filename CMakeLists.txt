@@ -18,6 +18,9 @@ pkg_check_modules(HEAVY REQUIRED IMPORTED_TARGET sqlite3 inih)
 # Linked statically, so that the launcher has no library to load.
 find_library(JANSSON NAMES libjansson.a jansson REQUIRED)
 find_library(XXHASH NAMES libxxhash.a xxhash REQUIRED)
+# Any CBLAS will do. BLIS is slower than OpenBLAS, but its old builds run on new processors.
+find_library(CBLAS blas HINTS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blis-serial REQUIRED)
+find_path(CBLAS_HEADERS cblas.h HINTS /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}/blis-serial REQUIRED)
 find_program(LLVM_CONFIG llvm-config-${HONECC_LLVM_VERSION})
 
 include_directories(src)
@@ -51,8 +54,11 @@ endfunction()
 honecc_library(light base recipe compile build)
 target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m)
 
-honecc_library(heavy measure store ml search program recorded report)
-target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY)
+honecc_library(heavy measure store ml search policy program recorded report)
+target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY ${CBLAS})
+target_include_directories(heavy SYSTEM PRIVATE ${CBLAS_HEADERS})
+set_source_files_properties(src/ml/network.c src/ml/adam.c PROPERTIES
+                            COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
 
 add_executable(honecc src/cli/launcher.c)
 target_link_libraries(honecc light)
@@ -68,9 +74,17 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/(launcher|passes)\\.c$")
 add_executable(honecc-main ${cli_sources})
 target_link_libraries(honecc-main heavy)
+set_target_properties(honecc-main PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS honecc DESTINATION bin)
 install(TARGETS honecc-main honecc-recorder DESTINATION libexec/honecc)
+
+file(GLOB models CONFIGURE_DEPENDS models/*.safetensors)
+foreach(model IN LISTS models)
+  get_filename_component(name ${model} NAME)
+  configure_file(${model} share/honecc/models/${name} COPYONLY)
+endforeach()
+install(FILES ${models} DESTINATION share/honecc/models)
 
 if(LLVM_CONFIG)
   execute_process(COMMAND ${LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm

@@ -11,9 +11,9 @@ CLANG=clang-$("$root/scripts/llvm-version")
 unset MAKEFLAGS MAKELEVEL
 mkdir -p "$work"
 
-# build_tool NAME: compiles bench/NAME.c to $work/NAME.
+# build_tool NAME: compiles bench/NAME.c into $work.
 build_tool() {
-    "$CLANG" -O2 -D_GNU_SOURCE "$bench/$1.c" -lm -o "$work/$1"
+    "$CLANG" -O2 -D_GNU_SOURCE "$bench/$1.c" -lm -o "$work/${1##*/}"
 }
 
 # Builds honecc and puts it on the path. BENCH_HONECC names the folder of another honecc to measure.

@@ -6,9 +6,9 @@ endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-foreach(tool list-knobs fingerprint)
+foreach(tool list-knobs fingerprint cost-orders)
   add_executable(${tool} ${tool}.c)
-  target_link_libraries(${tool} light)
+  target_link_libraries(${tool} heavy)
 endforeach()
 
 file(GLOB units CONFIGURE_DEPENDS unit/*.c)

@@ -124,6 +124,10 @@ char *path_of_part(const char *name) {
     return under_prefix("libexec/honecc", name);
 }
 
+char *path_of_model(const char *name) {
+    return under_prefix("share/honecc/models", name);
+}
+
 char *path_of_launcher(void) {
     return under_prefix("bin", "honecc");
 }

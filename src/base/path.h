@@ -32,5 +32,8 @@ char *path_current(void);
 // A part of honecc under libexec/, found from the running executable.
 char *path_of_part(const char *name);
 
+// A model that comes with honecc, under share/.
+char *path_of_model(const char *name);
+
 // The `honecc` command that belongs to the running executable.
 char *path_of_launcher(void);

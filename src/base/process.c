@@ -42,6 +42,13 @@ static bool await_report(int line, Error *error) {
     return false;
 }
 
+void process_abandon(Process *process) {
+    shutdown(process->line, SHUT_RDWR);
+    close(process->line);
+    while (waitpid(process->keeper, NULL, 0) < 0 && errno == EINTR) {
+    }
+}
+
 bool process_finish(Process *process, Outcome *outcome, Error *error) {
     KeeperReport report = {0};
     bool finished = await_report(process->line, error);
@@ -51,10 +58,7 @@ bool process_finish(Process *process, Outcome *outcome, Error *error) {
         errno = report.code;
         finished = error_system(error, "cannot %s", report.failure);
     }
-    shutdown(process->line, SHUT_RDWR);
-    close(process->line);
-    while (waitpid(process->keeper, NULL, 0) < 0 && errno == EINTR) {
-    }
+    process_abandon(process);
     *outcome = report.outcome;
     return finished;
 }

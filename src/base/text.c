@@ -55,6 +55,17 @@ bool text_ends(const char *text, const char *suffix) {
     return length >= wanted && strcmp(text + length - wanted, suffix) == 0;
 }
 
+size_t text_mark_size(const char *text) {
+    return text_starts(text, "\xEF\xBB\xBF") ? 3 : 0;
+}
+
+int text_index(const char *text, const char *const *names) {
+    for (int i = 0; names[i]; i++)
+        if (strcasecmp(text, names[i]) == 0)
+            return i;
+    return -1;
+}
+
 bool text_among(const char *text, const char *const *patterns) {
     for (; *patterns; patterns++) {
         if (**patterns != *text)

@@ -15,8 +15,14 @@ bool text_equal(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 
+// The bytes of a UTF-8 byte order mark at the start of `text`: 3 or 0.
+size_t text_mark_size(const char *text);
+
 // Whether `text` fits one of the NULL-terminated `patterns`. A final `*` stands for any ending.
 bool text_among(const char *text, const char *const *patterns);
+
+// The place of `text` among the NULL-terminated `names`, in any letter case; or -1.
+int text_index(const char *text, const char *const *names);
 
 // The number of single-character edits between two short words, for "did you mean".
 int text_distance(const char *a, const char *b);

@@ -64,9 +64,10 @@ static bool rerun_compiler(const Rerun *rerun, const Job *how, Applied *applied,
     Call call;
     redirect_call(rerun, &call);
     Workplace place = {*how, rerun->folder, rerun->shelf, rerun->sites, rerun->lists_only};
-    bool ran = rerun->outlines
-                   ? apply_outline(&call, rerun->plan, &place, &applied->succeeded, error)
-                   : apply_plan(&call, rerun->plan, &place, applied, error);
+    bool ran = (rerun->extent == EXTENT_OUTLINE ? apply_outline
+                : rerun->extent == EXTENT_FRONT_END
+                    ? apply_front_end
+                    : apply_plan)(&call, rerun->plan, &place, applied, error);
     call_release(&call);
     return ran;
 }

@@ -8,6 +8,9 @@
 #include "build/recording.h"
 #include "compile/apply.h"
 
+// How far a compile goes: see apply_plan, apply_outline and apply_front_end.
+typedef enum { EXTENT_ALL, EXTENT_OUTLINE, EXTENT_FRONT_END } Extent;
+
 typedef struct {
     const Node *node;
     const Plan *plan;
@@ -19,7 +22,7 @@ typedef struct {
     const char *shelf; // as in a Workplace
     Buffer *sites;     // takes its listing; may be NULL
     bool lists_only;   // as in a Workplace
-    bool outlines;     // see apply_outline
+    Extent extent;
 } Rerun;
 
 // What the step printed is not kept.

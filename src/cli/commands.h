@@ -4,7 +4,10 @@
 #include "cli/settings.h"
 
 // The launcher needs the names too, and must link none of the code.
-#define EACH_COMMAND(X) X(tune) X(verify) X(explain) X(exec) X(compare) X(simulate) X(doctor)
+#define EACH_COMMAND(X)                                                                            \
+    X(tune)                                                                                        \
+    X(suggest)                                                                                     \
+    X(verify) X(explain) X(exec) X(compare) X(features) X(train) X(eval) X(simulate) X(doctor)
 
 enum { EXIT_UNUSABLE = 1, EXIT_USAGE = 2, EXIT_MACHINE = 3, EXIT_INTERRUPTED = 130 };
 

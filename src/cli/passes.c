@@ -1,6 +1,7 @@
 // honecc-passes: works on bitcode, for compile/.
 //
 //   honecc-passes IN.bc OUT.bc STEP…
+//   honecc-passes --serve      for policy/, on the socket that is its standard output (ir/serve.h)
 //
 // The steps take effect in order:
 //
@@ -16,12 +17,14 @@
 #include "base/path.h"
 #include "compile/stage.h"
 #include "ir/marks.h"
+#include "ir/serve.h"
 #include "ir/split.h"
 #include "ir/tags.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool split(Module *module, const char *text, const char *output, Buffer *listing,
                   Error *error) {
@@ -52,8 +55,6 @@ static bool take_step(Module *module, const char *step, const char *output, Buff
         return split(module, value, output, listing, error);
     if (text_starts(step, "--mark="))
         return marks_apply(module, value, error);
-    if (*step != '-')
-        return !*step || module_run(module, step, error);
     if (text_starts(step, "--tag="))
         tags_attach(module, value);
     else if (text_equal(step, "--settle"))
@@ -65,11 +66,13 @@ static bool take_step(Module *module, const char *step, const char *output, Buff
     else if (text_starts(step, "--tune="))
         marks_tune(module, value);
     else
-        module_set_option(step);
+        return module_step(module, step, error);
     return true;
 }
 
 int main(int argc, char **argv) {
+    if (argc == 2 && text_equal(argv[1], "--serve"))
+        return !serve_modules(STDOUT_FILENO);
     if (argc < 3) {
         fputs("usage: honecc-passes IN.bc OUT.bc STEP...\n", stderr);
         return 2;

@@ -22,7 +22,11 @@ typedef struct {
     const char *placeholder, *help;
 } Option;
 
-enum { FOR_RUNS = FOR_TUNE | FOR_COMPARE, FOR_SEARCHES = FOR_TUNE | FOR_SIMULATE };
+enum {
+    FOR_RUNS = FOR_TUNE | FOR_COMPARE,
+    FOR_SEARCHES = FOR_TUNE | FOR_SIMULATE,
+    FOR_CORPUS = FOR_TRAIN | FOR_EVAL
+};
 
 // clang-format off
 static const Option options[] = {
@@ -34,7 +38,7 @@ static const Option options[] = {
     {"args", FOR_INI, VALUE_SHELL, false},
     {"flags", FOR_TUNE, VALUE_SHELL, false, "TEXT", "with FILEs: compiler flags and libraries, after -O3"},
     {"program", FOR_TUNE, VALUE_TEXT, false, "FILE", "with FILEs: where the program goes; also -o FILE"},
-    {"goal", FOR_TUNE, VALUE_WORD, false, "time", "the cost to lower"},
+    {"goal", FOR_TUNE, VALUE_WORD, false, "NAME", "the cost to lower: time (default); for suggest also size"},
     {"allow", FOR_TUNE, VALUE_WORD, true, "LIST", "other-compiler (clang or GCC), native (this CPU only), fast-math"},
     {"output", FOR_RUNS, VALUE_TEXT, true, "FILE", "a file that the workload writes, to be compared too"},
     {"ignore", FOR_RUNS, VALUE_TEXT, true, "REGEX", "lines to leave out of the comparison"},
@@ -47,16 +51,50 @@ static const Option options[] = {
     {"evals", FOR_SIMULATE, VALUE_WORD, false, "N", "tries in each search (default 100)"},
     {"repeats", FOR_SIMULATE, VALUE_WORD, false, "N", "searches to average over (default 20)"},
     {"noise", FOR_SIMULATE, VALUE_WORD, false, "SD", "by how much of its time a run varies, such as 0.05 (default 0)"},
-    {"jobs", FOR_TUNE, VALUE_WORD, false, "N", "cores to use (default: all, up to 8)"},
-    {"seed", FOR_SEARCHES, VALUE_WORD, false, "N", "seeds the search (default 1)"},
-    {"strategy", FOR_SEARCHES, VALUE_WORD, false, "NAME", "learning (default); local, without a model; or random"},
+    {"of", FOR_FEATURES, VALUE_WORD, false, "PART", "module (default), or each function, loop or block"},
+    {"passes", FOR_FEATURES, VALUE_TEXT, false, "PIPELINE", "runs first; written as for opt, such as 'default<O3>'"},
+    {"observation", FOR_FEATURES, VALUE_WORD, true, "LIST", "ir2vec, ir2vec-flow, autophase, instcount (default: all)"},
+    {"normalise", FOR_FEATURES, VALUE_NONE, false, "", "vectors of length 1, and counts over that of all instructions"},
+    {"vocabulary", FOR_FEATURES, VALUE_TEXT, false, "FILE", "IR2Vec's, as JSON for llvm-ir2vec"},
+    {"model", FOR_FEATURES, VALUE_TEXT, false, "FILE", "whose vocabulary to take (default: the one for time)"},
+    {"out", FOR_TRAIN, VALUE_TEXT, false, "MODEL", "where the model goes; also -o MODEL"},
+    {"model", FOR_TUNE | FOR_EVAL, VALUE_TEXT, false, "FILE", "a model from `honecc train`, in place of honecc's own"},
+    {"flags", FOR_FEATURES | FOR_CORPUS, VALUE_SHELL, false, "TEXT", "compiler flags and libraries"},
+    {"args", FOR_CORPUS, VALUE_SHELL, false, "TEXT", "each program's arguments; '< FILE' gives its input"},
+    {"cost", FOR_CORPUS, VALUE_WORD, false, "NAME", "instructions (default, or the model's), time, mca or size"},
+    {"random", FOR_EVAL, VALUE_WORD, false, "N", "also try this many random orders on each program"},
+    {"leave-one-out", FOR_EVAL, VALUE_NONE, false, "", "for each file or folder in DIR, train on the others, as follows"},
+    {"observation", FOR_CORPUS, VALUE_WORD, true, "LIST", "ir2vec, ir2vec-flow, autophase, instcount (default ir2vec,autophase)"},
+    {"actions", FOR_CORPUS, VALUE_WORD, false, "NAME", "poset-manual (default), poset-odg, inst-min or micomp"},
+    {"reward", FOR_CORPUS, VALUE_WORD, false, "NAME", "outcome, once at the end (default); or steps, at each"},
+    {"without", FOR_CORPUS, VALUE_WORD, true, "LIST", "parts of the agent to leave out: memory, double-q, n-step, search"},
+    {"episodes", FOR_CORPUS, VALUE_WORD, false, "N", "orders to learn from (default 3000)"},
+    {"steps", FOR_CORPUS, VALUE_WORD, false, "N", "the most in an order (default 8)"},
+    {"width", FOR_CORPUS, VALUE_WORD, false, "N", "of the network's layers (default 128)"},
+    {"csv", FOR_FEATURES | FOR_EVAL, VALUE_TEXT, false, "FILE", "write the rows as CSV; - prints them"},
+    {"csv", FOR_TRAIN, VALUE_TEXT, false, "FILE", "write the learning curve as CSV; - prints it"},
+    {"jobs", FOR_TUNE | FOR_CORPUS, VALUE_WORD, false, "N", "cores to use (default: all, up to 8)"},
+    {"seed", FOR_SEARCHES | FOR_CORPUS, VALUE_WORD, false, "N", "seeds every random choice (default 1)"},
+    {"strategy", FOR_TUNE, VALUE_WORD, false, "NAME", "learning (default); local; random; or policy, the model's orders alone"},
+    {"strategy", FOR_SIMULATE, VALUE_WORD, false, "NAME", "learning (default); local, without a model; or random"},
     {"recipe", FOR_TUNE | FOR_EXPLAIN | FOR_EXEC, VALUE_TEXT, false, "DIR", "the recipe's folder (default honecc-recipe)"},
-    {"json", FOR_RUNS | FOR_EXPLAIN | FOR_DOCTOR | FOR_SIMULATE, VALUE_NONE, false, "", "print one JSON object"},
+    {"json", FOR_RUNS | FOR_EXPLAIN | FOR_DOCTOR | FOR_SIMULATE | FOR_FEATURES | FOR_CORPUS, VALUE_NONE, false, "", "print one JSON object"},
 };
 // clang-format on
 
 void settings_add(Settings *settings, const char *name, const char *text) {
     strings_add_each(&settings->pairs, name, text, NULL);
+}
+
+void settings_add_files(Settings *settings, const Strings *files, const Strings *arguments) {
+    for (int i = 0; i < files->count; i++)
+        settings_add(settings, "file", files->items[i]);
+    Buffer words = {0};
+    for (int i = 0; i < arguments->count; i++)
+        buffer_add_word(&words, arguments->items[i]);
+    if (words.size)
+        settings_add(settings, "args", words.data);
+    buffer_release(&words);
 }
 
 const char *settings_get(const Settings *settings, const char *name) {
@@ -126,7 +164,10 @@ static bool take(Settings *settings, const Option *option, const char *text, con
 }
 
 int settings_take_option(Settings *settings, Scope scope, char *const *argv, Error *error) {
-    const char *argument = text_equal(argv[0], "-o") ? "--program" : argv[0];
+    const char *argument = !text_equal(argv[0], "-o") ? argv[0]
+                           : scope == FOR_TRAIN       ? "--out"
+                           : scope == FOR_TUNE        ? "--program"
+                                                      : argv[0];
     if (!text_starts(argument, "--")) {
         error_set(error, ERROR_USAGE, "there is no option %.100s", argument);
         if (scope == FOR_TUNE)

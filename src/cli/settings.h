@@ -8,13 +8,16 @@
 
 // Bits: the subcommands that take an option.
 typedef enum {
-    FOR_TUNE = 1 << 0, // and verify
+    FOR_TUNE = 1 << 0, // and verify and suggest
     FOR_COMPARE = 1 << 1,
     FOR_EXPLAIN = 1 << 2,
     FOR_EXEC = 1 << 3,
     FOR_DOCTOR = 1 << 4,
     FOR_SIMULATE = 1 << 5,
-    FOR_INI = 1 << 6, // only there; on the command line it is an argument
+    FOR_FEATURES = 1 << 6,
+    FOR_TRAIN = 1 << 7,
+    FOR_EVAL = 1 << 8,
+    FOR_INI = 1 << 9, // only there; on the command line it is an argument
 } Scope;
 
 typedef struct {
@@ -22,6 +25,9 @@ typedef struct {
 } Settings;
 
 void settings_add(Settings *settings, const char *name, const char *text);
+
+// Adds the quick form's source files, and the arguments of their program.
+void settings_add_files(Settings *settings, const Strings *files, const Strings *arguments);
 
 // The text of an option, or NULL.
 const char *settings_get(const Settings *settings, const char *name);

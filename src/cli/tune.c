@@ -9,16 +9,12 @@
 #include "report/json.h"
 #include "report/text.h"
 
-static bool gather_settings(Invocation *invocation, Error *error) {
-    for (int i = 0; i < invocation->words.count; i++)
-        settings_add(&invocation->settings, "file", invocation->words.items[i]);
-    Buffer arguments = {0};
-    for (int i = 0; i < invocation->passed.count; i++)
-        buffer_add_word(&arguments, invocation->passed.items[i]);
-    if (arguments.size)
-        settings_add(&invocation->settings, "args", arguments.data);
-    buffer_release(&arguments);
-    return ini_underlay(&invocation->settings, error);
+static bool check_goal(const Request *request, Error *error) {
+    if (request->goal == GOAL_TIME)
+        return true;
+    error_set(error, ERROR_USAGE, "--goal is '%s', but tune lowers only time",
+              goal_names[request->goal]);
+    return error_note(error, "For a smaller program: honecc suggest --goal size");
 }
 
 static bool run(Invocation *invocation, Error *error) {
@@ -27,8 +23,9 @@ static bool run(Invocation *invocation, Error *error) {
     Project project = {.lock = -1};
     Result result = {0};
     stop_catch_signals();
-    bool done = gather_settings(invocation, error) && values_request(settings, &request, error) &&
-                project_open(&project, error);
+    settings_add_files(settings, &invocation->words, &invocation->passed);
+    bool done = ini_underlay(settings, error) && values_request(settings, true, &request, error) &&
+                check_goal(&request, error) && project_open(&project, error);
     if (done) {
         progress_start(invocation->started + request.budget);
         done = tune_build(&project, &request, invocation->started, &result, error) &&

@@ -1,11 +1,10 @@
 #include "cli/values.h"
 
 #include "base/memory.h"
-#include "base/workers.h"
+#include "cli/words.h"
 #include "compile/compiler.h"
 #include "recipe/recipe.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -13,9 +12,9 @@
 
 static const double default_budget = 300;
 
-enum { MOST_DEFAULT_JOBS = 8, MOST_JOBS = 1024, MOST_SIMULATED = 1000000 };
+enum { MOST_SIMULATED = 1000000 };
 
-// The first is the default.
+// The first is the default, and the last is only for builds.
 static const Strategy strategies[] = {
     {"learning",
      true,
@@ -24,28 +23,12 @@ static const Strategy strategies[] = {
       {propose_harvest, .share = 1},
       {propose_sweep, .share = 3},
       {propose_neighbour, .share = 1},
-      {propose_parts, .share = 12}}},
+      {propose_parts, .share = 12},
+      {propose_advice, .share = 1}}},
     {"local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}},
     {"random", false, {{propose_random, 1}}},
+    {"policy", false, {{propose_merge, 1}, {propose_advice, 1}}},
 };
-
-static bool refuse(const char *name, const char *text, const char *wanted, Error *error) {
-    return error_set(error, ERROR_USAGE, "--%s is '%.100s', but must be %s", name, text, wanted);
-}
-
-static bool read_whole(const char *name, const char *text, long least, long most, long *number,
-                       Error *error) {
-    if (!text)
-        return true;
-    char *end;
-    errno = 0;
-    *number = strtol(text, &end, 10);
-    if (!*end && !errno && *number >= least && *number <= most)
-        return true;
-    return error_set(error, ERROR_USAGE,
-                     "--%s is '%.100s', but must be a whole number from %ld to %ld", name, text,
-                     least, most);
-}
 
 static bool read_statuses(const Settings *settings, Workloads *workloads, Error *error) {
     Strings texts = {0};
@@ -54,7 +37,7 @@ static bool read_statuses(const Settings *settings, Workloads *workloads, Error 
     bool read = true;
     for (int i = 0; read && i < texts.count; i++) {
         long status = 0;
-        read = read_whole("expect-status", texts.items[i], 0, 255, &status, error);
+        read = words_number("expect-status", texts.items[i], 0, 255, &status, error);
         workloads->statuses[(unsigned char)status] |= read;
     }
     strings_release(&texts);
@@ -67,8 +50,8 @@ static bool read_likeness(const Settings *settings, Likeness *likeness, Error *e
         char *end;
         likeness->tolerance = strtod(tolerance, &end);
         if (*end || !(likeness->tolerance >= 0 && likeness->tolerance < 1))
-            return refuse("tolerance", tolerance, "a share from 0 to below 1, such as 1e-6 or 0.01",
-                          error);
+            return words_refuse("tolerance", tolerance,
+                                "a share from 0 to below 1, such as 1e-6 or 0.01", error);
     }
     Strings patterns = {0};
     settings_get_all(settings, "ignore", &patterns);
@@ -86,7 +69,7 @@ bool values_workloads(const Settings *settings, Workloads *workloads, Error *err
         if (strcasecmp(method, method_name(known)) == 0)
             workloads->method = known;
     if (method && !workloads->method)
-        return refuse("method", method, "paired or alternating", error);
+        return words_refuse("method", method, "paired or alternating", error);
     workloads->prepare = settings_get(settings, "prepare");
     settings_get_all(settings, "output", &workloads->outputs);
     if (workloads->outputs.count > MOST_OUTPUTS)
@@ -124,57 +107,38 @@ bool values_budget(const Settings *settings, double *seconds, Error *error) {
     for (const char *at = text; at && *at;) {
         double part = take_duration(&at);
         if (!(part > 0 && isfinite(part)))
-            return refuse("budget", text, "a time such as 90s, 5m or 1h30m", error);
+            return words_refuse("budget", text, "a time such as 90s, 5m or 1h30m", error);
         *seconds += part;
     }
     return true;
 }
 
-static bool read_strategy(const Settings *settings, const Strategy **strategy, Error *error) {
-    const char *name = settings_get(settings, "strategy");
-    for (*strategy = strategies; *strategy < strategies + COUNT(strategies); ++*strategy)
-        if (!name || strcasecmp(name, (*strategy)->name) == 0)
-            return true;
-    return refuse("strategy", name, "learning, local or random", error);
+static bool read_strategy(const Settings *settings, int count, const Strategy **strategy,
+                          Error *error) {
+    const char *names[COUNT(strategies) + 1] = {0};
+    for (int i = 0; i < count; i++)
+        names[i] = strategies[i].name;
+    int index = 0;
+    bool read = words_one(settings, "strategy", names, &index, error);
+    *strategy = &strategies[index];
+    return read;
 }
 
 static bool read_search(const Settings *settings, Request *request, Error *error) {
-    const char *goal = settings_get(settings, "goal");
-    if (goal && strcasecmp(goal, "time") != 0)
-        return refuse("goal", goal, "time, the only goal that this honecc has", error);
-
-    long evals = 0, jobs = MOST_DEFAULT_JOBS, seed = 1;
-    if (!read_strategy(settings, &request->strategy, error) ||
-        !read_whole("evals", settings_get(settings, "evals"), 1, INT_MAX, &evals, error) ||
-        !read_whole("jobs", settings_get(settings, "jobs"), 1, MOST_JOBS, &jobs, error) ||
-        !read_whole("seed", settings_get(settings, "seed"), 0, LONG_MAX, &seed, error))
-        return false;
+    static const char *const allowances[] = {"native", "other-compiler", "fast-math",
+                                             NULL}; // by their bits
+    int goal = GOAL_TIME;
+    long evals = 0;
+    bool read = words_one(settings, "goal", goal_names, &goal, error) &&
+                read_strategy(settings, COUNT(strategies), &request->strategy, error) &&
+                words_whole(settings, "evals", 1, INT_MAX, &evals, error) &&
+                words_jobs(settings, &request->jobs, error) &&
+                words_seed(settings, &request->seed, error) &&
+                words_some(settings, "allow", allowances, &request->allowed, error);
+    request->goal = (Goal)goal;
     request->evals = (int)evals;
-    // Two workers on one core would spoil each other's timings.
-    request->jobs = jobs < workers_available() ? (int)jobs : workers_available();
-    request->seed = (uint64_t)seed;
     request->budget = evals ? INFINITY : default_budget;
-    return values_budget(settings, &request->budget, error);
-}
-
-static bool read_allowed(const Settings *settings, Request *request, Error *error) {
-    static const char *const names[] = {"native", "other-compiler", "fast-math"}; // by their bits
-    Strings lists = {0}, words = {0};
-    settings_get_all(settings, "allow", &lists);
-    for (int i = 0; i < lists.count; i++)
-        strings_split(&words, lists.items[i], ", \t");
-    bool read = true;
-    for (int i = 0; read && i < words.count; i++) {
-        int bit = 0;
-        while (bit < COUNT(names) && strcasecmp(words.items[i], names[bit]) != 0)
-            bit++;
-        request->allowed |= 1U << bit;
-        read = bit < COUNT(names) || refuse("allow", words.items[i],
-                                            "some of other-compiler, native and fast-math", error);
-    }
-    strings_release(&words);
-    strings_release(&lists);
-    return read;
+    return read && values_budget(settings, &request->budget, error);
 }
 
 static bool read_build(const Settings *settings, Request *request, Error *error) {
@@ -208,10 +172,11 @@ bool values_are_complete(const Settings *settings) {
            (settings_get(settings, "build") && settings_get(settings, "run"));
 }
 
-bool values_request(const Settings *settings, Request *request, Error *error) {
+bool values_request(const Settings *settings, bool runs, Request *request, Error *error) {
     *request = (Request){.clean = settings_get(settings, "clean"),
-                         .check = settings_get(settings, "check")};
-    if (!values_are_complete(settings)) {
+                         .check = settings_get(settings, "check"),
+                         .model = settings_get(settings, "model")};
+    if (!values_are_complete(settings) && (runs || !settings_get(settings, "build"))) {
         error_set(error, ERROR_USAGE, "there is no %s, here or in " INI_FILE,
                   settings_get(settings, "build") ? "--run" : "--build");
         return error_note(error, "As in: --build 'make -B CC=" CLANG "' --run './app input'");
@@ -224,25 +189,21 @@ bool values_request(const Settings *settings, Request *request, Error *error) {
                          "there are more than %d --run commands; join some with &&",
                          MOST_WORKLOADS);
     return values_workloads(settings, &request->workloads, error) &&
-           read_search(settings, request, error) && read_allowed(settings, request, error) &&
-           read_build(settings, request, error);
+           read_search(settings, request, error) && read_build(settings, request, error);
 }
 
 bool values_simulation(const Settings *settings, Simulation *simulation, Error *error) {
-    long evals = 100, repeats = 20, seed = 1;
+    long evals = 100, repeats = 20;
     const char *noise = settings_get(settings, "noise");
     char *end = "";
     *simulation = (Simulation){.noise = noise ? strtod(noise, &end) : 0};
     if (*end || !(simulation->noise >= 0 && simulation->noise <= 1))
-        return refuse("noise", noise, "a share from 0 to 1, such as 0.05", error);
-    bool read =
-        read_strategy(settings, &simulation->strategy, error) &&
-        read_whole("evals", settings_get(settings, "evals"), 1, MOST_SIMULATED, &evals, error) &&
-        read_whole("repeats", settings_get(settings, "repeats"), 1, MOST_SIMULATED, &repeats,
-                   error) &&
-        read_whole("seed", settings_get(settings, "seed"), 0, LONG_MAX, &seed, error);
+        return words_refuse("noise", noise, "a share from 0 to 1, such as 0.05", error);
+    bool read = read_strategy(settings, COUNT(strategies) - 1, &simulation->strategy, error) &&
+                words_whole(settings, "evals", 1, MOST_SIMULATED, &evals, error) &&
+                words_whole(settings, "repeats", 1, MOST_SIMULATED, &repeats, error) &&
+                words_seed(settings, &simulation->seed, error);
     simulation->evals = (int)evals;
     simulation->repeats = (int)repeats;
-    simulation->seed = (uint64_t)seed;
     return read;
 }

@@ -30,7 +30,7 @@ static bool run(Invocation *invocation, Error *error) {
     // Asked before the last tuning has a say: how that printed its result is no part of it.
     bool json = settings_is_on(settings, "json");
     done = done && project_open(&project, error) && recall_last_tuning(&project, settings, error) &&
-           values_request(settings, &request, error);
+           values_request(settings, true, &request, error);
     if (done) {
         progress_start(INFINITY);
         done = verify_build(&project, &request, &result, error);

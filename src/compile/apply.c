@@ -57,7 +57,7 @@ static bool run_edited(const Task *task, Error *error) {
                task_pipeline(task, &(Strings){0}, &plan->edits, &pipeline, error);
     task_passes_arguments(raw, optimised, &arguments);
     task_add_early(task, &pipeline, &plan->hidden, &arguments);
-    task_add_late(task, &pipeline, &plan->hidden, &arguments);
+    task_add_late(task, &pipeline, &plan->hidden, plan->edits.order, &arguments);
     ran = task_run(task, &arguments, NULL, error) && ran;
     // Clang writes the object, because LLVM's C API puts constructors where lld never runs them.
     task_bitcode_arguments(task, &arguments);
@@ -106,7 +106,7 @@ static bool run_task(const Task *task, Error *error) {
     const Plan *plan = task->plan;
     if (plan->whole || plan->piece_count)
         return (task->call->links ? whole_link : pieces_compile)(task, error);
-    if (plan->edits.count)
+    if (edits_matter(&plan->edits))
         return run_edited(task, error);
     if (plan->family == FAMILY_GCC && plan->profile)
         return run_gcc_with_profile(task, error);
@@ -134,10 +134,19 @@ bool apply_ask_pipeline(const Call *call, const Plan *plan, const Workplace *pla
     return ran;
 }
 
-bool apply_outline(const Call *call, const Plan *plan, const Workplace *place, bool *succeeded,
+bool apply_front_end(const Call *call, const Plan *plan, const Workplace *place, Applied *applied,
+                     Error *error) {
+    *applied = (Applied){.succeeded = true};
+    Task task = {call, plan, place, applied};
+    Strings arguments = {0};
+    task_front_end_arguments(&task, call->output, &arguments);
+    return task_run(&task, &arguments, NULL, error);
+}
+
+bool apply_outline(const Call *call, const Plan *plan, const Workplace *place, Applied *applied,
                    Error *error) {
-    Applied applied = {.succeeded = true};
-    Task task = {call, plan, place, &applied};
+    *applied = (Applied){.succeeded = true};
+    Task task = {call, plan, place, applied};
     char *raw = path_join(place->scratch, "outline.bc");
     Strings arguments = {0};
     task_front_end_arguments(&task, raw, &arguments);
@@ -147,8 +156,6 @@ bool apply_outline(const Call *call, const Plan *plan, const Workplace *place, b
     strings_adopt(&arguments, text_format("--tag=%s", plan->name));
     strings_add_each(&arguments, "--settle", "--list", NULL);
     ran = task_run(&task, &arguments, place->listing, error) && ran;
-    *succeeded = applied.succeeded;
-    buffer_release(&applied.printed);
     free(raw);
     return ran;
 }

@@ -35,7 +35,11 @@ bool apply_plan(const Call *call, const Plan *plan, const Workplace *place, Appl
 bool apply_ask_pipeline(const Call *call, const Plan *plan, const Workplace *place, Pass *pipeline,
                         Error *error);
 
+// Writes the bitcode that no pass has touched, in place of the object.
+bool apply_front_end(const Call *call, const Plan *plan, const Workplace *place, Applied *applied,
+                     Error *error);
+
 // Adds the sites of this compile as the front end makes them now, with their source lines, to the
-// workplace's listing. `succeeded` is false if it does not compile.
-bool apply_outline(const Call *call, const Plan *plan, const Workplace *place, bool *succeeded,
+// workplace's listing.
+bool apply_outline(const Call *call, const Plan *plan, const Workplace *place, Applied *applied,
                    Error *error);

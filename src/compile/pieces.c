@@ -12,6 +12,8 @@
 #define BEFORE_SPLIT                                                                               \
     "ipsccp,globalopt,globaldce,require<profile-summary>,pgo-icall-prom,cgscc(function-attrs)"
 
+#define PIECE_FILE HASH_FORMAT ".bc"
+
 #define AS_BITCODE "canonicalize-aliases,name-anon-globals"
 
 static bool run_early(const Task *task, Staged *early, Error *error) {
@@ -85,7 +87,7 @@ static bool finish_piece(const Task *task, const Piece *piece, const char *bitco
     if (piece->cpu)
         strings_adopt(&arguments, text_format("--tune=%s", piece->cpu));
     add_marks(task->plan, piece, sites, STAGE_MARK, &arguments);
-    task_add_late(task, &pipeline, &piece->optimiser, &arguments);
+    task_add_late(task, &pipeline, &piece->optimiser, piece->edits.order, &arguments);
     add_marks(task->plan, piece, sites, STAGE_LAST_MARK, &arguments);
     ran = stage_run(task, &arguments, &optimised, error) && ran;
     ran = generate(task, optimised.output, &piece->generator, &object, error) && ran;
@@ -123,7 +125,7 @@ bool pieces_finish(const Task *task, const char *bitcode, Strings *objects, Erro
     task->applied->succeeded &= !task->place->lists_only;
     // The pieces come first, while another worker may be busy with the rest.
     for (int i = plan->piece_count - 1; ran && i >= 0; i--) {
-        char *path = i ? text_format("%s/" HASH_FORMAT ".bc", rest.folder, plan->pieces[i].function)
+        char *path = i ? text_format("%s/" PIECE_FILE, rest.folder, plan->pieces[i].function)
                        : text_copy(rest.output);
         if (file_exists(path))
             ran = finish_piece(task, &plan->pieces[i], path, "", &sites, objects, error);
@@ -138,6 +140,21 @@ bool pieces_finish(const Task *task, const char *bitcode, Strings *objects, Erro
         objects->items[k] = object;
     }
     return ran;
+}
+
+char *pieces_find(const char *shelf, Hash function) {
+    Strings stages = {0};
+    char *path = NULL;
+    folder_list(shelf, &stages);
+    for (int i = 0; !path && i < stages.count; i++) {
+        path = text_format("%s/%s/" PIECE_FILE, shelf, stages.items[i], function);
+        if (!file_exists(path)) {
+            free(path);
+            path = NULL;
+        }
+    }
+    strings_release(&stages);
+    return path;
 }
 
 static bool join_objects(const Task *task, const Strings *objects, Error *error) {

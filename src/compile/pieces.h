@@ -12,3 +12,6 @@ bool pieces_compile(const Task *task, Error *error);
 
 // From a module on which only the early passes have run, to objects.
 bool pieces_finish(const Task *task, const char *bitcode, Strings *objects, Error *error);
+
+// The bitcode of a function's piece from some split on the shelf, or NULL. The caller frees it.
+char *pieces_find(const char *shelf, Hash function);

@@ -7,7 +7,6 @@
 
 enum { DEPTH_LIMIT = 16 };
 
-// Passes that the program's meaning depends on, or that only keep books.
 static const char *const fixed[] = {
     "require",
     "invalidate",
@@ -22,8 +21,19 @@ static const char *const fixed[] = {
     NULL,
 };
 
-static char *name_of(const Pass *pass) {
+char *pass_name(const Pass *pass) {
     return text_slice(pass->text, strcspn(pass->text, "<"));
+}
+
+bool pass_is_among(const Pass *pass, const char *const *names) {
+    char *name = pass_name(pass);
+    bool among = text_among(name, names);
+    free(name);
+    return among;
+}
+
+bool pass_is_fixed(const Pass *pass) {
+    return pass_is_among(pass, fixed);
 }
 
 static bool is_named(const Pass *pass, const char *name) {
@@ -53,8 +63,7 @@ static const char *parse_list(const char *at, int depth, Pass *parent) {
     return at;
 }
 
-// The index of the first pass after the profile is read, or after the place where it would be.
-static int first_late(const Pass *root) {
+int pipeline_first_late(const Pass *root) {
     int start = 0;
     for (int i = 0; i < root->inner_count; i++) {
         if (is_named(&root->inner[i], "pgo-instr-use"))
@@ -68,8 +77,8 @@ static int first_late(const Pass *root) {
 static void number(Pass *pass, bool in_function, Strings *seen) {
     for (int i = 0; i < pass->inner_count; i++)
         number(&pass->inner[i], in_function || is_named(pass, "function"), seen);
-    char *name = name_of(pass);
-    if (in_function && !pass->nests && !text_among(name, fixed)) {
+    char *name = pass_name(pass);
+    if (in_function && !pass->nests && !pass_is_fixed(pass)) {
         strings_add(seen, name);
         for (int i = 0; i < seen->count; i++)
             pass->occurrence += text_equal(seen->items[i], name);
@@ -86,7 +95,7 @@ bool pipeline_parse(const char *text, Pass *root, Error *error) {
     }
     // What follows embed-bitcode shapes only the machine code that LTO will not use.
     Strings seen = {0};
-    for (int i = first_late(root);
+    for (int i = pipeline_first_late(root);
          i < root->inner_count && !is_named(&root->inner[i], "embed-bitcode"); i++)
         number(&root->inner[i], false, &seen);
     strings_release(&seen);
@@ -108,7 +117,7 @@ static bool holds_function_passes(const Pass *parent) {
 void pipeline_places(const Pass *root, Strings *places, Strings *loop_places) {
     for (int i = 0; i < root->inner_count; i++) {
         const Pass *pass = &root->inner[i];
-        char *name = name_of(pass);
+        char *name = pass_name(pass);
         if (pass->occurrence)
             strings_adopt(holds_function_passes(root) ? places : loop_places,
                           text_format("pass.%s.%d", name, pass->occurrence));
@@ -117,13 +126,13 @@ void pipeline_places(const Pass *root, Strings *places, Strings *loop_places) {
     }
 }
 
-static void print_list(const Pass *passes, int count, Buffer *text) {
+void pipeline_print_some(const Pass *passes, int count, PassChoice choice, Buffer *text) {
     bool first = true;
     for (const Pass *pass = passes; pass < passes + count; pass++) {
         Buffer inner = {0};
-        print_list(pass->inner, pass->inner_count, &inner);
+        pipeline_print_some(pass->inner, pass->inner_count, choice, &inner);
         // LLVM refuses empty brackets.
-        if (!pass->nests || inner.size) {
+        if (pass->nests ? inner.size > 0 : !choice.takes || choice.takes(pass, choice.context)) {
             buffer_format(text, "%s%s", first ? "" : ",", pass->text);
             first = false;
         }
@@ -133,8 +142,22 @@ static void print_list(const Pass *passes, int count, Buffer *text) {
     }
 }
 
+static void print_list(const Pass *passes, int count, Buffer *text) {
+    pipeline_print_some(passes, count, (PassChoice){0}, text);
+}
+
+void pipeline_add_thresholds(char level, Strings *options) {
+    bool highest = level == '3' || level == 'f';
+    int threshold = highest ? 250 : level == 's' ? 50 : level == 'z' ? 5 : 225;
+    strings_adopt(options, text_format("-inline-threshold=%d", threshold));
+    strings_add_each(options, "-inline-cold-callsite-threshold=45", "-inlinecold-threshold=45",
+                     "-inlinehint-threshold=325", NULL);
+    if (highest)
+        strings_add(options, "-locally-hot-callsite-threshold=525");
+}
+
 void pipeline_print(const Pass *root, Buffer *early, Buffer *late) {
-    int split = first_late(root);
+    int split = pipeline_first_late(root);
     print_list(root->inner, split, early);
     print_list(root->inner + split, root->inner_count - split, late);
 }

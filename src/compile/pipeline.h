@@ -17,6 +17,13 @@ typedef struct Pass {
     int occurrence; // its number among the editable passes of its name; 0 if it is not editable
 } Pass;
 
+// Without its parameters. The caller frees it.
+char *pass_name(const Pass *pass);
+bool pass_is_among(const Pass *pass, const char *const *names); // see text_among
+
+// Whether the program's meaning depends on it, or it only keeps books.
+bool pass_is_fixed(const Pass *pass);
+
 // Reads `text` into the inner passes of `root`. Brackets may nest 16 deep.
 bool pipeline_parse(const char *text, Pass *root, Error *error);
 void pipeline_release(Pass *root);
@@ -30,3 +37,19 @@ bool pipeline_edit(Pass *root, const Edit *edit);
 
 // Prints the passes that run before any edit's place to `early`, and the others to `late`.
 void pipeline_print(const Pass *root, Buffer *early, Buffer *late);
+
+// The index of the first pass after the profile is read, or after the place where it would be.
+int pipeline_first_late(const Pass *root);
+
+// Of passes without brackets. {0} takes all.
+typedef struct {
+    bool (*takes)(const Pass *pass, const void *context);
+    const void *context;
+} PassChoice;
+
+// Prints the chosen ones, within the brackets that they stand in.
+void pipeline_print_some(const Pass *passes, int count, PassChoice choice, Buffer *text);
+
+// A pipeline's text does not hold the inliner's thresholds. This adds them, for the late passes at
+// this level, as options of LLVM's.
+void pipeline_add_thresholds(char level, Strings *options);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "compile/compiler.h"
 #include "compile/counts.h"
+#include "recipe/order.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +48,7 @@ enum { EARLY = 1 << STAGE_EARLY, IR = 1 << STAGE_IR, MACHINE = 1 << STAGE_MACHIN
 
 // In the order of their places' names, so that the order of a recipe's lines never matters.
 static void add_edits(Scope scope, Edits *edits) {
+    edits->order = value_for(scope, ORDER_KNOB);
     Strings knobs = {0};
     for (int i = 0; i < scope.recipe->decision_count; i++)
         if (edit_is_knob(scope.recipe->decisions[i].knob))
@@ -58,6 +60,10 @@ static void add_edits(Scope scope, Edits *edits) {
             edit_parse(knobs.items[i], value, APPEND(edits->items, edits->count));
     }
     strings_release(&knobs);
+}
+
+bool edits_matter(const Edits *edits) {
+    return edits->count || edits->order;
 }
 
 static void add_piece(Scope scope, Plan *plan) {
@@ -258,11 +264,12 @@ void plan_instrument(const Recipe *recipe, const Call *call, const char *folder,
 
 void plan_slim(Plan *plan) {
     // An edited pipeline writes its bitcode by the very pass that makes an object fat.
-    plan->fat = plan->fat && plan->edits.count;
+    plan->fat = plan->fat && edits_matter(&plan->edits);
 }
 
 bool plan_is_empty(const Plan *plan) {
-    return !plan->flags.count && !plan->hidden.count && !plan->edits.count && !plan->program;
+    return !plan->flags.count && !plan->hidden.count && !edits_matter(&plan->edits) &&
+           !plan->program;
 }
 
 static Hash hash_edits(Hash hash, const Edits *edits) {
@@ -271,7 +278,7 @@ static Hash hash_edits(Hash hash, const Edits *edits) {
         hash = hash_bytes(hash_text(hash_text(hash, edit->pass), edit->inserted), numbers,
                           sizeof numbers);
     }
-    return hash;
+    return hash_text(hash, edits->order);
 }
 
 Hash plan_hash(const Plan *plan) {

@@ -16,7 +16,10 @@
 typedef struct {
     Edit *items;
     int count;
+    const char *order; // of the passes, once they are edited; or NULL
 } Edits;
+
+bool edits_matter(const Edits *edits);
 
 // A function that is compiled apart, or the rest of its module (see pieces.h).
 typedef struct {

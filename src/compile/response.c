@@ -24,6 +24,17 @@ static const char *read_word(const char *at, Buffer *word) {
     return at;
 }
 
+void response_split(const char *text, Strings *words) {
+    const char *at = text + text_mark_size(text);
+    for (at += strspn(at, blanks); *at; at += strspn(at, blanks)) {
+        Buffer word = {0};
+        at = read_word(at, &word);
+        if (word.size)
+            strings_add(words, word.data);
+        buffer_release(&word);
+    }
+}
+
 static bool expand(const char *argument, int depth, size_t *room, Strings *expanded) {
     if (argument[0] != '@') {
         strings_add(expanded, argument);
@@ -35,15 +46,11 @@ static bool expand(const char *argument, int depth, size_t *room, Strings *expan
                 file_read(argument + 1, *room, &text, &ignored) &&
                 strlen(buffer_text(&text)) == text.size;
     *room -= read ? text.size : 0;
-    const char *at = buffer_text(&text);
-    if (text_starts(at, "\xEF\xBB\xBF"))
-        at += 3;
-    for (at += strspn(at, blanks); read && *at; at += strspn(at, blanks)) {
-        Buffer word = {0};
-        at = read_word(at, &word);
-        read = !word.size || expand(word.data, depth + 1, room, expanded);
-        buffer_release(&word);
-    }
+    Strings words = {0};
+    response_split(buffer_text(&text), &words);
+    for (int i = 0; read && i < words.count; i++)
+        read = expand(words.items[i], depth + 1, room, expanded);
+    strings_release(&words);
     buffer_release(&text);
     return read;
 }

@@ -8,5 +8,8 @@
 // nested more than 32 deep.
 bool response_expand(char *const *argv, Strings *expanded);
 
+// Adds the words of a text that is written as a response file is.
+void response_split(const char *text, Strings *words);
+
 // If `arguments` are too long for a command line, moves all but the first to the file at `path`.
 bool response_shorten(Strings *arguments, const char *path, Error *error);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "compile/ordering.h"
 #include "compile/response.h"
 #include "compile/stage.h"
 
@@ -92,9 +93,8 @@ static void add_half(const Pass *pipeline, bool early, Strings *steps) {
     buffer_release(&halves[!early]);
 }
 
-// A pipeline's text does not hold the inliner's thresholds, so they are given as options. The
-// early inliner's must be exact, or the profile no longer fits. It has none for cold calls, so
-// those are set as high as any other.
+// The early inliner's thresholds must be exact, or the profile no longer fits. It has none for cold
+// calls, so those are set as high as any other.
 void task_add_early(const Task *task, const Pass *pipeline, const Strings *options,
                     Strings *steps) {
     const Plan *plan = task->plan;
@@ -109,17 +109,17 @@ void task_add_early(const Task *task, const Pass *pipeline, const Strings *optio
     add_half(pipeline, true, steps);
 }
 
-void task_add_late(const Task *task, const Pass *pipeline, const Strings *options, Strings *steps) {
-    char level = task->plan->level;
-    bool highest = level == '3' || level == 'f';
-    int threshold = highest ? 250 : level == 's' ? 50 : level == 'z' ? 5 : 225;
-    strings_adopt(steps, text_format("-inline-threshold=%d", threshold));
-    strings_add_each(steps, "-inline-cold-callsite-threshold=45", "-inlinecold-threshold=45",
-                     "-inlinehint-threshold=325", NULL);
-    if (highest)
-        strings_add(steps, "-locally-hot-callsite-threshold=525");
+void task_add_late(const Task *task, const Pass *pipeline, const Strings *options,
+                   const char *order, Strings *steps) {
+    pipeline_add_thresholds(task->plan->level, steps);
     add_options(task->call, options, steps);
-    add_half(pipeline, false, steps);
+    Ordering ordering;
+    ordering_init(&ordering, pipeline);
+    if (order && ordering.places.count)
+        ordering_add_all(&ordering, order, steps);
+    else
+        add_half(pipeline, false, steps);
+    ordering_release(&ordering);
 }
 
 bool task_run(const Task *task, Strings *arguments, Buffer *output, Error *error) {

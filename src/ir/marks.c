@@ -213,7 +213,7 @@ static void guard_sums(Module *module) {
         }
     }
     if (!module->reorders)
-        module_set_option("-hints-allow-reordering=false");
+        module_step(module, "-hints-allow-reordering=false", &module->failure);
 }
 
 bool marks_apply(Module *module, const char *text, Error *error) {

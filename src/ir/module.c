@@ -43,12 +43,16 @@ static bool parse(Module *module, const char *path, Error *error) {
     return parsed || error_set(error, ERROR_MACHINE, "%s", module->failure.message);
 }
 
-// Passes ask the machine for costs. Each function carries its own CPU and features.
-static bool find_machine(Module *module, Error *error) {
+void module_prepare_targets(void) {
     LLVMInitializeAllTargetInfos();
     LLVMInitializeAllTargets();
     LLVMInitializeAllTargetMCs();
     LLVMInitializeAllAsmParsers();
+    LLVMInitializeAllAsmPrinters();
+}
+
+// Passes ask the machine for costs. Each function carries its own CPU and features.
+static bool find_machine(Module *module, LLVMCodeGenOptLevel level, Error *error) {
     const char *triple = LLVMGetTarget(module->ir);
     LLVMTargetRef target;
     char *message;
@@ -57,8 +61,8 @@ static bool find_machine(Module *module, Error *error) {
     const char *pic = "PIC Level";
     LLVMRelocMode mode =
         LLVMGetModuleFlag(module->ir, pic, strlen(pic)) ? LLVMRelocPIC : LLVMRelocStatic;
-    module->machine = LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelAggressive,
-                                              mode, LLVMCodeModelDefault);
+    module->machine =
+        LLVMCreateTargetMachine(target, triple, "", "", level, mode, LLVMCodeModelDefault);
     return true;
 }
 
@@ -67,16 +71,21 @@ Module *module_read(const char *path, Error *error) {
     module->context = LLVMContextCreate();
     LLVMContextSetDiscardValueNames(module->context, true);
     LLVMContextSetDiagnosticHandler(module->context, on_diagnostic, module);
-    if (parse(module, path, error) && find_machine(module, error))
+    module_prepare_targets();
+    if (parse(module, path, error) && find_machine(module, LLVMCodeGenLevelAggressive, error))
         return module;
     error_context(error, "reading %s", path);
     module_free(module);
     return NULL;
 }
 
-void module_set_option(const char *option) {
-    const char *arguments[] = {"honecc-passes", option};
-    LLVMParseCommandLineOptions(COUNT(arguments), arguments, NULL);
+Module *module_copy(const Module *module, bool for_size) {
+    Module *copy = memory_new(1, sizeof *copy);
+    *copy = (Module){module->context, LLVMCloneModule(module->ir)};
+    LLVMContextSetDiagnosticHandler(copy->context, on_diagnostic, copy);
+    find_machine(copy, for_size ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelAggressive,
+                 &copy->failure);
+    return copy;
 }
 
 bool module_run(Module *module, const char *pipeline, Error *error) {
@@ -93,13 +102,47 @@ bool module_run(Module *module, const char *pipeline, Error *error) {
     return !failure && !module->failed;
 }
 
-bool module_write(const Module *module, const char *path, Error *error) {
+bool module_step(Module *module, const char *step, Error *error) {
+    const char *arguments[] = {"honecc-passes", step};
+    if (*step == '-')
+        LLVMParseCommandLineOptions(COUNT(arguments), arguments, NULL);
+    return !*step || *step == '-' || module_run(module, step, error);
+}
+
+Hash module_hash(const Module *module) {
+    LLVMMemoryBufferRef bytes = LLVMWriteBitcodeToMemoryBuffer(module->ir);
+    Hash hash = hash_bytes(0, LLVMGetBufferStart(bytes), LLVMGetBufferSize(bytes));
+    LLVMDisposeMemoryBuffer(bytes);
+    return hash;
+}
+
+static bool verify(const Module *module, Error *error) {
     char *message;
     if (LLVMVerifyModule(module->ir, LLVMReturnStatusAction, &message))
         return fail_with(message, error);
     LLVMDisposeMessage(message);
-    return LLVMWriteBitcodeToFile(module->ir, path) == 0 ||
-           error_system(error, "cannot write %s", path);
+    return true;
+}
+
+bool module_emit(Module *module, bool as_text, Buffer *code, Error *error) {
+    LLVMMemoryBufferRef bytes;
+    char *message;
+    if (!verify(module, error))
+        return false;
+    if (LLVMTargetMachineEmitToMemoryBuffer(module->machine, module->ir,
+                                            as_text ? LLVMAssemblyFile : LLVMObjectFile, &message,
+                                            &bytes))
+        return fail_with(message, error);
+    buffer_append(code, LLVMGetBufferStart(bytes), LLVMGetBufferSize(bytes));
+    LLVMDisposeMemoryBuffer(bytes);
+    if (module->failed)
+        *error = module->failure;
+    return !module->failed;
+}
+
+bool module_write(const Module *module, const char *path, Error *error) {
+    return verify(module, error) && (LLVMWriteBitcodeToFile(module->ir, path) == 0 ||
+                                     error_system(error, "cannot write %s", path));
 }
 
 void module_free(Module *module) {

@@ -4,19 +4,33 @@
 // So this is only ever called in a process of its own.
 #pragma once
 
-#include "base/error.h"
+#include "base/hash.h"
 
 typedef struct Module Module;
+
+// Reading a module does this too; a process that forks for each module does it once, before.
+void module_prepare_targets(void);
 
 // Reads bitcode; NULL on failure.
 Module *module_read(const char *path, Error *error);
 
-// Sets one of LLVM's options, such as "-inline-threshold=250", for the passes run after it.
-void module_set_option(const char *option);
+// It shares the original's context, and so is never freed. Its machine code will be generated as at
+// -Oz or as at -O3.
+Module *module_copy(const Module *module, bool for_size);
 
 // Runs a pipeline given as text. Functions that a profile no longer fits are reported on standard
 // error, in clang's words.
 bool module_run(Module *module, const char *pipeline, Error *error);
+
+// Runs a pipeline; or sets one of LLVM's options, such as "-inline-threshold=250", for the passes
+// run after it.
+bool module_step(Module *module, const char *step, Error *error);
+
+Hash module_hash(const Module *module);
+
+// Verifies the module and adds its machine code, as assembly or as an object. That is for training
+// alone: its constructors are in .ctors, which lld never runs.
+bool module_emit(Module *module, bool as_text, Buffer *code, Error *error);
 
 // Verifies the module and writes it as bitcode.
 bool module_write(const Module *module, const char *path, Error *error);

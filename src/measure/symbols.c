@@ -44,6 +44,34 @@ static int by_offset(const void *a, const void *b) {
     return (first->offset > second->offset) - (first->offset < second->offset);
 }
 
+static bool read_header(const Mapping *file, Elf64_Ehdr *header) {
+    return take(file, 0, header, sizeof *header) && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+           header->e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+Footprint footprint_of(const Mapping *file) {
+    Footprint footprint = {0};
+    Elf64_Ehdr header;
+    Elf64_Shdr section;
+    bool known = read_header(file, &header);
+    for (unsigned i = 0; known && section_at(file, &header, i, &section); i++)
+        if (section.sh_flags & SHF_ALLOC && section.sh_type != SHT_NOBITS &&
+            section.sh_type != SHT_X86_64_UNWIND)
+            *(section.sh_flags & SHF_EXECINSTR ? &footprint.code : &footprint.data) +=
+                (double)section.sh_size;
+    return footprint;
+}
+
+Footprint footprint_read(const char *path) {
+    Mapping file;
+    Error ignored;
+    if (!file_map(path, &file, &ignored))
+        return (Footprint){0};
+    Footprint footprint = footprint_of(&file);
+    mapping_release(&file);
+    return footprint;
+}
+
 void symbols_read(const char *path, Symbols *symbols) {
     *symbols = (Symbols){0};
     Mapping file;
@@ -52,9 +80,7 @@ void symbols_read(const char *path, Symbols *symbols) {
         return;
     Elf64_Ehdr header;
     Elf64_Shdr section;
-    bool known = take(&file, 0, &header, sizeof header) &&
-                 memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                 header.e_ident[EI_CLASS] == ELFCLASS64;
+    bool known = read_header(&file, &header);
     for (unsigned i = 0; known && section_at(&file, &header, i, &section); i++)
         if (section.sh_type == SHT_SYMTAB)
             read_table(&file, &header, &section, symbols);

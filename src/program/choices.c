@@ -12,8 +12,9 @@
 // time.
 static const double file_promise = 0.8, function_promise = 1.5, loop_promise = 3, call_promise = 10;
 
-// Of each of the pipeline's hundred places, beside the squared promise of a knob in the table.
-static const double place_promise = 0.5;
+// Of each of the pipeline's hundred places, and of a model's orders, beside the squared promise of
+// a knob in the table.
+static const double place_promise = 0.5, order_promise = 16;
 
 // A loop or call with a smaller share of the program's work gets no knobs.
 static const double least_site_share = 0.01;
@@ -87,6 +88,8 @@ static bool family_has(const Choices *choices, Family family, const KnobSpec *sp
         return false;
     if (text_equal(spec->name, "compiler"))
         return family != factory->own && text_equal(value, family_name(family));
+    if (text_equal(spec->name, "opt"))
+        return !text_equal(value, "z");
     if (text_equal(spec->name, "pgo"))
         return choices->grounds.profiles[family].path != NULL;
     if (text_equal(spec->name, "lto"))
@@ -169,6 +172,33 @@ static void add_scope(Choices *choices, Scope scope, const Places *places) {
     add_table(choices, scope, &gcc_knobs);
 }
 
+static void add_orders(Choices *choices, Scope scope, const Strings *orders) {
+    for (int i = 0; i < orders->count; i++) {
+        if (text_equal(orders->items[i], ORDER_ALL))
+            continue;
+        Knob *knob = add_knob(choices, scope.meaning, ORDER_KNOB);
+        strings_add(&knob->values, orders->items[i]);
+        knob->promise = order_promise * scope.promise;
+        knob->stake = scope.stake;
+        knob->group = GROUP_PIPELINE;
+        knob->part = part_of(scope, GROUP_PIPELINE);
+        knob->batch = -1 - scope.number;
+    }
+}
+
+// Each scope's first order comes before any scope's second.
+static void add_tips(Choices *choices) {
+    for (int rank = 0; rank < ADVISED_ORDERS; rank++)
+        for (int i = 0; i < choices->space.count; i++) {
+            const Knob *knob = &choices->space.knobs[i];
+            if (!text_equal(knob->name, ORDER_KNOB) || rank >= knob->values.count)
+                continue;
+            Tip *tip = APPEND(choices->tips, choices->tip_count);
+            point_set(&tip->change, i, rank);
+            choices_set(choices, &tip->setting, NULL, "opt", "3");
+        }
+}
+
 static bool find_places(const Choices *choices, Places *places, Error *error) {
     const Factory *factory = choices->grounds.factory;
     const Node *sample = factory->sample;
@@ -225,23 +255,26 @@ static void add_scopes(Choices *choices, const Places *places) {
     const Survey *survey = choices->grounds.survey;
     int sources = choices->grounds.factory->blank.source_count;
     add_scope(choices, (Scope){{.bulk = 1}, NULL, 0, 1, 1}, places);
-    for (int i = 0; sources > 1 && i < heat->count; i++)
-        add_scope(choices,
-                  (Scope){{NULL, heat->files[i].name, .bulk = fmin(1, 3.0 / sources)},
-                          NULL,
-                          1 + i,
-                          file_promise * heat->files[i].share,
-                          heat->files[i].share},
-                  places);
+    for (int i = 0; i < heat->count; i++) {
+        const HotFile *hot = &heat->files[i];
+        Scope scope = {{NULL, hot->name, .bulk = fmin(1, 3.0 / sources)},
+                       NULL,
+                       1 + i,
+                       file_promise * hot->share,
+                       hot->share};
+        if (sources > 1)
+            add_scope(choices, scope, places);
+        add_orders(choices, scope, &choices->grounds.advice->of_files[i]);
+    }
     for (int i = 0; i < survey->count; i++) {
         const HotFunction *hot = &survey->hot[i];
-        add_scope(choices,
-                  (Scope){{NULL, hot->function.file, hot->function, hot->bulk},
-                          NULL,
-                          1 + MOST_HOT_FILES + i,
-                          function_promise * hot->share,
-                          hot->share},
-                  places);
+        Scope scope = {{NULL, hot->function.file, hot->function, hot->bulk},
+                       NULL,
+                       1 + MOST_HOT_FILES + i,
+                       function_promise * hot->share,
+                       hot->share};
+        add_scope(choices, scope, places);
+        add_orders(choices, scope, &choices->grounds.advice->of_functions[i]);
     }
     for (int i = 0; i < survey->sites.count; i++)
         add_site(choices, &survey->sites.items[i]);
@@ -327,6 +360,7 @@ bool choices_make(Choices *choices, Grounds grounds, Error *error) {
     Places places = {0};
     bool made = find_places(choices, &places, error);
     add_scopes(choices, &places);
+    add_tips(choices);
     strings_release(&places.of_functions);
     strings_release(&places.of_loops);
     for (int i = 0; i < COUNT(stock_builds); i++)
@@ -340,6 +374,7 @@ void choices_release(Choices *choices) {
     space_release(&choices->space);
     free(choices->meanings);
     free(choices->stock);
+    free(choices->tips);
 }
 
 // All hot functions are compiled apart as soon as any has a decision, so that the rest of the

@@ -2,7 +2,7 @@
 // of them go together.
 #pragma once
 
-#include "program/survey.h"
+#include "program/adviser.h"
 
 // All that the space is made from.
 typedef struct {
@@ -10,12 +10,13 @@ typedef struct {
     const Profile *profiles; // for each family
     const Heat *heat;
     const Survey *survey;
+    const Advice *advice;
     const Recipe *earlier; // may be NULL
 } Grounds;
 
 // What a knob of the space stands for.
 typedef struct {
-    const KnobSpec *spec; // NULL for a place in the pipeline
+    const KnobSpec *spec; // NULL for an order, or a place in the pipeline
     const char *file;     // NULL for the whole build
     Function function;    // {0} for the whole file
     double bulk;          // the share of the program that a change compiles again
@@ -28,6 +29,8 @@ typedef struct {
     Meaning *meanings; // for each knob
     Point *stock;
     int stock_count;
+    Tip *tips;
+    int tip_count;
     Point earlier; // if there is an earlier recipe
 } Choices;
 

@@ -167,9 +167,8 @@ static bool probe_toolchains(Factory *factory, Error *error) {
     return probed;
 }
 
-bool factory_open(Factory *factory, Baseline *baseline, Error *error) {
+static bool name_build(Factory *factory, Baseline *baseline, bool whole, Error *error) {
     *factory = (Factory){.baseline = baseline, .lock = PTHREAD_MUTEX_INITIALIZER};
-    bool whole = recording_is_whole(&baseline->recording);
     if (!whole)
         widen(&baseline->recording);
     factory->sample = choose_sample(&baseline->recording);
@@ -183,7 +182,16 @@ bool factory_open(Factory *factory, Baseline *baseline, Error *error) {
     if (!probe_toolchains(factory, error))
         return false;
     name_nodes(factory);
-    if (whole && !prove_replay(factory, error))
+    return true;
+}
+
+bool factory_sketch(Factory *factory, Baseline *baseline, Error *error) {
+    return name_build(factory, baseline, false, error);
+}
+
+bool factory_open(Factory *factory, Baseline *baseline, Error *error) {
+    bool whole = recording_is_whole(&baseline->recording);
+    if (!name_build(factory, baseline, whole, error) || (whole && !prove_replay(factory, error)))
         return false;
     factory->workers = factory->replays ? arena_workers(&baseline->arena) : 1;
     if (!factory->replays)

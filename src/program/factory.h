@@ -27,6 +27,10 @@ typedef struct {
 } Factory;
 
 bool factory_open(Factory *factory, Baseline *baseline, Error *error);
+
+// Names all that the build compiles, whatever runs it. Such a factory makes recipes, and builds
+// nothing.
+bool factory_sketch(Factory *factory, Baseline *baseline, Error *error);
 void factory_close(Factory *factory);
 
 // A recipe that decides on nothing but the compiler, for the caller to fill and release.

@@ -43,7 +43,7 @@ static bool outline_node(const Baseline *baseline, const Recipe *recipe, const N
                                    .folder = folder,
                                    .output = "unused",
                                    .sites = &listing,
-                                   .outlines = true},
+                                   .extent = EXTENT_OUTLINE},
                           &applied, error);
         int before = sites->count;
         sites_parse(buffer_text(&listing), sites);

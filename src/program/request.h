@@ -2,6 +2,7 @@
 #pragma once
 
 #include "measure/run.h"
+#include "recipe/recipe.h"
 #include "search/search.h"
 
 // Bits: what --allow permits.
@@ -20,6 +21,8 @@ typedef struct {
     uint64_t seed;
     const Strategy *strategy;
     unsigned allowed;
+    Goal goal;
+    const char *model; // NULL for honecc's own
 } Request;
 
 void request_release(Request *request);
@@ -35,6 +38,7 @@ typedef enum { FINDING_GAIN, FINDING_NO_GAIN, FINDING_LOSS, FINDING_MISMATCH } F
 
 typedef struct {
     Finding finding;
+    Goal goal;
     double gain, low, high; // all 1 if nothing was measured, 0 after a mismatch
     Method method;
     int rounds;

@@ -16,6 +16,10 @@
 // survey, one candidate and shipping it; and runs for the profile, the noise and one race.
 static const double least_builds = 7, least_runs = 12;
 
+// The most of the budget that the model's advice may take, and the same where there is nothing else
+// to try.
+static const double advice_share = 0.02, sole_advice_share = 0.3;
+
 // Names a budget with room for a real search, twice the least.
 static bool too_small(const Tuning *tuning, double least, Error *error) {
     double ample = 2 * least;
@@ -157,6 +161,8 @@ static void describe_subject(Tuning *tuning) {
         .earlier = tuning->has_earlier ? &choices->earlier : NULL,
         .stock = choices->stock,
         .stock_count = choices->stock_count,
+        .tips = choices->tips,
+        .tip_count = choices->tip_count,
         .is_open = is_open,
         .price = price,
         .settle = settle,
@@ -186,6 +192,39 @@ static const char *unallowed(const Tuning *tuning) {
                : NULL;
 }
 
+// A strategy that tries the expert's builds first can do without a model.
+static bool needs_advice(const Request *request) {
+    return strategy_takes_advice(request->strategy) && !request->strategy->stock_first;
+}
+
+// A model that the user has named is judged before anything is built.
+static bool check_model(Tuning *tuning, Error *error) {
+    const Request *request = tuning->request;
+    if (request->model && !strategy_takes_advice(request->strategy))
+        return error_set(error, ERROR_USAGE, "--strategy %s uses no --model; take one of them away",
+                         request->strategy->name);
+    return !request->model || adviser_open(&tuning->adviser, request, error);
+}
+
+static bool take_advice(Tuning *tuning, Error *error) {
+    const Request *request = tuning->request;
+    if (!strategy_takes_advice(request->strategy) || !adviser_fits(&tuning->factory))
+        return !needs_advice(request) || adviser_refuse(error);
+    if (!request->model && !adviser_open(&tuning->adviser, request, error)) {
+        bool dispensable = !needs_advice(request) && error->kind != ERROR_INTERRUPTED &&
+                           error->kind != ERROR_DEADLINE;
+        if (dispensable)
+            progress_warn("tuning without the model: %s", error->message);
+        return dispensable;
+    }
+    double seconds = (needs_advice(request) ? sole_advice_share : advice_share) * request->budget;
+    bool taken =
+        adviser_on_hot_code(&tuning->adviser, &tuning->factory, &tuning->heat, &tuning->survey,
+                            clock_now() + seconds, &tuning->advice, error);
+    adviser_close(&tuning->adviser);
+    return taken;
+}
+
 static bool lay_out_space(Tuning *tuning, Error *error) {
     Factory *factory = &tuning->factory;
     tuning->identity = identify(tuning);
@@ -194,13 +233,14 @@ static bool lay_out_space(Tuning *tuning, Error *error) {
         tuning->has_earlier = false;
     }
 
-    Grounds grounds = {factory, tuning->profiles, &tuning->heat, &tuning->survey,
-                       tuning->has_earlier ? &tuning->earlier : NULL};
+    Grounds grounds = {factory,         tuning->profiles,
+                       &tuning->heat,   &tuning->survey,
+                       &tuning->advice, tuning->has_earlier ? &tuning->earlier : NULL};
     return profile_take(factory, tuning->identity, tuning->profiles, error) &&
            heat_find(factory, tuning->profiles, &tuning->heat, error) &&
            survey_take(factory, tuning->profiles, &tuning->heat, tuning->identity, &tuning->survey,
                        error) &&
-           choices_make(&tuning->choices, grounds, error);
+           take_advice(tuning, error) && choices_make(&tuning->choices, grounds, error);
 }
 
 static bool prepare(Tuning *tuning, Error *error) {
@@ -246,12 +286,14 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
 bool tune_build(Project *project, const Request *request, double started, Result *result,
                 Error *error) {
     Tuning tuning = {.request = request, .started = started, .deadline = started + request->budget};
-    bool done = load_earlier(&tuning, error) &&
+    bool done = check_model(&tuning, error) && load_earlier(&tuning, error) &&
                 baseline_build(&tuning.baseline, project, request, error) &&
                 study(&tuning, error) && prepare(&tuning, error) &&
                 search_and_close(&tuning, result, error);
     free(tuning.orders);
     choices_release(&tuning.choices);
+    advice_release(&tuning.advice);
+    adviser_close(&tuning.adviser);
     survey_release(&tuning.survey);
     for (int family = 0; family < FAMILY_COUNT; family++)
         profile_release(&tuning.profiles[family]);

@@ -15,6 +15,8 @@ typedef struct {
     Profile profiles[FAMILY_COUNT];
     Heat heat;
     Survey survey;
+    Adviser adviser; // open until it has given its advice, if the strategy takes any
+    Advice advice;
     Choices choices;
     Random *orders; // for each worker: which side goes first
     Subject subject;

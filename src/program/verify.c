@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "base/stop.h"
+#include "measure/symbols.h"
 #include "program/claim.h"
 #include "program/outline.h"
 
@@ -17,8 +18,39 @@ static void find_mismatch(Result *result, const char *what, const Ran *ran) {
     result->gain = result->low = result->high = 0;
 }
 
+static double bytes_of(const Contender *contender) {
+    double bytes = 0;
+    for (int i = 0; i < contender->swap_count; i++) {
+        Footprint footprint = footprint_read(contender->swaps[i].with);
+        bytes += footprint.code + footprint.data;
+    }
+    return bytes;
+}
+
+static bool weigh(const Baseline *baseline, const Contender *tuned, Result *result, Error *error) {
+    Fault fault;
+    if (!arena_try(&baseline->arena, tuned, 1, &fault, error))
+        return false;
+    double before = bytes_of(&baseline->contender), after = bytes_of(tuned);
+    result->gain = result->low = result->high = fault.rejection ? 0
+                                                : after > 0     ? before / after
+                                                                : 1;
+    result->finding = fault.rejection  ? FINDING_MISMATCH
+                      : after < before ? FINDING_GAIN
+                      : after > before ? FINDING_LOSS
+                                       : FINDING_NO_GAIN;
+    if (fault.rejection)
+        snprintf(result->detail, sizeof result->detail, "%s", fault.detail);
+    else if (after >= before)
+        snprintf(result->detail, sizeof result->detail,
+                 "with the recipe it has %.0f bytes of code and data, and without it %.0f", after,
+                 before);
+    return true;
+}
+
+// `ran` is set if the workloads were run on a program that the recipe has changed.
 static bool judge(Baseline *baseline, Contender *tuned, Ran *build, Ran *check, Result *result,
-                  Error *error) {
+                  bool *ran, Error *error) {
     const Request *request = baseline->request;
     Terms terms = {.recipe = request->recipe};
     Hash content;
@@ -46,6 +78,9 @@ static bool judge(Baseline *baseline, Contender *tuned, Ran *build, Ran *check, 
         find_mismatch(result, "your check", check);
         return true;
     }
+    *ran = true;
+    if (result->goal == GOAL_SIZE)
+        return weigh(baseline, tuned, result, error);
     return claim_measure(baseline, tuned, content, 2 * claim_seconds(baseline, request->budget), 0,
                          result, error);
 }
@@ -64,10 +99,16 @@ bool verify_build(Project *project, const Request *request, Result *result, Erro
         baseline_too_slow(&baseline, error);
     result->method = baseline.arena.method;
     result->decisions = recipe.decision_count;
+    result->goal = recipe.goal;
+    bool ran = false;
     done = done && outline_recipe(&baseline, &recipe, &result->lapsed, error) &&
-           judge(&baseline, &tuned, &build, &check, result, error);
-    if (done && (result->finding == FINDING_GAIN || result->finding == FINDING_NO_GAIN))
-        project->altered = false;
+           judge(&baseline, &tuned, &build, &check, result, &ran, error);
+    bool passed = done && (result->finding == FINDING_GAIN || result->finding == FINDING_NO_GAIN);
+    project->altered &= !passed;
+    if (passed && ran && recipe.unchecked) {
+        recipe.unchecked = false;
+        done = recipe_save(&recipe, request->recipe, error);
+    }
     done = done && project_restore(project, request, error);
     buffer_release(&build.printed);
     buffer_release(&check.printed);

@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DECISIONS = 4096, MOST_FUNCTIONS = 1024 };
+enum { MOST_FUNCTIONS = 1024 };
+
+const char *const goal_names[] = {"time", "size", NULL};
 
 bool recipe_can_name(const char *name) {
     json_t *text = json_string(name);
@@ -175,22 +177,27 @@ static void read_measured(const json_t *measured, Recipe *recipe) {
     }
 }
 
-// Version 1 is version 2 without `functions` and `other`.
+// Each version only adds: 2 `functions` and `other`; 3 `goal`, `unchecked` and orders.
 static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
-    const char *compiler, *target, *profile = NULL, *other = NULL;
+    const char *compiler, *target, *profile = NULL, *other = NULL, *goal = goal_names[GOAL_TIME];
     json_t *build, *files, *sources, *links, *measured = NULL, *functions = NULL;
-    int version;
+    int version, unchecked = false;
     json_error_t problem;
-    if (json_unpack_ex(root, &problem, JSON_STRICT, "{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s}",
-                       "version", &version, "compiler", &compiler, "target", &target, "build",
-                       &build, "files", &files, "sources", &sources, "links", &links, "profile",
-                       &profile, "measured", &measured, "functions", &functions, "other",
-                       &other) != 0)
+    if (json_unpack_ex(root, &problem, JSON_STRICT,
+                       "{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s,s?s,s?b}", "version", &version,
+                       "compiler", &compiler, "target", &target, "build", &build, "files", &files,
+                       "sources", &sources, "links", &links, "profile", &profile, "measured",
+                       &measured, "functions", &functions, "other", &other, "goal", &goal,
+                       "unchecked", &unchecked) != 0)
         return unpack_failed(error, "its keys", &problem);
     if (version < 1)
         return error_set(error, ERROR_USAGE, "%d is not a version of the format", version);
     if (profile && !hash_parse(profile, &recipe->profile_hash))
         return wrong(error, "the name of a profile", profile);
+    if (text_index(goal, goal_names) < 0)
+        return wrong(error, "a goal", goal);
+    recipe->goal = (Goal)text_index(goal, goal_names);
+    recipe->unchecked = unchecked;
     recipe->target = text_copy(target);
     if (!read_compiler(compiler, &recipe->compiler, error) ||
         (other && !read_compiler(other, &recipe->other, error)) ||
@@ -203,7 +210,7 @@ static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
 }
 
 RecipeState format_parse(const Buffer *text, Recipe *recipe, Error *error) {
-    size_t mark = text_starts(buffer_text(text), "\xEF\xBB\xBF") ? 3 : 0;
+    size_t mark = text_mark_size(buffer_text(text));
     json_error_t problem;
     json_t *root =
         json_loadb(buffer_text(text) + mark, text->size - mark, JSON_REJECT_DUPLICATES, &problem);
@@ -295,6 +302,10 @@ void format_print(const Recipe *recipe, Buffer *text) {
                              recipe->compiler, "target", recipe->target);
     if (recipe->other)
         json_object_set_new(root, "other", json_string(recipe->other));
+    if (recipe->goal != GOAL_TIME)
+        json_object_set_new(root, "goal", json_string(goal_names[recipe->goal]));
+    if (recipe->unchecked)
+        json_object_set_new(root, "unchecked", json_true());
     write_functions(recipe, root);
     write_decisions(recipe, root);
     write_tuned(recipe, root);

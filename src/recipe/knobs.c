@@ -3,13 +3,14 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "recipe/edit.h"
+#include "recipe/order.h"
 
 #include <string.h>
 
 // clang-format off
 static const KnobSpec common[] = {
     {"compiler", GROUP_BUILD, STAGE_DRIVER, 1, VALUES("gcc", "clang"), "the compiler that runs in place of yours"},
-    {"opt", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("3", "2", "s", "1"), "optimisation level"},
+    {"opt", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("3", "2", "s", "1", "z"), "optimisation level"},
     {"pgo", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on", "off"), "optimise by the workload's profile"},
     {"lto", GROUP_BUILD, STAGE_DRIVER, 3, VALUES("whole", "full", "thin", "off"), "optimise across files at the link"},
     {"split", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on"), "compile the hot functions apart"},
@@ -90,6 +91,8 @@ bool knob_accepts(const char *name, const char *value, Reach reach) {
     Edit edit;
     if (edit_is_knob(name))
         return edit_parse(name, value, &edit);
+    if (text_equal(name, ORDER_KNOB))
+        return order_is_valid(value);
     const KnobSpec *spec = knob_spec_named(name);
     if (!spec || !text_among(value, spec->values))
         return false;

@@ -2,7 +2,7 @@
 //
 // Only `native` and `fast-math`, which the user must allow, change the language's rules or the set
 // of CPUs that a program runs on; nothing changes the ABI.
-// Edits of the pass pipeline are the other half of the vocabulary; see edit.h.
+// The rest of the vocabulary concerns the pass pipeline; see edit.h and order.h.
 #pragma once
 
 #include "base/site.h"

@@ -11,7 +11,11 @@
 #define RECIPE_FOLDER "honecc-recipe"
 #define RECIPE_FILE "recipe.json"
 
-enum { RECIPE_VERSION = 2 };
+enum { RECIPE_VERSION = 3, MOST_DECISIONS = 4096 };
+
+typedef enum { GOAL_TIME, GOAL_SIZE, GOAL_COUNT } Goal;
+
+extern const char *const goal_names[GOAL_COUNT + 1];
 
 typedef struct {
     char *file;     // NULL for the whole build
@@ -49,6 +53,8 @@ typedef struct {
     char *profile;          // the path of the profile data, or NULL
     Hash profile_hash;      // what its content must be
     double gain, low, high; // as confirmed; 0 if never
+    Goal goal;
+    bool unchecked; // no program that was built with it has been run
 } Recipe;
 
 // Gives the new decision, whose address lasts until the next.

@@ -55,7 +55,7 @@ bool csv_read(const Buffer *text, TakeRecord *take, void *context, Error *error)
     if (strlen(at) < text->size)
         return error_set(error, ERROR_USAGE,
                          "it is UTF-16 or no text at all; save it as UTF-8 CSV");
-    at += text_starts(at, "\xEF\xBB\xBF") ? 3 : 0;
+    at += text_mark_size(at);
     char separator = find_separator(at);
     for (int line = 1; *at; line++) {
         Strings fields = {0};

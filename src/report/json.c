@@ -1,29 +1,12 @@
 #include "report/json.h"
 
+#include "report/cells.h"
 #include "report/text.h"
 
-#include <jansson.h>
 #include <math.h>
-#include <stdlib.h>
 
 static void print(json_t *object, Buffer *text) {
-    char *printed = json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-    buffer_format(text, "%s\n", printed);
-    free(printed);
-    json_decref(object);
-}
-
-// A command or a path may be any bytes, and JSON holds only UTF-8.
-static json_t *string_of(const char *text) {
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    char *plain = text_copy(text);
-    for (char *at = plain; *at; at++)
-        *at = (char)((unsigned char)*at < 0x80 ? *at : '?');
-    string = json_string(plain);
-    free(plain);
-    return string;
+    cells_print(object, 6, text);
 }
 
 static json_t *result_object(const Request *request, const Result *result) {
@@ -32,13 +15,13 @@ static json_t *result_object(const Request *request, const Result *result) {
     json_t *workloads = json_array();
     for (int i = 0; result->rounds && i < commands->count; i++)
         json_array_append_new(workloads,
-                              json_pack("{s:o,s:f}", "run", string_of(commands->items[i]), "gain",
-                                        result->workload_gains[i]));
+                              json_pack("{s:o,s:f}", "run", cells_string(commands->items[i]),
+                                        "gain", result->workload_gains[i]));
     return json_pack("{s:s,s:s,s:f,s:f,s:f,s:s,s:i,s:o,s:i,s:o}", "verdict",
-                     verdicts[result->finding], "goal", "time", "gain", result->gain, "low",
-                     result->low, "high", result->high, "method", method_name(result->method),
-                     "pairs", result->rounds, "workloads", workloads, "decisions",
-                     result->decisions, "detail", string_of(result->detail));
+                     verdicts[result->finding], "goal", goal_names[result->goal], "gain",
+                     result->gain, "low", result->low, "high", result->high, "method",
+                     method_name(result->method), "pairs", result->rounds, "workloads", workloads,
+                     "decisions", result->decisions, "detail", cells_string(result->detail));
 }
 
 void report_tuning_json(const Request *request, const Result *result, Buffer *text) {
@@ -65,9 +48,19 @@ void report_tuning_json(const Request *request, const Result *result, Buffer *te
 void report_verification_json(const Request *request, const Result *result, Buffer *text) {
     json_t *object = result_object(request, result), *lapsed = json_array();
     for (int i = 0; i < result->lapsed.count; i++)
-        json_array_append_new(lapsed, string_of(result->lapsed.items[i]));
+        json_array_append_new(lapsed, cells_string(result->lapsed.items[i]));
     json_object_set_new(object, "lapsed", lapsed);
     print(object, text);
+}
+
+void report_suggestion_json(const Request *request, const Suggestion *suggestion, Buffer *text) {
+    cells_print(json_pack("{s:s,s:b,s:i,s:i,s:i,s:o,s:o,s:o}", "goal", goal_names[request->goal],
+                          "unchecked", true, "files", suggestion->files, "ordered",
+                          suggestion->ordered, "decisions", suggestion->decisions, "bytes_before",
+                          cells_figure(suggestion->own), "bytes_at_oz",
+                          cells_figure(suggestion->stock), "bytes_after",
+                          cells_figure(suggestion->best)),
+                12, text);
 }
 
 void report_comparison_json(const Verdict *verdict, Method method, Buffer *text) {
@@ -81,22 +74,20 @@ void report_comparison_json(const Verdict *verdict, Method method, Buffer *text)
           text);
 }
 
-static json_t *figure(double value) {
-    return value > 0 ? json_real(value) : json_null();
-}
-
 void report_recipe_json(const Recipe *recipe, Buffer *text) {
     json_t *decisions = json_array();
     for (const Decision *decision = recipe->decisions;
          decision < recipe->decisions + recipe->decision_count; decision++)
-        json_array_append_new(decisions,
-                              json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:o}", "file", decision->file,
-                                        "function", decision->function, "place", decision->place,
-                                        "knob", decision->knob, "value", decision->value, "about",
-                                        report_about(decision), "buys", figure(decision->buys)));
-    print(json_pack("{s:s,s:s,s:o,s:o,s:o,s:o}", "compiler", recipe->compiler, "target",
-                    recipe->target, "gain", figure(recipe->gain), "low", figure(recipe->low),
-                    "high", figure(recipe->high), "decisions", decisions),
+        json_array_append_new(
+            decisions, json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:o}", "file", decision->file,
+                                 "function", decision->function, "place", decision->place, "knob",
+                                 decision->knob, "value", decision->value, "about",
+                                 report_about(decision), "buys", cells_figure(decision->buys)));
+    print(json_pack("{s:s,s:b,s:s,s:s,s:o,s:o,s:o,s:o}", "goal", goal_names[recipe->goal],
+                    "unchecked", recipe->unchecked, "compiler", recipe->compiler, "target",
+                    recipe->target, "gain", cells_figure(recipe->gain), "low",
+                    cells_figure(recipe->low), "high", cells_figure(recipe->high), "decisions",
+                    decisions),
           text);
 }
 
@@ -105,7 +96,7 @@ void report_diagnoses_json(const Diagnosis *diagnoses, int count, Buffer *text) 
     for (int i = 0; i < count; i++)
         json_object_set_new(object, diagnoses[i].name,
                             json_pack("{s:b,s:o}", "ok", diagnoses[i].present, "note",
-                                      string_of(diagnoses[i].note)));
+                                      cells_string(diagnoses[i].note)));
     print(object, text);
 }
 

@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "compile/compiler.h"
 #include "recipe/knobs.h"
+#include "recipe/order.h"
+#include "report/cells.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,22 +17,21 @@ static void add_ratio(Buffer *text, double gain, double low, double high, const 
                   high);
 }
 
-static const char *plural(int count) {
-    return count == 1 ? "" : "s";
-}
-
 static void add_gain(const Request *request, const Result *result, Buffer *text) {
     const Strings *commands = &request->workloads.commands;
-    add_ratio(text, result->gain, result->low, result->high, " faster");
+    if (result->goal == GOAL_SIZE)
+        buffer_format(text, "%.1f%% smaller", 100 * (1 - 1 / result->gain));
+    else
+        add_ratio(text, result->gain, result->low, result->high, " faster");
     buffer_format(text, ", same output%s\n", request->check ? ", check passed" : "");
-    for (int i = 0; commands->count > 1 && i < commands->count; i++)
+    for (int i = 0; result->rounds && commands->count > 1 && i < commands->count; i++)
         buffer_format(text, "  %.2f×  %s\n", result->workload_gains[i], commands->items[i]);
 }
 
 static void add_tally(const Tally *tally, Buffer *text) {
     buffer_format(text, "%d candidate%s: %d duplicate%s, %d rejected", tally->candidates,
-                  plural(tally->candidates), tally->duplicates, plural(tally->duplicates),
-                  tally->rejected);
+                  cells_plural(tally->candidates), tally->duplicates,
+                  cells_plural(tally->duplicates), tally->rejected);
     const char *lead = " (";
     for (int cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++) {
         if (!tally->causes[cause])
@@ -81,9 +82,34 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
         buffer_format(
             text, "%s in %s/ has %d decision%s; commit it, and see them with `honecc explain`.\n",
             result->earlier_stays ? "Nothing beat the earlier recipe. It stays, and" : "The recipe",
-            folder, result->decisions, plural(result->decisions));
+            folder, result->decisions, cells_plural(result->decisions));
         add_build_command(request, folder, text);
     }
+    free(folder);
+    free(here);
+}
+
+void report_suggestion(const Request *request, const Suggestion *suggestion, Buffer *text) {
+    if (!suggestion->decisions) {
+        buffer_add(text, "The model has nothing better to suggest; your build is as before.\n");
+        return;
+    }
+    char *here = path_current(), *folder = path_relative(here, request->recipe);
+    if (request->goal == GOAL_SIZE)
+        buffer_format(text,
+                      "The objects' code and data go from %.0f to %.0f bytes: %.1f%% smaller, and "
+                      "%.1f%% smaller than at -Oz.\n",
+                      suggestion->own, suggestion->best,
+                      100 * (1 - suggestion->best / suggestion->own),
+                      100 * (1 - suggestion->best / suggestion->stock));
+    buffer_format(text,
+                  "The recipe in %s/ orders the passes for %d of %d file%s. Nothing was run, so it "
+                  "is unchecked.\n"
+                  "To check it%s: honecc verify%s\n",
+                  folder, suggestion->ordered, suggestion->files, cells_plural(suggestion->files),
+                  request->goal == GOAL_TIME ? ", and see whether it is faster" : "",
+                  request->workloads.commands.count ? "" : " --run CMD");
+    add_build_command(request, folder, text);
     free(folder);
     free(here);
 }
@@ -109,7 +135,9 @@ static void add_finding(const Request *request, const Result *result, Buffer *te
         add_ratio(text, result->gain, result->low, result->high, " as fast");
         buffer_add(text, ", same output");
     }
-    buffer_add(text, "\nTo tune for the code as it is now: honecc tune\n");
+    buffer_add(text, result->goal == GOAL_SIZE
+                         ? "\nFor the code as it is now: honecc suggest --goal size\n"
+                         : "\nTo tune for the code as it is now: honecc tune\n");
 }
 
 void report_verification(const Request *request, const Result *result, Buffer *text) {
@@ -143,7 +171,9 @@ void report_comparison(char *const commands[2], const Verdict *verdict, Method m
 
 const char *report_about(const Decision *decision) {
     const KnobSpec *spec = knob_spec_named(decision->knob);
-    return spec ? spec->about : "an edit of the pass pipeline";
+    return spec                                     ? spec->about
+           : text_equal(decision->knob, ORDER_KNOB) ? "which passes run, in which order"
+                                                    : "an edit of the pass pipeline";
 }
 
 static bool share_scope(const Decision *a, const Decision *b) {
@@ -170,12 +200,13 @@ static void add_decision(const Decision *decision, Buffer *text) {
 
 void report_recipe(const Recipe *recipe, Buffer *text) {
     buffer_format(text, "For %s on %s, %d source%s", recipe->compiler, recipe->target,
-                  recipe->source_count, plural(recipe->source_count));
+                  recipe->source_count, cells_plural(recipe->source_count));
     if (recipe->gain > 0) {
         buffer_add(text, "; measured ");
         add_ratio(text, recipe->gain, recipe->low, recipe->high, " faster");
     }
-    buffer_add(text, "\n");
+    buffer_add(text, recipe->goal == GOAL_SIZE ? "; for size" : "");
+    buffer_add(text, recipe->unchecked ? "; unchecked until `honecc verify` passes\n" : "\n");
     // A recipe that was read lists the decisions of one scope together.
     for (int i = 0; i < recipe->decision_count; i++) {
         if (i == 0 || !share_scope(&recipe->decisions[i], &recipe->decisions[i - 1]))

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "measure/referee.h"
-#include "program/request.h"
+#include "program/suggest.h"
 #include "recipe/recipe.h"
 #include "recorded/simulate.h"
 
 void report_tuning(const Request *request, const Result *result, Buffer *text);
 void report_verification(const Request *request, const Result *result, Buffer *text);
+void report_suggestion(const Request *request, const Suggestion *suggestion, Buffer *text);
 void report_comparison(char *const commands[2], const Verdict *verdict, Method method,
                        Buffer *text);
 void report_recipe(const Recipe *recipe, Buffer *text);

@@ -39,6 +39,9 @@ Propose propose_harvest;
 // that have scored well.
 Propose propose_parts;
 
+// The leader, with the first of the subject's tips that has not been tried.
+Propose propose_advice;
+
 // Anything, whatever has been measured: the control for all other proposers.
 Propose propose_random;
 
@@ -55,3 +58,5 @@ typedef struct {
     bool stock_first;
     Proposer proposers[MOST_PROPOSERS]; // ends with an empty one
 } Strategy;
+
+bool strategy_takes_advice(const Strategy *strategy);

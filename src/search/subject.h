@@ -14,6 +14,11 @@ typedef struct {
     double seconds; // that it would take to build from nothing
 } Built;
 
+// A change that a model advises, and the setting in which it has learned it.
+typedef struct {
+    Point change, setting;
+} Tip;
+
 typedef struct {
     void *self;
     const Space *space;
@@ -24,6 +29,8 @@ typedef struct {
     const Point *earlier; // the point of an earlier recipe, or NULL
     const Point *stock;   // what an expert would try, the likeliest first
     int stock_count;
+    const Tip *tips; // the likeliest first
+    int tip_count;
 
     int part_count;
     double part_shares[MOST_PARTS]; // of the cost, the first part's first

@@ -1,0 +1,50 @@
+#include "program/suggest.h"
+
+#include "base/progress.h"
+#include "base/stop.h"
+#include "cli/commands.h"
+#include "cli/ini.h"
+#include "cli/values.h"
+#include "compile/compiler.h"
+#include "report/json.h"
+#include "report/text.h"
+
+#include <math.h>
+
+static bool run(Invocation *invocation, Error *error) {
+    Settings *settings = &invocation->settings;
+    Request request = {0};
+    Project project = {.lock = -1};
+    Suggestion suggestion;
+    stop_catch_signals();
+    settings_add_files(settings, &invocation->words, &invocation->passed);
+    bool done = ini_underlay(settings, error) && values_request(settings, false, &request, error) &&
+                project_open(&project, error);
+    if (done) {
+        progress_start(INFINITY);
+        done = suggest_build(&project, &request, &suggestion, error) &&
+               store_put_list(project.store, LAST_TUNING, &settings->pairs, error);
+    }
+    if (done)
+        (settings_is_on(settings, "json") ? report_suggestion_json : report_suggestion)(
+            &request, &suggestion, &invocation->output);
+    project_close(&project);
+    request_release(&request);
+    return done;
+}
+
+const Command suggest_command = {
+    .name = "suggest",
+    .summary = "write a recipe from the models alone, with nothing run",
+    .usage = "  honecc suggest --build CMD [--goal size] [OPTIONS]\n"
+             "  honecc suggest FILE... [--flags TEXT] [-o PROGRAM] [--goal size] [OPTIONS]\n",
+    .examples =
+        "It takes the options of tune, and runs your build but never your program. The recipe is\n"
+        "marked unchecked until `honecc verify` passes.\n\n"
+        "Examples:\n"
+        "  honecc suggest --build 'make -B CC=" CLANG "' --goal size\n"
+        "  honecc verify --run './app input'\n",
+    .scope = FOR_TUNE,
+    .takes_words = true,
+    .run = run,
+};

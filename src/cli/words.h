@@ -1,0 +1,26 @@
+// Reads one option's text as a number or as names. Each leaves its result alone if the option is
+// absent.
+#pragma once
+
+#include "cli/settings.h"
+
+#include <stdint.h>
+
+bool words_refuse(const char *name, const char *text, const char *wanted, Error *error);
+
+// `text` may be NULL.
+bool words_number(const char *name, const char *text, long least, long most, long *number,
+                  Error *error);
+bool words_whole(const Settings *settings, const char *name, long least, long most, long *number,
+                 Error *error);
+
+// The index of one of the NULL-terminated `names`, in any letter case.
+bool words_one(const Settings *settings, const char *name, const char *const *names, int *index,
+               Error *error);
+
+// A bit for each that is named, in lists parted by commas, spaces or plus signs.
+bool words_some(const Settings *settings, const char *name, const char *const *names,
+                unsigned *bits, Error *error);
+
+bool words_jobs(const Settings *settings, int *jobs, Error *error);
+bool words_seed(const Settings *settings, uint64_t *seed, Error *error);

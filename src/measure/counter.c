@@ -1,0 +1,34 @@
+#include "measure/counter.h"
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// Children inherit it switched off, and an exec switches theirs on.
+int counter_open(Event event) {
+    bool instructions = event == EVENT_INSTRUCTIONS;
+    struct perf_event_attr wanted = {
+        .size = sizeof wanted,
+        .type = instructions ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
+        .config = instructions ? PERF_COUNT_HW_INSTRUCTIONS : PERF_COUNT_SW_PAGE_FAULTS,
+        .disabled = 1,
+        .inherit = 1,
+        .enable_on_exec = 1,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
+    };
+    return (int)syscall(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+double counter_close(int counter) {
+    uint64_t count = 0;
+    bool known = read(counter, &count, sizeof count) == sizeof count;
+    close(counter);
+    return known ? (double)count : 0;
+}
+
+bool counter_exists(Event event) {
+    int counter = counter_open(event);
+    return counter >= 0 && close(counter) == 0;
+}

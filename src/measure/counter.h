@@ -1,0 +1,14 @@
+// Counts an event of the kernel's perf interface in the programs that the calling thread starts.
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum { EVENT_INSTRUCTIONS, EVENT_PAGE_FAULTS } Event;
+
+// A descriptor, or -1 where the machine has no such counter or lends none.
+int counter_open(Event event);
+
+// The count in user mode of the programs that have ended since it was opened.
+double counter_close(int counter);
+
+bool counter_exists(Event event);

@@ -1,0 +1,163 @@
+#include "ml/agent.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+int agent_observed(Shape shape) {
+    return shape.inputs - shape.outputs;
+}
+
+void agent_init(Agent *agent, Shape shape, Lesson lesson, Random *random) {
+    *agent = (Agent){.lesson = lesson};
+    network_init(&agent->network, shape, random);
+    network_init(&agent->target, shape, NULL);
+    network_copy(&agent->target, &agent->network);
+    adam_init(&agent->adam, agent->network.count);
+    agent->replay = memory_new((size_t)lesson.capacity, sizeof(Episode));
+    agent->gradient = memory_new((size_t)agent->network.count, sizeof(float));
+    activations_init(&agent->batch, shape, lesson.steps + 1, lesson.batch);
+    activations_init(&agent->target_batch, shape, lesson.steps + 1, lesson.batch);
+    activations_init(&agent->slopes, shape, lesson.steps + 1, lesson.batch);
+}
+
+void agent_release(Agent *agent) {
+    for (int i = 0; i < agent_remembered(agent); i++)
+        free(agent->replay[i].observations);
+    free(agent->replay);
+    free(agent->gradient);
+    activations_release(&agent->batch);
+    activations_release(&agent->target_batch);
+    activations_release(&agent->slopes);
+    adam_release(&agent->adam);
+    network_release(&agent->target);
+    network_release(&agent->network);
+    *agent = (Agent){0};
+}
+
+void agent_remember(Agent *agent, const Episode *episode) {
+    Episode *slot = &agent->replay[agent->seen++ % agent->lesson.capacity];
+    free(slot->observations);
+    *slot = *episode;
+}
+
+int agent_remembered(const Agent *agent) {
+    return agent->seen < agent->lesson.capacity ? agent->seen : agent->lesson.capacity;
+}
+
+int best_action(const float *values, int count) {
+    int best = 0;
+    for (int action = 1; action < count; action++)
+        best = values[action] > values[best] ? action : best;
+    return best;
+}
+
+static size_t row_start(const Activations *activations, int step, int episode, int width) {
+    return ((size_t)step * (size_t)activations->episodes + (size_t)episode) * (size_t)width;
+}
+
+static void set_input(Shape shape, float *input, const float *observation, int before) {
+    int observed = agent_observed(shape);
+    memcpy(input, observation, (size_t)observed * sizeof(float));
+    for (int action = 0; action < shape.outputs; action++)
+        input[observed + action] = action == before ? 1 : 0;
+}
+
+// Rows past an episode's end keep what they had: nothing depends on them.
+static void load_episode(Agent *agent, const Episode *episode, int index) {
+    Shape shape = agent->network.shape;
+    for (int step = 0; step < episode->length; step++) {
+        size_t start = row_start(&agent->batch, step, index, shape.inputs);
+        set_input(shape, agent->batch.inputs + start,
+                  episode->observations + (size_t)step * (size_t)agent_observed(shape),
+                  step ? episode->actions[step - 1] : STOP);
+        memcpy(agent->target_batch.inputs + start, agent->batch.inputs + start,
+               (size_t)shape.inputs * sizeof(float));
+    }
+}
+
+// What the best action is expected to bring at a state of the batch.
+static float worth_of_state(const Agent *agent, int step, int index) {
+    int outputs = agent->network.shape.outputs;
+    size_t start = row_start(&agent->batch, step, index, outputs);
+    const float *judged = agent->target_batch.values + start;
+    const float *choosing = agent->lesson.double_q ? agent->batch.values + start : judged;
+    return judged[step == agent->lesson.steps ? STOP : best_action(choosing, outputs)];
+}
+
+// Huber's loss of one value, whose slope it sets.
+static double pull(Agent *agent, int step, int index, int action, float target) {
+    size_t at =
+        row_start(&agent->batch, step, index, agent->network.shape.outputs) + (size_t)action;
+    float knee = agent->lesson.knee, miss = agent->batch.values[at] - target;
+    float slope = fmaxf(-knee, fminf(knee, miss));
+    agent->slopes.values[at] = slope / (float)agent->lesson.batch;
+    return slope * (miss - slope / 2);
+}
+
+static double judge_episode(Agent *agent, const Episode *episode, int index) {
+    const Lesson *lesson = &agent->lesson;
+    double loss = 0;
+    // The best that is known to follow the state after this one.
+    float achieved = -INFINITY;
+    for (int step = episode->length - 1; step >= 0; step--) {
+        int action = episode->actions[step];
+        if (action != STOP) {
+            bool broke = step == episode->length - 1;
+            float expected = broke ? 0 : worth_of_state(agent, step + 1, index);
+            float next = lesson->many_steps ? fmaxf(expected, achieved) : expected;
+            loss +=
+                pull(agent, step, index, action, episode->rewards[step] + lesson->discount * next);
+            achieved = episode->rewards[step] + (broke ? 0 : lesson->discount * achieved);
+        }
+        if (!isnan(episode->stop_rewards[step])) {
+            loss += pull(agent, step, index, STOP, episode->stop_rewards[step]);
+            achieved = fmaxf(achieved, episode->stop_rewards[step]);
+        }
+    }
+    return loss;
+}
+
+double agent_learn(Agent *agent, Random *random) {
+    const Lesson *lesson = &agent->lesson;
+    int *picks = memory_new((size_t)lesson->batch, sizeof *picks);
+    for (int i = 0; i < lesson->batch; i++) {
+        picks[i] = random_below(random, agent_remembered(agent));
+        load_episode(agent, &agent->replay[picks[i]], i);
+    }
+    network_forward(&agent->network, &agent->batch, 0, lesson->steps + 1);
+    network_forward(&agent->target, &agent->target_batch, 0, lesson->steps + 1);
+    memset(agent->slopes.values, 0,
+           row_start(&agent->slopes, lesson->steps + 1, 0, agent->network.shape.outputs) *
+               sizeof(float));
+    double loss = 0;
+    for (int i = 0; i < lesson->batch; i++)
+        loss += judge_episode(agent, &agent->replay[picks[i]], i);
+    network_backward(&agent->network, &agent->batch, &agent->slopes, agent->gradient);
+    adam_step(&agent->adam, lesson->rate, agent->gradient, agent->network.parameters);
+    if (agent->adam.steps % lesson->refresh == 0)
+        network_copy(&agent->target, &agent->network);
+    free(picks);
+    return loss / lesson->batch;
+}
+
+void actor_init(Actor *actor, const Network *network) {
+    *actor = (Actor){.network = network};
+    activations_init(&actor->activations, network->shape, MOST_STEPS + 1, 1);
+}
+
+void actor_release(Actor *actor) {
+    activations_release(&actor->activations);
+}
+
+const float *actor_see(Actor *actor, const float *observation, int before) {
+    Shape shape = actor->network->shape;
+    Activations *activations = &actor->activations;
+    int step = actor->step++;
+    set_input(shape, activations->inputs + row_start(activations, step, 0, shape.inputs),
+              observation, before);
+    network_forward(actor->network, activations, step, 1);
+    return activations->values + row_start(activations, step, 0, shape.outputs);
+}

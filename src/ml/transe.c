@@ -1,0 +1,96 @@
+#include "ml/transe.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { DRAWS = 100000, JUDGED_DRAWS = DRAWS / 10 };
+
+static const float margin = 1, first_rate = 0.02F;
+
+typedef struct {
+    int head, relation, tail;
+} Triplet;
+
+typedef struct {
+    float *entities, *relations;
+    int dimensions;
+} Embedding;
+
+static float *vector_of(float *vectors, int index, int dimensions) {
+    return vectors + (size_t)index * (size_t)dimensions;
+}
+
+static void normalise(float *vector, int dimensions) {
+    float squares = 0;
+    for (int i = 0; i < dimensions; i++)
+        squares += vector[i] * vector[i];
+    for (int i = 0; i < dimensions; i++)
+        vector[i] /= sqrtf(squares);
+}
+
+static void randomise(float *vectors, int count, int dimensions, Random *random) {
+    for (int i = 0; i < count * dimensions; i++)
+        vectors[i] = (float)random_normal(random);
+    for (int i = 0; i < count; i++)
+        normalise(vector_of(vectors, i, dimensions), dimensions);
+}
+
+// Gives the squared distance of head + relation from tail, and shortens it at this rate.
+static float draw_together(const Embedding *embedding, Triplet triplet, float rate) {
+    int dimensions = embedding->dimensions;
+    float *head = vector_of(embedding->entities, triplet.head, dimensions),
+          *tail = vector_of(embedding->entities, triplet.tail, dimensions),
+          *relation = vector_of(embedding->relations, triplet.relation, dimensions);
+    float distance = 0;
+    for (int i = 0; i < dimensions; i++) {
+        float gap = head[i] + relation[i] - tail[i];
+        distance += gap * gap;
+        head[i] -= rate * gap;
+        relation[i] -= rate * gap;
+        tail[i] += rate * gap;
+    }
+    if (rate != 0) {
+        normalise(head, dimensions);
+        normalise(tail, dimensions);
+    }
+    return distance;
+}
+
+// Each known triplet, as often as the logarithm of its count, so that loads do not drown the rest.
+static int list_known(const Triplets *triplets, Triplet **known) {
+    int count = 0, cells = triplets->entities * triplets->relations * triplets->entities;
+    for (int cell = 0; cell < cells; cell++) {
+        int row = cell / triplets->entities;
+        for (int copies = (int)log2(1 + triplets->counts[cell]); copies > 0; copies--)
+            *APPEND(*known, count) = (Triplet){row / triplets->relations, row % triplets->relations,
+                                               cell % triplets->entities};
+    }
+    return count;
+}
+
+double transe_train(const Triplets *triplets, int dimensions, Random *random, float *vectors) {
+    Embedding embedding = {
+        vectors, memory_new((size_t)triplets->relations * (size_t)dimensions, sizeof(float)),
+        dimensions};
+    randomise(embedding.entities, triplets->entities, dimensions, random);
+    randomise(embedding.relations, triplets->relations, dimensions, random);
+    Triplet *known = NULL;
+    int count = list_known(triplets, &known), nearer = 0;
+    for (int draw = 0; count && draw < DRAWS; draw++) {
+        Triplet real = known[random_below(random, count)], corrupt = real;
+        *(random_below(random, 2) ? &corrupt.head : &corrupt.tail) =
+            random_below(random, triplets->entities);
+        float lead = draw_together(&embedding, corrupt, 0) - draw_together(&embedding, real, 0);
+        nearer += draw >= DRAWS - JUDGED_DRAWS && lead > 0;
+        if (lead < margin) {
+            float rate = first_rate * (1 - (float)draw / DRAWS);
+            draw_together(&embedding, real, rate);
+            draw_together(&embedding, corrupt, -rate);
+        }
+    }
+    free(known);
+    free(embedding.relations);
+    return (double)nearer / JUDGED_DRAWS;
+}

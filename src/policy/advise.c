@@ -1,0 +1,100 @@
+#include "policy/advise.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { ATTEMPTS_PER_ORDER = 3 };
+
+typedef struct {
+    int actions[MOST_STEPS + 1];
+    int length;
+    float regret; // by how much the policy thinks it worse than the greedy order
+} Opening;
+
+typedef struct {
+    Opening *items;
+    int count;
+} Openings;
+
+// Plays the opening and goes on greedily, noting each other action on the way as an opening.
+static bool play(const Policy *policy, Environment *environment, Opening opening, Openings *others,
+                 Error *error) {
+    Player player;
+    player_init(&player, policy, environment);
+    bool going = environment_begin(environment, error);
+    while (going && player.step < policy->steps) {
+        const float *values = player_look(&player);
+        int best = best_action(values, policy->actions.count), step = player.step;
+        for (int other = 0; step >= opening.length && other < policy->actions.count; other++) {
+            if (other == best)
+                continue;
+            Opening *added = APPEND(others->items, others->count);
+            *added = opening;
+            added->actions[step] = other;
+            added->length = step + 1;
+            added->regret += values[best] - values[other];
+        }
+        if (step >= opening.length)
+            opening.actions[step] = best;
+        if (opening.actions[step] == STOP)
+            break;
+        going = player_act(&player, opening.actions[step], error);
+    }
+    player_release(&player);
+    return going;
+}
+
+static Opening take_likeliest(Openings *openings) {
+    int best = 0;
+    for (int i = 1; i < openings->count; i++)
+        best = openings->items[i].regret < openings->items[best].regret ? i : best;
+    Opening taken = openings->items[best];
+    openings->items[best] = openings->items[--openings->count];
+    return taken;
+}
+
+bool advise(const Policy *policy, Environment *environment, int wanted, TakeOrder *take,
+            void *context, Error *error) {
+    Openings openings = {0};
+    Index results = {0};
+    (void)APPEND(openings.items, openings.count);
+    bool done = true;
+    for (int attempt = 0; done && openings.count && (int)results.count < wanted &&
+                          attempt < ATTEMPTS_PER_ORDER * wanted;
+         attempt++) {
+        if (!play(policy, environment, take_likeliest(&openings), &openings, error)) {
+            done = error->kind == ERROR_PROJECT;
+            continue;
+        }
+        Hash result = features_hash(&environment_state(environment)->features);
+        if (!environment->steps.count || index_get(&results, result) >= 0)
+            continue;
+        index_put(&results, result, 0);
+        done = take(context, environment, error);
+    }
+    index_release(&results);
+    free(openings.items);
+    return done;
+}
+
+static bool list_order(void *orders, Environment *environment, Error *error) {
+    (void)error;
+    strings_adopt(orders, environment_order(environment));
+    return true;
+}
+
+bool advise_bitcode(const Policy *policy, Bench *bench, const char *bitcode, bool ripe, int wanted,
+                    Strings *orders, Error *error) {
+    Specimen specimen = {text_copy(bitcode)};
+    Environment environment = {bench, &specimen, .hasty = true};
+    bool done = specimen_start(&specimen, bench, bitcode, ripe, error)
+                    ? advise(policy, &environment, wanted, list_order, orders, error)
+                    : error->kind == ERROR_PROJECT;
+    file_remove(specimen.start);
+    environment_release(&environment);
+    specimen_release(&specimen);
+    return done;
+}

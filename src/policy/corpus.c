@@ -1,0 +1,136 @@
+#include "policy/corpus.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "compile/response.h"
+#include "policy/bitcode.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PROGRAMS = 100000, DEPTH_LIMIT = 32, WORDS_LIMIT = 1 << 20, MOST_WARNINGS = 5 };
+
+void memo_release(Memo *memo) {
+    free(memo->states);
+    index_release(&memo->by_id);
+    index_release(&memo->by_move);
+    *memo = (Memo){0};
+}
+
+void specimen_release(Specimen *specimen) {
+    free(specimen->path);
+    free(specimen->name);
+    free(specimen->project);
+    free(specimen->unusable);
+    free(specimen->start);
+    memo_release(&specimen->memo);
+}
+
+static char *placed(const char *word, const char *beside) {
+    const char *folders[] = {beside, "."};
+    for (int i = 0; *word && i < COUNT(folders); i++) {
+        char *path = path_resolve(folders[i], word);
+        if (file_exists(path))
+            return path;
+        free(path);
+    }
+    return text_copy(word);
+}
+
+bool specimen_words(const Specimen *specimen, const char *extension, const char *common,
+                    Strings *words, Error *error) {
+    char *path = text_format("%s%s", specimen->path, extension),
+         *beside = path_parent(specimen->path);
+    Buffer text = {0};
+    Strings plain = {0};
+    bool own = file_exists(path), read = !own || file_read(path, WORDS_LIMIT, &text, error);
+    response_split(own || !common ? buffer_text(&text) : common, &plain);
+    for (int i = 0; i < plain.count; i++)
+        strings_adopt(words, placed(plain.items[i], beside));
+    strings_release(&plain);
+    buffer_release(&text);
+    free(beside);
+    free(path);
+    return read;
+}
+
+static bool add_folder(Corpus *corpus, const char *folder, size_t root, int depth, Error *error) {
+    if (depth > DEPTH_LIMIT)
+        return error_set(error, ERROR_USAGE,
+                         "%.300s lies more than %d folders deep; does a link lead in a circle?",
+                         folder, DEPTH_LIMIT);
+    Strings names = {0};
+    folder_list(folder, &names);
+    bool added = true;
+    for (int i = 0; added && i < names.count; i++) {
+        if (*names.items[i] == '.')
+            continue;
+        char *path = path_join(folder, names.items[i]), *name = path + root + (path[root] == '/');
+        if (folder_exists(path))
+            added = add_folder(corpus, path, root, depth + 1, error);
+        else if (bitcode_language(path) && corpus->count == MOST_PROGRAMS)
+            added =
+                error_set(error, ERROR_USAGE,
+                          "there are more than %d programs; give a part of them", MOST_PROGRAMS);
+        else if (bitcode_language(path) && file_exists(path))
+            *APPEND(corpus->specimens, corpus->count) =
+                (Specimen){text_copy(path), text_copy(name), text_slice(name, strcspn(name, "/"))};
+        free(path);
+    }
+    strings_release(&names);
+    return added;
+}
+
+bool corpus_read(const char *folder, Corpus *corpus, Error *error) {
+    *corpus = (Corpus){0};
+    char *root = folder_exists(folder) ? realpath(folder, NULL) : NULL;
+    bool read = root ? add_folder(corpus, root, strlen(root), 0, error)
+                     : error_set(error, ERROR_USAGE,
+                                 "%s is no folder; give one that holds programs", folder);
+    free(root);
+    return read &&
+           (corpus->count ||
+            error_set(error, ERROR_USAGE, "%s holds no file that ends in " SOURCE_KINDS, folder));
+}
+
+void corpus_release(Corpus *corpus) {
+    for (int i = 0; i < corpus->count; i++)
+        specimen_release(&corpus->specimens[i]);
+    free(corpus->specimens);
+    *corpus = (Corpus){0};
+}
+
+Hash corpus_hash(const Corpus *corpus) {
+    Hash hash = 0;
+    for (int i = 0; i < corpus->count; i++)
+        hash = hash_number(hash_text(hash, corpus->specimens[i].name),
+                           hash_file(corpus->specimens[i].path));
+    return hash;
+}
+
+int corpus_unusable(const Corpus *corpus) {
+    int count = 0;
+    for (int i = 0; i < corpus->count; i++)
+        count += corpus->specimens[i].unusable != NULL;
+    return count;
+}
+
+void corpus_warn(const Corpus *corpus) {
+    for (int i = 0, told = 0; i < corpus->count && told < MOST_WARNINGS; i++) {
+        const Specimen *specimen = &corpus->specimens[i];
+        if (specimen->unusable && ++told)
+            progress_warn("skipped %s: %.500s", specimen->name, specimen->unusable);
+    }
+}
+
+bool corpus_refuse(const Corpus *corpus, Error *error) {
+    error_set(error, ERROR_PROJECT, "none of the programs can be used");
+    for (int i = 0, told = 0; i < corpus->count && told < 2; i++)
+        if (corpus->specimens[i].unusable && ++told)
+            error_note(error, "%s: %.1500s", corpus->specimens[i].name,
+                       corpus->specimens[i].unusable);
+    return error_note(error,
+                      "Give what they need by --flags and --args; --cost size needs no main().");
+}

@@ -1,0 +1,26 @@
+// What a user asks of a training.
+#pragma once
+
+#include "policy/actions.h"
+
+#include <stdint.h>
+
+typedef enum {
+    REWARD_OUTCOME, // at the end, the gain over clang's own pipeline
+    REWARD_STEPS,   // at each step, the share of that pipeline's saving that it brings
+    REWARD_COUNT,
+} Reward;
+
+// What can be left out, to see what it is worth.
+typedef enum { AID_MEMORY, AID_DOUBLE_Q, AID_MANY_STEPS, AID_SEARCH, AID_COUNT } Aid;
+
+extern const char *const reward_names[REWARD_COUNT + 1], *const aid_names[AID_COUNT + 1];
+
+typedef struct {
+    unsigned parts; // of the observation: a bit for each Part
+    ActionSpace space;
+    Reward reward;
+    unsigned without; // a bit for each Aid
+    int episodes, steps, width;
+    uint64_t seed;
+} Course;

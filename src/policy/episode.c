@@ -1,0 +1,112 @@
+#include "policy/episode.h"
+
+#include "base/progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Gains of a few percent are what there is to win, and a loss of half is little worse than one of a
+// third.
+static const double telling_gain = 0.02;
+static const float least_outcome = -5, failure_in_steps = -1;
+
+float outcome_reward(double gain) {
+    return fmaxf(least_outcome, (float)asinh(gain / telling_gain));
+}
+
+Route route_vary(Route route, const Policy *policy, Random *random) {
+    do {
+        int action = 1 + random_below(random, policy->actions.count - 1),
+            kind = random_below(random, 5);
+        if (!random_below(random, 6))
+            action = ACTION_ALL;
+        bool inserts = route.length < policy->steps && (kind < 3 || !route.length);
+        int at = random_below(random, route.length + inserts), *place = route.actions + at;
+        if (inserts)
+            memmove(place + 1, place, (size_t)(route.length++ - at) * sizeof *place);
+        if (!inserts && kind % 2 && route.length > 1)
+            memmove(place, place + 1, (size_t)(--route.length - at) * sizeof *place);
+        else
+            *place = action;
+    } while (random_below(random, 5) < 3);
+    return route;
+}
+
+static int choose(Game *game, const Route *script, Player *player) {
+    const Policy *policy = player->policy;
+    const float *values = player_look(player);
+    if (player->step == policy->steps)
+        return STOP;
+    if (game->scripted)
+        return player->step < script->length ? script->actions[player->step] : STOP;
+    return random_unit(&game->random) < game->chance
+               ? random_below(&game->random, policy->actions.count)
+               : best_action(values, policy->actions.count);
+}
+
+static float reward_of_step(const Specimen *specimen, double before, double after) {
+    double plain = specimen->memo.states->cost;
+    return (float)fmax(failure_in_steps,
+                       (before - after) / fmax(plain - specimen->baseline, 0.01 * plain));
+}
+
+// Under REWARD_OUTCOME only the last state is measured. What the memo knows of others is not used,
+// since a resumed training would lack it.
+static bool take_turns(Game *game, Player *player, Reward reward, Error *error) {
+    Environment *environment = player->environment;
+    const Specimen *specimen = environment->specimen;
+    Episode *episode = &game->episode;
+    Route script = game->route;
+    game->route = (Route){0};
+    for (double cost = NAN, before = NAN;; before = cost) {
+        int step = episode->length;
+        if (reward == REWARD_STEPS && !environment_cost(environment, PURPOSE_STEER, &cost, error))
+            return false;
+        if (reward == REWARD_STEPS && step)
+            episode->rewards[step - 1] = reward_of_step(specimen, before, cost);
+        int action = episode->actions[episode->length++] = choose(game, &script, player);
+        if (action == STOP && !environment_cost(environment, PURPOSE_STEER, &cost, error))
+            return false;
+        double gain = log(specimen->baseline / cost);
+        episode->stop_rewards[step] = reward == REWARD_STEPS ? 0
+                                      : isnan(gain)          ? NAN
+                                                             : outcome_reward(gain);
+        game->route.gain = (float)gain;
+        if (action == STOP)
+            return true;
+        game->route.actions[game->route.length++] = action;
+        if (!player_act(player, action, error))
+            return false;
+    }
+}
+
+static void penalise(Game *game, Reward reward, const Environment *environment,
+                     const Error *failure) {
+    Episode *episode = &game->episode;
+    char *order = environment_order(environment);
+    progress_warn("%s under the order '%s': %.*s", environment->specimen->name, order,
+                  (int)strcspn(failure->message, "\n"), failure->message);
+    free(order);
+    game->failed = true;
+    game->route.gain = -INFINITY;
+    if (episode->length) {
+        int last = episode->length - 1;
+        float *rewards = episode->actions[last] == STOP ? episode->stop_rewards : episode->rewards;
+        rewards[last] = reward == REWARD_STEPS ? failure_in_steps : least_outcome;
+    }
+}
+
+bool game_play(Game *game, const Policy *policy, Reward reward, Environment *environment,
+               Error *error) {
+    Player player;
+    player_init(&player, policy, environment);
+    bool played = environment_begin(environment, error) && take_turns(game, &player, reward, error);
+    if (!played && error->kind == ERROR_PROJECT)
+        penalise(game, reward, environment, error);
+    game->played = played || game->failed;
+    game->episode.observations = player.observations;
+    player.observations = NULL;
+    player_release(&player);
+    return game->played;
+}

@@ -1,0 +1,265 @@
+#include "policy/policy.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "compile/compiler.h"
+#include "recipe/order.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define KIND "honecc policy"
+
+enum { MODEL_LIMIT = 256 << 20 };
+
+void policy_release(Policy *policy) {
+    strings_release(&policy->actions);
+    observer_release(&policy->observer);
+    network_release(&policy->network);
+    *policy = (Policy){0};
+}
+
+char *policy_path(const char *named, Cost cost) {
+    return named ? text_copy(named)
+                 : path_of_model(cost == COST_SIZE ? "size.safetensors" : "time.safetensors");
+}
+
+static void put_list(Tensors *tensors, const char *name, const char *const *words, int count,
+                     uint64_t chosen) {
+    Buffer text = {0};
+    for (int i = 0; i < count; i++)
+        if (chosen >> i & 1)
+            buffer_format(&text, "%s%s", text.size ? " " : "", words[i]);
+    tensors_put_text(tensors, name, buffer_text(&text));
+    buffer_release(&text);
+}
+
+void policy_put(const Policy *policy, Tensors *tensors) {
+    const Observer *observer = &policy->observer;
+    const Network *network = &policy->network;
+    tensors_put_text(tensors, "kind", KIND);
+    tensors_put_number(tensors, "version", POLICY_VERSION);
+    tensors_put_text(tensors, "llvm", HONECC_LLVM_VERSION);
+    tensors_put_text(tensors, "cost", cost_names[policy->cost]);
+    tensors_put_text(tensors, "action_space", space_names[policy->space]);
+    put_list(tensors, "actions", (const char *const *)policy->actions.items, policy->actions.count,
+             UINT64_MAX);
+    put_list(tensors, "observation", part_names, PART_COUNT, observer->parts);
+    tensors_put_number(tensors, "steps", policy->steps);
+    tensors_put_number(tensors, "dimensions", observer->vocabulary.dimensions);
+    tensors_put_number(tensors, "hidden", network->shape.hidden);
+    tensors_put_number(tensors, "memory", network->shape.memory);
+    tensors_put_number(tensors, "forgets", network->shape.forgets);
+    tensors_put_number(tensors, "episodes", policy->episodes);
+    tensors_put_number(tensors, "programs", policy->programs);
+    tensors_put(tensors, "vocabulary", observer->vocabulary.vectors, ENTITIES,
+                observer->vocabulary.dimensions);
+    tensors_put(tensors, "means", observer->means, 1, observer->size);
+    tensors_put(tensors, "scales", observer->scales, 1, observer->size);
+    for (const Layer *layer = network->layers; layer < network->layers + LAYER_COUNT; layer++) {
+        char *weights = text_format("%s.weight", layer->name),
+             *biases = text_format("%s.bias", layer->name);
+        tensors_put(tensors, weights, network->parameters + layer->weights, layer->outputs,
+                    layer->inputs);
+        tensors_put(tensors, biases, network->parameters + layer->biases, 1, layer->outputs);
+        free(weights);
+        free(biases);
+    }
+}
+
+bool policy_save(const Policy *policy, const char *path, Error *error) {
+    Tensors tensors = {0};
+    policy_put(policy, &tensors);
+    bool saved = tensors_save(&tensors, path, error);
+    tensors_release(&tensors);
+    return saved;
+}
+
+static const char *text_of(const Tensors *tensors, const char *name) {
+    return tensors_text(tensors, name) ? tensors_text(tensors, name) : "";
+}
+
+static bool get_observer(const Tensors *tensors, Observer *observer) {
+    Strings names = {0};
+    strings_split(&names, text_of(tensors, "observation"), " ");
+    unsigned parts = 0;
+    for (int i = 0; i < names.count; i++) {
+        int part = text_index(names.items[i], part_names);
+        parts |= 1U << (part < 0 ? PART_COUNT : part);
+    }
+    strings_release(&names);
+    int dimensions = (int)tensors_number(tensors, "dimensions", MOST_DIMENSIONS);
+    if (dimensions < 1 || parts >> PART_COUNT)
+        return false;
+    observer_init(
+        observer, parts,
+        (Vocabulary){dimensions, memory_new((size_t)dimensions * ENTITIES, sizeof(float))});
+    return tensors_get(tensors, "vocabulary", observer->vocabulary.vectors, ENTITIES, dimensions) &&
+           tensors_get(tensors, "means", observer->means, 1, observer->size) &&
+           tensors_get(tensors, "scales", observer->scales, 1, observer->size);
+}
+
+static bool get_actions(const Tensors *tensors, Policy *policy) {
+    strings_add(&policy->actions, "");
+    strings_split(&policy->actions, text_of(tensors, "actions"), " ");
+    policy->steps = (int)tensors_number(tensors, "steps", MOST_STEPS);
+    bool sound = policy->steps > 0 && policy->actions.count > ACTION_ALL &&
+                 policy->actions.count <= MOST_ACTIONS;
+    for (int i = 1; sound && i < policy->actions.count; i++)
+        sound = order_is_valid(policy->actions.items[i]);
+    return sound;
+}
+
+static bool get_network(const Tensors *tensors, Policy *policy) {
+    Network *network = &policy->network;
+    Shape shape = {policy->observer.size + policy->actions.count,
+                   (int)tensors_number(tensors, "hidden", MOST_WIDTH),
+                   (int)tensors_number(tensors, "memory", MOST_WIDTH), policy->actions.count,
+                   tensors_number(tensors, "forgets", 1) == 1};
+    bool sound = shape.hidden > 0 && shape.memory > 0;
+    if (sound)
+        network_init(network, shape, NULL);
+    for (const Layer *layer = network->layers; sound && layer < network->layers + LAYER_COUNT;
+         layer++) {
+        char *weights = text_format("%s.weight", layer->name),
+             *biases = text_format("%s.bias", layer->name);
+        sound =
+            tensors_get(tensors, weights, network->parameters + layer->weights, layer->outputs,
+                        layer->inputs) &&
+            tensors_get(tensors, biases, network->parameters + layer->biases, 1, layer->outputs);
+        free(weights);
+        free(biases);
+    }
+    return sound;
+}
+
+static bool refuse_damaged(const char *path, Error *error) {
+    error_set(error, ERROR_USAGE, "the model %s is damaged", path);
+    return error_note(error, "Copy it anew, or train it again.");
+}
+
+static bool check_kind(const Tensors *tensors, const char *path, Error *error) {
+    long version = tensors_number(tensors, "version", INT_MAX);
+    if (!text_equal(tensors_text(tensors, "kind"), KIND))
+        return error_set(error, ERROR_USAGE, "%s is no model of honecc's; `honecc train` makes one",
+                         path);
+    if (version > POLICY_VERSION) {
+        error_set(error, ERROR_USAGE,
+                  "the model %s has format version %ld, and this honecc reads up to %d", path,
+                  version, POLICY_VERSION);
+        return error_note(error, "It was written by a newer honecc: upgrade to use it.");
+    }
+    return true;
+}
+
+static bool check_header(const Tensors *tensors, const char *path, Error *error) {
+    if (!check_kind(tensors, path, error))
+        return false;
+    if (!text_equal(text_of(tensors, "llvm"), HONECC_LLVM_VERSION))
+        return error_set(
+            error, ERROR_USAGE,
+            "the model %s is for LLVM %.20s, and this honecc for LLVM " HONECC_LLVM_VERSION
+            "; train it again",
+            path, text_of(tensors, "llvm"));
+    if (text_index(text_of(tensors, "action_space"), space_names) < 0)
+        return error_set(
+            error, ERROR_USAGE,
+            "the model %s is for the action space '%.40s', which this honecc lacks; train it again",
+            path, text_of(tensors, "action_space"));
+    return tensors_are_whole(tensors) || refuse_damaged(path, error);
+}
+
+bool policy_get(const Tensors *tensors, const char *path, Policy *policy, Error *error) {
+    *policy = (Policy){0};
+    if (!check_header(tensors, path, error))
+        return false;
+    int cost = text_index(text_of(tensors, "cost"), cost_names);
+    policy->cost = (Cost)cost;
+    policy->space = (ActionSpace)text_index(text_of(tensors, "action_space"), space_names);
+    policy->episodes = tensors_number(tensors, "episodes", INT_MAX);
+    policy->programs = tensors_number(tensors, "programs", INT_MAX);
+    return (cost >= 0 && get_actions(tensors, policy) && get_observer(tensors, &policy->observer) &&
+            get_network(tensors, policy)) ||
+           refuse_damaged(path, error);
+}
+
+bool policy_load(const char *path, Policy *policy, Error *error) {
+    Tensors tensors = {0};
+    *policy = (Policy){0};
+    bool loaded =
+        (file_exists(path) ||
+         error_set(error, ERROR_USAGE, "there is no model %s; `honecc train` makes one", path)) &&
+        tensors_load(path, MODEL_LIMIT, &tensors, error) &&
+        policy_get(&tensors, path, policy, error);
+    tensors_release(&tensors);
+    return loaded;
+}
+
+bool policy_may_replace(const char *path, Error *error) {
+    Tensors tensors = {0};
+    Mapping content = {0};
+    bool empty = !hash_stamp(path) ||
+                 (file_exists(path) && file_map(path, &content, error) && !content.size);
+    bool may = empty || (tensors_load(path, MODEL_LIMIT, &tensors, error) &&
+                         check_kind(&tensors, path, error));
+    mapping_release(&content);
+    tensors_release(&tensors);
+    return may || error_note(error, "It is left as it is. Remove it, or give another -o.");
+}
+
+bool policy_suit(const Policy *policy, const char *path, Lab *lab, Error *error) {
+    if (cost_level(policy->cost) != lab->stock.level)
+        return error_set(
+            error, ERROR_USAGE,
+            "the model %s has learned to lower %s, and is of no use for %s; give another, or none",
+            path, cost_names[policy->cost], lab->stock.level == 'z' ? "size" : "speed");
+    char *lacking = NULL;
+    for (int i = 1; !lacking && i < policy->actions.count; i++)
+        lacking = stock_lacks(&lab->stock, policy->actions.items[i]);
+    bool suits =
+        !lacking || error_set(error, ERROR_USAGE,
+                              "the model %s is for another action space: the pipeline of " CLANG
+                              " has no %s; train it again",
+                              path, lacking);
+    free(lacking);
+    lab->with_flow = policy->observer.parts >> PART_FLOW & 1;
+    return suits;
+}
+
+void player_init(Player *player, const Policy *policy, Environment *environment) {
+    *player =
+        (Player){policy, environment,
+                 .observations = memory_new(
+                     (size_t)(policy->steps + 1) * (size_t)policy->observer.size, sizeof(float))};
+    actor_init(&player->actor, &policy->network);
+}
+
+void player_release(Player *player) {
+    actor_release(&player->actor);
+    free(player->observations);
+}
+
+const float *player_look(Player *player) {
+    const Policy *policy = player->policy;
+    const State *states = player->environment->specimen->memo.states,
+                *now = environment_state(player->environment);
+    float *observation =
+        player->observations + (size_t)player->step * (size_t)policy->observer.size;
+    observer_see(
+        &policy->observer,
+        (Sight){&now->features, states->features.instcount[TOTAL_INSTRUCTIONS],
+                features_hash(&now->features) != features_hash(&states[player->before].features),
+                1 - (double)player->step / policy->steps},
+        observation);
+    return actor_see(&player->actor, observation, player->action);
+}
+
+bool player_act(Player *player, int action, Error *error) {
+    player->before = player->environment->state;
+    player->action = action;
+    player->step++;
+    return environment_step(player->environment, player->policy->actions.items[action], error);
+}

@@ -1,0 +1,58 @@
+// A trained model: what it sees, what it can do, and its network. docs/learning.md has the format.
+#pragma once
+
+#include "ml/agent.h"
+#include "ml/tensors.h"
+#include "policy/actions.h"
+#include "policy/environment.h"
+#include "policy/observer.h"
+
+enum { POLICY_VERSION = 1, MOST_WIDTH = 1024 };
+
+// Starts as {0}.
+typedef struct {
+    Cost cost;
+    ActionSpace space;
+    Strings actions; // each a step of an order; STOP first
+    int steps;       // the most in an order
+    Observer observer;
+    Network network;
+    long episodes, programs; // that it has learned from
+} Policy;
+
+void policy_release(Policy *policy);
+
+// `named`, or if that is NULL the model that comes with honecc for the level of this cost. The
+// caller frees it.
+char *policy_path(const char *named, Cost cost);
+
+// Refuses a file that is there and is no model, or one of a newer format.
+bool policy_may_replace(const char *path, Error *error);
+
+bool policy_load(const char *path, Policy *policy, Error *error);
+bool policy_save(const Policy *policy, const char *path, Error *error);
+
+// For files that hold more than the policy.
+void policy_put(const Policy *policy, Tensors *tensors);
+bool policy_get(const Tensors *tensors, const char *path, Policy *policy, Error *error);
+
+// Refuses a model that is for another level or pipeline, and has the lab observe what it needs.
+bool policy_suit(const Policy *policy, const char *path, Lab *lab, Error *error);
+
+// A policy on its way through one episode.
+typedef struct {
+    const Policy *policy;
+    Environment *environment;
+    Actor actor;
+    int step, action;    // the last one taken
+    int before;          // the state before it
+    float *observations; // a row for each state so far
+} Player;
+
+// The environment is at its start.
+void player_init(Player *player, const Policy *policy, Environment *environment);
+void player_release(Player *player);
+
+// The value of each action in the present state. To be called once in each.
+const float *player_look(Player *player);
+bool player_act(Player *player, int action, Error *error);

@@ -1,0 +1,29 @@
+// Works on modules through `honecc-passes --serve`, which keeps LLVM loaded and forks for each.
+//
+// Whatever is the module's fault is ERROR_PROJECT: a pipeline that LLVM refuses, a pass that
+// crashes or does not end. The server is then started anew for the next module.
+#pragma once
+
+#include "base/process.h"
+#include "base/wire.h"
+
+// Starts as {0}.
+typedef struct {
+    double patience; // seconds for one answer; 0 for no limit
+    double passing;  // the seconds that steps have taken so far
+    Process process;
+    int socket;
+    bool running, open;
+} Server;
+
+// Closes the module before it.
+bool server_open(Server *server, const char *bitcode, Error *error);
+void server_stop(Server *server);
+
+// `answer` may be NULL.
+bool server_ask(Server *server, Word word, const char *text, Buffer *answer, Error *error);
+bool server_step(Server *server, const char *step, Error *error);
+
+// For an answer of a known size.
+bool server_fetch(Server *server, Word word, const char *text, void *answer, size_t size,
+                  Error *error);

@@ -1,0 +1,27 @@
+// The state of one training, shared by train.c, which advances it, and checkpoint.c, which keeps
+// it.
+#pragma once
+
+#include "policy/episode.h"
+#include "policy/train.h"
+
+typedef struct {
+    Lab *lab;
+    const Course *course;
+    Hash identity; // of all that its course depends on
+    Specimen **specimens;
+    int count;
+    Route *bests;  // for each; of length 0 until it has been played
+    Policy policy; // its network is the agent's as it was at the end of the last round
+    Agent agent;
+    long draws; // of programs, unusable ones too
+    Record record;
+} Training;
+
+// Starts the agent from the policy's network.
+void training_start_agent(Training *training);
+
+bool checkpoint_save(const Training *training, const char *path, Error *error);
+
+// The training has its lab, course, identity and specimens. One of another training is refused.
+bool checkpoint_load(Training *training, const char *path, Error *error);

@@ -1,0 +1,38 @@
+// Asks a model for orders of passes, for the files and hot functions of a build.
+#pragma once
+
+#include "policy/advise.h"
+#include "program/survey.h"
+#include "recipe/order.h"
+
+// It is never copied. Starts as {0}.
+typedef struct {
+    Policy policy;
+    Lab lab;
+} Adviser;
+
+// Takes the request's model, or else the one that comes with honecc for its goal.
+bool adviser_open(Adviser *adviser, const Request *request, Error *error);
+void adviser_close(Adviser *adviser);
+
+// Whether orders can be given to this build, and to this step of it; and the error if that matters.
+bool adviser_fits(const Factory *factory);
+bool adviser_takes(const Node *node);
+bool adviser_refuse(Error *error);
+
+// The seconds that one compile under an order may take.
+double adviser_patience(const Factory *factory);
+
+// A file that does not compile at the model's level gets none.
+bool adviser_on_file(const Adviser *adviser, Bench *bench, const Factory *factory, const Node *node,
+                     int wanted, Strings *orders, Error *error);
+
+// The likeliest first. Starts as {0}.
+typedef struct {
+    Strings of_files[MOST_HOT_FILES], of_functions[MOST_HOT_FUNCTIONS];
+} Advice;
+
+// Gives what is found by `deadline`, a time of clock_now().
+bool adviser_on_hot_code(Adviser *adviser, const Factory *factory, const Heat *heat,
+                         const Survey *survey, double deadline, Advice *advice, Error *error);
+void advice_release(Advice *advice);

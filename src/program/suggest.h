@@ -1,0 +1,17 @@
+// Makes a recipe from a model alone. The user's build runs once, and their program never.
+//
+// For time, each file gets the policy's first order. For size, its five orders, -Oz and the user's
+// own flags are each compiled, and the smallest object wins.
+#pragma once
+
+#include "program/project.h"
+
+typedef struct {
+    int files, ordered; // that were looked at, and that got an order
+    int decisions;      // no recipe is written without any
+    double own, stock,
+        best; // for size: the objects' bytes as they are, at -Oz, and under the recipe
+} Suggestion;
+
+// A recipe that came from a tuning is never replaced.
+bool suggest_build(Project *project, const Request *request, Suggestion *suggestion, Error *error);

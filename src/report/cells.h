@@ -1,0 +1,20 @@
+// What the reports share: a user's text and a measured number, as JSON, CSV or words need them.
+#pragma once
+
+#include "base/text.h"
+
+#include <jansson.h>
+
+// Prints the object, and releases it.
+void cells_print(json_t *object, int digits, Buffer *text);
+
+// A command or a path may be any bytes, and JSON holds only UTF-8.
+json_t *cells_string(const char *text);
+
+// Null unless it is above 0.
+json_t *cells_figure(double value);
+
+// One field, which no spreadsheet takes for a formula.
+void cells_add_csv(Buffer *table, const char *text);
+
+const char *cells_plural(long count);

@@ -1,0 +1,82 @@
+#include "report/features.h"
+
+#include "report/cells.h"
+
+#include <stdlib.h>
+
+enum { DIGITS = 9 };
+
+#define EACH_SHOWN(part, display)                                                                  \
+    for (Part part = 0; (part) < PART_COUNT; (part)++)                                             \
+        if ((display)->parts >> (part) & 1)
+
+// A count's is that of LLVM's statistics or of CompilerGym, and a dimension's is its index.
+static char *name_of(Part part, int index) {
+    static const char *const totals[TOTALS] = {"TotalInsts", "TotalBlocks", "TotalFuncs"};
+    if (part == PART_INSTCOUNT)
+        return index < TOTALS ? text_copy(totals[index])
+                              : text_format("Num%sInst", entity_names[index - TOTALS]);
+    return part == PART_AUTOPHASE ? text_copy(autophase_names[index]) : text_format("%d", index);
+}
+
+static json_t *part_json(Part part, const Display *display, const Features *features) {
+    double values[MOST_DIMENSIONS];
+    part_values(part, &display->vocabulary, features, display->normalised, values);
+    json_t *numbers = part < PART_AUTOPHASE ? json_array() : json_object();
+    for (int i = 0; i < part_size(part, &display->vocabulary); i++) {
+        char *name = name_of(part, i);
+        if (json_is_array(numbers))
+            json_array_append_new(numbers, json_real(values[i]));
+        else
+            json_object_set_new(numbers, name,
+                                display->normalised ? json_real(values[i])
+                                                    : json_integer((json_int_t)values[i]));
+        free(name);
+    }
+    return numbers;
+}
+
+void report_features_json(const Inspection *inspection, const Portions *portions,
+                          const Display *display, Buffer *text) {
+    json_t *rows = json_array();
+    for (const Portion *portion = portions->items; portion < portions->items + portions->count;
+         portion++) {
+        json_t *row = json_pack("{s:o,s:s}", "function",
+                                inspection->grain == GRAIN_MODULE ? json_null()
+                                                                  : cells_string(portion->function),
+                                "name", portion->name);
+        EACH_SHOWN (part, display)
+            json_object_set_new(row, part_names[part],
+                                part_json(part, display, &portion->features));
+        json_array_append_new(rows, row);
+    }
+    cells_print(json_pack("{s:o,s:s,s:o,s:o}", "file", cells_string(inspection->path), "of",
+                          grain_names[inspection->grain], "passes",
+                          inspection->passes ? cells_string(inspection->passes) : json_null(),
+                          "rows", rows),
+                DIGITS, text);
+}
+
+void report_features_csv(const Portions *portions, const Display *display, Buffer *table) {
+    buffer_add(table, "function,name");
+    EACH_SHOWN (part, display)
+        for (int i = 0; i < part_size(part, &display->vocabulary); i++) {
+            char *name = name_of(part, i);
+            buffer_format(table, ",%s.%s", part_names[part], name);
+            free(name);
+        }
+    for (const Portion *portion = portions->items; portion < portions->items + portions->count;
+         portion++) {
+        buffer_add(table, "\n");
+        cells_add_csv(table, portion->function);
+        buffer_format(table, ",%s", portion->name);
+        EACH_SHOWN (part, display) {
+            double values[MOST_DIMENSIONS];
+            part_values(part, &display->vocabulary, &portion->features, display->normalised,
+                        values);
+            for (int i = 0; i < part_size(part, &display->vocabulary); i++)
+                buffer_format(table, ",%.*g", DIGITS, values[i]);
+        }
+    }
+    buffer_add(table, "\n");
+}

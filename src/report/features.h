@@ -1,0 +1,14 @@
+// A file's features, as JSON or CSV.
+#pragma once
+
+#include "policy/inspect.h"
+
+typedef struct {
+    unsigned parts; // a bit for each Part
+    Vocabulary vocabulary;
+    bool normalised;
+} Display;
+
+void report_features_json(const Inspection *inspection, const Portions *portions,
+                          const Display *display, Buffer *text);
+void report_features_csv(const Portions *portions, const Display *display, Buffer *table);

@@ -1,0 +1,20 @@
+// The results of `train` and `eval`, as text, JSON and CSV.
+#pragma once
+
+#include "policy/evaluate.h"
+#include "policy/train.h"
+
+typedef struct {
+    const char *model; // its file
+    const Policy *policy;
+    const Corpus *corpus;
+    const Record *record;
+} Trained;
+
+void report_training(const Trained *trained, Buffer *text);
+void report_training_json(const Trained *trained, Buffer *text);
+void report_curve_csv(const Record *record, Buffer *table);
+
+void report_evaluation(const Evaluation *evaluation, Buffer *text);
+void report_evaluation_json(const Evaluation *evaluation, Buffer *text);
+void report_evaluation_csv(const Evaluation *evaluation, Buffer *table);

@@ -1,0 +1,30 @@
+// The proposer for what a model has learned from other programs.
+#include "search/proposer.h"
+
+static bool has_been_tried(const History *history, const Point *change) {
+    for (int i = 0; i < history->count; i++)
+        if (point_includes(&history->trials[i].point, change))
+            return true;
+    return false;
+}
+
+bool propose_advice(const Outlook *outlook, Point *point) {
+    const Subject *subject = outlook->subject;
+    const History *history = outlook->history;
+    for (const Tip *tip = subject->tips; tip < subject->tips + subject->tip_count; tip++) {
+        *point = history->trials[history->leader].point;
+        point_apply(point, &tip->setting);
+        point_apply(point, &tip->change);
+        if (!has_been_tried(history, &tip->change) && subject_settle(subject, point) &&
+            point_includes(point, &tip->change))
+            return true;
+    }
+    return false;
+}
+
+bool strategy_takes_advice(const Strategy *strategy) {
+    for (const Proposer *proposer = strategy->proposers; proposer->propose; proposer++)
+        if (proposer->propose == propose_advice)
+            return true;
+    return false;
+}

@@ -1,0 +1,189 @@
+// The network against finite differences, and the agent on a task that needs memory.
+#include "ml/agent.h"
+
+#include "base/memory.h"
+#include "ml/transe.h"
+#include "unit.h"
+
+#include <stdlib.h>
+
+enum { STEPS = 4, EPISODES = 3, INPUTS = 5, OUTPUTS = 3, VALUES = STEPS * EPISODES * OUTPUTS };
+
+typedef struct {
+    Network network;
+    Activations batch;
+    float weights[VALUES]; // the loss is the weighted sum of the values
+} Bench;
+
+static void bench_init(Bench *bench, bool forgets) {
+    Random random = {5};
+    Shape shape = {INPUTS, 7, 6, OUTPUTS, forgets};
+    network_init(&bench->network, shape, NULL);
+    activations_init(&bench->batch, shape, STEPS, EPISODES);
+    for (int i = 0; i < bench->network.count; i++)
+        bench->network.parameters[i] = (float)(0.5 * random_normal(&random));
+    for (int i = 0; i < STEPS * EPISODES * INPUTS; i++)
+        bench->batch.inputs[i] = (float)random_normal(&random);
+    for (int i = 0; i < VALUES; i++)
+        bench->weights[i] = (float)random_normal(&random);
+}
+
+static void bench_release(Bench *bench) {
+    activations_release(&bench->batch);
+    network_release(&bench->network);
+}
+
+static double loss_with(Bench *bench, int parameter, float nudge) {
+    float kept = bench->network.parameters[parameter];
+    bench->network.parameters[parameter] += nudge;
+    network_forward(&bench->network, &bench->batch, 0, STEPS);
+    bench->network.parameters[parameter] = kept;
+    double loss = 0;
+    for (int i = 0; i < VALUES; i++)
+        loss += (double)bench->weights[i] * bench->batch.values[i];
+    return loss;
+}
+
+// A nudge that crosses a ReLU's kink spoils one side's difference, and then the other side counts.
+static void check_gradient(bool forgets) {
+    static const float nudge = 2e-3F;
+    Bench bench;
+    bench_init(&bench, forgets);
+    Activations slopes;
+    activations_init(&slopes, bench.network.shape, STEPS, EPISODES);
+    for (int i = 0; i < VALUES; i++)
+        slopes.values[i] = bench.weights[i];
+    float *gradient = memory_new((size_t)bench.network.count, sizeof *gradient);
+    double middle = loss_with(&bench, 0, 0);
+    network_backward(&bench.network, &bench.batch, &slopes, gradient);
+    for (int layer = 0; layer < LAYER_COUNT; layer++) {
+        const Layer *about = &bench.network.layers[layer];
+        double largest = 0;
+        for (int i = about->weights; i < about->biases + about->outputs; i++) {
+            double above = (loss_with(&bench, i, nudge) - middle) / nudge,
+                   below = (middle - loss_with(&bench, i, -nudge)) / nudge;
+            double miss = fmin(fabs((above + below) / 2 - gradient[i]),
+                               fmin(fabs(above - gradient[i]), fabs(below - gradient[i])));
+            assert_near(miss, 0, 0.003 + 0.01 * fabsf(gradient[i]));
+            largest = fmax(largest, fabsf(gradient[i]));
+        }
+        assert_true(forgets && layer == LAYER_RECALL ? largest == 0 : largest > 0.1);
+    }
+    free(gradient);
+    activations_release(&slopes);
+    bench_release(&bench);
+}
+
+TEST(the_gradient_of_every_parameter_agrees_with_finite_differences) {
+    check_gradient(false);
+    check_gradient(true);
+}
+
+TEST(stepping_through_an_episode_gives_what_the_whole_batch_does) {
+    Bench bench;
+    bench_init(&bench, false);
+    network_forward(&bench.network, &bench.batch, 0, STEPS);
+    Activations alone;
+    activations_init(&alone, bench.network.shape, STEPS, 1);
+    for (int step = 0; step < STEPS; step++) {
+        int row = step * EPISODES + 1;
+        for (int i = 0; i < INPUTS; i++)
+            alone.inputs[step * INPUTS + i] = bench.batch.inputs[row * INPUTS + i];
+        network_forward(&bench.network, &alone, step, 1);
+        for (int i = 0; i < OUTPUTS; i++)
+            assert_near(alone.values[step * OUTPUTS + i], bench.batch.values[row * OUTPUTS + i],
+                        1e-4);
+    }
+    activations_release(&alone);
+    bench_release(&bench);
+}
+
+// By hand: the first step is the rate, against the gradient's sign; the second has the mean
+// -0.11 / 0.19 over the root of 0.004999 / 0.001999.
+TEST(adam_takes_the_steps_of_its_paper) {
+    Adam adam;
+    adam_init(&adam, 1);
+    float parameter = 0;
+    adam_step(&adam, 0.1F, (const float[]){1}, &parameter);
+    assert_near(parameter, -0.1, 1e-5);
+    adam_step(&adam, 0.1F, (const float[]){-2}, &parameter);
+    assert_near(parameter, -0.1 + 0.1 * (0.11 / 0.19) / sqrt(0.004999 / 0.001999), 1e-5);
+    adam_release(&adam);
+}
+
+// The first state shows a cue, and the last move must name it. In between only WAIT goes on, so the
+// action before can carry no message.
+enum { WAIT = 1, SAY_FIRST, SAY_SECOND, CUE_ACTIONS, CUE_STEPS = 4, CUE_OBSERVED = 2 };
+
+static bool play_cue(const Network *network, double chance, Random *random, Episode *episode) {
+    int cue = SAY_FIRST + random_below(random, 2), action = STOP;
+    *episode =
+        (Episode){.observations = memory_new((size_t)CUE_STEPS * CUE_OBSERVED, sizeof(float))};
+    Actor actor;
+    actor_init(&actor, network);
+    for (int step = 0; step < CUE_STEPS && (!step || action == WAIT); step++) {
+        float *observation = episode->observations + (size_t)step * CUE_OBSERVED;
+        observation[0] = step ? 0 : cue == SAY_FIRST ? 1 : -1;
+        observation[1] = (float)step / CUE_STEPS;
+        action = best_action(actor_see(&actor, observation, action), CUE_ACTIONS);
+        if (random_unit(random) < chance)
+            action = step < CUE_STEPS - 1 && random_below(random, 4)
+                         ? WAIT
+                         : random_below(random, CUE_ACTIONS);
+        episode->actions[episode->length++] = action;
+        episode->rewards[step] = step == CUE_STEPS - 1 && action == cue ? 1 : 0;
+    }
+    actor_release(&actor);
+    return episode->rewards[CUE_STEPS - 1] > 0;
+}
+
+static int cues_named_of_200(bool forgets, bool extras) {
+    Random random = {3};
+    Agent agent;
+    Episode episode;
+    agent_init(&agent, (Shape){CUE_OBSERVED + CUE_ACTIONS, 16, 16, CUE_ACTIONS, forgets},
+               (Lesson){CUE_STEPS, 500, 16, 20, 0.005F, 0.9F, 1, extras, extras}, &random);
+    for (int i = 0; i < 800; i++) {
+        play_cue(&agent.network, 0.6, &random, &episode);
+        agent_remember(&agent, &episode);
+        agent_learn(&agent, &random);
+    }
+    int named = 0;
+    for (int i = 0; i < 200; i++) {
+        named += play_cue(&agent.network, 0, &random, &episode);
+        free(episode.observations);
+    }
+    agent_release(&agent);
+    return named;
+}
+
+TEST(the_agent_remembers_a_cue_and_without_the_lstm_it_only_guesses) {
+    assert_int_equal(cues_named_of_200(false, false), 200);
+    assert_int_equal(cues_named_of_200(false, true), 200);
+    assert_in_range(cues_named_of_200(true, true), 70, 130);
+}
+
+// Entities 0 and 1 take part in the same triplets, and so do 2 and 3.
+TEST(transe_puts_entities_of_one_role_together) {
+    enum { ENTITIES = 12, RELATIONS = 2, DIMENSIONS = 8 };
+    double counts[ENTITIES][RELATIONS][ENTITIES] = {0};
+    for (int head = 0; head < 4; head++) {
+        counts[head][0][4 + head / 2] = 10;
+        counts[head][1][6 + head / 2] = 10;
+    }
+    float vectors[ENTITIES][DIMENSIONS];
+    double nearer = transe_train(&(Triplets){ENTITIES, RELATIONS, &counts[0][0][0]}, DIMENSIONS,
+                                 &(Random){1}, &vectors[0][0]);
+    double alike = 0, unlike = 0;
+    for (int i = 0; i < DIMENSIONS; i++) {
+        alike += vectors[0][i] * vectors[1][i];
+        unlike += vectors[0][i] * vectors[2][i];
+    }
+    assert_true(nearer > 0.8 && alike > unlike + 0.3);
+}
+
+RUN_TESTS(CASE(the_gradient_of_every_parameter_agrees_with_finite_differences),
+          CASE(stepping_through_an_episode_gives_what_the_whole_batch_does),
+          CASE(adam_takes_the_steps_of_its_paper),
+          CASE(the_agent_remembers_a_cue_and_without_the_lstm_it_only_guesses),
+          CASE(transe_puts_entities_of_one_role_together))

@@ -102,5 +102,9 @@ else()
   message(WARNING "Without llvm-${HONECC_LLVM_VERSION}-dev, the order of passes is not tuned.")
 endif()
 
+add_executable(speeds bench/speeds.c)
+target_link_libraries(speeds heavy)
+set_target_properties(speeds PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)
+
 enable_testing()
 add_subdirectory(tests)

@@ -59,7 +59,7 @@ add_size_project() {
     read -ra flags <<<"$2"
     sh -c "$3" >/dev/null
     mkdir blank && touch blank/config.h
-    mapfile -t headers < <(find . -name '*.h' -printf '-idirafter%h\n' | sort -ur)
+    mapfile -t headers < <(header_flags)
     [[ $2 != *-nostdinc* ]] || headers=()
     # In an order that is mixed but fixed, so that the limit keeps some of each folder.
     while ((count < MOST_MODULES)) && read -r _ source; do

@@ -8,7 +8,7 @@ GENERATED=400 LEAST_INSTRUCTIONS=100000 MOST_HOT_KB=100
 time_projects() {
     cat <<'END'
 train|brotli|c/*/*.c|-Ic/include|-c -q 5 prose.txt|-c -q 10 short.txt
-train|glpk|examples/glpsol.c src/*/*.c|-Isrc/zlib|-m examples/sudoku.mod|-m examples/egypt.mod|-m examples/color.mod|--interior examples/murtagh.mps --max
+train|glpk|examples/glpsol.c src/*/*.c||-m examples/sudoku.mod|-m examples/egypt.mod|-m examples/color.mod|--interior examples/murtagh.mps --max
 train|libwebp|examples/cwebp.c examples/example_util.c imageio/*.c src/*/*.c sharpyuv/*.c|-I. -Isrc|-quiet -noasm examples/test_ref.ppm -o -|-quiet -noasm -lossless -m 1 examples/test_ref.ppm -o -
 train|mbedtls|programs/test/selftest.c library/*.c|-Iinclude|md5 ripemd160 sha1 sha256 sha512 base64 chacha20 poly1305 hmac_drbg|des camellia gcm ccm cmac mpi xtea arc4
 train|opus|src/opus_demo.c src/opus.c src/opus_??coder.c src/analysis.c src/mlp*.c src/repacketizer.c celt/*.c silk/*.c silk/float/*.c|-DOPUS_BUILD -DVAR_ARRAYS|voip 16000 1 16000 voice.raw /dev/stdout|audio 48000 2 96000 chords.raw /dev/stdout
@@ -36,7 +36,7 @@ write_inputs() {
 build_parts() {
     local flags headers source name objects=()
     read -ra flags <<<"$2"
-    mapfile -t headers < <(find . -name '*.h' -printf '-idirafter%h\n' | sort -ur)
+    mapfile -t headers < <(header_flags)
     mkdir parts
     for source in $1; do
         name=parts/${source//\//-}

@@ -2,7 +2,7 @@
 # The corpus for size: the modules of Debian's source packages, as clang's front end makes them at -Oz.
 # A file that does not compile, holds no function or is large is left out.
 
-MOST_SOURCE_KB=32 MOST_BITCODE_KB=48 MOST_MODULES=700
+MOST_SOURCE_KB=32 MOST_BITCODE_KB=48 MOST_MODULES=850
 
 # Split, package, flags, and a command that writes the headers which it lacks.
 size_projects() {
@@ -11,11 +11,9 @@ train|9base|-Ilib9 -DPLAN9PORT
 train|box2d|-Iinclude -Isrc
 train|byacc
 train|cjson
-train|coinor-csdp
-train|dsdp
 train|erfa
 train|glpk
-train|gsl|-I. -DHAVE_INLINE -DRETURN_IF_NULL(x)=if(!x)return|mkdir gsl && cp gsl_*.h ./*/gsl_*.h gsl
+train|gsl|-Iheaders -DHAVE_INLINE -DRETURN_IF_NULL(x)=if(!x)return|mkdir -p headers/gsl && cp gsl_*.h ./*/gsl_*.h headers/gsl
 train|libf2c2|-DNON_UNIX_STDIO|for h in *.h0; do cp "$h" "${h%0}"; done
 train|libgd2
 train|libsodium|-Isrc/libsodium/include

@@ -2,7 +2,7 @@
 # The corpus for time: generated programs, and each hot file of real ones. Such a file is linked with
 # an archive of the rest of its program, and run on the workload in which it is hot.
 
-GENERATED=400 LEAST_INSTRUCTIONS=100000 MOST_HOT_KB=100
+GENERATED=250 LEAST_INSTRUCTIONS=100000 MOST_HOT_KB=100
 
 # Split, package, sources, flags, and the arguments of each workload.
 time_projects() {

@@ -7,6 +7,7 @@ typedef enum {
     ASK_OPEN, // a bitcode file's path; the module lives in a fork of the server until it closes
     ASK_CLOSE,
     ASK_STEP,     // a pipeline, or an option of LLVM's
+    ASK_BODIES,   // see module_keep_bodies
     ASK_SAVE,     // a path
     ASK_FEATURES, // a grain's name → for each such part, Features, its function, NUL, its name, NUL
     ASK_GLANCE,   // → the module's Features, without the time that `flow` takes

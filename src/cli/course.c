@@ -6,6 +6,7 @@
 #include "policy/bitcode.h"
 #include "policy/policy.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -52,26 +53,64 @@ bool course_read(const Settings *settings, Course *course, Error *error) {
     return read;
 }
 
+static bool is_printed(const char *path) {
+    return text_equal(path, "-") || text_equal(path, "/dev/stdout");
+}
+
+// A pipe or a device is written to, and never replaced.
+static bool is_special(const char *path) {
+    return text_starts(path, "/dev/") ||
+           (hash_stamp(path) && !file_exists(path) && !folder_exists(path));
+}
+
+static bool is_named_twice(const Settings *settings, const char *name) {
+    static const char *const options[] = {"out", "csv", "model", "vocabulary", NULL};
+    char *here = path_current(), *path = path_resolve(here, settings_get(settings, name));
+    int count = 0;
+    for (const char *const *option = options; *option; option++) {
+        char *other = settings_get(settings, *option)
+                          ? path_resolve(here, settings_get(settings, *option))
+                          : NULL;
+        count += text_equal(other, path);
+        free(other);
+    }
+    free(path);
+    free(here);
+    return count > 1;
+}
+
 bool course_check_output(const Settings *settings, const char *name, Error *error) {
     const char *path = settings_get(settings, name);
-    if (!path || text_equal(path, "-"))
+    if (path && is_printed(path) && settings_is_on(settings, "json"))
+        return error_set(error, ERROR_USAGE,
+                         "--json and --%s %s would both print; give --%s a file", name, path, name);
+    if (!path || (text_equal(name, "csv") && (is_printed(path) || is_special(path))))
         return true;
     char *folder = path_parent(path);
     const char *obstacle = folder_exists(path) || text_ends(path, "/") ? "it is a folder"
-                           : bitcode_language(path)                    ? "it is named like a source"
-                           : !folder_exists(folder)                    ? "its folder does not exist"
-                           : access(folder, W_OK) != 0                 ? "its folder is read-only"
-                                                                       : NULL;
+                           : is_printed(path) || is_special(path)      ? "it is no regular file"
+                           : is_named_twice(settings, name) ? "another option names it too"
+                           : bitcode_language(path)         ? "it is named like a source"
+                           : !folder_exists(folder)         ? "its folder does not exist"
+                           : access(folder, W_OK) != 0      ? "its folder is read-only"
+                                                            : NULL;
     free(folder);
     return !obstacle ||
            error_set(error, ERROR_USAGE, "cannot write %s: %s; name another file", path, obstacle);
 }
 
+static bool pour(const char *path, const Buffer *table, Error *error) {
+    FILE *stream = fopen(path, "ae");
+    bool poured = stream && fputs(buffer_text(table), stream) >= 0;
+    return (stream && fclose(stream) == 0 && poured) ||
+           error_system(error, "cannot write %s", path);
+}
+
 bool course_deliver_table(Invocation *invocation, const Buffer *table, Error *error) {
     const char *path = settings_get(&invocation->settings, "csv");
-    if (path && !text_equal(path, "-") && !text_equal(path, "/dev/stdout"))
-        return text_equal(path, "/dev/null") ||
-               file_replace(path, buffer_text(table), table->size, error);
+    if (path && !is_printed(path))
+        return is_special(path) ? pour(path, table, error)
+                                : file_replace(path, buffer_text(table), table->size, error);
     if (path) {
         buffer_release(&invocation->output);
         buffer_add(&invocation->output, buffer_text(table));

@@ -11,6 +11,22 @@
 
 #include <math.h>
 
+// For a bare `verify`, which may take its workload from the tuning before.
+static bool remember(const Project *project, const Settings *settings, Error *error) {
+    Settings all = {0}, last = {0};
+    strings_add_all(&all.pairs, &settings->pairs);
+    bool done = store_get_list(project->store, LAST_TUNING, &last.pairs, error);
+    if (!settings_get(&all, "recipe"))
+        settings_add(&all, "recipe", RECIPE_FOLDER);
+    if (text_equal(settings_get(&all, "build"), settings_get(&last, "build")) &&
+        settings_get(&all, "build"))
+        settings_underlay(&all, &last);
+    done = done && store_put_list(project->store, LAST_TUNING, &all.pairs, error);
+    settings_release(&all);
+    settings_release(&last);
+    return done;
+}
+
 static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
     Request request = {0};
@@ -23,7 +39,7 @@ static bool run(Invocation *invocation, Error *error) {
     if (done) {
         progress_start(INFINITY);
         done = suggest_build(&project, &request, &suggestion, error) &&
-               store_put_list(project.store, LAST_TUNING, &settings->pairs, error);
+               (!suggestion.decisions || remember(&project, settings, error));
     }
     if (done)
         (settings_is_on(settings, "json") ? report_suggestion_json : report_suggestion)(

@@ -21,7 +21,6 @@ static bool train(Invocation *invocation, Lab *lab, Corpus *corpus, const Course
                 policy_save(&policy, model, error);
     if (done) {
         file_remove(checkpoint);
-        corpus_warn(corpus);
         Trained trained = {model, &policy, corpus, &record};
         (settings_is_on(&invocation->settings, "json") ? report_training_json : report_training)(
             &trained, &invocation->output);

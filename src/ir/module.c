@@ -109,6 +109,12 @@ bool module_step(Module *module, const char *step, Error *error) {
     return !*step || *step == '-' || module_run(module, step, error);
 }
 
+void module_keep_bodies(Module *module) {
+    EACH_FUNCTION (function, module->ir)
+        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+}
+
 Hash module_hash(const Module *module) {
     LLVMMemoryBufferRef bytes = LLVMWriteBitcodeToMemoryBuffer(module->ir);
     Hash hash = hash_bytes(0, LLVMGetBufferStart(bytes), LLVMGetBufferSize(bytes));

@@ -26,6 +26,10 @@ bool module_run(Module *module, const char *pipeline, Error *error);
 // run after it.
 bool module_step(Module *module, const char *step, Error *error);
 
+// Has functions that are only there to be inlined get code of their own, so that their work is
+// counted whether or not they are.
+void module_keep_bodies(Module *module);
+
 Hash module_hash(const Module *module);
 
 // Verifies the module and adds its machine code, as assembly or as an object. That is for training

@@ -28,6 +28,9 @@ static bool obey(Module *module, Word word, const char *text, Buffer *answer, Er
     switch (word) {
     case ASK_STEP:
         return module_step(module, text, error);
+    case ASK_BODIES:
+        module_keep_bodies(module);
+        return true;
     case ASK_SAVE:
         return module_write(module, text, error);
     case ASK_ASSEMBLY:

@@ -21,7 +21,7 @@ static bool section_at(const Mapping *file, const Elf64_Ehdr *header, unsigned i
 }
 
 static void read_table(const Mapping *file, const Elf64_Ehdr *header, const Elf64_Shdr *table,
-                       Symbols *symbols) {
+                       bool defined, Symbols *symbols) {
     Elf64_Shdr names, home;
     Elf64_Sym entry;
     if (!section_at(file, header, table->sh_link, &names))
@@ -30,8 +30,9 @@ static void read_table(const Mapping *file, const Elf64_Ehdr *header, const Elf6
          at < table->sh_size && take(file, table->sh_offset + at, &entry, sizeof entry);
          at += sizeof entry) {
         uint64_t name = names.sh_offset + entry.st_name;
-        if (ELF64_ST_TYPE(entry.st_info) != STT_FUNC || !entry.st_shndx || name >= file->size ||
-            !section_at(file, header, entry.st_shndx, &home))
+        bool wanted = defined ? ELF64_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx
+                              : !entry.st_shndx && entry.st_name;
+        if (!wanted || name >= file->size || !section_at(file, header, entry.st_shndx, &home))
             continue;
         *APPEND(symbols->items, symbols->count) =
             (Symbol){text_slice(file->data + name, strnlen(file->data + name, file->size - name)),
@@ -72,7 +73,7 @@ Footprint footprint_read(const char *path) {
     return footprint;
 }
 
-void symbols_read(const char *path, Symbols *symbols) {
+static void read_symbols(const char *path, bool defined, Symbols *symbols) {
     *symbols = (Symbols){0};
     Mapping file;
     Error ignored;
@@ -83,10 +84,22 @@ void symbols_read(const char *path, Symbols *symbols) {
     bool known = read_header(&file, &header);
     for (unsigned i = 0; known && section_at(&file, &header, i, &section); i++)
         if (section.sh_type == SHT_SYMTAB)
-            read_table(&file, &header, &section, symbols);
+            read_table(&file, &header, &section, defined, symbols);
     if (symbols->count)
         qsort(symbols->items, (size_t)symbols->count, sizeof(Symbol), by_offset);
     mapping_release(&file);
+}
+
+void symbols_read(const char *path, Symbols *symbols) {
+    read_symbols(path, true, symbols);
+}
+
+void symbols_add_needed(const char *path, Strings *names) {
+    Symbols symbols;
+    read_symbols(path, false, &symbols);
+    for (int i = 0; i < symbols.count; i++)
+        strings_add(names, symbols.items[i].name);
+    symbols_release(&symbols);
 }
 
 void symbols_release(Symbols *symbols) {

@@ -3,8 +3,6 @@
 
 #include "base/file.h"
 
-#include "base/text.h"
-
 #include <stdint.h>
 
 typedef struct {
@@ -20,6 +18,9 @@ typedef struct {
 // A file that is stripped, unreadable or of another kind has none.
 void symbols_read(const char *path, Symbols *symbols);
 void symbols_release(Symbols *symbols);
+
+// Adds the names that an object leaves for the link to find.
+void symbols_add_needed(const char *path, Strings *names);
 
 // The index of the function at this offset in the file, or -1.
 int symbols_at(const Symbols *symbols, uint64_t offset);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const float least_rate = 0.05F;
+
 int agent_observed(Shape shape) {
     return shape.inputs - shape.outputs;
 }
@@ -100,22 +102,20 @@ static double pull(Agent *agent, int step, int index, int action, float target) 
 static double judge_episode(Agent *agent, const Episode *episode, int index) {
     const Lesson *lesson = &agent->lesson;
     double loss = 0;
-    // The best that is known to follow the state after this one.
-    float achieved = -INFINITY;
+    float after = 0; // the return from the state after this one
     for (int step = episode->length - 1; step >= 0; step--) {
         int action = episode->actions[step];
-        if (action != STOP) {
-            bool broke = step == episode->length - 1;
-            float expected = broke ? 0 : worth_of_state(agent, step + 1, index);
-            float next = lesson->many_steps ? fmaxf(expected, achieved) : expected;
-            loss +=
-                pull(agent, step, index, action, episode->rewards[step] + lesson->discount * next);
-            achieved = episode->rewards[step] + (broke ? 0 : lesson->discount * achieved);
-        }
-        if (!isnan(episode->stop_rewards[step])) {
+        if (!isnan(episode->stop_rewards[step]))
             loss += pull(agent, step, index, STOP, episode->stop_rewards[step]);
-            achieved = fmaxf(achieved, episode->stop_rewards[step]);
+        if (action == STOP) {
+            after = episode->stop_rewards[step];
+            continue;
         }
+        bool broke = step == episode->length - 1;
+        float expected = broke ? 0 : worth_of_state(agent, step + 1, index);
+        after = episode->rewards[step] +
+                lesson->discount * (expected + lesson->trace * (after - expected));
+        loss += pull(agent, step, index, action, after);
     }
     return loss;
 }
@@ -136,7 +136,10 @@ double agent_learn(Agent *agent, Random *random) {
     for (int i = 0; i < lesson->batch; i++)
         loss += judge_episode(agent, &agent->replay[picks[i]], i);
     network_backward(&agent->network, &agent->batch, &agent->slopes, agent->gradient);
-    adam_step(&agent->adam, lesson->rate, agent->gradient, agent->network.parameters);
+    float left = lesson->updates
+                     ? fmaxf(least_rate, 1 - (float)agent->adam.steps / (float)lesson->updates)
+                     : 1;
+    adam_step(&agent->adam, left * lesson->rate, agent->gradient, agent->network.parameters);
     if (agent->adam.steps % lesson->refresh == 0)
         network_copy(&agent->target, &agent->network);
     free(picks);

@@ -27,9 +27,10 @@ typedef struct {
     int batch;    // episodes in an update
     int refresh;  // updates between two copies to the target network
     float rate, discount;
-    float knee;      // the error beyond which the loss grows only linearly
-    bool double_q;   // the learner picks the next action, and the target network values it
-    bool many_steps; // a target takes what really followed, where that was better than expected
+    float knee;    // the error beyond which the loss grows only linearly
+    bool double_q; // the learner picks the next action, and the target network values it
+    float trace;   // Peng's λ: the share of a target that is what really followed; 0 for one step
+    int updates;   // over which the rate falls to nearly nothing; 0 keeps it
 } Lesson;
 
 typedef struct {

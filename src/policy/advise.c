@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "recipe/order.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,7 +30,7 @@ static bool play(const Policy *policy, Environment *environment, Opening opening
         const float *values = player_look(&player);
         int best = best_action(values, policy->actions.count), step = player.step;
         for (int other = 0; step >= opening.length && other < policy->actions.count; other++) {
-            if (other == best)
+            if (other == best || isinf(values[other]))
                 continue;
             Opening *added = APPEND(others->items, others->count);
             *added = opening;
@@ -56,40 +57,51 @@ static Opening take_likeliest(Openings *openings) {
     return taken;
 }
 
+// What `all` gives is the baseline, and no advice.
+static bool note_stock(Environment *environment, Index *results, Error *error) {
+    bool noted =
+        environment_begin(environment, error) && environment_step(environment, ORDER_ALL, error);
+    if (noted)
+        index_put(results, features_hash(&environment_state(environment)->features), 0);
+    return noted || error->kind == ERROR_PROJECT;
+}
+
 bool advise(const Policy *policy, Environment *environment, int wanted, TakeOrder *take,
             void *context, Error *error) {
     Openings openings = {0};
     Index results = {0};
     (void)APPEND(openings.items, openings.count);
-    bool done = true;
-    for (int attempt = 0; done && openings.count && (int)results.count < wanted &&
-                          attempt < ATTEMPTS_PER_ORDER * wanted;
-         attempt++) {
+    bool done = note_stock(environment, &results, error);
+    int attempts = wanted == 1 ? 1 : ATTEMPTS_PER_ORDER * wanted;
+    for (int attempt = 0; done && openings.count && wanted && attempt < attempts; attempt++) {
         if (!play(policy, environment, take_likeliest(&openings), &openings, error)) {
-            done = error->kind == ERROR_PROJECT;
+            done = error->kind == ERROR_PROJECT && take(context, attempt, NULL, error);
             continue;
         }
         Hash result = features_hash(&environment_state(environment)->features);
         if (!environment->steps.count || index_get(&results, result) >= 0)
             continue;
         index_put(&results, result, 0);
-        done = take(context, environment, error);
+        wanted--;
+        done = take(context, attempt, environment, error);
     }
     index_release(&results);
     free(openings.items);
     return done;
 }
 
-static bool list_order(void *orders, Environment *environment, Error *error) {
+static bool list_order(void *orders, int attempt, Environment *environment, Error *error) {
+    (void)attempt;
     (void)error;
-    strings_adopt(orders, environment_order(environment));
+    if (environment)
+        strings_adopt(orders, environment_order(environment));
     return true;
 }
 
 bool advise_bitcode(const Policy *policy, Bench *bench, const char *bitcode, bool ripe, int wanted,
                     Strings *orders, Error *error) {
     Specimen specimen = {text_copy(bitcode)};
-    Environment environment = {bench, &specimen, .hasty = true};
+    Environment environment = {bench, &specimen, .hasty = wanted == 1};
     bool done = specimen_start(&specimen, bench, bitcode, ripe, error)
                     ? advise(policy, &environment, wanted, list_order, orders, error)
                     : error->kind == ERROR_PROJECT;

@@ -8,10 +8,11 @@
 
 enum { ADVISED_ORDERS = 5 };
 
-// Is called with the environment at the end of each order that gives a new result.
-typedef bool TakeOrder(void *context, Environment *environment, Error *error);
+// Is called with the environment at the end of each order whose result is new, and not clang's own;
+// or with NULL and the error, if a pass has crashed. Attempt 0 is the greedy one.
+typedef bool TakeOrder(void *context, int attempt, Environment *environment, Error *error);
 
-// There may be fewer than `wanted`. An order in which a pass crashes is passed over.
+// There may be fewer than `wanted`.
 bool advise(const Policy *policy, Environment *environment, int wanted, TakeOrder *take,
             void *context, Error *error);
 

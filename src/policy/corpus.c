@@ -3,14 +3,13 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "base/progress.h"
 #include "compile/response.h"
 #include "policy/bitcode.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PROGRAMS = 100000, DEPTH_LIMIT = 32, WORDS_LIMIT = 1 << 20, MOST_WARNINGS = 5 };
+enum { MOST_PROGRAMS = 100000, DEPTH_LIMIT = 32, WORDS_LIMIT = 1 << 20 };
 
 void memo_release(Memo *memo) {
     free(memo->states);
@@ -28,30 +27,26 @@ void specimen_release(Specimen *specimen) {
     memo_release(&specimen->memo);
 }
 
-static char *placed(const char *word, const char *beside) {
-    const char *folders[] = {beside, "."};
-    for (int i = 0; *word && i < COUNT(folders); i++) {
+char *specimen_find(const Specimen *specimen, const char *word) {
+    char *folders[] = {path_parent(specimen->path), path_current()}, *found = NULL;
+    for (int i = 0; i < COUNT(folders); i++) {
         char *path = path_resolve(folders[i], word);
-        if (file_exists(path))
-            return path;
+        if (!found && *word && file_exists(path) && !text_starts(word, "/dev/") &&
+            !text_starts(word, "/proc/"))
+            found = text_copy(path);
         free(path);
+        free(folders[i]);
     }
-    return text_copy(word);
+    return found;
 }
 
 bool specimen_words(const Specimen *specimen, const char *extension, const char *common,
                     Strings *words, Error *error) {
-    char *path = text_format("%s%s", specimen->path, extension),
-         *beside = path_parent(specimen->path);
+    char *path = text_format("%s%s", specimen->path, extension);
     Buffer text = {0};
-    Strings plain = {0};
     bool own = file_exists(path), read = !own || file_read(path, WORDS_LIMIT, &text, error);
-    response_split(own || !common ? buffer_text(&text) : common, &plain);
-    for (int i = 0; i < plain.count; i++)
-        strings_adopt(words, placed(plain.items[i], beside));
-    strings_release(&plain);
+    response_split(own || !common ? buffer_text(&text) : common, words);
     buffer_release(&text);
-    free(beside);
     free(path);
     return read;
 }
@@ -103,10 +98,14 @@ void corpus_release(Corpus *corpus) {
 }
 
 Hash corpus_hash(const Corpus *corpus) {
+    static const char *const extensions[] = {"", ".flags", ".link", ".args"};
     Hash hash = 0;
     for (int i = 0; i < corpus->count; i++)
-        hash = hash_number(hash_text(hash, corpus->specimens[i].name),
-                           hash_file(corpus->specimens[i].path));
+        for (int k = 0; k < COUNT(extensions); k++) {
+            char *path = text_format("%s%s", corpus->specimens[i].path, extensions[k]);
+            hash = hash_number(hash_text(hash, corpus->specimens[i].name), hash_file(path));
+            free(path);
+        }
     return hash;
 }
 
@@ -115,14 +114,6 @@ int corpus_unusable(const Corpus *corpus) {
     for (int i = 0; i < corpus->count; i++)
         count += corpus->specimens[i].unusable != NULL;
     return count;
-}
-
-void corpus_warn(const Corpus *corpus) {
-    for (int i = 0, told = 0; i < corpus->count && told < MOST_WARNINGS; i++) {
-        const Specimen *specimen = &corpus->specimens[i];
-        if (specimen->unusable && ++told)
-            progress_warn("skipped %s: %.500s", specimen->name, specimen->unusable);
-    }
 }
 
 bool corpus_refuse(const Corpus *corpus, Error *error) {

@@ -45,9 +45,12 @@ typedef struct {
 
 void specimen_release(Specimen *specimen);
 
+// The file that a word names, beside the specimen or in the working folder; or NULL. The caller
+// frees it.
+char *specimen_find(const Specimen *specimen, const char *word);
+
 // Adds the words of the file beside it that has this `extension`, or else of `common`, which may be
-// NULL. Runs have a folder of their own, so a word that names a file beside it, or in ours, is made
-// absolute.
+// NULL.
 bool specimen_words(const Specimen *specimen, const char *extension, const char *common,
                     Strings *words, Error *error);
 
@@ -63,9 +66,6 @@ void corpus_release(Corpus *corpus);
 // Of the programs' names and contents.
 Hash corpus_hash(const Corpus *corpus);
 int corpus_unusable(const Corpus *corpus);
-
-// Says why the first few unusable programs are skipped.
-void corpus_warn(const Corpus *corpus);
 
 // Sets the error for a corpus of which no program can be used.
 bool corpus_refuse(const Corpus *corpus, Error *error);

@@ -3,12 +3,16 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "compile/response.h"
 #include "policy/bitcode.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_WARNINGS = 5 };
 
 static bool set_thresholds(Bench *bench, Error *error) {
     const Strings *options = &bench->lab->stock.thresholds;
@@ -38,6 +42,13 @@ bool specimen_start(Specimen *specimen, Bench *bench, const char *bitcode, bool 
     return open_ripe(specimen, bench, bitcode, ripe, error) && save_start(specimen, bench, error);
 }
 
+static void skip(Specimen *specimen, const Error *reason) {
+    static atomic_int skipped;
+    specimen->unusable = text_copy(reason->message);
+    if (skipped++ < MOST_WARNINGS)
+        progress_warn("skipping %s: %.500s", specimen->name, reason->message);
+}
+
 bool specimen_prepare(Specimen *specimen, Bench *bench, Error *error) {
     const Lab *lab = bench->lab;
     if (specimen->unusable || specimen->baseline > 0)
@@ -45,17 +56,20 @@ bool specimen_prepare(Specimen *specimen, Bench *bench, Error *error) {
     char *raw = path_join(bench->folder, "raw.bc");
     Strings flags = {0};
     double baseline = 0;
+    bool counts =
+        lab->setup.cost == COST_MCA || (lab->setup.cost == COST_INSTRUCTIONS && !lab->counters);
     response_split(lab->setup.flags ? lab->setup.flags : "", &flags);
     bool prepared =
         specimen_words(specimen, ".flags", NULL, &flags, error) &&
         bitcode_make(specimen->path, lab->stock.level, &flags, raw, error) &&
         open_ripe(specimen, bench, raw, false, error) &&
+        (!counts || server_ask(&bench->server, ASK_BODIES, "", NULL, error)) &&
         cost_measure(bench, specimen, lab->stock.late, PURPOSE_BASELINE, &baseline, error) &&
         save_start(specimen, bench, error);
     if (prepared)
         specimen->baseline = baseline;
     else if (error->kind == ERROR_PROJECT || error->kind == ERROR_USAGE)
-        specimen->unusable = text_copy(error->message);
+        skip(specimen, error);
     strings_release(&flags);
     free(raw);
     return prepared || specimen->unusable;

@@ -6,10 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Gains of a few percent are what there is to win, and a loss of half is little worse than one of a
-// third.
+// Gains of a few percent are what there is to win, and a loss of half is no worse than one of a
+// fifth.
 static const double telling_gain = 0.02;
-static const float least_outcome = -5, failure_in_steps = -1;
+static const float least_outcome = -3, failure_outcome = -4, failure_in_steps = -1;
+
+// Each step costs every later build its time, so it must promise a little.
+static const float step_price = 0.02F;
 
 float outcome_reward(double gain) {
     return fmaxf(least_outcome, (float)asinh(gain / telling_gain));
@@ -51,34 +54,49 @@ static float reward_of_step(const Specimen *specimen, double before, double afte
                        (before - after) / fmax(plain - specimen->baseline, 0.01 * plain));
 }
 
+// Stopping would have brought the same wherever the module was as it ends, and nothing after `all`
+// alone.
+static void reward_stops(Game *game, const int *states) {
+    Episode *episode = &game->episode;
+    for (int step = 0; step < episode->length; step++)
+        if (states[step] == states[episode->length - 1])
+            episode->stop_rewards[step] = outcome_reward(game->route.gain);
+        else if (step == 1 && episode->actions[0] == ACTION_ALL)
+            episode->stop_rewards[step] = 0;
+}
+
 // Under REWARD_OUTCOME only the last state is measured. What the memo knows of others is not used,
 // since a resumed training would lack it.
 static bool take_turns(Game *game, Player *player, Reward reward, Error *error) {
     Environment *environment = player->environment;
-    const Specimen *specimen = environment->specimen;
     Episode *episode = &game->episode;
     Route script = game->route;
+    int states[MOST_STEPS + 1];
+    double cost = NAN;
     game->route = (Route){0};
-    for (double cost = NAN, before = NAN;; before = cost) {
-        int step = episode->length;
+    for (int step = 0;; step++) {
+        double before = cost;
         if (reward == REWARD_STEPS && !environment_cost(environment, PURPOSE_STEER, &cost, error))
             return false;
-        if (reward == REWARD_STEPS && step)
-            episode->rewards[step - 1] = reward_of_step(specimen, before, cost);
+        if (step)
+            episode->rewards[step - 1] = reward == REWARD_STEPS
+                                             ? reward_of_step(environment->specimen, before, cost)
+                                             : -step_price;
+        states[step] = environment->state;
+        episode->stop_rewards[step] = reward == REWARD_STEPS ? 0 : NAN;
         int action = episode->actions[episode->length++] = choose(game, &script, player);
-        if (action == STOP && !environment_cost(environment, PURPOSE_STEER, &cost, error))
-            return false;
-        double gain = log(specimen->baseline / cost);
-        episode->stop_rewards[step] = reward == REWARD_STEPS ? 0
-                                      : isnan(gain)          ? NAN
-                                                             : outcome_reward(gain);
-        game->route.gain = (float)gain;
         if (action == STOP)
-            return true;
+            break;
         game->route.actions[game->route.length++] = action;
         if (!player_act(player, action, error))
             return false;
     }
+    if (!environment_cost(environment, PURPOSE_STEER, &cost, error))
+        return false;
+    game->route.gain = (float)log(environment->specimen->baseline / cost);
+    if (reward == REWARD_OUTCOME)
+        reward_stops(game, states);
+    return true;
 }
 
 static void penalise(Game *game, Reward reward, const Environment *environment,
@@ -93,7 +111,7 @@ static void penalise(Game *game, Reward reward, const Environment *environment,
     if (episode->length) {
         int last = episode->length - 1;
         float *rewards = episode->actions[last] == STOP ? episode->stop_rewards : episode->rewards;
-        rewards[last] = reward == REWARD_STEPS ? failure_in_steps : least_outcome;
+        rewards[last] = reward == REWARD_STEPS ? failure_in_steps : failure_outcome;
     }
 }
 

@@ -24,17 +24,17 @@ static bool measure_gain(Environment *environment, Purpose purpose, double *gain
     return measured || error->kind == ERROR_PROJECT;
 }
 
-static bool take_order(void *context, Environment *environment, Error *error) {
+static bool take_order(void *context, int attempt, Environment *environment, Error *error) {
     Showing *row = context;
-    double gain;
-    if (!measure_gain(environment, PURPOSE_STEER, &gain, error))
+    double gain = 0;
+    if (environment && !measure_gain(environment, PURPOSE_STEER, &gain, error))
         return false;
-    char *order = environment_order(environment);
+    char *order = environment ? environment_order(environment) : text_copy("?");
     if (gain == 0)
         progress_warn("%s under the order '%s': %.*s", row->specimen->name, order,
                       (int)strcspn(error->message, "\n"), error->message);
     row->failures += gain == 0;
-    row->first = isnan(row->first) ? gain : row->first;
+    row->first = attempt ? row->first : gain;
     if (gain > row->best) {
         row->best = gain;
         free(row->order);
@@ -94,7 +94,6 @@ static bool examine(void *context, int job, Bench *bench, Error *error) {
         done = advise(exam->policy, &environment, ADVISED_ORDERS, take_order, row, error) &&
                (!row->order || confirm(&environment, row, error)) &&
                try_random(exam, &environment, row, error);
-    row->first = isnan(row->first) ? 1 : row->first;
     environment_release(&environment);
     memo_release(&specimen->memo);
     return done;
@@ -104,7 +103,7 @@ static void lay_out(const Lab *lab, const Corpus *corpus, Evaluation *evaluation
     evaluation->cost = lab->setup.cost;
     for (int i = 0; i < corpus->count; i++)
         *APPEND(evaluation->rows, evaluation->count) =
-            (Showing){&corpus->specimens[i], NAN, 1,
+            (Showing){&corpus->specimens[i], 1, 1,
                       .random = memory_new((size_t)evaluation->tries, sizeof(double))};
 }
 

@@ -26,8 +26,16 @@ bool execute_link(const Bench *bench, const Specimen *specimen, const Buffer *co
     Outcome outcome;
     strings_add_each(&arguments, mangled ? CLANGXX : CLANG, "-w", "-fuse-ld=bfd", "-no-pie", "-o",
                      program, source, NULL);
+    int first = arguments.count;
     bool linked = file_write(source, buffer_text(code), code->size, error) &&
                   specimen_words(specimen, ".link", bench->lab->setup.flags, &arguments, error);
+    for (int i = first; i < arguments.count; i++) {
+        char *file = specimen_find(specimen, arguments.items[i]);
+        if (file) {
+            free(arguments.items[i]);
+            arguments.items[i] = file;
+        }
+    }
     strings_add_each(&arguments, "-Wl,--as-needed", "-lm", NULL);
     linked = linked && process_capture(&(Job){arguments.items, .limits.seconds = most_seconds},
                                        &outcome, &printed, error);
@@ -63,6 +71,23 @@ static void add_redirection(Strings *arguments) {
     buffer_release(&command);
 }
 
+// A run gets its own copy of each file that its arguments name, since it may write or remove them.
+static bool copy_files(const Specimen *specimen, const Run *run, Strings *arguments, Error *error) {
+    bool copied = true;
+    for (int i = 1; copied && i < arguments->count; i++) {
+        char *file = specimen_find(specimen, arguments->items[i]);
+        if (!file)
+            continue;
+        free(arguments->items[i]);
+        arguments->items[i] = text_format("%d/%s", i, path_base(file));
+        char *copy = path_join(run->folder, arguments->items[i]);
+        copied = folder_make_above(copy, error) && file_copy(file, copy, error);
+        free(copy);
+        free(file);
+    }
+    return copied;
+}
+
 // Each program has the same name, which it may print.
 static bool start(const Bench *bench, const Specimen *specimen, const char *program, int side,
                   Run *run, Error *error) {
@@ -72,7 +97,8 @@ static bool start(const Bench *bench, const Specimen *specimen, const char *prog
     strings_add(&arguments, "./program");
     bool ready = folder_make(run->folder, error) &&
                  (symlink(program, alias) == 0 || error_system(error, "cannot make %s", alias)) &&
-                 specimen_words(specimen, ".args", bench->lab->setup.args, &arguments, error);
+                 specimen_words(specimen, ".args", bench->lab->setup.args, &arguments, error) &&
+                 copy_files(specimen, run, &arguments, error);
     if (strings_find(&arguments, "<") >= 0)
         add_redirection(&arguments);
     Limits limits = {specimen->seconds > 0 ? slack_seconds + most_slowdown * specimen->seconds

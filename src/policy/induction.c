@@ -76,13 +76,15 @@ static bool make_observer(Lab *lab, Specimen *const *specimens, int count, const
             survey.seen[job] = false;
         }
     }
-    if (done && *sampled) {
+    if (done) {
         Vocabulary vocabulary = {DIMENSIONS,
                                  memory_new((size_t)ENTITIES * DIMENSIONS, sizeof(float))};
-        transe_train(&(Triplets){ENTITIES, RELATIONS, (const double *)survey.relations}, DIMENSIONS,
-                     &(Random){course->seed}, vocabulary.vectors);
+        if (*sampled)
+            transe_train(&(Triplets){ENTITIES, RELATIONS, (const double *)survey.relations},
+                         DIMENSIONS, &(Random){course->seed}, vocabulary.vectors);
         observer_init(observer, course->parts, vocabulary);
-        observer_fit(observer, (const Features *)features, 2 * *sampled);
+        if (*sampled)
+            observer_fit(observer, (const Features *)features, 2 * *sampled);
     }
     free(survey.relations);
     free(survey.seen);

@@ -41,8 +41,8 @@ static bool inspect_in(const Inspection *inspection, const char *bitcode, Portio
     bool done = bitcode_make(inspection->path, '3', &flags, bitcode, error) &&
                 (server_open(&server, bitcode, error) ||
                  (error->kind == ERROR_PROJECT &&
-                  error_set(error, ERROR_PROJECT,
-                            "it is no bitcode that LLVM " HONECC_LLVM_VERSION " can read"))) &&
+                  error_context(error, "it is no bitcode that LLVM " HONECC_LLVM_VERSION
+                                       " can work on"))) &&
                 (!inspection->passes || run_passes(&server, inspection->passes, error)) &&
                 server_ask(&server, ASK_FEATURES, grain_names[inspection->grain], &records, error);
     parse(&records, portions);

@@ -248,13 +248,16 @@ const float *player_look(Player *player) {
                 *now = environment_state(player->environment);
     float *observation =
         player->observations + (size_t)player->step * (size_t)policy->observer.size;
-    observer_see(
-        &policy->observer,
-        (Sight){&now->features, states->features.instcount[TOTAL_INSTRUCTIONS],
-                features_hash(&now->features) != features_hash(&states[player->before].features),
-                1 - (double)player->step / policy->steps},
-        observation);
-    return actor_see(&player->actor, observation, player->action);
+    bool changed = features_hash(&now->features) != features_hash(&states[player->before].features);
+    observer_see(&policy->observer,
+                 (Sight){&now->features, states->features.instcount[TOTAL_INSTRUCTIONS], changed,
+                         1 - (double)player->step / policy->steps},
+                 observation);
+    const float *values = actor_see(&player->actor, observation, player->action);
+    player->idle = (changed ? 0 : player->idle | 1ULL << player->action) & ~(1ULL << STOP);
+    for (int action = 0; action < policy->actions.count; action++)
+        player->values[action] = player->idle >> action & 1 ? -INFINITY : values[action];
+    return player->values;
 }
 
 bool player_act(Player *player, int action, Error *error) {

@@ -15,7 +15,8 @@ enum { ROUND = 32, GREEDY_EVERY = 8, MEMO_STATES = 30000 };
 
 // Of the episodes, the share that vary a good route that is known, and the share over which random
 // actions get rare.
-static const double search_share = 0.5, exploring_share = 0.6, least_chance = 0.05;
+static const double search_share = 0.5, exploring_share = 0.6, most_chance = 0.5,
+                    least_chance = 0.1;
 static const double updates_per_episode = 0.5, checkpoint_seconds = 120;
 
 static bool has(const Course *course, Aid aid) {
@@ -36,11 +37,12 @@ void training_start_agent(Training *training) {
                      .capacity = 20000,
                      .batch = 32,
                      .refresh = 100,
-                     .rate = 5e-4F,
+                     .rate = 1e-3F,
                      .discount = course->reward == REWARD_STEPS ? 0.9F : 1,
-                     .knee = 1,
+                     .knee = 2,
                      .double_q = has(course, AID_DOUBLE_Q),
-                     .many_steps = has(course, AID_MANY_STEPS)};
+                     .trace = has(course, AID_MANY_STEPS) ? 0.5F : 0,
+                     .updates = (int)(updates_per_episode * course->episodes)};
     agent_init(&training->agent, training->policy.network.shape, lesson, NULL);
     network_copy(&training->agent.network, &training->policy.network);
     network_copy(&training->agent.target, &training->policy.network);
@@ -60,7 +62,7 @@ static void plan_game(const Training *training, int specimen, Game *game) {
     if (!random_below(&game->random, GREEDY_EVERY))
         return;
     double progress = (double)training->policy.episodes / course->episodes;
-    game->chance = fmax(least_chance, 1 - progress / exploring_share);
+    game->chance = fmax(least_chance, most_chance * (1 - progress / exploring_share));
     game->scripted = has(course, AID_SEARCH) && random_unit(&game->random) < search_share;
     if (!game->scripted)
         return;
@@ -189,6 +191,10 @@ static bool play_all(Training *training, const char *checkpoint, Error *error) {
             done = checkpoint_save(training, checkpoint, error);
             saved = clock_now();
         }
+    }
+    if (done) {
+        learn(&(Round){training, .stretch = &(Stretch){0}});
+        network_copy(&training->policy.network, &training->agent.network);
     }
     Error unsaved;
     if (!done && checkpoint && checkpoint_save(training, checkpoint, &unsaved))

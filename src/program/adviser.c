@@ -47,6 +47,11 @@ bool adviser_refuse(Error *error) {
                ", and without flags for LTO or PGO; or use `honecc tune` with its own strategy.");
 }
 
+void adviser_base_recipe(const Adviser *adviser, const Factory *factory, Recipe *recipe) {
+    factory_blank_recipe(factory, FAMILY_CLANG, recipe);
+    recipe_decide(recipe, NULL, "opt", (const char[]){adviser->lab.stock.level, '\0'});
+}
+
 double adviser_patience(const Factory *factory) {
     return 60 + 50 * factory->baseline->project->build_seconds;
 }
@@ -57,8 +62,7 @@ bool adviser_on_file(const Adviser *adviser, Bench *bench, const Factory *factor
     Plan plan;
     Applied applied;
     char *folder = path_join(bench->folder, "front-end"), *bitcode = path_join(folder, "module.bc");
-    factory_blank_recipe(factory, FAMILY_CLANG, &recipe);
-    recipe_decide(&recipe, NULL, "opt", (const char[]){adviser->lab.stock.level, '\0'});
+    adviser_base_recipe(adviser, factory, &recipe);
     plan_compile(&recipe, node->name, &node->call, &plan);
     bool done = rerun_step(&(Rerun){node, &plan, .folder = folder, .output = bitcode,
                                     .extent = EXTENT_FRONT_END},
@@ -85,6 +89,7 @@ static bool on_hot_function(const Consultation *consultation, int index, Bench *
     const HotFunction *hot = &consultation->survey->hot[index];
     char *piece = pieces_find(consultation->factory->replay.folder, hot->function.checksum);
     bool done = !piece || hot->share < least_share ||
+                consultation->advice->of_functions[index].count ||
                 advise_bitcode(&consultation->adviser->policy, bench, piece, true, ADVISED_ORDERS,
                                &consultation->advice->of_functions[index], error);
     free(piece);
@@ -94,8 +99,9 @@ static bool on_hot_function(const Consultation *consultation, int index, Bench *
 static bool on_hot_file(const Consultation *consultation, int index, Bench *bench, Error *error) {
     const Recording *recording = &consultation->factory->baseline->recording;
     const HotFile *hot = &consultation->heat->files[index];
-    for (const Node *node = recording->nodes;
-         hot->share >= least_share && node < recording->nodes + recording->count; node++)
+    if (hot->share < least_share || consultation->advice->of_files[index].count)
+        return true;
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
         if (adviser_takes(node) && text_equal(node->name, hot->name))
             return adviser_on_file(consultation->adviser, bench, consultation->factory, node,
                                    ADVISED_ORDERS, &consultation->advice->of_files[index], error);
@@ -110,15 +116,40 @@ static bool consult(void *context, int job, Bench *bench, Error *error) {
                            : on_hot_file(consultation, job - functions, bench, error);
 }
 
+// The store has a list for each hot file and function, by its name.
+static bool exchange(const Consultation *consultation, Hash key, bool keeps, Error *error) {
+    Store *store = consultation->factory->baseline->project->store;
+    int functions = consultation->survey->count;
+    bool done = true;
+    for (int i = 0; done && i < functions + consultation->heat->count; i++) {
+        Strings *orders = i < functions ? &consultation->advice->of_functions[i]
+                                        : &consultation->advice->of_files[i - functions];
+        char *name = text_format(
+            "orders of " HASH_FORMAT,
+            i < functions ? hash_number(key, consultation->survey->hot[i].function.checksum)
+                          : hash_text(key, consultation->heat->files[i - functions].name));
+        done = keeps ? store_put_list(store, name, orders, error)
+                     : store_get_list(store, name, orders, error);
+        free(name);
+    }
+    return done;
+}
+
 bool adviser_on_hot_code(Adviser *adviser, const Factory *factory, const Heat *heat,
-                         const Survey *survey, double deadline, Advice *advice, Error *error) {
+                         const Survey *survey, Hash tuning, double deadline, Advice *advice,
+                         Error *error) {
+    const Network *network = &adviser->policy.network;
+    Hash key = hash_bytes(tuning, network->parameters, (size_t)network->count * sizeof(float));
+    Consultation consultation = {adviser, factory, heat, survey, advice};
     double before = stop_deadline();
     progress_phase("asking the model for orders of passes");
     stop_at(fmin(before, deadline));
-    bool done = lab_run(&adviser->lab, survey->count + heat->count, consult,
-                        &(Consultation){adviser, factory, heat, survey, advice}, error);
+    bool done =
+        exchange(&consultation, key, false, error) &&
+        (lab_run(&adviser->lab, survey->count + heat->count, consult, &consultation, error) ||
+         error->kind == ERROR_DEADLINE);
     stop_at(before);
-    return done || error->kind == ERROR_DEADLINE;
+    return done && exchange(&consultation, key, true, error);
 }
 
 void advice_release(Advice *advice) {

@@ -20,6 +20,9 @@ bool adviser_fits(const Factory *factory);
 bool adviser_takes(const Node *node);
 bool adviser_refuse(Error *error);
 
+// A recipe that decides only on what the model has learned under. The caller releases it.
+void adviser_base_recipe(const Adviser *adviser, const Factory *factory, Recipe *recipe);
+
 // The seconds that one compile under an order may take.
 double adviser_patience(const Factory *factory);
 
@@ -32,7 +35,9 @@ typedef struct {
     Strings of_files[MOST_HOT_FILES], of_functions[MOST_HOT_FUNCTIONS];
 } Advice;
 
-// Gives what is found by `deadline`, a time of clock_now().
+// Gives what is found by `deadline`, a time of clock_now(). A resumed `tuning` gets the same as
+// before.
 bool adviser_on_hot_code(Adviser *adviser, const Factory *factory, const Heat *heat,
-                         const Survey *survey, double deadline, Advice *advice, Error *error);
+                         const Survey *survey, Hash tuning, double deadline, Advice *advice,
+                         Error *error);
 void advice_release(Advice *advice);

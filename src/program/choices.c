@@ -174,8 +174,6 @@ static void add_scope(Choices *choices, Scope scope, const Places *places) {
 
 static void add_orders(Choices *choices, Scope scope, const Strings *orders) {
     for (int i = 0; i < orders->count; i++) {
-        if (text_equal(orders->items[i], ORDER_ALL))
-            continue;
         Knob *knob = add_knob(choices, scope.meaning, ORDER_KNOB);
         strings_add(&knob->values, orders->items[i]);
         knob->promise = order_promise * scope.promise;
@@ -195,6 +193,7 @@ static void add_tips(Choices *choices) {
                 continue;
             Tip *tip = APPEND(choices->tips, choices->tip_count);
             point_set(&tip->change, i, rank);
+            choices_set(choices, &tip->setting, NULL, "compiler", family_name(FAMILY_CLANG));
             choices_set(choices, &tip->setting, NULL, "opt", "3");
         }
 }

@@ -7,30 +7,42 @@
 #include "measure/symbols.h"
 #include "program/adviser.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
 
 // What is found out about one name of a source, which the build may compile several times.
 typedef struct {
-    const Node *node; // the first compile
-    char *order;      // or NULL
-    char level[2];    // its own, if it is to keep that; else ""
-    double own, stock, best;
+    const Node *node;        // the first compile
+    char *order;             // or NULL
+    char level[2];           // its own, if it is to keep that; else ""
+    double own, stock, best; // bytes; INFINITY for what does not compile, or might not link
+    Strings needs;           // the symbols that its own objects leave undefined
 } Pick;
 
 typedef struct {
     Adviser adviser;
     Factory factory;
-    Recipe base; // decides on the level alone
+    Goal goal;
     Pick *picks;
     int count;
 } Suggester;
 
-// The bytes of all objects of the pick's source, under a recipe or none; INFINITY if one fails.
-static bool weigh(const Suggester *suggester, const Pick *pick, const Recipe *recipe,
-                  const Bench *bench, double *bytes, Error *error) {
+// A C function that is `inline` may be defined nowhere, and its program then links only as long as
+// every call is inlined. C++ has no such functions, and the compiler's runtime is always there.
+static bool needs_more(const Pick *pick, const Strings *needs) {
+    for (char *const *name = needs->items; name && *name; name++)
+        if (**name != '_' && strings_find(&pick->needs, *name) < 0 && !dlsym(RTLD_DEFAULT, *name))
+            return true;
+    return false;
+}
+
+// Compiles the pick's source wherever the build does, under a recipe or none.
+static bool weigh(const Suggester *suggester, Pick *pick, const Recipe *recipe, const Bench *bench,
+                  double *bytes, Error *error) {
     const Recording *recording = &suggester->factory.baseline->recording;
     char *folder = path_join(bench->folder, "compile"), *object = path_join(folder, "object.o");
+    Strings needs = {0};
     bool ran = true;
     *bytes = 0;
     for (const Node *node = pick->node; ran && node < recording->nodes + recording->count; node++) {
@@ -44,58 +56,66 @@ static bool weigh(const Suggester *suggester, const Pick *pick, const Recipe *re
                                   .limits.seconds = adviser_patience(&suggester->factory)},
                          &applied, error);
         Footprint footprint = footprint_read(object);
-        *bytes += applied.succeeded ? footprint.code + footprint.data : INFINITY;
+        symbols_add_needed(object, recipe ? &needs : &pick->needs);
+        *bytes += applied.succeeded && !needs_more(pick, &needs) ? footprint.code + footprint.data
+                                                                 : INFINITY;
         plan_release(&plan);
     }
+    strings_release(&needs);
     free(object);
     free(folder);
     return ran;
 }
 
-static bool try_order(const Suggester *suggester, Pick *pick, const char *order, const Bench *bench,
-                      Error *error) {
-    Recipe recipe = {.compiler = text_copy(suggester->base.compiler)};
-    recipe_decide(&recipe, NULL, "opt", "z");
-    recipe_decide(&recipe, pick->node->name, ORDER_KNOB, order);
-    double bytes;
-    bool ran = weigh(suggester, pick, &recipe, bench, &bytes, error);
-    if (ran && bytes < pick->best) {
-        pick->best = bytes;
-        free(pick->order);
-        pick->order = text_copy(order);
-        *pick->level = '\0';
-    }
+// `order` may be NULL.
+static bool weigh_order(const Suggester *suggester, Pick *pick, const char *order,
+                        const Bench *bench, double *bytes, Error *error) {
+    Recipe recipe;
+    adviser_base_recipe(&suggester->adviser, &suggester->factory, &recipe);
+    if (order)
+        recipe_decide(&recipe, pick->node->name, ORDER_KNOB, order);
+    bool ran = weigh(suggester, pick, &recipe, bench, bytes, error);
     recipe_release(&recipe);
     return ran;
 }
 
-static bool keep_smallest(const Suggester *suggester, Pick *pick, const Strings *orders,
-                          const Bench *bench, Error *error) {
-    bool ran = weigh(suggester, pick, &suggester->base, bench, &pick->stock, error);
-    pick->own = pick->best = pick->stock;
+static bool take_best(const Suggester *suggester, Pick *pick, const Strings *orders,
+                      const Bench *bench, Error *error) {
     const char level[2] = {pick->node->call.level};
-    ran = ran && (*level == 'z' || weigh(suggester, pick, NULL, bench, &pick->own, error));
-    if (pick->own < pick->stock && knob_accepts("opt", level, REACH_FILE)) {
+    bool for_size = suggester->goal == GOAL_SIZE,
+         ran = weigh(suggester, pick, NULL, bench, &pick->own, error);
+    pick->stock = pick->own;
+    if (*level != suggester->adviser.lab.stock.level)
+        ran = ran && weigh_order(suggester, pick, NULL, bench, &pick->stock, error);
+    pick->best = pick->stock;
+    if ((for_size ? pick->own < pick->stock : isinf(pick->stock)) &&
+        knob_accepts("opt", level, REACH_FILE)) {
         *pick->level = *level;
         pick->best = pick->own;
     }
-    for (int i = 0; ran && i < orders->count; i++)
-        ran = try_order(suggester, pick, orders->items[i], bench, error);
+    for (int i = 0; ran && i < orders->count; i++) {
+        double bytes;
+        ran = weigh_order(suggester, pick, orders->items[i], bench, &bytes, error);
+        if (for_size ? bytes < pick->best : isfinite(bytes)) {
+            pick->best = bytes;
+            free(pick->order);
+            pick->order = text_copy(orders->items[i]);
+        }
+    }
     return ran;
 }
 
 static bool choose(void *context, int job, Bench *bench, Error *error) {
     const Suggester *suggester = context;
     Pick *pick = &suggester->picks[job];
-    bool for_size = suggester->base.goal == GOAL_SIZE;
     Strings orders = {0};
     progress_standing("%d of %d files", job, suggester->count);
-    bool done = adviser_on_file(&suggester->adviser, bench, &suggester->factory, pick->node,
-                                for_size ? ADVISED_ORDERS : 1, &orders, error) &&
-                (!for_size || keep_smallest(suggester, pick, &orders, bench, error));
-    if (!for_size && orders.count && !text_equal(orders.items[0], ORDER_ALL))
-        pick->order = text_copy(orders.items[0]);
+    bool done =
+        adviser_on_file(&suggester->adviser, bench, &suggester->factory, pick->node,
+                        suggester->goal == GOAL_SIZE ? ADVISED_ORDERS : 1, &orders, error) &&
+        take_best(suggester, pick, &orders, bench, error);
     strings_release(&orders);
+    strings_release(&pick->needs);
     return done;
 }
 
@@ -109,7 +129,9 @@ static bool list_picks(Suggester *suggester, Error *error) {
         APPEND(suggester->picks, suggester->count)->node = node;
     }
     index_release(&named);
-    return (suggester->count && adviser_fits(&suggester->factory)) || adviser_refuse(error);
+    return (suggester->count && suggester->factory.own == FAMILY_CLANG &&
+            adviser_fits(&suggester->factory)) ||
+           adviser_refuse(error);
 }
 
 static int by_saving(const void *one, const void *other) {
@@ -127,10 +149,11 @@ static void take_picks(Suggester *suggester, Recipe *recipe, Suggestion *suggest
             recipe_decide(recipe, pick->node->name, pick->order ? ORDER_KNOB : "opt",
                           pick->order ? pick->order : pick->level);
         suggestion->ordered += room && pick->order;
-        if (isfinite(pick->own + pick->stock)) {
+        if (recipe->goal == GOAL_SIZE && isfinite(pick->own + pick->best)) {
             suggestion->own += pick->own;
-            suggestion->stock += pick->stock;
-            suggestion->best += room ? pick->best : pick->stock;
+            double stock = isinf(pick->stock) ? pick->own : pick->stock;
+            suggestion->stock += stock;
+            suggestion->best += room ? pick->best : stock;
         }
     }
     const Factory *factory = &suggester->factory;
@@ -142,46 +165,76 @@ static void take_picks(Suggester *suggester, Recipe *recipe, Suggestion *suggest
     suggestion->decisions = idle ? 0 : recipe->decision_count;
 }
 
-static bool may_replace(const char *folder, Error *error) {
+// Only an earlier suggestion: one that is unchecked, or for size when that is the goal again.
+static bool may_replace(const Request *request, Error *error) {
     Recipe earlier;
-    RecipeState state = recipe_load(folder, &earlier, error);
-    bool measured = earlier.gain > 0;
+    RecipeState state = recipe_load(request->recipe, &earlier, error);
+    bool precious = state == RECIPE_LOADED && !earlier.unchecked &&
+                    (earlier.goal != GOAL_SIZE || request->goal != GOAL_SIZE);
     recipe_release(&earlier);
-    if (measured)
+    if (precious)
         error_set(error, ERROR_USAGE,
-                  "%s holds the recipe of a tuning, which a guess should not replace", folder);
-    if (measured || state == RECIPE_DAMAGED)
+                  "%s holds a recipe that has been checked, which a guess should not replace",
+                  request->recipe);
+    if (precious || state == RECIPE_DAMAGED)
         return error_note(error, "Remove it, or name another folder by --recipe.");
     return state != RECIPE_NEWER;
 }
 
+static bool ship(Suggester *suggester, const Request *request, const Recipe *recipe, Error *error) {
+    Project *project = suggester->factory.baseline->project;
+    char *staged = factory_staged_recipe(&suggester->factory);
+    Ran ran = {0};
+    progress_phase("running your build with the recipe");
+    bool done = recipe_save(recipe, staged, error) &&
+                project_rebuild(project, request, (Terms){staged}, &ran, error);
+    if (done && !ran.succeeded && project_restore(project, request, error)) {
+        error_set(error, ERROR_PROJECT,
+                  "your build fails with the model's recipe, so none is written");
+        process_quote(&ran.printed, error);
+        error_note(error, "See whether it builds at -O%c by itself.",
+                   suggester->adviser.lab.stock.level);
+    }
+    done = done && ran.succeeded && recipe_save(recipe, request->recipe, error);
+    project->altered &= !done;
+    buffer_release(&ran.printed);
+    free(staged);
+    return done;
+}
+
 static bool make_recipe(Suggester *suggester, const Request *request, Suggestion *suggestion,
                         Error *error) {
-    Recipe *recipe = &suggester->base;
-    factory_blank_recipe(&suggester->factory, FAMILY_CLANG, recipe);
-    recipe_decide(recipe, NULL, "opt", (const char[]){suggester->adviser.lab.stock.level, '\0'});
-    recipe->goal = request->goal;
-    recipe->unchecked = true;
     progress_phase("asking the model");
     if (!lab_run(&suggester->adviser.lab, suggester->count, choose, suggester, error))
         return false;
-    take_picks(suggester, recipe, suggestion);
-    return !suggestion->decisions || recipe_save(recipe, request->recipe, error);
+    Recipe recipe;
+    adviser_base_recipe(&suggester->adviser, &suggester->factory, &recipe);
+    recipe.goal = request->goal;
+    recipe.unchecked = true;
+    take_picks(suggester, &recipe, suggestion);
+    char *earlier = path_join(request->recipe, RECIPE_FILE);
+    if (!suggestion->decisions && file_exists(earlier)) {
+        file_remove(earlier);
+        progress_note("the earlier suggestion is removed");
+    }
+    bool done = !suggestion->decisions || ship(suggester, request, &recipe, error);
+    free(earlier);
+    recipe_release(&recipe);
+    return done;
 }
 
 bool suggest_build(Project *project, const Request *request, Suggestion *suggestion, Error *error) {
-    Suggester suggester = {0};
+    Suggester suggester = {.goal = request->goal};
     Baseline baseline = {0};
     *suggestion = (Suggestion){0};
-    bool done =
-        may_replace(request->recipe, error) && adviser_open(&suggester.adviser, request, error) &&
-        baseline_build(&baseline, project, request, error) &&
-        factory_sketch(&suggester.factory, &baseline, error) && list_picks(&suggester, error) &&
-        make_recipe(&suggester, request, suggestion, error);
+    bool done = may_replace(request, error) && adviser_open(&suggester.adviser, request, error) &&
+                baseline_build(&baseline, project, request, error) &&
+                factory_sketch(&suggester.factory, &baseline, error) &&
+                list_picks(&suggester, error) &&
+                make_recipe(&suggester, request, suggestion, error);
     for (int i = 0; i < suggester.count; i++)
         free(suggester.picks[i].order);
     free(suggester.picks);
-    recipe_release(&suggester.base);
     factory_close(&suggester.factory);
     baseline_release(&baseline);
     adviser_close(&suggester.adviser);

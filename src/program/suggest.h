@@ -1,4 +1,5 @@
-// Makes a recipe from a model alone. The user's build runs once, and their program never.
+// Makes a recipe from a model alone. The user's build runs without it and with it, and their
+// program never.
 //
 // For time, each file gets the policy's first order. For size, its five orders, -Oz and the user's
 // own flags are each compiled, and the smallest object wins.
@@ -13,5 +14,6 @@ typedef struct {
         best; // for size: the objects' bytes as they are, at -Oz, and under the recipe
 } Suggestion;
 
-// A recipe that came from a tuning is never replaced.
+// A recipe that came from a tuning is never replaced. Afterwards the tree holds the build with the
+// new one.
 bool suggest_build(Project *project, const Request *request, Suggestion *suggestion, Error *error);

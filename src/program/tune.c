@@ -183,6 +183,10 @@ static void describe_subject(Tuning *tuning) {
 static const char *unallowed(const Tuning *tuning) {
     const Recipe *earlier = &tuning->earlier;
     unsigned allowed = tuning->request->allowed;
+    if (earlier->goal != GOAL_TIME)
+        return "another goal than time";
+    if (earlier->decision_count > MOST_CHOICES)
+        return "more decisions than a search can hold";
     if (!tuning->factory.offers[recipe_family(earlier)])
         return "another compiler";
     if (recipe_value(earlier, NULL, "native") && !(allowed & ALLOW_NATIVE))
@@ -209,7 +213,7 @@ static bool check_model(Tuning *tuning, Error *error) {
 static bool take_advice(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
     if (!strategy_takes_advice(request->strategy) || !adviser_fits(&tuning->factory))
-        return !needs_advice(request) || adviser_refuse(error);
+        return (!needs_advice(request) && !request->model) || adviser_refuse(error);
     if (!request->model && !adviser_open(&tuning->adviser, request, error)) {
         bool dispensable = !needs_advice(request) && error->kind != ERROR_INTERRUPTED &&
                            error->kind != ERROR_DEADLINE;
@@ -220,7 +224,7 @@ static bool take_advice(Tuning *tuning, Error *error) {
     double seconds = (needs_advice(request) ? sole_advice_share : advice_share) * request->budget;
     bool taken =
         adviser_on_hot_code(&tuning->adviser, &tuning->factory, &tuning->heat, &tuning->survey,
-                            clock_now() + seconds, &tuning->advice, error);
+                            tuning->identity, clock_now() + seconds, &tuning->advice, error);
     adviser_close(&tuning->adviser);
     return taken;
 }
@@ -273,6 +277,8 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
                              .store = tuning->baseline.project->store,
                              .tuning = tuning->identity};
     search_init(&tuning->search, &tuning->subject, &options);
+    if (needs_advice(request) && !tuning->choices.tip_count)
+        progress_note("the model has found no other order than clang's, in the time that it had");
     progress_phase("searching");
     bool done = search_run(&tuning->search, error) && closing_run(tuning, result, error);
     if (!done && error->kind == ERROR_INTERRUPTED)

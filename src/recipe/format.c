@@ -1,7 +1,7 @@
 #include "recipe/format.h"
 
 #include "base/memory.h"
-#include "recipe/knobs.h"
+#include "recipe/order.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -297,8 +297,17 @@ static void write_measured(const Recipe *recipe, json_t *root) {
     json_object_set_new(root, "measured", measured);
 }
 
+// The oldest that can hold it, so that a team need not upgrade all at once.
+static int version_for(const Recipe *recipe) {
+    bool needs_3 = recipe->goal != GOAL_TIME || recipe->unchecked;
+    for (int i = 0; i < recipe->decision_count; i++)
+        needs_3 |= text_equal(recipe->decisions[i].knob, ORDER_KNOB) ||
+                   text_equal(recipe->decisions[i].value, "z");
+    return needs_3 ? 3 : 2;
+}
+
 void format_print(const Recipe *recipe, Buffer *text) {
-    json_t *root = json_pack("{s:i,s:s,s:s}", "version", RECIPE_VERSION, "compiler",
+    json_t *root = json_pack("{s:i,s:s,s:s}", "version", version_for(recipe), "compiler",
                              recipe->compiler, "target", recipe->target);
     if (recipe->other)
         json_object_set_new(root, "other", json_string(recipe->other));

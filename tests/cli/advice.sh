@@ -50,7 +50,7 @@ test_suggest_replaces_no_tuning_and_needs_clang() {
     tuned_counter
     cp -R honecc-recipe before
     expect 2 honecc suggest --build "$MAKE"
-    said 'recipe of a tuning'
+    said 'has been checked'
     diff -r before honecc-recipe
     expect 1 honecc suggest --build 'make -B CC=gcc' --recipe other
     said "Build with CC=$CLANG"
@@ -62,4 +62,15 @@ test_the_policy_strategy_measures_the_models_orders_and_ends() {
     json '.candidates > 0 and .candidates < 100 and .rejected == 0'
     [[ $(store "SELECT count(*) FROM trials WHERE point NOT LIKE '%order%'") == 0 ]]
     [[ $(store "SELECT count(*) > 0 FROM trials WHERE point LIKE '%order%.c%'") == 1 ]]
+}
+
+test_a_suggestion_keeps_inlining_what_is_defined_nowhere() {
+    cat >main.c <<'END'
+inline unsigned mix(unsigned x) { x = x * 31 ^ x >> 3; x = x * 37 ^ x >> 5; x = x * 41 ^ x >> 7; return x * 43 ^ x >> 9; }
+int main(int n, char **v) { return !(mix(n) + mix(**v) + mix(v[0][1]) + mix(v[0][2])); }
+END
+    expect 1 "$CLANG" -Oz main.c
+    expect 0 honecc suggest main.c -o app --goal size
+    expect 0 honecc "$CLANG" -O3 main.c -o app
+    ./app
 }

@@ -70,8 +70,8 @@ test_a_training_learns_and_counts_the_programs_that_it_skips() {
     echo 'int main(void) { return 3; }' >programs/fails.c
     expect 0 honecc train programs -o model --args 1000 --episodes 160 "${SMALL[@]}" --csv curve.csv --json
     json '.programs == 3 and .skipped == 2 and .episodes == 160 and .curve[-1].loss > 0'
-    said 'skipped broken.c: it does not compile'
-    said 'skipped fails.c: it exits with status 3'
+    said 'skipping broken.c: it does not compile'
+    said 'skipping fails.c: it exits with status 3'
     [[ $(tail -n 1 curve.csv) == 160,* ]]
     absent model.checkpoint
     expect 0 honecc eval programs --model model --args 1000 --random 2 --csv rows.csv --json
@@ -191,4 +191,35 @@ END
         expect 2 honecc train programs -o "$model"
         same "$model" before
     done
+}
+
+test_a_run_gets_copies_of_the_files_that_it_names() {
+    mkdir programs
+    cat >programs/greedy.c <<'END'
+#include <stdio.h>
+int main(int n, char **v) { return n != 2 || getchar() != 'x' || fputs("spoilt", fopen(v[1], "r+")) < 0; }
+END
+    echo x | tee input 'programs/my data' >before
+    expect 0 honecc eval programs --args "'my data' < input" --json
+    json '.programs == 1'
+    same before 'programs/my data'
+}
+
+test_work_that_is_not_inlined_is_still_counted() {
+    cat >print.c <<'END'
+#include <stdio.h>
+int main(void) { for (int i = 0; i < 100000; i++) putc_unlocked('x', stdout); }
+END
+    "$BUILD/tests/cost-orders" instructions . sroa.1..recompute-globalsaa.1 | jq -es '.[0] > .[1]'
+}
+
+test_a_table_never_takes_the_place_of_a_model_or_a_pipe() {
+    programs
+    expect 2 honecc train programs -o model --csv ./model
+    said 'another option names it too'
+    mkfifo pipe
+    cat pipe >curve &
+    small_model model --csv pipe
+    wait $!
+    [[ -p pipe && $(head -n 1 curve) == episodes,* ]]
 }

@@ -142,7 +142,8 @@ static int cues_named_of_200(bool forgets, bool extras) {
     Agent agent;
     Episode episode;
     agent_init(&agent, (Shape){CUE_OBSERVED + CUE_ACTIONS, 16, 16, CUE_ACTIONS, forgets},
-               (Lesson){CUE_STEPS, 500, 16, 20, 0.005F, 0.9F, 1, extras, extras}, &random);
+               (Lesson){CUE_STEPS, 500, 16, 20, 0.005F, 0.9F, 1, extras, extras ? 0.5F : 0},
+               &random);
     for (int i = 0; i < 800; i++) {
         play_cue(&agent.network, 0.6, &random, &episode);
         agent_remember(&agent, &episode);

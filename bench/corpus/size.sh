@@ -2,7 +2,7 @@
 # The corpus for size: the modules of Debian's source packages, as clang's front end makes them at -Oz.
 # A file that does not compile, holds no function or is large is left out.
 
-MOST_SOURCE_KB=32 MOST_BITCODE_KB=48 MOST_MODULES=850
+MOST_SOURCE_KB=32 MOST_BITCODE_KB=48 MOST_MODULES=1000
 
 # Split, package, flags, and a command that writes the headers which it lacks.
 size_projects() {
@@ -27,7 +27,6 @@ train|meschach
 train|musl|-nostdinc -ffreestanding -D_XOPEN_SOURCE=700 -Iarch/x86_64 -Iarch/generic -Isrc/include -Isrc/internal -Iobj/include -Iinclude|make ARCH=x86_64 obj/include/bits/alltypes.h obj/include/bits/syscall.h
 train|nettle|-DWORDS_BIGENDIAN=0
 train|sgt-puzzles
-train|suitesparse
 test|brotli|-Ic/include
 test|giflib
 test|libyaml

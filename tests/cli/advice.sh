@@ -37,9 +37,9 @@ test_a_suggestion_that_changes_the_output_stays_unchecked() {
 
 test_a_suggestion_for_time_builds_and_behaves_alike() {
     cp "$TESTS"/fixtures/shapes.cpp .
+    "$CLANGXX" -O1 shapes.cpp -o plain
     expect 0 honecc suggest shapes.cpp --flags -O1 -o app --json
     json '.goal == "time" and .files == 1 and .decisions > 0'
-    mv app plain
     expect 0 honecc "$CLANGXX" -O3 shapes.cpp -O1 -o app
     never_said .
     different app plain

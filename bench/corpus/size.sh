@@ -33,7 +33,7 @@ test|libyaml
 test|lsof
 test|opus|-DOPUS_BUILD -DVAR_ARRAYS
 test|qhull|-Isrc
-test|speex|-Iinclude -DFLOATING_POINT -DUSE_SMALLFT -DEXPORT=
+test|speex|-Iinclude -DFLOATING_POINT -DUSE_SMALLFT -DEXPORT= -include stdint.h|write_speex_types
 test|wavpack
 test|yaml-cpp|-Iinclude
 END
@@ -54,7 +54,7 @@ add_module() {
 add_size_project() {
     local flags headers source count=0
     read -ra flags <<<"$2"
-    sh -c "$3" >/dev/null
+    eval "$3" >/dev/null
     mkdir blank && touch blank/config.h
     mapfile -t headers < <(header_flags)
     [[ $2 != *-nostdinc* ]] || headers=()

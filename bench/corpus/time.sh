@@ -2,16 +2,21 @@
 # The corpus for time: generated programs, and each hot file of real ones. Such a file is linked with
 # an archive of the rest of its program, and run on the workload in which it is hot.
 
-GENERATED=250 LEAST_INSTRUCTIONS=100000 MOST_HOT_KB=100
+GENERATED=60 LEAST_INSTRUCTIONS=100000
+
+# Of bitcode, by split. An episode on a larger file takes seconds.
+declare -A MOST_HOT_KB=([train]=40 [test]=100)
 
 # Split, package, sources, flags, and the arguments of each workload.
 time_projects() {
     cat <<'END'
 train|brotli|c/*/*.c|-Ic/include|-c -q 5 prose.txt|-c -q 10 short.txt
-train|glpk|examples/glpsol.c src/*/*.c||-m examples/sudoku.mod|-m examples/egypt.mod|-m examples/color.mod|--interior examples/murtagh.mps --max
+train|glpk|examples/glpsol.c still.c src/*/*.c||-m examples/sudoku.mod|-m examples/egypt.mod|-m examples/color.mod|--interior examples/murtagh.mps --max
 train|libwebp|examples/cwebp.c examples/example_util.c imageio/*.c src/*/*.c sharpyuv/*.c|-I. -Isrc|-quiet -noasm examples/test_ref.ppm -o -|-quiet -noasm -lossless -m 1 examples/test_ref.ppm -o -
 train|mbedtls|programs/test/selftest.c library/*.c|-Iinclude|md5 ripemd160 sha1 sha256 sha512 base64 chacha20 poly1305 hmac_drbg|des camellia gcm ccm cmac mpi xtea arc4
 train|opus|src/opus_demo.c src/opus.c src/opus_??coder.c src/analysis.c src/mlp*.c src/repacketizer.c celt/*.c silk/*.c silk/float/*.c|-DOPUS_BUILD -DVAR_ARRAYS|voip 16000 1 16000 voice.raw /dev/stdout|audio 48000 2 96000 chords.raw /dev/stdout
+train|qhull|src/qhull/unix.c src/libqhull/*.c|-Isrc|i TI points.txt|d Qt i TI points.txt
+train|byacc|closure.c error.c graph.c lalr.c lr0.c main.c mkpar.c mstring.c output.c reader.c symtab.c verbose.c warshall.c yaccpar.c|-w|-o /dev/stdout test/calc1.y
 test|libdeflate|programs/gzip.c programs/prog_util.c programs/tgetopt.c lib/*.c lib/x86/*.c|-I.|-c -f -6 prose.txt
 test|libgsm|src/*.c|-Iinc -DNeedFunctionPrototypes=1 -ansi -w|-l -c voice.raw
 test|libyaml|tests/run-parser-test-suite.c src/*.c|-Iinclude -DYAML_VERSION_STRING="" -DYAML_VERSION_MAJOR=0 -DYAML_VERSION_MINOR=0 -DYAML_VERSION_PATCH=0|list.yaml
@@ -27,8 +32,10 @@ write_inputs() {
     "$work/generate" voice 3 24000 >voice.raw
     "$work/generate" chords 3 40000 >chords.raw
     sed 's/[^a-z ]//g; s/.*/- {text: "&", words: [a, b]}/' prose.txt >list.yaml
-    [[ ! -d include/speex ]] || sed 's/@SIZE\(..\)@/int\1_t/; s/@USIZE\(..\)@/uint\1_t/; s/@INCLUDE_STDINT@//' \
-        include/speex/speex_config_types.h.in >include/speex/speex_config_types.h
+    awk 'BEGIN { print 3, 400; for (i = 1; i <= 400; i++) print sin(i), sin(i * i), cos(3 * i) }' >points.txt
+    # For a program that prints how long it took.
+    echo 'long time(long *now) { return now ? *now = 0 : 0; }' >still.c
+    [[ ! -d include/speex ]] || write_speex_types
 }
 
 # build_parts SOURCES FLAGS: leaves each file's bitcode and object in parts/, and parts/all.a, whose first
@@ -76,8 +83,8 @@ add_time_project() {
             [[ $word == /* || ! -f $word ]] || cp --parents "$word" "$1"
         done
         while read -r file; do
-            [[ $file =~ $FOREIGN && $1 == */train/* || -f $1/${file#parts/}.bc ]] && continue
-            (($(stat -c %s "$file.bc") <= MOST_HOT_KB * 1024)) || continue
+            [[ $file =~ $FOREIGN && $split == train || -f $1/${file#parts/}.bc ]] && continue
+            (($(stat -c %s "$file.bc") <= MOST_HOT_KB[$split] * 1024)) || continue
             cp "$file.bc" "$1"
             echo all.a >"$1/${file#parts/}.bc.link"
             echo "$workload" >"$1/${file#parts/}.bc.args"

@@ -67,7 +67,7 @@ static const Option options[] = {
     {"observation", FOR_CORPUS, VALUE_WORD, true, "LIST", "ir2vec, ir2vec-flow, autophase, instcount (default ir2vec,autophase)"},
     {"actions", FOR_CORPUS, VALUE_WORD, false, "NAME", "poset-manual (default), poset-odg, inst-min or micomp"},
     {"reward", FOR_CORPUS, VALUE_WORD, false, "NAME", "outcome, once at the end (default); or steps, at each"},
-    {"without", FOR_CORPUS, VALUE_WORD, true, "LIST", "parts of the agent to leave out: memory, double-q, n-step, search"},
+    {"without", FOR_CORPUS, VALUE_WORD, true, "LIST", "parts of the agent to leave out: memory, double-q, n-step, search, repertoire"},
     {"episodes", FOR_CORPUS, VALUE_WORD, false, "N", "orders to learn from (default 3000)"},
     {"steps", FOR_CORPUS, VALUE_WORD, false, "N", "the most in an order (default 8)"},
     {"width", FOR_CORPUS, VALUE_WORD, false, "N", "of the network's layers (default 128)"},

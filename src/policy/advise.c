@@ -57,10 +57,17 @@ static Opening take_likeliest(Openings *openings) {
     return taken;
 }
 
+static bool play_attempt(const Policy *policy, Environment *environment, int attempt,
+                         Openings *openings, Error *error) {
+    return attempt && attempt <= policy->repertoire.count
+               ? environment_follow(environment, policy->repertoire.items[attempt - 1], error)
+               : play(policy, environment, take_likeliest(openings), openings, error);
+}
+
 // What `all` gives is the baseline, and no advice.
 static bool note_stock(Environment *environment, Index *results, Error *error) {
     bool noted =
-        environment_begin(environment, error) && environment_step(environment, ORDER_ALL, error);
+        environment_follow(environment, ORDER_ALL, error);
     if (noted)
         index_put(results, features_hash(&environment_state(environment)->features), 0);
     return noted || error->kind == ERROR_PROJECT;
@@ -74,7 +81,7 @@ bool advise(const Policy *policy, Environment *environment, int wanted, TakeOrde
     bool done = note_stock(environment, &results, error);
     int attempts = wanted == 1 ? 1 : ATTEMPTS_PER_ORDER * wanted;
     for (int attempt = 0; done && openings.count && wanted && attempt < attempts; attempt++) {
-        if (!play(policy, environment, take_likeliest(&openings), &openings, error)) {
+        if (!play_attempt(policy, environment, attempt, &openings, error)) {
             done = error->kind == ERROR_PROJECT && take(context, attempt, NULL, error);
             continue;
         }

@@ -1,7 +1,7 @@
 // A policy's best few orders for one program.
 //
-// The first is greedy. Each later one leaves an earlier one where that costs least by the policy's
-// own values, and is greedy from there.
+// The first is greedy, and the next are those of its repertoire. Any further one leaves an earlier
+// one where that costs least by the policy's own values, and is greedy from there.
 #pragma once
 
 #include "policy/policy.h"

@@ -149,6 +149,16 @@ bool environment_step(Environment *environment, const char *step, Error *error) 
     return true;
 }
 
+bool environment_follow(Environment *environment, const char *order, Error *error) {
+    Strings steps = {0};
+    strings_split(&steps, order, " ");
+    bool going = environment_begin(environment, error);
+    for (int i = 0; going && i < steps.count; i++)
+        going = environment_step(environment, steps.items[i], error);
+    strings_release(&steps);
+    return going;
+}
+
 bool environment_cost(Environment *environment, Purpose purpose, double *cost, Error *error) {
     Bench *bench = environment->bench;
     State *state = &environment->specimen->memo.states[environment->state];

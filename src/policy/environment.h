@@ -31,6 +31,9 @@ void environment_release(Environment *environment);
 
 bool environment_step(Environment *environment, const char *step, Error *error);
 
+// Begins anew, and takes each step of the order.
+bool environment_follow(Environment *environment, const char *order, Error *error);
+
 // Its address lasts until the next step.
 const State *environment_state(const Environment *environment);
 

@@ -44,21 +44,15 @@ static bool take_order(void *context, int attempt, Environment *environment, Err
     return true;
 }
 
-static bool try_steps(Environment *environment, const Strings *steps, Purpose purpose, double *gain,
+static bool try_order(Environment *environment, const char *order, Purpose purpose, double *gain,
                       Error *error) {
-    bool going = environment_begin(environment, error);
-    for (int i = 0; going && i < steps->count; i++)
-        going = environment_step(environment, steps->items[i], error);
     *gain = 0;
-    return going ? measure_gain(environment, purpose, gain, error) : error->kind == ERROR_PROJECT;
+    return environment_follow(environment, order, error) ? measure_gain(environment, purpose, gain, error) : error->kind == ERROR_PROJECT;
 }
 
 // The best of several times flatters itself.
 static bool confirm(Environment *environment, Showing *row, Error *error) {
-    Strings steps = {0};
-    strings_split(&steps, row->order, " ");
-    bool done = try_steps(environment, &steps, PURPOSE_CLAIM, &row->best, error);
-    strings_release(&steps);
+    bool done = try_order(environment, row->order, PURPOSE_CLAIM, &row->best, error);
     row->best = row->best > 0 ? row->best : 1;
     return done;
 }
@@ -68,15 +62,14 @@ static bool try_random(const Exam *exam, Environment *environment, Showing *row,
     Random random = {hash_text(exam->evaluation->seed, row->specimen->name)};
     bool done = true;
     for (int try = 0; done && try < exam->evaluation->tries; try++) {
-        Strings steps = {0};
+        Buffer order = {0};
         double gain;
-        while (steps.count < policy->steps)
-            strings_add(
-                &steps,
+        for (int step = 0; step < policy->steps; step++)
+            buffer_format(&order, "%s ",
                 policy->actions.items[1 + random_below(&random, policy->actions.count - 1)]);
-        done = try_steps(environment, &steps, PURPOSE_STEER, &gain, error);
+        done = try_order(environment, order.data, PURPOSE_STEER, &gain, error);
         row->random[try] = fmax(gain, try ? row->random[try - 1] : 1);
-        strings_release(&steps);
+        buffer_release(&order);
     }
     return done;
 }

@@ -16,7 +16,7 @@
 enum { MODEL_LIMIT = 256 << 20 };
 
 void policy_release(Policy *policy) {
-    strings_release(&policy->actions);
+    strings_release(&policy->actions); strings_release(&policy->repertoire);
     observer_release(&policy->observer);
     network_release(&policy->network);
     *policy = (Policy){0};
@@ -28,11 +28,11 @@ char *policy_path(const char *named, Cost cost) {
 }
 
 static void put_list(Tensors *tensors, const char *name, const char *const *words, int count,
-                     uint64_t chosen) {
+                     uint64_t chosen, const char *between) {
     Buffer text = {0};
     for (int i = 0; i < count; i++)
         if (chosen >> i & 1)
-            buffer_format(&text, "%s%s", text.size ? " " : "", words[i]);
+            buffer_format(&text, "%s%s", text.size ? between : "", words[i]);
     tensors_put_text(tensors, name, buffer_text(&text));
     buffer_release(&text);
 }
@@ -46,8 +46,9 @@ void policy_put(const Policy *policy, Tensors *tensors) {
     tensors_put_text(tensors, "cost", cost_names[policy->cost]);
     tensors_put_text(tensors, "action_space", space_names[policy->space]);
     put_list(tensors, "actions", (const char *const *)policy->actions.items, policy->actions.count,
-             UINT64_MAX);
-    put_list(tensors, "observation", part_names, PART_COUNT, observer->parts);
+             UINT64_MAX, " ");
+    put_list(tensors, "repertoire", (const char *const *)policy->repertoire.items, policy->repertoire.count, UINT64_MAX, ";");
+    put_list(tensors, "observation", part_names, PART_COUNT, observer->parts, " ");
     tensors_put_number(tensors, "steps", policy->steps);
     tensors_put_number(tensors, "dimensions", observer->vocabulary.dimensions);
     tensors_put_number(tensors, "hidden", network->shape.hidden);
@@ -110,6 +111,20 @@ static bool get_actions(const Tensors *tensors, Policy *policy) {
                  policy->actions.count <= MOST_ACTIONS;
     for (int i = 1; sound && i < policy->actions.count; i++)
         sound = order_is_valid(policy->actions.items[i]);
+    return sound;
+}
+
+static bool get_repertoire(const Tensors *tensors, Policy *policy) {
+    strings_split(&policy->repertoire, text_of(tensors, "repertoire"), ";");
+    bool sound = policy->repertoire.count <= MOST_REPERTOIRE;
+    for (int i = 0; sound && i < policy->repertoire.count; i++) {
+        Strings steps = {0};
+        strings_split(&steps, policy->repertoire.items[i], " ");
+        sound = steps.count <= policy->steps;
+        for (int step = 0; sound && step < steps.count; step++)
+            sound = strings_find(&policy->actions, steps.items[step]) >= 0;
+        strings_release(&steps);
+    }
     return sound;
 }
 
@@ -181,7 +196,7 @@ bool policy_get(const Tensors *tensors, const char *path, Policy *policy, Error 
     policy->space = (ActionSpace)text_index(text_of(tensors, "action_space"), space_names);
     policy->episodes = tensors_number(tensors, "episodes", INT_MAX);
     policy->programs = tensors_number(tensors, "programs", INT_MAX);
-    return (cost >= 0 && get_actions(tensors, policy) && get_observer(tensors, &policy->observer) &&
+    return (cost >= 0 && get_actions(tensors, policy) && get_repertoire(tensors, policy) && get_observer(tensors, &policy->observer) &&
             get_network(tensors, policy)) ||
            refuse_damaged(path, error);
 }

@@ -7,7 +7,7 @@
 #include "policy/environment.h"
 #include "policy/observer.h"
 
-enum { POLICY_VERSION = 1, MOST_WIDTH = 1024 };
+enum { POLICY_VERSION = 1, MOST_WIDTH = 1024, MOST_REPERTOIRE = 8 };
 
 // Starts as {0}.
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
     int steps;       // the most in an order
     Observer observer;
     Network network;
+    Strings repertoire; // orders that often win where the network's does not, the likeliest first
     long episodes, programs; // that it has learned from
 } Policy;
 

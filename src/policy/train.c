@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 const char *const reward_names[] = {"outcome", "steps", NULL};
-const char *const aid_names[] = {"memory", "double-q", "n-step", "search", NULL};
+const char *const aid_names[] = {"memory", "double-q", "n-step", "search", "repertoire", NULL};
 
 enum { ROUND = 32, GREEDY_EVERY = 8, MEMO_STATES = 30000 };
 
@@ -195,6 +195,7 @@ static bool play_all(Training *training, const char *checkpoint, Error *error) {
     if (done) {
         learn(&(Round){training, .stretch = &(Stretch){0}});
         network_copy(&training->policy.network, &training->agent.network);
+        done = !has(training->course, AID_REPERTOIRE) || repertoire_choose(training, error);
     }
     Error unsaved;
     if (!done && checkpoint && checkpoint_save(training, checkpoint, &unsaved))

@@ -1,5 +1,5 @@
-// The state of one training, shared by train.c, which advances it, and checkpoint.c, which keeps
-// it.
+// The state of one training, shared by train.c, which advances it, checkpoint.c, which keeps it,
+// and repertoire.c, which ends it.
 #pragma once
 
 #include "policy/episode.h"
@@ -20,6 +20,9 @@ typedef struct {
 
 // Starts the agent from the policy's network.
 void training_start_agent(Training *training);
+
+// Takes about as many measurements as the episodes did.
+bool repertoire_choose(Training *training, Error *error);
 
 bool checkpoint_save(const Training *training, const char *path, Error *error);
 

@@ -11,11 +11,16 @@
 #include <math.h>
 #include <stdlib.h>
 
+// Switches of the code generator that often save bytes which no order can, the likeliest first.
+static const char *const savers[] = {"disable-lsr", "apply-ext-tsp-for-size", "disable-machine-licm",
+                                     "disable-machine-sink", "disable-machine-cse"};
+
 // What is found out about one name of a source, which the build may compile several times.
 typedef struct {
     const Node *node;        // the first compile
     char *order;             // or NULL
     char level[2];           // its own, if it is to keep that; else ""
+    unsigned savers; // a bit for each that is on
     double own, stock, best; // bytes; INFINITY for what does not compile, or might not link
     Strings needs;           // the symbols that its own objects leave undefined
 } Pick;
@@ -67,13 +72,21 @@ static bool weigh(const Suggester *suggester, Pick *pick, const Recipe *recipe, 
     return ran;
 }
 
+static void decide(const Pick *pick, const char *order, Recipe *recipe) {
+    if (order || *pick->level)
+        recipe_decide(recipe, pick->node->name, order ? ORDER_KNOB : "opt",
+                      order ? order : pick->level);
+    for (int i = 0; i < COUNT(savers); i++)
+        if (pick->savers >> i & 1)
+            recipe_decide(recipe, pick->node->name, savers[i], "true");
+}
+
 // `order` may be NULL.
 static bool weigh_order(const Suggester *suggester, Pick *pick, const char *order,
                         const Bench *bench, double *bytes, Error *error) {
     Recipe recipe;
     adviser_base_recipe(&suggester->adviser, &suggester->factory, &recipe);
-    if (order)
-        recipe_decide(&recipe, pick->node->name, ORDER_KNOB, order);
+    decide(pick, order, &recipe);
     bool ran = weigh(suggester, pick, &recipe, bench, bytes, error);
     recipe_release(&recipe);
     return ran;
@@ -105,6 +118,20 @@ static bool take_best(const Suggester *suggester, Pick *pick, const Strings *ord
     return ran;
 }
 
+static bool try_savers(const Suggester *suggester, Pick *pick, const Bench *bench, Error *error) {
+    for (int i = 0; i < COUNT(savers); i++) {
+        double bytes;
+        pick->savers |= 1U << i;
+        if (!weigh_order(suggester, pick, pick->order, bench, &bytes, error))
+            return false;
+        if (bytes < pick->best)
+            pick->best = bytes;
+        else
+            pick->savers &= ~(1U << i);
+    }
+    return true;
+}
+
 static bool choose(void *context, int job, Bench *bench, Error *error) {
     const Suggester *suggester = context;
     Pick *pick = &suggester->picks[job];
@@ -113,7 +140,8 @@ static bool choose(void *context, int job, Bench *bench, Error *error) {
     bool done =
         adviser_on_file(&suggester->adviser, bench, &suggester->factory, pick->node,
                         suggester->goal == GOAL_SIZE ? ADVISED_ORDERS : 1, &orders, error) &&
-        take_best(suggester, pick, &orders, bench, error);
+        take_best(suggester, pick, &orders, bench, error) &&
+        (suggester->goal != GOAL_SIZE || try_savers(suggester, pick, bench, error));
     strings_release(&orders);
     strings_release(&pick->needs);
     return done;
@@ -144,10 +172,9 @@ static int by_saving(const void *one, const void *other) {
 static void take_picks(Suggester *suggester, Recipe *recipe, Suggestion *suggestion) {
     qsort(suggester->picks, (size_t)suggester->count, sizeof(Pick), by_saving);
     for (const Pick *pick = suggester->picks; pick < suggester->picks + suggester->count; pick++) {
-        bool room = recipe->decision_count < MOST_DECISIONS;
-        if (room && (pick->order || *pick->level))
-            recipe_decide(recipe, pick->node->name, pick->order ? ORDER_KNOB : "opt",
-                          pick->order ? pick->order : pick->level);
+        bool room = recipe->decision_count + COUNT(savers) < MOST_DECISIONS;
+        if (room)
+            decide(pick, pick->order, recipe);
         suggestion->ordered += room && pick->order;
         if (recipe->goal == GOAL_SIZE && isfinite(pick->own + pick->best)) {
             suggestion->own += pick->own;

@@ -2,7 +2,8 @@
 // program never.
 //
 // For time, each file gets the policy's first order. For size, its five orders, -Oz and the user's
-// own flags are each compiled, and the smallest object wins.
+// own flags are each compiled, and the smallest object wins; a few switches of the code generator
+// are then kept where they make it smaller still.
 #pragma once
 
 #include "program/project.h"

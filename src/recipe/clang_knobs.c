@@ -85,6 +85,7 @@ static const KnobSpec specs[] = {
     {"tail-dup-placement", GROUP_TAILS, STAGE_MACHINE, 1, OFF, "copy blocks during layout"},
 
     {"enable-ext-tsp-block-placement", GROUP_LAYOUT, STAGE_MACHINE, 4, ON, "order blocks for fall-through and cache"},
+    {"apply-ext-tsp-for-size", GROUP_LAYOUT, STAGE_MACHINE, 0, ON, "order blocks for the fewest jumps, in code that is optimised for size"},
     {"force-precise-rotation-cost", GROUP_LAYOUT, STAGE_MACHINE, 3, ON, "choose a loop's top by frequencies"},
     {"loop-to-cold-block-ratio", GROUP_LAYOUT, STAGE_MACHINE, 2, VALUES("2", "50"), "rarity of a block moved out of its loop"},
     {"static-likely-prob", GROUP_LAYOUT, STAGE_MACHINE, 1, VALUES("60", "95"), "what counts as a likely branch", "profile-likely-prob"},

@@ -223,3 +223,14 @@ test_a_table_never_takes_the_place_of_a_model_or_a_pipe() {
     wait $!
     [[ -p pipe && $(head -n 1 curve) == episodes,* ]]
 }
+
+test_the_repertoire_holds_an_order_that_won_and_eval_tries_it() {
+    mkdir programs
+    cp "$TESTS/fixtures/medley.c" programs
+    repertoire_of() { grep -aoE '"repertoire":"[^"]*"' "$1" | cut -d'"' -f4; }
+    expect 0 honecc train programs -o model --cost size --episodes 96 "${SMALL[@]}"
+    expect 0 honecc eval programs --model model --json
+    json ".gain > 1 and .gain >= $("$BUILD/tests/cost-orders" size programs "$(repertoire_of model | cut -d';' -f1)" | jq -s '.[1] / .[0] - 1e-4')"
+    expect 0 honecc train programs -o bare --cost size --episodes 96 "${SMALL[@]}" --without repertoire
+    [[ $(repertoire_of model) && ! $(repertoire_of bare) ]]
+}

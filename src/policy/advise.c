@@ -66,8 +66,7 @@ static bool play_attempt(const Policy *policy, Environment *environment, int att
 
 // What `all` gives is the baseline, and no advice.
 static bool note_stock(Environment *environment, Index *results, Error *error) {
-    bool noted =
-        environment_follow(environment, ORDER_ALL, error);
+    bool noted = environment_follow(environment, ORDER_ALL, error);
     if (noted)
         index_put(results, features_hash(&environment_state(environment)->features), 0);
     return noted || error->kind == ERROR_PROJECT;

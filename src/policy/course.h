@@ -12,7 +12,14 @@ typedef enum {
 } Reward;
 
 // What can be left out, to see what it is worth.
-typedef enum { AID_MEMORY, AID_DOUBLE_Q, AID_MANY_STEPS, AID_SEARCH, AID_REPERTOIRE, AID_COUNT } Aid;
+typedef enum {
+    AID_MEMORY,
+    AID_DOUBLE_Q,
+    AID_MANY_STEPS,
+    AID_SEARCH,
+    AID_REPERTOIRE,
+    AID_COUNT
+} Aid;
 
 extern const char *const reward_names[REWARD_COUNT + 1], *const aid_names[AID_COUNT + 1];
 

@@ -47,7 +47,9 @@ static bool take_order(void *context, int attempt, Environment *environment, Err
 static bool try_order(Environment *environment, const char *order, Purpose purpose, double *gain,
                       Error *error) {
     *gain = 0;
-    return environment_follow(environment, order, error) ? measure_gain(environment, purpose, gain, error) : error->kind == ERROR_PROJECT;
+    return environment_follow(environment, order, error)
+               ? measure_gain(environment, purpose, gain, error)
+               : error->kind == ERROR_PROJECT;
 }
 
 // The best of several times flatters itself.
@@ -65,7 +67,8 @@ static bool try_random(const Exam *exam, Environment *environment, Showing *row,
         Buffer order = {0};
         double gain;
         for (int step = 0; step < policy->steps; step++)
-            buffer_format(&order, "%s ",
+            buffer_format(
+                &order, "%s ",
                 policy->actions.items[1 + random_below(&random, policy->actions.count - 1)]);
         done = try_order(environment, order.data, PURPOSE_STEER, &gain, error);
         row->random[try] = fmax(gain, try ? row->random[try - 1] : 1);

@@ -16,7 +16,8 @@
 enum { MODEL_LIMIT = 256 << 20 };
 
 void policy_release(Policy *policy) {
-    strings_release(&policy->actions); strings_release(&policy->repertoire);
+    strings_release(&policy->actions);
+    strings_release(&policy->repertoire);
     observer_release(&policy->observer);
     network_release(&policy->network);
     *policy = (Policy){0};
@@ -47,7 +48,8 @@ void policy_put(const Policy *policy, Tensors *tensors) {
     tensors_put_text(tensors, "action_space", space_names[policy->space]);
     put_list(tensors, "actions", (const char *const *)policy->actions.items, policy->actions.count,
              UINT64_MAX, " ");
-    put_list(tensors, "repertoire", (const char *const *)policy->repertoire.items, policy->repertoire.count, UINT64_MAX, ";");
+    put_list(tensors, "repertoire", (const char *const *)policy->repertoire.items,
+             policy->repertoire.count, UINT64_MAX, ";");
     put_list(tensors, "observation", part_names, PART_COUNT, observer->parts, " ");
     tensors_put_number(tensors, "steps", policy->steps);
     tensors_put_number(tensors, "dimensions", observer->vocabulary.dimensions);
@@ -196,8 +198,8 @@ bool policy_get(const Tensors *tensors, const char *path, Policy *policy, Error 
     policy->space = (ActionSpace)text_index(text_of(tensors, "action_space"), space_names);
     policy->episodes = tensors_number(tensors, "episodes", INT_MAX);
     policy->programs = tensors_number(tensors, "programs", INT_MAX);
-    return (cost >= 0 && get_actions(tensors, policy) && get_repertoire(tensors, policy) && get_observer(tensors, &policy->observer) &&
-            get_network(tensors, policy)) ||
+    return (cost >= 0 && get_actions(tensors, policy) && get_repertoire(tensors, policy) &&
+            get_observer(tensors, &policy->observer) && get_network(tensors, policy)) ||
            refuse_damaged(path, error);
 }
 

@@ -1,4 +1,5 @@
-// Chooses a policy's repertoire: a few orders that between them win where its greedy order does not.
+// Chooses a policy's repertoire: a few orders that between them win where its greedy order does
+// not.
 //
 // The routes that won during the training compete in heats. Each heat has half the entrants of the
 // one before and twice its programs, and an entrant is worth what it adds to those ranked above it.

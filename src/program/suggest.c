@@ -12,15 +12,16 @@
 #include <stdlib.h>
 
 // Switches of the code generator that often save bytes which no order can, the likeliest first.
-static const char *const savers[] = {"disable-lsr", "apply-ext-tsp-for-size", "disable-machine-licm",
-                                     "disable-machine-sink", "disable-machine-cse"};
+static const char *const savers[] = {"disable-lsr", "apply-ext-tsp-for-size",
+                                     "disable-machine-licm", "disable-machine-sink",
+                                     "disable-machine-cse"};
 
 // What is found out about one name of a source, which the build may compile several times.
 typedef struct {
     const Node *node;        // the first compile
     char *order;             // or NULL
     char level[2];           // its own, if it is to keep that; else ""
-    unsigned savers; // a bit for each that is on
+    unsigned savers;         // a bit for each that is on
     double own, stock, best; // bytes; INFINITY for what does not compile, or might not link
     Strings needs;           // the symbols that its own objects leave undefined
 } Pick;

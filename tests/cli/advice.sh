@@ -79,7 +79,5 @@ test_a_suggestion_for_size_switches_the_code_generator_only_where_that_saves() {
     cp "$TESTS/fixtures/medley.c" .
     echo 'int one(void) { return 1; }' >one.c
     expect 0 honecc suggest --build "$CLANG -Oz -c medley.c one.c" --goal size
-    expect 0 honecc explain
-    printed 'disable-lsr|apply-ext-tsp-for-size|disable-machine-'
-    expect 1 grep one.c honecc-recipe/recipe.json
+    jq -e '.files | keys == ["medley.c"] and any(.["medley.c"] | keys[]; . != "order" and . != "opt")' honecc-recipe/recipe.json
 }

@@ -68,14 +68,14 @@ test_a_training_learns_and_counts_the_programs_that_it_skips() {
     programs
     echo 'int broken(' >programs/broken.c
     echo 'int main(void) { return 3; }' >programs/fails.c
-    expect 0 honecc train programs -o model --args 1000 --episodes 160 "${SMALL[@]}" --csv curve.csv --json
-    json '.programs == 3 and .skipped == 2 and .episodes == 160 and .curve[-1].loss > 0'
+    expect 0 honecc train programs -o model --args 1000 --episodes 480 --width 32 --steps 2 --csv curve.csv --json
+    json '.programs == 3 and .skipped == 2 and .episodes == 480 and .curve[-1].loss > 0'
     said 'skipping broken.c: it does not compile'
     said 'skipping fails.c: it exits with status 3'
-    [[ $(tail -n 1 curve.csv) == 160,* ]]
+    [[ $(tail -n 1 curve.csv) == 480,* ]]
     absent model.checkpoint
     expect 0 honecc eval programs --model model --args 1000 --random 2 --csv rows.csv --json
-    json '.programs == 3 and .skipped == 2 and .first > 0.9 and .gain >= 1 and .random >= 1 and .rows[2].baseline > 3000'
+    json '.programs == 3 and .skipped == 2 and .first > 0.99 and .gain >= 1 and .random >= 1 and .rows[2].baseline > 3000'
     [[ $(wc -l <rows.csv) == 6 ]]
     expect 1 honecc train programs -o other
     said 'none of the programs can be used'
@@ -136,10 +136,11 @@ END
 # Has the forks of this test's own servers crash.
 crash_forks() {
     local process parent
-    for process in $(grep -slx honecc-passes /proc/[0-9]*/comm | sed 's|/comm||'); do
-        [[ $process/cwd -ef . ]] && read -r _ _ _ parent _ <"$process/stat" || continue
+    while read -r process; do
+        [[ $process/cwd -ef . ]] || continue
+        read -r _ _ _ parent _ <"$process/stat" || continue
         [[ $(<"/proc/$parent/comm") != honecc-passes ]] || kill -KILL "${process#/proc/}"
-    done 2>/dev/null
+    done < <(grep -slx honecc-passes /proc/[0-9]*/comm | sed 's|/comm||') 2>/dev/null
     grep -q 'under the order.*LLVM crashed' log
 }
 

@@ -2,7 +2,7 @@
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 # These tests spend their time in the compilers, so sanitizers would add nothing.
-PLAIN_ONLY = /every_knob|csmith
+PLAIN_ONLY = /every_knob|csmith|callgrind|^builds/
 
 all:
 	@scripts/setup --check build
@@ -21,7 +21,7 @@ demo:
 test:
 	@scripts/setup build test
 	@$(MAKE) --no-print-directory all sanitized
-	ctest --test-dir build --output-on-failure --no-tests=error -j2 -R "$(PLAIN_ONLY)|^(launcher|project|builds)/"
+	ctest --test-dir build --output-on-failure --no-tests=error -j2 -R "$(PLAIN_ONLY)|^(launcher|project)/"
 	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j2 -E "$(PLAIN_ONLY)"
 
 lint:

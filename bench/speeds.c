@@ -22,9 +22,9 @@ static bool step_by_opt(const Bench *bench, const char *from, const char *step, 
                         Error *error) {
     char *pipeline = ordering_step(&bench->lab->stock.ordering, step);
     Buffer ignored = {0};
-    bool ran =
-        process_ask((char *const[]){OPT, "-passes", pipeline, (char *)from, "-o", (char *)to, NULL},
-                    &ignored, error);
+    bool ran = process_ask(
+        (char *const[]){(OPT), "-passes", pipeline, (char *)from, "-o", (char *)to, NULL}, &ignored,
+        error);
     buffer_release(&ignored);
     free(pipeline);
     return ran;
@@ -89,7 +89,7 @@ static void time_update(const Policy *policy) {
     for (int i = 0; i < UPDATES; i++)
         agent_learn(agent, &random);
     printf("%.2f ms an update: %d episodes of %d states, %d inputs, width %d, %d actions\n",
-           1e3 * (clock_now() - started) / UPDATES, agent->lesson.batch, policy->steps + 1,
+           1e3 * (clock_now() - started) / (double)UPDATES, agent->lesson.batch, policy->steps + 1,
            policy->network.shape.inputs, policy->network.shape.hidden, policy->actions.count);
     agent_release(agent);
 }

@@ -19,13 +19,8 @@ enum {
 extern const char *const entity_names[ENTITIES];
 
 // InstCount has these totals, and then a count for each opcode.
-enum {
-    TOTAL_INSTRUCTIONS,
-    TOTAL_BLOCKS,
-    TOTAL_FUNCTIONS,
-    TOTALS,
-    INSTCOUNT_SIZE = TOTALS + OPCODES
-};
+enum { TOTAL_INSTRUCTIONS, TOTAL_BLOCKS, TOTAL_FUNCTIONS, TOTALS };
+enum { INSTCOUNT_SIZE = TOTALS + OPCODES };
 
 // Autophase's counts, by the names and in the order that CompilerGym gives them.
 // clang-format off
@@ -61,7 +56,8 @@ extern const char *const grain_names[GRAIN_COUNT + 1];
 
 // A vocabulary is learned from how often an opcode has each entity as its type, as the next opcode,
 // and as its first, second… operand. Operands past the last relation count for that one.
-enum { RELATION_TYPE, RELATION_NEXT, RELATION_OPERAND, RELATIONS = RELATION_OPERAND + 6 };
+enum { RELATION_TYPE, RELATION_NEXT, RELATION_OPERAND };
+enum { RELATIONS = RELATION_OPERAND + 6 };
 
 typedef struct {
     double counts[ENTITIES][RELATIONS][ENTITIES];

@@ -79,6 +79,23 @@ static bool is_named_twice(const Settings *settings, const char *name) {
     return count > 1;
 }
 
+static const char *obstacle_to(const Settings *settings, const char *name, const char *path) {
+    if (folder_exists(path) || text_ends(path, "/"))
+        return "it is a folder";
+    if (is_printed(path) || is_special(path))
+        return "it is no regular file";
+    if (is_named_twice(settings, name))
+        return "another option names it too";
+    if (bitcode_language(path))
+        return "it is named like a source";
+    char *folder = path_parent(path);
+    const char *obstacle = !folder_exists(folder)      ? "its folder does not exist"
+                           : access(folder, W_OK) != 0 ? "its folder is read-only"
+                                                       : NULL;
+    free(folder);
+    return obstacle;
+}
+
 bool course_check_output(const Settings *settings, const char *name, Error *error) {
     const char *path = settings_get(settings, name);
     if (path && is_printed(path) && settings_is_on(settings, "json"))
@@ -86,15 +103,7 @@ bool course_check_output(const Settings *settings, const char *name, Error *erro
                          "--json and --%s %s would both print; give --%s a file", name, path, name);
     if (!path || (text_equal(name, "csv") && (is_printed(path) || is_special(path))))
         return true;
-    char *folder = path_parent(path);
-    const char *obstacle = folder_exists(path) || text_ends(path, "/") ? "it is a folder"
-                           : is_printed(path) || is_special(path)      ? "it is no regular file"
-                           : is_named_twice(settings, name) ? "another option names it too"
-                           : bitcode_language(path)         ? "it is named like a source"
-                           : !folder_exists(folder)         ? "its folder does not exist"
-                           : access(folder, W_OK) != 0      ? "its folder is read-only"
-                                                            : NULL;
-    free(folder);
+    const char *obstacle = obstacle_to(settings, name, path);
     return !obstacle ||
            error_set(error, ERROR_USAGE, "cannot write %s: %s; name another file", path, obstacle);
 }

@@ -64,7 +64,7 @@ static void add_some(const Ordering *ordering, int start, int end, PassChoice ch
 }
 
 static bool is_listed(const Pass *pass, const void *names) {
-    return pass_is_among(pass, names);
+    return pass_is_among(pass, (const char *const *)names);
 }
 
 typedef struct {
@@ -102,7 +102,8 @@ char *ordering_step(const Ordering *ordering, const char *step) {
     Buffer text = {0};
     Strings runs = {0};
     // No analysis lasts from one pipeline to the next, and passes use only those that are there.
-    add_some(ordering, ordering->head, ordering->body, (PassChoice){is_listed, analyses}, &text);
+    add_some(ordering, ordering->head, ordering->body,
+             (PassChoice){is_listed, (const void *)analyses}, &text);
     if (text_equal(step, ORDER_ALL))
         add_some(ordering, ordering->body, ordering->tail, (PassChoice){0}, &text);
     else
@@ -115,7 +116,8 @@ char *ordering_step(const Ordering *ordering, const char *step) {
 
 char *ordering_closing(const Ordering *ordering) {
     Buffer text = {0};
-    add_some(ordering, ordering->body, ordering->tail, (PassChoice){is_listed, needed}, &text);
+    add_some(ordering, ordering->body, ordering->tail,
+             (PassChoice){is_listed, (const void *)needed}, &text);
     add_some(ordering, ordering->tail, ordering->pipeline->inner_count, (PassChoice){0}, &text);
     return buffer_take(&text);
 }

@@ -74,7 +74,8 @@ void walk_read(const Flow *flow, bool linked, bool as_written, Walk *walk) {
     size_t size = 0;
     for (int i = 0; i < flow->count; i++)
         size += (size_t)flow->blocks[i].size;
-    *walk = (Walk){memory_new(size, sizeof(LLVMValueRef)), memory_new(size, sizeof(int))};
+    *walk = (Walk){(LLVMValueRef *)memory_new(size, sizeof(LLVMValueRef)),
+                   memory_new(size, sizeof(int))};
     bool *seen = memory_new((size_t)flow->count, sizeof *seen);
     for (int block = 0; as_written && block < flow->count; block++) {
         seen[block] = true;

@@ -11,7 +11,7 @@ int counter_open(Event event) {
     struct perf_event_attr wanted = {
         .size = sizeof wanted,
         .type = instructions ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
-        .config = instructions ? PERF_COUNT_HW_INSTRUCTIONS : PERF_COUNT_SW_PAGE_FAULTS,
+        .config = instructions ? (int)PERF_COUNT_HW_INSTRUCTIONS : (int)PERF_COUNT_SW_PAGE_FAULTS,
         .disabled = 1,
         .inherit = 1,
         .enable_on_exec = 1,

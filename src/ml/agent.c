@@ -103,7 +103,7 @@ static double judge_episode(Agent *agent, const Episode *episode, int index) {
     const Lesson *lesson = &agent->lesson;
     double loss = 0;
     float after = 0; // the return from the state after this one
-    for (int step = episode->length - 1; step >= 0; step--) {
+    for (int step = episode->length; step-- > 0;) {
         int action = episode->actions[step];
         if (!isnan(episode->stop_rewards[step]))
             loss += pull(agent, step, index, STOP, episode->stop_rewards[step]);

@@ -85,12 +85,12 @@ double transe_train(const Triplets *triplets, int dimensions, Random *random, fl
         float lead = draw_together(&embedding, corrupt, 0) - draw_together(&embedding, real, 0);
         nearer += draw >= DRAWS - JUDGED_DRAWS && lead > 0;
         if (lead < margin) {
-            float rate = first_rate * (1 - (float)draw / DRAWS);
+            float rate = first_rate * (1 - (float)draw / (float)DRAWS);
             draw_together(&embedding, real, rate);
             draw_together(&embedding, corrupt, -rate);
         }
     }
     free(known);
     free(embedding.relations);
-    return (double)nearer / JUDGED_DRAWS;
+    return (double)nearer / (double)JUDGED_DRAWS;
 }

@@ -49,7 +49,7 @@ static void put_replay(const Training *training, Tensors *tensors) {
         states += episode->length;
     }
     tensors_put(tensors, "replay", (const float *)rows, count, ROW_SIZE);
-    tensors_put(tensors, "replay.observations", (const float *)(void *)seen.data, states, size);
+    tensors_put(tensors, "replay.observations", (const float *)seen.data, states, size);
     buffer_release(&seen);
     free(rows);
 }

@@ -35,7 +35,7 @@ static bool size(Costing *costing, Error *error) {
 }
 
 static bool cycles(Costing *costing, Error *error) {
-    char *const argv[] = {MCA,
+    char *const argv[] = {(MCA),
                           "-iterations=1",
                           "-all-views=false",
                           "-summary-view",

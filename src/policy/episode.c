@@ -71,7 +71,7 @@ static bool take_turns(Game *game, Player *player, Reward reward, Error *error) 
     Environment *environment = player->environment;
     Episode *episode = &game->episode;
     Route script = game->route;
-    int states[MOST_STEPS + 1];
+    int states[MOST_STEPS + 1] = {0};
     double cost = NAN;
     game->route = (Route){0};
     for (int step = 0;; step++) {

@@ -8,7 +8,7 @@
 
 bool stock_ask(Stock *stock, char level, Error *error) {
     *stock = (Stock){level};
-    char *const argv[] = {CLANG,
+    char *const argv[] = {(CLANG),
                           level == 'z' ? "-Oz" : "-O3",
                           "-w",
                           "-c",

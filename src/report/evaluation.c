@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define EACH_ROW(name, evaluation)                                                                 \
-    for (const Showing *name = (evaluation)->rows;                                                 \
+    for (const Showing *(name) = (evaluation)->rows;                                               \
          (name) < (evaluation)->rows + (evaluation)->count; (name)++)
 
 static int first_line(const char *text) {

@@ -5,7 +5,8 @@
 
 // A training of few episodes fills only some stretches.
 #define EACH_STRETCH(name, record)                                                                 \
-    for (const Stretch *name = (record)->curve; (name) < (record)->curve + CURVE_POINTS; (name)++) \
+    for (const Stretch *(name) = (record)->curve; (name) < (record)->curve + CURVE_POINTS;         \
+         (name)++)                                                                                 \
         if ((name)->episodes > 0)
 
 static long failures_of(const Record *record) {

@@ -89,7 +89,7 @@ static Leads find_leads(const Outlook *outlook, int part) {
                      trial->built.binary == history->trials[trial->opponent].built.binary;
         if (!change.count || (!inert && (!trial->savings_rounds || trial->state != TRIAL_MEASURED)))
             continue;
-        if (index_get(&seen, point_hash(&change)) < 0) {
+        if (!leads.count || index_get(&seen, point_hash(&change)) < 0) {
             index_put(&seen, point_hash(&change), leads.count);
             *APPEND(leads.items, leads.count) = (Lead){.change = change};
         }

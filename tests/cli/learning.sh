@@ -147,9 +147,10 @@ crash_forks() {
 test_a_crash_in_a_pass_costs_one_episode() {
     programs
     honecc train programs -o model --cost size --episodes 320 --json >"$OUT" 2>log &
+    local training=$!
     wait_until grep -q 'honecc: training' log
     wait_until crash_forks
-    wait $!
+    wait "$training"
     json ".episodes == 320 and .programs == 3 and .failures == $(grep -c 'under the order' log)"
 }
 

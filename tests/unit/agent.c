@@ -91,8 +91,8 @@ TEST(stepping_through_an_episode_gives_what_the_whole_batch_does) {
             alone.inputs[step * INPUTS + i] = bench.batch.inputs[row * INPUTS + i];
         network_forward(&bench.network, &alone, step, 1);
         for (int i = 0; i < OUTPUTS; i++)
-            assert_near(alone.values[step * OUTPUTS + i], bench.batch.values[row * OUTPUTS + i],
-                        1e-4);
+            assert_near((double)alone.values[step * OUTPUTS + i],
+                        bench.batch.values[row * OUTPUTS + i], 1e-4);
     }
     activations_release(&alone);
     bench_release(&bench);
@@ -113,7 +113,8 @@ TEST(adam_takes_the_steps_of_its_paper) {
 
 // The first state shows a cue, and the last move must name it. In between only WAIT goes on, so the
 // action before can carry no message.
-enum { WAIT = 1, SAY_FIRST, SAY_SECOND, CUE_ACTIONS, CUE_STEPS = 4, CUE_OBSERVED = 2 };
+enum { WAIT = 1, SAY_FIRST, SAY_SECOND, CUE_ACTIONS };
+enum { CUE_STEPS = 4, CUE_OBSERVED = 2 };
 
 static bool play_cue(const Network *network, double chance, Random *random, Episode *episode) {
     int cue = SAY_FIRST + random_below(random, 2), action = STOP;
@@ -124,7 +125,7 @@ static bool play_cue(const Network *network, double chance, Random *random, Epis
     for (int step = 0; step < CUE_STEPS && (!step || action == WAIT); step++) {
         float *observation = episode->observations + (size_t)step * CUE_OBSERVED;
         observation[0] = step ? 0 : cue == SAY_FIRST ? 1 : -1;
-        observation[1] = (float)step / CUE_STEPS;
+        observation[1] = (float)step / (float)CUE_STEPS;
         action = best_action(actor_see(&actor, observation, action), CUE_ACTIONS);
         if (random_unit(random) < chance)
             action = step < CUE_STEPS - 1 && random_below(random, 4)

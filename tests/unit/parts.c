@@ -27,7 +27,7 @@ static const Point stock[] = {{{{APART, 0}}, 1}, {{{OTHER, 0}}, 1}};
 
 // One knob in five saves a twentieth of its part, and two cost as much.
 static double part_cost(const World *world, const Point *point, int part, double *elsewhere) {
-    double cost = 1.0 / PARTS;
+    double cost = 1.0 / (double)PARTS;
     for (int i = 0; i < KNOBS_IN_PART; i++) {
         if (point_get(point, FIRST_MINOR + part * KNOBS_IN_PART + i) == UNSET || i % 5 > 2)
             continue;
@@ -110,7 +110,7 @@ static double gain_of(bool tells_parts, bool leaks) {
                                   .is_parted = is_parted,
                                   .is_open = is_open};
         for (int part = 0; part < PARTS; part++)
-            world.subject.part_shares[part] = 1.0 / PARTS;
+            world.subject.part_shares[part] = 1.0 / (double)PARTS;
         Search search;
         Error error;
         search_init(&search, &world.subject,
@@ -120,7 +120,7 @@ static double gain_of(bool tells_parts, bool leaks) {
         search_release(&search);
         space_release(&world.space);
     }
-    return sum / SEARCHES;
+    return sum / (double)SEARCHES;
 }
 
 // OTHER leads from the start with 1.031, and no one change to a part can catch up with it.

@@ -182,6 +182,13 @@ void strings_split(Strings *list, const char *text, const char *separators) {
     }
 }
 
+char *strings_join(const Strings *list, const char *between) {
+    Buffer text = {0};
+    for (int i = 0; i < list->count; i++)
+        buffer_format(&text, "%s%s", i ? between : "", list->items[i]);
+    return buffer_take(&text);
+}
+
 int strings_find(const Strings *list, const char *text) {
     for (int i = 0; i < list->count; i++)
         if (strcmp(list->items[i], text) == 0)

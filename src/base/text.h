@@ -61,6 +61,8 @@ __attribute__((sentinel)) void strings_add_each(Strings *list, ...);
 // Adds the non-empty pieces of `text` that lie between any of the `separators`.
 void strings_split(Strings *list, const char *text, const char *separators);
 
+// The items, with `between` between each two.
+char *strings_join(const Strings *list, const char *between);
 // The index of `text`, or -1.
 int strings_find(const Strings *list, const char *text);
 

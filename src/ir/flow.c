@@ -81,14 +81,13 @@ static void count_runs(Flow *flow, const int *finished, int count, double entrie
 void flow_read(LLVMValueRef function, Flow *flow) {
     *flow = (Flow){0};
     flow->blocks = memory_new(LLVMCountBasicBlocks(function), sizeof(Block));
-    int size = 0;
-    EACH_INSTRUCTION (instruction, function) {
-        size++;
-        if (!LLVMIsATerminatorInst(instruction))
-            continue;
-        index_put(&flow->by_block, ir_key(LLVMGetInstructionParent(instruction)), flow->count);
-        flow->blocks[flow->count++] = (Block){.terminator = instruction, .size = size};
-        size = 0;
+    for (LLVMBasicBlockRef basic = LLVMGetFirstBasicBlock(function); basic;
+         basic = LLVMGetNextBasicBlock(basic)) {
+        Block *block = &flow->blocks[flow->count];
+        index_put(&flow->by_block, ir_key(basic), flow->count++);
+        block->terminator = LLVMGetLastInstruction(basic);
+        for (LLVMValueRef at = block->terminator; at; at = LLVMGetPreviousInstruction(at))
+            block->size++;
     }
     if (!flow->count)
         return;

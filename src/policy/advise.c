@@ -72,12 +72,16 @@ static bool note_stock(Environment *environment, Index *results, Error *error) {
     return noted || error->kind == ERROR_PROJECT;
 }
 
+static bool is_idle(const Strings *steps) {
+    return !steps->count || (steps->count == 1 && text_equal(steps->items[0], ORDER_ALL));
+}
+
 bool advise(const Policy *policy, Environment *environment, int wanted, TakeOrder *take,
             void *context, Error *error) {
     Openings openings = {0};
     Index results = {0};
     (void)APPEND(openings.items, openings.count);
-    bool done = note_stock(environment, &results, error);
+    bool done = environment->hasty || note_stock(environment, &results, error);
     int attempts = wanted == 1 ? 1 : ATTEMPTS_PER_ORDER * wanted;
     for (int attempt = 0; done && openings.count && wanted && attempt < attempts; attempt++) {
         if (!play_attempt(policy, environment, attempt, &openings, error)) {
@@ -85,7 +89,7 @@ bool advise(const Policy *policy, Environment *environment, int wanted, TakeOrde
             continue;
         }
         Hash result = features_hash(&environment_state(environment)->features);
-        if (!environment->steps.count || index_get(&results, result) >= 0)
+        if (is_idle(&environment->steps) || index_get(&results, result) >= 0)
             continue;
         index_put(&results, result, 0);
         wanted--;
@@ -108,10 +112,12 @@ bool advise_bitcode(const Policy *policy, Bench *bench, const char *bitcode, boo
                     Strings *orders, Error *error) {
     Specimen specimen = {text_copy(bitcode)};
     Environment environment = {bench, &specimen, .hasty = wanted == 1};
-    bool done = specimen_start(&specimen, bench, bitcode, ripe, error)
+    bool done = specimen_open(bench, bitcode, ripe, error) &&
+                        (environment.hasty || specimen_save(&specimen, bench, error))
                     ? advise(policy, &environment, wanted, list_order, orders, error)
                     : error->kind == ERROR_PROJECT;
-    file_remove(specimen.start);
+    if (specimen.start)
+        file_remove(specimen.start);
     environment_release(&environment);
     specimen_release(&specimen);
     return done;

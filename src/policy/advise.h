@@ -16,7 +16,7 @@ typedef bool TakeOrder(void *context, int attempt, Environment *environment, Err
 bool advise(const Policy *policy, Environment *environment, int wanted, TakeOrder *take,
             void *context, Error *error);
 
-// Adds the orders for a file of bitcode (see specimen_start), with nothing measured. One that LLVM
+// Adds the orders for a file of bitcode (see specimen_open), with nothing measured. One that LLVM
 // cannot work on gets none.
 bool advise_bitcode(const Policy *policy, Bench *bench, const char *bitcode, bool ripe, int wanted,
                     Strings *orders, Error *error);

@@ -22,24 +22,26 @@ static bool set_thresholds(Bench *bench, Error *error) {
     return set;
 }
 
-static bool open_ripe(Specimen *specimen, Bench *bench, const char *bitcode, bool ripe,
-                      Error *error) {
-    free(specimen->start);
-    specimen->start =
-        text_format("%s/" HASH_FORMAT ".bc", bench->lab->folder, hash_text(0, specimen->path));
+static bool open_ripe(Bench *bench, const char *bitcode, bool ripe, Error *error) {
     return server_open(&bench->server, bitcode, error) &&
            (ripe || server_step(&bench->server, bench->lab->stock.early, error)) &&
            set_thresholds(bench, error);
 }
 
-static bool save_start(const Specimen *specimen, Bench *bench, Error *error) {
-    return server_step(&bench->server, bench->lab->stock.opening, error) &&
-           server_ask(&bench->server, ASK_SAVE, specimen->start, NULL, error);
+bool specimen_open(Bench *bench, const char *bitcode, bool ripe, Error *error) {
+    return open_ripe(bench, bitcode, ripe, error) &&
+           server_step(&bench->server, bench->lab->stock.opening, error);
 }
 
-bool specimen_start(Specimen *specimen, Bench *bench, const char *bitcode, bool ripe,
-                    Error *error) {
-    return open_ripe(specimen, bench, bitcode, ripe, error) && save_start(specimen, bench, error);
+static void name_start(Specimen *specimen, const Lab *lab) {
+    free(specimen->start);
+    specimen->start =
+        text_format("%s/" HASH_FORMAT ".bc", lab->folder, hash_text(0, specimen->path));
+}
+
+bool specimen_save(Specimen *specimen, Bench *bench, Error *error) {
+    name_start(specimen, bench->lab);
+    return server_ask(&bench->server, ASK_SAVE, specimen->start, NULL, error);
 }
 
 static void skip(Specimen *specimen, const Error *reason) {
@@ -59,13 +61,15 @@ bool specimen_prepare(Specimen *specimen, Bench *bench, Error *error) {
     bool counts =
         lab->setup.cost == COST_MCA || (lab->setup.cost == COST_INSTRUCTIONS && !lab->counters);
     response_split(lab->setup.flags ? lab->setup.flags : "", &flags);
+    name_start(specimen, lab);
     bool prepared =
         specimen_words(specimen, ".flags", NULL, &flags, error) &&
         bitcode_make(specimen->path, lab->stock.level, &flags, raw, error) &&
-        open_ripe(specimen, bench, raw, false, error) &&
+        open_ripe(bench, raw, false, error) &&
         (!counts || server_ask(&bench->server, ASK_BODIES, "", NULL, error)) &&
         cost_measure(bench, specimen, lab->stock.late, PURPOSE_BASELINE, &baseline, error) &&
-        save_start(specimen, bench, error);
+        server_step(&bench->server, lab->stock.opening, error) &&
+        specimen_save(specimen, bench, error);
     if (prepared)
         specimen->baseline = baseline;
     else if (error->kind == ERROR_PROJECT || error->kind == ERROR_USAGE)
@@ -117,7 +121,7 @@ static bool look(Environment *environment, Hash move, int *state, Error *error) 
 bool environment_begin(Environment *environment, Error *error) {
     strings_release(&environment->steps);
     environment->state = 0;
-    environment->applied = -1;
+    environment->applied = environment->hasty ? 0 : -1;
     return environment->specimen->memo.count || (environment_realise(environment, error) &&
                                                  look(environment, 1, &environment->state, error));
 }
@@ -177,8 +181,5 @@ bool environment_cost(Environment *environment, Purpose purpose, double *cost, E
 }
 
 char *environment_order(const Environment *environment) {
-    Buffer order = {0};
-    for (int i = 0; i < environment->steps.count; i++)
-        buffer_format(&order, "%s%s", i ? " " : "", environment->steps.items[i]);
-    return buffer_take(&order);
+    return strings_join(&environment->steps, " ");
 }

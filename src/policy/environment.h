@@ -12,7 +12,8 @@
 typedef struct {
     Bench *bench;
     Specimen *specimen;
-    bool hasty;    // takes no hashes, and so tells states apart only by the steps that led to them
+    // Plays one order only, on the module that specimen_open has left, and so needs no hashes.
+    bool hasty;
     int state;     // in the memo
     Strings steps; // those that have changed the module
     int applied;   // to the open module; -1 if it is not open
@@ -22,8 +23,11 @@ typedef struct {
 // no error, but is noted as `unusable`.
 bool specimen_prepare(Specimen *specimen, Bench *bench, Error *error);
 
-// Only makes a start from some bitcode, on which the early passes have run if it is `ripe`.
-bool specimen_start(Specimen *specimen, Bench *bench, const char *bitcode, bool ripe, Error *error);
+// Only brings some bitcode to the start, and leaves it open. The early passes have run on it if it
+// is `ripe`.
+bool specimen_open(Bench *bench, const char *bitcode, bool ripe, Error *error);
+// Keeps the open module as the specimen's start.
+bool specimen_save(Specimen *specimen, Bench *bench, Error *error);
 
 // Goes to the start. The environment has its bench and specimen set, and is otherwise {0} or used.
 bool environment_begin(Environment *environment, Error *error);

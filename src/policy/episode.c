@@ -36,6 +36,15 @@ Route route_vary(Route route, const Policy *policy, Random *random) {
     return route;
 }
 
+char *route_order(const Route *route, const Policy *policy) {
+    Strings steps = {0};
+    for (int i = 0; i < route->length; i++)
+        strings_add(&steps, policy->actions.items[route->actions[i]]);
+    char *order = strings_join(&steps, " ");
+    strings_release(&steps);
+    return order;
+}
+
 static int choose(Game *game, const Route *script, Player *player) {
     const Policy *policy = player->policy;
     const float *values = player_look(player);

@@ -13,6 +13,8 @@ typedef struct {
 
 // The route with a few actions put in, taken out or exchanged.
 Route route_vary(Route route, const Policy *policy, Random *random);
+// As a recipe has it. The caller frees it.
+char *route_order(const Route *route, const Policy *policy);
 
 typedef struct {
     bool scripted; // `route` is to be followed

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "policy/advise.h"
+#include "policy/episode.h"
 #include "policy/train.h"
 
 #include <math.h>
@@ -64,15 +65,14 @@ static bool try_random(const Exam *exam, Environment *environment, Showing *row,
     Random random = {hash_text(exam->evaluation->seed, row->specimen->name)};
     bool done = true;
     for (int try = 0; done && try < exam->evaluation->tries; try++) {
-        Buffer order = {0};
+        Route route = {0};
+        while (route.length < policy->steps)
+            route.actions[route.length++] = 1 + random_below(&random, policy->actions.count - 1);
+        char *order = route_order(&route, policy);
         double gain;
-        for (int step = 0; step < policy->steps; step++)
-            buffer_format(
-                &order, "%s ",
-                policy->actions.items[1 + random_below(&random, policy->actions.count - 1)]);
-        done = try_order(environment, order.data, PURPOSE_STEER, &gain, error);
+        done = try_order(environment, order, PURPOSE_STEER, &gain, error);
         row->random[try] = fmax(gain, try ? row->random[try - 1] : 1);
-        buffer_release(&order);
+        free(order);
     }
     return done;
 }

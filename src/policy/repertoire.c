@@ -97,13 +97,6 @@ static void keep_best(Contest *contest, int most) {
     free(reached);
 }
 
-static char *order_of(const Route *route, const Policy *policy) {
-    Buffer order = {0};
-    for (int i = 0; i < route->length; i++)
-        buffer_format(&order, "%s%s", i ? " " : "", policy->actions.items[route->actions[i]]);
-    return buffer_take(&order);
-}
-
 bool repertoire_choose(Training *training, Error *error) {
     Contest contest = {training};
     enter(&contest, (Route){0});
@@ -121,7 +114,7 @@ bool repertoire_choose(Training *training, Error *error) {
     for (int i = 0; i < contest.count; i++) {
         if (done && i != GREEDY)
             strings_adopt(&training->policy.repertoire,
-                          order_of(&contest.entrants[i].route, &training->policy));
+                          route_order(&contest.entrants[i].route, &training->policy));
         free(contest.entrants[i].rewards);
     }
     return done;

@@ -139,7 +139,8 @@ bool adviser_on_hot_code(Adviser *adviser, const Factory *factory, const Heat *h
                          const Survey *survey, Hash tuning, double deadline, Advice *advice,
                          Error *error) {
     const Network *network = &adviser->policy.network;
-    Hash key = hash_bytes(tuning, network->parameters, (size_t)network->count * sizeof(float));
+    Hash key = hash_bytes(hash_strings(tuning, &adviser->policy.repertoire), network->parameters,
+                          (size_t)network->count * sizeof(float));
     Consultation consultation = {adviser, factory, heat, survey, advice};
     double before = stop_deadline();
     progress_phase("asking the model for orders of passes");

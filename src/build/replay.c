@@ -82,10 +82,10 @@ static void plan_node(const Round *round, const Node *node, bool lto_inputs, Pla
         plan_compile(recipe, node->name, &node->call, plan);
         if (round->replay->slim[plan->family])
             plan_slim(plan);
-    } else if (node->name && lto_inputs) {
+    } else if (node->name) {
         plan_link(recipe,
                   recipe_find(recipe->links, recipe->link_count, node->name, node->call.flags),
-                  &node->call, plan);
+                  &node->call, lto_inputs, plan);
     }
     if (round->order.counts && (node->name || (node->call.links && !node->call.partial)))
         plan_instrument(recipe, &node->call, round->order.counts, plan);

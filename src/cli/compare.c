@@ -39,7 +39,10 @@ static bool measure(Arena *arena, const Invocation *invocation, double deadline,
                       least, LEAST_CLAIM_ROUNDS);
     progress_phase("measuring");
     Enough enough = {.seconds = deadline - clock_now(), .precision = precision, .when_clear = true};
-    if (!arena_measure(arena, &a, &b, arena->method, enough, verdict, NULL, error))
+    if (!arena_measure(
+            arena, &a, &b,
+            (Way){arena->method, arena->workloads->metric.text ? GAUGE_METRIC : GAUGE_CLOCK},
+            enough, verdict, NULL, error))
         return false;
     return !verdict->fault.rejection ||
            error_set(error, ERROR_PROJECT, "`%s` varies from one run to the next: %s",
@@ -58,9 +61,10 @@ static bool compare(Invocation *invocation, const Workloads *workloads, double b
     arena_init(&arena, workloads, root, scratch, 1, false);
     bool done = measure(&arena, invocation, invocation->started + budget, &verdict, error);
     if (done && settings_is_on(&invocation->settings, "json"))
-        report_comparison_json(&verdict, arena.method, &invocation->output);
+        report_comparison_json(&verdict, arena.method, &workloads->metric, &invocation->output);
     else if (done)
-        report_comparison(invocation->words.items, &verdict, arena.method, &invocation->output);
+        report_comparison(invocation->words.items, &verdict, arena.method, &workloads->metric,
+                          &invocation->output);
     arena_release(&arena);
     file_remove(scratch);
     free(scratch);

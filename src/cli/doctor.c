@@ -82,11 +82,22 @@ static bool examine_gcc(const char *scratch, Diagnoses *all, Error *error) {
 
 static bool measure_noise(const Arena *arena, Method method, double *percent, Error *error) {
     Verdict verdict;
-    if (!arena_measure(arena, &(Contender){0}, &(Contender){0}, method, (Enough){.seconds = 2},
-                       &verdict, NULL, error))
+    if (!arena_measure(arena, &(Contender){0}, &(Contender){0}, (Way){method},
+                       (Enough){.seconds = 2}, &verdict, NULL, error))
         return false;
     *percent = 100 * sample_error(&verdict.rounds) * sqrt(verdict.rounds.count);
     return true;
+}
+
+static void examine_meter(Diagnoses *all) {
+    Meter meter = {0};
+    Error error;
+    if (meter_open(&meter, &error))
+        diagnose(all, "energy", true, "%d powercap counters", meter.count);
+    else
+        diagnose(all, "energy", false,
+                 "--goal energy needs powercap counters that you may read, or --meter CMD");
+    meter_close(&meter);
 }
 
 static bool examine_machine(const char *scratch, Diagnoses *all, Error *error) {
@@ -111,6 +122,7 @@ static bool examine_machine(const char *scratch, Diagnoses *all, Error *error) {
                  sampler_works() ? "hot code is found by the CPU clock"
                                  : "hot code is found by counting, which is coarser: sysctl "
                                    "kernel.perf_event_paranoid=2");
+        examine_meter(all);
         diagnose(all, "noise", true, "one pair varies by %.1f%% paired, %.1f%% alternating", paired,
                  alternating);
     }

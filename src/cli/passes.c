@@ -12,7 +12,7 @@
 //   --expect=CHECKSUM          warn if there is no such function
 //   --list                     print the sites (base/site.h)
 //   --split=CHECKSUM,…         cut pieces out, to beside OUT.bc, and print the sites (ir/split.h)
-//   --mark=MARK, --tune=CPU    see ir/marks.h
+//   --mark=MARK,…, --tune=CPU  see ir/marks.h
 #include "base/memory.h"
 #include "base/path.h"
 #include "compile/stage.h"
@@ -42,6 +42,14 @@ static bool split(Module *module, const char *text, const char *output, Buffer *
     return done;
 }
 
+static bool mark(Module *module, const char *text, Error *error) {
+    Strings marks = {0};
+    strings_split(&marks, text, ",");
+    bool done = marks_apply(module, &marks, error);
+    strings_release(&marks);
+    return done;
+}
+
 static void expect(const Module *module, const char *text) {
     Hash checksum;
     if (!hash_parse(text, &checksum) || !tags_have_function(module, checksum))
@@ -54,7 +62,7 @@ static bool take_step(Module *module, const char *step, const char *output, Buff
     if (text_starts(step, "--split="))
         return split(module, value, output, listing, error);
     if (text_starts(step, "--mark="))
-        return marks_apply(module, value, error);
+        return mark(module, value, error);
     if (text_starts(step, "--tag="))
         tags_attach(module, value);
     else if (text_equal(step, "--settle"))

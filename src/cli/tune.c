@@ -9,14 +9,6 @@
 #include "report/json.h"
 #include "report/text.h"
 
-static bool check_goal(const Request *request, Error *error) {
-    if (request->goal == GOAL_TIME)
-        return true;
-    error_set(error, ERROR_USAGE, "--goal is '%s', but tune lowers only time",
-              goal_names[request->goal]);
-    return error_note(error, "For a smaller program: honecc suggest --goal size");
-}
-
 static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
     Request request = {0};
@@ -25,7 +17,7 @@ static bool run(Invocation *invocation, Error *error) {
     stop_catch_signals();
     settings_add_files(settings, &invocation->words, &invocation->passed);
     bool done = ini_underlay(settings, error) && values_request(settings, true, &request, error) &&
-                check_goal(&request, error) && project_open(&project, error);
+                request_settle(&request, error) && project_open(&project, error);
     if (done) {
         progress_start(invocation->started + request.budget);
         done = tune_build(&project, &request, invocation->started, &result, error) &&
@@ -42,7 +34,7 @@ static bool run(Invocation *invocation, Error *error) {
 
 const Command tune_command = {
     .name = "tune",
-    .summary = "search for a faster build, and write its recipe",
+    .summary = "search for a faster or smaller build, and write its recipe",
     .usage = "  honecc tune --build CMD --run CMD [OPTIONS]\n"
              "  honecc tune FILE... [--flags TEXT] [-o PROGRAM] [OPTIONS] [-- ARGS...]\n",
     .examples =
@@ -51,6 +43,7 @@ const Command tune_command = {
         "Examples:\n"
         "  honecc tune --build 'make -B CC=" CLANG "' --run './app input' --check 'make test'\n"
         "  honecc tune --build 'cmake --build build --clean-first' --run build/app --budget 10m\n"
+        "  honecc tune --build 'make -B' --goal size --artifact firmware.elf --limit 'ram<=20K'\n"
         "  honecc tune main.c util.c --flags '-O2 -lm' -o app -- input.txt\n",
     .scope = FOR_TUNE,
     .takes_words = true,

@@ -63,6 +63,16 @@ static bool read_likeness(const Settings *settings, Likeness *likeness, Error *e
     return read;
 }
 
+static bool read_metric(const Settings *settings, Workloads *workloads, Error *error) {
+    const char *pattern = settings_get(settings, "metric");
+    bool higher = settings_is_on(settings, "higher-is-better");
+    if (!pattern)
+        return !higher || error_set(error, ERROR_USAGE, "--higher-is-better needs --metric REGEX");
+    return (metric_init(&workloads->metric, pattern, higher, error) &&
+            likeness_ignore(&workloads->likeness, pattern, error)) ||
+           error_context(error, "--metric");
+}
+
 bool values_workloads(const Settings *settings, Workloads *workloads, Error *error) {
     const char *method = settings_get(settings, "method");
     for (Method known = METHOD_PAIRED; method && known <= METHOD_ALTERNATING; known++)
@@ -71,13 +81,14 @@ bool values_workloads(const Settings *settings, Workloads *workloads, Error *err
     if (method && !workloads->method)
         return words_refuse("method", method, "paired or alternating", error);
     workloads->prepare = settings_get(settings, "prepare");
+    workloads->meter.command = settings_get(settings, "meter");
     settings_get_all(settings, "output", &workloads->outputs);
     if (workloads->outputs.count > MOST_OUTPUTS)
         return error_set(error, ERROR_USAGE,
                          "there are more than %d --output files; have the workload print their "
                          "checksums instead",
                          MOST_OUTPUTS);
-    return read_statuses(settings, workloads, error) &&
+    return read_statuses(settings, workloads, error) && read_metric(settings, workloads, error) &&
            read_likeness(settings, &workloads->likeness, error);
 }
 
@@ -141,6 +152,21 @@ static bool read_search(const Settings *settings, Request *request, Error *error
     return read && values_budget(settings, &request->budget, error);
 }
 
+static bool read_bounds(const Settings *settings, Request *request, Error *error) {
+    for (int i = 0; i + 1 < settings->pairs.count; i += 2) {
+        if (!text_equal(settings->pairs.items[i], "limit"))
+            continue;
+        if (request->bound_count == MOST_BOUNDS)
+            return error_set(error, ERROR_USAGE,
+                             "there are more than %d of --limit; one for each quantity is enough",
+                             MOST_BOUNDS);
+        if (!bound_parse(settings->pairs.items[i + 1], &request->bounds[request->bound_count++],
+                         error))
+            return false;
+    }
+    return true;
+}
+
 static bool read_build(const Settings *settings, Request *request, Error *error) {
     const char *build = settings_get(settings, "build"), *flags = settings_get(settings, "flags");
     const char *program = settings_get(settings, "program"),
@@ -176,6 +202,8 @@ bool values_request(const Settings *settings, bool runs, Request *request, Error
     *request = (Request){.clean = settings_get(settings, "clean"),
                          .check = settings_get(settings, "check"),
                          .model = settings_get(settings, "model")};
+    const char *goal = settings_get(settings, "goal");
+    runs = runs && !(goal && text_index(goal, goal_names) == GOAL_SIZE);
     if (!values_are_complete(settings) && (runs || !settings_get(settings, "build"))) {
         error_set(error, ERROR_USAGE, "there is no %s, here or in " INI_FILE,
                   settings_get(settings, "build") ? "--run" : "--build");
@@ -183,13 +211,15 @@ bool values_request(const Settings *settings, bool runs, Request *request, Error
     }
     const char *recipe = settings_get(settings, "recipe");
     request_set_recipe(request, recipe ? recipe : RECIPE_FOLDER);
+    settings_get_all(settings, "artifact", &request->artifacts);
     settings_get_all(settings, "run", &request->workloads.commands);
     if (request->workloads.commands.count > MOST_WORKLOADS)
         return error_set(error, ERROR_USAGE,
                          "there are more than %d --run commands; join some with &&",
                          MOST_WORKLOADS);
     return values_workloads(settings, &request->workloads, error) &&
-           read_search(settings, request, error) && read_build(settings, request, error);
+           read_search(settings, request, error) && read_bounds(settings, request, error) &&
+           read_build(settings, request, error);
 }
 
 bool values_simulation(const Settings *settings, Simulation *simulation, Error *error) {

@@ -14,7 +14,7 @@ bool values_budget(const Settings *settings, double *seconds, Error *error);
 // Whether the settings name a build and a workload.
 bool values_are_complete(const Settings *settings);
 
-// The request points into `settings`. It needs a workload only if it `runs`.
+// The request points into `settings`. It needs a workload only if it `runs`, and not for size.
 bool values_request(const Settings *settings, bool runs, Request *request, Error *error);
 
 bool values_simulation(const Settings *settings, Simulation *simulation, Error *error);

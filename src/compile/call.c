@@ -193,8 +193,20 @@ static bool has_option(const Call *call, const char *const *patterns) {
     return false;
 }
 
+// Such as thumbv7m-none-eabi or riscv32-unknown-elf.
+static bool is_for_bare_metal(const Call *call) {
+    const char *target = path_base(call->arguments.items[0]);
+    for (int i = 1; i < call->arguments.count; i++)
+        if (text_starts(call->arguments.items[i], "--target=") ||
+            text_equal(call->arguments.items[i - 1], "-target"))
+            target = call->arguments.items[i];
+    return !strstr(target, "linux") &&
+           (strstr(target, "-none") || strstr(target, "-elf") || strstr(target, "-eabi"));
+}
+
 bool call_is_fixed(const Call *call) {
-    return has_option(call, LIST("-no-pie", "-static")) && !has_option(call, LIST("-shared"));
+    return (has_option(call, LIST("-no-pie", "-static")) || is_for_bare_metal(call)) &&
+           !has_option(call, LIST("-shared"));
 }
 
 bool call_has_debug_info(const Call *call) {

@@ -101,14 +101,24 @@ static const Tuned *find_source(const Launch *launch, const Call *part) {
 }
 
 // A debug build may link with the very same command as a release. Its objects tell them apart.
-static bool links_lto_objects(const Launch *launch) {
+static bool links_objects(const Launch *launch, bool lto) {
     bool found = false;
     for (int i = 1; !found && i < launch->call.arguments.count; i++) {
         char *path = call_linked_file(&launch->call, i, launch->here);
-        found = path && object_kind(path, recipe_family(&launch->recipe)) != OBJECT_PLAIN;
+        found = path && (lto ? object_kind(path, recipe_family(&launch->recipe)) != OBJECT_PLAIN
+                             : object_has_own_sections(path));
         free(path);
     }
     return found;
+}
+
+// `earlier` has what the same call has compiled.
+static void plan_linking(const Launch *launch, const Tuned *tuned, const Call *part,
+                         const Plan *earlier, Plan *plan) {
+    bool lto = earlier->lto || links_objects(launch, true);
+    if (lto || earlier->sections ||
+        (recipe_value(&launch->recipe, NULL, "sections") && links_objects(launch, false)))
+        plan_link(&launch->recipe, tuned, part, lto, plan);
 }
 
 static void release_parts(Launch *launch) {
@@ -129,7 +139,8 @@ static bool plan_parts(Launch *launch, const char *scratch) {
     launch->count = call_split(&launch->call, scratch, &parts);
     launch->parts = parts;
     launch->plans = memory_new((size_t)launch->count, sizeof(Plan));
-    bool decided = false, lto = false;
+    bool decided = false;
+    Plan earlier = {0};
     for (int i = 0; i < launch->count; i++) {
         const Call *part = &launch->parts[i];
         const Tuned *tuned = NULL;
@@ -140,11 +151,12 @@ static bool plan_parts(Launch *launch, const char *scratch) {
         if (part->links)
             tuned = recipe_find(recipe->links, recipe->link_count, path_base(part->output),
                                 part->flags);
-        if (part->links && tuned && (lto || links_lto_objects(launch)))
-            plan_link(recipe, tuned, part, &launch->plans[i]);
+        if (part->links && tuned)
+            plan_linking(launch, tuned, part, &earlier, &launch->plans[i]);
         if ((tuned || part->links) && getenv(INSTRUMENT_VARIABLE))
             plan_instrument(recipe, part, getenv(INSTRUMENT_VARIABLE), &launch->plans[i]);
-        lto |= launch->plans[i].lto;
+        earlier.lto |= launch->plans[i].lto;
+        earlier.sections |= launch->plans[i].sections;
         decided |= !plan_is_empty(&launch->plans[i]);
     }
     return decided;

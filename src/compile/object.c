@@ -1,6 +1,7 @@
 #include "compile/object.h"
 
 #include "base/file.h"
+#include "base/image.h"
 #include "base/path.h"
 
 #include <string.h>
@@ -47,5 +48,18 @@ bool object_has_thin_bitcode(const char *path) {
     bool has = count_of(&content, BITCODE_MAGIC) >
                count_of(&content, TAGGED_MODULE) + count_of(&content, "ThinLTO");
     mapping_release(&content);
+    return has;
+}
+
+// Weak functions, such as those of templates, have their own under any flags.
+bool object_has_own_sections(const char *path) {
+    Image image;
+    image_open(path, &image);
+    image_read_symbols(&image);
+    bool has = false;
+    for (const ImageSymbol *at = image.symbols; at < image.symbols + image.symbol_count; at++)
+        has |= at->type == STT_FUNC && !at->weak && at->home &&
+               text_starts(at->home->name, ".text.") && text_ends(at->home->name, at->name);
+    image_release(&image);
     return has;
 }

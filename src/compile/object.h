@@ -13,3 +13,6 @@ ObjectKind object_kind(const char *path, Family family);
 
 // Whether it holds bitcode for ThinLTO, which lld does not join with other modules.
 bool object_has_thin_bitcode(const char *path);
+
+// Whether it is an object that was compiled with a section for each function.
+bool object_has_own_sections(const char *path);

@@ -16,6 +16,9 @@
 
 #define AS_BITCODE "canonicalize-aliases,name-anon-globals"
 
+// Well below the most that Linux allows one argument.
+enum { LONGEST_STEP = 1 << 15 };
+
 static bool run_early(const Task *task, Staged *early, Error *error) {
     const Plan *plan = task->plan;
     Strings arguments = {0};
@@ -69,10 +72,17 @@ static bool is_due(const Mark *mark, Hash piece, const Sites *sites) {
 
 static void add_marks(const Plan *plan, const Piece *piece, const Sites *sites, Stage stage,
                       Strings *steps) {
-    for (const Mark *mark = plan->marks; mark < plan->marks + plan->mark_count; mark++)
+    Buffer step = {0};
+    for (const Mark *mark = plan->marks; mark < plan->marks + plan->mark_count; mark++) {
         if (mark->spec->stage == stage && is_due(mark, piece->function, sites))
-            strings_adopt(steps, text_format("--mark=" HASH_FORMAT ":%s:%s=%s", mark->function,
-                                             mark->site, mark->spec->name, mark->value));
+            buffer_format(&step, "%s" HASH_FORMAT ":%s:%s=%s",
+                          step.size ? "," : "--mark=", mark->function, mark->site, mark->spec->name,
+                          mark->value);
+        if (step.size > LONGEST_STEP)
+            strings_adopt(steps, buffer_take(&step));
+    }
+    if (step.size)
+        strings_adopt(steps, buffer_take(&step));
 }
 
 // `first` is a pipeline to run before all else.

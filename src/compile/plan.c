@@ -155,12 +155,18 @@ static void plan_gcc(Scope scope, const Call *call, Plan *plan) {
                 &plan->flags);
 }
 
+static void plan_merging(Scope scope, Plan *plan) {
+    if (value_for(scope, "merge-functions"))
+        strings_add_each(&plan->flags, "-Xclang", "-fmerge-functions", NULL);
+}
+
 static void plan_clang(Scope scope, const Call *call, Plan *plan) {
     const char *cpu = value_for(scope, "tune");
     if (cpu)
         strings_adopt(&plan->flags, text_format("-mtune=%s", cpu));
     if (value_for(scope, "unroll-loops"))
         strings_add(&plan->flags, "-fno-unroll-loops");
+    plan_merging(scope, plan);
     if (plan->profile)
         strings_add(&plan->hidden, PLAIN_NAMES);
     // Polly's passes, and the user's own profile, exist only inside clang.
@@ -200,30 +206,48 @@ void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan
     }
     plan->fat = plan->lto;
     plan_allowances(scope, plan);
+    plan->sections = value_for(scope, "sections") != NULL;
+    if (plan->sections)
+        strings_add_each(&plan->flags, "-ffunction-sections", "-fdata-sections", NULL);
     (plan->family == FAMILY_GCC ? plan_gcc : plan_clang)(scope, call, plan);
 }
 
 static void plan_clang_link(Scope scope, Plan *plan) {
     plan->whole = recipe_is_whole(scope.recipe);
-    // GNU ld lets a version script name symbols that do not exist.
-    strings_add_each(&plan->flags, "-fuse-ld=lld", "-Wl,--undefined-version", NULL);
     if (!plan->whole) {
         strings_adopt(&plan->flags, text_format("-flto=%s", value_for(scope, "lto")));
         add_options(scope, FAMILY_CLANG, EARLY | IR | MACHINE, &plan->hidden);
         return;
     }
     strings_add_each(&plan->flags, "-fno-lto", QUIET_FLAG, NULL);
+    plan_merging(scope, plan);
     if (value_for(scope, "pgo"))
         plan->profile = scope.recipe->profile;
     plan_pieces(scope, plan);
 }
 
-void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, Plan *plan) {
+static void plan_linker(Scope scope, bool lto, Plan *plan) {
+    bool clang = recipe_family(scope.recipe) == FAMILY_CLANG,
+         folds = clang && value_for(scope, "fold");
+    // GNU ld lets a version script name symbols that do not exist.
+    if (folds || (clang && lto))
+        strings_add_each(&plan->flags, "-fuse-ld=lld", "-Wl,--undefined-version", NULL);
+    if (folds)
+        strings_add(&plan->flags, "-Wl,--icf=safe,-O2");
+    if (value_for(scope, "sections"))
+        strings_add(&plan->flags, "-Wl,--gc-sections");
+}
+
+void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, bool lto, Plan *plan) {
     Scope scope = {recipe};
     *plan = (Plan){.level = link->level, .profile_hash = recipe->profile_hash};
-    if (!value_for(scope, "lto"))
+    lto = lto && value_for(scope, "lto");
+    if (!lto && !value_for(scope, "sections"))
         return;
     plan_compiler(recipe, call, plan);
+    plan_linker(scope, lto, plan);
+    if (!lto)
+        return;
     plan->lto = plan->fat = true;
     if (value_for(scope, "opt"))
         plan->level = *value_for(scope, "opt");

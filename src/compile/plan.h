@@ -45,7 +45,8 @@ typedef struct {
     Edits edits;
     const char *profile; // the recipe's, if this compile uses it
     Hash profile_hash;
-    Hash counts; // the source's key in a profile of GCC's
+    Hash counts;   // the source's key in a profile of GCC's
+    bool sections; // each function and variable has its own
     bool lto;
     bool whole; // all passes after the profile's run at the link
     bool fat;   // objects hold machine code beside their intermediate code, and so link anywhere
@@ -59,7 +60,9 @@ typedef struct {
 
 // `name` is the source's name in the recipe.
 void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan *plan);
-void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, Plan *plan);
+// For a link that takes objects which were made under the recipe; with `lto`, some hold
+// intermediate code.
+void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, bool lto, Plan *plan);
 
 // Has a compile find out whether any of its decisions have lapsed.
 void plan_expect(const Recipe *recipe, Plan *plan);

@@ -68,12 +68,12 @@ static bool probe_clang(const char *command, char *source, const char *scratch,
 
 static bool probe_gcc(const char *command, char *source, const char *scratch, Toolchain *toolchain,
                       Error *error) {
-    bool probed =
-        list_names(ARGUMENTS("-Q", "--help=optimizers", "--help=params"), &toolchain->hidden,
-                   error) &&
-        succeeds(ARGUMENTS("-fprofile-generate", PLAIN_IDS, source), scratch, &toolchain->profiles,
-                 error) &&
-        succeeds(ARGUMENTS("-flto", "-ffat-lto-objects", source), scratch, &toolchain->lto, error);
+    bool probed = list_names(ARGUMENTS("-Q", "--help=optimizers", "--help=params"),
+                             &toolchain->hidden, error) &&
+                  succeeds(ARGUMENTS("-fprofile-generate", PLAIN_IDS, source), scratch,
+                           &toolchain->profiles, error) &&
+                  succeeds(ARGUMENTS("-flto", "-ffat-lto-objects", "-nostdlib", source), scratch,
+                           &toolchain->lto, error);
     for (const char *const *cpu = knob_in(&gcc_knobs, "mtune")->values; probed && *cpu; cpu++) {
         char *option = text_format("-mtune=%s", *cpu);
         bool known;

@@ -11,8 +11,7 @@ enum { MOST_PREFETCHES = 4 };
 
 typedef struct {
     Module *module;
-    Hash checksum;
-    const char *site, *value;
+    const char *value;
     unsigned number; // the value, if it is one
 } Mark;
 
@@ -190,10 +189,16 @@ static Marker *marker_named(const char *knob) {
     return NULL;
 }
 
-static void mark_if_named(const Mark *mark, Marker *marker, LLVMValueRef value) {
+typedef struct {
+    Hash key;
+    LLVMValueRef value;
+} Tagged;
+
+static void note_tag(LLVMValueRef value, Tagged **all, int *count) {
     char *name = NULL;
-    if (tags_read(value, &name) == mark->checksum && text_equal(name, mark->site))
-        marker(mark, value);
+    Hash checksum = tags_read(value, &name);
+    if (checksum)
+        *APPEND(*all, *count) = (Tagged){hash_text(checksum, name), value};
     free(name);
 }
 
@@ -216,26 +221,39 @@ static void guard_sums(Module *module) {
         module_step(module, "-hints-allow-reordering=false", &module->failure);
 }
 
-bool marks_apply(Module *module, const char *text, Error *error) {
+static bool apply_mark(Module *module, const char *text, const Tagged *all, int count,
+                       Error *error) {
     Strings fields = {0};
     strings_split(&fields, text, ":=");
-    Mark mark = {.module = module};
-    Marker *marker = fields.count == 4 && hash_parse(fields.items[0], &mark.checksum)
+    Hash checksum = 0;
+    Marker *marker = fields.count == 4 && hash_parse(fields.items[0], &checksum)
                          ? marker_named(fields.items[2])
                          : NULL;
     if (marker) {
-        mark.site = fields.items[1];
-        mark.value = fields.items[3];
-        mark.number = (unsigned)strtoul(mark.value, NULL, 10);
-        guard_sums(module);
-        EACH_FUNCTION (function, module->ir) {
-            mark_if_named(&mark, marker, function);
-            EACH_INSTRUCTION (instruction, function)
-                mark_if_named(&mark, marker, instruction);
-        }
+        Mark mark = {module, fields.items[3], (unsigned)strtoul(fields.items[3], NULL, 10)};
+        Hash key = hash_text(checksum, fields.items[1]);
+        for (int i = 0; i < count; i++)
+            if (all[i].key == key)
+                marker(&mark, all[i].value);
     }
     strings_release(&fields);
     return marker || error_set(error, ERROR_USAGE, "%s is no mark", text);
+}
+
+bool marks_apply(Module *module, const Strings *marks, Error *error) {
+    Tagged *all = NULL;
+    int count = 0;
+    guard_sums(module);
+    EACH_FUNCTION (function, module->ir) {
+        note_tag(function, &all, &count);
+        EACH_INSTRUCTION (instruction, function)
+            note_tag(instruction, &all, &count);
+    }
+    bool applied = true;
+    for (int i = 0; applied && i < marks->count; i++)
+        applied = apply_mark(module, marks->items[i], all, count, error);
+    free(all);
+    return applied;
 }
 
 void marks_tune(Module *module, const char *cpu) {

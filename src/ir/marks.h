@@ -3,9 +3,9 @@
 
 #include "ir/module.h"
 
-// `mark` is CHECKSUM:SITE:KNOB=VALUE, with the knobs of recipe/knobs.h. It holds for every copy of
+// A mark is CHECKSUM:SITE:KNOB=VALUE, with the knobs of recipe/knobs.h. It holds for every copy of
 // the site in the module, and for none that it would be unsafe on.
-bool marks_apply(Module *module, const char *mark, Error *error);
+bool marks_apply(Module *module, const Strings *marks, Error *error);
 
 // Has every function in the module assume the costs of this CPU.
 void marks_tune(Module *module, const char *cpu);

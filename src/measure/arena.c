@@ -47,6 +47,16 @@ static Run lone_run(const Arena *arena, const Contender *contender, int workload
                  .pattern = {.limits = arena->references[workload].limits, .unpinned = true}};
 }
 
+static bool check_metric(const Run *run, Error *error) {
+    const char *pattern = run->workloads->metric.text;
+    if (!pattern || run_metric(run) > 0)
+        return true;
+    error_set(error, ERROR_PROJECT,
+              "`%s` prints no line with a number above 0 that matches --metric '%s'",
+              run_command(run), pattern);
+    return error_note(error, "Put the number in brackets, as in --metric 'elapsed: ([0-9.]+)'.");
+}
+
 static bool check_ending(const Run *run, Error *error) {
     const Outcome *outcome = &run->outcome;
     if (outcome->ending == ENDED_FLOOD) {
@@ -61,7 +71,7 @@ static bool check_ending(const Run *run, Error *error) {
         return false;
     }
     if (run->workloads->statuses[outcome->status])
-        return true;
+        return check_metric(run, error);
     error_set(error, ERROR_PROJECT, "the workload ends with status %d: %s", outcome->status,
               run_command(run));
     run_quote(run, error);
@@ -80,11 +90,15 @@ static char *why_alternate(const Run *run, bool *forbids) {
     const Contact *own = &run->outcome.contact, *prepared = &run->prepared.contact;
     const char *outside = *own->outside ? own->outside : prepared->outside;
     *forbids = true;
+    if (run->workloads->metered)
+        return text_copy("a meter cannot tell two runs apart");
     if (*outside)
         return text_format("the workload uses %s, outside its folder", outside);
     if (run->view->kind == VIEW_IN_PLACE && (own->inside || prepared->inside))
         return text_copy("the workload writes files, and this machine allows no private mounts");
     *forbids = false;
+    if (run->workloads->metric.text)
+        return text_copy("the workload measures itself");
     if (!own->known)
         return text_copy("this machine does not show what the workload writes");
     if (run->outcome.threaded)
@@ -131,6 +145,7 @@ static bool study(Arena *arena, const Contender *contender, int workload, Study 
     Run run = lone_run(arena, contender, workload);
     run.pattern.limits = (Limits){.written = baseline_written_limit};
     run.pattern.watched = kind != STUDY_AGAIN;
+    run.metered = arena->workloads->metered;
     run.view = &arena->views[kind == STUDY_AGAIN];
     if (!run_whole(&run, error) || !check_ending(&run, error))
         return false;
@@ -149,7 +164,7 @@ static bool study(Arena *arena, const Contender *contender, int workload, Study 
     if (fault.rejection)
         return error_set(error, ERROR_PROJECT, "`%s` varies from one run to the next: %s",
                          run_command(&run), fault.detail);
-    if (run.outcome.wall < shortest_seconds)
+    if (run.outcome.wall < shortest_seconds && !arena->workloads->untimed)
         progress_warn(
             "`%s` takes %.0f ms, too short to time well: starting it weighs as much as its work\n"
             "  Give it an input that takes half a second or more.",
@@ -207,11 +222,12 @@ double arena_seconds(const Arena *arena) {
     return seconds;
 }
 
-bool arena_try(const Arena *arena, const Contender *contender, double slack, Fault *fault,
-               Error *error) {
+static bool try_in(const Arena *arena, const View *view, const Contender *contender, double slack,
+                   Fault *fault, Error *error) {
     *fault = (Fault){0};
     for (int i = 0; !fault->rejection && i < arena->workloads->commands.count; i++) {
         Run run = lone_run(arena, contender, i);
+        run.view = view;
         Limits *limits = &run.pattern.limits;
         *limits = (Limits){limits->seconds * slack, limits->memory * (size_t)slack,
                            limits->written * (size_t)slack};
@@ -222,6 +238,17 @@ bool arena_try(const Arena *arena, const Contender *contender, double slack, Fau
     return true;
 }
 
+bool arena_try(const Arena *arena, const Contender *contender, double slack, Fault *fault,
+               Error *error) {
+    return try_in(arena, arena->views, contender, slack, fault, error);
+}
+
+// A program that is made for size may well be several times slower.
+bool arena_try_at(const Arena *arena, int worker, const Contender *contender, Fault *fault,
+                  Error *error) {
+    return try_in(arena, &arena->views[2 * worker], contender, 3, fault, error);
+}
+
 static bool run_together(Run runs[2], Error *error) {
     if (!run_prepare(&runs[0], error) || !run_prepare(&runs[1], error) ||
         !run_start(&runs[0], error))
@@ -230,8 +257,14 @@ static bool run_together(Run runs[2], Error *error) {
     return run_finish(&runs[0], error) && second;
 }
 
+static double cost_of(const Run *run, Way way) {
+    if (way.gauge != GAUGE_CLOCK)
+        return way.gauge == GAUGE_METER ? run->joules : run_metric(run);
+    return fmax(1e-6, way.method == METHOD_PAIRED ? run->outcome.cpu : run->outcome.wall);
+}
+
 static void judge_side(const Bout *bout, const Run *run, Side side, Pair *pair) {
-    pair->costs[side] = bout->method == METHOD_PAIRED ? run->outcome.cpu : run->outcome.wall;
+    pair->costs[side] = cost_of(run, bout->way);
     Fault fault = {0};
     run_judge(run, &bout->arena->references[run->workload], &fault);
     // If both misbehave the fault is A's, since B is being held to A's standard.
@@ -243,7 +276,7 @@ static void judge_side(const Bout *bout, const Run *run, Side side, Pair *pair) 
 
 static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
     Bout *bout = context;
-    bool paired = bout->method == METHOD_PAIRED;
+    bool paired = bout->way.method == METHOD_PAIRED;
     double started = clock_now();
     // Going first, and in which view, must favour neither side.
     Side first = random_below(&bout->random, 2) ? SIDE_A : SIDE_B;
@@ -253,6 +286,7 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
         runs[i] = lone_run(bout->arena, bout->sides[order[i]], workload);
         runs[i].view = &bout->arena->views[2 * bout->worker + i];
         runs[i].pattern.limits.seconds *= paired ? 2 : 1;
+        runs[i].metered = bout->way.gauge == GAUGE_METER;
         // A pairable workload also runs alone on one core, which is quieter.
         runs[i].pattern.unpinned = bout->arena->method != METHOD_PAIRED;
     }
@@ -268,7 +302,24 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
     return true;
 }
 
+static bool run_for_worst(void *context, int workload, Pair *pair, Error *error) {
+    const Bout *bout = context;
+    int count = bout->arena->workloads->commands.count;
+    for (int i = 0; !pair->fault.rejection && i < bout->way.worst_of * count; i++) {
+        Pair one = {0};
+        if (!run_pair(context, (workload + i) % count, &one, error))
+            return false;
+        for (int side = SIDE_A; side <= SIDE_B; side++)
+            one.costs[side] = fmax(one.costs[side], pair->costs[side]);
+        one.seconds += pair->seconds;
+        *pair = one;
+    }
+    return true;
+}
+
 Match bout_match(Bout *bout) {
+    if (bout->way.worst_of)
+        return (Match){run_for_worst, bout, 1, NULL};
     return (Match){run_pair, bout, bout->arena->workloads->commands.count, NULL};
 }
 
@@ -287,11 +338,9 @@ static bool measure_on_core(void *context, int worker, Error *error) {
     return referee_measure(&match, measurement->enough, measurement->verdict, error);
 }
 
-bool arena_measure(const Arena *arena, const Contender *a, const Contender *b, Method method,
+bool arena_measure(const Arena *arena, const Contender *a, const Contender *b, Way way,
                    Enough enough, Verdict *verdict, Timings *timings, Error *error) {
-    Bout bout = {.arena = arena,
-                 .sides = {a, b},
-                 .method = method,
-                 .random = {(uint64_t)(clock_now() * 1e9)}};
+    Bout bout = {
+        .arena = arena, .sides = {a, b}, .way = way, .random = {(uint64_t)(clock_now() * 1e9)}};
     return workers_run(1, measure_on_core, &(Measurement){bout, enough, verdict, timings}, error);
 }

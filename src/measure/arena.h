@@ -42,11 +42,25 @@ double arena_seconds(const Arena *arena);
 bool arena_try(const Arena *arena, const Contender *contender, double slack, Fault *fault,
                Error *error);
 
+// The same in a worker's view, where only its behaviour matters.
+bool arena_try_at(const Arena *arena, int worker, const Contender *contender, Fault *fault,
+                  Error *error);
+
+typedef enum { GAUGE_CLOCK, GAUGE_METRIC, GAUGE_METER } Gauge;
+
+// How a pair is run, and what it costs.
+typedef struct {
+    Method method;
+    Gauge gauge;
+    // If not 0, a pair is this many on every workload, and each side costs what its worst run does.
+    int worst_of;
+} Way;
+
 // Two contenders, on a worker's views. Paired bouts must be played on that worker's thread.
 typedef struct {
     const Arena *arena;
     const Contender *sides[2];
-    Method method;
+    Way way;
     int worker;
     Random random;
     pid_t keepers[2]; // of each side's latest run
@@ -55,5 +69,5 @@ typedef struct {
 Match bout_match(Bout *bout);
 
 // Measures B against A for a claim, with the machine to themselves. `timings` may be NULL.
-bool arena_measure(const Arena *arena, const Contender *a, const Contender *b, Method method,
+bool arena_measure(const Arena *arena, const Contender *a, const Contender *b, Way way,
                    Enough enough, Verdict *verdict, Timings *timings, Error *error);

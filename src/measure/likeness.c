@@ -13,25 +13,31 @@ typedef struct {
     const char *at, *end;
 } Span;
 
-bool likeness_ignore(Likeness *likeness, const char *pattern, Error *error) {
+bool likeness_compile(const char *pattern, regex_t *compiled, Error *error) {
     Buffer posix = {0};
+    bool bracketed = false;
     for (const char *at = pattern; *at; at++) {
         bool escape = *at == '\\' && at[1];
         if (escape && at[1] == 'd')
-            buffer_add(&posix, "[0-9]");
+            buffer_add(&posix, bracketed ? "0-9" : "[0-9]");
         else
             buffer_append(&posix, at, 1 + escape);
+        bracketed = *at == '[' || (bracketed && (*at != ']' || at[-1] == ':'));
         at += escape;
     }
-    regex_t compiled;
-    int problem = regcomp(&compiled, buffer_text(&posix), REG_EXTENDED | REG_NOSUB);
+    int problem = regcomp(compiled, buffer_text(&posix), REG_EXTENDED);
     buffer_release(&posix);
-    if (problem) {
-        char reason[200];
-        regerror(problem, &compiled, reason, sizeof reason);
-        return error_set(error, ERROR_USAGE, "'%s' is not a regular expression: %s", pattern,
-                         reason);
-    }
+    if (!problem)
+        return true;
+    char reason[200];
+    regerror(problem, compiled, reason, sizeof reason);
+    return error_set(error, ERROR_USAGE, "'%s' is not a regular expression: %s", pattern, reason);
+}
+
+bool likeness_ignore(Likeness *likeness, const char *pattern, Error *error) {
+    regex_t compiled;
+    if (!likeness_compile(pattern, &compiled, error))
+        return false;
     *APPEND(likeness->ignored, likeness->ignored_count) = compiled;
     likeness->patterns = hash_text(likeness->patterns, pattern);
     return true;

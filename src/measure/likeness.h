@@ -15,6 +15,7 @@ typedef struct {
 } Likeness;
 
 // `pattern` is a POSIX extended expression, in which \d also stands for a digit.
+bool likeness_compile(const char *pattern, regex_t *compiled, Error *error);
 bool likeness_ignore(Likeness *likeness, const char *pattern, Error *error);
 void likeness_release(Likeness *likeness);
 

@@ -51,7 +51,7 @@ static bool play_round(const Match *match, Verdict *verdict, Error *error) {
         if (match->timings)
             *APPEND(match->timings->items, match->timings->count) =
                 (Timing){workload, {pair.costs[SIDE_A], pair.costs[SIDE_B]}};
-        double log_gain = log(fmax(pair.costs[SIDE_A], 1e-6) / fmax(pair.costs[SIDE_B], 1e-6));
+        double log_gain = log(fmax(pair.costs[SIDE_A], 1e-100) / fmax(pair.costs[SIDE_B], 1e-100));
         sample_add(&verdict->workloads[workload], log_gain);
         for (int part = 0; part < MOST_PARTS; part++)
             sample_add(&verdict->savings[part],
@@ -74,7 +74,7 @@ static bool is_enough(const Verdict *verdict, Enough enough) {
         return false;
     if (verdict->seconds * (rounds + 1) / rounds > enough.seconds)
         return true;
-    bool clear = verdict->low > 1 || verdict->high < 1;
+    bool clear = verdict->low > exp(enough.bar) || verdict->high < exp(enough.bar);
     bool precise = log(verdict->high / verdict->gain) <=
                    enough.precision + share_of_gain * fabs(verdict->rounds.mean);
     return rounds >= SETTLED_ROUNDS && (precise || (clear && enough.when_clear));
@@ -119,6 +119,10 @@ bool referee_race(const Match *match, Noise noise, Verdict *verdict, bool *won, 
             return false;
         if (verdict->fault.rejection)
             break;
+        if (match->exact) {
+            *won = rounds->mean > 0;
+            break;
+        }
         Noise blend = {pooled_weight * pow(noise_deviation(noise), 2), pooled_weight};
         noise_learn(&blend, rounds);
         double deviation = noise_deviation(blend);
@@ -129,6 +133,22 @@ bool referee_race(const Match *match, Noise noise, Verdict *verdict, bool *won, 
         *won = rounds->count > 1 && rounds->mean > bar;
         if (*won || rounds->mean + deviation / sqrt(rounds->count) < last_bar)
             break;
+    }
+    return true;
+}
+
+bool referee_probe(const Match *match, double least_gain, Verdict *verdict, Error *error) {
+    *verdict = (Verdict){0};
+    const Sample *rounds = &verdict->rounds;
+    for (bool clear = false; !clear && rounds->count < MOST_RACE_ROUNDS;) {
+        if (!play_round(match, verdict, error))
+            return false;
+        Noise noise = {pow(noise_deviation((Noise){0}), 2) / fmax(1, rounds->count), 1};
+        noise_learn(&noise, rounds);
+        double doubt = standing_bias + 2 * noise_deviation(noise) / sqrt(fmax(1, rounds->count));
+        verdict->low = exp(rounds->mean - doubt);
+        verdict->high = exp(rounds->mean + doubt);
+        clear = verdict->fault.rejection || verdict->low > least_gain || verdict->high < least_gain;
     }
     return true;
 }

@@ -50,6 +50,7 @@ typedef struct {
     void *context;
     int workload_count;
     Timings *timings; // takes every sound pair; may be NULL
+    bool exact;       // the costs have no noise, so one round settles a race
 } Match;
 
 typedef struct {
@@ -68,7 +69,8 @@ typedef struct {
 typedef struct {
     double seconds;
     double precision; // the interval is within this share of a small gain
-    bool when_clear;  // the interval excludes 1
+    bool when_clear;  // the interval excludes the bar
+    double bar;       // a log gain
 } Enough;
 
 // Measures for a figure that can be claimed. A misbehaving side is a verdict, not an error.
@@ -89,6 +91,10 @@ bool referee_calibrate(const Match *match, Noise *noise, Error *error);
 // loser is dropped after one round, and only close calls take MOST_RACE_ROUNDS. About one equal
 // candidate in twenty wins: good enough to steer a search, and never the ground for a claim.
 bool referee_race(const Match *match, Noise noise, Verdict *verdict, bool *won, Error *error);
+
+// Finds out as cheaply as it can whether B's gain is above `least_gain`. Its interval is a rough
+// one, for a search to steer by.
+bool referee_probe(const Match *match, double least_gain, Verdict *verdict, Error *error);
 
 // Whether a log gain with this standard error is a slowdown: by more than half a percent, and by
 // more than its noise explains.

@@ -1,5 +1,6 @@
 #include "measure/run.h"
 
+#include "base/memory.h"
 #include "base/path.h"
 
 #include <errno.h>
@@ -23,6 +24,8 @@ void workloads_release(Workloads *workloads) {
     strings_release(&workloads->commands);
     strings_release(&workloads->outputs);
     likeness_release(&workloads->likeness);
+    metric_release(&workloads->metric);
+    meter_close(&workloads->meter);
 }
 
 const char *run_command(const Run *run) {
@@ -104,7 +107,12 @@ bool run_finish(Run *run, Error *error) {
 }
 
 bool run_whole(Run *run, Error *error) {
-    return run_prepare(run, error) && run_start(run, error) && run_finish(run, error);
+    const Meter *meter = &run->workloads->meter;
+    Reading before = {0};
+    return run_prepare(run, error) && (!run->metered || meter_read(meter, &before, error)) &&
+           run_start(run, error) && run_finish(run, error) &&
+           (!run->metered || !run->workloads->statuses[run->outcome.status] ||
+            meter_since(meter, &before, &run->joules, error));
 }
 
 // NULL if the run did not write it. A file left by an earlier run must not pass for its work.
@@ -198,6 +206,24 @@ void run_judge(const Run *run, const Reference *reference, Fault *fault) {
     }
     for (int i = STANDARD_OUTPUT; !fault->rejection && i < run->workloads->outputs.count; i++)
         judge_output(run, reference, i, fault);
+    if (!fault->rejection && run->workloads->metric.text && run_metric(run) == 0)
+        *fault = (Fault){REJECTED_OUTPUT, "it prints no number above 0 for --metric"};
+}
+
+double run_metric(const Run *run) {
+    static const char *const streams[] = {"stdout", "stderr"};
+    double cost = 0;
+    for (int i = 0; cost == 0 && i < COUNT(streams); i++) {
+        char *path = path_join(run->view->scratch, streams[i]);
+        Mapping printed;
+        Error ignored;
+        if (file_map(path, &printed, &ignored)) {
+            cost = metric_cost(&run->workloads->metric, printed);
+            mapping_release(&printed);
+        }
+        free(path);
+    }
+    return cost;
 }
 
 void run_quote(const Run *run, Error *error) {

@@ -3,6 +3,8 @@
 
 #include "base/hash.h"
 #include "measure/likeness.h"
+#include "measure/meter.h"
+#include "measure/metric.h"
 #include "measure/referee.h"
 #include "measure/view.h"
 
@@ -20,6 +22,10 @@ typedef struct {
     bool statuses[256];  // that a sound run may end with
     Likeness likeness;
     Method method;
+    bool untimed; // only their behaviour matters
+    Metric metric;
+    Meter meter;
+    bool metered; // the meter is open
 } Workloads;
 
 void workloads_release(Workloads *workloads);
@@ -39,8 +45,10 @@ typedef struct {
     int workload;
     Job pattern; // its limits, and whether it is watched or pinned
 
+    bool metered;
     Process process;
     Outcome outcome;
+    double joules; // if it is metered
     Outcome prepared;
     Hash stamps[MOST_OUTPUTS]; // of the outputs before the run
 } Run;
@@ -60,6 +68,9 @@ Hash reference_hash(const Reference *reference, const Workloads *workloads);
 
 // Leaves `fault` untouched if the run behaved as the reference did.
 void run_judge(const Run *run, const Reference *reference, Fault *fault);
+
+// The cost that the run has printed, on either stream; see metric_cost.
+double run_metric(const Run *run);
 
 // Adds the end of the run's standard error to an error.
 void run_quote(const Run *run, Error *error);

@@ -1,4 +1,4 @@
-// The functions that a 64-bit ELF file defines, from its symbol table.
+// The functions that an ELF file defines, from its symbol table.
 #pragma once
 
 #include "base/file.h"
@@ -24,11 +24,3 @@ void symbols_add_needed(const char *path, Strings *names);
 
 // The index of the function at this offset in the file, or -1.
 int symbols_at(const Symbols *symbols, uint64_t offset);
-
-// The bytes that a 64-bit ELF file brings to memory, without an object's unwind tables; else 0.
-typedef struct {
-    double code, data;
-} Footprint;
-
-Footprint footprint_of(const Mapping *file);
-Footprint footprint_read(const char *path);

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "measure/counter.h"
-#include "measure/symbols.h"
+#include "measure/footprint.h"
 #include "policy/counting.h"
 #include "policy/execute.h"
 

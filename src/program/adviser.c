@@ -138,6 +138,11 @@ static bool exchange(const Consultation *consultation, Hash key, bool keeps, Err
 bool adviser_on_hot_code(Adviser *adviser, const Factory *factory, const Heat *heat,
                          const Survey *survey, Hash tuning, double deadline, Advice *advice,
                          Error *error) {
+    // Asking the network about a whole program would take as long as trying all of these.
+    if (factory->baseline->request->goal == GOAL_SIZE) {
+        strings_add_all(&advice->of_build, &adviser->policy.repertoire);
+        return true;
+    }
     const Network *network = &adviser->policy.network;
     Hash key = hash_bytes(hash_strings(tuning, &adviser->policy.repertoire), network->parameters,
                           (size_t)network->count * sizeof(float));
@@ -154,6 +159,7 @@ bool adviser_on_hot_code(Adviser *adviser, const Factory *factory, const Heat *h
 }
 
 void advice_release(Advice *advice) {
+    strings_release(&advice->of_build);
     for (int i = 0; i < MOST_HOT_FILES; i++)
         strings_release(&advice->of_files[i]);
     for (int i = 0; i < MOST_HOT_FUNCTIONS; i++)

@@ -32,6 +32,7 @@ bool adviser_on_file(const Adviser *adviser, Bench *bench, const Factory *factor
 
 // The likeliest first. Starts as {0}.
 typedef struct {
+    Strings of_build; // for size
     Strings of_files[MOST_HOT_FILES], of_functions[MOST_HOT_FUNCTIONS];
 } Advice;
 

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "compile/compiler.h"
+#include "program/costs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -94,6 +95,59 @@ static bool not_run(const Baseline *baseline, Error *error) {
         "Have --run name the built program by its path, as in ./app, and not an installed copy.");
 }
 
+static bool list_built(const Recording *recording, Error *error) {
+    for (int i = 0; i < recording->artifact_count && i < 5; i++)
+        error_note(error, "built: %s", recording->artifacts[i].path);
+    return error_note(error, "--artifact names a linked program or shared library, not an archive "
+                             "or a .bin made from one.");
+}
+
+// Adds the artifacts that the user has named to those that are `needed`, and keeps their real
+// paths.
+static bool add_named(Baseline *baseline, bool *needed, Error *error) {
+    const Recording *recording = &baseline->recording;
+    const Strings *names = &baseline->request->artifacts;
+    for (int i = 0; i < names->count; i++) {
+        char *path = realpath(names->items[i], NULL);
+        int at = 0;
+        while (at < recording->artifact_count && !text_equal(recording->artifacts[at].path, path))
+            at++;
+        if (path)
+            strings_adopt(&baseline->named, path);
+        if (at == recording->artifact_count) {
+            error_set(error, ERROR_USAGE, "the build does not link %s", names->items[i]);
+            return list_built(recording, error);
+        }
+        if (baseline->request->workloads.commands.count && !needed[at]) {
+            error_set(error, ERROR_PROJECT,
+                      "the workload does not run %s, and so checks nothing of it", names->items[i]);
+            return error_note(
+                error,
+                "Have --run use that very file; or leave --run out, and test it by --check.");
+        }
+        needed[at] = true;
+    }
+    return true;
+}
+
+static bool focus_unrun(Baseline *baseline, Error *error) {
+    Recording *recording = &baseline->recording;
+    if (!baseline->request->artifacts.count && recording->artifact_count != 1) {
+        error_set(
+            error, ERROR_USAGE,
+            "the build links %d programs and libraries; name the one to make small by --artifact",
+            recording->artifact_count);
+        return list_built(recording, error);
+    }
+    bool *needed = memory_new((size_t)recording->artifact_count, sizeof *needed);
+    *needed = recording->artifact_count == 1;
+    bool found = add_named(baseline, needed, error);
+    if (found)
+        recording_focus(recording, needed);
+    free(needed);
+    return found;
+}
+
 static bool focus(Baseline *baseline, Error *error) {
     // As a program it aborts, and as a library it cannot be loaded.
     static const char script[] = "#!/bin/sh\nkill -ABRT $$\n";
@@ -105,6 +159,7 @@ static bool focus(Baseline *baseline, Error *error) {
                   find_needed(baseline, aborter, 0, recording->artifact_count, needed, error));
     if (found && !memchr(needed, true, (size_t)recording->artifact_count))
         found = not_run(baseline, error);
+    found = found && add_named(baseline, needed, error);
     if (found)
         recording_focus(recording, needed);
     free(needed);
@@ -130,17 +185,21 @@ static bool check_passes(const Baseline *baseline, Error *error) {
 static bool study(Baseline *baseline, Error *error) {
     const Project *project = baseline->project;
     const Request *request = baseline->request;
-    progress_phase("studying the workload");
+    bool runs = request->workloads.commands.count;
+    if (runs)
+        progress_phase("studying the workload");
     arena_init(&baseline->arena, &request->workloads, project->root, project->scratch,
                request->jobs, true);
-    if (!arena_study(&baseline->arena, &(Contender){0}, NULL, error) || !focus(baseline, error)) {
+    if (!arena_study(&baseline->arena, &(Contender){0}, NULL, error) ||
+        !(runs ? focus : focus_unrun)(baseline, error)) {
         if (error->kind == ERROR_PROJECT && baseline->arena.views[0].kind == VIEW_COPIED)
             error_note(error, "(This machine allows no private mounts, so workloads run in a copy "
                               "of this folder: the build must put its programs inside it, and they "
                               "must not print its path.)");
         return false;
     }
-    arena_announce(&baseline->arena);
+    if (!request->workloads.untimed)
+        arena_announce(&baseline->arena);
     int old = recording_old_objects(&baseline->recording);
     if (old)
         progress_warn(
@@ -148,7 +207,7 @@ static bool study(Baseline *baseline, Error *error) {
             "  If they were merely up to date, add --clean 'make clean', or build with `make -B`.",
             old);
     return baseline_capture(baseline, &baseline->contender, &baseline->content, error) &&
-           check_passes(baseline, error);
+           check_passes(baseline, error) && costs_study(baseline, error);
 }
 
 bool baseline_study(Baseline *baseline, double deadline, Error *error) {
@@ -168,6 +227,7 @@ bool baseline_too_slow(const Baseline *baseline, Error *error) {
 
 void baseline_release(Baseline *baseline) {
     contender_release(&baseline->contender);
+    strings_release(&baseline->named);
     arena_release(&baseline->arena);
     recording_release(&baseline->recording);
 }

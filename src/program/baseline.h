@@ -9,10 +9,12 @@ typedef struct {
     Project *project;
     const Request *request;
     Recording recording; // focused on the artifacts that the workloads run
+    Strings named;       // the paths of those whose size counts; none for all
     Arena arena;
-    Contender contender; // a copy of those artifacts
-    Hash content;        // of them all
-    int copies;          // made so far, to name the next
+    Contender contender;       // a copy of those artifacts
+    Hash content;              // of them all
+    int copies;                // made so far, to name the next
+    double usual[MOST_BOUNDS]; // its cost in each bound's terms
 } Baseline;
 
 // Runs and records the build. Fails if it does, or if it compiles nothing with clang or GCC.

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "compile/apply.h"
+#include "program/portfolio.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,6 +17,8 @@ static const double file_promise = 0.8, function_promise = 1.5, loop_promise = 3
 // a knob in the table.
 static const double place_promise = 0.5, order_promise = 16;
 
+// On the promise of a knob that serves a limit, and not the goal.
+static const double limit_emphasis = 0.5;
 // A loop or call with a smaller share of the program's work gets no knobs.
 static const double least_site_share = 0.01;
 
@@ -25,33 +28,6 @@ static const double call_work = 10;
 static const char *const run_edits[] = {"drop 1",      "repeat 1",    "drop 3",
                                         "repeat 4",    "move 1 by 4", "move 1 by -4",
                                         "move 3 by 8", "move 3 by -8"};
-
-// What an expert would try. A knob that the toolchain lacks, or the user does not allow, is left
-// out.
-static const struct {
-    Family family;
-    const char *decisions;
-} stock_builds[] = {
-    {FAMILY_CLANG, "opt=3 pgo=on lto=whole split=on"},
-    {FAMILY_CLANG, "opt=3 pgo=on lto=whole"},
-    {FAMILY_GCC, "opt=3 pgo=on lto=full"},
-    {FAMILY_CLANG, "opt=3 pgo=on lto=whole native=on fast-math=on"},
-    {FAMILY_GCC, "opt=3 pgo=on lto=full native=on fast-math=on"},
-    {FAMILY_CLANG,
-     "opt=3 pgo=on lto=whole split=on inline-threshold=1000 hot-callsite-threshold=12000"},
-    {FAMILY_CLANG, "opt=3 pgo=on lto=whole split=on vectorize-loops=false vectorize-slp=false"},
-    {FAMILY_CLANG,
-     "opt=3 pgo=on lto=whole split=on tail-dup-pred-size=1000 enable-tail-merge=false"},
-    {FAMILY_CLANG, "opt=3 pgo=on"},
-    {FAMILY_GCC, "opt=3 pgo=on"},
-    {FAMILY_CLANG, "opt=3 pgo=on lto=full"},
-    {FAMILY_CLANG, "opt=3 lto=whole"},
-    {FAMILY_CLANG, "opt=3 polly=on"},
-    {FAMILY_GCC, "opt=3 lto=full"},
-    {FAMILY_CLANG, "opt=3"},
-    {FAMILY_CLANG, "opt=2"},
-    {FAMILY_GCC, "opt=2"},
-};
 
 // The code that some knobs are for.
 typedef struct {
@@ -89,7 +65,11 @@ static bool family_has(const Choices *choices, Family family, const KnobSpec *sp
     if (text_equal(spec->name, "compiler"))
         return family != factory->own && text_equal(value, family_name(family));
     if (text_equal(spec->name, "opt"))
-        return !text_equal(value, "z");
+        return !text_equal(value, "z") || request_aims(factory->baseline->request) & AIM_SIZE;
+    if (text_equal(spec->name, "sections") || text_equal(spec->name, "fold"))
+        return factory->blank.link_count && (*spec->name == 's' || factory->toolchains[family].lto);
+    if (text_equal(spec->name, "calls"))
+        return family == FAMILY_CLANG && choices->grounds.calls->decision_count;
     if (text_equal(spec->name, "pgo"))
         return choices->grounds.profiles[family].path != NULL;
     if (text_equal(spec->name, "lto"))
@@ -116,29 +96,53 @@ static int part_of(Scope scope, Group group) {
                                                                     : 0;
 }
 
-static void add_table(Choices *choices, Scope scope, const KnobTable *table) {
+// `promise` is as in the knob tables.
+static void add_values(Choices *choices, Scope scope, const KnobTable *table, const KnobSpec *spec,
+                       const char *const *values, double promise) {
     Reach reach = scope.meaning.function.symbol ? REACH_FUNCTION
                   : scope.meaning.file          ? REACH_FILE
                                                 : REACH_BUILD;
+    char *name = scope.site ? text_format("%s.%s", scope.site, spec->name) : text_copy(spec->name);
+    for (const char *const *value = values; *value; value++) {
+        if (!knob_accepts(name, *value, reach) || !is_possible(choices, table, spec, *value))
+            continue;
+        Knob *knob = add_knob(choices, scope.meaning, name);
+        if (strings_find(&knob->values, *value) < 0)
+            strings_add(&knob->values, *value);
+        knob->promise = fmax(knob->promise, promise * promise * scope.promise);
+        knob->stake = scope.stake;
+        knob->group = (int)spec->group;
+        knob->part = part_of(scope, spec->group);
+        // Under LTO, the code generator's knobs cost only a link.
+        knob->batch = 2 * scope.number + (spec->stage == STAGE_MACHINE && reach != REACH_FUNCTION);
+        knob->major = reach == REACH_BUILD && spec->group == GROUP_BUILD;
+    }
+    free(name);
+}
+
+static double emphasis_on(const Choices *choices, Aim aim) {
+    const Request *request = choices->grounds.factory->baseline->request;
+    Aim chief = request->goal == GOAL_SIZE           ? AIM_SIZE
+                : request->goal == GOAL_COMPILE_TIME ? AIM_HASTE
+                                                     : AIM_SPEED;
+    return !(request_aims(request) & aim) ? 0 : aim == chief ? 1 : limit_emphasis;
+}
+
+static void add_table(Choices *choices, Scope scope, const KnobTable *table) {
+    static const Aim aims[SAVING_COUNT] = {AIM_SIZE, AIM_HASTE};
     EACH_SPEC (spec, table) {
-        char *name =
-            scope.site ? text_format("%s.%s", scope.site, spec->name) : text_copy(spec->name);
-        for (const char *const *value = spec->values; *value; value++) {
-            if (!knob_accepts(name, *value, reach) || !is_possible(choices, table, spec, *value))
-                continue;
-            Knob *knob = add_knob(choices, scope.meaning, name);
-            if (strings_find(&knob->values, *value) < 0)
-                strings_add(&knob->values, *value);
-            knob->promise = spec->promise * spec->promise * scope.promise;
-            knob->stake = scope.stake;
-            knob->group = (int)spec->group;
-            knob->part = part_of(scope, spec->group);
-            // Under LTO, the code generator's knobs cost only a link.
-            knob->batch =
-                2 * scope.number + (spec->stage == STAGE_MACHINE && reach != REACH_FUNCTION);
-            knob->major = reach == REACH_BUILD && spec->group == GROUP_BUILD;
+        if (emphasis_on(choices, AIM_SPEED) > 0 && !spec->since)
+            add_values(choices, scope, table, spec, spec->values,
+                       spec->promise * emphasis_on(choices, AIM_SPEED));
+        for (Saving saving = 0; !scope.meaning.function.symbol && saving < SAVING_COUNT; saving++) {
+            const Saver *saver = saver_named(saving, spec->name);
+            bool wanted =
+                saving == SAVING_SECONDS || !scope.meaning.file || text_equal(spec->name, "opt");
+            if (saver && wanted && emphasis_on(choices, aims[saving]) > 0)
+                add_values(choices, scope, table, spec,
+                           saver->values ? saver->values : spec->values,
+                           saver->promise * emphasis_on(choices, aims[saving]));
         }
-        free(name);
     }
 }
 
@@ -194,7 +198,9 @@ static void add_tips(Choices *choices) {
             Tip *tip = APPEND(choices->tips, choices->tip_count);
             point_set(&tip->change, i, rank);
             choices_set(choices, &tip->setting, NULL, "compiler", family_name(FAMILY_CLANG));
-            choices_set(choices, &tip->setting, NULL, "opt", "3");
+            choices_set(choices, &tip->setting, NULL, "opt", knob->scope ? "3" : "z");
+            if (!knob->scope)
+                choices_set(choices, &tip->setting, NULL, "lto", "whole");
         }
 }
 
@@ -202,12 +208,15 @@ static bool find_places(const Choices *choices, Places *places, Error *error) {
     const Factory *factory = choices->grounds.factory;
     const Node *sample = factory->sample;
     if (!factory->offers[FAMILY_CLANG] || !factory->toolchains[FAMILY_CLANG].pipelines ||
-        sample->call.own_profile)
+        sample->call.own_profile || factory->baseline->request->goal == GOAL_COMPILE_TIME)
         return true;
     Recipe recipe;
     Plan plan;
     factory_blank_recipe(factory, FAMILY_CLANG, &recipe);
-    profile_use(&choices->grounds.profiles[FAMILY_CLANG], &recipe);
+    if (emphasis_on(choices, AIM_SIZE) == 1)
+        recipe_decide(&recipe, NULL, "opt", "z");
+    else
+        profile_use(&choices->grounds.profiles[FAMILY_CLANG], &recipe);
     plan_compile(&recipe, "", &sample->call, &plan);
     strings_add(&plan.flags, "-fno-lto");
     Pass pipeline = {0};
@@ -253,7 +262,9 @@ static void add_scopes(Choices *choices, const Places *places) {
     const Heat *heat = choices->grounds.heat;
     const Survey *survey = choices->grounds.survey;
     int sources = choices->grounds.factory->blank.source_count;
-    add_scope(choices, (Scope){{.bulk = 1}, NULL, 0, 1, 1}, places);
+    Scope all = {{.bulk = 1}, NULL, 0, 1, 1};
+    add_scope(choices, all, places);
+    add_orders(choices, all, &choices->grounds.advice->of_build);
     for (int i = 0; i < heat->count; i++) {
         const HotFile *hot = &heat->files[i];
         Scope scope = {{NULL, hot->name, .bulk = fmin(1, 3.0 / sources)},
@@ -299,20 +310,6 @@ Family choices_family(const Choices *choices, const Point *point) {
     return other ? family_of(other) : choices->grounds.factory->own;
 }
 
-static void add_stock(Choices *choices, Family family, const char *decisions) {
-    if (!choices->grounds.factory->offers[family])
-        return;
-    Point *point = APPEND(choices->stock, choices->stock_count);
-    Strings words = {0};
-    strings_split(&words, decisions, " =");
-    choices_set(choices, point, NULL, "compiler", family_name(family));
-    for (int i = 0; i + 1 < words.count; i += 2) {
-        bool lacking = text_equal(words.items[i + 1], "whole") && !choices->grounds.survey->whole;
-        choices_set(choices, point, NULL, words.items[i], lacking ? "full" : words.items[i + 1]);
-    }
-    strings_release(&words);
-}
-
 static bool is_tuned(const Recipe *blank, const char *file) {
     for (int i = 0; i < blank->source_count; i++)
         if (text_equal(blank->sources[i].name, file))
@@ -332,6 +329,13 @@ static bool has_changed(const Survey *survey, const Function *function) {
 // proposed.
 static void add_earlier(Choices *choices, const Recipe *earlier) {
     Family family = recipe_family(earlier);
+    if (earlier->decision_count > MOST_CHOICES || recipe_value(earlier, NULL, "calls")) {
+        Knob *knob = add_knob(choices, (Meaning){.bulk = 1}, EARLIER_KNOB);
+        knob->major = true;
+        strings_adopt(&knob->values, text_format(HASH_FORMAT, recipe_hash(earlier)));
+        point_set(&choices->earlier, choices->space.count - 1, 0);
+        return;
+    }
     choices_set(choices, &choices->earlier, NULL, "compiler", family_name(family));
     for (const Decision *decision = earlier->decisions;
          decision < earlier->decisions + earlier->decision_count; decision++) {
@@ -362,8 +366,7 @@ bool choices_make(Choices *choices, Grounds grounds, Error *error) {
     add_tips(choices);
     strings_release(&places.of_functions);
     strings_release(&places.of_loops);
-    for (int i = 0; i < COUNT(stock_builds); i++)
-        add_stock(choices, stock_builds[i].family, stock_builds[i].decisions);
+    portfolio_add(choices);
     if (grounds.earlier)
         add_earlier(choices, grounds.earlier);
     return made;
@@ -387,8 +390,36 @@ static void set_apart(const Choices *choices, const Point *point, Recipe *recipe
         recipe_name_function(recipe, &choices->grounds.survey->hot[i].function);
 }
 
+// Those of `from` that the recipe has no word on, in the files that it names.
+static void copy_decisions(const Recipe *from, Recipe *recipe) {
+    for (const Decision *decision = from->decisions;
+         decision < from->decisions + from->decision_count; decision++) {
+        const Function *function = recipe_function_of(from, decision);
+        if (decision->file && !is_tuned(recipe, decision->file))
+            continue;
+        if (function && !recipe_value_in(recipe, function, decision->knob))
+            recipe_decide_in(recipe, function, decision->knob, decision->value);
+        else if (!function && !recipe_value(recipe, decision->file, decision->knob))
+            recipe_decide(recipe, decision->file, decision->knob, decision->value);
+    }
+}
+
+static void copy_earlier(const Grounds *grounds, Recipe *recipe) {
+    const Recipe *earlier = grounds->earlier;
+    factory_blank_recipe(grounds->factory, recipe_family(earlier), recipe);
+    for (int i = 0; i < earlier->function_count; i++)
+        recipe_name_function(recipe, &earlier->functions[i]);
+    copy_decisions(earlier, recipe);
+    recipe->profile = earlier->profile ? text_copy(earlier->profile) : NULL;
+    recipe->profile_hash = earlier->profile_hash;
+}
+
 void choices_recipe(const Choices *choices, const Point *point, Recipe *recipe) {
     const Grounds *grounds = &choices->grounds;
+    if (choices_value(choices, point, NULL, EARLIER_KNOB)) {
+        copy_earlier(grounds, recipe);
+        return;
+    }
     Family family = choices_family(choices, point);
     factory_blank_recipe(grounds->factory, family, recipe);
     for (int i = 0; i < point->count; i++) {
@@ -410,4 +441,6 @@ void choices_recipe(const Choices *choices, const Point *point, Recipe *recipe) 
                 earlier ? grounds->earlier->profile_hash : grounds->profiles[family].hash;
         }
     }
+    if (choices_value(choices, point, NULL, "calls"))
+        copy_decisions(grounds->calls, recipe);
 }

@@ -11,6 +11,7 @@ typedef struct {
     const Heat *heat;
     const Survey *survey;
     const Advice *advice;
+    const Recipe *calls;   // what the knob of that name stands for
     const Recipe *earlier; // may be NULL
 } Grounds;
 
@@ -37,6 +38,9 @@ typedef struct {
 // The value of `pgo` that stands for an earlier recipe's profile; its hash follows.
 #define EARLIER_PROFILE "earlier profile "
 
+// Stands for all of an earlier recipe that is too long for a point, and goes with no other knob.
+#define EARLIER_KNOB "earlier recipe"
+
 bool choices_make(Choices *choices, Grounds grounds, Error *error);
 void choices_release(Choices *choices);
 
@@ -50,6 +54,7 @@ void choices_set(const Choices *choices, Point *point, const char *scope, const 
 
 Family choices_family(const Choices *choices, const Point *point);
 
-// The decisions come in the order of the point's choices, of which `compiler` is the first.
+// The decisions come in the order of the point's choices, of which `compiler` is the first;
+// then those that `calls` stands for.
 // The caller releases the recipe.
 void choices_recipe(const Choices *choices, const Point *point, Recipe *recipe);

@@ -11,77 +11,77 @@ enum { AMPLE_ROUNDS = 30 };
 static const double paired_share = 0.08, alternating_share = 0.2;
 static const double precision = 0.005;
 
-// Both sides, and the starting of them.
-static double rounds_seconds(const Baseline *baseline, int rounds) {
-    return rounds * (2.2 * arena_seconds(&baseline->arena) +
-                     0.02 * baseline->request->workloads.commands.count);
+static bool is_paired(const Baseline *baseline) {
+    return baseline->arena.method == METHOD_PAIRED &&
+           quantity_needs_runs(request_quantity(baseline->request));
 }
 
 static double alone_seconds(const Baseline *baseline) {
-    return baseline->arena.method == METHOD_PAIRED ? rounds_seconds(baseline, LEAST_CLAIM_ROUNDS)
-                                                   : 0;
+    return is_paired(baseline)
+               ? costs_seconds(baseline, request_quantity(baseline->request), LEAST_CLAIM_ROUNDS)
+               : 0;
+}
+
+static double all_seconds(const Baseline *baseline, int rounds) {
+    const Request *request = baseline->request;
+    double seconds = fmax(3 * arena_seconds(&baseline->arena),
+                          costs_seconds(baseline, request_quantity(request), rounds));
+    for (int i = 0; i < request->bound_count; i++)
+        seconds += costs_seconds(baseline, request->bounds[i].quantity, rounds);
+    return seconds + alone_seconds(baseline);
 }
 
 double claim_least_seconds(const Baseline *baseline) {
-    return rounds_seconds(baseline, LEAST_CLAIM_ROUNDS) + alone_seconds(baseline);
+    return all_seconds(baseline, LEAST_CLAIM_ROUNDS);
 }
 
 double claim_seconds(const Baseline *baseline, double budget) {
-    bool paired = baseline->arena.method == METHOD_PAIRED;
-    double ample =
-        rounds_seconds(baseline, (paired ? 1 : 2) * AMPLE_ROUNDS) + alone_seconds(baseline);
+    bool paired = is_paired(baseline);
+    double ample = all_seconds(baseline, (paired ? 1 : 2) * AMPLE_ROUNDS);
     return fmax(claim_least_seconds(baseline),
                 fmin(ample, budget * (paired ? paired_share : alternating_share)));
 }
 
-static bool measure(const Baseline *baseline, const Contender *tuned, Method method, Enough enough,
-                    Hash tuning, Hash tuned_content, Verdict *verdict, Error *error) {
-    Timings timings = {0};
-    bool done = arena_measure(&baseline->arena, &baseline->contender, tuned, method, enough,
-                              verdict, &timings, error) &&
-                store_put_pairs(baseline->project->store, tuning, "claim",
-                                (const Hash[]){baseline->content, tuned_content}, &timings, error);
-    free(timings.items);
-    return done && (!verdict->fault.rejection || verdict->faulty == SIDE_B ||
-                    referee_baseline_failed(&verdict->fault, error));
+static void take_fault(const Fault *fault, Result *result) {
+    result->finding = FINDING_MISMATCH;
+    result->gain = result->low = result->high = 0;
+    snprintf(result->detail, sizeof result->detail, "%s", fault->detail);
 }
 
 static void take_verdict(const Baseline *baseline, const Verdict *verdict, Result *result) {
     const Strings *commands = &baseline->request->workloads.commands;
+    bool each = verdict->workloads[commands->count > 1].count &&
+                quantity_needs_runs(request_quantity(baseline->request));
     result->gain = verdict->gain;
     result->low = verdict->low;
     result->high = verdict->high;
     result->rounds = verdict->rounds.count;
     for (int i = 0; i < commands->count; i++)
-        result->workload_gains[i] = exp(verdict->workloads[i].mean);
-    int slowed = commands->count > 1 ? verdict_slowed(verdict) : -1;
+        result->workload_gains[i] = each ? exp(verdict->workloads[i].mean) : 0;
+    int slowed = commands->count > 1 && each ? verdict_slowed(verdict) : -1;
     result->finding = verdict->low > 1    ? FINDING_GAIN
                       : verdict->high < 1 ? FINDING_LOSS
                                           : FINDING_NO_GAIN;
     if (verdict->fault.rejection) {
-        result->finding = FINDING_MISMATCH;
-        snprintf(result->detail, sizeof result->detail, "%s", verdict->fault.detail);
+        take_fault(&verdict->fault, result);
     } else if (slowed >= 0) {
         result->finding = FINDING_LOSS;
         snprintf(result->detail, sizeof result->detail, "it slows `%.500s` to %.3f×",
                  commands->items[slowed], result->workload_gains[slowed]);
+    } else if (result->goal == GOAL_SIZE && result->finding != FINDING_GAIN) {
+        snprintf(result->detail, sizeof result->detail,
+                 "with the recipe it has %.0f bytes of code and data, and without it %.0f",
+                 result->after.flash, result->before.flash);
     }
 }
 
-bool claim_measure(const Baseline *baseline, const Contender *tuned, Hash tuned_content,
-                   double seconds, Hash tuning, Result *result, Error *error) {
-    progress_phase("confirming on fresh runs");
-    result->method = baseline->arena.method;
-    *result->detail = '\0';
-    Verdict verdict, alone;
-    Enough enough = {.seconds = seconds - alone_seconds(baseline), .precision = precision};
-    if (!measure(baseline, tuned, result->method, enough, tuning, tuned_content, &verdict, error))
-        return false;
-    take_verdict(baseline, &verdict, result);
-    if (result->finding != FINDING_GAIN || result->method != METHOD_PAIRED)
+static bool check_alone(const Baseline *baseline, const Shipped *shipped, Result *result,
+                        Error *error) {
+    Verdict alone;
+    if (result->finding != FINDING_GAIN || !is_paired(baseline))
         return true;
-    if (!measure(baseline, tuned, METHOD_ALTERNATING, (Enough){0}, tuning, tuned_content, &alone,
-                 error))
+    if (!costs_measure(baseline, shipped, request_quantity(baseline->request), true, (Enough){0},
+                       &alone, error))
         return false;
     if (alone.high < 1) {
         take_verdict(baseline, &alone, result);
@@ -91,4 +91,82 @@ bool claim_measure(const Baseline *baseline, const Contender *tuned, Hash tuned_
                      "it is faster only while it shares a core with the other build");
     }
     return true;
+}
+
+// A relative limit must hold at the worse end of the interval, and an absolute one on average.
+static bool check_bound(const Baseline *baseline, const Shipped *shipped, int index, double seconds,
+                        Result *result, Error *error) {
+    const Bound *bound = &baseline->request->bounds[index];
+    Verdict verdict;
+    Enough enough = {.seconds = seconds,
+                     .precision = precision,
+                     .when_clear = true,
+                     .bar = bound->relative ? -log(bound->most) : 0};
+    if (!costs_measure(baseline, shipped, bound->quantity, !bound->relative, enough, &verdict,
+                       error))
+        return false;
+    if (verdict.fault.rejection) {
+        take_fault(&verdict.fault, result);
+        return true;
+    }
+    result->costs[index] = bound->relative ? 1 / verdict.gain : verdict.costs[SIDE_B];
+    double worse = bound->relative ? 1 / verdict.low : result->costs[index];
+    if (worse > bound->most) {
+        char *value = bound_describe(bound, worse);
+        result->finding = FINDING_LOSS;
+        result->within_limits = false;
+        snprintf(result->detail, sizeof result->detail, "it %s the limit %.100s, with %s%s",
+                 result->costs[index] > bound->most ? "breaks" : "may break", bound->text,
+                 worse > result->costs[index] ? "up to " : "", value);
+        free(value);
+    }
+    return true;
+}
+
+// The seconds for one quantity, of those for all.
+static double share_of(const Baseline *baseline, Quantity quantity, double seconds) {
+    double all = claim_least_seconds(baseline) - alone_seconds(baseline);
+    return all > 0 ? (seconds - alone_seconds(baseline)) *
+                         costs_seconds(baseline, quantity, LEAST_CLAIM_ROUNDS) / all
+                   : 0;
+}
+
+static bool check_bounds(const Baseline *baseline, const Shipped *shipped, double seconds,
+                         Result *result, Error *error) {
+    const Request *request = baseline->request;
+    result->within_limits = true;
+    for (int i = 0; i < request->bound_count && result->finding != FINDING_MISMATCH; i++)
+        if (!check_bound(baseline, shipped, i,
+                         share_of(baseline, request->bounds[i].quantity, seconds), result, error))
+            return false;
+    if (result->within_limits && !costs_baseline_fits(baseline) &&
+        result->finding != FINDING_GAIN && result->finding != FINDING_MISMATCH) {
+        result->finding = FINDING_FITS;
+        *result->detail = '\0';
+    }
+    return true;
+}
+
+bool claim_measure(const Baseline *baseline, const Shipped *shipped, double seconds, Result *result,
+                   Error *error) {
+    Quantity quantity = request_quantity(baseline->request);
+    result->unchecked = !baseline->request->workloads.commands.count;
+    if (!result->unchecked)
+        progress_phase("confirming on fresh runs");
+    result->goal = baseline->request->goal;
+    result->method =
+        quantity == QUANTITY_COMPILE_TIME ? METHOD_ALTERNATING : baseline->arena.method;
+    result->before = costs_footprint(baseline, &baseline->contender);
+    result->after = costs_footprint(baseline, shipped->contender);
+    *result->detail = '\0';
+    Verdict verdict = {0};
+    Enough enough = {.seconds = share_of(baseline, quantity, seconds), .precision = precision};
+    if ((!quantity_needs_runs(quantity) &&
+         !arena_try_at(&baseline->arena, 0, shipped->contender, &verdict.fault, error)) ||
+        (!verdict.fault.rejection &&
+         !costs_measure(baseline, shipped, quantity, false, enough, &verdict, error)))
+        return false;
+    take_verdict(baseline, &verdict, result);
+    return check_alone(baseline, shipped, result, error) &&
+           check_bounds(baseline, shipped, seconds, result, error);
 }

@@ -2,13 +2,13 @@
 // runs that played no part in any choice.
 #pragma once
 
-#include "program/baseline.h"
+#include "program/costs.h"
 
 // The seconds that a claim takes at the least, and that it should be given out of `budget`.
 double claim_least_seconds(const Baseline *baseline);
 double claim_seconds(const Baseline *baseline, double budget);
 
-// Fills the finding and the figures of `result`, and keeps the runs in the store under `tuning`.
-// A paired gain stands only if running each side alone does not contradict it.
-bool claim_measure(const Baseline *baseline, const Contender *tuned, Hash tuned_content,
-                   double seconds, Hash tuning, Result *result, Error *error);
+// Fills the finding and the figures of `result`, by the goal and then by the limits. A paired gain
+// stands only if running each side alone does not contradict it.
+bool claim_measure(const Baseline *baseline, const Shipped *shipped, double seconds, Result *result,
+                   Error *error);

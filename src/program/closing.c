@@ -50,19 +50,22 @@ static void note_failure(Failures *failures, const Point *point) {
     failures->points[failures->count++] = common.count ? common : *point;
 }
 
-static bool is_eligible(const Trial *trial, const Failures *failures) {
+static bool is_eligible(const Subject *subject, const Trial *trial, const Failures *failures) {
     for (int i = 0; i < failures->count; i++)
         if (point_includes(&trial->point, &failures->points[i]))
             return false;
-    return trial->state == TRIAL_MEASURED && !trial->slows && trial->gain > least_log_gain;
+    return trial->state == TRIAL_MEASURED && !trial->slows &&
+           trial->gain > (subject->exact ? 0 : least_log_gain) &&
+           subject_allows(subject, trial->gain);
 }
 
-static int next_finalist(const History *history, const Failures *failures) {
-    if (is_eligible(&history->trials[history->leader], failures))
+static int next_finalist(const Search *search, const Failures *failures) {
+    const History *history = &search->history;
+    if (is_eligible(search->subject, &history->trials[history->leader], failures))
         return history->leader;
     int best = -1;
     for (int i = 0; failures->count && i < history->count; i++)
-        if (is_eligible(&history->trials[i], failures) &&
+        if (is_eligible(search->subject, &history->trials[i], failures) &&
             (best < 0 || history->trials[i].gain > history->trials[best].gain))
             best = i;
     return best;
@@ -109,7 +112,7 @@ static bool defend_earlier(Tuning *tuning, const Failures *failures, int *finali
     if (standing.state == TRIAL_DUPLICATE)
         standing = history->trials[history_claim_binary(history, earlier)];
     standing.point = tuning->choices.earlier;
-    if (!is_eligible(&standing, failures))
+    if (!is_eligible(&tuning->subject, &standing, failures))
         return true;
     Duel duel = {&tuning->search, {earlier, *finalist}, false};
     if (earlier != *finalist && !workers_run(1, run_duel, &duel, error))
@@ -143,7 +146,8 @@ static bool write_up(Tuning *tuning, const Failures *failures, int *finalist, Re
     }
     *finalist = stripped.trial;
     choices_recipe(&tuning->choices, &search->history.trials[*finalist].point, recipe);
-    for (int i = 0; i < recipe->decision_count; i++)
+    for (int i = 0; i < search->history.trials[*finalist].point.count && i < recipe->decision_count;
+         i++)
         recipe->decisions[i].buys = stripped.buys[i];
     if (result->earlier_stays)
         keep_earlier_figures(&tuning->earlier, recipe);
@@ -151,7 +155,7 @@ static bool write_up(Tuning *tuning, const Failures *failures, int *finalist, Re
 }
 
 static bool check_rebuilt(const Tuning *tuning, const Built *shipped, Error *error) {
-    if (shipped->binary != tuning->baseline.content)
+    if (shipped->binary != tuning->baseline.content || tuning->request->goal == GOAL_COMPILE_TIME)
         return true;
     error_set(error, ERROR_PROJECT,
               "your build made the same program under the recipe, so it did not compile again: %s",
@@ -176,20 +180,23 @@ static bool attempt(Tuning *tuning, const Recipe *recipe, Rejection *rejection, 
     bool done = check_rebuilt(tuning, &shipped, error) &&
                 project_check(project, tuning->request, (Terms){.recipe = staged}, &check, error);
     buffer_release(&check.printed);
-    free(staged);
     *rejection = REJECTED_CHECK;
     snprintf(result->detail, sizeof result->detail, "your check fails with it");
-    if (!done || !check.succeeded)
-        return done;
-    double left = tuning->deadline - clock_now() - project->build_seconds;
-    double seconds = fmin(left, 2 * claim_seconds(&tuning->baseline, tuning->request->budget));
-    done = claim_measure(&tuning->baseline, shipped.runnable, shipped.binary, seconds,
-                         tuning->identity, result, error);
-    *rejection = result->finding == FINDING_MISMATCH ? REJECTED_OUTPUT : REJECTED_NOT;
+    if (done && check.succeeded) {
+        double left = tuning->deadline - clock_now() - project->build_seconds;
+        double seconds = fmin(left, 2 * claim_seconds(&tuning->baseline, tuning->request->budget));
+        done = claim_measure(&tuning->baseline,
+                             &(Shipped){shipped.runnable, shipped.binary, staged, tuning->identity},
+                             seconds, result, error);
+        *rejection = result->finding == FINDING_MISMATCH ? REJECTED_OUTPUT : REJECTED_NOT;
+    }
+    free(staged);
     return done;
 }
 
 static bool keep_recipe(Tuning *tuning, Recipe *recipe, Result *result, Error *error) {
+    recipe->goal = result->goal;
+    recipe->unchecked = result->unchecked;
     recipe->gain = result->gain;
     recipe->low = result->low;
     recipe->high = result->high;
@@ -211,7 +218,7 @@ static bool try_finalist(Tuning *tuning, int chosen, Failures *failures, Result 
     *result->detail = '\0';
     bool done = write_up(tuning, failures, &finalist, &recipe, result, error) &&
                 (!recipe.decision_count || attempt(tuning, &recipe, &rejection, result, error));
-    if (done && result->finding == FINDING_GAIN)
+    if (done && finding_is_good(result->finding))
         done = keep_recipe(tuning, &recipe, result, error);
     // Measuring others until one of them is confirmed would turn noise into a claim.
     *again = done && *result->detail;
@@ -219,7 +226,7 @@ static bool try_finalist(Tuning *tuning, int chosen, Failures *failures, Result 
         progress_note("dropping the best candidate: %.*s", (int)strcspn(result->detail, "\n"),
                       result->detail);
         note_failure(failures, &search->history.trials[finalist].point);
-    } else if (done && result->finding != FINDING_GAIN && recipe.decision_count) {
+    } else if (done && !finding_is_good(result->finding) && recipe.decision_count) {
         progress_note("the best candidate did not hold up: %.3f× (%.3f to %.3f) on fresh runs",
                       result->gain, result->low, result->high);
     }
@@ -243,9 +250,12 @@ static void judge_earlier(const Tuning *tuning, Result *result) {
         snprintf(result->detail, sizeof result->detail,
                  "the earlier recipe is no longer sound (rejected for: %s)",
                  rejection_name(trial->rejection));
-    else if (trial->state == TRIAL_MEASURED && slower)
+    else if (trial->state == TRIAL_MEASURED && !subject_allows(&tuning->subject, trial->gain))
         snprintf(result->detail, sizeof result->detail,
-                 "the earlier recipe now seems to slow the program");
+                 "the earlier recipe does not keep the limits");
+    else if (trial->state == TRIAL_MEASURED && slower)
+        snprintf(result->detail, sizeof result->detail, "the earlier recipe now seems to %s",
+                 tuning->subject.exact ? "cost more than it saves" : "slow the program");
     if (*result->detail)
         progress_warn(
             "%s\n  Builds through honecc still apply it. Remove %s, or see `honecc verify`.",
@@ -257,7 +267,7 @@ bool closing_run(Tuning *tuning, Result *result, Error *error) {
     Failures failures = {0};
     *result = (Result){.finding = FINDING_NO_GAIN};
     for (bool again = true; again && failures.count < MOST_FINALISTS;) {
-        int finalist = next_finalist(history, &failures);
+        int finalist = next_finalist(&tuning->search, &failures);
         if (finalist < 0)
             break;
         double needed = attempt_seconds(tuning, &history->trials[finalist].built) +
@@ -270,13 +280,20 @@ bool closing_run(Tuning *tuning, Result *result, Error *error) {
         if (!try_finalist(tuning, finalist, &failures, result, &again, error))
             return false;
     }
-    if (result->finding != FINDING_GAIN) {
+    if (!finding_is_good(result->finding)) {
+        const Baseline *baseline = &tuning->baseline;
+        Footprint footprint = costs_footprint(baseline, &baseline->contender);
         *result = (Result){.finding = FINDING_NO_GAIN,
+                           .goal = tuning->request->goal,
+                           .before = footprint,
+                           .after = footprint,
+                           .within_limits = costs_baseline_fits(baseline),
                            .gain = 1,
                            .low = 1,
                            .high = 1,
                            .method = tuning->baseline.arena.method,
                            .earlier_stays = tuning->has_earlier};
+        memcpy(result->costs, baseline->usual, sizeof result->costs);
         judge_earlier(tuning, result);
     }
     result->tally = history_tally(history);

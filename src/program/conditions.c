@@ -32,6 +32,11 @@ bool conditions_open(const Choices *choices, const Point *point, int knob) {
     const char *file = meaning->file;
     bool gcc = choices_family(choices, point) == FAMILY_GCC;
     bool whole = text_equal(wide(choices, point, "lto"), "whole");
+
+    if (spec && text_equal(spec->name, "calls"))
+        return !gcc && whole;
+    if (spec && text_equal(spec->name, "fold"))
+        return !gcc && (wide(choices, point, "lto") || wide(choices, point, "sections"));
     if (needs_pieces(meaning))
         return !gcc && !is_on(choices, point, file, "polly") &&
                (choices->grounds.survey->whole || !is_linked_later(choices, point));
@@ -96,6 +101,11 @@ static void settle_link(const Choices *choices, Point *point) {
 }
 
 void conditions_settle(const Choices *choices, Point *point) {
+    // Whatever is changed in such a recipe starts afresh.
+    if (point->count > 1)
+        choices_set(choices, point, NULL, EARLIER_KNOB, NULL);
+    if (wide(choices, point, EARLIER_KNOB))
+        return;
     settle_profile(choices, point);
     settle_link(choices, point);
     Point all = *point;
@@ -128,6 +138,7 @@ double conditions_price(const Choices *choices, const Point *from, const Point *
             bulk += meaning->bulk;
         }
     }
-    return runs_in_race * arena_seconds(&factory->baseline->arena) + overhead +
-           build * fmin(1, bulk);
+    return (factory->baseline->request->workloads.untimed ? 0 : runs_in_race) *
+               arena_seconds(&factory->baseline->arena) +
+           overhead + build * fmin(1, bulk);
 }

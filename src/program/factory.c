@@ -69,6 +69,8 @@ static void name_nodes(Factory *factory) {
     Recipe *blank = &factory->blank;
     char sample_level = factory->sample->call.level,
          link_level = strchr("3f", sample_level) ? '3' : '2';
+    if (strchr("sz", sample_level) && request_aims(factory->baseline->request) & AIM_SIZE)
+        link_level = sample_level;
     Index seen = {0};
     for (Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
         char *name = name_of(factory, node);

@@ -104,6 +104,8 @@ static void announce(const Heat *heat) {
 bool heat_find(Factory *factory, const Profile profiles[FAMILY_COUNT], Heat *heat, Error *error) {
     const Baseline *baseline = factory->baseline;
     *heat = (Heat){0};
+    if (baseline->request->workloads.untimed)
+        return true;
     Index owners = {0};
     Spots spots = {0};
     double *weights = memory_new((size_t)baseline->recording.count, sizeof *weights);

@@ -105,7 +105,8 @@ static bool collect(const Counting *counting, Family family, Error *error) {
 }
 
 static bool is_possible(const Factory *factory, Family family) {
-    if (!factory->offers[family] || factory->sample->call.own_profile)
+    if (!factory->offers[family] || factory->sample->call.own_profile ||
+        !(request_aims(factory->baseline->request) & AIM_SPEED))
         return false;
     if (!factory->toolchains[family].profiles)
         progress_warn(

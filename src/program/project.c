@@ -91,6 +91,7 @@ static bool run_shell(const Project *project, const char *command, const Strings
     Outcome outcome = {0};
     bool done = process_capture(&job, &outcome, &ran->printed, error);
     ran->succeeded = done && outcome.status == 0;
+    ran->cpu = outcome.cpu;
     *seconds += outcome.wall;
     return done;
 }

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     bool succeeded;
     Buffer printed;
+    double cpu; // seconds, of the last command
 } Ran;
 
 // Runs the user's build again, from its first compile. Its failure is no error.

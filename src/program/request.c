@@ -14,6 +14,7 @@ void request_release(Request *request) {
     free(request->recipe);
     free(request->names);
     workloads_release(&request->workloads);
+    strings_release(&request->artifacts);
     *request = (Request){0};
 }
 
@@ -27,6 +28,62 @@ void request_set_recipe(Request *request, const char *folder) {
                     (path_within(above, here) || path_within(here, above));
     request->names = findable ? above : here;
     free(findable ? here : above);
+}
+
+Quantity request_quantity(const Request *request) {
+    static const Quantity quantities[GOAL_COUNT] = {
+        QUANTITY_TIME, QUANTITY_SIZE, QUANTITY_COMPILE_TIME, QUANTITY_ENERGY, QUANTITY_WORST_CASE};
+    bool printed = request->workloads.metric.text &&
+                   (request->goal == GOAL_TIME || request->goal == GOAL_ENERGY);
+    return printed ? QUANTITY_METRIC : quantities[request->goal];
+}
+
+// A bit for the quantity of the goal, and for that of each bound.
+static unsigned quantities_of(const Request *request) {
+    unsigned bits = 1U << request_quantity(request);
+    for (int i = 0; i < request->bound_count; i++)
+        bits |= 1U << request->bounds[i].quantity;
+    return bits;
+}
+
+// A build is not made quicker by PGO or LTO, whatever limits its speed.
+unsigned request_aims(const Request *request) {
+    unsigned quantities = quantities_of(request);
+    return (quantities >> QUANTITY_TIME && request->goal != GOAL_COMPILE_TIME ? AIM_SPEED : 0U) |
+           (quantities & ((1U << QUANTITY_COMPILE_TIME) - 1) ? AIM_SIZE : 0U) |
+           (quantities >> QUANTITY_COMPILE_TIME & 1 ? AIM_HASTE : 0U);
+}
+
+static bool check_bound(const Request *request, const Bound *bound, Error *error) {
+    const Metric *metric = &request->workloads.metric;
+    if (quantity_needs_runs(bound->quantity) && !request->workloads.commands.count)
+        return error_set(error, ERROR_USAGE, "--limit '%s' needs a workload; give one by --run",
+                         bound->text);
+    if (bound->quantity == QUANTITY_METRIC && !metric->text)
+        return error_set(error, ERROR_USAGE, "--limit '%s' needs --metric REGEX", bound->text);
+    if (bound->quantity == QUANTITY_METRIC && bound->floor != metric->higher)
+        return error_set(
+            error, ERROR_USAGE,
+            "--limit '%s' points the wrong way: write >= with --higher-is-better, and <= without",
+            bound->text);
+    return true;
+}
+
+bool request_settle(Request *request, Error *error) {
+    Workloads *workloads = &request->workloads;
+    if (!workloads->commands.count && request->goal != GOAL_SIZE)
+        return error_set(error, ERROR_USAGE, "the goal %s needs a workload; give one by --run",
+                         goal_names[request->goal]);
+    // The quickest build would else be one that hardly optimises.
+    if (request->goal == GOAL_COMPILE_TIME && !(quantities_of(request) >> QUANTITY_TIME) &&
+        request->bound_count < MOST_BOUNDS)
+        bound_parse("time<=+2%", &request->bounds[request->bound_count++], error);
+    for (int i = 0; i < request->bound_count; i++)
+        if (!check_bound(request, &request->bounds[i], error))
+            return false;
+    workloads->untimed = !(quantities_of(request) >> QUANTITY_TIME);
+    workloads->metered = quantities_of(request) >> QUANTITY_ENERGY & 1;
+    return !workloads->metered || meter_open(&workloads->meter, error);
 }
 
 static bool is_cxx(const char *file) {
@@ -98,7 +155,12 @@ bool request_from_files(Request *request, const Strings *files, const char *flag
     return true;
 }
 
+bool finding_is_good(Finding finding) {
+    return finding == FINDING_GAIN || finding == FINDING_FITS;
+}
+
 void result_release(Result *result) {
+    free(result->front);
     free(result->milestones);
     strings_release(&result->lapsed);
 }

@@ -1,7 +1,9 @@
 // What a user asks of a tuning or a verification, and what they get back.
 #pragma once
 
+#include "measure/footprint.h"
 #include "measure/run.h"
+#include "program/bound.h"
 #include "recipe/recipe.h"
 #include "search/search.h"
 
@@ -23,18 +25,47 @@ typedef struct {
     unsigned allowed;
     Goal goal;
     const char *model; // NULL for honecc's own
+    Strings artifacts; // whose size counts; none for all that are tuned
+    Bound bounds[MOST_BOUNDS];
+    int bound_count;
 } Request;
 
 void request_release(Request *request);
 
 void request_set_recipe(Request *request, const char *folder);
 
+// For a request that is to be measured, once its goal is known: sees that it has the workload and
+// the meter that it needs.
+bool request_settle(Request *request, Error *error);
+
+Quantity request_quantity(const Request *request); // of its goal
+
+// Bits: what the goal and the limits ask of a candidate.
+typedef enum { AIM_SPEED = 1 << 0, AIM_SIZE = 1 << 1, AIM_HASTE = 1 << 2 } Aim;
+unsigned request_aims(const Request *request);
+
 // The quick form: makes the build, and unless there is one the workload, for a few source files.
 // `flags` and `arguments` are shell text. They and `program` may be NULL.
 bool request_from_files(Request *request, const Strings *files, const char *flags,
                         const char *program, const char *arguments, Error *error);
 
-typedef enum { FINDING_GAIN, FINDING_NO_GAIN, FINDING_LOSS, FINDING_MISMATCH } Finding;
+typedef enum {
+    FINDING_GAIN,
+    FINDING_NO_GAIN,
+    FINDING_LOSS,
+    FINDING_MISMATCH,
+    FINDING_FITS, // no gain, but it keeps limits that the baseline breaks
+} Finding;
+
+// Whether a recipe with this finding is worth having.
+bool finding_is_good(Finding finding);
+
+// A candidate on the trade-off front, by the search's own estimates.
+typedef struct {
+    double gain;
+    double costs[MOST_BOUNDS]; // in each bound's terms
+    bool allowed;
+} Compromise;
 
 typedef struct {
     Finding finding;
@@ -44,6 +75,12 @@ typedef struct {
     int rounds;
     double workload_gains[MOST_WORKLOADS];
     char detail[1024]; // why it is not a gain, or ""
+    Footprint before, after;
+    bool unchecked;            // there was no workload to run
+    double costs[MOST_BOUNDS]; // in each bound's terms; 0 if not measured
+    bool within_limits;
+    Compromise *front; // the greatest gain first
+    int front_count;
     Tally tally;
     int decisions;
     bool earlier_stays;    // an earlier recipe was not beaten

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "build/rerun.h"
+#include "measure/footprint.h"
 #include "measure/symbols.h"
 #include "program/adviser.h"
 
@@ -61,7 +62,8 @@ static bool weigh(const Suggester *suggester, Pick *pick, const Recipe *recipe, 
         ran = rerun_step(&(Rerun){node, &plan, .folder = folder, .output = object,
                                   .limits.seconds = adviser_patience(&suggester->factory)},
                          &applied, error);
-        Footprint footprint = footprint_read(object);
+        Footprint footprint = {0};
+        footprint_add(object, &footprint);
         symbols_add_needed(object, recipe ? &needs : &pick->needs);
         *bytes += applied.succeeded && !needs_more(pick, &needs) ? footprint.code + footprint.data
                                                                  : INFINITY;

@@ -201,8 +201,10 @@ bool survey_take(Factory *factory, const Profile profiles[FAMILY_COUNT], const H
     if (!factory->replays || !factory->offers[FAMILY_CLANG] || !clang->pipelines || !clang->lto ||
         factory->sample->call.own_profile)
         return true;
-    progress_phase("finding the hot functions");
     survey->whole = can_be_whole(factory);
+    if (!(request_aims(factory->baseline->request) & AIM_SPEED))
+        return true;
+    progress_phase("finding the hot functions");
     Surveyor surveyor = {factory, profiles, heat,
                          text_format("hot functions of " HASH_FORMAT, tuning), survey};
     bool done = workers_run(factory->workers > 1 ? 2 : 1, work, &surveyor, error);

@@ -3,9 +3,10 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "measure/sampler.h"
+#include "program/anchors.h"
 #include "program/claim.h"
 #include "program/conditions.h"
+#include "program/inlining.h"
 #include "program/tuning.h"
 
 #include <math.h>
@@ -19,6 +20,10 @@ static const double least_builds = 7, least_runs = 12;
 // The most of the budget that the model's advice may take, and the same where there is nothing else
 // to try.
 static const double advice_share = 0.02, sole_advice_share = 0.3;
+
+// The same for deciding on calls, and the most rounds of it.
+static const double inlining_share = 0.4;
+enum { INLINING_ROUNDS = 60 };
 
 // Names a budget with room for a real search, twice the least.
 static bool too_small(const Tuning *tuning, double least, Error *error) {
@@ -88,6 +93,12 @@ static Hash identify(const Tuning *tuning) {
     bool exact = !likeness->ignored_count && likeness->tolerance == 0;
     for (int i = 0; exact && i < workloads->commands.count; i++)
         hash = hash_number(hash, reference_hash(&tuning->baseline.arena.references[i], workloads));
+    if (request->goal != GOAL_TIME || workloads->metric.higher)
+        hash = hash_strings(hash_number(hash, 2 * request->goal + workloads->metric.higher),
+                            &request->artifacts);
+    for (int i = 0; i < request->bound_count; i++)
+        hash = hash_strings(hash_text(hash, request->bounds[i].text), &request->artifacts);
+    hash = workloads->metric.text ? hash_text(hash, workloads->metric.text) : hash;
     return hash_number(hash, tuning->baseline.arena.method);
 }
 
@@ -112,30 +123,33 @@ static bool build(void *self, const Point *point, Built *built, Error *error) {
     bool stale = false, done = factory_build(&tuning->factory, &recipe, built, &stale, error);
     if (stale && recipe.profile_hash == tuning->profiles[recipe_family(&recipe)].hash)
         *built = (Built){.failed = true};
+    if (done && built->runnable && !anchors_are_kept(&tuning->anchors, built->runnable))
+        *built = (Built){.failed = true};
+    if (done && built->runnable)
+        built->runnable = scales_add(&tuning->scales, built, point->count);
+    // The same program is no duplicate if it is built in another time.
+    if (request_aims(tuning->request) & AIM_HASTE)
+        built->binary = hash_number(built->binary, point_hash(point));
     recipe_release(&recipe);
     return done;
 }
 
-static Bout bout_of(Tuning *tuning, int worker, void *const runnables[2]) {
-    const Arena *arena = &tuning->baseline.arena;
-    return (Bout){arena,
-                  {runnables[SIDE_A], runnables[SIDE_B]},
-                  arena->method,
-                  worker,
-                  {random_bits(&tuning->orders[worker])}};
+static bool weigh(Tuning *tuning, void *const runnables[2], Weighing weighing, Pair *pair,
+                  Error *error) {
+    weighing.seed = random_bits(&tuning->orders[weighing.worker]);
+    return scales_weigh(&tuning->scales, runnables, weighing, pair, error);
 }
 
 static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
                      Error *error) {
-    Bout bout = bout_of(self, worker, runnables);
-    Match match = bout_match(&bout);
-    return match.run(match.context, workload, pair, error);
+    return weigh(self, runnables, (Weighing){worker, workload}, pair, error);
 }
 
 static bool run_parted_pair(void *self, int worker, void *const runnables[2], int workload,
                             Pair *pair, Error *error) {
-    Bout bout = bout_of(self, worker, runnables);
-    return sampler_pair(&bout, workload, &((Tuning *)self)->survey.symbols, pair, error);
+    return weigh(self, runnables,
+                 (Weighing){worker, workload, .parts = &((Tuning *)self)->survey.symbols}, pair,
+                 error);
 }
 
 static bool is_parted(void *self, const Point *point) {
@@ -155,9 +169,7 @@ static void describe_subject(Tuning *tuning) {
     tuning->subject = (Subject){
         .self = tuning,
         .space = &choices->space,
-        .workload_count = tuning->request->workloads.commands.count,
-        .exclusive = baseline->arena.method != METHOD_PAIRED,
-        .baseline = {.binary = baseline->content, .runnable = &baseline->contender},
+
         .earlier = tuning->has_earlier ? &choices->earlier : NULL,
         .stock = choices->stock,
         .stock_count = choices->stock_count,
@@ -168,7 +180,8 @@ static void describe_subject(Tuning *tuning) {
         .settle = settle,
         .build = build,
         .run_pair = run_pair,
-        .run_parted_pair = tuning->heat.sampled && baseline->arena.method == METHOD_PAIRED
+        .run_parted_pair = tuning->heat.sampled && baseline->arena.method == METHOD_PAIRED &&
+                                   request_quantity(tuning->request) == QUANTITY_TIME
                                ? run_parted_pair
                                : NULL,
         .is_parted = is_parted,
@@ -177,16 +190,18 @@ static void describe_subject(Tuning *tuning) {
     };
     for (int i = 0; i < tuning->survey.count; i++)
         tuning->subject.part_shares[i] = tuning->survey.hot[i].share;
+    scales_init(&tuning->scales, baseline,
+                tuning->factory.replays ? tuning->factory.replay.total_seconds
+                                        : baseline->project->build_seconds);
+    scales_describe(&tuning->scales, &tuning->subject);
 }
 
 // What the earlier recipe does that this tuning may not, or NULL.
 static const char *unallowed(const Tuning *tuning) {
     const Recipe *earlier = &tuning->earlier;
     unsigned allowed = tuning->request->allowed;
-    if (earlier->goal != GOAL_TIME)
-        return "another goal than time";
-    if (earlier->decision_count > MOST_CHOICES)
-        return "more decisions than a search can hold";
+    if (earlier->goal != tuning->request->goal)
+        return "another goal";
     if (!tuning->factory.offers[recipe_family(earlier)])
         return "another compiler";
     if (recipe_value(earlier, NULL, "native") && !(allowed & ALLOW_NATIVE))
@@ -212,7 +227,8 @@ static bool check_model(Tuning *tuning, Error *error) {
 
 static bool take_advice(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
-    if (!strategy_takes_advice(request->strategy) || !adviser_fits(&tuning->factory))
+    if (!strategy_takes_advice(request->strategy) || !adviser_fits(&tuning->factory) ||
+        request->goal == GOAL_COMPILE_TIME)
         return (!needs_advice(request) && !request->model) || adviser_refuse(error);
     if (!request->model && !adviser_open(&tuning->adviser, request, error)) {
         bool dispensable = !needs_advice(request) && error->kind != ERROR_INTERRUPTED &&
@@ -229,6 +245,17 @@ static bool take_advice(Tuning *tuning, Error *error) {
     return taken;
 }
 
+static bool decide_calls(Tuning *tuning, Error *error) {
+    const Request *request = tuning->request;
+    if (request->goal != GOAL_SIZE || !request->workloads.untimed || !tuning->survey.whole ||
+        !request->strategy->stock_first)
+        return true;
+    int rounds =
+        request->evals && request->evals < INLINING_ROUNDS ? request->evals : INLINING_ROUNDS;
+    return inlining_decide(&tuning->factory, tuning->identity, rounds,
+                           clock_now() + inlining_share * request->budget, &tuning->calls, error);
+}
+
 static bool lay_out_space(Tuning *tuning, Error *error) {
     Factory *factory = &tuning->factory;
     tuning->identity = identify(tuning);
@@ -237,14 +264,21 @@ static bool lay_out_space(Tuning *tuning, Error *error) {
         tuning->has_earlier = false;
     }
 
-    Grounds grounds = {factory,         tuning->profiles,
-                       &tuning->heat,   &tuning->survey,
-                       &tuning->advice, tuning->has_earlier ? &tuning->earlier : NULL};
+    Grounds grounds = {factory,
+                       tuning->profiles,
+                       &tuning->heat,
+                       &tuning->survey,
+                       &tuning->advice,
+                       &tuning->calls,
+                       tuning->has_earlier ? &tuning->earlier : NULL};
+    if (request_aims(tuning->request) & AIM_SIZE)
+        anchors_find(factory, &tuning->anchors);
     return profile_take(factory, tuning->identity, tuning->profiles, error) &&
            heat_find(factory, tuning->profiles, &tuning->heat, error) &&
            survey_take(factory, tuning->profiles, &tuning->heat, tuning->identity, &tuning->survey,
                        error) &&
-           take_advice(tuning, error) && choices_make(&tuning->choices, grounds, error);
+           take_advice(tuning, error) && decide_calls(tuning, error) &&
+           choices_make(&tuning->choices, grounds, error);
 }
 
 static bool prepare(Tuning *tuning, Error *error) {
@@ -261,6 +295,7 @@ static void account(const Tuning *tuning, Result *result) {
     const Search *search = &tuning->search;
     result->building = search->building;
     result->racing = search->racing;
+    scales_front(&tuning->scales, result);
     for (int i = 0; i < search->milestone_count; i++)
         *APPEND(result->milestones, result->milestone_count) =
             (Milestone){search->milestones[i].time - tuning->started, search->milestones[i].gain};
@@ -297,6 +332,9 @@ bool tune_build(Project *project, const Request *request, double started, Result
                 study(&tuning, error) && prepare(&tuning, error) &&
                 search_and_close(&tuning, result, error);
     free(tuning.orders);
+    scales_release(&tuning.scales);
+    strings_release(&tuning.anchors);
+    recipe_release(&tuning.calls);
     choices_release(&tuning.choices);
     advice_release(&tuning.advice);
     adviser_close(&tuning.adviser);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "program/choices.h"
+#include "program/scales.h"
 #include "search/search.h"
 
 typedef struct {
@@ -17,7 +18,10 @@ typedef struct {
     Survey survey;
     Adviser adviser; // open until it has given its advice, if the strategy takes any
     Advice advice;
+    Recipe calls;
+    Strings anchors;
     Choices choices;
+    Scales scales;
     Random *orders; // for each worker: which side goes first
     Subject subject;
     Search search;

@@ -2,7 +2,6 @@
 
 #include "base/progress.h"
 #include "base/stop.h"
-#include "measure/symbols.h"
 #include "program/claim.h"
 #include "program/outline.h"
 
@@ -16,36 +15,6 @@ static void find_mismatch(Result *result, const char *what, const Ran *ran) {
     snprintf(result->detail, sizeof result->detail, "%.1000s", evidence.message);
     result->finding = FINDING_MISMATCH;
     result->gain = result->low = result->high = 0;
-}
-
-static double bytes_of(const Contender *contender) {
-    double bytes = 0;
-    for (int i = 0; i < contender->swap_count; i++) {
-        Footprint footprint = footprint_read(contender->swaps[i].with);
-        bytes += footprint.code + footprint.data;
-    }
-    return bytes;
-}
-
-static bool weigh(const Baseline *baseline, const Contender *tuned, Result *result, Error *error) {
-    Fault fault;
-    if (!arena_try(&baseline->arena, tuned, 1, &fault, error))
-        return false;
-    double before = bytes_of(&baseline->contender), after = bytes_of(tuned);
-    result->gain = result->low = result->high = fault.rejection ? 0
-                                                : after > 0     ? before / after
-                                                                : 1;
-    result->finding = fault.rejection  ? FINDING_MISMATCH
-                      : after < before ? FINDING_GAIN
-                      : after > before ? FINDING_LOSS
-                                       : FINDING_NO_GAIN;
-    if (fault.rejection)
-        snprintf(result->detail, sizeof result->detail, "%s", fault.detail);
-    else if (after >= before)
-        snprintf(result->detail, sizeof result->detail,
-                 "with the recipe it has %.0f bytes of code and data, and without it %.0f", after,
-                 before);
-    return true;
 }
 
 // `ran` is set if the workloads were run on a program that the recipe has changed.
@@ -66,7 +35,9 @@ static bool judge(Baseline *baseline, Contender *tuned, Ran *build, Ran *check, 
         find_mismatch(result, "your build", build);
         return true;
     }
-    if (content == baseline->content) {
+    if (content == baseline->content && request->goal != GOAL_COMPILE_TIME) {
+        result->within_limits = costs_baseline_fits(baseline);
+        result->finding = result->within_limits ? FINDING_NO_GAIN : FINDING_LOSS;
         snprintf(result->detail, sizeof result->detail,
                  "the recipe changes nothing in this build: its compiler, flags or files are not "
                  "those that were tuned");
@@ -78,23 +49,23 @@ static bool judge(Baseline *baseline, Contender *tuned, Ran *build, Ran *check, 
         find_mismatch(result, "your check", check);
         return true;
     }
-    *ran = true;
-    if (result->goal == GOAL_SIZE)
-        return weigh(baseline, tuned, result, error);
-    return claim_measure(baseline, tuned, content, 2 * claim_seconds(baseline, request->budget), 0,
-                         result, error);
+    *ran = request->workloads.commands.count;
+    return claim_measure(baseline, &(Shipped){tuned, content, request->recipe},
+                         2 * claim_seconds(baseline, request->budget), result, error);
 }
 
-bool verify_build(Project *project, const Request *request, Result *result, Error *error) {
+bool verify_build(Project *project, Request *request, Result *result, Error *error) {
     *result = (Result){.finding = FINDING_NO_GAIN, .gain = 1, .low = 1, .high = 1};
     Baseline baseline = {0};
     Contender tuned = {0};
     Ran build = {0}, check = {0};
     Recipe recipe;
     bool done = recipe_load(request->recipe, &recipe, error) == RECIPE_LOADED &&
-                recipe_check_profile(&recipe, error) &&
-                baseline_build(&baseline, project, request, error) &&
-                baseline_study(&baseline, clock_now() + request->budget, error);
+                recipe_check_profile(&recipe, error);
+    request->goal = recipe.goal;
+    done = done && request_settle(request, error) &&
+           baseline_build(&baseline, project, request, error) &&
+           baseline_study(&baseline, clock_now() + request->budget, error);
     if (!done && error->kind == ERROR_DEADLINE)
         baseline_too_slow(&baseline, error);
     result->method = baseline.arena.method;
@@ -103,7 +74,7 @@ bool verify_build(Project *project, const Request *request, Result *result, Erro
     bool ran = false;
     done = done && outline_recipe(&baseline, &recipe, &result->lapsed, error) &&
            judge(&baseline, &tuned, &build, &check, result, &ran, error);
-    bool passed = done && (result->finding == FINDING_GAIN || result->finding == FINDING_NO_GAIN);
+    bool passed = done && (finding_is_good(result->finding) || result->finding == FINDING_NO_GAIN);
     project->altered &= !passed;
     if (passed && ran && recipe.unchecked) {
         recipe.unchecked = false;

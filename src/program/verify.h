@@ -5,4 +5,5 @@
 
 // After a gain or no gain the tree holds the build with the recipe; after a loss or a mismatch, the
 // one without. The recipe is not changed, except that one that passes is no longer `unchecked`.
-bool verify_build(Project *project, const Request *request, Result *result, Error *error);
+// The request takes the recipe's goal.
+bool verify_build(Project *project, Request *request, Result *result, Error *error);

@@ -111,6 +111,17 @@ static const KnobSpec specs[] = {
     {"post-RA-scheduler", GROUP_SCHEDULING, STAGE_MACHINE, 1, ON, "schedule after registers are allocated"},
     {"x86-machine-combiner", GROUP_SCHEDULING, STAGE_MACHINE, 1, OFF, "shorten chains of dependent instructions"},
     {"disable-x86-lea-opt", GROUP_SCHEDULING, STAGE_MACHINE, 1, ON, "do not share address computations"},
+
+    {"fold", GROUP_LAYOUT, STAGE_DRIVER, 0, VALUES("on"), "have lld fold like code whose address is not taken, and the ends of strings", .since = 4},
+    {"merge-functions", GROUP_INLINING, STAGE_DRIVER, 0, VALUES("on"), "keep one of several like functions", .since = 4},
+    {"enable-machine-outliner", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("always", "never"), "make functions of repeated machine code", .since = 4},
+    {"machine-outliner-reruns", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("1", "3"), "further rounds of outlining", .since = 4},
+    {"outliner-benefit-threshold", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("4", "12", "30"), "saving needed to outline machine code", .since = 4},
+    {"ir-outliner", GROUP_TAILS, STAGE_IR, 0, ON, "make functions of repeated code before it is generated", .since = 4},
+    {"tail-merge-size", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("1", "2"), "shortest end of a block that is shared", .since = 4},
+    {"greedy-regclass-priority-trumps-globalness", GROUP_REGISTERS, STAGE_MACHINE, 0, ON, "assign scarce registers first", .since = 4},
+    {"fast-isel", GROUP_SCHEDULING, STAGE_MACHINE, 0, VALUES("true", "false"), "choose instructions quickly rather than well", .since = 4},
+    {"optimize-regalloc", GROUP_REGISTERS, STAGE_MACHINE, 0, VALUES("false", "true"), "allocate registers with care", .since = 4},
 };
 // clang-format on
 

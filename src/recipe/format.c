@@ -10,7 +10,7 @@
 
 enum { MOST_FUNCTIONS = 1024 };
 
-const char *const goal_names[] = {"time", "size", NULL};
+const char *const goal_names[] = {"time", "size", "compile-time", "energy", "worst-case", NULL};
 
 bool recipe_can_name(const char *name) {
     json_t *text = json_string(name);
@@ -154,7 +154,7 @@ static bool read_links(json_t *links, Recipe *recipe, Error *error) {
             return unpack_failed(error, "links", &problem);
         if (!hash_parse(key, &flags))
             return wrong(error, "a fingerprint", key);
-        if (strlen(level) != 1 || !made_of(level, "123"))
+        if (strlen(level) != 1 || !made_of(level, "123sz"))
             return wrong(error, "an optimisation level", level);
         *APPEND(recipe->links, recipe->link_count) = (Tuned){text_copy(name), flags, *level};
     }
@@ -177,7 +177,8 @@ static void read_measured(const json_t *measured, Recipe *recipe) {
     }
 }
 
-// Each version only adds: 2 `functions` and `other`; 3 `goal`, `unchecked` and orders.
+// Each version only adds: 2 `functions` and `other`; 3 `goal`, `unchecked` and orders; 4 more
+// goals, knobs and levels of links.
 static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
     const char *compiler, *target, *profile = NULL, *other = NULL, *goal = goal_names[GOAL_TIME];
     json_t *build, *files, *sources, *links, *measured = NULL, *functions = NULL;
@@ -299,11 +300,16 @@ static void write_measured(const Recipe *recipe, json_t *root) {
 
 // The oldest that can hold it, so that a team need not upgrade all at once.
 static int version_for(const Recipe *recipe) {
-    bool needs_3 = recipe->goal != GOAL_TIME || recipe->unchecked;
-    for (int i = 0; i < recipe->decision_count; i++)
-        needs_3 |= text_equal(recipe->decisions[i].knob, ORDER_KNOB) ||
-                   text_equal(recipe->decisions[i].value, "z");
-    return needs_3 ? 3 : 2;
+    int version = recipe->goal > GOAL_SIZE                         ? 4
+                  : recipe->goal == GOAL_SIZE || recipe->unchecked ? 3
+                                                                   : 2;
+    for (int i = 0; i < recipe->decision_count; i++) {
+        int needed = knob_version(recipe->decisions[i].knob, recipe->decisions[i].value);
+        version = needed > version ? needed : version;
+    }
+    for (int i = 0; i < recipe->link_count; i++)
+        version = version < 4 && strchr("sz", recipe->links[i].level) ? 4 : version;
+    return version;
 }
 
 void format_print(const Recipe *recipe, Buffer *text) {

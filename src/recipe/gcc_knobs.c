@@ -94,6 +94,19 @@ static const KnobSpec specs[] = {
     {"mtune", GROUP_SCHEDULING, STAGE_IR, 6, VALUES("znver3", "skylake", "alderlake", "icelake-server"), "the CPU whose costs are assumed; no new instructions"},
     {"fschedule-insns", GROUP_SCHEDULING, STAGE_IR, 3, ON, "schedule before registers are allocated", "fsched-pressure"},
     {"fschedule-insns2", GROUP_SCHEDULING, STAGE_IR, 3, OFF, "schedule after registers are allocated"},
+
+    {"finline-small-functions", GROUP_INLINING, STAGE_IR, 0, OFF, "inline functions that seem smaller than their call", .since = 4},
+    {"param.max-inline-insns-size", GROUP_INLINING, STAGE_IR, 0, VALUES("2", "5", "10"), "size of what is inlined when optimising for size", .since = 4},
+    {"fipa-sra", GROUP_INLINING, STAGE_EARLY, 0, OFF, "pass the parts of a structure one by one", .since = 4},
+    {"ftree-loop-optimize", GROUP_LOOPS, STAGE_IR, 0, OFF, "optimise loops at all", .since = 4},
+    {"ftree-scev-cprop", GROUP_LOOPS, STAGE_IR, 0, OFF, "compute a loop's final values directly", .since = 4},
+    {"ftree-dominator-opts", GROUP_BRANCHES, STAGE_IR, 0, OFF, "simplify by the tests that lead to a block", .since = 4},
+    {"fthread-jumps", GROUP_BRANCHES, STAGE_EARLY, 0, OFF, "copy a block to skip a test", .since = 4},
+    {"ftree-switch-conversion", GROUP_BRANCHES, STAGE_EARLY, 0, OFF, "turn a switch into a table of values", .since = 4},
+    {"ftree-forwprop", GROUP_SCALARS, STAGE_EARLY, 0, OFF, "combine a value with its uses", .since = 4},
+    {"param.min-crossjump-insns", GROUP_TAILS, STAGE_IR, 0, VALUES("1", "3"), "shortest end of a block that is shared", .since = 4},
+    {"fcaller-saves", GROUP_REGISTERS, STAGE_IR, 0, OFF, "keep values in registers that calls overwrite", .since = 4},
+    {"fsplit-wide-types", GROUP_REGISTERS, STAGE_IR, 0, OFF, "give each half of a wide value its own register", .since = 4},
 };
 // clang-format on
 

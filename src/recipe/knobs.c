@@ -16,6 +16,8 @@ static const KnobSpec common[] = {
     {"split", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on"), "compile the hot functions apart"},
     {"native", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "use all instructions of the CPU that compiles"},
     {"fast-math", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "reorder floating-point arithmetic"},
+    {"sections", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "leave out functions and data that nothing uses", .since = 4},
+    {"calls", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "inline call by call, for size", .since = 4},
 };
 
 static const KnobSpec of_functions[] = {
@@ -94,7 +96,7 @@ bool knob_accepts(const char *name, const char *value, Reach reach) {
     if (text_equal(name, ORDER_KNOB))
         return order_is_valid(value);
     const KnobSpec *spec = knob_spec_named(name);
-    if (!spec || !text_among(value, spec->values))
+    if (!spec || !(text_among(value, spec->values) || saver_has(name, value)))
         return false;
     if (reach == REACH_FUNCTION)
         return knob_is_mark(spec) || text_equal(name, "tune") ||
@@ -105,6 +107,13 @@ bool knob_accepts(const char *name, const char *value, Reach reach) {
     if (spec->group == GROUP_BUILD && !text_equal(name, "opt"))
         return reach == REACH_BUILD;
     return !knob_is_mark(spec);
+}
+
+int knob_version(const char *name, const char *value) {
+    const KnobSpec *spec = knob_spec_named(name);
+    if (spec && (spec->since || !text_among(value, spec->values)))
+        return spec->since ? spec->since : 4;
+    return text_equal(name, ORDER_KNOB) || text_equal(value, "z") ? 3 : 2;
 }
 
 const char *family_name(Family family) {

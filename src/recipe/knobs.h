@@ -48,6 +48,7 @@ typedef struct {
     const char *const *values; // ends in NULL; the likeliest first
     const char *about;
     const char *twin; // a second option that gets the same value, or NULL
+    int since;        // the version of the recipe's format that brought it, if that is after 3
 } KnobSpec;
 
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -76,6 +77,22 @@ char *knob_site(const char *name);
 // Both give NULL if there is no such knob.
 const KnobSpec *knob_in(const KnobTable *table, const char *name);
 const KnobSpec *knob_spec_named(const char *name);
+
+// A knob that may save bytes, or seconds of the build, with the promise and the values that it has
+// for that.
+typedef struct {
+    const char *name;
+    int promise;
+    const char *const *values; // NULL for those of its KnobSpec
+} Saver;
+
+typedef enum { SAVING_BYTES, SAVING_SECONDS, SAVING_COUNT } Saving;
+
+const Saver *saver_named(Saving saving, const char *name); // or NULL
+bool saver_has(const char *name, const char *value);
+
+// The oldest version of the recipe's format that can hold this decision.
+int knob_version(const char *name, const char *value);
 
 typedef enum { REACH_BUILD, REACH_FILE, REACH_FUNCTION } Reach;
 

@@ -91,6 +91,15 @@ const Tuned *recipe_find(const Tuned *list, int count, const char *name, Hash fl
     return NULL;
 }
 
+Hash recipe_hash(const Recipe *recipe) {
+    Hash hash = recipe->profile_hash;
+    for (const Decision *at = recipe->decisions; at < recipe->decisions + recipe->decision_count;
+         at++)
+        hash += hash_text(hash_text(hash_text(hash_text(0, at->file), at->function), at->knob),
+                          at->value);
+    return hash;
+}
+
 const char *profile_extension(Family family) {
     return family == FAMILY_GCC ? ".gcdas" : ".profdata";
 }

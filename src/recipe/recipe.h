@@ -11,9 +11,16 @@
 #define RECIPE_FOLDER "honecc-recipe"
 #define RECIPE_FILE "recipe.json"
 
-enum { RECIPE_VERSION = 3, MOST_DECISIONS = 4096 };
+enum { RECIPE_VERSION = 4, MOST_DECISIONS = 4096 };
 
-typedef enum { GOAL_TIME, GOAL_SIZE, GOAL_COUNT } Goal;
+typedef enum {
+    GOAL_TIME,
+    GOAL_SIZE,
+    GOAL_COMPILE_TIME,
+    GOAL_ENERGY,
+    GOAL_WORST_CASE,
+    GOAL_COUNT
+} Goal;
 
 extern const char *const goal_names[GOAL_COUNT + 1];
 
@@ -37,7 +44,7 @@ typedef struct {
 typedef struct {
     char *name; // a source's path from the project's folder; a linked file's base name
     Hash flags;
-    char level; // of a link: the optimisation level of its sources, '1' to '3'
+    char level; // of a link: the optimisation level of its sources, '1' to '3', 's' or 'z'
 } Tuned;
 
 typedef struct {
@@ -83,6 +90,8 @@ bool recipe_is_whole(const Recipe *recipe);
 
 // The entry with this name and these flags, or NULL.
 const Tuned *recipe_find(const Tuned *list, int count, const char *name, Hash flags);
+
+Hash recipe_hash(const Recipe *recipe); // of its decisions
 
 // Whether a recipe can hold this name of a file.
 bool recipe_can_name(const char *name);

@@ -9,19 +9,47 @@ static void print(json_t *object, Buffer *text) {
     cells_print(object, 6, text);
 }
 
+// Null if it was not measured.
+static json_t *limited_value(const Bound *bound, double cost) {
+    if (cost > 0 && quantity_is_bytes(bound->quantity) && !bound->relative)
+        return json_integer((json_int_t)cost);
+    return cells_figure(cost > 0 ? bound_value(bound, cost) : 0);
+}
+
+static json_t *limits_array(const Request *request, const double *costs) {
+    json_t *limits = json_array();
+    for (int i = 0; i < request->bound_count; i++)
+        json_array_append_new(limits,
+                              json_pack("{s:o,s:o}", "limit", cells_string(request->bounds[i].text),
+                                        "value", limited_value(&request->bounds[i], costs[i])));
+    return limits;
+}
+
+static json_t *footprint_object(Footprint footprint) {
+    json_int_t flash = (json_int_t)footprint.flash;
+    return json_pack("{s:I,s:I,s:I}", "size", flash, "flash", flash, "ram",
+                     (json_int_t)footprint.ram);
+}
+
 static json_t *result_object(const Request *request, const Result *result) {
-    static const char *const verdicts[] = {"gain", "no-gain", "loss", "mismatch"};
+    static const char *const verdicts[] = {"gain", "no-gain", "loss", "mismatch", "fits"};
     const Strings *commands = &request->workloads.commands;
     json_t *workloads = json_array();
-    for (int i = 0; result->rounds && i < commands->count; i++)
+    for (int i = 0; i < commands->count && result->workload_gains[i] > 0; i++)
         json_array_append_new(workloads,
                               json_pack("{s:o,s:f}", "run", cells_string(commands->items[i]),
                                         "gain", result->workload_gains[i]));
-    return json_pack("{s:s,s:s,s:f,s:f,s:f,s:s,s:i,s:o,s:i,s:o}", "verdict",
-                     verdicts[result->finding], "goal", goal_names[result->goal], "gain",
-                     result->gain, "low", result->low, "high", result->high, "method",
-                     method_name(result->method), "pairs", result->rounds, "workloads", workloads,
-                     "decisions", result->decisions, "detail", cells_string(result->detail));
+    json_t *object = json_pack(
+        "{s:s,s:s,s:f,s:f,s:f,s:s,s:i,s:o,s:i,s:o}", "verdict", verdicts[result->finding], "goal",
+        goal_names[result->goal], "gain", result->gain, "low", result->low, "high", result->high,
+        "method", method_name(result->method), "pairs", result->rounds, "workloads", workloads,
+        "decisions", result->decisions, "detail", cells_string(result->detail));
+    json_object_update_new(
+        object, json_pack("{s:b,s:o,s:o,s:b,s:o}", "unchecked", result->unchecked, "before",
+                          footprint_object(result->before), "after",
+                          footprint_object(result->after), "limits_met", result->within_limits,
+                          "limits", limits_array(request, result->costs)));
+    return object;
 }
 
 void report_tuning_json(const Request *request, const Result *result, Buffer *text) {
@@ -34,7 +62,12 @@ void report_tuning_json(const Request *request, const Result *result, Buffer *te
                            json_pack("{s:i,s:i,s:i,s:o,s:i}", "candidates", tally->candidates,
                                      "duplicates", tally->duplicates, "rejected", tally->rejected,
                                      "rejected_by", causes, "resumed", tally->resumed));
-    json_t *milestones = json_array();
+    json_t *front = json_array(), *milestones = json_array();
+    for (const Compromise *row = result->front; row < result->front + result->front_count; row++)
+        json_array_append_new(front,
+                              json_pack("{s:f,s:b,s:o}", "gain", row->gain, "limits_met",
+                                        row->allowed, "limits", limits_array(request, row->costs)));
+    json_object_set_new(object, "front", front);
     for (int i = 0; i < result->milestone_count; i++)
         json_array_append_new(milestones,
                               json_pack("{s:f,s:f}", "seconds", result->milestones[i].time, "gain",
@@ -63,14 +96,17 @@ void report_suggestion_json(const Request *request, const Suggestion *suggestion
                 12, text);
 }
 
-void report_comparison_json(const Verdict *verdict, Method method, Buffer *text) {
+void report_comparison_json(const Verdict *verdict, Method method, const Metric *metric,
+                            Buffer *text) {
     const char *word = verdict->low > 1    ? "b-better"
                        : verdict->high < 1 ? "a-better"
                                            : "no-difference";
     print(json_pack("{s:s,s:f,s:f,s:f,s:s,s:i,s:f,s:f}", "verdict", word, "gain", verdict->gain,
                     "low", verdict->low, "high", verdict->high, "method", method_name(method),
-                    "pairs", verdict->rounds.count, "seconds_a", verdict->costs[SIDE_A],
-                    "seconds_b", verdict->costs[SIDE_B]),
+                    "pairs", verdict->rounds.count, metric->text ? "metric_a" : "seconds_a",
+                    pow(verdict->costs[SIDE_A], metric->higher ? -1 : 1),
+                    metric->text ? "metric_b" : "seconds_b",
+                    pow(verdict->costs[SIDE_B], metric->higher ? -1 : 1)),
           text);
 }
 

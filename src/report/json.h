@@ -9,7 +9,8 @@
 void report_tuning_json(const Request *request, const Result *result, Buffer *text);
 void report_verification_json(const Request *request, const Result *result, Buffer *text);
 void report_suggestion_json(const Request *request, const Suggestion *suggestion, Buffer *text);
-void report_comparison_json(const Verdict *verdict, Method method, Buffer *text);
+void report_comparison_json(const Verdict *verdict, Method method, const Metric *metric,
+                            Buffer *text);
 void report_recipe_json(const Recipe *recipe, Buffer *text);
 void report_score_json(const Table *table, const Simulation *simulation, const Score *score,
                        Buffer *text);

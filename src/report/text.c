@@ -17,15 +17,63 @@ static void add_ratio(Buffer *text, double gain, double low, double high, const 
                   high);
 }
 
+static void add_claim(Goal goal, bool printed, const double figures[3], Buffer *text) {
+    static const char *const words[GOAL_COUNT] = {" faster", "", " faster to build", " less energy",
+                                                  " faster in the worst case"};
+    if (goal == GOAL_SIZE)
+        buffer_format(text, "%.1f%% %s", fabs(100 * (1 - 1 / figures[0])),
+                      figures[0] < 1 ? "larger" : "smaller");
+    else
+        add_ratio(text, figures[0], figures[1], figures[2],
+                  printed                               ? " better by your metric"
+                  : figures[0] < 1 && goal == GOAL_TIME ? " as fast"
+                                                        : words[goal]);
+}
+
+static void add_limits(const Request *request, const Result *result, Buffer *text) {
+    for (int i = 0; i < request->bound_count && result->costs[i] > 0; i++) {
+        char *value = bound_describe(&request->bounds[i], result->costs[i]);
+        buffer_format(text, "  limit %s: %s\n", request->bounds[i].text, value);
+        free(value);
+    }
+}
+
 static void add_gain(const Request *request, const Result *result, Buffer *text) {
     const Strings *commands = &request->workloads.commands;
-    if (result->goal == GOAL_SIZE)
-        buffer_format(text, "%.1f%% smaller", 100 * (1 - 1 / result->gain));
-    else
-        add_ratio(text, result->gain, result->low, result->high, " faster");
-    buffer_format(text, ", same output%s\n", request->check ? ", check passed" : "");
-    for (int i = 0; result->rounds && commands->count > 1 && i < commands->count; i++)
+    if (result->finding == FINDING_FITS)
+        buffer_add(text, "Within the limits, which your own build is not: ");
+    add_claim(result->goal, request_quantity(request) == QUANTITY_METRIC,
+              (const double[]){result->gain, result->low, result->high}, text);
+    buffer_format(text, "%s%s\n",
+                  result->unchecked ? "; with no --run, its behaviour is unchecked"
+                                    : ", same output",
+                  request->check ? ", check passed" : "");
+    for (int i = 0; commands->count > 1 && i < commands->count && result->workload_gains[i] > 0;
+         i++)
         buffer_format(text, "  %.2f×  %s\n", result->workload_gains[i], commands->items[i]);
+    if (request_aims(request) & AIM_SIZE)
+        buffer_format(text, "  flash %.0f bytes, from %.0f; ram %.0f, from %.0f\n",
+                      result->after.flash, result->before.flash, result->after.ram,
+                      result->before.ram);
+    if (result->goal == GOAL_WORST_CASE)
+        buffer_add(text, "  That is the slowest workload at about the 90th percentile, as "
+                         "measured. It is no proven bound.\n");
+    add_limits(request, result, text);
+}
+
+static void add_front(const Request *request, const Result *result, Buffer *text) {
+    if (result->front_count > 1)
+        buffer_add(text, "The trade-off, by the search's own estimates:\n");
+    for (const Compromise *row = result->front;
+         result->front_count > 1 && row < result->front + result->front_count; row++) {
+        buffer_format(text, "  %s gain %.3f×", goal_names[request->goal], row->gain);
+        for (int i = 0; i < request->bound_count; i++) {
+            char *value = bound_describe(&request->bounds[i], row->costs[i]);
+            buffer_format(text, ", %s %s", quantity_names[request->bounds[i].quantity], value);
+            free(value);
+        }
+        buffer_add(text, row->allowed ? "\n" : " (beyond a limit)\n");
+    }
 }
 
 static void add_tally(const Tally *tally, Buffer *text) {
@@ -72,13 +120,18 @@ static void add_build_command(const Request *request, const char *folder, Buffer
 
 void report_tuning(const Request *request, const Result *result, Buffer *text) {
     char *here = path_current(), *folder = path_relative(here, request->recipe);
-    if (result->finding == FINDING_GAIN)
+    if (finding_is_good(result->finding)) {
         add_gain(request, result, text);
-    else
-        buffer_format(text, "No gain found; your build%s as before.\n",
+    } else {
+        buffer_format(text, "%s; your build%s as before.\n",
+                      result->within_limits ? "No gain found"
+                                            : "Nothing meets the limits, so no recipe is written",
                       result->earlier_stays ? " and the earlier recipe are" : " is");
+        add_limits(request, result, text);
+    }
+    add_front(request, result, text);
     add_tally(&result->tally, text);
-    if (result->finding == FINDING_GAIN) {
+    if (finding_is_good(result->finding)) {
         buffer_format(
             text, "%s in %s/ has %d decision%s; commit it, and see them with `honecc explain`.\n",
             result->earlier_stays ? "Nothing beat the earlier recipe. It stays, and" : "The recipe",
@@ -115,7 +168,7 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
 }
 
 static void add_finding(const Request *request, const Result *result, Buffer *text) {
-    if (result->finding == FINDING_GAIN) {
+    if (finding_is_good(result->finding)) {
         buffer_add(text, "The recipe holds: ");
         add_gain(request, result, text);
         return;
@@ -131,13 +184,14 @@ static void add_finding(const Request *request, const Result *result, Buffer *te
     if (*result->detail) {
         buffer_format(text, ": %s", result->detail);
     } else {
-        buffer_add(text, ": with the recipe it runs ");
-        add_ratio(text, result->gain, result->low, result->high, " as fast");
+        bool timed = request_quantity(request) == QUANTITY_TIME;
+        buffer_add(text, timed ? ": with the recipe it runs " : ": with the recipe the gain is ");
+        add_ratio(text, result->gain, result->low, result->high, timed ? " as fast" : "");
         buffer_add(text, ", same output");
     }
-    buffer_add(text, result->goal == GOAL_SIZE
-                         ? "\nFor the code as it is now: honecc suggest --goal size\n"
-                         : "\nTo tune for the code as it is now: honecc tune\n");
+    buffer_format(text, "\nTo tune for the code as it is now: honecc tune%s%s\n",
+                  result->goal == GOAL_TIME ? "" : " --goal ",
+                  result->goal == GOAL_TIME ? "" : goal_names[result->goal]);
 }
 
 void report_verification(const Request *request, const Result *result, Buffer *text) {
@@ -151,16 +205,22 @@ void report_verification(const Request *request, const Result *result, Buffer *t
 }
 
 void report_comparison(char *const commands[2], const Verdict *verdict, Method method,
-                       Buffer *text) {
-    for (int side = SIDE_A; side <= SIDE_B; side++)
-        buffer_format(text, "%c  %8.1f ms  %s\n", 'A' + side, verdict->costs[side] * 1e3,
-                      commands[side]);
+                       const Metric *metric, Buffer *text) {
+    const char *word = metric->text ? " better" : " faster";
+    for (int side = SIDE_A; side <= SIDE_B; side++) {
+        double cost = verdict->costs[side];
+        if (metric->text)
+            buffer_format(text, "%c  %11.6g  %s\n", 'A' + side, metric->higher ? 1 / cost : cost,
+                          commands[side]);
+        else
+            buffer_format(text, "%c  %8.1f ms  %s\n", 'A' + side, cost * 1e3, commands[side]);
+    }
     if (verdict->low > 1) {
         buffer_add(text, "B is ");
-        add_ratio(text, verdict->gain, verdict->low, verdict->high, " faster");
+        add_ratio(text, verdict->gain, verdict->low, verdict->high, word);
     } else if (verdict->high < 1) {
         buffer_add(text, "A is ");
-        add_ratio(text, 1 / verdict->gain, 1 / verdict->high, 1 / verdict->low, " faster");
+        add_ratio(text, 1 / verdict->gain, 1 / verdict->high, 1 / verdict->low, word);
     } else {
         buffer_add(text, "No difference found: B runs ");
         add_ratio(text, verdict->gain, verdict->low, verdict->high, " as fast as A");
@@ -203,9 +263,11 @@ void report_recipe(const Recipe *recipe, Buffer *text) {
                   recipe->source_count, cells_plural(recipe->source_count));
     if (recipe->gain > 0) {
         buffer_add(text, "; measured ");
-        add_ratio(text, recipe->gain, recipe->low, recipe->high, " faster");
+        add_claim(recipe->goal, false, (const double[]){recipe->gain, recipe->low, recipe->high},
+                  text);
     }
-    buffer_add(text, recipe->goal == GOAL_SIZE ? "; for size" : "");
+    if (recipe->goal != GOAL_TIME)
+        buffer_format(text, "; for %s", goal_names[recipe->goal]);
     buffer_add(text, recipe->unchecked ? "; unchecked until `honecc verify` passes\n" : "\n");
     // A recipe that was read lists the decisions of one scope together.
     for (int i = 0; i < recipe->decision_count; i++) {

@@ -10,7 +10,7 @@ void report_tuning(const Request *request, const Result *result, Buffer *text);
 void report_verification(const Request *request, const Result *result, Buffer *text);
 void report_suggestion(const Request *request, const Suggestion *suggestion, Buffer *text);
 void report_comparison(char *const commands[2], const Verdict *verdict, Method method,
-                       Buffer *text);
+                       const Metric *metric, Buffer *text);
 void report_recipe(const Recipe *recipe, Buffer *text);
 void report_score(const Table *table, const Simulation *simulation, const Score *score,
                   Buffer *text);

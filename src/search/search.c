@@ -109,7 +109,8 @@ bool search_race(Search *search, int worker, const int trials[2], Verdict *verdi
 
     if (search->subject->exclusive)
         pthread_rwlock_wrlock(&search->machine);
-    bool raced = referee_race(&(Match){run_pair, &race, search->subject->workload_count, &timings},
+    bool raced = referee_race(&(Match){run_pair, &race, search->subject->workload_count, &timings,
+                                       search->subject->exact},
                               noise, verdict, won, error);
     if (search->subject->exclusive)
         pthread_rwlock_unlock(&search->machine);
@@ -136,6 +137,10 @@ double search_closing_time(const Search *search, int trial) {
            subject->closing_seconds(subject->self, &search->history.trials[trial].built);
 }
 
+static double leading_gain(const Search *search) {
+    return exp(search->history.trials[search->history.leader].gain - search->subject->head_start);
+}
+
 // The search ends earlier as the leader gets dearer to strip and to ship.
 static void review_deadline(const Search *search) {
     const History *history = &search->history;
@@ -146,8 +151,11 @@ static void review_deadline(const Search *search) {
     double stripping = fmin(trials * search->trial_seconds,
                             most_stripping_share * (search->options.deadline - search->started));
     stop_at(search_closing_time(search, history->leader) - stripping);
-    progress_standing("best so far %.2f×, %d candidates", exp(leader->gain),
-                      history_tally(history).candidates);
+    int candidates = history_tally(history).candidates;
+    if (subject_allows(search->subject, leader->gain))
+        progress_standing("best so far %.2f×, %d candidates", leading_gain(search), candidates);
+    else
+        progress_standing("none of %d candidates within the limits", candidates);
 }
 
 static bool is_new(const Search *search, Point *point) {
@@ -236,13 +244,18 @@ static bool slows_a_workload(const Search *search, const Trial *trial, int round
 static void announce(Search *search, const Trial *former) {
     const History *history = &search->history;
     const Trial *leader = &history->trials[history->leader];
-    *APPEND(search->milestones, search->milestone_count) =
-        (Milestone){clock_now(), exp(leader->gain)};
+    bool allowed = subject_allows(search->subject, leader->gain);
+    if (allowed)
+        *APPEND(search->milestones, search->milestone_count) =
+            (Milestone){clock_now(), leading_gain(search)};
     if (search->options.quiet)
         return;
     Point change = point_change(&former->point, &leader->point);
     char *text = point_describe(history->space, &change);
-    progress_note("about %.3f× with %s", exp(leader->gain), text);
+    if (allowed)
+        progress_note("about %.3f× with %s", leading_gain(search), text);
+    else
+        progress_note("nearer to the limits with %s", text);
     free(text);
 }
 
@@ -369,9 +382,10 @@ bool search_run(Search *search, Error *error) {
         return false;
     if (history->resumed)
         progress_note("resuming from %d candidates measured earlier, the best about %.3f×",
-                      history->resumed, exp(history->trials[history->leader].gain));
+                      history->resumed, leading_gain(search));
     review_deadline(search);
-    bool done = workers_run(1, calibrate, search, error) &&
+    search->noise.freedom = search->subject->exact;
+    bool done = (search->subject->exact || workers_run(1, calibrate, search, error)) &&
                 workers_run(search->options.workers, work, search, error);
     stop_at(INFINITY);
     return done || error->kind == ERROR_DEADLINE;

@@ -49,7 +49,8 @@ static bool recall(const Strip *strip, int lesser, Worth *worth) {
     worth->inert = known->state == TRIAL_MEASURED && known->built.binary == whole->built.binary;
     if (known->state == TRIAL_MEASURED && !worth->inert)
         worth->buys = whole->gain - known->gain;
-    worth->needed = known->state == TRIAL_REJECTED || worth->buys > negligible;
+    worth->needed = known->state == TRIAL_REJECTED ||
+                    worth->buys > (strip->search->subject->exact ? 0 : negligible);
     pthread_mutex_unlock(&strip->search->lock);
     return worth->measured;
 }
@@ -181,7 +182,8 @@ bool strip_trial(Search *search, int trial, Stripped *stripped, Error *error) {
     const Point *kept = &search->history.trials[strip.result].point;
     for (int i = 0; i < kept->count; i++)
         for (int c = 0; c < strip.point.count; c++)
-            if (strip.point.choices[c].knob == kept->choices[i].knob && strip.worths[c].measured)
+            if (strip.point.choices[c].knob == kept->choices[i].knob && strip.worths[c].measured &&
+                strip.worths[c].buys < log(PENALTY) / 2)
                 stripped->buys[i] = exp(strip.worths[c].buys);
     return true;
 }

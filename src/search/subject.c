@@ -1,5 +1,11 @@
 #include "search/subject.h"
 
+#include <math.h>
+
+bool subject_allows(const Subject *subject, double gain) {
+    return gain - subject->head_start > -log(PENALTY) / 2;
+}
+
 bool subject_settle(const Subject *subject, Point *point) {
     return !subject->settle || subject->settle(subject->self, point);
 }

@@ -14,6 +14,9 @@ typedef struct {
     double seconds; // that it would take to build from nothing
 } Built;
 
+// The cost of a point that breaks one of the user's limits is at least this many times too high.
+#define PENALTY 1000.0
+
 // A change that a model advises, and the setting in which it has learned it.
 typedef struct {
     Point change, setting;
@@ -24,6 +27,9 @@ typedef struct {
     const Space *space;
     int workload_count;
     bool exclusive; // a measurement needs the machine to itself
+    bool exact;     // its costs have no noise
+    // The log gain that a point has just for keeping the limits, where the baseline does not.
+    double head_start;
     Built baseline;
 
     const Point *earlier; // the point of an earlier recipe, or NULL
@@ -67,6 +73,8 @@ typedef struct {
     double (*closing_seconds)(void *self, const Built *winner);
 } Subject;
 
+// Whether a trial with this log gain keeps the limits.
+bool subject_allows(const Subject *subject, double gain);
 bool subject_settle(const Subject *subject, Point *point);
 bool subject_is_open(const Subject *subject, const Point *point, int knob);
 double subject_price(const Subject *subject, const Point *from, const Point *to);

@@ -70,7 +70,7 @@ TEST(lto_keeps_the_ofast_of_a_link) {
     recipe_decide(&recipe, NULL, "lto", "full");
     Call call = read_call("cc -Ofast a.o -o app");
     Plan plan;
-    plan_link(&recipe, &(Tuned){.level = '3'}, &call, &plan);
+    plan_link(&recipe, &(Tuned){.level = '3'}, &call, true, &plan);
     assert_true(plan.lto && strings_find(&plan.flags, "-O3") < 0);
     plan_release(&plan);
     call_release(&call);

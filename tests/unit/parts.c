@@ -188,7 +188,7 @@ TEST(two_runs_on_one_core_each_get_their_own_samples) {
     Arena arena;
     arena_init(&arena, &workloads, root, top, 1, true);
     assert_true(arena_study(&arena, &sides[SIDE_A], NULL, &error));
-    Bout bout = {&arena, {&sides[SIDE_A], &sides[SIDE_B]}, METHOD_PAIRED};
+    Bout bout = {&arena, {&sides[SIDE_A], &sides[SIDE_B]}, {METHOD_PAIRED}};
     assert_true(workers_run(1, sample_both_orders, &bout, &error));
     arena_release(&arena);
     contender_release(&sides[SIDE_A]);

@@ -1,0 +1,64 @@
+#include "program/anchors.h"
+
+#include "base/image.h"
+
+#include <string.h>
+
+static bool is_custom(const Section *section) {
+    static const char *const usual[] = {
+        ".text*",     ".data*",    ".rodata*",     ".bss*",        ".tdata*",
+        ".tbss*",     ".sdata*",   ".sbss*",       ".srodata*",    ".ldata*",
+        ".lbss*",     ".lrodata*", ".init_array*", ".fini_array*", ".gcc_except_table*",
+        ".eh_frame*", ".ARM.*",    ".note*",       ".rel*",        NULL};
+    return section && section->flags & SHF_ALLOC && section->size &&
+           !text_among(section->name, usual);
+}
+
+// LTO adds a dot and more to the name of a static.
+static void add_names(const char *path, bool custom_only, Strings *names) {
+    Image image;
+    image_open(path, &image);
+    image_read_symbols(&image);
+    for (const ImageSymbol *at = image.symbols; at < image.symbols + image.symbol_count; at++)
+        if (at->home && !strchr("$.", *at->name) && (!custom_only || is_custom(at->home)))
+            strings_adopt(names, text_slice(at->name, strcspn(at->name, ".")));
+    for (int i = 0; i < image.section_count; i++)
+        if (is_custom(&image.sections[i]))
+            strings_add(names, image.sections[i].name);
+    image_release(&image);
+}
+
+static void add_linked_names(const Contender *contender, Strings *names) {
+    for (int i = 0; i < contender->swap_count; i++)
+        add_names(contender->swaps[i].with, false, names);
+}
+
+void anchors_find(Factory *factory, Strings *anchors) {
+    const Recording *recording = &factory->baseline->recording;
+    Strings custom = {0}, linked = {0};
+    for (int i = 0; i < recording->count; i++) {
+        const Node *node = &recording->nodes[i];
+        const char *object =
+            factory->replays ? replay_baseline_output(&factory->replay, i) : node->step.output;
+        if (node->live && node->call.source && object)
+            add_names(object, true, &custom);
+    }
+    strings_sort(&custom);
+    add_linked_names(&factory->baseline->contender, &linked);
+    for (int i = 0; i < custom.count; i++)
+        if (strings_find(&linked, custom.items[i]) >= 0)
+            strings_add(anchors, custom.items[i]);
+    strings_release(&custom);
+    strings_release(&linked);
+}
+
+bool anchors_are_kept(const Strings *anchors, const Contender *contender) {
+    Strings linked = {0};
+    if (anchors->count)
+        add_linked_names(contender, &linked);
+    int kept = 0;
+    while (kept < anchors->count && strings_find(&linked, anchors->items[kept]) >= 0)
+        kept++;
+    strings_release(&linked);
+    return kept == anchors->count;
+}

@@ -1,0 +1,12 @@
+// Decides call by call what to inline, for size.
+//
+// There are far too many calls to try one in each build. But a change shows in the sizes of just a
+// few functions, so one build tries as many as touch none in common, and each is judged by its own.
+#pragma once
+
+#include "program/factory.h"
+
+// Gives `marks` the decisions that save bytes under `lto=whole`, as far as they are found within so
+// many rounds and by `deadline`, a time of clock_now(). A resumed `tuning` gets the same as before.
+bool inlining_decide(Factory *factory, Hash tuning, int rounds, double deadline, Recipe *marks,
+                     Error *error);

@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# Metrics, energy, the worst case, the time of the build, and limits. The program says its own cost, so
+# no timing decides.
+
+boast() { cp "$TESTS/fixtures/boast.c" .; }
+tune_boast() { honecc tune --build 'gcc -O0 boast.c -o app' --evals "${EVALS:-1}" "$@"; }
+TOOK=(--run ./app --metric 'took ([\d.]+)' --ignore ^rate)
+
+# zone FOLDER NAME
+zone() {
+    mkdir -p "$TOP/powercap/$1"
+    echo "$2" >"$TOP/powercap/$1/name"
+    echo 1000000000 >"$TOP/powercap/$1/max_energy_range_uj"
+    echo 900000000 >"$TOP/powercap/$1/energy_uj"
+    export HONECC_POWERCAP=$TOP/powercap
+}
+
+test_a_metric_is_the_cost_and_is_left_out_of_the_comparison() {
+    boast
+    expect 0 tune_boast --run ./app --metric '^rate' --higher-is-better --ignore ^took --json
+    json '.verdict == "gain" and .gain == 2 and .method == "alternating"'
+    expect 0 honecc verify
+    printed '2.00× better by your metric'
+    expect 1 tune_boast --run ./app --metric 'elapsed'
+    said "no line with a number above 0 that matches --metric 'elapsed'"
+    expect 0 honecc compare 'echo p99 2.5e3 >&2' 'echo p99 1,000.0 >&2' --metric p99 --json
+    json '.verdict == "b-better" and .gain == 2.5 and .metric_a == 2500'
+}
+
+test_energy_is_summed_over_packages_and_memory_across_wrap_arounds() {
+    boast
+    zone intel-rapl:0 package-0 && zone intel-rapl:0:0 core && zone intel-rapl:0:1 dram
+    zone intel-rapl:1 package-1 && zone intel-rapl:2 psys && zone intel-rapl-mmio:0 package-0
+    expect 0 tune_boast --run "./app '$TOP'/powercap/*/energy_uj" --goal energy --limit 'energy<=0.7kJ' --json
+    json '.verdict == "gain" and .goal == "energy" and .gain == 2 and .method == "alternating" and .limits[0].value == 600'
+    expect 2 honecc verify --method paired
+    said 'a meter cannot tell two runs apart'
+}
+
+test_energy_can_come_from_a_command() {
+    boast
+    echo 0 >"$TOP/step"
+    local meter="echo \$((\$(cat '$TOP/all') + \$(cat '$TOP/step') / 1000000)) | tee '$TOP/sum'; cp '$TOP/sum' '$TOP/all'; echo 0 >'$TOP/step'"
+    echo 5 >"$TOP/all"
+    expect 0 tune_boast --run "./app '$TOP/step'" --goal energy --meter "$meter" --json
+    json '.verdict == "gain" and .gain == 2'
+    expect 1 tune_boast --run ./app --goal energy --meter 'echo 7'
+    said 'has not gone forward'
+    expect 1 tune_boast --run ./app --goal energy --meter 'echo no device'
+    said 'prints no number'
+}
+
+test_energy_without_a_meter_is_refused_before_anything_is_built() {
+    boast
+    HONECC_POWERCAP=$TOP/none expect 2 tune_boast --run ./app --goal energy
+    said 'needs a meter' && said '--meter CMD'
+    absent app
+    zone intel-rapl:0 package-0
+    chmod 0 "$TOP/powercap/intel-rapl:0/energy_uj"
+    local as_user=()
+    ((EUID)) || as_user=(setpriv --bounding-set=-dac_override,-dac_read_search)
+    expect 2 "${as_user[@]}" honecc tune --build true --run true --goal energy
+    said 'sudo chmod a\+r'
+}
+
+# The second workload is the slowest, and one run in nine takes longer still: 1,400 against 1,200.
+test_the_worst_case_is_the_slowest_workloads_tail() {
+    boast
+    cat >spiky <<END
+cost=\$(./app | awk '/took/ { print \$2 }')
+echo >>"$TOP/runs-\$cost"
+echo took \$((\$(wc -l <"$TOP/runs-\$cost") % 9 ? 500 + cost : 1000 + cost))
+END
+    expect 0 tune_boast "${TOOK[@]}" --run 'sh spiky' --goal worst-case
+    printed '^1.17× faster in the worst case' && printed 'no proven bound'
+}
+
+test_the_fastest_within_a_size_is_found_and_the_front_is_shown() {
+    boast
+    EVALS=3 expect 0 tune_boast "${TOOK[@]}" --limit 'size<=10K' --json
+    json '.verdict == "gain" and .limits_met and (.gain * 300 | round) == 400 and .limits[0].value == .after.size and .after.size < 10240'
+    json '.front[0].gain == 2 and (.front[0].limits_met | not) and .front[-1].limits_met'
+    expect 1 honecc verify --limit 'size<=100'
+    printed 'Loss: it breaks the limit size<=100'
+}
+
+test_a_slower_build_is_kept_if_only_it_fits() {
+    boast
+    expect 0 honecc tune --build 'gcc -O2 boast.c -o app' "${TOOK[@]}" --limit 'flash<=50%' --evals 3 --json
+    json '.verdict == "fits" and .limits_met and (.gain * 300 | round) == 200'
+    expect 0 honecc verify
+    printed 'Within the limits'
+}
+
+test_the_smallest_within_a_speed_is_not_the_smallest() {
+    boast
+    expect 0 honecc tune --build 'gcc -O2 boast.c -o app' "${TOOK[@]}" --goal size --limit 'metric<=+3%' --evals 4 --json
+    json '.verdict == "gain" and .after.size > 40000 and .limits[0].value == 1 and .front[0].limits[0].value == 1.5'
+}
+
+test_bad_limits_are_refused_by_name() {
+    local limit
+    for limit in size 'size<=' 'size<=-3' 'size>=4K' 'speed<=3s' 'time<=5' 'ram<=4 s' 'time<=3%' 'metric<=4'; do
+        expect 2 honecc tune --build true --run true --limit "$limit"
+        said "limit.* '$limit'"
+    done
+    expect 2 honecc tune --build true --goal size --limit 'time<=+3%'
+    said 'needs a workload'
+}

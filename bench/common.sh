@@ -11,6 +11,12 @@ CLANG=clang-$("$root/scripts/llvm-version")
 unset MAKEFLAGS MAKELEVEL
 mkdir -p "$work"
 
+# Only the starting store, so that no program learns from its own earlier tunings.
+forget() {
+    export XDG_DATA_HOME=$work/data
+    rm -rf "$XDG_DATA_HOME"
+}
+
 # build_tool NAME: compiles bench/NAME.c into $work.
 build_tool() {
     "$CLANG" -O2 -D_GNU_SOURCE "$bench/$1.c" -lm -o "$work/${1##*/}"

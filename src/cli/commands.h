@@ -7,7 +7,8 @@
 #define EACH_COMMAND(X)                                                                            \
     X(tune)                                                                                        \
     X(suggest)                                                                                     \
-    X(verify) X(explain) X(exec) X(compare) X(features) X(train) X(eval) X(simulate) X(doctor)
+    X(verify)                                                                                      \
+    X(explain) X(exec) X(compare) X(features) X(train) X(eval) X(experience) X(simulate) X(doctor)
 
 enum { EXIT_UNUSABLE = 1, EXIT_USAGE = 2, EXIT_MACHINE = 3, EXIT_INTERRUPTED = 130 };
 

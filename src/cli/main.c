@@ -17,7 +17,7 @@ static void describe_all(Buffer *text) {
                      "Usage:\n  honecc SUBCOMMAND [OPTIONS]\n"
                      "  honecc COMPILER ARGS...    compile under the recipe\n\nSubcommands:\n");
     for (int i = 0; i < COUNT(commands); i++)
-        buffer_format(text, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+        buffer_format(text, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
     buffer_add(text, "\nExamples:\n"
                      "  honecc tune --build 'make -B CC=" CLANG "' --run './app input'\n"
                      "  make CC='honecc " CLANG "'\n"

@@ -13,13 +13,19 @@
 //   --list                     print the sites (base/site.h)
 //   --split=CHECKSUM,…         cut pieces out, to beside OUT.bc, and print the sites (ir/split.h)
 //   --mark=MARK,…, --tune=CPU  see ir/marks.h
+//   --before=KNOB=FORMULA      and --after=, around the optimiser (ir/formulas.h)
+//   --skim=PLACE=PIPELINE …    run those that will matter on each function (ir/skim.h)
 #include "base/memory.h"
 #include "base/path.h"
+#include "compile/skimming.h"
 #include "compile/stage.h"
+#include "ir/formulas.h"
 #include "ir/marks.h"
 #include "ir/serve.h"
+#include "ir/skim.h"
 #include "ir/split.h"
 #include "ir/tags.h"
+#include "ml/logistic.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +56,20 @@ static bool mark(Module *module, const char *text, Error *error) {
     return done;
 }
 
+static bool will_matter(void *model, const char *place, const float *features) {
+    return logistics_chance(model, place, features) > 0.5;
+}
+
+static bool skim(Module *module, const char *passes, Error *error) {
+    Logistics model = {SKIM_FEATURES};
+    char *path = path_of_model("skim.safetensors");
+    bool done = logistics_load(path, &model, error) &&
+                skim_run(module, passes, (Skimmer){will_matter, .context = &model}, error);
+    logistics_release(&model);
+    free(path);
+    return done;
+}
+
 static void expect(const Module *module, const char *text) {
     Hash checksum;
     if (!hash_parse(text, &checksum) || !tags_have_function(module, checksum))
@@ -63,6 +83,10 @@ static bool take_step(Module *module, const char *step, const char *output, Buff
         return split(module, value, output, listing, error);
     if (text_starts(step, "--mark="))
         return mark(module, value, error);
+    if (text_starts(step, SKIM_STEP))
+        return skim(module, value, error);
+    if (text_starts(step, "--before=") || text_starts(step, "--after="))
+        return formulas_apply(module, value, text_starts(step, "--after="), error);
     if (text_starts(step, "--tag="))
         tags_attach(module, value);
     else if (text_equal(step, "--settle"))

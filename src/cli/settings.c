@@ -80,10 +80,11 @@ static const Option options[] = {
     {"csv", FOR_TRAIN, VALUE_TEXT, false, "FILE", "write the learning curve as CSV; - prints it"},
     {"jobs", FOR_TUNE | FOR_CORPUS, VALUE_WORD, false, "N", "cores to use (default: all, up to 8)"},
     {"seed", FOR_SEARCHES | FOR_CORPUS, VALUE_WORD, false, "N", "seeds every random choice (default 1)"},
-    {"strategy", FOR_TUNE, VALUE_WORD, false, "NAME", "learning (default); local; random; or policy, the model's orders alone"},
+    {"strategy", FOR_TUNE, VALUE_WORD, false, "NAME", "learning (default), local, random; or one method alone: policy, nearest, bayes, evolve"},
+    {"no-experience", FOR_TUNE, VALUE_NONE, false, "", "neither learn from earlier tunings, nor keep this one for later ones"},
     {"strategy", FOR_SIMULATE, VALUE_WORD, false, "NAME", "learning (default); local, without a model; or random"},
     {"recipe", FOR_TUNE | FOR_EXPLAIN | FOR_EXEC, VALUE_TEXT, false, "DIR", "the recipe's folder (default honecc-recipe)"},
-    {"json", FOR_RUNS | FOR_EXPLAIN | FOR_DOCTOR | FOR_SIMULATE | FOR_FEATURES | FOR_CORPUS, VALUE_NONE, false, "", "print one JSON object"},
+    {"json", FOR_RUNS | FOR_EXPLAIN | FOR_EXPERIENCE | FOR_DOCTOR | FOR_SIMULATE | FOR_FEATURES | FOR_CORPUS, VALUE_NONE, false, "", "print one JSON object"},
 };
 // clang-format on
 

@@ -17,7 +17,8 @@ typedef enum {
     FOR_FEATURES = 1 << 6,
     FOR_TRAIN = 1 << 7,
     FOR_EVAL = 1 << 8,
-    FOR_INI = 1 << 9, // only there; on the command line it is an argument
+    FOR_EXPERIENCE = 1 << 9,
+    FOR_INI = 1 << 10, // only there; on the command line it is an argument
 } Scope;
 
 typedef struct {

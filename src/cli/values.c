@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "cli/words.h"
 #include "compile/compiler.h"
+#include "experience/archive.h"
+#include "experience/proposers.h"
 #include "recipe/recipe.h"
 
 #include <limits.h>
@@ -14,7 +16,8 @@ static const double default_budget = 300;
 
 enum { MOST_SIMULATED = 1000000 };
 
-// The first is the default, and the last is only for builds.
+// The first is the default, and those after the first few are only for builds.
+enum { GENERAL_STRATEGIES = 3 };
 static const Strategy strategies[] = {
     {"learning",
      true,
@@ -24,10 +27,16 @@ static const Strategy strategies[] = {
       {propose_sweep, .share = 3},
       {propose_neighbour, .share = 1},
       {propose_parts, .share = 12},
-      {propose_advice, .share = 1}}},
+      {propose_advice, .share = 1},
+      {propose_nearest, .share = 6},
+      {propose_belief, .share = 1},
+      {propose_formula, .share = 1}}},
     {"local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}},
     {"random", false, {{propose_random, 1}}},
     {"policy", false, {{propose_merge, 1}, {propose_advice, 1}}},
+    {"nearest", true, {{propose_merge, 1}, {propose_nearest, 1}}},
+    {"bayes", true, {{propose_merge, 1}, {propose_belief, 1}}},
+    {"evolve", true, {{propose_merge, 1}, {propose_formula, 1}}},
 };
 
 static bool read_statuses(const Settings *settings, Workloads *workloads, Error *error) {
@@ -147,6 +156,8 @@ static bool read_search(const Settings *settings, Request *request, Error *error
                 words_seed(settings, &request->seed, error) &&
                 words_some(settings, "allow", allowances, &request->allowed, error);
     request->goal = (Goal)goal;
+    request->forgetful =
+        settings_is_on(settings, "no-experience") || text_equal(getenv(EXPERIENCE_VARIABLE), "off");
     request->evals = (int)evals;
     request->budget = evals ? INFINITY : default_budget;
     return read && values_budget(settings, &request->budget, error);
@@ -229,7 +240,7 @@ bool values_simulation(const Settings *settings, Simulation *simulation, Error *
     *simulation = (Simulation){.noise = noise ? strtod(noise, &end) : 0};
     if (*end || !(simulation->noise >= 0 && simulation->noise <= 1))
         return words_refuse("noise", noise, "a share from 0 to 1, such as 0.05", error);
-    bool read = read_strategy(settings, COUNT(strategies) - 1, &simulation->strategy, error) &&
+    bool read = read_strategy(settings, GENERAL_STRATEGIES, &simulation->strategy, error) &&
                 words_whole(settings, "evals", 1, MOST_SIMULATED, &evals, error) &&
                 words_whole(settings, "repeats", 1, MOST_SIMULATED, &repeats, error) &&
                 words_seed(settings, &simulation->seed, error);

@@ -57,7 +57,7 @@ static bool run_edited(const Task *task, Error *error) {
                task_pipeline(task, &(Strings){0}, &plan->edits, &pipeline, error);
     task_passes_arguments(raw, optimised, &arguments);
     task_add_early(task, &pipeline, &plan->hidden, &arguments);
-    task_add_late(task, &pipeline, &plan->hidden, plan->edits.order, &arguments);
+    task_add_late(task, &pipeline, &plan->hidden, &plan->edits, &arguments);
     ran = task_run(task, &arguments, NULL, error) && ran;
     // Clang writes the object, because LLVM's C API puts constructors where lld never runs them.
     task_bitcode_arguments(task, &arguments);

@@ -97,7 +97,7 @@ static bool finish_piece(const Task *task, const Piece *piece, const char *bitco
     if (piece->cpu)
         strings_adopt(&arguments, text_format("--tune=%s", piece->cpu));
     add_marks(task->plan, piece, sites, STAGE_MARK, &arguments);
-    task_add_late(task, &pipeline, &piece->optimiser, piece->edits.order, &arguments);
+    task_add_late(task, &pipeline, &piece->optimiser, &piece->edits, &arguments);
     add_marks(task->plan, piece, sites, STAGE_LAST_MARK, &arguments);
     ran = stage_run(task, &arguments, &optimised, error) && ran;
     ran = generate(task, optimised.output, &piece->generator, &object, error) && ran;

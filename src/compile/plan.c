@@ -49,6 +49,9 @@ enum { EARLY = 1 << STAGE_EARLY, IR = 1 << STAGE_IR, MACHINE = 1 << STAGE_MACHIN
 // In the order of their places' names, so that the order of a recipe's lines never matters.
 static void add_edits(Scope scope, Edits *edits) {
     edits->order = value_for(scope, ORDER_KNOB);
+    edits->skim = is_on(value_for(scope, "skim"));
+    for (int i = 0; i < HEURISTIC_COUNT; i++)
+        edits->formulas[i] = value_for(scope, heuristics[i].knob);
     Strings knobs = {0};
     for (int i = 0; i < scope.recipe->decision_count; i++)
         if (edit_is_knob(scope.recipe->decisions[i].knob))
@@ -63,7 +66,10 @@ static void add_edits(Scope scope, Edits *edits) {
 }
 
 bool edits_matter(const Edits *edits) {
-    return edits->count || edits->order;
+    bool matter = edits->count || edits->order || edits->skim;
+    for (int i = 0; i < HEURISTIC_COUNT; i++)
+        matter = matter || edits->formulas[i];
+    return matter;
 }
 
 static void add_piece(Scope scope, Plan *plan) {
@@ -302,7 +308,9 @@ static Hash hash_edits(Hash hash, const Edits *edits) {
         hash = hash_bytes(hash_text(hash_text(hash, edit->pass), edit->inserted), numbers,
                           sizeof numbers);
     }
-    return hash_text(hash, edits->order);
+    for (int i = 0; i < HEURISTIC_COUNT; i++)
+        hash = hash_text(hash, edits->formulas[i]);
+    return hash_text(hash_number(hash, edits->skim), edits->order);
 }
 
 Hash plan_hash(const Plan *plan) {

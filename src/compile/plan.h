@@ -3,6 +3,7 @@
 // This is where decisions become arguments, for the launcher and the tuner alike.
 #pragma once
 
+#include "base/heuristic.h"
 #include "compile/call.h"
 #include "recipe/edit.h"
 #include "recipe/recipe.h"
@@ -16,7 +17,9 @@
 typedef struct {
     Edit *items;
     int count;
-    const char *order; // of the passes, once they are edited; or NULL
+    const char *order;                     // of the passes, once they are edited; or NULL
+    const char *formulas[HEURISTIC_COUNT]; // each may be NULL
+    bool skim;                             // see skimming.h; an order goes before it
 } Edits;
 
 bool edits_matter(const Edits *edits);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "compile/ordering.h"
 #include "compile/response.h"
+#include "compile/skimming.h"
 #include "compile/stage.h"
 
 #include <stdlib.h>
@@ -109,16 +110,27 @@ void task_add_early(const Task *task, const Pass *pipeline, const Strings *optio
     add_half(pipeline, true, steps);
 }
 
+static void add_formulas(const Edits *edits, const char *when, Strings *steps) {
+    for (int i = 0; i < HEURISTIC_COUNT; i++)
+        if (edits->formulas[i])
+            strings_adopt(steps,
+                          text_format("--%s=%s=%s", when, heuristics[i].knob, edits->formulas[i]));
+}
+
 void task_add_late(const Task *task, const Pass *pipeline, const Strings *options,
-                   const char *order, Strings *steps) {
+                   const Edits *edits, Strings *steps) {
     pipeline_add_thresholds(task->plan->level, steps);
     add_options(task->call, options, steps);
     Ordering ordering;
     ordering_init(&ordering, pipeline);
-    if (order && ordering.places.count)
-        ordering_add_all(&ordering, order, steps);
+    add_formulas(edits, "before", steps);
+    if (edits->order && ordering.places.count)
+        ordering_add_all(&ordering, edits->order, steps);
+    else if (edits->skim)
+        skimming_add_all(pipeline, steps);
     else
         add_half(pipeline, false, steps);
+    add_formulas(edits, "after", steps);
     ordering_release(&ordering);
 }
 

@@ -26,10 +26,10 @@ void task_front_end_arguments(const Task *task, const char *bitcode, Strings *ar
 void task_passes_arguments(const char *from, const char *to, Strings *arguments);
 
 // Adds the steps of honecc-passes that do what clang does up to reading the profile, and after it.
-// `options` are LLVM's, and `order` may be NULL.
+// `options` are LLVM's. The pipeline has been through the `edits` that concern single places.
 void task_add_early(const Task *task, const Pass *pipeline, const Strings *options, Strings *steps);
 void task_add_late(const Task *task, const Pass *pipeline, const Strings *options,
-                   const char *order, Strings *steps);
+                   const Edits *edits, Strings *steps);
 
 // Runs and releases `arguments`. Its standard output goes to `output`, unless that is NULL.
 bool task_run(const Task *task, Strings *arguments, Buffer *output, Error *error);

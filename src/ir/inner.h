@@ -11,8 +11,9 @@ struct Module {
     LLVMContextRef context;
     LLVMModuleRef ir;
     LLVMTargetMachineRef machine;
-    bool guarded;  // `reorders` is known
-    bool reorders; // the source's pragmas let some loop reorder its sums
+    bool guarded;      // `reorders` is known
+    bool reorders;     // the source's pragmas let some loop reorder its sums
+    bool weighs_fully; // the inliner has been told to
     bool failed;
     Error failure;
 };
@@ -28,6 +29,9 @@ struct Module {
 #define EACH_USE(name, value)                                                                      \
     for (LLVMUseRef name = LLVMGetFirstUse(value); name; name = LLVMGetNextUse(name))
 // NOLINTEND(bugprone-macro-parentheses)
+
+// Runs function passes on one function; with NULL, module passes on all.
+bool ir_run(Module *module, LLVMValueRef function, const char *pipeline, Error *error);
 
 // Both cross from one block to the next, and end in NULL.
 LLVMValueRef ir_first_instruction(LLVMValueRef function);

@@ -47,11 +47,12 @@ static void hint(const Mark *mark, LLVMValueRef latch, const char *name, LLVMVal
     LLVMValueRef property =
         ir_node(context, (LLVMValueRef[]){ir_string(context, name), value}, value ? 2 : 1);
     LLVMValueRef old = ir_attached(latch, "llvm.loop");
-    if (ir_operand(old, ir_operand_count(old) - 1) == property)
+    if (old && ir_operand(old, ir_operand_count(old) - 1) == property)
         return;
     LLVMValueRef new = ir_loop_with(old, property, replaced ? replaced : name);
     EACH_INSTRUCTION (other, ir_function_of(latch))
-        if (LLVMIsABranchInst(other) && ir_attached(other, "llvm.loop") == old)
+        if (old ? LLVMIsABranchInst(other) && ir_attached(other, "llvm.loop") == old
+                : other == latch)
             ir_attach(other, "llvm.loop", new);
 }
 
@@ -152,6 +153,17 @@ static LLVMAttributeRef features_of(LLVMValueRef function) {
     return LLVMGetStringAttributeAtIndex(function, of_function, name, sizeof name - 1);
 }
 
+// The inliner heeds a call's own threshold only if it has not given up on the callee before.
+static void inline_later(const Mark *mark, LLVMValueRef call) {
+    static const char name[] = "function-inline-threshold", threshold[] = "10000";
+    if (!mark->module->weighs_fully)
+        module_step(mark->module, "-inline-cost-full=true", &mark->module->failure);
+    mark->module->weighs_fully = true;
+    LLVMAddCallSiteAttribute(call, of_function,
+                             LLVMCreateStringAttribute(mark->module->context, name, sizeof name - 1,
+                                                       threshold, sizeof threshold - 1));
+}
+
 // A forced inlining skips the inliner's checks, so what the source asks for is checked here.
 static void mark_inline(const Mark *mark, LLVMValueRef call) {
     LLVMValueRef callee = ir_callee(call);
@@ -163,9 +175,13 @@ static void mark_inline(const Mark *mark, LLVMValueRef call) {
         LLVMGetCallSiteEnumAttribute(call, of_function, kind_named("alwaysinline")) ||
         LLVMGetCallSiteEnumAttribute(call, of_function, kind_named("noinline")))
         return;
-    LLVMAddCallSiteAttribute(
-        call, of_function,
-        attribute(mark, text_equal(mark->value, "on") ? "alwaysinline" : "noinline"));
+    // Forcing comes first of all, and would copy calls that are worth inlining only while single.
+    bool wanted = text_equal(mark->value, "on");
+    if (text_equal(mark->value, MARK_INLINE_LATER) || (wanted && has_attribute(caller, "minsize")))
+        inline_later(mark, call);
+    else
+        LLVMAddCallSiteAttribute(call, of_function,
+                                 attribute(mark, wanted ? "alwaysinline" : "noinline"));
 }
 
 typedef void Marker(const Mark *mark, LLVMValueRef site);
@@ -187,6 +203,10 @@ static Marker *marker_named(const char *knob) {
         if (text_equal(markers[i].knob, knob))
             return markers[i].marker;
     return NULL;
+}
+
+void marks_put(Module *module, LLVMValueRef site, const char *knob, const char *value) {
+    marker_named(knob)(&(Mark){module, value, (unsigned)strtoul(value, NULL, 10)}, site);
 }
 
 typedef struct {
@@ -226,18 +246,16 @@ static bool apply_mark(Module *module, const char *text, const Tagged *all, int 
     Strings fields = {0};
     strings_split(&fields, text, ":=");
     Hash checksum = 0;
-    Marker *marker = fields.count == 4 && hash_parse(fields.items[0], &checksum)
-                         ? marker_named(fields.items[2])
-                         : NULL;
-    if (marker) {
-        Mark mark = {module, fields.items[3], (unsigned)strtoul(fields.items[3], NULL, 10)};
+    bool known = fields.count == 4 && hash_parse(fields.items[0], &checksum) &&
+                 marker_named(fields.items[2]);
+    if (known) {
         Hash key = hash_text(checksum, fields.items[1]);
         for (int i = 0; i < count; i++)
             if (all[i].key == key)
-                marker(&mark, all[i].value);
+                marks_put(module, all[i].value, fields.items[2], fields.items[3]);
     }
     strings_release(&fields);
-    return marker || error_set(error, ERROR_USAGE, "%s is no mark", text);
+    return known || error_set(error, ERROR_USAGE, "%s is no mark", text);
 }
 
 bool marks_apply(Module *module, const Strings *marks, Error *error) {

@@ -9,3 +9,9 @@ bool marks_apply(Module *module, const Strings *marks, Error *error);
 
 // Has every function in the module assume the costs of this CPU.
 void marks_tune(Module *module, const char *cpu);
+
+struct LLVMOpaqueValue;
+// For this folder: one mark, on a function, a call or a loop's latch. Beside a recipe's values,
+// `inline` takes this one: once the callee is optimised, and unless it has then grown huge.
+#define MARK_INLINE_LATER "later"
+void marks_put(Module *module, struct LLVMOpaqueValue *site, const char *knob, const char *value);

@@ -88,9 +88,11 @@ Module *module_copy(const Module *module, bool for_size) {
     return copy;
 }
 
-bool module_run(Module *module, const char *pipeline, Error *error) {
+bool ir_run(Module *module, LLVMValueRef function, const char *pipeline, Error *error) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef failure = LLVMRunPasses(module->ir, pipeline, module->machine, options);
+    LLVMErrorRef failure =
+        function ? LLVMRunPassesOnFunction(function, pipeline, module->machine, options)
+                 : LLVMRunPasses(module->ir, pipeline, module->machine, options);
     LLVMDisposePassBuilderOptions(options);
     if (failure) {
         char *message = LLVMGetErrorMessage(failure);
@@ -100,6 +102,10 @@ bool module_run(Module *module, const char *pipeline, Error *error) {
         *error = module->failure;
     }
     return !failure && !module->failed;
+}
+
+bool module_run(Module *module, const char *pipeline, Error *error) {
+    return ir_run(module, NULL, pipeline, error);
 }
 
 bool module_step(Module *module, const char *step, Error *error) {

@@ -22,6 +22,14 @@ static void parse(const Buffer *records, Portions *portions) {
     }
 }
 
+bool portions_fetch(Server *server, Grain grain, Portions *portions, Error *error) {
+    Buffer records = {0};
+    bool done = server_ask(server, ASK_FEATURES, grain_names[grain], &records, error);
+    parse(&records, portions);
+    buffer_release(&records);
+    return done;
+}
+
 static bool run_passes(Server *server, const char *passes, Error *error) {
     if (*passes == '-')
         error_set(error, ERROR_PROJECT, "'%.100s' is no pipeline", passes);
@@ -36,7 +44,6 @@ static bool inspect_in(const Inspection *inspection, const char *bitcode, Portio
                        Error *error) {
     Server server = {0};
     Strings flags = {0};
-    Buffer records = {0};
     response_split(inspection->flags ? inspection->flags : "", &flags);
     bool done = bitcode_make(inspection->path, '3', &flags, bitcode, error) &&
                 (server_open(&server, bitcode, error) ||
@@ -44,10 +51,8 @@ static bool inspect_in(const Inspection *inspection, const char *bitcode, Portio
                   error_context(error, "it is no bitcode that LLVM " HONECC_LLVM_VERSION
                                        " can work on"))) &&
                 (!inspection->passes || run_passes(&server, inspection->passes, error)) &&
-                server_ask(&server, ASK_FEATURES, grain_names[inspection->grain], &records, error);
-    parse(&records, portions);
+                portions_fetch(&server, inspection->grain, portions, error);
     server_stop(&server);
-    buffer_release(&records);
     strings_release(&flags);
     return done;
 }

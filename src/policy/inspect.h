@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/observer.h"
+#include "policy/server.h"
 
 #include "base/text.h"
 
@@ -25,4 +26,6 @@ typedef struct {
 } Portions;
 
 bool inspect_file(const Inspection *inspection, Portions *portions, Error *error);
+// The same of the module that is open.
+bool portions_fetch(Server *server, Grain grain, Portions *portions, Error *error);
 void portions_release(Portions *portions);

@@ -33,17 +33,21 @@ static void add_linked_names(const Contender *contender, Strings *names) {
         add_names(contender->swaps[i].with, false, names);
 }
 
-void anchors_find(Factory *factory, Strings *anchors) {
+void anchors_in_objects(Factory *factory, Strings *names) {
     const Recording *recording = &factory->baseline->recording;
-    Strings custom = {0}, linked = {0};
     for (int i = 0; i < recording->count; i++) {
         const Node *node = &recording->nodes[i];
         const char *object =
             factory->replays ? replay_baseline_output(&factory->replay, i) : node->step.output;
         if (node->live && node->call.source && object)
-            add_names(object, true, &custom);
+            add_names(object, true, names);
     }
-    strings_sort(&custom);
+    strings_sort(names);
+}
+
+void anchors_find(Factory *factory, Strings *anchors) {
+    Strings custom = {0}, linked = {0};
+    anchors_in_objects(factory, &custom);
     add_linked_names(&factory->baseline->contender, &linked);
     for (int i = 0; i < custom.count; i++)
         if (strings_find(&linked, custom.items[i]) >= 0)

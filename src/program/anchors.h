@@ -7,6 +7,8 @@
 
 #include "program/factory.h"
 
-// Adds the names of such symbols and sections as the baseline's artifacts have.
+// Add the names of such symbols and sections: those of the baseline's objects, and those that are
+// still in its artifacts.
+void anchors_in_objects(Factory *factory, Strings *names);
 void anchors_find(Factory *factory, Strings *anchors);
 bool anchors_are_kept(const Strings *anchors, const Contender *contender);

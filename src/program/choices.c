@@ -1,5 +1,6 @@
 #include "program/choices.h"
 
+#include "base/heuristic.h"
 #include "base/memory.h"
 #include "base/progress.h"
 #include "compile/apply.h"
@@ -41,6 +42,19 @@ typedef struct {
     Strings of_functions, of_loops;
 } Places;
 
+// Experience knows code only as a hot file, function or loop. Calls differ too much to learn from.
+static char *role_of(Meaning meaning, const char *name) {
+    if (text_starts(name, "call.") || text_equal(name, EARLIER_KNOB))
+        return NULL;
+    if (text_starts(name, "loop."))
+        return text_format("loop:%s", meaning.spec->name);
+    return text_format("%s%s",
+                       meaning.function.symbol ? "function:"
+                       : meaning.file          ? "hot:"
+                                               : "",
+                       name);
+}
+
 static Knob *add_knob(Choices *choices, Meaning meaning, const char *name) {
     char *scope = meaning.function.symbol
                       ? text_format("%s:%s", meaning.file, meaning.function.symbol)
@@ -49,8 +63,11 @@ static Knob *add_knob(Choices *choices, Meaning meaning, const char *name) {
     Knob *knob = space_knob(&choices->space, scope ? scope : meaning.file, name);
     meaning.spec = knob_spec_named(name);
     meaning.of_gcc = knob_in(&gcc_knobs, name) != NULL;
-    if (choices->space.count > count)
+    if (choices->space.count > count) {
         *APPEND(choices->meanings, count) = meaning;
+        knob->role = role_of(meaning, name);
+        knob->terms = heuristic_named(name) ? heuristic_named(name)->terms : NULL;
+    }
     knob->tier = scope ? REACH_FUNCTION : meaning.file ? REACH_FILE : REACH_BUILD;
     free(scope);
     return knob;
@@ -68,6 +85,8 @@ static bool family_has(const Choices *choices, Family family, const KnobSpec *sp
         return !text_equal(value, "z") || request_aims(factory->baseline->request) & AIM_SIZE;
     if (text_equal(spec->name, "sections") || text_equal(spec->name, "fold"))
         return factory->blank.link_count && (*spec->name == 's' || factory->toolchains[family].lto);
+    if (text_equal(spec->name, "skim"))
+        return factory->toolchains[family].pipelines;
     if (text_equal(spec->name, "calls"))
         return family == FAMILY_CLANG && choices->grounds.calls->decision_count;
     if (text_equal(spec->name, "pgo"))
@@ -131,7 +150,7 @@ static double emphasis_on(const Choices *choices, Aim aim) {
 static void add_table(Choices *choices, Scope scope, const KnobTable *table) {
     static const Aim aims[SAVING_COUNT] = {AIM_SIZE, AIM_HASTE};
     EACH_SPEC (spec, table) {
-        if (emphasis_on(choices, AIM_SPEED) > 0 && !spec->since)
+        if (emphasis_on(choices, AIM_SPEED) > 0 && (spec->promise || !spec->since))
             add_values(choices, scope, table, spec, spec->values,
                        spec->promise * emphasis_on(choices, AIM_SPEED));
         for (Saving saving = 0; !scope.meaning.function.symbol && saving < SAVING_COUNT; saving++) {
@@ -184,6 +203,16 @@ static void add_orders(Choices *choices, Scope scope, const Strings *orders) {
         knob->stake = scope.stake;
         knob->group = GROUP_PIPELINE;
         knob->part = part_of(scope, GROUP_PIPELINE);
+        knob->batch = -1 - scope.number;
+    }
+}
+
+// Their values are bred by the search. All but inlining only ever add bytes.
+static void add_formulas(Choices *choices, Scope scope) {
+    for (int i = 0;
+         i < (emphasis_on(choices, AIM_SPEED) > 0 ? HEURISTIC_COUNT : HEURISTIC_INLINE + 1); i++) {
+        Knob *knob = add_knob(choices, scope.meaning, heuristics[i].knob);
+        knob->group = GROUP_PIPELINE;
         knob->batch = -1 - scope.number;
     }
 }
@@ -265,6 +294,8 @@ static void add_scopes(Choices *choices, const Places *places) {
     Scope all = {{.bulk = 1}, NULL, 0, 1, 1};
     add_scope(choices, all, places);
     add_orders(choices, all, &choices->grounds.advice->of_build);
+    if (places->of_functions.count)
+        add_formulas(choices, all);
     for (int i = 0; i < heat->count; i++) {
         const HotFile *hot = &heat->files[i];
         Scope scope = {{NULL, hot->name, .bulk = fmin(1, 3.0 / sources)},
@@ -351,7 +382,7 @@ static void add_earlier(Choices *choices, const Recipe *earlier) {
         Knob *knob = add_knob(
             choices, (Meaning){NULL, decision->file, function ? *function : (Function){0}, 1},
             decision->knob);
-        if (strings_find(&knob->values, value) < 0)
+        if (space_coin(&choices->space, (int)(knob - choices->space.knobs), value) == UNSET)
             strings_add(&knob->values, value);
         choices_set(choices, &choices->earlier, knob->scope, knob->name, value);
         free(value);

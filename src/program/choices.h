@@ -11,13 +11,14 @@ typedef struct {
     const Heat *heat;
     const Survey *survey;
     const Advice *advice;
+    const struct Recall *recall;
     const Recipe *calls;   // what the knob of that name stands for
     const Recipe *earlier; // may be NULL
 } Grounds;
 
 // What a knob of the space stands for.
 typedef struct {
-    const KnobSpec *spec; // NULL for an order, or a place in the pipeline
+    const KnobSpec *spec; // NULL for an order, a formula, or a place in the pipeline
     const char *file;     // NULL for the whole build
     Function function;    // {0} for the whole file
     double bulk;          // the share of the program that a change compiles again

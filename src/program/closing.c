@@ -218,8 +218,10 @@ static bool try_finalist(Tuning *tuning, int chosen, Failures *failures, Result 
     *result->detail = '\0';
     bool done = write_up(tuning, failures, &finalist, &recipe, result, error) &&
                 (!recipe.decision_count || attempt(tuning, &recipe, &rejection, result, error));
-    if (done && finding_is_good(result->finding))
+    if (done && finding_is_good(result->finding)) {
         done = keep_recipe(tuning, &recipe, result, error);
+        tuning->winner = finalist;
+    }
     // Measuring others until one of them is confirmed would turn noise into a claim.
     *again = done && *result->detail;
     if (*again) {

@@ -34,9 +34,11 @@ Way costs_way(const Baseline *baseline, Quantity quantity, bool for_claim) {
 
 // Both sides, and the starting of them.
 double costs_seconds(const Baseline *baseline, Quantity quantity, int rounds) {
+    // Builds are too dear for more rounds than the least, however many are asked for.
     if (!quantity_needs_runs(quantity))
-        return quantity_is_bytes(quantity) ? 0
-                                           : (2 * rounds + 1) * baseline->project->build_seconds;
+        return quantity_is_bytes(quantity)
+                   ? 0
+                   : (2 * LEAST_CLAIM_ROUNDS + 1) * baseline->project->build_seconds;
     return rounds * (quantity == QUANTITY_WORST_CASE ? WORST_OF : 1) *
            (2.2 * arena_seconds(&baseline->arena) +
             0.02 * baseline->request->workloads.commands.count);

@@ -110,9 +110,8 @@ bool heat_find(Factory *factory, const Profile profiles[FAMILY_COUNT], Heat *hea
     Spots spots = {0};
     double *weights = memory_new((size_t)baseline->recording.count, sizeof *weights);
     index_owners(factory, &owners);
-    bool found = sampler_run(&baseline->arena, &baseline->contender, &spots, error);
-    heat->sampled = share_out(&spots, &owners, weights) > 0;
-    spots_release(&spots);
+    bool found = sampler_run(&baseline->arena, &baseline->contender, &heat->spots, error);
+    heat->sampled = share_out(&heat->spots, &owners, weights) > 0;
     if (found && !heat->sampled && profiles[FAMILY_CLANG].path) {
         found = count_by_clang(factory, &profiles[FAMILY_CLANG], &spots, error);
         share_out(&spots, &owners, weights);

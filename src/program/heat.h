@@ -2,6 +2,7 @@
 // and else by what a profile has counted.
 #pragma once
 
+#include "measure/sampler.h"
 #include "program/profile.h"
 
 enum { MOST_HOT_FILES = 4 };
@@ -15,6 +16,7 @@ typedef struct {
     HotFile files[MOST_HOT_FILES]; // the hottest first
     int count;
     bool sampled; // and not counted
+    Spots spots;  // the functions, if it is; its owner releases them
 } Heat;
 
 bool heat_find(Factory *factory, const Profile profiles[FAMILY_COUNT], Heat *heat, Error *error);

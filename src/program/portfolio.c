@@ -1,6 +1,7 @@
 #include "program/portfolio.h"
 
 #include "base/memory.h"
+#include "experience/proposers.h"
 
 #include <string.h>
 
@@ -81,10 +82,23 @@ static void add_build(Choices *choices, Family family, const char *decisions) {
     strings_release(&words);
 }
 
+static void add_precedents(Choices *choices) {
+    const Recall *recall = choices->grounds.recall;
+    if (!strategy_has(choices->grounds.factory->baseline->request->strategy, propose_nearest))
+        return;
+    for (int i = 0; i < MOST_NEAREST && recall->nearest[i]; i++)
+        *APPEND(choices->stock, choices->stock_count) =
+            precedent_point(recall->nearest[i], &choices->space);
+}
+
 void portfolio_add(Choices *choices) {
     const Factory *factory = choices->grounds.factory;
     unsigned aims = request_aims(factory->baseline->request);
-    for (int i = 0; i < COUNT(builds); i++)
-        if (factory->offers[builds[i].family] && (builds[i].aims & aims) == builds[i].aims)
-            add_build(choices, builds[i].family, builds[i].decisions);
+    for (int i = 0; i < COUNT(builds); i++) {
+        if (!factory->offers[builds[i].family] || (builds[i].aims & aims) != builds[i].aims)
+            continue;
+        add_build(choices, builds[i].family, builds[i].decisions);
+        if (choices->stock_count == 1)
+            add_precedents(choices);
+    }
 }

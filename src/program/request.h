@@ -23,6 +23,7 @@ typedef struct {
     uint64_t seed;
     const Strategy *strategy;
     unsigned allowed;
+    bool forgetful; // neither reads experience nor adds to it
     Goal goal;
     const char *model; // NULL for honecc's own
     Strings artifacts; // whose size counts; none for all that are tuned

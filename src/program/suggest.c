@@ -7,22 +7,18 @@
 #include "measure/footprint.h"
 #include "measure/symbols.h"
 #include "program/adviser.h"
+#include "program/guess.h"
 
 #include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
-
-// Switches of the code generator that often save bytes which no order can, the likeliest first.
-static const char *const savers[] = {"disable-lsr", "apply-ext-tsp-for-size",
-                                     "disable-machine-licm", "disable-machine-sink",
-                                     "disable-machine-cse"};
 
 // What is found out about one name of a source, which the build may compile several times.
 typedef struct {
     const Node *node;        // the first compile
     char *order;             // or NULL
     char level[2];           // its own, if it is to keep that; else ""
-    unsigned savers;         // a bit for each that is on
+    unsigned switches;       // a bit for each of the guesses that it takes
     double own, stock, best; // bytes; INFINITY for what does not compile, or might not link
     Strings needs;           // the symbols that its own objects leave undefined
 } Pick;
@@ -31,6 +27,7 @@ typedef struct {
     Adviser adviser;
     Factory factory;
     Goal goal;
+    Strings guesses; // see guess.h
     Pick *picks;
     int count;
 } Suggester;
@@ -75,13 +72,15 @@ static bool weigh(const Suggester *suggester, Pick *pick, const Recipe *recipe, 
     return ran;
 }
 
-static void decide(const Pick *pick, const char *order, Recipe *recipe) {
+static void decide(const Suggester *suggester, const Pick *pick, const char *order,
+                   Recipe *recipe) {
     if (order || *pick->level)
         recipe_decide(recipe, pick->node->name, order ? ORDER_KNOB : "opt",
                       order ? order : pick->level);
-    for (int i = 0; i < COUNT(savers); i++)
-        if (pick->savers >> i & 1)
-            recipe_decide(recipe, pick->node->name, savers[i], "true");
+    char *const *guess = suggester->guesses.items;
+    for (unsigned bits = pick->switches; bits; bits >>= 1, guess += 2)
+        if (bits & 1)
+            recipe_decide(recipe, pick->node->name, guess[0], guess[1]);
 }
 
 // `order` may be NULL.
@@ -89,7 +88,7 @@ static bool weigh_order(const Suggester *suggester, Pick *pick, const char *orde
                         const Bench *bench, double *bytes, Error *error) {
     Recipe recipe;
     adviser_base_recipe(&suggester->adviser, &suggester->factory, &recipe);
-    decide(pick, order, &recipe);
+    decide(suggester, pick, order, &recipe);
     bool ran = weigh(suggester, pick, &recipe, bench, bytes, error);
     recipe_release(&recipe);
     return ran;
@@ -121,16 +120,16 @@ static bool take_best(const Suggester *suggester, Pick *pick, const Strings *ord
     return ran;
 }
 
-static bool try_savers(const Suggester *suggester, Pick *pick, const Bench *bench, Error *error) {
-    for (int i = 0; i < COUNT(savers); i++) {
+static bool try_switches(const Suggester *suggester, Pick *pick, const Bench *bench, Error *error) {
+    for (int i = 0; i < suggester->guesses.count / 2; i++) {
         double bytes;
-        pick->savers |= 1U << i;
+        pick->switches |= 1U << i;
         if (!weigh_order(suggester, pick, pick->order, bench, &bytes, error))
             return false;
         if (bytes < pick->best)
             pick->best = bytes;
         else
-            pick->savers &= ~(1U << i);
+            pick->switches &= ~(1U << i);
     }
     return true;
 }
@@ -144,7 +143,7 @@ static bool choose(void *context, int job, Bench *bench, Error *error) {
         adviser_on_file(&suggester->adviser, bench, &suggester->factory, pick->node,
                         suggester->goal == GOAL_SIZE ? ADVISED_ORDERS : 1, &orders, error) &&
         take_best(suggester, pick, &orders, bench, error) &&
-        (suggester->goal != GOAL_SIZE || try_savers(suggester, pick, bench, error));
+        (suggester->goal != GOAL_SIZE || try_switches(suggester, pick, bench, error));
     strings_release(&orders);
     strings_release(&pick->needs);
     return done;
@@ -175,11 +174,11 @@ static int by_saving(const void *one, const void *other) {
 static void take_picks(Suggester *suggester, Recipe *recipe, Suggestion *suggestion) {
     qsort(suggester->picks, (size_t)suggester->count, sizeof(Pick), by_saving);
     for (const Pick *pick = suggester->picks; pick < suggester->picks + suggester->count; pick++) {
-        bool room = recipe->decision_count + COUNT(savers) < MOST_DECISIONS;
+        bool room = recipe->decision_count + MOST_SWITCHES < MOST_DECISIONS;
         if (room)
-            decide(pick, pick->order, recipe);
+            decide(suggester, pick, pick->order, recipe);
         suggestion->ordered += room && pick->order;
-        if (recipe->goal == GOAL_SIZE && isfinite(pick->own + pick->best)) {
+        if (suggester->goal == GOAL_SIZE && isfinite(pick->own + pick->best)) {
             suggestion->own += pick->own;
             double stock = isinf(pick->stock) ? pick->own : pick->stock;
             suggestion->stock += stock;
@@ -232,16 +231,42 @@ static bool ship(Suggester *suggester, const Request *request, const Recipe *rec
     return done;
 }
 
-static bool make_recipe(Suggester *suggester, const Request *request, Suggestion *suggestion,
-                        Error *error) {
+static bool pick_by_file(Suggester *suggester, Recipe *recipe, Suggestion *suggestion,
+                         Error *error) {
     progress_phase("asking the model");
+    adviser_base_recipe(&suggester->adviser, &suggester->factory, recipe);
     if (!lab_run(&suggester->adviser.lab, suggester->count, choose, suggester, error))
         return false;
+    take_picks(suggester, recipe, suggestion);
+    return true;
+}
+
+static void take_guesses(const Suggester *suggester, Recipe *recipe, Suggestion *suggestion) {
+    if (suggester->goal == GOAL_COMPILE_TIME)
+        factory_blank_recipe(&suggester->factory, FAMILY_CLANG, recipe);
+    else
+        adviser_base_recipe(&suggester->adviser, &suggester->factory, recipe);
+    for (char *const *guess = suggester->guesses.items; guess && *guess; guess += 2)
+        recipe_decide(recipe, NULL, guess[0], guess[1]);
+    suggestion->files = suggester->count;
+    suggestion->decisions = recipe->decision_count;
+}
+
+static bool make_recipe(Suggester *suggester, const Request *request, Suggestion *suggestion,
+                        Error *error) {
+    // Unmeasured, the policy's order is a worse bet than what has been measured on other programs.
+    bool by_file = request->goal == GOAL_SIZE || (request->goal != GOAL_COMPILE_TIME &&
+                                                  (request->model || !suggester->guesses.count));
     Recipe recipe;
-    adviser_base_recipe(&suggester->adviser, &suggester->factory, &recipe);
+    if (!by_file) {
+        take_guesses(suggester, &recipe, suggestion);
+    } else if (!pick_by_file(suggester, &recipe, suggestion, error)) {
+        recipe_release(&recipe);
+        return false;
+    }
     recipe.goal = request->goal;
     recipe.unchecked = true;
-    take_picks(suggester, &recipe, suggestion);
+
     char *earlier = path_join(request->recipe, RECIPE_FILE);
     if (!suggestion->decisions && file_exists(earlier)) {
         file_remove(earlier);
@@ -261,10 +286,12 @@ bool suggest_build(Project *project, const Request *request, Suggestion *suggest
                 baseline_build(&baseline, project, request, error) &&
                 factory_sketch(&suggester.factory, &baseline, error) &&
                 list_picks(&suggester, error) &&
+                guess_decisions(&suggester.factory, &suggester.guesses, error) &&
                 make_recipe(&suggester, request, suggestion, error);
     for (int i = 0; i < suggester.count; i++)
         free(suggester.picks[i].order);
     free(suggester.picks);
+    strings_release(&suggester.guesses);
     factory_close(&suggester.factory);
     baseline_release(&baseline);
     adviser_close(&suggester.adviser);

@@ -1,9 +1,9 @@
-// Makes a recipe from a model alone. The user's build runs without it and with it, and their
-// program never.
+// Makes a recipe from the models and experience alone. The user's build runs without it and with
+// it, and their program never.
 //
-// For time, each file gets the policy's first order. For size, its five orders, -Oz and the user's
-// own flags are each compiled, and the smallest object wins; a few switches of the code generator
-// are then kept where they make it smaller still.
+// For size, the policy's five orders, -Oz and the user's own flags are each compiled, and the
+// smallest object wins; the switches of guess.h are then kept where they make it smaller still. The
+// other goals take its decisions as they are; with none, each file gets the policy's first order.
 #pragma once
 
 #include "program/project.h"

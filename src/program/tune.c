@@ -175,6 +175,7 @@ static void describe_subject(Tuning *tuning) {
         .stock_count = choices->stock_count,
         .tips = choices->tips,
         .tip_count = choices->tip_count,
+        .recall = &tuning->hindsight.recall,
         .is_open = is_open,
         .price = price,
         .settle = settle,
@@ -213,13 +214,13 @@ static const char *unallowed(const Tuning *tuning) {
 
 // A strategy that tries the expert's builds first can do without a model.
 static bool needs_advice(const Request *request) {
-    return strategy_takes_advice(request->strategy) && !request->strategy->stock_first;
+    return strategy_has(request->strategy, propose_advice) && !request->strategy->stock_first;
 }
 
 // A model that the user has named is judged before anything is built.
 static bool check_model(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
-    if (request->model && !strategy_takes_advice(request->strategy))
+    if (request->model && !strategy_has(request->strategy, propose_advice))
         return error_set(error, ERROR_USAGE, "--strategy %s uses no --model; take one of them away",
                          request->strategy->name);
     return !request->model || adviser_open(&tuning->adviser, request, error);
@@ -227,7 +228,7 @@ static bool check_model(Tuning *tuning, Error *error) {
 
 static bool take_advice(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
-    if (!strategy_takes_advice(request->strategy) || !adviser_fits(&tuning->factory) ||
+    if (!strategy_has(request->strategy, propose_advice) || !adviser_fits(&tuning->factory) ||
         request->goal == GOAL_COMPILE_TIME)
         return (!needs_advice(request) && !request->model) || adviser_refuse(error);
     if (!request->model && !adviser_open(&tuning->adviser, request, error)) {
@@ -264,19 +265,17 @@ static bool lay_out_space(Tuning *tuning, Error *error) {
         tuning->has_earlier = false;
     }
 
-    Grounds grounds = {factory,
-                       tuning->profiles,
-                       &tuning->heat,
-                       &tuning->survey,
-                       &tuning->advice,
-                       &tuning->calls,
-                       tuning->has_earlier ? &tuning->earlier : NULL};
+    Grounds grounds = {factory,         tuning->profiles,
+                       &tuning->heat,   &tuning->survey,
+                       &tuning->advice, &tuning->hindsight.recall,
+                       &tuning->calls,  tuning->has_earlier ? &tuning->earlier : NULL};
     if (request_aims(tuning->request) & AIM_SIZE)
         anchors_find(factory, &tuning->anchors);
     return profile_take(factory, tuning->identity, tuning->profiles, error) &&
            heat_find(factory, tuning->profiles, &tuning->heat, error) &&
            survey_take(factory, tuning->profiles, &tuning->heat, tuning->identity, &tuning->survey,
                        error) &&
+           hindsight_take(&tuning->hindsight, factory, &tuning->heat, error) &&
            take_advice(tuning, error) && decide_calls(tuning, error) &&
            choices_make(&tuning->choices, grounds, error);
 }
@@ -298,7 +297,8 @@ static void account(const Tuning *tuning, Result *result) {
     scales_front(&tuning->scales, result);
     for (int i = 0; i < search->milestone_count; i++)
         *APPEND(result->milestones, result->milestone_count) =
-            (Milestone){search->milestones[i].time - tuning->started, search->milestones[i].gain};
+            (Milestone){search->milestones[i].time - tuning->started, search->milestones[i].gain,
+                        search->milestones[i].candidates};
 }
 
 static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
@@ -319,6 +319,10 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
     if (!done && error->kind == ERROR_INTERRUPTED)
         error_note(error, "%d candidates are kept; the same command goes on from there.",
                    history_tally(&tuning->search.history).candidates);
+    if (done)
+        hindsight_keep(&tuning->hindsight, &tuning->factory, &tuning->search,
+                       tuning->winner ? &tuning->search.history.trials[tuning->winner].point : NULL,
+                       result->gain);
     account(tuning, result);
     search_release(&tuning->search);
     return done;
@@ -336,6 +340,8 @@ bool tune_build(Project *project, const Request *request, double started, Result
     strings_release(&tuning.anchors);
     recipe_release(&tuning.calls);
     choices_release(&tuning.choices);
+    hindsight_release(&tuning.hindsight);
+    spots_release(&tuning.heat.spots);
     advice_release(&tuning.advice);
     adviser_close(&tuning.adviser);
     survey_release(&tuning.survey);

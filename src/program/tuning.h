@@ -2,6 +2,7 @@
 #pragma once
 
 #include "program/choices.h"
+#include "program/hindsight.h"
 #include "program/scales.h"
 #include "search/search.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     Survey survey;
     Adviser adviser; // open until it has given its advice, if the strategy takes any
     Advice advice;
+    Hindsight hindsight;
     Recipe calls;
     Strings anchors;
     Choices choices;
@@ -25,6 +27,7 @@ typedef struct {
     Random *orders; // for each worker: which side goes first
     Subject subject;
     Search search;
+    int winner; // the trial whose recipe was written, or BASELINE
 } Tuning;
 
 // The seconds to keep for closing_run, if a build like this one wins.

@@ -1,5 +1,6 @@
 #include "recipe/knobs.h"
 
+#include "base/heuristic.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "recipe/edit.h"
@@ -95,6 +96,8 @@ bool knob_accepts(const char *name, const char *value, Reach reach) {
         return edit_parse(name, value, &edit);
     if (text_equal(name, ORDER_KNOB))
         return order_is_valid(value);
+    if (heuristic_named(name))
+        return formula_parse(value, heuristic_named(name)->terms, &(Formula){0});
     const KnobSpec *spec = knob_spec_named(name);
     if (!spec || !(text_among(value, spec->values) || saver_has(name, value)))
         return false;
@@ -111,6 +114,8 @@ bool knob_accepts(const char *name, const char *value, Reach reach) {
 
 int knob_version(const char *name, const char *value) {
     const KnobSpec *spec = knob_spec_named(name);
+    if (heuristic_named(name))
+        return 4;
     if (spec && (spec->since || !text_among(value, spec->values)))
         return spec->since ? spec->since : 4;
     return text_equal(name, ORDER_KNOB) || text_equal(value, "z") ? 3 : 2;

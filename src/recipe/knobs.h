@@ -2,7 +2,7 @@
 //
 // Only `native` and `fast-math`, which the user must allow, change the language's rules or the set
 // of CPUs that a program runs on; nothing changes the ABI.
-// The rest of the vocabulary concerns the pass pipeline; see edit.h and order.h.
+// The rest of the vocabulary concerns the pass pipeline; see edit.h, order.h and base/heuristic.h.
 #pragma once
 
 #include "base/site.h"

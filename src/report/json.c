@@ -70,8 +70,9 @@ void report_tuning_json(const Request *request, const Result *result, Buffer *te
     json_object_set_new(object, "front", front);
     for (int i = 0; i < result->milestone_count; i++)
         json_array_append_new(milestones,
-                              json_pack("{s:f,s:f}", "seconds", result->milestones[i].time, "gain",
-                                        result->milestones[i].gain));
+                              json_pack("{s:f,s:f,s:i}", "seconds", result->milestones[i].time,
+                                        "gain", result->milestones[i].gain, "candidates",
+                                        result->milestones[i].candidates));
     json_object_update_new(object,
                            json_pack("{s:o,s:f,s:f}", "milestones", milestones, "seconds_building",
                                      result->building, "seconds_racing", result->racing));

@@ -1,5 +1,6 @@
 #include "report/text.h"
 
+#include "base/heuristic.h"
 #include "base/path.h"
 #include "compile/compiler.h"
 #include "recipe/knobs.h"
@@ -155,13 +156,14 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
                       suggestion->own, suggestion->best,
                       100 * (1 - suggestion->best / suggestion->own),
                       100 * (1 - suggestion->best / suggestion->stock));
-    buffer_format(text,
-                  "The recipe in %s/ orders the passes for %d of %d file%s. Nothing was run, so it "
-                  "is unchecked.\n"
-                  "To check it%s: honecc verify%s\n",
-                  folder, suggestion->ordered, suggestion->files, cells_plural(suggestion->files),
-                  request->goal == GOAL_TIME ? ", and see whether it is faster" : "",
-                  request->workloads.commands.count ? "" : " --run CMD");
+    buffer_format(
+        text,
+        "The recipe in %s/ has %d decision%s for %d file%s. Nothing was run, so it is unchecked.\n"
+        "To check it%s: honecc verify%s\n",
+        folder, suggestion->decisions, cells_plural(suggestion->decisions), suggestion->files,
+        cells_plural(suggestion->files),
+        request->goal != GOAL_SIZE ? ", and see whether it gains" : "",
+        request->workloads.commands.count ? "" : " --run CMD");
     add_build_command(request, folder, text);
     free(folder);
     free(here);
@@ -231,6 +233,8 @@ void report_comparison(char *const commands[2], const Verdict *verdict, Method m
 
 const char *report_about(const Decision *decision) {
     const KnobSpec *spec = knob_spec_named(decision->knob);
+    if (heuristic_named(decision->knob))
+        return heuristic_named(decision->knob)->about;
     return spec                                     ? spec->about
            : text_equal(decision->knob, ORDER_KNOB) ? "which passes run, in which order"
                                                     : "an edit of the pass pipeline";

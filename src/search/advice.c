@@ -22,9 +22,9 @@ bool propose_advice(const Outlook *outlook, Point *point) {
     return false;
 }
 
-bool strategy_takes_advice(const Strategy *strategy) {
+bool strategy_has(const Strategy *strategy, Propose *propose) {
     for (const Proposer *proposer = strategy->proposers; proposer->propose; proposer++)
-        if (proposer->propose == propose_advice)
+        if (proposer->propose == propose)
             return true;
     return false;
 }

@@ -42,10 +42,12 @@ Propose propose_parts;
 // The leader, with the first of the subject's tips that has not been tried.
 Propose propose_advice;
 
+// The leader, with a formula that is bred from those tried so far.
+Propose propose_formula;
 // Anything, whatever has been measured: the control for all other proposers.
 Propose propose_random;
 
-enum { MOST_PROPOSERS = 8 };
+enum { MOST_PROPOSERS = 12 };
 
 typedef struct {
     Propose *propose;
@@ -59,4 +61,4 @@ typedef struct {
     Proposer proposers[MOST_PROPOSERS]; // ends with an empty one
 } Strategy;
 
-bool strategy_takes_advice(const Strategy *strategy);
+bool strategy_has(const Strategy *strategy, Propose *propose);

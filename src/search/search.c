@@ -247,7 +247,7 @@ static void announce(Search *search, const Trial *former) {
     bool allowed = subject_allows(search->subject, leader->gain);
     if (allowed)
         *APPEND(search->milestones, search->milestone_count) =
-            (Milestone){clock_now(), leading_gain(search)};
+            (Milestone){clock_now(), leading_gain(search), history_tally(history).candidates};
     if (search->options.quiet)
         return;
     Point change = point_change(&former->point, &leader->point);

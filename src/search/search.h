@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     double time; // of clock_now()
     double gain;
+    int candidates; // that had been tried
 } Milestone;
 
 typedef struct {

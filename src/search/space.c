@@ -23,10 +23,25 @@ Knob *space_knob(Space *space, const char *scope, const char *name) {
     return knob;
 }
 
+int space_coin(const Space *space, int knob, const char *value) {
+    enum { MOST_FORMULAS = 16384 };
+    const Term *terms = space->knobs[knob].terms;
+    Strings *values = &space->knobs[knob].values;
+    int index = strings_find(values, value);
+    if (index >= 0 || !terms || values->count == MOST_FORMULAS ||
+        !formula_parse(value, terms, &(Formula){0}))
+        return index;
+    if (!values->items)
+        values->items = (char **)memory_new(MOST_FORMULAS + 1, sizeof(char *));
+    values->items[values->count] = text_copy(value);
+    return values->count++;
+}
+
 void space_release(Space *space) {
     for (int i = 0; i < space->count; i++) {
         free(space->knobs[i].scope);
         free(space->knobs[i].name);
+        free(space->knobs[i].role);
         strings_release(&space->knobs[i].values);
     }
     free(space->knobs);
@@ -108,7 +123,7 @@ static bool parse_choice(const Space *space, const char *line, Point *point) {
     Strings fields = {0};
     strings_split(&fields, line, "\t");
     int knob = fields.count < 2 ? -1 : space_find(space, fields.items[2], fields.items[0]);
-    int value = knob < 0 ? UNSET : strings_find(&space->knobs[knob].values, fields.items[1]);
+    int value = knob < 0 ? UNSET : space_coin(space, knob, fields.items[1]);
     bool known = knob >= 0 && (value != UNSET || text_equal(fields.items[1], "-"));
     if (known)
         put(point, (Choice){knob, value}, true);

@@ -2,6 +2,7 @@
 // baseline. Nothing in this folder knows what a knob means.
 #pragma once
 
+#include "base/formula.h"
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -18,7 +19,9 @@ typedef struct {
     int batch;    // knobs of one batch cost no more to change together than one alone
     int tier;     // knobs of one tier cost about the same to change
     int part;     // from 1: the part of the subject whose cost alone it changes; else 0
-    bool major;   // one of the few that decide most, and bear on all others
+    char *role;   // what it is called in any subject of its kind, for experience; or NULL
+    const Term *terms; // if its values are formulas, which space_coin adds
+    bool major;        // one of the few that decide most, and bear on all others
 } Knob;
 
 // Starts as {0}.
@@ -33,6 +36,9 @@ int space_find(const Space *space, const char *scope, const char *name);
 
 // The knob of this name, made with no values if it is new. The address lasts until the next call.
 Knob *space_knob(Space *space, const char *scope, const char *name);
+// The index of a knob's value; a formula is added if it is new. UNSET if there is no such value.
+// The other values stay where they are, so that workers can go on reading them.
+int space_coin(const Space *space, int knob, const char *value);
 void space_release(Space *space);
 
 typedef struct {

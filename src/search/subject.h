@@ -37,6 +37,7 @@ typedef struct {
     int stock_count;
     const Tip *tips; // the likeliest first
     int tip_count;
+    const struct Recall *recall; // of earlier tunings, for the proposers in experience/; or NULL
 
     int part_count;
     double part_shares[MOST_PARTS]; // of the cost, the first part's first

@@ -13,11 +13,13 @@ struct Store {
 
 static const char schema[] =
     "BEGIN IMMEDIATE;"
-    "CREATE TABLE lists (name TEXT PRIMARY KEY, items BLOB NOT NULL);"
-    "CREATE TABLE trials (tuning INTEGER, point TEXT, change TEXT, binary INTEGER, state TEXT,"
+    "CREATE TABLE IF NOT EXISTS lists (name TEXT PRIMARY KEY, items BLOB NOT NULL);"
+    "CREATE TABLE IF NOT EXISTS trials (tuning INTEGER, point TEXT, change TEXT, binary INTEGER, "
+    "state TEXT,"
     "  rejection INTEGER, gain REAL, edge REAL, workload_gains TEXT, won INTEGER, reign INTEGER,"
     "  build_seconds REAL, slows INTEGER, UNIQUE (tuning, point));"
-    "CREATE TABLE pairs (tuning INTEGER, purpose TEXT, binary_a INTEGER, binary_b INTEGER,"
+    "CREATE TABLE IF NOT EXISTS pairs (tuning INTEGER, purpose TEXT, binary_a INTEGER, binary_b "
+    "INTEGER,"
     "  workload INTEGER, cost_a REAL, cost_b REAL);"
     "PRAGMA user_version = 1;"
     "COMMIT;";
@@ -106,6 +108,31 @@ bool store_get_list(Store *store, const char *name, Strings *list, Error *error)
     return finish(store, query, error);
 }
 
+static bool commit(const Store *store, bool stored, Error *error) {
+    if (stored && execute(store, "COMMIT", error))
+        return true;
+    sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    return false;
+}
+
+bool store_put_texts(Store *store, const Strings *names, const Strings *texts, Error *error) {
+    bool stored = execute(store, "BEGIN IMMEDIATE", error);
+    for (int i = 0; stored && i < names->count; i++)
+        stored = store_put_list(store, names->items[i], &(Strings){texts->items + i, 1}, error);
+    return commit(store, stored, error);
+}
+
+bool store_get_texts(Store *store, const char *pattern, int most, Strings *texts, Error *error) {
+    sqlite3_stmt *query =
+        prepare(store, "SELECT items FROM lists WHERE name GLOB ? ORDER BY rowid DESC LIMIT ?");
+    sqlite3_bind_text(query, 1, pattern, -1, SQLITE_STATIC);
+    sqlite3_bind_int(query, 2, most);
+    while (sqlite3_step(query) == SQLITE_ROW)
+        if (sqlite3_column_text(query, 0))
+            strings_add(texts, (const char *)sqlite3_column_text(query, 0));
+    return finish(store, query, error);
+}
+
 bool store_put_trial(Store *store, Hash tuning, const TrialRow *row, Error *error) {
     sqlite3_stmt *insert = prepare(
         store, "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
@@ -145,10 +172,7 @@ bool store_put_pairs(Store *store, Hash tuning, const char *purpose, const Hash 
     bool stored = execute(store, "BEGIN IMMEDIATE", error);
     for (int i = 0; stored && i < timings->count; i++)
         stored = put_pair(store, tuning, purpose, binaries, &timings->items[i], error);
-    if (stored && execute(store, "COMMIT", error))
-        return true;
-    sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
-    return false;
+    return commit(store, stored, error);
 }
 
 static const char *text_at(sqlite3_stmt *query, int column) {

@@ -20,6 +20,10 @@ void store_close(Store *store);
 bool store_put_list(Store *store, const char *name, const Strings *list, Error *error);
 bool store_get_list(Store *store, const char *name, Strings *list, Error *error);
 
+// Lists of one text each: all are kept or none, and those whose names fit a glob come newest first.
+bool store_put_texts(Store *store, const Strings *names, const Strings *texts, Error *error);
+bool store_get_texts(Store *store, const char *pattern, int most, Strings *texts, Error *error);
+
 // Trials belong to a tuning, which is the hash of all that their results depend on.
 typedef struct {
     const char *point, *change; // as search/space.h prints them

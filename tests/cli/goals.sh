@@ -107,3 +107,13 @@ test_bad_limits_are_refused_by_name() {
     expect 2 honecc tune --build true --goal size --limit 'time<=+3%'
     said 'needs a workload'
 }
+
+# The optimiser spends its time on the cold file, and the metric is made in the other one.
+test_a_quicker_build_is_found_that_keeps_the_speed() {
+    boast
+    for i in {1..2}; do
+        echo "void cold$i(int *v, int n) { for (int i = 0; i < n; i++) for (int k = 0; k < 8; k++) v[i * $i + k] += v[k] / $i; }"
+    done >cold.c
+    expect 0 honecc tune --build 'gcc -O3 boast.c cold.c -o app' "${TOOK[@]}" --goal compile-time --limit 'metric<=+2%' --evals 1 --json
+    json '.goal == "compile-time" and .limits_met and .candidates == 1 and (.front | any(.gain > 1))'
+}

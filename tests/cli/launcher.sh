@@ -198,7 +198,7 @@ test_a_recipe_for_another_version_is_skipped() {
     make -s CC="$CLANG" && mv app plain
     edit_recipe '.compiler = "clang 9.0.1"'
     builds_as_usual_with_one_warning 'tuned with clang 9.0.1'
-    edit_recipe '.version = 4'
+    edit_recipe '.version = 99'
     builds_as_usual_with_one_warning 'newer honecc'
     cp -R honecc-recipe before
     expect 2 honecc tune --build "$MAKE" --run "$RUN"

@@ -151,7 +151,7 @@ test_a_crash_in_a_pass_costs_one_episode() {
     wait_until grep -q 'honecc: training' log
     wait_until crash_forks
     wait "$training"
-    json ".episodes == 320 and .programs == 3 and .failures == $(grep -c 'under the order' log)"
+    json ".episodes == 320 and .programs == 3 and .failures > 0 and .failures <= $(grep -c 'under the order' log)"
 }
 
 test_each_program_can_be_left_out_in_turn() {

@@ -1,0 +1,39 @@
+#include "cli/commands.h"
+#include "experience/archive.h"
+#include "report/cells.h"
+
+static bool run(Invocation *invocation, Error *error) {
+    enum { EXPORT, IMPORT };
+    const Strings *words = &invocation->words;
+    int action = words->count == 2
+                     ? text_index(words->items[0], (const char *const[]){"export", "import", NULL})
+                     : -1;
+    if (action < 0) {
+        error_set(error, ERROR_USAGE, "experience takes `export` or `import`, and one file");
+        return error_note(error, "As in: honecc experience export team.json");
+    }
+    const char *path = words->items[1];
+    int count;
+    if (!(action == EXPORT ? archive_export : archive_import)(path, &count, error))
+        return false;
+    if (settings_is_on(&invocation->settings, "json"))
+        cells_print(json_pack("{s:o,s:i}", "file", cells_string(path), "tunings", count), 6,
+                    &invocation->output);
+    else
+        buffer_format(&invocation->output, "%d tuning%s %s %s\n", count, cells_plural(count),
+                      action == EXPORT ? "written to" : "taken from", path);
+    return true;
+}
+
+const Command experience_command = {
+    .name = "experience",
+    .summary = "share what your tunings have learned with a team",
+    .usage = "  honecc experience export|import FILE\n",
+    .examples =
+        "The file holds each tuning's folder name, counts of its instructions, and what its\n"
+        "decisions gained; no source, file name or command.\n\n"
+        "Examples:\n  honecc experience export mine.json\n  honecc experience import theirs.json\n",
+    .scope = FOR_EXPERIENCE,
+    .takes_words = true,
+    .run = run,
+};

@@ -1,0 +1,175 @@
+#include "experience/archive.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "store/store.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+#define KIND "honecc experience"
+enum { FILE_LIMIT = 128 << 20 };
+
+// NULL if the user has no home.
+static char *store_path(void) {
+    const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+    if (data && *data == '/')
+        return text_format("%s/honecc/experience.sqlite", data);
+    return home && *home == '/' ? text_format("%s/.local/share/honecc/experience.sqlite", home)
+                                : NULL;
+}
+
+static const char *purpose_of(Goal goal) {
+    return goal_names[goal == GOAL_SIZE || goal == GOAL_COMPILE_TIME ? goal : GOAL_TIME];
+}
+
+static bool read_stored(const char *pattern, Precedents *precedents, Error *error) {
+    char *path = store_path();
+    if (!path || !file_exists(path)) {
+        free(path);
+        return true;
+    }
+    Strings texts = {0};
+    Store *store = store_open(path, error);
+    bool read = store && store_get_texts(store, pattern, MOST_PRECEDENTS, &texts, error);
+    for (int i = 0; read && i < texts.count; i++) {
+        json_t *object = json_loads(texts.items[i], 0, NULL);
+        read = precedent_read(object, APPEND(precedents->items, precedents->count), error) ||
+               error_context(error, "%s is damaged; move it away", path);
+        json_decref(object);
+    }
+    strings_release(&texts);
+    store_close(store);
+    free(path);
+    return read;
+}
+
+static bool is_ours(const json_t *root) {
+    return text_equal(json_string_value(json_object_get(root, "kind")), KIND);
+}
+
+static bool check_version(const json_t *root, Error *error) {
+    json_int_t version = json_integer_value(json_object_get(root, "version"));
+    if (!is_ours(root) || version < 1)
+        return error_set(error, ERROR_USAGE, "it is not from `honecc experience export`");
+    return version <= EXPERIENCE_VERSION ||
+           error_set(error, ERROR_USAGE,
+                     "its format is version %lld, and this honecc reads up to %d: upgrade", version,
+                     EXPERIENCE_VERSION);
+}
+
+// NULL on failure.
+static json_t *load_file(const char *path, Error *error) {
+    Buffer text = {0};
+    json_error_t problem;
+    json_t *root = NULL;
+    if (file_read(path, FILE_LIMIT, &text, error)) {
+        size_t mark = text_mark_size(buffer_text(&text));
+        root = json_loadb(buffer_text(&text) + mark, text.size - mark, JSON_REJECT_DUPLICATES,
+                          &problem);
+        if (!root)
+            error_set(error, ERROR_USAGE, "line %d: %s", problem.line, problem.text);
+        if (!root || !check_version(root, error)) {
+            error_context(error, "%s", path);
+            json_decref(root);
+            root = NULL;
+        }
+    }
+    buffer_release(&text);
+    return root;
+}
+
+static bool read_file(const char *path, Precedents *precedents, Error *error) {
+    json_t *root = load_file(path, error), *list = json_object_get(root, "tunings");
+    bool read = root && ((json_is_array(list) && json_array_size(list) <= MOST_PRECEDENTS) ||
+                         error_set(error, ERROR_USAGE, "%s: \"tunings\" is no list of up to %d",
+                                   path, MOST_PRECEDENTS));
+    for (size_t i = 0; read && i < json_array_size(list); i++)
+        read = precedent_read(json_array_get(list, i), APPEND(precedents->items, precedents->count),
+                              error) ||
+               error_context(error, "%s, tuning %zu", path, i + 1);
+    json_decref(root);
+    return read;
+}
+
+bool archive_load(Goal goal, Family family, Precedents *precedents, Error *error) {
+    char *pattern = text_format("precedent %s %s *", purpose_of(goal), family_name(family));
+    char *starting = path_of_model("experience.json");
+    Precedents all = {0};
+    Index seen = {0};
+    bool read =
+        read_stored(pattern, &all, error) &&
+        (text_equal(getenv(EXPERIENCE_VARIABLE), "own") || read_file(starting, &all, error));
+    for (Precedent *one = all.items; read && one < all.items + all.count; one++) {
+        if (purpose_of(one->goal) != purpose_of(goal) || one->family != family ||
+            index_get(&seen, one->id) >= 0)
+            continue;
+        index_put(&seen, one->id, 0);
+        *APPEND(precedents->items, precedents->count) = *one;
+        *one = (Precedent){0};
+    }
+    index_release(&seen);
+    precedents_release(&all);
+    free(starting);
+    free(pattern);
+    return read;
+}
+
+bool archive_add(const Precedents *precedents, Error *error) {
+    char *path = store_path();
+    if (!path)
+        return error_set(error, ERROR_MACHINE,
+                         "there is no folder for experience; set XDG_DATA_HOME or HOME");
+    Strings names = {0}, texts = {0};
+    for (const Precedent *one = precedents->items; one < precedents->items + precedents->count;
+         one++) {
+        strings_adopt(&names, text_format("precedent %s %s " HASH_FORMAT, purpose_of(one->goal),
+                                          family_name(one->family), one->id));
+        strings_adopt(&texts, precedent_print(one));
+    }
+    Store *store = folder_make_above(path, error) ? store_open(path, error) : NULL;
+    bool added = store && store_put_texts(store, &names, &texts, error);
+    store_close(store);
+    strings_release(&names);
+    strings_release(&texts);
+    free(path);
+    return added;
+}
+
+// Only an earlier export is replaced.
+static bool may_replace(const char *path, Error *error) {
+    if (!file_exists(path) || hash_file(path) == hash_bytes(0, "", 0))
+        return true;
+    json_t *root = load_file(path, error);
+    json_decref(root);
+    return root || error_note(error, "It is left as it is. Name another file, or remove it.");
+}
+
+bool archive_export(const char *path, int *count, Error *error) {
+    Precedents precedents = {0};
+    Buffer text = {0};
+    bool done = may_replace(path, error) && read_stored("precedent *", &precedents, error);
+    buffer_format(&text, "{\"kind\":\"" KIND "\",\"version\":%d,\"tunings\":[", EXPERIENCE_VERSION);
+    for (int i = precedents.count - 1; done && i >= 0; i--) {
+        char *line = precedent_print(&precedents.items[i]);
+        buffer_format(&text, "\n%s%s", line, i ? "," : "");
+        free(line);
+    }
+    buffer_add(&text, "\n]}\n");
+    *count = precedents.count;
+    done = done && file_replace(path, text.data, text.size, error);
+    buffer_release(&text);
+    precedents_release(&precedents);
+    return done;
+}
+
+bool archive_import(const char *path, int *count, Error *error) {
+    Precedents precedents = {0};
+    bool done = (read_file(path, &precedents, error) ||
+                 error_note(error, "Nothing is imported. Export it again where it came from.")) &&
+                archive_add(&precedents, error);
+    *count = precedents.count;
+    precedents_release(&precedents);
+    return done;
+}

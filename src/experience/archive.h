@@ -1,0 +1,19 @@
+// Where precedents are kept: the user's store under $XDG_DATA_HOME/honecc, the starting store that
+// comes with honecc, and the files that a team passes round.
+#pragma once
+
+#include "experience/precedent.h"
+
+// "off" is as --no-experience. "own" leaves out the starting store.
+#define EXPERIENCE_VARIABLE "HONECC_EXPERIENCE"
+
+enum { EXPERIENCE_VERSION = 1, MOST_PRECEDENTS = 10000 };
+
+// Adds those that bear on this goal and compiler. The goals that want speed bear on each other.
+bool archive_load(Goal goal, Family family, Precedents *precedents, Error *error);
+// Keeps all or none. Each replaces any of the same id.
+bool archive_add(const Precedents *precedents, Error *error);
+
+// Both concern the user's store alone, and give the number of precedents.
+bool archive_export(const char *path, int *count, Error *error);
+bool archive_import(const char *path, int *count, Error *error);

@@ -1,0 +1,187 @@
+// Learning from other programs, and breeding formulas, on made-up programs whose truth is known.
+#include "base/memory.h"
+#include "experience/digest.h"
+#include "experience/proposers.h"
+#include "ml/logistic.h"
+#include "search/search.h"
+#include "unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { KNOBS = 40, PROGRAMS = 12, SITES = 20, TRIES = 60 };
+
+static const Term terms[] = {{"size", 10}, {"depth", 1}, {0}};
+
+// Programs of one kind gain 10% by each of three knobs, which cost the other kind as much. A
+// formula gains 1% for each site under size 6 that it says yes to, and loses that for any other.
+typedef struct {
+    int kind;
+    Space space;
+    Point *built[4 * TRIES];
+    int count;
+} Toy;
+
+static double cost_of(const Toy *toy, const Point *point) {
+    double gain = 0;
+    for (const Choice *choice = point->choices; choice < point->choices + point->count; choice++) {
+        const Knob *knob = &toy->space.knobs[choice->knob];
+        Formula formula;
+        if (!knob->terms)
+            gain += choice->knob >= 6 ? -0.01 : choice->knob / 3 == toy->kind ? 0.1 : -0.1;
+        else if (formula_parse(knob->values.items[choice->value], terms, &formula))
+            for (int size = 0; size < SITES; size++)
+                gain += formula_value(&formula, (const double[]){size, size % 3}) < 1 ? 0
+                        : size < 6                                                    ? 0.01
+                                                                                      : -0.01;
+    }
+    return exp(-gain);
+}
+
+static bool build(void *self, const Point *point, Built *built, Error *error) {
+    (void)error;
+    Toy *toy = self;
+    toy->built[toy->count] = memory_new(1, sizeof *point);
+    *toy->built[toy->count] = *point;
+    *built = (Built){.binary = point_hash(point), .runnable = toy->built[toy->count++]};
+    return true;
+}
+
+static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
+                     Error *error) {
+    (void)worker, (void)workload, (void)error;
+    *pair = (Pair){{cost_of(self, runnables[0]), cost_of(self, runnables[1])}};
+    return true;
+}
+
+static Traits traits_of(int kind, Random *random) {
+    Traits traits = {0};
+    for (int i = 0; i < TRAITS; i++)
+        traits.whole[i] = 0.3 + 0.1 * (i % 2 == kind) + 0.03 * random_normal(random);
+    return traits;
+}
+
+// Gives the leader's true log gain. `precedent` may be NULL.
+static double tune(int kind, Propose *propose, int tries, const Recall *recall, uint64_t seed,
+                   Precedent *precedent) {
+    Toy toy = {kind};
+    Point none = {0};
+    for (int i = 0; i <= KNOBS; i++) {
+        char name[8];
+        snprintf(name, sizeof name, "k%d", i);
+        Knob *knob = space_knob(&toy.space, NULL, name);
+        knob->role = text_copy(name);
+        knob->terms = i == KNOBS ? terms : NULL;
+        knob->promise = i < KNOBS;
+        if (i < KNOBS)
+            strings_add(&knob->values, "on");
+    }
+    Subject subject = {&toy,
+                       &toy.space,
+                       1,
+                       .exact = true,
+                       .baseline.runnable = &none,
+                       .recall = recall,
+                       .build = build,
+                       .run_pair = run_pair};
+    Strategy strategy = {"toy", false, {{propose, 1}}};
+    Search search;
+    search_init(&search, &subject,
+                &(SearchOptions){&strategy, 1, tries, INFINITY, seed, .quiet = true});
+    assert_true(search_run(&search, &(Error){0}));
+    const Point *best = &search.history.trials[search.history.leader].point;
+    double gain = -log(cost_of(&toy, best));
+    if (precedent)
+        digest_history(&subject, &search.history, best, precedent);
+    search_release(&search);
+    for (int i = 0; i < toy.count; i++)
+        free(toy.built[i]);
+    space_release(&toy.space);
+    return gain;
+}
+
+static void recall_for(int kind, Recall *recall) {
+    Random random = {7};
+    Precedents precedents = {0};
+    for (int i = 0; i < PROGRAMS; i++) {
+        Precedent *precedent = APPEND(precedents.items, precedents.count);
+        precedent->traits = traits_of(i % 2, &random);
+        tune(i % 2, propose_neighbour, 2 * TRIES, NULL, (uint64_t)i, precedent);
+    }
+    Traits traits = traits_of(kind, &random);
+    recall_init(recall, &precedents, &traits);
+}
+
+TEST(both_methods_find_in_a_few_tries_what_won_on_the_same_kind_of_program) {
+    for (int kind = 0; kind < 2; kind++) {
+        Recall recall;
+        recall_for(kind, &recall);
+        assert_true(tune(kind, propose_neighbour, 4, NULL, 1, NULL) < 0.15);
+        assert_near(tune(kind, propose_nearest, 1, &recall, 1, NULL), 0.3, 1e-9);
+        assert_true(tune(kind, propose_belief, 4, &recall, 1, NULL) > 0.2);
+        Strings guessed = {0};
+        recall_guess(&recall, &guessed);
+        strings_sort(&guessed);
+        char *text = strings_join(&guessed, " ");
+        assert_string_equal(text, kind ? "k3=on k4=on k5=on" : "k0=on k1=on k2=on");
+        free(text);
+        strings_release(&guessed);
+        recall_release(&recall);
+    }
+}
+
+TEST(the_effects_of_a_search_are_shared_out_among_its_decisions) {
+    Precedent precedent = {0};
+    tune(0, propose_neighbour, 2 * TRIES, NULL, 1, &precedent);
+    assert_near(precedent.effects[strings_find(&precedent.tried, "k1=on")], 0.1, 0.015);
+    assert_near(precedent.effects[strings_find(&precedent.tried, "k4=on")], -0.1, 0.015);
+    assert_near(precedent.effects[strings_find(&precedent.tried, "k20=on")], -0.01, 0.015);
+    precedent_release(&precedent);
+}
+
+TEST(breeding_finds_a_better_formula_than_its_first_few) {
+    double early = 0, late = 0;
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        early += tune(0, propose_formula, 3, NULL, seed, NULL) / 10;
+        late += tune(0, propose_formula, 2 * TRIES, NULL, seed, NULL) / 10;
+    }
+    assert_true(early < 0.03 && late > 0.05);
+}
+
+// The third is the first two together, and the fourth is a coin.
+TEST(the_network_learns_which_nodes_depend_on_which) {
+    uint64_t rows[400];
+    Random random = {1};
+    for (int i = 0; i < COUNT(rows); i++) {
+        rows[i] = random_bits(&random) & 11;
+        rows[i] |= (rows[i] & 3) == 3 ? 4 : 0;
+    }
+    Belief belief;
+    belief_learn(&belief, 4, rows, COUNT(rows));
+    assert_int_equal(belief.nodes[2].parent_count, 2);
+    assert_int_equal(belief.nodes[3].parent_count, 0);
+    for (uint64_t evidence = 0; evidence < 4; evidence++) {
+        int count = 0;
+        for (int i = 0; i < 100; i++)
+            count += (belief_sample(&belief, 2, evidence, &random) & 4) != 0;
+        assert_near(count, evidence == 3 ? 100.0 : 0, 4);
+    }
+}
+
+// One in four at 0 and three in four at 1: the best fit has just those chances.
+TEST(a_logistic_regression_gives_the_observed_chances) {
+    const float rows[] = {0, 0, 0, 0, 1, 1, 1, 1};
+    const bool outcomes[] = {true, false, false, false, true, true, true, false};
+    Logistics model = {1};
+    logistics_fit(&model, "pass", rows, outcomes, COUNT(rows));
+    assert_near(logistics_chance(&model, "pass", &rows[0]), 0.25, 0.005);
+    assert_near(logistics_chance(&model, "pass", &rows[4]), 0.75, 0.005);
+    assert_near(logistics_chance(&model, "other", &rows[0]), 1, 0);
+    logistics_release(&model);
+}
+
+RUN_TESTS(CASE(both_methods_find_in_a_few_tries_what_won_on_the_same_kind_of_program),
+          CASE(the_effects_of_a_search_are_shared_out_among_its_decisions),
+          CASE(breeding_finds_a_better_formula_than_its_first_few),
+          CASE(the_network_learns_which_nodes_depend_on_which),
+          CASE(a_logistic_regression_gives_the_observed_chances))

@@ -20,7 +20,7 @@ cjson|size|clang|cjson|$shared cJSON.c
 pbmtojbg|time|clang|jbigkit|-Ilibjbig pbmtools/pbmtojbg85.c libjbig/jbig85.c libjbig/jbig_ar.c|<noise.pbm
 pegs|size|clang|sgt-puzzles|$shared pegs.c
 sysvbanner|size|gcc|sysvbanner|sysvbanner.c
-figlet|time|clang|figlet|-DDEFAULTFONTDIR=\\"fonts\\" -DDEFAULTFONTFILE=\\"standard\\" figlet.c zipio.c crc.c inflate.c utf8.c|<short.txt
+figlet|time|clang|figlet|-DDEFAULTFONTDIR=\\"fonts\\" -DDEFAULTFONTFILE=\\"standard\\" figlet.c zipio.c crc.c inflate.c utf8.c|<shorter.txt
 crunch|size|clang|crunch|crunch.c
 inertia|size|clang|sgt-puzzles|$shared inertia.c
 pdlzip|time|clang|pdlzip|-DPROGVERSION=\\"1\\" *.c|-c <short.txt
@@ -35,7 +35,7 @@ fairymax|size|gcc|fairymax|-std=gnu89 fairymax.c
 randomness|time|gcc|ent|*.c|prose.txt
 tree|size|clang|tree|-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 color.c file.c filter.c hash.c html.c info.c json.c list.c tree.c unix.c xml.c
 samegame|size|clang|sgt-puzzles|$shared samegame.c
-passwords|time|clang|pwgen|-DHAVE_GETOPT_H -DHAVE_GETOPT_LONG *.c|-H pwgen.1 -1 12 400
+passwords|time|clang|pwgen|-DHAVE_GETOPT_H -DHAVE_GETOPT_LONG *.c|-H pwgen.1 -1 12 20000
 minilzo|size|clang|lzo2|$shared -Iinclude/lzo minilzo/minilzo.c
 tree234|size|gcc|sgt-puzzles|$shared tree234.c findloop.c dsf.c
 qqwing|size|clang++|qqwing|-std=gnu++11 -DVERSION=\\"1\\" -I. qqwing.cpp main.cpp
@@ -44,6 +44,7 @@ libshine|size|clang|shine|$shared src/lib/*.c
 yaml-parser|size|clang|libyaml|$shared -Iinclude src/parser.c src/loader.c
 yaml-events|compile-time|clang|libyaml|-Iinclude -DYAML_VERSION_STRING=\\"\\" -DYAML_VERSION_MAJOR=0 -DYAML_VERSION_MINOR=0 -DYAML_VERSION_PATCH=0 tests/run-parser.c src/api.c src/reader.c src/scanner.c src/parser.c|list.yaml
 clzip-fast|compile-time|clang|clzip|-DPROGVERSION=\\"1\\" *.c|-0 -c <prose.txt
+pdlzip-fast|compile-time|clang|pdlzip|-DPROGVERSION=\\"1\\" *.c|-1 -c <short.txt
 gifecho|size|clang|giflib|gifecho.c gif_font.c $gif
 latin|size|clang|sgt-puzzles|$shared latin.c
 sixteen|size|clang|sgt-puzzles|$shared sixteen.c
@@ -52,9 +53,9 @@ END
 }
 
 write_workloads() {
-    touch config.h
     "$work/generate" prose 4 6000000 >prose.txt
     "$work/generate" records 4 400000 >short.txt
+    head -c 100000 short.txt >shorter.txt
     sed 's/[^a-z ]//g; s/.*/- {text: "&", words: [a, b]}/' prose.txt >list.yaml
     { printf 'P4\n2400 2400\n' && head -c 720000 prose.txt; } >noise.pbm
     # Two million samples of one channel, at 44.1 kHz.

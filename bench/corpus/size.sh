@@ -2,7 +2,7 @@
 # The corpus for size: the modules of Debian's source packages, as clang's front end makes them at -Oz.
 # A file that does not compile, holds no function or is large is left out.
 
-MOST_SOURCE_KB=32 MOST_BITCODE_KB=48 MOST_MODULES=1000
+MOST_SOURCE_KB=32 MOST_BITCODE_KB=48 MOST_MODULES=${MOST_MODULES:-1000}
 
 # Split, package, flags, and a command that writes the headers which it lacks.
 size_projects() {

@@ -65,10 +65,12 @@ static void add_trial(const Subject *subject, const History *history, int index,
         (trial->opponent != BASELINE && !subject_allows(subject, opponent->gain)))
         return;
     double from = trial->opponent == BASELINE ? subject->head_start : opponent->gain;
-    bool raced = twin == trial && trial->rounds && trial->opponent != BASELINE && !trial->aside;
-    regression->residuals[index] = !subject_allows(subject, twin->gain) ? forbidden
-                                   : raced                              ? trial->edge
-                                                                        : twin->gain - from;
+    double gain = twin->gain - from;
+    if (!subject_allows(subject, twin->gain))
+        gain = forbidden;
+    else if (fabs(gain) > log(PENALTY) / 2)
+        return;
+    regression->residuals[index] = gain;
 
     Point change = point_change(&opponent->point, &trial->point);
     for (const Choice *choice = change.choices; choice < change.choices + change.count; choice++) {

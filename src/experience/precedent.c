@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { LONGEST_TEXT = 4096 };
-static const double largest_number = 1000;
+static const double largest_number = 1000, largest_gain = 1e12;
 
 static bool lacks(Error *error, const char *key, const char *wanted) {
     return error_set(error, ERROR_USAGE, "\"%s\" is not %s", key, wanted);
@@ -82,6 +82,8 @@ bool precedent_read(json_t *object, Precedent *precedent, Error *error) {
     precedent->family = family_of(compiler);
     precedent->level = *level;
     return (hash_parse(id, &precedent->id) || lacks(error, "id", "16 hexadecimal digits")) &&
+           ((precedent->gain >= 0 && precedent->gain <= largest_gain) ||
+            lacks(error, "gain", "a gain")) &&
            (is_plain(program) || lacks(error, "program", "a short, plain text")) &&
            (text_index(goal, goal_names) >= 0 || lacks(error, "goal", "a goal")) &&
            (text_equal(compiler, family_name(precedent->family)) ||
@@ -126,8 +128,8 @@ char *precedent_print(const Precedent *precedent) {
         "{s:o,s:o,s:s,s:s,s:s#,s:o,s:o,s:o,s:o,s:o*}", "id",
         json_sprintf(HASH_FORMAT, precedent->id), "program", program ? program : json_string(""),
         "goal", goal_names[precedent->goal], "compiler", family_name(precedent->family), "level",
-        &precedent->level, 1, "gain", rounded(precedent->gain, 1e4), "winners", winners, "effects",
-        effects, "whole", traits_list(precedent->traits.whole), "hot",
+        &precedent->level, 1, "gain", rounded(fmin(precedent->gain, largest_gain), 1e4), "winners",
+        winners, "effects", effects, "whole", traits_list(precedent->traits.whole), "hot",
         traits_exist(precedent->traits.hot) ? traits_list(precedent->traits.hot) : NULL);
     char *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(8));
     json_decref(object);

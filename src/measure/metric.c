@@ -47,8 +47,11 @@ double metric_cost(const Metric *metric, Mapping printed) {
         regmatch_t found[2];
         if (text_ends(line, "\r"))
             line[strlen(line) - 1] = '\0';
-        if (regexec(&metric->pattern, line, 2, found, 0) == 0)
+        if (regexec(&metric->pattern, line, 2, found, 0) == 0) {
+            if (found[1].rm_so >= 0)
+                line[found[1].rm_eo] = '\0';
             value = first_number(line + found[found[1].rm_so >= 0].rm_so);
+        }
         free(line);
     }
     return !(value > 0 && isfinite(value)) ? 0 : metric->higher ? 1 / value : value;

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,10 +110,13 @@ bool run_finish(Run *run, Error *error) {
 bool run_whole(Run *run, Error *error) {
     const Meter *meter = &run->workloads->meter;
     Reading before = {0};
+    run->joules = NAN;
+    // Once there is a reference, a run that the meter has missed is for run_judge.
     return run_prepare(run, error) && (!run->metered || meter_read(meter, &before, error)) &&
            run_start(run, error) && run_finish(run, error) &&
            (!run->metered || !run->workloads->statuses[run->outcome.status] ||
-            meter_since(meter, &before, &run->joules, error));
+            meter_since(meter, &before, &run->joules, error) ||
+            (run->joules <= 0 && run->pattern.limits.seconds > 0));
 }
 
 // NULL if the run did not write it. A file left by an earlier run must not pass for its work.
@@ -206,6 +210,8 @@ void run_judge(const Run *run, const Reference *reference, Fault *fault) {
     }
     for (int i = STANDARD_OUTPUT; !fault->rejection && i < run->workloads->outputs.count; i++)
         judge_output(run, reference, i, fault);
+    if (!fault->rejection && run->metered && run->joules <= 0)
+        *fault = (Fault){REJECTED_OUTPUT, "the meter has not gone forward during it"};
     if (!fault->rejection && run->workloads->metric.text && run_metric(run) == 0)
         *fault = (Fault){REJECTED_OUTPUT, "it prints no number above 0 for --metric"};
 }

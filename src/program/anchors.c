@@ -33,8 +33,23 @@ static void add_linked_names(const Contender *contender, Strings *names) {
         add_names(contender->swaps[i].with, false, names);
 }
 
+static bool is_freestanding(const Recording *recording) {
+    static const char *const signs[] = {"-T*",       "-Wl,-T*",       "-Wl,--script*",
+                                        "-nostdlib", "-nostartfiles", NULL};
+    bool found = false;
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
+        for (int i = 0; node->call.links && i < node->call.arguments.count; i++)
+            found |= text_among(node->call.arguments.items[i], signs);
+    return found;
+}
+
+// A build that compiles and links in one call leaves no object. What it has linked serves instead,
+// where that has none of a hosted program's many sections.
 void anchors_in_objects(Factory *factory, Strings *names) {
     const Recording *recording = &factory->baseline->recording;
+    for (int i = 0;
+         !factory->replays && i < recording->artifact_count && is_freestanding(recording); i++)
+        add_names(recording->artifacts[i].path, true, names);
     for (int i = 0; i < recording->count; i++) {
         const Node *node = &recording->nodes[i];
         const char *object =

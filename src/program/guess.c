@@ -1,5 +1,6 @@
 #include "program/guess.h"
 
+#include "base/heuristic.h"
 #include "compile/whole.h"
 #include "program/anchors.h"
 #include "program/hindsight.h"
@@ -26,13 +27,15 @@ static bool takes_lto(Factory *factory) {
     return takes;
 }
 
-// Of the major knobs only LTO: the others need a run, or the user's leave.
+// Of the major knobs only LTO: the others need a run, or the user's leave. A quick code generator
+// has won only where hot files were spared it, and a formula for speed only with a profile.
 static bool is_fit(Factory *factory, const char *knob, const char *value) {
-    static const char *const unfit[] = {ORDER_KNOB, "fold", "polly", "tune", NULL};
+    static const char *const unfit[] = {ORDER_KNOB,          "fold", "polly", "tune", "fast-isel",
+                                        "optimize-regalloc", NULL};
     const KnobSpec *spec = knob_spec_named(knob);
     Goal goal = factory->baseline->request->goal;
     if (!knob_accepts(knob, value, REACH_BUILD) || text_among(knob, unfit) ||
-        knob_in(&gcc_knobs, knob))
+        knob_in(&gcc_knobs, knob) || (heuristic_named(knob) && goal != GOAL_SIZE))
         return false;
     if (spec && spec->group == GROUP_BUILD)
         return text_equal(knob, "lto") && goal != GOAL_SIZE && goal != GOAL_COMPILE_TIME &&

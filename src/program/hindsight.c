@@ -55,6 +55,10 @@ static bool add_file(Portrait *portrait, const Node *node, double share, Error *
     Applied applied;
     Portions functions = {0};
     strings_add_each(&plan.flags, "-O2", "-w", "-g0", NULL);
+    strings_adopt(
+        &plan.flags,
+        text_format("--target=%s",
+                    portrait->factory->toolchains[portrait->factory->own].compiler.target));
     bool done = rerun_step(&(Rerun){node, &plan, .folder = folder, .output = bitcode,
                                     .extent = EXTENT_FRONT_END},
                            &applied, error) &&
@@ -99,8 +103,7 @@ static bool find_traits(const Factory *factory, const Heat *heat, Traits *traits
                add_source(&portrait, blank->sources[i].name, error);
     server_stop(&portrait.server);
     traits_finish(traits);
-    return done && (traits_exist(traits->whole) ||
-                    error_set(error, ERROR_PROJECT, CLANG " cannot read the sources"));
+    return done;
 }
 
 bool hindsight_take(Hindsight *hindsight, const Factory *factory, const Heat *heat, Error *error) {

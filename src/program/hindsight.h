@@ -10,7 +10,7 @@
 typedef struct {
     Traits traits;
     Recall recall;
-    bool usable; // the user allows it, and both the traits and the store could be read
+    bool usable; // the user allows it, and the store could be read
 } Hindsight;
 
 // `heat` may be empty. It fails only when it is time to stop.

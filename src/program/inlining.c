@@ -300,7 +300,8 @@ static bool explore(Factory *factory, int rounds, Buffer *decided, Error *error)
 bool inlining_decide(Factory *factory, Hash tuning, int rounds, double deadline, Recipe *marks,
                      Error *error) {
     Store *store = factory->baseline->project->store;
-    char *name = text_format("calls of " HASH_FORMAT, tuning);
+    char *name = text_format("calls of " HASH_FORMAT " in %d rounds, %.0f s", tuning, rounds,
+                             factory->baseline->request->budget);
     Strings kept = {0};
     bool done = store_get_list(store, name, &kept, error);
     if (done && !kept.count) {

@@ -7,6 +7,7 @@
 #include "program/factory.h"
 
 // Gives `marks` the decisions that save bytes under `lto=whole`, as far as they are found within so
-// many rounds and by `deadline`, a time of clock_now(). A resumed `tuning` gets the same as before.
+// many rounds and by `deadline`, a time of clock_now(). A `tuning` that is resumed with the same
+// budget gets the same as before.
 bool inlining_decide(Factory *factory, Hash tuning, int rounds, double deadline, Recipe *marks,
                      Error *error);

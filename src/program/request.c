@@ -61,6 +61,12 @@ static bool check_bound(const Request *request, const Bound *bound, Error *error
                          bound->text);
     if (bound->quantity == QUANTITY_METRIC && !metric->text)
         return error_set(error, ERROR_USAGE, "--limit '%s' needs --metric REGEX", bound->text);
+    if (bound->quantity == QUANTITY_METRIC && !bound->relative &&
+        request->workloads.commands.count > 1)
+        return error_set(error, ERROR_USAGE,
+                         "--limit '%s' is for one --run; with several, give it as a share of "
+                         "today's, such as +3%%",
+                         bound->text);
     if (bound->quantity == QUANTITY_METRIC && bound->floor != metric->higher)
         return error_set(
             error, ERROR_USAGE,

@@ -176,9 +176,12 @@ bool scales_weigh(Scales *scales, void *const candidates[2], Weighing weighing, 
     Candidate *const sides[2] = {candidates[SIDE_A], candidates[SIDE_B]};
     if (!weigh_by_goal(scales, sides, weighing, pair, error))
         return false;
+    // A penalty that came in the middle of a race would be taken for noise.
+    bool noisy = quantity_needs_runs(request_quantity(scales->baseline->request));
     double costs[2] = {0};
     for (Side side = SIDE_A;
-         side <= SIDE_B && !pair->fault.rejection && costs[SIDE_B] <= costs[SIDE_A]; side++) {
+         side <= SIDE_B && !pair->fault.rejection && (noisy || costs[SIDE_B] <= costs[SIDE_A]);
+         side++) {
         if (!examine(scales, sides[side], weighing, error))
             return false;
         pair->fault = sides[side]->fault;

@@ -1,8 +1,7 @@
 // Weighs two candidates for the search: by the goal, and with a penalty for each limit that one
 // breaks.
 //
-// What needs runs is found out only about a candidate that would otherwise win, and only once. So
-// under the goal `size` most are never run.
+// Under a goal that needs no runs, only a candidate that would otherwise win is run, and only once.
 #pragma once
 
 #include "program/costs.h"

@@ -198,13 +198,14 @@ static void take_picks(Suggester *suggester, Recipe *recipe, Suggestion *suggest
 static bool may_replace(const Request *request, Error *error) {
     Recipe earlier;
     RecipeState state = recipe_load(request->recipe, &earlier, error);
-    bool precious = state == RECIPE_LOADED && !earlier.unchecked &&
-                    (earlier.goal != GOAL_SIZE || request->goal != GOAL_SIZE);
+    bool checked = !earlier.unchecked && (earlier.goal != GOAL_SIZE || request->goal != GOAL_SIZE);
+    bool precious = state == RECIPE_LOADED && (checked || earlier.gain > 0);
     recipe_release(&earlier);
     if (precious)
-        error_set(error, ERROR_USAGE,
-                  "%s holds a recipe that has been checked, which a guess should not replace",
-                  request->recipe);
+        error_set(
+            error, ERROR_USAGE,
+            "%s holds a recipe that has been checked or tuned, which a guess should not replace",
+            request->recipe);
     if (precious || state == RECIPE_DAMAGED)
         return error_note(error, "Remove it, or name another folder by --recipe.");
     return state != RECIPE_NEWER;
@@ -217,11 +218,15 @@ static bool ship(Suggester *suggester, const Request *request, const Recipe *rec
     progress_phase("running your build with the recipe");
     bool done = recipe_save(recipe, staged, error) &&
                 project_rebuild(project, request, (Terms){staged}, &ran, error);
+    // The launcher does without the recipe where that fails, and says so.
+    char *warning = ran_warning(&ran);
+    ran.succeeded &= !warning;
+    free(warning);
     if (done && !ran.succeeded && project_restore(project, request, error)) {
         error_set(error, ERROR_PROJECT,
                   "your build fails with the model's recipe, so none is written");
         process_quote(&ran.printed, error);
-        error_note(error, "See whether it builds at -O%c by itself.",
+        error_note(error, "See whether it builds at -O%c by itself, or try --no-experience.",
                    suggester->adviser.lab.stock.level);
     }
     done = done && ran.succeeded && recipe_save(recipe, request->recipe, error);
@@ -282,6 +287,13 @@ bool suggest_build(Project *project, const Request *request, Suggestion *suggest
     Suggester suggester = {.goal = request->goal};
     Baseline baseline = {0};
     *suggestion = (Suggestion){0};
+    if (request->bound_count) {
+        error_set(error, ERROR_USAGE,
+                  "suggest measures nothing, and so cannot keep to --limit '%s'",
+                  request->bounds[0].text);
+        return error_note(
+            error, "Use `honecc tune`, which needs no --run for size; or leave the limit out.");
+    }
     bool done = may_replace(request, error) && adviser_open(&suggester.adviser, request, error) &&
                 baseline_build(&baseline, project, request, error) &&
                 factory_sketch(&suggester.factory, &baseline, error) &&

@@ -43,7 +43,7 @@ test_a_damaged_import_changes_nothing() {
     local damage store=$XDG_DATA_HOME/honecc/experience.sqlite
     cp "$store" before
     for damage in '.tunings[9].whole |= .[1:]' '.tunings[9].effects.x = 1' '.tunings[9].winners = [[1]]' \
-        '.tunings[9].program = "\u001b[2J"' '.tunings[9].goal = "fame"' '.tunings = {}' 'del(.kind)' '.version = 99'; do
+        '.tunings[9].program = "\u001b[2J"' '.tunings[9].goal = "fame"' '.tunings[9].gain = 1e305' '.tunings = {}' 'del(.kind)' '.version = 99'; do
         jq ".tunings[0].id = \"0123456789abcdef\" | $damage" "$TESTS/../models/experience.json" >damaged.json
         expect 2 honecc experience import damaged.json
         said 'damaged.json' && said 'Nothing is imported'

@@ -25,6 +25,8 @@ test_a_metric_is_the_cost_and_is_left_out_of_the_comparison() {
     said "no line with a number above 0 that matches --metric 'elapsed'"
     expect 0 honecc compare 'echo p99 2.5e3 >&2' 'echo p99 1,000.0 >&2' --metric p99 --json
     json '.verdict == "b-better" and .gain == 2.5 and .metric_a == 2500'
+    expect 0 honecc compare 'echo 42,100,3' 'echo 21,99,3' --metric '^([0-9]+),' --json
+    json '.gain == 2'
 }
 
 test_energy_is_summed_over_packages_and_memory_across_wrap_arounds() {

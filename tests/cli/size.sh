@@ -98,3 +98,19 @@ test_an_artifact_must_be_linked_by_the_build_and_run_by_the_workload() {
     expect 1 honecc tune --build "$build" --goal size --artifact other --run ./app
     said 'does not run other'
 }
+
+test_a_suggestion_spares_vectors_a_tuning_and_limits() {
+    export HONECC_EXPERIENCE=on
+    firmware "$CLANG" --target=thumbv7m-none-eabi -fuse-ld=lld -DUNPROTECTED
+    expect 0 honecc suggest --build "$BUILD_IT"
+    nm firmware.elf | grep -q '^00000000 . vectors'
+    expect 2 honecc suggest --build "$BUILD_IT" --limit 'size<=1K'
+    said 'cannot keep to --limit'
+    firmware arm-none-eabi-gcc
+    tune_firmware --evals 1 --recipe tuned
+    never_said 'without experience'
+    expect 0 honecc experience export mine.json --json
+    json '.tunings == 1'
+    expect 2 honecc suggest --build "$BUILD_IT" --goal size --recipe tuned
+    said 'checked or tuned'
+}

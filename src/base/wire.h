@@ -1,4 +1,5 @@
 // Messages between honecc and `honecc-passes --serve`, over a socket. Each ask has one answer.
+// `honecc-device --serve` takes only ASK_OPEN and ASK_STEP, as opencl/rig.c sends them.
 #pragma once
 
 #include "base/text.h"

@@ -8,7 +8,8 @@
     X(tune)                                                                                        \
     X(suggest)                                                                                     \
     X(verify)                                                                                      \
-    X(explain) X(exec) X(compare) X(features) X(train) X(eval) X(experience) X(simulate) X(doctor)
+    X(explain)                                                                                     \
+    X(exec) X(compare) X(features) X(train) X(eval) X(experience) X(cl) X(simulate) X(doctor)
 
 enum { EXIT_UNUSABLE = 1, EXIT_USAGE = 2, EXIT_MACHINE = 3, EXIT_INTERRUPTED = 130 };
 

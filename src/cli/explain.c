@@ -3,6 +3,7 @@
 #include "cli/ini.h"
 #include "compile/launch.h"
 #include "report/json.h"
+#include "report/kernels.h"
 #include "report/text.h"
 
 #include <stdlib.h>
@@ -12,6 +13,7 @@ static char *find_folder(const Settings *settings) {
     if (named || (variable && *variable && !text_equal(variable, "off")))
         return text_copy(named ? named : variable);
     char *here = path_current(), *nearest = recipe_search(here);
+    nearest = nearest ? nearest : recipe_search_for(here, KERNELS_FILE);
     free(here);
     return nearest ? nearest : text_copy(RECIPE_FOLDER);
 }
@@ -20,12 +22,23 @@ static bool run(Invocation *invocation, Error *error) {
     if (!ini_underlay(&invocation->settings, error))
         return false;
     char *folder = find_folder(&invocation->settings);
-    Recipe recipe;
-    bool loaded = recipe_load(folder, &recipe, error) == RECIPE_LOADED &&
-                  recipe_check_profile(&recipe, error);
-    if (loaded)
-        (settings_is_on(&invocation->settings, "json") ? report_recipe_json : report_recipe)(
-            &recipe, &invocation->output);
+    Recipe recipe = {0};
+    Kernels kernels;
+    RecipeState state = kernels_load(folder, &kernels, error);
+    bool loaded = state == RECIPE_LOADED || state == RECIPE_ABSENT;
+    if (loaded) {
+        state = recipe_load(folder, &recipe, error);
+        loaded = state == RECIPE_LOADED ? recipe_check_profile(&recipe, error)
+                                        : state == RECIPE_ABSENT && kernels.count;
+    }
+    if (loaded && settings_is_on(&invocation->settings, "json")) {
+        report_recipe_json(&recipe, &kernels, &invocation->output);
+    } else if (loaded) {
+        if (state == RECIPE_LOADED)
+            report_recipe(&recipe, &invocation->output);
+        report_kernels(&kernels, &invocation->output);
+    }
+    kernels_release(&kernels);
     recipe_release(&recipe);
     free(folder);
     return loaded;

@@ -45,14 +45,17 @@ static const Option options[] = {
     {"higher-is-better", FOR_RUNS, VALUE_NONE, false, "", "of that metric"},
     {"meter", FOR_TUNE, VALUE_SHELL, false, "CMD", "prints the joules used so far (default: Linux's powercap counters)"},
     {"allow", FOR_TUNE, VALUE_WORD, true, "LIST", "other-compiler (clang or GCC), native (this CPU only), fast-math"},
-    {"output", FOR_RUNS, VALUE_TEXT, true, "FILE", "a file that the workload writes, to be compared too"},
-    {"ignore", FOR_RUNS, VALUE_TEXT, true, "REGEX", "lines to leave out of the comparison"},
-    {"tolerance", FOR_RUNS, VALUE_WORD, false, "REL", "numbers may differ by this share, such as 1e-6"},
-    {"expect-status", FOR_RUNS, VALUE_WORD, true, "N", "the workload's proper exit status (default 0)"},
-    {"prepare", FOR_RUNS, VALUE_SHELL, false, "CMD", "runs before each run, untimed"},
+    {"output", FOR_RUNS | FOR_CL, VALUE_TEXT, true, "FILE", "a file that the workload writes, to be compared too"},
+    {"ignore", FOR_RUNS | FOR_CL, VALUE_TEXT, true, "REGEX", "lines to leave out of the comparison"},
+    {"tolerance", FOR_RUNS | FOR_CL, VALUE_WORD, false, "REL", "numbers may differ by this share, such as 1e-6"},
+    {"expect-status", FOR_RUNS | FOR_CL, VALUE_WORD, true, "N", "the workload's proper exit status (default 0)"},
+    {"prepare", FOR_RUNS | FOR_CL, VALUE_SHELL, false, "CMD", "runs before each run, untimed"},
     {"method", FOR_RUNS, VALUE_WORD, false, "NAME", "paired or alternating (default: what suits the workload)"},
-    {"budget", FOR_RUNS, VALUE_WORD, false, "TIME", "all the time it may take, as 90s, 5m or 1h (tune 5m, compare 20s)"},
+    {"budget", FOR_RUNS | FOR_CL, VALUE_WORD, false, "TIME", "all the time it may take, as 90s, 5m or 1h (tune 5m, compare 20s)"},
     {"evals", FOR_TUNE, VALUE_WORD, false, "N", "the most candidates; without --budget, no time limit"},
+    {"evals", FOR_CL, VALUE_WORD, false, "N", "the most candidates for each kernel; without --budget, no time limit"},
+    {"device", FOR_CL, VALUE_TEXT, false, "NAME", "its number or a part of its name, or all (default: the application's)"},
+    {"out", FOR_CL, VALUE_TEXT, false, "FILE", "with SPEC.json: where the T4 results go; also -o FILE"},
     {"evals", FOR_SIMULATE, VALUE_WORD, false, "N", "tries in each search (default 100)"},
     {"repeats", FOR_SIMULATE, VALUE_WORD, false, "N", "searches to average over (default 20)"},
     {"noise", FOR_SIMULATE, VALUE_WORD, false, "SD", "by how much of its time a run varies, such as 0.05 (default 0)"},
@@ -78,13 +81,13 @@ static const Option options[] = {
     {"width", FOR_CORPUS, VALUE_WORD, false, "N", "of the network's layers (default 128)"},
     {"csv", FOR_FEATURES | FOR_EVAL, VALUE_TEXT, false, "FILE", "write the rows as CSV; - prints them"},
     {"csv", FOR_TRAIN, VALUE_TEXT, false, "FILE", "write the learning curve as CSV; - prints it"},
-    {"jobs", FOR_TUNE | FOR_CORPUS, VALUE_WORD, false, "N", "cores to use (default: all, up to 8)"},
-    {"seed", FOR_SEARCHES | FOR_CORPUS, VALUE_WORD, false, "N", "seeds every random choice (default 1)"},
+    {"jobs", FOR_CL | FOR_TUNE | FOR_CORPUS, VALUE_WORD, false, "N", "cores to use (default: all, up to 8)"},
+    {"seed", FOR_CL | FOR_SEARCHES | FOR_CORPUS, VALUE_WORD, false, "N", "seeds every random choice (default 1)"},
     {"strategy", FOR_TUNE, VALUE_WORD, false, "NAME", "learning (default), local, random; or one method alone: policy, nearest, bayes, evolve"},
     {"no-experience", FOR_TUNE, VALUE_NONE, false, "", "neither learn from earlier tunings, nor keep this one for later ones"},
-    {"strategy", FOR_SIMULATE, VALUE_WORD, false, "NAME", "learning (default); local, without a model; or random"},
-    {"recipe", FOR_TUNE | FOR_EXPLAIN | FOR_EXEC, VALUE_TEXT, false, "DIR", "the recipe's folder (default honecc-recipe)"},
-    {"json", FOR_RUNS | FOR_EXPLAIN | FOR_EXPERIENCE | FOR_DOCTOR | FOR_SIMULATE | FOR_FEATURES | FOR_CORPUS, VALUE_NONE, false, "", "print one JSON object"},
+    {"strategy", FOR_SIMULATE | FOR_CL, VALUE_WORD, false, "NAME", "learning (default); local, without a model; or random"},
+    {"recipe", FOR_CL | FOR_TUNE | FOR_EXPLAIN | FOR_EXEC, VALUE_TEXT, false, "DIR", "the recipe's folder (default honecc-recipe)"},
+    {"json", FOR_CL | FOR_RUNS | FOR_EXPLAIN | FOR_EXPERIENCE | FOR_DOCTOR | FOR_SIMULATE | FOR_FEATURES | FOR_CORPUS, VALUE_NONE, false, "", "print one JSON object"},
 };
 // clang-format on
 
@@ -170,10 +173,10 @@ static bool take(Settings *settings, const Option *option, const char *text, con
 }
 
 int settings_take_option(Settings *settings, Scope scope, char *const *argv, Error *error) {
-    const char *argument = !text_equal(argv[0], "-o") ? argv[0]
-                           : scope == FOR_TRAIN       ? "--out"
-                           : scope == FOR_TUNE        ? "--program"
-                                                      : argv[0];
+    const char *argument = !text_equal(argv[0], "-o")     ? argv[0]
+                           : scope & (FOR_TRAIN | FOR_CL) ? "--out"
+                           : scope == FOR_TUNE            ? "--program"
+                                                          : argv[0];
     if (!text_starts(argument, "--")) {
         error_set(error, ERROR_USAGE, "there is no option %.100s", argument);
         if (scope == FOR_TUNE)

@@ -18,7 +18,8 @@ typedef enum {
     FOR_TRAIN = 1 << 7,
     FOR_EVAL = 1 << 8,
     FOR_EXPERIENCE = 1 << 9,
-    FOR_INI = 1 << 10, // only there; on the command line it is an argument
+    FOR_CL = 1 << 10,
+    FOR_INI = 1 << 11, // only there; on the command line it is an argument
 } Scope;
 
 typedef struct {

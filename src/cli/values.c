@@ -233,6 +233,21 @@ bool values_request(const Settings *settings, bool runs, Request *request, Error
            read_build(settings, request, error);
 }
 
+bool values_commission(const Settings *settings, Commission *commission, Error *error) {
+    SearchOptions *search = &commission->search;
+    long evals = 0;
+    bool read = values_workloads(settings, &commission->workloads, error) &&
+                read_strategy(settings, GENERAL_STRATEGIES, &search->strategy, error) &&
+                words_whole(settings, "evals", 1, INT_MAX, &evals, error) &&
+                words_jobs(settings, &search->workers, error) &&
+                words_seed(settings, &search->seed, error);
+    search->evals = (int)evals;
+    commission->workloads.method = METHOD_ALTERNATING;
+    commission->bounded = evals || settings_get(settings, "budget");
+    commission->budget = evals ? INFINITY : default_budget;
+    return read && values_budget(settings, &commission->budget, error);
+}
+
 bool values_simulation(const Settings *settings, Simulation *simulation, Error *error) {
     long evals = 100, repeats = 20;
     const char *noise = settings_get(settings, "noise");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/settings.h"
+#include "opencl/commission.h"
 #include "program/request.h"
 #include "recorded/simulate.h"
 
@@ -17,4 +18,6 @@ bool values_are_complete(const Settings *settings);
 // The request points into `settings`. It needs a workload only if it `runs`, and not for size.
 bool values_request(const Settings *settings, bool runs, Request *request, Error *error);
 
+// All of it that the options say.
+bool values_commission(const Settings *settings, Commission *commission, Error *error);
 bool values_simulation(const Settings *settings, Simulation *simulation, Error *error);

@@ -196,9 +196,13 @@ bool recipe_save(const Recipe *recipe, const char *folder, Error *error) {
 }
 
 char *recipe_search(const char *start) {
+    return recipe_search_for(start, RECIPE_FILE);
+}
+
+char *recipe_search_for(const char *start, const char *name) {
     for (char *folder = text_copy(start);;) {
         char *candidate = path_join(folder, RECIPE_FOLDER);
-        char *file = path_join(candidate, RECIPE_FILE);
+        char *file = path_join(candidate, name);
         char *parent = path_parent(folder);
         bool found = file_exists(file), at_top = text_equal(parent, folder);
         free(file);

@@ -109,7 +109,8 @@ bool recipe_check_profile(const Recipe *recipe, Error *error);
 // Writes the recipe and its profile. At every moment the folder holds a whole recipe, old or new.
 bool recipe_save(const Recipe *recipe, const char *folder, Error *error);
 
-// The nearest recipe folder in or above `start`, or NULL.
+// The nearest recipe folder in or above `start`, or NULL. The second wants this file in it instead.
 char *recipe_search(const char *start);
+char *recipe_search_for(const char *start, const char *name);
 
 void recipe_release(Recipe *recipe);

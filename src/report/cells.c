@@ -37,3 +37,13 @@ void cells_add_csv(Buffer *table, const char *text) {
 const char *cells_plural(long count) {
     return count == 1 ? "" : "s";
 }
+
+json_t *cells_tally(const Tally *tally) {
+    json_t *causes = json_object();
+    for (int cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++)
+        json_object_set_new(causes, rejection_name((Rejection)cause),
+                            json_integer(tally->causes[cause]));
+    return json_pack("{s:i,s:i,s:i,s:o,s:i}", "candidates", tally->candidates, "duplicates",
+                     tally->duplicates, "rejected", tally->rejected, "rejected_by", causes,
+                     "resumed", tally->resumed);
+}

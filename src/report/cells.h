@@ -1,7 +1,7 @@
 // What the reports share: a user's text and a measured number, as JSON, CSV or words need them.
 #pragma once
 
-#include "base/text.h"
+#include "search/history.h"
 
 #include <jansson.h>
 
@@ -14,6 +14,8 @@ json_t *cells_string(const char *text);
 // Null unless it is above 0.
 json_t *cells_figure(double value);
 
+// The keys that count candidates.
+json_t *cells_tally(const Tally *tally);
 // One field, which no spreadsheet takes for a formula.
 void cells_add_csv(Buffer *table, const char *text);
 

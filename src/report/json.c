@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "report/cells.h"
+#include "report/kernels.h"
 #include "report/text.h"
 
 #include <math.h>
@@ -53,15 +54,8 @@ static json_t *result_object(const Request *request, const Result *result) {
 }
 
 void report_tuning_json(const Request *request, const Result *result, Buffer *text) {
-    const Tally *tally = &result->tally;
-    json_t *causes = json_object(), *object = result_object(request, result);
-    for (int cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++)
-        json_object_set_new(causes, rejection_name((Rejection)cause),
-                            json_integer(tally->causes[cause]));
-    json_object_update_new(object,
-                           json_pack("{s:i,s:i,s:i,s:o,s:i}", "candidates", tally->candidates,
-                                     "duplicates", tally->duplicates, "rejected", tally->rejected,
-                                     "rejected_by", causes, "resumed", tally->resumed));
+    json_t *object = result_object(request, result);
+    json_object_update_new(object, cells_tally(&result->tally));
     json_t *front = json_array(), *milestones = json_array();
     for (const Compromise *row = result->front; row < result->front + result->front_count; row++)
         json_array_append_new(front,
@@ -111,7 +105,7 @@ void report_comparison_json(const Verdict *verdict, Method method, const Metric 
           text);
 }
 
-void report_recipe_json(const Recipe *recipe, Buffer *text) {
+void report_recipe_json(const Recipe *recipe, const Kernels *kernels, Buffer *text) {
     json_t *decisions = json_array();
     for (const Decision *decision = recipe->decisions;
          decision < recipe->decisions + recipe->decision_count; decision++)
@@ -120,11 +114,11 @@ void report_recipe_json(const Recipe *recipe, Buffer *text) {
                                  "function", decision->function, "place", decision->place, "knob",
                                  decision->knob, "value", decision->value, "about",
                                  report_about(decision), "buys", cells_figure(decision->buys)));
-    print(json_pack("{s:s,s:b,s:s,s:s,s:o,s:o,s:o,s:o}", "goal", goal_names[recipe->goal],
+    print(json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal", goal_names[recipe->goal],
                     "unchecked", recipe->unchecked, "compiler", recipe->compiler, "target",
                     recipe->target, "gain", cells_figure(recipe->gain), "low",
                     cells_figure(recipe->low), "high", cells_figure(recipe->high), "decisions",
-                    decisions),
+                    decisions, "kernels", report_kernels_array(kernels)),
           text);
 }
 

@@ -3,6 +3,7 @@
 
 #include "measure/referee.h"
 #include "program/suggest.h"
+#include "recipe/kernels.h"
 #include "recipe/recipe.h"
 #include "recorded/simulate.h"
 
@@ -11,7 +12,7 @@ void report_verification_json(const Request *request, const Result *result, Buff
 void report_suggestion_json(const Request *request, const Suggestion *suggestion, Buffer *text);
 void report_comparison_json(const Verdict *verdict, Method method, const Metric *metric,
                             Buffer *text);
-void report_recipe_json(const Recipe *recipe, Buffer *text);
+void report_recipe_json(const Recipe *recipe, const Kernels *kernels, Buffer *text);
 void report_score_json(const Table *table, const Simulation *simulation, const Score *score,
                        Buffer *text);
 

@@ -11,8 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Two decimals, or three where two would round an end of the interval to 1.
-static void add_ratio(Buffer *text, double gain, double low, double high, const char *word) {
+void report_ratio(Buffer *text, double gain, double low, double high, const char *word) {
     int decimals = fabs(low - 1) < 0.02 || fabs(high - 1) < 0.02 ? 3 : 2;
     buffer_format(text, "%.*f×%s (%.*f to %.*f)", decimals, gain, word, decimals, low, decimals,
                   high);
@@ -25,10 +24,10 @@ static void add_claim(Goal goal, bool printed, const double figures[3], Buffer *
         buffer_format(text, "%.1f%% %s", fabs(100 * (1 - 1 / figures[0])),
                       figures[0] < 1 ? "larger" : "smaller");
     else
-        add_ratio(text, figures[0], figures[1], figures[2],
-                  printed                               ? " better by your metric"
-                  : figures[0] < 1 && goal == GOAL_TIME ? " as fast"
-                                                        : words[goal]);
+        report_ratio(text, figures[0], figures[1], figures[2],
+                     printed                               ? " better by your metric"
+                     : figures[0] < 1 && goal == GOAL_TIME ? " as fast"
+                                                           : words[goal]);
 }
 
 static void add_limits(const Request *request, const Result *result, Buffer *text) {
@@ -77,7 +76,7 @@ static void add_front(const Request *request, const Result *result, Buffer *text
     }
 }
 
-static void add_tally(const Tally *tally, Buffer *text) {
+void report_tally(const Tally *tally, Buffer *text) {
     buffer_format(text, "%d candidate%s: %d duplicate%s, %d rejected", tally->candidates,
                   cells_plural(tally->candidates), tally->duplicates,
                   cells_plural(tally->duplicates), tally->rejected);
@@ -131,7 +130,7 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
         add_limits(request, result, text);
     }
     add_front(request, result, text);
-    add_tally(&result->tally, text);
+    report_tally(&result->tally, text);
     if (finding_is_good(result->finding)) {
         buffer_format(
             text, "%s in %s/ has %d decision%s; commit it, and see them with `honecc explain`.\n",
@@ -188,7 +187,7 @@ static void add_finding(const Request *request, const Result *result, Buffer *te
     } else {
         bool timed = request_quantity(request) == QUANTITY_TIME;
         buffer_add(text, timed ? ": with the recipe it runs " : ": with the recipe the gain is ");
-        add_ratio(text, result->gain, result->low, result->high, timed ? " as fast" : "");
+        report_ratio(text, result->gain, result->low, result->high, timed ? " as fast" : "");
         buffer_add(text, ", same output");
     }
     buffer_format(text, "\nTo tune for the code as it is now: honecc tune%s%s\n",
@@ -219,13 +218,13 @@ void report_comparison(char *const commands[2], const Verdict *verdict, Method m
     }
     if (verdict->low > 1) {
         buffer_add(text, "B is ");
-        add_ratio(text, verdict->gain, verdict->low, verdict->high, word);
+        report_ratio(text, verdict->gain, verdict->low, verdict->high, word);
     } else if (verdict->high < 1) {
         buffer_add(text, "A is ");
-        add_ratio(text, 1 / verdict->gain, 1 / verdict->high, 1 / verdict->low, word);
+        report_ratio(text, 1 / verdict->gain, 1 / verdict->high, 1 / verdict->low, word);
     } else {
         buffer_add(text, "No difference found: B runs ");
-        add_ratio(text, verdict->gain, verdict->low, verdict->high, " as fast as A");
+        report_ratio(text, verdict->gain, verdict->low, verdict->high, " as fast as A");
     }
     buffer_format(text, ", same output; %d pairs, %s\n", verdict->rounds.count,
                   method_name(method));

@@ -17,3 +17,7 @@ void report_score(const Table *table, const Simulation *simulation, const Score 
 
 // What a decision means, in a few words.
 const char *report_about(const Decision *decision);
+
+// With two decimals, or three where two would round an end of the interval to 1.
+void report_ratio(Buffer *text, double gain, double low, double high, const char *word);
+void report_tally(const Tally *tally, Buffer *text);

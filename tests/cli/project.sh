@@ -2,8 +2,8 @@
 # The project itself: its layers, its installation and its help.
 
 test_a_folder_includes_only_folders_in_the_rows_above() {
-    local -A row=([base]=0 [ir]=1 [recipe]=2 [measure]=2 [store]=2 [ml]=2 [compile]=3 [search]=3
-        [build]=4 [inject]=4 [policy]=5 [experience]=5 [program]=6 [recorded]=6 [report]=7 [cli]=8)
+    local -A row=([base]=0 [ir]=1 [source]=1 [recipe]=2 [measure]=2 [store]=2 [ml]=2 [compile]=3 [search]=3
+        [build]=4 [inject]=4 [policy]=5 [experience]=5 [program]=6 [opencl]=6 [recorded]=6 [report]=7 [cli]=8)
     local file folder included
     cd "$TESTS/../src" || exit
     for file in */*.[ch]; do
@@ -14,7 +14,7 @@ test_a_folder_includes_only_folders_in_the_rows_above() {
                 fail "$file includes $included"
         done < <(sed -n 's|^#include "\([a-z]*\)/.*|\1|p' "$file")
     done
-    [[ $(grep -rlE '#include <(llvm|clang)-c' . | cut -d/ -f2 | sort -u) == ir ]]
+    [[ $(grep -rlE '#include <(llvm|clang)-c' . | cut -d/ -f2 | sort -u | xargs) == 'ir source' ]]
 }
 
 test_an_installed_honecc_finds_its_parts() {

@@ -1,0 +1,110 @@
+#include "opencl/capture.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "recipe/kernels.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+enum { SOURCE_LIMIT = 16 << 20 };
+
+static json_t *load(const char *stem, const char *extension) {
+    char *path = text_format("%s%s", stem, extension);
+    json_t *root = json_load_file(path, 0, NULL);
+    free(path);
+    return root;
+}
+
+static char *copy_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text_copy(text) : NULL;
+}
+
+static void read_argument(json_t *object, Held *held) {
+    const char *kind = "", *value = "";
+    json_int_t offset = 0, size = 0;
+    held->memory = -1;
+    json_unpack(object, "{s:s,s?i,s?I,s?I,s?s}", "kind", &kind, "memory", &held->memory, "offset",
+                &offset, "size", &size, "value", &value);
+    json_unpack(json_object_get(object, "sampler"), "[iii]", &held->sampler[0], &held->sampler[1],
+                &held->sampler[2]);
+    need_read_bytes(value, &held->value);
+    held->kind = *kind;
+    held->offset = (size_t)offset;
+    held->size = (size_t)size;
+}
+
+static void read_contents(const json_t *root, Capture *capture) {
+    const json_t *arguments = json_object_get(root, "arguments"),
+                 *memories = json_object_get(root, "memories");
+    for (size_t i = 0; i < json_array_size(arguments); i++)
+        read_argument(json_array_get(arguments, i),
+                      APPEND(capture->arguments, capture->argument_count));
+    for (size_t i = 0; i < json_array_size(memories); i++) {
+        const json_t *image = json_object_get(json_array_get(memories, i), "image");
+        Memory *memory = APPEND(capture->memories, capture->memory_count);
+        for (size_t k = 0; k < 3; k++) {
+            memory->image[k] = (int)json_integer_value(json_array_get(image, k));
+            memory->region[k] = (size_t)json_integer_value(json_array_get(image, 3 + k));
+        }
+    }
+}
+
+bool capture_read(const char *stem, Capture *capture, Error *error) {
+    json_t *about = load(stem, ".json"), *contents = load(stem, ".capture");
+    char *program = copy_of(about, "program"), *path = text_format("%s.cl", stem);
+    Buffer source = {0};
+    *capture = (Capture){text_copy(stem), copy_of(about, "kernel"), copy_of(about, "device"),
+                         copy_of(about, "options"),
+                         .obstacle = copy_of(contents ? contents : about, "obstacle")};
+    bool read =
+        ((capture->kernel && capture->device && capture->options && program &&
+          hash_parse(program, &capture->program) &&
+          range_read(json_object_get(about, "range"), &capture->range)) ||
+         error_set(error, ERROR_MACHINE, "cannot read the notes on a launch, %s.json", stem)) &&
+        file_read(path, SOURCE_LIMIT, &source, error);
+    capture->source = buffer_take(&source);
+    read_contents(contents, capture);
+    free(path);
+    free(program);
+    json_decref(contents);
+    json_decref(about);
+    return read;
+}
+
+void capture_release(Capture *capture) {
+    for (int i = 0; i < capture->argument_count; i++)
+        buffer_release(&capture->arguments[i].value);
+    free(capture->arguments);
+    free(capture->memories);
+    free(capture->stem);
+    free(capture->kernel);
+    free(capture->device);
+    free(capture->options);
+    free(capture->source);
+    free(capture->obstacle);
+    *capture = (Capture){0};
+}
+
+char *capture_memory_path(const Capture *capture, int memory) {
+    return text_format("%s.%d", capture->stem, memory);
+}
+
+Hash capture_hash(const Capture *capture) {
+    char *path = text_format("%s.capture", capture->stem);
+    Hash hash = launch_key(hash_number(capture->program, hash_file(path)), capture->kernel,
+                           &capture->range);
+    for (int i = 0; i < capture->memory_count; i++) {
+        free(path);
+        path = capture_memory_path(capture, i);
+        hash = hash_number(hash, hash_file(path));
+    }
+    free(path);
+    return hash;
+}
+
+bool held_overlap(const Held *a, const Held *b) {
+    return a->memory >= 0 && a->memory == b->memory && a->offset < b->offset + b->size &&
+           b->offset < a->offset + a->size;
+}

@@ -1,0 +1,53 @@
+// What a user asks of a tuning of kernels, and what they get back.
+#pragma once
+
+#include "measure/run.h"
+#include "opencl/contest.h"
+
+typedef struct {
+    Workloads workloads; // the application, as one command
+    const char *device;  // --device, or NULL for the application's own
+    const char *recipe;  // its folder
+    const char *results; // for a declared problem: the T4 file, or NULL
+    const char *root, *scratch;
+    double started, budget;
+    bool bounded;         // the user has named a budget or a number of evals
+    SearchOptions search; // its evals are for each kernel
+} Commission;
+
+// A gain with its interval; all 0 if it was not measured.
+typedef struct {
+    double gain, low, high;
+} Figure;
+
+// One kind of launch, on one device.
+typedef struct {
+    char *kernel, *launch, *device;
+    double share;   // of the application's time on devices
+    char *obstacle; // why it was left alone, or NULL
+    Figure figure;  // on replayed launches, if some variant has won
+    Strings decisions;
+    double *elsewhere; // its winner's gain on each device; 0 where it fails. May be NULL
+} Showcase;
+
+typedef enum { BASIS_NONE, BASIS_APPLICATION, BASIS_KERNELS, BASIS_REPLAY } Basis;
+
+// Starts as {0}.
+typedef struct {
+    Basis basis; // the measurement that shows a gain
+    Figure application, kernels, replay;
+    char detail[1024]; // why winners were not kept, or ""
+    Showcase *items;
+    int count;
+    Strings devices; // that were tuned for
+    Tally tally;
+    char *results; // the T4 file that was written, or NULL
+} Harvest;
+
+// The devices that --device names; none if it is absent. There is room for all.
+bool commission_devices(const Commission *commission, const Devices *devices, const Device **chosen,
+                        int *count, Error *error);
+// Takes in a contest that has ended.
+void harvest_add(Harvest *harvest, const Contest *contest, Showcase *showcase);
+Figure harvest_figure(const Harvest *harvest); // by its basis; 1 without
+void harvest_release(Harvest *harvest);

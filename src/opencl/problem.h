@@ -1,0 +1,32 @@
+// A tuning problem in the T1 format: a kernel, its parameters, their conditions, and its arguments.
+//
+// Each parameter is a macro. The baseline is the parameters' defaults, or else the first
+// configuration that is found to meet the conditions.
+#pragma once
+
+#include "opencl/contest.h"
+#include "opencl/expression.h"
+
+// Starts as {0}.
+typedef struct {
+    json_t *root, *kernel; // the file, and its KernelSpecification
+    char *folder;
+    Buffer source;
+    json_t *values; // for each parameter's name: a list, the baseline's first
+    Expression *conditions;
+    int condition_count;
+    Space space;
+    Strings usuals;
+    Point stock[8];
+} Problem;
+
+// The problem must be released, whatever happens. The file may hold 16 MiB.
+bool problem_read(const char *path, Problem *problem, Error *error);
+void problem_release(Problem *problem);
+// It points into the problem.
+Field problem_field(Problem *problem, uint64_t seed);
+// An object of each parameter's value. The caller releases it.
+json_t *problem_configuration(const Problem *problem, const Point *point);
+
+// The value of a number or an expression, as a size above 0. It is 0 on an error.
+size_t problem_size(const Problem *problem, const json_t *entry, const json_t *names, Error *error);

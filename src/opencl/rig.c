@@ -1,0 +1,193 @@
+#include "opencl/rig.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/stop.h"
+#include "base/wire.h"
+#include "base/workers.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+// A variant may take this many times what opening the original has, and a margin more.
+static const double patience_factor = 5, margin_seconds = 10, inspection_seconds = 30;
+enum { LOG_LIMIT = 1 << 20 };
+
+static void stop(Remote *remote) {
+    if (remote->running) {
+        process_abandon(&remote->process);
+        close(remote->socket);
+    }
+    remote->running = false;
+}
+
+// Takes the ask over.
+static bool ask(Remote *remote, Word word, json_t *request, double patience, Buffer *answer,
+                Fault *fault, Error *error) {
+    char *text = json_dumps(request, JSON_COMPACT), *detail;
+    double limit = clock_now() + patience;
+    Word reply = ANSWER_FAILED;
+    bool answered = text && wire_send(remote->socket, word, text, strlen(text)) &&
+                    wire_receive(remote->socket, fmin(limit, stop_deadline()), &reply, answer);
+    free(text);
+    json_decref(request);
+    if (!answered) {
+        *fault = clock_now() < limit ? (Fault){REJECTED_STATUS, "it crashes"}
+                                     : (Fault){REJECTED_TIME, "it hangs, or its build never ends"};
+    } else if (reply != ANSWER_DONE) {
+        fault->rejection = (Rejection)strtol(buffer_text(answer), &detail, 10);
+        snprintf(fault->detail, sizeof fault->detail, "%s", detail + (*detail == ' '));
+    }
+    if (fault->rejection && (!answered || fault->rejection != REJECTED_BUILD || word == ASK_OPEN))
+        stop(remote);
+    return answered || stop_check(error);
+}
+
+// `wrapper` is a command to run it under, or empty.
+static bool start(Remote *remote, const Strings *wrapper, Error *error) {
+    char *program = opencl_part("honecc-device", error);
+    int ends[2];
+    if (!program)
+        return false;
+    Strings arguments = {0};
+    strings_add_all(&arguments, wrapper);
+    strings_add_each(&arguments, program, "--serve", NULL);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
+        Job job = {arguments.items, .output = ends[1], .limits.memory = workers_memory() / 2,
+                   .unpinned = true};
+        remote->running = process_start(&job, &remote->process, error);
+        remote->socket = ends[0];
+        close(ends[1]);
+        if (!remote->running)
+            close(ends[0]);
+    } else {
+        error_system(error, "cannot start %s", program);
+    }
+    strings_release(&arguments);
+    free(program);
+    return remote->running;
+}
+
+static json_t *opening(const Rig *rig, bool blind) {
+    json_t *floats = json_array();
+    for (int i = 0; i < rig->capture->argument_count; i++)
+        json_array_append_new(floats, json_integer(rig->float_bytes[i]));
+    return json_pack("{s:s,s:i,s:f,s:b,s:o}", "stem", rig->capture->stem, "device",
+                     blind ? 0 : rig->device->index, "tolerance", rig->tolerance, "blind", blind,
+                     "floats", floats);
+}
+
+static bool revive(const Rig *rig, Remote *remote, Buffer *answer, Fault *fault, Error *error) {
+    return start(remote, &(Strings){0}, error) &&
+           ask(remote, ASK_OPEN, opening(rig, false), INFINITY, answer, fault, error);
+}
+
+bool rig_launch(Rig *rig, int *remote, const Variant *variant, double *seconds, Fault *fault,
+                Error *error) {
+    int chosen = 0;
+    while (*remote < 0 && chosen < MOST_REMOTES &&
+           pthread_mutex_trylock(&rig->remotes[chosen].lock) != 0)
+        chosen++;
+    if (*remote >= 0 || chosen == MOST_REMOTES) {
+        chosen = *remote < 0 ? 0 : *remote;
+        pthread_mutex_lock(&rig->remotes[chosen].lock);
+    }
+    Remote *own = &rig->remotes[ *remote = chosen];
+    Buffer answer = {0};
+    *fault = (Fault){0};
+    bool done = (own->running || revive(rig, own, &answer, fault, error)) &&
+                (fault->rejection ||
+                 ask(own, ASK_STEP, variant_json(variant), rig->patience, &answer, fault, error));
+    *seconds = fault->rejection ? 0 : strtod(buffer_text(&answer), NULL);
+    pthread_mutex_unlock(&own->lock);
+    buffer_release(&answer);
+    return done;
+}
+
+bool rig_open(Rig *rig, Fault *fault, Error *error) {
+    for (int i = 0; i < MOST_REMOTES; i++)
+        rig->remotes[i] = (Remote){.lock = PTHREAD_MUTEX_INITIALIZER};
+    Buffer answer = {0};
+    char *rest;
+    double started = clock_now();
+    *fault = (Fault){0};
+    bool done = revive(rig, rig->remotes, &answer, fault, error);
+    rig->patience = patience_factor * (clock_now() - started) + margin_seconds;
+    rig->largest_group = strtoull(buffer_text(&answer), &rest, 10);
+    if (done && !fault->rejection && strtol(rest, NULL, 10) == 0)
+        *fault =
+            (Fault){REJECTED_OUTPUT,
+                    "its first launch changes no buffer, so nothing would show a wrong variant"};
+    buffer_release(&answer);
+    if (!done || fault->rejection)
+        return done;
+    done = rig_launch(rig, &(int){0}, &(Variant){.range = rig->capture->range}, &rig->seconds,
+                      fault, error);
+    if (fault->rejection == REJECTED_OUTPUT)
+        *fault = (Fault){REJECTED_OUTPUT, "its results vary from one launch to the next; for "
+                                          "floating-point numbers, give --tolerance"};
+    return done;
+}
+
+void rig_close(Rig *rig) {
+    for (int i = 0; i < MOST_REMOTES; i++)
+        stop(&rig->remotes[i]);
+}
+
+// Oclgrind interprets, so a group is made as small as it may be.
+static bool inspect(const Rig *rig, const char *oclgrind, Variant variant, bool any_group,
+                    Fault *fault, Error *error) {
+    char *path = text_format("%s.oclgrind", rig->capture->stem);
+    Strings wrapper = {0};
+    Remote remote = {0};
+    Buffer answer = {0}, log = {0};
+    strings_add_each(&wrapper, oclgrind, "--quick", "--data-races", "--max-errors", "1",
+                     "--max-wgsize", "65536", "--global-mem-size", "1073741824", "--local-mem-size",
+                     "16777216", "--log", path, NULL);
+    for (int i = 0; any_group && i < variant.range.dimensions; i++)
+        variant.range.local[i] = 1;
+    *fault = (Fault){0};
+    bool done =
+        start(&remote, &wrapper, error) &&
+        ask(&remote, ASK_OPEN, opening(rig, true), inspection_seconds, &answer, fault, error) &&
+        (fault->rejection ||
+         ask(&remote, ASK_STEP, variant_json(&variant), inspection_seconds, &answer, fault, error));
+    stop(&remote);
+    file_read(path, LOG_LIMIT, &log, &(Error){0});
+    const char *first = buffer_text(&log) + strspn(buffer_text(&log), "\n");
+    if (*first) {
+        fault->rejection = REJECTED_CHECK;
+        snprintf(fault->detail, sizeof fault->detail, "%.*s", (int)strcspn(first, "\n"), first);
+    }
+    file_remove(path);
+    buffer_release(&log);
+    buffer_release(&answer);
+    strings_release(&wrapper);
+    free(path);
+    return done;
+}
+
+bool rig_inspect(const Rig *rig, const Variant *variant, bool any_group, Fault *fault,
+                 Error *error) {
+    char *oclgrind = variant->source ? path_find_program("oclgrind") : NULL;
+    Fault own = {0};
+    *fault = (Fault){0};
+    bool done =
+        !oclgrind ||
+        (inspect(rig, oclgrind, *variant, any_group, fault, error) &&
+         (!fault->rejection ||
+          inspect(rig, oclgrind, (Variant){.range = rig->capture->range}, any_group, &own, error)));
+    if (own.rejection) {
+        progress_warn(
+            "Oclgrind cannot vouch for a tuned %s, since it faults the application's own too: %s",
+            rig->capture->kernel, own.detail);
+        *fault = (Fault){0};
+    }
+    free(oclgrind);
+    return done;
+}

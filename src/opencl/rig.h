@@ -1,0 +1,47 @@
+// Launches variants of one captured kernel on one device, through honecc-device.
+//
+// Whatever a variant does is a Fault and no error. The process is then started anew, since it may
+// have written anywhere.
+#pragma once
+
+#include "base/process.h"
+#include "measure/referee.h"
+#include "opencl/capture.h"
+#include "opencl/devices.h"
+
+#include <pthread.h>
+
+// Each holds its own copy of the buffers, and all but one only ever help with builds.
+enum { MOST_REMOTES = 2 };
+
+typedef struct {
+    Process process;
+    int socket;
+    bool running;
+    pthread_mutex_t lock;
+} Remote;
+
+// Starts with the first four.
+typedef struct {
+    const Capture *capture;
+    const Device *device;
+    double tolerance;
+    const int *float_bytes; // for each argument; see base/syntax.h
+    size_t largest_group;   // that the kernel can have there
+    double patience;        // the seconds for one variant
+    double seconds;         // of the original
+    Remote remotes[MOST_REMOTES];
+} Rig;
+
+// Sets the fault if the original cannot serve as the reference. The rig must be closed in any case.
+bool rig_open(Rig *rig, Fault *fault, Error *error);
+void rig_close(Rig *rig);
+// The variant's time on the device, once it has been shown to do what the original does. Any thread
+// may call it. `remote` is the one to use, or -1 for any; it is set to the one that was.
+bool rig_launch(Rig *rig, int *remote, const Variant *variant, double *seconds, Fault *fault,
+                Error *error);
+
+// Sets the fault if Oclgrind finds one in the first and last groups of the variant, and none in the
+// original's. Does nothing where it is not installed.
+bool rig_inspect(const Rig *rig, const Variant *variant, bool any_group, Fault *fault,
+                 Error *error);

@@ -1,0 +1,133 @@
+#include "recipe/variant.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+void variant_release(Variant *variant) {
+    free(variant->source);
+    strings_release(&variant->needs);
+    *variant = (Variant){0};
+}
+
+Hash range_hash(Hash hash, const Range *range) {
+    hash = hash_bytes(hash_number(hash, (uint64_t)range->dimensions), range->global,
+                      sizeof range->global);
+    return hash_bytes(hash, range->local, sizeof range->local);
+}
+
+Hash variant_hash(const Variant *variant) {
+    return range_hash(hash_text(0, variant->source), &variant->range);
+}
+
+char *range_describe(const Range *range) {
+    Buffer text = {0};
+    for (int i = 0; i < range->dimensions; i++)
+        buffer_format(&text, "%s%zu", i ? "×" : "", range->global[i]);
+    for (int i = 0; *range->local && i < range->dimensions; i++)
+        buffer_format(&text, "%s%zu", i ? "×" : " in groups of ", range->local[i]);
+    return buffer_take(&text);
+}
+
+char *need_bytes(const void *bytes, size_t size) {
+    Buffer text = {0};
+    buffer_add(&text, "=");
+    for (size_t i = 0; i < size; i++)
+        buffer_format(&text, "%02x", ((const unsigned char *)bytes)[i]);
+    return buffer_take(&text);
+}
+
+bool need_read_bytes(const char *need, Buffer *bytes) {
+    if (*need++ != '=' || !*need || need[strspn(need, "0123456789abcdef")] || strlen(need) % 2)
+        return false;
+    for (; *need; need += 2) {
+        unsigned char byte =
+            (unsigned char)strtoul((const char[]){need[0], need[1], '\0'}, NULL, 16);
+        buffer_append(bytes, &byte, 1);
+    }
+    return true;
+}
+
+json_t *lines_json(const char *text) {
+    json_t *lines = json_array();
+    for (size_t length; lines && *text; text += length + (text[length] == '\n')) {
+        length = strcspn(text, "\n");
+        if (json_array_append_new(lines, json_stringn(text, length)) != 0) {
+            json_decref(lines);
+            lines = NULL;
+        }
+    }
+    return lines;
+}
+
+char *lines_read(const json_t *lines) {
+    Buffer text = {0};
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        const char *line = json_string_value(json_array_get(lines, i));
+        if (!line) {
+            buffer_release(&text);
+            return NULL;
+        }
+        buffer_format(&text, "%s\n", line);
+    }
+    return text.size ? buffer_take(&text) : NULL;
+}
+
+json_t *range_json(const Range *range) {
+    json_t *global = json_array(), *local = json_array();
+    for (int i = 0; i < range->dimensions; i++) {
+        json_array_append_new(global, json_integer((json_int_t)range->global[i]));
+        if (*range->local)
+            json_array_append_new(local, json_integer((json_int_t)range->local[i]));
+    }
+    return json_pack("{s:o,s:o}", "global", global, "local", local);
+}
+
+bool range_read(const json_t *object, Range *range) {
+    const json_t *global = json_object_get(object, "global"),
+                 *local = json_object_get(object, "local");
+    size_t count = json_array_size(global);
+    *range = (Range){(int)count, {1, 1, 1}};
+    bool read = count >= 1 && count <= 3 && json_is_array(local) &&
+                (!json_array_size(local) || json_array_size(local) == count);
+    for (size_t i = 0; read && i < count; i++) {
+        json_int_t all = json_integer_value(json_array_get(global, i)),
+                   group = json_integer_value(json_array_get(local, i));
+        read = all > 0 && (group > 0 || !json_array_size(local));
+        range->global[i] = (size_t)all;
+        range->local[i] = (size_t)group;
+    }
+    return read;
+}
+
+json_t *variant_json(const Variant *variant) {
+    json_t *object = range_json(&variant->range), *needs = json_array();
+    for (int i = 0; i < variant->needs.count; i++)
+        json_array_append_new(needs, json_string(variant->needs.items[i]));
+    json_object_set_new(object, "needs", needs);
+    if (variant->source)
+        json_object_set_new(object, "source", lines_json(variant->source));
+    return object;
+}
+
+static bool is_need(const char *need) {
+    Buffer bytes = {0};
+    bool valid = need && (!*need || need_read_bytes(need, &bytes) ||
+                          (strchr("rw", *need) && !need[1 + strspn(need + 1, "0123456789")]));
+    buffer_release(&bytes);
+    return valid;
+}
+
+bool variant_read(const json_t *object, Variant *variant) {
+    const json_t *needs = json_object_get(object, "needs"),
+                 *source = json_object_get(object, "source");
+    *variant = (Variant){lines_read(source)};
+    bool read = range_read(object, &variant->range) && (!source || variant->source) &&
+                json_is_array(needs) && json_array_size(needs) <= MOST_ARGUMENTS;
+    for (size_t i = 0; read && i < json_array_size(needs); i++) {
+        const char *need = json_string_value(json_array_get(needs, i));
+        read = is_need(need);
+        strings_add(&variant->needs, read ? need : "");
+    }
+    return read;
+}

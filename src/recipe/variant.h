@@ -1,0 +1,46 @@
+// One way to launch an OpenCL kernel, and when it may stand in for the application's own.
+#pragma once
+
+#include "base/hash.h"
+
+enum { MOST_ARGUMENTS = 256 };
+
+// Unused dimensions are 1 in `global`. All of `local` is 0 if the driver is to choose.
+typedef struct {
+    int dimensions;
+    size_t global[3], local[3];
+} Range;
+
+// A need is what a launch's argument must be like:
+//
+//   ""         anything
+//   "=0a00"    just these bytes
+//   "r", "w"   a buffer that is read, or written; no written one may overlap another
+//   "r4096"    the same, of just this size
+//
+// Starts as {0}.
+typedef struct {
+    char *source; // NULL for the application's own
+    Range range;
+    Strings needs; // for each argument; may be none
+} Variant;
+
+void variant_release(Variant *variant);
+Hash variant_hash(const Variant *variant);
+Hash range_hash(Hash hash, const Range *range);
+// "1024×768 in groups of 16×16". The caller frees it.
+char *range_describe(const Range *range);
+// The need for just these bytes. The caller frees it.
+char *need_bytes(const void *bytes, size_t size);
+// Takes such a need back to its bytes; false if it is none.
+bool need_read_bytes(const char *need, Buffer *bytes);
+
+// A source stands as a list of its lines, which is NULL if it is no UTF-8.
+struct json_t;
+struct json_t *lines_json(const char *text);
+char *lines_read(const struct json_t *lines); // NULL if they are none
+struct json_t *range_json(const Range *range);
+bool range_read(const struct json_t *object, Range *range);
+struct json_t *variant_json(const Variant *variant);
+// `variant` must be released, whatever happens.
+bool variant_read(const struct json_t *object, Variant *variant);

@@ -1,0 +1,14 @@
+// The results of `cl`, and a recipe's kernels, as text and JSON.
+#pragma once
+
+#include "opencl/commission.h"
+#include "recipe/kernels.h"
+
+void report_harvest(const Commission *commission, const Harvest *harvest, Buffer *text);
+void report_harvest_json(const Harvest *harvest, Buffer *text);
+void report_devices(const Devices *devices, Buffer *text);
+void report_devices_json(const Devices *devices, Buffer *text);
+
+// Each with its source as a diff, if `diff` can be run.
+void report_kernels(const Kernels *kernels, Buffer *text);
+struct json_t *report_kernels_array(const Kernels *kernels);

@@ -1,0 +1,200 @@
+# shellcheck shell=bash
+# OpenCL applications, on PoCL; and on Oclgrind's platform, which builds in a tenth of the time.
+
+# PoCL's own cache, kept from one run of the tests to the next.
+export POCL_CACHE_DIR=$BUILD/tests/pocl-cache
+
+launches() {
+    cp "$TESTS/fixtures/thorny.cl" .
+    gcc -pthread "$TESTS/fixtures/launches.c" -lOpenCL -o launches
+}
+
+use_oclgrind() {
+    mkdir "$TOP/vendors"
+    find /usr/lib/oclgrind -name 'liboclgrind-rt-icd.so' | grep -m1 . >"$TOP/vendors/oclgrind.icd"
+    export OCL_ICD_VENDORS=$TOP/vendors OCLGRIND_DATA_RACES=1 OCLGRIND_NUM_THREADS=1
+}
+
+# noted ARGUMENT...: runs launches under the layer, with its notes in $TOP/notes.
+noted() {
+    mkdir -p "$TOP/notes"
+    OPENCL_LAYERS=$BUILD/libexec/honecc/libhonecc-layer.so HONECC_KERNEL_NOTES=$TOP/notes ./launches thorny.cl "$@" >/dev/null
+}
+
+test_a_product_is_tuned_and_stays_right_at_a_size_never_seen() {
+    cp "$TESTS"/../examples/opencl/* .
+    gcc -O2 app.c -lOpenCL -o app
+    expect 0 honecc cl tune --evals 1 --json -- ./app product 256 3
+    json '.verdict == "gain" and .goal == "time" and .low > 1 and .kernel_time.low > 1 and .rejected == 0 and
+        (.kernels[0] | .kernel == "product" and (.decisions | index("items.x=16")))'
+    never_said warning
+    same <(honecc cl run -- ./app product 256 1) <(./app product 256 1)
+    same <(honecc cl run -- ./app product 48 1) <(./app product 48 1)
+    expect 2 honecc cl run -- ./app
+    expect 0 honecc explain
+    printed '^kernel product on ' && printed '^-__kernel void product' && printed '^\+.*float sum_lane15 = 0;'
+}
+
+test_every_rewrite_of_thorny_kernels_gives_the_same_buffers() {
+    launches
+    use_oclgrind
+    local kernels=(jumps places stencil groups) note
+    noted plain 16 14 "${kernels[@]}"
+    for note in "$TOP"/notes/*.json; do printf bbv >"${note%.json}.wanted"; done
+    noted plain 16 14 "${kernels[@]}"
+    for note in "$TOP"/notes/*.json; do
+        OCLGRIND_LOG=$TOP/faults "$BUILD/tests/try-rewrites" "${note%.json}" 4 >"$(jq -r .kernel "$note")"
+        [[ ! -s $TOP/faults ]] || fail "$(head "$TOP/faults")"
+    done
+    expect 1 grep -v '^ok: ' "${kernels[@]}"
+    expect 0 cat jumps places stencil
+    printed 'items.y=4' && printed 'select=on' && printed 'unroll=written' && printed 'constant.n=14' && printed 'memory.in=constant'
+    expect 1 grep -E 'items|group\.|restrict' groups
+}
+
+test_a_stencil_can_be_staged_in_local_memory() {
+    launches
+    use_oclgrind
+    noted plain 48 46 stencil
+    local stem
+    stem=$(echo "$TOP"/notes/*.json) && stem=${stem%.json}
+    printf bbv >"$stem.wanted"
+    noted plain 48 46 stencil
+    OCLGRIND_LOG=$TOP/faults expect 0 "$BUILD/tests/try-rewrites" "$stem" 0
+    printed '^ok: .*memory.in=local, radius 2'
+    [[ ! -s $TOP/faults ]]
+}
+
+# The planted variant writes other numbers, so the output shows just when it runs.
+test_a_variant_runs_only_for_launches_that_meet_its_needs() {
+    launches
+    noted plain 8 5 copy
+    mkdir honecc-recipe
+    jq '{version: 1, kernels: [{kernel, device, program, launch: .range, tuned: (.range + {needs: ["r", "w", "=05000000"],
+        source: ["kernel void copy(global int *in, global int *out, int n) { out[get_global_id(0)] = -STEP; }"]})}]}' \
+        "$TOP"/notes/*.json >honecc-recipe/kernels.json
+    local launch
+    for launch in 'plain 8 5' 'parts 8 5' 'clone 8 5' 'waiting 8 5' 'threads 8 5'; do
+        # shellcheck disable=SC2086 # they are words
+        [[ $(comm -12 <(honecc cl run -- ./launches thorny.cl $launch copy | sort) <(./launches thorny.cl $launch copy | sort)) == *source ]] ||
+            fail "not swapped, or a query has changed: $launch"
+    done
+    for launch in 'plain 8 6' 'plain 12 5' 'alias 8 5' 'overlap 8 5' 'offset 8 5' 'shared 8 5' 'binary 8 5'; do
+        # shellcheck disable=SC2086 # they are words
+        same <(honecc cl run -- ./launches thorny.cl $launch copy) <(./launches thorny.cl $launch copy)
+    done
+
+    ./launches thorny.cl plain 8 5 copy >expected
+    same <(POCL_DEVICES=basic honecc cl run -- ./launches thorny.cl plain 8 5 copy) expected
+    same <(HONECC_RECIPE=off honecc cl run -- ./launches thorny.cl plain 8 5 copy) expected
+    sed 's/= n;/=n ;/' thorny.cl >edited.cl
+    same <(honecc cl run -- ./launches edited.cl plain 8 5 copy) expected
+    local damage
+    for damage in '.kernels[0].tuned.source = ["no kernel"]' '.kernels[0].tuned.needs[0] = 7' '.version = 99'; do
+        mkdir -p damaged && jq "$damage" honecc-recipe/kernels.json >damaged/kernels.json
+        expect 0 honecc cl run --recipe damaged -- ./launches thorny.cl plain 8 5 copy
+        warned_once && same "$OUT" expected
+    done
+    expect 2 honecc cl tune --recipe damaged -- ./launches thorny.cl plain 8 5 copy
+    said 'newer honecc'
+}
+
+test_what_cannot_be_replayed_is_named_and_left_alone() {
+    launches
+    local case
+    for case in 'binary copy binary' 'shared copy shared.virtual' 'plain talks printf' 'plain idle changes.no.buffer' 'waiting copy waits.for'; do
+        read -r way kernel reason <<<"$case"
+        expect 0 honecc cl tune --evals 1 -- ./launches thorny.cl "$way" 8 5 "$kernel"
+        printed "$kernel, 8×8 .*left alone, since .*$reason"
+    done
+    absent honecc-recipe
+}
+
+test_images_samplers_and_parts_of_buffers_are_replayed_on_each_device() {
+    launches
+    expect 0 honecc cl tune --evals 1 --json -- ./launches thorny.cl image 16 1 picture
+    json '.candidates == 1 and .rejected == 0 and .kernels[0].left_alone == null'
+    export POCL_DEVICES='basic pthread'
+    expect 0 honecc cl devices --json
+    json '.devices | length == 2 and all(.compute_units > 0 and .local_memory > 0)'
+    expect 0 honecc cl tune --evals 1 --device all --json -- ./launches thorny.cl parts 16 1 copy
+    json '.candidates == 2 and .rejected == 0 and ([.kernels[].device] | unique | length == 2)'
+    expect 2 honecc cl tune --device quantum -- ./launches thorny.cl parts 16 1 copy
+    said 'names none of these' && said '1 +pthread'
+}
+
+test_without_a_platform_or_a_kernel_it_says_what_to_do() {
+    mkdir none
+    OCL_ICD_VENDORS=$PWD/none expect 3 honecc cl devices
+    said 'apt-get install pocl-opencl-icd'
+    expect 1 honecc cl tune -- true
+    said 'never loads .* layer'
+    expect 2 honecc cl tune ./app input
+    said 'tune -- APP'
+}
+
+# problem VALUES: a T1 file whose parameter `way` has these values.
+problem() {
+    cat >'my kernel.cl' <<'END'
+kernel void add(global float *out, global const float *in, int n) {
+    int i = get_global_id(0);
+    float sum = in[i];
+    for (volatile int k = 0; k < (way ? 1 : 300); k++) {}
+#if way == 1
+    does not build
+#elif way == 2
+    sum += 1;
+#elif way == 3
+    out[(ulong)n << 32] = 1;
+#elif way == 4
+    for (volatile int k = 0; n; k++) {}
+#elif way == 5
+    volatile float beyond = in[i + 1];
+#elif way == 6
+    sum *= 1.000001f;
+#endif
+    out[i] = sum;
+}
+END
+    jq -n --arg values "$1" '{
+        ConfigurationSpace: {TuningParameters: [{Name: "way", Type: "int", Values: $values, Default: 0}, {Name: "side", Type: "int", Values: "[2**i for i in range(4, 6)]"}],
+            Conditions: [{Parameters: ["side"], Expression: "8 < side <= 16"}]},
+        KernelSpecification: {Language: "OpenCL", KernelName: "add", KernelFile: "my kernel.cl", GlobalSize: {X: "ProblemSize[0]"}, LocalSize: {X: "side"},
+            ProblemSize: [4096], Arguments: [{Type: "float", MemoryType: "Vector", Size: 4096},
+                {Type: "float", MemoryType: "Vector", Size: "ProblemSize[0]", FillType: "Random"}, {Type: "int32", MemoryType: "Scalar", FillValue: 4096}]}}' >problem.json
+}
+
+test_candidates_that_misbehave_are_rejected_and_the_tuning_goes_on() {
+    problem '[0, 1, 2, 3, 4, 6, 7]'
+    expect 0 honecc cl tune problem.json --evals 20 --json
+    json '.verdict == "gain" and .kernels[0].decisions == ["way=7"] and .results == "problem-results.json"'
+    jq -e '[.results[] | select(.configuration.side == 16)] | sort_by(.configuration.way) | map(.invalidity) ==
+        ["correct", "compile", "correctness", "runtime", "timeout", "correctness", "correct"]' problem-results.json
+    nothing_left_running
+}
+
+test_a_winner_must_pass_oclgrind_and_may_use_the_tolerance() {
+    problem '[0, 5]'
+    expect 0 honecc cl tune problem.json --evals 20 --json
+    json '.verdict == "no-gain" and .rejected_by.check == 1'
+    said 'dropping the best candidate: Invalid read'
+    problem '[0, 6]'
+    expect 0 honecc cl tune problem.json --evals 20 --tolerance 1e-5 -o other.json --json
+    json '.verdict == "gain"'
+}
+
+test_a_problem_is_read_and_never_run() {
+    local values
+    for values in "__import__('os').system('touch ran')" 'open("ran", "w")' '[i for i in range(10**9)]' '[1 // 0]' '[]'; do
+        problem "$values"
+        expect 2 honecc cl tune problem.json
+        said 'problem.json: parameter way'
+    done
+    absent ran
+    problem '[0]'
+    expect 2 honecc cl tune problem.json -o 'my kernel.cl'
+    said 'holds something else'
+    sed -i 's/"OpenCL"/"CUDA"/' problem.json
+    expect 2 honecc cl tune problem.json
+    said 'honecc tunes OpenCL'
+}

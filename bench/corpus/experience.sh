@@ -38,7 +38,7 @@ samegame|size|clang|sgt-puzzles|$shared samegame.c
 passwords|time|clang|pwgen|-DHAVE_GETOPT_H -DHAVE_GETOPT_LONG *.c|-H pwgen.1 -1 12 20000
 minilzo|size|clang|lzo2|$shared -Iinclude/lzo minilzo/minilzo.c
 tree234|size|gcc|sgt-puzzles|$shared tree234.c findloop.c dsf.c
-qqwing|size|clang++|qqwing|-std=gnu++11 -DPACKAGE_STRING=\\"1\\" -I. qqwing.cpp main.cpp
+qqwing|size|clang++|qqwing|-std=gnu++11 -DVERSION=\\"1\\" -DPACKAGE_STRING=\\"1\\" -I. qqwing.cpp main.cpp
 jbig|time|gcc|jbigkit|-Ilibjbig pbmtools/pbmtojbg.c libjbig/jbig.c libjbig/jbig_ar.c|<noise.pbm
 libshine|size|clang|shine|$shared src/lib/*.c
 yaml-parser|size|clang|libyaml|$shared -Iinclude src/parser.c src/loader.c

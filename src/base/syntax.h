@@ -20,7 +20,7 @@ typedef enum {
     SYNTAX_RETURN,
     SYNTAX_BREAK,
     SYNTAX_CONTINUE,
-    SYNTAX_WILD, // goto, labels, asm, blocks, statements within expressions
+    SYNTAX_WILD, // goto, labels, asm, blocks, statements within expressions, nameless objects
     SYNTAX_NAME,
     SYNTAX_CALL,
     SYNTAX_ASSIGNMENT, // also ++ and --

@@ -92,16 +92,28 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
 static cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *devices,
                             const char *options, void (*notify)(cl_program, void *), void *data) {
     Program *program = find(handle);
+    bool first = false;
     if (program) {
         pthread_mutex_lock(&program->lock);
+        first = !program->options;
         const char *text = options ? options : "";
         bool mixed = program->options && (!program->hash || !text_equal(program->options, text));
-        if (!program->options)
+        if (first)
             program->options = text_copy(text);
         program->hash = mixed ? 0 : hash_text(hash_text(0, program->source), text);
         pthread_mutex_unlock(&program->lock);
     }
-    return below->clBuildProgram(handle, count, devices, options, notify, data);
+    cl_int status = below->clBuildProgram(handle, count, devices, options, notify, data);
+    // An application may try again with other options. Its callback may have released the program.
+    program = first && status != CL_SUCCESS ? find(handle) : NULL;
+    if (program) {
+        pthread_mutex_lock(&program->lock);
+        free(program->options);
+        program->options = NULL;
+        program->hash = 0;
+        pthread_mutex_unlock(&program->lock);
+    }
+    return status;
 }
 
 static cl_int retain_program(cl_program handle) {
@@ -271,13 +283,15 @@ static cl_command_queue create_queue_with(cl_context context, cl_device_id devic
 }
 
 static cl_event create_event(cl_context context, cl_int *status) {
-    __atomic_add_fetch(&open_events, 1, __ATOMIC_SEQ_CST);
-    return below->clCreateUserEvent(context, status);
+    cl_event event = below->clCreateUserEvent(context, status);
+    __atomic_add_fetch(&open_events, event != NULL, __ATOMIC_SEQ_CST);
+    return event;
 }
 
 static cl_int set_event(cl_event event, cl_int state) {
-    __atomic_sub_fetch(&open_events, 1, __ATOMIC_SEQ_CST);
-    return below->clSetUserEventStatus(event, state);
+    cl_int status = below->clSetUserEventStatus(event, state);
+    __atomic_sub_fetch(&open_events, status == CL_SUCCESS, __ATOMIC_SEQ_CST);
+    return status;
 }
 
 bool layer_has_open_events(void) {

@@ -122,8 +122,8 @@ static json_t *take_argument(Snapshot *snapshot, const Argument *argument, char 
         return take_buffer(snapshot, argument);
     if (kind == ARGUMENT_LOCAL)
         return json_pack("{s:I}", "size", (json_int_t)argument->size);
-    if (!argument->value) {
-        snapshot->obstacle = "one of its arguments is not set";
+    if (!argument->value || (kind != ARGUMENT_VALUE && argument->size != sizeof(cl_mem))) {
+        snapshot->obstacle = "one of its arguments is not set, or not as its source declares";
         return NULL;
     }
     if (kind == ARGUMENT_IMAGE)

@@ -96,14 +96,22 @@ struct Timed *timing_begin(const Enqueue *enqueue) {
     int state = index_get(&notes.seen, timed->key);
     if (!notes.seen.count)
         atexit(wait_for_times);
-    if (state < 1 && notes.seen.count < MOST_KINDS) {
-        char *stem = text_format("%s/" HASH_FORMAT, notes.folder, timed->key);
-        if (state < 0)
-            describe(enqueue, stem, device);
-        index_put(&notes.seen, timed->key, capture_if_wanted(enqueue, stem));
-        free(stem);
+    char *stem = state < 1 && notes.seen.count < MOST_KINDS
+                     ? text_format("%s/" HASH_FORMAT, notes.folder, timed->key)
+                     : NULL;
+    if (stem && state < 0) {
+        describe(enqueue, stem, device);
+        index_put(&notes.seen, timed->key, 0);
     }
     pthread_mutex_unlock(&notes.lock);
+    // A capture waits for the queue, whose callbacks may launch kernels; so it holds no lock of the
+    // notes.
+    if (stem && capture_if_wanted(enqueue, stem)) {
+        pthread_mutex_lock(&notes.lock);
+        index_put(&notes.seen, timed->key, 1);
+        pthread_mutex_unlock(&notes.lock);
+    }
+    free(stem);
     free(device);
     return timed;
 }

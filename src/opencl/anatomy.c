@@ -41,6 +41,9 @@ int anatomy_holder(const Anatomy *anatomy, int lvalue) {
     while (is_part(node))
         node++;
     bool shared = node->form != FORM_POINTER && strstr(node->full_type, "__local");
+    // A parameter that is written as an array is a pointer.
+    shared |= node->form == FORM_ARRAY && node != &anatomy->tree.nodes[lvalue] &&
+              node->declared >= 0 && anatomy->tree.nodes[node->declared].kind == SYNTAX_PARAMETER;
     return node->kind == SYNTAX_NAME && !shared ? node->declared : -1;
 }
 
@@ -226,11 +229,22 @@ static bool read_parameters(Anatomy *anatomy, Error *error) {
     return true;
 }
 
+// A variant is a program of its own, and would have its own copy of such a variable.
+static bool is_of_program(const Syntax *node) {
+    const char *last_star = strrchr(node->full_type, '*');
+    return (node->kind == SYNTAX_VARIABLE ||
+            (node->kind == SYNTAX_NAME && node->declared < 0 && node->target >= 0)) &&
+           strstr(last_star ? last_star : node->full_type, "__global");
+}
+
 static bool study_node(Anatomy *anatomy, int function, int index, Error *error) {
     const Syntax *node = &anatomy->tree.nodes[index];
     anatomy->group_bound |= strstr(node->full_type, "__local") != NULL;
     anatomy->synchronises |= strstr(node->full_type, "volatile") != NULL;
     anatomy->editable &= node->kind != SYNTAX_WILD;
+    if (is_of_program(node))
+        return error_set(error, ERROR_PROJECT, "it uses %.100s, a variable that outlives a launch",
+                         node->name);
     if (node->kind != SYNTAX_CALL || node->declared >= 0)
         return true;
     for (const char *const *word = group_words; *word; word++)

@@ -58,7 +58,8 @@ static bool want(const Campaign *campaign, Target *target, Error *error) {
                                                   : "`honecc cl devices` does not list its device");
     Anatomy anatomy;
     char kinds[MOST_ARGUMENTS], *path = text_format("%s.wanted", target->capture.stem);
-    bool done = anatomy_read(&target->capture, device, &anatomy, error);
+    bool done = anatomy_read(&target->capture, device, &anatomy, error) &&
+                (anatomy.count || error_set(error, ERROR_PROJECT, "it has no arguments"));
     for (int i = 0; done && i < anatomy.count; i++)
         kinds[i] = anatomy.parameters[i].kind;
     memcpy(target->float_bytes, anatomy.float_bytes, sizeof target->float_bytes);
@@ -89,6 +90,10 @@ static bool choose_targets(Campaign *campaign, Error *error) {
             show(campaign, &target, target.capture.device, error->message);
         capture_release(&target.capture);
     }
+    for (int i = campaign->target_count + campaign->harvest->count; i < host->count; i++) {
+        campaign->harvest->others++;
+        campaign->harvest->others_share += host->usages[i].seconds / fmax(1e-12, host->seconds);
+    }
     return done;
 }
 
@@ -98,10 +103,11 @@ static bool check_budget(const Campaign *campaign, Error *error) {
                    least_contest_seconds * campaign->target_count * fmax(1, campaign->chosen_count);
     if (least <= commission->budget)
         return true;
-    error_set(
-        error, ERROR_USAGE,
-        "a budget of %.0f s is too small: the application takes %.1f s, and has %d kernels to tune",
-        commission->budget, arena_seconds(&campaign->host.arena), campaign->target_count);
+    error_set(error, ERROR_USAGE,
+              "a budget of %.0f s is too small: the application takes %.1f s, and has %d kernel%s "
+              "to tune",
+              commission->budget, arena_seconds(&campaign->host.arena), campaign->target_count,
+              campaign->target_count == 1 ? "" : "s");
     return error_note(error, "This would do: --budget %.0fs", 10 * ceil(least / 5));
 }
 
@@ -162,9 +168,8 @@ static bool hold_contest(Campaign *campaign, const Target *target, const Device 
     SearchOptions options = options_for(campaign, target, device);
     Showcase *showcase = show(campaign, target, device->name, capture->obstacle);
     if (!capture->obstacle && !capture->argument_count)
-        showcase->obstacle =
-            text_copy("it could not be captured: it has no arguments, was not launched again, or "
-                      "waits for an event of the application's");
+        showcase->obstacle = text_copy(
+            "in a further run it was not launched, or waits for an event of the application's");
     if (showcase->obstacle)
         return true;
 

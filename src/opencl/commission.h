@@ -39,6 +39,8 @@ typedef struct {
     char detail[1024]; // why winners were not kept, or ""
     Showcase *items;
     int count;
+    int others; // kinds of launch that are too small, or too many, to tune
+    double others_share;
     Strings devices; // that were tuned for
     Tally tally;
     char *results; // the T4 file that was written, or NULL

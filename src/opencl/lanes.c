@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const Anatomy *anatomy;
@@ -130,14 +131,23 @@ static void find_reachable(Pass *pass) {
     EACH_WITHIN(i, &anatomy->tree, anatomy->body) {
         const Syntax *node = &anatomy->tree.nodes[i];
         int holder = node->kind == SYNTAX_ADDRESS ? anatomy_holder(anatomy, i + 1) : -1;
-        bool fixed =
-            text_starts(node->full_type, "const ") || text_starts(node->full_type, "__constant ");
+        bool fixed = !strchr(node->full_type, '*') && (text_starts(node->full_type, "const ") ||
+                                                       text_starts(node->full_type, "__constant "));
         if (node->kind == SYNTAX_VARIABLE &&
             (node->form == FORM_ARRAY || node->form == FORM_RECORD) && !fixed)
             holder = i;
         if (holder >= 0)
             pass->lanes->varies[holder] = true;
     }
+}
+
+// A lane that goes its own way calls the kernel with the parameters' names.
+static bool is_hidden(const Anatomy *anatomy, const Parameter *parameter) {
+    const Syntax *nodes = anatomy->tree.nodes;
+    EACH_WITHIN(i, &anatomy->tree, anatomy->body)
+    if (nodes[i].kind == SYNTAX_VARIABLE && text_equal(nodes[i].name, nodes[parameter->node].name))
+        return true;
+    return false;
 }
 
 void lanes_find(const Anatomy *anatomy, const int items[2], Lanes *lanes) {
@@ -153,8 +163,8 @@ void lanes_find(const Anatomy *anatomy, const int items[2], Lanes *lanes) {
     }
     for (const Parameter *parameter = anatomy->parameters;
          parameter < anatomy->parameters + anatomy->count; parameter++)
-        lanes->joined &=
-            !parameter->assigned && anatomy->tree.nodes[parameter->node].form != FORM_RECORD;
+        lanes->joined &= !parameter->assigned && !is_hidden(anatomy, parameter) &&
+                         anatomy->tree.nodes[parameter->node].form != FORM_RECORD;
     free(pass.torn);
 }
 

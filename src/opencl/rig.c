@@ -139,7 +139,23 @@ void rig_close(Rig *rig) {
         stop(&rig->remotes[i]);
 }
 
-// Oclgrind interprets, so a group is made as small as it may be.
+// Oclgrind interprets, so a group is made small; but a race takes two items.
+static void shrink_group(Range *range) {
+    for (int i = 0; i < range->dimensions; i++) {
+        range->local[i] = i ? 2 : 5;
+        while (range->global[i] % range->local[i])
+            range->local[i]--;
+    }
+}
+
+// Such as "Invalid read", or "Read-write data".
+static bool are_of_a_kind(const Fault *a, const Fault *b) {
+    size_t first = strcspn(a->detail, " "),
+           both = first + (a->detail[first] ? 1 + strcspn(a->detail + first + 1, " ") : 0);
+    return a->rejection == REJECTED_CHECK ? strncmp(a->detail, b->detail, both) == 0
+                                          : b->rejection != REJECTED_NOT;
+}
+
 static bool inspect(const Rig *rig, const char *oclgrind, Variant variant, bool any_group,
                     Fault *fault, Error *error) {
     char *path = text_format("%s.oclgrind", rig->capture->stem);
@@ -149,8 +165,8 @@ static bool inspect(const Rig *rig, const char *oclgrind, Variant variant, bool 
     strings_add_each(&wrapper, oclgrind, "--quick", "--data-races", "--max-errors", "1",
                      "--max-wgsize", "65536", "--global-mem-size", "1073741824", "--local-mem-size",
                      "16777216", "--log", path, NULL);
-    for (int i = 0; any_group && i < variant.range.dimensions; i++)
-        variant.range.local[i] = 1;
+    if (any_group)
+        shrink_group(&variant.range);
     *fault = (Fault){0};
     bool done =
         start(&remote, &wrapper, error) &&
@@ -182,7 +198,7 @@ bool rig_inspect(const Rig *rig, const Variant *variant, bool any_group, Fault *
         (inspect(rig, oclgrind, *variant, any_group, fault, error) &&
          (!fault->rejection ||
           inspect(rig, oclgrind, (Variant){.range = rig->capture->range}, any_group, &own, error)));
-    if (own.rejection) {
+    if (own.rejection && are_of_a_kind(fault, &own)) {
         progress_warn(
             "Oclgrind cannot vouch for a tuned %s, since it faults the application's own too: %s",
             rig->capture->kernel, own.detail);

@@ -56,6 +56,6 @@ void choices_set(const Choices *choices, Point *point, const char *scope, const 
 Family choices_family(const Choices *choices, const Point *point);
 
 // The decisions come in the order of the point's choices, of which `compiler` is the first;
-// then those that `calls` stands for.
+// then those that `calls` and `cold` stand for.
 // The caller releases the recipe.
 void choices_recipe(const Choices *choices, const Point *point, Recipe *recipe);

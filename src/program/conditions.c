@@ -1,6 +1,7 @@
 #include "program/conditions.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 // A race takes about this many runs, and starting the tools for one piece this many seconds.
 static const double runs_in_race = 4, piece_seconds = 0.3;
@@ -64,7 +65,13 @@ static bool has_effect(const Choices *choices, const Point *point, Choice choice
     const char *inherited =
         meaning->function.symbol ? choices_value(choices, point, meaning->file, knob->name) : NULL;
     inherited = inherited || !knob->scope ? inherited : wide(choices, point, knob->name);
-    if (text_equal(value, inherited) || !conditions_open(choices, point, choice.knob))
+    // These values are there to take back a decision of the whole build.
+    char *decision = text_format("%s=%s", knob->name, value);
+    bool idle = !inherited && text_among(decision, (const char *const[]){"fast-isel=false",
+                                                                         "optimize-regalloc=true",
+                                                                         "skim=off", NULL});
+    free(decision);
+    if (idle || text_equal(value, inherited) || !conditions_open(choices, point, choice.knob))
         return false;
     return !text_equal(knob->name, "opt") || inherited || factory->mixed_levels ||
            *value != factory->sample->call.level;

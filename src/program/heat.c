@@ -79,6 +79,10 @@ static void choose_hot(const Recording *recording, double *weights, Heat *heat) 
     double total = 0;
     for (int i = 0; i < recording->count; i++)
         total += weights[i];
+    for (int i = 0; total > 0 && i < recording->count; i++)
+        if (recording->nodes[i].name && !recording->nodes[i].call.links)
+            *APPEND(heat->all, heat->all_count) =
+                (HotFile){recording->nodes[i].name, weights[i] / total};
     while (heat->count < MOST_HOT_FILES) {
         int hottest = 0;
         for (int i = 0; i < recording->count; i++)
@@ -124,4 +128,9 @@ bool heat_find(Factory *factory, const Profile profiles[FAMILY_COUNT], Heat *hea
     spots_release(&spots);
     index_release(&owners);
     return found;
+}
+
+void heat_release(Heat *heat) {
+    spots_release(&heat->spots);
+    free(heat->all);
 }

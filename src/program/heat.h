@@ -15,8 +15,11 @@ typedef struct {
 typedef struct {
     HotFile files[MOST_HOT_FILES]; // the hottest first
     int count;
+    HotFile *all; // every file that is tuned, in no order; none if nothing is known
+    int all_count;
     bool sampled; // and not counted
-    Spots spots;  // the functions, if it is; its owner releases them
+    Spots spots;  // the functions, if it is
 } Heat;
 
 bool heat_find(Factory *factory, const Profile profiles[FAMILY_COUNT], Heat *heat, Error *error);
+void heat_release(Heat *heat);

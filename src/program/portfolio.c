@@ -14,6 +14,11 @@ static const struct {
     Family family;
     const char *decisions;
 } builds[] = {
+    {AIM_HASTE, FAMILY_CLANG, "cold=0.5"},
+    {AIM_HASTE, FAMILY_GCC, "cold=0.5"},
+    {AIM_HASTE, FAMILY_CLANG, "cold=0.5 opt=1 hot:opt=3"},
+    {AIM_HASTE, FAMILY_CLANG, "cold=2 opt=1 hot:opt=2"},
+    {AIM_HASTE, FAMILY_CLANG, "cold=0.1 opt=2"},
     {AIM_HASTE, FAMILY_CLANG, "opt=1 fast-isel=true hot:opt=3 hot:fast-isel=false"},
     {AIM_HASTE, FAMILY_CLANG, "opt=1 hot:opt=3"},
     {AIM_HASTE, FAMILY_GCC, "opt=1 hot:opt=3"},

@@ -341,7 +341,7 @@ bool tune_build(Project *project, const Request *request, double started, Result
     recipe_release(&tuning.calls);
     choices_release(&tuning.choices);
     hindsight_release(&tuning.hindsight);
-    spots_release(&tuning.heat.spots);
+    heat_release(&tuning.heat);
     advice_release(&tuning.advice);
     adviser_close(&tuning.adviser);
     survey_release(&tuning.survey);

@@ -71,6 +71,10 @@ void report_harvest(const Commission *commission, const Harvest *harvest, Buffer
     add_verdict(harvest, text);
     for (int i = 0; i < harvest->count; i++)
         add_showcase(harvest, &harvest->items[i], text);
+    if (harvest->others)
+        buffer_format(text, "  %3.0f%%  %d smaller kind%s of launch: not tuned\n",
+                      100 * harvest->others_share, harvest->others,
+                      harvest->others == 1 ? "" : "s");
     if (harvest->devices.count > 1 && harvest->replay.gain > 0)
         add_crossings(harvest, text);
     report_tally(&harvest->tally, text);

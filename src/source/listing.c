@@ -63,6 +63,8 @@ static int offset_of(CXSourceLocation location) {
 }
 
 static Form form_of(CXType type) {
+    if (type.kind == CXType_Enum)
+        type = clang_getCanonicalType(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
     if (type.kind >= CXType_Bool && type.kind <= CXType_ULongLong)
         return FORM_UNSIGNED;
     if (type.kind >= CXType_Char_S && type.kind <= CXType_LongLong)
@@ -137,6 +139,8 @@ static Syntax describe(CXCursor cursor) {
         describe_operator(cursor, &node);
     describe_type(clang_getCursorType(cursor), &node);
     describe_value(cursor, &node);
+    if (cursor.kind == CXCursor_CompoundLiteralExpr && node.form != FORM_VECTOR)
+        node.kind = SYNTAX_WILD;
     CXSourceLocation definition = clang_getCursorLocation(clang_getCursorDefinition(cursor));
     if ((node.kind == SYNTAX_NAME || node.kind == SYNTAX_CALL) &&
         clang_Location_isFromMainFile(definition))

@@ -38,7 +38,7 @@ test_a_product_is_tuned_and_stays_right_at_a_size_never_seen() {
 test_every_rewrite_of_thorny_kernels_gives_the_same_buffers() {
     launches
     use_oclgrind
-    local kernels=(jumps places stencil groups) note
+    local kernels=(jumps places stencil groups arrays hides) note
     noted plain 16 14 "${kernels[@]}"
     for note in "$TOP"/notes/*.json; do printf bbv >"${note%.json}.wanted"; done
     noted plain 16 14 "${kernels[@]}"

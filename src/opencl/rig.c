@@ -162,7 +162,8 @@ static bool inspect(const Rig *rig, const char *oclgrind, Variant variant, bool 
     Strings wrapper = {0};
     Remote remote = {0};
     Buffer answer = {0}, log = {0};
-    strings_add_each(&wrapper, oclgrind, "--quick", "--data-races", "--max-errors", "1",
+    // Its optimiser makes instructions that its interpreter lacks.
+    strings_add_each(&wrapper, oclgrind, "--build-options", "-cl-opt-disable", "--quick", "--data-races", "--max-errors", "1",
                      "--max-wgsize", "65536", "--global-mem-size", "1073741824", "--local-mem-size",
                      "16777216", "--log", path, NULL);
     if (any_group)

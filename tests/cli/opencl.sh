@@ -12,7 +12,7 @@ launches() {
 use_oclgrind() {
     mkdir "$TOP/vendors"
     find /usr/lib/oclgrind -name 'liboclgrind-rt-icd.so' | grep -m1 . >"$TOP/vendors/oclgrind.icd"
-    export OCL_ICD_VENDORS=$TOP/vendors OCLGRIND_DATA_RACES=1 OCLGRIND_NUM_THREADS=1
+    export OCL_ICD_VENDORS=$TOP/vendors OCLGRIND_DATA_RACES=1 OCLGRIND_NUM_THREADS=1 OCLGRIND_BUILD_OPTIONS=-cl-opt-disable
 }
 
 # noted ARGUMENT...: runs launches under the layer, with its notes in $TOP/notes.

@@ -7,9 +7,9 @@
 #include <string.h>
 
 void syntax_print(const Syntax *node, Buffer *listing) {
-    buffer_format(listing, "%d %d %d %d %d %d %d %d %d %d %lld\t%s\t%s\t%s\n", node->kind,
+    buffer_format(listing, "%d %d %d %d %d %d %d %d %d %d %d %lld\t%s\t%s\t%s\n", node->kind,
                   node->parent, node->start, node->end, node->at, node->target, node->form,
-                  node->bytes, node->float_bytes, node->known, node->value, node->name, node->type,
+                  node->bytes, node->element_bytes, node->float_bytes, node->known, node->value, node->name, node->type,
                   node->full_type);
 }
 
@@ -31,6 +31,7 @@ static void take_node(char **at, Syntax *node) {
         *places[i] = take_number(at);
     node->form = (Form)take_number(at);
     node->bytes = take_number(at);
+    node->element_bytes = take_number(at);
     node->float_bytes = take_number(at);
     node->known = take_number(at);
     node->value = strtoll(*at, at, 10);

@@ -17,10 +17,10 @@ typedef enum {
     SYNTAX_SWITCH,
     SYNTAX_CASE,
     SYNTAX_HINT, // a statement with its #pragma or attribute
-    SYNTAX_RETURN,
+    SYNTAX_RETURN, // also throw
     SYNTAX_BREAK,
     SYNTAX_CONTINUE,
-    SYNTAX_WILD, // goto, labels, asm, blocks, statements within expressions, nameless objects
+    SYNTAX_WILD, // goto, labels, asm, blocks, statements within expressions, nameless objects, lambdas
     SYNTAX_NAME,
     SYNTAX_CALL,
     SYNTAX_ASSIGNMENT, // also ++ and --
@@ -30,6 +30,8 @@ typedef enum {
     SYNTAX_SUBSCRIPT,
     SYNTAX_MEMBER, // also of a vector
     SYNTAX_BRACKETS,
+    SYNTAX_CAST,
+    SYNTAX_CHOICE, // ?:
 } SyntaxKind;
 
 typedef enum {
@@ -51,6 +53,7 @@ typedef struct {
     int target;     // of a name or call: where it is defined, or -1 if that is not in this text
     Form form;
     int bytes;
+    int element_bytes; // of what a pointer or array holds
     int float_bytes; // of the numbers that it is made of or points to; 0 unless they are floating
     bool known;      // it is an integer constant
     long long value;

@@ -9,3 +9,6 @@ bool intercept_environment(Strings *environment, Error *error);
 
 // Sets them in this process, which is about to become the build.
 bool intercept_here(Error *error);
+
+// Adds the variables that load one of honecc's libraries into every program.
+bool intercept_preload(const char *name, Strings *environment, Error *error);

@@ -7,6 +7,9 @@
 // A file in the folder of records, made just before the build, whose time tells old files from new.
 #define RECORD_START ".start"
 
+// If set, calls that also compile for a device are recorded as any other.
+#define OFFLOADING_VARIABLE "HONECC_RECORD_OFFLOADING"
+
 // Runs `argv` and gives its exit status. If it succeeds, its steps are written to `records`.
 bool record_call(Tool tool, char *const *argv, const char *records, int *status, Error *error);
 

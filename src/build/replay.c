@@ -181,6 +181,8 @@ static bool obtain(const Round *round, int index, bool wait, Error *error) {
     }
     Plan plan;
     plan_node(round, node, lto_inputs, &plan);
+    if (round->order.flags)
+        strings_add_all(&plan.flags, &round->order.flags[index]);
     key = hash_number(key, plan_hash(&plan));
     // The listing comes only from running the step, whose stages are on the shelf if it has run.
     if (round->order.sites && (plan.piece_count || node->call.links))

@@ -75,3 +75,8 @@ void sources_release(Sources *sources) {
     index_release(&sources->by_path);
     *sources = (Sources){0};
 }
+
+void sources_list(const Sources *sources, Strings *paths) {
+    for (int i = 0; i < sources->count; i++)
+        strings_add(paths, sources->files[i].path);
+}

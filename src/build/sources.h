@@ -24,3 +24,6 @@ bool sources_check(const Sources *sources, Error *error);
 // Takes the files as they are now: the user's build may have generated some anew.
 void sources_accept(Sources *sources);
 void sources_release(Sources *sources);
+
+// Adds the path of each file.
+void sources_list(const Sources *sources, Strings *paths);

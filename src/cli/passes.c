@@ -2,6 +2,7 @@
 //
 //   honecc-passes IN.bc OUT.bc STEP…
 //   honecc-passes --serve      for policy/, on the socket that is its standard output (ir/serve.h)
+//   honecc-passes --deeds open|whole IN.bc…      for offload/ (ir/deeds.h)
 //
 // The steps take effect in order:
 //
@@ -19,6 +20,7 @@
 #include "base/path.h"
 #include "compile/skimming.h"
 #include "compile/stage.h"
+#include "ir/deeds.h"
 #include "ir/formulas.h"
 #include "ir/marks.h"
 #include "ir/serve.h"
@@ -102,7 +104,25 @@ static bool take_step(Module *module, const char *step, const char *output, Buff
     return true;
 }
 
+static bool list_deeds(bool open, char *const *paths, int count) {
+    Module **modules = (Module **)memory_new((size_t)count, sizeof(Module *));
+    Buffer listing = {0};
+    Error error;
+    bool done = true;
+    for (int i = 0; done && i < count; i++)
+        done = (modules[i] = module_read(paths[i], &error)) != NULL;
+    done = done && deeds_list(modules, count, open, &listing, &error);
+    fputs(done ? buffer_text(&listing) : error.message, done ? stdout : stderr);
+    for (int i = 0; i < count; i++)
+        module_free(modules[i]);
+    free((void *)modules);
+    buffer_release(&listing);
+    return done && fflush(stdout) == 0;
+}
+
 int main(int argc, char **argv) {
+    if (argc > 3 && text_equal(argv[1], "--deeds"))
+        return !list_deeds(text_equal(argv[2], "open"), argv + 3, argc - 3);
     if (argc == 2 && text_equal(argv[1], "--serve"))
         return !serve_modules(STDOUT_FILENO);
     if (argc < 3) {

@@ -19,7 +19,8 @@ typedef enum {
     FOR_EVAL = 1 << 8,
     FOR_EXPERIENCE = 1 << 9,
     FOR_CL = 1 << 10,
-    FOR_INI = 1 << 11, // only there; on the command line it is an argument
+    FOR_OMP = 1 << 11,
+    FOR_INI = 1 << 12, // only there; on the command line it is an argument
 } Scope;
 
 typedef struct {

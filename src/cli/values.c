@@ -233,6 +233,12 @@ bool values_request(const Settings *settings, bool runs, Request *request, Error
            read_build(settings, request, error);
 }
 
+bool values_offload(const Settings *settings, Request *request, Error *error) {
+    bool read = values_request(settings, true, request, error) && read_strategy(settings, GENERAL_STRATEGIES, &request->strategy, error);
+    request->workloads.method = METHOD_ALTERNATING;
+    return read;
+}
+
 bool values_commission(const Settings *settings, Commission *commission, Error *error) {
     SearchOptions *search = &commission->search;
     long evals = 0;

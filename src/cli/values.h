@@ -18,6 +18,9 @@ bool values_are_complete(const Settings *settings);
 // The request points into `settings`. It needs a workload only if it `runs`, and not for size.
 bool values_request(const Settings *settings, bool runs, Request *request, Error *error);
 
+// The same for a project that offloads.
+bool values_offload(const Settings *settings, Request *request, Error *error);
+
 // All of it that the options say.
 bool values_commission(const Settings *settings, Commission *commission, Error *error);
 bool values_simulation(const Settings *settings, Simulation *simulation, Error *error);

@@ -34,7 +34,7 @@ static const char *const *const obstacles = LIST(
     "--serialize-diagnostics", "-Rpass*", "-fmodule*", "-fembed-bitcode*",
     // They change what the other arguments mean.
     "--output*", "--compile", "--language*", "--config*", "--driver-mode=*", "-working-directory*",
-    "-fopenmp-targets=*", "--offload*", "-fpass-plugin=*",
+    "-fpass-plugin=*",
     // GCC's own of those kinds.
     "-fdump-*", "-fopt-info*", "-fcallgraph-info*", "-fanalyzer", "-aux-info", "-wrapper",
     "-fcompare-debug*", "-foffload*");
@@ -105,6 +105,8 @@ static void note_option(Call *call, const char *option, const char *value) {
     note_shaping(call, option, value);
     if (text_among(option, obstacles))
         call->obstacle = option;
+    else if (text_among(option, LIST("-fopenmp-targets=*", "--offload*")))
+        call->offloading = option;
     else if (text_equal(option, "-c"))
         call->links = false;
     else if (text_equal(option, "-r"))
@@ -163,6 +165,8 @@ void call_read(Strings *arguments, Call *call) {
     bool to_stream = call->output && text_among(call->output, LIST("-", "/dev/*", "/proc/*"));
     if (!call->obstacle && (!file_count || odd_compile || to_stream))
         call->obstacle = to_stream ? call->output : "-c and several files";
+    call->offloading = call->obstacle ? NULL : call->offloading;
+    call->obstacle = call->obstacle ? call->obstacle : call->offloading;
 }
 
 void call_release(Call *call) {

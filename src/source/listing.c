@@ -11,6 +11,7 @@ enum { MOST_DEPTH = 1000 };
 
 typedef struct {
     Buffer *listing;
+    CXFile file;
     int count, parent, depth;
     bool too_deep;
 } Walk;
@@ -20,6 +21,11 @@ static const struct {
     SyntaxKind kind;
 } kinds[] = {
     {CXCursor_FunctionDecl, SYNTAX_FUNCTION},
+    {CXCursor_CXXMethod, SYNTAX_FUNCTION},
+    {CXCursor_Constructor, SYNTAX_FUNCTION},
+    {CXCursor_Destructor, SYNTAX_FUNCTION},
+    {CXCursor_ConversionFunction, SYNTAX_FUNCTION},
+    {CXCursor_FunctionTemplate, SYNTAX_FUNCTION},
     {CXCursor_ParmDecl, SYNTAX_PARAMETER},
     {CXCursor_VarDecl, SYNTAX_VARIABLE},
     {CXCursor_DeclStmt, SYNTAX_DECLARATION},
@@ -48,7 +54,27 @@ static const struct {
     {CXCursor_ArraySubscriptExpr, SYNTAX_SUBSCRIPT},
     {CXCursor_MemberRefExpr, SYNTAX_MEMBER},
     {CXCursor_ParenExpr, SYNTAX_BRACKETS},
+    {CXCursor_CXXForRangeStmt, SYNTAX_FOR},
+    {CXCursor_CXXThrowExpr, SYNTAX_RETURN},
+    {CXCursor_LambdaExpr, SYNTAX_WILD},
+    {CXCursor_CStyleCastExpr, SYNTAX_CAST},
+    {CXCursor_CXXStaticCastExpr, SYNTAX_CAST},
+    {CXCursor_CXXReinterpretCastExpr, SYNTAX_CAST},
+    {CXCursor_ConditionalOperator, SYNTAX_CHOICE},
 };
+
+static SyntaxKind kind_of(CXCursor cursor) {
+    for (int i = 0; i < COUNT(kinds); i++)
+        if (kinds[i].cursor == cursor.kind)
+            return kinds[i].kind;
+    return SYNTAX_OTHER;
+}
+
+static bool lies_in(CXSourceLocation location, CXFile file) {
+    CXFile own;
+    clang_getFileLocation(location, &own, NULL, NULL, NULL);
+    return own && clang_File_isEqual(own, file);
+}
 
 static char *take(CXString string) {
     char *text = text_copy(clang_getCString(string) ? clang_getCString(string) : "");
@@ -77,6 +103,8 @@ static Form form_of(CXType type) {
         return FORM_POINTER;
     case CXType_ConstantArray:
     case CXType_IncompleteArray:
+    case CXType_VariableArray:
+    case CXType_DependentSizedArray:
         return FORM_ARRAY;
     case CXType_Record:
         return FORM_RECORD;
@@ -92,6 +120,8 @@ static void describe_type(CXType written, Syntax *node) {
     CXType type = clang_getCanonicalType(written), inner = type;
     node->form = form_of(type);
     node->bytes = node->form == FORM_OTHER ? 0 : (int)clang_Type_getSizeOf(type);
+    if (node->form == FORM_POINTER || node->form == FORM_ARRAY)
+        node->element_bytes = (int)clang_Type_getSizeOf(node->form == FORM_POINTER ? clang_getPointeeType(type) : clang_getArrayElementType(type));
     while (form_of(inner) == FORM_POINTER || form_of(inner) == FORM_ARRAY ||
            form_of(inner) == FORM_VECTOR)
         inner = clang_getCanonicalType(inner.kind == CXType_Pointer ? clang_getPointeeType(inner)
@@ -125,16 +155,15 @@ static void describe_value(CXCursor cursor, Syntax *node) {
         clang_EvalResult_dispose(result);
 }
 
-static Syntax describe(CXCursor cursor) {
+static Syntax describe(CXCursor cursor, CXFile file) {
     CXSourceRange extent = clang_getCursorExtent(cursor);
     Syntax node = {.start = offset_of(clang_getRangeStart(extent)),
                    .end = offset_of(clang_getRangeEnd(extent)),
                    .at = offset_of(clang_getCursorLocation(cursor)),
                    .target = -1};
     node.end = node.end < node.start ? node.start : node.end;
-    for (int i = 0; i < COUNT(kinds); i++)
-        node.kind = kinds[i].cursor == cursor.kind ? kinds[i].kind : node.kind;
-    node.name = node.kind == SYNTAX_OTHER ? text_copy("") : take(clang_getCursorSpelling(cursor));
+    node.kind = kind_of(cursor);
+    node.name = node.kind == SYNTAX_OTHER ? text_copy("") : cursor.kind == CXCursor_LambdaExpr ? text_copy("lambda") : take(clang_getCursorSpelling(cursor));
     if (node.kind == SYNTAX_OPERATOR || node.kind == SYNTAX_ASSIGNMENT)
         describe_operator(cursor, &node);
     describe_type(clang_getCursorType(cursor), &node);
@@ -143,7 +172,7 @@ static Syntax describe(CXCursor cursor) {
         node.kind = SYNTAX_WILD;
     CXSourceLocation definition = clang_getCursorLocation(clang_getCursorDefinition(cursor));
     if ((node.kind == SYNTAX_NAME || node.kind == SYNTAX_CALL) &&
-        clang_Location_isFromMainFile(definition))
+        lies_in(definition, file))
         node.target = offset_of(definition);
     return node;
 }
@@ -170,8 +199,12 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     bool wanted = walk->depth
                       ? clang_isExpression(cursor.kind) || clang_isStatement(cursor.kind) ||
                             cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_ParmDecl
-                      : cursor.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(cursor) &&
-                            clang_Location_isFromMainFile(clang_getCursorLocation(cursor));
+                      : kind_of(cursor) == SYNTAX_FUNCTION && clang_isCursorDefinition(cursor);
+    // A default argument, or a file that is included within a function, has no place in this text.
+    if (!lies_in(clang_getCursorLocation(cursor), walk->file))
+        return CXChildVisit_Continue;
+    if (!walk->depth && !wanted && kind_of(cursor) == SYNTAX_OTHER && clang_isDeclaration(cursor.kind))
+        return CXChildVisit_Recurse;
     walk->too_deep |= walk->depth == MOST_DEPTH;
     if (!wanted || walk->too_deep)
         return CXChildVisit_Continue;
@@ -181,7 +214,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
         clang_equalRanges(clang_getCursorExtent(inner), clang_getCursorExtent(cursor)))
         return CXChildVisit_Recurse;
 
-    Syntax node = describe(cursor);
+    Syntax node = describe(cursor, walk->file);
     node.parent = walk->parent;
     if (!clang_Cursor_isNull(inner) &&
         form_of(clang_getCanonicalType(clang_getCursorType(inner))) == FORM_VECTOR)
@@ -212,11 +245,11 @@ static bool check_diagnostics(CXTranslationUnit unit, Error *error) {
     return sound;
 }
 
-bool listing_make(const char *path, const Strings *flags, Buffer *listing, Error *error) {
+bool listing_make(const char *path, const char *of, const Strings *flags, Buffer *listing, Error *error) {
     CXIndex index = clang_createIndex(0, 0);
     CXTranslationUnit unit = clang_parseTranslationUnit(
         index, path, (const char *const *)flags->items, flags->count, NULL, 0, 0);
-    Walk walk = {listing, .parent = -1};
+    Walk walk = {listing, unit ? clang_getFile(unit, of) : NULL, .parent = -1};
     bool made = unit ? check_diagnostics(unit, error)
                      : error_set(error, ERROR_PROJECT, "libclang cannot read it");
     if (made)

@@ -4,5 +4,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-// Adds a line (base/syntax.h) for each node of each function that the file itself defines.
-bool listing_make(const char *path, const Strings *flags, Buffer *listing, Error *error);
+// Adds a line (base/syntax.h) for each node of each function that the file `of` defines, which is
+// the source at `path` or one that it includes.
+bool listing_make(const char *path, const char *of, const Strings *flags, Buffer *listing, Error *error);

@@ -1,0 +1,14 @@
+// The construct that a thread is in.
+//
+// OMPT tells what the runtime does, but not which variable it does it to. So the library is also
+// preloaded, and sees the lists of names that clang's code hands to the runtime.
+#pragma once
+
+#include "inject/events.h"
+
+// Sets the event's site, and its name if a list item holds `host`. `caller` serves outside any construct.
+void construct_describe(Event *event, const void *caller);
+// The trips of the present kernel's loop, or 0.
+uint64_t construct_trips(void);
+// Has the content of a copy from a device noted once the construct is over: until then it may be on its way.
+void construct_await(const Event *copy);

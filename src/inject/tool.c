@@ -1,0 +1,117 @@
+// The OMPT tool: turns the runtime's callbacks into events (events.h).
+#include "base/text.h"
+#include "inject/construct.h"
+#include "inject/content.h"
+#include "inject/journal.h"
+
+#include <omp-tools.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { POISON = 0xa5, MOST_POISONED = 64 };
+
+static uint64_t poisoned; // a bit for each device
+static int host_number;
+static _Thread_local uint64_t started;
+static _Thread_local int present_device;
+
+static void on_device(int number, const char *type, ompt_device_t *device, ompt_function_lookup_t lookup, const char *documentation) {
+    (void)device, (void)lookup, (void)documentation;
+    // The runtime frees its own copy.
+    static char types[MOST_POISONED][128];
+    if (number < 0 || number >= MOST_POISONED)
+        return;
+    strncpy(types[number], type ? type : "unknown", sizeof *types - 1);
+    if (getenv(POISON_VARIABLE) && text_equal(type, HOST_DEVICE))
+        __atomic_or_fetch(&poisoned, 1ULL << number, __ATOMIC_SEQ_CST);
+    journal_add((Event){EVENT_DEVICE, .device = (int16_t)number, .name = journal_text(types[number])});
+}
+
+static EventKind kind_of(ompt_target_data_op_t operation, int to_device) {
+    switch (operation) {
+    case ompt_target_data_alloc:
+    case ompt_target_data_alloc_async:
+        return EVENT_ALLOCATION;
+    case ompt_target_data_delete:
+    case ompt_target_data_delete_async:
+        return EVENT_RELEASE;
+    case ompt_target_data_transfer_to_device:
+    case ompt_target_data_transfer_to_device_async:
+        return EVENT_TO;
+    case ompt_target_data_transfer_from_device:
+    case ompt_target_data_transfer_from_device_async:
+        // A copy between two devices is reported so too.
+        return to_device < __atomic_load_n(&host_number, __ATOMIC_SEQ_CST) ? EVENT_ACROSS : EVENT_FROM;
+    default:
+        return EVENT_NONE;
+    }
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t *task, ompt_data_t *target, ompt_id_t *id, ompt_target_data_op_t operation,
+                    void *from, int from_device, void *to, int to_device, size_t bytes, const void *caller) {
+    (void)task, (void)target, (void)id;
+    if (endpoint == ompt_scope_begin) {
+        started = journal_now();
+        return;
+    }
+    EventKind kind = kind_of(operation, to_device);
+    if (kind == EVENT_ALLOCATION)
+        __atomic_store_n(&host_number, from_device, __ATOMIC_SEQ_CST);
+    bool leaves = kind == EVENT_FROM || kind == EVENT_RELEASE;
+    Event event = {(uint8_t)kind, .device = (int16_t)(leaves ? from_device : to_device), .start = started, .end = journal_now(),
+                   .host = (uintptr_t)(leaves ? to : from), .address = (uintptr_t)(leaves ? from : to), .bytes = bytes};
+    if (kind == EVENT_NONE)
+        return;
+    construct_describe(&event, caller);
+    if (kind == EVENT_TO)
+        event.content = content_hash(event.host, bytes);
+    if (kind == EVENT_ACROSS)
+        event.content = (uint64_t)from_device;
+    if (kind == EVENT_ALLOCATION && to && to_device < MOST_POISONED && poisoned >> to_device & 1)
+        memset(to, POISON, bytes);
+    journal_add(event);
+    if (kind == EVENT_FROM)
+        construct_await(&event);
+}
+
+static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device, ompt_data_t *task, ompt_data_t *target_task, ompt_data_t *target, const void *caller) {
+    (void)kind, (void)task, (void)target_task, (void)target, (void)caller;
+    if (endpoint == ompt_scope_begin)
+        present_device = device;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t *target, ompt_id_t *id, unsigned teams) {
+    (void)target, (void)id, (void)teams;
+    if (endpoint == ompt_scope_begin) {
+        started = journal_now();
+        return;
+    }
+    Event event = {EVENT_KERNEL, .device = (int16_t)present_device, .start = started, .end = journal_now()};
+    construct_describe(&event, NULL);
+    event.bytes = construct_trips();
+    journal_add(event);
+}
+
+static int initialise(ompt_function_lookup_t lookup, int host, ompt_data_t *data) {
+    (void)host, (void)data;
+    ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
+    set(ompt_callback_device_initialize, (ompt_callback_t)on_device);
+    set(ompt_callback_target_data_op_emi, (ompt_callback_t)on_data);
+    set(ompt_callback_target_emi, (ompt_callback_t)on_target);
+    set(ompt_callback_target_submit_emi, (ompt_callback_t)on_submit);
+    return 1;
+}
+
+static void finalise(ompt_data_t *data) {
+    (void)data;
+}
+
+__attribute__((visibility("default"))) ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
+
+ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
+    static ompt_start_tool_result_t tool = {initialise, finalise};
+    (void)version, (void)runtime;
+    return journal_is_wanted() ? &tool : NULL;
+}

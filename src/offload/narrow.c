@@ -1,0 +1,205 @@
+// Takes out of each map the copies that nothing needs, and the parts that a kernel does not use.
+#include "base/memory.h"
+#include "offload/mending.h"
+#include "offload/needs.h"
+#include "offload/parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    MapType type;
+    Strings parts; // in its place, or none
+    bool passed;   // a scalar that need not be mapped at all
+} Ruling;
+
+typedef struct {
+    const Mending *mending;
+    const Page *page;
+    const Directive *directive;
+    Span span;
+    Lens lens;
+} Region;
+
+static Set objects_of(const Region *region, const Item *item) {
+    Set objects = {0};
+    EACH_TOUCH(touch, &region->lens)
+    if (touch->deed->item == item)
+        set_add(&objects, &touch->deed->objects);
+    return objects;
+}
+
+// The copy back also undoes what the host has written meanwhile.
+static MapType needed_type(const Region *region, const Item *item, const Set *objects, const Lens *lens) {
+    const Insight *insight = region->mending->insight;
+    bool written = false, plain = span_is_plain(insight, &region->span);
+    EACH_TOUCH(touch, lens) {
+        if (touch->deed->item && touch->deed->directive->kind != DIRECTIVE_KERNEL && touch->deed->directive != region->directive)
+            return item->type;
+        written |= touch->deed->item == item ? needs_is_written(insight, lens, touch->deed) : !touch->kernel && touch_is_write(touch);
+    }
+    bool in = item->type & MAP_TO && !(plain && needs_nothing_in(insight, &region->span, lens, objects));
+    bool out = item->type & MAP_FROM && written && !(plain && !directive_is_deferred(region->directive) && needs_nothing_out(insight, &region->span, objects, item->path));
+    return (MapType)((in ? MAP_TO : 0) | (out ? MAP_FROM : 0));
+}
+
+// Then the device may hold another value than the host, and a part may not lie within what is there.
+static bool is_mapped_elsewhere(const Region *region, const Set *objects) {
+    EACH_FRAME(frame, region->mending->insight)
+    EACH_DEED(deed, frame)
+    if (deed->item && deed->directive->kind != DIRECTIVE_KERNEL && insight_meet(region->mending->insight, &deed->objects, objects))
+        return true;
+    return false;
+}
+
+// A pointer into the whole may reach any part of it.
+static bool has_pointer_use(const Region *region, const Item *item, const Lens *lens) {
+    EACH_TOUCH(touch, lens) {
+        int node = touch->kernel ? page_innermost(region->page, touch->origin->at) : -1;
+        while (node >= 0 && !region->page->tree.nodes[node].statement)
+            node = region->page->tree.nodes[node].parent;
+        bool named = node < 0;
+        for (int i = node; !named && i < region->page->tree.nodes[node].after; i++)
+            named = text_equal(region->page->tree.nodes[i].name, item->text);
+        if (!named || (touch->kernel && touch->deed != touch->origin))
+            return true;
+    }
+    return false;
+}
+
+static Ruling judge(const Region *region, const Item *item, double *promise) {
+    const Flow *flow = parts_flow(region->mending->trace, region->page, region->directive, item);
+    const Flow *own = trace_find(region->mending->trace, region->page->path, region->directive->line, "");
+    Ruling ruling = {item->type};
+    if (!flow || !flow_copies(flow).count || item->odd)
+        return ruling;
+    Set objects = objects_of(region, item);
+    Lens lens = lens_filter(region->mending->insight, &region->lens, &objects);
+    ruling.type = needed_type(region, item, &objects, &lens);
+    bool apart = !is_mapped_elsewhere(region, &objects);
+    double share = apart && !has_pointer_use(region, item, &lens) ? parts_find(region->page, region->directive, item, own ? own->trips : 0, &ruling.parts) : 1;
+    if (share >= 1)
+        strings_release(&ruling.parts);
+    ruling.passed = apart && !(ruling.type & MAP_FROM);
+    *promise += (double)flow_copies(flow).bytes - share * (double)((ruling.type & MAP_TO ? flow->to.bytes : 0) + (ruling.type & MAP_FROM ? flow->from.bytes : 0));
+    free(lens.touches);
+    free(objects.items);
+    return ruling;
+}
+
+static bool is_scalar(const Region *region, const Item *item) {
+    EACH_WITHIN(i, &region->page->tree, region->directive->statement) {
+        const Syntax *node = &region->page->tree.nodes[i];
+        if (node->kind == SYNTAX_NAME && text_equal(node->name, item->text))
+            return item->clause < 0 && node->form != FORM_ARRAY && node->form != FORM_RECORD;
+    }
+    return false;
+}
+
+// A loop that the directive shares out has a counter of its own.
+static bool is_counter(const Region *region, const Item *item) {
+    Counting loop;
+    return (directive_clause(region->directive, "for") || directive_clause(region->directive, "distribute")) &&
+           page_counting(region->page, region->directive->statement, &loop) && text_equal(loop.counter, item->text);
+}
+
+// Each scalar that the rule maps must be known, or one that a macro hides would lose its map.
+static bool can_drop_rule(const Region *region, const Ruling *rulings) {
+    const Clause *rule = directive_clause(region->directive, "defaultmap");
+    const Tree *tree = &region->page->tree;
+    bool gains = false;
+    if (!rule || !tokens_equal(rule->inside, "tofrom:scalar"))
+        return false;
+    EACH_WITHIN(i, tree, region->directive->statement) {
+        const Syntax *node = &tree->nodes[i];
+        if (node->kind != SYNTAX_NAME || node->form < FORM_SIGNED || node->form > FORM_FLOAT || node->known ||
+            !page_is_foreign(region->page, i, region->directive->statement) || directive_lists(region->directive, node->name))
+            continue;
+        int item = 0;
+        while (item < region->directive->item_count && !text_equal(region->directive->items[item].text, node->name))
+            item++;
+        if (item == region->directive->item_count)
+            return false;
+        gains |= rulings[item].passed;
+    }
+    return gains;
+}
+
+// The clauses for the items that `chosen` marks.
+static char *clauses_for(const Directive *directive, const Ruling *rulings, const bool *chosen) {
+    Buffer text = {0};
+    for (const MapType *type = (const MapType[]){MAP_TO, MAP_TOFROM, MAP_FROM, MAP_ALLOC};; type++) {
+        Strings items = {0};
+        for (int i = 0; i < directive->item_count; i++)
+            if (chosen[i] && rulings[i].type == *type)
+                strings_add_all(&items, rulings[i].parts.count ? &rulings[i].parts : &(Strings){&directive->items[i].text, 1});
+        char *list = strings_join(&items, ", ");
+        if (items.count)
+            buffer_format(&text, "%smap(%s: %s)", text.size ? " " : "", map_type_name(*type), list);
+        free(list);
+        strings_release(&items);
+        if (*type == MAP_ALLOC)
+            return buffer_take(&text);
+    }
+}
+
+// Clause -1 stands for the items that have none.
+static void rewrite_clause(const Region *region, const Ruling *rulings, int clause, Change *change) {
+    const Directive *directive = region->directive;
+    bool *chosen = memory_new((size_t)directive->item_count, sizeof *chosen), drops = clause < 0 && can_drop_rule(region, rulings), differs = drops;
+    for (int i = 0; i < directive->item_count; i++) {
+        const Item *item = &directive->items[i];
+        bool changed = rulings[i].type != item->type || rulings[i].parts.count;
+        chosen[i] = item->clause == clause && (clause >= 0 || (is_scalar(region, item) ? drops && !rulings[i].passed && !is_counter(region, item) : changed));
+        differs |= chosen[i] && changed;
+    }
+    char *text = clauses_for(directive, rulings, chosen);
+    if (differs)
+        change_set_clause(change, region->page, directive, clause >= 0 ? &directive->clauses[clause] : drops ? directive_clause(directive, "defaultmap") : NULL, text);
+    free(text);
+    free(chosen);
+}
+
+static void narrow(const Mending *mending, const Page *page, const Directive *directive, Change *change) {
+    Region region = {mending, page, directive, span_of(page, directive->statement, directive->statement)};
+    region.span.from = directive->start;
+    region.lens = lens_look(mending->insight, &region.span);
+    Ruling *rulings = memory_new((size_t)directive->item_count, sizeof *rulings);
+    for (int i = 0; i < directive->item_count; i++)
+        rulings[i] = judge(&region, &directive->items[i], &change->promise);
+    for (int clause = 0; clause < directive->clause_count; clause++)
+        rewrite_clause(&region, rulings, clause, change);
+    rewrite_clause(&region, rulings, -1, change);
+    for (int i = 0; i < directive->item_count; i++)
+        strings_release(&rulings[i].parts);
+    free(rulings);
+    free(region.lens.touches);
+}
+
+static void offer(Mending *mending, Change change, const Page *page, int directives) {
+    if (!change.count)
+        return;
+    char *place = insight_place(mending->insight, page, change.edits->start);
+    change.summary = directives > 1 ? text_format("%s: narrow the maps here and in %d more directives", place, directives - 1) : text_format("%s: narrow the maps", place);
+    mending_offer(mending, change);
+    free(place);
+}
+
+// A file's directives are offered together, and each alone in case that fails.
+void mend_narrow(Mending *mending) {
+    EACH_PAGE(page, mending->insight) {
+        Change all = {0};
+        int directives = 0;
+        EACH_DIRECTIVE(directive, page) {
+            Change one = {0};
+            if (directive->reached && directive->kind <= DIRECTIVE_DATA)
+                narrow(mending, page, directive, &one);
+            for (const Edit *edit = one.edits; edit < one.edits + one.count; edit++)
+                change_replace(&all, page, edit->start, edit->end, text_copy(edit->text));
+            all.promise += one.promise;
+            directives += one.count > 0;
+            offer(mending, one, page, 1);
+        }
+        offer(mending, all, page, directives);
+    }
+}

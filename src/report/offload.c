@@ -1,0 +1,179 @@
+#include "report/offload.h"
+
+#include "base/path.h"
+#include "report/cells.h"
+
+#include <stdlib.h>
+
+enum { MOST_SHOWN = 20 };
+
+static const char *const meanings[WASTE_COUNT] = {
+    [WASTE_DUPLICATE] = "the same content is copied again",
+    [WASTE_ROUND_TRIP] = "it is copied back unchanged",
+    [WASTE_REALLOCATION] = "it is allocated anew each time",
+    [WASTE_UNUSED_COPY] = "no kernel runs before the copy is gone",
+    [WASTE_UNUSED_ALLOCATION] = "no kernel runs while it is allocated",
+    [WASTE_WHOLE] = "all of it is moved for a part",
+    [WASTE_ELEMENT] = "it maps one element",
+    [WASTE_MISSING_MAP] = "nothing maps what it points to, so a GPU would fail",
+};
+
+static const char *advice_of(Waste waste) {
+    return waste.flow->advice[waste.kind] ? waste.flow->advice[waste.kind] : meanings[waste.kind];
+}
+
+static char *file_of(const Flow *flow, const char *root) {
+    return *flow->file == '/' && path_within(root, flow->file) ? path_relative(root, flow->file) : text_copy(flow->file);
+}
+
+static void add_bytes(Buffer *text, long long bytes) {
+    static const char *const units[] = {"kB", "MB", "GB", "TB"};
+    double size = (double)bytes / 1000;
+    int unit = 0;
+    for (; size >= 1000 && unit < 3; unit++)
+        size /= 1000;
+    if (bytes < 1000)
+        buffer_format(text, "%lld B", bytes);
+    else
+        buffer_format(text, "%.1f %s", size, units[unit]);
+}
+
+static void add_load(Buffer *text, const char *label, Load load, const char *one, const char *many) {
+    buffer_format(text, "  %-17s", label);
+    add_bytes(text, load.bytes);
+    buffer_format(text, " in %lld %s, %.1f ms\n", load.count, load.count == 1 ? one : many, 1e3 * load.seconds);
+}
+
+static void add_devices(Buffer *text, const Trace *trace) {
+    char *names = strings_join(&trace->devices, ", ");
+    buffer_format(text, "Device: %s%s\n", names, trace_is_on_host(trace) ? ", the host's own CPU. Bytes and copies carry to a GPU; times do not." : "");
+    free(names);
+}
+
+// `reasons` may be NULL; with them, only the dearest finding of each flow is shown.
+static void add_findings(Buffer *text, const Trace *trace, const Strings *reasons, const char *root, const char *heading) {
+    int count, shown = 0;
+    Waste *wastes = trace_wastes(trace, &count);
+    for (int i = 0; i < count; i++) {
+        const Flow *flow = wastes[i].flow;
+        const char *reason = reasons && flow - trace->flows < reasons->count ? reasons->items[flow - trace->flows] : "";
+        bool repeated = false;
+        for (int k = 0; reasons && k < i; k++)
+            repeated |= wastes[k].flow == flow;
+        if (repeated || shown++ >= MOST_SHOWN)
+            continue;
+        char *file = file_of(flow, root);
+        Load load = flow->wastes[wastes[i].kind];
+        buffer_format(text, "%s  %s:%d: %s%s%s: %s", shown == 1 ? heading : "", *file ? file : "?", flow->line, waste_name(wastes[i].kind), *flow->name ? " of " : "", flow->name, advice_of(wastes[i]));
+        if (wastes[i].kind < WASTE_ELEMENT) {
+            buffer_format(text, " (%lld time%s, ", load.count, cells_plural(load.count));
+            add_bytes(text, load.bytes);
+            buffer_format(text, ", %.1f ms)", 1e3 * load.seconds);
+        }
+        buffer_format(text, "\n%s%s%s", *reason ? "      no patch: " : "", reason, *reason ? "\n" : "");
+        free(file);
+    }
+    if (shown > MOST_SHOWN)
+        buffer_format(text, "  and %d more, which --json lists\n", shown - MOST_SHOWN);
+    if (!count && !reasons)
+        buffer_add(text, "\nNo waste found.\n");
+    free(wastes);
+}
+
+void report_trace(const Trace *trace, const char *root, Buffer *text) {
+    add_devices(text, trace);
+    add_load(text, "to the device", trace->sum.to, "copy", "copies");
+    add_load(text, "from the device", trace->sum.from, "copy", "copies");
+    if (trace->sum.across.count)
+        add_load(text, "between devices", trace->sum.across, "copy", "copies");
+    add_load(text, "allocated", trace->sum.allocations, "block", "blocks");
+    buffer_format(text, "  %-17s%lld, %.1f ms\n", "kernels", trace->sum.kernels.count, 1e3 * trace->sum.kernels.seconds);
+    add_findings(text, trace, NULL, root, "\nFindings, the dearest first:\n");
+}
+
+static json_t *strings_array(const Strings *list) {
+    json_t *array = json_array();
+    for (int i = 0; i < list->count; i++)
+        json_array_append_new(array, cells_string(list->items[i]));
+    return array;
+}
+
+static json_t *loads_object(const Flow *flow) {
+    return json_pack("{s:I,s:I,s:I,s:I,s:f,s:I,s:I,s:f}", "bytes_to_device", flow->to.bytes, "bytes_from_device", flow->from.bytes, "bytes_between_devices", flow->across.bytes,
+                     "transfers", flow_copies(flow).count, "transfer_seconds", flow_copies(flow).seconds, "allocations", flow->allocations.count,
+                     "kernels", flow->kernels.count, "kernel_seconds", flow->kernels.seconds);
+}
+
+static json_t *with_place(json_t *object, const Flow *flow, const char *root) {
+    char *file = file_of(flow, root);
+    json_object_update_new(object, json_pack("{s:o,s:i,s:o}", "file", cells_string(file), "line", flow->line, "variable", cells_string(flow->name)));
+    free(file);
+    return object;
+}
+
+static json_t *findings_array(const Trace *trace, const Strings *reasons, const char *root) {
+    int count;
+    Waste *wastes = trace_wastes(trace, &count);
+    json_t *findings = json_array();
+    for (int i = 0; i < count; i++) {
+        Load load = wastes[i].flow->wastes[wastes[i].kind];
+        long index = wastes[i].flow - trace->flows;
+        json_t *finding = json_pack("{s:s,s:I,s:I,s:f,s:o,s:o*}", "kind", waste_name(wastes[i].kind), "count", load.count, "bytes", load.bytes, "seconds", load.seconds,
+                                    "detail", cells_string(advice_of(wastes[i])), "reason", index < reasons->count && *reasons->items[index] ? cells_string(reasons->items[index]) : NULL);
+        json_array_append_new(findings, with_place(finding, wastes[i].flow, root));
+    }
+    free(wastes);
+    return findings;
+}
+
+json_t *report_trace_json(const Trace *trace, const char *root) {
+    json_t *object = loads_object(&trace->sum), *lines = json_array();
+    for (const Flow *flow = trace->flows; flow < trace->flows + trace->count; flow++)
+        if (flow_copies(flow).count + flow->allocations.count + flow->kernels.count)
+            json_array_append_new(lines, with_place(loads_object(flow), flow, root));
+    json_object_update_new(object, json_pack("{s:o,s:I,s:I,s:o,s:o}", "devices", strings_array(&trace->devices), "events", trace->events, "fallbacks", trace->fallbacks,
+                                             "findings", findings_array(trace, &(Strings){0}, root), "lines", lines));
+    return object;
+}
+
+static void add_list(Buffer *text, const char *heading, const Strings *lines) {
+    for (int i = 0; i < lines->count; i++)
+        buffer_format(text, "%s  %s\n", i ? "" : heading, lines->items[i]);
+}
+
+void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text) {
+    Load before = flow_copies(&patch->before.sum), after = flow_copies(&patch->after.sum);
+    if (!patch->diff.size) {
+        buffer_add(text, tuned ? "No gain found.\n" : "No patch: no change is both safe and better.\n");
+    } else if (!tuned) {
+        buffer_add(text, "The patch moves ");
+        add_bytes(text, after.bytes);
+        buffer_format(text, " in %lld copies, down from ", after.count);
+        add_bytes(text, before.bytes);
+        buffer_format(text, " in %lld.\n", before.count);
+    }
+    if (patch->diff.size)
+        buffer_format(text, "The output is the same, and the gain in time is %.2f× (95%%: %.2f to %.2f).\n", patch->gain, patch->low, patch->high);
+    add_devices(text, &patch->before);
+    if (patch->obstacle)
+        buffer_format(text, "Nothing can be proved: %s\n", patch->obstacle);
+    add_list(text, "\nChanges:\n", &patch->changes);
+    add_list(text, tuned ? "\nLeft alone:\n" : "\nTried and dropped:\n", &patch->dropped);
+    add_findings(text, &patch->after, &patch->reasons, root, "\nFindings that remain:\n");
+    if (patch->out_of_time)
+        buffer_add(text, "\nThe time ran out; a larger --budget may find more.\n");
+    if (patch->diff.size)
+        buffer_format(text, "\n%s\n\n%s", patch->applied ? "It is applied; build your program again." : "To make the changes: add --apply, or give this text to patch -p1.", patch->diff.data);
+}
+
+json_t *report_patch_json(const Patch *patch, bool tuned, const char *root) {
+    bool gains = patch->diff.size;
+    json_t *object = json_pack("{s:s,s:s,s:f,s:f,s:f,s:o,s:o,s:o,s:o,s:b,s:o}", "verdict", tuned ? (gains ? "gain" : "no-gain") : (gains ? "patch" : "no-patch"), "goal", "time",
+                               "gain", gains ? patch->gain : 1, "low", gains ? patch->low : 1, "high", gains ? patch->high : 1, "devices", strings_array(&patch->before.devices),
+                               "diff", cells_string(buffer_text(&patch->diff)), "changes", strings_array(&patch->changes), "dropped", strings_array(&patch->dropped),
+                               "applied", patch->applied, "detail", cells_string(patch->obstacle ? patch->obstacle : ""));
+    json_object_update_new(object, tuned ? cells_tally(&patch->tally)
+                                         : json_pack("{s:o,s:o,s:o}", "before", loads_object(&patch->before.sum), "after", loads_object(&patch->after.sum),
+                                                     "findings", findings_array(&patch->after, &patch->reasons, root)));
+    return object;
+}

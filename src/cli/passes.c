@@ -110,7 +110,7 @@ static bool list_deeds(bool open, char *const *paths, int count) {
     Error error;
     bool done = true;
     for (int i = 0; done && i < count; i++)
-        done = (modules[i] = module_read(paths[i], &error)) != NULL;
+        done = (modules[i] = module_read_named(paths[i], &error)) != NULL;
     done = done && deeds_list(modules, count, open, &listing, &error);
     fputs(done ? buffer_text(&listing) : error.message, done ? stdout : stderr);
     for (int i = 0; i < count; i++)

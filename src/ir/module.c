@@ -66,10 +66,10 @@ static bool find_machine(Module *module, LLVMCodeGenOptLevel level, Error *error
     return true;
 }
 
-Module *module_read(const char *path, Error *error) {
+static Module *read_bitcode(const char *path, bool named, Error *error) {
     Module *module = memory_new(1, sizeof *module);
     module->context = LLVMContextCreate();
-    LLVMContextSetDiscardValueNames(module->context, true);
+    LLVMContextSetDiscardValueNames(module->context, !named);
     LLVMContextSetDiagnosticHandler(module->context, on_diagnostic, module);
     module_prepare_targets();
     if (parse(module, path, error) && find_machine(module, LLVMCodeGenLevelAggressive, error))
@@ -77,6 +77,14 @@ Module *module_read(const char *path, Error *error) {
     error_context(error, "reading %s", path);
     module_free(module);
     return NULL;
+}
+
+Module *module_read(const char *path, Error *error) {
+    return read_bitcode(path, false, error);
+}
+
+Module *module_read_named(const char *path, Error *error) {
+    return read_bitcode(path, true, error);
 }
 
 Module *module_copy(const Module *module, bool for_size) {

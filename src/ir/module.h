@@ -13,6 +13,8 @@ void module_prepare_targets(void);
 
 // Reads bitcode; NULL on failure.
 Module *module_read(const char *path, Error *error);
+// The same, keeping the names of variables.
+Module *module_read_named(const char *path, Error *error);
 
 // It shares the original's context, and so is never freed. Its machine code will be generated as at
 // -Oz or as at -O3.

@@ -157,20 +157,29 @@ void change_add_code(Change *change, const Page *page, int statement, bool after
     free(indent);
 }
 
-// It breaks after a clause or a list item.
-static void add_wrapped(Buffer *line, size_t column, const Page *page, const char *indent, const char *text) {
+// The length up to the next space that follows one of these signs, outside all [].
+static size_t piece_length(const char *text, const char *signs) {
+    const char *end = text;
+    for (int depth = 0; *end && !(*end == ' ' && !depth && end > text && strchr(signs, end[-1])); end++)
+        depth += (*end == '[') - (*end == ']');
+    return (size_t)(end - text);
+}
+
+// It breaks before a clause that does not fit, and within one after a list item. Gives the last column.
+static size_t add_wrapped(Buffer *line, size_t column, const Page *page, const char *indent, const char *text) {
+    size_t margin = strlen(indent) + strlen("   ");
     for (const char *piece = text; *piece;) {
-        const char *end = piece;
-        for (int depth = 0; *end && !(*end == ' ' && !depth && end > piece && strchr(",)", end[-1])); end++)
-            depth += (*end == '[') - (*end == ']');
-        if (column + (size_t)(end - piece) + strlen(" \\") >= LINE_WIDTH && column > strlen(indent) + strlen("#pragma omp")) {
+        size_t length = piece_length(piece, ",)"), clause = piece == text || piece[-2] == ')' ? piece_length(piece, ")") : length;
+        size_t needed = margin + clause + strlen(" \\") < LINE_WIDTH ? clause : length;
+        if (column + needed + strlen(" \\") >= LINE_WIDTH && column > strlen(indent) + strlen("#pragma omp")) {
             buffer_format(line, " \\%s%s   ", newline_of(page), indent);
-            column = strlen(indent) + strlen("   ");
+            column = margin;
         }
-        buffer_format(line, " %.*s", (int)(end - piece), piece);
-        column += (size_t)(end - piece) + 1;
-        piece = end + (*end != '\0');
+        buffer_format(line, " %.*s", (int)length, piece);
+        column += length + 1;
+        piece += length + (piece[length] != '\0');
     }
+    return column;
 }
 
 void change_add_directive(Change *change, const Page *page, int statement, bool after, const char *deeper, const char *text) {
@@ -193,7 +202,10 @@ void change_set_clause(Change *change, const Page *page, const Directive *direct
     bool opens_line = page->text[start - 1] == '\n';
     char *indent = indent_at(page, directive->start);
     Buffer clauses = {0};
-    add_wrapped(&clauses, opens_line ? 0 : (size_t)(start - line_start(page, start)), page, indent, text);
+    size_t column = add_wrapped(&clauses, opens_line ? 0 : (size_t)(start - line_start(page, start)), page, indent, text);
+    size_t rest = old && old->end < directive->end ? strcspn(page->text + old->end, "\\\r\n") : 0;
+    if (rest > 1 && column + rest > LINE_WIDTH && strchr(buffer_text(&clauses), '\n'))
+        buffer_format(&clauses, " \\%s%s   ", newline_of(page), indent);
     change_replace(change, page, old && opens_line ? old->start : start, old ? old->end : start, text_copy(buffer_text(&clauses) + (opens_line && *text)));
     buffer_release(&clauses);
     free(indent);

@@ -294,7 +294,7 @@ const Directive *page_governor(const Page *page, int offset, unsigned kinds) {
 bool page_hides(const Page *page, int from, int to, const char *name) {
     bool preprocessing = false;
     EACH_TOKEN(token, page->text, from, to) {
-        preprocessing = token.opens_line ? token_is(token, "#") : preprocessing;
+        preprocessing = token.opens_line || token.start == from ? token_is(token, "#") : preprocessing;
         int node = !preprocessing && token_is(token, name) ? page_innermost(page, token.start) : -1;
         if (node >= 0 && page->tree.nodes[node].kind == SYNTAX_BLOCK && page->text[page->tree.nodes[node].start] == '{')
             return true;

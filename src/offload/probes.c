@@ -8,6 +8,9 @@
 
 static const char declaration[] = "#ifdef __cplusplus\nextern \"C\"\n#endif\nvoid " PROBE "(int, const volatile void *, long, long) __attribute__((nothrow));\n";
 
+// Where _OPENMP is defined, omp.h has declarations that only an OpenMP compiler can tell apart.
+static const char wrapper[] = "#pragma push_macro(\"_OPENMP\")\n#undef _OPENMP\n#include_next <omp.h>\n#pragma pop_macro(\"_OPENMP\")\n";
+
 static bool is_compile(const Node *node) {
     return node->live && tool_is_tuned(node->step.tool) && !node->call.links && node->call.source && !text_among(path_extension(node->call.source), (const char *const[]){".s", ".S", NULL});
 }
@@ -29,9 +32,13 @@ static bool add_source(const Insight *insight, const Drafts *drafts, const Node 
         else if (text_equal(options.items[i], "-fopenmp") || text_starts(options.items[i], "-fopenmp="))
             strings_add(words, "-D_OPENMP=202011");
     }
-    strings_add_each(words, "-w", QUIET_FLAG, NULL);
+    const char *scratch = insight->workshop->project->scratch;
+    char *header = path_join(scratch, "omp.h");
+    strings_add_each(words, "-w", QUIET_FLAG, "-isystem", scratch, NULL);
+    bool done = file_write(header, wrapper, strlen(wrapper), error) && workshop_remap(insight->workshop, drafts, node, words, error);
+    free(header);
     strings_release(&options);
-    return workshop_remap(insight->workshop, drafts, node, words, error);
+    return done;
 }
 
 bool probes_parse(Insight *insight, Page *page, Error *error) {

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SHOWN = 20 };
+enum { MOST_SHOWN = 12 };
 
 static const char *const meanings[WASTE_COUNT] = {
     [WASTE_DUPLICATE] = "the same content is copied again",
@@ -50,17 +50,18 @@ static void add_devices(Buffer *text, const Trace *trace) {
     free(names);
 }
 
-// `reasons` may be NULL; with them, only the dearest finding of each flow is shown.
+// `reasons` may be NULL; with them, only the dearest finding of each flow is shown, unless it is slight.
 static void add_findings(Buffer *text, const Trace *trace, const Strings *reasons, const char *root, const char *heading) {
     int count, shown = 0;
     Waste *wastes = trace_wastes(trace, &count);
     for (int i = 0; i < count; i++) {
         const Flow *flow = wastes[i].flow;
         const char *reason = reasons && flow - trace->flows < reasons->count ? reasons->items[flow - trace->flows] : "";
+        bool slight = reasons && !*reason && wastes[i].kind < WASTE_ELEMENT && flow->wastes[wastes[i].kind].bytes < flow_copies(&trace->sum).bytes / 100;
         bool repeated = false;
         for (int k = 0; reasons && k < i; k++)
             repeated |= wastes[k].flow == flow;
-        if (repeated || shown++ >= MOST_SHOWN)
+        if (slight || repeated || shown++ >= MOST_SHOWN)
             continue;
         char *file = file_of(flow, root);
         Load load = flow->wastes[wastes[i].kind];

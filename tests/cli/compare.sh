@@ -50,7 +50,8 @@ test_what_writes_outside_its_folder_never_runs_twice_at_once() {
     done
     expect 2 honecc compare "$command" "$command" --method paired
     said 'would disturb each other'
-    expect 0 honecc compare 'bash -c ": 2>/dev/null </dev/tcp/127.0.0.1/1"; true' true --budget 4s
+    printf '#include <sys/socket.h>\nint main(void) { socket(AF_INET, SOCK_STREAM, 0); }\n' | "$CLANG" -x c - -o opens
+    expect 0 honecc compare ./opens true --budget 4s
     said 'uses a socket'
 }
 

@@ -129,3 +129,29 @@ test_a_recipe_of_version_2_still_finds_its_functions_and_loops() {
     never_said .
     [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
 }
+
+# The fixture has every kind of decision of its version.
+test_a_recipe_of_version_3_is_read_whole_and_still_builds() {
+    cp "$TESTS/fixtures/medley.c" .
+    echo 'int cold(int n) { return n / 10; }' >cold.c
+    "$CLANG" -O3 medley.c cold.c -o plain
+    "$CLANG" -Oz -c cold.c -o small.o
+    blank_recipe "$CLANG" -O3
+    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' \
+        "$TESTS/fixtures/released/recipe-3.json" >released.json
+    cp released.json honecc-recipe/recipe.json
+    echo 'never read' >counts
+    use_profile counts gcdas
+    expect 0 honecc explain --json
+    json ".goal == \"size\" and .unchecked and ([.decisions[] | [.knob, .value]] | sort) ==
+        $(jq -c '[.build, .files[], .functions[][].decisions | to_entries[] | [.key, .value]] | sort' released.json)"
+    # These need a profile or one version of GCC, or change the sum.
+    edit_recipe 'del(.profile, .build["pgo", "compiler", "native", "fast-math"])'
+    expect 0 honecc "$CLANG" -O3 -c medley.c cold.c
+    never_said .
+    same <(code_of cold.o cold) <(code_of small.o cold)
+    expect 0 honecc "$CLANG" -O3 medley.o cold.o -o app
+    never_said .
+    same <(./app) <(./plain)
+    [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
+}

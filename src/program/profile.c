@@ -105,8 +105,7 @@ static bool collect(const Counting *counting, Family family, Error *error) {
 }
 
 static bool is_possible(const Factory *factory, Family family) {
-    if (!factory->offers[family] || factory->sample->call.own_profile ||
-        !(request_aims(factory->baseline->request) & AIM_SPEED))
+    if (!factory->offers[family] || factory->sample->call.own_profile)
         return false;
     if (!factory->toolchains[family].profiles)
         progress_warn(

@@ -257,6 +257,26 @@ static bool decide_calls(Tuning *tuning, Error *error) {
                            clock_now() + inlining_share * request->budget, &tuning->calls, error);
 }
 
+// A quicker build has no use for PGO, but without samples only a profile tells which files are
+// cold.
+static bool take_profiles_and_heat(Tuning *tuning, Error *error) {
+    Factory *factory = &tuning->factory;
+    unsigned aims = request_aims(tuning->request);
+    if ((aims & AIM_SPEED && !profile_take(factory, tuning->identity, tuning->profiles, error)) ||
+        !heat_find(factory, tuning->profiles, &tuning->heat, error))
+        return false;
+    if (aims & AIM_SPEED || !(aims & AIM_HASTE) || tuning->heat.sampled ||
+        tuning->request->workloads.untimed)
+        return true;
+    Profile counts[FAMILY_COUNT] = {0};
+    heat_release(&tuning->heat);
+    bool found = profile_take(factory, tuning->identity, counts, error) &&
+                 heat_find(factory, counts, &tuning->heat, error);
+    for (Family family = 0; family < FAMILY_COUNT; family++)
+        profile_release(&counts[family]);
+    return found;
+}
+
 static bool lay_out_space(Tuning *tuning, Error *error) {
     Factory *factory = &tuning->factory;
     tuning->identity = identify(tuning);
@@ -271,8 +291,7 @@ static bool lay_out_space(Tuning *tuning, Error *error) {
                        &tuning->calls,  tuning->has_earlier ? &tuning->earlier : NULL};
     if (request_aims(tuning->request) & AIM_SIZE)
         anchors_find(factory, &tuning->anchors);
-    return profile_take(factory, tuning->identity, tuning->profiles, error) &&
-           heat_find(factory, tuning->profiles, &tuning->heat, error) &&
+    return take_profiles_and_heat(tuning, error) &&
            survey_take(factory, tuning->profiles, &tuning->heat, tuning->identity, &tuning->survey,
                        error) &&
            hindsight_take(&tuning->hindsight, factory, &tuning->heat, error) &&

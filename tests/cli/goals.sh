@@ -110,12 +110,15 @@ test_bad_limits_are_refused_by_name() {
     said 'needs a workload'
 }
 
-# The optimiser spends its time on the cold file, and the metric is made in the other one.
+# The cold file takes ten times as long at -O3 as at -O1, and the metric is made in the other one.
 test_a_quicker_build_is_found_that_keeps_the_speed() {
     boast
-    for i in {1..2}; do
-        echo "void cold$i(int *v, int n) { for (int i = 0; i < n; i++) for (int k = 0; k < 8; k++) v[i * $i + k] += v[k] / $i; }"
-    done >cold.c
-    expect 0 honecc tune --build 'gcc -O3 boast.c cold.c -o app' "${TOOK[@]}" --goal compile-time --limit 'metric<=+2%' --evals 1 --json
+    cat >cold.c <<'END'
+void widen(char *a, short *b, long *c, int n) { for (int i = 0; i < n; i++) for (int k = 0; k < 16; k++) c[i * 16 + k] += a[i * 16 + k] * b[i * 16 + k] / 7; }
+void turn(char *restrict a, char *restrict b, int n) { for (int i = 0; i < n; i++) for (int k = 0; k < 15; k++) a[i * 16 + k] = b[i * 16 + 15 - k] / (k + 3); }
+END
+    HONECC_SAMPLING=off expect 0 honecc tune --build 'gcc -O3 -c boast.c cold.c && gcc boast.o cold.o -o app' "${TOOK[@]}" \
+        --goal compile-time --limit 'metric<=+2%' --evals 1 --json
+    said 'hot files: boast.c 100% \(counted\)'
     json '.goal == "compile-time" and .limits_met and .candidates == 1 and (.front | any(.gain > 1))'
 }

@@ -163,9 +163,10 @@ static bool inspect(const Rig *rig, const char *oclgrind, Variant variant, bool 
     Remote remote = {0};
     Buffer answer = {0}, log = {0};
     // Its optimiser makes instructions that its interpreter lacks.
-    strings_add_each(&wrapper, oclgrind, "--build-options", "-cl-opt-disable", "--quick", "--data-races", "--max-errors", "1",
-                     "--max-wgsize", "65536", "--global-mem-size", "1073741824", "--local-mem-size",
-                     "16777216", "--log", path, NULL);
+    strings_add_each(&wrapper, oclgrind, "--build-options", "-cl-opt-disable", "--quick",
+                     "--data-races", "--max-errors", "1", "--max-wgsize", "65536",
+                     "--global-mem-size", "1073741824", "--local-mem-size", "16777216", "--log",
+                     path, NULL);
     if (any_group)
         shrink_group(&variant.range);
     *fault = (Fault){0};

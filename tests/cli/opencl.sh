@@ -3,6 +3,8 @@
 
 # PoCL's own cache, kept from one run of the tests to the next.
 export POCL_CACHE_DIR=$BUILD/tests/pocl-cache
+# Oclgrind preloads its library into honecc-device, ahead of ASan's.
+ASAN_OPTIONS+=:verify_asan_link_order=0
 
 launches() {
     cp "$TESTS/fixtures/thorny.cl" .

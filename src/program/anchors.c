@@ -14,13 +14,21 @@ static bool is_custom(const Section *section) {
            !text_among(section->name, usual);
 }
 
+// A linker script often puts the table of vectors at the start of the code, and its section's name
+// is then gone.
+static bool leads_code(const ImageSymbol *symbol) {
+    return symbol->type == STT_OBJECT && symbol->home->flags & SHF_EXECINSTR &&
+           symbol->value == symbol->home->address;
+}
+
 // LTO adds a dot and more to the name of a static.
 static void add_names(const char *path, bool custom_only, Strings *names) {
     Image image;
     image_open(path, &image);
     image_read_symbols(&image);
     for (const ImageSymbol *at = image.symbols; at < image.symbols + image.symbol_count; at++)
-        if (at->home && !strchr("$.", *at->name) && (!custom_only || is_custom(at->home)))
+        if (at->home && !strchr("$.", *at->name) &&
+            (!custom_only || is_custom(at->home) || leads_code(at)))
             strings_adopt(names, text_slice(at->name, strcspn(at->name, ".")));
     for (int i = 0; i < image.section_count; i++)
         if (is_custom(&image.sections[i]))

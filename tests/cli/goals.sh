@@ -60,7 +60,7 @@ test_energy_without_a_meter_is_refused_before_anything_is_built() {
     zone intel-rapl:0 package-0
     chmod 0 "$TOP/powercap/intel-rapl:0/energy_uj"
     local as_user=()
-    ((EUID)) || as_user=(setpriv --bounding-set=-dac_override,-dac_read_search)
+    ((EUID)) || as_user=(setpriv '--bounding-set=-dac_override,-dac_read_search')
     expect 2 "${as_user[@]}" honecc tune --build true --run true --goal energy
     said 'sudo chmod a\+r'
 }

@@ -90,12 +90,12 @@ test_section_collection_leaves_a_debug_build_with_the_same_link_alone() {
 
 test_an_artifact_must_be_linked_by_the_build_and_run_by_the_workload() {
     echo 'int main(void) { return 0; }' >main.c
-    local build='gcc -O2 main.c -o app && gcc -O1 main.c -o other'
-    expect 2 honecc tune --build "$build" --goal size
+    local both='gcc -O2 main.c -o app && gcc -O1 main.c -o other'
+    expect 2 honecc tune --build "$both" --goal size
     said 'links 2 programs.*--artifact'
-    expect 2 honecc tune --build "$build" --goal size --artifact main.c
+    expect 2 honecc tune --build "$both" --goal size --artifact main.c
     said 'does not link main.c'
-    expect 1 honecc tune --build "$build" --goal size --artifact other --run ./app
+    expect 1 honecc tune --build "$both" --goal size --artifact other --run ./app
     said 'does not run other'
 }
 

@@ -108,6 +108,6 @@ int main(void) {
         layer->clEnqueueNDRangeKernel(NULL, kernel, 1, NULL, &(size_t){16}, NULL, 0, NULL, NULL);
     }
     printf("%.2f µs a launch, with its arguments; %d of %d took the variant\n",
-           1e6 * (clock_now() - started) / LAUNCHES, swapped, LAUNCHES);
+           1e6 * (clock_now() - started) / (double)LAUNCHES, swapped, LAUNCHES);
     return 0;
 }

@@ -67,7 +67,7 @@ static bool watch_folder(const char *folder, const Strings *steps, Skimmer skimm
 }
 
 static void fit(Study *study) {
-    for (int i = 0; i < study->places.count; i++) {
+    for (int i = 0; study->seen && i < study->places.count; i++) {
         const Seen *seen = &study->seen[i];
         logistics_fit(&study->model, study->places.items[i], (const float *)seen->rows.data,
                       (const bool *)seen->outcomes.data, (int)seen->outcomes.size);

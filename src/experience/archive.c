@@ -35,7 +35,8 @@ static bool read_stored(const char *pattern, Precedents *precedents, Error *erro
     bool read = store && store_get_texts(store, pattern, MOST_PRECEDENTS, &texts, error);
     for (int i = 0; read && i < texts.count; i++) {
         json_t *object = json_loads(texts.items[i], 0, NULL);
-        read = precedent_read(object, APPEND(precedents->items, precedents->count), error) ||
+        Precedent *precedent = APPEND(precedents->items, precedents->count);
+        read = precedent_read(object, precedent, error) ||
                error_context(error, "%s is damaged; move it away", path);
         json_decref(object);
     }
@@ -85,10 +86,11 @@ static bool read_file(const char *path, Precedents *precedents, Error *error) {
     bool read = root && ((json_is_array(list) && json_array_size(list) <= MOST_PRECEDENTS) ||
                          error_set(error, ERROR_USAGE, "%s: \"tunings\" is no list of up to %d",
                                    path, MOST_PRECEDENTS));
-    for (size_t i = 0; read && i < json_array_size(list); i++)
-        read = precedent_read(json_array_get(list, i), APPEND(precedents->items, precedents->count),
-                              error) ||
+    for (size_t i = 0; read && i < json_array_size(list); i++) {
+        Precedent *precedent = APPEND(precedents->items, precedents->count);
+        read = precedent_read(json_array_get(list, i), precedent, error) ||
                error_context(error, "%s, tuning %zu", path, i + 1);
+    }
     json_decref(root);
     return read;
 }

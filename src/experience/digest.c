@@ -45,7 +45,7 @@ static void add_entry(Regression *regression, char *decision, Entry entry) {
     if (!decision)
         return;
     Hash key = hash_text(0, decision);
-    if (index_get(&regression->by_decision, key) < 0) {
+    if (!regression->columns || index_get(&regression->by_decision, key) < 0) {
         index_put(&regression->by_decision, key, regression->count);
         APPEND(regression->columns, regression->count)->decision = text_copy(decision);
     }

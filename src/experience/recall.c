@@ -85,7 +85,7 @@ static void find_hunches(Recall *recall, const Neighbour *neighbours) {
         for (int i = 0; i < precedent->tried.count; i++) {
             Hash key = hash_text(0, precedent->tried.items[i]);
             int index = index_get(&by_decision, key), count = recall->hunch_count;
-            if (index < 0) {
+            if (!weights || index < 0) {
                 index = count;
                 index_put(&by_decision, key, index);
                 *APPEND(weights, count) = doubt;
@@ -154,7 +154,7 @@ static int choose_nodes(Recall *recall) {
             for (char *const *decision = precedent->winners[i].items; decision && *decision;
                  decision++) {
                 Hash key = hash_text(0, *decision);
-                if (index_get(&by_decision, key) < 0) {
+                if (!wins || index_get(&by_decision, key) < 0) {
                     index_put(&by_decision, key, count);
                     APPEND(wins, count)->decision = *decision;
                 }

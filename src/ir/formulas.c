@@ -53,7 +53,7 @@ static void decide_call(const Scene *scene, LLVMValueRef call) {
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
         terms[TERM_CONSTANTS] += LLVMIsConstant(LLVMGetOperand(call, i)) != 0;
     EACH_USE (use, callee)
-        if (++terms[TERM_CALLERS] >= MOST_CALLERS)
+        if (++terms[TERM_CALLERS] >= (double)MOST_CALLERS)
             break;
     double priority = judge(scene, flow_block_of(&scene->flow, call), terms);
     if (fabs(priority) >= 1)

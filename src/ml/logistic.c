@@ -46,7 +46,7 @@ void logistics_fit(Logistics *logistics, const char *name, const float *rows, co
                 gradient[i] += miss * row[i];
             gradient[inputs] += miss;
         }
-        adam_step(&adam, rate * (1 - (float)step / STEPS), gradient, weights);
+        adam_step(&adam, rate * (1 - (float)step / (float)STEPS), gradient, weights);
     }
     adam_release(&adam);
     free(gradient);

@@ -102,14 +102,14 @@ bool contest_measure(Rig *rig, const Variant *variant, double seconds, Verdict *
 }
 
 static double claim_seconds(const Contest *contest) {
-    return fmin(least_claim_seconds + 2.0 * AMPLE_ROUNDS * contest->rig->seconds,
+    return fmin(least_claim_seconds + 2 * AMPLE_ROUNDS * contest->rig->seconds,
                 least_claim_seconds + 10);
 }
 
 static double closing_seconds(void *self, const Built *winner) {
     const Contest *contest = self;
     return winner->seconds + inspection_seconds +
-           fmax(claim_seconds(contest), 2.0 * LEAST_CLAIM_ROUNDS * contest->rig->seconds);
+           fmax(claim_seconds(contest), 2 * LEAST_CLAIM_ROUNDS * contest->rig->seconds);
 }
 
 const Entrant *contest_entrant(const Contest *contest, int trial) {

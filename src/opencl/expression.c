@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum { MOST_DEPTH = 64, MOST_TWIGS = 4096, NONE = -1 };
-enum { LEVEL_OR, LEVEL_AND, LEVEL_NOT, LEVEL_COMPARE, LEVEL_UNARY = 10 };
+enum { LEVEL_OR, LEVEL_AND, LEVEL_NOT, LEVEL_COMPARE };
+enum { LEVEL_UNARY = 10 };
 
 // From the loosest; a longer sign comes before its own start.
 static const char *const signs[LEVEL_UNARY][9] = {

@@ -98,14 +98,16 @@ static void offer_argument(Menu *menu, int index) {
         offer(menu, (struct Dish){DISH_FIX, index}, text_format("constant.%s", node->name),
               constant, node->form == FORM_FLOAT ? 1 : 4);
     if (!parameter->read_only || !parameter->reads || held->memory < 0 ||
-        !strstr(node->full_type, "__global") || is_aliased(menu) ||
-        element_bytes(anatomy, parameter) <= 0)
+        !strstr(node->full_type, "__global") || is_aliased(menu))
+        return;
+    int bytes = element_bytes(anatomy, parameter);
+    if (bytes <= 0)
         return;
     struct Dish dish = {DISH_MEMORY, index};
     if (held->size <= menu->rig->device->constant_memory && held->size <= 64 << 10)
         offer(menu, dish, text_format("memory.%s", node->name), text_copy("constant"), 3);
     size_t items = capture->range.global[0] * capture->range.global[1],
-           count = held->size / (size_t)element_bytes(anatomy, parameter);
+           count = held->size / (size_t)bytes;
     bool stencil = !anatomy->group_bound && capture->range.dimensions <= 2 &&
                    parameter->reads >= LEAST_STENCIL_READS && count < most_places &&
                    items < most_places && 2 * count >= items && count <= 2 * items;

@@ -53,12 +53,18 @@ static bool read_parameter(const json_t *entry, Problem *problem, Error *error) 
     return read || error_context(error, "parameter %.100s", name);
 }
 
+// In a parameter's list, which begins with the baseline's value.
+static size_t place_of(const Point *point, int knob) {
+    int value = point_get(point, knob);
+    return value == UNSET ? 0 : (size_t)value + 1;
+}
+
 json_t *problem_configuration(const Problem *problem, const Point *point) {
     json_t *names = json_object(), *list;
     const char *name;
     int knob = 0;
     json_object_foreach (problem->values, name, list)
-        json_object_set(names, name, json_array_get(list, (size_t)(point_get(point, knob++) + 1)));
+        json_object_set(names, name, json_array_get(list, place_of(point, knob++)));
     return names;
 }
 
@@ -172,7 +178,7 @@ static bool choose_baseline(Problem *problem, Error *error) {
     const char *name;
     json_t *list;
     json_object_foreach (problem->values, name, list) {
-        size_t place = (size_t)(point_get(&point, problem->space.count) + 1);
+        size_t place = place_of(&point, problem->space.count);
         json_array_insert(list, 0, json_array_get(list, place));
         json_array_remove(list, place + 1);
         Knob *knob = space_knob(&problem->space, NULL, name);

@@ -27,20 +27,12 @@ static bool needs_pieces(const Meaning *meaning) {
     return meaning->function.symbol || (meaning->spec && text_equal(meaning->spec->name, "split"));
 }
 
-bool conditions_open(const Choices *choices, const Point *point, int knob) {
-    const Meaning *meaning = &choices->meanings[knob];
+// For a knob of the whole build or of a file, by where PGO and LTO have its stage run.
+static bool stage_is_open(const Choices *choices, const Point *point, const Meaning *meaning) {
     const KnobSpec *spec = meaning->spec;
     const char *file = meaning->file;
     bool gcc = choices_family(choices, point) == FAMILY_GCC;
     bool whole = text_equal(wide(choices, point, "lto"), "whole");
-
-    if (spec && text_equal(spec->name, "calls"))
-        return !gcc && whole;
-    if (spec && text_equal(spec->name, "fold"))
-        return !gcc && (wide(choices, point, "lto") || wide(choices, point, "sections"));
-    if (needs_pieces(meaning))
-        return !gcc && !is_on(choices, point, file, "polly") &&
-               (choices->grounds.survey->whole || !is_linked_later(choices, point));
     bool profiled = is_on(choices, point, file, "pgo"), lto = is_on(choices, point, file, "lto");
     if (spec && spec->group == GROUP_BUILD)
         return !file || (text_equal(spec->name, "opt") ? !profiled && !(whole && lto)
@@ -55,6 +47,22 @@ bool conditions_open(const Choices *choices, const Point *point, int knob) {
     if (spec->stage == STAGE_EARLY)
         return !profiled || (!gcc && !file && lto);
     return spec->stage != STAGE_MACHINE || !file || !lto;
+}
+
+bool conditions_open(const Choices *choices, const Point *point, int knob) {
+    const Meaning *meaning = &choices->meanings[knob];
+    const KnobSpec *spec = meaning->spec;
+    const char *file = meaning->file;
+    bool gcc = choices_family(choices, point) == FAMILY_GCC;
+
+    if (spec && text_equal(spec->name, "calls"))
+        return !gcc && text_equal(wide(choices, point, "lto"), "whole");
+    if (spec && text_equal(spec->name, "fold"))
+        return !gcc && (wide(choices, point, "lto") || wide(choices, point, "sections"));
+    if (needs_pieces(meaning))
+        return !gcc && !is_on(choices, point, file, "polly") &&
+               (choices->grounds.survey->whole || !is_linked_later(choices, point));
+    return stage_is_open(choices, point, meaning);
 }
 
 static bool has_effect(const Choices *choices, const Point *point, Choice choice) {

@@ -220,7 +220,7 @@ static void judge(Inliner *inliner, Move *move) {
     }
     move->done = true;
     int marks = move->call < 0 ? inliner->routines[move->callee].call_count : 1;
-    if (saved < 1 || inliner->marked + marks > MOST_MARKS)
+    if (!bytes || saved < 1 || inliner->marked + marks > MOST_MARKS)
         return;
     inliner->marked += marks;
     for (int i = 0; i < inliner->call_count; i++)

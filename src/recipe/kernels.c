@@ -64,9 +64,11 @@ static RecipeState parse(const Buffer *text, Kernels *kernels, Error *error) {
                    version, KERNELS_VERSION)) &&
         ((version > 0 && json_is_array(list)) ||
          error_set(error, ERROR_USAGE, "it lacks `version` or `kernels`"));
-    for (size_t i = 0; read && i < json_array_size(list); i++)
-        read = read_entry(json_array_get(list, i), APPEND(kernels->items, kernels->count)) ||
+    for (size_t i = 0; read && i < json_array_size(list); i++) {
+        TunedKernel *kernel = APPEND(kernels->items, kernels->count);
+        read = read_entry(json_array_get(list, i), kernel) ||
                error_set(error, ERROR_USAGE, "kernel %zu is not as honecc wrote it", i + 1);
+    }
     json_decref(root);
     return read ? RECIPE_LOADED : version > KERNELS_VERSION ? RECIPE_NEWER : RECIPE_DAMAGED;
 }

@@ -38,7 +38,9 @@ char *need_bytes(const void *bytes, size_t size) {
 }
 
 bool need_read_bytes(const char *need, Buffer *bytes) {
-    if (*need++ != '=' || !*need || need[strspn(need, "0123456789abcdef")] || strlen(need) % 2)
+    if (*need++ != '=')
+        return false;
+    if (!*need || need[strspn(need, "0123456789abcdef")] || strlen(need) % 2)
         return false;
     for (; *need; need += 2) {
         unsigned char byte =

@@ -24,6 +24,7 @@ typedef struct {
 
 static void push(Formula *formula, FormulaNode node) {
     if (formula->count < MOST_NODES)
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a count starts at 0 and only grows
         formula->nodes[formula->count] = node;
     formula->count++;
 }

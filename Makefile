@@ -2,7 +2,13 @@
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 # These tests spend their time in the compilers, so sanitizers would add nothing.
-PLAIN_ONLY = /every_knob|csmith|callgrind|^builds/
+PLAIN_ONLY := /every_knob|csmith|callgrind|^builds/|^project/|/no_loop_decision|/a_suggestion_for_any_goal
+# These repeat tunings and trainings whose code other tests run sanitized, where each takes three times as long.
+PLAIN_ONLY := $(PLAIN_ONLY)|^tune/(an_earlier|a_check|honecc_ini|misbehaving|random_search|the_live_line|the_winner)
+PLAIN_ONLY := $(PLAIN_ONLY)|^refusals/(a_budget|a_build_that_compiles|a_workload_whose)|^durability/(kill_9|a_second)
+PLAIN_ONLY := $(PLAIN_ONLY)|/the_other_compiler|/a_tuning_finds|/a_training_learns|/the_worst_case|/candidates_that
+# The launcher is static only in the plain build.
+BOTH := ^launcher/(it_|a_recipe_gives|every_form_of_call_behaves_as_without_it$$)
 
 all:
 	@scripts/setup --check build
@@ -21,8 +27,8 @@ demo:
 test:
 	@scripts/setup build test
 	@$(MAKE) --no-print-directory all sanitized
-	ctest --test-dir build --output-on-failure --no-tests=error -j2 -R "$(PLAIN_ONLY)|^(launcher|project)/"
-	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j2 -E "$(PLAIN_ONLY)"
+	ctest --test-dir build --output-on-failure --no-tests=error -j2 -R '$(PLAIN_ONLY)|$(BOTH)'
+	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j2 -E '$(PLAIN_ONLY)'
 
 lint:
 	@scripts/setup build test lint

@@ -48,9 +48,10 @@ need_mounts() {
 counter() { cp "$TESTS"/fixtures/counter/* .; }
 
 MAKE="make -B CC=$CLANG"
-RUN='./app 30000000'
+RUN='./app 10000000'
 
-tune_counter() { expect 0 honecc tune --build "$MAKE" --run "$RUN" --json "$@"; }
+# `local` begins with the same stock builds as the default strategy, and spares the asking of the model.
+tune_counter() { expect 0 honecc tune --build "$MAKE" --run "$RUN" --strategy "${STRATEGY:-local}" --json "$@"; }
 
 # The counter as tuned in another folder, once for each build of honecc: PGO and LTO, not yet built.
 tuned_counter() {
@@ -76,6 +77,12 @@ tuned_counter() {
 edit_recipe() {
     jq "$1" honecc-recipe/recipe.json >"$TOP/edited"
     mv "$TOP/edited" honecc-recipe/recipe.json
+}
+
+# knob_bundles TABLE SIZE: each value of each knob once, in objects of up to SIZE decisions, one a line.
+knob_bundles() {
+    "$BUILD/tests/list-knobs" "$1" | jq -Rnc --argjson size "$2" '[inputs | split(" ") | {(.[0]): .[1]}]
+        | (length / $size | ceil) as $stride | range($stride) as $first | [.[range($first; length; $stride)]] | add'
 }
 
 # use_profile FILE [EXTENSION]

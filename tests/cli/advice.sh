@@ -58,7 +58,7 @@ test_suggest_replaces_no_tuning_and_needs_clang() {
 
 test_the_policy_strategy_measures_the_models_orders_and_ends() {
     counter
-    tune_counter --strategy policy --evals 100
+    STRATEGY=policy tune_counter --evals 100
     json '.candidates > 0 and .candidates < 100 and .rejected == 0'
     [[ $(store "SELECT count(*) FROM trials WHERE point NOT LIKE '%order%'") == 0 ]]
     [[ $(store "SELECT count(*) > 0 FROM trials WHERE point LIKE '%order%.c%'") == 1 ]]

@@ -3,7 +3,7 @@
 
 # tunes_by_replay PROGRAM_COMMAND TUNE_ARGS...
 tunes_by_replay() {
-    expect 0 honecc tune --evals 2 --json --run "$1 30000000" "${@:2}"
+    expect 0 honecc tune --evals 2 --json --run "$1 10000000" "${@:2}"
     json '.verdict == "gain" and .rejected == 0'
     never_said 'your whole build|without PGO'
     said 'hot files: .*(work|step)\.c'
@@ -120,7 +120,7 @@ int main(int, char **argv) {
 }
 END
     earlier_recipe '{"lto": "thin", "pass.gvn.1": "repeat 1"}'
-    expect 0 honecc tune 'the main.cpp' work.c step.c --flags '-DSTRIDE=2 -lm' -o app --evals 1 -- 30000000 "it's \$HOME"
+    expect 0 honecc tune 'the main.cpp' work.c step.c --flags '-DSTRIDE=2 -lm' -o app --evals 1 -- 10000000 "it's \$HOME"
     printed '^[0-9.]+× faster \([0-9.]+ to [0-9.]+\), same output'
     shipped_what_was_raced
     [[ $(./app 5 x) == 'count 10 x' ]]
@@ -132,7 +132,7 @@ END
 test_the_quick_form_overwrites_nothing_unasked() {
     counter
     echo precious >main
-    expect 0 honecc tune main.c work.c step.c --evals 1 -- 30000000
+    expect 0 honecc tune main.c work.c step.c --evals 1 -- 10000000
     [[ $(cat main) == precious ]]
     expect 2 honecc tune main.c work.c -o ./work.c
     said 'would overwrite a source'
@@ -140,7 +140,7 @@ test_the_quick_form_overwrites_nothing_unasked() {
 
 test_a_build_that_cannot_be_replayed_is_run_for_each_candidate() {
     counter
-    expect 0 honecc tune --build "$MAKE && objcopy --add-section .extra=counter.h app final" --run './final 30000000' --evals 1 --json
+    expect 0 honecc tune --build "$MAKE && objcopy --add-section .extra=counter.h app final" --run './final 10000000' --evals 1 --json
     said 'each candidate takes your whole build'
     never_said 'without PGO'
     json '.verdict == "gain"'
@@ -190,10 +190,10 @@ test_a_header_edited_during_the_tuning_stops_it() {
 
 test_the_quick_form_in_a_copied_view_reaches_files_beside_the_project() {
     counter
-    echo 30000000 >../steps
-    HONECC_VIEWS=copy expect 0 honecc tune main.c work.c step.c --evals 1 --json --prepare 'cat ../steps' -- 30000000
+    echo 10000000 >../steps
+    HONECC_VIEWS=copy expect 0 honecc tune main.c work.c step.c --evals 1 --json --prepare 'cat ../steps' -- 10000000
     json '.verdict == "gain"'
-    [[ $(cat ../steps) == 30000000 ]]
+    [[ $(cat ../steps) == 10000000 ]]
 }
 
 test_an_archive_named_inside_a_linker_option_is_tuned() {

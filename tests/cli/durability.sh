@@ -23,7 +23,7 @@ test_ctrl_c_keeps_the_work_and_running_again_goes_on() {
     said 'candidates are kept'
     nothing_left_running
     store 'SELECT rowid, point FROM trials ORDER BY rowid' >"$TOP/kept"
-    tune_counter --evals 1
+    STRATEGY=learning tune_counter --evals 1
     json '.verdict == "gain" and .resumed >= 3 and .candidates == .resumed + 1'
     # A trial that is measured again is stored again, under a new row number.
     same "$TOP/kept" <(store 'SELECT rowid, point FROM trials ORDER BY rowid' | head -c "$(wc -c <"$TOP/kept")")
@@ -46,7 +46,7 @@ test_kill_9_in_any_phase_leaves_the_recipe_and_the_store_whole() {
         diff -r "$TOP/before" honecc-recipe
         store_is_whole
     done
-    tune_counter --evals 1
+    STRATEGY=learning tune_counter --evals 1
     json '.verdict == "gain" and .resumed > 0'
 }
 

@@ -37,15 +37,16 @@ test_every_knob_of_gcc_is_accepted_and_keeps_the_profile_and_the_sums() {
     gcc -O3 medley.c -o plain
     blank_recipe gcc -O3 medley.c
     use_profile .honecc/profiles/*.gcdas gcdas
-    local knob value changed=0
+    local bundle changed=0
     expect 0 honecc gcc -O3 medley.c -o profiled
-    while read -r knob value; do
-        edit_recipe ".build = {pgo: \"on\", \"$knob\": \"$value\"}"
+    while read -r bundle; do
+        echo "$bundle"
+        edit_recipe ".build = $bundle + {pgo: \"on\"}"
         expect 0 honecc gcc -O3 -Wall -Werror medley.c -o app
         never_said .
         same <(./app) <(./plain)
         cmp -s app profiled || changed=$((changed + 1))
-    done < <("$BUILD/tests/list-knobs" gcc)
+    done < <(knob_bundles gcc 3)
     ((changed > 20))
 }
 

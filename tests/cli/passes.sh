@@ -4,16 +4,11 @@
 # A recipe that names medley.c as built by `-O3 -c`, with its profile beside it, and no decisions.
 medley() {
     cp "$TESTS/fixtures/medley.c" .
-    local command="$CLANG -O3 -c medley.c && $CLANG medley.o -o app"
-    # Only a gain leaves a recipe, so one is planted.
-    printf '#ifndef __OPTIMIZE_SIZE__\n__attribute__((constructor)) static void idle(void) { for (volatile int i = 0; i < 30000000; i = i + 1); }\n#endif\n' >>medley.c
-    earlier_recipe '{"opt": "s"}'
-    expect 0 honecc tune --build "$command" --run ./app --evals 1
-    cp "$TESTS/fixtures/medley.c" .
+    blank_recipe "$CLANG" -O3 medley.c
+    edit_recipe ".links[0].flags = \"$("$BUILD/tests/fingerprint" "$CLANG" medley.o)\""
     "$CLANG" -O3 -fprofile-generate -mllvm -static-func-full-module-prefix=false medley.c -o counting
     LLVM_PROFILE_FILE=raw ./counting >expected
     "llvm-profdata-${CLANG#clang-}" merge raw -o profile
-    edit_recipe '.build = {}'
 }
 
 compile() {
@@ -68,16 +63,19 @@ test_every_run_of_passes_can_be_inserted_under_pgo_and_lto() {
     [[ -f app ]]
 }
 
-# A warning from the launcher would mean that clang refused the knob, or that it spoilt the profile.
+# A warning from the launcher would mean that clang refused the knob, or that it spoilt the profile. One
+# compile takes five knobs, which lie far apart in the table and so in what they act on.
 test_every_knob_is_accepted_and_keeps_the_profile_and_the_sums() {
     medley
     use_profile profile
-    local knob value count=0
-    while read -r knob value; do
-        edit_recipe ".build = {pgo: \"on\", \"$knob\": \"$value\"}"
+    local bundle count=0
+    while read -r bundle; do
+        echo "$bundle"
+        edit_recipe ".build = $bundle + {pgo: \"on\"}"
         prints_as_expected
-        count=$((count + 1))
-    done < <("$BUILD/tests/list-knobs" clang)
+        count=$((count + $(jq length <<<"$bundle")))
+    done < <(knob_bundles clang 5)
+    ((count == $("$BUILD/tests/list-knobs" clang | wc -l)))
     ((count > 100))
     expect 0 honecc doctor --json
     json '.knobs.note | capture("(?<n>[0-9]+) of (?<all>[0-9]+)") | .n == .all and (.n | tonumber) >= 60'

@@ -23,7 +23,7 @@ test_an_installed_honecc_finds_its_parts() {
     PATH="$TOP/links:${PATH#*:}"
     counter
     earlier_recipe '{"lto": "full", "pass.gvn.1": "drop 1"}'
-    tune_counter --evals 1
+    STRATEGY=learning tune_counter --evals 1
     json '.verdict == "gain" and .rejected == 0'
 }
 

@@ -4,7 +4,7 @@
 test_a_gain_is_claimed_from_fresh_runs_of_the_users_own_build() {
     counter
     sha256sum ./*.[ch] Makefile >"$TOP/sources"
-    tune_counter --evals 6
+    STRATEGY=learning tune_counter --evals 6
     json '.verdict == "gain" and .goal == "time" and 1 < .low and .low <= .gain and .gain <= .high'
     json '.candidates == 6 and .duplicates >= 1 and .rejected == 0'
     sha256sum --quiet -c "$TOP/sources"
@@ -48,7 +48,7 @@ test_an_earlier_recipe_keeps_its_own_profile() {
     tuned_counter
     local profile
     profile=$(jq .profile honecc-recipe/recipe.json)
-    RUN='./app 31000000' tune_counter --evals 1
+    RUN='./app 11000000' tune_counter --evals 1
     json '.verdict == "gain"'
     [[ $(jq .profile honecc-recipe/recipe.json) == "$profile" ]]
 }
@@ -94,7 +94,7 @@ enum { FAST = 1, SLOW = 60 };
 enum { FAST = 20, SLOW = 20 };
 #endif
 int main(int argc, char **argv) {
-    for (volatile long i = 0; i < 2000000L * (argv[1][0] == 'f' ? FAST : SLOW); i = i + 1) {}
+    for (volatile long i = 0; i < 1000000L * (argv[1][0] == 'f' ? FAST : SLOW); i = i + 1) {}
 }
 END
     earlier_recipe '{"opt": "s"}'
@@ -155,7 +155,7 @@ test_random_search_is_repeated_by_its_seed() {
         mkdir "$TOP/$folder" && cp ./* "$TOP/$folder"
         (
             cd "$TOP/$folder" || exit
-            RUN='./app 1000' tune_counter --strategy random --evals 3 --jobs 1 --seed "${folder/again/1}"
+            RUN='./app 1000' STRATEGY=random tune_counter --evals 3 --jobs 1 --seed "${folder/again/1}"
             store 'SELECT point FROM trials ORDER BY point' >"$TOP/points-$folder"
         )
     done

@@ -6,14 +6,16 @@
 //   F file                                     numbered from 0, as are the next two
 //   O storage escaped frame name               an object
 //   R parent file line column                  a frame; the place is one within its function
-//   D frame act file line column number size record field name OBJECT…      in the order of the code
+//   D frame act file line column number size record field name OBJECT…      in the order of the
+//   code
 //
 // Fields are parted by spaces, and a name has none.
 #pragma once
 
 #include <stdbool.h>
 
-// The function that marks a list item: void PROBE(int number, const volatile void *item, long size, long bounds)
+// The function that marks a list item: void PROBE(int number, const volatile void *item, long size,
+// long bounds)
 #define PROBE "honecc_probe"
 
 // The first objects: all memory that code outside the program can reach, and the null pointer's.
@@ -34,7 +36,7 @@ typedef enum {
     ACT_READ,
     ACT_WRITE,
     ACT_FREE,
-    ACT_CALL,   // of the frame `number`
+    ACT_CALL, // of the frame `number`
     ACT_PROBE,
     ACT_UPHEAVAL, // it jumps out of functions, or changes the default device
     ACT_CATCH,

@@ -5,7 +5,12 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-#define SWAP(a, b) do { __typeof__(a) swapped = (a); (a) = (b); (b) = swapped; } while (0)
+#define SWAP(a, b)                                                                                 \
+    do {                                                                                           \
+        __typeof__(a) swapped = (a);                                                               \
+        (a) = (b);                                                                                 \
+        (b) = swapped;                                                                             \
+    } while (0)
 
 // Adds one zeroed element to a heap array and gives its address. The capacity follows from the
 // count, so an array is just a pointer and an int, both starting at zero.

@@ -9,8 +9,8 @@
 void syntax_print(const Syntax *node, Buffer *listing) {
     buffer_format(listing, "%d %d %d %d %d %d %d %d %d %d %d %lld\t%s\t%s\t%s\n", node->kind,
                   node->parent, node->start, node->end, node->at, node->target, node->form,
-                  node->bytes, node->element_bytes, node->float_bytes, node->known, node->value, node->name, node->type,
-                  node->full_type);
+                  node->bytes, node->element_bytes, node->float_bytes, node->known, node->value,
+                  node->name, node->type, node->full_type);
 }
 
 static int take_number(char **at) {

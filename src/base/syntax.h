@@ -16,11 +16,12 @@ typedef enum {
     SYNTAX_DO,
     SYNTAX_SWITCH,
     SYNTAX_CASE,
-    SYNTAX_HINT, // a statement with its #pragma or attribute
+    SYNTAX_HINT,   // a statement with its #pragma or attribute
     SYNTAX_RETURN, // also throw
     SYNTAX_BREAK,
     SYNTAX_CONTINUE,
-    SYNTAX_WILD, // goto, labels, asm, blocks, statements within expressions, nameless objects, lambdas
+    SYNTAX_WILD, // goto, labels, asm, blocks, statements within expressions, nameless objects,
+                 // lambdas
     SYNTAX_NAME,
     SYNTAX_CALL,
     SYNTAX_ASSIGNMENT, // also ++ and --
@@ -54,8 +55,8 @@ typedef struct {
     Form form;
     int bytes;
     int element_bytes; // of what a pointer or array holds
-    int float_bytes; // of the numbers that it is made of or points to; 0 unless they are floating
-    bool known;      // it is an integer constant
+    int float_bytes;   // of the numbers that it is made of or points to; 0 unless they are floating
+    bool known;        // it is an integer constant
     long long value;
     char *name;      // or an operator's sign
     char *type;      // as written, without qualifiers

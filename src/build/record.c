@@ -80,7 +80,8 @@ static void note_compiler(Notes *notes, Strings *arguments) {
     Call call, *parts = NULL;
     call_read(arguments, &call);
     char *between = text_format(BETWEEN "-%d-%.9f", (int)getpid(), clock_now());
-    bool understood = tool_is_tuned(notes->tool) && (!call.obstacle || (call.offloading && getenv(OFFLOADING_VARIABLE)));
+    bool understood = tool_is_tuned(notes->tool) &&
+                      (!call.obstacle || (call.offloading && getenv(OFFLOADING_VARIABLE)));
     int count = understood ? call_split(&call, between, &parts) : 0;
     for (int i = 0; i < count; i++) {
         note_part(notes, &parts[i]);

@@ -30,9 +30,9 @@ typedef struct {
 // What to build. {0} is the baseline.
 typedef struct {
     const Recipe *recipe;
-    const char *counts; // to instrument the program: the folder for its profile
-    Buffer *sites;      // takes the listing of each module that is split, once for each recipe
-    bool lists_only;    // and goes no further with those: the build fails
+    const char *counts;   // to instrument the program: the folder for its profile
+    Buffer *sites;        // takes the listing of each module that is split, once for each recipe
+    bool lists_only;      // and goes no further with those: the build fails
     const Strings *flags; // for each node, more flags for its compiler; may be NULL
 } Order;
 

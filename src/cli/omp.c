@@ -12,12 +12,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static bool run_traced(const Invocation *invocation, const char *folder, Outcome *outcome, Error *error) {
+static bool run_traced(const Invocation *invocation, const char *folder, Outcome *outcome,
+                       Error *error) {
     Strings environment = {0};
     char *const *command = invocation->passed.items, *program = path_find_program(command[0]);
-    Job job = {command, .environment = &environment, .output = settings_is_on(&invocation->settings, "json") ? STDERR_FILENO : 0, .attached = true};
-    bool done = (program || error_set(error, ERROR_USAGE, "cannot run %s: there is no such program; one in this folder needs ./ before it", command[0])) &&
-                tracer_environment(folder, &environment, error) && process_run(&job, outcome, error);
+    Job job = {command, .environment = &environment,
+               .output = settings_is_on(&invocation->settings, "json") ? STDERR_FILENO : 0,
+               .attached = true};
+    bool done =
+        (program ||
+         error_set(error, ERROR_USAGE,
+                   "cannot run %s: there is no such program; one in this folder needs ./ before it",
+                   command[0])) &&
+        tracer_environment(folder, &environment, error) && process_run(&job, outcome, error);
     strings_release(&environment);
     free(program);
     return done;
@@ -28,14 +35,17 @@ static bool trace_program(Invocation *invocation, Error *error) {
     char *folder = folder_make_temporary(error), *root = path_current();
     Trace trace = {0};
     Outcome outcome = {0};
-    bool done = folder && run_traced(invocation, folder, &outcome, error) && tracer_collect(folder, timeline, &trace, error);
+    bool done = folder && run_traced(invocation, folder, &outcome, error) &&
+                tracer_collect(folder, timeline, &trace, error);
     if (done && outcome.status != 0) {
         progress_warn("the program ended with status %d", outcome.status);
         invocation->status = EXIT_UNUSABLE;
     }
-    done = done && trace_check(&trace, invocation->passed.items[0], error) && parts_review_all(&trace, error);
+    done = done && trace_check(&trace, invocation->passed.items[0], error) &&
+           parts_review_all(&trace, error);
     if (done && timeline && trace.events > MOST_TIMELINE_EVENTS)
-        progress_warn("the timeline has only the first %d events; the sums have all", MOST_TIMELINE_EVENTS);
+        progress_warn("the timeline has only the first %d events; the sums have all",
+                      MOST_TIMELINE_EVENTS);
     if (done && settings_is_on(&invocation->settings, "json"))
         cells_print(report_trace_json(&trace, root), 6, &invocation->output);
     else if (done)
@@ -54,7 +64,8 @@ static bool patch_project(Invocation *invocation, bool tunes, Error *error) {
     Project project = {.lock = -1};
     Patch patch = {0};
     bool done = values_offload(settings, &request, error) && project_open(&project, error);
-    Errand errand = {&project, &request, invocation->started + request.budget, settings_is_on(settings, "apply")};
+    Errand errand = {&project, &request, invocation->started + request.budget,
+                     settings_is_on(settings, "apply")};
     if (done) {
         progress_start(errand.deadline);
         done = (tunes ? patch_tune : patch_fix)(&errand, &patch, error);
@@ -72,13 +83,15 @@ static bool patch_project(Invocation *invocation, bool tunes, Error *error) {
 static bool run(Invocation *invocation, Error *error) {
     const Settings *settings = &invocation->settings;
     const char *action = invocation->words.count == 1 ? invocation->words.items[0] : "";
-    bool builds = settings_get(settings, "build") && settings_get(settings, "run") && !invocation->passed.count && !settings_get(settings, "timeline");
+    bool builds = settings_get(settings, "build") && settings_get(settings, "run") &&
+                  !invocation->passed.count && !settings_get(settings, "timeline");
     stop_catch_signals();
     if (text_equal(action, "trace") && invocation->passed.count && !settings_get(settings, "build"))
         return trace_program(invocation, error);
     if (builds && (text_equal(action, "fix") || text_equal(action, "tune")))
         return patch_project(invocation, *action == 't', error);
-    error_set(error, ERROR_USAGE, "omp takes `trace -- APP ARGS`, or `fix` or `tune` with --build CMD and --run CMD");
+    error_set(error, ERROR_USAGE,
+              "omp takes `trace -- APP ARGS`, or `fix` or `tune` with --build CMD and --run CMD");
     return error_note(error, "As in: honecc omp fix --build 'make -B' --run './app input'");
 }
 
@@ -88,9 +101,10 @@ const Command omp_command = {
     .usage = "  honecc omp trace [--timeline FILE] [--json] -- APP ARGS...\n"
              "  honecc omp fix --build CMD --run CMD [--apply] [OPTIONS]\n"
              "  honecc omp tune --build CMD --run CMD [--apply] [OPTIONS]\n",
-    .examples = "Examples:\n  " CLANG " -g -O2 -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu app.c -o app\n"
-                "  honecc omp trace --timeline trace.json -- ./app input\n"
-                "  honecc omp fix --build 'make -B' --run './app input' --ignore '^elapsed' >fix.patch\n",
+    .examples =
+        "Examples:\n  " CLANG " -g -O2 -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu app.c -o app\n"
+        "  honecc omp trace --timeline trace.json -- ./app input\n"
+        "  honecc omp fix --build 'make -B' --run './app input' --ignore '^elapsed' >fix.patch\n",
     .scope = FOR_OMP,
     .takes_words = true,
     .run = run,

@@ -15,7 +15,8 @@ int main(int argc, char **argv) {
     }
     Buffer listing = {0};
     Error error;
-    bool done = listing_make(argv[1], of ? of : argv[1], &(Strings){argv + 2, argc - 2}, &listing, &error);
+    bool done =
+        listing_make(argv[1], of ? of : argv[1], &(Strings){argv + 2, argc - 2}, &listing, &error);
     fputs(done ? buffer_text(&listing) : error.message, done ? stdout : stderr);
     buffer_release(&listing);
     return !done || fflush(stdout) != 0;

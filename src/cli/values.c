@@ -234,7 +234,8 @@ bool values_request(const Settings *settings, bool runs, Request *request, Error
 }
 
 bool values_offload(const Settings *settings, Request *request, Error *error) {
-    bool read = values_request(settings, true, request, error) && read_strategy(settings, GENERAL_STRATEGIES, &request->strategy, error);
+    bool read = values_request(settings, true, request, error) &&
+                read_strategy(settings, GENERAL_STRATEGIES, &request->strategy, error);
     request->workloads.method = METHOD_ALTERNATING;
     return read;
 }

@@ -24,9 +24,9 @@ typedef enum {
 } Role;
 
 typedef struct {
-    Strings arguments;    // the compiler first; response files expanded
-    Role *roles;          // one for each argument
-    const char *obstacle; // NULL, or what keeps honecc from touching this call
+    Strings arguments;      // the compiler first; response files expanded
+    Role *roles;            // one for each argument
+    const char *obstacle;   // NULL, or what keeps honecc from touching this call
     const char *offloading; // that obstacle, if it is only that the call compiles for a device too
     Family family;
     bool links;

@@ -42,7 +42,8 @@ static void *find_below(void **cache, const char *name, const void *caller) {
     void *found = __atomic_load_n(cache, __ATOMIC_ACQUIRE);
     Dl_info info;
     found = found ? found : dlsym(RTLD_NEXT, name);
-    void *module = !found && dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *module =
+        !found && dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     found = module ? dlsym(module, name) : found;
     if (!found) {
         fprintf(stderr, "honecc: the offload runtime has no %s\n", name);
@@ -98,7 +99,8 @@ static void begin(Construct *construct, const void *caller, const Ident *ident, 
 }
 
 static void end(Construct *construct) {
-    for (Event *copy = construct->awaited; copy < construct->awaited + construct->awaited_count; copy++) {
+    for (Event *copy = construct->awaited; copy < construct->awaited + construct->awaited_count;
+         copy++) {
         copy->kind = EVENT_ARRIVAL;
         copy->content = content_hash(copy->host, copy->bytes);
         journal_add(*copy);
@@ -106,10 +108,12 @@ static void end(Construct *construct) {
     current = construct->outer;
 }
 
-// A pointer that a kernel only uses is listed as a section of no length. One just past an array is fine.
+// A pointer that a kernel only uses is listed as a section of no length. One just past an array is
+// fine.
 static void note_strays(const Construct *construct, int device, const void *caller) {
     static void *cache[2];
-    int (*is_present)(const void *, int) = (int (*)(const void *, int))find_below(&cache[0], "omp_target_is_present", caller);
+    int (*is_present)(const void *, int) =
+        (int (*)(const void *, int))find_below(&cache[0], "omp_target_is_present", caller);
     const Lists *lists = &construct->lists;
     for (uint32_t i = 0; i < lists->count; i++) {
         const char *pointer = lists->starts[i];
@@ -120,7 +124,8 @@ static void note_strays(const Construct *construct, int device, const void *call
             device = ((int (*)(void))find_below(&cache[1], "omp_get_default_device", caller))();
         if (!is_present(pointer, device) && !is_present(pointer - 1, device))
             journal_add((Event){EVENT_STRAY, .device = (int16_t)device, .site = construct->site,
-                                .name = journal_text(lists->names ? lists->names[i] : NULL), .host = (uintptr_t)pointer});
+                                .name = journal_text(lists->names ? lists->names[i] : NULL),
+                                .host = (uintptr_t)pointer});
     }
 }
 
@@ -129,12 +134,14 @@ static void note_strays(const Construct *construct, int device, const void *call
 typedef int Launch(const Ident *, int64_t, int32_t, int32_t, void *, const Lists *);
 EXPORTED Launch __tgt_target_kernel;
 
-int __tgt_target_kernel(const Ident *ident, int64_t device, int32_t teams, int32_t threads, void *entry, const Lists *lists) {
+int __tgt_target_kernel(const Ident *ident, int64_t device, int32_t teams, int32_t threads,
+                        void *entry, const Lists *lists) {
     static void *cache;
     const void *caller = __builtin_return_address(0);
     Construct construct;
     begin(&construct, caller, ident, *lists);
-    int failed = ((Launch *)find_below(&cache, __func__, caller))(ident, device, teams, threads, entry, lists);
+    int failed = ((Launch *)find_below(&cache, __func__, caller))(ident, device, teams, threads,
+                                                                  entry, lists);
     if (construct.site && failed)
         journal_add((Event){EVENT_FALLBACK, .site = construct.site});
     else if (construct.site)
@@ -144,18 +151,22 @@ int __tgt_target_kernel(const Ident *ident, int64_t device, int32_t teams, int32
 }
 
 // Only those for `nowait` take the last four arguments; the others ignore them.
-typedef void Move(const Ident *, int64_t, int32_t, void **, void **, int64_t *, int64_t *, const char **, void **, int32_t, void *, int32_t, void *);
+typedef void Move(const Ident *, int64_t, int32_t, void **, void **, int64_t *, int64_t *,
+                  const char **, void **, int32_t, void *, int32_t, void *);
 
-#define WRAP_MOVE(name) \
-    EXPORTED Move name; \
-    void name(const Ident *ident, int64_t device, int32_t count, void **bases, void **starts, int64_t *sizes, \
-              int64_t *types, const char **names, void **mappers, int32_t a, void *b, int32_t c, void *d) { \
-        static void *cache; \
-        const void *caller = __builtin_return_address(0); \
-        Construct construct; \
-        begin(&construct, caller, ident, (Lists){0, (uint32_t)count, bases, starts, sizes, types, names}); \
-        ((Move *)find_below(&cache, __func__, caller))(ident, device, count, bases, starts, sizes, types, names, mappers, a, b, c, d); \
-        end(&construct); \
+#define WRAP_MOVE(name)                                                                            \
+    EXPORTED Move name;                                                                            \
+    void name(const Ident *ident, int64_t device, int32_t count, void **bases, void **starts,      \
+              int64_t *sizes, int64_t *types, const char **names, void **mappers, int32_t a,       \
+              void *b, int32_t c, void *d) {                                                       \
+        static void *cache;                                                                        \
+        const void *caller = __builtin_return_address(0);                                          \
+        Construct construct;                                                                       \
+        begin(&construct, caller, ident,                                                           \
+              (Lists){0, (uint32_t)count, bases, starts, sizes, types, names});                    \
+        ((Move *)find_below(&cache, __func__, caller))(ident, device, count, bases, starts, sizes, \
+                                                       types, names, mappers, a, b, c, d);         \
+        end(&construct);                                                                           \
     }
 
 WRAP_MOVE(__tgt_target_data_begin_mapper)
@@ -170,12 +181,14 @@ WRAP_MOVE(__tgt_target_data_update_nowait_mapper)
 typedef int Copy(void *, const void *, size_t, size_t, size_t, int, int);
 EXPORTED Copy omp_target_memcpy;
 
-int omp_target_memcpy(void *to, const void *from, size_t bytes, size_t to_offset, size_t from_offset, int to_device, int from_device) {
+int omp_target_memcpy(void *to, const void *from, size_t bytes, size_t to_offset,
+                      size_t from_offset, int to_device, int from_device) {
     static void *cache;
     const void *caller = __builtin_return_address(0);
     Construct construct;
     begin(&construct, caller, NULL, (Lists){0});
-    int status = ((Copy *)find_below(&cache, __func__, caller))(to, from, bytes, to_offset, from_offset, to_device, from_device);
+    int status = ((Copy *)find_below(&cache, __func__, caller))(
+        to, from, bytes, to_offset, from_offset, to_device, from_device);
     end(&construct);
     return status;
 }

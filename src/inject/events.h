@@ -22,10 +22,10 @@ typedef enum {
     EVENT_RELEASE,
     EVENT_TO,
     EVENT_FROM,
-    EVENT_ARRIVAL, // of an earlier EVENT_FROM, now that its content is surely there
-    EVENT_ACROSS,  // from `host` on the device `content`
-    EVENT_KERNEL,  // `bytes` are the trips of its loop, or 0
-    EVENT_STRAY,   // a kernel is given the pointer `host`, and nothing is mapped there
+    EVENT_ARRIVAL,  // of an earlier EVENT_FROM, now that its content is surely there
+    EVENT_ACROSS,   // from `host` on the device `content`
+    EVENT_KERNEL,   // `bytes` are the trips of its loop, or 0
+    EVENT_STRAY,    // a kernel is given the pointer `host`, and nothing is mapped there
     EVENT_FALLBACK, // a kernel has run on the host instead
     EVENT_LOSS,     // no room for more
 } EventKind;

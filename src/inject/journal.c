@@ -40,7 +40,8 @@ uint64_t journal_now(void) {
 static Event *next_window(void) {
     void *window = posix_fallocate(journal.events, journal.size, WINDOW_BYTES) != 0
                        ? MAP_FAILED
-                       : mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, journal.events, journal.size);
+                       : mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
+                              journal.events, journal.size);
     journal.size += WINDOW_BYTES;
     journal.used = 0;
     return window == MAP_FAILED ? NULL : window;
@@ -121,5 +122,7 @@ uint32_t journal_site(const void *caller, const char *directive) {
     if (!dladdr1(caller, &info, (void **)&module, RTLD_DL_LINKMAP) ||
         !realpath(*module->l_name ? module->l_name : "/proc/self/exe", path))
         module = NULL;
-    return (uint32_t)put(key, text_format("%s\t%#lx\t%s", module ? path : "", module ? (uintptr_t)caller - module->l_addr - 1 : 0, directive ? directive : ""));
+    return (uint32_t)put(key, text_format("%s\t%#lx\t%s", module ? path : "",
+                                          module ? (uintptr_t)caller - module->l_addr - 1 : 0,
+                                          directive ? directive : ""));
 }

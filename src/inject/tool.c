@@ -15,7 +15,8 @@ static int host_number;
 static _Thread_local uint64_t started;
 static _Thread_local int present_device;
 
-static void on_device(int number, const char *type, ompt_device_t *device, ompt_function_lookup_t lookup, const char *documentation) {
+static void on_device(int number, const char *type, ompt_device_t *device,
+                      ompt_function_lookup_t lookup, const char *documentation) {
     (void)device, (void)lookup, (void)documentation;
     // The runtime frees its own copy.
     static char types[MOST_POISONED][128];
@@ -24,7 +25,8 @@ static void on_device(int number, const char *type, ompt_device_t *device, ompt_
     strncpy(types[number], type ? type : "unknown", sizeof *types - 1);
     if (getenv(POISON_VARIABLE) && text_equal(type, HOST_DEVICE))
         __atomic_or_fetch(&poisoned, 1ULL << number, __ATOMIC_SEQ_CST);
-    journal_add((Event){EVENT_DEVICE, .device = (int16_t)number, .name = journal_text(types[number])});
+    journal_add(
+        (Event){EVENT_DEVICE, .device = (int16_t)number, .name = journal_text(types[number])});
 }
 
 static EventKind kind_of(ompt_target_data_op_t operation, int to_device) {
@@ -41,15 +43,17 @@ static EventKind kind_of(ompt_target_data_op_t operation, int to_device) {
     case ompt_target_data_transfer_from_device:
     case ompt_target_data_transfer_from_device_async:
         // A copy between two devices is reported so too.
-        return to_device < __atomic_load_n(&host_number, __ATOMIC_SEQ_CST) ? EVENT_ACROSS : EVENT_FROM;
+        return to_device < __atomic_load_n(&host_number, __ATOMIC_SEQ_CST) ? EVENT_ACROSS
+                                                                           : EVENT_FROM;
     default:
         return EVENT_NONE;
     }
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter)
-static void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t *task, ompt_data_t *target, ompt_id_t *id, ompt_target_data_op_t operation,
-                    void *from, int from_device, void *to, int to_device, size_t bytes, const void *caller) {
+static void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t *task, ompt_data_t *target,
+                    ompt_id_t *id, ompt_target_data_op_t operation, void *from, int from_device,
+                    void *to, int to_device, size_t bytes, const void *caller) {
     (void)task, (void)target, (void)id;
     if (endpoint == ompt_scope_begin) {
         started = journal_now();
@@ -59,8 +63,13 @@ static void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t *task, ompt_data
     if (kind == EVENT_ALLOCATION)
         __atomic_store_n(&host_number, from_device, __ATOMIC_SEQ_CST);
     bool leaves = kind == EVENT_FROM || kind == EVENT_RELEASE;
-    Event event = {(uint8_t)kind, .device = (int16_t)(leaves ? from_device : to_device), .start = started, .end = journal_now(),
-                   .host = (uintptr_t)(leaves ? to : from), .address = (uintptr_t)(leaves ? from : to), .bytes = bytes};
+    Event event = {(uint8_t)kind,
+                   .device = (int16_t)(leaves ? from_device : to_device),
+                   .start = started,
+                   .end = journal_now(),
+                   .host = (uintptr_t)(leaves ? to : from),
+                   .address = (uintptr_t)(leaves ? from : to),
+                   .bytes = bytes};
     if (kind == EVENT_NONE)
         return;
     construct_describe(&event, caller);
@@ -75,20 +84,24 @@ static void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t *task, ompt_data
         construct_await(&event);
 }
 
-static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device, ompt_data_t *task, ompt_data_t *target_task, ompt_data_t *target, const void *caller) {
+static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device,
+                      ompt_data_t *task, ompt_data_t *target_task, ompt_data_t *target,
+                      const void *caller) {
     (void)kind, (void)task, (void)target_task, (void)target, (void)caller;
     if (endpoint == ompt_scope_begin)
         present_device = device;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter)
-static void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t *target, ompt_id_t *id, unsigned teams) {
+static void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t *target, ompt_id_t *id,
+                      unsigned teams) {
     (void)target, (void)id, (void)teams;
     if (endpoint == ompt_scope_begin) {
         started = journal_now();
         return;
     }
-    Event event = {EVENT_KERNEL, .device = (int16_t)present_device, .start = started, .end = journal_now()};
+    Event event = {EVENT_KERNEL, .device = (int16_t)present_device, .start = started,
+                   .end = journal_now()};
     construct_describe(&event, NULL);
     event.bytes = construct_trips();
     journal_add(event);
@@ -108,7 +121,8 @@ static void finalise(ompt_data_t *data) {
     (void)data;
 }
 
-__attribute__((visibility("default"))) ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
+__attribute__((visibility("default"))) ompt_start_tool_result_t *
+ompt_start_tool(unsigned version, const char *runtime);
 
 ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
     static ompt_start_tool_result_t tool = {initialise, finalise};

@@ -53,7 +53,9 @@ static Hash key_of_global(LLVMValueRef global) {
 }
 
 static Object *object_of_global(Walk *walk, LLVMValueRef global) {
-    Object *object = heap_object(&walk->heap, key_of_global(global), LLVMIsAGlobalVariable(global) ? STORAGE_GLOBAL : STORAGE_CODE, -1, ir_name(global));
+    Object *object = heap_object(&walk->heap, key_of_global(global),
+                                 LLVMIsAGlobalVariable(global) ? STORAGE_GLOBAL : STORAGE_CODE, -1,
+                                 ir_name(global));
     if (object->storage == STORAGE_GLOBAL && index_get(&walk->defined, key_of_global(global)) < 0)
         heap_escape(&walk->heap, &object->itself);
     return object;
@@ -97,7 +99,8 @@ static const Set *operand(Walk *walk, int index) {
 static bool may_point(LLVMValueRef value) {
     LLVMTypeRef type = LLVMTypeOf(value);
     LLVMTypeKind kind = LLVMGetTypeKind(type);
-    return kind == LLVMPointerTypeKind || kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind || (kind == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) >= 64);
+    return kind == LLVMPointerTypeKind || kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind ||
+           (kind == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) >= 64);
 }
 
 static bool is_pointer(LLVMValueRef value) {
@@ -105,23 +108,31 @@ static bool is_pointer(LLVMValueRef value) {
 }
 
 static Tag tag_of(LLVMValueRef address) {
-    LLVMTypeRef type = LLVMIsAGetElementPtrInst(address) && LLVMGetNumOperands(address) == 3 ? LLVMGetGEPSourceElementType(address) : NULL;
-    const char *name = type && LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMGetStructName(type) : NULL;
+    LLVMTypeRef type = LLVMIsAGetElementPtrInst(address) && LLVMGetNumOperands(address) == 3
+                           ? LLVMGetGEPSourceElementType(address)
+                           : NULL;
+    const char *name =
+        type && LLVMGetTypeKind(type) == LLVMStructTypeKind ? LLVMGetStructName(type) : NULL;
     // Clang numbers nameless structs, and the kinds of a template, in each module anew.
     bool named = name && !strstr(name, "anon") && strchr(name, '.') == strrchr(name, '.');
-    return name ? (Tag){(int)((named ? hash_text(0, name) : ir_key(type)) >> 34) + 1, (int)LLVMConstIntGetZExtValue(LLVMGetOperand(address, 2))} : (Tag){0};
+    return name ? (Tag){(int)((named ? hash_text(0, name) : ir_key(type)) >> 34) + 1,
+                        (int)LLVMConstIntGetZExtValue(LLVMGetOperand(address, 2))}
+                : (Tag){0};
 }
 
 static void list_place(Walk *walk, LLVMValueRef instruction) {
-    unsigned length = 0, folder_length = 0, line = instruction ? LLVMGetDebugLocLine(instruction) : 0;
+    unsigned length = 0, folder_length = 0,
+             line = instruction ? LLVMGetDebugLocLine(instruction) : 0;
     const char *name = line ? LLVMGetDebugLocFilename(instruction, &length) : NULL;
     Hash key = ir_key(name);
     if (name && index_get(&walk->files_by_key, key) < 0) {
         const char *folder = LLVMGetDebugLocDirectory(instruction, &folder_length);
         index_put(&walk->files_by_key, key, (int)walk->files_by_key.count);
-        buffer_format(&walk->files, "F %.*s/%.*s\n", *name == '/' ? 0 : (int)folder_length, folder_length ? folder : "", (int)length, name);
+        buffer_format(&walk->files, "F %.*s/%.*s\n", *name == '/' ? 0 : (int)folder_length,
+                      folder_length ? folder : "", (int)length, name);
     }
-    buffer_format(walk->listing, " %d %u %u", name ? index_get(&walk->files_by_key, key) : -1, line, line ? LLVMGetDebugLocColumn(instruction) : 0);
+    buffer_format(walk->listing, " %d %u %u", name ? index_get(&walk->files_by_key, key) : -1, line,
+                  line ? LLVMGetDebugLocColumn(instruction) : 0);
 }
 
 static void list_rest(Buffer *listing, const char *name, const Set *objects) {
@@ -145,7 +156,8 @@ static void note(Walk *walk, Note deed) {
         return;
     buffer_format(walk->listing, "D %d %d", walk->frame, deed.act);
     list_place(walk, walk->at);
-    buffer_format(walk->listing, " %d %lld %d %d", deed.number, deed.size, deed.tag.record, deed.tag.field);
+    buffer_format(walk->listing, " %d %lld %d %d", deed.number, deed.size, deed.tag.record,
+                  deed.tag.field);
     list_rest(walk->listing, deed.name ? deed.name : "", deed.objects ? deed.objects : &no_objects);
 }
 
@@ -157,18 +169,23 @@ static bool is_under(const Walk *walk, int frame, LLVMValueRef function) {
 
 // `caller` is -1 for the function's shared frame.
 static int frame_for(Walk *walk, LLVMValueRef function, int caller) {
-    Hash key = hash_number(hash_number(ir_key(function), (uint64_t)caller), caller < 0 ? 0 : ir_key(walk->at));
+    Hash key = hash_number(hash_number(ir_key(function), (uint64_t)caller),
+                           caller < 0 ? 0 : ir_key(walk->at));
     if (index_get(&walk->frames_by_key, key) >= 0)
         return index_get(&walk->frames_by_key, key);
-    int index = walk->frame_count, depth = caller < 0 ? 0 : walk->frames[caller].depth + 1, count = 0;
-    if (caller >= 0 && (walk->instructions > MOST_INSTRUCTIONS || depth > MOST_DEPTH || is_under(walk, caller, function))) {
+    int index = walk->frame_count, depth = caller < 0 ? 0 : walk->frames[caller].depth + 1,
+        count = 0;
+    if (caller >= 0 && (walk->instructions > MOST_INSTRUCTIONS || depth > MOST_DEPTH ||
+                        is_under(walk, caller, function))) {
         index = frame_for(walk, function, -1);
     } else {
-        for (LLVMValueRef parameter = LLVMGetFirstParam(function); parameter; parameter = LLVMGetNextParam(parameter))
+        for (LLVMValueRef parameter = LLVMGetFirstParam(function); parameter;
+             parameter = LLVMGetNextParam(parameter))
             index_put(&walk->slots, ir_key(parameter), count++);
-        EACH_INSTRUCTION(instruction, function)
-        index_put(&walk->slots, ir_key(instruction), count++);
-        *APPEND(walk->frames, walk->frame_count) = (Frame){function, caller, depth, memory_new((size_t)count + 1, sizeof(Set)), count + 1};
+        EACH_INSTRUCTION (instruction, function)
+            index_put(&walk->slots, ir_key(instruction), count++);
+        *APPEND(walk->frames, walk->frame_count) =
+            (Frame){function, caller, depth, memory_new((size_t)count + 1, sizeof(Set)), count + 1};
         walk->instructions += count;
         walk->heap.grown = true;
     }
@@ -211,14 +228,17 @@ static void call_unknown(Walk *walk, const char *name) {
 }
 
 static const Set *allocate(Walk *walk, Storage storage) {
-    return &heap_object(&walk->heap, hash_number(ir_key(walk->at), (uint64_t)walk->frame), storage, walk->frame, ir_name(walk->at))->itself;
+    return &heap_object(&walk->heap, hash_number(ir_key(walk->at), (uint64_t)walk->frame), storage,
+                        walk->frame, ir_name(walk->at))
+                ->itself;
 }
 
 static void call_library(Walk *walk, const Conduct *conduct, const char *name) {
     Set *result = slot_of(walk, walk->frame, walk->at);
     const char *letter = conduct->arguments;
     for (int i = 0; i < (int)LLVMGetNumArgOperands(walk->at); i++, letter += letter[1] != '\0') {
-        const Set *objects = is_pointer(LLVMGetOperand(walk->at, (unsigned)i)) ? operand(walk, i) : &no_objects;
+        const Set *objects =
+            is_pointer(LLVMGetOperand(walk->at, (unsigned)i)) ? operand(walk, i) : &no_objects;
         if (*letter == 'c')
             heap_copy(&walk->heap, operand(walk, 0), objects);
         if (*letter == 'p')
@@ -243,7 +263,8 @@ static bool touches_pointers(LLVMValueRef call) {
     return false;
 }
 
-// Through a table of virtual functions, a call seems to lead to all of them; those of another shape are left out.
+// Through a table of virtual functions, a call seems to lead to all of them; those of another shape
+// are left out.
 static void call_object(Walk *walk, int target, bool direct) {
     const Object *object = walk->heap.objects[target];
     int definition = index_get(&walk->definitions_by_key, hash_number(0, (uint64_t)target));
@@ -254,11 +275,13 @@ static void call_object(Walk *walk, int target, bool direct) {
         note(walk, (Note){ACT_CATCH});
     if (text_equal(object->name, PROBE)) {
         LLVMValueRef size = LLVMGetOperand(walk->at, 2);
-        note(walk, (Note){ACT_PROBE, operand(walk, 1), .number = (int)LLVMConstIntGetSExtValue(LLVMGetOperand(walk->at, 0)),
+        note(walk, (Note){ACT_PROBE, operand(walk, 1),
+                          .number = (int)LLVMConstIntGetSExtValue(LLVMGetOperand(walk->at, 0)),
                           .size = LLVMIsAConstantInt(size) ? LLVMConstIntGetSExtValue(size) : 0});
     } else if (conduct) {
         call_library(walk, conduct, object->name);
-    } else if (definition < 0 && (!text_starts(object->name, "llvm.") || touches_pointers(walk->at))) {
+    } else if (definition < 0 &&
+               (!text_starts(object->name, "llvm.") || touches_pointers(walk->at))) {
         call_unknown(walk, object->name);
     }
     for (; definition >= 0; definition = walk->definitions[definition].next) {
@@ -278,9 +301,11 @@ static void walk_call(Walk *walk) {
 }
 
 static bool only_measures(LLVMValueRef number) {
-    EACH_USE(use, number) {
+    EACH_USE (use, number) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMGetInstructionOpcode(user) != LLVMSub || !LLVMIsAPtrToIntInst(LLVMGetOperand(user, 0)) || !LLVMIsAPtrToIntInst(LLVMGetOperand(user, 1)))
+        if (LLVMGetInstructionOpcode(user) != LLVMSub ||
+            !LLVMIsAPtrToIntInst(LLVMGetOperand(user, 0)) ||
+            !LLVMIsAPtrToIntInst(LLVMGetOperand(user, 1)))
             return false;
     }
     return true;
@@ -335,13 +360,14 @@ static void walk_instruction(Walk *walk) {
         break;
     default:
         // An index does not change which object an address is in.
-        for (int i = 0; may_point(walk->at) && i < (LLVMIsAGetElementPtrInst(walk->at) ? 1 : count); i++)
+        for (int i = 0; may_point(walk->at) && i < (LLVMIsAGetElementPtrInst(walk->at) ? 1 : count);
+             i++)
             heap_join(&walk->heap, own, operand(walk, i));
     }
 }
 
 static void walk_frame(Walk *walk, int frame) {
-    EACH_INSTRUCTION(instruction, walk->frames[frame].function) {
+    EACH_INSTRUCTION (instruction, walk->frames[frame].function) {
         walk->frame = frame;
         walk->at = instruction;
         walk_instruction(walk);
@@ -362,52 +388,59 @@ static void walk_outside(Walk *walk) {
     walk->at = NULL;
     note(walk, (Note){ACT_READ, outside(walk)});
     note(walk, (Note){ACT_WRITE, outside(walk)});
-    for (const Definition *definition = walk->definitions; definition < walk->definitions + walk->definition_count; definition++) {
+    for (const Definition *definition = walk->definitions;
+         definition < walk->definitions + walk->definition_count; definition++) {
         const char *name = ir_name(definition->function);
         if (object_of_global(walk, definition->function)->escaped)
-            note(walk, (Note){ACT_CALL, .number = enter_from_outside(walk, definition->function), .name = name});
+            note(walk, (Note){ACT_CALL, .number = enter_from_outside(walk, definition->function),
+                              .name = name});
         else if (definition->starts)
             enter_from_outside(walk, definition->function);
     }
 }
 
 static bool has_probe(LLVMValueRef function) {
-    EACH_INSTRUCTION(instruction, function)
-    if (ir_callee(instruction) && text_equal(ir_name(ir_callee(instruction)), PROBE))
-        return true;
+    EACH_INSTRUCTION (instruction, function)
+        if (ir_callee(instruction) && text_equal(ir_name(ir_callee(instruction)), PROBE))
+            return true;
     return false;
 }
 
 static bool is_constructor(LLVMValueRef function) {
-    EACH_USE(use, function)
-    if (LLVMIsAConstantStruct(LLVMGetUser(use)) && LLVMGetNumOperands(LLVMGetUser(use)) == 3 && LLVMIsAConstantInt(LLVMGetOperand(LLVMGetUser(use), 0)))
-        return true;
+    EACH_USE (use, function)
+        if (LLVMIsAConstantStruct(LLVMGetUser(use)) && LLVMGetNumOperands(LLVMGetUser(use)) == 3 &&
+            LLVMIsAConstantInt(LLVMGetOperand(LLVMGetUser(use), 0)))
+            return true;
     return false;
 }
 
 static void define(Walk *walk, LLVMValueRef symbol, LLVMValueRef function, bool open) {
-    Object *object = heap_object(&walk->heap, key_of_global(symbol), STORAGE_CODE, -1, ir_name(symbol));
+    Object *object =
+        heap_object(&walk->heap, key_of_global(symbol), STORAGE_CODE, -1, ir_name(symbol));
     Hash key = hash_number(0, (uint64_t)object->itself.items[0]);
     int earlier = index_get(&walk->definitions_by_key, key);
-    bool repeated = LLVMGetLinkage(symbol) == LLVMLinkOnceODRLinkage || LLVMGetLinkage(symbol) == LLVMWeakODRLinkage;
+    bool repeated = LLVMGetLinkage(symbol) == LLVMLinkOnceODRLinkage ||
+                    LLVMGetLinkage(symbol) == LLVMWeakODRLinkage;
     if (earlier >= 0 && repeated)
         return;
     index_put(&walk->definitions_by_key, key, walk->definition_count);
-    *APPEND(walk->definitions, walk->definition_count) = (Definition){function, earlier, text_equal(ir_name(symbol), "main") || is_constructor(function)};
+    *APPEND(walk->definitions, walk->definition_count) = (Definition){
+        function, earlier, text_equal(ir_name(symbol), "main") || is_constructor(function)};
     if (open && !ir_is_local(symbol) && !repeated)
         heap_escape(&walk->heap, &object->itself);
 }
 
 static void define_all(Walk *walk, LLVMModuleRef ir, bool open) {
-    EACH_FUNCTION(function, ir)
-    if (!LLVMIsDeclaration(function))
-        define(walk, function, function, open);
-    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(ir); alias; alias = LLVMGetNextGlobalAlias(alias))
+    EACH_FUNCTION (function, ir)
+        if (!LLVMIsDeclaration(function))
+            define(walk, function, function, open);
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(ir); alias;
+         alias = LLVMGetNextGlobalAlias(alias))
         if (LLVMIsAFunction(LLVMAliasGetAliasee(alias)))
             define(walk, alias, LLVMAliasGetAliasee(alias), open);
-    EACH_VARIABLE(variable, ir)
-    if (!LLVMIsDeclaration(variable) && (!open || ir_is_local(variable)))
-        index_put(&walk->defined, key_of_global(variable), 0);
+    EACH_VARIABLE (variable, ir)
+        if (!LLVMIsDeclaration(variable) && (!open || ir_is_local(variable)))
+            index_put(&walk->defined, key_of_global(variable), 0);
 }
 
 static void list_all(Walk *walk, Buffer *listing) {
@@ -420,7 +453,8 @@ static void list_all(Walk *walk, Buffer *listing) {
     }
     for (int i = 0; i < walk->frame_count; i++) {
         LLVMValueRef last = NULL;
-        for (LLVMValueRef at = i ? ir_first_instruction(walk->frames[i].function) : NULL; at; at = ir_next_instruction(at))
+        for (LLVMValueRef at = i ? ir_first_instruction(walk->frames[i].function) : NULL; at;
+             at = ir_next_instruction(at))
             last = LLVMGetDebugLocLine(at) && !(last && LLVMIsAReturnInst(last)) ? at : last;
         buffer_format(&rest, "R %d", walk->frames[i].parent);
         list_place(walk, last);
@@ -444,7 +478,9 @@ static void release(Walk *walk) {
         free(walk->constants[i]->items);
         free(walk->constants[i]);
     }
-    Index *const indexes[] = {&walk->frames_by_key, &walk->definitions_by_key, &walk->slots, &walk->defined, &walk->files_by_key, &walk->constants_by_key};
+    Index *const indexes[] = {&walk->frames_by_key, &walk->definitions_by_key,
+                              &walk->slots,         &walk->defined,
+                              &walk->files_by_key,  &walk->constants_by_key};
     for (int i = 0; i < COUNT(indexes); i++)
         index_release(indexes[i]);
     free((void *)walk->constants);
@@ -456,10 +492,12 @@ static void release(Walk *walk) {
 
 // The user's variables stay in memory, where a change to them can be seen; the libraries' need not.
 static bool simplify(Module *module, Error *error) {
-    EACH_FUNCTION(function, module->ir) {
+    EACH_FUNCTION (function, module->ir) {
         unsigned length = 0;
-        const char *file = LLVMGetSubprogram(function) ? LLVMGetDebugLocFilename(function, &length) : NULL;
-        if (!LLVMIsDeclaration(function) && file && text_starts(file, "/usr/") && !has_probe(function) && !ir_run(module, function, "mem2reg", error))
+        const char *file =
+            LLVMGetSubprogram(function) ? LLVMGetDebugLocFilename(function, &length) : NULL;
+        if (!LLVMIsDeclaration(function) && file && text_starts(file, "/usr/") &&
+            !has_probe(function) && !ir_run(module, function, "mem2reg", error))
             return false;
     }
     return true;
@@ -475,9 +513,10 @@ bool deeds_list(Module *const *modules, int count, bool open, Buffer *listing, E
     for (int i = 0; i < count; i++)
         define_all(&walk, modules[i]->ir, open);
     for (int i = 0; i < count; i++)
-        EACH_VARIABLE(variable, modules[i]->ir)
-        if (!LLVMIsDeclaration(variable))
-            heap_store(&walk.heap, &object_of_global(&walk, variable)->itself, (Tag){0}, targets_of(&walk, LLVMGetInitializer(variable)));
+        EACH_VARIABLE (variable, modules[i]->ir)
+            if (!LLVMIsDeclaration(variable))
+                heap_store(&walk.heap, &object_of_global(&walk, variable)->itself, (Tag){0},
+                           targets_of(&walk, LLVMGetInitializer(variable)));
     do {
         walk.heap.grown = false;
         walk_outside(&walk);

@@ -69,7 +69,8 @@ static void store_one(Heap *heap, int index, Tag tag, const Set *value) {
     if (index == OBJECT_OUTSIDE || index == OBJECT_NULL || object->storage == STORAGE_CODE)
         return;
     int cell = 0;
-    while (cell < object->cell_count && (object->cells[cell].tag.record != tag.record || object->cells[cell].tag.field != tag.field))
+    while (cell < object->cell_count && (object->cells[cell].tag.record != tag.record ||
+                                         object->cells[cell].tag.field != tag.field))
         cell++;
     if (cell == object->cell_count)
         APPEND(object->cells, object->cell_count)->tag = tag;

@@ -7,8 +7,10 @@
 #include <string.h>
 
 static const char *const map_types[] = {"alloc", "to", "from", "tofrom", "release", "delete", NULL};
-static const char *const standing_alone[] = {"declare", "end", "begin", "requires", "threadprivate", "barrier", "taskwait", "taskyield",
-    "flush", "cancel", "cancellation", "depobj", "interop", "allocate", "assumes", "error", "nothing", NULL};
+static const char *const standing_alone[] = {
+    "declare",  "end",       "begin",   "requires", "threadprivate", "barrier",
+    "taskwait", "taskyield", "flush",   "cancel",   "cancellation",  "depobj",
+    "interop",  "allocate",  "assumes", "error",    "nothing",       NULL};
 
 const char *map_type_name(MapType type) {
     return map_types[type];
@@ -79,7 +81,8 @@ static DirectiveKind kind_of(const Directive *directive) {
 
 bool directive_read(Token hash, Directive *directive) {
     Token pragma = token_next(hash), omp = token_next(pragma), token = token_next(omp);
-    if (!hash.opens_line || !token_is(hash, "#") || !token_is(pragma, "pragma") || !token_is(omp, "omp") || token.opens_line || !token_is_name(token))
+    if (!hash.opens_line || !token_is(hash, "#") || !token_is(pragma, "pragma") ||
+        !token_is(omp, "omp") || token.opens_line || !token_is_name(token))
         return false;
     *directive = (Directive){.start = hash.start, .statement = -1};
     for (; token.start < token.end && !token.opens_line; token = token_next(token)) {
@@ -95,7 +98,8 @@ bool directive_read(Token hash, Directive *directive) {
     directive->kind = kind_of(directive);
     for (int i = 0; directive_offloads(directive) && i < directive->clause_count; i++) {
         const char *name = directive->clauses[i].name;
-        if (directive->clauses[i].inside && text_among(name, (const char *const[]){"map", "to", "from", NULL}))
+        if (directive->clauses[i].inside &&
+            text_among(name, (const char *const[]){"map", "to", "from", NULL}))
             read_items(directive, i, *name == 'm' ? MAP_TOFROM : *name == 't' ? MAP_TO : MAP_FROM);
     }
     return true;
@@ -124,9 +128,11 @@ const Clause *directive_clause(const Directive *directive, const char *name) {
 }
 
 bool directive_lists(const Directive *directive, const char *name) {
-    static const char *const listing[] = {"map", "private", "firstprivate", "lastprivate", "reduction", "in_reduction", "linear",
-                                          "is_device_ptr", "has_device_addr", NULL};
-    for (const Clause *clause = directive->clauses; clause < directive->clauses + directive->clause_count; clause++) {
+    static const char *const listing[] = {
+        "map",          "private", "firstprivate",  "lastprivate",     "reduction",
+        "in_reduction", "linear",  "is_device_ptr", "has_device_addr", NULL};
+    for (const Clause *clause = directive->clauses;
+         clause < directive->clauses + directive->clause_count; clause++) {
         if (!clause->inside || !text_among(clause->name, listing))
             continue;
         EACH_TOKEN(token, clause->inside, 0, INT_MAX) {
@@ -144,6 +150,7 @@ bool directive_offloads(const Directive *directive) {
 }
 
 bool directive_is_deferred(const Directive *directive) {
-    return directive_offloads(directive) ? directive_clause(directive, "nowait") != NULL
-                                         : directive_clause(directive, "task") || directive_clause(directive, "nogroup");
+    return directive_offloads(directive)
+               ? directive_clause(directive, "nowait") != NULL
+               : directive_clause(directive, "task") || directive_clause(directive, "nogroup");
 }

@@ -1,4 +1,5 @@
-// The OpenMP directives of a source, read from its tokens: libclang hides the code that they govern.
+// The OpenMP directives of a source, read from its tokens: libclang hides the code that they
+// govern.
 #pragma once
 
 #include "offload/tokens.h"
@@ -17,7 +18,7 @@ typedef enum { MAP_ALLOC, MAP_TO, MAP_FROM, MAP_TOFROM } MapType; // bits
 
 typedef struct {
     char *name;
-    char *inside;   // its brackets, or NULL
+    char *inside; // its brackets, or NULL
     int start, end;
 } Clause;
 

@@ -30,7 +30,9 @@ int draft_origin(const Draft *draft, int line) {
 static const Edit *next_edit(const Change *change, int page, const Edit *last) {
     const Edit *next = NULL;
     for (const Edit *edit = change->edits; edit < change->edits + change->count; edit++)
-        if (edit->page == page && (!last || edit->start > last->start || (edit->start == last->start && edit > last)) && (!next || edit->start < next->start))
+        if (edit->page == page &&
+            (!last || edit->start > last->start || (edit->start == last->start && edit > last)) &&
+            (!next || edit->start < next->start))
             next = edit;
     return next;
 }
@@ -73,15 +75,22 @@ void drafts_release(Drafts *drafts) {
     *drafts = (Drafts){0};
 }
 
-static bool diff_one(const Draft *before, const Draft *after, const char *root, const char *scratch, Buffer *diff, Error *error) {
-    char *name = path_relative(root, before->path), *files[] = {path_join(scratch, "before"), path_join(scratch, "after")};
+static bool diff_one(const Draft *before, const Draft *after, const char *root, const char *scratch,
+                     Buffer *diff, Error *error) {
+    char *name = path_relative(root, before->path),
+         *files[] = {path_join(scratch, "before"), path_join(scratch, "after")};
     // A tab ends a name that has spaces.
     const char *end = strchr(name, ' ') ? "\t" : "";
-    char *labels[] = {text_format("--label=a/%s%s", name, end), text_format("--label=b/%s%s", name, end)};
+    char *labels[] = {text_format("--label=a/%s%s", name, end),
+                      text_format("--label=b/%s%s", name, end)};
     Outcome outcome;
-    bool done = file_write(files[0], before->text, strlen(before->text), error) && file_write(files[1], after->text, strlen(after->text), error) &&
-                process_capture(&(Job){(char *const[]){"diff", "-u", "--text", labels[0], labels[1], files[0], files[1], NULL}}, &outcome, diff, error) &&
-                (outcome.status == 1 || error_set(error, ERROR_MACHINE, "diff fails; see that diffutils is installed"));
+    bool done = file_write(files[0], before->text, strlen(before->text), error) &&
+                file_write(files[1], after->text, strlen(after->text), error) &&
+                process_capture(&(Job){(char *const[]){"diff", "-u", "--text", labels[0], labels[1],
+                                                       files[0], files[1], NULL}},
+                                &outcome, diff, error) &&
+                (outcome.status == 1 ||
+                 error_set(error, ERROR_MACHINE, "diff fails; see that diffutils is installed"));
     for (int i = 0; i < 2; i++) {
         free(files[i]);
         free(labels[i]);
@@ -90,9 +99,11 @@ static bool diff_one(const Draft *before, const Draft *after, const char *root, 
     return done;
 }
 
-bool drafts_diff(const Drafts *before, const Drafts *after, const char *root, const char *scratch, Buffer *diff, Error *error) {
+bool drafts_diff(const Drafts *before, const Drafts *after, const char *root, const char *scratch,
+                 Buffer *diff, Error *error) {
     for (int i = 0; i < before->count; i++)
-        if (!text_equal(before->items[i].text, after->items[i].text) && !diff_one(&before->items[i], &after->items[i], root, scratch, diff, error))
+        if (!text_equal(before->items[i].text, after->items[i].text) &&
+            !diff_one(&before->items[i], &after->items[i], root, scratch, diff, error))
             return false;
     return true;
 }
@@ -100,9 +111,12 @@ bool drafts_diff(const Drafts *before, const Drafts *after, const char *root, co
 bool drafts_apply(const Drafts *before, const Drafts *after, Error *error) {
     for (const Draft *draft = before->items; draft < before->items + before->count; draft++) {
         Buffer now = {0};
-        bool same = file_read(draft->path, PAGE_LIMIT, &now, error) &&
-                    (text_equal(buffer_text(&now), draft->text) ||
-                     error_set(error, ERROR_PROJECT, "%s has changed meanwhile, so nothing is applied; run the command again", draft->path));
+        bool same =
+            file_read(draft->path, PAGE_LIMIT, &now, error) &&
+            (text_equal(buffer_text(&now), draft->text) ||
+             error_set(error, ERROR_PROJECT,
+                       "%s has changed meanwhile, so nothing is applied; run the command again",
+                       draft->path));
         buffer_release(&now);
         if (!same)
             return false;
@@ -112,7 +126,9 @@ bool drafts_apply(const Drafts *before, const Drafts *after, Error *error) {
         struct stat status;
         if (text_equal(before->items[i].text, draft->text))
             continue;
-        if (stat(draft->path, &status) != 0 || !file_replace(draft->path, draft->text, strlen(draft->text), error) || chmod(draft->path, status.st_mode & 0777) != 0)
+        if (stat(draft->path, &status) != 0 ||
+            !file_replace(draft->path, draft->text, strlen(draft->text), error) ||
+            chmod(draft->path, status.st_mode & 0777) != 0)
             return error_system(error, "cannot write %s", draft->path);
     }
     return true;
@@ -137,8 +153,10 @@ static char *indent_at(const Page *page, int offset) {
 
 char *change_indent_unit(const Page *page, int statement) {
     const Syntax *node = &page->tree.nodes[statement];
-    char *own = indent_at(page, node->start), *outer = indent_at(page, page->tree.nodes[node->parent].end - 1);
-    char *unit = text_copy(text_starts(own, outer) && own[strlen(outer)] ? own + strlen(outer) : "    ");
+    char *own = indent_at(page, node->start),
+         *outer = indent_at(page, page->tree.nodes[node->parent].end - 1);
+    char *unit =
+        text_copy(text_starts(own, outer) && own[strlen(outer)] ? own + strlen(outer) : "    ");
     free(own);
     free(outer);
     return unit;
@@ -146,12 +164,14 @@ char *change_indent_unit(const Page *page, int statement) {
 
 static void insert(Change *change, const Page *page, int statement, bool after, char *line) {
     int end = page->tree.nodes[statement].end;
-    int at = after ? end + (int)strcspn(page->text + end, "\n") + 1 : line_start(page, page_lead(page, statement));
+    int at = after ? end + (int)strcspn(page->text + end, "\n") + 1
+                   : line_start(page, page_lead(page, statement));
     change_replace(change, page, at, at, text_format("%s%s", line, newline_of(page)));
     free(line);
 }
 
-void change_add_code(Change *change, const Page *page, int statement, bool after, const char *text) {
+void change_add_code(Change *change, const Page *page, int statement, bool after,
+                     const char *text) {
     char *indent = indent_at(page, page->tree.nodes[statement].start);
     insert(change, page, statement, after, text_format("%s%s", indent, text));
     free(indent);
@@ -160,18 +180,23 @@ void change_add_code(Change *change, const Page *page, int statement, bool after
 // The length up to the next space that follows one of these signs, outside all [].
 static size_t piece_length(const char *text, const char *signs) {
     const char *end = text;
-    for (int depth = 0; *end && !(*end == ' ' && !depth && end > text && strchr(signs, end[-1])); end++)
+    for (int depth = 0; *end && !(*end == ' ' && !depth && end > text && strchr(signs, end[-1]));
+         end++)
         depth += (*end == '[') - (*end == ']');
     return (size_t)(end - text);
 }
 
-// It breaks before a clause that does not fit, and within one after a list item. Gives the last column.
-static size_t add_wrapped(Buffer *line, size_t column, const Page *page, const char *indent, const char *text) {
+// It breaks before a clause that does not fit, and within one after a list item. Gives the last
+// column.
+static size_t add_wrapped(Buffer *line, size_t column, const Page *page, const char *indent,
+                          const char *text) {
     size_t margin = strlen(indent) + strlen("   ");
     for (const char *piece = text; *piece;) {
-        size_t length = piece_length(piece, ",)"), clause = piece == text || piece[-2] == ')' ? piece_length(piece, ")") : length;
+        size_t length = piece_length(piece, ",)"),
+               clause = piece == text || piece[-2] == ')' ? piece_length(piece, ")") : length;
         size_t needed = margin + clause + strlen(" \\") < LINE_WIDTH ? clause : length;
-        if (column + needed + strlen(" \\") >= LINE_WIDTH && column > strlen(indent) + strlen("#pragma omp")) {
+        if (column + needed + strlen(" \\") >= LINE_WIDTH &&
+            column > strlen(indent) + strlen("#pragma omp")) {
             buffer_format(line, " \\%s%s   ", newline_of(page), indent);
             column = margin;
         }
@@ -182,11 +207,15 @@ static size_t add_wrapped(Buffer *line, size_t column, const Page *page, const c
     return column;
 }
 
-void change_add_directive(Change *change, const Page *page, int statement, bool after, const char *deeper, const char *text) {
+void change_add_directive(Change *change, const Page *page, int statement, bool after,
+                          const char *deeper, const char *text) {
     int flush_left = 0;
     EACH_DIRECTIVE(directive, page)
-    flush_left += directive->kind == DIRECTIVE_ALONE ? 0 : directive->start == line_start(page, directive->start) ? 1 : -1;
-    char *own = indent_at(page, page->tree.nodes[statement].start), *indent = flush_left > 0 ? text_copy("") : text_format("%s%s", own, deeper);
+    flush_left += directive->kind == DIRECTIVE_ALONE                       ? 0
+                  : directive->start == line_start(page, directive->start) ? 1
+                                                                           : -1;
+    char *own = indent_at(page, page->tree.nodes[statement].start),
+         *indent = flush_left > 0 ? text_copy("") : text_format("%s%s", own, deeper);
     Buffer line = {0};
     buffer_format(&line, "%s#pragma omp", indent);
     add_wrapped(&line, line.size, page, indent, text);
@@ -195,18 +224,21 @@ void change_add_directive(Change *change, const Page *page, int statement, bool 
     free(own);
 }
 
-void change_set_clause(Change *change, const Page *page, const Directive *directive, const Clause *old, const char *text) {
+void change_set_clause(Change *change, const Page *page, const Directive *directive,
+                       const Clause *old, const char *text) {
     int start = old ? old->start : directive->end;
     while (old && (page->text[start - 1] == ' ' || page->text[start - 1] == '\t'))
         start--;
     bool opens_line = page->text[start - 1] == '\n';
     char *indent = indent_at(page, directive->start);
     Buffer clauses = {0};
-    size_t column = add_wrapped(&clauses, opens_line ? 0 : (size_t)(start - line_start(page, start)), page, indent, text);
+    size_t column = add_wrapped(
+        &clauses, opens_line ? 0 : (size_t)(start - line_start(page, start)), page, indent, text);
     size_t rest = old && old->end < directive->end ? strcspn(page->text + old->end, "\\\r\n") : 0;
     if (rest > 1 && column + rest > LINE_WIDTH && strchr(buffer_text(&clauses), '\n'))
         buffer_format(&clauses, " \\%s%s   ", newline_of(page), indent);
-    change_replace(change, page, old && opens_line ? old->start : start, old ? old->end : start, text_copy(buffer_text(&clauses) + (opens_line && *text)));
+    change_replace(change, page, old && opens_line ? old->start : start, old ? old->end : start,
+                   text_copy(buffer_text(&clauses) + (opens_line && *text)));
     buffer_release(&clauses);
     free(indent);
 }

@@ -35,7 +35,8 @@ void drafts_release(Drafts *drafts);
 int draft_origin(const Draft *draft, int line);
 
 // Adds a unified diff, with paths from `root`, as `patch -p1` and `git apply` take it.
-bool drafts_diff(const Drafts *before, const Drafts *after, const char *root, const char *scratch, Buffer *diff, Error *error);
+bool drafts_diff(const Drafts *before, const Drafts *after, const char *root, const char *scratch,
+                 Buffer *diff, Error *error);
 // Writes nothing if the user has edited one of the files meanwhile.
 bool drafts_apply(const Drafts *before, const Drafts *after, Error *error);
 
@@ -43,10 +44,12 @@ bool drafts_apply(const Drafts *before, const Drafts *after, Error *error);
 void change_replace(Change *change, const Page *page, int start, int end, char *text);
 // Adds a line before or after a statement, in the file's style. A directive is given without its
 // `#pragma omp`, and is wrapped if it is long. `deeper` adds to the statement's indentation.
-void change_add_directive(Change *change, const Page *page, int statement, bool after, const char *deeper, const char *text);
+void change_add_directive(Change *change, const Page *page, int statement, bool after,
+                          const char *deeper, const char *text);
 void change_add_code(Change *change, const Page *page, int statement, bool after, const char *text);
 // Gives a directive these clauses in place of `old`, which may be NULL. `text` may be "".
-void change_set_clause(Change *change, const Page *page, const Directive *directive, const Clause *old, const char *text);
+void change_set_clause(Change *change, const Page *page, const Directive *directive,
+                       const Clause *old, const char *text);
 // What a statement is indented by, beyond its block.
 char *change_indent_unit(const Page *page, int statement);
 void change_release(Change *change);

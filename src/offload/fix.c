@@ -27,7 +27,8 @@ typedef struct {
 
 static bool moves_less(const Trace *old, const Trace *new) {
     Load a = flow_copies(&old->sum), b = flow_copies(&new->sum);
-    return b.bytes < a.bytes && (double)b.bytes + bytes_a_copy * (double)b.count < (double)a.bytes + bytes_a_copy * (double)a.count;
+    return b.bytes < a.bytes && (double)b.bytes + bytes_a_copy * (double)b.count <
+                                    (double)a.bytes + bytes_a_copy * (double)a.count;
 }
 
 static bool lacks_map(const Trace *trace) {
@@ -38,19 +39,26 @@ static bool lacks_map(const Trace *trace) {
 }
 
 // `failure` stays NULL if the change is good.
-static bool prove(Fixing *fixing, const Change *change, const Drafts *drafts, Contender *contender, Trace *trace, const char **failure, Error *error) {
+static bool prove(Fixing *fixing, const Change *change, const Drafts *drafts, Contender *contender,
+                  Trace *trace, const char **failure, Error *error) {
     Hash content;
     Fault fault = {0};
     Verdict verdict = {0};
-    if (!workshop_build(&fixing->workshop, drafts, contender, &content, error) || (content && !workshop_trace(&fixing->workshop, contender, trace, &fault, error)))
+    if (!workshop_build(&fixing->workshop, drafts, contender, &content, error) ||
+        (content && !workshop_trace(&fixing->workshop, contender, trace, &fault, error)))
         return false;
-    *failure = !content ? "it does not compile" : fault.rejection ? "the workload behaves otherwise" : lacks_map(trace) ? "a kernel then lacks a map"
-               : !change->for_speed && !moves_less(fixing->trace, trace) ? "it moves no less" : NULL;
+    *failure = !content           ? "it does not compile"
+               : fault.rejection  ? "the workload behaves otherwise"
+               : lacks_map(trace) ? "a kernel then lacks a map"
+               : !change->for_speed && !moves_less(fixing->trace, trace) ? "it moves no less"
+                                                                         : NULL;
     if (*failure || !change->for_speed)
         return true;
     if (!workshop_measure(&fixing->workshop, &fixing->current, contender, &verdict, error))
         return false;
-    *failure = verdict.fault.rejection ? "the workload behaves otherwise" : verdict.low <= 1 ? "it is not faster" : NULL;
+    *failure = verdict.fault.rejection ? "the workload behaves otherwise"
+               : verdict.low <= 1      ? "it is not faster"
+                                       : NULL;
     return true;
 }
 
@@ -64,7 +72,9 @@ static bool try_change(Fixing *fixing, const Change *change, bool *kept, Error *
     fixing->trial_seconds = clock_now() - started;
     *kept = done && !failure;
     if (done) {
-        strings_adopt(failure ? &fixing->patch->dropped : &fixing->patch->changes, failure ? text_format("%s (%s)", change->summary, failure) : text_copy(change->summary));
+        strings_adopt(failure ? &fixing->patch->dropped : &fixing->patch->changes,
+                      failure ? text_format("%s (%s)", change->summary, failure)
+                              : text_copy(change->summary));
         progress_note("%s %s", failure ? "dropped" : "kept", change->summary);
     }
     if (*kept) {
@@ -89,10 +99,15 @@ static Hash key_of(const Change *change) {
 static bool try_changes(Fixing *fixing, const Mending *mending, bool *kept, Error *error) {
     for (int failures = 0; !*kept && failures < MOST_FAILURES_A_ROUND; failures++) {
         const Change *best = NULL;
-        for (const Change *change = mending->changes; change < mending->changes + mending->count; change++)
-            if (index_get(&fixing->tried, key_of(change)) < 0 && (!best || change->promise > best->promise))
+        for (const Change *change = mending->changes; change < mending->changes + mending->count;
+             change++)
+            if (index_get(&fixing->tried, key_of(change)) < 0 &&
+                (!best || change->promise > best->promise))
                 best = change;
-        fixing->patch->out_of_time |= best && clock_now() + fixing->trial_seconds + workshop_measuring_seconds(&fixing->workshop) > fixing->errand->deadline;
+        fixing->patch->out_of_time |=
+            best &&
+            clock_now() + fixing->trial_seconds + workshop_measuring_seconds(&fixing->workshop) >
+                fixing->errand->deadline;
         if (!best || fixing->patch->out_of_time)
             break;
         index_put(&fixing->tried, key_of(best), 0);
@@ -113,7 +128,8 @@ static void keep_reasons(Patch *patch, const Mending *mending) {
 
 static bool play_round(Fixing *fixing, bool *kept, Error *error) {
     // What stays on the device needs no narrowing, and what is narrow overlaps best.
-    static void (*const ways[])(Mending *) = {mend_resident, mend_lifetime, mend_narrow, mend_overlap};
+    static void (*const ways[])(Mending *) = {mend_resident, mend_lifetime, mend_narrow,
+                                              mend_overlap};
     Patch *patch = fixing->patch;
     Insight insight;
     bool done = insight_gain(&insight, &fixing->workshop, &fixing->drafts, error);
@@ -137,7 +153,8 @@ static bool play_round(Fixing *fixing, bool *kept, Error *error) {
 static void restore_lines(const Drafts *drafts, Trace *trace) {
     for (Flow *flow = trace->flows; flow < trace->flows + trace->count; flow++)
         for (const Draft *draft = drafts->items; draft < drafts->items + drafts->count; draft++)
-            flow->line = text_equal(draft->path, flow->file) ? draft_origin(draft, flow->line) : flow->line;
+            flow->line =
+                text_equal(draft->path, flow->file) ? draft_origin(draft, flow->line) : flow->line;
 }
 
 bool patch_fix(const Errand *errand, Patch *patch, Error *error) {
@@ -162,8 +179,11 @@ bool patch_fix(const Errand *errand, Patch *patch, Error *error) {
         done = workshop_measure(workshop, &workshop->baseline, &fixing.current, &verdict, error);
     }
     if (done && verdict.fault.rejection) {
-        error_set(error, ERROR_PROJECT, "the workload does not always behave alike, so no patch can be proved: %s", verdict.fault.detail);
-        done = error_note(error, "If threads make its numbers vary, allow for that with --tolerance.");
+        error_set(error, ERROR_PROJECT,
+                  "the workload does not always behave alike, so no patch can be proved: %s",
+                  verdict.fault.detail);
+        done =
+            error_note(error, "If threads make its numbers vary, allow for that with --tolerance.");
     }
     done = done && patch_finish(errand, workshop, &fixing.drafts, &verdict, patch, error);
     index_release(&fixing.tried);

@@ -100,7 +100,8 @@ static void read_listing(Insight *insight, char *listing) {
     EACH_PAGE(page, insight)
     EACH_DIRECTIVE(directive, page)
     for (int i = -1; directive_offloads(directive) && i < directive->item_count; i++)
-        *APPEND(intake.probes, intake.probe_count) = (Probe){directive, i < 0 ? NULL : &directive->items[i]};
+        *APPEND(intake.probes, intake.probe_count) =
+            (Probe){directive, i < 0 ? NULL : &directive->items[i]};
     for (char *line = listing, *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         take_line(&intake, line);
@@ -117,7 +118,9 @@ static void read_listing(Insight *insight, char *listing) {
 static unsigned where_at(const Frame *frame, int offset) {
     if (frame->page && page_governor(frame->page, offset, 1U << DIRECTIVE_KERNEL))
         return WHERE_DEVICE;
-    return frame->page && page_governor(frame->page, offset, 1U << DIRECTIVE_HOST) ? frame->where | WHERE_THREADS : frame->where;
+    return frame->page && page_governor(frame->page, offset, 1U << DIRECTIVE_HOST)
+               ? frame->where | WHERE_THREADS
+               : frame->where;
 }
 
 // `where` goes down the calls, and `offloads` up.
@@ -131,7 +134,8 @@ static void spread(Insight *insight) {
             if (deed->act != ACT_CALL)
                 continue;
             Frame *callee = &insight->frames[deed->callee];
-            unsigned where = where_at(frame, deed->at) & (deed->callee == FRAME_OUTSIDE ? ~(unsigned)WHERE_DEVICE : ~0U);
+            unsigned where = where_at(frame, deed->at) &
+                             (deed->callee == FRAME_OUTSIDE ? ~(unsigned)WHERE_DEVICE : ~0U);
             grown |= (where & ~callee->where) || (callee->offloads && !frame->offloads);
             callee->where |= where;
             frame->offloads |= callee->offloads;
@@ -141,15 +145,20 @@ static void spread(Insight *insight) {
 
 // With these, maps are made or meant in ways that the directives' tokens do not show.
 static char *find_obstacle(const Insight *insight, const Page *page) {
-    static const char *const words[] = {"metadirective", "mapper", "unified_shared_memory", "variant", NULL};
+    static const char *const words[] = {"metadirective", "mapper", "unified_shared_memory",
+                                        "variant", NULL};
     EACH_DIRECTIVE(directive, page)
     for (int i = 0; i < directive->clause_count; i++)
         if (text_among(directive->clauses[i].name, words))
-            return text_format("%s uses OpenMP's `%s`, which honecc does not follow", path_base(page->path), directive->clauses[i].name);
+            return text_format("%s uses OpenMP's `%s`, which honecc does not follow",
+                               path_base(page->path), directive->clauses[i].name);
     EACH_TOKEN(token, page->text, 0, strstr(page->text, "target") ? INT_MAX : 0) {
-        if (!token_is(token, "_Pragma") && !(token_is(token, "omp") && token_is(token_next(token), "::")))
+        if (!token_is(token, "_Pragma") &&
+            !(token_is(token, "omp") && token_is(token_next(token), "::")))
             continue;
-        char *place = insight_place(insight, page, token.start), *obstacle = text_format("%s may make a directive without #pragma, where honecc cannot see it", place);
+        char *place = insight_place(insight, page, token.start),
+             *obstacle = text_format(
+                 "%s may make a directive without #pragma, where honecc cannot see it", place);
         free(place);
         return obstacle;
     }
@@ -165,9 +174,12 @@ static bool find_functions(Insight *insight, Error *error) {
     frame->function = frame->page ? page_node_at(frame->page, frame->at, SYNTAX_FUNCTION) : -1;
     EACH_FRAME(frame, insight)
     EACH_DEED(deed, frame) {
-        bool lost = deed->directive && (frame->function < 0 || (deed->directive->kind <= DIRECTIVE_DATA && deed->directive->statement < 0));
+        bool lost = deed->directive &&
+                    (frame->function < 0 ||
+                     (deed->directive->kind <= DIRECTIVE_DATA && deed->directive->statement < 0));
         if (lost && !insight->obstacle)
-            insight->obstacle = text_format("the code of the directive in line %d cannot be found", deed->directive->line);
+            insight->obstacle = text_format("the code of the directive in line %d cannot be found",
+                                            deed->directive->line);
     }
     return true;
 }
@@ -236,12 +248,15 @@ bool insight_is_under(const Insight *insight, int frame, int ancestor) {
 
 char *insight_place(const Insight *insight, const Page *page, int offset) {
     char *name = path_relative(insight->workshop->project->root, page->path);
-    char *place = text_format("%s:%d", name, draft_origin(&insight->drafts->items[page->number], page_line(page, offset)));
+    char *place =
+        text_format("%s:%d", name,
+                    draft_origin(&insight->drafts->items[page->number], page_line(page, offset)));
     free(name);
     return place;
 }
 
 Load insight_moved(const Insight *insight, const Trace *trace, const Deed *probe) {
-    const Flow *flow = parts_flow(trace, insight->frames[probe->frame].page, probe->directive, probe->item);
+    const Flow *flow =
+        parts_flow(trace, insight->frames[probe->frame].page, probe->directive, probe->item);
     return flow ? flow_copies(flow) : (Load){0};
 }

@@ -55,9 +55,12 @@ typedef struct {
 } Insight;
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define EACH_FRAME(name, insight) for (Frame *name = (insight)->frames; name < (insight)->frames + (insight)->frame_count; name++)
-#define EACH_DEED(name, frame) for (const Deed *name = (frame)->deeds; name < (frame)->deeds + (frame)->deed_count; name++)
-#define EACH_PAGE(name, insight) for (Page *name = (insight)->pages; name < (insight)->pages + (insight)->drafts->count; name++)
+#define EACH_FRAME(name, insight)                                                                  \
+    for (Frame *name = (insight)->frames; name < (insight)->frames + (insight)->frame_count; name++)
+#define EACH_DEED(name, frame)                                                                     \
+    for (const Deed *name = (frame)->deeds; name < (frame)->deeds + (frame)->deed_count; name++)
+#define EACH_PAGE(name, insight)                                                                   \
+    for (Page *name = (insight)->pages; name < (insight)->pages + (insight)->drafts->count; name++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 bool insight_gain(Insight *insight, const Workshop *workshop, const Drafts *drafts, Error *error);

@@ -12,8 +12,8 @@ typedef struct {
     Hash key;
     EventKind last; // copy
     uint64_t content;
-    bool sent;      // that content has been to the device
-    bool released;  // from the device, at some time
+    bool sent;     // that content has been to the device
+    bool released; // from the device, at some time
 } Stretch;
 
 typedef struct {
@@ -26,8 +26,8 @@ typedef struct {
     int device;
     uint64_t address, bytes;
     Charge allocation;
-    long long born, filled; // the device's kernels at its allocation, and at its latest copy
-    bool passed_on;         // to another device
+    long long born, filled;     // the device's kernels at its allocation, and at its latest copy
+    bool passed_on;             // to another device
     Charge unread[MOST_UNREAD]; // copies since `filled`
     int unread_count;
     Hash key; // of its stretch
@@ -49,7 +49,9 @@ Ledger *ledger_new(Trace *trace) {
 // Blocks that overlap are equal.
 static int by_address(const void *one, const void *other) {
     const Block *a = one, *b = other;
-    return a->device != b->device ? a->device - b->device : (a->address >= b->address + b->bytes) - (b->address >= a->address + a->bytes);
+    return a->device != b->device
+               ? a->device - b->device
+               : (a->address >= b->address + b->bytes) - (b->address >= a->address + a->bytes);
 }
 
 static Block *block_at(Ledger *ledger, int device, uint64_t address) {
@@ -67,7 +69,8 @@ static void book(Ledger *ledger, Charge charge, WasteKind kind) {
 
 // Memory from omp_target_alloc has no place on the host, so its site stands for one.
 static Stretch *stretch_of(Ledger *ledger, const Event *event) {
-    Hash key = hash_number(hash_number(event->host ? event->host : event->site, event->bytes), (uint64_t)event->device);
+    Hash key = hash_number(hash_number(event->host ? event->host : event->site, event->bytes),
+                           (uint64_t)event->device);
     Stretch *stretch = &ledger->stretches[key % REMEMBERED];
     if (stretch->key != key)
         *stretch = (Stretch){key};
@@ -78,7 +81,10 @@ static void take_content(Ledger *ledger, const Event *event, Charge charge) {
     Stretch *stretch = stretch_of(ledger, event);
     bool same = stretch->last && stretch->content == event->content;
     if (same)
-        book(ledger, charge, stretch->last == event->kind || (event->kind == EVENT_TO && stretch->sent) ? WASTE_DUPLICATE : WASTE_ROUND_TRIP);
+        book(ledger, charge,
+             stretch->last == event->kind || (event->kind == EVENT_TO && stretch->sent)
+                 ? WASTE_DUPLICATE
+                 : WASTE_ROUND_TRIP);
     stretch->sent = event->kind == EVENT_TO || (same && stretch->sent);
     stretch->last = event->kind;
     stretch->content = event->content;
@@ -89,8 +95,11 @@ static void fill(Ledger *ledger, Block *block, Charge charge) {
         block->unread_count = 0;
     block->filled = kernels_on(ledger, block->device);
     int kept = 0;
-    for (const Charge *earlier = block->unread; earlier < block->unread + block->unread_count; earlier++) {
-        if (earlier->address >= charge.address && earlier->address + (uint64_t)earlier->load.bytes <= charge.address + (uint64_t)charge.load.bytes)
+    for (const Charge *earlier = block->unread; earlier < block->unread + block->unread_count;
+         earlier++) {
+        if (earlier->address >= charge.address &&
+            earlier->address + (uint64_t)earlier->load.bytes <=
+                charge.address + (uint64_t)charge.load.bytes)
             book(ledger, *earlier, WASTE_UNUSED_COPY);
         else
             block->unread[kept++] = *earlier;
@@ -118,7 +127,9 @@ static void allocate(Ledger *ledger, const Event *event, Charge charge) {
         book(ledger, charge, WASTE_REALLOCATION);
     Block *block = memory_new(1, sizeof *block), **kept;
     long long kernels = kernels_on(ledger, event->device);
-    *block = (Block){event->device, event->address, event->bytes ? event->bytes : 1, charge, kernels, kernels, .key = stretch->key};
+    *block =
+        (Block){event->device, event->address,     event->bytes ? event->bytes : 1, charge, kernels,
+                kernels,       .key = stretch->key};
     // One thread may report a release after another has been given the address.
     while ((kept = (Block **)tsearch(block, &ledger->blocks, by_address)) && *kept != block)
         release(ledger, *kept);
@@ -145,14 +156,19 @@ static Load *total_of(Flow *flow, EventKind kind) {
 
 void ledger_take(Ledger *ledger, const Event *event, int flow) {
     Flow *own = &ledger->trace->flows[flow];
-    Charge charge = {flow, event->address, {1, event->kind == EVENT_KERNEL ? 0 : (long long)event->bytes, 1e-9 * (double)(event->end - event->start)}};
+    Charge charge = {flow,
+                     event->address,
+                     {1, event->kind == EVENT_KERNEL ? 0 : (long long)event->bytes,
+                      1e-9 * (double)(event->end - event->start)}};
     Load *total = total_of(own, event->kind), *sum = total_of(&ledger->trace->sum, event->kind);
     if (total && sum) {
         load_add(total, charge.load);
         load_add(sum, charge.load);
     }
-    Block *block = block_at(ledger, event->device, event->kind == EVENT_STRAY ? event->host : event->address);
-    Block *source = event->kind == EVENT_ACROSS ? block_at(ledger, (int)event->content, event->host) : NULL;
+    Block *block =
+        block_at(ledger, event->device, event->kind == EVENT_STRAY ? event->host : event->address);
+    Block *source =
+        event->kind == EVENT_ACROSS ? block_at(ledger, (int)event->content, event->host) : NULL;
     if (source) {
         source->passed_on = true;
         source->unread_count = 0;

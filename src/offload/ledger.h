@@ -1,4 +1,5 @@
-// Follows one process's events in their order, and books each copy and allocation that was needless.
+// Follows one process's events in their order, and books each copy and allocation that was
+// needless.
 //
 // It remembers the live allocations, and the last content of a fixed number of host buffers.
 #pragma once

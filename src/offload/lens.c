@@ -19,7 +19,8 @@ Span span_of(const Page *page, int first, int last) {
 }
 
 bool span_is_in(const Span *span, const Frame *frame) {
-    return frame->page == span->page && frame->function == page_function_of(span->page, span->first);
+    return frame->page == span->page &&
+           frame->function == page_function_of(span->page, span->first);
 }
 
 bool span_is_plain(const Insight *insight, const Span *span) {
@@ -44,11 +45,13 @@ static void add_touch(Walk *walk, Touch touch) {
     *APPEND(walk->lens->touches, walk->lens->count) = touch;
 }
 
-static void walk_frame(Walk *walk, const Frame *frame, int from, int to, const Deed *skipped, Touch way);
+static void walk_frame(Walk *walk, const Frame *frame, int from, int to, const Deed *skipped,
+                       Touch way);
 
 static void walk_call(Walk *walk, Touch way) {
     int callee = way.deed->callee;
-    Hash key = hash_number(hash_number((uintptr_t)way.origin, (uint64_t)callee), walk->depth ? (uintptr_t)walk->probes[walk->depth - 1] : 0);
+    Hash key = hash_number(hash_number((uintptr_t)way.origin, (uint64_t)callee),
+                           walk->depth ? (uintptr_t)walk->probes[walk->depth - 1] : 0);
     if (walk->entered[callee] || index_get(&walk->visited, key) >= 0)
         return;
     if (!walk->insight->frames[callee].call)
@@ -59,7 +62,8 @@ static void walk_call(Walk *walk, Touch way) {
     walk->entered[callee] = false;
 }
 
-static void walk_frame(Walk *walk, const Frame *frame, int from, int to, const Deed *skipped, Touch way) {
+static void walk_frame(Walk *walk, const Frame *frame, int from, int to, const Deed *skipped,
+                       Touch way) {
     const Deed **own = NULL;
     int own_count = 0, depth = walk->depth;
     EACH_DEED(deed, frame)
@@ -70,7 +74,8 @@ static void walk_frame(Walk *walk, const Frame *frame, int from, int to, const D
             continue;
         walk->depth = depth;
         for (int i = 0; i < own_count; i++)
-            if (own[i]->directive->end <= deed->at && deed->at < frame->page->tree.nodes[own[i]->directive->statement].end)
+            if (own[i]->directive->end <= deed->at &&
+                deed->at < frame->page->tree.nodes[own[i]->directive->statement].end)
                 *APPEND(walk->probes, walk->depth) = own[i];
         Touch touch = {deed, way.origin ? way.origin : deed, .exit = way.exit};
         if (deed->act == ACT_CALL)
@@ -82,7 +87,8 @@ static void walk_frame(Walk *walk, const Frame *frame, int from, int to, const D
     free((void *)own);
 }
 
-void lens_add(Lens *lens, const Insight *insight, const Frame *frame, int from, int to, const Deed *skipped) {
+void lens_add(Lens *lens, const Insight *insight, const Frame *frame, int from, int to,
+              const Deed *skipped) {
     Walk walk = {insight, lens, .entered = memory_new((size_t)insight->frame_count, sizeof(bool))};
     walk_frame(&walk, frame, from, to, skipped, (Touch){0});
     index_release(&walk.visited);
@@ -130,11 +136,13 @@ bool touch_is_sure(const Insight *insight, const Span *span, const Touch *touch,
         if (node < 0)
             return false;
         const Syntax *nodes = frame->page->tree.nodes;
-        while (nodes[top].parent != (deed == touch->origin ? nodes[span->first].parent : -1) && nodes[top].parent >= 0) {
+        while (nodes[top].parent != (deed == touch->origin ? nodes[span->first].parent : -1) &&
+               nodes[top].parent >= 0) {
             top = nodes[top].parent;
             *loops += syntax_is_loop(&nodes[top]);
         }
-        sure = sure && page_always_runs(frame->page, node, top) && !page_is_tangled(frame->page, frame->function);
+        sure = sure && page_always_runs(frame->page, node, top) &&
+               !page_is_tangled(frame->page, frame->function);
         if (deed == touch->origin)
             return sure;
     }
@@ -147,11 +155,13 @@ char *touch_describe(const Insight *insight, const Touch *touch) {
         deed = insight->frames[deed->frame].call;
     deed = deed ? deed : touch->origin;
     const Page *page = insight->frames[deed->frame].page;
-    char *place = page ? insight_place(insight, page, deed->at) : text_copy("code outside the project");
+    char *place =
+        page ? insight_place(insight, page, deed->at) : text_copy("code outside the project");
     if (!touch->exit)
         return place;
     int call = page ? page_node_at(page, deed->at, SYNTAX_CALL) : -1;
-    char *text = text_format("the call of %s in %s", call >= 0 ? page->tree.nodes[call].name : "unknown code", place);
+    char *text = text_format("the call of %s in %s",
+                             call >= 0 ? page->tree.nodes[call].name : "unknown code", place);
     free(place);
     return text;
 }

@@ -13,7 +13,8 @@ typedef struct {
 typedef struct {
     const Deed *deed;
     const Deed *origin; // the span's own deed that leads to it
-    const Deed *holder; // the outermost probe in the span whose item may hold it while it runs, or NULL
+    const Deed
+        *holder; // the outermost probe in the span whose item may hold it while it runs, or NULL
     const Deed *kernel; // the probe of the kernel that it runs in, or NULL on the host
     const Deed *exit;   // the call that left the known code on the way to it, or NULL
 } Touch;
@@ -25,7 +26,8 @@ typedef struct {
 } Lens;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define EACH_TOUCH(name, lens) for (const Touch *name = (lens)->touches; name < (lens)->touches + (lens)->count; name++)
+#define EACH_TOUCH(name, lens)                                                                     \
+    for (const Touch *name = (lens)->touches; name < (lens)->touches + (lens)->count; name++)
 
 Span span_of(const Page *page, int first, int last);
 bool span_is_in(const Span *span, const Frame *frame);
@@ -34,12 +36,14 @@ bool span_is_plain(const Insight *insight, const Span *span);
 
 Lens lens_look(const Insight *insight, const Span *span);
 // Adds what one frame does between two places, but for the deed `skipped`.
-void lens_add(Lens *lens, const Insight *insight, const Frame *frame, int from, int to, const Deed *skipped);
+void lens_add(Lens *lens, const Insight *insight, const Frame *frame, int from, int to,
+              const Deed *skipped);
 // The touches that may concern these objects.
 Lens lens_filter(const Insight *insight, const Lens *lens, const Set *objects);
 bool lens_has(const Lens *lens, const Deed *deed);
 
-// Whether it maps an item for a kernel or a data region, and no region in the span has done so before.
+// Whether it maps an item for a kernel or a data region, and no region in the span has done so
+// before.
 bool touch_is_use(const Touch *touch);
 bool touch_is_write(const Touch *touch);
 // Gives the loops between the span and a probe, and whether it runs whenever they all do.

@@ -46,7 +46,8 @@ static char *replace_all(const char *text, const char *old, const char *new) {
 }
 
 static char *bounds_of(const Item *item) {
-    char *prefix = prefix_of(item->path), *text = text_format("%s:%s", *item->lower ? item->lower : "0", item->length);
+    char *prefix = prefix_of(item->path),
+         *text = text_format("%s:%s", *item->lower ? item->lower : "0", item->length);
     char *bounds = replace_all(text, prefix, text_equal(prefix, "this->") ? "" : "@");
     free(text);
     free(prefix);
@@ -57,9 +58,11 @@ static char *bounds_of(const Item *item) {
 static char *prefix_in(const Life *life, const Page *page, int statement) {
     char *found = NULL;
     EACH_WITHIN(i, &page->tree, statement) {
-        if (page->tree.nodes[i].kind != SYNTAX_MEMBER || !text_equal(page->tree.nodes[i].name, life->member))
+        if (page->tree.nodes[i].kind != SYNTAX_MEMBER ||
+            !text_equal(page->tree.nodes[i].name, life->member))
             continue;
-        char *path = page_plain(page, i), *prefix = prefix_of(path), *operand = tokens_operand(path);
+        char *path = page_plain(page, i), *prefix = prefix_of(path),
+             *operand = tokens_operand(path);
         bool fits = text_equal(operand, path) && (!found || text_equal(found, prefix));
         free(operand);
         free(path);
@@ -82,7 +85,10 @@ static char *item_in(const Life *life, Home home, const char *prefix) {
         Token token = token_at(life->bounds, copied);
         char *word = token_copy(token);
         buffer_format(&text, "%.*s", token.start - copied, life->bounds + copied);
-        buffer_add(&text, token_is_name(token) && !member && page_declares(home.page, home.function, word) ? "this->" : "");
+        buffer_add(&text,
+                   token_is_name(token) && !member && page_declares(home.page, home.function, word)
+                       ? "this->"
+                       : "");
         buffer_add(&text, token_is(token, "@") ? prefix : word);
         if (token_is(token, ":") && guarded && !in_length)
             buffer_format(&text, "(%s%s ? ", prefix, life->member);
@@ -128,14 +134,18 @@ static const Deed *attribute(const Life *life, const Deed *deed) {
 }
 
 static Home home_of(const Life *life, const Deed *deed) {
-    return (Home){life->insight->frames[deed->frame].page, life->insight->frames[deed->frame].function};
+    return (Home){life->insight->frames[deed->frame].page,
+                  life->insight->frames[deed->frame].function};
 }
 
 static bool is_member_write(const Life *life, const Deed *deed) {
     for (int i = 0; deed->act == ACT_WRITE && i < life->phrase.read_count; i++) {
         const Deed *read = life->phrase.reads[i];
-        bool own = read->objects.count == 1 && life->insight->objects[read->objects.items[0]].frame == read->frame && strstr(life->insight->objects[read->objects.items[0]].name, ".addr");
-        if (!own && tags_overlap(read->tag, deed->tag) && insight_meet(life->insight, &read->objects, &deed->objects))
+        bool own = read->objects.count == 1 &&
+                   life->insight->objects[read->objects.items[0]].frame == read->frame &&
+                   strstr(life->insight->objects[read->objects.items[0]].name, ".addr");
+        if (!own && tags_overlap(read->tag, deed->tag) &&
+            insight_meet(life->insight, &read->objects, &deed->objects))
             return true;
     }
     return false;
@@ -145,24 +155,30 @@ static bool is_member_write(const Life *life, const Deed *deed) {
 static char *find_birth(Life *life, const Deed *death) {
     EACH_FRAME(frame, life->insight)
     EACH_DEED(deed, frame) {
-        if (!is_member_write(life, deed) || (death && is_in(frame, home_of(life, death)) && deed->at > death->at))
+        if (!is_member_write(life, deed) ||
+            (death && is_in(frame, home_of(life, death)) && deed->at > death->at))
             continue;
         if (!life->birth.page && frame->function >= 0)
             life->birth = home_of(life, deed);
         if (!life->birth.page || !is_in(frame, life->birth))
-            return mending_blame(life->mending, &(Touch){deed, deed}, "its pointer or its bounds may change in %s");
+            return mending_blame(life->mending, &(Touch){deed, deed},
+                                 "its pointer or its bounds may change in %s");
     }
     for (int i = 0; i < life->objects.count; i++) {
         const Object *object = &life->insight->objects[life->objects.items[i]];
-        bool born = life->birth.page && object->storage >= STORAGE_FRESH && is_under(life->insight, life->insight->frames[object->frame].deeds, life->birth);
+        bool born =
+            life->birth.page && object->storage >= STORAGE_FRESH &&
+            is_under(life->insight, life->insight->frames[object->frame].deeds, life->birth);
         if (life->objects.items[i] != OBJECT_NULL && !born)
             return text_copy("it is not allocated where its pointer is set");
     }
     return life->birth.page ? NULL : text_copy("it is never allocated");
 }
 
-static bool add_directive(Life *life, Home home, int statement, bool after, const char *prefix, const char *start) {
-    if (!prefix || statement < 0 || !page_has_own_lines(home.page, statement) || page_is_tangled(home.page, home.function))
+static bool add_directive(Life *life, Home home, int statement, bool after, const char *prefix,
+                          const char *start) {
+    if (!prefix || statement < 0 || !page_has_own_lines(home.page, statement) ||
+        page_is_tangled(home.page, home.function))
         return false;
     char *item = item_in(life, home, prefix), *text = text_format("%s%s)", start, item);
     change_add_directive(&life->change, home.page, statement, after, "", text);
@@ -173,11 +189,17 @@ static bool add_directive(Life *life, Home home, int statement, bool after, cons
 
 static bool add_entry(Life *life) {
     const Page *page = life->birth.page;
-    int body = tree_last_child(&page->tree, life->birth.function), last = tree_last_child(&page->tree, body);
+    int body = tree_last_child(&page->tree, life->birth.function),
+        last = tree_last_child(&page->tree, body);
     char *prefix = prefix_in(life, page, life->birth.function);
     // A constructor may name the member only among its initialisers.
-    prefix = prefix || strchr(life->bounds, '@') ? prefix : text_copy(page_declares(page, life->birth.function, life->member) ? "this->" : "");
-    bool added = last >= 0 && add_directive(life, life->birth, last, page->tree.nodes[last].kind != SYNTAX_RETURN, prefix, "target enter data map(to: ");
+    prefix =
+        prefix || strchr(life->bounds, '@')
+            ? prefix
+            : text_copy(page_declares(page, life->birth.function, life->member) ? "this->" : "");
+    bool added = last >= 0 && add_directive(life, life->birth, last,
+                                            page->tree.nodes[last].kind != SYNTAX_RETURN, prefix,
+                                            "target enter data map(to: ");
     free(prefix);
     return added;
 }
@@ -185,17 +207,22 @@ static bool add_entry(Life *life) {
 static bool add_updates(Life *life, Home home) {
     int body = tree_last_child(&home.page->tree, home.function);
     Span span = span_of(home.page, body + 1, tree_last_child(&home.page->tree, body));
-    Lens all = lens_look(life->insight, &span), lens = lens_filter(life->insight, &all, &life->objects);
-    char *prefix = prefix_in(life, home.page, body), *item = prefix ? item_in(life, home, prefix) : NULL;
-    Updates updates = {home.page, .device_writes = life->device_writes, .items = item, .deeper = ""};
+    Lens all = lens_look(life->insight, &span),
+         lens = lens_filter(life->insight, &all, &life->objects);
+    char *prefix = prefix_in(life, home.page, body),
+         *item = prefix ? item_in(life, home, prefix) : NULL;
+    Updates updates = {home.page, .device_writes = life->device_writes, .items = item,
+                       .deeper = ""};
     EACH_TOUCH(touch, &lens) {
         // What another function names, that one keeps up to date.
-        bool own = !touch->kernel && !touch->deed->item && touch->deed->act != ACT_FREE && attribute(life, touch->deed) == touch->origin;
+        bool own = !touch->kernel && !touch->deed->item && touch->deed->act != ACT_FREE &&
+                   attribute(life, touch->deed) == touch->origin;
         MarkKind kind = !own ? MARK_DEVICE : touch_is_write(touch) ? MARK_WRITE : MARK_READ;
         if (kind != MARK_READ || life->device_writes)
             *APPEND(updates.marks, updates.count) = (Mark){touch->origin->at, kind};
     }
-    bool placed = item && span_is_plain(life->insight, &span) && updates_place(&updates, span.first, span.last, &life->change);
+    bool placed = item && span_is_plain(life->insight, &span) &&
+                  updates_place(&updates, span.first, span.last, &life->change);
     free(updates.marks);
     free(item);
     free(prefix);
@@ -206,19 +233,25 @@ static bool add_updates(Life *life, Home home) {
 
 static char *check_touches(Life *life, const Deed **death) {
     EACH_TOUCH(touch, &life->lens) {
-        const Deed *deed = touch->deed, *freeing = deed->act == ACT_FREE ? attribute(life, deed) : NULL;
-        if (freeing && (!*death || (freeing->at == (*death)->at && is_in(&life->insight->frames[freeing->frame], home_of(life, *death))))) {
+        const Deed *deed = touch->deed,
+                   *freeing = deed->act == ACT_FREE ? attribute(life, deed) : NULL;
+        if (freeing &&
+            (!*death || (freeing->at == (*death)->at &&
+                         is_in(&life->insight->frames[freeing->frame], home_of(life, *death))))) {
             *death = freeing;
             continue;
         }
         char *reason = mending_hindrance(life->mending, &life->lens, touch, life->device_writes);
         char *bounds = deed->item && deed->item->length ? bounds_of(deed->item) : NULL;
-        if (!reason && deed->item && !(tokens_equal(bounds, life->bounds) && text_ends(deed->item->path, life->member) && deed->directive->kind == DIRECTIVE_KERNEL))
+        if (!reason && deed->item &&
+            !(tokens_equal(bounds, life->bounds) && text_ends(deed->item->path, life->member) &&
+              deed->directive->kind == DIRECTIVE_KERNEL))
             reason = mending_blame(life->mending, touch, "%s may map another part of it");
         free(bounds);
         if (reason)
             return reason;
-        life->change.promise += deed->item ? (double)insight_moved(life->insight, life->mending->trace, deed).bytes : 0;
+        life->change.promise +=
+            deed->item ? (double)insight_moved(life->insight, life->mending->trace, deed).bytes : 0;
     }
     return NULL;
 }
@@ -228,12 +261,16 @@ static char *add_all_updates(Life *life) {
     char *reason = NULL;
     EACH_TOUCH(touch, &life->lens) {
         bool before = is_under(life->insight, touch->deed, life->birth);
-        if (reason || before || touch->kernel || touch->deed->item || touch->deed->act == ACT_FREE || (touch->deed->act == ACT_READ && !life->device_writes))
+        if (reason || before || touch->kernel || touch->deed->item ||
+            touch->deed->act == ACT_FREE || (touch->deed->act == ACT_READ && !life->device_writes))
             continue;
         const Deed *deed = attribute(life, touch->deed);
-        Hash key = deed ? hash_number((uintptr_t)home_of(life, deed).page, (uint64_t)home_of(life, deed).function) : 0;
+        Hash key = deed ? hash_number((uintptr_t)home_of(life, deed).page,
+                                      (uint64_t)home_of(life, deed).function)
+                        : 0;
         if (!deed || (index_get(&done, key) < 0 && !add_updates(life, home_of(life, deed))))
-            reason = mending_blame(life->mending, touch, "the host uses it in %s, where no update can stand");
+            reason = mending_blame(life->mending, touch,
+                                   "the host uses it in %s, where no update can stand");
         index_put(&done, key, 0);
     }
     index_release(&done);
@@ -252,9 +289,12 @@ static char *plan(Life *life) {
     const Frame *frame = &life->insight->frames[death->frame];
     int statement = statement_at(frame, death->at);
     char *prefix = prefix_in(life, frame->page, statement);
-    bool added = add_directive(life, home_of(life, death), statement, false, prefix, "target exit data map(release: ");
+    bool added = add_directive(life, home_of(life, death), statement, false, prefix,
+                               "target exit data map(release: ");
     free(prefix);
-    return added ? NULL : mending_blame(life->mending, &(Touch){death, death}, "it is freed in %s, on no line of its own");
+    return added ? NULL
+                 : mending_blame(life->mending, &(Touch){death, death},
+                                 "it is freed in %s, on no line of its own");
 }
 
 static bool is_member(const Phrase *phrase) {
@@ -280,23 +320,33 @@ static bool is_self_contained(const Life *life) {
 
 static void try_item(Mending *mending, const Lens *program, const Deed *probe, Set *tried) {
     char *prefix = prefix_of(probe->item->path);
-    Life life = {mending, mending->insight, probe, .member = text_copy(probe->item->path + strlen(prefix)), .bounds = bounds_of(probe->item)};
-    if (phrase_read(life.insight, probe, &life.phrase) && is_member(&life.phrase) && is_self_contained(&life)) {
+    Life life = {mending, mending->insight, probe,
+                 .member = text_copy(probe->item->path + strlen(prefix)),
+                 .bounds = bounds_of(probe->item)};
+    if (phrase_read(life.insight, probe, &life.phrase) && is_member(&life.phrase) &&
+        is_self_contained(&life)) {
         // Other objects of the class share its code, and so its fate.
         EACH_TOUCH(touch, program)
-        if (touch->deed->item && text_ends(touch->deed->item->path, life.member) && (touch->deed->item == probe->item || insight_meet(life.insight, &touch->deed->objects, &life.objects))) {
+        if (touch->deed->item && text_ends(touch->deed->item->path, life.member) &&
+            (touch->deed->item == probe->item ||
+             insight_meet(life.insight, &touch->deed->objects, &life.objects))) {
             set_add(&life.objects, &touch->deed->objects);
             phrase_read(life.insight, touch->deed, &life.phrase);
         }
         set_add(tried, &life.objects);
         life.lens = lens_filter(life.insight, program, &life.objects);
         life.device_writes = mending_device_writes(&life.lens);
-        char *reason = plan(&life), *place = reason ? NULL : insight_place(life.insight, life.birth.page, life.birth.page->tree.nodes[life.birth.function].start);
+        char *reason = plan(&life),
+             *place = reason
+                          ? NULL
+                          : insight_place(life.insight, life.birth.page,
+                                          life.birth.page->tree.nodes[life.birth.function].start);
         if (reason) {
             mending_refuse(mending, probe, reason);
             change_release(&life.change);
         } else {
-            life.change.summary = text_format("%s: keep %s on the device for as long as it lives", place, life.member);
+            life.change.summary = text_format("%s: keep %s on the device for as long as it lives",
+                                              place, life.member);
             mending_offer(mending, life.change);
         }
         free(place);
@@ -318,7 +368,9 @@ void mend_lifetime(Mending *mending) {
         lens_add(&program, insight, frame, -1, INT_MAX, NULL);
     lens_add(&program, insight, &insight->frames[FRAME_OUTSIDE], -1, INT_MAX, NULL);
     EACH_TOUCH(touch, &program)
-    if (touch_is_use(touch) && touch->deed->item->length && insight_moved(insight, mending->trace, touch->deed).count > 2 && !insight_meet(insight, &tried, &touch->deed->objects))
+    if (touch_is_use(touch) && touch->deed->item->length &&
+        insight_moved(insight, mending->trace, touch->deed).count > 2 &&
+        !insight_meet(insight, &tried, &touch->deed->objects))
         try_item(mending, &program, touch->deed, &tried);
     free(tried.items);
     free(program.touches);

@@ -12,9 +12,11 @@ void mending_offer(Mending *mending, Change change) {
 }
 
 void mending_refuse(Mending *mending, const Deed *probe, char *reason) {
-    const Flow *flow = parts_flow(mending->trace, mending->insight->frames[probe->frame].page, probe->directive, probe->item);
+    const Flow *flow = parts_flow(mending->trace, mending->insight->frames[probe->frame].page,
+                                  probe->directive, probe->item);
     if (!mending->reasons)
-        mending->reasons = (char **)memory_new((size_t)(mending->reason_count = mending->trace->count), sizeof(char *));
+        mending->reasons = (char **)memory_new(
+            (size_t)(mending->reason_count = mending->trace->count), sizeof(char *));
     char **kept = flow ? &mending->reasons[flow - mending->trace->flows] : NULL;
     if (kept && !*kept)
         *kept = reason;
@@ -48,7 +50,8 @@ bool mending_device_writes(const Lens *lens) {
 }
 
 static bool is_plain(const Deed *probe) {
-    static const char *const odd[] = {"if", "device", "nowait", "depend", "use_device_ptr", "use_device_addr", NULL};
+    static const char *const odd[] = {
+        "if", "device", "nowait", "depend", "use_device_ptr", "use_device_addr", NULL};
     for (int i = 0; i < probe->directive->clause_count; i++)
         if (text_among(probe->directive->clauses[i].name, odd))
             return false;
@@ -62,7 +65,8 @@ static bool is_scratch(const Lens *lens) {
     return true;
 }
 
-static const char *hindrance(const Mending *mending, const Lens *lens, const Touch *touch, bool device_writes) {
+static const char *hindrance(const Mending *mending, const Lens *lens, const Touch *touch,
+                             bool device_writes) {
     const Deed *deed = touch->deed;
     const Frame *frame = &mending->insight->frames[deed->frame];
     bool matters = device_writes || touch_is_write(touch);
@@ -70,9 +74,11 @@ static const char *hindrance(const Mending *mending, const Lens *lens, const Tou
         return "it is also moved by hand, in %s";
     if (deed->item && !is_plain(deed))
         return "the directive in %s has a condition, a device, a modifier or nowait";
-    if (deed->item && (frame->where != WHERE_HOST || page_governor(frame->page, deed->at, 1U << DIRECTIVE_HOST)))
+    if (deed->item &&
+        (frame->where != WHERE_HOST || page_governor(frame->page, deed->at, 1U << DIRECTIVE_HOST)))
         return "several threads may map it at once, in %s";
-    if (touch_is_use(touch) && !(deed->item->type & MAP_FROM) && !is_scratch(lens) && needs_is_written(mending->insight, lens, deed))
+    if (touch_is_use(touch) && !(deed->item->type & MAP_FROM) && !is_scratch(lens) &&
+        needs_is_written(mending->insight, lens, deed))
         return "the kernel in %s may write to its copy, which is then thrown away";
     if (deed->item || !matters)
         return NULL;
@@ -85,7 +91,8 @@ static const char *hindrance(const Mending *mending, const Lens *lens, const Tou
     return !touch->kernel && touch->holder ? "the host uses it while it is mapped, in %s" : NULL;
 }
 
-char *mending_hindrance(const Mending *mending, const Lens *lens, const Touch *touch, bool device_writes) {
+char *mending_hindrance(const Mending *mending, const Lens *lens, const Touch *touch,
+                        bool device_writes) {
     const char *format = hindrance(mending, lens, touch, device_writes);
     return format ? mending_blame(mending, touch, format) : NULL;
 }

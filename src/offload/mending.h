@@ -27,8 +27,9 @@ void mending_release(Mending *mending);
 
 // `format` has a %s for where the touch is.
 char *mending_blame(const Mending *mending, const Touch *touch, const char *format);
-// Why a touch of some objects keeps them from staying on the device, whatever else happens; or NULL.
-// `lens` has all their touches.
-char *mending_hindrance(const Mending *mending, const Lens *lens, const Touch *touch, bool device_writes);
+// Why a touch of some objects keeps them from staying on the device, whatever else happens; or
+// NULL. `lens` has all their touches.
+char *mending_hindrance(const Mending *mending, const Lens *lens, const Touch *touch,
+                        bool device_writes);
 // Whether a kernel may write to them.
 bool mending_device_writes(const Lens *lens);

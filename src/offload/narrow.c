@@ -30,24 +30,32 @@ static Set objects_of(const Region *region, const Item *item) {
 }
 
 // The copy back also undoes what the host has written meanwhile.
-static MapType needed_type(const Region *region, const Item *item, const Set *objects, const Lens *lens) {
+static MapType needed_type(const Region *region, const Item *item, const Set *objects,
+                           const Lens *lens) {
     const Insight *insight = region->mending->insight;
     bool written = false, plain = span_is_plain(insight, &region->span);
     EACH_TOUCH(touch, lens) {
-        if (touch->deed->item && touch->deed->directive->kind != DIRECTIVE_KERNEL && touch->deed->directive != region->directive)
+        if (touch->deed->item && touch->deed->directive->kind != DIRECTIVE_KERNEL &&
+            touch->deed->directive != region->directive)
             return item->type;
-        written |= touch->deed->item == item ? needs_is_written(insight, lens, touch->deed) : !touch->kernel && touch_is_write(touch);
+        written |= touch->deed->item == item ? needs_is_written(insight, lens, touch->deed)
+                                             : !touch->kernel && touch_is_write(touch);
     }
-    bool in = item->type & MAP_TO && !(plain && needs_nothing_in(insight, &region->span, lens, objects));
-    bool out = item->type & MAP_FROM && written && !(plain && !directive_is_deferred(region->directive) && needs_nothing_out(insight, &region->span, objects, item->path));
+    bool in =
+        item->type & MAP_TO && !(plain && needs_nothing_in(insight, &region->span, lens, objects));
+    bool out = item->type & MAP_FROM && written &&
+               !(plain && !directive_is_deferred(region->directive) &&
+                 needs_nothing_out(insight, &region->span, objects, item->path));
     return (MapType)((in ? MAP_TO : 0) | (out ? MAP_FROM : 0));
 }
 
-// Then the device may hold another value than the host, and a part may not lie within what is there.
+// Then the device may hold another value than the host, and a part may not lie within what is
+// there.
 static bool is_mapped_elsewhere(const Region *region, const Set *objects) {
     EACH_FRAME(frame, region->mending->insight)
     EACH_DEED(deed, frame)
-    if (deed->item && deed->directive->kind != DIRECTIVE_KERNEL && insight_meet(region->mending->insight, &deed->objects, objects))
+    if (deed->item && deed->directive->kind != DIRECTIVE_KERNEL &&
+        insight_meet(region->mending->insight, &deed->objects, objects))
         return true;
     return false;
 }
@@ -69,7 +77,8 @@ static bool has_pointer_use(const Region *region, const Item *item, const Lens *
 
 static Ruling judge(const Region *region, const Item *item, double *promise) {
     const Flow *flow = parts_flow(region->mending->trace, region->page, region->directive, item);
-    const Flow *own = trace_find(region->mending->trace, region->page->path, region->directive->line, "");
+    const Flow *own =
+        trace_find(region->mending->trace, region->page->path, region->directive->line, "");
     Ruling ruling = {item->type};
     if (!flow || !flow_copies(flow).count || item->odd)
         return ruling;
@@ -77,11 +86,16 @@ static Ruling judge(const Region *region, const Item *item, double *promise) {
     Lens lens = lens_filter(region->mending->insight, &region->lens, &objects);
     ruling.type = needed_type(region, item, &objects, &lens);
     bool apart = !is_mapped_elsewhere(region, &objects);
-    double share = apart && !has_pointer_use(region, item, &lens) ? parts_find(region->page, region->directive, item, own ? own->trips : 0, &ruling.parts) : 1;
+    double share =
+        apart && !has_pointer_use(region, item, &lens)
+            ? parts_find(region->page, region->directive, item, own ? own->trips : 0, &ruling.parts)
+            : 1;
     if (share >= 1)
         strings_release(&ruling.parts);
     ruling.passed = apart && !(ruling.type & MAP_FROM);
-    *promise += (double)flow_copies(flow).bytes - share * (double)((ruling.type & MAP_TO ? flow->to.bytes : 0) + (ruling.type & MAP_FROM ? flow->from.bytes : 0));
+    *promise += (double)flow_copies(flow).bytes -
+                share * (double)((ruling.type & MAP_TO ? flow->to.bytes : 0) +
+                                 (ruling.type & MAP_FROM ? flow->from.bytes : 0));
     free(lens.touches);
     free(objects.items);
     return ruling;
@@ -99,8 +113,10 @@ static bool is_scalar(const Region *region, const Item *item) {
 // A loop that the directive shares out has a counter of its own.
 static bool is_counter(const Region *region, const Item *item) {
     Counting loop;
-    return (directive_clause(region->directive, "for") || directive_clause(region->directive, "distribute")) &&
-           page_counting(region->page, region->directive->statement, &loop) && text_equal(loop.counter, item->text);
+    return (directive_clause(region->directive, "for") ||
+            directive_clause(region->directive, "distribute")) &&
+           page_counting(region->page, region->directive->statement, &loop) &&
+           text_equal(loop.counter, item->text);
 }
 
 // Each scalar that the rule maps must be known, or one that a macro hides would lose its map.
@@ -112,11 +128,13 @@ static bool can_drop_rule(const Region *region, const Ruling *rulings) {
         return false;
     EACH_WITHIN(i, tree, region->directive->statement) {
         const Syntax *node = &tree->nodes[i];
-        if (node->kind != SYNTAX_NAME || node->form < FORM_SIGNED || node->form > FORM_FLOAT || node->known ||
-            !page_is_foreign(region->page, i, region->directive->statement) || directive_lists(region->directive, node->name))
+        if (node->kind != SYNTAX_NAME || node->form < FORM_SIGNED || node->form > FORM_FLOAT ||
+            node->known || !page_is_foreign(region->page, i, region->directive->statement) ||
+            directive_lists(region->directive, node->name))
             continue;
         int item = 0;
-        while (item < region->directive->item_count && !text_equal(region->directive->items[item].text, node->name))
+        while (item < region->directive->item_count &&
+               !text_equal(region->directive->items[item].text, node->name))
             item++;
         if (item == region->directive->item_count)
             return false;
@@ -128,11 +146,14 @@ static bool can_drop_rule(const Region *region, const Ruling *rulings) {
 // The clauses for the items that `chosen` marks.
 static char *clauses_for(const Directive *directive, const Ruling *rulings, const bool *chosen) {
     Buffer text = {0};
-    for (const MapType *type = (const MapType[]){MAP_TO, MAP_TOFROM, MAP_FROM, MAP_ALLOC};; type++) {
+    for (const MapType *type = (const MapType[]){MAP_TO, MAP_TOFROM, MAP_FROM, MAP_ALLOC};;
+         type++) {
         Strings items = {0};
         for (int i = 0; i < directive->item_count; i++)
             if (chosen[i] && rulings[i].type == *type)
-                strings_add_all(&items, rulings[i].parts.count ? &rulings[i].parts : &(Strings){&directive->items[i].text, 1});
+                strings_add_all(&items, rulings[i].parts.count
+                                            ? &rulings[i].parts
+                                            : &(Strings){&directive->items[i].text, 1});
         char *list = strings_join(&items, ", ");
         if (items.count)
             buffer_format(&text, "%smap(%s: %s)", text.size ? " " : "", map_type_name(*type), list);
@@ -144,24 +165,35 @@ static char *clauses_for(const Directive *directive, const Ruling *rulings, cons
 }
 
 // Clause -1 stands for the items that have none.
-static void rewrite_clause(const Region *region, const Ruling *rulings, int clause, Change *change) {
+static void rewrite_clause(const Region *region, const Ruling *rulings, int clause,
+                           Change *change) {
     const Directive *directive = region->directive;
-    bool *chosen = memory_new((size_t)directive->item_count, sizeof *chosen), drops = clause < 0 && can_drop_rule(region, rulings), differs = drops;
+    bool *chosen = memory_new((size_t)directive->item_count, sizeof *chosen),
+         drops = clause < 0 && can_drop_rule(region, rulings), differs = drops;
     for (int i = 0; i < directive->item_count; i++) {
         const Item *item = &directive->items[i];
         bool changed = rulings[i].type != item->type || rulings[i].parts.count;
-        chosen[i] = item->clause == clause && (clause >= 0 || (is_scalar(region, item) ? drops && !rulings[i].passed && !is_counter(region, item) : changed));
+        chosen[i] = item->clause == clause &&
+                    (clause >= 0 || (is_scalar(region, item)
+                                         ? drops && !rulings[i].passed && !is_counter(region, item)
+                                         : changed));
         differs |= chosen[i] && changed;
     }
     char *text = clauses_for(directive, rulings, chosen);
     if (differs)
-        change_set_clause(change, region->page, directive, clause >= 0 ? &directive->clauses[clause] : drops ? directive_clause(directive, "defaultmap") : NULL, text);
+        change_set_clause(change, region->page, directive,
+                          clause >= 0 ? &directive->clauses[clause]
+                          : drops     ? directive_clause(directive, "defaultmap")
+                                      : NULL,
+                          text);
     free(text);
     free(chosen);
 }
 
-static void narrow(const Mending *mending, const Page *page, const Directive *directive, Change *change) {
-    Region region = {mending, page, directive, span_of(page, directive->statement, directive->statement)};
+static void narrow(const Mending *mending, const Page *page, const Directive *directive,
+                   Change *change) {
+    Region region = {mending, page, directive,
+                     span_of(page, directive->statement, directive->statement)};
     region.span.from = directive->start;
     region.lens = lens_look(mending->insight, &region.span);
     Ruling *rulings = memory_new((size_t)directive->item_count, sizeof *rulings);
@@ -180,7 +212,10 @@ static void offer(Mending *mending, Change change, const Page *page, int directi
     if (!change.count)
         return;
     char *place = insight_place(mending->insight, page, change.edits->start);
-    change.summary = directives > 1 ? text_format("%s: narrow the maps here and in %d more directives", place, directives - 1) : text_format("%s: narrow the maps", place);
+    change.summary = directives > 1
+                         ? text_format("%s: narrow the maps here and in %d more directives", place,
+                                       directives - 1)
+                         : text_format("%s: narrow the maps", place);
     mending_offer(mending, change);
     free(place);
 }

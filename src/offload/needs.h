@@ -7,8 +7,10 @@
 
 // Whether the device has no use for what the host holds before the span: nothing has been written
 // there yet, or the span starts by overwriting it all.
-bool needs_nothing_in(const Insight *insight, const Span *span, const Lens *lens, const Set *objects);
+bool needs_nothing_in(const Insight *insight, const Span *span, const Lens *lens,
+                      const Set *objects);
 // Whether nothing reads the objects after the span. `name` is what the span calls them.
-bool needs_nothing_out(const Insight *insight, const Span *span, const Set *objects, const char *name);
+bool needs_nothing_out(const Insight *insight, const Span *span, const Set *objects,
+                       const char *name);
 // Whether a kernel may write to what this probe maps.
 bool needs_is_written(const Insight *insight, const Lens *lens, const Deed *probe);

@@ -4,6 +4,7 @@
 #include "offload/lens.h"
 
 // Why the kernel must keep its teams, threads and schedule; or NULL.
-const char *nest_obstacle(const Insight *insight, const Page *page, const Directive *kernel, bool fast_math);
+const char *nest_obstacle(const Insight *insight, const Page *page, const Directive *kernel,
+                          bool fast_math);
 // How many of its loops can be collapsed: they nest perfectly, and no trip depends on another.
 int nest_depth(const Insight *insight, const Page *page, const Directive *kernel);

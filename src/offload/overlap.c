@@ -30,12 +30,14 @@ static const Item *item_of(const Touch *touch) {
     return touch->deed->item ? touch->deed->item : touch->holder ? touch->holder->item : NULL;
 }
 
-// Whether the step can join the run. It may conflict with a kernel only in an item that both list alike.
+// Whether the step can join the run. It may conflict with a kernel only in an item that both list
+// alike.
 static bool fits_after(Overlap *run, int earlier, Stride *step, Strings *shared) {
     EACH_TOUCH(old, &run->steps[earlier].lens) {
         EACH_TOUCH(new, &step->lens) {
             bool maps = old->deed->item && new->deed->item;
-            if (!(changes(old) || changes(new) || maps) || !insight_meet(run->insight, &old->deed->objects, &new->deed->objects))
+            if (!(changes(old) || changes(new) || maps) ||
+                !insight_meet(run->insight, &old->deed->objects, &new->deed->objects))
                 continue;
             const Item *a = item_of(old), *b = item_of(new);
             if (!step->kernel || !a || !b || !tokens_equal(a->text, b->text))
@@ -62,26 +64,32 @@ static const Directive *kernel_of(const Page *page, int statement) {
     return NULL;
 }
 
-// The host's code may print or read a clock, which would then tell another story; so it must only compute.
+// The host's code may print or read a clock, which would then tell another story; so it must only
+// compute.
 static bool is_quiet(const Page *page, const Stride *step) {
     EACH_TOUCH(touch, &step->lens)
-    if (touch->exit || touch->deed->act == ACT_UPHEAVAL || (!step->kernel && touch->deed->directive))
+    if (touch->exit || touch->deed->act == ACT_UPHEAVAL ||
+        (!step->kernel && touch->deed->directive))
         return false;
     EACH_WITHIN(i, &page->tree, step->statement) {
         const Syntax *node = &page->tree.nodes[i];
-        bool foreign = node->kind == SYNTAX_CALL && node->target < 0 && !(node->form == FORM_FLOAT && node->after > i + 2);
+        bool foreign = node->kind == SYNTAX_CALL && node->target < 0 &&
+                       !(node->form == FORM_FLOAT && node->after > i + 2);
         if (foreign)
             return false;
     }
     return page_jump_from(page, step->statement) < 0 && page_has_own_lines(page, step->statement) &&
-           (step->kernel || page_lead(page, step->statement) == page->tree.nodes[step->statement].start);
+           (step->kernel ||
+            page_lead(page, step->statement) == page->tree.nodes[step->statement].start);
 }
 
 static bool extend(Overlap *run, int statement) {
     const Page *page = run->page;
     Span span = span_of(page, statement, statement);
     Stride step = {statement, kernel_of(page, statement)};
-    if (run->count == MOST_STEPS || (!run->count && !step.kernel) || (run->count && page_conditionals(page, page->tree.nodes[run->steps->statement].start, span.to)))
+    if (run->count == MOST_STEPS || (!run->count && !step.kernel) ||
+        (run->count &&
+         page_conditionals(page, page->tree.nodes[run->steps->statement].start, span.to)))
         return false;
     Strings shared = {0};
     // Any directive that stands alone before it is a part of the step.
@@ -114,7 +122,8 @@ static int useful_steps(const Overlap *run) {
     unsigned kernels = 0;
     int useful = 0;
     for (int i = 0; i < run->count; i++) {
-        useful = kernels & ~run->steps[i].follows && is_work(run->page, &run->steps[i]) ? i + 1 : useful;
+        useful =
+            kernels & ~run->steps[i].follows && is_work(run->page, &run->steps[i]) ? i + 1 : useful;
         kernels |= (unsigned)(run->steps[i].kernel != NULL) << i;
     }
     return useful;
@@ -123,7 +132,8 @@ static int useful_steps(const Overlap *run) {
 static void defer(const Overlap *run, const Stride *step, Change *change) {
     Buffer clauses = {0};
     buffer_add(&clauses, "nowait");
-    for (const Item *item = step->kernel->items; item < step->kernel->items + step->kernel->item_count; item++) {
+    for (const Item *item = step->kernel->items;
+         item < step->kernel->items + step->kernel->item_count; item++) {
         bool shared = false, written = false;
         for (int i = 0; i < run->shared.count; i++)
             shared |= tokens_equal(run->shared.items[i], item->text);
@@ -139,7 +149,9 @@ static void defer(const Overlap *run, const Stride *step, Change *change) {
 static void offer(Mending *mending, const Overlap *run, int count) {
     Change change = {.for_speed = true};
     for (const Stride *step = run->steps; step < run->steps + count; step++) {
-        const Flow *flow = step->kernel ? trace_find(mending->trace, run->page->path, step->kernel->line, "") : NULL;
+        const Flow *flow = step->kernel
+                               ? trace_find(mending->trace, run->page->path, step->kernel->line, "")
+                               : NULL;
         change.promise += flow ? flow->kernels.seconds : 0;
         if (step->kernel)
             defer(run, step, &change);

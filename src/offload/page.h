@@ -19,8 +19,9 @@ typedef struct {
 } Page;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define EACH_DIRECTIVE(name, page) \
-    for (Directive *name = (page)->directives; name < (page)->directives + (page)->directive_count; name++)
+#define EACH_DIRECTIVE(name, page)                                                                 \
+    for (Directive *name = (page)->directives;                                                     \
+         name < (page)->directives + (page)->directive_count; name++)
 
 void page_scan(const char *path, const char *text, Page *page);
 // `job` says where libclang runs, and its argv is the source and its flags. A kernel's items then
@@ -39,8 +40,8 @@ int page_node_at(const Page *page, int offset, SyntaxKind kind);
 int page_innermost(const Page *page, int offset);
 // The outermost loop around a node, or -1.
 int page_outer_loop(const Page *page, int node);
-// The outermost directive, among those that are compiled, whose statement holds the offset; or NULL.
-// `kinds` has a bit for each DirectiveKind.
+// The outermost directive, among those that are compiled, whose statement holds the offset; or
+// NULL. `kinds` has a bit for each DirectiveKind.
 const Directive *page_governor(const Page *page, int offset, unsigned kinds);
 // Whether the name stands in a stretch, but in code that an #if leaves out.
 bool page_hides(const Page *page, int from, int to, const char *name);

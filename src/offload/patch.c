@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
-bool patch_finish(const Errand *errand, const Workshop *workshop, const Drafts *drafts, const Verdict *verdict, Patch *patch, Error *error) {
+bool patch_finish(const Errand *errand, const Workshop *workshop, const Drafts *drafts,
+                  const Verdict *verdict, Patch *patch, Error *error) {
     patch->gain = verdict->gain;
     patch->low = verdict->low;
     patch->high = verdict->high;
-    if (!drafts_diff(&workshop->originals, drafts, errand->project->root, errand->project->scratch, &patch->diff, error))
+    if (!drafts_diff(&workshop->originals, drafts, errand->project->root, errand->project->scratch,
+                     &patch->diff, error))
         return false;
     patch->applied = errand->applies && patch->diff.size;
     return !patch->applied || drafts_apply(&workshop->originals, drafts, error);

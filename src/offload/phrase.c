@@ -25,8 +25,10 @@ static bool note_deed(const Insight *insight, const Deed *deed, int base, Phrase
         pure = pure && note_deed(insight, inner, base, phrase);
         return pure;
     }
-    const Object *object = deed->objects.count == 1 ? &insight->objects[deed->objects.items[0]] : NULL;
-    bool passing = object && deed->frame != base && object->storage == STORAGE_STACK && object->frame == deed->frame;
+    const Object *object =
+        deed->objects.count == 1 ? &insight->objects[deed->objects.items[0]] : NULL;
+    bool passing = object && deed->frame != base && object->storage == STORAGE_STACK &&
+                   object->frame == deed->frame;
     if (deed->act == ACT_READ && !passing)
         *APPEND(phrase->reads, phrase->read_count) = deed;
     return deed->act == ACT_READ || passing;
@@ -44,9 +46,12 @@ static int declaration_of(const Page *page, int function, const char *name, int 
     const Syntax *nodes = page->tree.nodes;
     int found = -1;
     EACH_WITHIN(i, &page->tree, function) {
-        if ((nodes[i].kind != SYNTAX_VARIABLE && nodes[i].kind != SYNTAX_PARAMETER) || !text_equal(nodes[i].name, name) || nodes[i].end > at)
+        if ((nodes[i].kind != SYNTAX_VARIABLE && nodes[i].kind != SYNTAX_PARAMETER) ||
+            !text_equal(nodes[i].name, name) || nodes[i].end > at)
             continue;
-        int scope = nodes[nodes[i].parent].kind == SYNTAX_DECLARATION ? nodes[nodes[i].parent].parent : nodes[i].parent;
+        int scope = nodes[nodes[i].parent].kind == SYNTAX_DECLARATION
+                        ? nodes[nodes[i].parent].parent
+                        : nodes[i].parent;
         found = at < nodes[scope].end ? i : found;
     }
     return found;
@@ -57,7 +62,9 @@ static bool defines(const Page *page, const char *name) {
     bool defining = false;
     EACH_TOKEN(token, page->text, 0, INT_MAX) {
         if (token.opens_line)
-            defining = token_is(token, "static") || token_is(token, "const") || token_is(token, "constexpr") || token_is(token, "enum") || token_is(token_next(token), "define");
+            defining = token_is(token, "static") || token_is(token, "const") ||
+                       token_is(token, "constexpr") || token_is(token, "enum") ||
+                       token_is(token_next(token), "define");
         if (defining && token_is(token, name))
             return true;
     }
@@ -71,15 +78,18 @@ static char *reword_node(Wording *wording, int frame, int node, bool is_path, in
     const Page *page = own->page;
     const Syntax *nodes = page->tree.nodes;
     EACH_DEED(deed, own)
-    if (deed->at >= nodes[node].start && deed->at < nodes[node].end && !note_deed(wording->insight, deed, frame, wording->phrase))
+    if (deed->at >= nodes[node].start && deed->at < nodes[node].end &&
+        !note_deed(wording->insight, deed, frame, wording->phrase))
         return NULL;
     int inner = node;
     while (is_path && (nodes[inner].kind == SYNTAX_CAST || nodes[inner].kind == SYNTAX_BRACKETS))
         inner = tree_last_child(&page->tree, inner);
-    char *plain = page_plain(page, inner), *text = reword(wording, frame, nodes[node].start, plain, is_path, depth + 1);
+    char *plain = page_plain(page, inner),
+         *text = reword(wording, frame, nodes[node].start, plain, is_path, depth + 1);
     free(plain);
     if (text && nodes[inner].element_bytes != nodes[node].element_bytes) {
-        bool fits = frame == wording->root && !wording->cast && nodes[inner].element_bytes > 0 && nodes[node].element_bytes % nodes[inner].element_bytes == 0;
+        bool fits = frame == wording->root && !wording->cast && nodes[inner].element_bytes > 0 &&
+                    nodes[node].element_bytes % nodes[inner].element_bytes == 0;
         free(wording->cast);
         wording->cast = page_plain(page, node);
         if (!fits) {
@@ -91,18 +101,23 @@ static char *reword_node(Wording *wording, int frame, int node, bool is_path, in
 }
 
 static bool converts(const Syntax *from, const Syntax *to) {
-    bool whole[] = {from->form == FORM_SIGNED || from->form == FORM_UNSIGNED, to->form == FORM_SIGNED || to->form == FORM_UNSIGNED};
-    return to->form == FORM_FLOAT || (whole[1] && !whole[0]) || (to->form == FORM_POINTER && from->element_bytes != to->element_bytes);
+    bool whole[] = {from->form == FORM_SIGNED || from->form == FORM_UNSIGNED,
+                    to->form == FORM_SIGNED || to->form == FORM_UNSIGNED};
+    return to->form == FORM_FLOAT || (whole[1] && !whole[0]) ||
+           (to->form == FORM_POINTER && from->element_bytes != to->element_bytes);
 }
 
 static int call_node(const Insight *insight, const Frame *callee) {
     const Frame *caller = callee->call ? &insight->frames[callee->call->frame] : NULL;
-    int call = caller && caller->function >= 0 ? page_node_at(caller->page, callee->call->at, SYNTAX_CALL) : -1;
+    int call = caller && caller->function >= 0
+                   ? page_node_at(caller->page, callee->call->at, SYNTAX_CALL)
+                   : -1;
     const char *name = callee->page->tree.nodes[callee->function].name;
     return call >= 0 && text_equal(caller->page->tree.nodes[call + 1].name, name) ? call : -1;
 }
 
-static char *reword_parameter(Wording *wording, const Frame *callee, int parameter, bool is_path, int depth) {
+static char *reword_parameter(Wording *wording, const Frame *callee, int parameter, bool is_path,
+                              int depth) {
     int call = call_node(wording->insight, callee), index = 1;
     if (call < 0)
         return NULL;
@@ -110,26 +125,33 @@ static char *reword_parameter(Wording *wording, const Frame *callee, int paramet
         index += callee->page->tree.nodes[i].kind == SYNTAX_PARAMETER;
     const Tree *tree = &wording->insight->frames[callee->call->frame].page->tree;
     int argument = tree_child(tree, call, index);
-    return argument < 0 || converts(&tree->nodes[argument], &callee->page->tree.nodes[parameter]) ? NULL : reword_node(wording, callee->call->frame, argument, is_path, depth);
+    return argument < 0 || converts(&tree->nodes[argument], &callee->page->tree.nodes[parameter])
+               ? NULL
+               : reword_node(wording, callee->call->frame, argument, is_path, depth);
 }
 
 // A global, a macro or a member of `this` must mean the same in the caller.
 static bool means_the_same(Wording *wording, int frame, const char *name) {
     const Span *span = wording->span;
-    for (const Frame *own = &wording->insight->frames[frame]; frame != wording->root; own = &wording->insight->frames[frame]) {
+    for (const Frame *own = &wording->insight->frames[frame]; frame != wording->root;
+         own = &wording->insight->frames[frame]) {
         int call = own->function < 0 ? -1 : call_node(wording->insight, own);
-        if (call < 0 || (own->page != span->page && (defines(own->page, name) || defines(span->page, name))))
+        if (call < 0 ||
+            (own->page != span->page && (defines(own->page, name) || defines(span->page, name))))
             return false;
         frame = own->call->frame;
         const Page *page = wording->insight->frames[frame].page;
         Token first = token_at(page->text, page->tree.nodes[call].start);
-        if (page->tree.nodes[call + 1].kind == SYNTAX_MEMBER && !token_is(first, "this") && !token_is(first, page->tree.nodes[call].name))
+        if (page->tree.nodes[call + 1].kind == SYNTAX_MEMBER && !token_is(first, "this") &&
+            !token_is(first, page->tree.nodes[call].name))
             return false;
-        }
-    return declaration_of(span->page, page_function_of(span->page, span->first), name, span->from) < 0;
+    }
+    return declaration_of(span->page, page_function_of(span->page, span->first), name, span->from) <
+           0;
 }
 
-static char *reword_name(Wording *wording, int frame, int at, const char *name, bool is_path, int depth) {
+static char *reword_name(Wording *wording, int frame, int at, const char *name, bool is_path,
+                         int depth) {
     const Frame *own = &wording->insight->frames[frame];
     const Tree *tree = &own->page->tree;
     int declared = declaration_of(own->page, own->function, name, at);
@@ -142,13 +164,18 @@ static char *reword_name(Wording *wording, int frame, int at, const char *name, 
         return reword_parameter(wording, own, declared, is_path, depth);
     int value = tree_last_child(tree, declared);
     Form form = tree->nodes[declared].form;
-    return value < 0 || form == FORM_ARRAY || form == FORM_RECORD || converts(&tree->nodes[value], &tree->nodes[declared]) ? NULL : reword_node(wording, frame, value, is_path, depth);
+    return value < 0 || form == FORM_ARRAY || form == FORM_RECORD ||
+                   converts(&tree->nodes[value], &tree->nodes[declared])
+               ? NULL
+               : reword_node(wording, frame, value, is_path, depth);
 }
 
-static char *reword(Wording *wording, int frame, int at, const char *text, bool is_path, int depth) {
+static char *reword(Wording *wording, int frame, int at, const char *text, bool is_path,
+                    int depth) {
     Buffer result = {0};
     int copied = 0;
-    bool member = false, sound = depth < MOST_DEPTH && wording->insight->frames[frame].function >= 0;
+    bool member = false,
+         sound = depth < MOST_DEPTH && wording->insight->frames[frame].function >= 0;
     EACH_TOKEN(token, text, 0, sound ? INT_MAX : 0) {
         Token next = token_next(token);
         char *name = token_is_name(token) && !member ? token_copy(token) : NULL;
@@ -159,7 +186,8 @@ static char *reword(Wording *wording, int frame, int at, const char *text, bool 
         if (words) {
             bool addressed = *words == '&' && token_is(next, "->");
             char *operand = alone ? text_copy(words) : tokens_operand(words + addressed);
-            buffer_format(&result, "%.*s%s%s", token.start - copied, text + copied, operand, addressed ? "." : "");
+            buffer_format(&result, "%.*s%s%s", token.start - copied, text + copied, operand,
+                          addressed ? "." : "");
             copied = addressed ? next.end : token.end;
             free(operand);
         }
@@ -185,7 +213,8 @@ bool phrase_make(const Insight *insight, const Span *span, const Touch *use, Phr
     const Deed *probe = use->deed;
     const Item *item = probe->item;
     Wording wording = {insight, span, use->origin->frame, phrase};
-    if (!insight_is_under(insight, probe->frame, wording.root) || !phrase_read(insight, probe, phrase))
+    if (!insight_is_under(insight, probe->frame, wording.root) ||
+        !phrase_read(insight, probe, phrase))
         return false;
     bool indirect = phrase->read_count > 0;
     phrase->path = reword(&wording, probe->frame, probe->at, item->path, item->length != NULL, 0);
@@ -197,7 +226,8 @@ bool phrase_make(const Insight *insight, const Span *span, const Touch *use, Phr
         phrase->length = reword(&wording, probe->frame, probe->at, item->length, false, 0);
         // Further sections must be whole, so the first one says it all.
         made = phrase->lower && phrase->length && (*phrase->length || !phrase->replaced.count) &&
-               !(text_equal(item->length, "1") && strchr(strchr(item->text + strlen(item->path), ']'), '['));
+               !(text_equal(item->length, "1") &&
+                 strchr(strchr(item->text + strlen(item->path), ']'), '['));
     } else if (made) {
         // A copy that a parameter or a variable holds is not the thing itself.
         made = !phrase->replaced.count || indirect;
@@ -224,25 +254,35 @@ char *phrase_text(const Phrase *phrase, bool guarded) {
     if (!phrase->length)
         return text_copy(phrase->path);
     const char *lower = *phrase->lower ? phrase->lower : "0";
-    return guarded ? text_format("%s[%s:(%s ? %s : 0)]", phrase->path, lower, phrase->path, phrase->length) : text_format("%s[%s:%s]", phrase->path, lower, phrase->length);
+    return guarded ? text_format("%s[%s:(%s ? %s : 0)]", phrase->path, lower, phrase->path,
+                                 phrase->length)
+                   : text_format("%s[%s:%s]", phrase->path, lower, phrase->length);
 }
 
 // Clang calls the place of `n` "n", "n2" or "n.addr".
 static bool is_first_write(const Insight *insight, const Phrase *phrase, const Deed *write) {
-    const Object *object = write->objects.count == 1 ? &insight->objects[write->objects.items[0]] : NULL;
+    const Object *object =
+        write->objects.count == 1 ? &insight->objects[write->objects.items[0]] : NULL;
     bool replaced = false;
-    for (int i = 0; object && object->storage == STORAGE_STACK && object->frame == write->frame && i < phrase->replaced.count; i++) {
-        const char *rest = text_starts(object->name, phrase->replaced.items[i]) ? object->name + strlen(phrase->replaced.items[i]) : "?";
+    for (int i = 0; object && object->storage == STORAGE_STACK && object->frame == write->frame &&
+                    i < phrase->replaced.count;
+         i++) {
+        const char *rest = text_starts(object->name, phrase->replaced.items[i])
+                               ? object->name + strlen(phrase->replaced.items[i])
+                               : "?";
         replaced |= text_equal(rest, ".addr") || !rest[strspn(rest, "0123456789")];
     }
-    for (const Deed *earlier = insight->frames[write->frame].deeds; replaced && earlier < write; earlier++)
-        replaced = earlier->act != ACT_WRITE || !set_has(&earlier->objects, write->objects.items[0]);
+    for (const Deed *earlier = insight->frames[write->frame].deeds; replaced && earlier < write;
+         earlier++)
+        replaced =
+            earlier->act != ACT_WRITE || !set_has(&earlier->objects, write->objects.items[0]);
     return replaced;
 }
 
 bool phrase_is_changed_by(const Insight *insight, const Phrase *phrase, const Deed *write) {
     for (int i = 0; i < phrase->read_count; i++)
-        if (tags_overlap(phrase->reads[i]->tag, write->tag) && insight_meet(insight, &phrase->reads[i]->objects, &write->objects))
+        if (tags_overlap(phrase->reads[i]->tag, write->tag) &&
+            insight_meet(insight, &phrase->reads[i]->objects, &write->objects))
             return !is_first_write(insight, phrase, write);
     return false;
 }

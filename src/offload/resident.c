@@ -13,7 +13,8 @@ static char *span_hindrance(const Mending *mending, const Span *span, const Lens
     const Page *page = span->page;
     for (int i = span->first; i <= span->last; i = page->tree.nodes[i].after) {
         int jump = page->tree.nodes[i].kind == SYNTAX_CASE ? i : page_jump_from(page, i);
-        char *place = jump < 0 ? NULL : insight_place(mending->insight, page, page->tree.nodes[jump].start);
+        char *place =
+            jump < 0 ? NULL : insight_place(mending->insight, page, page->tree.nodes[jump].start);
         char *reason = place ? text_format("%s would leave a data region early", place) : NULL;
         free(place);
         if (reason)
@@ -21,11 +22,13 @@ static char *span_hindrance(const Mending *mending, const Span *span, const Lens
     }
     if (!span_is_plain(mending->insight, span))
         return text_copy("its function has a goto or a lambda, or several threads run it");
-    if (!page_has_own_lines(page, span->first) || !page_has_own_lines(page, span->last) || page_conditionals(page, span->from, span->to) < 0)
+    if (!page_has_own_lines(page, span->first) || !page_has_own_lines(page, span->last) ||
+        page_conditionals(page, span->from, span->to) < 0)
         return text_copy("the statements around it have no lines of their own");
     EACH_TOUCH(touch, lens) {
         if (touch->deed->act == ACT_UPHEAVAL)
-            return mending_blame(mending, touch, "%s may jump out of a data region, or change the device");
+            return mending_blame(mending, touch,
+                                 "%s may jump out of a data region, or change the device");
         if (touch->exit && mending->insight->catches)
             return mending_blame(mending, touch, "%s may throw an exception out of a data region");
     }
@@ -39,10 +42,13 @@ static void refuse(Mending *mending, const Kin *kin, const char *reason) {
 }
 
 // `names` has the word for each MapType.
-static char *directive_for(const char *start, const Kin *kins, int count, const char *const *names) {
+static char *directive_for(const char *start, const Kin *kins, int count,
+                           const char *const *names) {
     Buffer text = {0};
     buffer_add(&text, start);
-    for (const char *const *word = (const char *const[]){"to", "tofrom", "from", "alloc", "release", NULL}; *word; word++) {
+    for (const char *const *word =
+             (const char *const[]){"to", "tofrom", "from", "alloc", "release", NULL};
+         *word; word++) {
         Strings items = {0};
         for (int i = 0; i < count; i++)
             if (text_equal(names[kins[i].type], *word))
@@ -83,11 +89,17 @@ static void indent(Change *change, const Span *span, const char *unit) {
 }
 
 static Change surround(const Span *span, Kin *kins, int count) {
-    static const char *const both[] = {"alloc", "to", "from", "tofrom"}, *const in[] = {"alloc", "to", "alloc", "to"}, *const out[] = {"release", "release", "from", "from"};
+    static const char *const both[] = {"alloc", "to", "from", "tofrom"},
+                             *const in[] = {"alloc", "to", "alloc", "to"},
+                             *const out[] = {"release", "release", "from", "from"};
     Change change = {0};
-    bool alone = span->first == span->last && span->page->tree.nodes[span->first].kind != SYNTAX_DECLARATION, braces = !alone && takes_braces(span);
+    bool alone = span->first == span->last &&
+                 span->page->tree.nodes[span->first].kind != SYNTAX_DECLARATION,
+         braces = !alone && takes_braces(span);
     char *unit = braces ? change_indent_unit(span->page, span->first) : text_copy("");
-    add_line(&change, span, false, alone || braces ? directive_for("target data", kins, count, both) : directive_for("target enter data", kins, count, in));
+    add_line(&change, span, false,
+             alone || braces ? directive_for("target data", kins, count, both)
+                             : directive_for("target enter data", kins, count, in));
     if (braces)
         change_add_code(&change, span->page, span->first, false, "{");
     for (Kin *kin = kins; kin < kins + count; kin++) {
@@ -112,7 +124,9 @@ static void offer(Mending *mending, const Span *span, Kin *kins, int count) {
     int items = 0;
     for (int i = 0; i < count; i++)
         items += kins[i].items.count;
-    change.summary = items == 1 ? text_format("%s: keep %s on the device", place, kins->items.items[0]) : text_format("%s: keep %d arrays on the device", place, items);
+    change.summary = items == 1
+                         ? text_format("%s: keep %s on the device", place, kins->items.items[0])
+                         : text_format("%s: keep %d arrays on the device", place, items);
     // Of two that are alike, the shorter.
     change.promise -= 1e-6 * (span->to - span->from);
     mending_offer(mending, change);
@@ -170,7 +184,9 @@ static bool offloads(const Insight *insight, const Span *span) {
         if (!frame->offloads || !span_is_in(span, frame))
             continue;
         EACH_DEED(deed, frame)
-        if (deed->at >= span->from && deed->at < span->to && (deed->item || (deed->act == ACT_CALL && deed->callee != FRAME_OUTSIDE && insight->frames[deed->callee].offloads)))
+        if (deed->at >= span->from && deed->at < span->to &&
+            (deed->item || (deed->act == ACT_CALL && deed->callee != FRAME_OUTSIDE &&
+                            insight->frames[deed->callee].offloads)))
             return true;
     }
     return false;
@@ -188,8 +204,10 @@ static void try_block(Mending *mending, const Page *page, int block) {
     for (int length = 0; length < count; length++) {
         for (int first = 0, last = length; last < count; first++, last++) {
             bool opens = !first || nodes[statements[first - 1]].after != statements[first];
-            bool closes = last + 1 == count || nodes[statements[last]].after != statements[last + 1];
-            if (count <= MOST_PAIRED || !length || length + 1 == count || (opens && closes && length < 2 * MOST_PAIRED))
+            bool closes =
+                last + 1 == count || nodes[statements[last]].after != statements[last + 1];
+            if (count <= MOST_PAIRED || !length || length + 1 == count ||
+                (opens && closes && length < 2 * MOST_PAIRED))
                 try_span(mending, span_of(page, statements[first], statements[last]));
         }
     }
@@ -199,6 +217,7 @@ static void try_block(Mending *mending, const Page *page, int block) {
 void mend_resident(Mending *mending) {
     EACH_PAGE(page, mending->insight)
     for (int i = page->tree.count - 1; i >= 0; i--)
-        if (page->tree.nodes[i].kind == SYNTAX_BLOCK && !page_governor(page, page->tree.nodes[i].start, 1U << DIRECTIVE_KERNEL))
+        if (page->tree.nodes[i].kind == SYNTAX_BLOCK &&
+            !page_governor(page, page->tree.nodes[i].start, 1U << DIRECTIVE_KERNEL))
             try_block(mending, page, i);
 }

@@ -31,7 +31,8 @@ static int gap(const char *at) {
 static int quoted(const char *at) {
     int length = 1;
     while (at[length] && at[length] != *at && at[length] != '\n')
-        length += continuation(at + length) ? continuation(at + length) : 1 + (at[length] == '\\' && at[length + 1]);
+        length += continuation(at + length) ? continuation(at + length)
+                                            : 1 + (at[length] == '\\' && at[length + 1]);
     return length + (at[length] == *at);
 }
 
@@ -53,7 +54,8 @@ static int extent(const char *at) {
     int length = 0;
     while (is_letter(at[length]) || (number && at[length] && strchr(".'", at[length])))
         length++;
-    return length + (length <= 3 && at[length - 1] == 'R' && at[length] == '"' ? raw(at + length) : 0);
+    return length +
+           (length <= 3 && at[length - 1] == 'R' && at[length] == '"' ? raw(at + length) : 0);
 }
 
 Token token_at(const char *text, int at) {
@@ -69,7 +71,8 @@ Token token_next(Token token) {
 }
 
 bool token_is(Token token, const char *word) {
-    return (size_t)(token.end - token.start) == strlen(word) && text_starts(token.text + token.start, word);
+    return (size_t)(token.end - token.start) == strlen(word) &&
+           text_starts(token.text + token.start, word);
 }
 
 bool token_is_name(Token token) {
@@ -129,7 +132,8 @@ void tokens_names(const char *text, Strings *names) {
 
 char *tokens_operand(const char *text) {
     EACH_TOKEN(token, text, 0, INT_MAX)
-    if (!is_letter(text[token.start]) && !token_is(token, ".") && !token_is(token, "->") && !token_is(token, "::"))
+    if (!is_letter(text[token.start]) && !token_is(token, ".") && !token_is(token, "->") &&
+        !token_is(token, "::"))
         return text_format("(%s)", text);
     return text_copy(text);
 }

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *text;
-    int start, end; // equal at the end of the text
+    int start, end;  // equal at the end of the text
     bool opens_line; // nothing stands before it on its line, which continues no other
 } Token;
 
@@ -19,8 +19,9 @@ char *token_copy(Token token);
 Token token_partner(Token opening);
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define EACH_TOKEN(name, source, from, to) \
-    for (Token name = token_at(source, from); name.start < name.end && name.start < (to); name = token_next(name))
+#define EACH_TOKEN(name, source, from, to)                                                         \
+    for (Token name = token_at(source, from); name.start < name.end && name.start < (to);          \
+         name = token_next(name))
 
 // A stretch without comments and continuations, with one space where there was any.
 char *tokens_plain(const char *text, int from, int to);

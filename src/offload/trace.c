@@ -44,7 +44,8 @@ void trace_release(Trace *trace) {
 }
 
 void load_add(Load *load, Load more) {
-    *load = (Load){load->count + more.count, load->bytes + more.bytes, load->seconds + more.seconds};
+    *load =
+        (Load){load->count + more.count, load->bytes + more.bytes, load->seconds + more.seconds};
 }
 
 Load flow_copies(const Flow *flow) {
@@ -75,7 +76,8 @@ Waste *trace_wastes(const Trace *trace, int *count) {
 }
 
 const char *waste_name(WasteKind kind) {
-    static const char *const names[WASTE_COUNT] = {"duplicate-copy", "round-trip", "repeated-allocation", "unused-copy",
+    static const char *const names[WASTE_COUNT] = {
+        "duplicate-copy",    "round-trip",     "repeated-allocation", "unused-copy",
         "unused-allocation", "whole-for-part", "element-for-section", "missing-map"};
     return names[kind];
 }
@@ -87,20 +89,25 @@ bool trace_is_on_host(const Trace *trace) {
 bool trace_check(const Trace *trace, const char *command, Error *error) {
     if (!trace->devices.count && trace->fallbacks) {
         error_set(error, ERROR_PROJECT, "every target region fell back to the host: %s", command);
-        return error_note(error, "See that OMP_TARGET_OFFLOAD is not `disabled`, and that -fopenmp-targets names a device of this machine.");
+        return error_note(error, "See that OMP_TARGET_OFFLOAD is not `disabled`, and that "
+                                 "-fopenmp-targets names a device of this machine.");
     }
     if (!trace->devices.count) {
         error_set(error, ERROR_PROJECT, "the program never offloads: %s", command);
-        return error_note(error, "It must reach a target region, and be built by clang with -fopenmp -fopenmp-targets=TARGET,\n"
-                                 "  such as x86_64-pc-linux-gnu. Without that flag, or with GCC, no tool sees its regions.");
+        return error_note(error, "It must reach a target region, and be built by clang with "
+                                 "-fopenmp -fopenmp-targets=TARGET,\n"
+                                 "  such as x86_64-pc-linux-gnu. Without that flag, or with GCC, "
+                                 "no tool sees its regions.");
     }
     bool placed = true;
     for (int i = 0; i < trace->count; i++)
-        placed &= trace->flows[i].line > 0 || !(flow_copies(&trace->flows[i]).count + trace->flows[i].kernels.count);
+        placed &= trace->flows[i].line > 0 ||
+                  !(flow_copies(&trace->flows[i]).count + trace->flows[i].kernels.count);
     if (!placed)
         progress_warn("some lines and variables are unknown; build the program with -g");
     if (trace->fallbacks)
-        progress_warn("%lld runs of target regions fell back to the host, and are not in the trace", trace->fallbacks);
+        progress_warn("%lld runs of target regions fell back to the host, and are not in the trace",
+                      trace->fallbacks);
     if (trace->cut_short)
         progress_warn("the trace is cut short; see that $TMPDIR has room for 64 bytes an event");
     return true;

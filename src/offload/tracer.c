@@ -17,7 +17,7 @@ enum { TEXTS_LIMIT = 256 << 20, MOST_DEVICES = 256, ADDRESSES_A_CALL = 1000 };
 typedef struct {
     char *module; // NULL unless it is a site
     char *offset;
-    char *words;  // a site's file, or a name
+    char *words; // a site's file, or a name
     int line;
 } Text;
 
@@ -37,7 +37,8 @@ bool tracer_environment(const char *folder, Strings *environment, Error *error) 
     strings_adopt(environment, text_format(EVENTS_VARIABLE "=%s", folder));
     strings_add(environment, "OMP_TOOL=enabled");
     return (intercept_preload("libhonecc-ompt.so", environment, error) ||
-            error_note(error, "It is built only where libomp-" HONECC_LLVM_VERSION "-dev is installed.")) &&
+            error_note(error, "It is built only where libomp-" HONECC_LLVM_VERSION
+                              "-dev is installed.")) &&
            folder_make(folder, error);
 }
 
@@ -59,16 +60,19 @@ static Text read_text(const char *line) {
         text.module = text_slice(line, (size_t)(offset - line));
         text.offset = text_slice(offset + 1, (size_t)(rest - offset - 1));
     }
-    text.words = rest || *line == ';' ? first_field(rest ? rest + 1 : line, &text.line) : text_copy(line);
+    text.words =
+        rest || *line == ';' ? first_field(rest ? rest + 1 : line, &text.line) : text_copy(line);
     return text;
 }
 
 // A directive knows its line, but only the debug information knows its file's folder.
 static void take_place(Text *site, const json_t *frames) {
     for (size_t i = 0; i < json_array_size(frames); i++) {
-        const char *file = json_string_value(json_object_get(json_array_get(frames, i), "FileName"));
+        const char *file =
+            json_string_value(json_object_get(json_array_get(frames, i), "FileName"));
         int line = (int)json_integer_value(json_object_get(json_array_get(frames, i), "Line"));
-        if (!file || !*file || (site->line ? !text_equal(path_base(file), path_base(site->words)) : !line))
+        if (!file || !*file ||
+            (site->line ? !text_equal(path_base(file), path_base(site->words)) : !line))
             continue;
         free(site->words);
         site->words = text_copy(file);
@@ -81,10 +85,12 @@ static void locate_some(Text **sites, int count) {
     Strings command = {0};
     Buffer printed = {0};
     Outcome outcome;
-    strings_add_each(&command, "llvm-symbolizer-" HONECC_LLVM_VERSION, "--output-style=JSON", "--no-debuginfod", NULL);
+    strings_add_each(&command, "llvm-symbolizer-" HONECC_LLVM_VERSION, "--output-style=JSON",
+                     "--no-debuginfod", NULL);
     for (int i = 0; i < count; i++)
         strings_adopt(&command, text_format("FILE:\"%s\" %s", sites[i]->module, sites[i]->offset));
-    if (process_capture(&(Job){command.items}, &outcome, &printed, &(Error){0}) && outcome.status == 0) {
+    if (process_capture(&(Job){command.items}, &outcome, &printed, &(Error){0}) &&
+        outcome.status == 0) {
         json_t *list = json_loads(buffer_text(&printed), 0, NULL);
         for (int i = 0; i < count; i++)
             take_place(sites[i], json_object_get(json_array_get(list, (size_t)i), "Symbol"));
@@ -138,8 +144,11 @@ static int flow_of(Reader *reader, const Event *event) {
     Hash key = hash_number(hash_number(event->site, event->name), (uint64_t)event->device);
     const Text *site = text_at(reader, event->site);
     if (index_get(&reader->flows, key) < 0) {
-        index_put(&reader->flows, key, trace_flow(reader->trace, site->words, site->line, text_at(reader, event->name)->words));
-        const char *type = text_at(reader, reader->device_types[(unsigned)event->device % MOST_DEVICES])->words;
+        index_put(&reader->flows, key,
+                  trace_flow(reader->trace, site->words, site->line,
+                             text_at(reader, event->name)->words));
+        const char *type =
+            text_at(reader, reader->device_types[(unsigned)event->device % MOST_DEVICES])->words;
         add_once(&reader->trace->devices, *type ? type : "unknown");
         add_once(&reader->trace->modules, site->module);
     }
@@ -147,14 +156,20 @@ static int flow_of(Reader *reader, const Event *event) {
 }
 
 static void draw(Reader *reader, const Event *event, const Flow *flow) {
-    static const char *const words[] = {[EVENT_ALLOCATION] = "allocate", [EVENT_RELEASE] = "release", [EVENT_TO] = "to device",
-        [EVENT_FROM] = "from device", [EVENT_ACROSS] = "between devices", [EVENT_KERNEL] = "kernel"};
-    if (!reader->timeline || event->kind >= COUNT(words) || !words[event->kind] || reader->drawn == MOST_TIMELINE_EVENTS)
+    static const char *const words[] = {
+        [EVENT_ALLOCATION] = "allocate",    [EVENT_RELEASE] = "release",
+        [EVENT_TO] = "to device",           [EVENT_FROM] = "from device",
+        [EVENT_ACROSS] = "between devices", [EVENT_KERNEL] = "kernel"};
+    if (!reader->timeline || event->kind >= COUNT(words) || !words[event->kind] ||
+        reader->drawn == MOST_TIMELINE_EVENTS)
         return;
-    json_t *object = json_pack("{s:o*,s:s,s:s,s:f,s:f,s:i,s:I,s:{s:i,s:I,s:o*,s:i}}", "name", json_sprintf("%s %s", words[event->kind], flow->name),
-        "cat", words[event->kind], "ph", "X", "ts", 1e-3 * (double)event->start, "dur", 1e-3 * (double)(event->end - event->start),
-        "pid", reader->process, "tid", (json_int_t)event->thread, "args", "device", event->device,
-        event->kind == EVENT_KERNEL ? "trips" : "bytes", (json_int_t)event->bytes, "file", json_string(path_base(flow->file)), "line", flow->line);
+    json_t *object = json_pack(
+        "{s:o*,s:s,s:s,s:f,s:f,s:i,s:I,s:{s:i,s:I,s:o*,s:i}}", "name",
+        json_sprintf("%s %s", words[event->kind], flow->name), "cat", words[event->kind], "ph", "X",
+        "ts", 1e-3 * (double)event->start, "dur", 1e-3 * (double)(event->end - event->start), "pid",
+        reader->process, "tid", (json_int_t)event->thread, "args", "device", event->device,
+        event->kind == EVENT_KERNEL ? "trips" : "bytes", (json_int_t)event->bytes, "file",
+        json_string(path_base(flow->file)), "line", flow->line);
     fputs(reader->drawn++ ? ",\n" : "", reader->timeline);
     json_dumpf(object, reader->timeline, JSON_COMPACT | JSON_REAL_PRECISION(16));
     json_decref(object);
@@ -179,10 +194,12 @@ static void take_events(Reader *reader, FILE *file) {
 }
 
 static bool read_process(Reader *reader, const char *folder, int process, Error *error) {
-    char *events = text_format("%s/%d.events", folder, process), *texts = text_format("%s/%d.texts", folder, process);
+    char *events = text_format("%s/%d.events", folder, process),
+         *texts = text_format("%s/%d.texts", folder, process);
     *reader = (Reader){reader->trace, reader->timeline, reader->drawn, process};
     FILE *file = fopen(events, "re");
-    bool read = file ? read_texts(reader, texts, error) : error_system(error, "cannot read %s", events);
+    bool read =
+        file ? read_texts(reader, texts, error) : error_system(error, "cannot read %s", events);
     if (file && read)
         take_events(reader, file);
     if (file)
@@ -210,11 +227,13 @@ bool tracer_collect(const char *folder, const char *timeline, Trace *trace, Erro
         fputs("{\"traceEvents\":[\n", reader.timeline);
     folder_list(folder, &names);
     for (int i = 0; done && i < names.count; i++)
-        done = !text_ends(names.items[i], ".events") || read_process(&reader, folder, (int)strtol(names.items[i], NULL, 10), error);
+        done = !text_ends(names.items[i], ".events") ||
+               read_process(&reader, folder, (int)strtol(names.items[i], NULL, 10), error);
     if (part && reader.timeline) {
         bool written = fputs("\n]}\n", reader.timeline) >= 0 && !ferror(reader.timeline);
         written = fclose(reader.timeline) == 0 && written;
-        done = done && ((written && rename(part, timeline) == 0) || error_system(error, "cannot write %s", timeline));
+        done = done && ((written && rename(part, timeline) == 0) ||
+                        error_system(error, "cannot write %s", timeline));
         file_remove(part);
     }
     strings_release(&names);

@@ -1,4 +1,5 @@
-// The clauses of all kernels as one subject of the common search. A point is a change to the sources.
+// The clauses of all kernels as one subject of the common search. A point is a change to the
+// sources.
 #include "base/memory.h"
 #include "base/progress.h"
 #include "offload/nest.h"
@@ -34,7 +35,8 @@ typedef struct {
     Random random;
 } Tuning;
 
-static void add_knob(Tuning *tuning, Target target, const char *name, Strings *values, double share) {
+static void add_knob(Tuning *tuning, Target target, const char *name, Strings *values,
+                     double share) {
     const Clause *old = directive_clause(target.kernel, name);
     char *scope = insight_place(&tuning->insight, target.page, target.kernel->start);
     Strings others = {0};
@@ -59,7 +61,10 @@ static void add_kernel(Tuning *tuning, Target target, double share) {
         // Fewer loops than the user has collapsed might share a counter.
         const Clause *old = directive_clause(target.kernel, "collapse");
         int from = old && old->inside ? (int)strtol(old->inside, NULL, 10) : 1;
-        for (int depth = *dials[i].values || !from ? 0 : nest_depth(&tuning->insight, target.page, target.kernel); depth > from; depth--)
+        for (int depth = *dials[i].values || !from
+                             ? 0
+                             : nest_depth(&tuning->insight, target.page, target.kernel);
+             depth > from; depth--)
             strings_adopt(&values, text_format("%d", depth));
         if (directive_clause(target.kernel, dials[i].needs))
             add_knob(tuning, target, dials[i].clause, &values, share);
@@ -71,7 +76,9 @@ static void make_space(Tuning *tuning, Patch *patch, bool fast_math) {
     const Trace *trace = &patch->before;
     EACH_PAGE(page, &tuning->insight)
     EACH_DIRECTIVE(kernel, page) {
-        const Flow *flow = kernel->kind == DIRECTIVE_KERNEL && kernel->reached ? trace_find(trace, page->path, kernel->line, "") : NULL;
+        const Flow *flow = kernel->kind == DIRECTIVE_KERNEL && kernel->reached
+                               ? trace_find(trace, page->path, kernel->line, "")
+                               : NULL;
         if (!flow || flow->kernels.seconds < least_share * trace->sum.kernels.seconds)
             continue;
         const char *obstacle = nest_obstacle(&tuning->insight, page, kernel, fast_math);
@@ -79,7 +86,8 @@ static void make_space(Tuning *tuning, Patch *patch, bool fast_math) {
         if (obstacle)
             strings_adopt(&patch->dropped, text_format("%s: %s", place, obstacle));
         else
-            add_kernel(tuning, (Target){page, kernel}, flow->kernels.seconds / trace->sum.kernels.seconds);
+            add_kernel(tuning, (Target){page, kernel},
+                       flow->kernels.seconds / trace->sum.kernels.seconds);
         free(place);
     }
 }
@@ -91,7 +99,8 @@ static Drafts drafts_at(const Tuning *tuning, const Point *point, Strings *words
         const Knob *knob = &tuning->space.knobs[choice->knob];
         Target target = tuning->targets[choice->knob];
         char *clause = text_format("%s(%s)", knob->name, knob->values.items[choice->value]);
-        change_set_clause(&change, target.page, target.kernel, directive_clause(target.kernel, knob->name), clause);
+        change_set_clause(&change, target.page, target.kernel,
+                          directive_clause(target.kernel, knob->name), clause);
         if (words)
             strings_adopt(words, text_format("%s: %s", knob->scope, clause));
         free(clause);
@@ -104,7 +113,8 @@ static Drafts drafts_at(const Tuning *tuning, const Point *point, Strings *words
 static bool build(void *self, const Point *point, Built *built, Error *error) {
     Tuning *tuning = self;
     Drafts drafts = drafts_at(tuning, point, NULL);
-    Contender *contender = *APPEND(tuning->built, tuning->built_count) = memory_new(1, sizeof *contender);
+    Contender *contender = *APPEND(tuning->built, tuning->built_count) =
+        memory_new(1, sizeof *contender);
     *built = (Built){0};
     bool done = workshop_build(&tuning->workshop, &drafts, contender, &built->binary, error);
     built->failed = !built->binary;
@@ -113,9 +123,14 @@ static bool build(void *self, const Point *point, Built *built, Error *error) {
     return done;
 }
 
-static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair, Error *error) {
+static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
+                     Error *error) {
     Tuning *tuning = self;
-    Bout bout = {&tuning->workshop.arena, {runnables[SIDE_A], runnables[SIDE_B]}, {METHOD_ALTERNATING}, worker, {random_bits(&tuning->random)}};
+    Bout bout = {&tuning->workshop.arena,
+                 {runnables[SIDE_A], runnables[SIDE_B]},
+                 {METHOD_ALTERNATING},
+                 worker,
+                 {random_bits(&tuning->random)}};
     Match match = bout_match(&bout);
     return match.run(match.context, workload, pair, error);
 }
@@ -128,25 +143,36 @@ static double closing_seconds(void *self, const Built *winner) {
 static bool search_clauses(Tuning *tuning, const Errand *errand, Patch *patch, Error *error) {
     const Request *request = errand->request;
     Workshop *workshop = &tuning->workshop;
-    Subject subject = {tuning, &tuning->space, request->workloads.commands.count, true, .build = build, .run_pair = run_pair, .closing_seconds = closing_seconds};
+    Subject subject = {
+        tuning,         &tuning->space,       request->workloads.commands.count, true,
+        .build = build, .run_pair = run_pair, .closing_seconds = closing_seconds};
     Search search;
     Stripped stripped = {BASELINE};
     Verdict verdict = {0};
     if (!build(tuning, &(Point){0}, &subject.baseline, error))
         return false;
     progress_phase("searching");
-    search_init(&search, &subject, &(SearchOptions){request->strategy, 1, request->evals, errand->deadline, request->seed});
-    bool done = search_run(&search, error) && (search.history.leader == BASELINE || strip_trial(&search, search.history.leader, &stripped, error));
+    search_init(
+        &search, &subject,
+        &(SearchOptions){request->strategy, 1, request->evals, errand->deadline, request->seed});
+    bool done = search_run(&search, error) &&
+                (search.history.leader == BASELINE ||
+                 strip_trial(&search, search.history.leader, &stripped, error));
     if (done && stripped.trial != BASELINE) {
         progress_phase("confirming");
-        done = search_build(&search, stripped.trial, error) &&
-               workshop_measure(workshop, &workshop->baseline, search.history.trials[stripped.trial].built.runnable, &verdict, error);
+        done =
+            search_build(&search, stripped.trial, error) &&
+            workshop_measure(workshop, &workshop->baseline,
+                             search.history.trials[stripped.trial].built.runnable, &verdict, error);
     }
     if (done) {
         bool gains = verdict.low > 1;
-        Drafts drafts = drafts_at(tuning, gains ? &search.history.trials[stripped.trial].point : &(Point){0}, &patch->changes);
+        Drafts drafts =
+            drafts_at(tuning, gains ? &search.history.trials[stripped.trial].point : &(Point){0},
+                      &patch->changes);
         patch->tally = history_tally(&search.history);
-        done = patch_finish(errand, workshop, &drafts, gains ? &verdict : &(Verdict){0}, patch, error);
+        done =
+            patch_finish(errand, workshop, &drafts, gains ? &verdict : &(Verdict){0}, patch, error);
         drafts_release(&drafts);
     }
     search_release(&search);
@@ -155,10 +181,12 @@ static bool search_clauses(Tuning *tuning, const Errand *errand, Patch *patch, E
 
 bool patch_tune(const Errand *errand, Patch *patch, Error *error) {
     Tuning tuning = {.random = {errand->request->seed}};
-    bool done = workshop_open(&tuning.workshop, errand->project, errand->request, &patch->before, error) &&
-                insight_gain(&tuning.insight, &tuning.workshop, &tuning.workshop.originals, error);
+    bool done =
+        workshop_open(&tuning.workshop, errand->project, errand->request, &patch->before, error) &&
+        insight_gain(&tuning.insight, &tuning.workshop, &tuning.workshop.originals, error);
     if (done && trace_is_on_host(&patch->before))
-        progress_warn("the device is the host's own CPU; these figures do not carry to a GPU, so tune again there");
+        progress_warn("the device is the host's own CPU; these figures do not carry to a GPU, so "
+                      "tune again there");
     if (done && tuning.insight.obstacle)
         patch->obstacle = text_copy(tuning.insight.obstacle);
     else if (done)

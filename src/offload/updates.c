@@ -6,7 +6,8 @@
 static int count(const Updates *updates, int first, int last, MarkKind kind) {
     int from = page_lead(updates->page, first), to = updates->page->tree.nodes[last].end, found = 0;
     for (int i = 0; i < updates->count; i++)
-        found += updates->marks[i].kind == kind && updates->marks[i].at >= from && updates->marks[i].at < to;
+        found += updates->marks[i].kind == kind && updates->marks[i].at >= from &&
+                 updates->marks[i].at < to;
     return found;
 }
 
@@ -16,8 +17,11 @@ static int count_host(const Updates *updates, int first, int last) {
 
 static bool overwrites(const Updates *updates, int statement) {
     const Syntax *node = &updates->page->tree.nodes[statement];
-    char *target = node->kind == SYNTAX_ASSIGNMENT && text_equal(node->name, "=") ? page_plain(updates->page, statement + 1) : NULL;
-    bool whole = target && tokens_equal(target, updates->whole) && !count(updates, statement, statement, MARK_READ);
+    char *target = node->kind == SYNTAX_ASSIGNMENT && text_equal(node->name, "=")
+                       ? page_plain(updates->page, statement + 1)
+                       : NULL;
+    bool whole = target && tokens_equal(target, updates->whole) &&
+                 !count(updates, statement, statement, MARK_READ);
     free(target);
     return whole;
 }
@@ -34,7 +38,8 @@ static void add(const Updates *updates, int statement, bool after, Change *chang
 static int surround(const Updates *updates, int first, int last, Change *change) {
     const Page *page = updates->page;
     bool writes = first >= 0 && count(updates, first, last, MARK_WRITE);
-    if (first < 0 || !page_has_own_lines(page, first) || !page_has_own_lines(page, last) || page_conditionals(page, page->tree.nodes[first].start, page->tree.nodes[last].end) < 0)
+    if (first < 0 || !page_has_own_lines(page, first) || !page_has_own_lines(page, last) ||
+        page_conditionals(page, page->tree.nodes[first].start, page->tree.nodes[last].end) < 0)
         return 0;
     for (int i = first; writes && i <= last; i = page->tree.nodes[i].after)
         if (page_jump_from(page, i) >= 0 || page->tree.nodes[i].kind == SYNTAX_CASE)
@@ -51,7 +56,8 @@ static int cover(const Updates *updates, int first, int last, Change *change);
 static int descend(const Updates *updates, int statement, Change *change) {
     const Tree *tree = &updates->page->tree;
     int covered = 0;
-    if (page_lead(updates->page, statement) != tree->nodes[statement].start || tree->nodes[statement].after == statement + 1)
+    if (page_lead(updates->page, statement) != tree->nodes[statement].start ||
+        tree->nodes[statement].after == statement + 1)
         return 0;
     if (tree->nodes[statement].kind == SYNTAX_BLOCK)
         return cover(updates, statement + 1, tree_last_child(tree, statement), change);
@@ -66,7 +72,8 @@ static int cover(const Updates *updates, int first, int last, Change *change) {
     for (int i = first; i <= last; i = nodes[i].after) {
         int own = count_host(updates, i, i);
         // Under an `if`, the copies are made only when they are needed.
-        bool inside = count(updates, i, i, MARK_DEVICE) || (own && nodes[i].kind == SYNTAX_IF && descend(updates, i, NULL) == own);
+        bool inside = count(updates, i, i, MARK_DEVICE) ||
+                      (own && nodes[i].kind == SYNTAX_IF && descend(updates, i, NULL) == own);
         if (inside || nodes[i].kind == SYNTAX_CASE) {
             covered += surround(updates, opened, latest, change) + descend(updates, i, change);
             opened = -1;

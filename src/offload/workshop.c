@@ -15,7 +15,8 @@
 static const double tracing_slack = 3, precision = 0.01, ample_rounds = 15, most_seconds = 20;
 
 static bool is_source_of(const Node *node, const char *path) {
-    char *given = node->call.source ? path_join(node->step.folder, node->call.source) : NULL, *real = given ? realpath(given, NULL) : NULL;
+    char *given = node->call.source ? path_join(node->step.folder, node->call.source) : NULL,
+         *real = given ? realpath(given, NULL) : NULL;
     bool same = text_equal(real, path);
     free(real);
     free(given);
@@ -29,13 +30,16 @@ static bool may_read(const Recording *recording, const Node *node, const char *p
     return true;
 }
 
-bool workshop_remap(const Workshop *workshop, const Drafts *drafts, const Node *node, Strings *flags, Error *error) {
+bool workshop_remap(const Workshop *workshop, const Drafts *drafts, const Node *node,
+                    Strings *flags, Error *error) {
     bool done = true;
     for (int i = 0; done && i < drafts->count; i++) {
         const Draft *draft = &drafts->items[i];
-        if (text_equal(draft->text, workshop->originals.items[i].text) || !may_read(&workshop->recording, node, draft->path))
+        if (text_equal(draft->text, workshop->originals.items[i].text) ||
+            !may_read(&workshop->recording, node, draft->path))
             continue;
-        char *file = text_format("%s/draft-" HASH_FORMAT, workshop->project->scratch, hash_text(0, draft->text));
+        char *file = text_format("%s/draft-" HASH_FORMAT, workshop->project->scratch,
+                                 hash_text(0, draft->text));
         done = file_exists(file) || file_write(file, draft->text, strlen(draft->text), error);
         strings_add_each(flags, "-Xclang", "-remap-file", "-Xclang", NULL);
         strings_adopt(flags, text_format("%s;%s", draft->path, file));
@@ -44,7 +48,8 @@ bool workshop_remap(const Workshop *workshop, const Drafts *drafts, const Node *
     return done;
 }
 
-bool workshop_build(Workshop *workshop, const Drafts *drafts, Contender *contender, Hash *content, Error *error) {
+bool workshop_build(Workshop *workshop, const Drafts *drafts, Contender *contender, Hash *content,
+                    Error *error) {
     const Recording *recording = &workshop->recording;
     Strings *flags = memory_new((size_t)recording->count, sizeof *flags);
     Made made = {0};
@@ -58,7 +63,8 @@ bool workshop_build(Workshop *workshop, const Drafts *drafts, Contender *contend
             strings_add(&flags[i], "-g1");
         done = workshop_remap(workshop, drafts, node, &flags[i], error);
     }
-    done = done && replay_build(&workshop->replay, (Order){.flags = flags}, &made, error) && sources_check(&workshop->replay.sources, error);
+    done = done && replay_build(&workshop->replay, (Order){.flags = flags}, &made, error) &&
+           sources_check(&workshop->replay.sources, error);
     *content = done && !made.failed ? made.content : 0;
     for (int i = 0; *content && i < made.paths.count; i++)
         contender_swap(contender, recording->artifacts[i].path, made.paths.items[i]);
@@ -70,12 +76,14 @@ bool workshop_build(Workshop *workshop, const Drafts *drafts, Contender *contend
     return done;
 }
 
-bool workshop_trace(const Workshop *workshop, const Contender *contender, Trace *trace, Fault *fault, Error *error) {
+bool workshop_trace(const Workshop *workshop, const Contender *contender, Trace *trace,
+                    Fault *fault, Error *error) {
     Contender traced = {contender->swaps, contender->swap_count};
     strings_add_all(&traced.environment, &contender->environment);
     strings_add(&traced.environment, POISON_VARIABLE "=1");
     *fault = (Fault){0};
-    bool done = tracer_environment(workshop->events, &traced.environment, error) && arena_try(&workshop->arena, &traced, tracing_slack, fault, error) &&
+    bool done = tracer_environment(workshop->events, &traced.environment, error) &&
+                arena_try(&workshop->arena, &traced, tracing_slack, fault, error) &&
                 tracer_collect(workshop->events, NULL, trace, error);
     strings_release(&traced.environment);
     return done;
@@ -86,8 +94,11 @@ double workshop_measuring_seconds(const Workshop *workshop) {
     return fmax(LEAST_CLAIM_ROUNDS * round, fmin(1 + ample_rounds * round, most_seconds));
 }
 
-bool workshop_measure(const Workshop *workshop, const Contender *a, const Contender *b, Verdict *verdict, Error *error) {
-    return arena_measure(&workshop->arena, a, b, (Way){METHOD_ALTERNATING}, (Enough){workshop_measuring_seconds(workshop), precision}, verdict, NULL, error);
+bool workshop_measure(const Workshop *workshop, const Contender *a, const Contender *b,
+                      Verdict *verdict, Error *error) {
+    return arena_measure(&workshop->arena, a, b, (Way){METHOD_ALTERNATING},
+                         (Enough){workshop_measuring_seconds(workshop), precision}, verdict, NULL,
+                         error);
 }
 
 static bool record(Workshop *workshop, Error *error) {
@@ -105,9 +116,14 @@ static bool record(Workshop *workshop, Error *error) {
         offloads |= node->live && node->call.offloading && node->call.source;
     if (offloads && recording_is_whole(recording))
         return true;
-    error_set(error, ERROR_PROJECT, offloads ? "a step of the build is unknown to honecc, so it cannot build a patched copy: %s"
-                                             : "the build compiles and links nothing for a device, so its program never offloads: %s", workshop->request->build);
-    return error_note(error, "It must build everything anew, as make -B does, with clang and -fopenmp -fopenmp-targets=TARGET.");
+    error_set(
+        error, ERROR_PROJECT,
+        offloads ? "a step of the build is unknown to honecc, so it cannot build a patched copy: %s"
+                 : "the build compiles and links nothing for a device, so its program never "
+                   "offloads: %s",
+        workshop->request->build);
+    return error_note(error, "It must build everything anew, as make -B does, with clang and "
+                             "-fopenmp -fopenmp-targets=TARGET.");
 }
 
 static void read_sources(Workshop *workshop) {
@@ -122,7 +138,8 @@ static void read_sources(Workshop *workshop) {
     strings_sort(&paths);
     for (int i = 0; i < paths.count; i++) {
         Buffer text = {0};
-        if (file_read(paths.items[i], PAGE_LIMIT, &text, &(Error){0}) && strlen(buffer_text(&text)) == text.size)
+        if (file_read(paths.items[i], PAGE_LIMIT, &text, &(Error){0}) &&
+            strlen(buffer_text(&text)) == text.size)
             drafts_add(&workshop->originals, paths.items[i], buffer_text(&text));
         buffer_release(&text);
     }
@@ -137,17 +154,26 @@ static bool check_maps(const Workshop *workshop, Trace *trace, const Fault *faul
         if (!flow->wastes[WASTE_MISSING_MAP].count)
             continue;
         char *name = path_relative(workshop->project->root, flow->file);
-        error_set(error, ERROR_PROJECT, "%s:%d: the kernel uses %s, and nothing maps what it points to", name, flow->line, flow->name);
+        error_set(error, ERROR_PROJECT,
+                  "%s:%d: the kernel uses %s, and nothing maps what it points to", name, flow->line,
+                  flow->name);
         free(name);
-        return error_note(error, "That works only on a device that shares the host's memory. Add map(%s[0:LENGTH]), and run this again.", flow->name);
+        return error_note(error,
+                          "That works only on a device that shares the host's memory. Add "
+                          "map(%s[0:LENGTH]), and run this again.",
+                          flow->name);
     }
     if (!fault->rejection)
         return true;
-    error_set(error, ERROR_PROJECT, "the workload behaves otherwise when new memory on the device is not zero: %s", fault->detail);
-    return error_note(error, "A kernel probably reads what is mapped only as `alloc` or `from`. Map it as `to`, and run this again.");
+    error_set(error, ERROR_PROJECT,
+              "the workload behaves otherwise when new memory on the device is not zero: %s",
+              fault->detail);
+    return error_note(error, "A kernel probably reads what is mapped only as `alloc` or `from`. "
+                             "Map it as `to`, and run this again.");
 }
 
-bool workshop_open(Workshop *workshop, Project *project, const Request *request, Trace *trace, Error *error) {
+bool workshop_open(Workshop *workshop, Project *project, const Request *request, Trace *trace,
+                   Error *error) {
     *workshop = (Workshop){project, request, .events = folder_make_temporary(error)};
     if (!workshop->events || !record(workshop, error))
         return false;
@@ -165,8 +191,10 @@ bool workshop_open(Workshop *workshop, Project *project, const Request *request,
     progress_phase("tracing the workload");
     arena_init(&workshop->arena, &request->workloads, project->root, project->scratch, 1, true);
     Fault fault;
-    return arena_study(&workshop->arena, &workshop->baseline, NULL, error) && workshop_trace(workshop, &workshop->baseline, trace, &fault, error) &&
-           trace_check(trace, request->workloads.commands.items[0], error) && check_maps(workshop, trace, &fault, error);
+    return arena_study(&workshop->arena, &workshop->baseline, NULL, error) &&
+           workshop_trace(workshop, &workshop->baseline, trace, &fault, error) &&
+           trace_check(trace, request->workloads.commands.items[0], error) &&
+           check_maps(workshop, trace, &fault, error);
 }
 
 void workshop_close(Workshop *workshop) {

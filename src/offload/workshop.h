@@ -22,16 +22,21 @@ typedef struct {
 } Workshop;
 
 // Builds, studies and traces the project as it is. Fails if it does not offload, or lacks a map.
-bool workshop_open(Workshop *workshop, Project *project, const Request *request, Trace *trace, Error *error);
+bool workshop_open(Workshop *workshop, Project *project, const Request *request, Trace *trace,
+                   Error *error);
 void workshop_close(Workshop *workshop);
 
 // Adds the flags that have a compile read the drafts.
-bool workshop_remap(const Workshop *workshop, const Drafts *drafts, const Node *node, Strings *flags, Error *error);
+bool workshop_remap(const Workshop *workshop, const Drafts *drafts, const Node *node,
+                    Strings *flags, Error *error);
 // `content` is 0 if the drafts do not build.
-bool workshop_build(Workshop *workshop, const Drafts *drafts, Contender *contender, Hash *content, Error *error);
+bool workshop_build(Workshop *workshop, const Drafts *drafts, Contender *contender, Hash *content,
+                    Error *error);
 // Runs the workloads, with nonsense in all new memory of a device that is the host.
-bool workshop_trace(const Workshop *workshop, const Contender *contender, Trace *trace, Fault *fault, Error *error);
+bool workshop_trace(const Workshop *workshop, const Contender *contender, Trace *trace,
+                    Fault *fault, Error *error);
 // Times two builds for a claim.
-bool workshop_measure(const Workshop *workshop, const Contender *a, const Contender *b, Verdict *verdict, Error *error);
+bool workshop_measure(const Workshop *workshop, const Contender *a, const Contender *b,
+                      Verdict *verdict, Error *error);
 // The seconds that this takes.
 double workshop_measuring_seconds(const Workshop *workshop);

@@ -23,7 +23,8 @@ static const char *advice_of(Waste waste) {
 }
 
 static char *file_of(const Flow *flow, const char *root) {
-    return *flow->file == '/' && path_within(root, flow->file) ? path_relative(root, flow->file) : text_copy(flow->file);
+    return *flow->file == '/' && path_within(root, flow->file) ? path_relative(root, flow->file)
+                                                               : text_copy(flow->file);
 }
 
 static void add_bytes(Buffer *text, long long bytes) {
@@ -38,26 +39,36 @@ static void add_bytes(Buffer *text, long long bytes) {
         buffer_format(text, "%.1f %s", size, units[unit]);
 }
 
-static void add_load(Buffer *text, const char *label, Load load, const char *one, const char *many) {
+static void add_load(Buffer *text, const char *label, Load load, const char *one,
+                     const char *many) {
     buffer_format(text, "  %-17s", label);
     add_bytes(text, load.bytes);
-    buffer_format(text, " in %lld %s, %.1f ms\n", load.count, load.count == 1 ? one : many, 1e3 * load.seconds);
+    buffer_format(text, " in %lld %s, %.1f ms\n", load.count, load.count == 1 ? one : many,
+                  1e3 * load.seconds);
 }
 
 static void add_devices(Buffer *text, const Trace *trace) {
     char *names = strings_join(&trace->devices, ", ");
-    buffer_format(text, "Device: %s%s\n", names, trace_is_on_host(trace) ? ", the host's own CPU. Bytes and copies carry to a GPU; times do not." : "");
+    buffer_format(text, "Device: %s%s\n", names,
+                  trace_is_on_host(trace)
+                      ? ", the host's own CPU. Bytes and copies carry to a GPU; times do not."
+                      : "");
     free(names);
 }
 
-// `reasons` may be NULL; with them, only the dearest finding of each flow is shown, unless it is slight.
-static void add_findings(Buffer *text, const Trace *trace, const Strings *reasons, const char *root, const char *heading) {
+// `reasons` may be NULL; with them, only the dearest finding of each flow is shown, unless it is
+// slight.
+static void add_findings(Buffer *text, const Trace *trace, const Strings *reasons, const char *root,
+                         const char *heading) {
     int count, shown = 0;
     Waste *wastes = trace_wastes(trace, &count);
     for (int i = 0; i < count; i++) {
         const Flow *flow = wastes[i].flow;
-        const char *reason = reasons && flow - trace->flows < reasons->count ? reasons->items[flow - trace->flows] : "";
-        bool slight = reasons && !*reason && wastes[i].kind < WASTE_ELEMENT && flow->wastes[wastes[i].kind].bytes < flow_copies(&trace->sum).bytes / 100;
+        const char *reason = reasons && flow - trace->flows < reasons->count
+                                 ? reasons->items[flow - trace->flows]
+                                 : "";
+        bool slight = reasons && !*reason && wastes[i].kind < WASTE_ELEMENT &&
+                      flow->wastes[wastes[i].kind].bytes < flow_copies(&trace->sum).bytes / 100;
         bool repeated = false;
         for (int k = 0; reasons && k < i; k++)
             repeated |= wastes[k].flow == flow;
@@ -65,13 +76,16 @@ static void add_findings(Buffer *text, const Trace *trace, const Strings *reason
             continue;
         char *file = file_of(flow, root);
         Load load = flow->wastes[wastes[i].kind];
-        buffer_format(text, "%s  %s:%d: %s%s%s: %s", shown == 1 ? heading : "", *file ? file : "?", flow->line, waste_name(wastes[i].kind), *flow->name ? " of " : "", flow->name, advice_of(wastes[i]));
+        buffer_format(text, "%s  %s:%d: %s%s%s: %s", shown == 1 ? heading : "", *file ? file : "?",
+                      flow->line, waste_name(wastes[i].kind), *flow->name ? " of " : "", flow->name,
+                      advice_of(wastes[i]));
         if (wastes[i].kind < WASTE_ELEMENT) {
             buffer_format(text, " (%lld time%s, ", load.count, cells_plural(load.count));
             add_bytes(text, load.bytes);
             buffer_format(text, ", %.1f ms)", 1e3 * load.seconds);
         }
-        buffer_format(text, "\n%s%s%s", *reason ? "      no patch: " : "", reason, *reason ? "\n" : "");
+        buffer_format(text, "\n%s%s%s", *reason ? "      no patch: " : "", reason,
+                      *reason ? "\n" : "");
         free(file);
     }
     if (shown > MOST_SHOWN)
@@ -88,7 +102,8 @@ void report_trace(const Trace *trace, const char *root, Buffer *text) {
     if (trace->sum.across.count)
         add_load(text, "between devices", trace->sum.across, "copy", "copies");
     add_load(text, "allocated", trace->sum.allocations, "block", "blocks");
-    buffer_format(text, "  %-17s%lld, %.1f ms\n", "kernels", trace->sum.kernels.count, 1e3 * trace->sum.kernels.seconds);
+    buffer_format(text, "  %-17s%lld, %.1f ms\n", "kernels", trace->sum.kernels.count,
+                  1e3 * trace->sum.kernels.seconds);
     add_findings(text, trace, NULL, root, "\nFindings, the dearest first:\n");
 }
 
@@ -100,14 +115,17 @@ static json_t *strings_array(const Strings *list) {
 }
 
 static json_t *loads_object(const Flow *flow) {
-    return json_pack("{s:I,s:I,s:I,s:I,s:f,s:I,s:I,s:f}", "bytes_to_device", flow->to.bytes, "bytes_from_device", flow->from.bytes, "bytes_between_devices", flow->across.bytes,
-                     "transfers", flow_copies(flow).count, "transfer_seconds", flow_copies(flow).seconds, "allocations", flow->allocations.count,
-                     "kernels", flow->kernels.count, "kernel_seconds", flow->kernels.seconds);
+    return json_pack("{s:I,s:I,s:I,s:I,s:f,s:I,s:I,s:f}", "bytes_to_device", flow->to.bytes,
+                     "bytes_from_device", flow->from.bytes, "bytes_between_devices",
+                     flow->across.bytes, "transfers", flow_copies(flow).count, "transfer_seconds",
+                     flow_copies(flow).seconds, "allocations", flow->allocations.count, "kernels",
+                     flow->kernels.count, "kernel_seconds", flow->kernels.seconds);
 }
 
 static json_t *with_place(json_t *object, const Flow *flow, const char *root) {
     char *file = file_of(flow, root);
-    json_object_update_new(object, json_pack("{s:o,s:i,s:o}", "file", cells_string(file), "line", flow->line, "variable", cells_string(flow->name)));
+    json_object_update_new(object, json_pack("{s:o,s:i,s:o}", "file", cells_string(file), "line",
+                                             flow->line, "variable", cells_string(flow->name)));
     free(file);
     return object;
 }
@@ -119,8 +137,12 @@ static json_t *findings_array(const Trace *trace, const Strings *reasons, const 
     for (int i = 0; i < count; i++) {
         Load load = wastes[i].flow->wastes[wastes[i].kind];
         long index = wastes[i].flow - trace->flows;
-        json_t *finding = json_pack("{s:s,s:I,s:I,s:f,s:o,s:o*}", "kind", waste_name(wastes[i].kind), "count", load.count, "bytes", load.bytes, "seconds", load.seconds,
-                                    "detail", cells_string(advice_of(wastes[i])), "reason", index < reasons->count && *reasons->items[index] ? cells_string(reasons->items[index]) : NULL);
+        json_t *finding = json_pack(
+            "{s:s,s:I,s:I,s:f,s:o,s:o*}", "kind", waste_name(wastes[i].kind), "count", load.count,
+            "bytes", load.bytes, "seconds", load.seconds, "detail",
+            cells_string(advice_of(wastes[i])), "reason",
+            index < reasons->count && *reasons->items[index] ? cells_string(reasons->items[index])
+                                                             : NULL);
         json_array_append_new(findings, with_place(finding, wastes[i].flow, root));
     }
     free(wastes);
@@ -132,8 +154,10 @@ json_t *report_trace_json(const Trace *trace, const char *root) {
     for (const Flow *flow = trace->flows; flow < trace->flows + trace->count; flow++)
         if (flow_copies(flow).count + flow->allocations.count + flow->kernels.count)
             json_array_append_new(lines, with_place(loads_object(flow), flow, root));
-    json_object_update_new(object, json_pack("{s:o,s:I,s:I,s:o,s:o}", "devices", strings_array(&trace->devices), "events", trace->events, "fallbacks", trace->fallbacks,
-                                             "findings", findings_array(trace, &(Strings){0}, root), "lines", lines));
+    json_object_update_new(
+        object, json_pack("{s:o,s:I,s:I,s:o,s:o}", "devices", strings_array(&trace->devices),
+                          "events", trace->events, "fallbacks", trace->fallbacks, "findings",
+                          findings_array(trace, &(Strings){0}, root), "lines", lines));
     return object;
 }
 
@@ -145,7 +169,8 @@ static void add_list(Buffer *text, const char *heading, const Strings *lines) {
 void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text) {
     Load before = flow_copies(&patch->before.sum), after = flow_copies(&patch->after.sum);
     if (!patch->diff.size) {
-        buffer_add(text, tuned ? "No gain found.\n" : "No patch: no change is both safe and better.\n");
+        buffer_add(text,
+                   tuned ? "No gain found.\n" : "No patch: no change is both safe and better.\n");
     } else if (!tuned) {
         buffer_add(text, "The patch moves ");
         add_bytes(text, after.bytes);
@@ -154,7 +179,9 @@ void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text
         buffer_format(text, " in %lld.\n", before.count);
     }
     if (patch->diff.size)
-        buffer_format(text, "The output is the same, and the gain in time is %.2f× (95%%: %.2f to %.2f).\n", patch->gain, patch->low, patch->high);
+        buffer_format(
+            text, "The output is the same, and the gain in time is %.2f× (95%%: %.2f to %.2f).\n",
+            patch->gain, patch->low, patch->high);
     add_devices(text, &patch->before);
     if (patch->obstacle)
         buffer_format(text, "Nothing can be proved: %s\n", patch->obstacle);
@@ -164,17 +191,27 @@ void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text
     if (patch->out_of_time)
         buffer_add(text, "\nThe time ran out; a larger --budget may find more.\n");
     if (patch->diff.size)
-        buffer_format(text, "\n%s\n\n%s", patch->applied ? "It is applied; build your program again." : "To make the changes: add --apply, or give this text to patch -p1.", patch->diff.data);
+        buffer_format(text, "\n%s\n\n%s",
+                      patch->applied
+                          ? "It is applied; build your program again."
+                          : "To make the changes: add --apply, or give this text to patch -p1.",
+                      patch->diff.data);
 }
 
 json_t *report_patch_json(const Patch *patch, bool tuned, const char *root) {
     bool gains = patch->diff.size;
-    json_t *object = json_pack("{s:s,s:s,s:f,s:f,s:f,s:o,s:o,s:o,s:o,s:b,s:o}", "verdict", tuned ? (gains ? "gain" : "no-gain") : (gains ? "patch" : "no-patch"), "goal", "time",
-                               "gain", gains ? patch->gain : 1, "low", gains ? patch->low : 1, "high", gains ? patch->high : 1, "devices", strings_array(&patch->before.devices),
-                               "diff", cells_string(buffer_text(&patch->diff)), "changes", strings_array(&patch->changes), "dropped", strings_array(&patch->dropped),
-                               "applied", patch->applied, "detail", cells_string(patch->obstacle ? patch->obstacle : ""));
-    json_object_update_new(object, tuned ? cells_tally(&patch->tally)
-                                         : json_pack("{s:o,s:o,s:o}", "before", loads_object(&patch->before.sum), "after", loads_object(&patch->after.sum),
-                                                     "findings", findings_array(&patch->after, &patch->reasons, root)));
+    json_t *object = json_pack(
+        "{s:s,s:s,s:f,s:f,s:f,s:o,s:o,s:o,s:o,s:b,s:o}", "verdict",
+        tuned ? (gains ? "gain" : "no-gain") : (gains ? "patch" : "no-patch"), "goal", "time",
+        "gain", gains ? patch->gain : 1, "low", gains ? patch->low : 1, "high",
+        gains ? patch->high : 1, "devices", strings_array(&patch->before.devices), "diff",
+        cells_string(buffer_text(&patch->diff)), "changes", strings_array(&patch->changes),
+        "dropped", strings_array(&patch->dropped), "applied", patch->applied, "detail",
+        cells_string(patch->obstacle ? patch->obstacle : ""));
+    json_object_update_new(
+        object, tuned ? cells_tally(&patch->tally)
+                      : json_pack("{s:o,s:o,s:o}", "before", loads_object(&patch->before.sum),
+                                  "after", loads_object(&patch->after.sum), "findings",
+                                  findings_array(&patch->after, &patch->reasons, root)));
     return object;
 }

@@ -121,7 +121,9 @@ static void describe_type(CXType written, Syntax *node) {
     node->form = form_of(type);
     node->bytes = node->form == FORM_OTHER ? 0 : (int)clang_Type_getSizeOf(type);
     if (node->form == FORM_POINTER || node->form == FORM_ARRAY)
-        node->element_bytes = (int)clang_Type_getSizeOf(node->form == FORM_POINTER ? clang_getPointeeType(type) : clang_getArrayElementType(type));
+        node->element_bytes =
+            (int)clang_Type_getSizeOf(node->form == FORM_POINTER ? clang_getPointeeType(type)
+                                                                 : clang_getArrayElementType(type));
     while (form_of(inner) == FORM_POINTER || form_of(inner) == FORM_ARRAY ||
            form_of(inner) == FORM_VECTOR)
         inner = clang_getCanonicalType(inner.kind == CXType_Pointer ? clang_getPointeeType(inner)
@@ -163,7 +165,9 @@ static Syntax describe(CXCursor cursor, CXFile file) {
                    .target = -1};
     node.end = node.end < node.start ? node.start : node.end;
     node.kind = kind_of(cursor);
-    node.name = node.kind == SYNTAX_OTHER ? text_copy("") : cursor.kind == CXCursor_LambdaExpr ? text_copy("lambda") : take(clang_getCursorSpelling(cursor));
+    node.name = node.kind == SYNTAX_OTHER            ? text_copy("")
+                : cursor.kind == CXCursor_LambdaExpr ? text_copy("lambda")
+                                                     : take(clang_getCursorSpelling(cursor));
     if (node.kind == SYNTAX_OPERATOR || node.kind == SYNTAX_ASSIGNMENT)
         describe_operator(cursor, &node);
     describe_type(clang_getCursorType(cursor), &node);
@@ -171,8 +175,7 @@ static Syntax describe(CXCursor cursor, CXFile file) {
     if (cursor.kind == CXCursor_CompoundLiteralExpr && node.form != FORM_VECTOR)
         node.kind = SYNTAX_WILD;
     CXSourceLocation definition = clang_getCursorLocation(clang_getCursorDefinition(cursor));
-    if ((node.kind == SYNTAX_NAME || node.kind == SYNTAX_CALL) &&
-        lies_in(definition, file))
+    if ((node.kind == SYNTAX_NAME || node.kind == SYNTAX_CALL) && lies_in(definition, file))
         node.target = offset_of(definition);
     return node;
 }
@@ -203,7 +206,8 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     // A default argument, or a file that is included within a function, has no place in this text.
     if (!lies_in(clang_getCursorLocation(cursor), walk->file))
         return CXChildVisit_Continue;
-    if (!walk->depth && !wanted && kind_of(cursor) == SYNTAX_OTHER && clang_isDeclaration(cursor.kind))
+    if (!walk->depth && !wanted && kind_of(cursor) == SYNTAX_OTHER &&
+        clang_isDeclaration(cursor.kind))
         return CXChildVisit_Recurse;
     walk->too_deep |= walk->depth == MOST_DEPTH;
     if (!wanted || walk->too_deep)
@@ -245,7 +249,8 @@ static bool check_diagnostics(CXTranslationUnit unit, Error *error) {
     return sound;
 }
 
-bool listing_make(const char *path, const char *of, const Strings *flags, Buffer *listing, Error *error) {
+bool listing_make(const char *path, const char *of, const Strings *flags, Buffer *listing,
+                  Error *error) {
     CXIndex index = clang_createIndex(0, 0);
     CXTranslationUnit unit = clang_parseTranslationUnit(
         index, path, (const char *const *)flags->items, flags->count, NULL, 0, 0);

@@ -6,4 +6,5 @@
 
 // Adds a line (base/syntax.h) for each node of each function that the file `of` defines, which is
 // the source at `path` or one that it includes.
-bool listing_make(const char *path, const char *of, const Strings *flags, Buffer *listing, Error *error);
+bool listing_make(const char *path, const char *of, const Strings *flags, Buffer *listing,
+                  Error *error);

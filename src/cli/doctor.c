@@ -100,6 +100,24 @@ static void examine_meter(Diagnoses *all) {
     meter_close(&meter);
 }
 
+static void examine_parts(Diagnoses *all) {
+    static const struct {
+        const char *name, *file, *packages;
+    } parts[] = {
+        {"opencl", "honecc-device", "ocl-icd-opencl-dev libclang-" HONECC_LLVM_VERSION "-dev"},
+        {"offload", "libhonecc-ompt.so", "libomp-" HONECC_LLVM_VERSION "-dev"},
+    };
+    for (int i = 0; i < COUNT(parts); i++) {
+        char *path = path_of_part(parts[i].file);
+        if (file_exists(path))
+            diagnose(all, parts[i].name, true, "%s", parts[i].file);
+        else
+            diagnose(all, parts[i].name, false, "build honecc again after apt-get install %s",
+                     parts[i].packages);
+        free(path);
+    }
+}
+
 static bool examine_machine(const char *scratch, Diagnoses *all, Error *error) {
     Workloads workloads = {.statuses[0] = true};
     strings_add(&workloads.commands, BUSY_LOOP);
@@ -140,6 +158,7 @@ static bool run(Invocation *invocation, Error *error) {
     Diagnoses all = {0};
     bool done = examine_compiler(scratch, &all, error) && examine_gcc(scratch, &all, error) &&
                 examine_machine(scratch, &all, error);
+    examine_parts(&all);
     bool json = settings_is_on(&invocation->settings, "json");
     if (json)
         report_diagnoses_json(all.items, all.count, &invocation->output);

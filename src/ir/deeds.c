@@ -466,6 +466,7 @@ static void list_all(Walk *walk, Buffer *listing) {
     buffer_add(listing, buffer_text(&walk->files));
     buffer_add(listing, buffer_text(&rest));
     buffer_release(&rest);
+    walk->listing = NULL;
 }
 
 static void release(Walk *walk) {

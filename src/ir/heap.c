@@ -24,7 +24,7 @@ void heap_release(Heap *heap) {
 
 Object *heap_object(Heap *heap, Hash key, Storage storage, int frame, const char *name) {
     int index = index_get(&heap->by_key, key);
-    if (index >= 0)
+    if (index >= 0 && heap->objects)
         return heap->objects[index];
     Object *object = memory_new(1, sizeof *object);
     *object = (Object){storage, frame, name};

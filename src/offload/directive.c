@@ -70,7 +70,7 @@ static void read_items(Directive *directive, int clause, MapType type) {
 
 static DirectiveKind kind_of(const Directive *directive) {
     static const char *const second[] = {"", "data", "enter", "exit", "update", NULL};
-    const char *first = directive->clauses[0].name;
+    const char *first = directive->clauses ? directive->clauses[0].name : "";
     if (text_equal(first, "target_data"))
         return DIRECTIVE_DATA;
     if (!text_equal(first, "target"))

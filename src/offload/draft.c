@@ -229,6 +229,10 @@ void change_set_clause(Change *change, const Page *page, const Directive *direct
     int start = old ? old->start : directive->end;
     while (old && (page->text[start - 1] == ' ' || page->text[start - 1] == '\t'))
         start--;
+    // Its last clause takes the backslash before it along.
+    while (old && !*text && old->end == directive->end &&
+           strchr(" \t\r\n\\", page->text[start - 1]))
+        start--;
     bool opens_line = page->text[start - 1] == '\n';
     char *indent = indent_at(page, directive->start);
     Buffer clauses = {0};

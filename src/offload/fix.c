@@ -99,11 +99,10 @@ static Hash key_of(const Change *change) {
 static bool try_changes(Fixing *fixing, const Mending *mending, bool *kept, Error *error) {
     for (int failures = 0; !*kept && failures < MOST_FAILURES_A_ROUND; failures++) {
         const Change *best = NULL;
-        for (const Change *change = mending->changes; change < mending->changes + mending->count;
-             change++)
-            if (index_get(&fixing->tried, key_of(change)) < 0 &&
-                (!best || change->promise > best->promise))
-                best = change;
+        for (int i = 0; i < mending->count; i++)
+            if (index_get(&fixing->tried, key_of(&mending->changes[i])) < 0 &&
+                (!best || mending->changes[i].promise > best->promise))
+                best = &mending->changes[i];
         fixing->patch->out_of_time |=
             best &&
             clock_now() + fixing->trial_seconds + workshop_measuring_seconds(&fixing->workshop) >

@@ -175,7 +175,7 @@ void ledger_take(Ledger *ledger, const Event *event, int flow) {
     }
     if (event->kind == EVENT_TO || event->kind == EVENT_ARRIVAL)
         take_content(ledger, event, charge);
-    if (event->kind == EVENT_KERNEL) {
+    if (event->kind == EVENT_KERNEL && own) {
         ledger->kernels[(unsigned)event->device % MOST_DEVICES]++;
         own->trips = own->trips > (long long)event->bytes ? own->trips : (long long)event->bytes;
     } else if (event->kind == EVENT_ALLOCATION) {

@@ -25,9 +25,10 @@ typedef struct {
     int count;
 } Lens;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH_TOUCH(name, lens)                                                                     \
     for (const Touch *name = (lens)->touches; name < (lens)->touches + (lens)->count; name++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 Span span_of(const Page *page, int first, int last);
 bool span_is_in(const Span *span, const Frame *frame);

@@ -77,7 +77,7 @@ static const char *hindrance(const Mending *mending, const Lens *lens, const Tou
     if (deed->item &&
         (frame->where != WHERE_HOST || page_governor(frame->page, deed->at, 1U << DIRECTIVE_HOST)))
         return "several threads may map it at once, in %s";
-    if (touch_is_use(touch) && !(deed->item->type & MAP_FROM) && !is_scratch(lens) &&
+    if (deed->item && touch_is_use(touch) && !(deed->item->type & MAP_FROM) && !is_scratch(lens) &&
         needs_is_written(mending->insight, lens, deed))
         return "the kernel in %s may write to its copy, which is then thrown away";
     if (deed->item || !matters)

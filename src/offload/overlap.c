@@ -132,8 +132,8 @@ static int useful_steps(const Overlap *run) {
 static void defer(const Overlap *run, const Stride *step, Change *change) {
     Buffer clauses = {0};
     buffer_add(&clauses, "nowait");
-    for (const Item *item = step->kernel->items;
-         item < step->kernel->items + step->kernel->item_count; item++) {
+    for (int k = 0; k < step->kernel->item_count; k++) {
+        const Item *item = &step->kernel->items[k];
         bool shared = false, written = false;
         for (int i = 0; i < run->shared.count; i++)
             shared |= tokens_equal(run->shared.items[i], item->text);
@@ -176,8 +176,9 @@ void mend_overlap(Mending *mending) {
             continue;
         for (int i = first; i < nodes[nodes[first].parent].after && extend(&run, i);)
             i = nodes[i].after;
-        if (useful_steps(&run))
-            offer(mending, &run, useful_steps(&run));
+        int useful = useful_steps(&run);
+        if (useful > 0 && useful <= MOST_STEPS)
+            offer(mending, &run, useful);
         for (int i = 0; i < run.count; i++)
             free(run.steps[i].lens.touches);
         strings_release(&run.shared);

@@ -18,10 +18,11 @@ typedef struct {
     int number; // among the pages of a program
 } Page;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH_DIRECTIVE(name, page)                                                                 \
     for (Directive *name = (page)->directives;                                                     \
          name < (page)->directives + (page)->directive_count; name++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void page_scan(const char *path, const char *text, Page *page);
 // `job` says where libclang runs, and its argv is the source and its flags. A kernel's items then

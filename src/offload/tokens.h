@@ -18,10 +18,11 @@ char *token_copy(Token token);
 // The bracket that closes this one, or the end of the text.
 Token token_partner(Token opening);
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH_TOKEN(name, source, from, to)                                                         \
     for (Token name = token_at(source, from); name.start < name.end && name.start < (to);          \
          name = token_next(name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // A stretch without comments and continuations, with one space where there was any.
 char *tokens_plain(const char *text, int from, int to);

@@ -148,7 +148,8 @@ static int flow_of(Reader *reader, const Event *event) {
                   trace_flow(reader->trace, site->words, site->line,
                              text_at(reader, event->name)->words));
         const char *type =
-            text_at(reader, reader->device_types[(unsigned)event->device % MOST_DEVICES])->words;
+            text_at(reader, reader->device_types[(unsigned)event->device & (MOST_DEVICES - 1)])
+                ->words;
         add_once(&reader->trace->devices, *type ? type : "unknown");
         add_once(&reader->trace->modules, site->module);
     }
@@ -163,13 +164,14 @@ static void draw(Reader *reader, const Event *event, const Flow *flow) {
     if (!reader->timeline || event->kind >= COUNT(words) || !words[event->kind] ||
         reader->drawn == MOST_TIMELINE_EVENTS)
         return;
-    json_t *object = json_pack(
-        "{s:o*,s:s,s:s,s:f,s:f,s:i,s:I,s:{s:i,s:I,s:o*,s:i}}", "name",
-        json_sprintf("%s %s", words[event->kind], flow->name), "cat", words[event->kind], "ph", "X",
-        "ts", 1e-3 * (double)event->start, "dur", 1e-3 * (double)(event->end - event->start), "pid",
-        reader->process, "tid", (json_int_t)event->thread, "args", "device", event->device,
-        event->kind == EVENT_KERNEL ? "trips" : "bytes", (json_int_t)event->bytes, "file",
-        json_string(path_base(flow->file)), "line", flow->line);
+    json_t *object =
+        json_pack("{s:o*,s:s,s:s,s:f,s:f,s:i,s:I,s:{s:i,s:I,s:o*,s:i}}", "name",
+                  json_sprintf("%s%s%s", words[event->kind], *flow->name ? " " : "", flow->name),
+                  "cat", words[event->kind], "ph", "X", "ts", 1e-3 * (double)event->start, "dur",
+                  1e-3 * (double)(event->end - event->start), "pid", reader->process, "tid",
+                  (json_int_t)event->thread, "args", "device", event->device,
+                  event->kind == EVENT_KERNEL ? "trips" : "bytes", (json_int_t)event->bytes, "file",
+                  json_string(path_base(flow->file)), "line", flow->line);
     fputs(reader->drawn++ ? ",\n" : "", reader->timeline);
     json_dumpf(object, reader->timeline, JSON_COMPACT | JSON_REAL_PRECISION(16));
     json_decref(object);
@@ -183,7 +185,7 @@ static void take_events(Reader *reader, FILE *file) {
         trace->fallbacks += event.kind == EVENT_FALLBACK;
         trace->cut_short |= event.kind == EVENT_LOSS;
         if (event.kind == EVENT_DEVICE)
-            reader->device_types[(unsigned)event.device % MOST_DEVICES] = event.name;
+            reader->device_types[(unsigned)event.device & (MOST_DEVICES - 1)] = event.name;
         if (event.kind == EVENT_DEVICE || event.kind >= EVENT_FALLBACK)
             continue;
         int flow = flow_of(reader, &event);

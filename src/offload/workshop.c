@@ -91,7 +91,7 @@ bool workshop_trace(const Workshop *workshop, const Contender *contender, Trace 
 
 double workshop_measuring_seconds(const Workshop *workshop) {
     double round = 2 * arena_seconds(&workshop->arena);
-    return fmax(LEAST_CLAIM_ROUNDS * round, fmin(1 + ample_rounds * round, most_seconds));
+    return fmax((int)LEAST_CLAIM_ROUNDS * round, fmin(1 + ample_rounds * round, most_seconds));
 }
 
 bool workshop_measure(const Workshop *workshop, const Contender *a, const Contender *b,

@@ -1,0 +1,181 @@
+# shellcheck shell=bash
+# OpenMP offload, on LLVM's runtime with the host as its device.
+
+OFFLOAD=(-g -O1 -fopenmp -fopenmp-targets="$(uname -m)-pc-linux-gnu")
+export OMP_WAIT_POLICY=passive
+
+example() { cp "$TESTS/../examples/offload/$1" .; }
+build() { "$CLANG" "${OFFLOAD[@]}" "$@" -o app; }
+traced() { expect 0 honecc omp trace --json "$@" -- ./app; }
+found() { json "any(.findings[]; .kind == \"$1\" and .line == $2 and .file == \"${3:-a.c}\")"; }
+
+# omp ACTION SOURCE OPTION...
+omp() {
+    local compiler=$CLANG
+    [[ $2 == *.c ]] || compiler=$CLANGXX
+    expect "${STATUS:-0}" honecc omp "$1" --build "$compiler ${OFFLOAD[*]} $2 ${MORE-} -o app" --run ./app --json "${@:3}"
+}
+
+diff_has() { jq -r .diff "$OUT" | grep -qE -- "$1" || fail "the diff lacks: $1"; }
+
+# logged_bytes DIRECTION: as the runtime itself tells.
+logged_bytes() {
+    LIBOMPTARGET_INFO=32 ./app 2>&1 >/dev/null | grep "Copying data from $1" | grep -oE 'Size=[0-9]+' |
+        awk -F= '{ sum += $2 } END { print sum + 0 }'
+}
+
+test_byte_counts_equal_the_runtimes_own_log() {
+    for source in stencil.c devices.c; do
+        example $source
+        build $source
+        traced --timeline timeline.json
+        json ".bytes_to_device == $(logged_bytes 'host to device') and .bytes_to_device > 0 and
+            .bytes_from_device == $(logged_bytes 'device to host')"
+    done
+    json '.transfers == 4 and .kernels == 3 and any(.lines[]; .line == 13 and .variable == "part[0:N]") and
+        any(.lines[]; .line == 19 and .bytes_to_device == 4000)'
+    expect 0 cat timeline.json
+    json '[.traceEvents[] | select(.cat == "kernel" and .ph == "X") | .args.device] | sort == [0, 0, 1]'
+}
+
+test_each_kind_of_waste_is_found_at_its_line() {
+    cp "$TESTS/fixtures/wastes.c" a.c
+    build a.c
+    traced
+    local line kinds kind
+    while IFS=: read -r line kinds; do
+        for kind in ${kinds##*// }; do found "$kind" "$line"; done
+    done < <(grep -n '^#pragma.* // ' a.c)
+    json '[.findings[].kind] | unique | length == 8'
+    STATUS=1 omp fix a.c
+    said 'nothing maps what it points to'
+}
+
+test_a_program_that_cannot_be_traced_is_told_why() {
+    example pipeline.c
+    "$CLANG" -fopenmp pipeline.c -o app
+    expect 1 honecc omp trace -- ./app
+    said 'never offloads'
+    expect 1 honecc omp fix --build "$CLANG -fopenmp pipeline.c -o app" --run ./app
+    said 'never offloads'
+    build -g0 pipeline.c
+    traced
+    said 'build the program with -g'
+    OMP_TARGET_OFFLOAD=disabled expect 1 honecc omp trace -- ./app
+    said 'fell back to the host'
+    expect 2 honecc omp trace -- app
+    said 'needs ./ before it'
+}
+
+test_a_million_events_take_bounded_memory() {
+    cat >a.c <<'END'
+#include <stdlib.h>
+int main(int argc, char **argv) {
+    int x = 0, n = atoi(argv[1]);
+#pragma omp target data map(x)
+    while (x++ < n) {
+#pragma omp target update to(x)
+    }
+}
+END
+    build a.c
+    local events
+    for events in 100000 1000000; do
+        ASAN_OPTIONS+=:quarantine_size_mb=0 expect 0 /usr/bin/time -f %M -o "$events" honecc omp trace --json -- ./app "$events"
+    done
+    json '.transfers == 1000002'
+    (($(<1000000) < $(<100000) + 16000)) || fail "$(<100000) kB grew to $(<1000000) kB"
+}
+
+test_a_patch_is_right_on_a_path_that_the_run_did_not_take() {
+    sed 's/ : 25;/ : 0;/; s/$/\r/' "$TESTS/../examples/offload/stencil.c" >a.c
+    cp a.c before.c
+    omp fix a.c
+    json '.verdict == "patch" and .after.transfers == 4 and .before.transfers == 400 and (.applied | not)'
+    same a.c before.c
+    ./app 7 >expected
+    jq -j .diff "$OUT" | patch --binary -p1
+    expect 1 grep -v $'\r$' a.c
+    build a.c
+    same <(./app 7) expected
+}
+
+test_a_run_of_kernels_keeps_its_results_on_the_device() {
+    example pipeline.c
+    omp fix pipeline.c --apply
+    ./app >expected
+    build pipeline.c
+    same <(./app) expected
+    [[ $(logged_bytes 'host to device') == $((4 << 18)) && $(logged_bytes 'device to host') == $((4 << 18)) ]] ||
+        fail 'more moves than the samples and the peaks'
+}
+
+test_an_array_stays_from_constructor_to_destructor() {
+    example field.cpp
+    omp fix field.cpp
+    diff_has '^\+#pragma omp target enter data map\(to: cells\[0:size\]\)'
+    diff_has '^\+#pragma omp target update from' && diff_has '^\+#pragma omp target exit data'
+    json '.after.bytes_to_device < 1.1 * 8 * 65536'
+}
+
+test_maps_are_narrowed_to_members_and_sections() {
+    example narrow.c
+    omp fix narrow.c
+    json '.after | .bytes_to_device == 8 * (64 + 1024) and .bytes_from_device == 8 * 1024'
+    diff_has '^\+.*map\(to: model.weights, table\[0:1024\]\)'
+    json '.diff | test("\n\\+.*defaultmap|\n\\+ *\n") | not'
+}
+
+test_kernels_that_need_not_wait_run_at_once() {
+    cat >a.c <<'END'
+#include <stdio.h>
+#include <unistd.h>
+static int slowly(int x) { return usleep(50000) + x; }
+int main(void) {
+    int a[1], b[1], c[1];
+#pragma omp target map(from: a)
+    a[0] = slowly(1);
+#pragma omp target map(to: a) map(from: b)
+    b[0] = a[0] + 1;
+#pragma omp target map(from: c)
+    c[0] = slowly(3);
+    printf("%d %d %d\n", a[0], b[0], c[0]);
+}
+END
+    omp fix a.c
+    diff_has '^\+.*nowait' && diff_has '^\+#pragma omp taskwait'
+}
+
+test_a_host_access_that_cannot_be_ruled_out_gives_a_reason_and_no_patch() {
+    cp "$TESTS/fixtures/hazards.c" a.c
+    echo 'int *kept; void keep(int *p) { kept = p; } void peek(void) {} void inspect(int *p) {}' >other.c
+    gcc -shared -fPIC other.c -o other.so
+    MORE=./other.so omp fix a.c
+    json '.verdict == "no-patch" and .diff == ""'
+    local line words
+    while IFS=: read -r line words; do
+        json "any(.findings[]; .line == $line and (.reason // \"\" | test(\"${words##*// }\")))"
+    done < <(grep -n '^#pragma.* // ' a.c)
+}
+
+test_tuning_changes_clauses_and_leaves_sums_alone() {
+    cat >a.c <<'END'
+#include <stdio.h>
+#include <unistd.h>
+int main(void) {
+    int done[8];
+    double sum = 0;
+#pragma omp target parallel for num_threads(8) schedule(static, 8) map(from: done)
+    for (int i = 0; i < 8; i++)
+        done[i] = usleep(20000) + i;
+#pragma omp target parallel for num_threads(1) reduction(+: sum)
+    for (int i = 0; i < 8; i++)
+        sum += usleep(2000) + 0.1 * i;
+    printf("%d %g\n", done[7], sum);
+}
+END
+    omp tune a.c --evals 4 --seed 1
+    json '.verdict == "gain" and .low > 1 and .goal == "time" and (.devices | length) == 1 and
+        (.changes | length == 1 and (.[0] | test("^a.c:6: schedule"))) and (.dropped[0] | test("^a.c:9: .*fast-math"))'
+    said 'do not carry to a GPU'
+}

@@ -121,7 +121,7 @@ static bool is_work(const Page *page, const Stride *step) {
 static int useful_steps(const Overlap *run) {
     unsigned kernels = 0;
     int useful = 0;
-    for (int i = 0; i < run->count; i++) {
+    for (int i = 0; i < run->count && i < MOST_STEPS; i++) {
         useful =
             kernels & ~run->steps[i].follows && is_work(run->page, &run->steps[i]) ? i + 1 : useful;
         kernels |= (unsigned)(run->steps[i].kernel != NULL) << i;

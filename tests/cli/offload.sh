@@ -81,10 +81,10 @@ END
     build a.c
     local events
     for events in 100000 1000000; do
-        ASAN_OPTIONS+=:quarantine_size_mb=0 expect 0 /usr/bin/time -f %M -o "$events" honecc omp trace --json -- ./app "$events"
+        ASAN_OPTIONS+=:quarantine_size_mb=0 expect 0 /usr/bin/time -f %M -o "peak$events" honecc omp trace --json -- ./app "$events"
     done
     json '.transfers == 1000002'
-    (($(<1000000) < $(<100000) + 16000)) || fail "$(<100000) kB grew to $(<1000000) kB"
+    (($(<peak1000000) < $(<peak100000) + 16000)) || fail "$(<peak100000) kB grew to $(<peak1000000) kB"
 }
 
 test_a_patch_is_right_on_a_path_that_the_run_did_not_take() {

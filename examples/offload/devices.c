@@ -6,11 +6,11 @@ enum { N = 1000, THREADS = 2 };
 static int parts[THREADS][N], total[N];
 
 int main(void) {
-    int devices = omp_get_num_devices(), host = omp_get_initial_device();
+    int host = omp_get_initial_device();
 #pragma omp parallel for num_threads(THREADS)
     for (int t = 0; t < THREADS; t++) {
         int *part = parts[t];
-#pragma omp target map(from : part[0 : N]) device(t % devices) nowait
+#pragma omp target map(from : part[0 : N]) device(t % omp_get_num_devices()) nowait
         for (int i = 0; i < N; i++)
             part[i] = t + i;
 #pragma omp taskwait

@@ -5,7 +5,7 @@
 
 int main(int argc, char **argv) {
     int n = 1 << 16, steps = 100, every = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 25;
-    double *now = calloc(n, sizeof *now), *next = calloc(n, sizeof *next);
+    double *now = calloc((size_t)n, sizeof *now), *next = calloc((size_t)n, sizeof *next);
     now[n / 2] = 1000;
     for (int step = 1; step <= steps; step++) {
 #pragma omp target teams distribute parallel for map(now[0 : n], next[0 : n])

@@ -75,7 +75,8 @@ static bool try_change(Fixing *fixing, const Change *change, bool *kept, Error *
         strings_adopt(failure ? &fixing->patch->dropped : &fixing->patch->changes,
                       failure ? text_format("%s (%s)", change->summary, failure)
                               : text_copy(change->summary));
-        progress_note("%s %s", failure ? "dropped" : "kept", change->summary);
+        progress_note("%s %s%s%s", failure ? "dropped" : "kept", change->summary,
+                      failure ? ": " : "", failure ? failure : "");
     }
     if (*kept) {
         SWAP(fixing->drafts, drafts);

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TEXTS_LIMIT = 256 << 20, MOST_DEVICES = 256, ADDRESSES_A_CALL = 1000 };
+enum { TEXTS_LIMIT = 256 << 20, ADDRESSES_A_CALL = 1000 };
 
 typedef struct {
     char *module; // NULL unless it is a site
@@ -30,7 +30,7 @@ typedef struct {
     Text *texts; // the first is empty
     int text_count;
     Index flows;
-    uint32_t device_types[MOST_DEVICES];
+    Index device_types; // the number of each one's text
 } Reader;
 
 bool tracer_environment(const char *folder, Strings *environment, Error *error) {
@@ -147,9 +147,8 @@ static int flow_of(Reader *reader, const Event *event) {
         index_put(&reader->flows, key,
                   trace_flow(reader->trace, site->words, site->line,
                              text_at(reader, event->name)->words));
-        const char *type =
-            text_at(reader, reader->device_types[(unsigned)event->device & (MOST_DEVICES - 1)])
-                ->words;
+        int told = index_get(&reader->device_types, hash_number(0, (uint64_t)event->device));
+        const char *type = text_at(reader, told < 0 ? 0 : (uint32_t)told)->words;
         add_once(&reader->trace->devices, *type ? type : "unknown");
         add_once(&reader->trace->modules, site->module);
     }
@@ -185,7 +184,8 @@ static void take_events(Reader *reader, FILE *file) {
         trace->fallbacks += event.kind == EVENT_FALLBACK;
         trace->cut_short |= event.kind == EVENT_LOSS;
         if (event.kind == EVENT_DEVICE)
-            reader->device_types[(unsigned)event.device & (MOST_DEVICES - 1)] = event.name;
+            index_put(&reader->device_types, hash_number(0, (uint64_t)event.device),
+                      (int)event.name);
         if (event.kind == EVENT_DEVICE || event.kind >= EVENT_FALLBACK)
             continue;
         int flow = flow_of(reader, &event);
@@ -213,6 +213,7 @@ static bool read_process(Reader *reader, const char *folder, int process, Error 
     }
     free(reader->texts);
     index_release(&reader->flows);
+    index_release(&reader->device_types);
     file_remove(events);
     file_remove(texts);
     free(events);

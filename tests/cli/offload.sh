@@ -130,7 +130,7 @@ test_kernels_that_need_not_wait_run_at_once() {
     cat >a.c <<'END'
 #include <stdio.h>
 #include <unistd.h>
-static int slowly(int x) { return usleep(50000) + x; }
+static int slowly(int x) { return usleep(250000) + x; }
 int main(void) {
     int a[1], b[1], c[1];
 #pragma omp target map(from: a)
@@ -142,7 +142,8 @@ int main(void) {
     printf("%d %d %d\n", a[0], b[0], c[0]);
 }
 END
-    omp fix a.c
+    # Each of the runtime's helpers spins at its start, which on a busy machine would eat the gain.
+    LIBOMP_NUM_HIDDEN_HELPER_THREADS=3 omp fix a.c
     diff_has '^\+.*nowait' && diff_has '^\+#pragma omp taskwait'
 }
 

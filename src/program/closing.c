@@ -17,7 +17,7 @@ enum { MOST_FINALISTS = 8 };
 // A trial that seems to gain less than this is not worth a build of the user's.
 static const double least_log_gain = 0.003;
 
-// With a --check, time is kept for the next best as well.
+// With a --check, or a limit that only runs can show, time is kept for the next best as well.
 static const double spare_attempts = 2, most_spare_share = 0.15;
 
 // The finalists that have failed, and so the points to avoid.
@@ -31,10 +31,17 @@ static double attempt_seconds(const Tuning *tuning, const Built *built) {
            tuning->baseline.project->check_seconds;
 }
 
+static double spare_seconds(const Tuning *tuning, double attempt) {
+    const Request *request = tuning->request;
+    for (int i = 0; i < request->bound_count; i++)
+        if (quantity_needs_runs(request->bounds[i].quantity))
+            return spare_attempts * (attempt + claim_seconds(&tuning->baseline, request->budget));
+    return request->check ? spare_attempts * attempt : 0;
+}
+
 double closing_seconds(const Tuning *tuning, const Built *winner) {
     double budget = tuning->request->budget, attempt = attempt_seconds(tuning, winner);
-    double spare =
-        tuning->request->check ? fmin(spare_attempts * attempt, most_spare_share * budget) : 0;
+    double spare = fmin(spare_seconds(tuning, attempt), most_spare_share * budget);
     double restoring = tuning->baseline.project->build_seconds;
     double duel = tuning->has_earlier ? claim_least_seconds(&tuning->baseline) / 2 : 0;
     return duel + attempt + spare + claim_seconds(&tuning->baseline, budget) + restoring;

@@ -88,7 +88,7 @@ endfunction()
 honecc_library(light base recipe compile build)
 target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m)
 
-honecc_library(heavy measure store ml search policy experience program opencl offload recorded report)
+honecc_library(heavy measure store ml search cluster policy experience program opencl offload recorded report)
 target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY ${CBLAS})
 target_include_directories(heavy SYSTEM PRIVATE ${CBLAS_HEADERS})
 set_source_files_properties(src/ml/network.c src/ml/adam.c PROPERTIES

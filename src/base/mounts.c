@@ -41,13 +41,18 @@ static bool lay_overlay(const Mounts *mounts, bool as_user) {
            mount("honecc", mounts->folder, "overlay", 0, options) == 0;
 }
 
+bool mounts_part(bool *as_user) {
+    *as_user = unshare(CLONE_NEWNS) != 0;
+    return (!*as_user || enter_as_user()) && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
+}
+
 bool mounts_enter(const Mounts *mounts) {
     if (mounts->swap_count > MOST_SWAPS) {
         errno = E2BIG;
         return false;
     }
-    bool as_user = unshare(CLONE_NEWNS) != 0;
-    if ((as_user && !enter_as_user()) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
+    bool as_user;
+    if (!mounts_part(&as_user))
         return false;
     // Opened first, because the overlay will cover them.
     int sources[MOST_SWAPS] = {0};

@@ -20,5 +20,9 @@ typedef struct {
     int swap_count;
 } Mounts;
 
-// Moves the calling process, which must have one thread, into the view. Uses no heap. Sets errno.
+// Gives the calling process, which must have one thread, mounts of its own. `as_user` is set if
+// that took a user namespace, in which it then has every capability. Sets errno.
+bool mounts_part(bool *as_user);
+
+// The same, and moves it into the view. Uses no heap. Sets errno.
 bool mounts_enter(const Mounts *mounts);

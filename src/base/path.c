@@ -131,3 +131,10 @@ char *path_of_model(const char *name) {
 char *path_of_launcher(void) {
     return under_prefix("bin", "honecc");
 }
+
+char *path_of_data(const char *name) {
+    const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+    if (data && *data == '/')
+        return text_format("%s/honecc/%s", data, name);
+    return home && *home == '/' ? text_format("%s/.local/share/honecc/%s", home, name) : NULL;
+}

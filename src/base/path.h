@@ -35,5 +35,8 @@ char *path_of_part(const char *name);
 // A model that comes with honecc, under share/.
 char *path_of_model(const char *name);
 
+// A file of the user's under $XDG_DATA_HOME/honecc; NULL if they have no home.
+char *path_of_data(const char *name);
+
 // The `honecc` command that belongs to the running executable.
 char *path_of_launcher(void);

@@ -42,6 +42,10 @@ static bool await_report(int line, Error *error) {
     return false;
 }
 
+bool process_has_ended(const Process *process) {
+    return poll(&(struct pollfd){process->line, POLLIN, 0}, 1, 0) > 0;
+}
+
 void process_abandon(Process *process) {
     shutdown(process->line, SHUT_RDWR);
     close(process->line);

@@ -55,6 +55,8 @@ bool process_start(const Job *job, Process *process, Error *error);
 // Waits for the job. How it ended is an outcome; only a failure of ours, a signal or the deadline
 // (see stop.h) is an error. Either way nothing of the job is left running.
 bool process_finish(Process *process, Outcome *outcome, Error *error);
+// Whether process_finish would return at once.
+bool process_has_ended(const Process *process);
 // Kills the job instead, whatever it is doing.
 void process_abandon(Process *process);
 bool process_run(const Job *job, Outcome *outcome, Error *error);

@@ -18,7 +18,7 @@ static struct {
     atomic_bool live;
     double deadline;
     const char *phase;
-    char standing[128];
+    char standing[128], crew[64];
 } line = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool on_terminal(void) {
@@ -39,6 +39,8 @@ static void draw(void) {
         int left = (int)fmax(0, line.deadline - clock_now());
         buffer_format(&text, " | %d:%02d left", left / 60, left % 60);
     }
+    if (*line.crew)
+        buffer_format(&text, " | %s", line.crew);
     if (*line.standing)
         buffer_format(&text, " | %s", line.standing);
     // A line that wraps cannot be erased again.
@@ -89,6 +91,12 @@ void progress_standing(const char *format, ...) {
     vsnprintf(line.standing, sizeof line.standing, format, arguments);
     pthread_mutex_unlock(&line.lock);
     va_end(arguments);
+}
+
+void progress_crew(const char *text) {
+    pthread_mutex_lock(&line.lock);
+    snprintf(line.crew, sizeof line.crew, "%s", text);
+    pthread_mutex_unlock(&line.lock);
 }
 
 static void say(const char *label, const char *format, va_list arguments) {

@@ -14,5 +14,7 @@ void progress_phase(const char *phase);
 
 // The end of the live line: "best 1.31×, 40 candidates".
 PRINTF_LIKE(1) void progress_standing(const char *format, ...);
+// What stands before it: "3 workers". An empty text takes it away.
+void progress_crew(const char *text);
 PRINTF_LIKE(1) void progress_note(const char *format, ...);
 PRINTF_LIKE(1) void progress_warn(const char *format, ...);

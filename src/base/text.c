@@ -220,3 +220,26 @@ void strings_release(Strings *list) {
     free((void *)list->items);
     *list = (Strings){0};
 }
+
+const char *strings_value(const Strings *pairs, const char *name) {
+    for (int i = 0; i + 1 < pairs->count; i += 2)
+        if (text_equal(pairs->items[i], name))
+            return pairs->items[i + 1];
+    return NULL;
+}
+
+void strings_values(const Strings *pairs, const char *name, Strings *texts) {
+    for (int i = 0; i + 1 < pairs->count; i += 2)
+        if (text_equal(pairs->items[i], name))
+            strings_add(texts, pairs->items[i + 1]);
+}
+
+void strings_pack(const Strings *list, Buffer *bytes) {
+    for (int i = 0; i < list->count; i++)
+        buffer_append(bytes, list->items[i], strlen(list->items[i]) + 1);
+}
+
+void strings_unpack(Strings *list, const char *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += strnlen(bytes + at, size - at) + 1)
+        strings_adopt(list, text_slice(bytes + at, strnlen(bytes + at, size - at)));
+}

@@ -66,6 +66,14 @@ char *strings_join(const Strings *list, const char *between);
 // The index of `text`, or -1.
 int strings_find(const Strings *list, const char *text);
 
+// Of a list of names and texts by turns: the first text of this name or NULL, and all of them.
+const char *strings_value(const Strings *pairs, const char *name);
+void strings_values(const Strings *pairs, const char *name, Strings *texts);
+
+// Each item and a NUL after it, and the way back.
+void strings_pack(const Strings *list, Buffer *bytes);
+void strings_unpack(Strings *list, const char *bytes, size_t size);
+
 // Sorts bytewise, and drops repeats.
 void strings_sort(Strings *list);
 void strings_release(Strings *list);

@@ -1,5 +1,6 @@
 // Messages between honecc and `honecc-passes --serve`, over a socket. Each ask has one answer.
-// `honecc-device --serve` takes only ASK_OPEN and ASK_STEP, as opencl/rig.c sends them.
+// `honecc-device --serve` takes only ASK_OPEN and ASK_STEP, as opencl/rig.c sends them, and so does
+// a station (cluster/station.c).
 #pragma once
 
 #include "base/text.h"

@@ -3,9 +3,11 @@
 #include "base/file.h"
 #include "base/memory.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 static struct {
@@ -66,6 +68,28 @@ size_t workers_memory(void) {
 void workers_unpin(void) {
     if (machine.count)
         sched_setaffinity(0, sizeof machine.allowed, &machine.allowed);
+}
+
+// The lock lasts as long as the process.
+static bool claim(size_t cpu) {
+    char *path = text_format("/sys/devices/system/cpu/cpu%zu", cpu);
+    int folder = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    bool claimed = folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0;
+    if (folder >= 0 && !claimed)
+        close(folder);
+    return claimed;
+}
+
+void workers_claim_one(int worker) {
+    int count = workers_available(), vacant = 0;
+    while (vacant < count && !claim(machine.cores[vacant]))
+        vacant++;
+    machine.cores[0] = machine.cores[vacant < count ? vacant : worker % count];
+    machine.count = 1;
+    CPU_ZERO(&machine.allowed);
+    CPU_SET(machine.cores[0], &machine.allowed);
+    workers_unpin();
 }
 
 typedef struct {

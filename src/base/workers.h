@@ -21,3 +21,7 @@ bool workers_run(int count, Work *work, void *context, Error *error);
 
 // Gives the calling thread every core that the process had at its start.
 void workers_unpin(void);
+
+// From now on the process, which must have one thread, has just one core: one that no other honecc
+// on this machine has claimed, or else the one of this `worker`.
+void workers_claim_one(int worker);

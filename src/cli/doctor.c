@@ -3,6 +3,7 @@
 #include "base/stop.h"
 #include "base/workers.h"
 #include "cli/commands.h"
+#include "cluster/engine.h"
 #include "compile/toolchain.h"
 #include "measure/sampler.h"
 #include "report/json.h"
@@ -118,6 +119,14 @@ static void examine_parts(Diagnoses *all) {
     }
 }
 
+static void examine_engine(Diagnoses *all) {
+    Error ignored;
+    char *path = engine_program("makeflow", &ignored);
+    diagnose(all, "cluster", path != NULL, "%s",
+             path ? path : "--cluster needs conda-forge's ndcctools: scripts/setup cluster");
+    free(path);
+}
+
 static bool examine_machine(const char *scratch, Diagnoses *all, Error *error) {
     Workloads workloads = {.statuses[0] = true};
     strings_add(&workloads.commands, BUSY_LOOP);
@@ -159,6 +168,7 @@ static bool run(Invocation *invocation, Error *error) {
     bool done = examine_compiler(scratch, &all, error) && examine_gcc(scratch, &all, error) &&
                 examine_machine(scratch, &all, error);
     examine_parts(&all);
+    examine_engine(&all);
     bool json = settings_is_on(&invocation->settings, "json");
     if (json)
         report_diagnoses_json(all.items, all.count, &invocation->output);

@@ -44,7 +44,7 @@ static const Option options[] = {
     {"metric", FOR_RUNS, VALUE_TEXT, false, "REGEX", "take the cost from the line that the workload prints, as 'took ([0-9.]+)'"},
     {"higher-is-better", FOR_RUNS, VALUE_NONE, false, "", "of that metric"},
     {"meter", FOR_TUNE, VALUE_SHELL, false, "CMD", "prints the joules used so far (default: Linux's powercap counters)"},
-    {"allow", FOR_TUNE, VALUE_WORD, true, "LIST", "other-compiler (clang or GCC), native (this CPU only), fast-math"},
+    {"allow", FOR_TUNE, VALUE_WORD, true, "LIST", "other-compiler (clang or GCC), native (this CPU only), fast-math, other-machines (as workers)"},
     {"output", FOR_RUNS | FOR_CL | FOR_OMP, VALUE_TEXT, true, "FILE", "a file that the workload writes, to be compared too"},
     {"ignore", FOR_RUNS | FOR_CL | FOR_OMP, VALUE_TEXT, true, "REGEX", "lines to leave out of the comparison"},
     {"tolerance", FOR_RUNS | FOR_CL | FOR_OMP, VALUE_WORD, false, "REL", "numbers may differ by this share, such as 1e-6"},
@@ -85,6 +85,15 @@ static const Option options[] = {
     {"csv", FOR_FEATURES | FOR_EVAL, VALUE_TEXT, false, "FILE", "write the rows as CSV; - prints them"},
     {"csv", FOR_TRAIN, VALUE_TEXT, false, "FILE", "write the learning curve as CSV; - prints it"},
     {"jobs", FOR_CL | FOR_TUNE | FOR_CORPUS, VALUE_WORD, false, "N", "cores to use (default: all, up to 8)"},
+    {"jobs", FOR_WORKER, VALUE_WORD, false, "N", "cores to lend (default: all)"},
+    {"cluster", FOR_TUNE | FOR_TRAIN, VALUE_WORD, false, "ENGINE", "work through Makeflow: wq (with `honecc worker`), slurm, condor or local"},
+    {"port", FOR_TUNE | FOR_TRAIN, VALUE_WORD, false, "N", "where wq listens for workers (default 9123)"},
+    {"password", FOR_TUNE | FOR_TRAIN | FOR_WORKER, VALUE_TEXT, false, "FILE", "holds wq's password (default ~/.local/share/honecc/cluster-password)"},
+    {"send", FOR_TUNE | FOR_TRAIN, VALUE_TEXT, true, "PATH", "a further file or folder that workers need"},
+    {"batch", FOR_TUNE | FOR_TRAIN, VALUE_WORD, false, "N", "tasks in one workflow (default 1024)"},
+    {"allow", FOR_TRAIN, VALUE_WORD, true, "LIST", "other-machines: workers may have another compiler version or CPU model"},
+    {"task", FOR_WORKER, VALUE_TEXT, false, "FILE", "do this one task, and write its result to the argument; the engine calls this"},
+    {"workers", FOR_SIMULATE, VALUE_WORD, false, "N", "search on a cluster of so many, and tell how long that takes"},
     {"seed", FOR_CL | FOR_SEARCHES | FOR_CORPUS | FOR_OMP, VALUE_WORD, false, "N", "seeds every random choice (default 1)"},
     {"strategy", FOR_TUNE | FOR_OMP, VALUE_WORD, false, "NAME", "learning (default), local, random; or one method alone: policy, nearest, bayes, evolve"},
     {"no-experience", FOR_TUNE, VALUE_NONE, false, "", "neither learn from earlier tunings, nor keep this one for later ones"},
@@ -110,16 +119,11 @@ void settings_add_files(Settings *settings, const Strings *files, const Strings 
 }
 
 const char *settings_get(const Settings *settings, const char *name) {
-    for (int i = 0; i + 1 < settings->pairs.count; i += 2)
-        if (text_equal(settings->pairs.items[i], name))
-            return settings->pairs.items[i + 1];
-    return NULL;
+    return strings_value(&settings->pairs, name);
 }
 
 void settings_get_all(const Settings *settings, const char *name, Strings *texts) {
-    for (int i = 0; i + 1 < settings->pairs.count; i += 2)
-        if (text_equal(settings->pairs.items[i], name))
-            strings_add(texts, settings->pairs.items[i + 1]);
+    strings_values(&settings->pairs, name, texts);
 }
 
 bool settings_is_on(const Settings *settings, const char *name) {

@@ -20,7 +20,8 @@ typedef enum {
     FOR_EXPERIENCE = 1 << 9,
     FOR_CL = 1 << 10,
     FOR_OMP = 1 << 11,
-    FOR_INI = 1 << 12, // only there; on the command line it is an argument
+    FOR_WORKER = 1 << 12,
+    FOR_INI = 1 << 13, // only there; on the command line it is an argument
 } Scope;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "cli/course.h"
+#include "cli/words.h"
 #include "report/learning.h"
 
 #include <math.h>
@@ -33,6 +34,16 @@ static bool train(Invocation *invocation, Lab *lab, Corpus *corpus, const Course
     return done;
 }
 
+static bool read_cluster(const Settings *settings, ClusterOptions *cluster, Course *course,
+                         Error *error) {
+    static const char *const allowances[] = {"other-machines", NULL};
+    unsigned lenient = 0;
+    bool read = words_some(settings, "allow", allowances, &lenient, error) &&
+                words_cluster(settings, lenient, cluster, error) && engine_check(cluster, error);
+    course->cluster = cluster->wanted ? cluster : NULL;
+    return read;
+}
+
 static bool run(Invocation *invocation, Error *error) {
     const Settings *settings = &invocation->settings;
     const char *folder, *model = settings_get(settings, "out");
@@ -46,14 +57,17 @@ static bool run(Invocation *invocation, Error *error) {
     Course course;
     Corpus corpus = {0};
     Lab lab = {0};
+    ClusterOptions cluster = {0};
     stop_catch_signals();
     bool done = course_setup(settings, &setup, error) && course_read(settings, &course, error) &&
+                read_cluster(settings, &cluster, &course, error) &&
                 course_check_output(settings, "out", error) &&
                 course_check_output(settings, "csv", error) && policy_may_replace(model, error) &&
                 corpus_read(folder, &corpus, error) && lab_open(&lab, setup, error);
     if (done)
         progress_start(INFINITY);
     done = done && train(invocation, &lab, &corpus, &course, model, error);
+    cluster_options_release(&cluster);
     lab_close(&lab);
     corpus_release(&corpus);
     return done;

@@ -13,8 +13,9 @@
 #include <string.h>
 
 static const double default_budget = 300;
+static const unsigned allow_other_machines = ALLOW_FAST_MATH << 1;
 
-enum { MOST_SIMULATED = 1000000 };
+enum { MOST_SIMULATED = 1000000, MOST_SIMULATED_WORKERS = 4096 };
 
 // The first is the default, and those after the first few are only for builds.
 enum { GENERAL_STRATEGIES = 3 };
@@ -146,7 +147,7 @@ static bool read_strategy(const Settings *settings, int count, const Strategy **
 
 static bool read_search(const Settings *settings, Request *request, Error *error) {
     static const char *const allowances[] = {"native", "other-compiler", "fast-math",
-                                             NULL}; // by their bits
+                                             "other-machines", NULL}; // by their bits
     int goal = GOAL_TIME;
     long evals = 0;
     bool read = words_one(settings, "goal", goal_names, &goal, error) &&
@@ -155,12 +156,16 @@ static bool read_search(const Settings *settings, Request *request, Error *error
                 words_jobs(settings, &request->jobs, error) &&
                 words_seed(settings, &request->seed, error) &&
                 words_some(settings, "allow", allowances, &request->allowed, error);
+    // It says nothing of a build, and so must not tell one tuning from another.
+    bool lenient = request->allowed & allow_other_machines;
+    request->allowed &= ~allow_other_machines;
     request->goal = (Goal)goal;
     request->forgetful =
         settings_is_on(settings, "no-experience") || text_equal(getenv(EXPERIENCE_VARIABLE), "off");
     request->evals = (int)evals;
     request->budget = evals ? INFINITY : default_budget;
-    return read && values_budget(settings, &request->budget, error);
+    return read && values_budget(settings, &request->budget, error) &&
+           words_cluster(settings, lenient, &request->cluster, error);
 }
 
 static bool read_bounds(const Settings *settings, Request *request, Error *error) {
@@ -256,7 +261,7 @@ bool values_commission(const Settings *settings, Commission *commission, Error *
 }
 
 bool values_simulation(const Settings *settings, Simulation *simulation, Error *error) {
-    long evals = 100, repeats = 20;
+    long evals = 100, repeats = 20, workers = 0;
     const char *noise = settings_get(settings, "noise");
     char *end = "";
     *simulation = (Simulation){.noise = noise ? strtod(noise, &end) : 0};
@@ -265,7 +270,9 @@ bool values_simulation(const Settings *settings, Simulation *simulation, Error *
     bool read = read_strategy(settings, GENERAL_STRATEGIES, &simulation->strategy, error) &&
                 words_whole(settings, "evals", 1, MOST_SIMULATED, &evals, error) &&
                 words_whole(settings, "repeats", 1, MOST_SIMULATED, &repeats, error) &&
+                words_whole(settings, "workers", 1, MOST_SIMULATED_WORKERS, &workers, error) &&
                 words_seed(settings, &simulation->seed, error);
+    simulation->workers = (int)workers;
     simulation->evals = (int)evals;
     simulation->repeats = (int)repeats;
     return read;

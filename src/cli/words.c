@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { MOST_DEFAULT_JOBS = 8, MOST_JOBS = 1024 };
+enum { MOST_DEFAULT_JOBS = 8, MOST_JOBS = 1024, USUAL_BATCH = 1024, MOST_BATCH = 100000 };
 
 bool words_refuse(const char *name, const char *text, const char *wanted, Error *error) {
     return error_set(error, ERROR_USAGE, "--%s is '%.100s', but must be %s", name, text, wanted);
@@ -74,6 +74,27 @@ bool words_jobs(const Settings *settings, int *jobs, Error *error) {
     bool read = words_whole(settings, "jobs", 1, MOST_JOBS, &wanted, error);
     // Two workers on one core would spoil each other's timings.
     *jobs = wanted < workers_available() ? (int)wanted : workers_available();
+    return read;
+}
+
+// A batch system's cores are not this machine's.
+bool words_cluster(const Settings *settings, bool lenient, ClusterOptions *options, Error *error) {
+    int engine = ENGINE_LOCAL, here = 1;
+    long port = USUAL_PORT, batch = USUAL_BATCH, jobs = MOST_DEFAULT_JOBS;
+    bool read = words_one(settings, "cluster", engine_names, &engine, error) &&
+                words_whole(settings, "port", 1, UINT16_MAX, &port, error) &&
+                words_whole(settings, "batch", 1, MOST_BATCH, &batch, error) &&
+                words_whole(settings, "jobs", 1, MOST_JOBS, &jobs, error) &&
+                words_jobs(settings, &here, error);
+    *options = (ClusterOptions){.wanted = settings_get(settings, "cluster") != NULL,
+                                .engine = (Engine)engine,
+                                .port = (int)port,
+                                .password = settings_get(settings, "password"),
+                                .jobs = engine == ENGINE_LOCAL ? here : (int)jobs,
+                                .batch = (int)batch,
+                                .lenient = lenient};
+    settings_get_all(settings, "send", &options->sent);
+    strings_add_all(&options->settings, &settings->pairs);
     return read;
 }
 

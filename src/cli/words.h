@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/settings.h"
+#include "cluster/engine.h"
 
 #include <stdint.h>
 
@@ -23,4 +24,6 @@ bool words_some(const Settings *settings, const char *name, const char *const *n
                 unsigned *bits, Error *error);
 
 bool words_jobs(const Settings *settings, int *jobs, Error *error);
+// `lenient` is whether other machines are allowed. The options point into `settings`.
+bool words_cluster(const Settings *settings, bool lenient, ClusterOptions *options, Error *error);
 bool words_seed(const Settings *settings, uint64_t *seed, Error *error);

@@ -13,11 +13,7 @@ enum { FILE_LIMIT = 128 << 20 };
 
 // NULL if the user has no home.
 static char *store_path(void) {
-    const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
-    if (data && *data == '/')
-        return text_format("%s/honecc/experience.sqlite", data);
-    return home && *home == '/' ? text_format("%s/.local/share/honecc/experience.sqlite", home)
-                                : NULL;
+    return path_of_data("experience.sqlite");
 }
 
 static const char *purpose_of(Goal goal) {

@@ -54,37 +54,52 @@ static char *checksum_of(const Tensors *tensors) {
     return text_format(HASH_FORMAT, hash);
 }
 
-bool tensors_save(Tensors *tensors, const char *path, Error *error) {
+void tensors_print(Tensors *tensors, Buffer *bytes) {
     char *checksum = checksum_of(tensors);
     tensors_put_text(tensors, "checksum", checksum);
     char *header = json_dumps(tensors->header, JSON_COMPACT | JSON_SORT_KEYS);
     uint64_t size = (strlen(header) + 7) / 8 * 8;
-    Buffer file = {0};
-    buffer_append(&file, &size, sizeof size);
-    buffer_format(&file, "%-*s", (int)size, header);
-    buffer_append(&file, buffer_text(&tensors->data), tensors->data.size);
-    bool saved = file_replace(path, file.data, file.size, error);
-    buffer_release(&file);
+    buffer_append(bytes, &size, sizeof size);
+    buffer_format(bytes, "%-*s", (int)size, header);
+    buffer_append(bytes, buffer_text(&tensors->data), tensors->data.size);
     free(header);
     free(checksum);
+}
+
+bool tensors_save(Tensors *tensors, const char *path, Error *error) {
+    Buffer file = {0};
+    tensors_print(tensors, &file);
+    bool saved = file_replace(path, file.data, file.size, error);
+    buffer_release(&file);
     return saved;
 }
 
-bool tensors_load(const char *path, size_t limit, Tensors *tensors, Error *error) {
-    *tensors = (Tensors){0};
+// `data` holds the whole file at first.
+static bool split_header(Tensors *tensors) {
     Buffer *file = &tensors->data;
-    if (!file_read(path, limit, file, error))
-        return false;
     uint64_t size = UINT64_MAX;
     if (file->size >= sizeof size)
         memcpy(&size, file->data, sizeof size);
     if (file->size >= sizeof size && size <= file->size - sizeof size)
         tensors->header = json_loadb(file->data + sizeof size, size, JSON_REJECT_DUPLICATES, NULL);
     if (!json_is_object(tensors->header))
-        return error_set(error, ERROR_USAGE, "%s is damaged, or is no safetensors file", path);
+        return false;
     file->size -= sizeof size + size;
     memmove(file->data, file->data + sizeof size + size, file->size + 1);
     return true;
+}
+
+bool tensors_load(const char *path, size_t limit, Tensors *tensors, Error *error) {
+    *tensors = (Tensors){0};
+    return file_read(path, limit, &tensors->data, error) &&
+           (split_header(tensors) ||
+            error_set(error, ERROR_USAGE, "%s is damaged, or is no safetensors file", path));
+}
+
+bool tensors_parse(const Buffer *bytes, Tensors *tensors) {
+    *tensors = (Tensors){0};
+    buffer_append(&tensors->data, buffer_text(bytes), bytes->size);
+    return split_header(tensors);
 }
 
 bool tensors_are_whole(const Tensors *tensors) {

@@ -1,6 +1,7 @@
 // What a user asks of a training.
 #pragma once
 
+#include "cluster/engine.h"
 #include "policy/actions.h"
 
 #include <stdint.h>
@@ -30,4 +31,5 @@ typedef struct {
     unsigned without; // a bit for each Aid
     int episodes, steps, width;
     uint64_t seed;
+    const ClusterOptions *cluster; // NULL to play on this machine; the model is the same
 } Course;

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MEMO_STATES = 30000 };
+
 // Gains of a few percent are what there is to win, and a loss of half is no worse than one of a
 // fifth.
 static const double telling_gain = 0.02;
@@ -136,4 +138,16 @@ bool game_play(Game *game, const Policy *policy, Reward reward, Environment *env
     player.observations = NULL;
     player_release(&player);
     return game->played;
+}
+
+bool games_play(Game *games, int count, const Policy *policy, Reward reward, Specimen *specimen,
+                int programs, Bench *bench, Error *error) {
+    Environment environment = {bench, specimen};
+    bool done = specimen_prepare(specimen, bench, error);
+    for (int i = 0; done && !specimen->unusable && i < count; i++)
+        done = game_play(&games[i], policy, reward, &environment, error);
+    if (specimen->memo.count > MEMO_STATES / programs)
+        memo_release(&specimen->memo);
+    environment_release(&environment);
+    return done;
 }

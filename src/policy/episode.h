@@ -30,5 +30,10 @@ typedef struct {
 bool game_play(Game *game, const Policy *policy, Reward reward, Environment *environment,
                Error *error);
 
+// Plays some games of one program, unless it turns out to be unusable. Its memo is dropped if it
+// has outgrown its share among so many `programs`.
+bool games_play(Game *games, int count, const Policy *policy, Reward reward, Specimen *specimen,
+                int programs, Bench *bench, Error *error);
+
 // The reward for ending with this logarithm of a gain.
 float outcome_reward(double gain);

@@ -3,7 +3,7 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "policy/induction.h"
-#include "policy/training.h"
+#include "policy/relay.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 const char *const reward_names[] = {"outcome", "steps", NULL};
 const char *const aid_names[] = {"memory", "double-q", "n-step", "search", "repertoire", NULL};
 
-enum { ROUND = 32, GREEDY_EVERY = 8, MEMO_STATES = 30000 };
+enum { GREEDY_EVERY = 8 };
 
 // Of the episodes, the share that vary a good route that is known, and the share over which random
 // actions get rare.
@@ -50,15 +50,17 @@ void training_start_agent(Training *training) {
 
 typedef struct {
     Training *training;
-    Game games[ROUND];
-    int specimens[ROUND]; // of each game
+    Game games[ROUND];                   // by sitting
+    int specimens[ROUND], places[ROUND]; // of each game, as they were drawn; the second in `games`
     int count;
+    Sitting sittings[ROUND];
+    int sitting_count;
     Stretch *stretch;
 } Round;
 
-static void plan_game(const Training *training, int specimen, Game *game) {
+static void plan_game(const Training *training, int specimen, long draw, Game *game) {
     const Course *course = training->course;
-    *game = (Game){.random = {hash_number(course->seed, (uint64_t)training->draws)}};
+    *game = (Game){.random = {hash_number(course->seed, (uint64_t)draw)}};
     if (!random_below(&game->random, GREEDY_EVERY))
         return;
     double progress = (double)training->policy.episodes / course->episodes;
@@ -89,33 +91,47 @@ static void learn(Round *round) {
     }
 }
 
-// The job of a program's first game plays all of its games, so that no two workers share its memo.
 static bool work(void *context, int job, Bench *bench, Error *error) {
     Round *round = context;
     Training *training = round->training;
-    if (job-- == 0) {
+    if (job == 0) {
         learn(round);
         return true;
     }
-    for (int i = 0; i < job; i++)
-        if (round->specimens[i] == round->specimens[job])
-            return true;
-    Specimen *specimen = training->specimens[round->specimens[job]];
-    Environment environment = {bench, specimen};
-    bool done = specimen_prepare(specimen, bench, error);
-    for (int i = job; done && !specimen->unusable && i < round->count; i++)
-        if (round->specimens[i] == round->specimens[job])
-            done = game_play(&round->games[i], &training->policy, training->course->reward,
-                             &environment, error);
-    if (specimen->memo.count > MEMO_STATES / training->count)
-        memo_release(&specimen->memo);
-    environment_release(&environment);
-    return done;
+    const Sitting *sitting = &round->sittings[job - 1];
+    return sitting->done ||
+           games_play(sitting->games, sitting->count, &training->policy, training->course->reward,
+                      sitting->specimen, training->count, bench, error);
+}
+
+// Programs are drawn in turn, so a program's games lie as many draws apart as there are programs.
+static void plan_round(Round *round) {
+    Training *training = round->training;
+    round->sitting_count = round->count < training->count ? round->count : training->count;
+    for (int first = 0, place = 0; first < round->sitting_count; first++) {
+        int specimen = (int)((training->draws + first) % training->count);
+        Sitting *sitting = &round->sittings[first];
+        *sitting = (Sitting){training->specimens[specimen], &round->games[place]};
+        for (int i = first; i < round->count; i += training->count, sitting->count++) {
+            round->specimens[i] = specimen;
+            round->places[i] = place;
+            plan_game(training, specimen, training->draws + i, &round->games[place++]);
+        }
+    }
+}
+
+// Home learns while the workers play, and then plays what they could not.
+static bool play_abroad(Round *round, Error *error) {
+    Training *training = round->training;
+    if (!relay_send(training, round->sittings, round->sitting_count, error))
+        return false;
+    learn(round);
+    return relay_collect(training, round->sittings, round->sitting_count, error);
 }
 
 static void take_game(Round *round, int index) {
     Training *training = round->training;
-    Game *game = &round->games[index];
+    Game *game = &round->games[round->places[index]];
     Route *best = &training->bests[round->specimens[index]];
     training->policy.episodes++;
     training->policy.programs += !best->length;
@@ -155,20 +171,18 @@ static bool play_round(Training *training, Error *error) {
         training,
         .count = (int)fmin(ROUND, (double)(training->course->episodes - training->policy.episodes)),
         .stretch = present_stretch(training)};
-    for (int i = 0; i < round.count; i++, training->draws++) {
-        round.specimens[i] = (int)(training->draws % training->count);
-        plan_game(training, round.specimens[i], &round.games[i]);
-    }
-    bool done = lab_run(training->lab, 1 + round.count, work, &round, error);
+    plan_round(&round);
+    bool done = (!training->relay || play_abroad(&round, error)) &&
+                lab_run(training->lab, 1 + round.sitting_count, work, &round, error);
     for (int i = 0; i < round.count; i++) {
-        if (done && round.games[i].played)
+        Game *game = &round.games[round.places[i]];
+        if (done && game->played)
             take_game(&round, i);
-        free(round.games[i].episode.observations);
+        free(game->episode.observations);
     }
-    if (!done) {
-        training->draws -= round.count;
+    if (!done)
         return false;
-    }
+    training->draws += round.count;
     network_copy(&training->policy.network, &training->agent.network);
     announce(training, round.stretch);
     return true;
@@ -181,17 +195,29 @@ static bool any_usable(const Training *training) {
     return false;
 }
 
-static bool play_all(Training *training, const char *checkpoint, Error *error) {
-    bool done = true;
+static bool save(const Training *training, const char *checkpoint, Error *error) {
+    bool saved = checkpoint_save(training, checkpoint, error);
+    if (saved && training->relay)
+        relay_forget(training->relay);
+    return saved;
+}
+
+// What the workers have played is found again only by a training that starts from the same network.
+static bool play_all(Training *training, const Corpus *corpus, const char *checkpoint,
+                     Error *error) {
     progress_phase("training");
+    bool done = !training->course->cluster || (checkpoint_save(training, checkpoint, error) &&
+                                               relay_open(training, corpus, checkpoint, error));
     for (double saved = clock_now();
          done && training->policy.episodes < training->course->episodes && any_usable(training);) {
         done = play_round(training, error);
         if (done && checkpoint && clock_now() - saved > checkpoint_seconds) {
-            done = checkpoint_save(training, checkpoint, error);
+            done = save(training, checkpoint, error);
             saved = clock_now();
         }
     }
+    done = done && (!training->relay || save(training, checkpoint, error));
+    relay_close(training->relay, !done);
     if (done) {
         learn(&(Round){training, .stretch = &(Stretch){0}});
         network_copy(&training->policy.network, &training->agent.network);
@@ -249,7 +275,7 @@ bool train_policy(Lab *lab, Corpus *corpus, const Course *course, const char *le
     training.record.resumed = training.policy.episodes;
     if (done && resumes)
         progress_note("going on after %ld episodes", training.policy.episodes);
-    done = done && play_all(&training, checkpoint, error) &&
+    done = done && play_all(&training, corpus, checkpoint, error) &&
            (any_usable(&training) || corpus_refuse(corpus, error));
     *policy = training.policy;
     *record = training.record;

@@ -32,7 +32,7 @@ typedef struct {
 double stretch_gain(const Stretch *stretch);
 double stretch_loss(const Stretch *stretch);
 
-// The programs of the project `left_out` play no part. It and `checkpoint` may be NULL. The caller
-// removes the checkpoint, once the policy is safe.
+// The programs of the project `left_out` play no part. It may be NULL, and without a cluster so may
+// `checkpoint`. The caller removes the checkpoint, once the policy is safe.
 bool train_policy(Lab *lab, Corpus *corpus, const Course *course, const char *left_out,
                   const char *checkpoint, Policy *policy, Record *record, Error *error);

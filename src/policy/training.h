@@ -16,7 +16,18 @@ typedef struct {
     Agent agent;
     long draws; // of programs, unusable ones too
     Record record;
+    struct Relay *relay; // NULL without a cluster
 } Training;
+
+enum { ROUND = 32 };
+
+// The games of one program in one round. One worker plays them all, so that no two share its memo.
+typedef struct {
+    Specimen *specimen;
+    Game *games;
+    int count;
+    bool done;
+} Sitting;
 
 // Starts the agent from the policy's network.
 void training_start_agent(Training *training);

@@ -318,6 +318,11 @@ bool factory_ship(Factory *factory, const Recipe *recipe, Built *built, Error *e
     return shipped;
 }
 
+double factory_usual_seconds(const Factory *factory) {
+    return factory->replays ? factory->replay.total_seconds
+                            : factory->baseline->project->build_seconds;
+}
+
 double factory_shipping_seconds(const Factory *factory, const Built *built) {
     double usual = factory->baseline->project->build_seconds;
     if (!factory->replays)

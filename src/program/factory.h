@@ -54,5 +54,8 @@ bool factory_instrument(Factory *factory, const Recipe *recipe, const char *coun
 bool factory_ship(Factory *factory, const Recipe *recipe, Built *built, Error *error);
 char *factory_staged_recipe(const Factory *factory);
 
+// The seconds of the baseline, in the terms of a Built.
+double factory_usual_seconds(const Factory *factory);
+
 // The seconds that the user's build will take for a candidate like this one.
 double factory_shipping_seconds(const Factory *factory, const Built *built);

@@ -15,6 +15,7 @@ void request_release(Request *request) {
     free(request->names);
     workloads_release(&request->workloads);
     strings_release(&request->artifacts);
+    cluster_options_release(&request->cluster);
     *request = (Request){0};
 }
 

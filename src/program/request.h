@@ -1,6 +1,7 @@
 // What a user asks of a tuning or a verification, and what they get back.
 #pragma once
 
+#include "cluster/engine.h"
 #include "measure/footprint.h"
 #include "measure/run.h"
 #include "program/bound.h"
@@ -29,6 +30,7 @@ typedef struct {
     Strings artifacts; // whose size counts; none for all that are tuned
     Bound bounds[MOST_BOUNDS];
     int bound_count;
+    ClusterOptions cluster;
 } Request;
 
 void request_release(Request *request);

@@ -6,6 +6,7 @@
 #include "program/anchors.h"
 #include "program/claim.h"
 #include "program/conditions.h"
+#include "program/envoy.h"
 #include "program/inlining.h"
 #include "program/tuning.h"
 
@@ -116,20 +117,25 @@ static double price(void *self, const Point *from, const Point *to) {
 }
 
 // A decision that spoils a fresh profile would have every later build warn of changed functions.
-static bool build(void *self, const Point *point, Built *built, Error *error) {
-    Tuning *tuning = self;
-    Recipe recipe;
-    choices_recipe(&tuning->choices, point, &recipe);
-    bool stale = false, done = factory_build(&tuning->factory, &recipe, built, &stale, error);
-    if (stale && recipe.profile_hash == tuning->profiles[recipe_family(&recipe)].hash)
+bool tuning_build(Tuning *tuning, const Recipe *recipe, int decisions, Built *built, Error *error) {
+    bool stale = false, done = factory_build(&tuning->factory, recipe, built, &stale, error);
+    if (stale && recipe->profile_hash == tuning->profiles[recipe_family(recipe)].hash)
         *built = (Built){.failed = true};
     if (done && built->runnable && !anchors_are_kept(&tuning->anchors, built->runnable))
         *built = (Built){.failed = true};
     if (done && built->runnable)
-        built->runnable = scales_add(&tuning->scales, built, point->count);
+        built->runnable = scales_add(&tuning->scales, built, decisions);
     // The same program is no duplicate if it is built in another time.
     if (request_aims(tuning->request) & AIM_HASTE)
-        built->binary = hash_number(built->binary, point_hash(point));
+        built->binary = hash_number(built->binary, recipe_hash(recipe));
+    return done;
+}
+
+static bool build(void *self, const Point *point, Built *built, Error *error) {
+    Tuning *tuning = self;
+    Recipe recipe;
+    choices_recipe(&tuning->choices, point, &recipe);
+    bool done = tuning_build(tuning, &recipe, point->count, built, error);
     recipe_release(&recipe);
     return done;
 }
@@ -191,9 +197,7 @@ static void describe_subject(Tuning *tuning) {
     };
     for (int i = 0; i < tuning->survey.count; i++)
         tuning->subject.part_shares[i] = tuning->survey.hot[i].share;
-    scales_init(&tuning->scales, baseline,
-                tuning->factory.replays ? tuning->factory.replay.total_seconds
-                                        : baseline->project->build_seconds);
+    scales_init(&tuning->scales, baseline, factory_usual_seconds(&tuning->factory));
     scales_describe(&tuning->scales, &tuning->subject);
 }
 
@@ -301,8 +305,8 @@ static bool lay_out_space(Tuning *tuning, Error *error) {
 
 static bool prepare(Tuning *tuning, Error *error) {
     stop_at(tuning->deadline);
-    bool prepared =
-        factory_open(&tuning->factory, &tuning->baseline, error) && lay_out_space(tuning, error);
+    bool prepared = factory_open(&tuning->factory, &tuning->baseline, error) &&
+                    envoy_check(tuning, error) && lay_out_space(tuning, error);
     stop_at(INFINITY);
     if (!prepared && error->kind == ERROR_DEADLINE)
         return too_small(tuning, 2 * least_budget(tuning), error);
@@ -334,7 +338,9 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
     if (needs_advice(request) && !tuning->choices.tip_count)
         progress_note("the model has found no other order than clang's, in the time that it had");
     progress_phase("searching");
-    bool done = search_run(&tuning->search, error) && closing_run(tuning, result, error);
+    bool done = (request->cluster.wanted ? envoy_search(tuning, error)
+                                         : search_run(&tuning->search, error)) &&
+                closing_run(tuning, result, error);
     if (!done && error->kind == ERROR_INTERRUPTED)
         error_note(error, "%d candidates are kept; the same command goes on from there.",
                    history_tally(&tuning->search.history).candidates);
@@ -347,27 +353,32 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
     return done;
 }
 
+void tuning_release(Tuning *tuning) {
+    free(tuning->orders);
+    scales_release(&tuning->scales);
+    strings_release(&tuning->anchors);
+    recipe_release(&tuning->calls);
+    choices_release(&tuning->choices);
+    hindsight_release(&tuning->hindsight);
+    heat_release(&tuning->heat);
+    advice_release(&tuning->advice);
+    adviser_close(&tuning->adviser);
+    survey_release(&tuning->survey);
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        profile_release(&tuning->profiles[family]);
+    factory_close(&tuning->factory);
+    baseline_release(&tuning->baseline);
+    recipe_release(&tuning->earlier);
+}
+
 bool tune_build(Project *project, const Request *request, double started, Result *result,
                 Error *error) {
     Tuning tuning = {.request = request, .started = started, .deadline = started + request->budget};
-    bool done = check_model(&tuning, error) && load_earlier(&tuning, error) &&
+    bool done = check_model(&tuning, error) && engine_check(&request->cluster, error) &&
+                load_earlier(&tuning, error) &&
                 baseline_build(&tuning.baseline, project, request, error) &&
                 study(&tuning, error) && prepare(&tuning, error) &&
                 search_and_close(&tuning, result, error);
-    free(tuning.orders);
-    scales_release(&tuning.scales);
-    strings_release(&tuning.anchors);
-    recipe_release(&tuning.calls);
-    choices_release(&tuning.choices);
-    hindsight_release(&tuning.hindsight);
-    heat_release(&tuning.heat);
-    advice_release(&tuning.advice);
-    adviser_close(&tuning.adviser);
-    survey_release(&tuning.survey);
-    for (int family = 0; family < FAMILY_COUNT; family++)
-        profile_release(&tuning.profiles[family]);
-    factory_close(&tuning.factory);
-    baseline_release(&tuning.baseline);
-    recipe_release(&tuning.earlier);
+    tuning_release(&tuning);
     return done;
 }

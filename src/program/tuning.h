@@ -30,6 +30,12 @@ typedef struct {
     int winner; // the trial whose recipe was written, or BASELINE
 } Tuning;
 
+void tuning_release(Tuning *tuning);
+
+// Makes a recipe with so many decisions runnable for the scales. It needs only the factory, the
+// profiles, the anchors and the scales.
+bool tuning_build(Tuning *tuning, const Recipe *recipe, int decisions, Built *built, Error *error);
+
 // The seconds to keep for closing_run, if a build like this one wins.
 double closing_seconds(const Tuning *tuning, const Built *winner);
 

@@ -1,6 +1,7 @@
 #include "recorded/simulate.h"
 
 #include "base/memory.h"
+#include "recorded/crowd.h"
 #include "search/search.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ typedef struct {
     const int *usual; // the baseline's cells
     Space space;
     int pairs;
+    double time;
 } Repeat;
 
 // A knob's values are the table's without the baseline's.
@@ -98,7 +100,7 @@ static int find_baseline(Repeat *repeat, int evals, int *tries) {
     return found;
 }
 
-static bool search_from(Repeat *repeat, const Strategy *strategy, int evals, int *row, int *tries,
+static bool search_from(Repeat *repeat, const Simulation *simulation, int *row, int *tries,
                         Error *error) {
     repeat->usual = table_row(repeat->table, *row);
     make_space(repeat);
@@ -115,17 +117,24 @@ static bool search_from(Repeat *repeat, const Strategy *strategy, int evals, int
                        .run_pair = run_pair,
                        .settle = settle,
                        .draw = draw};
+    Crowd crowd = {0};
+    Executor executor = {0};
+    if (simulation->workers)
+        executor = crowd_init(&crowd, &subject, simulation->workers, &repeat->random);
     Search search;
     search_init(&search, &subject,
-                &(SearchOptions){.strategy = strategy,
+                &(SearchOptions){.strategy = simulation->strategy,
                                  .workers = 1,
-                                 .evals = evals - *tries,
+                                 .evals = simulation->evals - *tries,
                                  .deadline = INFINITY,
                                  .seed = random_bits(&repeat->random),
-                                 .quiet = true});
+                                 .quiet = true,
+                                 .executor = simulation->workers ? &executor : NULL});
     bool done = search_run(&search, error);
     *row = row_of(repeat, &search.history.trials[search.history.leader].point);
     *tries += search.proposed;
+    repeat->time = crowd.now;
+    crowd_release(&crowd);
     search_release(&search);
     space_release(&repeat->space);
     return done;
@@ -136,13 +145,13 @@ bool simulate_search(const Table *table, const Simulation *simulation, Score *sc
     for (int i = 0; i < simulation->repeats; i++) {
         Repeat repeat = {table, simulation->noise, {hash_number(simulation->seed, (uint64_t)i)}};
         int tries = 0, row = find_baseline(&repeat, simulation->evals, &tries);
-        if (tries < simulation->evals &&
-            !search_from(&repeat, simulation->strategy, simulation->evals, &row, &tries, error))
+        if (tries < simulation->evals && !search_from(&repeat, simulation, &row, &tries, error))
             return false;
         double fraction = row < 0 ? 0 : table->best_time / table->times[row];
         sample_add(&score->fractions, fraction);
         score->worst = fmin(score->worst, fraction);
         score->tries += (double)tries / simulation->repeats;
+        score->time += repeat.time / simulation->repeats;
         score->pairs += (double)repeat.pairs / simulation->repeats;
     }
     return true;

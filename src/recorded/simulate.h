@@ -12,12 +12,13 @@ typedef struct {
     int evals, repeats;
     double noise; // the deviation of the logarithm of one run's time
     uint64_t seed;
+    int workers; // of a simulated cluster (crowd.h); 0 for none
 } Simulation;
 
 typedef struct {
     Sample fractions; // best time in the table / true time of the point chosen
     double worst;
-    double tries, pairs; // in a repeat, on average
+    double tries, pairs, time; // in a repeat, on average; the last only on a cluster
 } Score;
 
 bool simulate_search(const Table *table, const Simulation *simulation, Score *score, Error *error);

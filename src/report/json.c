@@ -134,11 +134,12 @@ void report_diagnoses_json(const Diagnosis *diagnoses, int count, Buffer *text) 
 void report_score_json(const Table *table, const Simulation *simulation, const Score *score,
                        Buffer *text) {
     double error = sample_error(&score->fractions);
-    print(json_pack("{s:f,s:o,s:f,s:s,s:i,s:i,s:f,s:f,s:f,s:i}", "fraction_of_optimum",
+    print(json_pack("{s:f,s:o,s:f,s:s,s:i,s:i,s:f,s:f,s:f,s:i,s:o*}", "fraction_of_optimum",
                     score->fractions.mean, "standard_error",
                     isfinite(error) ? json_real(error) : json_null(), "worst", score->worst,
                     "strategy", simulation->strategy->name, "evals", simulation->evals, "repeats",
                     simulation->repeats, "noise", simulation->noise, "tries", score->tries, "pairs",
-                    score->pairs, "points", table->row_count),
+                    score->pairs, "points", table->row_count, "time",
+                    simulation->workers ? json_real(score->time) : NULL),
           text);
 }

@@ -290,4 +290,8 @@ void report_score(const Table *table, const Simulation *simulation, const Score 
                       sample_error(&score->fractions), simulation->repeats, score->worst);
     buffer_format(text, "\nThe %s search tried %.0f of %d points, in %.0f pairs of runs.\n",
                   simulation->strategy->name, score->tries, table->row_count, score->pairs);
+    if (simulation->workers)
+        buffer_format(text,
+                      "With --workers %d, that took as long as %.1f pairs, builds included.\n",
+                      simulation->workers, score->time);
 }

@@ -32,11 +32,19 @@ int parts_changed(const Subject *subject, const History *history, const int tria
     return point_part(subject->space, &change, 0).count ? 0 : count;
 }
 
+// A machine that cannot sample gives no shares.
+static bool has_shares(const Verdict *verdict) {
+    for (int i = 0; i < MOST_PARTS; i++)
+        if (verdict->savings[i].mean != 0)
+            return true;
+    return false;
+}
+
 void parts_credit(const Subject *subject, History *history, const int trials[2],
                   const Verdict *verdict, double noise) {
     Trial *trial = &history->trials[trials[SIDE_B]];
     int changed = parts_changed(subject, history, trials);
-    if (!changed || trials[SIDE_A] != trial->opponent || (changed > 1 && !subject->run_parted_pair))
+    if (!changed || trials[SIDE_A] != trial->opponent || (changed > 1 && !has_shares(verdict)))
         return;
     double whole = -expm1(-verdict->rounds.mean), leak = -whole, squares = 0;
     for (int i = 0; i < subject->part_count; i++) {

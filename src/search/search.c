@@ -1,11 +1,10 @@
-#include "search/search.h"
-
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "base/workers.h"
 #include "search/bandit.h"
 #include "search/parts.h"
+#include "search/steps.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -91,9 +90,22 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
         subject->self, race->worker, race->runnables, workload, pair, error);
 }
 
+bool search_is_parted(const Search *search, const int trials[2]) {
+    return search->subject->run_parted_pair &&
+           parts_changed(search->subject, &search->history, trials) > 1;
+}
+
+bool search_note_race(Search *search, const Hash binaries[2], const Verdict *verdict,
+                      const Timings *timings, Error *error) {
+    const SearchOptions *options = &search->options;
+    noise_learn(&search->noise, &verdict->rounds);
+    search->racing += verdict->seconds;
+    return !options->store ||
+           store_put_pairs(options->store, options->tuning, "race", binaries, timings, error);
+}
+
 bool search_race(Search *search, int worker, const int trials[2], Verdict *verdict, bool *won,
                  Error *error) {
-    const SearchOptions *options = &search->options;
     Race race = {.subject = search->subject, .worker = worker};
     Hash binaries[2];
     Timings timings = {0};
@@ -103,8 +115,7 @@ bool search_race(Search *search, int worker, const int trials[2], Verdict *verdi
         binaries[side] = search->history.trials[trials[side]].built.binary;
     }
     Noise noise = search->noise;
-    race.parted = search->subject->run_parted_pair &&
-                  parts_changed(search->subject, &search->history, trials) > 1;
+    race.parted = search_is_parted(search, trials);
     pthread_mutex_unlock(&search->lock);
 
     if (search->subject->exclusive)
@@ -116,10 +127,7 @@ bool search_race(Search *search, int worker, const int trials[2], Verdict *verdi
         pthread_rwlock_unlock(&search->machine);
 
     pthread_mutex_lock(&search->lock);
-    noise_learn(&search->noise, &verdict->rounds);
-    search->racing += verdict->seconds;
-    raced = raced && (!options->store || store_put_pairs(options->store, options->tuning, "race",
-                                                         binaries, &timings, error));
+    raced = raced && search_note_race(search, binaries, verdict, &timings, error);
     pthread_mutex_unlock(&search->lock);
     free(timings.items);
     if (!raced || !verdict->fault.rejection)
@@ -215,8 +223,7 @@ static int gamble(Search *search) {
     return -1;
 }
 
-// A new trial, or -1 when there are to be no more.
-static int next_trial(Search *search) {
+int search_next(Search *search) {
     pthread_mutex_lock(&search->lock);
     int trial = -1;
     bool wanted =
@@ -267,8 +274,7 @@ static double discount(const Search *search, const Sample *rounds) {
     return mean <= 0 ? mean : mean * mean * mean / (mean * mean + doubt * doubt);
 }
 
-// Takes in a race. Gives true if the trial has won, but has yet to race the leader.
-static bool score(Search *search, const int trials[2], const Verdict *verdict, bool won) {
+bool search_score(Search *search, const int trials[2], const Verdict *verdict, bool won) {
     History *history = &search->history;
     const Trial *opponent = &history->trials[trials[SIDE_A]];
     const Trial *leader = &history->trials[history->leader];
@@ -297,7 +303,7 @@ static bool score(Search *search, const int trials[2], const Verdict *verdict, b
 
 // A leader that has fallen while the trial was being built is not worth a race, unless the trial
 // is to learn something of its parts.
-static int first_opponent(const Search *search, int trial) {
+int search_first_opponent(const Search *search, int trial) {
     const History *history = &search->history;
     const int pair[2] = {history->trials[trial].opponent, trial};
     const Trial *opponent = &history->trials[pair[SIDE_A]];
@@ -313,8 +319,8 @@ static int first_opponent(const Search *search, int trial) {
 static bool challenge(Search *search, int worker, int trial, Error *error) {
     for (bool again = true, first = true; again; first = false) {
         pthread_mutex_lock(&search->lock);
-        const int trials[2] = {first ? first_opponent(search, trial) : search->history.leader,
-                               trial};
+        const int trials[2] = {
+            first ? search_first_opponent(search, trial) : search->history.leader, trial};
         pthread_mutex_unlock(&search->lock);
         Verdict verdict;
         bool won;
@@ -327,10 +333,24 @@ static bool challenge(Search *search, int worker, int trial, Error *error) {
         if (verdict.fault.rejection && verdict.faulty == SIDE_B)
             return true;
         pthread_mutex_lock(&search->lock);
-        again = verdict.fault.rejection || score(search, trials, &verdict, won);
+        again = verdict.fault.rejection || search_score(search, trials, &verdict, won);
         pthread_mutex_unlock(&search->lock);
     }
     return true;
+}
+
+bool search_is_fresh(Search *search, int trial) {
+    History *history = &search->history;
+    if (history->trials[trial].state == TRIAL_PENDING &&
+        history_claim_binary(history, trial) != trial)
+        history->trials[trial].state = TRIAL_DUPLICATE;
+    return history->trials[trial].state == TRIAL_PENDING;
+}
+
+bool search_finish(Search *search, int trial, double seconds, Error *error) {
+    search->trial_seconds += (seconds - search->trial_seconds) / fmax(1, fmin(search->proposed, 8));
+    review_deadline(search);
+    return save(search, trial, error);
 }
 
 static bool evaluate(Search *search, int worker, int trial, Error *error) {
@@ -338,19 +358,12 @@ static bool evaluate(Search *search, int worker, int trial, Error *error) {
     if (!search_build(search, trial, error))
         return false;
     pthread_mutex_lock(&search->lock);
-    History *history = &search->history;
-    if (history->trials[trial].state == TRIAL_PENDING &&
-        history_claim_binary(history, trial) != trial)
-        history->trials[trial].state = TRIAL_DUPLICATE;
-    bool fresh = history->trials[trial].state == TRIAL_PENDING;
+    bool fresh = search_is_fresh(search, trial);
     pthread_mutex_unlock(&search->lock);
     if (fresh && !challenge(search, worker, trial, error))
         return false;
     pthread_mutex_lock(&search->lock);
-    double seconds = clock_now() - started;
-    search->trial_seconds += (seconds - search->trial_seconds) / fmin(search->proposed, 8);
-    review_deadline(search);
-    bool saved = save(search, trial, error);
+    bool saved = search_finish(search, trial, clock_now() - started, error);
     pthread_mutex_unlock(&search->lock);
     return saved;
 }
@@ -366,7 +379,7 @@ static bool calibrate(void *context, int worker, Error *error) {
 static bool work(void *context, int worker, Error *error) {
     Search *search = context;
     bool going = true;
-    for (int trial; going && (trial = next_trial(search)) >= 0;)
+    for (int trial; going && (trial = search_next(search)) >= 0;)
         going = stop_check(error) && evaluate(search, worker, trial, error);
     pthread_mutex_lock(&search->lock);
     search->over |= !going;
@@ -385,8 +398,10 @@ bool search_run(Search *search, Error *error) {
                       history->resumed, leading_gain(search));
     review_deadline(search);
     search->noise.freedom = search->subject->exact;
-    bool done = (search->subject->exact || workers_run(1, calibrate, search, error)) &&
-                workers_run(search->options.workers, work, search, error);
+    bool done =
+        (search->subject->exact || workers_run(1, calibrate, search, error)) &&
+        (search->options.executor ? batch_run(search, error)
+                                  : workers_run(search->options.workers, work, search, error));
     stop_at(INFINITY);
     return done || error->kind == ERROR_DEADLINE;
 }

@@ -4,6 +4,7 @@
 // is never held while anything is built or run.
 #pragma once
 
+#include "search/executor.h"
 #include "search/proposer.h"
 
 #include <pthread.h>
@@ -17,9 +18,10 @@ typedef struct {
     int evals;       // the most new candidates; 0 for no limit
     double deadline; // of the whole tuning, as a time of clock_now(); may be INFINITY
     uint64_t seed;
-    Store *store; // may be NULL
-    Hash tuning;  // trials stored under it are resumed
-    bool quiet;   // announces no leaders
+    Store *store;             // may be NULL
+    Hash tuning;              // trials stored under it are resumed
+    bool quiet;               // announces no leaders
+    const Executor *executor; // NULL to search on this machine, where all that follows is done
 } SearchOptions;
 
 // A new leader, and the search's own estimate of its gain.

@@ -9,6 +9,7 @@
 struct Store {
     sqlite3 *database;
     char *path;
+    int depth; // of store_begin
 };
 
 static const char schema[] =
@@ -85,8 +86,7 @@ void store_close(Store *store) {
 
 bool store_put_list(Store *store, const char *name, const Strings *list, Error *error) {
     Buffer items = {0};
-    for (int i = 0; i < list->count; i++)
-        buffer_append(&items, list->items[i], strlen(list->items[i]) + 1);
+    strings_pack(list, &items);
     sqlite3_stmt *insert = prepare(store, "INSERT OR REPLACE INTO lists VALUES (?, ?)");
     sqlite3_bind_text(insert, 1, name, -1, SQLITE_STATIC);
     sqlite3_bind_blob64(insert, 2, buffer_text(&items), items.size, SQLITE_STATIC);
@@ -101,14 +101,18 @@ bool store_get_list(Store *store, const char *name, Strings *list, Error *error)
     sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC);
     if (sqlite3_step(query) == SQLITE_ROW) {
         const char *items = sqlite3_column_blob(query, 0);
-        size_t size = (size_t)sqlite3_column_bytes(query, 0);
-        for (size_t at = 0; at < size; at += strnlen(items + at, size - at) + 1)
-            strings_adopt(list, text_slice(items + at, strnlen(items + at, size - at)));
+        strings_unpack(list, items, (size_t)sqlite3_column_bytes(query, 0));
     }
     return finish(store, query, error);
 }
 
-static bool commit(const Store *store, bool stored, Error *error) {
+bool store_begin(Store *store, Error *error) {
+    return store->depth++ || execute(store, "BEGIN IMMEDIATE", error);
+}
+
+bool store_end(Store *store, bool stored, Error *error) {
+    if (--store->depth)
+        return stored;
     if (stored && execute(store, "COMMIT", error))
         return true;
     sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
@@ -116,10 +120,10 @@ static bool commit(const Store *store, bool stored, Error *error) {
 }
 
 bool store_put_texts(Store *store, const Strings *names, const Strings *texts, Error *error) {
-    bool stored = execute(store, "BEGIN IMMEDIATE", error);
+    bool stored = store_begin(store, error);
     for (int i = 0; stored && i < names->count; i++)
         stored = store_put_list(store, names->items[i], &(Strings){texts->items + i, 1}, error);
-    return commit(store, stored, error);
+    return store_end(store, stored, error);
 }
 
 bool store_get_texts(Store *store, const char *pattern, int most, Strings *texts, Error *error) {
@@ -169,10 +173,10 @@ static bool put_pair(const Store *store, Hash tuning, const char *purpose, const
 
 bool store_put_pairs(Store *store, Hash tuning, const char *purpose, const Hash binaries[2],
                      const Timings *timings, Error *error) {
-    bool stored = execute(store, "BEGIN IMMEDIATE", error);
+    bool stored = store_begin(store, error);
     for (int i = 0; stored && i < timings->count; i++)
         stored = put_pair(store, tuning, purpose, binaries, &timings->items[i], error);
-    return commit(store, stored, error);
+    return store_end(store, stored, error);
 }
 
 static const char *text_at(sqlite3_stmt *query, int column) {

@@ -16,6 +16,11 @@ typedef struct Store Store;
 Store *store_open(const char *path, Error *error);
 void store_close(Store *store);
 
+// The writes between these two are one transaction, which is undone unless all are `stored`. Each
+// begin has its end, also if it fails. They nest.
+bool store_begin(Store *store, Error *error);
+bool store_end(Store *store, bool stored, Error *error);
+
 // Small lists that one command leaves for the next. An absent one adds nothing to `list`.
 bool store_put_list(Store *store, const char *name, const Strings *list, Error *error);
 bool store_get_list(Store *store, const char *name, Strings *list, Error *error);

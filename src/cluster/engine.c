@@ -1,0 +1,158 @@
+#include "cluster/engine.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PASSWORD_LIMIT = 4096, LEAST_PASSWORD = 16 };
+
+const char *const engine_names[] = {"local", "wq", "slurm", "condor", NULL};
+static const char *const submitters[ENGINE_COUNT] = {NULL, NULL, "sbatch", "condor_submit"};
+
+void cluster_options_release(ClusterOptions *options) {
+    strings_release(&options->sent);
+    strings_release(&options->settings);
+}
+
+char *engine_program(const char *name, Error *error) {
+    char *folder = path_of_data("engine");
+    char *own = folder ? text_format("%s/bin/%s", folder, name) : NULL;
+    char *path = own && file_exists(own) ? text_copy(own) : path_find_program(name);
+    if (!path) {
+        Buffer command = {0};
+        buffer_add(&command, "micromamba create -c conda-forge ndcctools -p");
+        buffer_add_word(&command, folder ? folder : "DIR");
+        error_set(error, ERROR_MACHINE,
+                  "%s is not installed; it comes with conda-forge's ndcctools", name);
+        error_note(error, "To install it: scripts/setup cluster, or %s", command.data);
+        buffer_release(&command);
+    }
+    free(own);
+    free(folder);
+    return path;
+}
+
+char *password_path(const char *named, Error *error) {
+    char *path = named ? text_copy(named) : path_of_data(PASSWORD_FILE);
+    if (!path)
+        error_set(error, ERROR_USAGE, "there is no HOME for the password; give --password FILE");
+    return path;
+}
+
+static bool write_secret(const char *path, const char *text, size_t size, Error *error) {
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    bool written = (file >= 0 && write(file, text, size) == (ssize_t)size && fsync(file) == 0) ||
+                   error_system(error, "cannot write %s", path);
+    if (file >= 0)
+        close(file);
+    return written;
+}
+
+static bool generate(const char *path, Error *error) {
+    Hash bits[2];
+    if (getentropy(bits, sizeof bits) != 0)
+        return error_system(error, "cannot make a password");
+    char *text = text_format(HASH_FORMAT HASH_FORMAT "\n", bits[0], bits[1]),
+         *draft = text_format("%s.%d.new", path, (int)getpid());
+    // Unlike a rename, a link leaves alone what another honecc has made meanwhile.
+    bool made =
+        folder_make_above(path, error) && write_secret(draft, text, strlen(text), error) &&
+        (link(draft, path) == 0 || errno == EEXIST || error_system(error, "cannot write %s", path));
+    unlink(draft);
+    free(draft);
+    free(text);
+    return made;
+}
+
+bool password_make(const char *named, Error *error) {
+    char *path = password_path(named, error);
+    bool made = path && (file_exists(path) || generate(path, error));
+    free(path);
+    return made;
+}
+
+static bool read_password(const char *path, Buffer *password, Error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        error_set(error, ERROR_USAGE, "there is no password in %s", path);
+        return error_note(error, "The first `--cluster wq` makes one, and says where. Copy that "
+                                 "file here with `scp -p`, or name it by --password FILE.");
+    }
+    if (status.st_mode & 077) {
+        error_set(error, ERROR_USAGE, "others can read or change the password in %s", path);
+        return error_note(error, "Keep it to yourself: chmod 600 on that file.");
+    }
+    Buffer file = {0};
+    bool read = file_read(path, PASSWORD_LIMIT, &file, error);
+    for (const char *at = buffer_text(&file) + text_mark_size(buffer_text(&file)); *at; at++)
+        if (!isspace((unsigned char)*at))
+            buffer_append(password, at, 1);
+    buffer_release(&file);
+    if (read && password->size < LEAST_PASSWORD) {
+        error_set(error, ERROR_USAGE, "the password in %s has fewer than %d characters", path,
+                  LEAST_PASSWORD);
+        return error_note(error, "Remove the file, and `--cluster wq` makes a good one.");
+    }
+    return read;
+}
+
+bool password_copy(const char *named, const char *to, Error *error) {
+    char *path = password_path(named, error);
+    Buffer password = {0};
+    bool copied = path && read_password(path, &password, error) &&
+                  (!to || write_secret(to, buffer_text(&password), password.size, error));
+    buffer_release(&password);
+    free(path);
+    return copied;
+}
+
+static bool check_port(int port, Error *error) {
+    struct sockaddr_in address = {AF_INET, htons((uint16_t)port)};
+    int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    bool vacant = bind(probe, (struct sockaddr *)&address, sizeof address) == 0;
+    if (!vacant) {
+        error_system(error, "cannot listen for workers on port %d", port);
+        error_note(error, "Name another by --port.");
+    }
+    close(probe);
+    return vacant;
+}
+
+static bool check_submitter(Engine engine, Error *error) {
+    char *path = submitters[engine] ? path_find_program(submitters[engine]) : NULL;
+    bool found = path || !submitters[engine];
+    free(path);
+    if (found)
+        return true;
+    error_set(error, ERROR_MACHINE, "--cluster %s needs %s, which is not on the PATH",
+              engine_names[engine], submitters[engine]);
+    return error_note(error, "Run honecc where you submit jobs, or use --cluster wq.");
+}
+
+bool engine_check(const ClusterOptions *options, Error *error) {
+    if (!options->wanted)
+        return true;
+    for (int i = 0; i < options->sent.count; i++)
+        if (!hash_stamp(options->sent.items[i]))
+            return error_set(error, ERROR_USAGE, "--send names %s, which does not exist",
+                             options->sent.items[i]);
+    char *makeflow = engine_program("makeflow", error);
+    bool ready = makeflow && check_submitter(options->engine, error) &&
+                 (options->engine != ENGINE_WQ ||
+                  (check_port(options->port, error) && password_make(options->password, error) &&
+                   password_copy(options->password, NULL, error)));
+    free(makeflow);
+    return ready;
+}

@@ -1,0 +1,28 @@
+#include "cluster/tail.h"
+
+#include <stdlib.h>
+
+char *tail_line(Tail *tail) {
+    if (!tail->file)
+        tail->file = fopen(tail->path, "re");
+    if (!tail->file)
+        return NULL;
+    clearerr(tail->file);
+    ssize_t length = getline(&tail->line, &tail->capacity, tail->file);
+    if (length <= 0)
+        return NULL;
+    if (tail->line[length - 1] != '\n') {
+        fseek(tail->file, -length, SEEK_CUR);
+        return NULL;
+    }
+    tail->line[length - 1] = '\0';
+    return tail->line;
+}
+
+void tail_release(Tail *tail) {
+    if (tail->file)
+        fclose(tail->file);
+    free(tail->line);
+    free(tail->path);
+    *tail = (Tail){0};
+}

@@ -1,0 +1,214 @@
+#include "cluster/workflow.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/stop.h"
+#include "cluster/kit.h"
+#include "cluster/station.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Each gate that stands open is a process.
+enum { OPEN_GATES = 8, STATE_COMPLETE = 2, PRINTED_LIMIT = 64 << 20, MOST_CORES = 4096 };
+
+static const double parting_seconds = 10;
+
+// Rules are numbered as they are written: the gates, and then the tasks.
+static void write_rules(int size, bool whole, Buffer *rules) {
+    buffer_add(rules, ".MAKEFLOW CATEGORY gate\n.MAKEFLOW CORES 0\n");
+    for (int i = 0; i < size; i++) {
+        buffer_format(rules, "task.%d:", i);
+        if (i >= OPEN_GATES)
+            buffer_format(rules, " task.%d", i - OPEN_GATES);
+        buffer_format(rules, "\n\tLOCAL mv ../" NEW_FOLDER "/`head -c 16 pipe` task.%d\n", i);
+    }
+    // Work Queue gives a whole worker to a task that names no number of cores.
+    buffer_format(rules, ".MAKEFLOW CATEGORY task\n%s", whole ? "" : ".MAKEFLOW CORES 1\n");
+    for (int i = 0; i < size; i++)
+        buffer_format(rules,
+                      "result.%d: task.%d run " BRIEF_FILE " " ARCHIVE_FILE
+                      "\n\tsh run task.%d result.%d\n",
+                      i, i, i, i);
+}
+
+// Even a machine without honecc gives a result, so that home can say what is wrong with it.
+static void write_runner(Buffer *script) {
+    char *launcher = path_of_launcher();
+    buffer_add(script, "set -- \"$1\" \"$2\" \"${" LAUNCHER_VARIABLE "-}\"");
+    buffer_add_word(script, launcher);
+    buffer_add(script, " honecc\n"
+                       "for honecc in \"$3\" \"$4\" \"$5\"; do [ -x \"$honecc\" ] && break; done\n"
+                       "said=$(\"$honecc\" worker --task \"$1\" \"$2\" 2>&1) ||\n"
+                       "    printf '%s: %s\\n' \"$(uname -n)\" \"$said\" >\"$2\"\n");
+    free(launcher);
+}
+
+static bool put(const Workflow *workflow, const char *name, Buffer *text, Error *error) {
+    char *path = path_join(workflow->folder, name);
+    bool written = file_write(path, buffer_text(text), text->size, error);
+    buffer_release(text);
+    free(path);
+    return written;
+}
+
+static bool share(const Workflow *workflow, const Venue *venue, const char *name, Error *error) {
+    char *from = path_join(venue->folder, name), *to = path_join(workflow->folder, name);
+    bool shared = link(from, to) == 0 || file_copy(from, to, error);
+    free(to);
+    free(from);
+    return shared;
+}
+
+static bool lay_out(Workflow *workflow, const Venue *venue, Error *error) {
+    if (!mkdtemp(workflow->folder))
+        return error_system(error, "cannot make %s", workflow->folder);
+    char *pipe = path_join(workflow->folder, "pipe");
+    workflow->pipe = mkfifo(pipe, 0600) == 0 ? open(pipe, O_RDWR | O_NONBLOCK | O_CLOEXEC) : -1;
+    bool laid = workflow->pipe >= 0 || error_system(error, "cannot make %s", pipe);
+    free(pipe);
+    Buffer rules = {0}, script = {0};
+    write_rules(workflow->size, venue->whole, &rules);
+    write_runner(&script);
+    laid = put(workflow, "flow", &rules, error) && laid;
+    laid = put(workflow, "run", &script, error) && laid;
+    return laid && share(workflow, venue, BRIEF_FILE, error) &&
+           share(workflow, venue, ARCHIVE_FILE, error);
+}
+
+// Its own limits are set out of the way, since the cluster feeds no more than should run. A worker
+// that is silent for 20 seconds loses its tasks to the others.
+static void write_command(const Venue *venue, char *makeflow, Strings *argv) {
+    const ClusterOptions *options = venue->options;
+    // With a project's name, it would announce itself to a public catalogue.
+    strings_add_each(argv, "env", "-u", "WORK_QUEUE_NAME", "-u", "WORK_QUEUE_MANAGER_MODE", "-u",
+                     "WORK_QUEUE_MASTER_MODE", "sh", "-c", "echo $$ >pid && exec \"$@\"", "sh",
+                     makeflow, "-T", engine_names[options->engine], "--max-local=100000",
+                     "--max-remote=100000", "--local-cores=100000", "--retry-count=20", NULL);
+    if (options->engine == ENGINE_WQ) {
+        strings_adopt(argv, text_format("--port=%d", options->port));
+        strings_adopt(argv, text_format("--password=%s/" PASSWORD_FILE, venue->scratch));
+        strings_add_each(argv, "--wq-keepalive-interval=5", "--wq-keepalive-timeout=15", NULL);
+    }
+    strings_add(argv, "flow");
+}
+
+static bool launch(Workflow *workflow, const Venue *venue, Error *error) {
+    char *makeflow = engine_program("makeflow", error),
+         *log = path_join(workflow->folder, "printed");
+    Strings argv = {0}, environment = {0};
+    if (makeflow)
+        write_command(venue, makeflow, &argv);
+    if (venue->options->engine == ENGINE_LOCAL)
+        strings_adopt(&environment, text_format(STATIONS_VARIABLE "=%s", venue->scratch));
+    int printed = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    workflow->running = makeflow && process_start(&(Job){argv.items, workflow->folder, &environment,
+                                                         printed, printed, .unpinned = true},
+                                                  &workflow->makeflow, error);
+    close(printed);
+    strings_release(&environment);
+    strings_release(&argv);
+    free(log);
+    free(makeflow);
+    return workflow->running;
+}
+
+bool workflow_start(Workflow *workflow, const Venue *venue, Error *error) {
+    *workflow =
+        (Workflow){path_join(venue->folder, "batch-XXXXXX"), venue->options->batch, .pipe = -1};
+    bool laid = lay_out(workflow, venue, error);
+    workflow->states.path = path_join(workflow->folder, "flow.makeflowlog");
+    workflow->transactions.path = path_join(workflow->folder, "flow.wqlog.tr");
+    return laid && launch(workflow, venue, error);
+}
+
+static void ask_to_abort(const Workflow *workflow) {
+    char *path = path_join(workflow->folder, "pid");
+    Buffer text = {0};
+    Error ignored;
+    long pid = file_read(path, 64, &text, &ignored) ? strtol(buffer_text(&text), NULL, 10) : 0;
+    if (pid > 1 && !process_has_ended(&workflow->makeflow) && kill((pid_t)pid, SIGTERM) == 0)
+        for (double until = clock_now() + parting_seconds;
+             !process_has_ended(&workflow->makeflow) && clock_now() < until;)
+            usleep(20000);
+    buffer_release(&text);
+    free(path);
+}
+
+void workflow_stop(Workflow *workflow, const Venue *venue) {
+    if (workflow->running && venue->options->engine > ENGINE_WQ)
+        ask_to_abort(workflow);
+    if (workflow->running)
+        process_abandon(&workflow->makeflow);
+    if (workflow->folder && workflow->pipe >= 0)
+        close(workflow->pipe);
+    tail_release(&workflow->states);
+    tail_release(&workflow->transactions);
+    free(workflow->hands);
+    free(workflow->folder);
+    *workflow = (Workflow){0};
+}
+
+bool workflow_feed(Workflow *workflow, Hash id) {
+    char name[17];
+    snprintf(name, sizeof name, HASH_FORMAT, id);
+    bool fed = workflow->fed < workflow->size && write(workflow->pipe, name, 16) == 16;
+    workflow->fed += fed;
+    return fed;
+}
+
+// TIME PID WORKER NAME RESOURCES {…"cores":[N,…  or  TIME PID WORKER NAME ADDRESS DISCONNECTION…
+// Only a worker that has the password gets so far as to tell its resources.
+static void note_transaction(Workflow *workflow, const char *line) {
+    static const char worker[] = " WORKER ", cores[] = "\"cores\":[";
+    const char *name = *line == '#' ? NULL : strstr(line, worker);
+    if (!name)
+        return;
+    name += strlen(worker);
+    Hand hand = {hash_bytes(0, name, strcspn(name, " "))};
+    bool tells = strstr(name, " RESOURCES ") && strstr(name, cores);
+    if (!tells && !strstr(name, " DISCONNECTION"))
+        return;
+    for (int i = 0; i < workflow->hand_count; i++)
+        if (workflow->hands[i].name == hand.name)
+            workflow->hands[i] = workflow->hands[--workflow->hand_count];
+    long count = tells ? strtol(strstr(name, cores) + strlen(cores), NULL, 10) : 0;
+    hand.cores = (int)(count < MOST_CORES ? count : MOST_CORES);
+    if (count > 0)
+        *APPEND(workflow->hands, workflow->hand_count) = hand;
+}
+
+// TIME RULE STATE …
+static int completed_task(const Workflow *workflow, const char *line) {
+    char *at = strchr(line, ' ');
+    long rule = at && *line != '#' ? strtol(at, &at, 10) - workflow->size : -1;
+    return rule >= 0 && rule < workflow->size && strtol(at, NULL, 10) == STATE_COMPLETE ? (int)rule
+                                                                                        : -1;
+}
+
+static bool gave_up(const Workflow *workflow, Error *error) {
+    char *path = path_join(workflow->folder, "printed");
+    Buffer printed = {0};
+    file_read(path, PRINTED_LIMIT, &printed, error);
+    error_set(error, ERROR_MACHINE, "Makeflow has ended before its tasks");
+    process_quote(&printed, error);
+    buffer_release(&printed);
+    free(path);
+    return error_note(error, "honecc needs Makeflow 7.16 or later: scripts/setup cluster");
+}
+
+bool workflow_poll(Workflow *workflow, int *number, Error *error) {
+    bool ended = process_has_ended(&workflow->makeflow);
+    for (const char *line; (line = tail_line(&workflow->transactions));)
+        note_transaction(workflow, line);
+    *number = -1;
+    for (const char *line; *number < 0 && (line = tail_line(&workflow->states));)
+        *number = completed_task(workflow, line);
+    workflow->returned += *number >= 0;
+    return *number >= 0 || !ended || gave_up(workflow, error);
+}

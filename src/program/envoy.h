@@ -1,0 +1,35 @@
+// A tuning on a cluster. The envoy, at home, turns the search's missions into tasks. An outpost, in
+// a worker's station, has a build and a baseline of its own, and races two recipes against each
+// other. So only ratios from one machine come home, and machines of unequal speed can be pooled.
+//
+// A task and its answer are JSON:
+//
+//   {"tuning": HASH, "noise": [SQUARES, FREEDOM], "parted": BOOL, "seen": [HASH…],
+//    "sides": [{"point": TEXT, "recipe": TEXT, "decisions": N}, …]}      "" is the baseline's
+//    recipe
+//   {"sides": [{"binary": HASH, "failed": BOOL, "effort": TIMES_THE_BASELINES}, …], "seconds": S,
+//    "pairs": [{"costs": [A, B], "seconds": S, "shares": [[…], […]], "fault": N, "faulty": SIDE}…]}
+//
+// The answer holds no verdict: home's referee judges the pairs again.
+#pragma once
+
+#include "program/tuning.h"
+
+#define TUNING_TRADE "tune"
+
+// Fails if the workers would lack a source of the build, and the user has sent nothing more. The
+// factory is open.
+bool envoy_check(const Tuning *tuning, Error *error);
+
+// As search_run.
+bool envoy_search(Tuning *tuning, Error *error);
+
+// Adds what must be alike at home and on a worker, as names and texts by turns.
+void envoy_describe(const Tuning *tuning, Strings *traits);
+
+typedef struct Outpost Outpost;
+
+// Takes over the request, which is made of the brief's settings.
+Outpost *outpost_open(Request request, const Strings *brief, Error *error);
+bool outpost_serve(Outpost *outpost, const Buffer *task, Buffer *answer, Error *error);
+void outpost_close(Outpost *outpost);

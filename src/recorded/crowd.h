@@ -1,0 +1,22 @@
+// A simulated cluster, for a subject whose builds and runs take no real time.
+//
+// Time is counted in pairs of runs on an average worker. The fastest is up to four times
+// as fast as the slowest. Each takes BUILD_PAIRS for each build that it has not made before, and
+// takes missions in the order in which they were sent.
+#pragma once
+
+#include "search/executor.h"
+
+#define BUILD_PAIRS 3.0
+
+typedef struct {
+    const Subject *subject;
+    struct Member *members;
+    int count;
+    struct Due *dues; // the missions that are under way
+    int due_count;
+    double now;
+} Crowd;
+
+Executor crowd_init(Crowd *crowd, const Subject *subject, int workers, Random *random);
+void crowd_release(Crowd *crowd);

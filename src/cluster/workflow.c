@@ -93,7 +93,7 @@ static void write_command(const Venue *venue, char *makeflow, Strings *argv) {
     if (options->engine == ENGINE_WQ) {
         strings_adopt(argv, text_format("--port=%d", options->port));
         strings_adopt(argv, text_format("--password=%s/" PASSWORD_FILE, venue->scratch));
-        strings_add_each(argv, "--wq-keepalive-interval=5", "--wq-keepalive-timeout=15", NULL);
+        strings_add_each(argv, "-u", "5", "-t", "15", NULL);
     }
     strings_add(argv, "flow");
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/stop.h"
 #include "cluster/cluster.h"
 #include "recipe/format.h"
 
@@ -221,6 +222,15 @@ static json_t *parse(const Parcel *parcel) {
     return json_loadb(buffer_text(&parcel->body), parcel->body.size, 0, NULL);
 }
 
+static void count(Labour *labour, const Delivery *delivery, const Report *report, json_t *answer) {
+    labour->tasks++;
+    labour->working +=
+        report->seconds +
+        fmin(longest_seconds, fabs(json_number_value(json_object_get(answer, "opening"))));
+    labour->sent += (double)delivery->task.body.size;
+    labour->received += (double)delivery->answer.body.size;
+}
+
 static bool receive(void *self, bool patient, Report *report, Error *error) {
     const Envoy *envoy = self;
     const Delivery *delivery = cluster_receive(envoy->cluster, patient, error);
@@ -241,6 +251,8 @@ static bool receive(void *self, bool patient, Report *report, Error *error) {
         report->kind = REPORT_FINISHED;
     else
         going = cluster_reject(envoy->cluster, fault.message, error);
+    if (report->kind == REPORT_FINISHED)
+        count(&envoy->tuning->labour, delivery, report, answer);
     json_decref(answer);
     json_decref(task);
     return going;
@@ -252,6 +264,7 @@ static void settle(void *self) {
 
 bool envoy_search(Tuning *tuning, Error *error) {
     Search *search = &tuning->search;
+    double started = clock_now();
     Kit kit = make_kit(tuning);
     char *folder = path_join(tuning->baseline.project->home, "cluster");
     Envoy envoy = {tuning, cluster_open(&tuning->request->cluster, &kit, folder, error)};
@@ -262,6 +275,7 @@ bool envoy_search(Tuning *tuning, Error *error) {
     if (done && search->proposed && !history_tally(&search->history).candidates)
         done = cluster_was_idle(envoy.cluster, error);
     cluster_close(envoy.cluster, !done);
+    tuning->labour.seconds = clock_now() - started;
     free(folder);
     kit_release(&kit);
     return done;

@@ -8,6 +8,7 @@
 //    "sides": [{"point": TEXT, "recipe": TEXT, "decisions": N}, …]}      "" is the baseline's
 //    recipe
 //   {"sides": [{"binary": HASH, "failed": BOOL, "effort": TIMES_THE_BASELINES}, …], "seconds": S,
+//    "opening": THE_OUTPOSTS_SECONDS_IN_ITS_FIRST_ANSWER,
 //    "pairs": [{"costs": [A, B], "seconds": S, "shares": [[…], […]], "fault": N, "faulty": SIDE}…]}
 //
 // The answer holds no verdict: home's referee judges the pairs again.

@@ -18,6 +18,7 @@ struct Outpost {
     Tuning tuning; // without a space or a search
     Profile earlier;
     Hash home_baseline;
+    double opening; // seconds that home has not been told of
     Built *builds;
     int build_count;
     Index by_recipe;
@@ -57,6 +58,7 @@ static void take_notes(Outpost *outpost, const Strings *brief) {
 Outpost *outpost_open(Request request, const Strings *brief, Error *error) {
     Outpost *outpost = memory_new(1, sizeof *outpost);
     Tuning *tuning = &outpost->tuning;
+    double started = clock_now();
     request.check = NULL;
     request.jobs = 1;
     request.workloads.method =
@@ -78,6 +80,7 @@ Outpost *outpost_open(Request request, const Strings *brief, Error *error) {
         anchors_find(&tuning->factory, &tuning->anchors);
     scales_init(&tuning->scales, &tuning->baseline, factory_usual_seconds(&tuning->factory));
     scales_describe(&tuning->scales, &tuning->subject);
+    outpost->opening = clock_now() - started;
     return outpost;
 }
 
@@ -217,9 +220,11 @@ bool outpost_serve(Outpost *outpost, const Buffer *task, Buffer *answer, Error *
     done = done && build(outpost, sides[SIDE_A], &race.built[SIDE_A], error) &&
            build(outpost, sides[SIDE_B], &race.built[SIDE_B], error) &&
            (!is_worth_a_race(&race, seen) || workers_run(1, run_race, &race, error));
-    json_t *result = json_pack("{s:[o,o],s:f,s:o}", "sides", side_of(outpost, &race.built[SIDE_A]),
-                               side_of(outpost, &race.built[SIDE_B]), "seconds",
-                               clock_now() - started, "pairs", race.pairs);
+    json_t *result =
+        json_pack("{s:[o,o],s:f,s:f,s:o}", "sides", side_of(outpost, &race.built[SIDE_A]),
+                  side_of(outpost, &race.built[SIDE_B]), "seconds", clock_now() - started,
+                  "opening", outpost->opening, "pairs", race.pairs);
+    outpost->opening = 0;
     char *text = json_dumps(result, JSON_COMPACT);
     buffer_add(answer, text ? text : "");
     free(text);

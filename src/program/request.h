@@ -70,6 +70,14 @@ typedef struct {
     bool allowed;
 } Compromise;
 
+// What a cluster has done for one run.
+typedef struct {
+    int tasks;
+    double seconds,
+        working; // from its start to its end; and those of all workers, without the engine's
+    double sent, received; // bytes of tasks and answers
+} Labour;
+
 typedef struct {
     Finding finding;
     Goal goal;
@@ -90,7 +98,8 @@ typedef struct {
     Milestone *milestones; // their times count from the start of the tuning
     int milestone_count;
     double building, racing; // the workers' seconds
-    Strings lapsed;          // labels of the decisions whose functions have changed
+    Labour labour;
+    Strings lapsed; // labels of the decisions whose functions have changed
 } Result;
 
 void result_release(Result *result);

@@ -317,6 +317,7 @@ static void account(const Tuning *tuning, Result *result) {
     const Search *search = &tuning->search;
     result->building = search->building;
     result->racing = search->racing;
+    result->labour = tuning->labour;
     scales_front(&tuning->scales, result);
     for (int i = 0; i < search->milestone_count; i++)
         *APPEND(result->milestones, result->milestone_count) =

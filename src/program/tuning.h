@@ -27,6 +27,7 @@ typedef struct {
     Random *orders; // for each worker: which side goes first
     Subject subject;
     Search search;
+    Labour labour;
     int winner; // the trial whose recipe was written, or BASELINE
 } Tuning;
 

@@ -70,6 +70,13 @@ void report_tuning_json(const Request *request, const Result *result, Buffer *te
     json_object_update_new(object,
                            json_pack("{s:o,s:f,s:f}", "milestones", milestones, "seconds_building",
                                      result->building, "seconds_racing", result->racing));
+    const Labour *labour = &result->labour;
+    if (request->cluster.wanted)
+        json_object_set_new(object, "cluster",
+                            json_pack("{s:i,s:f,s:f,s:I,s:I}", "tasks", labour->tasks, "seconds",
+                                      labour->seconds, "seconds_working", labour->working,
+                                      "bytes_sent", (json_int_t)labour->sent, "bytes_received",
+                                      (json_int_t)labour->received));
     print(object, text);
 }
 

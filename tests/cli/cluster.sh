@@ -1,0 +1,280 @@
+# shellcheck shell=bash
+# `--cluster` and `worker`, on the real Makeflow and Work Queue.
+
+PASSWORD=$XDG_DATA_HOME/honecc/cluster-password
+
+need_engine() {
+    PATH=$PATH:$ENGINE/bin
+    command -v makeflow >/dev/null || skip "Makeflow is not installed: scripts/setup cluster"
+    need_mounts
+}
+
+# Runs the calling test again, with a network and processes that nothing else can see. Home is 10.7.0.1.
+own_network() {
+    need_engine
+    if [[ ! ${OWN_NETWORK-} ]]; then
+        local flags=(--net --pid --fork --kill-child --mount-proc) status=0
+        ((EUID == 0)) || flags+=(--map-current-user --keep-caps)
+        unshare "${flags[@]}" ip link add type veth || skip "this machine allows no networks of one's own"
+        OWN_NETWORK=yes unshare "${flags[@]}" "$TESTS/run-one" "$BUILD" cluster "${FUNCNAME[1]#test_}" || status=$?
+        exit $status
+    fi
+    ip link set lo up
+    ip address add 10.7.0.1/32 dev lo
+    mkdir -p "$TOP/home/my project"
+    cd "$TOP/home/my project" || exit
+}
+
+is_apart() { [[ $(readlink "/proc/$1/ns/net") != $(readlink /proc/self/ns/net) && $(<"/proc/$1/comm") == sleep ]]; }
+
+# machine N: makes the machine mN, behind the link linkN. It has none of home's files.
+machine() {
+    # shellcheck disable=SC2016
+    unshare --net --mount --uts sh -c 'mount -t tmpfs none "$1" && hostname "$2" && exec sleep 999' - "$TOP/home" "m$1" &
+    MACHINES[$1]=$!
+    wait_until is_apart $!
+    ip link add name "link$1" type veth peer name eth0 netns $!
+    ip link set "link$1" up
+    ip route add "10.7.$1.2" dev "link$1"
+    on "$1" sh -c "ip link set eth0 up && ip address add 10.7.$1.2 peer 10.7.0.1 dev eth0"
+}
+
+# on N COMMAND...
+on() { nsenter --target "${MACHINES[$1]}" --net --mount --uts "${@:2}"; }
+
+# Without the rights that the test has taken for itself.
+PLAINLY=(setpriv --ambient-caps=-all --inh-caps=-all)
+
+# worker N [NAME=VALUE...]: starts one in the background, whose process is ${WORKERS[N]}.
+worker() {
+    nsenter --target "${MACHINES[$1]}" --net --mount --uts "${PLAINLY[@]}" \
+        env "${@:2}" honecc worker 10.7.0.1:9123 --jobs 1 2>"$TOP/worker$1" &
+    WORKERS[$1]=$!
+}
+
+# home OPTION...: starts a tuning in the background, whose process is $HOME_PROCESS.
+home() {
+    : >"$ERR"
+    "${PLAINLY[@]}" honecc tune --build "${BUILD_COMMAND:-$MAKE}" --run "$RUN" --strategy random --cluster wq --json "$@" >"$OUT" 2>"$ERR" &
+    HOME_PROCESS=$!
+}
+
+has_said() { grep -qE -- "$1" "$ERR" || ! kill -0 "$HOME_PROCESS"; }
+home_says() { wait_until has_said "$1" && said "$1"; }
+home_succeeds() { wait "$HOME_PROCESS" || fail "the tuning ended with $?"; }
+
+# worker_ends N STATUS PATTERN
+worker_ends() {
+    local status=0
+    wait "${WORKERS[$1]}" || status=$?
+    ((status == $2)) && grep -qE -- "$3" "$TOP/worker$1" && return
+    fail "worker $1 ended with $status: $(<"$TOP/worker$1")"
+}
+
+test_odd_names_and_commands_arrive_intact_and_the_winner_is_confirmed_at_home() {
+    need_engine
+    local odd=$'it\'s "$odd" `name`\nof caf\xe9'
+    mkdir "$TOP/a \$b 'c'" "$TOP/inputs" && cd "$TOP/a \$b 'c'" || exit
+    counter
+    echo 10000000 >"$odd"
+    echo 0 >"$TOP/inputs/\$more"
+    local run
+    run=$(printf './app $(($(cat it*) + $(cat %q))) && ls it* && echo %q' "$TOP/inputs/\$more" "'\"\$x")
+    expect 0 honecc tune --build "$MAKE -C $(printf %q "$PWD")" --run "$run" --strategy local --evals 4 \
+        --cluster local --batch 3 --send "$TOP/inputs" --json
+    json '.verdict == "gain" and .candidates == 4 and .rejected == 0'
+    never_said 'worker|task'
+    shipped_what_was_raced
+    absent .honecc/cluster
+    [[ -z $(ls "$TMPDIR") ]] || fail "it has left $(ls "$TMPDIR")"
+}
+
+# Each pair of runs in the results that have come home, as its costs.
+pairs_in() { cat "$1"/*/result.* | grep -aoP '"costs":\[\K[^]]*'; }
+has_results() { (($(pairs_in .honecc/cluster | wc -l) > 0)); }
+trials_reach() { (($(store 'SELECT count(*) FROM trials') >= $1)); }
+
+each_pair_counts_once() {
+    local a b
+    while IFS=, read -r a b; do
+        [[ $(store "SELECT count(*) FROM pairs WHERE abs(cost_a - $a) + abs(cost_b - $b) < 1e-12") == 1 ]] ||
+            fail "the pair $a, $b is not in the store just once"
+    done < <(pairs_in "$TOP/left")
+}
+
+test_a_killed_worker_and_a_cut_link_lose_no_candidate() {
+    own_network
+    counter
+    # shellcheck disable=SC2016
+    RUN='[ -z "$HOLD" ] || { touch "$HOLD"; sleep 999; }; exec ./app 10000000'
+    machine 1 && machine 2 && machine 3
+    home --evals 6
+    home_says 'waiting for workers'
+    said 'honecc worker [^ ]+:9123'
+    worker 1 HOLD="$TOP/held1" && worker 2 HOLD="$TOP/held2"
+    wait_until test -e "$TOP/held1" -a -e "$TOP/held2"
+    kill -KILL "${WORKERS[1]}"
+    ip link set link2 down
+    worker 3
+    home_succeeds
+    json '.candidates == 6'
+    [[ $(store "SELECT count(*), count(DISTINCT point) FROM trials") == '6|6' ]]
+    [[ $(store "SELECT count(*) = count(DISTINCT binary_b || cost_a || cost_b) FROM pairs") == 1 ]]
+    # Neither home nor a worker has tried to reach an address that it was not given.
+    [[ $({ cat /proc/net/snmp; on 3 cat /proc/net/snmp; } | awk '/^Udp: [0-9]/ { sent += $5 } END { print sent }') == 0 ]]
+    kill -TERM "${WORKERS[3]}"
+    worker_ends 3 130 'helping to tune in .*/my project'
+}
+
+test_a_killed_coordinator_loses_no_result_and_counts_none_twice() {
+    own_network
+    counter
+    machine 1 && machine 2 && machine 3
+    home --evals 999
+    home_says searching
+    worker 1 && worker 2 && worker 3
+    wait_until trials_reach 1
+    # Makeflow goes on bringing results home, which honecc has no chance to take.
+    until kill -STOP "$HOME_PROCESS" && sleep 3 && has_results; do
+        kill -CONT "$HOME_PROCESS" && sleep 0.3
+    done
+    kill -KILL "$HOME_PROCESS" "${WORKERS[1]}" "${WORKERS[2]}"
+    wait "$HOME_PROCESS" || true
+    cp -a .honecc/cluster "$TOP/left"
+    # The second time is as if it had been killed between storing those results and removing them.
+    for _ in 1 2; do
+        rm -rf .honecc/cluster && cp -a "$TOP/left" .honecc/cluster
+        home --evals 1
+        home_succeeds
+        json '.resumed >= 1'
+        each_pair_counts_once
+    done
+}
+
+test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
+    own_network
+    counter
+    mkdir "$TOP/ours" "$TOP/theirs"
+    ln -s "$(command -v "$CLANG")" "$TOP/ours/cc" && ln -s "$(command -v gcc)" "$TOP/theirs/cc"
+    machine 1 && machine 2 && machine 3
+    # With a project's name, the engine would ask for the address of its catalogue.
+    PATH=$TOP/ours:$PATH BUILD_COMMAND='make -B CC=cc' WORK_QUEUE_NAME=project WORK_QUEUE_MANAGER_MODE=catalog home --evals 2
+    home_says 'waiting for workers'
+    [[ $(stat -c %a "$PASSWORD") == 600 && $(wc -c <"$PASSWORD") -gt 32 ]]
+
+    mkdir -p "$TOP/other/honecc" "$TOP/stranger"
+    (umask 077 && echo 'not the password of home' >"$TOP/other/honecc/cluster-password")
+    worker 1 XDG_DATA_HOME="$TOP/other"
+    on 1 timeout 3 work_queue_worker -d all -s "$TOP/stranger" 10.7.0.1 9123 >"$TOP/stranger.log" 2>&1 || true
+    grep -q 'requires a password' "$TOP/stranger.log"
+    worker_ends 1 1 "does not take this machine's password"
+    ! grep -qE 'kit\.|task\.|helping' "$TOP/stranger.log" "$TOP/worker1" || fail "a stranger has got work"
+    ! grep -q '^[0-9].*TASK.*RUNNING' .honecc/cluster/*/*.tr || fail "a task has been given out"
+
+    sed -E 's/^(model name|CPU part)(.*): .*/\1\2: Abacus/' /proc/cpuinfo >"$TOP/cpuinfo"
+    on 2 mount --bind "$TOP/cpuinfo" /proc/cpuinfo
+    worker 2 PATH="$TOP/ours:$PATH" && worker 3 PATH="$TOP/theirs:$PATH"
+    home_says 'leaving out the worker m2: its processor is .*Abacus'
+    ! grep -qsFf "$PASSWORD" /proc/[0-9]*/{cmdline,environ} || fail "the password can be seen"
+    ! grep -rqsFf "$PASSWORD" --devices=skip . || fail "the password is in the project"
+    home_says "leaving out the worker m3: its compiler is gcc [0-9.]+, and home's is clang"
+    worker_ends 2 1 'left out: its processor'
+    worker_ends 3 1 'left out: its compiler'
+    [[ $(store 'SELECT count(*) FROM trials') == 0 ]]
+    [[ $(awk '/^Ip: [0-9]/ { print $13 }' /proc/net/snmp) == 0 ]] || fail "home has looked for another host"
+    kill -INT "$HOME_PROCESS"
+    wait "$HOME_PROCESS" || true
+
+    # As Notepad would save it.
+    (umask 077 && printf '\xef\xbb\xbf%s\r\n' "$(<"$PASSWORD")" >"$TOP/other/honecc/cluster-password")
+    worker 2 PATH="$TOP/ours:$PATH" XDG_DATA_HOME="$TOP/other"
+    PATH=$TOP/ours:$PATH TERM=xterm expect 0 script -qec "${PLAINLY[*]} honecc tune \
+        --build 'make -B CC=cc' --run '$RUN' --strategy random --evals 2 --cluster wq --allow other-machines" /dev/null
+    printed 'searching \| 1 worker, 1 core \| best so far'
+    [[ $(store 'SELECT count(*) FROM trials') -ge 2 ]]
+}
+
+test_a_malformed_result_is_rejected_and_its_task_done_again() {
+    need_engine
+    counter
+    # Spoils each task's first result: cut short, of no form at all, or well sealed but impossible.
+    cat >"$TOP/spoiler" <<'END'
+#!/bin/bash
+honecc "$@" || exit
+read -r _ _ id _ sender <"$4"
+mkdir "$0.seen.$id" 2>/dev/null || exit 0
+body=$(tail -n +2 "$4" | jq -c '.pairs = [{costs: [1, -1], seconds: 1, shares: [], fault: 0, faulty: 0}]')
+case $(find "$0".seen.* | wc -l) in
+1) truncate -s -9 "$4" ;;
+2) printf '\e[2Jgarbage' >"$4" ;;
+3) printf 'honecc answer %s %s %s\n%s' "$id" "$(printf %s "$body" | xxhsum -H3 | grep -oE '[0-9a-f]{16}')" "$sender" "$body" >"$4" ;;
+esac
+END
+    chmod +x "$TOP/spoiler"
+    HONECC_LAUNCHER=$TOP/spoiler STRATEGY=random tune_counter --evals 3 --cluster local --jobs 1
+    said 'rejecting a malformed result from [^ ]+: its checksum is wrong'
+    said 'rejecting a malformed result: it reads: \?\[2Jgarbage'
+    said 'rejecting a malformed result from [^ ]+: a pair of runs is missing, or impossible'
+    json '.candidates == 3'
+    [[ $(store 'SELECT count(*) FROM pairs WHERE cost_b <= 0') == 0 ]]
+    HONECC_LAUNCHER=/bin/false expect 3 honecc tune --build "$MAKE" --run "$RUN" --strategy random --cluster local
+    said 'the cluster does no work'
+}
+
+has_answers() { (($(find model.checkpoint.cluster/answers -type f | wc -l) >= $1)); }
+
+test_a_training_gives_the_same_model_on_a_cluster_and_across_a_kill() {
+    need_engine
+    mkdir programs include
+    echo '#define TWIST(x, k) ((x) * (k) + ((x) >> (k)))' >include/twist.h
+    local k
+    for k in 3 5 7; do
+        printf '#include "twist.h"\nunsigned f(unsigned x, int n) { while (n--) x = TWIST(x, %d); return x; }\n' $k >"programs/it's $k.c"
+    done
+    local options=(--cost size --episodes 160 --width 16 --steps 3 --flags -Iinclude)
+    expect 0 honecc train programs -o plain "${options[@]}"
+    # Notes each task that is done, and holds those of the second round until the kill.
+    cat >"$TOP/noter" <<'END'
+#!/bin/bash
+[[ $(find "$0.done" -type f | wc -l) -lt 4 ]] || until [[ -e $0.free ]]; do sleep 0.1; done
+honecc "$@" && touch "$0.done/$$"
+END
+    chmod +x "$TOP/noter" && mkdir "$TOP/noter.done"
+    export HONECC_LAUNCHER=$TOP/noter
+    honecc train programs -o model "${options[@]}" --cluster local --jobs 1 2>/dev/null &
+    wait_until has_answers 4
+    kill -KILL $!
+    wait $! || true
+    touch "$TOP/noter.free"
+    expect 0 honecc train programs -o model "${options[@]}" --cluster local
+    never_said warning
+    same plain model
+    [[ $(find "$TOP/noter.done" -type f | wc -l) == 15 ]] || fail "five rounds of three programs are not 15 tasks"
+    absent model.checkpoint.cluster
+}
+
+test_what_would_stop_a_cluster_is_said_at_once() {
+    own_network
+    counter
+    refused() { expect "$1" honecc tune --build "$MAKE" --run "$RUN" "${@:3}" && said "$2" && absent app; }
+    refused 2 'must be local, wq, slurm or condor' --cluster vine
+    refused 2 'send names nothing, which does not exist' --cluster local --send nothing
+    mkdir "$TOP/bare" && ln -s "$BUILD/bin/honecc" "$TOP/bare"
+    expect 3 env PATH="$TOP/bare" honecc tune --build "$MAKE" --run "$RUN" --cluster wq
+    said 'makeflow is not installed.*' && said 'scripts/setup cluster'
+    ln -s "$(command -v makeflow)" "$TOP/bare"
+    expect 3 env PATH="$TOP/bare" honecc tune --build "$MAKE" --run "$RUN" --cluster slurm
+    said 'needs sbatch'
+    expect 2 honecc worker 10.7.0.1:9123
+    said 'there is no password in'
+    echo 'a password that all can read' >loose
+    refused 2 'chmod 600' --cluster wq --password loose
+    local address
+    for address in :9123 host:0 host:port 'a b:1'; do
+        expect 2 honecc worker "$address"
+        said 'is not HOST:PORT'
+    done
+    mkdir inner && cd inner || exit
+    expect 2 honecc tune --build "$CLANG -O2 ../*.c -o app" --run "$RUN" --cluster local
+    said 'the build compiles .*/my project/[a-z]+\.c' && said '--send PATH'
+}

@@ -94,6 +94,7 @@ static const Option options[] = {
     {"allow", FOR_TRAIN, VALUE_WORD, true, "LIST", "other-machines: workers may have another compiler version or CPU model"},
     {"task", FOR_WORKER, VALUE_TEXT, false, "FILE", "do this one task, and write its result to the argument; the engine calls this"},
     {"workers", FOR_SIMULATE, VALUE_WORD, false, "N", "search on a cluster of so many, and tell how long that takes"},
+    {"time", FOR_SIMULATE, VALUE_WORD, false, "N", "with --workers: stop when so many pairs of runs could have been made on one"},
     {"seed", FOR_CL | FOR_SEARCHES | FOR_CORPUS | FOR_OMP, VALUE_WORD, false, "N", "seeds every random choice (default 1)"},
     {"strategy", FOR_TUNE | FOR_OMP, VALUE_WORD, false, "NAME", "learning (default), local, random; or one method alone: policy, nearest, bayes, evolve"},
     {"no-experience", FOR_TUNE, VALUE_NONE, false, "", "neither learn from earlier tunings, nor keep this one for later ones"},

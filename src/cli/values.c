@@ -261,7 +261,8 @@ bool values_commission(const Settings *settings, Commission *commission, Error *
 }
 
 bool values_simulation(const Settings *settings, Simulation *simulation, Error *error) {
-    long evals = 100, repeats = 20, workers = 0;
+    bool timed = settings_get(settings, "time");
+    long evals = timed ? MOST_SIMULATED : 100, repeats = 20, workers = timed, time = 0;
     const char *noise = settings_get(settings, "noise");
     char *end = "";
     *simulation = (Simulation){.noise = noise ? strtod(noise, &end) : 0};
@@ -271,8 +272,10 @@ bool values_simulation(const Settings *settings, Simulation *simulation, Error *
                 words_whole(settings, "evals", 1, MOST_SIMULATED, &evals, error) &&
                 words_whole(settings, "repeats", 1, MOST_SIMULATED, &repeats, error) &&
                 words_whole(settings, "workers", 1, MOST_SIMULATED_WORKERS, &workers, error) &&
+ words_whole(settings, "time", 1, MOST_SIMULATED, &time, error) &&
                 words_seed(settings, &simulation->seed, error);
     simulation->workers = (int)workers;
+ simulation->time = timed ? (double)time : INFINITY;
     simulation->evals = (int)evals;
     simulation->repeats = (int)repeats;
     return read;

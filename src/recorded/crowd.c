@@ -17,7 +17,7 @@ typedef struct Due {
 
 static bool has_room(void *self) {
     const Crowd *crowd = self;
-    return crowd->due_count < executor_load(crowd->count);
+    return crowd->now < crowd->end && crowd->due_count < executor_load(crowd->count);
 }
 
 typedef struct {
@@ -66,7 +66,10 @@ static bool receive(void *self, bool patient, Report *report, Error *error) {
     for (int i = 1; i < crowd->due_count; i++)
         first = crowd->dues[i].time < first->time ? &crowd->dues[i] : first;
     report->kind = crowd->due_count ? REPORT_NONE : REPORT_IDLE;
-    if (crowd->due_count && (patient || first->time <= crowd->now)) {
+    if (crowd->due_count && patient && first->time > crowd->end) {
+        crowd->now = crowd->end;
+        report->kind = REPORT_IDLE;
+    } else if (crowd->due_count && (patient || first->time <= crowd->now)) {
         crowd->now = fmax(crowd->now, first->time);
         *report = first->report;
         *first = crowd->dues[--crowd->due_count];
@@ -74,8 +77,8 @@ static bool receive(void *self, bool patient, Report *report, Error *error) {
     return true;
 }
 
-Executor crowd_init(Crowd *crowd, const Subject *subject, int workers, Random *random) {
-    *crowd = (Crowd){subject, memory_new((size_t)workers, sizeof(Member)), workers};
+Executor crowd_init(Crowd *crowd, const Subject *subject, int workers, double end, Random *random) {
+    *crowd = (Crowd){subject, memory_new((size_t)workers, sizeof(Member)), workers, .end = end};
     double sum = 0;
     for (int i = 0; i < workers; i++)
         sum += crowd->members[i].speed = exp2(2 * random_unit(random) - 1);

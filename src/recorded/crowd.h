@@ -15,8 +15,8 @@ typedef struct {
     int count;
     struct Due *dues; // the missions that are under way
     int due_count;
-    double now;
+    double now, end; // what is still under way at the end is lost
 } Crowd;
 
-Executor crowd_init(Crowd *crowd, const Subject *subject, int workers, Random *random);
+Executor crowd_init(Crowd *crowd, const Subject *subject, int workers, double end, Random *random);
 void crowd_release(Crowd *crowd);

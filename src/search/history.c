@@ -27,7 +27,7 @@ int history_find(const History *history, const Point *point) {
 }
 
 int history_add(History *history, const Point *point, int opponent) {
-    Trial trial = {.point = *point, .opponent = opponent};
+    Trial trial = {.point = *point, .opponent = opponent, .leader = history->leader};
     if (history->count)
         trial.change = point_change(&history->trials[opponent].point, point);
     index_put(&history->by_point, point_hash(point), history->count);

@@ -13,7 +13,8 @@ typedef struct {
     Point point;
     Point change; // from its opponent
     int opponent; // the trial that it first races; the baseline after a resume
-    Built built;  // after a resume, `runnable` is NULL until it is needed
+    int leader;   // when it was proposed
+ Built built;  // after a resume, `runnable` is NULL until it is needed
     TrialState state;
     Rejection rejection;
     double gain;                      // log gain over the baseline

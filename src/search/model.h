@@ -25,5 +25,5 @@ void model_update(Model *model, double noise);
 // Higher is better. The unit is the model's own, about one spread of the trials' gains.
 double model_expects(const Model *model, const Point *point);
 
-// The expected improvement on the best trial, in the same unit.
+// The expected improvement on the best trial, in the same unit. It is less near a pending trial.
 double model_hopes(const Model *model, const Point *point);

@@ -12,7 +12,7 @@
 enum { MOST_ATTEMPTS = 500, SURE_STOCK = 8 };
 
 static const double most_stock_share = 0.06, most_stripping_share = 0.15;
-static const double doubted_errors = 2;
+static const double doubted_errors = 2, least_lead = 0.01;
 
 void search_init(Search *search, const Subject *subject, const SearchOptions *options) {
     *search = (Search){
@@ -274,6 +274,15 @@ static double discount(const Search *search, const Sample *rounds) {
     return mean <= 0 ? mean : mean * mean * mean / (mean * mean + doubt * doubt);
 }
 
+// Whether a trial that has beaten a former leader is so far beyond the present one that a race
+// would tell nothing new. Each change of the lead since then adds the error of two rounds.
+static bool overtakes(const Search *search, const Trial *trial, const Trial *former) {
+    const Trial *leader = &search->history.trials[search->history.leader];
+    double error = noise_deviation(search->noise) *
+                   sqrt(1.0 / trial->rounds + abs(leader->reign - former->reign) / 2.0);
+    return trial->gain - leader->gain > least_lead + doubted_errors * error;
+}
+
 bool search_score(Search *search, const int trials[2], const Verdict *verdict, bool won) {
     History *history = &search->history;
     const Trial *opponent = &history->trials[trials[SIDE_A]];
@@ -292,12 +301,14 @@ bool search_score(Search *search, const int trials[2], const Verdict *verdict, b
     trial->slows = slows_a_workload(search, trial, verdict->rounds.count);
     if (!won || trial->slows)
         return false;
-    // The gap to a leader of other kin may rest on one old race, so it is measured anew.
-    if (leader != opponent)
+    // The gap to a leader of other kin may rest on one old race, so it is measured anew. Not so if
+    // the opponent still led when the trial was proposed.
+    bool recent = trial->leader == trials[SIDE_A];
+    if (leader != opponent && !(recent && overtakes(search, trial, opponent)))
         return trial->gain > leader->gain ||
-               !point_is_kin(history->space, &leader->point, &trial->point);
+               !(recent || point_is_kin(history->space, &leader->point, &trial->point));
     history_promote(history, trials[SIDE_B]);
-    announce(search, opponent);
+    announce(search, leader);
     return false;
 }
 

@@ -272,10 +272,10 @@ bool values_simulation(const Settings *settings, Simulation *simulation, Error *
                 words_whole(settings, "evals", 1, MOST_SIMULATED, &evals, error) &&
                 words_whole(settings, "repeats", 1, MOST_SIMULATED, &repeats, error) &&
                 words_whole(settings, "workers", 1, MOST_SIMULATED_WORKERS, &workers, error) &&
- words_whole(settings, "time", 1, MOST_SIMULATED, &time, error) &&
+                words_whole(settings, "time", 1, MOST_SIMULATED, &time, error) &&
                 words_seed(settings, &simulation->seed, error);
     simulation->workers = (int)workers;
- simulation->time = timed ? (double)time : INFINITY;
+    simulation->time = timed ? (double)time : INFINITY;
     simulation->evals = (int)evals;
     simulation->repeats = (int)repeats;
     return read;

@@ -120,7 +120,8 @@ static bool search_from(Repeat *repeat, const Simulation *simulation, int *row, 
     Crowd crowd = {0};
     Executor executor = {0};
     if (simulation->workers)
-        executor = crowd_init(&crowd, &subject, simulation->workers, simulation->time, &repeat->random);
+        executor =
+            crowd_init(&crowd, &subject, simulation->workers, simulation->time, &repeat->random);
     Search search;
     search_init(&search, &subject,
                 &(SearchOptions){.strategy = simulation->strategy,

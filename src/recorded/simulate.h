@@ -13,7 +13,7 @@ typedef struct {
     double noise; // the deviation of the logarithm of one run's time
     uint64_t seed;
     int workers; // of a simulated cluster (crowd.h); 0 for none
- double time; // after which the cluster stops, in its unit; may be INFINITY
+    double time; // after which the cluster stops, in its unit; may be INFINITY
 } Simulation;
 
 typedef struct {

@@ -14,7 +14,7 @@ typedef struct {
     Point change; // from its opponent
     int opponent; // the trial that it first races; the baseline after a resume
     int leader;   // when it was proposed
- Built built;  // after a resume, `runnable` is NULL until it is needed
+    Built built;  // after a resume, `runnable` is NULL until it is needed
     TrialState state;
     Rejection rejection;
     double gain;                      // log gain over the baseline

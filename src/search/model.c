@@ -203,12 +203,14 @@ double model_expects(const Model *model, const Point *point) {
 static double novelty(const Model *model, const Point *point) {
     const History *history = model->history;
     const Gaussian *process = &model->process;
-    
+
     Gap gaps[MOST_GAPS];
     double nearest = 0;
     for (const Trial *trial = history->trials; trial < history->trials + history->count; trial++)
         if (trial->state == TRIAL_PENDING)
-            nearest = fmax(nearest, gaussian_covariance(process, gaps, gaps_between(model, point, &trial->point, gaps)));
+            nearest =
+                fmax(nearest, gaussian_covariance(process, gaps,
+                                                  gaps_between(model, point, &trial->point, gaps)));
     return pow(1 - nearest / gaussian_covariance(process, gaps, 0), 2);
 }
 
@@ -216,5 +218,6 @@ double model_hopes(const Model *model, const Point *point) {
     double covariances[MOST_LEARNED];
     double lead = expect(model, point, covariances) - model->best;
     double deviation = gaussian_deviation(&model->process, covariances), z = lead / deviation;
-    return (lead * erfc(-z / M_SQRT2) / 2 + deviation * exp(-z * z / 2) / sqrt(2 * M_PI)) * novelty(model, point);
+    return (lead * erfc(-z / M_SQRT2) / 2 + deviation * exp(-z * z / 2) / sqrt(2 * M_PI)) *
+           novelty(model, point);
 }

@@ -203,7 +203,6 @@ double model_expects(const Model *model, const Point *point) {
 static double novelty(const Model *model, const Point *point) {
     const History *history = model->history;
     const Gaussian *process = &model->process;
-
     Gap gaps[MOST_GAPS];
     double nearest = 0;
     for (const Trial *trial = history->trials; trial < history->trials + history->count; trial++)

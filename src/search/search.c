@@ -409,10 +409,11 @@ bool search_run(Search *search, Error *error) {
                       history->resumed, leading_gain(search));
     review_deadline(search);
     search->noise.freedom = search->subject->exact;
-    bool done =
-        (search->subject->exact || workers_run(1, calibrate, search, error)) &&
-        (search->options.executor ? batch_run(search, error)
-                                  : workers_run(search->options.workers, work, search, error));
+    // This machine's noise is not that of an executor's workers, and they would all wait for it.
+    bool done = search->options.executor
+                    ? batch_run(search, error)
+                    : (search->subject->exact || workers_run(1, calibrate, search, error)) &&
+                          workers_run(search->options.workers, work, search, error);
     stop_at(INFINITY);
     return done || error->kind == ERROR_DEADLINE;
 }

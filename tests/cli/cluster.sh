@@ -79,6 +79,7 @@ test_odd_names_and_commands_arrive_intact_and_the_winner_is_confirmed_at_home() 
     echo 10000000 >"$odd"
     echo 0 >"$TOP/inputs/\$more"
     local run
+    # shellcheck disable=SC2016
     run=$(printf './app $(($(cat it*) + $(cat %q))) && ls it* && echo %q' "$TOP/inputs/\$more" "'\"\$x")
     expect 0 honecc tune --build "$MAKE -C $(printf %q "$PWD")" --run "$run" --strategy local --evals 4 \
         --cluster local --batch 3 --send "$TOP/inputs" --json

@@ -34,9 +34,13 @@ bool words_whole(const Settings *settings, const char *name, long least, long mo
 static bool refuse_name(const char *name, const char *text, const char *const *names, bool several,
                         Error *error) {
     Buffer wanted = {0};
-    buffer_format(&wanted, "%s%s", several ? "some of " : "", *names);
-    for (names++; *names; names++)
-        buffer_format(&wanted, "%s%s", names[1] ? ", " : several ? " and " : " or ", *names);
+    buffer_add(&wanted, several ? "some of " : "");
+    int count = 0;
+    while (names[count])
+        count++;
+    const char *last = several ? " and " : " or ";
+    for (int i = 0; i < count; i++)
+        buffer_format(&wanted, "%s%s", !i ? "" : i + 1 < count ? ", " : last, names[i]);
     words_refuse(name, text, wanted.data, error);
     buffer_release(&wanted);
     return false;

@@ -120,6 +120,8 @@ bool password_copy(const char *named, const char *to, Error *error) {
 static bool check_port(int port, Error *error) {
     struct sockaddr_in address = {AF_INET, htons((uint16_t)port)};
     int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (probe < 0)
+        return error_system(error, "cannot listen for workers");
     setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     bool vacant = bind(probe, (struct sockaddr *)&address, sizeof address) == 0;
     if (!vacant) {

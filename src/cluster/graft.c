@@ -43,7 +43,7 @@ static bool open_up(const char *folder, const char *staging) {
     // A mount on the root is seen only by those who step into it.
     return mount(NULL, staging, NULL, MS_PRIVATE, NULL) == 0 && chdir(staging) == 0 &&
            mount(".", folder, NULL, MS_MOVE, NULL) == 0 &&
-           (!text_equal(folder, "/") || chroot(".") == 0);
+           (!text_equal(folder, "/") || (chroot(".") == 0 && chdir("/") == 0));
 }
 
 static bool make_way(const char *like, const char *path, const char *staging) {
@@ -78,7 +78,7 @@ static bool lay_grafts(const char *place, const Strings *paths, const char *fold
         char *source = text_format("/proc/self/fd/%d", sources[i]);
         struct stat status;
         laid =
-            laid && fstat(sources[i], &status) == 0 &&
+            laid && sources[i] >= 0 && fstat(sources[i], &status) == 0 &&
             (S_ISLNK(status.st_mode) || mount(source, paths->items[i], NULL, MS_BIND, NULL) == 0);
         close(sources[i]);
         free(source);

@@ -117,7 +117,7 @@ static bool attend(Station *station, int caller) {
 // The last caller hears of the end only when the process is gone, and with it its files.
 static _Noreturn void reside(Station *station, int listener) {
     int nothing = open("/dev/null", O_RDWR);
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+    for (int stream = STDIN_FILENO; nothing >= 0 && stream <= STDERR_FILENO; stream++)
         dup2(nothing, stream);
     close(station->lock);
     setsid();
@@ -142,7 +142,8 @@ static bool found(Station *station, Error *error) {
     struct sockaddr_un address = address_of(station);
     unlink(address.sun_path);
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool listens = bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
+    bool listens = listener >= 0 &&
+                   bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
                    listen(listener, 4) == 0;
     pid_t child = listens ? fork() : -1;
     if (child == 0)
@@ -158,7 +159,7 @@ static int call(const Station *station) {
     int line = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     Buffer reply = {0};
     Word word;
-    bool taken = connect(line, (struct sockaddr *)&address, sizeof address) == 0 &&
+    bool taken = line >= 0 && connect(line, (struct sockaddr *)&address, sizeof address) == 0 &&
                  wire_send(line, ASK_OPEN, &station->kit, sizeof station->kit) &&
                  wire_receive(line, INFINITY, &word, &reply);
     buffer_release(&reply);
@@ -200,7 +201,7 @@ static bool take_slot(Station *station, Error *error) {
 // An unfit machine would else refuse one task after another, until whoever lends it has noticed.
 // What it holds when they end it goes to another worker.
 static void hold_if_unfit(const Station *station) {
-    while (faccessat(station->folder, REFUSAL_FILE, F_OK, 0) == 0)
+    while (station->folder >= 0 && faccessat(station->folder, REFUSAL_FILE, F_OK, 0) == 0)
         sleep(1);
 }
 

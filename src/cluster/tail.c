@@ -10,7 +10,7 @@ char *tail_line(Tail *tail) {
     clearerr(tail->file);
     ssize_t length = getline(&tail->line, &tail->capacity, tail->file);
     if (length <= 0)
-        return NULL;
+        return NULL; // NOLINT(clang-analyzer-unix.Malloc): the tail keeps the line
     if (tail->line[length - 1] != '\n') {
         fseek(tail->file, -length, SEEK_CUR);
         return NULL;

@@ -7,7 +7,7 @@ PLAIN_ONLY := /every_knob|csmith|callgrind|^builds/|^project/|/no_loop_decision|
 PLAIN_ONLY := $(PLAIN_ONLY)|^tune/(an_earlier|a_check|honecc_ini|misbehaving|random_search|the_live_line|the_winner)
 PLAIN_ONLY := $(PLAIN_ONLY)|^refusals/(a_budget|a_build_that_compiles|a_workload_whose)|^durability/(kill_9|a_second)
 PLAIN_ONLY := $(PLAIN_ONLY)|/the_other_compiler|/a_tuning_finds|/a_training_learns|/the_worst_case|/candidates_that
-PLAIN_ONLY := $(PLAIN_ONLY)|^cluster/(a_killed|only_a|a_training)
+PLAIN_ONLY := $(PLAIN_ONLY)|^cluster/(a_killed|a_worker|only_a|a_training)
 # The launcher is static only in the plain build.
 BOTH := ^launcher/(it_|a_recipe_gives|every_form_of_call_behaves_as_without_it$$)
 

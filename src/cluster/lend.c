@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 // Work Queue also blames the password when home goes away in the middle of the greeting, but not
@@ -32,6 +33,15 @@ typedef struct {
     double first_denial, refused;
 } Lender;
 
+// Work Queue shares all the free disk out among the cores, and holds a task back once there is less
+// than it has shared out. So it is told of half.
+static void add_disk(const char *folder, Strings *argv) {
+    struct statvfs disk;
+    if (statvfs(folder, &disk) == 0)
+        strings_adopt(argv, text_format("--disk=%.0f",
+                                        (double)disk.f_bavail * (double)disk.f_frsize / (2 << 20)));
+}
+
 // Without a project's name it asks no catalogue. After a minute without a task it connects anew,
 // which is how it gets over a link that was cut.
 static bool start(const Lender *lender, char *program, Process *process, Error *error) {
@@ -40,6 +50,7 @@ static bool start(const Lender *lender, char *program, Process *process, Error *
     strings_add_each(&argv, program, "--password=" PASSWORD_FILE, "--workdir=.", "--gpus=0",
                      "--idle-timeout=60", "--connect-timeout=86400", "--max-backoff=2", NULL);
     strings_adopt(&argv, text_format("--cores=%d", loan->cores));
+    add_disk(lender->folder, &argv);
     strings_add(&argv, loan->host);
     strings_adopt(&argv, text_format("%d", loan->port));
     char *launcher = path_of_launcher();

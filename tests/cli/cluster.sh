@@ -127,6 +127,24 @@ test_a_killed_worker_and_a_cut_link_lose_no_candidate() {
     worker_ends 3 130 'helping to tune in .*/my project'
 }
 
+two_tasks_run() { (($(cat /proc/[0-9]*/cmdline | tr '\0' ' ' | grep -oE 'sh run task\.[0-9]+' | sort -u | wc -l) > 1)); }
+
+test_a_worker_uses_each_core_that_it_lends_though_its_disk_fills() {
+    own_network
+    (($(nproc) > 1)) || skip "this machine has one core"
+    counter
+    home --evals 999
+    home_says searching
+    "${PLAINLY[@]}" honecc worker 10.7.0.1 --jobs 2 2>"$TOP/worker1" &
+    WORKERS[1]=$!
+    wait_until trials_reach 1
+    # Work Queue looks at the disk every five seconds.
+    head -c 200M /dev/zero >"$TOP/filling" && sleep 7
+    wait_until two_tasks_run
+    kill -TERM "$HOME_PROCESS" "${WORKERS[1]}"
+    wait
+}
+
 test_a_killed_coordinator_loses_no_result_and_counts_none_twice() {
     own_network
     counter

@@ -199,17 +199,22 @@ double model_expects(const Model *model, const Point *point) {
     return expect(model, point, covariances);
 }
 
-// What a trial that is under way will tell is not worth asking twice.
+enum { MOST_HEEDED = 64 };
+
+// What a trial that is under way will tell is not worth asking twice. Only the latest count, or a
+// proposal would take longer with every worker.
 static double novelty(const Model *model, const Point *point) {
     const History *history = model->history;
     const Gaussian *process = &model->process;
     Gap gaps[MOST_GAPS];
     double nearest = 0;
-    for (const Trial *trial = history->trials; trial < history->trials + history->count; trial++)
-        if (trial->state == TRIAL_PENDING)
-            nearest =
-                fmax(nearest, gaussian_covariance(process, gaps,
-                                                  gaps_between(model, point, &trial->point, gaps)));
+    for (int i = history->count - 1, heeded = 0; i >= 0 && heeded < MOST_HEEDED; i--) {
+        if (history->trials[i].state != TRIAL_PENDING)
+            continue;
+        int count = gaps_between(model, point, &history->trials[i].point, gaps);
+        nearest = fmax(nearest, gaussian_covariance(process, gaps, count));
+        heeded++;
+    }
     return pow(1 - nearest / gaussian_covariance(process, gaps, 0), 2);
 }
 

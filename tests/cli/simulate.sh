@@ -74,6 +74,6 @@ test_a_simulated_cluster_finds_as_much_in_far_less_time() {
     cp "$OUT" one
     fraction --time 30 --repeats 8 --workers 16 >/dev/null
     json ".time == 30 and .tries > 80 and .fraction_of_optimum > 0.93 and .time < $(jq .time one) / 6"
-    # One worker takes three units for each build, and one for each pair of runs but the first three.
-    jq -e '(.time - (3 * (.tries - 1) + .pairs - 3) | fabs) < 0.02 * .time' one
+    # One worker takes three units for each build, and one for each pair of runs.
+    jq -e '(.time - (3 * (.tries - 1) + .pairs) | fabs) < 0.02 * .time' one
 }

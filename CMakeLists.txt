@@ -3,10 +3,13 @@ project(honecc VERSION 0.1.0 LANGUAGES C)
 
 set(HONECC_LLVM_VERSION 22 CACHE STRING "The version of LLVM, clang and lld")
 option(HONECC_SANITIZE "Build with ASan and UBSan" OFF)
+option(HONECC_COVERAGE "Count the lines that are run; see scripts/coverage" OFF)
 option(HONECC_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Installed programs keep the libraries that they were linked with, where those are not the system's.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
@@ -31,6 +34,16 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmi
                     $<$<BOOL:${HONECC_WERROR}>:-Werror>)
 add_link_options(LINKER:--gc-sections,--as-needed)
 
+# The counters are bytes of a file that every process maps, so fork, exec, _exit and kill lose none.
+if(HONECC_COVERAGE)
+  set(counting -fprofile-instr-generate=${CMAKE_BINARY_DIR}/counts/%m.profraw -fprofile-continuous)
+  add_library(coverage OBJECT tests/coverage.c)
+  add_compile_options(${counting} -fcoverage-mapping "SHELL:-mllvm -enable-single-byte-coverage"
+                      "SHELL:-mllvm -system-headers-coverage")
+  add_link_options(${counting} LINKER:--wrap=getenv)
+  link_libraries(coverage)
+endif()
+
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/honecc)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/honecc)
 
@@ -47,7 +60,8 @@ if(OPENCL AND OPENCL_HEADERS)
   add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
   # The same holds for the layer.
   add_library(honecc-layer MODULE src/inject/layer.c src/inject/swap.c src/inject/timing.c
-              src/inject/snapshot.c src/recipe/kernels.c src/recipe/variant.c ${injected_base})
+              src/inject/snapshot.c src/recipe/kernels.c src/recipe/variant.c src/base/document.c
+              ${injected_base})
   target_link_libraries(honecc-layer jansson ${XXHASH} Threads::Threads)
   target_link_options(honecc-layer PRIVATE LINKER:--exclude-libs,ALL,--no-undefined,-z,nodelete)
   set_target_properties(honecc-layer PROPERTIES C_VISIBILITY_PRESET hidden)
@@ -108,10 +122,23 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/(launcher|passes|device|source)\\.c$")
 add_executable(honecc-main ${cli_sources})
 target_link_libraries(honecc-main heavy)
-set_target_properties(honecc-main PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS honecc DESTINATION bin)
 install(TARGETS honecc-main honecc-recorder DESTINATION libexec/honecc)
+
+# The manual page and the shells' completion are made from honecc's own --help.
+set(described man/man1/honecc.1 bash-completion/completions/honecc zsh/site-functions/_honecc)
+foreach(file IN LISTS described)
+  get_filename_component(folder share/${file} DIRECTORY)
+  install(FILES ${CMAKE_BINARY_DIR}/share/${file} DESTINATION ${folder})
+endforeach()
+list(TRANSFORM described PREPEND share/)
+file(GLOB templates CONFIGURE_DEPENDS packaging/*)
+add_custom_command(OUTPUT ${described} DEPENDS honecc honecc-main ${templates} VERBATIM
+                   COMMAND ${CMAKE_SOURCE_DIR}/packaging/generate $<TARGET_FILE:honecc> share)
+add_custom_target(described ALL DEPENDS ${described})
+install(FILES README.md DESTINATION share/doc/honecc)
+install(DIRECTORY docs DESTINATION share/doc/honecc)
 
 file(GLOB models CONFIGURE_DEPENDS models/*.safetensors models/*.json)
 foreach(model IN LISTS models)
@@ -127,10 +154,10 @@ endif()
 if(EXISTS ${llvm}/include/llvm-c/Core.h)
   honecc_library(ir ir)
   target_include_directories(ir SYSTEM PRIVATE ${llvm}/include)
-  target_link_libraries(ir PUBLIC light ${llvm}/lib/libLLVM.so)
+  file(REAL_PATH ${llvm}/lib/libLLVM.so libllvm)
+  target_link_libraries(ir PUBLIC light ${libllvm})
   add_executable(honecc-passes src/cli/passes.c)
   target_link_libraries(honecc-passes ir heavy)
-  set_target_properties(honecc-passes PROPERTIES INSTALL_RPATH ${llvm}/lib)
   install(TARGETS honecc-passes DESTINATION libexec/honecc)
   add_executable(skim bench/skim.c)
   target_link_libraries(skim ir heavy)
@@ -142,6 +169,7 @@ endif()
 if(EXISTS ${llvm}/include/clang-c/Index.h)
   add_executable(honecc-source src/cli/source.c src/source/listing.c)
   target_include_directories(honecc-source SYSTEM PRIVATE ${llvm}/include)
+  # libclang looks for its headers beside the path that it was loaded by.
   target_link_libraries(honecc-source light ${llvm}/lib/libclang.so)
   set_target_properties(honecc-source PROPERTIES INSTALL_RPATH ${llvm}/lib)
   install(TARGETS honecc-source DESTINATION libexec/honecc)

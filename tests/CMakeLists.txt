@@ -20,6 +20,23 @@ foreach(source IN LISTS units)
   set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+# Each folder fuzz/seeds/NAME is the test fuzz/NAME. scripts/fuzz builds `libfuzzer`.
+set(readers course ini settings values words)
+list(TRANSFORM readers REPLACE ".+" "../src/cli/\\0.c")
+add_library(fuzz STATIC fuzz/fuzz.c fuzz/commands.c fuzz/recipes.c fuzz/learning.c fuzz/subjects.c
+            ${readers})
+target_link_libraries(fuzz PUBLIC heavy)
+add_executable(mutate fuzz/mutate.c)
+target_link_libraries(mutate fuzz)
+add_executable(libfuzzer EXCLUDE_FROM_ALL fuzz/libfuzzer.c)
+target_link_libraries(libfuzzer fuzz -fsanitize=fuzzer)
+file(GLOB seeds CONFIGURE_DEPENDS fuzz/seeds/*)
+foreach(folder IN LISTS seeds)
+  get_filename_component(name ${folder} NAME)
+  add_test(NAME fuzz/${name} COMMAND mutate ${folder} 1500)
+  set_tests_properties(fuzz/${name} PROPERTIES TIMEOUT 300)
+endforeach()
+
 # Each function test_NAME in cli/FILE.sh is the test FILE/NAME.
 file(GLOB scripts CONFIGURE_DEPENDS cli/*.sh)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})

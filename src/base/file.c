@@ -18,20 +18,31 @@ bool file_exists(const char *path) {
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+static bool is_device_or_pipe(const struct stat *status) {
+    return S_ISCHR(status->st_mode) || S_ISBLK(status->st_mode) || S_ISFIFO(status->st_mode);
+}
+
+bool file_is_stream(const char *path) {
+    static const char *const descriptors[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/*",
+                                              "/proc/self/fd/*", NULL};
+    struct stat status;
+    return text_among(path, descriptors) ||
+           (lstat(path, &status) == 0 && is_device_or_pipe(&status));
+}
+
 bool folder_exists(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-// Stops at the end, or once more than `limit` bytes are read.
+// Stops at the end, once more than `limit` bytes are read, or if a signal comes while a pipe is
+// silent.
 static bool read_all(int file, size_t limit, Buffer *content) {
     char block[1 << 14];
     for (size_t total = 0; total <= limit;) {
         ssize_t size = read(file, block, sizeof block);
         if (size == 0)
             return true;
-        if (size < 0 && errno == EINTR)
-            continue;
         if (size < 0)
             return false;
         buffer_append(content, block, (size_t)size);
@@ -54,20 +65,41 @@ static bool write_all(int file, const char *bytes, size_t size) {
     return true;
 }
 
+static bool cannot_read(const char *path, Error *error) {
+    int code = errno;
+    error_system(error, "cannot read %s", path);
+    if (code == ENOENT || code == EACCES || code == EISDIR || code == ENOTDIR)
+        error->kind = ERROR_USAGE;
+    else if (code == EINTR)
+        error->kind = ERROR_INTERRUPTED;
+    return false;
+}
+
+// Opening a pipe would wait for a writer that may never come. One that is there is waited for.
 bool file_read(const char *path, size_t limit, Buffer *content, Error *error) {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
-        return error_system(error, "cannot read %s", path);
-    bool whole = read_all(file, limit, content);
+        return cannot_read(path, error);
+    bool whole = fcntl(file, F_SETFL, 0) == 0 && read_all(file, limit, content);
     if (!whole && errno == EFBIG)
         error_set(error, ERROR_USAGE, "%s is larger than the limit of %zu KiB", path, limit >> 10);
     else if (!whole)
-        error_system(error, "cannot read %s", path);
+        cannot_read(path, error);
     close(file);
     return whole;
 }
 
+static bool pour(const char *path, const void *bytes, size_t size) {
+    int stream = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (stream < 0)
+        return false;
+    bool written = write_all(stream, bytes, size);
+    return close(stream) == 0 && written;
+}
+
 static bool create(const char *path, mode_t mode, const void *bytes, size_t size, bool durable) {
+    if (file_is_stream(path))
+        return pour(path, bytes, size);
     unlink(path);
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (file < 0)
@@ -91,6 +123,8 @@ static void flush_folder_of(const char *path) {
 }
 
 bool file_replace(const char *path, const void *bytes, size_t size, Error *error) {
+    if (file_is_stream(path))
+        return file_write(path, bytes, size, error);
     char *draft = text_format("%s.%d.new", path, (int)gettid());
     bool replaced = create(draft, 0666, bytes, size, true) && rename(draft, path) == 0;
     if (replaced) {
@@ -194,7 +228,7 @@ void folder_list(const char *path, Strings *names) {
     strings_sort(names);
 }
 
-void file_remove(const char *path) {
+static void remove_tree(const char *path) {
     struct stat status;
     if (unlink(path) == 0 || lstat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         return;
@@ -204,9 +238,15 @@ void file_remove(const char *path) {
     folder_list(path, &names);
     for (int i = 0; i < names.count; i++) {
         char *inner = path_join(path, names.items[i]);
-        file_remove(inner);
+        remove_tree(inner);
         free(inner);
     }
     strings_release(&names);
     rmdir(path);
+}
+
+void file_remove(const char *path) {
+    struct stat status;
+    if (!file_is_stream(path) || (lstat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+        remove_tree(path);
 }

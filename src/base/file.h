@@ -10,7 +10,12 @@
 bool file_exists(const char *path);
 bool folder_exists(const char *path);
 
-// Adds the file's content to `content`. A file of more than `limit` bytes is refused.
+// Whether `path` is a pipe, a device or one of our descriptors. Every function here writes into
+// such a thing and none replaces it; of the three, only a pipe is ever removed.
+bool file_is_stream(const char *path);
+
+// Adds the file's content to `content`. A file that is missing, forbidden or of more than `limit`
+// bytes is ERROR_USAGE.
 bool file_read(const char *path, size_t limit, Buffer *content, Error *error);
 
 // Writes a scratch file: quick, but a crash may leave a part of it.

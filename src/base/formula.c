@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -100,13 +101,28 @@ int formula_skip(const Formula *formula, int node) {
     return node;
 }
 
+// With no exponent, which the reader does not take.
+static void print_number(double number, Buffer *text) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%g", number);
+    if (strchr(digits, 'e') && fabs(number) >= 1) {
+        snprintf(digits, sizeof digits, "%.0f", fmax(-99999999999, fmin(number, 999999999999)));
+    } else if (strchr(digits, 'e')) {
+        char *last = digits + snprintf(digits, sizeof digits, "%.9f", number) - 1;
+        while (*last == '0')
+            last--;
+        last[*last != '.'] = '\0';
+    }
+    buffer_add(text, digits);
+}
+
 // In brackets, unless it binds at least as tightly as `around`.
 static void print_part(const Formula *formula, int at, int around, const Term *terms,
                        Buffer *text) {
     FormulaNode node = formula->nodes[at];
     int binding = operators[node.kind].binding;
     if (node.kind == OPERATOR_NUMBER) {
-        buffer_format(text, "%g", node.number);
+        print_number(node.number, text);
     } else if (node.kind == OPERATOR_TERM) {
         buffer_add(text, terms[node.term].name);
     } else if (binding == ATOM) {

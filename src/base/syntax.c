@@ -1,7 +1,9 @@
 #include "base/syntax.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -120,7 +122,8 @@ static void link_nodes(const Tree *tree, const char *source) {
     index_release(&by_place);
 }
 
-bool tree_parse(const char *listing, const char *source, Tree *tree) {
+// False if the listing does not fit the source.
+static bool parse(const char *listing, const char *source, Tree *tree) {
     int length = (int)strlen(source);
     *tree = (Tree){0};
     for (char *at = (char *)listing; *at;) {
@@ -132,6 +135,30 @@ bool tree_parse(const char *listing, const char *source, Tree *tree) {
     }
     link_nodes(tree, source);
     return true;
+}
+
+bool tree_read(const Job *job, const char *text, Tree *tree, Error *error) {
+    Strings command = {0};
+    strings_adopt(&command, path_of_part("honecc-source"));
+    for (char *const *word = job->argv; *word; word++)
+        strings_add(&command, *word);
+    Job own = *job;
+    own.argv = command.items;
+    Buffer listing = {0};
+    Outcome outcome;
+    bool done = (file_exists(command.items[0]) ||
+                 error_set(error, ERROR_MACHINE,
+                           "this honecc was built without libclang-" HONECC_LLVM_VERSION
+                           "-dev; install it, and build honecc again")) &&
+                process_capture(&own, &outcome, &listing, error);
+    const char *printed = buffer_text(&listing);
+    if (done && outcome.status != 0)
+        done = error_set(error, ERROR_PROJECT, "%.*s", (int)strcspn(printed, "\n"), printed);
+    done = done && (parse(printed, text, tree) ||
+                    error_set(error, ERROR_PROJECT, "libclang's tree does not fit it"));
+    buffer_release(&listing);
+    strings_release(&command);
+    return done;
 }
 
 void tree_release(Tree *tree) {

@@ -1,6 +1,7 @@
 // A source's functions as a tree, in the listing that honecc-source writes and others read.
 #pragma once
 
+#include "base/process.h"
 #include "base/text.h"
 
 typedef enum {
@@ -82,8 +83,9 @@ typedef struct {
 // NOLINTEND(bugprone-macro-parentheses)
 
 void syntax_print(const Syntax *node, Buffer *listing);
-// False if the listing does not fit the source.
-bool tree_parse(const char *listing, const char *source, Tree *tree);
+// Has honecc-source read `text`. The job's argv is what follows that program's name. A source that
+// libclang cannot read is ERROR_PROJECT.
+bool tree_read(const Job *job, const char *text, Tree *tree, Error *error);
 void tree_release(Tree *tree);
 // From 0; -1 if there is none.
 int tree_child(const Tree *tree, int node, int index);

@@ -94,7 +94,7 @@ static void note_compiler(Notes *notes, Strings *arguments) {
     call_release(&call);
 }
 
-// Only `ar r` and `ar q` of ordinary archives. What others make counts as coming from outside.
+// Only `ar r` and `ar q`, also of thin archives. What others make counts as coming from outside.
 static void note_archiver(Notes *notes, const Strings *arguments) {
     int archive = 0;
     Buffer letters = {0};
@@ -108,7 +108,7 @@ static void note_archiver(Notes *notes, const Strings *arguments) {
             archive = i;
     }
     if (archive && strpbrk(buffer_text(&letters), "rqs") &&
-        !strpbrk(buffer_text(&letters), "dmptxabiTPM")) {
+        !strpbrk(buffer_text(&letters), "dmptxabiPM")) {
         Step *step = add_step(notes, arguments);
         step->target = archive;
         step->output = path_resolve(notes->folder, arguments->items[archive]);
@@ -118,13 +118,28 @@ static void note_archiver(Notes *notes, const Strings *arguments) {
     buffer_release(&letters);
 }
 
+// `strip -o OUTPUT FILE`; `flag` is the index of the -o.
+static void note_copying_editor(Notes *notes, const Strings *arguments, int flag) {
+    Step *step = add_step(notes, arguments);
+    step->target = flag + 1;
+    step->output = path_resolve(notes->folder, arguments->items[step->target]);
+    for (int i = 1; i < arguments->count; i++)
+        if (i != step->target && file_exists(arguments->items[i]))
+            add_input(notes, step, i, arguments->items[i]);
+}
+
 // One step for each file that it edits.
 static void note_editor(Notes *notes, const Strings *arguments) {
+    int flag = strings_find(arguments, "-o");
+    if (flag > 0 && flag + 1 < arguments->count) {
+        note_copying_editor(notes, arguments, flag);
+        return;
+    }
     Strings options = {0};
     for (int i = 0; i < arguments->count; i++)
         if (i == 0 || !file_exists(arguments->items[i]))
             strings_add(&options, arguments->items[i]);
-    for (int i = 1; strings_find(&options, "-o") < 0 && i < arguments->count; i++) {
+    for (int i = 1; i < arguments->count; i++) {
         if (!file_exists(arguments->items[i]))
             continue;
         Step *step = add_step(notes, &options);

@@ -169,6 +169,13 @@ void recording_focus(Recording *recording, const bool *chosen) {
     }
 }
 
+// Libtool names the toolchain's own objects itself when it links C++.
+static bool is_start_file(const char *path) {
+    static const char *const names[] = {"crt1.o",    "Scrt1.o", "crti.o",        "crtn.o",
+                                        "crtbegin*", "crtend*", "crtfastmath.o", NULL};
+    return text_among(path_base(path), names);
+}
+
 static int count_foreign_inputs(const Recording *recording, bool old, const char *ending) {
     int count = 0;
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
@@ -177,6 +184,7 @@ static int count_foreign_inputs(const Recording *recording, bool old, const char
              node->live && input < step->inputs + step->input_count; input++)
             count += input->content && input->producer < 0 && input->old == old &&
                      input->argument != step->target &&
+                     !is_start_file(step->arguments.items[input->argument]) &&
                      text_ends(step->arguments.items[input->argument], ending);
     }
     return count;

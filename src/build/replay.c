@@ -32,7 +32,19 @@ typedef struct {
     Replay *replay;
     Order order;
     Product *products; // for each node; their paths are the cache's
+    Index listed;      // the recipe's sources, by the hashes of their names
 } Round;
+
+// Meson takes any llvm-ar that it finds, and an older one refuses to index our bitcode.
+static bool is_of_other_llvm(const Step *step) {
+    char *real = step->tool == TOOL_ARCHIVER || step->tool == TOOL_EDITOR
+                     ? realpath(step->arguments.items[0], NULL)
+                     : NULL;
+    bool other =
+        real && text_starts(path_base(real), "llvm-") && !strstr(real, "llvm-" HONECC_LLVM_VERSION);
+    free(real);
+    return other;
+}
 
 void replay_init(Replay *replay, const Recording *recording, const char *folder, int workers) {
     *replay = (Replay){.recording = recording,
@@ -50,7 +62,7 @@ void replay_init(Replay *replay, const Recording *recording, const char *folder,
         bool hinders_gcc =
             node->live && (strstr(path_base(node->step.arguments.items[0]), "llvm-") ||
                            call_has_debug_info(&node->call));
-        replay->slim[FAMILY_CLANG] &= slim;
+        replay->slim[FAMILY_CLANG] &= slim && !(node->live && is_of_other_llvm(&node->step));
         replay->slim[FAMILY_GCC] &= slim && !hinders_gcc;
     }
     pthread_mutex_init(&replay->lock, NULL);
@@ -63,6 +75,7 @@ void replay_release(Replay *replay) {
     for (int i = 0; i < replay->product_count; i++)
         free(replay->products[i].path);
     free(replay->products);
+    free(replay->first_failure);
     free(replay->baseline_seconds);
     free(replay->folder);
     index_release(&replay->by_key);
@@ -79,6 +92,8 @@ static void plan_node(const Round *round, const Node *node, bool lto_inputs, Pla
     if (!recipe || !tool_is_tuned(node->step.tool))
         return;
     if (node->name && !node->call.links) {
+        if (index_get(&round->listed, hash_text(0, node->name)) < 0)
+            return;
         plan_compile(recipe, node->name, &node->call, plan);
         if (round->replay->slim[plan->family])
             plan_slim(plan);
@@ -99,6 +114,14 @@ static Limits limits_for(const Replay *replay, const Round *round, int index) {
 
     return (Limits){.seconds = limit_factor * usual + margin_seconds,
                     .memory = workers_memory() / (size_t)(replay->workers + 1)};
+}
+
+static void keep_first_failure(Replay *replay, char *complaint) {
+    pthread_mutex_lock(&replay->lock);
+    if (!replay->first_failure)
+        SWAP(replay->first_failure, complaint);
+    pthread_mutex_unlock(&replay->lock);
+    free(complaint);
 }
 
 static bool make_product(const Round *round, int index, const Plan *plan, Hash key,
@@ -123,9 +146,12 @@ static bool make_product(const Round *round, int index, const Plan *plan, Hash k
                    replay->folder,
                    round->order.sites,
                    round->order.lists_only};
+    char *complaint = NULL;
+    rerun.complaint = round->order.recipe && !round->order.sites ? &complaint : NULL;
     double started = clock_now();
     Applied applied;
     bool ran = rerun_step(&rerun, &applied, error);
+    keep_first_failure(replay, complaint);
     product->seconds = clock_now() - started + applied.spared;
     // The user's build will also generate the machine code that a slim compile leaves out.
     if (plan->lto && !plan->fat)
@@ -223,6 +249,8 @@ bool replay_build(Replay *replay, Order order, Made *made, Error *error) {
     const Recording *recording = replay->recording;
     Round round = {replay, order, memory_new((size_t)recording->count, sizeof(Product))};
     *made = (Made){0};
+    for (int i = 0; order.recipe && i < order.recipe->source_count; i++)
+        index_put(&round.listed, hash_text(0, order.recipe->sources[i].name), i);
     bool ran = run_round(&round, &made->failed, error) &&
                (!order.recipe || sources_check(&replay->sources, error));
     for (int i = 0; ran && !made->failed && i < recording->artifact_count; i++) {
@@ -238,6 +266,7 @@ bool replay_build(Replay *replay, Order order, Made *made, Error *error) {
             replay->baseline_seconds[i] = round.products[i].seconds;
     }
     pthread_mutex_unlock(&replay->lock);
+    index_release(&round.listed);
     free(round.products);
     return ran;
 }

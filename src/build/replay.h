@@ -22,6 +22,7 @@ typedef struct {
     double *baseline_seconds; // for each node
     double total_seconds;     // their sum
     bool slim[FAMILY_COUNT];  // see plan_slim
+    char *first_failure;      // of a step under a recipe: what it said; or NULL
     int workers;
     pthread_mutex_t lock;
     pthread_cond_t finished;

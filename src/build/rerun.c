@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char *const side_outputs[] = {"-Wl,-Map*", "-Wl,--Map*", "-Wl,--dependency-file*",
                                            NULL};
@@ -104,9 +105,21 @@ static bool rerun_in_place(const Rerun *rerun, const Job *how, Applied *applied,
     Outcome outcome = {0};
     ran = ran && process_capture(&job, &outcome, &applied->printed, error);
     applied->succeeded = ran && outcome.status == 0;
+    // `strip -o` may leave it to the build to make its output runnable.
+    if (step->tool == TOOL_EDITOR)
+        chmod(rerun->output, 0755);
     free(overflow);
     strings_release(&arguments);
     return ran;
+}
+
+// The first line that speaks of an error, else the first of all.
+static char *complaint_of(const Step *step, const Buffer *printed) {
+    const char *text = buffer_text(printed), *line = strstr(text, "error");
+    while (line && line > text && line[-1] != '\n')
+        line--;
+    line = line ? line : *text ? text : "it took too long, or too much memory";
+    return text_format("%s: %.*s", path_base(step->output), (int)strcspn(line, "\n"), line);
 }
 
 bool rerun_step(const Rerun *rerun, Applied *applied, Error *error) {
@@ -122,6 +135,8 @@ bool rerun_step(const Rerun *rerun, Applied *applied, Error *error) {
                (tool_is_tuned(step->tool) ? rerun_compiler : rerun_in_place)(rerun, &how, applied,
                                                                              error) &&
                check_room(&applied->printed, error);
+    if (ran && !applied->succeeded && rerun->complaint)
+        *rerun->complaint = complaint_of(step, &applied->printed);
     buffer_release(&applied->printed);
     strings_release(&environment);
     return ran;

@@ -23,6 +23,7 @@ typedef struct {
     Buffer *sites;     // takes its listing; may be NULL
     bool lists_only;   // as in a Workplace
     Extent extent;
+    char **complaint; // takes a line on why it has failed, which the caller frees; may be NULL
 } Rerun;
 
 // What the step printed is not kept.

@@ -1,4 +1,4 @@
-// One step of a build: a compile, an archive, a link, or an edit in place such as strip.
+// One step of a build: a compile, an archive, a link, or an edit such as strip.
 //
 // Files are known by their content, not their path. So a step finds its inputs among earlier
 // steps' outputs even if the build has moved, copied, unpacked or deleted them in between.

@@ -1,7 +1,7 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "cli/commands.h"
+#include "cli/results.h"
 #include "cli/values.h"
 #include "compile/launch.h"
 #include "opencl/application.h"
@@ -81,9 +81,11 @@ static bool tune(Invocation *invocation, const char *problem, Error *error) {
         done = problem ? declared_tune(&commission, problem, &harvest, error)
                        : application_tune(&commission, &harvest, error);
     }
-    if (done && settings_is_on(settings, "json"))
-        report_harvest_json(&harvest, &invocation->output);
-    else if (done)
+    if (done)
+        results_deliver(invocation, KIND_CL_TUNE,
+                        problem ? problem : commission.workloads.commands.items[0],
+                        report_harvest_json(&harvest), problem ? NULL : recipe);
+    if (done && !settings_is_on(settings, "json"))
         report_harvest(&commission, &harvest, &invocation->output);
     harvest_release(&harvest);
     project_close(&project);

@@ -9,6 +9,7 @@
     X(suggest)                                                                                     \
     X(verify)                                                                                      \
     X(explain)                                                                                     \
+    X(report)                                                                                      \
     X(exec)                                                                                        \
     X(compare)                                                                                     \
     X(features) X(train) X(eval) X(experience) X(cl) X(omp) X(simulate) X(worker) X(doctor)

@@ -1,14 +1,7 @@
 #include "cli/course.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "cli/words.h"
-#include "policy/bitcode.h"
 #include "policy/policy.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 enum { MOST_EPISODES = 10000000 };
 
@@ -51,78 +44,4 @@ bool course_read(const Settings *settings, Course *course, Error *error) {
     course->steps = (int)steps;
     course->width = (int)width;
     return read;
-}
-
-static bool is_printed(const char *path) {
-    return text_equal(path, "-") || text_equal(path, "/dev/stdout");
-}
-
-// A pipe or a device is written to, and never replaced.
-static bool is_special(const char *path) {
-    return text_starts(path, "/dev/") ||
-           (hash_stamp(path) && !file_exists(path) && !folder_exists(path));
-}
-
-static bool is_named_twice(const Settings *settings, const char *name) {
-    static const char *const options[] = {"out", "csv", "model", "vocabulary", NULL};
-    char *here = path_current(), *path = path_resolve(here, settings_get(settings, name));
-    int count = 0;
-    for (const char *const *option = options; *option; option++) {
-        char *other = settings_get(settings, *option)
-                          ? path_resolve(here, settings_get(settings, *option))
-                          : NULL;
-        count += text_equal(other, path);
-        free(other);
-    }
-    free(path);
-    free(here);
-    return count > 1;
-}
-
-static const char *obstacle_to(const Settings *settings, const char *name, const char *path) {
-    if (folder_exists(path) || text_ends(path, "/"))
-        return "it is a folder";
-    if (is_printed(path) || is_special(path))
-        return "it is no regular file";
-    if (is_named_twice(settings, name))
-        return "another option names it too";
-    if (bitcode_language(path))
-        return "it is named like a source";
-    char *folder = path_parent(path);
-    const char *obstacle = !folder_exists(folder)      ? "its folder does not exist"
-                           : access(folder, W_OK) != 0 ? "its folder is read-only"
-                                                       : NULL;
-    free(folder);
-    return obstacle;
-}
-
-bool course_check_output(const Settings *settings, const char *name, Error *error) {
-    const char *path = settings_get(settings, name);
-    if (path && is_printed(path) && settings_is_on(settings, "json"))
-        return error_set(error, ERROR_USAGE,
-                         "--json and --%s %s would both print; give --%s a file", name, path, name);
-    if (!path || (text_equal(name, "csv") && (is_printed(path) || is_special(path))))
-        return true;
-    const char *obstacle = obstacle_to(settings, name, path);
-    return !obstacle ||
-           error_set(error, ERROR_USAGE, "cannot write %s: %s; name another file", path, obstacle);
-}
-
-static bool pour(const char *path, const Buffer *table, Error *error) {
-    FILE *stream = fopen(path, "ae");
-    bool poured = stream && fputs(buffer_text(table), stream) >= 0;
-    return (stream && fclose(stream) == 0 && poured) ||
-           error_system(error, "cannot write %s", path);
-}
-
-bool course_deliver_table(Invocation *invocation, const Buffer *table, Error *error) {
-    const char *path = settings_get(&invocation->settings, "csv");
-    if (path && !is_printed(path))
-        return is_special(path) ? pour(path, table, error)
-                                : file_replace(path, buffer_text(table), table->size, error);
-    if (path) {
-        buffer_release(&invocation->output);
-        buffer_add(&invocation->output, buffer_text(table));
-    }
-    return true;
 }

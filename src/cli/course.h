@@ -12,9 +12,3 @@ bool course_word(const Invocation *invocation, const char *what, const char *exa
 // The setup points into `settings`. Its cost stays as it is without --cost.
 bool course_setup(const Settings *settings, Setup *setup, Error *error);
 bool course_read(const Settings *settings, Course *course, Error *error);
-
-// Finds out before the work whether the option's file, if there is one, can be written after it.
-bool course_check_output(const Settings *settings, const char *name, Error *error);
-
-// Writes --csv's file. For `-`, the table takes the place of the invocation's output.
-bool course_deliver_table(Invocation *invocation, const Buffer *table, Error *error);

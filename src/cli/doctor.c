@@ -123,7 +123,7 @@ static void examine_engine(Diagnoses *all) {
     Error ignored;
     char *path = engine_program("makeflow", &ignored);
     diagnose(all, "cluster", path != NULL, "%s",
-             path ? path : "--cluster needs conda-forge's ndcctools: scripts/setup cluster");
+             path ? path : "--cluster needs conda-forge's ndcctools, 7.16 or later");
     free(path);
 }
 

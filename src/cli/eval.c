@@ -1,6 +1,7 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "cli/course.h"
+#include "cli/output.h"
 #include "cli/words.h"
 #include "report/learning.h"
 
@@ -48,7 +49,7 @@ static bool score(const Settings *settings, Lab *lab, Corpus *corpus, Evaluation
     long tries = 0;
     if (!course_setup(settings, &setup, error) || !course_read(settings, &course, error) ||
         !words_whole(settings, "random", 0, MOST_TRIES, &tries, error) ||
-        !course_check_output(settings, "csv", error))
+        !output_check(settings, "csv", error))
         return false;
     *evaluation = (Evaluation){.tries = (int)tries, .seed = course.seed};
     progress_start(INFINITY);
@@ -78,7 +79,7 @@ static bool run(Invocation *invocation, Error *error) {
              : report_evaluation)(&evaluation, &invocation->output);
         report_evaluation_csv(&evaluation, &table);
     }
-    done = done && course_deliver_table(invocation, &table, error);
+    done = done && output_table(invocation, &table, error);
     buffer_release(&table);
     evaluation_release(&evaluation);
     lab_close(&lab);

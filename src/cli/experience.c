@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "experience/archive.h"
 #include "report/cells.h"
 
@@ -14,7 +15,10 @@ static bool run(Invocation *invocation, Error *error) {
     }
     const char *path = words->items[1];
     int count;
-    if (!(action == EXPORT ? archive_export : archive_import)(path, &count, error))
+    bool done = action == EXPORT
+                    ? output_check_path(path, error) && archive_export(path, &count, error)
+                    : archive_import(path, &count, error);
+    if (!done)
         return false;
     if (settings_is_on(&invocation->settings, "json"))
         cells_print(json_pack("{s:o,s:i}", "file", cells_string(path), "tunings", count), 6,

@@ -1,40 +1,23 @@
-#include "base/path.h"
-#include "cli/commands.h"
 #include "cli/ini.h"
-#include "compile/launch.h"
+#include "cli/results.h"
+#include "report/cells.h"
 #include "report/json.h"
 #include "report/kernels.h"
 #include "report/text.h"
 
 #include <stdlib.h>
 
-static char *find_folder(const Settings *settings) {
-    const char *named = settings_get(settings, "recipe"), *variable = getenv(RECIPE_VARIABLE);
-    if (named || (variable && *variable && !text_equal(variable, "off")))
-        return text_copy(named ? named : variable);
-    char *here = path_current(), *nearest = recipe_search(here);
-    nearest = nearest ? nearest : recipe_search_for(here, KERNELS_FILE);
-    free(here);
-    return nearest ? nearest : text_copy(RECIPE_FOLDER);
-}
-
 static bool run(Invocation *invocation, Error *error) {
     if (!ini_underlay(&invocation->settings, error))
         return false;
-    char *folder = find_folder(&invocation->settings);
-    Recipe recipe = {0};
+    char *folder = results_recipe_folder(&invocation->settings);
+    Recipe recipe;
     Kernels kernels;
-    RecipeState state = kernels_load(folder, &kernels, error);
-    bool loaded = state == RECIPE_LOADED || state == RECIPE_ABSENT;
-    if (loaded) {
-        state = recipe_load(folder, &recipe, error);
-        loaded = state == RECIPE_LOADED ? recipe_check_profile(&recipe, error)
-                                        : state == RECIPE_ABSENT && kernels.count;
-    }
+    bool loaded = results_load_recipe(folder, &recipe, &kernels, error) == RECIPE_LOADED;
     if (loaded && settings_is_on(&invocation->settings, "json")) {
-        report_recipe_json(&recipe, &kernels, &invocation->output);
+        cells_print(report_recipe_json(&recipe, &kernels), 6, &invocation->output);
     } else if (loaded) {
-        if (state == RECIPE_LOADED)
+        if (recipe.compiler)
             report_recipe(&recipe, &invocation->output);
         report_kernels(&kernels, &invocation->output);
     }

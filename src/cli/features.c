@@ -2,6 +2,7 @@
 
 #include "base/stop.h"
 #include "cli/course.h"
+#include "cli/output.h"
 #include "cli/words.h"
 #include "policy/bitcode.h"
 #include "policy/policy.h"
@@ -40,7 +41,7 @@ static bool run(Invocation *invocation, Error *error) {
                             &inspection.path, error) &&
                 words_one(settings, "of", grain_names, &grain, error) &&
                 words_some(settings, "observation", part_names, &display.parts, error) &&
-                course_check_output(settings, "csv", error) &&
+                output_check(settings, "csv", error) &&
                 (!(display.parts & (1U << PART_SYMBOLIC | 1U << PART_FLOW)) ||
                  find_vocabulary(settings, &display.vocabulary, error));
     inspection.grain = (Grain)grain;
@@ -49,7 +50,7 @@ static bool run(Invocation *invocation, Error *error) {
         report_features_csv(&portions, &display, &table);
     if (done && (!settings_get(settings, "csv") || settings_is_on(settings, "json")))
         report_features_json(&inspection, &portions, &display, &invocation->output);
-    done = done && course_deliver_table(invocation, &table, error);
+    done = done && output_table(invocation, &table, error);
     buffer_release(&table);
     portions_release(&portions);
     free(display.vocabulary.vectors);

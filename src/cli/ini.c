@@ -14,10 +14,17 @@ typedef struct {
     bool refused;
 } Reading;
 
+// It looks like a space, and comes with text that is copied from a web page.
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 static int take_entry(void *context, const char *section, const char *key, const char *value) {
     Reading *reading = context;
     section += strspn(section, " \t");
-    if (strncasecmp(section, "tune", 4) == 0 && !section[4 + strspn(section + 4, " \t")]) {
+    if (strstr(key, NO_BREAK_SPACE) || text_starts(value, NO_BREAK_SPACE) ||
+        text_ends(value, NO_BREAK_SPACE)) {
+        reading->refused = true;
+        error_set(reading->error, ERROR_USAGE, "it has a no-break space; type its spaces anew");
+    } else if (strncasecmp(section, "tune", 4) == 0 && !section[4 + strspn(section + 4, " \t")]) {
         reading->refused = !settings_take_key(reading->settings, key, value, reading->error);
     } else {
         reading->refused = true;

@@ -5,9 +5,9 @@
 #include "build/intercept.h"
 #include "build/record.h"
 #include "cli/commands.h"
+#include "compile/ccache.h"
 #include "compile/compiler.h"
 #include "compile/launch.h"
-#include "recipe/recipe.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -41,20 +41,25 @@ static int become(char **argv) {
     return EXIT_USAGE;
 }
 
-// A wrapper such as ccache, before the compiler or under its name, is run as `exec` would run it.
-static void catch_wrapped_compiler(char *const *argv) {
+static bool is_named_as_compiler(const char *word) {
     static const char *const drivers[] = {"cc", "c++", NULL};
-    bool wraps = tool_is_tuned(tool_named(argv[0])) || text_among(path_base(argv[0]), drivers) ||
-                 (argv[1] && (tool_is_tuned(tool_named(argv[1])) || text_among(argv[1], drivers)));
-    if (!wraps || getenv(LAUNCHER_VARIABLE))
-        return;
-    const char *named = getenv(RECIPE_VARIABLE);
-    char *here = path_current(), *nearest = recipe_search(here);
+    return tool_is_tuned(tool_named(word)) || text_among(path_base(word), drivers);
+}
+
+// Where the compiler's own call starts behind wrappers such as ccache, or NULL.
+static char **behind_wrappers(char **argv) {
+    for (; *argv && **argv != '-'; argv++)
+        if (is_named_as_compiler(*argv))
+            return argv;
+    return NULL;
+}
+
+// A wrapper, before the compiler or under its name, is run as `exec` would run it. That switches
+// ccache off, so a call that the recipe does not know is left to it.
+static void catch_wrapped_compiler(char *const *call) {
     Error ignored;
-    if (named && *named ? !text_equal(named, "off") : nearest != NULL)
+    if (!getenv(LAUNCHER_VARIABLE) && launch_is_wanted(call))
         intercept_here(&ignored);
-    free(nearest);
-    free(here);
 }
 
 // A build tool tells an interrupted compiler from a failed one by how it ends.
@@ -70,8 +75,12 @@ int main(int argc, char **argv) {
     if (argc < 2 || text_among(argv[1], subcommands))
         return hand_over(argv);
     Tool tool = compiler_tool(argv[1]);
+    char **call = tool == TOOL_NONE ? behind_wrappers(argv + 1) : argv + 1;
+    if (call && ccache_decline(call))
+        return 0;
     if (tool == TOOL_NONE) {
-        catch_wrapped_compiler(argv + 1);
+        if (call)
+            catch_wrapped_compiler(call);
         return become(argv + 1);
     }
     setenv(LAUNCHED_VARIABLE, "1", true);

@@ -1,12 +1,12 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/results.h"
 #include "cli/values.h"
 #include "compile/compiler.h"
-#include "offload/parts.h"
+#include "offload/review.h"
 #include "offload/tracer.h"
-#include "report/cells.h"
 #include "report/offload.h"
 
 #include <stdlib.h>
@@ -35,20 +35,22 @@ static bool trace_program(Invocation *invocation, Error *error) {
     char *folder = folder_make_temporary(error), *root = path_current();
     Trace trace = {0};
     Outcome outcome = {0};
-    bool done = folder && run_traced(invocation, folder, &outcome, error) &&
+    bool done = folder && output_check(&invocation->settings, "timeline", error) &&
+                run_traced(invocation, folder, &outcome, error) &&
                 tracer_collect(folder, timeline, &trace, error);
     if (done && outcome.status != 0) {
         progress_warn("the program ended with status %d", outcome.status);
         invocation->status = EXIT_UNUSABLE;
     }
     done = done && trace_check(&trace, invocation->passed.items[0], error) &&
-           parts_review_all(&trace, error);
+           review_sources(&trace, error);
     if (done && timeline && trace.events > MOST_TIMELINE_EVENTS)
         progress_warn("the timeline has only the first %d events; the sums have all",
                       MOST_TIMELINE_EVENTS);
-    if (done && settings_is_on(&invocation->settings, "json"))
-        cells_print(report_trace_json(&trace, root), 6, &invocation->output);
-    else if (done)
+    if (done)
+        results_deliver(invocation, KIND_OMP_TRACE, invocation->passed.items[0],
+                        report_trace_json(&trace, root), NULL);
+    if (done && !settings_is_on(&invocation->settings, "json"))
         report_trace(&trace, root, &invocation->output);
     if (folder)
         file_remove(folder);
@@ -70,9 +72,10 @@ static bool patch_project(Invocation *invocation, bool tunes, Error *error) {
         progress_start(errand.deadline);
         done = (tunes ? patch_tune : patch_fix)(&errand, &patch, error);
     }
-    if (done && settings_is_on(settings, "json"))
-        cells_print(report_patch_json(&patch, tunes, project.root), 6, &invocation->output);
-    else if (done)
+    if (done)
+        results_deliver(invocation, tunes ? KIND_OMP_TUNE : KIND_OMP_FIX, request.build,
+                        report_patch_json(&patch, tunes, project.root), NULL);
+    if (done && !settings_is_on(settings, "json"))
         report_patch(&patch, tunes, project.root, &invocation->output);
     patch_release(&patch);
     project_close(&project);

@@ -96,11 +96,12 @@ static const Option options[] = {
     {"workers", FOR_SIMULATE, VALUE_WORD, false, "N", "search on a cluster of so many, and tell how long that takes"},
     {"time", FOR_SIMULATE, VALUE_WORD, false, "N", "with --workers: stop when so many pairs of runs could have been made on one"},
     {"seed", FOR_CL | FOR_SEARCHES | FOR_CORPUS | FOR_OMP, VALUE_WORD, false, "N", "seeds every random choice (default 1)"},
-    {"strategy", FOR_TUNE | FOR_OMP, VALUE_WORD, false, "NAME", "learning (default), local, random; or one method alone: policy, nearest, bayes, evolve"},
+    {"strategy", FOR_TUNE, VALUE_WORD, false, "NAME", "learning (default), local, random; or one method alone: policy, nearest, bayes, evolve"},
     {"no-experience", FOR_TUNE, VALUE_NONE, false, "", "neither learn from earlier tunings, nor keep this one for later ones"},
-    {"strategy", FOR_SIMULATE | FOR_CL, VALUE_WORD, false, "NAME", "learning (default); local, without a model; or random"},
-    {"recipe", FOR_CL | FOR_TUNE | FOR_EXPLAIN | FOR_EXEC, VALUE_TEXT, false, "DIR", "the recipe's folder (default honecc-recipe)"},
-    {"json", FOR_CL | FOR_RUNS | FOR_EXPLAIN | FOR_EXPERIENCE | FOR_DOCTOR | FOR_SIMULATE | FOR_FEATURES | FOR_CORPUS | FOR_OMP, VALUE_NONE, false, "", "print one JSON object"},
+    {"strategy", FOR_SIMULATE | FOR_CL | FOR_OMP, VALUE_WORD, false, "NAME", "learning (default); local, without a model; or random"},
+    {"out", FOR_REPORT, VALUE_TEXT, false, "FILE", "where the page goes (default honecc-report.html); - prints it; also -o FILE"},
+    {"recipe", FOR_CL | FOR_TUNE | FOR_EXPLAIN | FOR_REPORT | FOR_EXEC, VALUE_TEXT, false, "DIR", "the recipe's folder (default honecc-recipe)"},
+    {"json", FOR_CL | FOR_RUNS | FOR_EXPLAIN | FOR_REPORT | FOR_EXPERIENCE | FOR_DOCTOR | FOR_SIMULATE | FOR_FEATURES | FOR_CORPUS | FOR_OMP, VALUE_NONE, false, "", "print one JSON object"},
 };
 // clang-format on
 
@@ -181,10 +182,10 @@ static bool take(Settings *settings, const Option *option, const char *text, con
 }
 
 int settings_take_option(Settings *settings, Scope scope, char *const *argv, Error *error) {
-    const char *argument = !text_equal(argv[0], "-o")     ? argv[0]
-                           : scope & (FOR_TRAIN | FOR_CL) ? "--out"
-                           : scope == FOR_TUNE            ? "--program"
-                                                          : argv[0];
+    const char *argument = !text_equal(argv[0], "-o")                  ? argv[0]
+                           : scope & (FOR_TRAIN | FOR_CL | FOR_REPORT) ? "--out"
+                           : scope == FOR_TUNE                         ? "--program"
+                                                                       : argv[0];
     if (!text_starts(argument, "--")) {
         error_set(error, ERROR_USAGE, "there is no option %.100s", argument);
         if (scope == FOR_TUNE)

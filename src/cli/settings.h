@@ -21,7 +21,8 @@ typedef enum {
     FOR_CL = 1 << 10,
     FOR_OMP = 1 << 11,
     FOR_WORKER = 1 << 12,
-    FOR_INI = 1 << 13, // only there; on the command line it is an argument
+    FOR_REPORT = 1 << 13,
+    FOR_INI = 1 << 14, // only there; on the command line it is an argument
 } Scope;
 
 typedef struct {

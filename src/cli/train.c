@@ -4,6 +4,8 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "cli/course.h"
+#include "cli/output.h"
+#include "cli/results.h"
 #include "cli/words.h"
 #include "report/learning.h"
 
@@ -23,11 +25,12 @@ static bool train(Invocation *invocation, Lab *lab, Corpus *corpus, const Course
     if (done) {
         file_remove(checkpoint);
         Trained trained = {model, &policy, corpus, &record};
-        (settings_is_on(&invocation->settings, "json") ? report_training_json : report_training)(
-            &trained, &invocation->output);
+        results_deliver(invocation, KIND_TRAIN, model, report_training_json(&trained), NULL);
+        if (!settings_is_on(&invocation->settings, "json"))
+            report_training(&trained, &invocation->output);
         report_curve_csv(&record, &table);
     }
-    done = done && course_deliver_table(invocation, &table, error);
+    done = done && output_table(invocation, &table, error);
     buffer_release(&table);
     policy_release(&policy);
     free(checkpoint);
@@ -61,9 +64,9 @@ static bool run(Invocation *invocation, Error *error) {
     stop_catch_signals();
     bool done = course_setup(settings, &setup, error) && course_read(settings, &course, error) &&
                 read_cluster(settings, &cluster, &course, error) &&
-                course_check_output(settings, "out", error) &&
-                course_check_output(settings, "csv", error) && policy_may_replace(model, error) &&
-                corpus_read(folder, &corpus, error) && lab_open(&lab, setup, error);
+                output_check(settings, "out", error) && output_check(settings, "csv", error) &&
+                policy_may_replace(model, error) && corpus_read(folder, &corpus, error) &&
+                lab_open(&lab, setup, error);
     if (done)
         progress_start(INFINITY);
     done = done && train(invocation, &lab, &corpus, &course, model, error);

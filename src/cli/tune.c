@@ -2,8 +2,8 @@
 
 #include "base/progress.h"
 #include "base/stop.h"
-#include "cli/commands.h"
 #include "cli/ini.h"
+#include "cli/results.h"
 #include "cli/values.h"
 #include "compile/compiler.h"
 #include "report/json.h"
@@ -24,8 +24,11 @@ static bool run(Invocation *invocation, Error *error) {
                store_put_list(project.store, LAST_TUNING, &settings->pairs, error);
     }
     if (done)
-        (settings_is_on(settings, "json") ? report_tuning_json
-                                          : report_tuning)(&request, &result, &invocation->output);
+        results_deliver(invocation, KIND_TUNE,
+                        request.rebuild_hint ? request.rebuild_hint : request.build,
+                        report_tuning_json(&request, &result), request.recipe);
+    if (done && !settings_is_on(settings, "json"))
+        report_tuning(&request, &result, &invocation->output);
     result_release(&result);
     project_close(&project);
     request_release(&request);

@@ -15,6 +15,8 @@
 static const double default_budget = 300;
 static const unsigned allow_other_machines = ALLOW_FAST_MATH << 1;
 
+// The C library compiles a pattern by recursion, and into kilobytes.
+enum { MOST_PATTERNS = 256, LONGEST_PATTERN = 4096 };
 enum { MOST_SIMULATED = 1000000, MOST_SIMULATED_WORKERS = 4096 };
 
 // The first is the default, and those after the first few are only for builds.
@@ -22,22 +24,26 @@ enum { GENERAL_STRATEGIES = 3 };
 static const Strategy strategies[] = {
     {"learning",
      true,
-     {{propose_merge, .chance = 1},
-      {propose_surrogate, .share = 6},
-      {propose_harvest, .share = 1},
-      {propose_sweep, .share = 3},
-      {propose_neighbour, .share = 1},
-      {propose_parts, .share = 12},
-      {propose_advice, .share = 1},
-      {propose_nearest, .share = 6},
-      {propose_belief, .share = 1},
-      {propose_formula, .share = 1}}},
-    {"local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}},
-    {"random", false, {{propose_random, 1}}},
-    {"policy", false, {{propose_merge, 1}, {propose_advice, 1}}},
-    {"nearest", true, {{propose_merge, 1}, {propose_nearest, 1}}},
-    {"bayes", true, {{propose_merge, 1}, {propose_belief, 1}}},
-    {"evolve", true, {{propose_merge, 1}, {propose_formula, 1}}},
+     {{PROPOSER(merge), .chance = 1},
+      {PROPOSER(surrogate), .share = 6},
+      {PROPOSER(harvest), .share = 1},
+      {PROPOSER(sweep), .share = 3},
+      {PROPOSER(neighbour), .share = 1},
+      {PROPOSER(parts), .share = 12},
+      {PROPOSER(advice), .share = 1},
+      {PROPOSER(nearest), .share = 6},
+      {PROPOSER(belief), .share = 1},
+      {PROPOSER(formula), .share = 1}}},
+    {"local",
+     true,
+     {{PROPOSER(merge), .chance = 1},
+      {PROPOSER(blend), .chance = 0.2},
+      {PROPOSER(neighbour), .chance = 1}}},
+    {"random", false, {{PROPOSER(random), .chance = 1}}},
+    {"policy", false, {{PROPOSER(merge), .chance = 1}, {PROPOSER(advice), .chance = 1}}},
+    {"nearest", true, {{PROPOSER(merge), .chance = 1}, {PROPOSER(nearest), .chance = 1}}},
+    {"bayes", true, {{PROPOSER(merge), .chance = 1}, {PROPOSER(belief), .chance = 1}}},
+    {"evolve", true, {{PROPOSER(merge), .chance = 1}, {PROPOSER(formula), .chance = 1}}},
 };
 
 static bool read_statuses(const Settings *settings, Workloads *workloads, Error *error) {
@@ -54,6 +60,13 @@ static bool read_statuses(const Settings *settings, Workloads *workloads, Error 
     return read;
 }
 
+static bool add_pattern(Likeness *likeness, const char *pattern, Error *error) {
+    if (strlen(pattern) > LONGEST_PATTERN)
+        return error_set(error, ERROR_USAGE, "it is longer than the limit of %d bytes; shorten it",
+                         LONGEST_PATTERN);
+    return likeness_ignore(likeness, pattern, error);
+}
+
 static bool read_likeness(const Settings *settings, Likeness *likeness, Error *error) {
     const char *tolerance = settings_get(settings, "tolerance");
     if (tolerance) {
@@ -65,10 +78,11 @@ static bool read_likeness(const Settings *settings, Likeness *likeness, Error *e
     }
     Strings patterns = {0};
     settings_get_all(settings, "ignore", &patterns);
-    bool read = true;
+    bool read = patterns.count <= MOST_PATTERNS ||
+                error_set(error, ERROR_USAGE,
+                          "there are more than %d of --ignore; join some with |", MOST_PATTERNS);
     for (int i = 0; read && i < patterns.count; i++)
-        read =
-            likeness_ignore(likeness, patterns.items[i], error) || error_context(error, "--ignore");
+        read = add_pattern(likeness, patterns.items[i], error) || error_context(error, "--ignore");
     strings_release(&patterns);
     return read;
 }
@@ -78,8 +92,8 @@ static bool read_metric(const Settings *settings, Workloads *workloads, Error *e
     bool higher = settings_is_on(settings, "higher-is-better");
     if (!pattern)
         return !higher || error_set(error, ERROR_USAGE, "--higher-is-better needs --metric REGEX");
-    return (metric_init(&workloads->metric, pattern, higher, error) &&
-            likeness_ignore(&workloads->likeness, pattern, error)) ||
+    return (add_pattern(&workloads->likeness, pattern, error) &&
+            metric_init(&workloads->metric, pattern, higher, error)) ||
            error_context(error, "--metric");
 }
 

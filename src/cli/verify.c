@@ -2,8 +2,8 @@
 
 #include "base/progress.h"
 #include "base/stop.h"
-#include "cli/commands.h"
 #include "cli/ini.h"
+#include "cli/results.h"
 #include "cli/values.h"
 #include "compile/compiler.h"
 #include "report/json.h"
@@ -15,6 +15,9 @@ static bool recall_last_tuning(const Project *project, Settings *settings, Error
     Settings last = {0};
     bool recalled = values_are_complete(settings) ||
                     store_get_list(project->store, LAST_TUNING, &last.pairs, error);
+    // How the last tuning printed its result is no part of it.
+    if (!settings_get(settings, "json"))
+        settings_add(settings, "json", "no");
     settings_underlay(settings, &last);
     settings_release(&last);
     return recalled;
@@ -26,18 +29,19 @@ static bool run(Invocation *invocation, Error *error) {
     Project project = {.lock = -1};
     Result result = {0};
     stop_catch_signals();
-    bool done = ini_underlay(settings, error);
-    // Asked before the last tuning has a say: how that printed its result is no part of it.
-    bool json = settings_is_on(settings, "json");
-    done = done && project_open(&project, error) && recall_last_tuning(&project, settings, error) &&
-           values_request(settings, true, &request, error);
+    bool done = ini_underlay(settings, error) && project_open(&project, error) &&
+                recall_last_tuning(&project, settings, error) &&
+                values_request(settings, true, &request, error);
     if (done) {
         progress_start(INFINITY);
         done = verify_build(&project, &request, &result, error);
     }
     if (done) {
-        (json ? report_verification_json : report_verification)(&request, &result,
-                                                                &invocation->output);
+        results_deliver(invocation, KIND_VERIFY,
+                        request.rebuild_hint ? request.rebuild_hint : request.build,
+                        report_verification_json(&request, &result), NULL);
+        if (!settings_is_on(settings, "json"))
+            report_verification(&request, &result, &invocation->output);
         invocation->status = result.finding == FINDING_LOSS || result.finding == FINDING_MISMATCH
                                  ? EXIT_UNUSABLE
                                  : 0;

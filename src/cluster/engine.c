@@ -35,7 +35,7 @@ char *engine_program(const char *name, Error *error) {
         buffer_add_word(&command, folder ? folder : "DIR");
         error_set(error, ERROR_MACHINE,
                   "%s is not installed; it comes with conda-forge's ndcctools", name);
-        error_note(error, "To install it: scripts/setup cluster, or %s", command.data);
+        error_note(error, "To install it: %s", command.data);
         buffer_release(&command);
     }
     free(own);
@@ -75,7 +75,7 @@ static bool generate(const char *path, Error *error) {
     return made;
 }
 
-bool password_make(const char *named, Error *error) {
+static bool password_make(const char *named, Error *error) {
     char *path = password_path(named, error);
     bool made = path && (file_exists(path) || generate(path, error));
     free(path);

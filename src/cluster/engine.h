@@ -27,7 +27,8 @@ typedef struct {
 
 void cluster_options_release(ClusterOptions *options);
 
-// Finds out before any work whether the engine can be started.
+// Finds out before any work whether the engine can be started, and makes a password if it lacks
+// one.
 bool engine_check(const ClusterOptions *options, Error *error);
 
 // The path of one of its programs, or NULL. The caller frees it.
@@ -35,9 +36,6 @@ char *engine_program(const char *name, Error *error);
 
 // The password's file: `named`, or else the usual one. NULL if the user has no home.
 char *password_path(const char *named, Error *error);
-
-// Makes the file, with a new password, unless it is there.
-bool password_make(const char *named, Error *error);
 
 // Writes the bare password to a new file for the engine, which would take a line's end for a part
 // of it; with `to` NULL it only checks. A file that others can read is refused.

@@ -11,6 +11,7 @@
 #include "cluster/tail.h"
 
 #include <fcntl.h>
+#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -83,10 +84,11 @@ static bool hear(Lender *lender, char *line, Error *error) {
     static const char own[] = "honecc: ";
     if (strstr(line, "wrong password"))
         return note_denial(lender, error);
-    if (strstr(line, "couldn't resolve")) {
-        error_set(error, ERROR_USAGE, "there is no machine named %s", lender->loan->host);
-        return error_note(error, "Give its full name, or its address.");
-    }
+    // It ends this complaint with no new line, and tries again.
+    char *unresolved = text_format("couldn't resolve hostname %s", lender->loan->host);
+    while (text_starts(line, unresolved))
+        line += strlen(unresolved);
+    free(unresolved);
     bool unreached = text_starts(line, "couldn't connect");
     parcel_defuse(line);
     if (text_equal(line, lender->last) || !(unreached || text_starts(line, own)))
@@ -136,6 +138,18 @@ static bool watch(Lender *lender, Process *process, Error *error) {
     return going;
 }
 
+// Work Queue speaks IPv4 alone, unless its variable says otherwise.
+static bool find_home(const char *host, Error *error) {
+    struct addrinfo wanted = {.ai_family = getenv("CCTOOLS_IP_MODE") ? AF_UNSPEC : AF_INET}, *found;
+    int status = getaddrinfo(host, NULL, &wanted, &found);
+    if (status == 0) {
+        freeaddrinfo(found);
+        return true;
+    }
+    error_set(error, ERROR_USAGE, "there is no machine named %s: %s", host, gai_strerror(status));
+    return error_note(error, "Give its full name, or its address.");
+}
+
 bool lend(const Loan *loan, Error *error) {
     char *program = engine_program("work_queue_worker", error);
     Lender lender = {loan, program ? folder_make_temporary(error) : NULL};
@@ -143,7 +157,7 @@ bool lend(const Loan *loan, Error *error) {
         char *password = path_join(lender.folder, PASSWORD_FILE);
         lender.refusal = path_join(lender.folder, REFUSAL_FILE);
         lender.news.path = path_join(lender.folder, NEWS_FILE);
-        bool going = password_copy(loan->password, password, error);
+        bool going = password_copy(loan->password, password, error) && find_home(loan->host, error);
         if (going)
             progress_note("lending %d core%s to %s:%d, until Ctrl-C", loan->cores,
                           loan->cores == 1 ? "" : "s", loan->host, loan->port);

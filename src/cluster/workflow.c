@@ -81,15 +81,34 @@ static bool lay_out(Workflow *workflow, const Venue *venue, Error *error) {
            share(workflow, venue, ARCHIVE_FILE, error);
 }
 
+// Makeflow reads these from its environment. By them it would announce itself to a public
+// catalogue, wait for a worker with so much MEMORY, or hold rules back.
+static const char *const misread[] = {"WORK_QUEUE_NAME",
+                                      "WORK_QUEUE_MANAGER_MODE",
+                                      "WORK_QUEUE_MASTER_MODE",
+                                      "CORES",
+                                      "MEMORY",
+                                      "DISK",
+                                      "GPUS",
+                                      "MPI_PROCESSES",
+                                      "WALL_TIME",
+                                      "BATCH_LOCAL",
+                                      "MAKEFLOW_INPUTS",
+                                      "MAKEFLOW_OUTPUTS",
+                                      "MAKEFLOW_MAX_LOCAL_JOBS",
+                                      "MAKEFLOW_MAX_REMOTE_JOBS",
+                                      "WORK_QUEUE_FAST_ABORT_MULTIPLIER"};
+
 // Its own limits are set out of the way, since the cluster feeds no more than should run. A worker
 // that is silent for 20 seconds loses its tasks to the others.
 static void write_command(const Venue *venue, char *makeflow, Strings *argv) {
     const ClusterOptions *options = venue->options;
-    // With a project's name, it would announce itself to a public catalogue.
-    strings_add_each(argv, "env", "-u", "WORK_QUEUE_NAME", "-u", "WORK_QUEUE_MANAGER_MODE", "-u",
-                     "WORK_QUEUE_MASTER_MODE", "sh", "-c", "echo $$ >pid && exec \"$@\"", "sh",
-                     makeflow, "-T", engine_names[options->engine], "--max-local=100000",
-                     "--max-remote=100000", "--local-cores=100000", "--retry-count=20", NULL);
+    strings_add(argv, "env");
+    for (int i = 0; i < COUNT(misread); i++)
+        strings_add_each(argv, "-u", misread[i], NULL);
+    strings_add_each(argv, "sh", "-c", "echo $$ >pid && exec \"$@\"", "sh", makeflow, "-T",
+                     engine_names[options->engine], "--max-local=100000", "--max-remote=100000",
+                     "--local-cores=100000", "--retry-count=20", NULL);
     if (options->engine == ENGINE_WQ) {
         strings_adopt(argv, text_format("--port=%d", options->port));
         strings_adopt(argv, text_format("--password=%s/" PASSWORD_FILE, venue->scratch));
@@ -199,7 +218,7 @@ static bool gave_up(const Workflow *workflow, Error *error) {
     process_quote(&printed, error);
     buffer_release(&printed);
     free(path);
-    return error_note(error, "honecc needs Makeflow 7.16 or later: scripts/setup cluster");
+    return error_note(error, "honecc needs Makeflow 7.16 or later, from conda-forge's ndcctools");
 }
 
 bool workflow_poll(Workflow *workflow, int *number, Error *error) {

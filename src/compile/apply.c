@@ -18,6 +18,19 @@ static bool run_compiler(const Task *task, const char *const *more, Error *error
     return task_run(task, &arguments, NULL, error);
 }
 
+// GCC also complains of a function that has only moved, or whose source has another path, as in
+// another clone. It uses the profile all the same.
+static bool tells_of_a_change(const Buffer *printed) {
+    Strings lines = {0};
+    bool tells = false;
+    strings_split(&lines, buffer_text(printed), "\n");
+    for (int i = 0; i < lines.count; i++)
+        tells |= strstr(lines.items[i], "coverage-mismatch") &&
+                 !strstr(lines.items[i], "source locations for function");
+    strings_release(&lines);
+    return tells;
+}
+
 // GCC's complaint about a changed function takes several lines, among the user's own diagnostics.
 // So it is made an error, and the rare compile that meets it is run again without it.
 static bool run_gcc_with_profile(const Task *task, Error *error) {
@@ -36,10 +49,17 @@ static bool run_gcc_with_profile(const Task *task, Error *error) {
     bool found, ran = counts_unpack(task->plan->profile, task->plan->counts, path, &found, error) &&
                       run_compiler(task, found ? more : NULL, error);
     if (ran && !applied->succeeded && strstr(buffer_text(&applied->printed), "coverage-mismatch")) {
+        bool stale = tells_of_a_change(&applied->printed);
         buffer_release(&applied->printed);
-        *applied = (Applied){.succeeded = true, .stale = true};
+        *applied = (Applied){.succeeded = true, .stale = stale};
         more[0] = "-Wno-coverage-mismatch";
         ran = run_compiler(task, more, error);
+    }
+    // With PLAIN_IDS, GCC crashes on the profile of a C++ thunk. That must cost only this source.
+    if (ran && found && !applied->succeeded) {
+        buffer_release(&applied->printed);
+        *applied = (Applied){.succeeded = true};
+        ran = run_compiler(task, NULL, error);
     }
     free(path);
     free(folder);

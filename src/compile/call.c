@@ -129,6 +129,16 @@ static const char *language_at(const Call *call, int index) {
     return text_equal(name, "none") ? NULL : name;
 }
 
+static void settle_obstacle(Call *call, int file_count) {
+    bool odd_compile =
+        !call->links && (file_count > call->source_count || (call->output && file_count > 1));
+    bool to_stream = call->output && text_among(call->output, LIST("-", "/dev/*", "/proc/*"));
+    if (!call->obstacle && (!file_count || odd_compile || to_stream))
+        call->obstacle = to_stream ? call->output : "-c and several files";
+    call->offloading = call->obstacle ? NULL : call->offloading;
+    call->obstacle = call->obstacle ? call->obstacle : call->offloading;
+}
+
 void call_read(Strings *arguments, Call *call) {
     *call = (Call){.arguments = *arguments, .links = true, .level = '0'};
     *arguments = (Strings){0};
@@ -157,16 +167,12 @@ void call_read(Strings *arguments, Call *call) {
         }
         if (call->roles[i] == ROLE_LANGUAGE)
             language = language_at(call, i);
+        if (language && *language == '-')
+            call->obstacle = items[i];
         i += separate;
     }
     call->family = items && compiler_tool(items[0]) == TOOL_GCC ? FAMILY_GCC : FAMILY_CLANG;
-    bool odd_compile =
-        !call->links && (file_count > call->source_count || (call->output && file_count > 1));
-    bool to_stream = call->output && text_among(call->output, LIST("-", "/dev/*", "/proc/*"));
-    if (!call->obstacle && (!file_count || odd_compile || to_stream))
-        call->obstacle = to_stream ? call->output : "-c and several files";
-    call->offloading = call->obstacle ? NULL : call->offloading;
-    call->obstacle = call->obstacle ? call->obstacle : call->offloading;
+    settle_obstacle(call, file_count);
 }
 
 void call_release(Call *call) {

@@ -8,9 +8,13 @@
 
 enum { DIGITS = 16, LINE = 2 * DIGITS + 2, MEMBER_LIMIT = 1 << 30 };
 
-// Of GCC's gcov-io.h, since version 12: a record is a tag, its size in bytes, and its data. A
-// negative size stands for counters that are all zero.
-enum { GCDA_HEADER = 16, RECORD_HEADER = 8, TAG_ARCS = 0x01a10000 };
+// As gcov-io.h has it: after the header, a record is a tag, its size, and its data. A negative size
+// stands for counters that are all zero.
+enum { WORD = 4, RECORD_HEADER = 2 * WORD, TAG_ARCS = 0x01a10000 };
+
+// The second word, "B20" and a letter for 12.0. That release gave the header a fourth word, and
+// counts sizes in bytes where the earlier ones count words.
+enum { VERSION_12 = 0x42323000 };
 
 Hash counts_key(const char *name, Hash flags) {
     return hash_text(flags, name);
@@ -74,11 +78,15 @@ double counts_total(const char *path, Hash key) {
         return 0;
     Mapping member = member_of(&packed, key);
     double total = 0;
-    for (size_t at = GCDA_HEADER; at + RECORD_HEADER <= member.size;) {
+    uint32_t version = 0;
+    if (member.size >= WORD + sizeof version)
+        memcpy(&version, member.data + WORD, sizeof version);
+    size_t header_words = version < VERSION_12 ? 3 : 4, unit = version < VERSION_12 ? WORD : 1;
+    for (size_t at = header_words * WORD; at + RECORD_HEADER <= member.size;) {
         int32_t record[2];
         memcpy(record, member.data + at, sizeof record);
         at += RECORD_HEADER;
-        size_t end = at + (size_t)(record[1] > 0 ? record[1] : 0);
+        size_t end = at + unit * (size_t)(record[1] > 0 ? record[1] : 0);
         for (uint32_t halves[2];
              record[0] == TAG_ARCS && end <= member.size && at + sizeof halves <= end;
              at += sizeof halves) {

@@ -9,6 +9,7 @@
 #include "compile/object.h"
 #include "compile/once.h"
 #include "compile/response.h"
+#include "compile/thin.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,7 +50,7 @@ static bool is_probe(const Launch *launch) {
     const char *source = launch->call.source, *output = launch->call.output;
     return (source && text_starts(path_base(source), "conftest.")) ||
            (output && text_starts(path_base(output), "conftest")) ||
-           strstr(launch->here, "/CMakeFiles/");
+           strstr(launch->here, "/CMakeFiles/") || strstr(launch->here, "/meson-private");
 }
 
 static bool load_recipe(Launch *launch) {
@@ -102,11 +103,17 @@ static const Tuned *find_source(const Launch *launch, const Call *part) {
 
 // A debug build may link with the very same command as a release. Its objects tell them apart.
 static bool links_objects(const Launch *launch, bool lto) {
+    Family family = recipe_family(&launch->recipe);
     bool found = false;
     for (int i = 1; !found && i < launch->call.arguments.count; i++) {
         char *path = call_linked_file(&launch->call, i, launch->here);
-        found = path && (lto ? object_kind(path, recipe_family(&launch->recipe)) != OBJECT_PLAIN
-                             : object_has_own_sections(path));
+        Strings files = {0};
+        if (path)
+            thin_list_files(path, &files);
+        for (int k = 0; !found && k < files.count; k++)
+            found = lto ? object_kind(files.items[k], family) != OBJECT_PLAIN
+                        : object_has_own_sections(files.items[k]);
+        strings_release(&files);
         free(path);
     }
     return found;
@@ -290,15 +297,48 @@ static int run_parts(Launch *launch, const char *scratch) {
     return status;
 }
 
-bool launch_compiler(char *const *argv, int *status) {
-    Launch launch = {.here = path_current()};
+// False if the call is to be left alone, or has no recipe.
+static bool launch_init(Launch *launch, char *const *argv) {
+    *launch = (Launch){.here = path_current()};
     Strings arguments = {0};
+    bool expanded = response_expand(argv, &arguments);
+    if (expanded)
+        call_read(&arguments, &launch->call);
+    strings_release(&arguments);
+    return expanded && !launch->call.obstacle && load_recipe(launch);
+}
+
+static void launch_release(Launch *launch) {
+    release_parts(launch);
+    recipe_release(&launch->recipe);
+    call_release(&launch->call);
+    free(launch->here);
+    free(launch->folder);
+    free(launch->project);
+}
+
+bool launch_is_wanted(char *const *argv) {
+    Launch launch;
+    bool wanted = launch_init(&launch, argv) &&
+                  (!call_is_compile(&launch.call) || find_source(&launch, &launch.call));
+    launch_release(&launch);
+    return wanted;
+}
+
+static void warn_of_prefix(void) {
+    const char *prefix = getenv("CCACHE_PREFIX");
+    if (prefix && text_equal(path_base(prefix), "honecc") && !getenv(LAUNCHER_VARIABLE))
+        once_warn("with CCACHE_PREFIX, what ccache has from other builds comes without the recipe\n"
+                  "  Put honecc first instead, as in CC='honecc ccache cc'.");
+}
+
+bool launch_compiler(char *const *argv, int *status) {
+    Launch launch;
     char *scratch = NULL;
     Error error;
-    if (response_expand(argv, &arguments)) {
-        call_read(&arguments, &launch.call);
-        if (!launch.call.obstacle && load_recipe(&launch) && plan_parts(&launch, NO_SCRATCH) &&
-            recipe_fits(&launch))
+    if (launch_init(&launch, argv)) {
+        warn_of_prefix();
+        if (plan_parts(&launch, NO_SCRATCH) && recipe_fits(&launch))
             scratch = folder_make_temporary(&error);
     }
     bool launched = scratch != NULL;
@@ -309,12 +349,6 @@ bool launch_compiler(char *const *argv, int *status) {
         file_remove(scratch);
     }
     free(scratch);
-    strings_release(&arguments);
-    release_parts(&launch);
-    recipe_release(&launch.recipe);
-    call_release(&launch.call);
-    free(launch.here);
-    free(launch.folder);
-    free(launch.project);
+    launch_release(&launch);
     return launched;
 }

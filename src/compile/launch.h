@@ -33,6 +33,9 @@
 // Tells the one warning after which the recipe has still been applied from all the others.
 #define CHANGED_WORDS "have changed since the tuning"
 
+// Whether a recipe may have decisions for this call, whichever compiler `argv[0]` turns out to run.
+bool launch_is_wanted(char *const *argv);
+
 // Runs a call of clang or GCC and gives its exit status; or, if no decision applies to it, does
 // nothing and returns false.
 bool launch_compiler(char *const *argv, int *status);

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SIZE_LIMIT = 64 << 20, DEPTH_LIMIT = 32, COMMAND_LINE_LIMIT = 100 << 10 };
+enum { SIZE_LIMIT = 64 << 20, DEPTH_LIMIT = 32, MOST_FILES = 4096, MOST_WORDS = 1000000 };
+enum { COMMAND_LINE_LIMIT = 100 << 10 };
 
 static const char blanks[] = " \t\r\n";
 
@@ -35,28 +36,36 @@ void response_split(const char *text, Strings *words) {
     }
 }
 
-static bool expand(const char *argument, int depth, size_t *room, Strings *expanded) {
+// What is left of the limits.
+typedef struct {
+    size_t bytes;
+    int files, words;
+} Room;
+
+static bool expand(const char *argument, int depth, Room *room, Strings *expanded) {
     if (argument[0] != '@') {
         strings_add(expanded, argument);
         return true;
     }
     Buffer text = {0};
     Error ignored;
-    bool read = depth < DEPTH_LIMIT && file_exists(argument + 1) &&
-                file_read(argument + 1, *room, &text, &ignored) &&
+    bool read = depth < DEPTH_LIMIT && room->files-- > 0 && file_exists(argument + 1) &&
+                file_read(argument + 1, room->bytes, &text, &ignored) &&
                 strlen(buffer_text(&text)) == text.size;
-    *room -= read ? text.size : 0;
-    Strings words = {0};
-    response_split(buffer_text(&text), &words);
-    for (int i = 0; read && i < words.count; i++)
-        read = expand(words.items[i], depth + 1, room, expanded);
-    strings_release(&words);
+    room->bytes -= read ? text.size : 0;
+    const char *at = buffer_text(&text) + text_mark_size(buffer_text(&text));
+    for (at += strspn(at, blanks); read && *at; at += strspn(at, blanks)) {
+        Buffer word = {0};
+        at = read_word(at, &word);
+        read = word.size && room->words-- > 0 && expand(word.data, depth + 1, room, expanded);
+        buffer_release(&word);
+    }
     buffer_release(&text);
     return read;
 }
 
 bool response_expand(char *const *argv, Strings *expanded) {
-    size_t room = SIZE_LIMIT;
+    Room room = {SIZE_LIMIT, MOST_FILES, MOST_WORDS};
     for (; *argv; argv++)
         if (!expand(*argv, 0, &room, expanded))
             return false;
@@ -67,11 +76,11 @@ bool response_shorten(Strings *arguments, const char *path, Error *error) {
     Buffer text = {0};
     for (int i = 1; i < arguments->count; i++) {
         for (const char *at = arguments->items[i]; *at; at++) {
-            if (strchr(" \t\r\n\\\"'", *at))
+            if (strchr(" \t\r\n\f\v\\\"'", *at))
                 buffer_add(&text, "\\");
             buffer_append(&text, at, 1);
         }
-        buffer_add(&text, "\n");
+        buffer_add(&text, *arguments->items[i] ? "\n" : "''\n");
     }
     bool fits = text.size <= COMMAND_LINE_LIMIT;
     bool done = fits || file_write(path, text.data, text.size, error);

@@ -4,8 +4,9 @@
 #include "base/text.h"
 
 // Adds `argv` to `expanded`, with its response files read as clang reads them. False if one cannot
-// be read just as the compiler would: it is a pipe, is not UTF-8, holds more than 64 MiB, or is
-// nested more than 32 deep.
+// be read just as the compiler would: it is a pipe, is not UTF-8, or has an empty word, which
+// compilers take differently. Also beyond 4,096 files, nested 32 deep, of 64 MiB and a million
+// words.
 bool response_expand(char *const *argv, Strings *expanded);
 
 // Adds the words of a text that is written as a response file is.

@@ -5,6 +5,7 @@
 #include "compile/object.h"
 #include "compile/pieces.h"
 #include "compile/stage.h"
+#include "compile/thin.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,12 @@ static bool takes_thin_bitcode(const Task *task) {
     bool takes = false;
     for (int i = 1; !takes && i < task->call->arguments.count; i++) {
         char *path = linked_file(task, i);
-        takes = path && object_has_thin_bitcode(path);
+        Strings files = {0};
+        if (path)
+            thin_list_files(path, &files);
+        for (int k = 0; !takes && k < files.count; k++)
+            takes = object_has_thin_bitcode(files.items[k]);
+        strings_release(&files);
         free(path);
     }
     return takes;
@@ -42,6 +48,15 @@ static bool went_into_pieces(const Task *task, int index) {
     bool went = path && object_kind(path, FAMILY_CLANG) == OBJECT_LTO;
     free(path);
     return went;
+}
+
+// NULL if `taken` is no "ARCHIVE(MEMBER)". A thin archive's member is joined without its folders.
+static char *as_joined(const char *taken) {
+    const char *open = strrchr(taken, '(');
+    if (!open || !text_ends(taken, ")"))
+        return NULL;
+    const char *name = path_base(open + 1);
+    return text_format("%.*s(%.*s at ", (int)(open - taken), taken, (int)strlen(name) - 1, name);
 }
 
 // A member of machine code must be linked, for its constructors, even if what asked for it has been
@@ -56,10 +71,7 @@ static bool keep_plain_members(const Staged *joined, Strings *arguments, Error *
     for (int i = 0; i < lines.count; i++) {
         Strings fields = {0};
         strings_split(&fields, lines.items[i], "\t");
-        char *member =
-            fields.count == 3 && text_ends(fields.items[1], ")")
-                ? text_format("%.*s at ", (int)strlen(fields.items[1]) - 1, fields.items[1])
-                : NULL;
+        char *member = fields.count == 3 ? as_joined(fields.items[1]) : NULL;
         if (member && !strstr(buffer_text(&resolution), member))
             strings_add_each(arguments, "-u", fields.items[2], NULL);
         free(member);

@@ -1,5 +1,6 @@
 #include "experience/archive.h"
 
+#include "base/document.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -58,23 +59,12 @@ static bool check_version(const json_t *root, Error *error) {
 
 // NULL on failure.
 static json_t *load_file(const char *path, Error *error) {
-    Buffer text = {0};
-    json_error_t problem;
-    json_t *root = NULL;
-    if (file_read(path, FILE_LIMIT, &text, error)) {
-        size_t mark = text_mark_size(buffer_text(&text));
-        root = json_loadb(buffer_text(&text) + mark, text.size - mark, JSON_REJECT_DUPLICATES,
-                          &problem);
-        if (!root)
-            error_set(error, ERROR_USAGE, "line %d: %s", problem.line, problem.text);
-        if (!root || !check_version(root, error)) {
-            error_context(error, "%s", path);
-            json_decref(root);
-            root = NULL;
-        }
-    }
-    buffer_release(&text);
-    return root;
+    json_t *root = document_read(path, FILE_LIMIT, JSON_REJECT_DUPLICATES, error);
+    if (!root || check_version(root, error))
+        return root;
+    error_context(error, "%s", path);
+    json_decref(root);
+    return NULL;
 }
 
 static bool read_file(const char *path, Precedents *precedents, Error *error) {

@@ -1,13 +1,12 @@
 #include "inject/construct.h"
 
 #include "inject/content.h"
+#include "inject/export.h"
 #include "inject/journal.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#define EXPORTED __attribute__((visibility("default")))
 
 enum { MOST_AWAITED = 128 };
 enum { MAP_PRIVATE = 0x80, MAP_LITERAL = 0x100, MAP_IMPLICIT = 0x200, MAP_ATTACH = 0x4000 };
@@ -31,6 +30,7 @@ typedef struct Construct {
     struct Construct *outer;
     uint32_t site;
     Lists lists;
+    bool nowait;
     int awaited_count;
     Event awaited[MOST_AWAITED];
 } Construct;
@@ -85,14 +85,20 @@ uint64_t construct_trips(void) {
     return current ? current->lists.trips : 0;
 }
 
-void construct_await(const Event *copy) {
-    if (current && current->awaited_count < MOST_AWAITED)
+void construct_await(const Event *copy, bool arrived) {
+    if (current && (arrived || !current->nowait) && current->awaited_count < MOST_AWAITED)
         current->awaited[current->awaited_count++] = *copy;
 }
 
+// A routine has no `ident`, and the runtime makes some of them of calls to others.
 static void begin(Construct *construct, const void *caller, const Ident *ident, Lists lists) {
     construct->outer = current;
-    construct->site = journal_is_wanted() ? journal_site(caller, ident ? ident->source : NULL) : 0;
+    if (current && !ident)
+        construct->site = current->site;
+    else
+        construct->site =
+            journal_is_wanted() ? journal_site(caller, ident ? ident->source : NULL) : 0;
+    construct->nowait = false;
     construct->lists = lists;
     construct->awaited_count = 0;
     current = construct;
@@ -154,7 +160,7 @@ int __tgt_target_kernel(const Ident *ident, int64_t device, int32_t teams, int32
 typedef void Move(const Ident *, int64_t, int32_t, void **, void **, int64_t *, int64_t *,
                   const char **, void **, int32_t, void *, int32_t, void *);
 
-#define WRAP_MOVE(name)                                                                            \
+#define WRAP_MOVE(name, is_nowait)                                                                 \
     EXPORTED Move name;                                                                            \
     void name(const Ident *ident, int64_t device, int32_t count, void **bases, void **starts,      \
               int64_t *sizes, int64_t *types, const char **names, void **mappers, int32_t a,       \
@@ -164,19 +170,27 @@ typedef void Move(const Ident *, int64_t, int32_t, void **, void **, int64_t *, 
         Construct construct;                                                                       \
         begin(&construct, caller, ident,                                                           \
               (Lists){0, (uint32_t)count, bases, starts, sizes, types, names});                    \
+        construct.nowait = is_nowait;                                                              \
         ((Move *)find_below(&cache, __func__, caller))(ident, device, count, bases, starts, sizes, \
                                                        types, names, mappers, a, b, c, d);         \
         end(&construct);                                                                           \
     }
 
-WRAP_MOVE(__tgt_target_data_begin_mapper)
-WRAP_MOVE(__tgt_target_data_end_mapper)
-WRAP_MOVE(__tgt_target_data_update_mapper)
-WRAP_MOVE(__tgt_target_data_begin_nowait_mapper)
-WRAP_MOVE(__tgt_target_data_end_nowait_mapper)
-WRAP_MOVE(__tgt_target_data_update_nowait_mapper)
+WRAP_MOVE(__tgt_target_data_begin_mapper, false)
+WRAP_MOVE(__tgt_target_data_end_mapper, false)
+WRAP_MOVE(__tgt_target_data_update_mapper, false)
+WRAP_MOVE(__tgt_target_data_begin_nowait_mapper, true)
+WRAP_MOVE(__tgt_target_data_end_nowait_mapper, true)
+WRAP_MOVE(__tgt_target_data_update_nowait_mapper, true)
 
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+// Between two devices the runtime may go through a buffer of its own, which it has freed by now.
+static void end_routine(Construct *construct, const void *destination) {
+    if (construct->awaited_count != 1 || construct->awaited->host != (uintptr_t)destination)
+        construct->awaited_count = 0;
+    end(construct);
+}
 
 typedef int Copy(void *, const void *, size_t, size_t, size_t, int, int);
 EXPORTED Copy omp_target_memcpy;
@@ -189,6 +203,38 @@ int omp_target_memcpy(void *to, const void *from, size_t bytes, size_t to_offset
     begin(&construct, caller, NULL, (Lists){0});
     int status = ((Copy *)find_below(&cache, __func__, caller))(
         to, from, bytes, to_offset, from_offset, to_device, from_device);
-    end(&construct);
+    end_routine(&construct, to ? (char *)to + to_offset : NULL);
     return status;
+}
+
+typedef int CopyRectangle(void *, const void *, size_t, int, const size_t *, const size_t *,
+                          const size_t *, const size_t *, const size_t *, int, int);
+EXPORTED CopyRectangle omp_target_memcpy_rect;
+
+int omp_target_memcpy_rect(void *to, const void *from, size_t element, int dimensions,
+                           const size_t *volume, const size_t *to_offsets,
+                           const size_t *from_offsets, const size_t *to_sides,
+                           const size_t *from_sides, int to_device, int from_device) {
+    static void *cache;
+    const void *caller = __builtin_return_address(0);
+    Construct construct;
+    begin(&construct, caller, NULL, (Lists){0});
+    int status = ((CopyRectangle *)find_below(&cache, __func__, caller))(
+        to, from, element, dimensions, volume, to_offsets, from_offsets, to_sides, from_sides,
+        to_device, from_device);
+    end_routine(&construct, NULL);
+    return status;
+}
+
+typedef void *Fill(void *, int, size_t, int);
+EXPORTED Fill omp_target_memset;
+
+void *omp_target_memset(void *to, int value, size_t bytes, int device) {
+    static void *cache;
+    const void *caller = __builtin_return_address(0);
+    Construct construct;
+    begin(&construct, caller, NULL, (Lists){0});
+    void *filled = ((Fill *)find_below(&cache, __func__, caller))(to, value, bytes, device);
+    end_routine(&construct, NULL);
+    return filled;
 }

@@ -6,11 +6,13 @@
 
 #include "inject/events.h"
 
+#include <stdbool.h>
+
 // Sets the event's site, and its name if a list item holds `host`. `caller` serves outside any
 // construct.
 void construct_describe(Event *event, const void *caller);
 // The trips of the present kernel's loop, or 0.
 uint64_t construct_trips(void);
 // Has the content of a copy from a device noted once the construct is over: until then it may be on
-// its way.
-void construct_await(const Event *copy);
+// its way. After `nowait` it still may be, and is noted only if it has `arrived` by now.
+void construct_await(const Event *copy, bool arrived);

@@ -1,16 +1,15 @@
 #include "inject/layer.h"
 
 #include "base/memory.h"
+#include "inject/export.h"
 #include "inject/notes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define EXPORTED __attribute__((visibility("default")))
-
 const cl_icd_dispatch *below;
 
-static bool noting;
+static bool attached, noting;
 static int open_events;
 
 // Finds our record of a program or kernel by its handle. The lock also guards all references.
@@ -309,9 +308,10 @@ EXPORTED cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, siz
     return CL_SUCCESS;
 }
 
-// The loader fills the entries that are left empty from the layer below.
-EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,
-                            const cl_icd_dispatch **own) {
+// The loader fills the entries that are left empty from the layer below. An application may hold
+// two loaders, of which the first is served; or unload one and load it again.
+static cl_int attach(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,
+                     const cl_icd_dispatch **own) {
     static cl_icd_dispatch table = {.clCreateProgramWithSource = create_program,
                                     .clBuildProgram = build_program,
                                     .clRetainProgram = retain_program,
@@ -326,11 +326,16 @@ EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uin
                                     .clSetKernelExecInfo = set_execution_info,
                                     .clEnqueueNDRangeKernel = enqueue_kernel};
     const char *notes = getenv(NOTES_VARIABLE), *recipe = getenv(KERNELS_VARIABLE);
-    *own_count = (cl_uint)(offsetof(cl_icd_dispatch, clCloneKernel) / sizeof(void *) + 1);
-    if (below || count < *own_count)
+    const cl_uint needed = offsetof(cl_icd_dispatch, clCloneKernel) / sizeof(void *) + 1;
+    if (attached || count < needed || !target || !own_count || !own)
         return CL_INVALID_VALUE;
+    bool again = below != NULL;
+    attached = true;
     below = target;
+    *own_count = needed;
     *own = &table;
+    if (again)
+        return CL_SUCCESS;
     noting = notes && *notes;
     if (noting) {
         table.clCreateCommandQueue = create_queue;
@@ -341,5 +346,33 @@ EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uin
     }
     if (recipe && *recipe)
         swap_load(recipe);
+    return CL_SUCCESS;
+}
+
+EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,
+                            const cl_icd_dispatch **own) {
+    cl_int status = attach(count, target, own_count, own);
+    if (status == CL_SUCCESS)
+        timing_wait_at_exit();
+    return status;
+}
+
+// Version 1.0.1 of cl_loader_layers, which Debian 12's headers lack. Khronos's loader passes over a
+// layer without the first, and a layer started by it may not use atexit.
+// NOLINTBEGIN(readability-redundant-declaration)
+EXPORTED cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target,
+                                          cl_uint *own_count, const cl_icd_dispatch **own,
+                                          const cl_properties *properties);
+EXPORTED cl_int clDeinitLayer(void);
+// NOLINTEND(readability-redundant-declaration)
+
+cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,
+                                 const cl_icd_dispatch **own, const cl_properties *properties) {
+    return properties && *properties ? CL_INVALID_PROPERTY : attach(count, target, own_count, own);
+}
+
+cl_int clDeinitLayer(void) {
+    timing_wait();
+    attached = false;
     return CL_SUCCESS;
 }

@@ -74,6 +74,9 @@ void swap_forget_kernel(Kernel *kernel);
 void swap_forget_program(Program *program);
 
 void timing_start(const char *folder);
+// Waits for the times that are still on their way: now, or when the application exits.
+void timing_wait(void);
+void timing_wait_at_exit(void);
 // Before the launch, with the kernel's lock held: gives what timing_end takes over.
 struct Timed *timing_begin(const Enqueue *enqueue);
 // Takes one reference to the event, which is NULL if the launch has failed.

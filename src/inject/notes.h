@@ -1,18 +1,21 @@
 // What honecc and its OpenCL layer tell each other: two variables, and the files of one folder.
 //
 //   loaded        made by the layer, since the loader says nothing if it cannot load one
-//   times         a line for each launch: KEY NANOSECONDS SWAPPED DIGEST…, with a digest of each
-//   argument KEY.json      for each kind of launch: kernel, program, device, range, options,
-//   perhaps an obstacle KEY.cl        its source KEY.wanted    from honecc: a letter for each
-//   argument. The next such launch is then captured KEY.capture   {"arguments": […], "memories":
-//   […]}, or an obstacle; opencl/capture.h reads it KEY.N         the content of memory N before
-//   that launch
+//   times         a line for each launch: KEY NANOSECONDS SWAPPED, and a digest of each argument
+//   KEY.json      for each kind of launch: kernel, program, device, range, options, any obstacle
+//   KEY.cl        its source
+//   KEY.wanted    from honecc: a letter for each argument. The next such launch is then captured
+//   KEY.capture   {"arguments": […], "memories": […]}, or an obstacle; opencl/capture.h reads it
+//   KEY.N         the content of memory N before that launch
 #pragma once
 
 // The folder of a recipe to apply.
 #define KERNELS_VARIABLE "HONECC_KERNELS"
 // The folder of the files above.
 #define NOTES_VARIABLE "HONECC_KERNEL_NOTES"
+
+// A device as the notes and a recipe name it, from CL_DEVICE_NAME and CL_DRIVER_VERSION.
+#define DEVICE_FORMAT "%s, driver %s"
 
 enum {
     ARGUMENT_VALUE = 'v',

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "inject/layer.h"
+#include "inject/notes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +42,7 @@ char *layer_device_name(cl_device_id device) {
     char name[512] = "", driver[512] = "";
     below->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
     below->clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
-    return text_format("%s, driver %s", name, driver);
+    return text_format(DEVICE_FORMAT, name, driver);
 }
 
 bool layer_region(const Argument *argument, Region *region) {

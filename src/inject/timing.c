@@ -19,6 +19,7 @@ static struct {
     int times;   // a descriptor
     int pending; // launches whose time is yet to be written
     Index seen;  // 0 for a kind that is described, and 1 once it needs no capture
+    bool waits_at_exit;
 } notes = {PTHREAD_MUTEX_INITIALIZER};
 
 struct Timed {
@@ -28,10 +29,15 @@ struct Timed {
 };
 
 // A driver may call back only after the application has seen the launch end.
-static void wait_for_times(void) {
+void timing_wait(void) {
     for (int i = 0; i < PATIENCE_MILLISECONDS && __atomic_load_n(&notes.pending, __ATOMIC_SEQ_CST);
          i++)
         usleep(1000);
+}
+
+// The handler is set at the first launch, so that it runs before those of the driver.
+void timing_wait_at_exit(void) {
+    notes.waits_at_exit = true;
 }
 
 void timing_start(const char *folder) {
@@ -94,8 +100,8 @@ struct Timed *timing_begin(const Enqueue *enqueue) {
 
     pthread_mutex_lock(&notes.lock);
     int state = index_get(&notes.seen, timed->key);
-    if (!notes.seen.count)
-        atexit(wait_for_times);
+    if (notes.waits_at_exit && !notes.seen.count)
+        atexit(timing_wait);
     char *stem = state < 1 && notes.seen.count < MOST_KINDS
                      ? text_format("%s/" HASH_FORMAT, notes.folder, timed->key)
                      : NULL;

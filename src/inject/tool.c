@@ -2,31 +2,42 @@
 #include "base/text.h"
 #include "inject/construct.h"
 #include "inject/content.h"
+#include "inject/export.h"
 #include "inject/journal.h"
 
 #include <omp-tools.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { POISON = 0xa5, MOST_POISONED = 64 };
+enum { POISON = 0xa5, MOST_DEVICES = 256 };
 
-static uint64_t poisoned; // a bit for each device
-static int host_number;
+// The type of each device that has been announced. The host never is, and its number is -1 or the
+// number of devices, as the runtime likes.
+static char types[MOST_DEVICES][128];
+static bool poisons;
 static _Thread_local uint64_t started;
 static _Thread_local int present_device;
+
+static const char *type_of(int device) {
+    return device >= 0 && device < MOST_DEVICES ? types[device] : "";
+}
 
 static void on_device(int number, const char *type, ompt_device_t *device,
                       ompt_function_lookup_t lookup, const char *documentation) {
     (void)device, (void)lookup, (void)documentation;
-    // The runtime frees its own copy.
-    static char types[MOST_POISONED][128];
-    if (number < 0 || number >= MOST_POISONED)
+    if (number < 0 || number >= MOST_DEVICES)
         return;
-    strncpy(types[number], type ? type : "unknown", sizeof *types - 1);
-    if (getenv(POISON_VARIABLE) && text_equal(type, HOST_DEVICE))
-        __atomic_or_fetch(&poisoned, 1ULL << number, __ATOMIC_SEQ_CST);
+    // The runtime frees its own copy.
+    strncpy(types[number], type && *type ? type : "unknown", sizeof *types - 1);
     journal_add(
         (Event){EVENT_DEVICE, .device = (int16_t)number, .name = journal_text(types[number])});
+}
+
+// A runtime may report the beginning and the end of an operation by one callback.
+static bool has_ended(ompt_scope_endpoint_t endpoint, Event *event) {
+    event->end = journal_now();
+    event->start = started = endpoint == ompt_scope_end ? started : event->end;
+    return endpoint != ompt_scope_begin;
 }
 
 static EventKind kind_of(ompt_target_data_op_t operation, int to_device) {
@@ -43,8 +54,7 @@ static EventKind kind_of(ompt_target_data_op_t operation, int to_device) {
     case ompt_target_data_transfer_from_device:
     case ompt_target_data_transfer_from_device_async:
         // A copy between two devices is reported so too.
-        return to_device < __atomic_load_n(&host_number, __ATOMIC_SEQ_CST) ? EVENT_ACROSS
-                                                                           : EVENT_FROM;
+        return *type_of(to_device) ? EVENT_ACROSS : EVENT_FROM;
     default:
         return EVENT_NONE;
     }
@@ -55,40 +65,31 @@ static void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t *task, ompt_data
                     ompt_id_t *id, ompt_target_data_op_t operation, void *from, int from_device,
                     void *to, int to_device, size_t bytes, const void *caller) {
     (void)task, (void)target, (void)id;
-    if (endpoint == ompt_scope_begin) {
-        started = journal_now();
-        return;
-    }
     EventKind kind = kind_of(operation, to_device);
-    if (kind == EVENT_ALLOCATION)
-        __atomic_store_n(&host_number, from_device, __ATOMIC_SEQ_CST);
     bool leaves = kind == EVENT_FROM || kind == EVENT_RELEASE;
-    Event event = {(uint8_t)kind,
-                   .device = (int16_t)(leaves ? from_device : to_device),
-                   .start = started,
-                   .end = journal_now(),
+    Event event = {(uint8_t)kind, .device = (int16_t)(leaves ? from_device : to_device),
                    .host = (uintptr_t)(leaves ? to : from),
-                   .address = (uintptr_t)(leaves ? from : to),
-                   .bytes = bytes};
-    if (kind == EVENT_NONE)
+                   .address = (uintptr_t)(leaves ? from : to), .bytes = bytes};
+    if (!has_ended(endpoint, &event) || kind == EVENT_NONE)
         return;
+    bool on_host = text_equal(type_of(event.device), HOST_DEVICE);
     construct_describe(&event, caller);
     if (kind == EVENT_TO)
         event.content = content_hash(event.host, bytes);
     if (kind == EVENT_ACROSS)
         event.content = (uint64_t)from_device;
-    if (kind == EVENT_ALLOCATION && to && to_device < MOST_POISONED && poisoned >> to_device & 1)
+    if (kind == EVENT_ALLOCATION && to && on_host && poisons)
         memset(to, POISON, bytes);
     journal_add(event);
     if (kind == EVENT_FROM)
-        construct_await(&event);
+        construct_await(&event, on_host);
 }
 
 static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device,
                       ompt_data_t *task, ompt_data_t *target_task, ompt_data_t *target,
                       const void *caller) {
     (void)kind, (void)task, (void)target_task, (void)target, (void)caller;
-    if (endpoint == ompt_scope_begin)
+    if (endpoint != ompt_scope_end)
         present_device = device;
 }
 
@@ -96,12 +97,9 @@ static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int de
 static void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t *target, ompt_id_t *id,
                       unsigned teams) {
     (void)target, (void)id, (void)teams;
-    if (endpoint == ompt_scope_begin) {
-        started = journal_now();
+    Event event = {EVENT_KERNEL, .device = (int16_t)present_device};
+    if (!has_ended(endpoint, &event))
         return;
-    }
-    Event event = {EVENT_KERNEL, .device = (int16_t)present_device, .start = started,
-                   .end = journal_now()};
     construct_describe(&event, NULL);
     event.bytes = construct_trips();
     journal_add(event);
@@ -109,6 +107,7 @@ static void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t *target, ompt_
 
 static int initialise(ompt_function_lookup_t lookup, int host, ompt_data_t *data) {
     (void)host, (void)data;
+    poisons = getenv(POISON_VARIABLE) != NULL;
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
     set(ompt_callback_device_initialize, (ompt_callback_t)on_device);
     set(ompt_callback_target_data_op_emi, (ompt_callback_t)on_data);
@@ -121,8 +120,7 @@ static void finalise(ompt_data_t *data) {
     (void)data;
 }
 
-__attribute__((visibility("default"))) ompt_start_tool_result_t *
-ompt_start_tool(unsigned version, const char *runtime);
+EXPORTED ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
 
 ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
     static ompt_start_tool_result_t tool = {initialise, finalise};

@@ -241,12 +241,14 @@ static void call_library(Walk *walk, const Conduct *conduct, const char *name) {
             is_pointer(LLVMGetOperand(walk->at, (unsigned)i)) ? operand(walk, i) : &no_objects;
         if (*letter == 'c')
             heap_copy(&walk->heap, operand(walk, 0), objects);
+        if (*letter == 'm')
+            heap_copy(&walk->heap, allocate(walk, conduct->gives), objects);
         if (*letter == 'p')
             heap_store(&walk->heap, objects, (Tag){0}, allocate(walk, STORAGE_FRESH));
-        if (objects->count && strchr("rwc", *letter))
+        if (objects->count && strchr("rwcm", *letter))
             note(walk, (Note){ACT_READ, objects});
-        if (objects->count && strchr("wopf", *letter))
-            note(walk, (Note){*letter == 'f' ? ACT_FREE : ACT_WRITE, objects});
+        if (objects->count && strchr("wopfm", *letter))
+            note(walk, (Note){strchr("fm", *letter) ? ACT_FREE : ACT_WRITE, objects});
         if (!conduct->gives && is_pointer(walk->at))
             heap_join(&walk->heap, result, objects);
     }

@@ -20,15 +20,6 @@ static int successor(const Flow *flow, const Block *block, int index) {
     return flow_index(flow, LLVMGetSuccessor(block->terminator, (unsigned)index));
 }
 
-static double number_at(LLVMValueRef node, int index) {
-    LLVMValueRef operand = ir_operand(node, index);
-    return operand && LLVMIsAConstantInt(operand) ? (double)LLVMConstIntGetZExtValue(operand) : -1;
-}
-
-double flow_entries(LLVMValueRef function) {
-    return number_at(ir_attached(function, "prof"), 1);
-}
-
 // Searches depth first, with a stack of its own since generated code can be very deep. An edge to a
 // block that is still on the stack closes a loop. Lists the blocks as they are finished.
 static int find_latches(Flow *flow, int *finished) {
@@ -68,7 +59,7 @@ static void count_runs(Flow *flow, const int *finished, int count, double entrie
                        ir_operand_starts(weights, 0, "branch_weights");
         double sum = 0, entered = block->runs;
         for (int edge = 0; edge < edges; edge++) {
-            double runs = weighed ? number_at(weights, edge + 1) : edge ? 0 : entered;
+            double runs = weighed ? ir_operand_number(weights, edge + 1) : edge ? 0 : entered;
             int to = successor(flow, block, edge);
             if (!flow->blocks[to].latch_count || to > finished[i])
                 flow->blocks[to].runs += runs;
@@ -93,7 +84,7 @@ void flow_read(LLVMValueRef function, Flow *flow) {
         return;
     int *finished = memory_new((size_t)flow->count, sizeof *finished);
     int reached = find_latches(flow, finished);
-    double entries = flow_entries(function);
+    double entries = ir_operand_number(ir_attached(function, "prof"), 1);
     if (entries >= 0)
         count_runs(flow, finished, reached, entries);
     for (int i = 0; entries < 0 && i < flow->count; i++)

@@ -29,6 +29,3 @@ bool *flow_loop(const Flow *flow, int header);
 
 // For each block, the header of the innermost loop that it is in, or -1. The caller frees it.
 int *flow_innermost(const Flow *flow);
-
-// How often the profile saw the function called; -1 if there is no profile.
-double flow_entries(LLVMValueRef function);

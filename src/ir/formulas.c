@@ -111,11 +111,8 @@ static void decide_loop(const Scene *scene, int header, HeuristicKind kind) {
 static double chance_of(LLVMValueRef choice) {
     LLVMValueRef weights = ir_attached(choice, "prof");
     double counts[2] = {0};
-    for (int i = 0; i < 2 && ir_operand_count(weights) >= 3; i++) {
-        LLVMValueRef count = ir_operand(weights, ir_operand_count(weights) - 2 + i);
-        counts[i] =
-            count && LLVMIsAConstantInt(count) ? (double)LLVMConstIntGetZExtValue(count) : 0;
-    }
+    for (int i = 0; i < 2 && ir_operand_count(weights) >= 3; i++)
+        counts[i] = fmax(0, ir_operand_number(weights, ir_operand_count(weights) - 2 + i));
     return (counts[0] + 1) / (counts[0] + counts[1] + 2);
 }
 

@@ -101,6 +101,11 @@ LLVMValueRef ir_operand(LLVMValueRef node, int index) {
     return index < ir_operand_count(node) ? LLVMGetOperand(node, (unsigned)index) : NULL;
 }
 
+double ir_operand_number(LLVMValueRef node, int index) {
+    LLVMValueRef operand = LLVMIsAConstantInt(ir_operand(node, index));
+    return operand ? (double)LLVMConstIntGetZExtValue(operand) : -1;
+}
+
 char *ir_operand_text(LLVMValueRef node, int index) {
     LLVMValueRef operand = ir_operand(node, index);
     unsigned length = 0;

@@ -11,11 +11,10 @@ struct Module {
     LLVMContextRef context;
     LLVMModuleRef ir;
     LLVMTargetMachineRef machine;
-    bool guarded;      // `reorders` is known
+    char **complaint;  // the context's first error, if any; so its clones share it
     bool reorders;     // the source's pragmas let some loop reorder its sums
+    bool guarded;      // `reorders` is known
     bool weighs_fully; // the inliner has been told to
-    bool failed;
-    Error failure;
 };
 
 // Each declares `name`. The body must not delete what it is given.
@@ -32,6 +31,9 @@ struct Module {
 
 // Runs function passes on one function; with NULL, module passes on all.
 bool ir_run(Module *module, LLVMValueRef function, const char *pipeline, Error *error);
+
+// For the whole process.
+void ir_set_option(const char *option);
 
 // Both cross from one block to the next, and end in NULL.
 LLVMValueRef ir_first_instruction(LLVMValueRef function);
@@ -57,6 +59,8 @@ LLVMValueRef ir_node(LLVMContextRef context, const LLVMValueRef *operands, int c
 int ir_operand_count(LLVMValueRef node);
 LLVMValueRef ir_operand(LLVMValueRef node, int index);
 
+// The operand if it is a number, else -1.
+double ir_operand_number(LLVMValueRef node, int index);
 // The operand if it is a string, else "". The caller frees it.
 char *ir_operand_text(LLVMValueRef node, int index);
 bool ir_operand_starts(LLVMValueRef node, int index, const char *prefix);

@@ -7,6 +7,7 @@
 static const Conduct conducts[] = {
     {"malloc aligned_alloc memalign valloc _Znwm* _Znam*", "-", STORAGE_FRESH},
     {"calloc", "-", STORAGE_HEAP},
+    {"realloc reallocarray", "m-", STORAGE_HEAP},
     {"strdup strndup", "r", STORAGE_HEAP},
     {"posix_memalign", "p-"},
     {"omp_get_thread_num omp_get_team_num omp_get_num_threads omp_get_num_teams "

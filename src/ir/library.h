@@ -8,7 +8,8 @@
 typedef struct {
     const char *names; // parted by spaces; a final `*` stands for any ending
     // A letter for each argument, of which the last repeats: r reads, w also writes, o only writes,
-    // c is copied to the first, f frees, p is given a new object, - is left alone.
+    // c is copied to the first, f frees, m is moved to the result, p is given a new object, - is
+    // left alone.
     const char *arguments;
     Storage gives; // a new object; else STORAGE_OTHER, and a result may point into any argument
     Act act;       // what else it does; 0 for nothing

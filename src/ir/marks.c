@@ -157,20 +157,29 @@ static LLVMAttributeRef features_of(LLVMValueRef function) {
 static void inline_later(const Mark *mark, LLVMValueRef call) {
     static const char name[] = "function-inline-threshold", threshold[] = "10000";
     if (!mark->module->weighs_fully)
-        module_step(mark->module, "-inline-cost-full=true", &mark->module->failure);
+        ir_set_option("-inline-cost-full=true");
     mark->module->weighs_fully = true;
     LLVMAddCallSiteAttribute(call, of_function,
                              LLVMCreateStringAttribute(mark->module->context, name, sizeof name - 1,
                                                        threshold, sizeof threshold - 1));
 }
 
+// Whether the linker, or under -fsemantic-interposition the loader, may take another body for it.
+static bool is_replaceable(LLVMValueRef function) {
+    static const char flag[] = "SemanticInterposition";
+    LLVMLinkage linkage = LLVMGetLinkage(function);
+    return linkage == LLVMWeakAnyLinkage || linkage == LLVMLinkOnceAnyLinkage ||
+           (!ir_is_local(function) && LLVMGetVisibility(function) == LLVMDefaultVisibility &&
+            LLVMGetModuleFlag(LLVMGetGlobalParent(function), flag, sizeof flag - 1));
+}
+
 // A forced inlining skips the inliner's checks, so what the source asks for is checked here.
 static void mark_inline(const Mark *mark, LLVMValueRef call) {
     LLVMValueRef callee = ir_callee(call);
     LLVMValueRef caller = ir_function_of(call);
-    if (!callee || callee == caller || LLVMGetLinkage(callee) == LLVMWeakAnyLinkage ||
-        LLVMGetLinkage(callee) == LLVMLinkOnceAnyLinkage || has_attribute(callee, "alwaysinline") ||
-        has_attribute(callee, "noinline") || features_of(callee) != features_of(caller) ||
+    if (!callee || callee == caller || is_replaceable(callee) ||
+        has_attribute(callee, "alwaysinline") || has_attribute(callee, "noinline") ||
+        features_of(callee) != features_of(caller) ||
         has_attribute(callee, "strictfp") != has_attribute(caller, "strictfp") ||
         LLVMGetCallSiteEnumAttribute(call, of_function, kind_named("alwaysinline")) ||
         LLVMGetCallSiteEnumAttribute(call, of_function, kind_named("noinline")))
@@ -238,7 +247,7 @@ static void guard_sums(Module *module) {
         }
     }
     if (!module->reorders)
-        module_step(module, "-hints-allow-reordering=false", &module->failure);
+        ir_set_option("-hints-allow-reordering=false");
 }
 
 static bool apply_mark(Module *module, const char *text, const Tagged *all, int count,

@@ -15,15 +15,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Without a handler, an error would end the process.
 static void on_diagnostic(LLVMDiagnosticInfoRef info, void *argument) {
-    Module *module = argument;
-    char *text = LLVMGetDiagInfoDescription(info);
-    if (LLVMGetDiagInfoSeverity(info) == LLVMDSError) {
-        module->failed = true;
-        error_set(&module->failure, ERROR_MACHINE, "%s", text);
-    } else if (strstr(text, "hash mismatch")) {
-        fprintf(stderr, "warning: %s\n", text);
+    char **complaint = (char **)argument, *text = LLVMGetDiagInfoDescription(info);
+    if (LLVMGetDiagInfoSeverity(info) == LLVMDSError && !*complaint) {
+        *complaint = text;
+        return;
     }
+    if (strstr(text, "hash mismatch"))
+        fprintf(stderr, "warning: %s\n", text);
     LLVMDisposeMessage(text);
 }
 
@@ -33,6 +33,13 @@ static bool fail_with(char *message, Error *error) {
     return false;
 }
 
+// Passes and the code generator report most errors to the handler alone, and seem to succeed.
+static bool check_complaint(const Module *module, Error *error) {
+    char *complaint = *module->complaint;
+    *module->complaint = NULL;
+    return !complaint || fail_with(complaint, error);
+}
+
 static bool parse(Module *module, const char *path, Error *error) {
     LLVMMemoryBufferRef bytes;
     char *message;
@@ -40,7 +47,8 @@ static bool parse(Module *module, const char *path, Error *error) {
         return fail_with(message, error);
     bool parsed = !LLVMParseBitcodeInContext2(module->context, bytes, &module->ir);
     LLVMDisposeMemoryBuffer(bytes);
-    return parsed || error_set(error, ERROR_MACHINE, "%s", module->failure.message);
+    return check_complaint(module, error) &&
+           (parsed || error_set(error, ERROR_MACHINE, "it is no bitcode"));
 }
 
 void module_prepare_targets(void) {
@@ -63,14 +71,15 @@ static bool find_machine(Module *module, LLVMCodeGenOptLevel level, Error *error
         LLVMGetModuleFlag(module->ir, pic, strlen(pic)) ? LLVMRelocPIC : LLVMRelocStatic;
     module->machine =
         LLVMCreateTargetMachine(target, triple, "", "", level, mode, LLVMCodeModelDefault);
-    return true;
+    return module->machine || error_set(error, ERROR_MACHINE, "LLVM cannot compile for %s", triple);
 }
 
 static Module *read_bitcode(const char *path, bool named, Error *error) {
     Module *module = memory_new(1, sizeof *module);
     module->context = LLVMContextCreate();
     LLVMContextSetDiscardValueNames(module->context, !named);
-    LLVMContextSetDiagnosticHandler(module->context, on_diagnostic, module);
+    module->complaint = (char **)memory_new(1, sizeof(char *));
+    LLVMContextSetDiagnosticHandler(module->context, on_diagnostic, (void *)module->complaint);
     module_prepare_targets();
     if (parse(module, path, error) && find_machine(module, LLVMCodeGenLevelAggressive, error))
         return module;
@@ -87,39 +96,33 @@ Module *module_read_named(const char *path, Error *error) {
     return read_bitcode(path, true, error);
 }
 
-Module *module_copy(const Module *module, bool for_size) {
-    Module *copy = memory_new(1, sizeof *copy);
-    *copy = (Module){module->context, LLVMCloneModule(module->ir)};
-    LLVMContextSetDiagnosticHandler(copy->context, on_diagnostic, copy);
-    find_machine(copy, for_size ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelAggressive,
-                 &copy->failure);
-    return copy;
-}
-
 bool ir_run(Module *module, LLVMValueRef function, const char *pipeline, Error *error) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef failure =
         function ? LLVMRunPassesOnFunction(function, pipeline, module->machine, options)
                  : LLVMRunPasses(module->ir, pipeline, module->machine, options);
     LLVMDisposePassBuilderOptions(options);
-    if (failure) {
-        char *message = LLVMGetErrorMessage(failure);
-        error_set(error, ERROR_MACHINE, "%s", message);
-        LLVMDisposeErrorMessage(message);
-    } else if (module->failed) {
-        *error = module->failure;
-    }
-    return !failure && !module->failed;
+    bool quiet = check_complaint(module, error);
+    if (!failure)
+        return quiet;
+    char *message = LLVMGetErrorMessage(failure);
+    error_set(error, ERROR_MACHINE, "%s", message);
+    LLVMDisposeErrorMessage(message);
+    return false;
 }
 
 bool module_run(Module *module, const char *pipeline, Error *error) {
     return ir_run(module, NULL, pipeline, error);
 }
 
+void ir_set_option(const char *option) {
+    const char *arguments[] = {"honecc-passes", option};
+    LLVMParseCommandLineOptions(COUNT(arguments), arguments, NULL);
+}
+
 bool module_step(Module *module, const char *step, Error *error) {
-    const char *arguments[] = {"honecc-passes", step};
     if (*step == '-')
-        LLVMParseCommandLineOptions(COUNT(arguments), arguments, NULL);
+        ir_set_option(step);
     return !*step || *step == '-' || module_run(module, step, error);
 }
 
@@ -144,7 +147,7 @@ static bool verify(const Module *module, Error *error) {
     return true;
 }
 
-bool module_emit(Module *module, bool as_text, Buffer *code, Error *error) {
+static bool generate(const Module *module, bool as_text, Buffer *code, Error *error) {
     LLVMMemoryBufferRef bytes;
     char *message;
     if (!verify(module, error))
@@ -155,9 +158,26 @@ bool module_emit(Module *module, bool as_text, Buffer *code, Error *error) {
         return fail_with(message, error);
     buffer_append(code, LLVMGetBufferStart(bytes), LLVMGetBufferSize(bytes));
     LLVMDisposeMemoryBuffer(bytes);
-    if (module->failed)
-        *error = module->failure;
-    return !module->failed;
+    return check_complaint(module, error);
+}
+
+static void dispose_code(const Module *module) {
+    if (module->machine)
+        LLVMDisposeTargetMachine(module->machine);
+    if (module->ir)
+        LLVMDisposeModule(module->ir);
+}
+
+bool module_emit(const Module *module, Emission emission, Buffer *code, Error *error) {
+    Module copy = {module->context, LLVMCloneModule(module->ir), .complaint = module->complaint};
+    bool emitted =
+        find_machine(&copy,
+                     emission.for_size ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelAggressive,
+                     error) &&
+        module_run(&copy, emission.pipeline, error) &&
+        generate(&copy, emission.as_text, code, error);
+    dispose_code(&copy);
+    return emitted;
 }
 
 bool module_write(const Module *module, const char *path, Error *error) {
@@ -168,10 +188,9 @@ bool module_write(const Module *module, const char *path, Error *error) {
 void module_free(Module *module) {
     if (!module)
         return;
-    if (module->machine)
-        LLVMDisposeTargetMachine(module->machine);
-    if (module->ir)
-        LLVMDisposeModule(module->ir);
+    dispose_code(module);
     LLVMContextDispose(module->context);
+    LLVMDisposeMessage(*module->complaint);
+    free((void *)module->complaint);
     free(module);
 }

@@ -17,11 +17,6 @@ static void add_relations(const Module *module, Buffer *answer) {
     free(relations);
 }
 
-static bool emit(const Module *module, const char *text, bool as_text, Buffer *code, Error *error) {
-    Module *copy = module_copy(module, *text == 'z');
-    return module_run(copy, text + 1, error) && module_emit(copy, as_text, code, error);
-}
-
 static bool obey(Module *module, Word word, const char *text, Buffer *answer, Error *error) {
     Features features;
     Hash hash;
@@ -35,7 +30,8 @@ static bool obey(Module *module, Word word, const char *text, Buffer *answer, Er
         return module_write(module, text, error);
     case ASK_ASSEMBLY:
     case ASK_OBJECT:
-        return emit(module, text, word == ASK_ASSEMBLY, answer, error);
+        return module_emit(module, (Emission){text + 1, *text == 'z', word == ASK_ASSEMBLY}, answer,
+                           error);
     case ASK_FEATURES:
         for (int grain = 0; grain < GRAIN_COUNT; grain++)
             if (text_equal(text, grain_names[grain]))
@@ -62,7 +58,7 @@ static bool reply(int socket, bool done, const Buffer *answer, const Error *erro
                 : wire_send(socket, ANSWER_FAILED, error->message, strlen(error->message));
 }
 
-// The process ends after this, so neither the module nor its copies are freed.
+// The process ends after this, so the module is not freed.
 static void serve_one(int socket, const char *path) {
     Error error;
     Buffer asked = {0}, answer = {0};

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 // Children inherit it switched off, and an exec switches theirs on.
-int counter_open(Event event) {
-    bool instructions = event == EVENT_INSTRUCTIONS;
+int counter_open(CounterKind kind) {
+    bool instructions = kind == COUNTER_INSTRUCTIONS;
     struct perf_event_attr wanted = {
         .size = sizeof wanted,
         .type = instructions ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
@@ -28,7 +28,7 @@ double counter_close(int counter) {
     return known ? (double)count : 0;
 }
 
-bool counter_exists(Event event) {
-    int counter = counter_open(event);
+bool counter_exists(CounterKind kind) {
+    int counter = counter_open(kind);
     return counter >= 0 && close(counter) == 0;
 }

@@ -3,12 +3,12 @@
 
 #include <stdbool.h>
 
-typedef enum { EVENT_INSTRUCTIONS, EVENT_PAGE_FAULTS } Event;
+typedef enum { COUNTER_INSTRUCTIONS, COUNTER_PAGE_FAULTS } CounterKind;
 
 // A descriptor, or -1 where the machine has no such counter or lends none.
-int counter_open(Event event);
+int counter_open(CounterKind kind);
 
 // The count in user mode of the programs that have ended since it was opened.
 double counter_close(int counter);
 
-bool counter_exists(Event event);
+bool counter_exists(CounterKind kind);

@@ -23,7 +23,7 @@ static bool read_line(const char *path, char line[static 64]) {
     return read;
 }
 
-static bool read_joules(const char *path, double *joules, Error *error) {
+static bool read_joules(const Meter *meter, const char *path, double *joules, Error *error) {
     char line[64], *end = line;
     errno = EINVAL;
     if (read_line(path, line))
@@ -32,19 +32,24 @@ static bool read_joules(const char *path, double *joules, Error *error) {
         return true;
     bool forbidden = errno == EACCES || errno == EPERM;
     error_system(error, "cannot read the energy counter %s", path);
+    Buffer paths = {0};
+    for (int i = 0; i < meter->count; i++)
+        buffer_add_word(&paths, meter->counters[i]);
     if (forbidden)
         error_note(
             error,
             "Linux lets only root read it. To let everyone, until the next boot: sudo chmod a+r %s",
-            path);
+            buffer_text(&paths));
+    buffer_release(&paths);
     return error_note(error, OTHER_METER);
 }
 
 // A package holds its cores and graphics but not its memory, and `psys` holds them all. The zones
-// of intel-rapl-mmio repeat those of intel-rapl.
+// of intel-rapl-mmio repeat those of intel-rapl, which AMD's use too. Other drivers may call a zone
+// "package" and count no energy.
 static bool is_counted(const char *zone) {
     char *path = path_join(zone, "name"), name[64];
-    bool counted = !strstr(path_base(zone), "mmio") && read_line(path, name) &&
+    bool counted = text_starts(path_base(zone), "intel-rapl:") && read_line(path, name) &&
                    (text_starts(name, "package") || text_starts(name, "dram"));
     free(path);
     return counted;
@@ -53,7 +58,7 @@ static bool is_counted(const char *zone) {
 static bool add_zone(Meter *meter, const char *zone, Error *error) {
     char *range = path_join(zone, "max_energy_range_uj");
     meter->counters[meter->count] = path_join(zone, "energy_uj");
-    bool read = read_joules(range, &meter->ranges[meter->count++], error);
+    bool read = read_joules(meter, range, &meter->ranges[meter->count++], error);
     free(range);
     return read;
 }
@@ -119,7 +124,7 @@ static bool ask_command(const char *command, double *joules, Error *error) {
 bool meter_read(const Meter *meter, Reading *reading, Error *error) {
     bool read = !meter->command || ask_command(meter->command, reading->joules, error);
     for (int i = 0; read && i < meter->count; i++)
-        read = read_joules(meter->counters[i], &reading->joules[i], error);
+        read = read_joules(meter, meter->counters[i], &reading->joules[i], error);
     return read;
 }
 

@@ -19,6 +19,10 @@ static const double pooled_weight = 4;
 
 enum { SETTLED_ROUNDS = 10, CALIBRATION_ROUNDS = 3 };
 
+// A search drifts towards its limits, so a probe must be nearly as strict as the claim after it.
+static const double probe_errors = 2.5;
+enum { MOST_PROBE_ROUNDS = 20 };
+
 const char *rejection_name(Rejection rejection) {
     static const char *const names[REJECTION_COUNT] = {"none",   "build", "status", "timeout",
                                                        "memory", "flood", "output", "check"};
@@ -64,6 +68,11 @@ static bool play_round(const Match *match, Verdict *verdict, Error *error) {
     sample_add(&verdict->rounds, sum / match->workload_count);
     for (int side = SIDE_A; side <= SIDE_B; side++)
         verdict->costs[side] += (costs[side] - verdict->costs[side]) / verdict->rounds.count;
+    if (verdict->shown.count < MOST_SHOWN_ROUNDS) {
+        float *shown = verdict->shown.costs[verdict->shown.count++];
+        shown[SIDE_A] = (float)costs[SIDE_A];
+        shown[SIDE_B] = (float)costs[SIDE_B];
+    }
     conclude(verdict);
     return true;
 }
@@ -140,12 +149,13 @@ bool referee_race(const Match *match, Noise noise, Verdict *verdict, bool *won, 
 bool referee_probe(const Match *match, double least_gain, Verdict *verdict, Error *error) {
     *verdict = (Verdict){0};
     const Sample *rounds = &verdict->rounds;
-    for (bool clear = false; !clear && rounds->count < MOST_RACE_ROUNDS;) {
+    for (bool clear = false; !clear && rounds->count < MOST_PROBE_ROUNDS;) {
         if (!play_round(match, verdict, error))
             return false;
         Noise noise = {pow(noise_deviation((Noise){0}), 2) / fmax(1, rounds->count), 1};
         noise_learn(&noise, rounds);
-        double doubt = standing_bias + 2 * noise_deviation(noise) / sqrt(fmax(1, rounds->count));
+        double doubt =
+            standing_bias + probe_errors * noise_deviation(noise) / sqrt(fmax(1, rounds->count));
         verdict->low = exp(rounds->mean - doubt);
         verdict->high = exp(rounds->mean + doubt);
         clear = verdict->fault.rejection || verdict->low > least_gain || verdict->high < least_gain;

@@ -10,6 +10,7 @@
 #include "measure/statistics.h"
 
 enum { MOST_WORKLOADS = 16, MOST_PARTS = 8, MOST_RACE_ROUNDS = 8, LEAST_CLAIM_ROUNDS = 6 };
+enum { MOST_SHOWN_ROUNDS = 60 };
 
 // The numbers stand in users' stores: add to the end.
 typedef enum {
@@ -53,6 +54,12 @@ typedef struct {
     bool exact;       // the costs have no noise, so one round settles a race
 } Match;
 
+// Both sides' costs in the first rounds of a measurement, for people to look at.
+typedef struct {
+    float costs[MOST_SHOWN_ROUNDS][2];
+    int count;
+} Rounds;
+
 typedef struct {
     double gain;      // cost of A / cost of B, as a geometric mean over workloads; 0 after a fault
     double low, high; // its 95% interval
@@ -60,6 +67,7 @@ typedef struct {
     Sample workloads[MOST_WORKLOADS];
     Sample savings[MOST_PARTS]; // what B saves in each part, as a share of all of A's cost
     double costs[2];            // of a round, on average
+    Rounds shown;
     double seconds;
     Fault fault;
     Side faulty;

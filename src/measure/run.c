@@ -161,6 +161,17 @@ Hash reference_hash(const Reference *reference, const Workloads *workloads) {
     return hash;
 }
 
+Hash workloads_hash(Hash hash, const Workloads *workloads, const Reference *references) {
+    const Likeness *likeness = &workloads->likeness;
+    hash = hash_strings(hash_strings(hash, &workloads->commands), &workloads->outputs);
+    hash = hash_number(hash_text(hash, workloads->prepare), likeness->patterns);
+    hash = hash_bytes(hash, &likeness->tolerance, sizeof likeness->tolerance);
+    bool exact = !likeness->ignored_count && likeness->tolerance == 0;
+    for (int i = 0; exact && i < workloads->commands.count; i++)
+        hash = hash_number(hash, reference_hash(&references[i], workloads));
+    return hash;
+}
+
 static void describe(const char *name, const Difference *difference, Fault *fault) {
     snprintf(fault->detail, sizeof fault->detail,
              "%.200s differs\n  line %ld, first run:  %s\n  line %ld, this run:   %s\n"

@@ -66,6 +66,10 @@ bool run_keep(const Run *run, const Reference *reference, Error *error);
 bool reference_has_output(const Reference *reference, int output);
 Hash reference_hash(const Reference *reference, const Workloads *workloads);
 
+// Of what is run and how it is judged. What the workloads have printed, if that must be the same to
+// the byte, stands for their inputs, which honecc does not know.
+Hash workloads_hash(Hash hash, const Workloads *workloads, const Reference *references);
+
 // Leaves `fault` untouched if the run behaved as the reference did.
 void run_judge(const Run *run, const Reference *reference, Fault *fault);
 

@@ -8,7 +8,8 @@
 
 static const float least_rate = 0.05F;
 
-int agent_observed(Shape shape) {
+// A network's inputs are an observation, and then the action before as one of many.
+static int observed_size(Shape shape) {
     return shape.inputs - shape.outputs;
 }
 
@@ -61,7 +62,7 @@ static size_t row_start(const Activations *activations, int step, int episode, i
 }
 
 static void set_input(Shape shape, float *input, const float *observation, int before) {
-    int observed = agent_observed(shape);
+    int observed = observed_size(shape);
     memcpy(input, observation, (size_t)observed * sizeof(float));
     for (int action = 0; action < shape.outputs; action++)
         input[observed + action] = action == before ? 1 : 0;
@@ -73,7 +74,7 @@ static void load_episode(Agent *agent, const Episode *episode, int index) {
     for (int step = 0; step < episode->length; step++) {
         size_t start = row_start(&agent->batch, step, index, shape.inputs);
         set_input(shape, agent->batch.inputs + start,
-                  episode->observations + (size_t)step * (size_t)agent_observed(shape),
+                  episode->observations + (size_t)step * (size_t)observed_size(shape),
                   step ? episode->actions[step - 1] : STOP);
         memcpy(agent->target_batch.inputs + start, agent->batch.inputs + start,
                (size_t)shape.inputs * sizeof(float));

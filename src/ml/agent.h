@@ -43,9 +43,6 @@ typedef struct {
     float *gradient;
 } Agent;
 
-// A network's inputs are an observation, and then the action before as one of many.
-int agent_observed(Shape shape);
-
 void agent_init(Agent *agent, Shape shape, Lesson lesson, Random *random);
 void agent_release(Agent *agent);
 

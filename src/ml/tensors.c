@@ -13,6 +13,9 @@ _Static_assert(BYTE_ORDER == LITTLE_ENDIAN, "the numbers are copied as they lie 
 
 #define METADATA "__metadata__"
 
+// As JSON's values it takes many times its size.
+enum { HEADER_LIMIT = 4 << 20 };
+
 void tensors_release(Tensors *tensors) {
     json_decref(tensors->header);
     buffer_release(&tensors->data);
@@ -80,7 +83,7 @@ static bool split_header(Tensors *tensors) {
     uint64_t size = UINT64_MAX;
     if (file->size >= sizeof size)
         memcpy(&size, file->data, sizeof size);
-    if (file->size >= sizeof size && size <= file->size - sizeof size)
+    if (file->size >= sizeof size && size <= file->size - sizeof size && size <= HEADER_LIMIT)
         tensors->header = json_loadb(file->data + sizeof size, size, JSON_REJECT_DUPLICATES, NULL);
     if (!json_is_object(tensors->header))
         return false;

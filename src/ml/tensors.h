@@ -19,8 +19,9 @@ void tensors_put_number(Tensors *tensors, const char *name, long number);
 void tensors_print(Tensors *tensors, Buffer *bytes);
 bool tensors_save(Tensors *tensors, const char *path, Error *error);
 
-// A file of more than `limit` bytes is refused. Nothing but the header's syntax is checked yet, so
-// that a version can be read from a file that is otherwise strange.
+// A file of more than `limit` bytes, or a header of more than 4 MiB, is refused. Nothing but the
+// header's syntax is checked yet, so that a version can be read from a file that is otherwise
+// strange.
 bool tensors_load(const char *path, size_t limit, Tensors *tensors, Error *error);
 bool tensors_parse(const Buffer *bytes, Tensors *tensors);
 bool tensors_are_whole(const Tensors *tensors);

@@ -79,6 +79,19 @@ static DirectiveKind kind_of(const Directive *directive) {
     return index < 0 ? DIRECTIVE_KERNEL : (DirectiveKind)index;
 }
 
+// The bracket that closes this one, or else the last token of its line. Such a directive may stand
+// in code that is never compiled.
+static Token partner_in_line(Token token) {
+    for (int depth = 0;;) {
+        char sign = token.text[token.start];
+        depth += (strchr("([{", sign) != NULL) - (strchr(")]}", sign) != NULL);
+        Token next = token_next(token);
+        if (depth <= 0 || next.opens_line || next.start == next.end)
+            return token;
+        token = next;
+    }
+}
+
 bool directive_read(Token hash, Directive *directive) {
     Token pragma = token_next(hash), omp = token_next(pragma), token = token_next(omp);
     if (!hash.opens_line || !token_is(hash, "#") || !token_is(pragma, "pragma") ||
@@ -89,7 +102,7 @@ bool directive_read(Token hash, Directive *directive) {
         Clause clause = {token_copy(token), NULL, token.start};
         Token opening = token_next(token);
         if (token_is(opening, "(") && !opening.opens_line) {
-            token = token_partner(opening);
+            token = partner_in_line(opening);
             clause.inside = tokens_plain(hash.text, opening.end, token.start);
         }
         directive->end = clause.end = token.end;

@@ -4,8 +4,9 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "offload/mending.h"
-#include "offload/parts.h"
 #include "offload/patch.h"
+#include "offload/pragmas.h"
+#include "offload/review.h"
 
 #include <stdlib.h>
 
@@ -135,7 +136,7 @@ static bool play_round(Fixing *fixing, bool *kept, Error *error) {
     bool done = insight_gain(&insight, &fixing->workshop, &fixing->drafts, error);
     patch->obstacle = done && insight.obstacle ? text_copy(insight.obstacle) : NULL;
     for (int i = 0; done && i < fixing->drafts.count; i++)
-        parts_review(&insight.pages[i], fixing->trace);
+        review_page(&insight.pages[i], fixing->trace);
     strings_release(&patch->reasons);
     for (int i = 0; i < fixing->trace->count; i++)
         strings_add(&patch->reasons, "");
@@ -161,10 +162,11 @@ bool patch_fix(const Errand *errand, Patch *patch, Error *error) {
     Fixing fixing = {.errand = errand, .patch = patch, .trace = &patch->after};
     Workshop *workshop = &fixing.workshop;
     Hash content;
-    bool done = workshop_open(workshop, errand->project, errand->request, &patch->after, error);
+    bool done = workshop_open(workshop, errand->project, errand->request, errand->deadline,
+                              &patch->after, error);
     patch->before.sum = patch->after.sum;
     strings_add_all(&patch->before.devices, &patch->after.devices);
-    fixing.drafts = drafts_change(&workshop->originals, &(Change){0});
+    fixing.drafts = pragmas_spell_out(&workshop->originals);
     done = done && workshop_build(workshop, &fixing.drafts, &fixing.current, &content, error);
     if (done)
         progress_phase("trying changes");

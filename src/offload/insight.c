@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/path.h"
-#include "offload/parts.h"
+#include "offload/pragmas.h"
 #include "offload/probes.h"
 
 #include <limits.h>
@@ -21,52 +21,52 @@ typedef struct {
     int *parents;
     int file_count, probe_count, parent_count;
     char *at;
-} Intake;
+} Reader;
 
-static int take_number(Intake *intake) {
-    return (int)strtol(intake->at, &intake->at, 10);
+static int take_number(Reader *reader) {
+    return (int)strtol(reader->at, &reader->at, 10);
 }
 
-static char *take_name(Intake *intake) {
-    const char *start = intake->at + 1;
-    intake->at += 1 + strcspn(start, " ");
-    return text_slice(start, (size_t)(intake->at - start));
+static char *take_name(Reader *reader) {
+    const char *start = reader->at + 1;
+    reader->at += 1 + strcspn(start, " ");
+    return text_slice(start, (size_t)(reader->at - start));
 }
 
-static Page *take_place(Intake *intake, int *offset) {
-    int file = take_number(intake), line = take_number(intake), column = take_number(intake);
-    Page *page = file >= 0 && file < intake->file_count ? intake->files[file] : NULL;
+static Page *take_place(Reader *reader, int *offset) {
+    int file = take_number(reader), line = take_number(reader), column = take_number(reader);
+    Page *page = file >= 0 && file < reader->file_count ? reader->files[file] : NULL;
     *offset = page ? page_offset(page, line, column) : -1;
     for (int i = 0; page && i < page->directive_count; i++)
         *offset = page->directives[i].line == line ? page->directives[i].start : *offset;
     return page;
 }
 
-static void take_file(Intake *intake) {
-    char *real = realpath(intake->at + 1, NULL);
-    Page **found = APPEND(intake->files, intake->file_count);
-    EACH_PAGE(page, intake->insight)
+static void take_file(Reader *reader) {
+    char *real = realpath(reader->at + 1, NULL);
+    Page **found = APPEND(reader->files, reader->file_count);
+    EACH_PAGE(page, reader->insight)
     *found = text_equal(page->path, real) ? page : *found;
     free(real);
 }
 
-static void take_deed(Intake *intake) {
-    Insight *insight = intake->insight;
-    Deed deed = {take_number(intake)};
+static void take_deed(Reader *reader) {
+    Insight *insight = reader->insight;
+    Deed deed = {take_number(reader)};
     Frame *frame = &insight->frames[deed.frame];
-    deed.act = (Act)take_number(intake);
+    deed.act = (Act)take_number(reader);
     // What has no place of its own stands with what comes before it.
-    if (take_place(intake, &deed.at) != frame->page || deed.at < 0)
+    if (take_place(reader, &deed.at) != frame->page || deed.at < 0)
         deed.at = frame->deed_count ? frame->deeds[frame->deed_count - 1].at : -1;
-    deed.callee = take_number(intake);
-    deed.size = strtoll(intake->at, &intake->at, 10);
-    deed.tag.record = take_number(intake);
-    deed.tag.field = take_number(intake);
-    deed.name = take_name(intake);
-    while (*intake->at)
-        *APPEND(deed.objects.items, deed.objects.count) = take_number(intake);
-    if (deed.act == ACT_PROBE && deed.callee < intake->probe_count) {
-        const Probe *probe = &intake->probes[deed.callee];
+    deed.callee = take_number(reader);
+    deed.size = strtoll(reader->at, &reader->at, 10);
+    deed.tag.record = take_number(reader);
+    deed.tag.field = take_number(reader);
+    deed.name = take_name(reader);
+    while (*reader->at)
+        *APPEND(deed.objects.items, deed.objects.count) = take_number(reader);
+    if (deed.act == ACT_PROBE && deed.callee < reader->probe_count) {
+        const Probe *probe = &reader->probes[deed.callee];
         deed.directive = probe->directive;
         deed.item = probe->item;
         probe->directive->reached = frame->offloads = true;
@@ -75,44 +75,44 @@ static void take_deed(Intake *intake) {
     *APPEND(frame->deeds, frame->deed_count) = deed;
 }
 
-static void take_line(Intake *intake, char *line) {
-    Insight *insight = intake->insight;
-    intake->at = line + 1;
+static void take_line(Reader *reader, char *line) {
+    Insight *insight = reader->insight;
+    reader->at = line + 1;
     if (*line == 'F') {
-        take_file(intake);
+        take_file(reader);
     } else if (*line == 'O') {
         Object *object = APPEND(insight->objects, insight->object_count);
-        object->storage = (Storage)take_number(intake);
-        object->escaped = take_number(intake);
-        object->frame = take_number(intake);
-        object->name = take_name(intake);
+        object->storage = (Storage)take_number(reader);
+        object->escaped = take_number(reader);
+        object->frame = take_number(reader);
+        object->name = take_name(reader);
     } else if (*line == 'R') {
-        *APPEND(intake->parents, intake->parent_count) = take_number(intake);
+        *APPEND(reader->parents, reader->parent_count) = take_number(reader);
         Frame *frame = APPEND(insight->frames, insight->frame_count);
-        frame->page = take_place(intake, &frame->at);
+        frame->page = take_place(reader, &frame->at);
     } else if (*line == 'D') {
-        take_deed(intake);
+        take_deed(reader);
     }
 }
 
 static void read_listing(Insight *insight, char *listing) {
-    Intake intake = {insight};
+    Reader reader = {insight};
     EACH_PAGE(page, insight)
     EACH_DIRECTIVE(directive, page)
     for (int i = -1; directive_offloads(directive) && i < directive->item_count; i++)
-        *APPEND(intake.probes, intake.probe_count) =
+        *APPEND(reader.probes, reader.probe_count) =
             (Probe){directive, i < 0 ? NULL : &directive->items[i]};
     for (char *line = listing, *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
-        take_line(&intake, line);
+        take_line(&reader, line);
     }
     EACH_FRAME(frame, insight)
     EACH_DEED(deed, frame)
-    if (deed->act == ACT_CALL && intake.parents && intake.parents[deed->callee] == deed->frame)
+    if (deed->act == ACT_CALL && reader.parents && reader.parents[deed->callee] == deed->frame)
         insight->frames[deed->callee].call = deed;
-    free((void *)intake.files);
-    free(intake.probes);
-    free(intake.parents);
+    free((void *)reader.files);
+    free(reader.probes);
+    free(reader.parents);
 }
 
 static unsigned where_at(const Frame *frame, int offset) {
@@ -144,25 +144,23 @@ static void spread(Insight *insight) {
 }
 
 // With these, maps are made or meant in ways that the directives' tokens do not show.
-static char *find_obstacle(const Insight *insight, const Page *page) {
+static char *find_obstacle(const Insight *insight) {
     static const char *const words[] = {"metadirective", "mapper", "unified_shared_memory",
                                         "variant", NULL};
+    EACH_PAGE(page, insight)
     EACH_DIRECTIVE(directive, page)
     for (int i = 0; i < directive->clause_count; i++)
         if (text_among(directive->clauses[i].name, words))
             return text_format("%s uses OpenMP's `%s`, which honecc does not follow",
                                path_base(page->path), directive->clauses[i].name);
-    EACH_TOKEN(token, page->text, 0, strstr(page->text, "target") ? INT_MAX : 0) {
-        if (!token_is(token, "_Pragma") &&
-            !(token_is(token, "omp") && token_is(token_next(token), "::")))
-            continue;
-        char *place = insight_place(insight, page, token.start),
-             *obstacle = text_format(
-                 "%s may make a directive without #pragma, where honecc cannot see it", place);
-        free(place);
-        return obstacle;
-    }
-    return NULL;
+    int draft, offset = pragmas_find_hidden(insight->drafts, &draft);
+    if (offset < 0)
+        return NULL;
+    char *place = insight_place(insight, &insight->pages[draft], offset),
+         *obstacle = text_format(
+             "%s may make a directive where honecc cannot see it; write it as #pragma omp", place);
+    free(place);
+    return obstacle;
 }
 
 static bool find_functions(Insight *insight, Error *error) {
@@ -171,7 +169,8 @@ static bool find_functions(Insight *insight, Error *error) {
             return false;
     }
     EACH_FRAME(frame, insight)
-    frame->function = frame->page ? page_node_at(frame->page, frame->at, SYNTAX_FUNCTION) : -1;
+    frame->function =
+        frame->page ? tree_node_at(&frame->page->tree, frame->at, SYNTAX_FUNCTION) : -1;
     EACH_FRAME(frame, insight)
     EACH_DEED(deed, frame) {
         bool lost = deed->directive &&
@@ -186,14 +185,15 @@ static bool find_functions(Insight *insight, Error *error) {
 
 bool insight_gain(Insight *insight, const Workshop *workshop, const Drafts *drafts, Error *error) {
     *insight = (Insight){workshop, drafts, memory_new((size_t)drafts->count, sizeof(Page))};
-    bool done = true;
-    for (int i = 0; done && i < drafts->count; i++) {
-        Page *page = &insight->pages[i];
-        page_scan(drafts->items[i].path, drafts->items[i].text, page);
-        page->number = i;
-        insight->obstacle = insight->obstacle ? insight->obstacle : find_obstacle(insight, page);
-        done = insight->obstacle || !page->directive_count || probes_parse(insight, page, error);
+    for (int i = 0; i < drafts->count; i++) {
+        page_scan(drafts->items[i].path, drafts->items[i].text, &insight->pages[i]);
+        insight->pages[i].number = i;
     }
+    insight->obstacle = find_obstacle(insight);
+    bool done = true;
+    EACH_PAGE(page, insight)
+    done =
+        done && (insight->obstacle || !page->directive_count || probes_parse(insight, page, error));
     Buffer listing = {0};
     done = done && (insight->obstacle || probes_list(insight, &listing, error));
     if (done && !insight->obstacle) {
@@ -257,6 +257,6 @@ char *insight_place(const Insight *insight, const Page *page, int offset) {
 
 Load insight_moved(const Insight *insight, const Trace *trace, const Deed *probe) {
     const Flow *flow =
-        parts_flow(trace, insight->frames[probe->frame].page, probe->directive, probe->item);
+        page_flow(trace, insight->frames[probe->frame].page, probe->directive, probe->item);
     return flow ? flow_copies(flow) : (Load){0};
 }

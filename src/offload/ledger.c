@@ -14,7 +14,7 @@ typedef struct {
     uint64_t content;
     bool sent;     // that content has been to the device
     bool released; // from the device, at some time
-} Stretch;
+} HostRange;
 
 typedef struct {
     int flow;
@@ -30,14 +30,14 @@ typedef struct {
     bool passed_on;             // to another device
     Charge unread[MOST_UNREAD]; // copies since `filled`
     int unread_count;
-    Hash key; // of its stretch
+    Hash key; // of its range
 } Block;
 
 struct Ledger {
     Trace *trace;
     void *blocks; // a tree
     long long kernels[MOST_DEVICES];
-    Stretch stretches[REMEMBERED];
+    HostRange ranges[REMEMBERED];
 };
 
 Ledger *ledger_new(Trace *trace) {
@@ -68,26 +68,26 @@ static void book(Ledger *ledger, Charge charge, WasteKind kind) {
 }
 
 // Memory from omp_target_alloc has no place on the host, so its site stands for one.
-static Stretch *stretch_of(Ledger *ledger, const Event *event) {
+static HostRange *range_of(Ledger *ledger, const Event *event) {
     Hash key = hash_number(hash_number(event->host ? event->host : event->site, event->bytes),
                            (uint64_t)event->device);
-    Stretch *stretch = &ledger->stretches[key % REMEMBERED];
-    if (stretch->key != key)
-        *stretch = (Stretch){key};
-    return stretch;
+    HostRange *range = &ledger->ranges[key % REMEMBERED];
+    if (range->key != key)
+        *range = (HostRange){key};
+    return range;
 }
 
 static void take_content(Ledger *ledger, const Event *event, Charge charge) {
-    Stretch *stretch = stretch_of(ledger, event);
-    bool same = stretch->last && stretch->content == event->content;
+    HostRange *range = range_of(ledger, event);
+    bool same = range->last && range->content == event->content;
     if (same)
         book(ledger, charge,
-             stretch->last == event->kind || (event->kind == EVENT_TO && stretch->sent)
+             range->last == event->kind || (event->kind == EVENT_TO && range->sent)
                  ? WASTE_DUPLICATE
                  : WASTE_ROUND_TRIP);
-    stretch->sent = event->kind == EVENT_TO || (same && stretch->sent);
-    stretch->last = event->kind;
-    stretch->content = event->content;
+    range->sent = event->kind == EVENT_TO || (same && range->sent);
+    range->last = event->kind;
+    range->content = event->content;
 }
 
 static void fill(Ledger *ledger, Block *block, Charge charge) {
@@ -115,21 +115,21 @@ static void release(Ledger *ledger, Block *block) {
         book(ledger, block->unread[i], WASTE_UNUSED_COPY);
     if (block->born == kernels && !block->passed_on)
         book(ledger, block->allocation, WASTE_UNUSED_ALLOCATION);
-    Stretch *stretch = &ledger->stretches[block->key % REMEMBERED];
-    stretch->released |= stretch->key == block->key;
+    HostRange *range = &ledger->ranges[block->key % REMEMBERED];
+    range->released |= range->key == block->key;
     tdelete(block, &ledger->blocks, by_address);
     free(block);
 }
 
 static void allocate(Ledger *ledger, const Event *event, Charge charge) {
-    Stretch *stretch = stretch_of(ledger, event);
-    if (stretch->released)
+    HostRange *range = range_of(ledger, event);
+    if (range->released)
         book(ledger, charge, WASTE_REALLOCATION);
     Block *block = memory_new(1, sizeof *block), **kept;
     long long kernels = kernels_on(ledger, event->device);
     *block =
-        (Block){event->device, event->address,     event->bytes ? event->bytes : 1, charge, kernels,
-                kernels,       .key = stretch->key};
+        (Block){event->device, event->address,   event->bytes ? event->bytes : 1, charge, kernels,
+                kernels,       .key = range->key};
     // One thread may report a release after another has been given the address.
     while ((kept = (Block **)tsearch(block, &ledger->blocks, by_address)) && *kept != block)
         release(ledger, *kept);

@@ -20,7 +20,7 @@ Span span_of(const Page *page, int first, int last) {
 
 bool span_is_in(const Span *span, const Frame *frame) {
     return frame->page == span->page &&
-           frame->function == page_function_of(span->page, span->first);
+           frame->function == tree_function_of(&span->page->tree, span->first);
 }
 
 bool span_is_plain(const Insight *insight, const Span *span) {
@@ -30,7 +30,8 @@ bool span_is_plain(const Insight *insight, const Span *span) {
             return false;
         reached |= span_is_in(span, frame);
     }
-    return reached && !page_is_tangled(span->page, page_function_of(span->page, span->first)) &&
+    return reached &&
+           !tree_is_tangled(&span->page->tree, tree_function_of(&span->page->tree, span->first)) &&
            !page_governor(span->page, span->from, 1U << DIRECTIVE_KERNEL | 1U << DIRECTIVE_HOST);
 }
 
@@ -141,8 +142,8 @@ bool touch_is_sure(const Insight *insight, const Span *span, const Touch *touch,
             top = nodes[top].parent;
             *loops += syntax_is_loop(&nodes[top]);
         }
-        sure = sure && page_always_runs(frame->page, node, top) &&
-               !page_is_tangled(frame->page, frame->function);
+        sure = sure && tree_always_runs(&frame->page->tree, node, top) &&
+               !tree_is_tangled(&frame->page->tree, frame->function);
         if (deed == touch->origin)
             return sure;
     }
@@ -159,7 +160,7 @@ char *touch_describe(const Insight *insight, const Touch *touch) {
         page ? insight_place(insight, page, deed->at) : text_copy("code outside the project");
     if (!touch->exit)
         return place;
-    int call = page ? page_node_at(page, deed->at, SYNTAX_CALL) : -1;
+    int call = page ? tree_node_at(&page->tree, deed->at, SYNTAX_CALL) : -1;
     char *text = text_format("the call of %s in %s",
                              call >= 0 ? page->tree.nodes[call].name : "unknown code", place);
     free(place);

@@ -27,7 +27,7 @@ typedef struct {
     bool device_writes;
     Home birth;
     Change change;
-} Life;
+} Lifetime;
 
 // Gives "grid->" of "grid->data", and "" of "data".
 static char *prefix_of(const char *path) {
@@ -55,7 +55,7 @@ static char *bounds_of(const Item *item) {
 }
 
 // How a statement spells the way to the member; NULL unless it has exactly one.
-static char *prefix_in(const Life *life, const Page *page, int statement) {
+static char *prefix_in(const Lifetime *life, const Page *page, int statement) {
     char *found = NULL;
     EACH_WITHIN(i, &page->tree, statement) {
         if (page->tree.nodes[i].kind != SYNTAX_MEMBER ||
@@ -77,7 +77,7 @@ static char *prefix_in(const Life *life, const Page *page, int statement) {
 }
 
 // A parameter would hide a member that the bounds name.
-static char *item_in(const Life *life, Home home, const char *prefix) {
+static char *item_in(const Lifetime *life, Home home, const char *prefix) {
     Buffer text = {0};
     bool guarded = set_has(&life->objects, OBJECT_NULL), member = false, in_length = false;
     buffer_format(&text, "%s%s[", prefix, life->member);
@@ -85,10 +85,10 @@ static char *item_in(const Life *life, Home home, const char *prefix) {
         Token token = token_at(life->bounds, copied);
         char *word = token_copy(token);
         buffer_format(&text, "%.*s", token.start - copied, life->bounds + copied);
-        buffer_add(&text,
-                   token_is_name(token) && !member && page_declares(home.page, home.function, word)
-                       ? "this->"
-                       : "");
+        buffer_add(&text, token_is_name(token) && !member &&
+                                  tree_declares(&home.page->tree, home.function, word)
+                              ? "this->"
+                              : "");
         buffer_add(&text, token_is(token, "@") ? prefix : word);
         if (token_is(token, ":") && guarded && !in_length)
             buffer_format(&text, "(%s%s ? ", prefix, life->member);
@@ -113,14 +113,11 @@ static bool is_under(const Insight *insight, const Deed *deed, Home home) {
 }
 
 static int statement_at(const Frame *frame, int at) {
-    int node = frame->function < 0 ? -1 : page_innermost(frame->page, at);
-    while (node >= 0 && !frame->page->tree.nodes[node].statement)
-        node = frame->page->tree.nodes[node].parent;
-    return node;
+    return frame->function < 0 ? -1 : page_statement_at(frame->page, at);
 }
 
 // The nearest deed on the way to this one whose statement names the member, or NULL.
-static const Deed *attribute(const Life *life, const Deed *deed) {
+static const Deed *naming_deed(const Lifetime *life, const Deed *deed) {
     for (; deed; deed = life->insight->frames[deed->frame].call) {
         const Frame *frame = &life->insight->frames[deed->frame];
         int statement = statement_at(frame, deed->at);
@@ -133,12 +130,12 @@ static const Deed *attribute(const Life *life, const Deed *deed) {
     return NULL;
 }
 
-static Home home_of(const Life *life, const Deed *deed) {
+static Home home_of(const Lifetime *life, const Deed *deed) {
     return (Home){life->insight->frames[deed->frame].page,
                   life->insight->frames[deed->frame].function};
 }
 
-static bool is_member_write(const Life *life, const Deed *deed) {
+static bool is_member_write(const Lifetime *life, const Deed *deed) {
     for (int i = 0; deed->act == ACT_WRITE && i < life->phrase.read_count; i++) {
         const Deed *read = life->phrase.reads[i];
         bool own = read->objects.count == 1 &&
@@ -152,7 +149,7 @@ static bool is_member_write(const Life *life, const Deed *deed) {
 }
 
 // The function that frees it may then clear the members.
-static char *find_birth(Life *life, const Deed *death) {
+static char *find_birth(Lifetime *life, const Deed *death) {
     EACH_FRAME(frame, life->insight)
     EACH_DEED(deed, frame) {
         if (!is_member_write(life, deed) ||
@@ -175,10 +172,10 @@ static char *find_birth(Life *life, const Deed *death) {
     return life->birth.page ? NULL : text_copy("it is never allocated");
 }
 
-static bool add_directive(Life *life, Home home, int statement, bool after, const char *prefix,
+static bool add_directive(Lifetime *life, Home home, int statement, bool after, const char *prefix,
                           const char *start) {
     if (!prefix || statement < 0 || !page_has_own_lines(home.page, statement) ||
-        page_is_tangled(home.page, home.function))
+        tree_is_tangled(&home.page->tree, home.function))
         return false;
     char *item = item_in(life, home, prefix), *text = text_format("%s%s)", start, item);
     change_add_directive(&life->change, home.page, statement, after, "", text);
@@ -187,7 +184,7 @@ static bool add_directive(Life *life, Home home, int statement, bool after, cons
     return true;
 }
 
-static bool add_entry(Life *life) {
+static bool add_entry(Lifetime *life) {
     const Page *page = life->birth.page;
     int body = tree_last_child(&page->tree, life->birth.function),
         last = tree_last_child(&page->tree, body);
@@ -196,7 +193,8 @@ static bool add_entry(Life *life) {
     prefix =
         prefix || strchr(life->bounds, '@')
             ? prefix
-            : text_copy(page_declares(page, life->birth.function, life->member) ? "this->" : "");
+            : text_copy(tree_declares(&page->tree, life->birth.function, life->member) ? "this->"
+                                                                                       : "");
     bool added = last >= 0 && add_directive(life, life->birth, last,
                                             page->tree.nodes[last].kind != SYNTAX_RETURN, prefix,
                                             "target enter data map(to: ");
@@ -204,7 +202,7 @@ static bool add_entry(Life *life) {
     return added;
 }
 
-static bool add_updates(Life *life, Home home) {
+static bool add_updates(Lifetime *life, Home home) {
     int body = tree_last_child(&home.page->tree, home.function);
     Span span = span_of(home.page, body + 1, tree_last_child(&home.page->tree, body));
     Lens all = lens_look(life->insight, &span),
@@ -216,14 +214,14 @@ static bool add_updates(Life *life, Home home) {
     EACH_TOUCH(touch, &lens) {
         // What another function names, that one keeps up to date.
         bool own = !touch->kernel && !touch->deed->item && touch->deed->act != ACT_FREE &&
-                   attribute(life, touch->deed) == touch->origin;
-        MarkKind kind = !own ? MARK_DEVICE : touch_is_write(touch) ? MARK_WRITE : MARK_READ;
-        if (kind != MARK_READ || life->device_writes)
-            *APPEND(updates.marks, updates.count) = (Mark){touch->origin->at, kind};
+                   naming_deed(life, touch->deed) == touch->origin;
+        AccessKind kind = !own ? ACCESS_DEVICE : touch_is_write(touch) ? ACCESS_WRITE : ACCESS_READ;
+        if (kind != ACCESS_READ || life->device_writes)
+            *APPEND(updates.accesses, updates.count) = (Access){touch->origin->at, kind};
     }
     bool placed = item && span_is_plain(life->insight, &span) &&
                   updates_place(&updates, span.first, span.last, &life->change);
-    free(updates.marks);
+    free(updates.accesses);
     free(item);
     free(prefix);
     free(lens.touches);
@@ -231,10 +229,10 @@ static bool add_updates(Life *life, Home home) {
     return placed;
 }
 
-static char *check_touches(Life *life, const Deed **death) {
+static char *check_touches(Lifetime *life, const Deed **death) {
     EACH_TOUCH(touch, &life->lens) {
         const Deed *deed = touch->deed,
-                   *freeing = deed->act == ACT_FREE ? attribute(life, deed) : NULL;
+                   *freeing = deed->act == ACT_FREE ? naming_deed(life, deed) : NULL;
         if (freeing &&
             (!*death || (freeing->at == (*death)->at &&
                          is_in(&life->insight->frames[freeing->frame], home_of(life, *death))))) {
@@ -256,7 +254,7 @@ static char *check_touches(Life *life, const Deed **death) {
     return NULL;
 }
 
-static char *add_all_updates(Life *life) {
+static char *add_all_updates(Lifetime *life) {
     Index done = {0};
     char *reason = NULL;
     EACH_TOUCH(touch, &life->lens) {
@@ -264,7 +262,7 @@ static char *add_all_updates(Life *life) {
         if (reason || before || touch->kernel || touch->deed->item ||
             touch->deed->act == ACT_FREE || (touch->deed->act == ACT_READ && !life->device_writes))
             continue;
-        const Deed *deed = attribute(life, touch->deed);
+        const Deed *deed = naming_deed(life, touch->deed);
         Hash key = deed ? hash_number((uintptr_t)home_of(life, deed).page,
                                       (uint64_t)home_of(life, deed).function)
                         : 0;
@@ -277,7 +275,7 @@ static char *add_all_updates(Life *life) {
     return reason;
 }
 
-static char *plan(Life *life) {
+static char *plan(Lifetime *life) {
     const Deed *death = NULL;
     char *reason = check_touches(life, &death);
     reason = reason ? reason : find_birth(life, death);
@@ -305,14 +303,14 @@ static bool is_member(const Phrase *phrase) {
 }
 
 // The bounds may depend on the object and on constants, and on no other parameter.
-static bool is_self_contained(const Life *life) {
+static bool is_self_contained(const Lifetime *life) {
     const Frame *frame = &life->insight->frames[life->probe->frame];
     char *own = replace_all(life->bounds, "@", ".");
     Strings names = {0};
     bool contained = true;
     tokens_names(own, &names);
     for (int i = 0; i < names.count; i++)
-        contained &= !page_declares(frame->page, frame->function, names.items[i]);
+        contained &= !tree_declares(&frame->page->tree, frame->function, names.items[i]);
     strings_release(&names);
     free(own);
     return contained;
@@ -320,9 +318,9 @@ static bool is_self_contained(const Life *life) {
 
 static void try_item(Mending *mending, const Lens *program, const Deed *probe, Set *tried) {
     char *prefix = prefix_of(probe->item->path);
-    Life life = {mending, mending->insight, probe,
-                 .member = text_copy(probe->item->path + strlen(prefix)),
-                 .bounds = bounds_of(probe->item)};
+    Lifetime life = {mending, mending->insight, probe,
+                     .member = text_copy(probe->item->path + strlen(prefix)),
+                     .bounds = bounds_of(probe->item)};
     if (phrase_read(life.insight, probe, &life.phrase) && is_member(&life.phrase) &&
         is_self_contained(&life)) {
         // Other objects of the class share its code, and so its fate.

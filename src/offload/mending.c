@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "offload/needs.h"
-#include "offload/parts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +11,8 @@ void mending_offer(Mending *mending, Change change) {
 }
 
 void mending_refuse(Mending *mending, const Deed *probe, char *reason) {
-    const Flow *flow = parts_flow(mending->trace, mending->insight->frames[probe->frame].page,
-                                  probe->directive, probe->item);
+    const Flow *flow = page_flow(mending->trace, mending->insight->frames[probe->frame].page,
+                                 probe->directive, probe->item);
     if (!mending->reasons)
         mending->reasons = (char **)memory_new(
             (size_t)(mending->reason_count = mending->trace->count), sizeof(char *));

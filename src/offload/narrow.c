@@ -63,9 +63,7 @@ static bool is_mapped_elsewhere(const Region *region, const Set *objects) {
 // A pointer into the whole may reach any part of it.
 static bool has_pointer_use(const Region *region, const Item *item, const Lens *lens) {
     EACH_TOUCH(touch, lens) {
-        int node = touch->kernel ? page_innermost(region->page, touch->origin->at) : -1;
-        while (node >= 0 && !region->page->tree.nodes[node].statement)
-            node = region->page->tree.nodes[node].parent;
+        int node = touch->kernel ? page_statement_at(region->page, touch->origin->at) : -1;
         bool named = node < 0;
         for (int i = node; !named && i < region->page->tree.nodes[node].after; i++)
             named = text_equal(region->page->tree.nodes[i].name, item->text);
@@ -76,7 +74,7 @@ static bool has_pointer_use(const Region *region, const Item *item, const Lens *
 }
 
 static Ruling judge(const Region *region, const Item *item, double *promise) {
-    const Flow *flow = parts_flow(region->mending->trace, region->page, region->directive, item);
+    const Flow *flow = page_flow(region->mending->trace, region->page, region->directive, item);
     const Flow *own =
         trace_find(region->mending->trace, region->page->path, region->directive->line, "");
     Ruling ruling = {item->type};
@@ -104,7 +102,7 @@ static Ruling judge(const Region *region, const Item *item, double *promise) {
 static bool is_scalar(const Region *region, const Item *item) {
     EACH_WITHIN(i, &region->page->tree, region->directive->statement) {
         const Syntax *node = &region->page->tree.nodes[i];
-        if (node->kind == SYNTAX_NAME && text_equal(node->name, item->text))
+        if (syntax_names(node, item->text))
             return item->clause < 0 && node->form != FORM_ARRAY && node->form != FORM_RECORD;
     }
     return false;
@@ -112,10 +110,10 @@ static bool is_scalar(const Region *region, const Item *item) {
 
 // A loop that the directive shares out has a counter of its own.
 static bool is_counter(const Region *region, const Item *item) {
-    Counting loop;
+    CountingLoop loop;
     return (directive_clause(region->directive, "for") ||
             directive_clause(region->directive, "distribute")) &&
-           page_counting(region->page, region->directive->statement, &loop) &&
+           tree_counting(&region->page->tree, region->directive->statement, &loop) &&
            text_equal(loop.counter, item->text);
 }
 
@@ -128,8 +126,8 @@ static bool can_drop_rule(const Region *region, const Ruling *rulings) {
         return false;
     EACH_WITHIN(i, tree, region->directive->statement) {
         const Syntax *node = &tree->nodes[i];
-        if (node->kind != SYNTAX_NAME || node->form < FORM_SIGNED || node->form > FORM_FLOAT ||
-            node->known || !page_is_foreign(region->page, i, region->directive->statement) ||
+        if (node->kind != SYNTAX_NAME || !syntax_is_number(node) || node->known ||
+            !tree_is_foreign(&region->page->tree, i, region->directive->statement) ||
             directive_lists(region->directive, node->name))
             continue;
         int item = 0;

@@ -8,8 +8,8 @@ static bool runs_once(const Insight *insight, int frame, int at, const Object *o
     for (;;) {
         const Frame *own = &insight->frames[frame];
         int node = own->function < 0 ? -1 : page_innermost(own->page, at);
-        if (node < 0 || page_outer_loop(own->page, node) >= 0 ||
-            page_is_tangled(own->page, own->function))
+        if (node < 0 || tree_outer_loop(&own->page->tree, node) >= 0 ||
+            tree_is_tangled(&own->page->tree, own->function))
             return false;
         if (insight_is_under(insight, object->frame, frame))
             return true;
@@ -46,11 +46,11 @@ static bool is_fresh(const Insight *insight, const Span *span, const Lens *lens,
 static bool fills(const Page *page, const Deed *probe) {
     const Syntax *nodes = page->tree.nodes;
     const Item *item = probe->item;
-    Counting loop;
+    CountingLoop loop;
     if (probe->directive->kind != DIRECTIVE_KERNEL ||
-        !page_counting(page, page_unwrap(page, probe->directive->statement), &loop) ||
+        !tree_counting(&page->tree, tree_unwrap(&page->tree, probe->directive->statement), &loop) ||
         loop.inclusive || !nodes[loop.from].known || nodes[loop.from].value != 0 ||
-        page_jump_from(page, loop.body) >= 0 ||
+        tree_jump_from(&page->tree, loop.body) >= 0 ||
         (item->lower && *item->lower && !text_equal(item->lower, "0")))
         return false;
     char *bound = page_plain(page, loop.to),
@@ -59,14 +59,14 @@ static bool fills(const Page *page, const Deed *probe) {
     EACH_WITHIN(i, &page->tree, loop.body) {
         if (nodes[i].kind == SYNTAX_ASSIGNMENT &&
             (nodes[i + 1].kind == SYNTAX_NAME || nodes[i + 1].kind == SYNTAX_MEMBER) &&
-            page_is_foreign(page, i + 1, loop.body) &&
+            tree_is_foreign(&page->tree, i + 1, loop.body) &&
             !directive_lists(probe->directive, nodes[i + 1].name)) {
             found = false; // it may be the bound
             break;
         }
         if (nodes[i].kind != SYNTAX_ASSIGNMENT ||
             (i != loop.body && nodes[i].parent != loop.body) || syntax_is_loop(&nodes[loop.body]) ||
-            !page_always_runs(page, i, loop.body))
+            !tree_always_runs(&page->tree, i, loop.body))
             continue;
         char *target = page_plain(page, i + 1);
         found |= tokens_equal(target, element) &&
@@ -131,10 +131,11 @@ static bool is_dead_after(const Insight *insight, const Frame *frame, int node, 
                           const Set *objects) {
     for (const Deed *call = NULL;;) {
         const Syntax *nodes = frame->page->tree.nodes;
-        int loop = call && syntax_is_loop(&nodes[node]) && page_outer_loop(frame->page, node) < 0
-                       ? node
-                       : page_outer_loop(frame->page, node);
-        if (page_is_tangled(frame->page, frame->function) ||
+        int loop =
+            call && syntax_is_loop(&nodes[node]) && tree_outer_loop(&frame->page->tree, node) < 0
+                ? node
+                : tree_outer_loop(&frame->page->tree, node);
+        if (tree_is_tangled(&frame->page->tree, frame->function) ||
             is_read(insight, frame, loop < 0 ? from : nodes[loop].start, loop < 0 ? call : NULL,
                     objects))
             return false;
@@ -159,7 +160,8 @@ bool needs_nothing_out(const Insight *insight, const Span *span, const Set *obje
         if (insight->objects[objects->items[i]].escaped)
             return false;
     if (page_hides(span->page, span->to,
-                   span->page->tree.nodes[page_function_of(span->page, span->last)].end, name))
+                   span->page->tree.nodes[tree_function_of(&span->page->tree, span->last)].end,
+                   name))
         return false;
     EACH_FRAME(frame, insight)
     if (span_is_in(span, frame) && !is_dead_after(insight, frame, span->last, span->to, objects))

@@ -65,13 +65,13 @@ const char *nest_obstacle(const Insight *insight, const Page *page, const Direct
 typedef struct {
     const Page *page;
     const Directive *kernel;
-    Counting loops[MOST_LOOPS];
+    CountingLoop loops[MOST_LOOPS];
     int depth;
 } Nest;
 
 static bool mentions(const Page *page, int node, const char *name) {
     EACH_WITHIN(i, &page->tree, node)
-    if (page->tree.nodes[i].kind == SYNTAX_NAME && text_equal(page->tree.nodes[i].name, name))
+    if (syntax_names(&page->tree.nodes[i], name))
         return true;
     return false;
 }
@@ -91,7 +91,7 @@ static int loop_of(const Nest *nest, int node) {
 }
 
 // Whether the loop's counter stays in 0 … width - 1.
-static bool stays_below(const Nest *nest, const Counting *loop, int width) {
+static bool stays_below(const Nest *nest, const CountingLoop *loop, int width) {
     const Page *page = nest->page;
     const Syntax *nodes = page->tree.nodes;
     int to = bare(page, loop->to);
@@ -152,15 +152,13 @@ static bool find_written(const Nest *nest, int body, Strings *arrays) {
     const Page *page = nest->page;
     const Syntax *nodes = page->tree.nodes;
     EACH_WITHIN(i, &page->tree, body) {
-        int root = i;
-        while (nodes[root].after > root + 1)
-            root++;
+        int root = tree_first_leaf(&page->tree, i);
         if (nodes[i].kind == SYNTAX_ADDRESS || nodes[i].kind == SYNTAX_WILD)
             return false;
         if (nodes[i].kind != SYNTAX_ASSIGNMENT ||
             (root == i + 1 && is_reduced(nest, nodes[root].name)))
             continue;
-        if (page_is_foreign(page, root, body))
+        if (tree_is_foreign(&page->tree, root, body))
             strings_add(arrays, nodes[root].name);
         else if (nodes[nodes[root].declared].form == FORM_OTHER ||
                  (root > i + 1 && nodes[root].form == FORM_POINTER))
@@ -203,7 +201,7 @@ static bool has_no_alias(const Insight *insight, const Nest *nest, const Strings
             continue;
         none &= touch->deed == touch->origin || is_local(insight, touch->deed);
         int assignment = touch->deed == touch->origin
-                             ? page_node_at(page, touch->deed->at, SYNTAX_ASSIGNMENT)
+                             ? tree_node_at(&page->tree, touch->deed->at, SYNTAX_ASSIGNMENT)
                              : -1;
         if (assignment >= 0 && page->tree.nodes[assignment + 1].kind != SYNTAX_NAME &&
             (touch->holder || !is_local(insight, touch->deed)))
@@ -223,10 +221,10 @@ static bool has_no_alias(const Insight *insight, const Nest *nest, const Strings
 }
 
 static bool can_collapse(const Insight *insight, const Nest *nest) {
-    const Counting *last = &nest->loops[nest->depth - 1];
+    const CountingLoop *last = &nest->loops[nest->depth - 1];
     Strings arrays = {0};
-    bool can = page_jump_from(nest->page, last->body) < 0 && page_is_pure(nest->page, last->to) &&
-               find_written(nest, last->body, &arrays);
+    bool can = tree_jump_from(&nest->page->tree, last->body) < 0 &&
+               tree_is_pure(&nest->page->tree, last->to) && find_written(nest, last->body, &arrays);
     for (int i = 0; i < nest->depth; i++)
         can = can && !mentions(nest->page, last->from, nest->loops[i].counter) &&
               !mentions(nest->page, last->to, nest->loops[i].counter);
@@ -239,8 +237,8 @@ int nest_depth(const Insight *insight, const Page *page, const Directive *kernel
     Nest nest = {page, kernel};
     int deepest = 1;
     for (int loop = kernel->statement;
-         nest.depth < MOST_LOOPS && page_counting(page, loop, &nest.loops[nest.depth]);) {
-        loop = page_unwrap(page, nest.loops[nest.depth++].body);
+         nest.depth < MOST_LOOPS && tree_counting(&page->tree, loop, &nest.loops[nest.depth]);) {
+        loop = tree_unwrap(&page->tree, nest.loops[nest.depth++].body);
         deepest = nest.depth > 1 && can_collapse(insight, &nest) ? nest.depth : deepest;
         if (page_lead(page, loop) != page->tree.nodes[loop].start)
             break;

@@ -12,12 +12,12 @@ typedef struct {
     const Directive *kernel; // NULL for the host's
     Lens lens;
     unsigned follows; // a bit for each earlier step that it depends on
-} Stride;
+} RunStep;
 
 typedef struct {
     const Insight *insight;
     const Page *page;
-    Stride steps[MOST_STEPS];
+    RunStep steps[MOST_STEPS];
     int count;
     Strings shared; // the items that order them
 } Overlap;
@@ -32,7 +32,7 @@ static const Item *item_of(const Touch *touch) {
 
 // Whether the step can join the run. It may conflict with a kernel only in an item that both list
 // alike.
-static bool fits_after(Overlap *run, int earlier, Stride *step, Strings *shared) {
+static bool fits_after(Overlap *run, int earlier, RunStep *step, Strings *shared) {
     EACH_TOUCH(old, &run->steps[earlier].lens) {
         EACH_TOUCH(new, &step->lens) {
             bool maps = old->deed->item && new->deed->item;
@@ -66,7 +66,7 @@ static const Directive *kernel_of(const Page *page, int statement) {
 
 // The host's code may print or read a clock, which would then tell another story; so it must only
 // compute.
-static bool is_quiet(const Page *page, const Stride *step) {
+static bool is_quiet(const Page *page, const RunStep *step) {
     EACH_TOUCH(touch, &step->lens)
     if (touch->exit || touch->deed->act == ACT_UPHEAVAL ||
         (!step->kernel && touch->deed->directive))
@@ -78,7 +78,8 @@ static bool is_quiet(const Page *page, const Stride *step) {
         if (foreign)
             return false;
     }
-    return page_jump_from(page, step->statement) < 0 && page_has_own_lines(page, step->statement) &&
+    return tree_jump_from(&page->tree, step->statement) < 0 &&
+           page_has_own_lines(page, step->statement) &&
            (step->kernel ||
             page_lead(page, step->statement) == page->tree.nodes[step->statement].start);
 }
@@ -86,7 +87,7 @@ static bool is_quiet(const Page *page, const Stride *step) {
 static bool extend(Overlap *run, int statement) {
     const Page *page = run->page;
     Span span = span_of(page, statement, statement);
-    Stride step = {statement, kernel_of(page, statement)};
+    RunStep step = {statement, kernel_of(page, statement)};
     if (run->count == MOST_STEPS || (!run->count && !step.kernel) ||
         (run->count &&
          page_conditionals(page, page->tree.nodes[run->steps->statement].start, span.to)))
@@ -110,7 +111,7 @@ static bool extend(Overlap *run, int statement) {
     return fits;
 }
 
-static bool is_work(const Page *page, const Stride *step) {
+static bool is_work(const Page *page, const RunStep *step) {
     bool works = step->kernel != NULL;
     EACH_WITHIN(i, &page->tree, step->statement)
     works |= syntax_is_loop(&page->tree.nodes[i]) || page->tree.nodes[i].kind == SYNTAX_CALL;
@@ -129,7 +130,7 @@ static int useful_steps(const Overlap *run) {
     return useful;
 }
 
-static void defer(const Overlap *run, const Stride *step, Change *change) {
+static void defer(const Overlap *run, const RunStep *step, Change *change) {
     Buffer clauses = {0};
     buffer_add(&clauses, "nowait");
     for (int k = 0; k < step->kernel->item_count; k++) {
@@ -148,7 +149,7 @@ static void defer(const Overlap *run, const Stride *step, Change *change) {
 
 static void offer(Mending *mending, const Overlap *run, int count) {
     Change change = {.for_speed = true};
-    for (const Stride *step = run->steps; step < run->steps + count; step++) {
+    for (const RunStep *step = run->steps; step < run->steps + count; step++) {
         const Flow *flow = step->kernel
                                ? trace_find(mending->trace, run->page->path, step->kernel->line, "")
                                : NULL;

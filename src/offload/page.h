@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/process.h"
-#include "base/syntax.h"
+#include "base/tree.h"
 #include "offload/directive.h"
+#include "offload/trace.h"
 
 enum { PAGE_LIMIT = 16 << 20 };
 
@@ -35,12 +36,10 @@ int page_offset(const Page *page, int line, int column);
 int page_line(const Page *page, int offset);
 char *page_plain(const Page *page, int node);
 
-// The innermost node of a kind that holds the offset, or -1.
-int page_node_at(const Page *page, int offset, SyntaxKind kind);
-// Of any kind. A directive belongs to the statement that it governs.
+// The innermost node or statement that holds the offset, or -1. A directive belongs to the
+// statement that it governs.
 int page_innermost(const Page *page, int offset);
-// The outermost loop around a node, or -1.
-int page_outer_loop(const Page *page, int node);
+int page_statement_at(const Page *page, int offset);
 // The outermost directive, among those that are compiled, whose statement holds the offset; or
 // NULL. `kinds` has a bit for each DirectiveKind.
 const Directive *page_governor(const Page *page, int offset, unsigned kinds);
@@ -48,15 +47,6 @@ const Directive *page_governor(const Page *page, int offset, unsigned kinds);
 bool page_hides(const Page *page, int from, int to, const char *name);
 // Whether a statement only ever takes numbers out of the array of this name.
 bool page_only_reads(const Page *page, int statement, const char *name);
-int page_function_of(const Page *page, int node);
-// Whether it has a label or a lambda, and so does not simply run from top to bottom.
-bool page_is_tangled(const Page *page, int function);
-// Whether a parameter or variable of this name is declared in a node.
-bool page_declares(const Page *page, int node, const char *name);
-// Whether the name refers to something that is declared outside a node.
-bool page_is_foreign(const Page *page, int name, int node);
-// The first return or throw, or break or continue, that leaves a statement; or -1.
-int page_jump_from(const Page *page, int statement);
 // Where a statement starts, with its directives.
 int page_lead(const Page *page, int statement);
 // Whether lines can be put before and after it.
@@ -64,18 +54,6 @@ bool page_has_own_lines(const Page *page, int statement);
 // The number of #if, #else and #endif in a stretch; -1 if they do not pair up in it.
 int page_conditionals(const Page *page, int from, int to);
 
-// for (counter = from; counter < to; counter++), or with <=
-typedef struct {
-    const char *counter;
-    int from, to, body; // nodes
-    bool inclusive;
-} Counting;
-
-// False for any other statement, and if the body may change the counter.
-bool page_counting(const Page *page, int loop, Counting *counting);
-// The statement that is all of a block; else the node itself.
-int page_unwrap(const Page *page, int node);
-// Whether nothing in an expression calls or assigns.
-bool page_is_pure(const Page *page, int node);
-// Whether a node runs each time that the statement around it, `top`, does.
-bool page_always_runs(const Page *page, int node, int top);
+// The flow of an item at its directive, or NULL.
+const Flow *page_flow(const Trace *trace, const Page *page, const Directive *directive,
+                      const Item *item);

@@ -1,5 +1,7 @@
 #include "offload/patch.h"
 
+#include "offload/pragmas.h"
+
 #include <stdlib.h>
 
 bool patch_finish(const Errand *errand, const Workshop *workshop, const Drafts *drafts,
@@ -7,11 +9,14 @@ bool patch_finish(const Errand *errand, const Workshop *workshop, const Drafts *
     patch->gain = verdict->gain;
     patch->low = verdict->low;
     patch->high = verdict->high;
-    if (!drafts_diff(&workshop->originals, drafts, errand->project->root, errand->project->scratch,
-                     &patch->diff, error))
-        return false;
-    patch->applied = errand->applies && patch->diff.size;
-    return !patch->applied || drafts_apply(&workshop->originals, drafts, error);
+    patch->shown = verdict->shown;
+    Drafts final = pragmas_restore(&workshop->originals, drafts);
+    bool done = drafts_diff(&workshop->originals, &final, errand->project->root,
+                            errand->project->scratch, &patch->diff, error);
+    patch->applied = done && errand->applies && patch->diff.size;
+    done = done && (!patch->applied || drafts_apply(&workshop->originals, &final, error));
+    drafts_release(&final);
+    return done;
 }
 
 void patch_release(Patch *patch) {
@@ -22,5 +27,6 @@ void patch_release(Patch *patch) {
     trace_release(&patch->before);
     trace_release(&patch->after);
     free(patch->obstacle);
+    free(patch->milestones.items);
     *patch = (Patch){0};
 }

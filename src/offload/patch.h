@@ -12,7 +12,9 @@ typedef struct {
     Strings reasons;        // for each of its flows, why it is left alone; or ""
     char *obstacle;         // to any change, or NULL
     double gain, low, high; // in time; all 0 if it was not measured
+    Rounds shown;
     Tally tally;
+    Milestones milestones; // their times count from the start of the search
     bool applied, out_of_time;
 } Patch;
 

@@ -110,7 +110,7 @@ static bool converts(const Syntax *from, const Syntax *to) {
 static int call_node(const Insight *insight, const Frame *callee) {
     const Frame *caller = callee->call ? &insight->frames[callee->call->frame] : NULL;
     int call = caller && caller->function >= 0
-                   ? page_node_at(caller->page, callee->call->at, SYNTAX_CALL)
+                   ? tree_node_at(&caller->page->tree, callee->call->at, SYNTAX_CALL)
                    : -1;
     const char *name = callee->page->tree.nodes[callee->function].name;
     return call >= 0 && text_equal(caller->page->tree.nodes[call + 1].name, name) ? call : -1;
@@ -146,8 +146,8 @@ static bool means_the_same(Wording *wording, int frame, const char *name) {
             !token_is(first, page->tree.nodes[call].name))
             return false;
     }
-    return declaration_of(span->page, page_function_of(span->page, span->first), name, span->from) <
-           0;
+    return declaration_of(span->page, tree_function_of(&span->page->tree, span->first), name,
+                          span->from) < 0;
 }
 
 static char *reword_name(Wording *wording, int frame, int at, const char *name, bool is_path,

@@ -1,7 +1,7 @@
 // A region is laid around a span, and the maps within stay as they are: they then find their data
 // present, and copy nothing.
 #include "base/memory.h"
-#include "offload/kin.h"
+#include "offload/aliases.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +12,7 @@ enum { MOST_PAIRED = 10, MOST_INDENTED_LINES = 30 };
 static char *span_hindrance(const Mending *mending, const Span *span, const Lens *lens) {
     const Page *page = span->page;
     for (int i = span->first; i <= span->last; i = page->tree.nodes[i].after) {
-        int jump = page->tree.nodes[i].kind == SYNTAX_CASE ? i : page_jump_from(page, i);
+        int jump = page->tree.nodes[i].kind == SYNTAX_CASE ? i : tree_jump_from(&page->tree, i);
         char *place =
             jump < 0 ? NULL : insight_place(mending->insight, page, page->tree.nodes[jump].start);
         char *reason = place ? text_format("%s would leave a data region early", place) : NULL;
@@ -35,14 +35,14 @@ static char *span_hindrance(const Mending *mending, const Span *span, const Lens
     return NULL;
 }
 
-static void refuse(Mending *mending, const Kin *kin, const char *reason) {
-    EACH_TOUCH(touch, &kin->lens)
+static void refuse(Mending *mending, const AliasGroup *group, const char *reason) {
+    EACH_TOUCH(touch, &group->lens)
     if (touch_is_use(touch))
         mending_refuse(mending, touch->deed, text_copy(reason));
 }
 
 // `names` has the word for each MapType.
-static char *directive_for(const char *start, const Kin *kins, int count,
+static char *directive_for(const char *start, const AliasGroup *groups, int count,
                            const char *const *names) {
     Buffer text = {0};
     buffer_add(&text, start);
@@ -51,8 +51,8 @@ static char *directive_for(const char *start, const Kin *kins, int count,
          *word; word++) {
         Strings items = {0};
         for (int i = 0; i < count; i++)
-            if (text_equal(names[kins[i].type], *word))
-                strings_add_all(&items, &kins[i].items);
+            if (text_equal(names[groups[i].type], *word))
+                strings_add_all(&items, &groups[i].items);
         char *list = strings_join(&items, ", ");
         if (items.count)
             buffer_format(&text, " map(%s: %s)", *word, list);
@@ -88,7 +88,7 @@ static void indent(Change *change, const Span *span, const char *unit) {
     }
 }
 
-static Change surround(const Span *span, Kin *kins, int count) {
+static Change surround(const Span *span, AliasGroup *groups, int count) {
     static const char *const both[] = {"alloc", "to", "from", "tofrom"},
                              *const in[] = {"alloc", "to", "alloc", "to"},
                              *const out[] = {"release", "release", "from", "from"};
@@ -98,34 +98,34 @@ static Change surround(const Span *span, Kin *kins, int count) {
          braces = !alone && takes_braces(span);
     char *unit = braces ? change_indent_unit(span->page, span->first) : text_copy("");
     add_line(&change, span, false,
-             alone || braces ? directive_for("target data", kins, count, both)
-                             : directive_for("target enter data", kins, count, in));
+             alone || braces ? directive_for("target data", groups, count, both)
+                             : directive_for("target enter data", groups, count, in));
     if (braces)
         change_add_code(&change, span->page, span->first, false, "{");
-    for (Kin *kin = kins; kin < kins + count; kin++) {
-        kin->updates.deeper = unit;
-        change.promise += kin->promise;
-        if (kin->updates.count)
-            updates_place(&kin->updates, span->first, span->last, &change);
+    for (AliasGroup *group = groups; group < groups + count; group++) {
+        group->updates.deeper = unit;
+        change.promise += group->promise;
+        if (group->updates.count)
+            updates_place(&group->updates, span->first, span->last, &change);
     }
     if (braces) {
         indent(&change, span, unit);
         change_add_code(&change, span->page, span->last, true, "}");
     } else if (!alone) {
-        add_line(&change, span, true, directive_for("target exit data", kins, count, out));
+        add_line(&change, span, true, directive_for("target exit data", groups, count, out));
     }
     free(unit);
     return change;
 }
 
-static void offer(Mending *mending, const Span *span, Kin *kins, int count) {
-    Change change = surround(span, kins, count);
+static void offer(Mending *mending, const Span *span, AliasGroup *groups, int count) {
+    Change change = surround(span, groups, count);
     char *place = insight_place(mending->insight, span->page, span->from);
     int items = 0;
     for (int i = 0; i < count; i++)
-        items += kins[i].items.count;
+        items += groups[i].items.count;
     change.summary = items == 1
-                         ? text_format("%s: keep %s on the device", place, kins->items.items[0])
+                         ? text_format("%s: keep %s on the device", place, groups->items.items[0])
                          : text_format("%s: keep %d arrays on the device", place, items);
     // Of two that are alike, the shorter.
     change.promise -= 1e-6 * (span->to - span->from);
@@ -133,21 +133,21 @@ static void offer(Mending *mending, const Span *span, Kin *kins, int count) {
     free(place);
 }
 
-static bool has_updates(const Kin *kin) {
-    for (int i = 0; i < kin->updates.count; i++)
-        if (kin->updates.marks[i].kind != MARK_DEVICE)
+static bool has_updates(const AliasGroup *group) {
+    for (int i = 0; i < group->updates.count; i++)
+        if (group->updates.accesses[i].kind != ACCESS_DEVICE)
             return true;
     return false;
 }
 
 // Keeps those that pass, and gives their number.
-static int sift(Kin *kins, int count, bool with_updates) {
+static int sift(AliasGroup *groups, int count, bool with_updates) {
     int kept = 0;
     for (int i = 0; i < count; i++) {
-        if (kins[i].promise > 0 && (with_updates || !has_updates(&kins[i])))
-            kins[kept++] = kins[i];
+        if (groups[i].promise > 0 && (with_updates || !has_updates(&groups[i])))
+            groups[kept++] = groups[i];
         else
-            kin_release(&kins[i]);
+            alias_group_release(&groups[i]);
     }
     return kept;
 }
@@ -155,26 +155,27 @@ static int sift(Kin *kins, int count, bool with_updates) {
 static void try_span(Mending *mending, Span span) {
     Lens lens = lens_look(mending->insight, &span);
     int count;
-    Kin *kins = kins_find(mending, &span, &lens, &count);
-    count = sift(kins, count, true);
+    AliasGroup *groups = alias_groups_find(mending, &span, &lens, &count);
+    count = sift(groups, count, true);
     char *hindrance = count ? span_hindrance(mending, &span, &lens) : NULL;
-    for (Kin *kin = kins; kin < kins + count; kin++) {
-        char *reason = hindrance ? text_copy(hindrance) : kin_settle(mending, &span, &lens, kin);
+    for (AliasGroup *group = groups; group < groups + count; group++) {
+        char *reason =
+            hindrance ? text_copy(hindrance) : alias_group_settle(mending, &span, &lens, group);
         if (reason)
-            refuse(mending, kin, reason);
-        kin->promise = reason ? 0 : kin->promise;
+            refuse(mending, group, reason);
+        group->promise = reason ? 0 : group->promise;
         free(reason);
     }
-    int all = sift(kins, count, true);
+    int all = sift(groups, count, true);
     if (all)
-        offer(mending, &span, kins, all);
+        offer(mending, &span, groups, all);
     // The updates may cost more than they save.
-    count = sift(kins, all, false);
+    count = sift(groups, all, false);
     if (count && count < all)
-        offer(mending, &span, kins, count);
+        offer(mending, &span, groups, count);
     for (int i = 0; i < count; i++)
-        kin_release(&kins[i]);
-    free(kins);
+        alias_group_release(&groups[i]);
+    free(groups);
     free(hindrance);
     free(lens.touches);
 }

@@ -36,11 +36,17 @@ static int quoted(const char *at) {
     return length + (at[length] == *at);
 }
 
-// R"x( … )x", from its quote.
+// R"x( … )x", from its quote; 0 if none starts there.
 static int raw(const char *at) {
-    char *closing = text_format(")%.*s\"", (int)strcspn(at + 1, "(\n"), at + 1);
+    enum { LONGEST_DELIMITER = 16 };
+    int delimiter = 0;
+    while (delimiter < LONGEST_DELIMITER && !strchr("()\\ \t\n", at[1 + delimiter]))
+        delimiter++;
+    if (at[1 + delimiter] != '(')
+        return 0;
+    char *closing = text_format(")%.*s\"", delimiter, at + 1);
     const char *close = strstr(at, closing);
-    int length = close ? (int)(close - at) + (int)strlen(closing) : 1;
+    int length = close ? (int)(close - at) + delimiter + 2 : (int)strlen(at);
     free(closing);
     return length;
 }

@@ -23,8 +23,7 @@ typedef struct {
 
 typedef struct {
     Trace *trace;
-    FILE *timeline;
-    long drawn;
+    Timeline *timeline;
     // Of the process in hand.
     int process;
     Text *texts; // the first is empty
@@ -155,27 +154,6 @@ static int flow_of(Reader *reader, const Event *event) {
     return index_get(&reader->flows, key);
 }
 
-static void draw(Reader *reader, const Event *event, const Flow *flow) {
-    static const char *const words[] = {
-        [EVENT_ALLOCATION] = "allocate",    [EVENT_RELEASE] = "release",
-        [EVENT_TO] = "to device",           [EVENT_FROM] = "from device",
-        [EVENT_ACROSS] = "between devices", [EVENT_KERNEL] = "kernel"};
-    if (!reader->timeline || event->kind >= COUNT(words) || !words[event->kind] ||
-        reader->drawn == MOST_TIMELINE_EVENTS)
-        return;
-    json_t *object =
-        json_pack("{s:o*,s:s,s:s,s:f,s:f,s:i,s:I,s:{s:i,s:I,s:o*,s:i}}", "name",
-                  json_sprintf("%s%s%s", words[event->kind], *flow->name ? " " : "", flow->name),
-                  "cat", words[event->kind], "ph", "X", "ts", 1e-3 * (double)event->start, "dur",
-                  1e-3 * (double)(event->end - event->start), "pid", reader->process, "tid",
-                  (json_int_t)event->thread, "args", "device", event->device,
-                  event->kind == EVENT_KERNEL ? "trips" : "bytes", (json_int_t)event->bytes, "file",
-                  json_string(path_base(flow->file)), "line", flow->line);
-    fputs(reader->drawn++ ? ",\n" : "", reader->timeline);
-    json_dumpf(object, reader->timeline, JSON_COMPACT | JSON_REAL_PRECISION(16));
-    json_decref(object);
-}
-
 static void take_events(Reader *reader, FILE *file) {
     Trace *trace = reader->trace;
     Ledger *ledger = ledger_new(trace);
@@ -190,7 +168,7 @@ static void take_events(Reader *reader, FILE *file) {
             continue;
         int flow = flow_of(reader, &event);
         ledger_take(ledger, &event, flow);
-        draw(reader, &event, &trace->flows[flow]);
+        timeline_add(reader->timeline, reader->process, &event, &trace->flows[flow]);
     }
     ledger_close(ledger);
 }
@@ -198,7 +176,7 @@ static void take_events(Reader *reader, FILE *file) {
 static bool read_process(Reader *reader, const char *folder, int process, Error *error) {
     char *events = text_format("%s/%d.events", folder, process),
          *texts = text_format("%s/%d.texts", folder, process);
-    *reader = (Reader){reader->trace, reader->timeline, reader->drawn, process};
+    *reader = (Reader){reader->trace, reader->timeline, process};
     FILE *file = fopen(events, "re");
     bool read =
         file ? read_texts(reader, texts, error) : error_system(error, "cannot read %s", events);
@@ -221,25 +199,17 @@ static bool read_process(Reader *reader, const char *folder, int process, Error 
     return read;
 }
 
-bool tracer_collect(const char *folder, const char *timeline, Trace *trace, Error *error) {
-    char *part = timeline ? text_format("%s.part", timeline) : NULL;
-    Reader reader = {trace, part ? fopen(part, "we") : NULL};
+bool tracer_collect(const char *folder, const char *timeline_path, Trace *trace, Error *error) {
+    Timeline timeline = {0};
+    Reader reader = {trace, &timeline};
     Strings names = {0};
-    bool done = !part || reader.timeline || error_system(error, "cannot write %s", timeline);
-    if (reader.timeline)
-        fputs("{\"traceEvents\":[\n", reader.timeline);
+    bool done = !timeline_path || timeline_open(&timeline, folder, error);
     folder_list(folder, &names);
     for (int i = 0; done && i < names.count; i++)
         done = !text_ends(names.items[i], ".events") ||
                read_process(&reader, folder, (int)strtol(names.items[i], NULL, 10), error);
-    if (part && reader.timeline) {
-        bool written = fputs("\n]}\n", reader.timeline) >= 0 && !ferror(reader.timeline);
-        written = fclose(reader.timeline) == 0 && written;
-        done = done && ((written && rename(part, timeline) == 0) ||
-                        error_system(error, "cannot write %s", timeline));
-        file_remove(part);
-    }
+    done = done && (!timeline_path || timeline_save(&timeline, timeline_path, error));
+    timeline_release(&timeline);
     strings_release(&names);
-    free(part);
     return done;
 }

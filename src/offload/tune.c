@@ -4,7 +4,8 @@
 #include "base/progress.h"
 #include "offload/nest.h"
 #include "offload/patch.h"
-#include "search/strip.h"
+#include "offload/pragmas.h"
+#include "search/finals.h"
 
 #include <stdlib.h>
 
@@ -27,15 +28,16 @@ typedef struct {
 
 typedef struct {
     Workshop workshop;
+    Drafts drafts; // as the search starts from them
     Insight insight;
     Space space;
     Target *targets; // for each knob
     Contender **built;
     int target_count, built_count;
     Random random;
-} Tuning;
+} ClauseTuning;
 
-static void add_knob(Tuning *tuning, Target target, const char *name, Strings *values,
+static void add_knob(ClauseTuning *tuning, Target target, const char *name, Strings *values,
                      double share) {
     const Clause *old = directive_clause(target.kernel, name);
     char *scope = insight_place(&tuning->insight, target.page, target.kernel->start);
@@ -54,7 +56,7 @@ static void add_knob(Tuning *tuning, Target target, const char *name, Strings *v
     free(scope);
 }
 
-static void add_kernel(Tuning *tuning, Target target, double share) {
+static void add_kernel(ClauseTuning *tuning, Target target, double share) {
     for (int i = 0; i < COUNT(dials); i++) {
         Strings values = {0};
         strings_split(&values, dials[i].values, " ");
@@ -72,7 +74,7 @@ static void add_kernel(Tuning *tuning, Target target, double share) {
     }
 }
 
-static void make_space(Tuning *tuning, Patch *patch, bool fast_math) {
+static void make_space(ClauseTuning *tuning, Patch *patch, bool fast_math) {
     const Trace *trace = &patch->before;
     EACH_PAGE(page, &tuning->insight)
     EACH_DIRECTIVE(kernel, page) {
@@ -93,7 +95,7 @@ static void make_space(Tuning *tuning, Patch *patch, bool fast_math) {
 }
 
 // `words` takes each choice, and may be NULL.
-static Drafts drafts_at(const Tuning *tuning, const Point *point, Strings *words) {
+static Drafts drafts_at(const ClauseTuning *tuning, const Point *point, Strings *words) {
     Change change = {0};
     for (const Choice *choice = point->choices; choice < point->choices + point->count; choice++) {
         const Knob *knob = &tuning->space.knobs[choice->knob];
@@ -105,13 +107,13 @@ static Drafts drafts_at(const Tuning *tuning, const Point *point, Strings *words
             strings_adopt(words, text_format("%s: %s", knob->scope, clause));
         free(clause);
     }
-    Drafts drafts = drafts_change(&tuning->workshop.originals, &change);
+    Drafts drafts = drafts_change(&tuning->drafts, &change);
     change_release(&change);
     return drafts;
 }
 
 static bool build(void *self, const Point *point, Built *built, Error *error) {
-    Tuning *tuning = self;
+    ClauseTuning *tuning = self;
     Drafts drafts = drafts_at(tuning, point, NULL);
     Contender *contender = *APPEND(tuning->built, tuning->built_count) =
         memory_new(1, sizeof *contender);
@@ -125,7 +127,7 @@ static bool build(void *self, const Point *point, Built *built, Error *error) {
 
 static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
                      Error *error) {
-    Tuning *tuning = self;
+    ClauseTuning *tuning = self;
     Bout bout = {&tuning->workshop.arena,
                  {runnables[SIDE_A], runnables[SIDE_B]},
                  {METHOD_ALTERNATING},
@@ -137,42 +139,55 @@ static bool run_pair(void *self, int worker, void *const runnables[2], int workl
 
 static double closing_seconds(void *self, const Built *winner) {
     (void)winner;
-    return workshop_measuring_seconds(&((Tuning *)self)->workshop);
+    return workshop_measuring_seconds(&((ClauseTuning *)self)->workshop);
 }
 
-static bool search_clauses(Tuning *tuning, const Errand *errand, Patch *patch, Error *error) {
+static bool confirm(void *self, const Built *finalist, Verdict *verdict, Error *error) {
+    const Workshop *workshop = &((ClauseTuning *)self)->workshop;
+    progress_phase("confirming on fresh runs");
+    return workshop_measure(workshop, &workshop->baseline, finalist->runnable, verdict, error);
+}
+
+// Trials are resumed only for the same program, workloads and devices.
+static Hash identify(const Workshop *workshop, Hash binary, const Trace *trace) {
+    const Request *request = workshop->request;
+
+    Hash hash = hash_strings(hash_number(binary, request->allowed), &trace->devices);
+    return workloads_hash(hash_text(hash, request->strategy->name), &request->workloads,
+                          workshop->arena.references);
+}
+
+static bool search_clauses(ClauseTuning *tuning, const Errand *errand, Patch *patch, Error *error) {
     const Request *request = errand->request;
-    Workshop *workshop = &tuning->workshop;
-    Subject subject = {
-        tuning,         &tuning->space,       request->workloads.commands.count, true,
-        .build = build, .run_pair = run_pair, .closing_seconds = closing_seconds};
-    Search search;
-    Stripped stripped = {BASELINE};
-    Verdict verdict = {0};
+    Subject subject = {.self = tuning,
+                       .space = &tuning->space,
+                       .workload_count = request->workloads.commands.count,
+                       .exclusive = true,
+                       .build = build,
+                       .run_pair = run_pair,
+                       .closing_seconds = closing_seconds};
     if (!build(tuning, &(Point){0}, &subject.baseline, error))
         return false;
+    SearchOptions options = {
+        .strategy = request->strategy,
+        .workers = 1,
+        .evals = request->evals,
+        .deadline = errand->deadline,
+        .seed = request->seed,
+        .store = errand->project->store,
+        .tuning = identify(&tuning->workshop, subject.baseline.binary, &patch->before)};
+    Search search;
+    int winner;
+    Verdict verdict;
     progress_phase("searching");
-    search_init(
-        &search, &subject,
-        &(SearchOptions){request->strategy, 1, request->evals, errand->deadline, request->seed});
-    bool done = search_run(&search, error) &&
-                (search.history.leader == BASELINE ||
-                 strip_trial(&search, search.history.leader, &stripped, error));
-    if (done && stripped.trial != BASELINE) {
-        progress_phase("confirming");
-        done =
-            search_build(&search, stripped.trial, error) &&
-            workshop_measure(workshop, &workshop->baseline,
-                             search.history.trials[stripped.trial].built.runnable, &verdict, error);
-    }
+    search_init(&search, &subject, &options);
+    bool done =
+        search_run(&search, error) && finals_run(&search, confirm, &winner, &verdict, error);
     if (done) {
-        bool gains = verdict.low > 1;
-        Drafts drafts =
-            drafts_at(tuning, gains ? &search.history.trials[stripped.trial].point : &(Point){0},
-                      &patch->changes);
+        Drafts drafts = drafts_at(tuning, &search.history.trials[winner].point, &patch->changes);
         patch->tally = history_tally(&search.history);
-        done =
-            patch_finish(errand, workshop, &drafts, gains ? &verdict : &(Verdict){0}, patch, error);
+        patch->milestones = search_milestones(&search, search.started);
+        done = patch_finish(errand, &tuning->workshop, &drafts, &verdict, patch, error);
         drafts_release(&drafts);
     }
     search_release(&search);
@@ -180,10 +195,11 @@ static bool search_clauses(Tuning *tuning, const Errand *errand, Patch *patch, E
 }
 
 bool patch_tune(const Errand *errand, Patch *patch, Error *error) {
-    Tuning tuning = {.random = {errand->request->seed}};
-    bool done =
-        workshop_open(&tuning.workshop, errand->project, errand->request, &patch->before, error) &&
-        insight_gain(&tuning.insight, &tuning.workshop, &tuning.workshop.originals, error);
+    ClauseTuning tuning = {.random = {errand->request->seed}};
+    bool done = workshop_open(&tuning.workshop, errand->project, errand->request, errand->deadline,
+                              &patch->before, error);
+    tuning.drafts = pragmas_spell_out(&tuning.workshop.originals);
+    done = done && insight_gain(&tuning.insight, &tuning.workshop, &tuning.drafts, error);
     if (done && trace_is_on_host(&patch->before))
         progress_warn("the device is the host's own CPU; these figures do not carry to a GPU, so "
                       "tune again there");
@@ -200,6 +216,7 @@ bool patch_tune(const Errand *errand, Patch *patch, Error *error) {
     free(tuning.targets);
     space_release(&tuning.space);
     insight_release(&tuning.insight);
+    drafts_release(&tuning.drafts);
     workshop_close(&tuning.workshop);
     return done;
 }

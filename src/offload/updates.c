@@ -2,17 +2,17 @@
 
 #include <stdlib.h>
 
-// Counts the marks of a kind from the lead of one statement to the end of another.
-static int count(const Updates *updates, int first, int last, MarkKind kind) {
+// Counts the accesses of a kind from the lead of one statement to the end of another.
+static int count(const Updates *updates, int first, int last, AccessKind kind) {
     int from = page_lead(updates->page, first), to = updates->page->tree.nodes[last].end, found = 0;
     for (int i = 0; i < updates->count; i++)
-        found += updates->marks[i].kind == kind && updates->marks[i].at >= from &&
-                 updates->marks[i].at < to;
+        found += updates->accesses[i].kind == kind && updates->accesses[i].at >= from &&
+                 updates->accesses[i].at < to;
     return found;
 }
 
 static int count_host(const Updates *updates, int first, int last) {
-    return count(updates, first, last, MARK_READ) + count(updates, first, last, MARK_WRITE);
+    return count(updates, first, last, ACCESS_READ) + count(updates, first, last, ACCESS_WRITE);
 }
 
 static bool overwrites(const Updates *updates, int statement) {
@@ -21,7 +21,7 @@ static bool overwrites(const Updates *updates, int statement) {
                        ? page_plain(updates->page, statement + 1)
                        : NULL;
     bool whole = target && tokens_equal(target, updates->whole) &&
-                 !count(updates, statement, statement, MARK_READ);
+                 !count(updates, statement, statement, ACCESS_READ);
     free(target);
     return whole;
 }
@@ -33,16 +33,16 @@ static void add(const Updates *updates, int statement, bool after, Change *chang
     free(text);
 }
 
-// Each of these gives the number of the host's marks that it has covered.
+// Each of these gives the number of the host's accesses that it has covered.
 
 static int surround(const Updates *updates, int first, int last, Change *change) {
     const Page *page = updates->page;
-    bool writes = first >= 0 && count(updates, first, last, MARK_WRITE);
+    bool writes = first >= 0 && count(updates, first, last, ACCESS_WRITE);
     if (first < 0 || !page_has_own_lines(page, first) || !page_has_own_lines(page, last) ||
         page_conditionals(page, page->tree.nodes[first].start, page->tree.nodes[last].end) < 0)
         return 0;
     for (int i = first; writes && i <= last; i = page->tree.nodes[i].after)
-        if (page_jump_from(page, i) >= 0 || page->tree.nodes[i].kind == SYNTAX_CASE)
+        if (tree_jump_from(&page->tree, i) >= 0 || page->tree.nodes[i].kind == SYNTAX_CASE)
             return 0;
     if (updates->device_writes && !overwrites(updates, first))
         add(updates, first, false, change);
@@ -72,7 +72,7 @@ static int cover(const Updates *updates, int first, int last, Change *change) {
     for (int i = first; i <= last; i = nodes[i].after) {
         int own = count_host(updates, i, i);
         // Under an `if`, the copies are made only when they are needed.
-        bool inside = count(updates, i, i, MARK_DEVICE) ||
+        bool inside = count(updates, i, i, ACCESS_DEVICE) ||
                       (own && nodes[i].kind == SYNTAX_IF && descend(updates, i, NULL) == own);
         if (inside || nodes[i].kind == SYNTAX_CASE) {
             covered += surround(updates, opened, latest, change) + descend(updates, i, change);
@@ -88,6 +88,6 @@ static int cover(const Updates *updates, int first, int last, Change *change) {
 bool updates_place(const Updates *updates, int first, int last, Change *change) {
     int host = 0;
     for (int i = 0; i < updates->count; i++)
-        host += updates->marks[i].kind != MARK_DEVICE;
+        host += updates->accesses[i].kind != ACCESS_DEVICE;
     return cover(updates, first, last, change) == host;
 }

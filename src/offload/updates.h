@@ -3,16 +3,16 @@
 
 #include "offload/lens.h"
 
-typedef enum { MARK_DEVICE, MARK_READ, MARK_WRITE } MarkKind;
+typedef enum { ACCESS_DEVICE, ACCESS_READ, ACCESS_WRITE } AccessKind;
 
 typedef struct {
     int at;
-    MarkKind kind;
-} Mark;
+    AccessKind kind;
+} Access;
 
 typedef struct {
     const Page *page;
-    Mark *marks;
+    Access *accesses;
     int count;
     bool device_writes;
     const char *items;

@@ -3,9 +3,10 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/progress.h"
+#include "base/stop.h"
 #include "build/record.h"
 #include "inject/events.h"
-#include "offload/parts.h"
+#include "offload/review.h"
 #include "offload/tracer.h"
 
 #include <math.h>
@@ -148,7 +149,7 @@ static void read_sources(Workshop *workshop) {
 }
 
 static bool check_maps(const Workshop *workshop, Trace *trace, const Fault *fault, Error *error) {
-    if (!parts_review_all(trace, error))
+    if (!review_sources(trace, error))
         return false;
     for (const Flow *flow = trace->flows; flow < trace->flows + trace->count; flow++) {
         if (!flow->wastes[WASTE_MISSING_MAP].count)
@@ -172,8 +173,21 @@ static bool check_maps(const Workshop *workshop, Trace *trace, const Fault *faul
                              "Map it as `to`, and run this again.");
 }
 
-bool workshop_open(Workshop *workshop, Project *project, const Request *request, Trace *trace,
-                   Error *error) {
+// Later runs have limits that follow from these.
+static bool study(Workshop *workshop, double deadline, Error *error) {
+    stop_at(deadline);
+    bool studied = arena_study(&workshop->arena, &workshop->baseline, NULL, error);
+    stop_at(INFINITY);
+    if (studied || error->kind != ERROR_DEADLINE)
+        return studied;
+    error_set(error, ERROR_PROJECT,
+              "the build and the first runs of the workload have used up the budget");
+    return error_note(error, "See that the workload ends by itself, and give a --budget of 30 "
+                             "times its time, or a smaller input.");
+}
+
+bool workshop_open(Workshop *workshop, Project *project, const Request *request, double deadline,
+                   Trace *trace, Error *error) {
     *workshop = (Workshop){project, request, .events = folder_make_temporary(error)};
     if (!workshop->events || !record(workshop, error))
         return false;
@@ -191,7 +205,7 @@ bool workshop_open(Workshop *workshop, Project *project, const Request *request,
     progress_phase("tracing the workload");
     arena_init(&workshop->arena, &request->workloads, project->root, project->scratch, 1, true);
     Fault fault;
-    return arena_study(&workshop->arena, &workshop->baseline, NULL, error) &&
+    return study(workshop, deadline, error) &&
            workshop_trace(workshop, &workshop->baseline, trace, &fault, error) &&
            trace_check(trace, request->workloads.commands.items[0], error) &&
            check_maps(workshop, trace, &fault, error);

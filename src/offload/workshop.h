@@ -21,9 +21,10 @@ typedef struct {
     char *events; // a folder outside any view
 } Workshop;
 
-// Builds, studies and traces the project as it is. Fails if it does not offload, or lacks a map.
-bool workshop_open(Workshop *workshop, Project *project, const Request *request, Trace *trace,
-                   Error *error);
+// Builds, studies and traces the project as it is. Fails if it does not offload, lacks a map,
+// or if its first runs are not over by the deadline, a time of clock_now().
+bool workshop_open(Workshop *workshop, Project *project, const Request *request, double deadline,
+                   Trace *trace, Error *error);
 void workshop_close(Workshop *workshop);
 
 // Adds the flags that have a compile read the drafts.

@@ -126,13 +126,11 @@ int anatomy_trips(const Anatomy *anatomy, int loop, long long *first) {
 
 int anatomy_assignment(const Anatomy *anatomy, int branch) {
     const Syntax *nodes = anatomy->tree.nodes;
-    while (branch >= 0 && nodes[branch].kind == SYNTAX_BLOCK && nodes[branch].after > branch + 1 &&
-           nodes[branch + 1].after == nodes[branch].after)
-        branch++;
-    return branch >= 0 && nodes[branch].kind == SYNTAX_ASSIGNMENT &&
-                   text_equal(nodes[branch].name, "=")
-               ? branch
-               : -1;
+    if (branch < 0)
+        return -1;
+    branch = tree_unwrap(&anatomy->tree, branch);
+    return nodes[branch].kind == SYNTAX_ASSIGNMENT && text_equal(nodes[branch].name, "=") ? branch
+                                                                                          : -1;
 }
 
 // It reads no memory, and neither divides nor calls.
@@ -157,8 +155,7 @@ bool anatomy_selects(const Anatomy *anatomy, int node) {
     if (yes < 0 || no < 0)
         return false;
     const Syntax *a = &tree->nodes[yes + 1], *b = &tree->nodes[no + 1];
-    return a->form >= FORM_SIGNED && a->form <= FORM_FLOAT &&
-           a->end - a->start == b->end - b->start &&
+    return syntax_is_number(a) && a->end - a->start == b->end - b->start &&
            strncmp(anatomy->text.data + a->start, anatomy->text.data + b->start,
                    (size_t)(a->end - a->start)) == 0 &&
            !anatomy_changes(anatomy, node + 1) && !anatomy_changes(anatomy, yes + 1) &&
@@ -178,12 +175,6 @@ static bool is_read(const Anatomy *anatomy, int name) {
            (nodes[whole - 1].kind != SYNTAX_ASSIGNMENT && nodes[whole - 1].kind != SYNTAX_ADDRESS);
 }
 
-static bool is_in_loop(const Tree *tree, int node) {
-    while (node >= 0 && !syntax_is_loop(&tree->nodes[node]))
-        node = tree->nodes[node].parent;
-    return node >= 0;
-}
-
 static void study_parameter(const Anatomy *anatomy, Parameter *parameter) {
     const Syntax *nodes = anatomy->tree.nodes, *own = &nodes[parameter->node];
     bool pointer = own->form == FORM_POINTER || own->form == FORM_ARRAY;
@@ -200,7 +191,7 @@ static void study_parameter(const Anatomy *anatomy, Parameter *parameter) {
         if (nodes[i].kind != SYNTAX_NAME || nodes[i].declared != parameter->node)
             continue;
         parameter->read_only &= is_read(anatomy, i);
-        parameter->reads += is_in_loop(&anatomy->tree, i) ? READS_IN_LOOP : 1;
+        parameter->reads += tree_outer_loop(&anatomy->tree, i) >= 0 ? READS_IN_LOOP : 1;
     }
 }
 

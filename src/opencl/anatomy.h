@@ -1,6 +1,7 @@
 // What a kernel's source allows: which arguments it only reads, and what it knows of its group.
 #pragma once
 
+#include "base/tree.h"
 #include "opencl/preprocess.h"
 
 typedef struct {

@@ -3,8 +3,9 @@
 #include "opencl/expression.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { MOST_STEPS = 1000000 };
+enum { MOST_STEPS = MOST_EXPRESSION_STEPS, BYTES_A_STEP = 8 };
 // Whole numbers are worked out as doubles, and so must stay below this.
 static const double largest_whole = 9007199254740992.0;
 
@@ -44,8 +45,17 @@ static json_t *make_number(const Machine *machine, double number, bool whole, co
     return whole ? json_integer((json_int_t)number) : json_real(number);
 }
 
-static bool are_equal(const json_t *a, const json_t *b) {
-    return is_number(a) && is_number(b) ? number_of(a) == number_of(b) : json_equal(a, b);
+// Lists share their items, so a short expression can make two that take for ever to compare.
+static bool are_equal(Machine *machine, const json_t *a, const json_t *b) {
+    if (machine->steps > MOST_STEPS)
+        return false;
+    machine->steps += 1 + (int)(json_string_length(a) / BYTES_A_STEP);
+    if (!json_is_array(a) || !json_is_array(b))
+        return is_number(a) && is_number(b) ? number_of(a) == number_of(b) : json_equal(a, b);
+    bool equal = json_array_size(a) == json_array_size(b);
+    for (size_t i = 0; equal && i < json_array_size(a); i++)
+        equal = are_equal(machine, json_array_get(a, i), json_array_get(b, i));
+    return equal;
 }
 
 static json_t *calculate(const Machine *machine, const char *sign, const json_t *left,
@@ -57,7 +67,11 @@ static json_t *calculate(const Machine *machine, const char *sign, const json_t 
     bool whole = !json_is_real(left) && !json_is_real(right);
     if (!is_number(left) || !is_number(right) ||
         (!whole && index >= FIRST_OF_BITS && index < FIRST_COMPARISON))
-        return fail(machine, "does not take such values", sign);
+        return fail(machine,
+                    json_is_string(left) || json_is_string(right)
+                        ? "takes numbers, and is given text"
+                        : "does not take such values",
+                    sign);
     double a = number_of(left), b = number_of(right), rest = fmod(a, b);
     long long x = whole ? (long long)fmin(a, largest_whole) : 0,
               y = whole ? (long long)fmin(b, largest_whole) : 0;
@@ -86,9 +100,8 @@ static json_t *calculate(const Machine *machine, const char *sign, const json_t 
 
 static json_t *combine(Machine *machine, const char *sign, json_t *left, json_t *right) {
     json_int_t size = (json_int_t)json_array_size(left), place = json_integer_value(right);
-    machine->steps += (int)(json_array_size(right) + (*sign == '+' ? (size_t)size : 0));
     if (text_equal(sign, "==") || text_equal(sign, "!="))
-        return json_boolean(are_equal(left, right) == (*sign == '='));
+        return json_boolean(are_equal(machine, left, right) == (*sign == '='));
     if (text_equal(sign, "index"))
         return json_is_integer(right) && place >= -size && place < size
                    ? json_incref(json_array_get(left, (size_t)((place + size) % size)))
@@ -96,11 +109,12 @@ static json_t *combine(Machine *machine, const char *sign, json_t *left, json_t 
     if (text_equal(sign, "in")) {
         bool found = false;
         for (size_t i = 0; i < json_array_size(right); i++)
-            found |= are_equal(left, json_array_get(right, i));
+            found |= are_equal(machine, left, json_array_get(right, i));
         return json_is_array(right) ? json_boolean(found) : fail(machine, "needs a list", sign);
     }
     if (*sign != '+' || !json_is_array(left) || !json_is_array(right))
         return calculate(machine, sign, left, right);
+    machine->steps += (int)(json_array_size(left) + json_array_size(right));
     json_t *both = json_copy(left);
     json_array_extend(both, right);
     return both;
@@ -114,7 +128,8 @@ static json_t *make_range(Machine *machine, const json_t *arguments) {
                                        ? number_of(json_array_get(arguments, i))
                                        : NAN;
     double length = ceil((bounds[1] - bounds[0]) / bounds[2]);
-    if (!count || count > 3 || !(length < MOST_STEPS - machine->steps) || bounds[2] == 0)
+    if (!count || count > 3 || !(length < MOST_STEPS - machine->steps) || bounds[2] == 0 ||
+        fmax(fabs(bounds[0]), fabs(bounds[1])) >= largest_whole)
         return fail(machine, "takes one to three whole numbers, for a list of under a million",
                     "range");
     json_t *list = json_array();
@@ -196,6 +211,7 @@ static json_t *comprehend(Machine *machine, const Twig *twig, json_t *source, co
         json_t *items = !wanted                 ? NULL
                         : value_is_true(wanted) ? work_out(machine, twig->parts[2], &inner)
                                                 : json_array();
+        machine->steps += (int)json_array_size(items) / BYTES_A_STEP;
         if (json_array_extend(list, items) != 0) {
             json_decref(list);
             list = NULL;
@@ -226,10 +242,11 @@ static json_t *go_on(Machine *machine, const Twig *twig, json_t *first, const Sc
     return result;
 }
 
+// Gives up after too many steps, which expression_value reports.
 static json_t *work_out(Machine *machine, int index, const Scope *scope) {
     const Twig *twig = &machine->twigs[index];
     if (++machine->steps > MOST_STEPS)
-        return fail(machine, "takes more than a million steps", twig->sign);
+        return NULL;
     if (text_equal(twig->sign, "value"))
         return json_incref(twig->value);
     if (text_equal(twig->sign, "name"))
@@ -242,14 +259,23 @@ static json_t *work_out(Machine *machine, int index, const Scope *scope) {
     return result;
 }
 
-json_t *expression_value(const Expression *expression, const json_t *names, Error *error) {
-    return work_out(&(Machine){expression->twigs, names, 0, error}, expression->root, NULL);
+json_t *expression_value(const Expression *expression, const json_t *names, int *steps,
+                         Error *error) {
+    Machine machine = {expression->twigs, names, *steps, error};
+    json_t *value = work_out(&machine, expression->root, NULL);
+    *steps = machine.steps;
+    if (*steps <= MOST_STEPS)
+        return value;
+    json_decref(value);
+    error_set(error, ERROR_USAGE, "it takes more than a million steps; write it more simply");
+    return NULL;
 }
 
-json_t *expression_evaluate(const char *text, const json_t *names, Error *error) {
+json_t *expression_evaluate(const char *text, const json_t *names, int *steps, Error *error) {
     Expression expression;
     bool parsed = expression_parse(text, &expression, error);
-    json_t *value = parsed ? expression_value(&expression, names, error) : NULL;
+    *steps += (int)(strlen(text) / BYTES_A_STEP) + expression.count;
+    json_t *value = parsed ? expression_value(&expression, names, steps, error) : NULL;
     if (parsed && !value)
         error_context(error, "in `%.200s`", text);
     expression_release(&expression);

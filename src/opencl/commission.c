@@ -19,13 +19,10 @@ bool commission_devices(const Commission *commission, const Devices *devices, co
 void harvest_add(Harvest *harvest, const Contest *contest, Showcase *showcase) {
     const History *history = &contest->search.history;
     const Point *point = &history->trials[contest->winner].point;
-    Tally tally = history_tally(history), *sum = &harvest->tally;
-    sum->candidates += tally.candidates;
-    sum->duplicates += tally.duplicates;
-    sum->rejected += tally.rejected;
-    sum->resumed += tally.resumed;
-    for (int i = 0; i < REJECTION_COUNT; i++)
-        sum->causes[i] += tally.causes[i];
+    Tally tally = history_tally(history);
+    tally_add(&harvest->tally, &tally);
+    showcase->shown = contest->verdict.shown;
+    showcase->milestones = search_milestones(&contest->search, contest->search.started);
     if (contest->winner != BASELINE)
         showcase->figure =
             (Figure){contest->verdict.gain, contest->verdict.low, contest->verdict.high};
@@ -49,6 +46,7 @@ void harvest_release(Harvest *harvest) {
         free(showcase->device);
         free(showcase->obstacle);
         free(showcase->elsewhere);
+        free(showcase->milestones.items);
         strings_release(&showcase->decisions);
     }
     free(harvest->items);

@@ -27,7 +27,9 @@ typedef struct {
     char *obstacle; // why it was left alone, or NULL
     Figure figure;  // on replayed launches, if some variant has won
     Strings decisions;
-    double *elsewhere; // its winner's gain on each device; 0 where it fails. May be NULL
+    Rounds shown;
+    Milestones milestones; // their times count from the start of its search
+    double *elsewhere;     // its winner's gain on each device; 0 where it fails. May be NULL
 } Showcase;
 
 typedef enum { BASIS_NONE, BASIS_APPLICATION, BASIS_KERNELS, BASIS_REPLAY } Basis;
@@ -36,6 +38,7 @@ typedef enum { BASIS_NONE, BASIS_APPLICATION, BASIS_KERNELS, BASIS_REPLAY } Basi
 typedef struct {
     Basis basis; // the measurement that shows a gain
     Figure application, kernels, replay;
+    Rounds shown;      // of the whole application
     char detail[1024]; // why winners were not kept, or ""
     Showcase *items;
     int count;

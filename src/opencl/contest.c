@@ -1,15 +1,14 @@
 #include "opencl/contest.h"
 
 #include "base/memory.h"
-#include "base/progress.h"
 #include "base/stop.h"
-#include "search/strip.h"
+#include "search/finals.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FINALISTS = 3, AMPLE_ROUNDS = 20 };
+enum { AMPLE_ROUNDS = 20 };
 static const double precision = 0.01, least_claim_seconds = 0.5, inspection_seconds = 1.5;
 
 static bool settle(void *self, Point *point) {
@@ -81,24 +80,25 @@ static bool run_pair(void *self, int worker, void *const runnables[2], int workl
 typedef struct {
     Rig *rig;
     Entrant sides[2];
-} Trying;
+} Confirmation;
 
 static bool try_pair(void *context, int workload, Pair *pair, Error *error) {
-    Trying *trying = context;
+    Confirmation *confirmation = context;
     (void)workload;
-    return launch_both(trying->rig,
-                       (Entrant *const[]){&trying->sides[SIDE_A], &trying->sides[SIDE_B]}, pair,
-                       error);
+    return launch_both(
+        confirmation->rig,
+        (Entrant *const[]){&confirmation->sides[SIDE_A], &confirmation->sides[SIDE_B]}, pair,
+        error);
 }
 
 bool contest_measure(Rig *rig, const Variant *variant, double seconds, Verdict *verdict,
                      Error *error) {
-    Trying trying = {rig, {{{.range = rig->capture->range}}, {*variant}}};
+    Confirmation confirmation = {rig, {{{.range = rig->capture->range}}, {*variant}}};
     Pair warming = {0};
-    if (!try_pair(&trying, 0, &warming, error))
+    if (!try_pair(&confirmation, 0, &warming, error))
         return false;
-    return referee_measure(&(Match){try_pair, &trying, 1}, (Enough){seconds, precision}, verdict,
-                           error);
+    return referee_measure(&(Match){try_pair, &confirmation, 1}, (Enough){seconds, precision},
+                           verdict, error);
 }
 
 static double claim_seconds(const Contest *contest) {
@@ -116,33 +116,14 @@ const Entrant *contest_entrant(const Contest *contest, int trial) {
     return contest->search.history.trials[trial].built.runnable;
 }
 
-// `again` is set if the trial turns out to be unsound. Measuring others until one is confirmed
-// would turn noise into a claim.
-static bool try_finalist(Contest *contest, bool *again, Error *error) {
-    Search *search = &contest->search;
-    int leader = search->history.leader;
-    Stripped stripped;
-    if (!strip_trial(search, leader, &stripped, error) ||
-        !search_build(search, stripped.trial, error))
-        return false;
-    const Entrant *entrant = contest_entrant(contest, stripped.trial);
-    if (stripped.trial == BASELINE || !entrant)
-        return true;
-    const Variant *variant = &entrant->variant;
+static bool confirm(void *self, const Built *finalist, Verdict *verdict, Error *error) {
+    const Contest *contest = self;
+    const Variant *variant = &((const Entrant *)finalist->runnable)->variant;
     bool any_group =
         contest->field.any_group && !(variant->source && strstr(variant->source, "honecc_tile"));
-    Fault fault;
-    if (!rig_inspect(contest->rig, variant, any_group, &fault, error) ||
-        (!fault.rejection &&
-         !contest_measure(contest->rig, variant, claim_seconds(contest), &contest->verdict, error)))
-        return false;
-    fault = fault.rejection ? fault : contest->verdict.fault;
-    *again = fault.rejection != REJECTED_NOT;
-    if (*again)
-        progress_note("dropping the best candidate: %s", fault.detail);
-    else if (contest->verdict.low > 1)
-        contest->winner = stripped.trial;
-    return !*again || search_reject(search, leader, fault.rejection, error);
+    return rig_inspect(contest->rig, variant, any_group, &verdict->fault, error) &&
+           (verdict->fault.rejection ||
+            contest_measure(contest->rig, variant, claim_seconds(contest), verdict, error));
 }
 
 bool contest_run(Contest *contest, SearchOptions options, Error *error) {
@@ -167,13 +148,8 @@ bool contest_run(Contest *contest, SearchOptions options, Error *error) {
                   .closing_seconds = closing_seconds};
     options.workers = options.workers < MOST_REMOTES ? options.workers : MOST_REMOTES;
     search_init(&contest->search, &contest->subject, &options);
-    bool done = search_run(&contest->search, error), again = true;
-    for (int i = 0;
-         done && again && i < MOST_FINALISTS && contest->search.history.leader != BASELINE; i++) {
-        again = false;
-        done = try_finalist(contest, &again, error);
-    }
-    return done;
+    return search_run(&contest->search, error) &&
+           finals_run(&contest->search, confirm, &contest->winner, &contest->verdict, error);
 }
 
 void contest_release(Contest *contest) {

@@ -72,11 +72,15 @@ static SearchOptions options_for(const Commission *commission, const Problem *pr
     options.deadline = commission->started + commission->budget;
     for (size_t i = 0; i < json_array_size(budgets); i++) {
         const char *kind = json_string_value(json_object_get(json_array_get(budgets, i), "Type"));
-        double value =
-            json_number_value(json_object_get(json_array_get(budgets, i), "BudgetValue"));
-        if (text_equal(kind, "TuningDuration") && value > 0)
+        double value = 0;
+        Error fault;
+        if (!problem_number(json_array_get(budgets, i), "BudgetValue", &value, &fault))
+            progress_warn("Budget %zu is not used: %s", i + 1, fault.message);
+        int type = text_index(kind ? kind : "",
+                              (const char *const[]){"TuningDuration", "ConfigurationCount", NULL});
+        if (type == 0 && value > 0)
             options.deadline = commission->started + value;
-        if (text_equal(kind, "ConfigurationCount") && value >= 1)
+        if (type == 1 && value >= 1)
             options.evals = (int)fmin(value, 1e9);
     }
     char *space = json_dumps(problem->root, JSON_COMPACT);

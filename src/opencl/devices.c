@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "inject/notes.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -32,15 +33,14 @@ static size_t size_at(const json_t *object, const char *key) {
 static Device read_device(const json_t *object) {
     char *minor, *version = (char *)text_at(object, "version");
     long major = strtol(version + strcspn(version, "0123456789"), &minor, 10);
-    Device device = {
-        (int)size_at(object, "index"),
-        text_format("%s, driver %s", text_at(object, "name"), text_at(object, "driver")),
-        text_at(object, "extensions"),
-        (int)(100 * major + 10 * strtol(minor + (*minor == '.'), NULL, 10)),
-        json_is_true(json_object_get(object, "images")),
-        size_at(object, "local_memory"),
-        size_at(object, "constant_memory"),
-        size_at(object, "largest_group")};
+    Device device = {(int)size_at(object, "index"),
+                     text_format(DEVICE_FORMAT, text_at(object, "name"), text_at(object, "driver")),
+                     text_at(object, "extensions"),
+                     (int)(100 * major + 10 * strtol(minor + (*minor == '.'), NULL, 10)),
+                     json_is_true(json_object_get(object, "images")),
+                     size_at(object, "local_memory"),
+                     size_at(object, "constant_memory"),
+                     size_at(object, "largest_group")};
     for (size_t i = 0; i < 3; i++)
         device.largest_sides[i] =
             (size_t)json_integer_value(json_array_get(json_object_get(object, "largest_sides"), i));

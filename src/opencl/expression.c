@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 64, MOST_TWIGS = 4096, NONE = -1 };
+enum { MOST_DEPTH = 64, MOST_TWIGS = 4096, LONGEST_TEXT = 64 << 10, NONE = -1 };
 enum { LEVEL_OR, LEVEL_AND, LEVEL_NOT, LEVEL_COMPARE };
 enum { LEVEL_UNARY = 10 };
 
@@ -26,6 +26,7 @@ typedef struct {
     Expression *expression;
     int depth;
     bool failed;
+    const char *excess; // the limit that made it fail, if one did
 } Parser;
 
 static bool is_word(char letter) {
@@ -44,9 +45,14 @@ static void expect(Parser *parser, const char *sign) {
     parser->failed |= !takes(parser, sign);
 }
 
+static void refuse_if(Parser *parser, bool beyond, const char *excess) {
+    parser->excess = beyond && !parser->failed ? excess : parser->excess;
+    parser->failed |= beyond;
+}
+
 // Takes the value over.
 static int grow(Parser *parser, const char *sign, json_t *value, int a, int b, int c) {
-    parser->failed |= parser->expression->count == MOST_TWIGS;
+    refuse_if(parser, parser->expression->count == MOST_TWIGS, "has more than 4,096 parts");
     if (parser->failed) {
         json_decref(value);
         return NONE;
@@ -195,7 +201,8 @@ static int parse_chain(Parser *parser, int level) {
 }
 
 static int parse_level(Parser *parser, int level) {
-    parser->failed |= ++parser->depth > MOST_DEPTH * (LEVEL_UNARY + 2);
+    refuse_if(parser, ++parser->depth > (MOST_DEPTH + 1) * (LEVEL_UNARY + 2),
+              "nests more than 64 deep");
     int twig = parser->failed         ? NONE
                : level == LEVEL_UNARY ? parse_unary(parser)
                : level == LEVEL_NOT && takes(parser, "not")
@@ -220,13 +227,16 @@ static int parse_test(Parser *parser) {
 bool expression_parse(const char *text, Expression *expression, Error *error) {
     *expression = (Expression){0};
     Parser parser = {text, expression};
+    refuse_if(&parser, strlen(text) > LONGEST_TEXT, "is longer than 64 KiB");
     expression->root = parse_test(&parser);
     takes(&parser, "");
+    if (parser.excess)
+        return error_set(error, ERROR_USAGE, "`%.60s…` %s; write it more simply", text,
+                         parser.excess);
     return (!parser.failed && !*parser.at) ||
            error_set(error, ERROR_USAGE,
-                     "cannot read `%.200s` from `%.20s` on: it is no plain expression, or is too "
-                     "long or deep",
-                     text, parser.at);
+                     "cannot read `%.200s` from `%.20s` on: it is no plain expression", text,
+                     parser.at);
 }
 
 void expression_release(Expression *expression) {

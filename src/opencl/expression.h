@@ -15,13 +15,17 @@ typedef struct {
     int count, root;
 } Expression;
 
-// It may nest 64 deep, and have 4,096 parts. It must be released, whatever happens.
+enum { MOST_EXPRESSION_STEPS = 1000000 };
+
+// It may nest 64 deep, and have 4,096 parts in 64 KiB. It must be released, whatever happens.
 bool expression_parse(const char *text, Expression *expression, Error *error);
 void expression_release(Expression *expression);
-// `names` is an object. NULL on an error, such as a million steps. The caller releases the value.
-json_t *expression_value(const Expression *expression, const json_t *names, Error *error);
+// `names` is an object. Its work is added to `steps`, which several expressions may share. NULL on
+// an error, such as too many steps. The caller releases the value.
+json_t *expression_value(const Expression *expression, const json_t *names, int *steps,
+                         Error *error);
 // Both at once.
-json_t *expression_evaluate(const char *text, const json_t *names, Error *error);
+json_t *expression_evaluate(const char *text, const json_t *names, int *steps, Error *error);
 bool value_is_true(const json_t *value);
 
 // What expression.c reads and calculate.c works out.

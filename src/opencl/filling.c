@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,11 +24,15 @@ static const char *text_at(const json_t *object, const char *key, const char *ot
     return text ? text : otherwise;
 }
 
+static bool is(const char *text, const char *word) {
+    return strcasecmp(text, word) == 0;
+}
+
 // `width` is set to the numbers in a vector such as float4.
 static const Element *element_named(const char *type, size_t *width) {
     for (const Element *element = elements; element < elements + COUNT(elements); element++) {
         char *end;
-        if (!text_starts(type, element->name))
+        if (strncasecmp(type, element->name, strlen(element->name)) != 0)
             continue;
         const char *rest = type + strlen(element->name);
         *width = *rest ? strtoul(rest, &end, 10) : 1;
@@ -38,12 +43,14 @@ static const Element *element_named(const char *type, size_t *width) {
 }
 
 // Random numbers lie from 0 to the FillValue, or to 1; whole ones to 100.
-static void fill(const json_t *entry, const Element *element, size_t count, int index,
-                 Buffer *content) {
-    bool varied = text_equal(text_at(entry, "FillType", ""), "Random");
-    const json_t *seed = json_object_get(entry, "RandomSeed");
-    double value = json_number_value(json_object_get(entry, "FillValue"));
-    Random random = {(uint64_t)(seed ? json_integer_value(seed) : index)};
+static bool fill(const json_t *entry, const Element *element, size_t count, int index,
+                 Buffer *content, Error *error) {
+    bool varied = is(text_at(entry, "FillType", ""), "Random");
+    double value = 0, seed = index;
+    if (!problem_number(entry, "FillValue", &value, error) ||
+        !problem_number(entry, "RandomSeed", &seed, error))
+        return false;
+    Random random = {(uint64_t)(long long)fmod(seed, 0x1p63)};
     if (varied && (value == 0 || (!element->floating && value <= 1)))
         value = element->floating ? 1 : 100;
     for (size_t i = 0; i < count; i++) {
@@ -56,6 +63,7 @@ static void fill(const json_t *entry, const Element *element, size_t count, int 
                                                         : (void *)&wide,
                       element->bytes);
     }
+    return true;
 }
 
 typedef struct {
@@ -63,16 +71,16 @@ typedef struct {
     const char *stem;
     json_t *arguments, *memories;
     size_t bytes;
+    int steps;
 } Filling;
 
 static bool make_content(const Filling *filling, const json_t *entry, const Element *element,
                          size_t count, Buffer *content, Error *error) {
     const char *way = text_at(entry, "FillType", "Constant");
-    if (text_equal(way, "Constant") || text_equal(way, "Random")) {
-        fill(entry, element, count, (int)json_array_size(filling->arguments), content);
-        return true;
-    }
-    if (!text_equal(way, "BinaryRaw"))
+    if (is(way, "Constant") || is(way, "Random"))
+        return fill(entry, element, count, (int)json_array_size(filling->arguments), content,
+                    error);
+    if (!is(way, "BinaryRaw"))
         return error_set(error, ERROR_USAGE,
                          "honecc runs no code of a problem's, and takes no FillType %.20s; use "
                          "Constant, Random or BinaryRaw",
@@ -89,20 +97,21 @@ static bool make_content(const Filling *filling, const json_t *entry, const Elem
 // In a Size, a parameter stands for the list of its values.
 static bool add_argument(Filling *filling, const json_t *entry, int *float_bytes, Error *error) {
     const char *type = text_at(entry, "Type", ""), *memory = text_at(entry, "MemoryType", "");
-    bool scalar = text_equal(memory, "Scalar"), local = text_equal(memory, "Local");
+    bool scalar = is(memory, "Scalar"), local = is(memory, "Local");
     size_t width = 1;
     const Element *element = element_named(type, &width);
-    if (!element || !(scalar || local || text_equal(memory, "Vector")))
+    if (!element || !(scalar || local || is(memory, "Vector")))
         return error_set(error, ERROR_USAGE,
                          "honecc takes no Type '%.20s' as MemoryType '%.20s'; use whole numbers, "
                          "float or double, as Scalar, Vector or Local",
                          type, memory);
-    size_t count = width * (scalar ? 1
-                                   : problem_size(filling->problem, json_object_get(entry, "Size"),
-                                                  filling->problem->values, error));
+    size_t count =
+        width * (scalar ? 1
+                        : problem_size(filling->problem, json_object_get(entry, "Size"),
+                                       filling->problem->values, &filling->steps, error));
     size_t size = count * element->bytes;
     if (!count)
-        return false;
+        return error_context(error, "Size");
     if ((filling->bytes += size) > (size_t)CAPTURE_MEBIBYTES << 20)
         return error_set(error, ERROR_USAGE, "the arguments hold more than %d MiB",
                          CAPTURE_MEBIBYTES);

@@ -196,6 +196,7 @@ static void judge(const Claim *claim, const Verdict *verdict, Harvest *harvest) 
         return;
     }
     harvest->application = (Figure){verdict->gain, verdict->low, verdict->high};
+    harvest->shown = verdict->shown;
     harvest->kernels = (Figure){exp(mean), exp(mean - radius), exp(mean + radius)};
     if (!claim->swapped)
         snprintf(harvest->detail, sizeof harvest->detail,

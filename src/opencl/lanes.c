@@ -36,15 +36,6 @@ static bool is_shared(const Pass *pass, int node) {
     return !varies(pass, node) && !anatomy_writes(pass->anatomy, node);
 }
 
-// The loop or switch that a break or continue leaves.
-static int target_of(const Tree *tree, int jump) {
-    int node = jump;
-    while (!syntax_is_loop(&tree->nodes[node]) &&
-           !(tree->nodes[node].kind == SYNTAX_SWITCH && tree->nodes[jump].kind == SYNTAX_BREAK))
-        node = tree->nodes[node].parent;
-    return node;
-}
-
 static void give_to_each(Pass *pass, int statement) {
     const Tree *tree = &pass->anatomy->tree;
     pass->lanes->steps[statement] = STEP_EACH;
@@ -56,8 +47,9 @@ static void give_to_each(Pass *pass, int statement) {
                                                    : -1;
         if (variable >= 0)
             learn(pass, &pass->lanes->varies[variable]);
-        if ((kind == SYNTAX_BREAK || kind == SYNTAX_CONTINUE) && target_of(tree, i) < statement)
-            learn(pass, &pass->torn[target_of(tree, i)]);
+        if ((kind == SYNTAX_BREAK || kind == SYNTAX_CONTINUE) &&
+            tree_jump_target(tree, i) < statement)
+            learn(pass, &pass->torn[tree_jump_target(tree, i)]);
         pass->lanes->joined &= kind != SYNTAX_RETURN;
     }
 }
@@ -69,13 +61,6 @@ static bool only_returns(const Tree *tree, int branch) {
     return false;
 }
 
-static bool has_loop(const Tree *tree, int node) {
-    EACH_WITHIN(i, tree, node)
-    if (syntax_is_loop(&tree->nodes[i]))
-        return true;
-    return false;
-}
-
 static LaneStep expectation_of(const Pass *pass, int node) {
     const Tree *tree = &pass->anatomy->tree;
     if (tree->nodes[node].kind != SYNTAX_IF || !pass->clean ||
@@ -84,7 +69,7 @@ static LaneStep expectation_of(const Pass *pass, int node) {
     int yes = tree_child(tree, node, 1);
     if (only_returns(tree, yes))
         return tree_child(tree, node, 2) < 0 ? STEP_EXPECT_FALSE : STEP_EACH;
-    return has_loop(tree, yes) ||
+    return tree_has_loop(tree, yes) ||
                    (anatomy_writes(pass->anatomy, yes) && !anatomy_selects(pass->anatomy, node))
                ? STEP_EXPECT_TRUE
                : STEP_EACH;

@@ -19,29 +19,30 @@ enum {
 static const size_t most_places = (size_t)1 << 29;
 
 typedef enum {
-    DISH_GROUP,
-    DISH_ITEMS,
-    DISH_FIX,
-    DISH_APART,
-    DISH_MEMORY,
-    DISH_UNROLL,
-    DISH_SELECT
-} DishKind;
+    MEANS_GROUP,
+    MEANS_ITEMS,
+    MEANS_CONSTANT,
+    MEANS_RESTRICT,
+    MEANS_MEMORY,
+    MEANS_UNROLL,
+    MEANS_SELECT
+} MeaningKind;
 
-struct Dish {
-    DishKind kind;
+// What a knob stands for.
+struct Meaning {
+    MeaningKind kind;
     int index; // a dimension, an argument or a node
 };
 
 // Takes the name and the value over.
-static Knob *offer(Menu *menu, struct Dish dish, char *name, char *value, double promise) {
+static Knob *offer(Menu *menu, struct Meaning meaning, char *name, char *value, double promise) {
     int count = menu->space.count;
     Knob *knob = space_knob(&menu->space, NULL, name);
     if (menu->space.count > count)
-        *APPEND(menu->dishes, count) = dish;
+        *APPEND(menu->meanings, count) = meaning;
     strings_adopt(&knob->values, value);
     knob->promise = promise;
-    knob->group = (int)dish.kind;
+    knob->group = (int)meaning.kind;
     free(name);
     return knob;
 }
@@ -54,7 +55,7 @@ static void offer_shapes(Menu *menu, int dimension) {
          side++) {
         bool round = (side & (side - 1)) == 0 || (global % 64 && side % 2 == 0);
         if (global % side == 0 && (round || side == global))
-            offer(menu, (struct Dish){DISH_GROUP, dimension},
+            offer(menu, (struct Meaning){MEANS_GROUP, dimension},
                   text_format("group.%c", "xyz"[dimension]), text_format("%zu", side),
                   dimension ? 20 : 30)
                 ->usual = "0";
@@ -63,7 +64,7 @@ static void offer_shapes(Menu *menu, int dimension) {
                  dimension < 2 && global < most_places;
     for (size_t items = 2; joins && items <= (dimension ? 8 : MOST_LANES); items++)
         if (global % items == 0 && ((items & (items - 1)) == 0 || (global % 8 && items <= 12)))
-            offer(menu, (struct Dish){DISH_ITEMS, dimension},
+            offer(menu, (struct Meaning){MEANS_ITEMS, dimension},
                   text_format("items.%c", "xy"[dimension]), text_format("%zu", items),
                   dimension ? 30 : 60)
                 ->usual = "1";
@@ -95,7 +96,7 @@ static void offer_argument(Menu *menu, int index) {
     const Held *held = &capture->arguments[index];
     char *constant = parameter->reads && menu->steady[index] ? rewrite_constant(node, held) : NULL;
     if (constant)
-        offer(menu, (struct Dish){DISH_FIX, index}, text_format("constant.%s", node->name),
+        offer(menu, (struct Meaning){MEANS_CONSTANT, index}, text_format("constant.%s", node->name),
               constant, node->form == FORM_FLOAT ? 1 : 4);
     if (!parameter->read_only || !parameter->reads || held->memory < 0 ||
         !strstr(node->full_type, "__global") || is_aliased(menu))
@@ -103,16 +104,16 @@ static void offer_argument(Menu *menu, int index) {
     int bytes = element_bytes(anatomy, parameter);
     if (bytes <= 0)
         return;
-    struct Dish dish = {DISH_MEMORY, index};
+    struct Meaning meaning = {MEANS_MEMORY, index};
     if (held->size <= menu->rig->device->constant_memory && held->size <= 64 << 10)
-        offer(menu, dish, text_format("memory.%s", node->name), text_copy("constant"), 3);
+        offer(menu, meaning, text_format("memory.%s", node->name), text_copy("constant"), 3);
     size_t items = capture->range.global[0] * capture->range.global[1],
            count = held->size / (size_t)bytes;
     bool stencil = !anatomy->group_bound && capture->range.dimensions <= 2 &&
                    parameter->reads >= LEAST_STENCIL_READS && count < most_places &&
                    items < most_places && 2 * count >= items && count <= 2 * items;
     for (int radius = 1; stencil && radius <= 4; radius++)
-        offer(menu, dish, text_format("memory.%s", node->name),
+        offer(menu, meaning, text_format("memory.%s", node->name),
               text_format("local, radius %d", radius), 3);
 }
 
@@ -149,7 +150,7 @@ static void offer_loop(Menu *menu, int loop, int number) {
                                   "1"};
     for (int i = 0; i < COUNT(values); i++)
         if (values[i])
-            offer(menu, (struct Dish){DISH_UNROLL, loop}, text_format("loop.%d.unroll", number),
+            offer(menu, (struct Meaning){MEANS_UNROLL, loop}, text_format("loop.%d.unroll", number),
                   text_copy(values[i]), 6);
 }
 
@@ -162,14 +163,14 @@ static void offer_edits(Menu *menu) {
         buffers += anatomy->parameters[i].kind == ARGUMENT_BUFFER;
     }
     if (buffers > 1 && !anatomy->synchronises && !is_aliased(menu))
-        offer(menu, (struct Dish){DISH_APART}, text_copy("restrict"), text_copy("on"), 4);
+        offer(menu, (struct Meaning){MEANS_RESTRICT}, text_copy("restrict"), text_copy("on"), 4);
     EACH_WITHIN(node, &anatomy->tree, anatomy->body) {
         if (syntax_is_loop(&nodes[node]) && ++loops <= MOST_SITES &&
             nodes[nodes[node].parent].kind != SYNTAX_HINT)
             offer_loop(menu, node, loops);
         if (nodes[node].kind == SYNTAX_IF && ++branches <= MOST_SITES &&
             anatomy_selects(anatomy, node))
-            offer(menu, (struct Dish){DISH_SELECT, node}, text_format("if.%d.select", branches),
+            offer(menu, (struct Meaning){MEANS_SELECT, node}, text_format("if.%d.select", branches),
                   text_copy("on"), 2);
     }
 }
@@ -188,23 +189,24 @@ static long guess_pitch(const Menu *menu) {
 }
 
 static void take_choice(const Menu *menu, Choice choice, Rewrite *rewrite, size_t wanted[3]) {
-    struct Dish dish = menu->dishes[choice.knob];
+    struct Meaning meaning = menu->meanings[choice.knob];
     const char *value = menu->space.knobs[choice.knob].values.items[choice.value];
     long number = strtol(value + strcspn(value, "0123456789"), NULL, 10);
-    if (dish.kind == DISH_GROUP) {
-        wanted[dish.index] = (size_t)number;
-    } else if (dish.kind == DISH_ITEMS) {
-        rewrite->items[dish.index] = (int)number;
-    } else if (dish.kind == DISH_MEMORY && number) {
-        int bytes = element_bytes(menu->anatomy, &menu->anatomy->parameters[dish.index]);
-        long count = bytes > 0 ? (long)rewrite->capture->arguments[dish.index].size / bytes : 0;
-        rewrite->staging = (Staging){dish.index, (int)number, guess_pitch(menu), count, bytes};
-    } else if (dish.kind == DISH_FIX || dish.kind == DISH_MEMORY) {
-        (dish.kind == DISH_FIX ? rewrite->fixed : rewrite->in_constant)[dish.index] = true;
-    } else if (dish.kind == DISH_APART) {
+    if (meaning.kind == MEANS_GROUP) {
+        wanted[meaning.index] = (size_t)number;
+    } else if (meaning.kind == MEANS_ITEMS) {
+        rewrite->items[meaning.index] = (int)number;
+    } else if (meaning.kind == MEANS_MEMORY && number) {
+        int bytes = element_bytes(menu->anatomy, &menu->anatomy->parameters[meaning.index]);
+        long count = bytes > 0 ? (long)rewrite->capture->arguments[meaning.index].size / bytes : 0;
+        rewrite->staging = (Staging){meaning.index, (int)number, guess_pitch(menu), count, bytes};
+    } else if (meaning.kind == MEANS_CONSTANT || meaning.kind == MEANS_MEMORY) {
+        (meaning.kind == MEANS_CONSTANT ? rewrite->fixed : rewrite->in_constant)[meaning.index] =
+            true;
+    } else if (meaning.kind == MEANS_RESTRICT) {
         rewrite->apart = true;
     } else if (rewrite->marks) {
-        rewrite->marks[dish.index] = value;
+        rewrite->marks[meaning.index] = value;
     }
 }
 
@@ -252,7 +254,7 @@ static bool settle(void *self, Point *point) {
         staged += text_starts(value, "local");
         if (text_equal(value, UNROLL_WRITTEN))
             copies *=
-                anatomy_trips(menu->anatomy, menu->dishes[choice->knob].index, &(long long){0});
+                anatomy_trips(menu->anatomy, menu->meanings[choice->knob].index, &(long long){0});
     }
     size_t tile =
         (size_t)(staging_side(&rewrite, 0) * staging_side(&rewrite, 1) * rewrite.staging.bytes);
@@ -286,7 +288,7 @@ static void make(void *self, const Point *point, Variant *variant) {
     read_point(menu, point, &rewrite);
     *variant = (Variant){.range = rewrite.range};
     for (int i = 0; !variant->source && i < point->count; i++) {
-        if (menu->dishes[point->choices[i].knob].kind == DISH_GROUP)
+        if (menu->meanings[point->choices[i].knob].kind == MEANS_GROUP)
             continue;
         variant->source = rewrite_source(&rewrite);
         add_needs(&rewrite, variant);
@@ -365,6 +367,6 @@ Field menu_make(Menu *menu) {
 
 void menu_release(Menu *menu) {
     space_release(&menu->space);
-    free(menu->dishes);
+    free(menu->meanings);
     free(menu->stock);
 }

@@ -11,7 +11,7 @@ typedef struct {
     const bool *steady;     // for each argument: it had one value in all launches
     const Strings *earlier; // the decisions of an earlier recipe, or NULL
     Space space;
-    struct Dish *dishes; // for each knob
+    struct Meaning *meanings; // for each knob
     Point *stock;
     int stock_count;
     Point earlier_point;

@@ -103,7 +103,7 @@ static void add_device(const Device *device, int language, Strings *flags) {
     strings_release(&extensions);
 }
 
-static bool run_tool(char *const *argv, Buffer *printed, Error *error) {
+static bool expand(char *const *argv, Buffer *printed, Error *error) {
     Outcome outcome;
     if (!process_capture(&(Job){argv, .limits = limits}, &outcome, printed, error))
         return false;
@@ -111,22 +111,16 @@ static bool run_tool(char *const *argv, Buffer *printed, Error *error) {
                *first = strstr(text, "error: ") ? strstr(text, "error: ") : text;
     return outcome.status == 0 ||
            error_set(error, ERROR_PROJECT, "clang cannot read its source: %.*s",
-                     (int)strcspn(first, "\n") % 500, first);
+                     (int)strcspn(first, "\n"), first);
 }
 
-static bool list_tree(const char *path, int language, const char *text, Tree *tree, Error *error) {
-    char *program = opencl_part("honecc-source", error),
-         *version = text_format("-cl-std=CL%d.%d", language / 100, language / 10 % 10);
-    Buffer listing = {0};
-    bool listed = program &&
-                  run_tool((char *const[]){program, (char *)path, "-x", "cl", version,
-                                           "--target=spir64", "-w", NULL},
-                           &listing, error) &&
-                  (tree_parse(buffer_text(&listing), text, tree) ||
-                   error_set(error, ERROR_PROJECT, "libclang's tree does not fit its source"));
-    buffer_release(&listing);
+static bool list_tree(char *path, int language, const char *text, Tree *tree, Error *error) {
+    char *version = text_format("-cl-std=CL%d.%d", language / 100, language / 10 % 10);
+    char *const argv[] = {path, "-x", "cl", version, "--target=spir64", "-w", NULL};
+    bool listed =
+        tree_read(&(Job){argv, .limits = limits}, text, tree, error) ||
+        (error->kind == ERROR_PROJECT && error_context(error, "clang cannot read its source"));
     free(version);
-    free(program);
     return listed;
 }
 
@@ -140,7 +134,7 @@ bool preprocess_source(const Capture *capture, const Device *device, Buffer *tex
     int language = add_options(capture->options, &command);
     add_device(device, language, &command);
     bool done =
-        check_directives(capture->source, &command, error) && run_tool(command.items, text, error);
+        check_directives(capture->source, &command, error) && expand(command.items, text, error);
     buffer_release(text);
     done = done && file_read(plain, limits.printed, text, error) &&
            (list_tree(plain, language, buffer_text(text), tree, error) ||

@@ -4,73 +4,51 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "base/wire.h"
 #include "base/workers.h"
 
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 // A variant may take this many times what opening the original has, and a margin more.
 static const double patience_factor = 5, margin_seconds = 10, inspection_seconds = 30;
 enum { LOG_LIMIT = 1 << 20 };
 
-static void stop(Remote *remote) {
-    if (remote->running) {
-        process_abandon(&remote->process);
-        close(remote->socket);
-    }
-    remote->running = false;
-}
-
-// Takes the ask over.
-static bool ask(Remote *remote, Word word, json_t *request, double patience, Buffer *answer,
+// Takes the request over.
+static bool ask(Peer *peer, Word word, json_t *request, double patience, Buffer *answer,
                 Fault *fault, Error *error) {
     char *text = json_dumps(request, JSON_COMPACT), *detail;
-    double limit = clock_now() + patience;
-    Word reply = ANSWER_FAILED;
-    bool answered = text && wire_send(remote->socket, word, text, strlen(text)) &&
-                    wire_receive(remote->socket, fmin(limit, stop_deadline()), &reply, answer);
+    Reply reply = text ? peer_ask(peer, word, text, patience, answer) : REPLY_CRASH;
     free(text);
     json_decref(request);
-    if (!answered) {
-        *fault = clock_now() < limit ? (Fault){REJECTED_STATUS, "it crashes"}
-                                     : (Fault){REJECTED_TIME, "it hangs, or its build never ends"};
-    } else if (reply != ANSWER_DONE) {
+    if (reply == REPLY_CRASH) {
+        *fault = (Fault){REJECTED_STATUS, "it crashes"};
+    } else if (reply == REPLY_LATE) {
+        *fault = (Fault){REJECTED_TIME, "it hangs, or its build never ends"};
+    } else if (reply == REPLY_FAILED) {
         fault->rejection = (Rejection)strtol(buffer_text(answer), &detail, 10);
         snprintf(fault->detail, sizeof fault->detail, "%s", detail + (*detail == ' '));
     }
-    if (fault->rejection && (!answered || fault->rejection != REJECTED_BUILD || word == ASK_OPEN))
-        stop(remote);
-    return answered || stop_check(error);
+    if (fault->rejection && (fault->rejection != REJECTED_BUILD || word == ASK_OPEN))
+        peer_stop(peer);
+    return reply == REPLY_DONE || reply == REPLY_FAILED || stop_check(error);
 }
 
 // `wrapper` is a command to run it under, or empty.
-static bool start(Remote *remote, const Strings *wrapper, Error *error) {
+static bool start(Peer *peer, const Strings *wrapper, Error *error) {
     char *program = opencl_part("honecc-device", error);
-    int ends[2];
     if (!program)
         return false;
     Strings arguments = {0};
     strings_add_all(&arguments, wrapper);
     strings_add_each(&arguments, program, "--serve", NULL);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
-        Job job = {arguments.items, .output = ends[1], .limits.memory = workers_memory() / 2,
-                   .unpinned = true};
-        remote->running = process_start(&job, &remote->process, error);
-        remote->socket = ends[0];
-        close(ends[1]);
-        if (!remote->running)
-            close(ends[0]);
-    } else {
-        error_system(error, "cannot start %s", program);
-    }
+    bool started = peer_start(
+        peer, (Job){arguments.items, .limits.memory = workers_memory() / 2, .unpinned = true},
+        error);
     strings_release(&arguments);
     free(program);
-    return remote->running;
+    return started;
 }
 
 static json_t *opening(const Rig *rig, bool blind) {
@@ -82,9 +60,9 @@ static json_t *opening(const Rig *rig, bool blind) {
                      "floats", floats);
 }
 
-static bool revive(const Rig *rig, Remote *remote, Buffer *answer, Fault *fault, Error *error) {
-    return start(remote, &(Strings){0}, error) &&
-           ask(remote, ASK_OPEN, opening(rig, false), INFINITY, answer, fault, error);
+static bool revive(const Rig *rig, Peer *peer, Buffer *answer, Fault *fault, Error *error) {
+    return start(peer, &(Strings){0}, error) &&
+           ask(peer, ASK_OPEN, opening(rig, false), INFINITY, answer, fault, error);
 }
 
 bool rig_launch(Rig *rig, int *remote, const Variant *variant, double *seconds, Fault *fault,
@@ -100,9 +78,9 @@ bool rig_launch(Rig *rig, int *remote, const Variant *variant, double *seconds, 
     Remote *own = &rig->remotes[ *remote = chosen];
     Buffer answer = {0};
     *fault = (Fault){0};
-    bool done = (own->running || revive(rig, own, &answer, fault, error)) &&
-                (fault->rejection ||
-                 ask(own, ASK_STEP, variant_json(variant), rig->patience, &answer, fault, error));
+    bool done = (own->peer.running || revive(rig, &own->peer, &answer, fault, error)) &&
+                (fault->rejection || ask(&own->peer, ASK_STEP, variant_json(variant), rig->patience,
+                                         &answer, fault, error));
     *seconds = fault->rejection ? 0 : strtod(buffer_text(&answer), NULL);
     pthread_mutex_unlock(&own->lock);
     buffer_release(&answer);
@@ -116,7 +94,7 @@ bool rig_open(Rig *rig, Fault *fault, Error *error) {
     char *rest;
     double started = clock_now();
     *fault = (Fault){0};
-    bool done = revive(rig, rig->remotes, &answer, fault, error);
+    bool done = revive(rig, &rig->remotes[0].peer, &answer, fault, error);
     rig->patience = patience_factor * (clock_now() - started) + margin_seconds;
     rig->largest_group = strtoull(buffer_text(&answer), &rest, 10);
     if (done && !fault->rejection && strtol(rest, NULL, 10) == 0)
@@ -136,7 +114,7 @@ bool rig_open(Rig *rig, Fault *fault, Error *error) {
 
 void rig_close(Rig *rig) {
     for (int i = 0; i < MOST_REMOTES; i++)
-        stop(&rig->remotes[i]);
+        peer_stop(&rig->remotes[i].peer);
 }
 
 // Oclgrind interprets, so a group is made small; but a race takes two items.
@@ -160,7 +138,7 @@ static bool inspect(const Rig *rig, const char *oclgrind, Variant variant, bool 
                     Fault *fault, Error *error) {
     char *path = text_format("%s.oclgrind", rig->capture->stem);
     Strings wrapper = {0};
-    Remote remote = {0};
+    Peer peer = {0};
     Buffer answer = {0}, log = {0};
     // Its optimiser makes instructions that its interpreter lacks.
     strings_add_each(&wrapper, oclgrind, "--build-options", "-cl-opt-disable", "--quick",
@@ -171,11 +149,11 @@ static bool inspect(const Rig *rig, const char *oclgrind, Variant variant, bool 
         shrink_group(&variant.range);
     *fault = (Fault){0};
     bool done =
-        start(&remote, &wrapper, error) &&
-        ask(&remote, ASK_OPEN, opening(rig, true), inspection_seconds, &answer, fault, error) &&
+        start(&peer, &wrapper, error) &&
+        ask(&peer, ASK_OPEN, opening(rig, true), inspection_seconds, &answer, fault, error) &&
         (fault->rejection ||
-         ask(&remote, ASK_STEP, variant_json(&variant), inspection_seconds, &answer, fault, error));
-    stop(&remote);
+         ask(&peer, ASK_STEP, variant_json(&variant), inspection_seconds, &answer, fault, error));
+    peer_stop(&peer);
     file_read(path, LOG_LIMIT, &log, &(Error){0});
     const char *first = buffer_text(&log) + strspn(buffer_text(&log), "\n");
     if (*first) {

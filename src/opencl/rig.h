@@ -4,7 +4,7 @@
 // have written anywhere.
 #pragma once
 
-#include "base/process.h"
+#include "base/peer.h"
 #include "measure/referee.h"
 #include "opencl/capture.h"
 #include "opencl/devices.h"
@@ -15,9 +15,7 @@
 enum { MOST_REMOTES = 2 };
 
 typedef struct {
-    Process process;
-    int socket;
-    bool running;
+    Peer peer;
     pthread_mutex_t lock;
 } Remote;
 

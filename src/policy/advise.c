@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "policy/player.h"
 #include "recipe/order.h"
 
 #include <math.h>

@@ -67,7 +67,7 @@ static bool link_and_try(const Costing *costing, const Buffer *code, const char 
 static bool count_by_hardware(Costing *costing, Error *error) {
     if (!link_and_try(costing, &costing->code, ".o", error))
         return false;
-    int counter = counter_open(EVENT_INSTRUCTIONS);
+    int counter = counter_open(COUNTER_INSTRUCTIONS);
     if (counter < 0)
         return error_system(error, "cannot count instructions");
     bool ran = execute_once(costing->bench, costing->specimen, costing->program, error);

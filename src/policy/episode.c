@@ -1,6 +1,7 @@
 #include "policy/episode.h"
 
 #include "base/progress.h"
+#include "policy/player.h"
 
 #include <math.h>
 #include <stdlib.h>

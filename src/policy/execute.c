@@ -54,7 +54,7 @@ typedef struct {
     char *folder;
     int output;
     bool started;
-} Run;
+} Execution;
 
 // A shell is only for the input, since hardware counters would count it too.
 static void add_redirection(Strings *arguments) {
@@ -72,7 +72,8 @@ static void add_redirection(Strings *arguments) {
 }
 
 // A run gets its own copy of each file that its arguments name, since it may write or remove them.
-static bool copy_files(const Specimen *specimen, const Run *run, Strings *arguments, Error *error) {
+static bool copy_files(const Specimen *specimen, const Execution *run, Strings *arguments,
+                       Error *error) {
     bool copied = true;
     for (int i = 1; copied && i < arguments->count; i++) {
         char *file = specimen_find(specimen, arguments->items[i]);
@@ -90,8 +91,9 @@ static bool copy_files(const Specimen *specimen, const Run *run, Strings *argume
 
 // Each program has the same name, which it may print.
 static bool start(const Bench *bench, const Specimen *specimen, const char *program, int side,
-                  Run *run, Error *error) {
-    *run = (Run){.folder = text_format("%s/run-%d", bench->folder, side), .output = capture_open()};
+                  Execution *run, Error *error) {
+    *run = (Execution){.folder = text_format("%s/run-%d", bench->folder, side),
+                       .output = capture_open()};
     char *alias = path_join(run->folder, "program");
     Strings arguments = {0};
     strings_add(&arguments, "./program");
@@ -130,7 +132,7 @@ static bool judge(Specimen *specimen, const Outcome *outcome, const Buffer *prin
            error_set(error, ERROR_PROJECT, "its output differs from that of its first run");
 }
 
-static bool finish(Specimen *specimen, Run *run, double *seconds, Error *error) {
+static bool finish(Specimen *specimen, Execution *run, double *seconds, Error *error) {
     Outcome outcome = {0};
     Buffer printed = {0};
     bool ended = run->started && process_finish(&run->process, &outcome, error);
@@ -144,7 +146,7 @@ static bool finish(Specimen *specimen, Run *run, double *seconds, Error *error) 
 }
 
 bool execute_once(const Bench *bench, Specimen *specimen, const char *program, Error *error) {
-    Run run;
+    Execution run;
     double seconds;
     start(bench, specimen, program, SIDE_A, &run, error);
     return finish(specimen, &run, &seconds, error);
@@ -153,7 +155,7 @@ bool execute_once(const Bench *bench, Specimen *specimen, const char *program, E
 static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
     (void)workload;
     Duel *duel = context;
-    Run runs[2];
+    Execution runs[2];
     *pair = (Pair){0};
     duel->pairs++;
     for (int i = 0; i < 2; i++) {

@@ -17,27 +17,27 @@ typedef struct {
     bool *seen;
     Relations *relations;
     pthread_mutex_t lock;
-} Survey;
+} Sampling;
 
-static bool add_relations(Survey *survey, Environment *environment, Error *error) {
+static bool add_relations(Sampling *sampling, Environment *environment, Error *error) {
     Relations *own = memory_new(1, sizeof *own);
     bool added =
         environment_realise(environment, error) &&
         server_fetch(&environment->bench->server, ASK_RELATIONS, "", own, sizeof *own, error);
-    pthread_mutex_lock(&survey->lock);
+    pthread_mutex_lock(&sampling->lock);
     for (int head = 0; head < ENTITIES; head++)
         for (int relation = 0; relation < RELATIONS; relation++)
             for (int tail = 0; tail < ENTITIES; tail++)
-                survey->relations->counts[head][relation][tail] +=
+                sampling->relations->counts[head][relation][tail] +=
                     own->counts[head][relation][tail];
-    pthread_mutex_unlock(&survey->lock);
+    pthread_mutex_unlock(&sampling->lock);
     free(own);
     return added;
 }
 
 static bool look_at(void *context, int job, Bench *bench, Error *error) {
-    Survey *survey = context;
-    Environment environment = {bench, survey->specimens[job]};
+    Sampling *sampling = context;
+    Environment environment = {bench, sampling->specimens[job]};
     if (!specimen_prepare(environment.specimen, bench, error))
         return false;
     if (environment.specimen->unusable)
@@ -46,11 +46,11 @@ static bool look_at(void *context, int job, Bench *bench, Error *error) {
     for (int late = 0; seen && late < 2; late++) {
         seen = (late ? environment_step(&environment, ORDER_ALL, error)
                      : environment_begin(&environment, error)) &&
-               add_relations(survey, &environment, error);
+               add_relations(sampling, &environment, error);
         if (seen)
-            survey->features[job][late] = environment_state(&environment)->features;
+            sampling->features[job][late] = environment_state(&environment)->features;
     }
-    survey->seen[job] = seen;
+    sampling->seen[job] = seen;
     environment_release(&environment);
     return seen || error->kind == ERROR_PROJECT;
 }
@@ -59,35 +59,35 @@ static bool look_at(void *context, int job, Bench *bench, Error *error) {
 static bool make_observer(Lab *lab, Specimen *const *specimens, int count, const Course *course,
                           Specimen **sample, int *sampled, Observer *observer, Error *error) {
     Features(*features)[2] = memory_new(SAMPLE, sizeof *features);
-    Survey survey = {specimens, .seen = memory_new(SAMPLE, sizeof(bool)),
-                     .relations = memory_new(1, sizeof(Relations)),
-                     .lock = PTHREAD_MUTEX_INITIALIZER};
+    Sampling sampling = {specimens, .seen = memory_new(SAMPLE, sizeof(bool)),
+                         .relations = memory_new(1, sizeof(Relations)),
+                         .lock = PTHREAD_MUTEX_INITIALIZER};
     bool done = true;
     for (int jobs; done && (jobs = (int)fmin(SAMPLE - *sampled, count)) > 0;
-         count -= jobs, survey.specimens += jobs) {
-        survey.features = features + *sampled;
-        done = lab_run(lab, jobs, look_at, &survey, error);
+         count -= jobs, sampling.specimens += jobs) {
+        sampling.features = features + *sampled;
+        done = lab_run(lab, jobs, look_at, &sampling, error);
         for (int job = 0; job < jobs; job++) {
-            if (survey.seen[job]) {
-                features[*sampled][0] = survey.features[job][0];
-                features[*sampled][1] = survey.features[job][1];
-                sample[(*sampled)++] = survey.specimens[job];
+            if (sampling.seen[job]) {
+                features[*sampled][0] = sampling.features[job][0];
+                features[*sampled][1] = sampling.features[job][1];
+                sample[(*sampled)++] = sampling.specimens[job];
             }
-            survey.seen[job] = false;
+            sampling.seen[job] = false;
         }
     }
     if (done) {
         Vocabulary vocabulary = {DIMENSIONS,
                                  memory_new((size_t)ENTITIES * DIMENSIONS, sizeof(float))};
         if (*sampled)
-            transe_train(&(Triplets){ENTITIES, RELATIONS, (const double *)survey.relations},
+            transe_train(&(Triplets){ENTITIES, RELATIONS, (const double *)sampling.relations},
                          DIMENSIONS, &(Random){course->seed}, vocabulary.vectors);
         observer_init(observer, course->parts, vocabulary);
         if (*sampled)
             observer_fit(observer, (const Features *)features, 2 * *sampled);
     }
-    free(survey.relations);
-    free(survey.seen);
+    free(sampling.relations);
+    free(sampling.seen);
     free(features);
     return done;
 }

@@ -18,10 +18,10 @@ char cost_level(Cost cost) {
 }
 
 bool lab_open(Lab *lab, Setup setup, Error *error) {
-    *lab = (Lab){setup,
-                 .counters = setup.cost == COST_INSTRUCTIONS && counter_exists(EVENT_INSTRUCTIONS),
-                 .folder = folder_make_temporary(error),
-                 .benches = memory_new((size_t)setup.workers, sizeof(Bench))};
+    *lab = (Lab){
+        setup, .counters = setup.cost == COST_INSTRUCTIONS && counter_exists(COUNTER_INSTRUCTIONS),
+        .folder = folder_make_temporary(error),
+        .benches = memory_new((size_t)setup.workers, sizeof(Bench))};
     bool opened = lab->folder && stock_ask(&lab->stock, cost_level(setup.cost), error);
     for (int i = 0; opened && i < setup.workers; i++) {
         lab->benches[i] = (Bench){lab, {patience}, text_format("%s/bench-%d", lab->folder, i)};

@@ -1,5 +1,6 @@
 #include "policy/observer.h"
 
+#include "base/document.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "measure/statistics.h"
@@ -49,16 +50,9 @@ static bool read_vectors(const json_t *root, const char *path, Vocabulary *vocab
 }
 
 bool vocabulary_read(const char *path, Vocabulary *vocabulary, Error *error) {
-    Buffer text = {0};
-    json_error_t problem;
-    bool read = file_read(path, VOCABULARY_LIMIT, &text, error);
-    size_t mark = text_mark_size(buffer_text(&text));
-    json_t *root = json_loadb(buffer_text(&text) + mark, text.size - mark, 0, &problem);
-    read = read && (root ? read_vectors(root, path, vocabulary, error)
-                         : error_set(error, ERROR_USAGE, "%s, line %d: %s", path, problem.line,
-                                     problem.text));
+    json_t *root = document_read(path, VOCABULARY_LIMIT, 0, error);
+    bool read = root && read_vectors(root, path, vocabulary, error);
     json_decref(root);
-    buffer_release(&text);
     return read;
 }
 

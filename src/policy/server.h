@@ -4,16 +4,14 @@
 // crashes or does not end. The server is then started anew for the next module.
 #pragma once
 
-#include "base/process.h"
-#include "base/wire.h"
+#include "base/peer.h"
 
 // Starts as {0}.
 typedef struct {
     double patience; // seconds for one answer; 0 for no limit
     double passing;  // the seconds that steps have taken so far
-    Process process;
-    int socket;
-    bool running, open;
+    Peer peer;
+    bool open; // a module
 } Server;
 
 // Closes the module before it.

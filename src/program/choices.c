@@ -292,7 +292,8 @@ static void add_site(Choices *choices, const Site *site) {
 static void add_scopes(Choices *choices, const Places *places) {
     const Heat *heat = choices->grounds.heat;
     const Survey *survey = choices->grounds.survey;
-    int sources = choices->grounds.factory->blank.source_count;
+    const Factory *factory = choices->grounds.factory;
+    int sources = factory->blank.source_count - factory->unrun.count;
     Scope all = {{.bulk = 1}, NULL, 0, 1, 1};
     add_scope(choices, all, places);
     add_orders(choices, all, &choices->grounds.advice->of_build);

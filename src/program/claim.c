@@ -56,6 +56,7 @@ static void take_verdict(const Baseline *baseline, const Verdict *verdict, Resul
     result->low = verdict->low;
     result->high = verdict->high;
     result->rounds = verdict->rounds.count;
+    result->shown = verdict->shown;
     for (int i = 0; i < commands->count; i++)
         result->workload_gains[i] = each ? exp(verdict->workloads[i].mean) : 0;
     int slowed = commands->count > 1 && each ? verdict_slowed(verdict) : -1;
@@ -123,12 +124,21 @@ static bool check_bound(const Baseline *baseline, const Shipped *shipped, int in
     return true;
 }
 
-// The seconds for one quantity, of those for all.
+static double least_of(const Baseline *baseline, Quantity quantity) {
+    return costs_seconds(baseline, quantity, LEAST_CLAIM_ROUNDS);
+}
+
+// The seconds for one quantity, of those for all. Builds get only their least: they are dear, and
+// the rest buys far more of the runs that a close limit needs.
 static double share_of(const Baseline *baseline, Quantity quantity, double seconds) {
-    double all = claim_least_seconds(baseline) - alone_seconds(baseline);
-    return all > 0 ? (seconds - alone_seconds(baseline)) *
-                         costs_seconds(baseline, quantity, LEAST_CLAIM_ROUNDS) / all
-                   : 0;
+    const Request *request = baseline->request;
+    double spare = seconds - claim_least_seconds(baseline), runs = 0;
+    for (int i = -1; i < request->bound_count; i++) {
+        Quantity each = i < 0 ? request_quantity(request) : request->bounds[i].quantity;
+        runs += quantity_needs_runs(each) ? least_of(baseline, each) : 0;
+    }
+    return least_of(baseline, quantity) *
+           (quantity_needs_runs(quantity) && runs > 0 ? 1 + spare / runs : 1);
 }
 
 static bool check_bounds(const Baseline *baseline, const Shipped *shipped, double seconds,
@@ -139,26 +149,12 @@ static bool check_bounds(const Baseline *baseline, const Shipped *shipped, doubl
         if (!check_bound(baseline, shipped, i,
                          share_of(baseline, request->bounds[i].quantity, seconds), result, error))
             return false;
-    if (result->within_limits && !costs_baseline_fits(baseline) &&
-        result->finding != FINDING_GAIN && result->finding != FINDING_MISMATCH) {
-        result->finding = FINDING_FITS;
-        *result->detail = '\0';
-    }
     return true;
 }
 
-bool claim_measure(const Baseline *baseline, const Shipped *shipped, double seconds, Result *result,
-                   Error *error) {
+static bool measure_goal(const Baseline *baseline, const Shipped *shipped, double seconds,
+                         Result *result, Error *error) {
     Quantity quantity = request_quantity(baseline->request);
-    result->unchecked = !baseline->request->workloads.commands.count;
-    if (!result->unchecked)
-        progress_phase("confirming on fresh runs");
-    result->goal = baseline->request->goal;
-    result->method =
-        quantity == QUANTITY_COMPILE_TIME ? METHOD_ALTERNATING : baseline->arena.method;
-    result->before = costs_footprint(baseline, &baseline->contender);
-    result->after = costs_footprint(baseline, shipped->contender);
-    *result->detail = '\0';
     Verdict verdict = {0};
     Enough enough = {.seconds = share_of(baseline, quantity, seconds), .precision = precision};
     if ((!quantity_needs_runs(quantity) &&
@@ -167,6 +163,32 @@ bool claim_measure(const Baseline *baseline, const Shipped *shipped, double seco
          !costs_measure(baseline, shipped, quantity, false, enough, &verdict, error)))
         return false;
     take_verdict(baseline, &verdict, result);
-    return check_alone(baseline, shipped, result, error) &&
-           check_bounds(baseline, shipped, seconds, result, error);
+    return check_alone(baseline, shipped, result, error);
+}
+
+bool claim_measure(const Baseline *baseline, const Shipped *shipped, double seconds, Result *result,
+                   Error *error) {
+    bool builds = request_quantity(baseline->request) == QUANTITY_COMPILE_TIME;
+    result->unchecked = !baseline->request->workloads.commands.count;
+    if (!result->unchecked)
+        progress_phase("confirming on fresh runs");
+    result->goal = baseline->request->goal;
+    result->method = builds ? METHOD_ALTERNATING : baseline->arena.method;
+    result->before = costs_footprint(baseline, &baseline->contender);
+    result->after = costs_footprint(baseline, shipped->contender);
+    *result->detail = '\0';
+    // A finalist that breaks a limit is not worth thirteen builds, and the next best needs the
+    // time.
+    bool done =
+        builds && shipped->tuning
+            ? check_bounds(baseline, shipped, seconds, result, error) &&
+                  (*result->detail || measure_goal(baseline, shipped, seconds, result, error))
+            : measure_goal(baseline, shipped, seconds, result, error) &&
+                  check_bounds(baseline, shipped, seconds, result, error);
+    if (done && result->within_limits && !costs_baseline_fits(baseline) &&
+        result->finding != FINDING_GAIN && result->finding != FINDING_MISMATCH) {
+        result->finding = FINDING_FITS;
+        *result->detail = '\0';
+    }
+    return done;
 }

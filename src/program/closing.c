@@ -294,6 +294,7 @@ bool closing_run(Tuning *tuning, Result *result, Error *error) {
         Footprint footprint = costs_footprint(baseline, &baseline->contender);
         *result = (Result){.finding = FINDING_NO_GAIN,
                            .goal = tuning->request->goal,
+                           .shown = result->shown,
                            .before = footprint,
                            .after = footprint,
                            .within_limits = costs_baseline_fits(baseline),

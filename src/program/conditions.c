@@ -131,7 +131,7 @@ void conditions_settle(const Choices *choices, Point *point) {
 
 double conditions_price(const Choices *choices, const Point *from, const Point *to) {
     const Factory *factory = choices->grounds.factory;
-    double build = factory->replays ? factory->replay.total_seconds
+    double build = factory->replays ? factory->replay.total_seconds * (1 - factory->unrun.share)
                                     : factory->baseline->project->build_seconds;
     double bulk = factory->replays ? 0 : 1, overhead = 0;
     Point change = point_change(from, to);

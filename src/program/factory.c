@@ -211,13 +211,24 @@ void factory_close(Factory *factory) {
     free((void *)factory->contenders);
     replay_release(&factory->replay);
     recipe_release(&factory->blank);
+    index_release(&factory->unrun.names);
     for (int family = 0; family < FAMILY_COUNT; family++)
         toolchain_release(&factory->toolchains[family]);
 }
 
-static void copy_list(const Tuned *from, int count, Tuned **to, int *to_count) {
+const char *factory_object(Factory *factory, int index) {
+    const Node *node = &factory->baseline->recording.nodes[index];
+    if (!node->name || node->call.links)
+        return NULL;
+    return factory->replays ? replay_baseline_output(&factory->replay, index) : node->step.output;
+}
+
+static void copy_list(const Tuned *from, int count, const Index *left_out, Tuned **to,
+                      int *to_count) {
     for (int i = 0; i < count; i++)
-        *APPEND(*to, *to_count) = (Tuned){text_copy(from[i].name), from[i].flags, from[i].level};
+        if (index_get(left_out, hash_text(0, from[i].name)) < 0)
+            *APPEND(*to, *to_count) =
+                (Tuned){text_copy(from[i].name), from[i].flags, from[i].level};
 }
 
 void factory_blank_recipe(const Factory *factory, Family family, Recipe *recipe) {
@@ -228,9 +239,10 @@ void factory_blank_recipe(const Factory *factory, Family family, Recipe *recipe)
         recipe->other = text_copy(factory->toolchains[family].compiler.name);
         recipe_decide(recipe, NULL, "compiler", family_name(family));
     }
-    copy_list(factory->blank.sources, factory->blank.source_count, &recipe->sources,
-              &recipe->source_count);
-    copy_list(factory->blank.links, factory->blank.link_count, &recipe->links, &recipe->link_count);
+    copy_list(factory->blank.sources, factory->blank.source_count, &factory->unrun.names,
+              &recipe->sources, &recipe->source_count);
+    copy_list(factory->blank.links, factory->blank.link_count, &(Index){0}, &recipe->links,
+              &recipe->link_count);
 }
 
 static Contender *new_contender(Factory *factory) {

@@ -9,6 +9,13 @@
 #include "program/baseline.h"
 #include "search/subject.h"
 
+// The sources that recipes leave out; see unrun.h. Starts as {0}.
+typedef struct {
+    Index names; // by their hashes
+    int count;
+    double share; // of the build's work
+} Unrun;
+
 typedef struct {
     Baseline *baseline;
     Family own;                         // of the build's compiler
@@ -16,8 +23,9 @@ typedef struct {
     Toolchain toolchains[FAMILY_COUNT]; // of those
     bool fuses;                         // see toolchain_fuses
     Recipe blank;                       // names all that may be tuned, and decides nothing
-    const Node *sample;                 // a typical compile
-    bool mixed_levels;                  // not all compiles have the sample's optimisation level
+    Unrun unrun;
+    const Node *sample; // a typical compile
+    bool mixed_levels;  // not all compiles have the sample's optimisation level
     bool replays;
     Replay replay;
     int workers;
@@ -32,6 +40,9 @@ bool factory_open(Factory *factory, Baseline *baseline, Error *error);
 // nothing.
 bool factory_sketch(Factory *factory, Baseline *baseline, Error *error);
 void factory_close(Factory *factory);
+
+// What the baseline has made of a compile that may be tuned, or NULL.
+const char *factory_object(Factory *factory, int index);
 
 // A recipe that decides on nothing but the compiler, for the caller to fill and release.
 void factory_blank_recipe(const Factory *factory, Family family, Recipe *recipe);

@@ -8,23 +8,15 @@
 #include "measure/symbols.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const double least_hot_share = 0.05;
-
-static const char *object_of(Factory *factory, int index) {
-    const Node *node = &factory->baseline->recording.nodes[index];
-    if (!node->name || node->call.links)
-        return NULL;
-    return factory->replays ? replay_baseline_output(&factory->replay, index) : node->step.output;
-}
 
 // Maps to its node each function's symbol, and each source's base name, by which a profile knows a
 // static function.
 static void index_owners(Factory *factory, Index *owners) {
     const Recording *recording = &factory->baseline->recording;
     for (int node = 0; node < recording->count; node++) {
-        const char *object = object_of(factory, node);
+        const char *object = factory_object(factory, node);
         if (!object)
             continue;
         Symbols symbols;
@@ -34,26 +26,6 @@ static void index_owners(Factory *factory, Index *owners) {
         index_put(owners, hash_text(0, path_base(recording->nodes[node].name)), node);
         symbols_release(&symbols);
     }
-}
-
-// Reads `llvm-profdata show`: a line "  NAME:" or "  FILE;NAME:", and later "Block counts: [1, 2]".
-static bool count_by_clang(const Factory *factory, const Profile *profile, Spots *spots,
-                           Error *error) {
-    Buffer listing = {0};
-    bool shown = process_ask((char *const[]){factory->toolchains[FAMILY_CLANG].profdata, "show",
-                                             "--all-functions", "--counts", profile->path, NULL},
-                             &listing, error);
-    for (char *line, *rest = shown ? listing.data : NULL; (line = strsep(&rest, "\n"));) {
-        char *at = strstr(line, "Block counts: [");
-        if (text_starts(line, "  ") && line[2] != ' ' && text_ends(line, ":")) {
-            line[strcspn(line, ";:")] = '\0';
-            spots_add(spots, line + 2, 0);
-        }
-        for (at = at && spots->count ? strchr(at, '[') : NULL; at && (*at == '[' || *at == ',');)
-            spots->items[spots->count - 1].share += strtod(at + 1, &at);
-    }
-    buffer_release(&listing);
-    return shown;
 }
 
 static void count_by_gcc(const Recording *recording, const Profile *profile, double *weights) {
@@ -117,7 +89,7 @@ bool heat_find(Factory *factory, const Profile profiles[FAMILY_COUNT], Heat *hea
     bool found = sampler_run(&baseline->arena, &baseline->contender, &heat->spots, error);
     heat->sampled = share_out(&heat->spots, &owners, weights) > 0;
     if (found && !heat->sampled && profiles[FAMILY_CLANG].path) {
-        found = count_by_clang(factory, &profiles[FAMILY_CLANG], &spots, error);
+        found = profile_count_functions(factory, &profiles[FAMILY_CLANG], &spots, error);
         share_out(&spots, &owners, weights);
     } else if (!heat->sampled && profiles[FAMILY_GCC].path) {
         count_by_gcc(&baseline->recording, &profiles[FAMILY_GCC], weights);

@@ -120,7 +120,7 @@ bool hindsight_take(Hindsight *hindsight, const Factory *factory, const Heat *he
     else if (!stopped)
         progress_warn("going on without experience: %s", error->message);
     if (hindsight->recall.nearest[0])
-        progress_note("experience: of %d earlier tunings, %s is most like this one",
+        progress_note("experience: of %d earlier tunings, that of `%s` is most like this one",
                       hindsight->recall.precedents.count, hindsight->recall.nearest[0]->program);
     precedents_release(&precedents);
     return !stopped;

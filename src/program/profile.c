@@ -6,6 +6,7 @@
 #include "compile/counts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // Counting slows a program, most of all where threads share the counters.
 static const double instrumented_slack = 10;
@@ -48,6 +49,9 @@ static bool run_instrumented(const Factory *factory, Built built, const char *fo
     contender_swap(built.runnable, folder, folder);
     strings_adopt(&((Contender *)built.runnable)->environment,
                   text_format("LLVM_PROFILE_FILE=%s/%%m.profraw", folder));
+    // The user's own would send GCC's counts elsewhere.
+    strings_add_each(&((Contender *)built.runnable)->environment,
+                     "GCOV_PREFIX=", "GCOV_PREFIX_STRIP=0", NULL);
     Fault fault;
     if (!folder_make(folder, error) ||
         !arena_try(&factory->baseline->arena, built.runnable, instrumented_slack, &fault, error))
@@ -90,10 +94,12 @@ static bool collect(const Counting *counting, Family family, Error *error) {
     const char *folder = counting->folder, *path = counting->paths[family];
     Strings raw = {0};
     Buffer merged = {0};
-    const char *obstacle;
+    const char *obstacle, *failure = factory->replay.first_failure;
+    const char *cause = counting->builds[family].failed && failure ? failure : "";
     bool done = run_instrumented(factory, counting->builds[family], folder, &raw, &obstacle, error);
     if (done && !raw.count)
-        progress_warn("tuning without PGO for %s: %s", family_name(family), obstacle);
+        progress_warn("tuning without PGO for %s: %s%s%.300s", family_name(family), obstacle,
+                      *cause ? "\n  " : "", cause);
     else if (done)
         done = (family == FAMILY_GCC ? counts_pack(folder, &merged, error)
                                      : merge_for_clang(factory, folder, &raw, &merged, error)) &&
@@ -117,7 +123,12 @@ static bool is_possible(const Factory *factory, Family family) {
 
 bool profile_take(Factory *factory, Hash tuning, Profile profiles[FAMILY_COUNT], Error *error) {
     const Project *project = factory->baseline->project;
-    Counting counting = {factory, path_join(project->scratch, "profiles")};
+    // Both runtimes take a % in a profile's path for a pattern, and neither has an escape for it.
+    bool outside = strchr(project->scratch, '%') != NULL;
+    char *above = outside ? folder_make_temporary(error) : text_copy(project->scratch);
+    if (!above)
+        return false;
+    Counting counting = {factory, path_join(above, "profiles")};
     for (Family family = 0; family < FAMILY_COUNT; family++) {
         counting.paths[family] = text_format("%s/profiles/" HASH_FORMAT "%s", project->home, tuning,
                                              profile_extension(family));
@@ -134,6 +145,9 @@ bool profile_take(Factory *factory, Hash tuning, Profile profiles[FAMILY_COUNT],
             file_exists(path) ? (Profile){text_copy(path), hash_file(path)} : (Profile){0};
         free(path);
     }
+    if (outside)
+        file_remove(above);
+    free(above);
     free(counting.folder);
     return done;
 }
@@ -150,4 +164,24 @@ void profile_use(const Profile *profile, Recipe *recipe) {
     recipe_decide(recipe, NULL, "pgo", "on");
     recipe->profile = text_copy(profile->path);
     recipe->profile_hash = profile->hash;
+}
+
+// Reads `llvm-profdata show`: a line "  NAME:" or "  FILE;NAME:", and later "Block counts: [1, 2]".
+bool profile_count_functions(const Factory *factory, const Profile *profile, Spots *spots,
+                             Error *error) {
+    Buffer listing = {0};
+    bool shown = process_ask((char *const[]){factory->toolchains[FAMILY_CLANG].profdata, "show",
+                                             "--all-functions", "--counts", profile->path, NULL},
+                             &listing, error);
+    for (char *line, *rest = shown ? listing.data : NULL; (line = strsep(&rest, "\n"));) {
+        char *at = strstr(line, "Block counts: [");
+        if (text_starts(line, "  ") && line[2] != ' ' && text_ends(line, ":")) {
+            line[strcspn(line, ";:")] = '\0';
+            spots_add(spots, line + 2, 0);
+        }
+        for (at = at && spots->count ? strchr(at, '[') : NULL; at && (*at == '[' || *at == ',');)
+            spots->items[spots->count - 1].share += strtod(at + 1, &at);
+    }
+    buffer_release(&listing);
+    return shown;
 }

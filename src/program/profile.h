@@ -1,6 +1,7 @@
 // The workloads' profile for PGO, one for each compiler.
 #pragma once
 
+#include "measure/sampler.h"
 #include "program/factory.h"
 
 // A profile fits only the optimisation level that it was taken at, so PGO always comes with this
@@ -19,3 +20,8 @@ void profile_release(Profile *profile);
 
 // Has the recipe decide on PROFILE_LEVEL, and on PGO if there is a profile.
 void profile_use(const Profile *profile, Recipe *recipe);
+
+// Adds each function of clang's profile, with its counts for a share. A static one goes by the base
+// name of its source.
+bool profile_count_functions(const Factory *factory, const Profile *profile, Spots *spots,
+                             Error *error);

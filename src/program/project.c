@@ -41,6 +41,14 @@ static void fix_build_date(void) {
     setenv("SOURCE_DATE_EPOCH", today, false);
 }
 
+bool project_make_home(const char *home, Error *error) {
+    char *ignore = path_join(home, ".gitignore");
+    bool made =
+        folder_make(home, error) && (file_exists(ignore) || file_replace(ignore, "*\n", 2, error));
+    free(ignore);
+    return made;
+}
+
 bool project_open(Project *project, Error *error) {
     *project = (Project){.root = path_current(), .lock = -1};
     project->home = path_join(project->root, PROJECT_FOLDER);
@@ -52,12 +60,9 @@ bool project_open(Project *project, Error *error) {
     fix_build_date();
     project->scratch = path_join(project->home, "scratch");
     file_remove(project->scratch);
-    char *ignore = path_join(project->home, ".gitignore"),
-         *store = path_join(project->home, "store.sqlite");
-    if (folder_make(project->scratch, error) &&
-        (file_exists(ignore) || file_replace(ignore, "*\n", 2, error)))
+    char *store = path_join(project->home, "store.sqlite");
+    if (folder_make(project->scratch, error) && project_make_home(project->home, error))
         project->store = store_open(store, error);
-    free(ignore);
     free(store);
     return project->store != NULL;
 }

@@ -22,6 +22,9 @@ typedef struct {
     bool altered; // the tree holds a trial build, or a part of one
 } Project;
 
+// Makes the folder, so that git ignores it.
+bool project_make_home(const char *home, Error *error);
+
 // Fails at once if another honecc is at work in this folder.
 bool project_open(Project *project, Error *error);
 void project_close(Project *project);

@@ -168,6 +168,11 @@ bool finding_is_good(Finding finding) {
 
 void result_release(Result *result) {
     free(result->front);
-    free(result->milestones);
+    free(result->milestones.items);
+    for (int i = 0; i < result->hot_count; i++) {
+        free(result->hot[i].file);
+        free(result->hot[i].function);
+    }
+    free(result->hot);
     strings_release(&result->lapsed);
 }

@@ -70,6 +70,12 @@ typedef struct {
     bool allowed;
 } Compromise;
 
+// A file or a function in which the workloads spend their time.
+typedef struct {
+    char *file, *function; // either may be NULL
+    double share;
+} HotSpot;
+
 // What a cluster has done for one run.
 typedef struct {
     int tasks;
@@ -84,6 +90,7 @@ typedef struct {
     double gain, low, high; // all 1 if nothing was measured, 0 after a mismatch
     Method method;
     int rounds;
+    Rounds shown;
     double workload_gains[MOST_WORKLOADS];
     char detail[1024]; // why it is not a gain, or ""
     Footprint before, after;
@@ -95,8 +102,10 @@ typedef struct {
     Tally tally;
     int decisions;
     bool earlier_stays;    // an earlier recipe was not beaten
-    Milestone *milestones; // their times count from the start of the tuning
-    int milestone_count;
+    Milestones milestones; // their times count from the start of the tuning
+    HotSpot *hot;
+    int hot_count;
+    double seconds;          // that it took
     double building, racing; // the workers' seconds
     Labour labour;
     Strings lapsed; // labels of the decisions whose functions have changed

@@ -9,6 +9,7 @@
 #include "program/envoy.h"
 #include "program/inlining.h"
 #include "program/tuning.h"
+#include "program/unrun.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -296,6 +297,8 @@ static bool lay_out_space(Tuning *tuning, Error *error) {
     if (request_aims(tuning->request) & AIM_SIZE)
         anchors_find(factory, &tuning->anchors);
     return take_profiles_and_heat(tuning, error) &&
+           (request_aims(tuning->request) != AIM_SPEED ||
+            unrun_find(factory, tuning->profiles, &tuning->heat, grounds.earlier, error)) &&
            survey_take(factory, tuning->profiles, &tuning->heat, tuning->identity, &tuning->survey,
                        error) &&
            hindsight_take(&tuning->hindsight, factory, &tuning->heat, error) &&
@@ -313,16 +316,29 @@ static bool prepare(Tuning *tuning, Error *error) {
     return prepared;
 }
 
+static void list_hot_code(const Tuning *tuning, Result *result) {
+    const Heat *heat = &tuning->heat;
+    const Survey *survey = &tuning->survey;
+    for (const HotFile *file = heat->files; file < heat->files + heat->count; file++)
+        *APPEND(result->hot, result->hot_count) =
+            (HotSpot){text_copy(file->name), NULL, file->share};
+    for (const HotFunction *hot = survey->hot; hot < survey->hot + survey->count; hot++)
+        *APPEND(result->hot, result->hot_count) =
+            (HotSpot){text_copy(hot->function.file), text_copy(hot->function.symbol), hot->share};
+    for (int i = 0; !survey->count && i < heat->spots.count && i < MOST_HOT_FUNCTIONS; i++)
+        *APPEND(result->hot, result->hot_count) =
+            (HotSpot){NULL, text_copy(heat->spots.items[i].symbol), heat->spots.items[i].share};
+}
+
 static void account(const Tuning *tuning, Result *result) {
     const Search *search = &tuning->search;
+    result->seconds = clock_now() - tuning->started;
     result->building = search->building;
     result->racing = search->racing;
     result->labour = tuning->labour;
     scales_front(&tuning->scales, result);
-    for (int i = 0; i < search->milestone_count; i++)
-        *APPEND(result->milestones, result->milestone_count) =
-            (Milestone){search->milestones[i].time - tuning->started, search->milestones[i].gain,
-                        search->milestones[i].candidates};
+    result->milestones = search_milestones(search, tuning->started);
+    list_hot_code(tuning, result);
 }
 
 static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
@@ -344,7 +360,10 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
                 closing_run(tuning, result, error);
     if (!done && error->kind == ERROR_INTERRUPTED)
         error_note(error, "%d candidates are kept; the same command goes on from there.",
-                   history_tally(&tuning->search.history).candidates);
+                   history_candidates(&tuning->search.history));
+    if (done && result->tally.causes[REJECTED_BUILD] && tuning->factory.replay.first_failure)
+        progress_note("the first candidate that did not build failed at %.300s",
+                      tuning->factory.replay.first_failure);
     if (done)
         hindsight_keep(&tuning->hindsight, &tuning->factory, &tuning->search,
                        tuning->winner ? &tuning->search.history.trials[tuning->winner].point : NULL,

@@ -1,5 +1,6 @@
 #include "recipe/format.h"
 
+#include "base/document.h"
 #include "base/memory.h"
 #include "recipe/order.h"
 
@@ -211,15 +212,12 @@ static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
 }
 
 RecipeState format_parse(const Buffer *text, Recipe *recipe, Error *error) {
-    size_t mark = text_mark_size(buffer_text(text));
-    json_error_t problem;
-    json_t *root =
-        json_loadb(buffer_text(text) + mark, text->size - mark, JSON_REJECT_DUPLICATES, &problem);
+    json_t *root = document_parse(text, JSON_REJECT_DUPLICATES, error);
+    if (!root)
+        return RECIPE_DAMAGED;
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     RecipeState state = RECIPE_DAMAGED;
-    if (!root) {
-        error_set(error, ERROR_USAGE, "line %d: %s", problem.line, problem.text);
-    } else if (version > RECIPE_VERSION) {
+    if (version > RECIPE_VERSION) {
         state = RECIPE_NEWER;
         error_set(error, ERROR_USAGE, "its format is version %lld, and this honecc reads up to %d",
                   version, RECIPE_VERSION);

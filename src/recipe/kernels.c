@@ -1,5 +1,6 @@
 #include "recipe/kernels.h"
 
+#include "base/document.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -51,14 +52,11 @@ static bool read_entry(json_t *object, TunedKernel *entry) {
 }
 
 static RecipeState parse(const Buffer *text, Kernels *kernels, Error *error) {
-    size_t mark = text_mark_size(buffer_text(text));
-    json_error_t problem;
-    json_t *root =
-        json_loadb(buffer_text(text) + mark, text->size - mark, JSON_REJECT_DUPLICATES, &problem);
+    json_t *root = document_parse(text, JSON_REJECT_DUPLICATES, error);
     json_t *list = json_object_get(root, "kernels");
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     bool read =
-        (root || error_set(error, ERROR_USAGE, "line %d: %s", problem.line, problem.text)) &&
+        root &&
         (version <= KERNELS_VERSION ||
          error_set(error, ERROR_USAGE, "its format is version %lld, and this honecc reads up to %d",
                    version, KERNELS_VERSION)) &&

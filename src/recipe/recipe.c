@@ -180,12 +180,23 @@ static void sweep(const char *folder, const char *profile) {
     strings_release(&names);
 }
 
+// One beyond the reader's limits would take the place of a recipe that works.
+static bool check_readable(const Buffer *text, Error *error) {
+    if (text->size > RECIPE_LIMIT)
+        return error_set(error, ERROR_USAGE, "it would be larger than the limit of 16 MiB");
+    Recipe again = {0};
+    bool readable = format_parse(text, &again, error) == RECIPE_LOADED;
+    recipe_release(&again);
+    return readable;
+}
+
 bool recipe_save(const Recipe *recipe, const char *folder, Error *error) {
     char *path = path_join(folder, RECIPE_FILE);
     char *profile = recipe->profile ? profile_path(folder, recipe) : NULL;
     Buffer text = {0};
     format_print(recipe, &text);
-    bool saved = folder_make(folder, error) && (!profile || save_profile(recipe, profile, error)) &&
+    bool saved = check_readable(&text, error) && folder_make(folder, error) &&
+                 (!profile || save_profile(recipe, profile, error)) &&
                  file_replace(path, text.data, text.size, error);
     if (saved)
         sweep(folder, profile);

@@ -2,6 +2,22 @@
 
 #include <string.h>
 
+enum { MOST_FIELDS = 1024 };
+
+static const char *find_names(const char *text, const char *name) {
+    const char *at = strcasestr(text, name);
+    while (at && at > text && !strchr("\r\n", at[-1]))
+        at--;
+    return at ? at : text;
+}
+
+static int count_line_ends(const char *from, const char *to) {
+    int count = 0;
+    for (; from < to; from++)
+        count += *from == '\n' || (*from == '\r' && from[1] != '\n');
+    return count;
+}
+
 static char find_separator(const char *text) {
     text += strspn(text, "\r\n");
     size_t length = strcspn(text, "\r\n"), most = 0;
@@ -50,25 +66,35 @@ static bool is_blank(const Strings *fields) {
     return true;
 }
 
-bool csv_read(const Buffer *text, TakeRecord *take, void *context, Error *error) {
+// Moves `*at` past the record and its line's end.
+static bool read_record(const char **at, char separator, Strings *fields, Error *error) {
+    const char *end = read_field(*at, separator, fields);
+    while (end && *end == separator && fields->count < MOST_FIELDS)
+        end = read_field(end + 1, separator, fields);
+    if (!end)
+        return error_set(error, ERROR_USAGE, "a quote is never closed");
+    if (*end == separator)
+        return error_set(error, ERROR_USAGE, "it has more than %d fields", MOST_FIELDS);
+    end += *end == '\r';
+    *at = end + (*end == '\n');
+    return true;
+}
+
+bool csv_read(const Buffer *text, const char *name, TakeRecord *take, void *context, Error *error) {
     const char *at = buffer_text(text);
     if (strlen(at) < text->size)
         return error_set(error, ERROR_USAGE,
                          "it is UTF-16 or no text at all; save it as UTF-8 CSV");
-    at += text_mark_size(at);
+    at = find_names(at + text_mark_size(at), name);
     char separator = find_separator(at);
-    for (int line = 1; *at; line++) {
+    while (*at) {
+        const char *start = at;
         Strings fields = {0};
-        at = read_field(at, separator, &fields);
-        while (at && *at == separator)
-            at = read_field(at + 1, separator, &fields);
-        bool taken = at ? is_blank(&fields) || take(context, &fields, error)
-                        : error_set(error, ERROR_USAGE, "a quote is never closed");
+        bool taken = read_record(&at, separator, &fields, error) &&
+                     (is_blank(&fields) || take(context, &fields, error));
         strings_release(&fields);
-        if (!taken || !at)
-            return error_context(error, "line %d", line);
-        at += *at == '\r';
-        at += *at == '\n';
+        if (!taken)
+            return error_context(error, "line %d", 1 + count_line_ends(text->data, start));
     }
     return true;
 }

@@ -2,39 +2,47 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/progress.h"
 #include "recorded/csv.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define TIME_COLUMN "time_ms"
+
 enum { TABLE_LIMIT = 256 << 20, MOST_VALUES = 4096 };
 
 typedef struct {
     Table *table;
     int column_count, time_column, status_column;
+    int knob_columns[MOST_CHOICES];
     int cell_count;
+    char mark;          // the first comma or point in any time
+    bool doubts_status; // and has said so
     Index by_value;
 } Reader;
 
 static bool read_header(Reader *reader, const Strings *fields, Error *error) {
     Strings *names = &reader->table->names;
     reader->column_count = fields->count;
+    if (text_index(TIME_COLUMN, (const char *const *)fields->items) < 0) {
+        error_set(error, ERROR_USAGE, "no column is named " TIME_COLUMN);
+        return error_note(error, "The first line names the columns, as in: block,unroll,time_ms");
+    }
     for (int i = 0; i < fields->count; i++) {
         const char *name = fields->items[i];
-        int *column = strcasecmp(name, "time_ms") == 0  ? &reader->time_column
-                      : strcasecmp(name, "status") == 0 ? &reader->status_column
-                                                        : NULL;
+        int *column = strcasecmp(name, TIME_COLUMN) == 0 ? &reader->time_column
+                      : strcasecmp(name, "status") == 0  ? &reader->status_column
+                                                         : NULL;
         if (column ? *column >= 0 : strings_find(names, name) >= 0)
             return error_set(error, ERROR_USAGE, "two columns are named '%.100s'; keep one", name);
-        if (column)
+        if (column) {
             *column = i;
-        else
+        } else if (*name) {
+            reader->knob_columns[names->count % MOST_CHOICES] = i;
             strings_add(names, name);
-    }
-    if (reader->time_column < 0) {
-        error_set(error, ERROR_USAGE, "no column is named time_ms");
-        return error_note(error, "The first line names the columns, as in: block,unroll,time_ms");
+        }
     }
     if (!names->count || names->count > MOST_CHOICES)
         return error_set(error, ERROR_USAGE, "there are %d columns of knobs, and must be 1 to %d",
@@ -42,18 +50,48 @@ static bool read_header(Reader *reader, const Strings *fields, Error *error) {
     return true;
 }
 
-static bool read_time(const Reader *reader, const Strings *fields, double *time, Error *error) {
-    *time = 0;
-    if (reader->status_column >= 0 && strcasecmp(fields->items[reader->status_column], "ok") != 0)
-        return true;
-    char *text = fields->items[reader->time_column], *comma = strchr(text, ','), *end;
+// 0 unless it is a number above 0.
+static double number_of(const char *text) {
+    char *copy = text_copy(text), *comma = strchr(copy, ','), *end;
     if (comma)
         *comma = '.';
-    *time = strtod(text, &end);
-    if (!*end && *time > 0 && isfinite(*time))
+    double number = strtod(copy, &end);
+    bool sound = !*end && number > 0 && isfinite(number);
+    free(copy);
+    return sound ? number : 0;
+}
+
+// Beside 2.5, the comma of 1,500 parts thousands; and so does the point of 1.500 beside 2,5.
+static bool check_mark(Reader *reader, const char *text, Error *error) {
+    const char *mark = strpbrk(text, ",.");
+    if (mark && !reader->mark)
+        reader->mark = *mark;
+    if (!mark || *mark == reader->mark)
         return true;
+    error_set(error, ERROR_USAGE, "the time '%.100s' has a '%c', and an earlier one a '%c'", text,
+              *mark, reader->mark);
+    return error_note(error, "Write all with one decimal mark, and none between thousands.");
+}
+
+static bool read_time(Reader *reader, const Strings *fields, double *time, Error *error) {
+    const char *text = fields->items[reader->time_column];
+    const char *status = reader->status_column < 0 ? "ok" : fields->items[reader->status_column];
+    *time = number_of(text);
+    if (strcasecmp(status, "ok") != 0) {
+        if (!reader->doubts_status && (*time > 0 || (*text && !*status))) {
+            progress_warn("a row with the time '%.40s' counts as failed, since its status is "
+                          "'%.40s' and not ok",
+                          text, status);
+            reader->doubts_status = true;
+        }
+        *time = 0;
+        return true;
+    }
+    if (*time > 0)
+        return check_mark(reader, text, error);
     error_set(error, ERROR_USAGE, "the time '%.100s' is no number above 0", text);
-    return error_note(error, "A point that failed needs a status other than ok.");
+    return error_note(error, "Write it with no unit, and nothing between thousands. A point that "
+                             "failed needs a status other than ok.");
 }
 
 static bool add_cell(Reader *reader, int knob, const char *text, Error *error) {
@@ -79,14 +117,13 @@ static Hash key_of(const Table *table, const int *cells) {
 static bool read_row(Reader *reader, const Strings *fields, Error *error) {
     Table *table = reader->table;
     if (fields->count != reader->column_count)
-        return error_set(error, ERROR_USAGE, "it has %d fields, and the first line has %d",
+        return error_set(error, ERROR_USAGE, "it has %d fields, and the line of names has %d",
                          fields->count, reader->column_count);
     double time;
     if (!read_time(reader, fields, &time, error))
         return false;
-    for (int i = 0, knob = 0; i < fields->count; i++)
-        if (i != reader->time_column && i != reader->status_column &&
-            !add_cell(reader, knob++, fields->items[i], error))
+    for (int knob = 0; knob < table->names.count; knob++)
+        if (!add_cell(reader, knob, fields->items[reader->knob_columns[knob]], error))
             return false;
     const int *cells = table_row(table, table->row_count);
     if (table_find(table, cells) >= 0)
@@ -109,7 +146,8 @@ bool table_read(const char *path, Table *table, Error *error) {
     Reader reader = {.table = table, .time_column = -1, .status_column = -1};
     Buffer text = {0};
     bool read = file_read(path, TABLE_LIMIT, &text, error) &&
-                (csv_read(&text, take_record, &reader, error) || error_context(error, "%s", path));
+                (csv_read(&text, TIME_COLUMN, take_record, &reader, error) ||
+                 error_context(error, "%s", path));
     if (read && table->best_time == 0)
         read = error_set(error, ERROR_USAGE, "%s has no row with the status ok and a time", path);
     if (!read)

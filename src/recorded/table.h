@@ -1,7 +1,8 @@
 // A recorded space: a CSV file with a column for each knob, `time_ms`, and perhaps `status`.
 //
 // A row is a point. It has failed if its status is anything but `ok`. Fields may be quoted, and
-// parted by commas, semicolons or tabs; with the last two, a time may have a decimal comma.
+// parted by commas, semicolons or tabs; a time may have a decimal comma. A column without a name,
+// such as the numbers of the rows, is left out.
 #pragma once
 
 #include "base/error.h"

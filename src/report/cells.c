@@ -1,5 +1,6 @@
 #include "report/cells.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,13 @@ json_t *cells_string(const char *text) {
     return string;
 }
 
+json_t *cells_strings(const Strings *list) {
+    json_t *array = json_array();
+    for (int i = 0; i < list->count; i++)
+        json_array_append_new(array, cells_string(list->items[i]));
+    return array;
+}
+
 json_t *cells_figure(double value) {
     return value > 0 ? json_real(value) : json_null();
 }
@@ -34,6 +42,18 @@ void cells_add_csv(Buffer *table, const char *text) {
     buffer_add(table, quote);
 }
 
+void cells_add_bytes(Buffer *text, long long bytes) {
+    static const char *const units[] = {"kB", "MB", "GB", "TB"};
+    double size = (double)bytes / 1000;
+    int unit = 0;
+    for (; size >= 1000 && unit < 3; unit++)
+        size /= 1000;
+    if (bytes < 1000)
+        buffer_format(text, "%lld B", bytes);
+    else
+        buffer_format(text, "%.1f %s", size, units[unit]);
+}
+
 const char *cells_plural(long count) {
     return count == 1 ? "" : "s";
 }
@@ -43,7 +63,34 @@ json_t *cells_tally(const Tally *tally) {
     for (int cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++)
         json_object_set_new(causes, rejection_name((Rejection)cause),
                             json_integer(tally->causes[cause]));
-    return json_pack("{s:i,s:i,s:i,s:o,s:i}", "candidates", tally->candidates, "duplicates",
+    json_t *proposers = json_array();
+    for (const Credit *credit = tally->credits; credit < tally->credits + tally->credit_count;
+         credit++)
+        json_array_append_new(proposers,
+                              json_pack("{s:s,s:i,s:i,s:o}", "name", credit->origin, "candidates",
+                                        credit->candidates, "wins", credit->wins, "gain",
+                                        cells_figure(exp(credit->gain))));
+    return json_pack("{s:i,s:i,s:i,s:o,s:i,s:o}", "candidates", tally->candidates, "duplicates",
                      tally->duplicates, "rejected", tally->rejected, "rejected_by", causes,
-                     "resumed", tally->resumed);
+                     "resumed", tally->resumed, "proposers", proposers);
+}
+
+json_t *cells_milestones(const Milestones *milestones) {
+    json_t *list = json_array();
+    for (const Milestone *step = milestones->items; step < milestones->items + milestones->count;
+         step++)
+        json_array_append_new(list, json_pack("{s:f,s:f,s:i,s:s?}", "seconds", step->time, "gain",
+                                              step->gain, "candidates", step->candidates,
+                                              "proposer", step->origin));
+    return list;
+}
+
+json_t *cells_rounds(const Rounds *rounds, bool inverted) {
+    json_t *list = json_array();
+    double power = inverted ? -1 : 1;
+    for (int i = 0; i < rounds->count; i++)
+        json_array_append_new(list, json_pack("{s:f,s:f}", "baseline",
+                                              pow(rounds->costs[i][SIDE_A], power), "tuned",
+                                              pow(rounds->costs[i][SIDE_B], power)));
+    return list;
 }

@@ -50,26 +50,42 @@ static json_t *result_object(const Request *request, const Result *result) {
                           footprint_object(result->before), "after",
                           footprint_object(result->after), "limits_met", result->within_limits,
                           "limits", limits_array(request, result->costs)));
+    Quantity quantity = request_quantity(request);
+    const Metric *metric = &request->workloads.metric;
+    bool printed = quantity == QUANTITY_METRIC || (quantity == QUANTITY_WORST_CASE && metric->text);
+    json_object_update_new(
+        object, json_pack("{s:s,s:o}", "unit",
+                          printed                       ? "metric"
+                          : quantity == QUANTITY_ENERGY ? "joules"
+                          : quantity_is_bytes(quantity) ? "bytes"
+                                                        : "seconds",
+                          "measurements", cells_rounds(&result->shown, printed && metric->higher)));
     return object;
 }
 
-void report_tuning_json(const Request *request, const Result *result, Buffer *text) {
+static json_t *hot_array(const Result *result) {
+    json_t *list = json_array();
+    for (const HotSpot *spot = result->hot; spot < result->hot + result->hot_count; spot++)
+        json_array_append_new(
+            list, json_pack("{s:o?,s:o?,s:f}", "file", spot->file ? cells_string(spot->file) : NULL,
+                            "function", spot->function ? cells_string(spot->function) : NULL,
+                            "share", spot->share));
+    return list;
+}
+
+json_t *report_tuning_json(const Request *request, const Result *result) {
     json_t *object = result_object(request, result);
     json_object_update_new(object, cells_tally(&result->tally));
-    json_t *front = json_array(), *milestones = json_array();
+    json_t *front = json_array();
     for (const Compromise *row = result->front; row < result->front + result->front_count; row++)
         json_array_append_new(front,
                               json_pack("{s:f,s:b,s:o}", "gain", row->gain, "limits_met",
                                         row->allowed, "limits", limits_array(request, row->costs)));
     json_object_set_new(object, "front", front);
-    for (int i = 0; i < result->milestone_count; i++)
-        json_array_append_new(milestones,
-                              json_pack("{s:f,s:f,s:i}", "seconds", result->milestones[i].time,
-                                        "gain", result->milestones[i].gain, "candidates",
-                                        result->milestones[i].candidates));
-    json_object_update_new(object,
-                           json_pack("{s:o,s:f,s:f}", "milestones", milestones, "seconds_building",
-                                     result->building, "seconds_racing", result->racing));
+    json_object_update_new(object, json_pack("{s:f,s:o,s:o,s:f,s:f}", "seconds", result->seconds,
+                                             "milestones", cells_milestones(&result->milestones),
+                                             "hot", hot_array(result), "seconds_building",
+                                             result->building, "seconds_racing", result->racing));
     const Labour *labour = &result->labour;
     if (request->cluster.wanted)
         json_object_set_new(object, "cluster",
@@ -77,15 +93,13 @@ void report_tuning_json(const Request *request, const Result *result, Buffer *te
                                       labour->seconds, "seconds_working", labour->working,
                                       "bytes_sent", (json_int_t)labour->sent, "bytes_received",
                                       (json_int_t)labour->received));
-    print(object, text);
+    return object;
 }
 
-void report_verification_json(const Request *request, const Result *result, Buffer *text) {
-    json_t *object = result_object(request, result), *lapsed = json_array();
-    for (int i = 0; i < result->lapsed.count; i++)
-        json_array_append_new(lapsed, cells_string(result->lapsed.items[i]));
-    json_object_set_new(object, "lapsed", lapsed);
-    print(object, text);
+json_t *report_verification_json(const Request *request, const Result *result) {
+    json_t *object = result_object(request, result);
+    json_object_set_new(object, "lapsed", cells_strings(&result->lapsed));
+    return object;
 }
 
 void report_suggestion_json(const Request *request, const Suggestion *suggestion, Buffer *text) {
@@ -112,7 +126,7 @@ void report_comparison_json(const Verdict *verdict, Method method, const Metric 
           text);
 }
 
-void report_recipe_json(const Recipe *recipe, const Kernels *kernels, Buffer *text) {
+json_t *report_recipe_json(const Recipe *recipe, const Kernels *kernels) {
     json_t *decisions = json_array();
     for (const Decision *decision = recipe->decisions;
          decision < recipe->decisions + recipe->decision_count; decision++)
@@ -121,12 +135,11 @@ void report_recipe_json(const Recipe *recipe, const Kernels *kernels, Buffer *te
                                  "function", decision->function, "place", decision->place, "knob",
                                  decision->knob, "value", decision->value, "about",
                                  report_about(decision), "buys", cells_figure(decision->buys)));
-    print(json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal", goal_names[recipe->goal],
-                    "unchecked", recipe->unchecked, "compiler", recipe->compiler, "target",
-                    recipe->target, "gain", cells_figure(recipe->gain), "low",
-                    cells_figure(recipe->low), "high", cells_figure(recipe->high), "decisions",
-                    decisions, "kernels", report_kernels_array(kernels)),
-          text);
+    return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal", goal_names[recipe->goal],
+                     "unchecked", recipe->unchecked, "compiler", recipe->compiler, "target",
+                     recipe->target, "gain", cells_figure(recipe->gain), "low",
+                     cells_figure(recipe->low), "high", cells_figure(recipe->high), "decisions",
+                     decisions, "kernels", report_kernels_array(kernels));
 }
 
 void report_diagnoses_json(const Diagnosis *diagnoses, int count, Buffer *text) {

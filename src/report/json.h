@@ -7,12 +7,14 @@
 #include "recipe/recipe.h"
 #include "recorded/simulate.h"
 
-void report_tuning_json(const Request *request, const Result *result, Buffer *text);
-void report_verification_json(const Request *request, const Result *result, Buffer *text);
+#include <jansson.h>
+
+json_t *report_tuning_json(const Request *request, const Result *result);
+json_t *report_verification_json(const Request *request, const Result *result);
 void report_suggestion_json(const Request *request, const Suggestion *suggestion, Buffer *text);
 void report_comparison_json(const Verdict *verdict, Method method, const Metric *metric,
                             Buffer *text);
-void report_recipe_json(const Recipe *recipe, const Kernels *kernels, Buffer *text);
+json_t *report_recipe_json(const Recipe *recipe, const Kernels *kernels);
 void report_score_json(const Table *table, const Simulation *simulation, const Score *score,
                        Buffer *text);
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "report/cells.h"
+#include "report/html.h"
 #include "report/text.h"
 
 #include <stdlib.h>
@@ -103,27 +104,21 @@ static json_t *figure_object(Figure figure) {
                            : json_null();
 }
 
-static json_t *texts_array(const Strings *texts) {
-    json_t *list = json_array();
-    for (int i = 0; i < texts->count; i++)
-        json_array_append_new(list, cells_string(texts->items[i]));
-    return list;
-}
-
 static json_t *showcase_object(const Harvest *harvest, const Showcase *showcase) {
     json_t *elsewhere = json_object();
     for (int i = 0; showcase->elsewhere && i < harvest->devices.count; i++)
         json_object_set_new(elsewhere, harvest->devices.items[i],
                             cells_figure(showcase->elsewhere[i]));
-    return json_pack("{s:s,s:s,s:s,s:f,s:o,s:o,s:o,s:o}", "kernel", showcase->kernel, "launch",
-                     showcase->launch, "device", showcase->device, "share", showcase->share,
-                     "left_alone",
-                     showcase->obstacle ? cells_string(showcase->obstacle) : json_null(), "replay",
-                     figure_object(showcase->figure), "decisions",
-                     texts_array(&showcase->decisions), "on_devices", elsewhere);
+    return json_pack(
+        "{s:s,s:s,s:s,s:f,s:o,s:o,s:o,s:o,s:o,s:o}", "kernel", showcase->kernel, "launch",
+        showcase->launch, "device", showcase->device, "share", showcase->share, "left_alone",
+        showcase->obstacle ? cells_string(showcase->obstacle) : json_null(), "replay",
+        figure_object(showcase->figure), "decisions", cells_strings(&showcase->decisions),
+        "on_devices", elsewhere, "milestones", cells_milestones(&showcase->milestones),
+        "measurements", cells_rounds(&showcase->shown, false));
 }
 
-void report_harvest_json(const Harvest *harvest, Buffer *text) {
+json_t *report_harvest_json(const Harvest *harvest) {
     static const char *const bases[] = {NULL, "application", "kernel_time", "replay"};
     Figure figure = harvest_figure(harvest);
     json_t *kernels = json_array();
@@ -138,11 +133,8 @@ void report_harvest_json(const Harvest *harvest, Buffer *text) {
         "kernels", kernels, "results",
         harvest->results ? cells_string(harvest->results) : json_null());
     json_object_update_new(object, cells_tally(&harvest->tally));
-    cells_print(object, 6, text);
-}
-
-static double number_at(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
+    json_object_set_new(object, "measurements", cells_rounds(&harvest->shown, false));
+    return object;
 }
 
 void report_devices(const Devices *devices, Buffer *text) {
@@ -217,7 +209,7 @@ json_t *report_kernels_array(const Kernels *kernels) {
             list, json_pack("{s:s,s:s,s:o,s:o,s:o,s:o,s:o}", "kernel", entry->kernel, "device",
                             entry->device, "launch", range_json(&entry->launch), "tuned_launch",
                             range_json(&entry->variant.range), "decisions",
-                            texts_array(&entry->decisions), "replay",
+                            cells_strings(&entry->decisions), "replay",
                             figure_object((Figure){entry->gain, entry->low, entry->high}), "diff",
                             cells_string(diff)));
         free(diff);

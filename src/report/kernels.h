@@ -5,7 +5,7 @@
 #include "recipe/kernels.h"
 
 void report_harvest(const Commission *commission, const Harvest *harvest, Buffer *text);
-void report_harvest_json(const Harvest *harvest, Buffer *text);
+struct json_t *report_harvest_json(const Harvest *harvest);
 void report_devices(const Devices *devices, Buffer *text);
 void report_devices_json(const Devices *devices, Buffer *text);
 

@@ -12,7 +12,7 @@ typedef struct {
 } Trained;
 
 void report_training(const Trained *trained, Buffer *text);
-void report_training_json(const Trained *trained, Buffer *text);
+struct json_t *report_training_json(const Trained *trained);
 void report_curve_csv(const Record *record, Buffer *table);
 
 void report_evaluation(const Evaluation *evaluation, Buffer *text);

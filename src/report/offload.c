@@ -27,22 +27,10 @@ static char *file_of(const Flow *flow, const char *root) {
                                                                : text_copy(flow->file);
 }
 
-static void add_bytes(Buffer *text, long long bytes) {
-    static const char *const units[] = {"kB", "MB", "GB", "TB"};
-    double size = (double)bytes / 1000;
-    int unit = 0;
-    for (; size >= 1000 && unit < 3; unit++)
-        size /= 1000;
-    if (bytes < 1000)
-        buffer_format(text, "%lld B", bytes);
-    else
-        buffer_format(text, "%.1f %s", size, units[unit]);
-}
-
 static void add_load(Buffer *text, const char *label, Load load, const char *one,
                      const char *many) {
     buffer_format(text, "  %-17s", label);
-    add_bytes(text, load.bytes);
+    cells_add_bytes(text, load.bytes);
     buffer_format(text, " in %lld %s, %.1f ms\n", load.count, load.count == 1 ? one : many,
                   1e3 * load.seconds);
 }
@@ -81,7 +69,7 @@ static void add_findings(Buffer *text, const Trace *trace, const Strings *reason
                       advice_of(wastes[i]));
         if (wastes[i].kind < WASTE_ELEMENT) {
             buffer_format(text, " (%lld time%s, ", load.count, cells_plural(load.count));
-            add_bytes(text, load.bytes);
+            cells_add_bytes(text, load.bytes);
             buffer_format(text, ", %.1f ms)", 1e3 * load.seconds);
         }
         buffer_format(text, "\n%s%s%s", *reason ? "      no patch: " : "", reason,
@@ -105,13 +93,6 @@ void report_trace(const Trace *trace, const char *root, Buffer *text) {
     buffer_format(text, "  %-17s%lld, %.1f ms\n", "kernels", trace->sum.kernels.count,
                   1e3 * trace->sum.kernels.seconds);
     add_findings(text, trace, NULL, root, "\nFindings, the dearest first:\n");
-}
-
-static json_t *strings_array(const Strings *list) {
-    json_t *array = json_array();
-    for (int i = 0; i < list->count; i++)
-        json_array_append_new(array, cells_string(list->items[i]));
-    return array;
 }
 
 static json_t *loads_object(const Flow *flow) {
@@ -155,9 +136,10 @@ json_t *report_trace_json(const Trace *trace, const char *root) {
         if (flow_copies(flow).count + flow->allocations.count + flow->kernels.count)
             json_array_append_new(lines, with_place(loads_object(flow), flow, root));
     json_object_update_new(
-        object, json_pack("{s:o,s:I,s:I,s:o,s:o}", "devices", strings_array(&trace->devices),
+        object, json_pack("{s:o,s:I,s:I,s:o,s:o}", "devices", cells_strings(&trace->devices),
                           "events", trace->events, "fallbacks", trace->fallbacks, "findings",
                           findings_array(trace, &(Strings){0}, root), "lines", lines));
+    json_object_set_new(object, "on_host", json_boolean(trace_is_on_host(trace)));
     return object;
 }
 
@@ -173,9 +155,9 @@ void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text
                    tuned ? "No gain found.\n" : "No patch: no change is both safe and better.\n");
     } else if (!tuned) {
         buffer_add(text, "The patch moves ");
-        add_bytes(text, after.bytes);
+        cells_add_bytes(text, after.bytes);
         buffer_format(text, " in %lld copies, down from ", after.count);
-        add_bytes(text, before.bytes);
+        cells_add_bytes(text, before.bytes);
         buffer_format(text, " in %lld.\n", before.count);
     }
     if (patch->diff.size)
@@ -204,14 +186,18 @@ json_t *report_patch_json(const Patch *patch, bool tuned, const char *root) {
         "{s:s,s:s,s:f,s:f,s:f,s:o,s:o,s:o,s:o,s:b,s:o}", "verdict",
         tuned ? (gains ? "gain" : "no-gain") : (gains ? "patch" : "no-patch"), "goal", "time",
         "gain", gains ? patch->gain : 1, "low", gains ? patch->low : 1, "high",
-        gains ? patch->high : 1, "devices", strings_array(&patch->before.devices), "diff",
-        cells_string(buffer_text(&patch->diff)), "changes", strings_array(&patch->changes),
-        "dropped", strings_array(&patch->dropped), "applied", patch->applied, "detail",
+        gains ? patch->high : 1, "devices", cells_strings(&patch->before.devices), "diff",
+        cells_string(buffer_text(&patch->diff)), "changes", cells_strings(&patch->changes),
+        "dropped", cells_strings(&patch->dropped), "applied", patch->applied, "detail",
         cells_string(patch->obstacle ? patch->obstacle : ""));
     json_object_update_new(
         object, tuned ? cells_tally(&patch->tally)
                       : json_pack("{s:o,s:o,s:o}", "before", loads_object(&patch->before.sum),
                                   "after", loads_object(&patch->after.sum), "findings",
                                   findings_array(&patch->after, &patch->reasons, root)));
+    json_object_set_new(object, "on_host", json_boolean(trace_is_on_host(&patch->before)));
+    json_object_set_new(object, "measurements", cells_rounds(&patch->shown, false));
+    if (tuned)
+        json_object_set_new(object, "milestones", cells_milestones(&patch->milestones));
     return object;
 }

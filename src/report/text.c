@@ -17,7 +17,7 @@ void report_ratio(Buffer *text, double gain, double low, double high, const char
                   high);
 }
 
-static void add_claim(Goal goal, bool printed, const double figures[3], Buffer *text) {
+void report_claim(Goal goal, bool printed, const double figures[3], Buffer *text) {
     static const char *const words[GOAL_COUNT] = {" faster", "", " faster to build", " less energy",
                                                   " faster in the worst case"};
     if (goal == GOAL_SIZE)
@@ -42,8 +42,8 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
     const Strings *commands = &request->workloads.commands;
     if (result->finding == FINDING_FITS)
         buffer_add(text, "Within the limits, which your own build is not: ");
-    add_claim(result->goal, request_quantity(request) == QUANTITY_METRIC,
-              (const double[]){result->gain, result->low, result->high}, text);
+    report_claim(result->goal, request_quantity(request) == QUANTITY_METRIC,
+                 (const double[]){result->gain, result->low, result->high}, text);
     buffer_format(text, "%s%s\n",
                   result->unchecked ? "; with no --run, its behaviour is unchecked"
                                     : ", same output",
@@ -91,6 +91,19 @@ void report_tally(const Tally *tally, Buffer *text) {
     buffer_add(text, tally->rejected ? ")\n" : "\n");
 }
 
+// Ninja may stand for CMake, Meson or another, which each take a launcher in their own way.
+static const char *lasting_way(const char *build) {
+    if (strstr(build, "cmake"))
+        return "Set both CMAKE_C_COMPILER_LAUNCHER and CMAKE_C_LINKER_LAUNCHER (or CXX's) to "
+               "honecc, or build with:\n";
+    if (strstr(build, "ninja") || strstr(build, "meson"))
+        return "Build with:\n";
+    return strstr(build, "clang") ? "Put honecc before the compiler, as in CC='honecc " CLANG
+                                    "', or build with:\n"
+                                  : "Put honecc before the compiler, as in CC='honecc cc' or "
+                                    "CXX='honecc c++', or build with:\n";
+}
+
 static void add_build_command(const Request *request, const char *folder, Buffer *text) {
     const char *build = request->rebuild_hint ? request->rebuild_hint : request->build;
     Buffer command = {0};
@@ -106,13 +119,7 @@ static void add_build_command(const Request *request, const char *folder, Buffer
     } else {
         buffer_format(&command, " -- %s", build);
     }
-    buffer_add(text,
-               strstr(build, "cmake") || strstr(build, "ninja")
-                   ? "Set both CMAKE_C_COMPILER_LAUNCHER and CMAKE_C_LINKER_LAUNCHER (or "
-                     "CXX's) to honecc, or build with:\n"
-               : strstr(build, "clang")
-                   ? "Put honecc before the compiler, as in CC='honecc " CLANG "', or build with:\n"
-                   : "Put honecc before the compiler, as in CC='honecc cc', or build with:\n");
+    buffer_add(text, lasting_way(build));
     buffer_format(text, "  %s%s%s\n", request->clean ? request->clean : "",
                   request->clean ? "; " : "", command.data);
     buffer_release(&command);
@@ -132,10 +139,12 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
     add_front(request, result, text);
     report_tally(&result->tally, text);
     if (finding_is_good(result->finding)) {
-        buffer_format(
-            text, "%s in %s/ has %d decision%s; commit it, and see them with `honecc explain`.\n",
-            result->earlier_stays ? "Nothing beat the earlier recipe. It stays, and" : "The recipe",
-            folder, result->decisions, cells_plural(result->decisions));
+        buffer_format(text,
+                      "%s in %s/ has %d decision%s; commit it, and see them with `honecc explain` "
+                      "or `report`.\n",
+                      result->earlier_stays ? "Nothing beat the earlier recipe. It stays, and"
+                                            : "The recipe",
+                      folder, result->decisions, cells_plural(result->decisions));
         add_build_command(request, folder, text);
     }
     free(folder);
@@ -266,8 +275,8 @@ void report_recipe(const Recipe *recipe, Buffer *text) {
                   recipe->source_count, cells_plural(recipe->source_count));
     if (recipe->gain > 0) {
         buffer_add(text, "; measured ");
-        add_claim(recipe->goal, false, (const double[]){recipe->gain, recipe->low, recipe->high},
-                  text);
+        report_claim(recipe->goal, false, (const double[]){recipe->gain, recipe->low, recipe->high},
+                     text);
     }
     if (recipe->goal != GOAL_TIME)
         buffer_format(text, "; for %s", goal_names[recipe->goal]);

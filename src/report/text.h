@@ -20,4 +20,6 @@ const char *report_about(const Decision *decision);
 
 // With two decimals, or three where two would round an end of the interval to 1.
 void report_ratio(Buffer *text, double gain, double low, double high, const char *word);
+// A gain and the ends of its interval, in the words of the goal or of a `printed` metric.
+void report_claim(Goal goal, bool printed, const double figures[3], Buffer *text);
 void report_tally(const Tally *tally, Buffer *text);

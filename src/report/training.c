@@ -37,7 +37,7 @@ void report_training(const Trained *trained, Buffer *text) {
     buffer_add(text, "\n");
 }
 
-void report_training_json(const Trained *trained, Buffer *text) {
+json_t *report_training_json(const Trained *trained) {
     const Policy *policy = trained->policy;
     json_t *curve = json_array(), *actions = json_array();
     EACH_STRETCH (stretch, trained->record)
@@ -46,14 +46,12 @@ void report_training_json(const Trained *trained, Buffer *text) {
                                                cells_figure(stretch_loss(stretch))));
     for (int i = 1; i < policy->actions.count; i++)
         json_array_append_new(actions, json_string(policy->actions.items[i]));
-    cells_print(json_pack("{s:o,s:s,s:s,s:o,s:i,s:i,s:i,s:i,s:i,s:o}", "model",
-                          cells_string(trained->model), "cost", cost_names[policy->cost],
-                          "action_space", space_names[policy->space], "actions", actions,
-                          "episodes", (int)policy->episodes, "resumed",
-                          (int)trained->record->resumed, "programs", (int)policy->programs,
-                          "skipped", corpus_unusable(trained->corpus), "failures",
-                          (int)failures_of(trained->record), "curve", curve),
-                6, text);
+    return json_pack("{s:o,s:s,s:s,s:o,s:i,s:i,s:i,s:i,s:i,s:o}", "model",
+                     cells_string(trained->model), "cost", cost_names[policy->cost], "action_space",
+                     space_names[policy->space], "actions", actions, "episodes",
+                     (int)policy->episodes, "resumed", (int)trained->record->resumed, "programs",
+                     (int)policy->programs, "skipped", corpus_unusable(trained->corpus), "failures",
+                     (int)failures_of(trained->record), "curve", curve);
 }
 
 static void add_number(Buffer *table, double number) {

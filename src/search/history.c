@@ -100,18 +100,64 @@ void history_promote(History *history, int trial) {
     history->leader = trial;
 }
 
+static bool is_candidate(const Trial *trial) {
+    return !trial->aside && trial->state != TRIAL_PENDING;
+}
+
+int history_candidates(const History *history) {
+    int count = 0;
+    for (int i = BASELINE + 1; i < history->count; i++)
+        count += is_candidate(&history->trials[i]);
+    return count;
+}
+
+static void add_credit(Tally *tally, Credit more) {
+    Credit *credit = tally->credits, *end = credit + tally->credit_count;
+    while (credit < end && !text_equal(credit->origin, more.origin))
+        credit++;
+    if (credit == tally->credits + MOST_CREDITS)
+        return;
+    tally->credit_count += credit == end;
+    *credit = (Credit){more.origin, credit->candidates + more.candidates, credit->wins + more.wins,
+                       credit->gain + more.gain};
+}
+
+// Leaders that were rejected later count for nothing.
+static double gain_of_former_leader(const History *history, int reign) {
+    const Trial *former = &history->trials[BASELINE];
+    for (const Trial *trial = history->trials; trial < history->trials + history->count; trial++)
+        if (trial->state == TRIAL_MEASURED && trial->reign < reign && trial->reign > former->reign)
+            former = trial;
+    return former->gain;
+}
+
 Tally history_tally(const History *history) {
     Tally tally = {.resumed = history->resumed};
     for (const Trial *trial = history->trials + 1; trial < history->trials + history->count;
          trial++) {
-        if (trial->aside || trial->state == TRIAL_PENDING)
+        if (!is_candidate(trial))
             continue;
         tally.candidates++;
         tally.duplicates += trial->state == TRIAL_DUPLICATE;
         tally.rejected += trial->state == TRIAL_REJECTED;
         tally.causes[trial->rejection]++;
+        bool led = trial->reign > 0 && trial->state == TRIAL_MEASURED;
+        add_credit(&tally,
+                   (Credit){trial->origin ? trial->origin : "resumed", 1, led,
+                            led ? trial->gain - gain_of_former_leader(history, trial->reign) : 0});
     }
     return tally;
+}
+
+void tally_add(Tally *sum, const Tally *more) {
+    sum->candidates += more->candidates;
+    sum->duplicates += more->duplicates;
+    sum->rejected += more->rejected;
+    sum->resumed += more->resumed;
+    for (int i = 0; i < REJECTION_COUNT; i++)
+        sum->causes[i] += more->causes[i];
+    for (int i = 0; i < more->credit_count; i++)
+        add_credit(sum, more->credits[i]);
 }
 
 bool history_save(const History *history, int trial, Store *store, Hash tuning, Error *error) {

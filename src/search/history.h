@@ -28,7 +28,8 @@ typedef struct {
     bool aside;                       // made by stripping, and no candidate of the search
     int rounds;                       // that its gain was measured in; 0 after a resume
     int proposer;                     // its index in the strategy, if `price` is set
-    double price; // what the bandit has paid for it; 0 if it came from elsewhere
+    double price;       // what the bandit has paid for it; 0 if it came from elsewhere
+    const char *origin; // its proposer's name, "stock" or "earlier"; NULL after a resume
 } Trial;
 
 enum { BASELINE = 0 };
@@ -66,12 +67,25 @@ int history_best(const History *history, int most, int *trials);
 void history_elect(History *history);
 void history_promote(History *history, int trial);
 
+// What came of the trials of one origin. A win is a taking of the lead.
+typedef struct {
+    const char *origin;
+    int candidates, wins;
+    double gain; // the log gains of its wins over the leaders before them, summed
+} Credit;
+
+enum { MOST_CREDITS = 16 };
+
 typedef struct {
     int candidates, duplicates, rejected, resumed;
     int causes[REJECTION_COUNT];
+    Credit credits[MOST_CREDITS];
+    int credit_count;
 } Tally;
 
+int history_candidates(const History *history);
 Tally history_tally(const History *history);
+void tally_add(Tally *sum, const Tally *more);
 
 bool history_save(const History *history, int trial, Store *store, Hash tuning, Error *error);
 

@@ -53,7 +53,10 @@ typedef struct {
     Propose *propose;
     double chance; // of being asked, when those before it have offered nothing
     double share;  // or else: of the budget, until the bandit has learned better
+    const char *name;
 } Proposer;
+
+#define PROPOSER(word) propose_##word, .name = #word
 
 typedef struct {
     const char *name;

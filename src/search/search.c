@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ATTEMPTS = 500, SURE_STOCK = 8 };
+enum { MOST_ATTEMPTS = 500, SURE_STOCK = 8, MOST_SHOWN = 6 };
 
 static const double most_stock_share = 0.06, most_stripping_share = 0.15;
 static const double doubted_errors = 2, least_lead = 0.01;
@@ -29,10 +29,20 @@ void search_init(Search *search, const Subject *subject, const SearchOptions *op
 
 void search_release(Search *search) {
     model_release(&search->model);
-    free(search->milestones);
+    free(search->milestones.items);
     history_release(&search->history);
     pthread_mutex_destroy(&search->lock);
     pthread_rwlock_destroy(&search->machine);
+}
+
+Milestones search_milestones(const Search *search, double since) {
+    Milestones copy = {0};
+    for (int i = 0; i < search->milestones.count; i++) {
+        Milestone *milestone = APPEND(copy.items, copy.count);
+        *milestone = search->milestones.items[i];
+        milestone->time -= since;
+    }
+    return copy;
 }
 
 static bool save(Search *search, int trial, Error *error) {
@@ -159,7 +169,7 @@ static void review_deadline(const Search *search) {
     double stripping = fmin(trials * search->trial_seconds,
                             most_stripping_share * (search->options.deadline - search->started));
     stop_at(search_closing_time(search, history->leader) - stripping);
-    int candidates = history_tally(history).candidates;
+    int candidates = history_candidates(history);
     if (subject_allows(search->subject, leader->gain))
         progress_standing("best so far %.2f×, %d candidates", leading_gain(search), candidates);
     else
@@ -183,24 +193,24 @@ static bool has_time_for_stock(const Search *search) {
                most_stock_share * (search->options.deadline - search->started);
 }
 
-// What goes before the bandit's choice.
-static bool offer(Search *search, Point *point) {
+// What goes before the bandit's choice. Gives the point's origin, or NULL if there is none.
+static const char *offer(Search *search, Point *point) {
     const Subject *subject = search->subject;
     const Strategy *strategy = search->options.strategy;
     if (subject->earlier && history_find(&search->history, subject->earlier) < 0) {
         *point = *subject->earlier;
-        return true;
+        return "earlier";
     }
     while (strategy->stock_first && search->stock_taken < subject->stock_count &&
            has_time_for_stock(search)) {
         *point = subject->stock[search->stock_taken++];
         if (is_new(search, point))
-            return true;
+            return "stock";
     }
     for (const Proposer *proposer = strategy->proposers; proposer->propose; proposer++)
         if (random_unit(&search->random) < proposer->chance && ask(search, proposer, point))
-            return true;
-    return false;
+            return proposer->name ? proposer->name : "";
+    return NULL;
 }
 
 // Asks the proposers that share the budget, until one has something new. Gives its trial, or -1.
@@ -216,6 +226,7 @@ static int gamble(Search *search) {
         int opponent = history_champion(history, &point);
         int trial = history_add(history, &point, opponent);
         history->trials[trial].proposer = chosen;
+        history->trials[trial].origin = strategy->proposers[chosen].name;
         history->trials[trial].price =
             subject_price(search->subject, &history->trials[opponent].point, &point);
         return trial;
@@ -230,9 +241,11 @@ int search_next(Search *search) {
         !search->over && (!search->options.evals || search->proposed < search->options.evals);
     for (int attempt = 0; wanted && trial < 0 && attempt < MOST_ATTEMPTS; attempt++) {
         Point point;
-        trial = offer(search, &point)
-                    ? history_add(&search->history, &point, search->history.leader)
-                    : gamble(search);
+        const char *origin = offer(search, &point);
+        trial =
+            origin ? history_add(&search->history, &point, search->history.leader) : gamble(search);
+        if (origin)
+            search->history.trials[trial].origin = origin;
     }
     search->proposed += trial >= 0;
     pthread_mutex_unlock(&search->lock);
@@ -253,12 +266,16 @@ static void announce(Search *search, const Trial *former) {
     const Trial *leader = &history->trials[history->leader];
     bool allowed = subject_allows(search->subject, leader->gain);
     if (allowed)
-        *APPEND(search->milestones, search->milestone_count) =
-            (Milestone){clock_now(), leading_gain(search), history_tally(history).candidates};
+        *APPEND(search->milestones.items, search->milestones.count) = (Milestone){
+            clock_now(), leading_gain(search), history_candidates(history), leader->origin};
     if (search->options.quiet)
         return;
     Point change = point_change(&former->point, &leader->point);
-    char *text = point_describe(history->space, &change);
+    int unshown = change.count > MOST_SHOWN ? change.count - MOST_SHOWN : 0;
+    change.count -= unshown;
+    char *shown = point_describe(history->space, &change);
+    char *text = unshown ? text_format("%s, and %d more", shown, unshown) : text_copy(shown);
+    free(shown);
     if (allowed)
         progress_note("about %.3f× with %s", leading_gain(search), text);
     else

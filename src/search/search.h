@@ -29,15 +29,21 @@ typedef struct {
     double time; // of clock_now()
     double gain;
     int candidates; // that had been tried
+    const char *origin;
 } Milestone;
+
+// Starts as {0}; its owner frees `items`.
+typedef struct {
+    Milestone *items;
+    int count;
+} Milestones;
 
 typedef struct {
     const Subject *subject;
     SearchOptions options;
     History history;
     Model model;
-    Milestone *milestones;
-    int milestone_count;
+    Milestones milestones;
     Noise noise;
     Random random;
     int proposed, stock_taken;
@@ -55,6 +61,9 @@ void search_release(Search *search);
 // Searches until the evals, the space or the time are used up, leaving time for stripping and for
 // the subject's closing. The best trial is then `history.leader`.
 bool search_run(Search *search, Error *error);
+
+// A copy whose times count from `since`.
+Milestones search_milestones(const Search *search, double since);
 
 // The steps of the loop, for what follows it. None may be called with the lock held.
 

@@ -21,7 +21,7 @@ test_make_with_an_archive_a_generated_source_and_a_tool() {
     mv step.c step.in
     cat >Makefile <<'END'
 app: main.o libcounter.a
-	$(CC) main.o -L. -lcounter -o app.tmp && strip app.tmp && mv app.tmp app
+	$(CC) main.o -L. -lcounter -o app.full && strip -g app.full && strip -s app.full -o app.tmp && mv app.tmp app
 libcounter.a: work.o step.o
 	rm -f $@ && ar qc $@ work.o && ar qc $@ step.o && ranlib $@
 step.c: tool
@@ -98,6 +98,17 @@ test_autotools_with_libtool_and_no_clean() {
     leaves_no_trace_of_honecc
     HONECC_VIEWS=copy expect 0 honecc verify
     printed 'The recipe holds'
+}
+
+test_only_the_projects_own_old_objects_are_warned_of() {
+    counter
+    make -s CC=gcc
+    # The start files, as libtool names them.
+    local first last
+    first="$(gcc -print-file-name=Scrt1.o) $(gcc -print-file-name=crti.o) $(gcc -print-file-name=crtbeginS.o)"
+    last="$(gcc -print-file-name=crtendS.o) $(gcc -print-file-name=crtn.o)"
+    MAKE="gcc -O2 -c main.c work.c && gcc -nostartfiles $first main.o work.o step.o $last -o app" tune_counter --goal size --evals 1
+    said '1 of the objects that are linked were not compiled'
 }
 
 test_the_quick_form_with_c_and_cxx() {
@@ -211,4 +222,37 @@ test_a_recipe_tuned_from_a_build_folder_serves_the_project() {
     mv app tuned
     sh -c "honecc $command"
     same app tuned
+}
+
+# All that LTO gains lies in a thin archive, which is all that the link is given.
+test_meson_with_thin_archives_and_its_own_ccache() {
+    export CCACHE_DIR=$TOP/ccache
+    counter
+    cat >meson.build <<'END'
+project('counter', 'c', default_options: ['buildtype=release'])
+executable('app', link_with: static_library('counter', 'main.c', 'work.c', 'step.c', pic: false))
+END
+    meson setup build >/dev/null
+    ninja -C build >/dev/null
+    grep -q 'command = ccache cc' build/build.ninja
+    [[ $(head -c 7 build/libcounter.a) == '!<thin>' ]]
+    tunes_by_replay build/app --build 'ninja -C build' --clean 'ninja -C build clean' --strategy local
+    mv build/app tuned
+    ninja -C build clean >/dev/null && honecc exec -- ninja -C build >/dev/null
+    same build/app tuned
+    ninja -C build clean >/dev/null && ninja -C build >/dev/null
+    different build/app tuned
+}
+
+test_a_thin_archive_is_linked_whole_as_it_was_raced() {
+    counter
+    mkdir lib
+    earlier_recipe '{"lto": "whole"}'
+    expect 0 honecc tune --run "$RUN" --evals 1 --json --strategy random --build "$CLANG -O2 -c *.c && rm -f lib/*.a &&
+        ar qcT lib/libcounter.a work.o && ar qT lib/libcounter.a step.o && ranlib lib/libcounter.a &&
+        $CLANG main.o -Llib -lcounter -o app"
+    json '.verdict == "gain" and .rejected == 0'
+    never_said 'your whole build'
+    [[ $(jq -r .build.lto honecc-recipe/recipe.json) == whole ]]
+    shipped_what_was_raced
 }

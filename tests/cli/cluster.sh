@@ -81,6 +81,8 @@ test_odd_names_and_commands_arrive_intact_and_the_winner_is_confirmed_at_home() 
     local run
     # shellcheck disable=SC2016
     run=$(printf './app $(($(cat it*) + $(cat %q))) && ls it* && echo %q' "$TOP/inputs/\$more" "'\"\$x")
+    # Names that mean something else to Makeflow.
+    export MEMORY=999999999 DISK=999999999 GPUS=9 MAKEFLOW_OUTPUTS=nothing MAKEFLOW_MAX_LOCAL_JOBS=1
     expect 0 honecc tune --build "$MAKE -C $(printf %q "$PWD")" --run "$run" --strategy local --evals 4 \
         --cluster local --batch 3 --send "$TOP/inputs" --json
     json '.verdict == "gain" and .candidates == 4 and .rejected == 0'
@@ -280,7 +282,7 @@ test_what_would_stop_a_cluster_is_said_at_once() {
     refused 2 'send names nothing, which does not exist' --cluster local --send nothing
     mkdir "$TOP/bare" && ln -s "$BUILD/bin/honecc" "$TOP/bare"
     expect 3 env PATH="$TOP/bare" honecc tune --build "$MAKE" --run "$RUN" --cluster wq
-    said 'makeflow is not installed.*' && said 'scripts/setup cluster'
+    said 'makeflow is not installed.*' && said "ndcctools"
     ln -s "$(command -v makeflow)" "$TOP/bare"
     expect 3 env PATH="$TOP/bare" honecc tune --build "$MAKE" --run "$RUN" --cluster slurm
     said 'needs sbatch'
@@ -293,6 +295,10 @@ test_what_would_stop_a_cluster_is_said_at_once() {
         expect 2 honecc worker "$address"
         said 'is not HOST:PORT'
     done
+    echo 'hosts: files' >lookup && mount --bind lookup /etc/nsswitch.conf
+    chmod 600 loose
+    expect 2 timeout 20 honecc worker nowhere.invalid:9123 --password loose
+    said 'no machine named nowhere.invalid'
     mkdir inner && cd inner || exit
     expect 2 honecc tune --build "$CLANG -O2 ../*.c -o app" --run "$RUN" --cluster local
     said 'the build compiles .*/my project/[a-z]+\.c' && said '--send PATH'

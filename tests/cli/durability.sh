@@ -155,3 +155,69 @@ test_a_recipe_of_version_3_is_read_whole_and_still_builds() {
     same <(./app) <(./plain)
     [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
 }
+
+RELEASED=$TESTS/fixtures/released
+
+# refuses_newer FILE HONECC_ARGS...
+refuses_newer() {
+    cp "$1" "$TOP/before"
+    expect 2 honecc "${@:2}"
+    said upgrade
+    same "$1" "$TOP/before"
+}
+
+test_a_recipe_of_version_4_is_read_whole_and_builds_with_its_profile() {
+    counter
+    blank_recipe "$CLANG" -O2
+    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' "$RELEASED/recipe-4/recipe.json" >released.json
+    cp "$RELEASED"/recipe-4/*.profdata honecc-recipe && cp released.json honecc-recipe/recipe.json
+    expect 0 honecc explain --json
+    json ".goal == \"energy\" and .gain == $(jq .measured.gain released.json) and any(.decisions[]; .place == \"work.c:5\") and
+        ([.decisions[] | [.knob, .value]] | sort) ==
+        $(jq -c '[.build, .files[], .functions[][].decisions | to_entries[] | [.key, .value]] | sort' released.json)"
+    expect 0 make -s CC="honecc $CLANG"
+    never_said .
+    # Its loop is unrolled around a call, which the plain build never does.
+    [[ $(./app 1001) == 3003 && $(code_of app work | grep -c call) -gt 1 ]]
+    edit_recipe '.version = 5'
+    refuses_newer honecc-recipe/recipe.json tune --build "$MAKE" --run "$RUN"
+}
+
+test_kernels_of_version_1_are_read_whole() {
+    mkdir honecc-recipe && cp "$RELEASED/kernels-1.json" honecc-recipe/kernels.json
+    expect 0 honecc explain --json
+    json '.kernels | length == 1 and (.[0] | .kernel == "product" and .decisions == ["items.x=16", "constant.width=256"] and
+        .replay.gain == 20.7499 and (.diff | contains("sum_lane15")))'
+    jq '.version = 2' "$RELEASED/kernels-1.json" >honecc-recipe/kernels.json
+    refuses_newer honecc-recipe/kernels.json cl tune -- true
+}
+
+test_a_store_of_version_1_keeps_its_rows_and_takes_more() {
+    counter
+    earlier_recipe '{"lto": "full"}'
+    mkdir .honecc && cp "$RELEASED/store-1.sqlite" .honecc/store.sqlite
+    local rows='SELECT tuning, hex(point), state, gain FROM trials; SELECT * FROM pairs'
+    store "$rows" | sort >before
+    [[ $(wc -l <before) == 64 ]]
+    RUN='./app 9000000' tune_counter --evals 1
+    has_trials 5
+    same before <(store "$rows" | sort | comm -12 before -)
+}
+
+test_experience_of_version_1_comes_out_as_it_went_in() {
+    expect 0 honecc experience import "$RELEASED/experience-1.json"
+    expect 0 honecc experience export again.json
+    same <(jq -S .tunings again.json) <(jq -S .tunings "$RELEASED/experience-1.json")
+    jq '.version = 2' "$RELEASED/experience-1.json" >newer.json
+    refuses_newer newer.json experience import newer.json
+    refuses_newer newer.json experience export newer.json
+}
+
+test_a_model_of_version_1_still_shrinks_the_program_that_it_learned_from() {
+    mkdir programs && cp "$TESTS/fixtures/medley.c" programs
+    expect 0 honecc eval programs --model "$RELEASED/model-1.safetensors" --json
+    json '.cost == "size" and .programs == 1 and .failures == 0 and .first > 1.1'
+    sed 's/"version":"1"/"version":"2"/' "$RELEASED/model-1.safetensors" >newer
+    refuses_newer newer eval programs --model newer
+    refuses_newer newer train programs -o newer
+}

@@ -33,7 +33,7 @@ test_what_won_for_a_teammate_is_tried_early_and_nothing_unallowed_is() {
     printed '^1 tuning taken'
     cp theirs/picks.c .
     expect 0 honecc tune picks.c --goal size --evals 2 --jobs 1
-    said 'theirs is most like this one'
+    said 'theirs. is most like this one'
     [[ $(store 'SELECT point FROM trials WHERE rowid = 2' | cut -f1,2 | sort | xargs) == 'disable-lsr true formula.inline size < 99 opt s' ]]
 }
 

@@ -125,7 +125,7 @@ broken.c|broken.c: it does not compile
 broken.bc|no bitcode
 loop.ll --passes no-such-pass|--passes.*no-such-pass
 loop.ll --of line|module, function, loop or block
-loop.ll --vocabulary broken.json|broken.json, line 1
+loop.ll --vocabulary broken.json|broken.json: line 1
 loop.ll --csv loop.ll|named like a source
 |give one file
 END

@@ -136,3 +136,41 @@ test_gcc_warns_and_fails_just_as_without_the_recipe() {
     gcc -O3 -c late.c -o high.o
     same late.o high.o
 }
+
+test_a_source_with_a_thunk_costs_the_others_no_profile() {
+    counter
+    cat >both.cpp <<'END'
+struct A { virtual int a() = 0; };
+struct B { virtual int b() = 0; };
+struct Both : A, B { int a() override; int b() override; };
+int Both::a() { return 1; }
+int Both::b() { return 2; }
+END
+    echo 'gcc -O2 -c ./*.c && g++ -O2 -c both.cpp && g++ -O2 ./*.o -o app' >build.sh
+    MAKE='sh build.sh' tune_counter --evals 1
+    json '.verdict == "gain" and .rejected == 0'
+    [[ $(store "SELECT count(*) FROM trials WHERE point LIKE '%pgo%' AND state = 'measured'") == 1 ]]
+    use_profile .honecc/profiles/*.gcdas gcdas
+    expect 0 honecc exec -- sh build.sh
+    never_said .
+}
+
+test_a_profile_taken_with_absolute_paths_works_in_another_clone() {
+    counter
+    # shellcheck disable=SC2016 # as CMake spells its sources
+    echo 'gcc -O2 -Werror -c "$PWD"/*.c && gcc -O2 ./*.o -o app' >build.sh
+    MAKE='sh build.sh' tune_counter --evals 1
+    use_profile .honecc/profiles/*.gcdas gcdas
+    expect 0 honecc exec -- sh build.sh
+    mkdir "$TOP/elsewhere" && cp -R ./*.[ch] build.sh honecc-recipe "$TOP/elsewhere"
+    (cd "$TOP/elsewhere" && expect 0 honecc exec -- sh build.sh)
+    never_said .
+    same <(code_of app main) <(code_of "$TOP/elsewhere/app" main)
+}
+
+test_the_user_hears_why_a_candidate_did_not_build() {
+    printf '%s\n' '#ifdef __OPTIMIZE_SIZE__' '#error "not for size"' '#endif' 'int main(void) { return 0; }' >main.c
+    expect 0 honecc tune --build 'gcc -O2 main.c -o app' --goal size --evals 1 --json
+    json '.rejected_by.build == 1'
+    said 'did not build failed at .*: main.c:2:2: error: #error "not for size"'
+}

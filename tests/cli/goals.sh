@@ -32,7 +32,8 @@ test_a_metric_is_the_cost_and_is_left_out_of_the_comparison() {
 test_energy_is_summed_over_packages_and_memory_across_wrap_arounds() {
     boast
     zone intel-rapl:0 package-0 && zone intel-rapl:0:0 core && zone intel-rapl:0:1 dram
-    zone intel-rapl:1 package-1 && zone intel-rapl:2 psys && zone intel-rapl-mmio:0 package-0
+    zone intel-rapl:1 package-1-die-0 && zone intel-rapl:2 psys && zone intel-rapl-mmio:0 package-0
+    mkdir "$TOP/powercap/dtpm:0" && echo package >"$TOP/powercap/dtpm:0/name"
     expect 0 tune_boast --run "./app '$TOP'/powercap/*/energy_uj" --goal energy --limit 'energy<=0.7kJ' --json
     json '.verdict == "gain" and .goal == "energy" and .gain == 2 and .method == "alternating" and .limits[0].value == 600'
     expect 2 honecc verify --method paired
@@ -57,12 +58,13 @@ test_energy_without_a_meter_is_refused_before_anything_is_built() {
     HONECC_POWERCAP=$TOP/none expect 2 tune_boast --run ./app --goal energy
     said 'needs a meter' && said '--meter CMD'
     absent app
-    zone intel-rapl:0 package-0
-    chmod 0 "$TOP/powercap/intel-rapl:0/energy_uj"
+    zone intel-rapl:0 package-0 && zone intel-rapl:0:0 dram
+    chmod 0 "$TOP"/powercap/*/energy_uj
     local as_user=()
     ((EUID)) || as_user=(setpriv '--bounding-set=-dac_override,-dac_read_search')
     expect 2 "${as_user[@]}" honecc tune --build true --run true --goal energy
-    said 'sudo chmod a\+r'
+    eval "$(sed -n 's/.*sudo chmod/chmod/p' "$ERR")"
+    [[ $(stat -c %a "$TOP"/powercap/*/energy_uj | xargs) == '444 444' ]]
 }
 
 # The second workload is the slowest, and one run in nine takes longer still: 1,400 against 1,200.

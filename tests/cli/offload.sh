@@ -36,6 +36,16 @@ test_byte_counts_equal_the_runtimes_own_log() {
         any(.lines[]; .line == 19 and .bytes_to_device == 4000)'
     expect 0 cat timeline.json
     json '[.traceEvents[] | select(.cat == "kernel" and .ph == "X") | .args.device] | sort == [0, 0, 1]'
+    mkfifo pipe
+    timeout 60 cat pipe >piped &
+    traced --timeline pipe
+    wait $!
+    [[ -p pipe ]] || fail 'the pipe is replaced'
+    expect 0 cat piped
+    json '.traceEvents | length > 3'
+    expect 2 honecc omp trace --timeline nowhere/timeline.json -- touch ran
+    said 'its folder does not exist'
+    absent ran
 }
 
 test_each_kind_of_waste_is_found_at_its_line() {
@@ -65,6 +75,13 @@ test_a_program_that_cannot_be_traced_is_told_why() {
     said 'fell back to the host'
     expect 2 honecc omp trace -- app
     said 'needs ./ before it'
+}
+
+test_a_workload_that_never_ends_is_stopped_by_the_budget() {
+    example pipeline.c
+    STATUS=1 omp fix pipeline.c --run 'sleep 1000' --budget 3s
+    said 'used up the budget'
+    nothing_left_running
 }
 
 test_a_million_events_take_bounded_memory() {
@@ -98,6 +115,59 @@ test_a_patch_is_right_on_a_path_that_the_run_did_not_take() {
     expect 1 grep -v $'\r$' a.c
     build a.c
     same <(./app 7) expected
+}
+
+test_a_directive_may_be_written_as_an_operator_but_not_come_from_a_macro() {
+    cat >macros.h <<'END'
+#define PRAGMA(words) _Pragma(#words)
+_Pragma("GCC diagnostic ignored \"-Wunused\"")
+END
+    cat >a.c <<'END'
+#include "macros.h"
+#include <stdio.h>
+int main(void) {
+    int a[1000] = {0};
+    for (int step = 0; step < 9; step++) {
+        _Pragma("omp target map(tofrom: a)") // stays as it is
+        for (int i = 0; i < 1000; i++)
+            a[i] += i;
+    }
+    printf("%d\n", a[999]);
+}
+END
+    omp fix a.c
+    json '.before.transfers == 18 and .after.transfers == 2 and
+        ([.diff | scan("\n[-+] .*")] == ["\n+    #pragma omp target data map(tofrom: a)"])'
+    sed -i 's/_Pragma("\(.*\)")/PRAGMA(\1)/' a.c
+    omp fix a.c
+    json '.verdict == "no-patch" and (.detail | test("^macros.h:1 may make a directive"))'
+}
+
+test_an_array_may_grow_before_a_loop_but_not_within_it() {
+    cat >a.c <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+    int *a = calloc(10, sizeof *a), *b = calloc(1000, sizeof *b);
+    a = realloc(a, 1000 * sizeof *a);
+    for (int step = 0; step < 9; step++) {
+#pragma omp target map(tofrom: a[0:1000])
+        for (int i = 0; i < 1000; i++)
+            a[i] = step ? a[i] + i : 0;
+        printf("step %d\n", step);
+        fclose(tmpfile());
+    }
+    for (int step = 0; step < 9; step++) {
+        b = realloc(b, 1000 * sizeof *b);
+#pragma omp target map(tofrom: b[0:1000])
+        for (int i = 0; i < 1000; i++)
+            b[i] += i;
+    }
+    printf("%d %d\n", a[999], b[999]);
+}
+END
+    omp fix a.c
+    json '.before.transfers == 36 and .after.transfers == 20 and any(.findings[]; .reason // "" | test("freed in a.c:14"))'
 }
 
 test_a_run_of_kernels_keeps_its_results_on_the_device() {
@@ -179,4 +249,7 @@ END
     json '.verdict == "gain" and .low > 1 and .goal == "time" and (.devices | length) == 1 and
         (.changes | length == 1 and (.[0] | test("^a.c:6: schedule"))) and (.dropped[0] | test("^a.c:9: .*fast-math"))'
     said 'do not carry to a GPU'
+    omp tune a.c --evals 1 --seed 1
+    said 'resuming from [4-9] candidates'
+    json '.verdict == "gain"'
 }

@@ -185,6 +185,51 @@ test_a_winner_must_pass_oclgrind_and_may_use_the_tolerance() {
     json '.verdict == "gain"'
 }
 
+# edit_problem JQ_FILTER
+edit_problem() {
+    problem '[7, 0]'
+    jq "$1" problem.json >edited && mv edited problem.json
+}
+
+# The baseline is the first result. The kernel does not build unless its macros are whole numbers.
+test_numbers_as_text_or_with_a_point_and_words_in_any_case_mean_the_same() {
+    use_oclgrind
+    local form
+    for form in tostring '"POINT\(.).0"'; do
+        edit_problem '.ConfigurationSpace.TuningParameters |= [{Name: "way", Type: "int", Values: [0, 7], Default: 7}, .[1] + {Values: [32, 16], Default: 16}] |
+            .Budget = [{Type: "ConfigurationCount", BudgetValue: 1}] | .KernelSpecification |= (.GlobalSizeType = "opencl" | .ProblemSize = [64] |
+            .Arguments[1].FillType = "random" | .Arguments[2].MemoryType = "scalar") | walk(numbers |= '"$form)"
+        sed -i -E 's/"POINT([0-9.]+)"/\1/' problem.json
+        expect 0 honecc cl tune problem.json --json
+        json '.kernels[0].launch == "64 in groups of 16" and .rejected == 0'
+        jq -e '.results[0].configuration == {way: 7, side: 16}' problem-results.json
+    done
+}
+
+test_a_wrong_problem_is_refused_for_what_is_wrong_with_it() {
+    local filter message
+    while IFS='#' read -r filter message; do
+        edit_problem "$filter"
+        expect 2 honecc cl tune problem.json
+        said "$message"
+    done <<'END'
+.ConfigurationSpace.TuningParameters[1] += {Type: "string", Values: ["16"]}#condition 1: `<` takes numbers, and is given text
+.ConfigurationSpace.Conditions[0].Expression = "sied < 8"#condition 1: `sied` is no parameter
+.ConfigurationSpace.Conditions[0].Expression = "side < 8"#do not meet condition 1
+.ConfigurationSpace.Conditions = ["side < 8"]#condition 1 is not like
+.ConfigurationSpace.Conditions |= .[0]#Conditions are no list
+.ConfigurationSpace.Conditions = [] | .KernelSpecification.LocalSize.X = 0#LocalSize, X: a size must be
+.ConfigurationSpace.Conditions = [] | .KernelSpecification.GridDivX = ["tile"]#GridDivX: .*`tile` is no parameter
+.KernelSpecification.GlobalSizeType = "items"#GlobalSizeType is 'items'
+.KernelSpecification.Arguments[2].FillValue = "n/a"#argument 3: its FillValue is no number
+END
+    edit_problem '.ConfigurationSpace.TuningParameters[0].Default = 9'
+    iconv -t UTF-16 'my kernel.cl' >wide && expect 2 honecc cl tune problem.json --device abacus
+    said 'Default of way is not among its Values'
+    mv wide 'my kernel.cl' && expect 2 honecc cl tune problem.json
+    said 'my kernel.cl is UTF-16'
+}
+
 test_a_problem_is_read_and_never_run() {
     local values
     for values in "__import__('os').system('touch ran')" 'open("ran", "w")' '[i for i in range(10**9)]' '[1 // 0]' '[]'; do

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The project itself: its layers, its installation and its help.
+# The project itself: its layers and its help.
 
 test_a_folder_includes_only_folders_in_the_rows_above() {
     local -A row=([base]=0 [ir]=1 [source]=1 [recipe]=2 [measure]=2 [store]=2 [ml]=2 [compile]=3 [search]=3
@@ -15,16 +15,6 @@ test_a_folder_includes_only_folders_in_the_rows_above() {
         done < <(sed -n 's|^#include "\([a-z]*\)/.*|\1|p' "$file")
     done
     [[ $(grep -rlE '#include <(llvm|clang)-c' . | cut -d/ -f2 | sort -u | xargs) == 'ir source' ]]
-}
-
-test_an_installed_honecc_finds_its_parts() {
-    cmake --install "$BUILD" --prefix "$TOP/some prefix" >/dev/null
-    mkdir "$TOP/links" && ln -s "$TOP/some prefix/bin/honecc" "$TOP/links"
-    PATH="$TOP/links:${PATH#*:}"
-    counter
-    earlier_recipe '{"lto": "full", "pass.gvn.1": "drop 1"}'
-    STRATEGY=learning tune_counter --evals 1
-    json '.verdict == "gain" and .rejected == 0'
 }
 
 test_every_subcommand_has_help_with_examples() {

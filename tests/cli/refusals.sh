@@ -73,6 +73,8 @@ test_a_wrong_honecc_ini() {
     refused 2 'line 2: this is neither' 'one line'
     printf '[tune]\nbuild = a\nbuild = b\n' >honecc.ini
     refused 2 'line 3: build is given twice' 'keep one'
+    printf '[tune]\nbuild =\xC2\xA0make\n' >honecc.ini
+    refused 2 'line 2: it has a no-break space' 'type its spaces anew'
     printf '[tune]\n' | iconv -t UTF-16 >honecc.ini
     refused 2 'UTF-16' 'Save it as UTF-8'
     printf '[tune]\nbuild = %070000d\n' 0 >honecc.ini

@@ -48,6 +48,26 @@ test_a_space_is_read_as_people_save_it() {
     json '.points == 2'
 }
 
+test_a_title_comments_and_the_numbers_of_rows_are_left_out() {
+    local text
+    for text in 'Times, by me;;\n;;\na;b;time_ms\n1;1;2\n2;1;8' '# of today\n# a,b,time_ms\n1,1,2\n2,1,8' \
+        'sep=;\r\na;time_ms;;\r\n1;2,0;;\r\n2;8;;' ',a,time_ms\n0,1,2\n1,2,8'; do
+        printf '%b' "$text" >space.csv
+        # One try gets each row as often: (1 + 2/8) / 2.
+        fraction --evals 1 --repeats 1000
+        json '.points == 2 and .fraction_of_optimum > 0.58 and .fraction_of_optimum < 0.67'
+    done
+    printf ',a,time_ms\n0,1,2\n1,1,8' >space.csv
+    expect 2 honecc simulate space.csv
+    said 'line 3: .* same point'
+}
+
+test_a_time_that_its_status_voids_is_warned_of() {
+    printf 'a,status,time_ms\n1,ok,2\n2,ok.,1\n3,okay,1\n4,compile,\n' >space.csv
+    [[ $(fraction) == 1 ]]
+    warned_once && said "its status is 'ok.'"
+}
+
 test_a_bad_space_is_refused_with_its_line() {
     local text message
     while IFS='|' read -r text message; do
@@ -60,6 +80,9 @@ a,time_ms\n1,2\n2|line 3: it has 1 fields
 a,time_ms\n1,nan|line 2: the time 'nan'
 a,time_ms\n1,2\n1,3|same point
 a,time_ms\n"1,2|never closed
+a,time_ms\n"1\n2",2\n3,x|line 4: the time 'x'
+a,time_ms\n1,2.5\n2,"1,500"|line 3: the time '1,500' has a ','
+a,time_ms\n1,2 ms|with no unit
 a,status,time_ms\n1,compile,|no row with the status ok
 |no row
 a\0,\0|UTF-16

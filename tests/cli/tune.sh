@@ -183,3 +183,25 @@ test_the_live_line_is_for_terminals_only() {
     printed '\| [0-9]:[0-9]{2} left \| best so far [0-9.]+×'
     ! grep -q $'\033\\[[0-9]*m' "$OUT" || fail "colour despite NO_COLOR"
 }
+
+# with_unrun_sources COMPILER: tunes the counter beside sources that only another workload would run.
+with_unrun_sources() {
+    local k
+    counter
+    for k in {1..8}; do
+        echo "int other$k(int n) { int sum = 0; while (n--) sum += n * n % ($k + 2); return sum; }" >"other$k.c"
+    done
+    echo 'const int table[] = {1, 2};' >table.c
+    printf '%s\n' "$1 -O2 -c ./*.c && $1 -O2 ./*.o -o app" >build.sh
+    sh build.sh
+    mv other1.o "$TOP/plain.o"
+    MAKE='sh build.sh' tune_counter --evals 1
+    json '.verdict == "gain"'
+    said 'runs nothing of 8 of the 12 sources'
+    [[ $(jq -c '[.sources[][]]' honecc-recipe/recipe.json) == '["main.c","step.c","table.c","work.c"]' ]]
+    same other1.o "$TOP/plain.o"
+    shipped_what_was_raced
+}
+
+test_sources_that_never_run_stay_as_they_are_under_clang() { with_unrun_sources "$CLANG"; }
+test_sources_that_never_run_stay_as_they_are_under_gcc() { with_unrun_sources gcc; }

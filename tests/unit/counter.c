@@ -8,14 +8,14 @@
 static double faults_of(const char *command) {
     Outcome outcome;
     Error error;
-    int counter = counter_open(EVENT_PAGE_FAULTS);
+    int counter = counter_open(COUNTER_PAGE_FAULTS);
     assert_true(process_run(&(Job){SHELL(command)}, &outcome, &error));
     assert_int_equal(outcome.status, 0);
     return counter_close(counter);
 }
 
 TEST(a_counter_takes_in_every_program_that_a_job_starts) {
-    if (!counter_exists(EVENT_PAGE_FAULTS)) {
+    if (!counter_exists(COUNTER_PAGE_FAULTS)) {
         print_message("this machine lends no counters\n");
         skip();
     }

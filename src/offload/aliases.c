@@ -1,4 +1,4 @@
-#include "offload/kin.h"
+#include "offload/aliases.h"
 
 #include "base/memory.h"
 #include "offload/needs.h"
@@ -33,46 +33,47 @@ static double promise_of(const Mending *mending, const Span *span, const Lens *l
     return repeats ? promise : 0;
 }
 
-Kin *kins_find(const Mending *mending, const Span *span, const Lens *lens, int *count) {
-    Kin *kins = NULL;
+AliasGroup *alias_groups_find(const Mending *mending, const Span *span, const Lens *lens,
+                              int *count) {
+    AliasGroup *groups = NULL;
     *count = 0;
     EACH_TOUCH(touch, lens) {
         if (!touch_is_use(touch))
             continue;
-        Kin joined = {0};
+        AliasGroup joined = {0};
         set_add(&joined.objects, &touch->deed->objects);
         int kept = 0, place = -1;
         for (int i = 0; i < *count; i++) {
-            bool meets = insight_meet(mending->insight, &kins[i].objects, &touch->deed->objects);
+            bool meets = insight_meet(mending->insight, &groups[i].objects, &touch->deed->objects);
             if (meets) {
-                set_add(&joined.objects, &kins[i].objects);
-                kin_release(&kins[i]);
+                set_add(&joined.objects, &groups[i].objects);
+                alias_group_release(&groups[i]);
             }
             place = meets && place < 0 ? kept : place;
             if (!meets || place == kept)
-                kins[kept++] = kins[i];
+                groups[kept++] = groups[i];
         }
         *count = kept;
         if (place < 0)
-            *APPEND(kins, *count) = joined;
+            *APPEND(groups, *count) = joined;
         else
-            kins[place] = joined;
+            groups[place] = joined;
     }
-    for (Kin *kin = kins; kin < kins + *count; kin++) {
-        kin->lens = lens_filter(mending->insight, lens, &kin->objects);
-        kin->promise = promise_of(mending, span, &kin->lens);
+    for (AliasGroup *group = groups; group < groups + *count; group++) {
+        group->lens = lens_filter(mending->insight, lens, &group->objects);
+        group->promise = promise_of(mending, span, &group->lens);
     }
-    return kins;
+    return groups;
 }
 
-void kin_release(Kin *kin) {
-    free(kin->objects.items);
-    free(kin->lens.touches);
-    free(kin->updates.marks);
-    free(kin->list);
-    free(kin->whole);
-    strings_release(&kin->items);
-    *kin = (Kin){0};
+void alias_group_release(AliasGroup *group) {
+    free(group->objects.items);
+    free(group->lens.touches);
+    free(group->updates.accesses);
+    free(group->list);
+    free(group->whole);
+    strings_release(&group->items);
+    *group = (AliasGroup){0};
 }
 
 static int path_index(const Page *page, int node, const Strings *paths) {
@@ -103,8 +104,8 @@ static bool is_exchange(const Page *page, int first, const Strings *paths) {
 static bool is_swap(const Span *span, const Touch *write, const Strings *paths) {
     const Page *page = span->page;
     const Syntax *nodes = page->tree.nodes;
-    int call = page_node_at(page, write->origin->at, SYNTAX_CALL),
-        node = page_node_at(page, write->origin->at, SYNTAX_ASSIGNMENT);
+    int call = tree_node_at(&page->tree, write->origin->at, SYNTAX_CALL),
+        node = tree_node_at(&page->tree, write->origin->at, SYNTAX_ASSIGNMENT);
     if (write->deed != write->origin)
         return call >= 0 && text_starts(write->origin->name, "_ZSt4swap") &&
                path_index(page, tree_child(&page->tree, call, 1), paths) >= 0 &&
@@ -125,11 +126,11 @@ typedef struct {
     bool sure, even; // one of the uses always runs; all have the same bounds
 } Words;
 
-static char *find_words(const Mending *mending, const Span *span, Kin *kin, Words *words) {
+static char *find_words(const Mending *mending, const Span *span, AliasGroup *group, Words *words) {
     int together = 0, most_together = 0, loops;
     const Touch *last = NULL;
     words->even = true;
-    EACH_TOUCH(touch, &kin->lens) {
+    EACH_TOUCH(touch, &group->lens) {
         if (!touch_is_use(touch))
             continue;
         Phrase *phrase = APPEND(words->phrases, words->count);
@@ -137,12 +138,12 @@ static char *find_words(const Mending *mending, const Span *span, Kin *kin, Word
             return mending_blame(
                 mending, touch,
                 "what %s maps has no name, or no known length, outside the loop or function");
-        char *text = phrase_text(phrase, set_has(&kin->objects, OBJECT_NULL));
+        char *text = phrase_text(phrase, set_has(&group->objects, OBJECT_NULL));
         bool known = false;
-        for (int i = 0; i < kin->items.count; i++)
-            known |= tokens_equal(kin->items.items[i], text);
+        for (int i = 0; i < group->items.count; i++)
+            known |= tokens_equal(group->items.items[i], text);
         if (!known) {
-            strings_add(&kin->items, text);
+            strings_add(&group->items, text);
             strings_add(&words->paths, phrase->path);
         }
         free(text);
@@ -154,11 +155,11 @@ static char *find_words(const Mending *mending, const Span *span, Kin *kin, Word
         words->sure |= !phrase->length || touch_is_sure(mending->insight, span, touch, &loops);
         words->even &= tokens_equal(phrase->length, words->phrases->length) &&
                        tokens_equal(phrase->lower, words->phrases->lower);
-        kin->type |= touch->deed->item->type;
+        group->type |= touch->deed->item->type;
         last = touch;
     }
     // Sections that one directive maps together cannot overlap badly; any others might.
-    if (last && most_together < kin->items.count)
+    if (last && most_together < group->items.count)
         return mending_blame(mending, last,
                              "%s and another directive may map different parts of it");
     return words->sure || !last
@@ -191,60 +192,62 @@ static char *check_words(const Mending *mending, const Span *span, const Lens *l
 }
 
 // An update would then reach a copy that the program means to keep apart.
-static char *find_other_holder(const Mending *mending, const Kin *kin) {
+static char *find_other_holder(const Mending *mending, const AliasGroup *group) {
     EACH_FRAME(frame, mending->insight)
     EACH_DEED(deed, frame)
     if (deed->item && deed->directive->kind != DIRECTIVE_KERNEL &&
-        insight_meet(mending->insight, &deed->objects, &kin->objects) &&
-        !lens_has(&kin->lens, deed))
+        insight_meet(mending->insight, &deed->objects, &group->objects) &&
+        !lens_has(&group->lens, deed))
         return mending_blame(mending, &(Touch){deed, deed},
                              "the host uses it between kernels, and %s may have mapped it already");
     return NULL;
 }
 
-static char *plan_updates(const Mending *mending, const Span *span, Kin *kin, const Phrase *first) {
-    Updates *updates = &kin->updates;
+static char *plan_updates(const Mending *mending, const Span *span, AliasGroup *group,
+                          const Phrase *first) {
+    Updates *updates = &group->updates;
     const Touch *host = NULL;
     updates->page = span->page;
-    updates->items = kin->list = strings_join(&kin->items, ", ");
+    updates->items = group->list = strings_join(&group->items, ", ");
     updates->deeper = "";
-    if (kin->items.count == 1 && text_equal(first->length, "1"))
-        updates->whole = kin->whole =
+    if (group->items.count == 1 && text_equal(first->length, "1"))
+        updates->whole = group->whole =
             text_format("%s[%s]", first->path, *first->lower ? first->lower : "0");
-    EACH_TOUCH(touch, &kin->lens) {
-        MarkKind kind = touch->kernel || touch->deed->item ? MARK_DEVICE
-                        : touch_is_write(touch)            ? MARK_WRITE
-                                                           : MARK_READ;
-        if (kind == MARK_READ && !updates->device_writes)
+    EACH_TOUCH(touch, &group->lens) {
+        AccessKind kind = touch->kernel || touch->deed->item ? ACCESS_DEVICE
+                          : touch_is_write(touch)            ? ACCESS_WRITE
+                                                             : ACCESS_READ;
+        if (kind == ACCESS_READ && !updates->device_writes)
             continue;
-        *APPEND(updates->marks, updates->count) = (Mark){touch->origin->at, kind};
-        host = kind == MARK_DEVICE || host ? host : touch;
+        *APPEND(updates->accesses, updates->count) = (Access){touch->origin->at, kind};
+        host = kind == ACCESS_DEVICE || host ? host : touch;
     }
     if (host && !updates_place(updates, span->first, span->last, NULL))
         return mending_blame(mending, host,
                              "the host uses it, as in %s, where no update can stand");
-    return host ? find_other_holder(mending, kin) : NULL;
+    return host ? find_other_holder(mending, group) : NULL;
 }
 
-char *kin_settle(const Mending *mending, const Span *span, const Lens *lens, Kin *kin) {
+char *alias_group_settle(const Mending *mending, const Span *span, const Lens *lens,
+                         AliasGroup *group) {
     const Insight *insight = mending->insight;
     Words words = {0};
     char *reason = NULL;
-    kin->updates.device_writes = mending_device_writes(&kin->lens);
-    EACH_TOUCH(touch, &kin->lens)
-    reason =
-        reason ? reason : mending_hindrance(mending, &kin->lens, touch, kin->updates.device_writes);
-    reason = reason ? reason : find_words(mending, span, kin, &words);
+    group->updates.device_writes = mending_device_writes(&group->lens);
+    EACH_TOUCH(touch, &group->lens)
+    reason = reason ? reason
+                    : mending_hindrance(mending, &group->lens, touch, group->updates.device_writes);
+    reason = reason ? reason : find_words(mending, span, group, &words);
     reason = reason ? reason : check_words(mending, span, lens, &words);
-    if (!reason && words.count && kin->type != MAP_ALLOC)
-        reason = plan_updates(mending, span, kin, words.phrases);
+    if (!reason && words.count && group->type != MAP_ALLOC)
+        reason = plan_updates(mending, span, group, words.phrases);
     if (!reason && words.count) {
         // A kernel that only maps it `from` still leaves in place what it does not write.
-        bool in =
-            kin->type != MAP_ALLOC && !needs_nothing_in(insight, span, &kin->lens, &kin->objects);
-        bool out = kin->type & MAP_FROM && kin->updates.device_writes &&
-                   !needs_nothing_out(insight, span, &kin->objects, words.phrases->path);
-        kin->type = (MapType)((in ? MAP_TO : 0) | (out ? MAP_FROM : 0));
+        bool in = group->type != MAP_ALLOC &&
+                  !needs_nothing_in(insight, span, &group->lens, &group->objects);
+        bool out = group->type & MAP_FROM && group->updates.device_writes &&
+                   !needs_nothing_out(insight, span, &group->objects, words.phrases->path);
+        group->type = (MapType)((in ? MAP_TO : 0) | (out ? MAP_FROM : 0));
     }
     for (int i = 0; i < words.count; i++)
         phrase_release(&words.phrases[i]);

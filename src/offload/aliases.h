@@ -14,10 +14,12 @@ typedef struct {
     MapType type;
     Updates updates;
     char *list, *whole;
-} Kin;
+} AliasGroup;
 
 // The caller releases each, and frees the list.
-Kin *kins_find(const Mending *mending, const Span *span, const Lens *lens, int *count);
+AliasGroup *alias_groups_find(const Mending *mending, const Span *span, const Lens *lens,
+                              int *count);
 // Works out its items, type and updates; or gives the reason why it cannot stay.
-char *kin_settle(const Mending *mending, const Span *span, const Lens *lens, Kin *kin);
-void kin_release(Kin *kin);
+char *alias_group_settle(const Mending *mending, const Span *span, const Lens *lens,
+                         AliasGroup *group);
+void alias_group_release(AliasGroup *group);

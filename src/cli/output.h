@@ -1,0 +1,13 @@
+// The files that options such as -o and --csv name.
+#pragma once
+
+#include "cli/commands.h"
+
+// Finds out before the work whether a file can be written after it.
+bool output_check_path(const char *path, Error *error);
+
+// The same for an option's file, if there is one.
+bool output_check(const Settings *settings, const char *name, Error *error);
+
+// Writes --csv's file. For `-`, the table takes the place of the invocation's output.
+bool output_table(Invocation *invocation, const Buffer *table, Error *error);

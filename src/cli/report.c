@@ -1,0 +1,95 @@
+#include "base/file.h"
+#include "cli/ini.h"
+#include "cli/output.h"
+#include "cli/results.h"
+#include "report/cells.h"
+#include "report/page.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_PAGE "honecc-report.html"
+
+static bool check_target(const char *path, Error *error) {
+    Mapping content;
+    if (!output_check_path(path, error))
+        return false;
+    if (!file_exists(path))
+        return true;
+    bool replaceable = file_map(path, &content, error);
+    if (replaceable) {
+        replaceable = !content.size || page_is_ours(content.data, content.size);
+        mapping_release(&content);
+    }
+    if (replaceable)
+        return true;
+    error_set(error, ERROR_USAGE, "%s is there, and is no report of honecc's", path);
+    return error_note(error, "Give -o another file, or - to print the page.");
+}
+
+static bool gather(const Settings *settings, json_t *results, json_t **recipe, Error *error) {
+    RecipeState state;
+    if (!kept_load(results, error))
+        return false;
+    char *folder = results_recipe_folder(settings);
+    *recipe = results_recipe_json(folder, &state, error);
+    free(folder);
+    if (*recipe || state != RECIPE_ABSENT)
+        return *recipe != NULL;
+    if (json_array_size(results))
+        return true;
+    error_set(error, ERROR_USAGE,
+              "there is nothing to report: this folder has no results, and no recipe");
+    return error_note(error,
+                      "Run it where `honecc tune`, `verify`, `cl tune`, `omp` or `train` was run.");
+}
+
+static bool deliver(Invocation *invocation, const char *path, const Buffer *page,
+                    const Strings *sections, Error *error) {
+    if (text_equal(path, "-")) {
+        buffer_add(&invocation->output, page->data);
+        return true;
+    }
+    if (!file_replace(path, page->data, page->size, error))
+        return false;
+    if (settings_is_on(&invocation->settings, "json"))
+        cells_print(
+            json_pack("{s:o,s:o}", "file", cells_string(path), "sections", cells_strings(sections)),
+            6, &invocation->output);
+    else
+        buffer_format(&invocation->output, "The report is in %s; open it in a browser.\n", path);
+    return true;
+}
+
+static bool run(Invocation *invocation, Error *error) {
+    Settings *settings = &invocation->settings;
+    if (!ini_underlay(settings, error))
+        return false;
+    const char *named = settings_get(settings, "out"), *path = named ? named : DEFAULT_PAGE;
+    path = text_equal(path, "/dev/stdout") ? "-" : path;
+    if (text_equal(path, "-") && settings_is_on(settings, "json"))
+        return error_set(error, ERROR_USAGE, "--json and -o - would both print; give -o a file");
+    json_t *results = json_array(), *recipe = NULL;
+    Buffer page = {0};
+    Strings sections = {0};
+    bool done = (text_equal(path, "-") || check_target(path, error)) &&
+                gather(settings, results, &recipe, error);
+    if (done)
+        page_write(results, recipe, &page, &sections);
+    done = done && deliver(invocation, path, &page, &sections, error);
+    strings_release(&sections);
+    buffer_release(&page);
+    json_decref(recipe);
+    json_decref(results);
+    return done;
+}
+
+const Command report_command = {
+    .name = "report",
+    .summary = "write the latest results in this folder as one web page",
+    .usage = "  honecc report [-o FILE] [OPTIONS]\n",
+    .examples = "The page shows the last tune, verify, cl tune, omp trace, fix and tune, and "
+                "train, and the\nrecipe. It needs no network.\n\n"
+                "Examples:\n  honecc report\n  honecc report -o public/tuning.html\n",
+    .scope = FOR_REPORT,
+    .run = run,
+};

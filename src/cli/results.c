@@ -1,0 +1,54 @@
+#include "cli/results.h"
+
+#include "base/path.h"
+#include "base/progress.h"
+#include "compile/launch.h"
+#include "report/cells.h"
+#include "report/json.h"
+
+#include <stdlib.h>
+
+char *results_recipe_folder(const Settings *settings) {
+    const char *named = settings_get(settings, "recipe"), *variable = getenv(RECIPE_VARIABLE);
+    if (named || (variable && *variable && !text_equal(variable, "off")))
+        return text_copy(named ? named : variable);
+    char *here = path_current(), *nearest = recipe_search(here);
+    nearest = nearest ? nearest : recipe_search_for(here, KERNELS_FILE);
+    free(here);
+    return nearest ? nearest : text_copy(RECIPE_FOLDER);
+}
+
+RecipeState results_load_recipe(const char *folder, Recipe *recipe, Kernels *kernels,
+                                Error *error) {
+    *recipe = (Recipe){0};
+    RecipeState state = kernels_load(folder, kernels, error);
+    if (state != RECIPE_LOADED && state != RECIPE_ABSENT)
+        return state;
+    state = recipe_load(folder, recipe, error);
+    if (state == RECIPE_LOADED && !recipe_check_profile(recipe, error))
+        return RECIPE_DAMAGED;
+    return state == RECIPE_ABSENT && kernels->count ? RECIPE_LOADED : state;
+}
+
+json_t *results_recipe_json(const char *folder, RecipeState *state, Error *error) {
+    Recipe recipe;
+    Kernels kernels;
+    *state = results_load_recipe(folder, &recipe, &kernels, error);
+    json_t *object = *state == RECIPE_LOADED ? report_recipe_json(&recipe, &kernels) : NULL;
+    kernels_release(&kernels);
+    recipe_release(&recipe);
+    return object;
+}
+
+// The work is done, so a result that cannot be kept is no failure.
+void results_deliver(Invocation *invocation, Kind kind, const char *about, json_t *result,
+                     const char *recipe) {
+    Error error;
+    json_t *decided = recipe ? results_recipe_json(recipe, &(RecipeState){0}, &error) : NULL;
+    if (!kept_save(kind, about, result, decided, &error))
+        progress_warn("`honecc report` will not show this result: %s", error.message);
+    if (settings_is_on(&invocation->settings, "json"))
+        cells_print(json_incref(result), 6, &invocation->output);
+    json_decref(decided);
+    json_decref(result);
+}

@@ -1,0 +1,32 @@
+// Edits of a program's pages, written in each file's own style.
+#pragma once
+
+#include "offload/page.h"
+
+typedef struct {
+    int page, start, end;
+    char *text;
+} Edit;
+
+// Edits that are tried together. Those at one place take effect in the order of their making.
+typedef struct {
+    Edit *edits;
+    int count;
+    char *summary;
+    double promise; // the higher, the sooner it is tried
+    bool for_speed; // it moves no less, and so has to run faster
+} Change;
+
+// Takes the text over.
+void change_replace(Change *change, const Page *page, int start, int end, char *text);
+// Adds a line before or after a statement, in the file's style. A directive is given without its
+// `#pragma omp`, and is wrapped if it is long. `deeper` adds to the statement's indentation.
+void change_add_directive(Change *change, const Page *page, int statement, bool after,
+                          const char *deeper, const char *text);
+void change_add_code(Change *change, const Page *page, int statement, bool after, const char *text);
+// Gives a directive these clauses in place of `old`, which may be NULL. `text` may be "".
+void change_set_clause(Change *change, const Page *page, const Directive *directive,
+                       const Clause *old, const char *text);
+// What a statement is indented by, beyond its block.
+char *change_indent_unit(const Page *page, int statement);
+void change_release(Change *change);

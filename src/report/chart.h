@@ -1,0 +1,34 @@
+// Charts as inline SVG. They are drawn for a phone's width, and tell series apart by shape and
+// never by colour alone.
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    double x, y;
+} Dot;
+
+typedef enum { STYLE_RINGS, STYLE_SQUARES, STYLE_LINE, STYLE_STEPS } Style;
+
+// Starts with its name and style.
+typedef struct {
+    const char *name;
+    Style style;
+    Dot *dots;
+    int count;
+} Series;
+
+typedef struct {
+    const char *title, *x_label, *y_label, *note;
+    Series series[2];
+    double level; // of a dashed line across; 0 for none
+    bool counted; // x is a whole number
+} Chart;
+
+void series_add(Series *series, double x, double y);
+
+// Draws the chart unless it has no dots, and frees those.
+void chart_draw(Chart *chart, Buffer *page);
+
+// A gain and its interval, on a scale that shows 1.
+void chart_interval(double gain, double low, double high, Buffer *page);

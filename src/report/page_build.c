@@ -1,0 +1,206 @@
+// The page's sections on a build: its tuning, its verification and its recipe.
+#include "report/sections.h"
+
+#include "base/process.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void add_verdict(const json_t *result, const char *lead, Buffer *page) {
+    const char *verdict = text_at(result, "verdict");
+    bool fits = text_equal(verdict, "fits"), good = fits || text_equal(verdict, "gain");
+    bool measured = number_at(result, "pairs") > 0;
+    char *headline =
+        good ? part_claim(fits ? "Within the limits: " : lead, result, "")
+        : text_equal(verdict, "mismatch") ? text_copy("Mismatch: do not build with this recipe")
+        : text_equal(verdict, "loss")     ? part_claim("Loss: ", result, "")
+        : measured ? part_claim("No gain: ", result, "")
+                   : text_copy(is_true_at(result, "limits_met") ? "No gain found"
+                                                                : "Nothing meets the limits");
+    Buffer detail = {0};
+    if (good)
+        buffer_add(&detail, is_true_at(result, "unchecked")
+                                ? "Nothing was run, so its behaviour is unchecked. "
+                                : "The output is the same. ");
+    if (measured)
+        buffer_format(&detail, "The 95%% interval is from %.0f pairs of fresh runs (%s). ",
+                      number_at(result, "pairs"), text_at(result, "method"));
+    else if (!good && !*lead)
+        buffer_add(&detail, "Your build is as before. ");
+    if (text_equal(text_at(result, "goal"), "size"))
+        buffer_format(&detail, "Code and data: %.0f bytes, from %.0f. ",
+                      number_at(json_object_get(result, "after"), "flash"),
+                      number_at(json_object_get(result, "before"), "flash"));
+    buffer_add(&detail, text_at(result, "detail"));
+    part_verdict(good, headline, result, detail.data, page);
+    buffer_release(&detail);
+    free(headline);
+}
+
+static void add_workloads(const json_t *result, Buffer *page) {
+    if (!count_at(result, "workloads"))
+        return;
+    html_table(page, "workload|>gain");
+    EACH_AT (workload, result, "workloads")
+        html_add(page, "<tr><td><code>%s</code><td class=n>%.3f×", text_at(workload, "run"),
+                 number_at(workload, "gain"));
+    html_end_table(page);
+}
+
+// A C++ symbol as its source has it, without the parameters, if c++filt is there. The caller frees
+// it.
+static char *readable(const char *symbol) {
+    Buffer answer = {0};
+    bool known = text_starts(symbol, "_Z") &&
+                 process_ask((char *const[]){"c++filt", "--no-params", (char *)symbol, NULL},
+                             &answer, &(Error){0}) &&
+                 answer.size > 1;
+    char *name = known ? text_slice(answer.data, answer.size - 1) : text_copy(symbol);
+    buffer_release(&answer);
+    return name;
+}
+
+static bool share_scope(const json_t *a, const json_t *b) {
+    return text_equal(text_at(a, "file"), text_at(b, "file")) &&
+           text_equal(text_at(a, "function"), text_at(b, "function"));
+}
+
+static void add_scope(const json_t *scope, Buffer *page) {
+    char *function = readable(text_at(scope, "function"));
+    const char *file = text_at(scope, "file");
+    if (*function || *file)
+        html_add(page,
+                 *function && *file ? "<code>%s</code> in <code>%s</code>" : "<code>%s%s</code>",
+                 function, file);
+    else
+        html_add(page, "the whole build");
+    free(function);
+}
+
+static void add_hot(const json_t *result, const json_t *recipe, bool functions, Buffer *page) {
+    bool begun = false;
+    EACH_AT (spot, result, "hot") {
+        char label[32];
+        double decisions = 0;
+        if (functions != (*text_at(spot, "function") != '\0'))
+            continue;
+        if (!begun)
+            html_table(page, functions ? "function|share of the time|>own decisions"
+                                       : "file|share of the time|>own decisions");
+        begun = true;
+        snprintf(label, sizeof label, "%.0f%%", 100 * number_at(spot, "share"));
+        EACH_AT (decision, recipe, "decisions")
+            decisions += share_scope(decision, spot);
+        html_add(page, "<tr><td>");
+        add_scope(spot, page);
+        html_bar(page, number_at(spot, "share"), label);
+        html_add(page, "<td class=n>%.0f", decisions);
+    }
+    if (begun)
+        html_end_table(page);
+}
+
+static void add_hot_code(const json_t *result, const json_t *recipe, Buffer *page) {
+    if (count_at(result, "hot"))
+        html_add(page, "<h3>Hot code</h3>");
+    add_hot(result, recipe, false, page);
+    add_hot(result, recipe, true, page);
+}
+
+static void add_decisions(const json_t *recipe, Buffer *page) {
+    if (!count_at(recipe, "decisions"))
+        return;
+    html_add(page, "<h3>Decisions</h3>");
+    html_table(page, "decision|>buys");
+    const json_t *former = NULL;
+    EACH_AT (decision, recipe, "decisions") {
+        const char *place = text_at(decision, "place");
+        if (!former || !share_scope(decision, former)) {
+            html_add(page, "<tr class=scope><th colspan=2>");
+            add_scope(decision, page);
+        }
+        html_add(page, "\n<tr><td><code>%s = %s</code><br><small>%s%s%s</small>",
+                 text_at(decision, "knob"), text_at(decision, "value"), place, *place ? ": " : "",
+                 text_at(decision, "about"));
+        html_add(page, number_at(decision, "buys") > 0 ? "<td class=n>%.3f×" : "<td class=n>-",
+                 number_at(decision, "buys"));
+        former = decision;
+    }
+    html_end_table(page);
+    html_add(
+        page,
+        "<p class=note>For %s on %s. Each figure estimates, from a few runs, the gain with that "
+        "decision over the recipe without it; - means that it was not measured alone.</p>\n",
+        text_at(recipe, "compiler"), text_at(recipe, "target"));
+}
+
+static void add_limits(const json_t *result, Buffer *page) {
+    if (!count_at(result, "limits"))
+        return;
+    html_table(page, "limit|>measured");
+    EACH_AT (limit, result, "limits")
+        html_add(page,
+                 json_is_number(json_object_get(limit, "value"))
+                     ? "<tr><td><code>%s</code><td class=n>%.9g"
+                     : "<tr><td><code>%s</code><td class=n>-",
+                 text_at(limit, "limit"), number_at(limit, "value"));
+    html_end_table(page);
+}
+
+static void add_front(const json_t *result, Buffer *page) {
+    html_add(page, "<div class=charts>");
+    EACH_AT (limit, result, "limits") {
+        const char *bound = text_at(limit, "limit");
+        char *label = text_format("%s%s", bound, strchr(bound, '%') ? "; 1 is your own build" : "");
+        Chart chart = {
+            "The trade-off",
+            label,
+            "gain",
+            "Candidates that no other beats in everything, by the search's own estimates.",
+            {{"beyond a limit", STYLE_RINGS}, {"within the limits", STYLE_SQUARES}},
+            .level = 1};
+        EACH_AT (row, result, "front")
+            series_add(
+                &chart.series[is_true_at(row, "limits_met")],
+                number_at(json_array_get(json_object_get(row, "limits"), limit_index), "value"),
+                number_at(row, "gain"));
+        chart_draw(&chart, page);
+        free(label);
+    }
+    html_add(page, "</div>\n");
+    add_limits(result, page);
+}
+
+void section_tune(const json_t *result, const json_t *recipe, Buffer *page) {
+    add_verdict(result, "", page);
+    part_charts(result, text_at(result, "unit"), page);
+    add_workloads(result, page);
+    add_hot_code(result, recipe, page);
+    add_decisions(recipe, page);
+    part_candidates(result, page);
+    add_front(result, page);
+}
+
+void section_verify(const json_t *result, const json_t *recipe, Buffer *page) {
+    (void)recipe;
+    add_verdict(result, "The recipe holds: ", page);
+    part_charts(result, text_at(result, "unit"), page);
+    add_workloads(result, page);
+    add_limits(result, page);
+    html_list(page, "Decisions that no longer apply", result, "lapsed");
+}
+
+void section_recipe(const json_t *result, const json_t *recipe, Buffer *page) {
+    (void)result;
+    bool measured = number_at(recipe, "gain") > 0, unchecked = is_true_at(recipe, "unchecked");
+    char *headline = measured ? part_claim("", recipe, "") : text_copy("Not measured");
+    part_verdict(
+        measured && !unchecked, headline, recipe,
+        unchecked
+            ? "It is unchecked until honecc verify passes."
+            : "That is what the recipe says of itself. honecc verify measures it on this machine.",
+        page);
+    add_decisions(recipe, page);
+    free(headline);
+}

@@ -1,0 +1,112 @@
+// Models, experience, and what comes from other machines.
+#include "fuzz.h"
+
+#include "cluster/parcel.h"
+#include "experience/precedent.h"
+#include "policy/policy.h"
+
+#include <jansson.h>
+#include <string.h>
+
+bool fuzz_tensors(const Buffer *input) {
+    Tensors tensors, again = {0};
+    Buffer printed = {0};
+    bool read = tensors_parse(input, &tensors);
+    if (read) {
+        float numbers[6];
+        bool found = tensors_get(&tensors, "weights", numbers, 2, 3);
+        HOLD(!found || tensors_rows(&tensors, "weights") == 2);
+        HOLD(tensors_number(&tensors, "version", 9) <= 9);
+        tensors_print(&tensors, &printed);
+        HOLD(tensors_parse(&printed, &again) &&
+             tensors_get(&again, "weights", numbers, 2, 3) == found);
+        HOLD(tensors_are_whole(&again) || !tensors_text(&again, "checksum"));
+    }
+    buffer_release(&printed);
+    tensors_release(&again);
+    tensors_release(&tensors);
+    return read;
+}
+
+// The input is a model's header. It gets numbers and a checksum that fits, or nothing further would
+// ever be read.
+bool fuzz_model(const Buffer *input) {
+    static const char numbers[40 << 10];
+    Buffer file = {0};
+    buffer_append(&file, &(uint64_t){input->size}, sizeof(uint64_t));
+    buffer_append(&file, buffer_text(input), input->size);
+    buffer_append(&file, numbers, sizeof numbers);
+    Tensors tensors, written = {0};
+    Policy policy = {0}, again = {0};
+    Error error = {0};
+    bool read = tensors_parse(&file, &tensors);
+    if (read) {
+        tensors_print(&tensors, &file);
+        read = fuzz_outcome(policy_get(&tensors, "model", &policy, &error), &error);
+    }
+    if (read) {
+        policy_put(&policy, &written);
+        tensors_print(&written, &file);
+        HOLD(policy_get(&written, "model", &again, &error));
+        HOLD(hash_strings(0, &again.actions) == hash_strings(0, &policy.actions) &&
+             again.network.count == policy.network.count);
+    }
+    policy_release(&again);
+    policy_release(&policy);
+    tensors_release(&written);
+    tensors_release(&tensors);
+    buffer_release(&file);
+    return read;
+}
+
+bool fuzz_vocabulary(const Buffer *input) {
+    Vocabulary vocabulary = {0};
+    Error error = {0};
+    bool read = vocabulary_read(fuzz_file("vocabulary.json", input), &vocabulary, &error);
+    HOLD(!read || (vocabulary.dimensions >= 1 && vocabulary.dimensions <= MOST_DIMENSIONS));
+    if (read)
+        part_values(PART_SYMBOLIC, &vocabulary, &(Features){0}, true, (double[MOST_DIMENSIONS]){0});
+    free(vocabulary.vectors);
+    return fuzz_outcome(read, &error);
+}
+
+// What an import takes, the store must give back: one that it could not would spoil all experience.
+static void check_precedent(const Precedent *precedent) {
+    char *printed = precedent_print(precedent);
+    json_t *object = json_loads(printed, 0, NULL);
+    Precedent again;
+    HOLD(precedent_read(object, &again, &(Error){0}));
+    HOLD(again.id == precedent->id && again.winner_count == precedent->winner_count &&
+         hash_strings(0, &again.tried) == hash_strings(0, &precedent->tried));
+    precedent_release(&again);
+    json_decref(object);
+    free(printed);
+}
+
+bool fuzz_experience(const Buffer *input) {
+    json_t *root = json_loadb(buffer_text(input), input->size, 0, NULL);
+    Precedent precedent;
+    Error error = {0};
+    bool read =
+        precedent_read(json_array_get(json_object_get(root, "tunings"), 0), &precedent, &error);
+    if (read)
+        check_precedent(&precedent);
+    precedent_release(&precedent);
+    json_decref(root);
+    return fuzz_outcome(read, &error);
+}
+
+// The input is tried as a parcel, and as the content of one.
+bool fuzz_parcel(const Buffer *input) {
+    Parcel parcel, again;
+    Buffer printed = {0};
+    Error error = {0};
+    bool read = parcel_parse(input, &parcel, &error);
+    parcel_print(PARCEL_ANSWER, 7, input, &printed);
+    HOLD(parcel_parse(&printed, &again, &(Error){0}) && again.body.size == input->size &&
+         memcmp(buffer_text(&again.body), buffer_text(input), input->size) == 0);
+    buffer_release(&printed);
+    parcel_release(&again);
+    parcel_release(&parcel);
+    return fuzz_outcome(read, &error);
+}

@@ -11,6 +11,11 @@ CLANG=clang-$("$root/scripts/llvm-version")
 unset MAKEFLAGS MAKELEVEL
 mkdir -p "$work"
 
+fail() {
+    echo "bench: $*" >&2
+    exit 1
+}
+
 # Only the starting store, so that no program learns from its own earlier tunings.
 forget() {
     export XDG_DATA_HOME=$work/data

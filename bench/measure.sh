@@ -6,11 +6,6 @@ timer_seconds=${TIMER_SECONDS:-15}
 # The first and the last of the cores that this process may use.
 read -r first_core last_core < <(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $2, $NF }' /proc/self/status)
 
-fail() {
-    echo "bench: $*" >&2
-    exit 1
-}
-
 # build_as FILE [PREFIX...]: builds afresh, behind the command PREFIX, and keeps the program as FILE.
 build_as() {
     rm -f "$binary"

@@ -2,9 +2,9 @@
 //
 //   timer paired|alone SECONDS CORE PROGRAM_A PROGRAM_B ARGS…
 //
-// Runs the two programs on one core: paired, both at once, by CPU time; alone, in turn, by wall
-// time. Prints the median over pairs of A's time divided by B's, the ends of that median's 95%
-// interval, and the number of pairs.
+// Runs the two programs on one core, or on `all`: paired, both at once, by CPU time; alone, in
+// turn, by wall time. Prints the median over pairs of A's time divided by B's, the ends of that
+// median's 95% interval, and the number of pairs.
 #include <fcntl.h>
 #include <math.h>
 #include <sched.h>
@@ -82,7 +82,7 @@ int main(int argc, char **argv) {
     cpu_set_t core;
     CPU_ZERO(&core);
     CPU_SET(strtoul(argv[3], NULL, 10), &core);
-    if (sched_setaffinity(0, sizeof core, &core) != 0) {
+    if (strcmp(argv[3], "all") != 0 && sched_setaffinity(0, sizeof core, &core) != 0) {
         fprintf(stderr, "timer: cannot run on core %s\n", argv[3]);
         return 1;
     }

@@ -25,7 +25,7 @@ static const Strategy strategies[] = {
     {"learning",
      true,
      {{PROPOSER(merge), .chance = 1},
-      {PROPOSER(surrogate), .share = 6},
+      {PROPOSER(surrogate), .share = 6, .thrifty = true},
       {PROPOSER(harvest), .share = 1},
       {PROPOSER(sweep), .share = 3},
       {PROPOSER(neighbour), .share = 1},

@@ -7,6 +7,8 @@
 
 #define LEAN " sections=on fold=on"
 
+static const double ample_builds = 40;
+
 // A knob that the toolchain lacks, or the user does not allow, is left out. `hot:` stands for each
 // hot file.
 static const struct {
@@ -98,12 +100,17 @@ static void add_precedents(Choices *choices) {
 
 void portfolio_add(Choices *choices) {
     const Factory *factory = choices->grounds.factory;
-    unsigned aims = request_aims(factory->baseline->request);
+    const Request *request = factory->baseline->request;
+    unsigned aims = request_aims(request);
+    // Where only a few builds fit, they are better spent on finding out whether LTO is needed.
+    bool few = aims == AIM_SPEED && request->budget < ample_builds *
+                                                          factory_usual_seconds(factory) *
+                                                          (1 - factory->unrun.share);
     for (int i = 0; i < COUNT(builds); i++) {
         if (!factory->offers[builds[i].family] || (builds[i].aims & aims) != builds[i].aims)
             continue;
         add_build(choices, builds[i].family, builds[i].decisions);
-        if (choices->stock_count == 1)
+        if (choices->stock_count == 1 && !few)
             add_precedents(choices);
     }
 }

@@ -53,6 +53,7 @@ typedef struct {
     Propose *propose;
     double chance; // of being asked, when those before it have offered nothing
     double share;  // or else: of the budget, until the bandit has learned better
+    bool thrifty;  // it weighs what a point promises against its price
     const char *name;
 } Proposer;
 

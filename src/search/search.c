@@ -9,9 +9,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ATTEMPTS = 500, SURE_STOCK = 8, MOST_SHOWN = 6 };
+enum {
+    MOST_ATTEMPTS = 500,
+    CHOOSY_ATTEMPTS = 100,
+    SURE_STOCK = 2,
+    LIKELY_STOCK = 8,
+    MOST_SHOWN = 6
+};
 
-static const double most_stock_share = 0.06, most_stripping_share = 0.15;
+// Of the search's time: for the likely stock builds, for all, and for stripping.
+static const double likely_stock_share = 0.25, most_stock_share = 0.06, most_stripping_share = 0.15;
+
+// A trial is dear if the whole search has no room for this many like it.
+static const double least_trials = 24;
+
 static const double doubted_errors = 2, least_lead = 0.01;
 
 void search_init(Search *search, const Subject *subject, const SearchOptions *options) {
@@ -176,6 +187,11 @@ static void review_deadline(const Search *search) {
         progress_standing("none of %d candidates within the limits", candidates);
 }
 
+// From its start until the closing would have to begin, if nothing were found.
+static double search_seconds(const Search *search) {
+    return search_closing_time(search, BASELINE) - search->started;
+}
+
 static bool is_new(const Search *search, Point *point) {
     return subject_settle(search->subject, point) && history_find(&search->history, point) < 0;
 }
@@ -188,9 +204,14 @@ static bool ask(Search *search, const Proposer *proposer, Point *point) {
 
 // Where builds are dear, the less likely stock builds would leave no time for anything else.
 static bool has_time_for_stock(const Search *search) {
+    double share = search->proposed < LIKELY_STOCK ? likely_stock_share : most_stock_share;
     return search->proposed < SURE_STOCK ||
-           clock_now() - search->started <
-               most_stock_share * (search->options.deadline - search->started);
+           clock_now() - search->started < share * search_seconds(search);
+}
+
+static bool is_dear(const Search *search, double price) {
+    return search->subject->price && !search->options.executor &&
+           price * least_trials > search->options.workers * search_seconds(search);
 }
 
 // What goes before the bandit's choice. Gives the point's origin, or NULL if there is none.
@@ -214,7 +235,8 @@ static const char *offer(Search *search, Point *point) {
 }
 
 // Asks the proposers that share the budget, until one has something new. Gives its trial, or -1.
-static int gamble(Search *search) {
+// A dear point is taken only from a proposer that has weighed its price, unless `desperate`.
+static int gamble(Search *search, bool desperate) {
     const Strategy *strategy = search->options.strategy;
     History *history = &search->history;
     bool spent[MOST_PROPOSERS] = {0};
@@ -224,11 +246,13 @@ static int gamble(Search *search) {
         if (!ask(search, &strategy->proposers[chosen], &point))
             continue;
         int opponent = history_champion(history, &point);
+        double price = subject_price(search->subject, &history->trials[opponent].point, &point);
+        if (is_dear(search, price) && !strategy->proposers[chosen].thrifty && !desperate)
+            continue;
         int trial = history_add(history, &point, opponent);
         history->trials[trial].proposer = chosen;
         history->trials[trial].origin = strategy->proposers[chosen].name;
-        history->trials[trial].price =
-            subject_price(search->subject, &history->trials[opponent].point, &point);
+        history->trials[trial].price = price;
         return trial;
     }
     return -1;
@@ -242,8 +266,8 @@ int search_next(Search *search) {
     for (int attempt = 0; wanted && trial < 0 && attempt < MOST_ATTEMPTS; attempt++) {
         Point point;
         const char *origin = offer(search, &point);
-        trial =
-            origin ? history_add(&search->history, &point, search->history.leader) : gamble(search);
+        trial = origin ? history_add(&search->history, &point, search->history.leader)
+                       : gamble(search, attempt >= CHOOSY_ATTEMPTS);
         if (origin)
             search->history.trials[trial].origin = origin;
     }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
+#include "base/stop.h"
 #include "search/bandit.h"
 #include "unit.h"
 
@@ -96,7 +97,7 @@ static World *new_world(void) {
 }
 
 static void run(World *world, SearchOptions options, Search *search) {
-    options.deadline = INFINITY;
+    options.deadline = options.deadline > 0 ? options.deadline : INFINITY;
     search_init(search, &world->subject, &options);
     Error error;
     assert_true(search_run(search, &error));
@@ -131,6 +132,40 @@ TEST(a_binary_already_seen_is_not_run_again) {
     for (int bits = 0; bits < BINARIES; bits++)
         assert_in_range(world->challenges[bits], 0, MOST_RACE_ROUNDS);
     finish(world, &search);
+}
+
+// A knob of the whole build takes an hour, and one of the file a second.
+static double price_by_scope(void *self, const Point *from, const Point *to) {
+    (void)self;
+    Point change = point_change(from, to);
+    for (int i = 0; i < change.count; i++)
+        if (change.choices[i].knob % 2 == 0)
+            return 3600;
+    return 1;
+}
+
+static int dear_trials_within(double hours) {
+    static const Strategy near = {"near", false, {{propose_neighbour, .share = 1}}};
+    World *world = new_world();
+    world->subject.price = price_by_scope;
+    for (int i = 0; i < KNOBS; i++)
+        world->space.knobs[i].batch = i % 2;
+    Search search;
+    run(world,
+        (SearchOptions){
+            .strategy = &near, .workers = 1, .evals = 12, .deadline = clock_now() + 3600 * hours},
+        &search);
+    int dear = 0;
+    for (int i = 0; i < search.history.count; i++)
+        dear += search.history.trials[i].price > 1;
+    assert_int_equal(history_candidates(&search.history), 12);
+    finish(world, &search);
+    return dear;
+}
+
+TEST(where_few_dear_trials_would_fit_cheap_ones_are_preferred) {
+    assert_in_range(dear_trials_within(1000), 3, 9);
+    assert_int_equal(dear_trials_within(10), 0);
 }
 
 TEST(stock_builds_come_first_and_the_earlier_recipe_before_them) {
@@ -280,6 +315,7 @@ RUN_TESTS(CASE(the_learning_search_finds_a_knob_behind_a_condition_and_never_tri
           CASE(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none),
           CASE(two_workers_find_the_best_point_and_never_a_wrong_one),
           CASE(a_binary_already_seen_is_not_run_again),
+          CASE(where_few_dear_trials_would_fit_cheap_ones_are_preferred),
           CASE(stock_builds_come_first_and_the_earlier_recipe_before_them),
           CASE(moves_around_the_best_beat_the_random_control),
           CASE(stripping_keeps_what_buys_something_and_one_of_two_that_cover_for_each_other),

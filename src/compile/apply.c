@@ -10,6 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// What GCC ends with after an internal error, under -pass-exit-codes.
+enum { GCC_CRASHED = 4 };
+
 static bool run_compiler(const Task *task, const char *const *more, Error *error) {
     Strings arguments = {0};
     task_arguments(task, ROLE_ANY, &arguments);
@@ -41,6 +44,7 @@ static bool run_gcc_with_profile(const Task *task, Error *error) {
                           "-fprofile-use",
                           "-fprofile-correction",
                           "-Wno-missing-profile",
+                          "-pass-exit-codes",
                           "-dumpdir",
                           folder,
                           "-dumpbase",
@@ -56,7 +60,7 @@ static bool run_gcc_with_profile(const Task *task, Error *error) {
         ran = run_compiler(task, more, error);
     }
     // With PLAIN_IDS, GCC crashes on the profile of a C++ thunk. That must cost only this source.
-    if (ran && found && !applied->succeeded) {
+    if (ran && found && applied->status == GCC_CRASHED) {
         buffer_release(&applied->printed);
         *applied = (Applied){.succeeded = true};
         ran = run_compiler(task, NULL, error);

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     bool succeeded;
+    int status;     // of the last tool that was run
     bool stale;     // some functions no longer fit the profile, and were compiled without it
     bool lapsed;    // some functions that have decisions have changed
     double spared;  // the seconds that stages from the shelf once took

@@ -148,6 +148,7 @@ bool task_run(const Task *task, Strings *arguments, Buffer *output, Error *error
         capture_close(job.errors, &task->applied->printed);
         if (output)
             capture_close(job.output, output);
+        task->applied->status = outcome.status;
         task->applied->succeeded = ran && outcome.status == 0;
         free(overflow);
     }

@@ -155,6 +155,20 @@ END
     never_said .
 }
 
+test_a_profile_taken_is_not_dropped_silently_when_the_compiler_is_killed() {
+    counter
+    echo 'gcc -O2 -c ./*.c && gcc -O2 ./*.o -o app' >build.sh
+    MAKE='sh build.sh' tune_counter --evals 1
+    use_profile .honecc/profiles/*.gcdas gcdas
+    mkdir starved
+    # shellcheck disable=SC2016 # the script expands them
+    printf '#!/bin/sh\ncase "$*" in *-fprofile-use*) kill -KILL $$ ;; esac\nexec %s "$@"\n' \
+        "$(gcc -print-prog-name=cc1)" >starved/cc1
+    chmod +x starved/cc1
+    COMPILER_PATH=$PWD/starved expect 0 honecc exec -- sh build.sh
+    said 'without'
+}
+
 test_a_profile_taken_with_absolute_paths_works_in_another_clone() {
     counter
     # shellcheck disable=SC2016 # as CMake spells its sources

@@ -176,16 +176,24 @@ static bool is_start_file(const char *path) {
     return text_among(path_base(path), names);
 }
 
-static int count_foreign_inputs(const Recording *recording, bool old, const char *ending) {
+static bool is_old_object(const Input *input, const char *path) {
+    return input->old && text_ends(path, ".o") && !is_start_file(path);
+}
+
+static bool is_fresh(const Input *input, const char *path) {
+    (void)path;
+    return !input->old;
+}
+
+static int count_foreign_inputs(const Recording *recording,
+                                bool (*counts)(const Input *input, const char *path)) {
     int count = 0;
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
         const Step *step = &node->step;
         for (const Input *input = step->inputs;
              node->live && input < step->inputs + step->input_count; input++)
-            count += input->content && input->producer < 0 && input->old == old &&
-                     input->argument != step->target &&
-                     !is_start_file(step->arguments.items[input->argument]) &&
-                     text_ends(step->arguments.items[input->argument], ending);
+            count += input->content && input->producer < 0 && input->argument != step->target &&
+                     counts(input, step->arguments.items[input->argument]);
     }
     return count;
 }
@@ -209,7 +217,7 @@ bool recording_is_whole(const Recording *recording) {
             is_linked_unseen(recording, node->step.output))
             return false;
     // An object from elsewhere is harmless, unless one of ours has gone into it unseen.
-    bool foreign = count_foreign_inputs(recording, false, "") > 0;
+    bool foreign = count_foreign_inputs(recording, is_fresh) > 0;
     for (const Node *node = recording->nodes; foreign && node < recording->nodes + recording->count;
          node++)
         if (call_is_compile(&node->call) && !node->used && file_exists(node->step.output))
@@ -218,7 +226,7 @@ bool recording_is_whole(const Recording *recording) {
 }
 
 int recording_old_objects(const Recording *recording) {
-    return count_foreign_inputs(recording, true, ".o");
+    return count_foreign_inputs(recording, is_old_object);
 }
 
 void recording_outputs(const Recording *recording, Strings *paths) {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static bool is_printed(const char *path) {
+bool output_is_printed(const char *path) {
     return text_equal(path, "-") || text_equal(path, "/dev/stdout");
 }
 
@@ -44,16 +44,22 @@ bool output_check_path(const char *path, Error *error) {
     return !obstacle || refuse(path, obstacle, error);
 }
 
+bool output_check_alone(const Settings *settings, const char *name, Error *error) {
+    const char *path = settings_get(settings, name);
+    return !output_is_printed(path) || !settings_is_on(settings, "json") ||
+           error_set(error, ERROR_USAGE, "--json and --%s %s would both print; give --%s a file",
+                     name, path, name);
+}
+
 // A table may be printed, and it and a timeline may flow into a pipe. A model is read again.
 bool output_check(const Settings *settings, const char *name, Error *error) {
     const char *path = settings_get(settings, name);
     bool is_table = text_equal(name, "csv");
     if (!path)
         return true;
-    if (is_printed(path) && settings_is_on(settings, "json"))
-        return error_set(error, ERROR_USAGE,
-                         "--json and --%s %s would both print; give --%s a file", name, path, name);
-    if (is_printed(path) || file_is_stream(path))
+    if (!output_check_alone(settings, name, error))
+        return false;
+    if (output_is_printed(path) || file_is_stream(path))
         return is_table || (text_equal(name, "timeline") && file_is_stream(path)) ||
                refuse(path, "it is no regular file", error);
     return is_named_twice(settings, name) ? refuse(path, "another option names it too", error)
@@ -62,7 +68,7 @@ bool output_check(const Settings *settings, const char *name, Error *error) {
 
 bool output_table(Invocation *invocation, const Buffer *table, Error *error) {
     const char *path = settings_get(&invocation->settings, "csv");
-    if (path && !is_printed(path))
+    if (path && !output_is_printed(path))
         return file_replace(path, buffer_text(table), table->size, error);
     if (path) {
         buffer_release(&invocation->output);

@@ -3,6 +3,12 @@
 
 #include "cli/commands.h"
 
+// Whether the path stands for the standard output.
+bool output_is_printed(const char *path);
+
+// Fails if both the option's file and --json would be printed.
+bool output_check_alone(const Settings *settings, const char *name, Error *error);
+
 // Finds out before the work whether a file can be written after it.
 bool output_check_path(const char *path, Error *error);
 

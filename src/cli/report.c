@@ -45,7 +45,7 @@ static bool gather(const Settings *settings, json_t *results, json_t **recipe, E
 
 static bool deliver(Invocation *invocation, const char *path, const Buffer *page,
                     const Strings *sections, Error *error) {
-    if (text_equal(path, "-")) {
+    if (output_is_printed(path)) {
         buffer_add(&invocation->output, page->data);
         return true;
     }
@@ -65,13 +65,12 @@ static bool run(Invocation *invocation, Error *error) {
     if (!ini_underlay(settings, error))
         return false;
     const char *named = settings_get(settings, "out"), *path = named ? named : DEFAULT_PAGE;
-    path = text_equal(path, "/dev/stdout") ? "-" : path;
-    if (text_equal(path, "-") && settings_is_on(settings, "json"))
-        return error_set(error, ERROR_USAGE, "--json and -o - would both print; give -o a file");
+    if (!output_check_alone(settings, "out", error))
+        return false;
     json_t *results = json_array(), *recipe = NULL;
     Buffer page = {0};
     Strings sections = {0};
-    bool done = (text_equal(path, "-") || check_target(path, error)) &&
+    bool done = (output_is_printed(path) || check_target(path, error)) &&
                 gather(settings, results, &recipe, error);
     if (done)
         page_write(results, recipe, &page, &sections);

@@ -24,8 +24,7 @@ static bool run(Invocation *invocation, Error *error) {
                store_put_list(project.store, LAST_TUNING, &settings->pairs, error);
     }
     if (done)
-        results_deliver(invocation, KIND_TUNE,
-                        request.rebuild_hint ? request.rebuild_hint : request.build,
+        results_deliver(invocation, KIND_TUNE, request_typed_build(&request),
                         report_tuning_json(&request, &result), request.recipe);
     if (done && !settings_is_on(settings, "json"))
         report_tuning(&request, &result, &invocation->output);

@@ -37,8 +37,7 @@ static bool run(Invocation *invocation, Error *error) {
         done = verify_build(&project, &request, &result, error);
     }
     if (done) {
-        results_deliver(invocation, KIND_VERIFY,
-                        request.rebuild_hint ? request.rebuild_hint : request.build,
+        results_deliver(invocation, KIND_VERIFY, request_typed_build(&request),
                         report_verification_json(&request, &result), NULL);
         if (!settings_is_on(settings, "json"))
             report_verification(&request, &result, &invocation->output);

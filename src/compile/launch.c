@@ -105,17 +105,12 @@ static const Tuned *find_source(const Launch *launch, const Call *part) {
 static bool links_objects(const Launch *launch, bool lto) {
     Family family = recipe_family(&launch->recipe);
     bool found = false;
-    for (int i = 1; !found && i < launch->call.arguments.count; i++) {
-        char *path = call_linked_file(&launch->call, i, launch->here);
-        Strings files = {0};
-        if (path)
-            thin_list_files(path, &files);
-        for (int k = 0; !found && k < files.count; k++)
-            found = lto ? object_kind(files.items[k], family) != OBJECT_PLAIN
-                        : object_has_own_sections(files.items[k]);
-        strings_release(&files);
-        free(path);
-    }
+    Strings files = {0};
+    thin_list_linked(&launch->call, launch->here, &files);
+    for (int i = 0; !found && i < files.count; i++)
+        found = lto ? object_kind(files.items[i], family) != OBJECT_PLAIN
+                    : object_has_own_sections(files.items[i]);
+    strings_release(&files);
     return found;
 }
 

@@ -40,7 +40,7 @@ static void list_members(const char *path, const Mapping *archive, Strings *file
     free(table);
 }
 
-void thin_list_files(const char *path, Strings *files) {
+static void list_files(const char *path, Strings *files) {
     Mapping content;
     Error ignored;
     bool mapped = file_map(path, &content, &ignored);
@@ -50,4 +50,13 @@ void thin_list_files(const char *path, Strings *files) {
         strings_add(files, path);
     if (mapped)
         mapping_release(&content);
+}
+
+void thin_list_linked(const Call *call, const char *folder, Strings *files) {
+    for (int i = 1; i < call->arguments.count; i++) {
+        char *path = call_linked_file(call, i, folder);
+        if (path)
+            list_files(path, files);
+        free(path);
+    }
 }

@@ -1,7 +1,7 @@
 // Thin archives, as Meson makes them: they hold only the names of their members.
 #pragma once
 
-#include "base/text.h"
+#include "compile/call.h"
 
-// Adds the files that the linker reads for `path`: a thin archive's members, or else `path` itself.
-void thin_list_files(const char *path, Strings *files);
+// Adds the files that a link in `folder` reads, with a thin archive's members in its place.
+void thin_list_linked(const Call *call, const char *folder, Strings *files);

@@ -22,23 +22,21 @@ bool whole_can_link(const Call *call) {
     return true;
 }
 
+static const char *folder_of(const Task *task) {
+    return task->place->how.folder ? task->place->how.folder : ".";
+}
+
 static char *linked_file(const Task *task, int index) {
-    return call_linked_file(task->call, index,
-                            task->place->how.folder ? task->place->how.folder : ".");
+    return call_linked_file(task->call, index, folder_of(task));
 }
 
 static bool takes_thin_bitcode(const Task *task) {
     bool takes = false;
-    for (int i = 1; !takes && i < task->call->arguments.count; i++) {
-        char *path = linked_file(task, i);
-        Strings files = {0};
-        if (path)
-            thin_list_files(path, &files);
-        for (int k = 0; !takes && k < files.count; k++)
-            takes = object_has_thin_bitcode(files.items[k]);
-        strings_release(&files);
-        free(path);
-    }
+    Strings files = {0};
+    thin_list_linked(task->call, folder_of(task), &files);
+    for (int i = 0; !takes && i < files.count; i++)
+        takes = object_has_thin_bitcode(files.items[i]);
+    strings_release(&files);
     return takes;
 }
 

@@ -180,7 +180,7 @@ bool claim_measure(const Baseline *baseline, const Shipped *shipped, double seco
     // A finalist that breaks a limit is not worth thirteen builds, and the next best needs the
     // time.
     bool done =
-        builds && shipped->tuning
+        builds && shipped->finalist
             ? check_bounds(baseline, shipped, seconds, result, error) &&
                   (*result->detail || measure_goal(baseline, shipped, seconds, result, error))
             : measure_goal(baseline, shipped, seconds, result, error) &&

@@ -192,9 +192,10 @@ static bool attempt(Tuning *tuning, const Recipe *recipe, Rejection *rejection, 
     if (done && check.succeeded) {
         double left = tuning->deadline - clock_now() - project->build_seconds;
         double seconds = fmin(left, 2 * claim_seconds(&tuning->baseline, tuning->request->budget));
-        done = claim_measure(&tuning->baseline,
-                             &(Shipped){shipped.runnable, shipped.binary, staged, tuning->identity},
-                             seconds, result, error);
+        done = claim_measure(
+            &tuning->baseline,
+            &(Shipped){shipped.runnable, shipped.binary, staged, tuning->identity, true}, seconds,
+            result, error);
         *rejection = result->finding == FINDING_MISMATCH ? REJECTED_OUTPUT : REJECTED_NOT;
     }
     free(staged);

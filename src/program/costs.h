@@ -12,6 +12,7 @@ typedef struct {
     Hash content;
     const char *recipe; // its folder
     Hash tuning;        // under which the store keeps its runs
+    bool finalist;      // another may be tried in its place
 } Shipped;
 
 // Of the artifacts whose size counts.

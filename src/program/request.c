@@ -48,6 +48,10 @@ static unsigned quantities_of(const Request *request) {
 }
 
 // A build is not made quicker by PGO or LTO, whatever limits its speed.
+const char *request_typed_build(const Request *request) {
+    return request->rebuild_hint ? request->rebuild_hint : request->build;
+}
+
 unsigned request_aims(const Request *request) {
     unsigned quantities = quantities_of(request);
     return (quantities >> QUANTITY_TIME && request->goal != GOAL_COMPILE_TIME ? AIM_SPEED : 0U) |

@@ -43,6 +43,9 @@ bool request_settle(Request *request, Error *error);
 
 Quantity request_quantity(const Request *request); // of its goal
 
+// The build as the user would type it.
+const char *request_typed_build(const Request *request);
+
 // Bits: what the goal and the limits ask of a candidate.
 typedef enum { AIM_SPEED = 1 << 0, AIM_SIZE = 1 << 1, AIM_HASTE = 1 << 2 } Aim;
 unsigned request_aims(const Request *request);

@@ -105,7 +105,7 @@ static const char *lasting_way(const char *build) {
 }
 
 static void add_build_command(const Request *request, const char *folder, Buffer *text) {
-    const char *build = request->rebuild_hint ? request->rebuild_hint : request->build;
+    const char *build = request_typed_build(request);
     Buffer command = {0};
     buffer_add(&command, "honecc exec");
     if (!text_equal(folder, RECIPE_FOLDER)) {

@@ -139,6 +139,26 @@ static void plan_level(Scope scope, Plan *plan) {
     strings_adopt(&plan->flags, text_format("-O%s", level));
 }
 
+static bool is_fortified(const Call *call) {
+    for (int i = 0; i < call->arguments.count; i++)
+        if (strstr(call->arguments.items[i], "_FORTIFY_SOURCE") &&
+            !text_starts(call->arguments.items[i], "-U"))
+            return true;
+    return false;
+}
+
+// Headers must see the macros that they see in the other files. The C library's checks of buffers
+// need the optimiser, and would be lost without a word.
+static void plan_no_passes(Scope scope, const Call *call, Plan *plan) {
+    if (!value_for(scope, "passes") || plan->family != FAMILY_CLANG || plan->profile || plan->lto ||
+        call->own_profile || plan->level == '0' || plan->level == 'f' || is_fortified(call))
+        return;
+    strings_add_each(&plan->flags, "-O0", "-D__OPTIMIZE__", NULL);
+    if (plan->level == 's' || plan->level == 'z')
+        strings_add(&plan->flags, "-D__OPTIMIZE_SIZE__");
+    plan->level = '0';
+}
+
 // A CPU with fused multiply-add would round differently.
 static void plan_allowances(Scope scope, Plan *plan) {
     if (value_for(scope, "native"))
@@ -206,6 +226,7 @@ void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan
         plan->profile = recipe->profile;
     plan->lto = (!call->own_lto || recipe_is_whole(recipe)) && is_on(value_for(scope, "lto"));
     plan_level(scope, plan);
+    plan_no_passes(scope, call, plan);
     if (plan->level == '0') {
         plan->profile = NULL;
         plan->lto = false;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "compile/apply.h"
+#include "program/haste.h"
 #include "program/portfolio.h"
 
 #include <math.h>
@@ -87,6 +88,8 @@ static bool family_has(const Choices *choices, Family family, const KnobSpec *sp
         return factory->blank.link_count && (*spec->name == 's' || factory->toolchains[family].lto);
     if (text_equal(spec->name, "cold"))
         return choices->grounds.heat->all_count > 1;
+    if (text_equal(spec->name, "bare"))
+        return family == FAMILY_CLANG && choices->grounds.heat->all_count > 1;
     if (text_equal(spec->name, "skim"))
         return factory->toolchains[family].pipelines;
     if (text_equal(spec->name, "calls"))
@@ -364,7 +367,7 @@ static bool has_changed(const Survey *survey, const Function *function) {
 static void add_earlier(Choices *choices, const Recipe *earlier) {
     Family family = recipe_family(earlier);
     if (earlier->decision_count > MOST_CHOICES || recipe_value(earlier, NULL, "calls") ||
-        recipe_value(earlier, NULL, "cold")) {
+        recipe_value(earlier, NULL, "cold") || recipe_value(earlier, NULL, "bare")) {
         Knob *knob = add_knob(choices, (Meaning){.bulk = 1}, EARLIER_KNOB);
         knob->major = true;
         strings_adopt(&knob->values, text_format(HASH_FORMAT, recipe_hash(earlier)));
@@ -439,23 +442,6 @@ static void copy_decisions(const Recipe *from, Recipe *recipe) {
     }
 }
 
-// A source may be compiled several times, and is cold only if it is so in all.
-static void hurry_cold_files(const Heat *heat, double percentage, Recipe *recipe) {
-    static const char *const hasty[][2] = {
-        {"opt", "1"}, {"fast-isel", "true"}, {"optimize-regalloc", "false"}};
-    int count = recipe_family(recipe) == FAMILY_CLANG ? COUNT(hasty) : 1;
-    Index warm = {0};
-    for (int i = 0; i < heat->all_count; i++)
-        if (100 * heat->all[i].share >= percentage)
-            index_put(&warm, hash_text(0, heat->all[i].name), 0);
-    for (const HotFile *file = heat->all; file < heat->all + heat->all_count; file++)
-        for (int i = 0; i < count && index_get(&warm, hash_text(0, file->name)) < 0; i++)
-            if (recipe->decision_count < MOST_DECISIONS &&
-                !recipe_value(recipe, file->name, hasty[i][0]))
-                recipe_decide(recipe, file->name, hasty[i][0], hasty[i][1]);
-    index_release(&warm);
-}
-
 static void copy_earlier(const Grounds *grounds, Recipe *recipe) {
     const Recipe *earlier = grounds->earlier;
     factory_blank_recipe(grounds->factory, recipe_family(earlier), recipe);
@@ -495,7 +481,5 @@ void choices_recipe(const Choices *choices, const Point *point, Recipe *recipe) 
     }
     if (choices_value(choices, point, NULL, "calls"))
         copy_decisions(grounds->calls, recipe);
-    if (choices_value(choices, point, NULL, "cold"))
-        hurry_cold_files(grounds->heat, strtod(choices_value(choices, point, NULL, "cold"), NULL),
-                         recipe);
+    haste_spell_out(grounds->heat, recipe);
 }

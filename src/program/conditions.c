@@ -57,6 +57,8 @@ bool conditions_open(const Choices *choices, const Point *point, int knob) {
 
     if (spec && text_equal(spec->name, "calls"))
         return !gcc && text_equal(wide(choices, point, "lto"), "whole");
+    if (spec && text_equal(spec->name, "bare"))
+        return !gcc && !wide(choices, point, "pgo") && !wide(choices, point, "lto");
     if (spec && text_equal(spec->name, "fold"))
         return !gcc && (wide(choices, point, "lto") || wide(choices, point, "sections"));
     if (needs_pieces(meaning))

@@ -30,8 +30,8 @@ static bool takes_lto(Factory *factory) {
 // Of the major knobs only LTO: the others need a run, or the user's leave. A quick code generator
 // has won only where hot files were spared it, and a formula for speed only with a profile.
 static bool is_fit(Factory *factory, const char *knob, const char *value) {
-    static const char *const unfit[] = {ORDER_KNOB,          "fold", "polly", "tune", "fast-isel",
-                                        "optimize-regalloc", NULL};
+    static const char *const unfit[] = {ORDER_KNOB,          "fold",   "polly", "tune", "fast-isel",
+                                        "optimize-regalloc", "passes", NULL};
     const KnobSpec *spec = knob_spec_named(knob);
     Goal goal = factory->baseline->request->goal;
     if (!knob_accepts(knob, value, REACH_BUILD) || text_among(knob, unfit) ||

@@ -16,8 +16,18 @@ static const struct {
     Family family;
     const char *decisions;
 } builds[] = {
-    {AIM_HASTE, FAMILY_CLANG, "cold=0.5"},
+    // Cold files of another size move the hot code, which alone can cost more than the limit on
+    // speed allows. Each alignment is another chance.
+    {AIM_HASTE, FAMILY_CLANG, "bare=0.1"},
     {AIM_HASTE, FAMILY_GCC, "cold=0.5"},
+    {AIM_HASTE, FAMILY_CLANG, "bare=0.1 hot:align-all-functions=6"},
+    {AIM_HASTE, FAMILY_GCC, "cold=0.5 hot:falign-functions=64"},
+    {AIM_HASTE, FAMILY_CLANG, "bare=0.1 hot:align-all-nofallthru-blocks=5"},
+    {AIM_HASTE, FAMILY_GCC, "cold=0.5 hot:falign-jumps=32"},
+    {AIM_HASTE, FAMILY_CLANG, "bare=0.1 hot:x86-branches-within-32B-boundaries=true"},
+    {AIM_HASTE, FAMILY_CLANG, "bare=0.1 hot:align-all-nofallthru-blocks=4"},
+    {AIM_HASTE, FAMILY_CLANG, "bare=0.5 cold=2"},
+    {AIM_HASTE, FAMILY_CLANG, "cold=0.5"},
     {AIM_HASTE, FAMILY_CLANG, "cold=0.5 opt=1 hot:opt=3"},
     {AIM_HASTE, FAMILY_CLANG, "cold=2 opt=1 hot:opt=2"},
     {AIM_HASTE, FAMILY_CLANG, "cold=0.1 opt=2"},

@@ -121,6 +121,7 @@ static const KnobSpec specs[] = {
     {"tail-merge-size", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("1", "2"), "shortest end of a block that is shared", .since = 4},
     {"greedy-regclass-priority-trumps-globalness", GROUP_REGISTERS, STAGE_MACHINE, 0, ON, "assign scarce registers first", .since = 4},
     {"skim", GROUP_PIPELINE, STAGE_DRIVER, 0, VALUES("on", "off"), "run a pass only on the functions where a model expects it to matter", .since = 4},
+    {"passes", GROUP_PIPELINE, STAGE_DRIVER, 0, VALUES("off"), "run only the passes that correct code needs", .since = 5},
     {"split-threshold-for-reg-with-hint", GROUP_REGISTERS, STAGE_MACHINE, 2, VALUES("25", "100"), "weight of keeping a value in its preferred register", .since = 4},
     {"regalloc-eviction-max-interference-cutoff", GROUP_REGISTERS, STAGE_MACHINE, 1, VALUES("3", "50"), "most values that one may evict from a register", .since = 4},
     {"enable-split-loopiv-heuristic", GROUP_REGISTERS, STAGE_MACHINE, 1, OFF, "weigh a loop's counter more when splitting", .since = 4},

@@ -19,6 +19,7 @@ static const KnobSpec common[] = {
     {"fast-math", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "reorder floating-point arithmetic"},
     {"sections", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "leave out functions and data that nothing uses", .since = 4},
     {"cold", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.5", "0.1", "2", "5"), "compile quickly the files that take less than this percentage of the time", .since = 4},
+    {"bare", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.1", "0.5", "2"), "leave unoptimised the files that take less than this percentage of the time", .since = 5},
     {"calls", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "inline call by call, for size", .since = 4},
 };
 

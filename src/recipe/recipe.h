@@ -11,7 +11,7 @@
 #define RECIPE_FOLDER "honecc-recipe"
 #define RECIPE_FILE "recipe.json"
 
-enum { RECIPE_VERSION = 4, MOST_DECISIONS = 4096 };
+enum { RECIPE_VERSION = 5, MOST_DECISIONS = 4096 };
 
 typedef enum {
     GOAL_TIME,

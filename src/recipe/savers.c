@@ -41,10 +41,14 @@ static const Saver of_bytes[] = {
 
 static const Saver of_seconds[] = {
     {"opt", 5, VALUES("1", "2", "3")},
-    {"cold", 7}, {"skim", 7}, {"fast-isel", 7}, {"optimize-regalloc", 5}, {"inline-threshold", 6, VALUES("45", "15", "100", "250")},
+    {"bare", 7}, {"cold", 7}, {"skim", 7}, {"fast-isel", 7}, {"optimize-regalloc", 5}, {"inline-threshold", 6, VALUES("45", "15", "100", "250")},
     {"unroll-loops", 5}, {"vectorize-loops", 4}, {"vectorize-slp", 5}, {"disable-lsr", 3}, {"enable-misched", 3},
     {"funswitch-loops", 4}, {"fpeel-loops", 4}, {"fipa-cp-clone", 3}, {"ftree-loop-vectorize", 4}, {"ftree-slp-vectorize", 4},
     {"finline-small-functions", 5}, {"ftree-pre", 4}, {"fgcse", 4}, {"fschedule-insns2", 5},
+
+    // These save nothing and cost nothing, and can win back what hot code loses by being moved.
+    {"align-all-functions", 2}, {"align-all-nofallthru-blocks", 2}, {"x86-branches-within-32B-boundaries", 2},
+    {"falign-functions", 2}, {"falign-jumps", 2},
 };
 // clang-format on
 

@@ -179,7 +179,19 @@ test_a_recipe_of_version_4_is_read_whole_and_builds_with_its_profile() {
     never_said .
     # Its loop is unrolled around a call, which the plain build never does.
     [[ $(./app 1001) == 3003 && $(code_of app work | grep -c call) -gt 1 ]]
-    edit_recipe '.version = 5'
+}
+
+test_a_recipe_of_version_5_is_read_whole_and_leaves_a_file_unoptimised() {
+    counter
+    blank_recipe "$CLANG" -O2
+    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' "$RELEASED/recipe-5.json" >released.json
+    cp released.json honecc-recipe/recipe.json
+    expect 0 honecc explain --json
+    json '[.decisions[] | [.knob, .value]] == [["bare", "0.1"], ["passes", "off"]]'
+    expect 0 make -s CC="honecc $CLANG"
+    never_said .
+    [[ $(./app 1001) == 3003 && $(code_of app step) == *'(%rbp)'* && $(code_of app work) != *'(%rbp)'* ]]
+    edit_recipe '.version = 6'
     refuses_newer honecc-recipe/recipe.json tune --build "$MAKE" --run "$RUN"
 }
 

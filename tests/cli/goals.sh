@@ -124,3 +124,40 @@ END
     said 'hot files: boast.c 100% \(counted\)'
     json '.goal == "compile-time" and .limits_met and .candidates == 1 and (.front | any(.gain > 1))'
 }
+
+# Plain -O0 would drop the macro, and skipping all passes would leave the first call and break the coroutine.
+test_a_file_without_passes_keeps_its_meaning() {
+    cat >app.cpp <<'END'
+#include <coroutine>
+#include <cstdio>
+#ifndef __OPTIMIZE__
+#error not as the user compiles it
+#endif
+extern "C" inline __attribute__((always_inline)) int forced(int n) { return n + 1; }
+extern "C" inline int usual(int n) { return 2 * n; }
+struct Task { struct promise_type {
+    Task get_return_object() { return {}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() {}
+}; };
+Task print(int n) { std::printf("%d\n", n); co_return; }
+int main(int n, char **) { print(usual(forced(n))); }
+END
+    blank_recipe "$CLANGXX" '-std=c++20 -O2' app.cpp
+    edit_recipe '.version = 5 | .build = {passes: "off"}'
+    expect 0 honecc "$CLANGXX" -std=c++20 -O2 app.cpp -o app
+    never_said .
+    [[ $(./app) == 4 && $(code_of app main) == *'<usual>'* && $(code_of app main) != *'<forced>'* ]]
+}
+
+test_a_fortified_file_keeps_its_passes_and_so_its_checks() {
+    printf '#include <string.h>\nint main(int n, char **words) { char few[4]; return *strcpy(few, words[n - 1]) + few[3]; }\n' >app.c
+    blank_recipe "$CLANG" -O2 app.c
+    edit_recipe '.version = 5 | .build = {passes: "off"}'
+    expect 0 honecc "$CLANG" -O2 -U_FORTIFY_SOURCE app.c -o app
+    [[ $(code_of app main) == *'(%rbp)'* ]]
+    expect 0 honecc "$CLANG" -O2 -Wp,-D_FORTIFY_SOURCE=2 app.c -o app
+    [[ $(code_of app main) == *__strcpy_chk* && $(code_of app main) != *'(%rbp)'* ]]
+}

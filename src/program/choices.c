@@ -86,10 +86,8 @@ static bool family_has(const Choices *choices, Family family, const KnobSpec *sp
         return !text_equal(value, "z") || request_aims(factory->baseline->request) & AIM_SIZE;
     if (text_equal(spec->name, "sections") || text_equal(spec->name, "fold"))
         return factory->blank.link_count && (*spec->name == 's' || factory->toolchains[family].lto);
-    if (text_equal(spec->name, "cold"))
-        return choices->grounds.heat->all_count > 1;
-    if (text_equal(spec->name, "bare"))
-        return family == FAMILY_CLANG && choices->grounds.heat->all_count > 1;
+    if (text_among(spec->name, (const char *const[]){"cold", "bare", NULL}))
+        return haste_is_possible(choices->grounds.heat, family, spec->name);
     if (text_equal(spec->name, "skim"))
         return factory->toolchains[family].pipelines;
     if (text_equal(spec->name, "calls"))

@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+bool haste_is_possible(const Heat *heat, Family family, const char *knob) {
+    return heat->all_count > 1 && (family == FAMILY_CLANG || text_equal(knob, "cold"));
+}
+
 // A source may be compiled several times, and is cold only if it is so in all.
 static void decide_below(const Heat *heat, const char *percentage, const char *knob,
                          const char *value, Recipe *recipe) {

@@ -105,13 +105,19 @@ test_a_newer_store_is_refused_and_left_untouched() {
     same .honecc/store.sqlite "$TOP/before"
 }
 
+RELEASED=$TESTS/fixtures/released
+
+# use_released FILE: that recipe, for the compiler and target of the one in use, which it replaces.
+use_released() {
+    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' "$RELEASED/$1" >released.json
+    cp released.json honecc-recipe/recipe.json
+}
+
 test_the_recipe_and_the_store_of_version_1_still_work() {
     counter
     blank_recipe "$CLANG" -O2
-    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' \
-        "$TESTS/fixtures/released/recipe-1.json" >released.json
-    cp released.json honecc-recipe/recipe.json
-    mkdir .honecc && sqlite3 .honecc/store.sqlite <"$TESTS/fixtures/released/store-1.sql"
+    use_released recipe-1.json
+    mkdir .honecc && sqlite3 .honecc/store.sqlite <"$RELEASED/store-1.sql"
     # The store knows the last tuning's commands.
     expect 0 honecc verify --json
     json '.verdict == "gain" and .decisions == 2'
@@ -122,9 +128,7 @@ test_the_recipe_and_the_store_of_version_1_still_work() {
 test_a_recipe_of_version_2_still_finds_its_functions_and_loops() {
     cp "$TESTS/fixtures/medley.c" .
     blank_recipe "$CLANG" -O3
-    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' \
-        "$TESTS/fixtures/released/recipe-2.json" >released.json
-    cp released.json honecc-recipe/recipe.json
+    use_released recipe-2.json
     expect 0 honecc "$CLANG" -O3 medley.c -o app
     never_said .
     [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
@@ -137,9 +141,7 @@ test_a_recipe_of_version_3_is_read_whole_and_still_builds() {
     "$CLANG" -O3 medley.c cold.c -o plain
     "$CLANG" -Oz -c cold.c -o small.o
     blank_recipe "$CLANG" -O3
-    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' \
-        "$TESTS/fixtures/released/recipe-3.json" >released.json
-    cp released.json honecc-recipe/recipe.json
+    use_released recipe-3.json
     echo 'never read' >counts
     use_profile counts gcdas
     expect 0 honecc explain --json
@@ -156,8 +158,6 @@ test_a_recipe_of_version_3_is_read_whole_and_still_builds() {
     [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
 }
 
-RELEASED=$TESTS/fixtures/released
-
 # refuses_newer FILE HONECC_ARGS...
 refuses_newer() {
     cp "$1" "$TOP/before"
@@ -169,8 +169,8 @@ refuses_newer() {
 test_a_recipe_of_version_4_is_read_whole_and_builds_with_its_profile() {
     counter
     blank_recipe "$CLANG" -O2
-    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' "$RELEASED/recipe-4/recipe.json" >released.json
-    cp "$RELEASED"/recipe-4/*.profdata honecc-recipe && cp released.json honecc-recipe/recipe.json
+    use_released recipe-4/recipe.json
+    cp "$RELEASED"/recipe-4/*.profdata honecc-recipe
     expect 0 honecc explain --json
     json ".goal == \"energy\" and .gain == $(jq .measured.gain released.json) and any(.decisions[]; .place == \"work.c:5\") and
         ([.decisions[] | [.knob, .value]] | sort) ==
@@ -184,8 +184,7 @@ test_a_recipe_of_version_4_is_read_whole_and_builds_with_its_profile() {
 test_a_recipe_of_version_5_is_read_whole_and_leaves_a_file_unoptimised() {
     counter
     blank_recipe "$CLANG" -O2
-    jq --slurpfile now honecc-recipe/recipe.json '. + ($now[0] | {compiler, target})' "$RELEASED/recipe-5.json" >released.json
-    cp released.json honecc-recipe/recipe.json
+    use_released recipe-5.json
     expect 0 honecc explain --json
     json '[.decisions[] | [.knob, .value]] == [["bare", "0.1"], ["passes", "off"]]'
     expect 0 make -s CC="honecc $CLANG"

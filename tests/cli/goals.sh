@@ -112,17 +112,27 @@ test_bad_limits_are_refused_by_name() {
     said 'needs a workload'
 }
 
+# tune_with_a_cold_file COMPILER
 # The cold file takes ten times as long at -O3 as at -O1, and the metric is made in the other one.
-test_a_quicker_build_is_found_that_keeps_the_speed() {
+tune_with_a_cold_file() {
     boast
     cat >cold.c <<'END'
 void widen(char *a, short *b, long *c, int n) { for (int i = 0; i < n; i++) for (int k = 0; k < 16; k++) c[i * 16 + k] += a[i * 16 + k] * b[i * 16 + k] / 7; }
 void turn(char *restrict a, char *restrict b, int n) { for (int i = 0; i < n; i++) for (int k = 0; k < 15; k++) a[i * 16 + k] = b[i * 16 + 15 - k] / (k + 3); }
 END
-    HONECC_SAMPLING=off expect 0 honecc tune --build 'gcc -O3 -c boast.c cold.c && gcc boast.o cold.o -o app' "${TOOK[@]}" \
+    HONECC_SAMPLING=off expect 0 honecc tune --build "$1 -O3 -c boast.c cold.c && $1 boast.o cold.o -o app" "${TOOK[@]}" \
         --goal compile-time --limit 'metric<=+2%' --evals 1 --json
+}
+
+test_a_quicker_build_is_found_that_keeps_the_speed() {
+    tune_with_a_cold_file gcc
     said 'hot files: boast.c 100% \(counted\)'
     json '.goal == "compile-time" and .limits_met and .candidates == 1 and (.front | any(.gain > 1))'
+}
+
+test_with_clang_the_first_try_leaves_cold_files_unoptimised() {
+    tune_with_a_cold_file "$CLANG"
+    [[ $(store "SELECT point FROM trials WHERE state = 'measured'") == bare$'\t'0.1* ]]
 }
 
 # Plain -O0 would drop the macro, and skipping all passes would leave the first call and break the coroutine.

@@ -147,7 +147,7 @@ char *point_describe(const Space *space, const Point *point) {
     for (int i = 0; i < point->count; i++) {
         const Knob *knob = &space->knobs[point->choices[i].knob];
         bool unset = point->choices[i].value == UNSET;
-        buffer_format(&text, "%s%s", i ? ", " : "", unset ? "no " : "");
+        buffer_format(&text, "%s%s", i ? ", " : "", unset ? "default " : "");
         if (knob->scope)
             buffer_format(&text, "%s:", knob->scope);
         buffer_add(&text, knob->name);

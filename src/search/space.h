@@ -76,5 +76,5 @@ void point_apply(Point *point, const Point *change);
 char *point_print(const Space *space, const Point *point);
 bool point_parse(const Space *space, const char *text, Point *point);
 
-// For people: "pgo=on, no lto, lvm.c:unroll-runtime=false".
+// For people: "pgo=on, default lto, lvm.c:unroll-runtime=false".
 char *point_describe(const Space *space, const Point *point);

@@ -134,6 +134,18 @@ TEST(a_binary_already_seen_is_not_run_again) {
     finish(world, &search);
 }
 
+TEST(a_decision_taken_back_is_called_the_default) {
+    Space space = {0};
+    strings_add(&space_knob(&space, NULL, "compiler")->values, "gcc");
+    strings_add(&space_knob(&space, "a.c", "opt")->values, "2");
+    Point change = point_change(&(Point){.count = 1, .choices = {{0, 0}}},
+                                &(Point){.count = 1, .choices = {{1, 0}}});
+    char *text = point_describe(&space, &change);
+    assert_string_equal(text, "default compiler, a.c:opt=2");
+    free(text);
+    space_release(&space);
+}
+
 // A knob of the whole build takes an hour, and one of the file a second.
 static double price_by_scope(void *self, const Point *from, const Point *to) {
     (void)self;
@@ -315,6 +327,7 @@ RUN_TESTS(CASE(the_learning_search_finds_a_knob_behind_a_condition_and_never_tri
           CASE(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none),
           CASE(two_workers_find_the_best_point_and_never_a_wrong_one),
           CASE(a_binary_already_seen_is_not_run_again),
+          CASE(a_decision_taken_back_is_called_the_default),
           CASE(where_few_dear_trials_would_fit_cheap_ones_are_preferred),
           CASE(stock_builds_come_first_and_the_earlier_recipe_before_them),
           CASE(moves_around_the_best_beat_the_random_control),

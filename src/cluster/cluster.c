@@ -129,7 +129,7 @@ bool cluster_has_room(const Cluster *cluster) {
 }
 
 static char *new_path(const Cluster *cluster, Hash id) {
-    return text_format("%s/" NEW_FOLDER "/" HASH_FORMAT, cluster->folder, id);
+    return text_format("%s/" NEW_PREFIX HASH_FORMAT, cluster->folder, id);
 }
 
 static void feed(Cluster *cluster) {

@@ -26,7 +26,7 @@ static void write_rules(int size, bool whole, Buffer *rules) {
         buffer_format(rules, "task.%d:", i);
         if (i >= OPEN_GATES)
             buffer_format(rules, " task.%d", i - OPEN_GATES);
-        buffer_format(rules, "\n\tLOCAL mv ../" NEW_FOLDER "/`head -c 16 pipe` task.%d\n", i);
+        buffer_format(rules, "\n\tLOCAL mv ../" NEW_PREFIX "`head -c 16 pipe` task.%d\n", i);
     }
     // Work Queue gives a whole worker to a task that names no number of cores.
     buffer_format(rules, ".MAKEFLOW CATEGORY task\n%s", whole ? "" : ".MAKEFLOW CORES 1\n");

@@ -15,6 +15,9 @@
 
 #define NEW_FOLDER "new"
 
+// A gate gets no name when home is killed. Without a prefix it would then take the folder itself.
+#define NEW_PREFIX NEW_FOLDER "/task."
+
 typedef struct {
     Hash name;
     int cores;
@@ -43,7 +46,7 @@ bool workflow_start(Workflow *workflow, const Venue *venue, Error *error);
 // Kills Makeflow, after it has taken back what it has given to a batch system. The files stay.
 void workflow_stop(Workflow *workflow, const Venue *venue);
 
-// Hands new/ID to a gate. False if the workflow takes no more, for now or for good.
+// Hands new/task.ID to a gate. False if the workflow takes no more, for now or for good.
 bool workflow_feed(Workflow *workflow, Hash id);
 
 // Gives the N of a result that has come, or -1. Fails if Makeflow has given up.

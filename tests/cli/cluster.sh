@@ -147,6 +147,26 @@ test_a_worker_uses_each_core_that_it_lends_though_its_disk_fills() {
     wait
 }
 
+# processes_named NAME: their folders in /proc.
+processes_named() { grep -slx "$1" /proc/[0-9]*/comm | sed 's|/comm$||' || true; }
+parent_of() { cut -d' ' -f4 "$1/stat"; }
+all_gone() { local process; for process; do [[ ! -e $process ]] || return; done; }
+
+# kill_home PROCESS...: as on a busy machine, where Makeflow outlives home by a moment. The gates
+# that stand open then read the end of their pipe in place of a name.
+kill_home() {
+    local keeper gates=() reader
+    keeper=$(for reader in $(processes_named makeflow); do parent_of "$reader"; done)
+    for reader in $(processes_named head); do gates+=("/proc/$(parent_of "$reader")"); done
+    [[ $(<"/proc/$keeper/comm") == keeper && ${#gates[@]} -gt 0 ]] || fail "no gate stands open"
+    kill -STOP "$keeper"
+    kill -KILL "$HOME_PROCESS" "$@"
+    wait "$HOME_PROCESS" || true
+    wait_until all_gone "${gates[@]}"
+    kill -CONT "$keeper"
+    wait_until all_gone "/proc/$keeper"
+}
+
 test_a_killed_coordinator_loses_no_result_and_counts_none_twice() {
     own_network
     counter
@@ -159,8 +179,8 @@ test_a_killed_coordinator_loses_no_result_and_counts_none_twice() {
     until kill -STOP "$HOME_PROCESS" && sleep 3 && has_results; do
         kill -CONT "$HOME_PROCESS" && sleep 0.3
     done
-    kill -KILL "$HOME_PROCESS" "${WORKERS[1]}" "${WORKERS[2]}"
-    wait "$HOME_PROCESS" || true
+    kill_home "${WORKERS[1]}" "${WORKERS[2]}"
+    [[ -d .honecc/cluster/new ]] || fail "a gate has carried off the tasks that wait"
     cp -a .honecc/cluster "$TOP/left"
     # The second time is as if it had been killed between storing those results and removing them.
     for _ in 1 2; do
@@ -266,6 +286,7 @@ END
     wait_until has_answers 4
     kill -KILL $!
     wait $! || true
+    wait_until nothing_left_running
     touch "$TOP/noter.free"
     expect 0 honecc train programs -o model "${options[@]}" --cluster local
     never_said warning

@@ -6,7 +6,8 @@
 
 #include <stdbool.h>
 
-enum { MOST_SWAPS = 256 };
+// A run that is profiled swaps the folder for its counts, besides its programs.
+enum { MOST_ARTIFACTS = 256, MOST_SWAPS = MOST_ARTIFACTS + 1 };
 
 typedef struct {
     char *path; // where a run looks

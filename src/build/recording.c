@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/mounts.h"
 #include "base/path.h"
 #include "build/record.h"
 
@@ -167,6 +168,13 @@ void recording_focus(Recording *recording, const bool *chosen) {
             if (step->inputs[k].producer >= 0)
                 recording->nodes[step->inputs[k].producer].live = true;
     }
+}
+
+bool recording_check_count(const Recording *recording, Error *error) {
+    return recording->artifact_count <= MOST_ARTIFACTS ||
+           error_set(error, ERROR_USAGE,
+                     "there are %d programs and libraries to work on; the limit is %d",
+                     recording->artifact_count, MOST_ARTIFACTS);
 }
 
 // Libtool names the toolchain's own objects itself when it links C++.

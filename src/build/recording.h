@@ -36,6 +36,9 @@ void recording_release(Recording *recording);
 // Keeps the chosen artifacts, and marks the steps that lead to them as live.
 void recording_focus(Recording *recording, const bool *chosen);
 
+// Fails if it has more artifacts than a run can have replaced. The caller adds the remedy.
+bool recording_check_count(const Recording *recording, Error *error);
+
 // Whether the live steps account for the artifacts. They do not if a tool that is not recorded,
 // such as objcopy or another linker, stands between a compile and an artifact.
 bool recording_is_whole(const Recording *recording);

@@ -113,6 +113,8 @@ static bool record(Workshop *workshop, Error *error) {
         chosen[i] = recording->artifacts[i].producer >= 0;
     recording_focus(recording, chosen);
     free(chosen);
+    if (!recording_check_count(recording, error))
+        return error_note(error, "Have --build make only those that --run uses.");
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
         offloads |= node->live && node->call.offloading && node->call.source;
     if (offloads && recording_is_whole(recording))

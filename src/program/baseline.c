@@ -164,7 +164,9 @@ static bool focus(Baseline *baseline, Error *error) {
         recording_focus(recording, needed);
     free(needed);
     free(aborter);
-    return found;
+    return found && (recording_check_count(recording, error) ||
+                     error_note(error, "Have --run use only those whose cost matters, and test "
+                                       "the rest by --check."));
 }
 
 static bool check_passes(const Baseline *baseline, Error *error) {

@@ -5,6 +5,7 @@
 #include "base/workers.h"
 #include "program/claim.h"
 #include "program/outline.h"
+#include "search/finals.h"
 #include "search/strip.h"
 
 #include <math.h>
@@ -237,8 +238,7 @@ static bool try_finalist(Tuning *tuning, int chosen, Failures *failures, Result 
                       result->detail);
         note_failure(failures, &search->history.trials[finalist].point);
     } else if (done && !finding_is_good(result->finding) && recipe.decision_count) {
-        progress_note("the best candidate did not hold up: %.3f× (%.3f to %.3f) on fresh runs",
-                      result->gain, result->low, result->high);
+        finals_note_unconfirmed(result->gain, result->low, result->high);
     }
     if (done && rejection)
         done = search_reject(search, result->earlier_stays ? finalist : chosen, rejection, error);

@@ -5,6 +5,11 @@
 
 enum { MOST_FINALISTS = 3 };
 
+void finals_note_unconfirmed(double gain, double low, double high) {
+    progress_note("the best candidate did not hold up: %.3f× (%.3f to %.3f) on fresh runs", gain,
+                  low, high);
+}
+
 static bool try_leader(Search *search, Confirm *confirm, int *finalist, Verdict *verdict,
                        Error *error) {
     Stripped stripped;
@@ -30,8 +35,7 @@ bool finals_run(Search *search, Confirm *confirm, int *winner, Verdict *verdict,
             *winner = finalist;
             *verdict = fresh;
         } else if (fresh.gain > 0) {
-            progress_note("the best candidate did not hold up: %.3f× (%.3f to %.3f) on fresh runs",
-                          fresh.gain, fresh.low, fresh.high);
+            finals_note_unconfirmed(fresh.gain, fresh.low, fresh.high);
         }
         if (!fresh.fault.rejection)
             return true;

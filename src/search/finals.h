@@ -11,3 +11,6 @@ typedef bool Confirm(void *self, const Built *finalist, Verdict *verdict, Error 
 // Strips the leader and confirms it, and goes on to the next best only if it is unsound. `winner`
 // is BASELINE, with a verdict of all 0, unless a gain has been shown.
 bool finals_run(Search *search, Confirm *confirm, int *winner, Verdict *verdict, Error *error);
+
+// Tells the user of a finalist whose gain has not been confirmed.
+void finals_note_unconfirmed(double gain, double low, double high);

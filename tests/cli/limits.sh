@@ -160,6 +160,16 @@ test_of_what_a_workload_writes_and_its_folder() {
     said 'too large to copy'
 }
 
+test_of_the_programs_that_workloads_use() {
+    echo 'void f(void) {}' >f.c
+    local build="gcc -O2 -c f.c && for i in \$(seq 257); do gcc -shared -nostdlib f.o -o \$i.so; done"
+    # Reading them is the cheapest way to use them.
+    beyond '257 programs and libraries .* limit is 256' tune --build "$build" --run 'head -qc 4 ./*.so'
+    said 'Have --run use only'
+    beyond '257 programs and libraries .* limit is 256' omp fix --build "$build" --run true
+    said 'Have --build make only'
+}
+
 # response understood|untouched: the compiler is a stand-in that tells whether the launcher changed the call.
 response() {
     capped 0 ./clang @r0

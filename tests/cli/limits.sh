@@ -162,11 +162,11 @@ test_of_what_a_workload_writes_and_its_folder() {
 
 test_of_the_programs_that_workloads_use() {
     echo 'void f(void) {}' >f.c
-    local build="gcc -O2 -c f.c && for i in \$(seq 257); do gcc -shared -nostdlib f.o -o \$i.so; done"
+    local many_links="gcc -O2 -c f.c && for i in \$(seq 257); do gcc -shared -nostdlib f.o -o \$i.so; done"
     # Reading them is the cheapest way to use them.
-    beyond '257 programs and libraries .* limit is 256' tune --build "$build" --run 'head -qc 4 ./*.so'
+    beyond '257 programs and libraries .* limit is 256' tune --build "$many_links" --run 'head -qc 4 ./*.so'
     said 'Have --run use only'
-    beyond '257 programs and libraries .* limit is 256' omp fix --build "$build" --run true
+    beyond '257 programs and libraries .* limit is 256' omp fix --build "$many_links" --run true
     said 'Have --build make only'
 }
 

@@ -108,6 +108,9 @@ shipped_what_was_raced() {
         fail "the user's build made another program than the replay"
 }
 
+# processes_named NAME: their folders in /proc.
+processes_named() { grep -slx "$1" /proc/[0-9]*/comm | sed 's|/comm$||' || true; }
+
 # Whether a process still runs whose working folder is this test's.
 has_stragglers() {
     local process

@@ -147,8 +147,6 @@ test_a_worker_uses_each_core_that_it_lends_though_its_disk_fills() {
     wait
 }
 
-# processes_named NAME: their folders in /proc.
-processes_named() { grep -slx "$1" /proc/[0-9]*/comm | sed 's|/comm$||' || true; }
 parent_of() { cut -d' ' -f4 "$1/stat"; }
 all_gone() { local process; for process; do [[ ! -e $process ]] || return; done; }
 

@@ -133,14 +133,15 @@ END
     json '.rows[0].first > 0'
 }
 
-# Has the forks of this test's own servers crash.
+# Has the forks of this test's own servers crash. They are so short-lived that only builtins may
+# stand between finding one and killing it.
 crash_forks() {
     local process parent
     while read -r process; do
         [[ $process/cwd -ef . ]] || continue
         read -r _ _ _ parent _ <"$process/stat" || continue
         [[ $(<"/proc/$parent/comm") != honecc-passes ]] || kill -KILL "${process#/proc/}"
-    done < <(grep -slx honecc-passes /proc/[0-9]*/comm | sed 's|/comm||') 2>/dev/null
+    done < <(processes_named honecc-passes) 2>/dev/null
     grep -q 'under the order.*LLVM crashed' log
 }
 

@@ -99,7 +99,7 @@ function(honecc_library name)
   add_library(${name} STATIC ${sources})
 endfunction()
 
-honecc_library(light base recipe compile build)
+honecc_library(light base elf recipe compile link guard launch build)
 target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m)
 
 honecc_library(heavy measure store ml search cluster policy experience program opencl offload recorded report)
@@ -137,7 +137,7 @@ file(GLOB templates CONFIGURE_DEPENDS packaging/*)
 add_custom_command(OUTPUT ${described} DEPENDS honecc honecc-main ${templates} VERBATIM
                    COMMAND ${CMAKE_SOURCE_DIR}/packaging/generate $<TARGET_FILE:honecc> share)
 add_custom_target(described ALL DEPENDS ${described})
-install(FILES README.md DESTINATION share/doc/honecc)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/honecc)
 install(DIRECTORY docs DESTINATION share/doc/honecc)
 
 file(GLOB models CONFIGURE_DEPENDS models/*.safetensors models/*.json)

@@ -2,7 +2,7 @@
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
 # These tests spend their time in the compilers, so sanitizers would add nothing.
-PLAIN_ONLY := /every_knob|csmith|callgrind|^(builds|project|package|guides|completion|limits)/|/no_loop_decision|/a_suggestion_for_any_goal|^gcc/(a_source_with|a_profile_taken)
+PLAIN_ONLY := /every_knob|csmith|callgrind|^(builds|differential|project|package|guides|completion|limits)/|/no_loop_decision|/a_suggestion_for_any_goal|^gcc/(a_source_with|a_profile_taken)
 # These repeat tunings and trainings whose code other tests run sanitized, where each takes three times as long.
 PLAIN_ONLY := $(PLAIN_ONLY)|^tune/(an_earlier|a_check|honecc_ini|misbehaving|random_search|the_live_line|the_winner|sources_that)
 PLAIN_ONLY := $(PLAIN_ONLY)|^refusals/(a_budget|a_build_that_compiles|a_workload_whose)|^durability/(kill_9|a_second)
@@ -10,6 +10,7 @@ PLAIN_ONLY := $(PLAIN_ONLY)|/the_other_compiler|/a_tuning_finds|/a_training_lear
 PLAIN_ONLY := $(PLAIN_ONLY)|^cluster/(a_killed|a_worker|only_a|a_training)
 PLAIN_ONLY := $(PLAIN_ONLY)|/a_winner_must_pass|/kernels_that_need_not|/odd_names_and|/a_winner_that_fails|/ctrl_c_keeps
 PLAIN_ONLY := $(PLAIN_ONLY)|/each_kind_of_decision|_as_without_it_under_decisions
+PLAIN_ONLY := $(PLAIN_ONLY)|^written/(a_wrong_file|trials_are)|/the_files_of_an_application
 # The launcher is static only in the plain build.
 BOTH := ^launcher/(it_|a_recipe_gives|every_form_of_call_behaves_as_without_it$$)
 

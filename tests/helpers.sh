@@ -152,3 +152,46 @@ code_of() {
     objdump -d --no-show-raw-insn --no-addresses "$1" | awk -v pattern="^<$2(\\\\.llvm\\\\.[0-9]+)?>:" \
         '/^</ { inside = $0 ~ pattern; next } inside && !/nop|int3|^$/ { sub(/ *#.*/, ""); gsub(/\.llvm\.[0-9]+/, ""); gsub(/-?0x[0-9a-f]+\(%rip\)/, ""); print }'
 }
+
+# For the tests of the guards, which write a script build.sh that runs $CC, and sometimes $CXX.
+
+# with_compiler gcc|clang: sets and exports both.
+with_compiler() {
+    export CC=$CLANG CXX=$CLANGXX
+    [[ $1 == clang ]] || CC=gcc CXX=g++
+}
+
+# recipe_for_build DECISIONS: a recipe for all that build.sh compiles, and for its `app` and libraries.
+recipe_for_build() {
+    local words flags word
+    # shellcheck disable=SC2016 # the script expands them
+    printf '#!/bin/sh\necho "$*" >>"%s"\nexec "$@"\n' "$TOP/calls" >"$TOP/tmp/logged"
+    chmod +x "$TOP/tmp/logged"
+    rm -f "$TOP/calls"
+    CC="$TOP/tmp/logged $CC" CXX="$TOP/tmp/logged $CXX" sh -e build.sh
+    blank_recipe "$CC" -O2
+    while read -ra words; do
+        flags=$("$BUILD/tests/fingerprint" "${words[@]}")
+        for word in "${words[@]}"; do
+            [[ $word != *.c && $word != *.cpp ]] || echo "source $word $flags"
+        done
+        [[ ${words[-1]} != app && ${words[-1]} != *.so ]] || echo "link ${words[-1]} $flags"
+    done <"$TOP/calls" | jq -Rn '[inputs | split(" ")]' >"$TOP/steps"
+    edit_recipe "$(<"$TOP/steps") as \$steps | .version = 6 | .build = $1
+        | .sources = reduce (\$steps[] | select(.[0] == \"source\")) as \$step ({}; .[\$step[2]] += [\$step[1]])
+        | .links = [\$steps[] | select(.[0] == \"link\") | {flags: .[2], level: \"2\", name: .[1]}]"
+}
+
+# No guard may get by through a step that fails and is run again without the recipe.
+build_with_recipe() {
+    rm -f ./*.o ./*.a
+    CC="honecc $CC" CXX="honecc $CXX" expect 0 sh -e build.sh
+    never_said 'without (it|the recipe)'
+}
+
+# prints TEXT COMMAND...: the command succeeds, and its lines are the words of TEXT.
+prints() {
+    local found
+    found=$("${@:2}") || fail "status $?: ${*:2}"
+    [[ $(xargs <<<"$found") == "$1" ]] || fail "'$found' instead of '$1': ${*:2}"
+}

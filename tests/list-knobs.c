@@ -1,5 +1,5 @@
-// Prints each knob of a table with each of its values, for the tests that try them on the real
-// compilers.
+// Prints each knob of a table that is ever applied, with each of its values, for the tests that try
+// them on the real compilers.
 #include "base/memory.h"
 #include "recipe/knobs.h"
 
@@ -17,7 +17,8 @@ int main(int argc, char **argv) {
     for (int i = 0; argc == 2 && i < COUNT(tables); i++)
         EACH_SPEC (spec, tables[i].table)
             for (const char *const *value = spec->values;
-                 *value && text_equal(argv[1], tables[i].name); value++)
+                 *value && text_equal(argv[1], tables[i].name) && !(spec->effects & EFFECTS_BANNED);
+                 value++)
                 printf("%s %s\n", spec->name, *value);
     return 0;
 }

@@ -118,7 +118,8 @@ static bool has_ended(pid_t child) {
 }
 
 // Returns when the child has ended, has broken a limit, or is no longer wanted.
-static void attend(const Job *job, pid_t child, int watch, double started, Outcome *outcome) {
+static void attend(const Job *job, pid_t child, int watch, int log, double started,
+                   Outcome *outcome) {
     struct pollfd sources[] = {
         {LINE, POLLIN, 0}, {pidfd_open(child, 0), POLLIN, 0}, {watch, POLLIN, 0}};
     int look_ms = job->watched ? WATCHED_LOOK_MS : LOOK_MS;
@@ -127,7 +128,7 @@ static void attend(const Job *job, pid_t child, int watch, double started, Outco
         if (poll(sources, 3, sources[1].fd < 0 ? 1 : look_ms) > 0 && sources[0].revents)
             return;
         if (sources[2].revents & POLLIN)
-            watch_answer(watch, job->folder, &outcome->contact);
+            watch_answer(watch, job->folder, log, &outcome->contact);
         if (!sources[1].revents && clock_now() - looked >= look_ms * 1e-3) {
             check_limits(&job->limits, started, outcome);
             looked = clock_now();
@@ -163,6 +164,12 @@ static void account(Outcome *outcome) {
 }
 
 static const char *keep(const Job *job, Outcome *outcome) {
+    // The log is opened first, because the overlay may cover it.
+    int log = -1;
+    if (job->watch_log)
+        log = open(job->watch_log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (job->watch_log && log < 0)
+        return "keep a list of the files that a run writes";
     if (job->mounts && !mounts_enter(job->mounts))
         return "give a run its own view of the project's folder";
     int watch = job->watched ? watch_begin(&outcome->contact) : -1;
@@ -174,7 +181,7 @@ static const char *keep(const Job *job, Outcome *outcome) {
         setpgid(0, 0);
         keeper_become(job);
     }
-    attend(job, child, watch, started, outcome);
+    attend(job, child, watch, log, started, outcome);
     outcome->wall = clock_now() - started;
     kill_and_reap(child, outcome);
     account(outcome);

@@ -24,9 +24,10 @@ typedef struct {
     const Strings *environment; // NAME=VALUE, laid over ours; may be NULL
     int output, errors;         // descriptors; 0 discards. Input is always empty
     Limits limits;
-    bool unpinned;        // may use every core, whichever worker starts it
-    const Mounts *mounts; // its own view of the file system; may be NULL
-    bool watched;         // report what it touches outside `folder`
+    bool unpinned;         // may use every core, whichever worker starts it
+    const Mounts *mounts;  // its own view of the file system; may be NULL
+    bool watched;          // report what it touches outside `folder`
+    const char *watch_log; // a file for the paths that a watched job writes to; may be NULL
 
     // An ordinary child instead, with no keeper and no limits: it shares our input, terminal and
     // descriptors, and a 0 in `output` or `errors` means ours.

@@ -5,9 +5,6 @@
 
 #define FUNCTION_SITE "function"
 
-// Stands once in the bitcode of each module whose sites have been tagged.
-#define TAGGED_MODULE "honecc.tagged"
-
 typedef struct {
     Hash checksum; // of its function's file, symbol and control flow, as the front end made it
     char *file, *symbol; // of that function

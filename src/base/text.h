@@ -21,6 +21,8 @@ size_t text_mark_size(const char *text);
 // Whether `text` fits one of the NULL-terminated `patterns`. A final `*` stands for any ending.
 bool text_among(const char *text, const char *const *patterns);
 
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 // The place of `text` among the NULL-terminated `names`, in any letter case; or -1.
 int text_index(const char *text, const char *const *names);
 

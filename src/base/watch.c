@@ -101,8 +101,15 @@ static void note_outside(Contact *contact, const char *thing) {
         snprintf(contact->outside, sizeof contact->outside, "%.199s", thing);
 }
 
+static void log_path(int log, const char *existing, const char *rest, Contact *contact) {
+    char path[2 * PATH_MAX + 64];
+    snprintf(path, sizeof path, "%s%s", existing, rest);
+    if (write(log, path, strlen(path) + 1) < 0)
+        contact->known = false;
+}
+
 static void note_path(const struct seccomp_notif *request, const SystemCall *call,
-                      const char *folder, Contact *contact) {
+                      const char *folder, int log, Contact *contact) {
     char name[PATH_MAX], whole[PATH_MAX + 64], real[PATH_MAX];
     if (!read_text((pid_t)request->pid, request->data.args[call->path], name)) {
         contact->known = false;
@@ -118,21 +125,26 @@ static void note_path(const struct seccomp_notif *request, const SystemCall *cal
     else
         snprintf(whole, sizeof whole, "/proc/%u/fd/%d/%s", request->pid, base, name);
     // What does not exist yet is judged by the nearest folder that does.
-    for (char *slash; !locate(whole, real); *slash = '\0')
-        if (!(slash = strrchr(whole, '/')))
+    char existing[sizeof whole];
+    memcpy(existing, whole, strlen(whole) + 1);
+    for (char *slash; !locate(existing, real); *slash = '\0')
+        if (!(slash = strrchr(existing, '/')))
             return;
+    if (log >= 0)
+        log_path(log, real, whole + strlen(existing), contact);
     if (path_within(folder, real))
         contact->inside = true;
     else
         note_outside(contact, name);
 }
 
-static void note(const struct seccomp_notif *request, const char *folder, Contact *contact) {
+static void note(const struct seccomp_notif *request, const char *folder, int log,
+                 Contact *contact) {
     for (const SystemCall *call = calls; call < calls + COUNT(calls); call++) {
         if (call->number != (unsigned)request->data.nr)
             continue;
         if (call->path != NONE)
-            note_path(request, call, folder, contact);
+            note_path(request, call, folder, log, contact);
         else if (call->number == SYS_shmget)
             note_outside(contact, "shared memory");
         // The C library opens local sockets by itself, to look up users.
@@ -141,11 +153,11 @@ static void note(const struct seccomp_notif *request, const char *folder, Contac
     }
 }
 
-void watch_answer(int watch, const char *folder, Contact *contact) {
+void watch_answer(int watch, const char *folder, int log, Contact *contact) {
     struct seccomp_notif request = {0};
     if (ioctl(watch, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0)
         return;
-    note(&request, folder, contact);
+    note(&request, folder, log, contact);
     struct seccomp_notif_resp response = {.id = request.id,
                                           .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     ioctl(watch, SECCOMP_IOCTL_NOTIF_SEND, &response);

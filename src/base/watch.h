@@ -16,5 +16,6 @@ typedef struct {
 // Watches the calling process's future children. Gives a descriptor to poll, or -1.
 int watch_begin(Contact *contact);
 
-// Takes one waiting call, notes it, and lets it go on.
-void watch_answer(int watch, const char *folder, Contact *contact);
+// Takes one waiting call, notes it, and lets it go on. Unless `log` is -1, the absolute path that
+// the call writes to is added to that file, with a NUL after it.
+void watch_answer(int watch, const char *folder, int log, Contact *contact);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "compile/launch.h"
+#include "launch/launch.h"
 
 #include <stdlib.h>
 #include <string.h>

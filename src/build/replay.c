@@ -23,6 +23,7 @@ struct Product {
     double seconds;
     bool lto;   // it holds intermediate code for the link
     bool stale; // see Applied
+    Exclusions exclusions;
 };
 
 typedef struct Product Product;
@@ -35,36 +36,9 @@ typedef struct {
     Index listed;      // the recipe's sources, by the hashes of their names
 } Round;
 
-// Meson takes any llvm-ar that it finds, and an older one refuses to index our bitcode.
-static bool is_of_other_llvm(const Step *step) {
-    char *real = step->tool == TOOL_ARCHIVER || step->tool == TOOL_EDITOR
-                     ? realpath(step->arguments.items[0], NULL)
-                     : NULL;
-    bool other =
-        real && text_starts(path_base(real), "llvm-") && !strstr(real, "llvm-" HONECC_LLVM_VERSION);
-    free(real);
-    return other;
-}
-
 void replay_init(Replay *replay, const Recording *recording, const char *folder, int workers) {
-    *replay = (Replay){.recording = recording,
-                       .folder = text_copy(folder),
-                       .workers = workers,
-                       .slim = {true, true}};
+    *replay = (Replay){.recording = recording, .folder = text_copy(folder), .workers = workers};
     replay->baseline_seconds = memory_new((size_t)recording->count, sizeof(double));
-    // Bare bitcode is of no use to a step that takes machine code, short of the last link.
-    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
-        bool edits_objects = node->step.tool == TOOL_EDITOR && node->used;
-        bool plain_link = tool_is_tuned(node->step.tool) && node->call.links && !node->name;
-        bool slim = !node->live || !(edits_objects || plain_link);
-        // LLVM's archiver cannot index GCC's intermediate code, and GCC's debug information
-        // differs.
-        bool hinders_gcc =
-            node->live && (strstr(path_base(node->step.arguments.items[0]), "llvm-") ||
-                           call_has_debug_info(&node->call));
-        replay->slim[FAMILY_CLANG] &= slim && !(node->live && is_of_other_llvm(&node->step));
-        replay->slim[FAMILY_GCC] &= slim && !hinders_gcc;
-    }
     pthread_mutex_init(&replay->lock, NULL);
     pthread_cond_init(&replay->finished, NULL);
 }
@@ -72,8 +46,10 @@ void replay_init(Replay *replay, const Recording *recording, const char *folder,
 void replay_release(Replay *replay) {
     if (!replay->folder)
         return;
-    for (int i = 0; i < replay->product_count; i++)
+    for (int i = 0; i < replay->product_count; i++) {
         free(replay->products[i].path);
+        exclusions_release(&replay->products[i].exclusions);
+    }
     free(replay->products);
     free(replay->first_failure);
     free(replay->baseline_seconds);
@@ -95,8 +71,6 @@ static void plan_node(const Round *round, const Node *node, bool lto_inputs, Pla
         if (index_get(&round->listed, hash_text(0, node->name)) < 0)
             return;
         plan_compile(recipe, node->name, &node->call, plan);
-        if (round->replay->slim[plan->family])
-            plan_slim(plan);
     } else if (node->name) {
         plan_link(recipe,
                   recipe_find(recipe->links, recipe->link_count, node->name, node->call.flags),
@@ -124,8 +98,8 @@ static void keep_first_failure(Replay *replay, char *complaint) {
     free(complaint);
 }
 
-static bool make_product(const Round *round, int index, const Plan *plan, Hash key,
-                         Product *product, Error *error) {
+static bool make_product(const Round *round, int index, Plan *plan, Hash key, Product *product,
+                         Error *error) {
     Replay *replay = round->replay;
     const Node *node = &replay->recording->nodes[index];
     const char **inputs = (const char **)memory_new((size_t)node->step.input_count, sizeof *inputs);
@@ -148,14 +122,20 @@ static bool make_product(const Round *round, int index, const Plan *plan, Hash k
                    round->order.lists_only};
     char *complaint = NULL;
     rerun.complaint = round->order.recipe && !round->order.sites ? &complaint : NULL;
+    if (plan->recipe && !node->call.links)
+        rerun.plain = replay_baseline_output(replay, index);
     double started = clock_now();
     Applied applied;
     bool ran = rerun_step(&rerun, &applied, error);
     keep_first_failure(replay, complaint);
     product->seconds = clock_now() - started + applied.spared;
-    // The user's build will also generate the machine code that a slim compile leaves out.
-    if (plan->lto && !plan->fat)
-        product->seconds += replay->baseline_seconds[index];
+    // The launcher runs the user's own compile first, unless it does without the guards.
+    if (plan->quick && !exclusions_have(&applied.exclusions, plan->name, FROM_ALL))
+        product->seconds -= applied.checking;
+    else if (rerun.plain && !plan_is_empty(plan))
+        product->seconds = (plan->quick ? 0 : product->seconds) + replay->baseline_seconds[index];
+    exclusions_release(&product->exclusions);
+    product->exclusions = applied.exclusions;
     product->stale = applied.stale;
     product->content = applied.succeeded ? hash_file(product->path) : 0;
     product->state = !ran ? PRODUCT_ABSENT : product->content ? PRODUCT_MADE : PRODUCT_FAILED;
@@ -262,6 +242,7 @@ bool replay_build(Replay *replay, Order order, Made *made, Error *error) {
     for (int i = 0; i < recording->count; i++) {
         made->seconds += round.products[i].seconds;
         made->stale |= round.products[i].stale;
+        exclusions_add_all(&made->exclusions, &round.products[i].exclusions);
         if (!order.recipe)
             replay->baseline_seconds[i] = round.products[i].seconds;
     }
@@ -269,6 +250,11 @@ bool replay_build(Replay *replay, Order order, Made *made, Error *error) {
     index_release(&round.listed);
     free(round.products);
     return ran;
+}
+
+void made_release(Made *made) {
+    strings_release(&made->paths);
+    exclusions_release(&made->exclusions);
 }
 
 typedef struct {
@@ -280,7 +266,7 @@ static bool build_share(void *context, int worker, Error *error) {
     Proof *proof = context;
     Made own = {0};
     bool built = replay_build(proof->replay, (Order){0}, worker ? &own : &proof->made, error);
-    strings_release(&own.paths);
+    made_release(&own);
     return built;
 }
 
@@ -293,13 +279,16 @@ bool replay_prove(Replay *replay, bool *proved, Error *error) {
         recorded = hash_number(recorded, replay->recording->artifacts[i].content);
     *proved = ran && !made.failed && made.content == recorded;
     replay->total_seconds = made.seconds;
-    strings_release(&made.paths);
+    made_release(&made);
     return ran;
 }
 
 const char *replay_baseline_output(Replay *replay, int node) {
+    pthread_mutex_lock(&replay->lock);
     int slot = index_get(&replay->by_key,
                          hash_number(hash_number(0, (uint64_t)node), plan_hash(&(Plan){0})));
-    return slot >= 0 && replay->products[slot].state == PRODUCT_MADE ? replay->products[slot].path
-                                                                     : NULL;
+    bool made = slot >= 0 && replay->products[slot].state == PRODUCT_MADE;
+    const char *path = made ? replay->products[slot].path : NULL;
+    pthread_mutex_unlock(&replay->lock);
+    return path;
 }

@@ -21,7 +21,6 @@ typedef struct {
     Sources sources;
     double *baseline_seconds; // for each node
     double total_seconds;     // their sum
-    bool slim[FAMILY_COUNT];  // see plan_slim
     char *first_failure;      // of a step under a recipe: what it said; or NULL
     int workers;
     pthread_mutex_t lock;
@@ -44,7 +43,10 @@ typedef struct {
     Strings paths;  // one for each artifact of the recording
     Hash content;   // of them all
     double seconds; // that the steps would take, one after the other, from nothing
+    Exclusions exclusions;
 } Made;
+
+void made_release(Made *made);
 
 void replay_init(Replay *replay, const Recording *recording, const char *folder, int workers);
 void replay_release(Replay *replay);

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "compile/apply.h"
 #include "compile/response.h"
+#include "guard/guard.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -64,11 +64,15 @@ static void redirect_call(const Rerun *rerun, Call *call) {
 static bool rerun_compiler(const Rerun *rerun, const Job *how, Applied *applied, Error *error) {
     Call call;
     redirect_call(rerun, &call);
-    Workplace place = {*how, rerun->folder, rerun->shelf, rerun->sites, rerun->lists_only};
-    bool ran = (rerun->extent == EXTENT_OUTLINE ? apply_outline
-                : rerun->extent == EXTENT_FRONT_END
-                    ? apply_front_end
-                    : apply_plan)(&call, rerun->plan, &place, applied, error);
+    Workplace place = {*how,         rerun->folder,     rerun->shelf,
+                       rerun->sites, rerun->lists_only, rerun->plain};
+    bool ran;
+    if (rerun->extent == EXTENT_ALL)
+        ran = guard_apply(&call, rerun->plan, &place, applied, error);
+    else if (rerun->extent == EXTENT_OUTLINE)
+        ran = apply_outline(&call, rerun->plan, &place, applied, error);
+    else
+        ran = apply_front_end(&call, rerun->plan, &place, applied, error);
     call_release(&call);
     return ran;
 }
@@ -113,13 +117,11 @@ static bool rerun_in_place(const Rerun *rerun, const Job *how, Applied *applied,
     return ran;
 }
 
-// The first line that speaks of an error, else the first of all.
-static char *complaint_of(const Step *step, const Buffer *printed) {
-    const char *text = buffer_text(printed), *line = strstr(text, "error");
-    while (line && line > text && line[-1] != '\n')
-        line--;
-    line = line ? line : *text ? text : "it took too long, or too much memory";
-    return text_format("%s: %.*s", path_base(step->output), (int)strcspn(line, "\n"), line);
+static char *complaint_of(const Step *step, const Applied *applied) {
+    char *line = applied_complaint(applied);
+    char *complaint = text_format("%s: %s", path_base(step->output), line);
+    free(line);
+    return complaint;
 }
 
 bool rerun_step(const Rerun *rerun, Applied *applied, Error *error) {
@@ -136,7 +138,7 @@ bool rerun_step(const Rerun *rerun, Applied *applied, Error *error) {
                                                                              error) &&
                check_room(&applied->printed, error);
     if (ran && !applied->succeeded && rerun->complaint)
-        *rerun->complaint = complaint_of(step, &applied->printed);
+        *rerun->complaint = complaint_of(step, applied);
     buffer_release(&applied->printed);
     strings_release(&environment);
     return ran;

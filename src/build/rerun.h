@@ -8,12 +8,12 @@
 #include "build/recording.h"
 #include "compile/apply.h"
 
-// How far a compile goes: see apply_plan, apply_outline and apply_front_end.
+// How far a compile goes: see guard_apply, apply_outline and apply_front_end.
 typedef enum { EXTENT_ALL, EXTENT_OUTLINE, EXTENT_FRONT_END } Extent;
 
 typedef struct {
     const Node *node;
-    const Plan *plan;
+    Plan *plan;
     const char *const *inputs; // for each of the step's; NULL for the one that the build used
     const char *folder;        // scratch, for this run alone
     const char *output;        // in that folder
@@ -23,8 +23,9 @@ typedef struct {
     Buffer *sites;     // takes its listing; may be NULL
     bool lists_only;   // as in a Workplace
     Extent extent;
-    char **complaint; // takes a line on why it has failed, which the caller frees; may be NULL
+    char **complaint;  // takes a line on why it has failed, which the caller frees; may be NULL
+    const char *plain; // as in a Workplace
 } Rerun;
 
-// What the step printed is not kept.
+// What the step printed is not kept. The caller releases `applied`.
 bool rerun_step(const Rerun *rerun, Applied *applied, Error *error);

@@ -3,7 +3,7 @@
 #include "base/stop.h"
 #include "cli/results.h"
 #include "cli/values.h"
-#include "compile/launch.h"
+#include "launch/launch.h"
 #include "opencl/application.h"
 #include "opencl/declared.h"
 #include "opencl/host.h"

@@ -60,11 +60,16 @@ static bool compare(Invocation *invocation, const Workloads *workloads, double b
     Verdict verdict;
     arena_init(&arena, workloads, root, scratch, 1, false);
     bool done = measure(&arena, invocation, invocation->started + budget, &verdict, error);
+    Compared compared = {0};
+    if (done)
+        arena_compared(&arena, &compared);
     if (done && settings_is_on(&invocation->settings, "json"))
-        report_comparison_json(&verdict, arena.method, &workloads->metric, &invocation->output);
+        report_comparison_json(&verdict, &compared, arena.method, &workloads->metric,
+                               &invocation->output);
     else if (done)
-        report_comparison(invocation->words.items, &verdict, arena.method, &workloads->metric,
-                          &invocation->output);
+        report_comparison(invocation->words.items, &verdict, &compared, arena.method,
+                          &workloads->metric, &invocation->output);
+    compared_release(&compared);
     arena_release(&arena);
     file_remove(scratch);
     free(scratch);
@@ -93,10 +98,10 @@ const Command compare_command = {
     .name = "compare",
     .summary = "find out which of two commands is faster",
     .usage = "  honecc compare CMD_A CMD_B [OPTIONS]\n",
-    .examples = "The two must end and print alike; --ignore '.*' compares their times whatever "
-                "they print.\n\n"
+    .examples = "The two must end, print and write alike; --ignore '.*' compares their times "
+                "whatever\nthey print or write.\n\n"
                 "Examples:\n  honecc compare './old input' './new input'\n"
-                "  honecc compare './a -o out.bin' './b -o out.bin' --output out.bin --budget 1m\n",
+                "  honecc compare './a -o out.bin' './b -o out.bin' --budget 1m\n",
     .scope = FOR_COMPARE,
     .takes_words = true,
     .run = run,

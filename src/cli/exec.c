@@ -1,7 +1,7 @@
 #include "base/path.h"
 #include "build/intercept.h"
 #include "cli/commands.h"
-#include "compile/launch.h"
+#include "launch/launch.h"
 
 #include <errno.h>
 #include <stdlib.h>

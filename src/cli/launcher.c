@@ -5,9 +5,9 @@
 #include "build/intercept.h"
 #include "build/record.h"
 #include "cli/commands.h"
-#include "compile/ccache.h"
 #include "compile/compiler.h"
-#include "compile/launch.h"
+#include "launch/ccache.h"
+#include "launch/launch.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -16,17 +16,26 @@
 //   --mark=MARK,…, --tune=CPU  see ir/marks.h
 //   --before=KNOB=FORMULA      and --after=, around the optimiser (ir/formulas.h)
 //   --skim=PLACE=PIPELINE …    run those that will matter on each function (ir/skim.h)
+//   --masks                    hide masks from the optimiser, and say if there are any (ir/masks.h)
+//   --unrun                    forget the profile of functions that never ran (ir/unrun.h)
+//   --constructors=NAMES, --inlined=NAMES, --bind=NAMES
+//                              see ir/linkage.h. NAMES is a file with a NUL after each name
+//   --assembly                 say whether the module has assembly outside its functions
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "compile/skimming.h"
 #include "compile/stage.h"
 #include "ir/deeds.h"
 #include "ir/formulas.h"
+#include "ir/linkage.h"
 #include "ir/marks.h"
+#include "ir/masks.h"
 #include "ir/serve.h"
 #include "ir/skim.h"
 #include "ir/split.h"
 #include "ir/tags.h"
+#include "ir/unrun.h"
 #include "ml/logistic.h"
 
 #include <stdio.h>
@@ -78,6 +87,24 @@ static void expect(const Module *module, const char *text) {
         fprintf(stderr, "warning: %s " LAPSED_WORDS "\n", text);
 }
 
+static bool hold_linkage(Module *module, const char *step, const char *path, Error *error) {
+    Mapping packed;
+    if (!file_map(path, &packed, error))
+        return false;
+    Strings names = {0};
+    strings_unpack(&names, packed.data, packed.size);
+    bool done = true;
+    if (text_starts(step, "--constructors="))
+        linkage_pin_constructors(module, &names);
+    else if (text_starts(step, "--inlined="))
+        linkage_mark_inlined(module, &names);
+    else
+        done = linkage_bind(module, &names, error);
+    strings_release(&names);
+    mapping_release(&packed);
+    return done;
+}
+
 static bool take_step(Module *module, const char *step, const char *output, Buffer *listing,
                       Error *error) {
     const char *value = step + strcspn(step, "=") + (strchr(step, '=') != NULL);
@@ -89,7 +116,15 @@ static bool take_step(Module *module, const char *step, const char *output, Buff
         return skim(module, value, error);
     if (text_starts(step, "--before=") || text_starts(step, "--after="))
         return formulas_apply(module, value, text_starts(step, "--after="), error);
-    if (text_starts(step, "--tag="))
+    if (text_among(step, LIST("--constructors=*", "--inlined=*", "--bind=*")))
+        return hold_linkage(module, step, value, error);
+    if (text_equal(step, "--masks"))
+        fputs(masks_hide(module) ? MASK_WORDS "\n" : "", stderr);
+    else if (text_equal(step, "--unrun"))
+        unrun_forget_profile(module);
+    else if (text_equal(step, "--assembly"))
+        fputs(linkage_has_assembly(module) ? ASSEMBLY_WORDS "\n" : "", stderr);
+    else if (text_starts(step, "--tag="))
         tags_attach(module, value);
     else if (text_equal(step, "--settle"))
         tags_settle(module);

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/progress.h"
-#include "compile/launch.h"
+#include "launch/launch.h"
 #include "report/cells.h"
 #include "report/json.h"
 

@@ -31,7 +31,7 @@ static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
     Request request = {0};
     Project project = {.lock = -1};
-    Suggestion suggestion;
+    Suggestion suggestion = {0};
     stop_catch_signals();
     settings_add_files(settings, &invocation->words, &invocation->passed);
     bool done = ini_underlay(settings, error) && values_request(settings, false, &request, error) &&
@@ -44,6 +44,7 @@ static bool run(Invocation *invocation, Error *error) {
     if (done)
         (settings_is_on(settings, "json") ? report_suggestion_json : report_suggestion)(
             &request, &suggestion, &invocation->output);
+    exclusions_release(&suggestion.exclusions);
     project_close(&project);
     request_release(&request);
     return done;

@@ -13,7 +13,7 @@
 #include <string.h>
 
 static const double default_budget = 300;
-static const unsigned allow_other_machines = ALLOW_FAST_MATH << 1;
+static const unsigned allow_other_machines = ALLOW_ROUNDING << 1;
 
 // The C library compiles a pattern by recursion, and into kilobytes.
 enum { MOST_PATTERNS = 256, LONGEST_PATTERN = 4096 };
@@ -160,8 +160,8 @@ static bool read_strategy(const Settings *settings, int count, const Strategy **
 }
 
 static bool read_search(const Settings *settings, Request *request, Error *error) {
-    static const char *const allowances[] = {"native", "other-compiler", "fast-math",
-                                             "other-machines", NULL}; // by their bits
+    static const char *const allowances[] = {"native",   "other-compiler", "fast-math",
+                                             "rounding", "other-machines", NULL}; // by their bits
     int goal = GOAL_TIME;
     long evals = 0;
     bool read = words_one(settings, "goal", goal_names, &goal, error) &&

@@ -4,8 +4,8 @@
 #include "base/path.h"
 #include "compile/counts.h"
 #include "compile/pieces.h"
+#include "compile/smoothing.h"
 #include "compile/stage.h"
-#include "compile/whole.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,6 +34,44 @@ static bool tells_of_a_change(const Buffer *printed) {
     return tells;
 }
 
+// GCC's notes have the graph that the counts are for. With LTO it stops soon after it has written
+// them.
+static bool smooth(const Task *task, Buffer *counts, Error *error) {
+    Plan counting = *task->plan;
+    counting.hidden = (Strings){0};
+    counting.lto = true;
+    Applied applied = {.succeeded = true};
+    Task noting = {task->call, &counting, task->place, &applied};
+    Strings arguments = {0};
+    task_arguments(&noting, ROLE_ANY & ~(ROLE_OUTPUT | ROLE_DEPENDENCY), &arguments);
+    strings_add_each(&arguments, "-fprofile-generate", "-ftest-coverage", "-w", "-o", STAGE_OUTPUT,
+                     NULL);
+    Staged stage;
+    Mapping notes = {0};
+    bool ran = stage_run(&noting, &arguments, &stage, error);
+    char *path = path_join(stage.folder, "output.gcno");
+    ran = ran && (!applied.succeeded || file_map(path, &notes, error));
+    smoothing_apply(notes, counts);
+    mapping_release(&notes);
+    free(path);
+    stage_release(&stage);
+    applied_release(&applied);
+    return ran;
+}
+
+// `found` is false if the profile has nothing on this source.
+static bool write_counts(const Task *task, const char *path, bool *found, Error *error) {
+    const Plan *plan = task->plan;
+    Buffer counts = {0};
+    bool written = counts_unpack(plan->profile, plan->counts, &counts, error);
+    *found = counts.size > 0;
+    if (written && *found && plan->spares_unrun)
+        written = smooth(task, &counts, error);
+    written = written && (!*found || file_write(path, counts.data, counts.size, error));
+    buffer_release(&counts);
+    return written;
+}
+
 // GCC's complaint about a changed function takes several lines, among the user's own diagnostics.
 // So it is made an error, and the rare compile that meets it is run again without it.
 static bool run_gcc_with_profile(const Task *task, Error *error) {
@@ -50,7 +88,7 @@ static bool run_gcc_with_profile(const Task *task, Error *error) {
                           "-dumpbase",
                           "profile",
                           NULL};
-    bool found, ran = counts_unpack(task->plan->profile, task->plan->counts, path, &found, error) &&
+    bool found, ran = write_counts(task, path, &found, error) &&
                       run_compiler(task, found ? more : NULL, error);
     if (ran && !applied->succeeded && strstr(buffer_text(&applied->printed), "coverage-mismatch")) {
         bool stale = tells_of_a_change(&applied->printed);
@@ -70,68 +108,62 @@ static bool run_gcc_with_profile(const Task *task, Error *error) {
     return ran;
 }
 
-static bool run_edited(const Task *task, Error *error) {
+// Clang writes the object, because LLVM's C API puts constructors where lld never runs them. It
+// writes bitcode for LTO only at the end of a pipeline, and that of -O0 changes nothing.
+static bool write_optimised(const Task *task, const char *bitcode, Error *error) {
+    Plan unprofiled = *task->plan;
+    unprofiled.profile = NULL;
+    Strings arguments = {0};
+    task_bitcode_arguments(task->plan->lto ? &(Task){task->call, &unprofiled} : task, &arguments);
+    strings_add_each(&arguments, bitcode, "-o", task->call->output, NULL);
+    if (task->plan->lto)
+        strings_add(&arguments, "-O0");
+    else
+        strings_add_each(&arguments, "-Xclang", "-disable-llvm-passes", NULL);
+    return task_run(task, &arguments, NULL, error);
+}
+
+static bool optimise_and_write(const Task *task, const char *bitcode, Error *error) {
+    Strings arguments = {0};
+    task_bitcode_arguments(task, &arguments);
+    strings_add_each(&arguments, bitcode, "-o", task->call->output, NULL);
+    return task_run(task, &arguments, NULL, error);
+}
+
+// With `edited`, honecc-passes runs the whole pipeline, and else only what comes before it.
+static bool run_in_steps(const Task *task, bool edited, Error *error) {
     const Plan *plan = task->plan;
     char *raw = path_join(task->place->scratch, "raw.bc"),
-         *optimised = path_join(task->place->scratch, "optimised.bc");
+         *changed = path_join(task->place->scratch, "changed.bc");
     Strings arguments = {0};
     Pass pipeline = {0};
     task_front_end_arguments(task, raw, &arguments);
     bool ran = task_run(task, &arguments, NULL, error) &&
-               task_pipeline(task, &(Strings){0}, &plan->edits, &pipeline, error);
-    task_passes_arguments(raw, optimised, &arguments);
-    task_add_early(task, &pipeline, &plan->hidden, &arguments);
-    task_add_late(task, &pipeline, &plan->hidden, &plan->edits, &arguments);
+               (!edited || task_pipeline(task, &(Strings){0}, &plan->edits, &pipeline, error));
+    task_passes_arguments(raw, changed, &arguments);
+    if (edited) {
+        task_add_early(task, &pipeline, &plan->hidden, &arguments);
+        task_add_late(task, &pipeline, &plan->hidden, &plan->edits, &arguments);
+    } else {
+        strings_add_all(&arguments, &plan->first_steps);
+    }
     ran = task_run(task, &arguments, NULL, error) && ran;
-    // Clang writes the object, because LLVM's C API puts constructors where lld never runs them.
-    task_bitcode_arguments(task, &arguments);
-    strings_add_each(&arguments, optimised, "-o", task->call->output, "-Xclang",
-                     "-disable-llvm-passes", "-fno-lto", NULL);
-    ran = task_run(task, &arguments, NULL, error) && ran;
+    ran = (edited ? write_optimised : optimise_and_write)(task, changed, error) && ran;
     pipeline_release(&pipeline);
     file_remove(raw);
-    file_remove(optimised);
+    file_remove(changed);
     free(raw);
-    free(optimised);
+    free(changed);
     return ran;
-}
-
-// Takes the complaints about changed functions out of the diagnostics, and out of clang's count of
-// them.
-static void hide_mismatches(Applied *applied) {
-    Buffer kept = {0};
-    long hidden = 0;
-    for (const char *at = buffer_text(&applied->printed); *at;) {
-        size_t length = strcspn(at, "\n");
-        length += at[length] == '\n';
-        char *line = text_slice(at, length), *rest;
-        // Colour is switched off at the start of the next line.
-        const char *start = text_starts(line, "\033[0m") ? line + 4 : line;
-        long count = strtol(start, &rest, 10);
-        if (strstr(line, LAPSED_WORDS)) {
-            applied->lapsed = true;
-        } else if (strstr(line, "hash mismatch") || strstr(line, "[-Wbackend-plugin]")) {
-            applied->stale = true;
-            hidden += strstr(line, "[-Wbackend-plugin]") != NULL;
-        } else if (!hidden || !text_starts(rest, " warning") || !text_ends(rest, " generated.\n")) {
-            buffer_add(&kept, line);
-        } else if (count > hidden) {
-            buffer_format(&kept, "%.*s%ld warning%s generated.\n", (int)(start - line), line,
-                          count - hidden, count - hidden > 1 ? "s" : "");
-        }
-        free(line);
-        at += length;
-    }
-    buffer_release(&applied->printed);
-    applied->printed = kept;
 }
 
 static bool run_task(const Task *task, Error *error) {
     const Plan *plan = task->plan;
+    bool edited = edits_matter(&plan->edits) || plan->profiled_steps.count;
     if (plan->whole || plan->piece_count)
-        return (task->call->links ? whole_link : pieces_compile)(task, error);
-    if (edits_matter(&plan->edits))
-        return run_edited(task, error);
+        return pieces_compile(task, error);
+    if (edited || plan->first_steps.count)
+        return run_in_steps(task, edited, error);
     if (plan->family == FAMILY_GCC && plan->profile)
         return run_gcc_with_profile(task, error);
     return run_compiler(task, NULL, error);
@@ -141,12 +173,24 @@ bool apply_plan(const Call *call, const Plan *plan, const Workplace *place, Appl
                 Error *error) {
     *applied = (Applied){.succeeded = true};
     bool ran = run_task(&(Task){call, plan, place, applied}, error);
-    if (plan->family == FAMILY_CLANG && (plan->profile || plan->expected.count))
-        hide_mismatches(applied);
-    // What the other compiler thinks of the source is nothing that the user has asked for.
-    if (plan->program && applied->succeeded)
-        buffer_release(&applied->printed);
+    applied->stale |= plan->profile && strstr(buffer_text(&applied->printed), "hash mismatch");
+    applied->lapsed = strstr(buffer_text(&applied->printed), LAPSED_WORDS) != NULL;
     return ran;
+}
+
+char *applied_complaint(const Applied *applied) {
+    const char *text = buffer_text(&applied->printed), *line = strstr(text, "undefined");
+    line = line ? line : strstr(text, "error");
+    while (line && line > text && line[-1] != '\n')
+        line--;
+    if (!line)
+        line = *text ? text : "it was killed, or took too long or too much memory";
+    return text_slice(line, strcspn(line, "\n"));
+}
+
+void applied_release(Applied *applied) {
+    buffer_release(&applied->printed);
+    exclusions_release(&applied->exclusions);
 }
 
 bool apply_ask_pipeline(const Call *call, const Plan *plan, const Workplace *place, Pass *pipeline,

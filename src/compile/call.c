@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 // Options whose value is the next argument.
 static const char *const *const with_value =
     LIST("-o", "-x", "-I", "-D", "-U", "-L", "-l", "-u", "-z", "-e", "-T", "-B", "-F", "-MF", "-MT",
@@ -44,7 +42,7 @@ static const char *const *const for_linker = LIST(
     "-static*", "-rdynamic", "-pie", "-no-pie", "-fuse-ld=*", "--ld-path=*", "-nostartfiles");
 
 static const char *const *const for_dependencies =
-    LIST("-MD", "-MMD", "-MP", "-MV", "-MF*", "-MT*", "-MQ*", "-Wp,-MD,*", "-Wp,-MMD,*");
+    LIST("-MD", "-MMD", "-MP", "-MV", "-MF*", "-MT*", "-MQ*", "-Wp,-MD,*", "-Wp,-MMD,*", "-Wa,-a*");
 
 // What the fingerprint covers. Macros are left out, since they often hold versions and paths, but
 // for those that tell a debug build from a release.
@@ -116,7 +114,10 @@ static void note_option(Call *call, const char *option, const char *value) {
     else if (text_starts(option, "-O"))
         call->level = (char)(!option[2] ? '1' : strchr("012szgf", option[2]) ? option[2] : '3');
     else if (text_among(option, LIST("-flto", "-flto=*", "-fno-lto")))
-        call->own_lto = !text_equal(option, "-fno-lto");
+        call->own_lto = !(call->no_lto = text_equal(option, "-fno-lto"));
+    else if (text_among(option, LIST("-fPIC", "-fpic", "-shared", "-fPIE", "-fpie", "-fno-PIC",
+                                     "-fno-pic")))
+        call->pic = text_among(option, LIST("-fPIC", "-fpic", "-shared"));
     else if (text_among(option, LIST("-fprofile-use*", "-fprofile-instr-use*",
                                      "-fprofile-sample-use*", "-fauto-profile=*")))
         call->own_profile = true;
@@ -181,6 +182,10 @@ void call_release(Call *call) {
     *call = (Call){0};
 }
 
+bool call_option_has_value(const char *option) {
+    return text_among(option, with_value);
+}
+
 void call_select(const Call *call, unsigned roles, Strings *list) {
     for (int i = 0; i < call->arguments.count; i++)
         if (call->roles[i] & roles)
@@ -196,31 +201,23 @@ bool call_is_compile(const Call *call) {
     return false;
 }
 
-static bool has_option(const Call *call, const char *const *patterns) {
+bool call_has_option(const Call *call, const char *const *patterns) {
     for (int i = 1; i < call->arguments.count; i++)
         if (text_among(call->arguments.items[i], patterns))
             return true;
     return false;
 }
 
-// Such as thumbv7m-none-eabi or riscv32-unknown-elf.
-static bool is_for_bare_metal(const Call *call) {
-    const char *target = path_base(call->arguments.items[0]);
-    for (int i = 1; i < call->arguments.count; i++)
-        if (text_starts(call->arguments.items[i], "--target=") ||
-            text_equal(call->arguments.items[i - 1], "-target"))
-            target = call->arguments.items[i];
-    return !strstr(target, "linux") &&
-           (strstr(target, "-none") || strstr(target, "-elf") || strstr(target, "-eabi"));
-}
-
-bool call_is_fixed(const Call *call) {
-    return (has_option(call, LIST("-no-pie", "-static")) || is_for_bare_metal(call)) &&
-           !has_option(call, LIST("-shared"));
+bool call_is_hardened(const Call *call) {
+    return call_has_option(
+        call, LIST("-mfunction-return=thunk*", "-mretpoline*", "-mindirect-branch*",
+                   "-mharden-sls*", "-mspeculative-load-hardening", "-mlvi-*", "-mseses",
+                   "-fzero-call-used-regs*", "-fcf-protection*", "-mbranch-protection*",
+                   "-msign-return-address*", "-fpatchable-function-entry*", "-fhardened"));
 }
 
 bool call_has_debug_info(const Call *call) {
-    return has_option(call, LIST("-g*"));
+    return call_has_option(call, LIST("-g*"));
 }
 
 void call_add_quiet(const Call *call, Strings *list) {
@@ -233,9 +230,9 @@ static char *with_extension(const char *path, const char *extension) {
 }
 
 void call_pin_dependencies(const Call *call, const char *output, Strings *list) {
-    if (!has_option(call, LIST("-MD", "-MMD", "-Wp,-MD,*", "-Wp,-MMD,*")))
+    if (!call_has_option(call, LIST("-MD", "-MMD", "-Wp,-MD,*", "-Wp,-MMD,*")))
         return;
-    if (!has_option(call, LIST("-MF*", "-Wp,-MD,*", "-Wp,-MMD,*"))) {
+    if (!call_has_option(call, LIST("-MF*", "-Wp,-MD,*", "-Wp,-MMD,*"))) {
         strings_add(list, "-MF");
         char *name = with_extension(output, ".d");
         // GCC puts the name of a.out in front.
@@ -246,7 +243,7 @@ void call_pin_dependencies(const Call *call, const char *output, Strings *list) 
                         name));
         free(name);
     }
-    if (!has_option(call, LIST("-MT*", "-MQ*")))
+    if (!call_has_option(call, LIST("-MT*", "-MQ*")))
         strings_add_each(list, "-MQ", output, NULL);
 }
 
@@ -314,7 +311,7 @@ static bool wants_static(const Call *call, int index) {
         if (strstr(argument, "-Bstatic") || strstr(argument, "-Bdynamic"))
             return strstr(argument, "-Bstatic") != NULL;
     }
-    return has_option(call, LIST("-static", "-static-pie"));
+    return call_has_option(call, LIST("-static", "-static-pie"));
 }
 
 char *call_linked_file(const Call *call, int index, const char *folder) {

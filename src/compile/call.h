@@ -19,7 +19,7 @@ typedef enum {
     ROLE_OUTPUT = 1 << 5,     // -o FILE
     ROLE_MODE = 1 << 6,       // -c
     ROLE_LANGUAGE = 1 << 7,   // -x NAME
-    ROLE_DEPENDENCY = 1 << 8, // -MD and its kin
+    ROLE_DEPENDENCY = 1 << 8, // -MD and its kin, and the assembler's listing
     ROLE_ANY = (1 << 9) - 1,
 } Role;
 
@@ -37,11 +37,16 @@ typedef struct {
     Hash flags;                // the fingerprint of the options that shape the generated code
     char level;                // '0' to '3', 's', 'z', 'g', or 'f' for -Ofast
     bool own_lto, own_profile; // the user's flags ask for these already
+    bool no_lto;               // they say -fno-lto
+    bool pic;                  // they say -fPIC or -shared, and so allow interposition
 } Call;
 
 // Takes `arguments` over.
 void call_read(Strings *arguments, Call *call);
 void call_release(Call *call);
+
+// Whether the option's value is the next argument.
+bool call_option_has_value(const char *option);
 
 // Adds the arguments that play one of `roles` to `list`.
 void call_select(const Call *call, unsigned roles, Strings *list);
@@ -49,8 +54,11 @@ void call_select(const Call *call, unsigned roles, Strings *list);
 // Whether the call is one compile of C or C++, which a recipe can decide on.
 bool call_is_compile(const Call *call);
 
-// Whether the link makes a program for a fixed address.
-bool call_is_fixed(const Call *call);
+// `patterns` are as for text_among.
+bool call_has_option(const Call *call, const char *const *patterns);
+
+// Whether it asks for returns, indirect branches or registers to be protected.
+bool call_is_hardened(const Call *call);
 
 bool call_has_debug_info(const Call *call);
 

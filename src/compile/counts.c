@@ -2,19 +2,12 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "compile/gcov.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { DIGITS = 16, LINE = 2 * DIGITS + 2, MEMBER_LIMIT = 1 << 30 };
-
-// As gcov-io.h has it: after the header, a record is a tag, its size, and its data. A negative size
-// stands for counters that are all zero.
-enum { WORD = 4, RECORD_HEADER = 2 * WORD, TAG_ARCS = 0x01a10000 };
-
-// The second word, "B20" and a letter for 12.0. That release gave the header a fourth word, and
-// counts sizes in bytes where the earlier ones count words.
-enum { VERSION_12 = 0x42323000 };
 
 Hash counts_key(const char *name, Hash flags) {
     return hash_text(flags, name);
@@ -60,41 +53,44 @@ static Mapping member_of(const Mapping *packed, Hash key) {
     return (Mapping){0};
 }
 
-bool counts_unpack(const char *path, Hash key, const char *to, bool *found, Error *error) {
+bool counts_unpack(const char *path, Hash key, Buffer *counts, Error *error) {
     Mapping packed;
     if (!file_map(path, &packed, error))
         return false;
     Mapping member = member_of(&packed, key);
-    *found = member.size > 0;
-    bool done = !*found || file_write(to, member.data, member.size, error);
+    if (member.size)
+        buffer_append(counts, member.data, member.size);
     mapping_release(&packed);
-    return done;
+    return true;
 }
 
-double counts_total(const char *path, Hash key) {
+// `unrun` is set if a function has counted nothing.
+static double add_up(const char *path, Hash key, bool *unrun) {
+    *unrun = true;
     Mapping packed;
     Error ignored;
     if (!file_map(path, &packed, &ignored))
         return 0;
     Mapping member = member_of(&packed, key);
     double total = 0;
-    uint32_t version = 0;
-    if (member.size >= WORD + sizeof version)
-        memcpy(&version, member.data + WORD, sizeof version);
-    size_t header_words = version < VERSION_12 ? 3 : 4, unit = version < VERSION_12 ? WORD : 1;
-    for (size_t at = header_words * WORD; at + RECORD_HEADER <= member.size;) {
-        int32_t record[2];
-        memcpy(record, member.data + at, sizeof record);
-        at += RECORD_HEADER;
-        size_t end = at + unit * (size_t)(record[1] > 0 ? record[1] : 0);
-        for (uint32_t halves[2];
-             record[0] == TAG_ARCS && end <= member.size && at + sizeof halves <= end;
-             at += sizeof halves) {
-            memcpy(halves, member.data + at, sizeof halves);
-            total += halves[0] + 0x1p32 * halves[1];
-        }
-        at = end;
+    *unrun = !member.size;
+    for (Gcov gcov = gcov_open(member, false); gcov_next(&gcov);) {
+        if (gcov.tag != GCOV_COUNTS)
+            continue;
+        total += gcov_total(&gcov);
+        *unrun |= gcov_total(&gcov) == 0;
     }
     mapping_release(&packed);
     return total;
+}
+
+double counts_total(const char *path, Hash key) {
+    bool unrun;
+    return add_up(path, key, &unrun);
+}
+
+bool counts_cover_all(const char *path, Hash key) {
+    bool unrun;
+    add_up(path, key, &unrun);
+    return !unrun;
 }

@@ -13,8 +13,11 @@ Hash counts_key(const char *name, Hash flags);
 // Adds each KEY.gcda in `folder`.
 bool counts_pack(const char *folder, Buffer *packed, Error *error);
 
-// Writes one member to `to`. `found` is false if there is none.
-bool counts_unpack(const char *path, Hash key, const char *to, bool *found, Error *error);
+// Adds one member to `counts`; or nothing, if there is none.
+bool counts_unpack(const char *path, Hash key, Buffer *counts, Error *error);
 
 // How many edges of the control flow a member has counted in all.
 double counts_total(const char *path, Hash key);
+
+// Whether every function of a member has run.
+bool counts_cover_all(const char *path, Hash key);

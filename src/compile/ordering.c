@@ -41,8 +41,7 @@ void ordering_init(Ordering *ordering, const Pass *pipeline) {
     *ordering = (Ordering){pipeline, pipeline_first_late(pipeline)};
     ordering->body = find_holder(pipeline, ordering->head, "inline");
     ordering->tail = find_holder(pipeline, ordering->body, "loop-vectorize") + 1;
-    if (ordering->tail > pipeline->inner_count ||
-        find_holder(pipeline, 0, "embed-bitcode") < pipeline->inner_count)
+    if (ordering->tail > pipeline->inner_count)
         return;
     for (int i = ordering->body; i < ordering->tail; i++)
         list_places(ordering, &pipeline->inner[i]);

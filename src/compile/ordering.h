@@ -12,7 +12,7 @@
 typedef struct {
     const Pass *pipeline;
     int head, body, tail; // where each starts among the outermost passes
-    Strings places;       // that a run can name, in order; none if it takes no order, as under LTO
+    Strings places;       // that a run can name, in order; none if it takes no order
     const Pass **passes;  // at each place
 } Ordering;
 

@@ -47,7 +47,8 @@ static bool generate(const Task *task, const char *bitcode, const Strings *optio
         strings_add_each(&arguments, "-mllvm", options->items[i], NULL);
     // As lld's own LTO would have it.
     if (task->call->links)
-        strings_add_each(&arguments, call_is_fixed(task->call) ? "-fno-pic" : "-fPIC",
+        strings_add_each(&arguments,
+                         call_has_option(task->call, LIST("-no-pie")) ? "-fno-pic" : "-fPIC",
                          "-ffunction-sections", "-fdata-sections", NULL);
     // Joining objects would leave this table broken.
     else if (task->plan->piece_count)
@@ -85,15 +86,13 @@ static void add_marks(const Plan *plan, const Piece *piece, const Sites *sites, 
         strings_adopt(steps, buffer_take(&step));
 }
 
-// `first` is a pipeline to run before all else.
 static bool finish_piece(const Task *task, const Piece *piece, const char *bitcode,
-                         const char *first, const Sites *sites, Strings *objects, Error *error) {
+                         const Sites *sites, Strings *objects, Error *error) {
     Strings arguments = {0};
     Staged optimised = {0}, object = {0};
     Pass pipeline = {0};
     bool ran = task_pipeline(task, &piece->optimiser, &piece->edits, &pipeline, error);
     task_passes_arguments(bitcode, STAGE_OUTPUT, &arguments);
-    strings_add(&arguments, first);
     if (piece->cpu)
         strings_adopt(&arguments, text_format("--tune=%s", piece->cpu));
     add_marks(task->plan, piece, sites, STAGE_MARK, &arguments);
@@ -112,6 +111,8 @@ static bool split(const Task *task, const char *bitcode, Staged *rest, Error *er
     const Plan *plan = task->plan;
     Strings arguments = {0};
     task_passes_arguments(bitcode, STAGE_OUTPUT, &arguments);
+    if (task->call->links)
+        strings_add_all(&arguments, &plan->profiled_steps);
     // Linking has made functions local that the profile knows by their plain names.
     strings_add_each(&arguments, task->call->links ? "-icp-lto" : "", PLAIN_NAMES, BEFORE_SPLIT,
                      NULL);
@@ -138,7 +139,7 @@ bool pieces_finish(const Task *task, const char *bitcode, Strings *objects, Erro
         char *path = i ? text_format("%s/" PIECE_FILE, rest.folder, plan->pieces[i].function)
                        : text_copy(rest.output);
         if (file_exists(path))
-            ran = finish_piece(task, &plan->pieces[i], path, "", &sites, objects, error);
+            ran = finish_piece(task, &plan->pieces[i], path, &sites, objects, error);
         free(path);
     }
     sites_release(&sites);
@@ -175,14 +176,6 @@ static bool join_objects(const Task *task, const Strings *objects, Error *error)
     return task_run(task, &arguments, NULL, error);
 }
 
-static bool deliver(const Task *task, const char *path, Error *error) {
-    const char *folder = task->place->how.folder;
-    char *output = folder ? path_join(folder, task->call->output) : text_copy(task->call->output);
-    bool delivered = !task->applied->succeeded || file_copy(path, output, error);
-    free(output);
-    return delivered;
-}
-
 bool pieces_compile(const Task *task, Error *error) {
     const Plan *plan = task->plan;
     Staged early;
@@ -191,12 +184,8 @@ bool pieces_compile(const Task *task, Error *error) {
     if (ran && !plan->whole)
         ran = pieces_finish(task, early.output, &objects, error) &&
               join_objects(task, &objects, error);
-    else if (ran && plan->fat)
-        ran = finish_piece(task, &(Piece){0}, early.output, "embed-bitcode", &(Sites){0}, &objects,
-                           error) &&
-              deliver(task, objects.items[0], error);
     else if (ran)
-        ran = deliver(task, early.output, error);
+        ran = task_deliver(task, early.output, error);
     strings_release(&objects);
     stage_release(&early);
     return ran;

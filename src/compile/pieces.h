@@ -3,7 +3,7 @@
 //   front end → tags, and the passes up to the profile → split → for each piece and the rest:
 //   marks, the later passes, and clang's code generator → one object
 //
-// Under `lto=whole` a compile stops before the split, and the link goes on from there (whole.h).
+// Under `lto=whole` a compile stops before the split, and the link goes on from there (link/lto.h).
 #pragma once
 
 #include "compile/task.h"

@@ -93,10 +93,11 @@ bool pipeline_parse(const char *text, Pass *root, Error *error) {
         pipeline_release(root);
         return error_set(error, ERROR_MACHINE, "cannot read the pass pipeline \"%.100s\"", text);
     }
-    // What follows embed-bitcode shapes only the machine code that LTO will not use.
+    // Under LTO the last pass writes the bitcode, which only clang can do.
+    if (strstr(root->inner[root->inner_count - 1].text, "BitcodeWriterPass"))
+        pipeline_release(&root->inner[--root->inner_count]);
     Strings seen = {0};
-    for (int i = pipeline_first_late(root);
-         i < root->inner_count && !is_named(&root->inner[i], "embed-bitcode"); i++)
+    for (int i = pipeline_first_late(root); i < root->inner_count; i++)
         number(&root->inner[i], false, &seen);
     strings_release(&seen);
     return true;
@@ -146,10 +147,15 @@ static void print_list(const Pass *passes, int count, Buffer *text) {
     pipeline_print_some(passes, count, (PassChoice){0}, text);
 }
 
+int pipeline_inline_threshold(char level) {
+    if (level == 's' || level == 'z')
+        return level == 's' ? 50 : 5;
+    return level == '3' || level == 'f' ? 250 : 225;
+}
+
 void pipeline_add_thresholds(char level, Strings *options) {
     bool highest = level == '3' || level == 'f';
-    int threshold = highest ? 250 : level == 's' ? 50 : level == 'z' ? 5 : 225;
-    strings_adopt(options, text_format("-inline-threshold=%d", threshold));
+    strings_adopt(options, text_format("-inline-threshold=%d", pipeline_inline_threshold(level)));
     strings_add_each(options, "-inline-cold-callsite-threshold=45", "-inlinecold-threshold=45",
                      "-inlinehint-threshold=325", NULL);
     if (highest)

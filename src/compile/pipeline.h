@@ -53,3 +53,4 @@ void pipeline_print_some(const Pass *passes, int count, PassChoice choice, Buffe
 // A pipeline's text does not hold the inliner's thresholds. This adds them, for the late passes at
 // this level, as options of LLVM's.
 void pipeline_add_thresholds(char level, Strings *options);
+int pipeline_inline_threshold(char level);

@@ -1,8 +1,11 @@
 #include "compile/plan.h"
 
+#include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "compile/compiler.h"
 #include "compile/counts.h"
+#include "compile/pipeline.h"
 #include "recipe/order.h"
 
 #include <stdlib.h>
@@ -13,12 +16,60 @@ typedef struct {
     const Recipe *recipe;
     const char *file;         // may be NULL
     const Function *function; // may be NULL
+    Plan *plan;
+    unsigned barred; // effects that no decision may have here
 } Scope;
 
 static const char *value_for(Scope scope, const char *knob) {
     const char *value = scope.function ? recipe_value_in(scope.recipe, scope.function, knob) : NULL;
     value = value ? value : recipe_value(scope.recipe, scope.file, knob);
     return value ? value : recipe_value(scope.recipe, NULL, knob);
+}
+
+static const char *reason_against(unsigned effects) {
+    if (effects & EFFECT_WRONG_CODE)
+        return "the compiler is known to make wrong code with it";
+    if (effects & EFFECT_REGISTERS)
+        return "its calls may pass through code that overwrites more registers";
+    if (effects & EFFECT_HARDENING)
+        return "the code that it adds would lack the hardening that your flags ask for";
+    if (effects & (EFFECT_BRANCHES | EFFECT_MASKS))
+        return "code that selects by masks could get branches";
+    return SLOWDOWN_WORDS;
+}
+
+// A function that is apart is hot, and so a decision that only it may have is not missed elsewhere.
+static const char *withhold(Scope scope, const char *knob, const char *value, unsigned effects) {
+    unsigned barred = value ? effects & scope.barred : 0;
+    bool kept_for_pieces = barred == EFFECT_SLOWDOWN && scope.recipe->function_count;
+    if (barred && !kept_for_pieces)
+        exclusions_add(&scope.plan->withheld, scope.plan->name, knob, reason_against(barred));
+    return barred ? NULL : value;
+}
+
+static const char *safe_value(Scope scope, const char *knob) {
+    const char *value = value_for(scope, knob);
+    return value ? withhold(scope, knob, value, knob_effects(knob, value)) : NULL;
+}
+
+bool plan_has_passes(void) {
+    char *passes = path_of_part("honecc-passes");
+    bool has = file_exists(passes);
+    free(passes);
+    return has;
+}
+
+static unsigned effects_barred(const Plan *plan, const Call *call) {
+    unsigned barred = EFFECTS_BANNED;
+    if (call->pic || !text_starts(plan->recipe->target, "x86") || call_is_hardened(call))
+        barred |= EFFECT_REGISTERS;
+    if (call_is_hardened(call))
+        barred |= EFFECT_HARDENING;
+    if (plan->family == FAMILY_CLANG && !plan_has_passes())
+        barred |= EFFECT_BRANCHES;
+    if (plan->spares_unrun && plan->family == FAMILY_CLANG)
+        barred |= EFFECT_SLOWDOWN;
+    return barred;
 }
 
 static bool is_on(const char *value) {
@@ -36,11 +87,14 @@ static char *spell_for_gcc(const char *name, const char *value) {
 // `stages` has a bit for each stage that is wanted.
 static void add_options(Scope scope, Family family, unsigned stages, Strings *options) {
     EACH_SPEC (spec, knobs_of(family)) {
-        const char *value = stages >> spec->stage & 1 ? value_for(scope, spec->name) : NULL;
+        const char *value = stages >> spec->stage & 1 ? safe_value(scope, spec->name) : NULL;
+        bool waits = family == FAMILY_GCC && scope.plan->spares_unrun && value &&
+                     knob_effects(spec->name, value) & EFFECT_SLOWDOWN;
         const char *names[] = {spec->name, spec->twin};
         for (int i = 0; value && i < COUNT(names) && names[i]; i++)
-            strings_adopt(options, family == FAMILY_GCC ? spell_for_gcc(names[i], value)
-                                                        : text_format("-%s=%s", names[i], value));
+            strings_adopt(waits ? &scope.plan->slowing : options,
+                          family == FAMILY_GCC ? spell_for_gcc(names[i], value)
+                                               : text_format("-%s=%s", names[i], value));
     }
 }
 
@@ -48,7 +102,7 @@ enum { EARLY = 1 << STAGE_EARLY, IR = 1 << STAGE_IR, MACHINE = 1 << STAGE_MACHIN
 
 // In the order of their places' names, so that the order of a recipe's lines never matters.
 static void add_edits(Scope scope, Edits *edits) {
-    edits->order = value_for(scope, ORDER_KNOB);
+    edits->order = safe_value(scope, ORDER_KNOB);
     edits->skim = is_on(value_for(scope, "skim"));
     for (int i = 0; i < HEURISTIC_COUNT; i++)
         edits->formulas[i] = value_for(scope, heuristics[i].knob);
@@ -58,7 +112,7 @@ static void add_edits(Scope scope, Edits *edits) {
             strings_add(&knobs, scope.recipe->decisions[i].knob);
     strings_sort(&knobs);
     for (int i = 0; i < knobs.count; i++) {
-        const char *value = value_for(scope, knobs.items[i]);
+        const char *value = safe_value(scope, knobs.items[i]);
         if (value)
             edit_parse(knobs.items[i], value, APPEND(edits->items, edits->count));
     }
@@ -72,8 +126,25 @@ bool edits_matter(const Edits *edits) {
     return matter;
 }
 
+// With a profile, LLVM sinks code into loops wrongly (llvm-project#191581). It also optimises what
+// never ran for size, and hardly inlines into it.
+static void add_profile_options(const Plan *plan, Strings *options) {
+    int threshold = pipeline_inline_threshold(plan->level);
+    if (plan->profile)
+        strings_add(options, "-max-uses-for-sinking=0");
+    if (!plan->spares_unrun)
+        return;
+    strings_add(options, "-pgso=false");
+    strings_adopt(options, text_format("-inline-cold-callsite-threshold=%d", threshold));
+    strings_adopt(options, text_format("-inlinecold-threshold=%d", threshold));
+}
+
 static void add_piece(Scope scope, Plan *plan) {
     Piece *piece = APPEND(plan->pieces, plan->piece_count);
+    if (scope.function)
+        scope.barred &= ~(unsigned)EFFECT_SLOWDOWN;
+    add_profile_options(plan, &piece->optimiser);
+    add_profile_options(plan, &piece->generator);
     add_options(scope, FAMILY_CLANG, EARLY | IR, &piece->optimiser);
     add_options(scope, FAMILY_CLANG, MACHINE, &piece->generator);
     add_edits(scope, &piece->edits);
@@ -139,99 +210,120 @@ static void plan_level(Scope scope, Plan *plan) {
     strings_adopt(&plan->flags, text_format("-O%s", level));
 }
 
-static bool is_fortified(const Call *call) {
-    for (int i = 0; i < call->arguments.count; i++)
-        if (strstr(call->arguments.items[i], "_FORTIFY_SOURCE") &&
-            !text_starts(call->arguments.items[i], "-U"))
-            return true;
-    return false;
-}
-
-// Headers must see the macros that they see in the other files. The C library's checks of buffers
-// need the optimiser, and would be lost without a word.
+// Headers must see the macros that they see in the other files.
 static void plan_no_passes(Scope scope, const Call *call, Plan *plan) {
     if (!value_for(scope, "passes") || plan->family != FAMILY_CLANG || plan->profile || plan->lto ||
-        call->own_profile || plan->level == '0' || plan->level == 'f' || is_fortified(call))
+        call->own_profile || plan->level == '0' || plan->level == 'f')
         return;
     strings_add_each(&plan->flags, "-O0", "-D__OPTIMIZE__", NULL);
     if (plan->level == 's' || plan->level == 'z')
         strings_add(&plan->flags, "-D__OPTIMIZE_SIZE__");
     plan->level = '0';
+    plan->unoptimised = true;
 }
 
-// A CPU with fused multiply-add would round differently.
+// GCC regroups only where the sign of a zero and traps do not matter. Clang's driver asks the same,
+// but its vectoriser does not.
 static void plan_allowances(Scope scope, Plan *plan) {
-    if (value_for(scope, "native"))
-        strings_add_each(&plan->flags, "-march=native", "-ffp-contract=off", NULL);
-    if (value_for(scope, "fast-math"))
-        strings_add_each(&plan->flags, "-fassociative-math", "-freciprocal-math",
-                         "-fno-signed-zeros", "-fno-trapping-math", "-fno-math-errno",
-                         "-ffp-contract=fast", NULL);
+    bool fast = value_for(scope, "fast-math") != NULL;
+    plan->native = value_for(scope, "native") != NULL;
+    plan->may_round = fast || value_for(scope, "rounding");
+    if (plan->native)
+        strings_add(&plan->flags, "-march=native");
+    if (fast)
+        strings_add_each(&plan->flags, "-freciprocal-math", "-ffp-contract=fast", NULL);
+    if (fast && plan->family == FAMILY_CLANG)
+        strings_add_each(&plan->flags, "-Xclang", "-mreassociate", NULL);
+    else if (fast)
+        strings_add_each(&plan->flags, "-fassociative-math", "-fno-signed-zeros",
+                         "-fno-trapping-math", NULL);
 }
 
 static void plan_gcc(Scope scope, const Call *call, Plan *plan) {
     plan->counts = counts_key(plan->name, call->flags);
     if (plan->profile)
         strings_add(&plan->flags, PLAIN_IDS);
-    if (plan->lto) {
-        strings_add(&plan->flags, "-flto");
+    // Whatever has counts is hot, those that smoothing.h adds too.
+    if (plan->spares_unrun)
+        strings_add(&plan->flags, "--param=hot-bb-count-fraction=2000000000");
+    if (plan->lto)
         strings_adopt(&plan->flags, text_format("-frandom-seed=0x" HASH_FORMAT, plan->counts));
-    }
     add_options(scope, FAMILY_GCC, plan->profile || call->own_profile ? IR : EARLY | IR,
-                &plan->flags);
+                &plan->hidden);
 }
 
-static void plan_merging(Scope scope, Plan *plan) {
-    if (value_for(scope, "merge-functions"))
-        strings_add_each(&plan->flags, "-Xclang", "-fmerge-functions", NULL);
+// The knob is never applied, and the result says so to a recipe that has it.
+static void withhold_merging(Scope scope) {
+    (void)safe_value(scope, "merge-functions");
 }
 
 static void plan_clang(Scope scope, const Call *call, Plan *plan) {
     const char *cpu = value_for(scope, "tune");
     if (cpu)
         strings_adopt(&plan->flags, text_format("-mtune=%s", cpu));
-    if (value_for(scope, "unroll-loops"))
+    if (safe_value(scope, "unroll-loops"))
         strings_add(&plan->flags, "-fno-unroll-loops");
-    plan_merging(scope, plan);
+    withhold_merging(scope);
     if (plan->profile)
         strings_add(&plan->hidden, PLAIN_NAMES);
+    add_profile_options(plan, &plan->hidden);
+    bool polly = safe_value(scope, "polly") != NULL;
+    plan->whole = plan->lto && recipe_is_whole(scope.recipe);
     // Polly's passes, and the user's own profile, exist only inside clang.
-    bool ours = !value_for(scope, "polly") && !call->own_profile && plan->level != '0';
-    plan->whole = plan->lto && recipe_is_whole(scope.recipe) && !call->own_profile;
-    bool split =
-        ours && !plan->lto && !call->own_lto && names_function_in(scope.recipe, scope.file);
+    plan->edits_pipeline = plan->runs_passes && !polly && !call->own_profile &&
+                           plan->level != '0' && (plan->whole || !call->own_lto);
+    bool split = plan->edits_pipeline && !plan->lto && names_function_in(scope.recipe, scope.file);
     if (split)
         plan_pieces(scope, plan);
-    if (plan->whole || split) {
-        strings_add(&plan->flags, "-fno-lto");
+    if (plan->whole || split)
         return;
-    }
-    if (plan->lto)
-        strings_add(&plan->flags,
-                    text_equal(value_for(scope, "lto"), "thin") ? "-flto=thin" : "-flto=full");
     bool profiled = plan->profile || call->own_profile, linked_later = plan->lto || call->own_lto;
     add_options(scope, FAMILY_CLANG, IR | (profiled ? 0 : EARLY) | (linked_later ? 0 : MACHINE),
                 &plan->hidden);
-    if (value_for(scope, "polly"))
+    if (polly)
         strings_add(&plan->hidden, "-polly");
-    if (ours && !call->own_lto)
+    if (plan->edits_pipeline)
         add_edits(scope, &plan->edits);
+    // An order is learned on the pipeline of a whole compile.
+    if (plan->lto)
+        plan->edits.order = NULL;
+}
+
+// Size and a quick build are asked of all code, whether it has run or not.
+static void plan_profile(Scope scope, const Call *call, Plan *plan) {
+    Goal goal = scope.recipe->goal;
+    if (!call->own_profile && is_on(value_for(scope, "pgo")))
+        plan->profile = scope.recipe->profile;
+    plan->spares_unrun = plan->profile && goal != GOAL_SIZE && goal != GOAL_COMPILE_TIME;
+}
+
+static void plan_lto(Scope scope, const Call *call, Plan *plan) {
+    bool whole = recipe_is_whole(scope.recipe);
+    plan->lto = (whole ? !call->own_profile : !call->own_lto) && is_on(value_for(scope, "lto"));
+    if (plan->lto && call->no_lto) {
+        exclusions_add(&plan->withheld, plan->name, FROM_LTO, "it is compiled with -fno-lto");
+        plan->lto = false;
+    }
 }
 
 void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan *plan) {
-    Scope scope = {recipe, name};
-    *plan = (Plan){.level = call->level, .profile_hash = recipe->profile_hash, .name = name};
+    Scope scope = {.recipe = recipe, .file = name, .plan = plan};
+    *plan = (Plan){
+        .recipe = recipe, .name = name, .level = call->level, .profile_hash = recipe->profile_hash};
     plan_compiler(recipe, call, plan);
-    if (!call->own_profile && is_on(value_for(scope, "pgo")))
-        plan->profile = recipe->profile;
-    plan->lto = (!call->own_lto || recipe_is_whole(recipe)) && is_on(value_for(scope, "lto"));
+    plan_profile(scope, call, plan);
+    plan_lto(scope, call, plan);
+    plan->quick = recipe->goal == GOAL_COMPILE_TIME && !plan->profile && !plan->lto &&
+                  !plan->program && !call->own_lto;
     plan_level(scope, plan);
     plan_no_passes(scope, call, plan);
     if (plan->level == '0') {
         plan->profile = NULL;
-        plan->lto = false;
+        plan->lto = plan->spares_unrun = false;
     }
-    plan->fat = plan->lto;
+    plan->runs_passes =
+        recipe_shares_llvm(recipe) && plan_has_passes() && (!call->own_lto || plan->lto);
+    scope.barred = effects_barred(plan, call);
     plan_allowances(scope, plan);
     plan->sections = value_for(scope, "sections") != NULL;
     if (plan->sections)
@@ -239,55 +331,51 @@ void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan
     (plan->family == FAMILY_GCC ? plan_gcc : plan_clang)(scope, call, plan);
 }
 
-static void plan_clang_link(Scope scope, Plan *plan) {
-    plan->whole = recipe_is_whole(scope.recipe);
-    if (!plan->whole) {
-        strings_adopt(&plan->flags, text_format("-flto=%s", value_for(scope, "lto")));
-        add_options(scope, FAMILY_CLANG, EARLY | IR | MACHINE, &plan->hidden);
-        return;
-    }
-    strings_add_each(&plan->flags, "-fno-lto", QUIET_FLAG, NULL);
-    plan_merging(scope, plan);
-    if (value_for(scope, "pgo"))
-        plan->profile = scope.recipe->profile;
-    plan_pieces(scope, plan);
+// The profile is in the intermediate code by now, and LTO has its own measure of what is hot.
+static void plan_gcc_link(Scope scope, Plan *plan) {
+    plan->profile = NULL;
+    add_options(scope, FAMILY_GCC, IR, &plan->hidden);
+    if (plan->spares_unrun)
+        strings_add(&plan->hidden, "--param=hot-bb-count-ws-permille=1000");
 }
 
-static void plan_linker(Scope scope, bool lto, Plan *plan) {
-    bool clang = recipe_family(scope.recipe) == FAMILY_CLANG,
-         folds = clang && value_for(scope, "fold");
-    // GNU ld lets a version script name symbols that do not exist.
-    if (folds || (clang && lto))
-        strings_add_each(&plan->flags, "-fuse-ld=lld", "-Wl,--undefined-version", NULL);
-    if (folds)
-        strings_add(&plan->flags, "-Wl,--icf=safe,-O2");
-    if (value_for(scope, "sections"))
-        strings_add(&plan->flags, "-Wl,--gc-sections");
+static void plan_clang_link(Scope scope, Plan *plan) {
+    plan->whole = recipe_is_whole(scope.recipe);
+    plan->runs_passes = recipe_shares_llvm(scope.recipe) && plan_has_passes();
+    if (plan->whole) {
+        withhold_merging(scope);
+        plan_pieces(scope, plan);
+        return;
+    }
+    add_profile_options(plan, &plan->hidden);
+    plan->profile = NULL;
+    add_options(scope, FAMILY_CLANG, EARLY | IR | MACHINE, &plan->hidden);
 }
 
 void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, bool lto, Plan *plan) {
-    Scope scope = {recipe};
-    *plan = (Plan){.level = link->level, .profile_hash = recipe->profile_hash};
-    lto = lto && value_for(scope, "lto");
-    if (!lto && !value_for(scope, "sections"))
+    Scope scope = {.recipe = recipe, .plan = plan};
+    *plan = (Plan){.recipe = recipe,
+                   .link = link,
+                   .name = link->name,
+                   .level = link->level,
+                   .profile_hash = recipe->profile_hash};
+    plan->lto = lto && value_for(scope, "lto");
+    plan->sections = value_for(scope, "sections") != NULL;
+    plan->family = recipe_family(recipe);
+    scope.barred = effects_barred(plan, call);
+    plan->folds =
+        (plan->lto || plan->sections) && call->family == FAMILY_CLANG && safe_value(scope, "fold");
+    if (!plan->lto)
         return;
     plan_compiler(recipe, call, plan);
-    plan_linker(scope, lto, plan);
-    if (!lto)
-        return;
-    plan->lto = plan->fat = true;
     if (value_for(scope, "opt"))
         plan->level = *value_for(scope, "opt");
-    // -Ofast also links start-up code, which a later -O would take away.
-    if (call->level != 'f')
-        strings_adopt(&plan->flags, text_format("-O%c", plan->level));
-    if (plan->family == FAMILY_CLANG) {
-        plan_clang_link(scope, plan);
-        return;
-    }
-    // One partition, so that the code does not depend on how many cores there are to make it.
-    strings_add_each(&plan->flags, "-flto", "-flto-partition=one", "-frandom-seed=0", NULL);
-    add_options(scope, FAMILY_GCC, IR, &plan->flags);
+    strings_adopt(&plan->flags, text_format("-O%c", plan->level));
+    if (plan->sections)
+        strings_add_each(&plan->flags, "-ffunction-sections", "-fdata-sections", NULL);
+    plan_profile(scope, call, plan);
+    scope.barred = effects_barred(plan, call);
+    (plan->family == FAMILY_GCC ? plan_gcc_link : plan_clang_link)(scope, plan);
 }
 
 void plan_expect(const Recipe *recipe, Plan *plan) {
@@ -302,6 +390,7 @@ void plan_expect(const Recipe *recipe, Plan *plan) {
 
 void plan_instrument(const Recipe *recipe, const Call *call, const char *folder, Plan *plan) {
     plan_compiler(recipe, call, plan);
+    plan->instrumented = true;
     strings_add(&plan->flags, "-fprofile-generate");
     if (!call->links && plan->family == FAMILY_CLANG)
         strings_add(&plan->hidden, PLAIN_NAMES);
@@ -313,14 +402,15 @@ void plan_instrument(const Recipe *recipe, const Call *call, const char *folder,
     }
 }
 
-void plan_slim(Plan *plan) {
-    // An edited pipeline writes its bitcode by the very pass that makes an object fat.
-    plan->fat = plan->fat && edits_matter(&plan->edits);
+Hash plan_lto_kind(const Plan *plan) {
+    const Recipe *recipe = plan->recipe;
+    return hash_text(hash_text(0, recipe->other ? recipe->other : recipe->compiler),
+                     plan->whole ? "whole" : recipe_value(recipe, NULL, "lto"));
 }
 
 bool plan_is_empty(const Plan *plan) {
     return !plan->flags.count && !plan->hidden.count && !edits_matter(&plan->edits) &&
-           !plan->program;
+           !plan->program && !plan->lto && !plan->sections && !plan->piece_count;
 }
 
 static Hash hash_edits(Hash hash, const Edits *edits) {
@@ -337,7 +427,12 @@ static Hash hash_edits(Hash hash, const Edits *edits) {
 Hash plan_hash(const Plan *plan) {
     Hash hash = hash_text(plan->profile ? plan->profile_hash : 0, plan->program);
     hash = hash_strings(hash_strings(hash_number(hash, plan->whole), &plan->flags), &plan->hidden);
-    hash = hash_edits(hash, &plan->edits);
+    hash = hash_strings(hash_edits(hash, &plan->edits), &plan->slowing);
+    const bool switches[] = {plan->sections, plan->folds, plan->may_round && !plan_is_empty(plan)};
+    hash = hash_bytes(hash_number(hash, plan->lto ? plan_lto_kind(plan) : 0), switches,
+                      sizeof switches);
+    for (int i = 0; i < plan->withheld.count; i++)
+        hash = hash_text(hash, plan->withheld.items[i].from);
     for (const Piece *piece = plan->pieces; piece < plan->pieces + plan->piece_count; piece++) {
         hash = hash_edits(hash_text(hash_number(hash, piece->function), piece->cpu), &piece->edits);
         hash = hash_strings(hash_strings(hash, &piece->optimiser), &piece->generator);
@@ -364,5 +459,9 @@ void plan_release(Plan *plan) {
     strings_release(&plan->flags);
     strings_release(&plan->hidden);
     strings_release(&plan->expected);
+    strings_release(&plan->slowing);
+    strings_release(&plan->first_steps);
+    strings_release(&plan->profiled_steps);
+    exclusions_release(&plan->withheld);
     *plan = (Plan){0};
 }

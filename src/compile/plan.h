@@ -41,24 +41,40 @@ typedef struct {
 
 // It points into the recipe. {0} decides nothing.
 typedef struct {
+    const Recipe *recipe;
+    const Tuned *link; // NULL for a compile
+    const char *name;  // of the source or the linked file, in the recipe
     Family family;
     char *program;  // the compiler that runs in place of the call's, or NULL
-    Strings flags;  // for the compiler
-    Strings hidden; // LLVM's own options, without the -mllvm
+    Strings flags;  // for the compiler; at a link, for its LTO
+    Strings hidden; // LLVM's own options, without the -mllvm; or GCC's knobs
     Edits edits;
     const char *profile; // the recipe's, if this compile uses it
     Hash profile_hash;
     Hash counts;   // the source's key in a profile of GCC's
-    bool sections; // each function and variable has its own
+    bool sections; // each function and variable has its own, and the link drops those unused
+    bool folds;    // lld folds like code
     bool lto;
     bool whole; // all passes after the profile's run at the link
-    bool fat;   // objects hold machine code beside their intermediate code, and so link anywhere
     char level;
-    const char *name; // of the source, in the recipe
-    Piece *pieces;    // the rest first; none if the module is not split
+    Piece *pieces; // the rest first; none if the module is not split
     Mark *marks;
     int piece_count, mark_count;
     Strings expected; // steps of honecc-passes that look for changed functions
+
+    // What the guards (guard/guard.h) go by.
+    bool instrumented, native;
+    bool may_round;      // floating-point results may change
+    bool unoptimised;    // no pass runs, although the user's flags ask for them
+    bool runs_passes;    // honecc-passes can work on its bitcode
+    bool edits_pipeline; // and can run clang's pipeline in clang's place
+    bool spares_unrun;   // what the profile never saw is optimised as without one
+    bool quick;          // it is for a quicker build, which has no time for the guards
+    Strings slowing;     // GCC's flags that wait to be shown harmless to code that never ran
+    Exclusions withheld; // decisions that this call must go without
+
+    // What they add: steps of honecc-passes, for before all passes and for after the profile's.
+    Strings first_steps, profiled_steps;
 } Plan;
 
 // `name` is the source's name in the recipe.
@@ -74,9 +90,11 @@ void plan_expect(const Recipe *recipe, Plan *plan);
 // $LLVM_PROFILE_FILE says, and GCC's to `folder`.
 void plan_instrument(const Recipe *recipe, const Call *call, const char *folder, Plan *plan);
 
-// Has an LTO compile leave out the machine code that only a link without LTO would use. The tuner
-// does this to save half of each compile; what the link makes of it is the same.
-void plan_slim(Plan *plan);
+// Whether honecc-passes is installed.
+bool plan_has_passes(void);
+
+// Tells which intermediate code a link can take.
+Hash plan_lto_kind(const Plan *plan);
 
 bool plan_is_empty(const Plan *plan);
 Hash plan_hash(const Plan *plan);

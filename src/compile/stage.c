@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -70,9 +71,13 @@ static bool obtain(const Task *task, Strings *arguments, const char *shelf, Stag
     return ran;
 }
 
+static const char *shelf_of(const Workplace *place) {
+    return place->shelf ? place->shelf : place->scratch;
+}
+
 bool stage_run(const Task *task, Strings *arguments, Staged *stage, Error *error) {
     const Workplace *place = task->place;
-    const char *shelf = place->shelf ? place->shelf : place->scratch;
+    const char *shelf = shelf_of(place);
     Hash key = hash_strings(hash_text(0, place->how.folder), arguments);
     *stage =
         (Staged){.folder = text_format("%s/" HASH_FORMAT, shelf, key), .output = text_copy("")};
@@ -95,4 +100,27 @@ void stage_release(Staged *stage) {
     free(stage->output);
     buffer_release(&stage->printed);
     *stage = (Staged){0};
+}
+
+// Another worker may be storing the same, so the file gets its name only once it is whole.
+char *stage_store(const Task *task, Mapping content, const char *extension, Error *error) {
+    char *path = text_format("%s/" HASH_FORMAT "%s", shelf_of(task->place),
+                             hash_bytes(0, content.data, content.size), extension);
+    char *draft = path_join(task->place->scratch, "stored");
+    bool stored = file_exists(path) ||
+                  (file_write(draft, content.data, content.size, error) &&
+                   (rename(draft, path) == 0 || error_system(error, "cannot write %s", path)));
+    free(draft);
+    if (stored)
+        return path;
+    free(path);
+    return NULL;
+}
+
+char *stage_store_names(const Task *task, const Strings *names, Error *error) {
+    Buffer packed = {0};
+    strings_pack(names, &packed);
+    char *path = stage_store(task, (Mapping){buffer_text(&packed), packed.size}, ".names", error);
+    buffer_release(&packed);
+    return path;
 }

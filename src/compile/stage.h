@@ -5,6 +5,7 @@
 // that need the same stage take turns, and only the first runs it.
 #pragma once
 
+#include "base/file.h"
 #include "compile/task.h"
 
 // Stands among the arguments for the file that the tool is to write.
@@ -12,6 +13,10 @@
 
 // What honecc-passes says of a function that has decisions and is no longer there as it was.
 #define LAPSED_WORDS "has changed, and its decisions lapse"
+
+// What it says of a module that selects by masks, and of one with assembly outside its functions.
+#define MASK_WORDS "selects by masks"
+#define ASSEMBLY_WORDS "has top-level assembly"
 
 typedef struct {
     char *folder;   // in which the tool has written
@@ -22,3 +27,8 @@ typedef struct {
 // Releases `arguments`. `stage` is filled, and must be released, whatever happens.
 bool stage_run(const Task *task, Strings *arguments, Staged *stage, Error *error);
 void stage_release(Staged *stage);
+
+// Each puts a file on the shelf, named by its content and `extension`, and gives its path for the
+// caller to free; or NULL. The second writes a NUL after each name.
+char *stage_store(const Task *task, Mapping content, const char *extension, Error *error);
+char *stage_store_names(const Task *task, const Strings *names, Error *error);

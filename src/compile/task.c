@@ -7,23 +7,27 @@
 #include "compile/skimming.h"
 #include "compile/stage.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-// The user chose these for their own compiler, and the other one may not know them.
-static bool is_for_own_compiler(const char *argument) {
+bool task_is_for_diagnostics(const char *argument) {
     static const char *const dropped[] = {
-        "-W*", "-pedantic*", QUIET_FLAG, "-fcolor-diagnostics", "-fno-color-diagnostics", NULL};
+        "-W*", "-w", "-pedantic*", QUIET_FLAG, "-fcolor-diagnostics", "-fno-color-diagnostics",
+        NULL};
     static const char *const kept[] = {"-Wl,*", "-Wp,*", "-Wa,*", NULL};
     return text_among(argument, dropped) && !text_among(argument, kept);
 }
 
+// The user chose their warnings for their own compiler, and the other one may not know them.
 static void add_call(const Task *task, unsigned roles, Strings *arguments) {
     const Call *call = task->call;
     const char *program = task->plan->program;
     strings_add(arguments, program ? program : call->arguments.items[0]);
     for (int i = 1; i < call->arguments.count; i++)
-        if ((call->roles[i] & roles) && !(program && is_for_own_compiler(call->arguments.items[i])))
+        if ((call->roles[i] & roles) &&
+            !(program && task_is_for_diagnostics(call->arguments.items[i])))
             strings_add(arguments, call->arguments.items[i]);
     if (program && task->plan->family == FAMILY_CLANG)
         strings_add(arguments, QUIET_FLAG);
@@ -31,8 +35,10 @@ static void add_call(const Task *task, unsigned roles, Strings *arguments) {
 
 static void add_clang_flags(const Task *task, Strings *arguments) {
     const Plan *plan = task->plan;
-    if (plan->fat && !plan->whole)
-        strings_add(arguments, "-ffat-lto-objects");
+    if (plan->lto && !plan->whole)
+        strings_adopt(arguments, text_format("-flto=%s", recipe_value(plan->recipe, NULL, "lto")));
+    else if (plan->whole || plan->piece_count)
+        strings_add(arguments, "-fno-lto");
     for (int i = 0; i < plan->hidden.count; i++) {
         if (task->call->links)
             strings_adopt(arguments, text_format("-Wl,-mllvm,%s", plan->hidden.items[i]));
@@ -49,9 +55,10 @@ static void add_clang_flags(const Task *task, Strings *arguments) {
 
 // Many of GCC's warnings come from its optimiser, and so come and go with any decision.
 static void add_gcc_flags(const Task *task, Strings *arguments) {
+    strings_add_all(arguments, &task->plan->hidden);
     strings_add(arguments, task->call->links ? "-w" : "-Wno-error");
-    if (task->plan->fat && !task->call->links)
-        strings_add(arguments, "-ffat-lto-objects");
+    if (task->plan->lto)
+        strings_add_each(arguments, "-flto", "-fno-fat-lto-objects", NULL);
 }
 
 void task_arguments(const Task *task, unsigned roles, Strings *arguments) {
@@ -100,6 +107,7 @@ void task_add_early(const Task *task, const Pass *pipeline, const Strings *optio
                     Strings *steps) {
     const Plan *plan = task->plan;
     bool for_size = plan->level == 's' || plan->level == 'z';
+    strings_add_all(steps, &plan->first_steps);
     add_options(task->call, options, steps);
     if (plan->profile) {
         strings_adopt(steps, text_format("-pgo-test-profile-file=%s", plan->profile));
@@ -108,6 +116,7 @@ void task_add_early(const Task *task, const Pass *pipeline, const Strings *optio
                          for_size ? "-inlinehint-threshold=75" : "-inlinehint-threshold=325", NULL);
     }
     add_half(pipeline, true, steps);
+    strings_add_all(steps, &plan->profiled_steps);
 }
 
 static void add_formulas(const Edits *edits, const char *when, Strings *steps) {
@@ -154,6 +163,26 @@ bool task_run(const Task *task, Strings *arguments, Buffer *output, Error *error
     }
     strings_release(arguments);
     return ran;
+}
+
+char *task_path(const Task *task, const char *name) {
+    const char *folder = task->place->how.folder;
+    return folder ? path_join(folder, name) : text_copy(name);
+}
+
+// The file appears whole, but a build's output need not outlast a crash of the machine.
+bool task_deliver(const Task *task, const char *path, Error *error) {
+    if (!task->applied->succeeded)
+        return true;
+    char *output = task_path(task, task->call->output);
+    char *draft = text_format("%s.%d.new", output, (int)gettid());
+    bool delivered = file_copy(path, draft, error) &&
+                     (rename(draft, output) == 0 || error_system(error, "cannot write %s", output));
+    if (!delivered)
+        file_remove(draft);
+    free(draft);
+    free(output);
+    return delivered;
 }
 
 bool task_pipeline(const Task *task, const Strings *options, const Edits *edits, Pass *pipeline,

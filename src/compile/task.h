@@ -1,4 +1,4 @@
-// One call on its way through the tools: what apply.c and pieces.c are built of.
+// One call on its way through the tools: what compiles, links and their guards are built of.
 //
 // A step runs only while all before it have succeeded, so a list of steps needs no checks between.
 #pragma once
@@ -11,6 +11,8 @@ typedef struct {
     const Workplace *place;
     Applied *applied;
 } Task;
+
+bool task_is_for_diagnostics(const char *argument);
 
 // Adds the call's arguments that play one of `roles`, and then the plan's. The plan's compiler
 // takes the place of the call's.
@@ -33,6 +35,12 @@ void task_add_late(const Task *task, const Pass *pipeline, const Strings *option
 
 // Runs and releases `arguments`. Its standard output goes to `output`, unless that is NULL.
 bool task_run(const Task *task, Strings *arguments, Buffer *output, Error *error);
+
+// A file that the call names, as honecc can open it. The caller frees it.
+char *task_path(const Task *task, const char *name);
+
+// Makes a copy of the file the call's output.
+bool task_deliver(const Task *task, const char *path, Error *error);
 
 // The pipeline that clang would run with these options of LLVM's, after these edits.
 bool task_pipeline(const Task *task, const Strings *options, const Edits *edits, Pass *pipeline,

@@ -59,21 +59,20 @@ static bool probe_clang(const char *command, char *source, const char *scratch,
         list_names(ARGUMENTS("--print-supported-cpus"), &toolchain->cpus, error) &&
         find_tool(command, "-print-prog-name=llvm-profdata", &toolchain->profdata, error) &&
         succeeds(ARGUMENTS("-fprofile-generate", source), scratch, &toolchain->profiles, error) &&
-        succeeds(
-            ARGUMENTS("-Werror", "-flto", "-ffat-lto-objects", "-fuse-ld=lld", "-x", "c++", source),
-            scratch, &toolchain->lto, error);
+        succeeds(ARGUMENTS("-Werror", "-flto", "-fuse-ld=lld", "-x", "c++", source), scratch,
+                 &toolchain->lto, error);
     toolchain->profiles = toolchain->profiles && toolchain->profdata;
     return probed;
 }
 
 static bool probe_gcc(const char *command, char *source, const char *scratch, Toolchain *toolchain,
                       Error *error) {
-    bool probed = list_names(ARGUMENTS("-Q", "--help=optimizers", "--help=params"),
-                             &toolchain->hidden, error) &&
-                  succeeds(ARGUMENTS("-fprofile-generate", PLAIN_IDS, source), scratch,
-                           &toolchain->profiles, error) &&
-                  succeeds(ARGUMENTS("-flto", "-ffat-lto-objects", "-nostdlib", source), scratch,
-                           &toolchain->lto, error);
+    bool probed =
+        list_names(ARGUMENTS("-Q", "--help=optimizers", "--help=params"), &toolchain->hidden,
+                   error) &&
+        succeeds(ARGUMENTS("-fprofile-generate", PLAIN_IDS, source), scratch, &toolchain->profiles,
+                 error) &&
+        succeeds(ARGUMENTS("-flto", "-nostdlib", source), scratch, &toolchain->lto, error);
     for (const char *const *cpu = knob_in(&gcc_knobs, "mtune")->values; probed && *cpu; cpu++) {
         char *option = text_format("-mtune=%s", *cpu);
         bool known;
@@ -113,26 +112,6 @@ bool toolchain_has(const Toolchain *toolchain, const KnobSpec *spec, const char 
         return false;
     return strings_find(&toolchain->hidden, spec->name) >= 0 &&
            (!spec->twin || strings_find(&toolchain->hidden, spec->twin) >= 0);
-}
-
-bool toolchain_fuses(const Call *call, const char *folder, bool *fuses, Error *error) {
-    Strings arguments = {0};
-    // A standard of C++ would be refused for C.
-    for (int i = 0; i < call->arguments.count; i++)
-        if (call->roles[i] == ROLE_OPTION && !text_starts(call->arguments.items[i], "-std="))
-            strings_add(&arguments, call->arguments.items[i]);
-    bool forbidden = strings_find(&arguments, "-ffp-contract=off") >= 0;
-    strings_add_each(&arguments, "-dM", "-E", "-w", "-x", "c", "/dev/null", NULL);
-    Buffer macros = {0};
-    Outcome outcome;
-    bool asked = process_capture(&(Job){.argv = arguments.items, .folder = folder}, &outcome,
-                                 &macros, error);
-    *fuses = !forbidden && (strstr(buffer_text(&macros), "__FP_FAST_FMA") ||
-                            strstr(buffer_text(&macros), "__FMA") ||
-                            strstr(buffer_text(&macros), "_FEATURE_FMA"));
-    buffer_release(&macros);
-    strings_release(&arguments);
-    return asked;
 }
 
 void toolchain_release(Toolchain *toolchain) {

@@ -3,8 +3,8 @@
 //
 // Stand-ins on PATH would miss a CMake tree that is already configured, and would stay behind in
 // one that is configured under them.
-#include "compile/launch.h"
 #include "compile/tool.h"
+#include "launch/launch.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -51,6 +51,28 @@ LLVMValueRef ir_callee(LLVMValueRef instruction) {
     return callee && !LLVMGetIntrinsicID(callee) ? callee : NULL;
 }
 
+// NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result)
+const LLVMAttributeIndex ir_of_function = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+
+unsigned ir_attribute_kind(const char *name) {
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+LLVMAttributeRef ir_attribute(LLVMContextRef context, const char *name) {
+    return LLVMCreateEnumAttribute(context, ir_attribute_kind(name), 0);
+}
+
+bool ir_has_attribute(LLVMValueRef function, const char *name) {
+    return LLVMGetEnumAttributeAtIndex(function, ir_of_function, ir_attribute_kind(name)) != NULL;
+}
+
+LLVMValueRef ir_build_empty_assembly(LLVMBuilderRef builder, LLVMTypeRef type,
+                                     const char *constraints, LLVMValueRef *argument) {
+    LLVMValueRef assembly = LLVMGetInlineAsm(type, "", 0, constraints, strlen(constraints),
+                                             !argument, false, LLVMInlineAsmDialectATT, false);
+    return LLVMBuildCall2(builder, type, assembly, argument, argument != NULL, "");
+}
+
 static LLVMContextRef context_of(LLVMValueRef value) {
     return LLVMGetTypeContext(LLVMTypeOf(value));
 }

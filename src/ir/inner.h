@@ -48,6 +48,18 @@ int ir_size(LLVMValueRef function); // in instructions
 // The function that an instruction calls by name; NULL for anything else, and for intrinsics.
 LLVMValueRef ir_callee(LLVMValueRef instruction);
 
+// The index of the attributes of a whole function or call.
+extern const LLVMAttributeIndex ir_of_function;
+
+unsigned ir_attribute_kind(const char *name);
+LLVMAttributeRef ir_attribute(LLVMContextRef context, const char *name);
+bool ir_has_attribute(LLVMValueRef function, const char *name);
+
+// Adds assembly that does nothing, which the optimiser cannot know. With an `argument` it gives a
+// value; with NULL it has a side effect instead.
+LLVMValueRef ir_build_empty_assembly(LLVMBuilderRef builder, LLVMTypeRef type,
+                                     const char *constraints, LLVMValueRef *argument);
+
 // Metadata is handled as values here, and NULL stands for none.
 
 // What an instruction or a global has attached under this name.

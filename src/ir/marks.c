@@ -15,30 +15,19 @@ typedef struct {
     unsigned number; // the value, if it is one
 } Mark;
 
-static unsigned kind_named(const char *name) {
-    return LLVMGetEnumAttributeKindForName(name, strlen(name));
-}
-
-// NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result)
-static const LLVMAttributeIndex of_function = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
-
-static bool has_attribute(LLVMValueRef function, const char *name) {
-    return LLVMGetEnumAttributeAtIndex(function, of_function, kind_named(name)) != NULL;
-}
-
 static LLVMAttributeRef attribute(const Mark *mark, const char *name) {
-    return LLVMCreateEnumAttribute(mark->module->context, kind_named(name), 0);
+    return ir_attribute(mark->module->context, name);
 }
 
 static void mark_size(const Mark *mark, LLVMValueRef function) {
-    if (!has_attribute(function, "optnone"))
-        LLVMAddAttributeAtIndex(function, of_function, attribute(mark, "optsize"));
+    if (!ir_has_attribute(function, "optnone"))
+        LLVMAddAttributeAtIndex(function, ir_of_function, attribute(mark, "optsize"));
 }
 
 static void mark_heat(const Mark *mark, LLVMValueRef function) {
-    LLVMRemoveEnumAttributeAtIndex(function, of_function, kind_named("hot"));
-    LLVMRemoveEnumAttributeAtIndex(function, of_function, kind_named("cold"));
-    LLVMAddAttributeAtIndex(function, of_function, attribute(mark, mark->value));
+    LLVMRemoveEnumAttributeAtIndex(function, ir_of_function, ir_attribute_kind("hot"));
+    LLVMRemoveEnumAttributeAtIndex(function, ir_of_function, ir_attribute_kind("cold"));
+    LLVMAddAttributeAtIndex(function, ir_of_function, attribute(mark, mark->value));
 }
 
 static void hint(const Mark *mark, LLVMValueRef latch, const char *name, LLVMValueRef value,
@@ -150,7 +139,7 @@ static void mark_prefetch(const Mark *mark, LLVMValueRef latch) {
 
 static LLVMAttributeRef features_of(LLVMValueRef function) {
     static const char name[] = "target-features";
-    return LLVMGetStringAttributeAtIndex(function, of_function, name, sizeof name - 1);
+    return LLVMGetStringAttributeAtIndex(function, ir_of_function, name, sizeof name - 1);
 }
 
 // The inliner heeds a call's own threshold only if it has not given up on the callee before.
@@ -159,7 +148,7 @@ static void inline_later(const Mark *mark, LLVMValueRef call) {
     if (!mark->module->weighs_fully)
         ir_set_option("-inline-cost-full=true");
     mark->module->weighs_fully = true;
-    LLVMAddCallSiteAttribute(call, of_function,
+    LLVMAddCallSiteAttribute(call, ir_of_function,
                              LLVMCreateStringAttribute(mark->module->context, name, sizeof name - 1,
                                                        threshold, sizeof threshold - 1));
 }
@@ -178,18 +167,19 @@ static void mark_inline(const Mark *mark, LLVMValueRef call) {
     LLVMValueRef callee = ir_callee(call);
     LLVMValueRef caller = ir_function_of(call);
     if (!callee || callee == caller || is_replaceable(callee) ||
-        has_attribute(callee, "alwaysinline") || has_attribute(callee, "noinline") ||
+        ir_has_attribute(callee, "alwaysinline") || ir_has_attribute(callee, "noinline") ||
         features_of(callee) != features_of(caller) ||
-        has_attribute(callee, "strictfp") != has_attribute(caller, "strictfp") ||
-        LLVMGetCallSiteEnumAttribute(call, of_function, kind_named("alwaysinline")) ||
-        LLVMGetCallSiteEnumAttribute(call, of_function, kind_named("noinline")))
+        ir_has_attribute(callee, "strictfp") != ir_has_attribute(caller, "strictfp") ||
+        LLVMGetCallSiteEnumAttribute(call, ir_of_function, ir_attribute_kind("alwaysinline")) ||
+        LLVMGetCallSiteEnumAttribute(call, ir_of_function, ir_attribute_kind("noinline")))
         return;
     // Forcing comes first of all, and would copy calls that are worth inlining only while single.
     bool wanted = text_equal(mark->value, "on");
-    if (text_equal(mark->value, MARK_INLINE_LATER) || (wanted && has_attribute(caller, "minsize")))
+    if (text_equal(mark->value, MARK_INLINE_LATER) ||
+        (wanted && ir_has_attribute(caller, "minsize")))
         inline_later(mark, call);
     else
-        LLVMAddCallSiteAttribute(call, of_function,
+        LLVMAddCallSiteAttribute(call, ir_of_function,
                                  attribute(mark, wanted ? "alwaysinline" : "noinline"));
 }
 
@@ -289,5 +279,5 @@ void marks_tune(Module *module, const char *cpu) {
                                                       (unsigned)strlen(cpu));
     EACH_FUNCTION (function, module->ir)
         if (!LLVMIsDeclaration(function))
-            LLVMAddAttributeAtIndex(function, of_function, tune);
+            LLVMAddAttributeAtIndex(function, ir_of_function, tune);
 }

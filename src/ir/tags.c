@@ -89,9 +89,6 @@ static void tag_function(LLVMContextRef context, LLVMValueRef function, const ch
 }
 
 void tags_attach(Module *module, const char *file) {
-    LLVMAddNamedMetadataOperand(
-        module->ir, TAGGED_MODULE,
-        ir_node(module->context, (LLVMValueRef[]){ir_string(module->context, TAGGED_MODULE)}, 1));
     EACH_FUNCTION (function, module->ir)
         if (!LLVMIsDeclaration(function))
             tag_function(module->context, function, file);

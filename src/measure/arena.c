@@ -8,11 +8,13 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
 
 // A candidate may take this many times the baseline's time, memory and output, and a margin more.
 enum { LIMIT_FACTOR = 4, MARGIN_SECONDS = 2, MARGIN_MEMORY = 256 << 20, MARGIN_WRITTEN = 32 << 20 };
 
-enum { LEAST_LOOKS = 5 };
+enum { LEAST_LOOKS = 5, MOST_RERUNS = 3 };
 
 static const size_t baseline_written_limit = (size_t)4 << 30;
 static const double shortest_seconds = 0.05;
@@ -28,6 +30,7 @@ void arena_init(Arena *arena, const Workloads *workloads, const char *root, cons
         arena->views[i] = (View){kind, root, text_format("%s/view-%03d", scratch, i)};
     for (int i = 0; i < workloads->commands.count; i++)
         arena->references[i].folder = text_format("%s/reference-%d", scratch, i);
+    arena->written = written_new(workloads, scratch);
 }
 
 void arena_release(Arena *arena) {
@@ -36,6 +39,7 @@ void arena_release(Arena *arena) {
     for (int i = 0; i < MOST_WORKLOADS; i++)
         free(arena->references[i].folder);
     free(arena->views);
+    written_free(arena->written);
     *arena = (Arena){0};
 }
 
@@ -44,7 +48,45 @@ static Run lone_run(const Arena *arena, const Contender *contender, int workload
                  .view = &arena->views[0],
                  .contender = contender,
                  .workload = workload,
+                 .tracked = written_tracked(arena->written, workload),
                  .pattern = {.limits = arena->references[workload].limits, .unpinned = true}};
+}
+
+// Runs the baseline as `like` was run, and leaves out the files in which it differs from its first
+// run. One that misbehaves may have been cut short, and so shows nothing about its files.
+static bool rerun_baseline(const Arena *arena, const Run *like, bool *learned, Error *error) {
+    Run run = lone_run(arena, arena->baseline, like->workload);
+    run.view = like->view;
+    run.pattern = like->pattern;
+    Fault fault = {0};
+    bool ran = run_whole(&run, error);
+    if (ran)
+        run_judge(&run, &arena->references[run.workload], &fault);
+    *learned = ran && !fault.rejection && written_learn(arena->written, &run);
+    run_release(&run);
+    return ran;
+}
+
+// Afterwards the view may hold another run's files. A pattern that is learned from two random names
+// can be too narrow by chance, so the baseline is run for as long as it shows something new.
+static bool judge(const Arena *arena, const Run *run, Fault *fault, Error *error) {
+    run_judge(run, &arena->references[run->workload], fault);
+    if (fault->rejection)
+        return true;
+    Strings differences = {0};
+    written_compare(arena->written, run, &differences, fault);
+    const char *difference = written_first_difference(arena->written, run->workload, &differences);
+    bool done = true, learned = true;
+    for (int i = 0; done && difference && learned && i < MOST_RERUNS; i++) {
+        done = rerun_baseline(arena, run, &learned, error);
+        difference = written_first_difference(arena->written, run->workload, &differences);
+    }
+    if (difference) {
+        fault->rejection = REJECTED_OUTPUT;
+        snprintf(fault->detail, sizeof fault->detail, "%s", difference);
+    }
+    strings_release(&differences);
+    return done;
 }
 
 static bool check_metric(const Run *run, Error *error) {
@@ -139,37 +181,74 @@ static void widen_limits(const Run *run, Reference *reference) {
 
 typedef enum { STUDY_FIRST, STUDY_AGAIN, STUDY_OTHER } Study;
 
-static bool study(Arena *arena, const Contender *contender, int workload, Study kind,
-                  Error *error) {
-    Reference *reference = &arena->references[workload];
-    Run run = lone_run(arena, contender, workload);
-    run.pattern.limits = (Limits){.written = baseline_written_limit};
-    run.pattern.watched = kind != STUDY_AGAIN;
-    run.metered = arena->workloads->metered;
-    run.view = &arena->views[kind == STUDY_AGAIN];
-    if (!run_whole(&run, error) || !check_ending(&run, error))
-        return false;
-    if (run.pattern.watched && !choose_method(arena, &run, error))
-        return false;
-    widen_limits(&run, reference);
-    if (kind == STUDY_FIRST) {
-        reference->status = run.outcome.status;
-        return run_keep(&run, reference, error);
-    }
+static bool study_again(Arena *arena, const Run *run, Error *error) {
     Fault fault = {0};
-    run_judge(&run, reference, &fault);
-    if (fault.rejection && kind == STUDY_OTHER)
-        return error_set(error, ERROR_PROJECT, "the two commands do not behave alike: %s",
-                         fault.detail);
+    run_judge(run, &arena->references[run->workload], &fault);
     if (fault.rejection)
         return error_set(error, ERROR_PROJECT, "`%s` varies from one run to the next: %s",
-                         run_command(&run), fault.detail);
-    if (run.outcome.wall < shortest_seconds && !arena->workloads->untimed)
+                         run_command(run), fault.detail);
+    written_learn(arena->written, run);
+    return true;
+}
+
+static bool study_other(const Arena *arena, const Run *run, Error *error) {
+    Fault fault = {0};
+    if (!judge(arena, run, &fault, error))
+        return false;
+    return !fault.rejection || error_set(error, ERROR_PROJECT,
+                                         "the two commands do not behave alike: %s", fault.detail);
+}
+
+static bool study_run(Arena *arena, Run *run, Study kind, Error *error) {
+    Reference *reference = &arena->references[run->workload];
+    if (!run_whole(run, error) || !check_ending(run, error))
+        return false;
+    if (kind != STUDY_AGAIN && !choose_method(arena, run, error))
+        return false;
+    widen_limits(run, reference);
+    if (kind == STUDY_FIRST) {
+        reference->status = run->outcome.status;
+        return run_keep(run, reference, error) && written_keep(arena->written, run, error);
+    }
+    bool alike =
+        kind == STUDY_AGAIN ? study_again(arena, run, error) : study_other(arena, run, error);
+    if (alike && run->outcome.wall < shortest_seconds && !arena->workloads->untimed)
         progress_warn(
             "`%s` takes %.0f ms, too short to time well: starting it weighs as much as its work\n"
             "  Give it an input that takes half a second or more.",
-            run_command(&run), run.outcome.wall * 1e3);
-    return true;
+            run_command(run), run->outcome.wall * 1e3);
+    return alike;
+}
+
+static bool study(Arena *arena, const Contender *contender, int workload, Study kind,
+                  Error *error) {
+    Run run = lone_run(arena, contender, workload);
+    run.pattern.limits = (Limits){.written = baseline_written_limit};
+    // Only a second watched run shows how the names of tracked files vary.
+    run.pattern.watched = kind != STUDY_AGAIN || run.tracked->count;
+    run.metered = arena->workloads->metered;
+    run.view = &arena->views[kind == STUDY_AGAIN];
+    bool studied = study_run(arena, &run, kind, error);
+    run_release(&run);
+    return studied;
+}
+
+// A file that holds the time in whole seconds must be known to vary before it is taken into the
+// identity of a tuning, or the tuning could never be resumed.
+static void await_next_second(void) {
+    time_t started = time(NULL);
+    while (time(NULL) == started)
+        usleep(10000);
+}
+
+static bool study_workload(Arena *arena, const Contender *other, int workload, Error *error) {
+    if (!study(arena, arena->baseline, workload, STUDY_FIRST, error))
+        return false;
+    if (written_any(arena->written, workload))
+        await_next_second();
+    if (!study(arena, arena->baseline, workload, STUDY_AGAIN, error))
+        return false;
+    return !other || study(arena, other, workload, STUDY_OTHER, error);
 }
 
 static bool check_outputs(const Arena *arena, Error *error) {
@@ -189,21 +268,53 @@ static bool check_outputs(const Arena *arena, Error *error) {
 }
 
 bool arena_study(Arena *arena, const Contender *baseline, const Contender *other, Error *error) {
+    arena->baseline = baseline;
     Method asked = arena->workloads->method;
     arena->method = asked == METHOD_AUTOMATIC ? METHOD_PAIRED : asked;
     snprintf(arena->reason, sizeof arena->reason, "%s",
              asked == METHOD_AUTOMATIC ? "the workload keeps one core busy and shares nothing"
                                        : "as --method asks");
     for (int i = 0; i < arena->workloads->commands.count; i++)
-        if (!study(arena, baseline, i, STUDY_FIRST, error) ||
-            !study(arena, baseline, i, STUDY_AGAIN, error) ||
-            (other && !study(arena, other, i, STUDY_OTHER, error)))
+        if (!study_workload(arena, other, i, error))
             return false;
     return check_outputs(arena, error);
 }
 
 void arena_announce(const Arena *arena) {
     progress_note("timing is %s: %s", method_name(arena->method), arena->reason);
+    Compared compared = {0};
+    arena_compared(arena, &compared);
+    if (compared.status_only)
+        progress_note("only the exit status is compared: nothing else that the workload prints or "
+                      "writes can be");
+    compared_release(&compared);
+}
+
+void arena_compared(const Arena *arena, Compared *compared) {
+    const Workloads *workloads = arena->workloads;
+    compared_release(compared);
+    bool any = written_describe(arena->written, compared);
+    for (int i = 0; i < workloads->commands.count; i++) {
+        any |= !reference_is_blank(&arena->references[i], workloads);
+        for (int output = 0; output < workloads->outputs.count; output++)
+            compared->files += reference_has_output(&arena->references[i], output);
+    }
+    compared->status_only = workloads->commands.count && !any;
+}
+
+// A file may hold the date, so its content stands for the workload's inputs only where nothing else
+// does.
+Hash arena_hash_written(const Arena *arena, Hash hash) {
+    const Workloads *workloads = arena->workloads;
+    bool exact = !workloads->likeness.ignored_count && workloads->likeness.tolerance == 0;
+    for (int i = 0; i < workloads->commands.count; i++) {
+        if (!written_any(arena->written, i))
+            continue;
+        hash = hash_text(hash, "written files are compared");
+        if (exact && reference_is_blank(&arena->references[i], workloads))
+            hash = hash_number(hash, written_hash(arena->written, i));
+    }
+    return hash;
 }
 
 int arena_workers(const Arena *arena) {
@@ -231,9 +342,10 @@ static bool try_in(const Arena *arena, const View *view, const Contender *conten
         Limits *limits = &run.pattern.limits;
         *limits = (Limits){limits->seconds * slack, limits->memory * (size_t)slack,
                            limits->written * (size_t)slack};
-        if (!run_whole(&run, error))
+        bool judged = run_whole(&run, error) && judge(arena, &run, fault, error);
+        run_release(&run);
+        if (!judged)
             return false;
-        run_judge(&run, &arena->references[i], fault);
     }
     return true;
 }
@@ -263,15 +375,17 @@ static double cost_of(const Run *run, Way way) {
     return fmax(1e-6, way.method == METHOD_PAIRED ? run->outcome.cpu : run->outcome.wall);
 }
 
-static void judge_side(const Bout *bout, const Run *run, Side side, Pair *pair) {
+static bool judge_side(const Bout *bout, const Run *run, Side side, Pair *pair, Error *error) {
     pair->costs[side] = cost_of(run, bout->way);
     Fault fault = {0};
-    run_judge(run, &bout->arena->references[run->workload], &fault);
+    if (!judge(bout->arena, run, &fault, error))
+        return false;
     // If both misbehave the fault is A's, since B is being held to A's standard.
     if (fault.rejection && (!pair->fault.rejection || side == SIDE_A)) {
         pair->fault = fault;
         pair->faulty = side;
     }
+    return true;
 }
 
 static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
@@ -290,16 +404,16 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
         // A pairable workload also runs alone on one core, which is quieter.
         runs[i].pattern.unpinned = bout->arena->method != METHOD_PAIRED;
     }
-    if (paired && !run_together(runs, error))
-        return false;
-    for (int i = 0; i < 2; i++) {
-        if (!paired && !run_whole(&runs[i], error))
-            return false;
-        judge_side(bout, &runs[i], order[i], pair);
+    bool done = !paired || run_together(runs, error);
+    for (int i = 0; done && i < 2; i++) {
+        done = paired || run_whole(&runs[i], error);
+        done = done && judge_side(bout, &runs[i], order[i], pair, error);
         bout->keepers[order[i]] = runs[i].process.keeper;
     }
+    run_release(&runs[0]);
+    run_release(&runs[1]);
     pair->seconds = clock_now() - started;
-    return true;
+    return done;
 }
 
 static bool run_for_worst(void *context, int workload, Pair *pair, Error *error) {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "measure/run.h"
+#include "measure/written.h"
 
 typedef struct {
     const Workloads *workloads;
@@ -15,6 +15,8 @@ typedef struct {
     View *views; // two for each worker
     int view_count;
     Reference references[MOST_WORKLOADS];
+    Written *written;
+    const Contender *baseline; // is run again to see whether a file varies by itself
     Method method;
     char reason[300]; // why that method
 } Arena;
@@ -26,11 +28,19 @@ void arena_release(Arena *arena);
 
 // Runs each workload twice, to take its reference, see that it repeats itself, and choose the
 // method. `other`, if not NULL, is a second command that must behave alike and has a say in the
-// method. Fails with ERROR_PROJECT if a workload cannot be used.
+// method. Fails with ERROR_PROJECT if a workload cannot be used. `baseline` must last as long as
+// the arena runs anything.
 bool arena_study(Arena *arena, const Contender *baseline, const Contender *other, Error *error);
 
-// Tells the user which method was chosen, and why.
+// Tells the user which method was chosen and why, and if there is no output to compare.
 void arena_announce(const Arena *arena);
+
+// What has been compared in all runs so far. It replaces what `compared` held.
+void arena_compared(const Arena *arena, Compared *compared);
+
+// Adds the files that the workloads write to the identity of a tuning. It is unchanged if they
+// write none.
+Hash arena_hash_written(const Arena *arena, Hash hash);
 
 // How many workers may race at once, without the memory running out.
 int arena_workers(const Arena *arena);

@@ -1,6 +1,6 @@
 #include "measure/footprint.h"
 
-#include "base/image.h"
+#include "elf/image.h"
 
 static void add_sections(Image *image, Footprint *footprint) {
     for (const Section *section = image->sections; section < image->sections + image->section_count;

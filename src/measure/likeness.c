@@ -84,6 +84,12 @@ static Span next_line(const Likeness *likeness, Span *rest, long *number) {
     }
 }
 
+bool likeness_is_blank(const Likeness *likeness, Mapping output) {
+    Span rest = {output.data, output.data + output.size};
+    long uncounted = 0;
+    return !length_of(next_line(likeness, &rest, &uncounted));
+}
+
 // Takes a decimal number off `text`, with the blanks that pad it.
 static bool take_number(Span *text, double *number) {
     char digits[400];

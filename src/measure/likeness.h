@@ -19,6 +19,9 @@ bool likeness_compile(const char *pattern, regex_t *compiled, Error *error);
 bool likeness_ignore(Likeness *likeness, const char *pattern, Error *error);
 void likeness_release(Likeness *likeness);
 
+// Whether the output has no line that counts.
+bool likeness_is_blank(const Likeness *likeness, Mapping output);
+
 typedef struct {
     long line;                      // from 1, in the expected output
     char expected[100], found[100]; // printable

@@ -29,6 +29,10 @@ void workloads_release(Workloads *workloads) {
     meter_close(&workloads->meter);
 }
 
+void run_release(Run *run) {
+    file_states_release(&run->before);
+}
+
 const char *run_command(const Run *run) {
     return run->contender->command ? run->contender->command
                                    : run->workloads->commands.items[run->workload];
@@ -83,11 +87,24 @@ bool run_prepare(Run *run, Error *error) {
                     !process_finish(&run->process, &run->prepared, error)))
         return false;
     stamp_outputs(run);
+    changes_begin(run->view, run->tracked, &run->before);
     return true;
 }
 
+// NULL if the run is not watched.
+static char *watch_log_path(const Run *run) {
+    return run->pattern.watched ? path_join(run->view->scratch, "watched") : NULL;
+}
+
 bool run_start(Run *run, Error *error) {
-    return run->prepared.status != 0 || start(run, run_command(run), run->pattern, error);
+    if (run->prepared.status != 0)
+        return true;
+    char *watch_log = watch_log_path(run);
+    Job job = run->pattern;
+    job.watch_log = watch_log;
+    bool started = start(run, run_command(run), job, error);
+    free(watch_log);
+    return started;
 }
 
 // Output that a full disk has cut short is not the program's fault.
@@ -128,6 +145,24 @@ static char *written_output(const Run *run, int output) {
     return NULL;
 }
 
+void run_changes(const Run *run, FileStates *changes) {
+    Strings named = {0};
+    for (int i = 0; i < run->workloads->outputs.count; i++)
+        strings_adopt(&named, output_path(run, i));
+    char *watch_log = watch_log_path(run);
+    FileStates all = {0};
+    changes_find(run->view, run->contender, &run->before, run->tracked, watch_log, &all);
+    for (int i = 0; i < all.count; i++) {
+        char *path = view_file(run->view, all.items[i].name);
+        if (strings_find(&named, path) < 0)
+            file_states_add(changes, &all.items[i]);
+        free(path);
+    }
+    file_states_release(&all);
+    free(watch_log);
+    strings_release(&named);
+}
+
 static char *kept_path(const Reference *reference, int output) {
     return text_format("%s/%d", reference->folder, output - STANDARD_OUTPUT);
 }
@@ -151,6 +186,19 @@ bool reference_has_output(const Reference *reference, int output) {
     return has;
 }
 
+bool reference_is_blank(const Reference *reference, const Workloads *workloads) {
+    bool blank = true;
+    for (int i = STANDARD_OUTPUT; blank && i < workloads->outputs.count; i++) {
+        char *path = kept_path(reference, i);
+        Mapping kept;
+        file_map(path, &kept, &(Error){0});
+        blank = likeness_is_blank(&workloads->likeness, kept);
+        mapping_release(&kept);
+        free(path);
+    }
+    return blank;
+}
+
 Hash reference_hash(const Reference *reference, const Workloads *workloads) {
     Hash hash = 0;
     for (int i = STANDARD_OUTPUT; i < workloads->outputs.count; i++) {
@@ -172,7 +220,7 @@ Hash workloads_hash(Hash hash, const Workloads *workloads, const Reference *refe
     return hash;
 }
 
-static void describe(const char *name, const Difference *difference, Fault *fault) {
+void run_describe(const char *name, const Difference *difference, Fault *fault) {
     snprintf(fault->detail, sizeof fault->detail,
              "%.200s differs\n  line %ld, first run:  %s\n  line %ld, this run:   %s\n"
              "  To leave such lines out of the comparison: --ignore '%s'; for numbers that may "
@@ -197,7 +245,7 @@ static void judge_output(const Run *run, const Reference *reference, int output,
     } else if (is_written &&
                !likeness_holds(&run->workloads->likeness, expected, found, &difference)) {
         fault->rejection = REJECTED_OUTPUT;
-        describe(name, &difference, fault);
+        run_describe(name, &difference, fault);
     }
     mapping_release(&expected);
     mapping_release(&found);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "measure/changes.h"
 #include "measure/likeness.h"
 #include "measure/meter.h"
 #include "measure/metric.h"
@@ -17,7 +18,7 @@ const char *method_name(Method method);
 // What the user asked to be run, and what counts as the same behaviour.
 typedef struct {
     Strings commands;
-    Strings outputs;     // files that they write, compared besides standard output
+    Strings outputs;     // files that they must write, and the same each time
     const char *prepare; // before each run, untimed; or NULL
     bool statuses[256];  // that a sound run may end with
     Likeness likeness;
@@ -43,7 +44,8 @@ typedef struct {
     const View *view;
     const Contender *contender;
     int workload;
-    Job pattern; // its limits, and whether it is watched or pinned
+    Job pattern;            // its limits, and whether it is watched or pinned
+    const Strings *tracked; // see changes.h
 
     bool metered;
     Process process;
@@ -51,7 +53,10 @@ typedef struct {
     double joules; // if it is metered
     Outcome prepared;
     Hash stamps[MOST_OUTPUTS]; // of the outputs before the run
+    FileStates before;
 } Run;
+
+void run_release(Run *run);
 
 const char *run_command(const Run *run);
 
@@ -61,16 +66,25 @@ bool run_start(Run *run, Error *error);
 bool run_finish(Run *run, Error *error);
 bool run_whole(Run *run, Error *error);
 
+// The files that a finished run has written or deleted, but for those of --output.
+void run_changes(const Run *run, FileStates *changes);
+
 // Keeps what a finished run wrote as the reference, in `reference->folder`.
 bool run_keep(const Run *run, const Reference *reference, Error *error);
 bool reference_has_output(const Reference *reference, int output);
+// Whether --ignore leaves nothing of its standard output and its outputs.
+bool reference_is_blank(const Reference *reference, const Workloads *workloads);
 Hash reference_hash(const Reference *reference, const Workloads *workloads);
 
 // Of what is run and how it is judged. What the workloads have printed, if that must be the same to
 // the byte, stands for their inputs, which honecc does not know.
 Hash workloads_hash(Hash hash, const Workloads *workloads, const Reference *references);
 
-// Leaves `fault` untouched if the run behaved as the reference did.
+// Puts a difference in the output called `name` into the fault's detail.
+void run_describe(const char *name, const Difference *difference, Fault *fault);
+
+// Leaves `fault` untouched if the run behaved as the reference did. Files that no --output names
+// are judged by written.h.
 void run_judge(const Run *run, const Reference *reference, Fault *fault);
 
 // The cost that the run has printed, on either stream; see metric_cost.

@@ -1,7 +1,7 @@
 #include "measure/symbols.h"
 
-#include "base/image.h"
 #include "base/memory.h"
+#include "elf/image.h"
 
 #include <stdlib.h>
 

@@ -134,6 +134,13 @@ bool view_start(const View *view, const Contender *contender, const char *comman
     return started;
 }
 
+char *view_file(const View *view, const char *name) {
+    char *top = top_layer(view);
+    char *path = path_join(top, name);
+    free(top);
+    return path;
+}
+
 char *view_written_path(const View *view, const char *name) {
     char *path = path_resolve(view->root, name);
     if (!path_within(view->root, path))

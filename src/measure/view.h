@@ -40,5 +40,8 @@ bool view_reset(const View *view, const Contender *contender, Error *error);
 bool view_start(const View *view, const Contender *contender, const char *command,
                 const Job *pattern, Process *process, Error *error);
 
+// `name` as seen from the folder that takes the view's writes, with no link followed.
+char *view_file(const View *view, const char *name);
+
 // Where a file that a run wrote at `name` is found afterwards.
 char *view_written_path(const View *view, const char *name);

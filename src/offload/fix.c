@@ -188,6 +188,8 @@ bool patch_fix(const Errand *errand, Patch *patch, Error *error) {
             error_note(error, "If threads make its numbers vary, allow for that with --tolerance.");
     }
     done = done && patch_finish(errand, workshop, &fixing.drafts, &verdict, patch, error);
+    if (done)
+        arena_compared(&workshop->arena, &patch->compared);
     index_release(&fixing.tried);
     contender_release(&fixing.current);
     drafts_release(&fixing.drafts);

@@ -26,6 +26,7 @@ void patch_release(Patch *patch) {
     strings_release(&patch->reasons);
     trace_release(&patch->before);
     trace_release(&patch->after);
+    compared_release(&patch->compared);
     free(patch->obstacle);
     free(patch->milestones.items);
     *patch = (Patch){0};

@@ -13,6 +13,7 @@ typedef struct {
     char *obstacle;         // to any change, or NULL
     double gain, low, high; // in time; all 0 if it was not measured
     Rounds shown;
+    Compared compared;
     Tally tally;
     Milestones milestones; // their times count from the start of the search
     bool applied, out_of_time;

@@ -153,6 +153,7 @@ static Hash identify(const Workshop *workshop, Hash binary, const Trace *trace) 
     const Request *request = workshop->request;
 
     Hash hash = hash_strings(hash_number(binary, request->allowed), &trace->devices);
+    hash = arena_hash_written(&workshop->arena, hash);
     return workloads_hash(hash_text(hash, request->strategy->name), &request->workloads,
                           workshop->arena.references);
 }
@@ -208,6 +209,8 @@ bool patch_tune(const Errand *errand, Patch *patch, Error *error) {
     else if (done)
         make_space(&tuning, patch, errand->request->allowed & ALLOW_FAST_MATH);
     done = done && (!tuning.space.count || search_clauses(&tuning, errand, patch, error));
+    if (done)
+        arena_compared(&tuning.workshop.arena, &patch->compared);
     for (int i = 0; i < tuning.built_count; i++) {
         contender_release(tuning.built[i]);
         free(tuning.built[i]);

@@ -73,7 +73,7 @@ bool workshop_build(Workshop *workshop, const Drafts *drafts, Contender *contend
     for (int i = 0; i < recording->count; i++)
         strings_release(&flags[i]);
     free(flags);
-    strings_release(&made.paths);
+    made_release(&made);
     return done;
 }
 

@@ -306,6 +306,8 @@ bool application_tune(const Commission *commission, Harvest *harvest, Error *err
     for (int i = 0; done && i < campaign->target_count; i++)
         done = tune_target(campaign, &campaign->targets[i], error);
     done = done && close_campaign(campaign, error);
+    if (done)
+        arena_compared(&campaign->host.arena, &harvest->compared);
 
     for (int i = 0; i < campaign->target_count; i++)
         capture_release(&campaign->targets[i].capture);

@@ -51,5 +51,6 @@ void harvest_release(Harvest *harvest) {
     }
     free(harvest->items);
     free(harvest->results);
+    compared_release(&harvest->compared);
     strings_release(&harvest->devices);
 }

@@ -1,7 +1,7 @@
 // What a user asks of a tuning of kernels, and what they get back.
 #pragma once
 
-#include "measure/run.h"
+#include "measure/written.h"
 #include "opencl/contest.h"
 
 typedef struct {
@@ -39,6 +39,7 @@ typedef struct {
     Basis basis; // the measurement that shows a gain
     Figure application, kernels, replay;
     Rounds shown;      // of the whole application
+    Compared compared; // in its runs
     char detail[1024]; // why winners were not kept, or ""
     Showcase *items;
     int count;

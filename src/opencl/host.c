@@ -30,10 +30,12 @@ bool host_environment(const char *recipe, Strings *environment, Error *error) {
     return true;
 }
 
-static bool make_contender(const Host *host, const char *recipe, Contender *contender,
-                           Error *error) {
+static bool make_contender(const Host *host, const char *side, const char *recipe,
+                           Contender *contender, Error *error) {
+    // What the layer notes there is not the application's output.
+    contender_swap(contender, host->folder, host->folder);
     strings_adopt(&contender->environment,
-                  text_format(NOTES_VARIABLE "=%s/%s", host->folder, recipe ? "tuned" : "plain"));
+                  text_format(NOTES_VARIABLE "=%s/%s", host->folder, side));
     return folder_make(strchr(contender->environment.items[0], '=') + 1, error) &&
            host_environment(recipe, &contender->environment, error);
 }
@@ -113,9 +115,11 @@ bool host_study(Host *host, const Commission *commission, Error *error) {
         return false;
     arena_init(&host->arena, &commission->workloads, commission->root, commission->scratch, 1,
                false);
-    if (!make_contender(host, NULL, &host->plain, error) ||
+    if (!make_contender(host, "plain", NULL, &host->plain, error) ||
+        !make_contender(host, "rerun", NULL, &host->rerun, error) ||
         !arena_study(&host->arena, &host->plain, NULL, error))
         return false;
+    host->arena.baseline = &host->rerun;
     rank(host);
     char *loaded = path_join(host->folder, "plain/loaded");
     bool seen = file_exists(loaded);
@@ -138,6 +142,7 @@ void host_release(Host *host) {
     free(host->folder);
     free(host->usages);
     contender_release(&host->plain);
+    contender_release(&host->rerun);
     arena_release(&host->arena);
 }
 
@@ -221,7 +226,7 @@ bool host_claim(const Host *host, const char *recipe, double seconds, Harvest *h
                  .random = {(uint64_t)(1e9 * host->seconds)}};
     Claim claim = {host, bout_match(&bout)};
     Verdict verdict = {.faulty = SIDE_B};
-    bool done = make_contender(host, recipe, &tuned, error) &&
+    bool done = make_contender(host, "tuned", recipe, &tuned, error) &&
                 arena_try(&host->arena, &tuned, warming_slack, &verdict.fault, error);
     kernel_seconds(&claim, "plain");
     kernel_seconds(&claim, "tuned");

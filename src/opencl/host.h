@@ -18,7 +18,8 @@ typedef struct {
     Arena arena;
     char *folder; // for the layer's notes, which a view of the project would swallow
     Contender plain;
-    Usage *usages; // the dearest first
+    Contender rerun; // the same for the arena's own use, with notes that no measurement reads
+    Usage *usages;   // the dearest first
     int count;
     double seconds; // of them all
 } Host;

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "base/stop.h"
 #include "compile/compiler.h"
+#include "elf/linked.h"
 #include "program/costs.h"
 
 #include <math.h>
@@ -192,7 +193,8 @@ static bool study(Baseline *baseline, Error *error) {
         progress_phase("studying the workload");
     arena_init(&baseline->arena, &request->workloads, project->root, project->scratch,
                request->jobs, true);
-    if (!arena_study(&baseline->arena, &(Contender){0}, NULL, error) ||
+    // The contender is the tree itself until it is captured, before any other build.
+    if (!arena_study(&baseline->arena, &baseline->contender, NULL, error) ||
         !(runs ? focus : focus_unrun)(baseline, error)) {
         if (error->kind == ERROR_PROJECT && baseline->arena.views[0].kind == VIEW_COPIED)
             error_note(error, "(This machine allows no private mounts, so workloads run in a copy "
@@ -251,6 +253,19 @@ bool baseline_capture(Baseline *baseline, Contender *contender, Hash *content, E
         free(copy);
     }
     return captured;
+}
+
+char *baseline_compare(const Baseline *baseline, const Contender *contender, const Recipe *recipe) {
+    const Contender *own = &baseline->contender;
+    char *words = NULL;
+    for (int i = 0; !words && i < own->swap_count && i < contender->swap_count; i++) {
+        char *difference =
+            linked_compare(own->swaps[i].with, contender->swaps[i].with, recipe->other != NULL);
+        if (difference)
+            words = text_format("in %s, %s", path_base(own->swaps[i].path), difference);
+        free(difference);
+    }
+    return words;
 }
 
 char *baseline_source_name(const Baseline *baseline, const Node *node) {

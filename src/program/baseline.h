@@ -32,5 +32,9 @@ void baseline_release(Baseline *baseline);
 // `content` is 0 if one is missing.
 bool baseline_capture(Baseline *baseline, Contender *contender, Hash *content, Error *error);
 
+// Compares what a recipe has made with the baseline's artifacts, as elf/linked.h does. Gives words
+// for the first difference, which the caller frees; or NULL.
+char *baseline_compare(const Baseline *baseline, const Contender *contender, const Recipe *recipe);
+
 // What a recipe calls the source of a compile. The caller frees it.
 char *baseline_source_name(const Baseline *baseline, const Node *node);

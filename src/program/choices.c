@@ -78,7 +78,8 @@ static bool family_has(const Choices *choices, Family family, const KnobSpec *sp
                        const char *value) {
     const Factory *factory = choices->grounds.factory;
     const Call *sample = &factory->sample->call;
-    if (!factory->offers[family] || !toolchain_has(&factory->toolchains[family], spec, value))
+    if (!factory->offers[family] || !toolchain_has(&factory->toolchains[family], spec, value) ||
+        spec->effects & EFFECTS_BANNED)
         return false;
     if (text_equal(spec->name, "compiler"))
         return family != factory->own && text_equal(value, family_name(family));
@@ -101,7 +102,9 @@ static bool family_has(const Choices *choices, Family family, const KnobSpec *sp
         return family == FAMILY_CLANG && choices->grounds.survey->count;
     unsigned allowed = factory->baseline->request->allowed;
     if (text_equal(spec->name, "native"))
-        return allowed & ALLOW_NATIVE && (!factory->fuses || allowed & ALLOW_FAST_MATH);
+        return allowed & ALLOW_NATIVE;
+    if (text_equal(spec->name, "rounding"))
+        return request_allows_rounding(factory->baseline->request);
     return !text_equal(spec->name, "fast-math") || allowed & ALLOW_FAST_MATH;
 }
 
@@ -248,7 +251,7 @@ static bool find_places(const Choices *choices, Places *places, Error *error) {
     if (emphasis_on(choices, AIM_SIZE) == 1)
         recipe_decide(&recipe, NULL, "opt", "z");
     else
-        profile_use(&choices->grounds.profiles[FAMILY_CLANG], &recipe);
+        profile_use(factory, &choices->grounds.profiles[FAMILY_CLANG], &recipe);
     plan_compile(&recipe, "", &sample->call, &plan);
     strings_add(&plan.flags, "-fno-lto");
     Pass pipeline = {0};

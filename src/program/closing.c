@@ -172,7 +172,7 @@ static bool check_rebuilt(const Tuning *tuning, const Built *shipped, Error *err
 }
 
 // Builds, checks and measures a recipe. `rejection` is set if it turns out to be unsound.
-static bool attempt(Tuning *tuning, const Recipe *recipe, Rejection *rejection, Result *result,
+static bool attempt(Tuning *tuning, Recipe *recipe, Rejection *rejection, Result *result,
                     Error *error) {
     Project *project = tuning->baseline.project;
     progress_phase("running your build with the recipe");
@@ -210,6 +210,7 @@ static bool keep_recipe(Tuning *tuning, Recipe *recipe, Result *result, Error *e
     recipe->low = result->low;
     recipe->high = result->high;
     result->decisions = recipe->decision_count;
+    exclusions_add_all(&result->exclusions, &recipe->exclusions);
     if (!recipe_save(recipe, tuning->request->recipe, error))
         return false;
     tuning->baseline.project->altered = false;
@@ -272,6 +273,14 @@ static void judge_earlier(const Tuning *tuning, Result *result) {
             result->detail, tuning->request->recipe);
 }
 
+// These may be why nothing was gained. A knob that some candidate went without is not.
+static void list_untuned(const Exclusions *all, Result *result) {
+    for (int i = 0; i < all->count; i++)
+        if (text_among(all->items[i].from, LIST(FROM_ALL, FROM_LTO)))
+            exclusions_add(&result->exclusions, all->items[i].file, all->items[i].from,
+                           all->items[i].reason);
+}
+
 bool closing_run(Tuning *tuning, Result *result, Error *error) {
     const History *history = &tuning->search.history;
     Failures failures = {0};
@@ -305,6 +314,7 @@ bool closing_run(Tuning *tuning, Result *result, Error *error) {
                            .method = tuning->baseline.arena.method,
                            .earlier_stays = tuning->has_earlier};
         memcpy(result->costs, baseline->usual, sizeof result->costs);
+        list_untuned(&tuning->factory.exclusions, result);
         judge_earlier(tuning, result);
     }
     result->tally = history_tally(history);

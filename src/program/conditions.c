@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // A race takes about this many runs, and starting the tools for one piece this many seconds.
 static const double runs_in_race = 4, piece_seconds = 0.3;
@@ -67,6 +68,28 @@ bool conditions_open(const Choices *choices, const Point *point, int knob) {
     return stage_is_open(choices, point, meaning);
 }
 
+// Whether the decision could slow code that never ran. Under GCC with a profile, the guards see to
+// that file by file.
+static bool may_slow_unrun(const Choices *choices, const Point *point, Choice choice) {
+    static const char speeds[] = "0gzs123f";
+    const Factory *factory = choices->grounds.factory;
+    const Knob *knob = &choices->space.knobs[choice.knob];
+    const Meaning *meaning = &choices->meanings[choice.knob];
+    const char *value = knob->values.items[choice.value];
+    if (request_aims(factory->baseline->request) != AIM_SPEED || meaning->function.symbol)
+        return false;
+    bool profiled = is_on(choices, point, meaning->file, "pgo");
+    if (text_equal(knob->name, "opt"))
+        return !factory->all_ran && !profiled &&
+               strchr(speeds, *value) < strchr(speeds, factory->sample->call.level);
+    if ((meaning->spec && meaning->spec->group == GROUP_BUILD) ||
+        !(knob_effects(knob->name, value) & EFFECT_SLOWDOWN))
+        return false;
+    if (!profiled)
+        return !factory->all_ran;
+    return choices_family(choices, point) == FAMILY_CLANG && !wide(choices, point, "split");
+}
+
 static bool has_effect(const Choices *choices, const Point *point, Choice choice) {
     const Factory *factory = choices->grounds.factory;
     const Knob *knob = &choices->space.knobs[choice.knob];
@@ -81,7 +104,8 @@ static bool has_effect(const Choices *choices, const Point *point, Choice choice
                                                                          "optimize-regalloc=true",
                                                                          "skim=off", NULL});
     free(decision);
-    if (idle || text_equal(value, inherited) || !conditions_open(choices, point, choice.knob))
+    if (idle || text_equal(value, inherited) || !conditions_open(choices, point, choice.knob) ||
+        may_slow_unrun(choices, point, choice))
         return false;
     return !text_equal(knob->name, "opt") || inherited || factory->mixed_levels ||
            *value != factory->sample->call.level;

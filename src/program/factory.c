@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "compile/launch.h"
+#include "launch/launch.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -134,9 +134,6 @@ static const char *bar_to_other(const Factory *factory, const char *command) {
     for (int i = 1; i < call->arguments.count; i++)
         if (text_starts(call->arguments.items[i], "-fopenmp"))
             return "its OpenMP needs another runtime library";
-    if (factory->fuses && !(factory->baseline->request->allowed & ALLOW_FAST_MATH))
-        return "it would fuse other floating-point operations; build with -ffp-contract=off, or "
-               "allow fast-math";
     return NULL;
 }
 
@@ -147,14 +144,8 @@ static bool probe_toolchains(Factory *factory, Error *error) {
     unsigned allowed = factory->baseline->request->allowed;
     factory->own = sample->call.family;
     factory->offers[factory->own] = true;
-    if (!toolchain_probe(own, scratch, &factory->toolchains[factory->own], error) ||
-        !toolchain_fuses(&sample->call, sample->step.folder, &factory->fuses, error))
+    if (!toolchain_probe(own, scratch, &factory->toolchains[factory->own], error))
         return false;
-    if (factory->fuses && factory->own == FAMILY_GCC && !(allowed & ALLOW_FAST_MATH))
-        progress_warn("GCC fuses floating-point operations wherever its optimiser brings them "
-                      "together, so on other\n"
-                      "  inputs a tuned build may round differently. To rule that out, build with "
-                      "-ffp-contract=off.");
     if (!(allowed & ALLOW_OTHER_COMPILER))
         return true;
     Family other = factory->own == FAMILY_GCC ? FAMILY_CLANG : FAMILY_GCC;
@@ -212,6 +203,10 @@ void factory_close(Factory *factory) {
     replay_release(&factory->replay);
     recipe_release(&factory->blank);
     index_release(&factory->unrun.names);
+    index_release(&factory->kept_from_other);
+    exclusions_release(&factory->exclusions);
+    free(factory->first_difference);
+    buffer_release(&factory->last_failure);
     for (int family = 0; family < FAMILY_COUNT; family++)
         toolchain_release(&factory->toolchains[family]);
 }
@@ -233,14 +228,17 @@ static void copy_list(const Tuned *from, int count, const Index *left_out, Tuned
 
 void factory_blank_recipe(const Factory *factory, Family family, Recipe *recipe) {
     const Compiler *compiler = &factory->toolchains[factory->own].compiler;
-    *recipe =
-        (Recipe){.compiler = text_copy(compiler->name), .target = text_copy(compiler->target)};
+    *recipe = (Recipe){.compiler = text_copy(compiler->name),
+                       .target = text_copy(compiler->target),
+                       .goal = factory->baseline->request->goal};
     if (family != factory->own) {
         recipe->other = text_copy(factory->toolchains[family].compiler.name);
         recipe_decide(recipe, NULL, "compiler", family_name(family));
     }
-    copy_list(factory->blank.sources, factory->blank.source_count, &factory->unrun.names,
-              &recipe->sources, &recipe->source_count);
+    bool narrowed = family != factory->own && factory->kept_from_other.count;
+    copy_list(factory->blank.sources, factory->blank.source_count,
+              narrowed ? &factory->kept_from_other : &factory->unrun.names, &recipe->sources,
+              &recipe->source_count);
     copy_list(factory->blank.links, factory->blank.link_count, &(Index){0}, &recipe->links,
               &recipe->link_count);
 }
@@ -260,7 +258,25 @@ static void take_made(Factory *factory, Made *made, Built *built) {
     for (int i = 0; i < made->paths.count; i++)
         contender_swap(built->runnable, factory->baseline->recording.artifacts[i].path,
                        made->paths.items[i]);
-    strings_release(&made->paths);
+    made_release(made);
+}
+
+static void note_exclusions(Factory *factory, const Exclusions *exclusions) {
+    pthread_mutex_lock(&factory->lock);
+    exclusions_add_all(&factory->exclusions, exclusions);
+    pthread_mutex_unlock(&factory->lock);
+}
+
+static void reject_if_different(Factory *factory, const Recipe *recipe, Built *built) {
+    char *difference =
+        built->runnable ? baseline_compare(factory->baseline, built->runnable, recipe) : NULL;
+    if (difference)
+        *built = (Built){.failed = true};
+    pthread_mutex_lock(&factory->lock);
+    if (!factory->first_difference)
+        SWAP(factory->first_difference, difference);
+    pthread_mutex_unlock(&factory->lock);
+    free(difference);
 }
 
 char *factory_staged_recipe(const Factory *factory) {
@@ -268,23 +284,27 @@ char *factory_staged_recipe(const Factory *factory) {
 }
 
 static bool run_users_build(Factory *factory, const Recipe *recipe, const char *counts,
-                            Built *built, Error *error) {
+                            Exclusions *exclusions, Built *built, Error *error) {
     Baseline *baseline = factory->baseline;
     char *staged = factory_staged_recipe(factory);
     double started = clock_now();
     Ran ran = {0};
     *built = (Built){0};
-    bool done =
-        recipe_save(recipe, staged, error) &&
-        project_rebuild(baseline->project, baseline->request, (Terms){staged, counts}, &ran, error);
+    bool done = recipe_save(recipe, staged, error) &&
+                project_rebuild(baseline->project, baseline->request,
+                                (Terms){staged, counts, exclusions}, &ran, error);
     char *warning = ran_warning(&ran);
-    bool refused = warning && !strstr(warning, CHANGED_WORDS);
+    bool refused = warning && !strstr(warning, CHANGED_WORDS) && !strstr(warning, EXCLUDED_WORDS);
     if (done && ran.succeeded && !refused) {
         Contender *contender = new_contender(factory);
         done = baseline_capture(baseline, contender, &built->binary, error);
         built->runnable = built->binary ? contender : NULL;
+    } else {
+        SWAP(factory->last_failure, ran.printed);
     }
-    built->failed = !built->runnable;
+    // A suggestion may be for a build that links nothing.
+    built->failed =
+        !built->runnable && (!ran.succeeded || refused || baseline->recording.artifact_count);
     built->seconds = clock_now() - started;
     free(warning);
     buffer_release(&ran.printed);
@@ -292,15 +312,36 @@ static bool run_users_build(Factory *factory, const Recipe *recipe, const char *
     return done;
 }
 
-bool factory_build(Factory *factory, const Recipe *recipe, Built *built, bool *stale,
-                   Error *error) {
-    if (!factory->replays)
-        return run_users_build(factory, recipe, NULL, built, error);
+// The time of a quicker build is taken without the guards, which see only the finalist.
+static bool build_by_users_build(Factory *factory, const Recipe *recipe, Built *built,
+                                 Error *error) {
+    Recipe timed = *recipe;
+    Exclusions exclusions = {0};
+    timed.guarded = recipe->goal == GOAL_COMPILE_TIME;
+    bool done =
+        run_users_build(factory, &timed, NULL, timed.guarded ? NULL : &exclusions, built, error);
+    note_exclusions(factory, &exclusions);
+    exclusions_release(&exclusions);
+    return done;
+}
+
+static bool build_by_replay(Factory *factory, const Recipe *recipe, Built *built, bool *stale,
+                            Error *error) {
     Made made;
     bool done = replay_build(&factory->replay, (Order){recipe}, &made, error);
+    note_exclusions(factory, &made.exclusions);
     take_made(factory, &made, built);
     if (stale)
         *stale = made.stale;
+    return done;
+}
+
+bool factory_build(Factory *factory, const Recipe *recipe, Built *built, bool *stale,
+                   Error *error) {
+    bool done = factory->replays ? build_by_replay(factory, recipe, built, stale, error)
+                                 : build_by_users_build(factory, recipe, built, error);
+    if (done)
+        reject_if_different(factory, recipe, built);
     return done;
 }
 
@@ -315,17 +356,27 @@ bool factory_survey(Factory *factory, const Recipe *recipe, Buffer *listing, Bui
 
 bool factory_instrument(Factory *factory, const Recipe *recipe, const char *counts, Built *built,
                         Error *error) {
-    if (!factory->replays)
-        return run_users_build(factory, recipe, counts, built, error);
-    Made made;
-    bool done = replay_build(&factory->replay, (Order){recipe, counts}, &made, error);
-    take_made(factory, &made, built);
+    Made made = {0};
+    bool done = factory->replays
+                    ? replay_build(&factory->replay, (Order){recipe, counts}, &made, error)
+                    : run_users_build(factory, recipe, counts, &made.exclusions, built, error);
+    if (factory->replays)
+        take_made(factory, &made, built);
+    made_release(&made);
     return done;
 }
 
-bool factory_ship(Factory *factory, const Recipe *recipe, Built *built, Error *error) {
+bool factory_ship(Factory *factory, Recipe *recipe, Built *built, Error *error) {
+    Exclusions exclusions = {0};
     bool shipped = (!factory->replays || sources_check(&factory->replay.sources, error)) &&
-                   run_users_build(factory, recipe, NULL, built, error);
+                   run_users_build(factory, recipe, NULL, &exclusions, built, error);
+    if (shipped)
+        reject_if_different(factory, recipe, built);
+    recipe->exclusions = exclusions;
+    recipe->guarded = true;
+    char *staged = factory_staged_recipe(factory);
+    shipped = shipped && recipe_save(recipe, staged, error);
+    free(staged);
     sources_accept(&factory->replay.sources);
     return shipped;
 }

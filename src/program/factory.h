@@ -21,16 +21,20 @@ typedef struct {
     Family own;                         // of the build's compiler
     bool offers[FAMILY_COUNT];          // candidates may be compiled by it
     Toolchain toolchains[FAMILY_COUNT]; // of those
-    bool fuses;                         // see toolchain_fuses
     Recipe blank;                       // names all that may be tuned, and decides nothing
     Unrun unrun;
-    const Node *sample; // a typical compile
-    bool mixed_levels;  // not all compiles have the sample's optimisation level
+    Index kept_from_other; // by their hashes, the sources that only the user's compiler gets
+    const Node *sample;    // a typical compile
+    bool mixed_levels;     // not all compiles have the sample's optimisation level
+    bool all_ran;          // the workloads run every function
     bool replays;
     Replay replay;
     int workers;
     Contender **contenders;
     int contender_count;
+    Exclusions exclusions;  // of all candidates
+    char *first_difference; // by which a candidate was another program; or NULL
+    Buffer last_failure;    // what the user's build has printed when it failed under a recipe
     pthread_mutex_t lock;
 } Factory;
 
@@ -47,8 +51,9 @@ const char *factory_object(Factory *factory, int index);
 // A recipe that decides on nothing but the compiler, for the caller to fill and release.
 void factory_blank_recipe(const Factory *factory, Family family, Recipe *recipe);
 
-// Builds on the calling worker. `built->runnable` is a Contender. `stale`, which may be NULL, is
-// set if the profile does not fit some function.
+// Builds on the calling worker. `built->runnable` is a Contender. One that is not the same program
+// as the baseline (see baseline_compare) has failed. `stale`, which may be NULL, is set if the
+// profile does not fit some function.
 bool factory_build(Factory *factory, const Recipe *recipe, Built *built, bool *stale, Error *error);
 
 // The same for a factory that replays, adding the sites of what is split to `listing`. With `built`
@@ -60,9 +65,10 @@ bool factory_survey(Factory *factory, const Recipe *recipe, Buffer *listing, Bui
 bool factory_instrument(Factory *factory, const Recipe *recipe, const char *counts, Built *built,
                         Error *error);
 
-// Runs the user's own build under the recipe, which it first writes to a folder in scratch.
-// It counts as failed if the launcher had to do without the recipe anywhere.
-bool factory_ship(Factory *factory, const Recipe *recipe, Built *built, Error *error);
+// Runs the user's own build under the recipe, which it first writes to a folder in scratch, and
+// gives the recipe its exclusions. It counts as failed if the launcher had to do without the recipe
+// anywhere.
+bool factory_ship(Factory *factory, Recipe *recipe, Built *built, Error *error);
 char *factory_staged_recipe(const Factory *factory);
 
 // The seconds of the baseline, in the terms of a Built.

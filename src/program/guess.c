@@ -1,8 +1,6 @@
 #include "program/guess.h"
 
 #include "base/heuristic.h"
-#include "compile/whole.h"
-#include "program/anchors.h"
 #include "program/hindsight.h"
 #include "recipe/order.h"
 
@@ -13,19 +11,6 @@
 static const char *const savers[] = {"disable-lsr",          "apply-ext-tsp-for-size",
                                      "disable-machine-licm", "disable-machine-sink",
                                      "disable-machine-cse",  NULL};
-
-// LTO may drop what a program keeps in sections of its own, and nothing would show it.
-static bool takes_lto(Factory *factory) {
-    const Recording *recording = &factory->baseline->recording;
-    Strings custom = {0};
-    anchors_in_objects(factory, &custom);
-    bool takes =
-        !custom.count && factory->blank.link_count && factory->toolchains[FAMILY_CLANG].lto;
-    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
-        takes = takes && (!node->name || !node->call.links || whole_can_link(&node->call));
-    strings_release(&custom);
-    return takes;
-}
 
 // Of the major knobs only LTO: the others need a run, or the user's leave. A quick code generator
 // has won only where hot files were spared it, and a formula for speed only with a profile.
@@ -39,7 +24,7 @@ static bool is_fit(Factory *factory, const char *knob, const char *value) {
         return false;
     if (spec && spec->group == GROUP_BUILD)
         return text_equal(knob, "lto") && goal != GOAL_SIZE && goal != GOAL_COMPILE_TIME &&
-               takes_lto(factory);
+               factory->blank.link_count && factory->toolchains[FAMILY_CLANG].lto;
     return !spec || toolchain_has(&factory->toolchains[FAMILY_CLANG], spec, value);
 }
 

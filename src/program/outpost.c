@@ -4,7 +4,6 @@
 #include "base/stop.h"
 #include "base/workers.h"
 #include "cluster/kit.h"
-#include "program/anchors.h"
 #include "recipe/format.h"
 
 #include <jansson.h>
@@ -76,8 +75,6 @@ Outpost *outpost_open(Request request, const Strings *brief, Error *error) {
         return NULL;
     }
     take_notes(outpost, brief);
-    if (request_aims(tuning->request) & AIM_SIZE)
-        anchors_find(&tuning->factory, &tuning->anchors);
     scales_init(&tuning->scales, &tuning->baseline, factory_usual_seconds(&tuning->factory));
     scales_describe(&tuning->scales, &tuning->subject);
     outpost->opening = clock_now() - started;

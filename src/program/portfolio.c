@@ -89,6 +89,7 @@ static void add_build(Choices *choices, Family family, const char *decisions) {
     Strings words = {0};
     strings_split(&words, decisions, " =");
     choices_set(choices, point, NULL, "compiler", family_name(family));
+    choices_set(choices, point, NULL, "rounding", "on");
     for (int i = 0; i + 1 < words.count; i += 2) {
         const char *knob = words.items[i], *value = words.items[i + 1];
         choices_set(choices, point, NULL, knob,

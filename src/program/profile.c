@@ -30,7 +30,7 @@ static bool build_instrumented(void *context, int worker, Error *error) {
         if (!counting->wanted[family])
             continue;
         factory_blank_recipe(counting->factory, family, &recipe);
-        profile_use(&(Profile){0}, &recipe);
+        profile_use(counting->factory, &(Profile){0}, &recipe);
         done = factory_instrument(counting->factory, &recipe, counting->folder,
                                   worker ? &shared : &counting->builds[family], error);
         recipe_release(&recipe);
@@ -157,7 +157,9 @@ void profile_release(Profile *profile) {
     *profile = (Profile){0};
 }
 
-void profile_use(const Profile *profile, Recipe *recipe) {
+void profile_use(const Factory *factory, const Profile *profile, Recipe *recipe) {
+    if (request_allows_rounding(factory->baseline->request))
+        recipe_decide(recipe, NULL, "rounding", "on");
     recipe_decide(recipe, NULL, "opt", PROFILE_LEVEL);
     if (!profile->path)
         return;
@@ -166,13 +168,18 @@ void profile_use(const Profile *profile, Recipe *recipe) {
     recipe->profile_hash = profile->hash;
 }
 
+static bool show_counts(const Factory *factory, const Profile *profile, Buffer *listing,
+                        Error *error) {
+    return process_ask((char *const[]){factory->toolchains[FAMILY_CLANG].profdata, "show",
+                                       "--all-functions", "--counts", profile->path, NULL},
+                       listing, error);
+}
+
 // Reads `llvm-profdata show`: a line "  NAME:" or "  FILE;NAME:", and later "Block counts: [1, 2]".
 bool profile_count_functions(const Factory *factory, const Profile *profile, Spots *spots,
                              Error *error) {
     Buffer listing = {0};
-    bool shown = process_ask((char *const[]){factory->toolchains[FAMILY_CLANG].profdata, "show",
-                                             "--all-functions", "--counts", profile->path, NULL},
-                             &listing, error);
+    bool shown = show_counts(factory, profile, &listing, error);
     for (char *line, *rest = shown ? listing.data : NULL; (line = strsep(&rest, "\n"));) {
         char *at = strstr(line, "Block counts: [");
         if (text_starts(line, "  ") && line[2] != ' ' && text_ends(line, ":")) {
@@ -182,6 +189,32 @@ bool profile_count_functions(const Factory *factory, const Profile *profile, Spo
         for (at = at && spots->count ? strchr(at, '[') : NULL; at && (*at == '[' || *at == ',');)
             spots->items[spots->count - 1].share += strtod(at + 1, &at);
     }
+    buffer_release(&listing);
+    return shown;
+}
+
+static bool has_unrun_function(const char *listing) {
+    static const char label[] = "Block counts: [";
+    for (const char *at = listing; (at = strstr(at, label));) {
+        at += strlen(label);
+        if (at[strspn(at, "0, ")] == ']')
+            return true;
+    }
+    return false;
+}
+
+bool profile_covers_all(const Factory *factory, const Profile profiles[FAMILY_COUNT], bool *covers,
+                        Error *error) {
+    const Profile *own = &profiles[factory->own];
+    const Tuned *sources = factory->blank.sources;
+    *covers = own->path != NULL;
+    for (int i = 0; *covers && factory->own == FAMILY_GCC && i < factory->blank.source_count; i++)
+        *covers = counts_cover_all(own->path, counts_key(sources[i].name, sources[i].flags));
+    if (!*covers || factory->own == FAMILY_GCC)
+        return true;
+    Buffer listing = {0};
+    bool shown = show_counts(factory, own, &listing, error);
+    *covers = !has_unrun_function(buffer_text(&listing));
     buffer_release(&listing);
     return shown;
 }

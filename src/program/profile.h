@@ -18,8 +18,13 @@ typedef struct {
 bool profile_take(Factory *factory, Hash tuning, Profile profiles[FAMILY_COUNT], Error *error);
 void profile_release(Profile *profile);
 
-// Has the recipe decide on PROFILE_LEVEL, and on PGO if there is a profile.
-void profile_use(const Profile *profile, Recipe *recipe);
+// Has the recipe decide as the program that wrote the profile did: on PROFILE_LEVEL, and on
+// rounding if that is allowed. With a profile it decides on PGO too.
+void profile_use(const Factory *factory, const Profile *profile, Recipe *recipe);
+
+// Whether a profile shows that the workloads run every function.
+bool profile_covers_all(const Factory *factory, const Profile profiles[FAMILY_COUNT], bool *covers,
+                        Error *error);
 
 // Adds each function of clang's profile, with its counts for a share. A static one goes by the base
 // name of its source.

@@ -4,7 +4,7 @@
 #include "base/progress.h"
 #include "base/workers.h"
 #include "build/intercept.h"
-#include "compile/launch.h"
+#include "launch/launch.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -169,14 +169,37 @@ bool project_record(Project *project, const Request *request, Recording *recordi
     return recorded;
 }
 
+static bool read_exclusions(const char *folder, Exclusions *exclusions, Error *error) {
+    Strings names = {0};
+    folder_list(folder, &names);
+    bool read = true;
+    for (int i = 0; read && i < names.count; i++) {
+        char *path = path_join(folder, names.items[i]);
+        Buffer packed = {0};
+        read = file_read(path, PRINTED_LIMIT, &packed, error);
+        exclusions_unpack(exclusions, &packed);
+        buffer_release(&packed);
+        free(path);
+    }
+    strings_release(&names);
+    return read;
+}
+
 bool project_rebuild(Project *project, const Request *request, Terms terms, Ran *ran,
                      Error *error) {
     Strings environment = {0};
     double seconds = 0;
     *ran = (Ran){0};
     age_outputs(project);
-    bool done = environment_for(request, terms, &environment, error) &&
-                clean_and_build(project, request, &environment, ran, &seconds, error);
+    char *reports = path_join(project->scratch, "exclusions");
+    if (terms.exclusions)
+        strings_adopt(&environment, text_format(EXCLUSIONS_VARIABLE "=%s", reports));
+    bool done = folder_make(reports, error) &&
+                environment_for(request, terms, &environment, error) &&
+                clean_and_build(project, request, &environment, ran, &seconds, error) &&
+                (!terms.exclusions || read_exclusions(reports, terms.exclusions, error));
+    file_remove(reports);
+    free(reports);
     project->altered = terms.recipe || !ran->succeeded;
     strings_release(&environment);
     return done;

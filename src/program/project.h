@@ -33,8 +33,9 @@ void project_close(Project *project);
 bool project_record(Project *project, const Request *request, Recording *recording, Error *error);
 
 typedef struct {
-    const char *recipe; // a folder; NULL for the baseline
-    const char *counts; // as in an Order
+    const char *recipe;     // a folder; NULL for the baseline
+    const char *counts;     // as in an Order
+    Exclusions *exclusions; // takes what the guards find, of which no build then warns; may be NULL
 } Terms;
 
 typedef struct {

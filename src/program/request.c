@@ -170,7 +170,12 @@ bool finding_is_good(Finding finding) {
     return finding == FINDING_GAIN || finding == FINDING_FITS;
 }
 
+bool request_allows_rounding(const Request *request) {
+    return request->allowed & (ALLOW_ROUNDING | ALLOW_FAST_MATH);
+}
+
 void result_release(Result *result) {
+    exclusions_release(&result->exclusions);
     free(result->front);
     free(result->milestones.items);
     for (int i = 0; i < result->hot_count; i++) {
@@ -179,4 +184,5 @@ void result_release(Result *result) {
     }
     free(result->hot);
     strings_release(&result->lapsed);
+    compared_release(&result->compared);
 }

@@ -3,13 +3,18 @@
 
 #include "cluster/engine.h"
 #include "measure/footprint.h"
-#include "measure/run.h"
+#include "measure/written.h"
 #include "program/bound.h"
 #include "recipe/recipe.h"
 #include "search/search.h"
 
 // Bits: what --allow permits.
-enum { ALLOW_NATIVE = 1 << 0, ALLOW_OTHER_COMPILER = 1 << 1, ALLOW_FAST_MATH = 1 << 2 };
+enum {
+    ALLOW_NATIVE = 1 << 0,
+    ALLOW_OTHER_COMPILER = 1 << 1,
+    ALLOW_FAST_MATH = 1 << 2,
+    ALLOW_ROUNDING = 1 << 3
+};
 
 typedef struct {
     char *build;
@@ -42,6 +47,8 @@ void request_set_recipe(Request *request, const char *folder);
 bool request_settle(Request *request, Error *error);
 
 Quantity request_quantity(const Request *request); // of its goal
+
+bool request_allows_rounding(const Request *request);
 
 // The build as the user would type it.
 const char *request_typed_build(const Request *request);
@@ -97,7 +104,8 @@ typedef struct {
     double workload_gains[MOST_WORKLOADS];
     char detail[1024]; // why it is not a gain, or ""
     Footprint before, after;
-    bool unchecked;            // there was no workload to run
+    bool unchecked; // there was no workload to run
+    Compared compared;
     double costs[MOST_BOUNDS]; // in each bound's terms; 0 if not measured
     bool within_limits;
     Compromise *front; // the greatest gain first
@@ -111,7 +119,8 @@ typedef struct {
     double seconds;          // that it took
     double building, racing; // the workers' seconds
     Labour labour;
-    Strings lapsed; // labels of the decisions whose functions have changed
+    Exclusions exclusions; // of the recipe; without one, of all candidates
+    Strings lapsed;        // labels of the decisions whose functions have changed
 } Result;
 
 void result_release(Result *result);

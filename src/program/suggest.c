@@ -64,6 +64,7 @@ static bool weigh(const Suggester *suggester, Pick *pick, const Recipe *recipe, 
         symbols_add_needed(object, recipe ? &needs : &pick->needs);
         *bytes += applied.succeeded && !needs_more(pick, &needs) ? footprint.code + footprint.data
                                                                  : INFINITY;
+        applied_release(&applied);
         plan_release(&plan);
     }
     strings_release(&needs);
@@ -211,28 +212,24 @@ static bool may_replace(const Request *request, Error *error) {
     return state != RECIPE_NEWER;
 }
 
-static bool ship(Suggester *suggester, const Request *request, const Recipe *recipe, Error *error) {
-    Project *project = suggester->factory.baseline->project;
-    char *staged = factory_staged_recipe(&suggester->factory);
-    Ran ran = {0};
+static bool ship(Suggester *suggester, const Request *request, Recipe *recipe, Error *error) {
+    Factory *factory = &suggester->factory;
+    Baseline *baseline = factory->baseline;
+    Built built = {0};
     progress_phase("running your build with the recipe");
-    bool done = recipe_save(recipe, staged, error) &&
-                project_rebuild(project, request, (Terms){staged}, &ran, error);
-    // The launcher does without the recipe where that fails, and says so.
-    char *warning = ran_warning(&ran);
-    ran.succeeded &= !warning;
-    free(warning);
-    if (done && !ran.succeeded && project_restore(project, request, error)) {
-        error_set(error, ERROR_PROJECT,
-                  "your build fails with the model's recipe, so none is written");
-        process_quote(&ran.printed, error);
+    bool done = baseline_capture(baseline, &baseline->contender, &baseline->content, error) &&
+                factory_ship(factory, recipe, &built, error);
+    if (done && built.failed && project_restore(baseline->project, request, error)) {
+        error_set(error, ERROR_PROJECT, "your build %s with the model's recipe, so none is written",
+                  factory->first_difference ? "makes another program" : "fails");
+        if (factory->first_difference)
+            error_note(error, "%s", factory->first_difference);
+        process_quote(&factory->last_failure, error);
         error_note(error, "See whether it builds at -O%c by itself, or try --no-experience.",
                    suggester->adviser.lab.stock.level);
     }
-    done = done && ran.succeeded && recipe_save(recipe, request->recipe, error);
-    project->altered &= !done;
-    buffer_release(&ran.printed);
-    free(staged);
+    done = done && !built.failed && recipe_save(recipe, request->recipe, error);
+    baseline->project->altered &= !done;
     return done;
 }
 
@@ -278,6 +275,7 @@ static bool make_recipe(Suggester *suggester, const Request *request, Suggestion
         progress_note("the earlier suggestion is removed");
     }
     bool done = !suggestion->decisions || ship(suggester, request, &recipe, error);
+    exclusions_add_all(&suggestion->exclusions, &recipe.exclusions);
     free(earlier);
     recipe_release(&recipe);
     return done;

@@ -12,7 +12,8 @@ typedef struct {
     int files, ordered; // that were looked at, and that got an order
     int decisions;      // no recipe is written without any
     double own, stock,
-        best; // for size: the objects' bytes as they are, at -Oz, and under the recipe
+        best;              // for size: the objects' bytes as they are, at -Oz, and under the recipe
+    Exclusions exclusions; // the caller releases them
 } Suggestion;
 
 // A recipe that came from a tuning is never replaced. Afterwards the tree holds the build with the

@@ -2,7 +2,6 @@
 
 #include "base/progress.h"
 #include "base/workers.h"
-#include "compile/whole.h"
 #include "measure/sampler.h"
 
 #include <stdio.h>
@@ -21,20 +20,12 @@ typedef struct {
     Survey *survey;
 } Surveyor;
 
-static bool can_be_whole(const Factory *factory) {
-    const Recording *recording = &factory->baseline->recording;
-    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
-        if (node->name && node->call.links && !whole_can_link(&node->call))
-            return false;
-    return factory->blank.link_count > 0;
-}
-
 // With `built` NULL it only lists.
 static bool build(const Surveyor *surveyor, Built *built, Sites *sites, Error *error) {
     const Survey *survey = surveyor->survey;
     Recipe recipe;
     factory_blank_recipe(surveyor->factory, FAMILY_CLANG, &recipe);
-    profile_use(&surveyor->profiles[FAMILY_CLANG], &recipe);
+    profile_use(surveyor->factory, &surveyor->profiles[FAMILY_CLANG], &recipe);
     if (survey->whole)
         recipe_decide(&recipe, NULL, "lto", "whole");
     for (int i = 0; i < survey->count; i++)
@@ -176,7 +167,7 @@ static bool work(void *context, int worker, Error *error) {
     Recipe recipe;
     Built ignored;
     factory_blank_recipe(surveyor->factory, family, &recipe);
-    profile_use(&surveyor->profiles[family], &recipe);
+    profile_use(surveyor->factory, &surveyor->profiles[family], &recipe);
     if (family == FAMILY_GCC)
         recipe_decide(&recipe, NULL, "lto", "full");
     bool done = factory_build(surveyor->factory, &recipe, &ignored, NULL, error);
@@ -201,7 +192,7 @@ bool survey_take(Factory *factory, const Profile profiles[FAMILY_COUNT], const H
     if (!factory->replays || !factory->offers[FAMILY_CLANG] || !clang->pipelines || !clang->lto ||
         factory->sample->call.own_profile)
         return true;
-    survey->whole = can_be_whole(factory);
+    survey->whole = factory->blank.link_count > 0;
     if (!(request_aims(factory->baseline->request) & AIM_SPEED))
         return true;
     progress_phase("finding the hot functions");

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/stop.h"
-#include "program/anchors.h"
 #include "program/claim.h"
 #include "program/conditions.h"
 #include "program/envoy.h"
@@ -26,6 +25,10 @@ static const double advice_share = 0.02, sole_advice_share = 0.3;
 // The same for deciding on calls, and the most rounds of it.
 static const double inlining_share = 0.4;
 enum { INLINING_ROUNDS = 60 };
+
+// Goes up when a recipe comes to make other code, since earlier trials and profiles are then of
+// other programs.
+enum { MEANING_VERSION = 1 };
 
 // Names a budget with room for a real search, twice the least.
 static bool too_small(const Tuning *tuning, double least, Error *error) {
@@ -101,7 +104,8 @@ static Hash identify(const Tuning *tuning) {
     for (int i = 0; i < request->bound_count; i++)
         hash = hash_strings(hash_text(hash, request->bounds[i].text), &request->artifacts);
     hash = workloads->metric.text ? hash_text(hash, workloads->metric.text) : hash;
-    return hash_number(hash, tuning->baseline.arena.method);
+    hash = arena_hash_written(&tuning->baseline.arena, hash);
+    return hash_number(hash_number(hash, MEANING_VERSION), tuning->baseline.arena.method);
 }
 
 static bool settle(void *self, Point *point) {
@@ -121,8 +125,6 @@ static double price(void *self, const Point *from, const Point *to) {
 bool tuning_build(Tuning *tuning, const Recipe *recipe, int decisions, Built *built, Error *error) {
     bool stale = false, done = factory_build(&tuning->factory, recipe, built, &stale, error);
     if (stale && recipe->profile_hash == tuning->profiles[recipe_family(recipe)].hash)
-        *built = (Built){.failed = true};
-    if (done && built->runnable && !anchors_are_kept(&tuning->anchors, built->runnable))
         *built = (Built){.failed = true};
     if (done && built->runnable)
         built->runnable = scales_add(&tuning->scales, built, decisions);
@@ -212,6 +214,8 @@ static const char *unallowed(const Tuning *tuning) {
         return "another compiler";
     if (recipe_value(earlier, NULL, "native") && !(allowed & ALLOW_NATIVE))
         return "--allow native";
+    if (recipe_value(earlier, NULL, "rounding") && !request_allows_rounding(tuning->request))
+        return "--allow rounding";
     return recipe_value(earlier, NULL, "fast-math") && !(allowed & ALLOW_FAST_MATH)
                ? "--allow fast-math"
                : NULL;
@@ -282,6 +286,15 @@ static bool take_profiles_and_heat(Tuning *tuning, Error *error) {
     return found;
 }
 
+static bool find_unrun(Tuning *tuning, const Recipe *earlier, Error *error) {
+    Factory *factory = &tuning->factory;
+    if (request_aims(tuning->request) != AIM_SPEED)
+        return true;
+    unrun_keep_from_other(factory, &tuning->profiles[FAMILY_GCC]);
+    return profile_covers_all(factory, tuning->profiles, &factory->all_ran, error) &&
+           unrun_find(factory, tuning->profiles, &tuning->heat, earlier, error);
+}
+
 static bool lay_out_space(Tuning *tuning, Error *error) {
     Factory *factory = &tuning->factory;
     tuning->identity = identify(tuning);
@@ -294,11 +307,7 @@ static bool lay_out_space(Tuning *tuning, Error *error) {
                        &tuning->heat,   &tuning->survey,
                        &tuning->advice, &tuning->hindsight.recall,
                        &tuning->calls,  tuning->has_earlier ? &tuning->earlier : NULL};
-    if (request_aims(tuning->request) & AIM_SIZE)
-        anchors_find(factory, &tuning->anchors);
-    return take_profiles_and_heat(tuning, error) &&
-           (request_aims(tuning->request) != AIM_SPEED ||
-            unrun_find(factory, tuning->profiles, &tuning->heat, grounds.earlier, error)) &&
+    return take_profiles_and_heat(tuning, error) && find_unrun(tuning, grounds.earlier, error) &&
            survey_take(factory, tuning->profiles, &tuning->heat, tuning->identity, &tuning->survey,
                        error) &&
            hindsight_take(&tuning->hindsight, factory, &tuning->heat, error) &&
@@ -339,6 +348,7 @@ static void account(const Tuning *tuning, Result *result) {
     scales_front(&tuning->scales, result);
     result->milestones = search_milestones(search, tuning->started);
     list_hot_code(tuning, result);
+    arena_compared(&tuning->baseline.arena, &result->compared);
 }
 
 static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
@@ -364,6 +374,9 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
     if (done && result->tally.causes[REJECTED_BUILD] && tuning->factory.replay.first_failure)
         progress_note("the first candidate that did not build failed at %.300s",
                       tuning->factory.replay.first_failure);
+    if (done && tuning->factory.first_difference)
+        progress_note("a candidate was rejected as another program: %s",
+                      tuning->factory.first_difference);
     if (done)
         hindsight_keep(&tuning->hindsight, &tuning->factory, &tuning->search,
                        tuning->winner ? &tuning->search.history.trials[tuning->winner].point : NULL,
@@ -376,7 +389,6 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
 void tuning_release(Tuning *tuning) {
     free(tuning->orders);
     scales_release(&tuning->scales);
-    strings_release(&tuning->anchors);
     recipe_release(&tuning->calls);
     choices_release(&tuning->choices);
     hindsight_release(&tuning->hindsight);

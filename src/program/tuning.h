@@ -21,7 +21,6 @@ typedef struct {
     Advice advice;
     Hindsight hindsight;
     Recipe calls;
-    Strings anchors;
     Choices choices;
     Scales scales;
     Random *orders; // for each worker: which side goes first
@@ -34,7 +33,7 @@ typedef struct {
 void tuning_release(Tuning *tuning);
 
 // Makes a recipe with so many decisions runnable for the scales. It needs only the factory, the
-// profiles, the anchors and the scales.
+// profiles and the scales.
 bool tuning_build(Tuning *tuning, const Recipe *recipe, int decisions, Built *built, Error *error);
 
 // The seconds to keep for closing_run, if a build like this one wins.

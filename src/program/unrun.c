@@ -9,6 +9,9 @@
 static const double least_share = 0.25;
 enum { LEAST_SOURCES = 4 };
 
+// Of the profile's counts.
+static const double least_share_for_other = 0.001;
+
 static void add_run(const Spots *spots, Index *names) {
     for (const Spot *spot = spots->items; spot < spots->items + spots->count; spot++)
         if (spot->share > 0)
@@ -58,7 +61,9 @@ static Unrun list_others(const Factory *factory, const Index *needed) {
 bool unrun_find(Factory *factory, const Profile profiles[FAMILY_COUNT], const Heat *heat,
                 const Recipe *earlier, Error *error) {
     const Recording *recording = &factory->baseline->recording;
-    if (!profiles[FAMILY_CLANG].path && !profiles[FAMILY_GCC].path)
+    // Under the user's own LTO such a source is intermediate code that honecc's LTO cannot take.
+    if ((!profiles[FAMILY_CLANG].path && !profiles[FAMILY_GCC].path) ||
+        factory->sample->call.own_lto)
         return true;
     Spots counted = {0};
     Index run = {0}, needed = {0};
@@ -85,4 +90,42 @@ bool unrun_find(Factory *factory, const Profile profiles[FAMILY_COUNT], const He
     index_release(&run);
     spots_release(&counted);
     return done;
+}
+
+static double counts_of(const Profile *of_gcc, const Node *node) {
+    return is_source(node) ? counts_total(of_gcc->path, counts_key(node->name, node->call.flags))
+                           : 0;
+}
+
+static bool has_functions(Factory *factory, int index) {
+    const char *object = factory_object(factory, index);
+    Symbols symbols = {0};
+    if (object)
+        symbols_read(object, &symbols);
+    bool has = symbols.count > 0;
+    symbols_release(&symbols);
+    return has;
+}
+
+void unrun_keep_from_other(Factory *factory, const Profile *of_gcc) {
+    const Recording *recording = &factory->baseline->recording;
+    if (!of_gcc->path || !factory->offers[FAMILY_CLANG])
+        return;
+    double all = 0;
+    for (int i = 0; i < recording->count; i++)
+        all += counts_of(of_gcc, &recording->nodes[i]);
+    Index busy = {0};
+    for (int i = 0; i < recording->count; i++) {
+        const Node *node = &recording->nodes[i];
+        if (is_source(node) &&
+            (counts_of(of_gcc, node) >= least_share_for_other * all || !has_functions(factory, i)))
+            index_put(&busy, hash_text(0, node->name), 0);
+    }
+    Unrun kept = list_others(factory, &busy);
+    factory->kept_from_other = kept.names;
+    if (kept.count)
+        progress_note(
+            "the workload hardly runs %d of the %d sources, which stay with your own compiler",
+            kept.count, factory->blank.source_count);
+    index_release(&busy);
 }

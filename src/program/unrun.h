@@ -1,7 +1,7 @@
 // Leaves out of a tuning the sources of which the workloads run nothing.
 //
 // In a large program they are most of the build, and compiling them anew for each candidate would
-// buy nothing. PGO would also take them for cold, and slow whatever else the program is used for.
+// buy nothing.
 #pragma once
 
 #include "program/heat.h"
@@ -10,3 +10,7 @@
 // `earlier`, which may be NULL, stay in.
 bool unrun_find(Factory *factory, const Profile profiles[FAMILY_COUNT], const Heat *heat,
                 const Recipe *earlier, Error *error);
+
+// Sets the factory's `kept_from_other`. Either compiler may be far slower than
+// the other on some loop, and the workloads would not show that where they hardly go.
+void unrun_keep_from_other(Factory *factory, const Profile *of_gcc);

@@ -17,12 +17,27 @@ static void find_mismatch(Result *result, const char *what, const Ran *ran) {
     result->gain = result->low = result->high = 0;
 }
 
+// A quick build runs no guard, and leaves alone only the files that its recipe lists.
+static char *find_difference(const Baseline *baseline, const Recipe *recipe, const Contender *tuned,
+                             const Exclusions *found) {
+    bool unguarded = recipe->goal == GOAL_COMPILE_TIME && recipe->guarded;
+    for (int i = 0; unguarded && i < found->count; i++) {
+        const Exclusion *exclusion = &found->items[i];
+        if (text_equal(exclusion->from, FROM_ALL) &&
+            !exclusions_have(&recipe->exclusions, exclusion->file, FROM_ALL))
+            return text_format("%s should now be left alone, as %s", exclusion->file,
+                               exclusion->reason);
+    }
+    return baseline_compare(baseline, tuned, recipe);
+}
+
 // `ran` is set if the workloads were run on a program that the recipe has changed.
-static bool judge(Baseline *baseline, Contender *tuned, Ran *build, Ran *check, Result *result,
-                  bool *ran, Error *error) {
+static bool judge(Baseline *baseline, const Recipe *recipe, Contender *tuned, Ran *build,
+                  Ran *check, Result *result, bool *ran, Error *error) {
     const Request *request = baseline->request;
     Terms terms = {.recipe = request->recipe};
     Hash content;
+    terms.exclusions = &result->exclusions;
     progress_phase("running your build with the recipe");
     if (!project_rebuild(baseline->project, request, terms, build, error) ||
         !baseline_capture(baseline, tuned, &content, error))
@@ -33,6 +48,15 @@ static bool judge(Baseline *baseline, Contender *tuned, Ran *build, Ran *check, 
     free(warning);
     if (!build->succeeded || !content) {
         find_mismatch(result, "your build", build);
+        return true;
+    }
+    char *difference = find_difference(baseline, recipe, tuned, &result->exclusions);
+    if (difference) {
+        snprintf(result->detail, sizeof result->detail,
+                 "with the recipe it may be another program: %s", difference);
+        result->finding = FINDING_MISMATCH;
+        result->gain = result->low = result->high = 0;
+        free(difference);
         return true;
     }
     if (content == baseline->content && request->goal != GOAL_COMPILE_TIME) {
@@ -73,7 +97,9 @@ bool verify_build(Project *project, Request *request, Result *result, Error *err
     result->goal = recipe.goal;
     bool ran = false;
     done = done && outline_recipe(&baseline, &recipe, &result->lapsed, error) &&
-           judge(&baseline, &tuned, &build, &check, result, &ran, error);
+           judge(&baseline, &recipe, &tuned, &build, &check, result, &ran, error);
+    if (done)
+        arena_compared(&baseline.arena, &result->compared);
     bool passed = done && (finding_is_good(result->finding) || result->finding == FINDING_NO_GAIN);
     project->altered &= !passed;
     if (passed && ran && recipe.unchecked) {

@@ -11,6 +11,9 @@ enum { LARGEST_NUMBER = 99 };
 #define PREFIX "pass."
 #define INSTCOMBINE "instcombine<max-iterations=1;no-verify-fixpoint>"
 
+// As knobs, all would have EFFECT_ROUNDING, and `cleanup`, `threading` and `unswitching` also
+// EFFECT_BRANCHES. Only nary-reassociate, slsr and sink are not in clang's own pipeline; the first
+// two leave floating point alone.
 const PassRun pass_runs[] = {
     {"cleanup", "sroa<modify-cfg>,early-cse<memssa>,simplifycfg," INSTCOMBINE},
     {"redundancy", "gvn,sccp,dse,adce"},

@@ -162,6 +162,21 @@ static bool read_links(json_t *links, Recipe *recipe, Error *error) {
     return true;
 }
 
+static bool read_exclusions(json_t *list, Recipe *recipe, Error *error) {
+    if (list && !json_is_array(list))
+        return wrong(error, "a list", "excluded");
+    recipe->guarded = list != NULL;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *file, *from, *reason;
+        json_error_t problem;
+        if (json_unpack_ex(json_array_get(list, i), &problem, JSON_STRICT, "{s:s,s:s,s:s}", "file",
+                           &file, "from", &from, "reason", &reason) != 0)
+            return unpack_failed(error, "excluded", &problem);
+        exclusions_add(&recipe->exclusions, file, from, reason);
+    }
+    return true;
+}
+
 // These are notes for people, and no build depends on them; so whatever is missing is just 0.
 static void read_measured(const json_t *measured, Recipe *recipe) {
     recipe->gain = json_number_value(json_object_get(measured, "gain"));
@@ -179,18 +194,18 @@ static void read_measured(const json_t *measured, Recipe *recipe) {
 }
 
 // Each version only adds: 2 `functions` and `other`; 3 `goal`, `unchecked` and orders; 4 more
-// goals, knobs and levels of links.
+// goals, knobs and levels of links; 5 more knobs; 6 `excluded` and the knob `rounding`.
 static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
     const char *compiler, *target, *profile = NULL, *other = NULL, *goal = goal_names[GOAL_TIME];
-    json_t *build, *files, *sources, *links, *measured = NULL, *functions = NULL;
+    json_t *build, *files, *sources, *links, *measured = NULL, *functions = NULL, *excluded = NULL;
     int version, unchecked = false;
     json_error_t problem;
     if (json_unpack_ex(root, &problem, JSON_STRICT,
-                       "{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s,s?s,s?b}", "version", &version,
-                       "compiler", &compiler, "target", &target, "build", &build, "files", &files,
-                       "sources", &sources, "links", &links, "profile", &profile, "measured",
-                       &measured, "functions", &functions, "other", &other, "goal", &goal,
-                       "unchecked", &unchecked) != 0)
+                       "{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s,s?s,s?b,s?o}", "version",
+                       &version, "compiler", &compiler, "target", &target, "build", &build, "files",
+                       &files, "sources", &sources, "links", &links, "profile", &profile,
+                       "measured", &measured, "functions", &functions, "other", &other, "goal",
+                       &goal, "unchecked", &unchecked, "excluded", &excluded) != 0)
         return unpack_failed(error, "its keys", &problem);
     if (version < 1)
         return error_set(error, ERROR_USAGE, "%d is not a version of the format", version);
@@ -205,7 +220,8 @@ static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
         (other && !read_compiler(other, &recipe->other, error)) ||
         !read_decisions(build, NULL, NULL, recipe, error) || !read_files(files, recipe, error) ||
         !read_functions(functions, recipe, error) || !read_sources(sources, recipe, error) ||
-        !read_links(links, recipe, error) || !check_needs(recipe, error))
+        !read_links(links, recipe, error) || !read_exclusions(excluded, recipe, error) ||
+        !check_needs(recipe, error))
         return false;
     read_measured(measured, recipe);
     return true;
@@ -280,6 +296,15 @@ static void write_tuned(const Recipe *recipe, json_t *root) {
     }
 }
 
+json_t *format_exclusions(const Exclusions *exclusions) {
+    json_t *list = json_array();
+    for (int i = 0; i < exclusions->count; i++)
+        json_array_append_new(list, json_pack("{s:s,s:s,s:s}", "file", exclusions->items[i].file,
+                                              "from", exclusions->items[i].from, "reason",
+                                              exclusions->items[i].reason));
+    return list;
+}
+
 static void write_measured(const Recipe *recipe, json_t *root) {
     json_t *measured = json_pack("{s:f,s:f,s:f,s:{}}", "gain", recipe->gain, "low", recipe->low,
                                  "high", recipe->high, "buys");
@@ -298,6 +323,8 @@ static void write_measured(const Recipe *recipe, json_t *root) {
 
 // The oldest that can hold it, so that a team need not upgrade all at once.
 static int version_for(const Recipe *recipe) {
+    if (recipe->guarded)
+        return RECIPE_VERSION;
     int version = recipe->goal > GOAL_SIZE                         ? 4
                   : recipe->goal == GOAL_SIZE || recipe->unchecked ? 3
                                                                    : 2;
@@ -319,6 +346,8 @@ void format_print(const Recipe *recipe, Buffer *text) {
         json_object_set_new(root, "goal", json_string(goal_names[recipe->goal]));
     if (recipe->unchecked)
         json_object_set_new(root, "unchecked", json_true());
+    if (recipe->guarded)
+        json_object_set_new(root, "excluded", format_exclusions(&recipe->exclusions));
     write_functions(recipe, root);
     write_decisions(recipe, root);
     write_tuned(recipe, root);

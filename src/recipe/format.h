@@ -3,6 +3,11 @@
 
 #include "recipe/recipe.h"
 
+#include <jansson.h>
+
 // Fills `recipe`, which starts empty, as far as the text is right.
 RecipeState format_parse(const Buffer *text, Recipe *recipe, Error *error);
 void format_print(const Recipe *recipe, Buffer *text);
+
+// The value of `excluded`, which results have too.
+json_t *format_exclusions(const Exclusions *exclusions);

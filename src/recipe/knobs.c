@@ -10,36 +10,43 @@
 
 // clang-format off
 static const KnobSpec common[] = {
-    {"compiler", GROUP_BUILD, STAGE_DRIVER, 1, VALUES("gcc", "clang"), "the compiler that runs in place of yours"},
-    {"opt", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("3", "2", "s", "1", "z"), "optimisation level"},
-    {"pgo", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on", "off"), "optimise by the workload's profile"},
-    {"lto", GROUP_BUILD, STAGE_DRIVER, 3, VALUES("whole", "full", "thin", "off"), "optimise across files at the link"},
-    {"split", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on"), "compile the hot functions apart"},
-    {"native", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "use all instructions of the CPU that compiles"},
-    {"fast-math", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "reorder floating-point arithmetic"},
-    {"sections", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "leave out functions and data that nothing uses", .since = 4},
-    {"cold", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.5", "0.1", "2", "5"), "compile quickly the files that take less than this percentage of the time", .since = 4},
-    {"bare", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.1", "0.5", "2"), "leave unoptimised the files that take less than this percentage of the time", .since = 5},
-    {"calls", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "inline call by call, for size", .since = 4},
+    {"compiler", GROUP_BUILD, STAGE_DRIVER, 1, VALUES("gcc", "clang"), "the compiler that runs in place of yours", .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_BRANCHES | EFFECT_SLOWDOWN | EFFECT_HARDENING | EFFECT_SECTIONS | EFFECT_ABI},
+    {"opt", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("3", "2", "s", "1", "z"), "optimisation level", .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_BRANCHES | EFFECT_SLOWDOWN},
+    // What never ran is optimised for size, and a choice that always went one way becomes a branch.
+    {"pgo", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on", "off"), "optimise by the workload's profile", .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_BRANCHES | EFFECT_SLOWDOWN | EFFECT_SECTIONS},
+    // Clang sees through masks made in other files, and GCC forgets flags that the link is not
+    // given.
+    {"lto", GROUP_BUILD, STAGE_DRIVER, 3, VALUES("whole", "full", "thin", "off"), "optimise across files at the link", .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_BRANCHES | EFFECT_HARDENING | EFFECT_SECTIONS | EFFECT_ABI},
+    {"split", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on"), "compile the hot functions apart", .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_SECTIONS},
+    // With wider vector registers, vectors are passed in another way.
+    {"native", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "use all instructions of the CPU that compiles", .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_BRANCHES | EFFECT_ABI | EFFECT_CPU},
+    {"fast-math", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "reorder floating-point arithmetic", .effects = EFFECT_CALLS | EFFECT_ROUNDING},
+    {"rounding", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "tune also code whose floating-point rounding may then change", .since = 6, .effects = EFFECT_ROUNDING},
+    {"sections", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "leave out functions and data that nothing uses", .since = 4, .effects = EFFECT_SECTIONS},
+    {"cold", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.5", "0.1", "2", "5"), "compile quickly the files that take less than this percentage of the time", .since = 4, .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_BRANCHES | EFFECT_SLOWDOWN},
+    // The C library's checks of buffers need the optimiser.
+    {"bare", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.1", "0.5", "2"), "leave unoptimised the files that take less than this percentage of the time", .since = 5, .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_BRANCHES | EFFECT_SLOWDOWN | EFFECT_HARDENING},
+    {"calls", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "inline call by call, for size", .since = 4, .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_SLOWDOWN | EFFECT_SECTIONS},
 };
 
 static const KnobSpec of_functions[] = {
-    {"align", GROUP_ALIGNMENT, STAGE_MARK, 2, VALUES("32", "16", "64"), "alignment of the function"},
-    {"size", GROUP_LAYOUT, STAGE_MARK, 3, VALUES("on"), "optimise the function for size"},
-    {"heat", GROUP_LAYOUT, STAGE_MARK, 1, VALUES("hot", "cold"), "treat the function as hot or cold"},
+    {"align", GROUP_ALIGNMENT, STAGE_MARK, 2, VALUES("32", "16", "64"), "alignment of the function", .effects = EFFECT_NONE},
+    {"size", GROUP_LAYOUT, STAGE_MARK, 3, VALUES("on"), "optimise the function for size", .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_BRANCHES | EFFECT_SLOWDOWN},
+    {"heat", GROUP_LAYOUT, STAGE_MARK, 1, VALUES("hot", "cold"), "treat the function as hot or cold", .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_BRANCHES | EFFECT_SLOWDOWN | EFFECT_SECTIONS},
 };
 
 static const KnobSpec of_loops[] = {
-    {"unroll", GROUP_UNROLLING, STAGE_MARK, 9, VALUES("1", "2", "4", "8"), "copies of the loop's body"},
-    {"width", GROUP_VECTORS, STAGE_MARK, 6, VALUES("1", "4", "2", "8", "16"), "elements in the loop's vectors"},
-    {"interleave", GROUP_VECTORS, STAGE_MARK, 4, VALUES("4", "1", "2", "8"), "vector iterations run side by side"},
-    {"align", GROUP_ALIGNMENT, STAGE_MARK, 6, VALUES("64", "32"), "alignment of the loop"},
-    {"distribute", GROUP_LOOPS, STAGE_MARK, 1, VALUES("on"), "split the loop so that a part vectorises"},
-    {"prefetch", GROUP_LOOPS, STAGE_LAST_MARK, 3, VALUES("256", "64", "1024"), "bytes that the loop's loads fetch ahead"},
+    // A loop is marked only if it ran, so none of these slows one that did not.
+    {"unroll", GROUP_UNROLLING, STAGE_MARK, 9, VALUES("1", "2", "4", "8"), "copies of the loop's body", .effects = EFFECT_ROUNDING},
+    {"width", GROUP_VECTORS, STAGE_MARK, 6, VALUES("1", "4", "2", "8", "16"), "elements in the loop's vectors", .effects = EFFECT_ROUNDING | EFFECT_BRANCHES},
+    {"interleave", GROUP_VECTORS, STAGE_MARK, 4, VALUES("4", "1", "2", "8"), "vector iterations run side by side", .effects = EFFECT_ROUNDING | EFFECT_BRANCHES},
+    {"align", GROUP_ALIGNMENT, STAGE_MARK, 6, VALUES("64", "32"), "alignment of the loop", .effects = EFFECT_NONE},
+    {"distribute", GROUP_LOOPS, STAGE_MARK, 1, VALUES("on"), "split the loop so that a part vectorises", .effects = EFFECT_ROUNDING},
+    {"prefetch", GROUP_LOOPS, STAGE_LAST_MARK, 3, VALUES("256", "64", "1024"), "bytes that the loop's loads fetch ahead", .effects = EFFECT_NONE},
 };
 
 static const KnobSpec of_calls[] = {
-    {"inline", GROUP_INLINING, STAGE_MARK, 7, VALUES("on", "off"), "inline this call"},
+    {"inline", GROUP_INLINING, STAGE_MARK, 7, VALUES("on", "off"), "inline this call", .effects = EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_SLOWDOWN | EFFECT_SECTIONS},
 };
 // clang-format on
 
@@ -112,6 +119,17 @@ bool knob_accepts(const char *name, const char *value, Reach reach) {
     if (spec->group == GROUP_BUILD && !text_equal(name, "opt"))
         return reach == REACH_BUILD;
     return !knob_is_mark(spec);
+}
+
+// A pass that is dropped, or moved before the one that prepares its work, may be the vectoriser.
+unsigned knob_effects(const char *name, const char *value) {
+    const KnobSpec *spec = knob_spec_named(name);
+    if (spec && spec->harmless && text_among(value, spec->harmless))
+        return spec->effects & ~(unsigned)EFFECT_SLOWDOWN;
+    if (spec)
+        return spec->effects;
+    bool loses_passes = text_equal(name, ORDER_KNOB) || text_among(value, LIST("drop *", "move *"));
+    return EFFECT_CALLS | EFFECT_ROUNDING | EFFECT_BRANCHES | (loses_passes ? EFFECT_SLOWDOWN : 0);
 }
 
 int knob_version(const char *name, const char *value) {

@@ -1,7 +1,7 @@
 // The closed vocabulary of a recipe: every compiler option that honecc may choose, and its values.
 //
-// Only `native` and `fast-math`, which the user must allow, change the language's rules or the set
-// of CPUs that a program runs on; nothing changes the ABI.
+// Each row records what its option may change besides the program's cost. There is a guard against
+// each such effect, so that a row needs no code of its own.
 // The rest of the vocabulary concerns the pass pipeline; see edit.h, order.h and base/heuristic.h.
 #pragma once
 
@@ -40,6 +40,26 @@ typedef enum {
     STAGE_LAST_MARK, // the same, after it
 } Stage;
 
+// Bits: what a knob may change, by its compiler's manual, source and open bugs. docs/guarantees.md
+// has the guard for each.
+typedef enum {
+    EFFECT_NONE = 1 << 0,       // it only picks among instructions and orders that mean the same
+    EFFECT_CALLS = 1 << 1,      // which calls remain, and which inline functions get a symbol
+    EFFECT_ROUNDING = 1 << 2,   // which floating-point operations are fused, regrouped or folded
+    EFFECT_BRANCHES = 1 << 3,   // a conditional move may become a branch
+    EFFECT_SLOWDOWN = 1 << 4,   // it takes away what makes some loops several times as fast
+    EFFECT_REGISTERS = 1 << 5,  // a caller relies on the registers that its callee's code spares
+    EFFECT_HARDENING = 1 << 6,  // it emits code that lacks the hardening of the code around it
+    EFFECT_SECTIONS = 1 << 7,   // the section that code lands in, or whether it is kept
+    EFFECT_MASKS = 1 << 8,      // it makes a branch of a mask that honecc cannot hide from it
+    EFFECT_ABI = 1 << 9,        // the layout of types, or how arguments are passed
+    EFFECT_CPU = 1 << 10,       // the processors that the program runs on
+    EFFECT_WRONG_CODE = 1 << 11 // it miscompiles
+} Effect;
+
+// A recipe may hold a knob with one of these, but it is never applied.
+enum { EFFECTS_BANNED = EFFECT_WRONG_CODE | EFFECT_MASKS };
+
 typedef struct {
     const char *name; // for most of clang's, a hidden `-mllvm` option
     Group group;
@@ -49,6 +69,8 @@ typedef struct {
     const char *about;
     const char *twin; // a second option that gets the same value, or NULL
     int since;        // the version of the recipe's format that brought it, if that is after 3
+    unsigned effects; // never 0
+    const char *const *harmless; // its values that do not have EFFECT_SLOWDOWN; may be NULL
 } KnobSpec;
 
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -93,6 +115,9 @@ bool saver_has(const char *name, const char *value);
 
 // The oldest version of the recipe's format that can hold this decision.
 int knob_version(const char *name, const char *value);
+
+// Bits of Effect, also for a decision that has no row.
+unsigned knob_effects(const char *name, const char *value);
 
 typedef enum { REACH_BUILD, REACH_FILE, REACH_FUNCTION } Reach;
 

@@ -78,10 +78,23 @@ Family recipe_family(const Recipe *recipe) {
     return family_of(recipe->other ? recipe->other : recipe->compiler);
 }
 
+bool recipe_shares_llvm(const Recipe *recipe) {
+    return text_starts(recipe->other ? recipe->other : recipe->compiler,
+                       "clang " HONECC_LLVM_VERSION ".");
+}
+
+bool recipe_links_library(const Recipe *recipe) {
+    for (int i = 0; i < recipe->link_count; i++)
+        if (text_ends(recipe->links[i].name, ".so") || strstr(recipe->links[i].name, ".so."))
+            return true;
+    return false;
+}
+
 bool recipe_is_whole(const Recipe *recipe) {
     const char *lto = recipe_value(recipe, NULL, "lto");
     return lto && recipe_family(recipe) == FAMILY_CLANG &&
-           (recipe->function_count || text_equal(lto, "whole"));
+           (recipe->function_count || text_equal(lto, "whole") ||
+            (recipe_links_library(recipe) && recipe_shares_llvm(recipe)));
 }
 
 const Tuned *recipe_find(const Tuned *list, int count, const char *name, Hash flags) {
@@ -249,6 +262,7 @@ void recipe_release(Recipe *recipe) {
         free(recipe->functions[i].file);
         free(recipe->functions[i].symbol);
     }
+    exclusions_release(&recipe->exclusions);
     free(recipe->functions);
     free(recipe->other);
     free(recipe->decisions);

@@ -6,12 +6,13 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "recipe/exclusion.h"
 #include "recipe/knobs.h"
 
 #define RECIPE_FOLDER "honecc-recipe"
 #define RECIPE_FILE "recipe.json"
 
-enum { RECIPE_VERSION = 5, MOST_DECISIONS = 4096 };
+enum { RECIPE_VERSION = 6, MOST_DECISIONS = 4096 };
 
 typedef enum {
     GOAL_TIME,
@@ -62,6 +63,8 @@ typedef struct {
     double gain, low, high; // as confirmed; 0 if never
     Goal goal;
     bool unchecked; // no program that was built with it has been run
+    bool guarded;   // the guards have seen its build, and `exclusions` is what they found
+    Exclusions exclusions;
 } Recipe;
 
 // Gives the new decision, whose address lasts until the next.
@@ -85,7 +88,13 @@ char *decision_label(const Decision *decision);
 // The family that compiles under the recipe.
 Family recipe_family(const Recipe *recipe);
 
-// Whether its LTO is honecc's own, as it is wherever there are decisions on functions.
+// Whether honecc's own LLVM is that of the compiler that runs.
+bool recipe_shares_llvm(const Recipe *recipe);
+
+bool recipe_links_library(const Recipe *recipe);
+
+// Whether its LTO is honecc's own. It is wherever there are decisions on functions, and for a
+// shared library, whose exported functions lld's LTO would inline.
 bool recipe_is_whole(const Recipe *recipe);
 
 // The entry with this name and these flags, or NULL.

@@ -10,8 +10,8 @@
 static const Saver of_bytes[] = {
     {"compiler", 1}, {"opt", 2, VALUES("z", "s", "2", "3", "1")}, {"lto", 2}, {"sections", 2}, {"calls", 2},
 
-    {"fold", 5}, {"merge-functions", 6}, {"unroll-loops", 2},
-    {"enable-machine-outliner", 9}, {"machine-outliner-reruns", 5}, {"outliner-benefit-threshold", 5}, {"ir-outliner", 2},
+    {"fold", 5}, {"unroll-loops", 2},
+    {"enable-machine-outliner", 9}, {"machine-outliner-reruns", 5}, {"outliner-benefit-threshold", 5},
     {"inline-threshold", 7, VALUES("15", "0", "25", "45")},
     {"inlinehint-threshold", 3, VALUES("5", "30")},
     {"inline-call-penalty", 4, VALUES("5", "15", "0")},
@@ -29,12 +29,12 @@ static const Saver of_bytes[] = {
     {"enable-misched", 4}, {"misched-prera-direction", 3}, {"disable-x86-lea-opt", 1},
 
     {"finline-functions-called-once", 5}, {"finline-small-functions", 5}, {"param.max-inline-insns-size", 4},
-    {"param.early-inlining-insns", 3, VALUES("0", "2")}, {"fpartial-inlining", 5}, {"fipa-sra", 4}, {"fipa-pta", 4},
+    {"param.early-inlining-insns", 3, VALUES("0", "2")}, {"fpartial-inlining", 5}, {"fipa-sra", 4},
     {"ftree-loop-optimize", 7}, {"ftree-loop-im", 5}, {"fmove-loop-invariants", 7}, {"fivopts", 6}, {"ftree-scev-cprop", 4},
     {"ftree-ch", 2}, {"ftree-loop-distribute-patterns", 3}, {"ftree-dominator-opts", 5}, {"fthread-jumps", 5},
     {"ftree-switch-conversion", 3}, {"param.case-values-threshold", 3, VALUES("4", "8", "16")},
     {"ftree-pre", 4}, {"fcode-hoisting", 3}, {"fgcse", 4}, {"ftree-sink", 4}, {"ftree-reassoc", 4}, {"ftree-slsr", 3},
-    {"ftree-ter", 4}, {"ftree-forwprop", 3}, {"fif-conversion", 4}, {"param.min-crossjump-insns", 4},
+    {"ftree-ter", 4}, {"ftree-forwprop", 3}, {"param.min-crossjump-insns", 4},
     {"fira-region", 5}, {"fira-algorithm", 2}, {"fira-loop-pressure", 4}, {"fcaller-saves", 6}, {"fshrink-wrap", 3},
     {"ftree-coalesce-vars", 2}, {"fsplit-wide-types", 2}, {"fschedule-insns2", 5},
 };

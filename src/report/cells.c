@@ -58,6 +58,11 @@ const char *cells_plural(long count) {
     return count == 1 ? "" : "s";
 }
 
+json_t *cells_compared(const Compared *compared) {
+    return json_pack("{s:b,s:i,s:o}", "status_only", compared->status_only, "files_compared",
+                     compared->files, "files_left_out", cells_strings(&compared->left_out));
+}
+
 json_t *cells_tally(const Tally *tally) {
     json_t *causes = json_object();
     for (int cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++)

@@ -1,6 +1,7 @@
 // What the reports share: a user's text and a measured number, as JSON, CSV or words need them.
 #pragma once
 
+#include "measure/written.h"
 #include "search/search.h"
 
 #include <jansson.h>
@@ -15,6 +16,9 @@ json_t *cells_string(const char *text);
 json_t *cells_figure(double value);
 
 json_t *cells_strings(const Strings *list);
+
+// The keys that say what was compared.
+json_t *cells_compared(const Compared *compared);
 
 // The keys that count candidates.
 json_t *cells_tally(const Tally *tally);

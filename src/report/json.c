@@ -1,6 +1,8 @@
 #include "report/json.h"
 
+#include "recipe/format.h"
 #include "report/cells.h"
+#include "report/exclusions.h"
 #include "report/kernels.h"
 #include "report/text.h"
 
@@ -50,6 +52,8 @@ static json_t *result_object(const Request *request, const Result *result) {
                           footprint_object(result->before), "after",
                           footprint_object(result->after), "limits_met", result->within_limits,
                           "limits", limits_array(request, result->costs)));
+    json_object_set_new(object, "excluded", format_exclusions(&result->exclusions));
+    json_object_update_new(object, cells_compared(&result->compared));
     Quantity quantity = request_quantity(request);
     const Metric *metric = &request->workloads.metric;
     bool printed = quantity == QUANTITY_METRIC || (quantity == QUANTITY_WORST_CASE && metric->text);
@@ -82,6 +86,7 @@ json_t *report_tuning_json(const Request *request, const Result *result) {
                               json_pack("{s:f,s:b,s:o}", "gain", row->gain, "limits_met",
                                         row->allowed, "limits", limits_array(request, row->costs)));
     json_object_set_new(object, "front", front);
+    json_object_set_new(object, "held_by_rounding", json_real(report_held_by_rounding(result)));
     json_object_update_new(object, json_pack("{s:f,s:o,s:o,s:f,s:f}", "seconds", result->seconds,
                                              "milestones", cells_milestones(&result->milestones),
                                              "hot", hot_array(result), "seconds_building",
@@ -103,27 +108,30 @@ json_t *report_verification_json(const Request *request, const Result *result) {
 }
 
 void report_suggestion_json(const Request *request, const Suggestion *suggestion, Buffer *text) {
-    cells_print(json_pack("{s:s,s:b,s:i,s:i,s:i,s:o,s:o,s:o}", "goal", goal_names[request->goal],
-                          "unchecked", true, "files", suggestion->files, "ordered",
-                          suggestion->ordered, "decisions", suggestion->decisions, "bytes_before",
-                          cells_figure(suggestion->own), "bytes_at_oz",
+    cells_print(json_pack("{s:s,s:b,s:i,s:i,s:i,s:o,s:o,s:o,s:o}", "goal",
+                          goal_names[request->goal], "unchecked", true, "files", suggestion->files,
+                          "ordered", suggestion->ordered, "decisions", suggestion->decisions,
+                          "bytes_before", cells_figure(suggestion->own), "bytes_at_oz",
                           cells_figure(suggestion->stock), "bytes_after",
-                          cells_figure(suggestion->best)),
+                          cells_figure(suggestion->best), "excluded",
+                          format_exclusions(&suggestion->exclusions)),
                 12, text);
 }
 
-void report_comparison_json(const Verdict *verdict, Method method, const Metric *metric,
-                            Buffer *text) {
+void report_comparison_json(const Verdict *verdict, const Compared *compared, Method method,
+                            const Metric *metric, Buffer *text) {
     const char *word = verdict->low > 1    ? "b-better"
                        : verdict->high < 1 ? "a-better"
                                            : "no-difference";
-    print(json_pack("{s:s,s:f,s:f,s:f,s:s,s:i,s:f,s:f}", "verdict", word, "gain", verdict->gain,
-                    "low", verdict->low, "high", verdict->high, "method", method_name(method),
-                    "pairs", verdict->rounds.count, metric->text ? "metric_a" : "seconds_a",
-                    pow(verdict->costs[SIDE_A], metric->higher ? -1 : 1),
-                    metric->text ? "metric_b" : "seconds_b",
-                    pow(verdict->costs[SIDE_B], metric->higher ? -1 : 1)),
-          text);
+    json_t *object =
+        json_pack("{s:s,s:f,s:f,s:f,s:s,s:i,s:f,s:f}", "verdict", word, "gain", verdict->gain,
+                  "low", verdict->low, "high", verdict->high, "method", method_name(method),
+                  "pairs", verdict->rounds.count, metric->text ? "metric_a" : "seconds_a",
+                  pow(verdict->costs[SIDE_A], metric->higher ? -1 : 1),
+                  metric->text ? "metric_b" : "seconds_b",
+                  pow(verdict->costs[SIDE_B], metric->higher ? -1 : 1));
+    json_object_update_new(object, cells_compared(compared));
+    print(object, text);
 }
 
 json_t *report_recipe_json(const Recipe *recipe, const Kernels *kernels) {
@@ -135,11 +143,12 @@ json_t *report_recipe_json(const Recipe *recipe, const Kernels *kernels) {
                                  "function", decision->function, "place", decision->place, "knob",
                                  decision->knob, "value", decision->value, "about",
                                  report_about(decision), "buys", cells_figure(decision->buys)));
-    return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal", goal_names[recipe->goal],
-                     "unchecked", recipe->unchecked, "compiler", recipe->compiler, "target",
-                     recipe->target, "gain", cells_figure(recipe->gain), "low",
-                     cells_figure(recipe->low), "high", cells_figure(recipe->high), "decisions",
-                     decisions, "kernels", report_kernels_array(kernels));
+    return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o,s:o}", "goal",
+                     goal_names[recipe->goal], "unchecked", recipe->unchecked, "compiler",
+                     recipe->compiler, "target", recipe->target, "gain", cells_figure(recipe->gain),
+                     "low", cells_figure(recipe->low), "high", cells_figure(recipe->high),
+                     "decisions", decisions, "kernels", report_kernels_array(kernels), "excluded",
+                     format_exclusions(&recipe->exclusions));
 }
 
 void report_diagnoses_json(const Diagnosis *diagnoses, int count, Buffer *text) {

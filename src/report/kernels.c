@@ -31,7 +31,7 @@ static void add_verdict(const Harvest *harvest, Buffer *text) {
                    text);
         buffer_add(text, ", and its kernels ");
         add_figure(harvest->kernels, " as fast", text);
-        buffer_add(text, "; same output\n");
+        buffer_format(text, "; %s\n", report_sameness(&harvest->compared));
     }
 }
 
@@ -78,6 +78,7 @@ void report_harvest(const Commission *commission, const Harvest *harvest, Buffer
                       harvest->others == 1 ? "" : "s");
     if (harvest->devices.count > 1 && harvest->replay.gain > 0)
         add_crossings(harvest, text);
+    report_left_out(&harvest->compared, text);
     report_tally(&harvest->tally, text);
     if (harvest->results) {
         buffer_format(text, "All that was tried is in %s.\n", harvest->results);
@@ -133,6 +134,7 @@ json_t *report_harvest_json(const Harvest *harvest) {
         "kernels", kernels, "results",
         harvest->results ? cells_string(harvest->results) : json_null());
     json_object_update_new(object, cells_tally(&harvest->tally));
+    json_object_update_new(object, cells_compared(&harvest->compared));
     json_object_set_new(object, "measurements", cells_rounds(&harvest->shown, false));
     return object;
 }

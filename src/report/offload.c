@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "report/cells.h"
+#include "report/text.h"
 
 #include <stdlib.h>
 
@@ -161,9 +162,11 @@ void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text
         buffer_format(text, " in %lld.\n", before.count);
     }
     if (patch->diff.size)
-        buffer_format(
-            text, "The output is the same, and the gain in time is %.2f× (95%%: %.2f to %.2f).\n",
-            patch->gain, patch->low, patch->high);
+        buffer_format(text, "%s, and the gain in time is %.2f× (95%%: %.2f to %.2f).\n",
+                      patch->compared.status_only ? "Only the exit status was compared"
+                                                  : "The output is the same",
+                      patch->gain, patch->low, patch->high);
+    report_left_out(&patch->compared, text);
     add_devices(text, &patch->before);
     if (patch->obstacle)
         buffer_format(text, "Nothing can be proved: %s\n", patch->obstacle);
@@ -196,6 +199,7 @@ json_t *report_patch_json(const Patch *patch, bool tuned, const char *root) {
                                   "after", loads_object(&patch->after.sum), "findings",
                                   findings_array(&patch->after, &patch->reasons, root)));
     json_object_set_new(object, "on_host", json_boolean(trace_is_on_host(&patch->before)));
+    json_object_update_new(object, cells_compared(&patch->compared));
     json_object_set_new(object, "measurements", cells_rounds(&patch->shown, false));
     if (tuned)
         json_object_set_new(object, "milestones", cells_milestones(&patch->milestones));

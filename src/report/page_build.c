@@ -1,4 +1,5 @@
 // The page's sections on a build: its tuning, its verification and its recipe.
+#include "recipe/exclusion.h"
 #include "report/sections.h"
 
 #include "base/process.h"
@@ -19,10 +20,10 @@ static void add_verdict(const json_t *result, const char *lead, Buffer *page) {
                    : text_copy(is_true_at(result, "limits_met") ? "No gain found"
                                                                 : "Nothing meets the limits");
     Buffer detail = {0};
-    if (good)
-        buffer_add(&detail, is_true_at(result, "unchecked")
-                                ? "Nothing was run, so its behaviour is unchecked. "
-                                : "The output is the same. ");
+    if (good && is_true_at(result, "unchecked"))
+        buffer_add(&detail, "Nothing was run, so its behaviour is unchecked. ");
+    else if (good)
+        buffer_format(&detail, "%s. ", part_sameness(result));
     if (measured)
         buffer_format(&detail, "The 95%% interval is from %.0f pairs of fresh runs (%s). ",
                       number_at(result, "pairs"), text_at(result, "method"));
@@ -135,6 +136,20 @@ static void add_decisions(const json_t *recipe, Buffer *page) {
         text_at(recipe, "compiler"), text_at(recipe, "target"));
 }
 
+static void add_exclusions(const json_t *owner, Buffer *page) {
+    if (!count_at(owner, "excluded"))
+        return;
+    html_add(page, "<h3>What keeps it the same program</h3>");
+    html_table(page, "file|what|why");
+    EACH_AT (exclusion, owner, "excluded") {
+        char *verb = exclusion_verb(text_at(exclusion, "from"));
+        html_add(page, "<tr><td><code>%s</code><td>%s<td>%s", text_at(exclusion, "file"), verb,
+                 text_at(exclusion, "reason"));
+        free(verb);
+    }
+    html_end_table(page);
+}
+
 static void add_limits(const json_t *result, Buffer *page) {
     if (!count_at(result, "limits"))
         return;
@@ -176,8 +191,10 @@ void section_tune(const json_t *result, const json_t *recipe, Buffer *page) {
     add_verdict(result, "", page);
     part_charts(result, text_at(result, "unit"), page);
     add_workloads(result, page);
+    part_left_out(result, page);
     add_hot_code(result, recipe, page);
     add_decisions(recipe, page);
+    add_exclusions(result, page);
     part_candidates(result, page);
     add_front(result, page);
 }
@@ -188,6 +205,8 @@ void section_verify(const json_t *result, const json_t *recipe, Buffer *page) {
     part_charts(result, text_at(result, "unit"), page);
     add_workloads(result, page);
     add_limits(result, page);
+    add_exclusions(result, page);
+    part_left_out(result, page);
     html_list(page, "Decisions that no longer apply", result, "lapsed");
 }
 
@@ -202,5 +221,6 @@ void section_recipe(const json_t *result, const json_t *recipe, Buffer *page) {
             : "That is what the recipe says of itself. honecc verify measures it on this machine.",
         page);
     add_decisions(recipe, page);
+    add_exclusions(recipe, page);
     free(headline);
 }

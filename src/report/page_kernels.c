@@ -7,15 +7,21 @@
 static void add_verdict(const json_t *result, Buffer *page) {
     const char *basis = text_at(result, "basis");
     char *headline = *basis ? part_claim("", result, "") : text_copy("No gain found");
-    part_verdict(*basis, headline, result,
-                 text_equal(basis, "application")
-                     ? "That is the whole application, on fresh runs. The output is the same."
-                 : text_equal(basis, "kernel_time")
-                     ? "That is the time of its kernels; the whole application shows no measurable "
-                       "change. The output is the same."
-                 : *basis ? "That is in launches on their own. The results are the same."
-                          : text_at(result, "detail"),
-                 page);
+    Buffer detail = {0};
+    if (text_equal(basis, "application"))
+        buffer_format(&detail, "That is the whole application, on fresh runs. %s.",
+                      part_sameness(result));
+    else if (text_equal(basis, "kernel_time"))
+        buffer_format(&detail,
+                      "That is the time of its kernels; the whole application shows no measurable "
+                      "change. %s.",
+                      part_sameness(result));
+    else if (*basis)
+        buffer_add(&detail, "That is in launches on their own. The results are the same.");
+    else
+        buffer_add(&detail, text_at(result, "detail"));
+    part_verdict(*basis, headline, result, buffer_text(&detail), page);
+    buffer_release(&detail);
     free(headline);
 }
 
@@ -49,6 +55,7 @@ static void add_kernel(const json_t *kernel, Buffer *page) {
 void section_kernels(const json_t *result, const json_t *recipe, Buffer *page) {
     add_verdict(result, page);
     part_charts(result, "seconds", page);
+    part_left_out(result, page);
     add_shares(result, page);
     EACH_AT (kernel, result, "kernels") {
         if (!json_is_object(json_object_get(kernel, "replay")))

@@ -107,13 +107,14 @@ void section_patch(const json_t *result, const json_t *recipe, Buffer *page) {
         buffer_add(&headline, patched ? claim : before ? "No patch" : "No gain found");
     }
     if (patched)
-        buffer_add(&detail, is_true_at(result, "applied")
-                                ? "The output is the same, and the patch is applied. "
-                                : "The output is the same. The patch is not applied. ");
+        buffer_format(&detail, "%s%s", part_sameness(result),
+                      is_true_at(result, "applied") ? ", and the patch is applied. "
+                                                    : ". The patch is not applied. ");
     add_devices(&detail, result);
     buffer_add(&detail, text_at(result, "detail"));
     part_verdict(patched, headline.data, result, detail.data, page);
     part_charts(result, "seconds", page);
+    part_left_out(result, page);
     html_list(page, "Changes", result, "changes");
     html_diff(page, text_at(result, "diff"));
     html_list(page, before ? "Tried and dropped" : "Left alone", result, "dropped");

@@ -26,6 +26,16 @@ char *part_claim(const char *before, const json_t *figure, const char *after) {
     return buffer_take(&text);
 }
 
+const char *part_sameness(const json_t *result) {
+    return is_true_at(result, "status_only") ? "Only the exit status was compared"
+                                             : "The output is the same";
+}
+
+void part_left_out(const json_t *result, Buffer *page) {
+    html_list(page, "Files that vary from one run to the next, and were not compared", result,
+              "files_left_out");
+}
+
 static void add_climb(const json_t *object, Buffer *page) {
     Chart chart = {"Gain over time",
                    "seconds",

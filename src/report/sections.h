@@ -19,6 +19,11 @@ void part_verdict(bool good, const char *headline, const json_t *figure, const c
 // The object's `gain`, `low` and `high` in words, between two texts. The caller frees it.
 char *part_claim(const char *before, const json_t *figure, const char *after);
 
+// What was found of the output, as a sentence without its full stop.
+const char *part_sameness(const json_t *result);
+// The files that were not compared.
+void part_left_out(const json_t *result, Buffer *page);
+
 // From the object's `milestones` and `measurements`, side by side where there is room.
 void part_charts(const json_t *object, const char *unit, Buffer *page);
 

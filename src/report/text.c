@@ -6,6 +6,7 @@
 #include "recipe/knobs.h"
 #include "recipe/order.h"
 #include "report/cells.h"
+#include "report/exclusions.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,6 +31,18 @@ void report_claim(Goal goal, bool printed, const double figures[3], Buffer *text
                                                            : words[goal]);
 }
 
+const char *report_sameness(const Compared *compared) {
+    return compared->status_only ? "only the exit status was compared" : "same output";
+}
+
+void report_left_out(const Compared *compared, Buffer *text) {
+    if (!compared->left_out.count)
+        return;
+    char *names = written_list_names(&compared->left_out);
+    buffer_format(text, "Not compared, since they vary from one run to the next: %s\n", names);
+    free(names);
+}
+
 static void add_limits(const Request *request, const Result *result, Buffer *text) {
     for (int i = 0; i < request->bound_count && result->costs[i] > 0; i++) {
         char *value = bound_describe(&request->bounds[i], result->costs[i]);
@@ -44,10 +57,11 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
         buffer_add(text, "Within the limits, which your own build is not: ");
     report_claim(result->goal, request_quantity(request) == QUANTITY_METRIC,
                  (const double[]){result->gain, result->low, result->high}, text);
-    buffer_format(text, "%s%s\n",
-                  result->unchecked ? "; with no --run, its behaviour is unchecked"
-                                    : ", same output",
-                  request->check ? ", check passed" : "");
+    if (result->unchecked)
+        buffer_add(text, "; with no --run, its behaviour is unchecked");
+    else
+        buffer_format(text, ", %s", report_sameness(&result->compared));
+    buffer_add(text, request->check ? ", check passed\n" : "\n");
     for (int i = 0; commands->count > 1 && i < commands->count && result->workload_gains[i] > 0;
          i++)
         buffer_format(text, "  %.2f×  %s\n", result->workload_gains[i], commands->items[i]);
@@ -136,7 +150,10 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
                       result->earlier_stays ? " and the earlier recipe are" : " is");
         add_limits(request, result, text);
     }
+    report_left_out(&result->compared, text);
     add_front(request, result, text);
+    report_exclusions(&result->exclusions, false, text);
+    report_rounding(result, text);
     report_tally(&result->tally, text);
     if (finding_is_good(result->finding)) {
         buffer_format(text,
@@ -164,6 +181,7 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
                       suggestion->own, suggestion->best,
                       100 * (1 - suggestion->best / suggestion->own),
                       100 * (1 - suggestion->best / suggestion->stock));
+    report_exclusions(&suggestion->exclusions, false, text);
     buffer_format(
         text,
         "The recipe in %s/ has %d decision%s for %d file%s. Nothing was run, so it is unchecked.\n"
@@ -197,7 +215,7 @@ static void add_finding(const Request *request, const Result *result, Buffer *te
         bool timed = request_quantity(request) == QUANTITY_TIME;
         buffer_add(text, timed ? ": with the recipe it runs " : ": with the recipe the gain is ");
         report_ratio(text, result->gain, result->low, result->high, timed ? " as fast" : "");
-        buffer_add(text, ", same output");
+        buffer_format(text, ", %s", report_sameness(&result->compared));
     }
     buffer_format(text, "\nTo tune for the code as it is now: honecc tune%s%s\n",
                   result->goal == GOAL_TIME ? "" : " --goal ",
@@ -206,6 +224,8 @@ static void add_finding(const Request *request, const Result *result, Buffer *te
 
 void report_verification(const Request *request, const Result *result, Buffer *text) {
     add_finding(request, result, text);
+    report_exclusions(&result->exclusions, false, text);
+    report_left_out(&result->compared, text);
     if (result->lapsed.count)
         buffer_format(text,
                       "%d of %d decisions no longer apply, since their functions have changed:\n",
@@ -214,8 +234,8 @@ void report_verification(const Request *request, const Result *result, Buffer *t
         buffer_format(text, "  %s\n", result->lapsed.items[i]);
 }
 
-void report_comparison(char *const commands[2], const Verdict *verdict, Method method,
-                       const Metric *metric, Buffer *text) {
+void report_comparison(char *const commands[2], const Verdict *verdict, const Compared *compared,
+                       Method method, const Metric *metric, Buffer *text) {
     const char *word = metric->text ? " better" : " faster";
     for (int side = SIDE_A; side <= SIDE_B; side++) {
         double cost = verdict->costs[side];
@@ -235,8 +255,9 @@ void report_comparison(char *const commands[2], const Verdict *verdict, Method m
         buffer_add(text, "No difference found: B runs ");
         report_ratio(text, verdict->gain, verdict->low, verdict->high, " as fast as A");
     }
-    buffer_format(text, ", same output; %d pairs, %s\n", verdict->rounds.count,
+    buffer_format(text, ", %s; %d pairs, %s\n", report_sameness(compared), verdict->rounds.count,
                   method_name(method));
+    report_left_out(compared, text);
 }
 
 const char *report_about(const Decision *decision) {
@@ -289,6 +310,8 @@ void report_recipe(const Recipe *recipe, Buffer *text) {
     }
     buffer_add(text, "\nEach figure estimates, from a few runs, the gain with that decision over "
                      "the recipe\nwithout it; - means that it was not measured alone.\n");
+    buffer_add(text, recipe->exclusions.count ? "\n" : "");
+    report_exclusions(&recipe->exclusions, true, text);
 }
 
 void report_score(const Table *table, const Simulation *simulation, const Score *score,

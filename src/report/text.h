@@ -9,8 +9,12 @@
 void report_tuning(const Request *request, const Result *result, Buffer *text);
 void report_verification(const Request *request, const Result *result, Buffer *text);
 void report_suggestion(const Request *request, const Suggestion *suggestion, Buffer *text);
-void report_comparison(char *const commands[2], const Verdict *verdict, Method method,
-                       const Metric *metric, Buffer *text);
+void report_comparison(char *const commands[2], const Verdict *verdict, const Compared *compared,
+                       Method method, const Metric *metric, Buffer *text);
+// "same output", or what can be said in its place.
+const char *report_sameness(const Compared *compared);
+// A line that names the files that were not compared, if there are any.
+void report_left_out(const Compared *compared, Buffer *text);
 void report_recipe(const Recipe *recipe, Buffer *text);
 void report_score(const Table *table, const Simulation *simulation, const Score *score,
                   Buffer *text);

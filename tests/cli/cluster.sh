@@ -92,6 +92,15 @@ test_odd_names_and_commands_arrive_intact_and_the_winner_is_confirmed_at_home() 
     [[ -z $(ls "$TMPDIR") ]] || fail "it has left $(ls "$TMPDIR")"
 }
 
+test_workers_compare_written_files_and_leave_out_those_that_vary() {
+    need_engine
+    cp "$TESTS/fixtures/misbehave.c" main.c
+    earlier_recipe '{"opt": "s"}'
+    MAKE="$CLANG -O2 main.c -o app" RUN='./app wrong >result; date +%s >log' tune_counter --evals 1 --cluster local --batch 1
+    json '.rejected_by.output == 1 and .cluster.tasks > 0 and .files_left_out == ["log"]'
+    never_said 'checksum'
+}
+
 # Each pair of runs in the results that have come home, as its costs.
 pairs_in() { cat "$1"/*/result.* | grep -aoP '"costs":\[\K[^]]*'; }
 has_results() { (($(pairs_in .honecc/cluster | wc -l) > 0)); }

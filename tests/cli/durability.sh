@@ -176,7 +176,8 @@ test_a_recipe_of_version_4_is_read_whole_and_builds_with_its_profile() {
         ([.decisions[] | [.knob, .value]] | sort) ==
         $(jq -c '[.build, .files[], .functions[][].decisions | to_entries[] | [.key, .value]] | sort' released.json)"
     expect 0 make -s CC="honecc $CLANG"
-    never_said .
+    warned_once
+    said 'goes without merge-functions'
     # Its loop is unrolled around a call, which the plain build never does.
     [[ $(./app 1001) == 3003 && $(code_of app work | grep -c call) -gt 1 ]]
 }
@@ -190,7 +191,7 @@ test_a_recipe_of_version_5_is_read_whole_and_leaves_a_file_unoptimised() {
     expect 0 make -s CC="honecc $CLANG"
     never_said .
     [[ $(./app 1001) == 3003 && $(code_of app step) == *'(%rbp)'* && $(code_of app work) != *'(%rbp)'* ]]
-    edit_recipe '.version = 6'
+    edit_recipe '.version = 7'
     refuses_newer honecc-recipe/recipe.json tune --build "$MAKE" --run "$RUN"
 }
 

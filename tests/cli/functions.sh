@@ -232,10 +232,11 @@ test_a_whole_link_takes_each_member_once_and_lists_the_real_inputs() {
     printf '\t@false\n' | sed '1i app:' | cat app.d - | make -q -f - app
     grep -q ' main.o' app.d
 
-    # What it cannot do is linked as the user asked, with a warning.
     expect 0 honecc "$CLANG" -O3 main.o -Wl,--whole-archive libparts.a -Wl,--no-whole-archive -o app
-    warned_once
-    [[ $(./app | sort | xargs) == 'plain tuned' ]]
+    never_said .
+    [[ $(./app | sort | xargs) == 'plain tuned' && $(nm app) != *forced* ]]
+
+    # What it cannot do is linked as the user asked, with a warning.
     "$CLANG" -O3 -flto=thin -c plain.c
     blank_recipe "$CLANG" '-O3 -flto=thin -fuse-ld=lld' main.c
     edit_recipe '.build.lto = "whole"'

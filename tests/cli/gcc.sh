@@ -37,6 +37,8 @@ test_every_knob_of_gcc_is_accepted_and_keeps_the_profile_and_the_sums() {
     gcc -O3 medley.c -o plain
     blank_recipe gcc -O3 medley.c
     use_profile .honecc/profiles/*.gcdas gcdas
+    # Only a recipe for size gives every knob to code that never ran.
+    edit_recipe '.version = 4 | .goal = "size"'
     local bundle changed=0
     expect 0 honecc gcc -O3 medley.c -o profiled
     while read -r bundle; do
@@ -100,8 +102,6 @@ test_clang_can_take_the_place_of_gcc() {
 test_rounding_changes_only_if_it_is_allowed() {
     grep -qw fma /proc/cpuinfo || skip "this processor has no fused multiply-add"
     cp "$TESTS/fixtures/medley.c" .
-    expect 0 honecc tune --build "$CLANG -O3 -mfma medley.c -o app" --run ./app --evals 1 --allow other-compiler
-    said 'tuning without gcc: it would fuse'
     printf '#include <stdio.h>\nint main(int n, char **v) { double a = n / 3.0; printf("%%a", a * a - n / 9.0); }\n' >fused.c
     local compiler
     for compiler in gcc "$CLANG"; do

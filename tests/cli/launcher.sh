@@ -222,7 +222,8 @@ test_a_step_that_fails_under_the_recipe_runs_again_without_it() {
     expect 0 make CC="$WITH"
     warned_once
     said 'step.c did not build under the recipe'
-    never_said 'PLEASE|error'
+    said 'The cause: .*frontend command failed'
+    never_said PLEASE
     [[ $(./app 5) == 15 ]]
     [[ -z $(find "$TMPDIR" -name 'step*' -o -type d -name 'honecc-*') ]]
 }

@@ -160,6 +160,11 @@ test_of_what_a_workload_writes_and_its_folder() {
     said 'too large to copy'
 }
 
+test_of_the_files_that_a_workload_writes() {
+    expect 1 honecc compare 'seq 100001 | xargs touch' true --budget 4m
+    said 'writes or deletes 100001 files, and honecc compares at most 100000'
+}
+
 test_of_the_programs_that_workloads_use() {
     echo 'void f(void) {}' >f.c
     local many_links="gcc -O2 -c f.c && for i in \$(seq 257); do gcc -shared -nostdlib f.o -o \$i.so; done"

@@ -253,3 +253,10 @@ END
     said 'resuming from [4-9] candidates'
     json '.verdict == "gain"'
 }
+
+test_a_patch_for_a_silent_workload_is_not_said_to_keep_its_output() {
+    example stencil.c
+    expect 0 honecc omp fix --build "$CLANG ${OFFLOAD[*]} stencil.c -o app" --run './app >/dev/null; echo $$ >log'
+    printed '^Only the exit status was compared, and the gain'
+    printed '^Not compared.*: log$'
+}

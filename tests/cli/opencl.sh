@@ -245,3 +245,12 @@ test_a_problem_is_read_and_never_run() {
     expect 2 honecc cl tune problem.json
     said 'honecc tunes OpenCL'
 }
+
+test_the_files_of_an_application_are_compared_and_the_layers_notes_are_not() {
+    cp "$TESTS"/../examples/opencl/* .
+    gcc -O2 app.c -lOpenCL -o app
+    expect 0 honecc cl tune --evals 1 --json -- sh -c './app product 256 3 >result; echo $$ >log'
+    json '.verdict == "gain" and .files_compared == 1 and .files_left_out == ["log"] and (.status_only | not)'
+    expect 0 honecc cl tune --evals 1 -- sh -c './app product 256 3 >/dev/null'
+    printed '; only the exit status was compared$'
+}

@@ -23,6 +23,11 @@ prints_as_expected() {
     same <(./app) expected
 }
 
+was_linked_with_lto() {
+    "$CLANG" medley.o -o without-lto
+    different app without-lto
+}
+
 test_an_unedited_pipeline_gives_the_code_of_clang() {
     medley
     local decisions
@@ -30,7 +35,7 @@ test_an_unedited_pipeline_gives_the_code_of_clang() {
         edit_recipe '.build = {}'
         if [[ $decisions == profile ]]; then use_profile profile; else edit_recipe ".build = $decisions"; fi
         compile by-clang.o
-        edit_recipe '.build["pass.no-such-pass.1"] = "drop 1"'
+        edit_recipe '.build["pass.no-such-pass.1"] = "repeat 1"'
         compile by-steps.o
         same by-clang.o by-steps.o
     done
@@ -57,17 +62,19 @@ test_every_run_of_passes_can_be_inserted_under_pgo_and_lto() {
     while read -r run; do
         edit_recipe ".build += {lto: \"$lto\", \"pass.gvn.1\": \"insert $run\"}"
         prints_as_expected
-        grep -q 'Linker: .*LLD' app
+        was_linked_with_lto
         lto=$([[ $lto == full ]] && echo thin || echo full)
     done < <(sed -n 's/^    {"\([a-z]*\)",.*/\1/p' "$TESTS/../src/recipe/edit.c")
     [[ -f app ]]
 }
 
 # A warning from the launcher would mean that clang refused the knob, or that it spoilt the profile. One
-# compile takes five knobs, which lie far apart in the table and so in what they act on.
+# compile takes five knobs, which lie far apart in the table and so in what they act on. Only a recipe for size
+# gives every knob to code that never ran.
 test_every_knob_is_accepted_and_keeps_the_profile_and_the_sums() {
     medley
     use_profile profile
+    edit_recipe '.version = 4 | .goal = "size"'
     local bundle count=0
     while read -r bundle; do
         echo "$bundle"
@@ -85,7 +92,7 @@ test_the_link_accepts_all_hidden_knobs() {
     medley
     edit_recipe ".build = $("$BUILD/tests/list-knobs" clang | jq -Rn '[inputs | split(" ") | {(.[0]): .[1]}] | add | .lto = "full"')"
     prints_as_expected
-    grep -q 'Linker: .*LLD' app
+    was_linked_with_lto
 }
 
 test_random_points_of_the_whole_space_keep_what_csmiths_programs_print() {
@@ -119,7 +126,7 @@ test_an_inline_function_at_an_unlikely_call_leaves_the_profile_whole() {
     blank_recipe "$CLANGXX" -O3 cold.cpp
     use_profile profile
     local decisions
-    for decisions in '{"pass.gvn.1": "drop 1"}' '{lto: "whole"}'; do
+    for decisions in '{"pass.gvn.1": "repeat 1"}' '{lto: "whole"}'; do
         edit_recipe ".build += $decisions"
         expect 0 honecc "$CLANGXX" -O3 cold.cpp -o app
         never_said .

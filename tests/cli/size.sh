@@ -40,7 +40,7 @@ test_firmware_shrinks_under_gcc_with_nothing_run() {
 test_vectors_that_nothing_protects_are_never_dropped() {
     firmware arm-none-eabi-gcc -DUNPROTECTED
     tune_firmware --evals 4
-    json '.verdict == "gain" and .rejected_by.build > 0'
+    json '.verdict == "gain" and .after.ram < 300'
     nm firmware.elf | grep -q '^00000000 . vectors'
 }
 

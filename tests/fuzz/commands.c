@@ -93,7 +93,7 @@ bool fuzz_call(const Buffer *input) {
     bool understood = !call.obstacle;
     if (understood) {
         check_parts(&call);
-        (void)call_is_fixed(&call);
+        (void)call_is_hardened(&call);
         for (int i = 0; i < call.arguments.count; i++)
             free(call_linked_file(&call, i, "."));
     }

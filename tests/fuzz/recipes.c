@@ -139,8 +139,10 @@ bool fuzz_pipeline(const Buffer *input) {
 
 // GCC's, of which the member with the key 1 is wanted.
 bool fuzz_profile(const Buffer *input) {
-    bool found = false;
+    Buffer counts = {0};
     HOLD(counts_total(fuzz_file("packed", input), 1) >= 0);
-    HOLD(counts_unpack("packed", 1, "member", &found, &(Error){0}));
+    HOLD(counts_unpack("packed", 1, &counts, &(Error){0}));
+    bool found = counts.size > 0;
+    buffer_release(&counts);
     return found;
 }

@@ -1,0 +1,23 @@
+// Archives of objects, as `ar` writes them. A thin one holds only the paths of its members.
+#pragma once
+
+#include "base/file.h"
+
+typedef struct {
+    char *name;      // as the archive spells it
+    char *path;      // of a thin archive's member; else NULL
+    Mapping content; // points into the archive; empty for a thin one's
+} Member;
+
+typedef struct {
+    Mapping file;
+    Member *members;
+    int count;
+} Archive;
+
+// False if the file is no archive. `archive` must be released either way.
+bool archive_open(const char *path, Archive *archive);
+void archive_release(Archive *archive);
+
+// Writes an archive that has no index, and so serves only under --whole-archive.
+bool archive_write(const char *path, const Member *members, int count, Error *error);

@@ -1,0 +1,77 @@
+// The sections, symbols and relocations of an ELF file, of either width and byte order.
+#pragma once
+
+#include "base/file.h"
+
+#include <elf.h>
+
+typedef struct {
+    const char *name;
+    uint64_t type, flags, address, offset, size, link, info;
+    uint64_t entry; // where its header stands in the file
+
+    // Only after image_read_symbols: whether a function or variable lies in it, and whether it is
+    // named after one, as under -ffunction-sections.
+    bool has_symbol, named_after_symbol;
+} Section;
+
+typedef struct {
+    const char *name;
+    unsigned type, binding, visibility;
+    const Section *home; // NULL if it is undefined, absolute or common
+    bool undefined;
+    uint64_t value, size;
+    uint64_t entry; // where it stands in the file
+} ImageSymbol;
+
+typedef struct {
+    uint64_t offset, addend;
+    bool has_addend; // else the addend is in the place that it changes
+    ImageSymbol symbol;
+} Relocation;
+
+// Names point into the file. A file that is unreadable or of another kind has nothing in it.
+typedef struct {
+    Mapping file;
+    bool mapped, wide, big_endian;
+    unsigned type, machine; // ET_… and EM_…
+    Section *sections;
+    ImageSymbol *symbols; // those that have names; only after image_read_symbols
+    int section_count, symbol_count;
+} Image;
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EACH_SECTION(name, image)                                                                  \
+    for (const Section *name = (image)->sections;                                                  \
+         name && name < (image)->sections + (image)->section_count; name++)
+#define EACH_SYMBOL(name, image)                                                                   \
+    for (const ImageSymbol *name = (image)->symbols;                                               \
+         name && name < (image)->symbols + (image)->symbol_count; name++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+void image_open(const char *path, Image *image);
+void image_view(Mapping bytes, Image *image);
+void image_read_symbols(Image *image);
+void image_release(Image *image);
+
+// What lies outside the file reads as 0, as "", or as no bytes.
+uint64_t image_number(const Image *image, uint64_t offset, size_t size);
+const char *image_text(const Image *image, uint64_t offset);
+Mapping image_content(const Image *image, const Section *section);
+
+// The size of an address.
+size_t image_word(const Image *image);
+
+// Each gives NULL if there is none.
+const Section *image_section(const Image *image, uint64_t index);
+const Section *image_section_of_type(const Image *image, uint64_t type);
+const Section *image_section_named(const Image *image, const char *name);
+
+// The entries of a table of symbols or of relocations; 0 for any other section, and for NULL.
+int image_symbol_count(const Image *image, const Section *table);
+int image_relocation_count(const Image *image, const Section *table);
+ImageSymbol image_symbol(const Image *image, const Section *table, uint64_t index);
+Relocation image_relocation(const Image *image, const Section *table, int index);
+
+// The flags of the first segment of this type, or -1 if there is none.
+int image_segment_flags(const Image *image, unsigned type);

@@ -1,0 +1,28 @@
+// What an object is to a link. Each image's symbols must have been read.
+#pragma once
+
+#include "elf/image.h"
+
+typedef struct {
+    bool pic;     // another definition may take the place of its exported functions
+    bool library; // it goes into a shared library, which exports even its inline functions
+    bool of_two_compilers;
+} Exposure;
+
+// Compares the symbols, interposable calls, constructors, custom sections and hardening marks of
+// two objects of one source. See facts_compare.
+char *object_compare(const Image *before, const Image *after, Exposure exposure);
+
+// Whether both load the same code and data.
+bool object_has_same_code(const Image *a, const Image *b);
+
+// The first section whose name the source has chosen and that has all these flags, or NULL.
+const Section *object_custom_section(const Image *image, uint64_t flags);
+
+// Whether it was compiled with a section for each function.
+bool object_has_own_sections(const Image *image);
+
+// Whether it is no ELF object, or holds a compiler's own intermediate code.
+bool object_is_intermediate(const Image *image);
+
+uint64_t object_code_size(const Image *image);

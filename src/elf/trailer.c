@@ -1,0 +1,76 @@
+// The layout is: the object, the code, the source's name and the flags with a NUL after each, and
+// a Footer.
+#include "elf/trailer.h"
+
+#include "elf/archive.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAGIC "honecc lto code 1"
+
+typedef struct {
+    uint64_t object_size, code_size;
+    Hash kind, content;
+    char magic[24];
+} Footer;
+
+void trailer_append(Buffer *object, const Trailer *trailer) {
+    Footer footer = {object->size, trailer->code.size, trailer->kind, 0, MAGIC};
+    buffer_append(object, trailer->code.data, trailer->code.size);
+    buffer_append(object, trailer->source, strlen(trailer->source) + 1);
+    strings_pack(&trailer->flags, object);
+    footer.content = hash_bytes(0, object->data, object->size);
+    buffer_append(object, &footer, sizeof footer);
+}
+
+static bool read_footer(Mapping object, Footer *footer) {
+    if (object.size < sizeof *footer)
+        return false;
+    size_t size = object.size - sizeof *footer;
+    memcpy(footer, object.data + size, sizeof *footer);
+    return memcmp(footer->magic, MAGIC, sizeof MAGIC) == 0 && footer->object_size < size &&
+           footer->code_size < size - footer->object_size && object.data[size - 1] == '\0';
+}
+
+bool trailer_read(Mapping object, Trailer *trailer) {
+    *trailer = (Trailer){0};
+    Footer footer;
+    if (!read_footer(object, &footer) ||
+        hash_bytes(0, object.data, object.size - sizeof footer) != footer.content)
+        return false;
+    trailer->kind = footer.kind;
+    trailer->code = (Mapping){object.data + footer.object_size, footer.code_size};
+    const char *source = trailer->code.data + trailer->code.size;
+    const char *flags = source + strlen(source) + 1;
+    const char *end = object.data + object.size - sizeof footer;
+    trailer->source = text_copy(source);
+    strings_unpack(&trailer->flags, flags, (size_t)(end - flags));
+    return true;
+}
+
+void trailer_release(Trailer *trailer) {
+    free(trailer->source);
+    strings_release(&trailer->flags);
+    *trailer = (Trailer){0};
+}
+
+static bool file_has_footer(const char *path) {
+    Mapping object;
+    Error ignored;
+    bool has = file_map(path, &object, &ignored) && read_footer(object, &(Footer){0});
+    mapping_release(&object);
+    return has;
+}
+
+bool trailer_is_in(const char *path) {
+    Archive archive;
+    bool found = !archive_open(path, &archive) && read_footer(archive.file, &(Footer){0});
+    for (int i = 0; !found && i < archive.count; i++) {
+        const Member *member = &archive.members[i];
+        found = member->path ? file_has_footer(member->path)
+                             : read_footer(member->content, &(Footer){0});
+    }
+    archive_release(&archive);
+    return found;
+}

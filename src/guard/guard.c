@@ -1,0 +1,364 @@
+#include "guard/guard.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/stop.h"
+#include "compile/counts.h"
+#include "elf/constructors.h"
+#include "elf/object.h"
+#include "elf/patch.h"
+#include "elf/symbols.h"
+#include "elf/trailer.h"
+#include "guard/abi.h"
+#include "guard/native.h"
+#include "guard/other.h"
+#include "guard/probe.h"
+#include "guard/rounding.h"
+#include "link/eligibility.h"
+#include "link/flags.h"
+#include "link/link.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Task task;
+    Plan *plan;
+    const char *untuned;    // what stands if the source is left alone
+    Image plain;            // the user's own machine code
+    char *tuned;            // where the plan's object is written
+    char *reason;           // to leave the source alone, once there is one
+    bool watches_constants; // see Rounding
+} Compile;
+
+// Checks of buffers, such as those of _FORTIFY_SOURCE, need the optimiser to answer these, and
+// would be lost without a word.
+static const char *const object_sizes[] = {"__builtin_object_size",
+                                           "__builtin_dynamic_object_size"};
+
+// A source that has come to use them since the tuning fails, and is compiled without the recipe.
+void guard_skip(Plan *plan) {
+    strings_add(&plan->flags, UNFUSED);
+    for (int i = 0; plan->unoptimised && i < COUNT(object_sizes); i++)
+        strings_adopt(&plan->flags, text_format("-D%s(...)=checks_of_buffers_need_the_optimiser",
+                                                object_sizes[i]));
+}
+
+static bool check_fortification(Compile *compile, Error *error) {
+    Probe text;
+    bool ran = probe_run(&compile->task, NULL, LIST("-E", "-w"), NULL, &text, error);
+    if (probe_has(&text, object_sizes[0]) || probe_has(&text, object_sizes[1]))
+        compile->reason =
+            text_copy("its checks of buffers, as by _FORTIFY_SOURCE, need the optimiser");
+    probe_release(&text);
+    return ran;
+}
+
+static bool changes_bitcode(const Plan *plan) {
+    return plan->runs_passes && !plan->quick;
+}
+
+// Where masks cannot be hidden they can still be found, in the bitcode of an older clang too.
+static bool check_masks(Compile *compile, Error *error) {
+    const Task *task = &compile->task;
+    Probe raw;
+    Staged stage;
+    Strings arguments = {0};
+    bool ran = probe_run(task, compile->plan->program, LIST(PROBE_BITCODE), NULL, &raw, error);
+    Applied applied = {.succeeded = ran && raw.succeeded};
+    task_passes_arguments(raw.output, "/dev/null", &arguments);
+    strings_add(&arguments, "--masks");
+    ran = stage_run(&(Task){task->call, task->plan, task->place, &applied}, &arguments, &stage,
+                    error) &&
+          ran;
+    if (strstr(buffer_text(&applied.printed), MASK_WORDS))
+        compile->reason = text_copy("it " MASK_WORDS ", and could get branches on them");
+    stage_release(&stage);
+    applied_release(&applied);
+    probe_release(&raw);
+    return ran;
+}
+
+static bool hold_abi(Compile *compile, Error *error) {
+    Plan *plan = compile->plan;
+    Strings flags = {0};
+    bool ran = !plan->native || native_hide_macros(&compile->task, &flags, error);
+    strings_add_all(&plan->flags, &flags);
+    if (plan->native)
+        strings_add(&flags, "-march=native");
+    ran = ran && abi_check(&compile->task, &flags, &compile->reason, error);
+    strings_release(&flags);
+    return ran;
+}
+
+// A later quick compile will not know of what only the guards can find.
+static bool hold_rounding(Compile *compile, Error *error) {
+    Rounding rounding;
+    bool ran = rounding_hold(&compile->task, &compile->plain, &rounding, error);
+    compile->reason = rounding.reason;
+    compile->watches_constants = rounding.watches_constants;
+    if (compile->plan->quick && !compile->reason &&
+        (rounding.flags.count > 1 || rounding.watches_constants))
+        compile->reason = text_copy(FOLDING_REASON);
+    strings_add_all(&compile->plan->flags, &rounding.flags);
+    strings_release(&rounding.flags);
+    return ran;
+}
+
+// Code in a section of its own, such as one that runs from RAM, must keep just its calls.
+static bool check_source(Compile *compile, Error *error) {
+    Plan *plan = compile->plan;
+    const Section *placed = object_custom_section(&compile->plain, SHF_EXECINSTR);
+    if (placed)
+        compile->reason = text_format("it has code in the section %.200s", placed->name);
+    bool ran = true;
+    if (!compile->reason && plan->unoptimised)
+        ran = check_fortification(compile, error);
+    if (ran && !compile->reason && plan->family == FAMILY_CLANG && !changes_bitcode(plan) &&
+        plan_has_passes())
+        ran = check_masks(compile, error);
+    if (ran && !compile->reason && plan->program)
+        ran = other_match(&compile->task, &plan->flags, &compile->reason, error);
+    if (ran && !compile->reason && (plan->program || plan->native))
+        ran = hold_abi(compile, error);
+    if (ran && !compile->reason && !plan->may_round)
+        ran = hold_rounding(compile, error);
+    return ran;
+}
+
+// Such a flag costs the code that never ran nothing if there is none, or if the compiler made no
+// use of that optimisation under the user's own flags.
+static bool decide_on_slowing(Compile *compile, Error *error) {
+    Plan *plan = compile->plan;
+    bool ran = true, harms = false;
+    if (plan->slowing.count && !counts_cover_all(plan->profile, plan->counts))
+        ran = probe_changes_code(&compile->task, plan->program, &plan->slowing, &harms, error);
+    if (!harms)
+        strings_add_all(&plan->hidden, &plan->slowing);
+    for (int i = 0; harms && i < plan->slowing.count; i++)
+        exclusions_add(&compile->task.applied->exclusions, plan->name, plan->slowing.items[i],
+                       SLOWDOWN_WORDS);
+    return ran;
+}
+
+static bool add_step(const Compile *compile, const char *step, const Strings *names, Strings *steps,
+                     Error *error) {
+    char *path = stage_store_names(&compile->task, names, error);
+    if (path)
+        strings_adopt(steps, text_format("%s=%s", step, path));
+    free(path);
+    return path != NULL;
+}
+
+// Clang draws conclusions from an exported function's body, and GCC draws none, so in GCC's place
+// no pass may see it. Under LTO only the link knows what is exported.
+static bool hold_interposition(Compile *compile, Error *error) {
+    Plan *plan = compile->plan;
+    const Call *call = compile->task.call;
+    if (!call->pic || call_has_option(call, LIST("-fno-semantic-interposition")))
+        return true;
+    Strings names = {0}, *later = &plan->profiled_steps;
+    symbols_list_interposable(&compile->plain, false, &names);
+    bool added = !plan->program || add_step(compile, "--bind", &names, &plan->first_steps, error);
+    if (added && plan->edits_pipeline && !plan->instrumented && (plan->whole || !plan->lto))
+        added = add_step(compile, "--inlined", &names, later, error) &&
+                (plan->lto || add_step(compile, "--bind", &names, later, error));
+    strings_release(&names);
+    return added;
+}
+
+// What comes before the profile's place is the same for the program that writes the profile.
+static bool hold_bitcode(Compile *compile, Error *error) {
+    Plan *plan = compile->plan;
+    Strings constructors = {0};
+    constructors_list_all(&compile->plain, &constructors);
+    for (int i = 0, count = constructors.count; plan->program && i < count; i++)
+        if (constructor_is_generated(constructors.items[i]))
+            strings_add(&constructors, GENERATED_CONSTRUCTOR "*");
+    strings_add_each(&plan->first_steps, "--masks", "--assembly", NULL);
+    bool added = !constructors.count ||
+                 add_step(compile, "--constructors", &constructors, &plan->first_steps, error);
+    strings_release(&constructors);
+    if (plan->spares_unrun && plan->edits_pipeline)
+        strings_add(&plan->profiled_steps, "--unrun");
+    return added && hold_interposition(compile, error);
+}
+
+// Its diagnostics may be the recipe's doing, and matter only if it fails.
+static bool compile_tuned(Compile *compile, bool *has_assembly, Error *error) {
+    const Task *task = &compile->task;
+    Plan *plan = compile->plan;
+    strings_release(&plan->first_steps);
+    strings_release(&plan->profiled_steps);
+    if (changes_bitcode(plan) && !hold_bitcode(compile, error))
+        return false;
+    Strings arguments = {0};
+    probe_select_arguments(task->call, ROLE_ANY & ~(ROLE_OUTPUT | ROLE_DEPENDENCY), NULL,
+                           &arguments);
+    if (!plan->program && !plan->quick)
+        probe_trust_headers(task->call, &arguments);
+    strings_add_each(&arguments, "-o", compile->tuned, NULL);
+    Call call;
+    Applied applied;
+    call_read(&arguments, &call);
+    double started = clock_now();
+    bool ran = apply_plan(&call, plan, task->place, &applied, error);
+    Image image;
+    image_open(compile->tuned, &image);
+    *has_assembly = strstr(buffer_text(&applied.printed), ASSEMBLY_WORDS) != NULL;
+    EACH_SECTION (section, &image)
+        *has_assembly |= text_starts(section->name, ".gnu.lto_.asm");
+    if (applied.succeeded)
+        buffer_release(&applied.printed);
+    applied.checking = started - clock_now();
+    applied.exclusions = task->applied->exclusions;
+    *task->applied = applied;
+    image_release(&image);
+    call_release(&call);
+    return ran;
+}
+
+static void leave_lto(Compile *compile, char *reason) {
+    Plan *plan = compile->plan;
+    if (!reason)
+        return;
+    exclusions_add(&compile->task.applied->exclusions, plan->name, FROM_LTO, reason);
+    plan->lto = plan->whole = false;
+    free(reason);
+}
+
+static bool compile_with_or_without_lto(Compile *compile, Error *error) {
+    bool has_assembly = false;
+    if (compile->plan->lto)
+        leave_lto(compile, compile->watches_constants ? text_copy(FOLDING_REASON)
+                                                      : eligibility_of_object(&compile->plain));
+    if (!compile_tuned(compile, &has_assembly, error))
+        return false;
+    if (!has_assembly || !compile->plan->lto || !compile->task.applied->succeeded)
+        return true;
+    leave_lto(compile, text_copy("it has assembly outside its functions"));
+    return compile_tuned(compile, &has_assembly, error);
+}
+
+static void append_code(const Compile *compile, const Image *tuned, Buffer *object) {
+    Trailer trailer = {.kind = plan_lto_kind(compile->plan),
+                       .source = text_copy(compile->plan->name),
+                       .code = tuned->file};
+    flags_list(compile->task.call, &trailer.flags);
+    buffer_append(object, compile->plain.file.data, compile->plain.file.size);
+    trailer_append(object, &trailer);
+    trailer_release(&trailer);
+}
+
+// What can be interposed was weak while the optimiser ran.
+static void restore_bindings(const Compile *compile, const Image *tuned, Buffer *object) {
+    Strings names = {0};
+    symbols_list_interposable(&compile->plain, false, &names);
+    EACH_SYMBOL (symbol, tuned)
+        if (symbol->binding == STB_WEAK && symbol->home && strings_find(&names, symbol->name) >= 0)
+            patch_symbol(tuned, symbol, STB_GLOBAL, symbol->visibility, object);
+    strings_release(&names);
+}
+
+// A program that writes a profile has constructors and sections of its own, and is never shipped.
+static void compare_objects(Compile *compile, const Buffer *object) {
+    const Plan *plan = compile->plan;
+    bool pic = compile->task.call->pic;
+    Image tuned;
+    image_view((Mapping){object->data, object->size}, &tuned);
+    image_read_symbols(&tuned);
+    Exposure exposure = {.pic = pic,
+                         .library = pic && recipe_links_library(plan->recipe),
+                         .of_two_compilers = plan->program != NULL};
+    bool comparable = !plan->instrumented && !object_is_intermediate(&tuned);
+    if (comparable && compile->watches_constants &&
+        !rounding_has_same_constants(&compile->plain, &tuned))
+        compile->reason = text_copy(FOLDING_REASON);
+    else if (comparable)
+        compile->reason = object_compare(&compile->plain, &tuned, exposure);
+    image_release(&tuned);
+}
+
+static bool finish_object(Compile *compile, Error *error) {
+    Image tuned;
+    Buffer object = {0};
+    image_open(compile->tuned, &tuned);
+    image_read_symbols(&tuned);
+    if (compile->plan->lto) {
+        append_code(compile, &tuned, &object);
+    } else {
+        buffer_append(&object, tuned.file.data, tuned.file.size);
+        restore_bindings(compile, &tuned, &object);
+        compare_objects(compile, &object);
+    }
+    bool written = file_write(compile->tuned, buffer_text(&object), object.size, error);
+    buffer_release(&object);
+    image_release(&tuned);
+    return written;
+}
+
+static bool run_compile(Compile *compile, Error *error) {
+    const Task *task = &compile->task;
+    bool ran = check_source(compile, error);
+    if (ran && !compile->reason)
+        ran = decide_on_slowing(compile, error) && compile_with_or_without_lto(compile, error);
+    if (ran && !compile->reason && task->applied->succeeded)
+        ran = finish_object(compile, error);
+    if (compile->reason)
+        exclusions_add(&task->applied->exclusions, compile->plan->name, FROM_ALL, compile->reason);
+    return ran && task_deliver(task, compile->reason ? compile->untuned : compile->tuned, error);
+}
+
+static bool run_users_compile(const Task *task, const char *output, Error *error) {
+    Strings arguments = {0};
+    call_select(task->call, ROLE_ANY & ~(ROLE_OUTPUT | ROLE_DEPENDENCY), &arguments);
+    strings_add_each(&arguments, "-o", output, NULL);
+    bool ran = task_run(task, &arguments, NULL, error);
+    if (task->applied->succeeded)
+        buffer_release(&task->applied->printed);
+    return ran;
+}
+
+// Under the user's own LTO their object has no machine code, so that is made apart.
+static bool guard_compile(const Task *given, Plan *plan, Error *error) {
+    Workplace place = *given->place;
+    char *own = path_join(place.scratch, "own.o");
+    Compile compile = {.task = {given->call, plan, &place, given->applied},
+                       .plan = plan,
+                       .tuned = path_join(place.scratch, "tuned.o")};
+    Probe native = {0};
+    double started = clock_now();
+    bool ran = place.plain || run_users_compile(given, own, error);
+    place.plain = place.plain ? place.plain : own;
+    if (ran && given->call->own_lto)
+        ran = probe_run(given, NULL, LIST("-c", "-w"), NULL, &native, error);
+    given->applied->succeeded &= !given->call->own_lto || native.succeeded;
+    compile.untuned = native.succeeded && plan->whole ? native.output : place.plain;
+    image_open(native.succeeded ? native.output : place.plain, &compile.plain);
+    image_read_symbols(&compile.plain);
+    if (ran && given->applied->succeeded)
+        ran = run_compile(&compile, error);
+    given->applied->checking += clock_now() - started;
+    image_release(&compile.plain);
+    probe_release(&native);
+    file_remove(compile.tuned);
+    free(compile.tuned);
+    free(compile.reason);
+    free(own);
+    return ran;
+}
+
+bool guard_apply(const Call *call, Plan *plan, const Workplace *place, Applied *applied,
+                 Error *error) {
+    *applied = (Applied){.succeeded = true};
+    Task task = {call, plan, place, applied};
+    bool ran;
+    if (!plan->recipe || plan_is_empty(plan) || (call->links && plan->instrumented))
+        ran = apply_plan(call, plan, place, applied, error);
+    else if (call->links)
+        ran = link_run(&task, error);
+    else
+        ran = guard_compile(&task, plan, error);
+    exclusions_add_all(&applied->exclusions, &plan->withheld);
+    return ran;
+}

@@ -1,0 +1,86 @@
+#include "guard/probe.h"
+
+#include "elf/object.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Some of the user's own flags for warnings are needed, since they make a warning of an error.
+void probe_select_arguments(const Call *call, unsigned roles, const char *program,
+                            Strings *arguments) {
+    strings_add(arguments, program ? program : call->arguments.items[0]);
+    for (int i = 1; i < call->arguments.count; i++) {
+        const char *argument = call->arguments.items[i];
+        bool dropped = program ? task_is_for_diagnostics(argument)
+                               : text_among(argument, LIST("-Werror*", "-pedantic-errors", "-w"));
+        if (call->roles[i] & roles && !dropped)
+            strings_add(arguments, argument);
+    }
+}
+
+void probe_trust_headers(const Call *call, Strings *arguments) {
+    if (call->family == FAMILY_CLANG && call_has_option(call, LIST("-include*")))
+        strings_add_each(arguments, "-Xclang", "-fno-validate-pch", NULL);
+}
+
+bool probe_run(const Task *task, const char *program, const char *const *mode, const Strings *more,
+               Probe *probe, Error *error) {
+    const Call *call = task->call;
+    Strings arguments = {0};
+    probe_select_arguments(call, ROLE_OPTION | ROLE_SOURCE | ROLE_LANGUAGE, program, &arguments);
+    if (!program)
+        probe_trust_headers(call, &arguments);
+    for (; *mode; mode++)
+        strings_add(&arguments, *mode);
+    if (more)
+        strings_add_all(&arguments, more);
+    if (call->own_lto)
+        strings_add(&arguments, "-fno-lto");
+    strings_add_each(&arguments, "-o", STAGE_OUTPUT, NULL);
+    Applied applied = {.succeeded = true};
+    Staged stage;
+    bool ran =
+        stage_run(&(Task){call, task->plan, task->place, &applied}, &arguments, &stage, error);
+    *probe = (Probe){.succeeded = applied.succeeded,
+                     .output = text_copy(stage.output),
+                     .content = {"", 0},
+                     .diagnostics = applied.printed};
+    ran = ran && (!*probe->output || file_map(probe->output, &probe->content, error));
+    stage_release(&stage);
+    return ran;
+}
+
+void probe_release(Probe *probe) {
+    free(probe->output);
+    mapping_release(&probe->content);
+    buffer_release(&probe->diagnostics);
+    *probe = (Probe){0};
+}
+
+bool probe_has(const Probe *probe, const char *text) {
+    return probe->content.size &&
+           memmem(probe->content.data, probe->content.size, text, strlen(text));
+}
+
+bool probe_changes_code(const Task *task, const char *program, const Strings *flags, bool *changes,
+                        Error *error) {
+    Probe with = {0};
+    Image images[2];
+    Probe without = {0};
+    bool has_own = !program && task->place->plain && !task->call->own_lto;
+    bool ran = probe_run(task, program, LIST("-c", "-w"), flags, &with, error) &&
+               (has_own || probe_run(task, program, LIST("-c", "-w"), NULL, &without, error));
+    image_view(with.content, &images[0]);
+    if (has_own)
+        image_open(task->place->plain, &images[1]);
+    else
+        image_view(without.content, &images[1]);
+    for (int i = 0; i < 2; i++)
+        image_read_symbols(&images[i]);
+    *changes = !with.succeeded || !object_has_same_code(&images[0], &images[1]);
+    for (int i = 0; i < 2; i++)
+        image_release(&images[i]);
+    probe_release(&with);
+    probe_release(&without);
+    return ran;
+}

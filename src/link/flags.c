@@ -1,0 +1,165 @@
+// A flag that is not listed here is taken to matter, which can only keep an object out of LTO.
+#include "link/flags.h"
+
+// The front end has dealt with these, or both compilers keep them with each function.
+static const char *const carried[] = {"-fPIC",
+                                      "-fpic",
+                                      "-fPIE",
+                                      "-fpie",
+                                      "-fno-PIC",
+                                      "-fno-pic",
+                                      "-fno-PIE",
+                                      "-fno-pie",
+                                      "-flto*",
+                                      "-fno-lto",
+                                      "-ffat-lto-objects",
+                                      "-fno-fat-lto-objects",
+                                      "-fprofile-*",
+                                      "-fauto-profile*",
+                                      "-fvisibility*",
+                                      "-fcommon",
+                                      "-fno-common",
+                                      "-fpermissive",
+                                      "-fexceptions",
+                                      "-fno-exceptions",
+                                      "-frtti",
+                                      "-fno-rtti",
+                                      "-fopenmp*",
+                                      "-fcoroutines*",
+                                      "-fconcepts*",
+                                      "-ftemplate-*",
+                                      "-fconstexpr-*",
+                                      "-fms-extensions",
+                                      "-fgnu89-inline",
+                                      "-fsigned-char",
+                                      "-funsigned-char",
+                                      "-fno-threadsafe-statics",
+                                      "-finput-charset=*",
+                                      "-fexec-charset=*",
+                                      "-fpch-*",
+                                      "-fstrict-aliasing",
+                                      "-fno-strict-aliasing",
+                                      "-fwrapv",
+                                      "-fno-strict-overflow",
+                                      "-fno-delete-null-pointer-checks",
+                                      "-fomit-frame-pointer",
+                                      "-fno-omit-frame-pointer",
+                                      "-ffast-math",
+                                      "-fno-fast-math",
+                                      "-fno-math-errno",
+                                      "-fno-trapping-math",
+                                      "-ffp-contract=*",
+                                      "-funroll-*",
+                                      "-fno-unroll-*",
+                                      "-ftree-*",
+                                      "-fno-tree-*",
+                                      "-finline*",
+                                      "-fno-inline*",
+                                      "-falign-*",
+                                      "-fvectorize",
+                                      "-fno-vectorize",
+                                      "-fno-slp-vectorize",
+                                      "-fdiagnostics-*",
+                                      "-fno-diagnostics-*",
+                                      "-fcolor-diagnostics",
+                                      "-fno-color-diagnostics",
+                                      "-fmessage-length=*",
+                                      "-ferror-limit=*",
+                                      "-fmax-errors=*",
+                                      "-fansi-escape-codes",
+                                      "-fmacro-prefix-map=*",
+                                      "-frandom-seed=*",
+                                      "-mtune=*",
+                                      NULL};
+
+// Both keep these with each function too.
+static const char *const of_instructions[] = {
+    "-march=*", "-msse*",   "-mssse3", "-mavx*", "-mfma",   "-mbmi*",       "-mpopcnt", "-mlzcnt",
+    "-maes",    "-mpclmul", "-msha",   "-mf16c", "-mcrc32", "-mvpclmulqdq", NULL};
+
+// These do no harm to an object that was compiled without them.
+static const char *const harmless[] = {"-ffunction-sections",
+                                       "-fdata-sections",
+                                       "-ffile-prefix-map=*",
+                                       "-fdebug-prefix-map=*",
+                                       "-Wa,--noexecstack",
+                                       "-gz*",
+                                       "-gdwarf*",
+                                       "-gstrict-dwarf",
+                                       NULL};
+
+static const char *const of_the_generator[] = {"-f*",
+                                               "-m*",
+                                               "-Wa,*",
+                                               "-Xassembler",
+                                               "-gz*",
+                                               "-gdwarf*",
+                                               "-gstrict-dwarf",
+                                               "--param*",
+                                               "-specs*",
+                                               "--specs*",
+                                               "--target=*",
+                                               "-target",
+                                               "-no-integrated-as",
+                                               NULL};
+
+void flags_list(const Call *call, Strings *flags) {
+    char *const *arguments = call->arguments.items;
+    for (int i = 1; i < call->arguments.count; i++) {
+        bool wanted = call->roles[i] == ROLE_OPTION && text_among(arguments[i], of_the_generator) &&
+                      !text_among(arguments[i], carried);
+        bool has_value = call_option_has_value(arguments[i]);
+        if (wanted)
+            strings_add_each(flags, arguments[i], has_value ? arguments[i + 1] : NULL, NULL);
+        i += has_value;
+    }
+}
+
+Hash flags_key(const Strings *flags) {
+    Hash key = 0;
+    for (int i = 0; i < flags->count; i++)
+        if (!text_among(flags->items[i], harmless) && !text_among(flags->items[i], of_instructions))
+            key = hash_text(key, flags->items[i]);
+    return key;
+}
+
+Hash flags_instructions(const Strings *flags) {
+    Hash hash = 0;
+    for (int i = 0; i < flags->count; i++)
+        if (text_among(flags->items[i], of_instructions))
+            hash = hash_text(hash, flags->items[i]);
+    return hash;
+}
+
+void flags_merge(const Strings *flags, bool with_key, Strings *merged) {
+    for (int i = 0; i < flags->count; i++) {
+        const char *flag = flags->items[i];
+        if (text_among(flag, harmless) ? strings_find(merged, flag) < 0
+                                       : with_key && !text_among(flag, of_instructions))
+            strings_add(merged, flag);
+    }
+}
+
+// Clang keeps nearly all flags in the bitcode. These are options of the target machine instead.
+const char *flags_lost_in_lld(const Strings *flags) {
+    static const char *const lost[] = {"-Wa,*",
+                                       "-Xassembler",
+                                       "-mllvm",
+                                       "-fno-integrated-as",
+                                       "-no-integrated-as",
+                                       "-fno-zero-initialized-in-bss",
+                                       "-fno-use-init-array",
+                                       "-fbasic-block-*",
+                                       "-mbranches-within-*",
+                                       "-malign-branch*",
+                                       "-mpad-max-prefix-size*",
+                                       "-fropi",
+                                       "-frwpi",
+                                       "-ftrap-function=*",
+                                       "-fsjlj-exceptions",
+                                       NULL};
+    for (int i = 0; i < flags->count; i++)
+        if (text_among(flags->items[i], lost) && !text_among(flags->items[i], harmless))
+            return flags->items[i];
+    return NULL;
+}

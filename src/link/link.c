@@ -1,0 +1,237 @@
+#include "link/link.h"
+
+#include "elf/linked.h"
+#include "elf/object.h"
+#include "elf/symbols.h"
+#include "link/eligibility.h"
+#include "link/relink.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Each round costs a run of LTO, and one is nearly always enough to find what must stay out.
+enum { MOST_ROUNDS = 4 };
+
+typedef struct {
+    Resolution resolution;
+    Index anchors; // the names of the symbols in the inputs' custom sections
+    Facts facts;   // of the user's own link
+    char *scratch; // of this round
+    char *output;  // the call's
+} Link;
+
+// The result of one more link.
+typedef struct {
+    char *difference; // from the user's own, or NULL
+    Strings subjects;
+    Buffer printed; // on the linker's standard output
+} Attempt;
+
+static void attempt_release(Attempt *attempt) {
+    free(attempt->difference);
+    strings_release(&attempt->subjects);
+    buffer_release(&attempt->printed);
+    *attempt = (Attempt){0};
+}
+
+// A script may put a custom section into any other, so only the inputs tell what must be kept.
+static void add_facts(const Link *link, const Image *image, Facts *facts) {
+    facts->of_two_compilers = link->resolution.task->plan->program != NULL;
+    linked_add_facts(image, facts);
+    EACH_SYMBOL (symbol, image)
+        if (symbol->home && index_get(&link->anchors, hash_text(0, symbol->name)) >= 0)
+            facts_add(facts, "the symbol", symbol->name, text_copy(""), FACT_MAY_COME);
+}
+
+static void study(Link *link) {
+    EACH_INPUT (input, &link->resolution.inputs)
+        EACH_SYMBOL (symbol, &input->image)
+            if (input->argument && section_is_custom(symbol->home))
+                index_put(&link->anchors, hash_text(0, symbol->name), 0);
+    add_facts(link, &link->resolution.output, &link->facts);
+}
+
+static void exclude_link(const Link *link, const char *knob, const char *reason) {
+    const Task *task = link->resolution.task;
+    exclusions_add(&task->applied->exclusions, task->plan->name, knob, reason);
+}
+
+static void give_up_lto(Link *link, const char *reason) {
+    if (resolution_has_lto(&link->resolution))
+        exclude_link(link, FROM_LTO, reason);
+    EACH_INPUT (input, &link->resolution.inputs)
+        input->in_lto = false;
+}
+
+// lld also wraps the calls within one object.
+static Savings savings_allowed(const Link *link) {
+    const Resolution *resolution = &link->resolution;
+    Savings savings = {resolution->task->plan->sections, resolution->task->plan->folds};
+    if (savings.folds && resolution->options.wrapped.count) {
+        exclude_link(link, "fold", "lld's --wrap differs from that of other linkers");
+        savings.folds = false;
+    }
+    if (savings.collects && link->anchors.count && !resolution->output.symbol_count) {
+        exclude_link(link, "sections", "it is stripped, so a lost section would not show");
+        savings.collects = false;
+    }
+    return savings;
+}
+
+// Another linker, or section collection, may refuse what the user's link takes.
+static bool try_link(const Link *link, const Replacement *replacement, Savings savings,
+                     Attempt *attempt, Error *error) {
+    Applied *applied = link->resolution.task->applied;
+    attempt_release(attempt);
+    buffer_release(&applied->printed);
+    if (!relink(&link->resolution, replacement, savings, link->scratch, &attempt->printed, error))
+        return false;
+    if (!applied->succeeded && (savings.folds || savings.collects)) {
+        applied->succeeded = true;
+        attempt->difference = text_copy("the link would fail");
+    } else if (applied->succeeded) {
+        Image image;
+        Facts facts = {0};
+        image_open(link->output, &image);
+        image_read_symbols(&image);
+        add_facts(link, &image, &facts);
+        attempt->difference = facts_compare(&link->facts, &facts, &attempt->subjects);
+        facts_release(&facts);
+        image_release(&image);
+    }
+    return true;
+}
+
+// Gives up folding, and then collection, until nothing differs. If something still does, that is
+// LTO's doing.
+static bool try_savings(const Link *link, const Replacement *replacement, Attempt *attempt,
+                        Error *error) {
+    const Task *task = link->resolution.task;
+    Savings savings = savings_allowed(link);
+    Exclusions dropped = {0};
+    bool ran = try_link(link, replacement, savings, attempt, error);
+    while (ran && attempt->difference && (savings.folds || savings.collects)) {
+        exclusions_add(&dropped, task->plan->name, savings.folds ? "fold" : "sections",
+                       attempt->difference);
+        savings = (Savings){.collects = savings.folds && savings.collects};
+        ran = try_link(link, replacement, savings, attempt, error);
+    }
+    if (!attempt->difference)
+        exclusions_add_all(&task->applied->exclusions, &dropped);
+    exclusions_release(&dropped);
+    return ran;
+}
+
+static void blame(Link *link, const Attempt *attempt) {
+    char *reason = text_format("under LTO %s", attempt->difference);
+    bool blamed = false;
+    for (int i = 0; i < attempt->subjects.count; i++) {
+        char *name =
+            text_slice(attempt->subjects.items[i], strcspn(attempt->subjects.items[i], "@"));
+        blamed |= resolution_exclude_definers(&link->resolution, name, reason);
+        free(name);
+    }
+    if (!blamed)
+        give_up_lto(link, reason);
+    free(reason);
+}
+
+static bool run_users_link(const Task *task, Error *error) {
+    Strings arguments = {0};
+    strings_add_all(&arguments, &task->call->arguments);
+    buffer_release(&task->applied->printed);
+    return task_run(task, &arguments, NULL, error);
+}
+
+// `again` is set if inputs have been kept out, and the rest must be tried without them.
+static bool run_round(Link *link, bool *again, Error *error) {
+    Resolution *resolution = &link->resolution;
+    const Task *task = resolution->task;
+    bool lto = resolution_has_lto(resolution), sound;
+    *again = false;
+    if (!lto && !task->plan->sections)
+        return run_users_link(task, error);
+    Replacement replacement;
+    Attempt attempt = {0};
+    bool ran = replacement_make(resolution, link->scratch, &replacement, &sound, error);
+    if (ran && sound && task->applied->succeeded)
+        ran = try_savings(link, &replacement, &attempt, error);
+    if (ran && attempt.difference && lto)
+        blame(link, &attempt);
+    else if (ran && attempt.difference)
+        ran = run_users_link(task, error);
+    else if (task->place->how.attached && task->applied->succeeded)
+        fputs(buffer_text(&attempt.printed), stdout);
+    *again = ran && task->applied->succeeded && lto && (!sound || attempt.difference);
+    attempt_release(&attempt);
+    replacement_release(&replacement);
+    return ran;
+}
+
+static bool run_rounds(Link *link, Error *error) {
+    const Task *task = link->resolution.task;
+    bool ran = true, again = true;
+    for (int round = 0; ran && again; round++) {
+        if (round == MOST_ROUNDS)
+            give_up_lto(link, "LTO goes on changing the link, whatever is kept out of it");
+        link->scratch = text_format("%s/round-%d", task->place->scratch, round);
+        eligibility_settle(&link->resolution);
+        ran = folder_make(link->scratch, error) && run_round(link, &again, error);
+        file_remove(link->scratch);
+        free(link->scratch);
+    }
+    return ran;
+}
+
+// Why the link cannot be repeated with other objects, or NULL. The caller frees it.
+static char *obstacle_of(const Resolution *resolution) {
+    if (resolution->inputs.unread)
+        return text_format("honecc cannot read the symbols of %.200s", resolution->inputs.unread);
+    if (!resolution->inputs.count)
+        return text_copy("its linker does not list what it takes");
+    return resolution->output.section_count ? NULL : text_copy("it is no ELF file");
+}
+
+bool link_run(const Task *task, Error *error) {
+    Link link = {.output = task_path(task, task->call->output)};
+    bool ran = resolution_take(task, &link.resolution, error);
+    char *obstacle = ran && task->applied->succeeded ? obstacle_of(&link.resolution) : NULL;
+    if (obstacle) {
+        exclude_link(&link, FROM_ALL, obstacle);
+        ran = run_users_link(task, error);
+    } else if (ran && task->applied->succeeded) {
+        study(&link);
+        if (task->plan->lto)
+            eligibility_decide(&link.resolution);
+        ran = run_rounds(&link, error);
+    }
+    free(obstacle);
+    free(link.output);
+    facts_release(&link.facts);
+    index_release(&link.anchors);
+    resolution_release(&link.resolution);
+    return ran;
+}
+
+static bool has_own_sections(const char *path) {
+    Image image;
+    image_open(path, &image);
+    image_read_symbols(&image);
+    bool has = image.type == ET_REL && object_has_own_sections(&image);
+    image_release(&image);
+    return has;
+}
+
+bool link_takes_tuned_object(const Call *call, const char *folder, bool lto) {
+    Call spelt;
+    options_spell_out(call, folder, &spelt);
+    bool found = false;
+    for (int i = 1; !found && i < spelt.arguments.count; i++) {
+        char *path = call_linked_file(&spelt, i, folder);
+        found = path && (lto ? trailer_is_in(path) : has_own_sections(path));
+        free(path);
+    }
+    call_release(&spelt);
+    return found;
+}

@@ -1,0 +1,227 @@
+#include "link/options.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "compile/response.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SCRIPT_LIMIT = 64 << 20, DEEPEST_INCLUDE = 10 };
+
+#define OPERATORS " \t\r\n(){};,\"'=+-*/&|~!<>?:[]"
+
+// The words that the linker itself gets, without those that the compiler adds.
+static void list_linker_words(const Call *call, Strings *words) {
+    Strings given = {0};
+    strings_add(&given, "ld");
+    for (int i = 1; i < call->arguments.count; i++) {
+        const char *argument = call->arguments.items[i];
+        if (text_starts(argument, "-Wl,"))
+            strings_split(&given, argument + strlen("-Wl,"), ",");
+        else if (call->roles[i] == ROLE_LINKER ? !text_equal(argument, "-Xlinker")
+                                               : text_starts(argument, "--entry"))
+            strings_add(&given, argument);
+    }
+    if (!response_expand(given.items, words))
+        strings_add_all(words, &given);
+    strings_release(&given);
+}
+
+// The value of the option at `at`, which may have one dash or two; or NULL.
+static const char *value_of(char *const *at, const char *name) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with a count has items
+    if (**at != '-')
+        return NULL;
+    const char *option = *at + strspn(*at, "-");
+    if (!text_starts(option, name))
+        return NULL;
+    const char *rest = option + strlen(name);
+    if (!*rest)
+        return at[1];
+    if (*rest == '=')
+        return rest + 1;
+    return name[1] || option != *at + 1 ? NULL : rest;
+}
+
+// A script is looked for in the working folder, and then where libraries are.
+static char *find_script(const char *name, const char *folder, const Strings *words) {
+    char *path = path_join(folder, name);
+    for (int i = 0; !file_exists(path) && i < words->count; i++) {
+        const char *place = value_of(&words->items[i], "L");
+        char *inner = place ? path_join(place, name) : text_copy(name);
+        free(path);
+        path = path_join(folder, inner);
+        free(inner);
+    }
+    return path;
+}
+
+static void blank_comments(char *text) {
+    for (char *start = text; (start = strstr(start, "/*"));) {
+        // A path such as obj/*.o is no comment.
+        if (start > text && !strchr(" \t\r\n;{}()", start[-1])) {
+            start += 2;
+            continue;
+        }
+        char *end = strstr(start + 2, "*/");
+        memset(start, ' ', end ? (size_t)(end + 2 - start) : strlen(start));
+    }
+}
+
+static void add_assigned(const char *text, Strings *assigned) {
+    for (const char *sign = text; (sign = strchr(sign, '=')); sign++) {
+        const char *end = sign;
+        while (end > text && strchr(" \t", end[-1]))
+            end--;
+        const char *start = end;
+        while (start > text && !strchr(OPERATORS, start[-1]))
+            start--;
+        if (start < end && sign[1] != '=')
+            strings_adopt(assigned, text_slice(start, (size_t)(end - start)));
+    }
+}
+
+static void read_script(const char *name, const char *folder, const Strings *words, int depth,
+                        LinkerOptions *options) {
+    char *path = find_script(name, folder, words);
+    Buffer text = {0};
+    Strings patterns = {0};
+    Error unreadable;
+    if (depth < DEEPEST_INCLUDE && file_read(path, SCRIPT_LIMIT, &text, &unreadable) && text.size) {
+        blank_comments(text.data);
+        add_assigned(text.data, &options->assigned);
+        strings_split(&options->words, text.data, OPERATORS);
+        strings_split(&patterns, text.data, " \t\r\n(){};,\"");
+    }
+    for (int i = 1; i < patterns.count; i++)
+        if (text_equal(patterns.items[i - 1], "INCLUDE"))
+            read_script(patterns.items[i], folder, words, depth + 1, options);
+    strings_add_all(&options->patterns, &patterns);
+    strings_release(&patterns);
+    buffer_release(&text);
+    free(path);
+}
+
+void options_read(const Call *call, const char *folder, const Strings *scripts,
+                  LinkerOptions *options) {
+    static const char *const of_scripts[] = {"T", "script", "dT", "default-script"};
+    Strings words = {0};
+    list_linker_words(call, &words);
+    for (char *const *at = words.items; at && *at; at++) {
+        const char *symbol = value_of(at, "u") ? value_of(at, "u") : value_of(at, "e");
+        strings_split(&options->words, *at, OPERATORS);
+        if (symbol)
+            strings_add(&options->words, symbol);
+        if (value_of(at, "wrap"))
+            strings_add(&options->wrapped, value_of(at, "wrap"));
+        if (value_of(at, "defsym"))
+            add_assigned(value_of(at, "defsym"), &options->assigned);
+        for (int i = 0; i < COUNT(of_scripts); i++)
+            if (value_of(at, of_scripts[i]))
+                read_script(value_of(at, of_scripts[i]), folder, &words, 0, options);
+    }
+    for (int i = 0; i < scripts->count; i++)
+        read_script(scripts->items[i], folder, &words, 0, options);
+    strings_add_each(&options->words, "_start", "_init", "_fini", NULL);
+    strings_sort(&options->words);
+    strings_sort(&options->patterns);
+    strings_release(&words);
+}
+
+void options_release(LinkerOptions *options) {
+    strings_release(&options->wrapped);
+    strings_release(&options->assigned);
+    strings_release(&options->words);
+    strings_release(&options->patterns);
+}
+
+static bool fits(const char *pattern, const char *name) {
+    return fnmatch(pattern, name, 0) == 0;
+}
+
+// A pattern for a member is ARCHIVE:MEMBER, and may leave out the member.
+static bool selects_file(const char *pattern, const char *path, const char *member) {
+    char *whole = text_format("%s:%s", path, member ? member : ""), *all = text_format("%s:", path);
+    bool selects =
+        fits(pattern, path) || fits(pattern, path_base(path)) ||
+        (member && (fits(pattern, member) || fits(pattern, whole) || fits(pattern, all)));
+    free(whole);
+    free(all);
+    return selects && !fits(pattern, "/any/other.o");
+}
+
+// Under -ffunction-sections a script can name one function, as in .text.erase_flash.
+static bool selects_section(const char *pattern, const Section *section) {
+    static const char *const of_all[] = {
+        ".text.startup*", ".text.unlikely*", ".text.hot*",   ".text.exit*",
+        ".data.rel*",     ".rodata.str*",    ".rodata.cst*", NULL};
+    if (!text_among(section->name, LIST(".text.*", ".data.*", ".rodata.*", ".bss.*")) ||
+        text_among(section->name, of_all) || !section->size || !fits(pattern, section->name))
+        return false;
+    char *other =
+        text_format("%.*s.any_other", (int)strcspn(section->name + 1, ".") + 1, section->name);
+    bool selects = !fits(pattern, other);
+    free(other);
+    return selects;
+}
+
+const char *options_pattern_for(const LinkerOptions *options, const char *path, const char *member,
+                                const Image *image) {
+    for (int i = 0; i < options->patterns.count; i++) {
+        const char *pattern = options->patterns.items[i];
+        if (selects_file(pattern, path, member))
+            return pattern;
+        EACH_SECTION (section, image)
+            if (selects_section(pattern, section))
+                return pattern;
+    }
+    return NULL;
+}
+
+static bool is_input(const char *word, const char *before, const char *folder) {
+    static const char *const taking_files[] = {
+        "--exclude-libs", "-exclude-libs", "--just-symbols", "-R", "--out-implib",
+        "--in-implib",    "-soname",       "--soname",       "-h", NULL};
+    if (text_among(word, LIST("-l*", "-L*")))
+        return word[2] != '\0';
+    char *path = path_join(folder, word);
+    bool input = (text_ends(word, ".a") || text_ends(word, ".o")) && *word != '-' &&
+                 !text_among(before, taking_files) && file_exists(path);
+    free(path);
+    return input;
+}
+
+// After -Xlinker, the compiler itself would read a response file.
+static void add_for_linker(const Strings *words, const char *folder, Strings *arguments) {
+    for (int i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        if (*word == '@')
+            strings_adopt(arguments, text_format("-Wl,%s", word));
+        else if (is_input(word, arguments->items[arguments->count - 1], folder))
+            strings_add(arguments, word);
+        else
+            strings_add_each(arguments, "-Xlinker", word, NULL);
+    }
+}
+
+void options_spell_out(const Call *call, const char *folder, Call *spelt) {
+    Strings arguments = {0};
+    char *const *given = call->arguments.items;
+    strings_add(&arguments, given[0]);
+    for (int i = 1; i < call->arguments.count; i++) {
+        Strings words = {0};
+        if (text_starts(given[i], "-Wl,"))
+            strings_split(&words, given[i] + strlen("-Wl,"), ",");
+        else if (text_equal(given[i], "-Xlinker") && i + 1 < call->arguments.count)
+            strings_add(&words, given[++i]);
+        else if (text_equal(given[i], "-l") && i + 1 < call->arguments.count)
+            strings_adopt(&arguments, text_format("-l%s", given[++i]));
+        else
+            strings_add(&arguments, given[i]);
+        add_for_linker(&words, folder, &arguments);
+        strings_release(&words);
+    }
+    call_read(&arguments, spelt);
+}

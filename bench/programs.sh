@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154,SC2317 # the other scripts set and call these
 # The benchmark's programs: for each, a function that names its Debian source package, how it is
-# built at -O3, and its two workloads. `inputs` runs in the unpacked source.
+# built at -O3, and its two workloads. `inputs` runs in the unpacked source. A compressor also has
+# `untuned`, which unpacks the output of its tuned workload from the file `packed`.
 
 C_PROGRAMS=(lua mujs picosat bzip2 zopfli zlib lz4 libgsm)
 PROGRAMS=("${C_PROGRAMS[@]}" probcons stencil matmul nbody align)
@@ -14,6 +15,7 @@ describe() {
     gcc) cc=gcc cxx=g++ ;;
     esac
     cc+=${3:+ ${*:3}} cxx+=${3:+ ${*:3}}
+    untuned=
     "describe_$1"
 }
 
@@ -47,7 +49,7 @@ describe_picosat() {
 describe_bzip2() {
     package=bzip2 binary=bzip2 status=0
     build="make -B -j2 bzip2 CC='$cc' CFLAGS='-O3 -D_FILE_OFFSET_BITS=64'"
-    tuned='-c tuned.txt' unseen='-c unseen.txt'
+    tuned='-c tuned.txt' unseen='-c unseen.txt' untuned='-d -c packed'
     inputs() { text_inputs 5000000; }
 }
 
@@ -61,7 +63,7 @@ describe_zopfli() {
 describe_zlib() {
     package=zlib binary=minigzip status=0
     build="make -B -j2 minigzip CC='$cc'"
-    tuned='-c tuned.txt' unseen='-c unseen.txt'
+    tuned='-c tuned.txt' unseen='-c unseen.txt' untuned='-d -c packed packed packed packed packed'
     inputs() {
         CC=$CLANG CFLAGS=-O3 ./configure --static >/dev/null
         text_inputs 7000000
@@ -72,14 +74,14 @@ describe_zlib() {
 describe_lz4() {
     package=lz4 binary=programs/lz4 status=0
     build="make -B -j2 -C programs lz4-release CC='$cc'"
-    tuned='-9 -c tuned.txt' unseen='-9 -c unseen.txt'
+    tuned='-9 -c tuned.txt' unseen='-9 -c unseen.txt' untuned='-d -c -m packed packed packed packed packed packed packed packed'
     inputs() { text_inputs 10000000; }
 }
 
 describe_libgsm() {
     package=libgsm binary=bin/toast status=0
     build="make -B -j2 $binary CC='$cc -ansi' CCFLAGS='-c -O3 -DNeedFunctionPrototypes=1'"
-    tuned='-l -c tuned.raw' unseen='-l -c unseen.raw'
+    tuned='-l -c tuned.raw' unseen='-l -c unseen.raw' untuned='-d -l -c packed'
     inputs() {
         "$work/generate" voice 1 10000000 >tuned.raw
         "$work/generate" chords 2 10000000 >unseen.raw

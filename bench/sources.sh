@@ -19,13 +19,17 @@ list_sources() {
     apt_for_sources update
 }
 
-# As its authors released it: Debian's patches rewrite some of the builds.
-unpack_package() {
+download_package() {
     mkdir -p "$work/sources"
     if ! compgen -G "$work/sources/${package}_*.dsc" >/dev/null; then
         [[ -f $work/apt/sources.list ]] || list_sources
         (cd "$work/sources" && apt_for_sources source --download-only "$package" >/dev/null)
     fi
+}
+
+# As its authors released it: Debian's patches rewrite some of the builds.
+unpack_package() {
+    download_package
     dpkg-source --no-check --skip-patches -x "$work/sources/${package}"_*.dsc "$1" >/dev/null
 }
 

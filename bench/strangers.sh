@@ -12,9 +12,6 @@ describe() {
     "describe_$1"
 }
 
-prose() { "$work/generate" prose 9 "$1" >prose.txt; }
-records() { "$work/generate" records 9 "$1" >records.txt; }
-
 describe_xz() {
     package=xz-utils program=src/xz/xz arguments='-c prose.txt'
     prepare() { ./configure && prose 1000000; }
@@ -41,20 +38,6 @@ describe_gawk() {
         touch -d 2000-01-01 doc/gawktexi.in doc/gawkinet.texi
         ./configure && echo 'all check clean:' >doc/Makefile && prose 12000000 && write_awk
     }
-}
-
-write_awk() {
-    cat >count.awk <<'AWK'
-{
-    for (i = 1; i <= NF; i++) {
-        word = tolower($i)
-        letters += length(word)
-        if (!count[word]++) order[++words] = word
-        if (word ~ /^[a-m].*e$/) found++
-    }
-}
-END { for (i = 1; i <= words; i++) printf "%s %d\n", order[i], count[order[i]]; print letters, found }
-AWK
 }
 
 describe_jq() {
@@ -104,5 +87,3 @@ describe_hunspell() {
         head -c 12000 prose.txt >text.txt
     }
 }
-
-words() { tr -cs '[:lower:]' '\n' <prose.txt | awk 'length > 2 && !seen[$0]++'; }

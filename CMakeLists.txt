@@ -17,7 +17,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(HEAVY REQUIRED IMPORTED_TARGET sqlite3 inih)
+pkg_check_modules(HEAVY REQUIRED IMPORTED_TARGET sqlite3 inih libpcre2-8)
 # Linked statically, so that the launcher has no library to load.
 find_library(JANSSON NAMES libjansson.a jansson REQUIRED)
 find_library(XXHASH NAMES libxxhash.a xxhash REQUIRED)

@@ -6,7 +6,7 @@ endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-foreach(tool list-knobs fingerprint cost-orders try-rewrites)
+foreach(tool list-knobs fingerprint cost-orders try-rewrites show-machine)
   add_executable(${tool} ${tool}.c)
   target_link_libraries(${tool} heavy)
 endforeach()
@@ -20,8 +20,10 @@ foreach(source IN LISTS units)
   set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+target_sources(test-ini PRIVATE ../src/cli/ini_value.c)
+
 # Each folder fuzz/seeds/NAME is the test fuzz/NAME. scripts/fuzz builds `libfuzzer`.
-set(readers course ini settings values words)
+set(readers course ini ini_value settings values words)
 list(TRANSFORM readers REPLACE ".+" "../src/cli/\\0.c")
 add_library(fuzz STATIC fuzz/fuzz.c fuzz/commands.c fuzz/recipes.c fuzz/learning.c fuzz/subjects.c
             ${readers})

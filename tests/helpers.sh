@@ -31,6 +31,12 @@ absent() { [[ ! -e $1 ]] || fail "$1 exists"; }
 warned_once() { [[ $(grep -c 'honecc: warning' "$ERR") == 1 ]] || fail "not exactly one warning"; }
 store() { sqlite3 -cmd '.timeout 5000' .honecc/store.sqlite "$1"; }
 
+# outputs FILE COMMAND...: the command succeeds, and prints just what the file holds.
+outputs() {
+    "${@:2}" >"$TOP/output" || fail "status $?: ${*:2}"
+    same "$TOP/output" "$1"
+}
+
 # wait_until COMMAND...
 wait_until() {
     for _ in {1..1200}; do

@@ -1,20 +1,27 @@
 #include "base/workers.h"
 
+#include "base/cgroup.h"
 #include "base/file.h"
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <fcntl.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+// Of the greatest, for a core to count as one of the same kind.
+static const double least_capacity = 0.75;
+
 static struct {
     pthread_once_t surveyed;
     cpu_set_t allowed;
     size_t cores[CPU_SETSIZE];
     int count;
+    size_t memory;
 } machine = {.surveyed = PTHREAD_ONCE_INIT};
 
 // Hardware threads of one core share their list of siblings.
@@ -28,23 +35,55 @@ static char *siblings_of(size_t cpu) {
     return buffer_take(&list);
 }
 
-// A container may show all of its host's cores, and allow the time of only a few.
-static int quota(void) {
-    Buffer text = {0};
-    Error ignored;
-    file_read("/sys/fs/cgroup/cpu.max", 4096, &text, &ignored);
-    char *rest;
-    long allowed = strtol(buffer_text(&text), &rest, 10), period = strtol(rest, NULL, 10);
-    buffer_release(&text);
-    return allowed > 0 && period > 0 ? (int)(allowed > period ? allowed / period : 1) : CPU_SETSIZE;
+// As in 0-7,16.
+static bool is_listed(const char *list, size_t cpu) {
+    for (char *at = (char *)list; isdigit((unsigned char)*at); at += *at == ',') {
+        size_t first = strtoul(at, &at, 10), last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
+        if (first <= cpu && cpu <= last)
+            return true;
+    }
+    return false;
+}
+
+// ARM tells each core's capacity, and Intel lists its efficiency cores.
+static double capacity_of(size_t cpu) {
+    char *path = text_format("/sys/devices/system/cpu/cpu%zu/cpu_capacity", cpu);
+    Buffer told = {0}, efficient = {0};
+    Error absent;
+    file_read(path, 4096, &told, &absent);
+    file_read("/sys/devices/cpu_atom/cpus", 4096, &efficient, &absent);
+    double capacity = fmax(1, strtod(buffer_text(&told), NULL));
+    if (is_listed(buffer_text(&efficient), cpu))
+        capacity /= 2;
+    buffer_release(&efficient);
+    buffer_release(&told);
+    free(path);
+    return capacity;
+}
+
+// What wins on an efficiency core may lose on the cores where the program will run.
+static cpu_set_t performance_cores(void) {
+    static double capacities[CPU_SETSIZE];
+    double greatest = 0;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        capacities[cpu] = CPU_ISSET(cpu, &machine.allowed) ? capacity_of(cpu) : 0;
+        greatest = fmax(greatest, capacities[cpu]);
+    }
+    cpu_set_t chosen;
+    CPU_ZERO(&chosen);
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (capacities[cpu] > least_capacity * greatest)
+            CPU_SET(cpu, &chosen);
+    return chosen;
 }
 
 static void survey(void) {
     sched_getaffinity(0, sizeof machine.allowed, &machine.allowed);
+    cpu_set_t usable = performance_cores();
     Strings seen = {0};
     // From the last, since the first cores tend to take the interrupts.
     for (size_t cpu = CPU_SETSIZE; cpu-- > 0;) {
-        if (!CPU_ISSET(cpu, &machine.allowed))
+        if (!CPU_ISSET(cpu, &usable))
             continue;
         char *siblings = siblings_of(cpu);
         if (strings_find(&seen, siblings) < 0)
@@ -52,8 +91,8 @@ static void survey(void) {
         strings_adopt(&seen, siblings);
     }
     strings_release(&seen);
-    int allowed = quota();
-    machine.count = machine.count < allowed ? machine.count : allowed;
+    machine.count = (int)fmin(machine.count, fmax(1, cgroup_cores()));
+    machine.memory = (size_t)fmin((double)sysconf(_SC_PHYS_PAGES) * getpagesize(), cgroup_memory());
 }
 
 int workers_available(void) {
@@ -62,7 +101,8 @@ int workers_available(void) {
 }
 
 size_t workers_memory(void) {
-    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+    pthread_once(&machine.surveyed, survey);
+    return machine.memory;
 }
 
 void workers_unpin(void) {

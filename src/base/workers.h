@@ -8,10 +8,10 @@
 
 #include <stddef.h>
 
-// The physical cores that this process may use.
+// The physical cores that this process may use, without the efficiency cores of a hybrid CPU.
 int workers_available(void);
 
-// The bytes of memory that the machine has.
+// The bytes of memory that this process and its children may use.
 size_t workers_memory(void);
 
 typedef bool Work(void *context, int worker, Error *error);

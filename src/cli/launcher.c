@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "compile/compiler.h"
 #include "launch/ccache.h"
+#include "launch/command.h"
 #include "launch/launch.h"
 
 #include <errno.h>
@@ -30,28 +31,21 @@ static int hand_over(char **argv) {
     return EXIT_MACHINE;
 }
 
-static int become(char **argv) {
-    execvp(argv[0], argv);
-    fprintf(stderr, "honecc: '%s' is no subcommand, and cannot be run as a compiler: %s\n", argv[0],
-            strerror(errno));
+static int refuse(const char *word) {
+    fprintf(stderr, "honecc: unknown subcommand '%s'\n", word);
     for (int i = 0; subcommands[i + 1]; i++)
-        if (text_distance(argv[0], subcommands[i]) <= 2)
+        if (text_distance(word, subcommands[i]) <= 2)
             fprintf(stderr, "  Did you mean `honecc %s`?\n", subcommands[i]);
-    fputs("  To see the subcommands: honecc --help\n", stderr);
+    fputs("  To see the subcommands: honecc --help\n"
+          "  Only a compiler is run this way. For a whole build: honecc exec -- BUILD...\n",
+          stderr);
     return EXIT_USAGE;
 }
 
-static bool is_named_as_compiler(const char *word) {
-    static const char *const drivers[] = {"cc", "c++", NULL};
-    return tool_is_tuned(tool_named(word)) || text_among(path_base(word), drivers);
-}
-
-// Where the compiler's own call starts behind wrappers such as ccache, or NULL.
-static char **behind_wrappers(char **argv) {
-    for (; *argv && **argv != '-'; argv++)
-        if (is_named_as_compiler(*argv))
-            return argv;
-    return NULL;
+static int become(char **argv) {
+    execvp(argv[0], argv);
+    fprintf(stderr, "honecc: cannot run the compiler %s: %s\n", argv[0], strerror(errno));
+    return refuse(argv[0]);
 }
 
 // A wrapper, before the compiler or under its name, is run as `exec` would run it. That switches
@@ -75,7 +69,11 @@ int main(int argc, char **argv) {
     if (argc < 2 || text_among(argv[1], subcommands))
         return hand_over(argv);
     Tool tool = compiler_tool(argv[1]);
-    char **call = tool == TOOL_NONE ? behind_wrappers(argv + 1) : argv + 1;
+    const char *records = getenv(RECORD_VARIABLE);
+    // A build that is being recorded also hands over its archiver and strip.
+    if (!(records && tool != TOOL_NONE) && !command_is_compiler(argv + 1))
+        return refuse(argv[1]);
+    char **call = tool == TOOL_NONE ? command_behind_wrappers(argv + 1) : argv + 1;
     if (call && ccache_decline(call))
         return 0;
     if (tool == TOOL_NONE) {
@@ -84,7 +82,6 @@ int main(int argc, char **argv) {
         return become(argv + 1);
     }
     setenv(LAUNCHED_VARIABLE, "1", true);
-    const char *records = getenv(RECORD_VARIABLE);
     int status;
     Error error;
     if (records && !record_call(tool, argv + 1, records, &status, &error)) {

@@ -1,18 +1,11 @@
 #include "cli/settings.h"
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "cli/ini_value.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef enum {
-    VALUE_NONE,
-    VALUE_WORD,  // a number or a name, which a comment may follow in honecc.ini
-    VALUE_TEXT,  // a path or a pattern
-    VALUE_SHELL, // read by a shell
-} ValueKind;
 
 typedef struct {
     const char *name;
@@ -35,8 +28,8 @@ static const Option options[] = {
     {"clean", FOR_TUNE | FOR_OMP, VALUE_SHELL, false, "CMD", "runs before each build, to have it compile everything"},
     {"check", FOR_TUNE, VALUE_SHELL, false, "CMD", "your tests, which must pass on the winner"},
     {"file", FOR_INI, VALUE_TEXT, true},
-    {"args", FOR_INI, VALUE_SHELL, false},
-    {"flags", FOR_TUNE, VALUE_SHELL, false, "TEXT", "with FILEs: compiler flags and libraries, after -O3"},
+    {"args", FOR_INI, VALUE_WORDS, false},
+    {"flags", FOR_TUNE, VALUE_WORDS, false, "TEXT", "with FILEs: compiler flags and libraries, after -O3"},
     {"program", FOR_TUNE, VALUE_TEXT, false, "FILE", "with FILEs: where the program goes; also -o FILE"},
     {"goal", FOR_TUNE, VALUE_WORD, false, "NAME", "the cost to lower: time (default), size, compile-time, energy or worst-case"},
     {"limit", FOR_TUNE, VALUE_WORD, true, "BOUND", "what the winner must keep to, as 'size<=64K', 'ram<=8K' or 'time<=+3%'"},
@@ -70,8 +63,8 @@ static const Option options[] = {
     {"model", FOR_FEATURES, VALUE_TEXT, false, "FILE", "whose vocabulary to take (default: the one for time)"},
     {"out", FOR_TRAIN, VALUE_TEXT, false, "MODEL", "where the model goes; also -o MODEL"},
     {"model", FOR_TUNE | FOR_EVAL, VALUE_TEXT, false, "FILE", "a model from `honecc train`, in place of honecc's own"},
-    {"flags", FOR_FEATURES | FOR_CORPUS, VALUE_SHELL, false, "TEXT", "compiler flags and libraries"},
-    {"args", FOR_CORPUS, VALUE_SHELL, false, "TEXT", "each program's arguments; '< FILE' gives its input"},
+    {"flags", FOR_FEATURES | FOR_CORPUS, VALUE_WORDS, false, "TEXT", "compiler flags and libraries"},
+    {"args", FOR_CORPUS, VALUE_WORDS, false, "TEXT", "each program's arguments; '< FILE' gives its input"},
     {"cost", FOR_CORPUS, VALUE_WORD, false, "NAME", "instructions (default, or the model's), time, mca or size"},
     {"random", FOR_EVAL, VALUE_WORD, false, "N", "also try this many random orders on each program"},
     {"leave-one-out", FOR_EVAL, VALUE_NONE, false, "", "for each file or folder in DIR, train on the others, as follows"},
@@ -213,35 +206,6 @@ static char *in_lower_case(const char *text, size_t length) {
     return lower;
 }
 
-// People quote a whole value as they would on the command line. For a shell, quotes around the
-// name of a file are meant for it.
-static char *unquoted(const char *value, size_t length, ValueKind kind) {
-    bool quoted = length > 1 && (*value == '"' || *value == '\'') &&
-                  memchr(value + 1, *value, length - 1) == value + length - 1;
-    char *inner = quoted ? text_slice(value + 1, length - 2) : NULL;
-    if (inner && !(kind == VALUE_SHELL && file_exists(inner)))
-        return inner;
-    free(inner);
-    return text_slice(value, length);
-}
-
-static char *plain_value(const char *value, ValueKind kind) {
-    static const char *const yes[] = {"yes", "true", "on", "1", NULL}, *const no[] = {"no", "false",
-                                                                                      "off", "0",
-                                                                                      NULL};
-    size_t length = kind <= VALUE_WORD ? strcspn(value, ";#") : strlen(value);
-    while (length && isspace((unsigned char)value[length - 1]))
-        length--;
-    char *text = unquoted(value, length, kind);
-    if (kind > VALUE_NONE)
-        return text;
-    char *word = in_lower_case(text, strlen(text));
-    const char *meaning = text_among(word, yes) ? "yes" : text_among(word, no) ? "no" : "";
-    free(word);
-    free(text);
-    return text_copy(meaning);
-}
-
 bool settings_take_key(Settings *settings, const char *key, const char *value, Error *error) {
     key += strspn(key, "-");
     char *name = in_lower_case(key, strlen(key));
@@ -249,8 +213,9 @@ bool settings_take_key(Settings *settings, const char *key, const char *value, E
     free(name);
     if (!option)
         return error_note(error, "The keys are the options of `honecc tune --help`.");
-    char *text = plain_value(value, option->kind);
-    bool taken = take(settings, option, text, "", error);
+    bool is_pattern = text_equal(option->placeholder, "REGEX");
+    char *text = ini_value_read(value, option->kind, is_pattern, error);
+    bool taken = text && take(settings, option, text, "", error);
     free(text);
     return taken;
 }

@@ -15,7 +15,6 @@
 static const double default_budget = 300;
 static const unsigned allow_other_machines = ALLOW_ROUNDING << 1;
 
-// The C library compiles a pattern by recursion, and into kilobytes.
 enum { MOST_PATTERNS = 256, LONGEST_PATTERN = 4096 };
 enum { MOST_SIMULATED = 1000000, MOST_SIMULATED_WORKERS = 4096 };
 

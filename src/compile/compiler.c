@@ -13,7 +13,7 @@
 Tool compiler_tool(const char *command) {
     char *path = path_find_program(command);
     char *real = path ? realpath(path, NULL) : NULL;
-    Tool tool = real ? tool_named(real) : TOOL_NONE;
+    Tool tool = real ? tool_at(real) : TOOL_NONE;
     free(real);
     free(path);
     return tool;

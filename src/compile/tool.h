@@ -12,9 +12,14 @@ typedef enum {
     TOOL_EDITOR, // changes a built file in place: ranlib, strip
 } Tool;
 
+// Goes by the name alone.
+Tool tool_named(const char *path);
+
 // `path` is the executable itself, with all links followed. Needs nothing but the C library,
 // since it also runs inside other programs.
-Tool tool_named(const char *path);
+Tool tool_at(const char *path);
+
+bool tool_is_compiler(Tool tool);
 
 // Whether it is a compiler that a recipe can decide for.
 bool tool_is_tuned(Tool tool);

@@ -17,7 +17,7 @@ static bool is_wanted(void) {
     char self[PATH_MAX] = "";
     if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
         return false;
-    Tool tool = tool_named(self);
+    Tool tool = tool_at(self);
     return tool_is_tuned(tool) || (tool != TOOL_NONE && getenv(RECORD_VARIABLE));
 }
 

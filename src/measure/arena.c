@@ -91,12 +91,13 @@ static bool judge(const Arena *arena, const Run *run, Fault *fault, Error *error
 
 static bool check_metric(const Run *run, Error *error) {
     const char *pattern = run->workloads->metric.text;
-    if (!pattern || run_metric(run) > 0)
+    if (!pattern || run_metric(run).value > 0)
         return true;
     error_set(error, ERROR_PROJECT,
               "`%s` prints no line with a number above 0 that matches --metric '%s'",
               run_command(run), pattern);
-    return error_note(error, "Put the number in brackets, as in --metric 'elapsed: ([0-9.]+)'.");
+    return error_note(error, "Put the number in brackets, as in --metric 'elapsed: ([0-9.]+)', and "
+                             "match no line whose number is 0.");
 }
 
 static bool check_ending(const Run *run, Error *error) {
@@ -208,6 +209,8 @@ static bool study_run(Arena *arena, Run *run, Study kind, Error *error) {
     widen_limits(run, reference);
     if (kind == STUDY_FIRST) {
         reference->status = run->outcome.status;
+        if (arena->workloads->metric.text)
+            reference->readout = run_metric(run);
         return run_keep(run, reference, error) && written_keep(arena->written, run, error);
     }
     bool alike =
@@ -282,6 +285,14 @@ bool arena_study(Arena *arena, const Contender *baseline, const Contender *other
 
 void arena_announce(const Arena *arena) {
     progress_note("timing is %s: %s", method_name(arena->method), arena->reason);
+    for (int i = 0; i < arena->workloads->commands.count; i++) {
+        const Readout *readout = &arena->references[i].readout;
+        if (readout->names > 1)
+            progress_note("--metric matches lines of %d names; the cost is their geometric mean",
+                          readout->names);
+        if (readout->lines > readout->names)
+            progress_note("--metric matches several lines of one name; only the last counts");
+    }
     Compared compared = {0};
     arena_compared(arena, &compared);
     if (compared.status_only)
@@ -369,14 +380,18 @@ static bool run_together(Run runs[2], Error *error) {
     return run_finish(&runs[0], error) && second;
 }
 
-static double cost_of(const Run *run, Way way) {
-    if (way.gauge != GAUGE_CLOCK)
-        return way.gauge == GAUGE_METER ? run->joules : run_metric(run);
-    return fmax(1e-6, way.method == METHOD_PAIRED ? run->outcome.cpu : run->outcome.wall);
+static double cost_of(const Arena *arena, const Run *run, Way way) {
+    if (way.gauge == GAUGE_METER)
+        return run->joules;
+    if (way.gauge == GAUGE_CLOCK)
+        return fmax(1e-6, way.method == METHOD_PAIRED ? run->outcome.cpu : run->outcome.wall);
+    Readout readout = run_metric(run);
+    return metric_cost(&run->workloads->metric, &readout,
+                       &arena->references[run->workload].readout);
 }
 
 static bool judge_side(const Bout *bout, const Run *run, Side side, Pair *pair, Error *error) {
-    pair->costs[side] = cost_of(run, bout->way);
+    pair->costs[side] = cost_of(bout->arena, run, bout->way);
     Fault fault = {0};
     if (!judge(bout->arena, run, &fault, error))
         return false;

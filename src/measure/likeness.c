@@ -3,7 +3,6 @@
 #include "base/memory.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,30 +12,9 @@ typedef struct {
     const char *at, *end;
 } Span;
 
-bool likeness_compile(const char *pattern, regex_t *compiled, Error *error) {
-    Buffer posix = {0};
-    bool bracketed = false;
-    for (const char *at = pattern; *at; at++) {
-        bool escape = *at == '\\' && at[1];
-        if (escape && at[1] == 'd')
-            buffer_add(&posix, bracketed ? "0-9" : "[0-9]");
-        else
-            buffer_append(&posix, at, 1 + escape);
-        bracketed = *at == '[' || (bracketed && (*at != ']' || at[-1] == ':'));
-        at += escape;
-    }
-    int problem = regcomp(compiled, buffer_text(&posix), REG_EXTENDED);
-    buffer_release(&posix);
-    if (!problem)
-        return true;
-    char reason[200];
-    regerror(problem, compiled, reason, sizeof reason);
-    return error_set(error, ERROR_USAGE, "'%s' is not a regular expression: %s", pattern, reason);
-}
-
 bool likeness_ignore(Likeness *likeness, const char *pattern, Error *error) {
-    regex_t compiled;
-    if (!likeness_compile(pattern, &compiled, error))
+    Pattern *compiled = pattern_new(pattern, error);
+    if (!compiled)
         return false;
     *APPEND(likeness->ignored, likeness->ignored_count) = compiled;
     likeness->patterns = hash_text(likeness->patterns, pattern);
@@ -45,8 +23,8 @@ bool likeness_ignore(Likeness *likeness, const char *pattern, Error *error) {
 
 void likeness_release(Likeness *likeness) {
     for (int i = 0; i < likeness->ignored_count; i++)
-        regfree(&likeness->ignored[i]);
-    free(likeness->ignored);
+        pattern_free(likeness->ignored[i]);
+    free((void *)likeness->ignored);
     *likeness = (Likeness){0};
 }
 
@@ -61,15 +39,11 @@ static Span without_line_end(Span line) {
 }
 
 static bool is_ignored(const Likeness *likeness, Span line) {
-    if (!likeness->ignored_count)
-        return false;
-    size_t length = length_of(without_line_end(line));
-    char *text = text_slice(line.at, length < INT_MAX ? length : INT_MAX);
-    bool ignored = false;
-    for (int i = 0; !ignored && i < likeness->ignored_count; i++)
-        ignored = regexec(&likeness->ignored[i], text, 0, NULL, 0) == 0;
-    free(text);
-    return ignored;
+    Mapping text = {line.at, length_of(without_line_end(line))};
+    for (int i = 0; i < likeness->ignored_count; i++)
+        if (pattern_find(likeness->ignored[i], text, NULL))
+            return true;
+    return false;
 }
 
 // Takes the next line that counts, with its end, off `rest`. It is empty when none is left.

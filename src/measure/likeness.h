@@ -3,19 +3,16 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-
-#include <regex.h>
+#include "measure/pattern.h"
 
 // Starts as {0}, which demands the same bytes.
 typedef struct {
-    double tolerance; // numbers may differ by this share of the larger
-    regex_t *ignored; // lines that match are left out
+    double tolerance;  // numbers may differ by this share of the larger
+    Pattern **ignored; // lines that match are left out
     int ignored_count;
     Hash patterns; // of their text
 } Likeness;
 
-// `pattern` is a POSIX extended expression, in which \d also stands for a digit.
-bool likeness_compile(const char *pattern, regex_t *compiled, Error *error);
 bool likeness_ignore(Likeness *likeness, const char *pattern, Error *error);
 void likeness_release(Likeness *likeness);
 

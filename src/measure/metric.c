@@ -1,6 +1,9 @@
 #include "measure/metric.h"
 
-#include "measure/likeness.h"
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "measure/figure.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -10,49 +13,106 @@
 enum { LONGEST_LINE = 1 << 16 };
 
 bool metric_init(Metric *metric, const char *text, bool higher, Error *error) {
-    bool compiled = likeness_compile(text, &metric->pattern, error);
-    metric->text = compiled ? text : NULL;
+    metric->pattern = pattern_new(text, error);
+    metric->text = metric->pattern ? text : NULL;
     metric->higher = higher;
-    return compiled;
+    return metric->pattern != NULL;
 }
 
 void metric_release(Metric *metric) {
-    if (metric->text)
-        regfree(&metric->pattern);
+    pattern_free(metric->pattern);
     *metric = (Metric){0};
 }
 
-// Digits within a word, as in "p99", are no number. Commas may part thousands.
-static double first_number(const char *text) {
-    const char *at = text;
-    while (*at && !isdigit((unsigned char)at[*at == '.']))
-        for (bool word = isalpha((unsigned char)*at++); word && isalnum((unsigned char)*at);)
-            at++;
-    double sign = at > text && at[-1] == '-' && (at - 1 == text || at[-2] == ' ') ? -1 : 1;
-    Buffer digits = {0};
-    for (; *at && strchr("0123456789.,eE+-", *at); at++)
-        if (*at != ',' || strspn(at + 1, "0123456789") != 3)
-            buffer_append(&digits, at, 1);
-    double number = sign * strtod(buffer_text(&digits), NULL);
-    buffer_release(&digits);
-    return number;
+typedef struct {
+    Hash words, labels;
+} Name;
+
+static void add_to_name(const char *at, const char *end, Name *name) {
+    while (at < end) {
+        const char *number = figure_find(at);
+        for (; at < number && at < end; at++)
+            if (isalnum((unsigned char)*at) || !isascii(*at))
+                name->words = hash_bytes(name->words, at, 1);
+        if (at == end)
+            break;
+        Figure figure = figure_read(at, end);
+        if (figure.is_label)
+            name->labels = hash_bytes(name->labels, &figure.number, sizeof figure.number);
+        at = figure.end;
+    }
 }
 
-double metric_cost(const Metric *metric, Mapping printed) {
-    double value = 0;
+// The lines so far: for each name its latest figure.
+typedef struct {
+    Figure *figures;
+    Index by_name, by_words;
+    Readout readout;
+} Lines;
+
+static void take_line(const char *line, Found found, Lines *lines) {
+    const char *end = line + strlen(line), *limit = found.is_group ? line + found.end : end;
+    const char *number = figure_find(line + found.start);
+    if (number >= limit)
+        return;
+    Figure figure = figure_read(number, limit);
+    if (number > line && number[-1] == '-' && (number - 1 == line || strchr(" =:", number[-2])))
+        figure.number = -figure.number;
+    Name name = {0};
+    add_to_name(line, number, &name);
+    // Some print the name after the figure.
+    if (!name.words)
+        add_to_name(figure.end, end, &name);
+    Readout *readout = &lines->readout;
+    readout->lines++;
+    if (index_get(&lines->by_words, name.words) < 0) {
+        index_put(&lines->by_words, name.words, readout->kinds++);
+        readout->times += figure.is_time;
+    }
+    Hash key = hash_number(name.words, name.labels);
+    if (index_get(&lines->by_name, key) < 0) {
+        index_put(&lines->by_name, key, readout->names);
+        (void)APPEND(lines->figures, readout->names);
+    }
+    lines->figures[index_get(&lines->by_name, key)] = figure;
+}
+
+static void take_means(const Figure *figures, Readout *readout) {
+    double number = 1, scale = 1;
+    for (int i = 0; i < readout->names; i++) {
+        number *= figures[i].number > 0 ? pow(figures[i].number, 1.0 / readout->names) : 0;
+        scale *= pow(figures[i].scale, 1.0 / readout->names);
+    }
+    readout->scale = scale;
+    readout->value = readout->names && isnormal(number * scale) ? number * scale : 0;
+}
+
+Readout metric_read(const Metric *metric, Mapping printed) {
+    Lines lines = {0};
     for (size_t at = 0, length; at < printed.size; at += length + 1) {
         const char *end = memchr(printed.data + at, '\n', printed.size - at);
         length = end ? (size_t)(end - printed.data) - at : printed.size - at;
         char *line = text_slice(printed.data + at, length < LONGEST_LINE ? length : LONGEST_LINE);
-        regmatch_t found[2];
+        Found found;
         if (text_ends(line, "\r"))
             line[strlen(line) - 1] = '\0';
-        if (regexec(&metric->pattern, line, 2, found, 0) == 0) {
-            if (found[1].rm_so >= 0)
-                line[found[1].rm_eo] = '\0';
-            value = first_number(line + found[found[1].rm_so >= 0].rm_so);
-        }
+        if (pattern_find(metric->pattern, (Mapping){line, strlen(line)}, &found))
+            take_line(line, found, &lines);
         free(line);
     }
-    return !(value > 0 && isfinite(value)) ? 0 : metric->higher ? 1 / value : value;
+    take_means(lines.figures, &lines.readout);
+    index_release(&lines.by_name);
+    index_release(&lines.by_words);
+    free(lines.figures);
+    return lines.readout;
+}
+
+bool metric_is_comparable(const Readout *a, const Readout *b) {
+    return a->kinds == b->kinds && a->times == b->times;
+}
+
+double metric_cost(const Metric *metric, const Readout *readout, const Readout *reference) {
+    if (readout->value == 0)
+        return 0;
+    return metric->higher ? reference->scale / readout->value : readout->value / reference->scale;
 }

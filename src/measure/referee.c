@@ -14,6 +14,10 @@ static const double share_of_gain = 0.03;
 static const double race_alpha = 0.2;
 static const double tolerated_loss = 0.005;
 
+// The chances that one of all the workloads is wrongly suspected of being slowed, and found to be.
+static const double suspicion_alpha = 0.07, slowdown_alpha = 0.05;
+enum { FOLLOW_UP_PAIRS = 12 };
+
 // In a race the pooled noise counts as this many rounds of its own.
 static const double pooled_weight = 4;
 
@@ -42,6 +46,10 @@ static void conclude(Verdict *verdict) {
     verdict->high = exp(verdict->rounds.mean + radius);
 }
 
+static double log_gain_of(const Pair *pair) {
+    return log(fmax(pair->costs[SIDE_A], 1e-100) / fmax(pair->costs[SIDE_B], 1e-100));
+}
+
 static bool play_round(const Match *match, Verdict *verdict, Error *error) {
     double sum = 0, costs[2] = {0};
     for (int workload = 0; workload < match->workload_count; workload++) {
@@ -55,7 +63,7 @@ static bool play_round(const Match *match, Verdict *verdict, Error *error) {
         if (match->timings)
             *APPEND(match->timings->items, match->timings->count) =
                 (Timing){workload, {pair.costs[SIDE_A], pair.costs[SIDE_B]}};
-        double log_gain = log(fmax(pair.costs[SIDE_A], 1e-100) / fmax(pair.costs[SIDE_B], 1e-100));
+        double log_gain = log_gain_of(&pair);
         sample_add(&verdict->workloads[workload], log_gain);
         for (int part = 0; part < MOST_PARTS; part++)
             sample_add(&verdict->savings[part],
@@ -89,10 +97,37 @@ static bool is_enough(const Verdict *verdict, Enough enough) {
     return rounds >= SETTLED_ROUNDS && (precise || (clear && enough.when_clear));
 }
 
+// Each workload is tested twice, before and after its follow-up, and all those tests share the
+// chance of an error.
+static bool is_surely_slowed(const Sample *gains, int workloads) {
+    double errors = -(gains->mean + tolerated_loss) / sample_error(gains);
+    return errors > 0 && student_tail(errors, gains->count - 1) < slowdown_alpha / (2 * workloads);
+}
+
+// So strict a test would miss most slowdowns in six rounds, so a suspect gets more pairs by itself.
+static bool follow_up(const Match *match, int workload, Verdict *verdict, Error *error) {
+    Sample *gains = &verdict->workloads[workload];
+    if (!referee_is_slowdown(gains->mean, sample_error(gains), 1) || verdict_slowed(verdict) >= 0)
+        return true;
+    for (int i = 0; i < FOLLOW_UP_PAIRS && !verdict->fault.rejection; i++) {
+        Pair pair = {0};
+        if (!match->run(match->context, workload, &pair, error))
+            return false;
+        if (pair.fault.rejection)
+            *verdict = (Verdict){.fault = pair.fault, .faulty = pair.faulty};
+        else
+            sample_add(gains, log_gain_of(&pair));
+    }
+    return true;
+}
+
 bool referee_measure(const Match *match, Enough enough, Verdict *verdict, Error *error) {
     *verdict = (Verdict){0};
     while (!verdict->fault.rejection && !is_enough(verdict, enough))
         if (!play_round(match, verdict, error))
+            return false;
+    for (int i = 0; match->workload_count > 1 && i < match->workload_count; i++)
+        if (!follow_up(match, i, verdict, error))
             return false;
     return true;
 }
@@ -163,13 +198,17 @@ bool referee_probe(const Match *match, double least_gain, Verdict *verdict, Erro
     return true;
 }
 
-bool referee_is_slowdown(double log_gain, double error) {
-    return log_gain + 1.5 * error < -tolerated_loss;
+bool referee_is_slowdown(double log_gain, double error, int workloads) {
+    double errors = -(log_gain + tolerated_loss) / error;
+    return erfc(errors * M_SQRT1_2) / 2 < suspicion_alpha / workloads;
 }
 
 int verdict_slowed(const Verdict *verdict) {
-    for (int i = 0; i < MOST_WORKLOADS; i++)
-        if (referee_is_slowdown(verdict->workloads[i].mean, sample_error(&verdict->workloads[i])))
+    int count = 0;
+    while (count < MOST_WORKLOADS && verdict->workloads[count].count)
+        count++;
+    for (int i = 0; count > 1 && i < count; i++)
+        if (is_surely_slowed(&verdict->workloads[i], count))
             return i;
     return -1;
 }

@@ -104,9 +104,10 @@ bool referee_race(const Match *match, Noise noise, Verdict *verdict, bool *won, 
 // one, for a search to steer by.
 bool referee_probe(const Match *match, double least_gain, Verdict *verdict, Error *error);
 
-// Whether a log gain with this standard error is a slowdown: by more than half a percent, and by
-// more than its noise explains.
-bool referee_is_slowdown(double log_gain, double error);
+// Whether a log gain with this standard error, as one of so many workloads, seems a slowdown: by
+// more than half a percent, and by more than its noise explains. This is for steering a search.
+bool referee_is_slowdown(double log_gain, double error, int workloads);
 
-// The first workload that B slows, or -1.
+// The first of several workloads that a measurement shows B to slow, or -1. If B slows none, at
+// most one measurement in twenty names one, however many there are.
 int verdict_slowed(const Verdict *verdict);

@@ -253,6 +253,16 @@ static void judge_output(const Run *run, const Reference *reference, int output,
     free(kept);
 }
 
+static void judge_metric(const Run *run, const Reference *reference, Fault *fault) {
+    Readout readout = run_metric(run);
+    if (readout.value == 0)
+        *fault = (Fault){REJECTED_OUTPUT, "it prints no number above 0 for --metric"};
+    else if (!metric_is_comparable(&readout, &reference->readout))
+        *fault = (Fault){REJECTED_OUTPUT,
+                         "--metric matches other lines or units than in the first run\n"
+                         "  Have it match each benchmark's line, whatever unit is printed there."};
+}
+
 void run_judge(const Run *run, const Reference *reference, Fault *fault) {
     const Outcome *outcome = &run->outcome;
     const Limits *limits = &run->pattern.limits;
@@ -271,24 +281,24 @@ void run_judge(const Run *run, const Reference *reference, Fault *fault) {
         judge_output(run, reference, i, fault);
     if (!fault->rejection && run->metered && run->joules <= 0)
         *fault = (Fault){REJECTED_OUTPUT, "the meter has not gone forward during it"};
-    if (!fault->rejection && run->workloads->metric.text && run_metric(run) == 0)
-        *fault = (Fault){REJECTED_OUTPUT, "it prints no number above 0 for --metric"};
+    if (!fault->rejection && run->workloads->metric.text)
+        judge_metric(run, reference, fault);
 }
 
-double run_metric(const Run *run) {
+Readout run_metric(const Run *run) {
     static const char *const streams[] = {"stdout", "stderr"};
-    double cost = 0;
-    for (int i = 0; cost == 0 && i < COUNT(streams); i++) {
+    Readout readout = {0};
+    for (int i = 0; readout.value == 0 && i < COUNT(streams); i++) {
         char *path = path_join(run->view->scratch, streams[i]);
         Mapping printed;
         Error ignored;
         if (file_map(path, &printed, &ignored)) {
-            cost = metric_cost(&run->workloads->metric, printed);
+            readout = metric_read(&run->workloads->metric, printed);
             mapping_release(&printed);
         }
         free(path);
     }
-    return cost;
+    return readout;
 }
 
 void run_quote(const Run *run, Error *error) {

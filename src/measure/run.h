@@ -36,7 +36,8 @@ typedef struct {
     char *folder; // its standard output, and a copy of each output that it wrote
     int status;
     double seconds;
-    Limits limits; // for a candidate
+    Readout readout; // of the metric
+    Limits limits;   // for a candidate
 } Reference;
 
 typedef struct {
@@ -87,8 +88,8 @@ void run_describe(const char *name, const Difference *difference, Fault *fault);
 // are judged by written.h.
 void run_judge(const Run *run, const Reference *reference, Fault *fault);
 
-// The cost that the run has printed, on either stream; see metric_cost.
-double run_metric(const Run *run);
+// What the run has printed for the metric, on its standard output or else its standard error.
+Readout run_metric(const Run *run);
 
 // Adds the end of the run's standard error to an error.
 void run_quote(const Run *run, Error *error);

@@ -1,6 +1,7 @@
 #include "measure/statistics.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 void sample_add(Sample *sample, double value) {
     double distance = value - sample->mean;
@@ -27,4 +28,17 @@ double sample_radius(const Sample *sample) {
 double known_radius(double deviation, int count, double alpha) {
     double n = count;
     return deviation * sqrt((n + 1) * log((n + 1) / (alpha * alpha))) / n;
+}
+
+// The finite series of Abramowitz and Stegun, 26.7.3 and 26.7.4.
+double student_tail(double t, int freedom) {
+    double angle = atan(t / sqrt(freedom)), square = pow(cos(angle), 2);
+    bool odd = freedom % 2;
+    double term = odd ? cos(angle) : 1, sum = 0;
+    for (int power = odd; power <= freedom - 2; power += 2) {
+        sum += term;
+        term *= square * (power + 1) / (power + 2);
+    }
+    double within = odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+    return (1 - within) / 2;
 }

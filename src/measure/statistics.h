@@ -21,3 +21,6 @@ double sample_radius(const Sample *sample);
 
 // The same where the standard deviation is known, with a chance of `alpha` of ever being wrong.
 double known_radius(double deviation, int count, double alpha);
+
+// The chance that Student's t with so many degrees of freedom is above `t`.
+double student_tail(double t, int freedom);

@@ -57,9 +57,12 @@ static bool prove(Fixing *fixing, const Change *change, const Drafts *drafts, Co
         return true;
     if (!workshop_measure(&fixing->workshop, &fixing->current, contender, &verdict, error))
         return false;
-    *failure = verdict.fault.rejection ? "the workload behaves otherwise"
-               : verdict.low <= 1      ? "it is not faster"
-                                       : NULL;
+    if (verdict.fault.rejection)
+        *failure = "the workload behaves otherwise";
+    else if (verdict.low <= 1)
+        *failure = "it is not faster";
+    else if (verdict_slowed(&verdict) >= 0)
+        *failure = "it slows one of the workloads";
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { GREATEST_FREE_CONSTANT = 256, WIDEST_BORDER = 2 };
 enum {
     MOST_LANES = 64,
     MOST_WRITTEN = 32,
@@ -88,6 +89,22 @@ static int element_bytes(const Anatomy *anatomy, const Parameter *parameter) {
     return 0;
 }
 
+// A constant goes into the recipe, which must hold none of the application's data, such as a key.
+// So it must be small, or a length that the buffers show anyway, give or take a border.
+static bool is_shape(const Capture *capture, const char *constant) {
+    double value = fabs(strtod(constant, NULL));
+    if (value != floor(value) || value > UINT32_MAX)
+        return false;
+    if (value <= GREATEST_FREE_CONSTANT)
+        return true;
+    for (int i = 0; i < capture->argument_count; i++)
+        for (int border = -WIDEST_BORDER; capture->arguments[i].size && border <= WIDEST_BORDER;
+             border++)
+            if (capture->arguments[i].size % (size_t)(value + border) == 0)
+                return true;
+    return false;
+}
+
 static void offer_argument(Menu *menu, int index) {
     const Anatomy *anatomy = menu->anatomy;
     const Parameter *parameter = &anatomy->parameters[index];
@@ -95,7 +112,9 @@ static void offer_argument(Menu *menu, int index) {
     const Capture *capture = menu->rig->capture;
     const Held *held = &capture->arguments[index];
     char *constant = parameter->reads && menu->steady[index] ? rewrite_constant(node, held) : NULL;
-    if (constant)
+    if (constant && !is_shape(capture, constant))
+        free(constant);
+    else if (constant)
         offer(menu, (struct Meaning){MEANS_CONSTANT, index}, text_format("constant.%s", node->name),
               constant, node->form == FORM_FLOAT ? 1 : 4);
     if (!parameter->read_only || !parameter->reads || held->memory < 0 ||

@@ -59,7 +59,7 @@ static void take_verdict(const Baseline *baseline, const Verdict *verdict, Resul
     result->shown = verdict->shown;
     for (int i = 0; i < commands->count; i++)
         result->workload_gains[i] = each ? exp(verdict->workloads[i].mean) : 0;
-    int slowed = commands->count > 1 && each ? verdict_slowed(verdict) : -1;
+    int slowed = each ? verdict_slowed(verdict) : -1;
     result->finding = verdict->low > 1    ? FINDING_GAIN
                       : verdict->high < 1 ? FINDING_LOSS
                                           : FINDING_NO_GAIN;
@@ -163,7 +163,10 @@ static bool measure_goal(const Baseline *baseline, const Shipped *shipped, doubl
          !costs_measure(baseline, shipped, quantity, false, enough, &verdict, error)))
         return false;
     take_verdict(baseline, &verdict, result);
-    return check_alone(baseline, shipped, result, error);
+    bool done = check_alone(baseline, shipped, result, error);
+    result->gain_refuted = !quantity_is_bytes(quantity) && costs_baseline_fits(baseline) &&
+                           (result->finding == FINDING_NO_GAIN || result->finding == FINDING_LOSS);
+    return done;
 }
 
 bool claim_measure(const Baseline *baseline, const Shipped *shipped, double seconds, Result *result,

@@ -225,6 +225,7 @@ static bool try_finalist(Tuning *tuning, int chosen, Failures *failures, Result 
     Rejection rejection = REJECTED_NOT;
     int finalist = chosen;
     result->finding = FINDING_NO_GAIN;
+    result->gain_refuted = false;
     *result->detail = '\0';
     bool done = write_up(tuning, failures, &finalist, &recipe, result, error) &&
                 (!recipe.decision_count || attempt(tuning, &recipe, &rejection, result, error));
@@ -233,14 +234,15 @@ static bool try_finalist(Tuning *tuning, int chosen, Failures *failures, Result 
         tuning->winner = finalist;
     }
     // Measuring others until one of them is confirmed would turn noise into a claim.
-    *again = done && *result->detail;
-    if (*again) {
+    bool failed = done && recipe.decision_count && !finding_is_good(result->finding);
+    *again = failed && !result->gain_refuted;
+    if (failed && *result->detail)
         progress_note("dropping the best candidate: %.*s", (int)strcspn(result->detail, "\n"),
                       result->detail);
-        note_failure(failures, &search->history.trials[finalist].point);
-    } else if (done && !finding_is_good(result->finding) && recipe.decision_count) {
+    else if (failed)
         finals_note_unconfirmed(result->gain, result->low, result->high);
-    }
+    if (*again)
+        note_failure(failures, &search->history.trials[finalist].point);
     if (done && rejection)
         done = search_reject(search, result->earlier_stays ? finalist : chosen, rejection, error);
     recipe_release(&recipe);
@@ -256,7 +258,7 @@ static void judge_earlier(const Tuning *tuning, Result *result) {
         return;
     const Trial *trial = &history->trials[earlier];
     bool slower =
-        trial->slows || referee_is_slowdown(trial->gain, noise_deviation(tuning->search.noise));
+        trial->slows || referee_is_slowdown(trial->gain, noise_deviation(tuning->search.noise), 1);
     if (trial->state == TRIAL_REJECTED)
         snprintf(result->detail, sizeof result->detail,
                  "the earlier recipe is no longer sound (rejected for: %s)",

@@ -108,6 +108,7 @@ typedef struct {
     Compared compared;
     double costs[MOST_BOUNDS]; // in each bound's terms; 0 if not measured
     bool within_limits;
+    bool gain_refuted; // fresh runs have not confirmed it, or have shown a workload to be slowed
     Compromise *front; // the greatest gain first
     int front_count;
     Tally tally;

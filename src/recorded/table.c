@@ -18,8 +18,11 @@ typedef struct {
     int column_count, time_column, status_column;
     int knob_columns[MOST_CHOICES];
     int cell_count;
-    char mark;          // the first comma or point in any time
-    bool doubts_status; // and has said so
+    char mark;             // the first comma or point in any time
+    bool surely_decimal;   // some time shows that it cannot part thousands
+    char *grouped;         // the first time in which it might
+    double greatest_whole; // of the times without a mark
+    bool doubts_status;    // and has said so
     Index by_value;
 } Reader;
 
@@ -66,11 +69,31 @@ static bool check_mark(Reader *reader, const char *text, Error *error) {
     const char *mark = strpbrk(text, ",.");
     if (mark && !reader->mark)
         reader->mark = *mark;
-    if (!mark || *mark == reader->mark)
+    if (!mark) {
+        reader->greatest_whole = fmax(reader->greatest_whole, number_of(text));
+        return true;
+    }
+    bool grouped = *text != '0' && mark > text && mark - text <= 3 && strlen(mark + 1) == 3;
+    reader->surely_decimal |= !grouped;
+    if (grouped && !reader->grouped)
+        reader->grouped = text_copy(text);
+    if (*mark == reader->mark)
         return true;
     error_set(error, ERROR_USAGE, "the time '%.100s' has a '%c', and an earlier one a '%c'", text,
               *mark, reader->mark);
     return error_note(error, "Write all with one decimal mark, and none between thousands.");
+}
+
+// Beside 900, 1,500 may be 1.5 or 1500. Where all times have the mark, their ratios are the same
+// either way; and a point beside small whole numbers is a decimal one.
+static bool check_thousands(const Reader *reader, const char *path, Error *error) {
+    double doubtful = reader->mark == ',' ? 1 : 100;
+    if (!reader->grouped || reader->surely_decimal || reader->greatest_whole < doubtful)
+        return true;
+    error_set(error, ERROR_USAGE,
+              "%s: beside %.0f, the '%c' of the time '%s' may be a decimal mark or part thousands",
+              path, reader->greatest_whole, reader->mark, reader->grouped);
+    return error_note(error, "Write nothing between thousands, or give every time its decimals.");
 }
 
 static bool read_time(Reader *reader, const Strings *fields, double *time, Error *error) {
@@ -148,11 +171,13 @@ bool table_read(const char *path, Table *table, Error *error) {
     bool read = file_read(path, TABLE_LIMIT, &text, error) &&
                 (csv_read(&text, TIME_COLUMN, take_record, &reader, error) ||
                  error_context(error, "%s", path));
+    read = read && check_thousands(&reader, path, error);
     if (read && table->best_time == 0)
         read = error_set(error, ERROR_USAGE, "%s has no row with the status ok and a time", path);
     if (!read)
         error->kind = ERROR_USAGE;
     index_release(&reader.by_value);
+    free(reader.grouped);
     buffer_release(&text);
     return read;
 }

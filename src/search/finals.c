@@ -3,6 +3,8 @@
 #include "base/progress.h"
 #include "search/strip.h"
 
+#include <math.h>
+
 enum { MOST_FINALISTS = 3 };
 
 void finals_note_unconfirmed(double gain, double low, double high) {
@@ -31,7 +33,11 @@ bool finals_run(Search *search, Confirm *confirm, int *winner, Verdict *verdict,
         Verdict fresh = {0};
         if (!try_leader(search, confirm, &finalist, &fresh, error))
             return false;
-        if (fresh.low > 1) {
+        int slowed = verdict_slowed(&fresh);
+        if (slowed >= 0) {
+            progress_note("dropping the best candidate: it slows workload %d to %.3f×", slowed + 1,
+                          exp(fresh.workloads[slowed].mean));
+        } else if (fresh.low > 1) {
             *winner = finalist;
             *verdict = fresh;
         } else if (fresh.gain > 0) {

@@ -280,7 +280,7 @@ static bool slows_a_workload(const Search *search, const Trial *trial, int round
     int count = search->subject->workload_count;
     double error = noise_deviation(search->noise) * sqrt((double)count / rounds);
     for (int i = 0; count > 1 && i < count; i++)
-        if (referee_is_slowdown(trial->workloads[i], error))
+        if (referee_is_slowdown(trial->workloads[i], error, count))
             return true;
     return false;
 }

@@ -43,7 +43,8 @@ test_a_suggestion_for_time_builds_and_behaves_alike() {
     expect 0 honecc "$CLANGXX" -O3 shapes.cpp -O1 -o app
     never_said .
     different app plain
-    same <(./app) <(./plain)
+    ./plain >"$TOP/expected"
+    outputs "$TOP/expected" ./app
 }
 
 test_suggest_replaces_no_tuning_and_needs_clang() {

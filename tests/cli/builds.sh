@@ -238,9 +238,11 @@ END
     [[ $(head -c 7 build/libcounter.a) == '!<thin>' ]]
     tunes_by_replay build/app --build 'ninja -C build' --clean 'ninja -C build clean' --strategy local
     mv build/app tuned
-    ninja -C build clean >/dev/null && honecc exec -- ninja -C build >/dev/null
+    ninja -C build clean >/dev/null
+    honecc exec -- ninja -C build >/dev/null
     same build/app tuned
-    ninja -C build clean >/dev/null && ninja -C build >/dev/null
+    ninja -C build clean >/dev/null
+    ninja -C build >/dev/null
     different build/app tuned
 }
 

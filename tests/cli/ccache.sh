@@ -31,7 +31,8 @@ follows_the_recipe() {
         under $level
         expect 0 "$@" -O2 -MD -c work.c -o work.o
         cmp -s work.o "$TOP/$level.o" || fail "not the object of recipe $level: $*"
-        grep -q counter.h work.d && rm work.d
+        grep -q counter.h work.d
+        rm work.d
         expect 0 ccache cc -O2 -MD -c work.c -o work.o
         cmp -s work.o "$TOP/none.o" || fail "a plain build got another object after: $*"
     done

@@ -154,7 +154,8 @@ test_a_recipe_of_version_3_is_read_whole_and_still_builds() {
     same <(code_of cold.o cold) <(code_of small.o cold)
     expect 0 honecc "$CLANG" -O3 medley.o cold.o -o app
     never_said .
-    same <(./app) <(./plain)
+    ./plain >"$TOP/expected"
+    outputs "$TOP/expected" ./app
     [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
 }
 

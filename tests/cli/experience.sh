@@ -76,7 +76,7 @@ test_a_suggestion_for_any_goal_builds_and_behaves_alike() {
         expect 0 honecc suggest --build "$MAKE" --goal "$goal" --recipe "$goal" --json
         json ".goal == \"$goal\" and .unchecked and .decisions > 0"
         said 'most like this one' && never_said warning
-        same <($RUN) expected
+        outputs expected sh -c "$RUN"
         expect 1 grep pgo "$goal/recipe.json"
     done
     jq -e '.build.skim == "on"' compile-time/recipe.json

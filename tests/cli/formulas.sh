@@ -72,7 +72,8 @@ test_formulas_and_skim_keep_what_a_program_prints() {
             expect 0 honecc "$compiler" -O3 "$source" -o app
             never_said .
             different app plain
-            same <(./app) <(./plain)
+            ./plain >"$TOP/expected"
+            outputs "$TOP/expected" ./app
         done
     done
 }

@@ -16,7 +16,7 @@ builds_as_expected() {
     never_said .
     expect 0 honecc "$compiler" "${flags[@]}" app.o -o app
     never_said .
-    same <(./app) expected
+    outputs expected ./app
 }
 
 # changes SYMBOL DECISIONS: the decisions change that function's code, and no other's.
@@ -33,7 +33,8 @@ each_kind_takes_effect() {
     decide medley.c sum '{}'
     decide medley.c main '{}'
     builds_as_expected
-    [[ $(code_of app sum) ]] && mv app undecided
+    [[ $(code_of app sum) ]]
+    mv app undecided
     local decisions
     for decisions in '"size": "on"' '"vectorize-loops": "false"' '"pass.loop-vectorize.1": "drop 1"' '"disable-lsr": "true", "loop.1.width": "1"' \
         '"loop.1.width": "16"' '"loop.1.interleave": "8"'; do
@@ -59,7 +60,7 @@ test_decisions_hold_under_lto_and_the_objects_still_link_anywhere() {
     edit_recipe '.build.lto = "whole"'
     each_kind_takes_effect
     gcc app.o -o by-gcc
-    same <(./by-gcc) expected
+    outputs expected ./by-gcc
 }
 
 test_a_call_across_files_is_inlined_or_not_as_decided_also_under_the_users_own_lto() {
@@ -83,7 +84,8 @@ test_no_loop_decision_reorders_a_floating_point_sum() {
     # The sum does show a reordering, which clang's own hint would allow.
     sed '/float total = 0/a #pragma clang loop vectorize_width(8)' medley.c >hinted.c
     "$CLANG" -O3 hinted.c -o hinted
-    different <(./hinted) expected
+    ./hinted >reordered
+    different reordered expected
     local knob value
     while read -r knob value; do
         decide medley.c sum "{\"loop.1.$knob\": \"$value\"}"
@@ -119,7 +121,8 @@ test_cxx_with_exceptions_templates_and_constructors_runs_and_debugs_as_before() 
         debug plain >by-plain
         debug app >by-tuned
         same by-plain by-tuned
-        grep -q '= 78' by-tuned && grep -q 'main.*shapes.cpp' by-tuned
+        grep -q '= 78' by-tuned
+        grep -q 'main.*shapes.cpp' by-tuned
     done
 }
 

@@ -46,7 +46,8 @@ test_every_knob_of_gcc_is_accepted_and_keeps_the_profile_and_the_sums() {
         edit_recipe ".build = $bundle + {pgo: \"on\"}"
         expect 0 honecc gcc -O3 -Wall -Werror medley.c -o app
         never_said .
-        same <(./app) <(./plain)
+        ./plain >"$TOP/expected"
+        outputs "$TOP/expected" ./app
         cmp -s app profiled || changed=$((changed + 1))
     done < <(knob_bundles gcc 3)
     ((changed > 20))
@@ -106,16 +107,22 @@ test_rounding_changes_only_if_it_is_allowed() {
     local compiler
     for compiler in gcc "$CLANG"; do
         blank_recipe "$compiler" -O3 fused.c medley.c
-        "$compiler" -O3 fused.c -o plain && "$compiler" -O3 -march=native fused.c -o fused
-        different <(./plain) <(./fused)
+        "$compiler" -O3 fused.c -o plain
+        "$compiler" -O3 -march=native fused.c -o fused
+        ./plain >by-plain
+        ./fused >by-fused
+        different by-plain by-fused
         edit_recipe '.build.native = "on"'
         expect 0 honecc "$compiler" -O3 fused.c -o app
-        same <(./app) <(./plain)
+        ./plain >"$TOP/expected"
+        outputs "$TOP/expected" ./app
         different app plain
         edit_recipe '.build = {"fast-math": "on"}'
         "$compiler" -O3 medley.c -o plain
         expect 0 honecc "$compiler" -O3 medley.c -o app
-        different <(./app) <(./plain)
+        ./app >by-app
+        ./plain >by-plain
+        different by-app by-plain
     done
 }
 

@@ -27,6 +27,9 @@ test_a_metric_is_the_cost_and_is_left_out_of_the_comparison() {
     json '.verdict == "b-better" and .gain == 2.5 and .metric_a == 2500'
     expect 0 honecc compare 'echo 42,100,3' 'echo 21,99,3' --metric '^([0-9]+),' --json
     json '.gain == 2'
+    expect 0 honecc compare 'echo a=950M/s; echo b=1k/s' 'echo a=1.9G/s; echo b=8000/s' --metric = --higher-is-better --json
+    json '.verdict == "b-better" and .gain == 4'
+    said 'lines of 2 names'
 }
 
 test_energy_is_summed_over_packages_and_memory_across_wrap_arounds() {

@@ -260,7 +260,8 @@ test_floating_point_results_stay_the_same_under_lto() {
     recipe_for_build '{lto: "full", rounding: "on"}'
     ./app >expected
     build_with_recipe
-    different <(./app) expected
+    ./app >rounded
+    different rounded expected
 }
 
 test_the_functions_of_cmath_and_complex_numbers_keep_their_rounding() {

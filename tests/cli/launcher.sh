@@ -93,7 +93,8 @@ test_a_probe_of_configure_is_untouched() {
 
 test_another_compiler_passes_through() {
     tuned_counter
-    make -s CC=gcc && mv app plain
+    make -s CC=gcc
+    mv app plain
     expect 0 make -B CC='honecc gcc'
     same app plain
     never_said .
@@ -102,7 +103,8 @@ test_another_compiler_passes_through() {
 test_a_recipe_gives_the_same_bytes_twice_and_from_another_path() {
     tuned_counter
     edit_recipe "$PIPELINE_EDIT"
-    make -s CC="$CLANG" && mv app plain
+    make -s CC="$CLANG"
+    mv app plain
     expect 0 make -B CC="$WITH"
     never_said .
     different app plain
@@ -138,12 +140,13 @@ test_debug_sanitizer_and_cross_builds_are_byte_for_byte_unchanged() {
 edited_sources_build_with_one_warning() {
     sed -i 's/return count + STRIDE;/for (long i = count; i % 7; i--) count += i \& 1; return count;/' step.c
     sed -i 's/count = step(count);/count = i % 3 ? step(count) : count + 1;/' work.c
-    make -s CC="$CLANG" && ./app 20 >plain
+    make -s CC="$CLANG"
+    ./app 20 >plain
     expect 0 make -B CC="$WITH" CFLAGS='-O2 -Wall -Werror'
     warned_once
     said 'changed since the tuning'
     never_said 'mismatch|generated'
-    same <(./app 20) plain
+    outputs plain ./app 20
 }
 
 test_werror_still_passes_after_the_source_is_edited() {
@@ -174,7 +177,8 @@ builds_as_usual_with_one_warning() {
 
 test_a_damaged_recipe_warns_and_builds_as_usual() {
     tuned_counter
-    make -s CC="$CLANG" && mv app plain
+    make -s CC="$CLANG"
+    mv app plain
     cp -R honecc-recipe sound
     local damage
     for damage in '.build.lto = "-fplugin=x.so"' '.build["load"] = "x.so"' '.profile = "../../x"' \
@@ -195,7 +199,8 @@ test_a_damaged_recipe_warns_and_builds_as_usual() {
 
 test_a_recipe_for_another_version_is_skipped() {
     tuned_counter
-    make -s CC="$CLANG" && mv app plain
+    make -s CC="$CLANG"
+    mv app plain
     edit_recipe '.compiler = "clang 9.0.1"'
     builds_as_usual_with_one_warning 'tuned with clang 9.0.1'
     edit_recipe '.version = 99'
@@ -208,7 +213,8 @@ test_a_recipe_for_another_version_is_skipped() {
 
 test_a_recipe_saved_on_windows_works() {
     tuned_counter
-    make -s CC="$WITH" && mv app tuned
+    make -s CC="$WITH"
+    mv app tuned
     sed -i '1s/^/\xEF\xBB\xBF/; s/$/\r/' honecc-recipe/recipe.json
     expect 0 make -B CC="$WITH"
     never_said .
@@ -250,10 +256,84 @@ test_a_command_too_long_for_one_argument_list_is_launched() {
 
 test_it_passes_on_the_status_of_its_child() {
     expect 7 honecc exec -- sh -c 'exit 7'
-    expect 7 honecc sh -c 'exit 7'
     expect 2 honecc exec -- no-such-build
-    expect 2 honecc tuen
+}
+
+# mocks NAME...: programs on the PATH that note their call, and end with 7.
+mocks() {
+    local name
+    mkdir -p "$TOP/mocks"
+    for name; do
+        printf '#!/bin/sh\ntouch "%s"\nexit 7\n' "$TOP/ran" >"$TOP/mocks/$name"
+        chmod +x "$TOP/mocks/$name"
+    done
+    PATH=$TOP/mocks:$PATH
+}
+
+test_a_guessed_subcommand_is_never_run() {
+    local words
+    mocks frobnicate tuen ccache mock-strip
+    cp "$TOP/mocks/frobnicate" app
+    while read -ra words; do
+        expect 2 honecc "${words[@]}"
+        said "unknown subcommand '${words[0]}'"
+        absent "$TOP/ran"
+    done <<'END'
+frobnicate
+frobnicate --help
+frobnicate --version
+frobnicate now -c
+frobnicate main.c
+frobnicate main.cc
+frobnicate gcc
+frobnicate main.c -o app -- input
+frobnicate --build make --run ./app
+frobnicate gcc --budget 1m
+ccache -C
+mock-strip -o app main.o
+./app input
+tuen
+END
     said 'Did you mean .honecc tune'
+}
+
+test_unusual_compilers_and_wrappers_pass_through() {
+    local words
+    mocks frobnicate mockcc riscv-none-mockc++-9.1 sccache
+    while read -ra words; do
+        expect 7 honecc "${words[@]}"
+        rm "$TOP/ran"
+    done <<END
+mockcc --version
+riscv-none-mockc++-9.1 -v
+frobnicate -c a.c
+frobnicate a.o b.o -o app
+frobnicate conftest.c
+frobnicate -E -
+frobnicate @arguments
+frobnicate cc --version
+sccache mockcc
+$TOP/mocks/frobnicate --version
+END
+}
+
+test_a_hard_link_or_a_copy_of_gcc_is_gcc() {
+    mkdir bin
+    cp "$(realpath "$(command -v g++)")" bin/g++
+    cp "$(realpath "$(command -v gcc)")" bin/gcc
+    ln bin/g++ bin/c++
+    cp bin/gcc bin/cc
+    ln -s /usr/lib lib
+    echo 'int f(int x) { return x + 1; }' >a.c
+    blank_recipe gcc -O2 a.c
+    edit_recipe '.build.sections = "on"'
+    local call
+    for call in bin/c++ bin/cc 'exec -- bin/c++'; do
+        # shellcheck disable=SC2086 # several words
+        expect 0 honecc $call -O2 -c a.c
+        expect 0 readelf -SW a.o
+        printed '\.text\.(f|_Z1fi) '
+    done
 }
 
 test_it_loads_no_heavy_library() {
@@ -264,7 +344,8 @@ test_it_loads_no_heavy_library() {
 
 test_a_wrapper_under_the_name_of_clang_does_not_hide_it() {
     tuned_counter
-    make -s CC="$WITH" && mv app tuned
+    make -s CC="$WITH"
+    mv app tuned
     mkdir wrappers
     printf '#!/bin/sh\nexec %s "$@"\n' "$(command -v "$CLANG")" >"wrappers/$CLANG"
     chmod +x "wrappers/$CLANG"

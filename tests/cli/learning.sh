@@ -61,7 +61,7 @@ test_the_environments_sizes_are_those_of_the_objects_that_a_recipe_makes() {
     "$CLANG" -Oz -c medley.c
     code_bytes >>theirs
     (($(sort -u theirs | wc -l) > 1))
-    same <("$BUILD/tests/cost-orders" size . "${orders[@]}") theirs
+    outputs theirs "$BUILD/tests/cost-orders" size . "${orders[@]}"
 }
 
 test_a_training_learns_and_counts_the_programs_that_it_skips() {
@@ -106,7 +106,9 @@ test_a_seed_repeats_a_training_on_any_cores_and_across_an_interruption() {
     honecc train programs -o parted "${options[@]}" 2>log &
     wait_until grep -q 'episodes: greedy' log
     kill -TERM $!
-    wait $! && skip "the training ended before it could be interrupted"
+    local status=0
+    wait $! || status=$?
+    ((status == 130)) || fail "status $status after the interruption"
     grep -q 'the same command goes on' log
     expect 2 honecc train programs -o parted "${options[@]}" --seed 2
     said 'unfinished training with other programs or options'

@@ -42,7 +42,9 @@ END
     sed -i 's/#/##/' honecc.ini
     beyond 'limit of 64 KiB' tune
     rm honecc.ini
-    capped 1 tune --build false --run true --ignore "$(repeat 2048 '(')$(repeat 2048 ')')"
+    capped 1 tune --build false --run true --ignore "$(repeat 250 '(')$(repeat 3596 a)$(repeat 250 ')')"
+    beyond '250 brackets deep' tune --build false --run true --ignore "$(repeat 251 '(')$(repeat 251 ')')"
+    beyond 'limit is 64 KiB once compiled' compare true true --ignore '(((a{99}){99}){99}){99}'
     beyond 'ignore: .* limit of 4096' tune --build false --run true --ignore "$(repeat 4097 '(')"
     beyond 'metric: .* limit of 4096' compare true true --metric "$(repeat 4097 '(')"
 }
@@ -79,12 +81,18 @@ space() {
 
 test_of_a_recorded_space() {
     local try=(simulate space.csv --evals 2 --repeats 1)
-    space 64 2 && capped 0 "${try[@]}"
-    space 65 2 && beyond '65 columns of knobs' "${try[@]}"
-    space 1 4096 && capped 0 "${try[@]}"
-    space 1 4097 && beyond 'line 4098: k0 has more than 4096 values' "${try[@]}"
-    space 1 2 1022 && capped 0 "${try[@]}"
-    space 1 2 1023 && beyond 'more than 1024 fields' "${try[@]}"
+    space 64 2
+    capped 0 "${try[@]}"
+    space 65 2
+    beyond '65 columns of knobs' "${try[@]}"
+    space 1 4096
+    capped 0 "${try[@]}"
+    space 1 4097
+    beyond 'line 4098: k0 has more than 4096 values' "${try[@]}"
+    space 1 2 1022
+    capped 0 "${try[@]}"
+    space 1 2 1023
+    beyond 'more than 1024 fields' "${try[@]}"
     too_large space.csv 256 "${try[@]}"
 }
 
@@ -98,8 +106,10 @@ problem() {
 
 # problem_limit MOST MESSAGE JQ_FILTER: the filter makes $n of something.
 problem_limit() {
-    problem "$1 as \$n | $3" && beyond 'names none of these' cl tune problem.json
-    problem "($1 + 1) as \$n | $3" && beyond "$2" cl tune problem.json
+    problem "$1 as \$n | $3"
+    beyond 'names none of these' cl tune problem.json
+    problem "($1 + 1) as \$n | $3"
+    beyond "$2" cl tune problem.json
 }
 
 # shellcheck disable=SC2016 # for jq

@@ -275,7 +275,9 @@ test_a_candidate_that_is_another_program_is_rejected() {
     printf '%s\n' 'void registered(void);' 'int main(int count, char **words) {' '#ifndef __OPTIMIZE_SIZE__' \
         'if (count > 5) registered();' '#endif' '}' >main.c
     echo 'volatile int seen; void registered(void) {} __attribute__((constructor)) static void enrol(void) { seen = 1; }' >member.c
-    gcc -O2 -c member.c && ar rcs libmember.a member.o && rm member.o
+    gcc -O2 -c member.c
+    ar rcs libmember.a member.o
+    rm member.o
     local family
     for family in gcc clang; do
         with_compiler $family

@@ -114,7 +114,7 @@ test_a_patch_is_right_on_a_path_that_the_run_did_not_take() {
     jq -j .diff "$OUT" | patch --binary -p1
     expect 1 grep -v $'\r$' a.c
     build a.c
-    same <(./app 7) expected
+    outputs expected ./app 7
 }
 
 test_a_directive_may_be_written_as_an_operator_but_not_come_from_a_macro() {
@@ -175,7 +175,7 @@ test_a_run_of_kernels_keeps_its_results_on_the_device() {
     omp fix pipeline.c --apply
     ./app >expected
     build pipeline.c
-    same <(./app) expected
+    outputs expected ./app
     [[ $(logged_bytes 'host to device') == $((4 << 18)) && $(logged_bytes 'device to host') == $((4 << 18)) ]] ||
         fail 'more moves than the samples and the peaks'
 }

@@ -30,8 +30,10 @@ test_a_product_is_tuned_and_stays_right_at_a_size_never_seen() {
     json '.verdict == "gain" and .goal == "time" and .low > 1 and .kernel_time.low > 1 and .rejected == 0 and
         (.kernels[0] | .kernel == "product" and (.decisions | index("items.x=16")))'
     never_said warning
-    same <(honecc cl run -- ./app product 256 1) <(./app product 256 1)
-    same <(honecc cl run -- ./app product 48 1) <(./app product 48 1)
+    ./app product 256 1 >"$TOP/expected"
+    outputs "$TOP/expected" honecc cl run -- ./app product 256 1
+    ./app product 48 1 >"$TOP/expected"
+    outputs "$TOP/expected" honecc cl run -- ./app product 48 1
     expect 2 honecc cl run -- ./app
     expect 0 honecc explain
     printed '^kernel product on ' && printed '^-__kernel void product' && printed '^\+.*float sum_lane15 = 0;'
@@ -83,14 +85,15 @@ test_a_variant_runs_only_for_launches_that_meet_its_needs() {
     done
     for launch in 'plain 8 6' 'plain 12 5' 'alias 8 5' 'overlap 8 5' 'offset 8 5' 'shared 8 5' 'binary 8 5'; do
         # shellcheck disable=SC2086 # they are words
-        same <(honecc cl run -- ./launches thorny.cl $launch copy) <(./launches thorny.cl $launch copy)
+        ./launches thorny.cl $launch copy >"$TOP/expected"
+        outputs "$TOP/expected" honecc cl run -- ./launches thorny.cl $launch copy
     done
 
     ./launches thorny.cl plain 8 5 copy >expected
-    same <(POCL_DEVICES=basic honecc cl run -- ./launches thorny.cl plain 8 5 copy) expected
-    same <(HONECC_RECIPE=off honecc cl run -- ./launches thorny.cl plain 8 5 copy) expected
+    POCL_DEVICES=basic outputs expected honecc cl run -- ./launches thorny.cl plain 8 5 copy
+    HONECC_RECIPE=off outputs expected honecc cl run -- ./launches thorny.cl plain 8 5 copy
     sed 's/= n;/=n ;/' thorny.cl >edited.cl
-    same <(honecc cl run -- ./launches edited.cl plain 8 5 copy) expected
+    outputs expected honecc cl run -- ./launches edited.cl plain 8 5 copy
     local damage
     for damage in '.kernels[0].tuned.source = ["no kernel"]' '.kernels[0].tuned.needs[0] = 7' '.version = 99'; do
         mkdir -p damaged && jq "$damage" honecc-recipe/kernels.json >damaged/kernels.json
@@ -188,7 +191,8 @@ test_a_winner_must_pass_oclgrind_and_may_use_the_tolerance() {
 # edit_problem JQ_FILTER
 edit_problem() {
     problem '[7, 0]'
-    jq "$1" problem.json >edited && mv edited problem.json
+    jq "$1" problem.json >edited
+    mv edited problem.json
 }
 
 # The baseline is the first result. The kernel does not build unless its macros are whole numbers.
@@ -224,7 +228,8 @@ test_a_wrong_problem_is_refused_for_what_is_wrong_with_it() {
 .KernelSpecification.Arguments[2].FillValue = "n/a"#argument 3: its FillValue is no number
 END
     edit_problem '.ConfigurationSpace.TuningParameters[0].Default = 9'
-    iconv -t UTF-16 'my kernel.cl' >wide && expect 2 honecc cl tune problem.json --device abacus
+    iconv -t UTF-16 'my kernel.cl' >wide
+    expect 2 honecc cl tune problem.json --device abacus
     said 'Default of way is not among its Values'
     mv wide 'my kernel.cl' && expect 2 honecc cl tune problem.json
     said 'my kernel.cl is UTF-16'

@@ -20,7 +20,7 @@ prints_as_expected() {
     compile
     expect 0 honecc "$CLANG" medley.o -o app
     never_said .
-    same <(./app) expected
+    outputs expected ./app
 }
 
 was_linked_with_lto() {

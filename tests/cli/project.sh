@@ -40,3 +40,8 @@ test_doctor_names_the_package_of_what_is_missing() {
     expect 3 env PATH=/nonexistent "$BUILD/bin/honecc" doctor
     printed "^missing +clang .*apt-get install $CLANG"
 }
+
+test_no_test_hides_the_status_of_a_program() {
+    ! grep -nE '(same|different) .*<\((\./|\$|honecc)|^ *(grep -q|\[\[ [^]]*\]\] )[^|]*&& (grep|mv|rm) ' "$TESTS"/cli/*.sh ||
+        fail "use outputs, or one line for each check"
+}

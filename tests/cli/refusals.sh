@@ -41,7 +41,8 @@ test_a_workload_whose_output_varies() {
 
 test_a_workload_that_does_not_run_what_was_built() {
     counter
-    make -s CC="$CLANG" && cp app "$TOP/installed"
+    make -s CC="$CLANG"
+    cp app "$TOP/installed"
     refused 1 'does not run what the build makes' 'built: .*/app' --build "$MAKE" --run "$TOP/installed 5"
     refused 1 'does not run what the build makes' 'links no program' --build "$MAKE work.o" --run './app 5'
 }

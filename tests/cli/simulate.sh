@@ -82,6 +82,8 @@ a,time_ms\n1,2\n1,3|same point
 a,time_ms\n"1,2|never closed
 a,time_ms\n"1\n2",2\n3,x|line 4: the time 'x'
 a,time_ms\n1,2.5\n2,"1,500"|line 3: the time '1,500' has a ','
+a,time_ms\n1,900\n2,"1,500"|beside 900, the ',' of the time '1,500'
+a;time_ms\n1;1.500\n2;900|beside 900, the '.' of the time '1.500'
 a,time_ms\n1,2 ms|with no unit
 a,status,time_ms\n1,compile,|no row with the status ok
 |no row

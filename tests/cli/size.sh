@@ -68,7 +68,8 @@ test_calls_are_inlined_one_by_one_where_that_saves() {
     expect 0 honecc tune picks.c --flags -Oz -o app --goal size --evals 3 --json
     json ".after.size == $(flash_of app) and .after.size < $(flash_of expert)"
     jq -e '.build.calls == "on" and any(.functions[][].decisions[]; . == "on")' honecc-recipe/recipe.json
-    same <(./app) <(./expert)
+    ./expert >"$TOP/expected"
+    outputs "$TOP/expected" ./app
     cp app tuned
     expect 0 honecc tune picks.c --flags -Oz -o app --goal size --evals 1 --strategy random
     printed 'Nothing beat the earlier recipe'

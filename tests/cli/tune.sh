@@ -78,7 +78,8 @@ END
 
 test_a_check_that_no_candidate_passes_leaves_no_recipe() {
     counter
-    make -s CC="$CLANG" && cp app plain
+    make -s CC="$CLANG"
+    cp app plain
     tune_counter --evals 1 --check 'cmp app plain'
     json '.verdict == "no-gain" and .rejected_by.check == 1'
     absent honecc-recipe
@@ -165,7 +166,7 @@ test_random_search_is_repeated_by_its_seed() {
 
 test_honecc_ini_works_as_people_save_it() {
     counter
-    printf '\xEF\xBB\xBF; tuning\r\n[Tune]\r\n  Build = "%s"\r\n  run: true ; %s # %0300d\r\n  expect_status = 0\r\nevals = 1 ; quick\r\nJSON = True\r\nrecipe = my recipe' \
+    printf '\xEF\xBB\xBF; tuning\r\n[Tune]\r\n  Build = "%s"\r\n  run: true ; %s # %0300d\r\n  expect_status = 0\r\nevals = 1 ; quick\r\nJSON = True\r\nrecipe = my recipe  # commit it' \
         "$MAKE" "$RUN" 0 >honecc.ini
     expect 0 honecc tune
     json '.verdict == "gain" and .candidates == 1'

@@ -10,19 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-// The C library copies a pattern's part for each repeat, and so needs gigabytes for a{9999}{9999}.
-static bool is_tame(const char *pattern) {
-    int repeats = 0;
-    for (const char *at = pattern; (at = strpbrk(at, "+*?{\\")); at++)
-        repeats += *at == '{' ? 4 : 1;
-    return repeats <= 6;
-}
-
 static bool read_values(const Settings *settings, Scope scope, Error *error) {
-    for (int i = 0; i + 1 < settings->pairs.count; i += 2)
-        if (text_among(settings->pairs.items[i], (const char *const[]){"ignore", "metric", NULL}) &&
-            !is_tame(settings->pairs.items[i + 1]))
-            return true;
     if (scope == FOR_SIMULATE)
         return values_simulation(settings, &(Simulation){0}, error);
     if (scope == FOR_TRAIN)
@@ -142,7 +130,8 @@ bool fuzz_printed(const Buffer *input) {
             second = {first.data + first.size, printed.size - first.size};
     HOLD(likeness_holds(&likeness, first, second, &difference) ==
          likeness_holds(&likeness, second, first, &difference));
-    double cost = metric_cost(&metric, printed);
+    Readout readout = metric_read(&metric, printed);
+    double cost = metric_cost(&metric, &readout, &readout);
     HOLD(cost >= 0 && isfinite(cost));
     metric_release(&metric);
     likeness_release(&likeness);

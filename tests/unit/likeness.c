@@ -1,7 +1,9 @@
 #include "measure/likeness.h"
 
+#include "base/memory.h"
 #include "unit.h"
 
+#include <regex.h>
 #include <string.h>
 
 static Difference difference;
@@ -44,5 +46,35 @@ TEST(ignored_lines_may_differ_in_text_and_number) {
     likeness_release(&likeness);
 }
 
-RUN_TESTS(CASE(without_rules_every_byte_counts), CASE(tolerance_is_for_numbers_alone),
-          CASE(ignored_lines_may_differ_in_text_and_number))
+// The C library is the reference for what POSIX means by a pattern.
+TEST(a_pattern_matches_the_lines_that_posix_says) {
+    static const char *const patterns[] = {
+        "[\\]",    "[]a]$",    "[^]a]",        "^[[:digit:].]+ [[:alpha:]]",
+        "\\<to",   "ok\\>",    "^a{,2}b",      "[\\w]",
+        "\\w+\\s", "(a|b)\\1", "a.b",          "[a[]",
+        "\\[",     "^(a+)+$",  "^(a|aa)+c|b$", "^$",
+        "a\\{,"};
+    static const char *const lines[] = {
+        "",     "a\\b",
+        "]",    "1.5 s",
+        "took", "auto",
+        "okay", "aab",
+        "aaab", "w",
+        "a\rb", "[",
+        "a{,",  "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab"};
+    for (int i = 0; i < COUNT(patterns); i++) {
+        regex_t reference;
+        Pattern *pattern = pattern_new(patterns[i], &(Error){0});
+        assert_non_null(pattern);
+        assert_int_equal(regcomp(&reference, patterns[i], REG_EXTENDED), 0);
+        for (int k = 0; k < COUNT(lines); k++)
+            if (pattern_find(pattern, (Mapping){lines[k], strlen(lines[k])}, NULL) !=
+                (regexec(&reference, lines[k], 0, NULL, 0) == 0))
+                fail_msg("'%s' on '%s'", patterns[i], lines[k]);
+        regfree(&reference);
+        pattern_free(pattern);
+    }
+}
+
+RUN_TESTS(CASE(a_pattern_matches_the_lines_that_posix_says), CASE(without_rules_every_byte_counts),
+          CASE(tolerance_is_for_numbers_alone), CASE(ignored_lines_may_differ_in_text_and_number))

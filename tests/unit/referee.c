@@ -10,7 +10,7 @@ enum { REPEATS = 2000 };
 
 typedef struct {
     Random random;
-    double gains[2]; // the truth, for each workload
+    double gains[MOST_WORKLOADS]; // the truth, for each workload
     double noise;
     double accidents; // the chance that a run takes half as long again
     int pairs, failing_pair;
@@ -133,7 +133,36 @@ TEST(one_wrong_run_among_many_is_a_rejection) {
     assert_true(verdict.gain == 0 && verdict.low == 0);
 }
 
-RUN_TESTS(CASE(equal_programs_are_rarely_called_different_however_often_it_looks),
+static double share_called_slowed(int workloads, double first_gain) {
+    Machine machine = {.noise = 0.03};
+    int slowed = 0;
+    for (int i = 0; i < workloads; i++)
+        machine.gains[i] = i ? 1 : first_gain;
+    for (int i = 0; i < REPEATS; i++) {
+        Verdict verdict = measure(&machine, workloads, (Enough){0});
+        slowed += verdict_slowed(&verdict) >= 0;
+    }
+    return (double)slowed / REPEATS;
+}
+
+TEST(many_workloads_make_no_more_false_slowdowns_and_hide_no_real_one) {
+    for (int workloads = 2; workloads <= MOST_WORKLOADS; workloads *= 2) {
+        assert_true(share_called_slowed(workloads, 1) < 0.05);
+        assert_true(share_called_slowed(workloads, 0.95) > 0.9);
+    }
+}
+
+// From a printed table of Student's t.
+TEST(the_tail_of_t_is_as_tabulated) {
+    assert_near(student_tail(6.314, 1), 0.05, 1e-4);
+    assert_near(student_tail(4.303, 2), 0.025, 1e-4);
+    assert_near(student_tail(4.032, 5), 0.005, 1e-5);
+    assert_near(student_tail(2.552, 18), 0.01, 1e-4);
+}
+
+RUN_TESTS(CASE(many_workloads_make_no_more_false_slowdowns_and_hide_no_real_one),
+          CASE(the_tail_of_t_is_as_tabulated),
+          CASE(equal_programs_are_rarely_called_different_however_often_it_looks),
           CASE(the_interval_holds_the_true_gain_and_finds_two_percent),
           CASE(the_radius_is_where_the_martingale_reaches_twenty),
           CASE(a_measurement_keeps_to_its_time), CASE(a_clear_loser_is_dropped_after_one_pair),

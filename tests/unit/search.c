@@ -286,7 +286,7 @@ TEST(the_learning_search_finds_a_knob_behind_a_condition_and_never_tries_it_clos
     World *world = new_world();
     world->subject.is_open = is_open;
     Search search;
-    run(world, (SearchOptions){.strategy = &learning, .workers = 2, .evals = 250, .quiet = true},
+    run(world, (SearchOptions){.strategy = &learning, .workers = 1, .evals = 250, .quiet = true},
         &search);
     assert_near(leaders_gain(&search), 1.2 * 1.03 * 1.1, 1e-6);
     int first = 0;

@@ -1,0 +1,15 @@
+// The value of a key in honecc.ini, without the quotes around it and the comment after it.
+#pragma once
+
+#include "base/error.h"
+
+typedef enum {
+    VALUE_NONE,  // yes or no
+    VALUE_WORD,  // a number or a name
+    VALUE_TEXT,  // a path or a pattern
+    VALUE_WORDS, // arguments, as a shell reads them
+    VALUE_SHELL, // a command
+} ValueKind;
+
+// NULL if what follows a # or ; may as well be a part of the value. The caller frees it.
+char *ini_value_read(const char *value, ValueKind kind, bool is_pattern, Error *error);

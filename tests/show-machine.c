@@ -1,0 +1,9 @@
+// Prints what honecc takes this machine to offer.
+#include "base/workers.h"
+
+#include <stdio.h>
+
+int main(void) {
+    printf("%d cores, %zu bytes\n", workers_available(), workers_memory());
+    return 0;
+}

@@ -7,7 +7,9 @@
 #include "base/stop.h"
 #include "build/step.h"
 #include "compile/call.h"
+#include "compile/invocation.h"
 #include "compile/response.h"
+#include "link/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,20 +67,34 @@ static void add_input(const Notes *notes, Step *step, int argument, const char *
             (Input){argument, content, !record_is_new(notes->records, path), -1};
 }
 
-static void note_part(Notes *notes, const Call *part) {
-    Step *step = add_step(notes, &part->arguments);
-    step->output = path_resolve(notes->folder, part->output);
-    for (int i = 1; part->links && i < part->arguments.count; i++) {
-        char *path = call_linked_file(part, i, notes->folder);
+// A file that stands in -Wl, or in the linker's own response file, is an input like any other.
+static void note_link(Notes *notes, const Call *part) {
+    Call link;
+    options_spell_out(part, notes->folder, &link);
+    Step *step = add_step(notes, &link.arguments);
+    step->output = path_resolve(notes->folder, link.output);
+    for (int i = 1; i < link.arguments.count; i++) {
+        char *path = call_linked_file(&link, i, notes->folder);
         if (path)
             add_input(notes, step, i, path);
         free(path);
     }
+    call_release(&link);
 }
 
-static void note_compiler(Notes *notes, Strings *arguments) {
+static void note_part(Notes *notes, const Call *part) {
+    if (part->links)
+        note_link(notes, part);
+    else
+        add_step(notes, &part->arguments)->output = path_resolve(notes->folder, part->output);
+}
+
+static void note_compiler(Notes *notes, char *const *argv) {
     Call call, *parts = NULL;
-    call_read(arguments, &call);
+    if (!invocation_read(argv, &call))
+        return;
+    if (tool_is_tuned(notes->tool))
+        invocation_pin_record(argv, &call);
     char *between = text_format(BETWEEN "-%d-%.9f", (int)getpid(), clock_now());
     bool understood = tool_is_tuned(notes->tool) &&
                       (!call.obstacle || (call.offloading && getenv(OFFLOADING_VARIABLE)));
@@ -153,14 +169,10 @@ static void note_editor(Notes *notes, const Strings *arguments) {
 
 static void note_call(Notes *notes, char *const *argv) {
     Strings arguments = {0};
-    if (response_expand(argv, &arguments)) {
-        if (notes->tool == TOOL_ARCHIVER)
-            note_archiver(notes, &arguments);
-        else if (notes->tool == TOOL_EDITOR)
-            note_editor(notes, &arguments);
-        else
-            note_compiler(notes, &arguments);
-    }
+    if (tool_is_compiler(notes->tool))
+        note_compiler(notes, argv);
+    else if (response_expand(argv, &arguments))
+        (notes->tool == TOOL_ARCHIVER ? note_archiver : note_editor)(notes, &arguments);
     strings_release(&arguments);
 }
 

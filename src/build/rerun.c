@@ -9,11 +9,26 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const char *const side_outputs[] = {"-Wl,-Map*", "-Wl,--Map*", "-Wl,--dependency-file*",
-                                           NULL};
+// A recorded link has each of the linker's words after an -Xlinker of its own.
+static const char *const side_outputs[] = {
+    "-Map", "--Map", "--dependency-file", "--out-implib", "--why-extract", "--reproduce", NULL};
 
 // A build that is listed is also sampled, and needs its symbols for that.
-static const char *const strippers[] = {"-s", "-Wl,-s", "-Wl,--strip-all", NULL};
+static const char *const strippers[] = {"-s", "--strip-all", NULL};
+
+// The number of arguments from `at` on that a rerun must go without.
+static int count_unwanted(const Rerun *rerun, char *const *at) {
+    bool for_linker = text_equal(*at, "-Xlinker");
+    const char *word = at[for_linker];
+    if (rerun->sites && text_among(word, strippers))
+        return 1 + for_linker;
+    char *name = text_slice(word, strcspn(word, "="));
+    bool writes = for_linker && text_among(name, side_outputs);
+    free(name);
+    if (!writes)
+        return 0;
+    return strchr(word, '=') || !text_equal(at[2], "-Xlinker") ? 2 : 4;
+}
 
 static void replace(Strings *arguments, int index, char *text) {
     free(arguments->items[index]);
@@ -46,12 +61,12 @@ static void redirect_call(const Rerun *rerun, Call *call) {
     Strings redirected = {0}, arguments = {0};
     strings_add_all(&redirected, &recorded->arguments);
     redirect_link_inputs(rerun, &redirected);
-    for (int i = 0; i < redirected.count; i++)
-        if (!(recorded->roles[i] & (ROLE_OUTPUT | ROLE_DEPENDENCY)) &&
-            !text_among(redirected.items[i], side_outputs) &&
-            !(rerun->sites && text_among(redirected.items[i], strippers) &&
-              !text_equal(redirected.items[i - 1], "-Xlinker")))
+    for (int i = 0; i < redirected.count;) {
+        int unwanted = count_unwanted(rerun, &redirected.items[i]);
+        if (!unwanted && !(recorded->roles[i] & (ROLE_OUTPUT | ROLE_DEPENDENCY)))
             strings_add(&arguments, redirected.items[i]);
+        i += unwanted ? unwanted : 1;
+    }
     strings_add_each(&arguments, "-o", rerun->output, NULL);
     if (rerun->listing) {
         call_add_quiet(recorded, &arguments);

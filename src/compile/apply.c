@@ -59,17 +59,35 @@ static bool smooth(const Task *task, Buffer *counts, Error *error) {
     return ran;
 }
 
-// `found` is false if the profile has nothing on this source.
-static bool write_counts(const Task *task, const char *path, bool *found, Error *error) {
+// `found` is false if the profile has nothing on this source. See counts_unpack for the rest.
+static bool write_counts(const Task *task, const char *path, int choice, bool *found, bool *more,
+                         Error *error) {
     const Plan *plan = task->plan;
     Buffer counts = {0};
-    bool written = counts_unpack(plan->profile, plan->counts, &counts, error);
+    Hash key = counts_variant_key(plan->counts, task->call);
+    bool written = counts_unpack(plan->profile, key, choice, &counts, more, error);
     *found = counts.size > 0;
     if (written && *found && plan->spares_unrun)
         written = smooth(task, &counts, error);
     written = written && (!*found || file_write(path, counts.data, counts.size, error));
     buffer_release(&counts);
     return written;
+}
+
+// Compiles with the counts of the source's variants, until one fits or none is left.
+static bool try_variants(const Task *task, const char *path, const char *const *flags, bool *found,
+                         Error *error) {
+    Applied *applied = task->applied;
+    for (int choice = 0;; choice++) {
+        bool more = false;
+        if (!write_counts(task, path, choice, found, &more, error) ||
+            !run_compiler(task, *found ? flags : NULL, error))
+            return false;
+        if (!more || !tells_of_a_change(&applied->printed))
+            return true;
+        buffer_release(&applied->printed);
+        *applied = (Applied){.succeeded = true};
+    }
 }
 
 // GCC's complaint about a changed function takes several lines, among the user's own diagnostics.
@@ -88,8 +106,7 @@ static bool run_gcc_with_profile(const Task *task, Error *error) {
                           "-dumpbase",
                           "profile",
                           NULL};
-    bool found, ran = write_counts(task, path, &found, error) &&
-                      run_compiler(task, found ? more : NULL, error);
+    bool found = false, ran = try_variants(task, path, more, &found, error);
     if (ran && !applied->succeeded && strstr(buffer_text(&applied->printed), "coverage-mismatch")) {
         bool stale = tells_of_a_change(&applied->printed);
         buffer_release(&applied->printed);

@@ -4,42 +4,45 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "compile/compiler.h"
+#include "compile/spelling.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // Options whose value is the next argument.
-static const char *const *const with_value =
-    LIST("-o", "-x", "-I", "-D", "-U", "-L", "-l", "-u", "-z", "-e", "-T", "-B", "-F", "-MF", "-MT",
-         "-MQ", "-include", "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter",
-         "-iprefix", "-iwithprefix", "-iwithprefixbefore", "-isysroot", "-iwithsysroot",
-         "-ivfsoverlay", "-cxx-isystem", "-isystem-after", "-stdlib++-isystem", "-Xclang",
-         "-Xlinker", "-Xassembler", "-Xpreprocessor", "-mllvm", "-target", "-arch", "--sysroot",
-         "--param", "-resource-dir", "-rpath", "-mthread-model", "-fdebug-compilation-dir",
-         "-gcc-toolchain", "-aux-info", "-wrapper", "-specs");
+static const char *const *const with_value = LIST(
+    "-o", "-x", "-I", "-D", "-U", "-L", "-l", "-u", "-z", "-e", "-T", "-B", "-F", "-MF", "-MT",
+    "-MQ", "-include", "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter", "-iprefix",
+    "-iwithprefix", "-iwithprefixbefore", "-isysroot", "-iwithsysroot", "-ivfsoverlay",
+    "-cxx-isystem", "-isystem-after", "-stdlib++-isystem", "-Xclang", "-Xlinker", "-Xassembler",
+    "-Xpreprocessor", "-mllvm", "-target", "-arch", "--sysroot", "--param", "-resource-dir",
+    "-rpath", "-mthread-model", "-fdebug-compilation-dir", "-gcc-toolchain", "-aux-info",
+    "-wrapper", "-specs", "-A", "-imultilib", "-imultiarch", "-iframework", "-Xanalyzer",
+    "-Xopenmp-target", "-MJ", "-dumpdir", "-dumpbase", "-dumpbase-ext", "-Tbss", "-Tdata", "-Ttext",
+    "--serialize-diagnostics", "--system-header-prefix", "--no-system-header-prefix");
 
 static const char *const *const obstacles = LIST(
     // No object or program comes out.
     "-", "--", "-E", "-S", "-M", "-MM", "-###", "-fsyntax-only", "-emit-*", "--analyze",
-    "--precompile", "--preprocess", "--assemble", "--help*", "--version", "-print-*", "--print-*",
-    "-dump*", "-cc1*",
+    "--precompile", "--help*", "--version", "-print-*", "--print-*", "-dump*", "-cc1*",
     // The build is for finding faults, and must be exactly what was asked for.
     "-fsanitize=*", "-fsanitize-coverage*", "-fprofile-generate*", "-fprofile-instr-generate*",
     "-fcs-profile-generate*", "-fprofile-arcs", "-ftest-coverage", "--coverage", "-coverage", "-pg",
     // They print, record or name files after the very command or its output.
     "-v", "-save-temps*", "--save-temps*", "-gsplit-dwarf*", "-ftime-*", "-fstack-usage", "-MJ*",
-    "-fsave-optimization-record*", "-frecord-command-line", "-frecord-gcc-switches", "-grecord-*",
-    "--serialize-diagnostics", "-Rpass*", "-fmodule*", "-fembed-bitcode*",
+    "-fsave-optimization-record*", "--serialize-diagnostics", "-Rpass*", "-fmodule*",
+    "-fembed-bitcode*",
     // They change what the other arguments mean.
-    "--output*", "--compile", "--language*", "--config*", "--driver-mode=*", "-working-directory*",
+    "--output*", "--language*", "--config*", "--driver-mode=*", "-working-directory*",
     "-fpass-plugin=*",
     // GCC's own of those kinds.
     "-fdump-*", "-fopt-info*", "-fcallgraph-info*", "-fanalyzer", "-aux-info", "-wrapper",
     "-fcompare-debug*", "-foffload*");
 
-static const char *const *const for_linker = LIST(
-    "-l*", "-L*", "-Wl,*", "-Xlinker", "-u", "-z", "-e", "-T*", "-rpath", "-r", "-s", "-shared*",
-    "-static*", "-rdynamic", "-pie", "-no-pie", "-fuse-ld=*", "--ld-path=*", "-nostartfiles");
+static const char *const *const for_linker =
+    LIST("-l*", "-L*", "-Wl,*", "-Xlinker", "-u", "-z", "-e", "-T*", "-rpath", "-r", "-s",
+         "-shared*", "-static*", "--shared", "--static*", "--pie", "--entry=*", "-rdynamic", "-pie",
+         "-no-pie", "-fuse-ld=*", "--ld-path=*", "-nostartfiles");
 
 static const char *const *const for_dependencies =
     LIST("-MD", "-MMD", "-MP", "-MV", "-MF*", "-MT*", "-MQ*", "-Wp,-MD,*", "-Wp,-MMD,*", "-Wa,-a*");
@@ -55,7 +58,8 @@ static const char *const *const not_shaping =
     LIST("-fdiagnostics-*", "-fno-diagnostics-*", "-fcolor-diagnostics", "-fno-color-diagnostics",
          "-fmessage-length=*", "-ferror-limit=*", "-fansi-escape-codes", "-ffile-prefix-map=*",
          "-fdebug-prefix-map=*", "-fmacro-prefix-map=*", "-fdebug-compilation-dir*",
-         "-ffile-compilation-dir=*", "-frandom-seed=*");
+         "-ffile-compilation-dir=*", "-frandom-seed=*", "-grecord-*", "-frecord-command-line",
+         "-frecord-gcc-switches");
 
 static const char *const *const source_extensions = LIST(
     ".c", ".i", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".C", ".CC", ".CPP", ".CXX", ".C++", ".ii");
@@ -94,9 +98,18 @@ static void note_shaping(Call *call, const char *option, const char *value) {
     char *joined = text_format("%s%s", option, value ? value : "");
     // A precompiled header comes as -Xclang and an absolute path, which moves with the tree.
     bool path = text_equal(option, "-Xclang") && value && *value == '/';
-    if (text_among(macro ? joined : option, shaping) && !text_among(option, not_shaping) && !path)
+    bool recorded =
+        text_equal(option, "-Xclang") && value && text_among(value, LIST(RECORDING_OPTIONS));
+    if (text_among(macro ? joined : option, shaping) && !text_among(option, not_shaping) && !path &&
+        !recorded)
         call->flags = hash_text(call->flags, joined);
     free(joined);
+}
+
+static char level_of(const char *text) {
+    if (!*text)
+        return '1';
+    return (char)(strchr("012szgf", *text) ? *text : '3');
 }
 
 static void note_option(Call *call, const char *option, const char *value) {
@@ -112,12 +125,14 @@ static void note_option(Call *call, const char *option, const char *value) {
     else if (text_starts(option, "-o"))
         call->output = value ? value : option + 2;
     else if (text_starts(option, "-O"))
-        call->level = (char)(!option[2] ? '1' : strchr("012szgf", option[2]) ? option[2] : '3');
+        call->level = level_of(option + strlen("-O"));
+    else if (text_among(option, LIST("--optimize", "--optimize=*")))
+        call->level = level_of(option + strlen("--optimize") + (strchr(option, '=') != NULL));
     else if (text_among(option, LIST("-flto", "-flto=*", "-fno-lto")))
         call->own_lto = !(call->no_lto = text_equal(option, "-fno-lto"));
-    else if (text_among(option, LIST("-fPIC", "-fpic", "-shared", "-fPIE", "-fpie", "-fno-PIC",
-                                     "-fno-pic")))
-        call->pic = text_among(option, LIST("-fPIC", "-fpic", "-shared"));
+    else if (text_among(option, LIST("-fPIC", "-fpic", "-shared", "--shared", "-fPIE", "-fpie",
+                                     "-fno-PIC", "-fno-pic")))
+        call->pic = text_among(option, LIST("-fPIC", "-fpic", "-shared", "--shared"));
     else if (text_among(option, LIST("-fprofile-use*", "-fprofile-instr-use*",
                                      "-fprofile-sample-use*", "-fauto-profile=*")))
         call->own_profile = true;
@@ -130,24 +145,35 @@ static const char *language_at(const Call *call, int index) {
     return text_equal(name, "none") ? NULL : name;
 }
 
+// The value of an option that honecc does not know would be parted from it, and go to the linker.
+static bool may_be_value(const char *before, const char *word) {
+    bool is_input =
+        text_among(path_extension(word), LIST(".o", ".obj", ".a", ".so", ".ld", ".lds")) ||
+        strstr(word, ".so.");
+    return *before == '-' && !is_input;
+}
+
 static void settle_obstacle(Call *call, int file_count) {
     bool odd_compile =
         !call->links && (file_count > call->source_count || (call->output && file_count > 1));
     bool to_stream = call->output && text_among(call->output, LIST("-", "/dev/*", "/proc/*"));
-    if (!call->obstacle && (!file_count || odd_compile || to_stream))
+    bool linker_has_files =
+        call->links && call->output && call_has_option(call, LIST("-Wl,*", "-Xlinker", "-l*"));
+    if (!call->obstacle && ((!file_count && !linker_has_files) || odd_compile || to_stream))
         call->obstacle = to_stream ? call->output : "-c and several files";
     call->offloading = call->obstacle ? NULL : call->offloading;
     call->obstacle = call->obstacle ? call->obstacle : call->offloading;
 }
 
 void call_read(Strings *arguments, Call *call) {
+    spelling_shorten(arguments, with_value);
     *call = (Call){.arguments = *arguments, .links = true, .level = '0'};
     *arguments = (Strings){0};
     char *const *items = call->arguments.items;
     call->roles = memory_new((size_t)call->arguments.count + 1, sizeof(Role));
     call->roles[0] = ROLE_OPTION;
 
-    const char *language = NULL;
+    const char *language = NULL, *doubtful = NULL;
     int file_count = 0;
     for (int i = 1; i < call->arguments.count && items[i]; i++) {
         if (items[i][0] != '-') {
@@ -156,6 +182,8 @@ void call_read(Strings *arguments, Call *call) {
             if (call->roles[i] != ROLE_OBJECT) {
                 call->source = items[i];
                 call->source_count++;
+            } else if (may_be_value(items[i - 1], items[i])) {
+                doubtful = items[i - 1];
             }
             continue;
         }
@@ -173,6 +201,8 @@ void call_read(Strings *arguments, Call *call) {
         i += separate;
     }
     call->family = items && compiler_tool(items[0]) == TOOL_GCC ? FAMILY_GCC : FAMILY_CLANG;
+    if (doubtful && call->source_count && !call->obstacle)
+        call->obstacle = doubtful;
     settle_obstacle(call, file_count);
 }
 
@@ -217,7 +247,7 @@ bool call_is_hardened(const Call *call) {
 }
 
 bool call_has_debug_info(const Call *call) {
-    return call_has_option(call, LIST("-g*"));
+    return call_has_option(call, LIST("-g*", "--debug*"));
 }
 
 void call_add_quiet(const Call *call, Strings *list) {
@@ -311,7 +341,7 @@ static bool wants_static(const Call *call, int index) {
         if (strstr(argument, "-Bstatic") || strstr(argument, "-Bdynamic"))
             return strstr(argument, "-Bstatic") != NULL;
     }
-    return call_has_option(call, LIST("-static", "-static-pie"));
+    return call_has_option(call, LIST("-static", "-static-pie", "--static", "--static-pie"));
 }
 
 char *call_linked_file(const Call *call, int index, const char *folder) {

@@ -9,6 +9,9 @@
 // Keeps clang from warning of arguments that a step does not use. GCC never does.
 #define QUIET_FLAG "-Qunused-arguments"
 
+// The front end's options for what `-grecord-command-line` and `-frecord-command-line` record.
+#define RECORDING_OPTIONS "-dwarf-debug-flags", "-record-command-line"
+
 // Bits, so that several can be chosen at once. An option's value has the option's role.
 typedef enum {
     ROLE_OPTION = 1 << 0, // the compiler itself, and all that has no other role

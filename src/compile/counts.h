@@ -5,19 +5,31 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/hash.h"
+#include "compile/call.h"
 
 // The key of a source, by its name in a recipe and the fingerprint of its flags.
 Hash counts_key(const char *name, Hash flags);
 
-// Adds each KEY.gcda in `folder`.
+// A source may be compiled several times with other macros or headers. Each such variant has a key
+// of its own, which differs from the source's in its last four digits.
+Hash counts_variant_key(Hash key, const Call *call);
+
+// Adds each KEY.gcda in `folder`. A profile is committed, so the values that the program has
+// computed with are left out, but for a usual one of up to 256.
 bool counts_pack(const char *folder, Buffer *packed, Error *error);
 
-// Adds one member to `counts`; or nothing, if there is none.
-bool counts_unpack(const char *path, Hash key, Buffer *counts, Error *error);
+// Adds the members of a packed profile likewise. Those of earlier releases hold such values.
+void counts_repack(Mapping from, Buffer *packed);
 
-// How many edges of the control flow a member has counted in all.
+// Adds the member with this key to `counts`. Without one, it adds the source's variant of number
+// `choice`, or nothing. `more` is set if there is another to choose.
+bool counts_unpack(const char *path, Hash key, int choice, Buffer *counts, bool *more,
+                   Error *error);
+
+// How many edges of the control flow a source's variants have counted in all.
 double counts_total(const char *path, Hash key);
 
-// Whether every function of a member has run.
+// Whether every function of them has run.
 bool counts_cover_all(const char *path, Hash key);

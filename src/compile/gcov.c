@@ -6,7 +6,7 @@ enum { WORD = 4 };
 
 // The second word, "B20" and a letter for 12.0. That release gave the header a fourth word, and
 // counts sizes in bytes where the earlier ones count words.
-enum { VERSION_12 = 0x42323000 };
+enum { VERSION_11 = 0x42313000, VERSION_12 = 0x42323000 };
 
 uint32_t gcov_word(const Gcov *gcov, size_t index) {
     uint32_t word = 0;
@@ -24,6 +24,7 @@ Gcov gcov_open(Mapping file, bool notes) {
     Gcov gcov = {.file = file, .size = file.size};
     bool old = gcov_word(&gcov, 1) < VERSION_12;
     size_t words = old ? 3 : 4;
+    gcov.lists_values = gcov_word(&gcov, 1) >= VERSION_11;
     gcov.unit = old ? WORD : 1;
     gcov.size = notes ? (words + 2) * WORD + gcov.unit * gcov_word(&gcov, words) : words * WORD;
     return gcov;

@@ -398,7 +398,8 @@ void plan_instrument(const Recipe *recipe, const Call *call, const char *folder,
         strings_add_each(&plan->flags, PLAIN_IDS, "-dumpdir", NULL);
         strings_adopt(&plan->flags, text_format("%s/", folder));
         strings_add(&plan->flags, "-dumpbase");
-        strings_adopt(&plan->flags, text_format(HASH_FORMAT, plan->counts));
+        strings_adopt(&plan->flags,
+                      text_format(HASH_FORMAT, counts_variant_key(plan->counts, call)));
     }
 }
 

@@ -1,6 +1,7 @@
 #include "compile/toolchain.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "compile/plan.h"
@@ -37,14 +38,36 @@ static bool succeeds(char *const *argv, const char *scratch, bool *result, Error
     return ran;
 }
 
-// Clang names the tools of its own version.
-static bool find_tool(const char *command, char *option, char **path, Error *error) {
+// The format of a raw profile changes with nearly every version of LLVM.
+static bool is_of_version(char *program, const char *major) {
     Buffer answer = {0};
-    bool asked = process_ask(ARGUMENTS(option), &answer, error);
-    char *line = text_slice(buffer_text(&answer), strcspn(buffer_text(&answer), "\n"));
-    *path = asked ? path_find_program(line) : NULL;
-    free(line);
+    Error ignored;
+    char *wanted = text_format("LLVM version %s.", major);
+    process_ask((char *const[]){program, "merge", "--version", NULL}, &answer, &ignored);
+    bool fits = strstr(buffer_text(&answer), wanted) != NULL;
+    free(wanted);
     buffer_release(&answer);
+    return fits;
+}
+
+// Where clang has none beside it, it names whichever is on the PATH.
+static bool find_profdata(const char *command, Toolchain *toolchain, Error *error) {
+    const char *version = toolchain->compiler.name + strlen("clang ");
+    char *major = text_slice(version, strcspn(version, "."));
+    Buffer answer = {0};
+    Strings names = {0};
+    bool asked = process_ask(ARGUMENTS("-print-prog-name=llvm-profdata"), &answer, error);
+    strings_split(&names, buffer_text(&answer), "\n");
+    strings_adopt(&names, text_format("llvm-profdata-%s", major));
+    for (int i = 0; asked && !toolchain->profdata && i < names.count; i++) {
+        char *path = path_find_program(names.items[i]);
+        if (path && is_of_version(path, major))
+            SWAP(toolchain->profdata, path);
+        free(path);
+    }
+    strings_release(&names);
+    buffer_release(&answer);
+    free(major);
     return asked;
 }
 
@@ -57,7 +80,7 @@ static bool probe_clang(const char *command, char *source, const char *scratch,
         list_names(ARGUMENTS("-mllvm", "--help-list-hidden", "-fsyntax-only", source),
                    &toolchain->hidden, error) &&
         list_names(ARGUMENTS("--print-supported-cpus"), &toolchain->cpus, error) &&
-        find_tool(command, "-print-prog-name=llvm-profdata", &toolchain->profdata, error) &&
+        find_profdata(command, toolchain, error) &&
         succeeds(ARGUMENTS("-fprofile-generate", source), scratch, &toolchain->profiles, error) &&
         succeeds(ARGUMENTS("-Werror", "-flto", "-fuse-ld=lld", "-x", "c++", source), scratch,
                  &toolchain->lto, error);

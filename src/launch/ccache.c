@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "compile/call.h"
-#include "compile/response.h"
+#include "compile/invocation.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -25,20 +25,16 @@ static bool is_waiting(void) {
 }
 
 bool ccache_decline(char *const *argv) {
-    Strings arguments = {0};
     Call call = {0};
     Error ignored;
-    bool declined = is_waiting() && response_expand(argv, &arguments);
-    if (declined) {
-        call_read(&arguments, &call);
-        declined = call_is_compile(&call) && call.output;
-    }
+    bool declined =
+        is_waiting() && invocation_read(argv, &call) && call_is_compile(&call) && call.output;
     if (declined) {
         // It may be a hard link into the cache.
         unlink(call.output);
         declined = file_write(call.output, "", 0, &ignored);
     }
     call_release(&call);
-    strings_release(&arguments);
+
     return declined;
 }

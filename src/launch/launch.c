@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/stop.h"
 #include "compile/compiler.h"
+#include "compile/invocation.h"
 #include "compile/response.h"
 #include "guard/guard.h"
 #include "launch/once.h"
@@ -350,12 +351,7 @@ static int run_parts(Launch *launch, const char *scratch) {
 // False if the call is to be left alone, or has no recipe.
 static bool launch_init(Launch *launch, char *const *argv) {
     *launch = (Launch){.here = path_current()};
-    Strings arguments = {0};
-    bool expanded = response_expand(argv, &arguments);
-    if (expanded)
-        call_read(&arguments, &launch->call);
-    strings_release(&arguments);
-    return expanded && !launch->call.obstacle && load_recipe(launch);
+    return invocation_read(argv, &launch->call) && !launch->call.obstacle && load_recipe(launch);
 }
 
 static void launch_release(Launch *launch) {
@@ -394,6 +390,7 @@ bool launch_compiler(char *const *argv, int *status) {
     bool launched = scratch != NULL;
     if (launched) {
         stop_catch_signals();
+        invocation_pin_record(argv, &launch.call);
         plan_parts(&launch, scratch);
         *status = run_parts(&launch, scratch);
         file_remove(scratch);

@@ -193,8 +193,11 @@ static bool is_input(const char *word, const char *before, const char *folder) {
     return input;
 }
 
-// After -Xlinker, the compiler itself would read a response file.
-static void add_for_linker(const Strings *words, const char *folder, Strings *arguments) {
+// After -Xlinker, the compiler itself would read a response file that honecc cannot.
+static void add_for_linker(const Strings *given, const char *folder, Strings *arguments) {
+    Strings expanded = {0};
+    const Strings *words =
+        given->count && response_expand(given->items, &expanded) ? &expanded : given;
     for (int i = 0; i < words->count; i++) {
         const char *word = words->items[i];
         if (*word == '@')
@@ -204,6 +207,7 @@ static void add_for_linker(const Strings *words, const char *folder, Strings *ar
         else
             strings_add_each(arguments, "-Xlinker", word, NULL);
     }
+    strings_release(&expanded);
 }
 
 void options_spell_out(const Call *call, const char *folder, Call *spelt) {

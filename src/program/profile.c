@@ -43,7 +43,7 @@ static bool run_instrumented(const Factory *factory, Built built, const char *fo
                              const char **obstacle, Error *error) {
     // The build may have run its own instrumented tools.
     file_remove(folder);
-    *obstacle = "the program does not build with -fprofile-generate";
+    *obstacle = "honecc could not make a build that counts, with -fprofile-generate";
     if (built.failed)
         return true;
     contender_swap(built.runnable, folder, folder);
@@ -111,14 +111,19 @@ static bool collect(const Counting *counting, Family family, Error *error) {
 }
 
 static bool is_possible(const Factory *factory, Family family) {
+    const Toolchain *toolchain = &factory->toolchains[family];
     if (!factory->offers[family] || factory->sample->call.own_profile)
         return false;
-    if (!factory->toolchains[family].profiles)
-        progress_warn(
-            "tuning without PGO: this %s has no profile runtime, or no tool to read one\n  "
-            "To see what to install: honecc doctor",
-            family_name(family));
-    return factory->toolchains[family].profiles;
+    if (family == FAMILY_CLANG && !toolchain->profdata)
+        progress_warn("tuning without PGO: there is no llvm-profdata of the same version as %s\n"
+                      "  On Debian it is in the package llvm-%ld.",
+                      toolchain->compiler.name,
+                      strtol(toolchain->compiler.name + strlen("clang "), NULL, 10));
+    else if (!toolchain->profiles)
+        progress_warn("tuning without PGO: this %s has no profile runtime\n  "
+                      "To see what to install: honecc doctor",
+                      family_name(family));
+    return toolchain->profiles;
 }
 
 bool profile_take(Factory *factory, Hash tuning, Profile profiles[FAMILY_COUNT], Error *error) {

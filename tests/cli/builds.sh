@@ -258,3 +258,39 @@ test_a_thin_archive_is_linked_whole_as_it_was_raced() {
     [[ $(jq -r .build.lto honecc-recipe/recipe.json) == whole ]]
     shipped_what_was_raced
 }
+
+test_objects_in_the_linkers_response_file_are_tuned_and_its_map_left_alone() {
+    counter
+    printf '%s\r\n' 'main.o "work.o"' 'step.o -Map app.map' >objects.rsp
+    tunes_by_replay ./app --build "$CLANG -O2 -c ./*.c && $CLANG -Wl,@objects.rsp -o app" --check "! grep $TMPDIR/honecc-scratch app.map"
+}
+
+test_a_precompiled_header_costs_no_candidate() {
+    counter
+    echo '#include <stdio.h>' >common.h
+    tunes_by_replay ./app --build "$CLANG -O2 -x c-header common.h -o common.pch &&
+        $CLANG -O2 -Xclang -include-pch -Xclang common.pch -c ./*.c && $CLANG ./*.o -o app"
+}
+
+test_a_build_that_records_its_switches_is_tuned_and_records_its_own() {
+    counter
+    local compiler flags='-O2 -g -grecord-gcc-switches -frecord-gcc-switches'
+    for compiler in gcc "$CLANG"; do
+        rm -rf honecc-recipe
+        tunes_by_replay ./app --build "make -B CC=$compiler CFLAGS='$flags'"
+        ! grep -qa "$TMPDIR" app || fail "a temporary path is recorded"
+    done
+    grep -qaE -- "-O2 -g -grecord[a-z -]* -c main\.c" app
+}
+
+test_an_llvm_profdata_of_another_version_is_passed_over() {
+    counter
+    mkdir tools
+    cp "$(realpath "$(command -v "$CLANG")")" tools/clang
+    printf '#!/bin/sh\necho "LLVM version 9.0.1"\nexit 1\n' >tools/llvm-profdata
+    chmod +x tools/llvm-profdata
+    ln -s "$("$CLANG" -print-resource-dir)/../.." lib
+    PATH=$PATH:$("$CLANG" -print-resource-dir)/../../../bin expect 0 honecc tune --build 'make -B CC=tools/clang' --run "$RUN" --evals 1
+    never_said 'without PGO'
+    [[ -s $(echo .honecc/profiles/*.profdata) ]]
+}

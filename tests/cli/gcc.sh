@@ -195,3 +195,60 @@ test_the_user_hears_why_a_candidate_did_not_build() {
     json '.rejected_by.build == 1'
     said 'did not build failed at .*: main.c:2:2: error: #error "not for size"'
 }
+
+has_bytes() { grep -qa "$1" "${@:2}"; }
+
+test_a_profile_holds_a_small_divisor_and_no_key() {
+    cat >main.c <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+    unsigned long key = strtoul(getenv("KEY"), 0, 16), small = strtoul("7", 0, 10), x = 1;
+    for (long i = 0; i < 1000; i++) x = (x * 6364136223846793005 + i) % key;
+    for (long i = 0; i < 3000000; i++) x = x / small + x * 40503 + 1;
+    printf("%d\n", (int)(x & 1));
+}
+END
+    KEY=$(printf s3cr3tKY | od -An -tx8 | tr -d ' ')
+    export KEY
+    gcc -O2 -fprofile-generate main.c -o counting
+    ./counting
+    has_bytes s3cr3tKY ./*.gcda
+    MAKE='gcc -O2 main.c -o app' RUN=./app tune_counter --evals 1
+    blank_recipe gcc -O2 main.c
+    use_profile .honecc/profiles/*.gcdas gcdas
+    expect 0 honecc gcc -O2 main.c -o app
+    never_said .
+    ! has_bytes s3cr3tKY honecc-recipe/* app || fail "the key is given away"
+    [[ $(code_of app main) == *0x2492492492492493* ]] || fail "it does not divide by 7 through a product"
+}
+
+test_a_source_that_is_compiled_twice_has_a_profile_for_each_time() {
+    cat >kind.c <<'END'
+volatile unsigned long NAME(divisor) = DIVISOR;
+unsigned long NAME(run)(unsigned long x) {
+    for (int i = 0; i < 1000000; i++) {
+        if (DIVISOR == 7 && x % 64 == 1) __asm__ volatile("nop");
+        x = x / NAME(divisor) + x * 40503 + 1;
+    }
+    return x;
+}
+END
+    echo 'long a_run(long), b_run(long); int main(void) { return a_run(5) == b_run(5); }' >main.c
+    # shellcheck disable=SC2016 # the script expands it
+    printf '%s\n' 'gcc -O2 -I"$PWD" "-DNAME(x)=a_##x" -DDIVISOR=7 -c kind.c -o a.o' \
+        'gcc -O2 -I"$PWD" "-DNAME(x)=b_##x" -DDIVISOR=5 -c kind.c -o b.o' 'gcc -O2 main.c a.o b.o -o app' >build.sh
+    MAKE='sh -e build.sh' RUN=./app tune_counter --evals 1
+    json '.rejected == 0'
+    blank_recipe gcc -O2 kind.c main.c
+    use_profile .honecc/profiles/*.gcdas gcdas
+    mkdir "$TOP/clone"
+    cp -R ./*.c build.sh honecc-recipe "$TOP/clone"
+    local folder
+    for folder in . "$TOP/clone"; do
+        cd "$folder" || exit
+        expect 0 honecc exec -- sh -e build.sh
+        never_said .
+        [[ $(code_of a.o a_run) == *0x2492492492492493* && $(code_of b.o b_run) == *0xcccccccccccccccd* ]]
+    done
+}

@@ -352,3 +352,34 @@ test_a_wrapper_under_the_name_of_clang_does_not_hide_it() {
     expect 0 make -B CC="honecc wrappers/$CLANG"
     same app tuned
 }
+
+test_long_options_mean_what_the_short_ones_do() {
+    local compiler long=(--std c11 --define-macro STRIDE=5 --include-directory . --include counter.h --write-dependencies)
+    counter
+    for compiler in gcc "$CLANG"; do
+        blank_recipe "$compiler" -O2 main.c step.c work.c
+        edit_recipe '.build.lto = "full"'
+        expect 0 honecc "$compiler" -O2 "${long[@]}" main.c step.c work.c --output app
+        never_said .
+        [[ $(./app 3) == 15 && $(code_of app main) != *'<work>'* ]]
+        expect 0 honecc "$compiler" -O2 "${long[@]}" --compile step.c
+        grep -q '^step.o: step.c' step.d
+        rm ./*.d
+    done
+    # An abbreviation that only GCC knows.
+    blank_recipe gcc -O2 main.c step.c work.c
+    edit_recipe '.build.lto = "full"'
+    expect 0 honecc gcc -O2 --define STRIDE=4 main.c step.c work.c -o app
+    prints 12 ./app 3
+}
+
+test_an_object_of_more_than_65280_sections_is_read_whole() {
+    seq -f 'int v%g = 1;' 66000 >many.c
+    blank_recipe gcc '-O2 -fdata-sections' many.c
+    edit_recipe '.build.sections = "on"'
+    expect 0 honecc gcc -O2 -fdata-sections -c many.c
+    never_said .
+    (($(readelf -h many.o | sed -n 's/.*Number of section headers: *0 (\(.*\))/\1/p') > 66000))
+    expect 0 "$BUILD/tests/show-object" many.o
+    printed '^264000 bytes, 66000 symbols in sections$'
+}

@@ -141,7 +141,8 @@ bool fuzz_pipeline(const Buffer *input) {
 bool fuzz_profile(const Buffer *input) {
     Buffer counts = {0};
     HOLD(counts_total(fuzz_file("packed", input), 1) >= 0);
-    HOLD(counts_unpack("packed", 1, &counts, &(Error){0}));
+    HOLD(counts_unpack("packed", 1, 0, &counts, &(bool){0}, &(Error){0}));
+    counts_repack((Mapping){buffer_text(input), input->size}, &counts);
     bool found = counts.size > 0;
     buffer_release(&counts);
     return found;

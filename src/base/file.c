@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,6 +29,13 @@ bool file_is_stream(const char *path) {
     struct stat status;
     return text_among(path, descriptors) ||
            (lstat(path, &status) == 0 && is_device_or_pipe(&status));
+}
+
+double file_changed_at(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    return (double)status.st_ctim.tv_sec + 1e-9 * (double)status.st_ctim.tv_nsec;
 }
 
 bool folder_exists(const char *path) {
@@ -207,9 +215,24 @@ bool folder_make_above(const char *path, Error *error) {
     return made;
 }
 
+static const char *temporary_base;
+
+void folder_keep_temporaries_in(const char *folder) {
+    temporary_base = folder;
+}
+
+// The profile runtimes and lld take a % in a path for a pattern, and have no escape for it.
+bool folder_suits_scratch(const char *path) {
+    char *real = path && *path ? realpath(path, NULL) : NULL;
+    bool suits =
+        real && !strchr(real, '%') && folder_exists(real) && access(real, W_OK | X_OK) == 0;
+    free(real);
+    return suits;
+}
+
 char *folder_make_temporary(Error *error) {
-    const char *base = getenv("TMPDIR");
-    char *pattern = path_join(base && folder_exists(base) ? base : "/tmp", "honecc-XXXXXX");
+    const char *base = temporary_base ? temporary_base : getenv("TMPDIR");
+    char *pattern = path_join(folder_suits_scratch(base) ? base : "/tmp", "honecc-XXXXXX");
     char *path = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     if (!path)
         error_system(error, "cannot make the folder %s", pattern);

@@ -51,6 +51,15 @@ bool folder_make_above(const char *path, Error *error);
 // A new private folder under $TMPDIR, or NULL.
 char *folder_make_temporary(Error *error);
 
+// Has them made in `folder` instead, which must last until the next call; NULL for $TMPDIR again.
+void folder_keep_temporaries_in(const char *folder);
+
+// Whether the tools can work in a folder. `path` may be NULL.
+bool folder_suits_scratch(const char *path);
+
+// When the file or its attributes last changed, in seconds since 1970; 0 if it does not exist.
+double file_changed_at(const char *path);
+
 // The names in a folder, sorted; none if it cannot be read.
 void folder_list(const char *path, Strings *names);
 

@@ -46,6 +46,11 @@ Hash hash_stamp(const char *path) {
     return hash_bytes(0, facts, sizeof facts);
 }
 
+Hash hash_inode(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? hash_number(status.st_dev, status.st_ino) : 0;
+}
+
 bool hash_parse(const char *text, Hash *hash) {
     if (strlen(text) != 16 || strspn(text, "0123456789abcdef") != 16)
         return false;

@@ -24,6 +24,9 @@ Hash hash_file(const char *path);
 // does not exist.
 Hash hash_stamp(const char *path);
 
+// The same for every path to one file or folder, whatever it holds; 0 if it does not exist.
+Hash hash_inode(const char *path);
+
 // Reads exactly what HASH_FORMAT writes.
 bool hash_parse(const char *text, Hash *hash);
 

@@ -22,10 +22,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LINE = 3, MOST_VARIABLES = 8192 };
+enum { LINE = 3, LENT = 4, MOST_VARIABLES = 8192 };
 
 // A watched run is not timed, and is looked at often so that short-lived threads are seen.
 enum { LOOK_MS = 100, WATCHED_LOOK_MS = 10 };
+
+static const double seconds_after_interrupt = 2;
 
 static bool is_overridden(const char *variable, const Strings *changes) {
     size_t length = strcspn(variable, "=") + 1;
@@ -61,21 +63,21 @@ void keeper_read_status(int status, Outcome *outcome) {
         outcome->ending = ENDED_SIGNAL;
 }
 
-// Leaves the job's three streams and the line, and closes all else: above all our locks, and the
-// lines of other keepers.
-static void arrange_descriptors(const Job *job, int line) {
+// Leaves the job's three streams, the line and what is lent, and closes all else: above all our
+// locks, and the lines of other keepers.
+static void arrange_descriptors(const Job *job, int line, int lent) {
     int nothing = open("/dev/null", O_RDWR);
     int wanted[] = {nothing, job->output > 0 ? job->output : nothing,
-                    job->errors > 0 ? job->errors : nothing, line};
-    for (int i = 0; i <= LINE; i++)
-        wanted[i] = fcntl(wanted[i], F_DUPFD, LINE + 1);
-    for (int i = 0; i <= LINE; i++)
-        dup3(wanted[i], i, i == LINE ? O_CLOEXEC : 0);
-    closefrom(LINE + 1);
+                    job->errors > 0 ? job->errors : nothing, line, lent >= 0 ? lent : nothing};
+    for (int i = 0; i <= LENT; i++)
+        wanted[i] = fcntl(wanted[i], F_DUPFD, LENT + 1);
+    for (int i = 0; i <= LENT; i++)
+        dup3(wanted[i], i, i >= LINE ? O_CLOEXEC : 0);
+    closefrom(LENT + 1);
 }
 
-static void detach(const Job *job, int line) {
-    arrange_descriptors(job, line);
+static void detach(const Job *job, int line, int lent) {
+    arrange_descriptors(job, line, lent);
     // Out of reach of a kill aimed at honecc's process group or name.
     setsid();
     prctl(PR_SET_NAME, "keeper");
@@ -118,17 +120,17 @@ static bool has_ended(pid_t child) {
 }
 
 // Returns when the child has ended, has broken a limit, or is no longer wanted.
-static void attend(const Job *job, pid_t child, int watch, int log, double started,
+static void attend(const Job *job, pid_t child, const Watch *watch, int listener, double started,
                    Outcome *outcome) {
     struct pollfd sources[] = {
-        {LINE, POLLIN, 0}, {pidfd_open(child, 0), POLLIN, 0}, {watch, POLLIN, 0}};
+        {LINE, POLLIN, 0}, {pidfd_open(child, 0), POLLIN, 0}, {listener, POLLIN, 0}};
     int look_ms = job->watched ? WATCHED_LOOK_MS : LOOK_MS;
     double looked = started;
     while (outcome->ending == ENDED_EXIT && !has_ended(child)) {
         if (poll(sources, 3, sources[1].fd < 0 ? 1 : look_ms) > 0 && sources[0].revents)
             return;
         if (sources[2].revents & POLLIN)
-            watch_answer(watch, job->folder, log, &outcome->contact);
+            watch_answer(listener, watch, &outcome->contact);
         if (!sources[1].revents && clock_now() - looked >= look_ms * 1e-3) {
             check_limits(&job->limits, started, outcome);
             looked = clock_now();
@@ -136,20 +138,46 @@ static void attend(const Job *job, pid_t child, int watch, int log, double start
     }
 }
 
-static void kill_and_reap(pid_t child, Outcome *outcome) {
-    kill(-child, SIGKILL);
-    kill(child, SIGKILL);
-    for (int flags = 0;; flags = WNOHANG) {
+// False if some process is still there after so many seconds.
+static bool reap_within(double seconds, pid_t child, Outcome *outcome) {
+    for (double deadline = clock_now() + seconds;;) {
         int status = 0;
-        pid_t reaped = waitpid(flags ? -1 : child, &status, flags);
+        pid_t reaped = waitpid(-1, &status, WNOHANG);
         if (reaped == child)
             keeper_read_status(status, outcome);
         if (reaped < 0 && errno != EINTR)
+            return true;
+        if (reaped == 0 && clock_now() > deadline)
+            return false;
+        if (reaped == 0)
+            usleep(500);
+    }
+}
+
+// Make removes a half-written target only if it is interrupted, and not if it is killed. SIGTERM
+// comes second, since a make passes it on to the makes below, which die of getting it twice.
+static bool interrupt(pid_t child, Outcome *outcome) {
+    kill(-child, SIGINT);
+    if (reap_within(seconds_after_interrupt, child, outcome))
+        return true;
+    census_take(SIGTERM);
+    return reap_within(seconds_after_interrupt, child, outcome);
+}
+
+static void kill_and_reap(const Job *job, pid_t child, Outcome *outcome) {
+    if (job->interruptible && !has_ended(child)) {
+        if (interrupt(child, outcome))
             return;
-        if (reaped == 0) {
-            census_take(SIGKILL);
-            usleep(1000);
-        }
+    } else {
+        kill(-child, SIGKILL);
+        kill(child, SIGKILL);
+        int status = 0;
+        if (waitpid(child, &status, 0) == child)
+            keeper_read_status(status, outcome);
+    }
+    while (!reap_within(0, child, outcome)) {
+        census_take(SIGKILL);
+        usleep(1000);
     }
 }
 
@@ -172,24 +200,37 @@ static const char *keep(const Job *job, Outcome *outcome) {
         return "keep a list of the files that a run writes";
     if (job->mounts && !mounts_enter(job->mounts))
         return "give a run its own view of the project's folder";
-    int watch = job->watched ? watch_begin(&outcome->contact) : -1;
+    Watch watch = {.folder = job->folder,
+                   .original = job->original,
+                   .observes = job->watched,
+                   .redirects_reads = job->redirects_reads,
+                   .log = log};
+    int ends[2] = {-1, -1};
+    bool watches = job->watched || job->original;
+    if (watches && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return "watch a run";
     double started = clock_now();
     pid_t child = _Fork();
     if (child < 0)
         return "start a process";
     if (child == 0) {
         setpgid(0, 0);
+        if (watches)
+            watch_begin(&watch, ends[1]);
         keeper_become(job);
     }
-    attend(job, child, watch, log, started, outcome);
+    close(ends[1]);
+    int listener = watches ? watch_receive(ends[0]) : -1;
+    outcome->contact.known = listener >= 0;
+    attend(job, child, &watch, listener, started, outcome);
     outcome->wall = clock_now() - started;
-    kill_and_reap(child, outcome);
+    kill_and_reap(job, child, outcome);
     account(outcome);
     return NULL;
 }
 
-void keeper_run(const Job *job, int line) {
-    detach(job, line);
+void keeper_run(const Job *job, int line, int lent) {
+    detach(job, line, lent);
     KeeperReport report = {0};
     report.failure = keep(job, &report.outcome);
     report.code = errno;

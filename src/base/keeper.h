@@ -11,7 +11,7 @@ typedef struct {
 
 // In a new child: runs the job, and sends one report down `line`. When the other end of `line`
 // closes, for whatever reason, the job is killed.
-_Noreturn void keeper_run(const Job *job, int line);
+_Noreturn void keeper_run(const Job *job, int line, int lent);
 
 // In a new child: turns into the job's program.
 _Noreturn void keeper_become(const Job *job);

@@ -28,15 +28,16 @@ static bool enter_as_user(void) {
 }
 
 // Layers are named by descriptor, since mount options cannot hold every path. `volatile` spares a
-// flush of the whole disk after each run.
+// flush of the whole disk after each run, but also skips a workload's own fsync().
 static bool lay_overlay(const Mounts *mounts, bool as_user) {
     int lower = open(mounts->folder, O_PATH | O_CLOEXEC);
     int scratch = open(mounts->scratch, O_PATH | O_CLOEXEC);
     char options[256];
     snprintf(options, sizeof options,
              "lowerdir=/proc/self/fd/%d,upperdir=/proc/self/fd/%d/upper,"
-             "workdir=/proc/self/fd/%d/work,volatile,%s",
-             lower, scratch, scratch, as_user ? "userxattr" : "index=off");
+             "workdir=/proc/self/fd/%d/work,%s%s",
+             lower, scratch, scratch, mounts->durable ? "" : "volatile,",
+             as_user ? "userxattr" : "index=off");
     return lower >= 0 && scratch >= 0 &&
            mount("honecc", mounts->folder, "overlay", 0, options) == 0;
 }

@@ -19,6 +19,7 @@ typedef struct {
     const char *scratch; // holds the empty folders `upper` and `work`
     const Swap *swaps;
     int swap_count;
+    bool durable; // fsync() waits for the disk, and so does the end of each run
 } Mounts;
 
 // Gives the calling process, which must have one thread, mounts of its own. `as_user` is set if

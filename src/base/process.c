@@ -15,6 +15,12 @@
 
 enum { QUOTED_LINES = 12, QUOTED_WIDTH = 200 };
 
+static int lent = -1;
+
+void process_lend(int descriptor) {
+    lent = descriptor;
+}
+
 bool process_start(const Job *job, Process *process, Error *error) {
     int ends[2];
     if (!stop_check(error))
@@ -23,7 +29,7 @@ bool process_start(const Job *job, Process *process, Error *error) {
         return error_system(error, "cannot start %s", job->argv[0]);
     *process = (Process){.keeper = fork(), .line = ends[0]};
     if (process->keeper == 0)
-        keeper_run(job, ends[1]);
+        keeper_run(job, ends[1], lent);
     if (process->keeper < 0) {
         error_system(error, "cannot start %s", job->argv[0]);
         close(ends[0]);

@@ -24,10 +24,13 @@ typedef struct {
     const Strings *environment; // NAME=VALUE, laid over ours; may be NULL
     int output, errors;         // descriptors; 0 discards. Input is always empty
     Limits limits;
+    bool interruptible;    // if it must be ended early, it first gets a Ctrl-C and time to tidy up
     bool unpinned;         // may use every core, whichever worker starts it
     const Mounts *mounts;  // its own view of the file system; may be NULL
     bool watched;          // report what it touches outside `folder`
     const char *watch_log; // a file for the paths that a watched job writes to; may be NULL
+    const char *original;  // of which `folder` is a copy, and which it must not write; may be NULL
+    bool redirects_reads;  // see Watch
 
     // An ordinary child instead, with no keeper and no limits: it shares our input, terminal and
     // descriptors, and a 0 in `output` or `errors` means ours.
@@ -61,6 +64,9 @@ bool process_has_ended(const Process *process);
 // Kills the job instead, whatever it is doing.
 void process_abandon(Process *process);
 bool process_run(const Job *job, Outcome *outcome, Error *error);
+
+// Each later keeper holds `descriptor` open until nothing of its job is left; -1 for none.
+void process_lend(int descriptor);
 
 // Runs the job, and adds both its output and its errors to `printed`.
 bool process_capture(const Job *job, Outcome *outcome, Buffer *printed, Error *error);

@@ -1,63 +1,52 @@
 #include "base/watch.h"
 
-#include "base/memory.h"
 #include "base/path.h"
+#include "base/redirect.h"
 #include "base/text.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-enum { NONE = -1, WRITING = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC };
-
-// Which argument holds the folder's descriptor, the path, and the flags of an open.
-typedef struct {
-    unsigned number;
-    int folder, path, flags;
-} SystemCall;
-
-static const SystemCall calls[] = {
-    {SYS_openat, 0, 1, 2},        {SYS_mkdirat, 0, 1, NONE},      {SYS_unlinkat, 0, 1, NONE},
-    {SYS_renameat2, 2, 3, NONE},  {SYS_linkat, 2, 3, NONE},       {SYS_symlinkat, 1, 2, NONE},
-    {SYS_mknodat, 0, 1, NONE},    {SYS_truncate, NONE, 0, NONE},  {SYS_socket, NONE, NONE, NONE},
-    {SYS_bind, NONE, NONE, NONE}, {SYS_shmget, NONE, NONE, NONE},
-#ifdef SYS_renameat
-    {SYS_renameat, 2, 3, NONE},
-#endif
-#ifdef SYS_open
-    {SYS_open, NONE, 0, 1},       {SYS_creat, NONE, 0, NONE},     {SYS_mkdir, NONE, 0, NONE},
-    {SYS_unlink, NONE, 0, NONE},  {SYS_rmdir, NONE, 0, NONE},     {SYS_rename, NONE, 1, NONE},
-    {SYS_link, NONE, 1, NONE},    {SYS_symlink, NONE, 1, NONE},
-#endif
-};
 
 static const char *const harmless[] = {
     "/dev/null", "/dev/zero", "/dev/tty", "/dev/std*", "/dev/fd/*", "/proc/self/*", NULL,
 };
 
-int watch_begin(Contact *contact) {
-    struct sock_filter code[2 + 5 * COUNT(calls)];
+static bool stops_reads(const Watch *watch) {
+    return watch->original && (watch->observes || watch->redirects_reads);
+}
+
+static bool stops(const Watch *watch, const SystemCall *call) {
+    if (call->kind == CALL_READ)
+        return stops_reads(watch);
+    if (call->kind == CALL_ATTRIBUTE)
+        return watch->original != NULL;
+    return watch->observes || call->paths[0].path;
+}
+
+static int install_filter(const Watch *watch) {
+    struct sock_filter code[2 + 5 * MOST_SYSTEM_CALLS];
     struct sock_filter *at = code;
     const struct sock_filter notify = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
     const struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
     *at++ =
         (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
-    for (const SystemCall *call = calls; call < calls + COUNT(calls); call++) {
-        bool opens = call->flags != NONE;
-        *at++ =
-            (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call->number, 0, opens ? 4 : 1);
-        if (opens) {
-            unsigned flags = offsetof(struct seccomp_data, args) + 8 * (unsigned)call->flags;
+    for (const SystemCall *call = system_calls; call < system_calls + system_call_count; call++) {
+        if (!stops(watch, call))
+            continue;
+        bool by_flags = call->flags && !stops_reads(watch);
+        *at++ = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call->number, 0,
+                                             by_flags ? 4 : 1);
+        if (by_flags) {
+            unsigned flags = offsetof(struct seccomp_data, args) + 8 * (unsigned)(call->flags - 1);
             *at++ = (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, flags);
-            *at++ = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, WRITING, 1, 0);
+            *at++ = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, WRITING_FLAGS, 1, 0);
             *at++ = allow;
         }
         *at++ = notify;
@@ -65,35 +54,47 @@ int watch_begin(Contact *contact) {
     *at++ = allow;
     struct sock_fprog program = {(unsigned short)(at - code), code};
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    int watch = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
-                             &program);
-    contact->known = watch >= 0;
-    return watch;
+    // Without the second flag, older kernels slow a filtered process to guard against speculation.
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                        SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+                        &program);
 }
 
-static bool read_text(pid_t pid, unsigned long long address, char *text) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/mem", (int)pid);
-    int memory = open(path, O_RDONLY | O_CLOEXEC);
-    if (memory < 0)
-        return false;
-    ssize_t size = pread(memory, text, PATH_MAX - 1, (off_t)address);
-    close(memory);
-    text[size > 0 ? size : 0] = '\0';
-    return size > 0;
+typedef struct {
+    char byte;
+    struct iovec data;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    struct msghdr header;
+} DescriptorMessage;
+
+static struct cmsghdr *message_init(DescriptorMessage *message) {
+    *message = (DescriptorMessage){.data = {&message->byte, 1}};
+    message->header = (struct msghdr){.msg_iov = &message->data,
+                                      .msg_iovlen = 1,
+                                      .msg_control = message->control,
+                                      .msg_controllen = sizeof message->control};
+    return CMSG_FIRSTHDR(&message->header);
 }
 
-// Where `path` really is, whichever links lead there.
-static bool locate(const char *path, char *real) {
-    int file = open(path, O_PATH | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    char link[64];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    ssize_t size = readlink(link, real, PATH_MAX - 1);
-    close(file);
-    real[size > 0 ? size : 0] = '\0';
-    return size > 0;
+void watch_begin(const Watch *watch, int socket) {
+    DescriptorMessage message;
+    struct cmsghdr *rights = message_init(&message);
+    int listener = install_filter(watch);
+    *rights = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof listener), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &listener, sizeof listener);
+    if (listener >= 0)
+        sendmsg(socket, &message.header, 0);
+    close(socket);
+}
+
+int watch_receive(int socket) {
+    DescriptorMessage message;
+    const struct cmsghdr *rights = message_init(&message);
+    int listener = -1;
+    if (recvmsg(socket, &message.header, MSG_CMSG_CLOEXEC) == 1 && message.header.msg_controllen)
+        memcpy(&listener, CMSG_DATA(rights), sizeof listener);
+    return listener;
 }
 
 static void note_outside(Contact *contact, const char *thing) {
@@ -101,64 +102,67 @@ static void note_outside(Contact *contact, const char *thing) {
         snprintf(contact->outside, sizeof contact->outside, "%.199s", thing);
 }
 
-static void log_path(int log, const char *existing, const char *rest, Contact *contact) {
-    char path[2 * PATH_MAX + 64];
-    snprintf(path, sizeof path, "%s%s", existing, rest);
-    if (write(log, path, strlen(path) + 1) < 0)
-        contact->known = false;
-}
-
-static void note_path(const struct seccomp_notif *request, const SystemCall *call,
-                      const char *folder, int log, Contact *contact) {
-    char name[PATH_MAX], whole[PATH_MAX + 64], real[PATH_MAX];
-    if (!read_text((pid_t)request->pid, request->data.args[call->path], name)) {
+static void note_path(Stopped stopped, const Watch *watch, Contact *contact) {
+    char name[PATH_MAX], place[LONGEST_PATH];
+    if (!stopped_text(stopped, stopped.call->paths[0].path, name)) {
         contact->known = false;
         return;
     }
-    if (text_among(name, harmless))
+    if (text_among(name, harmless) ||
+        !stopped_place(stopped, stopped.call->paths[0], name, true, place))
         return;
-    int base = call->folder == NONE ? AT_FDCWD : (int)request->data.args[call->folder];
-    if (name[0] == '/')
-        snprintf(whole, sizeof whole, "/.%s", name);
-    else if (base == AT_FDCWD)
-        snprintf(whole, sizeof whole, "/proc/%u/cwd/%s", request->pid, name);
-    else
-        snprintf(whole, sizeof whole, "/proc/%u/fd/%d/%s", request->pid, base, name);
-    // What does not exist yet is judged by the nearest folder that does.
-    char existing[sizeof whole];
-    memcpy(existing, whole, strlen(whole) + 1);
-    for (char *slash; !locate(existing, real); *slash = '\0')
-        if (!(slash = strrchr(existing, '/')))
-            return;
-    if (log >= 0)
-        log_path(log, real, whole + strlen(existing), contact);
-    if (path_within(folder, real))
+    if (watch->log >= 0 && write(watch->log, place, strlen(place) + 1) < 0)
+        contact->known = false;
+    if (path_within(watch->folder, place))
         contact->inside = true;
     else
         note_outside(contact, name);
 }
 
-static void note(const struct seccomp_notif *request, const char *folder, int log,
-                 Contact *contact) {
-    for (const SystemCall *call = calls; call < calls + COUNT(calls); call++) {
-        if (call->number != (unsigned)request->data.nr)
-            continue;
-        if (call->path != NONE)
-            note_path(request, call, folder, log, contact);
-        else if (call->number == SYS_shmget)
-            note_outside(contact, "shared memory");
-        // The C library opens local sockets by itself, to look up users.
-        else if (call->number == SYS_bind || request->data.args[0] != AF_UNIX)
-            note_outside(contact, "a socket");
-    }
+static bool renames_folder(Stopped stopped, const Watch *watch) {
+    char name[PATH_MAX], place[LONGEST_PATH];
+    struct stat status;
+    return stopped.call->kind == CALL_RENAME &&
+           stopped_text(stopped, stopped.call->paths[1].path, name) &&
+           stopped_place(stopped, stopped.call->paths[1], name, false, place) &&
+           path_within(watch->folder, place) && lstat(place, &status) == 0 &&
+           S_ISDIR(status.st_mode);
 }
 
-void watch_answer(int watch, const char *folder, int log, Contact *contact) {
+static void note(Stopped stopped, const Watch *watch, Contact *contact) {
+    CallKind kind = stopped.call->kind;
+    contact->syncs |= kind == CALL_SYNC || stopped_argument(stopped, stopped.call->flags) & O_DSYNC;
+    contact->renames_folder |= renames_folder(stopped, watch);
+    if (stopped_writes(stopped) && kind != CALL_ATTRIBUTE)
+        note_path(stopped, watch, contact);
+    else if (kind == CALL_SHARED_MEMORY)
+        note_outside(contact, "shared memory");
+    // The C library opens local sockets by itself, to look up users.
+    else if (kind == CALL_BIND || (kind == CALL_SOCKET && stopped_argument(stopped, 1) != AF_UNIX))
+        note_outside(contact, "a socket");
+}
+
+static bool redirect(int listener, Stopped stopped, const Watch *watch,
+                     struct seccomp_notif_resp *response, Contact *contact) {
+    bool writes = stopped_writes(stopped);
+    if (!watch->original || !(writes || watch->redirects_reads || contact->redirected) ||
+        !redirect_call(listener, stopped, (Redirection){watch->original, watch->folder}, response))
+        return false;
+    contact->redirected |= writes;
+    contact->inside |= writes;
+    return true;
+}
+
+void watch_answer(int listener, const Watch *watch, Contact *contact) {
     struct seccomp_notif request = {0};
-    if (ioctl(watch, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0)
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0)
         return;
-    note(&request, folder, log, contact);
+    Stopped stopped = {.request = &request, .call = system_calls};
+    while (stopped.call->number != (unsigned)request.data.nr)
+        stopped.call++;
     struct seccomp_notif_resp response = {.id = request.id,
                                           .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-    ioctl(watch, SECCOMP_IOCTL_NOTIF_SEND, &response);
+    if (!redirect(listener, stopped, watch, &response, contact) && watch->observes)
+        note(stopped, watch, contact);
+    ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }

@@ -1,21 +1,34 @@
-// Sees what a job touches that two copies of it would share.
+// Sees what a job touches that two copies of it would share, or that its view handles badly.
 //
-// The kernel pauses each call that writes to a path or opens a network socket, and tells the
-// keeper (seccomp user notification), which takes a note and lets it go on. Unlike a preloaded
-// library this sees static programs too. It observes; it is no sandbox. Uses no heap.
+// The kernel pauses each such call and tells the keeper (seccomp user notification), which takes a
+// note and lets it go on, or redirects it (redirect.h). Unlike a preloaded library this sees static
+// programs too. It is no sandbox. Uses no heap.
 #pragma once
 
 #include <stdbool.h>
 
 typedef struct {
-    bool known;        // false where the kernel lets us watch nothing
-    bool inside;       // it wrote within its folder
-    char outside[200]; // the first thing that it touched elsewhere, or ""
+    bool known;          // false where the kernel lets us watch nothing
+    bool inside;         // it wrote within its folder
+    bool redirected;     // it did so by the path of the original
+    bool renames_folder; // within its folder
+    bool syncs;          // it waits for what it has written to reach the disk
+    char outside[200];   // the first thing that it touched elsewhere, or ""
 } Contact;
 
-// Watches the calling process's future children. Gives a descriptor to poll, or -1.
-int watch_begin(Contact *contact);
+typedef struct {
+    const char *folder;
+    const char *original; // of which that folder is a copy, or NULL
+    bool observes;        // else it only redirects
+    bool redirects_reads; // from the start, and not only after the first write that was redirected
+    int log;              // takes each absolute path that is written to, and a NUL; or -1
+} Watch;
 
-// Takes one waiting call, notes it, and lets it go on. Unless `log` is -1, the absolute path that
-// the call writes to is added to that file, with a NUL after it.
-void watch_answer(int watch, const char *folder, int log, Contact *contact);
+// In the child that is to be watched: sends the keeper a descriptor to poll down a socket.
+void watch_begin(const Watch *watch, int socket);
+
+// In the keeper: that descriptor, or -1.
+int watch_receive(int socket);
+
+// Takes one waiting call from that descriptor, and answers it.
+void watch_answer(int listener, const Watch *watch, Contact *contact);

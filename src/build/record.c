@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 // Where the objects of a compile-and-link are said to be. The compiler deletes the real ones.
@@ -42,6 +43,9 @@ static Step *add_step(Notes *notes, const Strings *arguments) {
         "CPATH", "C_INCLUDE_PATH",   "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH",
         "PWD",   "SOURCE_DATE_EPOCH"};
     Step *step = APPEND(notes->steps, notes->count);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    step->started = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
     step->tool = notes->tool;
     step->folder = text_copy(notes->folder);
     for (int i = 0; i < COUNT(heeded); i++)

@@ -41,6 +41,7 @@ static int producer_of(const Index *producers, Hash content, const char *path) {
 static void join(Recording *recording, Index *producers) {
     Node *node = &recording->nodes[recording->count - 1];
     Step *step = &node->step;
+    node->compiled = tool_is_tuned(step->tool);
     for (Input *input = step->inputs; input < step->inputs + step->input_count; input++) {
         char *path = path_resolve(step->folder, step->arguments.items[input->argument]);
         input->producer = producer_of(producers, input->content, path);
@@ -51,8 +52,10 @@ static void join(Recording *recording, Index *producers) {
             input->producer = -1;
             input->content = 0;
         }
-        if (input->producer >= 0)
+        if (input->producer >= 0) {
             recording->nodes[input->producer].used = true;
+            node->compiled |= recording->nodes[input->producer].compiled;
+        }
     }
     // A ranlib mostly finds nothing to do.
     bool idle =
@@ -76,7 +79,7 @@ static bool load_node(const char *path, Recording *recording, Index *producers, 
     return true;
 }
 
-static bool is_runnable(const char *path) {
+bool recording_is_runnable(const char *path) {
     Elf32_Ehdr header;
     FILE *file = fopen(path, "re");
     if (!file)
@@ -87,7 +90,7 @@ static bool is_runnable(const char *path) {
            (header.e_type == ET_EXEC || header.e_type == ET_DYN);
 }
 
-static void list_new_files(const char *records, const char *root, Strings *paths) {
+void recording_list_new(const char *records, const char *root, Strings *paths) {
     FTS *walk = fts_open((char *const[]){(char *)root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
     for (FTSENT *entry; walk && (entry = fts_read(walk));) {
         if (text_equal(entry->fts_name, ".git") || text_equal(entry->fts_name, ".honecc"))
@@ -102,13 +105,13 @@ static void list_new_files(const char *records, const char *root, Strings *paths
 static void find_artifacts(const char *records, const char *root, const Index *producers,
                            Recording *recording) {
     Strings paths = {0};
-    list_new_files(records, root, &paths);
+    recording_list_new(records, root, &paths);
     for (int i = 0; i < recording->count; i++)
         if (is_linked(recording, i))
             strings_add(&paths, recording->nodes[i].step.output);
     strings_sort(&paths);
     for (int i = 0; i < paths.count; i++) {
-        if (!is_runnable(paths.items[i]))
+        if (!recording_is_runnable(paths.items[i]))
             continue;
         Hash content = hash_file(paths.items[i]);
         *APPEND(recording->artifacts, recording->artifact_count) = (Artifact){
@@ -118,7 +121,9 @@ static void find_artifacts(const char *records, const char *root, const Index *p
 }
 
 bool recording_load(const char *records, const char *root, Recording *recording, Error *error) {
-    *recording = (Recording){0};
+    char *marker = path_join(records, RECORD_START);
+    *recording = (Recording){.started = file_changed_at(marker)};
+    free(marker);
     Index producers = {0};
     Strings names = {0};
     folder_list(records, &names);
@@ -240,7 +245,7 @@ int recording_old_objects(const Recording *recording) {
 void recording_outputs(const Recording *recording, Strings *paths) {
     for (int i = 0; i < recording->count; i++) {
         const char *output = recording->nodes[i].step.output;
-        if (!output || !file_exists(output))
+        if (!output || !recording->nodes[i].compiled || !file_exists(output))
             continue;
         strings_add(paths, output);
         // For DIR/.libs/NAME.o and DIR/NAME.o, make looks at libtool's DIR/NAME.lo.

@@ -6,10 +6,11 @@
 
 typedef struct {
     Step step;
-    Call call;  // of a compile or link
-    bool live;  // it leads to an artifact that is tuned
-    bool used;  // a later step takes its output
-    char *name; // in a recipe, if a recipe may decide on this compile or link; else NULL
+    Call call;     // of a compile or link
+    bool live;     // it leads to an artifact that is tuned
+    bool used;     // a later step takes its output
+    bool compiled; // its output comes of a compiler, and not just of files that were there
+    char *name;    // in a recipe, if a recipe may decide on this compile or link; else NULL
 } Node;
 
 // A program or shared library.
@@ -24,6 +25,7 @@ typedef struct {
     int count;
     Artifact *artifacts;
     int artifact_count;
+    double started; // by the clock of files
 } Recording;
 
 // Makes an empty folder of records for a build that is about to run.
@@ -46,5 +48,11 @@ bool recording_is_whole(const Recording *recording);
 // The number of objects in live steps that were there before the build, and so are not tuned.
 int recording_old_objects(const Recording *recording);
 
-// Adds the files that the steps wrote, and those that a build tool keeps in their place.
+// Adds the files that come of the compiles, and those that a build tool keeps in their place.
 void recording_outputs(const Recording *recording, Strings *paths);
+
+// Adds the files under `root` that have changed since the recording began.
+void recording_list_new(const char *records, const char *root, Strings *paths);
+
+// Whether a file is a program or a shared library.
+bool recording_is_runnable(const char *path);

@@ -14,6 +14,8 @@
 // is measured against the whole build.
 static const double limit_factor = 5, margin_seconds = 10;
 
+enum { MOST_TRIES = 5 };
+
 typedef enum { PRODUCT_ABSENT, PRODUCT_IN_HAND, PRODUCT_MADE, PRODUCT_FAILED } ProductState;
 
 struct Product {
@@ -33,11 +35,16 @@ typedef struct {
     Replay *replay;
     Order order;
     Product *products; // for each node; their paths are the cache's
-    Index listed;      // the recipe's sources, by the hashes of their names
+    int generation;    // of the sources
+    char *shelf;
+    Index listed; // the recipe's sources, by the hashes of their names
 } Round;
 
 void replay_init(Replay *replay, const Recording *recording, const char *folder, int workers) {
-    *replay = (Replay){.recording = recording, .folder = text_copy(folder), .workers = workers};
+    *replay = (Replay){.recording = recording,
+                       .folder = text_copy(folder),
+                       .workers = workers,
+                       .sources.since = recording->started};
     replay->baseline_seconds = memory_new((size_t)recording->count, sizeof(double));
     pthread_mutex_init(&replay->lock, NULL);
     pthread_cond_init(&replay->finished, NULL);
@@ -117,7 +124,7 @@ static bool make_product(const Round *round, int index, Plan *plan, Hash key, Pr
                    product->path,
                    listing,
                    limits_for(replay, round, index),
-                   replay->folder,
+                   round->shelf,
                    round->order.sites,
                    round->order.lists_only};
     char *complaint = NULL;
@@ -141,8 +148,7 @@ static bool make_product(const Round *round, int index, Plan *plan, Hash key, Pr
     product->state = !ran ? PRODUCT_ABSENT : product->content ? PRODUCT_MADE : PRODUCT_FAILED;
     if (listing) {
         pthread_mutex_lock(&replay->lock);
-        sources_add_listed(&replay->sources, node->step.folder, listing);
-        sources_add(&replay->sources, node->step.folder, node->step.arguments.items[0]);
+        sources_add_listed(&replay->sources, &node->step, listing);
         pthread_mutex_unlock(&replay->lock);
     }
     free(listing);
@@ -189,7 +195,7 @@ static bool obtain(const Round *round, int index, bool wait, Error *error) {
     plan_node(round, node, lto_inputs, &plan);
     if (round->order.flags)
         strings_add_all(&plan.flags, &round->order.flags[index]);
-    key = hash_number(key, plan_hash(&plan));
+    key = hash_number(key, plan_hash(&plan) + (plan_is_empty(&plan) ? 0 : (Hash)round->generation));
     // The listing comes only from running the step, whose stages are on the shelf if it has run.
     if (round->order.sites && (plan.piece_count || node->call.links))
         key = hash_text(key, round->order.lists_only ? "only listed" : "listed");
@@ -225,14 +231,46 @@ static bool run_round(const Round *round, bool *failed, Error *error) {
     return true;
 }
 
+static bool check_sources(Replay *replay, int *generation, Error *error) {
+    pthread_mutex_lock(&replay->lock);
+    bool same = sources_check(&replay->sources, error);
+    *generation = replay->sources.generation;
+    pthread_mutex_unlock(&replay->lock);
+    return same;
+}
+
+// Goes on until no source has been written during a round.
+static bool run_rounds(Round *round, bool *failed, Error *error) {
+    Replay *replay = round->replay;
+    Buffer *sites = round->order.sites;
+    int latest;
+    bool ran = check_sources(replay, &latest, error);
+    for (int tries = 0; ran && (!tries || latest != round->generation); tries++) {
+        if (tries == MOST_TRIES) {
+            error_set(error, ERROR_PROJECT,
+                      "the sources are written again and again during the tuning");
+            return error_note(error, "Stop what does that, and run it again.");
+        }
+        if (tries && sites)
+            buffer_release(sites);
+        memset(round->products, 0, (size_t)replay->recording->count * sizeof(Product));
+        *failed = false;
+        round->generation = latest;
+        round->shelf = text_format("%s/shelf-%d", replay->folder, latest);
+        ran = folder_make(round->shelf, error) && run_round(round, failed, error) &&
+              check_sources(replay, &latest, error);
+        free(round->shelf);
+    }
+    return ran;
+}
+
 bool replay_build(Replay *replay, Order order, Made *made, Error *error) {
     const Recording *recording = replay->recording;
     Round round = {replay, order, memory_new((size_t)recording->count, sizeof(Product))};
     *made = (Made){0};
     for (int i = 0; order.recipe && i < order.recipe->source_count; i++)
         index_put(&round.listed, hash_text(0, order.recipe->sources[i].name), i);
-    bool ran = run_round(&round, &made->failed, error) &&
-               (!order.recipe || sources_check(&replay->sources, error));
+    bool ran = run_rounds(&round, &made->failed, error);
     for (int i = 0; ran && !made->failed && i < recording->artifact_count; i++) {
         const Product *product = &round.products[recording->artifacts[i].producer];
         strings_add(&made->paths, product->path);

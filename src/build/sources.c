@@ -4,29 +4,46 @@
 #include "base/memory.h"
 #include "base/path.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LISTING_LIMIT = 64 << 20 };
 
-struct Source {
+typedef struct Source {
     char *path;
     Hash stamp, content;
-};
+    double read; // when the first recorded compile that read it began; INFINITY if none did
+    bool generated;
+} Source;
 
-void sources_add(Sources *sources, const char *folder, const char *name) {
+static void add(Sources *sources, const char *folder, const char *name, double read) {
     char *path = path_join(folder, name);
     Hash key = hash_text(0, path);
-    if (index_get(&sources->by_path, key) >= 0) {
+    int known = index_get(&sources->by_path, key);
+    if (known >= 0) {
+        sources->files[known].read = fmin(sources->files[known].read, read);
         free(path);
         return;
     }
     index_put(&sources->by_path, key, sources->count);
     *APPEND(sources->files, sources->count) =
-        (struct Source){path, hash_stamp(path), hash_file(path)};
+        (Source){.path = path,
+                 .stamp = hash_stamp(path),
+                 .content = hash_file(path),
+                 .read = read,
+                 .generated = file_changed_at(path) >= sources->since};
 }
 
-void sources_add_listed(Sources *sources, const char *folder, const char *dependency_file) {
+void sources_add_other(Sources *sources, const char *folder, const char *name) {
+    char *path = path_join(folder, name);
+    if (file_exists(path) && file_changed_at(path) < sources->since)
+        add(sources, folder, name, INFINITY);
+    free(path);
+}
+
+void sources_add_listed(Sources *sources, const Step *step, const char *dependency_file) {
+    add(sources, step->folder, step->arguments.items[0], step->started);
     Buffer listing = {0}, name = {0};
     Error ignored;
     file_read(dependency_file, LISTING_LIMIT, &listing, &ignored);
@@ -37,7 +54,7 @@ void sources_add_listed(Sources *sources, const char *folder, const char *depend
         if (escaped || !(*at == ' ' || *at == '\n' || text_starts(at, "\\\n"))) {
             buffer_append(&name, at, 1);
         } else if (name.size) {
-            sources_add(sources, folder, name.data);
+            add(sources, step->folder, name.data, step->started);
             buffer_release(&name);
         }
     }
@@ -48,24 +65,54 @@ void sources_add_listed(Sources *sources, const char *folder, const char *depend
 Hash sources_hash(const Sources *sources) {
     Hash sum = 0;
     for (int i = 0; i < sources->count; i++)
-        sum += sources->files[i].content;
+        sum += isfinite(sources->files[i].read) ? sources->files[i].content : 0;
     return sum;
 }
 
-bool sources_check(const Sources *sources, Error *error) {
-    for (const struct Source *file = sources->files; file < sources->files + sources->count;
-         file++) {
-        if (hash_stamp(file->path) == file->stamp || hash_file(file->path) == file->content)
+static bool refuse_edit(const Source *file, Error *error) {
+    error_set(error, ERROR_PROJECT, "%s changed during the tuning", file->path);
+    return error_note(error, "Run it again, and leave the sources as they are until it ends.");
+}
+
+bool sources_check(Sources *sources, Error *error) {
+    for (Source *file = sources->files; file < sources->files + sources->count; file++) {
+        Hash stamp = hash_stamp(file->path);
+        if (stamp == file->stamp)
             continue;
-        error_set(error, ERROR_PROJECT, "%s changed during the tuning", file->path);
-        return error_note(error, "Run it again, and leave the sources as they are until it ends.");
+        if (hash_file(file->path) != file->content)
+            return refuse_edit(file, error);
+        file->stamp = stamp;
+        sources->generation++;
     }
     return true;
 }
 
-void sources_accept(Sources *sources) {
-    for (struct Source *file = sources->files; file < sources->files + sources->count; file++)
-        *file = (struct Source){file->path, hash_stamp(file->path), hash_file(file->path)};
+void sources_accept_generated(Sources *sources) {
+    for (Source *file = sources->files; file < sources->files + sources->count; file++) {
+        if (!file->generated)
+            continue;
+        file->stamp = hash_stamp(file->path);
+        file->content = hash_file(file->path);
+    }
+}
+
+bool sources_have_generated(const Sources *sources) {
+    for (int i = 0; i < sources->count; i++)
+        if (sources->files[i].generated)
+            return true;
+    return false;
+}
+
+bool sources_settle(Sources *sources, Error *error) {
+    for (Source *file = sources->files; file < sources->files + sources->count; file++) {
+        if (!file->generated || hash_stamp(file->path) != file->stamp)
+            continue;
+        file->generated = false;
+        if (file_changed_at(file->path) > file->read)
+            return refuse_edit(file, error);
+    }
+    sources_accept_generated(sources);
+    return true;
 }
 
 void sources_release(Sources *sources) {

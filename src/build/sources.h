@@ -3,26 +3,40 @@
 #pragma once
 
 #include "base/hash.h"
+#include "build/step.h"
 
-// Starts as {0}.
+// Starts as {0}, but for `since`.
 typedef struct {
     struct Source *files;
     int count;
     Index by_path;
+    double since; // when the recording began: what is newer, the build may generate
+    // Goes up when a file is found rewritten with the same content. It may have held another for a
+    // while, so whatever was compiled meanwhile is not to be trusted.
+    int generation;
 } Sources;
 
-void sources_add(Sources *sources, const char *folder, const char *name);
+// Adds each file that a dependency file, as `clang -MD` writes it, lists, and the step's compiler.
+void sources_add_listed(Sources *sources, const Step *step, const char *dependency_file);
 
-// Adds each file that a dependency file, as `clang -MD` writes it, lists.
-void sources_add_listed(Sources *sources, const char *folder, const char *dependency_file);
+// Adds a file that no compile reads, such as a makefile, unless the build writes it.
+void sources_add_other(Sources *sources, const char *folder, const char *name);
 
-// Of all their contents, in whatever order they were added.
+// Of the contents of those that are compiled, in whatever order they were added.
 Hash sources_hash(const Sources *sources);
 
 // Fails, naming a file, if the content of any has changed since it was added.
-bool sources_check(const Sources *sources, Error *error);
-// Takes the files as they are now: the user's build may have generated some anew.
-void sources_accept(Sources *sources);
+bool sources_check(Sources *sources, Error *error);
+
+// Takes the generated files as they are now, after a build of the user's.
+void sources_accept_generated(Sources *sources);
+
+bool sources_have_generated(const Sources *sources);
+
+// After the user's own build has run once more: only what it has written again is generated. Fails
+// if another file is newer than the recorded compile that read it.
+bool sources_settle(Sources *sources, Error *error);
+
 void sources_release(Sources *sources);
 
 // Adds the path of each file.

@@ -27,6 +27,7 @@ bool step_write(const Step *step, const char *folder, Error *error) {
     Buffer record = {0};
     add_numbers(&record, 'S', (int)step->tool, step->target, step->content);
     add_field(&record, 'F', step->folder);
+    buffer_format(&record, "T%.6f%c", step->started, '\0');
     add_field(&record, 'O', step->output);
     add_field(&record, 'X', step->obstacle);
     for (int i = 0; i < step->environment.count; i++)
@@ -55,6 +56,8 @@ static void read_field(char letter, const char *text, Step *step) {
     if (letter == 'S') {
         read_numbers(text, &number, &step->target, &step->content);
         step->tool = (Tool)number;
+    } else if (letter == 'T') {
+        step->started = strtod(text, NULL);
     } else if (letter == 'I') {
         Input *input = APPEND(step->inputs, step->input_count);
         read_numbers(text, &input->argument, &number, &input->content);

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     Tool tool;
     char *folder;
+    double started;      // in seconds since 1970
     Strings environment; // the variables that a compiler heeds
     Strings arguments;   // for a compiler, a simple call (see call_split)
     char *obstacle;      // why honecc leaves this step alone, or NULL

@@ -8,6 +8,7 @@
 #include "opencl/declared.h"
 #include "opencl/host.h"
 #include "program/project.h"
+#include "recipe/folder.h"
 #include "report/kernels.h"
 
 #include <errno.h>
@@ -63,7 +64,7 @@ static bool tune(Invocation *invocation, const char *problem, Error *error) {
     Commission commission = {.device = settings_get(settings, "device"),
                              .results = settings_get(settings, "out"),
                              .started = invocation->started};
-    Project project = {.lock = -1};
+    Project project = {0};
     Harvest harvest = {0};
     Buffer command = {0};
     for (int i = 0; i < invocation->passed.count; i++)

@@ -11,18 +11,17 @@ static bool run(Invocation *invocation, Error *error) {
     if (!ini_underlay(&invocation->settings, error))
         return false;
     char *folder = results_recipe_folder(&invocation->settings);
-    Recipe recipe;
+    Recipes recipes;
     Kernels kernels;
-    bool loaded = results_load_recipe(folder, &recipe, &kernels, error) == RECIPE_LOADED;
+    bool loaded = results_load_recipe(folder, &recipes, &kernels, error) == RECIPE_LOADED;
     if (loaded && settings_is_on(&invocation->settings, "json")) {
-        cells_print(report_recipe_json(&recipe, &kernels), 6, &invocation->output);
+        cells_print(report_recipe_json(&recipes, &kernels), 6, &invocation->output);
     } else if (loaded) {
-        if (recipe.compiler)
-            report_recipe(&recipe, &invocation->output);
+        report_recipes(&recipes, &invocation->output);
         report_kernels(&kernels, &invocation->output);
     }
     kernels_release(&kernels);
-    recipe_release(&recipe);
+    recipes_release(&recipes);
     free(folder);
     return loaded;
 }

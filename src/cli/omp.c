@@ -63,7 +63,7 @@ static bool trace_program(Invocation *invocation, Error *error) {
 static bool patch_project(Invocation *invocation, bool tunes, Error *error) {
     const Settings *settings = &invocation->settings;
     Request request = {0};
-    Project project = {.lock = -1};
+    Project project = {0};
     Patch patch = {0};
     bool done = values_offload(settings, &request, error) && project_open(&project, error);
     Errand errand = {&project, &request, invocation->started + request.budget,

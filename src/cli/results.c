@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "launch/launch.h"
+#include "recipe/folder.h"
 #include "report/cells.h"
 #include "report/json.h"
 
@@ -18,25 +19,25 @@ char *results_recipe_folder(const Settings *settings) {
     return nearest ? nearest : text_copy(RECIPE_FOLDER);
 }
 
-RecipeState results_load_recipe(const char *folder, Recipe *recipe, Kernels *kernels,
+RecipeState results_load_recipe(const char *folder, Recipes *recipes, Kernels *kernels,
                                 Error *error) {
-    *recipe = (Recipe){0};
+    *recipes = (Recipes){0};
     RecipeState state = kernels_load(folder, kernels, error);
     if (state != RECIPE_LOADED && state != RECIPE_ABSENT)
         return state;
-    state = recipe_load(folder, recipe, error);
-    if (state == RECIPE_LOADED && !recipe_check_profile(recipe, error))
+    state = recipes_load(folder, recipes, error);
+    if (state == RECIPE_LOADED && !recipes_check_profiles(recipes, error))
         return RECIPE_DAMAGED;
     return state == RECIPE_ABSENT && kernels->count ? RECIPE_LOADED : state;
 }
 
 json_t *results_recipe_json(const char *folder, RecipeState *state, Error *error) {
-    Recipe recipe;
+    Recipes recipes;
     Kernels kernels;
-    *state = results_load_recipe(folder, &recipe, &kernels, error);
-    json_t *object = *state == RECIPE_LOADED ? report_recipe_json(&recipe, &kernels) : NULL;
+    *state = results_load_recipe(folder, &recipes, &kernels, error);
+    json_t *object = *state == RECIPE_LOADED ? report_recipe_json(&recipes, &kernels) : NULL;
     kernels_release(&kernels);
-    recipe_release(&recipe);
+    recipes_release(&recipes);
     return object;
 }
 

@@ -15,7 +15,8 @@ void results_deliver(Invocation *invocation, Kind kind, const char *about, json_
 char *results_recipe_folder(const Settings *settings);
 
 // Loads a folder's recipe for builds and that for kernels. It is absent if both are.
-RecipeState results_load_recipe(const char *folder, Recipe *recipe, Kernels *kernels, Error *error);
+RecipeState results_load_recipe(const char *folder, Recipes *recipes, Kernels *kernels,
+                                Error *error);
 
 // The same as `explain --json` prints it; NULL unless it is loaded.
 json_t *results_recipe_json(const char *folder, RecipeState *state, Error *error);

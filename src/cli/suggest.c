@@ -30,7 +30,7 @@ static bool remember(const Project *project, const Settings *settings, Error *er
 static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
     Request request = {0};
-    Project project = {.lock = -1};
+    Project project = {0};
     Suggestion suggestion = {0};
     stop_catch_signals();
     settings_add_files(settings, &invocation->words, &invocation->passed);

@@ -26,7 +26,7 @@ static bool recall_last_tuning(const Project *project, Settings *settings, Error
 static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
     Request request = {0};
-    Project project = {.lock = -1};
+    Project project = {0};
     Result result = {0};
     stop_catch_signals();
     bool done = ini_underlay(settings, error) && project_open(&project, error) &&

@@ -1,6 +1,7 @@
 #include "cluster/station.h"
 
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/path.h"
 #include "base/stop.h"
 #include "base/wire.h"
@@ -8,13 +9,13 @@
 #include "cluster/kit.h"
 #include "cluster/parcel.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -186,13 +187,12 @@ static bool open_folder(Station *station, Error *error) {
 static bool take_slot(Station *station, Error *error) {
     for (;; station->slot++) {
         char name[32];
-        snprintf(name, sizeof name, "%d.lock", station->slot);
-        station->lock = openat(station->folder, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-        if (station->lock < 0)
-            return error_system(error, "cannot write in %s", station->stations);
-        if (flock(station->lock, LOCK_EX | LOCK_NB) == 0)
+        snprintf(name, sizeof name, "slot %d", station->slot);
+        station->lock = lock_take(station->stations, name, 0);
+        if (station->lock >= 0)
             break;
-        close(station->lock);
+        if (errno != EADDRINUSE)
+            return error_system(error, "cannot lock a place in %s", station->stations);
     }
     station->place = text_format("%s/%d", station->stations, station->slot);
     return true;

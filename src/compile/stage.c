@@ -5,14 +5,16 @@
 #include "base/stop.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
-enum { RECEIPT_LIMIT = 1 << 30 };
+enum { RECEIPT_LIMIT = 1 << 30, TURNS = 1024 };
+
+// Only threads of one process share a shelf.
+static pthread_mutex_t turns[TURNS] = {[0 ... TURNS - 1] = PTHREAD_MUTEX_INITIALIZER};
 
 // A receipt is written last, and so shows that the stage is whole. It holds the seconds that the
 // stage took, the hash of its output, its standard error, a NUL, and its standard output.
@@ -83,12 +85,9 @@ bool stage_run(const Task *task, Strings *arguments, Staged *stage, Error *error
         (Staged){.folder = text_format("%s/" HASH_FORMAT, shelf, key), .output = text_copy("")};
     bool ran = !task->applied->succeeded || folder_make(stage->folder, error);
     if (ran && task->applied->succeeded) {
-        int turn = open(stage->folder, O_RDONLY | O_CLOEXEC);
-        while (turn >= 0 && flock(turn, LOCK_EX) != 0 && errno == EINTR) {
-        }
+        pthread_mutex_lock(&turns[key % TURNS]);
         ran = obtain(task, arguments, shelf, stage, error);
-        if (turn >= 0)
-            close(turn);
+        pthread_mutex_unlock(&turns[key % TURNS]);
     }
     task->applied->succeeded &= ran;
     strings_release(arguments);

@@ -10,6 +10,7 @@
 #include "guard/guard.h"
 #include "launch/once.h"
 #include "link/link.h"
+#include "recipe/folder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,10 +23,10 @@
 typedef struct {
     Call call;
     char *here;
-    char *folder;  // the recipe's
-    char *project; // where its names start
-    bool foreign;  // the recipe was named by hand, and may have come from another tree
-    Recipe recipe;
+    char *folder;    // the recipe's
+    char *project;   // where its names start
+    bool foreign;    // the recipe was named by hand, and may have come from another tree
+    Recipes recipes; // without those that have been found not to fit
     Call *parts;
     Plan *plans;
     int count;
@@ -63,7 +64,7 @@ static bool load_recipe(Launch *launch) {
         return false;
     launch->project = project ? text_copy(project) : path_parent(launch->folder);
     Error error;
-    if (recipe_load(launch->folder, &launch->recipe, &error) == RECIPE_LOADED)
+    if (recipes_load(launch->folder, &launch->recipes, &error) == RECIPE_LOADED)
         return true;
     once_warn("building without the recipe: %s", error.message);
     return false;
@@ -87,8 +88,7 @@ static const Tuned *find_by_ending(const Recipe *recipe, const char *path, Hash 
     return found;
 }
 
-static const Tuned *find_source(const Launch *launch, const Call *part) {
-    const Recipe *recipe = &launch->recipe;
+static const Tuned *find_source(const Launch *launch, const Recipe *recipe, const Call *part) {
     char *path = path_resolve(launch->here, part->source);
     char *name = path_relative(launch->project, path);
     const Tuned *found = recipe_find(recipe->sources, recipe->source_count, name, part->flags);
@@ -101,17 +101,37 @@ static const Tuned *find_source(const Launch *launch, const Call *part) {
     return found;
 }
 
+static const Tuned *find_tuned(const Launch *launch, const Recipe *recipe, const Call *part) {
+    if (part->links)
+        return recipe_find(recipe->links, recipe->link_count, path_base(part->output), part->flags);
+    return call_is_compile(part) ? find_source(launch, recipe, part) : NULL;
+}
+
+// The latest program's that names the part. If the call also links, that program's goes first.
+static const Recipe *find_recipe(const Launch *launch, const Call *part) {
+    const Call *last = &launch->parts[launch->count - 1];
+    const Recipe *found = NULL;
+    for (int i = 0; i < launch->recipes.count; i++) {
+        const Recipe *recipe = &launch->recipes.items[i];
+        if (!find_tuned(launch, recipe, part))
+            continue;
+        if (!last->links || find_tuned(launch, recipe, last))
+            return recipe;
+        found = found ? found : recipe;
+    }
+    return found;
+}
+
 // A debug build may link with the very same command as a release. Its objects tell them apart.
 // `earlier` has what the same call has compiled.
-static void plan_linking(const Launch *launch, const Tuned *tuned, const Call *part,
+static void plan_linking(const Launch *launch, const Recipe *recipe, const Call *part,
                          const Plan *earlier, Plan *plan) {
-    const Recipe *recipe = &launch->recipe;
     bool lto = earlier->lto || (recipe_value(recipe, NULL, "lto") &&
                                 link_takes_tuned_object(&launch->call, launch->here, true));
     if (lto || earlier->sections ||
         (recipe_value(recipe, NULL, "sections") &&
          link_takes_tuned_object(&launch->call, launch->here, false)))
-        plan_link(recipe, tuned, part, lto, plan);
+        plan_link(recipe, find_tuned(launch, recipe, part), part, lto, plan);
 }
 
 static void release_parts(Launch *launch) {
@@ -126,7 +146,6 @@ static void release_parts(Launch *launch) {
 
 // Splits the call and plans each part. False if no decision applies to any.
 static bool plan_parts(Launch *launch, const char *scratch) {
-    const Recipe *recipe = &launch->recipe;
     release_parts(launch);
     Call *parts;
     launch->count = call_split(&launch->call, scratch, &parts);
@@ -136,18 +155,16 @@ static bool plan_parts(Launch *launch, const char *scratch) {
     Plan earlier = {0};
     for (int i = 0; i < launch->count; i++) {
         const Call *part = &launch->parts[i];
-        const Tuned *tuned = NULL;
-        if (call_is_compile(part) && (tuned = find_source(launch, part))) {
-            plan_compile(recipe, tuned->name, part, &launch->plans[i]);
+        const Recipe *recipe = find_recipe(launch, part);
+        if (recipe && part->links) {
+            plan_linking(launch, recipe, part, &earlier, &launch->plans[i]);
+        } else if (recipe) {
+            plan_compile(recipe, find_source(launch, recipe, part)->name, part, &launch->plans[i]);
             plan_expect(recipe, &launch->plans[i]);
         }
-        if (part->links)
-            tuned = recipe_find(recipe->links, recipe->link_count, path_base(part->output),
-                                part->flags);
-        if (part->links && tuned)
-            plan_linking(launch, tuned, part, &earlier, &launch->plans[i]);
-        if ((tuned || part->links) && getenv(INSTRUMENT_VARIABLE))
-            plan_instrument(recipe, part, getenv(INSTRUMENT_VARIABLE), &launch->plans[i]);
+        if ((recipe || part->links) && launch->recipes.count && getenv(INSTRUMENT_VARIABLE))
+            plan_instrument(launch->recipes.items, part, getenv(INSTRUMENT_VARIABLE),
+                            &launch->plans[i]);
         earlier.lto |= launch->plans[i].lto;
         earlier.sections |= launch->plans[i].sections;
         decided |= !plan_is_empty(&launch->plans[i]) || launch->plans[i].withheld.count;
@@ -163,34 +180,60 @@ static bool is_as_tuned(const char *found, const char *tuned) {
     return text_equal(found, tuned);
 }
 
-static bool has_other_compiler(const Launch *launch) {
-    char *command = compiler_command(launch->recipe.other, launch->call.arguments.items[0]);
+static bool has_other_compiler(const Launch *launch, const Recipe *recipe) {
+    char *command = compiler_command(recipe->other, launch->call.arguments.items[0]);
     Compiler other;
     Error error;
     bool known = compiler_identify(command, &other, &error);
     if (!known)
         once_warn("building without the recipe: it compiles with %s, and there is no %s\n"
                   "  Install that, or tune without --allow other-compiler.",
-                  launch->recipe.other, command);
+                  recipe->other, command);
     free(command);
-    return known && is_as_tuned(other.name, launch->recipe.other);
+    return known && is_as_tuned(other.name, recipe->other);
 }
 
-static bool recipe_fits(const Launch *launch) {
-    const Recipe *recipe = &launch->recipe;
+static bool recipe_fits(const Launch *launch, const Recipe *recipe) {
     Compiler compiler;
     Error error;
     if (launch->call.family != family_of(recipe->compiler) ||
         !compiler_identify(launch->call.arguments.items[0], &compiler, &error) ||
         !text_equal(compiler.target, recipe->target) ||
         !is_as_tuned(compiler.name, recipe->compiler) ||
-        (recipe->other && !has_other_compiler(launch)))
+        (recipe->other && !has_other_compiler(launch, recipe)))
         return false;
     if (!recipe_check_profile(recipe, &error)) {
         once_warn("building without the recipe: %s", error.message);
         return false;
     }
     return true;
+}
+
+// The index of a program's recipe that a part is planned by, and that does not fit; or -1.
+static int find_unfit(const Launch *launch) {
+    for (int i = 0; i < launch->recipes.count; i++) {
+        const Recipe *recipe = &launch->recipes.items[i];
+        bool used = getenv(INSTRUMENT_VARIABLE) != NULL;
+        for (int k = 0; k < launch->count; k++)
+            used |= launch->plans[k].recipe == recipe;
+        if (used && !recipe_fits(launch, recipe))
+            return i;
+    }
+    return -1;
+}
+
+// False if no recipe that fits has a decision for the call.
+static bool plan_by_fitting(Launch *launch) {
+    Recipes *recipes = &launch->recipes;
+    while (plan_parts(launch, NO_SCRATCH)) {
+        int unfit = find_unfit(launch);
+        if (unfit < 0)
+            return true;
+        recipe_release(&recipes->items[unfit]);
+        memmove(&recipes->items[unfit], &recipes->items[unfit + 1],
+                (size_t)(--recipes->count - unfit) * sizeof(Recipe));
+    }
+    return false;
 }
 
 static void pass_on(Applied *applied) {
@@ -356,7 +399,7 @@ static bool launch_init(Launch *launch, char *const *argv) {
 
 static void launch_release(Launch *launch) {
     release_parts(launch);
-    recipe_release(&launch->recipe);
+    recipes_release(&launch->recipes);
     call_release(&launch->call);
     free(launch->here);
     free(launch->folder);
@@ -365,8 +408,9 @@ static void launch_release(Launch *launch) {
 
 bool launch_is_wanted(char *const *argv) {
     Launch launch;
-    bool wanted = launch_init(&launch, argv) &&
-                  (!call_is_compile(&launch.call) || find_source(&launch, &launch.call));
+    bool wanted = launch_init(&launch, argv) && !call_is_compile(&launch.call);
+    for (int i = 0; !wanted && i < launch.recipes.count; i++)
+        wanted = find_source(&launch, &launch.recipes.items[i], &launch.call);
     launch_release(&launch);
     return wanted;
 }
@@ -384,7 +428,7 @@ bool launch_compiler(char *const *argv, int *status) {
     Error error;
     if (launch_init(&launch, argv)) {
         warn_of_prefix();
-        if (plan_parts(&launch, NO_SCRATCH) && recipe_fits(&launch))
+        if (plan_by_fitting(&launch))
             scratch = folder_make_temporary(&error);
     }
     bool launched = scratch != NULL;

@@ -38,8 +38,9 @@ static bool first_in_build(void) {
         return true;
     Hash build = this_build(), last = 0;
     struct stat status;
-    bool ours =
-        fstat(file, &status) == 0 && status.st_uid == geteuid() && flock(file, LOCK_EX) == 0;
+    bool ours = fstat(file, &status) == 0 && status.st_uid == geteuid();
+    // Where there are no locks, two launchers may now and then both warn.
+    flock(file, LOCK_EX);
     bool warned = ours && pread(file, &last, sizeof last, 0) == sizeof last && last == build;
     if (ours && pwrite(file, &build, sizeof build, 0) < 0)
         warned = false;

@@ -21,7 +21,8 @@ static const double shortest_seconds = 0.05;
 
 void arena_init(Arena *arena, const Workloads *workloads, const char *root, const char *scratch,
                 int workers, bool swapping) {
-    *arena = (Arena){.workloads = workloads, .root = root, .view_count = 2 * workers};
+    *arena = (Arena){
+        .workloads = workloads, .root = root, .scratch = scratch, .view_count = 2 * workers};
     ViewKind kind = view_can_mount(root, scratch) ? VIEW_MOUNTED
                     : swapping                    ? VIEW_COPIED
                                                   : VIEW_IN_PLACE;
@@ -89,6 +90,24 @@ static bool judge(const Arena *arena, const Run *run, Fault *fault, Error *error
     return done;
 }
 
+// An input that has been edited makes every candidate differ, and is no reason to reject one.
+static bool judge_candidate(const Arena *arena, const Run *run, Fault *fault, Error *error) {
+    if (!judge(arena, run, fault, error))
+        return false;
+    if ((fault->rejection != REJECTED_OUTPUT && fault->rejection != REJECTED_STATUS) ||
+        run->contender == arena->baseline)
+        return true;
+    Run again = lone_run(arena, arena->baseline, run->workload);
+    again.view = run->view;
+    again.pattern = run->pattern;
+    Fault own = {0};
+    bool ran = run_whole(&again, error);
+    if (ran)
+        run_judge(&again, &arena->references[run->workload], &own);
+    run_release(&again);
+    return ran && (!own.rejection || referee_baseline_failed(&own, error));
+}
+
 static bool check_metric(const Run *run, Error *error) {
     const char *pattern = run->workloads->metric.text;
     if (!pattern || run_metric(run).value > 0)
@@ -118,6 +137,10 @@ static bool check_ending(const Run *run, Error *error) {
     error_set(error, ERROR_PROJECT, "the workload ends with status %d: %s", outcome->status,
               run_command(run));
     run_quote(run, error);
+    if (outcome->contact.renames_folder && run->view->kind == VIEW_MOUNTED)
+        return error_note(error, "The cause may be honecc's own: its overlay cannot rename a "
+                                 "folder, and the workload has not "
+                                 "run in a copy either. See why with " VIEWS_VARIABLE "=copy.");
     if (outcome->status == 126 || outcome->status == 127)
         return error_note(
             error,
@@ -144,6 +167,8 @@ static char *why_alternate(const Run *run, bool *forbids) {
         return text_copy("the workload measures itself");
     if (!own->known)
         return text_copy("this machine does not show what the workload writes");
+    if (own->syncs)
+        return text_copy("the workload waits for the disk");
     if (run->outcome.threaded)
         return text_copy("the workload has several threads");
     double busy =
@@ -200,9 +225,37 @@ static bool study_other(const Arena *arena, const Run *run, Error *error) {
                                          "the two commands do not behave alike: %s", fault.detail);
 }
 
+static void change_views(Arena *arena, View like) {
+    for (int i = 0; i < arena->view_count; i++) {
+        like.scratch = arena->views[i].scratch;
+        arena->views[i] = like;
+    }
+}
+
+// An overlay cannot rename a folder, and may hinder other writes, so a workload that fails while
+// writing gets a try in a copy. False if the study must begin again.
+static bool suit_views(Arena *arena, const Run *run) {
+    const Contact *own = &run->outcome.contact, *prepared = &run->prepared.contact;
+    View view = *run->view;
+    bool writes = own->inside || prepared->inside, mounted = view.kind == VIEW_MOUNTED;
+    bool fails = run->prepared.status != 0 || !run->workloads->statuses[run->outcome.status];
+    bool hindered = own->renames_folder || prepared->renames_folder || (fails && writes);
+    view.redirects_reads |= own->redirected || prepared->redirected;
+    view.durable |= mounted && writes && own->syncs;
+    if (mounted && hindered && !arena->copy_tried && run->outcome.ending != ENDED_FLOOD) {
+        view.kind = VIEW_COPIED;
+        arena->copy_tried = true;
+    }
+    arena->studies_anew = view.kind != run->view->kind || view.durable != run->view->durable ||
+                          (prepared->redirected && !run->view->redirects_reads);
+    change_views(arena, view);
+    return !arena->studies_anew;
+}
+
 static bool study_run(Arena *arena, Run *run, Study kind, Error *error) {
     Reference *reference = &arena->references[run->workload];
-    if (!run_whole(run, error) || !check_ending(run, error))
+    if (!run_whole(run, error) || (kind != STUDY_AGAIN && !suit_views(arena, run)) ||
+        !check_ending(run, error))
         return false;
     if (kind != STUDY_AGAIN && !choose_method(arena, run, error))
         return false;
@@ -270,8 +323,7 @@ static bool check_outputs(const Arena *arena, Error *error) {
     return true;
 }
 
-bool arena_study(Arena *arena, const Contender *baseline, const Contender *other, Error *error) {
-    arena->baseline = baseline;
+static bool study_workloads(Arena *arena, const Contender *other, Error *error) {
     Method asked = arena->workloads->method;
     arena->method = asked == METHOD_AUTOMATIC ? METHOD_PAIRED : asked;
     snprintf(arena->reason, sizeof arena->reason, "%s",
@@ -283,7 +335,35 @@ bool arena_study(Arena *arena, const Contender *baseline, const Contender *other
     return check_outputs(arena, error);
 }
 
+static void forget_study(Arena *arena) {
+    for (int i = 0; i < arena->view_count; i++)
+        file_remove(arena->views[i].scratch);
+    for (int i = 0; i < MOST_WORKLOADS; i++)
+        arena->references[i] = (Reference){.folder = arena->references[i].folder};
+    written_free(arena->written);
+    arena->written = written_new(arena->workloads, arena->scratch);
+    arena->studies_anew = false;
+}
+
+bool arena_study(Arena *arena, const Contender *baseline, const Contender *other, Error *error) {
+    arena->baseline = baseline;
+    while (!study_workloads(arena, other, error)) {
+        View view = arena->views[0];
+        bool copy_failed = !arena->studies_anew && arena->copy_tried && view.kind == VIEW_COPIED &&
+                           error->kind != ERROR_INTERRUPTED && error->kind != ERROR_DEADLINE;
+        if (!copy_failed && !arena->studies_anew)
+            return false;
+        view.kind = copy_failed ? VIEW_MOUNTED : view.kind;
+        change_views(arena, view);
+        forget_study(arena);
+    }
+    return true;
+}
+
 void arena_announce(const Arena *arena) {
+    if (arena->copy_tried && arena->views[0].kind == VIEW_COPIED)
+        progress_note("runs get a copy of this folder, since the workload does what an overlay "
+                      "cannot, such as renaming a folder");
     progress_note("timing is %s: %s", method_name(arena->method), arena->reason);
     for (int i = 0; i < arena->workloads->commands.count; i++) {
         const Readout *readout = &arena->references[i].readout;
@@ -344,8 +424,10 @@ double arena_seconds(const Arena *arena) {
     return seconds;
 }
 
+typedef bool Judge(const Arena *arena, const Run *run, Fault *fault, Error *error);
+
 static bool try_in(const Arena *arena, const View *view, const Contender *contender, double slack,
-                   Fault *fault, Error *error) {
+                   Judge *judge_run, Fault *fault, Error *error) {
     *fault = (Fault){0};
     for (int i = 0; !fault->rejection && i < arena->workloads->commands.count; i++) {
         Run run = lone_run(arena, contender, i);
@@ -353,7 +435,7 @@ static bool try_in(const Arena *arena, const View *view, const Contender *conten
         Limits *limits = &run.pattern.limits;
         *limits = (Limits){limits->seconds * slack, limits->memory * (size_t)slack,
                            limits->written * (size_t)slack};
-        bool judged = run_whole(&run, error) && judge(arena, &run, fault, error);
+        bool judged = run_whole(&run, error) && judge_run(arena, &run, fault, error);
         run_release(&run);
         if (!judged)
             return false;
@@ -363,13 +445,13 @@ static bool try_in(const Arena *arena, const View *view, const Contender *conten
 
 bool arena_try(const Arena *arena, const Contender *contender, double slack, Fault *fault,
                Error *error) {
-    return try_in(arena, arena->views, contender, slack, fault, error);
+    return try_in(arena, arena->views, contender, slack, judge, fault, error);
 }
 
 // A program that is made for size may well be several times slower.
 bool arena_try_at(const Arena *arena, int worker, const Contender *contender, Fault *fault,
                   Error *error) {
-    return try_in(arena, &arena->views[2 * worker], contender, 3, fault, error);
+    return try_in(arena, &arena->views[2 * worker], contender, 3, judge_candidate, fault, error);
 }
 
 static bool run_together(Run runs[2], Error *error) {
@@ -393,7 +475,7 @@ static double cost_of(const Arena *arena, const Run *run, Way way) {
 static bool judge_side(const Bout *bout, const Run *run, Side side, Pair *pair, Error *error) {
     pair->costs[side] = cost_of(bout->arena, run, bout->way);
     Fault fault = {0};
-    if (!judge(bout->arena, run, &fault, error))
+    if (!judge_candidate(bout->arena, run, &fault, error))
         return false;
     // If both misbehave the fault is A's, since B is being held to A's standard.
     if (fault.rejection && (!pair->fault.rejection || side == SIDE_A)) {

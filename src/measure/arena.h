@@ -11,14 +11,16 @@
 
 typedef struct {
     const Workloads *workloads;
-    const char *root;
+    const char *root, *scratch;
     View *views; // two for each worker
     int view_count;
     Reference references[MOST_WORKLOADS];
     Written *written;
     const Contender *baseline; // is run again to see whether a file varies by itself
     Method method;
-    char reason[300]; // why that method
+    bool copy_tried;   // in place of an overlay that hinders the workload
+    bool studies_anew; // the views have just been changed
+    char reason[300];  // why that method
 } Arena;
 
 // `swapping` says whether contenders will bring files of their own, which needs real views.

@@ -90,8 +90,8 @@ static bool update_entry(Mirror *mirror, const char *from, const char *to, Error
     mirror->size += original.st_size;
     if (++mirror->files > FILE_LIMIT || mirror->size > size_limit) {
         error_set(error, ERROR_MACHINE,
-                  "%s is too large to copy (over 4 GiB or %d files), and this machine allows no "
-                  "private mounts",
+                  "%s is too large to copy (over 4 GiB or %d files), and runs cannot have an "
+                  "overlay of it",
                   mirror->from, FILE_LIMIT);
         return error_note(error, "Move large data out of the folder, or allow user namespaces.");
     }

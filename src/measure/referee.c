@@ -34,9 +34,9 @@ const char *rejection_name(Rejection rejection) {
 }
 
 bool referee_baseline_failed(const Fault *fault, Error *error) {
-    return error_set(error, ERROR_PROJECT,
-                     "the workload varies from one run of your own build to the next: %s",
-                     fault->detail);
+    error_set(error, ERROR_PROJECT,
+              "the workload varies from one run of your own build to the next: %s", fault->detail);
+    return error_note(error, "If one of its inputs was edited meanwhile, just run honecc again.");
 }
 
 static void conclude(Verdict *verdict) {

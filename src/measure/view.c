@@ -119,11 +119,14 @@ bool view_start(const View *view, const Contender *contender, const char *comman
     strings_add_all(&environment, &contender->environment);
     if (copied)
         add_library_path(view, contender, &environment);
-    Mounts mounts = {view->root, view->scratch, contender->swaps, contender->swap_count};
+    Mounts mounts = {view->root, view->scratch, contender->swaps, contender->swap_count,
+                     view->durable};
     Job job = *pattern;
     job.argv = SHELL(redirected);
     job.folder = copied ? top : view->root;
     job.environment = &environment;
+    job.original = copied ? view->root : NULL;
+    job.redirects_reads = view->redirects_reads;
     job.mounts = view->kind == VIEW_MOUNTED ? &mounts : NULL;
     // A volatile overlay refuses a work folder that has been used before.
     bool started =

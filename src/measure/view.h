@@ -28,6 +28,8 @@ typedef struct {
     ViewKind kind;
     const char *root;
     char *scratch;
+    bool durable;         // see Mounts
+    bool redirects_reads; // a copy's workload writes by the original's path, and may read that back
 } View;
 
 // Whether this machine can mount an overlay on `root`, with its writes going to `scratch`.

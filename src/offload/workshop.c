@@ -64,8 +64,7 @@ bool workshop_build(Workshop *workshop, const Drafts *drafts, Contender *contend
             strings_add(&flags[i], "-g1");
         done = workshop_remap(workshop, drafts, node, &flags[i], error);
     }
-    done = done && replay_build(&workshop->replay, (Order){.flags = flags}, &made, error) &&
-           sources_check(&workshop->replay.sources, error);
+    done = done && replay_build(&workshop->replay, (Order){.flags = flags}, &made, error);
     *content = done && !made.failed ? made.content : 0;
     for (int i = 0; *content && i < made.paths.count; i++)
         contender_swap(contender, recording->artifacts[i].path, made.paths.items[i]);

@@ -197,8 +197,8 @@ static bool study(Baseline *baseline, Error *error) {
     if (!arena_study(&baseline->arena, &baseline->contender, NULL, error) ||
         !(runs ? focus : focus_unrun)(baseline, error)) {
         if (error->kind == ERROR_PROJECT && baseline->arena.views[0].kind == VIEW_COPIED)
-            error_note(error, "(This machine allows no private mounts, so workloads run in a copy "
-                              "of this folder: the build must put its programs inside it, and they "
+            error_note(error, "(Here the workloads run in a copy of this folder, and not in an "
+                              "overlay: the build must put its programs inside it, and they "
                               "must not print its path.)");
         return false;
     }

@@ -4,6 +4,7 @@
 #include "base/stop.h"
 #include "base/workers.h"
 #include "program/claim.h"
+#include "program/edits.h"
 #include "program/outline.h"
 #include "search/finals.h"
 #include "search/strip.h"
@@ -44,7 +45,7 @@ double closing_seconds(const Tuning *tuning, const Built *winner) {
     double budget = tuning->request->budget, attempt = attempt_seconds(tuning, winner);
     double spare = fmin(spare_seconds(tuning, attempt), most_spare_share * budget);
     double restoring = tuning->baseline.project->build_seconds;
-    double duel = tuning->has_earlier ? claim_least_seconds(&tuning->baseline) / 2 : 0;
+    double duel = tuning->earlier.own ? claim_least_seconds(&tuning->baseline) / 2 : 0;
     return duel + attempt + spare + claim_seconds(&tuning->baseline, budget) + restoring;
 }
 
@@ -104,7 +105,7 @@ static bool run_duel(void *context, int worker, Error *error) {
 
 // The trial of the earlier recipe, or -1.
 static int earlier_trial(const Tuning *tuning) {
-    return tuning->has_earlier ? history_find(&tuning->search.history, &tuning->choices.earlier)
+    return tuning->earlier.own ? history_find(&tuning->search.history, &tuning->choices.earlier)
                                : -1;
 }
 
@@ -158,7 +159,7 @@ static bool write_up(Tuning *tuning, const Failures *failures, int *finalist, Re
          i++)
         recipe->decisions[i].buys = stripped.buys[i];
     if (result->earlier_stays)
-        keep_earlier_figures(&tuning->earlier, recipe);
+        keep_earlier_figures(tuning->earlier.own, recipe);
     return outline_recipe(&tuning->baseline, recipe, NULL, error);
 }
 
@@ -186,7 +187,8 @@ static bool attempt(Tuning *tuning, Recipe *recipe, Rejection *rejection, Result
     char *staged = factory_staged_recipe(&tuning->factory);
     Ran check = {0};
     bool done = check_rebuilt(tuning, &shipped, error) &&
-                project_check(project, tuning->request, (Terms){.recipe = staged}, &check, error);
+                project_check(project, tuning->request, (Terms){.recipe = staged}, &check, error) &&
+                edits_check(&tuning->factory, error);
     buffer_release(&check.printed);
     *rejection = REJECTED_CHECK;
     snprintf(result->detail, sizeof result->detail, "your check fails with it");
@@ -194,9 +196,10 @@ static bool attempt(Tuning *tuning, Recipe *recipe, Rejection *rejection, Result
         double left = tuning->deadline - clock_now() - project->build_seconds;
         double seconds = fmin(left, 2 * claim_seconds(&tuning->baseline, tuning->request->budget));
         done = claim_measure(
-            &tuning->baseline,
-            &(Shipped){shipped.runnable, shipped.binary, staged, tuning->identity, true}, seconds,
-            result, error);
+                   &tuning->baseline,
+                   &(Shipped){shipped.runnable, shipped.binary, staged, tuning->identity, true},
+                   seconds, result, error) &&
+               edits_check(&tuning->factory, error);
         *rejection = result->finding == FINDING_MISMATCH ? REJECTED_OUTPUT : REJECTED_NOT;
     }
     free(staged);
@@ -211,10 +214,7 @@ static bool keep_recipe(Tuning *tuning, Recipe *recipe, Result *result, Error *e
     recipe->high = result->high;
     result->decisions = recipe->decision_count;
     exclusions_add_all(&result->exclusions, &recipe->exclusions);
-    if (!recipe_save(recipe, tuning->request->recipe, error))
-        return false;
-    tuning->baseline.project->altered = false;
-    return true;
+    return factory_publish(&tuning->factory, recipe, error);
 }
 
 // `again` is set if this finalist has failed in a way that the next best may not.
@@ -314,7 +314,7 @@ bool closing_run(Tuning *tuning, Result *result, Error *error) {
                            .low = 1,
                            .high = 1,
                            .method = tuning->baseline.arena.method,
-                           .earlier_stays = tuning->has_earlier};
+                           .earlier_stays = tuning->earlier.all.count > 0};
         memcpy(result->costs, baseline->usual, sizeof result->costs);
         list_untuned(&tuning->factory.exclusions, result);
         judge_earlier(tuning, result);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/stop.h"
 #include "cluster/cluster.h"
+#include "program/edits.h"
 #include "recipe/format.h"
 
 #include <jansson.h>
@@ -80,10 +81,10 @@ static Kit make_kit(const Tuning *tuning) {
                                       baseline->arena.method != METHOD_PAIRED};
     strings_add(&kit.members, project->root);
     strings_add(&kit.left_out, project->home);
-    strings_add_all(&kit.left_out, &project->outputs);
+    strings_add_all(&kit.left_out, &project->compiled);
     for (Family family = 0; family < FAMILY_COUNT; family++)
         add_profile(&kit, family_name(family), tuning->profiles[family].path);
-    add_profile(&kit, "earlier", tuning->has_earlier ? tuning->earlier.profile : NULL);
+    add_profile(&kit, "earlier", tuning->earlier.own ? tuning->earlier.own->profile : NULL);
     envoy_describe(tuning, &kit.notes);
     add_hash(&kit.notes, "baseline", baseline->content);
     strings_add_each(&kit.notes, "paired", baseline->arena.method == METHOD_PAIRED ? "yes" : "no",
@@ -106,7 +107,7 @@ static json_t *side_of(const Tuning *tuning, const Point *point) {
     if (point->count) {
         Recipe recipe;
         choices_recipe(&tuning->choices, point, &recipe);
-        format_print(&recipe, &text);
+        format_print(&(Recipes){&recipe, 1}, &text);
         recipe_release(&recipe);
     }
     char *name = point_print(&tuning->choices.space, point);
@@ -270,7 +271,7 @@ bool envoy_search(Tuning *tuning, Error *error) {
     Envoy envoy = {tuning, cluster_open(&tuning->request->cluster, &kit, folder, error)};
     Executor executor = {&envoy, has_room, send_mission, receive, settle};
     search->options.executor = &executor;
-    bool done = envoy.cluster && search_run(search, error);
+    bool done = envoy.cluster && edits_check(&tuning->factory, error) && search_run(search, error);
     search->options.executor = NULL;
     if (done && search->proposed && !history_tally(&search->history).candidates)
         done = cluster_was_idle(envoy.cluster, error);

@@ -4,11 +4,17 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/stop.h"
+#include "compile/apply.h"
 #include "launch/launch.h"
+#include "program/edits.h"
+#include "recipe/folder.h"
+#include "recipe/programs.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_REBUILDS = 3 };
 
 static bool is_candidate(const Node *node) {
     return node->live && call_is_compile(&node->call);
@@ -111,15 +117,6 @@ static void widen(Recording *recording) {
     }
 }
 
-static bool prove_replay(Factory *factory, Error *error) {
-    const Baseline *baseline = factory->baseline;
-    progress_phase("proving the replay of your build");
-    char *folder = path_join(baseline->project->scratch, "objects");
-    replay_init(&factory->replay, &baseline->recording, folder, baseline->request->jobs);
-    free(folder);
-    return replay_prove(&factory->replay, &factory->replays, error);
-}
-
 // Why the build cannot be handed to the other compiler, or NULL.
 static const char *bar_to_other(const Factory *factory, const char *command) {
     const Call *call = &factory->sample->call;
@@ -184,7 +181,15 @@ bool factory_sketch(Factory *factory, Baseline *baseline, Error *error) {
 
 bool factory_open(Factory *factory, Baseline *baseline, Error *error) {
     bool whole = recording_is_whole(&baseline->recording);
-    if (!name_build(factory, baseline, whole, error) || (whole && !prove_replay(factory, error)))
+    if (!name_build(factory, baseline, whole, error))
+        return false;
+    char *folder = path_join(baseline->project->scratch, "objects");
+    replay_init(&factory->replay, &baseline->recording, folder, baseline->request->jobs);
+    free(folder);
+    if (whole)
+        progress_phase("proving the replay of your build");
+    if ((whole && !replay_prove(&factory->replay, &factory->replays, error)) ||
+        !edits_watch(factory, error))
         return false;
     factory->workers = factory->replays ? arena_workers(&baseline->arena) : 1;
     if (!factory->replays)
@@ -206,6 +211,7 @@ void factory_close(Factory *factory) {
     index_release(&factory->kept_from_other);
     exclusions_release(&factory->exclusions);
     free(factory->first_difference);
+    free(factory->first_failure);
     buffer_release(&factory->last_failure);
     for (int family = 0; family < FAMILY_COUNT; family++)
         toolchain_release(&factory->toolchains[family]);
@@ -280,7 +286,47 @@ static void reject_if_different(Factory *factory, const Recipe *recipe, Built *b
 }
 
 char *factory_staged_recipe(const Factory *factory) {
-    return path_join(factory->baseline->project->scratch, "recipe");
+    return project_staged_recipe(factory->baseline->project);
+}
+
+void factory_note_failure(Factory *factory, const char *cause) {
+    pthread_mutex_lock(&factory->lock);
+    if (!factory->first_failure)
+        factory->first_failure = text_copy(cause);
+    pthread_mutex_unlock(&factory->lock);
+}
+
+const char *factory_first_failure(const Factory *factory) {
+    return factory->replay.first_failure ? factory->replay.first_failure : factory->first_failure;
+}
+
+// A source that was written meanwhile may have held other code when it was compiled.
+static bool rebuild_unedited(Factory *factory, Terms terms, Ran *ran, Error *error) {
+    const Baseline *baseline = factory->baseline;
+    const Sources *sources = &factory->replay.sources;
+    for (int tries = 0; tries < MOST_REBUILDS; tries++) {
+        buffer_release(&ran->printed);
+        if (!edits_check(factory, error))
+            return false;
+        int generation = sources->generation;
+        if (!project_rebuild(baseline->project, baseline->request, terms, ran, error) ||
+            !edits_check(factory, error))
+            return false;
+        if (generation == sources->generation)
+            break;
+    }
+    return true;
+}
+
+static void note_build_failure(Factory *factory, const char *warning, const Ran *ran) {
+    const char *cause = strstr(buffer_text(&ran->printed), "The cause: ");
+    char *line = cause ? text_slice(cause, strcspn(cause, "\n"))
+                       : applied_complaint(&(Applied){.printed = ran->printed});
+    char *text = text_format("%s%s%s", warning ? warning : "", warning ? ". " : "",
+                             warning && !cause ? "" : line);
+    factory_note_failure(factory, text);
+    free(text);
+    free(line);
 }
 
 static bool run_users_build(Factory *factory, const Recipe *recipe, const char *counts,
@@ -291,8 +337,7 @@ static bool run_users_build(Factory *factory, const Recipe *recipe, const char *
     Ran ran = {0};
     *built = (Built){0};
     bool done = recipe_save(recipe, staged, error) &&
-                project_rebuild(baseline->project, baseline->request,
-                                (Terms){staged, counts, exclusions}, &ran, error);
+                rebuild_unedited(factory, (Terms){staged, counts, exclusions}, &ran, error);
     char *warning = ran_warning(&ran);
     bool refused = warning && !strstr(warning, CHANGED_WORDS) && !strstr(warning, EXCLUDED_WORDS);
     if (done && ran.succeeded && !refused) {
@@ -300,6 +345,7 @@ static bool run_users_build(Factory *factory, const Recipe *recipe, const char *
         done = baseline_capture(baseline, contender, &built->binary, error);
         built->runnable = built->binary ? contender : NULL;
     } else {
+        note_build_failure(factory, refused ? warning : NULL, &ran);
         SWAP(factory->last_failure, ran.printed);
     }
     // A suggestion may be for a build that links nothing.
@@ -368,8 +414,7 @@ bool factory_instrument(Factory *factory, const Recipe *recipe, const char *coun
 
 bool factory_ship(Factory *factory, Recipe *recipe, Built *built, Error *error) {
     Exclusions exclusions = {0};
-    bool shipped = (!factory->replays || sources_check(&factory->replay.sources, error)) &&
-                   run_users_build(factory, recipe, NULL, &exclusions, built, error);
+    bool shipped = run_users_build(factory, recipe, NULL, &exclusions, built, error);
     if (shipped)
         reject_if_different(factory, recipe, built);
     recipe->exclusions = exclusions;
@@ -377,8 +422,28 @@ bool factory_ship(Factory *factory, Recipe *recipe, Built *built, Error *error) 
     char *staged = factory_staged_recipe(factory);
     shipped = shipped && recipe_save(recipe, staged, error);
     free(staged);
-    sources_accept(&factory->replay.sources);
+
     return shipped;
+}
+
+// The recipe is saved by now, so a failure only leaves the tree to be built again.
+static bool build_all_programs(const Baseline *baseline, Error *error) {
+    Ran ran = {0};
+    progress_phase("building the recipe's other programs too");
+    bool done = project_rebuild_under(baseline->project, baseline->request, NULL, &ran, error);
+    buffer_release(&ran.printed);
+    return done && (!ran.succeeded || project_keep_build(baseline->project, error));
+}
+
+bool factory_publish(Factory *factory, const Recipe *recipe, Error *error) {
+    const Baseline *baseline = factory->baseline;
+    Addition addition = {
+        .recipe = recipe, .blank = &factory->blank, .names = baseline->request->names};
+    int others;
+    if (!programs_add(addition, baseline->request->recipe, &others, error))
+        return false;
+    return others ? build_all_programs(baseline, error)
+                  : project_keep_build(baseline->project, error);
 }
 
 double factory_usual_seconds(const Factory *factory) {

@@ -34,6 +34,7 @@ typedef struct {
     int contender_count;
     Exclusions exclusions;  // of all candidates
     char *first_difference; // by which a candidate was another program; or NULL
+    char *first_failure;    // of a build, outside the replay
     Buffer last_failure;    // what the user's build has printed when it failed under a recipe
     pthread_mutex_t lock;
 } Factory;
@@ -69,7 +70,15 @@ bool factory_instrument(Factory *factory, const Recipe *recipe, const char *coun
 // gives the recipe its exclusions. It counts as failed if the launcher had to do without the recipe
 // anywhere.
 bool factory_ship(Factory *factory, Recipe *recipe, Built *built, Error *error);
+
+// Adds a recipe that has been shipped to the user's, and leaves the tree built with all of that.
+bool factory_publish(Factory *factory, const Recipe *recipe, Error *error);
+
 char *factory_staged_recipe(const Factory *factory);
+
+// Why the first candidate that did not build has failed, or NULL.
+const char *factory_first_failure(const Factory *factory);
+void factory_note_failure(Factory *factory, const char *cause);
 
 // The seconds of the baseline, in the terms of a Built.
 double factory_usual_seconds(const Factory *factory);

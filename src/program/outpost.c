@@ -82,7 +82,7 @@ Outpost *outpost_open(Request request, const Strings *brief, Error *error) {
 }
 
 void outpost_close(Outpost *outpost) {
-    outpost->project.altered = false;
+
     tuning_release(&outpost->tuning);
     project_close(&outpost->project);
     request_release(&outpost->request);
@@ -120,17 +120,17 @@ static bool build(Outpost *outpost, json_t *side, Built *built, Error *error) {
         *built = *text ? outpost->builds[known] : outpost->tuning.subject.baseline;
         return true;
     }
-    Recipe recipe = {0};
+    Recipes recipes = {0};
     bool parsed =
-        format_parse(&(Buffer){(char *)text, strlen(text)}, &recipe, error) == RECIPE_LOADED;
+        format_parse(&(Buffer){(char *)text, strlen(text)}, &recipes, error) == RECIPE_LOADED;
     if (parsed)
-        naturalise(outpost, &recipe);
-    bool done = parsed && tuning_build(&outpost->tuning, &recipe, decisions, built, error);
+        naturalise(outpost, recipes.items);
+    bool done = parsed && tuning_build(&outpost->tuning, recipes.items, decisions, built, error);
     if (done) {
         index_put(&outpost->by_recipe, hash_text(0, text), outpost->build_count);
         *APPEND(outpost->builds, outpost->build_count) = *built;
     }
-    recipe_release(&recipe);
+    recipes_release(&recipes);
     return done;
 }
 

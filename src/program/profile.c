@@ -94,7 +94,7 @@ static bool collect(const Counting *counting, Family family, Error *error) {
     const char *folder = counting->folder, *path = counting->paths[family];
     Strings raw = {0};
     Buffer merged = {0};
-    const char *obstacle, *failure = factory->replay.first_failure;
+    const char *obstacle, *failure = factory_first_failure(factory);
     const char *cause = counting->builds[family].failed && failure ? failure : "";
     bool done = run_instrumented(factory, counting->builds[family], folder, &raw, &obstacle, error);
     if (done && !raw.count)
@@ -128,12 +128,7 @@ static bool is_possible(const Factory *factory, Family family) {
 
 bool profile_take(Factory *factory, Hash tuning, Profile profiles[FAMILY_COUNT], Error *error) {
     const Project *project = factory->baseline->project;
-    // Both runtimes take a % in a profile's path for a pattern, and neither has an escape for it.
-    bool outside = strchr(project->scratch, '%') != NULL;
-    char *above = outside ? folder_make_temporary(error) : text_copy(project->scratch);
-    if (!above)
-        return false;
-    Counting counting = {factory, path_join(above, "profiles")};
+    Counting counting = {factory, path_join(project->scratch, "profiles")};
     for (Family family = 0; family < FAMILY_COUNT; family++) {
         counting.paths[family] = text_format("%s/profiles/" HASH_FORMAT "%s", project->home, tuning,
                                              profile_extension(family));
@@ -150,9 +145,7 @@ bool profile_take(Factory *factory, Hash tuning, Profile profiles[FAMILY_COUNT],
             file_exists(path) ? (Profile){text_copy(path), hash_file(path)} : (Profile){0};
         free(path);
     }
-    if (outside)
-        file_remove(above);
-    free(above);
+
     free(counting.folder);
     return done;
 }

@@ -1,35 +1,59 @@
 #include "program/project.h"
 
+#include "base/lock.h"
 #include "base/path.h"
 #include "base/progress.h"
+#include "base/stop.h"
 #include "base/workers.h"
 #include "build/intercept.h"
 #include "launch/launch.h"
+#include "program/backup.h"
+#include "recipe/folder.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 // A build or check under a recipe may take this many times the baseline's time, and a margin more.
 static const double limit_factor = 10, margin_seconds = 30;
 
+static const double lock_seconds = 2;
+
+#define RECORDS_FOLDER "records"
+#define STORE_FILE "store.sqlite"
+
 enum { SECONDS_A_DAY = 86400, PRINTED_LIMIT = 1 << 30 };
 
+static bool refuse_second(const Project *project, Error *error) {
+    error_set(error, ERROR_MACHINE, "another honecc is already at work in %s", project->root);
+    return error_note(
+        error, "Wait for it to end, or stop it; two would spoil each other's builds and timings.");
+}
+
+// A process that was killed just now may still have its locks.
 static bool take_lock(Project *project, Error *error) {
+    project->lock = lock_take(project->root, "project", lock_seconds);
+    if (project->lock >= 0)
+        return true;
+    return errno == EADDRINUSE ? refuse_second(project, error)
+                               : error_system(error, "cannot lock %s", project->root);
+}
+
+// This one keeps out other machines and containers too, where the file system has such locks.
+static bool take_file_lock(Project *project, Error *error) {
     char *path = path_join(project->home, "lock");
-    project->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    bool taken = project->lock >= 0 || error_system(error, "cannot write %s", path);
+    project->file_lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    bool taken = project->file_lock >= 0 || error_system(error, "cannot write %s", path);
     free(path);
-    if (taken && flock(project->lock, LOCK_EX | LOCK_NB) != 0) {
-        error_set(error, ERROR_MACHINE, "another honecc is already at work in %s", project->root);
-        return error_note(
-            error,
-            "Wait for it to end, or stop it; two would spoil each other's builds and timings.");
+    double deadline = clock_now() + lock_seconds;
+    while (taken && flock(project->file_lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        taken = clock_now() < deadline || refuse_second(project, error);
+        usleep(10000);
     }
     return taken;
 }
@@ -49,52 +73,113 @@ bool project_make_home(const char *home, Error *error) {
     return made;
 }
 
-bool project_open(Project *project, Error *error) {
-    *project = (Project){.root = path_current(), .lock = -1};
-    project->home = path_join(project->root, PROJECT_FOLDER);
+static bool make_home(const Project *project, Error *error) {
     char *programs = path_join(project->home, PROGRAMS_FOLDER);
-    bool locked = folder_make(programs, error) && take_lock(project, error);
+    bool made = folder_make(programs, error) && project_make_home(project->home, error);
     free(programs);
-    if (!locked)
-        return false;
-    fix_build_date();
-    project->scratch = path_join(project->home, "scratch");
-    file_remove(project->scratch);
-    char *store = path_join(project->home, "store.sqlite");
-    if (folder_make(project->scratch, error) && project_make_home(project->home, error))
-        project->store = store_open(store, error);
-    free(store);
+    return made;
+}
+
+static bool open_store(Project *project, Error *error) {
+    char *path = path_join(project->home, STORE_FILE);
+    char *stale_lock = text_format("%s" STORE_LOCK_ENDING, path);
+    rmdir(stale_lock);
+    project->store = store_open(path, error);
+    free(stale_lock);
+    free(path);
     return project->store != NULL;
 }
 
-void project_close(Project *project) {
-    if (project->altered)
-        progress_warn("the built files in this folder are from a trial; clean and build again "
-                      "before you use them");
-    store_close(project->store);
-    if (project->scratch)
-        file_remove(project->scratch);
-    if (project->lock >= 0)
-        close(project->lock);
-    strings_release(&project->outputs);
-    free(project->scratch);
-    free(project->home);
-    free(project->root);
-    *project = (Project){.lock = -1};
+bool project_open(Project *project, Error *error) {
+    *project = (Project){.root = path_current(), .file_lock = -1};
+    project->home = path_join(project->root, PROJECT_FOLDER);
+    fix_build_date();
+    bool opened =
+        take_lock(project, error) && make_home(project, error) && take_file_lock(project, error) &&
+        scratch_open(&project->outside, project->root, error) && open_store(project, error);
+    project->scratch = project->outside.folder;
+    return opened;
 }
 
-static bool run_shell(const Project *project, const char *command, const Strings *environment,
-                      double usual_seconds, Ran *ran, double *seconds, Error *error) {
-    Job job = {.argv = SHELL(command),
+static void discard_trial(Project *project) {
+    outputs_age(&project->outputs);
+    outputs_discard(&project->outputs);
+}
+
+void project_close(Project *project) {
+    if (!project->root)
+        return;
+    if (project->altered) {
+        discard_trial(project);
+        progress_warn(
+            "the built files in this folder are from a trial; your next build makes them anew");
+    }
+    store_close(project->store);
+    scratch_close(&project->outside);
+    close(project->file_lock);
+    close(project->lock);
+    strings_release(&project->compiled);
+    outputs_release(&project->outputs);
+    free(project->home);
+    free(project->root);
+    *project = (Project){0};
+}
+
+static void add_files_in(const char *home, const char *name, Strings *paths) {
+    char *folder = path_join(home, name);
+    Strings names = {0};
+    folder_list(folder, &names);
+    for (int i = 0; i < names.count; i++) {
+        char *path = path_join(folder, names.items[i]);
+        if (file_exists(path))
+            strings_add(paths, path);
+        free(path);
+    }
+    strings_release(&names);
+    free(folder);
+}
+
+// A clean may remove all that is not under version control.
+static bool back_up(const Project *project, const Request *request, Error *error) {
+    Strings paths = {0};
+    add_files_in(project->root, PROJECT_FOLDER, &paths);
+    add_files_in(project->home, "profiles", &paths);
+    add_files_in(project->home, "results", &paths);
+    recipe_list_files(request->recipe, &paths);
+    bool taken = backup_take(project->outside.backup, &paths, error);
+    strings_release(&paths);
+    return taken;
+}
+
+static bool put_back(const Project *project, Error *error) {
+    char *store = path_join(project->home, STORE_FILE);
+    bool lost = !file_exists(store);
+    free(store);
+    return backup_restore(project->outside.backup, error) && make_home(project, error) &&
+           (!lost || store_reopen(project->store, error));
+}
+
+typedef struct {
+    const char *text;
+    const Strings *environment; // may be NULL
+    double usual_seconds;       // 0 for no limit
+} ShellCommand;
+
+static bool run_shell(const Project *project, const Request *request, ShellCommand command,
+                      Ran *ran, double *seconds, Error *error) {
+    Job job = {.argv = SHELL(command.text),
                .folder = project->root,
-               .environment = environment,
+               .environment = command.environment,
+               .interruptible = true,
                .unpinned = true};
-    if (usual_seconds > 0)
-        job.limits = (Limits){.seconds = limit_factor * usual_seconds + margin_seconds,
+    if (command.usual_seconds > 0)
+        job.limits = (Limits){.seconds = limit_factor * command.usual_seconds + margin_seconds,
                               .memory = workers_memory() / 4 * 3};
     job.limits.printed = PRINTED_LIMIT;
     Outcome outcome = {0};
-    bool done = process_capture(&job, &outcome, &ran->printed, error);
+    bool done =
+        back_up(project, request, error) && process_capture(&job, &outcome, &ran->printed, error);
+    done = put_back(project, error) && done;
     ran->succeeded = done && outcome.status == 0;
     ran->cpu = outcome.cpu;
     *seconds += outcome.wall;
@@ -113,21 +198,25 @@ static bool environment_for(const Request *request, Terms terms, Strings *enviro
     return !terms.recipe || intercept_environment(environment, error);
 }
 
-// A build tool sees no reason to build again when only the recipe has changed. Making its outputs
-// look old gives it one, and unlike removing them can break nothing.
-static void age_outputs(const Project *project) {
-    const struct timespec long_ago[] = {{0, UTIME_OMIT}, {SECONDS_A_DAY, 0}};
-    for (int i = 0; i < project->outputs.count; i++)
-        utimensat(AT_FDCWD, project->outputs.items[i], long_ago, AT_SYMLINK_NOFOLLOW);
-}
-
 // A clean that fails has mostly found nothing to clean, and the build will show it if not.
 static bool clean_and_build(const Project *project, const Request *request,
                             const Strings *environment, Ran *ran, double *seconds, Error *error) {
-    if (request->clean && !run_shell(project, request->clean, NULL, 0, ran, seconds, error))
-        return false;
-    return run_shell(project, request->build, environment, project->build_seconds, ran, seconds,
-                     error);
+    bool cleaned =
+        !request->clean ||
+        run_shell(project, request, (ShellCommand){.text = request->clean}, ran, seconds, error);
+    ShellCommand build = {.text = request->build,
+                          .environment = environment,
+                          .usual_seconds = project->build_seconds};
+    return cleaned && run_shell(project, request, build, ran, seconds, error);
+}
+
+static void take_outputs(Project *project) {
+    char *records = path_join(project->scratch, RECORDS_FOLDER);
+    Strings written = {0};
+    recording_list_new(records, project->root, &written);
+    outputs_take(&project->outputs, &project->compiled, &written);
+    strings_release(&written);
+    free(records);
 }
 
 static bool record_build(Project *project, const Request *request, const char *records,
@@ -152,21 +241,39 @@ static bool record_build(Project *project, const Request *request, const char *r
 }
 
 bool project_record(Project *project, const Request *request, Recording *recording, Error *error) {
-    char *records = path_join(project->scratch, "records");
+    char *records = path_join(project->scratch, RECORDS_FOLDER);
     char *list = text_format("outputs of %s in %s", request->build, project->root);
-    bool recorded = store_get_list(project->store, list, &project->outputs, error);
+    Strings earlier = {0};
+    Outputs aged = {0};
+    bool recorded = store_get_list(project->store, list, &earlier, error);
+    outputs_take(&aged, &earlier, &(Strings){0});
     // Ageing a file counts as changing it, so it must come before the recording begins.
-    age_outputs(project);
-    strings_release(&project->outputs);
+    outputs_age(&aged);
     recorded = recorded && recording_begin(records, error) &&
                record_build(project, request, records, error) &&
                recording_load(records, project->root, recording, error);
-    if (recorded)
-        recording_outputs(recording, &project->outputs);
-    recorded = recorded && store_put_list(project->store, list, &project->outputs, error);
+    if (recorded) {
+        recording_outputs(recording, &project->compiled);
+        take_outputs(project);
+    }
+    outputs_restore_dates(&aged);
+    recorded = recorded && store_put_list(project->store, list, &project->compiled, error);
+    outputs_release(&aged);
+    strings_release(&earlier);
     free(list);
     free(records);
     return recorded;
+}
+
+static bool note_trial(Project *project, bool holds_one, Error *error) {
+    if (project->altered == holds_one)
+        return true;
+    project->altered = holds_one;
+    return scratch_note_trial(&project->outside, holds_one ? &project->outputs : NULL, error);
+}
+
+bool project_keep_build(Project *project, Error *error) {
+    return note_trial(project, false, error);
 }
 
 static bool read_exclusions(const char *folder, Exclusions *exclusions, Error *error) {
@@ -190,18 +297,43 @@ bool project_rebuild(Project *project, const Request *request, Terms terms, Ran 
     Strings environment = {0};
     double seconds = 0;
     *ran = (Ran){0};
-    age_outputs(project);
+    outputs_age(&project->outputs);
     char *reports = path_join(project->scratch, "exclusions");
     if (terms.exclusions)
         strings_adopt(&environment, text_format(EXCLUSIONS_VARIABLE "=%s", reports));
-    bool done = folder_make(reports, error) &&
+    bool done = (!terms.recipe || note_trial(project, true, error)) &&
+                folder_make(reports, error) &&
                 environment_for(request, terms, &environment, error) &&
                 clean_and_build(project, request, &environment, ran, &seconds, error) &&
                 (!terms.exclusions || read_exclusions(reports, terms.exclusions, error));
     file_remove(reports);
     free(reports);
-    project->altered = terms.recipe || !ran->succeeded;
+    outputs_restore_dates(&project->outputs);
+    if (done && !terms.recipe)
+        done = note_trial(project, !ran->succeeded, error);
     strings_release(&environment);
+    return done;
+}
+
+char *project_staged_recipe(const Project *project) {
+    return path_join(project->scratch, "recipe");
+}
+
+bool project_rebuild_under(Project *project, const Request *request, Exclusions *exclusions,
+                           Ran *ran, Error *error) {
+    char *staged = project_staged_recipe(project);
+    Strings paths = {0};
+    recipe_list_files(request->recipe, &paths);
+    bool done = folder_make(staged, error);
+    for (int i = 0; done && i < paths.count; i++) {
+        char *copy = path_join(staged, path_base(paths.items[i]));
+        done = file_copy(paths.items[i], copy, error);
+        free(copy);
+    }
+    done = done && project_rebuild(project, request,
+                                   (Terms){.recipe = staged, .exclusions = exclusions}, ran, error);
+    strings_release(&paths);
+    free(staged);
     return done;
 }
 
@@ -213,10 +345,14 @@ bool project_check(Project *project, const Request *request, Terms terms, Ran *r
     double seconds = 0;
     // The check may well build what it tests.
     double usual = terms.recipe ? project->check_seconds + project->build_seconds : 0;
+    ShellCommand check = {
+        .text = request->check, .environment = &environment, .usual_seconds = usual};
     bool done = environment_for(request, terms, &environment, error) &&
-                run_shell(project, request->check, &environment, usual, ran, &seconds, error);
-    if (!terms.recipe)
+                run_shell(project, request, check, ran, &seconds, error);
+    if (!terms.recipe) {
         project->check_seconds = seconds;
+        take_outputs(project);
+    }
     strings_release(&environment);
     return done;
 }
@@ -225,6 +361,7 @@ bool project_restore(Project *project, const Request *request, Error *error) {
     if (!project->altered)
         return true;
     progress_phase("putting your own build back");
+    discard_trial(project);
     Ran ran;
     bool done = project_rebuild(project, request, (Terms){0}, &ran, error);
     buffer_release(&ran.printed);

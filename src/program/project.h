@@ -3,6 +3,7 @@
 
 #include "build/recording.h"
 #include "program/request.h"
+#include "program/scratch.h"
 #include "store/store.h"
 
 #define PROJECT_FOLDER ".honecc"
@@ -14,10 +15,12 @@
 typedef struct {
     char *root;    // the working folder
     char *home;    // .honecc
-    char *scratch; // emptied at the start and at the end
-    int lock;
+    char *scratch; // a folder outside, which is emptied at the start and removed at the end
+    Scratch outside;
+    int lock, file_lock;
     Store *store;
-    Strings outputs; // of the build, as last recorded
+    Strings compiled; // the build's outputs that come of its compiles, as last recorded
+    Outputs outputs;
     double build_seconds, check_seconds;
     bool altered; // the tree holds a trial build, or a part of one
 } Project;
@@ -25,8 +28,10 @@ typedef struct {
 // Makes the folder, so that git ignores it.
 bool project_make_home(const char *home, Error *error);
 
-// Fails at once if another honecc is at work in this folder.
+// Fails within seconds if another honecc is at work in this folder.
 bool project_open(Project *project, Error *error);
+
+// A trial that the tree still holds is discarded.
 void project_close(Project *project);
 
 // Runs the user's build without a recipe, and records it.
@@ -47,8 +52,18 @@ typedef struct {
 // Runs the user's build again, from its first compile. Its failure is no error.
 bool project_rebuild(Project *project, const Request *request, Terms terms, Ran *ran, Error *error);
 
+// A folder in scratch for the recipe of a build, where no clean removes it. The caller frees it.
+char *project_staged_recipe(const Project *project);
+
+// Runs it again under the user's recipe as it stands, which is staged for that.
+bool project_rebuild_under(Project *project, const Request *request, Exclusions *exclusions,
+                           Ran *ran, Error *error);
+
 // Runs the user's check, if there is one, on the tree as it stands.
 bool project_check(Project *project, const Request *request, Terms terms, Ran *ran, Error *error);
+
+// The trial that the tree holds is the user's build from now on.
+bool project_keep_build(Project *project, Error *error);
 
 // If the tree holds a trial build, builds it without a recipe.
 bool project_restore(Project *project, const Request *request, Error *error);

@@ -8,6 +8,8 @@
 #include "measure/symbols.h"
 #include "program/adviser.h"
 #include "program/guess.h"
+#include "recipe/folder.h"
+#include "recipe/programs.h"
 
 #include <dlfcn.h>
 #include <math.h>
@@ -197,11 +199,16 @@ static void take_picks(Suggester *suggester, Recipe *recipe, Suggestion *suggest
 
 // Only an earlier suggestion: one that is unchecked, or for size when that is the goal again.
 static bool may_replace(const Request *request, Error *error) {
-    Recipe earlier;
-    RecipeState state = recipe_load(request->recipe, &earlier, error);
-    bool checked = !earlier.unchecked && (earlier.goal != GOAL_SIZE || request->goal != GOAL_SIZE);
-    bool precious = state == RECIPE_LOADED && (checked || earlier.gain > 0);
-    recipe_release(&earlier);
+    Recipes all;
+    RecipeState state = recipes_load(request->recipe, &all, error);
+    bool precious = false;
+    for (int i = 0; i < all.count; i++) {
+        const Recipe *earlier = &all.items[i];
+        bool checked =
+            !earlier->unchecked && (earlier->goal != GOAL_SIZE || request->goal != GOAL_SIZE);
+        precious |= checked || earlier->gain > 0;
+    }
+    recipes_release(&all);
     if (precious)
         error_set(
             error, ERROR_USAGE,
@@ -209,7 +216,7 @@ static bool may_replace(const Request *request, Error *error) {
             request->recipe);
     if (precious || state == RECIPE_DAMAGED)
         return error_note(error, "Remove it, or name another folder by --recipe.");
-    return state != RECIPE_NEWER;
+    return state != RECIPE_NEWER && state != RECIPE_FOREIGN;
 }
 
 static bool ship(Suggester *suggester, const Request *request, Recipe *recipe, Error *error) {
@@ -228,9 +235,7 @@ static bool ship(Suggester *suggester, const Request *request, Recipe *recipe, E
         error_note(error, "See whether it builds at -O%c by itself, or try --no-experience.",
                    suggester->adviser.lab.stock.level);
     }
-    done = done && !built.failed && recipe_save(recipe, request->recipe, error);
-    baseline->project->altered &= !done;
-    return done;
+    return done && !built.failed && factory_publish(factory, recipe, error);
 }
 
 static bool pick_by_file(Suggester *suggester, Recipe *recipe, Suggestion *suggestion,
@@ -254,6 +259,17 @@ static void take_guesses(const Suggester *suggester, Recipe *recipe, Suggestion 
     suggestion->decisions = recipe->decision_count;
 }
 
+static bool withdraw(const Suggester *suggester, const Request *request, Error *error) {
+    char *path = path_join(request->recipe, RECIPE_FILE);
+    Hash before = hash_file(path);
+    Addition nothing = {.blank = &suggester->factory.blank, .names = request->names};
+    bool done = !before || programs_add(nothing, request->recipe, &(int){0}, error);
+    if (hash_file(path) != before)
+        progress_note("the earlier suggestion is removed");
+    free(path);
+    return done;
+}
+
 static bool make_recipe(Suggester *suggester, const Request *request, Suggestion *suggestion,
                         Error *error) {
     // Unmeasured, the policy's order is a worse bet than what has been measured on other programs.
@@ -269,14 +285,10 @@ static bool make_recipe(Suggester *suggester, const Request *request, Suggestion
     recipe.goal = request->goal;
     recipe.unchecked = true;
 
-    char *earlier = path_join(request->recipe, RECIPE_FILE);
-    if (!suggestion->decisions && file_exists(earlier)) {
-        file_remove(earlier);
-        progress_note("the earlier suggestion is removed");
-    }
-    bool done = !suggestion->decisions || ship(suggester, request, &recipe, error);
+    bool done = suggestion->decisions ? ship(suggester, request, &recipe, error)
+                                      : withdraw(suggester, request, error);
     exclusions_add_all(&suggestion->exclusions, &recipe.exclusions);
-    free(earlier);
+
     recipe_release(&recipe);
     return done;
 }

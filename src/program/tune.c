@@ -28,7 +28,7 @@ enum { INLINING_ROUNDS = 60 };
 
 // Goes up when a recipe comes to make other code, since earlier trials and profiles are then of
 // other programs.
-enum { MEANING_VERSION = 1 };
+enum { MEANING_VERSION = 2 };
 
 // Names a budget with room for a real search, twice the least.
 static bool too_small(const Tuning *tuning, double least, Error *error) {
@@ -69,15 +69,6 @@ static bool study(Tuning *tuning, Error *error) {
         return false;
     return hopeless ? too_small(tuning, least + 60, error)
                     : baseline_too_slow(&tuning->baseline, error);
-}
-
-static bool load_earlier(Tuning *tuning, Error *error) {
-    RecipeState state = recipe_load(tuning->request->recipe, &tuning->earlier, error);
-    tuning->has_earlier = state == RECIPE_LOADED && recipe_check_profile(&tuning->earlier, error);
-    if (!tuning->has_earlier && state != RECIPE_ABSENT && state != RECIPE_NEWER)
-        progress_warn("starting without the earlier recipe: %.*s",
-                      (int)strcspn(error->message, "\n"), error->message);
-    return state != RECIPE_NEWER;
 }
 
 // What the workloads print stands for their inputs, which honecc does not know.
@@ -124,8 +115,11 @@ static double price(void *self, const Point *from, const Point *to) {
 // A decision that spoils a fresh profile would have every later build warn of changed functions.
 bool tuning_build(Tuning *tuning, const Recipe *recipe, int decisions, Built *built, Error *error) {
     bool stale = false, done = factory_build(&tuning->factory, recipe, built, &stale, error);
-    if (stale && recipe->profile_hash == tuning->profiles[recipe_family(recipe)].hash)
+    if (stale && recipe->profile_hash == tuning->profiles[recipe_family(recipe)].hash) {
         *built = (Built){.failed = true};
+        factory_note_failure(&tuning->factory,
+                             "a decision that kept the compiler from using its profile");
+    }
     if (done && built->runnable)
         built->runnable = scales_add(&tuning->scales, built, decisions);
     // The same program is no duplicate if it is built in another time.
@@ -179,7 +173,7 @@ static void describe_subject(Tuning *tuning) {
         .self = tuning,
         .space = &choices->space,
 
-        .earlier = tuning->has_earlier ? &choices->earlier : NULL,
+        .earlier = tuning->earlier.own ? &choices->earlier : NULL,
         .stock = choices->stock,
         .stock_count = choices->stock_count,
         .tips = choices->tips,
@@ -202,23 +196,6 @@ static void describe_subject(Tuning *tuning) {
         tuning->subject.part_shares[i] = tuning->survey.hot[i].share;
     scales_init(&tuning->scales, baseline, factory_usual_seconds(&tuning->factory));
     scales_describe(&tuning->scales, &tuning->subject);
-}
-
-// What the earlier recipe does that this tuning may not, or NULL.
-static const char *unallowed(const Tuning *tuning) {
-    const Recipe *earlier = &tuning->earlier;
-    unsigned allowed = tuning->request->allowed;
-    if (earlier->goal != tuning->request->goal)
-        return "another goal";
-    if (!tuning->factory.offers[recipe_family(earlier)])
-        return "another compiler";
-    if (recipe_value(earlier, NULL, "native") && !(allowed & ALLOW_NATIVE))
-        return "--allow native";
-    if (recipe_value(earlier, NULL, "rounding") && !request_allows_rounding(tuning->request))
-        return "--allow rounding";
-    return recipe_value(earlier, NULL, "fast-math") && !(allowed & ALLOW_FAST_MATH)
-               ? "--allow fast-math"
-               : NULL;
 }
 
 // A strategy that tries the expert's builds first can do without a model.
@@ -286,28 +263,24 @@ static bool take_profiles_and_heat(Tuning *tuning, Error *error) {
     return found;
 }
 
-static bool find_unrun(Tuning *tuning, const Recipe *earlier, Error *error) {
+static bool find_unrun(Tuning *tuning, Error *error) {
     Factory *factory = &tuning->factory;
     if (request_aims(tuning->request) != AIM_SPEED)
         return true;
     unrun_keep_from_other(factory, &tuning->profiles[FAMILY_GCC]);
     return profile_covers_all(factory, tuning->profiles, &factory->all_ran, error) &&
-           unrun_find(factory, tuning->profiles, &tuning->heat, earlier, error);
+           unrun_find(factory, tuning->profiles, &tuning->heat, &tuning->earlier.all, error);
 }
 
 static bool lay_out_space(Tuning *tuning, Error *error) {
     Factory *factory = &tuning->factory;
     tuning->identity = identify(tuning);
-    if (tuning->has_earlier && unallowed(tuning)) {
-        progress_warn("starting without the earlier recipe: it needs %s", unallowed(tuning));
-        tuning->has_earlier = false;
-    }
-
-    Grounds grounds = {factory,         tuning->profiles,
-                       &tuning->heat,   &tuning->survey,
-                       &tuning->advice, &tuning->hindsight.recall,
-                       &tuning->calls,  tuning->has_earlier ? &tuning->earlier : NULL};
-    return take_profiles_and_heat(tuning, error) && find_unrun(tuning, grounds.earlier, error) &&
+    if (!earlier_choose(&tuning->earlier, factory, error))
+        return false;
+    Grounds grounds = {factory,         tuning->profiles,   &tuning->heat,
+                       &tuning->survey, &tuning->advice,    &tuning->hindsight.recall,
+                       &tuning->calls,  tuning->earlier.own};
+    return take_profiles_and_heat(tuning, error) && find_unrun(tuning, error) &&
            survey_take(factory, tuning->profiles, &tuning->heat, tuning->identity, &tuning->survey,
                        error) &&
            hindsight_take(&tuning->hindsight, factory, &tuning->heat, error) &&
@@ -371,9 +344,12 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
     if (!done && error->kind == ERROR_INTERRUPTED)
         error_note(error, "%d candidates are kept; the same command goes on from there.",
                    history_candidates(&tuning->search.history));
-    if (done && result->tally.causes[REJECTED_BUILD] && tuning->factory.replay.first_failure)
-        progress_note("the first candidate that did not build failed at %.300s",
-                      tuning->factory.replay.first_failure);
+    const char *failure = factory_first_failure(&tuning->factory);
+    if (done && result->tally.causes[REJECTED_BUILD] && failure)
+        progress_note("the first candidate that did not build failed at %.300s\n"
+                      "  Your own build works, so the cause is honecc's way of compiling, and not "
+                      "your program.",
+                      failure);
     if (done && tuning->factory.first_difference)
         progress_note("a candidate was rejected as another program: %s",
                       tuning->factory.first_difference);
@@ -400,14 +376,14 @@ void tuning_release(Tuning *tuning) {
         profile_release(&tuning->profiles[family]);
     factory_close(&tuning->factory);
     baseline_release(&tuning->baseline);
-    recipe_release(&tuning->earlier);
+    recipes_release(&tuning->earlier.all);
 }
 
 bool tune_build(Project *project, const Request *request, double started, Result *result,
                 Error *error) {
     Tuning tuning = {.request = request, .started = started, .deadline = started + request->budget};
     bool done = check_model(&tuning, error) && engine_check(&request->cluster, error) &&
-                load_earlier(&tuning, error) &&
+                earlier_load(&tuning.earlier, request, error) &&
                 baseline_build(&tuning.baseline, project, request, error) &&
                 study(&tuning, error) && prepare(&tuning, error) &&
                 search_and_close(&tuning, result, error);

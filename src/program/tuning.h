@@ -2,6 +2,7 @@
 #pragma once
 
 #include "program/choices.h"
+#include "program/earlier.h"
 #include "program/hindsight.h"
 #include "program/scales.h"
 #include "search/search.h"
@@ -10,8 +11,7 @@ typedef struct {
     const Request *request;
     double started, deadline;
     Hash identity; // of all that its measurements depend on
-    Recipe earlier;
-    bool has_earlier;
+    Earlier earlier;
     Baseline baseline;
     Factory factory;
     Profile profiles[FAMILY_COUNT];

@@ -59,7 +59,7 @@ static Unrun list_others(const Factory *factory, const Index *needed) {
 }
 
 bool unrun_find(Factory *factory, const Profile profiles[FAMILY_COUNT], const Heat *heat,
-                const Recipe *earlier, Error *error) {
+                const Recipes *earlier, Error *error) {
     const Recording *recording = &factory->baseline->recording;
     // Under the user's own LTO such a source is intermediate code that honecc's LTO cannot take.
     if ((!profiles[FAMILY_CLANG].path && !profiles[FAMILY_GCC].path) ||
@@ -75,8 +75,9 @@ bool unrun_find(Factory *factory, const Profile profiles[FAMILY_COUNT], const He
     for (int i = 0; i < recording->count; i++)
         if (is_source(&recording->nodes[i]) && is_needed(factory, i, &profiles[FAMILY_GCC], &run))
             index_put(&needed, hash_text(0, recording->nodes[i].name), 0);
-    for (int i = 0; earlier && i < earlier->source_count; i++)
-        index_put(&needed, hash_text(0, earlier->sources[i].name), 0);
+    for (int i = 0; i < earlier->count; i++)
+        for (int k = 0; k < earlier->items[i].source_count; k++)
+            index_put(&needed, hash_text(0, earlier->items[i].sources[k].name), 0);
     Unrun unrun = list_others(factory, &needed);
     if (done && unrun.count >= LEAST_SOURCES && unrun.share >= least_share &&
         unrun.count < factory->blank.source_count) {

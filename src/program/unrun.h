@@ -7,9 +7,9 @@
 #include "program/heat.h"
 
 // Sets the factory's `unrun`, if there is a profile to tell by and enough to save. The sources of
-// `earlier`, which may be NULL, stay in.
+// `earlier` stay in, so that no other program's recipe decides on them.
 bool unrun_find(Factory *factory, const Profile profiles[FAMILY_COUNT], const Heat *heat,
-                const Recipe *earlier, Error *error);
+                const Recipes *earlier, Error *error);
 
 // Sets the factory's `kept_from_other`. Either compiler may be far slower than
 // the other on some loop, and the workloads would not show that where they hardly go.

@@ -1,9 +1,13 @@
 #include "program/verify.h"
 
+#include "base/memory.h"
+#include "base/path.h"
 #include "base/progress.h"
 #include "base/stop.h"
 #include "program/claim.h"
 #include "program/outline.h"
+#include "recipe/folder.h"
+#include "recipe/programs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,14 +36,13 @@ static char *find_difference(const Baseline *baseline, const Recipe *recipe, con
 }
 
 // `ran` is set if the workloads were run on a program that the recipe has changed.
-static bool judge(Baseline *baseline, const Recipe *recipe, Contender *tuned, Ran *build,
-                  Ran *check, Result *result, bool *ran, Error *error) {
+static bool judge(Baseline *baseline, const Recipe *recipe, const char *staged, Contender *tuned,
+                  Ran *build, Ran *check, Result *result, bool *ran, Error *error) {
     const Request *request = baseline->request;
-    Terms terms = {.recipe = request->recipe};
+    Terms terms = {.recipe = staged};
     Hash content;
-    terms.exclusions = &result->exclusions;
     progress_phase("running your build with the recipe");
-    if (!project_rebuild(baseline->project, request, terms, build, error) ||
+    if (!project_rebuild_under(baseline->project, request, &result->exclusions, build, error) ||
         !baseline_capture(baseline, tuned, &content, error))
         return false;
     char *warning = ran_warning(build);
@@ -74,43 +77,95 @@ static bool judge(Baseline *baseline, const Recipe *recipe, Contender *tuned, Ra
         return true;
     }
     *ran = request->workloads.commands.count;
-    return claim_measure(baseline, &(Shipped){tuned, content, request->recipe},
+    return claim_measure(baseline, &(Shipped){tuned, content, staged},
                          2 * claim_seconds(baseline, request->budget), result, error);
+}
+
+// Where the programs have different goals, the request's says which are meant.
+static Goal choose_goal(const Recipes *recipes, Goal asked) {
+    for (int i = 0; i < recipes->count; i++)
+        if (recipes->items[i].goal == asked)
+            return asked;
+    return recipes->count ? recipes->items[0].goal : asked;
+}
+
+// The latest with that goal whose program the workloads run. Without one, the build shows that the
+// recipe changes nothing.
+static Recipe *choose_program(const Recipes *recipes, const Baseline *baseline) {
+    const Recording *recording = &baseline->recording;
+    Recipe run = {0}, *first = NULL, *chosen = NULL;
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
+        if (node->live && node->call.links)
+            *APPEND(run.links, run.link_count) =
+                (Tuned){.name = text_copy(path_base(node->call.output))};
+        else if (node->live && node->call.source)
+            *APPEND(run.sources, run.source_count) =
+                (Tuned){.name = baseline_source_name(baseline, node)};
+    }
+    for (Recipe *recipe = recipes->items; recipe < recipes->items + recipes->count; recipe++) {
+        if (recipe->goal != baseline->request->goal)
+            continue;
+        first = first ? first : recipe;
+        if (!chosen && programs_are_same(recipe, &run))
+            chosen = recipe;
+    }
+    recipe_release(&run);
+    return chosen ? chosen : first;
+}
+
+static void name_others(const Recipes *recipes, const Recipe *chosen) {
+    for (const Recipe *other = recipes->items; other < recipes->items + recipes->count; other++) {
+        char *name = program_name(other);
+        if (other != chosen)
+            progress_note("the recipe also has %s; to verify that: --goal %s, and its own --run",
+                          name, goal_names[other->goal]);
+        free(name);
+    }
+}
+
+static bool verify_program(Baseline *baseline, Recipes *recipes, Result *result, Error *error) {
+    Project *project = baseline->project;
+    Recipe *recipe = choose_program(recipes, baseline);
+    char *staged = project_staged_recipe(project);
+    Contender tuned = {0};
+    Ran build = {0}, check = {0};
+    name_others(recipes, recipe);
+    result->method = baseline->arena.method;
+    result->decisions = recipe->decision_count;
+    result->goal = recipe->goal;
+    bool ran = false;
+    bool done = outline_recipe(baseline, recipe, &result->lapsed, error) &&
+                judge(baseline, recipe, staged, &tuned, &build, &check, result, &ran, error);
+    if (done)
+        arena_compared(&baseline->arena, &result->compared);
+    bool passed = done && (finding_is_good(result->finding) || result->finding == FINDING_NO_GAIN);
+    if (passed && ran && recipe->unchecked) {
+        recipe->unchecked = false;
+        done = recipes_save(recipes, baseline->request->recipe, error);
+    }
+    done = done && (passed ? project_keep_build(project, error)
+                           : project_restore(project, baseline->request, error));
+    buffer_release(&build.printed);
+    buffer_release(&check.printed);
+    contender_release(&tuned);
+    free(staged);
+    return done;
 }
 
 bool verify_build(Project *project, Request *request, Result *result, Error *error) {
     *result = (Result){.finding = FINDING_NO_GAIN, .gain = 1, .low = 1, .high = 1};
     Baseline baseline = {0};
-    Contender tuned = {0};
-    Ran build = {0}, check = {0};
-    Recipe recipe;
-    bool done = recipe_load(request->recipe, &recipe, error) == RECIPE_LOADED &&
-                recipe_check_profile(&recipe, error);
-    request->goal = recipe.goal;
+    Recipes recipes;
+    bool done = recipes_load(request->recipe, &recipes, error) == RECIPE_LOADED &&
+                recipes_check_profiles(&recipes, error);
+    request->goal = choose_goal(&recipes, request->goal);
     done = done && request_settle(request, error) &&
            baseline_build(&baseline, project, request, error) &&
            baseline_study(&baseline, clock_now() + request->budget, error);
     if (!done && error->kind == ERROR_DEADLINE)
         baseline_too_slow(&baseline, error);
-    result->method = baseline.arena.method;
-    result->decisions = recipe.decision_count;
-    result->goal = recipe.goal;
-    bool ran = false;
-    done = done && outline_recipe(&baseline, &recipe, &result->lapsed, error) &&
-           judge(&baseline, &recipe, &tuned, &build, &check, result, &ran, error);
-    if (done)
-        arena_compared(&baseline.arena, &result->compared);
-    bool passed = done && (finding_is_good(result->finding) || result->finding == FINDING_NO_GAIN);
-    project->altered &= !passed;
-    if (passed && ran && recipe.unchecked) {
-        recipe.unchecked = false;
-        done = recipe_save(&recipe, request->recipe, error);
-    }
-    done = done && project_restore(project, request, error);
-    buffer_release(&build.printed);
-    buffer_release(&check.printed);
-    contender_release(&tuned);
+    done = done && verify_program(&baseline, &recipes, result, error);
     baseline_release(&baseline);
-    recipe_release(&recipe);
+    recipes_release(&recipes);
     return done;
 }

@@ -194,21 +194,21 @@ static void read_measured(const json_t *measured, Recipe *recipe) {
 }
 
 // Each version only adds: 2 `functions` and `other`; 3 `goal`, `unchecked` and orders; 4 more
-// goals, knobs and levels of links; 5 more knobs; 6 `excluded` and the knob `rounding`.
+// goals, knobs and levels of links; 5 more knobs; 6 `excluded` and the knob `rounding`; 7
+// `programs`, and variants in GCC's profiles.
 static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
     const char *compiler, *target, *profile = NULL, *other = NULL, *goal = goal_names[GOAL_TIME];
     json_t *build, *files, *sources, *links, *measured = NULL, *functions = NULL, *excluded = NULL;
     int version, unchecked = false;
     json_error_t problem;
     if (json_unpack_ex(root, &problem, JSON_STRICT,
-                       "{s:i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s,s?s,s?b,s?o}", "version",
+                       "{s?i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s,s?s,s?b,s?o}", "version",
                        &version, "compiler", &compiler, "target", &target, "build", &build, "files",
                        &files, "sources", &sources, "links", &links, "profile", &profile,
                        "measured", &measured, "functions", &functions, "other", &other, "goal",
                        &goal, "unchecked", &unchecked, "excluded", &excluded) != 0)
         return unpack_failed(error, "its keys", &problem);
-    if (version < 1)
-        return error_set(error, ERROR_USAGE, "%d is not a version of the format", version);
+
     if (profile && !hash_parse(profile, &recipe->profile_hash))
         return wrong(error, "the name of a profile", profile);
     if (text_index(goal, goal_names) < 0)
@@ -227,7 +227,34 @@ static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
     return true;
 }
 
-RecipeState format_parse(const Buffer *text, Recipe *recipe, Error *error) {
+// A recipe for one program is that program's object itself.
+static bool read_programs(json_t *root, Recipes *recipes, Error *error) {
+    json_t *programs = json_object_get(root, "programs");
+    if (json_integer_value(json_object_get(root, "version")) < 1)
+        return error_set(error, ERROR_USAGE,
+                         "its `version` is missing, or not a version of the format");
+    if (!programs)
+        return read_recipe(root, APPEND(recipes->items, recipes->count), error);
+    if (json_object_size(root) != 2 || !json_array_size(programs))
+        return wrong(error, "a list that stands alone beside the version", "programs");
+    if (json_array_size(programs) > MOST_PROGRAMS)
+        return error_set(error, ERROR_USAGE, "it has more than %d programs", MOST_PROGRAMS);
+    for (size_t i = 0; i < json_array_size(programs); i++)
+        if (!read_recipe(json_array_get(programs, i), APPEND(recipes->items, recipes->count),
+                         error))
+            return error_context(error, "program %zu", i + 1);
+    return true;
+}
+
+static bool is_foreign(const json_t *root) {
+    static const char *const keys[] = {"compiler", "programs", "sources", "links"};
+    bool foreign = json_object_size(root) || json_array_size(root);
+    for (int i = 0; i < COUNT(keys); i++)
+        foreign = foreign && !json_object_get(root, keys[i]);
+    return foreign;
+}
+
+RecipeState format_parse(const Buffer *text, Recipes *recipes, Error *error) {
     json_t *root = document_parse(text, JSON_REJECT_DUPLICATES, error);
     if (!root)
         return RECIPE_DAMAGED;
@@ -238,7 +265,11 @@ RecipeState format_parse(const Buffer *text, Recipe *recipe, Error *error) {
         error_set(error, ERROR_USAGE, "its format is version %lld, and this honecc reads up to %d",
                   version, RECIPE_VERSION);
         error_note(error, "It was written by a newer honecc: upgrade to use it.");
-    } else if (read_recipe(root, recipe, error)) {
+    } else if (is_foreign(root)) {
+        state = RECIPE_FOREIGN;
+        error_set(error, ERROR_USAGE, "it is no recipe of honecc's");
+        error_note(error, "Name another folder by --recipe.");
+    } else if (read_programs(root, recipes, error)) {
         state = RECIPE_LOADED;
     }
     json_decref(root);
@@ -337,9 +368,8 @@ static int version_for(const Recipe *recipe) {
     return version;
 }
 
-void format_print(const Recipe *recipe, Buffer *text) {
-    json_t *root = json_pack("{s:i,s:s,s:s}", "version", version_for(recipe), "compiler",
-                             recipe->compiler, "target", recipe->target);
+static json_t *write_recipe(const Recipe *recipe) {
+    json_t *root = json_pack("{s:s,s:s}", "compiler", recipe->compiler, "target", recipe->target);
     if (recipe->other)
         json_object_set_new(root, "other", json_string(recipe->other));
     if (recipe->goal != GOAL_TIME)
@@ -355,6 +385,16 @@ void format_print(const Recipe *recipe, Buffer *text) {
         json_object_set_new(root, "profile", json_sprintf(HASH_FORMAT, recipe->profile_hash));
     if (recipe->gain > 0)
         write_measured(recipe, root);
+    return root;
+}
+
+void format_print(const Recipes *recipes, Buffer *text) {
+    json_t *root = recipes->count == 1 ? write_recipe(recipes->items) : json_object();
+    for (int i = 0; recipes->count > 1 && i < recipes->count; i++)
+        json_array_append_new(member(root, "programs", json_array),
+                              write_recipe(&recipes->items[i]));
+    int version = recipes->count == 1 ? version_for(recipes->items) : RECIPE_VERSION;
+    json_object_set_new(root, "version", json_integer(version));
     char *printed = json_dumps(root, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_REAL_PRECISION(6));
     buffer_format(text, "%s\n", printed);
     free(printed);

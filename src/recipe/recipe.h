@@ -12,7 +12,7 @@
 #define RECIPE_FOLDER "honecc-recipe"
 #define RECIPE_FILE "recipe.json"
 
-enum { RECIPE_VERSION = 6, MOST_DECISIONS = 4096 };
+enum { RECIPE_VERSION = 7, MOST_DECISIONS = 4096, MOST_PROGRAMS = 256 };
 
 typedef enum {
     GOAL_TIME,
@@ -67,6 +67,13 @@ typedef struct {
     Exclusions exclusions;
 } Recipe;
 
+// What a recipe's folder holds: one for each program that was tuned, the latest first. Starts as
+// {0}.
+typedef struct {
+    Recipe *items;
+    int count;
+} Recipes;
+
 // Gives the new decision, whose address lasts until the next.
 Decision *recipe_decide(Recipe *recipe, const char *file, const char *knob, const char *value);
 void recipe_decide_in(Recipe *recipe, const Function *function, const char *knob,
@@ -91,6 +98,7 @@ Family recipe_family(const Recipe *recipe);
 // Whether honecc's own LLVM is that of the compiler that runs.
 bool recipe_shares_llvm(const Recipe *recipe);
 
+bool tuned_is_library(const Tuned *link);
 bool recipe_links_library(const Recipe *recipe);
 
 // Whether its LTO is honecc's own. It is wherever there are decisions on functions, and for a
@@ -105,21 +113,15 @@ Hash recipe_hash(const Recipe *recipe); // of its decisions
 // Whether a recipe can hold this name of a file.
 bool recipe_can_name(const char *name);
 
-typedef enum { RECIPE_LOADED, RECIPE_ABSENT, RECIPE_DAMAGED, RECIPE_NEWER } RecipeState;
-
-// For every state but the first, `error` says what is wrong and `recipe` is empty.
-RecipeState recipe_load(const char *folder, Recipe *recipe, Error *error);
+typedef enum {
+    RECIPE_LOADED,
+    RECIPE_ABSENT,
+    RECIPE_DAMAGED,
+    RECIPE_NEWER,
+    RECIPE_FOREIGN, // a file of that name, which honecc has not written
+} RecipeState;
 
 const char *profile_extension(Family family);
 
-// Checks the profile data, which recipe_load does not read.
-bool recipe_check_profile(const Recipe *recipe, Error *error);
-
-// Writes the recipe and its profile. At every moment the folder holds a whole recipe, old or new.
-bool recipe_save(const Recipe *recipe, const char *folder, Error *error);
-
-// The nearest recipe folder in or above `start`, or NULL. The second wants this file in it instead.
-char *recipe_search(const char *start);
-char *recipe_search_for(const char *start, const char *name);
-
 void recipe_release(Recipe *recipe);
+void recipes_release(Recipes *recipes);

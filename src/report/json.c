@@ -1,12 +1,14 @@
 #include "report/json.h"
 
 #include "recipe/format.h"
+#include "recipe/programs.h"
 #include "report/cells.h"
 #include "report/exclusions.h"
 #include "report/kernels.h"
 #include "report/text.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static void print(json_t *object, Buffer *text) {
     cells_print(object, 6, text);
@@ -134,7 +136,7 @@ void report_comparison_json(const Verdict *verdict, const Compared *compared, Me
     print(object, text);
 }
 
-json_t *report_recipe_json(const Recipe *recipe, const Kernels *kernels) {
+static json_t *program_object(const Recipe *recipe) {
     json_t *decisions = json_array();
     for (const Decision *decision = recipe->decisions;
          decision < recipe->decisions + recipe->decision_count; decision++)
@@ -143,12 +145,26 @@ json_t *report_recipe_json(const Recipe *recipe, const Kernels *kernels) {
                                  "function", decision->function, "place", decision->place, "knob",
                                  decision->knob, "value", decision->value, "about",
                                  report_about(decision), "buys", cells_figure(decision->buys)));
-    return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o,s:o}", "goal",
-                     goal_names[recipe->goal], "unchecked", recipe->unchecked, "compiler",
-                     recipe->compiler, "target", recipe->target, "gain", cells_figure(recipe->gain),
-                     "low", cells_figure(recipe->low), "high", cells_figure(recipe->high),
-                     "decisions", decisions, "kernels", report_kernels_array(kernels), "excluded",
-                     format_exclusions(&recipe->exclusions));
+    return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal", goal_names[recipe->goal],
+                     "unchecked", recipe->unchecked, "compiler", recipe->compiler, "target",
+                     recipe->target, "gain", cells_figure(recipe->gain), "low",
+                     cells_figure(recipe->low), "high", cells_figure(recipe->high), "decisions",
+                     decisions, "excluded", format_exclusions(&recipe->exclusions));
+}
+
+json_t *report_recipe_json(const Recipes *recipes, const Kernels *kernels) {
+    json_t *object = program_object(recipes->count ? recipes->items : &(Recipe){0}),
+           *programs = json_array();
+    for (int i = 0; i < recipes->count; i++) {
+        json_t *program = program_object(&recipes->items[i]);
+        char *name = program_name(&recipes->items[i]);
+        json_object_set_new(program, "name", cells_string(name));
+        json_array_append_new(programs, program);
+        free(name);
+    }
+    json_object_set_new(object, "kernels", report_kernels_array(kernels));
+    json_object_set_new(object, "programs", programs);
+    return object;
 }
 
 void report_diagnoses_json(const Diagnosis *diagnoses, int count, Buffer *text) {

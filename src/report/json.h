@@ -14,7 +14,7 @@ json_t *report_verification_json(const Request *request, const Result *result);
 void report_suggestion_json(const Request *request, const Suggestion *suggestion, Buffer *text);
 void report_comparison_json(const Verdict *verdict, const Compared *compared, Method method,
                             const Metric *metric, Buffer *text);
-json_t *report_recipe_json(const Recipe *recipe, const Kernels *kernels);
+json_t *report_recipe_json(const Recipes *recipes, const Kernels *kernels);
 void report_score_json(const Table *table, const Simulation *simulation, const Score *score,
                        Buffer *text);
 

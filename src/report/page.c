@@ -4,6 +4,7 @@
 #include "report/sections.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -123,6 +124,15 @@ void page_write(const json_t *results, const json_t *recipe, Buffer *page, Strin
     if (is_unshown(results, KIND_TUNE, recipe, "decisions") ||
         (!sections->count && !count_at(recipe, "kernels")))
         add_recipe(&draft, "recipe", "Recipe", section_recipe, recipe);
+    const json_t *programs = json_object_get(recipe, "programs");
+    for (size_t i = 1; i < json_array_size(programs); i++) {
+        const json_t *program = json_array_get(programs, i);
+        char *name = text_format("recipe-%zu", i + 1),
+             *title = text_format("Recipe for %s", text_at(program, "name"));
+        add_recipe(&draft, name, title, section_recipe, program);
+        free(title);
+        free(name);
+    }
     if (is_unshown(results, KIND_CL_TUNE, recipe, "kernels"))
         add_recipe(&draft, "kernel-recipe", "Recipe for kernels", section_kernel_recipe, recipe);
     buffer_format(page,

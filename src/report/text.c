@@ -5,6 +5,7 @@
 #include "compile/compiler.h"
 #include "recipe/knobs.h"
 #include "recipe/order.h"
+#include "recipe/programs.h"
 #include "report/cells.h"
 #include "report/exclusions.h"
 
@@ -291,7 +292,7 @@ static void add_decision(const Decision *decision, Buffer *text) {
     free(setting);
 }
 
-void report_recipe(const Recipe *recipe, Buffer *text) {
+static void add_recipe(const Recipe *recipe, Buffer *text) {
     buffer_format(text, "For %s on %s, %d source%s", recipe->compiler, recipe->target,
                   recipe->source_count, cells_plural(recipe->source_count));
     if (recipe->gain > 0) {
@@ -312,6 +313,16 @@ void report_recipe(const Recipe *recipe, Buffer *text) {
                      "the recipe\nwithout it; - means that it was not measured alone.\n");
     buffer_add(text, recipe->exclusions.count ? "\n" : "");
     report_exclusions(&recipe->exclusions, true, text);
+}
+
+void report_recipes(const Recipes *recipes, Buffer *text) {
+    for (int i = 0; i < recipes->count; i++) {
+        char *name = program_name(&recipes->items[i]);
+        if (recipes->count > 1)
+            buffer_format(text, "%s== %s ==\n", i ? "\n" : "", name);
+        add_recipe(&recipes->items[i], text);
+        free(name);
+    }
 }
 
 void report_score(const Table *table, const Simulation *simulation, const Score *score,

@@ -15,7 +15,7 @@ void report_comparison(char *const commands[2], const Verdict *verdict, const Co
 const char *report_sameness(const Compared *compared);
 // A line that names the files that were not compared, if there are any.
 void report_left_out(const Compared *compared, Buffer *text);
-void report_recipe(const Recipe *recipe, Buffer *text);
+void report_recipes(const Recipes *recipes, Buffer *text);
 void report_score(const Table *table, const Simulation *simulation, const Score *score,
                   Buffer *text);
 

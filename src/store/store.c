@@ -2,9 +2,11 @@
 
 #include "base/memory.h"
 
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct Store {
     sqlite3 *database;
@@ -65,12 +67,28 @@ static bool check_version(const Store *store, Error *error) {
     return version == STORE_VERSION || execute(store, schema, error);
 }
 
+// Lustre without its option for locks, and NFS without its daemon, refuse SQLite's usual ones.
+static bool has_locks(const char *path) {
+    int probe = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+    bool has = probe < 0 || fcntl(probe, F_GETLK, &(struct flock){.l_type = F_RDLCK}) == 0;
+    if (probe >= 0)
+        close(probe);
+    return has;
+}
+
+bool store_reopen(Store *store, Error *error) {
+    sqlite3_close(store->database);
+    bool opened =
+        sqlite3_open_v2(store->path, &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+                        has_locks(store->path) ? NULL : "unix-dotfile") == SQLITE_OK;
+    sqlite3_busy_timeout(store->database, 5000);
+    return (opened || fail(store, error)) && check_version(store, error);
+}
+
 Store *store_open(const char *path, Error *error) {
     Store *store = memory_new(1, sizeof *store);
     store->path = text_copy(path);
-    bool opened = sqlite3_open(path, &store->database) == SQLITE_OK || fail(store, error);
-    sqlite3_busy_timeout(store->database, 5000);
-    if (opened && check_version(store, error))
+    if (store_reopen(store, error))
         return store;
     store_close(store);
     return NULL;

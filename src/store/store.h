@@ -16,6 +16,12 @@ typedef struct Store Store;
 Store *store_open(const char *path, Error *error);
 void store_close(Store *store);
 
+// For when another file has taken the place of the store's.
+bool store_reopen(Store *store, Error *error);
+
+// Where the file system has no locks, a folder with this ending beside the store stands for one.
+#define STORE_LOCK_ENDING ".lock"
+
 // The writes between these two are one transaction, which is undone unless all are `stored`. Each
 // begin has its end, also if it fails. They nest.
 bool store_begin(Store *store, Error *error);

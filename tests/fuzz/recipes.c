@@ -15,23 +15,29 @@
 #include <string.h>
 
 bool fuzz_recipe(const Buffer *input) {
-    Recipe recipe = {0}, again = {0};
+    Recipes recipes = {0}, again = {0};
     Buffer printed = {0};
     Error error = {0};
-    bool read = format_parse(input, &recipe, &error) == RECIPE_LOADED;
+    bool read = format_parse(input, &recipes, &error) == RECIPE_LOADED;
+    for (int i = 0; read && i < recipes.count; i++)
+        recipes.items[i].profile = recipes.items[i].profile_hash ? text_copy("profile") : NULL;
     if (read) {
-        recipe.profile = recipe.profile_hash ? text_copy("profile") : NULL;
-        format_print(&recipe, &printed);
-        HOLD(format_parse(&printed, &again, &error) == RECIPE_LOADED);
-        HOLD(recipe_hash(&again) == recipe_hash(&recipe) && again.goal == recipe.goal);
-        HOLD(again.source_count == recipe.source_count && again.link_count == recipe.link_count &&
-             again.function_count == recipe.function_count);
-        report_recipe(&recipe, &printed);
-        json_decref(report_recipe_json(&recipe, &(Kernels){0}));
+        format_print(&recipes, &printed);
+        HOLD(format_parse(&printed, &again, &error) == RECIPE_LOADED &&
+             again.count == recipes.count);
+        report_recipes(&recipes, &printed);
+        json_decref(report_recipe_json(&recipes, &(Kernels){0}));
+    }
+    for (int i = 0; i < again.count; i++) {
+        const Recipe *first = &recipes.items[i], *second = &again.items[i];
+        HOLD(recipe_hash(second) == recipe_hash(first) && second->goal == first->goal);
+        HOLD(second->source_count == first->source_count &&
+             second->link_count == first->link_count &&
+             second->function_count == first->function_count);
     }
     buffer_release(&printed);
-    recipe_release(&again);
-    recipe_release(&recipe);
+    recipes_release(&again);
+    recipes_release(&recipes);
     return fuzz_outcome(read, &error);
 }
 

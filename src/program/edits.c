@@ -1,0 +1,105 @@
+#include "program/edits.h"
+
+#include "base/path.h"
+#include "base/workers.h"
+#include "build/rerun.h"
+
+#include <stdlib.h>
+
+static const char *const build_files[] = {
+    "Makefile",       "makefile",    "GNUmakefile", "Makefile.am", "Makefile.in", "build.ninja",
+    "CMakeLists.txt", "meson.build", "configure",   "SConstruct",  NULL};
+
+static bool list_sources_of(Factory *factory, const Node *node, int worker, Error *error) {
+    char *folder = text_format("%s/listing-%d", factory->baseline->project->scratch, worker);
+    char *output = path_join(folder, "preprocessed"), *listing = path_join(folder, "sources");
+    Plan plan = {.family = node->call.family};
+    Applied applied;
+    strings_add(&plan.flags, "-E");
+    Rerun rerun = {
+        .node = node, .plan = &plan, .folder = folder, .output = output, .listing = listing};
+    bool ran = rerun_step(&rerun, &applied, error);
+    pthread_mutex_lock(&factory->lock);
+    sources_add_listed(&factory->replay.sources, &node->step, listing);
+    pthread_mutex_unlock(&factory->lock);
+    applied_release(&applied);
+    plan_release(&plan);
+    free(listing);
+    free(output);
+    free(folder);
+    return ran;
+}
+
+static bool list_share(void *context, int worker, Error *error) {
+    Factory *factory = context;
+    const Recording *recording = &factory->baseline->recording;
+    for (int i = worker; i < recording->count; i += factory->baseline->request->jobs) {
+        const Node *node = &recording->nodes[i];
+        if (node->live && node->call.source && !list_sources_of(factory, node, worker, error))
+            return false;
+    }
+    return true;
+}
+
+static void add_build_files(const char *folder, Sources *sources) {
+    Strings names = {0};
+    folder_list(folder, &names);
+    for (int i = 0; i < names.count; i++)
+        if (text_among(names.items[i], build_files) || text_ends(names.items[i], ".mk"))
+            sources_add_other(sources, folder, names.items[i]);
+    strings_release(&names);
+}
+
+// Any word may name a script, or a library that is checked in.
+static void add_named(const char *command, const char *folder, Sources *sources) {
+    Strings words = {0};
+    strings_split(&words, command, " \t\n;&|<>'\"=,");
+    for (int i = 0; i < words.count; i++)
+        sources_add_other(sources, folder,
+                          words.items[i] + (text_starts(words.items[i], "-T") ? 2 : 0));
+    strings_release(&words);
+}
+
+static void add_others(const Baseline *baseline, Sources *sources) {
+    const Recording *recording = &baseline->recording;
+    Strings folders = {0};
+    strings_add(&folders, baseline->project->root);
+    add_named(baseline->request->build, baseline->project->root, sources);
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
+        const Step *step = &node->step;
+        if (node->live)
+            strings_add(&folders, step->folder);
+        for (int i = 1; node->live && node->call.links && i < step->arguments.count; i++)
+            add_named(step->arguments.items[i], step->folder, sources);
+    }
+    strings_sort(&folders);
+    for (int i = 0; i < folders.count; i++)
+        add_build_files(folders.items[i], sources);
+    strings_release(&folders);
+}
+
+// Only another run of the build tells a file that it generates from one that was just edited.
+static bool tell_generated(Factory *factory, Error *error) {
+    const Baseline *baseline = factory->baseline;
+    if (!sources_have_generated(&factory->replay.sources))
+        return true;
+    Ran ran;
+    bool done = project_rebuild(baseline->project, baseline->request, (Terms){0}, &ran, error);
+    buffer_release(&ran.printed);
+    return done && sources_settle(&factory->replay.sources, error);
+}
+
+// A replay that gives the recorded bytes has shown that nothing was edited before it.
+bool edits_watch(Factory *factory, Error *error) {
+    if (!factory->replays &&
+        (!workers_run(factory->baseline->request->jobs, list_share, factory, error) ||
+         !tell_generated(factory, error)))
+        return false;
+    add_others(factory->baseline, &factory->replay.sources);
+    return true;
+}
+
+bool edits_check(Factory *factory, Error *error) {
+    sources_accept_generated(&factory->replay.sources);
+    return sources_check(&factory->replay.sources, error);
+}

@@ -1,0 +1,202 @@
+#include "recipe/folder.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "recipe/format.h"
+#include "recipe/kernels.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { RECIPE_LIMIT = 16 << 20 };
+
+// Named by content, so that a new profile can be in place before the recipe that names it.
+static char *profile_path(const char *folder, const Recipe *recipe) {
+    return text_format("%s/" HASH_FORMAT "%s", folder, recipe->profile_hash,
+                       profile_extension(recipe_family(recipe)));
+}
+
+RecipeState recipes_load(const char *folder, Recipes *recipes, Error *error) {
+    *recipes = (Recipes){0};
+    char *path = path_join(folder, RECIPE_FILE);
+    Buffer text = {0};
+    RecipeState state = RECIPE_DAMAGED;
+    if (!file_exists(path)) {
+        state = RECIPE_ABSENT;
+        error_set(error, ERROR_USAGE, "there is no recipe in %s", folder);
+        error_note(error, "To make one: honecc tune --build CMD --run CMD");
+    } else if (file_read(path, RECIPE_LIMIT, &text, error)) {
+        state = format_parse(&text, recipes, error);
+    }
+    if (state == RECIPE_NEWER || state == RECIPE_FOREIGN)
+        error_context(error, "%s", path);
+    if (state == RECIPE_DAMAGED) {
+        error->kind = ERROR_USAGE;
+        error_context(error, "%s is damaged", path);
+        error_note(error, "Restore it from version control, or run `honecc tune` again.");
+    }
+    if (state != RECIPE_LOADED)
+        recipes_release(recipes);
+    for (Recipe *recipe = recipes->items; recipe && recipe < recipes->items + recipes->count;
+         recipe++)
+        recipe->profile = recipe->profile_hash ? profile_path(folder, recipe) : NULL;
+    buffer_release(&text);
+    free(path);
+    return state;
+}
+
+bool recipe_check_profile(const Recipe *recipe, Error *error) {
+    if (!recipe->profile)
+        return true;
+    struct stat status;
+    if (lstat(recipe->profile, &status) == 0 && S_ISREG(status.st_mode) &&
+        hash_file(recipe->profile) == recipe->profile_hash)
+        return true;
+    error_set(error, ERROR_USAGE, "the recipe's profile %s is missing or damaged", recipe->profile);
+    return error_note(error, "Restore it from version control, or run `honecc tune` again.");
+}
+
+bool recipes_check_profiles(const Recipes *recipes, Error *error) {
+    for (int i = 0; i < recipes->count; i++)
+        if (!recipe_check_profile(&recipes->items[i], error))
+            return false;
+    return true;
+}
+
+// That of a program which was tuned earlier is in its place, or missing as it was.
+static bool save_profile(const Recipe *recipe, const char *path, Error *error) {
+    if (text_equal(recipe->profile, path))
+        return true;
+    Mapping content;
+    bool saved = file_map(recipe->profile, &content, error) &&
+                 file_replace(path, content.data, content.size, error);
+    mapping_release(&content);
+    return saved;
+}
+
+// Sets `hash` to what the name says that the content is.
+static bool is_named_as_profile(const char *name, Hash *hash) {
+    char *stem = text_slice(name, (size_t)(path_extension(name) - name));
+    bool named = hash_parse(stem, hash) &&
+                 text_among(path_extension(name),
+                            LIST(profile_extension(FAMILY_CLANG), profile_extension(FAMILY_GCC)));
+    free(stem);
+    return named;
+}
+
+static bool is_profile(const char *path) {
+    Hash hash;
+    return is_named_as_profile(path_base(path), &hash) && hash_file(path) == hash;
+}
+
+// NAME.NUMBER.new, as file_replace leaves it if it is killed.
+static bool is_draft(const char *name) {
+    if (!text_ends(name, ".new"))
+        return false;
+    char *stem = text_slice(name, strlen(name) - strlen(".new")), *dot = strrchr(stem, '.');
+    bool numbered = dot && dot[1] && !dot[1 + strspn(dot + 1, "0123456789")];
+    if (numbered)
+        *dot = '\0';
+    bool draft = numbered && (text_among(stem, LIST(RECIPE_FILE, KERNELS_FILE)) ||
+                              is_named_as_profile(stem, &(Hash){0}));
+    free(stem);
+    return draft;
+}
+
+// Removes earlier profiles, and the drafts of a tuning that was killed.
+static void sweep(const char *folder, const Strings *profiles) {
+    Strings names = {0};
+    folder_list(folder, &names);
+    for (int i = 0; i < names.count; i++) {
+        char *path = text_format("%s/%s", folder, names.items[i]);
+        if (is_draft(names.items[i]) || (strings_find(profiles, path) < 0 && is_profile(path)))
+            unlink(path);
+        free(path);
+    }
+    strings_release(&names);
+}
+
+void recipe_list_files(const char *folder, Strings *paths) {
+    Strings names = {0};
+    folder_list(folder, &names);
+    for (int i = 0; i < names.count; i++) {
+        char *path = path_join(folder, names.items[i]);
+        bool ours = text_among(names.items[i], LIST(RECIPE_FILE, KERNELS_FILE)) ||
+                    is_named_as_profile(names.items[i], &(Hash){0});
+        if (ours && file_exists(path))
+            strings_add(paths, path);
+        free(path);
+    }
+    strings_release(&names);
+}
+
+// One beyond the reader's limits would take the place of a recipe that works.
+static bool check_readable(const Buffer *text, Error *error) {
+    if (text->size > RECIPE_LIMIT)
+        return error_set(error, ERROR_USAGE, "it would be larger than the limit of 16 MiB");
+    Recipes again = {0};
+    bool readable = format_parse(text, &again, error) == RECIPE_LOADED;
+    recipes_release(&again);
+    return readable;
+}
+
+static bool write_all(const Recipes *recipes, const char *folder, const char *path,
+                      Strings *profiles, Error *error) {
+    Buffer text = {0};
+    format_print(recipes, &text);
+    bool saved = check_readable(&text, error) && folder_make(folder, error);
+    for (const Recipe *recipe = recipes->items; saved && recipe < recipes->items + recipes->count;
+         recipe++) {
+        if (!recipe->profile)
+            continue;
+        strings_adopt(profiles, profile_path(folder, recipe));
+        saved = save_profile(recipe, profiles->items[profiles->count - 1], error);
+    }
+    saved = saved && file_replace(path, text.data, text.size, error);
+    buffer_release(&text);
+    return saved;
+}
+
+bool recipes_save(const Recipes *recipes, const char *folder, Error *error) {
+    char *path = path_join(folder, RECIPE_FILE);
+    Strings profiles = {0};
+    bool saved = !recipes->count || write_all(recipes, folder, path, &profiles, error);
+    if (!recipes->count)
+        unlink(path);
+    if (saved)
+        sweep(folder, &profiles);
+    strings_release(&profiles);
+    free(path);
+    return saved || error_context(error, "saving the recipe");
+}
+
+bool recipe_save(const Recipe *recipe, const char *folder, Error *error) {
+    return recipes_save(&(Recipes){(Recipe *)recipe, 1}, folder, error);
+}
+
+char *recipe_search(const char *start) {
+    return recipe_search_for(start, RECIPE_FILE);
+}
+
+char *recipe_search_for(const char *start, const char *name) {
+    for (char *folder = text_copy(start);;) {
+        char *candidate = path_join(folder, RECIPE_FOLDER);
+        char *file = path_join(candidate, name);
+        char *parent = path_parent(folder);
+        bool found = file_exists(file), at_top = text_equal(parent, folder);
+        free(file);
+        free(folder);
+        if (found) {
+            free(parent);
+            return candidate;
+        }
+        free(candidate);
+        if (at_top) {
+            free(parent);
+            return NULL;
+        }
+        folder = parent;
+    }
+}

@@ -119,12 +119,16 @@ endif()
 set_target_properties(honecc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(FILTER cli_sources EXCLUDE REGEX "/(launcher|passes|device|source)\\.c$")
+list(FILTER cli_sources EXCLUDE REGEX "/(launcher|passes|device|source|tunnel)\\.c$")
 add_executable(honecc-main ${cli_sources})
 target_link_libraries(honecc-main heavy)
 
+find_package(OpenSSL 3 REQUIRED)
+add_executable(honecc-tunnel src/cli/tunnel.c src/tunnel/channel.c src/tunnel/tunnel.c)
+target_link_libraries(honecc-tunnel light OpenSSL::SSL)
+
 install(TARGETS honecc DESTINATION bin)
-install(TARGETS honecc-main honecc-recorder DESTINATION libexec/honecc)
+install(TARGETS honecc-main honecc-recorder honecc-tunnel DESTINATION libexec/honecc)
 
 # The manual page and the shells' completion are made from honecc's own --help.
 set(described man/man1/honecc.1 bash-completion/completions/honecc zsh/site-functions/_honecc)

@@ -121,7 +121,7 @@ processes_named() { grep -slx "$1" /proc/[0-9]*/comm | sed 's|/comm$||' || true;
 has_stragglers() {
     local process
     for process in /proc/[0-9]*; do
-        [[ $(readlink "$process/cwd") == "$TOP"* && $(<"$process/comm") =~ ^(app|keeper|sleep|clang.*|ld.lld|make)$ ]] &&
+        [[ $(readlink "$process/cwd") == "$TOP"* && $(<"$process/comm") =~ ^(app|keeper|cleaner|sleep|clang.*|ld.lld|make)$ ]] &&
             return 0
     done 2>/dev/null
     return 1

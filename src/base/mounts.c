@@ -18,12 +18,11 @@ static bool tell_kernel(const char *path, const char *text) {
 }
 
 // The user keeps their own ids inside, so that a workload sees nothing unusual.
-static bool enter_as_user(void) {
+static bool enter_as_user(int kind) {
     char users[64], groups[64];
     snprintf(users, sizeof users, "%u %u 1", geteuid(), geteuid());
     snprintf(groups, sizeof groups, "%u %u 1", getegid(), getegid());
-    return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
-           tell_kernel("/proc/self/setgroups", "deny") &&
+    return unshare(CLONE_NEWUSER | kind) == 0 && tell_kernel("/proc/self/setgroups", "deny") &&
            tell_kernel("/proc/self/uid_map", users) && tell_kernel("/proc/self/gid_map", groups);
 }
 
@@ -42,9 +41,14 @@ static bool lay_overlay(const Mounts *mounts, bool as_user) {
            mount("honecc", mounts->folder, "overlay", 0, options) == 0;
 }
 
+bool namespace_enter(int kind, bool *as_user) {
+    *as_user = unshare(kind) != 0;
+    return !*as_user || enter_as_user(kind);
+}
+
 bool mounts_part(bool *as_user) {
-    *as_user = unshare(CLONE_NEWNS) != 0;
-    return (!*as_user || enter_as_user()) && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
+    return namespace_enter(CLONE_NEWNS, as_user) &&
+           mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
 }
 
 bool mounts_enter(const Mounts *mounts) {

@@ -22,8 +22,12 @@ typedef struct {
     bool durable; // fsync() waits for the disk, and so does the end of each run
 } Mounts;
 
-// Gives the calling process, which must have one thread, mounts of its own. `as_user` is set if
-// that took a user namespace, in which it then has every capability. Sets errno.
+// Gives the calling process, which must have one thread, a namespace of a `kind` such as
+// CLONE_NEWNET. `as_user` is set if that took a user namespace, in which it then has every
+// capability. Sets errno.
+bool namespace_enter(int kind, bool *as_user);
+
+// The same for mounts of its own.
 bool mounts_part(bool *as_user);
 
 // The same, and moves it into the view. Uses no heap. Sets errno.

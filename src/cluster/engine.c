@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
+#include "base/process.h"
+#include "tunnel/tunnel.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -132,6 +134,15 @@ static bool check_port(int port, Error *error) {
     return vacant;
 }
 
+static bool check_tunnel(Error *error) {
+    char *tunnel = path_of_part(TUNNEL_PROGRAM);
+    Buffer answer = {0};
+    bool works = process_ask((char *const[]){tunnel, "check", NULL}, &answer, error);
+    buffer_release(&answer);
+    free(tunnel);
+    return works;
+}
+
 static bool check_submitter(Engine engine, Error *error) {
     char *path = submitters[engine] ? path_find_program(submitters[engine]) : NULL;
     bool found = path || !submitters[engine];
@@ -151,10 +162,11 @@ bool engine_check(const ClusterOptions *options, Error *error) {
             return error_set(error, ERROR_USAGE, "--send names %s, which does not exist",
                              options->sent.items[i]);
     char *makeflow = engine_program("makeflow", error);
-    bool ready = makeflow && check_submitter(options->engine, error) &&
-                 (options->engine != ENGINE_WQ ||
-                  (check_port(options->port, error) && password_make(options->password, error) &&
-                   password_copy(options->password, NULL, error)));
+    bool ready =
+        makeflow && check_submitter(options->engine, error) &&
+        (options->engine != ENGINE_WQ || (check_port(options->port, error) && check_tunnel(error) &&
+                                          password_make(options->password, error) &&
+                                          password_copy(options->password, NULL, error)));
     free(makeflow);
     return ready;
 }

@@ -37,6 +37,6 @@ char *engine_program(const char *name, Error *error);
 // The password's file: `named`, or else the usual one. NULL if the user has no home.
 char *password_path(const char *named, Error *error);
 
-// Writes the bare password to a new file for the engine, which would take a line's end for a part
-// of it; with `to` NULL it only checks. A file that others can read is refused.
+// Writes the password to a new file for the tunnel, without what editors add, such as a line's
+// end. With `to` NULL it only checks. A file that others can read is refused.
 bool password_copy(const char *named, const char *to, Error *error);

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 // The number changes with the form of a kit, a task or a result.
-#define RELEASE "honecc " HONECC_VERSION " (tasks of form 1)"
+#define RELEASE "honecc " HONECC_VERSION " (tasks of form 2)"
 
 enum { DEPTH_LIMIT = 128, BRIEF_LIMIT = 16 << 20 };
 static const off_t size_limit = (off_t)2 << 30;

@@ -9,6 +9,7 @@
 #include "cluster/parcel.h"
 #include "cluster/station.h"
 #include "cluster/tail.h"
+#include "tunnel/tunnel.h"
 
 #include <fcntl.h>
 #include <netdb.h>
@@ -17,8 +18,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-// Work Queue also blames the password when home goes away in the middle of the greeting, but not
-// several times running.
+// One garbled greeting must not end a worker that has the right password.
 enum { SURE_DENIALS = 3, LOOK_MICROSECONDS = 100000, REFUSAL_LIMIT = 1 << 16 };
 static const double denials_seconds = 15;
 
@@ -48,12 +48,13 @@ static void add_disk(const char *folder, Strings *argv) {
 static bool start(const Lender *lender, char *program, Process *process, Error *error) {
     const Loan *loan = lender->loan;
     Strings argv = {0}, environment = {0};
-    strings_add_each(&argv, program, "--password=" PASSWORD_FILE, "--workdir=.", "--gpus=0",
-                     "--idle-timeout=60", "--connect-timeout=86400", "--max-backoff=2", NULL);
+    strings_adopt(&argv, path_of_part(TUNNEL_PROGRAM));
+    strings_add_each(&argv, "connect", PASSWORD_FILE, NULL);
+    strings_adopt(&argv, text_format("%d", loan->port));
+    strings_add_each(&argv, loan->host, program, "--workdir=.", "--gpus=0", "--idle-timeout=60",
+                     "--connect-timeout=86400", "--max-backoff=2", NULL);
     strings_adopt(&argv, text_format("--cores=%d", loan->cores));
     add_disk(lender->folder, &argv);
-    strings_add(&argv, loan->host);
-    strings_adopt(&argv, text_format("%d", loan->port));
     char *launcher = path_of_launcher();
     strings_adopt(&environment, text_format(STATIONS_VARIABLE "=%s", lender->folder));
     strings_adopt(&environment, text_format(LAUNCHER_VARIABLE "=%s", launcher));
@@ -77,25 +78,21 @@ static bool note_denial(Lender *lender, Error *error) {
         return true;
     error_set(error, ERROR_PROJECT, "%s:%d does not take this machine's password",
               lender->loan->host, lender->loan->port);
-    return error_note(error, "Copy the file that the tuning there has named, with `scp -p`.");
+    return error_note(error, "Copy the file that the tuning there has named, with `scp -p`, and "
+                             "see that both have the same release of honecc.");
 }
 
 static bool hear(Lender *lender, char *line, Error *error) {
     static const char own[] = "honecc: ";
-    if (strstr(line, "wrong password"))
+    if (strstr(line, TUNNEL_DENIED))
         return note_denial(lender, error);
-    // It ends this complaint with no new line, and tries again.
-    char *unresolved = text_format("couldn't resolve hostname %s", lender->loan->host);
-    while (text_starts(line, unresolved))
-        line += strlen(unresolved);
-    free(unresolved);
-    bool unreached = text_starts(line, "couldn't connect");
+    bool unreached = text_starts(line, TUNNEL_UNREACHED);
     parcel_defuse(line);
     if (text_equal(line, lender->last) || !(unreached || text_starts(line, own)))
         return true;
     if (unreached)
         progress_note("waiting for work from %s:%d (%s)", lender->loan->host, lender->loan->port,
-                      strrchr(line, ':') + 2);
+                      line + strlen(TUNNEL_UNREACHED));
     else
         progress_note("%s", line + strlen(own));
     free(lender->last);
@@ -138,9 +135,8 @@ static bool watch(Lender *lender, Process *process, Error *error) {
     return going;
 }
 
-// Work Queue speaks IPv4 alone, unless its variable says otherwise.
 static bool find_home(const char *host, Error *error) {
-    struct addrinfo wanted = {.ai_family = getenv("CCTOOLS_IP_MODE") ? AF_UNSPEC : AF_INET}, *found;
+    struct addrinfo wanted = {.ai_family = AF_INET}, *found;
     int status = getaddrinfo(host, NULL, &wanted, &found);
     if (status == 0) {
         freeaddrinfo(found);

@@ -4,8 +4,10 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/stop.h"
+#include "base/workers.h"
 #include "cluster/kit.h"
 #include "cluster/station.h"
+#include "tunnel/tunnel.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -20,7 +22,7 @@ enum { OPEN_GATES = 8, STATE_COMPLETE = 2, PRINTED_LIMIT = 64 << 20, MOST_CORES 
 static const double parting_seconds = 10;
 
 // Rules are numbered as they are written: the gates, and then the tasks.
-static void write_rules(int size, bool whole, Buffer *rules) {
+static void write_rules(int size, const Venue *venue, Buffer *rules) {
     buffer_add(rules, ".MAKEFLOW CATEGORY gate\n.MAKEFLOW CORES 0\n");
     for (int i = 0; i < size; i++) {
         buffer_format(rules, "task.%d:", i);
@@ -28,8 +30,11 @@ static void write_rules(int size, bool whole, Buffer *rules) {
             buffer_format(rules, " task.%d", i - OPEN_GATES);
         buffer_format(rules, "\n\tLOCAL mv ../" NEW_PREFIX "`head -c 16 pipe` task.%d\n", i);
     }
-    // Work Queue gives a whole worker to a task that names no number of cores.
-    buffer_format(rules, ".MAKEFLOW CATEGORY task\n%s", whole ? "" : ".MAKEFLOW CORES 1\n");
+    // Work Queue gives a whole worker to a task that names no number of cores. Slurm is asked for a
+    // whole node instead, and HTCondor has no such word.
+    buffer_add(rules, ".MAKEFLOW CATEGORY task\n");
+    if (!venue->whole || venue->options->engine == ENGINE_CONDOR)
+        buffer_format(rules, ".MAKEFLOW CORES %d\n", venue->whole ? workers_available() : 1);
     for (int i = 0; i < size; i++)
         buffer_format(rules,
                       "result.%d: task.%d run " BRIEF_FILE " " ARCHIVE_FILE
@@ -73,7 +78,7 @@ static bool lay_out(Workflow *workflow, const Venue *venue, Error *error) {
     bool laid = workflow->pipe >= 0 || error_system(error, "cannot make %s", pipe);
     free(pipe);
     Buffer rules = {0}, script = {0};
-    write_rules(workflow->size, venue->whole, &rules);
+    write_rules(workflow->size, venue, &rules);
     write_runner(&script);
     laid = put(workflow, "flow", &rules, error) && laid;
     laid = put(workflow, "run", &script, error) && laid;
@@ -84,6 +89,7 @@ static bool lay_out(Workflow *workflow, const Venue *venue, Error *error) {
 // Makeflow reads these from its environment. By them it would announce itself to a public
 // catalogue, wait for a worker with so much MEMORY, or hold rules back.
 static const char *const misread[] = {"WORK_QUEUE_NAME",
+                                      "CCTOOLS_IP_MODE",
                                       "WORK_QUEUE_MANAGER_MODE",
                                       "WORK_QUEUE_MASTER_MODE",
                                       "CORES",
@@ -99,21 +105,52 @@ static const char *const misread[] = {"WORK_QUEUE_NAME",
                                       "MAKEFLOW_MAX_REMOTE_JOBS",
                                       "WORK_QUEUE_FAST_ABORT_MULTIPLIER"};
 
-// Its own limits are set out of the way, since the cluster feeds no more than should run. A worker
-// that is silent for 20 seconds loses its tasks to the others.
-static void write_command(const Venue *venue, char *makeflow, Strings *argv) {
-    const ClusterOptions *options = venue->options;
+// A batch system hands the submitter's variables to each job, and stores them. These are what it
+// needs to submit one, and what a job needs to find its tools.
+static const char *const for_submitting[] = {"PATH=*",          "LD_LIBRARY_PATH=*",
+                                             "HOME=*",          "USER=*",
+                                             "LOGNAME=*",       "TMPDIR=*",
+                                             "XDG_DATA_HOME=*", "XDG_CACHE_HOME=*",
+                                             "KRB5CCNAME=*",    "SLURM_CONF*",
+                                             "SBATCH_*",        "CONDOR_CONFIG=*",
+                                             "_CONDOR_*",       NULL};
+
+static void remove_variables(Engine engine, Strings *argv) {
     strings_add(argv, "env");
     for (int i = 0; i < COUNT(misread); i++)
         strings_add_each(argv, "-u", misread[i], NULL);
+    for (char **variable = environ; engine > ENGINE_WQ && *variable; variable++) {
+        if (text_among(*variable, for_submitting) || **variable == '=')
+            continue;
+        strings_add(argv, "-u");
+        strings_adopt(argv, text_slice(*variable, strcspn(*variable, "=")));
+    }
+}
+
+static void add_tunnel(const Venue *venue, Strings *argv) {
+    strings_adopt(argv, path_of_part(TUNNEL_PROGRAM));
+    strings_add(argv, "serve");
+    strings_adopt(argv, path_join(venue->scratch, PASSWORD_FILE));
+    strings_adopt(argv, text_format("%d", venue->options->port));
+}
+
+// Makeflow's own limits are set out of the way, since the cluster feeds no more than should run. A
+// worker that is silent for 20 seconds loses its tasks to the others.
+static void write_command(const Venue *venue, char *makeflow, Strings *argv) {
+    const ClusterOptions *options = venue->options;
+    if (options->engine == ENGINE_WQ)
+        add_tunnel(venue, argv);
+    remove_variables(options->engine, argv);
     strings_add_each(argv, "sh", "-c", "echo $$ >pid && exec \"$@\"", "sh", makeflow, "-T",
                      engine_names[options->engine], "--max-local=100000", "--max-remote=100000",
                      "--local-cores=100000", "--retry-count=20", NULL);
     if (options->engine == ENGINE_WQ) {
         strings_adopt(argv, text_format("--port=%d", options->port));
-        strings_adopt(argv, text_format("--password=%s/" PASSWORD_FILE, venue->scratch));
+
         strings_add_each(argv, "-u", "5", "-t", "15", NULL);
     }
+    if (options->engine == ENGINE_SLURM && venue->whole)
+        strings_add(argv, "--batch-options=--exclusive");
     strings_add(argv, "flow");
 }
 
@@ -182,7 +219,6 @@ bool workflow_feed(Workflow *workflow, Hash id) {
 }
 
 // TIME PID WORKER NAME RESOURCES {…"cores":[N,…  or  TIME PID WORKER NAME ADDRESS DISCONNECTION…
-// Only a worker that has the password gets so far as to tell its resources.
 static void note_transaction(Workflow *workflow, const char *line) {
     static const char worker[] = " WORKER ", cores[] = "\"cores\":[";
     const char *name = *line == '#' ? NULL : strstr(line, worker);

@@ -36,7 +36,7 @@ machine() {
     ip link add name "link$1" type veth peer name eth0 netns $!
     ip link set "link$1" up
     ip route add "10.7.$1.2" dev "link$1"
-    on "$1" sh -c "ip link set eth0 up && ip address add 10.7.$1.2 peer 10.7.0.1 dev eth0"
+    on "$1" sh -c "ip link set lo up && ip link set eth0 up && ip address add 10.7.$1.2 peer 10.7.0.1 dev eth0"
 }
 
 # on N COMMAND...
@@ -213,11 +213,16 @@ test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
     mkdir -p "$TOP/other/honecc" "$TOP/stranger"
     (umask 077 && echo 'not the password of home' >"$TOP/other/honecc/cluster-password")
     worker 1 XDG_DATA_HOME="$TOP/other"
-    on 1 timeout 3 work_queue_worker -d all -s "$TOP/stranger" 10.7.0.1 9123 >"$TOP/stranger.log" 2>&1 || true
-    grep -q 'requires a password' "$TOP/stranger.log"
-    worker_ends 1 1 "does not take this machine's password"
-    ! grep -qE 'kit\.|task\.|helping' "$TOP/stranger.log" "$TOP/worker1" || fail "a stranger has got work"
-    ! grep -q '^[0-9].*TASK.*RUNNING' .honecc/cluster/*/*.tr || fail "a task has been given out"
+        worker_ends 1 1 "does not take this machine's password"
+    # Work Queue's own worker, also with the password, and also from home's own machine.
+    on 1 timeout 2 work_queue_worker -d all -s "$TOP/stranger" -P "$PASSWORD" 10.7.0.1 9123 >"$TOP/stranger.log" 2>&1 &
+    timeout 2 work_queue_worker -d all -s "$TOP/stranger" 127.0.0.1 9123 >"$TOP/local.log" 2>&1 || true
+    wait $! || true
+    grep -q 'connected to' "$TOP/stranger.log"
+    grep -q 'connected to' "$TOP/local.log"
+    ! grep -qE 'kit\.|task\.|helping' "$TOP"/{stranger.log,local.log,worker1} || fail "a stranger has got work"
+    ! grep -q '^[0-9].* WORKER ' .honecc/cluster/*/*.tr || fail "Work Queue has heard of a stranger"
+! grep -q '^[0-9].*TASK.*RUNNING' .honecc/cluster/*/*.tr || fail "a task has been given out"
 
     sed -E 's/^(model name|CPU part)(.*): .*/\1\2: Abacus/' /proc/cpuinfo >"$TOP/cpuinfo"
     on 2 mount --bind "$TOP/cpuinfo" /proc/cpuinfo
@@ -228,6 +233,7 @@ test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
     home_says "leaving out the worker m3: its compiler is gcc [0-9.]+, and home's is clang"
     worker_ends 2 1 'left out: its processor'
     worker_ends 3 1 'left out: its compiler'
+    grep -q '^[0-9].* WORKER ' .honecc/cluster/*/*.tr
     [[ $(store 'SELECT count(*) FROM trials') == 0 ]]
     [[ $(awk '/^Ip: [0-9]/ { print $13 }' /proc/net/snmp) == 0 ]] || fail "home has looked for another host"
     kill -INT "$HOME_PROCESS"
@@ -330,4 +336,82 @@ test_what_would_stop_a_cluster_is_said_at_once() {
     mkdir inner && cd inner || exit
     expect 2 honecc tune --build "$CLANG -O2 ../*.c -o app" --run "$RUN" --cluster local
     said 'the build compiles .*/my project/[a-z]+\.c' && said '--send PATH'
+}
+
+listens() { ss -Hltn "sport = :$1" | grep -q .; }
+
+# Stands in for Work Queue's worker: sends a line to the tunnel, and keeps what comes back.
+# shellcheck disable=SC2016 # for the inner shell
+CLIENT=(bash -c 'exec 3<>"/dev/tcp/$1/$2"; echo "$2" >port; echo from the worker >&3; timeout 5 cat <&3 >heard; sleep "${LINGER:-0}"' -)
+
+test_the_link_is_encrypted_and_a_false_home_reaches_no_worker() {
+    own_network
+    local tunnel=$BUILD/libexec/honecc/honecc-tunnel
+    echo 'the right password' >right
+    echo 'a wrong password..' >wrong
+    seq -f 'secret line %g' 200000 >sources
+    local manager=(socat TCP-LISTEN:9123 'SYSTEM:head -n 1 >asked; cat sources')
+    "$tunnel" serve right 9123 "${manager[@]}" &
+    socat -r sent -R received TCP-LISTEN:9200 TCP:127.0.0.1:9123 &
+    wait_until listens 9123
+    wait_until listens 9200
+    expect 0 "$tunnel" connect right 9200 127.0.0.1 "${CLIENT[@]}"
+    wait
+    same heard sources
+    [[ $(<asked) == 'from the worker' && $(wc -c <received) -gt $(wc -c <sources) ]]
+    ! grep -qaE 'secret line|from the worker' sent received || fail "the link is in the clear"
+
+    openssl req -x509 -newkey ed25519 -nodes -subj /CN=home -keyout key -out certificate 2>/dev/null
+    local false_home
+    for false_home in "$tunnel serve wrong 9123 sleep 9" 'socat -u FILE:sources TCP-LISTEN:9123,reuseaddr' \
+        'socat -u FILE:sources OPENSSL-LISTEN:9123,reuseaddr,cert=certificate,key=key,verify=0'; do
+        $false_home 2>/dev/null &
+        wait_until listens 9123
+        expect 0 "$tunnel" connect right 9123 127.0.0.1 "${CLIENT[@]}"
+        said '^tunnel denied'
+        [[ ! -s heard ]] || fail "the worker has heard $false_home"
+        kill $! 2>/dev/null || true
+        wait $! || true
+    done
+}
+
+test_another_user_cannot_borrow_a_workers_tunnel() {
+    own_network
+    setpriv --reuid=65534 true 2>/dev/null || skip "only root can act as another user"
+    local tunnel=$BUILD/libexec/honecc/honecc-tunnel
+    echo 'the right password' >right
+    "$tunnel" serve right 9123 socat TCP-LISTEN:9123,fork 'SYSTEM:head -n 1 >>asked; echo welcome' &
+    wait_until listens 9123
+    LINGER=9 "$tunnel" connect right 9123 127.0.0.1 "${CLIENT[@]}" &
+    wait_until test -s heard
+    echo 'from a stranger' | setpriv --reuid=65534 socat -t 2 - "TCP:127.0.0.1:$(<port)" >stolen 2>/dev/null || true
+    [[ ! -s stolen && $(<asked) == 'from the worker' ]]
+}
+
+# submitted ENGINE SUBMITTER METHOD: a mock of the batch system notes the first job, and refuses it.
+submitted() {
+    mkdir -p "$TOP/mocks"
+    rm -f "$TOP/job"
+    # shellcheck disable=SC2016 # the mock expands them
+    printf '#!/bin/sh\n{ echo "$*"; env; cat ./*.submit; } >"%s.new" 2>/dev/null\nmv "%s.new" "%s"\nexit 1\n' \
+        "$TOP/job" "$TOP/job" "$TOP/job" >"$TOP/mocks/$2"
+    chmod +x "$TOP/mocks/$2"
+    PATH=$TOP/mocks:$PATH API_TOKEN=hidden honecc tune --build "$MAKE" --run "$RUN" --method "$3" --strategy random --cluster "$1" 2>"$ERR" &
+    wait_until test -e "$TOP/job"
+    kill -KILL $!
+    wait $! || true
+    wait_until nothing_left_running
+    grep -q '^PATH=' "$TOP/job"
+    ! grep -q hidden "$TOP/job" || fail "the job gets the user's variables"
+}
+
+test_a_batch_job_gets_the_cores_that_it_needs_and_no_secret() {
+    need_engine
+    counter
+    submitted slurm sbatch paired
+    ! grep -q -- --exclusive "$TOP/job" || fail "a pair needs only one core"
+    submitted slurm sbatch alternating
+    grep -q -- --exclusive "$TOP/job"
+    submitted condor condor_submit alternating
+    grep -qE "^request_cpus *= *$("$BUILD/tests/show-machine" | cut -d' ' -f1)\$" "$TOP/job"
 }

@@ -90,7 +90,8 @@ test_a_full_disk_leaves_the_recipe_and_the_store_whole() {
     # shellcheck disable=SC2016 # for the inner shell
     unshare -Urm bash -euc "$(declare -f)"'
         mount -t tmpfs -o size=8m tmpfs "$TOP/small"
-        cp -R . "$TOP/small" && cd "$TOP/small"
+        export TMPDIR=$TOP/small/tmp && mkdir "$TMPDIR"
+        cp -R . "$TOP/small/project" && cd "$TOP/small/project"
         tune_with_room_for 0 30 70 120 200 330'
     grep -q 3 "$TOP/statuses"
 }
@@ -192,7 +193,7 @@ test_a_recipe_of_version_5_is_read_whole_and_leaves_a_file_unoptimised() {
     expect 0 make -s CC="honecc $CLANG"
     never_said .
     [[ $(./app 1001) == 3003 && $(code_of app step) == *'(%rbp)'* && $(code_of app work) != *'(%rbp)'* ]]
-    edit_recipe '.version = 7'
+    edit_recipe '.version = 8'
     refuses_newer honecc-recipe/recipe.json tune --build "$MAKE" --run "$RUN"
 }
 

@@ -14,7 +14,7 @@ test_a_gain_is_claimed_from_fresh_runs_of_the_users_own_build() {
         ORDER BY rowid LIMIT $(jq .pairs "$OUT"))") | fabs < 1e-4"
     [[ $(store "SELECT count(*) FROM trials WHERE state = 'duplicate' AND edge != 0") == 0 ]]
     [[ $(cat .honecc/.gitignore) == '*' && $(jq -S . honecc-recipe/recipe.json | grep -c "$TOP") == 0 ]]
-    absent .honecc/scratch
+    [[ -z $(ls "$TMPDIR") ]] || fail "it has left $(ls "$TMPDIR")"
 
     expect 0 honecc explain
     printed '×  lto = (whole|full|thin) '

@@ -1,0 +1,191 @@
+#include "tunnel/channel.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/stop.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define IDENTITY "honecc cluster"
+
+// The rounds slow whoever guesses at a password that a person has chosen.
+enum { KEY_BYTES = 32, KEY_ROUNDS = 200000, PASSWORD_LIMIT = 4096, BLOCK_BYTES = 16384 };
+enum { HANDSHAKE_SECONDS = 10, SILENT_MILLISECONDS = 120000 };
+
+static unsigned char key[KEY_BYTES];
+static SSL_CTX *context;
+
+// Bytes that have been read from one side, and not yet written to the other.
+typedef struct {
+    char bytes[BLOCK_BYTES];
+    size_t start, end;
+    bool ended;
+} Pending;
+
+struct Channel {
+    SSL *tls;
+    short wanted; // what TLS waits for on its socket
+    Pending inward, outward;
+};
+
+static unsigned give_server_key(SSL *tls, const char *identity, unsigned char *to, unsigned room) {
+    (void)tls;
+    if (!text_equal(identity, IDENTITY) || room < KEY_BYTES)
+        return 0;
+    memcpy(to, key, KEY_BYTES);
+    return KEY_BYTES;
+}
+
+static unsigned give_client_key(SSL *tls, const char *hint, char *identity, unsigned identity_room,
+                                unsigned char *to, unsigned room) {
+    (void)hint;
+    snprintf(identity, identity_room, IDENTITY);
+    return give_server_key(tls, identity, to, room);
+}
+
+static bool make_context(void) {
+    context = SSL_CTX_new(TLS_method());
+    if (!context)
+        return false;
+    SSL_CTX_set_psk_server_callback(context, give_server_key);
+    SSL_CTX_set_psk_client_callback(context, give_client_key);
+
+    SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF);
+    return SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
+           SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") &&
+           SSL_CTX_set_num_tickets(context, 0);
+}
+
+bool channel_set_password(const char *path, Error *error) {
+    Buffer password = {0};
+    bool set = file_read(path, PASSWORD_LIMIT, &password, error);
+    if (set && (!PKCS5_PBKDF2_HMAC(buffer_text(&password), (int)password.size,
+                                   (const unsigned char *)IDENTITY, (int)strlen(IDENTITY),
+                                   KEY_ROUNDS, EVP_sha256(), KEY_BYTES, key) ||
+                !make_context()))
+        set = error_set(error, ERROR_MACHINE, "OpenSSL offers no TLS 1.3");
+    buffer_release(&password);
+    return set;
+}
+
+// Whether a call of OpenSSL's that has given `result` may be made again later.
+static bool must_wait(Channel *channel, int result) {
+    int cause = SSL_get_error(channel->tls, result);
+    if (cause == SSL_ERROR_WANT_READ)
+        channel->wanted |= POLLIN;
+    if (cause == SSL_ERROR_WANT_WRITE)
+        channel->wanted |= POLLOUT;
+    return cause == SSL_ERROR_WANT_READ || cause == SSL_ERROR_WANT_WRITE;
+}
+
+static bool shake_hands(Channel *channel, Error *error) {
+    double deadline = clock_now() + (double)HANDSHAKE_SECONDS;
+    for (int result; (result = SSL_do_handshake(channel->tls)) != 1;) {
+        channel->wanted = 0;
+        if (SSL_get_error(channel->tls, result) == SSL_ERROR_SSL)
+            return error_set(error, ERROR_PROJECT, "wrong password");
+        if (!must_wait(channel, result) || clock_now() > deadline)
+            return error_set(error, ERROR_MACHINE, "it does not answer");
+        poll(&(struct pollfd){SSL_get_fd(channel->tls), channel->wanted, 0}, 1, 1000);
+    }
+    return SSL_session_reused(channel->tls) || error_set(error, ERROR_PROJECT, "wrong password");
+}
+
+// Work Queue's messages are short, and each is waited for.
+static void prepare_socket(int socket) {
+    fcntl(socket, F_SETFL, O_NONBLOCK);
+    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){SILENT_MILLISECONDS}, sizeof(int));
+}
+
+Channel *channel_open(int socket, bool as_server, Error *error) {
+    Channel *channel = memory_new(1, sizeof *channel);
+    prepare_socket(socket);
+    channel->tls = SSL_new(context);
+    bool opened = (channel->tls && SSL_set_fd(channel->tls, socket)) ||
+                  error_set(error, ERROR_MACHINE, "OpenSSL has no memory");
+    // No certificate is trusted, so a server that offers one in place of the key is refused.
+    if (opened && !as_server)
+        SSL_set_verify(channel->tls, SSL_VERIFY_PEER, NULL);
+    if (opened)
+        (as_server ? SSL_set_accept_state : SSL_set_connect_state)(channel->tls);
+    if (opened && shake_hands(channel, error))
+        return channel;
+    channel_close(channel);
+    return NULL;
+}
+
+// Each of these two gives true if it has moved any bytes.
+static bool move_inward(Channel *channel, struct pollfd *plain) {
+    Pending *pending = &channel->inward;
+    if (pending->start == pending->end) {
+        int size = SSL_read(channel->tls, pending->bytes, BLOCK_BYTES);
+        if (size <= 0) {
+            pending->ended = !must_wait(channel, size);
+            return false;
+        }
+        pending->start = 0;
+        pending->end = (size_t)size;
+    }
+    ssize_t written =
+        write(plain->fd, pending->bytes + pending->start, pending->end - pending->start);
+    if (written < 0) {
+        pending->ended = errno != EAGAIN;
+        plain->events |= POLLOUT;
+        return false;
+    }
+    pending->start += (size_t)written;
+    return true;
+}
+
+static bool move_outward(Channel *channel, struct pollfd *plain) {
+    Pending *pending = &channel->outward;
+    if (!pending->end) {
+        ssize_t size = read(plain->fd, pending->bytes, BLOCK_BYTES);
+        if (size <= 0) {
+            pending->ended = size == 0 || errno != EAGAIN;
+            plain->events |= POLLIN;
+            return false;
+        }
+        pending->end = (size_t)size;
+    }
+    int written = SSL_write(channel->tls, pending->bytes, (int)pending->end);
+    if (written <= 0) {
+        pending->ended = !must_wait(channel, written);
+        return false;
+    }
+    pending->end = 0;
+    return true;
+}
+
+void channel_relay(Channel *channel, int plain) {
+    prepare_socket(plain);
+    for (;;) {
+        struct pollfd sockets[2] = {{.fd = plain}, {.fd = SSL_get_fd(channel->tls)}};
+        channel->wanted = 0;
+        bool moved = move_inward(channel, sockets);
+        moved |= move_outward(channel, sockets);
+        if (channel->inward.ended || channel->outward.ended)
+            return;
+        sockets[1].events = channel->wanted;
+        if (!moved && poll(sockets, 2, -1) > 0 &&
+            (sockets[0].revents | sockets[1].revents) & POLLERR)
+            return;
+    }
+}
+
+void channel_close(Channel *channel) {
+    if (channel)
+        SSL_free(channel->tls);
+    free(channel);
+    ERR_clear_error();
+}

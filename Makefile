@@ -11,6 +11,7 @@ PLAIN_ONLY := $(PLAIN_ONLY)|^cluster/(a_killed|a_worker|only_a|a_training)
 PLAIN_ONLY := $(PLAIN_ONLY)|/a_winner_must_pass|/kernels_that_need_not|/odd_names_and|/a_winner_that_fails|/ctrl_c_keeps
 PLAIN_ONLY := $(PLAIN_ONLY)|/each_kind_of_decision|_as_without_it_under_decisions
 PLAIN_ONLY := $(PLAIN_ONLY)|^written/(a_wrong_file|trials_are)|/the_files_of_an_application
+PLAIN_ONLY := $(PLAIN_ONLY)|/make_gives_the_users|/a_batch_job|/a_kill_during|/a_winner_that_slows|/a_profile_is_taken_whatever
 # The launcher is static only in the plain build.
 BOTH := ^launcher/(it_|a_recipe_gives|every_form_of_call_behaves_as_without_it$$)
 

@@ -9,7 +9,7 @@
 typedef bool Confirm(void *self, const Built *finalist, Verdict *verdict, Error *error);
 
 // Strips the leader and confirms it, and goes on to the next best only if it is unsound. `winner`
-// is BASELINE, with a verdict of all 0, unless a gain has been shown.
+// is BASELINE, with a verdict of all 0, unless a gain has been shown that slows no workload.
 bool finals_run(Search *search, Confirm *confirm, int *winner, Verdict *verdict, Error *error);
 
 // Tells the user of a finalist whose gain has not been confirmed.

@@ -163,7 +163,7 @@ all_gone() { local process; for process; do [[ ! -e $process ]] || return; done;
 # that stand open then read the end of their pipe in place of a name.
 kill_home() {
     local keeper gates=() reader
-    keeper=$(for reader in $(processes_named makeflow); do parent_of "$reader"; done)
+    keeper=$(for reader in $(processes_named honecc-tunnel | xargs -I{} grep -la serve {}/cmdline | xargs dirname); do parent_of "$reader"; done)
     for reader in $(processes_named head); do gates+=("/proc/$(parent_of "$reader")"); done
     [[ $(<"/proc/$keeper/comm") == keeper && ${#gates[@]} -gt 0 ]] || fail "no gate stands open"
     kill -STOP "$keeper"

@@ -193,6 +193,7 @@ test_the_user_hears_why_a_candidate_did_not_build() {
     printf '%s\n' '#ifdef __OPTIMIZE_SIZE__' '#error "not for size"' '#endif' 'int main(void) { return 0; }' >main.c
     expect 0 honecc tune --build 'gcc -O2 main.c -o app' --goal size --evals 1 --json
     json '.rejected_by.build == 1'
+    said "the cause is honecc's way of compiling"
     said 'did not build failed at .*: main.c:2:2: error: #error "not for size"'
 }
 

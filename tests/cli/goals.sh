@@ -174,3 +174,15 @@ test_a_fortified_file_keeps_its_passes_and_so_its_checks() {
     expect 0 honecc "$CLANG" -O2 -Wp,-D_FORTIFY_SOURCE=2 app.c -o app
     [[ $(code_of app main) == *__strcpy_chk* && $(code_of app main) != *'(%rbp)'* ]]
 }
+
+# The check makes the second workload turn against every candidate, just before the claim.
+test_a_winner_that_slows_a_workload_is_not_followed_by_the_next_best() {
+    boast
+    # shellcheck disable=SC2016 # the commands expand them
+    EVALS=6 expect 0 tune_boast "${TOOK[@]}" --strategy local --json \
+        --run 'set -- $(./app); [ -e ../turned ] && echo "took $((800 - $2)) ms" || echo "took $2 ms"' \
+        --check '[ "$HONECC_RECIPE" = off ] || echo >>../turned'
+    json '.verdict == "no-gain"'
+    said 'dropping the best candidate: it slows'
+    [[ $(wc -l <../turned) == 1 && $(store "SELECT count(*) FROM trials WHERE state = 'measured' AND gain > 0.1") -gt 1 ]]
+}

@@ -72,7 +72,9 @@ test_a_runtime_for_gpus_is_understood() {
 test_a_profile_is_taken_whatever_the_folder_and_the_users_gcov_prefix() {
     mkdir 'feature%2Fx' && cd 'feature%2Fx' || exit
     counter
-    GCOV_PREFIX=$TOP/elsewhere GCOV_PREFIX_STRIP=1 tune_counter --evals 1 --allow other-compiler
+    mkdir "$TOP/job%2F@tmp"
+    TMPDIR=$TOP/job%2F@tmp GCOV_PREFIX=$TOP/elsewhere GCOV_PREFIX_STRIP=1 tune_counter --evals 4 --allow other-compiler
+    json '.verdict == "gain" and .rejected == 0'
     never_said 'without PGO'
     [[ -s $(echo .honecc/profiles/*.profdata) && -s $(echo .honecc/profiles/*.gcdas) && $(ls ..) == feature%2Fx ]]
 }

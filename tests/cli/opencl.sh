@@ -259,3 +259,19 @@ test_the_files_of_an_application_are_compared_and_the_layers_notes_are_not() {
     expect 0 honecc cl tune --evals 1 -- sh -c './app product 256 3 >/dev/null'
     printed '; only the exit status was compared$'
 }
+
+test_only_the_shape_of_a_launch_becomes_a_constant() {
+    launches
+    use_oclgrind
+    local n stem
+    for n in 4095 987654321; do
+        rm -rf "$TOP/notes"
+        noted plain 64 $n copy
+        stem=$(echo "$TOP"/notes/*.json)
+        printf bbv >"${stem%.json}.wanted"
+        noted plain 64 $n copy
+        "$BUILD/tests/try-rewrites" "${stem%.json}" 0 >"tried-$n"
+    done
+    grep -q constant.n=4095 tried-4095
+    ! grep constant.n tried-987654321 || fail "an argument that may be a key is tried as a constant"
+}

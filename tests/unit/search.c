@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/stop.h"
 #include "search/bandit.h"
+#include "search/finals.h"
 #include "unit.h"
 
 #include <math.h>
@@ -323,7 +324,33 @@ TEST(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none) {
     history_release(&history);
 }
 
-RUN_TESTS(CASE(the_learning_search_finds_a_knob_behind_a_condition_and_never_tries_it_closed),
+static bool confirm_lopsided(void *self, const Built *finalist, Verdict *verdict, Error *error) {
+    (void)self;
+    (void)finalist;
+    (void)error;
+    *verdict = (Verdict){.gain = 1.3, .low = 1.2, .high = 1.4};
+    for (int i = 0; i < LEAST_CLAIM_ROUNDS; i++) {
+        sample_add(&verdict->workloads[0], log(2) + 0.001 * i);
+        sample_add(&verdict->workloads[1], log(0.85) + 0.001 * i);
+    }
+    return true;
+}
+
+TEST(a_finalist_that_slows_one_workload_does_not_win) {
+    World *world = new_world();
+    Search search;
+    run(world, (SearchOptions){.strategy = &local, .workers = 1, .evals = 60, .quiet = true},
+        &search);
+    int winner;
+    Verdict verdict;
+    assert_int_not_equal(search.history.leader, BASELINE);
+    assert_true(finals_run(&search, confirm_lopsided, &winner, &verdict, &(Error){0}));
+    assert_int_equal(winner, BASELINE);
+    finish(world, &search);
+}
+
+RUN_TESTS(CASE(a_finalist_that_slows_one_workload_does_not_win),
+          CASE(the_learning_search_finds_a_knob_behind_a_condition_and_never_tries_it_closed),
           CASE(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none),
           CASE(two_workers_find_the_best_point_and_never_a_wrong_one),
           CASE(a_binary_already_seen_is_not_run_again),

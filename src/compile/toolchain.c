@@ -33,7 +33,11 @@ static bool list_names(char *const *argv, Strings *names, Error *error) {
 
 static bool succeeds(char *const *argv, const char *scratch, bool *result, Error *error) {
     Outcome outcome = {0};
-    bool ran = process_run(&(Job){.argv = argv, .folder = scratch}, &outcome, error);
+    Strings environment = {0};
+    strings_adopt(&environment, text_format("TMPDIR=%s", scratch));
+    bool ran = process_run(&(Job){.argv = argv, .folder = scratch, .environment = &environment},
+                           &outcome, error);
+    strings_release(&environment);
     *result = ran && outcome.status == 0;
     return ran;
 }

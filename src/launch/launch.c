@@ -325,7 +325,11 @@ static bool skips_guards(const Plan *plan) {
 // free.
 static bool apply(const Call *part, Plan *plan, const char *scratch, int *status, char **cause) {
     bool quick = skips_guards(plan);
-    Workplace place = {.how = {.attached = true}, .scratch = scratch, .plain = part->output};
+    Strings environment = {0};
+    strings_adopt(&environment, text_format("TMPDIR=%s", scratch));
+    Workplace place = {.how = {.environment = &environment, .attached = true},
+                       .scratch = scratch,
+                       .plain = part->output};
     if (quick) {
         guard_skip(plan);
         keep_colour(part, plan);
@@ -345,6 +349,7 @@ static bool apply(const Call *part, Plan *plan, const char *scratch, int *status
     if (succeeded && plan->recipe)
         report_exclusions(plan->recipe, &applied.exclusions);
     applied_release(&applied);
+    strings_release(&environment);
     *status = succeeded && doubtful ? diagnose_plainly(part, scratch) : 0;
     return succeeded;
 }

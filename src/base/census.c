@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_GENERATIONS = 64 };
@@ -70,7 +71,22 @@ static bool descends(ProcessFacts facts, pid_t self, unsigned long long self_sta
     return false;
 }
 
-Census census_take(int signal_number) {
+typedef void Visitor(pid_t pid, int argument);
+
+static void send_signal(pid_t pid, int signal_number) {
+    if (signal_number)
+        kill(pid, signal_number);
+}
+
+static void hold_pipe(pid_t pid, int descriptor) {
+    char path[64];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)pid, descriptor);
+    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+        open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+static Census visit_descendants(Visitor *visit, int argument) {
     pid_t self = getpid();
     Census census = {.written = census_written(self)};
     ProcessFacts own, facts;
@@ -91,10 +107,18 @@ Census census_take(int signal_number) {
             census.written += census_written(pid);
             census.running += facts.running;
             census.threaded |= facts.threads > 1;
-            if (signal_number)
-                kill(pid, signal_number);
+            visit(pid, argument);
         }
     }
     close(folder);
     return census;
+}
+
+Census census_take(int signal_number) {
+    return visit_descendants(send_signal, signal_number);
+}
+
+void census_hold_pipes(void) {
+    visit_descendants(hold_pipe, STDOUT_FILENO);
+    visit_descendants(hold_pipe, STDERR_FILENO);
 }

@@ -27,3 +27,6 @@ typedef struct {
 
 // Sums over the caller's descendants, and sends each `signal_number` unless that is 0.
 Census census_take(int signal_number);
+
+// Opens for good each pipe that a descendant prints to, so that none dies of its reader's end.
+void census_hold_pipes(void);

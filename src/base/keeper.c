@@ -157,6 +157,8 @@ static bool reap_within(double seconds, pid_t child, Outcome *outcome) {
 // Make removes a half-written target only if it is interrupted, and not if it is killed. SIGTERM
 // comes second, since a make passes it on to the makes below, which die of getting it twice.
 static bool interrupt(pid_t child, Outcome *outcome) {
+    // Make reports what it removes, perhaps to a `tee` that the same signal has ended.
+    census_hold_pipes();
     kill(-child, SIGINT);
     if (reap_within(seconds_after_interrupt, child, outcome))
         return true;

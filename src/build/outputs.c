@@ -2,8 +2,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "build/recording.h"
 
+#include <ar.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,13 +35,26 @@ static void add(Outputs *outputs, const char *path, bool compiled, Index *seen) 
                                                        .content = hash_file(path)};
 }
 
+// An archive of compiled objects is known as such, and an empty file may be a source: __init__.py.
+static bool may_be_derived(const char *path) {
+    Mapping file;
+    file_map(path, &file, &(Error){0});
+    const char *name = path_base(path), *extension = path_extension(name + 1);
+    bool is_archive = file.size >= SARMAG && memcmp(file.data, ARMAG, SARMAG) == 0;
+    bool is_stamp =
+        strstr(name, "stamp") || text_among(extension, LIST("", ".done", ".ok", ".built"));
+    bool derived = file.size ? !is_archive && !is_text(path) : is_stamp;
+    mapping_release(&file);
+    return derived;
+}
+
 void outputs_take(Outputs *outputs, const Strings *compiled, const Strings *written) {
     Index seen = {0};
     outputs_release(outputs);
     for (int i = 0; i < compiled->count; i++)
         add(outputs, compiled->items[i], true, &seen);
     for (int i = 0; i < written->count; i++)
-        if (!is_text(written->items[i]))
+        if (may_be_derived(written->items[i]))
             add(outputs, written->items[i], false, &seen);
     index_release(&seen);
 }

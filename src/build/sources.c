@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,20 @@ typedef struct Source {
     Hash stamp, content;
     double read; // when the first recorded compile that read it began; INFINITY if none did
     bool generated;
+    bool varies; // each build writes another text
+    Hash words;  // of a generated file without its digits
 } Source;
+
+static Hash hash_without_digits(const char *path) {
+    Mapping file;
+    Hash hash = 0;
+    file_map(path, &file, &(Error){0});
+    for (size_t i = 0; i < file.size; i++)
+        if (!isdigit((unsigned char)file.data[i]) && file.data[i] != ' ')
+            hash = hash_number(hash, (unsigned char)file.data[i]);
+    mapping_release(&file);
+    return hash;
+}
 
 static void add(Sources *sources, const char *folder, const char *name, double read) {
     char *path = path_join(folder, name);
@@ -89,30 +103,33 @@ bool sources_check(Sources *sources, Error *error) {
 
 void sources_accept_generated(Sources *sources) {
     for (Source *file = sources->files; file < sources->files + sources->count; file++) {
-        if (!file->generated)
+        if (!file->generated || (file->words && hash_stamp(file->path) == file->stamp))
             continue;
+        Hash words = hash_without_digits(file->path);
+        if (file->words && words != file->words && !file->varies)
+            continue;
+        file->words = words;
         file->stamp = hash_stamp(file->path);
         file->content = hash_file(file->path);
     }
 }
 
-bool sources_have_generated(const Sources *sources) {
-    for (int i = 0; i < sources->count; i++)
-        if (sources->files[i].generated)
-            return true;
-    return false;
-}
-
 bool sources_settle(Sources *sources, Error *error) {
     for (Source *file = sources->files; file < sources->files + sources->count; file++) {
-        if (!file->generated || hash_stamp(file->path) != file->stamp)
+        if (!file->generated)
             continue;
-        file->generated = false;
-        if (file_changed_at(file->path) > file->read)
+        if (hash_stamp(file->path) == file->stamp && file_changed_at(file->path) > file->read)
             return refuse_edit(file, error);
+        file->varies = hash_file(file->path) != file->content;
     }
     sources_accept_generated(sources);
     return true;
+}
+
+void sources_list_generated(const Sources *sources, Strings *paths) {
+    for (int i = 0; i < sources->count; i++)
+        if (sources->files[i].generated)
+            strings_add(paths, sources->files[i].path);
 }
 
 void sources_release(Sources *sources) {

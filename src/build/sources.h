@@ -28,13 +28,14 @@ Hash sources_hash(const Sources *sources);
 // Fails, naming a file, if the content of any has changed since it was added.
 bool sources_check(Sources *sources, Error *error);
 
-// Takes the generated files as they are now, after a build of the user's.
+// Takes the generated files as they are now, after a build of the user's. One that two builds have
+// written alike may change only in its numbers, as a time does; all else is an edit.
 void sources_accept_generated(Sources *sources);
 
-bool sources_have_generated(const Sources *sources);
+void sources_list_generated(const Sources *sources, Strings *paths);
 
-// After the user's own build has run once more: only what it has written again is generated. Fails
-// if another file is newer than the recorded compile that read it.
+// For after the user's own build has run once more. Fails if a file that it has not written again
+// is newer than the recorded compile that read it.
 bool sources_settle(Sources *sources, Error *error);
 
 void sources_release(Sources *sources);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { DIGITS = 16, LINE = 2 * DIGITS + 2, MEMBER_LIMIT = 1 << 30, VARIANT_MASK = 0xffff };
-enum { GREATEST_KEPT_VALUE = 256 };
+enum { GREATEST_SMALL_VALUE = 16, GREATEST_POWER_OF_TWO = 256 };
 
 Hash counts_key(const char *name, Hash flags) {
     return hash_text(flags, name);
@@ -32,6 +32,12 @@ static Hash number_at(const char *digits) {
     return number;
 }
 
+// No letter or digit of a text is among these.
+static bool is_kept(uint64_t value) {
+    return value <= GREATEST_SMALL_VALUE ||
+           (value <= GREATEST_POWER_OF_TWO && !(value & (value - 1)));
+}
+
 // The record holds for each place its runs, a number of values, and each of those with its count.
 // GCC uses a value only if it is the usual one. A small one tells no more than the counts do.
 static bool add_small_values(const Gcov *gcov, Buffer *counters) {
@@ -39,8 +45,7 @@ static bool add_small_values(const Gcov *gcov, Buffer *counters) {
     while (at + 2 <= end && gcov_count(gcov, at + 1) <= (end - at - 2) / 2) {
         uint64_t place[4] = {gcov_count(gcov, at), 0}, values = gcov_count(gcov, at + 1);
         for (at += 2; values--; at += 2) {
-            if (gcov_count(gcov, at) > GREATEST_KEPT_VALUE ||
-                gcov_count(gcov, at + 1) <= place[0] / 2)
+            if (!is_kept(gcov_count(gcov, at)) || gcov_count(gcov, at + 1) <= place[0] / 2)
                 continue;
             place[1] = 1;
             place[2] = gcov_count(gcov, at);

@@ -17,7 +17,7 @@ Hash counts_key(const char *name, Hash flags);
 Hash counts_variant_key(Hash key, const Call *call);
 
 // Adds each KEY.gcda in `folder`. A profile is committed, so the values that the program has
-// computed with are left out, but for a usual one of up to 256.
+// computed with are left out, but for a usual one of up to 16, or a power of two up to 256.
 bool counts_pack(const char *folder, Buffer *packed, Error *error);
 
 // Adds the members of a packed profile likewise. Those of earlier releases hold such values.

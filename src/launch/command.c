@@ -1,9 +1,11 @@
 #include "launch/command.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "compile/compiler.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const char *const *const name_endings = LIST("cc", "CC", "c++", "g++", "cxx", "CXX");
@@ -26,10 +28,13 @@ static const char *const *const object_extensions =
 // Whoever gives one of these has meant a subcommand.
 static const char *const *const own_options =
     LIST("--", "--build*", "--run*", "--check*", "--budget*", "--flags*", "--goal*", "--evals*",
-         "--recipe*", "--json");
+         "--recipe*", "--json", "--jobs*", "--ignore*", "--clean*", "--limit*", "--metric*",
+         "--allow*", "--prepare*", "--seed*", "--strategy*", "--apply");
 
 // A version may follow the name, and a target precede it: arm-none-eabi-gcc-12.
 static bool is_named_as_compiler(const char *word) {
+    if (strchr(path_base(word), '=') || strcspn(word, "=") < strcspn(word, "/"))
+        return false;
     Strings parts = {0};
     strings_split(&parts, path_base(word), "-.");
     int last = parts.count - 1;
@@ -67,26 +72,43 @@ static bool compiles_or_links(char *const *argv) {
     if ((source || has_argument(argv, LIST("-", "/dev/null"))) &&
         has_argument(argv, LIST("-c", "-E", "-S", "-M", "-MM", "-fsyntax-only")))
         return true;
-    return (source || has_file(argv, object_extensions)) &&
-           has_argument(argv, LIST("-o*", "-O*", "-std=*", "-Wl,*"));
+    if (source)
+        return has_argument(argv, LIST("-o*", "-O*", "-std=*", "-Wl,*"));
+    return has_file(argv, object_extensions) && has_argument(argv, LIST("-o", "-O*", "-std=*"));
+}
+
+static bool has_response_file(char *const *argv) {
+    for (char *const *at = argv + 1; *at; at++)
+        if (**at == '@' && file_exists(*at + 1))
+            return true;
+    return false;
 }
 
 // A path is no guess at a subcommand, so less will do to show that it is meant for a compiler.
 static bool has_compiler_arguments(char *const *argv) {
     if (has_argument(argv, own_options))
         return false;
-    if (compiles_or_links(argv) ||
-        has_argument(argv, LIST("@*", "-dumpversion", "-dumpmachine", "-print-*", "-Wl,*")))
+    if (compiles_or_links(argv) || has_response_file(argv) ||
+        has_argument(argv, LIST("-dumpversion", "-dumpmachine", "-print-*", "-Wl,*")))
         return true;
     return strchr(argv[0], '/') && (has_file(argv, source_extensions) ||
                                     has_argument(argv, LIST("--version", "-v", "-V", "-qversion")));
 }
 
+// An option, its number, a variable or another wrapper may come before the compiler.
+static bool is_of_wrapper(const char *word) {
+    return *word == '-' || isdigit((unsigned char)*word) || strchr(word, '=') ||
+           text_among(path_base(word), wrappers);
+}
+
 static bool wraps_compiler(char *const *argv) {
     bool known = text_among(path_base(argv[0]), wrappers);
-    for (char *const *at = argv + 1; *at && (known || **at != '-'); at++)
+    for (char *const *at = argv + 1; *at && (known || **at != '-'); at++) {
         if (is_named_as_compiler(*at))
             return known || (at[1] && *at[1] == '-' && !has_argument(at, own_options));
+        if (known && !is_of_wrapper(*at) && *at[-1] != '-')
+            return false;
+    }
     return false;
 }
 

@@ -141,6 +141,11 @@ static bool check_ending(const Run *run, Error *error) {
         return error_note(error, "The cause may be honecc's own: its overlay cannot rename a "
                                  "folder, and the workload has not "
                                  "run in a copy either. See why with " VIEWS_VARIABLE "=copy.");
+    if (outcome->contact.redirected)
+        return error_note(
+            error, "The cause may be honecc's own: the run is in a copy of this folder, and names "
+                   "the original by its whole path.\n  Give it a relative path, or tune where "
+                   "mounts are allowed.");
     if (outcome->status == 126 || outcome->status == 127)
         return error_note(
             error,

@@ -33,7 +33,7 @@ static const Scale times[] = {{"s", 1},        {"sec", 1},  {"secs", 1},  {"seco
 // What else a prefix may stand before. A large one may also stand before any word of a rate.
 static const char *const *const base_units =
     LIST("", "B", "b", "bit", "bits", "byte", "bytes", "bps", "Hz", "J", "W", "flop", "flops", "op",
-         "ops", "IOPS", "IPS", "fps", "qps", "rps", "tps", "nps", "cycles");
+         "ops", "IOPS", "IPS", "fps", "qps", "rps", "tps", "nps", "pps", "cycles");
 
 const char *figure_find(const char *text) {
     const char *at = text;
@@ -77,7 +77,7 @@ static double scale_of(const char *word, bool of_rate) {
 
 // A bare m is a minute, and in m/s a thousandth.
 static void read_unit(Figure *figure) {
-    const char *start = figure->end + (*figure->end == ' '), *end = start + word_length(start);
+    const char *start = figure->end + strspn(figure->end, " \t"), *end = start + word_length(start);
     bool of_rate = *end == '/';
     char *word = text_slice(start, (size_t)(end - start));
     char *per = of_rate ? text_slice(end + 1, word_length(end + 1)) : text_copy("");
@@ -88,6 +88,8 @@ static void read_unit(Figure *figure) {
         figure->is_time = seconds > 0;
         figure->is_label = false;
         figure->end = end + of_rate + strlen(per);
+    } else if (*word && strchr("kKMGT", *word)) {
+        figure->unknown_prefix = *word;
     }
     free(per);
     free(word);
@@ -130,6 +132,9 @@ static Figure read_number(const char *text, const char *limit) {
                      .scale = 1,
                      .is_label = strspn(buffer_text(&digits), DIGITS) == digits.size,
                      .end = at};
+    const char *comma = memchr(text, ',', (size_t)(at - text));
+    if (comma && !memchr(text, '.', (size_t)(at - text)))
+        figure.comma = strchr(buffer_text(&digits), '.') ? COMMA_DECIMAL : COMMA_THOUSANDS;
     buffer_release(&digits);
     return figure;
 }

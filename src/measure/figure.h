@@ -3,9 +3,14 @@
 
 #include <stdbool.h>
 
+// Bits: what a comma in a number was taken for.
+enum { COMMA_DECIMAL = 1, COMMA_THOUSANDS = 2 };
+
 typedef struct {
     double number; // in its own unit
     double scale;  // of that unit: 1e-3 for ms, 1e6 for MB/s, 1 if it has none that is known
+    unsigned comma;
+    char unknown_prefix; // the M of a word after it that may be a unit, but is not known
     bool is_time;
     bool is_label;   // it is a bare whole number, and so may be a part of a name
     const char *end; // of the number and its unit

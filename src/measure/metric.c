@@ -28,7 +28,8 @@ typedef struct {
     Hash words, labels;
 } Name;
 
-static void add_to_name(const char *at, const char *end, Name *name) {
+static void add_to_name(const char *start, const char *end, Name *name) {
+    const char *at = start;
     while (at < end) {
         const char *number = figure_find(at);
         for (; at < number && at < end; at++)
@@ -37,7 +38,11 @@ static void add_to_name(const char *at, const char *end, Name *name) {
         if (at == end)
             break;
         Figure figure = figure_read(at, end);
-        if (figure.is_label)
+        // As in BM_copy/4k, where it tells one benchmark from another.
+        if (at - start > 1 && strchr("/_<", at[-1]) &&
+            (isalpha((unsigned char)at[-2]) || !memchr(start, ' ', (size_t)(at - start))))
+            name->words = hash_bytes(name->words, at, (size_t)(figure.end - at));
+        else if (figure.is_label)
             name->labels = hash_bytes(name->labels, &figure.number, sizeof figure.number);
         at = figure.end;
     }
@@ -63,11 +68,15 @@ static void take_line(const char *line, Found found, Lines *lines) {
     // Some print the name after the figure.
     if (!name.words)
         add_to_name(figure.end, end, &name);
+    const char *remark = figure.end + strspn(figure.end, " \t");
+    if (*remark && strchr("([", *remark) && isalpha((unsigned char)remark[1]))
+        name.labels = hash_bytes(name.labels, remark, strcspn(remark, ")]:=.0123456789"));
     Readout *readout = &lines->readout;
     readout->lines++;
     if (index_get(&lines->by_words, name.words) < 0) {
         index_put(&lines->by_words, name.words, readout->kinds++);
         readout->times += figure.is_time;
+        readout->unknown_prefixes += hash_number(0, (uint64_t)figure.unknown_prefix);
     }
     Hash key = hash_number(name.words, name.labels);
     if (index_get(&lines->by_name, key) < 0) {
@@ -80,6 +89,7 @@ static void take_line(const char *line, Found found, Lines *lines) {
 static void take_means(const Figure *figures, Readout *readout) {
     double number = 1, scale = 1;
     for (int i = 0; i < readout->names; i++) {
+        readout->commas |= figures[i].comma;
         number *= figures[i].number > 0 ? pow(figures[i].number, 1.0 / readout->names) : 0;
         scale *= pow(figures[i].scale, 1.0 / readout->names);
     }
@@ -108,7 +118,9 @@ Readout metric_read(const Metric *metric, Mapping printed) {
 }
 
 bool metric_is_comparable(const Readout *a, const Readout *b) {
-    return a->kinds == b->kinds && a->times == b->times;
+    return a->kinds == b->kinds && a->times == b->times &&
+           a->unknown_prefixes == b->unknown_prefixes &&
+           (a->commas | b->commas) != (COMMA_DECIMAL | COMMA_THOUSANDS);
 }
 
 double metric_cost(const Metric *metric, const Readout *readout, const Readout *reference) {

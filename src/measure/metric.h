@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "measure/pattern.h"
 
 // {0} is none.
@@ -20,6 +21,8 @@ typedef struct {
     double scale; // that of their units
     int lines, names;
     int kinds, times; // the names that differ in more than numbers, and those of them with a time
+    unsigned commas;
+    Hash unknown_prefixes;
 } Readout;
 
 // A line's number is the one in the pattern's first brackets, or else the first from where the

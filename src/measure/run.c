@@ -260,7 +260,8 @@ static void judge_metric(const Run *run, const Reference *reference, Fault *faul
     else if (!metric_is_comparable(&readout, &reference->readout))
         *fault = (Fault){REJECTED_OUTPUT,
                          "--metric matches other lines or units than in the first run\n"
-                         "  Have it match each benchmark's line, whatever unit is printed there."};
+                         "  Have it match each benchmark's line, whatever unit is printed there, "
+                         "and have numbers printed without commas."};
 }
 
 void run_judge(const Run *run, const Reference *reference, Fault *fault) {

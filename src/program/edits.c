@@ -5,6 +5,9 @@
 #include "build/rerun.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+enum { BUILD_FILE_LIMIT = 64 << 20 };
 
 static const char *const build_files[] = {
     "Makefile",       "makefile",    "GNUmakefile", "Makefile.am", "Makefile.in", "build.ninja",
@@ -41,15 +44,6 @@ static bool list_share(void *context, int worker, Error *error) {
     return true;
 }
 
-static void add_build_files(const char *folder, Sources *sources) {
-    Strings names = {0};
-    folder_list(folder, &names);
-    for (int i = 0; i < names.count; i++)
-        if (text_among(names.items[i], build_files) || text_ends(names.items[i], ".mk"))
-            sources_add_other(sources, folder, names.items[i]);
-    strings_release(&names);
-}
-
 // Any word may name a script, or a library that is checked in.
 static void add_named(const char *command, const char *folder, Sources *sources) {
     Strings words = {0};
@@ -58,6 +52,33 @@ static void add_named(const char *command, const char *folder, Sources *sources)
         sources_add_other(sources, folder,
                           words.items[i] + (text_starts(words.items[i], "-T") ? 2 : 0));
     strings_release(&words);
+}
+
+static void add_included(const char *folder, const char *makefile, Sources *sources) {
+    char *path = path_join(folder, makefile);
+    Buffer text = {0};
+    Strings lines = {0};
+    file_read(path, BUILD_FILE_LIMIT, &text, &(Error){0});
+    strings_split(&lines, buffer_text(&text), "\r\n");
+    for (int i = 0; i < lines.count; i++)
+        if (text_among(lines.items[i], LIST("include *", "-include *", "sinclude *")))
+            add_named(lines.items[i], folder, sources);
+    strings_release(&lines);
+    buffer_release(&text);
+    free(path);
+}
+
+static void add_build_files(const char *folder, Sources *sources) {
+    Strings names = {0};
+    folder_list(folder, &names);
+    for (int i = 0; i < names.count; i++) {
+        if (!text_among(names.items[i], build_files) &&
+            !text_among(path_extension(names.items[i]), LIST(".mk", ".mak", ".make")))
+            continue;
+        sources_add_other(sources, folder, names.items[i]);
+        add_included(folder, names.items[i], sources);
+    }
+    strings_release(&names);
 }
 
 static void add_others(const Baseline *baseline, Sources *sources) {
@@ -78,10 +99,29 @@ static void add_others(const Baseline *baseline, Sources *sources) {
     strings_release(&folders);
 }
 
+// What a file is generated from mostly has its name: parser.y, config.h.in.
+static void add_templates(const char *generated, Sources *sources) {
+    const char *name = path_base(generated);
+    char *folder = text_slice(generated, (size_t)(name - generated));
+    Strings names = {0};
+    folder_list(folder, &names);
+    for (int i = 0; i < names.count; i++)
+        if (strncmp(names.items[i], name, strcspn(name, ".") + 1) == 0)
+            sources_add_other(sources, folder, names.items[i]);
+    strings_release(&names);
+    free(folder);
+}
+
 // Only another run of the build tells a file that it generates from one that was just edited.
 static bool tell_generated(Factory *factory, Error *error) {
     const Baseline *baseline = factory->baseline;
-    if (!sources_have_generated(&factory->replay.sources))
+    Strings generated = {0};
+    sources_list_generated(&factory->replay.sources, &generated);
+    int count = generated.count;
+    for (int i = 0; i < count; i++)
+        add_templates(generated.items[i], &factory->replay.sources);
+    strings_release(&generated);
+    if (!count)
         return true;
     Ran ran;
     bool done = project_rebuild(baseline->project, baseline->request, (Terms){0}, &ran, error);

@@ -210,11 +210,25 @@ static bool clean_and_build(const Project *project, const Request *request,
     return cleaned && run_shell(project, request, build, ran, seconds, error);
 }
 
-static void take_outputs(Project *project) {
+static bool is_output(const Outputs *outputs, const char *path) {
+    for (int i = 0; i < outputs->count; i++)
+        if (text_equal(outputs->items[i].path, path))
+            return true;
+    return false;
+}
+
+// Of what only the check writes, all but programs are the user's data.
+static void take_outputs(Project *project, bool after_check) {
     char *records = path_join(project->scratch, RECORDS_FOLDER);
-    Strings written = {0};
+    Strings written = {0}, built = {0};
     recording_list_new(records, project->root, &written);
-    outputs_take(&project->outputs, &project->compiled, &written);
+    for (int i = 0; i < written.count; i++)
+        if (!after_check || recording_is_runnable(written.items[i]) ||
+            text_among(path_extension(written.items[i]), LIST(".o", ".lo", ".obj")) ||
+            is_output(&project->outputs, written.items[i]))
+            strings_add(&built, written.items[i]);
+    outputs_take(&project->outputs, &project->compiled, &built);
+    strings_release(&built);
     strings_release(&written);
     free(records);
 }
@@ -254,7 +268,7 @@ bool project_record(Project *project, const Request *request, Recording *recordi
                recording_load(records, project->root, recording, error);
     if (recorded) {
         recording_outputs(recording, &project->compiled);
-        take_outputs(project);
+        take_outputs(project, false);
     }
     outputs_restore_dates(&aged);
     recorded = recorded && store_put_list(project->store, list, &project->compiled, error);
@@ -351,7 +365,7 @@ bool project_check(Project *project, const Request *request, Terms terms, Ran *r
                 run_shell(project, request, check, ran, &seconds, error);
     if (!terms.recipe) {
         project->check_seconds = seconds;
-        take_outputs(project);
+        take_outputs(project, true);
     }
     strings_release(&environment);
     return done;

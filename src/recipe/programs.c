@@ -52,18 +52,22 @@ static void compare_links(const Recipe *recipe, const Recipe *blank, int *shared
     strings_release(&names);
 }
 
-static Index index_sources(const Recipe *recipe) {
+static Hash key_of(const Tuned *source, bool with_flags) {
+    return hash_text(with_flags ? source->flags : 0, source->name);
+}
+
+static Index index_sources(const Recipe *recipe, bool with_flags) {
     Index names = {0};
     for (int i = 0; i < recipe->source_count; i++)
-        index_put(&names, hash_text(0, recipe->sources[i].name), i);
+        index_put(&names, key_of(&recipe->sources[i], with_flags), i);
     return names;
 }
 
-static int count_shared_sources(const Recipe *a, const Recipe *b) {
-    Index names = index_sources(b);
+static int count_shared_sources(const Recipe *a, const Recipe *b, bool with_flags) {
+    Index names = index_sources(b, with_flags);
     int shared = 0;
     for (int i = 0; i < a->source_count; i++)
-        shared += index_get(&names, hash_text(0, a->sources[i].name)) >= 0;
+        shared += index_get(&names, key_of(&a->sources[i], with_flags)) >= 0;
     index_release(&names);
     return shared;
 }
@@ -71,18 +75,18 @@ static int count_shared_sources(const Recipe *a, const Recipe *b) {
 bool programs_are_same(const Recipe *recipe, const Recipe *blank) {
     int shared, own;
     compare_links(recipe, blank, &shared, &own);
-    return (shared || !own) && (!recipe->source_count || count_shared_sources(recipe, blank));
+    return (shared || !own) &&
+           (!recipe->source_count || count_shared_sources(recipe, blank, false));
 }
 
 static bool is_covered(const Recipe *recipe, Addition addition) {
     int shared, own;
     compare_links(recipe, addition.blank, &shared, &own);
-    Index names = index_sources(addition.blank);
+    Index names = index_sources(addition.blank, true);
     bool covered = true;
     for (int i = 0; i < recipe->source_count; i++) {
         char *path = path_join(addition.names, recipe->sources[i].name);
-        covered &=
-            !file_exists(path) || index_get(&names, hash_text(0, recipe->sources[i].name)) >= 0;
+        covered &= !file_exists(path) || index_get(&names, key_of(&recipe->sources[i], true)) >= 0;
         free(path);
     }
     index_release(&names);
@@ -91,7 +95,7 @@ static bool is_covered(const Recipe *recipe, Addition addition) {
 
 // An object can be compiled only one way.
 static void warn_of_sharing(const Recipe *earlier, const Recipe *recipe) {
-    int shared = recipe && earlier->gain > 0 ? count_shared_sources(earlier, recipe) : 0;
+    int shared = recipe && earlier->gain > 0 ? count_shared_sources(earlier, recipe, true) : 0;
     if (!shared)
         return;
     char *name = program_name(earlier);

@@ -18,6 +18,6 @@ typedef struct {
     const char *names; // the folder that the names of sources start from
 } Addition;
 
-// Saves a program's recipe before those in the folder. Of these it drops each that has no source
-// or executable beyond the blank's, and gives the number of the others.
+// Saves a program's recipe before those in the folder. Of these it drops each that has no source,
+// flags or executable beyond the blank's, and gives the number of the others.
 bool programs_add(Addition addition, const char *folder, int *others, Error *error);

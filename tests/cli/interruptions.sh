@@ -120,6 +120,38 @@ test_an_edit_stops_a_tuning_by_whole_builds_and_a_passing_one_spoils_nothing() {
     json '.verdict == "gain" and .rejected == 0'
 }
 
+test_an_edit_behind_a_generated_source_is_noticed_and_a_time_in_one_is_none() {
+    counter
+    local tune=(honecc tune --build 'sh -e build.sh' --run "$RUN" --strategy local --evals 2 --json)
+    cp counter.h counter.h.in
+    edits_when 4 'sed -i s/3/4/ counter.h.in'
+    sed -i '3i cp counter.h.in counter.h' build.sh
+    expect 1 "${tune[@]}"
+    said 'counter.h.in changed during the tuning'
+    no_trial_is_rejected
+    sed -i s/4/3/ counter.h
+    echo '#include "built.h"' >>main.c
+    # shellcheck disable=SC2016 # the script expands it
+    edits_when 4 'echo "#define BUILT 2" >built.h' && sed -i '1i [ -e built.h ] || echo "#define BUILT 1" >built.h' build.sh
+    expect 0 "${tune[@]}"
+    json '.verdict == "gain"'
+}
+
+test_a_piped_make_removes_its_half_written_file_and_data_keeps_its_date() {
+    counter
+    printf 'old\0' >runs.db
+    # shellcheck disable=SC2016 # for make
+    printf '%s\n' 'app: main.c table.txt' '	touch __init__.py; gcc -O2 *.c -o app' 'table.txt:' \
+        '	{ echo half; [ ! -e ../checked ] || { touch ../held; sleep 99; }; } >$@' >Makefile
+    honecc tune --build 'make -B 2>&1 | tee build.log' --run "$RUN" --strategy local --evals 1 \
+        --check 'echo >>runs.db; touch ../checked' 2>"$ERR" &
+    wait_until test -e ../held
+    kill -TERM $!
+    wait $! || true
+    absent table.txt
+    [[ $(date -r runs.db +%Y) != 1970 && $(date -r __init__.py +%Y) != 1970 ]]
+}
+
 # edited_in_search COMMAND: runs it once a replayed tuning has a trial, and expects that to stop.
 edited_in_search() {
     local status=0 before

@@ -289,6 +289,11 @@ frobnicate gcc
 frobnicate main.c -o app -- input
 frobnicate --build make --run ./app
 frobnicate gcc --budget 1m
+frobnicate CC=gcc -j4
+frobnicate @home
+frobnicate --only libx.so -old
+frobnicate main.c -o app --jobs 2
+ccache frobnicate gcc
 ccache -C
 mock-strip -o app main.o
 ./app input
@@ -300,6 +305,7 @@ END
 test_unusual_compilers_and_wrappers_pass_through() {
     local words
     mocks frobnicate mockcc riscv-none-mockc++-9.1 sccache
+    touch arguments
     while read -ra words; do
         expect 7 honecc "${words[@]}"
         rm "$TOP/ran"

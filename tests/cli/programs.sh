@@ -53,6 +53,16 @@ test_programs_that_share_a_source_are_told_so_and_both_gain() {
     prints '30 60' sh -c './one && ./two'
 }
 
+test_one_program_under_two_sets_of_flags_has_a_recipe_for_each() {
+    counter
+    echo 'mkdir -p a b && gcc -O2 ./*.c -o a/app && gcc -O3 ./*.c -o b/app' >build.sh
+    MAKE=$BOTH RUN='a/app 10000000' tune_counter --evals 2
+    MAKE=$BOTH RUN='b/app 10000000' tune_counter --evals 2
+    expect 0 honecc exec -- sh -e build.sh
+    is_tuned a/app
+    is_tuned b/app
+}
+
 test_saving_a_recipe_removes_only_what_honecc_has_written() {
     counter
     mkdir -p config/site.new

@@ -6,17 +6,13 @@
 //   F file                                     numbered from 0, as are the next two
 //   O storage escaped frame name               an object
 //   R parent file line column                  a frame; the place is one within its function
-//   D frame act file line column number size record field name OBJECT…      in the order of the
-//   code
+//   D frame act file line column number size record field omission name OBJECT…
+//                                              a deed; they come in the order of the code
 //
 // Fields are parted by spaces, and a name has none.
 #pragma once
 
 #include <stdbool.h>
-
-// The function that marks a list item: void PROBE(int number, const volatile void *item, long size,
-// long bounds)
-#define PROBE "honecc_probe"
 
 // The first objects: all memory that code outside the program can reach, and the null pointer's.
 enum { OBJECT_OUTSIDE, OBJECT_NULL };
@@ -40,7 +36,11 @@ typedef enum {
     ACT_PROBE,
     ACT_UPHEAVAL, // it jumps out of functions, or changes the default device
     ACT_CATCH,
-    ACT_COUNT, // it asks which thread or team it is, or how many there are
+    ACT_COUNT,  // it asks which thread or team it is, or how many there are
+    ACT_HAZARD, // omitted code may use the objects at any time
+    // These are not listed.
+    ACT_ALLOCATE,
+    ACT_MARK,
 } Act;
 
 // A member of a struct; {0} for any place.

@@ -21,6 +21,10 @@ bool set_add(Set *set, const Set *more) {
     return true;
 }
 
+bool set_put(Set *set, int item) {
+    return set_add(set, &(Set){&item, 1});
+}
+
 bool set_has(const Set *set, int item) {
     for (int i = 0; i < set->count; i++)
         if (set->items[i] == item)

@@ -9,6 +9,7 @@ typedef struct {
     int count;
 } Set;
 
-// Gives whether it has grown.
+// Each gives whether it has grown.
 bool set_add(Set *set, const Set *more);
+bool set_put(Set *set, int item);
 bool set_has(const Set *set, int item);

@@ -2,7 +2,8 @@
 //
 //   honecc-passes IN.bc OUT.bc STEP…
 //   honecc-passes --serve      for policy/, on the socket that is its standard output (ir/serve.h)
-//   honecc-passes --deeds open|whole IN.bc…      for offload/ (ir/deeds.h)
+//   honecc-passes --deeds open|whole IN.bc…      for offload/ (ir/deeds.h), as is
+//   honecc-passes --prove TABLE open|whole IN.bc…
 //
 // The steps take effect in order:
 //
@@ -139,14 +140,27 @@ static bool take_step(Module *module, const char *step, const char *output, Buff
     return true;
 }
 
-static bool list_deeds(bool open, char *const *paths, int count) {
+static bool prove(ProbedProgram program, const char *table, Error *error) {
+    Buffer probes = {0};
+    bool done =
+        file_read(table, SIZE_MAX, &probes, error) &&
+        deeds_prove(program, (Probe *)probes.data, (int)(probes.size / sizeof(Probe)), error) &&
+        file_write(table, probes.data, probes.size, error);
+    buffer_release(&probes);
+    return done;
+}
+
+// Without a table, it lists the deeds.
+static bool analyse(const char *table, bool open, char *const *paths, int count) {
     Module **modules = (Module **)memory_new((size_t)count, sizeof(Module *));
+    ProbedProgram program = {modules, count, open};
     Buffer listing = {0};
     Error error;
     bool done = true;
     for (int i = 0; done && i < count; i++)
         done = (modules[i] = module_read_named(paths[i], &error)) != NULL;
-    done = done && deeds_list(modules, count, open, &listing, &error);
+    if (done)
+        done = table ? prove(program, table, &error) : deeds_list(program, &listing, &error);
     fputs(done ? buffer_text(&listing) : error.message, done ? stdout : stderr);
     for (int i = 0; i < count; i++)
         module_free(modules[i]);
@@ -157,7 +171,9 @@ static bool list_deeds(bool open, char *const *paths, int count) {
 
 int main(int argc, char **argv) {
     if (argc > 3 && text_equal(argv[1], "--deeds"))
-        return !list_deeds(text_equal(argv[2], "open"), argv + 3, argc - 3);
+        return !analyse(NULL, text_equal(argv[2], "open"), argv + 3, argc - 3);
+    if (argc > 4 && text_equal(argv[1], "--prove"))
+        return !analyse(argv[2], text_equal(argv[3], "open"), argv + 4, argc - 4);
     if (argc == 2 && text_equal(argv[1], "--serve"))
         return !serve_modules(STDOUT_FILENO);
     if (argc < 3) {

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POISON = 0xa5, MOST_DEVICES = 256 };
+// All ones are a NaN as `float` and as `double`, and -1 as an integer.
+enum { POISON = 0xff, MOST_DEVICES = 256 };
 
 // The type of each device that has been announced. The host never is, and its number is -1 or the
 // number of devices, as the runtime likes.

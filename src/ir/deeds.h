@@ -1,11 +1,19 @@
-// Works out where every pointer of a program may lead, on any path, and lists what each
-// instruction may read and write (base/deeds.h).
-//
-// It is Andersen's analysis: all frames are walked again and again, until no set grows.
+// The two things that honecc-passes does for offload/. Both take a whole program with probes
+// (base/probes.h), unoptimised and with lines. If it is `open`, code that is not among its modules
+// may call whatever they export.
 #pragma once
 
+#include "base/probes.h"
 #include "ir/module.h"
 
-// The modules are unoptimised, with lines. If the program is `open`, code that is not among them
-// may call whatever they export.
-bool deeds_list(Module *const *modules, int count, bool open, Buffer *listing, Error *error);
+typedef struct {
+    Module *const *modules;
+    int count;
+    bool open;
+} ProbedProgram;
+
+// Lists what each instruction may read and write (base/deeds.h).
+bool deeds_list(ProbedProgram program, Buffer *listing, Error *error);
+
+// Fills in the answers of the probes (dataflow/proof.h).
+bool deeds_prove(ProbedProgram program, Probe *probes, int count, Error *error);

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_LOCATIONS = 1024, GREATEST_OFFSET = 1 << 20, POINTER_SIZE = 8 };
+
 void heap_init(Heap *heap) {
     *heap = (Heap){0};
     heap_object(heap, hash_text(0, "the outside"), STORAGE_OTHER, -1, "")->escaped = true;
@@ -15,11 +17,31 @@ void heap_release(Heap *heap) {
         for (int k = 0; k < heap->objects[i]->cell_count; k++)
             free(heap->objects[i]->cells[k].targets.items);
         free(heap->objects[i]->cells);
-        free(heap->objects[i]->itself.items);
+        free(heap->objects[i]->start.items);
         free(heap->objects[i]);
     }
     free((void *)heap->objects);
+    free(heap->locations);
     index_release(&heap->by_key);
+    index_release(&heap->locations_by_key);
+}
+
+static bool has_cells(const Object *object) {
+    return object->storage != STORAGE_OTHER && object->storage != STORAGE_CODE;
+}
+
+static int location_in(Heap *heap, Object *object, long long offset) {
+    if (!has_cells(object) || offset < 0 || offset > GREATEST_OFFSET)
+        offset = ANY_OFFSET;
+    Hash key = hash_number((Hash)object->number, (uint64_t)offset);
+    int known = index_get(&heap->locations_by_key, key);
+    if (known >= 0)
+        return known;
+    if (offset != ANY_OFFSET && object->location_count++ >= MOST_LOCATIONS)
+        return location_in(heap, object, ANY_OFFSET);
+    index_put(&heap->locations_by_key, key, heap->location_count);
+    *APPEND(heap->locations, heap->location_count) = (Location){object->number, (int)offset};
+    return heap->location_count - 1;
 }
 
 Object *heap_object(Heap *heap, Hash key, Storage storage, int frame, const char *name) {
@@ -27,20 +49,34 @@ Object *heap_object(Heap *heap, Hash key, Storage storage, int frame, const char
     if (index >= 0 && heap->objects)
         return heap->objects[index];
     Object *object = memory_new(1, sizeof *object);
-    *object = (Object){storage, frame, name};
-    set_add(&object->itself, &(Set){&heap->count, 1});
+    *object = (Object){.number = heap->count, .storage = storage, .frame = frame, .name = name};
+    set_put(&object->start, location_in(heap, object, 0));
     index_put(&heap->by_key, key, heap->count);
     return *APPEND(heap->objects, heap->count) = object;
+}
+
+void heap_objects_of(const Heap *heap, const Set *locations, Set *objects) {
+    for (int i = 0; i < locations->count; i++)
+        set_put(objects, heap->locations[locations->items[i]].object);
 }
 
 void heap_join(Heap *heap, Set *set, const Set *more) {
     heap->grown |= set_add(set, more);
 }
 
-void heap_escape(Heap *heap, const Set *objects) {
-    for (int i = 0; i < objects->count; i++) {
-        Object *object = heap->objects[objects->items[i]];
-        if (object->escaped || objects->items[i] == OBJECT_NULL)
+void heap_shift(Heap *heap, const Set *locations, long long bytes, Set *result) {
+    for (int i = 0; i < locations->count; i++) {
+        Location from = heap->locations[locations->items[i]];
+        bool known = bytes != ANY_OFFSET && from.offset != ANY_OFFSET;
+        set_put(result, location_in(heap, heap->objects[from.object],
+                                    known ? from.offset + bytes : ANY_OFFSET));
+    }
+}
+
+void heap_escape(Heap *heap, const Set *locations) {
+    for (int i = 0; i < locations->count; i++) {
+        Object *object = heap->objects[heap->locations[locations->items[i]].object];
+        if (object->escaped || object->number == OBJECT_NULL)
             continue;
         heap->grown = object->escaped = true;
         for (int k = 0; k < object->cell_count; k++)
@@ -48,48 +84,66 @@ void heap_escape(Heap *heap, const Set *objects) {
     }
 }
 
-void heap_load(Heap *heap, const Set *addresses, Tag tag, Set *result) {
-    Set found = {0};
+void heap_load(const Heap *heap, const Set *addresses, Tag tag, Set *result) {
     for (int i = 0; i < addresses->count; i++) {
-        const Object *object = heap->objects[addresses->items[i]];
+        Location from = heap->locations[addresses->items[i]];
+        const Object *object = heap->objects[from.object];
         if (object->escaped)
-            set_add(&found, &heap->objects[OBJECT_OUTSIDE]->itself);
-        for (int k = 0; k < object->cell_count; k++)
-            if (tags_overlap(object->cells[k].tag, tag))
-                set_add(&found, &object->cells[k].targets);
+            set_put(result, OBJECT_OUTSIDE);
+        for (const Cell *cell = object->cells; cell < object->cells + object->cell_count; cell++)
+            if (tags_overlap(cell->tag, tag) &&
+                (from.offset == ANY_OFFSET || cell->offset == ANY_OFFSET ||
+                 abs(from.offset - cell->offset) < POINTER_SIZE))
+                set_add(result, &cell->targets);
     }
-    heap_join(heap, result, &found);
-    free(found.items);
 }
 
-static void store_one(Heap *heap, int index, Tag tag, const Set *value) {
-    Object *object = heap->objects[index];
+static void store_one(Heap *heap, Location to, Tag tag, const Set *value) {
+    Object *object = heap->objects[to.object];
     if (object->escaped)
         heap_escape(heap, value);
-    if (index == OBJECT_OUTSIDE || index == OBJECT_NULL || object->storage == STORAGE_CODE)
+    if (!has_cells(object))
         return;
-    int cell = 0;
-    while (cell < object->cell_count && (object->cells[cell].tag.record != tag.record ||
-                                         object->cells[cell].tag.field != tag.field))
+    Cell *cell = object->cells, *end = cell + object->cell_count;
+    while (cell < end && (cell->offset != to.offset || cell->tag.record != tag.record ||
+                          cell->tag.field != tag.field))
         cell++;
-    if (cell == object->cell_count)
-        APPEND(object->cells, object->cell_count)->tag = tag;
-    heap_join(heap, &object->cells[cell].targets, value);
+    if (cell == end) {
+        cell = APPEND(object->cells, object->cell_count);
+        *cell = (Cell){.offset = to.offset, .tag = tag};
+    }
+    heap_join(heap, &cell->targets, value);
 }
 
 void heap_store(Heap *heap, const Set *addresses, Tag tag, const Set *value) {
     for (int i = 0; value->count && i < addresses->count; i++)
-        store_one(heap, addresses->items[i], tag, value);
+        store_one(heap, heap->locations[addresses->items[i]], tag, value);
 }
 
-void heap_copy(Heap *heap, const Set *to, const Set *from) {
+static void copy_cell(Heap *heap, const Set *to, long long offset, const Cell *cell) {
+    Set addresses = {0}, targets = {0};
+    Tag tag = cell->tag;
+    heap_shift(heap, to, offset, &addresses);
+    set_add(&targets, &cell->targets);
+    heap_store(heap, &addresses, tag, &targets);
+    free(targets.items);
+    free(addresses.items);
+}
+
+void heap_copy(Heap *heap, const Set *to, const Set *from, long long size) {
     for (int i = 0; i < from->count; i++) {
-        const Object *object = heap->objects[from->items[i]];
+        Location start = heap->locations[from->items[i]];
+        const Object *object = heap->objects[start.object];
         if (object->escaped)
-            heap_store(heap, to, (Tag){0}, &heap->objects[OBJECT_OUTSIDE]->itself);
+            copy_cell(heap, to, ANY_OFFSET,
+                      &(Cell){.targets = heap->objects[OBJECT_OUTSIDE]->start});
         for (int k = 0; k < object->cell_count; k++) {
-            Cell cell = object->cells[k];
-            heap_store(heap, to, cell.tag, &cell.targets);
+            const Cell *cell = &object->cells[k];
+            int offset = cell->offset - start.offset;
+            if (size == ANY_OFFSET || start.offset == ANY_OFFSET || cell->offset == ANY_OFFSET)
+                copy_cell(heap, to, ANY_OFFSET, cell);
+            else if (offset >= 0 && offset < size)
+                copy_cell(heap, to, offset, cell);
         }
     }
 }

@@ -159,3 +159,37 @@ LLVMValueRef ir_loop_with(LLVMValueRef loop, LLVMValueRef property, const char *
     LLVMMetadataReplaceAllUsesWith(itself, node);
     return LLVMMetadataAsValue(context, node);
 }
+
+char *ir_file_of(LLVMValueRef instruction) {
+    unsigned length = 0, folder_length = 0;
+    const char *name = LLVMGetDebugLocFilename(instruction, &length);
+    const char *folder = LLVMGetDebugLocDirectory(instruction, &folder_length);
+    if (!length || *name == '/' || !folder_length)
+        return text_slice(length ? name : "", length);
+    return text_format("%.*s/%.*s", (int)folder_length, folder, (int)length, name);
+}
+
+bool ir_is_gep(LLVMValueRef value) {
+    return LLVMIsAGetElementPtrInst(value) ||
+           (LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMGetElementPtr);
+}
+
+long long ir_gep_offset(LLVMTargetDataRef layout, LLVMValueRef gep, long long *strides) {
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+    long long offset = 0;
+    for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
+        LLVMValueRef index = LLVMIsAConstantInt(LLVMGetOperand(gep, (unsigned)i));
+        long long number = index ? LLVMConstIntGetSExtValue(index) : 0;
+        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+            offset += (long long)LLVMOffsetOfElement(layout, type, (unsigned)number);
+            type = LLVMStructGetTypeAtIndex(type, (unsigned)number);
+            continue;
+        }
+        type = i > 1 ? LLVMGetElementType(type) : type;
+        long long stride = (long long)LLVMABISizeOfType(layout, type);
+        offset += number * stride;
+        if (strides && !index)
+            strides[i] = stride;
+    }
+    return offset;
+}

@@ -79,3 +79,12 @@ bool ir_operand_starts(LLVMValueRef node, int index, const char *prefix);
 
 // A loop's node with `property` in place of those whose names start with `replaced`.
 LLVMValueRef ir_loop_with(LLVMValueRef loop, LLVMValueRef property, const char *replaced);
+
+// The path of the source of an instruction that has a line. The caller frees it.
+char *ir_file_of(LLVMValueRef instruction);
+
+// Whether it is a getelementptr, as an instruction or a constant.
+bool ir_is_gep(LLVMValueRef value);
+// The bytes that the constant indices of a getelementptr add. For each operand, `strides` gets what
+// a variable index is multiplied by, or 0. It may be NULL.
+long long ir_gep_offset(LLVMTargetDataRef layout, LLVMValueRef gep, long long *strides);

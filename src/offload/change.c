@@ -35,18 +35,26 @@ char *change_indent_unit(const Page *page, int statement) {
     return unit;
 }
 
-static void insert(Change *change, const Page *page, int statement, bool after, char *line) {
-    int end = page->tree.nodes[statement].end;
-    int at = after ? end + (int)strcspn(page->text + end, "\n") + 1
-                   : line_start(page, page_lead(page, statement));
+int change_next_line(const Page *page, int offset) {
+    return offset + (int)strcspn(page->text + offset, "\n") + 1;
+}
+
+void change_insert_line(Change *change, const Page *page, int at, const char *line) {
+    at = line_start(page, at);
     change_replace(change, page, at, at, text_format("%s%s", line, newline_of(page)));
-    free(line);
+}
+
+static int line_beside(const Page *page, int statement, bool after) {
+    return after ? change_next_line(page, page->tree.nodes[statement].end)
+                 : page_lead(page, statement);
 }
 
 void change_add_code(Change *change, const Page *page, int statement, bool after,
                      const char *text) {
     char *indent = indent_at(page, page->tree.nodes[statement].start);
-    insert(change, page, statement, after, text_format("%s%s", indent, text));
+    char *line = text_format("%s%s", indent, text);
+    change_insert_line(change, page, line_beside(page, statement, after), line);
+    free(line);
     free(indent);
 }
 
@@ -80,21 +88,118 @@ static size_t add_wrapped(Buffer *line, size_t column, const Page *page, const c
     return column;
 }
 
-void change_add_directive(Change *change, const Page *page, int statement, bool after,
-                          const char *deeper, const char *text) {
+static char *directive_line(const Page *page, const char *indent, const char *text) {
     int flush_left = 0;
     EACH_DIRECTIVE(directive, page)
-    flush_left += directive->kind == DIRECTIVE_ALONE                       ? 0
-                  : directive->start == line_start(page, directive->start) ? 1
-                                                                           : -1;
-    char *own = indent_at(page, page->tree.nodes[statement].start),
-         *indent = flush_left > 0 ? text_copy("") : text_format("%s%s", own, deeper);
+    if (directive->kind != DIRECTIVE_ALONE)
+        flush_left += directive->start == line_start(page, directive->start) ? 1 : -1;
+    indent = flush_left > 0 ? "" : indent;
     Buffer line = {0};
     buffer_format(&line, "%s#pragma omp", indent);
     add_wrapped(&line, line.size, page, indent, text);
-    insert(change, page, statement, after, buffer_take(&line));
+    return buffer_take(&line);
+}
+
+void change_insert_directive(Change *change, const Page *page, LinePlace place, const char *text) {
+    char *own = indent_at(page, place.like), *indent = text_format("%s%s", own, place.deeper);
+    char *line = directive_line(page, indent, text);
+    change_insert_line(change, page, place.at, line);
+    free(line);
     free(indent);
     free(own);
+}
+
+void change_add_directive(Change *change, const Page *page, int statement, bool after,
+                          const char *deeper, const char *text) {
+    LinePlace place = {line_beside(page, statement, after), page->tree.nodes[statement].start,
+                       deeper};
+    change_insert_directive(change, page, place, text);
+}
+
+static void add_lines(Buffer *text, const Page *page, const char *indent,
+                      const Strings *directives) {
+    for (int i = 0; i < directives->count; i++) {
+        char *line = directive_line(page, indent, directives->items[i]);
+        buffer_format(text, "%s%s", newline_of(page), line);
+        free(line);
+    }
+}
+
+// Gives where the last token before an offset ends.
+static int end_of_previous(const Page *page, int from, int offset) {
+    int end = from;
+    EACH_TOKEN(token, page->text, from, offset)
+    end = token.end;
+    return end;
+}
+
+typedef struct {
+    const Page *page;
+    const Syntax *node, *parent;
+    const char *outer, *inner, *deeper; // the indentation of the parent and of the statement
+    bool braces;
+} Split;
+
+static void open_statement(Change *change, const Split *split, const Strings *directives) {
+    const Page *page = split->page;
+    int start = split->node->start, previous = end_of_previous(page, split->parent->start, start);
+    if (split->braces)
+        change_replace(change, page, previous, previous, text_copy(" {"));
+    if (line_start(page, start) > previous) {
+        for (int i = 0; i < directives->count; i++)
+            change_insert_directive(change, page, (LinePlace){start, start, split->deeper},
+                                    directives->items[i]);
+        return;
+    }
+    Buffer text = {0};
+    int gap = start;
+    while (page->text[gap - 1] == ' ' || page->text[gap - 1] == '\t')
+        gap--;
+    add_lines(&text, page, split->inner, directives);
+    buffer_format(&text, "%s%s", newline_of(page), split->inner);
+    change_replace(change, page, gap, start, buffer_take(&text));
+}
+
+// A comment that ends the line stays with the statement.
+static void close_statement(Change *change, const Split *split, const Strings *directives) {
+    const Page *page = split->page;
+    int end = split->node->end, rest = end + (int)strspn(page->text + end, " \t");
+    bool ends_line = strchr("\r\n", page->text[rest]) || text_starts(page->text + rest, "//");
+    Buffer text = {0};
+    add_lines(&text, page, split->inner, directives);
+    if (split->braces)
+        buffer_format(&text, "%s%s}", newline_of(page), split->outer);
+    else if (!ends_line && directives->count)
+        buffer_format(&text, "%s%s", newline_of(page),
+                      page->text[rest] == '}' ? split->outer : split->inner);
+    int at = ends_line ? end + (int)strcspn(page->text + end, "\r\n") : end;
+    change_replace(change, page, at, ends_line || split->braces || !directives->count ? at : rest,
+                   buffer_take(&text));
+}
+
+void change_surround(Change *change, const Page *page, int statement, const char *deeper,
+                     const Strings lines[2]) {
+    if (page_has_own_lines(page, statement)) {
+        for (int after = 0; after < 2; after++)
+            for (int i = 0; i < lines[after].count; i++)
+                change_add_directive(change, page, statement, after, deeper, lines[after].items[i]);
+        return;
+    }
+    const Syntax *node = &page->tree.nodes[statement], *parent = &page->tree.nodes[node->parent];
+    char *of_parent = indent_at(page, parent->start), *own = indent_at(page, node->start);
+    const char *unit = strchr(own, '\t') ? "\t" : "    ";
+    char *outer = text_format("%s%s", of_parent, deeper);
+    char *inner = text_format("%s%s%s", own, deeper,
+                              line_start(page, node->start) <= parent->start ? unit : "");
+    Split split = {
+        page, node, parent, outer, inner, deeper, .braces = parent->kind != SYNTAX_BLOCK};
+    if (split.braces || lines[0].count)
+        open_statement(change, &split, &lines[0]);
+    close_statement(change, &split, &lines[1]);
+    free(inner);
+    free(outer);
+    free(own);
+    free(of_parent);
 }
 
 void change_set_clause(Change *change, const Page *page, const Directive *directive,
@@ -118,6 +223,29 @@ void change_set_clause(Change *change, const Page *page, const Directive *direct
                    text_copy(buffer_text(&clauses) + (opens_line && *text)));
     buffer_release(&clauses);
     free(indent);
+}
+
+static bool comes_before(const Change *a, const Change *b, int page) {
+    int end = -1;
+    for (int i = 0; i < a->count; i++)
+        end = a->edits[i].page == page && a->edits[i].end > end ? a->edits[i].end : end;
+    for (int i = 0; i < b->count; i++)
+        if (b->edits[i].page == page && b->edits[i].start <= end)
+            return false;
+    return true;
+}
+
+bool change_is_apart(const Change *a, const Change *b) {
+    for (int i = 0; i < a->count; i++)
+        if (!comes_before(a, b, a->edits[i].page) && !comes_before(b, a, a->edits[i].page))
+            return false;
+    return true;
+}
+
+void change_add_all(Change *change, const Change *more) {
+    for (const Edit *edit = more->edits; edit < more->edits + more->count; edit++)
+        *APPEND(change->edits, change->count) =
+            (Edit){edit->page, edit->start, edit->end, text_copy(edit->text)};
 }
 
 void change_release(Change *change) {

@@ -41,6 +41,10 @@ void directive_add_item(Directive *directive, const char *text, MapType type, in
             item->path = tokens_plain(text, 0, token.start);
             item->lower = tokens_plain(text, token.end, colon);
             item->length = tokens_plain(text, colon + 1, close.start);
+            // Further sections must be whole, unless the first has one element.
+            Token next = token_next(close);
+            item->odd =
+                next.start < next.end && (!token_is(next, "[") || text_equal(item->length, "1"));
             return;
         }
         token = close;
@@ -56,14 +60,14 @@ static void read_items(Directive *directive, int clause, MapType type) {
         char *word = token_copy(token);
         int index = text_index(word, map_types);
         type = index < 0 ? type : index > MAP_TOFROM ? MAP_ALLOC : (MapType)index;
-        odd |= index < 0;
+        odd |= index < 0 || text_equal(word, "delete");
         free(word);
     }
     for (int start = colon < end ? colon + 1 : 0, comma; start < end; start = comma + 1) {
         comma = find_sign(text, start, end, ",");
         char *item = tokens_plain(text, start, comma);
         directive_add_item(directive, item, type, clause);
-        directive->items[directive->item_count - 1].odd = odd;
+        directive->items[directive->item_count - 1].odd |= odd;
         free(item);
     }
 }
@@ -160,6 +164,17 @@ bool directive_lists(const Directive *directive, const char *name) {
 
 bool directive_offloads(const Directive *directive) {
     return directive->kind < DIRECTIVE_HOST;
+}
+
+// An `if` for the threads alone leaves the maps as they are.
+bool directive_is_irregular(const Directive *directive) {
+    for (const Clause *clause = directive->clauses;
+         clause < directive->clauses + directive->clause_count; clause++)
+        if (text_among(clause->name, LIST("device", "depend", "use_device_*")) ||
+            (text_equal(clause->name, "if") &&
+             !text_among(clause->inside ? clause->inside : "", LIST("parallel:*", "parallel :*"))))
+            return true;
+    return false;
 }
 
 bool directive_is_deferred(const Directive *directive) {

@@ -2,19 +2,8 @@
 // govern.
 #pragma once
 
+#include "base/probes.h"
 #include "offload/tokens.h"
-
-typedef enum {
-    DIRECTIVE_KERNEL,
-    DIRECTIVE_DATA,
-    DIRECTIVE_ENTER,
-    DIRECTIVE_EXIT,
-    DIRECTIVE_UPDATE,
-    DIRECTIVE_HOST,  // any other that governs a statement
-    DIRECTIVE_ALONE, // any other that does not
-} DirectiveKind;
-
-typedef enum { MAP_ALLOC, MAP_TO, MAP_FROM, MAP_TOFROM } MapType; // bits
 
 typedef struct {
     char *name;
@@ -28,7 +17,7 @@ typedef struct {
     char *path;           // before its first section; all of it if it has none
     char *lower, *length; // of that section, each perhaps ""; or NULL
     MapType type;
-    bool odd;   // its clause has a modifier, such as `always`
+    bool odd;   // its clause has a modifier, such as `always`; or it is no plain section
     int clause; // -1 if the kernel maps it by only using it
 } Item;
 
@@ -40,6 +29,7 @@ typedef struct {
     Item *items;
     int clause_count, item_count;
     int statement; // the node that it governs, or -1
+    int probe;     // its number; its items have those after it
     bool reached;  // the analysis has met it; known only for those that offload
 } Directive;
 
@@ -52,6 +42,8 @@ const Clause *directive_clause(const Directive *directive, const char *name);
 // Whether a clause of any kind names this variable, other than within a section's bounds.
 bool directive_lists(const Directive *directive, const char *name);
 bool directive_offloads(const Directive *directive);
+// Whether it has a condition, a device, or clauses that give the device's addresses to the host.
+bool directive_is_irregular(const Directive *directive);
 // Whether what it governs may still run when the code after it does.
 bool directive_is_deferred(const Directive *directive);
 const char *map_type_name(MapType type);

@@ -24,6 +24,13 @@ int draft_origin(const Draft *draft, int line) {
     return line >= 1 && line <= draft->line_count ? draft->origins[line - 1] : line;
 }
 
+int draft_origin_at(const Draft *draft, int offset) {
+    int line = 1;
+    for (int i = 0; i < offset; i++)
+        line += draft->text[i] == '\n';
+    return draft_origin(draft, line);
+}
+
 // The edit that follows `last`, or NULL.
 static const Edit *next_edit(const Change *change, int page, const Edit *last) {
     const Edit *next = NULL;

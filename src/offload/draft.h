@@ -19,6 +19,8 @@ void drafts_add(Drafts *drafts, const char *path, const char *text);
 Drafts drafts_change(const Drafts *drafts, const Change *change);
 void drafts_release(Drafts *drafts);
 int draft_origin(const Draft *draft, int line);
+// The same for the line of an offset.
+int draft_origin_at(const Draft *draft, int offset);
 
 // Adds a unified diff, with paths from `root`, as `patch -p1` and `git apply` take it.
 bool drafts_diff(const Drafts *before, const Drafts *after, const char *root, const char *scratch,

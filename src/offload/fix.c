@@ -1,5 +1,5 @@
 // Each round looks at the program as the changes so far have left it, and keeps the most promising
-// change that proves itself.
+// change that passes its trial. Changes that have nothing to do with each other share a trial.
 #include "base/memory.h"
 #include "base/progress.h"
 #include "base/stop.h"
@@ -9,6 +9,7 @@
 #include "offload/review.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // A copy's latency is worth about this many bytes on a PCIe bus.
 static const double bytes_a_copy = 64 << 10;
@@ -22,7 +23,7 @@ typedef struct {
     Drafts drafts;
     Contender current;
     Trace *trace; // of that
-    Index tried;
+    Index tried, tried_together;
     double trial_seconds;
 } Fixing;
 
@@ -40,8 +41,8 @@ static bool lacks_map(const Trace *trace) {
 }
 
 // `failure` stays NULL if the change is good.
-static bool prove(Fixing *fixing, const Change *change, const Drafts *drafts, Contender *contender,
-                  Trace *trace, const char **failure, Error *error) {
+static bool run_trial(Fixing *fixing, const Change *change, const Drafts *drafts,
+                      Contender *contender, Trace *trace, const char **failure, Error *error) {
     Hash content;
     Fault fault = {0};
     Verdict verdict = {0};
@@ -66,31 +67,37 @@ static bool prove(Fixing *fixing, const Change *change, const Drafts *drafts, Co
     return true;
 }
 
-static bool try_change(Fixing *fixing, const Change *change, bool *kept, Error *error) {
-    Drafts drafts = drafts_change(&fixing->drafts, change);
-    Contender contender = {0};
-    Trace trace = {0};
-    const char *failure = NULL;
-    double started = clock_now();
-    bool done = prove(fixing, change, &drafts, &contender, &trace, &failure, error);
-    fixing->trial_seconds = clock_now() - started;
-    *kept = done && !failure;
-    if (done) {
-        strings_adopt(failure ? &fixing->patch->dropped : &fixing->patch->changes,
-                      failure ? text_format("%s (%s)", change->summary, failure)
-                              : text_copy(change->summary));
-        progress_note("%s %s%s%s", failure ? "dropped" : "kept", change->summary,
-                      failure ? ": " : "", failure ? failure : "");
+// The changes of one trial, the most promising first.
+typedef struct {
+    const Change **items;
+    int count;
+} Batch;
+
+// Whether a change's own lines move less than those that it was meant to spare.
+static bool pays(const Drafts *before, const Drafts *after, const Change *change,
+                 const Trace *trace) {
+    double bytes = 0;
+    for (const Flow *flow = trace->flows; flow < trace->flows + trace->count; flow++) {
+        bool is_own = false;
+        for (const Edit *edit = change->edits; !is_own && edit < change->edits + change->count;
+             edit++)
+            is_own = text_equal(flow->file, before->items[edit->page].path) &&
+                     strchr(edit->text, '#') &&
+                     draft_origin(&after->items[edit->page], flow->line) ==
+                         draft_origin_at(&before->items[edit->page], edit->start);
+        bytes += is_own ? (double)flow_copies(flow).bytes : 0;
     }
-    if (*kept) {
-        SWAP(fixing->drafts, drafts);
-        SWAP(fixing->current, contender);
-        SWAP(fixing->patch->after, trace);
+    return bytes < change->promise;
+}
+
+static void report(Patch *patch, const Change *change, const char *failure) {
+    if (failure) {
+        strings_adopt(&patch->dropped, text_format("%s (%s)", change->summary, failure));
+        progress_note("dropped %s: %s", change->summary, failure);
+    } else {
+        strings_add(&patch->changes, change->summary);
+        progress_note("kept %s", change->summary);
     }
-    trace_release(&trace);
-    contender_release(&contender);
-    drafts_release(&drafts);
-    return done;
 }
 
 // By its words, since its place moves with other changes.
@@ -101,24 +108,85 @@ static Hash key_of(const Change *change) {
     return key;
 }
 
-static bool try_changes(Fixing *fixing, const Mending *mending, bool *kept, Error *error) {
-    for (int failures = 0; !*kept && failures < MOST_FAILURES_A_ROUND; failures++) {
-        const Change *best = NULL;
-        for (int i = 0; i < mending->count; i++)
-            if (index_get(&fixing->tried, key_of(&mending->changes[i])) < 0 &&
-                (!best || mending->changes[i].promise > best->promise))
-                best = &mending->changes[i];
-        fixing->patch->out_of_time |=
-            best &&
-            clock_now() + fixing->trial_seconds + workshop_measuring_seconds(&fixing->workshop) >
-                fixing->errand->deadline;
-        if (!best || fixing->patch->out_of_time)
-            break;
-        index_put(&fixing->tried, key_of(best), 0);
-        if (!try_change(fixing, best, kept, error))
-            return false;
+// Those that may have spoilt a shared trial are next tried alone.
+static bool try_batch(Fixing *fixing, Batch batch, bool *kept, Error *error) {
+    Change all = {.for_speed = batch.items[0]->for_speed};
+    for (int i = 0; i < batch.count; i++)
+        change_add_all(&all, batch.items[i]);
+    Drafts drafts = drafts_change(&fixing->drafts, &all);
+    Contender contender = {0};
+    Trace trace = {0};
+    const char *failure = NULL;
+    double started = clock_now();
+    bool done = run_trial(fixing, &all, &drafts, &contender, &trace, &failure, error);
+    fixing->trial_seconds = clock_now() - started;
+    *kept = done && !failure;
+    for (int i = 0; done && batch.count > 1 && i < batch.count; i++) {
+        if (!failure && pays(&fixing->drafts, &drafts, batch.items[i], &trace))
+            continue;
+        index_put(&fixing->tried_together, key_of(batch.items[i]), 0);
+        *kept = false;
     }
-    return true;
+    for (int i = 0; done && (*kept || batch.count == 1) && i < batch.count; i++) {
+        index_put(&fixing->tried, key_of(batch.items[i]), 0);
+        report(fixing->patch, batch.items[i], failure);
+    }
+    if (*kept) {
+        SWAP(fixing->drafts, drafts);
+        SWAP(fixing->current, contender);
+        SWAP(fixing->patch->after, trace);
+    }
+    trace_release(&trace);
+    contender_release(&contender);
+    drafts_release(&drafts);
+    change_release(&all);
+    return done;
+}
+
+// The most promising change that has not been tried, and is of none of these components; or NULL.
+static const Change *find_best(const Fixing *fixing, const Mending *mending,
+                               const Set *components) {
+    const Change *best = NULL;
+    for (const Change *change = mending->changes; change < mending->changes + mending->count;
+         change++)
+        if ((!best || change->promise > best->promise) && !set_has(components, change->component) &&
+            index_get(&fixing->tried, key_of(change)) < 0)
+            best = change;
+    return best;
+}
+
+static Batch choose_batch(const Fixing *fixing, const Mending *mending) {
+    Batch batch = {0};
+    Set components = {0};
+    const Change *first = find_best(fixing, mending, &components);
+    for (const Change *change = first; change; change = find_best(fixing, mending, &components)) {
+        bool joins = change->component && index_get(&fixing->tried_together, key_of(change)) < 0;
+        for (int i = 0; joins && i < batch.count; i++)
+            joins = change_is_apart(change, batch.items[i]);
+        if (joins)
+            *APPEND(batch.items, batch.count) = change;
+        set_put(&components, change->component);
+    }
+    if (first && !batch.count)
+        *APPEND(batch.items, batch.count) = first;
+    free(components.items);
+    return batch;
+}
+
+static bool try_changes(Fixing *fixing, const Mending *mending, bool *kept, Error *error) {
+    bool done = true;
+    for (int failures = 0; done && !*kept && failures < MOST_FAILURES_A_ROUND;) {
+        Batch batch = choose_batch(fixing, mending);
+        double finish =
+            clock_now() + fixing->trial_seconds + workshop_measuring_seconds(&fixing->workshop);
+        fixing->patch->out_of_time |= batch.count && finish > fixing->errand->deadline;
+        if (batch.count && !fixing->patch->out_of_time)
+            done = try_batch(fixing, batch, kept, error);
+        failures = batch.count && !fixing->patch->out_of_time ? failures + (batch.count == 1)
+                                                              : MOST_FAILURES_A_ROUND;
+        free((void *)batch.items);
+    }
+    return done;
 }
 
 static void keep_reasons(Patch *patch, const Mending *mending) {
@@ -132,8 +200,8 @@ static void keep_reasons(Patch *patch, const Mending *mending) {
 
 static bool play_round(Fixing *fixing, bool *kept, Error *error) {
     // What stays on the device needs no narrowing, and what is narrow overlaps best.
-    static void (*const ways[])(Mending *) = {mend_resident, mend_lifetime, mend_narrow,
-                                              mend_overlap};
+    static bool (*const ways[])(Mending *, Error *) = {mend_resident, mend_lifetime, mend_narrow,
+                                                       mend_overlap};
     Patch *patch = fixing->patch;
     Insight insight;
     bool done = insight_gain(&insight, &fixing->workshop, &fixing->drafts, error);
@@ -145,9 +213,9 @@ static bool play_round(Fixing *fixing, bool *kept, Error *error) {
         strings_add(&patch->reasons, "");
     for (int i = 0; done && !*kept && !insight.obstacle && i < COUNT(ways); i++) {
         Mending mending = {&insight, fixing->trace};
-        ways[i](&mending);
+        done = ways[i](&mending, error);
         keep_reasons(patch, &mending);
-        done = try_changes(fixing, &mending, kept, error);
+        done = done && try_changes(fixing, &mending, kept, error);
         mending_release(&mending);
     }
     insight_release(&insight);
@@ -194,6 +262,7 @@ bool patch_fix(const Errand *errand, Patch *patch, Error *error) {
     if (done)
         arena_compared(&workshop->arena, &patch->compared);
     index_release(&fixing.tried);
+    index_release(&fixing.tried_together);
     contender_release(&fixing.current);
     drafts_release(&fixing.drafts);
     workshop_close(workshop);

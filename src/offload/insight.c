@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/path.h"
+#include "offload/analysis.h"
 #include "offload/pragmas.h"
-#include "offload/probes.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -12,12 +12,12 @@
 typedef struct {
     Directive *directive;
     const Item *item;
-} Probe;
+} Probed;
 
 typedef struct {
     Insight *insight;
     Page **files;
-    Probe *probes;
+    Probed *probes;
     int *parents;
     int file_count, probe_count, parent_count;
     char *at;
@@ -62,11 +62,21 @@ static void take_deed(Reader *reader) {
     deed.size = strtoll(reader->at, &reader->at, 10);
     deed.tag.record = take_number(reader);
     deed.tag.field = take_number(reader);
+    int omission = take_number(reader);
+    if (omission) {
+        deed.omission = &insight->omissions.items[omission - 1];
+        deed.at = deed.omission->at;
+    }
     deed.name = take_name(reader);
     while (*reader->at)
         *APPEND(deed.objects.items, deed.objects.count) = take_number(reader);
     if (deed.act == ACT_PROBE && deed.callee < reader->probe_count) {
-        const Probe *probe = &reader->probes[deed.callee];
+        const Probed *probe = &reader->probes[deed.callee];
+        if (!directive_offloads(probe->directive)) {
+            free(deed.name);
+            free(deed.objects.items);
+            return;
+        }
         deed.directive = probe->directive;
         deed.item = probe->item;
         probe->directive->reached = frame->offloads = true;
@@ -99,9 +109,9 @@ static void read_listing(Insight *insight, char *listing) {
     Reader reader = {insight};
     EACH_PAGE(page, insight)
     EACH_DIRECTIVE(directive, page)
-    for (int i = -1; directive_offloads(directive) && i < directive->item_count; i++)
+    for (int i = -1; directive->probe >= 0 && i < directive->item_count; i++)
         *APPEND(reader.probes, reader.probe_count) =
-            (Probe){directive, i < 0 ? NULL : &directive->items[i]};
+            (Probed){directive, i < 0 ? NULL : &directive->items[i]};
     for (char *line = listing, *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         take_line(&reader, line);
@@ -165,7 +175,7 @@ static char *find_obstacle(const Insight *insight) {
 
 static bool find_functions(Insight *insight, Error *error) {
     EACH_FRAME(frame, insight) {
-        if (frame->page && !insight->obstacle && !probes_parse(insight, frame->page, error))
+        if (frame->page && !insight->obstacle && !analysis_parse(insight, frame->page, error))
             return false;
     }
     EACH_FRAME(frame, insight)
@@ -183,29 +193,7 @@ static bool find_functions(Insight *insight, Error *error) {
     return true;
 }
 
-bool insight_gain(Insight *insight, const Workshop *workshop, const Drafts *drafts, Error *error) {
-    *insight = (Insight){workshop, drafts, memory_new((size_t)drafts->count, sizeof(Page))};
-    for (int i = 0; i < drafts->count; i++) {
-        page_scan(drafts->items[i].path, drafts->items[i].text, &insight->pages[i]);
-        insight->pages[i].number = i;
-    }
-    insight->obstacle = find_obstacle(insight);
-    bool done = true;
-    EACH_PAGE(page, insight)
-    done =
-        done && (insight->obstacle || !page->directive_count || probes_parse(insight, page, error));
-    Buffer listing = {0};
-    done = done && (insight->obstacle || probes_list(insight, &listing, error));
-    if (done && !insight->obstacle) {
-        read_listing(insight, listing.data);
-        spread(insight);
-        done = find_functions(insight, error);
-    }
-    buffer_release(&listing);
-    return done;
-}
-
-void insight_release(Insight *insight) {
+static void forget_deeds(Insight *insight) {
     EACH_FRAME(frame, insight) {
         EACH_DEED(deed, frame) {
             free(deed->name);
@@ -215,11 +203,73 @@ void insight_release(Insight *insight) {
     }
     for (int i = 0; i < insight->object_count; i++)
         free(insight->objects[i].name);
+    free(insight->frames);
+    free(insight->objects);
+    insight->frames = NULL;
+    insight->objects = NULL;
+    insight->frame_count = insight->object_count = 0;
+}
+
+static bool find_deeds(Insight *insight, Error *error) {
+    Buffer listing = {0};
+    forget_deeds(insight);
+    bool done = insight->obstacle || analysis_list(insight, &listing, error);
+    if (done && !insight->obstacle) {
+        read_listing(insight, listing.data);
+        spread(insight);
+        done = find_functions(insight, error);
+    }
+    buffer_release(&listing);
+    return done;
+}
+
+static int count_trees(const Insight *insight) {
+    int count = 0;
+    EACH_PAGE(page, insight)
+    count += page->tree.count > 0;
+    return count;
+}
+
+// Only the deeds tell which pages have code that runs, and their omitted code adds to the deeds.
+static bool find_deeds_with_omissions(Insight *insight, Error *error) {
+    for (int trees = -1, known = -1; !insight->obstacle && trees != count_trees(insight);) {
+        trees = count_trees(insight);
+        Omissions omissions = {0};
+        EACH_PAGE(page, insight)
+        omissions_add(&omissions, &insight->definitions, page);
+        bool grown = omissions.count + omissions.variation_count > known;
+        known = omissions.count + omissions.variation_count;
+        if (grown)
+            SWAP(insight->omissions, omissions);
+        omissions_release(&omissions);
+        if (grown && !find_deeds(insight, error))
+            return false;
+    }
+    return true;
+}
+
+bool insight_gain(Insight *insight, const Workshop *workshop, const Drafts *drafts, Error *error) {
+    *insight = (Insight){workshop, drafts, memory_new((size_t)drafts->count, sizeof(Page))};
+    for (int i = 0; i < drafts->count; i++) {
+        page_scan(drafts->items[i].path, drafts->items[i].text, &insight->pages[i]);
+        insight->pages[i].number = i;
+        definitions_add(&insight->definitions, &insight->pages[i]);
+    }
+    insight->obstacle = find_obstacle(insight);
+    EACH_PAGE(page, insight)
+    if (!insight->obstacle && page->directive_count && !analysis_parse(insight, page, error))
+        return false;
+    probes_number(insight);
+    return find_deeds_with_omissions(insight, error);
+}
+
+void insight_release(Insight *insight) {
+    forget_deeds(insight);
+    omissions_release(&insight->omissions);
+    definitions_release(&insight->definitions);
     for (int i = 0; insight->pages && i < insight->drafts->count; i++)
         page_release(&insight->pages[i]);
     free(insight->pages);
-    free(insight->frames);
-    free(insight->objects);
     free(insight->obstacle);
     *insight = (Insight){0};
 }

@@ -6,6 +6,7 @@
 
 #include "base/deeds.h"
 #include "base/set.h"
+#include "offload/omissions.h"
 #include "offload/workshop.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     Tag tag;
     char *name; // of what it calls
     Set objects;
+    const Omission *omission; // that may do it, or NULL
     // Of a probe.
     const Directive *directive;
     const Item *item; // NULL for the directive itself
@@ -47,6 +49,8 @@ typedef struct {
     const Workshop *workshop;
     const Drafts *drafts;
     Page *pages; // one for each draft
+    Definitions definitions;
+    Omissions omissions;
     Frame *frames;
     Object *objects;
     int frame_count, object_count;

@@ -128,26 +128,17 @@ bool touch_is_write(const Touch *touch) {
     return touch->deed->act == ACT_WRITE || touch->deed->act == ACT_FREE;
 }
 
-bool touch_is_sure(const Insight *insight, const Span *span, const Touch *touch, int *loops) {
-    bool sure = true;
-    *loops = 0;
-    for (const Deed *deed = touch->deed; deed; deed = insight->frames[deed->frame].call) {
+int touch_count_loops(const Insight *insight, const Span *span, const Touch *touch) {
+    int loops = 0;
+    for (const Deed *deed = touch->deed; deed;
+         deed = deed == touch->origin ? NULL : insight->frames[deed->frame].call) {
         const Frame *frame = &insight->frames[deed->frame];
-        int node = frame->function < 0 ? -1 : page_innermost(frame->page, deed->at), top = node;
-        if (node < 0)
-            return false;
-        const Syntax *nodes = frame->page->tree.nodes;
-        while (nodes[top].parent != (deed == touch->origin ? nodes[span->first].parent : -1) &&
-               nodes[top].parent >= 0) {
-            top = nodes[top].parent;
-            *loops += syntax_is_loop(&nodes[top]);
-        }
-        sure = sure && tree_always_runs(&frame->page->tree, node, top) &&
-               !tree_is_tangled(&frame->page->tree, frame->function);
-        if (deed == touch->origin)
-            return sure;
+        int node = frame->function < 0 ? -1 : page_innermost(frame->page, deed->at);
+        int top = deed == touch->origin ? span->page->tree.nodes[span->first].parent : -1;
+        while (node >= 0 && (node = frame->page->tree.nodes[node].parent) > top)
+            loops += syntax_is_loop(&frame->page->tree.nodes[node]);
     }
-    return false;
+    return loops;
 }
 
 char *touch_describe(const Insight *insight, const Touch *touch) {

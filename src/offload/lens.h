@@ -47,7 +47,7 @@ bool lens_has(const Lens *lens, const Deed *deed);
 // before.
 bool touch_is_use(const Touch *touch);
 bool touch_is_write(const Touch *touch);
-// Gives the loops between the span and a probe, and whether it runs whenever they all do.
-bool touch_is_sure(const Insight *insight, const Span *span, const Touch *touch, int *loops);
+// The loops between the span and a probe.
+int touch_count_loops(const Insight *insight, const Span *span, const Touch *touch);
 // "main.c:12", or "the call of fwrite in main.c:12".
 char *touch_describe(const Insight *insight, const Touch *touch);

@@ -1,7 +1,7 @@
 #include "offload/mending.h"
 
 #include "base/memory.h"
-#include "offload/needs.h"
+#include "offload/analysis.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,50 +48,54 @@ bool mending_device_writes(const Lens *lens) {
     return false;
 }
 
-static bool is_plain(const Deed *probe) {
-    static const char *const odd[] = {
-        "if", "device", "nowait", "depend", "use_device_ptr", "use_device_addr", NULL};
-    for (int i = 0; i < probe->directive->clause_count; i++)
-        if (text_among(probe->directive->clauses[i].name, odd))
-            return false;
-    return !probe->item->odd;
+bool mending_prove(const Mending *mending, Additions *plans, int count, Error *error) {
+    Probes table = probes_describe(mending->insight);
+    bool done = !count || analysis_prove(mending->insight, plans, count, &table, error);
+    free(table.items);
+    return done;
 }
 
-static bool is_scratch(const Lens *lens) {
-    EACH_TOUCH(touch, lens)
-    if (touch->deed->item && touch->deed->item->type != MAP_ALLOC && !touch->holder)
-        return false;
-    return true;
+static char *place_of(const Insight *insight, const Probe *probe) {
+    char *real = realpath(probe->file, NULL), *place = NULL;
+    EACH_PAGE(page, insight)
+    if (!place && text_equal(page->path, real) && page_offset(page, probe->line, 1) >= 0)
+        place = insight_place(insight, page, page_offset(page, probe->line, 1));
+    free(real);
+    return place ? place : text_copy("code outside the project");
 }
 
-static const char *hindrance(const Mending *mending, const Lens *lens, const Touch *touch,
-                             bool device_writes) {
-    const Deed *deed = touch->deed;
-    const Frame *frame = &mending->insight->frames[deed->frame];
-    bool matters = device_writes || touch_is_write(touch);
-    if (deed->item && deed->directive->kind > DIRECTIVE_DATA)
-        return "it is also moved by hand, in %s";
-    if (deed->item && !is_plain(deed))
-        return "the directive in %s has a condition, a device, a modifier or nowait";
-    if (deed->item &&
-        (frame->where != WHERE_HOST || page_governor(frame->page, deed->at, 1U << DIRECTIVE_HOST)))
-        return "several threads may map it at once, in %s";
-    if (deed->item && touch_is_use(touch) && !(deed->item->type & MAP_FROM) && !is_scratch(lens) &&
-        needs_is_written(mending->insight, lens, deed))
-        return "the kernel in %s may write to its copy, which is then thrown away";
-    if (deed->item || !matters)
+char *mending_refusal(const Mending *mending, const Additions *plan, int proposal) {
+    static const char *const words[][2] = {
+        [REFUSAL_HOST_READ] = {"the host uses it in ", ", where no update can stand"},
+        [REFUSAL_DEVICE_READ] = {"the kernel in ", " would then not see what it sees now"},
+        [REFUSAL_UNMAPPED] = {"the kernel in ", " uses it without mapping it"},
+        [REFUSAL_CALL] = {" in ", " may use it"},
+        [REFUSAL_OMITTED] = {"code that the preprocessor leaves out, in ", ", may use it"},
+        [REFUSAL_FREED] = {"it may be freed in ", ""},
+        [REFUSAL_OTHER_SECTION] = {"", " may map another part of it, or another of its kind"},
+        [REFUSAL_CHANGED] = {"its pointer or its bounds may change before ", ""},
+        [REFUSAL_INVALID] = {"on a path through ", " nothing maps it, so it may not be there"},
+        [REFUSAL_IRREGULAR] =
+            {"", " uses it with a condition, a device, a modifier, nowait or several threads"},
+        [REFUSAL_STILL_MAPPED] = {"it may still be on the device after ", ""},
+        [REFUSAL_TOO_COMPLEX] = {"it has too many names, or too many paths lead to ", ""},
+    };
+    const Probe *probe = additions_answer(plan, proposal);
+    if (plan->broken || !probe)
+        return text_copy("it has no name where it would be mapped");
+    if (probe->refusal == REFUSAL_SHARED)
+        return text_copy("another array of the region may be the same");
+    if (!probe->refusal)
         return NULL;
-    if (touch->exit && deed->frame == FRAME_OUTSIDE)
-        return "its address has escaped, so %s may use it";
-    if (deed->act == ACT_FREE)
-        return "it may be freed in %s";
-    if (touch->kernel && !touch->holder)
-        return "the kernel in %s uses it without mapping it";
-    return !touch->kernel && touch->holder ? "the host uses it while it is mapped, in %s" : NULL;
-}
-
-char *mending_hindrance(const Mending *mending, const Lens *lens, const Touch *touch,
-                        bool device_writes) {
-    const char *format = hindrance(mending, lens, touch, device_writes);
-    return format ? mending_blame(mending, touch, format) : NULL;
+    char *place = place_of(mending->insight, probe), *reason;
+    const char *const *own = words[probe->refusal];
+    bool is_named = *probe->callee && !text_starts(probe->callee, "_Z");
+    if (probe->refusal == REFUSAL_CALL)
+        reason =
+            text_format("its address has escaped, so the call%s%s%s%s%s", is_named ? " of " : "",
+                        is_named ? probe->callee : "", own[0], place, own[1]);
+    else
+        reason = text_format("%s%s%s", own[0], place, own[1]);
+    free(place);
+    return reason;
 }

@@ -1,6 +1,8 @@
-// The ways to mend a program. The trace tells each where to look, and the insight what is safe.
+// The ways to mend a program. The trace tells each where to look, and the insight what to propose.
+// What is offered has been proved (dataflow/proof.h).
 #pragma once
 
+#include "offload/additions.h"
 #include "offload/lens.h"
 
 // Starts with the first two.
@@ -14,11 +16,11 @@ typedef struct {
 } Mending;
 
 // Keeps data on the device over a loop or a run of kernels.
-void mend_resident(Mending *mending);
+bool mend_resident(Mending *mending, Error *error);
 // Keeps an object's array there from its constructor to its destructor.
-void mend_lifetime(Mending *mending);
-void mend_narrow(Mending *mending);
-void mend_overlap(Mending *mending);
+bool mend_lifetime(Mending *mending, Error *error);
+bool mend_narrow(Mending *mending, Error *error);
+bool mend_overlap(Mending *mending, Error *error);
 
 // These take the change and the reason over.
 void mending_offer(Mending *mending, Change change);
@@ -27,9 +29,8 @@ void mending_release(Mending *mending);
 
 // `format` has a %s for where the touch is.
 char *mending_blame(const Mending *mending, const Touch *touch, const char *format);
-// Why a touch of some objects keeps them from staying on the device, whatever else happens; or
-// NULL. `lens` has all their touches.
-char *mending_hindrance(const Mending *mending, const Lens *lens, const Touch *touch,
-                        bool device_writes);
-// Whether a kernel may write to them.
+bool mending_prove(const Mending *mending, Additions *plans, int count, Error *error);
+// Why the proof has refused a proposal, or NULL.
+char *mending_refusal(const Mending *mending, const Additions *plan, int proposal);
+// Whether a kernel may write to what these touches concern.
 bool mending_device_writes(const Lens *lens);

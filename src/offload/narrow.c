@@ -1,7 +1,7 @@
 // Takes out of each map the copies that nothing needs, and the parts that a kernel does not use.
 #include "base/memory.h"
+#include "offload/analysis.h"
 #include "offload/mending.h"
-#include "offload/needs.h"
 #include "offload/parts.h"
 
 #include <stdlib.h>
@@ -17,7 +17,8 @@ typedef struct {
     const Mending *mending;
     const Page *page;
     const Directive *directive;
-    Span span;
+    const Probe *probes; // the answers for its items
+    bool with_parts;
     Lens lens;
 } Region;
 
@@ -27,26 +28,6 @@ static Set objects_of(const Region *region, const Item *item) {
     if (touch->deed->item == item)
         set_add(&objects, &touch->deed->objects);
     return objects;
-}
-
-// The copy back also undoes what the host has written meanwhile.
-static MapType needed_type(const Region *region, const Item *item, const Set *objects,
-                           const Lens *lens) {
-    const Insight *insight = region->mending->insight;
-    bool written = false, plain = span_is_plain(insight, &region->span);
-    EACH_TOUCH(touch, lens) {
-        if (touch->deed->item && touch->deed->directive->kind != DIRECTIVE_KERNEL &&
-            touch->deed->directive != region->directive)
-            return item->type;
-        written |= touch->deed->item == item ? needs_is_written(insight, lens, touch->deed)
-                                             : !touch->kernel && touch_is_write(touch);
-    }
-    bool in =
-        item->type & MAP_TO && !(plain && needs_nothing_in(insight, &region->span, lens, objects));
-    bool out = item->type & MAP_FROM && written &&
-               !(plain && !directive_is_deferred(region->directive) &&
-                 needs_nothing_out(insight, &region->span, objects, item->path));
-    return (MapType)((in ? MAP_TO : 0) | (out ? MAP_FROM : 0));
 }
 
 // Then the device may hold another value than the host, and a part may not lie within what is
@@ -67,7 +48,7 @@ static bool has_pointer_use(const Region *region, const Item *item, const Lens *
         bool named = node < 0;
         for (int i = node; !named && i < region->page->tree.nodes[node].after; i++)
             named = text_equal(region->page->tree.nodes[i].name, item->text);
-        if (!named || (touch->kernel && touch->deed != touch->origin))
+        if (!named || touch->deed->omission || (touch->kernel && touch->deed != touch->origin))
             return true;
     }
     return false;
@@ -82,15 +63,15 @@ static Ruling judge(const Region *region, const Item *item, double *promise) {
         return ruling;
     Set objects = objects_of(region, item);
     Lens lens = lens_filter(region->mending->insight, &region->lens, &objects);
-    ruling.type = needed_type(region, item, &objects, &lens);
+    ruling.type = region->probes[item - region->directive->items].needed;
     bool apart = !is_mapped_elsewhere(region, &objects);
     double share =
-        apart && !has_pointer_use(region, item, &lens)
+        region->with_parts && apart && !has_pointer_use(region, item, &lens)
             ? parts_find(region->page, region->directive, item, own ? own->trips : 0, &ruling.parts)
             : 1;
     if (share >= 1)
         strings_release(&ruling.parts);
-    ruling.passed = apart && !(ruling.type & MAP_FROM);
+    ruling.passed = apart && !(ruling.type & MAP_FROM) && !mending_device_writes(&lens);
     *promise += (double)flow_copies(flow).bytes -
                 share * (double)((ruling.type & MAP_TO ? flow->to.bytes : 0) +
                                  (ruling.type & MAP_FROM ? flow->from.bytes : 0));
@@ -188,12 +169,11 @@ static void rewrite_clause(const Region *region, const Ruling *rulings, int clau
     free(chosen);
 }
 
-static void narrow(const Mending *mending, const Page *page, const Directive *directive,
-                   Change *change) {
-    Region region = {mending, page, directive,
-                     span_of(page, directive->statement, directive->statement)};
-    region.span.from = directive->start;
-    region.lens = lens_look(mending->insight, &region.span);
+static void narrow(Region region, Change *change) {
+    const Directive *directive = region.directive;
+    Span span = span_of(region.page, directive->statement, directive->statement);
+    span.from = directive->start;
+    region.lens = lens_look(region.mending->insight, &span);
     Ruling *rulings = memory_new((size_t)directive->item_count, sizeof *rulings);
     for (int i = 0; i < directive->item_count; i++)
         rulings[i] = judge(&region, &directive->items[i], &change->promise);
@@ -206,10 +186,23 @@ static void narrow(const Mending *mending, const Page *page, const Directive *di
     free(region.lens.touches);
 }
 
-static void offer(Mending *mending, Change change, const Page *page, int directives) {
+// Each copy is left out in the knowledge of all the others, so they are offered together.
+static void offer(Mending *mending, const Probes *table, bool with_parts) {
+    Change change = {0};
+    int directives = 0;
+    EACH_PAGE(page, mending->insight)
+    EACH_DIRECTIVE(directive, page) {
+        int before = change.count;
+        if (directive->reached && directive->kind <= DIRECTIVE_DATA)
+            narrow(
+                (Region){mending, page, directive, &table->items[directive->probe + 1], with_parts},
+                &change);
+        directives += change.count > before;
+    }
     if (!change.count)
         return;
-    char *place = insight_place(mending->insight, page, change.edits->start);
+    char *place = insight_place(mending->insight, &mending->insight->pages[change.edits->page],
+                                change.edits->start);
     change.summary = directives > 1
                          ? text_format("%s: narrow the maps here and in %d more directives", place,
                                        directives - 1)
@@ -218,21 +211,22 @@ static void offer(Mending *mending, Change change, const Page *page, int directi
     free(place);
 }
 
-// A file's directives are offered together, and each alone in case that fails.
-void mend_narrow(Mending *mending) {
-    EACH_PAGE(page, mending->insight) {
-        Change all = {0};
-        int directives = 0;
-        EACH_DIRECTIVE(directive, page) {
-            Change one = {0};
-            if (directive->reached && directive->kind <= DIRECTIVE_DATA)
-                narrow(mending, page, directive, &one);
-            for (const Edit *edit = one.edits; edit < one.edits + one.count; edit++)
-                change_replace(&all, page, edit->start, edit->end, text_copy(edit->text));
-            all.promise += one.promise;
-            directives += one.count > 0;
-            offer(mending, one, page, 1);
-        }
-        offer(mending, all, page, directives);
+bool mend_narrow(Mending *mending, Error *error) {
+    Probes table = probes_describe(mending->insight);
+    EACH_PAGE(page, mending->insight)
+    EACH_DIRECTIVE(directive, page)
+    for (int i = 0;
+         directive->reached && directive->kind <= DIRECTIVE_DATA && i < directive->item_count;
+         i++) {
+        const Flow *flow = page_flow(mending->trace, page, directive, &directive->items[i]);
+        Probe *probe = &table.items[directive->probe + 1 + i];
+        probe->proposal = flow && flow_copies(flow).count && !probe->irregular;
     }
+    bool done = analysis_prove(mending->insight, NULL, 0, &table, error);
+    if (done) {
+        offer(mending, &table, true);
+        offer(mending, &table, false);
+    }
+    free(table.items);
+    return done;
 }

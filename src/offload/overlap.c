@@ -68,7 +68,7 @@ static const Directive *kernel_of(const Page *page, int statement) {
 // compute.
 static bool is_quiet(const Page *page, const RunStep *step) {
     EACH_TOUCH(touch, &step->lens)
-    if (touch->exit || touch->deed->act == ACT_UPHEAVAL ||
+    if (touch->exit || touch->deed->act == ACT_UPHEAVAL || touch->deed->act == ACT_HAZARD ||
         (!step->kernel && touch->deed->directive))
         return false;
     EACH_WITHIN(i, &page->tree, step->statement) {
@@ -167,7 +167,8 @@ static void offer(Mending *mending, const Overlap *run, int count) {
         change_release(&change);
 }
 
-void mend_overlap(Mending *mending) {
+bool mend_overlap(Mending *mending, Error *error) {
+    (void)error;
     EACH_PAGE(page, mending->insight)
     EACH_DIRECTIVE(directive, page) {
         Overlap run = {mending->insight, page};
@@ -184,4 +185,5 @@ void mend_overlap(Mending *mending) {
             free(run.steps[i].lens.touches);
         strings_release(&run.shared);
     }
+    return true;
 }

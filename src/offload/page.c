@@ -120,11 +120,20 @@ char *page_plain(const Page *page, int node) {
     return tokens_plain(page->text, page->tree.nodes[node].start, page->tree.nodes[node].end);
 }
 
+// A directive may have an #if to itself.
 int page_lead(const Page *page, int statement) {
-    EACH_DIRECTIVE(directive, page)
-    if (directive->statement == statement)
-        return directive->start;
-    return page->tree.nodes[statement].start;
+    int start = page->tree.nodes[statement].start;
+    EACH_DIRECTIVE(directive, page) {
+        if (directive->statement != statement)
+            continue;
+        Token before =
+            token_at(page->text, page->lines[directive->line > 1 ? directive->line - 2 : 0]);
+        bool opens =
+            token_is(before, "#") && text_starts(page->text + token_next(before).start, "if");
+        return opens && page_conditionals(page, directive->start, start) < 0 ? before.start
+                                                                             : directive->start;
+    }
+    return start;
 }
 
 bool page_has_own_lines(const Page *page, int statement) {
@@ -137,7 +146,7 @@ bool page_has_own_lines(const Page *page, int statement) {
         next.opens_line && (!text_starts(rest, "/*") || strstr(rest, "*/") < strchr(rest, '\n'));
     return parent->kind == SYNTAX_BLOCK && page->text[parent->start] == '{' && ends &&
            node->kind != SYNTAX_CASE && line + (int)strspn(page->text + line, " \t") == lead &&
-           !page_conditionals(page, lead, node->start) &&
+           page_conditionals(page, lead, node->start) >= 0 &&
            page_conditionals(page, node->start, node->end) >= 0;
 }
 
@@ -182,41 +191,26 @@ const Directive *page_governor(const Page *page, int offset, unsigned kinds) {
     return NULL;
 }
 
-bool page_hides(const Page *page, int from, int to, const char *name) {
-    bool preprocessing = false;
-    EACH_TOKEN(token, page->text, from, to) {
-        preprocessing =
-            token.opens_line || token.start == from ? token_is(token, "#") : preprocessing;
-        int node = !preprocessing && token_is(token, name) ? page_innermost(page, token.start) : -1;
-        if (node >= 0 && page->tree.nodes[node].kind == SYNTAX_BLOCK &&
-            page->text[page->tree.nodes[node].start] == '{')
-            return true;
+int page_declaration(const Page *page, int function, const char *name, int at) {
+    const Syntax *nodes = page->tree.nodes;
+    int found = -1;
+    EACH_WITHIN(i, &page->tree, function) {
+        if ((nodes[i].kind != SYNTAX_VARIABLE && nodes[i].kind != SYNTAX_PARAMETER) ||
+            !text_equal(nodes[i].name, name) || nodes[i].end > at)
+            continue;
+        int scope = nodes[nodes[i].parent].kind == SYNTAX_DECLARATION
+                        ? nodes[nodes[i].parent].parent
+                        : nodes[i].parent;
+        found = at < nodes[scope].end ? i : found;
     }
-    return false;
+    return found;
 }
 
-bool page_only_reads(const Page *page, int statement, const char *name) {
-    const Syntax *nodes = page->tree.nodes;
-    bool seen = false;
-    EACH_WITHIN(i, &page->tree, statement) {
-        if (!syntax_names(&nodes[i], name))
-            continue;
-        int top = i;
-        while (nodes[top].parent == top - 1 &&
-               (nodes[top - 1].kind == SYNTAX_SUBSCRIPT || nodes[top - 1].kind == SYNTAX_MEMBER ||
-                nodes[top - 1].kind == SYNTAX_BRACKETS))
-            top--;
-        const Syntax *user = &nodes[nodes[top].parent];
-        bool binds = !text_ends(page->path, ".c") &&
-                     (user->kind == SYNTAX_CALL || user->kind == SYNTAX_CHOICE ||
-                      user->form == FORM_OTHER) &&
-                     user->kind != SYNTAX_IF;
-        if (!syntax_is_number(&nodes[top]) || user->kind == SYNTAX_ADDRESS || binds ||
-            (user->kind == SYNTAX_ASSIGNMENT && nodes[top].parent == top - 1))
-            return false;
-        seen = true;
-    }
-    return seen;
+bool page_has_word(const Page *page, int from, int to, const char *word) {
+    EACH_TOKEN(token, page->text, from, to)
+    if (token_is(token, word))
+        return true;
+    return false;
 }
 
 // The runtime has an item's name with its macros expanded, and a member's with `this->`.

@@ -43,10 +43,9 @@ int page_statement_at(const Page *page, int offset);
 // The outermost directive, among those that are compiled, whose statement holds the offset; or
 // NULL. `kinds` has a bit for each DirectiveKind.
 const Directive *page_governor(const Page *page, int offset, unsigned kinds);
-// Whether the name stands in a stretch, but in code that an #if leaves out.
-bool page_hides(const Page *page, int from, int to, const char *name);
-// Whether a statement only ever takes numbers out of the array of this name.
-bool page_only_reads(const Page *page, int statement, const char *name);
+// The variable or parameter of a function that a name means at a place, or -1.
+int page_declaration(const Page *page, int function, const char *name, int at);
+bool page_has_word(const Page *page, int from, int to, const char *word);
 // Where a statement starts, with its directives.
 int page_lead(const Page *page, int statement);
 // Whether lines can be put before and after it.

@@ -11,64 +11,53 @@ enum { MOST_DEPTH = 12 };
 typedef struct {
     const Insight *insight;
     const Span *span;
-    int root; // the span's frame
-    Phrase *phrase;
-    char *cast; // the path before its cast was taken off, or NULL
+    int root;      // the span's frame
+    bool replaced; // some name is gone
+    char *cast;    // the path before its cast was taken off, or NULL
 } Wording;
 
-// `base` is the frame whose expression this is.
-static bool note_deed(const Insight *insight, const Deed *deed, int base, Phrase *phrase) {
+// `base` is the frame whose expression this is. `reads` may be NULL.
+static bool only_reads(const Insight *insight, const Deed *deed, int base, Lens *reads) {
     if (deed->act == ACT_CALL) {
         const Frame *callee = &insight->frames[deed->callee];
         bool pure = callee->call != NULL;
         EACH_DEED(inner, callee)
-        pure = pure && note_deed(insight, inner, base, phrase);
+        pure = pure && only_reads(insight, inner, base, reads);
         return pure;
     }
     const Object *object =
         deed->objects.count == 1 ? &insight->objects[deed->objects.items[0]] : NULL;
     bool passing = object && deed->frame != base && object->storage == STORAGE_STACK &&
-                   object->frame == deed->frame;
-    if (deed->act == ACT_READ && !passing)
-        *APPEND(phrase->reads, phrase->read_count) = deed;
+                   insight_is_under(insight, object->frame, base) && object->frame != base;
+    if (reads && deed->act == ACT_READ && !passing)
+        *APPEND(reads->touches, reads->count) = (Touch){deed, deed};
     return deed->act == ACT_READ || passing;
 }
 
-bool phrase_read(const Insight *insight, const Deed *probe, Phrase *phrase) {
+bool phrase_list_reads(const Insight *insight, const Deed *probe, Lens *reads) {
     bool pure = true;
     for (const Deed *deed = probe - 1; deed->act != ACT_PROBE; deed--)
-        pure = pure && note_deed(insight, deed, probe->frame, phrase);
+        pure = pure && only_reads(insight, deed, probe->frame, reads);
     return pure;
 }
 
-// The variable or parameter that a name means at a place, or -1.
-static int declaration_of(const Page *page, int function, const char *name, int at) {
-    const Syntax *nodes = page->tree.nodes;
-    int found = -1;
-    EACH_WITHIN(i, &page->tree, function) {
-        if ((nodes[i].kind != SYNTAX_VARIABLE && nodes[i].kind != SYNTAX_PARAMETER) ||
-            !text_equal(nodes[i].name, name) || nodes[i].end > at)
+bool phrase_is_pure(const Insight *insight, int frame, int from, int to) {
+    const Frame *own = &insight->frames[frame];
+    EACH_DEED(deed, own)
+    if (deed->at >= from && deed->at < to && !only_reads(insight, deed, frame, NULL))
+        return false;
+    // A call of the C library may have effects that are no deeds, as rand() has.
+    EACH_WITHIN(i, &own->page->tree, own->function) {
+        const Syntax *node = &own->page->tree.nodes[i];
+        bool is_followed = false;
+        if (node->kind != SYNTAX_CALL || node->start < from || node->start >= to)
             continue;
-        int scope = nodes[nodes[i].parent].kind == SYNTAX_DECLARATION
-                        ? nodes[nodes[i].parent].parent
-                        : nodes[i].parent;
-        found = at < nodes[scope].end ? i : found;
+        EACH_DEED(deed, own)
+        is_followed |= deed->act == ACT_CALL && deed->at >= node->start && deed->at < node->end;
+        if (!is_followed)
+            return false;
     }
-    return found;
-}
-
-// Whether the file gives the name a meaning of its own.
-static bool defines(const Page *page, const char *name) {
-    bool defining = false;
-    EACH_TOKEN(token, page->text, 0, INT_MAX) {
-        if (token.opens_line)
-            defining = token_is(token, "static") || token_is(token, "const") ||
-                       token_is(token, "constexpr") || token_is(token, "enum") ||
-                       token_is(token_next(token), "define");
-        if (defining && token_is(token, name))
-            return true;
-    }
-    return false;
+    return true;
 }
 
 static char *reword(Wording *wording, int frame, int at, const char *text, bool is_path, int depth);
@@ -77,9 +66,7 @@ static char *reword_node(Wording *wording, int frame, int node, bool is_path, in
     const Frame *own = &wording->insight->frames[frame];
     const Page *page = own->page;
     const Syntax *nodes = page->tree.nodes;
-    EACH_DEED(deed, own)
-    if (deed->at >= nodes[node].start && deed->at < nodes[node].end &&
-        !note_deed(wording->insight, deed, frame, wording->phrase))
+    if (!phrase_is_pure(wording->insight, frame, nodes[node].start, nodes[node].end))
         return NULL;
     int inner = node;
     while (is_path && (nodes[inner].kind == SYNTAX_CAST || nodes[inner].kind == SYNTAX_BRACKETS))
@@ -100,11 +87,26 @@ static char *reword_node(Wording *wording, int frame, int node, bool is_path, in
     return text;
 }
 
-static bool converts(const Syntax *from, const Syntax *to) {
-    bool whole[] = {from->form == FORM_SIGNED || from->form == FORM_UNSIGNED,
-                    to->form == FORM_SIGNED || to->form == FORM_UNSIGNED};
-    return to->form == FORM_FLOAT || (whole[1] && !whole[0]) ||
-           (to->form == FORM_POINTER && from->element_bytes != to->element_bytes);
+static bool is_whole(const Syntax *node) {
+    return node->form == FORM_SIGNED || node->form == FORM_UNSIGNED;
+}
+
+// The value of a variable. A product of two `int` may overflow where one of two `size_t` does not.
+static char *reword_value(Wording *wording, int frame, int value, const Syntax *variable,
+                          bool is_path, int depth) {
+    const Syntax *node = &wording->insight->frames[frame].page->tree.nodes[value];
+    if ((variable->form == FORM_FLOAT || is_whole(variable)) &&
+        is_whole(variable) != is_whole(node))
+        return NULL;
+    char *text = reword_node(wording, frame, value, is_path, depth);
+    bool converts = node->form != variable->form || node->bytes != variable->bytes;
+    if (!text || !converts || !syntax_is_number(variable) ||
+        (node->known && (node->value != 0 || variable->form == FORM_SIGNED)))
+        return text;
+    char *operand = tokens_operand(text), *cast = text_format("(%s)%s", variable->type, operand);
+    free(operand);
+    free(text);
+    return cast;
 }
 
 static int call_node(const Insight *insight, const Frame *callee) {
@@ -125,49 +127,63 @@ static char *reword_parameter(Wording *wording, const Frame *callee, int paramet
         index += callee->page->tree.nodes[i].kind == SYNTAX_PARAMETER;
     const Tree *tree = &wording->insight->frames[callee->call->frame].page->tree;
     int argument = tree_child(tree, call, index);
-    return argument < 0 || converts(&tree->nodes[argument], &callee->page->tree.nodes[parameter])
-               ? NULL
-               : reword_node(wording, callee->call->frame, argument, is_path, depth);
+    if (argument < 0)
+        return NULL;
+    return reword_value(wording, callee->call->frame, argument,
+                        &callee->page->tree.nodes[parameter], is_path, depth);
 }
 
-// A global, a macro or a member of `this` must mean the same in the caller.
-static bool means_the_same(Wording *wording, int frame, const char *name) {
-    const Span *span = wording->span;
-    for (const Frame *own = &wording->insight->frames[frame]; frame != wording->root;
-         own = &wording->insight->frames[frame]) {
-        int call = own->function < 0 ? -1 : call_node(wording->insight, own);
-        if (call < 0 ||
-            (own->page != span->page && (defines(own->page, name) || defines(span->page, name))))
-            return false;
-        frame = own->call->frame;
-        const Page *page = wording->insight->frames[frame].page;
-        Token first = token_at(page->text, page->tree.nodes[call].start);
-        if (page->tree.nodes[call + 1].kind == SYNTAX_MEMBER && !token_is(first, "this") &&
-            !token_is(first, page->tree.nodes[call].name))
-            return false;
+static bool is_member_of_this(const Frame *frame, const char *name) {
+    const Tree *tree = &frame->page->tree;
+    EACH_WITHIN(i, tree, frame->function) {
+        Token first = token_at(frame->page->text, tree->nodes[i].start);
+        if (tree->nodes[i].kind == SYNTAX_MEMBER && text_equal(tree->nodes[i].name, name) &&
+            token_is(first, name))
+            return true;
     }
-    return declaration_of(span->page, tree_function_of(&span->page->tree, span->first), name,
-                          span->from) < 0;
+    return false;
+}
+
+// In the caller, `this` is the object whose method is called.
+static char *reword_member(Wording *wording, const Frame *callee, const char *name, int depth) {
+    int call = call_node(wording->insight, callee);
+    if (call < 0)
+        return NULL;
+    const Page *page = wording->insight->frames[callee->call->frame].page;
+    const Syntax *method = &page->tree.nodes[call + 1];
+    if (method->kind != SYNTAX_MEMBER ||
+        !phrase_is_pure(wording->insight, callee->call->frame, method->start, method->at))
+        return NULL;
+    char *object = tokens_plain(page->text, method->start, method->at),
+         *text = text_format("%s%s", object, name);
+    wording->replaced = true;
+    char *words = *object || callee->call->frame == wording->root
+                      ? reword(wording, callee->call->frame, method->start, text, false, depth + 1)
+                      : reword_member(wording, &wording->insight->frames[callee->call->frame], name,
+                                      depth + 1);
+    free(text);
+    free(object);
+    return words;
 }
 
 static char *reword_name(Wording *wording, int frame, int at, const char *name, bool is_path,
                          int depth) {
     const Frame *own = &wording->insight->frames[frame];
     const Tree *tree = &own->page->tree;
-    int declared = declaration_of(own->page, own->function, name, at);
-    if (declared < 0)
-        return means_the_same(wording, frame, name) ? text_copy(name) : NULL;
-    if (frame == wording->root && tree->nodes[declared].end <= wording->span->from)
+    int declared = page_declaration(own->page, own->function, name, at);
+    if (declared < 0 && frame != wording->root && is_member_of_this(own, name))
+        return reword_member(wording, own, name, depth);
+    if (declared < 0 ||
+        (frame == wording->root && tree->nodes[declared].end <= wording->span->from))
         return text_copy(name);
-    strings_add(&wording->phrase->replaced, name);
+    wording->replaced = true;
     if (tree->nodes[declared].kind == SYNTAX_PARAMETER)
         return reword_parameter(wording, own, declared, is_path, depth);
     int value = tree_last_child(tree, declared);
     Form form = tree->nodes[declared].form;
-    return value < 0 || form == FORM_ARRAY || form == FORM_RECORD ||
-                   converts(&tree->nodes[value], &tree->nodes[declared])
-               ? NULL
-               : reword_node(wording, frame, value, is_path, depth);
+    if (value < 0 || form == FORM_ARRAY || form == FORM_RECORD)
+        return NULL;
+    return reword_value(wording, frame, value, &tree->nodes[declared], is_path, depth);
 }
 
 static char *reword(Wording *wording, int frame, int at, const char *text, bool is_path,
@@ -184,7 +200,9 @@ static char *reword(Wording *wording, int frame, int at, const char *text, bool 
         member = token_is(token, ".") || token_is(token, "->");
         sound = !name || words;
         if (words) {
-            bool addressed = *words == '&' && token_is(next, "->");
+            char *object = tokens_operand(words + 1);
+            bool addressed = *words == '&' && token_is(next, "->") && text_equal(object, words + 1);
+            free(object);
             char *operand = alone ? text_copy(words) : tokens_operand(words + addressed);
             buffer_format(&result, "%.*s%s%s", token.start - copied, text + copied, operand,
                           addressed ? "." : "");
@@ -209,34 +227,45 @@ static void scale(char **bound, const char *cast, const char *path) {
     free(operand);
 }
 
+char *phrase_reword(const Insight *insight, const Span *span, int root, int frame, int at,
+                    const char *text) {
+    Wording wording = {insight, span, root};
+    char *words = reword(&wording, frame, at, text, false, 0);
+    free(wording.cast);
+    return words;
+}
+
+static bool is_lvalue(const char *path) {
+    EACH_TOKEN(token, path, 0, INT_MAX) {
+        if (token_is(token, "["))
+            token = token_partner(token);
+        else if (!token_is_name(token) && !token_is(token, ".") && !token_is(token, "->") &&
+                 !token_is(token, "::"))
+            return false;
+    }
+    return true;
+}
+
 bool phrase_make(const Insight *insight, const Span *span, const Touch *use, Phrase *phrase) {
     const Deed *probe = use->deed;
     const Item *item = probe->item;
-    Wording wording = {insight, span, use->origin->frame, phrase};
-    if (!insight_is_under(insight, probe->frame, wording.root) ||
-        !phrase_read(insight, probe, phrase))
+    Wording wording = {insight, span, use->origin->frame};
+    if (item->odd || !insight_is_under(insight, probe->frame, wording.root) ||
+        !phrase_list_reads(insight, probe, NULL))
         return false;
-    bool indirect = phrase->read_count > 0;
     phrase->path = reword(&wording, probe->frame, probe->at, item->path, item->length != NULL, 0);
-    char *operand = phrase->path ? tokens_operand(phrase->path) : NULL;
-    bool made = operand && text_equal(operand, phrase->path);
-    free(operand);
+    phrase->needs_variable = phrase->path && !is_lvalue(phrase->path);
+    bool made = phrase->path &&
+                (!phrase->needs_variable || (item->length && !text_ends(span->page->path, ".c")));
     if (made && item->length) {
         phrase->lower = reword(&wording, probe->frame, probe->at, item->lower, false, 0);
         phrase->length = reword(&wording, probe->frame, probe->at, item->length, false, 0);
-        // Further sections must be whole, so the first one says it all.
-        made = phrase->lower && phrase->length && (*phrase->length || !phrase->replaced.count) &&
-               !(text_equal(item->length, "1") &&
-                 strchr(strchr(item->text + strlen(item->path), ']'), '['));
-    } else if (made) {
-        // A copy that a parameter or a variable holds is not the thing itself.
-        made = !phrase->replaced.count || indirect;
+        made = phrase->lower && phrase->length && (*phrase->length || !wording.replaced);
     }
     if (made && wording.cast) {
         scale(&phrase->lower, wording.cast, phrase->path);
         scale(&phrase->length, wording.cast, phrase->path);
     }
-    strings_add(&phrase->replaced, "this");
     free(wording.cast);
     return made;
 }
@@ -245,44 +274,70 @@ void phrase_release(Phrase *phrase) {
     free(phrase->path);
     free(phrase->lower);
     free(phrase->length);
-    free((void *)phrase->reads);
-    strings_release(&phrase->replaced);
     *phrase = (Phrase){0};
 }
 
-char *phrase_text(const Phrase *phrase, bool guarded) {
+char *phrase_text(const Phrase *phrase, const char *path) {
     if (!phrase->length)
-        return text_copy(phrase->path);
-    const char *lower = *phrase->lower ? phrase->lower : "0";
-    return guarded ? text_format("%s[%s:(%s ? %s : 0)]", phrase->path, lower, phrase->path,
-                                 phrase->length)
-                   : text_format("%s[%s:%s]", phrase->path, lower, phrase->length);
+        return text_copy(path);
+    return text_format("%s[%s:%s]", path, *phrase->lower ? phrase->lower : "0", phrase->length);
 }
 
-// Clang calls the place of `n` "n", "n2" or "n.addr".
-static bool is_first_write(const Insight *insight, const Phrase *phrase, const Deed *write) {
-    const Object *object =
-        write->objects.count == 1 ? &insight->objects[write->objects.items[0]] : NULL;
-    bool replaced = false;
-    for (int i = 0; object && object->storage == STORAGE_STACK && object->frame == write->frame &&
-                    i < phrase->replaced.count;
-         i++) {
-        const char *rest = text_starts(object->name, phrase->replaced.items[i])
-                               ? object->name + strlen(phrase->replaced.items[i])
-                               : "?";
-        replaced |= text_equal(rest, ".addr") || !rest[strspn(rest, "0123456789")];
+// Adds the parameter that is given what starts at `last`, and moves that to the last token which
+// the parameter replaces. False if there is none, and then it adds the token itself.
+static bool add_passed(const Insight *insight, const Frame *callee, Token *last, Buffer *text) {
+    Token token = *last;
+    const Page *page = insight->frames[callee->call->frame].page;
+    const Tree *tree = &callee->page->tree;
+    int call = call_node(insight, callee), index = 0;
+    EACH_CHILD(parameter, tree, callee->function) {
+        int argument = call >= 0 && tree->nodes[parameter].kind == SYNTAX_PARAMETER
+                           ? tree_child(&page->tree, call, ++index)
+                           : -1;
+        char *given = argument < 0 ? NULL : page_plain(page, argument);
+        size_t length = given ? strlen(given + (*given == '&')) : 0;
+        Token after =
+            token_at(token.text, token.start + (int)strnlen(token.text + token.start, length));
+        bool addressed = given && *given == '&';
+        bool fits = given && !strncmp(token.text + token.start, given + addressed, length) &&
+                    token.end <= token.start + (int)length && !token_is_name(after) &&
+                    (!addressed || token_is(after, "."));
+        free(given);
+        if (fits) {
+            buffer_format(text, "%s%s", tree->nodes[parameter].name, addressed ? "->" : "");
+            *last = addressed ? after : (Token){token.text, token.start, token.start + (int)length};
+            return true;
+        }
     }
-    for (const Deed *earlier = insight->frames[write->frame].deeds; replaced && earlier < write;
-         earlier++)
-        replaced =
-            earlier->act != ACT_WRITE || !set_has(&earlier->objects, write->objects.items[0]);
-    return replaced;
+    buffer_append(text, token.text + token.start, (size_t)(token.end - token.start));
+    return false;
 }
 
-bool phrase_is_changed_by(const Insight *insight, const Phrase *phrase, const Deed *write) {
-    for (int i = 0; i < phrase->read_count; i++)
-        if (tags_overlap(phrase->reads[i]->tag, write->tag) &&
-            insight_meet(insight, &phrase->reads[i]->objects, &write->objects))
-            return !is_first_write(insight, phrase, write);
-    return false;
+void phrase_pass_in(const Insight *insight, const Frame *callee, const Strings *items,
+                    Strings *passed) {
+    const Frame *caller = &insight->frames[callee->call->frame];
+    for (int i = 0; i < items->count; i++) {
+        Buffer text = {0};
+        bool member = false, is_known = true;
+        int copied = 0;
+        EACH_TOKEN(token, items->items[i], 0, INT_MAX) {
+            bool is_name = token_is_name(token) && !member;
+            char *name = token_copy(token);
+            buffer_append(&text, token.text + copied,
+                          (size_t)((is_name ? token.start : token.end) - copied));
+
+            if (is_name && !add_passed(insight, callee, &token, &text))
+                is_known &=
+                    page_declaration(caller->page, caller->function, name, callee->call->at) < 0 &&
+                    page_has_word(caller->page, 0, INT_MAX, name);
+            member = token_is(token, ".") || token_is(token, "->");
+            copied = token.end;
+            free(name);
+        }
+        if (is_known)
+            strings_add(passed, text.data);
+        buffer_release(&text);
+    }
+    if (passed->count < items->count)
+        strings_release(passed);
 }

@@ -1,168 +1,292 @@
 #include "offload/probes.h"
 
-#include "base/path.h"
-#include "compile/compiler.h"
+#include "base/memory.h"
+#include "offload/overwrites.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static const char declaration[] =
-    "#ifdef __cplusplus\nextern \"C\"\n#endif\nvoid " PROBE
-    "(int, const volatile void *, long, long) __attribute__((nothrow));\n";
+const char probes_header[] =
+    "#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
+    "void " PROBE "(int, const volatile void *, long, long, long) __attribute__((nothrow));\n"
+    "int " MARK "(int, int) __attribute__((nothrow));\n"
+    "void " OMITTED "(int, int, const volatile void *, const char *) __attribute__((nothrow));\n"
+    "#ifdef __cplusplus\n}\n#endif\n";
 
-// Where _OPENMP is defined, omp.h has declarations that only an OpenMP compiler can tell apart.
-static const char wrapper[] = "#pragma push_macro(\"_OPENMP\")\n#undef _OPENMP\n#include_next "
-                              "<omp.h>\n#pragma pop_macro(\"_OPENMP\")\n";
+#define UNKNOWN MARK "(0, 0)"
 
-static bool is_compile(const Node *node) {
-    return node->live && tool_is_tuned(node->step.tool) && !node->call.links && node->call.source &&
-           !text_among(path_extension(node->call.source), (const char *const[]){".s", ".S", NULL});
+typedef struct {
+    const Insight *insight;
+    const Additions *plans;
+    int plan_count;
+    int **numbers; // for each addition of each plan, its probe
+    Change change;
+} Writer;
+
+static bool governs(const Directive *directive) {
+    return directive->kind <= DIRECTIVE_DATA || directive->kind == DIRECTIVE_HOST;
 }
 
-// The source, and the flags that bear on what it means.
-static bool add_source(const Insight *insight, const Drafts *drafts, const Node *node,
-                       Strings *words, Error *error) {
-    static const char *const unwanted[] = {"-fopenmp*", "--offload*", "-foffload*", "-fsanitize*",
-                                           "-flto*",    "-fprofile*", "-fdebug-*",  "-ffile-*",
-                                           "-g*",       "-O*",        "-W*",        NULL};
-    Strings options = {0};
-    call_select(&node->call, ROLE_OPTION | ROLE_LANGUAGE, &options);
-    strings_add(words, node->call.source);
-    // A C++ driver takes even a .c file for C++.
-    if (strstr(path_base(options.items[0]), "++"))
-        strings_add(words, "-xc++");
-    for (int i = 1; i < options.count; i++) {
-        if (text_starts(options.items[i], "-Xopenmp-target") ||
-            text_starts(options.items[i], "-Xoffload"))
-            i++;
-        else if (!text_among(options.items[i], unwanted))
-            strings_add(words, options.items[i]);
-        else if (text_equal(options.items[i], "-fopenmp") ||
-                 text_starts(options.items[i], "-fopenmp="))
-            strings_add(words, "-D_OPENMP=202011");
+// One that only seems to govern a statement, such as `ordered depend`, may stand before anything.
+static bool has_probe(const Page *page, const Directive *directive) {
+    if (directive_offloads(directive))
+        return true;
+    SyntaxKind kind =
+        directive->statement < 0 ? SYNTAX_CASE : page->tree.nodes[directive->statement].kind;
+    return directive->kind == DIRECTIVE_HOST && kind != SYNTAX_DECLARATION && kind != SYNTAX_CASE;
+}
+
+void probes_number(Insight *insight) {
+    int count = 0;
+    EACH_PAGE(page, insight)
+    EACH_DIRECTIVE(directive, page) {
+        directive->probe = has_probe(page, directive) ? count : -1;
+        count += has_probe(page, directive) ? 1 + directive->item_count : 0;
     }
-    const char *scratch = insight->workshop->project->scratch;
-    char *header = path_join(scratch, "omp.h");
-    strings_add_each(words, "-w", QUIET_FLAG, "-isystem", scratch, NULL);
-    bool done = file_write(header, wrapper, strlen(wrapper), error) &&
-                workshop_remap(insight->workshop, drafts, node, words, error);
-    free(header);
-    strings_release(&options);
-    return done;
 }
 
-bool probes_parse(Insight *insight, Page *page, Error *error) {
-    const Recording *recording = &insight->workshop->recording;
-    bool done = true;
-    // A header is read as a part of the first source that includes it.
-    for (int own = 1; own >= 0; own--) {
-        for (const Node *node = recording->nodes;
-             done && !page->tree.count && node < recording->nodes + recording->count; node++) {
-            if (!is_compile(node) ||
-                own != text_equal(path_base(node->call.source), path_base(page->path)))
-                continue;
-            Strings words = {0};
-            done = add_source(insight, insight->drafts, node, &words, error) &&
-                   page_parse(page, &(Job){words.items, node->step.folder, &node->step.environment},
-                              error);
-            strings_release(&words);
+Probes probes_describe(const Insight *insight) {
+    Probes table = {0};
+    EACH_PAGE(page, insight)
+    EACH_DIRECTIVE(directive, page) {
+        Probe own = {.kind = directive->kind,
+                     .irregular =
+                         directive_offloads(directive) && directive_is_irregular(directive),
+                     .deferred = directive_is_deferred(directive)};
+        if (directive->probe < 0)
+            continue;
+        *APPEND(table.items, table.count) = own;
+        for (const Item *item = directive->items; item < directive->items + directive->item_count;
+             item++) {
+            Probe *probe = APPEND(table.items, table.count);
+            *probe = own;
+            probe->type = item->type;
+            probe->irregular |= item->odd;
+            probe->overwritten = overwrites_item(page, directive, item);
         }
     }
-    if (!done && error->kind == ERROR_PROJECT && !insight->obstacle)
-        insight->obstacle = text_copy(error->message);
-    return done || error->kind == ERROR_PROJECT;
+    return table;
 }
 
-static char *probes_of(const Page *page, const Directive *directive, int *number) {
-    Buffer text = {0};
-    bool governs = directive->kind <= DIRECTIVE_DATA;
-    buffer_format(&text, "%s" PROBE "(%d, 0, 0, 0)", governs ? "if (" : "", (*number)++);
-    for (const Item *item = directive->items; item < directive->items + directive->item_count;
-         item++) {
-        const char *element = item->length ? "[0]" : "";
-        buffer_format(&text, ", " PROBE "(%d, &(%s)%s, sizeof (%s)%s, (long)(%s) + (long)(%s))",
-                      (*number)++, item->path, element, item->path, element,
-                      item->lower && *item->lower ? item->lower : "0",
-                      item->length && *item->length ? item->length : "0");
+// Takes the text over.
+static void insert(Writer *writer, const Page *page, int at, char *text) {
+    int line = page_line(page, at);
+    change_replace(&writer->change, page, at, at,
+                   text_format("\n#line %d\n%s\n#line %d\n%*s", line, text, line,
+                               at - page->lines[line - 1], ""));
+    free(text);
+}
+
+static void add_item(Buffer *text, const Item *item, int number) {
+    if (!item->length) {
+        buffer_format(text, ", " PROBE "(%d, &(%s), sizeof (%s), 0, 1)", number, item->path,
+                      item->path);
+        return;
     }
-    buffer_add(&text, governs ? ", 0) {} else" : ";");
+    const char *lower = *item->lower ? item->lower : "0";
+    buffer_format(text, ", " PROBE "(%d, &(%s)[0], sizeof (%s)[0], (long)(%s), ", number,
+                  item->path, item->path, lower);
+    if (*item->length)
+        buffer_format(text, "(long)(%s))", item->length);
+    else
+        buffer_format(text, "(long)(sizeof (%s) / sizeof (%s)[0]) - (long)(%s))", item->path,
+                      item->path, lower);
+}
+
+static void add_beginning(Buffer *text, const Directive *directive, int number) {
+    buffer_format(text, PROBE "(%d, 0, 0, 0, 0)", number);
+    for (int i = 0; i < directive->item_count; i++)
+        add_item(text, &directive->items[i], number + 1 + i);
+    buffer_format(text, ", " MARK "(%d, %d)", number, MARK_BEGIN);
+}
+
+// The braces around its statement are there even if an #if leaves the directive out.
+static void write_directive(Writer *writer, const Page *page, const Directive *directive) {
+    Buffer text = {0};
+    buffer_add(&text, governs(directive) ? "if (" : "");
+    add_beginning(&text, directive, directive->probe);
+    buffer_add(&text, governs(directive) ? ", 0) {} else" : ";");
     for (int i = directive->start; i < directive->end; i++)
         buffer_add(&text, page->text[i] == '\n' ? "\n" : "");
-    return buffer_take(&text);
+    change_replace(&writer->change, page, directive->start, directive->end, buffer_take(&text));
+    if (directive->statement >= 0)
+        insert(writer, page, page->tree.nodes[directive->statement].start, text_copy("{"));
 }
 
-static bool compile(Insight *insight, const Drafts *probed, const Node *node, const char *header,
-                    Strings *bitcodes, Error *error) {
-    Strings words = {0}, command = {0};
-    Buffer printed = {0};
-    Outcome outcome;
-    bool done = add_source(insight, probed, node, &words, error);
-    strings_adopt(bitcodes, text_format("%s/probed-%d.bc", insight->workshop->project->scratch,
-                                        bitcodes->count));
-    strings_add(&command, CLANG);
-    strings_add_all(&command, &(Strings){words.items + 1, words.count - 1});
-    strings_add_each(&command, "-O0", "-g1", "-fno-discard-value-names", "-Xclang",
-                     "-disable-O0-optnone", "-include", header, "-emit-llvm", "-c", words.items[0],
-                     "-o", bitcodes->items[bitcodes->count - 1], NULL);
-    done =
-        done && process_capture(&(Job){command.items, node->step.folder, &node->step.environment},
-                                &outcome, &printed, error);
-    if (done && outcome.status != 0)
-        insight->obstacle = text_format("clang cannot compile %s without -fopenmp: %.300s",
-                                        node->call.source, buffer_text(&printed));
-    buffer_release(&printed);
-    strings_release(&command);
-    strings_release(&words);
-    return done;
+// Each plan has variables of its own, though several may give them one name.
+static void open_plan(Buffer *text, const Writer *writer, int plan) {
+    const Strings *variables = &writer->plans[plan].variables;
+    for (int i = 0; i < variables->count; i += 2)
+        buffer_format(text, "\n#define %s honecc_%d_%s", variables->items[i], plan,
+                      variables->items[i]);
+    buffer_format(text, "\n#line %d\n", FIRST_PLAN_LINE + plan);
 }
 
-// Whether code that is not compiled here may call the program's functions by name.
-static bool is_open(const Recording *recording) {
-    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
-        if (!node->live)
-            continue;
-        for (int i = 0; i < node->step.input_count; i++)
-            if (node->step.inputs[i].producer < 0 &&
-                !strstr(node->step.arguments.items[node->step.inputs[i].argument], ".so"))
-                return true;
-        for (int i = 0; i < node->step.arguments.count; i++)
-            if (text_among(node->step.arguments.items[i],
-                           (const char *const[]){"-shared", "-rdynamic", "-Wl,--export-dynamic",
-                                                 "-Wl,-E", NULL}))
-                return true;
-        if (node->call.source && !is_compile(node))
-            return true;
+static void add_addition(Buffer *text, const Writer *writer, int plan, int index) {
+    const Strings *variables = &writer->plans[plan].variables;
+    const Addition *addition = &writer->plans[plan].items[index];
+    open_plan(text, writer, plan);
+    for (int i = 0; index == 0 && i < variables->count; i += 2)
+        buffer_format(text, "auto *%s = %s; ", variables->items[i], variables->items[i + 1]);
+    buffer_format(text, "if (%s) { ", addition->guard ? addition->guard : "1");
+    add_beginning(text, &addition->directive, writer->numbers[plan][index]);
+    buffer_add(text, "; }");
+    for (int i = 0; i < variables->count; i += 2)
+        buffer_format(text, "\n#undef %s", variables->items[i]);
+    buffer_add(text, "\n");
+}
+
+static bool needs_braces(Anchor anchor) {
+    const Syntax *nodes = anchor.page->tree.nodes;
+    return nodes[nodes[anchor.statement].parent].kind != SYNTAX_BLOCK;
+}
+
+// The additions at the end of a statement go from the inside out, and those at its start inwards.
+typedef enum { LAYER_BRACED, LAYER_UPDATE, LAYER_MAP } Layer;
+
+static Layer layer_of(const Addition *addition) {
+    if (addition->directive.kind != DIRECTIVE_UPDATE)
+        return addition->directive.kind == DIRECTIVE_EXIT && !addition->anchor.after ? LAYER_BRACED
+                                                                                     : LAYER_MAP;
+    return needs_braces(addition->anchor) ? LAYER_BRACED : LAYER_UPDATE;
+}
+
+static void write_addition(Writer *writer, int plan, int index, bool after) {
+    const Addition *addition = &writer->plans[plan].items[index];
+    Anchor anchor = addition->anchor;
+    bool ends_region = after && addition->directive.kind == DIRECTIVE_DATA;
+    Buffer text = {0};
+    buffer_add(&text, needs_braces(anchor) && !after ? "{" : "");
+    if (anchor.after == after)
+        add_addition(&text, writer, plan, index);
+    if (ends_region)
+        buffer_format(&text, MARK "(%d, %d);", writer->numbers[plan][index], MARK_END);
+    buffer_add(&text, needs_braces(anchor) && after ? "}" : "");
+    int end = anchor.page->tree.nodes[ends_region ? addition->last : anchor.statement].end;
+    if (text.size)
+        insert(writer, anchor.page, after ? end : page_lead(anchor.page, anchor.statement),
+               buffer_take(&text));
+    buffer_release(&text);
+}
+
+static void write_layer(Writer *writer, Layer layer, bool after) {
+    for (int plan = 0; plan < writer->plan_count; plan++) {
+        const Additions *additions = &writer->plans[plan];
+        for (int i = 0; !additions->broken && i < additions->count; i++)
+            if (!additions->items[i].anchor.omission && layer_of(&additions->items[i]) == layer)
+                write_addition(writer, plan, i, after);
     }
-    return false;
 }
 
-bool probes_list(Insight *insight, Buffer *listing, Error *error) {
-    const Recording *recording = &insight->workshop->recording;
-    Change change = {0};
-    int number = 0;
+static void add_updates_in(Buffer *text, const Writer *writer, const Omission *omission,
+                           bool after) {
+    for (int plan = 0; plan < writer->plan_count; plan++) {
+        const Additions *additions = &writer->plans[plan];
+        for (int i = 0; !additions->broken && i < additions->count; i++)
+            if (additions->items[i].anchor.omission == omission &&
+                additions->items[i].anchor.after == after)
+                add_addition(text, writer, plan, i);
+    }
+}
+
+static void write_omission(Writer *writer, int number) {
+    const Omission *omission = &writer->insight->omissions.items[number];
+    const Mentions *mentions = &omission->mentions;
+    const Page *page = omission->code.page;
+    Buffer text = {0};
+    buffer_add(&text, omission->statement >= 0 ? "{ if (" UNKNOWN ") {" : "if (" UNKNOWN ") {");
+    add_updates_in(&text, writer, omission, false);
+    buffer_format(&text, "\n#line %d\n",
+                  page_line(page, token_at(page->text, omission->code.from).start));
+    for (const Mention *own = mentions->items; own < mentions->items + mentions->count; own++)
+        buffer_format(&text,
+                      own->is_local ? OMITTED "(%d, %u, &%s, 0);" : OMITTED "(%d, %u, 0, \"%s\");",
+                      number, own->effects, own->name);
+    buffer_format(&text, OMITTED "(%d, %u, 0, 0);", number, mentions->effects);
+    add_updates_in(&text, writer, omission, true);
+    buffer_add(&text, "}");
+    insert(writer, page, omission->at, buffer_take(&text));
+}
+
+static void write_ends(Writer *writer) {
+    const Omissions *omissions = &writer->insight->omissions;
+    for (const Omission *own = omissions->items; own < omissions->items + omissions->count; own++)
+        if (own->statement >= 0)
+            insert(writer, own->code.page, own->code.page->tree.nodes[own->statement].end,
+                   text_copy("}"));
+    EACH_PAGE(page, writer->insight)
+    for (int i = page->directive_count - 1; i >= 0; i--)
+        if (page->directives[i].probe >= 0 && page->directives[i].statement >= 0)
+            insert(writer, page, page->tree.nodes[page->directives[i].statement].end,
+                   text_format(MARK "(%d, %d); }", page->directives[i].probe, MARK_END));
+}
+
+static void write_variations(Writer *writer) {
+    const Omissions *omissions = &writer->insight->omissions;
+    for (const Variation *own = omissions->variations;
+         own < omissions->variations + omissions->variation_count; own++) {
+        insert(writer, own->code.page, own->code.from,
+               text_copy(own->is_test ? "(" UNKNOWN " != !(" : "if (" UNKNOWN ") {"));
+        insert(writer, own->code.page, own->code.to, text_copy(own->is_test ? "))" : "}"));
+    }
+}
+
+static int *add_to_table(const Additions *additions, int plan, int earlier_proposals,
+                         Probes *table) {
+    int *numbers = memory_new((size_t)additions->count, sizeof *numbers);
+    for (int i = 0; i < additions->count; i++) {
+        const Addition *addition = &additions->items[i];
+        numbers[i] = table->count;
+        *APPEND(table->items, table->count) =
+            (Probe){.kind = addition->directive.kind,
+                    .added = true,
+                    .correlated = addition->guard && addition->directive.kind != DIRECTIVE_DATA};
+        for (int k = 0; k < addition->probe_count; k++) {
+            Probe *probe = APPEND(table->items, table->count);
+            *probe = addition->probes[k];
+            probe->proposal += earlier_proposals;
+            probe->plan = plan + 1;
+        }
+    }
+    return numbers;
+}
+
+// Edits at one place take effect in the order of their making.
+Change probes_write(const Insight *insight, const Additions *plans, int count, Probes *table) {
+    Writer writer = {insight, plans, count, (int **)memory_new((size_t)count, sizeof(int *))};
+    for (int plan = 0, proposals = 0; plan < count; proposals += plans[plan++].proposals)
+        writer.numbers[plan] = add_to_table(&plans[plan], plan, proposals, table);
+    write_ends(&writer);
+    for (int layer = LAYER_BRACED; layer <= LAYER_MAP; layer++)
+        write_layer(&writer, (Layer)layer, true);
+    write_variations(&writer);
+    for (int layer = LAYER_MAP; layer >= LAYER_BRACED; layer--)
+        write_layer(&writer, (Layer)layer, false);
+    for (int i = 0; i < insight->omissions.count; i++)
+        if (insight->omissions.items[i].statement < 0)
+            write_omission(&writer, i);
     EACH_PAGE(page, insight)
     EACH_DIRECTIVE(directive, page)
-    if (directive_offloads(directive))
-        change_replace(&change, page, directive->start, directive->end,
-                       probes_of(page, directive, &number));
-    Drafts probed = drafts_change(insight->drafts, &change);
-    Strings command = {0};
-    Outcome outcome;
-    char *header = path_join(insight->workshop->project->scratch, "probe.h");
-    strings_adopt(&command, path_of_part("honecc-passes"));
-    strings_add_each(&command, "--deeds", is_open(recording) ? "open" : "whole", NULL);
-    bool done = file_write(header, declaration, strlen(declaration), error);
-    for (const Node *node = recording->nodes;
-         done && !insight->obstacle && node < recording->nodes + recording->count; node++)
-        done = !is_compile(node) || compile(insight, &probed, node, header, &command, error);
-    if (done && !insight->obstacle)
-        done = process_capture(&(Job){command.items}, &outcome, listing, error) &&
-               (outcome.status == 0 ||
-                error_set(error, ERROR_MACHINE, "honecc-passes cannot analyse the program: %.300s",
-                          buffer_text(listing)));
-    free(header);
-    strings_release(&command);
-    drafts_release(&probed);
-    change_release(&change);
-    return done;
+    if (directive->probe >= 0)
+        write_directive(&writer, page, directive);
+    for (int i = 0; i < insight->omissions.count; i++)
+        if (insight->omissions.items[i].statement >= 0)
+            write_omission(&writer, i);
+    for (int plan = 0; plan < count; plan++)
+        free(writer.numbers[plan]);
+    free((void *)writer.numbers);
+    return writer.change;
+}
+
+void probes_take_answers(const Probe *first, Additions *plans, int count) {
+    for (Additions *plan = plans; plan < plans + count; plan++) {
+        for (Addition *addition = plan->items; addition < plan->items + plan->count; addition++) {
+            first++;
+            for (Probe *probe = addition->probes; probe < addition->probes + addition->probe_count;
+                 probe++) {
+                int proposal = probe->proposal;
+                *probe = *first++;
+                probe->proposal = proposal;
+            }
+        }
+    }
 }

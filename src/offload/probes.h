@@ -1,10 +1,25 @@
-// Has clang and honecc-passes list a program's deeds, for insight.c.
+// Writes the calls of base/probes.h into the sources, in the place of directives and omitted code.
+// Lines and columns stay as they are.
 #pragma once
 
+#include "offload/additions.h"
 #include "offload/insight.h"
 
-// A probe's number is its place among those of all pages: for each directive that offloads, one for
-// itself and then one for each item.
-bool probes_list(Insight *insight, Buffer *listing, Error *error);
-// Gives a page its tree, unless it has one. Sets the insight's obstacle if clang cannot read it.
-bool probes_parse(Insight *insight, Page *page, Error *error);
+// Declares what the edits call.
+extern const char probes_header[];
+
+typedef struct {
+    Probe *items;
+    int count;
+} Probes;
+
+// Gives each directive its number, or -1.
+void probes_number(Insight *insight);
+// The table of the program's own directives.
+Probes probes_describe(const Insight *insight);
+
+// Adds the plans' probes to the table, and gives the edits for all of it. Broken plans are left
+// out.
+Change probes_write(const Insight *insight, const Additions *plans, int count, Probes *table);
+// Copies the answers for what probes_write has added from `first` on.
+void probes_take_answers(const Probe *first, Additions *plans, int count);

@@ -2,12 +2,30 @@
 // present, and copy nothing.
 #include "base/memory.h"
 #include "offload/aliases.h"
+#include "offload/updates.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 // With more statements that offload, only whole runs of them are tried.
-enum { MOST_PAIRED = 10, MOST_INDENTED_LINES = 30 };
+enum { MOST_PAIRED = 10 };
+// How deep in its callees a region may have updates.
+enum { MOST_CALLS = 4 };
+
+// One region, and the groups that it is proposed for; a proposal's number is its group's, from 1.
+typedef struct {
+    Span span;
+    AliasGroup *groups;
+    int count;
+} Region;
+
+typedef struct {
+    Mending *mending;
+    Region *regions;
+    Additions *plans; // one for each
+    int count, plan_count;
+} Regions;
 
 static char *span_hindrance(const Mending *mending, const Span *span, const Lens *lens) {
     const Page *page = span->page;
@@ -25,13 +43,9 @@ static char *span_hindrance(const Mending *mending, const Span *span, const Lens
     if (!page_has_own_lines(page, span->first) || !page_has_own_lines(page, span->last) ||
         page_conditionals(page, span->from, span->to) < 0)
         return text_copy("the statements around it have no lines of their own");
-    EACH_TOUCH(touch, lens) {
-        if (touch->deed->act == ACT_UPHEAVAL)
-            return mending_blame(mending, touch,
-                                 "%s may jump out of a data region, or change the device");
-        if (touch->exit && mending->insight->catches)
-            return mending_blame(mending, touch, "%s may throw an exception out of a data region");
-    }
+    EACH_TOUCH(touch, lens)
+    if (touch->exit && !touch->exit->omission && mending->insight->catches)
+        return mending_blame(mending, touch, "%s may throw an exception out of a data region");
     return NULL;
 }
 
@@ -41,143 +55,184 @@ static void refuse(Mending *mending, const AliasGroup *group, const char *reason
         mending_refuse(mending, touch->deed, text_copy(reason));
 }
 
-// `names` has the word for each MapType.
-static char *directive_for(const char *start, const AliasGroup *groups, int count,
-                           const char *const *names) {
-    Buffer text = {0};
-    buffer_add(&text, start);
-    for (const char *const *word =
-             (const char *const[]){"to", "tofrom", "from", "alloc", "release", NULL};
-         *word; word++) {
-        Strings items = {0};
-        for (int i = 0; i < count; i++)
-            if (text_equal(names[groups[i].type], *word))
-                strings_add_all(&items, &groups[i].items);
-        char *list = strings_join(&items, ", ");
-        if (items.count)
-            buffer_format(&text, " map(%s: %s)", *word, list);
-        free(list);
-        strings_release(&items);
+// Gives "current_data" for `current.data.data()`, unless the file has that word.
+static char *name_for(const Page *page, const Additions *plan, const char *path) {
+    Buffer name = {0};
+    Token last = {0};
+    EACH_TOKEN(token, path, 0, INT_MAX) {
+        if (!token_is_name(token) || token_is(token, "this") || token_is(token_next(token), "("))
+            continue;
+        buffer_format(&name, "%s%.*s", last.text ? "_" : "", token.end - token.start,
+                      path + token.start);
+        last = token;
     }
-    return buffer_take(&text);
+    buffer_add(&name, name.size ? "" : "array");
+    while (page_has_word(page, 0, INT_MAX, name.data) || strings_value(&plan->variables, name.data))
+        buffer_add(&name, "_data");
+    return buffer_take(&name);
 }
 
-static void add_line(Change *change, const Span *span, bool after, char *text) {
-    change_add_directive(change, span->page, after ? span->last : span->first, after, "", text);
-    free(text);
-}
-
-// Braces would end the scope of a declaration, and indenting a long stretch would swell the diff.
-static bool takes_braces(const Span *span) {
-    const Page *page = span->page;
-    for (int i = span->first; i <= span->last; i = page->tree.nodes[i].after)
-        if (page->tree.nodes[i].kind == SYNTAX_DECLARATION)
-            return false;
-    EACH_TOKEN(token, page->text, span->from, span->to)
-    if (memchr(page->text + token.start, '\n', (size_t)(token.end - token.start)))
-        return false;
-    return page_line(page, span->to) - page_line(page, span->from) < MOST_INDENTED_LINES;
-}
-
-static void indent(Change *change, const Span *span, const char *unit) {
-    const Page *page = span->page;
-    for (int line = page_line(page, span->from); line <= page_line(page, span->to); line++) {
-        int start = page->lines[line - 1];
-        if (!strchr("#\r\n", page->text[start]))
-            change_replace(change, page, start, start, text_copy(unit));
+static void add_items(const Span *span, const AliasGroup *group, Additions *plan, Strings *items) {
+    for (const Phrase *phrase = group->phrases; phrase < group->phrases + group->count; phrase++) {
+        char *path = phrase->needs_variable ? name_for(span->page, plan, phrase->path)
+                                            : text_copy(phrase->path);
+        if (phrase->needs_variable)
+            strings_add_each(&plan->variables, path, phrase->path, NULL);
+        strings_adopt(items, phrase_text(phrase, path));
+        free(path);
     }
 }
 
-static Change surround(const Span *span, AliasGroup *groups, int count) {
-    static const char *const both[] = {"alloc", "to", "from", "tofrom"},
-                             *const in[] = {"alloc", "to", "alloc", "to"},
-                             *const out[] = {"release", "release", "from", "from"};
-    Change change = {0};
-    bool alone = span->first == span->last &&
-                 span->page->tree.nodes[span->first].kind != SYNTAX_DECLARATION,
-         braces = !alone && takes_braces(span);
-    char *unit = braces ? change_indent_unit(span->page, span->first) : text_copy("");
-    add_line(&change, span, false,
-             alone || braces ? directive_for("target data", groups, count, both)
-                             : directive_for("target enter data", groups, count, in));
-    if (braces)
-        change_add_code(&change, span->page, span->first, false, "{");
-    for (AliasGroup *group = groups; group < groups + count; group++) {
-        group->updates.deeper = unit;
-        change.promise += group->promise;
-        if (group->updates.count)
-            updates_place(&group->updates, span->first, span->last, &change);
-    }
-    if (braces) {
-        indent(&change, span, unit);
-        change_add_code(&change, span->page, span->last, true, "}");
-    } else if (!alone) {
-        add_line(&change, span, true, directive_for("target exit data", groups, count, out));
-    }
-    free(unit);
-    return change;
+static void add_maps(const Span *span, const char *guard, const Strings *items, Probe probe,
+                     Additions *plan) {
+    bool encloses = additions_can_enclose(span->page, span->first, span->last);
+    Addition *begin = additions_at(plan, (Anchor){span->page, span->first},
+                                   encloses ? DIRECTIVE_DATA : DIRECTIVE_ENTER, guard);
+    MapType type = probe.type;
+    begin->last = span->last;
+    probe.type = encloses ? type : type & MAP_TO;
+    for (int i = 0; i < items->count; i++)
+        addition_add_item(begin, items->items[i], probe);
+    probe.type = type & MAP_FROM;
+    for (int i = 0; !encloses && i < items->count; i++)
+        addition_add_item(additions_at(plan, (Anchor){span->page, span->last, .after = true},
+                                       DIRECTIVE_EXIT, guard),
+                          items->items[i], probe);
 }
 
-static void offer(Mending *mending, const Span *span, AliasGroup *groups, int count) {
-    Change change = surround(span, groups, count);
-    char *place = insight_place(mending->insight, span->page, span->from);
-    int items = 0;
-    for (int i = 0; i < count; i++)
-        items += groups[i].items.count;
-    change.summary = items == 1
-                         ? text_format("%s: keep %s on the device", place, groups->items.items[0])
-                         : text_format("%s: keep %d arrays on the device", place, items);
-    // Of two that are alike, the shorter.
-    change.promise -= 1e-6 * (span->to - span->from);
-    mending_offer(mending, change);
-    free(place);
+static void propose(const Insight *insight, const Span *span, const AliasGroup *group,
+                    const char *guard, Additions *plan) {
+    Strings items = {0};
+    add_items(span, group, plan, &items);
+    add_maps(span, guard, &items, (Probe){.type = group->type, .proposal = ++plan->proposals},
+             plan);
+    Updates updates = {.insight = insight,
+                       .additions = plan,
+                       .proposal = plan->proposals,
+                       .objects = &group->objects,
+                       .items = &items,
+                       .device_writes =
+                           group->type & MAP_FROM && mending_device_writes(&group->lens),
+                       .page = span->page,
+                       .calls = MOST_CALLS};
+    EACH_TOUCH(touch, &group->lens)
+    updates_add_access(&updates, touch->origin, access_kind(touch));
+    if (group->type != MAP_ALLOC)
+        updates_propose(&updates, span->first, span->last);
+    free(updates.accesses);
+    strings_release(&items);
 }
 
-static bool has_updates(const AliasGroup *group) {
-    for (int i = 0; i < group->updates.count; i++)
-        if (group->updates.accesses[i].kind != ACCESS_DEVICE)
+// Its variables would be set even when the guard says that nothing is mapped.
+static bool may_follow_null(const AliasGroup *group) {
+    for (int i = 0; group->guard && i < group->count; i++)
+        if (group->phrases[i].needs_variable &&
+            (strstr(group->phrases[i].path, "->") || strchr(group->phrases[i].path, '*')))
             return true;
     return false;
 }
 
-// Keeps those that pass, and gives their number.
-static int sift(AliasGroup *groups, int count, bool with_updates) {
-    int kept = 0;
-    for (int i = 0; i < count; i++) {
-        if (groups[i].promise > 0 && (with_updates || !has_updates(&groups[i])))
-            groups[kept++] = groups[i];
-        else
-            alias_group_release(&groups[i]);
-    }
-    return kept;
+static bool is_of_variables(const AliasGroup *group) {
+    for (int i = 0; i < group->count; i++)
+        if (group->phrases[i].length)
+            return false;
+    return true;
 }
 
-static void try_span(Mending *mending, Span span) {
+// Takes the groups with the guard of `groups[0]` over, and those that need none.
+static void add_region(Regions *regions, const Span *span, AliasGroup *groups, int count) {
+    Region region = {*span};
+    Additions plan = {0};
+    char *guard = groups->guard ? text_copy(groups->guard) : NULL;
+    for (AliasGroup *group = groups; group < groups + count; group++) {
+        bool fits =
+            text_equal(group->guard, guard) ||
+            (group->guard && guard && is_of_variables(group) && text_starts(group->guard, guard));
+        if (!group->count || !fits)
+            continue;
+        propose(regions->mending->insight, span, group, guard, &plan);
+        *APPEND(region.groups, region.count) = *group;
+        *group = (AliasGroup){0};
+    }
+    *APPEND(regions->regions, regions->count) = region;
+    *APPEND(regions->plans, regions->plan_count) = plan;
+    free(guard);
+}
+
+static void try_span(Regions *regions, Span span) {
+    Mending *mending = regions->mending;
     Lens lens = lens_look(mending->insight, &span);
     int count;
     AliasGroup *groups = alias_groups_find(mending, &span, &lens, &count);
-    count = sift(groups, count, true);
     char *hindrance = count ? span_hindrance(mending, &span, &lens) : NULL;
     for (AliasGroup *group = groups; group < groups + count; group++) {
-        char *reason =
-            hindrance ? text_copy(hindrance) : alias_group_settle(mending, &span, &lens, group);
-        if (reason)
+        char *reason = NULL;
+        if (group->promise > 0)
+            reason =
+                hindrance ? text_copy(hindrance) : alias_group_phrase(mending, &span, &lens, group);
+        if (!reason && may_follow_null(group))
+            reason = text_copy("it is reached through a pointer that may be null before the loop");
+        if (reason) {
             refuse(mending, group, reason);
-        group->promise = reason ? 0 : group->promise;
+            alias_group_release(group);
+        }
         free(reason);
     }
-    int all = sift(groups, count, true);
-    if (all)
-        offer(mending, &span, groups, all);
-    // The updates may cost more than they save.
-    count = sift(groups, all, false);
-    if (count && count < all)
-        offer(mending, &span, groups, count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        if (groups[i].count)
+            add_region(regions, &span, &groups[i], count - i);
         alias_group_release(&groups[i]);
+    }
     free(groups);
     free(hindrance);
     free(lens.touches);
+}
+
+static void offer(Mending *mending, const Region *region, const Additions *plan,
+                  const bool *chosen) {
+    Change change = {0};
+    const Phrase *first = NULL;
+    int items = 0;
+    for (int i = 0; i < region->count; i++) {
+        if (!chosen[i + 1])
+            continue;
+        first = first ? first : region->groups[i].phrases;
+        items += region->groups[i].count;
+        change.promise += region->groups[i].promise;
+        change.component = additions_answer(plan, i + 1)->component;
+    }
+    if (!first)
+        return;
+    additions_write(plan, chosen, &change);
+    char *place = insight_place(mending->insight, region->span.page, region->span.from),
+         *item = phrase_text(first, first->path);
+    change.summary = items == 1 ? text_format("%s: keep %s on the device", place, item)
+                                : text_format("%s: keep %d arrays on the device", place, items);
+    // Of two that are alike, the shorter.
+    change.promise -= 1e-6 * (region->span.to - region->span.from);
+    mending_offer(mending, change);
+    free(item);
+    free(place);
+}
+
+static void conclude(Mending *mending, const Region *region, const Additions *plan) {
+    bool *chosen = memory_new((size_t)region->count + 1, sizeof *chosen), has_updates = false;
+    for (int i = 0; i < region->count; i++) {
+        char *reason = mending_refusal(mending, plan, i + 1);
+        if (reason)
+            refuse(mending, &region->groups[i], reason);
+        chosen[i + 1] = !reason;
+        free(reason);
+    }
+    offer(mending, region, plan, chosen);
+    // The updates may cost more than they save.
+    for (int i = 1; i <= region->count; i++) {
+        has_updates |= chosen[i] && additions_have_updates(plan, i);
+        chosen[i] &= !additions_have_updates(plan, i);
+    }
+    if (has_updates)
+        offer(mending, region, plan, chosen);
+    free(chosen);
 }
 
 static bool offloads(const Insight *insight, const Span *span) {
@@ -194,12 +249,12 @@ static bool offloads(const Insight *insight, const Span *span) {
 }
 
 // The shortest spans come first, since their reasons are the most telling.
-static void try_block(Mending *mending, const Page *page, int block) {
+static void try_block(Regions *regions, const Page *page, int block) {
     const Syntax *nodes = page->tree.nodes;
     int *statements = NULL, count = 0;
     EACH_CHILD(child, &page->tree, block) {
         Span span = span_of(page, child, child);
-        if (offloads(mending->insight, &span))
+        if (offloads(regions->mending->insight, &span))
             *APPEND(statements, count) = child;
     }
     for (int length = 0; length < count; length++) {
@@ -209,16 +264,29 @@ static void try_block(Mending *mending, const Page *page, int block) {
                 last + 1 == count || nodes[statements[last]].after != statements[last + 1];
             if (count <= MOST_PAIRED || !length || length + 1 == count ||
                 (opens && closes && length < 2 * MOST_PAIRED))
-                try_span(mending, span_of(page, statements[first], statements[last]));
+                try_span(regions, span_of(page, statements[first], statements[last]));
         }
     }
     free(statements);
 }
 
-void mend_resident(Mending *mending) {
+bool mend_resident(Mending *mending, Error *error) {
+    Regions regions = {mending};
     EACH_PAGE(page, mending->insight)
     for (int i = page->tree.count - 1; i >= 0; i--)
         if (page->tree.nodes[i].kind == SYNTAX_BLOCK &&
             !page_governor(page, page->tree.nodes[i].start, 1U << DIRECTIVE_KERNEL))
-            try_block(mending, page, i);
+            try_block(&regions, page, i);
+    bool done = mending_prove(mending, regions.plans, regions.count, error);
+    for (int i = 0; i < regions.count; i++) {
+        if (done)
+            conclude(mending, &regions.regions[i], &regions.plans[i]);
+        for (int k = 0; k < regions.regions[i].count; k++)
+            alias_group_release(&regions.regions[i].groups[k]);
+        free(regions.regions[i].groups);
+        additions_release(&regions.plans[i]);
+    }
+    free(regions.regions);
+    free(regions.plans);
+    return done;
 }

@@ -1,93 +1,319 @@
 #include "offload/updates.h"
 
+#include "base/memory.h"
+#include "offload/phrase.h"
+
+#include <limits.h>
 #include <stdlib.h>
 
-// Counts the accesses of a kind from the lead of one statement to the end of another.
-static int count(const Updates *updates, int first, int last, AccessKind kind) {
-    int from = page_lead(updates->page, first), to = updates->page->tree.nodes[last].end, found = 0;
-    for (int i = 0; i < updates->count; i++)
-        found += updates->accesses[i].kind == kind && updates->accesses[i].at >= from &&
-                 updates->accesses[i].at < to;
+enum { MOST_ELEMENTS = 4 };
+
+AccessKind access_kind(const Touch *touch) {
+    if (touch->kernel || touch->deed->item || touch->holder || touch->deed->act == ACT_FREE)
+        return ACCESS_DEVICE;
+    return touch->deed->act == ACT_WRITE ? ACCESS_WRITE : ACCESS_READ;
+}
+
+void updates_add_access(Updates *updates, const Deed *origin, AccessKind kind) {
+    if (kind != ACCESS_READ || updates->device_writes)
+        *APPEND(updates->accesses, updates->count) = (Access){origin, kind};
+}
+
+// Gives a bit for each kind of access between two offsets.
+static unsigned kinds_in(const Updates *updates, int from, int to) {
+    unsigned kinds = 0;
+    for (const Access *access = updates->accesses; access < updates->accesses + updates->count;
+         access++)
+        if (access->origin->at >= from && access->origin->at < to)
+            kinds |= 1U << access->kind;
+    return kinds;
+}
+
+enum { ON_DEVICE = 1U << ACCESS_DEVICE, WRITES = 1U << ACCESS_WRITE };
+
+static unsigned kinds_of(const Updates *updates, int first, int last) {
+    return kinds_in(updates, page_lead(updates->page, first), updates->page->tree.nodes[last].end);
+}
+
+// A macro may make several statements, and no line can be put between those.
+static bool has_room(const Page *page, int statement) {
+    const Syntax *nodes = page->tree.nodes, *node = &nodes[statement],
+                 *parent = &nodes[node->parent];
+    bool alone = node->after == page->tree.count || nodes[node->after].start >= node->end;
+    return page_has_own_lines(page, statement) ||
+           (alone && node->start > parent->start && page_lead(page, statement) == node->start &&
+            node->kind != SYNTAX_CASE && parent->kind != SYNTAX_CASE &&
+            parent->kind != SYNTAX_HINT &&
+            (parent->kind == SYNTAX_BLOCK || node->kind != SYNTAX_DECLARATION) &&
+            (page->text[node->end - 1] == ';' || page->text[node->end - 1] == '}') &&
+            !page_conditionals(page, parent->start, node->end));
+}
+
+static void add(const Updates *updates, Anchor anchor, const char *guard, const Strings *items,
+                Probe probe) {
+    if ((!anchor.omission && !has_room(anchor.page, anchor.statement)) || !items->count ||
+        (probe.type == MAP_FROM && !updates->device_writes))
+        return;
+    Addition *addition = additions_at(updates->additions, anchor, DIRECTIVE_UPDATE, guard);
+    probe.proposal = updates->proposal;
+    for (int i = 0; i < items->count; i++)
+        addition_add_item(addition, items->items[i], probe);
+}
+
+static void surround(const Updates *updates, int first, int last, bool finer) {
+    const Page *page = updates->page;
+    if (first < 0)
+        return;
+    add(updates, (Anchor){page, first}, NULL, updates->items,
+        (Probe){.type = MAP_FROM, .finer = finer});
+    if (kinds_of(updates, first, last) & WRITES)
+        add(updates, (Anchor){page, last, .after = true}, NULL, updates->items,
+            (Probe){.type = MAP_TO, .finer = finer});
+}
+
+// Gives whether there is such code between the offsets.
+static bool surround_omitted(const Updates *updates, int from, int to, bool finer) {
+    bool found = false;
+    for (const Access *access = updates->accesses; access < updates->accesses + updates->count;
+         access++) {
+        const Omission *omission = access->origin->omission;
+        if (!omission || omission->kind == OMISSION_OTHER || omission->at < from ||
+            omission->at >= to || access->kind == ACCESS_DEVICE)
+            continue;
+        Anchor anchor = {updates->page, -1, omission};
+        add(updates, anchor, NULL, updates->items, (Probe){.type = MAP_FROM, .finer = finer});
+        anchor.after = found = true;
+        if (access->kind == ACCESS_WRITE)
+            add(updates, anchor, NULL, updates->items, (Probe){.type = MAP_TO, .finer = finer});
+    }
     return found;
 }
 
-static int count_host(const Updates *updates, int first, int last) {
-    return count(updates, first, last, ACCESS_READ) + count(updates, first, last, ACCESS_WRITE);
+static bool is_plain_element(const Tree *tree, int node, int statement) {
+    int index = tree_last_child(tree, node), root = tree_first_leaf(tree, node);
+    if (tree->nodes[node].kind != SYNTAX_SUBSCRIPT || !syntax_is_number(&tree->nodes[node]) ||
+        tree->nodes[node - 1].kind == SYNTAX_ADDRESS || !tree_is_pure(tree, node) ||
+        !tree_always_runs(tree, node, statement) || !tree_is_foreign(tree, root, statement))
+        return false;
+    for (int i = node + 1; i < tree->nodes[node].after; i++)
+        if (tree->nodes[i].kind == SYNTAX_DEREFERENCE || tree->nodes[i].kind == SYNTAX_CAST ||
+            (tree->nodes[i].kind == SYNTAX_SUBSCRIPT && i >= index))
+            return false;
+    return true;
 }
 
-static bool overwrites(const Updates *updates, int statement) {
-    const Syntax *node = &updates->page->tree.nodes[statement];
-    char *target = node->kind == SYNTAX_ASSIGNMENT && text_equal(node->name, "=")
-                       ? page_plain(updates->page, statement + 1)
-                       : NULL;
-    bool whole = target && tokens_equal(target, updates->whole) &&
-                 !count(updates, statement, statement, ACCESS_READ);
-    free(target);
-    return whole;
-}
-
-static void add(const Updates *updates, int statement, bool after, Change *change) {
-    char *text = text_format("target update %s(%s)", after ? "to" : "from", updates->items);
-    if (change)
-        change_add_directive(change, updates->page, statement, after, updates->deeper, text);
-    free(text);
-}
-
-// Each of these gives the number of the host's accesses that it has covered.
-
-static int surround(const Updates *updates, int first, int last, Change *change) {
+// `within` is the statement, or its condition.
+static void surround_elements(const Updates *updates, int statement, int within) {
     const Page *page = updates->page;
-    bool writes = first >= 0 && count(updates, first, last, ACCESS_WRITE);
-    if (first < 0 || !page_has_own_lines(page, first) || !page_has_own_lines(page, last) ||
-        page_conditionals(page, page->tree.nodes[first].start, page->tree.nodes[last].end) < 0)
-        return 0;
-    for (int i = first; writes && i <= last; i = page->tree.nodes[i].after)
-        if (tree_jump_from(&page->tree, i) >= 0 || page->tree.nodes[i].kind == SYNTAX_CASE)
-            return 0;
-    if (updates->device_writes && !overwrites(updates, first))
-        add(updates, first, false, change);
-    if (writes)
-        add(updates, last, true, change);
-    return count_host(updates, first, last);
+    const Syntax *nodes = page->tree.nodes;
+    Strings elements = {0};
+    EACH_WITHIN(i, &page->tree, within) {
+        if (!is_plain_element(&page->tree, i, statement) || page->text[nodes[i].end - 1] != ']')
+            continue;
+        strings_adopt(&elements, page_plain(page, i));
+    }
+    Probe probe = {.type = MAP_FROM, .element = true, .finer = true};
+    if (elements.count <= MOST_ELEMENTS)
+        add(updates, (Anchor){page, statement}, NULL, &elements, probe);
+    probe.type = MAP_TO;
+    if (elements.count <= MOST_ELEMENTS && within == statement &&
+        kinds_of(updates, statement, statement) & WRITES)
+        add(updates, (Anchor){page, statement, .after = true}, NULL, &elements, probe);
+    strings_release(&elements);
 }
 
-static int cover(const Updates *updates, int first, int last, Change *change);
+// In `if (a && b)`, what `b` reads is needed only if `a` holds.
+static void update_for_condition(const Updates *updates, int statement) {
+    const Page *page = updates->page;
+    const Syntax *nodes = page->tree.nodes;
+    int test = statement + 1;
+    surround_elements(updates, statement, test);
+    while (nodes[test].kind == SYNTAX_OPERATOR && text_equal(nodes[test].name, "&&") &&
+           kinds_in(updates, nodes[test].start, nodes[test].end))
+        test++;
+    if (kinds_in(updates, nodes[test].start, nodes[test].end) || !tree_is_pure(&page->tree, test))
+        return;
+    char *guard = page_plain(page, test);
+    add(updates, (Anchor){page, statement}, guard, updates->items,
+        (Probe){.type = MAP_FROM, .finer = true});
+    free(guard);
+}
 
-static int descend(const Updates *updates, int statement, Change *change) {
+static void cover(const Updates *updates, int first, int last, bool finer);
+static void refine(const Updates *updates, int statement);
+
+static void cover_block(const Updates *updates, int block, bool finer) {
     const Tree *tree = &updates->page->tree;
-    int covered = 0;
-    if (page_lead(updates->page, statement) != tree->nodes[statement].start ||
-        tree->nodes[statement].after == statement + 1)
-        return 0;
-    if (tree->nodes[statement].kind == SYNTAX_BLOCK)
-        return cover(updates, statement + 1, tree_last_child(tree, statement), change);
-    EACH_CHILD(child, tree, statement)
-    covered += tree->nodes[child].statement ? descend(updates, child, change) : 0;
-    return covered;
+    int last = tree_last_child(tree, block);
+    surround_omitted(updates, tree->nodes[block].start,
+                     last < 0 ? tree->nodes[block].end : page_lead(updates->page, block + 1),
+                     finer);
+    if (last < 0)
+        return;
+    cover(updates, block + 1, last, finer);
+    surround_omitted(updates, tree->nodes[last].end, tree->nodes[block].end, finer);
 }
 
-static int cover(const Updates *updates, int first, int last, Change *change) {
-    const Syntax *nodes = updates->page->tree.nodes;
-    int covered = 0, opened = -1, latest = -1;
-    for (int i = first; i <= last; i = nodes[i].after) {
-        int own = count_host(updates, i, i);
-        // Under an `if`, the copies are made only when they are needed.
-        bool inside = count(updates, i, i, ACCESS_DEVICE) ||
-                      (own && nodes[i].kind == SYNTAX_IF && descend(updates, i, NULL) == own);
-        if (inside || nodes[i].kind == SYNTAX_CASE) {
-            covered += surround(updates, opened, latest, change) + descend(updates, i, change);
-            opened = -1;
-        } else if (own) {
-            opened = opened < 0 ? i : opened;
-            latest = i;
+// The one function of the project that makes all of a statement's accesses, or NULL.
+static const Frame *callee_of(const Updates *updates, int statement) {
+    const Syntax *node = &updates->page->tree.nodes[statement];
+    const Frame *found = NULL;
+    for (const Access *access = updates->accesses; access < updates->accesses + updates->count;
+         access++) {
+        if (access->origin->at < node->start || access->origin->at >= node->end)
+            continue;
+        const Frame *callee = access->origin->act == ACT_CALL
+                                  ? &updates->insight->frames[access->origin->callee]
+                                  : NULL;
+        if (!callee || !callee->call || callee->function < 0 ||
+            (found && found->call->at != callee->call->at))
+            return NULL;
+        found = callee;
+    }
+    return found;
+}
+
+// A callee's statements are under a condition only after one that may return.
+static void refine_body(const Updates *updates, int body) {
+    const Tree *tree = &updates->page->tree;
+    surround_omitted(updates, tree->nodes[body].start, tree->nodes[body].end, true);
+    EACH_CHILD(child, tree, body) {
+        if (kinds_of(updates, child, child))
+            refine(updates, child);
+        if (tree_jump_from(tree, child) >= 0 &&
+            tree->nodes[child].after < tree->nodes[body].after) {
+            cover(updates, tree->nodes[child].after, tree_last_child(tree, body), true);
+            return;
         }
     }
-    return covered + surround(updates, opened, latest, change);
 }
 
-bool updates_place(const Updates *updates, int first, int last, Change *change) {
-    int host = 0;
-    for (int i = 0; i < updates->count; i++)
-        host += updates->accesses[i].kind != ACCESS_DEVICE;
-    return cover(updates, first, last, change) == host;
+static void enter_callee(const Updates *updates, int statement, bool finer) {
+    const Frame *callee = updates->calls > 0 ? callee_of(updates, statement) : NULL;
+    int body = callee ? tree_last_child(&callee->page->tree, callee->function) : -1;
+    if (body < 0 || callee->where != WHERE_HOST)
+        return;
+    Strings items = {0};
+    phrase_pass_in(updates->insight, callee, updates->items, &items);
+    Updates inner = *updates;
+    inner.items = &items;
+    inner.page = callee->page;
+    inner.accesses = NULL;
+    inner.count = 0;
+    inner.calls--;
+    Lens all = {0};
+    lens_add(&all, updates->insight, callee, -1, INT_MAX, NULL);
+    Lens lens = lens_filter(updates->insight, &all, updates->objects);
+    EACH_TOUCH(touch, &lens)
+    updates_add_access(&inner, touch->origin, access_kind(touch));
+    if (kinds_of(updates, statement, statement) & ON_DEVICE)
+        cover_block(&inner, body, finer);
+    else
+        refine_body(&inner, body);
+    free(inner.accesses);
+    free(lens.touches);
+    free(all.touches);
+    strings_release(&items);
+}
+
+static bool cover_children(const Updates *updates, int statement, bool finer) {
+    const Tree *tree = &updates->page->tree;
+    bool found = false;
+    EACH_CHILD(child, tree, statement) {
+        found |= tree->nodes[child].statement;
+        if (tree->nodes[child].kind == SYNTAX_BLOCK &&
+            page_lead(updates->page, child) == tree->nodes[child].start)
+            cover_block(updates, child, finer);
+        else if (tree->nodes[child].statement)
+            cover(updates, child, child, finer);
+    }
+    return found;
+}
+
+// For a statement that only the host runs. An update in a loop would be made on each trip.
+static void refine(const Updates *updates, int statement) {
+    const Page *page = updates->page;
+    const Syntax *node = &page->tree.nodes[statement];
+    if (page_lead(page, statement) != node->start || syntax_is_loop(node))
+        return;
+    if (node->kind == SYNTAX_BLOCK) {
+        refine_body(updates, statement);
+    } else if (node->kind == SYNTAX_IF) {
+        if (kinds_in(updates, node->start, node[1].end))
+            update_for_condition(updates, statement);
+        cover_children(updates, statement, true);
+    } else if (!surround_omitted(updates, node->start, node->end, true) &&
+               !tree_has_loop(&page->tree, statement)) {
+        surround_elements(updates, statement, statement);
+        enter_callee(updates, statement, true);
+    }
+}
+
+// The head of a loop is also run after each trip.
+static void update_for_head(const Updates *updates, int statement, bool finer) {
+    const Page *page = updates->page;
+    const Syntax *node = &page->tree.nodes[statement];
+    int body = node->kind == SYNTAX_DO ? statement + 1 : tree_last_child(&page->tree, statement);
+    Probe probe = {.type = MAP_FROM, .finer = finer};
+    if (node->kind == SYNTAX_IF &&
+        kinds_in(updates, node->start, node[1].end) & ~(unsigned)ON_DEVICE)
+        add(updates, (Anchor){page, statement}, NULL, updates->items, probe);
+    if (!syntax_is_loop(node) || page->tree.nodes[body].kind != SYNTAX_BLOCK ||
+        tree_last_child(&page->tree, body) < 0 ||
+        !((kinds_in(updates, node->start, page->tree.nodes[body].start) |
+           kinds_in(updates, page->tree.nodes[body].end, node->end)) &
+          ~(unsigned)ON_DEVICE))
+        return;
+    add(updates, (Anchor){page, statement}, NULL, updates->items, probe);
+    add(updates, (Anchor){page, tree_last_child(&page->tree, body), .after = true}, NULL,
+        updates->items, probe);
+}
+
+// For a statement in which the device runs too.
+static void descend(const Updates *updates, int statement, bool finer) {
+    const Syntax *node = &updates->page->tree.nodes[statement];
+    if (page_lead(updates->page, statement) != node->start ||
+        kinds_of(updates, statement, statement) == ON_DEVICE)
+        return;
+    if (node->kind == SYNTAX_BLOCK)
+        cover_block(updates, statement, finer);
+    else if (cover_children(updates, statement, finer))
+        update_for_head(updates, statement, finer);
+    else
+        enter_callee(updates, statement, finer);
+}
+
+static void cover_run(const Updates *updates, int first, int last, bool finer) {
+    surround(updates, first, last, finer);
+    for (int i = first; first >= 0 && i <= last; i = updates->page->tree.nodes[i].after)
+        if (kinds_of(updates, i, i))
+            refine(updates, i);
+}
+
+// Statements of the host that follow each other share their updates.
+static void cover(const Updates *updates, int first, int last, bool finer) {
+    const Page *page = updates->page;
+    const Syntax *nodes = page->tree.nodes;
+    int opened = -1, latest = -1;
+    for (int i = first, previous = -1; i <= last; previous = i, i = nodes[i].after) {
+        unsigned kinds = kinds_of(updates, i, i);
+        int gap = previous < 0 ? page_lead(page, i) : nodes[previous].end;
+        bool is_mixed = kinds & ON_DEVICE || nodes[i].kind == SYNTAX_CASE;
+        if (surround_omitted(updates, gap, page_lead(page, i), finer) || is_mixed ||
+            page_conditionals(page, gap, page_lead(page, i))) {
+            cover_run(updates, opened, latest, finer);
+            opened = -1;
+        }
+        if (is_mixed && kinds)
+            descend(updates, i, finer);
+        if (is_mixed || !kinds)
+            continue;
+        opened = opened < 0 ? i : opened;
+        latest = i;
+    }
+    cover_run(updates, opened, latest, finer);
+}
+
+void updates_propose(const Updates *updates, int first, int last) {
+    cover(updates, first, last, false);
 }

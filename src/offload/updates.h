@@ -1,25 +1,32 @@
-// Places `target update` around the host's code, so that the device's copy is always the true one.
+// Proposes `target update` around the host's accesses, from whole statements down to the branch or
+// the element that needs one. It proposes more than is needed; the proof keeps the finest that do.
 #pragma once
 
+#include "offload/additions.h"
 #include "offload/lens.h"
 
 typedef enum { ACCESS_DEVICE, ACCESS_READ, ACCESS_WRITE } AccessKind;
 
 typedef struct {
-    int at;
+    const Deed *origin;
     AccessKind kind;
 } Access;
 
 typedef struct {
+    const Insight *insight;
+    Additions *additions;
+    int proposal;
+    const Set *objects;
+    const Strings *items; // in the words of the function
+    bool device_writes;
+    // These are of one function.
     const Page *page;
     Access *accesses;
     int count;
-    bool device_writes;
-    const char *items;
-    const char *whole;  // an assignment to this leaves nothing of the old content; or NULL
-    const char *deeper; // as for change_add_directive
+    int calls; // how many deep it may go into callees
 } Updates;
 
-// False if one of the host's accesses has no statement to itself, with room for lines around it.
-// `change` may be NULL.
-bool updates_place(const Updates *updates, int first, int last, Change *change);
+AccessKind access_kind(const Touch *touch);
+// Leaves out a read of what no kernel writes. The owner frees `accesses`.
+void updates_add_access(Updates *updates, const Deed *origin, AccessKind kind);
+void updates_propose(const Updates *updates, int first, int last);

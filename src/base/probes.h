@@ -1,0 +1,88 @@
+// The functions that stand for directives in a program that is compiled for analysis, and the table
+// that offload/ hands to `honecc-passes --prove` and gets back with the answers.
+#pragma once
+
+#include <stdbool.h>
+
+// void (int number, const volatile void *item, long element_size, long lower, long length)
+// It marks a list item; with no item, the directive itself.
+#define PROBE "honecc_probe"
+// int (int number, int mark)
+// It gives a value that the analysis does not know.
+#define MARK "honecc_mark"
+// void (int number, int effects, const volatile void *variable, const char *name)
+// It stands for one name in code that the preprocessor has left out. Without a variable, the name
+// is of a global.
+#define OMITTED "honecc_omitted"
+
+// The code of a plan has this line number, plus the plan's.
+enum { FIRST_PLAN_LINE = 900000000 };
+
+typedef enum { MARK_CHOICE, MARK_BEGIN, MARK_END } ProbeMark;
+
+// Bits: what omitted code may do. It always reads the variable itself.
+enum {
+    OMITTED_READS_POINTEE = 1 << 0,
+    OMITTED_READS_ALL = 1 << 1, // that the variable leads to
+    OMITTED_WRITES_VARIABLE = 1 << 2,
+    OMITTED_WRITES_TARGETS = 1 << 3,
+    OMITTED_LEAKS_VARIABLE = 1 << 4,
+    OMITTED_LEAKS_TARGETS = 1 << 5,
+    OMITTED_AT_ANY_TIME = 1 << 6,
+    OMITTED_OF_THIS = 1 << 7,      // the name may be a member's
+    OMITTED_OF_ARGUMENTS = 1 << 8, // it stands for all arguments of the function
+    OMITTED_CALLS = 1 << 9,
+    OMITTED_JUMPS = 1 << 10,
+};
+
+typedef enum {
+    DIRECTIVE_KERNEL,
+    DIRECTIVE_DATA,
+    DIRECTIVE_ENTER,
+    DIRECTIVE_EXIT,
+    DIRECTIVE_UPDATE,
+    DIRECTIVE_HOST,  // any other that governs a statement
+    DIRECTIVE_ALONE, // any other that does not
+} DirectiveKind;
+
+typedef enum { MAP_ALLOC, MAP_TO, MAP_FROM, MAP_TOFROM } MapType; // bits
+
+typedef enum {
+    REFUSAL_NONE,
+    REFUSAL_HOST_READ,
+    REFUSAL_DEVICE_READ,
+    REFUSAL_UNMAPPED,
+    REFUSAL_CALL,
+    REFUSAL_OMITTED,
+    REFUSAL_FREED,
+    REFUSAL_OTHER_SECTION,
+    REFUSAL_CHANGED,
+    REFUSAL_INVALID,
+    REFUSAL_IRREGULAR,
+    REFUSAL_STILL_MAPPED,
+    REFUSAL_SHARED,
+    REFUSAL_TOO_COMPLEX,
+} Refusal;
+
+// A directive, or one of its items. A probe's number is its place in the table.
+typedef struct {
+    DirectiveKind kind;
+    MapType type;
+    bool irregular;   // it has a condition, a device or a modifier
+    bool deferred;    // it may still run when the code after it does
+    bool overwritten; // its kernel assigns to each of its elements
+    bool added;       // by the patch
+    bool element;     // one element, which the statement beside it surely uses
+    bool finer;       // a coarser update may do without it
+    bool correlated;  // the same test as in its `if` clause may come again
+    // The items of a proposal are proved together; 0 is none. Those of a plan are used together.
+    int proposal, plan;
+
+    // The answers.
+    MapType needed;
+    bool needs_guard;
+    int component; // plans in different ones concern different memory
+    Refusal refusal;
+    int line;
+    char file[512], callee[96];
+} Probe;

@@ -1,0 +1,281 @@
+#include "dataflow/loads.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+enum { MOST_DEPTH = 300 };
+
+// So many bytes at one address.
+typedef struct MemoryCell {
+    int address;
+    long long size;
+    const Set *objects;
+    Tag tag;
+    Set writers; // the points after which it may hold something else
+    bool ready;
+} MemoryCell;
+
+void loads_init(Loads *loads, Graph *graph) {
+    *loads = (Loads){.graph = graph, .links = memory_new((size_t)graph->count, sizeof(int))};
+}
+
+void loads_release(Loads *loads) {
+    for (int i = 0; i < loads->cell_count; i++)
+        free(loads->cells[i].writers.items);
+    free(loads->cells);
+    free(loads->links);
+    index_release(&loads->cells_by_key);
+    index_release(&loads->versions);
+    index_release(&loads->resolved);
+}
+
+int loads_address(Loads *loads, int point) {
+    return loads_resolve(loads, loads->graph->points[point].address);
+}
+
+int loads_size(Loads *loads, int point) {
+    return loads_resolve(loads, loads->graph->points[point].size);
+}
+
+static int object_at(const Terms *terms, int address) {
+    const Term *base = &terms->items[term_base(terms, address)];
+    return base->kind == TERM_ALLOCATION ? (int)base->number : -1;
+}
+
+int loads_object(Loads *loads, int point) {
+    int address = loads_address(loads, point);
+    return object_at(&loads->graph->terms, address);
+}
+
+bool loads_may_touch(Loads *loads, int point, int object) {
+    if (!graph_includes(loads->graph, loads->graph->points[point].objects, object))
+        return false;
+    int own = loads_object(loads, point);
+    return own < 0 || graph_includes(loads->graph, &(Set){&own, 1}, object);
+}
+
+static bool may_write(Loads *loads, int index, const MemoryCell *cell) {
+    const Graph *graph = loads->graph;
+    const Point *point = &graph->points[index];
+    if (point->kind == POINT_CALL)
+        return graph_meet(graph, &point->summary->written, cell->objects);
+    if (point->kind != POINT_WRITE || !tags_overlap(point->tag, cell->tag))
+        return false;
+    int address = loads_address(loads, index), bytes = loads_size(loads, index);
+    int own = object_at(&graph->terms, address), other = object_at(&graph->terms, cell->address);
+    long long distance, size;
+    if (own >= 0 && other >= 0 && own != other)
+        return false;
+    if (!term_distance(&graph->terms, address, cell->address, &distance))
+        return true;
+    return distance < cell->size &&
+           (!term_is_constant(&graph->terms, bytes, &size) || distance + size > 0);
+}
+
+// A copy back from the device changes the host's memory, if either side has written meanwhile.
+static int copy_back_of(const Graph *graph, int item, const Set *writers) {
+    const Probe *probe = graph_probe(graph, item);
+    int begin = graph->points[item].partner, end = graph->points[begin].partner;
+    if (probe->added || !(probe->type & MAP_FROM))
+        return 0;
+    for (int i = 0; end && i < writers->count; i++)
+        if (graph->points[writers->items[i]].kernel ||
+            (begin < writers->items[i] && writers->items[i] < end))
+            return end;
+    return end ? 0 : begin;
+}
+
+static Set find_writers(Loads *loads, const MemoryCell *cell) {
+    const Graph *graph = loads->graph;
+    Set points = {0}, stores = {0}, writers = {0};
+    for (int i = 0; i < cell->objects->count; i++)
+        graph_points_on(graph, cell->objects->items[i], &points);
+    for (int i = 0; i < points.count; i++)
+        if (may_write(loads, points.items[i], cell))
+            *APPEND(stores.items, stores.count) = points.items[i];
+    set_add(&writers, &stores);
+    // What a construct stores may go to a private copy.
+    for (int i = 0; i < stores.count; i++)
+        set_put(&writers, graph->points[stores.items[i]].fence);
+    for (int i = 0; i < points.count; i++)
+        if (graph->points[points.items[i]].kind == POINT_ITEM)
+            set_put(&writers, copy_back_of(graph, points.items[i], &stores));
+    // After these, the same term is another address.
+    term_points(&graph->terms, cell->address, &writers);
+    free(stores.items);
+    free(points.items);
+    return writers;
+}
+
+// -1 if its writers are still being looked for.
+static int find_cell(Loads *loads, MemoryCell cell) {
+    Hash key = graph_pair(cell.address, (int)cell.size);
+    int index = index_get(&loads->cells_by_key, key);
+    if (index >= 0)
+        return loads->cells[index].ready ? index : -1;
+    index = loads->cell_count;
+    index_put(&loads->cells_by_key, key, index);
+    *APPEND(loads->cells, loads->cell_count) = cell;
+    cell.writers = find_writers(loads, &cell);
+    cell.ready = true;
+    loads->cells[index] = cell;
+    return index;
+}
+
+static int follow(int *links, int point) {
+    while (links[point] != point)
+        point = links[point] = links[links[point]];
+    return point;
+}
+
+static bool visit(Loads *loads, int point) {
+    Graph *graph = loads->graph;
+    if (graph->stamps[point] == graph->stamp)
+        return false;
+    graph->stamps[point] = graph->stamp;
+    loads->links[point] = point;
+    return true;
+}
+
+// Links each point on the way back from `start` to its predecessor, and lists the joins.
+static void search_back(Loads *loads, int cell, int start, Set *joins) {
+    Graph *graph = loads->graph;
+    const Set *writers = &loads->cells[cell].writers;
+    Set stack = {0};
+    graph->stamp++;
+    for (int i = 0; i < writers->count; i++)
+        visit(loads, writers->items[i]);
+    if (visit(loads, start))
+        *APPEND(stack.items, stack.count) = start;
+    for (int next = 0; next < stack.count; next++) {
+        int index = stack.items[next];
+        const Point *point = &graph->points[index];
+        int known = point->predecessor_count > 1
+                        ? index_get(&loads->versions, graph_pair(cell, index))
+                        : -1;
+        if (known >= 0) {
+            visit(loads, known);
+            loads->links[index] = known;
+            continue;
+        }
+        if (point->predecessor_count == 1)
+            loads->links[index] = point->predecessors[0];
+        else if (point->predecessor_count)
+            *APPEND(joins->items, joins->count) = index;
+        for (int i = 0; i < point->predecessor_count; i++)
+            if (visit(loads, point->predecessors[i]))
+                *APPEND(stack.items, stack.count) = point->predecessors[i];
+    }
+    free(stack.items);
+}
+
+static bool remove_if_trivial(Loads *loads, int join) {
+    const Point *point = &loads->graph->points[join];
+    int only = 0;
+    for (int i = 0; i < point->predecessor_count; i++) {
+        int version = follow(loads->links, point->predecessors[i]);
+        if (version != join && only && version != only)
+            return false;
+        only = version == join ? only : version;
+    }
+    loads->links[join] = only ? only : join;
+    return only != 0;
+}
+
+// The writer, join or entry that decides what a cell holds after a point. Each join starts as a
+// phi, and those with one value are removed (Aycock and Horspool, 2000).
+static int version_after(Loads *loads, int cell, int point) {
+    Set joins = {0};
+    search_back(loads, cell, point, &joins);
+    for (bool removed = true; removed;) {
+        removed = false;
+        for (int i = joins.count - 1; i >= 0; i--)
+            removed |= loads->links[joins.items[i]] == joins.items[i] &&
+                       remove_if_trivial(loads, joins.items[i]);
+    }
+    for (int i = 0; i < joins.count; i++)
+        index_put(&loads->versions, graph_pair(cell, joins.items[i]),
+                  follow(loads->links, joins.items[i]));
+    free(joins.items);
+    return follow(loads->links, point);
+}
+
+static int content_after(Loads *loads, int cell, int point);
+
+// 0 if the write does not tell.
+static int stored_by(Loads *loads, int write, MemoryCell cell) {
+    Terms *terms = &loads->graph->terms;
+    const Point *point = &loads->graph->points[write];
+    long long offset, size;
+    int address = loads_address(loads, write), bytes = loads_size(loads, write);
+    if (!term_distance(terms, cell.address, address, &offset) ||
+        !term_is_constant(terms, bytes, &size))
+        return 0;
+    if (!point->source)
+        return offset == 0 && size == cell.size ? loads_resolve(loads, point->value) : 0;
+    int from = loads_address(loads, point->source);
+    MemoryCell origin = {.address = term_add(terms, from, term_constant(terms, offset)),
+                         .size = cell.size,
+                         .objects = loads->graph->points[point->source].objects,
+                         .tag = cell.tag};
+    int index = from && offset >= 0 && offset + cell.size <= size ? find_cell(loads, origin) : -1;
+    return index < 0 ? 0 : content_after(loads, index, point->predecessors[0]);
+}
+
+static int content_after(Loads *loads, int cell, int point) {
+    Graph *graph = loads->graph;
+    int version = version_after(loads, cell, point), stored = 0;
+    if (graph->points[version].kind == POINT_WRITE && loads->depth < MOST_DEPTH) {
+        loads->depth++;
+        stored = stored_by(loads, version, loads->cells[cell]);
+        loads->depth--;
+    }
+    if (stored && graph->terms.items[stored].size <= GREATEST_TERM)
+        return stored;
+    bool is_phi = graph->points[version].predecessor_count > 1 &&
+                  !set_has(&loads->cells[cell].writers, version);
+    return term_make(
+        &graph->terms,
+        (Term){.kind = is_phi ? TERM_PHI : TERM_UNKNOWN, .number = -1 - cell, .point = version});
+}
+
+static int resolve_load(void *context, int unknown) {
+    Loads *loads = context;
+    Graph *graph = loads->graph;
+    Term load = graph->terms.items[unknown];
+    if (load.kind != TERM_LOAD)
+        return unknown;
+    int result = index_get(&loads->resolved, graph_pair(unknown, 0));
+    if (result >= 0)
+        return result;
+    // This stands for it while it is being resolved, and if it cannot be.
+    result = term_make(&graph->terms, (Term){.kind = TERM_UNKNOWN, .point = load.point});
+    const Point *point = &graph->points[load.point];
+    if (loads->depth >= MOST_DEPTH || !point->order)
+        return result;
+    index_put(&loads->resolved, graph_pair(unknown, 0), result);
+    loads->depth++;
+    MemoryCell cell = {
+        .address = loads_address(loads, load.point), .objects = point->objects, .tag = point->tag};
+    term_is_constant(&graph->terms, point->size, &cell.size);
+    int index = cell.address ? find_cell(loads, cell) : -1;
+    if (index >= 0)
+        result = content_after(loads, index, point->predecessors[0]);
+    loads->depth--;
+    index_put(&loads->resolved, graph_pair(unknown, 0), result);
+    return result;
+}
+
+int loads_resolve(Loads *loads, int term) {
+    return term_replace(&loads->graph->terms, term, resolve_load, loads);
+}
+
+// The phi of a cell has a number below 0.
+int loads_incoming(Loads *loads, int phi, int predecessor) {
+    long long number = loads->graph->terms.items[phi].number;
+    if (number < 0)
+        return content_after(loads, (int)(-1 - number), predecessor);
+    int term = index_get(&loads->graph->incoming, graph_pair(phi, predecessor));
+    return term < 0 ? 0 : loads_resolve(loads, term);
+}

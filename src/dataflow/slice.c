@@ -1,0 +1,262 @@
+#include "dataflow/slice.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+// How often a key is taken back through a phi, and how many tests of an `if` clause are followed.
+enum { MOST_TRANSLATIONS = 4, MOST_TESTS = 4 };
+
+SliceStep *slice_step(const Slice *slice, int point) {
+    int index = index_get(&slice->by_point, graph_pair(point, 0));
+    return index < 0 ? NULL : &slice->steps[index];
+}
+
+static SliceStep *add_step(Slice *slice, int point) {
+    if (!slice_step(slice, point)) {
+        index_put(&slice->by_point, graph_pair(point, 0), slice->count);
+        *APPEND(slice->steps, slice->count) = (SliceStep){.point = point, .key = -1};
+    }
+    return slice_step(slice, point);
+}
+
+static void refuse(Slice *slice, Failure failure) {
+    if (!slice->failure.refusal)
+        slice->failure = failure;
+}
+
+static int find_key(const Slice *slice, Key key) {
+    for (int i = 0; i < slice->key_count; i++)
+        if (slice->keys[i].address == key.address && slice->keys[i].size == key.size)
+            return i;
+    return -1;
+}
+
+// -1 if there is no room.
+static int add_key(Slice *slice, Key key) {
+    if (key.address && find_key(slice, key) < 0 && slice->key_count < MOST_KEYS)
+        slice->keys[slice->key_count++] = key;
+    return find_key(slice, key);
+}
+
+static Key key_at(const Slice *slice, int point) {
+    int address = loads_address(slice->loads, point);
+    return (Key){address, loads_size(slice->loads, point)};
+}
+
+static void add_item(Slice *slice, int item) {
+    const Point *points = slice->graph->points;
+    const Probe *probe = graph_probe(slice->graph, item);
+    int begin = points[item].partner, end = points[begin].partner;
+    if (!begin || (probe->added && probe->proposal != slice->proposal))
+        return;
+    Key key = key_at(slice, item);
+    int index = key.size ? add_key(slice, key) : -1;
+    add_step(slice, item)->key = index;
+    set_put(&add_step(slice, begin)->items, item);
+    if (end)
+        set_put(&add_step(slice, end)->items, item);
+    if (index < 0)
+        refuse(slice, (Failure){REFUSAL_TOO_COMPLEX, item});
+    if (probe->deferred || points[item].deferred ||
+        (!probe->added && probe->kind <= DIRECTIVE_DATA && !end))
+        refuse(slice, (Failure){REFUSAL_IRREGULAR, item});
+}
+
+static bool goes_by_own_item(const Slice *slice, int access) {
+    const Terms *terms = &slice->graph->terms;
+    const Point *kernel = &slice->graph->points[slice->graph->points[access].kernel];
+    int address = loads_address(slice->loads, access), base = term_base(terms, address);
+    for (int i = 0; base && i < kernel->item_count; i++) {
+        int item = loads_address(slice->loads, kernel->items[i]);
+        if (term_base(terms, item) == base)
+            return true;
+    }
+    return false;
+}
+
+static void add_access(Slice *slice, int index) {
+    const Point *point = &slice->graph->points[index];
+    Key key = key_at(slice, index);
+    bool own_base = goes_by_own_item(slice, index);
+    SliceStep *step = add_step(slice, index);
+    step->key = key.size ? find_key(slice, key) : -1;
+    step->touches = true;
+    step->own_base = own_base;
+    step->of_latest = loads_object(slice->loads, index) == slice->object;
+    if (point->kind == POINT_HAZARD)
+        refuse(slice, (Failure){REFUSAL_OMITTED, index});
+    else if (point->deferred)
+        refuse(slice, (Failure){REFUSAL_IRREGULAR, index});
+}
+
+static void add_tests(Slice *slice, int begin) {
+    Facts facts = validity_facts(slice->loads, begin);
+    const Point *points = slice->graph->points;
+    for (int point = begin, test = 0; test < facts.count && test < MOST_TESTS;) {
+        point = points[point].predecessors[0];
+        if (points[point].kind != POINT_BRANCH)
+            continue;
+        int key = add_key(slice, (Key){facts.items[test++].condition});
+        add_step(slice, point)->key = key;
+    }
+}
+
+// The program's own test lies within the statement that an update stands before.
+static void add_next_tests(Slice *slice, int begin) {
+    const Graph *graph = slice->graph;
+    enum { FARTHEST = 2000 };
+    for (int i = begin; i < graph->count && i < begin + FARTHEST; i++) {
+        const Point *point = &graph->points[i];
+        int key = point->kind == POINT_BRANCH && point->order && !point->kernel
+                      ? find_key(slice, (Key){loads_resolve(slice->loads, point->value)})
+                      : -1;
+        if (key >= 0)
+            add_step(slice, i)->key = key;
+    }
+}
+
+static void check_validity(Slice *slice, SliceStep *step) {
+    Facts facts = validity_facts(slice->loads, step->point);
+    const Set *items = &step->items;
+    Failure failure = validity_anticipate(slice->loads, items, &facts);
+    step->anticipated = !failure.refusal;
+    if (items->count > 1 || !validity_is_allocated(slice->loads, items->items[0], &facts))
+        refuse(slice, failure);
+}
+
+static void examine_added(Slice *slice, int begin) {
+    const Probe *probe = graph_probe(slice->graph, begin);
+    if (probe->kind <= DIRECTIVE_ENTER && !slice->failure.refusal)
+        check_validity(slice, slice_step(slice, begin));
+    if (probe->correlated) {
+        add_tests(slice, begin);
+        add_next_tests(slice, begin);
+    }
+}
+
+typedef struct {
+    Loads *loads;
+    int label, predecessor;
+} Edge;
+
+static int term_before(void *context, int unknown) {
+    const Edge *edge = context;
+    const Term *term = &edge->loads->graph->terms.items[unknown];
+    if (term->point != edge->label)
+        return unknown;
+    return term->kind == TERM_PHI ? loads_incoming(edge->loads, unknown, edge->predecessor) : 0;
+}
+
+static Hash translation_key(int label, int predecessor, int key) {
+    return hash_number(graph_pair(label, predecessor), (uint64_t)key);
+}
+
+static void translate(Slice *slice, int label, int key, bool may_add) {
+    const Point *point = &slice->graph->points[label];
+    for (int i = 0;
+         point->predecessor_count > 1 && slice->keys[key].size && i < point->predecessor_count;
+         i++) {
+        Edge edge = {slice->loads, label, point->predecessors[i]};
+        Key before = {
+            term_replace(&slice->graph->terms, slice->keys[key].address, term_before, &edge)};
+        before.size = term_replace(&slice->graph->terms, slice->keys[key].size, term_before, &edge);
+        if (!before.address || !before.size)
+            continue;
+        index_put(&slice->translations, translation_key(label, edge.predecessor, key),
+                  may_add ? add_key(slice, before) : find_key(slice, before));
+        add_step(slice, edge.predecessor);
+    }
+}
+
+static void add_definitions(Slice *slice) {
+    for (int key = 0, depth = 0, known = slice->key_count; key < slice->key_count; key++) {
+        if (key == known) {
+            depth++;
+            known = slice->key_count;
+        }
+        Set points = {0};
+        term_points(&slice->graph->terms, slice->keys[key].address, &points);
+        term_points(&slice->graph->terms, slice->keys[key].size, &points);
+        for (int i = 0; i < points.count; i++) {
+            add_step(slice, points.items[i])->killed |= 1U << key;
+            translate(slice, points.items[i], key, depth < MOST_TRANSLATIONS);
+        }
+        free(points.items);
+    }
+}
+
+void slice_make(Slice *slice, Loads *loads, int object, int proposal) {
+    Graph *graph = loads->graph;
+    *slice = (Slice){.loads = loads, .graph = graph, .object = object, .proposal = proposal};
+    Set points = {0};
+    graph_points_on(graph, object, &points);
+    for (int i = 0; i < points.count; i++)
+        if (graph->points[points.items[i]].kind == POINT_ITEM &&
+            (!graph_probe(graph, points.items[i])->added ||
+             graph_probe(graph, points.items[i])->proposal == proposal) &&
+            loads_may_touch(loads, points.items[i], object))
+            add_item(slice, points.items[i]);
+    for (int i = 0, count = slice->count; i < count; i++) {
+        int point = slice->steps[i].point;
+        if (graph->points[point].kind == POINT_BEGIN && graph_probe(graph, point)->added)
+            examine_added(slice, point);
+    }
+    for (int i = 0; i < points.count && !slice->failure.refusal; i++)
+        if (graph->points[points.items[i]].kind != POINT_ITEM &&
+            loads_may_touch(loads, points.items[i], object))
+            add_access(slice, points.items[i]);
+    free(points.items);
+    add_definitions(slice);
+    for (int i = 0; i < graph->upheavals.count; i++)
+        add_step(slice, graph->upheavals.items[i]);
+    for (int i = 0; i < graph->ends.count; i++)
+        add_step(slice, graph->ends.items[i]);
+    for (int i = 0; i < graph->root_count; i++)
+        add_step(slice, graph->roots[i].entry);
+}
+
+void slice_release(Slice *slice) {
+    for (SliceStep *step = slice->steps; step < slice->steps + slice->count; step++) {
+        for (int i = 0; step->next && i < slice->graph->points[step->point].successor_count; i++)
+            free(step->next[i].items);
+        free(step->next);
+        free(step->items.items);
+    }
+    free(slice->steps);
+    index_release(&slice->by_point);
+    index_release(&slice->translations);
+}
+
+static void find_steps(Slice *slice, int start, Set *steps) {
+    Graph *graph = slice->graph;
+    Set queue = {0};
+    graph->stamps[start] = ++graph->stamp;
+    *APPEND(queue.items, queue.count) = start;
+    for (int next = 0; next < queue.count; next++) {
+        const Point *point = &graph->points[queue.items[next]];
+        const SliceStep *step = slice_step(slice, queue.items[next]);
+        if (step)
+            set_put(steps, (int)(step - slice->steps));
+        for (int i = 0; !step && i < point->successor_count; i++) {
+            if (graph->stamps[point->successors[i]] != graph->stamp)
+                *APPEND(queue.items, queue.count) = point->successors[i];
+            graph->stamps[point->successors[i]] = graph->stamp;
+        }
+    }
+    free(queue.items);
+}
+
+const Set *slice_next(Slice *slice, SliceStep *step, int successor) {
+    const Point *point = &slice->graph->points[step->point];
+    if (!step->next) {
+        step->next = memory_new((size_t)point->successor_count, sizeof *step->next);
+        for (int i = 0; i < point->successor_count; i++)
+            find_steps(slice, point->successors[i], &step->next[i]);
+    }
+    return &step->next[successor];
+}
+
+int slice_translate(const Slice *slice, int label, int predecessor, int key) {
+    return index_get(&slice->translations, translation_key(label, predecessor, key));
+}

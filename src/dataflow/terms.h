@@ -1,0 +1,73 @@
+// The values of a program as expressions, so that two which are always equal can be seen to be.
+//
+// Each unknown gets a random number, and sums and products are worked out with those. Two terms
+// with the same result are the same polynomial, and are one term. An integer stands for its value
+// extended by its sign to 64 bits. A term is its index, and 0 is none.
+#pragma once
+
+#include "base/hash.h"
+#include "base/set.h"
+
+typedef enum {
+    TERM_NONE,
+    TERM_CONSTANT,
+    // The unknowns. Each means the value from the latest time that its `point` was passed.
+    TERM_UNKNOWN,
+    TERM_ALLOCATION, // the address of the object `number`, of the size `a`; a global has no point
+    TERM_LOAD,
+    TERM_PHI,
+    // The operations, on `a` and `b`.
+    TERM_ADD, // an address has its base in `a`
+    TERM_MULTIPLY,
+    TERM_COMPARE, // `number` is a Relation
+    TERM_CAST,    // one that keeps 0 and 1 as they are
+    TERM_XOR,
+    TERM_OTHER,
+} TermKind;
+
+// Bits: the orders in which a comparison holds.
+typedef enum {
+    RELATION_LESS = 1,
+    RELATION_EQUAL = 2,
+    RELATION_GREATER = 4,
+    RELATION_UNSIGNED = 8
+} Relation;
+
+typedef struct {
+    TermKind kind;
+    int a, b;
+    long long number; // tells terms of one kind apart
+    int point;
+    Hash value;
+    int size; // as a tree
+} Term;
+
+// Above this size, a value is taken as unknown.
+enum { GREATEST_TERM = 200 };
+
+// Starts as {0}.
+typedef struct {
+    Term *items;
+    int count;
+    Index by_value;
+} Terms;
+
+// Fills in `value` and `size`. Gives 0 if an operation lacks its first operand.
+int term_make(Terms *terms, Term term);
+int term_constant(Terms *terms, long long number);
+// These give 0 if an operand is.
+int term_add(Terms *terms, int a, int b);
+int term_multiply(Terms *terms, int a, int b);
+void terms_release(Terms *terms);
+
+bool term_is_constant(const Terms *terms, int term, long long *number);
+// Whether `a` is `b` plus a constant.
+bool term_distance(const Terms *terms, int a, int b, long long *distance);
+// What an address is counted from.
+int term_base(const Terms *terms, int address);
+// Adds the points of its unknowns.
+void term_points(const Terms *terms, int term, Set *points);
+
+// The term with each unknown replaced. 0 if one is replaced by 0.
+typedef int Replacer(void *context, int unknown);
+int term_replace(Terms *terms, int term, Replacer *replace, void *context);

@@ -1,0 +1,66 @@
+#include "ir/omitted.h"
+
+#include "base/probes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// C++ puts the length before a name, and C the function before that of a static variable.
+void omitted_find_globals(const Heap *heap, const char *name, Set *locations) {
+    char *mangled = text_format("%zu%s", strlen(name), name), *local = text_format(".%s", name);
+    for (int i = 0; *name && i < heap->count; i++) {
+        const Object *object = heap->objects[i];
+        if (object->storage == STORAGE_GLOBAL &&
+            (text_equal(object->name, name) || text_ends(object->name, local) ||
+             (text_starts(object->name, "_Z") && strstr(object->name, mangled))))
+            set_add(locations, &object->start);
+    }
+    free(local);
+    free(mangled);
+}
+
+static bool add_pointees(Heap *heap, const Set *locations, Set *pointees) {
+    Set anywhere = {0}, found = {0};
+    heap_shift(heap, locations, ANY_OFFSET, &anywhere);
+    heap_load(heap, &anywhere, (Tag){0}, &found);
+    free(anywhere.items);
+    anywhere = (Set){0};
+    heap_shift(heap, &found, ANY_OFFSET, &anywhere);
+    bool grown = set_add(pointees, &anywhere);
+    free(anywhere.items);
+    free(found.items);
+    return grown;
+}
+
+// An array or a struct holds elements of its own.
+static void add_targets(Heap *heap, const Set *variables, Set *targets) {
+    for (int i = 0; i < variables->count; i++)
+        if (!heap->objects[heap->locations[variables->items[i]].object]->is_pointer)
+            heap_shift(heap, &(Set){&variables->items[i], 1}, ANY_OFFSET, targets);
+    add_pointees(heap, variables, targets);
+    while (add_pointees(heap, targets, targets))
+        continue;
+}
+
+void omitted_apply(Heap *heap, const Set *variables, unsigned effects, Set *read, Set *written) {
+    Set targets = {0}, pointees = {0};
+    add_targets(heap, variables, &targets);
+    add_pointees(heap, variables, &pointees);
+    set_add(read, variables);
+    if (effects & OMITTED_READS_POINTEE)
+        set_add(read, &pointees);
+    if (effects & OMITTED_READS_ALL)
+        set_add(read, &targets);
+    if (effects & OMITTED_WRITES_VARIABLE)
+        heap_shift(heap, variables, ANY_OFFSET, written);
+    if (effects & OMITTED_WRITES_TARGETS)
+        set_add(written, &targets);
+    // Any pointer that omitted code stores has leaked where it was taken.
+    heap_store(heap, written, (Tag){0}, &heap->objects[OBJECT_OUTSIDE]->start);
+    if (effects & OMITTED_LEAKS_VARIABLE)
+        heap_escape(heap, variables);
+    if (effects & OMITTED_LEAKS_TARGETS)
+        heap_escape(heap, &pointees);
+    free(pointees.items);
+    free(targets.items);
+}

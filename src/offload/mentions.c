@@ -1,0 +1,352 @@
+#include "offload/mentions.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    // What unknown code may do with what it is given.
+    GIVEN_AWAY = OMITTED_READS_ALL | OMITTED_WRITES_TARGETS | OMITTED_LEAKS_TARGETS,
+    REFERENCED = GIVEN_AWAY | OMITTED_WRITES_VARIABLE | OMITTED_LEAKS_VARIABLE,
+    MOST_DEPTH = 200,
+};
+
+// These take numbers, or text where a format says so.
+static const char *const *const taking_values =
+    LIST("assert", "printf", "fprintf", "fflush", "putchar", "abort", "exit", "sqrt", "sqrtf",
+         "fabs", "fabsf", "abs", "isnan", "isinf", "isfinite", "fmin", "fmax", "min", "max", "pow",
+         "exp", "log", "floor", "omp_get_*");
+static const char *const *const only_reading =
+    LIST("puts", "fputs", "fwrite", "strlen", "strcmp", "memcmp", "perror");
+
+// How the tokens of a stretch are used by what is around them.
+typedef struct {
+    unsigned effects;   // on each name
+    bool stored;        // their value may be kept
+    bool in_callee;     // no name is a local variable of the place
+    Stretch parameters; // of the macro that they are the body of
+    int depth;
+} Context;
+
+// A name with its subscripts and members.
+typedef struct {
+    Token name, after;
+    int arrows, subscripts;
+    bool has_member, is_method, only_measures;
+} Path;
+
+static void scan(Mentions *mentions, Stretch code, Context context);
+
+static bool is_cxx(const Mentions *mentions) {
+    return !text_ends(mentions->page->path, ".c");
+}
+
+static int declaration_of(const Mentions *mentions, Token token, Context context) {
+    char *name = token_copy(token);
+    int found = context.in_callee
+                    ? -1
+                    : page_declaration(mentions->page, mentions->function, name, mentions->at);
+    free(name);
+    return found;
+}
+
+static bool has_name(Stretch stretch, Token token) {
+    char *name = token_copy(token);
+    bool found = stretch.page && page_has_word(stretch.page, stretch.from, stretch.to, name);
+    free(name);
+    return found;
+}
+
+static void mention(Mentions *mentions, Token token, Context context, unsigned effects) {
+    if (has_name(context.parameters, token))
+        return;
+    bool is_local = declaration_of(mentions, token, context) >= 0;
+    char *name = token_copy(token);
+    Mention *own = mentions->items, *end = own + mentions->count;
+    while (own < end && !(own->is_local == is_local && text_equal(own->name, name)))
+        own++;
+    if (own == end) {
+        own = APPEND(mentions->items, mentions->count);
+        *own = (Mention){.name = text_copy(name), .is_local = is_local};
+    }
+    own->effects |=
+        effects | (!is_local && !context.in_callee && is_cxx(mentions) ? OMITTED_OF_THIS : 0);
+    free(name);
+}
+
+static bool is_assignment(Token token) {
+    const char *at = token.text + token.start;
+    if (text_starts(at, "<<=") || text_starts(at, ">>=") || text_starts(at, "++") ||
+        text_starts(at, "--"))
+        return true;
+    return *at && (*at == '=' ? at[1] != '=' : strchr("+-*/%&|^", *at) && at[1] == '=');
+}
+
+// Whether the sign before a token is this one, and has no operand before it.
+static bool has_prefix(Token before, Token earlier, char sign) {
+    if (!before.text || before.text[before.start] != sign)
+        return false;
+    return !earlier.text ||
+           (token_is_name(earlier) ? token_is(earlier, "return")
+                                   : !strchr(")]&0123456789", earlier.text[earlier.start]));
+}
+
+static Context inner(Context context, unsigned effects) {
+    return (Context){.effects = effects,
+                     .in_callee = context.in_callee,
+                     .parameters = context.parameters,
+                     .depth = context.depth + 1};
+}
+
+static Token scan_brackets(Mentions *mentions, const Page *page, Token open, Context context) {
+    Token close = token_partner(open);
+    scan(mentions, (Stretch){page, open.end, close.start}, context);
+    return close;
+}
+
+static Path read_path(Mentions *mentions, const Page *page, Token name, Context context) {
+    Path path = {.name = name, .after = token_next(name)};
+    for (;; path.after = token_next(path.after)) {
+        if (token_is(path.after, "[")) {
+            path.subscripts++;
+            path.after = scan_brackets(mentions, page, path.after, inner(context, 0));
+        } else if (token_is(path.after, ".") || token_is(path.after, "->")) {
+            path.arrows += token_is(path.after, "->");
+            path.has_member = true;
+            path.after = token_next(path.after);
+            path.only_measures = token_is(path.after, "size") || token_is(path.after, "empty");
+        } else {
+            path.is_method = path.has_member && token_is(path.after, "(");
+            return path;
+        }
+    }
+}
+
+static bool has_numbers(const Syntax *variable) {
+    const char *star = strchr(variable->full_type, '*');
+    bool plain = variable->form == FORM_ARRAY
+                     ? !star
+                     : variable->form == FORM_POINTER && !strchr(star + 1, '*');
+    return plain &&
+           (variable->float_bytes ||
+            (variable->element_bytes > 0 && variable->element_bytes < (int)sizeof(void *)) ||
+            strstr(variable->full_type, "long"));
+}
+
+typedef struct {
+    Token before, earlier;
+} Prefix;
+
+static unsigned effects_of(const Mentions *mentions, Path path, Prefix prefix, Context context) {
+    int declared = declaration_of(mentions, path.name, context);
+    const Syntax *variable = declared < 0 ? NULL : &mentions->page->tree.nodes[declared];
+    bool dereferenced = has_prefix(prefix.before, prefix.earlier, '*');
+    bool indirect = path.subscripts || path.arrows || dereferenced;
+    unsigned written =
+        indirect ? OMITTED_WRITES_TARGETS | OMITTED_READS_ALL : OMITTED_WRITES_VARIABLE;
+    const char *at = path.name.text + path.name.start;
+    bool counted = prefix.earlier.text && (text_starts(at - 2, "++") || text_starts(at - 2, "--"));
+    bool streamed =
+        prefix.earlier.text && prefix.before.start == prefix.earlier.end &&
+        prefix.before.text[prefix.before.start] == prefix.earlier.text[prefix.earlier.start];
+
+    if (has_prefix(prefix.before, prefix.earlier, '&') || (path.is_method && !path.only_measures))
+        return indirect ? GIVEN_AWAY : REFERENCED;
+    unsigned effects = path.arrows ? OMITTED_READS_POINTEE : 0;
+    if (path.subscripts || dereferenced || path.arrows > 1 ||
+        (streamed && token_is(prefix.before, "<") && !path.has_member))
+        effects |= OMITTED_READS_ALL;
+    if (is_assignment(path.after) || counted ||
+        (streamed && token_is(prefix.before, ">") && is_cxx(mentions)))
+        effects |=
+            written | (dereferenced && !token_is(path.after, "=") ? OMITTED_WRITES_VARIABLE : 0);
+    // A number that is taken out of an array leads nowhere, but a reference may be bound to it.
+    if (variable && indirect && has_numbers(variable) &&
+        !(variable->form == FORM_ARRAY && path.subscripts == 1 &&
+          strstr(variable->full_type, "][")))
+        return effects | (context.effects & OMITTED_WRITES_VARIABLE ? written : 0) |
+               (context.effects & OMITTED_AT_ANY_TIME);
+    effects |= context.effects |
+               (context.stored && !is_assignment(path.after) ? OMITTED_LEAKS_TARGETS : 0);
+    if (variable && variable->form == FORM_ARRAY && effects & OMITTED_LEAKS_TARGETS)
+        effects |= OMITTED_LEAKS_VARIABLE;
+    return variable || !(effects & OMITTED_LEAKS_TARGETS) ? effects
+                                                          : effects | OMITTED_LEAKS_VARIABLE;
+}
+
+// What a function names, it may do anything with. A macro's names are those of the place.
+static void follow(Mentions *mentions, Token name, Context context) {
+    for (const Definition *definition = definitions_find(mentions->definitions, name); definition;
+         definition = definitions_next(mentions->definitions, definition)) {
+        Hash key = hash_number((uintptr_t)definition, context.in_callee);
+        if (index_get(&mentions->followed, key) >= 0)
+            continue;
+        index_put(&mentions->followed, key, 0);
+        Context own = inner(context, definition->is_macro ? context.effects : 0);
+        own.in_callee |= !definition->is_macro;
+        own.parameters = definition->parameters;
+        scan(mentions, definition->body, own);
+    }
+}
+
+static bool only_reads(const Mentions *mentions, Token name, int depth);
+
+static bool macro_only_reads(const Mentions *mentions, const Definition *macro, int depth) {
+    EACH_TOKEN(token, macro->body.page->text, macro->body.from, macro->body.to) {
+        bool compares = strchr("=!<>", token.text[token.start - 1]) && token_is(token, "=");
+        bool calls =
+            token_is_name(token) && !token_is_keyword(token) && token_is(token_next(token), "(");
+        if ((is_assignment(token) && !compares) ||
+            (calls && !only_reads(mentions, token, depth + 1)))
+            return false;
+    }
+    return true;
+}
+
+static bool only_reads(const Mentions *mentions, Token name, int depth) {
+    const Definition *definition = definitions_find(mentions->definitions, name);
+    char *word = token_copy(name);
+    bool reads = definition ? depth < MOST_DEPTH / 20
+                            : text_among(word, taking_values) || text_among(word, only_reading);
+    for (; reads && definition; definition = definitions_next(mentions->definitions, definition))
+        reads = definition->is_macro && macro_only_reads(mentions, definition, depth);
+    free(word);
+    return reads;
+}
+
+static unsigned effects_on_arguments(Mentions *mentions, Token name, Context context) {
+    if (!only_reads(mentions, name, 0)) {
+        mentions->effects |= OMITTED_CALLS;
+        mention(mentions, name, context, GIVEN_AWAY);
+        return is_cxx(mentions) || definitions_may_omit(mentions->definitions, name) ? REFERENCED
+                                                                                     : GIVEN_AWAY;
+    }
+    char *word = token_copy(name);
+    Token open = token_next(name);
+    const char *text = strstr(name.text + open.start, "%s");
+    bool takes_values =
+        text_among(word, taking_values) && !(text && text < name.text + token_partner(open).start);
+    mentions->effects |= text_equal(word, "exit") && !context.in_callee ? OMITTED_JUMPS : 0;
+    free(word);
+    return takes_values ? 0 : OMITTED_READS_ALL;
+}
+
+// Under other macros, a directive that offloads is not there, or is.
+static void scan_directive(Mentions *mentions, const Page *page, Token hash, Context context) {
+    if (token_is(token_next(hash), "include"))
+        mentions->effects |= OMITTED_JUMPS;
+    EACH_DIRECTIVE(directive, page) {
+        if (directive->start != hash.start || !directive_offloads(directive))
+            continue;
+        int end =
+            directive->statement < 0 ? directive->end : page->tree.nodes[directive->statement].end;
+        mentions->effects |= OMITTED_CALLS;
+        EACH_TOKEN(token, page->text, token_next(hash).end, end)
+        if (token_is_name(token) && !token_is_keyword(token))
+            mention(mentions, token, context, OMITTED_READS_ALL | OMITTED_AT_ANY_TIME);
+    }
+}
+
+// `double x = …` keeps no pointer, but `double *x = …` and `double &x = …` may.
+static bool declares_number(Token type) {
+    char *word = type.text ? token_copy(type) : text_copy("");
+    bool number = text_among(word, LIST("int", "unsigned", "long", "short", "char", "bool", "float",
+                                        "double", "size_t"));
+    free(word);
+    return number;
+}
+
+static Token scan_name(Mentions *mentions, const Page *page, Token name, Prefix prefix,
+                       Context context) {
+    Token next = token_next(name);
+    follow(mentions, name, context);
+    if (token_is(next, "::") || (token_is_name(next) && !next.opens_line))
+        return name;
+    if (token_is(next, "("))
+        return scan_brackets(mentions, page, next,
+                             inner(context, effects_on_arguments(mentions, name, context) |
+                                                (context.effects & OMITTED_AT_ANY_TIME)));
+    const Definition *macro = definitions_find(mentions->definitions, name);
+    Path path = read_path(mentions, page, name, context);
+    if (!declares_number(prefix.before) && !(macro && macro->is_macro))
+        mention(mentions, name, context, effects_of(mentions, path, prefix, context));
+    if (path.is_method && !path.only_measures) {
+        mentions->effects |= OMITTED_CALLS;
+        return scan_brackets(mentions, page, path.after, inner(context, REFERENCED));
+    }
+    EACH_TOKEN(token, name.text, name.start, path.after.start)
+    name = token;
+    return name;
+}
+
+// As in `*(p + 1) = 0` and `((float *)p)[i]`.
+static Token scan_group(Mentions *mentions, const Page *page, Token open, Prefix prefix,
+                        Context context) {
+    Token after = token_next(token_partner(open));
+    bool indirect = has_prefix(prefix.before, prefix.earlier, '*') || token_is(after, "[") ||
+                    token_is(after, "->") || token_is(after, ".");
+    while (token_is(after, "[") || token_is(after, "->") || token_is(after, "."))
+        after = token_next(token_is(after, "[") ? token_partner(after) : token_next(after));
+    bool is_header = prefix.before.text && token_is_keyword(prefix.before);
+    context.effects |= indirect ? OMITTED_READS_ALL : 0;
+    context.effects |= !is_header && (is_assignment(after) || (indirect && token_is(after, "(")) ||
+                                      has_prefix(prefix.before, prefix.earlier, '&'))
+                           ? REFERENCED
+                           : 0;
+    context.depth++;
+    return scan_brackets(mentions, page, open, context);
+}
+
+static void scan_sign(Mentions *mentions, Token token, Prefix prefix, Context given,
+                      Context *context) {
+    bool assigns = token_is(token, "=") && is_assignment(token) &&
+                   !strchr("=!<>+-*/%&|^", token.text[token.start - 1]);
+    if (token_is(token, ";") || token_is(token, "{"))
+        *context = given;
+    if ((assigns && !declares_number(prefix.earlier)) || token_is(token, "return"))
+        context->stored = true;
+    if (token_is(token, "delete") ||
+        (prefix.earlier.text && token_is(prefix.earlier, "&") && (assigns || token_is(token, ":"))))
+        context->effects |= REFERENCED;
+    if (token_is(token, ":") && is_cxx(mentions))
+        context->effects |= OMITTED_READS_ALL;
+    if (!context->in_callee &&
+        (token_is(token, "return") || token_is(token, "break") || token_is(token, "continue") ||
+         token_is(token, "goto") || token_is(token, "throw")))
+        mentions->effects |= OMITTED_JUMPS;
+}
+
+static void scan(Mentions *mentions, Stretch code, Context given) {
+    Context context = given;
+    Prefix prefix = {0};
+    if (given.depth > MOST_DEPTH) {
+        mentions->effects |= OMITTED_JUMPS | OMITTED_CALLS;
+        return;
+    }
+    EACH_TOKEN(token, code.page->text, code.from, code.to) {
+        if (token.opens_line && token_is(token, "#")) {
+            scan_directive(mentions, code.page, token, context);
+            token.end = token_line_end(token);
+            continue;
+        }
+        if (token_is_name(token) && !token_is_keyword(token))
+            token = scan_name(mentions, code.page, token, prefix, context);
+        else if (token_is(token, "("))
+            token = scan_group(mentions, code.page, token, prefix, context);
+        else
+            scan_sign(mentions, token, prefix, given, &context);
+        prefix = (Prefix){token, prefix.before};
+    }
+}
+
+void mentions_add(Mentions *mentions, Stretch code, unsigned effects) {
+    scan(mentions, code, (Context){.effects = effects});
+}
+
+void mentions_release(Mentions *mentions) {
+    for (int i = 0; i < mentions->count; i++)
+        free(mentions->items[i].name);
+    free(mentions->items);
+    index_release(&mentions->followed);
+}

@@ -1,0 +1,36 @@
+// Where a function would be another under other macros. A patch must be right there too.
+#pragma once
+
+#include "offload/mentions.h"
+
+typedef enum {
+    OMISSION_GROUP,  // whole statements under an #if, with room for lines before and after them
+    OMISSION_ASSERT, // under NDEBUG
+    OMISSION_OTHER,
+} OmissionKind;
+
+// Code that the preprocessor has left out.
+typedef struct {
+    OmissionKind kind;
+    Stretch code;
+    int at;        // where it is taken to run
+    int statement; // that starts there and must stay one with it, or -1
+    Mentions mentions;
+} Omission;
+
+// Statements that other macros may leave out, or a constant test that they may turn round.
+typedef struct {
+    Stretch code;
+    bool is_test;
+} Variation;
+
+// Starts as {0}.
+typedef struct {
+    Omission *items;
+    Variation *variations;
+    int count, variation_count;
+} Omissions;
+
+// Adds those of each function in the page's tree.
+void omissions_add(Omissions *omissions, const Definitions *definitions, const Page *page);
+void omissions_release(Omissions *omissions);

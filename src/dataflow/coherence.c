@@ -134,9 +134,14 @@ static void access_copy(Check *check, State state, bool on_device, bool reads, b
 // for a reduction, or find it present.
 static void access_in_kernel(Check *check, State *state, bool reads, bool writes) {
     const Machine *machine = &state->machine;
-    bool by_items = check->step->own_base || kernel_covers(check, state);
+    bool covered = kernel_covers(check, state), by_items = check->step->through_item || covered;
     Storage storage = check->graph->objects[check->slice->object].storage;
-    if (machine->references)
+    // A pointer leads out of its section only within a larger one that was mapped before.
+    bool reaches = !check->step->through_item || machine->references > covered;
+    for (int key = 0; check->step->through >> key; key++)
+        reaches |=
+            check->step->through >> key & 1 && state->sections[state->section_of[key]].covers;
+    if (machine->references && reaches)
         access_copy(check, *state, true, reads, writes);
     if (by_items || (machine->references && storage != STORAGE_STACK && storage != STORAGE_GLOBAL))
         return;
@@ -372,8 +377,9 @@ static void name_section(Check *check, const State *before, int key) {
     transfer(check, state);
     const Terms *terms = &check->graph->terms;
     const Term *base = &terms->items[term_base(terms, check->slice->keys[key].address)];
-    bool of_other_instance =
-        base->kind == TERM_ALLOCATION && base->number == check->slice->object && !state.latest;
+    bool of_other_instance = base->kind == TERM_ALLOCATION &&
+                             check->slice->object != OBJECT_OUTSIDE &&
+                             (base->number != check->slice->object || !state.latest);
     state.sections[MOST_KEYS + 1].covers = true;
     if (!check->slice->keys[key].size || (state.born && !of_other_instance))
         transfer(check, state);

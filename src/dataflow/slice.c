@@ -63,26 +63,32 @@ static void add_item(Slice *slice, int item) {
         refuse(slice, (Failure){REFUSAL_IRREGULAR, item});
 }
 
-static bool goes_by_own_item(const Slice *slice, int access) {
+// Two arrays in one allocation have one base, so the nearest pointer on the way there counts.
+static void attribute(const Slice *slice, SliceStep *step) {
     const Terms *terms = &slice->graph->terms;
-    const Point *kernel = &slice->graph->points[slice->graph->points[access].kernel];
-    int address = loads_address(slice->loads, access), base = term_base(terms, address);
-    for (int i = 0; base && i < kernel->item_count; i++) {
-        int item = loads_address(slice->loads, kernel->items[i]);
-        if (term_base(terms, item) == base)
-            return true;
+    const Point *kernel = &slice->graph->points[slice->graph->points[step->point].kernel];
+    for (int pointer = loads_address(slice->loads, step->point); pointer && !step->through_item;) {
+        bool is_base = terms->items[pointer].kind != TERM_ADD;
+        for (int i = 0; i < kernel->item_count; i++) {
+            int address = loads_address(slice->loads, kernel->items[i]);
+            const SliceStep *item = slice_step(slice, kernel->items[i]);
+            if (pointer != (is_base ? term_base(terms, address) : address))
+                continue;
+            step->through_item = true;
+            step->through |= item && item->key >= 0 ? 1U << item->key : 0;
+        }
+        pointer = is_base ? 0 : terms->items[pointer].a;
     }
-    return false;
 }
 
 static void add_access(Slice *slice, int index) {
     const Point *point = &slice->graph->points[index];
     Key key = key_at(slice, index);
-    bool own_base = goes_by_own_item(slice, index);
+
     SliceStep *step = add_step(slice, index);
     step->key = key.size ? find_key(slice, key) : -1;
     step->touches = true;
-    step->own_base = own_base;
+    attribute(slice, step);
     step->of_latest = loads_object(slice->loads, index) == slice->object;
     if (point->kind == POINT_HAZARD)
         refuse(slice, (Failure){REFUSAL_OMITTED, index});
@@ -192,10 +198,7 @@ void slice_make(Slice *slice, Loads *loads, int object, int proposal) {
     Set points = {0};
     graph_points_on(graph, object, &points);
     for (int i = 0; i < points.count; i++)
-        if (graph->points[points.items[i]].kind == POINT_ITEM &&
-            (!graph_probe(graph, points.items[i])->added ||
-             graph_probe(graph, points.items[i])->proposal == proposal) &&
-            loads_may_touch(loads, points.items[i], object))
+        if (graph->points[points.items[i]].kind == POINT_ITEM)
             add_item(slice, points.items[i]);
     for (int i = 0, count = slice->count; i < count; i++) {
         int point = slice->steps[i].point;

@@ -14,7 +14,8 @@ typedef struct {
     int point;
     int key;               // of an item, a test, or an access to just that section; or -1
     bool touches;          // it may concern the object
-    bool own_base;         // an access in a kernel goes by the pointer of one of the kernel's items
+    uint32_t through;      // the keys of its kernel's items by whose pointer an access goes
+    bool through_item;     // there is such an item, of whichever object
     bool of_latest;        // its address is counted from the latest allocation of the object
     bool anticipated;      // an added directive's items are mapped by one of the program's later
     bool meets_references; // and it may run while the program has the object mapped

@@ -299,7 +299,7 @@ static void try_item(Mending *mending, const Lens *program, const Deed *probe, L
     char *reason = propose(&life);
     life.plan = NULL;
     if (reason) {
-        mending_refuse(mending, probe, reason);
+        mending_refuse(mending, probe, reason, 0);
         additions_release(&plan);
         release(&life);
         return;
@@ -311,7 +311,7 @@ static void try_item(Mending *mending, const Lens *program, const Deed *probe, L
 static void conclude(Mending *mending, const Lifetime *life, const Additions *plan) {
     char *reason = mending_refusal(mending, plan, 1);
     if (reason) {
-        mending_refuse(mending, life->probe, reason);
+        mending_refuse(mending, life->probe, reason, 0);
         return;
     }
     char *place = insight_place(life->insight, life->birth.page,

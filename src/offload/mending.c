@@ -10,17 +10,20 @@ void mending_offer(Mending *mending, Change change) {
     *APPEND(mending->changes, mending->count) = change;
 }
 
-void mending_refuse(Mending *mending, const Deed *probe, char *reason) {
+void mending_refuse(Mending *mending, const Deed *probe, char *reason, int length) {
     const Flow *flow = page_flow(mending->trace, mending->insight->frames[probe->frame].page,
                                  probe->directive, probe->item);
-    if (!mending->reasons)
-        mending->reasons = (char **)memory_new(
-            (size_t)(mending->reason_count = mending->trace->count), sizeof(char *));
-    char **kept = flow ? &mending->reasons[flow - mending->trace->flows] : NULL;
-    if (kept && !*kept)
-        *kept = reason;
-    else
-        free(reason);
+    if (!mending->reasons) {
+        mending->reason_count = mending->trace->count;
+        mending->reasons = (char **)memory_new((size_t)mending->reason_count, sizeof(char *));
+        mending->lengths = memory_new((size_t)mending->reason_count, sizeof(int));
+    }
+    long index = flow ? flow - mending->trace->flows : -1;
+    if (index >= 0 && (!mending->reasons[index] || length < mending->lengths[index])) {
+        SWAP(mending->reasons[index], reason);
+        mending->lengths[index] = length;
+    }
+    free(reason);
 }
 
 void mending_release(Mending *mending) {
@@ -29,6 +32,7 @@ void mending_release(Mending *mending) {
     for (int i = 0; i < mending->reason_count; i++)
         free(mending->reasons[i]);
     free((void *)mending->reasons);
+    free(mending->lengths);
     free(mending->changes);
     *mending = (Mending){0};
 }

@@ -12,6 +12,7 @@ typedef struct {
     Change *changes;
     int count;
     char **reasons; // for each flow, why it cannot stay on the device; or NULL
+    int *lengths;   // of the code that each is about
     int reason_count;
 } Mending;
 
@@ -24,7 +25,8 @@ bool mend_overlap(Mending *mending, Error *error);
 
 // These take the change and the reason over.
 void mending_offer(Mending *mending, Change change);
-void mending_refuse(Mending *mending, const Deed *probe, char *reason);
+// Of several reasons, that for the shortest stretch of code is the most telling.
+void mending_refuse(Mending *mending, const Deed *probe, char *reason, int length);
 void mending_release(Mending *mending);
 
 // `format` has a %s for where the touch is.

@@ -49,10 +49,11 @@ static char *span_hindrance(const Mending *mending, const Span *span, const Lens
     return NULL;
 }
 
-static void refuse(Mending *mending, const AliasGroup *group, const char *reason) {
+static void refuse(Mending *mending, const Span *span, const AliasGroup *group,
+                   const char *reason) {
     EACH_TOUCH(touch, &group->lens)
     if (touch_is_use(touch))
-        mending_refuse(mending, touch->deed, text_copy(reason));
+        mending_refuse(mending, touch->deed, text_copy(reason), span->to - span->from);
 }
 
 // Gives "current_data" for `current.data.data()`, unless the file has that word.
@@ -173,7 +174,7 @@ static void try_span(Regions *regions, Span span) {
         if (!reason && may_follow_null(group))
             reason = text_copy("it is reached through a pointer that may be null before the loop");
         if (reason) {
-            refuse(mending, group, reason);
+            refuse(mending, &span, group, reason);
             alias_group_release(group);
         }
         free(reason);
@@ -220,7 +221,7 @@ static void conclude(Mending *mending, const Region *region, const Additions *pl
     for (int i = 0; i < region->count; i++) {
         char *reason = mending_refusal(mending, plan, i + 1);
         if (reason)
-            refuse(mending, &region->groups[i], reason);
+            refuse(mending, &region->span, &region->groups[i], reason);
         chosen[i + 1] = !reason;
         free(reason);
     }

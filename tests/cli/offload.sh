@@ -167,7 +167,7 @@ int main(void) {
 }
 END
     omp fix a.c
-    json '.before.transfers == 36 and .after.transfers == 20 and any(.findings[]; .reason // "" | test("freed in a.c:14"))'
+    json '.before.transfers == 36 and .after.transfers == 20 and any(.findings[]; .reason // "" | test("may change before a.c:15"))'
 }
 
 test_a_run_of_kernels_keeps_its_results_on_the_device() {

@@ -33,6 +33,9 @@ enum {
     OMITTED_OF_ARGUMENTS = 1 << 8, // it stands for all arguments of the function
     OMITTED_CALLS = 1 << 9,
     OMITTED_JUMPS = 1 << 10,
+    OMITTED_RETURNS = 1 << 11,
+    OMITTED_EXITS = 1 << 12,
+    OMITTED_KEEPS_NOTHING = 1 << 13, // that matters later
 };
 
 typedef enum {

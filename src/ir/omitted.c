@@ -49,18 +49,20 @@ void omitted_apply(Heap *heap, const Set *variables, unsigned effects, Set *read
     set_add(read, variables);
     if (effects & OMITTED_READS_POINTEE)
         set_add(read, &pointees);
-    if (effects & OMITTED_READS_ALL)
+    if (effects & (OMITTED_READS_ALL | OMITTED_LEAKS_VARIABLE | OMITTED_LEAKS_TARGETS))
         set_add(read, &targets);
     if (effects & OMITTED_WRITES_VARIABLE)
         heap_shift(heap, variables, ANY_OFFSET, written);
     if (effects & OMITTED_WRITES_TARGETS)
         set_add(written, &targets);
-    // Any pointer that omitted code stores has leaked where it was taken.
-    heap_store(heap, written, (Tag){0}, &heap->objects[OBJECT_OUTSIDE]->start);
-    if (effects & OMITTED_LEAKS_VARIABLE)
-        heap_escape(heap, variables);
-    if (effects & OMITTED_LEAKS_TARGETS)
-        heap_escape(heap, &pointees);
+    if (!(effects & OMITTED_KEEPS_NOTHING)) {
+        // Any pointer that omitted code stores has leaked where it was taken.
+        heap_store(heap, written, (Tag){0}, &heap->objects[OBJECT_OUTSIDE]->start);
+        if (effects & OMITTED_LEAKS_VARIABLE)
+            heap_escape(heap, variables);
+        if (effects & OMITTED_LEAKS_TARGETS)
+            heap_escape(heap, &pointees);
+    }
     free(pointees.items);
     free(targets.items);
 }

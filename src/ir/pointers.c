@@ -288,8 +288,9 @@ static void call_omitted(Walk *walk) {
         note(walk, (Effect){.act = ACT_WRITE, .omission = omission}, &written);
     if (effects & OMITTED_CALLS)
         note(walk, (Effect){.act = ACT_CALL, .number = FRAME_OUTSIDE, .omission = omission}, NULL);
-    if (effects & OMITTED_JUMPS)
-        note(walk, (Effect){.act = ACT_UPHEAVAL, .omission = omission}, NULL);
+    if (effects & (OMITTED_JUMPS | OMITTED_RETURNS | OMITTED_EXITS))
+        note(walk, (Effect){.act = ACT_UPHEAVAL, .number = (int)effects, .omission = omission},
+             NULL);
     free(written.items);
     free(read.items);
     free(variables.items);

@@ -217,13 +217,36 @@ static void add_mark(Builder *builder, Inlining *own, const Effect *effect) {
     }
 }
 
+static bool has_directive(const Frame *frame) {
+    for (int i = 0; i < frame->effect_count; i++)
+        if (frame->effects[i].act == ACT_PROBE)
+            return true;
+    return false;
+}
+
+// A jump out of a data region would not even compile.
+static void add_omitted_jump(Builder *builder, Inlining *own, unsigned effects) {
+    if (effects & OMITTED_JUMPS ||
+        (effects & OMITTED_RETURNS && has_directive(&builder->pointers->frames[own->frame])))
+        append(builder, (Point){.kind = POINT_UPHEAVAL, .omitted = true});
+    if (effects & OMITTED_EXITS)
+        graph_link(builder->graph, builder->last, add(builder, (Point){.kind = POINT_EXIT}));
+    if (effects & OMITTED_RETURNS) {
+        graph_link(builder->graph, builder->last, own->exit);
+        own->returns++;
+        own->result = 0;
+    }
+}
+
 static void add_upheaval(Builder *builder, Inlining *own, const Effect *effect) {
-    if (effect->name && strstr(effect->name, "setjmp"))
+    if (effect->omission)
+        add_omitted_jump(builder, own, (unsigned)effect->number);
+    else if (strstr(effect->name, "setjmp"))
         own->setjmp = append(builder, (Point){.kind = POINT_LABEL});
-    else if (effect->name && strstr(effect->name, "longjmp"))
+    else if (strstr(effect->name, "longjmp"))
         add_long_jumps(builder, own);
     else
-        append(builder, (Point){.kind = POINT_UPHEAVAL, .omitted = effect->omission});
+        append(builder, (Point){.kind = POINT_UPHEAVAL});
 }
 
 static void add_effect(Builder *builder, Inlining *own, const Effect *effect, bool alone) {

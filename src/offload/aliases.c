@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Anything smaller is as cheap to pass to each kernel.
+// Anything smaller is not worth a region of its own.
 enum { LEAST_BYTES = 32 };
 
 static double promise_of(const Mending *mending, const Span *span, const Lens *lens) {
@@ -14,8 +14,7 @@ static double promise_of(const Mending *mending, const Span *span, const Lens *l
     const Deed *last = NULL;
     bool repeats = false;
     EACH_TOUCH(touch, lens) {
-        if (!touch_is_use(touch) ||
-            (!touch->deed->item->length && touch->deed->size && touch->deed->size < LEAST_BYTES))
+        if (!touch_is_use(touch))
             continue;
         int loops = touch_count_loops(mending->insight, span, touch);
         // Of two spans with the same directives, the one that holds more of their loops is the
@@ -61,6 +60,9 @@ AliasGroup *alias_groups_find(const Mending *mending, const Span *span, const Le
     for (AliasGroup *group = groups; group < groups + *count; group++) {
         group->lens = lens_filter(mending->insight, lens, &group->objects);
         group->promise = promise_of(mending, span, &group->lens);
+        EACH_TOUCH(touch, &group->lens)
+        group->is_small |= touch->deed->item && !touch->deed->item->length && touch->deed->size &&
+                           touch->deed->size < LEAST_BYTES;
     }
     return groups;
 }

@@ -9,6 +9,7 @@ typedef struct {
     Set objects;
     Lens lens;      // their touches
     double promise; // the bytes that their directives have moved; 0 if they run only once
+    bool is_small;
     // alias_group_phrase fills these in.
     Phrase *phrases;
     int count;

@@ -223,6 +223,54 @@ static bool find_deeds(Insight *insight, Error *error) {
     return done;
 }
 
+static bool offloads_after(const Insight *insight, const Frame *frame, int from,
+                           const Deed *skipped) {
+    EACH_DEED(deed, frame)
+    if (deed->at >= from && deed != skipped &&
+        (deed->directive || (deed->act == ACT_CALL && insight->frames[deed->callee].offloads)))
+        return true;
+    return false;
+}
+
+// What follows a deed is the rest of its function, all of any loop around it, and the same in each
+// caller.
+static bool is_late(const Insight *insight, const Deed *deed) {
+    for (;;) {
+        const Frame *frame = &insight->frames[deed->frame];
+        int node = frame->function < 0 ? -1 : page_innermost(frame->page, deed->at);
+        if (node < 0 || tree_is_tangled(&frame->page->tree, frame->function))
+            return false;
+        const Syntax *nodes = frame->page->tree.nodes;
+        int statement = tree_statement_of(&frame->page->tree, node),
+            loop = tree_outer_loop(&frame->page->tree, node);
+        loop = loop < 0 && statement >= 0 && syntax_is_loop(&nodes[statement]) ? statement : loop;
+        int from = statement < 0 || nodes[statement].kind == SYNTAX_BLOCK ? deed->at
+                                                                          : nodes[statement].start;
+        if (offloads_after(insight, frame, loop < 0 ? from : nodes[loop].start,
+                           loop < 0 ? deed : NULL))
+            return false;
+        if (!frame->call)
+            return text_equal(nodes[frame->function].name, "main");
+        deed = frame->call;
+    }
+}
+
+// Gives whether there is any.
+static bool mark_late_omissions(Insight *insight) {
+    Omission *first = insight->omissions.items;
+    bool found = false;
+    for (int i = 0; i < insight->omissions.count; i++)
+        first[i].is_late = true;
+    EACH_FRAME(frame, insight)
+    EACH_DEED(deed, frame)
+    if (deed->omission && deed->omission->is_late)
+        first[deed->omission - first].is_late = is_late(insight, deed);
+    EACH_FRAME(frame, insight)
+    EACH_DEED(deed, frame)
+    found |= deed->omission && deed->omission->is_late;
+    return found;
+}
+
 static int count_trees(const Insight *insight) {
     int count = 0;
     EACH_PAGE(page, insight)
@@ -245,7 +293,7 @@ static bool find_deeds_with_omissions(Insight *insight, Error *error) {
         if (grown && !find_deeds(insight, error))
             return false;
     }
-    return true;
+    return insight->obstacle || !mark_late_omissions(insight) || find_deeds(insight, error);
 }
 
 bool insight_gain(Insight *insight, const Workshop *workshop, const Drafts *drafts, Error *error) {

@@ -13,10 +13,12 @@ enum {
 };
 
 // These take numbers, or text where a format says so.
-static const char *const *const taking_values =
-    LIST("assert", "printf", "fprintf", "fflush", "putchar", "abort", "exit", "sqrt", "sqrtf",
-         "fabs", "fabsf", "abs", "isnan", "isinf", "isfinite", "fmin", "fmax", "min", "max", "pow",
-         "exp", "log", "floor", "omp_get_*");
+static const char *const *const taking_values = LIST(
+    "assert", "printf", "fprintf", "fflush", "putchar", "abort", "exit", "sqrt", "sqrtf", "fabs",
+    "fabsf", "abs", "isnan", "isinf", "isfinite", "fmin", "fmax", "min", "max", "pow", "exp", "log",
+    "floor", "omp_get_*", "omp_set_num_threads", "malloc", "calloc", "rand", "srand");
+// These keep no pointer, and those that they copy are in arrays that no kernel could use.
+static const char *const *const copying = LIST("memcpy", "memmove", "memset", "fread");
 static const char *const *const only_reading =
     LIST("puts", "fputs", "fwrite", "strlen", "strcmp", "memcmp", "perror");
 
@@ -25,6 +27,7 @@ typedef struct {
     unsigned effects;   // on each name
     bool stored;        // their value may be kept
     bool in_callee;     // no name is a local variable of the place
+    bool in_loop;       // of their own
     Stretch parameters; // of the macro that they are the body of
     int depth;
 } Context;
@@ -169,6 +172,8 @@ static unsigned effects_of(const Mentions *mentions, Path path, Prefix prefix, C
                (context.effects & OMITTED_AT_ANY_TIME);
     effects |= context.effects |
                (context.stored && !is_assignment(path.after) ? OMITTED_LEAKS_TARGETS : 0);
+    if (variable && syntax_is_number(variable) && text_starts(variable->full_type, "const "))
+        return effects & OMITTED_AT_ANY_TIME;
     if (variable && variable->form == FORM_ARRAY && effects & OMITTED_LEAKS_TARGETS)
         effects |= OMITTED_LEAKS_VARIABLE;
     return variable || !(effects & OMITTED_LEAKS_TARGETS) ? effects
@@ -215,21 +220,33 @@ static bool only_reads(const Mentions *mentions, Token name, int depth) {
     return reads;
 }
 
+static bool may_take_references(const Mentions *mentions, Token name) {
+    const Definition *definition = definitions_find(mentions->definitions, name);
+    bool may = !definition && is_cxx(mentions);
+    for (; definition; definition = definitions_next(mentions->definitions, definition))
+        may |= definition->is_macro ||
+               page_has_word(definition->parameters.page, definition->parameters.from,
+                             definition->parameters.to, "&");
+    return may;
+}
+
 static unsigned effects_on_arguments(Mentions *mentions, Token name, Context context) {
+    char *word = token_copy(name);
+    bool copies = text_among(word, copying), takes_values = text_among(word, taking_values);
+    mentions->effects |= text_equal(word, "exit") && !context.in_callee ? OMITTED_EXITS : 0;
+    free(word);
+    if (copies)
+        return OMITTED_READS_ALL | OMITTED_WRITES_TARGETS;
     if (!only_reads(mentions, name, 0)) {
         mentions->effects |= OMITTED_CALLS;
         mention(mentions, name, context, GIVEN_AWAY);
-        return is_cxx(mentions) || definitions_may_omit(mentions->definitions, name) ? REFERENCED
-                                                                                     : GIVEN_AWAY;
+        return may_take_references(mentions, name) ? REFERENCED : GIVEN_AWAY;
     }
-    char *word = token_copy(name);
     Token open = token_next(name);
-    const char *text = strstr(name.text + open.start, "%s");
-    bool takes_values =
-        text_among(word, taking_values) && !(text && text < name.text + token_partner(open).start);
-    mentions->effects |= text_equal(word, "exit") && !context.in_callee ? OMITTED_JUMPS : 0;
-    free(word);
-    return takes_values ? 0 : OMITTED_READS_ALL;
+    const char *format = strstr(name.text + open.start, "%s");
+    return takes_values && !(format && format < name.text + token_partner(open).start)
+               ? 0
+               : OMITTED_READS_ALL;
 }
 
 // Under other macros, a directive that offloads is not there, or is.
@@ -311,10 +328,22 @@ static void scan_sign(Mentions *mentions, Token token, Prefix prefix, Context gi
         context->effects |= REFERENCED;
     if (token_is(token, ":") && is_cxx(mentions))
         context->effects |= OMITTED_READS_ALL;
-    if (!context->in_callee &&
-        (token_is(token, "return") || token_is(token, "break") || token_is(token, "continue") ||
-         token_is(token, "goto") || token_is(token, "throw")))
+    bool leaves_loop =
+        (token_is(token, "break") || token_is(token, "continue")) && !context->in_loop;
+    if (!context->in_callee && (leaves_loop || token_is(token, "goto") || token_is(token, "throw")))
         mentions->effects |= OMITTED_JUMPS;
+    if (!context->in_callee && token_is(token, "return"))
+        mentions->effects |= OMITTED_RETURNS;
+}
+
+// Gives the last token of the head of a loop, or of its body if that has braces.
+static Token scan_loop(Mentions *mentions, const Page *page, Token word, Context context) {
+    Token close = scan_brackets(mentions, page, token_next(word), inner(context, context.effects));
+    context.in_loop = true;
+    context.depth++;
+    return token_is(token_next(close), "{")
+               ? scan_brackets(mentions, page, token_next(close), context)
+               : close;
 }
 
 static void scan(Mentions *mentions, Stretch code, Context given) {
@@ -332,6 +361,9 @@ static void scan(Mentions *mentions, Stretch code, Context given) {
         }
         if (token_is_name(token) && !token_is_keyword(token))
             token = scan_name(mentions, code.page, token, prefix, context);
+        else if ((token_is(token, "for") || token_is(token, "while")) &&
+                 token_is(token_next(token), "("))
+            token = scan_loop(mentions, code.page, token, context);
         else if (token_is(token, "("))
             token = scan_group(mentions, code.page, token, prefix, context);
         else

@@ -220,7 +220,7 @@ static void add_other_definitions(const Search *search, int body) {
                        .code = other->body,
                        .at = search->nodes[body].start + 1,
                        .statement = -1},
-            OMITTED_OF_ARGUMENTS | OMITTED_READS_ALL | OMITTED_LEAKS_VARIABLE | OMITTED_CALLS);
+            OMITTED_OF_ARGUMENTS | OMITTED_WRITES_TARGETS | OMITTED_LEAKS_VARIABLE | OMITTED_CALLS);
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     int at;        // where it is taken to run
     int statement; // that starts there and must stay one with it, or -1
     Mentions mentions;
+    bool is_late; // no directive runs after it, so it does not matter what pointers it keeps
 } Omission;
 
 // Statements that other macros may leave out, or a constant test that they may turn round.

@@ -192,6 +192,7 @@ static void write_omission(Writer *writer, int number) {
     const Omission *omission = &writer->insight->omissions.items[number];
     const Mentions *mentions = &omission->mentions;
     const Page *page = omission->code.page;
+    unsigned late = omission->is_late ? OMITTED_KEEPS_NOTHING : 0;
     Buffer text = {0};
     buffer_add(&text, omission->statement >= 0 ? "{ if (" UNKNOWN ") {" : "if (" UNKNOWN ") {");
     add_updates_in(&text, writer, omission, false);
@@ -200,8 +201,8 @@ static void write_omission(Writer *writer, int number) {
     for (const Mention *own = mentions->items; own < mentions->items + mentions->count; own++)
         buffer_format(&text,
                       own->is_local ? OMITTED "(%d, %u, &%s, 0);" : OMITTED "(%d, %u, 0, \"%s\");",
-                      number, own->effects, own->name);
-    buffer_format(&text, OMITTED "(%d, %u, 0, 0);", number, mentions->effects);
+                      number, own->effects | late, own->name);
+    buffer_format(&text, OMITTED "(%d, %u, 0, 0);", number, mentions->effects | late);
     add_updates_in(&text, writer, omission, true);
     buffer_add(&text, "}");
     insert(writer, page, omission->at, buffer_take(&text));

@@ -140,15 +140,14 @@ static bool is_of_variables(const AliasGroup *group) {
     return true;
 }
 
-// Takes the groups with the guard of `groups[0]` over, and those that need none.
-static void add_region(Regions *regions, const Span *span, AliasGroup *groups, int count) {
+// Takes the groups with this guard over, and those of whole variables, which are always there.
+static void add_region(Regions *regions, const Span *span, AliasGroup *groups, int count,
+                       const char *wanted) {
     Region region = {*span};
     Additions plan = {0};
-    char *guard = groups->guard ? text_copy(groups->guard) : NULL;
+    char *guard = wanted ? text_copy(wanted) : NULL;
     for (AliasGroup *group = groups; group < groups + count; group++) {
-        bool fits =
-            text_equal(group->guard, guard) ||
-            (group->guard && guard && is_of_variables(group) && text_starts(group->guard, guard));
+        bool fits = text_equal(group->guard, guard) || is_of_variables(group);
         if (!group->count || !fits)
             continue;
         propose(regions->mending->insight, span, group, guard, &plan);
@@ -180,10 +179,11 @@ static void try_span(Regions *regions, Span span) {
         free(reason);
     }
     for (int i = 0; i < count; i++) {
-        if (groups[i].count)
-            add_region(regions, &span, &groups[i], count - i);
-        alias_group_release(&groups[i]);
+        if (groups[i].count && !groups[i].is_small)
+            add_region(regions, &span, groups, count, groups[i].guard);
     }
+    for (int i = 0; i < count; i++)
+        alias_group_release(&groups[i]);
     free(groups);
     free(hindrance);
     free(lens.touches);
@@ -197,8 +197,8 @@ static void offer(Mending *mending, const Region *region, const Additions *plan,
     for (int i = 0; i < region->count; i++) {
         if (!chosen[i + 1])
             continue;
-        first = first ? first : region->groups[i].phrases;
-        items += region->groups[i].count;
+        first = first || region->groups[i].is_small ? first : region->groups[i].phrases;
+        items += region->groups[i].is_small ? 0 : region->groups[i].count;
         change.promise += region->groups[i].promise;
         change.component = additions_answer(plan, i + 1)->component;
     }
@@ -222,7 +222,8 @@ static void conclude(Mending *mending, const Region *region, const Additions *pl
         char *reason = mending_refusal(mending, plan, i + 1);
         if (reason)
             refuse(mending, &region->span, &region->groups[i], reason);
-        chosen[i + 1] = !reason;
+        chosen[i + 1] =
+            !reason && !(region->groups[i].is_small && additions_have_updates(plan, i + 1));
         free(reason);
     }
     offer(mending, region, plan, chosen);

@@ -114,10 +114,11 @@ static void weaken_together(Proof *proof, MapType copy) {
     free(maps.items);
 }
 
-// The dearest copies go first: whole updates, those of elements, and then those of the maps.
+// The dearest copies go first: whole updates, those of elements, and then those of the maps. A
+// whole array that goes to the device must first have come from there, so `to` goes before `from`.
 static void weaken(Proof *proof) {
     for (int pass = 0; pass < 3; pass++) {
-        for (MapType copy = MAP_FROM; copy != MAP_ALLOC; copy >>= 1) {
+        for (MapType copy = MAP_TO; copy <= MAP_FROM; copy++) {
             if (pass == 2)
                 weaken_together(proof, copy);
             for (int i = 0; i < proof->probes.count; i++) {

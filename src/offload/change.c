@@ -193,8 +193,7 @@ void change_surround(Change *change, const Page *page, int statement, const char
                               line_start(page, node->start) <= parent->start ? unit : "");
     Split split = {
         page, node, parent, outer, inner, deeper, .braces = parent->kind != SYNTAX_BLOCK};
-    if (split.braces || lines[0].count)
-        open_statement(change, &split, &lines[0]);
+    open_statement(change, &split, &lines[0]);
     close_statement(change, &split, &lines[1]);
     free(inner);
     free(outer);

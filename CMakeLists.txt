@@ -59,7 +59,7 @@ find_path(OPENCL_HEADERS CL/cl_layer.h)
 if(OPENCL AND OPENCL_HEADERS)
   add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
   # The same holds for the layer.
-  add_library(honecc-layer MODULE src/inject/layer.c src/inject/swap.c src/inject/timing.c
+  add_library(honecc-layer MODULE src/inject/layer.c src/inject/swap.c src/inject/macros.c src/inject/timing.c
               src/inject/snapshot.c src/recipe/kernels.c src/recipe/variant.c src/base/document.c
               ${injected_base})
   target_link_libraries(honecc-layer jansson ${XXHASH} Threads::Threads)

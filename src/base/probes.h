@@ -76,6 +76,7 @@ typedef struct {
     bool overwritten; // its kernel assigns to each of its elements
     bool added;       // by the patch
     bool element;     // one element, which the statement beside it surely uses
+    bool harmless;    // working out its address and length cannot fail
     bool finer;       // a coarser update may do without it
     bool correlated;  // the same test as in its `if` clause may come again
     // The items of a proposal are proved together; 0 is none. Those of a plan are used together.

@@ -325,6 +325,9 @@ static void check_added_items(Check *check, State *state) {
         if (probe->kind <= DIRECTIVE_ENTER || probe->element || section->holds || section->valid ||
             own->anticipated)
             continue;
+        if (probe->kind == DIRECTIVE_UPDATE && probe->harmless &&
+            !machine_is_present(&state->machine))
+            continue;
         Facts facts = validity_facts(check->slice->loads, check->step->point);
         // An update of a null pointer does nothing.
         own->anticipated =

@@ -183,17 +183,59 @@ static bool remove_if_trivial(Loads *loads, int join) {
     return only != 0;
 }
 
+// A loop with two entries has phis that keep each other, though only one value comes in.
+static bool remove_if_cyclic(Loads *loads, const Index *open, int join) {
+    const Point *points = loads->graph->points;
+    Set cycle = {0};
+    Index seen = {0};
+    int only = 0;
+    bool redundant = true;
+    *APPEND(cycle.items, cycle.count) = join;
+    index_put(&seen, graph_pair(join, 0), 0);
+    for (int next = 0; redundant && next < cycle.count; next++) {
+        const Point *point = &points[cycle.items[next]];
+        for (int i = 0; redundant && i < point->predecessor_count; i++) {
+            int version = follow(loads->links, point->predecessors[i]);
+            if (version == only || index_get(&seen, graph_pair(version, 0)) >= 0)
+                continue;
+            bool is_later_phi = index_get(open, graph_pair(version, 0)) >= 0 &&
+                                points[version].order > points[join].order;
+            index_put(&seen, graph_pair(version, 0), 0);
+            if (is_later_phi)
+                *APPEND(cycle.items, cycle.count) = version;
+            redundant = is_later_phi || !only;
+            only = is_later_phi ? only : version;
+        }
+    }
+    for (int i = 0; redundant && only && i < cycle.count; i++)
+        loads->links[cycle.items[i]] = only;
+    index_release(&seen);
+    free(cycle.items);
+    return redundant && only;
+}
+
+static bool remove_phis(Loads *loads, const Set *joins, bool in_cycles) {
+    Index open = {0};
+    bool removed = false;
+    for (int i = 0; in_cycles && i < joins->count; i++)
+        index_put(&open, graph_pair(joins->items[i], 0), 0);
+    for (int i = joins->count - 1; i >= 0; i--) {
+        int join = joins->items[i];
+        if (loads->links[join] == join)
+            removed |=
+                in_cycles ? remove_if_cyclic(loads, &open, join) : remove_if_trivial(loads, join);
+    }
+    index_release(&open);
+    return removed;
+}
+
 // The writer, join or entry that decides what a cell holds after a point. Each join starts as a
 // phi, and those with one value are removed (Aycock and Horspool, 2000).
 static int version_after(Loads *loads, int cell, int point) {
     Set joins = {0};
     search_back(loads, cell, point, &joins);
-    for (bool removed = true; removed;) {
-        removed = false;
-        for (int i = joins.count - 1; i >= 0; i--)
-            removed |= loads->links[joins.items[i]] == joins.items[i] &&
-                       remove_if_trivial(loads, joins.items[i]);
-    }
+    while (remove_phis(loads, &joins, false) || remove_phis(loads, &joins, true))
+        continue;
     for (int i = 0; i < joins.count; i++)
         index_put(&loads->versions, graph_pair(cell, joins.items[i]),
                   follow(loads->links, joins.items[i]));

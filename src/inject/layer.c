@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "inject/export.h"
+#include "inject/macros.h"
 #include "inject/notes.h"
 
 #include <stdlib.h>
@@ -99,7 +100,11 @@ static cl_int build_program(cl_program handle, cl_uint count, const cl_device_id
         bool mixed = program->options && (!program->hash || !text_equal(program->options, text));
         if (first)
             program->options = text_copy(text);
-        program->hash = mixed ? 0 : hash_text(hash_text(0, program->source), text);
+        Buffer all = {0};
+        buffer_add(&all, text);
+        macros_add_driver_options(&all);
+        program->hash = mixed ? 0 : hash_text(hash_text(0, program->source), buffer_text(&all));
+        buffer_release(&all);
         pthread_mutex_unlock(&program->lock);
     }
     cl_int status = below->clBuildProgram(handle, count, devices, options, notify, data);

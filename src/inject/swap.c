@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "inject/layer.h"
+#include "inject/macros.h"
 #include "inject/notes.h"
 
 #include <stdio.h>
@@ -12,6 +13,7 @@ struct Twin {
     const TunedKernel *entry;
     cl_device_id device;
     cl_program program; // NULL if it does not build
+    bool same_macros;
 };
 
 // One entry of the recipe, for one kernel of the application's on one device.
@@ -105,17 +107,29 @@ static cl_program build_twin(const Program *program, const TunedKernel *entry,
 }
 
 // An application may make a new kernel for every launch, so a build stays with its program.
-static cl_kernel make_kernel(Program *program, const TunedKernel *entry, cl_device_id device) {
+static struct Twin twin_for(Program *program, const TunedKernel *entry, cl_device_id device) {
     pthread_mutex_lock(&program->lock);
-    int index = 0;
-    while (index < program->twin_count &&
-           (program->twins[index].entry != entry || program->twins[index].device != device))
-        index++;
-    if (index == program->twin_count)
-        *APPEND(program->twins, program->twin_count) =
-            (struct Twin){entry, device, build_twin(program, entry, device)};
-    cl_program twin = program->twins[index].program;
+    const struct Twin *twin = program->twins, *end = twin + program->twin_count, *other = NULL;
+    for (; twin < end && (twin->entry != entry || twin->device != device); twin++)
+        other = twin->device == device ? twin : other;
+    struct Twin own = twin < end ? *twin : (struct Twin){entry, device};
+    if (twin == end) {
+        own.same_macros = other ? other->same_macros : macros_are_as_tuned(program, device);
+        if (!own.same_macros && !other)
+            fprintf(stderr,
+                    "honecc: warning: the driver defines a macro that the program of %s tests, so "
+                    "it runs untuned\n",
+                    entry->kernel);
+        if (own.same_macros && entry->variant.source)
+            own.program = build_twin(program, entry, device);
+        *APPEND(program->twins, program->twin_count) = own;
+    }
     pthread_mutex_unlock(&program->lock);
+    return own;
+}
+
+static cl_kernel make_kernel(Program *program, const TunedKernel *entry, cl_device_id device) {
+    cl_program twin = twin_for(program, entry, device).program;
     return twin ? below->clCreateKernel(twin, entry->kernel, NULL) : NULL;
 }
 
@@ -167,6 +181,7 @@ bool swap_launch(const Enqueue *enqueue) {
             continue;
         if (swap->edition != kernel->edition)
             swap->fits = meets_needs(swap, kernel) &&
+                         twin_for(kernel->program, entry, swap->device).same_macros &&
                          (!entry->variant.source || hand_over_arguments(swap, kernel));
         swap->edition = kernel->edition;
         const Range *range = &entry->variant.range;

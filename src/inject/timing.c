@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "inject/layer.h"
+#include "inject/macros.h"
 
 #include <fcntl.h>
 #include <jansson.h>
@@ -60,10 +61,14 @@ static const char *obstacle_to(const Enqueue *enqueue) {
 
 static void describe(const Enqueue *enqueue, const char *stem, const char *device) {
     const Program *program = enqueue->kernel->program;
+    Buffer options = {0};
+    buffer_add(&options, program ? program->options : "");
+    macros_add_driver_options(&options);
     json_t *object = json_pack("{s:s,s:o,s:s,s:o,s:s,s:s*}", "kernel", enqueue->kernel->name,
                                "program", json_sprintf(HASH_FORMAT, program ? program->hash : 0),
                                "device", device, "range", range_json(&enqueue->range), "options",
-                               program ? program->options : "", "obstacle", obstacle_to(enqueue));
+                               buffer_text(&options), "obstacle", obstacle_to(enqueue));
+    buffer_release(&options);
     char *path = text_format("%s.json", stem), *source = text_format("%s.cl", stem);
     const char *content = program ? program->source : "";
     if (object && !file_exists(path) && file_write(source, content, strlen(content), &(Error){0}))

@@ -30,6 +30,10 @@ void addition_add_item(Addition *addition, const char *text, Probe probe) {
     probe.kind = addition->directive.kind;
     probe.added = true;
     directive_add_item(&addition->directive, text, probe.type, 0);
+    const Item *item = &addition->directive.items[addition->probe_count];
+    probe.harmless =
+        tokens_cannot_fail(item->path) &&
+        (!item->length || (tokens_cannot_fail(item->lower) && tokens_cannot_fail(item->length)));
     *APPEND(addition->probes, addition->probe_count) = probe;
 }
 

@@ -52,21 +52,6 @@ static char *first_test(const Page *page, Head head) {
     return buffer_take(&text);
 }
 
-// Code before it may be what keeps a test from following a null pointer, or from dividing by 0.
-static bool cannot_fail(const char *test) {
-    Token before = {0};
-    EACH_TOKEN(token, test, 0, INT_MAX) {
-        bool after_operand =
-            before.text && (token_is_name(before) || strchr(")0123456789", test[before.start]));
-        if (token_is(token, "->") || strchr("[/%", test[token.start]) ||
-            (token_is(token, "*") && !after_operand) ||
-            (token_is(token, "(") && before.text && token_is_name(before)))
-            return false;
-        before = token;
-    }
-    return true;
-}
-
 static bool has_effects(const char *text) {
     EACH_TOKEN(token, text, 0, INT_MAX) {
         const char *at = text + token.start;
@@ -92,13 +77,14 @@ static void add_test(Guard *guard, int frame, int statement) {
         return;
     char *own = first_test(page, head),
          *test = phrase_reword(guard->insight, guard->span, guard->root, frame, head.test, own);
+    // Code before a later test may be what keeps it from failing.
     bool comes_first =
         frame == guard->root && statement == guard->span->first &&
         !(head.start && token_is(token_next(token_at(page->text, head.start)), "=") &&
           strchr(own, '('));
     Strings names = {0};
     tokens_names(test ? test : "", &names);
-    if (test && names.count && !has_effects(test) && (comes_first || cannot_fail(test)))
+    if (test && names.count && !has_effects(test) && (comes_first || tokens_cannot_fail(test)))
         strings_adopt(&guard->tests, text_format(strpbrk(test, "|?") ? "(%s)" : "%s", test));
     strings_release(&names);
     free(test);

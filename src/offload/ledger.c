@@ -36,7 +36,7 @@ typedef struct {
 struct Ledger {
     Trace *trace;
     void *blocks; // a tree
-    long long kernels[MOST_DEVICES];
+    long long kernels[MOST_DEVICES], allocated[MOST_DEVICES];
     HostRange ranges[REMEMBERED];
 };
 
@@ -117,6 +117,7 @@ static void release(Ledger *ledger, Block *block) {
         book(ledger, block->allocation, WASTE_UNUSED_ALLOCATION);
     HostRange *range = &ledger->ranges[block->key % REMEMBERED];
     range->released |= range->key == block->key;
+    ledger->allocated[(unsigned)block->device % MOST_DEVICES] -= block->allocation.load.bytes;
     tdelete(block, &ledger->blocks, by_address);
     free(block);
 }
@@ -133,8 +134,14 @@ static void allocate(Ledger *ledger, const Event *event, Charge charge) {
     // One thread may report a release after another has been given the address.
     while ((kept = (Block **)tsearch(block, &ledger->blocks, by_address)) && *kept != block)
         release(ledger, *kept);
-    if (!kept)
+    if (!kept) {
         free(block);
+        return;
+    }
+    long long *allocated = &ledger->allocated[(unsigned)event->device % MOST_DEVICES];
+    *allocated += charge.load.bytes;
+    if (*allocated > ledger->trace->sum.peak)
+        ledger->trace->sum.peak = *allocated;
 }
 
 static Load *total_of(Flow *flow, EventKind kind) {

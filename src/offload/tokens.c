@@ -143,3 +143,17 @@ char *tokens_operand(const char *text) {
         return text_format("(%s)", text);
     return text_copy(text);
 }
+
+bool tokens_cannot_fail(const char *test) {
+    Token before = {0};
+    EACH_TOKEN(token, test, 0, INT_MAX) {
+        bool after_operand =
+            before.text && (token_is_name(before) || strchr(")0123456789", test[before.start]));
+        if (token_is(token, "->") || strchr("[/%", test[token.start]) ||
+            (token_is(token, "*") && !after_operand) ||
+            (token_is(token, "(") && before.text && token_is_name(before)))
+            return false;
+        before = token;
+    }
+    return true;
+}

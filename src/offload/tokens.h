@@ -34,3 +34,5 @@ bool tokens_equal(const char *a, const char *b);
 void tokens_names(const char *text, Strings *names);
 // `text`, in brackets unless it is a name, a number or a member.
 char *tokens_operand(const char *text);
+// Whether an expression follows no pointer, divides by nothing, and calls nothing.
+bool tokens_cannot_fail(const char *test);

@@ -29,6 +29,7 @@ typedef struct {
     char *name; // of the variable, without spaces; "" if unknown, and for a kernel
     Load to, from, across, allocations;
     Load kernels;
+    long long peak;  // of a sum: the most bytes that one process has had on one device
     long long trips; // the most of a kernel's loop
     Load wastes[WASTE_COUNT];
     char *advice[WASTE_COUNT]; // where the source tells more than the kind does; else NULL

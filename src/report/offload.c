@@ -104,6 +104,12 @@ static json_t *loads_object(const Flow *flow) {
                      flow->kernels.count, "kernel_seconds", flow->kernels.seconds);
 }
 
+static json_t *sums_object(const Trace *trace) {
+    json_t *object = loads_object(&trace->sum);
+    json_object_set_new(object, "peak_device_bytes", json_integer(trace->sum.peak));
+    return object;
+}
+
 static json_t *with_place(json_t *object, const Flow *flow, const char *root) {
     char *file = file_of(flow, root);
     json_object_update_new(object, json_pack("{s:o,s:i,s:o}", "file", cells_string(file), "line",
@@ -132,7 +138,7 @@ static json_t *findings_array(const Trace *trace, const Strings *reasons, const 
 }
 
 json_t *report_trace_json(const Trace *trace, const char *root) {
-    json_t *object = loads_object(&trace->sum), *lines = json_array();
+    json_t *object = sums_object(trace), *lines = json_array();
     for (const Flow *flow = trace->flows; flow < trace->flows + trace->count; flow++)
         if (flow_copies(flow).count + flow->allocations.count + flow->kernels.count)
             json_array_append_new(lines, with_place(loads_object(flow), flow, root));
@@ -159,7 +165,11 @@ void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text
         cells_add_bytes(text, after.bytes);
         buffer_format(text, " in %lld copies, down from ", after.count);
         cells_add_bytes(text, before.bytes);
-        buffer_format(text, " in %lld.\n", before.count);
+        buffer_format(text, " in %lld.\nThe device holds at most ", before.count);
+        cells_add_bytes(text, patch->after.sum.peak);
+        buffer_add(text, " at a time; without the patch, ");
+        cells_add_bytes(text, patch->before.sum.peak);
+        buffer_add(text, ".\n");
     }
     if (patch->diff.size)
         buffer_format(text, "%s, and the gain in time is %.2f× (95%%: %.2f to %.2f).\n",
@@ -193,11 +203,11 @@ json_t *report_patch_json(const Patch *patch, bool tuned, const char *root) {
         cells_string(buffer_text(&patch->diff)), "changes", cells_strings(&patch->changes),
         "dropped", cells_strings(&patch->dropped), "applied", patch->applied, "detail",
         cells_string(patch->obstacle ? patch->obstacle : ""));
-    json_object_update_new(
-        object, tuned ? cells_tally(&patch->tally)
-                      : json_pack("{s:o,s:o,s:o}", "before", loads_object(&patch->before.sum),
-                                  "after", loads_object(&patch->after.sum), "findings",
-                                  findings_array(&patch->after, &patch->reasons, root)));
+    json_object_update_new(object,
+                           tuned ? cells_tally(&patch->tally)
+                                 : json_pack("{s:o,s:o,s:o}", "before", sums_object(&patch->before),
+                                             "after", sums_object(&patch->after), "findings",
+                                             findings_array(&patch->after, &patch->reasons, root)));
     json_object_set_new(object, "on_host", json_boolean(trace_is_on_host(&patch->before)));
     json_object_update_new(object, cells_compared(&patch->compared));
     json_object_set_new(object, "measurements", cells_rounds(&patch->shown, false));

@@ -19,6 +19,14 @@ static void add_copies(Buffer *text, const json_t *loads) {
                   number_at(loads, "transfers") == 1 ? "copy" : "copies");
 }
 
+static void add_peaks(Buffer *text, const json_t *before, const json_t *after) {
+    buffer_add(text, "The device holds at most ");
+    cells_add_bytes(text, (long long)fmin(fmax(0, number_at(after, "peak_device_bytes")), 1e18));
+    buffer_add(text, "; without the patch, ");
+    cells_add_bytes(text, (long long)fmin(fmax(0, number_at(before, "peak_device_bytes")), 1e18));
+    buffer_add(text, ". ");
+}
+
 static void add_devices(Buffer *text, const json_t *result) {
     EACH_AT (device, result, "devices")
         buffer_format(text, "%s%s", device_index ? ", " : "Device: ", text_at(device, NULL));
@@ -103,6 +111,8 @@ void section_patch(const json_t *result, const json_t *recipe, Buffer *page) {
         buffer_format(&detail, "The gain in time is %.2f× (%.2f to %.2f). ",
                       number_at(result, "gain"), number_at(result, "low"),
                       number_at(result, "high"));
+        if (json_object_get(before, "peak_device_bytes"))
+            add_peaks(&detail, before, json_object_get(result, "after"));
     } else {
         buffer_add(&headline, patched ? claim : before ? "No patch" : "No gain found");
     }

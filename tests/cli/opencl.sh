@@ -104,6 +104,29 @@ test_a_variant_runs_only_for_launches_that_meet_its_needs() {
     said 'newer honecc'
 }
 
+test_a_variant_does_not_run_under_other_macros_of_the_driver() {
+    launches
+    printf '%s\n' '#ifdef CLAMP' '#endif' >>thorny.cl
+    noted plain 8 5 copy
+    mkdir honecc-recipe
+    jq '{version: 1, kernels: [{kernel, device, program, launch: .range, tuned: (.range + {needs: [],
+        source: ["kernel void copy(global int *in, global int *out, int n) { out[get_global_id(0)] = -7; }"]})}]}' \
+        "$TOP"/notes/*.json >honecc-recipe/kernels.json
+    ./launches thorny.cl plain 8 5 copy >expected
+    expect 0 honecc cl run -- ./launches thorny.cl plain 8 5 copy
+    different "$OUT" expected
+    POCL_EXTRA_BUILD_FLAGS='-D OTHER=1' outputs expected honecc cl run -- ./launches thorny.cl plain 8 5 copy
+    # Only the driver itself can tell that it defines this one.
+    sed -i s/CLAMP/POCL_DEVICE_ADDRESS_BITS/ thorny.cl
+    rm "$TOP"/notes/*
+    noted plain 8 5 copy
+    jq ".kernels[0].program = $(jq .program "$TOP"/notes/*.json)" honecc-recipe/kernels.json >edited
+    mv edited honecc-recipe/kernels.json
+    expect 0 honecc cl run -- ./launches thorny.cl plain 8 5 copy
+    same "$OUT" expected
+    said 'the driver defines a macro'
+}
+
 test_what_cannot_be_replayed_is_named_and_left_alone() {
     launches
     local case

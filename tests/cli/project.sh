@@ -2,7 +2,7 @@
 # The project itself: its layers and its help.
 
 test_a_folder_includes_only_folders_in_the_rows_above() {
-    local -A row=([base]=0 [elf]=1 [tunnel]=1 [ir]=1 [source]=1 [recipe]=2 [measure]=2 [store]=2 [ml]=2 [compile]=3 [search]=3
+    local -A row=([base]=0 [elf]=1 [tunnel]=1 [dataflow]=1 [ir]=2 [source]=1 [recipe]=2 [measure]=2 [store]=2 [ml]=2 [compile]=3 [search]=3
         [link]=4 [guard]=5 [launch]=6 [build]=7 [inject]=7 [cluster]=7 [policy]=8 [experience]=8
         [program]=9 [opencl]=9 [recorded]=9 [offload]=10 [report]=11 [cli]=12)
     local file folder included

@@ -91,16 +91,12 @@ const Definition *definitions_next(const Definitions *definitions, const Definit
     return definition->next < 0 ? NULL : &definitions->items[definition->next];
 }
 
-static bool drops_argument(const Definition *macro) {
-    const Page *page = macro->body.page;
-    bool drops = false;
-    EACH_TOKEN(token, page->text, macro->parameters.from, macro->parameters.to) {
-        char *name = token_is(token, ".") ? text_copy("__VA_ARGS__") : token_copy(token);
-        drops |= (token_is(token, ".") || token_is_name(token)) &&
-                 !page_has_word(page, macro->body.from, macro->body.to, name);
-        free(name);
-    }
-    return drops;
+// As in `#define TRACE(...)` and `#define CHECK(x) ((void)0)`, which -D may replace.
+static bool does_nothing(const Definition *macro) {
+    EACH_TOKEN(token, macro->body.page->text, macro->body.from, macro->body.to)
+    if (token_is_name(token) && !token_is_keyword(token))
+        return false;
+    return macro->parameters.to > macro->parameters.from;
 }
 
 // Files may each give a macro the same text.
@@ -126,7 +122,7 @@ static bool may_omit(const Definitions *definitions, Token name, int depth) {
     EACH_TOKEN(token, macro->body.page->text, macro->body.from, macro->body.to)
     if (token_is_name(token) && may_omit(definitions, token, depth + 1))
         return true;
-    return drops_argument(macro);
+    return does_nothing(macro);
 }
 
 bool definitions_may_omit(const Definitions *definitions, Token name) {

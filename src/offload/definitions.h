@@ -32,7 +32,7 @@ const Definition *definitions_find(const Definitions *definitions, Token name);
 const Definition *definitions_next(const Definitions *definitions, const Definition *definition);
 
 // Whether a macro may stand for other code under other macros: it is `assert`, has several
-// definitions, drops an argument, or uses such a macro.
+// definitions, does nothing with its arguments, or uses such a macro.
 bool definitions_may_omit(const Definitions *definitions, Token name);
 
 bool token_is_keyword(Token token);

@@ -82,6 +82,7 @@ int main(int argc, char **argv) {
         return become(argv + 1);
     }
     setenv(LAUNCHED_VARIABLE, "1", true);
+    records = records ? getenv(RECORD_VARIABLE) : NULL;
     int status;
     Error error;
     if (records && !record_call(tool, argv + 1, records, &status, &error)) {

@@ -41,7 +41,7 @@ static bool ask_driver(char *const *argv, Strings *words) {
 // The driver would record the -### too.
 static void add_record(const Strings *words, const char *option, Strings *arguments) {
     int at = strings_find(words, option);
-    if (at < 0 || at + 1 == words->count)
+    if (at < 0 || at + 1 == words->count || !words->items)
         return;
     const char *text = words->items[at + 1];
     const char *flag = strstr(text, " -###");

@@ -51,7 +51,7 @@ static const Spelling spellings[] = {
 };
 
 static const Spelling *spelling_of(const char *argument) {
-    for (int i = 0; text_starts(argument, "--") && i < COUNT(spellings); i++) {
+    for (int i = 0; argument && text_starts(argument, "--") && i < COUNT(spellings); i++) {
         const Spelling *spelling = &spellings[i];
         if (!text_starts(argument, spelling->name))
             continue;

@@ -101,8 +101,8 @@ static bool is_dropped(const Probe *probe) {
 // in both programs.
 static void leave_in_any_state(Check *check, State state) {
     for (int references = 0; state.born && references <= MANY_REFERENCES; references++) {
-        for (uint8_t device = references > 0; device <= 2 * (references > 0); device++) {
-            Copies copies = {.host = 1, .device = device};
+        for (int device = references > 0; device <= 2 * (references > 0); device++) {
+            Copies copies = {.host = 1, .device = (uint8_t)device};
             state.machine = (Machine){copies, copies, (uint8_t)references};
             leave(check, &state);
         }

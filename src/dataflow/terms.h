@@ -26,12 +26,8 @@ typedef enum {
 } TermKind;
 
 // Bits: the orders in which a comparison holds.
-typedef enum {
-    RELATION_LESS = 1,
-    RELATION_EQUAL = 2,
-    RELATION_GREATER = 4,
-    RELATION_UNSIGNED = 8
-} Relation;
+enum { RELATION_LESS = 1, RELATION_EQUAL = 2, RELATION_GREATER = 4, RELATION_UNSIGNED = 8 };
+typedef unsigned Relation;
 
 typedef struct {
     TermKind kind;

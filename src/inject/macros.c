@@ -45,21 +45,24 @@ static void add_tests(const char *line, const char *options, Buffer *tests) {
         char *name = text_slice(line, length);
         if (length && !strchr("0123456789", *name) && !text_among(name, predefined) &&
             !is_in_options(options, name))
-            buffer_format(tests, "#ifdef %s\n#error\n#endif\n", name);
+            buffer_format(tests, "#ifdef %s\n#define honecc_probe honecc_other\n#endif\n", name);
         free(name);
     }
 }
 
-static bool builds(const Program *program, const char *source, cl_device_id device) {
+static bool has_probe(const Program *program, const char *source, cl_device_id device) {
     cl_context context = NULL;
     below->clGetProgramInfo(program->handle, CL_PROGRAM_CONTEXT, sizeof(cl_context),
                             (void *)&context, NULL);
     cl_program probe = below->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     bool built = probe && below->clBuildProgram(probe, 1, &device, program->options, NULL, NULL) ==
                               CL_SUCCESS;
+    cl_kernel kernel = built ? below->clCreateKernel(probe, "honecc_probe", NULL) : NULL;
+    if (kernel)
+        below->clReleaseKernel(kernel);
     if (probe)
         below->clReleaseProgram(probe);
-    return built;
+    return kernel != NULL;
 }
 
 bool macros_are_as_tuned(const Program *program, cl_device_id device) {
@@ -78,8 +81,8 @@ bool macros_are_as_tuned(const Program *program, cl_device_id device) {
         continued = (is_test || continued) && text_ends(line, "\\");
     }
     bool has_tests = tests.size > 0;
-    buffer_add(&tests, "kernel void probe(void) {}\n");
-    bool same = !has_tests || builds(program, tests.data, device);
+    buffer_add(&tests, "kernel void honecc_probe(void) {}\n");
+    bool same = !has_tests || has_probe(program, tests.data, device);
     strings_release(&lines);
     buffer_release(&tests);
     buffer_release(&options);

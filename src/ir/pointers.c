@@ -92,13 +92,13 @@ static const Set *targets_of(Walk *walk, LLVMValueRef value) {
         return slot_of(walk, walk->frame, value);
     if (!LLVMIsAConstant(value) || LLVMIsAConstantInt(value) || LLVMIsAConstantFP(value))
         return &no_objects;
-    if (index_get(&walk->constants_by_key, ir_key(value)) < 0) {
-        Set *set = memory_new(1, sizeof *set);
-        add_constant(walk, value, set);
-        index_put(&walk->constants_by_key, ir_key(value), walk->constant_count);
-        *APPEND(walk->constants, walk->constant_count) = set;
-    }
-    return walk->constants[index_get(&walk->constants_by_key, ir_key(value))];
+    int index = index_get(&walk->constants_by_key, ir_key(value));
+    if (index >= 0 && walk->constants)
+        return walk->constants[index];
+    Set *set = memory_new(1, sizeof *set);
+    add_constant(walk, value, set);
+    index_put(&walk->constants_by_key, ir_key(value), walk->constant_count);
+    return *APPEND(walk->constants, walk->constant_count) = set;
 }
 
 static const Set *operand(Walk *walk, int index) {
@@ -333,7 +333,7 @@ static void call_object(Walk *walk, int target, bool direct) {
                (!text_starts(object->name, "llvm.") || touches_pointers(walk->at))) {
         call_unknown(walk, object->name);
     }
-    for (; definition >= 0; definition = walk->definitions[definition].next) {
+    for (; definition >= 0 && walk->definitions; definition = walk->definitions[definition].next) {
         LLVMValueRef function = walk->definitions[definition].function;
         if (direct || LLVMCountParams(function) <= LLVMGetNumArgOperands(walk->at))
             call_defined(walk, function);

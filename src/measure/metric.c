@@ -79,11 +79,13 @@ static void take_line(const char *line, Found found, Lines *lines) {
         readout->unknown_prefixes += hash_number(0, (uint64_t)figure.unknown_prefix);
     }
     Hash key = hash_number(name.words, name.labels);
-    if (index_get(&lines->by_name, key) < 0) {
-        index_put(&lines->by_name, key, readout->names);
-        (void)APPEND(lines->figures, readout->names);
+    int index = index_get(&lines->by_name, key);
+    if (index >= 0 && lines->figures) {
+        lines->figures[index] = figure;
+        return;
     }
-    lines->figures[index_get(&lines->by_name, key)] = figure;
+    index_put(&lines->by_name, key, readout->names);
+    *APPEND(lines->figures, readout->names) = figure;
 }
 
 static void take_means(const Figure *figures, Readout *readout) {

@@ -39,7 +39,7 @@ typedef struct {
     bool has_member, is_method, only_measures;
 } Path;
 
-static void scan(Mentions *mentions, Stretch code, Context context);
+static void scan(Mentions *mentions, Stretch code, Context given);
 
 static bool is_cxx(const Mentions *mentions) {
     return !text_ends(mentions->page->path, ".c");
@@ -141,43 +141,48 @@ typedef struct {
     Token before, earlier;
 } Prefix;
 
+static bool follows_pair(Prefix prefix, const char *signs) {
+    return prefix.earlier.text && prefix.before.start == prefix.earlier.end &&
+           text_starts(prefix.earlier.text + prefix.earlier.start, signs);
+}
+
+// What the signs beside a path do with it, other than pass it on.
+static unsigned effects_of_signs(const Mentions *mentions, Path path, Prefix prefix,
+                                 unsigned written) {
+    bool dereferenced = has_prefix(prefix.before, prefix.earlier, '*');
+    unsigned effects = path.arrows ? OMITTED_READS_POINTEE : 0;
+    if (path.subscripts || dereferenced || path.arrows > 1 ||
+        (follows_pair(prefix, "<<") && !path.has_member))
+        effects |= OMITTED_READS_ALL;
+    if (is_assignment(path.after) || follows_pair(prefix, "++") || follows_pair(prefix, "--") ||
+        (follows_pair(prefix, ">>") && is_cxx(mentions)))
+        effects |=
+            written | (dereferenced && !token_is(path.after, "=") ? OMITTED_WRITES_VARIABLE : 0);
+    return effects;
+}
+
 static unsigned effects_of(const Mentions *mentions, Path path, Prefix prefix, Context context) {
     int declared = declaration_of(mentions, path.name, context);
     const Syntax *variable = declared < 0 ? NULL : &mentions->page->tree.nodes[declared];
-    bool dereferenced = has_prefix(prefix.before, prefix.earlier, '*');
-    bool indirect = path.subscripts || path.arrows || dereferenced;
+    bool indirect =
+        path.subscripts || path.arrows || has_prefix(prefix.before, prefix.earlier, '*');
     unsigned written =
         indirect ? OMITTED_WRITES_TARGETS | OMITTED_READS_ALL : OMITTED_WRITES_VARIABLE;
-    const char *at = path.name.text + path.name.start;
-    bool counted = prefix.earlier.text && (text_starts(at - 2, "++") || text_starts(at - 2, "--"));
-    bool streamed =
-        prefix.earlier.text && prefix.before.start == prefix.earlier.end &&
-        prefix.before.text[prefix.before.start] == prefix.earlier.text[prefix.earlier.start];
-
     if (has_prefix(prefix.before, prefix.earlier, '&') || (path.is_method && !path.only_measures))
-        return indirect ? GIVEN_AWAY : REFERENCED;
-    unsigned effects = path.arrows ? OMITTED_READS_POINTEE : 0;
-    if (path.subscripts || dereferenced || path.arrows > 1 ||
-        (streamed && token_is(prefix.before, "<") && !path.has_member))
-        effects |= OMITTED_READS_ALL;
-    if (is_assignment(path.after) || counted ||
-        (streamed && token_is(prefix.before, ">") && is_cxx(mentions)))
-        effects |=
-            written | (dereferenced && !token_is(path.after, "=") ? OMITTED_WRITES_VARIABLE : 0);
+        return indirect && variable && variable->form == FORM_POINTER ? GIVEN_AWAY : REFERENCED;
+    unsigned effects = effects_of_signs(mentions, path, prefix, written);
     // A number that is taken out of an array leads nowhere, but a reference may be bound to it.
     if (variable && indirect && has_numbers(variable) &&
-        !(variable->form == FORM_ARRAY && path.subscripts == 1 &&
-          strstr(variable->full_type, "][")))
+        !(path.subscripts == 1 && strstr(variable->full_type, "][")))
         return effects | (context.effects & OMITTED_WRITES_VARIABLE ? written : 0) |
                (context.effects & OMITTED_AT_ANY_TIME);
     effects |= context.effects |
                (context.stored && !is_assignment(path.after) ? OMITTED_LEAKS_TARGETS : 0);
     if (variable && syntax_is_number(variable) && text_starts(variable->full_type, "const "))
         return effects & OMITTED_AT_ANY_TIME;
-    if (variable && variable->form == FORM_ARRAY && effects & OMITTED_LEAKS_TARGETS)
-        effects |= OMITTED_LEAKS_VARIABLE;
-    return variable || !(effects & OMITTED_LEAKS_TARGETS) ? effects
-                                                          : effects | OMITTED_LEAKS_VARIABLE;
+    bool may_be_array = !variable || variable->form == FORM_ARRAY || variable->form == FORM_RECORD;
+    return may_be_array && effects & OMITTED_LEAKS_TARGETS ? effects | OMITTED_LEAKS_VARIABLE
+                                                           : effects;
 }
 
 // What a function names, it may do anything with. A macro's names are those of the place.

@@ -95,7 +95,7 @@ static bool is_shape(const Capture *capture, const char *constant) {
     double value = fabs(strtod(constant, NULL));
     if (value != floor(value) || value > UINT32_MAX)
         return false;
-    if (value <= GREATEST_FREE_CONSTANT)
+    if (value <= (double)GREATEST_FREE_CONSTANT)
         return true;
     for (int i = 0; i < capture->argument_count; i++)
         for (int border = -WIDEST_BORDER; capture->arguments[i].size && border <= WIDEST_BORDER;

@@ -19,13 +19,13 @@
 
 #define TRIAL_FILE "trial-outputs"
 
-enum { TRIAL_LIMIT = 1 << 30, LOCK = 3, ALIVE, BUSY };
+enum { TRIAL_LIMIT = 1 << 30, LOCK = 3, ALIVE = 4, BUSY = 5 };
 
 // For the cleaner of a tuning that was killed.
 static const double cleaning_seconds = 120;
 
 static bool is_fit(const char *base, const char *root) {
-    char *real = folder_suits_scratch(base) ? realpath(base, NULL) : NULL;
+    char *real = base && folder_suits_scratch(base) ? realpath(base, NULL) : NULL;
     struct statvfs disk;
     bool fit =
         real && !path_within(root, real) && statvfs(real, &disk) == 0 && !(disk.f_flag & ST_NOEXEC);

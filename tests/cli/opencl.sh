@@ -86,6 +86,7 @@ test_a_variant_runs_only_for_launches_that_meet_its_needs() {
     for launch in 'plain 8 6' 'plain 12 5' 'alias 8 5' 'overlap 8 5' 'offset 8 5' 'shared 8 5' 'binary 8 5'; do
         # shellcheck disable=SC2086 # they are words
         ./launches thorny.cl $launch copy >"$TOP/expected"
+        # shellcheck disable=SC2086
         outputs "$TOP/expected" honecc cl run -- ./launches thorny.cl $launch copy
     done
 
@@ -122,6 +123,7 @@ test_a_variant_does_not_run_under_other_macros_of_the_driver() {
     noted plain 8 5 copy
     jq ".kernels[0].program = $(jq .program "$TOP"/notes/*.json)" honecc-recipe/kernels.json >edited
     mv edited honecc-recipe/kernels.json
+    ./launches thorny.cl plain 8 5 copy >expected
     expect 0 honecc cl run -- ./launches thorny.cl plain 8 5 copy
     same "$OUT" expected
     said 'the driver defines a macro'

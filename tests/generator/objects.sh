@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154,SC2034 # generate-offload and random.sh share these
 # Programs as in offload.sh, whose arrays belong to objects that functions set up and take down.
 
 grid_setup() {

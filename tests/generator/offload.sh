@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154,SC2034 # generate-offload and random.sh share these
 # Writes one small offload program as the function pNUMBER(n, steps, option), with its helpers.
 #
 # It is right for any n and steps from 0 on, and prints all that it computes. Bits 1, 2 and 4 of the

@@ -142,7 +142,7 @@ static double share_called_slowed(int workloads, double first_gain) {
         Verdict verdict = measure(&machine, workloads, (Enough){0});
         slowed += verdict_slowed(&verdict) >= 0;
     }
-    return (double)slowed / REPEATS;
+    return slowed / (double)REPEATS;
 }
 
 TEST(many_workloads_make_no_more_false_slowdowns_and_hide_no_real_one) {

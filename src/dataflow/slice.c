@@ -58,8 +58,9 @@ static void add_item(Slice *slice, int item) {
         set_put(&add_step(slice, end)->items, item);
     if (index < 0)
         refuse(slice, (Failure){REFUSAL_TOO_COMPLEX, item});
-    if (probe->deferred || points[item].deferred ||
-        (!probe->added && probe->kind <= DIRECTIVE_DATA && !end))
+    if (probe->deferred || points[item].deferred)
+        refuse(slice, (Failure){REFUSAL_DEFERRED, item});
+    if (!probe->added && probe->kind <= DIRECTIVE_DATA && !end)
         refuse(slice, (Failure){REFUSAL_IRREGULAR, item});
 }
 
@@ -93,7 +94,7 @@ static void add_access(Slice *slice, int index) {
     if (point->kind == POINT_HAZARD)
         refuse(slice, (Failure){REFUSAL_OMITTED, index});
     else if (point->deferred)
-        refuse(slice, (Failure){REFUSAL_IRREGULAR, index});
+        refuse(slice, (Failure){REFUSAL_DEFERRED, index});
 }
 
 static void add_tests(Slice *slice, int begin) {

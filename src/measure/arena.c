@@ -6,6 +6,7 @@
 #include "base/workers.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -146,6 +147,8 @@ static bool check_ending(const Run *run, Error *error) {
             error, "The cause may be honecc's own: the run is in a copy of this folder, and names "
                    "the original by its whole path.\n  Give it a relative path, or tune where "
                    "mounts are allowed.");
+    if (outcome->status == 128 + SIGSEGV || outcome->status == 128 + SIGABRT)
+        return error_note(error, "It has crashed. See that it runs by hand, from this folder.");
     if (outcome->status == 126 || outcome->status == 127)
         return error_note(
             error,

@@ -78,9 +78,12 @@ char *mending_refusal(const Mending *mending, const Additions *plan, int proposa
         [REFUSAL_FREED] = {"it may be freed in ", ""},
         [REFUSAL_OTHER_SECTION] = {"", " may map another part of it, or another of its kind"},
         [REFUSAL_CHANGED] = {"its pointer or its bounds may change before ", ""},
-        [REFUSAL_INVALID] = {"on a path through ", " nothing maps it, so it may not be there"},
+        [REFUSAL_INVALID] =
+            {"a path from ",
+             " on skips its kernels, and its pointer or length may then be invalid"},
         [REFUSAL_IRREGULAR] =
-            {"", " uses it with a condition, a device, a modifier, nowait or several threads"},
+            {"", " maps it with a condition, a device or a modifier, or in several threads"},
+        [REFUSAL_DEFERRED] = {"", " uses it with nowait, or in a task"},
         [REFUSAL_STILL_MAPPED] = {"it may still be on the device after ", ""},
         [REFUSAL_TOO_COMPLEX] = {"it has too many names, or too many paths lead to ", ""},
     };

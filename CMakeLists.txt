@@ -48,19 +48,19 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/honecc)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/honecc)
 
 # It is loaded into programs that have no sanitizer runtime, and so is never built with one.
-add_library(honecc-recorder MODULE src/inject/recorder.c src/compile/tool.c)
+add_library(honecc-recorder MODULE src/bin/recorder.c src/toolchain/tool.c)
 set_target_properties(honecc-recorder PROPERTIES C_VISIBILITY_PRESET hidden)
 
 set(injected_base error file hash memory path text)
-list(TRANSFORM injected_base REPLACE ".+" "src/base/\\0.c")
+list(TRANSFORM injected_base REPLACE ".+" "src/util/\\0.c")
 
 find_library(OPENCL OpenCL)
 find_path(OPENCL_HEADERS CL/cl_layer.h)
 if(OPENCL AND OPENCL_HEADERS)
   add_compile_definitions(CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
   # The same holds for the layer.
-  add_library(honecc-layer MODULE src/inject/layer.c src/inject/swap.c src/inject/macros.c src/inject/timing.c
-              src/inject/snapshot.c src/recipe/kernels.c src/recipe/variant.c src/base/document.c
+  file(GLOB layer_sources CONFIGURE_DEPENDS src/opencl/layer/*.c)
+  add_library(honecc-layer MODULE ${layer_sources} src/recipe/kernels.c src/recipe/variant.c src/util/json.c
               ${injected_base})
   target_link_libraries(honecc-layer jansson ${XXHASH} Threads::Threads)
   target_link_options(honecc-layer PRIVATE LINKER:--exclude-libs,ALL,--no-undefined,-z,nodelete)
@@ -71,14 +71,14 @@ file(GLOB OMPT_HEADER /usr/lib/llvm-${HONECC_LLVM_VERSION}/lib/clang/*/include/o
 if(OMPT_HEADER)
   # And for the OMPT tool. Only that one of clang's headers may be seen.
   configure_file(${OMPT_HEADER} ompt/omp-tools.h COPYONLY)
-  add_library(honecc-ompt MODULE src/inject/tool.c src/inject/construct.c src/inject/journal.c
-              src/inject/content.c ${injected_base})
+  file(GLOB ompt_sources CONFIGURE_DEPENDS src/offload/ompt/*.c)
+  add_library(honecc-ompt MODULE ${ompt_sources} ${injected_base})
   target_include_directories(honecc-ompt SYSTEM PRIVATE ${CMAKE_BINARY_DIR}/ompt)
   target_link_libraries(honecc-ompt ${XXHASH} Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(honecc-ompt PRIVATE LINKER:--exclude-libs,ALL,--no-undefined)
   set_target_properties(honecc-ompt PROPERTIES C_VISIBILITY_PRESET hidden)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    set_source_files_properties(src/inject/content.c PROPERTIES COMPILE_OPTIONS "-O3;-mavx2")
+    set_source_files_properties(src/offload/ompt/content_hash.c PROPERTIES COMPILE_OPTIONS "-O3;-mavx2")
   endif()
   install(TARGETS honecc-ompt DESTINATION libexec/honecc)
 else()
@@ -95,20 +95,21 @@ endif()
 function(honecc_library name)
   list(TRANSFORM ARGN REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  list(FILTER sources EXCLUDE REGEX "/opencl/(driver|replay)\\.c$")
   add_library(${name} STATIC ${sources})
 endfunction()
 
-honecc_library(light base elf recipe compile link guard launch build)
+honecc_library(light util process ir ast elf recipe toolchain compile link guard launcher build)
 target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m)
 
-honecc_library(heavy measure store ml search cluster policy experience program opencl offload recorded report)
+honecc_library(heavy ml stats store measure goal workload search cluster experience proposers simulate
+               policy train project analysis tune opencl opencl/kernel opencl/t1 offload offload/trace
+               offload/source offload/analysis offload/transform report)
 target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY ${CBLAS})
 target_include_directories(heavy SYSTEM PRIVATE ${CBLAS_HEADERS})
-set_source_files_properties(src/ml/network.c src/ml/adam.c PROPERTIES
+set_source_files_properties(src/ml/lstm.c src/ml/adam.c PROPERTIES
                             COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
 
-add_executable(honecc src/cli/launcher.c)
+add_executable(honecc src/bin/launcher.c)
 target_link_libraries(honecc light)
 # Loading even the C library is a third of the launcher's time.
 include(CheckLinkerFlag)
@@ -119,12 +120,11 @@ endif()
 set_target_properties(honecc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(FILTER cli_sources EXCLUDE REGEX "/(launcher|passes|device|source|tunnel)\\.c$")
-add_executable(honecc-main ${cli_sources})
+add_executable(honecc-main src/bin/main.c ${cli_sources})
 target_link_libraries(honecc-main heavy)
 
 find_package(OpenSSL 3 REQUIRED)
-add_executable(honecc-tunnel src/cli/tunnel.c src/tunnel/channel.c src/tunnel/tunnel.c)
+add_executable(honecc-tunnel src/bin/tunnel.c src/tunnel/channel.c src/tunnel/tunnel.c)
 target_link_libraries(honecc-tunnel light OpenSSL::SSL)
 
 install(TARGETS honecc DESTINATION bin)
@@ -156,22 +156,22 @@ if(LLVM_CONFIG)
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
 if(EXISTS ${llvm}/include/llvm-c/Core.h)
-  honecc_library(ir ir dataflow)
-  target_include_directories(ir SYSTEM PRIVATE ${llvm}/include)
+  honecc_library(llvm llvm dataflow)
+  target_include_directories(llvm SYSTEM PRIVATE ${llvm}/include)
   file(REAL_PATH ${llvm}/lib/libLLVM.so libllvm)
-  target_link_libraries(ir PUBLIC light ${libllvm})
-  add_executable(honecc-passes src/cli/passes.c)
-  target_link_libraries(honecc-passes ir heavy)
+  target_link_libraries(llvm PUBLIC light ${libllvm})
+  add_executable(honecc-passes src/bin/passes.c)
+  target_link_libraries(honecc-passes llvm heavy)
   install(TARGETS honecc-passes DESTINATION libexec/honecc)
   add_executable(skim bench/skim.c)
-  target_link_libraries(skim ir heavy)
+  target_link_libraries(skim llvm heavy)
   set_target_properties(skim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)
 else()
   message(WARNING "Without llvm-${HONECC_LLVM_VERSION}-dev, the order of passes is not tuned.")
 endif()
 
 if(EXISTS ${llvm}/include/clang-c/Index.h)
-  add_executable(honecc-source src/cli/source.c src/source/listing.c)
+  add_executable(honecc-source src/bin/source.c src/libclang/listing.c)
   target_include_directories(honecc-source SYSTEM PRIVATE ${llvm}/include)
   # libclang looks for its headers beside the path that it was loaded by.
   target_link_libraries(honecc-source light ${llvm}/lib/libclang.so)
@@ -180,7 +180,7 @@ if(EXISTS ${llvm}/include/clang-c/Index.h)
 endif()
 
 if(TARGET honecc-layer AND TARGET honecc-source)
-  add_executable(honecc-device src/cli/device.c src/opencl/driver.c src/opencl/replay.c)
+  add_executable(honecc-device src/bin/device.c src/opencl/device/driver.c src/opencl/device/server.c)
   target_link_libraries(honecc-device heavy ${OPENCL})
   add_executable(layer bench/layer.c)
   target_link_libraries(layer light ${CMAKE_DL_LIBS})

@@ -1,10 +1,10 @@
 // Times the OpenCL layer alone, over a driver that does nothing: setting a tuned kernel's four
 // arguments and launching it. CMake builds it.
-#include "base/file.h"
-#include "base/path.h"
-#include "base/stop.h"
-#include "inject/notes.h"
+#include "opencl/protocol.h"
 #include "recipe/kernels.h"
+#include "util/cancel.h"
+#include "util/file.h"
+#include "util/path.h"
 
 #include <CL/cl_layer.h>
 #include <dlfcn.h>

@@ -3,12 +3,12 @@
 //
 //   skim TRAIN TEST MODEL    two folders of bitcode from clang's front end at -O3, and the file to
 //   write
-#include "ir/skim.h"
-#include "base/memory.h"
-#include "compile/skimming.h"
+#include "compile/pass_filter.h"
 #include "ml/logistic.h"
 #include "policy/corpus.h"
-#include "policy/stock.h"
+#include "policy/default_pipeline.h"
+#include "util/memory.h"
+#include "llvm/pass_filter.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,22 +46,24 @@ static void score(void *context, const char *place, const float *features, bool 
         *place != '\0';
 }
 
-static bool watch_file(const char *path, const Strings *steps, Skimmer skimmer, Error *error) {
+static bool watch_file(const char *path, const Strings *steps, PassFilter pass_filter,
+                       Error *error) {
     Module *module = module_read(path, error);
     bool done = module != NULL;
     for (char *const *step = steps->items; done && *step; step++)
         done = text_starts(*step, SKIM_STEP)
-                   ? skim_run(module, *step + strlen(SKIM_STEP), skimmer, error)
+                   ? pass_filter_run(module, *step + strlen(SKIM_STEP), pass_filter, error)
                    : module_step(module, *step, error);
     module_free(module);
     return done;
 }
 
-static bool watch_folder(const char *folder, const Strings *steps, Skimmer skimmer, Error *error) {
+static bool watch_folder(const char *folder, const Strings *steps, PassFilter pass_filter,
+                         Error *error) {
     Corpus corpus;
     bool done = corpus_read(folder, &corpus, error);
     for (int i = 0; done && i < corpus.count; i++)
-        done = watch_file(corpus.specimens[i].path, steps, skimmer, error);
+        done = watch_file(corpus.corpus_programs[i].path, steps, pass_filter, error);
     corpus_release(&corpus);
     return done;
 }
@@ -89,27 +91,29 @@ static void print_score(const Study *study) {
 
 int main(int argc, char **argv) {
     static Study study = {.model.inputs = SKIM_FEATURES};
-    Stock stock = {0};
+    DefaultPipeline stock = {0};
     Strings steps = {0};
     Error error;
     bool done = (argc == 4 || error_set(&error, ERROR_USAGE, "usage: skim TRAIN TEST MODEL")) &&
-                stock_ask(&stock, '3', &error);
+                default_pipeline_ask(&stock, '3', &error);
     if (done) {
         strings_add(&steps, stock.early);
         strings_add_all(&steps, &stock.thresholds);
-        skimming_add_all(&stock.pipeline, &steps);
-        done = watch_folder(argv[1], &steps, (Skimmer){.learn = note, .context = &study}, &error);
+        pass_filter_add_all(&stock.pipeline, &steps);
+        done =
+            watch_folder(argv[1], &steps, (PassFilter){.learn = note, .context = &study}, &error);
     }
     if (done) {
         fit(&study);
-        done = logistics_save(&study.model, argv[3], &error) &&
-               watch_folder(argv[2], &steps, (Skimmer){.learn = score, .context = &study}, &error);
+        done =
+            logistics_save(&study.model, argv[3], &error) &&
+            watch_folder(argv[2], &steps, (PassFilter){.learn = score, .context = &study}, &error);
     }
     if (done)
         print_score(&study);
     else
         fprintf(stderr, "%s\n", error.message);
     strings_release(&steps);
-    stock_release(&stock);
+    default_pipeline_release(&stock);
     return !done;
 }

@@ -23,7 +23,7 @@ endforeach()
 target_sources(test-ini PRIVATE ../src/cli/ini_value.c)
 
 # Each folder fuzz/seeds/NAME is the test fuzz/NAME. scripts/fuzz builds `libfuzzer`.
-set(readers course ini ini_value settings values words)
+set(readers ini ini_value options parse requests train_options)
 list(TRANSFORM readers REPLACE ".+" "../src/cli/\\0.c")
 add_library(fuzz STATIC fuzz/fuzz.c fuzz/commands.c fuzz/recipes.c fuzz/learning.c fuzz/subjects.c
             ${readers})

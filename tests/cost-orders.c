@@ -22,21 +22,22 @@ int main(int argc, char **argv) {
         return 2;
     Error error;
     Corpus corpus;
-    Lab lab = {0};
+    WorkerPool pool = {0};
     bool done =
         corpus_read(argv[2], &corpus, &error) &&
-        lab_open(&lab, (Setup){(Cost)text_index(argv[1], cost_names), .workers = 1}, &error) &&
-        specimen_prepare(corpus.specimens, lab.benches, &error) &&
-        (!corpus.specimens->unusable || corpus_refuse(&corpus, &error));
-    Environment environment = {lab.benches, corpus.specimens};
+        worker_pool_open(&pool, (PoolOptions){(Cost)text_index(argv[1], cost_names), .workers = 1},
+                         &error) &&
+        corpus_program_prepare(corpus.corpus_programs, pool.benches, &error) &&
+        (!corpus.corpus_programs->unusable || corpus_refuse(&corpus, &error));
+    Environment environment = {pool.benches, corpus.corpus_programs};
     for (int i = 3; done && i < argc; i++)
         done = print_cost(&environment, argv[i], &error);
     if (done)
-        printf("%.0f\n", corpus.specimens->baseline);
+        printf("%.0f\n", corpus.corpus_programs->baseline);
     else
         fprintf(stderr, "%s\n", error.message);
     environment_release(&environment);
-    lab_close(&lab);
+    worker_pool_close(&pool);
     corpus_release(&corpus);
     return !done;
 }

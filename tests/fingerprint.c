@@ -1,5 +1,5 @@
 // Prints the fingerprint of a compiler's command line, for tests that write a recipe themselves.
-#include "compile/call.h"
+#include "toolchain/command.h"
 
 #include <stdio.h>
 
@@ -7,7 +7,7 @@ int main(int argc, char **argv) {
     Strings arguments = {0};
     for (int i = 1; i < argc; i++)
         strings_add(&arguments, argv[i]);
-    Call call;
+    CompilerCommand call;
     call_read(&arguments, &call);
     printf(HASH_FORMAT "\n", call.flags);
     call_release(&call);

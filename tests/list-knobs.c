@@ -1,7 +1,7 @@
 // Prints each knob of a table that is ever applied, with each of its values, for the tests that try
 // them on the real compilers.
-#include "base/memory.h"
 #include "recipe/knobs.h"
+#include "util/memory.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 // Prints what honecc takes this machine to offer.
-#include "base/workers.h"
+#include "process/threads.h"
 
 #include <stdio.h>
 

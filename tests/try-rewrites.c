@@ -2,13 +2,13 @@
 // each: its fault or "ok", and its decisions.
 //
 //   try-rewrites STEM RANDOM_POINTS
-#include "base/memory.h"
-#include "opencl/menu.h"
+#include "opencl/space.h"
+#include "util/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool try_points(Rig *rig, Field field, long extra, Error *error) {
+static bool try_points(DeviceClient *device_client, KernelSetting field, long extra, Error *error) {
     Random random = {1};
     Index seen = {0};
     bool done = true;
@@ -24,7 +24,8 @@ static bool try_points(Rig *rig, Field field, long extra, Error *error) {
         Variant variant;
         Fault fault;
         field.make(field.self, &point, &variant);
-        done = rig_launch(rig, &(int){0}, &variant, &(double){0}, &fault, error);
+        done =
+            device_client_launch(device_client, &(int){0}, &variant, &(double){0}, &fault, error);
         char *decisions = point_describe(field.space, &point);
         printf("%s: %s\n%s", fault.rejection ? fault.detail : "ok", decisions,
                fault.rejection && variant.source ? variant.source : "");
@@ -41,22 +42,22 @@ int main(int argc, char **argv) {
         steady[i] = true;
     Devices devices = {0};
     Capture capture = {0};
-    Anatomy anatomy = {0};
-    Rig rig = {&capture, .float_bytes = anatomy.float_bytes};
-    Menu menu = {&anatomy, &rig, steady};
+    KernelAnalysis kernel_analysis = {0};
+    DeviceClient device_client = {&capture, .float_bytes = kernel_analysis.float_bytes};
+    KernelSpace menu = {&kernel_analysis, &device_client, steady};
     Error error = {.message = "usage: try-rewrites STEM RANDOM_POINTS"};
     Fault fault = {0};
     bool done =
         argc == 3 && devices_find(&devices, &error) && capture_read(argv[1], &capture, &error);
-    rig.device = devices.items;
-    done = done && anatomy_read(&capture, rig.device, &anatomy, &error) &&
-           rig_open(&rig, &fault, &error) && !fault.rejection &&
-           try_points(&rig, menu_make(&menu), strtol(argv[2], NULL, 10), &error);
+    device_client.device = devices.items;
+    done = done && kernel_analysis_read(&capture, device_client.device, &kernel_analysis, &error) &&
+           device_client_open(&device_client, &fault, &error) && !fault.rejection &&
+           try_points(&device_client, kernel_space_make(&menu), strtol(argv[2], NULL, 10), &error);
     if (!done)
         fprintf(stderr, "%s\n", fault.rejection ? fault.detail : error.message);
-    menu_release(&menu);
-    rig_close(&rig);
-    anatomy_release(&anatomy);
+    kernel_space_release(&menu);
+    device_client_close(&device_client);
+    kernel_analysis_release(&kernel_analysis);
     capture_release(&capture);
     devices_release(&devices);
     return !done;

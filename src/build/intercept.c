@@ -1,8 +1,8 @@
 #include "build/intercept.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "launch/launch.h"
+#include "launcher/launch.h"
+#include "util/file.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>

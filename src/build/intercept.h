@@ -1,8 +1,8 @@
 // The environment that sends a build's tools through the launcher, however the build names them.
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
 // Adds the variables, as NAME=VALUE, to be laid over ours.
 bool intercept_environment(Strings *environment, Error *error);

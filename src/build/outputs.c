@@ -1,9 +1,9 @@
 #include "build/outputs.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "build/recording.h"
+#include "build/graph.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <ar.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 // old give it one, and unlike missing ones they can break no build.
 #pragma once
 
-#include "base/hash.h"
+#include "util/hash.h"
 
 #include <time.h>
 

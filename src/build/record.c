@@ -1,15 +1,15 @@
 #include "build/record.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "base/stop.h"
 #include "build/step.h"
-#include "compile/call.h"
-#include "compile/invocation.h"
-#include "compile/response.h"
 #include "link/options.h"
+#include "process/process.h"
+#include "toolchain/command.h"
+#include "toolchain/invocation.h"
+#include "toolchain/response_file.h"
+#include "util/cancel.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,8 +72,8 @@ static void add_input(const Notes *notes, Step *step, int argument, const char *
 }
 
 // A file that stands in -Wl, or in the linker's own response file, is an input like any other.
-static void note_link(Notes *notes, const Call *part) {
-    Call link;
+static void note_link(Notes *notes, const CompilerCommand *part) {
+    CompilerCommand link;
     options_spell_out(part, notes->folder, &link);
     Step *step = add_step(notes, &link.arguments);
     step->output = path_resolve(notes->folder, link.output);
@@ -86,7 +86,7 @@ static void note_link(Notes *notes, const Call *part) {
     call_release(&link);
 }
 
-static void note_part(Notes *notes, const Call *part) {
+static void note_part(Notes *notes, const CompilerCommand *part) {
     if (part->links)
         note_link(notes, part);
     else
@@ -94,7 +94,7 @@ static void note_part(Notes *notes, const Call *part) {
 }
 
 static void note_compiler(Notes *notes, char *const *argv) {
-    Call call, *parts = NULL;
+    CompilerCommand call, *parts = NULL;
     if (!invocation_read(argv, &call))
         return;
     if (tool_is_tuned(notes->tool))

@@ -1,8 +1,8 @@
 // The launcher's part in a recording: it runs a tool just as it was called, and notes its steps.
 #pragma once
 
-#include "base/error.h"
-#include "compile/tool.h"
+#include "toolchain/tool.h"
+#include "util/error.h"
 
 // A file in the folder of records, made just before the build, whose time tells old files from new.
 #define RECORD_START ".start"

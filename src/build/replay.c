@@ -1,11 +1,11 @@
 #include "build/replay.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/stop.h"
-#include "base/workers.h"
-#include "build/rerun.h"
+#include "build/replay_step.h"
+#include "process/threads.h"
+#include "util/cancel.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,10 +33,10 @@ typedef struct Product Product;
 // One candidate on its way through the steps.
 typedef struct {
     Replay *replay;
-    Order order;
+    BuildRequest order;
     Product *products; // for each node; their paths are the cache's
     int generation;    // of the sources
-    char *shelf;
+    char *cache;
     Index listed; // the recipe's sources, by the hashes of their names
 } Round;
 
@@ -87,14 +87,14 @@ static void plan_node(const Round *round, const Node *node, bool lto_inputs, Pla
         plan_instrument(recipe, &node->call, round->order.counts, plan);
 }
 
-static Limits limits_for(const Replay *replay, const Round *round, int index) {
+static ProcessLimits limits_for(const Replay *replay, const Round *round, int index) {
     if (!round->order.recipe)
-        return (Limits){0};
+        return (ProcessLimits){0};
     bool links = replay->recording->nodes[index].call.links;
     double usual = links ? replay->total_seconds : replay->baseline_seconds[index];
 
-    return (Limits){.seconds = limit_factor * usual + margin_seconds,
-                    .memory = workers_memory() / (size_t)(replay->workers + 1)};
+    return (ProcessLimits){.seconds = limit_factor * usual + margin_seconds,
+                           .memory = workers_memory() / (size_t)(replay->workers + 1)};
 }
 
 static void keep_first_failure(Replay *replay, char *complaint) {
@@ -117,23 +117,23 @@ static bool make_product(const Round *round, int index, Plan *plan, Hash key, Pr
     char *listing =
         !round->order.recipe && node->call.source ? path_join(folder, ".sources") : NULL;
     product->path = path_join(folder, path_base(node->step.output));
-    Rerun rerun = {node,
-                   plan,
-                   inputs,
-                   folder,
-                   product->path,
-                   listing,
-                   limits_for(replay, round, index),
-                   round->shelf,
-                   round->order.sites,
-                   round->order.lists_only};
+    StepReplay rerun = {node,
+                        plan,
+                        inputs,
+                        folder,
+                        product->path,
+                        listing,
+                        limits_for(replay, round, index),
+                        round->cache,
+                        round->order.sites,
+                        round->order.lists_only};
     char *complaint = NULL;
     rerun.complaint = round->order.recipe && !round->order.sites ? &complaint : NULL;
     if (plan->recipe && !node->call.links)
         rerun.plain = replay_baseline_output(replay, index);
     double started = clock_now();
-    Applied applied;
-    bool ran = rerun_step(&rerun, &applied, error);
+    CompileResult applied;
+    bool ran = replay_step(&rerun, &applied, error);
     keep_first_failure(replay, complaint);
     product->seconds = clock_now() - started + applied.spared;
     // The launcher runs the user's own compile first, unless it does without the guards.
@@ -196,7 +196,7 @@ static bool obtain(const Round *round, int index, bool wait, Error *error) {
     if (round->order.flags)
         strings_add_all(&plan.flags, &round->order.flags[index]);
     key = hash_number(key, plan_hash(&plan) + (plan_is_empty(&plan) ? 0 : (Hash)round->generation));
-    // The listing comes only from running the step, whose stages are on the shelf if it has run.
+    // The listing comes only from running the step, whose stages are on the cache if it has run.
     if (round->order.sites && (plan.piece_count || node->call.links))
         key = hash_text(key, round->order.lists_only ? "only listed" : "listed");
     int slot;
@@ -256,18 +256,18 @@ static bool run_rounds(Round *round, bool *failed, Error *error) {
         memset(round->products, 0, (size_t)replay->recording->count * sizeof(Product));
         *failed = false;
         round->generation = latest;
-        round->shelf = text_format("%s/shelf-%d", replay->folder, latest);
-        ran = folder_make(round->shelf, error) && run_round(round, failed, error) &&
+        round->cache = text_format("%s/shelf-%d", replay->folder, latest);
+        ran = folder_make(round->cache, error) && run_round(round, failed, error) &&
               check_sources(replay, &latest, error);
-        free(round->shelf);
+        free(round->cache);
     }
     return ran;
 }
 
-bool replay_build(Replay *replay, Order order, Made *made, Error *error) {
+bool replay_build(Replay *replay, BuildRequest order, BuildResult *made, Error *error) {
     const Recording *recording = replay->recording;
     Round round = {replay, order, memory_new((size_t)recording->count, sizeof(Product))};
-    *made = (Made){0};
+    *made = (BuildResult){0};
     for (int i = 0; order.recipe && i < order.recipe->source_count; i++)
         index_put(&round.listed, hash_text(0, order.recipe->sources[i].name), i);
     bool ran = run_rounds(&round, &made->failed, error);
@@ -290,34 +290,35 @@ bool replay_build(Replay *replay, Order order, Made *made, Error *error) {
     return ran;
 }
 
-void made_release(Made *made) {
+void build_result_release(BuildResult *made) {
     strings_release(&made->paths);
     exclusions_release(&made->exclusions);
 }
 
 typedef struct {
     Replay *replay;
-    Made made;
+    BuildResult made;
 } Proof;
 
 static bool build_share(void *context, int worker, Error *error) {
     Proof *proof = context;
-    Made own = {0};
-    bool built = replay_build(proof->replay, (Order){0}, worker ? &own : &proof->made, error);
-    made_release(&own);
+    BuildResult own = {0};
+    bool built =
+        replay_build(proof->replay, (BuildRequest){0}, worker ? &own : &proof->made, error);
+    build_result_release(&own);
     return built;
 }
 
-bool replay_prove(Replay *replay, bool *proved, Error *error) {
+bool replay_verify(Replay *replay, bool *proved, Error *error) {
     Proof proof = {replay};
     bool ran = workers_run(replay->workers, build_share, &proof, error);
-    Made made = proof.made;
+    BuildResult made = proof.made;
     Hash recorded = 0;
     for (int i = 0; i < replay->recording->artifact_count; i++)
         recorded = hash_number(recorded, replay->recording->artifacts[i].content);
     *proved = ran && !made.failed && made.content == recorded;
     replay->total_seconds = made.seconds;
-    made_release(&made);
+    build_result_release(&made);
     return ran;
 }
 

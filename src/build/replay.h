@@ -6,7 +6,7 @@
 // Several workers may build at once, also the same candidate: they then share its steps.
 #pragma once
 
-#include "build/recording.h"
+#include "build/graph.h"
 #include "build/sources.h"
 #include "recipe/recipe.h"
 
@@ -34,7 +34,7 @@ typedef struct {
     Buffer *sites;        // takes the listing of each module that is split, once for each recipe
     bool lists_only;      // and goes no further with those: the build fails
     const Strings *flags; // for each node, more flags for its compiler; may be NULL
-} Order;
+} BuildRequest;
 
 // What a build made. Starts as {0}.
 typedef struct {
@@ -44,18 +44,18 @@ typedef struct {
     Hash content;   // of them all
     double seconds; // that the steps would take, one after the other, from nothing
     Exclusions exclusions;
-} Made;
+} BuildResult;
 
-void made_release(Made *made);
+void build_result_release(BuildResult *made);
 
 void replay_init(Replay *replay, const Recording *recording, const char *folder, int workers);
 void replay_release(Replay *replay);
 
 // Replays the baseline on all workers. `proved` says whether every artifact came out byte for byte.
-bool replay_prove(Replay *replay, bool *proved, Error *error);
+bool replay_verify(Replay *replay, bool *proved, Error *error);
 
 // Builds on the calling thread. A step that fails, hangs or exhausts memory makes `made` fail.
-bool replay_build(Replay *replay, Order order, Made *made, Error *error);
+bool replay_build(Replay *replay, BuildRequest order, BuildResult *made, Error *error);
 
 // The baseline's output of a live node, or NULL.
 const char *replay_baseline_output(Replay *replay, int node);

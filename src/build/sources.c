@@ -1,8 +1,8 @@
 #include "build/sources.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <ctype.h>
 #include <math.h>

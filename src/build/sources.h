@@ -2,8 +2,8 @@
 // candidates would then be built from other code than the baseline.
 #pragma once
 
-#include "base/hash.h"
 #include "build/step.h"
+#include "util/hash.h"
 
 // Starts as {0}, but for `since`.
 typedef struct {

@@ -2,9 +2,9 @@
 // JSON could not hold; and a record never outlives the tuning that it was written for.
 #include "build/step.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/stop.h"
+#include "util/cancel.h"
+#include "util/file.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,14 +4,14 @@
 // steps' outputs even if the build has moved, copied, unpacked or deleted them in between.
 #pragma once
 
-#include "base/hash.h"
-#include "compile/tool.h"
+#include "toolchain/tool.h"
+#include "util/hash.h"
 
 typedef struct {
     int argument; // the index of the path, or of the -l
     Hash content;
     bool old;     // it was there before the build began
-    int producer; // the step that made it, or -1; not recorded, but worked out by recording.h
+    int producer; // the step that made it, or -1; not recorded, but worked out by graph.h
 } Input;
 
 typedef struct {

@@ -1,15 +1,15 @@
-#include "base/path.h"
-#include "base/progress.h"
-#include "base/stop.h"
+#include "cli/requests.h"
 #include "cli/results.h"
-#include "cli/values.h"
-#include "launch/launch.h"
+#include "launcher/launch.h"
 #include "opencl/application.h"
-#include "opencl/declared.h"
-#include "opencl/host.h"
-#include "program/project.h"
+#include "opencl/tune_application.h"
+#include "opencl/tune_t1.h"
+#include "project/project.h"
 #include "recipe/folder.h"
 #include "report/kernels.h"
+#include "util/cancel.h"
+#include "util/path.h"
+#include "util/progress.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -42,7 +42,7 @@ static bool run_application(Invocation *invocation, Error *error) {
     char *const *command = invocation->passed.items;
     char *folder = find_recipe(&invocation->settings);
     Strings environment = {0};
-    if (!folder || host_environment(folder, &environment, error)) {
+    if (!folder || application_environment(folder, &environment, error)) {
         for (int i = 0; i < environment.count; i++)
             putenv(environment.items[i]);
         execvp(command[0], command);
@@ -61,36 +61,36 @@ static bool run_application(Invocation *invocation, Error *error) {
 static bool tune(Invocation *invocation, const char *problem, Error *error) {
     const Settings *settings = &invocation->settings;
     const char *named = settings_get(settings, "recipe");
-    Commission commission = {.device = settings_get(settings, "device"),
-                             .results = settings_get(settings, "out"),
-                             .started = invocation->started};
+    ClOptions cl_options = {.device = settings_get(settings, "device"),
+                            .results = settings_get(settings, "out"),
+                            .started = invocation->started};
     Project project = {0};
-    Harvest harvest = {0};
+    ClResult result = {0};
     Buffer command = {0};
     for (int i = 0; i < invocation->passed.count; i++)
         buffer_add_word(&command, invocation->passed.items[i]);
-    strings_adopt(&commission.workloads.commands, buffer_take(&command));
-    stop_catch_signals();
-    bool done = values_commission(settings, &commission, error) && project_open(&project, error);
+    strings_adopt(&cl_options.workloads.commands, buffer_take(&command));
+    cancel_catch_signals();
+    bool done = requests_cl_options(settings, &cl_options, error) && project_open(&project, error);
     char *recipe = done ? path_resolve(project.root, named ? named : RECIPE_FOLDER) : NULL;
     if (done) {
-        commission.recipe = recipe;
-        commission.root = project.root;
-        commission.scratch = project.scratch;
-        commission.search.store = project.store;
-        progress_start(invocation->started + commission.budget);
-        done = problem ? declared_tune(&commission, problem, &harvest, error)
-                       : application_tune(&commission, &harvest, error);
+        cl_options.recipe = recipe;
+        cl_options.root = project.root;
+        cl_options.scratch = project.scratch;
+        cl_options.search.store = project.store;
+        progress_start(invocation->started + cl_options.budget);
+        done = problem ? t1_tune(&cl_options, problem, &result, error)
+                       : application_tune(&cl_options, &result, error);
     }
     if (done)
         results_deliver(invocation, KIND_CL_TUNE,
-                        problem ? problem : commission.workloads.commands.items[0],
-                        report_harvest_json(&harvest), problem ? NULL : recipe);
+                        problem ? problem : cl_options.workloads.commands.items[0],
+                        report_cl_result_json(&result), problem ? NULL : recipe);
     if (done && !settings_is_on(settings, "json"))
-        report_harvest(&commission, &harvest, &invocation->output);
-    harvest_release(&harvest);
+        report_cl_result(&cl_options, &result, &invocation->output);
+    cl_result_release(&result);
     project_close(&project);
-    workloads_release(&commission.workloads);
+    workloads_release(&cl_options.workloads);
     free(recipe);
     return done;
 }
@@ -113,7 +113,7 @@ static bool run(Invocation *invocation, Error *error) {
     return error_note(error, "As in: honecc cl tune -- ./app input");
 }
 
-const Command cl_command = {
+const Subcommand cl_command = {
     .name = "cl",
     .summary = "tune the OpenCL kernels of an unchanged application, and run it with them",
     .usage =

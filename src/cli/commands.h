@@ -1,7 +1,7 @@
 // The subcommands. Each lives in a file of its own: read the arguments, call, print.
 #pragma once
 
-#include "cli/settings.h"
+#include "cli/options.h"
 
 // The launcher needs the names too, and must link none of the code.
 #define EACH_COMMAND(X)                                                                            \
@@ -30,11 +30,11 @@ typedef struct {
     const char *name, *summary;
     const char *usage;    // lines, each starting with "honecc"
     const char *examples; // text that follows the options
-    Scope scope;          // which options it takes
+    OptionScope scope;    // which options it takes
     bool takes_words;
     bool takes_command; // its first word, and all that follows, is another program's
     bool (*run)(Invocation *invocation, Error *error);
-} Command;
+} Subcommand;
 
-#define DECLARE_COMMAND(name) extern const Command name##_command;
+#define DECLARE_COMMAND(name) extern const Subcommand name##_command;
 EACH_COMMAND(DECLARE_COMMAND)

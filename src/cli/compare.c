@@ -1,11 +1,11 @@
-#include "base/path.h"
-#include "base/progress.h"
-#include "base/stop.h"
 #include "cli/commands.h"
-#include "cli/values.h"
-#include "measure/arena.h"
+#include "cli/requests.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "util/cancel.h"
+#include "util/path.h"
+#include "util/progress.h"
+#include "workload/runner.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,17 +15,17 @@ enum { DEFAULT_BUDGET = 20 };
 // Equal commands are measured until a difference would have to be smaller than this.
 static const double precision = 0.005;
 
-static bool measure(Arena *arena, const Invocation *invocation, double deadline, Verdict *verdict,
-                    Error *error) {
-    const Contender a = {.command = invocation->words.items[SIDE_A]},
-                    b = {.command = invocation->words.items[SIDE_B]};
+static bool measure(Runner *runner, const Invocation *invocation, double deadline,
+                    Comparison *verdict, Error *error) {
+    const Executable a = {.command = invocation->words.items[SIDE_A]},
+                     b = {.command = invocation->words.items[SIDE_B]};
     progress_start(deadline);
     progress_phase("studying the commands");
-    stop_at(deadline);
-    bool studied = arena_study(arena, &a, &b, error);
-    stop_at(INFINITY);
+    cancel_at(deadline);
+    bool studied = runner_calibrate(runner, &a, &b, error);
+    cancel_at(INFINITY);
     double least =
-        clock_now() - invocation->started + 2 * LEAST_CLAIM_ROUNDS * arena_seconds(arena);
+        clock_now() - invocation->started + 2 * LEAST_CLAIM_ROUNDS * runner_seconds(runner);
     if (!studied && error->kind == ERROR_DEADLINE) {
         error_set(error, ERROR_PROJECT, "the first runs of the commands have used up the budget");
         return error_note(
@@ -33,16 +33,18 @@ static bool measure(Arena *arena, const Invocation *invocation, double deadline,
     }
     if (!studied)
         return false;
-    arena_announce(arena);
+    runner_announce(runner);
     if (invocation->started + least > deadline)
         progress_warn("this will take about %.0f s, over the budget: an interval needs %d pairs",
                       least, LEAST_CLAIM_ROUNDS);
     progress_phase("measuring");
-    Enough enough = {.seconds = deadline - clock_now(), .precision = precision, .when_clear = true};
-    if (!arena_measure(
-            arena, &a, &b,
-            (Way){arena->method, arena->workloads->metric.text ? GAUGE_METRIC : GAUGE_CLOCK},
-            enough, verdict, NULL, error))
+    StopRule stop_rule = {
+        .seconds = deadline - clock_now(), .precision = precision, .when_clear = true};
+    if (!runner_measure(runner, &a, &b,
+                        (MeasureMode){runner->method, runner->workloads->metric.text
+                                                          ? COST_SOURCE_METRIC
+                                                          : COST_SOURCE_CLOCK},
+                        stop_rule, verdict, NULL, error))
         return false;
     return !verdict->fault.rejection ||
            error_set(error, ERROR_PROJECT, "`%s` varies from one run to the next: %s",
@@ -51,26 +53,26 @@ static bool measure(Arena *arena, const Invocation *invocation, double deadline,
 
 static bool compare(Invocation *invocation, const Workloads *workloads, double budget,
                     Error *error) {
-    stop_catch_signals();
+    cancel_catch_signals();
     char *scratch = folder_make_temporary(error);
     if (!scratch)
         return false;
     char *root = path_current();
-    Arena arena;
-    Verdict verdict;
-    arena_init(&arena, workloads, root, scratch, 1, false);
-    bool done = measure(&arena, invocation, invocation->started + budget, &verdict, error);
+    Runner runner;
+    Comparison verdict;
+    runner_init(&runner, workloads, root, scratch, 1, false);
+    bool done = measure(&runner, invocation, invocation->started + budget, &verdict, error);
     Compared compared = {0};
     if (done)
-        arena_compared(&arena, &compared);
+        runner_compared(&runner, &compared);
     if (done && settings_is_on(&invocation->settings, "json"))
-        report_comparison_json(&verdict, &compared, arena.method, &workloads->metric,
+        report_comparison_json(&verdict, &compared, runner.method, &workloads->metric,
                                &invocation->output);
     else if (done)
-        report_comparison(invocation->words.items, &verdict, &compared, arena.method,
+        report_comparison(invocation->words.items, &verdict, &compared, runner.method,
                           &workloads->metric, &invocation->output);
     compared_release(&compared);
-    arena_release(&arena);
+    runner_release(&runner);
     file_remove(scratch);
     free(scratch);
     free(root);
@@ -87,14 +89,14 @@ static bool run(Invocation *invocation, Error *error) {
     Workloads workloads = {0};
     strings_add(&workloads.commands, invocation->words.items[SIDE_A]);
     double budget = DEFAULT_BUDGET;
-    bool done = values_workloads(&invocation->settings, &workloads, error) &&
-                values_budget(&invocation->settings, &budget, error) &&
+    bool done = requests_workloads(&invocation->settings, &workloads, error) &&
+                requests_budget(&invocation->settings, &budget, error) &&
                 compare(invocation, &workloads, budget, error);
     workloads_release(&workloads);
     return done;
 }
 
-const Command compare_command = {
+const Subcommand compare_command = {
     .name = "compare",
     .summary = "find out which of two commands is faster",
     .usage = "  honecc compare CMD_A CMD_B [OPTIONS]\n",

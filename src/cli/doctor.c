@@ -1,12 +1,12 @@
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/stop.h"
-#include "base/workers.h"
 #include "cli/commands.h"
 #include "cluster/engine.h"
-#include "compile/toolchain.h"
-#include "measure/sampler.h"
+#include "process/threads.h"
 #include "report/json.h"
+#include "toolchain/probe.h"
+#include "util/cancel.h"
+#include "util/memory.h"
+#include "util/path.h"
+#include "workload/sampler.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -35,7 +35,7 @@ static void diagnose(Diagnoses *all, const char *name, bool present, const char 
 
 static int count_knobs(const Toolchain *toolchain) {
     int present = 0;
-    EACH_SPEC (spec, knobs_of(toolchain->family))
+    EACH_SPEC (spec, knobs_of(toolchain->compiler_kind))
         present += toolchain_has(toolchain, spec, spec->values[0]);
     return present;
 }
@@ -81,10 +81,10 @@ static bool examine_gcc(const char *scratch, Diagnoses *all, Error *error) {
     return probed;
 }
 
-static bool measure_noise(const Arena *arena, Method method, double *percent, Error *error) {
-    Verdict verdict;
-    if (!arena_measure(arena, &(Contender){0}, &(Contender){0}, (Way){method},
-                       (Enough){.seconds = 2}, &verdict, NULL, error))
+static bool measure_noise(const Runner *runner, Method method, double *percent, Error *error) {
+    Comparison verdict;
+    if (!runner_measure(runner, &(Executable){0}, &(Executable){0}, (MeasureMode){method},
+                        (StopRule){.seconds = 2}, &verdict, NULL, error))
         return false;
     *percent = 100 * sample_error(&verdict.rounds) * sqrt(verdict.rounds.count);
     return true;
@@ -131,20 +131,20 @@ static bool examine_machine(const char *scratch, Diagnoses *all, Error *error) {
     Workloads workloads = {.statuses[0] = true};
     strings_add(&workloads.commands, BUSY_LOOP);
     char *root = path_current();
-    Arena arena;
-    arena_init(&arena, &workloads, root, scratch, 1, false);
+    Runner runner;
+    runner_init(&runner, &workloads, root, scratch, 1, false);
     double paired, alternating;
-    bool done = arena_study(&arena, &(Contender){0}, NULL, error) &&
-                measure_noise(&arena, METHOD_PAIRED, &paired, error) &&
-                measure_noise(&arena, METHOD_ALTERNATING, &alternating, error);
+    bool done = runner_calibrate(&runner, &(Executable){0}, NULL, error) &&
+                measure_noise(&runner, METHOD_PAIRED, &paired, error) &&
+                measure_noise(&runner, METHOD_ALTERNATING, &alternating, error);
     if (done) {
-        bool mounts = arena.views[0].kind == VIEW_MOUNTED, pairs = arena.method == METHOD_PAIRED;
+        bool mounts = runner.views[0].kind == VIEW_MOUNTED, pairs = runner.method == METHOD_PAIRED;
         diagnose(all, "cores", true, "%d physical", workers_available());
         diagnose(all, "mounts", mounts,
                  mounts ? "runs get an overlay of this folder"
                         : "runs get a copy of this folder, which is slower; an overlay needs user "
                           "namespaces");
-        diagnose(all, "pairing", pairs, "%s", pairs ? "two runs can share a core" : arena.reason);
+        diagnose(all, "pairing", pairs, "%s", pairs ? "two runs can share a core" : runner.reason);
         diagnose(all, "sampling", sampler_works(),
                  sampler_works() ? "hot code is found by the CPU clock"
                                  : "hot code is found by counting, which is coarser: sysctl "
@@ -153,14 +153,14 @@ static bool examine_machine(const char *scratch, Diagnoses *all, Error *error) {
         diagnose(all, "noise", true, "one pair varies by %.1f%% paired, %.1f%% alternating", paired,
                  alternating);
     }
-    arena_release(&arena);
+    runner_release(&runner);
     workloads_release(&workloads);
     free(root);
     return done;
 }
 
 static bool run(Invocation *invocation, Error *error) {
-    stop_catch_signals();
+    cancel_catch_signals();
     char *scratch = folder_make_temporary(error);
     if (!scratch)
         return false;
@@ -183,7 +183,7 @@ static bool run(Invocation *invocation, Error *error) {
     return done;
 }
 
-const Command doctor_command = {
+const Subcommand doctor_command = {
     .name = "doctor",
     .summary = "show what this machine has and lacks, and how noisy it is",
     .usage = "  honecc doctor [OPTIONS]\n",

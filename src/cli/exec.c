@@ -1,7 +1,7 @@
-#include "base/path.h"
 #include "build/intercept.h"
 #include "cli/commands.h"
-#include "launch/launch.h"
+#include "launcher/launch.h"
+#include "util/path.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -37,7 +37,7 @@ static bool run(Invocation *invocation, Error *error) {
         error, "Give the build as separate words; for a shell command: honecc exec -- sh -c 'CMD'");
 }
 
-const Command exec_command = {
+const Subcommand exec_command = {
     .name = "exec",
     .summary = "run any build under the recipe, however it names its compiler",
     .usage = "  honecc exec [OPTIONS] -- BUILD...\n",

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "experience/archive.h"
-#include "report/cells.h"
+#include "experience/database.h"
+#include "report/format.h"
 
 static bool run(Invocation *invocation, Error *error) {
     enum { EXPORT, IMPORT };
@@ -16,20 +16,20 @@ static bool run(Invocation *invocation, Error *error) {
     const char *path = words->items[1];
     int count;
     bool done = action == EXPORT
-                    ? output_check_path(path, error) && archive_export(path, &count, error)
-                    : archive_import(path, &count, error);
+                    ? output_check_path(path, error) && experience_export(path, &count, error)
+                    : experience_import(path, &count, error);
     if (!done)
         return false;
     if (settings_is_on(&invocation->settings, "json"))
-        cells_print(json_pack("{s:o,s:i}", "file", cells_string(path), "tunings", count), 6,
-                    &invocation->output);
+        format_print(json_pack("{s:o,s:i}", "file", format_string(path), "tunings", count), 6,
+                     &invocation->output);
     else
-        buffer_format(&invocation->output, "%d tuning%s %s %s\n", count, cells_plural(count),
+        buffer_format(&invocation->output, "%d tuning%s %s %s\n", count, format_plural(count),
                       action == EXPORT ? "written to" : "taken from", path);
     return true;
 }
 
-const Command experience_command = {
+const Subcommand experience_command = {
     .name = "experience",
     .summary = "share what your tunings have learned with a team",
     .usage = "  honecc experience export|import FILE\n",

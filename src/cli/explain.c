@@ -1,6 +1,6 @@
 #include "cli/ini.h"
 #include "cli/results.h"
-#include "report/cells.h"
+#include "report/format.h"
 #include "report/json.h"
 #include "report/kernels.h"
 #include "report/text.h"
@@ -8,14 +8,14 @@
 #include <stdlib.h>
 
 static bool run(Invocation *invocation, Error *error) {
-    if (!ini_underlay(&invocation->settings, error))
+    if (!ini_merge_defaults(&invocation->settings, error))
         return false;
     char *folder = results_recipe_folder(&invocation->settings);
     Recipes recipes;
     Kernels kernels;
     bool loaded = results_load_recipe(folder, &recipes, &kernels, error) == RECIPE_LOADED;
     if (loaded && settings_is_on(&invocation->settings, "json")) {
-        cells_print(report_recipe_json(&recipes, &kernels), 6, &invocation->output);
+        format_print(report_recipe_json(&recipes, &kernels), 6, &invocation->output);
     } else if (loaded) {
         report_recipes(&recipes, &invocation->output);
         report_kernels(&kernels, &invocation->output);
@@ -26,7 +26,7 @@ static bool run(Invocation *invocation, Error *error) {
     return loaded;
 }
 
-const Command explain_command = {
+const Subcommand explain_command = {
     .name = "explain",
     .summary = "show what the recipe decides, and what each decision buys",
     .usage = "  honecc explain [OPTIONS]\n",

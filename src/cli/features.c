@@ -1,11 +1,11 @@
 #include "report/features.h"
 
-#include "base/stop.h"
-#include "cli/course.h"
 #include "cli/output.h"
-#include "cli/words.h"
+#include "cli/parse.h"
+#include "cli/train_options.h"
 #include "policy/bitcode.h"
 #include "policy/policy.h"
+#include "util/cancel.h"
 
 #include <stdlib.h>
 
@@ -33,18 +33,18 @@ static bool run(Invocation *invocation, Error *error) {
                              .passes = settings_get(settings, "passes")};
     Display display = {.parts = (1U << PART_COUNT) - 1,
                        .normalised = settings_is_on(settings, "normalise")};
-    Portions portions = {0};
+    FeatureRows portions = {0};
     Buffer table = {0};
-    int grain = GRAIN_MODULE;
-    stop_catch_signals();
-    bool done = course_word(invocation, "file that ends in " SOURCE_KINDS, "honecc features main.c",
-                            &inspection.path, error) &&
-                words_one(settings, "of", grain_names, &grain, error) &&
-                words_some(settings, "observation", part_names, &display.parts, error) &&
+    int granularity = GRANULARITY_MODULE;
+    cancel_catch_signals();
+    bool done = train_options_word(invocation, "file that ends in " SOURCE_KINDS,
+                                   "honecc features main.c", &inspection.path, error) &&
+                parse_one(settings, "of", granularity_names, &granularity, error) &&
+                parse_some(settings, "observation", part_names, &display.parts, error) &&
                 output_check(settings, "csv", error) &&
                 (!(display.parts & (1U << PART_SYMBOLIC | 1U << PART_FLOW)) ||
                  find_vocabulary(settings, &display.vocabulary, error));
-    inspection.grain = (Grain)grain;
+    inspection.granularity = (Granularity)granularity;
     done = done && inspect_file(&inspection, &portions, error);
     if (done && settings_get(settings, "csv"))
         report_features_csv(&portions, &display, &table);
@@ -52,12 +52,12 @@ static bool run(Invocation *invocation, Error *error) {
         report_features_json(&inspection, &portions, &display, &invocation->output);
     done = done && output_table(invocation, &table, error);
     buffer_release(&table);
-    portions_release(&portions);
+    feature_rows_release(&portions);
     free(display.vocabulary.vectors);
     return done;
 }
 
-const Command features_command = {
+const Subcommand features_command = {
     .name = "features",
     .summary = "print the vectors that the models see",
     .usage = "  honecc features FILE [OPTIONS]\n",

@@ -1,6 +1,6 @@
 #include "cli/ini.h"
 
-#include "base/file.h"
+#include "util/file.h"
 
 #include <ini.h>
 #include <stdlib.h>
@@ -80,7 +80,7 @@ static char *find_file(void) {
     return found;
 }
 
-bool ini_underlay(Settings *settings, Error *error) {
+bool ini_merge_defaults(Settings *settings, Error *error) {
     char *path = find_file();
     if (!path)
         return true;
@@ -90,7 +90,7 @@ bool ini_underlay(Settings *settings, Error *error) {
                 (check_text(&text, error) || error_context(error, "%s", path)) &&
                 parse(path, &text, &written, error);
     if (read)
-        settings_underlay(settings, &written);
+        settings_merge_defaults(settings, &written);
     else
         error->kind = ERROR_USAGE;
     settings_release(&written);

@@ -1,8 +1,8 @@
 // honecc.ini: the options of `tune`, under [tune].
 #pragma once
 
-#include "cli/settings.h"
+#include "cli/options.h"
 
 // Lays the options of the working folder's file, if there is one, under `settings`. The file may
 // hold 1 MiB, and a line 64 KiB.
-bool ini_underlay(Settings *settings, Error *error);
+bool ini_merge_defaults(Settings *settings, Error *error);

@@ -1,7 +1,7 @@
 #include "cli/ini_value.h"
 
-#include "base/file.h"
-#include "base/text.h"
+#include "util/file.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 #include <string.h>

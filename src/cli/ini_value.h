@@ -1,7 +1,7 @@
 // The value of a key in honecc.ini, without the quotes around it and the comment after it.
 #pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 typedef enum {
     VALUE_NONE,  // yes or no

@@ -1,13 +1,13 @@
-#include "base/path.h"
-#include "base/progress.h"
-#include "base/stop.h"
 #include "cli/output.h"
+#include "cli/requests.h"
 #include "cli/results.h"
-#include "cli/values.h"
-#include "compile/compiler.h"
-#include "offload/review.h"
-#include "offload/tracer.h"
+#include "offload/analysis/lint.h"
+#include "offload/trace/read.h"
 #include "report/offload.h"
+#include "toolchain/compiler.h"
+#include "util/cancel.h"
+#include "util/path.h"
+#include "util/progress.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -24,7 +24,7 @@ static bool run_traced(const Invocation *invocation, const char *folder, Outcome
          error_set(error, ERROR_USAGE,
                    "cannot run %s: there is no such program; one in this folder needs ./ before it",
                    command[0])) &&
-        tracer_environment(folder, &environment, error) && process_run(&job, outcome, error);
+        trace_environment(folder, &environment, error) && process_run(&job, outcome, error);
     strings_release(&environment);
     free(program);
     return done;
@@ -37,13 +37,13 @@ static bool trace_program(Invocation *invocation, Error *error) {
     Outcome outcome = {0};
     bool done = folder && output_check(&invocation->settings, "timeline", error) &&
                 run_traced(invocation, folder, &outcome, error) &&
-                tracer_collect(folder, timeline, &trace, error);
+                trace_read(folder, timeline, &trace, error);
     if (done && outcome.status != 0) {
         progress_warn("the program ended with status %d", outcome.status);
         invocation->status = EXIT_UNUSABLE;
     }
     done = done && trace_check(&trace, invocation->passed.items[0], error) &&
-           review_sources(&trace, error);
+           lint_trace_sources(&trace, error);
     if (done && timeline && trace.events > MOST_TIMELINE_EVENTS)
         progress_warn("the timeline has only the first %d events; the sums have all",
                       MOST_TIMELINE_EVENTS);
@@ -65,12 +65,12 @@ static bool patch_project(Invocation *invocation, bool tunes, Error *error) {
     Request request = {0};
     Project project = {0};
     Patch patch = {0};
-    bool done = values_offload(settings, &request, error) && project_open(&project, error);
-    Errand errand = {&project, &request, invocation->started + request.budget,
-                     settings_is_on(settings, "apply")};
+    bool done = requests_offload(settings, &request, error) && project_open(&project, error);
+    PatchOptions patch_options = {&project, &request, invocation->started + request.budget,
+                                  settings_is_on(settings, "apply")};
     if (done) {
-        progress_start(errand.deadline);
-        done = (tunes ? patch_tune : patch_fix)(&errand, &patch, error);
+        progress_start(patch_options.deadline);
+        done = (tunes ? patch_tune : patch_fix)(&patch_options, &patch, error);
     }
     if (done)
         results_deliver(invocation, tunes ? KIND_OMP_TUNE : KIND_OMP_FIX, request.build,
@@ -88,7 +88,7 @@ static bool run(Invocation *invocation, Error *error) {
     const char *action = invocation->words.count == 1 ? invocation->words.items[0] : "";
     bool builds = settings_get(settings, "build") && settings_get(settings, "run") &&
                   !invocation->passed.count && !settings_get(settings, "timeline");
-    stop_catch_signals();
+    cancel_catch_signals();
     if (text_equal(action, "trace") && invocation->passed.count && !settings_get(settings, "build"))
         return trace_program(invocation, error);
     if (builds && (text_equal(action, "fix") || text_equal(action, "tune")))
@@ -98,7 +98,7 @@ static bool run(Invocation *invocation, Error *error) {
     return error_note(error, "As in: honecc omp fix --build 'make -B' --run './app input'");
 }
 
-const Command omp_command = {
+const Subcommand omp_command = {
     .name = "omp",
     .summary = "find and fix wasted copies in OpenMP offload, and tune its kernels",
     .usage = "  honecc omp trace [--timeline FILE] [--json] -- APP ARGS...\n"

@@ -1,8 +1,8 @@
 #include "cli/output.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "policy/bitcode.h"
+#include "util/file.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
-#include "base/file.h"
 #include "cli/ini.h"
 #include "cli/output.h"
 #include "cli/results.h"
-#include "report/cells.h"
+#include "report/format.h"
 #include "report/page.h"
+#include "util/file.h"
 
 #include <stdlib.h>
 
@@ -28,7 +28,7 @@ static bool check_target(const char *path, Error *error) {
 
 static bool gather(const Settings *settings, json_t *results, json_t **recipe, Error *error) {
     RecipeState state;
-    if (!kept_load(results, error))
+    if (!saved_result_load(results, error))
         return false;
     char *folder = results_recipe_folder(settings);
     *recipe = results_recipe_json(folder, &state, error);
@@ -52,9 +52,9 @@ static bool deliver(Invocation *invocation, const char *path, const Buffer *page
     if (!file_replace(path, page->data, page->size, error))
         return false;
     if (settings_is_on(&invocation->settings, "json"))
-        cells_print(
-            json_pack("{s:o,s:o}", "file", cells_string(path), "sections", cells_strings(sections)),
-            6, &invocation->output);
+        format_print(json_pack("{s:o,s:o}", "file", format_string(path), "sections",
+                               format_strings(sections)),
+                     6, &invocation->output);
     else
         buffer_format(&invocation->output, "The report is in %s; open it in a browser.\n", path);
     return true;
@@ -62,7 +62,7 @@ static bool deliver(Invocation *invocation, const char *path, const Buffer *page
 
 static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
-    if (!ini_underlay(settings, error))
+    if (!ini_merge_defaults(settings, error))
         return false;
     const char *named = settings_get(settings, "out"), *path = named ? named : DEFAULT_PAGE;
     if (!output_check_alone(settings, "out", error))
@@ -82,7 +82,7 @@ static bool run(Invocation *invocation, Error *error) {
     return done;
 }
 
-const Command report_command = {
+const Subcommand report_command = {
     .name = "report",
     .summary = "write the latest results in this folder as one web page",
     .usage = "  honecc report [-o FILE] [OPTIONS]\n",

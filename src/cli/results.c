@@ -1,11 +1,11 @@
 #include "cli/results.h"
 
-#include "base/path.h"
-#include "base/progress.h"
-#include "launch/launch.h"
+#include "launcher/launch.h"
 #include "recipe/folder.h"
-#include "report/cells.h"
+#include "report/format.h"
 #include "report/json.h"
+#include "util/path.h"
+#include "util/progress.h"
 
 #include <stdlib.h>
 
@@ -42,14 +42,14 @@ json_t *results_recipe_json(const char *folder, RecipeState *state, Error *error
 }
 
 // The work is done, so a result that cannot be kept is no failure.
-void results_deliver(Invocation *invocation, Kind kind, const char *about, json_t *result,
+void results_deliver(Invocation *invocation, ResultKind kind, const char *about, json_t *result,
                      const char *recipe) {
     Error error;
     json_t *decided = recipe ? results_recipe_json(recipe, &(RecipeState){0}, &error) : NULL;
-    if (!kept_save(kind, about, result, decided, &error))
+    if (!saved_result_save(kind, about, result, decided, &error))
         progress_warn("`honecc report` will not show this result: %s", error.message);
     if (settings_is_on(&invocation->settings, "json"))
-        cells_print(json_incref(result), 6, &invocation->output);
+        format_print(json_incref(result), 6, &invocation->output);
     json_decref(decided);
     json_decref(result);
 }

@@ -4,11 +4,11 @@
 #include "cli/commands.h"
 #include "recipe/kernels.h"
 #include "recipe/recipe.h"
-#include "report/kept.h"
+#include "report/saved.h"
 
 // Takes the result over and keeps it for `honecc report`; with --json it is the output too. `about`
 // names what was worked on. `recipe` is a folder whose present content belongs to it, or NULL.
-void results_deliver(Invocation *invocation, Kind kind, const char *about, json_t *result,
+void results_deliver(Invocation *invocation, ResultKind kind, const char *about, json_t *result,
                      const char *recipe);
 
 // The folder that --recipe or the environment names, else the nearest. The caller frees it.

@@ -1,10 +1,10 @@
-#include "recorded/simulate.h"
+#include "simulate/simulate.h"
 
-#include "base/stop.h"
 #include "cli/commands.h"
-#include "cli/values.h"
+#include "cli/requests.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "util/cancel.h"
 
 static bool run(Invocation *invocation, Error *error) {
     if (invocation->words.count != 1 || invocation->passed.count) {
@@ -14,8 +14,8 @@ static bool run(Invocation *invocation, Error *error) {
     Simulation simulation;
     Table table = {0};
     Score score;
-    stop_catch_signals();
-    bool done = values_simulation(&invocation->settings, &simulation, error) &&
+    cancel_catch_signals();
+    bool done = requests_simulation(&invocation->settings, &simulation, error) &&
                 table_read(invocation->words.items[0], &table, error) &&
                 simulate_search(&table, &simulation, &score, error);
     if (done)
@@ -25,7 +25,7 @@ static bool run(Invocation *invocation, Error *error) {
     return done;
 }
 
-const Command simulate_command = {
+const Subcommand simulate_command = {
     .name = "simulate",
     .summary = "score the search on a space whose every point has been timed",
     .usage = "  honecc simulate SPACE.csv [OPTIONS]\n",

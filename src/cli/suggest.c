@@ -1,13 +1,13 @@
-#include "program/suggest.h"
+#include "tune/suggest.h"
 
-#include "base/progress.h"
-#include "base/stop.h"
 #include "cli/commands.h"
 #include "cli/ini.h"
-#include "cli/values.h"
-#include "compile/compiler.h"
+#include "cli/requests.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "toolchain/compiler.h"
+#include "util/cancel.h"
+#include "util/progress.h"
 
 #include <math.h>
 
@@ -20,7 +20,7 @@ static bool remember(const Project *project, const Settings *settings, Error *er
         settings_add(&all, "recipe", RECIPE_FOLDER);
     if (text_equal(settings_get(&all, "build"), settings_get(&last, "build")) &&
         settings_get(&all, "build"))
-        settings_underlay(&all, &last);
+        settings_merge_defaults(&all, &last);
     done = done && store_put_list(project->store, LAST_TUNING, &all.pairs, error);
     settings_release(&all);
     settings_release(&last);
@@ -32,10 +32,10 @@ static bool run(Invocation *invocation, Error *error) {
     Request request = {0};
     Project project = {0};
     Suggestion suggestion = {0};
-    stop_catch_signals();
+    cancel_catch_signals();
     settings_add_files(settings, &invocation->words, &invocation->passed);
-    bool done = ini_underlay(settings, error) && values_request(settings, false, &request, error) &&
-                project_open(&project, error);
+    bool done = ini_merge_defaults(settings, error) &&
+                requests_request(settings, false, &request, error) && project_open(&project, error);
     if (done) {
         progress_start(INFINITY);
         done = suggest_build(&project, &request, &suggestion, error) &&
@@ -50,7 +50,7 @@ static bool run(Invocation *invocation, Error *error) {
     return done;
 }
 
-const Command suggest_command = {
+const Subcommand suggest_command = {
     .name = "suggest",
     .summary = "write a recipe from the models alone, with nothing run",
     .usage = "  honecc suggest --build CMD [--goal size] [OPTIONS]\n"

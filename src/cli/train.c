@@ -1,27 +1,28 @@
-#include "policy/train.h"
+#include "train/train.h"
 
-#include "base/file.h"
-#include "base/progress.h"
-#include "base/stop.h"
-#include "cli/course.h"
 #include "cli/output.h"
+#include "cli/parse.h"
 #include "cli/results.h"
-#include "cli/words.h"
+#include "cli/train_options.h"
 #include "report/learning.h"
+#include "util/cancel.h"
+#include "util/file.h"
+#include "util/progress.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define EXAMPLE "honecc train programs/ -o team.safetensors"
 
-static bool train(Invocation *invocation, Lab *lab, Corpus *corpus, const Course *course,
-                  const char *model, Error *error) {
+static bool train(Invocation *invocation, WorkerPool *pool, Corpus *corpus,
+                  const TrainOptions *train_options, const char *model, Error *error) {
     char *checkpoint = text_format("%s" CHECKPOINT_EXTENSION, model);
     Policy policy;
-    Record record;
+    TrainLog record;
     Buffer table = {0};
-    bool done = train_policy(lab, corpus, course, NULL, checkpoint, &policy, &record, error) &&
-                policy_save(&policy, model, error);
+    bool done =
+        train_policy(pool, corpus, train_options, NULL, checkpoint, &policy, &record, error) &&
+        policy_save(&policy, model, error);
     if (done) {
         file_remove(checkpoint);
         Trained trained = {model, &policy, corpus, &record};
@@ -37,46 +38,47 @@ static bool train(Invocation *invocation, Lab *lab, Corpus *corpus, const Course
     return done;
 }
 
-static bool read_cluster(const Settings *settings, ClusterOptions *cluster, Course *course,
-                         Error *error) {
+static bool read_cluster(const Settings *settings, ClusterOptions *cluster,
+                         TrainOptions *train_options, Error *error) {
     static const char *const allowances[] = {"other-machines", NULL};
     unsigned lenient = 0;
-    bool read = words_some(settings, "allow", allowances, &lenient, error) &&
-                words_cluster(settings, lenient, cluster, error) && engine_check(cluster, error);
-    course->cluster = cluster->wanted ? cluster : NULL;
+    bool read = parse_some(settings, "allow", allowances, &lenient, error) &&
+                parse_cluster(settings, lenient, cluster, error) && engine_check(cluster, error);
+    train_options->cluster = cluster->wanted ? cluster : NULL;
     return read;
 }
 
 static bool run(Invocation *invocation, Error *error) {
     const Settings *settings = &invocation->settings;
     const char *folder, *model = settings_get(settings, "out");
-    if (!course_word(invocation, "folder of programs", EXAMPLE, &folder, error))
+    if (!train_options_word(invocation, "folder of programs", EXAMPLE, &folder, error))
         return false;
     if (!model) {
         error_set(error, ERROR_USAGE, "train needs -o, the file that the model goes to");
         return error_note(error, "As in: " EXAMPLE);
     }
-    Setup setup = {COST_INSTRUCTIONS};
-    Course course;
+    PoolOptions setup = {COST_INSTRUCTIONS};
+    TrainOptions train_options;
     Corpus corpus = {0};
-    Lab lab = {0};
+    WorkerPool pool = {0};
     ClusterOptions cluster = {0};
-    stop_catch_signals();
-    bool done = course_setup(settings, &setup, error) && course_read(settings, &course, error) &&
-                read_cluster(settings, &cluster, &course, error) &&
+    cancel_catch_signals();
+    bool done = train_options_setup(settings, &setup, error) &&
+                train_options_read(settings, &train_options, error) &&
+                read_cluster(settings, &cluster, &train_options, error) &&
                 output_check(settings, "out", error) && output_check(settings, "csv", error) &&
                 policy_may_replace(model, error) && corpus_read(folder, &corpus, error) &&
-                lab_open(&lab, setup, error);
+                worker_pool_open(&pool, setup, error);
     if (done)
         progress_start(INFINITY);
-    done = done && train(invocation, &lab, &corpus, &course, model, error);
+    done = done && train(invocation, &pool, &corpus, &train_options, model, error);
     cluster_options_release(&cluster);
-    lab_close(&lab);
+    worker_pool_close(&pool);
     corpus_release(&corpus);
     return done;
 }
 
-const Command train_command = {
+const Subcommand train_command = {
     .name = "train",
     .summary = "learn orders of passes from a folder of programs",
     .usage = "  honecc train DIR -o MODEL [OPTIONS]\n",

@@ -1,22 +1,23 @@
-#include "program/tune.h"
+#include "tune/tune.h"
 
-#include "base/progress.h"
-#include "base/stop.h"
 #include "cli/ini.h"
+#include "cli/requests.h"
 #include "cli/results.h"
-#include "cli/values.h"
-#include "compile/compiler.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "toolchain/compiler.h"
+#include "util/cancel.h"
+#include "util/progress.h"
 
 static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
     Request request = {0};
     Project project = {0};
     Result result = {0};
-    stop_catch_signals();
+    cancel_catch_signals();
     settings_add_files(settings, &invocation->words, &invocation->passed);
-    bool done = ini_underlay(settings, error) && values_request(settings, true, &request, error) &&
+    bool done = ini_merge_defaults(settings, error) &&
+                requests_request(settings, true, &request, error) &&
                 request_settle(&request, error) && project_open(&project, error);
     if (done) {
         progress_start(invocation->started + request.budget);
@@ -34,7 +35,7 @@ static bool run(Invocation *invocation, Error *error) {
     return done;
 }
 
-const Command tune_command = {
+const Subcommand tune_command = {
     .name = "tune",
     .summary = "search for a faster or smaller build, and write its recipe",
     .usage = "  honecc tune --build CMD --run CMD [OPTIONS]\n"

@@ -1,24 +1,24 @@
-#include "program/verify.h"
+#include "tune/verify.h"
 
-#include "base/progress.h"
-#include "base/stop.h"
 #include "cli/ini.h"
+#include "cli/requests.h"
 #include "cli/results.h"
-#include "cli/values.h"
-#include "compile/compiler.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "toolchain/compiler.h"
+#include "util/cancel.h"
+#include "util/progress.h"
 
 #include <math.h>
 
 static bool recall_last_tuning(const Project *project, Settings *settings, Error *error) {
     Settings last = {0};
-    bool recalled = values_are_complete(settings) ||
+    bool recalled = requests_are_complete(settings) ||
                     store_get_list(project->store, LAST_TUNING, &last.pairs, error);
     // How the last tuning printed its result is no part of it.
     if (!settings_get(settings, "json"))
         settings_add(settings, "json", "no");
-    settings_underlay(settings, &last);
+    settings_merge_defaults(settings, &last);
     settings_release(&last);
     return recalled;
 }
@@ -28,10 +28,10 @@ static bool run(Invocation *invocation, Error *error) {
     Request request = {0};
     Project project = {0};
     Result result = {0};
-    stop_catch_signals();
-    bool done = ini_underlay(settings, error) && project_open(&project, error) &&
+    cancel_catch_signals();
+    bool done = ini_merge_defaults(settings, error) && project_open(&project, error) &&
                 recall_last_tuning(&project, settings, error) &&
-                values_request(settings, true, &request, error);
+                requests_request(settings, true, &request, error);
     if (done) {
         progress_start(INFINITY);
         done = verify_build(&project, &request, &result, error);
@@ -41,7 +41,7 @@ static bool run(Invocation *invocation, Error *error) {
                         report_verification_json(&request, &result), NULL);
         if (!settings_is_on(settings, "json"))
             report_verification(&request, &result, &invocation->output);
-        invocation->status = result.finding == FINDING_LOSS || result.finding == FINDING_MISMATCH
+        invocation->status = result.finding == VERDICT_LOSS || result.finding == VERDICT_MISMATCH
                                  ? EXIT_UNUSABLE
                                  : 0;
     }
@@ -51,7 +51,7 @@ static bool run(Invocation *invocation, Error *error) {
     return done;
 }
 
-const Command verify_command = {
+const Subcommand verify_command = {
     .name = "verify",
     .summary = "build with and without the recipe, and see whether it still holds",
     .usage = "  honecc verify [OPTIONS]\n",

@@ -1,54 +1,57 @@
-#include "base/stop.h"
-#include "base/workers.h"
-#include "cli/course.h"
-#include "cli/values.h"
-#include "cli/words.h"
-#include "cluster/kit.h"
-#include "cluster/lend.h"
-#include "cluster/station.h"
-#include "policy/relay.h"
-#include "program/envoy.h"
+#include "cluster/worker.h"
+#include "cli/parse.h"
+#include "cli/requests.h"
+#include "cli/train_options.h"
+#include "cluster/bundle.h"
+#include "cluster/daemon.h"
+#include "process/threads.h"
+#include "train/remote.h"
+#include "tune/remote.h"
+#include "util/cancel.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define EXAMPLE "honecc worker build-1:9123"
 
-// Of the one kit that a station ever has.
+// Of the one bundle that a daemon ever has.
 static Settings settings_of_home;
 
-static void *open_tuning(const Strings *brief, Error *error) {
+static void *open_tuning(const Strings *manifest, Error *error) {
     Request request = {0};
-    brief_settings(brief, &settings_of_home.pairs);
-    if (values_request(&settings_of_home, true, &request, error) && request_settle(&request, error))
-        return outpost_open(request, brief, error);
+    manifest_settings(manifest, &settings_of_home.pairs);
+    if (requests_request(&settings_of_home, true, &request, error) &&
+        request_settle(&request, error))
+        return remote_worker_open(request, manifest, error);
     request_release(&request);
     return NULL;
 }
 
 static bool serve_tuning(void *self, const Buffer *task, Buffer *answer, Error *error) {
-    return outpost_serve(self, task, answer, error);
+    return remote_worker_serve(self, task, answer, error);
 }
 
 static void close_tuning(void *self) {
-    outpost_close(self);
+    remote_worker_close(self);
 }
 
-static void *open_training(const Strings *brief, Error *error) {
-    Setup setup = {COST_INSTRUCTIONS};
-    brief_settings(brief, &settings_of_home.pairs);
-    return course_setup(&settings_of_home, &setup, error) ? annex_open(setup, brief, error) : NULL;
+static void *open_training(const Strings *manifest, Error *error) {
+    PoolOptions setup = {COST_INSTRUCTIONS};
+    manifest_settings(manifest, &settings_of_home.pairs);
+    return train_options_setup(&settings_of_home, &setup, error)
+               ? rollout_worker_open(setup, manifest, error)
+               : NULL;
 }
 
 static bool serve_training(void *self, const Buffer *task, Buffer *answer, Error *error) {
-    return annex_serve(self, task, answer, error);
+    return rollout_worker_serve(self, task, answer, error);
 }
 
 static void close_training(void *self) {
-    annex_close(self);
+    rollout_worker_close(self);
 }
 
-static const Trade trades[] = {
+static const JobKind trades[] = {
     {TUNING_TRADE, open_tuning, serve_tuning, close_tuning},
     {TRAINING_TRADE, open_training, serve_training, close_training},
     {0},
@@ -61,30 +64,31 @@ static bool lend_to(const Settings *settings, const char *address, Error *error)
     long port = USUAL_PORT, cores = workers_available();
     const char *rest = address + length;
     if (!length || *address == '-' ||
-        (*rest && (*rest != ':' || !words_number("port", rest + 1, 1, UINT16_MAX, &port, error)))) {
+        (*rest && (*rest != ':' || !parse_number("port", rest + 1, 1, UINT16_MAX, &port, error)))) {
         error_set(error, ERROR_USAGE, "'%.100s' is not HOST:PORT", address);
         return error_note(error, "As in: " EXAMPLE);
     }
-    if (!words_whole(settings, "jobs", 1, INT16_MAX, &cores, error))
+    if (!parse_whole(settings, "jobs", 1, INT16_MAX, &cores, error))
         return false;
     char *host = text_slice(address, length);
-    stop_catch_signals();
-    bool done = lend(&(Loan){host, (int)port,
-                             cores < workers_available() ? (int)cores : workers_available(),
-                             settings_get(settings, "password")},
-                     error);
+    cancel_catch_signals();
+    bool done =
+        worker_run(&(WorkerOptions){host, (int)port,
+                                    cores < workers_available() ? (int)cores : workers_available(),
+                                    settings_get(settings, "password")},
+                   error);
     free(host);
     return done;
 }
 
 static bool run(Invocation *invocation, Error *error) {
     const char *word, *task = settings_get(&invocation->settings, "task");
-    return course_word(invocation, "HOST:PORT", EXAMPLE, &word, error) &&
-           (task ? station_do(trades, task, word, error)
+    return train_options_word(invocation, "HOST:PORT", EXAMPLE, &word, error) &&
+           (task ? daemon_run_job(trades, task, word, error)
                  : lend_to(&invocation->settings, word, error));
 }
 
-const Command worker_command = {
+const Subcommand worker_command = {
     .name = "worker",
     .summary = "lend this machine to a tuning or training with --cluster wq",
     .usage = "  honecc worker HOST:PORT [OPTIONS]\n",

@@ -1,10 +1,10 @@
 #include "cluster/engine.h"
 
-#include "base/file.h"
-#include "base/hash.h"
-#include "base/path.h"
-#include "base/process.h"
+#include "process/process.h"
 #include "tunnel/tunnel.h"
+#include "util/file.h"
+#include "util/hash.h"
+#include "util/path.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 // programs are, and the password that home and its workers share.
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 #define PASSWORD_FILE "cluster-password"
 

@@ -1,13 +1,13 @@
 #include "cluster/workflow.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/stop.h"
-#include "base/workers.h"
-#include "cluster/kit.h"
-#include "cluster/station.h"
+#include "cluster/bundle.h"
+#include "cluster/daemon.h"
+#include "process/threads.h"
 #include "tunnel/tunnel.h"
+#include "util/cancel.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -22,7 +22,7 @@ enum { OPEN_GATES = 8, STATE_COMPLETE = 2, PRINTED_LIMIT = 64 << 20, MOST_CORES 
 static const double parting_seconds = 10;
 
 // Rules are numbered as they are written: the gates, and then the tasks.
-static void write_rules(int size, const Venue *venue, Buffer *rules) {
+static void write_rules(int size, const WorkflowConfig *workflow_config, Buffer *rules) {
     buffer_add(rules, ".MAKEFLOW CATEGORY gate\n.MAKEFLOW CORES 0\n");
     for (int i = 0; i < size; i++) {
         buffer_format(rules, "task.%d:", i);
@@ -33,11 +33,12 @@ static void write_rules(int size, const Venue *venue, Buffer *rules) {
     // Work Queue gives a whole worker to a task that names no number of cores. Slurm is asked for a
     // whole node instead, and HTCondor has no such word.
     buffer_add(rules, ".MAKEFLOW CATEGORY task\n");
-    if (!venue->whole || venue->options->engine == ENGINE_CONDOR)
-        buffer_format(rules, ".MAKEFLOW CORES %d\n", venue->whole ? workers_available() : 1);
+    if (!workflow_config->whole || workflow_config->options->engine == ENGINE_CONDOR)
+        buffer_format(rules, ".MAKEFLOW CORES %d\n",
+                      workflow_config->whole ? workers_available() : 1);
     for (int i = 0; i < size; i++)
         buffer_format(rules,
-                      "result.%d: task.%d run " BRIEF_FILE " " ARCHIVE_FILE
+                      "result.%d: task.%d run " MANIFEST_FILE " " ARCHIVE_FILE
                       "\n\tsh run task.%d result.%d\n",
                       i, i, i, i);
 }
@@ -62,15 +63,16 @@ static bool put(const Workflow *workflow, const char *name, Buffer *text, Error 
     return written;
 }
 
-static bool share(const Workflow *workflow, const Venue *venue, const char *name, Error *error) {
-    char *from = path_join(venue->folder, name), *to = path_join(workflow->folder, name);
+static bool share(const Workflow *workflow, const WorkflowConfig *workflow_config, const char *name,
+                  Error *error) {
+    char *from = path_join(workflow_config->folder, name), *to = path_join(workflow->folder, name);
     bool shared = link(from, to) == 0 || file_copy(from, to, error);
     free(to);
     free(from);
     return shared;
 }
 
-static bool lay_out(Workflow *workflow, const Venue *venue, Error *error) {
+static bool lay_out(Workflow *workflow, const WorkflowConfig *workflow_config, Error *error) {
     if (!mkdtemp(workflow->folder))
         return error_system(error, "cannot make %s", workflow->folder);
     char *pipe = path_join(workflow->folder, "pipe");
@@ -78,12 +80,12 @@ static bool lay_out(Workflow *workflow, const Venue *venue, Error *error) {
     bool laid = workflow->pipe >= 0 || error_system(error, "cannot make %s", pipe);
     free(pipe);
     Buffer rules = {0}, script = {0};
-    write_rules(workflow->size, venue, &rules);
+    write_rules(workflow->size, workflow_config, &rules);
     write_runner(&script);
     laid = put(workflow, "flow", &rules, error) && laid;
     laid = put(workflow, "run", &script, error) && laid;
-    return laid && share(workflow, venue, BRIEF_FILE, error) &&
-           share(workflow, venue, ARCHIVE_FILE, error);
+    return laid && share(workflow, workflow_config, MANIFEST_FILE, error) &&
+           share(workflow, workflow_config, ARCHIVE_FILE, error);
 }
 
 // Makeflow reads these from its environment. By them it would announce itself to a public
@@ -127,19 +129,19 @@ static void remove_variables(Engine engine, Strings *argv) {
     }
 }
 
-static void add_tunnel(const Venue *venue, Strings *argv) {
+static void add_tunnel(const WorkflowConfig *workflow_config, Strings *argv) {
     strings_adopt(argv, path_of_part(TUNNEL_PROGRAM));
     strings_add(argv, "serve");
-    strings_adopt(argv, path_join(venue->scratch, PASSWORD_FILE));
-    strings_adopt(argv, text_format("%d", venue->options->port));
+    strings_adopt(argv, path_join(workflow_config->scratch, PASSWORD_FILE));
+    strings_adopt(argv, text_format("%d", workflow_config->options->port));
 }
 
 // Makeflow's own limits are set out of the way, since the cluster feeds no more than should run. A
 // worker that is silent for 20 seconds loses its tasks to the others.
-static void write_command(const Venue *venue, char *makeflow, Strings *argv) {
-    const ClusterOptions *options = venue->options;
+static void write_command(const WorkflowConfig *workflow_config, char *makeflow, Strings *argv) {
+    const ClusterOptions *options = workflow_config->options;
     if (options->engine == ENGINE_WQ)
-        add_tunnel(venue, argv);
+        add_tunnel(workflow_config, argv);
     remove_variables(options->engine, argv);
     strings_add_each(argv, "sh", "-c", "echo $$ >pid && exec \"$@\"", "sh", makeflow, "-T",
                      engine_names[options->engine], "--max-local=100000", "--max-remote=100000",
@@ -149,19 +151,19 @@ static void write_command(const Venue *venue, char *makeflow, Strings *argv) {
 
         strings_add_each(argv, "-u", "5", "-t", "15", NULL);
     }
-    if (options->engine == ENGINE_SLURM && venue->whole)
+    if (options->engine == ENGINE_SLURM && workflow_config->whole)
         strings_add(argv, "--batch-options=--exclusive");
     strings_add(argv, "flow");
 }
 
-static bool launch(Workflow *workflow, const Venue *venue, Error *error) {
+static bool launch(Workflow *workflow, const WorkflowConfig *workflow_config, Error *error) {
     char *makeflow = engine_program("makeflow", error),
          *log = path_join(workflow->folder, "printed");
     Strings argv = {0}, environment = {0};
     if (makeflow)
-        write_command(venue, makeflow, &argv);
-    if (venue->options->engine == ENGINE_LOCAL)
-        strings_adopt(&environment, text_format(STATIONS_VARIABLE "=%s", venue->scratch));
+        write_command(workflow_config, makeflow, &argv);
+    if (workflow_config->options->engine == ENGINE_LOCAL)
+        strings_adopt(&environment, text_format(DAEMONS_VARIABLE "=%s", workflow_config->scratch));
     int printed = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     workflow->running = makeflow && process_start(&(Job){argv.items, workflow->folder, &environment,
                                                          printed, printed, .unpinned = true},
@@ -174,13 +176,13 @@ static bool launch(Workflow *workflow, const Venue *venue, Error *error) {
     return workflow->running;
 }
 
-bool workflow_start(Workflow *workflow, const Venue *venue, Error *error) {
-    *workflow =
-        (Workflow){path_join(venue->folder, "batch-XXXXXX"), venue->options->batch, .pipe = -1};
-    bool laid = lay_out(workflow, venue, error);
+bool workflow_start(Workflow *workflow, const WorkflowConfig *workflow_config, Error *error) {
+    *workflow = (Workflow){path_join(workflow_config->folder, "batch-XXXXXX"),
+                           workflow_config->options->batch, .pipe = -1};
+    bool laid = lay_out(workflow, workflow_config, error);
     workflow->states.path = path_join(workflow->folder, "flow.makeflowlog");
     workflow->transactions.path = path_join(workflow->folder, "flow.wqlog.tr");
-    return laid && launch(workflow, venue, error);
+    return laid && launch(workflow, workflow_config, error);
 }
 
 static void ask_to_abort(const Workflow *workflow) {
@@ -196,15 +198,15 @@ static void ask_to_abort(const Workflow *workflow) {
     free(path);
 }
 
-void workflow_stop(Workflow *workflow, const Venue *venue) {
-    if (workflow->running && venue->options->engine > ENGINE_WQ)
+void workflow_stop(Workflow *workflow, const WorkflowConfig *workflow_config) {
+    if (workflow->running && workflow_config->options->engine > ENGINE_WQ)
         ask_to_abort(workflow);
     if (workflow->running)
         process_abandon(&workflow->makeflow);
     if (workflow->folder && workflow->pipe >= 0)
         close(workflow->pipe);
-    tail_release(&workflow->states);
-    tail_release(&workflow->transactions);
+    log_tail_release(&workflow->states);
+    log_tail_release(&workflow->transactions);
     free(workflow->hands);
     free(workflow->folder);
     *workflow = (Workflow){0};
@@ -225,7 +227,7 @@ static void note_transaction(Workflow *workflow, const char *line) {
     if (!name)
         return;
     name += strlen(worker);
-    Hand hand = {hash_bytes(0, name, strcspn(name, " "))};
+    WorkerInfo hand = {hash_bytes(0, name, strcspn(name, " "))};
     bool tells = strstr(name, " RESOURCES ") && strstr(name, cores);
     if (!tells && !strstr(name, " DISCONNECTION"))
         return;
@@ -259,10 +261,10 @@ static bool gave_up(const Workflow *workflow, Error *error) {
 
 bool workflow_poll(Workflow *workflow, int *number, Error *error) {
     bool ended = process_has_ended(&workflow->makeflow);
-    for (const char *line; (line = tail_line(&workflow->transactions));)
+    for (const char *line; (line = log_tail_line(&workflow->transactions));)
         note_transaction(workflow, line);
     *number = -1;
-    for (const char *line; *number < 0 && (line = tail_line(&workflow->states));)
+    for (const char *line; *number < 0 && (line = log_tail_line(&workflow->states));)
         *number = completed_task(workflow, line);
     workflow->returned += *number >= 0;
     return *number >= 0 || !ended || gave_up(workflow, error);

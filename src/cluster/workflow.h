@@ -8,10 +8,10 @@
 // No text of the user's stands in a rule.
 #pragma once
 
-#include "base/hash.h"
-#include "base/process.h"
 #include "cluster/engine.h"
-#include "cluster/tail.h"
+#include "cluster/log_tail.h"
+#include "process/process.h"
+#include "util/hash.h"
 
 #define NEW_FOLDER "new"
 
@@ -21,7 +21,7 @@
 typedef struct {
     Hash name;
     int cores;
-} Hand;
+} WorkerInfo;
 
 typedef struct {
     char *folder;
@@ -29,22 +29,22 @@ typedef struct {
     int pipe;
     Process makeflow;
     bool running;
-    Tail states, transactions;
-    Hand *hands; // Work Queue's workers
+    LogTail states, transactions;
+    WorkerInfo *hands; // Work Queue's workers
     int hand_count;
 } Workflow;
 
 typedef struct {
     const ClusterOptions *options;
-    const char *folder;  // holds the kit and new/, and gets a folder for each workflow
+    const char *folder;  // holds the bundle and new/, and gets a folder for each workflow
     const char *scratch; // private; holds the bare password, and the stations of ENGINE_LOCAL
-    bool whole;          // as in the kit
-} Venue;
+    bool whole;          // as in the bundle
+} WorkflowConfig;
 
-bool workflow_start(Workflow *workflow, const Venue *venue, Error *error);
+bool workflow_start(Workflow *workflow, const WorkflowConfig *workflow_config, Error *error);
 
 // Kills Makeflow, after it has taken back what it has given to a batch system. The files stay.
-void workflow_stop(Workflow *workflow, const Venue *venue);
+void workflow_stop(Workflow *workflow, const WorkflowConfig *workflow_config);
 
 // Hands new/task.ID to a gate. False if the workflow takes no more, for now or for good.
 bool workflow_feed(Workflow *workflow, Hash id);

@@ -1,11 +1,11 @@
 #include "compile/apply.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "compile/counts.h"
-#include "compile/pieces.h"
-#include "compile/smoothing.h"
-#include "compile/stage.h"
+#include "compile/cache.h"
+#include "compile/partition.h"
+#include "toolchain/gcda.h"
+#include "toolchain/gcda_smoothing.h"
+#include "util/file.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@
 // What GCC ends with after an internal error, under -pass-exit-codes.
 enum { GCC_CRASHED = 4 };
 
-static bool run_compiler(const Task *task, const char *const *more, Error *error) {
+static bool run_compiler(const ToolInvocation *task, const char *const *more, Error *error) {
     Strings arguments = {0};
     task_arguments(task, ROLE_ANY, &arguments);
     for (; more && *more; more++)
@@ -36,38 +36,38 @@ static bool tells_of_a_change(const Buffer *printed) {
 
 // GCC's notes have the graph that the counts are for. With LTO it stops soon after it has written
 // them.
-static bool smooth(const Task *task, Buffer *counts, Error *error) {
+static bool smooth(const ToolInvocation *task, Buffer *counts, Error *error) {
     Plan counting = *task->plan;
     counting.hidden = (Strings){0};
     counting.lto = true;
-    Applied applied = {.succeeded = true};
-    Task noting = {task->call, &counting, task->place, &applied};
+    CompileResult applied = {.succeeded = true};
+    ToolInvocation noting = {task->call, &counting, task->place, &applied};
     Strings arguments = {0};
     task_arguments(&noting, ROLE_ANY & ~(ROLE_OUTPUT | ROLE_DEPENDENCY), &arguments);
     strings_add_each(&arguments, "-fprofile-generate", "-ftest-coverage", "-w", "-o", STAGE_OUTPUT,
                      NULL);
-    Staged stage;
+    CachedStep stage;
     Mapping notes = {0};
-    bool ran = stage_run(&noting, &arguments, &stage, error);
+    bool ran = cached_run(&noting, &arguments, &stage, error);
     char *path = path_join(stage.folder, "output.gcno");
     ran = ran && (!applied.succeeded || file_map(path, &notes, error));
-    smoothing_apply(notes, counts);
+    gcda_smooth(notes, counts);
     mapping_release(&notes);
     free(path);
-    stage_release(&stage);
-    applied_release(&applied);
+    cached_step_release(&stage);
+    compile_result_release(&applied);
     return ran;
 }
 
-// `found` is false if the profile has nothing on this source. See counts_unpack for the rest.
-static bool write_counts(const Task *task, const char *path, int choice, bool *found, bool *more,
-                         Error *error) {
+// `found` is false if the profile has nothing on this source. See gcda_unpack for the rest.
+static bool write_counts(const ToolInvocation *task, const char *path, int choice, bool *found,
+                         bool *more, Error *error) {
     const Plan *plan = task->plan;
     Buffer counts = {0};
-    Hash key = counts_variant_key(plan->counts, task->call);
-    bool written = counts_unpack(plan->profile, key, choice, &counts, more, error);
+    Hash key = gcda_variant_key(plan->counts, task->call);
+    bool written = gcda_unpack(plan->profile, key, choice, &counts, more, error);
     *found = counts.size > 0;
-    if (written && *found && plan->spares_unrun)
+    if (written && *found && plan->spares_unexecuted)
         written = smooth(task, &counts, error);
     written = written && (!*found || file_write(path, counts.data, counts.size, error));
     buffer_release(&counts);
@@ -75,9 +75,9 @@ static bool write_counts(const Task *task, const char *path, int choice, bool *f
 }
 
 // Compiles with the counts of the source's variants, until one fits or none is left.
-static bool try_variants(const Task *task, const char *path, const char *const *flags, bool *found,
-                         Error *error) {
-    Applied *applied = task->applied;
+static bool try_variants(const ToolInvocation *task, const char *path, const char *const *flags,
+                         bool *found, Error *error) {
+    CompileResult *applied = task->applied;
     for (int choice = 0;; choice++) {
         bool more = false;
         if (!write_counts(task, path, choice, found, &more, error) ||
@@ -86,14 +86,14 @@ static bool try_variants(const Task *task, const char *path, const char *const *
         if (!more || !tells_of_a_change(&applied->printed))
             return true;
         buffer_release(&applied->printed);
-        *applied = (Applied){.succeeded = true};
+        *applied = (CompileResult){.succeeded = true};
     }
 }
 
 // GCC's complaint about a changed function takes several lines, among the user's own diagnostics.
 // So it is made an error, and the rare compile that meets it is run again without it.
-static bool run_gcc_with_profile(const Task *task, Error *error) {
-    Applied *applied = task->applied;
+static bool run_gcc_with_profile(const ToolInvocation *task, Error *error) {
+    CompileResult *applied = task->applied;
     char *folder = text_format("%s/", task->place->scratch),
          *path = path_join(task->place->scratch, "profile.gcda");
     const char *more[] = {"-Werror=coverage-mismatch",
@@ -110,14 +110,14 @@ static bool run_gcc_with_profile(const Task *task, Error *error) {
     if (ran && !applied->succeeded && strstr(buffer_text(&applied->printed), "coverage-mismatch")) {
         bool stale = tells_of_a_change(&applied->printed);
         buffer_release(&applied->printed);
-        *applied = (Applied){.succeeded = true, .stale = stale};
+        *applied = (CompileResult){.succeeded = true, .stale = stale};
         more[0] = "-Wno-coverage-mismatch";
         ran = run_compiler(task, more, error);
     }
     // With PLAIN_IDS, GCC crashes on the profile of a C++ thunk. That must cost only this source.
     if (ran && found && applied->status == GCC_CRASHED) {
         buffer_release(&applied->printed);
-        *applied = (Applied){.succeeded = true};
+        *applied = (CompileResult){.succeeded = true};
         ran = run_compiler(task, NULL, error);
     }
     free(path);
@@ -127,11 +127,12 @@ static bool run_gcc_with_profile(const Task *task, Error *error) {
 
 // Clang writes the object, because LLVM's C API puts constructors where lld never runs them. It
 // writes bitcode for LTO only at the end of a pipeline, and that of -O0 changes nothing.
-static bool write_optimised(const Task *task, const char *bitcode, Error *error) {
+static bool write_optimised(const ToolInvocation *task, const char *bitcode, Error *error) {
     Plan unprofiled = *task->plan;
     unprofiled.profile = NULL;
     Strings arguments = {0};
-    task_bitcode_arguments(task->plan->lto ? &(Task){task->call, &unprofiled} : task, &arguments);
+    task_bitcode_arguments(task->plan->lto ? &(ToolInvocation){task->call, &unprofiled} : task,
+                           &arguments);
     strings_add_each(&arguments, bitcode, "-o", task->call->output, NULL);
     if (task->plan->lto)
         strings_add(&arguments, "-O0");
@@ -140,7 +141,7 @@ static bool write_optimised(const Task *task, const char *bitcode, Error *error)
     return task_run(task, &arguments, NULL, error);
 }
 
-static bool optimise_and_write(const Task *task, const char *bitcode, Error *error) {
+static bool optimise_and_write(const ToolInvocation *task, const char *bitcode, Error *error) {
     Strings arguments = {0};
     task_bitcode_arguments(task, &arguments);
     strings_add_each(&arguments, bitcode, "-o", task->call->output, NULL);
@@ -148,7 +149,7 @@ static bool optimise_and_write(const Task *task, const char *bitcode, Error *err
 }
 
 // With `edited`, honecc-passes runs the whole pipeline, and else only what comes before it.
-static bool run_in_steps(const Task *task, bool edited, Error *error) {
+static bool run_in_steps(const ToolInvocation *task, bool edited, Error *error) {
     const Plan *plan = task->plan;
     char *raw = path_join(task->place->scratch, "raw.bc"),
          *changed = path_join(task->place->scratch, "changed.bc");
@@ -174,28 +175,29 @@ static bool run_in_steps(const Task *task, bool edited, Error *error) {
     return ran;
 }
 
-static bool run_task(const Task *task, Error *error) {
+static bool run_task(const ToolInvocation *task, Error *error) {
     const Plan *plan = task->plan;
     bool edited = edits_matter(&plan->edits) || plan->profiled_steps.count;
     if (plan->whole || plan->piece_count)
-        return pieces_compile(task, error);
+        return partitions_compile(task, error);
     if (edited || plan->first_steps.count)
         return run_in_steps(task, edited, error);
-    if (plan->family == FAMILY_GCC && plan->profile)
+    if (plan->compiler_kind == COMPILER_GCC && plan->profile)
         return run_gcc_with_profile(task, error);
     return run_compiler(task, NULL, error);
 }
 
-bool apply_plan(const Call *call, const Plan *plan, const Workplace *place, Applied *applied,
-                Error *error) {
-    *applied = (Applied){.succeeded = true};
-    bool ran = run_task(&(Task){call, plan, place, applied}, error);
+bool apply_plan(const CompilerCommand *call, const Plan *plan, const CompileContext *place,
+                CompileResult *applied, Error *error) {
+    *applied = (CompileResult){.succeeded = true};
+    bool ran = run_task(&(ToolInvocation){call, plan, place, applied}, error);
     applied->stale |= plan->profile && strstr(buffer_text(&applied->printed), "hash mismatch");
-    applied->lapsed = strstr(buffer_text(&applied->printed), LAPSED_WORDS) != NULL;
+    applied->stale_decisions =
+        strstr(buffer_text(&applied->printed), STALE_DECISIONS_WORDS) != NULL;
     return ran;
 }
 
-char *applied_complaint(const Applied *applied) {
+char *compile_result_diagnostic(const CompileResult *applied) {
     const char *text = buffer_text(&applied->printed), *line = strstr(text, "undefined");
     line = line ? line : strstr(text, "error");
     while (line && line > text && line[-1] != '\n')
@@ -205,33 +207,33 @@ char *applied_complaint(const Applied *applied) {
     return text_slice(line, strcspn(line, "\n"));
 }
 
-void applied_release(Applied *applied) {
+void compile_result_release(CompileResult *applied) {
     buffer_release(&applied->printed);
     exclusions_release(&applied->exclusions);
 }
 
-bool apply_ask_pipeline(const Call *call, const Plan *plan, const Workplace *place, Pass *pipeline,
-                        Error *error) {
-    Applied applied = {.succeeded = true};
-    bool ran = task_pipeline(&(Task){call, plan, place, &applied}, &(Strings){0}, &(Edits){0},
-                             pipeline, error);
+bool apply_ask_pipeline(const CompilerCommand *call, const Plan *plan, const CompileContext *place,
+                        Pass *pipeline, Error *error) {
+    CompileResult applied = {.succeeded = true};
+    bool ran = task_pipeline(&(ToolInvocation){call, plan, place, &applied}, &(Strings){0},
+                             &(Edits){0}, pipeline, error);
     buffer_release(&applied.printed);
     return ran;
 }
 
-bool apply_front_end(const Call *call, const Plan *plan, const Workplace *place, Applied *applied,
-                     Error *error) {
-    *applied = (Applied){.succeeded = true};
-    Task task = {call, plan, place, applied};
+bool apply_front_end(const CompilerCommand *call, const Plan *plan, const CompileContext *place,
+                     CompileResult *applied, Error *error) {
+    *applied = (CompileResult){.succeeded = true};
+    ToolInvocation task = {call, plan, place, applied};
     Strings arguments = {0};
     task_front_end_arguments(&task, call->output, &arguments);
     return task_run(&task, &arguments, NULL, error);
 }
 
-bool apply_outline(const Call *call, const Plan *plan, const Workplace *place, Applied *applied,
-                   Error *error) {
-    *applied = (Applied){.succeeded = true};
-    Task task = {call, plan, place, applied};
+bool apply_outline(const CompilerCommand *call, const Plan *plan, const CompileContext *place,
+                   CompileResult *applied, Error *error) {
+    *applied = (CompileResult){.succeeded = true};
+    ToolInvocation task = {call, plan, place, applied};
     char *raw = path_join(place->scratch, "outline.bc");
     Strings arguments = {0};
     task_front_end_arguments(&task, raw, &arguments);

@@ -1,6 +1,6 @@
 #include "compile/pipeline.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,8 +6,8 @@
 // make the profile useless. They move passes only within their own brackets.
 #pragma once
 
-#include "base/text.h"
-#include "recipe/edit.h"
+#include "recipe/pipeline_edit.h"
+#include "util/text.h"
 
 typedef struct Pass {
     char *text; // its name and <parameters>

@@ -1,12 +1,12 @@
 #include "compile/plan.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "compile/compiler.h"
-#include "compile/counts.h"
 #include "compile/pipeline.h"
-#include "recipe/order.h"
+#include "recipe/pass_order.h"
+#include "toolchain/compiler.h"
+#include "toolchain/gcda.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,13 +27,13 @@ static const char *value_for(Scope scope, const char *knob) {
 }
 
 static const char *reason_against(unsigned effects) {
-    if (effects & EFFECT_WRONG_CODE)
+    if (effects & KNOB_EFFECT_WRONG_CODE)
         return "the compiler is known to make wrong code with it";
-    if (effects & EFFECT_REGISTERS)
+    if (effects & KNOB_EFFECT_REGISTERS)
         return "its calls may pass through code that overwrites more registers";
-    if (effects & EFFECT_HARDENING)
+    if (effects & KNOB_EFFECT_HARDENING)
         return "the code that it adds would lack the hardening that your flags ask for";
-    if (effects & (EFFECT_BRANCHES | EFFECT_MASKS))
+    if (effects & (KNOB_EFFECT_BRANCHES | KNOB_EFFECT_MASKS))
         return "code that selects by masks could get branches";
     return SLOWDOWN_WORDS;
 }
@@ -41,7 +41,7 @@ static const char *reason_against(unsigned effects) {
 // A function that is apart is hot, and so a decision that only it may have is not missed elsewhere.
 static const char *withhold(Scope scope, const char *knob, const char *value, unsigned effects) {
     unsigned barred = value ? effects & scope.barred : 0;
-    bool kept_for_pieces = barred == EFFECT_SLOWDOWN && scope.recipe->function_count;
+    bool kept_for_pieces = barred == KNOB_EFFECT_SLOWDOWN && scope.recipe->function_count;
     if (barred && !kept_for_pieces)
         exclusions_add(&scope.plan->withheld, scope.plan->name, knob, reason_against(barred));
     return barred ? NULL : value;
@@ -59,16 +59,16 @@ bool plan_has_passes(void) {
     return has;
 }
 
-static unsigned effects_barred(const Plan *plan, const Call *call) {
+static unsigned effects_barred(const Plan *plan, const CompilerCommand *call) {
     unsigned barred = EFFECTS_BANNED;
     if (call->pic || !text_starts(plan->recipe->target, "x86") || call_is_hardened(call))
-        barred |= EFFECT_REGISTERS;
+        barred |= KNOB_EFFECT_REGISTERS;
     if (call_is_hardened(call))
-        barred |= EFFECT_HARDENING;
-    if (plan->family == FAMILY_CLANG && !plan_has_passes())
-        barred |= EFFECT_BRANCHES;
-    if (plan->spares_unrun && plan->family == FAMILY_CLANG)
-        barred |= EFFECT_SLOWDOWN;
+        barred |= KNOB_EFFECT_HARDENING;
+    if (plan->compiler_kind == COMPILER_CLANG && !plan_has_passes())
+        barred |= KNOB_EFFECT_BRANCHES;
+    if (plan->spares_unexecuted && plan->compiler_kind == COMPILER_CLANG)
+        barred |= KNOB_EFFECT_SLOWDOWN;
     return barred;
 }
 
@@ -85,16 +85,17 @@ static char *spell_for_gcc(const char *name, const char *value) {
 }
 
 // `stages` has a bit for each stage that is wanted.
-static void add_options(Scope scope, Family family, unsigned stages, Strings *options) {
-    EACH_SPEC (spec, knobs_of(family)) {
+static void add_options(Scope scope, CompilerKind compiler_kind, unsigned stages,
+                        Strings *options) {
+    EACH_SPEC (spec, knobs_of(compiler_kind)) {
         const char *value = stages >> spec->stage & 1 ? safe_value(scope, spec->name) : NULL;
-        bool waits = family == FAMILY_GCC && scope.plan->spares_unrun && value &&
-                     knob_effects(spec->name, value) & EFFECT_SLOWDOWN;
+        bool waits = compiler_kind == COMPILER_GCC && scope.plan->spares_unexecuted && value &&
+                     knob_effects(spec->name, value) & KNOB_EFFECT_SLOWDOWN;
         const char *names[] = {spec->name, spec->twin};
         for (int i = 0; value && i < COUNT(names) && names[i]; i++)
             strings_adopt(waits ? &scope.plan->slowing : options,
-                          family == FAMILY_GCC ? spell_for_gcc(names[i], value)
-                                               : text_format("-%s=%s", names[i], value));
+                          compiler_kind == COMPILER_GCC ? spell_for_gcc(names[i], value)
+                                                        : text_format("-%s=%s", names[i], value));
     }
 }
 
@@ -132,7 +133,7 @@ static void add_profile_options(const Plan *plan, Strings *options) {
     int threshold = pipeline_inline_threshold(plan->level);
     if (plan->profile)
         strings_add(options, "-max-uses-for-sinking=0");
-    if (!plan->spares_unrun)
+    if (!plan->spares_unexecuted)
         return;
     strings_add(options, "-pgso=false");
     strings_adopt(options, text_format("-inline-cold-callsite-threshold=%d", threshold));
@@ -140,13 +141,13 @@ static void add_profile_options(const Plan *plan, Strings *options) {
 }
 
 static void add_piece(Scope scope, Plan *plan) {
-    Piece *piece = APPEND(plan->pieces, plan->piece_count);
+    Partition *piece = APPEND(plan->pieces, plan->piece_count);
     if (scope.function)
-        scope.barred &= ~(unsigned)EFFECT_SLOWDOWN;
+        scope.barred &= ~(unsigned)KNOB_EFFECT_SLOWDOWN;
     add_profile_options(plan, &piece->optimiser);
     add_profile_options(plan, &piece->generator);
-    add_options(scope, FAMILY_CLANG, EARLY | IR, &piece->optimiser);
-    add_options(scope, FAMILY_CLANG, MACHINE, &piece->generator);
+    add_options(scope, COMPILER_CLANG, EARLY | IR, &piece->optimiser);
+    add_options(scope, COMPILER_CLANG, MACHINE, &piece->generator);
     add_edits(scope, &piece->edits);
     if (scope.function) {
         piece->function = scope.function->checksum;
@@ -165,9 +166,9 @@ static void add_marks(const Recipe *recipe, const Function *function, Plan *plan
     strings_sort(&knobs);
     for (int i = 0; i < knobs.count; i++) {
         const KnobSpec *spec = knob_spec_named(knobs.items[i]);
-        if (knob_is_mark(spec))
+        if (knob_is_hint(spec))
             *APPEND(plan->marks, plan->mark_count) =
-                (Mark){function->checksum, knob_site(knobs.items[i]), spec,
+                (Hint){function->checksum, knob_site(knobs.items[i]), spec,
                        recipe_value_in(recipe, function, knobs.items[i])};
     }
     strings_release(&knobs);
@@ -194,8 +195,8 @@ static bool names_function_in(const Recipe *recipe, const char *file) {
     return false;
 }
 
-static void plan_compiler(const Recipe *recipe, const Call *call, Plan *plan) {
-    plan->family = recipe_family(recipe);
+static void plan_compiler(const Recipe *recipe, const CompilerCommand *call, Plan *plan) {
+    plan->compiler_kind = recipe_family(recipe);
     if (recipe->other && !plan->program)
         plan->program = compiler_command(recipe->other, call->arguments.items[0]);
 }
@@ -211,9 +212,9 @@ static void plan_level(Scope scope, Plan *plan) {
 }
 
 // Headers must see the macros that they see in the other files.
-static void plan_no_passes(Scope scope, const Call *call, Plan *plan) {
-    if (!value_for(scope, "passes") || plan->family != FAMILY_CLANG || plan->profile || plan->lto ||
-        call->own_profile || plan->level == '0' || plan->level == 'f')
+static void plan_no_passes(Scope scope, const CompilerCommand *call, Plan *plan) {
+    if (!value_for(scope, "passes") || plan->compiler_kind != COMPILER_CLANG || plan->profile ||
+        plan->lto || call->own_profile || plan->level == '0' || plan->level == 'f')
         return;
     strings_add_each(&plan->flags, "-O0", "-D__OPTIMIZE__", NULL);
     if (plan->level == 's' || plan->level == 'z')
@@ -232,23 +233,23 @@ static void plan_allowances(Scope scope, Plan *plan) {
         strings_add(&plan->flags, "-march=native");
     if (fast)
         strings_add_each(&plan->flags, "-freciprocal-math", "-ffp-contract=fast", NULL);
-    if (fast && plan->family == FAMILY_CLANG)
+    if (fast && plan->compiler_kind == COMPILER_CLANG)
         strings_add_each(&plan->flags, "-Xclang", "-mreassociate", NULL);
     else if (fast)
         strings_add_each(&plan->flags, "-fassociative-math", "-fno-signed-zeros",
                          "-fno-trapping-math", NULL);
 }
 
-static void plan_gcc(Scope scope, const Call *call, Plan *plan) {
-    plan->counts = counts_key(plan->name, call->flags);
+static void plan_gcc(Scope scope, const CompilerCommand *call, Plan *plan) {
+    plan->counts = gcda_key(plan->name, call->flags);
     if (plan->profile)
         strings_add(&plan->flags, PLAIN_IDS);
-    // Whatever has counts is hot, those that smoothing.h adds too.
-    if (plan->spares_unrun)
+    // Whatever has counts is hot, those that toolchain/gcda_smoothing.h adds too.
+    if (plan->spares_unexecuted)
         strings_add(&plan->flags, "--param=hot-bb-count-fraction=2000000000");
     if (plan->lto)
         strings_adopt(&plan->flags, text_format("-frandom-seed=0x" HASH_FORMAT, plan->counts));
-    add_options(scope, FAMILY_GCC, plan->profile || call->own_profile ? IR : EARLY | IR,
+    add_options(scope, COMPILER_GCC, plan->profile || call->own_profile ? IR : EARLY | IR,
                 &plan->hidden);
 }
 
@@ -257,7 +258,7 @@ static void withhold_merging(Scope scope) {
     (void)safe_value(scope, "merge-functions");
 }
 
-static void plan_clang(Scope scope, const Call *call, Plan *plan) {
+static void plan_clang(Scope scope, const CompilerCommand *call, Plan *plan) {
     const char *cpu = value_for(scope, "tune");
     if (cpu)
         strings_adopt(&plan->flags, text_format("-mtune=%s", cpu));
@@ -278,7 +279,7 @@ static void plan_clang(Scope scope, const Call *call, Plan *plan) {
     if (plan->whole || split)
         return;
     bool profiled = plan->profile || call->own_profile, linked_later = plan->lto || call->own_lto;
-    add_options(scope, FAMILY_CLANG, IR | (profiled ? 0 : EARLY) | (linked_later ? 0 : MACHINE),
+    add_options(scope, COMPILER_CLANG, IR | (profiled ? 0 : EARLY) | (linked_later ? 0 : MACHINE),
                 &plan->hidden);
     if (polly)
         strings_add(&plan->hidden, "-polly");
@@ -290,14 +291,14 @@ static void plan_clang(Scope scope, const Call *call, Plan *plan) {
 }
 
 // Size and a quick build are asked of all code, whether it has run or not.
-static void plan_profile(Scope scope, const Call *call, Plan *plan) {
+static void plan_profile(Scope scope, const CompilerCommand *call, Plan *plan) {
     Goal goal = scope.recipe->goal;
     if (!call->own_profile && is_on(value_for(scope, "pgo")))
         plan->profile = scope.recipe->profile;
-    plan->spares_unrun = plan->profile && goal != GOAL_SIZE && goal != GOAL_COMPILE_TIME;
+    plan->spares_unexecuted = plan->profile && goal != GOAL_SIZE && goal != GOAL_COMPILE_TIME;
 }
 
-static void plan_lto(Scope scope, const Call *call, Plan *plan) {
+static void plan_lto(Scope scope, const CompilerCommand *call, Plan *plan) {
     bool whole = recipe_is_whole(scope.recipe);
     plan->lto = (whole ? !call->own_profile : !call->own_lto) && is_on(value_for(scope, "lto"));
     if (plan->lto && call->no_lto) {
@@ -306,7 +307,7 @@ static void plan_lto(Scope scope, const Call *call, Plan *plan) {
     }
 }
 
-void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan *plan) {
+void plan_compile(const Recipe *recipe, const char *name, const CompilerCommand *call, Plan *plan) {
     Scope scope = {.recipe = recipe, .file = name, .plan = plan};
     *plan = (Plan){
         .recipe = recipe, .name = name, .level = call->level, .profile_hash = recipe->profile_hash};
@@ -319,7 +320,7 @@ void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan
     plan_no_passes(scope, call, plan);
     if (plan->level == '0') {
         plan->profile = NULL;
-        plan->lto = plan->spares_unrun = false;
+        plan->lto = plan->spares_unexecuted = false;
     }
     plan->runs_passes =
         recipe_shares_llvm(recipe) && plan_has_passes() && (!call->own_lto || plan->lto);
@@ -328,14 +329,14 @@ void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan
     plan->sections = value_for(scope, "sections") != NULL;
     if (plan->sections)
         strings_add_each(&plan->flags, "-ffunction-sections", "-fdata-sections", NULL);
-    (plan->family == FAMILY_GCC ? plan_gcc : plan_clang)(scope, call, plan);
+    (plan->compiler_kind == COMPILER_GCC ? plan_gcc : plan_clang)(scope, call, plan);
 }
 
 // The profile is in the intermediate code by now, and LTO has its own measure of what is hot.
 static void plan_gcc_link(Scope scope, Plan *plan) {
     plan->profile = NULL;
-    add_options(scope, FAMILY_GCC, IR, &plan->hidden);
-    if (plan->spares_unrun)
+    add_options(scope, COMPILER_GCC, IR, &plan->hidden);
+    if (plan->spares_unexecuted)
         strings_add(&plan->hidden, "--param=hot-bb-count-ws-permille=1000");
 }
 
@@ -349,10 +350,11 @@ static void plan_clang_link(Scope scope, Plan *plan) {
     }
     add_profile_options(plan, &plan->hidden);
     plan->profile = NULL;
-    add_options(scope, FAMILY_CLANG, EARLY | IR | MACHINE, &plan->hidden);
+    add_options(scope, COMPILER_CLANG, EARLY | IR | MACHINE, &plan->hidden);
 }
 
-void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, bool lto, Plan *plan) {
+void plan_link(const Recipe *recipe, const RecipeFile *link, const CompilerCommand *call, bool lto,
+               Plan *plan) {
     Scope scope = {.recipe = recipe, .plan = plan};
     *plan = (Plan){.recipe = recipe,
                    .link = link,
@@ -361,10 +363,10 @@ void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, bool l
                    .profile_hash = recipe->profile_hash};
     plan->lto = lto && value_for(scope, "lto");
     plan->sections = value_for(scope, "sections") != NULL;
-    plan->family = recipe_family(recipe);
+    plan->compiler_kind = recipe_family(recipe);
     scope.barred = effects_barred(plan, call);
-    plan->folds =
-        (plan->lto || plan->sections) && call->family == FAMILY_CLANG && safe_value(scope, "fold");
+    plan->folds = (plan->lto || plan->sections) && call->compiler_kind == COMPILER_CLANG &&
+                  safe_value(scope, "fold");
     if (!plan->lto)
         return;
     plan_compiler(recipe, call, plan);
@@ -375,7 +377,7 @@ void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, bool l
         strings_add_each(&plan->flags, "-ffunction-sections", "-fdata-sections", NULL);
     plan_profile(scope, call, plan);
     scope.barred = effects_barred(plan, call);
-    (plan->family == FAMILY_GCC ? plan_gcc_link : plan_clang_link)(scope, plan);
+    (plan->compiler_kind == COMPILER_GCC ? plan_gcc_link : plan_clang_link)(scope, plan);
 }
 
 void plan_expect(const Recipe *recipe, Plan *plan) {
@@ -388,18 +390,18 @@ void plan_expect(const Recipe *recipe, Plan *plan) {
     strings_sort(&plan->expected);
 }
 
-void plan_instrument(const Recipe *recipe, const Call *call, const char *folder, Plan *plan) {
+void plan_instrument(const Recipe *recipe, const CompilerCommand *call, const char *folder,
+                     Plan *plan) {
     plan_compiler(recipe, call, plan);
     plan->instrumented = true;
     strings_add(&plan->flags, "-fprofile-generate");
-    if (!call->links && plan->family == FAMILY_CLANG)
+    if (!call->links && plan->compiler_kind == COMPILER_CLANG)
         strings_add(&plan->hidden, PLAIN_NAMES);
-    if (!call->links && plan->family == FAMILY_GCC) {
+    if (!call->links && plan->compiler_kind == COMPILER_GCC) {
         strings_add_each(&plan->flags, PLAIN_IDS, "-dumpdir", NULL);
         strings_adopt(&plan->flags, text_format("%s/", folder));
         strings_add(&plan->flags, "-dumpbase");
-        strings_adopt(&plan->flags,
-                      text_format(HASH_FORMAT, counts_variant_key(plan->counts, call)));
+        strings_adopt(&plan->flags, text_format(HASH_FORMAT, gcda_variant_key(plan->counts, call)));
     }
 }
 
@@ -434,11 +436,11 @@ Hash plan_hash(const Plan *plan) {
                       sizeof switches);
     for (int i = 0; i < plan->withheld.count; i++)
         hash = hash_text(hash, plan->withheld.items[i].from);
-    for (const Piece *piece = plan->pieces; piece < plan->pieces + plan->piece_count; piece++) {
+    for (const Partition *piece = plan->pieces; piece < plan->pieces + plan->piece_count; piece++) {
         hash = hash_edits(hash_text(hash_number(hash, piece->function), piece->cpu), &piece->edits);
         hash = hash_strings(hash_strings(hash, &piece->optimiser), &piece->generator);
     }
-    for (const Mark *mark = plan->marks; mark < plan->marks + plan->mark_count; mark++) {
+    for (const Hint *mark = plan->marks; mark < plan->marks + plan->mark_count; mark++) {
         hash = hash_text(hash_number(hash, mark->function), mark->site);
         hash = hash_text(hash_text(hash, mark->spec->name), mark->value);
     }

@@ -3,10 +3,10 @@
 // This is where decisions become arguments, for the launcher and the tuner alike.
 #pragma once
 
-#include "base/heuristic.h"
-#include "compile/call.h"
-#include "recipe/edit.h"
+#include "ir/heuristic.h"
+#include "recipe/pipeline_edit.h"
 #include "recipe/recipe.h"
+#include "toolchain/command.h"
 
 // Without this a static function loses its profile when its file's path is spelt another way.
 #define PLAIN_NAMES "-static-func-full-module-prefix=false"
@@ -19,32 +19,32 @@ typedef struct {
     int count;
     const char *order;                     // of the passes, once they are edited; or NULL
     const char *formulas[HEURISTIC_COUNT]; // each may be NULL
-    bool skim;                             // see skimming.h; an order goes before it
+    bool skim;                             // see pass_filter.h; an order goes before it
 } Edits;
 
 bool edits_matter(const Edits *edits);
 
-// A function that is compiled apart, or the rest of its module (see pieces.h).
+// A function that is compiled apart, or the rest of its module (see partition.h).
 typedef struct {
     Hash function;                // its checksum; 0 for the rest
     Strings optimiser, generator; // LLVM's own options
     Edits edits;
     const char *cpu; // to tune for, or NULL
-} Piece;
+} Partition;
 
 typedef struct {
     Hash function;
-    char *site; // as in base/site.h
+    char *site; // as in ir/site.h
     const KnobSpec *spec;
     const char *value;
-} Mark;
+} Hint;
 
 // It points into the recipe. {0} decides nothing.
 typedef struct {
     const Recipe *recipe;
-    const Tuned *link; // NULL for a compile
-    const char *name;  // of the source or the linked file, in the recipe
-    Family family;
+    const RecipeFile *link; // NULL for a compile
+    const char *name;       // of the source or the linked file, in the recipe
+    CompilerKind compiler_kind;
     char *program;  // the compiler that runs in place of the call's, or NULL
     Strings flags;  // for the compiler; at a link, for its LTO
     Strings hidden; // LLVM's own options, without the -mllvm; or GCC's knobs
@@ -57,38 +57,40 @@ typedef struct {
     bool lto;
     bool whole; // all passes after the profile's run at the link
     char level;
-    Piece *pieces; // the rest first; none if the module is not split
-    Mark *marks;
+    Partition *pieces; // the rest first; none if the module is not split
+    Hint *marks;
     int piece_count, mark_count;
     Strings expected; // steps of honecc-passes that look for changed functions
 
     // What the guards (guard/guard.h) go by.
     bool instrumented, native;
-    bool may_round;      // floating-point results may change
-    bool unoptimised;    // no pass runs, although the user's flags ask for them
-    bool runs_passes;    // honecc-passes can work on its bitcode
-    bool edits_pipeline; // and can run clang's pipeline in clang's place
-    bool spares_unrun;   // what the profile never saw is optimised as without one
-    bool quick;          // it is for a quicker build, which has no time for the guards
-    Strings slowing;     // GCC's flags that wait to be shown harmless to code that never ran
-    Exclusions withheld; // decisions that this call must go without
+    bool may_round;         // floating-point results may change
+    bool unoptimised;       // no pass runs, although the user's flags ask for them
+    bool runs_passes;       // honecc-passes can work on its bitcode
+    bool edits_pipeline;    // and can run clang's pipeline in clang's place
+    bool spares_unexecuted; // what the profile never saw is optimised as without one
+    bool quick;             // it is for a quicker build, which has no time for the guards
+    Strings slowing;        // GCC's flags that wait to be shown harmless to code that never ran
+    Exclusions withheld;    // decisions that this call must go without
 
     // What they add: steps of honecc-passes, for before all passes and for after the profile's.
     Strings first_steps, profiled_steps;
 } Plan;
 
 // `name` is the source's name in the recipe.
-void plan_compile(const Recipe *recipe, const char *name, const Call *call, Plan *plan);
+void plan_compile(const Recipe *recipe, const char *name, const CompilerCommand *call, Plan *plan);
 // For a link that takes objects which were made under the recipe; with `lto`, some hold
 // intermediate code.
-void plan_link(const Recipe *recipe, const Tuned *link, const Call *call, bool lto, Plan *plan);
+void plan_link(const Recipe *recipe, const RecipeFile *link, const CompilerCommand *call, bool lto,
+               Plan *plan);
 
 // Has a compile find out whether any of its decisions have lapsed.
 void plan_expect(const Recipe *recipe, Plan *plan);
 
 // Makes the compile or link produce a program that writes a profile: clang's goes where
 // $LLVM_PROFILE_FILE says, and GCC's to `folder`.
-void plan_instrument(const Recipe *recipe, const Call *call, const char *folder, Plan *plan);
+void plan_instrument(const Recipe *recipe, const CompilerCommand *call, const char *folder,
+                     Plan *plan);
 
 // Whether honecc-passes is installed.
 bool plan_has_passes(void);

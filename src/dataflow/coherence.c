@@ -1,7 +1,7 @@
 #include "dataflow/coherence.h"
 
-#include "base/memory.h"
 #include "dataflow/machine.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     bool born, latest; // the byte's instance exists; no other has been allocated since
-    Machine machine;
+    ByteState machine;
     uint8_t section_of[MOST_KEYS]; // for each key; 0 if it has not been named
     Section sections[MOST_KEYS + 2];
 } State;
@@ -36,7 +36,7 @@ typedef struct {
     Failure failure;
     // The step in hand.
     SliceStep *step;
-    const Point *point;
+    const ProgramPoint *point;
 } Check;
 
 static void fail(Check *check, Refusal refusal) {
@@ -75,7 +75,7 @@ static void arrive(Check *check, int from, int index, const State *before) {
 }
 
 static void leave_by(Check *check, int successor, const State *state) {
-    const Set *next = slice_next(check->slice, check->step, successor);
+    const IntSet *next = slice_next(check->slice, check->step, successor);
     for (int i = 0; i < next->count; i++)
         arrive(check, check->step->point, next->items[i], state);
 }
@@ -103,7 +103,7 @@ static void leave_in_any_state(Check *check, State state) {
     for (int references = 0; state.born && references <= MANY_REFERENCES; references++) {
         for (int device = references > 0; device <= 2 * (references > 0); device++) {
             Copies copies = {.host = 1, .device = (uint8_t)device};
-            state.machine = (Machine){copies, copies, (uint8_t)references};
+            state.machine = (ByteState){copies, copies, (uint8_t)references};
             leave(check, &state);
         }
     }
@@ -133,7 +133,7 @@ static void access_copy(Check *check, State state, bool on_device, bool reads, b
 // A kernel that does not map the byte itself may take it from the host as `firstprivate`, map it
 // for a reduction, or find it present.
 static void access_in_kernel(Check *check, State *state, bool reads, bool writes) {
-    const Machine *machine = &state->machine;
+    const ByteState *machine = &state->machine;
     bool covered = kernel_covers(check, state), by_items = check->step->through_item || covered;
     Storage storage = check->graph->objects[check->slice->object].storage;
     // A pointer leads out of its section only within a larger one that was mapped before.
@@ -210,7 +210,7 @@ static void deallocate(Check *check, const State *state) {
 typedef struct {
     bool covers, held; // one of them covers it; all that do are sections that the patch has mapped
     bool overwritten, irregular;
-    Transfer transfer;
+    MapTransfer transfer;
     MapType certain; // the copies that the patched program surely makes
 } Coverage;
 
@@ -254,7 +254,7 @@ static void count_holds(Check *check, State *state, int change) {
 // The runtime refuses a section that overlaps a present one and does not lie within it.
 static void map(Check *check, State state, Coverage coverage) {
     bool added = graph_probe(check->graph, check->step->point)->added;
-    const Machine *machine = &state.machine;
+    const ByteState *machine = &state.machine;
     if (coverage.covers && ((machine->added && !coverage.held) ||
                             (added && machine->references && !check->step->anticipated)))
         fail(check, REFUSAL_OTHER_SECTION);
@@ -270,7 +270,7 @@ static void map(Check *check, State state, Coverage coverage) {
 
 static void unmap(Check *check, State state, Coverage coverage) {
     const Probe *probe = graph_probe(check->graph, check->step->point);
-    Machine *machine = &state.machine;
+    ByteState *machine = &state.machine;
     bool references = probe->added ? coverage.held && machine->added : machine->references > 0;
     // A region that its `if` clause has skipped has no end either.
     bool skipped = probe->added && probe->kind == DIRECTIVE_DATA && !coverage.held;
@@ -300,7 +300,7 @@ static void update(Check *check, State state) {
         const Section *section = section_of(check, &state, item);
         if (is_dropped(probe) || !section->covers)
             continue;
-        Transfer transfer = {probe->added, probe->type, patched_type(check, probe)};
+        MapTransfer transfer = {probe->added, probe->type, patched_type(check, probe)};
         bool certain =
             section->holds || probe->element || (!probe->added && state.machine.references);
         machine_update(&state.machine, transfer);
@@ -328,12 +328,12 @@ static void check_added_items(Check *check, State *state) {
         if (probe->kind == DIRECTIVE_UPDATE && probe->harmless &&
             !machine_is_present(&state->machine))
             continue;
-        Facts facts = validity_facts(check->slice->loads, check->step->point);
+        BranchFacts facts = validity_facts(check->slice->loads, check->step->point);
         // An update of a null pointer does nothing.
         own->anticipated =
             validity_is_allocated(check->slice->loads, item,
                                   probe->kind == DIRECTIVE_UPDATE ? NULL : &facts) ||
-            !validity_anticipate(check->slice->loads, &(Set){&item, 1}, &facts).refusal;
+            !validity_anticipate(check->slice->loads, &(IntSet){&item, 1}, &facts).refusal;
         if (!own->anticipated)
             check->failure = (Failure){REFUSAL_INVALID, item};
     }
@@ -379,7 +379,7 @@ static void name_section(Check *check, const State *before, int key) {
     state.section_of[key] = MOST_KEYS + 1;
     transfer(check, state);
     const Terms *terms = &check->graph->terms;
-    const Term *base = &terms->items[term_base(terms, check->slice->keys[key].address)];
+    const ValueTerm *base = &terms->items[term_base(terms, check->slice->keys[key].address)];
     bool of_other_instance = base->kind == TERM_ALLOCATION &&
                              check->slice->object != OBJECT_OUTSIDE &&
                              (base->number != check->slice->object || !state.latest);
@@ -406,7 +406,7 @@ static void transfer(Check *check, State state) {
         allocate(check, &state);
     } else if (step->touches && kind == POINT_FREE) {
         deallocate(check, &state);
-    } else if (kind == POINT_UPHEAVAL ||
+    } else if (kind == POINT_NONLOCAL ||
                (kind == POINT_RETURN && !check->graph->roots[check->point->root].is_main)) {
         if (!machine_agrees(&state.machine))
             fail(check, REFUSAL_STILL_MAPPED);
@@ -422,7 +422,7 @@ static void start_root(Check *check, int root) {
     const Slice *slice = check->slice;
     bool proposed = false, allocated = false, mapped_elsewhere = false;
     for (const SliceStep *step = slice->steps; step < slice->steps + slice->count; step++) {
-        const Point *point = &check->graph->points[step->point];
+        const ProgramPoint *point = &check->graph->points[step->point];
         const Probe *probe = point->kind == POINT_ITEM && step->key >= 0
                                  ? graph_probe(check->graph, step->point)
                                  : NULL;

@@ -1,18 +1,18 @@
 #include "dataflow/graph.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 
-static const Set no_objects;
+static const IntSet no_objects;
 
 void graph_init(Graph *graph, Probe *probes, int probe_count) {
     *graph = (Graph){.probes = probes, .probe_count = probe_count};
-    graph_add(graph, (Point){0});
+    graph_add(graph, (ProgramPoint){0});
     term_constant(&graph->terms, 0);
 }
 
-int graph_add(Graph *graph, Point point) {
+int graph_add(Graph *graph, ProgramPoint point) {
     if (!point.objects)
         point.objects = &no_objects;
     *APPEND(graph->points, graph->count) = point;
@@ -33,7 +33,7 @@ static void number_points(Graph *graph) {
         taken[stack[depth++] = graph->roots[i].entry] = 1;
     while (depth > 0) {
         int from = stack[depth - 1];
-        Point *point = &graph->points[from];
+        ProgramPoint *point = &graph->points[from];
         if (taken[from] > point->successor_count) {
             point->order = order--;
             depth--;
@@ -53,7 +53,7 @@ static void mark_construct(Graph *graph, int begin) {
     const Probe *probe = graph_probe(graph, begin);
     int end = graph->points[begin].partner;
     for (int i = begin + 1; i < end && probe->kind != DIRECTIVE_DATA; i++) {
-        Point *point = &graph->points[i];
+        ProgramPoint *point = &graph->points[i];
         point->fence = point->fence ? point->fence : end;
         point->kernel = !point->kernel && probe->kind == DIRECTIVE_KERNEL ? begin : point->kernel;
         point->threaded = true;
@@ -62,7 +62,7 @@ static void mark_construct(Graph *graph, int begin) {
 }
 
 static bool is_mapping(const Graph *graph, int index) {
-    const Point *point = &graph->points[index];
+    const ProgramPoint *point = &graph->points[index];
     if (point->kind == POINT_BEGIN || point->kind == POINT_END)
         return graph_probe(graph, index)->kind != DIRECTIVE_HOST;
     return point->summary && point->summary->mapped.count;
@@ -72,7 +72,7 @@ static void look_ahead(Graph *graph) {
     for (bool grown = true; grown;) {
         grown = false;
         for (int i = graph->count - 1; i > 0; i--) {
-            Point *point = &graph->points[i];
+            ProgramPoint *point = &graph->points[i];
             bool maps = is_mapping(graph, i), goes_on = point->kind == POINT_RETURN;
             for (int k = 0; k < point->successor_count; k++) {
                 maps |= graph->points[point->successors[k]].maps_later;
@@ -90,15 +90,15 @@ void graph_finish(Graph *graph) {
     graph->stamps = memory_new((size_t)graph->count, sizeof *graph->stamps);
     number_points(graph);
     for (int i = 1; i < graph->count; i++) {
-        const Point *point = &graph->points[i];
+        const ProgramPoint *point = &graph->points[i];
         if (!point->order)
             continue;
         if (point->kind == POINT_BEGIN)
             mark_construct(graph, i);
-        if (point->kind == POINT_UPHEAVAL || point->kind == POINT_RETURN)
-            set_put(point->kind == POINT_RETURN ? &graph->ends : &graph->upheavals, i);
+        if (point->kind == POINT_NONLOCAL || point->kind == POINT_RETURN)
+            int_set_put(point->kind == POINT_RETURN ? &graph->ends : &graph->nonlocals, i);
         for (int k = 0; k < point->objects->count; k++) {
-            Set *points = &graph->objects[point->objects->items[k]].points;
+            IntSet *points = &graph->objects[point->objects->items[k]].points;
             *APPEND(points->items, points->count) = i;
         }
     }
@@ -122,7 +122,7 @@ void graph_release(Graph *graph) {
     free(graph->roots);
     free(graph->objects);
     free(graph->summaries);
-    free(graph->upheavals.items);
+    free(graph->nonlocals.items);
     free(graph->ends.items);
     free(graph->stamps);
     terms_release(&graph->terms);
@@ -138,7 +138,7 @@ Probe *graph_probe(const Graph *graph, int point) {
     return &graph->probes[graph->points[point].probe];
 }
 
-bool graph_includes(const Graph *graph, const Set *objects, int object) {
+bool graph_includes(const Graph *graph, const IntSet *objects, int object) {
     bool escaped = graph->objects[object].escaped;
     for (int i = 0; i < objects->count && object != OBJECT_NULL; i++) {
         int other = objects->items[i];
@@ -149,19 +149,19 @@ bool graph_includes(const Graph *graph, const Set *objects, int object) {
     return false;
 }
 
-bool graph_meet(const Graph *graph, const Set *a, const Set *b) {
+bool graph_meet(const Graph *graph, const IntSet *a, const IntSet *b) {
     for (int i = 0; i < b->count; i++)
         if (graph_includes(graph, a, b->items[i]))
             return true;
     return false;
 }
 
-void graph_points_on(const Graph *graph, int object, Set *points) {
+void graph_points_on(const Graph *graph, int object, IntSet *points) {
     if (object != OBJECT_NULL)
-        set_add(points, &graph->objects[object].points);
+        int_set_add(points, &graph->objects[object].points);
     if (graph->objects[object].escaped)
-        set_add(points, &graph->objects[OBJECT_OUTSIDE].points);
+        int_set_add(points, &graph->objects[OBJECT_OUTSIDE].points);
     for (int i = 0; object == OBJECT_OUTSIDE && i < graph->object_count; i++)
         if (graph->objects[i].escaped)
-            set_add(points, &graph->objects[i].points);
+            int_set_add(points, &graph->objects[i].points);
 }

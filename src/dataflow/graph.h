@@ -5,9 +5,9 @@
 // a call of it is a single point.
 #pragma once
 
-#include "base/deeds.h"
-#include "base/probes.h"
 #include "dataflow/terms.h"
+#include "ir/effects.h"
+#include "ir/probes.h"
 
 typedef enum {
     POINT_LABEL,  // only these have several predecessors
@@ -20,7 +20,7 @@ typedef enum {
     POINT_ITEM,
     POINT_BEGIN, // of a directive, after its items
     POINT_END,
-    POINT_UPHEAVAL, // the default device may change, or omitted code may jump
+    POINT_NONLOCAL, // the default device may change, or omitted code may jump
     POINT_HAZARD,
     POINT_RETURN, // from a root
     POINT_EXIT,   // from the program
@@ -28,15 +28,15 @@ typedef enum {
 
 // The objects of all that a root does.
 typedef struct {
-    Set touched, written, mapped;
+    IntSet touched, written, mapped;
 } Summary;
 
 typedef struct {
     PointKind kind;
     int *successors, *predecessors;
     int successor_count, predecessor_count;
-    const Set *objects; // never NULL
-    Tag tag;
+    const IntSet *objects; // never NULL
+    FieldId tag;
     int address, size, value; // terms
     int source;               // of a write that copies: the point that reads
     const Summary *summary;   // of a call
@@ -55,7 +55,7 @@ typedef struct {
     int fence;  // the end of the outermost kernel or host construct that it is in
     bool threaded, deferred;
     bool maps_later, goes_on; // a directive may follow it; that, or the root's return
-} Point;
+} ProgramPoint;
 
 typedef struct {
     int entry;
@@ -65,11 +65,11 @@ typedef struct {
 typedef struct {
     Storage storage;
     bool escaped, is_mapped;
-    Set points; // that name it
+    IntSet points; // that name it
 } GraphObject;
 
 typedef struct {
-    Point *points;
+    ProgramPoint *points;
     Root *roots;
     GraphObject *objects;
     Summary *summaries;
@@ -79,13 +79,13 @@ typedef struct {
     Strings files;
     Probe *probes;
     int probe_count;
-    Set upheavals, ends; // all such points; `ends` are the returns
+    IntSet nonlocals, ends; // all such points; `ends` are the returns
     // Scratch for searches: a point is visited if it has the latest stamp.
     int *stamps, stamp;
 } Graph;
 
 void graph_init(Graph *graph, Probe *probes, int probe_count);
-int graph_add(Graph *graph, Point point);
+int graph_add(Graph *graph, ProgramPoint point);
 // Does nothing if either is none.
 void graph_link(Graph *graph, int from, int to);
 // For when all points and objects are there.
@@ -96,7 +96,7 @@ Hash graph_pair(int a, int b);
 // The probe of an item, or of a directive's beginning or end.
 Probe *graph_probe(const Graph *graph, int point);
 // Whether the set may hold the object. The outside stands for each that has escaped.
-bool graph_includes(const Graph *graph, const Set *objects, int object);
-bool graph_meet(const Graph *graph, const Set *a, const Set *b);
+bool graph_includes(const Graph *graph, const IntSet *objects, int object);
+bool graph_meet(const Graph *graph, const IntSet *a, const IntSet *b);
 // Adds each point whose objects may include this one.
-void graph_points_on(const Graph *graph, int object, Set *points);
+void graph_points_on(const Graph *graph, int object, IntSet *points);

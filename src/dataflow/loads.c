@@ -1,6 +1,6 @@
 #include "dataflow/loads.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 
@@ -10,9 +10,9 @@ enum { MOST_DEPTH = 300 };
 typedef struct MemoryCell {
     int address;
     long long size;
-    const Set *objects;
-    Tag tag;
-    Set writers; // the points after which it may hold something else
+    const IntSet *objects;
+    FieldId tag;
+    IntSet writers; // the points after which it may hold something else
     bool ready;
 } MemoryCell;
 
@@ -39,7 +39,7 @@ int loads_size(Loads *loads, int point) {
 }
 
 static int object_at(const Terms *terms, int address) {
-    const Term *base = &terms->items[term_base(terms, address)];
+    const ValueTerm *base = &terms->items[term_base(terms, address)];
     return base->kind == TERM_ALLOCATION ? (int)base->number : -1;
 }
 
@@ -52,15 +52,15 @@ bool loads_may_touch(Loads *loads, int point, int object) {
     if (!graph_includes(loads->graph, loads->graph->points[point].objects, object))
         return false;
     int own = loads_object(loads, point);
-    return own < 0 || graph_includes(loads->graph, &(Set){&own, 1}, object);
+    return own < 0 || graph_includes(loads->graph, &(IntSet){&own, 1}, object);
 }
 
 static bool may_write(Loads *loads, int index, const MemoryCell *cell) {
     const Graph *graph = loads->graph;
-    const Point *point = &graph->points[index];
+    const ProgramPoint *point = &graph->points[index];
     if (point->kind == POINT_CALL)
         return graph_meet(graph, &point->summary->written, cell->objects);
-    if (point->kind != POINT_WRITE || !tags_overlap(point->tag, cell->tag))
+    if (point->kind != POINT_WRITE || !field_ids_overlap(point->tag, cell->tag))
         return false;
     int address = loads_address(loads, index), bytes = loads_size(loads, index);
     int own = object_at(&graph->terms, address), other = object_at(&graph->terms, cell->address);
@@ -74,7 +74,7 @@ static bool may_write(Loads *loads, int index, const MemoryCell *cell) {
 }
 
 // A copy back from the device changes the host's memory, if either side has written meanwhile.
-static int copy_back_of(const Graph *graph, int item, const Set *writers) {
+static int copy_back_of(const Graph *graph, int item, const IntSet *writers) {
     const Probe *probe = graph_probe(graph, item);
     int begin = graph->points[item].partner, end = graph->points[begin].partner;
     if (probe->added || !(probe->type & MAP_FROM))
@@ -86,21 +86,21 @@ static int copy_back_of(const Graph *graph, int item, const Set *writers) {
     return end ? 0 : begin;
 }
 
-static Set find_writers(Loads *loads, const MemoryCell *cell) {
+static IntSet find_writers(Loads *loads, const MemoryCell *cell) {
     const Graph *graph = loads->graph;
-    Set points = {0}, stores = {0}, writers = {0};
+    IntSet points = {0}, stores = {0}, writers = {0};
     for (int i = 0; i < cell->objects->count; i++)
         graph_points_on(graph, cell->objects->items[i], &points);
     for (int i = 0; i < points.count; i++)
         if (may_write(loads, points.items[i], cell))
             *APPEND(stores.items, stores.count) = points.items[i];
-    set_add(&writers, &stores);
+    int_set_add(&writers, &stores);
     // What a construct stores may go to a private copy.
     for (int i = 0; i < stores.count; i++)
-        set_put(&writers, graph->points[stores.items[i]].fence);
+        int_set_put(&writers, graph->points[stores.items[i]].fence);
     for (int i = 0; i < points.count; i++)
         if (graph->points[points.items[i]].kind == POINT_ITEM)
-            set_put(&writers, copy_back_of(graph, points.items[i], &stores));
+            int_set_put(&writers, copy_back_of(graph, points.items[i], &stores));
     // After these, the same term is another address.
     term_points(&graph->terms, cell->address, &writers);
     free(stores.items);
@@ -139,10 +139,10 @@ static bool visit(Loads *loads, int point) {
 }
 
 // Links each point on the way back from `start` to its predecessor, and lists the joins.
-static void search_back(Loads *loads, int cell, int start, Set *joins) {
+static void search_back(Loads *loads, int cell, int start, IntSet *joins) {
     Graph *graph = loads->graph;
-    const Set *writers = &loads->cells[cell].writers;
-    Set stack = {0};
+    const IntSet *writers = &loads->cells[cell].writers;
+    IntSet stack = {0};
     graph->stamp++;
     for (int i = 0; i < writers->count; i++)
         visit(loads, writers->items[i]);
@@ -150,7 +150,7 @@ static void search_back(Loads *loads, int cell, int start, Set *joins) {
         *APPEND(stack.items, stack.count) = start;
     for (int next = 0; next < stack.count; next++) {
         int index = stack.items[next];
-        const Point *point = &graph->points[index];
+        const ProgramPoint *point = &graph->points[index];
         int known = point->predecessor_count > 1
                         ? index_get(&loads->versions, graph_pair(cell, index))
                         : -1;
@@ -171,7 +171,7 @@ static void search_back(Loads *loads, int cell, int start, Set *joins) {
 }
 
 static bool remove_if_trivial(Loads *loads, int join) {
-    const Point *point = &loads->graph->points[join];
+    const ProgramPoint *point = &loads->graph->points[join];
     int only = 0;
     for (int i = 0; i < point->predecessor_count; i++) {
         int version = follow(loads->links, point->predecessors[i]);
@@ -185,15 +185,15 @@ static bool remove_if_trivial(Loads *loads, int join) {
 
 // A loop with two entries has phis that keep each other, though only one value comes in.
 static bool remove_if_cyclic(Loads *loads, const Index *open, int join) {
-    const Point *points = loads->graph->points;
-    Set cycle = {0};
+    const ProgramPoint *points = loads->graph->points;
+    IntSet cycle = {0};
     Index seen = {0};
     int only = 0;
     bool redundant = true;
     *APPEND(cycle.items, cycle.count) = join;
     index_put(&seen, graph_pair(join, 0), 0);
     for (int next = 0; redundant && next < cycle.count; next++) {
-        const Point *point = &points[cycle.items[next]];
+        const ProgramPoint *point = &points[cycle.items[next]];
         for (int i = 0; redundant && i < point->predecessor_count; i++) {
             int version = follow(loads->links, point->predecessors[i]);
             if (version == only || index_get(&seen, graph_pair(version, 0)) >= 0)
@@ -214,7 +214,7 @@ static bool remove_if_cyclic(Loads *loads, const Index *open, int join) {
     return redundant && only;
 }
 
-static bool remove_phis(Loads *loads, const Set *joins, bool in_cycles) {
+static bool remove_phis(Loads *loads, const IntSet *joins, bool in_cycles) {
     Index open = {0};
     bool removed = false;
     for (int i = 0; in_cycles && i < joins->count; i++)
@@ -232,7 +232,7 @@ static bool remove_phis(Loads *loads, const Set *joins, bool in_cycles) {
 // The writer, join or entry that decides what a cell holds after a point. Each join starts as a
 // phi, and those with one value are removed (Aycock and Horspool, 2000).
 static int version_after(Loads *loads, int cell, int point) {
-    Set joins = {0};
+    IntSet joins = {0};
     search_back(loads, cell, point, &joins);
     while (remove_phis(loads, &joins, false) || remove_phis(loads, &joins, true))
         continue;
@@ -248,7 +248,7 @@ static int content_after(Loads *loads, int cell, int point);
 // 0 if the write does not tell.
 static int stored_by(Loads *loads, int write, MemoryCell cell) {
     Terms *terms = &loads->graph->terms;
-    const Point *point = &loads->graph->points[write];
+    const ProgramPoint *point = &loads->graph->points[write];
     long long offset, size;
     int address = loads_address(loads, write), bytes = loads_size(loads, write);
     if (!term_distance(terms, cell.address, address, &offset) ||
@@ -276,24 +276,24 @@ static int content_after(Loads *loads, int cell, int point) {
     if (stored && graph->terms.items[stored].size <= GREATEST_TERM)
         return stored;
     bool is_phi = graph->points[version].predecessor_count > 1 &&
-                  !set_has(&loads->cells[cell].writers, version);
-    return term_make(
-        &graph->terms,
-        (Term){.kind = is_phi ? TERM_PHI : TERM_UNKNOWN, .number = -1 - cell, .point = version});
+                  !int_set_has(&loads->cells[cell].writers, version);
+    return term_make(&graph->terms, (ValueTerm){.kind = is_phi ? TERM_PHI : TERM_UNKNOWN,
+                                                .number = -1 - cell,
+                                                .point = version});
 }
 
 static int resolve_load(void *context, int unknown) {
     Loads *loads = context;
     Graph *graph = loads->graph;
-    Term load = graph->terms.items[unknown];
+    ValueTerm load = graph->terms.items[unknown];
     if (load.kind != TERM_LOAD)
         return unknown;
     int result = index_get(&loads->resolved, graph_pair(unknown, 0));
     if (result >= 0)
         return result;
     // This stands for it while it is being resolved, and if it cannot be.
-    result = term_make(&graph->terms, (Term){.kind = TERM_UNKNOWN, .point = load.point});
-    const Point *point = &graph->points[load.point];
+    result = term_make(&graph->terms, (ValueTerm){.kind = TERM_UNKNOWN, .point = load.point});
+    const ProgramPoint *point = &graph->points[load.point];
     if (loads->depth >= MOST_DEPTH || !point->order)
         return result;
     index_put(&loads->resolved, graph_pair(unknown, 0), result);

@@ -1,15 +1,15 @@
 #include "dataflow/machine.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 // No normalised value is this high.
 enum { NEW_VALUE = 5 };
 
-Machine machine_new(bool written) {
-    return (Machine){.original.host = written, .patched.host = written};
+ByteState machine_new(bool written) {
+    return (ByteState){.original.host = written, .patched.host = written};
 }
 
-void machine_normalise(Machine *machine) {
+void machine_normalise(ByteState *machine) {
     uint8_t *const values[] = {&machine->original.host, &machine->original.device,
                                &machine->patched.host, &machine->patched.device};
     uint8_t numbers[NEW_VALUE + 1] = {0}, count = 0;
@@ -20,23 +20,23 @@ void machine_normalise(Machine *machine) {
     }
 }
 
-bool machine_is_present(const Machine *machine) {
+bool machine_is_present(const ByteState *machine) {
     return machine->references || machine->added;
 }
 
-bool machine_host_agrees(const Machine *machine) {
+bool machine_host_agrees(const ByteState *machine) {
     return !machine->original.host || machine->original.host == machine->patched.host;
 }
 
-bool machine_device_agrees(const Machine *machine) {
+bool machine_device_agrees(const ByteState *machine) {
     return !machine->original.device || machine->original.device == machine->patched.device;
 }
 
-bool machine_agrees(const Machine *machine) {
+bool machine_agrees(const ByteState *machine) {
     return !machine->added && machine_host_agrees(machine) && machine_device_agrees(machine);
 }
 
-void machine_write(Machine *machine, bool on_device) {
+void machine_write(ByteState *machine, bool on_device) {
     if (on_device)
         machine->original.device = machine->patched.device = NEW_VALUE;
     else
@@ -51,7 +51,7 @@ static void copy(Copies *copies, MapType direction) {
         copies->host = copies->device;
 }
 
-void machine_map(Machine *machine, Transfer transfer) {
+void machine_map(ByteState *machine, MapTransfer transfer) {
     if (!machine_is_present(machine))
         copy(&machine->patched, transfer.patched & MAP_TO);
     if (transfer.added) {
@@ -69,7 +69,7 @@ static void release(Copies *copies, MapType type) {
     copies->device = 0;
 }
 
-void machine_unmap(Machine *machine, Transfer transfer, bool keeps_many) {
+void machine_unmap(ByteState *machine, MapTransfer transfer, bool keeps_many) {
     if (transfer.added)
         machine->added--;
     else if (!keeps_many && --machine->references == 0)
@@ -78,7 +78,7 @@ void machine_unmap(Machine *machine, Transfer transfer, bool keeps_many) {
         release(&machine->patched, transfer.patched);
 }
 
-void machine_update(Machine *machine, Transfer transfer) {
+void machine_update(ByteState *machine, MapTransfer transfer) {
     if (!transfer.added && machine->references)
         copy(&machine->original, transfer.original);
     if (machine_is_present(machine))

@@ -4,7 +4,7 @@
 // nothing has written, which any other may stand for.
 #pragma once
 
-#include "base/probes.h"
+#include "ir/probes.h"
 
 #include <stdint.h>
 
@@ -19,28 +19,28 @@ typedef struct {
     Copies original, patched;
     uint8_t references; // to the device's copy, by the program's own directives
     uint8_t added;      // by those of the patch
-} Machine;
+} ByteState;
 
 // What a directive does to the byte in each of the two programs.
 typedef struct {
     bool added; // and then it is only in the patched one
     MapType original, patched;
-} Transfer;
+} MapTransfer;
 
 // A byte that is new, and written or not.
-Machine machine_new(bool written);
+ByteState machine_new(bool written);
 // Numbers the values in one order, so that equal machines have equal bytes.
-void machine_normalise(Machine *machine);
+void machine_normalise(ByteState *machine);
 
-bool machine_is_present(const Machine *machine);
+bool machine_is_present(const ByteState *machine);
 // Whether a read would see the same in both programs.
-bool machine_host_agrees(const Machine *machine);
-bool machine_device_agrees(const Machine *machine);
+bool machine_host_agrees(const ByteState *machine);
+bool machine_device_agrees(const ByteState *machine);
 // Whether nothing at all tells them apart.
-bool machine_agrees(const Machine *machine);
+bool machine_agrees(const ByteState *machine);
 
-void machine_write(Machine *machine, bool on_device);
-void machine_map(Machine *machine, Transfer transfer);
+void machine_write(ByteState *machine, bool on_device);
+void machine_map(ByteState *machine, MapTransfer transfer);
 // Takes a reference away, unless `keeps_many`.
-void machine_unmap(Machine *machine, Transfer transfer, bool keeps_many);
-void machine_update(Machine *machine, Transfer transfer);
+void machine_unmap(ByteState *machine, MapTransfer transfer, bool keeps_many);
+void machine_update(ByteState *machine, MapTransfer transfer);

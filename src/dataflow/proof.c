@@ -1,7 +1,7 @@
 #include "dataflow/proof.h"
 
-#include "base/memory.h"
 #include "dataflow/coherence.h"
+#include "util/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,22 +9,22 @@
 typedef struct {
     Graph *graph;
     Loads loads;
-    Set *points;  // for each probe, its items
-    Set *objects; // for each plan, those of its accepted proposals
+    IntSet *points;  // for each probe, its items
+    IntSet *objects; // for each plan, those of its accepted proposals
     int plan_count;
     // The proposal in hand.
     int proposal;
-    Set probes, own_objects;
+    IntSet probes, own_objects;
     Slice *slices; // one for each of those
 } Proof;
 
-static void add_objects(Proof *proof, int probe, Set *objects) {
+static void add_objects(Proof *proof, int probe, IntSet *objects) {
     for (int i = 0; i < proof->points[probe].count; i++) {
         int item = proof->points[probe].items[i], known = loads_object(&proof->loads, item);
-        const Set *all = known < 0 ? proof->graph->points[item].objects : &(Set){&known, 1};
+        const IntSet *all = known < 0 ? proof->graph->points[item].objects : &(IntSet){&known, 1};
         for (int k = 0; k < all->count; k++)
             if (all->items[k] != OBJECT_NULL)
-                set_put(objects, all->items[k]);
+                int_set_put(objects, all->items[k]);
     }
 }
 
@@ -35,17 +35,17 @@ static void find_objects(Proof *proof) {
         if (!probes[proof->probes.items[i]].element)
             add_objects(proof, proof->probes.items[i], &proof->own_objects);
     for (int i = 0; i < proof->probes.count; i++) {
-        Set objects = {0};
+        IntSet objects = {0};
         add_objects(proof, proof->probes.items[i], &objects);
         if (graph_meet(proof->graph, &objects, &proof->own_objects))
-            set_add(&proof->own_objects, &objects);
+            int_set_add(&proof->own_objects, &objects);
         else if (probes[proof->probes.items[i]].kind == DIRECTIVE_UPDATE)
             probes[proof->probes.items[i]].needed = MAP_ALLOC;
         free(objects.items);
     }
 }
 
-static Failure check(Proof *proof, const Set *objects) {
+static Failure check(Proof *proof, const IntSet *objects) {
     Failure failure = {0};
     for (int i = 0; !failure.refusal && i < proof->own_objects.count; i++) {
         Slice *slice = &proof->slices[i];
@@ -87,14 +87,14 @@ static Failure check_all(Proof *proof) {
     return failure;
 }
 
-static void try_without(Proof *proof, const Set *chosen, MapType copy) {
+static void try_without(Proof *proof, const IntSet *chosen, MapType copy) {
     Probe *probes = proof->graph->probes;
-    Set changed = {0}, objects = {0};
+    IntSet changed = {0}, objects = {0};
     for (int i = 0; i < chosen->count; i++) {
         if (!(probes[chosen->items[i]].needed & copy))
             continue;
         probes[chosen->items[i]].needed ^= copy;
-        set_put(&changed, chosen->items[i]);
+        int_set_put(&changed, chosen->items[i]);
         add_objects(proof, chosen->items[i], &objects);
     }
     if (check(proof, &objects).refusal)
@@ -106,16 +106,17 @@ static void try_without(Proof *proof, const Set *chosen, MapType copy) {
 
 // Two pointers that are swapped can lose a copy only together.
 static void weaken_together(Proof *proof, MapType copy) {
-    Set maps = {0};
+    IntSet maps = {0};
     for (int i = 0; i < proof->probes.count; i++)
         if (proof->graph->probes[proof->probes.items[i]].kind != DIRECTIVE_UPDATE)
-            set_put(&maps, proof->probes.items[i]);
+            int_set_put(&maps, proof->probes.items[i]);
     try_without(proof, &maps, copy);
     free(maps.items);
 }
 
-// The dearest copies go first: whole updates, those of elements, and then those of the maps. A
-// whole array that goes to the device must first have come from there, so `to` goes before `from`.
+// The most expensive copies go first: whole updates, those of elements, and then those of the maps.
+// A whole array that goes to the device must first have come from there, so `to` goes before
+// `from`.
 static void weaken(Proof *proof) {
     for (int pass = 0; pass < 3; pass++) {
         for (MapType copy = MAP_TO; copy <= MAP_FROM; copy++) {
@@ -124,14 +125,14 @@ static void weaken(Proof *proof) {
             for (int i = 0; i < proof->probes.count; i++) {
                 const Probe *probe = &proof->graph->probes[proof->probes.items[i]];
                 if (pass == (probe->kind == DIRECTIVE_UPDATE ? probe->element : 2))
-                    try_without(proof, &(Set){&proof->probes.items[i], 1}, copy);
+                    try_without(proof, &(IntSet){&proof->probes.items[i], 1}, copy);
             }
         }
     }
 }
 
 static bool needs_guard(Proof *proof) {
-    static const Facts none;
+    static const BranchFacts none;
     for (const Slice *slice = proof->slices; slice < proof->slices + proof->own_objects.count;
          slice++) {
         for (const SliceStep *step = slice->steps; step < slice->steps + slice->count; step++) {
@@ -149,7 +150,7 @@ static bool needs_guard(Proof *proof) {
 }
 
 static void answer(Proof *proof, Failure failure) {
-    const Point *point = &proof->graph->points[failure.point];
+    const ProgramPoint *point = &proof->graph->points[failure.point];
     bool guarded = !failure.refusal && needs_guard(proof);
     for (int i = 0; i < proof->probes.count; i++) {
         Probe *probe = &proof->graph->probes[proof->probes.items[i]];
@@ -175,7 +176,7 @@ static void prove(Proof *proof) {
         failure = check_all(proof);
     if (!failure.refusal) {
         weaken(proof);
-        set_add(&proof->objects[first->plan], &proof->own_objects);
+        int_set_add(&proof->objects[first->plan], &proof->own_objects);
     }
     answer(proof, failure);
     for (int i = 0; i < proof->own_objects.count; i++)
@@ -183,7 +184,7 @@ static void prove(Proof *proof) {
             slice_release(&proof->slices[i]);
     free(proof->slices);
     free(proof->own_objects.items);
-    proof->own_objects = (Set){0};
+    proof->own_objects = (IntSet){0};
 }
 
 static void find_components(Proof *proof) {
@@ -205,7 +206,8 @@ static void find_components(Proof *proof) {
 }
 
 void proof_answer(Graph *graph) {
-    Proof proof = {.graph = graph, .points = memory_new((size_t)graph->probe_count, sizeof(Set))};
+    Proof proof = {.graph = graph,
+                   .points = memory_new((size_t)graph->probe_count, sizeof(IntSet))};
     int proposals = 0;
     for (Probe *probe = graph->probes; probe < graph->probes + graph->probe_count; probe++) {
         probe->needed = probe->type;
@@ -214,17 +216,17 @@ void proof_answer(Graph *graph) {
     }
     for (int i = 1; i < graph->count; i++)
         if (graph->points[i].kind == POINT_ITEM && graph->points[i].order)
-            set_put(&proof.points[graph->points[i].probe], i);
-    proof.objects = memory_new((size_t)proof.plan_count, sizeof(Set));
+            int_set_put(&proof.points[graph->points[i].probe], i);
+    proof.objects = memory_new((size_t)proof.plan_count, sizeof(IntSet));
     loads_init(&proof.loads, graph);
     for (proof.proposal = 1; proof.proposal <= proposals; proof.proposal++) {
         for (int i = 0; i < graph->probe_count; i++)
             if (graph->probes[i].proposal == proof.proposal)
-                set_put(&proof.probes, i);
+                int_set_put(&proof.probes, i);
         if (proof.probes.count)
             prove(&proof);
         free(proof.probes.items);
-        proof.probes = (Set){0};
+        proof.probes = (IntSet){0};
     }
     find_components(&proof);
     loads_release(&proof.loads);

@@ -1,6 +1,6 @@
 #include "dataflow/slice.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 
@@ -45,7 +45,7 @@ static Key key_at(const Slice *slice, int point) {
 }
 
 static void add_item(Slice *slice, int item) {
-    const Point *points = slice->graph->points;
+    const ProgramPoint *points = slice->graph->points;
     const Probe *probe = graph_probe(slice->graph, item);
     int begin = points[item].partner, end = points[begin].partner;
     if (!begin || (probe->added && probe->proposal != slice->proposal))
@@ -53,9 +53,9 @@ static void add_item(Slice *slice, int item) {
     Key key = key_at(slice, item);
     int index = key.size ? add_key(slice, key) : -1;
     add_step(slice, item)->key = index;
-    set_put(&add_step(slice, begin)->items, item);
+    int_set_put(&add_step(slice, begin)->items, item);
     if (end)
-        set_put(&add_step(slice, end)->items, item);
+        int_set_put(&add_step(slice, end)->items, item);
     if (index < 0)
         refuse(slice, (Failure){REFUSAL_TOO_COMPLEX, item});
     if (probe->deferred || points[item].deferred)
@@ -67,7 +67,7 @@ static void add_item(Slice *slice, int item) {
 // Two arrays in one allocation have one base, so the nearest pointer on the way there counts.
 static void attribute(const Slice *slice, SliceStep *step) {
     const Terms *terms = &slice->graph->terms;
-    const Point *kernel = &slice->graph->points[slice->graph->points[step->point].kernel];
+    const ProgramPoint *kernel = &slice->graph->points[slice->graph->points[step->point].kernel];
     for (int pointer = loads_address(slice->loads, step->point); pointer && !step->through_item;) {
         bool is_base = terms->items[pointer].kind != TERM_ADD;
         for (int i = 0; i < kernel->item_count; i++) {
@@ -83,7 +83,7 @@ static void attribute(const Slice *slice, SliceStep *step) {
 }
 
 static void add_access(Slice *slice, int index) {
-    const Point *point = &slice->graph->points[index];
+    const ProgramPoint *point = &slice->graph->points[index];
     Key key = key_at(slice, index);
 
     SliceStep *step = add_step(slice, index);
@@ -98,8 +98,8 @@ static void add_access(Slice *slice, int index) {
 }
 
 static void add_tests(Slice *slice, int begin) {
-    Facts facts = validity_facts(slice->loads, begin);
-    const Point *points = slice->graph->points;
+    BranchFacts facts = validity_facts(slice->loads, begin);
+    const ProgramPoint *points = slice->graph->points;
     for (int point = begin, test = 0; test < facts.count && test < MOST_TESTS;) {
         point = points[point].predecessors[0];
         if (points[point].kind != POINT_BRANCH)
@@ -114,7 +114,7 @@ static void add_next_tests(Slice *slice, int begin) {
     const Graph *graph = slice->graph;
     enum { FARTHEST = 2000 };
     for (int i = begin; i < graph->count && i < begin + FARTHEST; i++) {
-        const Point *point = &graph->points[i];
+        const ProgramPoint *point = &graph->points[i];
         int key = point->kind == POINT_BRANCH && point->order && !point->kernel
                       ? find_key(slice, (Key){loads_resolve(slice->loads, point->value)})
                       : -1;
@@ -124,8 +124,8 @@ static void add_next_tests(Slice *slice, int begin) {
 }
 
 static void check_validity(Slice *slice, SliceStep *step) {
-    Facts facts = validity_facts(slice->loads, step->point);
-    const Set *items = &step->items;
+    BranchFacts facts = validity_facts(slice->loads, step->point);
+    const IntSet *items = &step->items;
     Failure failure = validity_anticipate(slice->loads, items, &facts);
     step->anticipated = !failure.refusal;
     if (items->count > 1 || !validity_is_allocated(slice->loads, items->items[0], &facts))
@@ -149,7 +149,7 @@ typedef struct {
 
 static int term_before(void *context, int unknown) {
     const Edge *edge = context;
-    const Term *term = &edge->loads->graph->terms.items[unknown];
+    const ValueTerm *term = &edge->loads->graph->terms.items[unknown];
     if (term->point != edge->label)
         return unknown;
     return term->kind == TERM_PHI ? loads_incoming(edge->loads, unknown, edge->predecessor) : 0;
@@ -160,7 +160,7 @@ static Hash translation_key(int label, int predecessor, int key) {
 }
 
 static void translate(Slice *slice, int label, int key, bool may_add) {
-    const Point *point = &slice->graph->points[label];
+    const ProgramPoint *point = &slice->graph->points[label];
     for (int i = 0;
          point->predecessor_count > 1 && slice->keys[key].size && i < point->predecessor_count;
          i++) {
@@ -182,7 +182,7 @@ static void add_definitions(Slice *slice) {
             depth++;
             known = slice->key_count;
         }
-        Set points = {0};
+        IntSet points = {0};
         term_points(&slice->graph->terms, slice->keys[key].address, &points);
         term_points(&slice->graph->terms, slice->keys[key].size, &points);
         for (int i = 0; i < points.count; i++) {
@@ -196,7 +196,7 @@ static void add_definitions(Slice *slice) {
 void slice_make(Slice *slice, Loads *loads, int object, int proposal) {
     Graph *graph = loads->graph;
     *slice = (Slice){.loads = loads, .graph = graph, .object = object, .proposal = proposal};
-    Set points = {0};
+    IntSet points = {0};
     graph_points_on(graph, object, &points);
     for (int i = 0; i < points.count; i++)
         if (graph->points[points.items[i]].kind == POINT_ITEM)
@@ -212,8 +212,8 @@ void slice_make(Slice *slice, Loads *loads, int object, int proposal) {
             add_access(slice, points.items[i]);
     free(points.items);
     add_definitions(slice);
-    for (int i = 0; i < graph->upheavals.count; i++)
-        add_step(slice, graph->upheavals.items[i]);
+    for (int i = 0; i < graph->nonlocals.count; i++)
+        add_step(slice, graph->nonlocals.items[i]);
     for (int i = 0; i < graph->ends.count; i++)
         add_step(slice, graph->ends.items[i]);
     for (int i = 0; i < graph->root_count; i++)
@@ -232,16 +232,16 @@ void slice_release(Slice *slice) {
     index_release(&slice->translations);
 }
 
-static void find_steps(Slice *slice, int start, Set *steps) {
+static void find_steps(Slice *slice, int start, IntSet *steps) {
     Graph *graph = slice->graph;
-    Set queue = {0};
+    IntSet queue = {0};
     graph->stamps[start] = ++graph->stamp;
     *APPEND(queue.items, queue.count) = start;
     for (int next = 0; next < queue.count; next++) {
-        const Point *point = &graph->points[queue.items[next]];
+        const ProgramPoint *point = &graph->points[queue.items[next]];
         const SliceStep *step = slice_step(slice, queue.items[next]);
         if (step)
-            set_put(steps, (int)(step - slice->steps));
+            int_set_put(steps, (int)(step - slice->steps));
         for (int i = 0; !step && i < point->successor_count; i++) {
             if (graph->stamps[point->successors[i]] != graph->stamp)
                 *APPEND(queue.items, queue.count) = point->successors[i];
@@ -251,8 +251,8 @@ static void find_steps(Slice *slice, int start, Set *steps) {
     free(queue.items);
 }
 
-const Set *slice_next(Slice *slice, SliceStep *step, int successor) {
-    const Point *point = &slice->graph->points[step->point];
+const IntSet *slice_next(Slice *slice, SliceStep *step, int successor) {
+    const ProgramPoint *point = &slice->graph->points[step->point];
     if (!step->next) {
         step->next = memory_new((size_t)point->successor_count, sizeof *step->next);
         for (int i = 0; i < point->successor_count; i++)

@@ -19,9 +19,9 @@ typedef struct {
     bool of_latest;        // its address is counted from the latest allocation of the object
     bool anticipated;      // an added directive's items are mapped by one of the program's later
     bool meets_references; // and it may run while the program has the object mapped
-    Set items;             // the points of a directive's items that may concern the object
+    IntSet items;          // the points of a directive's items that may concern the object
     uint32_t killed;       // a bit for each key that means something else after this point
-    Set *next;             // for each successor of the point, the steps that it leads to first
+    IntSet *next;          // for each successor of the point, the steps that it leads to first
 } SliceStep;
 
 typedef struct {
@@ -43,6 +43,6 @@ void slice_release(Slice *slice);
 // NULL if the point is not in the slice.
 SliceStep *slice_step(const Slice *slice, int point);
 // The steps that a successor of a step leads to first.
-const Set *slice_next(Slice *slice, SliceStep *step, int successor);
+const IntSet *slice_next(Slice *slice, SliceStep *step, int successor);
 // What a key of a label was called at a predecessor, or -1.
 int slice_translate(const Slice *slice, int label, int predecessor, int key);

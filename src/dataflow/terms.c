@@ -1,6 +1,6 @@
 #include "dataflow/terms.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 
@@ -9,7 +9,7 @@ static bool is_small(Hash value) {
     return value + (1ULL << 36) < 1ULL << 37;
 }
 
-static bool is_operation(const Term *term) {
+static bool is_operation(const ValueTerm *term) {
     return term->kind >= TERM_ADD;
 }
 
@@ -20,13 +20,13 @@ static bool holds(Relation relation, Hash a, Hash b) {
     return relation & (less ? RELATION_LESS : RELATION_GREATER);
 }
 
-static Hash evaluate(const Terms *terms, const Term *term) {
+static Hash evaluate(const Terms *terms, const ValueTerm *term) {
     Hash kind = hash_number(term->kind, (uint64_t)term->number);
     if (term->kind == TERM_CONSTANT)
         return (Hash)term->number;
     if (!is_operation(term))
         return hash_number(kind, (uint64_t)term->point) | 1;
-    const Term *a = &terms->items[term->a], *b = &terms->items[term->b];
+    const ValueTerm *a = &terms->items[term->a], *b = &terms->items[term->b];
     bool constant = a->kind == TERM_CONSTANT && b->kind <= TERM_CONSTANT;
     if (term->kind == TERM_ADD)
         return a->value + b->value;
@@ -39,7 +39,7 @@ static Hash evaluate(const Terms *terms, const Term *term) {
     return hash_number(hash_number(kind, a->value), b->value) | 1;
 }
 
-int term_make(Terms *terms, Term term) {
+int term_make(Terms *terms, ValueTerm term) {
     if (!terms->count)
         (void)APPEND(terms->items, terms->count);
     if (is_operation(&term) && !term.a)
@@ -48,7 +48,7 @@ int term_make(Terms *terms, Term term) {
     term.size =
         1 + (is_operation(&term) ? terms->items[term.a].size + terms->items[term.b].size : 0);
     if (is_small(term.value))
-        term = (Term){
+        term = (ValueTerm){
             .kind = TERM_CONSTANT, .number = (long long)term.value, .value = term.value, .size = 1};
     Hash key = hash_number(0, term.value);
     if (index_get(&terms->by_value, key) < 0) {
@@ -59,15 +59,15 @@ int term_make(Terms *terms, Term term) {
 }
 
 int term_constant(Terms *terms, long long number) {
-    return term_make(terms, (Term){.kind = TERM_CONSTANT, .number = number});
+    return term_make(terms, (ValueTerm){.kind = TERM_CONSTANT, .number = number});
 }
 
 int term_add(Terms *terms, int a, int b) {
-    return b ? term_make(terms, (Term){.kind = TERM_ADD, .a = a, .b = b}) : 0;
+    return b ? term_make(terms, (ValueTerm){.kind = TERM_ADD, .a = a, .b = b}) : 0;
 }
 
 int term_multiply(Terms *terms, int a, int b) {
-    return b ? term_make(terms, (Term){.kind = TERM_MULTIPLY, .a = a, .b = b}) : 0;
+    return b ? term_make(terms, (ValueTerm){.kind = TERM_MULTIPLY, .a = a, .b = b}) : 0;
 }
 
 void terms_release(Terms *terms) {
@@ -92,10 +92,10 @@ int term_base(const Terms *terms, int address) {
     return address;
 }
 
-void term_points(const Terms *terms, int term, Set *points) {
-    const Term *own = &terms->items[term];
+void term_points(const Terms *terms, int term, IntSet *points) {
+    const ValueTerm *own = &terms->items[term];
     if (own->point)
-        set_put(points, own->point);
+        int_set_put(points, own->point);
     if (is_operation(own)) {
         term_points(terms, own->a, points);
         term_points(terms, own->b, points);
@@ -103,7 +103,7 @@ void term_points(const Terms *terms, int term, Set *points) {
 }
 
 int term_replace(Terms *terms, int term, Replacer *replace, void *context) {
-    Term own = terms->items[term];
+    ValueTerm own = terms->items[term];
     if (own.kind <= TERM_CONSTANT)
         return term;
     if (!is_operation(&own))
@@ -114,5 +114,5 @@ int term_replace(Terms *terms, int term, Replacer *replace, void *context) {
         return 0;
     if (a == own.a && b == own.b)
         return term;
-    return term_make(terms, (Term){.kind = own.kind, .a = a, .b = b, .number = own.number});
+    return term_make(terms, (ValueTerm){.kind = own.kind, .a = a, .b = b, .number = own.number});
 }

@@ -5,8 +5,8 @@
 // extended by its sign to 64 bits. A term is its index, and 0 is none.
 #pragma once
 
-#include "base/hash.h"
-#include "base/set.h"
+#include "util/hash.h"
+#include "util/int_set.h"
 
 typedef enum {
     TERM_NONE,
@@ -36,20 +36,20 @@ typedef struct {
     int point;
     Hash value;
     int size; // as a tree
-} Term;
+} ValueTerm;
 
 // Above this size, a value is taken as unknown.
 enum { GREATEST_TERM = 200 };
 
 // Starts as {0}.
 typedef struct {
-    Term *items;
+    ValueTerm *items;
     int count;
     Index by_value;
 } Terms;
 
 // Fills in `value` and `size`. Gives 0 if an operation lacks its first operand.
-int term_make(Terms *terms, Term term);
+int term_make(Terms *terms, ValueTerm term);
 int term_constant(Terms *terms, long long number);
 // These give 0 if an operand is.
 int term_add(Terms *terms, int a, int b);
@@ -62,7 +62,7 @@ bool term_distance(const Terms *terms, int a, int b, long long *distance);
 // What an address is counted from.
 int term_base(const Terms *terms, int address);
 // Adds the points of its unknowns.
-void term_points(const Terms *terms, int term, Set *points);
+void term_points(const Terms *terms, int term, IntSet *points);
 
 // The term with each unknown replaced. 0 if one is replaced by 0.
 typedef int Replacer(void *context, int unknown);

@@ -1,44 +1,44 @@
 #include "dataflow/validity.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 
-Facts validity_facts(Loads *loads, int point) {
-    const Point *points = loads->graph->points;
-    Facts facts = {0};
+BranchFacts validity_facts(Loads *loads, int point) {
+    const ProgramPoint *points = loads->graph->points;
+    BranchFacts facts = {0};
     for (; points[point].predecessor_count == 1 && facts.count < MOST_FACTS;
          point = points[point].predecessors[0]) {
-        const Point *before = &points[points[point].predecessors[0]];
+        const ProgramPoint *before = &points[points[point].predecessors[0]];
         if (before->kind == POINT_BRANCH)
             facts.items[facts.count++] =
-                (Fact){loads_resolve(loads, before->value), before->successors[0] == point};
+                (BranchFact){loads_resolve(loads, before->value), before->successors[0] == point};
     }
     return facts;
 }
 
-static const Fact *fact_about(const Facts *facts, int condition) {
+static const BranchFact *fact_about(const BranchFacts *facts, int condition) {
     for (int i = 0; condition && i < facts->count; i++)
         if (facts->items[i].condition == condition)
             return &facts->items[i];
     return NULL;
 }
 
-static bool is_not_null(Terms *terms, int address, const Facts *facts) {
-    Term test = {.kind = TERM_COMPARE,
-                 .a = address,
-                 .b = term_constant(terms, 0),
-                 .number = RELATION_LESS | RELATION_GREATER};
-    const Fact *fact = fact_about(facts, term_make(terms, test));
+static bool is_not_null(Terms *terms, int address, const BranchFacts *facts) {
+    ValueTerm test = {.kind = TERM_COMPARE,
+                      .a = address,
+                      .b = term_constant(terms, 0),
+                      .number = RELATION_LESS | RELATION_GREATER};
+    const BranchFact *fact = fact_about(facts, term_make(terms, test));
     return fact && fact->holds;
 }
 
-bool validity_is_allocated(Loads *loads, int item, const Facts *facts) {
+bool validity_is_allocated(Loads *loads, int item, const BranchFacts *facts) {
     Graph *graph = loads->graph;
     Terms *terms = &graph->terms;
     int address = loads_address(loads, item), size = loads_size(loads, item),
         base = term_base(terms, address);
-    Term allocation = terms->items[base];
+    ValueTerm allocation = terms->items[base];
     if (allocation.kind != TERM_ALLOCATION || !allocation.a || !size)
         return false;
     if (facts && allocation.point && !graph->points[allocation.point].certain &&
@@ -58,8 +58,8 @@ bool validity_is_allocated(Loads *loads, int item, const Facts *facts) {
 typedef struct {
     Loads *loads;
     const Graph *graph;
-    const Set *items;
-    const Facts *facts;
+    const IntSet *items;
+    const BranchFacts *facts;
     int start;
     Index edges;
     bool grown;
@@ -67,21 +67,21 @@ typedef struct {
     int changed;      // a directive that maps one of the objects under other terms
     // Of one walk.
     Index visited, phis;
-    Set queue;
+    IntSet queue;
 } Walk;
 
 static int evaluate(Walk *walk, int term);
 
 static int evaluate_phi(void *context, int unknown) {
     Walk *walk = context;
-    Term phi = walk->graph->terms.items[unknown];
+    ValueTerm phi = walk->graph->terms.items[unknown];
     if (phi.kind != TERM_PHI)
         return unknown;
     int only = index_get(&walk->phis, graph_pair(unknown, 0));
     if (only >= 0)
         return only;
     index_put(&walk->phis, graph_pair(unknown, 0), unknown);
-    const Point *label = &walk->graph->points[phi.point];
+    const ProgramPoint *label = &walk->graph->points[phi.point];
     for (int i = 0; i < label->predecessor_count; i++) {
         if (index_get(&walk->edges, graph_pair(label->predecessors[i], phi.point)) < 0)
             continue;
@@ -112,7 +112,7 @@ static void take_edge(Walk *walk, int from, int to) {
 }
 
 static bool maps_item(Walk *walk, int begin, int item) {
-    const Point *points = walk->graph->points;
+    const ProgramPoint *points = walk->graph->points;
     int address = loads_address(walk->loads, item), size = loads_size(walk->loads, item);
     for (int i = 0; i < points[begin].item_count; i++) {
         int other = points[begin].items[i];
@@ -138,12 +138,12 @@ static bool maps_all(Walk *walk, int begin) {
 
 static bool is_result_of_kernel(const Walk *walk, int read) {
     const Graph *graph = walk->graph;
-    const Set *objects = graph->points[read].objects;
+    const IntSet *objects = graph->points[read].objects;
     bool written = false, mapped = false;
     for (int i = 0; graph->points[read].kind == POINT_READ && i < objects->count; i++) {
-        const Set *points = &graph->objects[objects->items[i]].points;
+        const IntSet *points = &graph->objects[objects->items[i]].points;
         for (int k = 0; objects->items[i] != OBJECT_NULL && k < points->count; k++) {
-            const Point *point = &graph->points[points->items[k]];
+            const ProgramPoint *point = &graph->points[points->items[k]];
             written |= point->kind == POINT_WRITE && point->kernel >= walk->first_kernel &&
                        point->kernel < read;
             mapped |= point->kind == POINT_ITEM;
@@ -152,8 +152,8 @@ static bool is_result_of_kernel(const Walk *walk, int read) {
     return walk->first_kernel && written && mapped;
 }
 
-static bool tests_result_of_kernel(const Walk *walk, const Point *branch) {
-    Set reads = {0};
+static bool tests_result_of_kernel(const Walk *walk, const ProgramPoint *branch) {
+    IntSet reads = {0};
     bool tests = false;
     term_points(&walk->graph->terms, branch->value, &reads);
     for (int i = 0; i < reads.count; i++)
@@ -163,9 +163,9 @@ static bool tests_result_of_kernel(const Walk *walk, const Point *branch) {
 }
 
 static void take_branch(Walk *walk, int index) {
-    const Point *branch = &walk->graph->points[index];
+    const ProgramPoint *branch = &walk->graph->points[index];
     int condition = evaluate(walk, branch->value);
-    const Fact *fact = fact_about(walk->facts, condition);
+    const BranchFact *fact = fact_about(walk->facts, condition);
     long long constant;
     bool is_constant = term_is_constant(&walk->graph->terms, condition, &constant);
     for (int i = 0; i < branch->successor_count; i++) {
@@ -180,8 +180,8 @@ static void take_branch(Walk *walk, int index) {
 
 // False if the path has missed the items for good.
 static bool step(Walk *walk, int index) {
-    const Point *point = &walk->graph->points[index];
-    if (point->order < walk->graph->points[walk->start].order || point->kind == POINT_UPHEAVAL ||
+    const ProgramPoint *point = &walk->graph->points[index];
+    if (point->order < walk->graph->points[walk->start].order || point->kind == POINT_NONLOCAL ||
         point->kind == POINT_RETURN || point->kind == POINT_EXIT)
         return false;
     if (point->kind == POINT_BEGIN && maps_all(walk, index))
@@ -214,11 +214,11 @@ static int walk_once(Walk *walk) {
     index_release(&walk->visited);
     index_release(&walk->phis);
     free(walk->queue.items);
-    walk->queue = (Set){0};
+    walk->queue = (IntSet){0};
     return missed && branch && walk->graph->points[missed].kind != POINT_EXIT ? branch : missed;
 }
 
-Failure validity_anticipate(Loads *loads, const Set *items, const Facts *facts) {
+Failure validity_anticipate(Loads *loads, const IntSet *items, const BranchFacts *facts) {
     Walk walk = {.loads = loads,
                  .graph = loads->graph,
                  .items = items,

@@ -15,23 +15,23 @@ typedef struct {
 typedef struct {
     int condition;
     bool holds;
-} Fact;
+} BranchFact;
 
 enum { MOST_FACTS = 12 };
 
 typedef struct {
-    Fact items[MOST_FACTS];
+    BranchFact items[MOST_FACTS];
     int count;
-} Facts;
+} BranchFacts;
 
 // The tests on the only way to a point, from the nearest back.
-Facts validity_facts(Loads *loads, int point);
+BranchFacts validity_facts(Loads *loads, int point);
 
 // Whether an item is all of a variable or of an allocation, or a constant part of one. Without
 // facts, an allocation that has failed counts too.
-bool validity_is_allocated(Loads *loads, int item, const Facts *facts);
+bool validity_is_allocated(Loads *loads, int item, const BranchFacts *facts);
 
 // Whether on each path from the items' directive one of the program's own maps them all, as they
 // are. Excepted are paths on which the program crashes, or exits over a result of an earlier
 // kernel.
-Failure validity_anticipate(Loads *loads, const Set *items, const Facts *facts);
+Failure validity_anticipate(Loads *loads, const IntSet *items, const BranchFacts *facts);

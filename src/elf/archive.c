@@ -1,7 +1,7 @@
 #include "elf/archive.h"
 
-#include "base/memory.h"
-#include "base/path.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <ar.h>
 #include <stdlib.h>

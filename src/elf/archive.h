@@ -1,7 +1,7 @@
 // Archives of objects, as `ar` writes them. A thin one holds only the paths of its members.
 #pragma once
 
-#include "base/file.h"
+#include "util/file.h"
 
 typedef struct {
     char *name;      // as the archive spells it

@@ -1,7 +1,7 @@
 #include "elf/constructors.h"
 
-#include "base/memory.h"
 #include "elf/symbols.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "elf/facts.h"
 
-#include "base/memory.h"
 #include "elf/constructors.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 

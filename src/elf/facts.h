@@ -1,8 +1,8 @@
 // What must stay true of a file under any decision, as a list that can be compared with another.
 #pragma once
 
-#include "base/hash.h"
 #include "elf/image.h"
+#include "util/hash.h"
 
 // Bits: how a fact may differ without making another program.
 typedef enum {

@@ -1,6 +1,6 @@
 #include "elf/image.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stddef.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The sections, symbols and relocations of an ELF file, of either width and byte order.
 #pragma once
 
-#include "base/file.h"
+#include "util/file.h"
 
 #include <elf.h>
 

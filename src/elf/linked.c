@@ -1,7 +1,7 @@
 #include "elf/linked.h"
 
-#include "base/memory.h"
 #include "elf/symbols.h"
+#include "util/memory.h"
 
 #include <ctype.h>
 #include <stddef.h>

@@ -5,8 +5,8 @@
 // one that edits the object in place.
 #pragma once
 
-#include "base/file.h"
-#include "base/hash.h"
+#include "util/file.h"
+#include "util/hash.h"
 
 typedef struct {
     Hash kind;     // of the compiler and the kind of LTO that the code is for

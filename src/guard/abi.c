@@ -1,7 +1,7 @@
 #include "guard/abi.h"
 
-#include "base/memory.h"
 #include "guard/probe.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -109,32 +109,33 @@ static const char *find_conflict(const Layouts *own, const Layouts *tuned) {
 
 // Optimising would only take time. `tuned` has the plan's flags, or is NULL for the user's own
 // compile. `reason` is set if the types cannot be read.
-static bool describe_types(const Task *task, const Strings *tuned, Layouts *layouts, char **reason,
-                           Error *error) {
+static bool describe_types(const ToolInvocation *task, const Strings *tuned, Layouts *layouts,
+                           char **reason, Error *error) {
     const Plan *plan = task->plan;
-    Family family = tuned ? plan->family : task->call->family;
+    CompilerKind compiler_kind = tuned ? plan->compiler_kind : task->call->compiler_kind;
     Strings flags = {0}, arguments = {0};
-    strings_add(&flags, family == FAMILY_GCC ? "-femit-class-debug-always" : "-fstandalone-debug");
+    strings_add(&flags,
+                compiler_kind == COMPILER_GCC ? "-femit-class-debug-always" : "-fstandalone-debug");
     if (tuned)
         strings_add_all(&flags, tuned);
-    Probe probe;
+    CompileProbe probe;
     bool ran = probe_run(task, tuned ? plan->program : NULL,
                          LIST("-c", "-O0", "-gdwarf-4", "-g2", "-Wpsabi"), &flags, &probe, error);
-    Applied applied = {.succeeded = ran && probe.succeeded};
-    Staged listing;
+    CompileResult applied = {.succeeded = ran && probe.succeeded};
+    CachedStep listing;
     strings_add_each(&arguments, "env", "LC_ALL=C", "readelf", "--debug-dump=info", probe.output,
                      NULL);
-    ran =
-        stage_run(&(Task){task->call, plan, task->place, &applied}, &arguments, &listing, error) &&
-        ran;
+    ran = cached_run(&(ToolInvocation){task->call, plan, task->place, &applied}, &arguments,
+                     &listing, error) &&
+          ran;
     if (!applied.succeeded && !*reason)
         *reason = text_copy("the layout of its types cannot be read, which takes readelf and -O0");
     else if (strstr(buffer_text(&probe.diagnostics), "AVX") &&
              strstr(buffer_text(&probe.diagnostics), "[-Wpsabi]") && !*reason)
         *reason = text_copy("it passes wide vectors, whose registers would change");
     read_layouts(listing.printed.data, !plan->program, layouts);
-    stage_release(&listing);
-    applied_release(&applied);
+    cached_step_release(&listing);
+    compile_result_release(&applied);
     probe_release(&probe);
     strings_release(&flags);
     return ran;
@@ -157,8 +158,8 @@ static bool names_wide_vector(const char *line) {
 }
 
 // Clang warns of a call with wide vectors, but not of a definition.
-static bool check_clang_definitions(const Task *task, char **reason, Error *error) {
-    Probe probe;
+static bool check_clang_definitions(const ToolInvocation *task, char **reason, Error *error) {
+    CompileProbe probe;
     bool ran =
         probe_run(task, NULL, LIST("-S", "-emit-llvm", "-O0", "-g0", "-w"), NULL, &probe, error);
     char *text = text_slice(probe.content.data, probe.content.size);
@@ -171,14 +172,14 @@ static bool check_clang_definitions(const Task *task, char **reason, Error *erro
     return ran;
 }
 
-bool abi_check(const Task *task, const Strings *flags, char **reason, Error *error) {
+bool abi_check(const ToolInvocation *task, const Strings *flags, char **reason, Error *error) {
     Layouts own = {0}, tuned = {0};
     bool ran = describe_types(task, NULL, &own, reason, error) &&
                describe_types(task, flags, &tuned, reason, error);
     const char *conflict = *reason ? NULL : find_conflict(&own, &tuned);
     if (conflict)
         *reason = text_format("the layout of %.200s would change", conflict);
-    if (ran && !*reason && task->call->family == FAMILY_CLANG)
+    if (ran && !*reason && task->call->compiler_kind == COMPILER_CLANG)
         ran = check_clang_definitions(task, reason, error);
     layouts_release(&own);
     layouts_release(&tuned);

@@ -3,7 +3,7 @@
 // The source is compiled both ways with debug information, which tells how its types are laid out.
 #pragma once
 
-#include "compile/task.h"
+#include "compile/invoke.h"
 
 // Sets `reason`, for the caller to free, if the plan's compiler with these flags would.
-bool abi_check(const Task *task, const Strings *flags, char **reason, Error *error);
+bool abi_check(const ToolInvocation *task, const Strings *flags, char **reason, Error *error);

@@ -1,9 +1,5 @@
 #include "guard/guard.h"
 
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/stop.h"
-#include "compile/counts.h"
 #include "elf/constructors.h"
 #include "elf/object.h"
 #include "elf/patch.h"
@@ -17,12 +13,16 @@
 #include "link/eligibility.h"
 #include "link/flags.h"
 #include "link/link.h"
+#include "toolchain/gcda.h"
+#include "util/cancel.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    Task task;
+    ToolInvocation task;
     Plan *plan;
     const char *untuned;    // what stands if the source is left alone
     Image plain;            // the user's own machine code
@@ -45,7 +45,7 @@ void guard_skip(Plan *plan) {
 }
 
 static bool check_fortification(Compile *compile, Error *error) {
-    Probe text;
+    CompileProbe text;
     bool ran = probe_run(&compile->task, NULL, LIST("-E", "-w"), NULL, &text, error);
     if (probe_has(&text, object_sizes[0]) || probe_has(&text, object_sizes[1]))
         compile->reason =
@@ -60,21 +60,21 @@ static bool changes_bitcode(const Plan *plan) {
 
 // Where masks cannot be hidden they can still be found, in the bitcode of an older clang too.
 static bool check_masks(Compile *compile, Error *error) {
-    const Task *task = &compile->task;
-    Probe raw;
-    Staged stage;
+    const ToolInvocation *task = &compile->task;
+    CompileProbe raw;
+    CachedStep stage;
     Strings arguments = {0};
     bool ran = probe_run(task, compile->plan->program, LIST(PROBE_BITCODE), NULL, &raw, error);
-    Applied applied = {.succeeded = ran && raw.succeeded};
+    CompileResult applied = {.succeeded = ran && raw.succeeded};
     task_passes_arguments(raw.output, "/dev/null", &arguments);
     strings_add(&arguments, "--masks");
-    ran = stage_run(&(Task){task->call, task->plan, task->place, &applied}, &arguments, &stage,
-                    error) &&
+    ran = cached_run(&(ToolInvocation){task->call, task->plan, task->place, &applied}, &arguments,
+                     &stage, error) &&
           ran;
     if (strstr(buffer_text(&applied.printed), MASK_WORDS))
         compile->reason = text_copy("it " MASK_WORDS ", and could get branches on them");
-    stage_release(&stage);
-    applied_release(&applied);
+    cached_step_release(&stage);
+    compile_result_release(&applied);
     probe_release(&raw);
     return ran;
 }
@@ -114,8 +114,8 @@ static bool check_source(Compile *compile, Error *error) {
     bool ran = true;
     if (!compile->reason && plan->unoptimised)
         ran = check_fortification(compile, error);
-    if (ran && !compile->reason && plan->family == FAMILY_CLANG && !changes_bitcode(plan) &&
-        plan_has_passes())
+    if (ran && !compile->reason && plan->compiler_kind == COMPILER_CLANG &&
+        !changes_bitcode(plan) && plan_has_passes())
         ran = check_masks(compile, error);
     if (ran && !compile->reason && plan->program)
         ran = other_match(&compile->task, &plan->flags, &compile->reason, error);
@@ -131,7 +131,7 @@ static bool check_source(Compile *compile, Error *error) {
 static bool decide_on_slowing(Compile *compile, Error *error) {
     Plan *plan = compile->plan;
     bool ran = true, harms = false;
-    if (plan->slowing.count && !counts_cover_all(plan->profile, plan->counts))
+    if (plan->slowing.count && !gcda_cover_all(plan->profile, plan->counts))
         ran = probe_changes_code(&compile->task, plan->program, &plan->slowing, &harms, error);
     if (!harms)
         strings_add_all(&plan->hidden, &plan->slowing);
@@ -143,7 +143,7 @@ static bool decide_on_slowing(Compile *compile, Error *error) {
 
 static bool add_step(const Compile *compile, const char *step, const Strings *names, Strings *steps,
                      Error *error) {
-    char *path = stage_store_names(&compile->task, names, error);
+    char *path = cache_store_names(&compile->task, names, error);
     if (path)
         strings_adopt(steps, text_format("%s=%s", step, path));
     free(path);
@@ -154,7 +154,7 @@ static bool add_step(const Compile *compile, const char *step, const Strings *na
 // no pass may see it. Under LTO only the link knows what is exported.
 static bool hold_interposition(Compile *compile, Error *error) {
     Plan *plan = compile->plan;
-    const Call *call = compile->task.call;
+    const CompilerCommand *call = compile->task.call;
     if (!call->pic || call_has_option(call, LIST("-fno-semantic-interposition")))
         return true;
     Strings names = {0}, *later = &plan->profiled_steps;
@@ -179,14 +179,14 @@ static bool hold_bitcode(Compile *compile, Error *error) {
     bool added = !constructors.count ||
                  add_step(compile, "--constructors", &constructors, &plan->first_steps, error);
     strings_release(&constructors);
-    if (plan->spares_unrun && plan->edits_pipeline)
+    if (plan->spares_unexecuted && plan->edits_pipeline)
         strings_add(&plan->profiled_steps, "--unrun");
     return added && hold_interposition(compile, error);
 }
 
 // Its diagnostics may be the recipe's doing, and matter only if it fails.
 static bool compile_tuned(Compile *compile, bool *has_assembly, Error *error) {
-    const Task *task = &compile->task;
+    const ToolInvocation *task = &compile->task;
     Plan *plan = compile->plan;
     strings_release(&plan->first_steps);
     strings_release(&plan->profiled_steps);
@@ -198,8 +198,8 @@ static bool compile_tuned(Compile *compile, bool *has_assembly, Error *error) {
     if (!plan->program && !plan->quick)
         probe_trust_headers(task->call, &arguments);
     strings_add_each(&arguments, "-o", compile->tuned, NULL);
-    Call call;
-    Applied applied;
+    CompilerCommand call;
+    CompileResult applied;
     call_read(&arguments, &call);
     double started = clock_now();
     bool ran = apply_plan(&call, plan, task->place, &applied, error);
@@ -298,7 +298,7 @@ static bool finish_object(Compile *compile, Error *error) {
 }
 
 static bool run_compile(Compile *compile, Error *error) {
-    const Task *task = &compile->task;
+    const ToolInvocation *task = &compile->task;
     bool ran = check_source(compile, error);
     if (ran && !compile->reason)
         ran = decide_on_slowing(compile, error) && compile_with_or_without_lto(compile, error);
@@ -309,7 +309,7 @@ static bool run_compile(Compile *compile, Error *error) {
     return ran && task_deliver(task, compile->reason ? compile->untuned : compile->tuned, error);
 }
 
-static bool run_users_compile(const Task *task, const char *output, Error *error) {
+static bool run_users_compile(const ToolInvocation *task, const char *output, Error *error) {
     Strings arguments = {0};
     call_select(task->call, ROLE_ANY & ~(ROLE_OUTPUT | ROLE_DEPENDENCY), &arguments);
     strings_add_each(&arguments, "-o", output, NULL);
@@ -320,13 +320,13 @@ static bool run_users_compile(const Task *task, const char *output, Error *error
 }
 
 // Under the user's own LTO their object has no machine code, so that is made apart.
-static bool guard_compile(const Task *given, Plan *plan, Error *error) {
-    Workplace place = *given->place;
+static bool guard_compile(const ToolInvocation *given, Plan *plan, Error *error) {
+    CompileContext place = *given->place;
     char *own = path_join(place.scratch, "own.o");
     Compile compile = {.task = {given->call, plan, &place, given->applied},
                        .plan = plan,
                        .tuned = path_join(place.scratch, "tuned.o")};
-    Probe native = {0};
+    CompileProbe native = {0};
     double started = clock_now();
     bool ran = place.plain || run_users_compile(given, own, error);
     place.plain = place.plain ? place.plain : own;
@@ -348,10 +348,10 @@ static bool guard_compile(const Task *given, Plan *plan, Error *error) {
     return ran;
 }
 
-bool guard_apply(const Call *call, Plan *plan, const Workplace *place, Applied *applied,
-                 Error *error) {
-    *applied = (Applied){.succeeded = true};
-    Task task = {call, plan, place, applied};
+bool guard_apply(const CompilerCommand *call, Plan *plan, const CompileContext *place,
+                 CompileResult *applied, Error *error) {
+    *applied = (CompileResult){.succeeded = true};
+    ToolInvocation task = {call, plan, place, applied};
     bool ran;
     if (!plan->recipe || plan_is_empty(plan) || (call->links && plan->instrumented))
         ran = apply_plan(call, plan, place, applied, error);

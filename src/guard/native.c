@@ -35,8 +35,9 @@ static void read_lines(char *text, Preprocessed *result) {
     }
 }
 
-static bool preprocess(const Task *task, const char *flag, Preprocessed *result, Error *error) {
-    Probe probe;
+static bool preprocess(const ToolInvocation *task, const char *flag, Preprocessed *result,
+                       Error *error) {
+    CompileProbe probe;
     bool ran =
         probe_run(task, task->plan->program, LIST("-E", "-dD", "-w", flag), NULL, &probe, error);
     char *text = text_slice(probe.content.data, probe.content.size);
@@ -59,7 +60,7 @@ static void restore_macros(const Strings *own, const Strings *native, Strings *f
     }
 }
 
-bool native_hide_macros(const Task *task, Strings *flags, Error *error) {
+bool native_hide_macros(const ToolInvocation *task, Strings *flags, Error *error) {
     Preprocessed own = {0}, native = {0};
     bool ran =
         preprocess(task, NULL, &own, error) && preprocess(task, "-march=native", &native, error);

@@ -4,8 +4,8 @@
 // compiled for this CPU would then disagree with those that are.
 #pragma once
 
-#include "compile/task.h"
+#include "compile/invoke.h"
 
 // If the source's headers look at such macros, adds the flags that put them back as the user has
 // them.
-bool native_hide_macros(const Task *task, Strings *flags, Error *error);
+bool native_hide_macros(const ToolInvocation *task, Strings *flags, Error *error);

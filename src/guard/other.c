@@ -1,7 +1,7 @@
 #include "guard/other.h"
 
-#include "base/memory.h"
 #include "guard/probe.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +37,7 @@ static const char *const ignored[] = {"-fstack-check*", "-fbounds-check", "-spec
                                       NULL};
 
 // What a probe by -dM has for a macro, or NULL. The caller frees it.
-static char *macro_of(const Probe *probe, const char *name) {
+static char *macro_of(const CompileProbe *probe, const char *name) {
     const Mapping *macros = &probe->content;
     char *start = text_format("#define %s ", name);
     const char *at = macros->size ? memmem(macros->data, macros->size, start, strlen(start)) : NULL;
@@ -48,7 +48,7 @@ static char *macro_of(const Probe *probe, const char *name) {
     return end ? text_slice(value, (size_t)(end - value)) : NULL;
 }
 
-static bool differs(const Probe *own, const Probe *other, const char *macro) {
+static bool differs(const CompileProbe *own, const CompileProbe *other, const char *macro) {
     char *own_value = macro_of(own, macro), *other_value = macro_of(other, macro);
     bool different = !text_equal(own_value, other_value);
     free(own_value);
@@ -56,7 +56,7 @@ static bool differs(const Probe *own, const Probe *other, const char *macro) {
     return different;
 }
 
-static void add_hardening(const Probe *own, const Probe *other, Strings *flags) {
+static void add_hardening(const CompileProbe *own, const CompileProbe *other, Strings *flags) {
     for (int i = 0; i < COUNT(hardenings); i++) {
         char *value = macro_of(own, hardenings[i].macro);
         if (text_equal(value, hardenings[i].value) && differs(own, other, hardenings[i].macro))
@@ -68,25 +68,26 @@ static void add_hardening(const Probe *own, const Probe *other, Strings *flags) 
             strings_add(flags, unannounced[i]);
 }
 
-static char *refusal_of(const Task *task, const Probe *other) {
-    const char *family = family_name(task->plan->family);
+static char *refusal_of(const ToolInvocation *task, const CompileProbe *other) {
+    const char *compiler_kind = compiler_kind_name(task->plan->compiler_kind);
     const char *complaint = strstr(buffer_text(&other->diagnostics), "error: ");
     if (!other->succeeded && complaint)
-        return text_format("%s would not compile it as asked: %.*s", family,
+        return text_format("%s would not compile it as asked: %.*s", compiler_kind,
                            (int)strcspn(complaint + strlen("error: "), "\n") % 300,
                            complaint + strlen("error: "));
     for (int i = 1; i < task->call->arguments.count; i++)
         if (text_among(task->call->arguments.items[i], ignored))
-            return text_format("%s would ignore %.200s", family, task->call->arguments.items[i]);
-    return other->succeeded ? NULL : text_format("%s does not take its flags", family);
+            return text_format("%s would ignore %.200s", compiler_kind,
+                               task->call->arguments.items[i]);
+    return other->succeeded ? NULL : text_format("%s does not take its flags", compiler_kind);
 }
 
-bool other_match(const Task *task, Strings *flags, char **reason, Error *error) {
+bool other_match(const ToolInvocation *task, Strings *flags, char **reason, Error *error) {
     Strings strict = {0};
-    if (task->plan->family == FAMILY_CLANG)
+    if (task->plan->compiler_kind == COMPILER_CLANG)
         strings_add_each(&strict, "-Werror=ignored-optimization-argument",
                          "-Werror=unused-command-line-argument", "-Werror=option-ignored", NULL);
-    Probe own, other = {0};
+    CompileProbe own, other = {0};
     bool ran = probe_run(task, NULL, LIST("-E", "-dM", "-v"), NULL, &own, error) &&
                probe_run(task, task->plan->program, LIST("-E", "-dM"), &strict, &other, error);
     if (ran) {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 // Some of the user's own flags for warnings are needed, since they make a warning of an error.
-void probe_select_arguments(const Call *call, unsigned roles, const char *program,
+void probe_select_arguments(const CompilerCommand *call, unsigned roles, const char *program,
                             Strings *arguments) {
     strings_add(arguments, program ? program : call->arguments.items[0]);
     for (int i = 1; i < call->arguments.count; i++) {
@@ -18,14 +18,14 @@ void probe_select_arguments(const Call *call, unsigned roles, const char *progra
     }
 }
 
-void probe_trust_headers(const Call *call, Strings *arguments) {
-    if (call->family == FAMILY_CLANG && call_has_option(call, LIST("-include*")))
+void probe_trust_headers(const CompilerCommand *call, Strings *arguments) {
+    if (call->compiler_kind == COMPILER_CLANG && call_has_option(call, LIST("-include*")))
         strings_add_each(arguments, "-Xclang", "-fno-validate-pch", NULL);
 }
 
-bool probe_run(const Task *task, const char *program, const char *const *mode, const Strings *more,
-               Probe *probe, Error *error) {
-    const Call *call = task->call;
+bool probe_run(const ToolInvocation *task, const char *program, const char *const *mode,
+               const Strings *more, CompileProbe *probe, Error *error) {
+    const CompilerCommand *call = task->call;
     Strings arguments = {0};
     probe_select_arguments(call, ROLE_OPTION | ROLE_SOURCE | ROLE_LANGUAGE, program, &arguments);
     if (!program)
@@ -37,36 +37,36 @@ bool probe_run(const Task *task, const char *program, const char *const *mode, c
     if (call->own_lto)
         strings_add(&arguments, "-fno-lto");
     strings_add_each(&arguments, "-o", STAGE_OUTPUT, NULL);
-    Applied applied = {.succeeded = true};
-    Staged stage;
-    bool ran =
-        stage_run(&(Task){call, task->plan, task->place, &applied}, &arguments, &stage, error);
-    *probe = (Probe){.succeeded = applied.succeeded,
-                     .output = text_copy(stage.output),
-                     .content = {"", 0},
-                     .diagnostics = applied.printed};
+    CompileResult applied = {.succeeded = true};
+    CachedStep stage;
+    bool ran = cached_run(&(ToolInvocation){call, task->plan, task->place, &applied}, &arguments,
+                          &stage, error);
+    *probe = (CompileProbe){.succeeded = applied.succeeded,
+                            .output = text_copy(stage.output),
+                            .content = {"", 0},
+                            .diagnostics = applied.printed};
     ran = ran && (!*probe->output || file_map(probe->output, &probe->content, error));
-    stage_release(&stage);
+    cached_step_release(&stage);
     return ran;
 }
 
-void probe_release(Probe *probe) {
+void probe_release(CompileProbe *probe) {
     free(probe->output);
     mapping_release(&probe->content);
     buffer_release(&probe->diagnostics);
-    *probe = (Probe){0};
+    *probe = (CompileProbe){0};
 }
 
-bool probe_has(const Probe *probe, const char *text) {
+bool probe_has(const CompileProbe *probe, const char *text) {
     return probe->content.size &&
            memmem(probe->content.data, probe->content.size, text, strlen(text));
 }
 
-bool probe_changes_code(const Task *task, const char *program, const Strings *flags, bool *changes,
-                        Error *error) {
-    Probe with = {0};
+bool probe_changes_code(const ToolInvocation *task, const char *program, const Strings *flags,
+                        bool *changes, Error *error) {
+    CompileProbe with = {0};
     Image images[2];
-    Probe without = {0};
+    CompileProbe without = {0};
     bool has_own = !program && task->place->plain && !task->call->own_lto;
     bool ran = probe_run(task, program, LIST("-c", "-w"), flags, &with, error) &&
                (has_own || probe_run(task, program, LIST("-c", "-w"), NULL, &without, error));

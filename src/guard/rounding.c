@@ -24,9 +24,9 @@ static const char *const regrouping[] = {"-Ofast",
 
 // GCC computes these functions exactly, which the C library does not. Clang asks the library, but
 // only for a double, and it rewrites pow.
-static bool may_be_folded(const char *name, Family family) {
+static bool may_be_folded(const char *name, CompilerKind compiler_kind) {
     if (text_among(name, inexact))
-        return family == FAMILY_GCC || text_equal(name, "pow");
+        return compiler_kind == COMPILER_GCC || text_equal(name, "pow");
     char *stem = text_slice(name, strlen(name) - 1);
     bool folded = strchr("fl", name[strlen(stem)]) && text_among(stem, inexact);
     free(stem);
@@ -120,12 +120,12 @@ bool rounding_has_same_constants(const Image *plain, const Image *tuned) {
 
 // Adds, sorted, the constants of a compile with these flags, which may be NULL. With `raw`, clang's
 // are those of the source.
-static bool list_constants(const Task *task, const Strings *flags, bool raw, Strings *constants,
-                           Error *error) {
-    bool clang = task->call->family == FAMILY_CLANG;
+static bool list_constants(const ToolInvocation *task, const Strings *flags, bool raw,
+                           Strings *constants, Error *error) {
+    bool clang = task->call->compiler_kind == COMPILER_CLANG;
     const char *const *of_clang =
         LIST("-S", "-emit-llvm", "-w", "-g0", raw ? "-Xclang" : NULL, "-disable-llvm-passes");
-    Probe probe;
+    CompileProbe probe;
     bool ran = probe_run(task, NULL, clang ? of_clang : LIST("-c", "-w"), flags, &probe, error);
     (clang ? list_printed_constants : list_pooled_constants)(probe.content, constants);
     if (!probe.succeeded)
@@ -136,7 +136,8 @@ static bool list_constants(const Task *task, const Strings *flags, bool raw, Str
 }
 
 // A call that is computed at compile time leaves its result where its arguments would be.
-static bool folds_calls(const Task *task, const Strings *flags, bool *folds, Error *error) {
+static bool folds_calls(const ToolInvocation *task, const Strings *flags, bool *folds,
+                        Error *error) {
     Strings own = {0}, strict = {0};
     bool ran = list_constants(task, NULL, false, &own, error) &&
                list_constants(task, flags, false, &strict, error);
@@ -155,7 +156,8 @@ static bool is_whole_number(const char *constant) {
 // A fused result is a constant that neither the source nor the unfused code has. Unfused code may
 // have more of its own, since more of it can be computed ahead, and whole numbers come from
 // integers.
-static bool folds_fused(const Task *task, const Strings *flags, bool *folds, Error *error) {
+static bool folds_fused(const ToolInvocation *task, const Strings *flags, bool *folds,
+                        Error *error) {
     Strings own = {0}, explained = {0};
     bool ran = list_constants(task, NULL, false, &own, error) &&
                list_constants(task, NULL, true, &explained, error) &&
@@ -177,15 +179,16 @@ typedef struct {
     bool may_fold; // clang may, when it computes a * b + c itself, whatever the target
 } Fusion;
 
-static bool find_fusion(const Task *task, const Image *plain, Fusion *fusion, Error *error) {
+static bool find_fusion(const ToolInvocation *task, const Image *plain, Fusion *fusion,
+                        Error *error) {
     *fusion = (Fusion){.fuses = may_hold_fma(plain)};
-    if (task->call->family == FAMILY_GCC)
+    if (task->call->compiler_kind == COMPILER_GCC)
         return true;
-    Probe raw;
+    CompileProbe raw;
     bool ran = probe_run(task, NULL, LIST(PROBE_BITCODE), NULL, &raw, error);
     fusion->may_fold = probe_has(&raw, "llvm.fmuladd");
     probe_release(&raw);
-    Probe printed = {0};
+    CompileProbe printed = {0};
     if (ran && fusion->fuses && fusion->may_fold && plain->machine == EM_X86_64) {
         ran = probe_run(task, NULL, LIST("-S", "-emit-llvm", "-w", "-g0"), NULL, &printed, error);
         fusion->fuses = probe_has(&printed, "+fma");
@@ -196,9 +199,9 @@ static bool find_fusion(const Task *task, const Image *plain, Fusion *fusion, Er
 
 // The x87 keeps more digits in a register than in memory, and no flag makes that the same for every
 // decision. So the probe asks whether the source uses it at all.
-static bool check_arithmetic(const Task *task, const Image *plain, bool fuses,
+static bool check_arithmetic(const ToolInvocation *task, const Image *plain, bool fuses,
                              const Strings *strict, char **reason, Error *error) {
-    const Call *call = task->call;
+    const CompilerCommand *call = task->call;
     bool regroups = call_has_option(call, regrouping), changes = false;
     bool x87 = call_has_option(call, LIST("-mfpmath=387*", "-mfpmath=both", "-mfpmath=sse,387")) ||
                (plain->machine == EM_386 && !call_has_option(call, LIST("-mfpmath=sse")));
@@ -221,13 +224,13 @@ static bool check_arithmetic(const Task *task, const Image *plain, bool fuses,
 static bool is_complex(const char *name) {
     return text_among(name, LIST("__divsc3", "__divdc3", "__divxc3", "cabs", "cabsf", "carg",
                                  "cargf", "csqrt", "csqrtf")) ||
-           (*name == 'c' && name[1] && may_be_folded(name + 1, FAMILY_GCC));
+           (*name == 'c' && name[1] && may_be_folded(name + 1, COMPILER_GCC));
 }
 
 // The overloads in <cmath> call GCC's built-in functions, whatever the flags. At -O0 each has a
 // symbol, such as _ZSt4cbrtf.
-static bool calls_overloads(const Task *task, bool *calls, Error *error) {
-    Probe probe;
+static bool calls_overloads(const ToolInvocation *task, bool *calls, Error *error) {
+    CompileProbe probe;
     Image image;
     bool ran = probe_run(task, NULL, LIST("-c", "-O0", "-w", "-g0"), NULL, &probe, error);
     image_view(probe.content, &image);
@@ -245,11 +248,12 @@ static bool calls_overloads(const Task *task, bool *calls, Error *error) {
     return ran;
 }
 
-static bool hold_calls(const Task *task, const Image *plain, Rounding *rounding, Error *error) {
-    bool gcc = task->plan->family == FAMILY_GCC, *watches = &rounding->watches_constants;
+static bool hold_calls(const ToolInvocation *task, const Image *plain, Rounding *rounding,
+                       Error *error) {
+    bool gcc = task->plan->compiler_kind == COMPILER_GCC, *watches = &rounding->watches_constants;
     Strings flags = {0};
     EACH_SYMBOL (symbol, plain) {
-        if (symbol->undefined && may_be_folded(symbol->name, task->plan->family))
+        if (symbol->undefined && may_be_folded(symbol->name, task->plan->compiler_kind))
             strings_adopt(&flags, text_format("-fno-builtin-%s", symbol->name));
         *watches |= gcc && symbol->undefined && is_complex(symbol->name);
     }
@@ -262,7 +266,8 @@ static bool hold_calls(const Task *task, const Image *plain, Rounding *rounding,
     return ran;
 }
 
-bool rounding_hold(const Task *task, const Image *plain, Rounding *rounding, Error *error) {
+bool rounding_hold(const ToolInvocation *task, const Image *plain, Rounding *rounding,
+                   Error *error) {
     *rounding = (Rounding){0};
     Strings *strict = &rounding->flags;
     if (call_has_option(task->call, regrouping))

@@ -5,7 +5,7 @@
 // give the user's results if the user's own compile has done none of it, which a probe shows.
 #pragma once
 
-#include "compile/task.h"
+#include "compile/invoke.h"
 #include "elf/image.h"
 
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
 #define FOLDING_REASON "the compiler may compute some of its results itself, " ROUNDING_WORDS
 
 // `plain` is the user's own object. The caller releases the flags and the reason.
-bool rounding_hold(const Task *task, const Image *plain, Rounding *rounding, Error *error);
+bool rounding_hold(const ToolInvocation *task, const Image *plain, Rounding *rounding,
+                   Error *error);
 
 bool rounding_has_same_constants(const Image *plain, const Image *tuned);

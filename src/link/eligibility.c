@@ -1,11 +1,11 @@
 #include "link/eligibility.h"
 
-#include "base/memory.h"
-#include "base/path.h"
 #include "elf/constructors.h"
 #include "elf/object.h"
 #include "elf/symbols.h"
 #include "link/flags.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,7 +57,7 @@ static bool has_flag(const LinkInput *input, const char *flag) {
 // -fno-semantic-interposition binds the calls within one file, and LTO makes one file of all.
 static void check_symbols(const Resolution *resolution, LinkInput *input, const Names *names) {
     const Plan *plan = resolution->task->plan;
-    bool binds = (plan->family == FAMILY_CLANG && !plan->whole) ||
+    bool binds = (plan->compiler_kind == COMPILER_CLANG && !plan->whole) ||
                  has_flag(input, "-fno-semantic-interposition");
     bool knows_library = !has_flag(input, "-fno-builtin") && !has_flag(input, "-ffreestanding");
     EACH_SYMBOL (symbol, &input->image) {
@@ -97,7 +97,8 @@ static void check_constructors(const Resolution *resolution, LinkInput *input, I
     for (int i = 0; input->in_lto && i < names.count; i++) {
         Hash name = hash_text(0, names.items[i]);
         bool renamed = plan->program && constructor_is_generated(names.items[i]);
-        if (plan->family == FAMILY_GCC ? renamed || index_get(seen, name) >= 0 : !plan->runs_passes)
+        if (plan->compiler_kind == COMPILER_GCC ? renamed || index_get(seen, name) >= 0
+                                                : !plan->runs_passes)
             resolution_exclude(resolution, input, "its constructor %.200s could lose its turn",
                                names.items[i]);
         index_put(seen, name, 0);
@@ -115,7 +116,7 @@ static void check_placement(const Resolution *resolution, LinkInput *input) {
         resolution_exclude(resolution, input, "the link does not name it on its command line");
     if (pattern)
         resolution_exclude(resolution, input, "a linker script places it by %.200s", pattern);
-    if (lost && plan->family == FAMILY_CLANG && !plan->whole)
+    if (lost && plan->compiler_kind == COMPILER_CLANG && !plan->whole)
         resolution_exclude(resolution, input, "lld would compile it without %.200s", lost);
 }
 

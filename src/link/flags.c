@@ -103,7 +103,7 @@ static const char *const of_the_generator[] = {"-f*",
                                                "-no-integrated-as",
                                                NULL};
 
-void flags_list(const Call *call, Strings *flags) {
+void flags_list(const CompilerCommand *call, Strings *flags) {
     char *const *arguments = call->arguments.items;
     for (int i = 1; i < call->arguments.count; i++) {
         bool wanted = call->roles[i] == ROLE_OPTION && text_among(arguments[i], of_the_generator) &&

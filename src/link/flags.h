@@ -1,9 +1,9 @@
 // The flags of a compile that its intermediate code does not carry, and that LTO must be given.
 #pragma once
 
-#include "compile/call.h"
+#include "toolchain/command.h"
 
-void flags_list(const Call *call, Strings *flags);
+void flags_list(const CompilerCommand *call, Strings *flags);
 
 // Objects can share one run of LTO only if their flags have the same key.
 Hash flags_key(const Strings *flags);

@@ -1,11 +1,11 @@
 #include "link/initialisers.h"
 
-#include "base/memory.h"
-#include "base/path.h"
 #include "elf/constructors.h"
 #include "elf/patch.h"
 #include "elf/symbols.h"
 #include "link/stub.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 

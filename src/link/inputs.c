@@ -1,9 +1,9 @@
 #include "link/inputs.h"
 
-#include "base/memory.h"
-#include "base/path.h"
 #include "elf/object.h"
 #include "elf/symbols.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 #define BITCODE_MAGIC "BC\xC0\xDE"
 
 typedef struct {
-    const Call *call;
+    const CompilerCommand *call;
     const char *folder;
     bool *used;    // for each argument, whether its object has been seen
     int place;     // the last argument that has brought something
@@ -203,7 +203,7 @@ static char *find_in_trace(const Strings *lines, const char *library) {
 }
 
 static void find_files(const Reader *reader, const Strings *lines) {
-    const Call *call = reader->call;
+    const CompilerCommand *call = reader->call;
     LinkInputs *inputs = reader->inputs;
     for (int i = 0; i < call->arguments.count; i++) {
         const char *argument = call->arguments.items[i];
@@ -221,7 +221,8 @@ static void find_files(const Reader *reader, const Strings *lines) {
     }
 }
 
-void inputs_read(const char *trace, const Call *call, const char *folder, LinkInputs *inputs) {
+void inputs_read(const char *trace, const CompilerCommand *call, const char *folder,
+                 LinkInputs *inputs) {
     Reader reader = {.call = call,
                      .folder = folder,
                      .used = memory_new((size_t)call->arguments.count, sizeof(bool)),

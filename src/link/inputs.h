@@ -1,10 +1,10 @@
 // The objects that the user's own linker has taken, in its order, as its trace tells.
 #pragma once
 
-#include "compile/call.h"
 #include "elf/archive.h"
 #include "elf/image.h"
 #include "elf/trailer.h"
+#include "toolchain/command.h"
 
 // Has GNU ld, gold, lld and mold print each object and each member that they take.
 #define TRACE_OPTION "-Wl,-t,-t"
@@ -42,7 +42,8 @@ typedef struct {
 // NOLINTEND(bugprone-macro-parentheses)
 
 // `call` is spelt out (see options_spell_out), and runs in `folder`.
-void inputs_read(const char *trace, const Call *call, const char *folder, LinkInputs *inputs);
+void inputs_read(const char *trace, const CompilerCommand *call, const char *folder,
+                 LinkInputs *inputs);
 void inputs_release(LinkInputs *inputs);
 
 // Whether the argument at `index` names an archive.

@@ -53,7 +53,7 @@ static void study(Link *link) {
 }
 
 static void exclude_link(const Link *link, const char *knob, const char *reason) {
-    const Task *task = link->resolution.task;
+    const ToolInvocation *task = link->resolution.task;
     exclusions_add(&task->applied->exclusions, task->plan->name, knob, reason);
 }
 
@@ -82,7 +82,7 @@ static Savings savings_allowed(const Link *link) {
 // Another linker, or section collection, may refuse what the user's link takes.
 static bool try_link(const Link *link, const Replacement *replacement, Savings savings,
                      Attempt *attempt, Error *error) {
-    Applied *applied = link->resolution.task->applied;
+    CompileResult *applied = link->resolution.task->applied;
     attempt_release(attempt);
     buffer_release(&applied->printed);
     if (!relink(&link->resolution, replacement, savings, link->scratch, &attempt->printed, error))
@@ -107,7 +107,7 @@ static bool try_link(const Link *link, const Replacement *replacement, Savings s
 // LTO's doing.
 static bool try_savings(const Link *link, const Replacement *replacement, Attempt *attempt,
                         Error *error) {
-    const Task *task = link->resolution.task;
+    const ToolInvocation *task = link->resolution.task;
     Savings savings = savings_allowed(link);
     Exclusions dropped = {0};
     bool ran = try_link(link, replacement, savings, attempt, error);
@@ -137,7 +137,7 @@ static void blame(Link *link, const Attempt *attempt) {
     free(reason);
 }
 
-static bool run_users_link(const Task *task, Error *error) {
+static bool run_users_link(const ToolInvocation *task, Error *error) {
     Strings arguments = {0};
     strings_add_all(&arguments, &task->call->arguments);
     buffer_release(&task->applied->printed);
@@ -147,7 +147,7 @@ static bool run_users_link(const Task *task, Error *error) {
 // `again` is set if inputs have been kept out, and the rest must be tried without them.
 static bool run_round(Link *link, bool *again, Error *error) {
     Resolution *resolution = &link->resolution;
-    const Task *task = resolution->task;
+    const ToolInvocation *task = resolution->task;
     bool lto = resolution_has_lto(resolution), sound;
     *again = false;
     if (!lto && !task->plan->sections)
@@ -170,7 +170,7 @@ static bool run_round(Link *link, bool *again, Error *error) {
 }
 
 static bool run_rounds(Link *link, Error *error) {
-    const Task *task = link->resolution.task;
+    const ToolInvocation *task = link->resolution.task;
     bool ran = true, again = true;
     for (int round = 0; ran && again; round++) {
         if (round == MOST_ROUNDS)
@@ -193,7 +193,7 @@ static char *obstacle_of(const Resolution *resolution) {
     return resolution->output.section_count ? NULL : text_copy("it is no ELF file");
 }
 
-bool link_run(const Task *task, Error *error) {
+bool link_run(const ToolInvocation *task, Error *error) {
     Link link = {.output = task_path(task, task->call->output)};
     bool ran = resolution_take(task, &link.resolution, error);
     char *obstacle = ran && task->applied->succeeded ? obstacle_of(&link.resolution) : NULL;
@@ -223,8 +223,8 @@ static bool has_own_sections(const char *path) {
     return has;
 }
 
-bool link_takes_tuned_object(const Call *call, const char *folder, bool lto) {
-    Call spelt;
+bool link_takes_tuned_object(const CompilerCommand *call, const char *folder, bool lto) {
+    CompilerCommand spelt;
     options_spell_out(call, folder, &spelt);
     bool found = false;
     for (int i = 1; !found && i < spelt.arguments.count; i++) {

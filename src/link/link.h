@@ -6,10 +6,10 @@
 // own link is the result.
 #pragma once
 
-#include "compile/task.h"
+#include "compile/invoke.h"
 
-bool link_run(const Task *task, Error *error);
+bool link_run(const ToolInvocation *task, Error *error);
 
 // Whether the call, run in `folder`, takes an object that holds intermediate code; or, without
 // `lto`, one that has a section for each function.
-bool link_takes_tuned_object(const Call *call, const char *folder, bool lto);
+bool link_takes_tuned_object(const CompilerCommand *call, const char *folder, bool lto);

@@ -1,10 +1,10 @@
 #include "link/lto.h"
 
-#include "base/path.h"
-#include "compile/pieces.h"
-#include "compile/stage.h"
+#include "compile/cache.h"
+#include "compile/partition.h"
 #include "elf/symbols.h"
 #include "link/flags.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 
@@ -50,7 +50,7 @@ static const char *kind_of_output(const Resolution *resolution) {
 }
 
 // A library's exports can be interposed, and all else in it is local.
-static bool add_version_script(const Resolution *resolution, const Task *task,
+static bool add_version_script(const Resolution *resolution, const ToolInvocation *task,
                                const Strings *visible, Strings *arguments, Error *error) {
     Buffer script = {0};
     for (int i = 0; i < visible->count; i++)
@@ -58,7 +58,7 @@ static bool add_version_script(const Resolution *resolution, const Task *task,
             buffer_format(&script, "%s\"%s\";\n", script.size ? "" : "{ global:\n",
                           visible->items[i]);
     buffer_format(&script, "%s local: *; };\n", script.size ? "" : "{");
-    char *path = stage_store(task, (Mapping){script.data, script.size}, ".map", error);
+    char *path = cache_store(task, (Mapping){script.data, script.size}, ".map", error);
     if (path) {
         strings_add(arguments, "-Xlinker");
         strings_adopt(arguments, text_format("--version-script=%s", path));
@@ -68,8 +68,8 @@ static bool add_version_script(const Resolution *resolution, const Task *task,
     return path != NULL;
 }
 
-static bool add_visibility(const Resolution *resolution, const Task *task, Strings *arguments,
-                           Error *error) {
+static bool add_visibility(const Resolution *resolution, const ToolInvocation *task,
+                           Strings *arguments, Error *error) {
     Strings visible = {0};
     lto_list_visible(resolution, &visible);
     strings_add(arguments, "-Wl,--unresolved-symbols=ignore-all,--noinhibit-exec,-z,muldefs");
@@ -83,11 +83,11 @@ static bool add_visibility(const Resolution *resolution, const Task *task, Strin
 
 // The arguments of the link that runs LTO, but for its output. `codes` gets the files that it
 // takes.
-static bool add_link(const Resolution *resolution, const Task *task, Strings *arguments,
+static bool add_link(const Resolution *resolution, const ToolInvocation *task, Strings *arguments,
                      Strings *codes, Error *error) {
     task_arguments(task, ROLE_ANY, arguments);
     EACH_INPUT (input, &resolution->inputs) {
-        char *path = input->in_lto ? stage_store(task, input->trailer.code, ".o", error) : NULL;
+        char *path = input->in_lto ? cache_store(task, input->trailer.code, ".o", error) : NULL;
         if (input->in_lto && !path)
             return false;
         if (path)
@@ -95,24 +95,24 @@ static bool add_link(const Resolution *resolution, const Task *task, Strings *ar
     }
     strings_add_all(arguments, codes);
     strings_add(arguments, "-nostdlib");
-    if (task->plan->family == FAMILY_CLANG)
+    if (task->plan->compiler_kind == COMPILER_CLANG)
         strings_add_each(arguments, "-fuse-ld=lld", "-Wl,--undefined-version", NULL);
     return add_visibility(resolution, task, arguments, error);
 }
 
-static bool compile_whole(const Resolution *resolution, const Task *task, Plan *plan,
+static bool compile_whole(const Resolution *resolution, const ToolInvocation *task, Plan *plan,
                           Strings *objects, Error *error) {
     Strings arguments = {0}, codes = {0};
-    Staged joined = {0};
-    char *interposable = stage_store_names(task, &resolution->interposable, error);
+    CachedStep joined = {0};
+    char *interposable = cache_store_names(task, &resolution->interposable, error);
     bool ran = interposable && add_link(resolution, task, &arguments, &codes, error);
     if (ran && resolution->library)
         strings_adopt(&plan->profiled_steps, text_format("--bind=%s", interposable));
     strings_add_each(&arguments, "-flto=full", "-Wl,--lto-emit-llvm,--lto-newpm-passes=globaldce",
                      "-o", STAGE_OUTPUT, NULL);
-    ran = ran && stage_run(task, &arguments, &joined, error) &&
-          pieces_finish(task, joined.output, objects, error);
-    stage_release(&joined);
+    ran = ran && cached_run(task, &arguments, &joined, error) &&
+          partitions_finish(task, joined.output, objects, error);
+    cached_step_release(&joined);
     strings_release(&arguments);
     strings_release(&codes);
     free(interposable);
@@ -127,8 +127,8 @@ static void add_if_there(char *path, Strings *objects) {
 
 // GCC makes one partition, so that the code does not depend on how many cores there are to make it.
 // It would merge the constructors in the wrong order.
-static void ask_for_objects(Family family, const char *program, Strings *arguments) {
-    if (family == FAMILY_GCC) {
+static void ask_for_objects(CompilerKind compiler_kind, const char *program, Strings *arguments) {
+    if (compiler_kind == COMPILER_GCC) {
         strings_add_each(arguments, "-flto-partition=one", "-frandom-seed=0", "-fdisable-ipa-cdtor",
                          "-save-temps", NULL);
     } else {
@@ -149,12 +149,12 @@ static void collect_objects(const char *program, const Strings *codes, Strings *
 }
 
 // That link lacks the other inputs, and may well fail once LTO is done.
-static bool compile_in_linker(const Resolution *resolution, const Task *task, Strings *objects,
-                              Error *error) {
+static bool compile_in_linker(const Resolution *resolution, const ToolInvocation *task,
+                              Strings *objects, Error *error) {
     Strings arguments = {0}, codes = {0};
     char *program = path_join(task->place->scratch, "unused");
     bool ran = add_link(resolution, task, &arguments, &codes, error);
-    ask_for_objects(task->plan->family, program, &arguments);
+    ask_for_objects(task->plan->compiler_kind, program, &arguments);
     ran = ran && task_run(task, &arguments, NULL, error);
     collect_objects(program, &codes, objects);
     task->applied->succeeded = ran && objects->count;
@@ -167,20 +167,20 @@ static bool compile_in_linker(const Resolution *resolution, const Task *task, St
 // The plan is made anew, since the inputs' flags may bar some of its decisions.
 bool lto_compile(const Resolution *resolution, const char *scratch, Strings *objects,
                  Error *error) {
-    const Task *outer = resolution->task;
+    const ToolInvocation *outer = resolution->task;
     Strings arguments = {0};
     lto_add_target_arguments(resolution, &arguments);
     strings_add(&arguments, kind_of_output(resolution));
     call_add_quiet(outer->call, &arguments);
-    Call call;
+    CompilerCommand call;
     Plan plan;
     call_read(&arguments, &call);
     plan_link(outer->plan->recipe, outer->plan->link, &call, true, &plan);
     exclusions_add_all(&outer->applied->exclusions, &plan.withheld);
-    Workplace place = *outer->place;
+    CompileContext place = *outer->place;
     place.scratch = scratch;
-    place.shelf = plan.whole ? place.shelf : NULL;
-    Task task = {&call, &plan, &place, outer->applied};
+    place.cache = plan.whole ? place.cache : NULL;
+    ToolInvocation task = {&call, &plan, &place, outer->applied};
     bool ran = plan.whole ? compile_whole(resolution, &task, &plan, objects, error)
                           : compile_in_linker(resolution, &task, objects, error);
     if (outer->applied->succeeded)

@@ -1,8 +1,8 @@
 #include "link/options.h"
 
-#include "base/memory.h"
-#include "base/path.h"
-#include "compile/response.h"
+#include "toolchain/response_file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ enum { SCRIPT_LIMIT = 64 << 20, DEEPEST_INCLUDE = 10 };
 #define OPERATORS " \t\r\n(){};,\"'=+-*/&|~!<>?:[]"
 
 // The words that the linker itself gets, without those that the compiler adds.
-static void list_linker_words(const Call *call, Strings *words) {
+static void list_linker_words(const CompilerCommand *call, Strings *words) {
     Strings given = {0};
     strings_add(&given, "ld");
     for (int i = 1; i < call->arguments.count; i++) {
@@ -104,7 +104,7 @@ static void read_script(const char *name, const char *folder, const Strings *wor
     free(path);
 }
 
-void options_read(const Call *call, const char *folder, const Strings *scripts,
+void options_read(const CompilerCommand *call, const char *folder, const Strings *scripts,
                   LinkerOptions *options) {
     static const char *const of_scripts[] = {"T", "script", "dT", "default-script"};
     Strings words = {0};
@@ -210,7 +210,7 @@ static void add_for_linker(const Strings *given, const char *folder, Strings *ar
     strings_release(&expanded);
 }
 
-void options_spell_out(const Call *call, const char *folder, Call *spelt) {
+void options_spell_out(const CompilerCommand *call, const char *folder, CompilerCommand *spelt) {
     Strings arguments = {0};
     char *const *given = call->arguments.items;
     strings_add(&arguments, given[0]);

@@ -1,8 +1,8 @@
 // What a link's options and scripts say of symbols and of files.
 #pragma once
 
-#include "compile/call.h"
 #include "elf/image.h"
+#include "toolchain/command.h"
 
 // Starts as {0}.
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 } LinkerOptions;
 
 // `scripts` are the call's inputs that are neither objects nor libraries.
-void options_read(const Call *call, const char *folder, const Strings *scripts,
+void options_read(const CompilerCommand *call, const char *folder, const Strings *scripts,
                   LinkerOptions *options);
 void options_release(LinkerOptions *options);
 
@@ -22,4 +22,4 @@ const char *options_pattern_for(const LinkerOptions *options, const char *path, 
                                 const Image *image);
 
 // The same link with each input and each option of the linker's as an argument of its own.
-void options_spell_out(const Call *call, const char *folder, Call *spelt);
+void options_spell_out(const CompilerCommand *call, const char *folder, CompilerCommand *spelt);

@@ -1,8 +1,8 @@
 #include "link/relink.h"
 
-#include "base/memory.h"
-#include "base/path.h"
 #include "elf/symbols.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 
@@ -97,7 +97,7 @@ static int dropped_arguments(char *const *at) {
 // has taken nothing from come once more at the end.
 static bool add_call(Command *command, Error *error) {
     const LinkInputs *inputs = &command->resolution->inputs;
-    const Call *call = &command->resolution->call;
+    const CompilerCommand *call = &command->resolution->call;
     Strings archives = {0};
     bool added = true;
     for (int i = 0, dropped = 0; added && i < call->arguments.count; i++) {

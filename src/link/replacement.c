@@ -1,11 +1,11 @@
 #include "link/replacement.h"
 
-#include "base/memory.h"
 #include "elf/patch.h"
 #include "elf/symbols.h"
 #include "link/initialisers.h"
 #include "link/lto.h"
 #include "link/stub.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 

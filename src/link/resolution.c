@@ -1,15 +1,16 @@
 #include "link/resolution.h"
 
-#include "base/path.h"
 #include "elf/linked.h"
 #include "elf/symbols.h"
+#include "util/path.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 // The last link says whatever the linker has to say. A map would be mixed with the trace.
-static bool run_traced(const Task *task, const Call *spelt, Buffer *trace, Error *error) {
+static bool run_traced(const ToolInvocation *task, const CompilerCommand *spelt, Buffer *trace,
+                       Error *error) {
     Strings arguments = {0};
     for (char *const *at = spelt->arguments.items; *at; at++) {
         if (text_equal(*at, "-Xlinker") &&
@@ -45,7 +46,7 @@ static bool read_output(Resolution *resolution, Error *error) {
     return copied;
 }
 
-bool resolution_take(const Task *task, Resolution *resolution, Error *error) {
+bool resolution_take(const ToolInvocation *task, Resolution *resolution, Error *error) {
     const char *folder = task->place->how.folder ? task->place->how.folder : ".";
     *resolution = (Resolution){.task = task, .folder = folder};
     Buffer trace = {0};

@@ -2,14 +2,14 @@
 // repeats it with some objects replaced.
 #pragma once
 
-#include "compile/task.h"
+#include "compile/invoke.h"
 #include "link/inputs.h"
 #include "link/options.h"
 
 typedef struct {
-    const Task *task;
+    const ToolInvocation *task;
     const char *folder;
-    Call call; // spelt out
+    CompilerCommand call; // spelt out
     LinkInputs inputs;
     LinkerOptions options;
     Image output; // with its symbols read
@@ -21,7 +21,7 @@ typedef struct {
 } Resolution;
 
 // Links to the call's own output. `resolution` must be released whatever happens.
-bool resolution_take(const Task *task, Resolution *resolution, Error *error);
+bool resolution_take(const ToolInvocation *task, Resolution *resolution, Error *error);
 void resolution_release(Resolution *resolution);
 
 const ImageSymbol *resolution_export(const Resolution *resolution, const char *name); // or NULL

@@ -1,6 +1,6 @@
 #include "link/stub.h"
 
-#include "compile/stage.h"
+#include "compile/cache.h"
 #include "link/lto.h"
 
 #include <ctype.h>
@@ -17,13 +17,13 @@ bool stub_can_name(const char *symbol) {
 // them from the whole program.
 bool stub_assemble(const Resolution *resolution, const Strings *lines, Strings *objects,
                    Error *error) {
-    const Task *task = resolution->task;
+    const ToolInvocation *task = resolution->task;
     if (!lines->count)
         return true;
     Buffer source = {0};
     for (int i = 0; i < lines->count; i++)
         buffer_format(&source, "__asm__(\"%s\");\n", lines->items[i]);
-    char *path = stage_store(task, (Mapping){source.data, source.size}, ".i", error);
+    char *path = cache_store(task, (Mapping){source.data, source.size}, ".i", error);
     buffer_release(&source);
     if (!path)
         return false;
@@ -35,10 +35,10 @@ bool stub_assemble(const Resolution *resolution, const Strings *lines, Strings *
     call_add_quiet(task->call, &arguments);
     strings_add_each(&arguments, "-w", "-g0", "-c", "-x", "cpp-output", path, "-o", STAGE_OUTPUT,
                      NULL);
-    Staged stub;
-    bool ran = stage_run(task, &arguments, &stub, error);
+    CachedStep stub;
+    bool ran = cached_run(task, &arguments, &stub, error);
     strings_add(objects, stub.output);
-    stage_release(&stub);
+    cached_step_release(&stub);
     strings_release(&given);
     free(path);
     return ran;

@@ -1,7 +1,7 @@
 #include "measure/figure.h"
 
-#include "base/memory.h"
-#include "base/text.h"
+#include "util/memory.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

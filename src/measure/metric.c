@@ -1,9 +1,9 @@
 #include "measure/metric.h"
 
-#include "base/hash.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "measure/figure.h"
+#include "util/hash.h"
+#include "util/memory.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -13,14 +13,14 @@
 enum { LONGEST_LINE = 1 << 16 };
 
 bool metric_init(Metric *metric, const char *text, bool higher, Error *error) {
-    metric->pattern = pattern_new(text, error);
+    metric->pattern = regex_new(text, error);
     metric->text = metric->pattern ? text : NULL;
     metric->higher = higher;
     return metric->pattern != NULL;
 }
 
 void metric_release(Metric *metric) {
-    pattern_free(metric->pattern);
+    regex_free(metric->pattern);
     *metric = (Metric){0};
 }
 
@@ -52,10 +52,10 @@ static void add_to_name(const char *start, const char *end, Name *name) {
 typedef struct {
     Figure *figures;
     Index by_name, by_words;
-    Readout readout;
+    MetricReading metric_reading;
 } Lines;
 
-static void take_line(const char *line, Found found, Lines *lines) {
+static void take_line(const char *line, RegexMatch found, Lines *lines) {
     const char *end = line + strlen(line), *limit = found.is_group ? line + found.end : end;
     const char *number = figure_find(line + found.start);
     if (number >= limit)
@@ -71,12 +71,12 @@ static void take_line(const char *line, Found found, Lines *lines) {
     const char *remark = figure.end + strspn(figure.end, " \t");
     if (*remark && strchr("([", *remark) && isalpha((unsigned char)remark[1]))
         name.labels = hash_bytes(name.labels, remark, strcspn(remark, ")]:=.0123456789"));
-    Readout *readout = &lines->readout;
-    readout->lines++;
+    MetricReading *metric_reading = &lines->metric_reading;
+    metric_reading->lines++;
     if (index_get(&lines->by_words, name.words) < 0) {
-        index_put(&lines->by_words, name.words, readout->kinds++);
-        readout->times += figure.is_time;
-        readout->unknown_prefixes += hash_number(0, (uint64_t)figure.unknown_prefix);
+        index_put(&lines->by_words, name.words, metric_reading->kinds++);
+        metric_reading->times += figure.is_time;
+        metric_reading->unknown_prefixes += hash_number(0, (uint64_t)figure.unknown_prefix);
     }
     Hash key = hash_number(name.words, name.labels);
     int index = index_get(&lines->by_name, key);
@@ -84,49 +84,51 @@ static void take_line(const char *line, Found found, Lines *lines) {
         lines->figures[index] = figure;
         return;
     }
-    index_put(&lines->by_name, key, readout->names);
-    *APPEND(lines->figures, readout->names) = figure;
+    index_put(&lines->by_name, key, metric_reading->names);
+    *APPEND(lines->figures, metric_reading->names) = figure;
 }
 
-static void take_means(const Figure *figures, Readout *readout) {
+static void take_means(const Figure *figures, MetricReading *metric_reading) {
     double number = 1, scale = 1;
-    for (int i = 0; i < readout->names; i++) {
-        readout->commas |= figures[i].comma;
-        number *= figures[i].number > 0 ? pow(figures[i].number, 1.0 / readout->names) : 0;
-        scale *= pow(figures[i].scale, 1.0 / readout->names);
+    for (int i = 0; i < metric_reading->names; i++) {
+        metric_reading->commas |= figures[i].comma;
+        number *= figures[i].number > 0 ? pow(figures[i].number, 1.0 / metric_reading->names) : 0;
+        scale *= pow(figures[i].scale, 1.0 / metric_reading->names);
     }
-    readout->scale = scale;
-    readout->value = readout->names && isnormal(number * scale) ? number * scale : 0;
+    metric_reading->scale = scale;
+    metric_reading->value = metric_reading->names && isnormal(number * scale) ? number * scale : 0;
 }
 
-Readout metric_read(const Metric *metric, Mapping printed) {
+MetricReading metric_read(const Metric *metric, Mapping printed) {
     Lines lines = {0};
     for (size_t at = 0, length; at < printed.size; at += length + 1) {
         const char *end = memchr(printed.data + at, '\n', printed.size - at);
         length = end ? (size_t)(end - printed.data) - at : printed.size - at;
         char *line = text_slice(printed.data + at, length < LONGEST_LINE ? length : LONGEST_LINE);
-        Found found;
+        RegexMatch found;
         if (text_ends(line, "\r"))
             line[strlen(line) - 1] = '\0';
-        if (pattern_find(metric->pattern, (Mapping){line, strlen(line)}, &found))
+        if (regex_find(metric->pattern, (Mapping){line, strlen(line)}, &found))
             take_line(line, found, &lines);
         free(line);
     }
-    take_means(lines.figures, &lines.readout);
+    take_means(lines.figures, &lines.metric_reading);
     index_release(&lines.by_name);
     index_release(&lines.by_words);
     free(lines.figures);
-    return lines.readout;
+    return lines.metric_reading;
 }
 
-bool metric_is_comparable(const Readout *a, const Readout *b) {
+bool metric_is_comparable(const MetricReading *a, const MetricReading *b) {
     return a->kinds == b->kinds && a->times == b->times &&
            a->unknown_prefixes == b->unknown_prefixes &&
            (a->commas | b->commas) != (COMMA_DECIMAL | COMMA_THOUSANDS);
 }
 
-double metric_cost(const Metric *metric, const Readout *readout, const Readout *reference) {
-    if (readout->value == 0)
+double metric_cost(const Metric *metric, const MetricReading *metric_reading,
+                   const MetricReading *reference) {
+    if (metric_reading->value == 0)
         return 0;
-    return metric->higher ? reference->scale / readout->value : readout->value / reference->scale;
+    return metric->higher ? reference->scale / metric_reading->value
+                          : metric_reading->value / reference->scale;
 }

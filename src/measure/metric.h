@@ -1,14 +1,14 @@
 // A cost that the workload prints itself, such as "frames per second: 59.8".
 #pragma once
 
-#include "base/file.h"
-#include "base/hash.h"
-#include "measure/pattern.h"
+#include "util/file.h"
+#include "util/hash.h"
+#include "util/regex.h"
 
 // {0} is none.
 typedef struct {
     const char *text;
-    Pattern *pattern;
+    Regex *pattern;
     bool higher; // is better
 } Metric;
 
@@ -23,14 +23,15 @@ typedef struct {
     int kinds, times; // the names that differ in more than numbers, and those of them with a time
     unsigned commas;
     Hash unknown_prefixes;
-} Readout;
+} MetricReading;
 
 // A line's number is the one in the pattern's first brackets, or else the first from where the
 // match begins. Its name is the text before that, without the measurements in it.
-Readout metric_read(const Metric *metric, Mapping printed);
+MetricReading metric_read(const Metric *metric, Mapping printed);
 
 // Whether two runs have printed the same kinds of figures.
-bool metric_is_comparable(const Readout *a, const Readout *b);
+bool metric_is_comparable(const MetricReading *a, const MetricReading *b);
 
 // The readout as a cost, lower being better, in the units of `reference`; 0 if it has no value.
-double metric_cost(const Metric *metric, const Readout *readout, const Readout *reference);
+double metric_cost(const Metric *metric, const MetricReading *metric_reading,
+                   const MetricReading *reference);

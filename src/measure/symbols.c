@@ -1,7 +1,7 @@
 #include "measure/symbols.h"
 
-#include "base/memory.h"
 #include "elf/image.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // The functions that an ELF file defines, from its symbol table.
 #pragma once
 
-#include "base/file.h"
+#include "util/file.h"
 
 #include <stdint.h>
 

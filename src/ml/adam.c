@@ -1,6 +1,6 @@
 #include "ml/adam.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

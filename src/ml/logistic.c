@@ -1,8 +1,8 @@
 #include "ml/logistic.h"
 
-#include "base/memory.h"
 #include "ml/adam.h"
-#include "ml/tensors.h"
+#include "ml/safetensors.h"
+#include "util/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // Logistic regressions by name, all over the same inputs, and their file.
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
 // Starts with only its `inputs`.
 typedef struct {

@@ -1,6 +1,6 @@
 #include "ml/transe.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

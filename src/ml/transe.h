@@ -2,7 +2,7 @@
 // known triplet, and nearer than with another head or tail.
 #pragma once
 
-#include "base/random.h"
+#include "util/random.h"
 
 typedef struct {
     int entities, relations;

@@ -1,12 +1,12 @@
 // Each round looks at the program as the changes so far have left it, and keeps the most promising
 // change that passes its trial. Changes that have nothing to do with each other share a trial.
-#include "base/memory.h"
-#include "base/progress.h"
-#include "base/stop.h"
-#include "offload/mending.h"
+#include "offload/analysis/lint.h"
 #include "offload/patch.h"
-#include "offload/pragmas.h"
-#include "offload/review.h"
+#include "offload/source/pragma_operator.h"
+#include "offload/transform/transform.h"
+#include "util/cancel.h"
+#include "util/memory.h"
+#include "util/progress.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,52 +17,56 @@ static const double bytes_a_copy = 64 << 10;
 enum { MOST_FAILURES_A_ROUND = 6 };
 
 typedef struct {
-    Workshop workshop;
-    const Errand *errand;
+    OffloadProject offload_project;
+    const PatchOptions *patch_options;
     Patch *patch;
-    Drafts drafts;
-    Contender current;
+    SourceBuffers source_buffers;
+    Executable current;
     Trace *trace; // of that
     Index tried, tried_together;
     double trial_seconds;
-} Fixing;
+} FixState;
 
 static bool moves_less(const Trace *old, const Trace *new) {
-    Load a = flow_copies(&old->sum), b = flow_copies(&new->sum);
+    Totals a = site_copies(&old->sum), b = site_copies(&new->sum);
     return b.bytes < a.bytes && (double)b.bytes + bytes_a_copy * (double)b.count <
                                     (double)a.bytes + bytes_a_copy * (double)a.count;
 }
 
 static bool lacks_map(const Trace *trace) {
     for (int i = 0; i < trace->count; i++)
-        if (trace->flows[i].wastes[WASTE_MISSING_MAP].count)
+        if (trace->sites[i].wastes[WASTE_MISSING_MAP].count)
             return true;
     return trace->fallbacks > 0;
 }
 
 // `failure` stays NULL if the change is good.
-static bool run_trial(Fixing *fixing, const Change *change, const Drafts *drafts,
-                      Contender *contender, Trace *trace, const char **failure, Error *error) {
+static bool run_trial(FixState *fix_state, const Change *change,
+                      const SourceBuffers *source_buffers, Executable *executable, Trace *trace,
+                      const char **failure, Error *error) {
     Hash content;
     Fault fault = {0};
-    Verdict verdict = {0};
-    if (!workshop_build(&fixing->workshop, drafts, contender, &content, error) ||
-        (content && !workshop_trace(&fixing->workshop, contender, trace, &fault, error)))
+    Comparison verdict = {0};
+    if (!offload_project_build(&fix_state->offload_project, source_buffers, executable, &content,
+                               error) ||
+        (content &&
+         !offload_project_trace(&fix_state->offload_project, executable, trace, &fault, error)))
         return false;
     *failure = !content           ? "it does not compile"
                : fault.rejection  ? "the workload behaves otherwise"
                : lacks_map(trace) ? "a kernel then lacks a map"
-               : !change->for_speed && !moves_less(fixing->trace, trace) ? "it moves no less"
-                                                                         : NULL;
+               : !change->for_speed && !moves_less(fix_state->trace, trace) ? "it moves no less"
+                                                                            : NULL;
     if (*failure || !change->for_speed)
         return true;
-    if (!workshop_measure(&fixing->workshop, &fixing->current, contender, &verdict, error))
+    if (!offload_project_measure(&fix_state->offload_project, &fix_state->current, executable,
+                                 &verdict, error))
         return false;
     if (verdict.fault.rejection)
         *failure = "the workload behaves otherwise";
     else if (verdict.low <= 1)
         *failure = "it is not faster";
-    else if (verdict_slowed(&verdict) >= 0)
+    else if (comparison_slowed(&verdict) >= 0)
         *failure = "it slows one of the workloads";
     return true;
 }
@@ -74,18 +78,18 @@ typedef struct {
 } Batch;
 
 // Whether a change's own lines move less than those that it was meant to spare.
-static bool pays(const Drafts *before, const Drafts *after, const Change *change,
+static bool pays(const SourceBuffers *before, const SourceBuffers *after, const Change *change,
                  const Trace *trace) {
     double bytes = 0;
-    for (const Flow *flow = trace->flows; flow < trace->flows + trace->count; flow++) {
+    for (const TraceSite *site = trace->sites; site < trace->sites + trace->count; site++) {
         bool is_own = false;
-        for (const Edit *edit = change->edits; !is_own && edit < change->edits + change->count;
-             edit++)
-            is_own = text_equal(flow->file, before->items[edit->page].path) &&
+        for (const SourceEdit *edit = change->edits;
+             !is_own && edit < change->edits + change->count; edit++)
+            is_own = text_equal(site->file, before->items[edit->source].path) &&
                      strchr(edit->text, '#') &&
-                     draft_origin(&after->items[edit->page], flow->line) ==
-                         draft_origin_at(&before->items[edit->page], edit->start);
-        bytes += is_own ? (double)flow_copies(flow).bytes : 0;
+                     source_buffer_origin(&after->items[edit->source], site->line) ==
+                         source_buffer_origin_at(&before->items[edit->source], edit->start);
+        bytes += is_own ? (double)site_copies(site).bytes : 0;
     }
     return bytes < change->promise;
 }
@@ -109,63 +113,65 @@ static Hash key_of(const Change *change) {
 }
 
 // Those that may have spoilt a shared trial are next tried alone.
-static bool try_batch(Fixing *fixing, Batch batch, bool *kept, Error *error) {
+static bool try_batch(FixState *fix_state, Batch batch, bool *kept, Error *error) {
     Change all = {.for_speed = batch.items[0]->for_speed};
     for (int i = 0; i < batch.count; i++)
         change_add_all(&all, batch.items[i]);
-    Drafts drafts = drafts_change(&fixing->drafts, &all);
-    Contender contender = {0};
+    SourceBuffers source_buffers = source_buffers_change(&fix_state->source_buffers, &all);
+    Executable executable = {0};
     Trace trace = {0};
     const char *failure = NULL;
     double started = clock_now();
-    bool done = run_trial(fixing, &all, &drafts, &contender, &trace, &failure, error);
-    fixing->trial_seconds = clock_now() - started;
+    bool done = run_trial(fix_state, &all, &source_buffers, &executable, &trace, &failure, error);
+    fix_state->trial_seconds = clock_now() - started;
     *kept = done && !failure;
     for (int i = 0; done && batch.count > 1 && i < batch.count; i++) {
-        if (!failure && pays(&fixing->drafts, &drafts, batch.items[i], &trace))
+        if (!failure && pays(&fix_state->source_buffers, &source_buffers, batch.items[i], &trace))
             continue;
-        index_put(&fixing->tried_together, key_of(batch.items[i]), 0);
+        index_put(&fix_state->tried_together, key_of(batch.items[i]), 0);
         *kept = false;
     }
     for (int i = 0; done && (*kept || batch.count == 1) && i < batch.count; i++) {
-        index_put(&fixing->tried, key_of(batch.items[i]), 0);
-        report(fixing->patch, batch.items[i], failure);
+        index_put(&fix_state->tried, key_of(batch.items[i]), 0);
+        report(fix_state->patch, batch.items[i], failure);
     }
     if (*kept) {
-        SWAP(fixing->drafts, drafts);
-        SWAP(fixing->current, contender);
-        SWAP(fixing->patch->after, trace);
+        SWAP(fix_state->source_buffers, source_buffers);
+        SWAP(fix_state->current, executable);
+        SWAP(fix_state->patch->after, trace);
     }
     trace_release(&trace);
-    contender_release(&contender);
-    drafts_release(&drafts);
+    executable_release(&executable);
+    source_buffers_release(&source_buffers);
     change_release(&all);
     return done;
 }
 
 // The most promising change that has not been tried, and is of none of these components; or NULL.
-static const Change *find_best(const Fixing *fixing, const Mending *mending,
-                               const Set *components) {
+static const Change *find_best(const FixState *fix_state, const Transforms *transforms,
+                               const IntSet *components) {
     const Change *best = NULL;
-    for (const Change *change = mending->changes; change < mending->changes + mending->count;
-         change++)
-        if ((!best || change->promise > best->promise) && !set_has(components, change->component) &&
-            index_get(&fixing->tried, key_of(change)) < 0)
+    for (const Change *change = transforms->changes;
+         change < transforms->changes + transforms->count; change++)
+        if ((!best || change->promise > best->promise) &&
+            !int_set_has(components, change->component) &&
+            index_get(&fix_state->tried, key_of(change)) < 0)
             best = change;
     return best;
 }
 
-static Batch choose_batch(const Fixing *fixing, const Mending *mending) {
+static Batch choose_batch(const FixState *fix_state, const Transforms *transforms) {
     Batch batch = {0};
-    Set components = {0};
-    const Change *first = find_best(fixing, mending, &components);
-    for (const Change *change = first; change; change = find_best(fixing, mending, &components)) {
-        bool joins = change->component && index_get(&fixing->tried_together, key_of(change)) < 0;
+    IntSet components = {0};
+    const Change *first = find_best(fix_state, transforms, &components);
+    for (const Change *change = first; change;
+         change = find_best(fix_state, transforms, &components)) {
+        bool joins = change->component && index_get(&fix_state->tried_together, key_of(change)) < 0;
         for (int i = 0; joins && i < batch.count; i++)
             joins = change_is_apart(change, batch.items[i]);
         if (joins)
             *APPEND(batch.items, batch.count) = change;
-        set_put(&components, change->component);
+        int_set_put(&components, change->component);
     }
     if (first && !batch.count)
         *APPEND(batch.items, batch.count) = first;
@@ -173,83 +179,90 @@ static Batch choose_batch(const Fixing *fixing, const Mending *mending) {
     return batch;
 }
 
-static bool try_changes(Fixing *fixing, const Mending *mending, bool *kept, Error *error) {
+static bool try_changes(FixState *fix_state, const Transforms *transforms, bool *kept,
+                        Error *error) {
     bool done = true;
     for (int failures = 0; done && !*kept && failures < MOST_FAILURES_A_ROUND;) {
-        Batch batch = choose_batch(fixing, mending);
-        double finish =
-            clock_now() + fixing->trial_seconds + workshop_measuring_seconds(&fixing->workshop);
-        fixing->patch->out_of_time |= batch.count && finish > fixing->errand->deadline;
-        if (batch.count && !fixing->patch->out_of_time)
-            done = try_batch(fixing, batch, kept, error);
-        failures = batch.count && !fixing->patch->out_of_time ? failures + (batch.count == 1)
-                                                              : MOST_FAILURES_A_ROUND;
+        Batch batch = choose_batch(fix_state, transforms);
+        double finish = clock_now() + fix_state->trial_seconds +
+                        offload_project_measuring_seconds(&fix_state->offload_project);
+        fix_state->patch->out_of_time |= batch.count && finish > fix_state->patch_options->deadline;
+        if (batch.count && !fix_state->patch->out_of_time)
+            done = try_batch(fix_state, batch, kept, error);
+        failures = batch.count && !fix_state->patch->out_of_time ? failures + (batch.count == 1)
+                                                                 : MOST_FAILURES_A_ROUND;
         free((void *)batch.items);
     }
     return done;
 }
 
-static void keep_reasons(Patch *patch, const Mending *mending) {
-    for (int i = 0; i < mending->reason_count; i++) {
-        if (mending->reasons[i] && !*patch->reasons.items[i]) {
+static void keep_reasons(Patch *patch, const Transforms *transforms) {
+    for (int i = 0; i < transforms->reason_count; i++) {
+        if (transforms->reasons[i] && !*patch->reasons.items[i]) {
             free(patch->reasons.items[i]);
-            patch->reasons.items[i] = text_copy(mending->reasons[i]);
+            patch->reasons.items[i] = text_copy(transforms->reasons[i]);
         }
     }
 }
 
-static bool play_round(Fixing *fixing, bool *kept, Error *error) {
+static bool play_round(FixState *fix_state, bool *kept, Error *error) {
     // What stays on the device needs no narrowing, and what is narrow overlaps best.
-    static bool (*const ways[])(Mending *, Error *) = {mend_resident, mend_lifetime, mend_narrow,
-                                                       mend_overlap};
-    Patch *patch = fixing->patch;
-    Insight insight;
-    bool done = insight_gain(&insight, &fixing->workshop, &fixing->drafts, error);
-    patch->obstacle = done && insight.obstacle ? text_copy(insight.obstacle) : NULL;
-    for (int i = 0; done && i < fixing->drafts.count; i++)
-        review_page(&insight.pages[i], fixing->trace);
+    static bool (*const ways[])(Transforms *, Error *) = {
+        transform_data_region, transform_enter_exit, transform_narrow_maps, transform_nowait};
+    Patch *patch = fix_state->patch;
+    ProgramEffects program_effects;
+    bool done = program_effects_analyse(&program_effects, &fix_state->offload_project,
+                                        &fix_state->source_buffers, error);
+    patch->obstacle = done && program_effects.obstacle ? text_copy(program_effects.obstacle) : NULL;
+    for (int i = 0; done && i < fix_state->source_buffers.count; i++)
+        lint_source(&program_effects.sources[i], fix_state->trace);
     strings_release(&patch->reasons);
-    for (int i = 0; i < fixing->trace->count; i++)
+    for (int i = 0; i < fix_state->trace->count; i++)
         strings_add(&patch->reasons, "");
-    for (int i = 0; done && !*kept && !insight.obstacle && i < COUNT(ways); i++) {
-        Mending mending = {&insight, fixing->trace};
-        done = ways[i](&mending, error);
-        keep_reasons(patch, &mending);
-        done = done && try_changes(fixing, &mending, kept, error);
-        mending_release(&mending);
+    for (int i = 0; done && !*kept && !program_effects.obstacle && i < COUNT(ways); i++) {
+        Transforms transforms = {&program_effects, fix_state->trace};
+        done = ways[i](&transforms, error);
+        keep_reasons(patch, &transforms);
+        done = done && try_changes(fix_state, &transforms, kept, error);
+        transforms_release(&transforms);
     }
-    insight_release(&insight);
+    program_effects_release(&program_effects);
     return done;
 }
 
-static void restore_lines(const Drafts *drafts, Trace *trace) {
-    for (Flow *flow = trace->flows; flow < trace->flows + trace->count; flow++)
-        for (const Draft *draft = drafts->items; draft < drafts->items + drafts->count; draft++)
-            flow->line =
-                text_equal(draft->path, flow->file) ? draft_origin(draft, flow->line) : flow->line;
+static void restore_lines(const SourceBuffers *source_buffers, Trace *trace) {
+    for (TraceSite *site = trace->sites; site < trace->sites + trace->count; site++)
+        for (const SourceBuffer *source_buffer = source_buffers->items;
+             source_buffer < source_buffers->items + source_buffers->count; source_buffer++)
+            site->line = text_equal(source_buffer->path, site->file)
+                             ? source_buffer_origin(source_buffer, site->line)
+                             : site->line;
 }
 
-bool patch_fix(const Errand *errand, Patch *patch, Error *error) {
-    Fixing fixing = {.errand = errand, .patch = patch, .trace = &patch->after};
-    Workshop *workshop = &fixing.workshop;
+bool patch_fix(const PatchOptions *patch_options, Patch *patch, Error *error) {
+    FixState fix_state = {.patch_options = patch_options, .patch = patch, .trace = &patch->after};
+    OffloadProject *offload_project = &fix_state.offload_project;
     Hash content;
-    bool done = workshop_open(workshop, errand->project, errand->request, errand->deadline,
-                              &patch->after, error);
+    bool done =
+        offload_project_open(offload_project, patch_options->project, patch_options->request,
+                             patch_options->deadline, &patch->after, error);
     patch->before.sum = patch->after.sum;
     strings_add_all(&patch->before.devices, &patch->after.devices);
-    fixing.drafts = pragmas_spell_out(&workshop->originals);
-    done = done && workshop_build(workshop, &fixing.drafts, &fixing.current, &content, error);
+    fix_state.source_buffers = pragmas_spell_out(&offload_project->originals);
+    done = done && offload_project_build(offload_project, &fix_state.source_buffers,
+                                         &fix_state.current, &content, error);
     if (done)
         progress_phase("trying changes");
     for (bool kept = true; done && kept;) {
         kept = false;
-        done = play_round(&fixing, &kept, error);
+        done = play_round(&fix_state, &kept, error);
     }
-    restore_lines(&fixing.drafts, &patch->after);
-    Verdict verdict = {0};
+    restore_lines(&fix_state.source_buffers, &patch->after);
+    Comparison verdict = {0};
     if (done && patch->changes.count) {
         progress_phase("timing the patch");
-        done = workshop_measure(workshop, &workshop->baseline, &fixing.current, &verdict, error);
+        done = offload_project_measure(offload_project, &offload_project->baseline,
+                                       &fix_state.current, &verdict, error);
     }
     if (done && verdict.fault.rejection) {
         error_set(error, ERROR_PROJECT,
@@ -258,13 +271,14 @@ bool patch_fix(const Errand *errand, Patch *patch, Error *error) {
         done =
             error_note(error, "If threads make its numbers vary, allow for that with --tolerance.");
     }
-    done = done && patch_finish(errand, workshop, &fixing.drafts, &verdict, patch, error);
+    done = done && patch_finish(patch_options, offload_project, &fix_state.source_buffers, &verdict,
+                                patch, error);
     if (done)
-        arena_compared(&workshop->arena, &patch->compared);
-    index_release(&fixing.tried);
-    index_release(&fixing.tried_together);
-    contender_release(&fixing.current);
-    drafts_release(&fixing.drafts);
-    workshop_close(workshop);
+        runner_compared(&offload_project->runner, &patch->compared);
+    index_release(&fix_state.tried);
+    index_release(&fix_state.tried_together);
+    executable_release(&fix_state.current);
+    source_buffers_release(&fix_state.source_buffers);
+    offload_project_close(offload_project);
     return done;
 }

@@ -1,21 +1,24 @@
 #include "offload/patch.h"
 
-#include "offload/pragmas.h"
+#include "offload/source/pragma_operator.h"
 
 #include <stdlib.h>
 
-bool patch_finish(const Errand *errand, const Workshop *workshop, const Drafts *drafts,
-                  const Verdict *verdict, Patch *patch, Error *error) {
+bool patch_finish(const PatchOptions *patch_options, const OffloadProject *offload_project,
+                  const SourceBuffers *source_buffers, const Comparison *verdict, Patch *patch,
+                  Error *error) {
     patch->gain = verdict->gain;
     patch->low = verdict->low;
     patch->high = verdict->high;
     patch->shown = verdict->shown;
-    Drafts final = pragmas_restore(&workshop->originals, drafts);
-    bool done = drafts_diff(&workshop->originals, &final, errand->project->root,
-                            errand->project->scratch, &patch->diff, error);
-    patch->applied = done && errand->applies && patch->diff.size;
-    done = done && (!patch->applied || drafts_apply(&workshop->originals, &final, error));
-    drafts_release(&final);
+    SourceBuffers final = pragmas_restore(&offload_project->originals, source_buffers);
+    bool done =
+        source_buffers_diff(&offload_project->originals, &final, patch_options->project->root,
+                            patch_options->project->scratch, &patch->diff, error);
+    patch->applied = done && patch_options->applies && patch->diff.size;
+    done = done &&
+           (!patch->applied || source_buffers_apply(&offload_project->originals, &final, error));
+    source_buffers_release(&final);
     return done;
 }
 
@@ -28,6 +31,6 @@ void patch_release(Patch *patch) {
     trace_release(&patch->after);
     compared_release(&patch->compared);
     free(patch->obstacle);
-    free(patch->milestones.items);
+    free(patch->improvements.items);
     *patch = (Patch){0};
 }

@@ -1,7 +1,7 @@
 // What `omp fix` and `omp tune` give.
 #pragma once
 
-#include "offload/workshop.h"
+#include "offload/project.h"
 
 // Starts as {0}.
 typedef struct {
@@ -14,8 +14,8 @@ typedef struct {
     double gain, low, high; // in time; all 0 if it was not measured
     Rounds shown;
     Compared compared;
-    Tally tally;
-    Milestones milestones; // their times count from the start of the search
+    SearchStats search_stats;
+    Improvements improvements; // their times count from the start of the search
     bool applied, out_of_time;
 } Patch;
 
@@ -24,11 +24,12 @@ typedef struct {
     const Request *request;
     double deadline;
     bool applies;
-} Errand;
+} PatchOptions;
 
-bool patch_fix(const Errand *errand, Patch *patch, Error *error);
-bool patch_tune(const Errand *errand, Patch *patch, Error *error);
+bool patch_fix(const PatchOptions *patch_options, Patch *patch, Error *error);
+bool patch_tune(const PatchOptions *patch_options, Patch *patch, Error *error);
 // For those two: makes the diff, and applies it if that was asked for.
-bool patch_finish(const Errand *errand, const Workshop *workshop, const Drafts *drafts,
-                  const Verdict *verdict, Patch *patch, Error *error);
+bool patch_finish(const PatchOptions *patch_options, const OffloadProject *offload_project,
+                  const SourceBuffers *source_buffers, const Comparison *verdict, Patch *patch,
+                  Error *error);
 void patch_release(Patch *patch);

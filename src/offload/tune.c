@@ -1,11 +1,11 @@
 // The clauses of all kernels as one subject of the common search. A point is a change to the
 // sources.
-#include "base/memory.h"
-#include "base/progress.h"
-#include "offload/nest.h"
+#include "offload/analysis/loop_nest.h"
 #include "offload/patch.h"
-#include "offload/pragmas.h"
-#include "search/finals.h"
+#include "offload/source/pragma_operator.h"
+#include "search/confirm.h"
+#include "util/memory.h"
+#include "util/progress.h"
 
 #include <stdlib.h>
 
@@ -22,17 +22,17 @@ static const struct {
 };
 
 typedef struct {
-    const Page *page;
+    const SourceFile *source;
     const Directive *kernel;
 } Target;
 
 typedef struct {
-    Workshop workshop;
-    Drafts drafts; // as the search starts from them
-    Insight insight;
+    OffloadProject offload_project;
+    SourceBuffers source_buffers; // as the search starts from them
+    ProgramEffects program_effects;
     Space space;
     Target *targets; // for each knob
-    Contender **built;
+    Executable **built;
     int target_count, built_count;
     Random random;
 } ClauseTuning;
@@ -40,7 +40,8 @@ typedef struct {
 static void add_knob(ClauseTuning *tuning, Target target, const char *name, Strings *values,
                      double share) {
     const Clause *old = directive_clause(target.kernel, name);
-    char *scope = insight_place(&tuning->insight, target.page, target.kernel->start);
+    char *scope =
+        program_effects_place(&tuning->program_effects, target.source, target.kernel->start);
     Strings others = {0};
     for (int i = 0; i < values->count; i++)
         if (!old || !tokens_equal(old->inside, values->items[i]))
@@ -65,7 +66,7 @@ static void add_kernel(ClauseTuning *tuning, Target target, double share) {
         int from = old && old->inside ? (int)strtol(old->inside, NULL, 10) : 1;
         for (int depth = *dials[i].values || !from
                              ? 0
-                             : nest_depth(&tuning->insight, target.page, target.kernel);
+                             : nest_depth(&tuning->program_effects, target.source, target.kernel);
              depth > from; depth--)
             strings_adopt(&values, text_format("%d", depth));
         if (directive_clause(target.kernel, dials[i].needs))
@@ -76,150 +77,158 @@ static void add_kernel(ClauseTuning *tuning, Target target, double share) {
 
 static void make_space(ClauseTuning *tuning, Patch *patch, bool fast_math) {
     const Trace *trace = &patch->before;
-    EACH_PAGE(page, &tuning->insight)
-    EACH_DIRECTIVE(kernel, page) {
-        const Flow *flow = kernel->kind == DIRECTIVE_KERNEL && kernel->reached
-                               ? trace_find(trace, page->path, kernel->line, "")
-                               : NULL;
-        if (!flow || flow->kernels.seconds < least_share * trace->sum.kernels.seconds)
+    EACH_SOURCE(source, &tuning->program_effects)
+    EACH_DIRECTIVE(kernel, source) {
+        const TraceSite *site = kernel->kind == DIRECTIVE_KERNEL && kernel->reached
+                                    ? trace_find(trace, source->path, kernel->line, "")
+                                    : NULL;
+        if (!site || site->kernels.seconds < least_share * trace->sum.kernels.seconds)
             continue;
-        const char *obstacle = nest_obstacle(&tuning->insight, page, kernel, fast_math);
-        char *place = insight_place(&tuning->insight, page, kernel->start);
+        const char *obstacle = nest_obstacle(&tuning->program_effects, source, kernel, fast_math);
+        char *place = program_effects_place(&tuning->program_effects, source, kernel->start);
         if (obstacle)
             strings_adopt(&patch->dropped, text_format("%s: %s", place, obstacle));
         else
-            add_kernel(tuning, (Target){page, kernel},
-                       flow->kernels.seconds / trace->sum.kernels.seconds);
+            add_kernel(tuning, (Target){source, kernel},
+                       site->kernels.seconds / trace->sum.kernels.seconds);
         free(place);
     }
 }
 
 // `words` takes each choice, and may be NULL.
-static Drafts drafts_at(const ClauseTuning *tuning, const Point *point, Strings *words) {
+static SourceBuffers source_buffers_at(const ClauseTuning *tuning, const Point *point,
+                                       Strings *words) {
     Change change = {0};
     for (const Choice *choice = point->choices; choice < point->choices + point->count; choice++) {
         const Knob *knob = &tuning->space.knobs[choice->knob];
         Target target = tuning->targets[choice->knob];
         char *clause = text_format("%s(%s)", knob->name, knob->values.items[choice->value]);
-        change_set_clause(&change, target.page, target.kernel,
+        change_set_clause(&change, target.source, target.kernel,
                           directive_clause(target.kernel, knob->name), clause);
         if (words)
             strings_adopt(words, text_format("%s: %s", knob->scope, clause));
         free(clause);
     }
-    Drafts drafts = drafts_change(&tuning->drafts, &change);
+    SourceBuffers source_buffers = source_buffers_change(&tuning->source_buffers, &change);
     change_release(&change);
-    return drafts;
+    return source_buffers;
 }
 
 static bool build(void *self, const Point *point, Built *built, Error *error) {
     ClauseTuning *tuning = self;
-    Drafts drafts = drafts_at(tuning, point, NULL);
-    Contender *contender = *APPEND(tuning->built, tuning->built_count) =
-        memory_new(1, sizeof *contender);
+    SourceBuffers source_buffers = source_buffers_at(tuning, point, NULL);
+    Executable *executable = *APPEND(tuning->built, tuning->built_count) =
+        memory_new(1, sizeof *executable);
     *built = (Built){0};
-    bool done = workshop_build(&tuning->workshop, &drafts, contender, &built->binary, error);
+    bool done = offload_project_build(&tuning->offload_project, &source_buffers, executable,
+                                      &built->binary, error);
     built->failed = !built->binary;
-    built->runnable = built->failed ? NULL : contender;
-    drafts_release(&drafts);
+    built->runnable = built->failed ? NULL : executable;
+    source_buffers_release(&source_buffers);
     return done;
 }
 
 static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
                      Error *error) {
     ClauseTuning *tuning = self;
-    Bout bout = {&tuning->workshop.arena,
-                 {runnables[SIDE_A], runnables[SIDE_B]},
-                 {METHOD_ALTERNATING},
-                 worker,
-                 {random_bits(&tuning->random)}};
-    Match match = bout_match(&bout);
+    PairRun pair_run = {&tuning->offload_project.runner,
+                        {runnables[SIDE_A], runnables[SIDE_B]},
+                        {METHOD_ALTERNATING},
+                        worker,
+                        {random_bits(&tuning->random)}};
+    PairSource match = pair_run_match(&pair_run);
     return match.run(match.context, workload, pair, error);
 }
 
-static double closing_seconds(void *self, const Built *winner) {
+static double finalists_seconds(void *self, const Built *winner) {
     (void)winner;
-    return workshop_measuring_seconds(&((ClauseTuning *)self)->workshop);
+    return offload_project_measuring_seconds(&((ClauseTuning *)self)->offload_project);
 }
 
-static bool confirm(void *self, const Built *finalist, Verdict *verdict, Error *error) {
-    const Workshop *workshop = &((ClauseTuning *)self)->workshop;
+static bool confirm(void *self, const Built *finalist, Comparison *verdict, Error *error) {
+    const OffloadProject *offload_project = &((ClauseTuning *)self)->offload_project;
     progress_phase("confirming on fresh runs");
-    return workshop_measure(workshop, &workshop->baseline, finalist->runnable, verdict, error);
+    return offload_project_measure(offload_project, &offload_project->baseline, finalist->runnable,
+                                   verdict, error);
 }
 
 // Trials are resumed only for the same program, workloads and devices.
-static Hash identify(const Workshop *workshop, Hash binary, const Trace *trace) {
-    const Request *request = workshop->request;
+static Hash identify(const OffloadProject *offload_project, Hash binary, const Trace *trace) {
+    const Request *request = offload_project->request;
 
     Hash hash = hash_strings(hash_number(binary, request->allowed), &trace->devices);
-    hash = arena_hash_written(&workshop->arena, hash);
+    hash = runner_hash_written(&offload_project->runner, hash);
     return workloads_hash(hash_text(hash, request->strategy->name), &request->workloads,
-                          workshop->arena.references);
+                          offload_project->runner.references);
 }
 
-static bool search_clauses(ClauseTuning *tuning, const Errand *errand, Patch *patch, Error *error) {
-    const Request *request = errand->request;
+static bool search_clauses(ClauseTuning *tuning, const PatchOptions *patch_options, Patch *patch,
+                           Error *error) {
+    const Request *request = patch_options->request;
     Subject subject = {.self = tuning,
                        .space = &tuning->space,
                        .workload_count = request->workloads.commands.count,
                        .exclusive = true,
                        .build = build,
                        .run_pair = run_pair,
-                       .closing_seconds = closing_seconds};
+                       .finalists_seconds = finalists_seconds};
     if (!build(tuning, &(Point){0}, &subject.baseline, error))
         return false;
     SearchOptions options = {
         .strategy = request->strategy,
         .workers = 1,
         .evals = request->evals,
-        .deadline = errand->deadline,
+        .deadline = patch_options->deadline,
         .seed = request->seed,
-        .store = errand->project->store,
-        .tuning = identify(&tuning->workshop, subject.baseline.binary, &patch->before)};
+        .store = patch_options->project->store,
+        .tuning = identify(&tuning->offload_project, subject.baseline.binary, &patch->before)};
     Search search;
     int winner;
-    Verdict verdict;
+    Comparison verdict;
     progress_phase("searching");
     search_init(&search, &subject, &options);
     bool done =
-        search_run(&search, error) && finals_run(&search, confirm, &winner, &verdict, error);
+        search_run(&search, error) && confirmation_run(&search, confirm, &winner, &verdict, error);
     if (done) {
-        Drafts drafts = drafts_at(tuning, &search.history.trials[winner].point, &patch->changes);
-        patch->tally = history_tally(&search.history);
-        patch->milestones = search_milestones(&search, search.started);
-        done = patch_finish(errand, &tuning->workshop, &drafts, &verdict, patch, error);
-        drafts_release(&drafts);
+        SourceBuffers source_buffers =
+            source_buffers_at(tuning, &search.history.trials[winner].point, &patch->changes);
+        patch->search_stats = history_search_stats(&search.history);
+        patch->improvements = search_improvements(&search, search.started);
+        done = patch_finish(patch_options, &tuning->offload_project, &source_buffers, &verdict,
+                            patch, error);
+        source_buffers_release(&source_buffers);
     }
     search_release(&search);
     return done;
 }
 
-bool patch_tune(const Errand *errand, Patch *patch, Error *error) {
-    ClauseTuning tuning = {.random = {errand->request->seed}};
-    bool done = workshop_open(&tuning.workshop, errand->project, errand->request, errand->deadline,
-                              &patch->before, error);
-    tuning.drafts = pragmas_spell_out(&tuning.workshop.originals);
-    done = done && insight_gain(&tuning.insight, &tuning.workshop, &tuning.drafts, error);
+bool patch_tune(const PatchOptions *patch_options, Patch *patch, Error *error) {
+    ClauseTuning tuning = {.random = {patch_options->request->seed}};
+    bool done = offload_project_open(&tuning.offload_project, patch_options->project,
+                                     patch_options->request, patch_options->deadline,
+                                     &patch->before, error);
+    tuning.source_buffers = pragmas_spell_out(&tuning.offload_project.originals);
+    done = done && program_effects_analyse(&tuning.program_effects, &tuning.offload_project,
+                                           &tuning.source_buffers, error);
     if (done && trace_is_on_host(&patch->before))
         progress_warn("the device is the host's own CPU; these figures do not carry to a GPU, so "
                       "tune again there");
-    if (done && tuning.insight.obstacle)
-        patch->obstacle = text_copy(tuning.insight.obstacle);
+    if (done && tuning.program_effects.obstacle)
+        patch->obstacle = text_copy(tuning.program_effects.obstacle);
     else if (done)
-        make_space(&tuning, patch, errand->request->allowed & ALLOW_FAST_MATH);
-    done = done && (!tuning.space.count || search_clauses(&tuning, errand, patch, error));
+        make_space(&tuning, patch, patch_options->request->allowed & ALLOW_FAST_MATH);
+    done = done && (!tuning.space.count || search_clauses(&tuning, patch_options, patch, error));
     if (done)
-        arena_compared(&tuning.workshop.arena, &patch->compared);
+        runner_compared(&tuning.offload_project.runner, &patch->compared);
     for (int i = 0; i < tuning.built_count; i++) {
-        contender_release(tuning.built[i]);
+        executable_release(tuning.built[i]);
         free(tuning.built[i]);
     }
     free((void *)tuning.built);
     free(tuning.targets);
     space_release(&tuning.space);
-    insight_release(&tuning.insight);
-    drafts_release(&tuning.drafts);
-    workshop_close(&tuning.workshop);
+    program_effects_release(&tuning.program_effects);
+    source_buffers_release(&tuning.source_buffers);
+    offload_project_close(&tuning.offload_project);
     return done;
 }

@@ -1,320 +1,243 @@
 #include "opencl/application.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/progress.h"
-#include "base/stop.h"
-#include "opencl/host.h"
-#include "opencl/menu.h"
-#include "recipe/kernels.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
+#include "util/progress.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TARGETS = 8 };
-// A kind of launch with a smaller share of the time on devices is not tuned.
-static const double least_share = 0.02;
-static const double claim_share = 0.15, least_contest_seconds = 8, crossing_seconds = 1;
+enum { MOST_USAGES = 4096 };
+// A capture writes far more than the application does, and a variant is compiled at its first
+// launch.
+static const double capture_slack = 256, warming_slack = 20, precision = 0.01;
 
-// One kind of launch that is worth tuning.
-typedef struct {
-    const Usage *usage;
-    Capture capture;
-    int float_bytes[MOST_ARGUMENTS];
-} Target;
-
-typedef struct {
-    const Commission *commission;
-    Harvest *harvest;
-    Devices devices;
-    const Device **chosen; // by --device
-    int chosen_count;
-    Kernels recipe; // the earlier one, and then the winners
-    Host host;
-    Target targets[MOST_TARGETS];
-    int target_count;
-    double weight;   // of the contests that are yet to come
-    int won, in_use; // winners, and those of them for the application's own device
-} Campaign;
-
-static Showcase *show(const Campaign *campaign, const Target *target, const char *device,
-                      const char *obstacle) {
-    Showcase *showcase = APPEND(campaign->harvest->items, campaign->harvest->count);
-    *showcase =
-        (Showcase){text_copy(target->capture.kernel), range_describe(&target->capture.range),
-                   text_copy(device), target->usage->seconds / fmax(1e-12, campaign->host.seconds),
-                   obstacle ? text_copy(obstacle) : NULL};
-    return showcase;
+bool application_environment(const char *recipe, Strings *environment, Error *error) {
+    char *layer = opencl_part("libhonecc-layer.so", error);
+    const char *others = getenv("OPENCL_LAYERS");
+    if (!layer)
+        return false;
+    bool more = others && *others && !strstr(others, layer);
+    strings_adopt(environment,
+                  text_format("OPENCL_LAYERS=%s%s%s", layer, more ? ":" : "", more ? others : ""));
+    strings_adopt(environment, text_format(KERNELS_VARIABLE "=%s", recipe ? recipe : ""));
+    // PyOpenCL would hand the driver binaries from a cache of its own.
+    strings_add(environment, "PYOPENCL_NO_CACHE=1");
+    free(layer);
+    return true;
 }
 
-// Tells the layer what the arguments are.
-static bool want(const Campaign *campaign, Target *target, Error *error) {
-    const Device *device = devices_named(&campaign->devices, target->capture.device);
-    if (target->capture.obstacle || !device)
-        return error_set(error, ERROR_PROJECT, "%s",
-                         target->capture.obstacle ? target->capture.obstacle
-                                                  : "`honecc cl devices` does not list its device");
-    Anatomy anatomy;
-    char kinds[MOST_ARGUMENTS], *path = text_format("%s.wanted", target->capture.stem);
-    bool done = anatomy_read(&target->capture, device, &anatomy, error) &&
-                (anatomy.count || error_set(error, ERROR_PROJECT, "it has no arguments"));
-    for (int i = 0; done && i < anatomy.count; i++)
-        kinds[i] = anatomy.parameters[i].kind;
-    memcpy(target->float_bytes, anatomy.float_bytes, sizeof target->float_bytes);
-    done = done && file_write(path, kinds, (size_t)anatomy.count, error);
-    anatomy_release(&anatomy);
+static bool make_executable(const Application *host, const char *side, const char *recipe,
+                            Executable *executable, Error *error) {
+    // What the layer notes there is not the application's output.
+    executable_swap(executable, host->folder, host->folder);
+    strings_adopt(&executable->environment,
+                  text_format(NOTES_VARIABLE "=%s/%s", host->folder, side));
+    return folder_make(strchr(executable->environment.items[0], '=') + 1, error) &&
+           application_environment(recipe, &executable->environment, error);
+}
+
+typedef void TakeLaunch(void *context, Hash key, double seconds, bool swapped, char *digests);
+
+// Reads the times that one side has noted, and removes them.
+static void read_times(const Application *host, const char *side, TakeLaunch *take, void *context) {
+    char *path = text_format("%s/%s/times", host->folder, side), *line = NULL;
+    FILE *file = fopen(path, "re");
+    for (size_t room = 0; file && getline(&line, &room, file) > 0;) {
+        char *at;
+        Hash key = strtoull(line, &at, 16);
+        double seconds = 1e-9 * strtod(at, &at);
+        bool swapped = strtol(at, &at, 10);
+        take(context, key, seconds, swapped, at);
+    }
+    if (file)
+        fclose(file);
+    file_remove(path);
+    free(line);
     free(path);
-    return done;
 }
 
-static bool choose_targets(Campaign *campaign, Error *error) {
-    const Host *host = &campaign->host;
-    bool done = true;
-    for (int i = 0; done && i < host->count && campaign->target_count < MOST_TARGETS; i++) {
-        if (i && host->usages[i].seconds < least_share * host->seconds)
-            break;
-        Target target = {&host->usages[i]};
-        char *stem = host_stem(host, target.usage);
-        done = capture_read(stem, &target.capture, error);
-        free(stem);
-        if (done && want(campaign, &target, error)) {
-            campaign->targets[campaign->target_count++] = target;
-            campaign->weight +=
-                sqrt(target.usage->seconds + 1e-12) * fmax(1, campaign->chosen_count);
-            continue;
-        }
-        done = done && error->kind == ERROR_PROJECT;
-        if (done)
-            show(campaign, &target, target.capture.device, error->message);
-        capture_release(&target.capture);
+typedef struct {
+    Application *host;
+    Index by_key;
+} Ranking;
+
+static void take_usage(void *context, Hash key, double seconds, bool swapped, char *digests) {
+    Ranking *ranking = context;
+    Application *host = ranking->host;
+    (void)swapped;
+    host->seconds += seconds;
+    if (index_get(&ranking->by_key, key) < 0 && host->count < MOST_USAGES) {
+        index_put(&ranking->by_key, key, host->count);
+        APPEND(host->usages, host->count)->key = key;
     }
-    for (int i = campaign->target_count + campaign->harvest->count; i < host->count; i++) {
-        campaign->harvest->others++;
-        campaign->harvest->others_share += host->usages[i].seconds / fmax(1e-12, host->seconds);
+    if (index_get(&ranking->by_key, key) < 0)
+        return;
+    LaunchStats *usage = &host->usages[index_get(&ranking->by_key, key)];
+    for (int i = 0; i < MOST_ARGUMENTS && *digests == ' '; i++) {
+        unsigned digest = (unsigned)strtoul(digests, &digests, 16);
+        usage->steady[i] = !usage->count || (usage->steady[i] && digest == usage->digests[i]);
+        usage->digests[i] = digest;
     }
-    return done;
+    usage->count++;
+    usage->seconds += seconds;
+    usage->longest = fmax(usage->longest, seconds);
 }
 
-static bool check_budget(const Campaign *campaign, Error *error) {
-    const Commission *commission = campaign->commission;
-    double least = clock_now() - commission->started + host_claim_seconds(&campaign->host) +
-                   least_contest_seconds * campaign->target_count * fmax(1, campaign->chosen_count);
-    if (least <= commission->budget)
-        return true;
-    error_set(error, ERROR_USAGE,
-              "a budget of %.0f s is too small: the application takes %.1f s, and has %d kernel%s "
-              "to tune",
-              commission->budget, arena_seconds(&campaign->host.arena), campaign->target_count,
-              campaign->target_count == 1 ? "" : "s");
-    return error_note(error, "This would do: --budget %.0fs", 10 * ceil(least / 5));
+static int by_seconds(const void *one, const void *other) {
+    double a = ((const LaunchStats *)one)->seconds, b = ((const LaunchStats *)other)->seconds;
+    return (a < b) - (a > b);
 }
 
-static double claim_seconds(const Campaign *campaign) {
-    double least = host_claim_seconds(&campaign->host);
-    return fmax(least, fmin(3 * least, claim_share * campaign->commission->budget));
-}
-
-// What an earlier contest leaves of its time goes to the later ones.
-static SearchOptions options_for(Campaign *campaign, const Target *target, const Device *device) {
-    const Commission *commission = campaign->commission;
-    SearchOptions options = commission->search;
-    double weight = sqrt(target->usage->seconds + 1e-12);
-    double left = commission->started + commission->budget - claim_seconds(campaign) - clock_now();
-    options.deadline = clock_now() + left * fmin(1, weight / campaign->weight);
-    campaign->weight -= weight;
-    options.tuning =
-        hash_text(hash_text(capture_hash(&target->capture), device->name), options.strategy->name);
-    options.tuning =
-        hash_bytes(options.tuning, &commission->workloads.likeness.tolerance, sizeof(double));
-    return options;
-}
-
-static void keep_winner(Campaign *campaign, const Contest *contest, const Anatomy *anatomy,
-                        const Showcase *showcase) {
-    const Capture *capture = contest->rig->capture;
-    const Variant *variant = &contest_entrant(contest, contest->winner)->variant;
-    TunedKernel entry = {text_copy(capture->kernel),
-                         text_copy(showcase->device),
-                         capture->program,
-                         capture->range,
-                         {variant->source ? text_copy(variant->source) : NULL, variant->range},
-                         variant->source ? text_copy(anatomy->text.data) : NULL,
-                         .gain = showcase->figure.gain,
-                         .low = showcase->figure.low,
-                         .high = showcase->figure.high};
-    strings_add_all(&entry.variant.needs, &variant->needs);
-    strings_add_all(&entry.decisions, &showcase->decisions);
-    kernels_put(&campaign->recipe, &entry);
-    campaign->won++;
-    campaign->in_use += text_equal(capture->device, showcase->device);
-}
-
-static const TunedKernel *entry_for(const Campaign *campaign, const Capture *capture,
-                                    const char *device) {
-    return kernels_find(&campaign->recipe,
-                        launch_key(capture->program, capture->kernel, &capture->range), device);
-}
-
-static Rig rig_for(const Campaign *campaign, const Target *target, const Device *device) {
-    return (Rig){&target->capture, device, campaign->commission->workloads.likeness.tolerance,
-                 target->float_bytes};
-}
-
-static bool hold_contest(Campaign *campaign, const Target *target, const Device *device,
-                         Error *error) {
-    const Capture *capture = &target->capture;
-    SearchOptions options = options_for(campaign, target, device);
-    Showcase *showcase = show(campaign, target, device->name, capture->obstacle);
-    if (!capture->obstacle && !capture->argument_count)
-        showcase->obstacle = text_copy(
-            "in a further run it was not launched, or waits for an event of the application's");
-    if (showcase->obstacle)
-        return true;
-
-    progress_note("tuning %s, %s, on %s: %.0f%% of the kernels' time", capture->kernel,
-                  showcase->launch, device->name, 100 * showcase->share);
-    const TunedKernel *earlier = entry_for(campaign, capture, device->name);
-    Anatomy anatomy;
-    Rig rig = rig_for(campaign, target, device);
-    Menu menu = {&anatomy, &rig, target->usage->steady, earlier ? &earlier->decisions : NULL};
-    Contest contest = {&rig};
-    Fault fault = {0};
-    bool done = anatomy_read(capture, device, &anatomy, error) && rig_open(&rig, &fault, error);
-    if (done && !fault.rejection) {
-        contest.field = menu_make(&menu);
-        done = contest_run(&contest, options, error);
-        harvest_add(campaign->harvest, &contest, showcase);
+// The longest launch of each kind may hold its compile.
+static void rank(Application *host) {
+    Ranking ranking = {host};
+    read_times(host, "plain", take_usage, &ranking);
+    index_release(&ranking.by_key);
+    for (LaunchStats *usage = host->usages; usage < host->usages + host->count; usage++) {
+        double seconds = usage->count > 1
+                             ? (usage->seconds - usage->longest) * usage->count / (usage->count - 1)
+                             : usage->seconds;
+        host->seconds += seconds - usage->seconds;
+        usage->seconds = seconds;
     }
-    if (done && contest.winner != BASELINE)
-        keep_winner(campaign, &contest, &anatomy, showcase);
-    if (fault.rejection || (!done && error->kind == ERROR_PROJECT))
-        showcase->obstacle = text_copy(fault.rejection ? fault.detail : error->message);
-    contest_release(&contest);
-    menu_release(&menu);
-    rig_close(&rig);
-    anatomy_release(&anatomy);
-    return done || showcase->obstacle;
+    if (host->count)
+        qsort(host->usages, (size_t)host->count, sizeof(LaunchStats), by_seconds);
 }
 
-// `showcases` are the target's, one for each chosen device.
-static bool cross_over(const Campaign *campaign, const Target *target, Showcase *showcases,
-                       Error *error) {
-    bool done = true;
-    for (int on = 0; done && on < campaign->chosen_count; on++) {
-        Rig rig = rig_for(campaign, target, campaign->chosen[on]);
-        Fault fault = {showcases[on].obstacle ? REJECTED_STATUS : REJECTED_NOT};
-        done = fault.rejection || rig_open(&rig, &fault, error);
-        for (int of = 0; done && of < campaign->chosen_count; of++) {
-            Showcase *showcase = &showcases[of];
-            Verdict verdict = {.gain = of == on ? showcase->figure.gain : 0};
-            if (showcase->figure.gain == 0)
-                continue;
-            if (!showcase->elsewhere)
-                showcase->elsewhere = memory_new((size_t)campaign->chosen_count, sizeof(double));
-            if (of != on && !fault.rejection)
-                done = contest_measure(
-                    &rig, &entry_for(campaign, &target->capture, showcase->device)->variant,
-                    crossing_seconds, &verdict, error);
-            showcase->elsewhere[on] = verdict.gain;
-        }
-        rig_close(&rig);
-    }
-    return done;
-}
-
-static bool tune_target(Campaign *campaign, Target *target, Error *error) {
-    char *stem = text_copy(target->capture.stem);
-    capture_release(&target->capture);
-    bool done = capture_read(stem, &target->capture, error);
-    free(stem);
-    if (!campaign->chosen_count)
-        return done &&
-               hold_contest(campaign, target,
-                            devices_named(&campaign->devices, target->capture.device), error);
-    for (int i = 0; done && i < campaign->chosen_count; i++)
-        done = hold_contest(campaign, target, campaign->chosen[i], error);
-    Harvest *harvest = campaign->harvest;
-    return done && (campaign->chosen_count == 1 ||
-                    cross_over(campaign, target,
-                               harvest->items + harvest->count - campaign->chosen_count, error));
-}
-
-// For devices that the application does not use: the kernels' gains, weighed by their shares.
-static Figure replay_figure(const Harvest *harvest) {
-    double costs[3] = {0}, all = 0;
-    for (const Showcase *showcase = harvest->items; showcase < harvest->items + harvest->count;
-         showcase++) {
-        const double gains[3] = {showcase->figure.gain, showcase->figure.low,
-                                 showcase->figure.high};
-        all += showcase->share + 1e-12;
-        for (int i = 0; i < 3; i++)
-            costs[i] += (showcase->share + 1e-12) / fmax(1, gains[i]);
-    }
-    return (Figure){all / costs[0], all / costs[1], all / costs[2]};
-}
-
-static bool close_campaign(Campaign *campaign, Error *error) {
-    const Commission *commission = campaign->commission;
-    Harvest *harvest = campaign->harvest;
-    char *staged = path_join(campaign->host.folder, "recipe");
-    bool done = !campaign->in_use ||
-                (kernels_save(&campaign->recipe, staged, error) &&
-                 host_claim(&campaign->host, staged, claim_seconds(campaign), harvest, error));
-    free(staged);
-    if (campaign->won)
-        harvest->replay = replay_figure(harvest);
-    if (campaign->won && !campaign->in_use)
-        harvest->basis = BASIS_REPLAY;
-    return done && (!harvest->basis || kernels_save(&campaign->recipe, commission->recipe, error));
-}
-
-static bool prepare(Campaign *campaign, Error *error) {
-    const Commission *commission = campaign->commission;
-    RecipeState state = kernels_load(commission->recipe, &campaign->recipe, error);
-    if ((state != RECIPE_LOADED && state != RECIPE_ABSENT) ||
-        !devices_find(&campaign->devices, error))
+bool application_calibrate(Application *host, const ClOptions *cl_options, Error *error) {
+    progress_phase("timing the application's kernels");
+    host->folder = folder_make_temporary(error);
+    if (!host->folder)
         return false;
-    campaign->chosen =
-        (const Device **)memory_new((size_t)campaign->devices.count, sizeof(Device *));
-    if (!commission_devices(commission, &campaign->devices, campaign->chosen,
-                            &campaign->chosen_count, error))
+    runner_init(&host->runner, &cl_options->workloads, cl_options->root, cl_options->scratch, 1,
+                false);
+    if (!make_executable(host, "plain", NULL, &host->plain, error) ||
+        !make_executable(host, "rerun", NULL, &host->rerun, error) ||
+        !runner_calibrate(&host->runner, &host->plain, NULL, error))
         return false;
-    for (int i = 0; i < campaign->chosen_count; i++)
-        strings_add(&campaign->harvest->devices, campaign->chosen[i]->name);
-
-    stop_at(commission->started + commission->budget);
-    bool done = host_study(&campaign->host, commission, error) && choose_targets(campaign, error) &&
-                (!campaign->target_count ||
-                 (check_budget(campaign, error) && host_capture(&campaign->host, error)));
-    stop_at(INFINITY);
-    if (done || error->kind != ERROR_DEADLINE)
-        return done;
-    error_set(error, ERROR_PROJECT, "the first runs of the application have used up the budget");
-    return error_note(error, "See that it ends by itself, and give a --budget of 30 times its "
-                             "time, or a smaller input.");
+    host->runner.baseline = &host->rerun;
+    rank(host);
+    char *loaded = path_join(host->folder, "plain/loaded");
+    bool seen = file_exists(loaded);
+    free(loaded);
+    if (host->count)
+        return true;
+    error_set(error, ERROR_PROJECT,
+              seen ? "the application launches no OpenCL kernel: %s"
+                   : "the application never loads honecc's OpenCL layer: %s",
+              cl_options->workloads.commands.items[0]);
+    return error_note(error, seen ? "See that it has not fallen back to code for the host."
+                                  : "It must use OpenCL, through a loader that knows layers: "
+                                    "ocl-icd-libopencl1 2.3 or later.\n"
+                                    "  `ldd APP` shows which libOpenCL it gets.");
 }
 
-bool application_tune(const Commission *commission, Harvest *harvest, Error *error) {
-    Campaign *campaign = memory_new(1, sizeof *campaign);
-    campaign->commission = commission;
-    campaign->harvest = harvest;
-    bool done = prepare(campaign, error);
-    if (done)
-        progress_phase("searching");
-    for (int i = 0; done && i < campaign->target_count; i++)
-        done = tune_target(campaign, &campaign->targets[i], error);
-    done = done && close_campaign(campaign, error);
-    if (done)
-        arena_compared(&campaign->host.arena, &harvest->compared);
+void application_release(Application *host) {
+    if (host->folder)
+        file_remove(host->folder);
+    free(host->folder);
+    free(host->usages);
+    executable_release(&host->plain);
+    executable_release(&host->rerun);
+    runner_release(&host->runner);
+}
 
-    for (int i = 0; i < campaign->target_count; i++)
-        capture_release(&campaign->targets[i].capture);
-    host_release(&campaign->host);
-    kernels_release(&campaign->recipe);
-    free((void *)campaign->chosen);
-    devices_release(&campaign->devices);
-    free(campaign);
+char *application_stem(const Application *host, const LaunchStats *usage) {
+    return text_format("%s/plain/" HASH_FORMAT, host->folder, usage->key);
+}
+
+bool application_capture(const Application *host, Error *error) {
+    Fault fault;
+    progress_phase("capturing their launches");
+    return runner_try(&host->runner, &host->plain, capture_slack, &fault, error) &&
+           (!fault.rejection || compare_baseline_failed(&fault, error));
+}
+
+double application_final_seconds(const Application *host) {
+    return (2 * LEAST_CLAIM_ROUNDS + 2) * (runner_seconds(&host->runner) + 0.02);
+}
+
+typedef struct {
+    const Application *host;
+    PairSource match;
+    Sample kernels; // log gains
+    double seconds;
+    int swapped;
+} Claim;
+
+static void take_time(void *context, Hash key, double seconds, bool swapped,
+                      char *digests) { // NOLINT(readability-non-const-parameter)
+    Claim *claim = context;
+    (void)key;
+    (void)digests;
+    claim->seconds += seconds;
+    claim->swapped += swapped;
+}
+
+static double kernel_seconds(Claim *claim, const char *side) {
+    claim->seconds = 1e-9;
+    read_times(claim->host, side, take_time, claim);
+    return claim->seconds;
+}
+
+static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
+    Claim *claim = context;
+    if (!claim->match.run(claim->match.context, workload, pair, error))
+        return false;
+    double plain = kernel_seconds(claim, "plain");
+    sample_add(&claim->kernels, log(plain / kernel_seconds(claim, "tuned")));
+    return true;
+}
+
+static void judge(const Claim *claim, const Comparison *verdict, ClResult *result) {
+    double mean = claim->kernels.mean, radius = sample_radius(&claim->kernels);
+    if (verdict->fault.rejection) {
+        snprintf(result->detail, sizeof result->detail,
+                 "the application behaves differently with them: %s", verdict->fault.detail);
+        return;
+    }
+    result->application = (ClInterval){verdict->gain, verdict->low, verdict->high};
+    result->shown = verdict->shown;
+    result->kernels = (ClInterval){exp(mean), exp(mean - radius), exp(mean + radius)};
+    if (!claim->swapped)
+        snprintf(result->detail, sizeof result->detail,
+                 "no launch of the application's takes them");
+    else if (verdict->high < 1)
+        snprintf(result->detail, sizeof result->detail,
+                 "the whole application is slower with them, since it has more to build");
+    else if (verdict->low <= 1 && result->kernels.low <= 1)
+        snprintf(result->detail, sizeof result->detail,
+                 "within the application they gain nothing that can be measured");
+    else
+        result->basis = verdict->low > 1 ? BASIS_APPLICATION : BASIS_KERNELS;
+}
+
+bool application_final_measure(const Application *host, const char *recipe, double seconds,
+                               ClResult *result, Error *error) {
+    progress_phase("measuring the whole application");
+    Executable tuned = {0};
+    PairRun pair_run = {&host->runner,
+                        {&host->plain, &tuned},
+                        {METHOD_ALTERNATING},
+                        .random = {(uint64_t)(1e9 * host->seconds)}};
+    Claim claim = {host, pair_run_match(&pair_run)};
+    Comparison verdict = {.faulty = SIDE_B};
+    bool done = make_executable(host, "tuned", recipe, &tuned, error) &&
+                runner_try(&host->runner, &tuned, warming_slack, &verdict.fault, error);
+    kernel_seconds(&claim, "plain");
+    kernel_seconds(&claim, "tuned");
+    done = done &&
+           (verdict.fault.rejection ||
+            compare_measure(&(PairSource){run_pair, &claim, 1}, (StopRule){seconds, precision},
+                            &verdict, error)) &&
+           (!verdict.fault.rejection || verdict.faulty == SIDE_B ||
+            compare_baseline_failed(&verdict.fault, error));
+    if (done)
+        judge(&claim, &verdict, result);
+    executable_release(&tuned);
     return done;
 }

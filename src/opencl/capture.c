@@ -1,8 +1,8 @@
 #include "opencl/capture.h"
 
-#include "base/file.h"
-#include "base/memory.h"
 #include "recipe/kernels.h"
+#include "util/file.h"
+#include "util/memory.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -21,7 +21,7 @@ static char *copy_of(const json_t *object, const char *key) {
     return text ? text_copy(text) : NULL;
 }
 
-static void read_argument(json_t *object, Held *held) {
+static void read_argument(json_t *object, CapturedArg *held) {
     const char *kind = "", *value = "";
     json_int_t offset = 0, size = 0;
     held->memory = -1;
@@ -29,7 +29,7 @@ static void read_argument(json_t *object, Held *held) {
                 &offset, "size", &size, "value", &value);
     json_unpack(json_object_get(object, "sampler"), "[iii]", &held->sampler[0], &held->sampler[1],
                 &held->sampler[2]);
-    need_read_bytes(value, &held->value);
+    precondition_read_bytes(value, &held->value);
     held->kind = *kind;
     held->offset = (size_t)offset;
     held->size = (size_t)size;
@@ -104,7 +104,7 @@ Hash capture_hash(const Capture *capture) {
     return hash;
 }
 
-bool held_overlap(const Held *a, const Held *b) {
+bool captured_args_overlap(const CapturedArg *a, const CapturedArg *b) {
     return a->memory >= 0 && a->memory == b->memory && a->offset < b->offset + b->size &&
            b->offset < a->offset + a->size;
 }

@@ -1,17 +1,17 @@
-// One kind of launch, as the layer has noted it (inject/notes.h) or a declared problem gives it.
+// One kind of launch, as the layer has noted it (opencl/protocol.h) or a declared problem gives it.
 #pragma once
 
-#include "base/error.h"
-#include "inject/notes.h"
+#include "opencl/protocol.h"
 #include "recipe/variant.h"
+#include "util/error.h"
 
 typedef struct {
-    char kind;  // see notes.h
+    char kind;  // see protocol.h
     int memory; // of a buffer or image; -1 for none
     size_t offset, size;
     Buffer value;
     int sampler[3]; // normalised, addressing, filter
-} Held;
+} CapturedArg;
 
 typedef struct {
     int image[3]; // its type, order of channels and their type; all 0 for a buffer
@@ -26,7 +26,7 @@ typedef struct {
     Hash program;
     Range range;
     // Only once it has been captured.
-    Held *arguments;
+    CapturedArg *arguments;
     Memory *memories;
     int argument_count, memory_count;
 } Capture;
@@ -38,4 +38,4 @@ void capture_release(Capture *capture);
 char *capture_memory_path(const Capture *capture, int memory);
 // Of its arguments and all their content.
 Hash capture_hash(const Capture *capture);
-bool held_overlap(const Held *a, const Held *b);
+bool captured_args_overlap(const CapturedArg *a, const CapturedArg *b);

@@ -1,10 +1,10 @@
 #include "opencl/devices.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "inject/notes.h"
+#include "opencl/protocol.h"
+#include "process/process.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <jansson.h>
 #include <stdlib.h>

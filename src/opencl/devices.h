@@ -1,8 +1,8 @@
 // The OpenCL devices of this machine, as honecc-device lists them.
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
 typedef struct {
     int index;

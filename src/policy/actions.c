@@ -1,8 +1,8 @@
 #include "policy/actions.h"
 
-#include "base/hash.h"
-#include "base/memory.h"
-#include "recipe/order.h"
+#include "recipe/pass_order.h"
+#include "util/hash.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,13 +34,13 @@ static void begin_space(Strings *actions) {
     strings_add_each(actions, "", ORDER_ALL, NULL);
 }
 
-char *actions_run(const Ordering *ordering, int first, int last) {
+char *actions_run(const PassOrder *ordering, int first, int last) {
     char *const *places = ordering->places.items;
     return first == last ? text_copy(places[first])
                          : text_format("%s" ORDER_THROUGH "%s", places[first], places[last]);
 }
 
-static void add_step(const Ordering *ordering, const int *places, int count, Strings *actions) {
+static void add_step(const PassOrder *ordering, const int *places, int count, Strings *actions) {
     Buffer step = {0};
     for (int first = 0, last = 0; first < count; first = ++last) {
         while (last + 1 < count && places[last + 1] == places[last] + 1)
@@ -52,7 +52,7 @@ static void add_step(const Ordering *ordering, const int *places, int count, Str
     strings_adopt(actions, buffer_take(&step));
 }
 
-void actions_by_cuts(const Ordering *ordering, const bool *starts, Strings *actions) {
+void actions_by_cuts(const PassOrder *ordering, const bool *starts, Strings *actions) {
     begin_space(actions);
     for (int first = 0, next = 1; next <= ordering->places.count; next++) {
         if (next < ordering->places.count && !starts[next])
@@ -62,7 +62,7 @@ void actions_by_cuts(const Ordering *ordering, const bool *starts, Strings *acti
     }
 }
 
-void actions_by_role(const Ordering *ordering, Strings *actions) {
+void actions_by_role(const PassOrder *ordering, Strings *actions) {
     bool *starts = memory_new((size_t)ordering->places.count, sizeof *starts);
     for (int i = 0; i < ordering->places.count; i++)
         starts[i] = text_among(ordering->places.items[i], role_starts);
@@ -71,7 +71,7 @@ void actions_by_role(const Ordering *ordering, Strings *actions) {
 }
 
 // A pass is known by the first place that has it.
-static int *passes_at_places(const Ordering *ordering) {
+static int *passes_at_places(const PassOrder *ordering) {
     char *const *places = ordering->places.items;
     int *passes = memory_new((size_t)ordering->places.count, sizeof *passes);
     for (int i = 0; i < ordering->places.count; i++)
@@ -90,7 +90,7 @@ static int links(const int *groups, int count, int one, int other) {
 }
 
 typedef struct {
-    const Ordering *ordering;
+    const PassOrder *ordering;
     int *passes, count;
     bool *hubs;  // by pass
     int *walk;   // places
@@ -132,7 +132,7 @@ static void extend_walk(Walker *walker, int length, int jumps) {
 
 // The walks that the pipeline itself takes come first. It starts at no hub, and so its start counts
 // as one.
-void actions_by_walks(const Ordering *ordering, Strings *actions) {
+void actions_by_walks(const PassOrder *ordering, Strings *actions) {
     int count = ordering->places.count;
     Walker walker = {ordering,
                      passes_at_places(ordering),
@@ -179,7 +179,7 @@ static void join_closest(int *groups, int count) {
         groups[i] = groups[i] == gone ? kept : groups[i];
 }
 
-void actions_by_clusters(const Ordering *ordering, Strings *actions) {
+void actions_by_clusters(const PassOrder *ordering, Strings *actions) {
     int count = ordering->places.count, left = 0;
     int *groups = passes_at_places(ordering), *places = memory_new((size_t)count, sizeof *places);
     for (int i = 0; i < count; i++)

@@ -1,11 +1,11 @@
 #include "policy/bitcode.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "compile/call.h"
-#include "compile/compiler.h"
+#include "process/process.h"
+#include "toolchain/command.h"
+#include "toolchain/compiler.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <strings.h>

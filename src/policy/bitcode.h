@@ -1,7 +1,7 @@
 // Brings a file of C, C++ or LLVM's IR to bitcode that no pass has touched.
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 #define SOURCE_KINDS ".c, .cc, .cpp, .cxx, .ll or .bc"
 

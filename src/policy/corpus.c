@@ -1,34 +1,34 @@
 #include "policy/corpus.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "compile/response.h"
 #include "policy/bitcode.h"
+#include "toolchain/response_file.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_PROGRAMS = 100000, DEPTH_LIMIT = 32, WORDS_LIMIT = 1 << 20 };
 
-void memo_release(Memo *memo) {
+void state_cache_release(StateCache *memo) {
     free(memo->states);
     index_release(&memo->by_id);
     index_release(&memo->by_move);
-    *memo = (Memo){0};
+    *memo = (StateCache){0};
 }
 
-void specimen_release(Specimen *specimen) {
-    free(specimen->path);
-    free(specimen->name);
-    free(specimen->project);
-    free(specimen->unusable);
-    free(specimen->start);
-    memo_release(&specimen->memo);
+void corpus_program_release(CorpusProgram *corpus_program) {
+    free(corpus_program->path);
+    free(corpus_program->name);
+    free(corpus_program->project);
+    free(corpus_program->unusable);
+    free(corpus_program->start);
+    state_cache_release(&corpus_program->memo);
 }
 
-char *specimen_find(const Specimen *specimen, const char *word) {
-    char *folders[] = {path_parent(specimen->path), path_current()}, *found = NULL;
+char *corpus_program_find(const CorpusProgram *corpus_program, const char *word) {
+    char *folders[] = {path_parent(corpus_program->path), path_current()}, *found = NULL;
     for (int i = 0; i < COUNT(folders); i++) {
         char *path = path_resolve(folders[i], word);
         if (!found && *word && file_exists(path) && !text_starts(word, "/dev/") &&
@@ -40,9 +40,9 @@ char *specimen_find(const Specimen *specimen, const char *word) {
     return found;
 }
 
-bool specimen_words(const Specimen *specimen, const char *extension, const char *common,
-                    Strings *words, Error *error) {
-    char *path = text_format("%s%s", specimen->path, extension);
+bool corpus_program_words(const CorpusProgram *corpus_program, const char *extension,
+                          const char *common, Strings *words, Error *error) {
+    char *path = text_format("%s%s", corpus_program->path, extension);
     Buffer text = {0};
     bool own = file_exists(path), read = !own || file_read(path, WORDS_LIMIT, &text, error);
     response_split(own || !common ? buffer_text(&text) : common, words);
@@ -70,8 +70,8 @@ static bool add_folder(Corpus *corpus, const char *folder, size_t root, int dept
                 error_set(error, ERROR_USAGE,
                           "there are more than %d programs; give a part of them", MOST_PROGRAMS);
         else if (bitcode_language(path) && file_exists(path))
-            *APPEND(corpus->specimens, corpus->count) =
-                (Specimen){text_copy(path), text_copy(name), text_slice(name, strcspn(name, "/"))};
+            *APPEND(corpus->corpus_programs, corpus->count) = (CorpusProgram){
+                text_copy(path), text_copy(name), text_slice(name, strcspn(name, "/"))};
         free(path);
     }
     strings_release(&names);
@@ -92,8 +92,8 @@ bool corpus_read(const char *folder, Corpus *corpus, Error *error) {
 
 void corpus_release(Corpus *corpus) {
     for (int i = 0; i < corpus->count; i++)
-        specimen_release(&corpus->specimens[i]);
-    free(corpus->specimens);
+        corpus_program_release(&corpus->corpus_programs[i]);
+    free(corpus->corpus_programs);
     *corpus = (Corpus){0};
 }
 
@@ -102,8 +102,8 @@ Hash corpus_hash(const Corpus *corpus) {
     Hash hash = 0;
     for (int i = 0; i < corpus->count; i++)
         for (int k = 0; k < COUNT(extensions); k++) {
-            char *path = text_format("%s%s", corpus->specimens[i].path, extensions[k]);
-            hash = hash_number(hash_text(hash, corpus->specimens[i].name), hash_file(path));
+            char *path = text_format("%s%s", corpus->corpus_programs[i].path, extensions[k]);
+            hash = hash_number(hash_text(hash, corpus->corpus_programs[i].name), hash_file(path));
             free(path);
         }
     return hash;
@@ -112,16 +112,16 @@ Hash corpus_hash(const Corpus *corpus) {
 int corpus_unusable(const Corpus *corpus) {
     int count = 0;
     for (int i = 0; i < corpus->count; i++)
-        count += corpus->specimens[i].unusable != NULL;
+        count += corpus->corpus_programs[i].unusable != NULL;
     return count;
 }
 
 bool corpus_refuse(const Corpus *corpus, Error *error) {
     error_set(error, ERROR_PROJECT, "none of the programs can be used");
     for (int i = 0, told = 0; i < corpus->count && told < 2; i++)
-        if (corpus->specimens[i].unusable && ++told)
-            error_note(error, "%s: %.1500s", corpus->specimens[i].name,
-                       corpus->specimens[i].unusable);
+        if (corpus->corpus_programs[i].unusable && ++told)
+            error_note(error, "%s: %.1500s", corpus->corpus_programs[i].name,
+                       corpus->corpus_programs[i].unusable);
     return error_note(error,
                       "Give what they need by --flags and --args; --cost size needs no main().");
 }

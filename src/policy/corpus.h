@@ -7,9 +7,9 @@
 //   FILE.args    for its run, in place of the common ones; `< NAME` gives it its input
 #pragma once
 
-#include "base/features.h"
-#include "base/hash.h"
-#include "measure/referee.h"
+#include "ir/features.h"
+#include "stats/compare.h"
+#include "util/hash.h"
 
 // A module as some steps have left it.
 typedef struct {
@@ -23,9 +23,9 @@ typedef struct {
     State *states; // the start first
     int count;
     Index by_id, by_move;
-} Memo;
+} StateCache;
 
-void memo_release(Memo *memo);
+void state_cache_release(StateCache *memo);
 
 typedef struct {
     char *path;
@@ -40,22 +40,22 @@ typedef struct {
     Hash output;
     double seconds; // of a run
     Noise noise;
-    Memo memo;
-} Specimen;
+    StateCache memo;
+} CorpusProgram;
 
-void specimen_release(Specimen *specimen);
+void corpus_program_release(CorpusProgram *corpus_program);
 
 // The file that a word names, beside the specimen or in the working folder; or NULL. The caller
 // frees it.
-char *specimen_find(const Specimen *specimen, const char *word);
+char *corpus_program_find(const CorpusProgram *corpus_program, const char *word);
 
 // Adds the words of the file beside it that has this `extension`, or else of `common`, which may be
 // NULL.
-bool specimen_words(const Specimen *specimen, const char *extension, const char *common,
-                    Strings *words, Error *error);
+bool corpus_program_words(const CorpusProgram *corpus_program, const char *extension,
+                          const char *common, Strings *words, Error *error);
 
 typedef struct {
-    Specimen *specimens; // by name
+    CorpusProgram *corpus_programs; // by name
     int count;
 } Corpus;
 

@@ -1,11 +1,11 @@
 #include "policy/environment.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/progress.h"
-#include "compile/response.h"
 #include "policy/bitcode.h"
+#include "toolchain/response_file.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
+#include "util/progress.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -14,83 +14,87 @@
 
 enum { MOST_WARNINGS = 5 };
 
-static bool set_thresholds(Bench *bench, Error *error) {
-    const Strings *options = &bench->lab->stock.thresholds;
+static bool set_thresholds(PoolWorker *pool_worker, Error *error) {
+    const Strings *options = &pool_worker->pool->stock.thresholds;
     bool set = true;
     for (int i = 0; set && i < options->count; i++)
-        set = server_step(&bench->server, options->items[i], error);
+        set = server_step(&pool_worker->server, options->items[i], error);
     return set;
 }
 
-static bool open_ripe(Bench *bench, const char *bitcode, bool ripe, Error *error) {
-    return server_open(&bench->server, bitcode, error) &&
-           (ripe || server_step(&bench->server, bench->lab->stock.early, error)) &&
-           set_thresholds(bench, error);
+static bool open_preprocessed(PoolWorker *pool_worker, const char *bitcode, bool preprocessed,
+                              Error *error) {
+    return server_open(&pool_worker->server, bitcode, error) &&
+           (preprocessed ||
+            server_step(&pool_worker->server, pool_worker->pool->stock.early, error)) &&
+           set_thresholds(pool_worker, error);
 }
 
-bool specimen_open(Bench *bench, const char *bitcode, bool ripe, Error *error) {
-    return open_ripe(bench, bitcode, ripe, error) &&
-           server_step(&bench->server, bench->lab->stock.opening, error);
+bool corpus_program_open(PoolWorker *pool_worker, const char *bitcode, bool preprocessed,
+                         Error *error) {
+    return open_preprocessed(pool_worker, bitcode, preprocessed, error) &&
+           server_step(&pool_worker->server, pool_worker->pool->stock.opening, error);
 }
 
-static void name_start(Specimen *specimen, const Lab *lab) {
-    free(specimen->start);
-    specimen->start =
-        text_format("%s/" HASH_FORMAT ".bc", lab->folder, hash_text(0, specimen->path));
+static void name_start(CorpusProgram *corpus_program, const WorkerPool *pool) {
+    free(corpus_program->start);
+    corpus_program->start =
+        text_format("%s/" HASH_FORMAT ".bc", pool->folder, hash_text(0, corpus_program->path));
 }
 
-bool specimen_save(Specimen *specimen, Bench *bench, Error *error) {
-    name_start(specimen, bench->lab);
-    return server_ask(&bench->server, ASK_SAVE, specimen->start, NULL, error);
+bool corpus_program_save(CorpusProgram *corpus_program, PoolWorker *pool_worker, Error *error) {
+    name_start(corpus_program, pool_worker->pool);
+    return server_ask(&pool_worker->server, REQUEST_SAVE, corpus_program->start, NULL, error);
 }
 
-static void skip(Specimen *specimen, const Error *reason) {
+static void skip(CorpusProgram *corpus_program, const Error *reason) {
     static atomic_int skipped;
-    specimen->unusable = text_copy(reason->message);
+    corpus_program->unusable = text_copy(reason->message);
     if (skipped++ < MOST_WARNINGS)
-        progress_warn("skipping %s: %.500s", specimen->name, reason->message);
+        progress_warn("skipping %s: %.500s", corpus_program->name, reason->message);
 }
 
-bool specimen_prepare(Specimen *specimen, Bench *bench, Error *error) {
-    const Lab *lab = bench->lab;
-    if (specimen->unusable || specimen->baseline > 0)
+bool corpus_program_prepare(CorpusProgram *corpus_program, PoolWorker *pool_worker, Error *error) {
+    const WorkerPool *pool = pool_worker->pool;
+    if (corpus_program->unusable || corpus_program->baseline > 0)
         return true;
-    char *raw = path_join(bench->folder, "raw.bc");
+    char *raw = path_join(pool_worker->folder, "raw.bc");
     Strings flags = {0};
     double baseline = 0;
     bool counts =
-        lab->setup.cost == COST_MCA || (lab->setup.cost == COST_INSTRUCTIONS && !lab->counters);
-    response_split(lab->setup.flags ? lab->setup.flags : "", &flags);
-    name_start(specimen, lab);
+        pool->setup.cost == COST_MCA || (pool->setup.cost == COST_INSTRUCTIONS && !pool->counters);
+    response_split(pool->setup.flags ? pool->setup.flags : "", &flags);
+    name_start(corpus_program, pool);
     bool prepared =
-        specimen_words(specimen, ".flags", NULL, &flags, error) &&
-        bitcode_make(specimen->path, lab->stock.level, &flags, raw, error) &&
-        open_ripe(bench, raw, false, error) &&
-        (!counts || server_ask(&bench->server, ASK_BODIES, "", NULL, error)) &&
-        cost_measure(bench, specimen, lab->stock.late, PURPOSE_BASELINE, &baseline, error) &&
-        server_step(&bench->server, lab->stock.opening, error) &&
-        specimen_save(specimen, bench, error);
+        corpus_program_words(corpus_program, ".flags", NULL, &flags, error) &&
+        bitcode_make(corpus_program->path, pool->stock.level, &flags, raw, error) &&
+        open_preprocessed(pool_worker, raw, false, error) &&
+        (!counts || server_ask(&pool_worker->server, REQUEST_BODIES, "", NULL, error)) &&
+        cost_measure(pool_worker, corpus_program, pool->stock.late, PURPOSE_BASELINE, &baseline,
+                     error) &&
+        server_step(&pool_worker->server, pool->stock.opening, error) &&
+        corpus_program_save(corpus_program, pool_worker, error);
     if (prepared)
-        specimen->baseline = baseline;
+        corpus_program->baseline = baseline;
     else if (error->kind == ERROR_PROJECT || error->kind == ERROR_USAGE)
-        skip(specimen, error);
+        skip(corpus_program, error);
     strings_release(&flags);
     free(raw);
-    return prepared || specimen->unusable;
+    return prepared || corpus_program->unusable;
 }
 
 static bool apply(Environment *environment, const char *step, Error *error) {
-    char *pipeline = ordering_step(&environment->bench->lab->stock.ordering, step);
-    bool applied = server_step(&environment->bench->server, pipeline, error);
+    char *pipeline = pass_order_step(&environment->pool_worker->pool->stock.ordering, step);
+    bool applied = server_step(&environment->pool_worker->server, pipeline, error);
     free(pipeline);
     return applied;
 }
 
 bool environment_realise(Environment *environment, Error *error) {
-    Bench *bench = environment->bench;
+    PoolWorker *pool_worker = environment->pool_worker;
     bool done = environment->applied >= 0 ||
-                (server_open(&bench->server, environment->specimen->start, error) &&
-                 set_thresholds(bench, error));
+                (server_open(&pool_worker->server, environment->corpus_program->start, error) &&
+                 set_thresholds(pool_worker, error));
     for (int i = environment->applied > 0 ? environment->applied : 0;
          done && i < environment->steps.count; i++)
         done = apply(environment, environment->steps.items[i], error);
@@ -100,17 +104,19 @@ bool environment_realise(Environment *environment, Error *error) {
 
 // Finds the open module's state in the memo, or adds it.
 static bool look(Environment *environment, Hash move, int *state, Error *error) {
-    Server *server = &environment->bench->server;
-    Memo *memo = &environment->specimen->memo;
+    Server *server = &environment->pool_worker->server;
+    StateCache *memo = &environment->corpus_program->memo;
     State seen = {move, .cost = NAN};
-    bool with_flow = environment->bench->lab->with_flow;
-    if (!environment->hasty && !server_fetch(server, ASK_HASH, "", &seen.id, sizeof seen.id, error))
+    bool with_flow = environment->pool_worker->pool->with_flow;
+    if (!environment->uncached &&
+        !server_fetch(server, REQUEST_HASH, "", &seen.id, sizeof seen.id, error))
         return false;
     *state = index_get(&memo->by_id, seen.id);
     if (*state >= 0)
         return true;
-    if (!server_fetch(server, with_flow ? ASK_FEATURES : ASK_GLANCE, grain_names[GRAIN_MODULE],
-                      &seen.features, sizeof seen.features, error))
+    if (!server_fetch(server, with_flow ? REQUEST_FEATURES : REQUEST_FAST_FEATURES,
+                      granularity_names[GRANULARITY_MODULE], &seen.features, sizeof seen.features,
+                      error))
         return false;
     *state = memo->count;
     index_put(&memo->by_id, seen.id, *state);
@@ -121,9 +127,10 @@ static bool look(Environment *environment, Hash move, int *state, Error *error) 
 bool environment_begin(Environment *environment, Error *error) {
     strings_release(&environment->steps);
     environment->state = 0;
-    environment->applied = environment->hasty ? 0 : -1;
-    return environment->specimen->memo.count || (environment_realise(environment, error) &&
-                                                 look(environment, 1, &environment->state, error));
+    environment->applied = environment->uncached ? 0 : -1;
+    return environment->corpus_program->memo.count ||
+           (environment_realise(environment, error) &&
+            look(environment, 1, &environment->state, error));
 }
 
 void environment_release(Environment *environment) {
@@ -131,11 +138,11 @@ void environment_release(Environment *environment) {
 }
 
 const State *environment_state(const Environment *environment) {
-    return &environment->specimen->memo.states[environment->state];
+    return &environment->corpus_program->memo.states[environment->state];
 }
 
 bool environment_step(Environment *environment, const char *step, Error *error) {
-    Memo *memo = &environment->specimen->memo;
+    StateCache *memo = &environment->corpus_program->memo;
     Hash move = hash_text(environment_state(environment)->id, step);
     int next = index_get(&memo->by_move, move);
     bool known = next >= 0;
@@ -164,17 +171,17 @@ bool environment_follow(Environment *environment, const char *order, Error *erro
 }
 
 bool environment_cost(Environment *environment, Purpose purpose, double *cost, Error *error) {
-    Bench *bench = environment->bench;
-    State *state = &environment->specimen->memo.states[environment->state];
+    PoolWorker *pool_worker = environment->pool_worker;
+    State *state = &environment->corpus_program->memo.states[environment->state];
     *cost = state->cost;
     if (isinf(*cost))
         return error_set(error, ERROR_PROJECT, "it has misbehaved in this state before");
     // Only a time has luck in it.
-    if (!isnan(*cost) && (purpose == PURPOSE_STEER || bench->lab->setup.cost != COST_TIME))
+    if (!isnan(*cost) && (purpose == PURPOSE_STEER || pool_worker->pool->setup.cost != COST_TIME))
         return true;
-    bool measured =
-        environment_realise(environment, error) &&
-        cost_measure(bench, environment->specimen, bench->lab->stock.closing, purpose, cost, error);
+    bool measured = environment_realise(environment, error) &&
+                    cost_measure(pool_worker, environment->corpus_program,
+                                 pool_worker->pool->stock.closing, purpose, cost, error);
     if (measured || error->kind == ERROR_PROJECT)
         state->cost = measured ? *cost : INFINITY;
     return measured;

@@ -10,10 +10,11 @@
 #include "policy/cost.h"
 
 typedef struct {
-    Bench *bench;
-    Specimen *specimen;
-    // Plays one order only, on the module that specimen_open has left, and so needs no hashes.
-    bool hasty;
+    PoolWorker *pool_worker;
+    CorpusProgram *corpus_program;
+    // Plays one order only, on the module that corpus_program_open has left, and so needs no
+    // hashes.
+    bool uncached;
     int state;     // in the memo
     Strings steps; // those that have changed the module
     int applied;   // to the open module; -1 if it is not open
@@ -21,13 +22,14 @@ typedef struct {
 
 // Compiles the specimen and measures its baseline, unless that is done. What stands in the way is
 // no error, but is noted as `unusable`.
-bool specimen_prepare(Specimen *specimen, Bench *bench, Error *error);
+bool corpus_program_prepare(CorpusProgram *corpus_program, PoolWorker *pool_worker, Error *error);
 
 // Only brings some bitcode to the start, and leaves it open. The early passes have run on it if it
-// is `ripe`.
-bool specimen_open(Bench *bench, const char *bitcode, bool ripe, Error *error);
+// is `preprocessed`.
+bool corpus_program_open(PoolWorker *pool_worker, const char *bitcode, bool preprocessed,
+                         Error *error);
 // Keeps the open module as the specimen's start.
-bool specimen_save(Specimen *specimen, Bench *bench, Error *error);
+bool corpus_program_save(CorpusProgram *corpus_program, PoolWorker *pool_worker, Error *error);
 
 // Goes to the start. The environment has its bench and specimen set, and is otherwise {0} or used.
 bool environment_begin(Environment *environment, Error *error);

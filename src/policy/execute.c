@@ -1,9 +1,9 @@
 #include "policy/execute.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "base/workers.h"
-#include "compile/compiler.h"
+#include "process/threads.h"
+#include "toolchain/compiler.h"
+#include "util/file.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,9 +17,9 @@ static const double most_slowdown = 50, slack_seconds = 3;
 enum { OUTPUT_LIMIT = 256 << 20 };
 
 // GNU ld, because LLVM's C API puts constructors where lld never runs them.
-bool execute_link(const Bench *bench, const Specimen *specimen, const Buffer *code,
-                  const char *extension, const char *program, Error *error) {
-    char *source = text_format("%s/code%s", bench->folder, extension);
+bool execute_link(const PoolWorker *pool_worker, const CorpusProgram *corpus_program,
+                  const Buffer *code, const char *extension, const char *program, Error *error) {
+    char *source = text_format("%s/code%s", pool_worker->folder, extension);
     bool mangled = memmem(buffer_text(code), code->size, "_Z", 2);
     Strings arguments = {0};
     Buffer printed = {0};
@@ -28,9 +28,10 @@ bool execute_link(const Bench *bench, const Specimen *specimen, const Buffer *co
                      program, source, NULL);
     int first = arguments.count;
     bool linked = file_write(source, buffer_text(code), code->size, error) &&
-                  specimen_words(specimen, ".link", bench->lab->setup.flags, &arguments, error);
+                  corpus_program_words(corpus_program, ".link", pool_worker->pool->setup.flags,
+                                       &arguments, error);
     for (int i = first; i < arguments.count; i++) {
-        char *file = specimen_find(specimen, arguments.items[i]);
+        char *file = corpus_program_find(corpus_program, arguments.items[i]);
         if (file) {
             free(arguments.items[i]);
             arguments.items[i] = file;
@@ -72,11 +73,11 @@ static void add_redirection(Strings *arguments) {
 }
 
 // A run gets its own copy of each file that its arguments name, since it may write or remove them.
-static bool copy_files(const Specimen *specimen, const Execution *run, Strings *arguments,
-                       Error *error) {
+static bool copy_files(const CorpusProgram *corpus_program, const Execution *run,
+                       Strings *arguments, Error *error) {
     bool copied = true;
     for (int i = 1; copied && i < arguments->count; i++) {
-        char *file = specimen_find(specimen, arguments->items[i]);
+        char *file = corpus_program_find(corpus_program, arguments->items[i]);
         if (!file)
             continue;
         free(arguments->items[i]);
@@ -90,23 +91,25 @@ static bool copy_files(const Specimen *specimen, const Execution *run, Strings *
 }
 
 // Each program has the same name, which it may print.
-static bool start(const Bench *bench, const Specimen *specimen, const char *program, int side,
-                  Execution *run, Error *error) {
-    *run = (Execution){.folder = text_format("%s/run-%d", bench->folder, side),
+static bool start(const PoolWorker *pool_worker, const CorpusProgram *corpus_program,
+                  const char *program, int side, Execution *run, Error *error) {
+    *run = (Execution){.folder = text_format("%s/run-%d", pool_worker->folder, side),
                        .output = capture_open()};
     char *alias = path_join(run->folder, "program");
     Strings arguments = {0};
     strings_add(&arguments, "./program");
     bool ready = folder_make(run->folder, error) &&
                  (symlink(program, alias) == 0 || error_system(error, "cannot make %s", alias)) &&
-                 specimen_words(specimen, ".args", bench->lab->setup.args, &arguments, error) &&
-                 copy_files(specimen, run, &arguments, error);
+                 corpus_program_words(corpus_program, ".args", pool_worker->pool->setup.args,
+                                      &arguments, error) &&
+                 copy_files(corpus_program, run, &arguments, error);
     if (strings_find(&arguments, "<") >= 0)
         add_redirection(&arguments);
-    Limits limits = {specimen->seconds > 0 ? slack_seconds + most_slowdown * specimen->seconds
-                                           : most_seconds,
-                     workers_memory() / (size_t)(2 * bench->lab->setup.workers + 1),
-                     (size_t)4 * OUTPUT_LIMIT, OUTPUT_LIMIT};
+    ProcessLimits limits = {corpus_program->seconds > 0
+                                ? slack_seconds + most_slowdown * corpus_program->seconds
+                                : most_seconds,
+                            workers_memory() / (size_t)(2 * pool_worker->pool->setup.workers + 1),
+                            (size_t)4 * OUTPUT_LIMIT, OUTPUT_LIMIT};
     run->started = ready && process_start(&(Job){arguments.items, run->folder,
                                                  .output = run->output, .limits = limits},
                                           &run->process, error);
@@ -115,29 +118,30 @@ static bool start(const Bench *bench, const Specimen *specimen, const char *prog
     return run->started;
 }
 
-static bool judge(Specimen *specimen, const Outcome *outcome, const Buffer *printed, Error *error) {
+static bool judge(CorpusProgram *corpus_program, const Outcome *outcome, const Buffer *printed,
+                  Error *error) {
     static const char *const excesses[] = {
-        [ENDED_TIME] = "time", [ENDED_MEMORY] = "memory", [ENDED_FLOOD] = "output"};
+        [ENDED_TIME] = "time", [ENDED_MEMORY] = "memory", [ENDED_OUTPUT_LIMIT] = "output"};
     Hash output = hash_bytes(1, buffer_text(printed), printed->size);
     if (outcome->ending >= ENDED_TIME)
         return error_set(error, ERROR_PROJECT, "its run goes beyond the limit of %s",
                          excesses[outcome->ending]);
     if (outcome->status != 0)
         return error_set(error, ERROR_PROJECT, "it exits with status %d", outcome->status);
-    if (!specimen->output) {
-        specimen->output = output;
-        specimen->seconds = outcome->wall;
+    if (!corpus_program->output) {
+        corpus_program->output = output;
+        corpus_program->seconds = outcome->wall;
     }
-    return output == specimen->output ||
+    return output == corpus_program->output ||
            error_set(error, ERROR_PROJECT, "its output differs from that of its first run");
 }
 
-static bool finish(Specimen *specimen, Execution *run, double *seconds, Error *error) {
+static bool finish(CorpusProgram *corpus_program, Execution *run, double *seconds, Error *error) {
     Outcome outcome = {0};
     Buffer printed = {0};
     bool ended = run->started && process_finish(&run->process, &outcome, error);
     capture_close(run->output, &printed);
-    ended = ended && judge(specimen, &outcome, &printed, error);
+    ended = ended && judge(corpus_program, &outcome, &printed, error);
     *seconds = outcome.cpu;
     buffer_release(&printed);
     file_remove(run->folder);
@@ -145,31 +149,33 @@ static bool finish(Specimen *specimen, Execution *run, double *seconds, Error *e
     return ended;
 }
 
-bool execute_once(const Bench *bench, Specimen *specimen, const char *program, Error *error) {
+bool execute_once(const PoolWorker *pool_worker, CorpusProgram *corpus_program, const char *program,
+                  Error *error) {
     Execution run;
     double seconds;
-    start(bench, specimen, program, SIDE_A, &run, error);
-    return finish(specimen, &run, &seconds, error);
+    start(pool_worker, corpus_program, program, SIDE_A, &run, error);
+    return finish(corpus_program, &run, &seconds, error);
 }
 
 static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
     (void)workload;
-    Duel *duel = context;
+    TimingPair *duel = context;
     Execution runs[2];
     *pair = (Pair){0};
     duel->pairs++;
     for (int i = 0; i < 2; i++) {
         int side = (i + duel->pairs) % 2;
-        start(duel->bench, duel->specimen, duel->programs[side], side, &runs[side], error);
+        start(duel->pool_worker, duel->corpus_program, duel->programs[side], side, &runs[side],
+              error);
     }
     bool ran = true;
     for (int side = SIDE_A; side <= SIDE_B; side++) {
-        ran = finish(duel->specimen, &runs[side], &pair->costs[side], error) && ran;
+        ran = finish(duel->corpus_program, &runs[side], &pair->costs[side], error) && ran;
         pair->seconds += pair->costs[side];
     }
     return ran;
 }
 
-Match duel_match(Duel *duel) {
-    return (Match){run_pair, duel, 1};
+PairSource timing_pair_source(TimingPair *duel) {
+    return (PairSource){run_pair, duel, 1};
 }

@@ -4,21 +4,22 @@
 #pragma once
 
 #include "policy/corpus.h"
-#include "policy/lab.h"
+#include "policy/worker_pool.h"
 
 // `extension` says what `code` is: ".s" or ".o".
-bool execute_link(const Bench *bench, const Specimen *specimen, const Buffer *code,
-                  const char *extension, const char *program, Error *error);
+bool execute_link(const PoolWorker *pool_worker, const CorpusProgram *corpus_program,
+                  const Buffer *code, const char *extension, const char *program, Error *error);
 
 // The first run of a specimen sets what the later ones must print, and how long they may take.
-bool execute_once(const Bench *bench, Specimen *specimen, const char *program, Error *error);
+bool execute_once(const PoolWorker *pool_worker, CorpusProgram *corpus_program, const char *program,
+                  Error *error);
 
 typedef struct {
-    const Bench *bench;
-    Specimen *specimen;
+    const PoolWorker *pool_worker;
+    CorpusProgram *corpus_program;
     const char *programs[2];
     int pairs;
-} Duel;
+} TimingPair;
 
 // Both run at once on the caller's core, and their CPU times are compared.
-Match duel_match(Duel *duel);
+PairSource timing_pair_source(TimingPair *duel);

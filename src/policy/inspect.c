@@ -1,18 +1,18 @@
 #include "policy/inspect.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "compile/response.h"
 #include "policy/bitcode.h"
 #include "policy/server.h"
+#include "toolchain/response_file.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void parse(const Buffer *records, Portions *portions) {
+static void parse(const Buffer *records, FeatureRows *portions) {
     for (const char *at = buffer_text(records), *end = at + records->size; at < end;) {
-        Portion *portion = APPEND(portions->items, portions->count);
+        FeatureRow *portion = APPEND(portions->items, portions->count);
         memcpy(&portion->features, at, sizeof(Features));
         at += sizeof(Features);
         portion->function = text_copy(at);
@@ -22,9 +22,11 @@ static void parse(const Buffer *records, Portions *portions) {
     }
 }
 
-bool portions_fetch(Server *server, Grain grain, Portions *portions, Error *error) {
+bool feature_rows_fetch(Server *server, Granularity granularity, FeatureRows *portions,
+                        Error *error) {
     Buffer records = {0};
-    bool done = server_ask(server, ASK_FEATURES, grain_names[grain], &records, error);
+    bool done =
+        server_ask(server, REQUEST_FEATURES, granularity_names[granularity], &records, error);
     parse(&records, portions);
     buffer_release(&records);
     return done;
@@ -40,7 +42,7 @@ static bool run_passes(Server *server, const char *passes, Error *error) {
         error, "Give one as for `opt -passes=`, such as 'default<O3>' or 'sroa,instcombine'.");
 }
 
-static bool inspect_in(const Inspection *inspection, const char *bitcode, Portions *portions,
+static bool inspect_in(const Inspection *inspection, const char *bitcode, FeatureRows *portions,
                        Error *error) {
     Server server = {0};
     Strings flags = {0};
@@ -51,13 +53,13 @@ static bool inspect_in(const Inspection *inspection, const char *bitcode, Portio
                   error_context(error, "it is no bitcode that LLVM " HONECC_LLVM_VERSION
                                        " can work on"))) &&
                 (!inspection->passes || run_passes(&server, inspection->passes, error)) &&
-                portions_fetch(&server, inspection->grain, portions, error);
+                feature_rows_fetch(&server, inspection->granularity, portions, error);
     server_stop(&server);
     strings_release(&flags);
     return done;
 }
 
-bool inspect_file(const Inspection *inspection, Portions *portions, Error *error) {
+bool inspect_file(const Inspection *inspection, FeatureRows *portions, Error *error) {
     if (!file_exists(inspection->path))
         return error_set(error, ERROR_USAGE, "there is no file %s", inspection->path);
     if (!bitcode_language(inspection->path))
@@ -77,7 +79,7 @@ bool inspect_file(const Inspection *inspection, Portions *portions, Error *error
     return done;
 }
 
-void portions_release(Portions *portions) {
+void feature_rows_release(FeatureRows *portions) {
     for (int i = 0; i < portions->count; i++) {
         free(portions->items[i].function);
         free(portions->items[i].name);

@@ -1,10 +1,10 @@
 #include "policy/policy.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "compile/compiler.h"
-#include "recipe/order.h"
+#include "recipe/pass_order.h"
+#include "toolchain/compiler.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <limits.h>
 #include <math.h>
@@ -17,7 +17,7 @@ enum { MODEL_LIMIT = 256 << 20 };
 
 void policy_release(Policy *policy) {
     strings_release(&policy->actions);
-    strings_release(&policy->repertoire);
+    strings_release(&policy->portfolio);
     observer_release(&policy->observer);
     network_release(&policy->network);
     *policy = (Policy){0};
@@ -48,8 +48,8 @@ void policy_put(const Policy *policy, Tensors *tensors) {
     tensors_put_text(tensors, "action_space", space_names[policy->space]);
     put_list(tensors, "actions", (const char *const *)policy->actions.items, policy->actions.count,
              UINT64_MAX, " ");
-    put_list(tensors, "repertoire", (const char *const *)policy->repertoire.items,
-             policy->repertoire.count, UINT64_MAX, ";");
+    put_list(tensors, "repertoire", (const char *const *)policy->portfolio.items,
+             policy->portfolio.count, UINT64_MAX, ";");
     put_list(tensors, "observation", part_names, PART_COUNT, observer->parts, " ");
     tensors_put_number(tensors, "steps", policy->steps);
     tensors_put_number(tensors, "dimensions", observer->vocabulary.dimensions);
@@ -116,12 +116,12 @@ static bool get_actions(const Tensors *tensors, Policy *policy) {
     return sound;
 }
 
-static bool get_repertoire(const Tensors *tensors, Policy *policy) {
-    strings_split(&policy->repertoire, text_of(tensors, "repertoire"), ";");
-    bool sound = policy->repertoire.count <= MOST_REPERTOIRE;
-    for (int i = 0; sound && i < policy->repertoire.count; i++) {
+static bool get_portfolio(const Tensors *tensors, Policy *policy) {
+    strings_split(&policy->portfolio, text_of(tensors, "repertoire"), ";");
+    bool sound = policy->portfolio.count <= MOST_PORTFOLIO;
+    for (int i = 0; sound && i < policy->portfolio.count; i++) {
         Strings steps = {0};
-        strings_split(&steps, policy->repertoire.items[i], " ");
+        strings_split(&steps, policy->portfolio.items[i], " ");
         sound = steps.count <= policy->steps;
         for (int step = 0; sound && step < steps.count; step++)
             sound = strings_find(&policy->actions, steps.items[step]) >= 0;
@@ -198,7 +198,7 @@ bool policy_get(const Tensors *tensors, const char *path, Policy *policy, Error 
     policy->space = (ActionSpace)text_index(text_of(tensors, "action_space"), space_names);
     policy->episodes = tensors_number(tensors, "episodes", INT_MAX);
     policy->programs = tensors_number(tensors, "programs", INT_MAX);
-    return (cost >= 0 && get_actions(tensors, policy) && get_repertoire(tensors, policy) &&
+    return (cost >= 0 && get_actions(tensors, policy) && get_portfolio(tensors, policy) &&
             get_observer(tensors, &policy->observer) && get_network(tensors, policy)) ||
            refuse_damaged(path, error);
 }
@@ -227,21 +227,21 @@ bool policy_may_replace(const char *path, Error *error) {
     return may || error_note(error, "It is left as it is. Remove it, or give another -o.");
 }
 
-bool policy_suit(const Policy *policy, const char *path, Lab *lab, Error *error) {
-    if (cost_level(policy->cost) != lab->stock.level)
+bool policy_suit(const Policy *policy, const char *path, WorkerPool *pool, Error *error) {
+    if (cost_level(policy->cost) != pool->stock.level)
         return error_set(
             error, ERROR_USAGE,
             "the model %s has learned to lower %s, and is of no use for %s; give another, or none",
-            path, cost_names[policy->cost], lab->stock.level == 'z' ? "size" : "speed");
+            path, cost_names[policy->cost], pool->stock.level == 'z' ? "size" : "speed");
     char *lacking = NULL;
     for (int i = 1; !lacking && i < policy->actions.count; i++)
-        lacking = stock_lacks(&lab->stock, policy->actions.items[i]);
+        lacking = default_pipeline_lacks(&pool->stock, policy->actions.items[i]);
     bool suits =
         !lacking || error_set(error, ERROR_USAGE,
                               "the model %s is for another action space: the pipeline of " CLANG
                               " has no %s; train it again",
                               path, lacking);
     free(lacking);
-    lab->with_flow = policy->observer.parts >> PART_FLOW & 1;
+    pool->with_flow = policy->observer.parts >> PART_FLOW & 1;
     return suits;
 }

@@ -1,13 +1,13 @@
 // A trained model: what it sees, what it can do, and its network. docs/learning.md has the format.
 #pragma once
 
-#include "ml/agent.h"
-#include "ml/tensors.h"
+#include "ml/dqn.h"
+#include "ml/safetensors.h"
 #include "policy/actions.h"
 #include "policy/environment.h"
-#include "policy/observer.h"
+#include "policy/observation.h"
 
-enum { POLICY_VERSION = 1, MOST_WIDTH = 1024, MOST_REPERTOIRE = 8 };
+enum { POLICY_VERSION = 1, MOST_WIDTH = 1024, MOST_PORTFOLIO = 8 };
 
 // Starts as {0}.
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     int steps;       // the most in an order
     Observer observer;
     Network network;
-    Strings repertoire; // orders that often win where the network's does not, the likeliest first
+    Strings portfolio; // orders that often win where the network's does not, the likeliest first
     long episodes, programs; // that it has learned from
 } Policy;
 
@@ -38,4 +38,4 @@ void policy_put(const Policy *policy, Tensors *tensors);
 bool policy_get(const Tensors *tensors, const char *path, Policy *policy, Error *error);
 
 // Refuses a model that is for another level or pipeline, and has the lab observe what it needs.
-bool policy_suit(const Policy *policy, const char *path, Lab *lab, Error *error);
+bool policy_suit(const Policy *policy, const char *path, WorkerPool *pool, Error *error);

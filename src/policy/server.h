@@ -4,13 +4,13 @@
 // crashes or does not end. The server is then started anew for the next module.
 #pragma once
 
-#include "base/peer.h"
+#include "process/rpc.h"
 
 // Starts as {0}.
 typedef struct {
     double patience; // seconds for one answer; 0 for no limit
     double passing;  // the seconds that steps have taken so far
-    Peer peer;
+    RpcPeer peer;
     bool open; // a module
 } Server;
 
@@ -19,9 +19,9 @@ bool server_open(Server *server, const char *bitcode, Error *error);
 void server_stop(Server *server);
 
 // `answer` may be NULL.
-bool server_ask(Server *server, Word word, const char *text, Buffer *answer, Error *error);
+bool server_ask(Server *server, MessageType word, const char *text, Buffer *answer, Error *error);
 bool server_step(Server *server, const char *step, Error *error);
 
 // For an answer of a known size.
-bool server_fetch(Server *server, Word word, const char *text, void *answer, size_t size,
+bool server_fetch(Server *server, MessageType word, const char *text, void *answer, size_t size,
                   Error *error);

@@ -1,7 +1,7 @@
 // What the guards have kept from a file, and why.
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 #define FROM_ALL "all"
 #define FROM_LTO "lto"

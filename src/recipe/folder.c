@@ -1,9 +1,9 @@
 #include "recipe/folder.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "recipe/format.h"
 #include "recipe/kernels.h"
+#include "util/file.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,7 @@ RecipeState recipes_load(const char *folder, Recipes *recipes, Error *error) {
         error_set(error, ERROR_USAGE, "there is no recipe in %s", folder);
         error_note(error, "To make one: honecc tune --build CMD --run CMD");
     } else if (file_read(path, RECIPE_LIMIT, &text, error)) {
-        state = format_parse(&text, recipes, error);
+        state = recipe_parse(&text, recipes, error);
     }
     if (state == RECIPE_NEWER || state == RECIPE_FOREIGN)
         error_context(error, "%s", path);
@@ -80,8 +80,8 @@ static bool save_profile(const Recipe *recipe, const char *path, Error *error) {
 static bool is_named_as_profile(const char *name, Hash *hash) {
     char *stem = text_slice(name, (size_t)(path_extension(name) - name));
     bool named = hash_parse(stem, hash) &&
-                 text_among(path_extension(name),
-                            LIST(profile_extension(FAMILY_CLANG), profile_extension(FAMILY_GCC)));
+                 text_among(path_extension(name), LIST(profile_extension(COMPILER_CLANG),
+                                                       profile_extension(COMPILER_GCC)));
     free(stem);
     return named;
 }
@@ -137,7 +137,7 @@ static bool check_readable(const Buffer *text, Error *error) {
     if (text->size > RECIPE_LIMIT)
         return error_set(error, ERROR_USAGE, "it would be larger than the limit of 16 MiB");
     Recipes again = {0};
-    bool readable = format_parse(text, &again, error) == RECIPE_LOADED;
+    bool readable = recipe_parse(text, &again, error) == RECIPE_LOADED;
     recipes_release(&again);
     return readable;
 }
@@ -145,7 +145,7 @@ static bool check_readable(const Buffer *text, Error *error) {
 static bool write_all(const Recipes *recipes, const char *folder, const char *path,
                       Strings *profiles, Error *error) {
     Buffer text = {0};
-    format_print(recipes, &text);
+    recipe_print(recipes, &text);
     bool saved = check_readable(&text, error) && folder_make(folder, error);
     for (const Recipe *recipe = recipes->items; saved && recipe < recipes->items + recipes->count;
          recipe++) {

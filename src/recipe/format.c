@@ -1,8 +1,8 @@
 #include "recipe/format.h"
 
-#include "base/document.h"
-#include "base/memory.h"
-#include "recipe/order.h"
+#include "recipe/pass_order.h"
+#include "util/json.h"
+#include "util/memory.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -34,7 +34,7 @@ static bool unpack_failed(Error *error, const char *where, const json_error_t *p
 // `file` and `function` may be NULL.
 static bool read_decisions(json_t *knobs, const char *file, const Function *function,
                            Recipe *recipe, Error *error) {
-    Reach reach = function ? REACH_FUNCTION : file ? REACH_FILE : REACH_BUILD;
+    KnobScope reach = function ? SCOPE_FUNCTION : file ? SCOPE_FILE : SCOPE_BUILD;
     if (!json_is_object(knobs))
         return wrong(error, "an object of decisions", file ? file : "build");
     const char *knob;
@@ -101,9 +101,9 @@ static bool read_functions(json_t *files, Recipe *recipe, Error *error) {
 }
 
 static bool read_compiler(const char *name, char **kept, Error *error) {
-    const char *family = family_name(family_of(name));
-    if (!text_starts(name, family) || name[strlen(family)] != ' ' ||
-        !made_of(name + strlen(family) + 1, "0123456789."))
+    const char *compiler_kind = compiler_kind_name(compiler_kind_of(name));
+    if (!text_starts(name, compiler_kind) || name[strlen(compiler_kind)] != ' ' ||
+        !made_of(name + strlen(compiler_kind) + 1, "0123456789."))
         return wrong(error, "clang or gcc and a version", name);
     *kept = text_copy(name);
     return true;
@@ -137,7 +137,8 @@ static bool read_sources(json_t *groups, Recipe *recipe, Error *error) {
             const char *name = json_string_value(json_array_get(names, i));
             if (!name || !*name || *name == '/')
                 return wrong(error, "a relative path", name ? name : key);
-            *APPEND(recipe->sources, recipe->source_count) = (Tuned){text_copy(name), flags, 0};
+            *APPEND(recipe->sources, recipe->source_count) =
+                (RecipeFile){text_copy(name), flags, 0};
         }
     }
     return true;
@@ -157,7 +158,7 @@ static bool read_links(json_t *links, Recipe *recipe, Error *error) {
             return wrong(error, "a fingerprint", key);
         if (strlen(level) != 1 || !made_of(level, "123sz"))
             return wrong(error, "an optimisation level", level);
-        *APPEND(recipe->links, recipe->link_count) = (Tuned){text_copy(name), flags, *level};
+        *APPEND(recipe->links, recipe->link_count) = (RecipeFile){text_copy(name), flags, *level};
     }
     return true;
 }
@@ -254,8 +255,8 @@ static bool is_foreign(const json_t *root) {
     return foreign;
 }
 
-RecipeState format_parse(const Buffer *text, Recipes *recipes, Error *error) {
-    json_t *root = document_parse(text, JSON_REJECT_DUPLICATES, error);
+RecipeState recipe_parse(const Buffer *text, Recipes *recipes, Error *error) {
+    json_t *root = json_parse_text(text, JSON_REJECT_DUPLICATES, error);
     if (!root)
         return RECIPE_DAMAGED;
     json_int_t version = json_integer_value(json_object_get(root, "version"));
@@ -320,14 +321,14 @@ static void write_tuned(const Recipe *recipe, json_t *root) {
                               json_string(recipe->sources[i].name));
     }
     for (int i = 0; i < recipe->link_count; i++) {
-        const Tuned *link = &recipe->links[i];
+        const RecipeFile *link = &recipe->links[i];
         snprintf(flags, sizeof flags, HASH_FORMAT, link->flags);
         json_array_append_new(links, json_pack("{s:s,s:s#,s:s}", "flags", flags, "level",
                                                &link->level, 1, "name", link->name));
     }
 }
 
-json_t *format_exclusions(const Exclusions *exclusions) {
+json_t *recipe_exclusions_json(const Exclusions *exclusions) {
     json_t *list = json_array();
     for (int i = 0; i < exclusions->count; i++)
         json_array_append_new(list, json_pack("{s:s,s:s,s:s}", "file", exclusions->items[i].file,
@@ -377,7 +378,7 @@ static json_t *write_recipe(const Recipe *recipe) {
     if (recipe->unchecked)
         json_object_set_new(root, "unchecked", json_true());
     if (recipe->guarded)
-        json_object_set_new(root, "excluded", format_exclusions(&recipe->exclusions));
+        json_object_set_new(root, "excluded", recipe_exclusions_json(&recipe->exclusions));
     write_functions(recipe, root);
     write_decisions(recipe, root);
     write_tuned(recipe, root);
@@ -388,7 +389,7 @@ static json_t *write_recipe(const Recipe *recipe) {
     return root;
 }
 
-void format_print(const Recipes *recipes, Buffer *text) {
+void recipe_print(const Recipes *recipes, Buffer *text) {
     json_t *root = recipes->count == 1 ? write_recipe(recipes->items) : json_object();
     for (int i = 0; recipes->count > 1 && i < recipes->count; i++)
         json_array_append_new(member(root, "programs", json_array),

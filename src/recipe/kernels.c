@@ -1,9 +1,9 @@
 #include "recipe/kernels.h"
 
-#include "base/document.h"
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
+#include "util/file.h"
+#include "util/json.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -52,7 +52,7 @@ static bool read_entry(json_t *object, TunedKernel *entry) {
 }
 
 static RecipeState parse(const Buffer *text, Kernels *kernels, Error *error) {
-    json_t *root = document_parse(text, JSON_REJECT_DUPLICATES, error);
+    json_t *root = json_parse_text(text, JSON_REJECT_DUPLICATES, error);
     json_t *list = json_object_get(root, "kernels");
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     bool read =

@@ -2,15 +2,16 @@
 //
 // Each row records what its option may change besides the program's cost. There is a guard against
 // each such effect, so that a row needs no code of its own.
-// The rest of the vocabulary concerns the pass pipeline; see edit.h, order.h and base/heuristic.h.
+// The rest of the vocabulary concerns the pass pipeline; see pipeline_edit.h, pass_order.h and
+// ir/heuristic.h.
 #pragma once
 
-#include "base/site.h"
+#include "ir/site.h"
 
-typedef enum { FAMILY_CLANG, FAMILY_GCC, FAMILY_COUNT } Family;
+typedef enum { COMPILER_CLANG, COMPILER_GCC, COMPILER_COUNT } CompilerKind;
 
-const char *family_name(Family family);
-Family family_of(const char *compiler); // by a name such as "gcc 12.2.0"
+const char *compiler_kind_name(CompilerKind compiler_kind);
+CompilerKind compiler_kind_of(const char *compiler); // by a name such as "gcc 12.2.0"
 
 // Knobs of one group bear on each other, and the search likes to move them together.
 typedef enum {
@@ -43,22 +44,23 @@ typedef enum {
 // Bits: what a knob may change, by its compiler's manual, source and open bugs. docs/guarantees.md
 // has the guard for each.
 typedef enum {
-    EFFECT_NONE = 1 << 0,       // it only picks among instructions and orders that mean the same
-    EFFECT_CALLS = 1 << 1,      // which calls remain, and which inline functions get a symbol
-    EFFECT_ROUNDING = 1 << 2,   // which floating-point operations are fused, regrouped or folded
-    EFFECT_BRANCHES = 1 << 3,   // a conditional move may become a branch
-    EFFECT_SLOWDOWN = 1 << 4,   // it takes away what makes some loops several times as fast
-    EFFECT_REGISTERS = 1 << 5,  // a caller relies on the registers that its callee's code spares
-    EFFECT_HARDENING = 1 << 6,  // it emits code that lacks the hardening of the code around it
-    EFFECT_SECTIONS = 1 << 7,   // the section that code lands in, or whether it is kept
-    EFFECT_MASKS = 1 << 8,      // it makes a branch of a mask that honecc cannot hide from it
-    EFFECT_ABI = 1 << 9,        // the layout of types, or how arguments are passed
-    EFFECT_CPU = 1 << 10,       // the processors that the program runs on
-    EFFECT_WRONG_CODE = 1 << 11 // it miscompiles
-} Effect;
+    KNOB_EFFECT_NONE = 1 << 0,     // it only picks among instructions and orders that mean the same
+    KNOB_EFFECT_CALLS = 1 << 1,    // which calls remain, and which inline functions get a symbol
+    KNOB_EFFECT_ROUNDING = 1 << 2, // which floating-point operations are fused, regrouped or folded
+    KNOB_EFFECT_BRANCHES = 1 << 3, // a conditional move may become a branch
+    KNOB_EFFECT_SLOWDOWN = 1 << 4, // it takes away what makes some loops several times as fast
+    KNOB_EFFECT_REGISTERS =
+        1 << 5, // a caller relies on the registers that its callee's code spares
+    KNOB_EFFECT_HARDENING = 1 << 6,  // it emits code that lacks the hardening of the code around it
+    KNOB_EFFECT_SECTIONS = 1 << 7,   // the section that code lands in, or whether it is kept
+    KNOB_EFFECT_MASKS = 1 << 8,      // it makes a branch of a mask that honecc cannot hide from it
+    KNOB_EFFECT_ABI = 1 << 9,        // the layout of types, or how arguments are passed
+    KNOB_EFFECT_CPU = 1 << 10,       // the processors that the program runs on
+    KNOB_EFFECT_WRONG_CODE = 1 << 11 // it miscompiles
+} KnobEffect;
 
 // A recipe may hold a knob with one of these, but it is never applied.
-enum { EFFECTS_BANNED = EFFECT_WRONG_CODE | EFFECT_MASKS };
+enum { EFFECTS_BANNED = KNOB_EFFECT_WRONG_CODE | KNOB_EFFECT_MASKS };
 
 typedef struct {
     const char *name; // for most of clang's, a hidden `-mllvm` option
@@ -70,7 +72,7 @@ typedef struct {
     const char *twin; // a second option that gets the same value, or NULL
     int since;        // the version of the recipe's format that brought it, if that is after 3
     unsigned effects; // never 0
-    const char *const *harmless; // its values that do not have EFFECT_SLOWDOWN; may be NULL
+    const char *const *harmless; // its values that do not have KNOB_EFFECT_SLOWDOWN; may be NULL
 } KnobSpec;
 
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -87,11 +89,11 @@ typedef struct {
 
 // For any compiler, and for each family. A recipe may hold another family's, to no effect.
 extern const KnobTable common_knobs, clang_knobs, gcc_knobs;
-const KnobTable *knobs_of(Family family);
+const KnobTable *knobs_of(CompilerKind compiler_kind);
 
 // Marks, for clang. A loop's or call's is named after its site, as in `loop.2.unroll`.
 extern const KnobTable function_knobs, loop_knobs, call_knobs;
-bool knob_is_mark(const KnobSpec *spec); // may be NULL
+bool knob_is_hint(const KnobSpec *spec); // may be NULL
 
 // The site that a function's decision is on: "loop.2", or FUNCTION_SITE. The caller frees it.
 char *knob_site(const char *name);
@@ -106,12 +108,12 @@ typedef struct {
     const char *name;
     int promise;
     const char *const *values; // NULL for those of its KnobSpec
-} Saver;
+} Priority;
 
 typedef enum { SAVING_BYTES, SAVING_SECONDS, SAVING_COUNT } Saving;
 
-const Saver *saver_named(Saving saving, const char *name); // or NULL
-bool saver_has(const char *name, const char *value);
+const Priority *priority_named(Saving saving, const char *name); // or NULL
+bool priority_has(const char *name, const char *value);
 
 // The oldest version of the recipe's format that can hold this decision.
 int knob_version(const char *name, const char *value);
@@ -119,7 +121,7 @@ int knob_version(const char *name, const char *value);
 // Bits of Effect, also for a decision that has no row.
 unsigned knob_effects(const char *name, const char *value);
 
-typedef enum { REACH_BUILD, REACH_FILE, REACH_FUNCTION } Reach;
+typedef enum { SCOPE_BUILD, SCOPE_FILE, SCOPE_FUNCTION } KnobScope;
 
 // Whether a recipe may hold this decision.
-bool knob_accepts(const char *name, const char *value, Reach reach);
+bool knob_accepts(const char *name, const char *value, KnobScope reach);

@@ -1,15 +1,15 @@
 #include "recipe/programs.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/progress.h"
 #include "recipe/folder.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
+#include "util/progress.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool has_name(const Tuned *list, int count, const char *name) {
+static bool has_name(const RecipeFile *list, int count, const char *name) {
     for (int i = 0; i < count; i++)
         if (text_equal(list[i].name, name))
             return true;
@@ -19,7 +19,7 @@ static bool has_name(const Tuned *list, int count, const char *name) {
 // Programs may share a library, and its name changes with its version.
 static void list_chief_links(const Recipe *recipe, Strings *names) {
     for (int i = 0; i < recipe->link_count; i++)
-        if (!tuned_is_library(&recipe->links[i]))
+        if (!recipe_file_is_library(&recipe->links[i]))
             strings_add(names, recipe->links[i].name);
     bool has_executable = names->count > 0;
     for (int i = 0; !has_executable && i < recipe->link_count; i++) {
@@ -52,7 +52,7 @@ static void compare_links(const Recipe *recipe, const Recipe *blank, int *shared
     strings_release(&names);
 }
 
-static Hash key_of(const Tuned *source, bool with_flags) {
+static Hash key_of(const RecipeFile *source, bool with_flags) {
     return hash_text(with_flags ? source->flags : 0, source->name);
 }
 
@@ -79,7 +79,7 @@ bool programs_are_same(const Recipe *recipe, const Recipe *blank) {
            (!recipe->source_count || count_shared_sources(recipe, blank, false));
 }
 
-static bool is_covered(const Recipe *recipe, Addition addition) {
+static bool is_covered(const Recipe *recipe, RecipeAddition addition) {
     int shared, own;
     compare_links(recipe, addition.blank, &shared, &own);
     Index names = index_sources(addition.blank, true);
@@ -119,7 +119,7 @@ static bool keep_damaged(const char *folder, Error *error) {
     return kept;
 }
 
-bool programs_add(Addition addition, const char *folder, int *others, Error *error) {
+bool programs_add(RecipeAddition addition, const char *folder, int *others, Error *error) {
     Recipes earlier, all = {0};
     RecipeState state = recipes_load(folder, &earlier, error);
     if (state == RECIPE_NEWER || state == RECIPE_FOREIGN ||

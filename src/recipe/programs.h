@@ -16,8 +16,8 @@ typedef struct {
     const Recipe *recipe; // NULL only to remove what `blank` covers
     const Recipe *blank;
     const char *names; // the folder that the names of sources start from
-} Addition;
+} RecipeAddition;
 
 // Saves a program's recipe before those in the folder. Of these it drops each that has no source,
 // flags or executable beyond the blank's, and gives the number of the others.
-bool programs_add(Addition addition, const char *folder, int *others, Error *error);
+bool programs_add(RecipeAddition addition, const char *folder, int *others, Error *error);

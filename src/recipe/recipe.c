@@ -1,6 +1,6 @@
 #include "recipe/recipe.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,8 +68,8 @@ char *decision_label(const Decision *decision) {
                           : text_copy(decision->knob);
 }
 
-Family recipe_family(const Recipe *recipe) {
-    return family_of(recipe->other ? recipe->other : recipe->compiler);
+CompilerKind recipe_family(const Recipe *recipe) {
+    return compiler_kind_of(recipe->other ? recipe->other : recipe->compiler);
 }
 
 bool recipe_shares_llvm(const Recipe *recipe) {
@@ -77,25 +77,25 @@ bool recipe_shares_llvm(const Recipe *recipe) {
                        "clang " HONECC_LLVM_VERSION ".");
 }
 
-bool tuned_is_library(const Tuned *link) {
+bool recipe_file_is_library(const RecipeFile *link) {
     return text_ends(link->name, ".so") || strstr(link->name, ".so.");
 }
 
 bool recipe_links_library(const Recipe *recipe) {
     for (int i = 0; i < recipe->link_count; i++)
-        if (tuned_is_library(&recipe->links[i]))
+        if (recipe_file_is_library(&recipe->links[i]))
             return true;
     return false;
 }
 
 bool recipe_is_whole(const Recipe *recipe) {
     const char *lto = recipe_value(recipe, NULL, "lto");
-    return lto && recipe_family(recipe) == FAMILY_CLANG &&
+    return lto && recipe_family(recipe) == COMPILER_CLANG &&
            (recipe->function_count || text_equal(lto, "whole") ||
             (recipe_links_library(recipe) && recipe_shares_llvm(recipe)));
 }
 
-const Tuned *recipe_find(const Tuned *list, int count, const char *name, Hash flags) {
+const RecipeFile *recipe_find(const RecipeFile *list, int count, const char *name, Hash flags) {
     for (int i = 0; i < count; i++)
         if (list[i].flags == flags && text_equal(list[i].name, name))
             return &list[i];
@@ -111,11 +111,11 @@ Hash recipe_hash(const Recipe *recipe) {
     return hash;
 }
 
-const char *profile_extension(Family family) {
-    return family == FAMILY_GCC ? ".gcdas" : ".profdata";
+const char *profile_extension(CompilerKind compiler_kind) {
+    return compiler_kind == COMPILER_GCC ? ".gcdas" : ".profdata";
 }
 
-static void release_list(Tuned *list, int count) {
+static void release_list(RecipeFile *list, int count) {
     for (int i = 0; i < count; i++)
         free(list[i].name);
     free(list);

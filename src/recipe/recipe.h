@@ -1,13 +1,13 @@
 // A recipe: the decisions that won, and what they were tuned for. docs/recipe.md has the format.
 //
-// A recipe is data from a closed vocabulary (knobs.h, edit.h). Reading one checks every word, so
-// the rest of honecc can hand its decisions to a compiler as they are.
+// A recipe is data from a closed vocabulary (knobs.h, pipeline_edit.h). Reading one checks every
+// word, so the rest of honecc can hand its decisions to a compiler as they are.
 #pragma once
 
-#include "base/error.h"
-#include "base/hash.h"
 #include "recipe/exclusion.h"
 #include "recipe/knobs.h"
+#include "util/error.h"
+#include "util/hash.h"
 
 #define RECIPE_FOLDER "honecc-recipe"
 #define RECIPE_FILE "recipe.json"
@@ -36,7 +36,7 @@ typedef struct {
 // A function that has decisions, or is compiled apart so that its loops and calls can.
 typedef struct {
     char *file, *symbol;
-    Hash checksum; // see ir/tags.h
+    Hash checksum; // see llvm/site_ids.h
     bool apart;
 } Function;
 
@@ -46,7 +46,7 @@ typedef struct {
     char *name; // a source's path from the project's folder; a linked file's base name
     Hash flags;
     char level; // of a link: the optimisation level of its sources, '1' to '3', 's' or 'z'
-} Tuned;
+} RecipeFile;
 
 typedef struct {
     char *compiler; // "clang 22.1.8"
@@ -56,7 +56,7 @@ typedef struct {
     int function_count;
     Decision *decisions;
     int decision_count;
-    Tuned *sources, *links;
+    RecipeFile *sources, *links;
     int source_count, link_count;
     char *profile;          // the path of the profile data, or NULL
     Hash profile_hash;      // what its content must be
@@ -93,12 +93,12 @@ const Function *recipe_function_of(const Recipe *recipe, const Decision *decisio
 char *decision_label(const Decision *decision);
 
 // The family that compiles under the recipe.
-Family recipe_family(const Recipe *recipe);
+CompilerKind recipe_family(const Recipe *recipe);
 
 // Whether honecc's own LLVM is that of the compiler that runs.
 bool recipe_shares_llvm(const Recipe *recipe);
 
-bool tuned_is_library(const Tuned *link);
+bool recipe_file_is_library(const RecipeFile *link);
 bool recipe_links_library(const Recipe *recipe);
 
 // Whether its LTO is honecc's own. It is wherever there are decisions on functions, and for a
@@ -106,7 +106,7 @@ bool recipe_links_library(const Recipe *recipe);
 bool recipe_is_whole(const Recipe *recipe);
 
 // The entry with this name and these flags, or NULL.
-const Tuned *recipe_find(const Tuned *list, int count, const char *name, Hash flags);
+const RecipeFile *recipe_find(const RecipeFile *list, int count, const char *name, Hash flags);
 
 Hash recipe_hash(const Recipe *recipe); // of its decisions
 
@@ -121,7 +121,7 @@ typedef enum {
     RECIPE_FOREIGN, // a file of that name, which honecc has not written
 } RecipeState;
 
-const char *profile_extension(Family family);
+const char *profile_extension(CompilerKind compiler_kind);
 
 void recipe_release(Recipe *recipe);
 void recipes_release(Recipes *recipes);

@@ -29,7 +29,7 @@ char *range_describe(const Range *range) {
     return buffer_take(&text);
 }
 
-char *need_bytes(const void *bytes, size_t size) {
+char *precondition_bytes(const void *bytes, size_t size) {
     Buffer text = {0};
     buffer_add(&text, "=");
     for (size_t i = 0; i < size; i++)
@@ -37,7 +37,7 @@ char *need_bytes(const void *bytes, size_t size) {
     return buffer_take(&text);
 }
 
-bool need_read_bytes(const char *need, Buffer *bytes) {
+bool precondition_read_bytes(const char *need, Buffer *bytes) {
     if (*need++ != '=')
         return false;
     if (!*need || need[strspn(need, "0123456789abcdef")] || strlen(need) % 2)
@@ -114,7 +114,7 @@ json_t *variant_json(const Variant *variant) {
 
 static bool is_need(const char *need) {
     Buffer bytes = {0};
-    bool valid = need && (!*need || need_read_bytes(need, &bytes) ||
+    bool valid = need && (!*need || precondition_read_bytes(need, &bytes) ||
                           (strchr("rw", *need) && !need[1 + strspn(need + 1, "0123456789")]));
     buffer_release(&bytes);
     return valid;

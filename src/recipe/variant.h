@@ -1,7 +1,7 @@
 // One way to launch an OpenCL kernel, and when it may stand in for the application's own.
 #pragma once
 
-#include "base/hash.h"
+#include "util/hash.h"
 
 enum { MOST_ARGUMENTS = 256 };
 
@@ -31,9 +31,9 @@ Hash range_hash(Hash hash, const Range *range);
 // "1024×768 in groups of 16×16". The caller frees it.
 char *range_describe(const Range *range);
 // The need for just these bytes. The caller frees it.
-char *need_bytes(const void *bytes, size_t size);
+char *precondition_bytes(const void *bytes, size_t size);
 // Takes such a need back to its bytes; false if it is none.
-bool need_read_bytes(const char *need, Buffer *bytes);
+bool precondition_read_bytes(const char *need, Buffer *bytes);
 
 // A source stands as a list of its lines, which is NULL if it is no UTF-8.
 struct json_t;

@@ -1,7 +1,7 @@
 #include "report/chart.h"
 
-#include "base/memory.h"
 #include "report/html.h"
+#include "util/memory.h"
 
 #include <math.h>
 #include <stdlib.h>

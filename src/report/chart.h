@@ -2,7 +2,7 @@
 // never by colour alone.
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 typedef struct {
     double x, y;

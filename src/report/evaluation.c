@@ -1,36 +1,37 @@
-#include "report/cells.h"
+#include "report/format.h"
 #include "report/learning.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define EACH_ROW(name, evaluation)                                                                 \
-    for (const Showing *(name) = (evaluation)->rows;                                               \
+    for (const EvalRow *(name) = (evaluation)->rows;                                               \
          (name) < (evaluation)->rows + (evaluation)->count; (name)++)
 
 static int first_line(const char *text) {
     return (int)strcspn(text, "\n");
 }
 
-static double random_of(const Evaluation *evaluation, const Showing *row) {
+static double random_of(const Evaluation *evaluation, const EvalRow *row) {
     return evaluation->tries ? row->random[evaluation->tries - 1] : 0;
 }
 
-static void add_row(const Evaluation *evaluation, const Showing *row, Buffer *text) {
-    const Specimen *specimen = row->specimen;
-    if (specimen->unusable) {
+static void add_row(const Evaluation *evaluation, const EvalRow *row, Buffer *text) {
+    const CorpusProgram *corpus_program = row->corpus_program;
+    if (corpus_program->unusable) {
         buffer_format(text, "%-*s  %s: %.*s\n", evaluation->tries ? 38 : 30, "skipped",
-                      specimen->name, first_line(specimen->unusable), specimen->unusable);
+                      corpus_program->name, first_line(corpus_program->unusable),
+                      corpus_program->unusable);
         return;
     }
-    buffer_format(text, "%14.0f  %6.3f  %6.3f", specimen->baseline, row->first, row->best);
+    buffer_format(text, "%14.0f  %6.3f  %6.3f", corpus_program->baseline, row->first, row->best);
     if (evaluation->tries)
         buffer_format(text, "  %6.3f", random_of(evaluation, row));
-    buffer_format(text, "  %s\n", specimen->name);
+    buffer_format(text, "  %s\n", corpus_program->name);
 }
 
 void report_evaluation(const Evaluation *evaluation, Buffer *text) {
-    Summary summary = evaluation_summary(evaluation);
+    EvalSummary summary = evaluation_summary(evaluation);
     char level = cost_level(evaluation->cost);
     buffer_format(text, "%14s   first    best%s  program\n", cost_names[evaluation->cost],
                   evaluation->tries ? "  random" : "");
@@ -41,58 +42,58 @@ void report_evaluation(const Evaluation *evaluation, Buffer *text) {
                   "-O%c gains %.3f×.\n"
                   "It wins on %d of %d program%s; %d skipped, and %d of its orders misbehaved.\n",
                   level, summary.first, level, summary.best, summary.wins, summary.programs,
-                  cells_plural(summary.programs), summary.skipped, summary.failures);
+                  format_plural(summary.programs), summary.skipped, summary.failures);
     if (evaluation->tries)
         buffer_format(text, "The best of %d random order%s gains %.3f×", evaluation->tries,
-                      cells_plural(evaluation->tries), summary.random);
+                      format_plural(evaluation->tries), summary.random);
     if (summary.matched)
         buffer_format(text, "; %d of them match the model", summary.matched);
     buffer_add(text, evaluation->tries ? ".\n" : "");
 }
 
-static json_t *row_json(const Evaluation *evaluation, const Showing *row) {
-    const Specimen *specimen = row->specimen;
-    if (specimen->unusable)
-        return json_pack("{s:o,s:o}", "program", cells_string(specimen->name), "skipped",
-                         cells_string(specimen->unusable));
-    return json_pack("{s:o,s:n,s:f,s:f,s:f,s:o,s:s?}", "program", cells_string(specimen->name),
-                     "skipped", "baseline", specimen->baseline, "first", row->first, "gain",
-                     row->best, "random", cells_figure(random_of(evaluation, row)), "order",
-                     row->order);
+static json_t *row_json(const Evaluation *evaluation, const EvalRow *row) {
+    const CorpusProgram *corpus_program = row->corpus_program;
+    if (corpus_program->unusable)
+        return json_pack("{s:o,s:o}", "program", format_string(corpus_program->name), "skipped",
+                         format_string(corpus_program->unusable));
+    return json_pack("{s:o,s:n,s:f,s:f,s:f,s:o,s:s?}", "program",
+                     format_string(corpus_program->name), "skipped", "baseline",
+                     corpus_program->baseline, "first", row->first, "gain", row->best, "random",
+                     format_figure(random_of(evaluation, row)), "order", row->order);
 }
 
 void report_evaluation_json(const Evaluation *evaluation, Buffer *text) {
-    Summary summary = evaluation_summary(evaluation);
+    EvalSummary summary = evaluation_summary(evaluation);
     json_t *rows = json_array();
     EACH_ROW (row, evaluation)
         json_array_append_new(rows, row_json(evaluation, row));
-    cells_print(json_pack("{s:s,s:i,s:i,s:i,s:i,s:f,s:f,s:f,s:o,s:o,s:o}", "cost",
-                          cost_names[evaluation->cost], "programs", summary.programs, "skipped",
-                          summary.skipped, "wins", summary.wins, "failures", summary.failures,
-                          "first", summary.first, "gain", summary.best, "total_gain", summary.total,
-                          "random", cells_figure(summary.random), "tries_to_match",
-                          summary.matched ? json_integer(summary.matched) : json_null(), "rows",
-                          rows),
-                12, text);
+    format_print(json_pack("{s:s,s:i,s:i,s:i,s:i,s:f,s:f,s:f,s:o,s:o,s:o}", "cost",
+                           cost_names[evaluation->cost], "programs", summary.programs, "skipped",
+                           summary.skipped, "wins", summary.wins, "failures", summary.failures,
+                           "first", summary.first, "gain", summary.best, "total_gain",
+                           summary.total, "random", format_figure(summary.random), "tries_to_match",
+                           summary.matched ? json_integer(summary.matched) : json_null(), "rows",
+                           rows),
+                 12, text);
 }
 
 void report_evaluation_csv(const Evaluation *evaluation, Buffer *table) {
     buffer_add(table, "program,baseline,first,gain,random,order,skipped\n");
     EACH_ROW (row, evaluation) {
-        const char *unusable = row->specimen->unusable ? row->specimen->unusable : "";
-        cells_add_csv(table, row->specimen->name);
+        const char *unusable = row->corpus_program->unusable ? row->corpus_program->unusable : "";
+        format_add_csv(table, row->corpus_program->name);
         if (*unusable)
             buffer_add(table, ",,,,");
         else
-            buffer_format(table, ",%.12g,%.6g,%.6g,", row->specimen->baseline, row->first,
+            buffer_format(table, ",%.12g,%.6g,%.6g,", row->corpus_program->baseline, row->first,
                           row->best);
         if (!*unusable && evaluation->tries)
             buffer_format(table, "%.6g", random_of(evaluation, row));
         buffer_add(table, ",");
-        cells_add_csv(table, row->order ? row->order : "");
+        format_add_csv(table, row->order ? row->order : "");
         buffer_add(table, ",");
         char *reason = text_slice(unusable, (size_t)first_line(unusable));
-        cells_add_csv(table, reason);
+        format_add_csv(table, reason);
         buffer_add(table, "\n");
         free(reason);
     }

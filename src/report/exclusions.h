@@ -1,7 +1,7 @@
 // What the guards have kept from which file, for people.
 #pragma once
 
-#include "program/request.h"
+#include "project/request.h"
 
 // Without `all`, only the first few are listed.
 void report_exclusions(const Exclusions *exclusions, bool all, Buffer *text);

@@ -1,17 +1,17 @@
 #include "report/features.h"
 
-#include "report/cells.h"
+#include "report/format.h"
 
 #include <stdlib.h>
 
 enum { DIGITS = 9 };
 
 #define EACH_SHOWN(part, display)                                                                  \
-    for (Part part = 0; (part) < PART_COUNT; (part)++)                                             \
+    for (FeatureSet part = 0; (part) < PART_COUNT; (part)++)                                       \
         if ((display)->parts >> (part) & 1)
 
 // A count's is that of LLVM's statistics or of CompilerGym, and a dimension's is its index.
-static char *name_of(Part part, int index) {
+static char *name_of(FeatureSet part, int index) {
     static const char *const totals[TOTALS] = {"TotalInsts", "TotalBlocks", "TotalFuncs"};
     if (part == PART_INSTCOUNT)
         return index < TOTALS ? text_copy(totals[index])
@@ -19,7 +19,7 @@ static char *name_of(Part part, int index) {
     return part == PART_AUTOPHASE ? text_copy(autophase_names[index]) : text_format("%d", index);
 }
 
-static json_t *part_json(Part part, const Display *display, const Features *features) {
+static json_t *part_json(FeatureSet part, const Display *display, const Features *features) {
     double values[MOST_DIMENSIONS];
     part_values(part, &display->vocabulary, features, display->normalised, values);
     json_t *numbers = part < PART_AUTOPHASE ? json_array() : json_object();
@@ -36,28 +36,29 @@ static json_t *part_json(Part part, const Display *display, const Features *feat
     return numbers;
 }
 
-void report_features_json(const Inspection *inspection, const Portions *portions,
+void report_features_json(const Inspection *inspection, const FeatureRows *portions,
                           const Display *display, Buffer *text) {
     json_t *rows = json_array();
-    for (const Portion *portion = portions->items; portion < portions->items + portions->count;
+    for (const FeatureRow *portion = portions->items; portion < portions->items + portions->count;
          portion++) {
         json_t *row = json_pack("{s:o,s:s}", "function",
-                                inspection->grain == GRAIN_MODULE ? json_null()
-                                                                  : cells_string(portion->function),
+                                inspection->granularity == GRANULARITY_MODULE
+                                    ? json_null()
+                                    : format_string(portion->function),
                                 "name", portion->name);
         EACH_SHOWN (part, display)
             json_object_set_new(row, part_names[part],
                                 part_json(part, display, &portion->features));
         json_array_append_new(rows, row);
     }
-    cells_print(json_pack("{s:o,s:s,s:o,s:o}", "file", cells_string(inspection->path), "of",
-                          grain_names[inspection->grain], "passes",
-                          inspection->passes ? cells_string(inspection->passes) : json_null(),
-                          "rows", rows),
-                DIGITS, text);
+    format_print(json_pack("{s:o,s:s,s:o,s:o}", "file", format_string(inspection->path), "of",
+                           granularity_names[inspection->granularity], "passes",
+                           inspection->passes ? format_string(inspection->passes) : json_null(),
+                           "rows", rows),
+                 DIGITS, text);
 }
 
-void report_features_csv(const Portions *portions, const Display *display, Buffer *table) {
+void report_features_csv(const FeatureRows *portions, const Display *display, Buffer *table) {
     buffer_add(table, "function,name");
     EACH_SHOWN (part, display)
         for (int i = 0; i < part_size(part, &display->vocabulary); i++) {
@@ -65,10 +66,10 @@ void report_features_csv(const Portions *portions, const Display *display, Buffe
             buffer_format(table, ",%s.%s", part_names[part], name);
             free(name);
         }
-    for (const Portion *portion = portions->items; portion < portions->items + portions->count;
+    for (const FeatureRow *portion = portions->items; portion < portions->items + portions->count;
          portion++) {
         buffer_add(table, "\n");
-        cells_add_csv(table, portion->function);
+        format_add_csv(table, portion->function);
         buffer_format(table, ",%s", portion->name);
         EACH_SHOWN (part, display) {
             double values[MOST_DIMENSIONS];

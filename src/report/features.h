@@ -9,6 +9,6 @@ typedef struct {
     bool normalised;
 } Display;
 
-void report_features_json(const Inspection *inspection, const Portions *portions,
+void report_features_json(const Inspection *inspection, const FeatureRows *portions,
                           const Display *display, Buffer *text);
-void report_features_csv(const Portions *portions, const Display *display, Buffer *table);
+void report_features_csv(const FeatureRows *portions, const Display *display, Buffer *table);

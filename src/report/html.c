@@ -1,6 +1,6 @@
 #include "report/html.h"
 
-#include "report/cells.h"
+#include "report/format.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -77,7 +77,7 @@ void html_bar(Buffer *page, double share, const char *label) {
 
 void html_bytes(Buffer *page, double bytes) {
     html_add(page, "<td class=n>");
-    cells_add_bytes(page, (long long)fmin(fmax(0, bytes), 1e18));
+    format_add_bytes(page, (long long)fmin(fmax(0, bytes), 1e18));
 }
 
 void html_list(Buffer *page, const char *heading, const json_t *object, const char *key) {

@@ -2,7 +2,7 @@
 // that no name of the user's can become markup. A missing key reads as "" or 0.
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 #include <jansson.h>
 

@@ -2,8 +2,8 @@
 
 #include "recipe/format.h"
 #include "recipe/programs.h"
-#include "report/cells.h"
 #include "report/exclusions.h"
+#include "report/format.h"
 #include "report/kernels.h"
 #include "report/text.h"
 
@@ -11,29 +11,29 @@
 #include <stdlib.h>
 
 static void print(json_t *object, Buffer *text) {
-    cells_print(object, 6, text);
+    format_print(object, 6, text);
 }
 
 // Null if it was not measured.
-static json_t *limited_value(const Bound *bound, double cost) {
-    if (cost > 0 && quantity_is_bytes(bound->quantity) && !bound->relative)
+static json_t *limited_value(const Limit *bound, double cost) {
+    if (cost > 0 && cost_kind_is_bytes(bound->quantity) && !bound->relative)
         return json_integer((json_int_t)cost);
-    return cells_figure(cost > 0 ? bound_value(bound, cost) : 0);
+    return format_figure(cost > 0 ? limit_value(bound, cost) : 0);
 }
 
 static json_t *limits_array(const Request *request, const double *costs) {
     json_t *limits = json_array();
     for (int i = 0; i < request->bound_count; i++)
-        json_array_append_new(limits,
-                              json_pack("{s:o,s:o}", "limit", cells_string(request->bounds[i].text),
-                                        "value", limited_value(&request->bounds[i], costs[i])));
+        json_array_append_new(limits, json_pack("{s:o,s:o}", "limit",
+                                                format_string(request->bounds[i].text), "value",
+                                                limited_value(&request->bounds[i], costs[i])));
     return limits;
 }
 
-static json_t *footprint_object(Footprint footprint) {
-    json_int_t flash = (json_int_t)footprint.flash;
+static json_t *elf_size_object(ElfSize elf_size) {
+    json_int_t flash = (json_int_t)elf_size.flash;
     return json_pack("{s:I,s:I,s:I}", "size", flash, "flash", flash, "ram",
-                     (json_int_t)footprint.ram);
+                     (json_int_t)elf_size.ram);
 }
 
 static json_t *result_object(const Request *request, const Result *result) {
@@ -42,85 +42,89 @@ static json_t *result_object(const Request *request, const Result *result) {
     json_t *workloads = json_array();
     for (int i = 0; i < commands->count && result->workload_gains[i] > 0; i++)
         json_array_append_new(workloads,
-                              json_pack("{s:o,s:f}", "run", cells_string(commands->items[i]),
+                              json_pack("{s:o,s:f}", "run", format_string(commands->items[i]),
                                         "gain", result->workload_gains[i]));
     json_t *object = json_pack(
         "{s:s,s:s,s:f,s:f,s:f,s:s,s:i,s:o,s:i,s:o}", "verdict", verdicts[result->finding], "goal",
         goal_names[result->goal], "gain", result->gain, "low", result->low, "high", result->high,
         "method", method_name(result->method), "pairs", result->rounds, "workloads", workloads,
-        "decisions", result->decisions, "detail", cells_string(result->detail));
+        "decisions", result->decisions, "detail", format_string(result->detail));
     json_object_update_new(
         object, json_pack("{s:b,s:o,s:o,s:b,s:o}", "unchecked", result->unchecked, "before",
-                          footprint_object(result->before), "after",
-                          footprint_object(result->after), "limits_met", result->within_limits,
-                          "limits", limits_array(request, result->costs)));
-    json_object_set_new(object, "excluded", format_exclusions(&result->exclusions));
-    json_object_update_new(object, cells_compared(&result->compared));
-    Quantity quantity = request_quantity(request);
+                          elf_size_object(result->before), "after", elf_size_object(result->after),
+                          "limits_met", result->within_limits, "limits",
+                          limits_array(request, result->costs)));
+    json_object_set_new(object, "excluded", recipe_exclusions_json(&result->exclusions));
+    json_object_update_new(object, format_compared(&result->compared));
+    CostKind quantity = request_quantity(request);
     const Metric *metric = &request->workloads.metric;
-    bool printed = quantity == QUANTITY_METRIC || (quantity == QUANTITY_WORST_CASE && metric->text);
-    json_object_update_new(
-        object, json_pack("{s:s,s:o}", "unit",
-                          printed                       ? "metric"
-                          : quantity == QUANTITY_ENERGY ? "joules"
-                          : quantity_is_bytes(quantity) ? "bytes"
-                                                        : "seconds",
-                          "measurements", cells_rounds(&result->shown, printed && metric->higher)));
+    bool printed =
+        quantity == COST_KIND_METRIC || (quantity == COST_KIND_WORST_CASE && metric->text);
+    json_object_update_new(object,
+                           json_pack("{s:s,s:o}", "unit",
+                                     printed                        ? "metric"
+                                     : quantity == COST_KIND_ENERGY ? "joules"
+                                     : cost_kind_is_bytes(quantity) ? "bytes"
+                                                                    : "seconds",
+                                     "measurements",
+                                     format_rounds(&result->shown, printed && metric->higher)));
     return object;
 }
 
 static json_t *hot_array(const Result *result) {
     json_t *list = json_array();
     for (const HotSpot *spot = result->hot; spot < result->hot + result->hot_count; spot++)
-        json_array_append_new(
-            list, json_pack("{s:o?,s:o?,s:f}", "file", spot->file ? cells_string(spot->file) : NULL,
-                            "function", spot->function ? cells_string(spot->function) : NULL,
-                            "share", spot->share));
+        json_array_append_new(list,
+                              json_pack("{s:o?,s:o?,s:f}", "file",
+                                        spot->file ? format_string(spot->file) : NULL, "function",
+                                        spot->function ? format_string(spot->function) : NULL,
+                                        "share", spot->share));
     return list;
 }
 
 json_t *report_tuning_json(const Request *request, const Result *result) {
     json_t *object = result_object(request, result);
-    json_object_update_new(object, cells_tally(&result->tally));
+    json_object_update_new(object, format_search_stats(&result->search_stats));
     json_t *front = json_array();
-    for (const Compromise *row = result->front; row < result->front + result->front_count; row++)
+    for (const ParetoPoint *row = result->front; row < result->front + result->front_count; row++)
         json_array_append_new(front,
                               json_pack("{s:f,s:b,s:o}", "gain", row->gain, "limits_met",
                                         row->allowed, "limits", limits_array(request, row->costs)));
     json_object_set_new(object, "front", front);
     json_object_set_new(object, "held_by_rounding", json_real(report_held_by_rounding(result)));
-    json_object_update_new(object, json_pack("{s:f,s:o,s:o,s:f,s:f}", "seconds", result->seconds,
-                                             "milestones", cells_milestones(&result->milestones),
-                                             "hot", hot_array(result), "seconds_building",
-                                             result->building, "seconds_racing", result->racing));
-    const Labour *labour = &result->labour;
+    json_object_update_new(
+        object, json_pack("{s:f,s:o,s:o,s:f,s:f}", "seconds", result->seconds, "milestones",
+                          format_improvements(&result->improvements), "hot", hot_array(result),
+                          "seconds_building", result->building, "seconds_racing", result->racing));
+    const ClusterStats *cluster_stats = &result->cluster_stats;
     if (request->cluster.wanted)
         json_object_set_new(object, "cluster",
-                            json_pack("{s:i,s:f,s:f,s:I,s:I}", "tasks", labour->tasks, "seconds",
-                                      labour->seconds, "seconds_working", labour->working,
-                                      "bytes_sent", (json_int_t)labour->sent, "bytes_received",
-                                      (json_int_t)labour->received));
+                            json_pack("{s:i,s:f,s:f,s:I,s:I}", "tasks", cluster_stats->tasks,
+                                      "seconds", cluster_stats->seconds, "seconds_working",
+                                      cluster_stats->working, "bytes_sent",
+                                      (json_int_t)cluster_stats->sent, "bytes_received",
+                                      (json_int_t)cluster_stats->received));
     return object;
 }
 
 json_t *report_verification_json(const Request *request, const Result *result) {
     json_t *object = result_object(request, result);
-    json_object_set_new(object, "lapsed", cells_strings(&result->lapsed));
+    json_object_set_new(object, "lapsed", format_strings(&result->stale_decisions));
     return object;
 }
 
 void report_suggestion_json(const Request *request, const Suggestion *suggestion, Buffer *text) {
-    cells_print(json_pack("{s:s,s:b,s:i,s:i,s:i,s:o,s:o,s:o,s:o}", "goal",
-                          goal_names[request->goal], "unchecked", true, "files", suggestion->files,
-                          "ordered", suggestion->ordered, "decisions", suggestion->decisions,
-                          "bytes_before", cells_figure(suggestion->own), "bytes_at_oz",
-                          cells_figure(suggestion->stock), "bytes_after",
-                          cells_figure(suggestion->best), "excluded",
-                          format_exclusions(&suggestion->exclusions)),
-                12, text);
+    format_print(json_pack("{s:s,s:b,s:i,s:i,s:i,s:o,s:o,s:o,s:o}", "goal",
+                           goal_names[request->goal], "unchecked", true, "files", suggestion->files,
+                           "ordered", suggestion->ordered, "decisions", suggestion->decisions,
+                           "bytes_before", format_figure(suggestion->own), "bytes_at_oz",
+                           format_figure(suggestion->stock), "bytes_after",
+                           format_figure(suggestion->best), "excluded",
+                           recipe_exclusions_json(&suggestion->exclusions)),
+                 12, text);
 }
 
-void report_comparison_json(const Verdict *verdict, const Compared *compared, Method method,
+void report_comparison_json(const Comparison *verdict, const Compared *compared, Method method,
                             const Metric *metric, Buffer *text) {
     const char *word = verdict->low > 1    ? "b-better"
                        : verdict->high < 1 ? "a-better"
@@ -132,7 +136,7 @@ void report_comparison_json(const Verdict *verdict, const Compared *compared, Me
                   pow(verdict->costs[SIDE_A], metric->higher ? -1 : 1),
                   metric->text ? "metric_b" : "seconds_b",
                   pow(verdict->costs[SIDE_B], metric->higher ? -1 : 1));
-    json_object_update_new(object, cells_compared(compared));
+    json_object_update_new(object, format_compared(compared));
     print(object, text);
 }
 
@@ -144,12 +148,12 @@ static json_t *program_object(const Recipe *recipe) {
             decisions, json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:o}", "file", decision->file,
                                  "function", decision->function, "place", decision->place, "knob",
                                  decision->knob, "value", decision->value, "about",
-                                 report_about(decision), "buys", cells_figure(decision->buys)));
+                                 report_about(decision), "buys", format_figure(decision->buys)));
     return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal", goal_names[recipe->goal],
                      "unchecked", recipe->unchecked, "compiler", recipe->compiler, "target",
-                     recipe->target, "gain", cells_figure(recipe->gain), "low",
-                     cells_figure(recipe->low), "high", cells_figure(recipe->high), "decisions",
-                     decisions, "excluded", format_exclusions(&recipe->exclusions));
+                     recipe->target, "gain", format_figure(recipe->gain), "low",
+                     format_figure(recipe->low), "high", format_figure(recipe->high), "decisions",
+                     decisions, "excluded", recipe_exclusions_json(&recipe->exclusions));
 }
 
 json_t *report_recipe_json(const Recipes *recipes, const Kernels *kernels) {
@@ -158,7 +162,7 @@ json_t *report_recipe_json(const Recipes *recipes, const Kernels *kernels) {
     for (int i = 0; i < recipes->count; i++) {
         json_t *program = program_object(&recipes->items[i]);
         char *name = program_name(&recipes->items[i]);
-        json_object_set_new(program, "name", cells_string(name));
+        json_object_set_new(program, "name", format_string(name));
         json_array_append_new(programs, program);
         free(name);
     }
@@ -172,7 +176,7 @@ void report_diagnoses_json(const Diagnosis *diagnoses, int count, Buffer *text) 
     for (int i = 0; i < count; i++)
         json_object_set_new(object, diagnoses[i].name,
                             json_pack("{s:b,s:o}", "ok", diagnoses[i].present, "note",
-                                      cells_string(diagnoses[i].note)));
+                                      format_string(diagnoses[i].note)));
     print(object, text);
 }
 

@@ -1,18 +1,18 @@
 // Results as one JSON object, for scripts. Keys may be added, and are never taken away.
 #pragma once
 
-#include "measure/referee.h"
-#include "program/suggest.h"
 #include "recipe/kernels.h"
 #include "recipe/recipe.h"
-#include "recorded/simulate.h"
+#include "simulate/simulate.h"
+#include "stats/compare.h"
+#include "tune/suggest.h"
 
 #include <jansson.h>
 
 json_t *report_tuning_json(const Request *request, const Result *result);
 json_t *report_verification_json(const Request *request, const Result *result);
 void report_suggestion_json(const Request *request, const Suggestion *suggestion, Buffer *text);
-void report_comparison_json(const Verdict *verdict, const Compared *compared, Method method,
+void report_comparison_json(const Comparison *verdict, const Compared *compared, Method method,
                             const Metric *metric, Buffer *text);
 json_t *report_recipe_json(const Recipes *recipes, const Kernels *kernels);
 void report_score_json(const Table *table, const Simulation *simulation, const Score *score,

@@ -1,89 +1,90 @@
 #include "report/kernels.h"
 
-#include "base/file.h"
-#include "base/path.h"
-#include "report/cells.h"
+#include "report/format.h"
 #include "report/html.h"
 #include "report/text.h"
+#include "util/file.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void add_figure(Figure figure, const char *word, Buffer *text) {
+static void add_figure(ClInterval figure, const char *word, Buffer *text) {
     report_ratio(text, figure.gain, figure.low, figure.high, word);
 }
 
-static void add_verdict(const Harvest *harvest, Buffer *text) {
-    if (harvest->basis == BASIS_NONE) {
+static void add_verdict(const ClResult *result, Buffer *text) {
+    if (result->basis == BASIS_NONE) {
         buffer_format(text, "No gain found%s%s\n",
-                      *harvest->detail ? ": some kernels are faster alone, but " : ".",
-                      harvest->detail);
-    } else if (harvest->basis == BASIS_REPLAY) {
-        add_figure(harvest->replay, " faster", text);
-        buffer_add(text, harvest->results ? " than the first configuration, same results\n"
-                                          : " in replayed launches, same results. The application "
-                                            "does not use that device.\n");
+                      *result->detail ? ": some kernels are faster alone, but " : ".",
+                      result->detail);
+    } else if (result->basis == BASIS_REPLAY) {
+        add_figure(result->replay, " faster", text);
+        buffer_add(text, result->results ? " than the first configuration, same results\n"
+                                         : " in replayed launches, same results. The application "
+                                           "does not use that device.\n");
     } else {
         buffer_add(text, "The whole application is ");
-        add_figure(harvest->application,
-                   harvest->basis == BASIS_APPLICATION ? " faster"
-                                                       : " as fast, which is no measurable change",
+        add_figure(result->application,
+                   result->basis == BASIS_APPLICATION ? " faster"
+                                                      : " as fast, which is no measurable change",
                    text);
         buffer_add(text, ", and its kernels ");
-        add_figure(harvest->kernels, " as fast", text);
-        buffer_format(text, "; %s\n", report_sameness(&harvest->compared));
+        add_figure(result->kernels, " as fast", text);
+        buffer_format(text, "; %s\n", report_sameness(&result->compared));
     }
 }
 
-static void add_showcase(const Harvest *harvest, const Showcase *showcase, Buffer *text) {
-    buffer_format(text, "  %3.0f%%  %s, %s%s%s: ", 100 * showcase->share, showcase->kernel,
-                  showcase->launch, harvest->devices.count > 1 ? ", on " : "",
-                  harvest->devices.count > 1 ? showcase->device : "");
-    if (showcase->obstacle)
-        buffer_format(text, "left alone, since %s", showcase->obstacle);
-    else if (showcase->figure.gain == 0)
+static void add_kernel_result(const ClResult *result, const KernelResult *kernel_result,
+                              Buffer *text) {
+    buffer_format(text, "  %3.0f%%  %s, %s%s%s: ", 100 * kernel_result->share,
+                  kernel_result->kernel, kernel_result->launch,
+                  result->devices.count > 1 ? ", on " : "",
+                  result->devices.count > 1 ? kernel_result->device : "");
+    if (kernel_result->obstacle)
+        buffer_format(text, "left alone, since %s", kernel_result->obstacle);
+    else if (kernel_result->figure.gain == 0)
         buffer_add(text, "no gain");
     else
-        add_figure(showcase->figure, "", text);
-    for (int i = 0; i < showcase->decisions.count; i++)
-        buffer_format(text, "%s%s", i ? ", " : " with ", showcase->decisions.items[i]);
+        add_figure(kernel_result->figure, "", text);
+    for (int i = 0; i < kernel_result->decisions.count; i++)
+        buffer_format(text, "%s%s", i ? ", " : " with ", kernel_result->decisions.items[i]);
     buffer_add(text, "\n");
 }
 
-static void add_crossings(const Harvest *harvest, Buffer *text) {
+static void add_crossings(const ClResult *result, Buffer *text) {
     buffer_add(text, "Each device's winner, on each device:\n");
-    for (int i = 0; i < harvest->devices.count; i++)
-        buffer_format(text, "  %c  %s\n", 'A' + i % 26, harvest->devices.items[i]);
-    for (const Showcase *showcase = harvest->items; showcase < harvest->items + harvest->count;
-         showcase++) {
-        for (int i = 0; showcase->elsewhere && i < harvest->devices.count; i++) {
-            if (showcase->elsewhere[i] > 0)
-                buffer_format(text, "  on %c %6.2f×", 'A' + i % 26, showcase->elsewhere[i]);
+    for (int i = 0; i < result->devices.count; i++)
+        buffer_format(text, "  %c  %s\n", 'A' + i % 26, result->devices.items[i]);
+    for (const KernelResult *kernel_result = result->items;
+         kernel_result < result->items + result->count; kernel_result++) {
+        for (int i = 0; kernel_result->elsewhere && i < result->devices.count; i++) {
+            if (kernel_result->elsewhere[i] > 0)
+                buffer_format(text, "  on %c %6.2f×", 'A' + i % 26, kernel_result->elsewhere[i]);
             else
                 buffer_format(text, "  on %c   fails", 'A' + i % 26);
         }
-        if (showcase->elsewhere)
-            buffer_format(text, "  %s, tuned for %c\n", showcase->kernel,
-                          'A' + strings_find(&harvest->devices, showcase->device) % 26);
+        if (kernel_result->elsewhere)
+            buffer_format(text, "  %s, tuned for %c\n", kernel_result->kernel,
+                          'A' + strings_find(&result->devices, kernel_result->device) % 26);
     }
 }
 
-void report_harvest(const Commission *commission, const Harvest *harvest, Buffer *text) {
-    add_verdict(harvest, text);
-    for (int i = 0; i < harvest->count; i++)
-        add_showcase(harvest, &harvest->items[i], text);
-    if (harvest->others)
+void report_cl_result(const ClOptions *cl_options, const ClResult *result, Buffer *text) {
+    add_verdict(result, text);
+    for (int i = 0; i < result->count; i++)
+        add_kernel_result(result, &result->items[i], text);
+    if (result->others)
         buffer_format(text, "  %3.0f%%  %d smaller kind%s of launch: not tuned\n",
-                      100 * harvest->others_share, harvest->others,
-                      harvest->others == 1 ? "" : "s");
-    if (harvest->devices.count > 1 && harvest->replay.gain > 0)
-        add_crossings(harvest, text);
-    report_left_out(&harvest->compared, text);
-    report_tally(&harvest->tally, text);
-    if (harvest->results) {
-        buffer_format(text, "All that was tried is in %s.\n", harvest->results);
-    } else if (harvest->basis) {
-        char *folder = path_relative(commission->root, commission->recipe);
+                      100 * result->others_share, result->others, result->others == 1 ? "" : "s");
+    if (result->devices.count > 1 && result->replay.gain > 0)
+        add_crossings(result, text);
+    report_left_out(&result->compared, text);
+    report_search_stats(&result->search_stats, text);
+    if (result->results) {
+        buffer_format(text, "All that was tried is in %s.\n", result->results);
+    } else if (result->basis) {
+        char *folder = path_relative(cl_options->root, cl_options->recipe);
         Buffer option = {0};
         buffer_add(&option, "honecc cl run");
         if (!text_equal(folder, RECIPE_FOLDER)) {
@@ -93,49 +94,50 @@ void report_harvest(const Commission *commission, const Harvest *harvest, Buffer
         buffer_format(text,
                       "The recipe is in %s/; commit it, see it with `honecc explain`, and run "
                       "with:\n  %s -- %s\n",
-                      folder, option.data, commission->workloads.commands.items[0]);
+                      folder, option.data, cl_options->workloads.commands.items[0]);
         buffer_release(&option);
         free(folder);
     }
 }
 
-static json_t *figure_object(Figure figure) {
-    return figure.gain > 0 ? json_pack("{s:f,s:o,s:o}", "gain", figure.gain, "low",
-                                       cells_figure(figure.low), "high", cells_figure(figure.high))
-                           : json_null();
+static json_t *figure_object(ClInterval figure) {
+    return figure.gain > 0
+               ? json_pack("{s:f,s:o,s:o}", "gain", figure.gain, "low", format_figure(figure.low),
+                           "high", format_figure(figure.high))
+               : json_null();
 }
 
-static json_t *showcase_object(const Harvest *harvest, const Showcase *showcase) {
+static json_t *kernel_result_object(const ClResult *result, const KernelResult *kernel_result) {
     json_t *elsewhere = json_object();
-    for (int i = 0; showcase->elsewhere && i < harvest->devices.count; i++)
-        json_object_set_new(elsewhere, harvest->devices.items[i],
-                            cells_figure(showcase->elsewhere[i]));
-    return json_pack(
-        "{s:s,s:s,s:s,s:f,s:o,s:o,s:o,s:o,s:o,s:o}", "kernel", showcase->kernel, "launch",
-        showcase->launch, "device", showcase->device, "share", showcase->share, "left_alone",
-        showcase->obstacle ? cells_string(showcase->obstacle) : json_null(), "replay",
-        figure_object(showcase->figure), "decisions", cells_strings(&showcase->decisions),
-        "on_devices", elsewhere, "milestones", cells_milestones(&showcase->milestones),
-        "measurements", cells_rounds(&showcase->shown, false));
+    for (int i = 0; kernel_result->elsewhere && i < result->devices.count; i++)
+        json_object_set_new(elsewhere, result->devices.items[i],
+                            format_figure(kernel_result->elsewhere[i]));
+    return json_pack("{s:s,s:s,s:s,s:f,s:o,s:o,s:o,s:o,s:o,s:o}", "kernel", kernel_result->kernel,
+                     "launch", kernel_result->launch, "device", kernel_result->device, "share",
+                     kernel_result->share, "left_alone",
+                     kernel_result->obstacle ? format_string(kernel_result->obstacle) : json_null(),
+                     "replay", figure_object(kernel_result->figure), "decisions",
+                     format_strings(&kernel_result->decisions), "on_devices", elsewhere,
+                     "milestones", format_improvements(&kernel_result->improvements),
+                     "measurements", format_rounds(&kernel_result->shown, false));
 }
 
-json_t *report_harvest_json(const Harvest *harvest) {
+json_t *report_cl_result_json(const ClResult *result) {
     static const char *const bases[] = {NULL, "application", "kernel_time", "replay"};
-    Figure figure = harvest_figure(harvest);
+    ClInterval figure = cl_result_interval(result);
     json_t *kernels = json_array();
-    for (int i = 0; i < harvest->count; i++)
-        json_array_append_new(kernels, showcase_object(harvest, &harvest->items[i]));
+    for (int i = 0; i < result->count; i++)
+        json_array_append_new(kernels, kernel_result_object(result, &result->items[i]));
     json_t *object = json_pack(
         "{s:s,s:s,s:f,s:f,s:f,s:s?,s:o,s:o,s:o,s:o,s:o,s:o}", "verdict",
-        harvest->basis ? "gain" : "no-gain", "goal", goal_names[GOAL_TIME], "gain", figure.gain,
-        "low", figure.low, "high", figure.high, "basis", bases[harvest->basis], "application",
-        figure_object(harvest->application), "kernel_time", figure_object(harvest->kernels),
-        "replay", figure_object(harvest->replay), "detail", cells_string(harvest->detail),
-        "kernels", kernels, "results",
-        harvest->results ? cells_string(harvest->results) : json_null());
-    json_object_update_new(object, cells_tally(&harvest->tally));
-    json_object_update_new(object, cells_compared(&harvest->compared));
-    json_object_set_new(object, "measurements", cells_rounds(&harvest->shown, false));
+        result->basis ? "gain" : "no-gain", "goal", goal_names[GOAL_TIME], "gain", figure.gain,
+        "low", figure.low, "high", figure.high, "basis", bases[result->basis], "application",
+        figure_object(result->application), "kernel_time", figure_object(result->kernels), "replay",
+        figure_object(result->replay), "detail", format_string(result->detail), "kernels", kernels,
+        "results", result->results ? format_string(result->results) : json_null());
+    json_object_update_new(object, format_search_stats(&result->search_stats));
+    json_object_update_new(object, format_compared(&result->compared));
+    json_object_set_new(object, "measurements", format_rounds(&result->shown, false));
     return object;
 }
 
@@ -160,7 +162,7 @@ void report_devices(const Devices *devices, Buffer *text) {
 }
 
 void report_devices_json(const Devices *devices, Buffer *text) {
-    cells_print(json_pack("{s:O}", "devices", devices->listing), 6, text);
+    format_print(json_pack("{s:O}", "devices", devices->listing), 6, text);
 }
 
 // The caller frees it.
@@ -191,7 +193,7 @@ void report_kernels(const Kernels *kernels, Buffer *text) {
              *tuned = range_describe(&entry->variant.range), *diff = diff_of(entry);
         buffer_format(text, "%skernel %s on %s: ", text->size ? "\n" : "", entry->kernel,
                       entry->device);
-        add_figure((Figure){entry->gain, entry->low, entry->high}, " faster", text);
+        add_figure((ClInterval){entry->gain, entry->low, entry->high}, " faster", text);
         buffer_format(text, "\n  a launch of %s becomes one of %s\n", asked, tuned);
         for (int i = 0; i < entry->decisions.count; i++)
             buffer_format(text, "  %s\n", entry->decisions.items[i]);
@@ -211,9 +213,9 @@ json_t *report_kernels_array(const Kernels *kernels) {
             list, json_pack("{s:s,s:s,s:o,s:o,s:o,s:o,s:o}", "kernel", entry->kernel, "device",
                             entry->device, "launch", range_json(&entry->launch), "tuned_launch",
                             range_json(&entry->variant.range), "decisions",
-                            cells_strings(&entry->decisions), "replay",
-                            figure_object((Figure){entry->gain, entry->low, entry->high}), "diff",
-                            cells_string(diff)));
+                            format_strings(&entry->decisions), "replay",
+                            figure_object((ClInterval){entry->gain, entry->low, entry->high}),
+                            "diff", format_string(diff)));
         free(diff);
     }
     return list;

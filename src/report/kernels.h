@@ -1,11 +1,11 @@
 // The results of `cl`, and a recipe's kernels, as text and JSON.
 #pragma once
 
-#include "opencl/commission.h"
+#include "opencl/options.h"
 #include "recipe/kernels.h"
 
-void report_harvest(const Commission *commission, const Harvest *harvest, Buffer *text);
-struct json_t *report_harvest_json(const Harvest *harvest);
+void report_cl_result(const ClOptions *cl_options, const ClResult *result, Buffer *text);
+struct json_t *report_cl_result_json(const ClResult *result);
 void report_devices(const Devices *devices, Buffer *text);
 void report_devices_json(const Devices *devices, Buffer *text);
 

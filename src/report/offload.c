@@ -1,8 +1,8 @@
 #include "report/offload.h"
 
-#include "base/path.h"
-#include "report/cells.h"
+#include "report/format.h"
 #include "report/text.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 
@@ -20,18 +20,18 @@ static const char *const meanings[WASTE_COUNT] = {
 };
 
 static const char *advice_of(Waste waste) {
-    return waste.flow->advice[waste.kind] ? waste.flow->advice[waste.kind] : meanings[waste.kind];
+    return waste.site->advice[waste.kind] ? waste.site->advice[waste.kind] : meanings[waste.kind];
 }
 
-static char *file_of(const Flow *flow, const char *root) {
-    return *flow->file == '/' && path_within(root, flow->file) ? path_relative(root, flow->file)
-                                                               : text_copy(flow->file);
+static char *file_of(const TraceSite *site, const char *root) {
+    return *site->file == '/' && path_within(root, site->file) ? path_relative(root, site->file)
+                                                               : text_copy(site->file);
 }
 
-static void add_load(Buffer *text, const char *label, Load load, const char *one,
+static void add_load(Buffer *text, const char *label, Totals load, const char *one,
                      const char *many) {
     buffer_format(text, "  %-17s", label);
-    cells_add_bytes(text, load.bytes);
+    format_add_bytes(text, load.bytes);
     buffer_format(text, " in %lld %s, %.1f ms\n", load.count, load.count == 1 ? one : many,
                   1e3 * load.seconds);
 }
@@ -45,32 +45,32 @@ static void add_devices(Buffer *text, const Trace *trace) {
     free(names);
 }
 
-// `reasons` may be NULL; with them, only the dearest finding of each flow is shown, unless it is
-// slight.
+// `reasons` may be NULL; with them, only the most expensive finding of each flow is shown, unless
+// it is slight.
 static void add_findings(Buffer *text, const Trace *trace, const Strings *reasons, const char *root,
                          const char *heading) {
     int count, shown = 0;
     Waste *wastes = trace_wastes(trace, &count);
     for (int i = 0; i < count; i++) {
-        const Flow *flow = wastes[i].flow;
-        const char *reason = reasons && flow - trace->flows < reasons->count
-                                 ? reasons->items[flow - trace->flows]
+        const TraceSite *site = wastes[i].site;
+        const char *reason = reasons && site - trace->sites < reasons->count
+                                 ? reasons->items[site - trace->sites]
                                  : "";
         bool slight = reasons && !*reason && wastes[i].kind < WASTE_ELEMENT &&
-                      flow->wastes[wastes[i].kind].bytes < flow_copies(&trace->sum).bytes / 100;
+                      site->wastes[wastes[i].kind].bytes < site_copies(&trace->sum).bytes / 100;
         bool repeated = false;
         for (int k = 0; reasons && k < i; k++)
-            repeated |= wastes[k].flow == flow;
+            repeated |= wastes[k].site == site;
         if (slight || repeated || shown++ >= MOST_SHOWN)
             continue;
-        char *file = file_of(flow, root);
-        Load load = flow->wastes[wastes[i].kind];
+        char *file = file_of(site, root);
+        Totals load = site->wastes[wastes[i].kind];
         buffer_format(text, "%s  %s:%d: %s%s%s: %s", shown == 1 ? heading : "", *file ? file : "?",
-                      flow->line, waste_name(wastes[i].kind), *flow->name ? " of " : "", flow->name,
+                      site->line, waste_name(wastes[i].kind), *site->name ? " of " : "", site->name,
                       advice_of(wastes[i]));
         if (wastes[i].kind < WASTE_ELEMENT) {
-            buffer_format(text, " (%lld time%s, ", load.count, cells_plural(load.count));
-            cells_add_bytes(text, load.bytes);
+            buffer_format(text, " (%lld time%s, ", load.count, format_plural(load.count));
+            format_add_bytes(text, load.bytes);
             buffer_format(text, ", %.1f ms)", 1e3 * load.seconds);
         }
         buffer_format(text, "\n%s%s%s", *reason ? "      no patch: " : "", reason,
@@ -96,12 +96,12 @@ void report_trace(const Trace *trace, const char *root, Buffer *text) {
     add_findings(text, trace, NULL, root, "\nFindings, the dearest first:\n");
 }
 
-static json_t *loads_object(const Flow *flow) {
-    return json_pack("{s:I,s:I,s:I,s:I,s:f,s:I,s:I,s:f}", "bytes_to_device", flow->to.bytes,
-                     "bytes_from_device", flow->from.bytes, "bytes_between_devices",
-                     flow->across.bytes, "transfers", flow_copies(flow).count, "transfer_seconds",
-                     flow_copies(flow).seconds, "allocations", flow->allocations.count, "kernels",
-                     flow->kernels.count, "kernel_seconds", flow->kernels.seconds);
+static json_t *loads_object(const TraceSite *site) {
+    return json_pack("{s:I,s:I,s:I,s:I,s:f,s:I,s:I,s:f}", "bytes_to_device", site->to.bytes,
+                     "bytes_from_device", site->from.bytes, "bytes_between_devices",
+                     site->across.bytes, "transfers", site_copies(site).count, "transfer_seconds",
+                     site_copies(site).seconds, "allocations", site->allocations.count, "kernels",
+                     site->kernels.count, "kernel_seconds", site->kernels.seconds);
 }
 
 static json_t *sums_object(const Trace *trace) {
@@ -110,10 +110,10 @@ static json_t *sums_object(const Trace *trace) {
     return object;
 }
 
-static json_t *with_place(json_t *object, const Flow *flow, const char *root) {
-    char *file = file_of(flow, root);
-    json_object_update_new(object, json_pack("{s:o,s:i,s:o}", "file", cells_string(file), "line",
-                                             flow->line, "variable", cells_string(flow->name)));
+static json_t *with_place(json_t *object, const TraceSite *site, const char *root) {
+    char *file = file_of(site, root);
+    json_object_update_new(object, json_pack("{s:o,s:i,s:o}", "file", format_string(file), "line",
+                                             site->line, "variable", format_string(site->name)));
     free(file);
     return object;
 }
@@ -123,15 +123,15 @@ static json_t *findings_array(const Trace *trace, const Strings *reasons, const 
     Waste *wastes = trace_wastes(trace, &count);
     json_t *findings = json_array();
     for (int i = 0; i < count; i++) {
-        Load load = wastes[i].flow->wastes[wastes[i].kind];
-        long index = wastes[i].flow - trace->flows;
+        Totals load = wastes[i].site->wastes[wastes[i].kind];
+        long index = wastes[i].site - trace->sites;
         json_t *finding = json_pack(
             "{s:s,s:I,s:I,s:f,s:o,s:o*}", "kind", waste_name(wastes[i].kind), "count", load.count,
             "bytes", load.bytes, "seconds", load.seconds, "detail",
-            cells_string(advice_of(wastes[i])), "reason",
-            index < reasons->count && *reasons->items[index] ? cells_string(reasons->items[index])
+            format_string(advice_of(wastes[i])), "reason",
+            index < reasons->count && *reasons->items[index] ? format_string(reasons->items[index])
                                                              : NULL);
-        json_array_append_new(findings, with_place(finding, wastes[i].flow, root));
+        json_array_append_new(findings, with_place(finding, wastes[i].site, root));
     }
     free(wastes);
     return findings;
@@ -139,11 +139,11 @@ static json_t *findings_array(const Trace *trace, const Strings *reasons, const 
 
 json_t *report_trace_json(const Trace *trace, const char *root) {
     json_t *object = sums_object(trace), *lines = json_array();
-    for (const Flow *flow = trace->flows; flow < trace->flows + trace->count; flow++)
-        if (flow_copies(flow).count + flow->allocations.count + flow->kernels.count)
-            json_array_append_new(lines, with_place(loads_object(flow), flow, root));
+    for (const TraceSite *site = trace->sites; site < trace->sites + trace->count; site++)
+        if (site_copies(site).count + site->allocations.count + site->kernels.count)
+            json_array_append_new(lines, with_place(loads_object(site), site, root));
     json_object_update_new(
-        object, json_pack("{s:o,s:I,s:I,s:o,s:o}", "devices", cells_strings(&trace->devices),
+        object, json_pack("{s:o,s:I,s:I,s:o,s:o}", "devices", format_strings(&trace->devices),
                           "events", trace->events, "fallbacks", trace->fallbacks, "findings",
                           findings_array(trace, &(Strings){0}, root), "lines", lines));
     json_object_set_new(object, "on_host", json_boolean(trace_is_on_host(trace)));
@@ -156,19 +156,19 @@ static void add_list(Buffer *text, const char *heading, const Strings *lines) {
 }
 
 void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text) {
-    Load before = flow_copies(&patch->before.sum), after = flow_copies(&patch->after.sum);
+    Totals before = site_copies(&patch->before.sum), after = site_copies(&patch->after.sum);
     if (!patch->diff.size) {
         buffer_add(text,
                    tuned ? "No gain found.\n" : "No patch: no change is both safe and better.\n");
     } else if (!tuned) {
         buffer_add(text, "The patch moves ");
-        cells_add_bytes(text, after.bytes);
+        format_add_bytes(text, after.bytes);
         buffer_format(text, " in %lld copies, down from ", after.count);
-        cells_add_bytes(text, before.bytes);
+        format_add_bytes(text, before.bytes);
         buffer_format(text, " in %lld.\nThe device holds at most ", before.count);
-        cells_add_bytes(text, patch->after.sum.peak);
+        format_add_bytes(text, patch->after.sum.peak);
         buffer_add(text, " at a time; without the patch, ");
-        cells_add_bytes(text, patch->before.sum.peak);
+        format_add_bytes(text, patch->before.sum.peak);
         buffer_add(text, ".\n");
     }
     if (patch->diff.size)
@@ -199,19 +199,19 @@ json_t *report_patch_json(const Patch *patch, bool tuned, const char *root) {
         "{s:s,s:s,s:f,s:f,s:f,s:o,s:o,s:o,s:o,s:b,s:o}", "verdict",
         tuned ? (gains ? "gain" : "no-gain") : (gains ? "patch" : "no-patch"), "goal", "time",
         "gain", gains ? patch->gain : 1, "low", gains ? patch->low : 1, "high",
-        gains ? patch->high : 1, "devices", cells_strings(&patch->before.devices), "diff",
-        cells_string(buffer_text(&patch->diff)), "changes", cells_strings(&patch->changes),
-        "dropped", cells_strings(&patch->dropped), "applied", patch->applied, "detail",
-        cells_string(patch->obstacle ? patch->obstacle : ""));
+        gains ? patch->high : 1, "devices", format_strings(&patch->before.devices), "diff",
+        format_string(buffer_text(&patch->diff)), "changes", format_strings(&patch->changes),
+        "dropped", format_strings(&patch->dropped), "applied", patch->applied, "detail",
+        format_string(patch->obstacle ? patch->obstacle : ""));
     json_object_update_new(object,
-                           tuned ? cells_tally(&patch->tally)
+                           tuned ? format_search_stats(&patch->search_stats)
                                  : json_pack("{s:o,s:o,s:o}", "before", sums_object(&patch->before),
                                              "after", sums_object(&patch->after), "findings",
                                              findings_array(&patch->after, &patch->reasons, root)));
     json_object_set_new(object, "on_host", json_boolean(trace_is_on_host(&patch->before)));
-    json_object_update_new(object, cells_compared(&patch->compared));
-    json_object_set_new(object, "measurements", cells_rounds(&patch->shown, false));
+    json_object_update_new(object, format_compared(&patch->compared));
+    json_object_set_new(object, "measurements", format_rounds(&patch->shown, false));
     if (tuned)
-        json_object_set_new(object, "milestones", cells_milestones(&patch->milestones));
+        json_object_set_new(object, "milestones", format_improvements(&patch->improvements));
     return object;
 }

@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-#include "report/kept.h"
+#include "report/saved.h"
 #include "report/sections.h"
 
 #include <math.h>
@@ -99,7 +99,8 @@ static void add_result(Draft *draft, const json_t *kept) {
 }
 
 // A recipe gets a section of its own if it came from elsewhere than the result that would show it.
-static bool is_unshown(const json_t *results, Kind kind, const json_t *recipe, const char *key) {
+static bool is_unshown(const json_t *results, ResultKind kind, const json_t *recipe,
+                       const char *key) {
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *kept = json_array_get(results, i);
         if (text_equal(text_at(kept, "kind"), kind_names[kind]) &&

@@ -1,12 +1,12 @@
 // The report as one web page: no script, and nothing that is fetched.
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 #include <jansson.h>
 
-// `results` are those of kept_load, and `recipe` is as `explain --json` prints it, or NULL. Adds
-// the name of each section to `sections`.
+// `results` are those of saved_result_load, and `recipe` is as `explain --json` prints it, or NULL.
+// Adds the name of each section to `sections`.
 void page_write(const json_t *results, const json_t *recipe, Buffer *page, Strings *sections);
 
 // Whether these bytes are a page that was written here.

@@ -2,7 +2,7 @@
 #include "recipe/exclusion.h"
 #include "report/sections.h"
 
-#include "base/process.h"
+#include "process/process.h"
 
 #include <stdio.h>
 #include <stdlib.h>

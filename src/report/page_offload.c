@@ -1,7 +1,7 @@
 // The page's sections on OpenMP offload.
 #include "report/sections.h"
 
-#include "report/cells.h"
+#include "report/format.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,16 +14,16 @@ static double moved(const json_t *loads) {
 }
 
 static void add_copies(Buffer *text, const json_t *loads) {
-    cells_add_bytes(text, (long long)fmin(fmax(0, moved(loads)), 1e18));
+    format_add_bytes(text, (long long)fmin(fmax(0, moved(loads)), 1e18));
     buffer_format(text, " in %.0f %s", number_at(loads, "transfers"),
                   number_at(loads, "transfers") == 1 ? "copy" : "copies");
 }
 
 static void add_peaks(Buffer *text, const json_t *before, const json_t *after) {
     buffer_add(text, "The device holds at most ");
-    cells_add_bytes(text, (long long)fmin(fmax(0, number_at(after, "peak_device_bytes")), 1e18));
+    format_add_bytes(text, (long long)fmin(fmax(0, number_at(after, "peak_device_bytes")), 1e18));
     buffer_add(text, "; without the patch, ");
-    cells_add_bytes(text, (long long)fmin(fmax(0, number_at(before, "peak_device_bytes")), 1e18));
+    format_add_bytes(text, (long long)fmin(fmax(0, number_at(before, "peak_device_bytes")), 1e18));
     buffer_add(text, ". ");
 }
 
@@ -86,7 +86,7 @@ void section_trace(const json_t *result, const json_t *recipe, Buffer *page) {
     Buffer headline = {0}, detail = {0};
     add_copies(&headline, result);
     buffer_format(&headline, findings ? ", with %ld finding%s" : ", and no waste found", findings,
-                  cells_plural(findings));
+                  format_plural(findings));
     add_devices(&detail, result);
     buffer_format(&detail, "The copies took %.1f ms, and %.0f kernels %.1f ms.",
                   1e3 * number_at(result, "transfer_seconds"), number_at(result, "kernels"),

@@ -1,7 +1,7 @@
 #include "report/sections.h"
 
-#include "base/memory.h"
 #include "report/text.h"
+#include "util/memory.h"
 
 #include <stdio.h>
 
@@ -57,19 +57,19 @@ static void add_climb(const json_t *object, Buffer *page) {
 
 static void add_measurements(const json_t *object, const char *unit, Buffer *page) {
     const json_t *first = json_array_get(json_object_get(object, "measurements"), 0);
-    bool brief = text_equal(unit, "seconds") && number_at(first, "baseline") < 1;
+    bool manifest = text_equal(unit, "seconds") && number_at(first, "baseline") < 1;
     Chart chart = {"Both sides' measurements",
                    "pair of runs",
-                   brief ? "milliseconds" : unit,
+                   manifest ? "milliseconds" : unit,
                    "Fresh runs, which had no part in the choice. The machine's speed drifts, so "
                    "the two are compared only within a pair.",
                    {{"as it was", STYLE_RINGS}, {"tuned", STYLE_SQUARES}},
                    .counted = true};
     EACH_AT (pair, object, "measurements") {
         series_add(&chart.series[0], (double)pair_index + 1,
-                   (brief ? 1e3 : 1) * number_at(pair, "baseline"));
+                   (manifest ? 1e3 : 1) * number_at(pair, "baseline"));
         series_add(&chart.series[1], (double)pair_index + 1,
-                   (brief ? 1e3 : 1) * number_at(pair, "tuned"));
+                   (manifest ? 1e3 : 1) * number_at(pair, "tuned"));
     }
     chart_draw(&chart, page);
 }
@@ -81,10 +81,10 @@ void part_charts(const json_t *object, const char *unit, Buffer *page) {
     html_add(page, "</div>\n");
 }
 
-static void add_fate(const char *fate, double count, double all, Buffer *page) {
+static void add_placement(const char *placement, double count, double all, Buffer *page) {
     char label[32];
     snprintf(label, sizeof label, "%.0f", count);
-    html_add(page, "<tr><td>%s", fate);
+    html_add(page, "<tr><td>%s", placement);
     html_bar(page, count / all, label);
 }
 
@@ -105,7 +105,7 @@ void part_candidates(const json_t *result, Buffer *page) {
         [REJECTED_STATUS] = "rejected: crashed, or ended with another status",
         [REJECTED_TIME] = "rejected: ran far too long",
         [REJECTED_MEMORY] = "rejected: took too much memory",
-        [REJECTED_FLOOD] = "rejected: wrote far too much",
+        [REJECTED_OUTPUT_LIMIT] = "rejected: wrote far too much",
         [REJECTED_OUTPUT] = "rejected: gave another output",
         [REJECTED_CHECK] = "rejected: failed your check"};
     double all = number_at(result, "candidates"), duplicates = number_at(result, "duplicates");
@@ -113,15 +113,15 @@ void part_candidates(const json_t *result, Buffer *page) {
         return;
     html_add(page, "<h3>Candidates</h3>");
     html_table(page, "what became of them|how many");
-    add_fate("measured", all - duplicates - number_at(result, "rejected"), all, page);
-    add_fate("the same program as an earlier one", duplicates, all, page);
+    add_placement("measured", all - duplicates - number_at(result, "rejected"), all, page);
+    add_placement("the same program as an earlier one", duplicates, all, page);
     for (Rejection cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++) {
         double count = number_at(json_object_get(result, "rejected_by"), rejection_name(cause));
         if (count > 0)
-            add_fate(causes[cause], count, all, page);
+            add_placement(causes[cause], count, all, page);
     }
     if (number_at(result, "rejected") <= 0)
-        add_fate("rejected", 0, all, page);
+        add_placement("rejected", 0, all, page);
     html_end_table(page);
     add_proposers(result, page);
 }

@@ -1,13 +1,13 @@
 #include "report/text.h"
 
-#include "base/heuristic.h"
-#include "base/path.h"
-#include "compile/compiler.h"
+#include "ir/heuristic.h"
 #include "recipe/knobs.h"
-#include "recipe/order.h"
+#include "recipe/pass_order.h"
 #include "recipe/programs.h"
-#include "report/cells.h"
 #include "report/exclusions.h"
+#include "report/format.h"
+#include "toolchain/compiler.h"
+#include "util/path.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -46,7 +46,7 @@ void report_left_out(const Compared *compared, Buffer *text) {
 
 static void add_limits(const Request *request, const Result *result, Buffer *text) {
     for (int i = 0; i < request->bound_count && result->costs[i] > 0; i++) {
-        char *value = bound_describe(&request->bounds[i], result->costs[i]);
+        char *value = limit_describe(&request->bounds[i], result->costs[i]);
         buffer_format(text, "  limit %s: %s\n", request->bounds[i].text, value);
         free(value);
     }
@@ -54,9 +54,9 @@ static void add_limits(const Request *request, const Result *result, Buffer *tex
 
 static void add_gain(const Request *request, const Result *result, Buffer *text) {
     const Strings *commands = &request->workloads.commands;
-    if (result->finding == FINDING_FITS)
+    if (result->finding == VERDICT_FITS)
         buffer_add(text, "Within the limits, which your own build is not: ");
-    report_claim(result->goal, request_quantity(request) == QUANTITY_METRIC,
+    report_claim(result->goal, request_quantity(request) == COST_KIND_METRIC,
                  (const double[]){result->gain, result->low, result->high}, text);
     if (result->unchecked)
         buffer_add(text, "; with no --run, its behaviour is unchecked");
@@ -79,11 +79,11 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
 static void add_front(const Request *request, const Result *result, Buffer *text) {
     if (result->front_count > 1)
         buffer_add(text, "The trade-off, by the search's own estimates:\n");
-    for (const Compromise *row = result->front;
+    for (const ParetoPoint *row = result->front;
          result->front_count > 1 && row < result->front + result->front_count; row++) {
         buffer_format(text, "  %s gain %.3f×", goal_names[request->goal], row->gain);
         for (int i = 0; i < request->bound_count; i++) {
-            char *value = bound_describe(&request->bounds[i], row->costs[i]);
+            char *value = limit_describe(&request->bounds[i], row->costs[i]);
             buffer_format(text, ", %s %s", quantity_names[request->bounds[i].quantity], value);
             free(value);
         }
@@ -91,19 +91,19 @@ static void add_front(const Request *request, const Result *result, Buffer *text
     }
 }
 
-void report_tally(const Tally *tally, Buffer *text) {
-    buffer_format(text, "%d candidate%s: %d duplicate%s, %d rejected", tally->candidates,
-                  cells_plural(tally->candidates), tally->duplicates,
-                  cells_plural(tally->duplicates), tally->rejected);
+void report_search_stats(const SearchStats *search_stats, Buffer *text) {
+    buffer_format(text, "%d candidate%s: %d duplicate%s, %d rejected", search_stats->candidates,
+                  format_plural(search_stats->candidates), search_stats->duplicates,
+                  format_plural(search_stats->duplicates), search_stats->rejected);
     const char *lead = " (";
     for (int cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++) {
-        if (!tally->causes[cause])
+        if (!search_stats->causes[cause])
             continue;
         buffer_format(text, "%s%s %d", lead, rejection_name((Rejection)cause),
-                      tally->causes[cause]);
+                      search_stats->causes[cause]);
         lead = ", ";
     }
-    buffer_add(text, tally->rejected ? ")\n" : "\n");
+    buffer_add(text, search_stats->rejected ? ")\n" : "\n");
 }
 
 // Ninja may stand for CMake, Meson or another, which each take a launcher in their own way.
@@ -142,7 +142,7 @@ static void add_build_command(const Request *request, const char *folder, Buffer
 
 void report_tuning(const Request *request, const Result *result, Buffer *text) {
     char *here = path_current(), *folder = path_relative(here, request->recipe);
-    if (finding_is_good(result->finding)) {
+    if (verdict_is_good(result->finding)) {
         add_gain(request, result, text);
     } else {
         buffer_format(text, "%s; your build%s as before.\n",
@@ -155,14 +155,14 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
     add_front(request, result, text);
     report_exclusions(&result->exclusions, false, text);
     report_rounding(result, text);
-    report_tally(&result->tally, text);
-    if (finding_is_good(result->finding)) {
+    report_search_stats(&result->search_stats, text);
+    if (verdict_is_good(result->finding)) {
         buffer_format(text,
                       "%s in %s/ has %d decision%s; commit it, and see them with `honecc explain` "
                       "or `report`.\n",
                       result->earlier_stays ? "Nothing beat the earlier recipe. It stays, and"
                                             : "The recipe",
-                      folder, result->decisions, cells_plural(result->decisions));
+                      folder, result->decisions, format_plural(result->decisions));
         add_build_command(request, folder, text);
     }
     free(folder);
@@ -187,8 +187,8 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
         text,
         "The recipe in %s/ has %d decision%s for %d file%s. Nothing was run, so it is unchecked.\n"
         "To check it%s: honecc verify%s\n",
-        folder, suggestion->decisions, cells_plural(suggestion->decisions), suggestion->files,
-        cells_plural(suggestion->files),
+        folder, suggestion->decisions, format_plural(suggestion->decisions), suggestion->files,
+        format_plural(suggestion->files),
         request->goal != GOAL_SIZE ? ", and see whether it gains" : "",
         request->workloads.commands.count ? "" : " --run CMD");
     add_build_command(request, folder, text);
@@ -197,23 +197,23 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
 }
 
 static void add_finding(const Request *request, const Result *result, Buffer *text) {
-    if (finding_is_good(result->finding)) {
+    if (verdict_is_good(result->finding)) {
         buffer_add(text, "The recipe holds: ");
         add_gain(request, result, text);
         return;
     }
-    if (result->finding == FINDING_MISMATCH) {
+    if (result->finding == VERDICT_MISMATCH) {
         buffer_format(
             text,
             "Mismatch: %s\nDo not build with this recipe: remove it, or run `honecc tune` again.\n",
             result->detail);
         return;
     }
-    buffer_add(text, result->finding == FINDING_LOSS ? "Loss" : "No gain");
+    buffer_add(text, result->finding == VERDICT_LOSS ? "Loss" : "No gain");
     if (*result->detail) {
         buffer_format(text, ": %s", result->detail);
     } else {
-        bool timed = request_quantity(request) == QUANTITY_TIME;
+        bool timed = request_quantity(request) == COST_KIND_TIME;
         buffer_add(text, timed ? ": with the recipe it runs " : ": with the recipe the gain is ");
         report_ratio(text, result->gain, result->low, result->high, timed ? " as fast" : "");
         buffer_format(text, ", %s", report_sameness(&result->compared));
@@ -227,15 +227,15 @@ void report_verification(const Request *request, const Result *result, Buffer *t
     add_finding(request, result, text);
     report_exclusions(&result->exclusions, false, text);
     report_left_out(&result->compared, text);
-    if (result->lapsed.count)
+    if (result->stale_decisions.count)
         buffer_format(text,
                       "%d of %d decisions no longer apply, since their functions have changed:\n",
-                      result->lapsed.count, result->decisions);
-    for (int i = 0; i < result->lapsed.count; i++)
-        buffer_format(text, "  %s\n", result->lapsed.items[i]);
+                      result->stale_decisions.count, result->decisions);
+    for (int i = 0; i < result->stale_decisions.count; i++)
+        buffer_format(text, "  %s\n", result->stale_decisions.items[i]);
 }
 
-void report_comparison(char *const commands[2], const Verdict *verdict, const Compared *compared,
+void report_comparison(char *const commands[2], const Comparison *verdict, const Compared *compared,
                        Method method, const Metric *metric, Buffer *text) {
     const char *word = metric->text ? " better" : " faster";
     for (int side = SIDE_A; side <= SIDE_B; side++) {
@@ -294,7 +294,7 @@ static void add_decision(const Decision *decision, Buffer *text) {
 
 static void add_recipe(const Recipe *recipe, Buffer *text) {
     buffer_format(text, "For %s on %s, %d source%s", recipe->compiler, recipe->target,
-                  recipe->source_count, cells_plural(recipe->source_count));
+                  recipe->source_count, format_plural(recipe->source_count));
     if (recipe->gain > 0) {
         buffer_add(text, "; measured ");
         report_claim(recipe->goal, false, (const double[]){recipe->gain, recipe->low, recipe->high},

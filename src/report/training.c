@@ -1,15 +1,15 @@
-#include "report/cells.h"
+#include "report/format.h"
 #include "report/learning.h"
 
 #include <math.h>
 
 // A training of few episodes fills only some stretches.
 #define EACH_STRETCH(name, record)                                                                 \
-    for (const Stretch *(name) = (record)->curve; (name) < (record)->curve + CURVE_POINTS;         \
+    for (const CurvePoint *(name) = (record)->curve; (name) < (record)->curve + CURVE_POINTS;      \
          (name)++)                                                                                 \
         if ((name)->episodes > 0)
 
-static long failures_of(const Record *record) {
+static long failures_of(const TrainLog *record) {
     long failures = 0;
     EACH_STRETCH (stretch, record)
         failures += (long)stretch->failures;
@@ -23,15 +23,15 @@ void report_training(const Trained *trained, Buffer *text) {
     EACH_STRETCH (stretch, trained->record)
         if (stretch->greedy > 0)
             buffer_format(text, "%8.0f  %20.3f×  %7.0f%%  %5.2f\n", stretch->episodes,
-                          stretch_gain(stretch), 100 * stretch->wins / stretch->greedy,
-                          fmax(0, stretch_loss(stretch)));
+                          curve_point_gain(stretch), 100 * stretch->wins / stretch->greedy,
+                          fmax(0, curve_point_loss(stretch)));
     long failures = failures_of(trained->record);
     buffer_format(text,
                   "Learned to lower %s from %ld episode%s on %ld program%s; %d skipped, %ld "
                   "episode%s failed.\n",
-                  cost_names[policy->cost], policy->episodes, cells_plural(policy->episodes),
-                  policy->programs, cells_plural(policy->programs),
-                  corpus_unusable(trained->corpus), failures, cells_plural(failures));
+                  cost_names[policy->cost], policy->episodes, format_plural(policy->episodes),
+                  policy->programs, format_plural(policy->programs),
+                  corpus_unusable(trained->corpus), failures, format_plural(failures));
     buffer_add(text, "To score it on other programs: honecc eval DIR --model");
     buffer_add_word(text, trained->model);
     buffer_add(text, "\n");
@@ -42,13 +42,13 @@ json_t *report_training_json(const Trained *trained) {
     json_t *curve = json_array(), *actions = json_array();
     EACH_STRETCH (stretch, trained->record)
         json_array_append_new(curve, json_pack("{s:i,s:o,s:o}", "episodes", (int)stretch->episodes,
-                                               "gain", cells_figure(stretch_gain(stretch)), "loss",
-                                               cells_figure(stretch_loss(stretch))));
+                                               "gain", format_figure(curve_point_gain(stretch)),
+                                               "loss", format_figure(curve_point_loss(stretch))));
     for (int i = 1; i < policy->actions.count; i++)
         json_array_append_new(actions, json_string(policy->actions.items[i]));
     return json_pack("{s:o,s:s,s:s,s:o,s:i,s:i,s:i,s:i,s:i,s:o}", "model",
-                     cells_string(trained->model), "cost", cost_names[policy->cost], "action_space",
-                     space_names[policy->space], "actions", actions, "episodes",
+                     format_string(trained->model), "cost", cost_names[policy->cost],
+                     "action_space", space_names[policy->space], "actions", actions, "episodes",
                      (int)policy->episodes, "resumed", (int)trained->record->resumed, "programs",
                      (int)policy->programs, "skipped", corpus_unusable(trained->corpus), "failures",
                      (int)failures_of(trained->record), "curve", curve);
@@ -60,12 +60,12 @@ static void add_number(Buffer *table, double number) {
         buffer_format(table, "%.6g", number);
 }
 
-void report_curve_csv(const Record *record, Buffer *table) {
+void report_curve_csv(const TrainLog *record, Buffer *table) {
     buffer_add(table, "episodes,gain,loss,failures\n");
     EACH_STRETCH (stretch, record) {
         buffer_format(table, "%.0f", stretch->episodes);
-        add_number(table, stretch_gain(stretch));
-        add_number(table, stretch_loss(stretch));
+        add_number(table, curve_point_gain(stretch));
+        add_number(table, curve_point_loss(stretch));
         buffer_format(table, ",%.0f\n", stretch->failures);
     }
 }

@@ -1,6 +1,6 @@
 #include "search/history.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 
@@ -27,7 +27,7 @@ int history_find(const History *history, const Point *point) {
 }
 
 int history_add(History *history, const Point *point, int opponent) {
-    Trial trial = {.point = *point, .opponent = opponent, .leader = history->leader};
+    Trial trial = {.point = *point, .opponent = opponent, .incumbent = history->incumbent};
     if (history->count)
         trial.change = point_change(&history->trials[opponent].point, point);
     index_put(&history->by_point, point_hash(point), history->count);
@@ -35,21 +35,22 @@ int history_add(History *history, const Point *point, int opponent) {
     return history->count - 1;
 }
 
-int history_champion(const History *history, const Point *point) {
+int history_best_in_class(const History *history, const Point *point) {
     const Trial *trials = history->trials;
-    if (point_is_kin(history->space, &trials[history->leader].point, point))
-        return history->leader;
+    if (point_is_same_base(history->space, &trials[history->incumbent].point, point))
+        return history->incumbent;
     int best = -1;
     for (int i = history->count - 1; i >= 0; i--) {
         if (trials[i].state != TRIAL_MEASURED ||
-            !point_is_kin(history->space, &trials[i].point, point))
+            !point_is_same_base(history->space, &trials[i].point, point))
             continue;
-        if (trials[i].won && point_is_kin(history->space, &trials[trials[i].opponent].point, point))
+        if (trials[i].won &&
+            point_is_same_base(history->space, &trials[trials[i].opponent].point, point))
             return i;
         if (best < 0 || trials[i].gain > trials[best].gain)
             best = i;
     }
-    return best < 0 ? history->leader : best;
+    return best < 0 ? history->incumbent : best;
 }
 
 int history_claim_binary(History *history, int trial) {
@@ -84,20 +85,21 @@ int history_best(const History *history, int most, int *trials) {
 }
 
 void history_elect(History *history) {
-    history->leader = BASELINE;
+    history->incumbent = BASELINE;
     for (int i = 0; i < history->count; i++)
         if (history->trials[i].state == TRIAL_MEASURED &&
-            history->trials[i].reign > history->trials[history->leader].reign)
-            history->leader = i;
+            history->trials[i].incumbent_index >
+                history->trials[history->incumbent].incumbent_index)
+            history->incumbent = i;
 }
 
 void history_promote(History *history, int trial) {
     int latest = 0;
     for (int i = 0; i < history->count; i++)
-        if (history->trials[i].reign > latest)
-            latest = history->trials[i].reign;
-    history->trials[trial].reign = latest + 1;
-    history->leader = trial;
+        if (history->trials[i].incumbent_index > latest)
+            latest = history->trials[i].incumbent_index;
+    history->trials[trial].incumbent_index = latest + 1;
+    history->incumbent = trial;
 }
 
 static bool is_candidate(const Trial *trial) {
@@ -111,45 +113,48 @@ int history_candidates(const History *history) {
     return count;
 }
 
-static void add_credit(Tally *tally, Credit more) {
-    Credit *credit = tally->credits, *end = credit + tally->credit_count;
+static void add_credit(SearchStats *search_stats, ProposerStats more) {
+    ProposerStats *credit = search_stats->credits, *end = credit + search_stats->credit_count;
     while (credit < end && !text_equal(credit->origin, more.origin))
         credit++;
-    if (credit == tally->credits + MOST_CREDITS)
+    if (credit == search_stats->credits + MOST_CREDITS)
         return;
-    tally->credit_count += credit == end;
-    *credit = (Credit){more.origin, credit->candidates + more.candidates, credit->wins + more.wins,
-                       credit->gain + more.gain};
+    search_stats->credit_count += credit == end;
+    *credit = (ProposerStats){more.origin, credit->candidates + more.candidates,
+                              credit->wins + more.wins, credit->gain + more.gain};
 }
 
 // Leaders that were rejected later count for nothing.
-static double gain_of_former_leader(const History *history, int reign) {
+static double gain_of_former_incumbent(const History *history, int incumbent_index) {
     const Trial *former = &history->trials[BASELINE];
     for (const Trial *trial = history->trials; trial < history->trials + history->count; trial++)
-        if (trial->state == TRIAL_MEASURED && trial->reign < reign && trial->reign > former->reign)
+        if (trial->state == TRIAL_MEASURED && trial->incumbent_index < incumbent_index &&
+            trial->incumbent_index > former->incumbent_index)
             former = trial;
     return former->gain;
 }
 
-Tally history_tally(const History *history) {
-    Tally tally = {.resumed = history->resumed};
+SearchStats history_search_stats(const History *history) {
+    SearchStats search_stats = {.resumed = history->resumed};
     for (const Trial *trial = history->trials + 1; trial < history->trials + history->count;
          trial++) {
         if (!is_candidate(trial))
             continue;
-        tally.candidates++;
-        tally.duplicates += trial->state == TRIAL_DUPLICATE;
-        tally.rejected += trial->state == TRIAL_REJECTED;
-        tally.causes[trial->rejection]++;
-        bool led = trial->reign > 0 && trial->state == TRIAL_MEASURED;
-        add_credit(&tally,
-                   (Credit){trial->origin ? trial->origin : "resumed", 1, led,
-                            led ? trial->gain - gain_of_former_leader(history, trial->reign) : 0});
+        search_stats.candidates++;
+        search_stats.duplicates += trial->state == TRIAL_DUPLICATE;
+        search_stats.rejected += trial->state == TRIAL_REJECTED;
+        search_stats.causes[trial->rejection]++;
+        bool led = trial->incumbent_index > 0 && trial->state == TRIAL_MEASURED;
+        add_credit(
+            &search_stats,
+            (ProposerStats){
+                trial->origin ? trial->origin : "resumed", 1, led,
+                led ? trial->gain - gain_of_former_incumbent(history, trial->incumbent_index) : 0});
     }
-    return tally;
+    return search_stats;
 }
 
-void tally_add(Tally *sum, const Tally *more) {
+void search_stats_add(SearchStats *sum, const SearchStats *more) {
     sum->candidates += more->candidates;
     sum->duplicates += more->duplicates;
     sum->rejected += more->rejected;
@@ -179,7 +184,7 @@ bool history_save(const History *history, int trial, Store *store, Hash tuning, 
                     .workload_gains = gains.data,
                     .won = saved->won,
                     .slows = saved->slows,
-                    .reign = saved->reign,
+                    .incumbent_index = saved->incumbent_index,
                     .build_seconds = saved->built.seconds};
     bool stored = store_put_trial(store, tuning, &row, error);
     buffer_release(&gains);
@@ -195,7 +200,7 @@ static void take_row(void *context, const TrialRow *row) {
                    .edge = row->edge,
                    .won = row->won,
                    .slows = row->slows,
-                   .reign = row->reign};
+                   .incumbent_index = row->incumbent_index};
     for (int i = 0; i < COUNT(state_names); i++)
         if (text_equal(row->state, state_names[i]))
             trial.state = (TrialState)i;

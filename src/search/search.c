@@ -1,10 +1,10 @@
-#include "base/memory.h"
-#include "base/progress.h"
-#include "base/stop.h"
-#include "base/workers.h"
+#include "process/threads.h"
+#include "search/attribution.h"
 #include "search/bandit.h"
-#include "search/parts.h"
-#include "search/steps.h"
+#include "search/internal.h"
+#include "util/cancel.h"
+#include "util/memory.h"
+#include "util/progress.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,7 +20,7 @@ enum {
 // Of the search's time: for the likely stock builds, for all, and for stripping.
 static const double likely_stock_share = 0.25, most_stock_share = 0.06, most_stripping_share = 0.15;
 
-// A trial is dear if the whole search has no room for this many like it.
+// A trial is expensive if the whole search has no room for this many like it.
 static const double least_trials = 24;
 
 static const double doubted_errors = 2, least_lead = 0.01;
@@ -29,7 +29,7 @@ void search_init(Search *search, const Subject *subject, const SearchOptions *op
     *search = (Search){
         .subject = subject, .options = *options, .random = {options->seed}, .started = clock_now()};
     history_init(&search->history, subject->space, &subject->baseline);
-    model_init(&search->model, &search->history);
+    surrogate_init(&search->model, &search->history);
     pthread_mutex_init(&search->lock, NULL);
     pthread_rwlockattr_t fair;
     pthread_rwlockattr_init(&fair);
@@ -39,19 +39,19 @@ void search_init(Search *search, const Subject *subject, const SearchOptions *op
 }
 
 void search_release(Search *search) {
-    model_release(&search->model);
-    free(search->milestones.items);
+    surrogate_release(&search->model);
+    free(search->improvements.items);
     history_release(&search->history);
     pthread_mutex_destroy(&search->lock);
     pthread_rwlock_destroy(&search->machine);
 }
 
-Milestones search_milestones(const Search *search, double since) {
-    Milestones copy = {0};
-    for (int i = 0; i < search->milestones.count; i++) {
-        Milestone *milestone = APPEND(copy.items, copy.count);
-        *milestone = search->milestones.items[i];
-        milestone->time -= since;
+Improvements search_improvements(const Search *search, double since) {
+    Improvements copy = {0};
+    for (int i = 0; i < search->improvements.count; i++) {
+        Improvement *improvement = APPEND(copy.items, copy.count);
+        *improvement = search->improvements.items[i];
+        improvement->time -= since;
     }
     return copy;
 }
@@ -111,12 +111,12 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
         subject->self, race->worker, race->runnables, workload, pair, error);
 }
 
-bool search_is_parted(const Search *search, const int trials[2]) {
+bool search_is_attributed(const Search *search, const int trials[2]) {
     return search->subject->run_parted_pair &&
-           parts_changed(search->subject, &search->history, trials) > 1;
+           attribution_changed(search->subject, &search->history, trials) > 1;
 }
 
-bool search_note_race(Search *search, const Hash binaries[2], const Verdict *verdict,
+bool search_note_race(Search *search, const Hash binaries[2], const Comparison *verdict,
                       const Timings *timings, Error *error) {
     const SearchOptions *options = &search->options;
     noise_learn(&search->noise, &verdict->rounds);
@@ -125,7 +125,7 @@ bool search_note_race(Search *search, const Hash binaries[2], const Verdict *ver
            store_put_pairs(options->store, options->tuning, "race", binaries, timings, error);
 }
 
-bool search_race(Search *search, int worker, const int trials[2], Verdict *verdict, bool *won,
+bool search_race(Search *search, int worker, const int trials[2], Comparison *verdict, bool *won,
                  Error *error) {
     Race race = {.subject = search->subject, .worker = worker};
     Hash binaries[2];
@@ -136,13 +136,13 @@ bool search_race(Search *search, int worker, const int trials[2], Verdict *verdi
         binaries[side] = search->history.trials[trials[side]].built.binary;
     }
     Noise noise = search->noise;
-    race.parted = search_is_parted(search, trials);
+    race.parted = search_is_attributed(search, trials);
     pthread_mutex_unlock(&search->lock);
 
     if (search->subject->exclusive)
         pthread_rwlock_wrlock(&search->machine);
-    bool raced = referee_race(&(Match){run_pair, &race, search->subject->workload_count, &timings,
-                                       search->subject->exact},
+    bool raced = compare_race(&(PairSource){run_pair, &race, search->subject->workload_count,
+                                            &timings, search->subject->exact},
                               noise, verdict, won, error);
     if (search->subject->exclusive)
         pthread_rwlock_unlock(&search->machine);
@@ -154,34 +154,36 @@ bool search_race(Search *search, int worker, const int trials[2], Verdict *verdi
     if (!raced || !verdict->fault.rejection)
         return raced;
     if (trials[verdict->faulty] == BASELINE)
-        return referee_baseline_failed(&verdict->fault, error);
+        return compare_baseline_failed(&verdict->fault, error);
     return search_reject(search, trials[verdict->faulty], verdict->fault.rejection, error);
 }
 
 double search_closing_time(const Search *search, int trial) {
     const Subject *subject = search->subject;
-    if (!subject->closing_seconds)
+    if (!subject->finalists_seconds)
         return search->options.deadline;
     return search->options.deadline -
-           subject->closing_seconds(subject->self, &search->history.trials[trial].built);
+           subject->finalists_seconds(subject->self, &search->history.trials[trial].built);
 }
 
 static double leading_gain(const Search *search) {
-    return exp(search->history.trials[search->history.leader].gain - search->subject->head_start);
+    return exp(search->history.trials[search->history.incumbent].gain -
+               search->subject->head_start);
 }
 
-// The search ends earlier as the leader gets dearer to strip and to ship.
+// The search ends earlier as the incumbent gets more expensive to strip and to ship.
 static void review_deadline(const Search *search) {
     const History *history = &search->history;
-    const Trial *leader = &history->trials[history->leader];
-    double trials = leader->point.count
-                        ? ceil((double)leader->point.count / search->options.workers) + JOINT_TRIALS
-                        : 0;
+    const Trial *incumbent = &history->trials[history->incumbent];
+    double trials =
+        incumbent->point.count
+            ? ceil((double)incumbent->point.count / search->options.workers) + JOINT_TRIALS
+            : 0;
     double stripping = fmin(trials * search->trial_seconds,
                             most_stripping_share * (search->options.deadline - search->started));
-    stop_at(search_closing_time(search, history->leader) - stripping);
+    cancel_at(search_closing_time(search, history->incumbent) - stripping);
     int candidates = history_candidates(history);
-    if (subject_allows(search->subject, leader->gain))
+    if (subject_allows(search->subject, incumbent->gain))
         progress_standing("best so far %.2f×, %d candidates", leading_gain(search), candidates);
     else
         progress_standing("none of %d candidates within the limits", candidates);
@@ -193,23 +195,23 @@ static double search_seconds(const Search *search) {
 }
 
 static bool is_new(const Search *search, Point *point) {
-    return subject_settle(search->subject, point) && history_find(&search->history, point) < 0;
+    return subject_normalise(search->subject, point) && history_find(&search->history, point) < 0;
 }
 
 static bool ask(Search *search, const Proposer *proposer, Point *point) {
-    Outlook outlook = {search->subject, &search->history, &search->model,
-                       noise_deviation(search->noise), &search->random};
-    return proposer->propose(&outlook, point) && is_new(search, point);
+    ProposerContext proposer_context = {search->subject, &search->history, &search->model,
+                                        noise_deviation(search->noise), &search->random};
+    return proposer->propose(&proposer_context, point) && is_new(search, point);
 }
 
-// Where builds are dear, the less likely stock builds would leave no time for anything else.
+// Where builds are expensive, the less likely stock builds would leave no time for anything else.
 static bool has_time_for_stock(const Search *search) {
     double share = search->proposed < LIKELY_STOCK ? likely_stock_share : most_stock_share;
     return search->proposed < SURE_STOCK ||
            clock_now() - search->started < share * search_seconds(search);
 }
 
-static bool is_dear(const Search *search, double price) {
+static bool is_expensive(const Search *search, double price) {
     return search->subject->price && !search->options.executor &&
            price * least_trials > search->options.workers * search_seconds(search);
 }
@@ -235,8 +237,9 @@ static const char *offer(Search *search, Point *point) {
 }
 
 // Asks the proposers that share the budget, until one has something new. Gives its trial, or -1.
-// A dear point is taken only from a proposer that has weighed its price, unless `desperate`.
-static int gamble(Search *search, bool desperate) {
+// An expensive point is taken only from a proposer that has weighed its price, unless
+// `ignore_cost`.
+static int gamble(Search *search, bool ignore_cost) {
     const Strategy *strategy = search->options.strategy;
     History *history = &search->history;
     bool spent[MOST_PROPOSERS] = {0};
@@ -245,9 +248,10 @@ static int gamble(Search *search, bool desperate) {
         Point point;
         if (!ask(search, &strategy->proposers[chosen], &point))
             continue;
-        int opponent = history_champion(history, &point);
-        double price = subject_price(search->subject, &history->trials[opponent].point, &point);
-        if (is_dear(search, price) && !strategy->proposers[chosen].thrifty && !desperate)
+        int opponent = history_best_in_class(history, &point);
+        double price =
+            subject_expected_seconds(search->subject, &history->trials[opponent].point, &point);
+        if (is_expensive(search, price) && !strategy->proposers[chosen].cost_aware && !ignore_cost)
             continue;
         int trial = history_add(history, &point, opponent);
         history->trials[trial].proposer = chosen;
@@ -266,7 +270,7 @@ int search_next(Search *search) {
     for (int attempt = 0; wanted && trial < 0 && attempt < MOST_ATTEMPTS; attempt++) {
         Point point;
         const char *origin = offer(search, &point);
-        trial = origin ? history_add(&search->history, &point, search->history.leader)
+        trial = origin ? history_add(&search->history, &point, search->history.incumbent)
                        : gamble(search, attempt >= CHOOSY_ATTEMPTS);
         if (origin)
             search->history.trials[trial].origin = origin;
@@ -280,21 +284,21 @@ static bool slows_a_workload(const Search *search, const Trial *trial, int round
     int count = search->subject->workload_count;
     double error = noise_deviation(search->noise) * sqrt((double)count / rounds);
     for (int i = 0; count > 1 && i < count; i++)
-        if (referee_is_slowdown(trial->workloads[i], error, count))
+        if (compare_is_slowdown(trial->workloads[i], error, count))
             return true;
     return false;
 }
 
 static void announce(Search *search, const Trial *former) {
     const History *history = &search->history;
-    const Trial *leader = &history->trials[history->leader];
-    bool allowed = subject_allows(search->subject, leader->gain);
+    const Trial *incumbent = &history->trials[history->incumbent];
+    bool allowed = subject_allows(search->subject, incumbent->gain);
     if (allowed)
-        *APPEND(search->milestones.items, search->milestones.count) = (Milestone){
-            clock_now(), leading_gain(search), history_candidates(history), leader->origin};
+        *APPEND(search->improvements.items, search->improvements.count) = (Improvement){
+            clock_now(), leading_gain(search), history_candidates(history), incumbent->origin};
     if (search->options.quiet)
         return;
-    Point change = point_change(&former->point, &leader->point);
+    Point change = point_change(&former->point, &incumbent->point);
     int unshown = change.count > MOST_SHOWN ? change.count - MOST_SHOWN : 0;
     change.count -= unshown;
     char *shown = point_describe(history->space, &change);
@@ -307,7 +311,7 @@ static void announce(Search *search, const Trial *former) {
     free(text);
 }
 
-// Of many close calls it is the lucky that seem to gain, and each new leader hands its luck down
+// Of many close calls it is the lucky that seem to gain, and each new incumbent hands its luck down
 // to all that race it. So a gain counts in full only when it is far beyond its error.
 static double discount(const Search *search, const Sample *rounds) {
     double doubt = doubted_errors * noise_deviation(search->noise) / sqrt(rounds->count);
@@ -315,24 +319,26 @@ static double discount(const Search *search, const Sample *rounds) {
     return mean <= 0 ? mean : mean * mean * mean / (mean * mean + doubt * doubt);
 }
 
-// Whether a trial that has beaten a former leader is so far beyond the present one that a race
+// Whether a trial that has beaten a former incumbent is so far beyond the present one that a race
 // would tell nothing new. Each change of the lead since then adds the error of two rounds.
 static bool overtakes(const Search *search, const Trial *trial, const Trial *former) {
-    const Trial *leader = &search->history.trials[search->history.leader];
-    double error = noise_deviation(search->noise) *
-                   sqrt(1.0 / trial->rounds + abs(leader->reign - former->reign) / 2.0);
-    return trial->gain - leader->gain > least_lead + doubted_errors * error;
+    const Trial *incumbent = &search->history.trials[search->history.incumbent];
+    double error =
+        noise_deviation(search->noise) *
+        sqrt(1.0 / trial->rounds + abs(incumbent->incumbent_index - former->incumbent_index) / 2.0);
+    return trial->gain - incumbent->gain > least_lead + doubted_errors * error;
 }
 
-bool search_score(Search *search, const int trials[2], const Verdict *verdict, bool won) {
+bool search_score(Search *search, const int trials[2], const Comparison *verdict, bool won) {
     History *history = &search->history;
     const Trial *opponent = &history->trials[trials[SIDE_A]];
-    const Trial *leader = &history->trials[history->leader];
+    const Trial *incumbent = &history->trials[history->incumbent];
     Trial *trial = &history->trials[trials[SIDE_B]];
     if (trial->state == TRIAL_PENDING) {
         trial->edge = verdict->rounds.mean;
         trial->won = won;
-        parts_credit(search->subject, history, trials, verdict, noise_deviation(search->noise));
+        attribution_credit(search->subject, history, trials, verdict,
+                           noise_deviation(search->noise));
     }
     trial->state = TRIAL_MEASURED;
     trial->rounds = verdict->rounds.count;
@@ -342,39 +348,39 @@ bool search_score(Search *search, const int trials[2], const Verdict *verdict, b
     trial->slows = slows_a_workload(search, trial, verdict->rounds.count);
     if (!won || trial->slows)
         return false;
-    // The gap to a leader of other kin may rest on one old race, so it is measured anew. Not so if
-    // the opponent still led when the trial was proposed.
-    bool recent = trial->leader == trials[SIDE_A];
-    if (leader != opponent && !(recent && overtakes(search, trial, opponent)))
-        return trial->gain > leader->gain ||
-               !(recent || point_is_kin(history->space, &leader->point, &trial->point));
+    // The gap to an incumbent of other kin may rest on one old race, so it is measured anew. Not so
+    // if the opponent still led when the trial was proposed.
+    bool recent = trial->incumbent == trials[SIDE_A];
+    if (incumbent != opponent && !(recent && overtakes(search, trial, opponent)))
+        return trial->gain > incumbent->gain ||
+               !(recent || point_is_same_base(history->space, &incumbent->point, &trial->point));
     history_promote(history, trials[SIDE_B]);
-    announce(search, leader);
+    announce(search, incumbent);
     return false;
 }
 
-// A leader that has fallen while the trial was being built is not worth a race, unless the trial
-// is to learn something of its parts.
+// An incumbent that has fallen while the trial was being built is not worth a race, unless the
+// trial is to learn something of its parts.
 int search_first_opponent(const Search *search, int trial) {
     const History *history = &search->history;
     const int pair[2] = {history->trials[trial].opponent, trial};
     const Trial *opponent = &history->trials[pair[SIDE_A]];
     if (opponent->state == TRIAL_REJECTED)
-        return history->leader;
-    if (parts_changed(search->subject, history, pair))
+        return history->incumbent;
+    if (attribution_changed(search->subject, history, pair))
         return pair[SIDE_A];
     return history->trials[trial].price > 0
-               ? history_champion(history, &history->trials[trial].point)
-               : history->leader;
+               ? history_best_in_class(history, &history->trials[trial].point)
+               : history->incumbent;
 }
 
 static bool challenge(Search *search, int worker, int trial, Error *error) {
     for (bool again = true, first = true; again; first = false) {
         pthread_mutex_lock(&search->lock);
         const int trials[2] = {
-            first ? search_first_opponent(search, trial) : search->history.leader, trial};
+            first ? search_first_opponent(search, trial) : search->history.incumbent, trial};
         pthread_mutex_unlock(&search->lock);
-        Verdict verdict;
+        Comparison verdict;
         bool won;
         if (!search_build(search, trials[SIDE_A], error))
             return false;
@@ -424,7 +430,7 @@ static bool calibrate(void *context, int worker, Error *error) {
     Search *search = context;
     void *baseline = search->subject->baseline.runnable;
     Race race = {search->subject, worker, {baseline, baseline}};
-    return referee_calibrate(&(Match){run_pair, &race, search->subject->workload_count, NULL},
+    return compare_calibrate(&(PairSource){run_pair, &race, search->subject->workload_count, NULL},
                              &search->noise, error);
 }
 
@@ -432,11 +438,11 @@ static bool work(void *context, int worker, Error *error) {
     Search *search = context;
     bool going = true;
     for (int trial; going && (trial = search_next(search)) >= 0;)
-        going = stop_check(error) && evaluate(search, worker, trial, error);
+        going = cancel_check(error) && evaluate(search, worker, trial, error);
     pthread_mutex_lock(&search->lock);
     search->over |= !going;
     if (search->over)
-        stop_at(0);
+        cancel_at(0);
     pthread_mutex_unlock(&search->lock);
     return going;
 }
@@ -452,9 +458,9 @@ bool search_run(Search *search, Error *error) {
     search->noise.freedom = search->subject->exact;
     // This machine's noise is not that of an executor's workers, and they would all wait for it.
     bool done = search->options.executor
-                    ? batch_run(search, error)
+                    ? search_run_async(search, error)
                     : (search->subject->exact || workers_run(1, calibrate, search, error)) &&
                           workers_run(search->options.workers, work, search, error);
-    stop_at(INFINITY);
+    cancel_at(INFINITY);
     return done || error->kind == ERROR_DEADLINE;
 }

@@ -1,4 +1,4 @@
-// The one search loop: propose, build, skip a binary already seen, race the leader, learn.
+// The one search loop: propose, build, skip a binary already seen, race the incumbent, learn.
 //
 // Each worker runs the whole loop on its own core. They share the history under one lock, which
 // is never held while anything is built or run.
@@ -24,26 +24,26 @@ typedef struct {
     const Executor *executor; // NULL to search on this machine, where all that follows is done
 } SearchOptions;
 
-// A new leader, and the search's own estimate of its gain.
+// A new incumbent, and the search's own estimate of its gain.
 typedef struct {
     double time; // of clock_now()
     double gain;
     int candidates; // that had been tried
     const char *origin;
-} Milestone;
+} Improvement;
 
 // Starts as {0}; its owner frees `items`.
 typedef struct {
-    Milestone *items;
+    Improvement *items;
     int count;
-} Milestones;
+} Improvements;
 
 typedef struct {
     const Subject *subject;
     SearchOptions options;
     History history;
-    Model model;
-    Milestones milestones;
+    Surrogate model;
+    Improvements improvements;
     Noise noise;
     Random random;
     int proposed, stock_taken;
@@ -63,7 +63,7 @@ void search_release(Search *search);
 bool search_run(Search *search, Error *error);
 
 // A copy whose times count from `since`.
-Milestones search_milestones(const Search *search, double since);
+Improvements search_improvements(const Search *search, double since);
 
 // The steps of the loop, for what follows it. None may be called with the lock held.
 
@@ -71,7 +71,7 @@ Milestones search_milestones(const Search *search, double since);
 bool search_build(Search *search, int trial, Error *error);
 
 // Races two built trials. A side that misbehaves is rejected; the baseline doing so is an error.
-bool search_race(Search *search, int worker, const int trials[2], Verdict *verdict, bool *won,
+bool search_race(Search *search, int worker, const int trials[2], Comparison *verdict, bool *won,
                  Error *error);
 
 bool search_reject(Search *search, int trial, Rejection rejection, Error *error);

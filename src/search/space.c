@@ -1,6 +1,6 @@
 #include "search/space.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +23,7 @@ Knob *space_knob(Space *space, const char *scope, const char *name) {
     return knob;
 }
 
-int space_coin(const Space *space, int knob, const char *value) {
+int space_intern(const Space *space, int knob, const char *value) {
     enum { MOST_FORMULAS = 16384 };
     const Term *terms = space->knobs[knob].terms;
     Strings *values = &space->knobs[knob].values;
@@ -123,7 +123,7 @@ static bool parse_choice(const Space *space, const char *line, Point *point) {
     Strings fields = {0};
     strings_split(&fields, line, "\t");
     int knob = fields.count < 2 ? -1 : space_find(space, fields.items[2], fields.items[0]);
-    int value = knob < 0 ? UNSET : space_coin(space, knob, fields.items[1]);
+    int value = knob < 0 ? UNSET : space_intern(space, knob, fields.items[1]);
     bool known = knob >= 0 && (value != UNSET || text_equal(fields.items[1], "-"));
     if (known)
         put(point, (Choice){knob, value}, true);
@@ -165,7 +165,7 @@ Point point_part(const Space *space, const Point *point, int part) {
     return own;
 }
 
-bool point_is_kin(const Space *space, const Point *a, const Point *b) {
+bool point_is_same_base(const Space *space, const Point *a, const Point *b) {
     Point change = point_change(a, b);
     for (int i = 0; i < change.count; i++)
         if (space->knobs[change.choices[i].knob].major)

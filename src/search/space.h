@@ -2,9 +2,9 @@
 // baseline. Nothing in this folder knows what a knob means.
 #pragma once
 
-#include "base/formula.h"
-#include "base/hash.h"
-#include "base/text.h"
+#include "ir/formula.h"
+#include "util/hash.h"
+#include "util/text.h"
 
 enum { MOST_CHOICES = 64, UNSET = -1 };
 
@@ -20,7 +20,7 @@ typedef struct {
     int tier;     // knobs of one tier cost about the same to change
     int part;     // from 1: the part of the subject whose cost alone it changes; else 0
     char *role;   // what it is called in any subject of its kind, for experience; or NULL
-    const Term *terms; // if its values are formulas, which space_coin adds
+    const Term *terms; // if its values are formulas, which space_intern adds
     bool major;        // one of the few that decide most, and bear on all others
 } Knob;
 
@@ -38,7 +38,7 @@ int space_find(const Space *space, const char *scope, const char *name);
 Knob *space_knob(Space *space, const char *scope, const char *name);
 // The index of a knob's value; a formula is added if it is new. UNSET if there is no such value.
 // The other values stay where they are, so that workers can go on reading them.
-int space_coin(const Space *space, int knob, const char *value);
+int space_intern(const Space *space, int knob, const char *value);
 void space_release(Space *space);
 
 typedef struct {
@@ -66,7 +66,7 @@ bool point_includes(const Point *point, const Point *part);
 Point point_part(const Space *space, const Point *point, int part);
 
 // Whether two points agree on every major knob.
-bool point_is_kin(const Space *space, const Point *a, const Point *b);
+bool point_is_same_base(const Space *space, const Point *a, const Point *b);
 
 // The choices that turn `from` into `to`, and making them.
 Point point_change(const Point *from, const Point *to);

@@ -6,14 +6,14 @@ bool subject_allows(const Subject *subject, double gain) {
     return gain - subject->head_start > -log(PENALTY) / 2;
 }
 
-bool subject_settle(const Subject *subject, Point *point) {
+bool subject_normalise(const Subject *subject, Point *point) {
     return !subject->settle || subject->settle(subject->self, point);
 }
 
-bool subject_is_open(const Subject *subject, const Point *point, int knob) {
+bool subject_is_active(const Subject *subject, const Point *point, int knob) {
     return !subject->is_open || subject->is_open(subject->self, point, knob);
 }
 
-double subject_price(const Subject *subject, const Point *from, const Point *to) {
+double subject_expected_seconds(const Subject *subject, const Point *from, const Point *to) {
     return subject->price ? subject->price(subject->self, from, to) : 1;
 }

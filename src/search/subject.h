@@ -3,9 +3,9 @@
 // Workers call `build` and `run_pair` at the same time, each from its own thread.
 #pragma once
 
-#include "base/random.h"
-#include "measure/referee.h"
 #include "search/space.h"
+#include "stats/compare.h"
+#include "util/random.h"
 
 typedef struct {
     bool failed;
@@ -20,7 +20,7 @@ typedef struct {
 // A change that a model advises, and the setting in which it has learned it.
 typedef struct {
     Point change, setting;
-} Tip;
+} OrderSuggestion;
 
 typedef struct {
     void *self;
@@ -35,9 +35,9 @@ typedef struct {
     const Point *earlier; // the point of an earlier recipe, or NULL
     const Point *stock;   // what an expert would try, the likeliest first
     int stock_count;
-    const Tip *tips; // the likeliest first
+    const OrderSuggestion *tips; // the likeliest first
     int tip_count;
-    const struct Recall *recall; // of earlier tunings, for the proposers in experience/; or NULL
+    const struct Predictor *recall; // of earlier tunings, for the proposers in experience/; or NULL
 
     int part_count;
     double part_shares[MOST_PARTS]; // of the cost, the first part's first
@@ -71,11 +71,11 @@ typedef struct {
     double (*price)(void *self, const Point *from, const Point *to);
 
     // The seconds to keep for what follows the search, if a build like this one wins.
-    double (*closing_seconds)(void *self, const Built *winner);
+    double (*finalists_seconds)(void *self, const Built *winner);
 } Subject;
 
 // Whether a trial with this log gain keeps the limits.
 bool subject_allows(const Subject *subject, double gain);
-bool subject_settle(const Subject *subject, Point *point);
-bool subject_is_open(const Subject *subject, const Point *point, int knob);
-double subject_price(const Subject *subject, const Point *from, const Point *to);
+bool subject_normalise(const Subject *subject, Point *point);
+bool subject_is_active(const Subject *subject, const Point *point, int knob);
+double subject_expected_seconds(const Subject *subject, const Point *from, const Point *to);

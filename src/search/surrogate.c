@@ -1,132 +1,230 @@
-// Proposers that ask the model before anything is built.
-#include "search/moves.h"
+#include "search/surrogate.h"
+
+#include "util/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_PARENTS = 12, BEST_PARENTS = 5, MOST_HARVESTED = 8 };
+// Beyond this many it learns from the best half and the latest half, to keep a proposal quick.
+enum { MOST_LEARNED = 240 };
 
-// Points to rank: around the leader, around each other parent, from anywhere, and around the best
-// of all those.
-enum { AROUND_LEADER = 120, AROUND_OTHERS = 30, ANYWHERE = 400, AROUND_BEST = 60 };
+enum { FIRST_STEPS = 10, LATER_STEPS = 2 };
 
-// In the model's unit: a step that is expected to give less is not worth a line in a recipe.
-static const double least_credit = 0.01;
+// The features of a knob. Hardware favours powers of two, whatever lies between them.
+enum { BY_VALUE, BY_RANK, BY_POWER, FEATURES };
+
+enum { MOST_GAPS = 2 * MOST_CHOICES * FEATURES };
+
+static const double major_relevance = 0.1, minor_relevance = 0.03;
+
+// The baseline's values were chosen with care, so leaving one is expected to cost this share of
+// the knob's typical effect.
+static const double expected_harm = 0.4;
 
 typedef struct {
-    const Outlook *outlook;
-    Index seen;
-    Point best;
-    double score;
-} Ranking;
+    double rank; // among the knob's values, from 0 to 1
+    bool power;
+} Mark;
 
-static void rank(Ranking *ranking, const Point *parent, Point point) {
-    const Outlook *outlook = ranking->outlook;
-    const History *history = outlook->history;
-    if (!subject_settle(outlook->subject, &point) || history_find(history, &point) >= 0 ||
-        index_get(&ranking->seen, point_hash(&point)) >= 0)
-        return;
-    index_put(&ranking->seen, point_hash(&point), 0);
-    double score =
-        model_hopes(outlook->model, &point) / subject_price(outlook->subject, parent, &point);
-    if (score > ranking->score) {
-        ranking->score = score;
-        ranking->best = point;
+struct Scale {
+    Mark *marks; // the baseline's value first; NULL unless all values are known numbers
+    double harm;
+};
+
+static Mark *mark_values(const Knob *knob) {
+    int count = knob->values.count + 1;
+    double *numbers = memory_new((size_t)count, sizeof *numbers);
+    bool numeric = knob->usual && count > 2;
+    for (int i = 0; numeric && i < count; i++) {
+        char *end;
+        numbers[i] = strtod(i ? knob->values.items[i - 1] : knob->usual, &end);
+        numeric = !*end;
     }
+    Mark *marks = numeric ? memory_new((size_t)count, sizeof *marks) : NULL;
+    for (int i = 0, exponent; marks && i < count; i++) {
+        for (int k = 0; k < count; k++)
+            marks[i].rank += (numbers[k] < numbers[i]) / (count - 1.0);
+        marks[i].power = numbers[i] == 0 || frexp(numbers[i], &exponent) == 0.5;
+    }
+    free(numbers);
+    return marks;
 }
 
-static void rank_around(Ranking *ranking, Point parent, int count) {
-    Moves moves;
-    moves_init(&moves, ranking->outlook, &parent);
+void surrogate_init(Surrogate *model, const History *history) {
+    const Space *space = history->space;
+    *model = (Surrogate){.history = history};
+    model->scales = memory_new((size_t)space->count, sizeof *model->scales);
+    model->trials = memory_new(MOST_LEARNED, sizeof *model->trials);
+    double *relevances = memory_new((size_t)space->count * FEATURES, sizeof *relevances);
+    double most_promise = 1e-9;
+    for (int i = 0; i < space->count; i++)
+        most_promise = fmax(most_promise, space->knobs[i].promise);
+    for (int i = 0; i < space->count; i++) {
+        const Knob *knob = &space->knobs[i];
+        double relevance = knob->major
+                               ? major_relevance
+                               : minor_relevance * sqrt(1e-3 + knob->promise / most_promise) *
+                                     pow(knob->stake, 1.5);
+        model->scales[i] =
+            (struct Scale){mark_values(knob), knob->major ? 0 : expected_harm * sqrt(relevance)};
+        for (int feature = 0; feature < FEATURES; feature++)
+            relevances[i * FEATURES + feature] = relevance;
+    }
+    gaussian_init(&model->process, relevances, space->count * FEATURES);
+    free(relevances);
+}
+
+void surrogate_release(Surrogate *model) {
+    for (int i = 0; i < model->history->space->count; i++)
+        free(model->scales[i].marks);
+    free(model->scales);
+    free(model->trials);
+    gaussian_release(&model->process);
+}
+
+static FeatureDistance *add_gaps(const Surrogate *model, int knob, int a, int b,
+                                 FeatureDistance *gap) {
+    if (a == b)
+        return gap;
+    *gap++ = (FeatureDistance){knob * FEATURES + BY_VALUE, 1};
+    const Mark *marks = model->scales[knob].marks;
+    if (!marks)
+        return gap;
+    *gap++ =
+        (FeatureDistance){knob * FEATURES + BY_RANK, fabs(marks[a + 1].rank - marks[b + 1].rank)};
+    if (marks[a + 1].power != marks[b + 1].power)
+        *gap++ = (FeatureDistance){knob * FEATURES + BY_POWER, 1};
+    return gap;
+}
+
+static int gaps_between(const Surrogate *model, const Point *a, const Point *b,
+                        FeatureDistance *gaps) {
+    FeatureDistance *gap = gaps;
+    for (int i = 0, k = 0; i < a->count || k < b->count;) {
+        bool in_a = k == b->count || (i < a->count && a->choices[i].knob <= b->choices[k].knob);
+        int knob = in_a ? a->choices[i].knob : b->choices[k].knob;
+        bool in_b = k < b->count && b->choices[k].knob == knob;
+        gap = add_gaps(model, knob, in_a ? a->choices[i++].value : UNSET,
+                       in_b ? b->choices[k++].value : UNSET, gap);
+    }
+    return (int)(gap - gaps);
+}
+
+static const Point *learned_point(const Surrogate *model, int index) {
+    return &model->history->trials[model->trials[index]].point;
+}
+
+static int list_gaps(const void *context, int a, int b, FeatureDistance *gaps) {
+    return gaps_between(context, learned_point(context, a), learned_point(context, b), gaps);
+}
+
+static double harm_of(const Surrogate *model, const Point *point) {
+    double harm = 0;
+    for (int i = 0; i < point->count; i++)
+        harm += model->scales[point->choices[i].knob].harm;
+    return harm;
+}
+
+static int choose_trials(Surrogate *model) {
+    const History *history = model->history;
+    int count = history_best(history, MOST_LEARNED / 2, model->trials), best_count = count;
+    for (int trial = history->count - 1; trial >= 0 && count < MOST_LEARNED; trial--) {
+        bool wanted = history_twin(history, trial)->state != TRIAL_PENDING;
+        for (int i = 0; wanted && i < best_count; i++)
+            wanted = model->trials[i] != trial;
+        if (wanted)
+            model->trials[count++] = trial;
+    }
+    return count;
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// How bad a bad point is matters little, and would drown the differences among good ones. So
+// gains below the median are squeezed, and a rejected point counts as a poor one.
+static void scale_gains(const Surrogate *model, int count, double noise, double *values,
+                        double *variances) {
+    double sorted[MOST_LEARNED] = {0}, mean = 0, squares = 0;
+    int measured = 0;
     for (int i = 0; i < count; i++) {
-        rank(ranking, &parent, moves_near(&moves));
-        if (i % 3 == 0)
-            rank(ranking, &parent, moves_wide(&moves));
+        const Trial *trial = history_twin(model->history, model->trials[i]);
+        if (trial->state == TRIAL_MEASURED)
+            sorted[measured++] = trial->gain;
     }
-    moves_release(&moves);
+    qsort(sorted, (size_t)measured, sizeof *sorted, ascending);
+    double median = sorted[measured / 2], poor = sorted[measured / 4];
+    double reach = sorted[measured ? measured - 1 : 0] - median + noise + 1e-3;
+    for (int i = 0; i < count; i++) {
+        const Trial *trial = history_twin(model->history, model->trials[i]);
+        double gain = (trial->state == TRIAL_MEASURED ? trial->gain : poor) - median;
+        values[i] = gain > 0 ? gain : -reach * log1p(-gain / reach);
+        variances[i] = noise * noise / fmax(1, trial->rounds);
+        mean += values[i] / count;
+        squares += values[i] * values[i] / count;
+    }
+    double spread = sqrt(fmax(0, squares - mean * mean)) + 1e-3;
+    for (int i = 0; i < count; i++) {
+        values[i] = values[i] / spread + harm_of(model, learned_point(model, i));
+        variances[i] /= spread * spread;
+    }
 }
 
-static int add_parent(int *parents, int count, int trial) {
+void surrogate_update(Surrogate *model, double noise) {
+    int settled = 0;
+    for (int i = 0; i < model->history->count; i++)
+        settled += model->history->trials[i].state != TRIAL_PENDING;
+    if (settled == model->settled)
+        return;
+    double values[MOST_LEARNED], variances[MOST_LEARNED];
+    int count = choose_trials(model);
+    scale_gains(model, count, noise, values, variances);
+    gaussian_fit(&model->process,
+                 &(Observations){count, values, variances, list_gaps, model, MOST_GAPS},
+                 model->settled ? LATER_STEPS : FIRST_STEPS);
+    model->settled = settled;
+    model->best = -INFINITY;
     for (int i = 0; i < count; i++)
-        if (parents[i] == trial)
-            return count;
-    if (trial >= 0 && count < MOST_PARENTS)
-        parents[count++] = trial;
-    return count;
+        model->best = fmax(model->best, surrogate_mean(model, learned_point(model, i)));
 }
 
-// The best trials, and for each major knob the best that disagrees with the leader on it.
-static int choose_parents(const History *history, int *parents) {
-    const Point *leader = &history->trials[history->leader].point;
-    int count = history_best(history, BEST_PARENTS, parents);
-    for (int knob = 0; knob < history->space->count; knob++) {
-        int rival = -1;
-        for (int i = 0; history->space->knobs[knob].major && i < history->count; i++) {
-            const Trial *trial = &history->trials[i];
-            if (trial->state == TRIAL_MEASURED &&
-                point_get(&trial->point, knob) != point_get(leader, knob) &&
-                (rival < 0 || trial->gain > history->trials[rival].gain))
-                rival = i;
-        }
-        count = add_parent(parents, count, rival);
+static double expect(const Surrogate *model, const Point *point, double *covariances) {
+    FeatureDistance gaps[MOST_GAPS];
+    for (int i = 0; i < model->process.count; i++)
+        covariances[i] = gaussian_covariance(
+            &model->process, gaps, gaps_between(model, point, learned_point(model, i), gaps));
+    return gaussian_mean(&model->process, covariances) - harm_of(model, point);
+}
+
+double surrogate_mean(const Surrogate *model, const Point *point) {
+    double covariances[MOST_LEARNED];
+    return expect(model, point, covariances);
+}
+
+enum { MOST_HEEDED = 64 };
+
+// What a trial that is under way will tell is not worth asking twice. Only the latest count, or a
+// proposal would take longer with every worker.
+static double novelty(const Surrogate *model, const Point *point) {
+    const History *history = model->history;
+    const GaussianProcess *process = &model->process;
+    FeatureDistance gaps[MOST_GAPS];
+    double nearest = 0;
+    for (int i = history->count - 1, heeded = 0; i >= 0 && heeded < MOST_HEEDED; i--) {
+        if (history->trials[i].state != TRIAL_PENDING)
+            continue;
+        int count = gaps_between(model, point, &history->trials[i].point, gaps);
+        nearest = fmax(nearest, gaussian_covariance(process, gaps, count));
+        heeded++;
     }
-    return count;
+    return pow(1 - nearest / gaussian_covariance(process, gaps, 0), 2);
 }
 
-bool propose_surrogate(const Outlook *outlook, Point *point) {
-    const History *history = outlook->history;
-    model_update(outlook->model, outlook->noise);
-    Ranking ranking = {.outlook = outlook, .score = -1};
-    int parents[MOST_PARENTS], count = choose_parents(history, parents);
-    rank_around(&ranking, history->trials[history->leader].point, AROUND_LEADER);
-    for (int i = 0; i < count; i++)
-        if (parents[i] != history->leader)
-            rank_around(&ranking, history->trials[parents[i]].point, AROUND_OTHERS);
-    for (int i = 0; outlook->subject->draw && i < ANYWHERE; i++)
-        rank(&ranking, &history->trials[history->leader].point,
-             outlook->subject->draw(outlook->subject->self, outlook->random));
-    if (outlook->subject->draw && ranking.score > 0)
-        rank_around(&ranking, ranking.best, AROUND_BEST);
-    index_release(&ranking.seen);
-    *point = ranking.best;
-    return ranking.score >= 0;
-}
-
-// Takes the one step, of all that some trial has taken, that the model expects most of.
-static bool take_best_step(const Outlook *outlook, Point *point) {
-    const History *history = outlook->history;
-    Point best = *point;
-    double most = model_expects(outlook->model, point) + least_credit;
-    Index seen = {0};
-    for (int i = -1; i < history->count; i++) {
-        Point steps = i < 0 ? point_change(point, &(Point){0}) : history->trials[i].change;
-        for (const Choice *step = steps.choices; step < steps.choices + steps.count; step++) {
-            Hash key = hash_bytes(0, step, sizeof *step);
-            if (index_get(&seen, key) >= 0)
-                continue;
-            index_put(&seen, key, 0);
-            Point next = *point;
-            point_set(&next, step->knob, step->value);
-            double expected = subject_settle(outlook->subject, &next)
-                                  ? model_expects(outlook->model, &next)
-                                  : most;
-            if (expected > most) {
-                most = expected;
-                best = next;
-            }
-        }
-    }
-    index_release(&seen);
-    bool stepped = !point_equal(point, &best);
-    *point = best;
-    return stepped;
-}
-
-bool propose_harvest(const Outlook *outlook, Point *point) {
-    model_update(outlook->model, outlook->noise);
-    *point = outlook->history->trials[outlook->history->leader].point;
-    int steps = 0;
-    while (steps < MOST_HARVESTED && take_best_step(outlook, point))
-        steps++;
-    return steps > 0;
+double surrogate_expected_improvement(const Surrogate *model, const Point *point) {
+    double covariances[MOST_LEARNED];
+    double lead = expect(model, point, covariances) - model->best;
+    double deviation = gaussian_deviation(&model->process, covariances), z = lead / deviation;
+    return (lead * erfc(-z / M_SQRT2) / 2 + deviation * exp(-z * z / 2) / sqrt(2 * M_PI)) *
+           novelty(model, point);
 }

@@ -1,6 +1,6 @@
 #include "store/store.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <fcntl.h>
 #include <sqlite3.h>
@@ -168,7 +168,7 @@ bool store_put_trial(Store *store, Hash tuning, const TrialRow *row, Error *erro
     sqlite3_bind_double(insert, 8, row->edge);
     sqlite3_bind_text(insert, 9, row->workload_gains, -1, SQLITE_STATIC);
     sqlite3_bind_int(insert, 10, row->won);
-    sqlite3_bind_int(insert, 11, row->reign);
+    sqlite3_bind_int(insert, 11, row->incumbent_index);
     sqlite3_bind_double(insert, 12, row->build_seconds);
     sqlite3_bind_int(insert, 13, row->slows);
     sqlite3_step(insert);
@@ -219,7 +219,7 @@ bool store_each_trial(Store *store, Hash tuning, void (*take)(void *context, con
                         .edge = sqlite3_column_double(query, 6),
                         .workload_gains = text_at(query, 7),
                         .won = sqlite3_column_int(query, 8),
-                        .reign = sqlite3_column_int(query, 9),
+                        .incumbent_index = sqlite3_column_int(query, 9),
                         .build_seconds = sqlite3_column_double(query, 10),
                         .slows = sqlite3_column_int(query, 11)};
         take(context, &row);

@@ -4,9 +4,9 @@
 // caller keeps two threads from using one Store at once.
 #pragma once
 
-#include "base/error.h"
-#include "base/hash.h"
-#include "base/timings.h"
+#include "stats/pairs.h"
+#include "util/error.h"
+#include "util/hash.h"
 
 enum { STORE_VERSION = 1 };
 
@@ -44,7 +44,7 @@ typedef struct {
     double gain, edge; // log gains: over the baseline, and over its opponent
     const char *workload_gains;
     bool won, slows;
-    int reign; // its number among the leaders, or 0
+    int incumbent_index; // its number among the leaders, or 0
     double build_seconds;
 } TrialRow;
 

@@ -1,8 +1,8 @@
 #include "tunnel/channel.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/stop.h"
+#include "util/cancel.h"
+#include "util/file.h"
+#include "util/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 // on a key of the connection's own, so a password that leaks later opens no recorded traffic.
 #pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 typedef struct Channel Channel;
 

@@ -1,10 +1,10 @@
 #include "tunnel/tunnel.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/mounts.h"
-#include "base/process.h"
+#include "process/mounts.h"
+#include "process/process.h"
 #include "tunnel/channel.h"
+#include "util/file.h"
+#include "util/memory.h"
 
 #include <errno.h>
 #include <net/if.h>

@@ -5,7 +5,7 @@
 // status, and leave threads running until the process ends.
 #pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 #define TUNNEL_PROGRAM "honecc-tunnel"
 

@@ -64,7 +64,7 @@ test_every_run_of_passes_can_be_inserted_under_pgo_and_lto() {
         prints_as_expected
         was_linked_with_lto
         lto=$([[ $lto == full ]] && echo thin || echo full)
-    done < <(sed -n 's/^    {"\([a-z]*\)",.*/\1/p' "$TESTS/../src/recipe/edit.c")
+    done < <(sed -n 's/^    {"\([a-z]*\)",.*/\1/p' "$TESTS/../src/recipe/pipeline_edit.c")
     [[ -f app ]]
 }
 

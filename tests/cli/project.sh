@@ -1,21 +1,20 @@
 # shellcheck shell=bash
 # The project itself: its layers and its help.
 
-test_a_folder_includes_only_folders_in_the_rows_above() {
-    local -A row=([base]=0 [elf]=1 [tunnel]=1 [dataflow]=1 [ir]=2 [source]=1 [recipe]=2 [measure]=2 [store]=2 [ml]=2 [compile]=3 [search]=3
-        [link]=4 [guard]=5 [launch]=6 [build]=7 [inject]=7 [cluster]=7 [policy]=8 [experience]=8
-        [program]=9 [opencl]=9 [recorded]=9 [offload]=10 [report]=11 [cli]=12)
-    local file folder included
+test_a_folder_includes_only_folders_before_it() {
+    local order=(util process ir ast elf tunnel libclang dataflow ml llvm stats store measure recipe toolchain goal workload
+        compile optimise link guard launcher build search cluster experience proposers simulate policy train
+        project analysis tune opencl offload report cli bin)
+    local -A rank
+    local i file included
+    for i in "${!order[@]}"; do rank[${order[i]}]=$i; done
     cd "$TESTS/../src" || exit
-    for file in */*.[ch]; do
-        folder=${file%/*}
-        [[ ${row[$folder]-} ]] || fail "src/$folder has no row"
-        while read -r included; do
-            [[ $included == "$folder" ]] || ((${row[$included]} < ${row[$folder]})) ||
-                fail "$file includes $included"
-        done < <(sed -n 's|^#include "\([a-z]*\)/.*|\1|p' "$file")
-    done
-    [[ $(grep -rlE '#include <(llvm|clang)-c' . | cut -d/ -f2 | sort -u | xargs) == 'ir source' ]]
+    while IFS=: read -r file included; do
+        included=${included#*\"}
+        [[ ${rank[${file%%/*}]-} ]] || fail "src/${file%%/*} has no place in the order"
+        ((${rank[${included%%/*}]} <= ${rank[${file%%/*}]})) || fail "$file includes ${included%\"}"
+    done < <(grep -r '^#include "' -- *)
+    [[ $(grep -rlE '#include <(llvm|clang)-c' . | cut -d/ -f2 | sort -u | xargs) == 'libclang llvm' ]]
 }
 
 test_every_subcommand_has_help_with_examples() {

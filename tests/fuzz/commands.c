@@ -1,27 +1,27 @@
 // Command lines, with an argument on each line of the input; and what stands in for them.
 #include "fuzz.h"
 
-#include "cli/course.h"
 #include "cli/ini.h"
-#include "cli/values.h"
-#include "compile/call.h"
-#include "compile/response.h"
+#include "cli/requests.h"
+#include "cli/train_options.h"
+#include "toolchain/command.h"
+#include "toolchain/response_file.h"
 
 #include <math.h>
 #include <string.h>
 
-static bool read_values(const Settings *settings, Scope scope, Error *error) {
+static bool read_values(const Settings *settings, OptionScope scope, Error *error) {
     if (scope == FOR_SIMULATE)
-        return values_simulation(settings, &(Simulation){0}, error);
+        return requests_simulation(settings, &(Simulation){0}, error);
     if (scope == FOR_TRAIN)
-        return course_setup(settings, &(Setup){0}, error) &&
-               course_read(settings, &(Course){0}, error);
+        return train_options_setup(settings, &(PoolOptions){0}, error) &&
+               train_options_read(settings, &(TrainOptions){0}, error);
     Request request;
     fuzz_file("main.c", &(Buffer){0});
-    bool read = values_request(settings, true, &request, error);
+    bool read = requests_request(settings, true, &request, error);
     HOLD(!read || (request.build && request.budget > 0 && request.jobs > 0));
     for (int i = 0; read && i < request.bound_count; i++)
-        free(bound_describe(&request.bounds[i], request.bounds[i].most));
+        free(limit_describe(&request.bounds[i], request.bounds[i].most));
     request_release(&request);
     return read;
 }
@@ -31,9 +31,9 @@ bool fuzz_options(const Buffer *input) {
     Strings words = {0};
     strings_split(&words, buffer_text(input), "\n");
     const char *first = words.count ? words.items[0] : "";
-    Scope scope = text_equal(first, "simulate") ? FOR_SIMULATE
-                  : text_equal(first, "train")  ? FOR_TRAIN
-                                                : FOR_TUNE;
+    OptionScope scope = text_equal(first, "simulate") ? FOR_SIMULATE
+                        : text_equal(first, "train")  ? FOR_TRAIN
+                                                      : FOR_TUNE;
     Settings settings = {0};
     Error error = {0};
     int used = 1;
@@ -51,15 +51,15 @@ bool fuzz_ini(const Buffer *input) {
     Settings settings = {0};
     Error error = {0};
     fuzz_file(INI_FILE, input);
-    bool read = ini_underlay(&settings, &error) && read_values(&settings, FOR_TUNE, &error);
+    bool read = ini_merge_defaults(&settings, &error) && read_values(&settings, FOR_TUNE, &error);
     HOLD(read || error.kind == ERROR_USAGE);
     settings_release(&settings);
     return fuzz_outcome(read, &error);
 }
 
 // The parts of a call compile each of its sources once, and link only if it does.
-static void check_parts(const Call *call) {
-    Call *parts;
+static void check_parts(const CompilerCommand *call) {
+    CompilerCommand *parts;
     int count = call_split(call, "scratch", &parts), sources = 0, links = 0;
     for (int i = 0; i < count; i++) {
         sources += parts[i].source_count;
@@ -76,7 +76,7 @@ bool fuzz_call(const Buffer *input) {
     strings_split(&words, buffer_text(input), "\n");
     if (!words.count)
         return false;
-    Call call;
+    CompilerCommand call;
     call_read(&words, &call);
     bool understood = !call.obstacle;
     if (understood) {
@@ -120,20 +120,20 @@ bool fuzz_response(const Buffer *input) {
 // What a workload prints: it is like itself, and its metric is a cost or none.
 bool fuzz_printed(const Buffer *input) {
     Mapping printed = {buffer_text(input), input->size};
-    Likeness likeness = {.tolerance = 1e-6};
+    OutputMatch output_match = {.tolerance = 1e-6};
     Metric metric = {0};
     Difference difference;
-    HOLD(likeness_ignore(&likeness, "^elapsed", &(Error){0}) &&
+    HOLD(output_match_ignore(&output_match, "^elapsed", &(Error){0}) &&
          metric_init(&metric, "took (.*)", false, &(Error){0}));
-    HOLD(likeness_holds(&likeness, printed, printed, &difference));
+    HOLD(output_match_holds(&output_match, printed, printed, &difference));
     Mapping first = {printed.data, printed.size / 2},
             second = {first.data + first.size, printed.size - first.size};
-    HOLD(likeness_holds(&likeness, first, second, &difference) ==
-         likeness_holds(&likeness, second, first, &difference));
-    Readout readout = metric_read(&metric, printed);
-    double cost = metric_cost(&metric, &readout, &readout);
+    HOLD(output_match_holds(&output_match, first, second, &difference) ==
+         output_match_holds(&output_match, second, first, &difference));
+    MetricReading metric_reading = metric_read(&metric, printed);
+    double cost = metric_cost(&metric, &metric_reading, &metric_reading);
     HOLD(cost >= 0 && isfinite(cost));
     metric_release(&metric);
-    likeness_release(&likeness);
+    output_match_release(&output_match);
     return cost > 0;
 }

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
-#include "base/file.h"
-#include "base/memory.h"
+#include "util/file.h"
+#include "util/memory.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -24,7 +24,7 @@ static const struct {
     {"model", fuzz_model},
     {"vocabulary", fuzz_vocabulary},
     {"experience", fuzz_experience},
-    {"parcel", fuzz_parcel},
+    {"parcel", fuzz_envelope},
     {"space", fuzz_space},
     {"problem", fuzz_problem},
     {"expression", fuzz_expression},

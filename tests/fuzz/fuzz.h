@@ -5,16 +5,16 @@
 // target briefly from a seed, and scripts/fuzz for long under libFuzzer.
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 
 // Each gives whether the parser took the input. It runs in a scratch folder.
 typedef bool Fuzz(const Buffer *input);
-Fuzz fuzz_options, fuzz_ini, fuzz_call, fuzz_response, fuzz_printed;          // commands.c
-Fuzz fuzz_recipe, fuzz_kernels, fuzz_decision, fuzz_pipeline, fuzz_profile;   // recipes.c
-Fuzz fuzz_tensors, fuzz_model, fuzz_vocabulary, fuzz_experience, fuzz_parcel; // learning.c
-Fuzz fuzz_space, fuzz_problem, fuzz_expression, fuzz_directive, fuzz_result;  // subjects.c
+Fuzz fuzz_options, fuzz_ini, fuzz_call, fuzz_response, fuzz_printed;            // commands.c
+Fuzz fuzz_recipe, fuzz_kernels, fuzz_decision, fuzz_pipeline, fuzz_profile;     // recipes.c
+Fuzz fuzz_tensors, fuzz_model, fuzz_vocabulary, fuzz_experience, fuzz_envelope; // learning.c
+Fuzz fuzz_space, fuzz_problem, fuzz_expression, fuzz_directive, fuzz_result;    // subjects.c
 
 // Finds the target whose seeds are in seeds/NAME, and moves to a folder that lasts until the exit.
 Fuzz *fuzz_open(const char *name);

@@ -1,8 +1,8 @@
 // Models, experience, and what comes from other machines.
 #include "fuzz.h"
 
-#include "cluster/parcel.h"
-#include "experience/precedent.h"
+#include "cluster/envelope.h"
+#include "experience/record.h"
 #include "policy/policy.h"
 
 #include <jansson.h>
@@ -71,42 +71,42 @@ bool fuzz_vocabulary(const Buffer *input) {
 }
 
 // What an import takes, the store must give back: one that it could not would spoil all experience.
-static void check_precedent(const Precedent *precedent) {
-    char *printed = precedent_print(precedent);
+static void check_past_tuning(const PastTuning *past_tuning) {
+    char *printed = past_tuning_print(past_tuning);
     json_t *object = json_loads(printed, 0, NULL);
-    Precedent again;
-    HOLD(precedent_read(object, &again, &(Error){0}));
-    HOLD(again.id == precedent->id && again.winner_count == precedent->winner_count &&
-         hash_strings(0, &again.tried) == hash_strings(0, &precedent->tried));
-    precedent_release(&again);
+    PastTuning again;
+    HOLD(past_tuning_read(object, &again, &(Error){0}));
+    HOLD(again.id == past_tuning->id && again.winner_count == past_tuning->winner_count &&
+         hash_strings(0, &again.tried) == hash_strings(0, &past_tuning->tried));
+    past_tuning_release(&again);
     json_decref(object);
     free(printed);
 }
 
 bool fuzz_experience(const Buffer *input) {
     json_t *root = json_loadb(buffer_text(input), input->size, 0, NULL);
-    Precedent precedent;
+    PastTuning past_tuning;
     Error error = {0};
     bool read =
-        precedent_read(json_array_get(json_object_get(root, "tunings"), 0), &precedent, &error);
+        past_tuning_read(json_array_get(json_object_get(root, "tunings"), 0), &past_tuning, &error);
     if (read)
-        check_precedent(&precedent);
-    precedent_release(&precedent);
+        check_past_tuning(&past_tuning);
+    past_tuning_release(&past_tuning);
     json_decref(root);
     return fuzz_outcome(read, &error);
 }
 
-// The input is tried as a parcel, and as the content of one.
-bool fuzz_parcel(const Buffer *input) {
-    Parcel parcel, again;
+// The input is tried as an envelope, and as the content of one.
+bool fuzz_envelope(const Buffer *input) {
+    Envelope envelope, again;
     Buffer printed = {0};
     Error error = {0};
-    bool read = parcel_parse(input, &parcel, &error);
-    parcel_print(PARCEL_ANSWER, 7, input, &printed);
-    HOLD(parcel_parse(&printed, &again, &(Error){0}) && again.body.size == input->size &&
+    bool read = envelope_parse(input, &envelope, &error);
+    envelope_print(ENVELOPE_ANSWER, 7, input, &printed);
+    HOLD(envelope_parse(&printed, &again, &(Error){0}) && again.body.size == input->size &&
          memcmp(buffer_text(&again.body), buffer_text(input), input->size) == 0);
     buffer_release(&printed);
-    parcel_release(&again);
-    parcel_release(&parcel);
+    envelope_release(&again);
+    envelope_release(&envelope);
     return fuzz_outcome(read, &error);
 }

@@ -1,7 +1,7 @@
 // libFuzzer's way in. $FUZZ_TARGET names the target.
 #include "fuzz.h"
 
-#include "base/memory.h"
+#include "util/memory.h"
 
 #include <stdint.h>
 

@@ -7,10 +7,10 @@
 // failure, TARGET.failed in the working folder holds the input.
 #include "fuzz.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/random.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
+#include "util/random.h"
 
 #include <fcntl.h>
 #include <stdio.h>

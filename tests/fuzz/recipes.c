@@ -1,15 +1,15 @@
 // A recipe's files, and the small languages of its decisions.
 #include "fuzz.h"
 
-#include "base/file.h"
-#include "base/heuristic.h"
-#include "compile/counts.h"
 #include "compile/pipeline.h"
+#include "ir/heuristic.h"
 #include "recipe/format.h"
 #include "recipe/kernels.h"
 #include "report/json.h"
 #include "report/kernels.h"
 #include "report/text.h"
+#include "toolchain/gcda.h"
+#include "util/file.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,12 +18,12 @@ bool fuzz_recipe(const Buffer *input) {
     Recipes recipes = {0}, again = {0};
     Buffer printed = {0};
     Error error = {0};
-    bool read = format_parse(input, &recipes, &error) == RECIPE_LOADED;
+    bool read = recipe_parse(input, &recipes, &error) == RECIPE_LOADED;
     for (int i = 0; read && i < recipes.count; i++)
         recipes.items[i].profile = recipes.items[i].profile_hash ? text_copy("profile") : NULL;
     if (read) {
-        format_print(&recipes, &printed);
-        HOLD(format_parse(&printed, &again, &error) == RECIPE_LOADED &&
+        recipe_print(&recipes, &printed);
+        HOLD(recipe_parse(&printed, &again, &error) == RECIPE_LOADED &&
              again.count == recipes.count);
         report_recipes(&recipes, &printed);
         json_decref(report_recipe_json(&recipes, &(Kernels){0}));
@@ -103,7 +103,7 @@ bool fuzz_decision(const Buffer *input) {
     char *knob = text_slice(text, (size_t)(equals - text)),
          *value = text_slice(equals + 1, strcspn(equals + 1, "\n"));
     bool taken =
-        knob_accepts(knob, value, REACH_BUILD) || knob_accepts(knob, value, REACH_FUNCTION);
+        knob_accepts(knob, value, SCOPE_BUILD) || knob_accepts(knob, value, SCOPE_FUNCTION);
     HOLD(!taken || knob_version(knob, value) <= RECIPE_VERSION);
     if (taken && heuristic_named(knob))
         check_formula(value, heuristic_named(knob)->terms);
@@ -146,9 +146,9 @@ bool fuzz_pipeline(const Buffer *input) {
 // GCC's, of which the member with the key 1 is wanted.
 bool fuzz_profile(const Buffer *input) {
     Buffer counts = {0};
-    HOLD(counts_total(fuzz_file("packed", input), 1) >= 0);
-    HOLD(counts_unpack("packed", 1, 0, &counts, &(bool){0}, &(Error){0}));
-    counts_repack((Mapping){buffer_text(input), input->size}, &counts);
+    HOLD(gcda_total(fuzz_file("packed", input), 1) >= 0);
+    HOLD(gcda_unpack("packed", 1, 0, &counts, &(bool){0}, &(Error){0}));
+    gcda_repack((Mapping){buffer_text(input), input->size}, &counts);
     bool found = counts.size > 0;
     buffer_release(&counts);
     return found;

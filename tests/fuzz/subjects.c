@@ -1,13 +1,13 @@
 // What users give to be tuned: recorded spaces, T1 problems, sources with OpenMP; and the results.
 #include "fuzz.h"
 
-#include "base/file.h"
-#include "offload/directive.h"
+#include "offload/source/directive.h"
 #include "opencl/capture.h"
-#include "opencl/filling.h"
-#include "recorded/table.h"
-#include "report/kept.h"
+#include "opencl/t1/arguments.h"
 #include "report/page.h"
+#include "report/saved.h"
+#include "simulate/table.h"
+#include "util/file.h"
 
 #include <limits.h>
 #include <string.h>
@@ -69,7 +69,7 @@ bool fuzz_problem(const Buffer *input) {
     fuzz_file("add.cl", &(Buffer){"kernel void add() {}", 20});
     bool read = problem_read(fuzz_file("problem.json", input), &problem, &error);
     if (read && is_quick_to_fill(&problem)) {
-        read = filling_capture(&problem, "launch", (int[MOST_ARGUMENTS]){0}, &error);
+        read = t1_capture_arguments(&problem, "launch", (int[MOST_ARGUMENTS]){0}, &error);
         HOLD(!read || capture_read("launch", &capture, &error));
     }
     capture_release(&capture);
@@ -127,7 +127,7 @@ bool fuzz_directive(const Buffer *input) {
 bool fuzz_result(const Buffer *input) {
     Error error = {0};
     HOLD(folder_make(".honecc/results", &error));
-    for (Kind kind = 0; kind < KIND_COUNT; kind++) {
+    for (ResultKind kind = 0; kind < KIND_COUNT; kind++) {
         char *path = text_format(".honecc/results/%s.json", kind_names[kind]);
         fuzz_file(path, input);
         free(path);
@@ -135,7 +135,7 @@ bool fuzz_result(const Buffer *input) {
     json_t *results = json_array();
     Buffer page = {0};
     Strings sections = {0};
-    bool read = kept_load(results, &error);
+    bool read = saved_result_load(results, &error);
     if (read) {
         page_write(results, NULL, &page, &sections);
         HOLD(sections.count == KIND_COUNT && !strstr(page.data, "<script"));

@@ -1,9 +1,9 @@
 // The network against finite differences, and the agent on a task that needs memory.
-#include "ml/agent.h"
+#include "ml/dqn.h"
 
-#include "base/memory.h"
 #include "ml/transe.h"
 #include "unit.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 
@@ -13,9 +13,9 @@ typedef struct {
     Network network;
     Activations batch;
     float weights[VALUES]; // the loss is the weighted sum of the values
-} Bench;
+} PoolWorker;
 
-static void bench_init(Bench *bench, bool forgets) {
+static void bench_init(PoolWorker *bench, bool forgets) {
     Random random = {5};
     Shape shape = {INPUTS, 7, 6, OUTPUTS, forgets};
     network_init(&bench->network, shape, NULL);
@@ -28,12 +28,12 @@ static void bench_init(Bench *bench, bool forgets) {
         bench->weights[i] = (float)random_normal(&random);
 }
 
-static void bench_release(Bench *bench) {
+static void bench_release(PoolWorker *bench) {
     activations_release(&bench->batch);
     network_release(&bench->network);
 }
 
-static double loss_with(Bench *bench, int parameter, float nudge) {
+static double loss_with(PoolWorker *bench, int parameter, float nudge) {
     float kept = bench->network.parameters[parameter];
     bench->network.parameters[parameter] += nudge;
     network_forward(&bench->network, &bench->batch, 0, STEPS);
@@ -47,7 +47,7 @@ static double loss_with(Bench *bench, int parameter, float nudge) {
 // A nudge that crosses a ReLU's kink spoils one side's difference, and then the other side counts.
 static void check_gradient(bool forgets) {
     static const float nudge = 2e-3F;
-    Bench bench;
+    PoolWorker bench;
     bench_init(&bench, forgets);
     Activations slopes;
     activations_init(&slopes, bench.network.shape, STEPS, EPISODES);
@@ -80,7 +80,7 @@ TEST(the_gradient_of_every_parameter_agrees_with_finite_differences) {
 }
 
 TEST(stepping_through_an_episode_gives_what_the_whole_batch_does) {
-    Bench bench;
+    PoolWorker bench;
     bench_init(&bench, false);
     network_forward(&bench.network, &bench.batch, 0, STEPS);
     Activations alone;
@@ -140,22 +140,21 @@ static bool play_cue(const Network *network, double chance, Random *random, Epis
 
 static int cues_named_of_200(bool forgets, bool extras) {
     Random random = {3};
-    Agent agent;
+    Dqn agent;
     Episode episode;
-    agent_init(&agent, (Shape){CUE_OBSERVED + CUE_ACTIONS, 16, 16, CUE_ACTIONS, forgets},
-               (Lesson){CUE_STEPS, 500, 16, 20, 0.005F, 0.9F, 1, extras, extras ? 0.5F : 0},
-               &random);
+    dqn_init(&agent, (Shape){CUE_OBSERVED + CUE_ACTIONS, 16, 16, CUE_ACTIONS, forgets},
+             (Lesson){CUE_STEPS, 500, 16, 20, 0.005F, 0.9F, 1, extras, extras ? 0.5F : 0}, &random);
     for (int i = 0; i < 800; i++) {
         play_cue(&agent.network, 0.6, &random, &episode);
-        agent_remember(&agent, &episode);
-        agent_learn(&agent, &random);
+        dqn_remember(&agent, &episode);
+        dqn_learn(&agent, &random);
     }
     int named = 0;
     for (int i = 0; i < 200; i++) {
         named += play_cue(&agent.network, 0, &random, &episode);
         free(episode.observations);
     }
-    agent_release(&agent);
+    dqn_release(&agent);
     return named;
 }
 

@@ -1,19 +1,19 @@
-#include "compile/call.h"
+#include "toolchain/command.h"
 
 #include "compile/plan.h"
-#include "compile/tool.h"
+#include "toolchain/tool.h"
 #include "unit.h"
 
-static Call read_call(const char *command) {
+static CompilerCommand read_call(const char *command) {
     Strings arguments = {0};
     strings_split(&arguments, command, " ");
-    Call call;
+    CompilerCommand call;
     call_read(&arguments, &call);
     return call;
 }
 
 static Hash flags_of(const char *command) {
-    Call call = read_call(command);
+    CompilerCommand call = read_call(command);
     Hash flags = call.flags;
     call_release(&call);
     return flags;
@@ -48,7 +48,7 @@ TEST(tools_are_known_whatever_their_target_and_version) {
 }
 
 static Hash plan_of(const Recipe *recipe, const char *command) {
-    Call call = read_call(command);
+    CompilerCommand call = read_call(command);
     Plan plan;
     plan_compile(recipe, "a.c", &call, &plan);
     Hash hash = plan_is_empty(&plan) ? 0 : plan_hash(&plan);

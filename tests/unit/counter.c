@@ -1,8 +1,8 @@
 // Virtual machines often lack a counter of instructions, but the same code counts page faults
 // anywhere.
-#include "measure/counter.h"
+#include "measure/perf_counter.h"
 
-#include "base/process.h"
+#include "process/process.h"
 #include "unit.h"
 
 static double faults_of(const char *command) {

@@ -1,8 +1,8 @@
 // GCC's profiles, in both of their layouts.
-#include "compile/counts.h"
-#include "base/file.h"
-#include "base/path.h"
+#include "toolchain/gcda.h"
 #include "unit.h"
+#include "util/file.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 
@@ -32,9 +32,9 @@ static double total_of(const uint32_t *words, size_t size) {
     Buffer packed = {0};
     char *folder = folder_make_temporary(&error),
          *member = path_join(folder, "000000000000002a.gcda"), *path = path_join(folder, "all");
-    assert_true(file_write(member, words, size, &error) && counts_pack(folder, &packed, &error) &&
+    assert_true(file_write(member, words, size, &error) && gcda_pack(folder, &packed, &error) &&
                 file_write(path, packed.data, packed.size, &error));
-    double total = counts_total(path, 0x2a);
+    double total = gcda_total(path, 0x2a);
     file_remove(folder);
     buffer_release(&packed);
     free(path);

@@ -1,10 +1,10 @@
 // Learning from other programs, and breeding formulas, on made-up programs whose truth is known.
-#include "base/memory.h"
-#include "experience/digest.h"
-#include "experience/proposers.h"
+#include "proposers/experience.h"
+#include "experience/summarise.h"
 #include "ml/logistic.h"
 #include "search/search.h"
 #include "unit.h"
+#include "util/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,16 +54,16 @@ static bool run_pair(void *self, int worker, void *const runnables[2], int workl
     return true;
 }
 
-static Traits traits_of(int kind, Random *random) {
-    Traits traits = {0};
+static ProgramFeatures traits_of(int kind, Random *random) {
+    ProgramFeatures traits = {0};
     for (int i = 0; i < TRAITS; i++)
         traits.whole[i] = 0.3 + 0.1 * (i % 2 == kind) + 0.03 * random_normal(random);
     return traits;
 }
 
-// Gives the leader's true log gain. `precedent` may be NULL.
-static double tune(int kind, Propose *propose, int tries, const Recall *recall, uint64_t seed,
-                   Precedent *precedent) {
+// Gives the incumbent's true log gain. `past_tuning` may be NULL.
+static double tune(int kind, Propose *propose, int tries, const Predictor *recall, uint64_t seed,
+                   PastTuning *past_tuning) {
     Toy toy = {kind};
     Point none = {0};
     for (int i = 0; i <= KNOBS; i++) {
@@ -89,10 +89,10 @@ static double tune(int kind, Propose *propose, int tries, const Recall *recall, 
     search_init(&search, &subject,
                 &(SearchOptions){&strategy, 1, tries, INFINITY, seed, .quiet = true});
     assert_true(search_run(&search, &(Error){0}));
-    const Point *best = &search.history.trials[search.history.leader].point;
+    const Point *best = &search.history.trials[search.history.incumbent].point;
     double gain = -log(cost_of(&toy, best));
-    if (precedent)
-        digest_history(&subject, &search.history, best, precedent);
+    if (past_tuning)
+        summarise_history(&subject, &search.history, best, past_tuning);
     search_release(&search);
     for (int i = 0; i < toy.count; i++)
         free(toy.built[i]);
@@ -100,43 +100,43 @@ static double tune(int kind, Propose *propose, int tries, const Recall *recall, 
     return gain;
 }
 
-static void recall_for(int kind, Recall *recall) {
+static void recall_for(int kind, Predictor *recall) {
     Random random = {7};
-    Precedents precedents = {0};
+    PastTunings past_tunings = {0};
     for (int i = 0; i < PROGRAMS; i++) {
-        Precedent *precedent = APPEND(precedents.items, precedents.count);
-        precedent->traits = traits_of(i % 2, &random);
-        tune(i % 2, propose_neighbour, 2 * TRIES, NULL, (uint64_t)i, precedent);
+        PastTuning *past_tuning = APPEND(past_tunings.items, past_tunings.count);
+        past_tuning->traits = traits_of(i % 2, &random);
+        tune(i % 2, propose_neighbour, 2 * TRIES, NULL, (uint64_t)i, past_tuning);
     }
-    Traits traits = traits_of(kind, &random);
-    recall_init(recall, &precedents, &traits);
+    ProgramFeatures traits = traits_of(kind, &random);
+    predictor_init(recall, &past_tunings, &traits);
 }
 
 TEST(both_methods_find_in_a_few_tries_what_won_on_the_same_kind_of_program) {
     for (int kind = 0; kind < 2; kind++) {
-        Recall recall;
+        Predictor recall;
         recall_for(kind, &recall);
         assert_true(tune(kind, propose_neighbour, 4, NULL, 1, NULL) < 0.15);
         assert_near(tune(kind, propose_nearest, 1, &recall, 1, NULL), 0.3, 1e-9);
         assert_true(tune(kind, propose_belief, 4, &recall, 1, NULL) > 0.2);
         Strings guessed = {0};
-        recall_guess(&recall, &guessed);
+        predictor_predict(&recall, &guessed);
         strings_sort(&guessed);
         char *text = strings_join(&guessed, " ");
         assert_string_equal(text, kind ? "k3=on k4=on k5=on" : "k0=on k1=on k2=on");
         free(text);
         strings_release(&guessed);
-        recall_release(&recall);
+        predictor_release(&recall);
     }
 }
 
 TEST(the_effects_of_a_search_are_shared_out_among_its_decisions) {
-    Precedent precedent = {0};
-    tune(0, propose_neighbour, 2 * TRIES, NULL, 1, &precedent);
-    assert_near(precedent.effects[strings_find(&precedent.tried, "k1=on")], 0.1, 0.015);
-    assert_near(precedent.effects[strings_find(&precedent.tried, "k4=on")], -0.1, 0.015);
-    assert_near(precedent.effects[strings_find(&precedent.tried, "k20=on")], -0.01, 0.015);
-    precedent_release(&precedent);
+    PastTuning past_tuning = {0};
+    tune(0, propose_neighbour, 2 * TRIES, NULL, 1, &past_tuning);
+    assert_near(past_tuning.effects[strings_find(&past_tuning.tried, "k1=on")], 0.1, 0.015);
+    assert_near(past_tuning.effects[strings_find(&past_tuning.tried, "k4=on")], -0.1, 0.015);
+    assert_near(past_tuning.effects[strings_find(&past_tuning.tried, "k20=on")], -0.01, 0.015);
+    past_tuning_release(&past_tuning);
 }
 
 TEST(breeding_finds_a_better_formula_than_its_first_few) {
@@ -156,14 +156,14 @@ TEST(the_network_learns_which_nodes_depend_on_which) {
         rows[i] = random_bits(&random) & 11;
         rows[i] |= (rows[i] & 3) == 3 ? 4 : 0;
     }
-    Belief belief;
-    belief_learn(&belief, 4, rows, COUNT(rows));
+    BayesNet belief;
+    bayes_net_learn(&belief, 4, rows, COUNT(rows));
     assert_int_equal(belief.nodes[2].parent_count, 2);
     assert_int_equal(belief.nodes[3].parent_count, 0);
     for (uint64_t evidence = 0; evidence < 4; evidence++) {
         int count = 0;
         for (int i = 0; i < 100; i++)
-            count += (belief_sample(&belief, 2, evidence, &random) & 4) != 0;
+            count += (bayes_net_sample(&belief, 2, evidence, &random) & 4) != 0;
         assert_near(count, evidence == 3 ? 100.0 : 0, 4);
     }
 }

@@ -1,9 +1,9 @@
 // The expressions of T1 files. The expected values are CPython 3.11's.
-#include "opencl/expression.h"
+#include "opencl/t1/expression.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "unit.h"
+#include "util/memory.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 #include <string.h>

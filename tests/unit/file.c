@@ -1,7 +1,7 @@
-#include "base/file.h"
+#include "util/file.h"
 
-#include "base/path.h"
 #include "unit.h"
+#include "util/path.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

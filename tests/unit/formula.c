@@ -1,9 +1,9 @@
 // Formulas, against values worked out by hand.
-#include "base/formula.h"
+#include "ir/formula.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "unit.h"
+#include "util/memory.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 

@@ -1,28 +1,29 @@
 // The Gaussian process, against sums done by hand.
-#include "ml/gaussian.h"
+#include "ml/gaussian_process.h"
 
-#include "base/random.h"
 #include "unit.h"
+#include "util/random.h"
 
 #include <math.h>
 
 enum { FEATURES = 12, SAMPLES = 40 };
 
 // A thing is its bits.
-static int gaps_of(int a, int b, Gap *gaps) {
+static int gaps_of(int a, int b, FeatureDistance *gaps) {
     int count = 0;
     for (int feature = 0; feature < FEATURES; feature++)
         if ((a ^ b) >> feature & 1)
-            gaps[count++] = (Gap){feature, 1};
+            gaps[count++] = (FeatureDistance){feature, 1};
     return count;
 }
 
-static int list_gaps(const void *context, int a, int b, Gap *gaps) {
+static int list_gaps(const void *context, int a, int b, FeatureDistance *gaps) {
     return gaps_of(((const int *)context)[a], ((const int *)context)[b], gaps);
 }
 
-static void covary(const Gaussian *process, const int *things, int thing, double *covariances) {
-    Gap gaps[FEATURES];
+static void covary(const GaussianProcess *process, const int *things, int thing,
+                   double *covariances) {
+    FeatureDistance gaps[FEATURES];
     for (int i = 0; i < process->count; i++)
         covariances[i] = gaussian_covariance(process, gaps, gaps_of(thing, things[i], gaps));
 }
@@ -30,7 +31,7 @@ static void covary(const Gaussian *process, const int *things, int thing, double
 // With K = [1.25 0.5; 0.5 1.25] and values of 2 ± 1, the weights are ±1 / 0.75.
 TEST(two_observations_give_the_textbook_mean_and_deviation) {
     const int things[] = {0, 1};
-    Gaussian process;
+    GaussianProcess process;
     gaussian_init(&process, (const double[]){log(2)}, 1);
     gaussian_fit(&process,
                  &(Observations){2, (const double[]){3, 1}, (const double[]){0.24, 0.24}, list_gaps,
@@ -55,7 +56,7 @@ TEST(credit_goes_to_the_two_features_that_matter_of_twelve_changed_together) {
     }
     for (int i = 0; i < FEATURES; i++)
         relevances[i] = 0.05;
-    Gaussian process;
+    GaussianProcess process;
     gaussian_init(&process, relevances, FEATURES);
     gaussian_fit(&process, &(Observations){SAMPLES, values, variances, list_gaps, things, FEATURES},
                  30);

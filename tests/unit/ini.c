@@ -1,8 +1,8 @@
 #include "cli/ini_value.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "unit.h"
+#include "util/memory.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 // Every row of the knob tables says what it may change.
 #include "recipe/knobs.h"
 
-#include "base/memory.h"
 #include "unit.h"
+#include "util/memory.h"
 
 static const KnobTable *const tables[] = {&common_knobs,   &clang_knobs, &gcc_knobs,
                                           &function_knobs, &loop_knobs,  &call_knobs};
@@ -17,7 +17,7 @@ TEST(every_knob_has_effects) {
 TEST(no_effect_stands_alone) {
     for (int i = 0; i < COUNT(tables); i++)
         EACH_SPEC (spec, tables[i])
-            if ((spec->effects & EFFECT_NONE) && spec->effects != EFFECT_NONE)
+            if ((spec->effects & KNOB_EFFECT_NONE) && spec->effects != KNOB_EFFECT_NONE)
                 fail_msg("%s has EFFECT_NONE beside another effect", spec->name);
 }
 
@@ -26,10 +26,10 @@ TEST(a_knob_that_miscompiles_has_no_promise) {
         EACH_SPEC (spec, tables[i]) {
             int promise = spec->promise;
             for (Saving saving = 0; saving < SAVING_COUNT; saving++) {
-                const Saver *saver = saver_named(saving, spec->name);
-                promise += saver ? saver->promise : 0;
+                const Priority *priority = priority_named(saving, spec->name);
+                promise += priority ? priority->promise : 0;
             }
-            if ((spec->effects & EFFECT_WRONG_CODE) && promise)
+            if ((spec->effects & KNOB_EFFECT_WRONG_CODE) && promise)
                 fail_msg("%s miscompiles, and would be tried", spec->name);
         }
 }

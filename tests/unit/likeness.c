@@ -1,28 +1,30 @@
-#include "measure/likeness.h"
+#include "workload/output_match.h"
 
-#include "base/memory.h"
 #include "unit.h"
+#include "util/memory.h"
 
 #include <regex.h>
 #include <string.h>
 
 static Difference difference;
 
-static bool alike(const Likeness *likeness, const char *a, const char *b) {
-    return likeness_holds(likeness, (Mapping){a, strlen(a)}, (Mapping){b, strlen(b)}, &difference);
+static bool alike(const OutputMatch *output_match, const char *a, const char *b) {
+    return output_match_holds(output_match, (Mapping){a, strlen(a)}, (Mapping){b, strlen(b)},
+                              &difference);
 }
 
 TEST(without_rules_every_byte_counts) {
-    const Likeness exact = {0};
+    const OutputMatch exact = {0};
     assert_true(alike(&exact, "", ""));
     assert_false(alike(&exact, "1.0\n", "1.00\n"));
     assert_false(alike(&exact, "a\n", "a"));
     assert_false(alike(&exact, "a\n", "a\n\n"));
-    assert_false(likeness_holds(&exact, (Mapping){"a\0b", 3}, (Mapping){"a\0c", 3}, &difference));
+    assert_false(
+        output_match_holds(&exact, (Mapping){"a\0b", 3}, (Mapping){"a\0c", 3}, &difference));
 }
 
 TEST(tolerance_is_for_numbers_alone) {
-    const Likeness loose = {.tolerance = 0.01};
+    const OutputMatch loose = {.tolerance = 0.01};
     assert_true(alike(&loose, "x=100.0, y=-2e3\n", "x=100.9, y=-2.01e3\n"));
     assert_true(alike(&loose, "sum   99.9 s", "sum  100.1 s"));
     assert_false(alike(&loose, "x=100.0", "x=101.1"));
@@ -35,15 +37,15 @@ TEST(tolerance_is_for_numbers_alone) {
 }
 
 TEST(ignored_lines_may_differ_in_text_and_number) {
-    Likeness likeness = {0};
+    OutputMatch output_match = {0};
     Error error;
-    assert_true(likeness_ignore(&likeness, "^took \\d+ s$", &error));
-    assert_true(alike(&likeness, "a\ntook 1 s\r\nb\n", "took 5 s\ntook 22 s\na\nb\ntook 3 s"));
-    assert_false(alike(&likeness, "took 1 s\nresult 4\n", "took 2 s\nresult 5\n"));
+    assert_true(output_match_ignore(&output_match, "^took \\d+ s$", &error));
+    assert_true(alike(&output_match, "a\ntook 1 s\r\nb\n", "took 5 s\ntook 22 s\na\nb\ntook 3 s"));
+    assert_false(alike(&output_match, "took 1 s\nresult 4\n", "took 2 s\nresult 5\n"));
     assert_int_equal(difference.line, 2);
     assert_string_equal(difference.found, "result 5");
     assert_string_equal(difference.pattern, "^result");
-    likeness_release(&likeness);
+    output_match_release(&output_match);
 }
 
 // The C library is the reference for what POSIX means by a pattern.
@@ -64,15 +66,15 @@ TEST(a_pattern_matches_the_lines_that_posix_says) {
         "a{,",  "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab"};
     for (int i = 0; i < COUNT(patterns); i++) {
         regex_t reference;
-        Pattern *pattern = pattern_new(patterns[i], &(Error){0});
+        Regex *pattern = regex_new(patterns[i], &(Error){0});
         assert_non_null(pattern);
         assert_int_equal(regcomp(&reference, patterns[i], REG_EXTENDED), 0);
         for (int k = 0; k < COUNT(lines); k++)
-            if (pattern_find(pattern, (Mapping){lines[k], strlen(lines[k])}, NULL) !=
+            if (regex_find(pattern, (Mapping){lines[k], strlen(lines[k])}, NULL) !=
                 (regexec(&reference, lines[k], 0, NULL, 0) == 0))
                 fail_msg("'%s' on '%s'", patterns[i], lines[k]);
         regfree(&reference);
-        pattern_free(pattern);
+        regex_free(pattern);
     }
 }
 

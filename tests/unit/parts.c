@@ -1,11 +1,11 @@
 // Credit by parts, on a simulated subject whose cost is the sum of six parts, and on real runs.
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/workers.h"
-#include "measure/sampler.h"
+#include "process/threads.h"
 #include "search/search.h"
 #include "unit.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
+#include "workload/sampler.h"
 
 #include <stdlib.h>
 
@@ -116,7 +116,7 @@ static double gain_of(bool tells_parts, bool leaks) {
         search_init(&search, &world.subject,
                     &(SearchOptions){&strategy, 1, EVALS, INFINITY, seed, .quiet = true});
         assert_true(search_run(&search, &error));
-        sum += 1 / true_cost(&world, &search.history.trials[search.history.leader].point);
+        sum += 1 / true_cost(&world, &search.history.trials[search.history.incumbent].point);
         search_release(&search);
         space_release(&world.space);
     }
@@ -124,7 +124,7 @@ static double gain_of(bool tells_parts, bool leaks) {
 }
 
 // OTHER leads from the start with 1.031, and no one change to a part can catch up with it.
-TEST(credit_by_parts_overtakes_a_leader_of_other_kin_and_beats_credit_by_the_whole) {
+TEST(credit_by_parts_overtakes_a_incumbent_of_other_same_base_and_beats_credit_by_the_whole) {
     double by_parts = gain_of(true, false), by_whole = gain_of(false, false);
     print_message("by parts %.3f, by the whole %.3f\n", by_parts, by_whole);
     assert_true(by_whole > 1.05 && by_parts > by_whole + 0.05);
@@ -182,17 +182,17 @@ TEST(two_runs_on_one_core_each_get_their_own_samples) {
          *other = compile_spinner(top, "app", "-DHOT=second");
     Workloads workloads = {.statuses = {true}, .method = METHOD_PAIRED};
     strings_add(&workloads.commands, "./app");
-    Contender sides[2] = {0};
-    contender_swap(&sides[SIDE_A], app, app);
-    contender_swap(&sides[SIDE_B], app, other);
-    Arena arena;
-    arena_init(&arena, &workloads, root, top, 1, true);
-    assert_true(arena_study(&arena, &sides[SIDE_A], NULL, &error));
-    Bout bout = {&arena, {&sides[SIDE_A], &sides[SIDE_B]}, {METHOD_PAIRED}};
-    assert_true(workers_run(1, sample_both_orders, &bout, &error));
-    arena_release(&arena);
-    contender_release(&sides[SIDE_A]);
-    contender_release(&sides[SIDE_B]);
+    Executable sides[2] = {0};
+    executable_swap(&sides[SIDE_A], app, app);
+    executable_swap(&sides[SIDE_B], app, other);
+    Runner runner;
+    runner_init(&runner, &workloads, root, top, 1, true);
+    assert_true(runner_calibrate(&runner, &sides[SIDE_A], NULL, &error));
+    PairRun pair_run = {&runner, {&sides[SIDE_A], &sides[SIDE_B]}, {METHOD_PAIRED}};
+    assert_true(workers_run(1, sample_both_orders, &pair_run, &error));
+    runner_release(&runner);
+    executable_release(&sides[SIDE_A]);
+    executable_release(&sides[SIDE_B]);
     workloads_release(&workloads);
     file_remove(top);
     free(other);
@@ -201,6 +201,7 @@ TEST(two_runs_on_one_core_each_get_their_own_samples) {
     free(top);
 }
 
-RUN_TESTS(CASE(credit_by_parts_overtakes_a_leader_of_other_kin_and_beats_credit_by_the_whole),
-          CASE(work_that_only_moves_out_of_a_part_is_not_taken_for_a_saving),
-          CASE(two_runs_on_one_core_each_get_their_own_samples))
+RUN_TESTS(
+    CASE(credit_by_parts_overtakes_a_incumbent_of_other_same_base_and_beats_credit_by_the_whole),
+    CASE(work_that_only_moves_out_of_a_part_is_not_taken_for_a_saving),
+    CASE(two_runs_on_one_core_each_get_their_own_samples))

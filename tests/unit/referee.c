@@ -1,8 +1,8 @@
 // The referee on a simulated clock.
-#include "measure/referee.h"
+#include "stats/compare.h"
 
-#include "base/random.h"
 #include "unit.h"
+#include "util/random.h"
 
 #include <math.h>
 
@@ -32,21 +32,21 @@ static bool simulate(void *context, int workload, Pair *pair, Error *error) {
     return true;
 }
 
-static Verdict measure(Machine *machine, int workloads, Enough enough) {
-    Verdict verdict;
+static Comparison measure(Machine *machine, int workloads, StopRule stop_rule) {
+    Comparison verdict;
     Error error;
-    assert_true(
-        referee_measure(&(Match){simulate, machine, workloads, NULL}, enough, &verdict, &error));
+    assert_true(compare_measure(&(PairSource){simulate, machine, workloads, NULL}, stop_rule,
+                                &verdict, &error));
     return verdict;
 }
 
 static int count_wins(Machine *machine) {
     int wins = 0;
     for (int i = 0; i < REPEATS; i++) {
-        Verdict verdict;
+        Comparison verdict;
         Error error;
         bool won;
-        assert_true(referee_race(&(Match){simulate, machine, 1, NULL},
+        assert_true(compare_race(&(PairSource){simulate, machine, 1, NULL},
                                  (Noise){pow(machine->noise, 2), 1}, &verdict, &won, &error));
         wins += won;
     }
@@ -61,7 +61,8 @@ TEST(equal_programs_are_rarely_called_different_however_often_it_looks) {
         machine.gains[0] = 1;
         int alarms = 0;
         for (int i = 0; i < REPEATS; i++) {
-            Verdict verdict = measure(&machine, 1, (Enough){.seconds = 300, .when_clear = true});
+            Comparison verdict =
+                measure(&machine, 1, (StopRule){.seconds = 300, .when_clear = true});
             alarms += verdict.low > 1 || verdict.high < 1;
         }
         print_message("noise %g, accidents %g: %d false alarms in %d\n", machine.noise,
@@ -74,7 +75,7 @@ TEST(the_interval_holds_the_true_gain_and_finds_two_percent) {
     Machine machine = {.gains = {1.02}, .noise = 0.008};
     int held = 0, found = 0;
     for (int i = 0; i < REPEATS; i++) {
-        Verdict verdict = measure(&machine, 1, (Enough){.seconds = 18, .when_clear = true});
+        Comparison verdict = measure(&machine, 1, (StopRule){.seconds = 18, .when_clear = true});
         held += verdict.low <= 1.02 && 1.02 <= verdict.high;
         found += verdict.low > 1;
     }
@@ -101,8 +102,8 @@ TEST(the_radius_is_where_the_martingale_reaches_twenty) {
 
 TEST(a_measurement_keeps_to_its_time) {
     Machine machine = {.gains = {1}, .noise = 0.1};
-    assert_int_equal(measure(&machine, 1, (Enough){.seconds = 14.5}).rounds.count, 14);
-    assert_int_equal(measure(&machine, 1, (Enough){0}).rounds.count, LEAST_CLAIM_ROUNDS);
+    assert_int_equal(measure(&machine, 1, (StopRule){.seconds = 14.5}).rounds.count, 14);
+    assert_int_equal(measure(&machine, 1, (StopRule){0}).rounds.count, LEAST_CLAIM_ROUNDS);
 }
 
 TEST(a_clear_loser_is_dropped_after_one_pair) {
@@ -118,17 +119,17 @@ TEST(a_race_is_won_by_the_better_and_seldom_by_an_equal) {
 }
 
 TEST(a_slowed_workload_is_named_although_the_mean_gains) {
-    Verdict verdict =
-        measure(&(Machine){.gains = {1.5, 0.97}, .noise = 0.006}, 2, (Enough){.seconds = 30});
+    Comparison verdict =
+        measure(&(Machine){.gains = {1.5, 0.97}, .noise = 0.006}, 2, (StopRule){.seconds = 30});
     assert_near(verdict.gain, sqrt(1.5 * 0.97), 0.01);
-    assert_int_equal(verdict_slowed(&verdict), 1);
-    verdict = measure(&(Machine){.gains = {1.5, 1}, .noise = 0.006}, 2, (Enough){.seconds = 30});
-    assert_int_equal(verdict_slowed(&verdict), -1);
+    assert_int_equal(comparison_slowed(&verdict), 1);
+    verdict = measure(&(Machine){.gains = {1.5, 1}, .noise = 0.006}, 2, (StopRule){.seconds = 30});
+    assert_int_equal(comparison_slowed(&verdict), -1);
 }
 
 TEST(one_wrong_run_among_many_is_a_rejection) {
-    Verdict verdict = measure(&(Machine){.gains = {2}, .noise = 0.01, .failing_pair = 5}, 1,
-                              (Enough){.seconds = 30});
+    Comparison verdict = measure(&(Machine){.gains = {2}, .noise = 0.01, .failing_pair = 5}, 1,
+                                 (StopRule){.seconds = 30});
     assert_int_equal(verdict.fault.rejection, REJECTED_OUTPUT);
     assert_true(verdict.gain == 0 && verdict.low == 0);
 }
@@ -139,8 +140,8 @@ static double share_called_slowed(int workloads, double first_gain) {
     for (int i = 0; i < workloads; i++)
         machine.gains[i] = i ? 1 : first_gain;
     for (int i = 0; i < REPEATS; i++) {
-        Verdict verdict = measure(&machine, workloads, (Enough){0});
-        slowed += verdict_slowed(&verdict) >= 0;
+        Comparison verdict = measure(&machine, workloads, (StopRule){0});
+        slowed += comparison_slowed(&verdict) >= 0;
     }
     return slowed / (double)REPEATS;
 }

@@ -1,13 +1,13 @@
 // The search on a simulated subject: 40 knobs, of which a few matter.
-#include "search/strip.h"
+#include "search/minimise.h"
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "base/stop.h"
 #include "search/bandit.h"
-#include "search/finals.h"
+#include "search/confirm.h"
 #include "unit.h"
+#include "util/cancel.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -111,7 +111,7 @@ static void finish(World *world, Search *search) {
 }
 
 static double leaders_gain(const Search *search) {
-    return true_gain(bits_of(&search->history.trials[search->history.leader].point));
+    return true_gain(bits_of(&search->history.trials[search->history.incumbent].point));
 }
 
 TEST(two_workers_find_the_best_point_and_never_a_wrong_one) {
@@ -119,9 +119,10 @@ TEST(two_workers_find_the_best_point_and_never_a_wrong_one) {
     Search search;
     run(world, (SearchOptions){.strategy = &local, .workers = 2, .evals = 400}, &search);
     assert_near(leaders_gain(&search), 1.2 * 1.03 * 1.1, 1e-6);
-    Tally tally = history_tally(&search.history);
-    assert_int_equal(tally.candidates, 400);
-    assert_true(tally.causes[REJECTED_BUILD] > 0 && tally.causes[REJECTED_OUTPUT] > 0);
+    SearchStats search_stats = history_search_stats(&search.history);
+    assert_int_equal(search_stats.candidates, 400);
+    assert_true(search_stats.causes[REJECTED_BUILD] > 0 &&
+                search_stats.causes[REJECTED_OUTPUT] > 0);
     finish(world, &search);
 }
 
@@ -129,7 +130,7 @@ TEST(a_binary_already_seen_is_not_run_again) {
     World *world = new_world();
     Search search;
     run(world, (SearchOptions){.strategy = &local, .workers = 1, .evals = 300}, &search);
-    assert_true(history_tally(&search.history).duplicates > 100);
+    assert_true(history_search_stats(&search.history).duplicates > 100);
     for (int bits = 0; bits < BINARIES; bits++)
         assert_in_range(world->challenges[bits], 0, MOST_RACE_ROUNDS);
     finish(world, &search);
@@ -157,7 +158,7 @@ static double price_by_scope(void *self, const Point *from, const Point *to) {
     return 1;
 }
 
-static int dear_trials_within(double hours) {
+static int expensive_trials_within(double hours) {
     static const Strategy near = {"near", false, {{propose_neighbour, .share = 1}}};
     World *world = new_world();
     world->subject.price = price_by_scope;
@@ -168,17 +169,17 @@ static int dear_trials_within(double hours) {
         (SearchOptions){
             .strategy = &near, .workers = 1, .evals = 12, .deadline = clock_now() + 3600 * hours},
         &search);
-    int dear = 0;
+    int expensive = 0;
     for (int i = 0; i < search.history.count; i++)
-        dear += search.history.trials[i].price > 1;
+        expensive += search.history.trials[i].price > 1;
     assert_int_equal(history_candidates(&search.history), 12);
     finish(world, &search);
-    return dear;
+    return expensive;
 }
 
-TEST(where_few_dear_trials_would_fit_cheap_ones_are_preferred) {
-    assert_in_range(dear_trials_within(1000), 3, 9);
-    assert_int_equal(dear_trials_within(10), 0);
+TEST(where_few_expensive_trials_would_fit_cheap_ones_are_preferred) {
+    assert_in_range(expensive_trials_within(1000), 3, 9);
+    assert_int_equal(expensive_trials_within(10), 0);
 }
 
 TEST(stock_builds_come_first_and_the_earlier_recipe_before_them) {
@@ -222,20 +223,20 @@ TEST(stripping_keeps_what_buys_something_and_one_of_two_that_cover_for_each_othe
     world->subject.earlier = &padded;
     Search search;
     run(world, (SearchOptions){.strategy = &local, .workers = 2, .evals = 1}, &search);
-    Stripped stripped;
+    Minimised stripped;
     Error error;
-    assert_true(strip_trial(&search, search.history.leader, &stripped, &error));
+    assert_true(minimise_trial(&search, search.history.incumbent, &stripped, &error));
     const Point *kept = &search.history.trials[stripped.trial].point;
     assert_int_equal(kept->count, 3);
     assert_near(true_gain(bits_of(kept)), 1.2 * 1.03 * 1.1, 1e-6);
     assert_near(stripped.buys[0], 1.2, 0.01);
     assert_near(stripped.buys[1], 1.03, 0.01);
     assert_near(stripped.buys[2], 1.1, 0.01);
-    assert_int_equal(history_tally(&search.history).candidates, 1);
+    assert_int_equal(history_search_stats(&search.history).candidates, 1);
     finish(world, &search);
 }
 
-TEST(a_resumed_search_has_the_same_leader_and_repeats_no_point) {
+TEST(a_resumed_search_has_the_same_incumbent_and_repeats_no_point) {
     Error error;
     char *folder = folder_make_temporary(&error), *path = path_join(folder, "store");
     SearchOptions options = {.strategy = &local,
@@ -246,29 +247,30 @@ TEST(a_resumed_search_has_the_same_leader_and_repeats_no_point) {
     World *world = new_world();
     Search search;
     run(world, options, &search);
-    Point leader = search.history.trials[search.history.leader].point;
+    Point incumbent = search.history.trials[search.history.incumbent].point;
     search_release(&search);
 
     History history;
     history_init(&history, &world->space, &world->subject.baseline);
     assert_true(history_load(&history, options.store, 8, &error) && history.count == 1);
     assert_true(history_load(&history, options.store, 7, &error));
-    assert_true(leader.count > 0 && point_equal(&history.trials[history.leader].point, &leader));
+    assert_true(incumbent.count > 0 &&
+                point_equal(&history.trials[history.incumbent].point, &incumbent));
     history_release(&history);
 
-    // Stripping a leader that nothing in this run has built.
+    // Stripping an incumbent that nothing in this run has built.
     search_init(&search, &world->subject, &(SearchOptions){.workers = 1, .deadline = INFINITY});
     assert_true(history_load(&search.history, options.store, 7, &error));
-    Stripped stripped;
-    assert_true(strip_trial(&search, search.history.leader, &stripped, &error));
+    Minimised stripped;
+    assert_true(minimise_trial(&search, search.history.incumbent, &stripped, &error));
     assert_near(true_gain(bits_of(&search.history.trials[stripped.trial].point)),
-                true_gain(bits_of(&leader)), 1e-6);
+                true_gain(bits_of(&incumbent)), 1e-6);
     search_release(&search);
 
     world->builds = 0;
     run(world, options, &search);
-    assert_int_equal(history_tally(&search.history).candidates, 100);
-    // The old leader has to be built again, and nothing else.
+    assert_int_equal(history_search_stats(&search.history).candidates, 100);
+    // The old incumbent has to be built again, and nothing else.
     assert_in_range(world->builds, 50, 51);
     finish(world, &search);
     store_close(options.store);
@@ -324,11 +326,11 @@ TEST(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none) {
     history_release(&history);
 }
 
-static bool confirm_lopsided(void *self, const Built *finalist, Verdict *verdict, Error *error) {
+static bool confirm_lopsided(void *self, const Built *finalist, Comparison *verdict, Error *error) {
     (void)self;
     (void)finalist;
     (void)error;
-    *verdict = (Verdict){.gain = 1.3, .low = 1.2, .high = 1.4};
+    *verdict = (Comparison){.gain = 1.3, .low = 1.2, .high = 1.4};
     for (int i = 0; i < LEAST_CLAIM_ROUNDS; i++) {
         sample_add(&verdict->workloads[0], log(2) + 0.001 * i);
         sample_add(&verdict->workloads[1], log(0.85) + 0.001 * i);
@@ -342,9 +344,9 @@ TEST(a_finalist_that_slows_one_workload_does_not_win) {
     run(world, (SearchOptions){.strategy = &local, .workers = 1, .evals = 60, .quiet = true},
         &search);
     int winner;
-    Verdict verdict;
-    assert_int_not_equal(search.history.leader, BASELINE);
-    assert_true(finals_run(&search, confirm_lopsided, &winner, &verdict, &(Error){0}));
+    Comparison verdict;
+    assert_int_not_equal(search.history.incumbent, BASELINE);
+    assert_true(confirmation_run(&search, confirm_lopsided, &winner, &verdict, &(Error){0}));
     assert_int_equal(winner, BASELINE);
     finish(world, &search);
 }
@@ -355,8 +357,8 @@ RUN_TESTS(CASE(a_finalist_that_slows_one_workload_does_not_win),
           CASE(two_workers_find_the_best_point_and_never_a_wrong_one),
           CASE(a_binary_already_seen_is_not_run_again),
           CASE(a_decision_taken_back_is_called_the_default),
-          CASE(where_few_dear_trials_would_fit_cheap_ones_are_preferred),
+          CASE(where_few_expensive_trials_would_fit_cheap_ones_are_preferred),
           CASE(stock_builds_come_first_and_the_earlier_recipe_before_them),
           CASE(moves_around_the_best_beat_the_random_control),
           CASE(stripping_keeps_what_buys_something_and_one_of_two_that_cover_for_each_other),
-          CASE(a_resumed_search_has_the_same_leader_and_repeats_no_point))
+          CASE(a_resumed_search_has_the_same_incumbent_and_repeats_no_point))

@@ -1,10 +1,10 @@
 // `honecc-passes --serve`, with the real LLVM.
 #include "policy/server.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "policy/bitcode.h"
 #include "unit.h"
+#include "util/file.h"
+#include "util/path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +23,7 @@ TEST(a_pass_that_fails_is_heard_before_and_after_code_is_made_of_a_copy) {
     for (int i = 0; i < 2; i++) {
         assert_false(server_step(&server, "pgo-instr-use", &error));
         assert_non_null(strstr(error.message, "/dev/null/none"));
-        assert_true(server_ask(&server, ASK_OBJECT, "3verify", NULL, &error));
+        assert_true(server_ask(&server, REQUEST_OBJECT, "3verify", NULL, &error));
     }
     server_stop(&server);
     file_remove(folder);

@@ -1,0 +1,224 @@
+#include "analysis/hot_functions.h"
+
+#include "process/threads.h"
+#include "util/progress.h"
+#include "workload/sampler.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const double least_hot_share = 0.03;
+
+// In instructions. A function that does less in a call is better left to be inlined.
+static const double least_work_of_call = 200;
+
+typedef struct {
+    Builder *builder;
+    const Profile *profiles;
+    const HotFiles *hot_files;
+    char *list; // the store's, of "CHECKSUM SHARE"
+    HotFunctions *hot_functions;
+} HotFunctionSearch;
+
+// With `built` NULL it only lists.
+static bool build(const HotFunctionSearch *hot_function_search, Built *built, Sites *sites,
+                  Error *error) {
+    const HotFunctions *hot_functions = hot_function_search->hot_functions;
+    Recipe recipe;
+    builder_empty_recipe(hot_function_search->builder, COMPILER_CLANG, &recipe);
+    profile_use(hot_function_search->builder, &hot_function_search->profiles[COMPILER_CLANG],
+                &recipe);
+    if (hot_functions->whole)
+        recipe_decide(&recipe, NULL, "lto", "whole");
+    for (int i = 0; i < hot_functions->count; i++)
+        recipe_name_function(&recipe, &hot_functions->hot[i].function);
+    // Without LTO, only a file in which some function is named is split, and so listed.
+    for (int i = 0; !hot_functions->whole && !hot_functions->count &&
+                    i < hot_function_search->hot_files->count;
+         i++)
+        recipe_name_function(
+            &recipe, &(Function){(char *)hot_function_search->hot_files->files[i].name, "", 1});
+    Buffer listing = {0};
+    bool done = builder_list_sites(hot_function_search->builder, &recipe, &listing, built, error);
+    if (done && !(built && built->failed))
+        sites_parse(buffer_text(&listing), sites);
+    buffer_release(&listing);
+    recipe_release(&recipe);
+    return done;
+}
+
+static bool is_function(const Site *site) {
+    return text_equal(site->name, FUNCTION_SITE);
+}
+
+// Adds "CHECKSUM SHARE" for each of the spots that is hot.
+static void name_hot(const SymbolShares *spots, const Sites *sites, Strings *hot) {
+    for (const SymbolShare *spot = spots->items;
+         spot < spots->items + spots->count && spot->share >= least_hot_share; spot++) {
+        // Without LTO, two files may each have a function of this name.
+        const Site *busiest = NULL;
+        for (const Site *site = sites->items; site < sites->items + sites->count; site++)
+            if (is_function(site) && text_equal(site->target, spot->symbol) &&
+                (!busiest || site->work > busiest->work))
+                busiest = site;
+        if (busiest)
+            strings_adopt(hot, text_format(HASH_FORMAT " %.3f", busiest->checksum, spot->share));
+    }
+}
+
+static void count_hot(const HotFunctions *hot_functions, const Sites *sites, Strings *hot) {
+    SymbolShares spots = {0};
+    for (const Site *site = sites->items; site < sites->items + sites->count; site++)
+        if (is_function(site) && site->work >= least_work_of_call * site->calls &&
+            hot_functions->work > 0)
+            symbol_shares_add(&spots, site->target, site->work / hot_functions->work);
+    symbol_shares_sort(&spots);
+    name_hot(&spots, sites, hot);
+    symbol_shares_release(&spots);
+}
+
+// Leaves `hot` as it is where sampling does not work.
+static bool sample_hot(const HotFunctionSearch *hot_function_search, const Built *built,
+                       Strings *hot, Error *error) {
+    SymbolShares spots = {0};
+    bool sampled = sampler_run(&hot_function_search->builder->baseline->runner, built->runnable,
+                               &spots, error);
+    if (spots.count)
+        strings_release(hot);
+    name_hot(&spots, &hot_function_search->hot_functions->sites, hot);
+    symbol_shares_release(&spots);
+    return sampled;
+}
+
+// Keeps those of the `hot` functions that the listing has: with `apart`, in a piece of their own.
+static void take_hot(HotFunctions *hot_functions, const Strings *hot, const Sites *sites,
+                     bool apart) {
+    hot_functions->count = 0;
+    strings_release(&hot_functions->symbols);
+    for (int i = 0; i < hot->count && hot_functions->count < MOST_HOT_FUNCTIONS; i++) {
+        char *rest;
+        Hash checksum = strtoull(hot->items[i], &rest, 16);
+        HotFunction found = {.share = strtod(rest, NULL)};
+        const char *symbol = NULL;
+        double all = 1;
+        for (const Site *site = sites->items; site < sites->items + sites->count; site++) {
+            if (!is_function(site))
+                continue;
+            all += site->size;
+            found.bulk += site->piece == checksum ? site->size : 0;
+            if (site->checksum == checksum && (!apart || site->piece == checksum)) {
+                found.function = (Function){site->file, site->symbol, checksum, true};
+                symbol = site->target;
+            }
+        }
+        found.bulk /= all;
+        if (symbol) {
+            hot_functions->hot[hot_functions->count++] = found;
+            strings_add(&hot_functions->symbols, symbol);
+        }
+    }
+}
+
+static Hash hash_hot(const HotFunctions *hot_functions) {
+    Hash hash = 0;
+    for (int i = 0; i < hot_functions->count; i++)
+        hash ^= hot_functions->hot[i].function.checksum;
+    return hash;
+}
+
+// Builds with the hot functions apart, unless they are those that were built last.
+static bool set_apart(const HotFunctionSearch *hot_function_search, const Strings *hot,
+                      const Sites *unsplit, Built *built, Error *error) {
+    HotFunctions *hot_functions = hot_function_search->hot_functions;
+    Hash before = hash_hot(hot_functions);
+    take_hot(hot_functions, hot, unsplit, false);
+    bool done = true;
+    if (!built->runnable || hash_hot(hot_functions) != before) {
+        sites_release(&hot_functions->sites);
+        done = build(hot_function_search, built, &hot_functions->sites, error);
+    }
+    take_hot(hot_functions, hot, &hot_functions->sites, true);
+    return done;
+}
+
+static bool explore(const HotFunctionSearch *hot_function_search, Error *error) {
+    HotFunctions *hot_functions = hot_function_search->hot_functions;
+    Store *store = hot_function_search->builder->baseline->project->store;
+    Sites unsplit = {0};
+    Strings hot = {0};
+    Built built = {0};
+    bool done = !hot_functions->whole || build(hot_function_search, NULL, &unsplit, error);
+    hot_functions->whole = unsplit.count > 0;
+    if (done && !hot_functions->whole && !hot_function_search->builder->sample->call.own_lto)
+        done = build(hot_function_search, NULL, &unsplit, error);
+    for (int i = 0; i < unsplit.count; i++)
+        hot_functions->work += is_function(&unsplit.items[i]) ? unsplit.items[i].work : 0;
+    done = done && store_get_list(store, hot_function_search->list, &hot, error);
+    if (done && unsplit.count && !hot.count) {
+        count_hot(hot_functions, &unsplit, &hot);
+        done = set_apart(hot_function_search, &hot, &unsplit, &built, error) &&
+               (built.failed || sample_hot(hot_function_search, &built, &hot, error)) &&
+               store_put_list(store, hot_function_search->list, &hot, error);
+    }
+    done = done && (!hot.count || set_apart(hot_function_search, &hot, &unsplit, &built, error));
+    strings_release(&hot);
+    sites_release(&unsplit);
+    return done;
+}
+
+// The link is one job, so a second worker meanwhile makes a stock build that shares no step with
+// it.
+static bool work(void *context, int worker, Error *error) {
+    const HotFunctionSearch *hot_function_search = context;
+    if (worker == 0)
+        return explore(hot_function_search, error);
+    CompilerKind compiler_kind =
+        hot_function_search->builder->offers[COMPILER_GCC] ? COMPILER_GCC : COMPILER_CLANG;
+    Recipe recipe;
+    Built ignored;
+    builder_empty_recipe(hot_function_search->builder, compiler_kind, &recipe);
+    profile_use(hot_function_search->builder, &hot_function_search->profiles[compiler_kind],
+                &recipe);
+    if (compiler_kind == COMPILER_GCC)
+        recipe_decide(&recipe, NULL, "lto", "full");
+    bool done = builder_build(hot_function_search->builder, &recipe, &ignored, NULL, error);
+    recipe_release(&recipe);
+    return done;
+}
+
+static void announce(const HotFunctions *hot_functions) {
+    Buffer text = {0};
+    for (int i = 0; i < hot_functions->count; i++)
+        buffer_format(&text, "%s%.60s %.0f%%", i ? ", " : "", hot_functions->hot[i].function.symbol,
+                      100 * hot_functions->hot[i].share);
+    if (text.size)
+        progress_note("hot functions: %s", text.data);
+    buffer_release(&text);
+}
+
+bool hot_functions_take(Builder *builder, const Profile profiles[COMPILER_COUNT],
+                        const HotFiles *hot_files, Hash tuning, HotFunctions *hot_functions,
+                        Error *error) {
+    const Toolchain *clang = &builder->toolchains[COMPILER_CLANG];
+    *hot_functions = (HotFunctions){0};
+    if (!builder->replays || !builder->offers[COMPILER_CLANG] || !clang->pipelines || !clang->lto ||
+        builder->sample->call.own_profile)
+        return true;
+    hot_functions->whole = builder->blank.link_count > 0;
+    if (!(request_aims(builder->baseline->request) & AIM_SPEED))
+        return true;
+    progress_phase("finding the hot functions");
+    HotFunctionSearch hot_function_search = {builder, profiles, hot_files,
+                                             text_format("hot functions of " HASH_FORMAT, tuning),
+                                             hot_functions};
+    bool done = workers_run(builder->workers > 1 ? 2 : 1, work, &hot_function_search, error);
+    announce(hot_functions);
+    free(hot_function_search.list);
+    return done;
+}
+
+void hot_functions_release(HotFunctions *hot_functions) {
+    sites_release(&hot_functions->sites);
+    strings_release(&hot_functions->symbols);
+    *hot_functions = (HotFunctions){0};
+}

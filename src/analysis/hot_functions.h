@@ -1,0 +1,32 @@
+// The hot functions, and the loops and calls that run in them.
+//
+// Inlining decides which functions exist at all. So the program is first built as it is likely to
+// win, with PGO and LTO, and with those functions apart (compile/partition.h) that the profile
+// shows to do much in each call. What sampling finds hot there is compiled apart from then on.
+#pragma once
+
+#include "analysis/hot_files.h"
+
+enum { MOST_HOT_FUNCTIONS = MOST_PARTS };
+
+typedef struct {
+    Function function; // its names are the listing's
+    double share;      // of the time
+    double bulk;       // its piece's share of all instructions
+} HotFunction;
+
+// Starts as {0}, which offers no decisions below the file.
+typedef struct {
+    bool whole; // the program's modules can be joined, for lto=whole
+    HotFunction hot[MOST_HOT_FUNCTIONS];
+    int count;
+    Strings symbols; // of the hot functions, in the built program
+    Sites sites;     // once the hot functions are apart
+    double work;     // of the whole program, by the profile
+} HotFunctions;
+
+// A resumed `tuning` gets the same hot functions as before.
+bool hot_functions_take(Builder *builder, const Profile profiles[COMPILER_COUNT],
+                        const HotFiles *hot_files, Hash tuning, HotFunctions *hot_functions,
+                        Error *error);
+void hot_functions_release(HotFunctions *hot_functions);

@@ -1,0 +1,44 @@
+// Asks a model for orders of passes, for the files and hot functions of a build.
+#pragma once
+
+#include "analysis/hot_functions.h"
+#include "policy/infer.h"
+#include "recipe/pass_order.h"
+
+// It is never copied. Starts as {0}.
+typedef struct {
+    Policy policy;
+    WorkerPool pool;
+} Adviser;
+
+// Takes the request's model, or else the one that comes with honecc for its goal.
+bool adviser_open(Adviser *adviser, const Request *request, Error *error);
+void adviser_close(Adviser *adviser);
+
+// Whether orders can be given to this build, and to this step of it; and the error if that matters.
+bool adviser_fits(const Builder *builder);
+bool adviser_takes(const Node *node);
+bool adviser_refuse(Error *error);
+
+// A recipe that decides only on what the model has learned under. The caller releases it.
+void adviser_base_recipe(const Adviser *adviser, const Builder *builder, Recipe *recipe);
+
+// The seconds that one compile under an order may take.
+double adviser_patience(const Builder *builder);
+
+// A file that does not compile at the model's level gets none.
+bool adviser_on_file(const Adviser *adviser, PoolWorker *pool_worker, const Builder *builder,
+                     const Node *node, int wanted, Strings *orders, Error *error);
+
+// The likeliest first. Starts as {0}.
+typedef struct {
+    Strings of_build; // for size
+    Strings of_files[MOST_HOT_FILES], of_functions[MOST_HOT_FUNCTIONS];
+} Advice;
+
+// Gives what is found by `deadline`, a time of clock_now(). A resumed `tuning` gets the same as
+// before.
+bool adviser_on_hot_code(Adviser *adviser, const Builder *builder, const HotFiles *hot_files,
+                         const HotFunctions *hot_functions, Hash tuning, double deadline,
+                         Advice *advice, Error *error);
+void advice_release(Advice *advice);

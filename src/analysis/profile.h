@@ -1,0 +1,32 @@
+// The workloads' profile for PGO, one for each compiler.
+#pragma once
+
+#include "project/builder.h"
+#include "workload/sampler.h"
+
+// A profile fits only the optimisation level that it was taken at, so PGO always comes with this
+// one.
+#define PROFILE_LEVEL "3"
+
+typedef struct {
+    char *path; // NULL if there is no profile
+    Hash hash;
+} Profile;
+
+// Takes the profile of each compiler on offer, or finds the one that `tuning` took before. A
+// program that cannot give one gets a warning, and is tuned without.
+bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT], Error *error);
+void profile_release(Profile *profile);
+
+// Has the recipe decide as the program that wrote the profile did: on PROFILE_LEVEL, and on
+// rounding if that is allowed. With a profile it decides on PGO too.
+void profile_use(const Builder *builder, const Profile *profile, Recipe *recipe);
+
+// Whether a profile shows that the workloads run every function.
+bool profile_covers_all(const Builder *builder, const Profile profiles[COMPILER_COUNT],
+                        bool *covers, Error *error);
+
+// Adds each function of clang's profile, with its counts for a share. A static one goes by the base
+// name of its source.
+bool profile_count_functions(const Builder *builder, const Profile *profile, SymbolShares *spots,
+                             Error *error);

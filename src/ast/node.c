@@ -1,0 +1,172 @@
+#include "ast/node.h"
+
+#include "util/file.h"
+#include "util/hash.h"
+#include "util/memory.h"
+#include "util/path.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void syntax_print(const Syntax *node, Buffer *listing) {
+    buffer_format(listing, "%d %d %d %d %d %d %d %d %d %d %d %lld\t%s\t%s\t%s\n", node->kind,
+                  node->parent, node->start, node->end, node->at, node->target, node->form,
+                  node->bytes, node->element_bytes, node->float_bytes, node->known, node->value,
+                  node->name, node->type, node->full_type);
+}
+
+static int take_number(char **at) {
+    return (int)strtol(*at, at, 10);
+}
+
+static char *take_text(char **at) {
+    *at += **at == '\t';
+    char *text = text_slice(*at, strcspn(*at, "\t\n"));
+    *at += strlen(text);
+    return text;
+}
+
+static void take_node(char **at, Syntax *node) {
+    node->kind = (SyntaxKind)take_number(at);
+    int *const places[] = {&node->parent, &node->start, &node->end, &node->at, &node->target};
+    for (int i = 0; i < COUNT(places); i++)
+        *places[i] = take_number(at);
+    node->form = (TypeKind)take_number(at);
+    node->bytes = take_number(at);
+    node->element_bytes = take_number(at);
+    node->float_bytes = take_number(at);
+    node->known = take_number(at);
+    node->value = strtoll(*at, at, 10);
+    node->name = take_text(at);
+    node->type = take_text(at);
+    node->full_type = take_text(at);
+    *at += strcspn(*at, "\n");
+    *at += **at == '\n';
+}
+
+int tree_child(const Tree *tree, int node, int index) {
+    EACH_CHILD(child, tree, node)
+    if (!index--)
+        return child;
+    return -1;
+}
+
+int tree_last_child(const Tree *tree, int node) {
+    int last = -1;
+    EACH_CHILD(child, tree, node)
+    last = child;
+    return last;
+}
+
+bool syntax_is_loop(const Syntax *node) {
+    return node->kind == SYNTAX_FOR || node->kind == SYNTAX_WHILE || node->kind == SYNTAX_DO;
+}
+
+static bool is_statement(const Tree *tree, int node) {
+    int parent = tree->nodes[node].parent;
+    switch (parent < 0 ? SYNTAX_OTHER : tree->nodes[parent].kind) {
+    case SYNTAX_BLOCK:
+        return true;
+    case SYNTAX_IF:
+        return node > parent + 1;
+    case SYNTAX_DO:
+        return node == parent + 1;
+    case SYNTAX_FUNCTION:
+        return tree->nodes[node].kind == SYNTAX_BLOCK;
+    case SYNTAX_FOR:
+    case SYNTAX_WHILE:
+    case SYNTAX_SWITCH:
+    case SYNTAX_CASE:
+    case SYNTAX_HINT:
+        return tree->nodes[node].after == tree->nodes[parent].after;
+    default:
+        return false;
+    }
+}
+
+// Clang leaves the semicolon out of most statements, and the `#pragma` out of a hint.
+static void widen_statement(const Tree *tree, int index, const char *source) {
+    Syntax *node = &tree->nodes[index];
+    int last = tree_last_child(tree, index), line = node->start;
+    int next = node->end + (int)strspn(source + node->end, " \t\r\n");
+    if (node->kind != SYNTAX_BLOCK && last >= 0 && tree->nodes[last].statement)
+        node->end = tree->nodes[last].end;
+    else if (node->kind != SYNTAX_BLOCK && node->end && source[node->end - 1] != ';' &&
+             source[next] == ';')
+        node->end = next + 1;
+    while (line > 0 && source[line - 1] != '\n')
+        line--;
+    line += (int)strspn(source + line, " \t");
+    if (node->kind == SYNTAX_HINT && source[line] == '#')
+        node->start = line;
+}
+
+static void link_nodes(const Tree *tree, const char *source) {
+    Index by_place = {0};
+    for (int i = tree->count - 1; i >= 0; i--) {
+        Syntax *node = &tree->nodes[i];
+        node->after = node->after ? node->after : i + 1;
+        if (node->parent >= 0 && !tree->nodes[node->parent].after)
+            tree->nodes[node->parent].after = node->after;
+        if (node->kind >= SYNTAX_FUNCTION && node->kind <= SYNTAX_VARIABLE)
+            index_put(&by_place, hash_number(0, (uint64_t)node->at), i);
+    }
+    for (int i = tree->count - 1; i >= 0; i--) {
+        Syntax *node = &tree->nodes[i];
+        node->declared =
+            node->target < 0 ? -1 : index_get(&by_place, hash_number(0, (uint64_t)node->target));
+        node->statement = is_statement(tree, i);
+        if (node->statement)
+            widen_statement(tree, i, source);
+    }
+    index_release(&by_place);
+}
+
+// False if the listing does not fit the source.
+static bool parse(const char *listing, const char *source, Tree *tree) {
+    int length = (int)strlen(source);
+    *tree = (Tree){0};
+    for (char *at = (char *)listing; *at;) {
+        Syntax *node = APPEND(tree->nodes, tree->count);
+        take_node(&at, node);
+        if (node->parent >= tree->count - 1 || node->start < 0 || node->end < node->start ||
+            node->end > length || node->at > length)
+            return false;
+    }
+    link_nodes(tree, source);
+    return true;
+}
+
+bool tree_read(const Job *job, const char *text, Tree *tree, Error *error) {
+    Strings command = {0};
+    strings_adopt(&command, path_of_part("honecc-source"));
+    for (char *const *word = job->argv; *word; word++)
+        strings_add(&command, *word);
+    Job own = *job;
+    own.argv = command.items;
+    Buffer listing = {0};
+    Outcome outcome;
+    bool done = (file_exists(command.items[0]) ||
+                 error_set(error, ERROR_MACHINE,
+                           "this honecc was built without libclang-" HONECC_LLVM_VERSION
+                           "-dev; install it, and build honecc again")) &&
+                process_capture(&own, &outcome, &listing, error);
+    const char *printed = buffer_text(&listing);
+    if (done && outcome.status != 0)
+        done = error_set(error, ERROR_PROJECT, "%.*s", (int)strcspn(printed, "\n"), printed);
+    done = done && (parse(printed, text, tree) ||
+                    error_set(error, ERROR_PROJECT, "libclang's tree does not fit it"));
+    buffer_release(&listing);
+    strings_release(&command);
+    return done;
+}
+
+void tree_release(Tree *tree) {
+    for (int i = 0; i < tree->count; i++) {
+        free(tree->nodes[i].name);
+        free(tree->nodes[i].type);
+        free(tree->nodes[i].full_type);
+    }
+    free(tree->nodes);
+    *tree = (Tree){0};
+}

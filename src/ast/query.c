@@ -1,0 +1,156 @@
+#include "ast/query.h"
+
+bool syntax_is_number(const Syntax *node) {
+    return node->form >= TYPE_KIND_SIGNED && node->form <= TYPE_KIND_FLOAT;
+}
+
+bool syntax_names(const Syntax *node, const char *name) {
+    return node->kind == SYNTAX_NAME && text_equal(node->name, name);
+}
+
+int tree_node_at(const Tree *tree, int offset, SyntaxKind kind) {
+    int found = -1;
+    for (int i = 0; i < tree->count;) {
+        const Syntax *node = &tree->nodes[i];
+        bool holds = node->start <= offset && offset < node->end;
+        found = holds && node->kind == kind ? i : found;
+        i = holds ? i + 1 : node->after;
+    }
+    return found;
+}
+
+int tree_function_of(const Tree *tree, int node) {
+    while (tree->nodes[node].parent >= 0)
+        node = tree->nodes[node].parent;
+    return node;
+}
+
+int tree_outer_loop(const Tree *tree, int node) {
+    int found = -1;
+    while ((node = tree->nodes[node].parent) >= 0)
+        found = syntax_is_loop(&tree->nodes[node]) ? node : found;
+    return found;
+}
+
+int tree_statement_of(const Tree *tree, int node) {
+    while (node >= 0 && !tree->nodes[node].statement)
+        node = tree->nodes[node].parent;
+    return node;
+}
+
+int tree_unwrap(const Tree *tree, int node) {
+    const Syntax *nodes = tree->nodes;
+    while (nodes[node].kind == SYNTAX_BLOCK && nodes[node].after > node + 1 &&
+           nodes[node + 1].after == nodes[node].after)
+        node++;
+    return node;
+}
+
+int tree_first_leaf(const Tree *tree, int node) {
+    while (tree->nodes[node].after > node + 1)
+        node++;
+    return node;
+}
+
+bool tree_declares(const Tree *tree, int node, const char *name) {
+    EACH_WITHIN(i, tree, node) {
+        const Syntax *part = &tree->nodes[i];
+        if ((part->kind == SYNTAX_VARIABLE || part->kind == SYNTAX_PARAMETER) &&
+            text_equal(part->name, name))
+            return true;
+    }
+    return false;
+}
+
+bool tree_is_foreign(const Tree *tree, int name, int node) {
+    int declared = tree->nodes[name].declared;
+    return declared < node || declared >= tree->nodes[node].after;
+}
+
+bool tree_has_loop(const Tree *tree, int node) {
+    EACH_WITHIN(i, tree, node)
+    if (syntax_is_loop(&tree->nodes[i]))
+        return true;
+    return false;
+}
+
+bool tree_is_pure(const Tree *tree, int node) {
+    EACH_WITHIN(i, tree, node) {
+        SyntaxKind kind = tree->nodes[i].kind;
+        if (kind == SYNTAX_CALL || kind == SYNTAX_ASSIGNMENT || kind == SYNTAX_UNSUPPORTED ||
+            kind == SYNTAX_VARIABLE)
+            return false;
+    }
+    return true;
+}
+
+bool tree_is_unstructured(const Tree *tree, int function) {
+    EACH_WITHIN(i, tree, function)
+    if (tree->nodes[i].kind == SYNTAX_UNSUPPORTED && *tree->nodes[i].name)
+        return true;
+    return false;
+}
+
+int tree_jump_target(const Tree *tree, int jump) {
+    const Syntax *nodes = tree->nodes;
+    int node = nodes[jump].kind == SYNTAX_RETURN ? -1 : jump;
+    while (node >= 0 && !syntax_is_loop(&nodes[node]) &&
+           !(nodes[node].kind == SYNTAX_SWITCH && nodes[jump].kind == SYNTAX_BREAK))
+        node = nodes[node].parent;
+    return node;
+}
+
+int tree_jump_from(const Tree *tree, int statement) {
+    EACH_WITHIN(i, tree, statement) {
+        SyntaxKind kind = tree->nodes[i].kind;
+        bool jumps = kind == SYNTAX_RETURN || kind == SYNTAX_BREAK || kind == SYNTAX_CONTINUE;
+        if (jumps && tree_jump_target(tree, i) < statement)
+            return i;
+    }
+    return -1;
+}
+
+static bool is_choice(const Syntax *node) {
+    return node->kind == SYNTAX_IF || node->kind == SYNTAX_SWITCH || node->kind == SYNTAX_CHOICE ||
+           (node->kind == SYNTAX_OPERATOR &&
+            (text_equal(node->name, "&&") || text_equal(node->name, "||")));
+}
+
+bool tree_always_runs(const Tree *tree, int node, int top) {
+    const Syntax *nodes = tree->nodes;
+    for (; node > top; node = nodes[node].parent) {
+        int parent = nodes[node].parent;
+        if (is_choice(&nodes[parent]) && node > parent + 1)
+            return false;
+        for (int earlier = parent + 1; earlier < node; earlier = nodes[earlier].after)
+            if (nodes[earlier].statement && tree_jump_from(tree, earlier) >= 0)
+                return false;
+    }
+    return true;
+}
+
+bool tree_counting(const Tree *tree, int loop, CountingLoop *counting) {
+    const Syntax *nodes = tree->nodes;
+    int start = loop + 1, test = tree_child(tree, loop, 1), step = tree_child(tree, loop, 2),
+        body = tree_child(tree, loop, 3);
+    if (nodes[loop].kind != SYNTAX_FOR || body < 0 || nodes[start].after < start + 3 ||
+        nodes[test].kind != SYNTAX_OPERATOR ||
+        !text_among(nodes[test].name, (const char *const[]){"<", "<=", NULL}) ||
+        !text_equal(nodes[step].name, "++"))
+        return false;
+    bool declared =
+        nodes[start].kind == SYNTAX_DECLARATION && nodes[start + 1].after == nodes[start].after;
+    *counting = (CountingLoop){nodes[start + 1].name, tree_last_child(tree, start + declared),
+                               tree_last_child(tree, test), body, nodes[test].name[1] == '='};
+    if (!(declared || text_equal(nodes[start].name, "=")) ||
+        !syntax_names(&nodes[test + 1], counting->counter) ||
+        !syntax_names(&nodes[step + 1], counting->counter) ||
+        tree_declares(tree, body, counting->counter) || !tree_is_pure(tree, counting->from) ||
+        !tree_is_pure(tree, counting->to))
+        return false;
+    EACH_WITHIN(i, tree, body)
+    if ((nodes[i].kind == SYNTAX_ASSIGNMENT || nodes[i].kind == SYNTAX_ADDRESS) &&
+        syntax_names(&nodes[i + 1], counting->counter))
+        return false;
+    return true;
+}

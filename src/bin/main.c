@@ -1,0 +1,134 @@
+// honecc-main: finds the subcommand, runs it, and turns its end into output and an exit status.
+#include "cli/commands.h"
+#include "toolchain/compiler.h"
+#include "util/cancel.h"
+#include "util/memory.h"
+#include "util/progress.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#define ADDRESS_OF(name) &name##_command,
+static const Subcommand *const commands[] = {EACH_COMMAND(ADDRESS_OF)};
+
+static void describe_all(Buffer *text) {
+    buffer_add(text, "honecc finds a faster way to compile your program, proves it, and writes it "
+                     "down as a recipe.\n\n"
+                     "Usage:\n  honecc SUBCOMMAND [OPTIONS]\n"
+                     "  honecc COMPILER ARGS...    compile under the recipe\n\nSubcommands:\n");
+    for (int i = 0; i < COUNT(commands); i++)
+        buffer_format(text, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
+    buffer_add(text, "\nExamples:\n"
+                     "  honecc tune --build 'make -B CC=" CLANG "' --run './app input'\n"
+                     "  make CC='honecc " CLANG "'\n"
+                     "  honecc tune main.c util.c --flags '-O2 -lm' -- input.txt\n\n"
+                     "For a subcommand's options: honecc SUBCOMMAND --help\n");
+}
+
+static void describe(const Subcommand *command, Buffer *text) {
+    buffer_format(text, "honecc %s: %s\n\nUsage:\n%s\nOptions:\n", command->name, command->summary,
+                  command->usage);
+    settings_describe(command->scope, text);
+    buffer_format(text, "\n%s", command->examples);
+}
+
+static const Subcommand *command_named(const char *name) {
+    for (int i = 0; i < COUNT(commands); i++)
+        if (text_equal(commands[i]->name, name))
+            return commands[i];
+    return NULL;
+}
+
+static bool is_help(const char *argument) {
+    return text_equal(argument, "--help") || text_equal(argument, "-h");
+}
+
+// `helps` is set, and the rest left unread, on --help.
+static bool read_arguments(const Subcommand *command, char **argv, Invocation *invocation,
+                           bool *helps, Error *error) {
+    bool passing = false;
+    for (; *argv && !*helps; argv++) {
+        if (passing || (command->takes_command && **argv != '-')) {
+            passing = true;
+            strings_add(&invocation->passed, *argv);
+        } else if (text_equal(*argv, "--") && (command->takes_words || command->takes_command)) {
+            passing = true;
+        } else if (is_help(*argv)) {
+            *helps = true;
+        } else if (**argv == '-') {
+            int taken = settings_take_option(&invocation->settings, command->scope, argv, error);
+            if (!taken)
+                return error_note(error, "To see the options: honecc %s --help", command->name);
+            argv += taken - 1;
+        } else if (command->takes_words) {
+            strings_add(&invocation->words, *argv);
+        } else {
+            error_set(error, ERROR_USAGE, "%s does not take the argument '%s'", command->name,
+                      *argv);
+            return error_note(
+                error, "A command with spaces needs quotes. To see the options: honecc %s --help",
+                command->name);
+        }
+    }
+    return true;
+}
+
+static bool dispatch(char **argv, Invocation *invocation, Error *error) {
+    bool helps = text_equal(argv[0], "help") || is_help(argv[0]);
+    const Subcommand *command = command_named(argv[helps]);
+    if (text_equal(argv[0], "--version")) {
+        buffer_add(&invocation->output, "honecc " HONECC_VERSION "\n");
+        return true;
+    }
+    if (!command && (helps || !argv[0])) {
+        describe_all(&invocation->output);
+        invocation->status = helps ? 0 : EXIT_USAGE;
+        return true;
+    }
+    if (!command) {
+        error_set(error, ERROR_USAGE, "'%s' is no subcommand; options come after one", argv[0]);
+        return error_note(error, "To see the subcommands: honecc --help");
+    }
+    if (!read_arguments(command, argv + 1, invocation, &helps, error))
+        return false;
+    if (helps)
+        describe(command, &invocation->output);
+    return helps || command->run(invocation, error);
+}
+
+static int status_of(const Error *error) {
+    switch (error->kind) {
+    case ERROR_PROJECT:
+        return EXIT_UNUSABLE;
+    case ERROR_USAGE:
+        return EXIT_USAGE;
+    case ERROR_INTERRUPTED:
+        return EXIT_INTERRUPTED;
+    default:
+        return EXIT_MACHINE;
+    }
+}
+
+// A limit on file size then fails a write, as a full disk does. Unlike ignoring the signal, a
+// handler is not passed on to children.
+static void on_file_too_large(int number) {
+    (void)number;
+}
+
+int main(int argc, char **argv) {
+    signal(SIGXFSZ, on_file_too_large);
+    signal(SIGCHLD, SIG_DFL);
+    Invocation invocation = {.started = clock_now()};
+    Error error;
+    bool done = dispatch(argv + (argc > 0), &invocation, &error);
+    progress_finish();
+    if (done && (fputs(buffer_text(&invocation.output), stdout) < 0 || fflush(stdout) != 0))
+        done = error_system(&error, "cannot print the result");
+    if (!done)
+        fprintf(stderr, "honecc: %s\n", error.message);
+    buffer_release(&invocation.output);
+    strings_release(&invocation.words);
+    strings_release(&invocation.passed);
+    settings_release(&invocation.settings);
+    return done ? invocation.status : status_of(&error);
+}

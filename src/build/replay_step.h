@@ -1,0 +1,31 @@
+// Runs one recorded step again, on other inputs and with its output elsewhere.
+//
+// It runs in the same folder and with the source spelt the same way, since both end up in objects,
+// and it writes nothing in the user's tree.
+#pragma once
+
+#include "build/graph.h"
+#include "compile/apply.h"
+#include "process/process.h"
+
+// How far a compile goes: see guard_apply, apply_outline and apply_front_end.
+typedef enum { EXTENT_ALL, EXTENT_OUTLINE, EXTENT_FRONT_END } Extent;
+
+typedef struct {
+    const Node *node;
+    Plan *plan;
+    const char *const *inputs; // for each of the step's; NULL for the one that the build used
+    const char *folder;        // scratch, for this run alone
+    const char *output;        // in that folder
+    const char *listing;       // where a compile lists the files that it read, or NULL
+    ProcessLimits limits;
+    const char *cache; // as in a Workplace
+    Buffer *sites;     // takes its listing; may be NULL
+    bool lists_only;   // as in a Workplace
+    Extent extent;
+    char **complaint;  // takes a line on why it has failed, which the caller frees; may be NULL
+    const char *plain; // as in a Workplace
+} StepReplay;
+
+// What the step printed is not kept. The caller releases `applied`.
+bool replay_step(const StepReplay *rerun, CompileResult *applied, Error *error);

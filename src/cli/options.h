@@ -1,0 +1,54 @@
+// Options, as names and texts. The command line, honecc.ini and the last tuning all give these,
+// so one table describes them and one reader turns them into values.
+#pragma once
+
+#include "util/text.h"
+
+#define INI_FILE "honecc.ini"
+
+// Bits: the subcommands that take an option.
+typedef enum {
+    FOR_TUNE = 1 << 0, // and verify and suggest
+    FOR_COMPARE = 1 << 1,
+    FOR_EXPLAIN = 1 << 2,
+    FOR_EXEC = 1 << 3,
+    FOR_DOCTOR = 1 << 4,
+    FOR_SIMULATE = 1 << 5,
+    FOR_FEATURES = 1 << 6,
+    FOR_TRAIN = 1 << 7,
+    FOR_EVAL = 1 << 8,
+    FOR_EXPERIENCE = 1 << 9,
+    FOR_CL = 1 << 10,
+    FOR_OMP = 1 << 11,
+    FOR_WORKER = 1 << 12,
+    FOR_REPORT = 1 << 13,
+    FOR_INI = 1 << 14, // only there; on the command line it is an argument
+} OptionScope;
+
+typedef struct {
+    Strings pairs; // name, text, name, text…
+} Settings;
+
+void settings_add(Settings *settings, const char *name, const char *text);
+
+// Adds the quick form's source files, and the arguments of their program.
+void settings_add_files(Settings *settings, const Strings *files, const Strings *arguments);
+
+// The text of an option, or NULL.
+const char *settings_get(const Settings *settings, const char *name);
+void settings_get_all(const Settings *settings, const char *name, Strings *texts);
+bool settings_is_on(const Settings *settings, const char *name);
+
+// Adds those options of `lower` that `settings` has no word on. A build given as files stands
+// against one given as a command, and the other way round.
+void settings_merge_defaults(Settings *settings, const Settings *lower);
+void settings_release(Settings *settings);
+
+// Takes the option that `argv` starts with. Gives the number of arguments used, 0 on an error.
+int settings_take_option(Settings *settings, OptionScope scope, char *const *argv, Error *error);
+
+// Takes one `key = value` of honecc.ini.
+bool settings_take_key(Settings *settings, const char *key, const char *value, Error *error);
+
+// The lines of --help.
+void settings_describe(OptionScope scope, Buffer *text);

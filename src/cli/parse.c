@@ -1,0 +1,110 @@
+#include "cli/parse.h"
+
+#include "process/threads.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+enum { MOST_DEFAULT_JOBS = 8, MOST_JOBS = 1024, USUAL_BATCH = 1024, MOST_BATCH = 100000 };
+
+bool parse_refuse(const char *name, const char *text, const char *wanted, Error *error) {
+    return error_set(error, ERROR_USAGE, "--%s is '%.100s', but must be %s", name, text, wanted);
+}
+
+bool parse_number(const char *name, const char *text, long least, long most, long *number,
+                  Error *error) {
+    if (!text)
+        return true;
+    char *end;
+    errno = 0;
+    *number = strtol(text, &end, 10);
+    if (!*end && !errno && *number >= least && *number <= most)
+        return true;
+    return error_set(error, ERROR_USAGE,
+                     "--%s is '%.100s', but must be a whole number from %ld to %ld", name, text,
+                     least, most);
+}
+
+bool parse_whole(const Settings *settings, const char *name, long least, long most, long *number,
+                 Error *error) {
+    return parse_number(name, settings_get(settings, name), least, most, number, error);
+}
+
+static bool refuse_name(const char *name, const char *text, const char *const *names, bool several,
+                        Error *error) {
+    Buffer wanted = {0};
+    buffer_add(&wanted, several ? "some of " : "");
+    int count = 0;
+    while (names[count])
+        count++;
+    const char *last = several ? " and " : " or ";
+    for (int i = 0; i < count; i++)
+        buffer_format(&wanted, "%s%s", !i ? "" : i + 1 < count ? ", " : last, names[i]);
+    parse_refuse(name, text, wanted.data, error);
+    buffer_release(&wanted);
+    return false;
+}
+
+bool parse_one(const Settings *settings, const char *name, const char *const *names, int *index,
+               Error *error) {
+    const char *text = settings_get(settings, name);
+    if (text && text_index(text, names) < 0)
+        return refuse_name(name, text, names, false, error);
+    *index = text ? text_index(text, names) : *index;
+    return true;
+}
+
+bool parse_some(const Settings *settings, const char *name, const char *const *names,
+                unsigned *bits, Error *error) {
+    Strings lists = {0}, words = {0};
+    settings_get_all(settings, name, &lists);
+    for (int i = 0; i < lists.count; i++)
+        strings_split(&words, lists.items[i], ", +\t");
+    bool read = true;
+    *bits = words.count ? 0 : *bits;
+    for (int i = 0; read && i < words.count; i++) {
+        int bit = text_index(words.items[i], names);
+        *bits |= bit < 0 ? 0 : 1U << bit;
+        read = bit >= 0 || refuse_name(name, words.items[i], names, true, error);
+    }
+    strings_release(&words);
+    strings_release(&lists);
+    return read;
+}
+
+bool parse_jobs(const Settings *settings, int *jobs, Error *error) {
+    long wanted = MOST_DEFAULT_JOBS;
+    bool read = parse_whole(settings, "jobs", 1, MOST_JOBS, &wanted, error);
+    // Two workers on one core would spoil each other's timings.
+    *jobs = wanted < workers_available() ? (int)wanted : workers_available();
+    return read;
+}
+
+// A batch system's cores are not this machine's.
+bool parse_cluster(const Settings *settings, bool lenient, ClusterOptions *options, Error *error) {
+    int engine = ENGINE_LOCAL, here = 1;
+    long port = USUAL_PORT, batch = USUAL_BATCH, jobs = MOST_DEFAULT_JOBS;
+    bool read = parse_one(settings, "cluster", engine_names, &engine, error) &&
+                parse_whole(settings, "port", 1, UINT16_MAX, &port, error) &&
+                parse_whole(settings, "batch", 1, MOST_BATCH, &batch, error) &&
+                parse_whole(settings, "jobs", 1, MOST_JOBS, &jobs, error) &&
+                parse_jobs(settings, &here, error);
+    *options = (ClusterOptions){.wanted = settings_get(settings, "cluster") != NULL,
+                                .engine = (Engine)engine,
+                                .port = (int)port,
+                                .password = settings_get(settings, "password"),
+                                .jobs = engine == ENGINE_LOCAL ? here : (int)jobs,
+                                .batch = (int)batch,
+                                .lenient = lenient};
+    settings_get_all(settings, "send", &options->sent);
+    strings_add_all(&options->settings, &settings->pairs);
+    return read;
+}
+
+bool parse_seed(const Settings *settings, uint64_t *seed, Error *error) {
+    long number = 1;
+    bool read = parse_whole(settings, "seed", 0, LONG_MAX, &number, error);
+    *seed = (uint64_t)number;
+    return read;
+}

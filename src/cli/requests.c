@@ -1,0 +1,296 @@
+#include "cli/requests.h"
+
+#include "cli/parse.h"
+#include "experience/database.h"
+#include "proposers/experience.h"
+#include "recipe/recipe.h"
+#include "toolchain/compiler.h"
+#include "util/memory.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double default_budget = 300;
+static const unsigned allow_other_machines = ALLOW_ROUNDING << 1;
+
+enum { MOST_PATTERNS = 256, LONGEST_PATTERN = 4096 };
+enum { MOST_SIMULATED = 1000000, MOST_SIMULATED_WORKERS = 4096 };
+
+// The first is the default, and those after the first few are only for builds.
+enum { GENERAL_STRATEGIES = 3 };
+static const Strategy strategies[] = {
+    {"learning",
+     true,
+     {{PROPOSER(merge), .chance = 1},
+      {PROPOSER(surrogate), .share = 6, .cost_aware = true},
+      {PROPOSER(harvest), .share = 1},
+      {PROPOSER(sweep), .share = 3},
+      {PROPOSER(neighbour), .share = 1},
+      {PROPOSER(parts), .share = 12},
+      {PROPOSER(advice), .share = 1},
+      {PROPOSER(nearest), .share = 6},
+      {PROPOSER(belief), .share = 1},
+      {PROPOSER(formula), .share = 1}}},
+    {"local",
+     true,
+     {{PROPOSER(merge), .chance = 1},
+      {PROPOSER(blend), .chance = 0.2},
+      {PROPOSER(neighbour), .chance = 1}}},
+    {"random", false, {{PROPOSER(random), .chance = 1}}},
+    {"policy", false, {{PROPOSER(merge), .chance = 1}, {PROPOSER(advice), .chance = 1}}},
+    {"nearest", true, {{PROPOSER(merge), .chance = 1}, {PROPOSER(nearest), .chance = 1}}},
+    {"bayes", true, {{PROPOSER(merge), .chance = 1}, {PROPOSER(belief), .chance = 1}}},
+    {"evolve", true, {{PROPOSER(merge), .chance = 1}, {PROPOSER(formula), .chance = 1}}},
+};
+
+static bool read_statuses(const Settings *settings, Workloads *workloads, Error *error) {
+    Strings texts = {0};
+    settings_get_all(settings, "expect-status", &texts);
+    workloads->statuses[0] = !texts.count;
+    bool read = true;
+    for (int i = 0; read && i < texts.count; i++) {
+        long status = 0;
+        read = parse_number("expect-status", texts.items[i], 0, 255, &status, error);
+        workloads->statuses[(unsigned char)status] |= read;
+    }
+    strings_release(&texts);
+    return read;
+}
+
+static bool add_pattern(OutputMatch *output_match, const char *pattern, Error *error) {
+    if (strlen(pattern) > LONGEST_PATTERN)
+        return error_set(error, ERROR_USAGE, "it is longer than the limit of %d bytes; shorten it",
+                         LONGEST_PATTERN);
+    return output_match_ignore(output_match, pattern, error);
+}
+
+static bool read_output_match(const Settings *settings, OutputMatch *output_match, Error *error) {
+    const char *tolerance = settings_get(settings, "tolerance");
+    if (tolerance) {
+        char *end;
+        output_match->tolerance = strtod(tolerance, &end);
+        if (*end || !(output_match->tolerance >= 0 && output_match->tolerance < 1))
+            return parse_refuse("tolerance", tolerance,
+                                "a share from 0 to below 1, such as 1e-6 or 0.01", error);
+    }
+    Strings patterns = {0};
+    settings_get_all(settings, "ignore", &patterns);
+    bool read = patterns.count <= MOST_PATTERNS ||
+                error_set(error, ERROR_USAGE,
+                          "there are more than %d of --ignore; join some with |", MOST_PATTERNS);
+    for (int i = 0; read && i < patterns.count; i++)
+        read =
+            add_pattern(output_match, patterns.items[i], error) || error_context(error, "--ignore");
+    strings_release(&patterns);
+    return read;
+}
+
+static bool read_metric(const Settings *settings, Workloads *workloads, Error *error) {
+    const char *pattern = settings_get(settings, "metric");
+    bool higher = settings_is_on(settings, "higher-is-better");
+    if (!pattern)
+        return !higher || error_set(error, ERROR_USAGE, "--higher-is-better needs --metric REGEX");
+    return (add_pattern(&workloads->output_match, pattern, error) &&
+            metric_init(&workloads->metric, pattern, higher, error)) ||
+           error_context(error, "--metric");
+}
+
+bool requests_workloads(const Settings *settings, Workloads *workloads, Error *error) {
+    const char *method = settings_get(settings, "method");
+    for (Method known = METHOD_PAIRED; method && known <= METHOD_ALTERNATING; known++)
+        if (strcasecmp(method, method_name(known)) == 0)
+            workloads->method = known;
+    if (method && !workloads->method)
+        return parse_refuse("method", method, "paired or alternating", error);
+    workloads->prepare = settings_get(settings, "prepare");
+    workloads->meter.command = settings_get(settings, "meter");
+    settings_get_all(settings, "output", &workloads->outputs);
+    if (workloads->outputs.count > MOST_OUTPUTS)
+        return error_set(error, ERROR_USAGE,
+                         "there are more than %d --output files; have the workload print their "
+                         "checksums instead",
+                         MOST_OUTPUTS);
+    return read_statuses(settings, workloads, error) && read_metric(settings, workloads, error) &&
+           read_output_match(settings, &workloads->output_match, error);
+}
+
+// Takes a number and its unit off `*at`, and gives the seconds; 0 if there is none.
+static double take_duration(const char **at) {
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1},     {"s", 1},       {"sec", 1},     {"seconds", 1},
+                 {"m", 60},   {"min", 60},    {"minute", 60}, {"minutes", 60},
+                 {"h", 3600}, {"hour", 3600}, {"hours", 3600}};
+    char *unit;
+    double number = strtod(*at, &unit);
+    unit += strspn(unit, " ");
+    size_t length = strcspn(unit, "0123456789 ");
+    *at = unit + length + strspn(unit + length, " ");
+    for (int i = 0; i < COUNT(units); i++)
+        if (strlen(units[i].name) == length && strncasecmp(unit, units[i].name, length) == 0)
+            return length || !**at ? number * units[i].seconds : 0;
+    return 0;
+}
+
+bool requests_budget(const Settings *settings, double *seconds, Error *error) {
+    const char *text = settings_get(settings, "budget");
+    if (text)
+        *seconds = 0;
+    for (const char *at = text; at && *at;) {
+        double part = take_duration(&at);
+        if (!(part > 0 && isfinite(part)))
+            return parse_refuse("budget", text, "a time such as 90s, 5m or 1h30m", error);
+        *seconds += part;
+    }
+    return true;
+}
+
+static bool read_strategy(const Settings *settings, int count, const Strategy **strategy,
+                          Error *error) {
+    const char *names[COUNT(strategies) + 1] = {0};
+    for (int i = 0; i < count; i++)
+        names[i] = strategies[i].name;
+    int index = 0;
+    bool read = parse_one(settings, "strategy", names, &index, error);
+    *strategy = &strategies[index];
+    return read;
+}
+
+static bool read_search(const Settings *settings, Request *request, Error *error) {
+    static const char *const allowances[] = {"native",   "other-compiler", "fast-math",
+                                             "rounding", "other-machines", NULL}; // by their bits
+    int goal = GOAL_TIME;
+    long evals = 0;
+    bool read = parse_one(settings, "goal", goal_names, &goal, error) &&
+                read_strategy(settings, COUNT(strategies), &request->strategy, error) &&
+                parse_whole(settings, "evals", 1, INT_MAX, &evals, error) &&
+                parse_jobs(settings, &request->jobs, error) &&
+                parse_seed(settings, &request->seed, error) &&
+                parse_some(settings, "allow", allowances, &request->allowed, error);
+    // It says nothing of a build, and so must not tell one tuning from another.
+    bool lenient = request->allowed & allow_other_machines;
+    request->allowed &= ~allow_other_machines;
+    request->goal = (Goal)goal;
+    request->no_experience =
+        settings_is_on(settings, "no-experience") || text_equal(getenv(EXPERIENCE_VARIABLE), "off");
+    request->evals = (int)evals;
+    request->budget = evals ? INFINITY : default_budget;
+    return read && requests_budget(settings, &request->budget, error) &&
+           parse_cluster(settings, lenient, &request->cluster, error);
+}
+
+static bool read_bounds(const Settings *settings, Request *request, Error *error) {
+    for (int i = 0; i + 1 < settings->pairs.count; i += 2) {
+        if (!text_equal(settings->pairs.items[i], "limit"))
+            continue;
+        if (request->bound_count == MOST_BOUNDS)
+            return error_set(error, ERROR_USAGE,
+                             "there are more than %d of --limit; one for each quantity is enough",
+                             MOST_BOUNDS);
+        if (!limit_parse(settings->pairs.items[i + 1], &request->bounds[request->bound_count++],
+                         error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_build(const Settings *settings, Request *request, Error *error) {
+    const char *build = settings_get(settings, "build"), *flags = settings_get(settings, "flags");
+    const char *program = settings_get(settings, "program"),
+               *arguments = settings_get(settings, "args");
+    Strings files = {0};
+    settings_get_all(settings, "file", &files);
+    bool read = true;
+    if (build && (files.count || flags || program || arguments)) {
+        error_set(error, ERROR_USAGE, "--build does not go with %s",
+                  files.count ? files.items[0] : "--flags, -o or arguments after --");
+        read = error_note(
+            error, "Give either --build and --run, each command in quotes, or source files.");
+    } else if (build) {
+        request->build = text_copy(build);
+    } else if (request->workloads.commands.count && (arguments || !program)) {
+        error_set(error, ERROR_USAGE,
+                  "with source files, --run needs -o PROGRAM to run, and takes the place of "
+                  "arguments after --");
+        read = error_note(error, "As in: honecc tune main.c -o app --run './app < input'");
+    } else {
+        read = request_from_files(request, &files, flags, program, arguments, error);
+    }
+    strings_release(&files);
+    return read;
+}
+
+bool requests_are_complete(const Settings *settings) {
+    return settings_get(settings, "file") ||
+           (settings_get(settings, "build") && settings_get(settings, "run"));
+}
+
+bool requests_request(const Settings *settings, bool runs, Request *request, Error *error) {
+    *request = (Request){.clean = settings_get(settings, "clean"),
+                         .check = settings_get(settings, "check"),
+                         .model = settings_get(settings, "model")};
+    const char *goal = settings_get(settings, "goal");
+    runs = runs && !(goal && text_index(goal, goal_names) == GOAL_SIZE);
+    if (!requests_are_complete(settings) && (runs || !settings_get(settings, "build"))) {
+        error_set(error, ERROR_USAGE, "there is no %s, here or in " INI_FILE,
+                  settings_get(settings, "build") ? "--run" : "--build");
+        return error_note(error, "As in: --build 'make -B CC=" CLANG "' --run './app input'");
+    }
+    const char *recipe = settings_get(settings, "recipe");
+    request_set_recipe(request, recipe ? recipe : RECIPE_FOLDER);
+    settings_get_all(settings, "artifact", &request->artifacts);
+    settings_get_all(settings, "run", &request->workloads.commands);
+    if (request->workloads.commands.count > MOST_WORKLOADS)
+        return error_set(error, ERROR_USAGE,
+                         "there are more than %d --run commands; join some with &&",
+                         MOST_WORKLOADS);
+    return requests_workloads(settings, &request->workloads, error) &&
+           read_search(settings, request, error) && read_bounds(settings, request, error) &&
+           read_build(settings, request, error);
+}
+
+bool requests_offload(const Settings *settings, Request *request, Error *error) {
+    bool read = requests_request(settings, true, request, error) &&
+                read_strategy(settings, GENERAL_STRATEGIES, &request->strategy, error);
+    request->workloads.method = METHOD_ALTERNATING;
+    return read;
+}
+
+bool requests_cl_options(const Settings *settings, ClOptions *cl_options, Error *error) {
+    SearchOptions *search = &cl_options->search;
+    long evals = 0;
+    bool read = requests_workloads(settings, &cl_options->workloads, error) &&
+                read_strategy(settings, GENERAL_STRATEGIES, &search->strategy, error) &&
+                parse_whole(settings, "evals", 1, INT_MAX, &evals, error) &&
+                parse_jobs(settings, &search->workers, error) &&
+                parse_seed(settings, &search->seed, error);
+    search->evals = (int)evals;
+    cl_options->workloads.method = METHOD_ALTERNATING;
+    cl_options->bounded = evals || settings_get(settings, "budget");
+    cl_options->budget = evals ? INFINITY : default_budget;
+    return read && requests_budget(settings, &cl_options->budget, error);
+}
+
+bool requests_simulation(const Settings *settings, Simulation *simulation, Error *error) {
+    bool timed = settings_get(settings, "time");
+    long evals = timed ? MOST_SIMULATED : 100, repeats = 20, workers = timed, time = 0;
+    const char *noise = settings_get(settings, "noise");
+    char *end = "";
+    *simulation = (Simulation){.noise = noise ? strtod(noise, &end) : 0};
+    if (*end || !(simulation->noise >= 0 && simulation->noise <= 1))
+        return parse_refuse("noise", noise, "a share from 0 to 1, such as 0.05", error);
+    bool read = read_strategy(settings, GENERAL_STRATEGIES, &simulation->strategy, error) &&
+                parse_whole(settings, "evals", 1, MOST_SIMULATED, &evals, error) &&
+                parse_whole(settings, "repeats", 1, MOST_SIMULATED, &repeats, error) &&
+                parse_whole(settings, "workers", 1, MOST_SIMULATED_WORKERS, &workers, error) &&
+                parse_whole(settings, "time", 1, MOST_SIMULATED, &time, error) &&
+                parse_seed(settings, &simulation->seed, error);
+    simulation->workers = (int)workers;
+    simulation->time = timed ? (double)time : INFINITY;
+    simulation->evals = (int)evals;
+    simulation->repeats = (int)repeats;
+    return read;
+}

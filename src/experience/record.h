@@ -1,0 +1,39 @@
+// What one tuning leaves for later ones. docs/experience.md has its form as JSON.
+//
+// A decision is the text ROLE=VALUE, with the role of a knob (search/space.h). So a past tuning
+// names no file or function, and can offer nothing that the later tuning's own space lacks.
+#pragma once
+
+#include "experience/features.h"
+#include "recipe/recipe.h"
+
+enum { MOST_WINNERS = 4, MOST_EFFECTS = 256 };
+
+// Starts as {0}.
+typedef struct {
+    Hash id;
+    char *program; // for people
+    Goal goal;
+    CompilerKind compiler_kind; // of the user's own compiler
+    char level;                 // of their build
+    double gain;                // as confirmed
+    ProgramFeatures traits;
+    Strings winners[MOST_WINNERS]; // the decisions of the recipe, and of the next best trials
+    int winner_count;
+    Strings tried;   // decisions
+    double *effects; // for each, its log gain
+} PastTuning;
+
+// Starts as {0}.
+typedef struct {
+    PastTuning *items;
+    int count;
+} PastTunings;
+
+struct json_t;
+// `past_tuning` must be released, whatever happens.
+bool past_tuning_read(struct json_t *object, PastTuning *past_tuning, Error *error);
+// One line of JSON. The caller frees it.
+char *past_tuning_print(const PastTuning *past_tuning);
+void past_tuning_release(PastTuning *past_tuning);
+void past_tunings_release(PastTunings *past_tunings);

@@ -1,0 +1,112 @@
+#include "goal/limit.h"
+
+#include "util/memory.h"
+#include "util/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const char *const quantity_names[] = {
+    "size", "flash", "ram", "compile-time", "time", "energy", "worst-case", "metric", NULL};
+
+static const char *const base_units[] = {"bytes", "bytes", "bytes", "s", "s", "J", "s", ""};
+
+static const struct {
+    const char *base, *names;
+    double factor;
+} units[] = {
+    {"bytes", " b bytes ", 1},
+    {"bytes", " k kb kib ", 1 << 10},
+    {"bytes", " m mb mib ", 1 << 20},
+    {"bytes", " g gb gib ", 1 << 30},
+    {"s", " us µs ", 1e-6},
+    {"s", " ms ", 1e-3},
+    {"s", " s sec ", 1},
+    {"s", " m min ", 60},
+    {"J", " j ", 1},
+    {"J", " mj ", 1e-3},
+    {"J", " kj ", 1e3},
+};
+
+bool cost_kind_is_bytes(CostKind quantity) {
+    return quantity <= COST_KIND_RAM;
+}
+
+bool cost_kind_needs_runs(CostKind quantity) {
+    return quantity >= COST_KIND_TIME;
+}
+
+// 0 if the quantity has no such unit. A time must have one.
+static double factor_of(CostKind quantity, const char *unit) {
+    char *word = text_format(" %s ", unit);
+    double factor = !*unit && !text_equal(base_units[quantity], "s");
+    for (int i = 0; i < COUNT(units); i++)
+        if (text_equal(units[i].base, base_units[quantity]) && strcasestr(units[i].names, word))
+            factor = units[i].factor;
+    free(word);
+    return factor;
+}
+
+static bool read_amount(const char *text, Limit *bound) {
+    char *unit;
+    double number = strtod(text, &unit);
+    bool has_sign = *text == '+' || *text == '-', percent = text_equal(unit, "%");
+    bound->relative = percent || strcasecmp(unit, "x") == 0;
+    if (percent)
+        number = has_sign + number / 100;
+    else if (!bound->relative)
+        number *= factor_of(bound->quantity, unit);
+    bound->most = bound->floor ? 1 / number : number;
+    return number > 0 && isfinite(number);
+}
+
+static bool read_bound(const char *text, Limit *bound) {
+    size_t length = strcspn(text, "<>");
+    char *name = text_slice(text, length);
+    int quantity = text_index(name, quantity_names);
+    free(name);
+    bound->quantity = (CostKind)quantity;
+    bound->floor = text[length] == '>';
+    return quantity >= 0 && text[length] && (!bound->floor || quantity == COST_KIND_METRIC) &&
+           read_amount(text + length + 1 + (text[length + 1] == '='), bound);
+}
+
+bool limit_parse(const char *text, Limit *bound, Error *error) {
+    Strings words = {0};
+    strings_split(&words, text, " \t");
+    char *joined = strings_join(&words, "");
+    *bound = (Limit){text};
+    bool read = read_bound(joined, bound);
+    bool ambiguous = read && text_ends(joined, "%") && !strpbrk(strpbrk(joined, "<>"), "+-") &&
+                     limit_value(bound, bound->most) <= 0.25;
+    free(joined);
+    strings_release(&words);
+    if (ambiguous) {
+        error_set(error, ERROR_USAGE, "--limit '%.100s' asks for a small part of today's figure",
+                  text);
+        return error_note(error,
+                          "For at most 3%% more than today, write +3%%; for a tenth of it, 0.1x.");
+    }
+    if (read)
+        return true;
+    error_set(error, ERROR_USAGE,
+              "--limit is '%.100s', but must be like 'size<=64K', 'time<=+3%%' or "
+              "'worst-case<=20ms', in quotes",
+              text);
+    return error_note(
+        error, "It can limit size, flash, ram, compile-time, time, energy, worst-case or metric.");
+}
+
+double limit_value(const Limit *bound, double cost) {
+    return bound->floor ? 1 / cost : cost;
+}
+
+char *limit_describe(const Limit *bound, double cost) {
+    double value = limit_value(bound, cost);
+    if (bound->relative)
+        return text_format("%+.1f%%", 100 * (value - 1));
+    return text_format("%.*g%s%s", cost_kind_is_bytes(bound->quantity) ? 15 : 4, value,
+                       *base_units[bound->quantity] ? " " : "", base_units[bound->quantity]);
+}

@@ -1,0 +1,32 @@
+// A function, loop or call, as a line of the listings that honecc-passes writes and others read.
+#pragma once
+
+#include "util/hash.h"
+
+#define FUNCTION_SITE "function"
+
+typedef struct {
+    Hash checksum; // of its function's file, symbol and control flow, as the front end made it
+    char *file, *symbol; // of that function
+    char *name;          // FUNCTION_SITE, "loop.2", "call.7"
+    char *target;        // a function's symbol as it is now, a call's callee; "-" for a loop
+    char *place;         // "vm.c:120", or "-"
+    Hash piece;          // the checksum of the function that it is compiled with; 0 for the rest
+    double work;         // instructions run in a function or loop, by the profile
+    double calls;        // of a function, or made by a call
+    int size;            // in instructions; for a call, the callee's, or 0 if its body is elsewhere
+    bool outer;          // a loop with another inside
+} Site;
+
+// Starts as {0}.
+typedef struct {
+    Site *items;
+    int count;
+} Sites;
+
+// Adds nothing if a text is empty, or holds a tab or a line break.
+void site_print(const Site *site, Buffer *listing);
+void site_release(Site *site);
+
+void sites_parse(const char *listing, Sites *sites);
+void sites_release(Sites *sites);

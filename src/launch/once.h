@@ -1,7 +1,0 @@
-// One warning for a whole build, although each of its files starts a launcher of its own.
-#pragma once
-
-#include "base/error.h"
-
-// Warns, unless another launcher under the same run of make or ninja already has.
-PRINTF_LIKE(1) void once_warn(const char *format, ...);

@@ -1,0 +1,20 @@
+// Holds a module to what the user's own compile and link have made of it.
+//
+// Each list of names comes from their machine code.
+#pragma once
+
+#include "llvm/module.h"
+
+// Keeps these constructors from being run at compile time. Under LTO that would put one before
+// those of earlier files. `names` are patterns, as for text_among.
+void linkage_pin_constructors(Module *module, const Strings *names);
+
+// Marks the calls of exported functions that are not `interposable`: the user's compile has inlined
+// every one of them.
+void linkage_mark_inlined(Module *module, const Strings *interposable);
+
+// Inlines the marked calls, and then makes the `interposable` definitions weak, so that no pass
+// looks into them. The caller gives the object's symbols their binding back.
+bool linkage_bind(Module *module, const Strings *interposable, Error *error);
+
+bool linkage_has_assembly(const Module *module);

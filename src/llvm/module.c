@@ -1,0 +1,196 @@
+#include "llvm/module.h"
+
+#include "util/memory.h"
+#include "llvm/internal.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Without a handler, an error would end the process.
+static void on_diagnostic(LLVMDiagnosticInfoRef info, void *argument) {
+    char **complaint = (char **)argument, *text = LLVMGetDiagInfoDescription(info);
+    if (LLVMGetDiagInfoSeverity(info) == LLVMDSError && !*complaint) {
+        *complaint = text;
+        return;
+    }
+    if (strstr(text, "hash mismatch"))
+        fprintf(stderr, "warning: %s\n", text);
+    LLVMDisposeMessage(text);
+}
+
+static bool fail_with(char *message, Error *error) {
+    error_set(error, ERROR_MACHINE, "%s", message);
+    LLVMDisposeMessage(message);
+    return false;
+}
+
+// Passes and the code generator report most errors to the handler alone, and seem to succeed.
+static bool check_complaint(const Module *module, Error *error) {
+    char *complaint = *module->complaint;
+    *module->complaint = NULL;
+    return !complaint || fail_with(complaint, error);
+}
+
+static bool parse(Module *module, const char *path, Error *error) {
+    LLVMMemoryBufferRef bytes;
+    char *message;
+    if (LLVMCreateMemoryBufferWithContentsOfFile(path, &bytes, &message))
+        return fail_with(message, error);
+    bool parsed = !LLVMParseBitcodeInContext2(module->context, bytes, &module->ir);
+    LLVMDisposeMemoryBuffer(bytes);
+    return check_complaint(module, error) &&
+           (parsed || error_set(error, ERROR_MACHINE, "it is no bitcode"));
+}
+
+void module_prepare_targets(void) {
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmParsers();
+    LLVMInitializeAllAsmPrinters();
+}
+
+// Passes ask the machine for costs. Each function carries its own CPU and features.
+static bool find_machine(Module *module, LLVMCodeGenOptLevel level, Error *error) {
+    const char *triple = LLVMGetTarget(module->ir);
+    LLVMTargetRef target;
+    char *message;
+    if (LLVMGetTargetFromTriple(triple, &target, &message))
+        return fail_with(message, error);
+    const char *pic = "PIC Level";
+    LLVMRelocMode mode =
+        LLVMGetModuleFlag(module->ir, pic, strlen(pic)) ? LLVMRelocPIC : LLVMRelocStatic;
+    module->machine =
+        LLVMCreateTargetMachine(target, triple, "", "", level, mode, LLVMCodeModelDefault);
+    return module->machine || error_set(error, ERROR_MACHINE, "LLVM cannot compile for %s", triple);
+}
+
+static Module *read_bitcode(const char *path, bool named, Error *error) {
+    Module *module = memory_new(1, sizeof *module);
+    module->context = LLVMContextCreate();
+    LLVMContextSetDiscardValueNames(module->context, !named);
+    module->complaint = (char **)memory_new(1, sizeof(char *));
+    LLVMContextSetDiagnosticHandler(module->context, on_diagnostic, (void *)module->complaint);
+    module_prepare_targets();
+    if (parse(module, path, error) && find_machine(module, LLVMCodeGenLevelAggressive, error))
+        return module;
+    error_context(error, "reading %s", path);
+    module_free(module);
+    return NULL;
+}
+
+Module *module_read(const char *path, Error *error) {
+    return read_bitcode(path, false, error);
+}
+
+Module *module_read_named(const char *path, Error *error) {
+    return read_bitcode(path, true, error);
+}
+
+bool ir_run(Module *module, LLVMValueRef function, const char *pipeline, Error *error) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef failure =
+        function ? LLVMRunPassesOnFunction(function, pipeline, module->machine, options)
+                 : LLVMRunPasses(module->ir, pipeline, module->machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    bool quiet = check_complaint(module, error);
+    if (!failure)
+        return quiet;
+    char *message = LLVMGetErrorMessage(failure);
+    error_set(error, ERROR_MACHINE, "%s", message);
+    LLVMDisposeErrorMessage(message);
+    return false;
+}
+
+bool module_run(Module *module, const char *pipeline, Error *error) {
+    return ir_run(module, NULL, pipeline, error);
+}
+
+void ir_set_option(const char *option) {
+    const char *arguments[] = {"honecc-passes", option};
+    LLVMParseCommandLineOptions(COUNT(arguments), arguments, NULL);
+}
+
+bool module_step(Module *module, const char *step, Error *error) {
+    if (*step == '-')
+        ir_set_option(step);
+    return !*step || *step == '-' || module_run(module, step, error);
+}
+
+void module_keep_bodies(Module *module) {
+    EACH_FUNCTION (function, module->ir)
+        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+}
+
+Hash module_hash(const Module *module) {
+    LLVMMemoryBufferRef bytes = LLVMWriteBitcodeToMemoryBuffer(module->ir);
+    Hash hash = hash_bytes(0, LLVMGetBufferStart(bytes), LLVMGetBufferSize(bytes));
+    LLVMDisposeMemoryBuffer(bytes);
+    return hash;
+}
+
+static bool verify(const Module *module, Error *error) {
+    char *message;
+    if (LLVMVerifyModule(module->ir, LLVMReturnStatusAction, &message))
+        return fail_with(message, error);
+    LLVMDisposeMessage(message);
+    return true;
+}
+
+static bool generate(const Module *module, bool as_text, Buffer *code, Error *error) {
+    LLVMMemoryBufferRef bytes;
+    char *message;
+    if (!verify(module, error))
+        return false;
+    if (LLVMTargetMachineEmitToMemoryBuffer(module->machine, module->ir,
+                                            as_text ? LLVMAssemblyFile : LLVMObjectFile, &message,
+                                            &bytes))
+        return fail_with(message, error);
+    buffer_append(code, LLVMGetBufferStart(bytes), LLVMGetBufferSize(bytes));
+    LLVMDisposeMemoryBuffer(bytes);
+    return check_complaint(module, error);
+}
+
+static void dispose_code(const Module *module) {
+    if (module->machine)
+        LLVMDisposeTargetMachine(module->machine);
+    if (module->ir)
+        LLVMDisposeModule(module->ir);
+}
+
+bool module_emit(const Module *module, Emission emission, Buffer *code, Error *error) {
+    Module copy = {module->context, LLVMCloneModule(module->ir), .complaint = module->complaint};
+    bool emitted =
+        find_machine(&copy,
+                     emission.for_size ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelAggressive,
+                     error) &&
+        module_run(&copy, emission.pipeline, error) &&
+        generate(&copy, emission.as_text, code, error);
+    dispose_code(&copy);
+    return emitted;
+}
+
+bool module_write(const Module *module, const char *path, Error *error) {
+    return verify(module, error) && (LLVMWriteBitcodeToFile(module->ir, path) == 0 ||
+                                     error_system(error, "cannot write %s", path));
+}
+
+void module_free(Module *module) {
+    if (!module)
+        return;
+    dispose_code(module);
+    LLVMContextDispose(module->context);
+    LLVMDisposeMessage(*module->complaint);
+    free((void *)module->complaint);
+    free(module);
+}

@@ -1,0 +1,46 @@
+// A module of LLVM's IR, and running passes on it. Only this folder sees LLVM's C API.
+//
+// LLVM's options are global to a process, and a pass may crash or never end. So this is only ever
+// called in a process of its own.
+#pragma once
+
+#include "util/hash.h"
+
+typedef struct Module Module;
+
+// Reading a module does this too; a process that forks for each module does it once, before.
+void module_prepare_targets(void);
+
+// Reads bitcode; NULL on failure.
+Module *module_read(const char *path, Error *error);
+// The same, keeping the names of variables.
+Module *module_read_named(const char *path, Error *error);
+
+// Runs a pipeline given as text. Functions that a profile no longer fits are reported on standard
+// error, in clang's words.
+bool module_run(Module *module, const char *pipeline, Error *error);
+
+// Runs a pipeline; or sets one of LLVM's options, such as "-inline-threshold=250", for the passes
+// run after it. LLVM passes over an option that it does not know, without a word.
+bool module_step(Module *module, const char *step, Error *error);
+
+// Has functions that are only there to be inlined get code of their own, so that their work is
+// counted whether or not they are.
+void module_keep_bodies(Module *module);
+
+Hash module_hash(const Module *module);
+
+typedef struct {
+    const char *pipeline; // runs first
+    bool for_size;        // code is generated as at -Oz, else as at -O3
+    bool as_text;         // assembly, else an object
+} Emission;
+
+// Adds the machine code of a copy of the module. That is for training alone: its constructors are
+// in .ctors, which lld never runs.
+bool module_emit(const Module *module, Emission emission, Buffer *code, Error *error);
+
+// Verifies the module and writes it as bitcode.
+bool module_write(const Module *module, const char *path, Error *error);
+
+void module_free(Module *module);

@@ -1,0 +1,16 @@
+// Runs on each function only those passes that are expected to change it.
+#pragma once
+
+#include "llvm/module.h"
+
+enum { SKIM_FEATURES = 16 };
+
+// One of the two is set. To `learn`, every pass is run, each by itself.
+typedef struct {
+    bool (*wants)(void *context, const char *place, const float *features);
+    void (*learn)(void *context, const char *place, const float *features, bool changed);
+    void *context;
+} PassFilter;
+
+// `passes` are words of the form PLACE=PIPELINE.
+bool pass_filter_run(Module *module, const char *passes, PassFilter pass_filter, Error *error);

@@ -1,0 +1,121 @@
+#include "offload/analysis/guards.h"
+
+#include "offload/analysis/hoist.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+// The parts between the brackets of an `if`, a `while` or a `for`.
+typedef struct {
+    int start, start_end; // both 0 if there is no such part
+    int test, test_end;
+} Head;
+
+// False if a macro makes it, and for a loop over a range.
+static bool read_head(const SourceFile *source, const Syntax *node, Head *head) {
+    Token word = token_at(source->text, node->start), open = token_next(word);
+    if (!(token_is(word, "if") || token_is(word, "while") || token_is(word, "for")) ||
+        !token_is(open, "("))
+        return false;
+    int close = token_partner(open).start, semicolons[2] = {0}, count = 0;
+    EACH_TOKEN(token, source->text, open.end, close)
+    if (token_is(token, ";") && count < 2)
+        semicolons[count++] = token.start;
+    *head = count ? (Head){open.end, semicolons[0], semicolons[0] + 1, semicolons[1]}
+                  : (Head){0, 0, open.end, close};
+    return count == (node->kind == SYNTAX_FOR ? 2 : 0);
+}
+
+// A counter that the loop declares is replaced like any other variable; this is for `for (i = 0;
+// …`.
+static char *first_test(const SourceFile *source, Head head) {
+    Token counter = token_at(source->text, head.start), sign = token_next(counter);
+    char *test = tokens_plain(source->text, head.test, head.test_end);
+    if (!head.start || !token_is_name(counter) || !token_is(sign, "="))
+        return test;
+    char *name = token_copy(counter), *value = tokens_plain(source->text, sign.end, head.start_end),
+         *operand = tokens_operand(value);
+    Buffer text = {0};
+    int copied = 0;
+    EACH_TOKEN(token, test, 0, INT_MAX) {
+        if (!token_is(token, name))
+            continue;
+        buffer_format(&text, "%.*s%s", token.start - copied, test + copied, operand);
+        copied = token.end;
+    }
+    buffer_add(&text, test + copied);
+    free(operand);
+    free(value);
+    free(name);
+    free(test);
+    return buffer_take(&text);
+}
+
+static bool has_effects(const char *text) {
+    EACH_TOKEN(token, text, 0, INT_MAX) {
+        const char *at = text + token.start;
+        if (text_starts(at, "++") || text_starts(at, "--") || *at == ',' ||
+            (*at == '=' && at[1] != '=' && !(token.start && strchr("=!<>", at[-1]))))
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    const ProgramEffects *program_effects;
+    const Span *span;
+    int root;
+    Strings tests; // from the inside out
+} Guard;
+
+static void add_test(Guard *guard, int frame, int statement) {
+    const SourceFile *source = guard->program_effects->frames[frame].source;
+    Head head;
+    if (!read_head(source, &source->tree.nodes[statement], &head) ||
+        !hoist_is_pure(guard->program_effects, frame, head.test, head.test_end))
+        return;
+    char *own = first_test(source, head), *test = hoist_reword(guard->program_effects, guard->span,
+                                                               guard->root, frame, head.test, own);
+    // Code before a later test may be what keeps it from failing.
+    bool comes_first =
+        frame == guard->root && statement == guard->span->first &&
+        !(head.start && token_is(token_next(token_at(source->text, head.start)), "=") &&
+          strchr(own, '('));
+    Strings names = {0};
+    tokens_names(test ? test : "", &names);
+    if (test && names.count && !has_effects(test) && (comes_first || tokens_cannot_fail(test)))
+        strings_adopt(&guard->tests, text_format(strpbrk(test, "|?") ? "(%s)" : "%s", test));
+    strings_release(&names);
+    free(test);
+    free(own);
+}
+
+// An `if` with an `else` may map the same in both.
+static void add_tests(Guard *guard, const Effect *effect) {
+    const CallContext *frame = &guard->program_effects->frames[effect->frame];
+    const Tree *tree = &frame->source->tree;
+    int top = effect->frame == guard->root ? tree->nodes[guard->span->first].parent : -1;
+    for (int node = source_innermost(frame->source, effect->at);
+         node >= 0 && tree->nodes[node].parent > top; node = tree->nodes[node].parent) {
+        int parent = tree->nodes[node].parent;
+        SyntaxKind kind = tree->nodes[parent].kind;
+        bool is_last = node == tree_last_child(tree, parent);
+        if (is_last && (kind == SYNTAX_FOR || kind == SYNTAX_WHILE ||
+                        (kind == SYNTAX_IF && node == tree_child(tree, parent, 1))))
+            add_test(guard, effect->frame, parent);
+    }
+}
+
+char *guard_of(const ProgramEffects *program_effects, const Span *span, const Access *use) {
+    Guard guard = {program_effects, span, use->origin->frame};
+    for (const Effect *effect = use->effect; effect;
+         effect = effect == use->origin ? NULL : program_effects->frames[effect->frame].call)
+        if (program_effects->frames[effect->frame].function >= 0)
+            add_tests(&guard, effect);
+    Buffer text = {0};
+    for (int i = guard.tests.count - 1; i >= 0; i--)
+        buffer_format(&text, "%s%s", text.size ? " && " : "", guard.tests.items[i]);
+    strings_release(&guard.tests);
+    return text.size ? buffer_take(&text) : NULL;
+}

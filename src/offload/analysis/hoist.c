@@ -1,0 +1,352 @@
+#include "offload/analysis/hoist.h"
+
+#include "util/memory.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_DEPTH = 12 };
+
+typedef struct {
+    const ProgramEffects *program_effects;
+    const Span *span;
+    int root;      // the span's frame
+    bool replaced; // some name is gone
+    char *cast;    // the path before its cast was taken off, or NULL
+} Hoisting;
+
+// `base` is the frame whose expression this is. `reads` may be NULL.
+static bool only_reads(const ProgramEffects *program_effects, const Effect *effect, int base,
+                       AccessSet *reads) {
+    if (effect->kind == EFFECT_CALL) {
+        const CallContext *callee = &program_effects->frames[effect->callee];
+        bool pure = callee->call != NULL;
+        EACH_EFFECT(inner, callee)
+        pure = pure && only_reads(program_effects, inner, base, reads);
+        return pure;
+    }
+    const Object *object =
+        effect->objects.count == 1 ? &program_effects->objects[effect->objects.items[0]] : NULL;
+    bool passing = object && effect->frame != base && object->storage == STORAGE_STACK &&
+                   program_effects_is_under(program_effects, object->frame, base) &&
+                   object->frame != base;
+    if (reads && effect->kind == EFFECT_READ && !passing)
+        *APPEND(reads->items, reads->count) = (Access){effect, effect};
+    return effect->kind == EFFECT_READ || passing;
+}
+
+bool hoist_list_reads(const ProgramEffects *program_effects, const Effect *probe,
+                      AccessSet *reads) {
+    bool pure = true;
+    for (const Effect *effect = probe - 1; effect->kind != EFFECT_PROBE; effect--)
+        pure = pure && only_reads(program_effects, effect, probe->frame, reads);
+    return pure;
+}
+
+bool hoist_is_pure(const ProgramEffects *program_effects, int frame, int from, int to) {
+    const CallContext *own = &program_effects->frames[frame];
+    EACH_EFFECT(effect, own)
+    if (effect->at >= from && effect->at < to && !only_reads(program_effects, effect, frame, NULL))
+        return false;
+    // A call of the C library may have effects that are no effects, as rand() has.
+    EACH_WITHIN(i, &own->source->tree, own->function) {
+        const Syntax *node = &own->source->tree.nodes[i];
+        bool is_followed = false;
+        if (node->kind != SYNTAX_CALL || node->start < from || node->start >= to)
+            continue;
+        EACH_EFFECT(effect, own)
+        is_followed |=
+            effect->kind == EFFECT_CALL && effect->at >= node->start && effect->at < node->end;
+        if (!is_followed)
+            return false;
+    }
+    return true;
+}
+
+static char *reword(Hoisting *hoisting, int frame, int at, const char *text, bool is_path,
+                    int depth);
+
+static char *reword_node(Hoisting *hoisting, int frame, int node, bool is_path, int depth) {
+    const CallContext *own = &hoisting->program_effects->frames[frame];
+    const SourceFile *source = own->source;
+    const Syntax *nodes = source->tree.nodes;
+    if (!hoist_is_pure(hoisting->program_effects, frame, nodes[node].start, nodes[node].end))
+        return NULL;
+    int inner = node;
+    while (is_path && (nodes[inner].kind == SYNTAX_CAST || nodes[inner].kind == SYNTAX_BRACKETS))
+        inner = tree_last_child(&source->tree, inner);
+    char *plain = source_plain(source, inner),
+         *text = reword(hoisting, frame, nodes[node].start, plain, is_path, depth + 1);
+    free(plain);
+    if (text && nodes[inner].element_bytes != nodes[node].element_bytes) {
+        bool fits = frame == hoisting->root && !hoisting->cast && nodes[inner].element_bytes > 0 &&
+                    nodes[node].element_bytes % nodes[inner].element_bytes == 0;
+        free(hoisting->cast);
+        hoisting->cast = source_plain(source, node);
+        if (!fits) {
+            free(text);
+            return NULL;
+        }
+    }
+    return text;
+}
+
+static bool is_whole(const Syntax *node) {
+    return node->form == TYPE_KIND_SIGNED || node->form == TYPE_KIND_UNSIGNED;
+}
+
+// The value of a variable. A product of two `int` may overflow where one of two `size_t` does not.
+static char *reword_value(Hoisting *hoisting, int frame, int value, const Syntax *variable,
+                          bool is_path, int depth) {
+    const Syntax *node = &hoisting->program_effects->frames[frame].source->tree.nodes[value];
+    if ((variable->form == TYPE_KIND_FLOAT || is_whole(variable)) &&
+        is_whole(variable) != is_whole(node))
+        return NULL;
+    char *text = reword_node(hoisting, frame, value, is_path, depth);
+    bool converts = node->form != variable->form || node->bytes != variable->bytes;
+    if (!text || !converts || !syntax_is_number(variable) ||
+        (node->known && (node->value != 0 || variable->form == TYPE_KIND_SIGNED)))
+        return text;
+    char *operand = tokens_operand(text), *cast = text_format("(%s)%s", variable->type, operand);
+    free(operand);
+    free(text);
+    return cast;
+}
+
+static int call_node(const ProgramEffects *program_effects, const CallContext *callee) {
+    const CallContext *caller = callee->call ? &program_effects->frames[callee->call->frame] : NULL;
+    int call = caller && caller->function >= 0
+                   ? tree_node_at(&caller->source->tree, callee->call->at, SYNTAX_CALL)
+                   : -1;
+    const char *name = callee->source->tree.nodes[callee->function].name;
+    return call >= 0 && text_equal(caller->source->tree.nodes[call + 1].name, name) ? call : -1;
+}
+
+static char *reword_parameter(Hoisting *hoisting, const CallContext *callee, int parameter,
+                              bool is_path, int depth) {
+    int call = call_node(hoisting->program_effects, callee), index = 1;
+    if (call < 0)
+        return NULL;
+    for (int i = callee->function + 1; i < parameter; i = callee->source->tree.nodes[i].after)
+        index += callee->source->tree.nodes[i].kind == SYNTAX_PARAMETER;
+    const Tree *tree = &hoisting->program_effects->frames[callee->call->frame].source->tree;
+    int argument = tree_child(tree, call, index);
+    if (argument < 0)
+        return NULL;
+    return reword_value(hoisting, callee->call->frame, argument,
+                        &callee->source->tree.nodes[parameter], is_path, depth);
+}
+
+static bool is_member_of_this(const CallContext *frame, const char *name) {
+    const Tree *tree = &frame->source->tree;
+    EACH_WITHIN(i, tree, frame->function) {
+        Token first = token_at(frame->source->text, tree->nodes[i].start);
+        if (tree->nodes[i].kind == SYNTAX_MEMBER && text_equal(tree->nodes[i].name, name) &&
+            token_is(first, name))
+            return true;
+    }
+    return false;
+}
+
+// In the caller, `this` is the object whose method is called.
+static char *reword_member(Hoisting *hoisting, const CallContext *callee, const char *name,
+                           int depth) {
+    int call = call_node(hoisting->program_effects, callee);
+    if (call < 0)
+        return NULL;
+    const SourceFile *source = hoisting->program_effects->frames[callee->call->frame].source;
+    const Syntax *method = &source->tree.nodes[call + 1];
+    if (method->kind != SYNTAX_MEMBER ||
+        !hoist_is_pure(hoisting->program_effects, callee->call->frame, method->start, method->at))
+        return NULL;
+    char *object = tokens_plain(source->text, method->start, method->at),
+         *text = text_format("%s%s", object, name);
+    hoisting->replaced = true;
+    char *words =
+        *object || callee->call->frame == hoisting->root
+            ? reword(hoisting, callee->call->frame, method->start, text, false, depth + 1)
+            : reword_member(hoisting, &hoisting->program_effects->frames[callee->call->frame], name,
+                            depth + 1);
+    free(text);
+    free(object);
+    return words;
+}
+
+static char *reword_name(Hoisting *hoisting, int frame, int at, const char *name, bool is_path,
+                         int depth) {
+    const CallContext *own = &hoisting->program_effects->frames[frame];
+    const Tree *tree = &own->source->tree;
+    int declared = source_declaration(own->source, own->function, name, at);
+    if (declared < 0 && frame != hoisting->root && is_member_of_this(own, name))
+        return reword_member(hoisting, own, name, depth);
+    if (declared < 0 ||
+        (frame == hoisting->root && tree->nodes[declared].end <= hoisting->span->from))
+        return text_copy(name);
+    hoisting->replaced = true;
+    if (tree->nodes[declared].kind == SYNTAX_PARAMETER)
+        return reword_parameter(hoisting, own, declared, is_path, depth);
+    int value = tree_last_child(tree, declared);
+    TypeKind form = tree->nodes[declared].form;
+    if (value < 0 || form == TYPE_KIND_ARRAY || form == TYPE_KIND_RECORD)
+        return NULL;
+    return reword_value(hoisting, frame, value, &tree->nodes[declared], is_path, depth);
+}
+
+static char *reword(Hoisting *hoisting, int frame, int at, const char *text, bool is_path,
+                    int depth) {
+    Buffer result = {0};
+    int copied = 0;
+    bool member = false,
+         sound = depth < MOST_DEPTH && hoisting->program_effects->frames[frame].function >= 0;
+    EACH_TOKEN(token, text, 0, sound ? INT_MAX : 0) {
+        Token next = token_next(token);
+        char *name = token_is_name(token) && !member ? token_copy(token) : NULL;
+        bool alone = !token.start && next.start == next.end;
+        char *words = name ? reword_name(hoisting, frame, at, name, is_path && alone, depth) : NULL;
+        member = token_is(token, ".") || token_is(token, "->");
+        sound = !name || words;
+        if (words) {
+            char *object = tokens_operand(words + 1);
+            bool addressed = *words == '&' && token_is(next, "->") && text_equal(object, words + 1);
+            free(object);
+            char *operand = alone ? text_copy(words) : tokens_operand(words + addressed);
+            buffer_format(&result, "%.*s%s%s", token.start - copied, text + copied, operand,
+                          addressed ? "." : "");
+            copied = addressed ? next.end : token.end;
+            free(operand);
+        }
+        free(words);
+        free(name);
+    }
+    buffer_add(&result, text + copied);
+    if (!sound)
+        buffer_release(&result);
+    return sound ? buffer_take(&result) : NULL;
+}
+
+static void scale(char **bound, const char *cast, const char *path) {
+    if (!**bound || text_equal(*bound, "0"))
+        return;
+    char *operand = tokens_operand(*bound);
+    free(*bound);
+    *bound = text_format("%s * (sizeof *%s / sizeof *%s)", operand, cast, path);
+    free(operand);
+}
+
+char *hoist_reword(const ProgramEffects *program_effects, const Span *span, int root, int frame,
+                   int at, const char *text) {
+    Hoisting hoisting = {program_effects, span, root};
+    char *words = reword(&hoisting, frame, at, text, false, 0);
+    free(hoisting.cast);
+    return words;
+}
+
+static bool is_lvalue(const char *path) {
+    EACH_TOKEN(token, path, 0, INT_MAX) {
+        if (token_is(token, "["))
+            token = token_partner(token);
+        else if (!token_is_name(token) && !token_is(token, ".") && !token_is(token, "->") &&
+                 !token_is(token, "::"))
+            return false;
+    }
+    return true;
+}
+
+bool hoist_make(const ProgramEffects *program_effects, const Span *span, const Access *use,
+                HoistedItem *hoisted) {
+    const Effect *probe = use->effect;
+    const Item *item = probe->item;
+    Hoisting hoisting = {program_effects, span, use->origin->frame};
+    if (item->odd || !program_effects_is_under(program_effects, probe->frame, hoisting.root) ||
+        !hoist_list_reads(program_effects, probe, NULL))
+        return false;
+    hoisted->path = reword(&hoisting, probe->frame, probe->at, item->path, item->length != NULL, 0);
+    hoisted->needs_variable = hoisted->path && !is_lvalue(hoisted->path);
+    bool made = hoisted->path && (!hoisted->needs_variable ||
+                                  (item->length && !text_ends(span->source->path, ".c")));
+    if (made && item->length) {
+        hoisted->lower = reword(&hoisting, probe->frame, probe->at, item->lower, false, 0);
+        hoisted->length = reword(&hoisting, probe->frame, probe->at, item->length, false, 0);
+        made = hoisted->lower && hoisted->length && (*hoisted->length || !hoisting.replaced);
+    }
+    if (made && hoisting.cast) {
+        scale(&hoisted->lower, hoisting.cast, hoisted->path);
+        scale(&hoisted->length, hoisting.cast, hoisted->path);
+    }
+    free(hoisting.cast);
+    return made;
+}
+
+void hoist_release(HoistedItem *hoisted) {
+    free(hoisted->path);
+    free(hoisted->lower);
+    free(hoisted->length);
+    *hoisted = (HoistedItem){0};
+}
+
+char *hoist_text(const HoistedItem *hoisted, const char *path) {
+    if (!hoisted->length)
+        return text_copy(path);
+    return text_format("%s[%s:%s]", path, *hoisted->lower ? hoisted->lower : "0", hoisted->length);
+}
+
+// Adds the parameter that is given what starts at `last`, and moves that to the last token which
+// the parameter replaces. False if there is none, and then it adds the token itself.
+static bool add_passed(const ProgramEffects *program_effects, const CallContext *callee,
+                       Token *last, Buffer *text) {
+    Token token = *last;
+    const SourceFile *source = program_effects->frames[callee->call->frame].source;
+    const Tree *tree = &callee->source->tree;
+    int call = call_node(program_effects, callee), index = 0;
+    EACH_CHILD(parameter, tree, callee->function) {
+        int argument = call >= 0 && tree->nodes[parameter].kind == SYNTAX_PARAMETER
+                           ? tree_child(&source->tree, call, ++index)
+                           : -1;
+        char *given = argument < 0 ? NULL : source_plain(source, argument);
+        size_t length = given ? strlen(given + (*given == '&')) : 0;
+        Token after =
+            token_at(token.text, token.start + (int)strnlen(token.text + token.start, length));
+        bool addressed = given && *given == '&';
+        bool fits = given && !strncmp(token.text + token.start, given + addressed, length) &&
+                    token.end <= token.start + (int)length && !token_is_name(after) &&
+                    (!addressed || token_is(after, "."));
+        free(given);
+        if (fits) {
+            buffer_format(text, "%s%s", tree->nodes[parameter].name, addressed ? "->" : "");
+            *last = addressed ? after : (Token){token.text, token.start, token.start + (int)length};
+            return true;
+        }
+    }
+    buffer_append(text, token.text + token.start, (size_t)(token.end - token.start));
+    return false;
+}
+
+void hoist_pass_in(const ProgramEffects *program_effects, const CallContext *callee,
+                   const Strings *items, Strings *passed) {
+    const CallContext *caller = &program_effects->frames[callee->call->frame];
+    for (int i = 0; i < items->count; i++) {
+        Buffer text = {0};
+        bool member = false, is_known = true;
+        int copied = 0;
+        EACH_TOKEN(token, items->items[i], 0, INT_MAX) {
+            bool is_name = token_is_name(token) && !member;
+            char *name = token_copy(token);
+            buffer_append(&text, token.text + copied,
+                          (size_t)((is_name ? token.start : token.end) - copied));
+
+            if (is_name && !add_passed(program_effects, callee, &token, &text))
+                is_known &= source_declaration(caller->source, caller->function, name,
+                                               callee->call->at) < 0 &&
+                            source_has_word(caller->source, 0, INT_MAX, name);
+            member = token_is(token, ".") || token_is(token, "->");
+            copied = token.end;
+            free(name);
+        }
+        if (is_known)
+            strings_add(passed, text.data);
+        buffer_release(&text);
+    }
+    if (passed->count < items->count)
+        strings_release(passed);
+}

@@ -1,0 +1,18 @@
+// The OMPT tool's files (offload/events.h). They are mapped, so a program that crashes loses
+// nothing.
+#pragma once
+
+#include "offload/events.h"
+
+#include <stdbool.h>
+
+// Whether this process is to be traced.
+bool event_log_is_wanted(void);
+uint64_t event_log_now(void);
+
+// Any thread may call these.
+void event_log_add(Event event);
+// Each gives the number of a text, the same for the same address; 0 for NULL.
+uint32_t event_log_text(const char *text);
+// `caller` is a return address; `directive` may be NULL.
+uint32_t event_log_site(const void *caller, const char *directive);

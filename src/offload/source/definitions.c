@@ -1,0 +1,130 @@
+#include "offload/source/definitions.h"
+
+#include "util/memory.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_NESTED_MACROS = 8 };
+
+static const char keywords[] = " alignof auto bool break case catch char class const constexpr "
+                               "const_cast continue decltype default delete do double "
+                               "dynamic_cast else enum extern false float for goto if inline int "
+                               "long new noexcept nullptr NULL operator register "
+                               "reinterpret_cast restrict return short signed size_t sizeof static "
+                               "static_cast struct switch template throw true try typedef "
+                               "typename union unsigned using void volatile while stdout stderr "
+                               "std cout cerr endl __FILE__ __LINE__ __func__ ";
+
+bool token_is_keyword(Token token) {
+    char *word = text_format(" %.*s ", token.end - token.start, token.text + token.start);
+    bool found = strstr(keywords, word) != NULL;
+    free(word);
+    return found;
+}
+
+int token_line_end(Token token) {
+    for (Token next = token_next(token); next.start < next.end && !next.opens_line;
+         next = token_next(next))
+        token = next;
+    return token.end;
+}
+
+static Hash key_of(Token name) {
+    return hash_bytes(0, name.text + name.start, (size_t)(name.end - name.start));
+}
+
+static void add(Definitions *definitions, Token name, Definition definition) {
+    definition.name = token_copy(name);
+    definition.next = index_get(&definitions->by_name, key_of(name));
+    index_put(&definitions->by_name, key_of(name), definitions->count);
+    *APPEND(definitions->items, definitions->count) = definition;
+}
+
+static void add_macro(Definitions *definitions, const SourceFile *source, Token name) {
+    Token last = source->text[name.end] == '(' ? token_partner(token_next(name)) : name;
+    add(definitions, name,
+        (Definition){.is_macro = true,
+                     .parameters = {source, name.end, last.end},
+                     .body = {source, last.end, token_line_end(last)}});
+}
+
+static void add_function(Definitions *definitions, const SourceFile *source, Token name) {
+    Token close = token_partner(token_next(name)), open = token_next(close);
+    bool qualified = token_is(open, ":") || token_is(open, "->") || token_is(open, "const") ||
+                     token_is(open, "noexcept") || token_is(open, "override");
+    while (qualified && open.start < open.end && !strchr("{;", source->text[open.start]))
+        open = token_next(open);
+    if (token_is(open, "{"))
+        add(definitions, name,
+            (Definition){.parameters = {source, name.end, close.end},
+                         .body = {source, open.start, token_partner(open).end}});
+}
+
+void definitions_add(Definitions *definitions, const SourceFile *source) {
+    EACH_TOKEN(token, source->text, 0, INT_MAX) {
+        Token next = token_next(token);
+        if (token.opens_line && token_is(token, "#")) {
+            if (token_is(next, "define"))
+                add_macro(definitions, source, token_next(next));
+            token.end = token_line_end(token);
+        } else if (token_is(next, "(") && token_is_name(token) && !token_is_keyword(token)) {
+            add_function(definitions, source, token);
+        }
+    }
+}
+
+void definitions_release(Definitions *definitions) {
+    for (int i = 0; i < definitions->count; i++)
+        free(definitions->items[i].name);
+    free(definitions->items);
+    index_release(&definitions->by_name);
+}
+
+const Definition *definitions_find(const Definitions *definitions, Token name) {
+    int index = index_get(&definitions->by_name, key_of(name));
+    return index < 0 ? NULL : &definitions->items[index];
+}
+
+const Definition *definitions_next(const Definitions *definitions, const Definition *definition) {
+    return definition->next < 0 ? NULL : &definitions->items[definition->next];
+}
+
+// As in `#define TRACE(...)` and `#define CHECK(x) ((void)0)`, which -D may replace.
+static bool does_nothing(const Definition *macro) {
+    EACH_TOKEN(token, macro->body.source->text, macro->body.from, macro->body.to)
+    if (token_is_name(token) && !token_is_keyword(token))
+        return false;
+    return macro->parameters.to > macro->parameters.from;
+}
+
+// Files may each give a macro the same text.
+static bool has_rival(const Definitions *definitions, const Definition *first) {
+    char *text = tokens_plain(first->body.source->text, first->parameters.from, first->body.to);
+    bool found = false;
+    for (const Definition *other = first;
+         !found && (other = definitions_next(definitions, other));) {
+        char *own = tokens_plain(other->body.source->text, other->parameters.from, other->body.to);
+        found = (first->is_macro || other->is_macro) && !tokens_equal(text, own);
+        free(own);
+    }
+    free(text);
+    return found;
+}
+
+static bool may_omit(const Definitions *definitions, Token name, int depth) {
+    const Definition *macro = definitions_find(definitions, name);
+    if (token_is(name, "assert") || (macro && has_rival(definitions, macro)))
+        return true;
+    if (!macro || !macro->is_macro || depth == MOST_NESTED_MACROS)
+        return false;
+    EACH_TOKEN(token, macro->body.source->text, macro->body.from, macro->body.to)
+    if (token_is_name(token) && may_omit(definitions, token, depth + 1))
+        return true;
+    return does_nothing(macro);
+}
+
+bool definitions_may_omit(const Definitions *definitions, Token name) {
+    return token_is_name(name) && may_omit(definitions, name, 0);
+}

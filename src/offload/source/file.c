@@ -1,0 +1,235 @@
+#include "offload/source/file.h"
+
+#include "util/memory.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+void source_scan(const char *path, const char *text, SourceFile *source) {
+    *source = (SourceFile){text_copy(path), text_copy(text)};
+    *APPEND(source->lines, source->line_count) = 0;
+    for (const char *at = strchr(text, '\n'); at; at = strchr(at + 1, '\n'))
+        *APPEND(source->lines, source->line_count) = (int)(at + 1 - text);
+    EACH_TOKEN(token, source->text, 0, strstr(text, "omp") ? INT_MAX : 0) {
+        Directive directive;
+        if (!token_is(token, "#") || !directive_read(token, &directive))
+            continue;
+        directive.line = source_line(source, directive.start);
+        *APPEND(source->directives, source->directive_count) = directive;
+    }
+}
+
+void source_release(SourceFile *source) {
+    EACH_DIRECTIVE(directive, source)
+    directive_release(directive);
+    tree_release(&source->tree);
+    free(source->directives);
+    free(source->lines);
+    free(source->text);
+    free(source->path);
+    *source = (SourceFile){0};
+}
+
+// The first token of code at or after an offset.
+static int code_after(const SourceFile *source, int offset) {
+    bool preprocessing = false;
+    EACH_TOKEN(token, source->text, offset, INT_MAX) {
+        preprocessing = token.opens_line ? token_is(token, "#") : preprocessing;
+        if (!preprocessing)
+            return token.start;
+    }
+    return -1;
+}
+
+static int statement_after(const SourceFile *source, const Directive *directive) {
+    int start = code_after(source, directive->end);
+    for (int i = 0; i < source->tree.count; i++) {
+        const Syntax *node = &source->tree.nodes[i];
+        if (node->statement && node->start >= directive->end && node->start <= start)
+            return i;
+    }
+    return -1;
+}
+
+static void add_implicit_items(const SourceFile *source, Directive *kernel) {
+    const Clause *rule = directive_clause(kernel, "defaultmap");
+    EACH_WITHIN(i, &source->tree, kernel->statement) {
+        const Syntax *node = &source->tree.nodes[i];
+        bool scalar = syntax_is_number(node) && !node->known;
+        bool decayed = node->declared >= 0 &&
+                       source->tree.nodes[node->declared].kind == SYNTAX_PARAMETER &&
+                       node->form == TYPE_KIND_ARRAY;
+        bool mapped = scalar ? rule && tokens_equal(rule->inside, "tofrom:scalar")
+                             : node->form == TYPE_KIND_ARRAY || node->form == TYPE_KIND_RECORD;
+        char *text =
+            node->kind == SYNTAX_NAME && mapped && !decayed ? source_plain(source, i) : NULL;
+        mapped = text && text_equal(text, node->name) &&
+                 tree_is_foreign(&source->tree, i, kernel->statement) &&
+                 !directive_lists(kernel, text);
+        for (int k = 0; mapped && k < kernel->item_count; k++)
+            mapped = !text_equal(kernel->items[k].text, text);
+        if (mapped) {
+            directive_add_item(kernel, text, MAP_TOFROM, -1);
+            kernel->items[kernel->item_count - 1].odd =
+                rule && !tokens_equal(rule->inside, "tofrom:scalar");
+        }
+        free(text);
+    }
+}
+
+bool source_parse(SourceFile *source, const Job *job, Error *error) {
+    Strings command = {0};
+    strings_adopt(&command, text_format("--of=%s", source->path));
+    for (char *const *word = job->argv; *word; word++)
+        strings_add(&command, *word);
+    Job own = *job;
+    own.argv = command.items;
+    bool done = tree_read(&own, source->text, &source->tree, error) ||
+                (error->kind == ERROR_PROJECT &&
+                 error_context(error, "clang cannot read %s without -fopenmp", source->path));
+    EACH_DIRECTIVE(directive, source) {
+        if (done && (directive->kind <= DIRECTIVE_DATA || directive->kind == DIRECTIVE_HOST))
+            directive->statement = statement_after(source, directive);
+        if (directive->kind == DIRECTIVE_KERNEL && directive->statement >= 0)
+            add_implicit_items(source, directive);
+    }
+    strings_release(&command);
+    return done;
+}
+
+int source_offset(const SourceFile *source, int line, int column) {
+    if (line < 1 || line > source->line_count)
+        return -1;
+    int start = source->lines[line - 1], length = (int)strcspn(source->text + start, "\n");
+    return start + (column < 1 ? 0 : column > length ? length : column - 1);
+}
+
+int source_line(const SourceFile *source, int offset) {
+    int low = 1, high = source->line_count;
+    while (low < high) {
+        int middle = (low + high + 1) / 2;
+        if (source->lines[middle - 1] <= offset)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+char *source_plain(const SourceFile *source, int node) {
+    return tokens_plain(source->text, source->tree.nodes[node].start, source->tree.nodes[node].end);
+}
+
+// A directive may have an #if to itself.
+int source_lead(const SourceFile *source, int statement) {
+    int start = source->tree.nodes[statement].start;
+    EACH_DIRECTIVE(directive, source) {
+        if (directive->statement != statement)
+            continue;
+        Token before =
+            token_at(source->text, source->lines[directive->line > 1 ? directive->line - 2 : 0]);
+        bool opens =
+            token_is(before, "#") && text_starts(source->text + token_next(before).start, "if");
+        return opens && source_conditionals(source, directive->start, start) < 0 ? before.start
+                                                                                 : directive->start;
+    }
+    return start;
+}
+
+bool source_has_own_lines(const SourceFile *source, int statement) {
+    const Syntax *node = &source->tree.nodes[statement],
+                 *parent = &source->tree.nodes[node->parent];
+    int lead = source_lead(source, statement), line = source->lines[source_line(source, lead) - 1];
+    Token next = token_at(source->text, node->end);
+    const char *rest = source->text + node->end + strspn(source->text + node->end, " \t");
+    // A comment that starts on its last line must end there.
+    bool ends =
+        next.opens_line && (!text_starts(rest, "/*") || strstr(rest, "*/") < strchr(rest, '\n'));
+    return parent->kind == SYNTAX_BLOCK && source->text[parent->start] == '{' && ends &&
+           node->kind != SYNTAX_CASE && line + (int)strspn(source->text + line, " \t") == lead &&
+           source_conditionals(source, lead, node->start) >= 0 &&
+           source_conditionals(source, node->start, node->end) >= 0;
+}
+
+int source_conditionals(const SourceFile *source, int from, int to) {
+    int count = 0, depth = 0;
+    EACH_TOKEN(token, source->text, from, to) {
+        const char *word = source->text + token_next(token).start;
+        if (!token_is(token, "#") ||
+            !(text_starts(word, "if") || text_starts(word, "el") || text_starts(word, "endif")))
+            continue;
+        if (!depth && *word == 'e')
+            return -1;
+        depth += (*word == 'i') - text_starts(word, "endif");
+        count++;
+    }
+    return depth ? -1 : count;
+}
+
+int source_innermost(const SourceFile *source, int offset) {
+    EACH_DIRECTIVE(directive, source)
+    if (directive->statement >= 0 && directive->start <= offset && offset < directive->end)
+        return directive->statement;
+    int found = -1;
+    for (int i = 0; i < source->tree.count;) {
+        bool holds = source->tree.nodes[i].start <= offset && offset < source->tree.nodes[i].end;
+        found = holds ? i : found;
+        i = holds ? i + 1 : source->tree.nodes[i].after;
+    }
+    return found;
+}
+
+int source_statement_at(const SourceFile *source, int offset) {
+    return tree_statement_of(&source->tree, source_innermost(source, offset));
+}
+
+const Directive *source_governor(const SourceFile *source, int offset, unsigned kinds) {
+    EACH_DIRECTIVE(directive, source)
+    if (kinds >> directive->kind & 1 && directive->statement >= 0 &&
+        (directive->reached || !directive_offloads(directive)) && directive->end <= offset &&
+        offset < source->tree.nodes[directive->statement].end)
+        return directive;
+    return NULL;
+}
+
+int source_declaration(const SourceFile *source, int function, const char *name, int at) {
+    const Syntax *nodes = source->tree.nodes;
+    int found = -1;
+    EACH_WITHIN(i, &source->tree, function) {
+        if ((nodes[i].kind != SYNTAX_VARIABLE && nodes[i].kind != SYNTAX_PARAMETER) ||
+            !text_equal(nodes[i].name, name) || nodes[i].end > at)
+            continue;
+        int scope = nodes[nodes[i].parent].kind == SYNTAX_DECLARATION
+                        ? nodes[nodes[i].parent].parent
+                        : nodes[i].parent;
+        found = at < nodes[scope].end ? i : found;
+    }
+    return found;
+}
+
+bool source_has_word(const SourceFile *source, int from, int to, const char *word) {
+    EACH_TOKEN(token, source->text, from, to)
+    if (token_is(token, word))
+        return true;
+    return false;
+}
+
+// The runtime has an item's name with its macros expanded, and a member's with `this->`.
+const TraceSite *source_site(const Trace *trace, const SourceFile *source,
+                             const Directive *directive, const Item *item) {
+    char *path = tokens_tight(item->path);
+    const TraceSite *found = NULL;
+    for (const TraceSite *site = trace->sites; site < trace->sites + trace->count; site++) {
+        const char *name =
+            site->name + (text_starts(site->name, "this->") && !text_starts(path, "this->")
+                              ? strlen("this->")
+                              : 0);
+        if (site->line == directive->line && text_starts(name, path) &&
+            name[strlen(path)] == (item->length ? '[' : '\0') &&
+            text_equal(site->file, source->path))
+            found = site;
+    }
+    free(path);
+    return found;
+}

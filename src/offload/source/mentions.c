@@ -1,0 +1,394 @@
+#include "offload/source/mentions.h"
+
+#include "util/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    // What unknown code may do with what it is given.
+    GIVEN_AWAY = OMITTED_READS_ALL | OMITTED_WRITES_TARGETS | OMITTED_LEAKS_TARGETS,
+    REFERENCED = GIVEN_AWAY | OMITTED_WRITES_VARIABLE | OMITTED_LEAKS_VARIABLE,
+    MOST_DEPTH = 200,
+};
+
+// These take numbers, or text where a format says so.
+static const char *const *const taking_values = LIST(
+    "assert", "printf", "fprintf", "fflush", "putchar", "abort", "exit", "sqrt", "sqrtf", "fabs",
+    "fabsf", "abs", "isnan", "isinf", "isfinite", "fmin", "fmax", "min", "max", "pow", "exp", "log",
+    "floor", "omp_get_*", "omp_set_num_threads", "malloc", "calloc", "rand", "srand");
+// These keep no pointer, and those that they copy are in arrays that no kernel could use.
+static const char *const *const copying = LIST("memcpy", "memmove", "memset", "fread");
+static const char *const *const only_reading =
+    LIST("puts", "fputs", "fwrite", "strlen", "strcmp", "memcmp", "perror");
+
+// How the tokens of a stretch are used by what is around them.
+typedef struct {
+    unsigned effects;     // on each name
+    bool stored;          // their value may be kept
+    bool in_callee;       // no name is a local variable of the place
+    bool in_loop;         // of their own
+    TextRange parameters; // of the macro that they are the body of
+    int depth;
+} Context;
+
+// A name with its subscripts and members.
+typedef struct {
+    Token name, after;
+    int arrows, subscripts;
+    bool has_member, is_method, only_measures;
+} Path;
+
+static void scan(Mentions *mentions, TextRange code, Context given);
+
+static bool is_cxx(const Mentions *mentions) {
+    return !text_ends(mentions->source->path, ".c");
+}
+
+static int declaration_of(const Mentions *mentions, Token token, Context context) {
+    char *name = token_copy(token);
+    int found = context.in_callee
+                    ? -1
+                    : source_declaration(mentions->source, mentions->function, name, mentions->at);
+    free(name);
+    return found;
+}
+
+static bool has_name(TextRange range, Token token) {
+    char *name = token_copy(token);
+    bool found = range.source && source_has_word(range.source, range.from, range.to, name);
+    free(name);
+    return found;
+}
+
+static void mention(Mentions *mentions, Token token, Context context, unsigned effects) {
+    if (has_name(context.parameters, token))
+        return;
+    bool is_local = declaration_of(mentions, token, context) >= 0;
+    char *name = token_copy(token);
+    Mention *own = mentions->items, *end = own + mentions->count;
+    while (own < end && !(own->is_local == is_local && text_equal(own->name, name)))
+        own++;
+    if (own == end) {
+        own = APPEND(mentions->items, mentions->count);
+        *own = (Mention){.name = text_copy(name), .is_local = is_local};
+    }
+    own->effects |=
+        effects | (!is_local && !context.in_callee && is_cxx(mentions) ? OMITTED_OF_THIS : 0);
+    free(name);
+}
+
+static bool is_assignment(Token token) {
+    const char *at = token.text + token.start;
+    if (text_starts(at, "<<=") || text_starts(at, ">>=") || text_starts(at, "++") ||
+        text_starts(at, "--"))
+        return true;
+    return *at && (*at == '=' ? at[1] != '=' : strchr("+-*/%&|^", *at) && at[1] == '=');
+}
+
+// Whether the sign before a token is this one, and has no operand before it.
+static bool has_prefix(Token before, Token earlier, char sign) {
+    if (!before.text || before.text[before.start] != sign)
+        return false;
+    return !earlier.text ||
+           (token_is_name(earlier) ? token_is(earlier, "return")
+                                   : !strchr(")]&0123456789", earlier.text[earlier.start]));
+}
+
+static Context inner(Context context, unsigned effects) {
+    return (Context){.effects = effects,
+                     .in_callee = context.in_callee,
+                     .parameters = context.parameters,
+                     .depth = context.depth + 1};
+}
+
+static Token scan_brackets(Mentions *mentions, const SourceFile *source, Token open,
+                           Context context) {
+    Token close = token_partner(open);
+    scan(mentions, (TextRange){source, open.end, close.start}, context);
+    return close;
+}
+
+static Path read_path(Mentions *mentions, const SourceFile *source, Token name, Context context) {
+    Path path = {.name = name, .after = token_next(name)};
+    for (;; path.after = token_next(path.after)) {
+        if (token_is(path.after, "[")) {
+            path.subscripts++;
+            path.after = scan_brackets(mentions, source, path.after, inner(context, 0));
+        } else if (token_is(path.after, ".") || token_is(path.after, "->")) {
+            path.arrows += token_is(path.after, "->");
+            path.has_member = true;
+            path.after = token_next(path.after);
+            path.only_measures = token_is(path.after, "size") || token_is(path.after, "empty");
+        } else {
+            path.is_method = path.has_member && token_is(path.after, "(");
+            return path;
+        }
+    }
+}
+
+static bool has_numbers(const Syntax *variable) {
+    const char *star = strchr(variable->full_type, '*');
+    bool plain = variable->form == TYPE_KIND_ARRAY
+                     ? !star
+                     : variable->form == TYPE_KIND_POINTER && !strchr(star + 1, '*');
+    return plain &&
+           (variable->float_bytes ||
+            (variable->element_bytes > 0 && variable->element_bytes < (int)sizeof(void *)) ||
+            strstr(variable->full_type, "long"));
+}
+
+typedef struct {
+    Token before, earlier;
+} Prefix;
+
+static bool follows_pair(Prefix prefix, const char *signs) {
+    return prefix.earlier.text && prefix.before.start == prefix.earlier.end &&
+           text_starts(prefix.earlier.text + prefix.earlier.start, signs);
+}
+
+// What the signs beside a path do with it, other than pass it on.
+static unsigned effects_of_signs(const Mentions *mentions, Path path, Prefix prefix,
+                                 unsigned written) {
+    bool dereferenced = has_prefix(prefix.before, prefix.earlier, '*');
+    unsigned effects = path.arrows ? OMITTED_READS_POINTEE : 0;
+    if (path.subscripts || dereferenced || path.arrows > 1 ||
+        (follows_pair(prefix, "<<") && !path.has_member))
+        effects |= OMITTED_READS_ALL;
+    if (is_assignment(path.after) || follows_pair(prefix, "++") || follows_pair(prefix, "--") ||
+        (follows_pair(prefix, ">>") && is_cxx(mentions)))
+        effects |=
+            written | (dereferenced && !token_is(path.after, "=") ? OMITTED_WRITES_VARIABLE : 0);
+    return effects;
+}
+
+static unsigned effects_of(const Mentions *mentions, Path path, Prefix prefix, Context context) {
+    int declared = declaration_of(mentions, path.name, context);
+    const Syntax *variable = declared < 0 ? NULL : &mentions->source->tree.nodes[declared];
+    bool indirect =
+        path.subscripts || path.arrows || has_prefix(prefix.before, prefix.earlier, '*');
+    unsigned written =
+        indirect ? OMITTED_WRITES_TARGETS | OMITTED_READS_ALL : OMITTED_WRITES_VARIABLE;
+    if (has_prefix(prefix.before, prefix.earlier, '&') || (path.is_method && !path.only_measures))
+        return indirect && variable && variable->form == TYPE_KIND_POINTER ? GIVEN_AWAY
+                                                                           : REFERENCED;
+    unsigned effects = effects_of_signs(mentions, path, prefix, written);
+    // A number that is taken out of an array leads nowhere, but a reference may be bound to it.
+    if (variable && indirect && has_numbers(variable) &&
+        !(path.subscripts == 1 && strstr(variable->full_type, "][")))
+        return effects | (context.effects & OMITTED_WRITES_VARIABLE ? written : 0) |
+               (context.effects & OMITTED_AT_ANY_TIME);
+    effects |= context.effects |
+               (context.stored && !is_assignment(path.after) ? OMITTED_LEAKS_TARGETS : 0);
+    if (variable && syntax_is_number(variable) && text_starts(variable->full_type, "const "))
+        return effects & OMITTED_AT_ANY_TIME;
+    bool may_be_array =
+        !variable || variable->form == TYPE_KIND_ARRAY || variable->form == TYPE_KIND_RECORD;
+    return may_be_array && effects & OMITTED_LEAKS_TARGETS ? effects | OMITTED_LEAKS_VARIABLE
+                                                           : effects;
+}
+
+// What a function names, it may do anything with. A macro's names are those of the place.
+static void follow(Mentions *mentions, Token name, Context context) {
+    for (const Definition *definition = definitions_find(mentions->definitions, name); definition;
+         definition = definitions_next(mentions->definitions, definition)) {
+        Hash key = hash_number((uintptr_t)definition, context.in_callee);
+        if (index_get(&mentions->followed, key) >= 0)
+            continue;
+        index_put(&mentions->followed, key, 0);
+        Context own = inner(context, definition->is_macro ? context.effects : 0);
+        own.in_callee |= !definition->is_macro;
+        own.parameters = definition->parameters;
+        scan(mentions, definition->body, own);
+    }
+}
+
+static bool only_reads(const Mentions *mentions, Token name, int depth);
+
+static bool macro_only_reads(const Mentions *mentions, const Definition *macro, int depth) {
+    EACH_TOKEN(token, macro->body.source->text, macro->body.from, macro->body.to) {
+        bool compares = strchr("=!<>", token.text[token.start - 1]) && token_is(token, "=");
+        bool calls =
+            token_is_name(token) && !token_is_keyword(token) && token_is(token_next(token), "(");
+        if ((is_assignment(token) && !compares) ||
+            (calls && !only_reads(mentions, token, depth + 1)))
+            return false;
+    }
+    return true;
+}
+
+static bool only_reads(const Mentions *mentions, Token name, int depth) {
+    const Definition *definition = definitions_find(mentions->definitions, name);
+    char *word = token_copy(name);
+    bool reads = definition ? depth < MOST_DEPTH / 20
+                            : text_among(word, taking_values) || text_among(word, only_reading);
+    for (; reads && definition; definition = definitions_next(mentions->definitions, definition))
+        reads = definition->is_macro && macro_only_reads(mentions, definition, depth);
+    free(word);
+    return reads;
+}
+
+static bool may_take_references(const Mentions *mentions, Token name) {
+    const Definition *definition = definitions_find(mentions->definitions, name);
+    bool may = !definition && is_cxx(mentions);
+    for (; definition; definition = definitions_next(mentions->definitions, definition))
+        may |= definition->is_macro ||
+               source_has_word(definition->parameters.source, definition->parameters.from,
+                               definition->parameters.to, "&");
+    return may;
+}
+
+static unsigned effects_on_arguments(Mentions *mentions, Token name, Context context) {
+    char *word = token_copy(name);
+    bool copies = text_among(word, copying), takes_values = text_among(word, taking_values);
+    mentions->effects |= text_equal(word, "exit") && !context.in_callee ? OMITTED_EXITS : 0;
+    free(word);
+    if (copies)
+        return OMITTED_READS_ALL | OMITTED_WRITES_TARGETS;
+    if (!only_reads(mentions, name, 0)) {
+        mentions->effects |= OMITTED_CALLS;
+        mention(mentions, name, context, GIVEN_AWAY);
+        return may_take_references(mentions, name) ? REFERENCED : GIVEN_AWAY;
+    }
+    Token open = token_next(name);
+    const char *format = strstr(name.text + open.start, "%s");
+    return takes_values && !(format && format < name.text + token_partner(open).start)
+               ? 0
+               : OMITTED_READS_ALL;
+}
+
+// Under other macros, a directive that offloads is not there, or is.
+static void scan_directive(Mentions *mentions, const SourceFile *source, Token hash,
+                           Context context) {
+    if (token_is(token_next(hash), "include"))
+        mentions->effects |= OMITTED_JUMPS;
+    EACH_DIRECTIVE(directive, source) {
+        if (directive->start != hash.start || !directive_offloads(directive))
+            continue;
+        int end = directive->statement < 0 ? directive->end
+                                           : source->tree.nodes[directive->statement].end;
+        mentions->effects |= OMITTED_CALLS;
+        EACH_TOKEN(token, source->text, token_next(hash).end, end)
+        if (token_is_name(token) && !token_is_keyword(token))
+            mention(mentions, token, context, OMITTED_READS_ALL | OMITTED_AT_ANY_TIME);
+    }
+}
+
+// `double x = …` keeps no pointer, but `double *x = …` and `double &x = …` may.
+static bool declares_number(Token type) {
+    char *word = type.text ? token_copy(type) : text_copy("");
+    bool number = text_among(word, LIST("int", "unsigned", "long", "short", "char", "bool", "float",
+                                        "double", "size_t"));
+    free(word);
+    return number;
+}
+
+static Token scan_name(Mentions *mentions, const SourceFile *source, Token name, Prefix prefix,
+                       Context context) {
+    Token next = token_next(name);
+    follow(mentions, name, context);
+    if (token_is(next, "::") || (token_is_name(next) && !next.opens_line))
+        return name;
+    if (token_is(next, "("))
+        return scan_brackets(mentions, source, next,
+                             inner(context, effects_on_arguments(mentions, name, context) |
+                                                (context.effects & OMITTED_AT_ANY_TIME)));
+    const Definition *macro = definitions_find(mentions->definitions, name);
+    Path path = read_path(mentions, source, name, context);
+    if (!declares_number(prefix.before) && !(macro && macro->is_macro))
+        mention(mentions, name, context, effects_of(mentions, path, prefix, context));
+    if (path.is_method && !path.only_measures) {
+        mentions->effects |= OMITTED_CALLS;
+        return scan_brackets(mentions, source, path.after, inner(context, REFERENCED));
+    }
+    EACH_TOKEN(token, name.text, name.start, path.after.start)
+    name = token;
+    return name;
+}
+
+// As in `*(p + 1) = 0` and `((float *)p)[i]`.
+static Token scan_group(Mentions *mentions, const SourceFile *source, Token open, Prefix prefix,
+                        Context context) {
+    Token after = token_next(token_partner(open));
+    bool indirect = has_prefix(prefix.before, prefix.earlier, '*') || token_is(after, "[") ||
+                    token_is(after, "->") || token_is(after, ".");
+    while (token_is(after, "[") || token_is(after, "->") || token_is(after, "."))
+        after = token_next(token_is(after, "[") ? token_partner(after) : token_next(after));
+    bool is_header = prefix.before.text && token_is_keyword(prefix.before);
+    context.effects |= indirect ? OMITTED_READS_ALL : 0;
+    context.effects |= !is_header && (is_assignment(after) || (indirect && token_is(after, "(")) ||
+                                      has_prefix(prefix.before, prefix.earlier, '&'))
+                           ? REFERENCED
+                           : 0;
+    context.depth++;
+    return scan_brackets(mentions, source, open, context);
+}
+
+static void scan_sign(Mentions *mentions, Token token, Prefix prefix, Context given,
+                      Context *context) {
+    bool assigns = token_is(token, "=") && is_assignment(token) &&
+                   !strchr("=!<>+-*/%&|^", token.text[token.start - 1]);
+    if (token_is(token, ";") || token_is(token, "{"))
+        *context = given;
+    if ((assigns && !declares_number(prefix.earlier)) || token_is(token, "return"))
+        context->stored = true;
+    if (token_is(token, "delete") ||
+        (prefix.earlier.text && token_is(prefix.earlier, "&") && (assigns || token_is(token, ":"))))
+        context->effects |= REFERENCED;
+    if (token_is(token, ":") && is_cxx(mentions))
+        context->effects |= OMITTED_READS_ALL;
+    bool leaves_loop =
+        (token_is(token, "break") || token_is(token, "continue")) && !context->in_loop;
+    if (!context->in_callee && (leaves_loop || token_is(token, "goto") || token_is(token, "throw")))
+        mentions->effects |= OMITTED_JUMPS;
+    if (!context->in_callee && token_is(token, "return"))
+        mentions->effects |= OMITTED_RETURNS;
+}
+
+// Gives the last token of the head of a loop, or of its body if that has braces.
+static Token scan_loop(Mentions *mentions, const SourceFile *source, Token word, Context context) {
+    Token close =
+        scan_brackets(mentions, source, token_next(word), inner(context, context.effects));
+    context.in_loop = true;
+    context.depth++;
+    return token_is(token_next(close), "{")
+               ? scan_brackets(mentions, source, token_next(close), context)
+               : close;
+}
+
+static void scan(Mentions *mentions, TextRange code, Context given) {
+    Context context = given;
+    Prefix prefix = {0};
+    if (given.depth > MOST_DEPTH) {
+        mentions->effects |= OMITTED_JUMPS | OMITTED_CALLS;
+        return;
+    }
+    EACH_TOKEN(token, code.source->text, code.from, code.to) {
+        if (token.opens_line && token_is(token, "#")) {
+            scan_directive(mentions, code.source, token, context);
+            token.end = token_line_end(token);
+            continue;
+        }
+        if (token_is_name(token) && !token_is_keyword(token))
+            token = scan_name(mentions, code.source, token, prefix, context);
+        else if ((token_is(token, "for") || token_is(token, "while")) &&
+                 token_is(token_next(token), "("))
+            token = scan_loop(mentions, code.source, token, context);
+        else if (token_is(token, "("))
+            token = scan_group(mentions, code.source, token, prefix, context);
+        else
+            scan_sign(mentions, token, prefix, given, &context);
+        prefix = (Prefix){token, prefix.before};
+    }
+}
+
+void mentions_add(Mentions *mentions, TextRange code, unsigned effects) {
+    scan(mentions, code, (Context){.effects = effects});
+}
+
+void mentions_release(Mentions *mentions) {
+    for (int i = 0; i < mentions->count; i++)
+        free(mentions->items[i].name);
+    free(mentions->items);
+    index_release(&mentions->followed);
+}

@@ -1,0 +1,252 @@
+#include "offload/source/omissions.h"
+
+#include "util/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Omissions *omissions;
+    const Definitions *definitions;
+    const SourceFile *source;
+    const Syntax *nodes;
+    int function;
+} Search;
+
+static bool has_statement_inside(const Search *search, int statement) {
+    for (int i = statement + 1; i < search->nodes[statement].after; i++)
+        if (search->nodes[i].statement)
+            return true;
+    return false;
+}
+
+static void add(const Search *search, Omission omission, unsigned effects) {
+    omission.mentions =
+        (Mentions){search->definitions, search->source, search->function, omission.at};
+    mentions_add(&omission.mentions, omission.code, effects);
+    omission.mentions.effects |= effects & OMITTED_OF_ARGUMENTS ? effects : 0;
+    if (omission.mentions.count || omission.mentions.effects)
+        *APPEND(search->omissions->items, search->omissions->count) = omission;
+    else
+        mentions_release(&omission.mentions);
+}
+
+// In the head of a loop, it would run between the statements of the body.
+static void add_within_statement(const Search *search, TextRange code, OmissionKind kind) {
+    int statement = source_statement_at(search->source, code.from);
+    if (statement < 0)
+        return;
+    const Syntax *node = &search->nodes[statement];
+    bool compound = has_statement_inside(search, statement),
+         in_block = node->parent >= 0 && search->nodes[node->parent].kind == SYNTAX_BLOCK;
+    bool governed = source_lead(search->source, statement) != node->start;
+    Omission omission = {.kind = OMISSION_OTHER,
+                         .code = code,
+                         .at = node->start,
+                         .statement = in_block && !governed ? -1 : statement};
+    if (node->kind == SYNTAX_BLOCK || node->kind == SYNTAX_FUNCTION)
+        omission = (Omission){
+            .kind = OMISSION_OTHER, .code = code, .at = node->start + 1, .statement = -1};
+    else if (node->kind == SYNTAX_DECLARATION || node->kind == SYNTAX_CASE)
+        omission.statement = -1;
+    if (kind == OMISSION_ASSERT && node->start == code.from &&
+        source_has_own_lines(search->source, statement))
+        omission.kind = kind;
+    bool in_kernel = source_governor(search->source, code.from, 1U << DIRECTIVE_KERNEL) != NULL;
+    add(search, omission,
+        compound && node->kind != SYNTAX_IF && !in_kernel ? OMITTED_AT_ANY_TIME : 0);
+}
+
+static bool has_node(const Search *search, TextRange code, bool only_names) {
+    EACH_WITHIN(i, &search->source->tree, search->function)
+    if (code.from <= search->nodes[i].start && search->nodes[i].start < code.to &&
+        (!only_names || search->nodes[i].kind == SYNTAX_NAME ||
+         search->nodes[i].kind == SYNTAX_MEMBER))
+        return true;
+    return false;
+}
+
+static Token add_macro(const Search *search, Token name) {
+    Token last = token_is(token_next(name), "(") ? token_partner(token_next(name)) : name;
+    bool is_assert = token_is(name, "assert");
+    if (!is_assert || !has_node(search, (TextRange){search->source, name.end, last.end}, true))
+        add_within_statement(search, (TextRange){search->source, name.start, last.end},
+                             is_assert ? OMISSION_ASSERT : OMISSION_OTHER);
+    return last;
+}
+
+static bool opens_with(Token token, const char *word) {
+    return token.opens_line && token_is(token, "#") &&
+           text_starts(token.text + token_next(token).start, word);
+}
+
+// The #else, #elif or #endif that ends the group of this line.
+static Token group_end(Token hash, int limit) {
+    int depth = 0;
+    EACH_TOKEN(token, hash.text, hash.end, limit) {
+        if (!depth && (opens_with(token, "el") || opens_with(token, "endif")))
+            return token;
+        depth += opens_with(token, "if") - opens_with(token, "endif");
+    }
+    return (Token){hash.text, limit, limit};
+}
+
+// Without OpenMP a patch does nothing, and the language stays what it is.
+static bool tests_a_macro(Token hash) {
+    EACH_TOKEN(token, hash.text, token_next(hash).end, token_line_end(hash))
+    if (token_is_name(token) && !token_is(token, "defined") && !token_is(token, "_OPENMP") &&
+        !token_is(token, "__cplusplus"))
+        return true;
+    return false;
+}
+
+static bool is_between_statements(const Search *search, int offset) {
+    int node = source_innermost(search->source, offset);
+    return node >= 0 && search->nodes[node].kind == SYNTAX_BLOCK &&
+           search->source->text[search->nodes[node].start] == '{';
+}
+
+static bool has_whole_statements(TextRange code) {
+    int depth = 0;
+    char last = '\0';
+    EACH_TOKEN(token, code.source->text, code.from, code.to) {
+        if (token.opens_line && token_is(token, "#")) {
+            token.end = token_line_end(token);
+            continue;
+        }
+        if (!last && token_is(token, "else"))
+            return false;
+        last = token.text[token.start];
+        depth += (last == '{') - (last == '}');
+        if (depth < 0)
+            return false;
+    }
+    return !depth && (last == ';' || last == '}');
+}
+
+// A declaration must stay in its scope, so only the statements between them are made optional.
+static void add_optional(const Search *search, TextRange code) {
+    int block = source_innermost(search->source, code.from), from = code.from, count = 0;
+    if (!is_between_statements(search, code.from) ||
+        source_innermost(search->source, code.to) != block || !has_whole_statements(code))
+        return;
+    EACH_CHILD(child, &search->source->tree, block) {
+        const Syntax *node = &search->nodes[child];
+        if (node->start < code.from || node->start >= code.to)
+            continue;
+        if (node->kind != SYNTAX_DECLARATION) {
+            count++;
+            continue;
+        }
+        if (count && source_conditionals(search->source, from, node->start) >= 0)
+            *APPEND(search->omissions->variations, search->omissions->variation_count) =
+                (Variation){{search->source, from, node->start}};
+        from = node->end;
+        count = 0;
+    }
+    if (count && source_conditionals(search->source, from, code.to) >= 0)
+        *APPEND(search->omissions->variations, search->omissions->variation_count) =
+            (Variation){{search->source, from, code.to}};
+}
+
+static void search_stretch(const Search *search, int from, int to);
+
+static Token add_conditional(const Search *search, Token first, int limit) {
+    bool varies = false;
+    Token hash = first;
+    while (hash.start < limit && !opens_with(hash, "endif")) {
+        Token end = group_end(hash, limit);
+        TextRange code = {search->source, token_line_end(hash), end.start};
+        varies |= tests_a_macro(hash);
+        if (has_node(search, code, false)) {
+            if (varies)
+                add_optional(search, code);
+            search_stretch(search, code.from, code.to);
+        } else if (varies && is_between_statements(search, first.start)) {
+            OmissionKind kind = has_whole_statements(code) ? OMISSION_GROUP : OMISSION_OTHER;
+            add(search, (Omission){.kind = kind, .code = code, .at = first.start, .statement = -1},
+                0);
+        } else if (varies) {
+            add_within_statement(search, code, OMISSION_OTHER);
+        }
+        hash = end;
+    }
+    return hash;
+}
+
+static void search_stretch(const Search *search, int from, int to) {
+    EACH_TOKEN(token, search->source->text, from, to) {
+        if (opens_with(token, "if"))
+            token = add_conditional(search, token, to);
+        if (token.opens_line && token_is(token, "#"))
+            token.end = token_line_end(token);
+        else if (token.start < to && definitions_may_omit(search->definitions, token))
+            token = add_macro(search, token);
+    }
+}
+
+// Clang makes no code for a branch that a constant rules out: `if (VERBOSE && …)`.
+static void add_constant_test(const Search *search, int node) {
+    const Syntax *test = &search->nodes[node];
+    Strings names = {0};
+    char *text = source_plain(search->source, node);
+    tokens_names(text, &names);
+    if (test->kind == SYNTAX_OPERATOR && text_among(test->name, LIST("&&", "||")) &&
+        search->nodes[node + 1].end < test->end) {
+        EACH_CHILD(child, &search->source->tree, node)
+        add_constant_test(search, child);
+    } else if (test->known && names.count) {
+        *APPEND(search->omissions->variations, search->omissions->variation_count) =
+            (Variation){{search->source, test->start, test->end}, .is_test = true};
+    }
+    strings_release(&names);
+    free(text);
+}
+
+// As where an #else has an empty function in the place of one that checks.
+static void add_other_definitions(const Search *search, int body) {
+    const Syntax *function = &search->nodes[search->function];
+    Token name = token_at(search->source->text, function->at);
+    for (const Definition *other = definitions_find(search->definitions, name); other;
+         other = definitions_next(search->definitions, other)) {
+        bool earlier = other->body.to <= function->start;
+        if (other->is_macro || other->body.source != search->source ||
+            has_node(search, other->body, false) ||
+            source_conditionals(search->source, earlier ? other->body.to : function->end,
+                                earlier ? function->start : other->body.from) >= 0)
+            continue;
+        add(search,
+            (Omission){.kind = OMISSION_OTHER,
+                       .code = other->body,
+                       .at = search->nodes[body].start + 1,
+                       .statement = -1},
+            OMITTED_OF_ARGUMENTS | OMITTED_WRITES_TARGETS | OMITTED_LEAKS_VARIABLE | OMITTED_CALLS);
+    }
+}
+
+void omissions_add(Omissions *omissions, const Definitions *definitions, const SourceFile *source) {
+    const Syntax *nodes = source->tree.nodes;
+    for (int function = 0; function < source->tree.count; function = nodes[function].after) {
+        Search search = {omissions, definitions, source, nodes, function};
+        int body = tree_last_child(&source->tree, function);
+        if (body < 0 || source->text[nodes[body].start] != '{' ||
+            source_has_word(source, nodes[function].start, nodes[body].start, "constexpr"))
+            continue;
+        search_stretch(&search, nodes[body].start, nodes[body].end);
+        add_other_definitions(&search, body);
+        EACH_WITHIN(i, &source->tree, body) {
+            Token word = token_at(source->text, nodes[i].start);
+            if (nodes[i].kind == SYNTAX_IF && token_is(word, "if") &&
+                token_is(token_next(word), "("))
+                add_constant_test(&search, i + 1);
+        }
+    }
+}
+
+void omissions_release(Omissions *omissions) {
+    for (int i = 0; i < omissions->count; i++)
+        mentions_release(&omissions->items[i].mentions);
+    free(omissions->items);
+    free(omissions->variations);
+    *omissions = (Omissions){0};
+}

@@ -1,0 +1,111 @@
+#include "offload/source/pragma_operator.h"
+
+#include "util/memory.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_string(Token token) {
+    return token.text[token.start] == '"';
+}
+
+// Whether it is a string whose first word is `omp`.
+static bool holds_directive(Token token) {
+    const char *inside = token.text + token.start + 1;
+    if (!is_string(token))
+        return false;
+    inside += strspn(inside, " \t");
+    return text_starts(inside, "omp ") || text_starts(inside, "omp\t");
+}
+
+static Token argument_of(Token pragma) {
+    return token_next(token_next(pragma));
+}
+
+// Within brackets it may be a macro's argument, where no #pragma can stand.
+static Change find_spellings(const SourceBuffers *originals) {
+    Change change = {0};
+    for (int i = 0; i < originals->count; i++) {
+        const char *text = originals->items[i].text;
+        int depth = 0;
+        EACH_TOKEN(token, text, 0, strstr(text, "_Pragma") ? INT_MAX : 0) {
+            depth += token_is(token, "(") - token_is(token, ")");
+            if (depth || !token.opens_line || !token_is(token, "_Pragma"))
+                continue;
+            Token string = argument_of(token), close = token_next(string);
+            if (holds_directive(string) && token_is(close, ")") && token_next(close).opens_line &&
+                (int)strcspn(text + token.start, "\\\n") >= close.end - token.start)
+                *APPEND(change.edits, change.count) =
+                    (SourceEdit){i, token.start, close.end,
+                                 text_format("#pragma %.*s", string.end - string.start - 2,
+                                             text + string.start + 1)};
+        }
+    }
+    return change;
+}
+
+SourceBuffers pragmas_spell_out(const SourceBuffers *originals) {
+    Change change = find_spellings(originals);
+    SourceBuffers source_buffers = source_buffers_change(originals, &change);
+    change_release(&change);
+    return source_buffers;
+}
+
+// Where the draft has just this directive, on a line that comes from the user's `origin`; or -1.
+static int find_unchanged(const SourceBuffer *source_buffer, int origin, const char *directive) {
+    const char *line = source_buffer->text;
+    for (int i = 0; i < source_buffer->line_count; i++, line += strcspn(line, "\n") + 1) {
+        int start = (int)(line - source_buffer->text) + (int)strspn(line, " \t");
+        if (source_buffer->origins[i] == origin &&
+            text_starts(source_buffer->text + start, directive) &&
+            token_at(source_buffer->text, start + (int)strlen(directive)).opens_line)
+            return start;
+    }
+    return -1;
+}
+
+SourceBuffers pragmas_restore(const SourceBuffers *originals, const SourceBuffers *source_buffers) {
+    Change spellings = find_spellings(originals), undoing = {0};
+    for (const SourceEdit *edit = spellings.edits; edit < spellings.edits + spellings.count;
+         edit++) {
+        const char *original = originals->items[edit->source].text;
+        int line = 1;
+        for (int i = 0; i < edit->start; i++)
+            line += original[i] == '\n';
+        int start = find_unchanged(&source_buffers->items[edit->source], line, edit->text);
+        if (start >= 0)
+            *APPEND(undoing.edits, undoing.count) =
+                (SourceEdit){edit->source, start, start + (int)strlen(edit->text),
+                             text_slice(original + edit->start, (size_t)(edit->end - edit->start))};
+    }
+    SourceBuffers restored = source_buffers_change(source_buffers, &undoing);
+    change_release(&undoing);
+    change_release(&spellings);
+    return restored;
+}
+
+// `_Pragma(#words)` makes a directive only if some code hands it the word `omp`.
+int pragmas_find_hidden(const SourceBuffers *source_buffers, int *source_buffer) {
+    int computed = -1;
+    bool has_word = false;
+    for (int i = 0; i < source_buffers->count; i++) {
+        Token before = {""};
+        EACH_TOKEN(token, source_buffers->items[i].text, 0, INT_MAX) {
+            bool is_operator = token_is(token, "_Pragma"), is_word = token_is(token, "omp");
+            if ((is_operator && holds_directive(argument_of(token))) ||
+                (is_word && token_is(token_next(token), "::"))) {
+                *source_buffer = i;
+                return token.start;
+            }
+            if (is_operator && computed < 0 && !is_string(argument_of(token))) {
+                *source_buffer = i;
+                computed = token.start;
+            }
+            has_word |= holds_directive(token) || (is_word && !token_is(before, "pragma") &&
+                                                   !token_is(token_next(token), "."));
+            before = token;
+        }
+    }
+    return has_word ? computed : -1;
+}

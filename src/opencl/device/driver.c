@@ -1,0 +1,86 @@
+#include "opencl/device/driver.h"
+
+#include "util/memory.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+enum { MOST_PLATFORMS = 32, MOST_DEVICES = 256 };
+
+cl_device_id driver_device(int index) {
+    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_uint platform_count = 0;
+    clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count);
+    for (cl_uint i = 0; i < platform_count && i < MOST_PLATFORMS; i++) {
+        cl_device_id devices[MOST_DEVICES];
+        cl_uint count = 0;
+        clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count);
+        if (index < (int)count && index < MOST_DEVICES)
+            return devices[index];
+        index -= (int)count;
+    }
+    return NULL;
+}
+
+static json_t *text_of(cl_device_id device, cl_device_info name) {
+    size_t size = 0;
+    clGetDeviceInfo(device, name, 0, NULL, &size);
+    char *text = memory_new(size + 1, 1);
+    clGetDeviceInfo(device, name, size, text, NULL);
+    json_t *string = json_string(text);
+    free(text);
+    return string ? string : json_string("");
+}
+
+// Of any width, on a little-endian host.
+static json_int_t number_of(cl_device_id device, cl_device_info name) {
+    json_int_t number = 0;
+    clGetDeviceInfo(device, name, sizeof number, &number, NULL);
+    return number;
+}
+
+static json_t *describe(cl_device_id device, int index) {
+    static const struct {
+        const char *key;
+        cl_device_info name;
+    } texts[] = {{"name", CL_DEVICE_NAME},
+                 {"driver", CL_DRIVER_VERSION},
+                 {"version", CL_DEVICE_VERSION},
+                 {"extensions", CL_DEVICE_EXTENSIONS}},
+      numbers[] = {{"compute_units", CL_DEVICE_MAX_COMPUTE_UNITS},
+                   {"global_memory", CL_DEVICE_GLOBAL_MEM_SIZE},
+                   {"local_memory", CL_DEVICE_LOCAL_MEM_SIZE},
+                   {"constant_memory", CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE},
+                   {"largest_buffer", CL_DEVICE_MAX_MEM_ALLOC_SIZE},
+                   {"largest_group", CL_DEVICE_MAX_WORK_GROUP_SIZE}};
+    cl_platform_id platform = NULL;
+    char platform_name[256] = "";
+    size_t sides[16] = {0};
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), (void *)&platform, NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sides, sides, NULL);
+    json_int_t type = number_of(device, CL_DEVICE_TYPE);
+    json_t *object =
+        json_pack("{s:i,s:s,s:s,s:b,s:[I,I,I]}", "index", index, "platform", platform_name, "type",
+                  type & CL_DEVICE_TYPE_GPU   ? "GPU"
+                  : type & CL_DEVICE_TYPE_CPU ? "CPU"
+                                              : "accelerator",
+                  "images", number_of(device, CL_DEVICE_IMAGE_SUPPORT) != 0, "largest_sides",
+                  (json_int_t)sides[0], (json_int_t)sides[1], (json_int_t)sides[2]);
+    for (int i = 0; i < COUNT(texts); i++)
+        json_object_set_new(object, texts[i].key, text_of(device, texts[i].name));
+    for (int i = 0; i < COUNT(numbers); i++)
+        json_object_set_new(object, numbers[i].key,
+                            json_integer(number_of(device, numbers[i].name)));
+    return object;
+}
+
+void driver_list(Buffer *text) {
+    json_t *list = json_array();
+    for (int i = 0; driver_device(i); i++)
+        json_array_append_new(list, describe(driver_device(i), i));
+    char *printed = json_dumps(list, 0);
+    buffer_add(text, printed);
+    free(printed);
+    json_decref(list);
+}

@@ -1,0 +1,396 @@
+#include "opencl/kernel/rewrite.h"
+
+#include "opencl/kernel/coarsen.h"
+#include "util/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Beside the number of one lane: all of them, and the one item of a function or an ordinary kernel.
+enum { LANE_ALL = -1, LANE_ALONE = -2 };
+
+typedef enum { SPLICE_SUFFIX, SPLICE_ID, SPLICE_SIZE, SPLICE_OPEN, SPLICE_CLOSE } SpliceKind;
+
+// A change within an expression.
+typedef struct {
+    int start, end;
+    SpliceKind kind;
+    int dimension;
+} Splice;
+
+typedef struct {
+    const Rewrite *rewrite;
+    const Tree *tree;
+    const char *text;
+    Coarsening lanes;
+    int lane_count;
+    Splice *splices; // in the order of the text
+    int splice_count;
+    Buffer out;
+} Writer;
+
+char *rewrite_constant(const Syntax *parameter, const CapturedArg *held) {
+    union {
+        unsigned long long bits;
+        float narrow;
+        double wide;
+    } value = {0};
+    int bits = 8 * parameter->bytes;
+    if (held->value.size != (size_t)parameter->bytes || bits > 64 || !bits)
+        return NULL;
+    memcpy(&value, held->value.data, held->value.size);
+    if (parameter->form == TYPE_KIND_FLOAT && bits == 32)
+        return isnormal(value.narrow) || !value.bits ? text_format("%#.9gf", value.narrow) : NULL;
+    if (parameter->form == TYPE_KIND_FLOAT)
+        return isnormal(value.wide) || !value.bits ? text_format("%#.17g", value.wide) : NULL;
+    if (parameter->form == TYPE_KIND_UNSIGNED)
+        return text_format("%lluu", value.bits);
+    long long number = (long long)(value.bits << (64 - bits)) >> (64 - bits);
+    return parameter->form == TYPE_KIND_SIGNED && value.bits != 1ULL << 63
+               ? text_format("%lld", number)
+               : NULL;
+}
+
+long staging_side(const Rewrite *rewrite, int dimension) {
+    return dimension < rewrite->range.dimensions
+               ? (long)rewrite->range.local[dimension] + 2L * rewrite->staging.radius
+               : 1;
+}
+
+static void find_splices(Writer *writer, int index) {
+    const Rewrite *rewrite = writer->rewrite;
+    const Syntax *node = &writer->tree->nodes[index];
+    int variable = node->kind == SYNTAX_VARIABLE ? index
+                   : node->kind == SYNTAX_NAME   ? node->declared
+                                                 : -1;
+    int after_name = node->at + (int)strlen(node->name);
+    if (variable >= 0 && writer->lanes.varies[variable])
+        *APPEND(writer->splices, writer->splice_count) =
+            (Splice){after_name, after_name, SPLICE_SUFFIX};
+    for (SpliceKind kind = SPLICE_ID; kind <= SPLICE_SIZE; kind++) {
+        int dimension =
+            kernel_analysis_dimension(rewrite->kernel_analysis, index,
+                                      kind == SPLICE_ID ? "get_global_id" : "get_global_size");
+        if (dimension >= 0 && dimension < 2 && rewrite->items[dimension] > 1)
+            *APPEND(writer->splices, writer->splice_count) =
+                (Splice){node->start, node->end, kind, dimension};
+    }
+    int staged = rewrite->staging.parameter;
+    if (staged >= 0 && variable == rewrite->kernel_analysis->parameters[staged].node) {
+        int bracket = (int)(strchr(writer->text + node->end, '[') - writer->text);
+        *APPEND(writer->splices, writer->splice_count) =
+            (Splice){node->start, bracket + 1, SPLICE_OPEN};
+        *APPEND(writer->splices, writer->splice_count) =
+            (Splice){node[-1].end - 1, node[-1].end, SPLICE_CLOSE};
+    }
+}
+
+static int by_place(const void *one, const void *other) {
+    const Splice *a = one, *b = other;
+    return a->start != b->start ? a->start - b->start : a->end - b->end;
+}
+
+static const char *name_of(const Writer *writer, int parameter) {
+    return writer->tree->nodes[writer->rewrite->kernel_analysis->parameters[parameter].node].name;
+}
+
+static void write_splice(Writer *writer, const Splice *splice, int lane) {
+    const Rewrite *rewrite = writer->rewrite;
+    char axis = "xy"[splice->dimension];
+    if (splice->kind == SPLICE_SUFFIX && lane >= 0)
+        buffer_format(&writer->out, "_lane%d", lane);
+    else if (splice->kind == SPLICE_ID && lane >= 0)
+        buffer_format(&writer->out, "((size_t)(honecc_%c + %d))", axis,
+                      splice->dimension ? lane / rewrite->items[0] : lane % rewrite->items[0]);
+    else if (splice->kind == SPLICE_ID)
+        buffer_format(&writer->out, "((size_t)honecc_%c)", axis);
+    else if (splice->kind == SPLICE_SIZE)
+        buffer_format(&writer->out, "((size_t)%zu)",
+                      rewrite->capture->range.global[splice->dimension]);
+    else if (splice->kind == SPLICE_OPEN)
+        buffer_format(&writer->out, "honecc_read(%s, honecc_tile, honecc_origin, (",
+                      name_of(writer, rewrite->staging.parameter));
+    else if (splice->kind == SPLICE_CLOSE)
+        buffer_add(&writer->out, "))");
+}
+
+static void write_text(Writer *writer, int start, int end, int lane) {
+    int from = start;
+    for (const Splice *splice = writer->splices; splice < writer->splices + writer->splice_count;
+         splice++) {
+        if (splice->start < start || splice->end > end || splice->end <= from)
+            continue;
+        buffer_append(&writer->out, writer->text + start, (size_t)(splice->start - start));
+        write_splice(writer, splice, lane);
+        start = splice->end;
+    }
+    buffer_append(&writer->out, writer->text + start, (size_t)(end - start));
+}
+
+static void write_node(Writer *writer, int node, int lane) {
+    write_text(writer, writer->tree->nodes[node].start, writer->tree->nodes[node].end, lane);
+}
+
+// Starts a line that is as far in as the node's, unless the present one is still blank.
+static void new_line(Writer *writer, int node) {
+    int line = writer->tree->nodes[node].start;
+    const char *last = strrchr(buffer_text(&writer->out), '\n');
+    if (last && !last[1 + strspn(last + 1, " \t")])
+        return;
+    while (line > 0 && writer->text[line - 1] != '\n')
+        line--;
+    buffer_format(&writer->out, "\n%.*s", (int)strspn(writer->text + line, " \t"),
+                  writer->text + line);
+}
+
+static void write_statement(Writer *writer, int node, int lane);
+
+static void write_loop_out(Writer *writer, int loop, int lane) {
+    const Syntax *counter = &writer->tree->nodes[loop + 2];
+    long long first = 0;
+    int trips = kernel_analysis_trips(writer->rewrite->kernel_analysis, loop, &first);
+    buffer_add(&writer->out, "{");
+    for (int i = 0; i < trips; i++) {
+        new_line(writer, loop);
+        buffer_format(&writer->out, "{ const %s ", counter->type);
+        write_text(writer, counter->at, counter->at + (int)strlen(counter->name), lane);
+        buffer_format(&writer->out, " = %lld; ", first + i);
+        write_statement(writer, tree_last_child(writer->tree, loop), lane);
+        buffer_add(&writer->out, " }");
+    }
+    buffer_add(&writer->out, " }");
+}
+
+static void write_select(Writer *writer, int node, int lane) {
+    const KernelAnalysis *kernel_analysis = writer->rewrite->kernel_analysis;
+    int yes = kernel_analysis_assignment(kernel_analysis, tree_child(writer->tree, node, 1)),
+        no = kernel_analysis_assignment(kernel_analysis, tree_child(writer->tree, node, 2));
+    buffer_format(&writer->out, "{ const %s honecc_yes = ", writer->tree->nodes[yes + 1].type);
+    write_node(writer, tree_last_child(writer->tree, yes), lane);
+    buffer_add(&writer->out, ", honecc_no = ");
+    write_node(writer, tree_last_child(writer->tree, no), lane);
+    buffer_add(&writer->out, "; ");
+    write_node(writer, yes + 1, lane);
+    buffer_add(&writer->out, " = (");
+    write_node(writer, node + 1, lane);
+    buffer_add(&writer->out, ") != 0 ? honecc_yes : honecc_no; }");
+}
+
+static void write_one_by_one(Writer *writer) {
+    const Rewrite *rewrite = writer->rewrite;
+    buffer_format(&writer->out, "for (int honecc_i = 0; honecc_i < %d; honecc_i++) honecc_item(",
+                  writer->lane_count);
+    for (int i = 0; i < rewrite->kernel_analysis->count; i++)
+        buffer_format(&writer->out, "%s, ", name_of(writer, i));
+    buffer_format(&writer->out, "honecc_x + honecc_i %% %d, honecc_y + honecc_i / %d);",
+                  rewrite->items[0], rewrite->items[0]);
+}
+
+static void write_guard(Writer *writer, int node, bool expected) {
+    buffer_add(&writer->out, "if (");
+    for (int lane = 0; lane < writer->lane_count; lane++) {
+        buffer_format(&writer->out, "%s%s(", lane ? " || " : "", expected ? "!" : "");
+        write_node(writer, node + 1, lane);
+        buffer_add(&writer->out, ")");
+    }
+    buffer_add(&writer->out, ") { ");
+    write_one_by_one(writer);
+    buffer_add(&writer->out, " return; }");
+    if (expected) {
+        new_line(writer, node);
+        write_statement(writer, tree_child(writer->tree, node, 1), LANE_ALL);
+    }
+}
+
+static void write_for_lanes(Writer *writer, int node) {
+    LaneStep step = writer->lanes.steps[node];
+    bool braced = writer->tree->nodes[writer->tree->nodes[node].parent].kind != SYNTAX_BLOCK;
+    buffer_add(&writer->out, braced ? "{ " : "");
+    for (int lane = 0; step == STEP_EACH && lane < writer->lane_count; lane++) {
+        new_line(writer, node);
+        write_statement(writer, node, lane);
+    }
+    if (step != STEP_EACH)
+        write_guard(writer, node, step == STEP_EXPECT_TRUE);
+    buffer_add(&writer->out, braced ? " }" : "");
+}
+
+// From `start`, which lies in the node before any of its statements.
+static void write_rest(Writer *writer, int node, int start, int lane) {
+    const Syntax *nodes = writer->tree->nodes;
+    EACH_CHILD(child, writer->tree, node) {
+        if (!nodes[child].statement)
+            continue;
+        write_text(writer, start, nodes[child].start, lane);
+        write_statement(writer, child, lane);
+        start = nodes[child].end;
+    }
+    write_text(writer, start, nodes[node].end, lane);
+}
+
+static void write_statement(Writer *writer, int node, int lane) {
+    const Syntax *own = &writer->tree->nodes[node];
+    const char *mark = writer->rewrite->marks[node];
+    if (lane == LANE_ALL && writer->lanes.steps[node] != STEP_SHARED) {
+        write_for_lanes(writer, node);
+    } else if (text_equal(mark, UNROLL_WRITTEN)) {
+        write_loop_out(writer, node, lane);
+    } else if (mark && own->kind == SYNTAX_IF && lane != LANE_ALL) {
+        write_select(writer, node, lane);
+    } else {
+        if (own->kind == SYNTAX_HINT || (mark && syntax_is_loop(own)))
+            new_line(writer, node);
+        if (mark && syntax_is_loop(own)) {
+            buffer_format(&writer->out, "#pragma unroll%s%s",
+                          text_equal(mark, UNROLL_ALL) ? "" : " ",
+                          text_equal(mark, UNROLL_ALL) ? "" : mark);
+            new_line(writer, node);
+        }
+        write_rest(writer, node, own->start, lane);
+    }
+}
+
+static void write_parameter(Writer *writer, int index) {
+    const Rewrite *rewrite = writer->rewrite;
+    const Parameter *parameter = &rewrite->kernel_analysis->parameters[index];
+    const Syntax *node = &writer->tree->nodes[parameter->node];
+    char *before =
+        text_slice(writer->text + parameter->start, (size_t)(node->at - parameter->start));
+    const char *space = rewrite->in_constant[index] ? strstr(before, "global") : NULL;
+    if (space)
+        buffer_format(&writer->out, "%.*sconstant%s", (int)(space - before), before,
+                      space + strlen("global"));
+    else
+        buffer_add(&writer->out, before);
+    if (rewrite->apart && node->form == TYPE_KIND_POINTER && !strstr(node->full_type, "restrict"))
+        buffer_add(&writer->out,
+                   text_ends(before, "*") || text_ends(before, " ") ? "restrict " : " restrict ");
+    buffer_format(&writer->out, "%s%.*s", rewrite->fixed[index] ? "honecc_given_" : "",
+                  parameter->end - node->at, writer->text + node->at);
+    free(before);
+}
+
+static void write_constants(Writer *writer) {
+    const Rewrite *rewrite = writer->rewrite;
+    for (int i = 0; i < rewrite->kernel_analysis->count; i++) {
+        const Parameter *parameter = &rewrite->kernel_analysis->parameters[i];
+        const Syntax *node = &writer->tree->nodes[parameter->node];
+        char *value =
+            rewrite->fixed[i] ? rewrite_constant(node, &rewrite->capture->arguments[i]) : NULL;
+        if (value)
+            buffer_format(&writer->out, "\n    %s%s %s = %s;", parameter->assigned ? "" : "const ",
+                          node->type, node->name, value);
+        free(value);
+    }
+}
+
+static void write_item_function(Writer *writer) {
+    const KernelAnalysis *kernel_analysis = writer->rewrite->kernel_analysis;
+    buffer_add(&writer->out, "void honecc_item(");
+    for (int i = 0; i < kernel_analysis->count; i++) {
+        write_parameter(writer, i);
+        buffer_add(&writer->out, ", ");
+    }
+    buffer_add(&writer->out, "int honecc_x, int honecc_y) {");
+    write_constants(writer);
+    write_rest(writer, kernel_analysis->body, writer->tree->nodes[kernel_analysis->body].start + 1,
+               LANE_ALONE);
+    buffer_add(&writer->out, "\n");
+}
+
+static const char *staged_type(const Writer *writer) {
+    const KernelAnalysis *kernel_analysis = writer->rewrite->kernel_analysis;
+    int name = kernel_analysis->body;
+    while (kernel_analysis_parameter(kernel_analysis, name) !=
+           &kernel_analysis->parameters[writer->rewrite->staging.parameter])
+        name++;
+    return writer->tree->nodes[name - 1].type;
+}
+
+static void write_reader(Writer *writer) {
+    const char *type = staged_type(writer);
+    long pitch = writer->rewrite->staging.pitch, width = staging_side(writer->rewrite, 0);
+    buffer_format(&writer->out,
+                  "%s honecc_read(__global const %s *honecc_all, __local const %s *honecc_tile, "
+                  "int honecc_origin, int honecc_at) {\n"
+                  "    const uint honecc_row = (uint)(honecc_at - honecc_origin) / %ld, "
+                  "honecc_column = (uint)(honecc_at - honecc_origin) %% %ld;\n"
+                  "    if (honecc_row < %ld && honecc_column < %ld)\n"
+                  "        return honecc_tile[honecc_row * %ld + honecc_column];\n"
+                  "    return honecc_all[honecc_at];\n}\n",
+                  type, type, type, pitch, pitch, staging_side(writer->rewrite, 1), width, width);
+}
+
+static void write_tile(Writer *writer) {
+    const Rewrite *rewrite = writer->rewrite;
+    const Staging *staging = &rewrite->staging;
+    long width = staging_side(rewrite, 0), height = staging_side(rewrite, 1),
+         across = (long)rewrite->range.local[0];
+    long down = height > 1 ? (long)rewrite->range.local[1] : 1;
+    buffer_format(
+        &writer->out,
+        "\n    __local %s honecc_tile[%ld];\n"
+        "    const int honecc_origin = ((int)get_group_id(1) * %ld - %d) * %ld + "
+        "(int)get_group_id(0) * %ld - %d;\n"
+        "    for (int honecc_i = get_local_id(1) * %ld + get_local_id(0); honecc_i < %ld; honecc_i "
+        "+= %ld) {\n"
+        "        const int honecc_at = honecc_origin + honecc_i / %ld * %ld + honecc_i %% %ld;\n"
+        "        if (honecc_at >= 0 && honecc_at < %ld)\n"
+        "            honecc_tile[honecc_i] = %s[honecc_at];\n    }\n"
+        "    barrier(CLK_LOCAL_MEM_FENCE);",
+        staged_type(writer), width * height, down, height > 1 ? staging->radius : 0, staging->pitch,
+        across, staging->radius, across, width * height, across * down, width, staging->pitch,
+        width, staging->count, name_of(writer, staging->parameter));
+}
+
+static void write_kernel(Writer *writer) {
+    const Rewrite *rewrite = writer->rewrite;
+    const KernelAnalysis *kernel_analysis = rewrite->kernel_analysis;
+    const Syntax *body = &writer->tree->nodes[kernel_analysis->body];
+    int start = kernel_analysis->head;
+    for (int i = 0; i < kernel_analysis->count; i++) {
+        write_text(writer, start, kernel_analysis->parameters[i].start, LANE_ALONE);
+        write_parameter(writer, i);
+        start = kernel_analysis->parameters[i].end;
+    }
+    write_text(writer, start, body->start + 1, LANE_ALONE);
+    write_constants(writer);
+    if (rewrite->staging.parameter >= 0)
+        write_tile(writer);
+    if (writer->lane_count > 1)
+        buffer_format(&writer->out,
+                      "\n    const int honecc_x = (int)get_global_id(0) * %d, honecc_y = "
+                      "(int)get_global_id(1) * %d;",
+                      rewrite->items[0], rewrite->items[1]);
+    if (writer->lane_count > 1 && !writer->lanes.joined) {
+        buffer_add(&writer->out, "\n    ");
+        write_one_by_one(writer);
+        buffer_add(&writer->out, "\n}");
+    } else {
+        write_rest(writer, kernel_analysis->body, body->start + 1,
+                   writer->lane_count > 1 ? LANE_ALL : LANE_ALONE);
+    }
+}
+
+char *rewrite_source(const Rewrite *rewrite) {
+    const KernelAnalysis *kernel_analysis = rewrite->kernel_analysis;
+    Writer writer = {rewrite, &kernel_analysis->tree, kernel_analysis->text.data,
+                     .lane_count = rewrite->items[0] * rewrite->items[1]};
+    coarsening_find(kernel_analysis, rewrite->items, &writer.lanes);
+    EACH_WITHIN(node, writer.tree, kernel_analysis->body)
+    find_splices(&writer, node);
+    if (writer.splice_count)
+        qsort(writer.splices, (size_t)writer.splice_count, sizeof(Splice), by_place);
+
+    buffer_append(&writer.out, writer.text, (size_t)kernel_analysis->head);
+    if (rewrite->staging.parameter >= 0)
+        write_reader(&writer);
+    if (writer.lane_count > 1 && (writer.lanes.guarded || !writer.lanes.joined))
+        write_item_function(&writer);
+    write_kernel(&writer);
+    buffer_add(&writer.out, writer.text + kernel_analysis->tree.nodes[kernel_analysis->body].end);
+    free(writer.splices);
+    coarsening_release(&writer.lanes);
+    return buffer_take(&writer.out);
+}

@@ -1,0 +1,383 @@
+#include "opencl/layer/layer.h"
+
+#include "opencl/layer/macros.h"
+#include "opencl/protocol.h"
+#include "util/export.h"
+#include "util/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const cl_icd_dispatch *below;
+
+static bool attached, noting;
+static int open_events;
+
+// Finds our record of a program or kernel by its handle. The lock also guards all references.
+static struct {
+    pthread_mutex_t lock;
+    Index by_handle;
+    void **records;
+    int count;
+} known = {PTHREAD_MUTEX_INITIALIZER};
+
+static Hash key_of(const void *handle) {
+    return hash_number(0, (uintptr_t)handle);
+}
+
+// The lock is held. `record` is NULL to forget it.
+static void enter(const void *handle, void *record) {
+    if (index_get(&known.by_handle, key_of(handle)) < 0) {
+        index_put(&known.by_handle, key_of(handle), known.count);
+        (void)APPEND(known.records, known.count);
+    }
+    known.records[index_get(&known.by_handle, key_of(handle))] = record;
+}
+
+static void *find(const void *handle) {
+    pthread_mutex_lock(&known.lock);
+    int index = index_get(&known.by_handle, key_of(handle));
+    void *record = index < 0 ? NULL : known.records[index];
+    pthread_mutex_unlock(&known.lock);
+    return record;
+}
+
+// Gives true, and forgets the handle, when no reference is left.
+static bool refer(const void *handle, void *record, int *references, int change) {
+    pthread_mutex_lock(&known.lock);
+    *references += change;
+    bool gone = !*references;
+    enter(handle, gone ? NULL : record);
+    pthread_mutex_unlock(&known.lock);
+    return gone;
+}
+
+static void refer_to_program(Program *program, int change) {
+    if (!program || !refer(program->handle, program, &program->references, change))
+        return;
+    substitute_forget_program(program);
+    free(program->source);
+    free(program->options);
+    free(program);
+}
+
+static void refer_to_kernel(Kernel *kernel, int change) {
+    if (!kernel || !refer(kernel->handle, kernel, &kernel->references, change))
+        return;
+    substitute_forget_kernel(kernel);
+    refer_to_program(kernel->program, -1);
+    for (int i = 0; i < kernel->argument_count; i++)
+        free(kernel->arguments[i].value);
+    free(kernel->arguments);
+    free(kernel->name);
+    free(kernel);
+}
+
+static cl_program create_program(cl_context context, cl_uint count, const char **strings,
+                                 const size_t *lengths, cl_int *status) {
+    cl_program handle = below->clCreateProgramWithSource(context, count, strings, lengths, status);
+    if (!handle)
+        return NULL;
+    Buffer source = {0};
+    for (cl_uint i = 0; i < count; i++)
+        buffer_append(&source, strings[i],
+                      lengths && lengths[i] ? strnlen(strings[i], lengths[i]) : strlen(strings[i]));
+    Program *program = memory_new(1, sizeof *program);
+    *program = (Program){handle, .source = buffer_take(&source), .lock = PTHREAD_MUTEX_INITIALIZER};
+    refer_to_program(program, 1);
+    return handle;
+}
+
+// Its devices may be built for one by one. If their options differ, it is left alone.
+static cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *devices,
+                            const char *options, void (*notify)(cl_program, void *), void *data) {
+    Program *program = find(handle);
+    bool first = false;
+    if (program) {
+        pthread_mutex_lock(&program->lock);
+        first = !program->options;
+        const char *text = options ? options : "";
+        bool mixed = program->options && (!program->hash || !text_equal(program->options, text));
+        if (first)
+            program->options = text_copy(text);
+        Buffer all = {0};
+        buffer_add(&all, text);
+        macros_add_driver_options(&all);
+        program->hash = mixed ? 0 : hash_text(hash_text(0, program->source), buffer_text(&all));
+        buffer_release(&all);
+        pthread_mutex_unlock(&program->lock);
+    }
+    cl_int status = below->clBuildProgram(handle, count, devices, options, notify, data);
+    // An application may try again with other options. Its callback may have released the program.
+    program = first && status != CL_SUCCESS ? find(handle) : NULL;
+    if (program) {
+        pthread_mutex_lock(&program->lock);
+        free(program->options);
+        program->options = NULL;
+        program->hash = 0;
+        pthread_mutex_unlock(&program->lock);
+    }
+    return status;
+}
+
+static cl_int retain_program(cl_program handle) {
+    refer_to_program(find(handle), 1);
+    return below->clRetainProgram(handle);
+}
+
+static cl_int release_program(cl_program handle) {
+    refer_to_program(find(handle), -1);
+    return below->clReleaseProgram(handle);
+}
+
+static Kernel *follow_kernel(cl_kernel handle, Program *program) {
+    char name[1024] = "";
+    cl_uint count = 0;
+    if (!handle ||
+        below->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL) !=
+            CL_SUCCESS ||
+        below->clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL) !=
+            CL_SUCCESS ||
+        (!noting && !substitute_knows(name)))
+        return NULL;
+    Kernel *kernel = memory_new(1, sizeof *kernel);
+    *kernel = (Kernel){handle,
+                       .program = program && program->hash ? program : NULL,
+                       .name = text_copy(name),
+                       .arguments = memory_new(count, sizeof(Argument)),
+                       .argument_count = (int)count,
+                       .edition = 1,
+                       .lock = PTHREAD_MUTEX_INITIALIZER};
+    refer_to_program(kernel->program, 1);
+    refer_to_kernel(kernel, 1);
+    return kernel;
+}
+
+static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status) {
+    cl_kernel handle = below->clCreateKernel(program, name, status);
+    follow_kernel(handle, find(program));
+    return handle;
+}
+
+static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *handles, cl_uint *count) {
+    cl_uint made = 0;
+    cl_int status = below->clCreateKernelsInProgram(program, room, handles, &made);
+    for (cl_uint i = 0; status == CL_SUCCESS && handles && i < made; i++)
+        follow_kernel(handles[i], find(program));
+    if (count && status == CL_SUCCESS)
+        *count = made;
+    return status;
+}
+
+static void keep_argument(Kernel *kernel, cl_uint index, size_t size, const void *value) {
+    Argument *argument = &kernel->arguments[index];
+    if (argument->is_set && argument->size == size && value && argument->value &&
+        size != sizeof(cl_mem) && memcmp(argument->value, value, size) == 0)
+        return;
+    if (!value || argument->size != size || !argument->value) {
+        free(argument->value);
+        argument->value = value ? memory_new(size, 1) : NULL;
+    }
+    if (value)
+        memcpy(argument->value, value, size);
+    argument->size = size;
+    argument->is_set = true;
+    kernel->edition++;
+}
+
+static cl_kernel clone_kernel(cl_kernel original, cl_int *status) {
+    cl_kernel handle = below->clCloneKernel(original, status);
+    const Kernel *from = find(original);
+    Kernel *kernel = from ? follow_kernel(handle, from->program) : NULL;
+    for (int i = 0; kernel && i < kernel->argument_count; i++) {
+        kernel->shares_memory = from->shares_memory;
+        if (from->arguments[i].is_set)
+            keep_argument(kernel, (cl_uint)i, from->arguments[i].size, from->arguments[i].value);
+    }
+    return handle;
+}
+
+static cl_int retain_kernel(cl_kernel handle) {
+    refer_to_kernel(find(handle), 1);
+    return below->clRetainKernel(handle);
+}
+
+static cl_int release_kernel(cl_kernel handle) {
+    refer_to_kernel(find(handle), -1);
+    return below->clReleaseKernel(handle);
+}
+
+static cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value) {
+    cl_int status = below->clSetKernelArg(handle, index, size, value);
+    Kernel *kernel = status == CL_SUCCESS ? find(handle) : NULL;
+    if (kernel && index < (cl_uint)kernel->argument_count) {
+        pthread_mutex_lock(&kernel->lock);
+        keep_argument(kernel, index, size, value);
+        pthread_mutex_unlock(&kernel->lock);
+    }
+    return status;
+}
+
+static void note_sharing(cl_kernel handle) {
+    Kernel *kernel = find(handle);
+    if (kernel)
+        kernel->shares_memory = true;
+}
+
+static cl_int set_shared_pointer(cl_kernel handle, cl_uint index, const void *pointer) {
+    note_sharing(handle);
+    return below->clSetKernelArgSVMPointer(handle, index, pointer);
+}
+
+static cl_int set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
+                                 const void *value) {
+    note_sharing(handle);
+    return below->clSetKernelExecInfo(handle, name, size, value);
+}
+
+static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
+                             const size_t *offset, const size_t *global, const size_t *local,
+                             cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    Kernel *kernel = global && dimensions >= 1 && dimensions <= 3 ? find(handle) : NULL;
+    cl_event own = NULL;
+    Enqueue enqueue = {queue, kernel,     NULL,  {(int)dimensions, {1, 1, 1}},
+                       false, wait_count, waits, event || !noting ? event : &own};
+    if (!kernel || below->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id),
+                                                (void *)&enqueue.device, NULL) != CL_SUCCESS)
+        return below->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local,
+                                             wait_count, waits, event);
+    for (cl_uint i = 0; i < dimensions; i++) {
+        enqueue.range.global[i] = global[i];
+        enqueue.range.local[i] = local ? local[i] : 0;
+        enqueue.shifted |= offset && offset[i];
+    }
+
+    pthread_mutex_lock(&kernel->lock);
+    struct Timed *timed = noting ? timing_begin(&enqueue) : NULL;
+    bool swapped = substitute_launch(&enqueue);
+    pthread_mutex_unlock(&kernel->lock);
+    cl_int status = swapped
+                        ? CL_SUCCESS
+                        : below->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global,
+                                                        local, wait_count, waits, enqueue.event);
+    if (timed && event && status == CL_SUCCESS)
+        below->clRetainEvent(*event);
+    if (timed)
+        timing_end(timed, status == CL_SUCCESS ? *enqueue.event : NULL, swapped);
+    return status;
+}
+
+static cl_command_queue create_queue(cl_context context, cl_device_id device,
+                                     cl_command_queue_properties bits, cl_int *status) {
+    return below->clCreateCommandQueue(context, device, bits | CL_QUEUE_PROFILING_ENABLE, status);
+}
+
+static cl_command_queue create_queue_with(cl_context context, cl_device_id device,
+                                          const cl_queue_properties *wanted, cl_int *status) {
+    cl_queue_properties all[64] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE};
+    for (int count = 2; wanted && *wanted && count < COUNT(all) - 2; wanted += 2) {
+        if (*wanted == CL_QUEUE_PROPERTIES) {
+            all[1] |= wanted[1];
+        } else {
+            all[count++] = wanted[0];
+            all[count++] = wanted[1];
+        }
+    }
+    return below->clCreateCommandQueueWithProperties(context, device, all, status);
+}
+
+static cl_event create_event(cl_context context, cl_int *status) {
+    cl_event event = below->clCreateUserEvent(context, status);
+    __atomic_add_fetch(&open_events, event != NULL, __ATOMIC_SEQ_CST);
+    return event;
+}
+
+static cl_int set_event(cl_event event, cl_int state) {
+    cl_int status = below->clSetUserEventStatus(event, state);
+    __atomic_sub_fetch(&open_events, status == CL_SUCCESS, __ATOMIC_SEQ_CST);
+    return status;
+}
+
+bool layer_has_open_events(void) {
+    return __atomic_load_n(&open_events, __ATOMIC_SEQ_CST) > 0;
+}
+
+EXPORTED cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size) {
+    const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    if (name != CL_LAYER_API_VERSION || (value && room < sizeof version))
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, &version, sizeof version);
+    if (size)
+        *size = sizeof version;
+    return CL_SUCCESS;
+}
+
+// The loader fills the entries that are left empty from the layer below. An application may hold
+// two loaders, of which the first is served; or unload one and load it again.
+static cl_int attach(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,
+                     const cl_icd_dispatch **own) {
+    static cl_icd_dispatch table = {.clCreateProgramWithSource = create_program,
+                                    .clBuildProgram = build_program,
+                                    .clRetainProgram = retain_program,
+                                    .clReleaseProgram = release_program,
+                                    .clCreateKernel = create_kernel,
+                                    .clCreateKernelsInProgram = create_kernels,
+                                    .clCloneKernel = clone_kernel,
+                                    .clRetainKernel = retain_kernel,
+                                    .clReleaseKernel = release_kernel,
+                                    .clSetKernelArg = set_argument,
+                                    .clSetKernelArgSVMPointer = set_shared_pointer,
+                                    .clSetKernelExecInfo = set_execution_info,
+                                    .clEnqueueNDRangeKernel = enqueue_kernel};
+    const char *notes = getenv(NOTES_VARIABLE), *recipe = getenv(KERNELS_VARIABLE);
+    const cl_uint needed = offsetof(cl_icd_dispatch, clCloneKernel) / sizeof(void *) + 1;
+    if (attached || count < needed || !target || !own_count || !own)
+        return CL_INVALID_VALUE;
+    bool again = below != NULL;
+    attached = true;
+    below = target;
+    *own_count = needed;
+    *own = &table;
+    if (again)
+        return CL_SUCCESS;
+    noting = notes && *notes;
+    if (noting) {
+        table.clCreateCommandQueue = create_queue;
+        table.clCreateCommandQueueWithProperties = create_queue_with;
+        table.clCreateUserEvent = create_event;
+        table.clSetUserEventStatus = set_event;
+        timing_start(notes);
+    }
+    if (recipe && *recipe)
+        substitute_load(recipe);
+    return CL_SUCCESS;
+}
+
+EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,
+                            const cl_icd_dispatch **own) {
+    cl_int status = attach(count, target, own_count, own);
+    if (status == CL_SUCCESS)
+        timing_wait_at_exit();
+    return status;
+}
+
+// Version 1.0.1 of cl_loader_layers, which Debian 12's headers lack. Khronos's loader passes over a
+// layer without the first, and a layer started by it may not use atexit.
+// NOLINTBEGIN(readability-redundant-declaration)
+EXPORTED cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target,
+                                          cl_uint *own_count, const cl_icd_dispatch **own,
+                                          const cl_properties *properties);
+EXPORTED cl_int clDeinitLayer(void);
+// NOLINTEND(readability-redundant-declaration)
+
+cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,
+                                 const cl_icd_dispatch **own, const cl_properties *properties) {
+    return properties && *properties ? CL_INVALID_PROPERTY : attach(count, target, own_count, own);
+}
+
+cl_int clDeinitLayer(void) {
+    timing_wait();
+    attached = false;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,90 @@
+#include "opencl/layer/macros.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+// Of PoCL, AMD, Mesa, Intel and Oclgrind.
+static const char *const variables[] = {
+    "POCL_EXTRA_BUILD_FLAGS",     "AMD_OCL_BUILD_OPTIONS",        "AMD_OCL_BUILD_OPTIONS_APPEND",
+    "CLOVER_EXTRA_BUILD_OPTIONS", "CLOVER_EXTRA_COMPILE_OPTIONS", "InjectApiBuildOptions",
+    "InjectInternalBuildOptions", "OCLGRIND_BUILD_OPTIONS",       NULL};
+
+// These follow from the device and its driver, which a recipe names.
+static const char *const *const predefined =
+    LIST("defined", "__*", "cl_*", "cles_*", "CL_*", "CLK_*", "FLT_*", "DBL_*", "FP_*", "M_*",
+         "MAXFLOAT", "HUGE_VAL*", "INFINITY", "NAN", "NULL", "INT_M*", "UINT_MAX", "LONG_M*",
+         "CHAR_BIT");
+
+// Other options may be of one driver alone, and do not change what the source means.
+void macros_add_driver_options(Buffer *options) {
+    for (const char *const *name = variables; *name; name++) {
+        Strings words = {0};
+        strings_split(&words, getenv(*name) ? getenv(*name) : "", " \t");
+        for (int i = 0; i < words.count; i++)
+            if (text_among(words.items[i],
+                           LIST("-D*", "-U*", "-cl-std=*", "-cl-fast-relaxed-math")) ||
+                (i && text_among(words.items[i - 1], LIST("-D", "-U"))))
+                buffer_format(options, " %s", words.items[i]);
+        strings_release(&words);
+    }
+}
+
+static bool is_in_options(const char *options, const char *name) {
+    for (const char *at = options; (at = strstr(at, name)); at++)
+        if (at - options >= 2 && strchr("D ", at[-1]) && !strspn(at + strlen(name), LETTERS))
+            return true;
+    return false;
+}
+
+static void add_tests(const char *line, const char *options, Buffer *tests) {
+    for (size_t length; *line && !text_starts(line, "//") && !text_starts(line, "/*");
+         line += length ? length : 1) {
+        length = strspn(line, LETTERS);
+        char *name = text_slice(line, length);
+        if (length && !strchr("0123456789", *name) && !text_among(name, predefined) &&
+            !is_in_options(options, name))
+            buffer_format(tests, "#ifdef %s\n#define honecc_probe honecc_other\n#endif\n", name);
+        free(name);
+    }
+}
+
+static bool has_probe(const Program *program, const char *source, cl_device_id device) {
+    cl_context context = NULL;
+    below->clGetProgramInfo(program->handle, CL_PROGRAM_CONTEXT, sizeof(cl_context),
+                            (void *)&context, NULL);
+    cl_program probe = below->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    bool built = probe && below->clBuildProgram(probe, 1, &device, program->options, NULL, NULL) ==
+                              CL_SUCCESS;
+    cl_kernel kernel = built ? below->clCreateKernel(probe, "honecc_probe", NULL) : NULL;
+    if (kernel)
+        below->clReleaseKernel(kernel);
+    if (probe)
+        below->clReleaseProgram(probe);
+    return kernel != NULL;
+}
+
+bool macros_are_as_tuned(const Program *program, cl_device_id device) {
+    Buffer options = {0}, tests = {0};
+    Strings lines = {0};
+    buffer_add(&options, program->options);
+    macros_add_driver_options(&options);
+    strings_split(&lines, program->source + text_mark_size(program->source), "\r\n");
+    bool continued = false;
+    for (int i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i] + strspn(lines.items[i], " \t"),
+                   *word = line + strspn(line, "# \t");
+        bool is_test = *line == '#' && text_among(word, LIST("if*", "elif*"));
+        if (is_test || continued)
+            add_tests(is_test ? word + strspn(word, LETTERS) : line, buffer_text(&options), &tests);
+        continued = (is_test || continued) && text_ends(line, "\\");
+    }
+    bool has_tests = tests.size > 0;
+    buffer_add(&tests, "kernel void honecc_probe(void) {}\n");
+    bool same = !has_tests || has_probe(program, tests.data, device);
+    strings_release(&lines);
+    buffer_release(&tests);
+    buffer_release(&options);
+    return same;
+}

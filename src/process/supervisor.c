@@ -1,0 +1,241 @@
+// The supervisor adopts every orphan of its job, so nothing escapes it by forking or by setsid().
+//
+// It is the fork of a process with threads, and so stays away from anything that another thread
+// may have locked: the heap and stdio.
+#include "process/supervisor.h"
+
+#include "process/procfs.h"
+#include "process/threads.h"
+#include "util/cancel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { LINE = 3, LENT = 4, MOST_VARIABLES = 8192 };
+
+// A watched run is not timed, and is looked at often so that short-lived threads are seen.
+enum { LOOK_MS = 100, WATCHED_LOOK_MS = 10 };
+
+static const double seconds_after_interrupt = 2;
+
+static bool is_overridden(const char *variable, const Strings *changes) {
+    size_t length = strcspn(variable, "=") + 1;
+    for (int i = 0; changes && i < changes->count; i++)
+        if (strncmp(variable, changes->items[i], length) == 0)
+            return true;
+    return false;
+}
+
+void supervisor_become(const Job *job) {
+    static char *variables[MOST_VARIABLES + 1];
+    int count = 0;
+    for (int i = 0; job->environment && i < job->environment->count; i++)
+        variables[count++] = job->environment->items[i];
+    for (char **variable = environ; *variable && count < MOST_VARIABLES; variable++)
+        if (!is_overridden(*variable, job->environment))
+            variables[count++] = *variable;
+    if (job->attached && job->output > 0)
+        dup2(job->output, STDOUT_FILENO);
+    if (job->attached && job->errors > 0)
+        dup2(job->errors, STDERR_FILENO);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (!job->folder || chdir(job->folder) == 0)
+        execvpe(job->argv[0], job->argv, variables);
+    char message[512];
+    snprintf(message, sizeof message, "%.400s: %s\n", job->argv[0], strerrordesc_np(errno));
+    _exit(write(STDERR_FILENO, message, strlen(message)) < 0 ? 126 : 127);
+}
+
+void supervisor_read_status(int status, Outcome *outcome) {
+    outcome->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    if (outcome->ending == ENDED_EXIT && WIFSIGNALED(status))
+        outcome->ending = ENDED_SIGNAL;
+}
+
+// Leaves the job's three streams, the line and what is lent, and closes all else: above all our
+// locks, and the lines of other keepers.
+static void arrange_descriptors(const Job *job, int line, int lent) {
+    int nothing = open("/dev/null", O_RDWR);
+    int wanted[] = {nothing, job->output > 0 ? job->output : nothing,
+                    job->errors > 0 ? job->errors : nothing, line, lent >= 0 ? lent : nothing};
+    for (int i = 0; i <= LENT; i++)
+        wanted[i] = fcntl(wanted[i], F_DUPFD, LENT + 1);
+    for (int i = 0; i <= LENT; i++)
+        dup3(wanted[i], i, i >= LINE ? O_CLOEXEC : 0);
+    closefrom(LENT + 1);
+}
+
+static void detach(const Job *job, int line, int lent) {
+    arrange_descriptors(job, line, lent);
+    // Out of reach of a kill aimed at honecc's process group or name.
+    setsid();
+    prctl(PR_SET_NAME, "keeper");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(SIGXFSZ, SIG_DFL);
+    if (job->unpinned)
+        workers_unpin();
+}
+
+static size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+static size_t size_of(int file) {
+    struct stat status;
+    return fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
+}
+
+static void check_limits(const ProcessLimits *limits, double started, Outcome *outcome) {
+    ProcessTotals census = procfs_take(0);
+    outcome->memory = larger(outcome->memory, census.memory);
+    outcome->written =
+        larger(census.written, larger(size_of(STDOUT_FILENO), size_of(STDERR_FILENO)));
+    outcome->looks++;
+    outcome->running += census.running;
+    outcome->threaded |= census.threaded;
+    if (limits->memory && outcome->memory > limits->memory)
+        outcome->ending = ENDED_MEMORY;
+    else if ((limits->written && outcome->written > limits->written) ||
+             (limits->printed && size_of(STDOUT_FILENO) > limits->printed))
+        outcome->ending = ENDED_OUTPUT_LIMIT;
+    else if (limits->seconds > 0 && clock_now() - started > limits->seconds)
+        outcome->ending = ENDED_TIME;
+}
+
+static bool has_ended(pid_t child) {
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+}
+
+// Returns when the child has ended, has broken a limit, or is no longer wanted.
+static void attend(const Job *job, pid_t child, const SyscallWatch *watch, int listener,
+                   double started, Outcome *outcome) {
+    struct pollfd sources[] = {
+        {LINE, POLLIN, 0}, {pidfd_open(child, 0), POLLIN, 0}, {listener, POLLIN, 0}};
+    int look_ms = job->watched ? WATCHED_LOOK_MS : LOOK_MS;
+    double looked = started;
+    while (outcome->ending == ENDED_EXIT && !has_ended(child)) {
+        if (poll(sources, 3, sources[1].fd < 0 ? 1 : look_ms) > 0 && sources[0].revents)
+            return;
+        if (sources[2].revents & POLLIN)
+            watch_answer(listener, watch, &outcome->side_effects);
+        if (!sources[1].revents && clock_now() - looked >= look_ms * 1e-3) {
+            check_limits(&job->limits, started, outcome);
+            looked = clock_now();
+        }
+    }
+}
+
+// False if some process is still there after so many seconds.
+static bool reap_within(double seconds, pid_t child, Outcome *outcome) {
+    for (double deadline = clock_now() + seconds;;) {
+        int status = 0;
+        pid_t reaped = waitpid(-1, &status, WNOHANG);
+        if (reaped == child)
+            supervisor_read_status(status, outcome);
+        if (reaped < 0 && errno != EINTR)
+            return true;
+        if (reaped == 0 && clock_now() > deadline)
+            return false;
+        if (reaped == 0)
+            usleep(500);
+    }
+}
+
+// Make removes a half-written target only if it is interrupted, and not if it is killed. SIGTERM
+// comes second, since a make passes it on to the makes below, which die of getting it twice.
+static bool interrupt(pid_t child, Outcome *outcome) {
+    // Make reports what it removes, perhaps to a `tee` that the same signal has ended.
+    procfs_hold_pipes();
+    kill(-child, SIGINT);
+    if (reap_within(seconds_after_interrupt, child, outcome))
+        return true;
+    procfs_take(SIGTERM);
+    return reap_within(seconds_after_interrupt, child, outcome);
+}
+
+static void kill_and_reap(const Job *job, pid_t child, Outcome *outcome) {
+    if (job->interruptible && !has_ended(child)) {
+        if (interrupt(child, outcome))
+            return;
+    } else {
+        kill(-child, SIGKILL);
+        kill(child, SIGKILL);
+        int status = 0;
+        if (waitpid(child, &status, 0) == child)
+            supervisor_read_status(status, outcome);
+    }
+    while (!reap_within(0, child, outcome)) {
+        procfs_take(SIGKILL);
+        usleep(1000);
+    }
+}
+
+static void account(Outcome *outcome) {
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    outcome->cpu = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                   (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+    outcome->memory = larger(outcome->memory, (size_t)usage.ru_maxrss << 10);
+    outcome->written =
+        larger(outcome->written, larger(procfs_written(getpid()), size_of(STDOUT_FILENO)));
+}
+
+static const char *keep(const Job *job, Outcome *outcome) {
+    // The log is opened first, because the overlay may cover it.
+    int log = -1;
+    if (job->watch_log)
+        log = open(job->watch_log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (job->watch_log && log < 0)
+        return "keep a list of the files that a run writes";
+    if (job->mounts && !mounts_enter(job->mounts))
+        return "give a run its own view of the project's folder";
+    SyscallWatch watch = {.folder = job->folder,
+                          .original = job->original,
+                          .observes = job->watched,
+                          .redirects_reads = job->redirects_reads,
+                          .log = log};
+    int ends[2] = {-1, -1};
+    bool watches = job->watched || job->original;
+    if (watches && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return "watch a run";
+    double started = clock_now();
+    pid_t child = _Fork();
+    if (child < 0)
+        return "start a process";
+    if (child == 0) {
+        setpgid(0, 0);
+        if (watches)
+            watch_begin(&watch, ends[1]);
+        supervisor_become(job);
+    }
+    close(ends[1]);
+    int listener = watches ? watch_receive(ends[0]) : -1;
+    outcome->side_effects.known = listener >= 0;
+    attend(job, child, &watch, listener, started, outcome);
+    outcome->wall = clock_now() - started;
+    kill_and_reap(job, child, outcome);
+    account(outcome);
+    return NULL;
+}
+
+void supervisor_run(const Job *job, int line, int lent) {
+    detach(job, line, lent);
+    SupervisorReport report = {0};
+    report.failure = keep(job, &report.outcome);
+    report.code = errno;
+    send(LINE, &report, sizeof report, MSG_NOSIGNAL);
+    _exit(0);
+}

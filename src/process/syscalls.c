@@ -1,0 +1,132 @@
+#include "process/syscalls.h"
+
+#include "util/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// It has this number on every architecture, and is newer than Debian 12's headers.
+enum { FCHMODAT2 = 452 };
+
+const SystemCall system_calls[] = {
+    {SYS_openat, CALL_OPEN, {{1, 2}}, .flags = 3},
+    {SYS_mkdirat, CALL_WRITE, {{1, 2}}},
+    {SYS_unlinkat, CALL_WRITE, {{1, 2}}},
+    {SYS_mknodat, CALL_WRITE, {{1, 2}}},
+    {SYS_truncate, CALL_WRITE, {{0, 1}}},
+    {SYS_linkat, CALL_WRITE, {{3, 4}, {1, 2}}},
+    {SYS_symlinkat, CALL_WRITE, {{2, 3}}, .text = 1},
+    {SYS_renameat2, CALL_RENAME, {{3, 4}, {1, 2}}},
+    {SYS_fchmodat, CALL_ATTRIBUTE, {{1, 2}}},
+    {FCHMODAT2, CALL_ATTRIBUTE, {{1, 2}}},
+    {SYS_fchownat, CALL_ATTRIBUTE, {{1, 2}}},
+    {SYS_utimensat, CALL_ATTRIBUTE, {{1, 2}}, .buffer = 3, .size = 2 * sizeof(struct timespec)},
+    {SYS_newfstatat, CALL_READ, {{1, 2}}, .buffer = 3, .size = sizeof(struct stat)},
+    {SYS_statx, CALL_READ, {{1, 2}}, .buffer = 5, .size = sizeof(struct statx)},
+    {SYS_faccessat, CALL_READ, {{1, 2}}},
+    {SYS_faccessat2, CALL_READ, {{1, 2}}},
+    {SYS_fsync, CALL_SYNC},
+    {SYS_fdatasync, CALL_SYNC},
+    {SYS_syncfs, CALL_SYNC},
+    {SYS_sync, CALL_SYNC},
+    {SYS_msync, CALL_SYNC},
+    {SYS_socket, CALL_SOCKET},
+    {SYS_bind, CALL_BIND},
+    {SYS_shmget, CALL_SHARED_MEMORY},
+#ifdef SYS_renameat
+    {SYS_renameat, CALL_RENAME, {{3, 4}, {1, 2}}},
+#endif
+#ifdef SYS_open
+    {SYS_open, CALL_OPEN, {{0, 1}}, .flags = 2},
+    {SYS_creat, CALL_OPEN, {{0, 1}}},
+    {SYS_mkdir, CALL_WRITE, {{0, 1}}},
+    {SYS_unlink, CALL_WRITE, {{0, 1}}},
+    {SYS_rmdir, CALL_WRITE, {{0, 1}}},
+    {SYS_mknod, CALL_WRITE, {{0, 1}}},
+    {SYS_link, CALL_WRITE, {{0, 2}, {0, 1}}},
+    {SYS_symlink, CALL_WRITE, {{0, 2}}, .text = 1},
+    {SYS_rename, CALL_RENAME, {{0, 2}, {0, 1}}},
+    {SYS_chmod, CALL_ATTRIBUTE, {{0, 1}}},
+    {SYS_chown, CALL_ATTRIBUTE, {{0, 1}}},
+    {SYS_lchown, CALL_ATTRIBUTE, {{0, 1}}},
+    {SYS_stat, CALL_READ, {{0, 1}}, .buffer = 2, .size = sizeof(struct stat)},
+    {SYS_lstat, CALL_READ, {{0, 1}}, .buffer = 2, .size = sizeof(struct stat)},
+    {SYS_access, CALL_READ, {{0, 1}}},
+#endif
+};
+
+const int system_call_count = COUNT(system_calls);
+_Static_assert(COUNT(system_calls) <= MOST_SYSTEM_CALLS, "a filter has room for each call");
+
+unsigned long long stopped_argument(Stopped stopped, int argument) {
+    return argument ? stopped.request->data.args[argument - 1] : 0;
+}
+
+bool stopped_writes(Stopped stopped) {
+    const SystemCall *call = stopped.call;
+    if (call->kind == CALL_OPEN)
+        return !call->flags || stopped_argument(stopped, call->flags) & WRITING_FLAGS;
+    return call->paths[0].path && call->kind != CALL_READ;
+}
+
+long stopped_copy(Stopped stopped, int argument, void *ours, size_t size, bool to_caller) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/mem", stopped.request->pid);
+    int memory = open(path, O_RDWR | O_CLOEXEC);
+    if (memory < 0)
+        return -1;
+    off_t address = (off_t)stopped_argument(stopped, argument);
+    ssize_t copied =
+        to_caller ? pwrite(memory, ours, size, address) : pread(memory, ours, size, address);
+    close(memory);
+    return copied;
+}
+
+bool stopped_text(Stopped stopped, int argument, char *text) {
+    *text = '\0';
+    if (!stopped_argument(stopped, argument))
+        return true;
+    long size = stopped_copy(stopped, argument, text, PATH_MAX - 1, false);
+    text[size > 0 ? size : 0] = '\0';
+    return size > 0;
+}
+
+// Where `path` really is, whichever links lead there.
+static bool locate(const char *path, char *real) {
+    int file = open(path, O_PATH | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    char link[64];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    ssize_t size = readlink(link, real, PATH_MAX - 1);
+    close(file);
+    real[size > 0 ? size : 0] = '\0';
+    return size > 0;
+}
+
+bool stopped_place(Stopped stopped, PathArgument path, const char *name, bool follow, char *place) {
+    char whole[PATH_MAX + 64], existing[sizeof whole], real[PATH_MAX];
+    unsigned pid = stopped.request->pid;
+    int base = path.folder ? (int)stopped_argument(stopped, path.folder) : AT_FDCWD;
+    if (name[0] == '/')
+        snprintf(whole, sizeof whole, "/.%s", name);
+    else if (base == AT_FDCWD)
+        snprintf(whole, sizeof whole, "/proc/%u/cwd/%s", pid, name);
+    else
+        snprintf(whole, sizeof whole, "/proc/%u/fd/%d/%s", pid, base, name);
+    memcpy(existing, whole, strlen(whole) + 1);
+    follow |= strcmp(strrchr(whole, '/'), "/..") == 0;
+    for (bool located = follow && locate(existing, real); !located;
+         located = locate(existing, real)) {
+        char *slash = strrchr(existing, '/');
+        if (!slash)
+            return false;
+        *slash = '\0';
+    }
+    const char *rest = whole + strlen(existing);
+    snprintf(place, LONGEST_PATH, "%s%s", *rest && !real[1] ? "" : real, rest);
+    return true;
+}

@@ -1,0 +1,277 @@
+#include "project/baseline.h"
+
+#include "elf/linked.h"
+#include "project/costs.h"
+#include "toolchain/compiler.h"
+#include "util/cancel.h"
+#include "util/memory.h"
+#include "util/path.h"
+#include "util/progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const Node *first_left_alone(const Recording *recording, bool tuned) {
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
+        if (tool_is_tuned(node->step.tool) == tuned && node->step.obstacle)
+            return node;
+    return NULL;
+}
+
+static bool check_compiles(const Baseline *baseline, Error *error) {
+    const Recording *recording = &baseline->recording;
+    const Node *other = first_left_alone(recording, false),
+               *odd = first_left_alone(recording, true);
+    const char *other_name = other ? path_base(other->step.arguments.items[0]) : NULL;
+    bool any = false;
+    for (int i = 0; i < recording->count; i++)
+        any |= call_is_compile(&recording->nodes[i].call);
+    if (any && other)
+        progress_warn("honecc tunes clang and GCC; what %s compiles passes through untuned",
+                      other_name);
+    if (any)
+        return true;
+    if (other) {
+        error_set(
+            error, ERROR_PROJECT,
+            "the build compiles with %s, which passes through untuned: honecc tunes clang and GCC",
+            other_name);
+        return error_note(error, "Build with one of those, as in: --build 'make -B CC=" CLANG
+                                 " CXX=" CLANGXX "'");
+    }
+    if (odd) {
+        error_set(error, ERROR_PROJECT,
+                  "the build compiles with %s, and honecc leaves such calls untouched",
+                  odd->step.obstacle);
+        return error_note(error, "Tune a release build, without it.");
+    }
+    error_set(error, ERROR_PROJECT, "the build compiles nothing: %s", baseline->request->build);
+    return error_note(error, "If it is up to date, have it start afresh: `make -B`, `cmake --build "
+                             "DIR --clean-first`, or --clean 'make clean'.");
+}
+
+bool baseline_build(Baseline *baseline, Project *project, const Request *request, Error *error) {
+    *baseline = (Baseline){.project = project, .request = request};
+    progress_phase("recording your build");
+    return project_record(project, request, &baseline->recording, error) &&
+           check_compiles(baseline, error);
+}
+
+// Marks those of `count` artifacts from `first` on without which a workload misbehaves. Most
+// builds make many programs and run few, so it tries them by halves.
+static bool find_needed(const Baseline *baseline, const char *aborter, int first, int count,
+                        bool *needed, Error *error) {
+    Fault fault = {.rejection = REJECTED_STATUS};
+    if (count <= MOST_SWAPS) {
+        Executable broken = {0};
+        for (int i = first; i < first + count; i++)
+            executable_swap(&broken, baseline->recording.artifacts[i].path, aborter);
+        bool tried = runner_try(&baseline->runner, &broken, 1, &fault, error);
+        executable_release(&broken);
+        if (!tried)
+            return false;
+    }
+    if (!fault.rejection || count == 1) {
+        needed[first] = fault.rejection;
+        return true;
+    }
+    return find_needed(baseline, aborter, first, count / 2, needed, error) &&
+           find_needed(baseline, aborter, first + count / 2, count - count / 2, needed, error);
+}
+
+static bool not_run(const Baseline *baseline, Error *error) {
+    const Recording *recording = &baseline->recording;
+    error_set(error, ERROR_PROJECT,
+              "the workload does not run what the build makes: it behaves the same when that is "
+              "made to abort");
+    for (int i = 0; i < recording->artifact_count && i < 5; i++)
+        error_note(error, "built: %s", recording->artifacts[i].path);
+    if (!recording->artifact_count)
+        return error_note(error, "The build links no program or shared library. Have --build make "
+                                 "the program that --run runs.");
+    return error_note(
+        error,
+        "Have --run name the built program by its path, as in ./app, and not an installed copy.");
+}
+
+static bool list_built(const Recording *recording, Error *error) {
+    for (int i = 0; i < recording->artifact_count && i < 5; i++)
+        error_note(error, "built: %s", recording->artifacts[i].path);
+    return error_note(error, "--artifact names a linked program or shared library, not an archive "
+                             "or a .bin made from one.");
+}
+
+// Adds the artifacts that the user has named to those that are `needed`, and keeps their real
+// paths.
+static bool add_named(Baseline *baseline, bool *needed, Error *error) {
+    const Recording *recording = &baseline->recording;
+    const Strings *names = &baseline->request->artifacts;
+    for (int i = 0; i < names->count; i++) {
+        char *path = realpath(names->items[i], NULL);
+        int at = 0;
+        while (at < recording->artifact_count && !text_equal(recording->artifacts[at].path, path))
+            at++;
+        if (path)
+            strings_adopt(&baseline->named, path);
+        if (at == recording->artifact_count) {
+            error_set(error, ERROR_USAGE, "the build does not link %s", names->items[i]);
+            return list_built(recording, error);
+        }
+        if (baseline->request->workloads.commands.count && !needed[at]) {
+            error_set(error, ERROR_PROJECT,
+                      "the workload does not run %s, and so checks nothing of it", names->items[i]);
+            return error_note(
+                error,
+                "Have --run use that very file; or leave --run out, and test it by --check.");
+        }
+        needed[at] = true;
+    }
+    return true;
+}
+
+static bool focus_unexecuted(Baseline *baseline, Error *error) {
+    Recording *recording = &baseline->recording;
+    if (!baseline->request->artifacts.count && recording->artifact_count != 1) {
+        error_set(
+            error, ERROR_USAGE,
+            "the build links %d programs and libraries; name the one to make small by --artifact",
+            recording->artifact_count);
+        return list_built(recording, error);
+    }
+    bool *needed = memory_new((size_t)recording->artifact_count, sizeof *needed);
+    *needed = recording->artifact_count == 1;
+    bool found = add_named(baseline, needed, error);
+    if (found)
+        recording_select_artifacts(recording, needed);
+    free(needed);
+    return found;
+}
+
+static bool focus(Baseline *baseline, Error *error) {
+    // As a program it aborts, and as a library it cannot be loaded.
+    static const char script[] = "#!/bin/sh\nkill -ABRT $$\n";
+    Recording *recording = &baseline->recording;
+    char *aborter = path_join(baseline->project->scratch, "aborter");
+    bool *needed = memory_new((size_t)recording->artifact_count, sizeof *needed);
+    bool found = file_write(aborter, script, strlen(script), error) && chmod(aborter, 0755) == 0 &&
+                 (!recording->artifact_count ||
+                  find_needed(baseline, aborter, 0, recording->artifact_count, needed, error));
+    if (found && !memchr(needed, true, (size_t)recording->artifact_count))
+        found = not_run(baseline, error);
+    found = found && add_named(baseline, needed, error);
+    if (found)
+        recording_select_artifacts(recording, needed);
+    free(needed);
+    free(aborter);
+    return found && (recording_check_count(recording, error) ||
+                     error_note(error, "Have --run use only those whose cost matters, and test "
+                                       "the rest by --check."));
+}
+
+static bool check_passes(const Baseline *baseline, Error *error) {
+    if (baseline->request->check)
+        progress_phase("running your check");
+    CommandResult ran;
+    bool passed = project_check(baseline->project, baseline->request, (BuildEnv){0}, &ran, error);
+    if (passed && !ran.succeeded) {
+        error_set(error, ERROR_PROJECT, "the check fails on your own build: %s",
+                  baseline->request->check);
+        process_quote(&ran.printed, error);
+        passed = error_note(error, "Mend it, or leave out --check.");
+    }
+    buffer_release(&ran.printed);
+    return passed;
+}
+
+static bool study(Baseline *baseline, Error *error) {
+    const Project *project = baseline->project;
+    const Request *request = baseline->request;
+    bool runs = request->workloads.commands.count;
+    if (runs)
+        progress_phase("studying the workload");
+    runner_init(&baseline->runner, &request->workloads, project->root, project->scratch,
+                request->jobs, true);
+    // The executable is the tree itself until it is captured, before any other build.
+    if (!runner_calibrate(&baseline->runner, &baseline->executable, NULL, error) ||
+        !(runs ? focus : focus_unexecuted)(baseline, error)) {
+        if (error->kind == ERROR_PROJECT && baseline->runner.views[0].kind == VIEW_COPIED)
+            error_note(error, "(Here the workloads run in a copy of this folder, and not in an "
+                              "overlay: the build must put its programs inside it, and they "
+                              "must not print its path.)");
+        return false;
+    }
+    if (!request->workloads.untimed)
+        runner_announce(&baseline->runner);
+    int old = recording_old_objects(&baseline->recording);
+    if (old)
+        progress_warn(
+            "%d of the objects that are linked were not compiled by this build, and stay untuned\n"
+            "  If they were merely up to date, add --clean 'make clean', or build with `make -B`.",
+            old);
+    return baseline_capture(baseline, &baseline->executable, &baseline->content, error) &&
+           check_passes(baseline, error) && costs_calibrate(baseline, error);
+}
+
+bool baseline_calibrate(Baseline *baseline, double deadline, Error *error) {
+    cancel_at(deadline);
+    bool studied = study(baseline, error);
+    cancel_at(INFINITY);
+    return studied;
+}
+
+bool baseline_too_slow(const Baseline *baseline, Error *error) {
+    error_set(error, ERROR_PROJECT,
+              "the workload or the check has used up the whole budget of %.0f s",
+              baseline->request->budget);
+    return error_note(error, "The workload is run many times. Give it an input that takes a second "
+                             "or so, and see that it ends by itself.");
+}
+
+void baseline_release(Baseline *baseline) {
+    executable_release(&baseline->executable);
+    strings_release(&baseline->named);
+    runner_release(&baseline->runner);
+    recording_release(&baseline->recording);
+}
+
+bool baseline_capture(Baseline *baseline, Executable *executable, Hash *content, Error *error) {
+    const Recording *recording = &baseline->recording;
+    *content = 0;
+    bool captured = true;
+    for (int i = 0; captured && i < recording->artifact_count; i++) {
+        const char *path = recording->artifacts[i].path;
+        if (!file_exists(path)) {
+            *content = 0;
+            break;
+        }
+        char *copy = text_format("%s/artifacts/%d", baseline->project->scratch, baseline->copies++);
+        captured = folder_make_above(copy, error) && file_copy(path, copy, error);
+        executable_swap(executable, path, copy);
+        *content = hash_number(*content, hash_file(copy));
+        free(copy);
+    }
+    return captured;
+}
+
+char *baseline_compare(const Baseline *baseline, const Executable *executable,
+                       const Recipe *recipe) {
+    const Executable *own = &baseline->executable;
+    char *words = NULL;
+    for (int i = 0; !words && i < own->swap_count && i < executable->swap_count; i++) {
+        char *difference =
+            linked_compare(own->swaps[i].with, executable->swaps[i].with, recipe->other != NULL);
+        if (difference)
+            words = text_format("in %s, %s", path_base(own->swaps[i].path), difference);
+        free(difference);
+    }
+    return words;
+}
+
+char *baseline_source_name(const Baseline *baseline, const Node *node) {
+    char *path = path_resolve(node->step.folder, node->call.source);
+    char *name = path_relative(baseline->request->names, path);
+    free(path);
+    return name;
+}

@@ -1,0 +1,41 @@
+// The user's build as it is today: recorded, run, and shown to be what the workloads run.
+// Tuning and verifying both start here.
+#pragma once
+
+#include "project/project.h"
+#include "workload/runner.h"
+
+typedef struct {
+    Project *project;
+    const Request *request;
+    Recording recording; // focused on the artifacts that the workloads run
+    Strings named;       // the paths of those whose size counts; none for all
+    Runner runner;
+    Executable executable;     // a copy of those artifacts
+    Hash content;              // of them all
+    int copies;                // made so far, to name the next
+    double usual[MOST_BOUNDS]; // its cost in each bound's terms
+} Baseline;
+
+// Runs and records the build. Fails if it does, or if it compiles nothing with clang or GCC.
+bool baseline_build(Baseline *baseline, Project *project, const Request *request, Error *error);
+
+// Runs the workloads and the check, and finds the artifacts that the workloads depend on.
+// Fails with ERROR_DEADLINE at `deadline`, a time of clock_now().
+bool baseline_calibrate(Baseline *baseline, double deadline, Error *error);
+
+// Sets the error for a study that has used up the whole budget.
+bool baseline_too_slow(const Baseline *baseline, Error *error);
+void baseline_release(Baseline *baseline);
+
+// Copies the artifacts as they stand in the tree now, so that later builds cannot touch them.
+// `content` is 0 if one is missing.
+bool baseline_capture(Baseline *baseline, Executable *executable, Hash *content, Error *error);
+
+// Compares what a recipe has made with the baseline's artifacts, as elf/linked.h does. Gives words
+// for the first difference, which the caller frees; or NULL.
+char *baseline_compare(const Baseline *baseline, const Executable *executable,
+                       const Recipe *recipe);
+
+// What a recipe calls the source of a compile. The caller frees it.
+char *baseline_source_name(const Baseline *baseline, const Node *node);

@@ -1,0 +1,87 @@
+// Makes a runnable candidate from a recipe.
+//
+// It replays the recorded steps where that has been proved to give the user's build byte for byte.
+// Where not, it runs the user's own build for each candidate, which is slower and takes one worker.
+#pragma once
+
+#include "build/replay.h"
+#include "project/baseline.h"
+#include "search/subject.h"
+#include "toolchain/probe.h"
+
+// The sources that recipes leave out; see analysis/unexecuted.h. Starts as {0}.
+typedef struct {
+    Index names; // by their hashes
+    int count;
+    double share; // of the build's work
+} Unexecuted;
+
+typedef struct {
+    Baseline *baseline;
+    CompilerKind own;                     // of the build's compiler
+    bool offers[COMPILER_COUNT];          // candidates may be compiled by it
+    Toolchain toolchains[COMPILER_COUNT]; // of those
+    Recipe blank;                         // names all that may be tuned, and decides nothing
+    Unexecuted unexecuted;
+    Index kept_from_other; // by their hashes, the sources that only the user's compiler gets
+    const Node *sample;    // a typical compile
+    bool mixed_levels;     // not all compiles have the sample's optimisation level
+    bool all_ran;          // the workloads run every function
+    bool replays;
+    Replay replay;
+    int workers;
+    Executable **contenders;
+    int executable_count;
+    Exclusions exclusions;  // of all candidates
+    char *first_difference; // by which a candidate was another program; or NULL
+    char *first_failure;    // of a build, outside the replay
+    Buffer last_failure;    // what the user's build has printed when it failed under a recipe
+    pthread_mutex_t lock;
+} Builder;
+
+bool builder_open(Builder *builder, Baseline *baseline, Error *error);
+
+// Names all that the build compiles, whatever runs it. Such a builder makes recipes, and builds
+// nothing.
+bool builder_list_sources(Builder *builder, Baseline *baseline, Error *error);
+void builder_close(Builder *builder);
+
+// What the baseline has made of a compile that may be tuned, or NULL.
+const char *builder_object(Builder *builder, int index);
+
+// A recipe that decides on nothing but the compiler, for the caller to fill and release.
+void builder_empty_recipe(const Builder *builder, CompilerKind compiler_kind, Recipe *recipe);
+
+// Builds on the calling worker. `built->runnable` is a Contender. One that is not the same program
+// as the baseline (see baseline_compare) has failed. `stale`, which may be NULL, is set if the
+// profile does not fit some function.
+bool builder_build(Builder *builder, const Recipe *recipe, Built *built, bool *stale, Error *error);
+
+// The same for a builder that replays, adding the sites of what is split to `listing`. With `built`
+// NULL it stops there.
+bool builder_list_sites(Builder *builder, const Recipe *recipe, Buffer *listing, Built *built,
+                        Error *error);
+
+// Builds a program that writes a profile to `counts`.
+bool builder_instrument(Builder *builder, const Recipe *recipe, const char *counts, Built *built,
+                        Error *error);
+
+// Runs the user's own build under the recipe, which it first writes to a folder in scratch, and
+// gives the recipe its exclusions. It counts as failed if the launcher had to do without the recipe
+// anywhere.
+bool builder_full_build(Builder *builder, Recipe *recipe, Built *built, Error *error);
+
+// Adds a recipe that has been shipped to the user's, and leaves the tree built with all of that.
+bool builder_publish(Builder *builder, const Recipe *recipe, Error *error);
+
+char *builder_staged_recipe(const Builder *builder);
+
+// Why the first candidate that did not build has failed, or NULL.
+const char *builder_first_failure(const Builder *builder);
+void builder_note_failure(Builder *builder, const char *cause);
+
+// The seconds of the baseline, in the terms of a Built.
+double builder_usual_seconds(const Builder *builder);
+
+// The seconds that the user's build will take for a candidate like this one.
+double builder_full_build_seconds(const Builder *builder, const Built *built);

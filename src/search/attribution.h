@@ -1,0 +1,14 @@
+// Credit by parts.
+//
+// Where a subject can say what each of its parts costs, one race scores a change in every part at
+// once. Most such candidates lose, but the changes that saved something are then tried together.
+#pragma once
+
+#include "search/history.h"
+
+// The number of parts in which two trials differ; 0 if they also differ in anything else.
+int attribution_changed(const Subject *subject, const History *history, const int trials[2]);
+
+// Gives side B the savings of a race against its opponent. `noise` is that of one round's log gain.
+void attribution_credit(const Subject *subject, History *history, const int trials[2],
+                        const Comparison *verdict, double noise);

@@ -1,0 +1,99 @@
+#include "toolchain/compiler.h"
+
+#include "process/process.h"
+#include "recipe/knobs.h"
+#include "util/file.h"
+#include "util/hash.h"
+#include "util/path.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+Tool compiler_tool(const char *command) {
+    char *path = path_find_program(command);
+    char *real = path ? realpath(path, NULL) : NULL;
+    Tool tool = real ? tool_at(real) : TOOL_NONE;
+    free(real);
+    free(path);
+    return tool;
+}
+
+// The name is part of the key because it can choose the target: aarch64-linux-gnu-clang.
+static char *note_path(const char *command) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    char *program = path_find_program(command);
+    Hash key = program ? hash_text(hash_stamp(program), path_base(command)) : 0;
+    free(program);
+    if (key && cache && *cache == '/')
+        return text_format("%s/honecc/compiler-" HASH_FORMAT, cache, key);
+    if (key && home && folder_exists(home))
+        return text_format("%s/.cache/honecc/compiler-" HASH_FORMAT, home, key);
+    return NULL;
+}
+
+static bool read_banner(const Buffer *banner, Compiler *compiler) {
+    const char *compiler_kind = strstr(buffer_text(banner), "clang version ") ? "clang" : "gcc";
+    const char *version =
+        strstr(buffer_text(banner), *compiler_kind == 'c' ? "clang version " : "\ngcc version ");
+    const char *target = strstr(buffer_text(banner), "Target: ");
+    if (!version || !target)
+        return false;
+    version = strstr(version, "version ") + strlen("version ");
+    target += strlen("Target: ");
+    snprintf(compiler->name, sizeof compiler->name, "%s %.*s", compiler_kind,
+             (int)strspn(version, "0123456789."), version);
+    snprintf(compiler->target, sizeof compiler->target, "%.*s", (int)strcspn(target, "\n"), target);
+    return true;
+}
+
+// GCC would answer in the user's language.
+static bool ask_banner(const char *command, Buffer *banner, Error *error) {
+    Strings environment = {0};
+    strings_add(&environment, "LC_ALL=C");
+    Outcome outcome;
+    bool asked = process_capture(
+        &(Job){.argv = (char *const[]){(char *)command, "-v", NULL}, .environment = &environment},
+        &outcome, banner, error);
+    strings_release(&environment);
+    return asked;
+}
+
+bool compiler_identify(const char *command, Compiler *compiler, Error *error) {
+    char *note = note_path(command);
+    Buffer banner = {0};
+    Error ignored;
+    bool known =
+        note && file_read(note, 16384, &banner, &ignored) && read_banner(&banner, compiler);
+    if (!known) {
+        buffer_release(&banner);
+        known = ask_banner(command, &banner, error) &&
+                (read_banner(&banner, compiler) ||
+                 error_set(error, ERROR_MACHINE, "`%s -v` does not answer as clang or GCC does",
+                           command));
+        if (known && note && folder_make_above(note, &ignored))
+            file_replace(note, banner.data, banner.size, &ignored);
+    }
+    buffer_release(&banner);
+    free(note);
+    return known;
+}
+
+bool compiler_shares_llvm(const Compiler *compiler) {
+    return text_starts(compiler->name, "clang " HONECC_LLVM_VERSION ".");
+}
+
+char *compiler_command(const char *name, const char *like) {
+    static const char *const programs[COMPILER_COUNT][2] = {{"clang", "clang++"}, {"gcc", "g++"}};
+    const char *plain = programs[compiler_kind_of(name)][strstr(path_base(like), "++") != NULL];
+    const char *version = name + strcspn(name, "0123456789");
+    char *numbered = text_format("%s-%.*s", plain, (int)strcspn(version, "."), version);
+    char *path = *version ? path_find_program(numbered) : NULL;
+    free(numbered);
+    return path ? path : text_copy(plain);
+}
+
+// Clang says x86_64-pc-linux-gnu where GCC says x86_64-linux-gnu.
+bool compiler_targets_alike(const char *a, const char *b) {
+    return strncmp(a, b, strcspn(a, "-") + 1) == 0 && text_equal(strrchr(a, '-'), strrchr(b, '-'));
+}

@@ -1,0 +1,30 @@
+// Which compiler a command is.
+#pragma once
+
+#include "toolchain/tool.h"
+#include "util/error.h"
+
+#define CLANG "clang-" HONECC_LLVM_VERSION
+#define CLANGXX "clang++-" HONECC_LLVM_VERSION
+
+// What kind of tool a shell would run for `command`.
+Tool compiler_tool(const char *command);
+
+typedef struct {
+    char name[48]; // "clang 22.1.8", "gcc 12.2.0"
+    char target[96];
+} Compiler;
+
+// Asks a compiler for its version and target. Starting clang takes 30 ms, so the answer is kept in
+// $XDG_CACHE_HOME/honecc for as long as the executable stays the same.
+bool compiler_identify(const char *command, Compiler *compiler, Error *error);
+
+// Whether honecc's own LLVM can read this compiler's bitcode and run its passes.
+bool compiler_shares_llvm(const Compiler *compiler);
+
+// The command for the compiler of this name, such as "gcc 12.2.0": its C++ driver if the command
+// `like` is one. The caller frees it.
+char *compiler_command(const char *name, const char *like);
+
+// Whether compilers of two families make code for the same system.
+bool compiler_targets_alike(const char *a, const char *b);

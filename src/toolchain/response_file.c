@@ -1,0 +1,96 @@
+#include "toolchain/response_file.h"
+
+#include "util/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SIZE_LIMIT = 64 << 20, DEPTH_LIMIT = 32, MOST_FILES = 4096, MOST_WORDS = 1000000 };
+enum { COMMAND_LINE_LIMIT = 100 << 10 };
+
+static const char blanks[] = " \t\r\n";
+
+// Reads one word, with the quotes and backslashes of GNU's rules, and gives what follows it.
+static const char *read_word(const char *at, Buffer *word) {
+    for (char quote = 0; *at && (quote || !strchr(blanks, *at)); at++) {
+        if (*at == '\\' && at[1])
+            buffer_append(word, ++at, 1);
+        else if (*at == quote)
+            quote = 0;
+        else if (!quote && (*at == '"' || *at == '\''))
+            quote = *at;
+        else
+            buffer_append(word, at, 1);
+    }
+    return at;
+}
+
+void response_split(const char *text, Strings *words) {
+    const char *at = text + text_mark_size(text);
+    for (at += strspn(at, blanks); *at; at += strspn(at, blanks)) {
+        Buffer word = {0};
+        at = read_word(at, &word);
+        if (word.size)
+            strings_add(words, word.data);
+        buffer_release(&word);
+    }
+}
+
+// What is left of the limits.
+typedef struct {
+    size_t bytes;
+    int files, words;
+} Room;
+
+static bool expand(const char *argument, int depth, Room *room, Strings *expanded) {
+    if (argument[0] != '@') {
+        strings_add(expanded, argument);
+        return true;
+    }
+    Buffer text = {0};
+    Error ignored;
+    bool read = depth < DEPTH_LIMIT && room->files-- > 0 && file_exists(argument + 1) &&
+                file_read(argument + 1, room->bytes, &text, &ignored) &&
+                strlen(buffer_text(&text)) == text.size;
+    room->bytes -= read ? text.size : 0;
+    const char *at = buffer_text(&text) + text_mark_size(buffer_text(&text));
+    for (at += strspn(at, blanks); read && *at; at += strspn(at, blanks)) {
+        Buffer word = {0};
+        at = read_word(at, &word);
+        read = word.size && room->words-- > 0 && expand(word.data, depth + 1, room, expanded);
+        buffer_release(&word);
+    }
+    buffer_release(&text);
+    return read;
+}
+
+bool response_expand(char *const *argv, Strings *expanded) {
+    Room room = {SIZE_LIMIT, MOST_FILES, MOST_WORDS};
+    for (; *argv; argv++)
+        if (!expand(*argv, 0, &room, expanded))
+            return false;
+    return true;
+}
+
+bool response_shorten(Strings *arguments, const char *path, Error *error) {
+    Buffer text = {0};
+    for (int i = 1; i < arguments->count; i++) {
+        for (const char *at = arguments->items[i]; *at; at++) {
+            if (strchr(" \t\r\n\f\v\\\"'", *at))
+                buffer_add(&text, "\\");
+            buffer_append(&text, at, 1);
+        }
+        buffer_add(&text, *arguments->items[i] ? "\n" : "''\n");
+    }
+    bool fits = text.size <= COMMAND_LINE_LIMIT;
+    bool done = fits || file_write(path, text.data, text.size, error);
+    if (!fits && done) {
+        Strings shorter = {0};
+        strings_add(&shorter, arguments->items[0]);
+        strings_adopt(&shorter, text_format("@%s", path));
+        strings_release(arguments);
+        *arguments = shorter;
+    }
+    buffer_release(&text);
+    return done;
+}

@@ -1,0 +1,260 @@
+#include "tune/objective.h"
+
+#include "util/memory.h"
+#include "workload/sampler.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_PARETO_POINTS = 12 };
+
+// How fast the penalty grows beyond a limit, which leads the search towards it.
+static const double steepness = 4;
+// A build is timed only once, so each decision must save this share of it.
+static const double least_saving = 0.01;
+
+struct Candidate {
+    const Executable *executable;
+    ElfSize elf_size;
+    double seconds; // of its build
+    Sample gains;   // log gains over the baseline, by the goal
+    double costs[MOST_BOUNDS],
+        worse[MOST_BOUNDS]; // in each bound's terms, and at the worse end; 0 until known
+    bool examined;
+    Fault fault;
+    pthread_mutex_t lock;
+};
+
+static double fixed_cost(const Candidate *candidate, CostKind quantity) {
+    return cost_kind_is_bytes(quantity) ? costs_bytes(candidate->elf_size, quantity)
+                                        : candidate->seconds;
+}
+
+Candidate *objective_add(Objective *objective, const Built *built, int decisions) {
+    const Baseline *baseline = objective->baseline;
+    Candidate *candidate = memory_new(1, sizeof *candidate);
+    *candidate = (Candidate){built->runnable, costs_elf_size(baseline, built->runnable),
+                             built->seconds * (1 + least_saving * decisions),
+                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    pthread_mutex_lock(&objective->lock);
+    *APPEND(objective->candidates, objective->count) = candidate;
+    const Candidate *first = objective->candidates[0];
+    for (int i = 0; i < baseline->request->bound_count; i++) {
+        const Limit *bound = &baseline->request->bounds[i];
+        if (candidate == first)
+            candidate->costs[i] = baseline->usual[i];
+        else if (!cost_kind_needs_runs(bound->quantity))
+            candidate->costs[i] = fixed_cost(candidate, bound->quantity) * baseline->usual[i] /
+                                  fixed_cost(first, bound->quantity);
+        if (cost_kind_is_bytes(bound->quantity) && !bound->relative)
+            candidate->costs[i] = fixed_cost(candidate, bound->quantity);
+        candidate->worse[i] = candidate->costs[i];
+    }
+    pthread_mutex_unlock(&objective->lock);
+    return candidate;
+}
+
+void objective_init(Objective *objective, const Baseline *baseline, double seconds) {
+    *objective = (Objective){baseline, .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .running = PTHREAD_MUTEX_INITIALIZER};
+    Candidate *first = objective_add(
+        objective, &(Built){.runnable = (void *)&baseline->executable, .seconds = seconds}, 0);
+    first->examined = true;
+    sample_add(&first->gains, 0);
+}
+
+void objective_release(Objective *objective) {
+    for (int i = 0; i < objective->count; i++)
+        free(objective->candidates[i]);
+    free((void *)objective->candidates);
+}
+
+static double penalty_of(const Request *request, const Candidate *candidate) {
+    double excess = 1;
+    for (int i = 0; i < request->bound_count; i++)
+        excess *= fmax(1, candidate->worse[i] / request->bounds[i].most);
+    return excess > 1 ? PENALTY * pow(excess, steepness) : 1;
+}
+
+void objective_describe(const Objective *objective, Subject *subject) {
+    const Baseline *baseline = objective->baseline;
+    const Request *request = baseline->request;
+    CostKind quantity = request_quantity(request);
+    subject->exact = !cost_kind_needs_runs(quantity);
+    subject->workload_count =
+        subject->exact || quantity == COST_KIND_WORST_CASE ? 1 : request->workloads.commands.count;
+    subject->exclusive = !request->workloads.untimed && baseline->runner.method != METHOD_PAIRED;
+    subject->head_start = log(penalty_of(request, objective->candidates[0]));
+    subject->baseline = (Built){.binary = baseline->content, .runnable = objective->candidates[0]};
+}
+
+static PairRun pair_run_of(const Objective *objective, const Executable *a, const Executable *b,
+                           CostKind quantity, PairOptions pair_options) {
+    return (PairRun){&objective->baseline->runner,
+                     {a, b},
+                     costs_measure_mode(objective->baseline, quantity, false),
+                     pair_options.worker,
+                     {pair_options.seed}};
+}
+
+static bool probe_bound(Objective *objective, Candidate *candidate, int index,
+                        PairOptions pair_options, Error *error) {
+    const Baseline *baseline = objective->baseline;
+    const Limit *bound = &baseline->request->bounds[index];
+    PairRun pair_run = pair_run_of(objective, &baseline->executable, candidate->executable,
+                                   bound->quantity, pair_options);
+    PairSource match = pair_run_match(&pair_run);
+    Comparison verdict;
+    if (!compare_probe(&match, baseline->usual[index] / bound->most, &verdict, error))
+        return false;
+    candidate->fault = verdict.fault;
+    if (verdict.fault.rejection)
+        return verdict.faulty == SIDE_B || compare_baseline_failed(&verdict.fault, error);
+    pthread_mutex_lock(&objective->lock);
+    candidate->costs[index] = baseline->usual[index] / verdict.gain;
+    candidate->worse[index] = baseline->usual[index] / verdict.low;
+    pthread_mutex_unlock(&objective->lock);
+    return true;
+}
+
+static bool check_behaviour(Objective *objective, Candidate *candidate, int worker, Error *error) {
+    const Runner *runner = &objective->baseline->runner;
+    if (runner->method != METHOD_PAIRED)
+        pthread_mutex_lock(&objective->running);
+    bool done = runner_try_at(runner, worker, candidate->executable, &candidate->fault, error);
+    if (runner->method != METHOD_PAIRED)
+        pthread_mutex_unlock(&objective->running);
+    return done;
+}
+
+static bool examine(Objective *objective, Candidate *candidate, PairOptions pair_options,
+                    Error *error) {
+    const Request *request = objective->baseline->request;
+    pthread_mutex_lock(&candidate->lock);
+    bool done = candidate->examined || !request->workloads.untimed ||
+                check_behaviour(objective, candidate, pair_options.worker, error);
+    for (int i = 0;
+         done && !candidate->examined && !candidate->fault.rejection && i < request->bound_count;
+         i++)
+        done = !cost_kind_needs_runs(request->bounds[i].quantity) ||
+               probe_bound(objective, candidate, i, pair_options, error);
+    candidate->examined = done;
+    pthread_mutex_unlock(&candidate->lock);
+    return done;
+}
+
+static bool weigh_by_goal(const Objective *objective, Candidate *const sides[2],
+                          PairOptions pair_options, Pair *pair, Error *error) {
+    CostKind quantity = request_quantity(objective->baseline->request);
+    if (!cost_kind_needs_runs(quantity)) {
+        *pair = (Pair){{fixed_cost(sides[SIDE_A], quantity), fixed_cost(sides[SIDE_B], quantity)}};
+        return true;
+    }
+    PairRun pair_run = pair_run_of(objective, sides[SIDE_A]->executable, sides[SIDE_B]->executable,
+                                   quantity, pair_options);
+    PairSource match = pair_run_match(&pair_run);
+    return pair_options.parts
+               ? sampler_pair(&pair_run, pair_options.workload, pair_options.parts, pair, error)
+               : match.run(match.context, pair_options.workload, pair, error);
+}
+
+static void penalise(Objective *objective, Candidate *const sides[2], const Pair *pair,
+                     double costs[2]) {
+    pthread_mutex_lock(&objective->lock);
+    for (int side = SIDE_A; side <= SIDE_B; side++)
+        costs[side] = pair->costs[side] * penalty_of(objective->baseline->request, sides[side]);
+    pthread_mutex_unlock(&objective->lock);
+}
+
+static void note_gain(Objective *objective, Candidate *const sides[2], const Pair *pair) {
+    pthread_mutex_lock(&objective->lock);
+    if (sides[SIDE_A]->gains.count && sides[SIDE_B] != objective->candidates[0])
+        sample_add(&sides[SIDE_B]->gains,
+                   sides[SIDE_A]->gains.mean + log(pair->costs[SIDE_A] / pair->costs[SIDE_B]));
+    pthread_mutex_unlock(&objective->lock);
+}
+
+bool objective_measure_pair(Objective *objective, void *const candidates[2],
+                            PairOptions pair_options, Pair *pair, Error *error) {
+    Candidate *const sides[2] = {candidates[SIDE_A], candidates[SIDE_B]};
+    if (!weigh_by_goal(objective, sides, pair_options, pair, error))
+        return false;
+    // A penalty that came in the middle of a race would be taken for noise.
+    bool noisy = cost_kind_needs_runs(request_quantity(objective->baseline->request));
+    double costs[2] = {0};
+    for (Side side = SIDE_A;
+         side <= SIDE_B && !pair->fault.rejection && (noisy || costs[SIDE_B] <= costs[SIDE_A]);
+         side++) {
+        if (!examine(objective, sides[side], pair_options, error))
+            return false;
+        pair->fault = sides[side]->fault;
+        pair->faulty = side;
+        penalise(objective, sides, pair, costs);
+    }
+    if (!pair->fault.rejection)
+        note_gain(objective, sides, pair);
+    pair->costs[SIDE_A] = costs[SIDE_A];
+    pair->costs[SIDE_B] = costs[SIDE_B];
+    return true;
+}
+
+static bool is_known(const Request *request, const Candidate *candidate) {
+    bool known = candidate->gains.count && !candidate->fault.rejection;
+    for (int i = 0; i < request->bound_count; i++)
+        known = known && candidate->costs[i] > 0;
+    return known;
+}
+
+static int by_gain(const void *one, const void *other) {
+    const ParetoPoint *a = one, *b = other;
+    double lead = a->gain != b->gain ? b->gain - a->gain : a->costs[0] - b->costs[0];
+    return (lead > 0) - (lead < 0);
+}
+
+static bool is_beaten(const ParetoPoint *pareto_point, const ParetoPoint *better, int count,
+                      int bounds) {
+    for (const ParetoPoint *other = better; other < better + count; other++) {
+        int i = 0;
+        while (i < bounds && other->costs[i] <= pareto_point->costs[i])
+            i++;
+        if (i == bounds)
+            return true;
+    }
+    return false;
+}
+
+// Drops the rows that gain most nearly what the one before them does.
+static int thin_out(ParetoPoint *front, int count) {
+    for (; count > MOST_PARETO_POINTS; count--) {
+        int nearest = 1;
+        for (int i = 2; i < count - 1; i++)
+            if (front[i].allowed == front[i - 1].allowed &&
+                front[i - 1].gain / front[i].gain < front[nearest - 1].gain / front[nearest].gain)
+                nearest = i;
+        for (int i = nearest; i < count - 1; i++)
+            front[i] = front[i + 1];
+    }
+    return count;
+}
+
+void objective_pareto_front(const Objective *objective, Result *result) {
+    const Request *request = objective->baseline->request;
+    ParetoPoint *all = memory_new((size_t)objective->count, sizeof *all);
+    int count = 0, kept = 0;
+    for (int i = 0; request->bound_count && i < objective->count; i++) {
+        const Candidate *candidate = objective->candidates[i];
+        if (!is_known(request, candidate))
+            continue;
+        all[count] = (ParetoPoint){exp(candidate->gains.mean),
+                                   .allowed = penalty_of(request, candidate) == 1};
+        for (int k = 0; k < request->bound_count; k++)
+            all[count].costs[k] = candidate->costs[k];
+        count++;
+    }
+    qsort(all, (size_t)count, sizeof *all, by_gain);
+    for (int i = 0; i < count; i++)
+        if (!is_beaten(&all[i], all, kept, request->bound_count))
+            all[kept++] = all[i];
+    result->front = all;
+    result->front_count = thin_out(all, kept);
+}

@@ -1,0 +1,39 @@
+// Weighs two candidates for the search: by the goal, and with a penalty for each limit that one
+// breaks.
+//
+// Under a goal that needs no runs, only a candidate that would otherwise win is run, and only once.
+#pragma once
+
+#include "project/costs.h"
+
+typedef struct Candidate Candidate;
+
+typedef struct {
+    const Baseline *baseline;
+    Candidate **candidates; // the baseline first
+    int count;
+    pthread_mutex_t lock;
+    pthread_mutex_t running; // for workloads that cannot run twice at once
+} Objective;
+
+// `seconds` are those that the baseline's steps take.
+void objective_init(Objective *objective, const Baseline *baseline, double seconds);
+void objective_release(Objective *objective);
+
+// Fills in what the subject says about its costs, and its baseline.
+void objective_describe(const Objective *objective, Subject *subject);
+
+// Gives the runnable for a build, whose own is a Contender, with so many decisions.
+Candidate *objective_add(Objective *objective, const Built *built, int decisions);
+
+typedef struct {
+    int worker, workload;
+    uint64_t seed;
+    const Strings *parts; // the functions to sample, or NULL
+} PairOptions;
+
+bool objective_measure_pair(Objective *objective, void *const candidates[2],
+                            PairOptions pair_options, Pair *pair, Error *error);
+
+// Adds the candidates that no other beats on the goal and on every limit at once.
+void objective_pareto_front(const Objective *objective, Result *result);

@@ -1,0 +1,74 @@
+#include "tune/previous_recipe.h"
+
+#include "recipe/folder.h"
+#include "recipe/programs.h"
+#include "toolchain/gcda.h"
+#include "util/path.h"
+#include "util/progress.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void warn_of_loss(const Error *error) {
+    progress_warn("starting without the earlier recipe: %.*s", (int)strcspn(error->message, "\n"),
+                  error->message);
+}
+
+bool previous_recipe_load(PreviousRecipe *earlier, const Request *request, Error *error) {
+    RecipeState state = recipes_load(request->recipe, &earlier->all, error);
+    if (state == RECIPE_DAMAGED)
+        warn_of_loss(error);
+    return state != RECIPE_NEWER && state != RECIPE_FOREIGN;
+}
+
+// What the earlier recipe does that this tuning may not, or NULL.
+static const char *unallowed(const Recipe *earlier, const Builder *builder) {
+    const Request *request = builder->baseline->request;
+    unsigned allowed = request->allowed;
+    if (earlier->goal != request->goal)
+        return "another goal";
+    if (!builder->offers[recipe_family(earlier)])
+        return "another compiler";
+    if (recipe_value(earlier, NULL, "native") && !(allowed & ALLOW_NATIVE))
+        return "--allow native";
+    if (recipe_value(earlier, NULL, "rounding") && !request_allows_rounding(request))
+        return "--allow rounding";
+    return recipe_value(earlier, NULL, "fast-math") && !(allowed & ALLOW_FAST_MATH)
+               ? "--allow fast-math"
+               : NULL;
+}
+
+// One of an earlier release may hold the workload's values, and must not be written again.
+static bool repack_profile(Recipe *recipe, const char *scratch, Error *error) {
+    Mapping old;
+    Buffer packed = {0};
+    bool done = file_map(recipe->profile, &old, error);
+    gcda_repack(old, &packed);
+    free(recipe->profile);
+    recipe->profile = path_join(scratch, "earlier.gcdas");
+    recipe->profile_hash = hash_bytes(0, buffer_text(&packed), packed.size);
+    done = done && file_write(recipe->profile, buffer_text(&packed), packed.size, error);
+    buffer_release(&packed);
+    mapping_release(&old);
+    return done;
+}
+
+bool previous_recipe_choose(PreviousRecipe *earlier, const Builder *builder, Error *error) {
+    Recipe *own = NULL;
+    for (int i = 0; !own && i < earlier->all.count; i++)
+        if (programs_are_same(&earlier->all.items[i], &builder->blank))
+            own = &earlier->all.items[i];
+    if (!own)
+        return true;
+    if (!recipe_check_profile(own, error)) {
+        warn_of_loss(error);
+        return true;
+    }
+    if (unallowed(own, builder)) {
+        progress_warn("starting without the earlier recipe: it needs %s", unallowed(own, builder));
+        return true;
+    }
+    earlier->own = own;
+    return !own->profile || recipe_family(own) != COMPILER_GCC ||
+           repack_profile(own, builder->baseline->project->scratch, error);
+}

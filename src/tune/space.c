@@ -1,0 +1,491 @@
+#include "tune/space.h"
+
+#include "compile/apply.h"
+#include "ir/heuristic.h"
+#include "tune/cold_files.h"
+#include "tune/presets.h"
+#include "util/memory.h"
+#include "util/progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A knob's promise is the square of its table's, times one of these and its code's share of the
+// time.
+static const double file_promise = 0.8, function_promise = 1.5, loop_promise = 3, call_promise = 10;
+
+// Of each of the pipeline's hundred places, and of a model's orders, beside the squared promise of
+// a knob in the table.
+static const double place_promise = 0.5, order_promise = 16;
+
+// On the promise of a knob that serves a limit, and not the goal.
+static const double limit_emphasis = 0.5;
+// A loop or call with a smaller share of the program's work gets no knobs.
+static const double least_site_share = 0.01;
+
+// The instructions that a call is taken to cost, with what it keeps the optimiser from.
+static const double call_work = 10;
+
+static const char *const run_edits[] = {"drop 1",      "repeat 1",    "drop 3",
+                                        "repeat 4",    "move 1 by 4", "move 1 by -4",
+                                        "move 3 by 8", "move 3 by -8"};
+
+// The code that some knobs are for.
+typedef struct {
+    KnobTarget meaning;
+    const char *site; // "loop.2", or NULL
+    int number;       // knobs of one number are compiled together
+    double promise, stake;
+} Scope;
+
+typedef struct {
+    Strings of_functions, of_loops;
+} Places;
+
+// Experience knows code only as a hot file, function or loop. Calls differ too much to learn from.
+static char *role_of(KnobTarget meaning, const char *name) {
+    if (text_starts(name, "call.") || text_equal(name, EARLIER_KNOB))
+        return NULL;
+    if (text_starts(name, "loop."))
+        return text_format("loop:%s", meaning.spec->name);
+    return text_format("%s%s",
+                       meaning.function.symbol ? "function:"
+                       : meaning.file          ? "hot:"
+                                               : "",
+                       name);
+}
+
+static Knob *add_knob(BuildSpace *choices, KnobTarget meaning, const char *name) {
+    char *scope = meaning.function.symbol
+                      ? text_format("%s:%s", meaning.file, meaning.function.symbol)
+                      : NULL;
+    int count = choices->space.count;
+    Knob *knob = space_knob(&choices->space, scope ? scope : meaning.file, name);
+    meaning.spec = knob_spec_named(name);
+    meaning.of_gcc = knob_in(&gcc_knobs, name) != NULL;
+    if (choices->space.count > count) {
+        *APPEND(choices->meanings, count) = meaning;
+        knob->role = role_of(meaning, name);
+        knob->terms = heuristic_named(name) ? heuristic_named(name)->terms : NULL;
+    }
+    knob->tier = scope ? SCOPE_FUNCTION : meaning.file ? SCOPE_FILE : SCOPE_BUILD;
+    free(scope);
+    return knob;
+}
+
+static bool family_has(const BuildSpace *choices, CompilerKind compiler_kind, const KnobSpec *spec,
+                       const char *value) {
+    const Builder *builder = choices->analyses.builder;
+    const CompilerCommand *sample = &builder->sample->call;
+    if (!builder->offers[compiler_kind] ||
+        !toolchain_has(&builder->toolchains[compiler_kind], spec, value) ||
+        spec->effects & EFFECTS_BANNED)
+        return false;
+    if (text_equal(spec->name, "compiler"))
+        return compiler_kind != builder->own &&
+               text_equal(value, compiler_kind_name(compiler_kind));
+    if (text_equal(spec->name, "opt"))
+        return !text_equal(value, "z") || request_aims(builder->baseline->request) & AIM_SIZE;
+    if (text_equal(spec->name, "sections") || text_equal(spec->name, "fold"))
+        return builder->blank.link_count &&
+               (*spec->name == 's' || builder->toolchains[compiler_kind].lto);
+    if (text_among(spec->name, (const char *const[]){"cold", "bare", NULL}))
+        return cold_files_are_possible(choices->analyses.hot_files, compiler_kind, spec->name);
+    if (text_equal(spec->name, "skim"))
+        return builder->toolchains[compiler_kind].pipelines;
+    if (text_equal(spec->name, "calls"))
+        return compiler_kind == COMPILER_CLANG && choices->analyses.calls->decision_count;
+    if (text_equal(spec->name, "pgo"))
+        return choices->analyses.profiles[compiler_kind].path != NULL;
+    if (text_equal(spec->name, "lto"))
+        return text_equal(value, "whole") ? choices->analyses.hot_functions->whole
+                                          : !sample->own_lto && builder->blank.link_count;
+    if (text_equal(spec->name, "split"))
+        return compiler_kind == COMPILER_CLANG && choices->analyses.hot_functions->count;
+    unsigned allowed = builder->baseline->request->allowed;
+    if (text_equal(spec->name, "native"))
+        return allowed & ALLOW_NATIVE;
+    if (text_equal(spec->name, "rounding"))
+        return request_allows_rounding(builder->baseline->request);
+    return !text_equal(spec->name, "fast-math") || allowed & ALLOW_FAST_MATH;
+}
+
+static bool is_possible(const BuildSpace *choices, const KnobTable *table, const KnobSpec *spec,
+                        const char *value) {
+    return (table != &gcc_knobs && family_has(choices, COMPILER_CLANG, spec, value)) ||
+           ((table == &gcc_knobs || table == &common_knobs) &&
+            family_has(choices, COMPILER_GCC, spec, value));
+}
+
+// Inlining moves work from one function into another.
+static int part_of(Scope scope, Group group) {
+    return scope.meaning.function.symbol && group != GROUP_INLINING ? scope.number - MOST_HOT_FILES
+                                                                    : 0;
+}
+
+// `promise` is as in the knob tables.
+static void add_values(BuildSpace *choices, Scope scope, const KnobTable *table,
+                       const KnobSpec *spec, const char *const *values, double promise) {
+    KnobScope reach = scope.meaning.function.symbol ? SCOPE_FUNCTION
+                      : scope.meaning.file          ? SCOPE_FILE
+                                                    : SCOPE_BUILD;
+    char *name = scope.site ? text_format("%s.%s", scope.site, spec->name) : text_copy(spec->name);
+    for (const char *const *value = values; *value; value++) {
+        if (!knob_accepts(name, *value, reach) || !is_possible(choices, table, spec, *value))
+            continue;
+        Knob *knob = add_knob(choices, scope.meaning, name);
+        if (strings_find(&knob->values, *value) < 0)
+            strings_add(&knob->values, *value);
+        knob->promise = fmax(knob->promise, promise * promise * scope.promise);
+        knob->stake = scope.stake;
+        knob->group = (int)spec->group;
+        knob->part = part_of(scope, spec->group);
+        // Under LTO, the code generator's knobs cost only a link.
+        knob->batch = 2 * scope.number + (spec->stage == STAGE_MACHINE && reach != SCOPE_FUNCTION);
+        knob->major = reach == SCOPE_BUILD && spec->group == GROUP_BUILD;
+    }
+    free(name);
+}
+
+static double emphasis_on(const BuildSpace *choices, Aim aim) {
+    const Request *request = choices->analyses.builder->baseline->request;
+    Aim chief = request->goal == GOAL_SIZE           ? AIM_SIZE
+                : request->goal == GOAL_COMPILE_TIME ? AIM_COMPILE_TIME
+                                                     : AIM_SPEED;
+    return !(request_aims(request) & aim) ? 0 : aim == chief ? 1 : limit_emphasis;
+}
+
+static void add_table(BuildSpace *choices, Scope scope, const KnobTable *table) {
+    static const Aim aims[SAVING_COUNT] = {AIM_SIZE, AIM_COMPILE_TIME};
+    EACH_SPEC (spec, table) {
+        if (emphasis_on(choices, AIM_SPEED) > 0 && (spec->promise || !spec->since))
+            add_values(choices, scope, table, spec, spec->values,
+                       spec->promise * emphasis_on(choices, AIM_SPEED));
+        for (Saving saving = 0; !scope.meaning.function.symbol && saving < SAVING_COUNT; saving++) {
+            const Priority *priority = priority_named(saving, spec->name);
+            bool wanted =
+                saving == SAVING_SECONDS || !scope.meaning.file || text_equal(spec->name, "opt");
+            if (priority && wanted && emphasis_on(choices, aims[saving]) > 0)
+                add_values(choices, scope, table, spec,
+                           priority->values ? priority->values : spec->values,
+                           priority->promise * emphasis_on(choices, aims[saving]));
+        }
+    }
+}
+
+static void add_places(BuildSpace *choices, Scope scope, const Strings *places, bool insertions) {
+    for (int i = 0; i < places->count; i++) {
+        Knob *knob = add_knob(choices, scope.meaning, places->items[i]);
+        for (int e = 0; e < COUNT(run_edits); e++)
+            strings_add(&knob->values, run_edits[e]);
+        for (int r = 0; insertions && r < pass_run_count; r++)
+            strings_adopt(&knob->values, text_format("insert %s", pass_runs[r].name));
+        knob->promise = place_promise * scope.promise;
+        knob->stake = scope.stake;
+        knob->group = GROUP_PIPELINE;
+        knob->part = part_of(scope, GROUP_PIPELINE);
+        knob->batch = -1 - scope.number;
+    }
+}
+
+static void add_scope(BuildSpace *choices, Scope scope, const Places *places) {
+    add_table(choices, scope, &common_knobs);
+    add_table(choices, scope, &clang_knobs);
+    add_table(choices, scope, &function_knobs);
+    add_places(choices, scope, &places->of_functions, true);
+    add_places(choices, scope, &places->of_loops, false);
+    // GCC has no pieces, and what its hot files can try is far more expensive to try on all files.
+    const HotFiles *hot_files = choices->analyses.hot_files;
+    for (int i = 0; !scope.meaning.file && choices->analyses.builder->blank.source_count > 1 &&
+                    i < hot_files->count;
+         i++)
+        scope.promise -= file_promise * hot_files->files[i].share;
+    add_table(choices, scope, &gcc_knobs);
+}
+
+static void add_orders(BuildSpace *choices, Scope scope, const Strings *orders) {
+    for (int i = 0; i < orders->count; i++) {
+        Knob *knob = add_knob(choices, scope.meaning, ORDER_KNOB);
+        strings_add(&knob->values, orders->items[i]);
+        knob->promise = order_promise * scope.promise;
+        knob->stake = scope.stake;
+        knob->group = GROUP_PIPELINE;
+        knob->part = part_of(scope, GROUP_PIPELINE);
+        knob->batch = -1 - scope.number;
+    }
+}
+
+// Their values are bred by the search. All but inlining only ever add bytes.
+static void add_formulas(BuildSpace *choices, Scope scope) {
+    for (int i = 0;
+         i < (emphasis_on(choices, AIM_SPEED) > 0 ? HEURISTIC_COUNT : HEURISTIC_INLINE + 1); i++) {
+        Knob *knob = add_knob(choices, scope.meaning, heuristics[i].knob);
+        knob->group = GROUP_PIPELINE;
+        knob->batch = -1 - scope.number;
+    }
+}
+
+// Each scope's first order comes before any scope's second.
+static void add_tips(BuildSpace *choices) {
+    for (int rank = 0; rank < ADVISED_ORDERS; rank++)
+        for (int i = 0; i < choices->space.count; i++) {
+            const Knob *knob = &choices->space.knobs[i];
+            if (!text_equal(knob->name, ORDER_KNOB) || rank >= knob->values.count)
+                continue;
+            OrderSuggestion *tip = APPEND(choices->tips, choices->tip_count);
+            point_set(&tip->change, i, rank);
+            build_space_set(choices, &tip->setting, NULL, "compiler",
+                            compiler_kind_name(COMPILER_CLANG));
+            build_space_set(choices, &tip->setting, NULL, "opt", knob->scope ? "3" : "z");
+            if (!knob->scope)
+                build_space_set(choices, &tip->setting, NULL, "lto", "whole");
+        }
+}
+
+static bool find_places(const BuildSpace *choices, Places *places, Error *error) {
+    const Builder *builder = choices->analyses.builder;
+    const Node *sample = builder->sample;
+    if (!builder->offers[COMPILER_CLANG] || !builder->toolchains[COMPILER_CLANG].pipelines ||
+        sample->call.own_profile || builder->baseline->request->goal == GOAL_COMPILE_TIME)
+        return true;
+    Recipe recipe;
+    Plan plan;
+    builder_empty_recipe(builder, COMPILER_CLANG, &recipe);
+    if (emphasis_on(choices, AIM_SIZE) == 1)
+        recipe_decide(&recipe, NULL, "opt", "z");
+    else
+        profile_use(builder, &choices->analyses.profiles[COMPILER_CLANG], &recipe);
+    plan_compile(&recipe, "", &sample->call, &plan);
+    strings_add(&plan.flags, "-fno-lto");
+    Pass pipeline = {0};
+    bool asked = apply_ask_pipeline(
+        &sample->call, &plan,
+        &(CompileContext){{.folder = sample->step.folder}, builder->baseline->project->scratch},
+        &pipeline, error);
+    pipeline_places(&pipeline, &places->of_functions, &places->of_loops);
+    if (asked && !pipeline.inner_count)
+        progress_warn("leaving the order of passes as it is: clang does not print its pipeline");
+    pipeline_release(&pipeline);
+    plan_release(&plan);
+    recipe_release(&recipe);
+    return asked;
+}
+
+static int piece_number(const HotFunctions *hot_functions, Hash checksum) {
+    for (int i = 0; i < hot_functions->count; i++)
+        if (hot_functions->hot[i].function.checksum == checksum)
+            return i;
+    return -1;
+}
+
+static void add_site(BuildSpace *choices, const Site *site) {
+    const HotFunctions *hot_functions = choices->analyses.hot_functions;
+    int piece = piece_number(hot_functions, site->piece);
+    bool loop = text_starts(site->name, "loop."),
+         call = text_starts(site->name, "call.") && site->size;
+    double share = (call ? site->calls * call_work : site->work) / hot_functions->work;
+    if (piece < 0 || (!call && (!loop || site->outer)) || !(share >= least_site_share))
+        return;
+    Function function = {site->file, site->symbol, site->checksum};
+    add_table(choices,
+              (Scope){{NULL, site->file, function, hot_functions->hot[piece].bulk},
+                      site->name,
+                      1 + MOST_HOT_FILES + piece,
+                      fmin(2, share * (loop ? loop_promise : call_promise)),
+                      fmin(1, share * (loop ? loop_promise : call_promise))},
+              loop ? &loop_knobs : &call_knobs);
+}
+
+static void add_scopes(BuildSpace *choices, const Places *places) {
+    const HotFiles *hot_files = choices->analyses.hot_files;
+    const HotFunctions *hot_functions = choices->analyses.hot_functions;
+    const Builder *builder = choices->analyses.builder;
+    int sources = builder->blank.source_count - builder->unexecuted.count;
+    Scope all = {{.bulk = 1}, NULL, 0, 1, 1};
+    add_scope(choices, all, places);
+    add_orders(choices, all, &choices->analyses.advice->of_build);
+    if (places->of_functions.count)
+        add_formulas(choices, all);
+    for (int i = 0; i < hot_files->count; i++) {
+        const HotFile *hot = &hot_files->files[i];
+        Scope scope = {{NULL, hot->name, .bulk = fmin(1, 3.0 / sources)},
+                       NULL,
+                       1 + i,
+                       file_promise * hot->share,
+                       hot->share};
+        if (sources > 1)
+            add_scope(choices, scope, places);
+        add_orders(choices, scope, &choices->analyses.advice->of_files[i]);
+    }
+    for (int i = 0; i < hot_functions->count; i++) {
+        const HotFunction *hot = &hot_functions->hot[i];
+        Scope scope = {{NULL, hot->function.file, hot->function, hot->bulk},
+                       NULL,
+                       1 + MOST_HOT_FILES + i,
+                       function_promise * hot->share,
+                       hot->share};
+        add_scope(choices, scope, places);
+        add_orders(choices, scope, &choices->analyses.advice->of_functions[i]);
+    }
+    for (int i = 0; i < hot_functions->sites.count; i++)
+        add_site(choices, &hot_functions->sites.items[i]);
+}
+
+const char *build_space_value(const BuildSpace *choices, const Point *point, const char *scope,
+                              const char *name) {
+    int knob = space_find(&choices->space, scope, name);
+    int value = knob < 0 ? UNSET : point_get(point, knob);
+    return value == UNSET ? NULL : choices->space.knobs[knob].values.items[value];
+}
+
+void build_space_set(const BuildSpace *choices, Point *point, const char *scope, const char *name,
+                     const char *value) {
+    int knob = space_find(&choices->space, scope, name);
+    if (knob >= 0)
+        point_set(point, knob,
+                  value ? strings_find(&choices->space.knobs[knob].values, value) : UNSET);
+}
+
+CompilerKind build_space_family(const BuildSpace *choices, const Point *point) {
+    const char *other = build_space_value(choices, point, NULL, "compiler");
+    return other ? compiler_kind_of(other) : choices->analyses.builder->own;
+}
+
+static bool is_tuned(const Recipe *blank, const char *file) {
+    for (int i = 0; i < blank->source_count; i++)
+        if (text_equal(blank->sources[i].name, file))
+            return true;
+    return false;
+}
+
+static bool has_changed(const HotFunctions *hot_functions, const Function *function) {
+    for (const Site *site = hot_functions->sites.items;
+         site < hot_functions->sites.items + hot_functions->sites.count; site++)
+        if (text_equal(site->symbol, function->symbol) && text_equal(site->file, function->file))
+            return site->checksum != function->checksum;
+    return false;
+}
+
+// The earlier recipe may hold decisions that this space would not offer. They are added, and never
+// proposed.
+static void add_earlier(BuildSpace *choices, const Recipe *earlier) {
+    CompilerKind compiler_kind = recipe_family(earlier);
+    if (earlier->decision_count > MOST_CHOICES || recipe_value(earlier, NULL, "calls") ||
+        recipe_value(earlier, NULL, "cold") || recipe_value(earlier, NULL, "bare")) {
+        Knob *knob = add_knob(choices, (KnobTarget){.bulk = 1}, EARLIER_KNOB);
+        knob->major = true;
+        strings_adopt(&knob->values, text_format(HASH_FORMAT, recipe_hash(earlier)));
+        point_set(&choices->earlier, choices->space.count - 1, 0);
+        return;
+    }
+    build_space_set(choices, &choices->earlier, NULL, "compiler",
+                    compiler_kind_name(compiler_kind));
+    for (const Decision *decision = earlier->decisions;
+         decision < earlier->decisions + earlier->decision_count; decision++) {
+        const Function *function = recipe_function_of(earlier, decision);
+        if (text_equal(decision->knob, "compiler") ||
+            (decision->file && !is_tuned(&choices->analyses.builder->blank, decision->file)) ||
+            (function && has_changed(choices->analyses.hot_functions, function)))
+            continue;
+        bool own_profile = !decision->file && text_equal(decision->knob, "pgo") &&
+                           earlier->profile_hash != choices->analyses.profiles[compiler_kind].hash;
+        char *value = own_profile ? text_format(EARLIER_PROFILE HASH_FORMAT, earlier->profile_hash)
+                                  : text_copy(decision->value);
+        Knob *knob = add_knob(
+            choices, (KnobTarget){NULL, decision->file, function ? *function : (Function){0}, 1},
+            decision->knob);
+        if (space_intern(&choices->space, (int)(knob - choices->space.knobs), value) == UNSET)
+            strings_add(&knob->values, value);
+        build_space_set(choices, &choices->earlier, knob->scope, knob->name, value);
+        free(value);
+    }
+}
+
+bool build_space_make(BuildSpace *choices, Analyses analyses, Error *error) {
+    *choices = (BuildSpace){.analyses = analyses};
+    Places places = {0};
+    bool made = find_places(choices, &places, error);
+    add_scopes(choices, &places);
+    add_tips(choices);
+    strings_release(&places.of_functions);
+    strings_release(&places.of_loops);
+    presets_add(choices);
+    if (analyses.earlier)
+        add_earlier(choices, analyses.earlier);
+    return made;
+}
+
+void build_space_release(BuildSpace *choices) {
+    space_release(&choices->space);
+    free(choices->meanings);
+    free(choices->stock);
+    free(choices->tips);
+}
+
+// All hot functions are compiled apart as soon as any has a decision, so that the rest of the
+// program is the same for every such point, and is compiled once.
+static void set_apart(const BuildSpace *choices, const Point *point, Recipe *recipe) {
+    const Recipe *earlier = choices->analyses.earlier;
+    bool as_earlier = earlier && point_equal(point, &choices->earlier);
+    for (int i = 0; as_earlier && i < earlier->function_count; i++)
+        recipe_name_function(recipe, &earlier->functions[i]);
+    for (int i = 0; !as_earlier && i < choices->analyses.hot_functions->count; i++)
+        recipe_name_function(recipe, &choices->analyses.hot_functions->hot[i].function);
+}
+
+// Those of `from` that the recipe has no word on, in the files that it names.
+static void copy_decisions(const Recipe *from, Recipe *recipe) {
+    for (const Decision *decision = from->decisions;
+         decision < from->decisions + from->decision_count; decision++) {
+        const Function *function = recipe_function_of(from, decision);
+        if (decision->file && !is_tuned(recipe, decision->file))
+            continue;
+        if (function && !recipe_value_in(recipe, function, decision->knob))
+            recipe_decide_in(recipe, function, decision->knob, decision->value);
+        else if (!function && !recipe_value(recipe, decision->file, decision->knob))
+            recipe_decide(recipe, decision->file, decision->knob, decision->value);
+    }
+}
+
+static void copy_earlier(const Analyses *analyses, Recipe *recipe) {
+    const Recipe *earlier = analyses->earlier;
+    builder_empty_recipe(analyses->builder, recipe_family(earlier), recipe);
+    for (int i = 0; i < earlier->function_count; i++)
+        recipe_name_function(recipe, &earlier->functions[i]);
+    copy_decisions(earlier, recipe);
+    recipe->profile = earlier->profile ? text_copy(earlier->profile) : NULL;
+    recipe->profile_hash = earlier->profile_hash;
+}
+
+void build_space_recipe(const BuildSpace *choices, const Point *point, Recipe *recipe) {
+    const Analyses *analyses = &choices->analyses;
+    if (build_space_value(choices, point, NULL, EARLIER_KNOB)) {
+        copy_earlier(analyses, recipe);
+        return;
+    }
+    CompilerKind compiler_kind = build_space_family(choices, point);
+    builder_empty_recipe(analyses->builder, compiler_kind, recipe);
+    for (int i = 0; i < point->count; i++) {
+        const Knob *knob = &choices->space.knobs[point->choices[i].knob];
+        const KnobTarget *meaning = &choices->meanings[point->choices[i].knob];
+        const char *value = knob->values.items[point->choices[i].value];
+        bool earlier = text_starts(value, EARLIER_PROFILE);
+        if ((meaning->function.symbol || text_equal(knob->name, "split")) &&
+            !recipe->function_count)
+            set_apart(choices, point, recipe);
+        if (meaning->function.symbol)
+            recipe_decide_in(recipe, &meaning->function, knob->name, value);
+        else if (!text_equal(knob->name, "compiler"))
+            recipe_decide(recipe, meaning->file, knob->name, earlier ? "on" : value);
+        if (!knob->scope && text_equal(knob->name, "pgo")) {
+            recipe->profile = text_copy(earlier ? analyses->earlier->profile
+                                                : analyses->profiles[compiler_kind].path);
+            recipe->profile_hash =
+                earlier ? analyses->earlier->profile_hash : analyses->profiles[compiler_kind].hash;
+        }
+    }
+    if (build_space_value(choices, point, NULL, "calls"))
+        copy_decisions(analyses->calls, recipe);
+    cold_files_expand(analyses->hot_files, recipe);
+}

@@ -1,0 +1,61 @@
+// The space of a build: which knobs it has, and the recipe of each point. constraints.h says which
+// of them go together.
+#pragma once
+
+#include "analysis/pass_orders.h"
+
+// All that the space is made from.
+typedef struct {
+    const Builder *builder;
+    const Profile *profiles; // for each family
+    const HotFiles *hot_files;
+    const HotFunctions *hot_functions;
+    const Advice *advice;
+    const struct Predictor *recall;
+    const Recipe *calls;   // what the knob of that name stands for
+    const Recipe *earlier; // may be NULL
+} Analyses;
+
+// What a knob of the space stands for.
+typedef struct {
+    const KnobSpec *spec; // NULL for an order, a formula, or a place in the pipeline
+    const char *file;     // NULL for the whole build
+    Function function;    // {0} for the whole file
+    double bulk;          // the share of the program that a change compiles again
+    bool of_gcc;          // it is in GCC's table
+} KnobTarget;
+
+typedef struct {
+    Analyses analyses;
+    Space space;
+    KnobTarget *meanings; // for each knob
+    Point *stock;
+    int stock_count;
+    OrderSuggestion *tips;
+    int tip_count;
+    Point earlier; // if there is an earlier recipe
+} BuildSpace;
+
+// The value of `pgo` that stands for an earlier recipe's profile; its hash follows.
+#define EARLIER_PROFILE "earlier profile "
+
+// Stands for all of an earlier recipe that is too long for a point, and goes with no other knob.
+#define EARLIER_KNOB "earlier recipe"
+
+bool build_space_make(BuildSpace *choices, Analyses analyses, Error *error);
+void build_space_release(BuildSpace *choices);
+
+// The knob's value at this point, or NULL.
+const char *build_space_value(const BuildSpace *choices, const Point *point, const char *scope,
+                              const char *name);
+
+// Does nothing if there is no such knob. A `value` that it lacks, or NULL, is the baseline's.
+void build_space_set(const BuildSpace *choices, Point *point, const char *scope, const char *name,
+                     const char *value);
+
+CompilerKind build_space_family(const BuildSpace *choices, const Point *point);
+
+// The decisions come in the order of the point's choices, of which `compiler` is the first;
+// then those that `calls` and `cold` stand for.
+// The caller releases the recipe.
+void build_space_recipe(const BuildSpace *choices, const Point *point, Recipe *recipe);

@@ -1,0 +1,20 @@
+// What honecc says on standard error while it works.
+//
+// On a terminal, one live line shows the phase, the time left and the best so far, and notes
+// scroll above it. Elsewhere each phase and note is a plain line. Any thread may call these.
+#pragma once
+
+#include "util/error.h"
+
+// Starts the live line. `deadline` is a time of clock_now(), or INFINITY.
+void progress_start(double deadline);
+void progress_finish(void);
+
+void progress_phase(const char *phase);
+
+// The end of the live line: "best 1.31×, 40 candidates".
+PRINTF_LIKE(1) void progress_standing(const char *format, ...);
+// What stands before it: "3 workers". An empty text takes it away.
+void progress_workers(const char *text);
+PRINTF_LIKE(1) void progress_note(const char *format, ...);
+PRINTF_LIKE(1) void progress_warn(const char *format, ...);

@@ -1,0 +1,22 @@
+// The user's regular expressions: POSIX extended ones, in which \d also stands for a digit.
+//
+// PCRE2 runs them, since it bounds the memory and time that a pattern may take. The C library
+// does not.
+#pragma once
+
+#include "util/error.h"
+#include "util/file.h"
+
+typedef struct Regex Regex;
+
+// NULL if the text is no pattern, or too large a one.
+Regex *regex_new(const char *text, Error *error);
+void regex_free(Regex *pattern);
+
+typedef struct {
+    size_t start, end;
+    bool is_group; // it is what the first brackets have matched, and not the whole match
+} RegexMatch;
+
+// Any thread may call it. `found` may be NULL.
+bool regex_find(const Regex *pattern, Mapping line, RegexMatch *found);

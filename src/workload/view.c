@@ -1,0 +1,159 @@
+#include "workload/view.h"
+
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
+#include "workload/folder_copy.h"
+
+#include <mntent.h>
+#include <stdlib.h>
+
+void executable_swap(Executable *executable, const char *path, const char *with) {
+    *APPEND(executable->swaps, executable->swap_count) =
+        (Overlay){text_copy(path), text_copy(with)};
+}
+
+void executable_release(Executable *executable) {
+    for (int i = 0; i < executable->swap_count; i++) {
+        free(executable->swaps[i].path);
+        free(executable->swaps[i].with);
+    }
+    free(executable->swaps);
+    strings_release(&executable->environment);
+    *executable = (Executable){0};
+}
+
+// An overlay would hide them.
+static bool has_mounts_below(const char *root) {
+    FILE *table = setmntent("/proc/self/mounts", "re");
+    if (!table)
+        return true;
+    bool found = false;
+    for (const struct mntent *entry; !found && (entry = getmntent(table));)
+        found = path_within(root, entry->mnt_dir) && !text_equal(root, entry->mnt_dir);
+    endmntent(table);
+    return found;
+}
+
+bool view_can_mount(const char *root, const char *scratch) {
+    if (text_equal(getenv(VIEWS_VARIABLE), "copy") || has_mounts_below(root))
+        return false;
+    View view = {VIEW_MOUNTED, root, path_join(scratch, "trial")};
+    Process process;
+    Outcome outcome;
+    Error ignored;
+    bool mounted =
+        view_reset(&view, &(Executable){0}, &ignored) &&
+        view_start(&view, &(Executable){0}, "test -d .", &(Job){0}, &process, &ignored) &&
+        process_finish(&process, &outcome, &ignored) && outcome.status == 0;
+    file_remove(view.scratch);
+    free(view.scratch);
+    return mounted;
+}
+
+// The folder that takes the view's writes.
+static char *top_layer(const View *view) {
+    if (view->kind == VIEW_IN_PLACE)
+        return text_copy(view->root);
+    return text_format("%s/upper%s", view->scratch, view->kind == VIEW_COPIED ? view->root : "");
+}
+
+static bool make_empty(const View *view, const char *name, Error *error) {
+    char *path = path_join(view->scratch, name);
+    file_remove(path);
+    bool made = folder_make(path, error);
+    free(path);
+    return made;
+}
+
+// A swap of a path with itself only lets writes through an overlay; a copy needs none.
+static bool is_copied_in(const View *view, const Overlay *swap) {
+    return path_within(view->root, swap->path) && !text_equal(swap->path, swap->with);
+}
+
+static bool reset_copy(const View *view, const Executable *executable, Error *error) {
+    char *copy = top_layer(view);
+    char *top = path_join(view->scratch, "upper");
+    bool ready = (folder_exists(top) || folder_copy_surround(view->root, top, error)) &&
+                 folder_copy_update(view->root, copy, error);
+    free(top);
+    for (int i = 0; ready && i < executable->swap_count; i++) {
+        const Overlay *swap = &executable->swaps[i];
+        char *place = view_written_path(view, swap->path);
+        if (is_copied_in(view, swap))
+            ready = folder_make_above(place, error) && file_copy(swap->with, place, error);
+        free(place);
+    }
+    free(copy);
+    return ready;
+}
+
+bool view_reset(const View *view, const Executable *executable, Error *error) {
+    if (view->kind == VIEW_COPIED)
+        return reset_copy(view, executable, error);
+    return make_empty(view, "upper", error);
+}
+
+// A copied program would otherwise load the original libraries, by the path linked into it.
+static void add_library_path(const View *view, const Executable *executable, Strings *environment) {
+    Buffer folders = {0};
+    for (int i = 0; i < executable->swap_count; i++) {
+        char *place = view_written_path(view, executable->swaps[i].path),
+             *above = path_parent(place);
+        if (is_copied_in(view, &executable->swaps[i]))
+            buffer_format(&folders, "%s%s", folders.size ? ":" : "", above);
+        free(above);
+        free(place);
+    }
+    const char *own = getenv("LD_LIBRARY_PATH");
+    if (folders.size)
+        strings_adopt(environment, text_format("LD_LIBRARY_PATH=%s%s%s", folders.data,
+                                               own ? ":" : "", own ? own : ""));
+    buffer_release(&folders);
+}
+
+bool view_start(const View *view, const Executable *executable, const char *command,
+                const Job *pattern, Process *process, Error *error) {
+    char *top = top_layer(view);
+    bool copied = view->kind == VIEW_COPIED;
+    char *redirected = copied ? folder_copy_redirect(command, view->root, top) : text_copy(command);
+    Strings environment = {0};
+    strings_add_all(&environment, &executable->environment);
+    if (copied)
+        add_library_path(view, executable, &environment);
+    Mounts mounts = {view->root, view->scratch, executable->swaps, executable->swap_count,
+                     view->durable};
+    Job job = *pattern;
+    job.argv = SHELL(redirected);
+    job.folder = copied ? top : view->root;
+    job.environment = &environment;
+    job.original = copied ? view->root : NULL;
+    job.redirects_reads = view->redirects_reads;
+    job.mounts = view->kind == VIEW_MOUNTED ? &mounts : NULL;
+    // A volatile overlay refuses a work folder that has been used before.
+    bool started =
+        (!job.mounts || make_empty(view, "work", error)) && process_start(&job, process, error);
+    strings_release(&environment);
+    free(redirected);
+    free(top);
+    return started;
+}
+
+char *view_file(const View *view, const char *name) {
+    char *top = top_layer(view);
+    char *path = path_join(top, name);
+    free(top);
+    return path;
+}
+
+char *view_written_path(const View *view, const char *name) {
+    char *path = path_resolve(view->root, name);
+    if (!path_within(view->root, path))
+        return path;
+    char *top = top_layer(view), *inner = path_relative(view->root, path);
+    char *written = path_join(top, inner);
+    free(inner);
+    free(top);
+    free(path);
+    return written;
+}

@@ -1,0 +1,49 @@
+// A run's own view of the project's folder: the candidate's files stand in place of the built
+// ones, and what it writes reaches neither the project nor another run.
+#pragma once
+
+#include "process/process.h"
+
+// Set to "copy" to do without mounts, even where they work.
+#define VIEWS_VARIABLE "HONECC_VIEWS"
+
+typedef enum {
+    VIEW_MOUNTED,  // an overlay at the folder's own path
+    VIEW_COPIED,   // a copy in scratch; paths into the folder are redirected there
+    VIEW_IN_PLACE, // none at all: the folder itself, with nothing swapped
+} ViewKind;
+
+// What runs on one side of a pair. Starts as {0}: the project as it is.
+typedef struct {
+    Overlay *swaps;
+    int swap_count;
+    Strings environment;
+    const char *command; // instead of the workload's, or NULL
+} Executable;
+
+void executable_swap(Executable *executable, const char *path, const char *with);
+void executable_release(Executable *executable);
+
+typedef struct {
+    ViewKind kind;
+    const char *root;
+    char *scratch;
+    bool durable;         // see Mounts
+    bool redirects_reads; // a copy's workload writes by the original's path, and may read that back
+} View;
+
+// Whether this machine can mount an overlay on `root`, with its writes going to `scratch`.
+bool view_can_mount(const char *root, const char *scratch);
+
+// Forgets all that earlier runs wrote, and puts the executable's files in place.
+bool view_reset(const View *view, const Executable *executable, Error *error);
+
+// Starts a shell command in the view. `pattern` gives its streams and limits.
+bool view_start(const View *view, const Executable *executable, const char *command,
+                const Job *pattern, Process *process, Error *error);
+
+// `name` as seen from the folder that takes the view's writes, with no link followed.
+char *view_file(const View *view, const char *name);
+
+// Where a file that a run wrote at `name` is found afterwards.
+char *view_written_path(const View *view, const char *name);

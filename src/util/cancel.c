@@ -9,8 +9,8 @@
 #include <sys/eventfd.h>
 #include <time.h>
 
-static atomic_int caught;
-static int bell = -1;
+static atomic_int caught_signal;
+static int signal_event = -1;
 static _Atomic double phase_deadline = INFINITY;
 
 double clock_now(void) {
@@ -21,14 +21,14 @@ double clock_now(void) {
 
 static void on_signal(int number) {
     int saved = errno;
-    caught = number;
-    eventfd_write(bell, 1);
+    caught_signal = number;
+    eventfd_write(signal_event, 1);
     errno = saved;
 }
 
 void cancel_catch_signals(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    signal_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     for (int i = 0; i < COUNT(numbers); i++) {
         struct sigaction action = {.sa_handler = on_signal}, before;
         sigaction(numbers[i], NULL, &before);
@@ -39,11 +39,11 @@ void cancel_catch_signals(void) {
 }
 
 int cancel_signal(void) {
-    return caught;
+    return caught_signal;
 }
 
 int cancel_descriptor(void) {
-    return bell;
+    return signal_event;
 }
 
 void cancel_at(double deadline) {
@@ -55,7 +55,7 @@ double cancel_deadline(void) {
 }
 
 bool cancel_check(Error *error) {
-    if (caught)
+    if (caught_signal)
         return error_set(error, ERROR_INTERRUPTED, "interrupted");
     if (clock_now() >= phase_deadline)
         return error_set(error, ERROR_DEADLINE, "the time is up");

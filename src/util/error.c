@@ -6,7 +6,8 @@
 #include <string.h>
 
 static void append(Error *error, const char *text) {
-    size_t used = strlen(error->message), length = strnlen(text, sizeof error->message - used - 1);
+    size_t used = strlen(error->message);
+    size_t length = strnlen(text, sizeof error->message - used - 1);
     memcpy(error->message + used, text, length);
     error->message[used + length] = '\0';
 }

@@ -23,7 +23,7 @@ typedef struct {
 
 PRINTF_LIKE(3) bool error_set(Error *error, ErrorKind kind, const char *format, ...);
 
-// A failure of the machine: the message, then what `errno` says.
+// Sets an ERROR_MACHINE, whose message ends with the description of `errno`.
 PRINTF_LIKE(2) bool error_system(Error *error, const char *format, ...);
 
 // Puts "CONTEXT: " before the message.

@@ -1,4 +1,4 @@
-// These libraries hide every name but those that the program around them is to find.
+// honecc's shared libraries hide every symbol that is not marked EXPORTED.
 #pragma once
 
 #define EXPORTED __attribute__((visibility("default")))

@@ -83,18 +83,19 @@ static bool cannot_read(const char *path, Error *error) {
     return false;
 }
 
-// Opening a pipe would wait for a writer that may never come. One that is there is waited for.
+// O_NONBLOCK keeps open() from waiting for a pipe's writer, who may never come. The flag is then
+// cleared, so that reading waits for a writer who is already there.
 bool file_read(const char *path, size_t limit, Buffer *content, Error *error) {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return cannot_read(path, error);
-    bool whole = fcntl(file, F_SETFL, 0) == 0 && read_all(file, limit, content);
-    if (!whole && errno == EFBIG)
+    bool complete = fcntl(file, F_SETFL, 0) == 0 && read_all(file, limit, content);
+    if (!complete && errno == EFBIG)
         error_set(error, ERROR_USAGE, "%s is larger than the limit of %zu KiB", path, limit >> 10);
-    else if (!whole)
+    else if (!complete)
         cannot_read(path, error);
     close(file);
-    return whole;
+    return complete;
 }
 
 bool file_read_text(const char *path, size_t limit, Buffer *text, Error *error) {
@@ -111,7 +112,7 @@ bool file_read_text(const char *path, size_t limit, Buffer *text, Error *error) 
     return true;
 }
 
-static bool pour(const char *path, const void *bytes, size_t size) {
+static bool write_to_stream(const char *path, const void *bytes, size_t size) {
     int stream = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (stream < 0)
         return false;
@@ -121,17 +122,21 @@ static bool pour(const char *path, const void *bytes, size_t size) {
 
 static bool create(const char *path, mode_t mode, const void *bytes, size_t size, bool durable) {
     if (file_is_stream(path))
-        return pour(path, bytes, size);
+        return write_to_stream(path, bytes, size);
     unlink(path);
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (file < 0)
         return false;
-    bool written = write_all(file, bytes, size) && (!durable || fsync(file) == 0);
+    bool written = write_all(file, bytes, size);
+    if (written && durable)
+        written = fsync(file) == 0;
     return close(file) == 0 && written;
 }
 
 bool file_write(const char *path, const void *bytes, size_t size, Error *error) {
-    return create(path, 0666, bytes, size, false) || error_system(error, "cannot write %s", path);
+    if (!create(path, 0666, bytes, size, false))
+        return error_system(error, "cannot write %s", path);
+    return true;
 }
 
 static void flush_folder_of(const char *path) {
@@ -147,15 +152,15 @@ static void flush_folder_of(const char *path) {
 bool file_replace(const char *path, const void *bytes, size_t size, Error *error) {
     if (file_is_stream(path))
         return file_write(path, bytes, size, error);
-    char *draft = text_format("%s.%d.new", path, (int)gettid());
-    bool replaced = create(draft, 0666, bytes, size, true) && rename(draft, path) == 0;
+    char *temporary = text_format("%s.%d.new", path, (int)gettid());
+    bool replaced = create(temporary, 0666, bytes, size, true) && rename(temporary, path) == 0;
     if (replaced) {
         flush_folder_of(path);
     } else {
         error_system(error, "cannot write %s", path);
-        unlink(draft);
+        unlink(temporary);
     }
-    free(draft);
+    free(temporary);
     return replaced;
 }
 
@@ -172,19 +177,25 @@ bool file_copy(const char *from, const char *to, Error *error) {
     return copied;
 }
 
+static bool map_open_file(int file, Mapping *mapping) {
+    struct stat status;
+    if (fstat(file, &status) != 0)
+        return false;
+    if (status.st_size <= 0)
+        return true;
+    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (data == MAP_FAILED)
+        return false;
+    *mapping = (Mapping){.data = data, .size = (size_t)status.st_size};
+    return true;
+}
+
 bool file_map(const char *path, Mapping *mapping, Error *error) {
-    *mapping = (Mapping){"", 0};
+    *mapping = (Mapping){.data = ""};
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return error_system(error, "cannot read %s", path);
-    struct stat status;
-    bool mapped = fstat(file, &status) == 0;
-    if (mapped && status.st_size > 0) {
-        void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-        mapped = data != MAP_FAILED;
-        if (mapped)
-            *mapping = (Mapping){data, (size_t)status.st_size};
-    }
+    bool mapped = map_open_file(file, mapping);
     if (!mapped)
         error_system(error, "cannot read %s", path);
     close(file);
@@ -194,7 +205,7 @@ bool file_map(const char *path, Mapping *mapping, Error *error) {
 void mapping_release(Mapping *mapping) {
     if (mapping->size)
         munmap((void *)mapping->data, mapping->size);
-    *mapping = (Mapping){"", 0};
+    *mapping = (Mapping){.data = ""};
 }
 
 int capture_open(void) {
@@ -218,8 +229,12 @@ bool folder_make(const char *path, Error *error) {
         return true;
     if (!text_equal(path, ".") && !folder_make_above(path, error))
         return false;
-    return mkdir(path, 0777) == 0 || (errno == EEXIST && folder_exists(path)) ||
-           error_system(error, "cannot make the folder %s", path);
+    if (mkdir(path, 0777) == 0)
+        return true;
+    // Another process may have made the folder in the meantime.
+    if (errno == EEXIST && folder_exists(path))
+        return true;
+    return error_system(error, "cannot make the folder %s", path);
 }
 
 bool folder_make_above(const char *path, Error *error) {
@@ -237,7 +252,9 @@ void folder_keep_temporaries_in(const char *folder) {
 
 // The profile runtimes and lld take a % in a path for a pattern, and have no escape for it.
 bool folder_suits_scratch(const char *path) {
-    char *real = path && *path ? realpath(path, NULL) : NULL;
+    if (!path || !*path)
+        return false;
+    char *real = realpath(path, NULL);
     bool suits =
         real && !strchr(real, '%') && folder_exists(real) && access(real, W_OK | X_OK) == 0;
     free(real);

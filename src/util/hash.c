@@ -85,13 +85,16 @@ void index_put(Index *index, Hash key, int value) {
     if (index->count * 2 >= index->capacity)
         enlarge(index);
     struct IndexSlot *slot = slot_for(index, key);
-    index->count += !slot->used;
-    *slot = (struct IndexSlot){key, value, true};
+    if (!slot->used)
+        index->count++;
+    *slot = (struct IndexSlot){.key = key, .value = value, .used = true};
 }
 
 int index_get(const Index *index, Hash key) {
-    const struct IndexSlot *slot = index->capacity ? slot_for(index, key) : NULL;
-    return slot && slot->used ? slot->value : -1;
+    if (!index->capacity)
+        return -1;
+    const struct IndexSlot *slot = slot_for(index, key);
+    return slot->used ? slot->value : -1;
 }
 
 void index_release(Index *index) {

@@ -11,26 +11,26 @@ typedef uint64_t Hash;
 
 #define HASH_FORMAT "%016" PRIx64
 
-// Each takes the hash so far, 0 to begin with.
+// These functions extend `hash` with more data. Start with a hash of 0.
 Hash hash_bytes(Hash hash, const void *bytes, size_t size);
 Hash hash_number(Hash hash, uint64_t number);
 Hash hash_text(Hash hash, const char *text); // NULL counts as ""
 Hash hash_strings(Hash hash, const Strings *list);
 
-// The hash of a regular file's content; 0 if it is none or cannot be read.
+// Hashes a regular file's content. Returns 0 for anything else, or if the file cannot be read.
 Hash hash_file(const char *path);
 
-// The hash of a file's identity, size and times, which changes whenever it is written; 0 if it
-// does not exist.
+// Hashes a file's inode, size and times, which change with every write. Returns 0 if it is missing.
 Hash hash_stamp(const char *path);
 
-// The same for every path to one file or folder, whatever it holds; 0 if it does not exist.
+// Hashes a file's or folder's device and inode, which are the same by every path to it. Returns 0
+// if it is missing.
 Hash hash_inode(const char *path);
 
 // Reads exactly what HASH_FORMAT writes.
 bool hash_parse(const char *text, Hash *hash);
 
-// Finds an index into the caller's own array by a hash. Starts as {0}.
+// A hash table that maps a hash to an index into the caller's own array. It starts as {0}.
 typedef struct {
     struct IndexSlot *slots;
     size_t capacity, count;

@@ -1,15 +1,15 @@
-// A small set of numbers, in order.
+// A small set of integers, kept as a sorted array.
 #pragma once
 
 #include <stdbool.h>
 
-// Starts as {0}; its owner frees `items`.
+// A set starts as {0}, and its owner frees `items`.
 typedef struct {
     int *items;
     int count;
 } IntSet;
 
-// Each gives whether it has grown.
+// Both functions return whether the set has grown.
 bool int_set_add(IntSet *set, const IntSet *more);
 bool int_set_put(IntSet *set, int item);
 bool int_set_has(const IntSet *set, int item);

@@ -13,10 +13,12 @@ json_t *json_parse_text(const Buffer *text, size_t flags, Error *error) {
 
 json_t *json_read_file(const char *path, size_t limit, size_t flags, Error *error) {
     Buffer text = {0};
-    bool read = file_read(path, limit, &text, error);
-    json_t *root = read ? json_parse_text(&text, flags, error) : NULL;
-    if (read && !root)
-        error_context(error, "%s", path);
+    json_t *root = NULL;
+    if (file_read_text(path, limit, &text, error)) {
+        root = json_parse_text(&text, flags, error);
+        if (!root)
+            error_context(error, "%s", path);
+    }
     buffer_release(&text);
     return root;
 }

@@ -21,6 +21,7 @@ void *memory_resize(void *block, size_t size) {
 }
 
 void *memory_grow(void *items, int count, size_t size) {
+    // The capacity is the next power of two.
     bool full = (count & (count - 1)) == 0;
     if (full || !items)
         items = memory_resize(items, (count ? 2 * (size_t)count : 1) * size);

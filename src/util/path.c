@@ -30,12 +30,12 @@ char *path_parent(const char *path) {
     return text_slice(path, slash == path ? 1 : (size_t)(slash - path));
 }
 
-static char *descend(const char *folder, const char *part, bool follow) {
-    if (text_equal(part, "."))
+static char *descend(const char *folder, const char *component, bool follow) {
+    if (text_equal(component, "."))
         return text_copy(folder);
-    if (text_equal(part, ".."))
+    if (text_equal(component, ".."))
         return path_parent(folder);
-    char *joined = path_join(folder, part);
+    char *joined = path_join(folder, component);
     char *real = follow ? realpath(joined, NULL) : NULL;
     if (!real)
         return joined;
@@ -45,15 +45,15 @@ static char *descend(const char *folder, const char *part, bool follow) {
 
 char *path_resolve(const char *folder, const char *name) {
     char *whole = path_join(folder, name);
-    Strings parts = {0};
-    strings_split(&parts, whole, "/");
+    Strings components = {0};
+    strings_split(&components, whole, "/");
     char *resolved = text_copy("/");
-    for (int i = 0; i < parts.count; i++) {
-        char *deeper = descend(resolved, parts.items[i], i + 1 < parts.count);
+    for (int i = 0; i < components.count; i++) {
+        char *deeper = descend(resolved, components.items[i], i + 1 < components.count);
         free(resolved);
         resolved = deeper;
     }
-    strings_release(&parts);
+    strings_release(&components);
     free(whole);
     return resolved;
 }
@@ -66,16 +66,16 @@ char *path_relative(const char *folder, const char *path) {
     while (shared < from.count && shared < to.count &&
            text_equal(from.items[shared], to.items[shared]))
         shared++;
-    Buffer way = {0};
+    Buffer relative = {0};
     for (int i = shared; i < from.count; i++)
-        buffer_add(&way, way.size ? "/.." : "..");
+        buffer_add(&relative, relative.size ? "/.." : "..");
     for (int i = shared; i < to.count; i++)
-        buffer_format(&way, "%s%s", way.size ? "/" : "", to.items[i]);
-    if (!way.size)
-        buffer_add(&way, ".");
+        buffer_format(&relative, "%s%s", relative.size ? "/" : "", to.items[i]);
+    if (!relative.size)
+        buffer_add(&relative, ".");
     strings_release(&from);
     strings_release(&to);
-    return buffer_take(&way);
+    return buffer_take(&relative);
 }
 
 bool path_within(const char *folder, const char *path) {
@@ -92,11 +92,15 @@ char *path_find_program(const char *command) {
     if (strchr(command, '/'))
         return is_program(command) ? text_copy(command) : NULL;
     const char *search = getenv("PATH");
-    char *folders = text_copy(search ? search : "/usr/bin:/bin"), *found = NULL;
-    for (char *folder, *rest = folders; !found && (folder = strsep(&rest, ":"));) {
+    char *folders = text_copy(search ? search : "/usr/bin:/bin");
+    char *found = NULL;
+    for (char *rest = folders; rest && !found;) {
+        const char *folder = strsep(&rest, ":");
         char *path = path_join(*folder ? folder : ".", command);
-        found = is_program(path) ? text_copy(path) : NULL;
-        free(path);
+        if (is_program(path))
+            found = path;
+        else
+            free(path);
     }
     free(folders);
     return found;
@@ -111,10 +115,10 @@ char *path_current(void) {
 static char *under_prefix(const char *folder, const char *name) {
     char *self = realpath("/proc/self/exe", NULL);
     char *home = path_parent(self ? self : ".");
-    char *way =
+    char *relative =
         text_format("%s/%s/%s", text_ends(home, "/libexec/honecc") ? "../.." : "..", folder, name);
-    char *path = path_resolve(home, way);
-    free(way);
+    char *path = path_resolve(home, relative);
+    free(relative);
     free(home);
     free(self);
     return path;
@@ -136,5 +140,7 @@ char *path_of_data(const char *name) {
     const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
     if (data && *data == '/')
         return text_format("%s/honecc/%s", data, name);
-    return home && *home == '/' ? text_format("%s/.local/share/honecc/%s", home, name) : NULL;
+    if (home && *home == '/')
+        return text_format("%s/.local/share/honecc/%s", home, name);
+    return NULL;
 }

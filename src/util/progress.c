@@ -18,14 +18,14 @@ static struct {
     atomic_bool live;
     double deadline;
     const char *phase;
-    char standing[128], crew[64];
+    char search_status[128], worker_status[64];
 } line = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool on_terminal(void) {
     return isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb");
 }
 
-static const char *paint(const char *code) {
+static const char *colour(const char *code) {
     const char *no_colour = getenv("NO_COLOR");
     return on_terminal() && !(no_colour && *no_colour) ? code : "";
 }
@@ -39,15 +39,15 @@ static void draw(void) {
         int left = (int)fmax(0, line.deadline - clock_now());
         buffer_format(&text, " | %d:%02d left", left / 60, left % 60);
     }
-    if (*line.crew)
-        buffer_format(&text, " | %s", line.crew);
-    if (*line.standing)
-        buffer_format(&text, " | %s", line.standing);
+    if (*line.worker_status)
+        buffer_format(&text, " | %s", line.worker_status);
+    if (*line.search_status)
+        buffer_format(&text, " | %s", line.search_status);
     // A line that wraps cannot be erased again.
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     int width = window.ws_col ? window.ws_col - 1 : 79;
-    fprintf(stderr, "\r\033[K%s%.*s%s", paint("\033[1m"), width, text.data, paint("\033[0m"));
+    fprintf(stderr, "\r\033[K%s%.*s%s", colour("\033[1m"), width, text.data, colour("\033[0m"));
     buffer_release(&text);
 }
 
@@ -88,14 +88,14 @@ void progress_standing(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     pthread_mutex_lock(&line.lock);
-    vsnprintf(line.standing, sizeof line.standing, format, arguments);
+    vsnprintf(line.search_status, sizeof line.search_status, format, arguments);
     pthread_mutex_unlock(&line.lock);
     va_end(arguments);
 }
 
 void progress_workers(const char *text) {
     pthread_mutex_lock(&line.lock);
-    snprintf(line.crew, sizeof line.crew, "%s", text);
+    snprintf(line.worker_status, sizeof line.worker_status, "%s", text);
     pthread_mutex_unlock(&line.lock);
 }
 
@@ -104,7 +104,7 @@ static void say(const char *label, const char *format, va_list arguments) {
     vsnprintf(message, sizeof message, format, arguments);
     pthread_mutex_lock(&line.lock);
     fprintf(stderr, "%shonecc: %s%s%s%s\n", line.live ? "\r\033[K" : "",
-            *label ? paint("\033[33m") : "", label, *label ? paint("\033[0m") : "", message);
+            *label ? colour("\033[33m") : "", label, *label ? colour("\033[0m") : "", message);
     draw();
     pthread_mutex_unlock(&line.lock);
 }

@@ -1,4 +1,4 @@
-// What honecc says on standard error while it works.
+// Reports progress on standard error.
 //
 // On a terminal, one live line shows the phase, the time left and the best so far, and notes
 // scroll above it. Elsewhere each phase and note is a plain line. Any thread may call these.
@@ -12,9 +12,10 @@ void progress_finish(void);
 
 void progress_phase(const char *phase);
 
-// The end of the live line: "best 1.31×, 40 candidates".
+// Sets the search's status, which ends the live line: "best 1.31×, 40 candidates".
 PRINTF_LIKE(1) void progress_standing(const char *format, ...);
-// What stands before it: "3 workers". An empty text takes it away.
+// Sets the workers' status, which comes before the search's: "3 workers". An empty text removes it.
 void progress_workers(const char *text);
+
 PRINTF_LIKE(1) void progress_note(const char *format, ...);
 PRINTF_LIKE(1) void progress_warn(const char *format, ...);

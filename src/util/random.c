@@ -3,7 +3,8 @@
 #include <math.h>
 
 uint64_t random_bits(Random *random) {
-    uint64_t bits = random->state += 0x9e3779b97f4a7c15U;
+    random->state += 0x9e3779b97f4a7c15U;
+    uint64_t bits = random->state;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
     return bits ^ (bits >> 31);

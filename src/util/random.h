@@ -12,5 +12,5 @@ double random_unit(Random *random);          // in [0, 1)
 int random_below(Random *random, int bound); // in [0, bound)
 double random_normal(Random *random);        // mean 0, deviation 1
 
-// An index, with a chance in proportion to its weight; -1 if all weights are zero.
+// Draws an index with a chance in proportion to its weight. Returns -1 if all weights are zero.
 int random_weighted(Random *random, const double *weights, int count);

@@ -9,17 +9,19 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-enum { DEEPEST_BRACKETS = 250, MOST_STEPS = 1000000, MOST_KIB = 16 << 10, STATE_WORDS = 1 << 14 };
+enum { MAX_NESTING = 250, MAX_STEPS = 1000000, MAX_HEAP_KIB = 16 << 10, STATE_WORDS = 1 << 14 };
 
 struct Regex {
     pcre2_code *code;
     pcre2_match_context *limits;
 };
 
-// Within square brackets POSIX takes a backslash for itself. Gives what follows them.
+// Translates a character class, in which POSIX takes a backslash literally. Returns where the
+// class's closing bracket is, or the end of the pattern.
 static const char *translate_class(const char *at, Buffer *perl) {
-    size_t opening = 1 + (at[1] == '^');
-    opening += at[opening] == ']';
+    size_t opening = at[1] == '^' ? 2 : 1;
+    if (at[opening] == ']')
+        opening++;
     buffer_append(perl, at, opening);
     for (at += opening; *at && *at != ']'; at++) {
         const char *name_end = text_starts(at, "[:") ? strstr(at, ":]") : NULL;
@@ -61,7 +63,7 @@ static pcre2_code *compile(const char *text, Error *error) {
     PCRE2_SIZE offset;
     translate(text, &perl);
     pcre2_compile_context *context = pcre2_compile_context_create(NULL);
-    pcre2_set_parens_nest_limit(context, DEEPEST_BRACKETS);
+    pcre2_set_parens_nest_limit(context, MAX_NESTING);
     pcre2_code *code = pcre2_compile((PCRE2_SPTR)buffer_text(&perl), perl.size,
                                      PCRE2_DOTALL | PCRE2_NEVER_UTF, &problem, &offset, context);
     pcre2_compile_context_free(context);
@@ -77,7 +79,7 @@ static pcre2_code *compile(const char *text, Error *error) {
         error_note(error,
                    "The limit is 64 KiB once compiled, and %d brackets deep. Write + in place of "
                    "large counts.",
-                   DEEPEST_BRACKETS);
+                   MAX_NESTING);
     return NULL;
 }
 
@@ -87,8 +89,8 @@ Regex *regex_new(const char *text, Error *error) {
         return NULL;
     Regex *pattern = memory_new(1, sizeof *pattern);
     *pattern = (Regex){.code = code, .limits = pcre2_match_context_create(NULL)};
-    pcre2_set_match_limit(pattern->limits, MOST_STEPS);
-    pcre2_set_heap_limit(pattern->limits, MOST_KIB);
+    pcre2_set_match_limit(pattern->limits, MAX_STEPS);
+    pcre2_set_heap_limit(pattern->limits, MAX_HEAP_KIB);
     return pattern;
 }
 
@@ -113,12 +115,14 @@ bool regex_find(const Regex *pattern, Mapping line, RegexMatch *found) {
     pcre2_match_data *match = pcre2_match_data_create_from_pattern(pattern->code, NULL);
     int count =
         pcre2_match(pattern->code, (PCRE2_SPTR)line.data, line.size, 0, 0, match, pattern->limits);
-    bool matches =
-        count > 0 || (count != PCRE2_ERROR_NOMATCH && find_by_automaton(pattern, line, match));
+    bool matches = count > 0;
+    if (!matches && count != PCRE2_ERROR_NOMATCH)
+        matches = find_by_automaton(pattern, line, match);
     if (matches && found) {
         const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(match);
         bool is_group = count > 1 && offsets[2] != PCRE2_UNSET;
-        offsets += is_group ? 2 : 0;
+        if (is_group)
+            offsets += 2;
         *found = (RegexMatch){.start = offsets[0], .end = offsets[1], .is_group = is_group};
     }
     pcre2_match_data_free(match);

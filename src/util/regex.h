@@ -9,14 +9,14 @@
 
 typedef struct Regex Regex;
 
-// NULL if the text is no pattern, or too large a one.
+// Returns NULL if the pattern is invalid or too large.
 Regex *regex_new(const char *text, Error *error);
 void regex_free(Regex *pattern);
 
 typedef struct {
     size_t start, end;
-    bool is_group; // it is what the first brackets have matched, and not the whole match
+    bool is_group; // the range is that of the first group, not of the whole match
 } RegexMatch;
 
-// Any thread may call it. `found` may be NULL.
+// Searches `line` for the pattern, from any thread. `found` may be NULL.
 bool regex_find(const Regex *pattern, Mapping line, RegexMatch *found);

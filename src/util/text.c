@@ -211,7 +211,8 @@ void strings_sort(Strings *list) {
         else
             list->items[kept++] = list->items[i];
     }
-    list->items[list->count = kept] = NULL;
+    list->count = kept;
+    list->items[kept] = NULL;
 }
 
 void strings_release(Strings *list) {
@@ -240,6 +241,9 @@ void strings_pack(const Strings *list, Buffer *bytes) {
 }
 
 void strings_unpack(Strings *list, const char *bytes, size_t size) {
-    for (size_t at = 0; at < size; at += strnlen(bytes + at, size - at) + 1)
-        strings_adopt(list, text_slice(bytes + at, strnlen(bytes + at, size - at)));
+    for (size_t at = 0; at < size;) {
+        size_t length = strnlen(bytes + at, size - at);
+        strings_adopt(list, text_slice(bytes + at, length));
+        at += length + 1;
+    }
 }

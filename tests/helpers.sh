@@ -21,20 +21,20 @@ expect() {
     ((status == $1)) || fail "status $status instead of $1: ${*:2}"
 }
 
-printed() { grep -qE -- "$1" "$OUT" || fail "standard output lacks: $1"; }
-said() { grep -qE -- "$1" "$ERR" || fail "standard error lacks: $1"; }
-never_said() { ! grep -qE -- "$1" "$ERR" || fail "standard error has: $1"; }
-json() { jq -es "length == 1 and (.[0] | $1)" "$OUT" >/dev/null || fail "not true of the JSON: $1"; }
-same() { diff -a "$1" "$2" >"$TOP/differences" || { head -c 600 "$TOP/differences" >&2; false; } || fail "$1 and $2 differ"; }
-different() { ! cmp -s "$1" "$2" || fail "$1 and $2 are the same"; }
-absent() { [[ ! -e $1 ]] || fail "$1 exists"; }
-warned_once() { [[ $(grep -c 'honecc: warning' "$ERR") == 1 ]] || fail "not exactly one warning"; }
-store() { sqlite3 -cmd '.timeout 5000' .honecc/store.sqlite "$1"; }
+assert_stdout() { grep -qE -- "$1" "$OUT" || fail "standard output lacks: $1"; }
+assert_stderr() { grep -qE -- "$1" "$ERR" || fail "standard error lacks: $1"; }
+assert_stderr_lacks() { ! grep -qE -- "$1" "$ERR" || fail "standard error has: $1"; }
+assert_json() { jq -es "length == 1 and (.[0] | $1)" "$OUT" >/dev/null || fail "not true of the JSON: $1"; }
+assert_same() { diff -a "$1" "$2" >"$TOP/differences" || { head -c 600 "$TOP/differences" >&2; false; } || fail "$1 and $2 differ"; }
+assert_different() { ! cmp -s "$1" "$2" || fail "$1 and $2 are the same"; }
+assert_absent() { [[ ! -e $1 ]] || fail "$1 exists"; }
+assert_one_warning() { [[ $(grep -c 'honecc: warning' "$ERR") == 1 ]] || fail "not exactly one warning"; }
+query_store() { sqlite3 -cmd '.timeout 5000' .honecc/store.sqlite "$1"; }
 
-# outputs FILE COMMAND...: the command succeeds, and prints just what the file holds.
-outputs() {
+# assert_output_file FILE COMMAND...: the command succeeds, and prints just what the file holds.
+assert_output_file() {
     "${@:2}" >"$TOP/output" || fail "status $?: ${*:2}"
-    same "$TOP/output" "$1"
+    assert_same "$TOP/output" "$1"
 }
 
 # wait_until COMMAND...
@@ -51,7 +51,7 @@ need_mounts() {
 }
 
 # A program whose whole work vanishes under LTO, so that finding a gain hangs on no timing.
-counter() { cp "$TESTS"/fixtures/counter/* .; }
+copy_counter() { cp "$TESTS"/fixtures/counter/* .; }
 
 MAKE="make -B CC=$CLANG"
 RUN='./app 10000000'
@@ -67,14 +67,14 @@ tuned_counter() {
         if [[ ! -f $cache/honecc-recipe/recipe.json ||
             $(find "$BUILD/bin" "$BUILD/libexec" "$TESTS/fixtures" -newer "$cache") ]]; then
             mkdir "$TOP/first" && cd "$TOP/first" || exit
-            counter
+            copy_counter
             earlier_recipe '{"lto": "full"}'
             tune_counter --evals 1
             cp .honecc/profiles/*.profdata profile
             rm -rf "$cache" && mkdir "$cache" && cp -R honecc-recipe profile "$cache"
         fi
     ) 9>"$cache.lock"
-    counter
+    copy_counter
     cp -R "$cache/honecc-recipe" .
     use_profile "$cache/profile"
 }
@@ -107,8 +107,8 @@ earlier_recipe() {
 }
 
 # The program that the last tuning confirmed is, byte for byte, one that it had raced.
-shipped_what_was_raced() {
-    [[ $(store "SELECT count(*) > 0 FROM pairs WHERE purpose = 'claim' AND binary_b IN
+assert_shipped_was_measured() {
+    [[ $(query_store "SELECT count(*) > 0 FROM pairs WHERE purpose = 'claim' AND binary_b IN
         (SELECT binary_a FROM pairs WHERE purpose = 'race' UNION
          SELECT binary_b FROM pairs WHERE purpose = 'race')") == 1 ]] ||
         fail "the user's build made another program than the replay"
@@ -143,9 +143,9 @@ blank_recipe() {
           links: [{$flags, level: "3", name: "app"}]}' --args "${@:3}" >honecc-recipe/recipe.json
 }
 
-# decide SOURCE SYMBOL DECISIONS [APART]: the function's decisions, in place of those that it had.
+# set_function_decisions SOURCE SYMBOL DECISIONS [APART]: the function's decisions, in place of those that it had.
 # SYMBOL is a pattern.
-decide() {
+set_function_decisions() {
     local checksum symbol
     "$CLANG" -O3 -fopenmp-simd -Xclang -disable-llvm-passes -emit-llvm -c "$1" -o "$TOP/raw.bc"
     read -r checksum symbol < <("$BUILD/libexec/honecc/honecc-passes" "$TOP/raw.bc" /dev/null "--tag=$1" --list |
@@ -192,11 +192,11 @@ recipe_for_build() {
 build_with_recipe() {
     rm -f ./*.o ./*.a
     CC="honecc $CC" CXX="honecc $CXX" expect 0 sh -e build.sh
-    never_said 'without (it|the recipe)'
+    assert_stderr_lacks 'without (it|the recipe)'
 }
 
-# prints TEXT COMMAND...: the command succeeds, and its lines are the words of TEXT.
-prints() {
+# assert_output_words TEXT COMMAND...: the command succeeds, and its lines are the words of TEXT.
+assert_output_words() {
     local found
     found=$("${@:2}") || fail "status $?: ${*:2}"
     [[ $(xargs <<<"$found") == "$1" ]] || fail "'$found' instead of '$1': ${*:2}"

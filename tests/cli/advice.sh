@@ -4,34 +4,34 @@
 bytes_of() { size -A "$@" | awk '/^\.(text|rodata|data)/ { sum += $2 } END { print sum }'; }
 
 test_suggest_makes_each_object_no_larger_and_verify_checks_it() {
-    counter
-    cp "$TESTS/fixtures/medley.c" .
-    local build="$MAKE app medley.o" object
+    copy_counter
+    cp "$TESTS/fixtures/many-passes.c" .
+    local build="$MAKE app many-passes.o" object
     expect 0 honecc suggest --build "$build" --run "touch '$TOP/ran'" --goal size --json
-    json '.unchecked and .files == 4 and .ordered > 0 and .bytes_after < .bytes_at_oz and .bytes_at_oz < .bytes_before'
-    absent "$TOP/ran"
+    assert_json '.unchecked and .files == 4 and .ordered > 0 and .bytes_after < .bytes_at_oz and .bytes_at_oz < .bytes_before'
+    assert_absent "$TOP/ran"
     mkdir own stock && cp ./*.o own
     $build CFLAGS=-Oz && cp ./*.o stock
-    expect 0 honecc exec -- make -B CC="$CLANG" app medley.o
-    never_said honecc
+    expect 0 honecc exec -- make -B CC="$CLANG" app many-passes.o
+    assert_stderr_lacks honecc
     for object in *.o; do
         (($(bytes_of "$object") <= $(bytes_of "own/$object") && $(bytes_of "$object") <= $(bytes_of "stock/$object")))
     done
     (($(bytes_of ./*.o) < $(bytes_of stock/*.o)))
     expect 0 honecc explain
-    printed 'for size; unchecked'
+    assert_stdout 'for size; unchecked'
     expect 0 honecc verify --run "$RUN" --json
-    json '.verdict == "gain" and .goal == "size" and .gain > 1'
+    assert_json '.verdict == "gain" and .goal == "size" and .gain > 1'
     expect 0 honecc explain --json
-    json '.unchecked == false and .goal == "size"'
+    assert_json '.unchecked == false and .goal == "size"'
 }
 
 test_a_suggestion_that_changes_the_output_stays_unchecked() {
     printf '#include <stdio.h>\nint main(int n, char **v) {\n#ifdef __OPTIMIZE_SIZE__\nn++;\n#endif\nwhile (n--) puts(*v);\n}\n' >main.c
     expect 0 honecc suggest main.c --flags -O0 -o app --goal size
-    printed unchecked
+    assert_stdout unchecked
     expect 1 honecc verify --json
-    json '.verdict == "mismatch"'
+    assert_json '.verdict == "mismatch"'
     jq -e .unchecked honecc-recipe/recipe.json
 }
 
@@ -39,30 +39,30 @@ test_a_suggestion_for_time_builds_and_behaves_alike() {
     cp "$TESTS"/fixtures/shapes.cpp .
     "$CLANGXX" -O1 shapes.cpp -o plain
     expect 0 honecc suggest shapes.cpp --flags -O1 -o app --json
-    json '.goal == "time" and .files == 1 and .decisions > 0'
+    assert_json '.goal == "time" and .files == 1 and .decisions > 0'
     expect 0 honecc "$CLANGXX" -O3 shapes.cpp -O1 -o app
-    never_said .
-    different app plain
+    assert_stderr_lacks .
+    assert_different app plain
     ./plain >"$TOP/expected"
-    outputs "$TOP/expected" ./app
+    assert_output_file "$TOP/expected" ./app
 }
 
 test_suggest_replaces_no_tuning_and_needs_clang() {
     tuned_counter
     cp -R honecc-recipe before
     expect 2 honecc suggest --build "$MAKE"
-    said 'has been checked'
+    assert_stderr 'has been checked'
     diff -r before honecc-recipe
     expect 1 honecc suggest --build 'make -B CC=gcc' --recipe other
-    said "Build with CC=$CLANG"
+    assert_stderr "Build with CC=$CLANG"
 }
 
 test_the_policy_strategy_measures_the_models_orders_and_ends() {
-    counter
+    copy_counter
     STRATEGY=policy tune_counter --evals 100
-    json '.candidates > 0 and .candidates < 100 and .rejected == 0'
-    [[ $(store "SELECT count(*) FROM trials WHERE point NOT LIKE '%order%'") == 0 ]]
-    [[ $(store "SELECT count(*) > 0 FROM trials WHERE point LIKE '%order%.c%'") == 1 ]]
+    assert_json '.candidates > 0 and .candidates < 100 and .rejected == 0'
+    [[ $(query_store "SELECT count(*) FROM trials WHERE point NOT LIKE '%order%'") == 0 ]]
+    [[ $(query_store "SELECT count(*) > 0 FROM trials WHERE point LIKE '%order%.c%'") == 1 ]]
 }
 
 test_a_suggestion_keeps_inlining_what_is_defined_nowhere() {
@@ -77,8 +77,8 @@ END
 }
 
 test_a_suggestion_for_size_switches_the_code_generator_only_where_that_saves() {
-    cp "$TESTS/fixtures/medley.c" .
+    cp "$TESTS/fixtures/many-passes.c" .
     echo 'int one(void) { return 1; }' >one.c
-    expect 0 honecc suggest --build "$CLANG -Oz -c medley.c one.c" --goal size
-    jq -e '.files | keys == ["medley.c"] and any(.["medley.c"] | keys[]; . != "order" and . != "opt")' honecc-recipe/recipe.json
+    expect 0 honecc suggest --build "$CLANG -Oz -c many-passes.c one.c" --goal size
+    jq -e '.files | keys == ["many-passes.c"] and any(.["many-passes.c"] | keys[]; . != "order" and . != "opt")' honecc-recipe/recipe.json
 }

@@ -4,10 +4,10 @@
 # tunes_by_replay PROGRAM_COMMAND TUNE_ARGS...
 tunes_by_replay() {
     expect 0 honecc tune --evals 2 --json --run "$1 10000000" "${@:2}"
-    json '.verdict == "gain" and .rejected == 0'
-    never_said 'your whole build|without PGO'
-    said 'hot files: .*(work|step)\.c'
-    shipped_what_was_raced
+    assert_json '.verdict == "gain" and .rejected == 0'
+    assert_stderr_lacks 'your whole build|without PGO'
+    assert_stderr 'hot files: .*(work|step)\.c'
+    assert_shipped_was_measured
     [[ $(sh -c "$1 5") == 15 ]]
 }
 
@@ -16,7 +16,7 @@ leaves_no_trace_of_honecc() {
 }
 
 test_make_with_an_archive_a_generated_source_and_a_tool() {
-    counter
+    copy_counter
     printf '#include <stdio.h>\nint main(int c, char **v) { int x; while ((x = getchar()) != EOF) putchar(x); }\n' >tool.c
     mv step.c step.in
     cat >Makefile <<'END'
@@ -35,11 +35,11 @@ END
     [[ $(jq -c '[.sources[][]]' honecc-recipe/recipe.json) == '["main.c","step.c","work.c"]' ]]
     cp app tuned
     make -sB CC="honecc $CLANG"
-    same app tuned
+    assert_same app tuned
 }
 
 shared_library_by_cmake() {
-    counter
+    copy_counter
     cat >CMakeLists.txt <<'END'
 cmake_minimum_required(VERSION 3.20)
 project(counter C)
@@ -62,7 +62,7 @@ test_cmake_configured_before_with_a_shared_library() {
     cp build/libcounter.so tuned.so
     $CONFIGURE -DCMAKE_C_COMPILER_LAUNCHER=honecc -DCMAKE_C_LINKER_LAUNCHER=honecc >/dev/null
     cmake --build build --clean-first >/dev/null
-    same build/libcounter.so tuned.so
+    assert_same build/libcounter.so tuned.so
 }
 
 test_cmake_configured_by_the_build_still_builds_once_honecc_is_gone() {
@@ -71,7 +71,7 @@ test_cmake_configured_by_the_build_still_builds_once_honecc_is_gone() {
     leaves_no_trace_of_honecc
     cp build/libcounter.so tuned.so
     PATH=${PATH#*:} expect 0 cmake --build build --clean-first
-    different build/libcounter.so tuned.so
+    assert_different build/libcounter.so tuned.so
     [[ $(build/app 5) == 15 ]]
 }
 
@@ -84,7 +84,7 @@ test_a_copied_view_loads_the_library_of_the_candidate() {
 # Libtool cannot build in a path with a space.
 libtool_project() {
     mkdir "$TOP/plain" && cd "$TOP/plain" || exit
-    counter
+    copy_counter
     rm Makefile
     sed -i 's/^long step/__attribute__((visibility("hidden"))) &/' counter.h
     printf 'AC_INIT([counter], [1])\nAM_INIT_AUTOMAKE([foreign])\nLT_INIT([disable-static])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n' >configure.ac
@@ -97,22 +97,22 @@ test_autotools_with_libtool_and_no_clean() {
     tunes_by_replay ./app --build "{ test -f Makefile || ./configure CC=$CLANG; } && make"
     leaves_no_trace_of_honecc
     HONECC_VIEWS=copy expect 0 honecc verify
-    printed 'The recipe holds'
+    assert_stdout 'The recipe holds'
 }
 
 test_only_the_projects_own_old_objects_are_warned_of() {
-    counter
+    copy_counter
     make -s CC=gcc
     # The start files, as libtool names them.
     local first last
     first="$(gcc -print-file-name=Scrt1.o) $(gcc -print-file-name=crti.o) $(gcc -print-file-name=crtbeginS.o)"
     last="$(gcc -print-file-name=crtendS.o) $(gcc -print-file-name=crtn.o)"
     MAKE="gcc -O2 -c main.c work.c && gcc -nostartfiles $first main.o work.o step.o $last -o app" tune_counter --goal size --evals 1
-    said '1 of the objects that are linked were not compiled'
+    assert_stderr '1 of the objects that are linked were not compiled'
 }
 
 test_the_quick_form_with_c_and_cxx() {
-    counter
+    copy_counter
     rm main.c
     cat >'the main.cpp' <<'END'
 extern "C" {
@@ -132,102 +132,102 @@ int main(int, char **argv) {
 END
     earlier_recipe '{"lto": "thin", "pass.gvn.1": "repeat 1"}'
     expect 0 honecc tune 'the main.cpp' work.c step.c --flags '-DSTRIDE=2 -lm' -o app --evals 1 -- 10000000 "it's \$HOME"
-    printed '^[0-9.]+× faster \([0-9.]+ to [0-9.]+\), same output'
-    shipped_what_was_raced
+    assert_stdout '^[0-9.]+× faster \([0-9.]+ to [0-9.]+\), same output'
+    assert_shipped_was_measured
     [[ $(./app 5 x) == 'count 10 x' ]]
     mv app tuned
     sh -c "$(tail -n 1 "$OUT")"
-    same app tuned
+    assert_same app tuned
 }
 
 test_the_quick_form_overwrites_nothing_unasked() {
-    counter
+    copy_counter
     echo precious >main
     expect 0 honecc tune main.c work.c step.c --evals 1 -- 10000000
     [[ $(cat main) == precious ]]
     expect 2 honecc tune main.c work.c -o ./work.c
-    said 'would overwrite a source'
+    assert_stderr 'would overwrite a source'
 }
 
 test_a_build_that_cannot_be_replayed_is_run_for_each_candidate() {
-    counter
+    copy_counter
     expect 0 honecc tune --build "$MAKE && objcopy --add-section .extra=counter.h app final" --run './final 10000000' --evals 1 --json
-    said 'each candidate takes your whole build'
-    never_said 'without PGO'
-    json '.verdict == "gain"'
+    assert_stderr 'each candidate takes your whole build'
+    assert_stderr_lacks 'without PGO'
+    assert_json '.verdict == "gain"'
 }
 
 test_a_replay_that_gives_other_bytes_is_not_trusted() {
-    counter
+    copy_counter
     expect 0 honecc tune --run "$RUN" --evals 1 --json \
         --build "echo '#define STRIDE 4' >stride.h && $MAKE CFLAGS='-O2 -include stride.h' && echo >stride.h"
-    said 'does not give the same bytes'
-    json '.verdict == "gain"'
+    assert_stderr 'does not give the same bytes'
+    assert_json '.verdict == "gain"'
     [[ $(./app 5) == 20 ]]
 }
 
 test_what_another_compiler_builds_is_named_and_left_alone() {
-    counter
+    copy_counter
     expect 0 honecc tune --run "$RUN" --evals 1 --json \
         --build "gcc -O2 -c main.c && $CLANG -O2 -c work.c step.c && $CLANG main.o work.o step.o -o app"
-    said 'tuning what clang .* compiles; 1 of the sources go to another compiler'
-    json '.verdict == "gain"'
+    assert_stderr 'tuning what clang .* compiles; 1 of the sources go to another compiler'
+    assert_json '.verdict == "gain"'
 }
 
 test_a_changed_header_or_flag_brings_nothing_stale() {
-    counter
+    copy_counter
     tune_counter --evals 1
     sed -i 's/STRIDE 3/STRIDE 4/' counter.h
     tune_counter --evals 2
-    json '.verdict == "gain" and .rejected == 0 and .resumed == 0'
+    assert_json '.verdict == "gain" and .rejected == 0 and .resumed == 0'
     [[ $(./app 5) == 20 ]]
     MAKE="$MAKE CFLAGS='-O2 -DSTRIDE=5'" tune_counter --evals 2
-    json '.verdict == "gain" and .rejected == 0 and .resumed == 0'
+    assert_json '.verdict == "gain" and .rejected == 0 and .resumed == 0'
     [[ $(./app 5) == 25 ]]
-    shipped_what_was_raced
+    assert_shipped_was_measured
 }
 
 test_a_header_edited_during_the_tuning_stops_it() {
-    counter
+    copy_counter
     honecc tune --build "$MAKE" --run "$RUN" --budget 5m >"$OUT" 2>"$ERR" &
     wait_until grep -q searching "$ERR"
     sed -i 's/STRIDE 3/STRIDE 4/' counter.h
     local status=0
     wait $! || status=$?
     ((status == 1)) || fail "status $status"
-    said 'counter.h changed during the tuning'
-    absent honecc-recipe
+    assert_stderr 'counter.h changed during the tuning'
+    assert_absent honecc-recipe
 }
 
 test_the_quick_form_in_a_copied_view_reaches_files_beside_the_project() {
-    counter
+    copy_counter
     echo 10000000 >../steps
     HONECC_VIEWS=copy expect 0 honecc tune main.c work.c step.c --evals 1 --json --prepare 'cat ../steps' -- 10000000
-    json '.verdict == "gain"'
+    assert_json '.verdict == "gain"'
     [[ $(cat ../steps) == 10000000 ]]
 }
 
 test_an_archive_named_inside_a_linker_option_is_tuned() {
-    counter
+    copy_counter
     expect 0 honecc tune --run "$RUN" --evals 1 --json --build "$CLANG -O2 -c *.c && ar rcs libcounter.a work.o step.o &&
         $CLANG main.o -Wl,--whole-archive,libcounter.a,--no-whole-archive -o app"
-    json '.verdict == "gain"'
+    assert_json '.verdict == "gain"'
 }
 
 test_a_recipe_tuned_from_a_build_folder_serves_the_project() {
-    counter
+    copy_counter
     mkdir out && cd out || exit
     local command="$CLANG -O2 ../main.c ../work.c ../step.c -o app"
     expect 0 honecc tune --build "$command" --run "$RUN" --evals 1 --recipe ../honecc-recipe
     mv app tuned
     sh -c "honecc $command"
-    same app tuned
+    assert_same app tuned
 }
 
 # All that LTO gains lies in a thin archive, which is all that the link is given.
 test_meson_with_thin_archives_and_its_own_ccache() {
     export CCACHE_DIR=$TOP/ccache
-    counter
+    copy_counter
     cat >meson.build <<'END'
 project('counter', 'c', default_options: ['buildtype=release'])
 executable('app', link_with: static_library('counter', 'main.c', 'work.c', 'step.c', pic: false))
@@ -240,40 +240,40 @@ END
     mv build/app tuned
     ninja -C build clean >/dev/null
     honecc exec -- ninja -C build >/dev/null
-    same build/app tuned
+    assert_same build/app tuned
     ninja -C build clean >/dev/null
     ninja -C build >/dev/null
-    different build/app tuned
+    assert_different build/app tuned
 }
 
 test_a_thin_archive_is_linked_whole_as_it_was_raced() {
-    counter
+    copy_counter
     mkdir lib
     earlier_recipe '{"lto": "whole"}'
     expect 0 honecc tune --run "$RUN" --evals 1 --json --strategy random --build "$CLANG -O2 -c *.c && rm -f lib/*.a &&
         ar qcT lib/libcounter.a work.o && ar qT lib/libcounter.a step.o && ranlib lib/libcounter.a &&
         $CLANG main.o -Llib -lcounter -o app"
-    json '.verdict == "gain" and .rejected == 0'
-    never_said 'your whole build'
+    assert_json '.verdict == "gain" and .rejected == 0'
+    assert_stderr_lacks 'your whole build'
     [[ $(jq -r .build.lto honecc-recipe/recipe.json) == whole ]]
-    shipped_what_was_raced
+    assert_shipped_was_measured
 }
 
 test_objects_in_the_linkers_response_file_are_tuned_and_its_map_left_alone() {
-    counter
+    copy_counter
     printf '%s\r\n' 'main.o "work.o"' 'step.o -Map app.map' >objects.rsp
     tunes_by_replay ./app --build "$CLANG -O2 -c ./*.c && $CLANG -Wl,@objects.rsp -o app" --check "! grep $TMPDIR/honecc-scratch app.map"
 }
 
 test_a_precompiled_header_costs_no_candidate() {
-    counter
+    copy_counter
     echo '#include <stdio.h>' >common.h
     tunes_by_replay ./app --build "$CLANG -O2 -x c-header common.h -o common.pch &&
         $CLANG -O2 -Xclang -include-pch -Xclang common.pch -c ./*.c && $CLANG ./*.o -o app"
 }
 
 test_a_build_that_records_its_switches_is_tuned_and_records_its_own() {
-    counter
+    copy_counter
     local compiler flags='-O2 -g -grecord-gcc-switches -frecord-gcc-switches'
     for compiler in gcc "$CLANG"; do
         rm -rf honecc-recipe
@@ -284,13 +284,13 @@ test_a_build_that_records_its_switches_is_tuned_and_records_its_own() {
 }
 
 test_an_llvm_profdata_of_another_version_is_passed_over() {
-    counter
+    copy_counter
     mkdir tools
     cp "$(realpath "$(command -v "$CLANG")")" tools/clang
     printf '#!/bin/sh\necho "LLVM version 9.0.1"\nexit 1\n' >tools/llvm-profdata
     chmod +x tools/llvm-profdata
     ln -s "$("$CLANG" -print-resource-dir)/../.." lib
     PATH=$PATH:$("$CLANG" -print-resource-dir)/../../../bin expect 0 honecc tune --build 'make -B CC=tools/clang' --run "$RUN" --evals 1
-    never_said 'without PGO'
+    assert_stderr_lacks 'without PGO'
     [[ -s $(echo .honecc/profiles/*.profdata) ]]
 }

@@ -3,15 +3,15 @@
 
 export CCACHE_DIR=$TOP/ccache CCACHE_CONFIGPATH=/dev/null
 
-# under LEVEL|none: the recipe from now on.
-under() {
+# use_recipe LEVEL|none: the recipe from now on.
+use_recipe() {
     rm -rf honecc-recipe
     [[ $1 == none ]] || cp -R "$TOP/recipe-$1" honecc-recipe
 }
 
 # Three objects of work.c that differ, each made with no ccache. Files as new as these are not cached.
 three_objects() {
-    counter
+    copy_counter
     touch -d yesterday ./*
     local level
     for level in 1 s; do
@@ -21,14 +21,14 @@ three_objects() {
         mv honecc-recipe "$TOP/recipe-$level"
     done
     gcc -O2 -c work.c -o "$TOP/none.o"
-    different "$TOP/1.o" "$TOP/s.o" && different "$TOP/1.o" "$TOP/none.o" && different "$TOP/s.o" "$TOP/none.o"
+    assert_different "$TOP/1.o" "$TOP/s.o" && assert_different "$TOP/1.o" "$TOP/none.o" && assert_different "$TOP/s.o" "$TOP/none.o"
 }
 
 # follows_the_recipe COMPILER...: as it comes, changes and goes; and plain builds get nothing of it.
 follows_the_recipe() {
     local level
     for level in none 1 s none; do
-        under $level
+        use_recipe $level
         expect 0 "$@" -O2 -MD -c work.c -o work.o
         cmp -s work.o "$TOP/$level.o" || fail "not the object of recipe $level: $*"
         grep -q counter.h work.d
@@ -38,7 +38,7 @@ follows_the_recipe() {
     done
 }
 
-hits() { ccache --print-stats | awk '/^(direct|preprocessed)_cache_hit/ { sum += $2 } END { print sum }'; }
+cache_hits() { ccache --print-stats | awk '/^(direct|preprocessed)_cache_hit/ { sum += $2 } END { print sum }'; }
 
 test_every_order_of_wrapping_follows_the_recipe() {
     three_objects
@@ -53,38 +53,38 @@ test_every_order_of_wrapping_follows_the_recipe() {
     follows_the_recipe "${masked[@]}" honecc cc
     follows_the_recipe "${masked[@]}" ccache honecc cc
     follows_the_recipe "${masked[@]}" honecc exec -- cc
-    (($(hits) > 0))
+    (($(cache_hits) > 0))
 }
 
 test_as_its_prefix_honecc_leaves_nothing_in_the_cache_and_warns() {
     three_objects
     local level
     for level in none 1 s; do
-        under $level
+        use_recipe $level
         CCACHE_PREFIX=honecc expect 0 ccache cc -O2 -c work.c
-        same work.o "$TOP/$level.o"
+        assert_same work.o "$TOP/$level.o"
     done
-    said 'Put honecc first'
+    assert_stderr 'Put honecc first'
     expect 0 ccache cc -O2 -c work.c
-    same work.o "$TOP/none.o"
+    assert_same work.o "$TOP/none.o"
 }
 
 test_a_build_folder_elsewhere_gets_the_recipe_of_its_sources() {
     three_objects
     local source=$PWD/work.c
-    under 1
+    use_recipe 1
     mkdir "$TOP/out" && cd "$TOP/out" || exit
     ccache cc -O2 -c "$source"
     expect 0 honecc ccache cc -O2 -c "$source"
-    same work.o "$TOP/1.o"
+    assert_same work.o "$TOP/1.o"
 }
 
 test_what_the_recipe_does_not_know_is_still_cached() {
     three_objects
-    under 1
+    use_recipe 1
     for _ in 1 2; do
         honecc ccache cc -O0 -g -c work.c
         honecc ccache cc -O2 -c step.c
     done
-    (($(hits) == 2))
+    (($(cache_hits) == 2))
 }

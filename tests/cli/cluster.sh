@@ -25,43 +25,43 @@ own_network() {
     cd "$TOP/home/my project" || exit
 }
 
-is_apart() { [[ $(readlink "/proc/$1/ns/net") != $(readlink /proc/self/ns/net) && $(<"/proc/$1/comm") == sleep ]]; }
+has_own_network() { [[ $(readlink "/proc/$1/ns/net") != $(readlink /proc/self/ns/net) && $(<"/proc/$1/comm") == sleep ]]; }
 
-# machine N: makes the machine mN, behind the link linkN. It has none of home's files.
-machine() {
+# add_machine N: makes the machine mN, behind the link linkN. It has none of home's files.
+add_machine() {
     # shellcheck disable=SC2016
     unshare --net --mount --uts sh -c 'mount -t tmpfs none "$1" && hostname "$2" && exec sleep 999' - "$TOP/home" "m$1" &
     MACHINES[$1]=$!
-    wait_until is_apart $!
+    wait_until has_own_network $!
     ip link add name "link$1" type veth peer name eth0 netns $!
     ip link set "link$1" up
     ip route add "10.7.$1.2" dev "link$1"
-    on "$1" sh -c "ip link set lo up && ip link set eth0 up && ip address add 10.7.$1.2 peer 10.7.0.1 dev eth0"
+    run_on "$1" sh -c "ip link set lo up && ip link set eth0 up && ip address add 10.7.$1.2 peer 10.7.0.1 dev eth0"
 }
 
-# on N COMMAND...
-on() { nsenter --target "${MACHINES[$1]}" --net --mount --uts "${@:2}"; }
+# run_on N COMMAND...
+run_on() { nsenter --target "${MACHINES[$1]}" --net --mount --uts "${@:2}"; }
 
 # Without the rights that the test has taken for itself.
 PLAINLY=(setpriv --ambient-caps=-all --inh-caps=-all)
 
-# worker N [NAME=VALUE...]: starts one in the background, whose process is ${WORKERS[N]}.
-worker() {
+# start_worker N [NAME=VALUE...]: starts one in the background, whose process is ${WORKERS[N]}.
+start_worker() {
     nsenter --target "${MACHINES[$1]}" --net --mount --uts "${PLAINLY[@]}" \
         env "${@:2}" honecc worker 10.7.0.1:9123 --jobs 1 2>"$TOP/worker$1" &
     WORKERS[$1]=$!
 }
 
-# home OPTION...: starts a tuning in the background, whose process is $HOME_PROCESS.
-home() {
+# start_coordinator OPTION...: starts a tuning in the background, whose process is $COORDINATOR.
+start_coordinator() {
     : >"$ERR"
     "${PLAINLY[@]}" honecc tune --build "${BUILD_COMMAND:-$MAKE}" --run "$RUN" --strategy random --cluster wq --json "$@" >"$OUT" 2>"$ERR" &
-    HOME_PROCESS=$!
+    COORDINATOR=$!
 }
 
-has_said() { grep -qE -- "$1" "$ERR" || ! kill -0 "$HOME_PROCESS"; }
-home_says() { wait_until has_said "$1" && said "$1"; }
-home_succeeds() { wait "$HOME_PROCESS" || fail "the tuning ended with $?"; }
+stderr_has_or_ended() { grep -qE -- "$1" "$ERR" || ! kill -0 "$COORDINATOR"; }
+wait_for_stderr() { wait_until stderr_has_or_ended "$1" && assert_stderr "$1"; }
+coordinator_succeeds() { wait "$COORDINATOR" || fail "the tuning ended with $?"; }
 
 # worker_ends N STATUS PATTERN
 worker_ends() {
@@ -75,7 +75,7 @@ test_odd_names_and_commands_arrive_intact_and_the_winner_is_confirmed_at_home() 
     need_engine
     local odd=$'it\'s "$odd" `name`\nof caf\xe9'
     mkdir "$TOP/a \$b 'c'" "$TOP/inputs" && cd "$TOP/a \$b 'c'" || exit
-    counter
+    copy_counter
     echo 10000000 >"$odd"
     echo 0 >"$TOP/inputs/\$more"
     local run
@@ -85,10 +85,10 @@ test_odd_names_and_commands_arrive_intact_and_the_winner_is_confirmed_at_home() 
     export MEMORY=999999999 DISK=999999999 GPUS=9 MAKEFLOW_OUTPUTS=nothing MAKEFLOW_MAX_LOCAL_JOBS=1
     expect 0 honecc tune --build "$MAKE -C $(printf %q "$PWD")" --run "$run" --strategy local --evals 4 \
         --cluster local --batch 3 --send "$TOP/inputs" --json
-    json '.verdict == "gain" and .candidates == 4 and .rejected == 0'
-    never_said 'worker|task'
-    shipped_what_was_raced
-    absent .honecc/cluster
+    assert_json '.verdict == "gain" and .candidates == 4 and .rejected == 0'
+    assert_stderr_lacks 'worker|task'
+    assert_shipped_was_measured
+    assert_absent .honecc/cluster
     [[ -z $(ls "$TMPDIR") ]] || fail "it has left $(ls "$TMPDIR")"
 }
 
@@ -97,43 +97,43 @@ test_workers_compare_written_files_and_leave_out_those_that_vary() {
     cp "$TESTS/fixtures/misbehave.c" main.c
     earlier_recipe '{"opt": "s"}'
     MAKE="$CLANG -O2 main.c -o app" RUN='./app wrong >result; date +%s >log' tune_counter --evals 1 --cluster local --batch 1
-    json '.rejected_by.output == 1 and .cluster.tasks > 0 and .files_left_out == ["log"]'
-    never_said 'checksum'
+    assert_json '.rejected_by.output == 1 and .cluster.tasks > 0 and .files_left_out == ["log"]'
+    assert_stderr_lacks 'checksum'
 }
 
 # Each pair of runs in the results that have come home, as its costs.
 pairs_in() { cat "$1"/*/result.* | grep -aoP '"costs":\[\K[^]]*'; }
 has_results() { (($(pairs_in .honecc/cluster | wc -l) > 0)); }
-trials_reach() { (($(store 'SELECT count(*) FROM trials') >= $1)); }
+trials_reach() { (($(query_store 'SELECT count(*) FROM trials') >= $1)); }
 
 each_pair_counts_once() {
     local a b
     while IFS=, read -r a b; do
-        [[ $(store "SELECT count(*) FROM pairs WHERE abs(cost_a - $a) + abs(cost_b - $b) < 1e-12") == 1 ]] ||
+        [[ $(query_store "SELECT count(*) FROM pairs WHERE abs(cost_a - $a) + abs(cost_b - $b) < 1e-12") == 1 ]] ||
             fail "the pair $a, $b is not in the store just once"
     done < <(pairs_in "$TOP/left")
 }
 
 test_a_killed_worker_and_a_cut_link_lose_no_candidate() {
     own_network
-    counter
+    copy_counter
     # shellcheck disable=SC2016
     RUN='[ -z "$HOLD" ] || { touch "$HOLD"; sleep 999; }; exec ./app 10000000'
-    machine 1 && machine 2 && machine 3
-    home --evals 6
-    home_says 'waiting for workers'
-    said 'honecc worker [^ ]+:9123'
-    worker 1 HOLD="$TOP/held1" && worker 2 HOLD="$TOP/held2"
+    add_machine 1 && add_machine 2 && add_machine 3
+    start_coordinator --evals 6
+    wait_for_stderr 'waiting for workers'
+    assert_stderr 'honecc worker [^ ]+:9123'
+    start_worker 1 HOLD="$TOP/held1" && start_worker 2 HOLD="$TOP/held2"
     wait_until test -e "$TOP/held1" -a -e "$TOP/held2"
     kill -KILL "${WORKERS[1]}"
     ip link set link2 down
-    worker 3
-    home_succeeds
-    json '.candidates == 6'
-    [[ $(store "SELECT count(*), count(DISTINCT point) FROM trials") == '6|6' ]]
-    [[ $(store "SELECT count(*) = count(DISTINCT binary_b || cost_a || cost_b) FROM pairs") == 1 ]]
+    start_worker 3
+    coordinator_succeeds
+    assert_json '.candidates == 6'
+    [[ $(query_store "SELECT count(*), count(DISTINCT point) FROM trials") == '6|6' ]]
+    [[ $(query_store "SELECT count(*) = count(DISTINCT binary_b || cost_a || cost_b) FROM pairs") == 1 ]]
     # Neither home nor a worker has tried to reach an address that it was not given.
-    [[ $({ cat /proc/net/snmp; on 3 cat /proc/net/snmp; } | awk '/^Udp: [0-9]/ { sent += $5 } END { print sent }') == 0 ]]
+    [[ $({ cat /proc/net/snmp; run_on 3 cat /proc/net/snmp; } | awk '/^Udp: [0-9]/ { sent += $5 } END { print sent }') == 0 ]]
     kill -TERM "${WORKERS[3]}"
     worker_ends 3 130 'helping to tune in .*/my project'
 }
@@ -143,32 +143,32 @@ two_tasks_run() { (($(cat /proc/[0-9]*/cmdline | tr '\0' ' ' | grep -oE 'sh run 
 test_a_worker_uses_each_core_that_it_lends_though_its_disk_fills() {
     own_network
     (($(nproc) > 1)) || skip "this machine has one core"
-    counter
-    home --evals 999
-    home_says searching
+    copy_counter
+    start_coordinator --evals 999
+    wait_for_stderr searching
     "${PLAINLY[@]}" honecc worker 10.7.0.1 --jobs 2 2>"$TOP/worker1" &
     WORKERS[1]=$!
     wait_until trials_reach 1
     # Work Queue looks at the disk every five seconds.
     head -c 200M /dev/zero >"$TOP/filling" && sleep 7
     wait_until two_tasks_run
-    kill -TERM "$HOME_PROCESS" "${WORKERS[1]}"
+    kill -TERM "$COORDINATOR" "${WORKERS[1]}"
     wait
 }
 
 parent_of() { cut -d' ' -f4 "$1/stat"; }
 all_gone() { local process; for process; do [[ ! -e $process ]] || return; done; }
 
-# kill_home PROCESS...: as on a busy machine, where Makeflow outlives home by a moment. The gates
+# kill_coordinator PROCESS...: as on a busy machine, where Makeflow outlives home by a moment. The gates
 # that stand open then read the end of their pipe in place of a name.
-kill_home() {
+kill_coordinator() {
     local keeper gates=() reader
     keeper=$(for reader in $(processes_named honecc-tunnel | xargs -I{} grep -la serve {}/cmdline | xargs dirname); do parent_of "$reader"; done)
     for reader in $(processes_named head); do gates+=("/proc/$(parent_of "$reader")"); done
     [[ $(<"/proc/$keeper/comm") == keeper && ${#gates[@]} -gt 0 ]] || fail "no gate stands open"
     kill -STOP "$keeper"
-    kill -KILL "$HOME_PROCESS" "$@"
-    wait "$HOME_PROCESS" || true
+    kill -KILL "$COORDINATOR" "$@"
+    wait "$COORDINATOR" || true
     wait_until all_gone "${gates[@]}"
     kill -CONT "$keeper"
     wait_until all_gone "/proc/$keeper"
@@ -176,46 +176,46 @@ kill_home() {
 
 test_a_killed_coordinator_loses_no_result_and_counts_none_twice() {
     own_network
-    counter
-    machine 1 && machine 2 && machine 3
-    home --evals 999
-    home_says searching
-    worker 1 && worker 2 && worker 3
+    copy_counter
+    add_machine 1 && add_machine 2 && add_machine 3
+    start_coordinator --evals 999
+    wait_for_stderr searching
+    start_worker 1 && start_worker 2 && start_worker 3
     wait_until trials_reach 1
     # Makeflow goes on bringing results home, which honecc has no chance to take.
-    until kill -STOP "$HOME_PROCESS" && sleep 3 && has_results; do
-        kill -CONT "$HOME_PROCESS" && sleep 0.3
+    until kill -STOP "$COORDINATOR" && sleep 3 && has_results; do
+        kill -CONT "$COORDINATOR" && sleep 0.3
     done
-    kill_home "${WORKERS[1]}" "${WORKERS[2]}"
+    kill_coordinator "${WORKERS[1]}" "${WORKERS[2]}"
     [[ -d .honecc/cluster/new ]] || fail "a gate has carried off the tasks that wait"
     cp -a .honecc/cluster "$TOP/left"
     # The second time is as if it had been killed between storing those results and removing them.
     for _ in 1 2; do
         rm -rf .honecc/cluster && cp -a "$TOP/left" .honecc/cluster
-        home --evals 1
-        home_succeeds
-        json '.resumed >= 1'
+        start_coordinator --evals 1
+        coordinator_succeeds
+        assert_json '.resumed >= 1'
         each_pair_counts_once
     done
 }
 
 test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
     own_network
-    counter
+    copy_counter
     mkdir "$TOP/ours" "$TOP/theirs"
     ln -s "$(command -v "$CLANG")" "$TOP/ours/cc" && ln -s "$(command -v gcc)" "$TOP/theirs/cc"
-    machine 1 && machine 2 && machine 3
+    add_machine 1 && add_machine 2 && add_machine 3
     # With a project's name, the engine would ask for the address of its catalogue.
-    PATH=$TOP/ours:$PATH BUILD_COMMAND='make -B CC=cc' WORK_QUEUE_NAME=project WORK_QUEUE_MANAGER_MODE=catalog home --evals 2
-    home_says 'waiting for workers'
+    PATH=$TOP/ours:$PATH BUILD_COMMAND='make -B CC=cc' WORK_QUEUE_NAME=project WORK_QUEUE_MANAGER_MODE=catalog start_coordinator --evals 2
+    wait_for_stderr 'waiting for workers'
     [[ $(stat -c %a "$PASSWORD") == 600 && $(wc -c <"$PASSWORD") -gt 32 ]]
 
     mkdir -p "$TOP/other/honecc" "$TOP/stranger"
     (umask 077 && echo 'not the password of home' >"$TOP/other/honecc/cluster-password")
-    worker 1 XDG_DATA_HOME="$TOP/other"
+    start_worker 1 XDG_DATA_HOME="$TOP/other"
         worker_ends 1 1 "does not take this machine's password"
     # Work Queue's own worker, also with the password, and also from home's own machine.
-    on 1 timeout 2 work_queue_worker -d all -s "$TOP/stranger" -P "$PASSWORD" 10.7.0.1 9123 >"$TOP/stranger.log" 2>&1 &
+    run_on 1 timeout 2 work_queue_worker -d all -s "$TOP/stranger" -P "$PASSWORD" 10.7.0.1 9123 >"$TOP/stranger.log" 2>&1 &
     timeout 2 work_queue_worker -d all -s "$TOP/stranger" 127.0.0.1 9123 >"$TOP/local.log" 2>&1 || true
     wait $! || true
     grep -q 'connected to' "$TOP/stranger.log"
@@ -225,32 +225,32 @@ test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
 ! grep -q '^[0-9].*TASK.*RUNNING' .honecc/cluster/*/*.tr || fail "a task has been given out"
 
     sed -E 's/^(model name|CPU part)(.*): .*/\1\2: Abacus/' /proc/cpuinfo >"$TOP/cpuinfo"
-    on 2 mount --bind "$TOP/cpuinfo" /proc/cpuinfo
-    worker 2 PATH="$TOP/ours:$PATH" && worker 3 PATH="$TOP/theirs:$PATH"
-    home_says 'leaving out the worker m2: its processor is .*Abacus'
+    run_on 2 mount --bind "$TOP/cpuinfo" /proc/cpuinfo
+    start_worker 2 PATH="$TOP/ours:$PATH" && start_worker 3 PATH="$TOP/theirs:$PATH"
+    wait_for_stderr 'leaving out the worker m2: its processor is .*Abacus'
     ! grep -qsFf "$PASSWORD" /proc/[0-9]*/{cmdline,environ} || fail "the password can be seen"
     ! grep -rqsFf "$PASSWORD" --devices=skip . || fail "the password is in the project"
-    home_says "leaving out the worker m3: its compiler is gcc [0-9.]+, and home's is clang"
+    wait_for_stderr "leaving out the worker m3: its compiler is gcc [0-9.]+, and home's is clang"
     worker_ends 2 1 'left out: its processor'
     worker_ends 3 1 'left out: its compiler'
     grep -q '^[0-9].* WORKER ' .honecc/cluster/*/*.tr
-    [[ $(store 'SELECT count(*) FROM trials') == 0 ]]
+    [[ $(query_store 'SELECT count(*) FROM trials') == 0 ]]
     [[ $(awk '/^Ip: [0-9]/ { print $13 }' /proc/net/snmp) == 0 ]] || fail "home has looked for another host"
-    kill -INT "$HOME_PROCESS"
-    wait "$HOME_PROCESS" || true
+    kill -INT "$COORDINATOR"
+    wait "$COORDINATOR" || true
 
     # As Notepad would save it.
     (umask 077 && printf '\xef\xbb\xbf%s\r\n' "$(<"$PASSWORD")" >"$TOP/other/honecc/cluster-password")
-    worker 2 PATH="$TOP/ours:$PATH" XDG_DATA_HOME="$TOP/other"
+    start_worker 2 PATH="$TOP/ours:$PATH" XDG_DATA_HOME="$TOP/other"
     PATH=$TOP/ours:$PATH TERM=xterm expect 0 script -qec "${PLAINLY[*]} honecc tune \
         --build 'make -B CC=cc' --run '$RUN' --strategy random --evals 2 --cluster wq --allow other-machines" /dev/null
-    printed 'searching \| 1 worker, 1 core \| best so far'
-    [[ $(store 'SELECT count(*) FROM trials') -ge 2 ]]
+    assert_stdout 'searching \| 1 worker, 1 core \| best so far'
+    [[ $(query_store 'SELECT count(*) FROM trials') -ge 2 ]]
 }
 
 test_a_malformed_result_is_rejected_and_its_task_done_again() {
     need_engine
-    counter
+    copy_counter
     # Spoils each task's first result: cut short, of no form at all, or well sealed but impossible.
     cat >"$TOP/spoiler" <<'END'
 #!/bin/bash
@@ -266,13 +266,13 @@ esac
 END
     chmod +x "$TOP/spoiler"
     HONECC_LAUNCHER=$TOP/spoiler STRATEGY=random tune_counter --evals 3 --cluster local --jobs 1
-    said 'rejecting a malformed result from [^ ]+: its checksum is wrong'
-    said 'rejecting a malformed result: it reads: \?\[2Jgarbage'
-    said 'rejecting a malformed result from [^ ]+: a pair of runs is missing, or impossible'
-    json '.candidates == 3'
-    [[ $(store 'SELECT count(*) FROM pairs WHERE cost_b <= 0') == 0 ]]
+    assert_stderr 'rejecting a malformed result from [^ ]+: its checksum is wrong'
+    assert_stderr 'rejecting a malformed result: it reads: \?\[2Jgarbage'
+    assert_stderr 'rejecting a malformed result from [^ ]+: a pair of runs is missing, or impossible'
+    assert_json '.candidates == 3'
+    [[ $(query_store 'SELECT count(*) FROM pairs WHERE cost_b <= 0') == 0 ]]
     HONECC_LAUNCHER=/bin/false expect 3 honecc tune --build "$MAKE" --run "$RUN" --strategy random --cluster local
-    said 'the cluster does no work'
+    assert_stderr 'the cluster does no work'
 }
 
 has_answers() { (($(find model.checkpoint.cluster/answers -type f | wc -l) >= $1)); }
@@ -302,40 +302,40 @@ END
     wait_until nothing_left_running
     touch "$TOP/noter.free"
     expect 0 honecc train programs -o model "${options[@]}" --cluster local
-    never_said warning
-    same plain model
+    assert_stderr_lacks warning
+    assert_same plain model
     [[ $(find "$TOP/noter.done" -type f | wc -l) == 15 ]] || fail "five rounds of three programs are not 15 tasks"
-    absent model.checkpoint.cluster
+    assert_absent model.checkpoint.cluster
 }
 
 test_what_would_stop_a_cluster_is_said_at_once() {
     own_network
-    counter
-    refused() { expect "$1" honecc tune --build "$MAKE" --run "$RUN" "${@:3}" && said "$2" && absent app; }
+    copy_counter
+    refused() { expect "$1" honecc tune --build "$MAKE" --run "$RUN" "${@:3}" && assert_stderr "$2" && assert_absent app; }
     refused 2 'must be local, wq, slurm or condor' --cluster vine
     refused 2 'send names nothing, which does not exist' --cluster local --send nothing
     mkdir "$TOP/bare" && ln -s "$BUILD/bin/honecc" "$TOP/bare"
     expect 3 env PATH="$TOP/bare" honecc tune --build "$MAKE" --run "$RUN" --cluster wq
-    said 'makeflow is not installed.*' && said "ndcctools"
+    assert_stderr 'makeflow is not installed.*' && assert_stderr "ndcctools"
     ln -s "$(command -v makeflow)" "$TOP/bare"
     expect 3 env PATH="$TOP/bare" honecc tune --build "$MAKE" --run "$RUN" --cluster slurm
-    said 'needs sbatch'
+    assert_stderr 'needs sbatch'
     expect 2 honecc worker 10.7.0.1:9123
-    said 'there is no password in'
+    assert_stderr 'there is no password in'
     echo 'a password that all can read' >loose
     refused 2 'chmod 600' --cluster wq --password loose
     local address
     for address in :9123 host:0 host:port 'a b:1'; do
         expect 2 honecc worker "$address"
-        said 'is not HOST:PORT'
+        assert_stderr 'is not HOST:PORT'
     done
     echo 'hosts: files' >lookup && mount --bind lookup /etc/nsswitch.conf
     chmod 600 loose
     expect 2 timeout 20 honecc worker nowhere.invalid:9123 --password loose
-    said 'no machine named nowhere.invalid'
+    assert_stderr 'no machine named nowhere.invalid'
     mkdir inner && cd inner || exit
     expect 2 honecc tune --build "$CLANG -O2 ../*.c -o app" --run "$RUN" --cluster local
-    said 'the build compiles .*/my project/[a-z]+\.c' && said '--send PATH'
+    assert_stderr 'the build compiles .*/my project/[a-z]+\.c' && assert_stderr '--send PATH'
 }
 
 listens() { ss -Hltn "sport = :$1" | grep -q .; }
@@ -357,7 +357,7 @@ test_the_link_is_encrypted_and_a_false_home_reaches_no_worker() {
     wait_until listens 9200
     expect 0 "$tunnel" connect right 9200 127.0.0.1 "${CLIENT[@]}"
     wait
-    same heard sources
+    assert_same heard sources
     [[ $(<asked) == 'from the worker' && $(wc -c <received) -gt $(wc -c <sources) ]]
     ! grep -qaE 'secret line|from the worker' sent received || fail "the link is in the clear"
 
@@ -368,7 +368,7 @@ test_the_link_is_encrypted_and_a_false_home_reaches_no_worker() {
         $false_home 2>/dev/null &
         wait_until listens 9123
         expect 0 "$tunnel" connect right 9123 127.0.0.1 "${CLIENT[@]}"
-        said '^tunnel denied'
+        assert_stderr '^tunnel denied'
         [[ ! -s heard ]] || fail "the worker has heard $false_home"
         kill $! 2>/dev/null || true
         wait $! || true
@@ -407,7 +407,7 @@ submitted() {
 
 test_a_batch_job_gets_the_cores_that_it_needs_and_no_secret() {
     need_engine
-    counter
+    copy_counter
     submitted slurm sbatch paired
     ! grep -q -- --exclusive "$TOP/job" || fail "a pair needs only one core"
     submitted slurm sbatch alternating

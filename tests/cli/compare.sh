@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The referee on real commands: which method it chooses, and what it takes for the same behaviour.
 
-spin() {
+build_spinner() {
     cat >spin.c <<'END'
 #include <pthread.h>
 #include <stdlib.h>
@@ -22,22 +22,22 @@ END
 compare() { expect 0 honecc compare --json --budget 10s "$@"; }
 
 test_ten_times_the_work_is_found_either_way_round() {
-    spin
+    build_spinner
     compare './spin 40' './spin 4'
-    json '.verdict == "b-better" and 1 < .low and .low <= .gain and .gain <= .high and .method == "paired"'
+    assert_json '.verdict == "b-better" and 1 < .low and .low <= .gain and .gain <= .high and .method == "paired"'
     compare './spin 4' './spin 40' --method alternating
-    json '.verdict == "a-better" and .high < 1 and .method == "alternating"'
+    assert_json '.verdict == "a-better" and .high < 1 and .method == "alternating"'
     expect 0 honecc compare './spin 4' './spin 40' --budget 10s
-    printed '^A is [0-9.]+× faster'
+    assert_stdout '^A is [0-9.]+× faster'
 }
 
 test_threads_and_waiting_are_timed_in_turn() {
-    spin
+    build_spinner
     compare './spin 15 threads' './spin 15 threads'
-    json '.method == "alternating"'
-    said 'several threads'
+    assert_json '.method == "alternating"'
+    assert_stderr 'several threads'
     compare 'sleep 0.1' 'sleep 0.1'
-    said 'alternating: the workload spends its time waiting'
+    assert_stderr 'alternating: the workload spends its time waiting'
 }
 
 test_what_writes_outside_its_folder_never_runs_twice_at_once() {
@@ -46,35 +46,35 @@ test_what_writes_outside_its_folder_never_runs_twice_at_once() {
     for place in "$TOP" .. link; do
         command="mkdir $place/taken && rmdir $place/taken"
         expect 0 honecc compare true "$command" --budget 4s
-        said 'alternating: .*taken, outside its folder'
+        assert_stderr 'alternating: .*taken, outside its folder'
     done
     expect 2 honecc compare "$command" "$command" --method paired
-    said 'would disturb each other'
+    assert_stderr 'would disturb each other'
     printf '#include <sys/socket.h>\nint main(void) { socket(AF_INET, SOCK_STREAM, 0); }\n' | "$CLANG" -x c - -o opens
     expect 0 honecc compare ./opens true --budget 4s
-    said 'uses a socket'
+    assert_stderr 'uses a socket'
 }
 
 test_writes_inside_the_folder_never_meet() {
     need_mounts
     echo first >log
     compare 'echo again >>log; cat log' 'echo again >>log; cat log' --output log
-    json '.method == "paired"'
+    assert_json '.method == "paired"'
     [[ $(cat log) == first ]]
     HONECC_VIEWS=copy compare 'echo new >log' 'echo new >log' --output log
-    json '.method == "alternating"'
+    assert_json '.method == "alternating"'
 }
 
 test_commands_that_behave_differently_are_not_compared() {
     expect 1 honecc compare 'echo 1' 'echo 2'
-    said 'do not behave alike: the standard output differs'
+    assert_stderr 'do not behave alike: the standard output differs'
     expect 1 honecc compare 'exit 0' 'exit 3' --expect-status 0 --expect-status 3
-    said 'exit status is 3 instead of 0'
+    assert_stderr 'exit status is 3 instead of 0'
     expect 1 honecc compare 'echo 1 >out' 'echo 2 >out' --output out
-    said 'out differs'
+    assert_stderr 'out differs'
     echo 1 >out
     expect 1 honecc compare 'echo 1 >out' true --output out
-    said 'written by one run and not by the other'
+    assert_stderr 'written by one run and not by the other'
     expect 1 honecc compare 'echo x 1.00' 'echo x 1.02' --tolerance 0.01
     compare 'echo x 1.00' 'echo x 1.02' --tolerance 0.03
     compare 'echo same; echo took 1' 'echo same; echo took 2' --ignore '^took'
@@ -84,5 +84,5 @@ test_commands_that_behave_differently_are_not_compared() {
 test_prepare_runs_before_every_run() {
     compare 'cat input && rm input' 'cat input && rm input' --prepare 'echo fresh >input'
     expect 1 honecc compare true true --prepare 'exit 4'
-    said '--prepare fails with status 4'
+    assert_stderr '--prepare fails with status 4'
 }

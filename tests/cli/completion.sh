@@ -41,7 +41,7 @@ completes() {
         while ready; IFS= read -r line; do
             zpty -n -w shell "$line"$'\''\t\C-aprintf "%s\\n" >>~/completed \x27\C-e\x27\n'\''
         done <$2' - "$1" "$TOP/typed" "${@:2}"
-    same <(sed 's|[ /=,]*$||' "$TOP/completed") <(cut -d'|' -f2 <<<"$CASES")
+    assert_same <(sed 's|[ /=,]*$||' "$TOP/completed") <(cut -d'|' -f2 <<<"$CASES")
 }
 
 test_bash_completes() {
@@ -64,7 +64,7 @@ test_zsh_completes() {
 
 # The values are read from the prose of --help, and a refusal lists them from the real table.
 test_the_values_offered_are_those_that_are_accepted() {
-    counter
+    copy_counter
     local -A arguments=([tune]='main.c' [compare]='true true' [features]=main.c [train]='. -o model' [eval]='. --leave-one-out'
         [simulate]=space.csv [cl]='tune')
     local command option takes checked=0
@@ -72,7 +72,7 @@ test_the_values_offered_are_those_that_are_accepted() {
         [[ ${arguments[$command]-} && $takes =~ ^(one|some)\  && $option != --device ]] || continue
         # shellcheck disable=SC2046,SC2086 # several words
         expect 2 honecc "$command" ${arguments[$command]} "$option" '?' $([[ $command != cl ]] || echo -- true)
-        same <(sed -n 's/.*but must be \(some of \)\?//p' "$ERR" | sed -E 's/, | or | and /\n/g' | sort) \
+        assert_same <(sed -n 's/.*but must be \(some of \)\?//p' "$ERR" | sed -E 's/, | or | and /\n/g' | sort) \
             <(tr ' ' '\n' <<<"${takes#* }" | sort)
         checked=$((checked + 1))
     done < <("$TESTS/../packaging/describe" honecc)
@@ -81,7 +81,7 @@ test_the_values_offered_are_those_that_are_accepted() {
 
 test_the_manual_page_has_every_option_and_troubles_no_formatter() {
     MANWIDTH=200 expect 0 man --warnings -l "$BUILD/share/man/man1/honecc.1"
-    never_said .
+    assert_stderr_lacks .
     local command option
     for command in $(subcommands); do
         sed -n "/^   honecc $command\$/,/^ \{0,3\}[A-Za-z]/p" "$OUT" >part

@@ -15,13 +15,13 @@ test_every_feature_of_linking_is_kept_under_lto_with_both_compilers() {
     for group in 0 1 2; do
         differential '0 3' --no-tuning --recipes 1 \
             --features "$("$TESTS/generate-project" --list | awk -v group=$group 'NR % 3 == group' | xargs)" "${seeds[group]}" 2
-        json '.builds == 2 and .different == []'
+        assert_json '.builds == 2 and .different == []'
     done
 }
 
 test_generated_projects_stay_the_same_when_tuned_and_still_gain_by_lto() {
     differential 0 --recipes 2 65 2
-    json '.builds == 6 and .different == [] and .lto.gcc > 0 and .lto.clang > 0 and .lto.tuned > 0'
+    assert_json '.builds == 6 and .different == [] and .lto.gcc > 0 and .lto.clang > 0 and .lto.tuned > 0'
 }
 
 test_a_launcher_that_gives_up_lto_does_not_pass() {
@@ -29,5 +29,5 @@ test_a_launcher_that_gives_up_lto_does_not_pass() {
     printf '%s\n' '#!/bin/sh' 'exec "$@"' >mock/honecc
     chmod +x mock/honecc
     PATH=$PWD/mock:$PATH differential 3 --no-tuning --recipes 1 --features weak 1 1
-    json '.builds == 1 and .different == []'
+    assert_json '.builds == 1 and .different == []'
 }

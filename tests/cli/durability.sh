@@ -7,12 +7,12 @@ start_long_tuning() {
     TUNING=$!
 }
 
-has_trials() { (($(store 'SELECT count(*) FROM trials') >= $1)); }
+has_trials() { (($(query_store 'SELECT count(*) FROM trials') >= $1)); }
 
-store_is_whole() { [[ $(store 'PRAGMA integrity_check') == ok ]] || fail "the store is damaged"; }
+store_is_whole() { [[ $(query_store 'PRAGMA integrity_check') == ok ]] || fail "the store is damaged"; }
 
 test_ctrl_c_keeps_the_work_and_running_again_goes_on() {
-    counter
+    copy_counter
     start_long_tuning
     wait_until grep -q searching "$ERR"
     wait_until has_trials 3
@@ -20,13 +20,13 @@ test_ctrl_c_keeps_the_work_and_running_again_goes_on() {
     local status=0
     wait "$TUNING" || status=$?
     ((status == 130)) || fail "status $status"
-    said 'candidates are kept'
+    assert_stderr 'candidates are kept'
     nothing_left_running
-    store 'SELECT rowid, point FROM trials ORDER BY rowid' >"$TOP/kept"
+    query_store 'SELECT rowid, point FROM trials ORDER BY rowid' >"$TOP/kept"
     STRATEGY=learning tune_counter --evals 1
-    json '.verdict == "gain" and .resumed >= 3 and .candidates == .resumed + 1'
+    assert_json '.verdict == "gain" and .resumed >= 3 and .candidates == .resumed + 1'
     # A trial that is measured again is stored again, under a new row number.
-    same "$TOP/kept" <(store 'SELECT rowid, point FROM trials ORDER BY rowid' | head -c "$(wc -c <"$TOP/kept")")
+    assert_same "$TOP/kept" <(query_store 'SELECT rowid, point FROM trials ORDER BY rowid' | head -c "$(wc -c <"$TOP/kept")")
 }
 
 test_kill_9_in_any_phase_leaves_the_recipe_and_the_store_whole() {
@@ -47,16 +47,16 @@ test_kill_9_in_any_phase_leaves_the_recipe_and_the_store_whole() {
         store_is_whole
     done
     STRATEGY=learning tune_counter --evals 1
-    json '.verdict == "gain" and .resumed > 0'
+    assert_json '.verdict == "gain" and .resumed > 0'
 }
 
 test_a_second_tuning_in_the_same_folder_is_refused() {
-    counter
+    copy_counter
     honecc tune --build "$MAKE && touch built && while test -e hold; do sleep 0.1; done" \
         --clean 'test -e built || touch hold' --run "$RUN" --evals 1 --json >"$TOP/first" 2>/dev/null &
     wait_until test -e built
     expect 3 honecc tune --build "$MAKE" --run "$RUN"
-    said 'another honecc is already at work'
+    assert_stderr 'another honecc is already at work'
     rm hold
     wait $!
     jq -e '.verdict == "gain"' "$TOP/first"
@@ -70,7 +70,7 @@ tune_with_room_for() {
         head -c "$((($(df -k --output=avail . | tail -n 1) - kib) * 1024))" /dev/zero >filler
         local status=0
         honecc tune --build "$MAKE" --run "$RUN" --evals 2 >"$OUT" 2>"$ERR" || status=$?
-        ((status == 0)) || said 'No space left|disk is full|disk has room'
+        ((status == 0)) || assert_stderr 'No space left|disk is full|disk has room'
         ((status == 0 || status == 1 || status == 3)) || fail "status $status with $kib KiB"
         ((status == 0)) || diff -r "$TOP/before" honecc-recipe
         echo "$status" >>"$TOP/statuses"
@@ -97,13 +97,13 @@ test_a_full_disk_leaves_the_recipe_and_the_store_whole() {
 }
 
 test_a_newer_store_is_refused_and_left_untouched() {
-    counter
+    copy_counter
     mkdir .honecc
-    store 'PRAGMA user_version = 2; CREATE TABLE future (x)'
+    query_store 'PRAGMA user_version = 2; CREATE TABLE future (x)'
     cp .honecc/store.sqlite "$TOP/before"
     expect 2 honecc tune --build "$MAKE" --run "$RUN"
-    said 'newer honecc'
-    same .honecc/store.sqlite "$TOP/before"
+    assert_stderr 'newer honecc'
+    assert_same .honecc/store.sqlite "$TOP/before"
 }
 
 RELEASED=$TESTS/fixtures/released
@@ -115,29 +115,29 @@ use_released() {
 }
 
 test_the_recipe_and_the_store_of_version_1_still_work() {
-    counter
+    copy_counter
     blank_recipe "$CLANG" -O2
     use_released recipe-1.json
     mkdir .honecc && sqlite3 .honecc/store.sqlite <"$RELEASED/store-1.sql"
     # The store knows the last tuning's commands.
     expect 0 honecc verify --json
-    json '.verdict == "gain" and .decisions == 2'
-    same honecc-recipe/recipe.json released.json
-    [[ $(store 'SELECT count(*) FROM trials') == 3 ]]
+    assert_json '.verdict == "gain" and .decisions == 2'
+    assert_same honecc-recipe/recipe.json released.json
+    [[ $(query_store 'SELECT count(*) FROM trials') == 3 ]]
 }
 
 test_a_recipe_of_version_2_still_finds_its_functions_and_loops() {
-    cp "$TESTS/fixtures/medley.c" .
+    cp "$TESTS/fixtures/many-passes.c" medley.c
     blank_recipe "$CLANG" -O3
     use_released recipe-2.json
     expect 0 honecc "$CLANG" -O3 medley.c -o app
-    never_said .
+    assert_stderr_lacks .
     [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
 }
 
 # The fixture has every kind of decision of its version.
 test_a_recipe_of_version_3_is_read_whole_and_still_builds() {
-    cp "$TESTS/fixtures/medley.c" .
+    cp "$TESTS/fixtures/many-passes.c" medley.c
     echo 'int cold(int n) { return n / 10; }' >cold.c
     "$CLANG" -O3 medley.c cold.c -o plain
     "$CLANG" -Oz -c cold.c -o small.o
@@ -146,17 +146,17 @@ test_a_recipe_of_version_3_is_read_whole_and_still_builds() {
     echo 'never read' >counts
     use_profile counts gcdas
     expect 0 honecc explain --json
-    json ".goal == \"size\" and .unchecked and ([.decisions[] | [.knob, .value]] | sort) ==
+    assert_json ".goal == \"size\" and .unchecked and ([.decisions[] | [.knob, .value]] | sort) ==
         $(jq -c '[.build, .files[], .functions[][].decisions | to_entries[] | [.key, .value]] | sort' released.json)"
     # These need a profile or one version of GCC, or change the sum.
     edit_recipe 'del(.profile, .build["pgo", "compiler", "native", "fast-math"])'
     expect 0 honecc "$CLANG" -O3 -c medley.c cold.c
-    never_said .
-    same <(code_of cold.o cold) <(code_of small.o cold)
+    assert_stderr_lacks .
+    assert_same <(code_of cold.o cold) <(code_of small.o cold)
     expect 0 honecc "$CLANG" -O3 medley.o cold.o -o app
-    never_said .
+    assert_stderr_lacks .
     ./plain >"$TOP/expected"
-    outputs "$TOP/expected" ./app
+    assert_output_file "$TOP/expected" ./app
     [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
 }
 
@@ -164,34 +164,34 @@ test_a_recipe_of_version_3_is_read_whole_and_still_builds() {
 refuses_newer() {
     cp "$1" "$TOP/before"
     expect 2 honecc "${@:2}"
-    said upgrade
-    same "$1" "$TOP/before"
+    assert_stderr upgrade
+    assert_same "$1" "$TOP/before"
 }
 
 test_a_recipe_of_version_4_is_read_whole_and_builds_with_its_profile() {
-    counter
+    copy_counter
     blank_recipe "$CLANG" -O2
     use_released recipe-4/recipe.json
     cp "$RELEASED"/recipe-4/*.profdata honecc-recipe
     expect 0 honecc explain --json
-    json ".goal == \"energy\" and .gain == $(jq .measured.gain released.json) and any(.decisions[]; .place == \"work.c:5\") and
+    assert_json ".goal == \"energy\" and .gain == $(jq .measured.gain released.json) and any(.decisions[]; .place == \"work.c:5\") and
         ([.decisions[] | [.knob, .value]] | sort) ==
         $(jq -c '[.build, .files[], .functions[][].decisions | to_entries[] | [.key, .value]] | sort' released.json)"
     expect 0 make -s CC="honecc $CLANG"
-    warned_once
-    said 'goes without merge-functions'
+    assert_one_warning
+    assert_stderr 'goes without merge-functions'
     # Its loop is unrolled around a call, which the plain build never does.
     [[ $(./app 1001) == 3003 && $(code_of app work | grep -c call) -gt 1 ]]
 }
 
 test_a_recipe_of_version_5_is_read_whole_and_leaves_a_file_unoptimised() {
-    counter
+    copy_counter
     blank_recipe "$CLANG" -O2
     use_released recipe-5.json
     expect 0 honecc explain --json
-    json '[.decisions[] | [.knob, .value]] == [["bare", "0.1"], ["passes", "off"]]'
+    assert_json '[.decisions[] | [.knob, .value]] == [["bare", "0.1"], ["passes", "off"]]'
     expect 0 make -s CC="honecc $CLANG"
-    never_said .
+    assert_stderr_lacks .
     [[ $(./app 1001) == 3003 && $(code_of app step) == *'(%rbp)'* && $(code_of app work) != *'(%rbp)'* ]]
     edit_recipe '.version = 8'
     refuses_newer honecc-recipe/recipe.json tune --build "$MAKE" --run "$RUN"
@@ -200,37 +200,37 @@ test_a_recipe_of_version_5_is_read_whole_and_leaves_a_file_unoptimised() {
 test_kernels_of_version_1_are_read_whole() {
     mkdir honecc-recipe && cp "$RELEASED/kernels-1.json" honecc-recipe/kernels.json
     expect 0 honecc explain --json
-    json '.kernels | length == 1 and (.[0] | .kernel == "product" and .decisions == ["items.x=16", "constant.width=256"] and
+    assert_json '.kernels | length == 1 and (.[0] | .kernel == "product" and .decisions == ["items.x=16", "constant.width=256"] and
         .replay.gain == 20.7499 and (.diff | contains("sum_lane15")))'
     jq '.version = 2' "$RELEASED/kernels-1.json" >honecc-recipe/kernels.json
     refuses_newer honecc-recipe/kernels.json cl tune -- true
 }
 
 test_a_store_of_version_1_keeps_its_rows_and_takes_more() {
-    counter
+    copy_counter
     earlier_recipe '{"lto": "full"}'
     mkdir .honecc && cp "$RELEASED/store-1.sqlite" .honecc/store.sqlite
     local rows='SELECT tuning, hex(point), state, gain FROM trials; SELECT * FROM pairs'
-    store "$rows" | sort >before
+    query_store "$rows" | sort >before
     [[ $(wc -l <before) == 64 ]]
     RUN='./app 9000000' tune_counter --evals 1
     has_trials 5
-    same before <(store "$rows" | sort | comm -12 before -)
+    assert_same before <(query_store "$rows" | sort | comm -12 before -)
 }
 
 test_experience_of_version_1_comes_out_as_it_went_in() {
     expect 0 honecc experience import "$RELEASED/experience-1.json"
     expect 0 honecc experience export again.json
-    same <(jq -S .tunings again.json) <(jq -S .tunings "$RELEASED/experience-1.json")
+    assert_same <(jq -S .tunings again.json) <(jq -S .tunings "$RELEASED/experience-1.json")
     jq '.version = 2' "$RELEASED/experience-1.json" >newer.json
     refuses_newer newer.json experience import newer.json
     refuses_newer newer.json experience export newer.json
 }
 
 test_a_model_of_version_1_still_shrinks_the_program_that_it_learned_from() {
-    mkdir programs && cp "$TESTS/fixtures/medley.c" programs
+    mkdir programs && cp "$TESTS/fixtures/many-passes.c" programs
     expect 0 honecc eval programs --model "$RELEASED/model-1.safetensors" --json
-    json '.cost == "size" and .programs == 1 and .failures == 0 and .first > 1.1'
+    assert_json '.cost == "size" and .programs == 1 and .failures == 0 and .first > 1.1'
     sed 's/"version":"1"/"version":"2"/' "$RELEASED/model-1.safetensors" >newer
     refuses_newer newer eval programs --model newer
     refuses_newer newer train programs -o newer

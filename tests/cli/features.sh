@@ -4,15 +4,15 @@
 OPT=${CLANG/clang/opt} IR2VEC=${CLANG/clang/llvm-ir2vec}
 
 # Vectorised C, and C++ with exceptions before any pass.
-modules() {
-    "$CLANG" -O3 -S -emit-llvm "$TESTS/fixtures/medley.c" -o medley.ll
+emit_modules() {
+    "$CLANG" -O3 -S -emit-llvm "$TESTS/fixtures/many-passes.c" -o many-passes.ll
     "$CLANGXX" -O3 -Xclang -disable-llvm-passes -S -emit-llvm "$TESTS/fixtures/shapes.cpp" -o shapes.ll
 }
 
 # Debian's LLVM is built without the statistics that its pass `instcount` keeps. Its analysis of
 # functions gives the totals, and IR2Vec's triplets of a type give each instruction's opcode.
 test_instcount_agrees_with_llvm() {
-    modules
+    emit_modules
     local module
     for module in *.ll; do
         "$OPT" -passes='print<func-properties>' -disable-output "$module" 2>&1 | awk '
@@ -22,8 +22,8 @@ test_instcount_agrees_with_llvm() {
             END { for (id in count) print "Num" name[id] "Inst", count[id] }' <("$IR2VEC" entities) <("$IR2VEC" triplets "$module") >>theirs
         (($(wc -l <theirs) > 20))
         expect 0 honecc features "$module" --observation instcount
-        json '.rows[0].instcount | length == 71'
-        same <(sort theirs) <(jq -r '.rows[0].instcount | to_entries[] | select(.value > 0) | "\(.key) \(.value)"' "$OUT" | sort)
+        assert_json '.rows[0].instcount | length == 71'
+        assert_same <(sort theirs) <(jq -r '.rows[0].instcount | to_entries[] | select(.value > 0) | "\(.key) \(.value)"' "$OUT" | sort)
     done
 }
 
@@ -34,7 +34,7 @@ write_vocabulary() {
 }
 
 test_ir2vec_agrees_with_llvm_on_one_vocabulary() {
-    modules
+    emit_modules
     write_vocabulary
     local module form kind part level grain
     for module in *.ll; do
@@ -81,7 +81,7 @@ END
 test_autophase_counts_a_small_loop_as_worked_out() {
     small_loop
     expect 0 honecc features loop.ll --observation autophase
-    json '.rows[0].autophase | length == 56 and with_entries(select(.value > 0)) == {
+    assert_json '.rows[0].autophase | length == 56 and with_entries(select(.value > 0)) == {
         TotalFuncs: 2, TotalBlocks: 4, TotalInsts: 14, TotalMemInst: 2, BlockLow: 4,
         NumEdges: 5, CriticalCount: 4, BranchCount: 3, UncondBranches: 1,
         onePred: 1, twoPred: 2, oneSuccessor: 1, twoSuccessor: 2, onePredTwoSuc: 1, twoPredOneSuc: 1,
@@ -89,9 +89,9 @@ test_autophase_counts_a_small_loop_as_worked_out() {
         const32Bit: 3, const64Bit: 2, numConstZeroes: 3, numConstOnes: 1, binaryConstArg: 1, returnInt: 1, testUnary: 1,
         NumAddInst: 2, NumBrInst: 3, NumCallInst: 1, NumICmpInst: 2, NumPHIInst: 3, NumRetInst: 1, NumStoreInst: 1, NumZExtInst: 1}'
     expect 0 honecc features loop.ll --observation instcount --of loop --normalise
-    json '.rows | length == 1 and (.[0] | .function == "count" and .name == "loop.1" and .instcount.NumPHIInst == 0.2)'
+    assert_json '.rows | length == 1 and (.[0] | .function == "count" and .name == "loop.1" and .instcount.NumPHIInst == 0.2)'
     expect 0 honecc features loop.ll --observation InstCount --of block
-    json '[.rows[].instcount.TotalInsts] == [2, 6, 4, 2]'
+    assert_json '[.rows[].instcount.TotalInsts] == [2, 6, 4, 2]'
 }
 
 test_every_kind_of_file_gives_the_same_before_and_after_a_pipeline() {
@@ -102,7 +102,7 @@ test_every_kind_of_file_gives_the_same_before_and_after_a_pipeline() {
     local file
     for file in a*; do
         expect 0 honecc features "$file" --flags -DFACTOR=2
-        json '.rows[0] | .instcount.NumAllocaInst == 2 and (.ir2vec | length) == (.["ir2vec-flow"] | length) and .ir2vec != .["ir2vec-flow"]'
+        assert_json '.rows[0] | .instcount.NumAllocaInst == 2 and (.ir2vec | length) == (.["ir2vec-flow"] | length) and .ir2vec != .["ir2vec-flow"]'
         expect 0 honecc features "$file" --flags -DFACTOR=2 --passes 'default<O3>' --of function --csv -
         [[ $(awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; n = NF; next }
             { print NF == n, $at["instcount.TotalInsts"], $at["autophase.NumShlInst"] }' "$OUT") == '1 2 1' ]]
@@ -117,7 +117,7 @@ test_what_cannot_be_read_is_refused_with_its_cause() {
     while IFS='|' read -r arguments message; do
         read -ra arguments <<<"$arguments"
         expect 2 honecc features "${arguments[@]}"
-        said "$message"
+        assert_stderr "$message"
     done <<'END'
 absent.c|there is no file absent.c
 notes.txt|does not end in .c

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Decisions by a formula, and `skim`, as the machine code shows them.
 
-sites() {
+write_sites() {
     cat >sites.c <<'END'
 static int small(int x) { return x * 3 + 1; }
 __attribute__((used)) static int large(const int *v, int n) {
@@ -24,45 +24,45 @@ END
     blank_recipe "$CLANG" -O2 sites.c
 }
 
-# under KNOB VALUE FUNCTION: its code goes to $OUT.
-under() {
+# disassemble_with KNOB VALUE FUNCTION: its code goes to $OUT.
+disassemble_with() {
     edit_recipe ".version = 4 | .build = {\"$1\": \"$2\"}"
     expect 0 honecc "$CLANG" -O2 -c sites.c
-    never_said .
+    assert_stderr_lacks .
     objdump -dr --no-show-raw-insn --disassemble="$3" sites.o >"$OUT"
 }
 
-count() { grep -cE "$1" "$OUT" || true; }
+count_lines() { grep -cE "$1" "$OUT" || true; }
 
 test_a_formula_decides_each_call_loop_and_choice_by_its_terms() {
-    sites
-    under formula.inline 0 calls
-    [[ $(count 'call.*<small') == 0 && $(count '(call|jmp).*<large') == 1 ]]
-    under formula.inline '(20 < size) - (size < 20)' calls
-    [[ $(count 'call.*<small') == 1 && $(count '(call|jmp).*<large') == 0 ]]
-    under formula.unroll -1 chain
-    [[ $(count imul) == 1 ]]
-    under formula.unroll '16 * (loads < 2) * (stores < 1)' chain
-    (($(count imul) >= 16))
-    under formula.prefetch '4 * (stores < 1)' chain
-    printed 'prefetcht0 0x1[0-9a-f]{2}\('
-    under formula.prefetch '4 * (0 < stores)' chain
-    [[ $(count prefetch) == 0 ]]
-    under formula.select 'loaded' pick
-    printed cmov
-    under formula.select 'loaded - 1' pick
-    [[ $(count cmov) == 0 ]]
+    write_sites
+    disassemble_with formula.inline 0 calls
+    [[ $(count_lines 'call.*<small') == 0 && $(count_lines '(call|jmp).*<large') == 1 ]]
+    disassemble_with formula.inline '(20 < size) - (size < 20)' calls
+    [[ $(count_lines 'call.*<small') == 1 && $(count_lines '(call|jmp).*<large') == 0 ]]
+    disassemble_with formula.unroll -1 chain
+    [[ $(count_lines imul) == 1 ]]
+    disassemble_with formula.unroll '16 * (loads < 2) * (stores < 1)' chain
+    (($(count_lines imul) >= 16))
+    disassemble_with formula.prefetch '4 * (stores < 1)' chain
+    assert_stdout 'prefetcht0 0x1[0-9a-f]{2}\('
+    disassemble_with formula.prefetch '4 * (0 < stores)' chain
+    [[ $(count_lines prefetch) == 0 ]]
+    disassemble_with formula.select 'loaded' pick
+    assert_stdout cmov
+    disassemble_with formula.select 'loaded - 1' pick
+    [[ $(count_lines cmov) == 0 ]]
     expect 0 honecc explain
-    printed 'formula.select = loaded - 1 +for each choice'
+    assert_stdout 'formula.select = loaded - 1 +for each choice'
     edit_recipe '.build["formula.select"] = "system(1)"'
     expect 2 honecc explain
-    said 'no decision that honecc knows'
+    assert_stderr 'no decision that honecc knows'
 }
 
 test_formulas_and_skim_keep_what_a_program_prints() {
-    cp "$TESTS"/fixtures/{medley.c,shapes.cpp} .
+    cp "$TESTS"/fixtures/{many-passes.c,shapes.cpp} .
     local compiler source decisions
-    for source in medley.c shapes.cpp; do
+    for source in many-passes.c shapes.cpp; do
         compiler=$CLANG
         [[ $source == *.c ]] || compiler=$CLANGXX
         "$compiler" -O3 "$source" -o plain
@@ -70,18 +70,18 @@ test_formulas_and_skim_keep_what_a_program_prints() {
             blank_recipe "$compiler" -O3 "$source"
             edit_recipe ".version = 4 | .build = $decisions"
             expect 0 honecc "$compiler" -O3 "$source" -o app
-            never_said .
-            different app plain
+            assert_stderr_lacks .
+            assert_different app plain
             ./plain >"$TOP/expected"
-            outputs "$TOP/expected" ./app
+            assert_output_file "$TOP/expected" ./app
         done
     done
 }
 
 test_a_formula_is_evolved_and_a_tuning_with_it_resumes() {
-    cp "$TESTS/fixtures/picks.c" .
-    expect 0 honecc tune picks.c --flags -Oz --goal size --strategy evolve --evals 12 --json
-    [[ $(store "SELECT count(*) > 3 FROM trials WHERE point LIKE '%formula.inline%'") == 1 ]]
-    expect 0 honecc tune picks.c --flags -Oz --goal size --strategy evolve --evals 1 --json
-    json '.resumed == 12'
+    cp "$TESTS/fixtures/small-callee.c" .
+    expect 0 honecc tune small-callee.c --flags -Oz --goal size --strategy evolve --evals 12 --json
+    [[ $(query_store "SELECT count(*) > 3 FROM trials WHERE point LIKE '%formula.inline%'") == 1 ]]
+    expect 0 honecc tune small-callee.c --flags -Oz --goal size --strategy evolve --evals 1 --json
+    assert_json '.resumed == 12'
 }

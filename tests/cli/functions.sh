@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Decisions on functions, loops and calls, against the real clang, lld and gdb.
 
-# project COMPILER FLAGS SOURCE: `expected` is what it prints as the compiler alone builds it.
-project() {
+# set_up_program COMPILER FLAGS SOURCE: `expected` is what it prints as the compiler alone builds it.
+set_up_program() {
     compiler=$1 source=$3
     read -ra flags <<<"$2"
     [[ -f $source ]] || cp "$TESTS/fixtures/$source" .
@@ -13,97 +13,97 @@ project() {
 
 builds_as_expected() {
     expect 0 honecc "$compiler" "${flags[@]}" -Werror -c "$source" -o app.o
-    never_said .
+    assert_stderr_lacks .
     expect 0 honecc "$compiler" "${flags[@]}" app.o -o app
-    never_said .
-    outputs expected ./app
+    assert_stderr_lacks .
+    assert_output_file expected ./app
 }
 
-# changes SYMBOL DECISIONS: the decisions change that function's code, and no other's.
-changes() {
-    decide medley.c "$1" "$2"
+# assert_changes_only SYMBOL DECISIONS: the decisions change that function's code, and no other's.
+assert_changes_only() {
+    set_function_decisions many-passes.c "$1" "$2"
     builds_as_expected
-    different <(code_of app "$1") <(code_of undecided "$1")
-    same <(code_of app "${3:-sum}") <(code_of undecided "${3:-sum}")
-    decide medley.c "$1" '{}'
+    assert_different <(code_of app "$1") <(code_of undecided "$1")
+    assert_same <(code_of app "${3:-sum}") <(code_of undecided "${3:-sum}")
+    set_function_decisions many-passes.c "$1" '{}'
 }
 
 each_kind_takes_effect() {
-    decide medley.c squares '{}'
-    decide medley.c sum '{}'
-    decide medley.c main '{}'
+    set_function_decisions many-passes.c squares '{}'
+    set_function_decisions many-passes.c sum '{}'
+    set_function_decisions many-passes.c main '{}'
     builds_as_expected
     [[ $(code_of app sum) ]]
     mv app undecided
     local decisions
     for decisions in '"size": "on"' '"vectorize-loops": "false"' '"pass.loop-vectorize.1": "drop 1"' '"disable-lsr": "true", "loop.1.width": "1"' \
         '"loop.1.width": "16"' '"loop.1.interleave": "8"'; do
-        changes squares "{$decisions}"
+        assert_changes_only squares "{$decisions}"
     done
-    changes sum '{"loop.1.unroll": "2"}' squares
-    changes main '{"call.1.inline": "off"}'
-    changes sum '{"loop.1.prefetch": "256"}' squares
+    assert_changes_only sum '{"loop.1.unroll": "2"}' squares
+    assert_changes_only main '{"call.1.inline": "off"}'
+    assert_changes_only sum '{"loop.1.prefetch": "256"}' squares
     grep -q 'prefetcht0 *0x100' <(code_of app sum)
-    decide medley.c sum '{align: "64"}'
-    decide medley.c squares '{align: "64", heat: "hot"}'
+    set_function_decisions many-passes.c sum '{align: "64"}'
+    set_function_decisions many-passes.c squares '{align: "64", heat: "hot"}'
     builds_as_expected
     [[ $(nm app | grep -cE '[048c]0 t (sum|squares)') == 2 ]]
 }
 
 test_each_kind_of_decision_changes_its_own_function_alone() {
-    project "$CLANG" -O3 medley.c
+    set_up_program "$CLANG" -O3 many-passes.c
     each_kind_takes_effect
 }
 
 test_decisions_hold_under_lto_and_the_objects_still_link_anywhere() {
-    project "$CLANG" -O3 medley.c
+    set_up_program "$CLANG" -O3 many-passes.c
     edit_recipe '.build.lto = "whole"'
     each_kind_takes_effect
     gcc app.o -o by-gcc
-    outputs expected ./by-gcc
+    assert_output_file expected ./by-gcc
 }
 
 test_a_call_across_files_is_inlined_or_not_as_decided_also_under_the_users_own_lto() {
-    counter
+    copy_counter
     local own
     for own in '' -flto; do
         blank_recipe "$CLANG" "-O3 $own" main.c work.c step.c
         edit_recipe '.build.lto = "whole"'
-        decide work.c work '{}'
+        set_function_decisions work.c work '{}'
         expect 0 honecc "$CLANG" -O3 $own main.c work.c step.c -o app
         [[ $(code_of app work) && $(code_of app work) != *step* && $(./app 5) == 15 ]]
-        decide work.c work '{"call.1.inline": "off"}'
+        set_function_decisions work.c work '{"call.1.inline": "off"}'
         expect 0 honecc "$CLANG" -O3 $own main.c work.c step.c -o app
-        never_said .
+        assert_stderr_lacks .
         [[ $(code_of app work) == *call*step* && $(./app 5) == 15 ]]
     done
 }
 
 test_no_loop_decision_reorders_a_floating_point_sum() {
-    project "$CLANG" -O3 medley.c
+    set_up_program "$CLANG" -O3 many-passes.c
     # The sum does show a reordering, which clang's own hint would allow.
-    sed '/float total = 0/a #pragma clang loop vectorize_width(8)' medley.c >hinted.c
+    sed '/float total = 0/a #pragma clang loop vectorize_width(8)' many-passes.c >hinted.c
     "$CLANG" -O3 hinted.c -o hinted
     ./hinted >reordered
-    different reordered expected
+    assert_different reordered expected
     local knob value
     while read -r knob value; do
-        decide medley.c sum "{\"loop.1.$knob\": \"$value\"}"
+        set_function_decisions many-passes.c sum "{\"loop.1.$knob\": \"$value\"}"
         builds_as_expected
     done < <("$BUILD/tests/list-knobs" loop)
     # A sum that the source lets clang reorder stays in that very order.
-    project "$CLANG" -O3 hinted.c
-    decide hinted.c sum '{"loop.1.width": "2", "loop.1.interleave": "8"}'
+    set_up_program "$CLANG" -O3 hinted.c
+    set_function_decisions hinted.c sum '{"loop.1.width": "2", "loop.1.interleave": "8"}'
     builds_as_expected
 }
 
 test_whatever_ties_a_function_to_its_module_survives_the_split() {
     local lto symbol
     for lto in '{}' '{lto: "whole"}'; do
-        project "$CLANG" '-O3 -fPIC -g' labels.c
+        set_up_program "$CLANG" '-O3 -fPIC -g' labels.c
         edit_recipe ".build = $lto"
         for symbol in interpret ffs twice find main; do
-            decide labels.c "$symbol" '{align: "64"}'
+            set_function_decisions labels.c "$symbol" '{align: "64"}'
             builds_as_expected
         done
         grep -q ' t interpret\.llvm\.' <(nm app)
@@ -113,41 +113,41 @@ test_whatever_ties_a_function_to_its_module_survives_the_split() {
 test_cxx_with_exceptions_templates_and_constructors_runs_and_debugs_as_before() {
     local lto
     for lto in '{}' '{lto: "whole"}'; do
-        project "$CLANGXX" '-O3 -g' shapes.cpp
+        set_up_program "$CLANGXX" '-O3 -g' shapes.cpp
         edit_recipe ".build = $lto"
-        decide shapes.cpp '_Z5churn.*' '{"loop.1.unroll": "2", "enable-misched": "false"}'
+        set_function_decisions shapes.cpp '_Z5churn.*' '{"loop.1.unroll": "2", "enable-misched": "false"}'
         builds_as_expected
-        different <(code_of app '_Z5churn.*') <(code_of plain '_Z5churn.*')
-        debug plain >by-plain
-        debug app >by-tuned
-        same by-plain by-tuned
+        assert_different <(code_of app '_Z5churn.*') <(code_of plain '_Z5churn.*')
+        inspect_in_gdb plain >by-plain
+        inspect_in_gdb app >by-tuned
+        assert_same by-plain by-tuned
         grep -q '= 78' by-tuned
         grep -q 'main.*shapes.cpp' by-tuned
     done
 }
 
 # Stops in the hot function for the third time, and prints what a person would look at there.
-debug() {
+inspect_in_gdb() {
     gdb -q -batch -nx -iex 'set debuginfod enabled off' -ex 'break churn<unsigned int>' -ex 'ignore 1 2' -ex run \
         -ex 'print calls' -ex 'print cleanups' -ex 'print untouched_by_hot_code' -ex 'print seed.value' \
         -ex 'set print frame-arguments none' -ex 'set print address off' -ex 'frame function main' "./$1" 2>&1 | grep -E '^(\$|#|No sym)' | sed 's/^#[0-9]*//'
 }
 
 test_an_edit_lapses_only_the_decisions_of_the_changed_function() {
-    project "$CLANG" -O3 medley.c
-    decide medley.c squares '{"loop.1.width": "1"}'
-    decide medley.c sum '{"loop.1.unroll": "2"}'
+    set_up_program "$CLANG" -O3 many-passes.c
+    set_function_decisions many-passes.c squares '{"loop.1.width": "1"}'
+    set_function_decisions many-passes.c sum '{"loop.1.unroll": "2"}'
     builds_as_expected
     mv app before
     # New lines above both, and a branch in one.
-    sed -i -e '1i int unrelated(int a) {\n    return a ? 1 : 2;\n}' -e 's/total += (i \* i) ^ count;/if (i < 5000) &/' medley.c
-    expect 0 honecc "$CLANG" -O3 medley.c -o app
-    warned_once
-    said 'changed since the tuning and are compiled without their decisions'
-    same <(code_of app sum) <(code_of before sum)
+    sed -i -e '1i int unrelated(int a) {\n    return a ? 1 : 2;\n}' -e 's/total += (i \* i) ^ count;/if (i < 5000) &/' many-passes.c
+    expect 0 honecc "$CLANG" -O3 many-passes.c -o app
+    assert_one_warning
+    assert_stderr 'changed since the tuning and are compiled without their decisions'
+    assert_same <(code_of app sum) <(code_of before sum)
     grep -q xmm <(code_of app squares)
-    honecc verify --build "$CLANG -O3 medley.c -o app" --run ./app --json >"$OUT" 2>"$ERR" || (($? == 1))
-    json '.lapsed == ["medley.c:squares:loop.1.width"]'
+    honecc verify --build "$CLANG -O3 many-passes.c -o app" --run ./app --json >"$OUT" 2>"$ERR" || (($? == 1))
+    assert_json '.lapsed == ["many-passes.c:squares:loop.1.width"]'
 }
 
 test_a_tuning_finds_the_hot_function_and_explains_its_decision_by_line() {
@@ -175,25 +175,25 @@ END
         rm -rf .honecc honecc-recipe
         # The loop is vectorised only if a decision asks for it, which gains manyfold.
         blank_recipe "$CLANG" -O3 main.c
-        decide main.c hot '{"loop.2.width": "16"}'
+        set_function_decisions main.c hot '{"loop.2.width": "16"}'
         expect 0 env HONECC_SAMPLING=$sampling honecc tune --build "$CLANG -O3 -fno-vectorize main.c -o app" --run ./app --evals 1 --json
-        said 'hot functions: hot '
-        json '.verdict == "gain"'
-        shipped_what_was_raced
+        assert_stderr 'hot functions: hot '
+        assert_json '.verdict == "gain"'
+        assert_shipped_was_measured
     done
-    said 'hot files: main.c 100% \(counted\)'
+    assert_stderr 'hot files: main.c 100% \(counted\)'
     expect 0 honecc explain
-    printed '^hot in main.c'
-    printed 'loop.2.width = 16 +main.c:6: elements'
+    assert_stdout '^hot in main.c'
+    assert_stdout 'loop.2.width = 16 +main.c:6: elements'
 }
 
 test_a_recipe_refuses_decisions_that_no_function_can_have() {
-    project "$CLANG" -O3 medley.c
+    set_up_program "$CLANG" -O3 many-passes.c
     local decisions
     for decisions in '{lto: "full"}' '{"loop.0.unroll": "2"}' '{"loop.1.unroll": "3"}' '{"loop.1.load": "x.so"}' '{"ftree-pre": "off"}'; do
-        decide medley.c sum "$decisions"
+        set_function_decisions many-passes.c sum "$decisions"
         expect 2 honecc explain
-        said 'is no decision that honecc knows'
+        assert_stderr 'is no decision that honecc knows'
     done
 }
 
@@ -205,15 +205,15 @@ test_a_weak_callee_a_name_in_assembly_and_a_source_built_twice_stay_as_they_are(
     [[ $(uname -m) == x86_64 ]] || skip "the fixture's assembly is for x86-64"
     echo 'int a(), b(), dive(int), peek(); int hook() { return 20; } int main() { dive(2); return a() + b() + peek(); }' >main.c
     blank_recipe "$CLANG" -O3 twice.c pinned.c
-    decide pinned.c dive '{size: "on"}'
+    set_function_decisions pinned.c dive '{size: "on"}'
     local apart name
     for apart in true false; do
-        decide twice.c hot '{"call.1.inline": "on"}' $apart
+        set_function_decisions twice.c hot '{"call.1.inline": "on"}' $apart
         for name in a b; do
             expect 0 honecc "$CLANG" -O3 -DNAME=$name -c twice.c -o $name.o
         done
         expect 0 honecc "$CLANG" -O3 -c pinned.c
-        never_said .
+        assert_stderr_lacks .
         "$CLANG" -fuse-ld=lld -Wl,--icf=safe,--fatal-warnings main.c a.o b.o pinned.o -o app
         expect 42 ./app
     done
@@ -230,13 +230,13 @@ test_a_whole_link_takes_each_member_once_and_lists_the_real_inputs() {
     expect 0 honecc "$CLANG" -O3 -c main.c plain.c tuned.c
     ar rcs libparts.a plain.o tuned.o
     expect 0 honecc "$CLANG" -O3 main.o -L. -lparts -Wl,--dependency-file=app.d -o app
-    never_said .
+    assert_stderr_lacks .
     [[ $(./app | sort | xargs) == 'plain tuned' && $(nm app) != *forced* ]]
     printf '\t@false\n' | sed '1i app:' | cat app.d - | make -q -f - app
     grep -q ' main.o' app.d
 
     expect 0 honecc "$CLANG" -O3 main.o -Wl,--whole-archive libparts.a -Wl,--no-whole-archive -o app
-    never_said .
+    assert_stderr_lacks .
     [[ $(./app | sort | xargs) == 'plain tuned' && $(nm app) != *forced* ]]
 
     # What it cannot do is linked as the user asked, with a warning.
@@ -244,6 +244,6 @@ test_a_whole_link_takes_each_member_once_and_lists_the_real_inputs() {
     blank_recipe "$CLANG" '-O3 -flto=thin -fuse-ld=lld' main.c
     edit_recipe '.build.lto = "whole"'
     expect 0 honecc "$CLANG" -O3 -flto=thin -fuse-ld=lld main.o plain.o tuned.o -o app
-    warned_once
+    assert_one_warning
     [[ $(./app | sort | xargs) == 'plain tuned' ]]
 }

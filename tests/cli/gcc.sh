@@ -3,10 +3,10 @@
 
 # The counter, tuned for GCC with PGO and LTO. The earlier recipe's profile is the tuning's own.
 tuned_for_gcc() {
-    counter
+    copy_counter
     expect 0 honecc tune --build 'make -B CC=gcc' --run "$RUN" --evals 1 --json
-    json '.verdict == "gain"'
-    shipped_what_was_raced
+    assert_json '.verdict == "gain"'
+    assert_shipped_was_measured
     cp .honecc/profiles/*.gcdas "$TOP/profile"
     use_profile "$TOP/profile" gcdas
 }
@@ -14,115 +14,115 @@ tuned_for_gcc() {
 test_a_gcc_build_is_tuned_and_its_profile_works_from_another_path() {
     tuned_for_gcc
     expect 0 make -B CC='honecc gcc'
-    never_said .
+    assert_stderr_lacks .
     mkdir "$TOP/elsewhere" && cp -R ./*.[ch] Makefile honecc-recipe "$TOP/elsewhere"
     expect 0 honecc exec -- make -C "$TOP/elsewhere" CC=gcc
-    never_said .
-    same app "$TOP/elsewhere/app"
+    assert_stderr_lacks .
+    assert_same app "$TOP/elsewhere/app"
     # Clang's linker knows nothing of GCC's LTO.
     "$CLANG" -fuse-ld=lld main.o work.o step.o -o by-clang
     [[ $(./by-clang 5) == 15 ]]
     # A changed function is found out only if the profile is really read.
     sed -i 's/return/if (count == -77) return 1;\n    return/' "$TOP/elsewhere/step.c"
     expect 0 make -B -C "$TOP/elsewhere" CC='honecc gcc -Werror'
-    warned_once
-    said 'compiled without their profile'
-    never_said coverage
+    assert_one_warning
+    assert_stderr 'compiled without their profile'
+    assert_stderr_lacks coverage
 }
 
 test_every_knob_of_gcc_is_accepted_and_keeps_the_profile_and_the_sums() {
-    cp "$TESTS/fixtures/medley.c" .
-    expect 0 env HONECC_SAMPLING=off honecc tune --build 'gcc -O3 medley.c -o app' --run ./app --evals 1
-    said 'hot files: medley.c 100% \(counted\)'
-    gcc -O3 medley.c -o plain
-    blank_recipe gcc -O3 medley.c
+    cp "$TESTS/fixtures/many-passes.c" .
+    expect 0 env HONECC_SAMPLING=off honecc tune --build 'gcc -O3 many-passes.c -o app' --run ./app --evals 1
+    assert_stderr 'hot files: many-passes.c 100% \(counted\)'
+    gcc -O3 many-passes.c -o plain
+    blank_recipe gcc -O3 many-passes.c
     use_profile .honecc/profiles/*.gcdas gcdas
     # Only a recipe for size gives every knob to code that never ran.
     edit_recipe '.version = 4 | .goal = "size"'
     local bundle changed=0
-    expect 0 honecc gcc -O3 medley.c -o profiled
+    expect 0 honecc gcc -O3 many-passes.c -o profiled
     while read -r bundle; do
         echo "$bundle"
         edit_recipe ".build = $bundle + {pgo: \"on\"}"
-        expect 0 honecc gcc -O3 -Wall -Werror medley.c -o app
-        never_said .
+        expect 0 honecc gcc -O3 -Wall -Werror many-passes.c -o app
+        assert_stderr_lacks .
         ./plain >"$TOP/expected"
-        outputs "$TOP/expected" ./app
+        assert_output_file "$TOP/expected" ./app
         cmp -s app profiled || changed=$((changed + 1))
     done < <(knob_bundles gcc 3)
     ((changed > 20))
 }
 
 test_a_files_flags_hold_under_gccs_lto() {
-    cp "$TESTS/fixtures/medley.c" .
-    blank_recipe gcc -O3 medley.c
+    cp "$TESTS/fixtures/many-passes.c" .
+    blank_recipe gcc -O3 many-passes.c
     edit_recipe '.build.lto = "full"'
-    expect 0 honecc gcc -O3 medley.c -o app
+    expect 0 honecc gcc -O3 many-passes.c -o app
     grep -q xmm <(code_of app 'squares.*')
-    edit_recipe '.files["medley.c"]["ftree-loop-vectorize"] = "off"'
-    expect 0 honecc gcc -O3 medley.c -o app
+    edit_recipe '.files["many-passes.c"]["ftree-loop-vectorize"] = "off"'
+    expect 0 honecc gcc -O3 many-passes.c -o app
     [[ $(code_of app 'squares.*') && $(code_of app 'squares.*') != *xmm* ]]
 }
 
 # A program that only the compiler whose macro is named runs fast.
-favouring() {
+write_program_favouring() {
     printf '%s\n' '#include <cstdio>' '#include <string>' 'int main() {' "#if !($1)" \
         'for (volatile int i = 0; i < 40000000; i = i + 1);' '#endif' 'std::puts(std::to_string(42).c_str()); }' >main.cpp
 }
 
 test_the_other_compiler_runs_only_if_it_is_allowed() {
-    favouring '!defined __clang__'
+    write_program_favouring '!defined __clang__'
     local command="$CLANGXX -O3 -Werror -Wno-c99-designator main.cpp -o app"
     expect 0 honecc tune --build "$command" --run ./app --evals 3 --allow Other-Compiler --json
-    json '.verdict == "gain" and .gain > 3'
-    shipped_what_was_raced
+    assert_json '.verdict == "gain" and .gain > 3'
+    assert_shipped_was_measured
     expect 0 honecc explain
-    printed 'compiler = gcc'
+    assert_stdout 'compiler = gcc'
     expect 0 honecc exec -- sh -c "$command"
-    never_said .
+    assert_stderr_lacks .
     [[ $(strings app) != *'clang version'* ]]
 
     edit_recipe '.other = "gcc 1.2.3"'
     expect 0 honecc exec -- sh -c "$command"
-    said 'tuned with gcc 1.2.3'
+    assert_stderr 'tuned with gcc 1.2.3'
     [[ $(strings app) == *'clang version'* ]]
 
     expect 0 honecc tune --build "$command" --run ./app --evals 1
-    said 'without the earlier recipe: it needs another compiler'
-    never_said 'with gcc'
+    assert_stderr 'without the earlier recipe: it needs another compiler'
+    assert_stderr_lacks 'with gcc'
 }
 
 test_clang_can_take_the_place_of_gcc() {
-    favouring 'defined __clang__'
+    write_program_favouring 'defined __clang__'
     expect 0 honecc tune --build 'g++ -O2 -Wlogical-op -Werror main.cpp -o app' --run ./app --evals 1 --allow other-compiler --json
-    json '.verdict == "gain" and .gain > 3'
-    shipped_what_was_raced
+    assert_json '.verdict == "gain" and .gain > 3'
+    assert_shipped_was_measured
     [[ $(strings app) == *'clang version'* ]]
 }
 
 test_rounding_changes_only_if_it_is_allowed() {
     grep -qw fma /proc/cpuinfo || skip "this processor has no fused multiply-add"
-    cp "$TESTS/fixtures/medley.c" .
+    cp "$TESTS/fixtures/many-passes.c" .
     printf '#include <stdio.h>\nint main(int n, char **v) { double a = n / 3.0; printf("%%a", a * a - n / 9.0); }\n' >fused.c
     local compiler
     for compiler in gcc "$CLANG"; do
-        blank_recipe "$compiler" -O3 fused.c medley.c
+        blank_recipe "$compiler" -O3 fused.c many-passes.c
         "$compiler" -O3 fused.c -o plain
         "$compiler" -O3 -march=native fused.c -o fused
         ./plain >by-plain
         ./fused >by-fused
-        different by-plain by-fused
+        assert_different by-plain by-fused
         edit_recipe '.build.native = "on"'
         expect 0 honecc "$compiler" -O3 fused.c -o app
         ./plain >"$TOP/expected"
-        outputs "$TOP/expected" ./app
-        different app plain
+        assert_output_file "$TOP/expected" ./app
+        assert_different app plain
         edit_recipe '.build = {"fast-math": "on"}'
-        "$compiler" -O3 medley.c -o plain
-        expect 0 honecc "$compiler" -O3 medley.c -o app
+        "$compiler" -O3 many-passes.c -o plain
+        expect 0 honecc "$compiler" -O3 many-passes.c -o app
         ./app >by-app
         ./plain >by-plain
-        different by-app by-plain
+        assert_different by-app by-plain
     done
 }
 
@@ -135,17 +135,17 @@ test_gcc_warns_and_fails_just_as_without_the_recipe() {
     expect 1 gcc -O1 -Wall -Werror -c bad.c
     mv "$ERR" plain
     expect 1 honecc gcc -O1 -Wall -Werror -c bad.c
-    same "$ERR" plain
-    absent bad.o
+    assert_same "$ERR" plain
+    assert_absent bad.o
     expect 1 gcc -O3 -Wall -Werror -c late.c
     expect 0 honecc gcc -O1 -Wall -Werror -c late.c
-    never_said .
+    assert_stderr_lacks .
     gcc -O3 -c late.c -o high.o
-    same late.o high.o
+    assert_same late.o high.o
 }
 
 test_a_source_with_a_thunk_costs_the_others_no_profile() {
-    counter
+    copy_counter
     cat >both.cpp <<'END'
 struct A { virtual int a() = 0; };
 struct B { virtual int b() = 0; };
@@ -155,15 +155,15 @@ int Both::b() { return 2; }
 END
     echo 'gcc -O2 -c ./*.c && g++ -O2 -c both.cpp && g++ -O2 ./*.o -o app' >build.sh
     MAKE='sh build.sh' tune_counter --evals 1
-    json '.verdict == "gain" and .rejected == 0'
-    [[ $(store "SELECT count(*) FROM trials WHERE point LIKE '%pgo%' AND state = 'measured'") == 1 ]]
+    assert_json '.verdict == "gain" and .rejected == 0'
+    [[ $(query_store "SELECT count(*) FROM trials WHERE point LIKE '%pgo%' AND state = 'measured'") == 1 ]]
     use_profile .honecc/profiles/*.gcdas gcdas
     expect 0 honecc exec -- sh build.sh
-    never_said .
+    assert_stderr_lacks .
 }
 
 test_a_profile_taken_is_not_dropped_silently_when_the_compiler_is_killed() {
-    counter
+    copy_counter
     echo 'gcc -O2 -c ./*.c && gcc -O2 ./*.o -o app' >build.sh
     MAKE='sh build.sh' tune_counter --evals 1
     use_profile .honecc/profiles/*.gcdas gcdas
@@ -173,11 +173,11 @@ test_a_profile_taken_is_not_dropped_silently_when_the_compiler_is_killed() {
         "$(gcc -print-prog-name=cc1)" >starved/cc1
     chmod +x starved/cc1
     COMPILER_PATH=$PWD/starved expect 0 honecc exec -- sh build.sh
-    said 'without'
+    assert_stderr 'without'
 }
 
 test_a_profile_taken_with_absolute_paths_works_in_another_clone() {
-    counter
+    copy_counter
     # shellcheck disable=SC2016 # as CMake spells its sources
     echo 'gcc -O2 -Werror -c "$PWD"/*.c && gcc -O2 ./*.o -o app' >build.sh
     MAKE='sh build.sh' tune_counter --evals 1
@@ -185,16 +185,16 @@ test_a_profile_taken_with_absolute_paths_works_in_another_clone() {
     expect 0 honecc exec -- sh build.sh
     mkdir "$TOP/elsewhere" && cp -R ./*.[ch] build.sh honecc-recipe "$TOP/elsewhere"
     (cd "$TOP/elsewhere" && expect 0 honecc exec -- sh build.sh)
-    never_said .
-    same <(code_of app main) <(code_of "$TOP/elsewhere/app" main)
+    assert_stderr_lacks .
+    assert_same <(code_of app main) <(code_of "$TOP/elsewhere/app" main)
 }
 
 test_the_user_hears_why_a_candidate_did_not_build() {
     printf '%s\n' '#ifdef __OPTIMIZE_SIZE__' '#error "not for size"' '#endif' 'int main(void) { return 0; }' >main.c
     expect 0 honecc tune --build 'gcc -O2 main.c -o app' --goal size --evals 1 --json
-    json '.rejected_by.build == 1'
-    said "the cause is honecc's way of compiling"
-    said 'did not build failed at .*: main.c:2:2: error: #error "not for size"'
+    assert_json '.rejected_by.build == 1'
+    assert_stderr "the cause is honecc's way of compiling"
+    assert_stderr 'did not build failed at .*: main.c:2:2: error: #error "not for size"'
 }
 
 has_bytes() { grep -qa "$1" "${@:2}"; }
@@ -219,7 +219,7 @@ END
     blank_recipe gcc -O2 main.c
     use_profile .honecc/profiles/*.gcdas gcdas
     expect 0 honecc gcc -O2 main.c -o app
-    never_said .
+    assert_stderr_lacks .
     ! has_bytes s3cr3tKY honecc-recipe/* app || fail "the key is given away"
     [[ $(code_of app main) == *0x2492492492492493* ]] || fail "it does not divide by 7 through a product"
 }
@@ -240,7 +240,7 @@ END
     printf '%s\n' 'gcc -O2 -I"$PWD" "-DNAME(x)=a_##x" -DDIVISOR=7 -c kind.c -o a.o' \
         'gcc -O2 -I"$PWD" "-DNAME(x)=b_##x" -DDIVISOR=5 -c kind.c -o b.o' 'gcc -O2 main.c a.o b.o -o app' >build.sh
     MAKE='sh -e build.sh' RUN=./app tune_counter --evals 1
-    json '.rejected == 0'
+    assert_json '.rejected == 0'
     blank_recipe gcc -O2 kind.c main.c
     use_profile .honecc/profiles/*.gcdas gcdas
     mkdir "$TOP/clone"
@@ -249,7 +249,7 @@ END
     for folder in . "$TOP/clone"; do
         cd "$folder" || exit
         expect 0 honecc exec -- sh -e build.sh
-        never_said .
+        assert_stderr_lacks .
         [[ $(code_of a.o a_run) == *0x2492492492492493* && $(code_of b.o b_run) == *0xcccccccccccccccd* ]]
     done
 }

@@ -31,7 +31,7 @@ END
     for lto in '{}' '{lto: "whole"}' '{lto: "full"}'; do
         recipe_for_build "$lto + {\"x86-cmov-converter-force-all\": \"true\", opt: \"3\"}"
         build_with_recipe
-        never_said .
+        assert_stderr_lacks .
         (($(branches plain) > 0))
         for name in pick less magnitude narrow negated across; do
             [[ $(code_of app $name) && $(branches $name) == 0 ]] || fail "$name() branches under $lto"
@@ -40,12 +40,12 @@ END
     # A quick compile cannot hide them.
     edit_recipe '.goal = "compile-time" | .build = {"fast-isel": "true"}'
     build_with_recipe
-    said 'masks.c is left alone.*selects by masks'
+    assert_stderr 'masks.c is left alone.*selects by masks'
     with_compiler gcc
     echo 'unsigned long wide(unsigned __int128 a, unsigned __int128 b, unsigned long x) { return x & -(unsigned long)(a < b); }' >>masks.c
     recipe_for_build '{lto: "full", opt: "3", "fif-conversion": "off"}'
     build_with_recipe
-    said 'goes without fif-conversion'
+    assert_stderr 'goes without fif-conversion'
     [[ $(branches '(pick|less|magnitude|narrow|negated|across|wide)') == 0 ]]
 }
 
@@ -61,27 +61,27 @@ test_registers_are_not_trusted_across_the_plt_and_returns_keep_their_thunk() {
         recipe_for_build '{"enable-ipra": "true"}'
         mv sum.o plain
         build_with_recipe
-        if [[ $flags == -fPIC ]]; then same sum.o plain; else different sum.o plain; fi
+        if [[ $flags == -fPIC ]]; then assert_same sum.o plain; else assert_different sum.o plain; fi
     done
     seq 6 | sed 's/.*/int f&(volatile int *p) { p[0] = 1; p[1] = 2; p[2] = 3; p[3] = 4; p[4] = 5; return p[5 + &] * 1&; }/' >many.c
     echo '$CC -Oz -mfunction-return=thunk-extern -c many.c' >build.sh
     recipe_for_build '{"enable-machine-outliner": "always"}'
     build_with_recipe
-    said 'goes without enable-machine-outliner.*hardening'
+    assert_stderr 'goes without enable-machine-outliner.*hardening'
     [[ $(objdump -d many.o | grep -cw ret) == 0 ]]
 }
 
 test_a_knob_that_miscompiles_is_never_applied() {
-    cp "$TESTS/fixtures/medley.c" .
-    echo '$CC -O2 -c medley.c' >build.sh
+    cp "$TESTS/fixtures/many-passes.c" .
+    echo '$CC -O2 -c many-passes.c' >build.sh
     local pair
     for pair in gcc:fschedule-insns clang:merge-functions; do
         with_compiler "${pair%:*}"
         recipe_for_build "{\"${pair#*:}\": \"on\"}"
-        mv medley.o plain
+        mv many-passes.o plain
         build_with_recipe
-        said "goes without ${pair#*:}.*wrong code"
-        same medley.o plain
+        assert_stderr "goes without ${pair#*:}.*wrong code"
+        assert_same many-passes.o plain
     done
 }
 
@@ -94,18 +94,18 @@ test_an_exported_function_is_interposed_just_where_it_was() {
     local decisions
     for decisions in '{"inline-threshold": "2000"}' '{opt: "z", "inline-threshold": "0"}' '{lto: "whole", "inline-threshold": "2000"}'; do
         recipe_for_build "$decisions"
-        prints 21 ./program
+        assert_output_words 21 ./program
         build_with_recipe
-        never_said .
-        prints 21 ./program
+        assert_stderr_lacks .
+        assert_output_words 21 ./program
     done
     with_compiler gcc
     for decisions in '{}' '{lto: "whole"}'; do
         recipe_for_build "$decisions"
         use_other_compiler
         build_with_recipe
-        never_said .
-        prints 22 ./program
+        assert_stderr_lacks .
+        assert_output_words 22 ./program
         grep -q 'clang version' libapi.so
     done
 }
@@ -120,21 +120,21 @@ test_fortification_from_a_header_survives_an_unoptimised_compile() {
     recipe_for_build '{passes: "off"}'
     edit_recipe '.goal = "compile-time"'
     build_with_recipe
-    said 'main.c is left alone.*_FORTIFY_SOURCE'
+    assert_stderr 'main.c is left alone.*_FORTIFY_SOURCE'
     expect 134 ./app 0123456789abcdef
     # A recipe that lists what the guards found goes by that.
     edit_recipe '.excluded = [{file: "main.c", from: "all", reason: ""}]'
     build_with_recipe
-    never_said .
+    assert_stderr_lacks .
     expect 134 ./app 0123456789abcdef
     [[ $(uname -m) != x86_64 || $(code_of app idle) == *'(%rbp)'* ]]
     # The header has come after the tuning.
     edit_recipe '.excluded = []'
     expect 0 honecc exec -- sh build.sh
-    said 'main.c did not build under the recipe'
+    assert_stderr 'main.c did not build under the recipe'
     expect 134 ./app 0123456789abcdef
     expect 1 honecc verify --build 'sh build.sh' --run './app a'
-    printed 'Mismatch: .*main.c should now be left alone'
+    assert_stdout 'Mismatch: .*main.c should now be left alone'
 }
 
 test_code_and_tables_in_sections_of_their_own_stay_as_they_are() {
@@ -150,8 +150,8 @@ test_code_and_tables_in_sections_of_their_own_stay_as_they_are() {
         mv ram.o plain
         objdump -s -j table -j .rodata.table table.o dotted.o >entries
         build_with_recipe
-        same ram.o plain
-        same <(objdump -s -j table -j .rodata.table table.o dotted.o) entries
+        assert_same ram.o plain
+        assert_same <(objdump -s -j table -j .rodata.table table.o dotted.o) entries
     done
 }
 
@@ -169,15 +169,15 @@ test_more_instructions_and_the_other_compiler_keep_the_abi() {
         recipe_for_build '{native: "on"}'
         mkdir -p own && mv ./*.o own
         build_with_recipe
-        same vector.o own/vector.o
-        same aligned.o own/aligned.o
+        assert_same vector.o own/vector.o
+        assert_same aligned.o own/aligned.o
         grep -q vaddss <(objdump -d plain.o)
         edit_recipe '.build = {}'
         use_other_compiler
         build_with_recipe
-        same atomic.o own/atomic.o
-        different plain.o own/plain.o
-        different aligned.o own/aligned.o
+        assert_same atomic.o own/atomic.o
+        assert_different plain.o own/plain.o
+        assert_different aligned.o own/aligned.o
     done
 }
 
@@ -205,7 +205,7 @@ test_what_a_compile_writes_and_warns_of_is_that_of_the_users_own() {
     recipe_for_build '{opt: "3", lto: "full"}'
     rm rare.lst
     build_with_recipe
-    never_said .
+    assert_stderr_lacks .
     grep -q 'rare:' rare.lst
 }
 
@@ -226,8 +226,8 @@ test_the_other_compiler_keeps_the_hardening_and_the_link_or_leaves_the_file_alon
     for lto in '{}' '{lto: "whole"}'; do
         edit_recipe ".build += $lto"
         build_with_recipe
-        said 'single.c is left alone.*-fsingle-precision-constant'
-        same single.o plain
+        assert_stderr 'single.c is left alone.*-fsingle-precision-constant'
+        assert_same single.o plain
         grep -q 'clang version' app
         grep -q stack_chk <(code_of app main)
         # Debian's GCC links with --as-needed, and its clang does not.
@@ -250,8 +250,8 @@ test_floating_point_results_stay_the_same_under_lto() {
             recipe_for_build '{lto: "full", opt: "3"}'
             ./app >expected
             build_with_recipe
-            prints "$(<expected)" ./app
-            [[ $flags != -O2 ]] || { never_said . && [[ $(code_of app main) != *multiply* ]]; }
+            assert_output_words "$(<expected)" ./app
+            [[ $flags != -O2 ]] || { assert_stderr_lacks . && [[ $(code_of app main) != *multiply* ]]; }
         done
     done
     # The program does show a change, where that is allowed.
@@ -261,7 +261,7 @@ test_floating_point_results_stay_the_same_under_lto() {
     ./app >expected
     build_with_recipe
     ./app >rounded
-    different rounded expected
+    assert_different rounded expected
 }
 
 test_the_functions_of_cmath_and_complex_numbers_keep_their_rounding() {
@@ -276,7 +276,7 @@ test_the_functions_of_cmath_and_complex_numbers_keep_their_rounding() {
         recipe_for_build '{lto: "full"}'
         ./app >expected
         build_with_recipe
-        prints "$(<expected)" ./app
+        assert_output_words "$(<expected)" ./app
     done
 }
 
@@ -292,8 +292,8 @@ test_a_result_computed_at_compile_time_is_kept_too() {
         ./app >expected
         build_with_recipe
         # GCC's object is kept if it has the same constants.
-        [[ $family == gcc ]] || said 'main.c is left alone.*may compute some of its results'
-        prints "$(<expected)" ./app
+        [[ $family == gcc ]] || assert_stderr 'main.c is left alone.*may compute some of its results'
+        assert_output_words "$(<expected)" ./app
     done
 }
 
@@ -308,11 +308,11 @@ test_a_tuning_says_when_allowing_rounding_would_help() {
         with_compiler $family
         rm -rf .honecc honecc-recipe
         expect 0 honecc tune --build "$CC -O2 -mfma next.c main.c -o app" --run ./app --strategy local --evals 1
-        printed 'next.c is left alone: its flags let the compiler fuse'
-        printed '^[0-9]+% of the time is in files that keep their rounding.*--allow rounding'
+        assert_stdout 'next.c is left alone: its flags let the compiler fuse'
+        assert_stdout '^[0-9]+% of the time is in files that keep their rounding.*--allow rounding'
         rm -rf honecc-recipe
         expect 0 honecc tune --build "$CC -O2 -mfma next.c main.c -o app" --run ./app --strategy local --evals 1 --allow rounding --json
-        json '.verdict == "gain" and .excluded == [] and .held_by_rounding == 0'
+        assert_json '.verdict == "gain" and .excluded == [] and .held_by_rounding == 0'
         jq -e '.build.rounding == "on"' honecc-recipe/recipe.json
     done
 }
@@ -326,7 +326,7 @@ test_fast_math_leaves_errno_infinities_and_nans_alone() {
         with_compiler $family
         recipe_for_build '{"fast-math": "on"}'
         build_with_recipe
-        prints '1 1 1' ./app
+        assert_output_words '1 1 1' ./app
     done
 }
 
@@ -367,7 +367,7 @@ END
             profile=$(echo .honecc/profiles/*)
             use_profile "$profile" "${profile##*.}"
             build_with_recipe
-            different app plain
+            assert_different app plain
             for mode in function loop; do
                 ((10 * $(instructions ./app $mode) < 12 * $(instructions ./plain $mode))) ||
                     fail "the $mode is slower with $CC under $decisions"

@@ -3,61 +3,61 @@
 
 export CCACHE_DIR=$TOP/ccache HONECC_SAMPLING=off
 
-# blocks HEADING LANGUAGE
-blocks() {
+# code_blocks HEADING LANGUAGE
+code_blocks() {
     awk -v heading="## $1" -v fence="\`\`\`$2" '/^## / { within = $0 == heading }
         /^```/ { inside = $0 == fence; next } within && inside' "$TESTS/../docs/guides.md"
 }
 
-# follow HEADING TUNED BUILT: the guide's last build gives the very program that its tuning confirmed.
+# run_guide HEADING TUNED BUILT: the guide's last build gives the very program that its tuning confirmed.
 # One candidate is enough, since the earlier recipe has the gain.
-follow() {
+run_guide() {
     earlier_recipe '{"lto": "full"}'
-    [[ $(blocks "$1" sh) == *clang* ]] || edit_recipe '.compiler = "gcc 1"'
+    [[ $(code_blocks "$1" sh) == *clang* ]] || edit_recipe '.compiler = "gcc 1"'
     printf '[tune]\nevals = 1\nstrategy = random\njobs = 1\n' >>honecc.ini
-    blocks "$1" sh | sed "/^honecc tune/a mv $2 '$TOP/tuned'" >"$TOP/guide"
+    code_blocks "$1" sh | sed "/^honecc tune/a mv $2 '$TOP/tuned'" >"$TOP/guide"
     expect 0 sh -e "$TOP/guide"
-    printed '× faster'
-    never_said 'without the recipe|your whole build'
-    same "$3" "$TOP/tuned"
+    assert_stdout '× faster'
+    assert_stderr_lacks 'without the recipe|your whole build'
+    assert_same "$3" "$TOP/tuned"
 }
 
 test_make() {
-    counter
-    follow Make app app
+    copy_counter
+    run_guide Make app app
 }
 
 test_cmake() {
-    counter
+    copy_counter
     printf 'cmake_minimum_required(VERSION 3.21)\nproject(counter C)\nadd_executable(app main.c work.c step.c)\n' >CMakeLists.txt
-    follow CMake build/app build/app
+    run_guide CMake build/app build/app
 }
 
 test_meson() {
-    counter
+    copy_counter
     printf "project('counter', 'c')\nexecutable('app', 'main.c', link_with: static_library('counter', 'work.c', 'step.c'))\n" >meson.build
-    follow Meson build/app tuned/app
+    run_guide Meson build/app tuned/app
 }
 
 test_autotools() {
     mkdir "$TOP/plain" && cd "$TOP/plain" || exit
-    counter
+    copy_counter
     printf 'AC_INIT([counter], [1])\nAM_INIT_AUTOMAKE([foreign no-dependencies])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n' >configure.ac
     printf 'bin_PROGRAMS = app\napp_SOURCES = main.c work.c step.c\n' >Makefile.am
     autoreconf -i >/dev/null 2>&1
-    follow Autotools app app
+    run_guide Autotools app app
 }
 
 test_ccache() {
-    counter
+    copy_counter
     touch -d yesterday ./*
     make -s CC='ccache cc'
-    follow ccache app app
+    run_guide ccache app app
 }
 
 test_verify_in_ci() {
-    counter
-    blocks 'verify in CI' ini >honecc.ini
-    follow 'verify in CI' app app
-    printed '^true$'
+    copy_counter
+    code_blocks 'verify in CI' ini >honecc.ini
+    run_guide 'verify in CI' app app
+    assert_stdout '^true$'
 }

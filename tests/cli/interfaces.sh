@@ -8,7 +8,7 @@ test_llvm_knows_every_option_that_honecc_sets() {
     grep -ohE '"-[a-eg-z][a-z]*(-[a-z]+)+=' "$TESTS"/../src/{llvm,compile}/*.[ch] | tr -d '"=' | grep -vE 'print-prog|^-mfunction-return' | sort -u >options
     grep -qx -- -hints-allow-reordering options
     "opt-${CLANG#clang-}" --help-list-hidden | grep -oE '^ +--[a-z0-9-]+' | sed 's/^ *-//' | sort -u >known
-    same <(comm -23 options known) /dev/null
+    assert_same <(comm -23 options known) /dev/null
 }
 
 test_a_function_that_another_library_may_replace_is_never_inlined() {
@@ -18,9 +18,9 @@ test_a_function_that_another_library_may_replace_is_never_inlined() {
     local flags=(-O3 -fPIC -fsemantic-interposition) apart
     blank_recipe "$CLANG" "${flags[*]}" library.c
     for apart in true false; do
-        decide library.c hot '{"call.1.inline": "on", "call.2.inline": "off"}' $apart
+        set_function_decisions library.c hot '{"call.1.inline": "on", "call.2.inline": "off"}' $apart
         expect 0 honecc "$CLANG" "${flags[@]}" -c library.c
-        never_said .
+        assert_stderr_lacks .
         "$CLANG" -shared library.o -o library.so
         "$CLANG" main.c ./library.so -o app
         expect 42 ./app
@@ -54,27 +54,27 @@ int main(void) {
 END
     "$CLANG" -g -fopenmp -fopenmp-targets="$(uname -m)-pc-linux-gnu" a.c -o app
     expect 0 honecc omp trace --json -- ./app
-    never_said .
-    json 'any(.lines[]; .line == 7 and .bytes_to_device == 4194304) and any(.lines[]; .line == 8 and .bytes_from_device == 12) and
+    assert_stderr_lacks .
+    assert_json 'any(.lines[]; .line == 7 and .bytes_to_device == 4194304) and any(.lines[]; .line == 8 and .bytes_from_device == 12) and
         any(.lines[]; .line == 9 and .bytes_to_device == 50)'
 }
 
 test_a_runtime_for_gpus_is_understood() {
-    "$CLANG" -D_GNU_SOURCE -shared -fPIC -fsemantic-interposition "$TESTS/fixtures/runtime.c" -o libruntime.so
+    "$CLANG" -D_GNU_SOURCE -shared -fPIC -fsemantic-interposition "$TESTS/fixtures/mock-runtime.c" -o libruntime.so
     "$CLANG" ./libruntime.so -o app
     expect 0 honecc omp trace --json --timeline timeline.json -- ./app
-    never_said status
-    json '.bytes_to_device == 100 and .bytes_from_device == 107 and all(.findings[]; .kind != "round-trip")'
+    assert_stderr_lacks status
+    assert_json '.bytes_to_device == 100 and .bytes_from_device == 107 and all(.findings[]; .kind != "round-trip")'
     expect 0 cat timeline.json
-    json '[.traceEvents[] | select(.ph == "X") | .dur] | length == 5 and max == 0'
+    assert_json '[.traceEvents[] | select(.ph == "X") | .dur] | length == 5 and max == 0'
 }
 
 test_a_profile_is_taken_whatever_the_folder_and_the_users_gcov_prefix() {
     mkdir 'feature%2Fx' && cd 'feature%2Fx' || exit
-    counter
+    copy_counter
     mkdir "$TOP/job%2F@tmp"
     TMPDIR=$TOP/job%2F@tmp GCOV_PREFIX=$TOP/elsewhere GCOV_PREFIX_STRIP=1 tune_counter --evals 4 --allow other-compiler
-    json '.verdict == "gain" and .rejected == 0'
-    never_said 'without PGO'
+    assert_json '.verdict == "gain" and .rejected == 0'
+    assert_stderr_lacks 'without PGO'
     [[ -s $(echo .honecc/profiles/*.profdata) && -s $(echo .honecc/profiles/*.gcdas) && $(ls ..) == feature%2Fx ]]
 }

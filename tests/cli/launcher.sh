@@ -4,9 +4,9 @@
 WITH="honecc $CLANG"
 PIPELINE_EDIT='.build["pass.instcombine.2"] = "repeat 2"'
 
-# alike ARGS...: the same streams, status and files as without the launcher, but for the bytes of
+# assert_same_as_compiler ARGS...: the same streams, status and files as without the launcher, but for the bytes of
 # objects and programs.
-alike() {
+assert_same_as_compiler() {
     local side launcher
     for side in plain launched; do
         launcher=()
@@ -26,31 +26,31 @@ all_forms_are_alike() {
     printf '.globl answer\nanswer: ret\n.section .note.GNU-stack,"",@progbits\n' >answer.s
     printf -- '-O2 "-DUNUSED=a b"\r\n@inner.rsp\r\n' >outer.rsp
     echo '-c work.c -o "the work.o"' >inner.rsp
-    alike @outer.rsp
-    different "$TOP/plain/the work.o" "$TOP/launched/the work.o"
-    alike -O2 -Werror -Wall -MD -c work.c
-    alike -O2 -MMD -MP -MF deps -MT target -c work.c -o other.o
-    alike -O2 -Wp,-MD,deps -c work.c -o other.o
-    alike -O2 -MD -c work.c step.c answer.s
-    different "$TOP/plain/step.o" "$TOP/launched/step.o"
-    alike -O2 -Werror -MD main.c work.c step.c answer.s -lm -o app
+    assert_same_as_compiler @outer.rsp
+    assert_different "$TOP/plain/the work.o" "$TOP/launched/the work.o"
+    assert_same_as_compiler -O2 -Werror -Wall -MD -c work.c
+    assert_same_as_compiler -O2 -MMD -MP -MF deps -MT target -c work.c -o other.o
+    assert_same_as_compiler -O2 -Wp,-MD,deps -c work.c -o other.o
+    assert_same_as_compiler -O2 -MD -c work.c step.c answer.s
+    assert_different "$TOP/plain/step.o" "$TOP/launched/step.o"
+    assert_same_as_compiler -O2 -Werror -MD main.c work.c step.c answer.s -lm -o app
     [[ $("$TOP/launched/app" 5) == 15 ]]
-    alike -O2 -MD -x c main.c work.c -x none step.c
-    alike -O2 -x c -c - -o piped.o
-    same "$TOP/plain/piped.o" "$TOP/launched/piped.o"
-    alike -O2 -E work.c
-    alike -O2 -S work.c
-    alike -O2 -M work.c
-    alike -O2 -c answer.s
-    alike -O2 -c missing.c
-    alike -O2 -c work.c -o no/such/folder.o
-    alike -O2 -c work.c step.c -o both.o
-    alike --version
-    alike
+    assert_same_as_compiler -O2 -MD -x c main.c work.c -x none step.c
+    assert_same_as_compiler -O2 -x c -c - -o piped.o
+    assert_same "$TOP/plain/piped.o" "$TOP/launched/piped.o"
+    assert_same_as_compiler -O2 -E work.c
+    assert_same_as_compiler -O2 -S work.c
+    assert_same_as_compiler -O2 -M work.c
+    assert_same_as_compiler -O2 -c answer.s
+    assert_same_as_compiler -O2 -c missing.c
+    assert_same_as_compiler -O2 -c work.c -o no/such/folder.o
+    assert_same_as_compiler -O2 -c work.c step.c -o both.o
+    assert_same_as_compiler --version
+    assert_same_as_compiler
     echo 'static int unused;' >>work.c
-    alike -O2 -Wall -c work.c
-    alike -O2 -Wall -Werror -c work.c step.c
-    alike -O2 -Wall -Werror main.c work.c step.c
+    assert_same_as_compiler -O2 -Wall -c work.c
+    assert_same_as_compiler -O2 -Wall -Werror -c work.c step.c
+    assert_same_as_compiler -O2 -Wall -Werror main.c work.c step.c
 }
 
 test_every_form_of_call_behaves_as_without_it() {
@@ -65,18 +65,18 @@ test_every_form_of_call_behaves_as_without_it_under_an_edited_pipeline() {
 }
 
 test_every_form_of_call_behaves_as_without_it_under_decisions_on_functions() {
-    counter
+    copy_counter
     blank_recipe "$CLANG" -O2 main.c work.c step.c
-    decide work.c work '{"loop.1.unroll": "2"}'
-    decide step.c step '{align: "32"}'
+    set_function_decisions work.c work '{"loop.1.unroll": "2"}'
+    set_function_decisions step.c step '{align: "32"}'
     all_forms_are_alike
     edit_recipe '.build.lto = "whole"'
-    counter
+    copy_counter
     all_forms_are_alike
 }
 
 test_every_form_of_call_to_gcc_behaves_as_without_it() {
-    counter
+    copy_counter
     blank_recipe gcc -O2 main.c work.c step.c
     edit_recipe '.build = {lto: "full", "falign-loops": "32"}'
     CLANG=gcc all_forms_are_alike
@@ -85,10 +85,10 @@ test_every_form_of_call_to_gcc_behaves_as_without_it() {
 test_a_probe_of_configure_is_untouched() {
     tuned_counter
     cp step.c conftest.c
-    alike -O2 -c conftest.c
-    same "$TOP/plain/conftest.o" "$TOP/launched/conftest.o"
+    assert_same_as_compiler -O2 -c conftest.c
+    assert_same "$TOP/plain/conftest.o" "$TOP/launched/conftest.o"
     echo damaged >honecc-recipe/recipe.json
-    alike -O2 -c conftest.c
+    assert_same_as_compiler -O2 -c conftest.c
 }
 
 test_another_compiler_passes_through() {
@@ -96,8 +96,8 @@ test_another_compiler_passes_through() {
     make -s CC=gcc
     mv app plain
     expect 0 make -B CC='honecc gcc'
-    same app plain
-    never_said .
+    assert_same app plain
+    assert_stderr_lacks .
 }
 
 test_a_recipe_gives_the_same_bytes_twice_and_from_another_path() {
@@ -106,18 +106,18 @@ test_a_recipe_gives_the_same_bytes_twice_and_from_another_path() {
     make -s CC="$CLANG"
     mv app plain
     expect 0 make -B CC="$WITH"
-    never_said .
-    different app plain
+    assert_stderr_lacks .
+    assert_different app plain
     cp -R . "$TOP/elsewhere"
     expect 0 make -B -C "$TOP/elsewhere" CC="$WITH"
-    same app "$TOP/elsewhere/app"
+    assert_same app "$TOP/elsewhere/app"
     expect 0 honecc exec -- make -B -C "$TOP/elsewhere" CC="$CLANG"
-    same app "$TOP/elsewhere/app"
+    assert_same app "$TOP/elsewhere/app"
     rm -r "$TOP/elsewhere/honecc-recipe"
     expect 0 honecc exec --recipe honecc-recipe -- make -B -C "$TOP/elsewhere" CC="$CLANG"
-    same app "$TOP/elsewhere/app"
+    assert_same app "$TOP/elsewhere/app"
     HONECC_RECIPE=off expect 0 make -B CC="$WITH"
-    same app plain
+    assert_same app plain
 }
 
 test_debug_sanitizer_and_cross_builds_are_byte_for_byte_unchanged() {
@@ -127,14 +127,14 @@ test_debug_sanitizer_and_cross_builds_are_byte_for_byte_unchanged() {
         make -sB CC="$CLANG" CFLAGS="$flags" LDFLAGS="$([[ $flags != *sanitize* ]] || echo -fsanitize=address)"
         cat app ./*.o >plain
         expect 0 make -B CC="$WITH" CFLAGS="$flags" LDFLAGS="$([[ $flags != *sanitize* ]] || echo -fsanitize=address)"
-        never_said .
-        same <(cat app ./*.o) plain
+        assert_stderr_lacks .
+        assert_same <(cat app ./*.o) plain
     done
     ln -s "$(command -v "$CLANG")" aarch64-linux-gnu-clang
     ./aarch64-linux-gnu-clang -O2 -c step.c -o plain
     expect 0 honecc ./aarch64-linux-gnu-clang -O2 -c step.c
-    never_said .
-    same step.o plain
+    assert_stderr_lacks .
+    assert_same step.o plain
 }
 
 edited_sources_build_with_one_warning() {
@@ -143,10 +143,10 @@ edited_sources_build_with_one_warning() {
     make -s CC="$CLANG"
     ./app 20 >plain
     expect 0 make -B CC="$WITH" CFLAGS='-O2 -Wall -Werror'
-    warned_once
-    said 'changed since the tuning'
-    never_said 'mismatch|generated'
-    outputs plain ./app 20
+    assert_one_warning
+    assert_stderr 'changed since the tuning'
+    assert_stderr_lacks 'mismatch|generated'
+    assert_output_file plain ./app 20
 }
 
 test_werror_still_passes_after_the_source_is_edited() {
@@ -164,15 +164,15 @@ test_a_stale_profile_leaves_the_count_of_real_warnings_right() {
     tuned_counter
     sed -i 's/count = step(count);/{ int unused; count = i % 3 ? step(count) : count + 1; }/' work.c
     expect 0 honecc "$CLANG" -O2 -Wall -c work.c
-    said "unused variable"
-    said '^1 warning generated'
+    assert_stderr "unused variable"
+    assert_stderr '^1 warning generated'
 }
 
 builds_as_usual_with_one_warning() {
     expect 0 make -B CC="$WITH"
-    warned_once
-    said "$1"
-    same app plain
+    assert_one_warning
+    assert_stderr "$1"
+    assert_same app plain
 }
 
 test_a_damaged_recipe_warns_and_builds_as_usual() {
@@ -190,7 +190,7 @@ test_a_damaged_recipe_warns_and_builds_as_usual() {
     truncate -s 100 honecc-recipe/recipe.json
     builds_as_usual_with_one_warning 'is damaged'
     expect 2 honecc verify --build "$MAKE" --run "$RUN"
-    said 'is damaged'
+    assert_stderr 'is damaged'
     cp sound/* honecc-recipe
     truncate -s -8 honecc-recipe/*.profdata
     builds_as_usual_with_one_warning 'profile .* is missing or damaged'
@@ -207,7 +207,7 @@ test_a_recipe_for_another_version_is_skipped() {
     builds_as_usual_with_one_warning 'newer honecc'
     cp -R honecc-recipe before
     expect 2 honecc tune --build "$MAKE" --run "$RUN"
-    said 'newer honecc'
+    assert_stderr 'newer honecc'
     diff -r before honecc-recipe
 }
 
@@ -217,8 +217,8 @@ test_a_recipe_saved_on_windows_works() {
     mv app tuned
     sed -i '1s/^/\xEF\xBB\xBF/; s/$/\r/' honecc-recipe/recipe.json
     expect 0 make -B CC="$WITH"
-    never_said .
-    same app tuned
+    assert_stderr_lacks .
+    assert_same app tuned
 }
 
 test_a_step_that_fails_under_the_recipe_runs_again_without_it() {
@@ -226,10 +226,10 @@ test_a_step_that_fails_under_the_recipe_runs_again_without_it() {
     edit_recipe '.build = {opt: "s"}'
     printf '#ifdef __OPTIMIZE_SIZE__\n#pragma clang __debug crash\n#endif\n' >>step.c
     expect 0 make CC="$WITH"
-    warned_once
-    said 'step.c did not build under the recipe'
-    said 'The cause: .*frontend command failed'
-    never_said PLEASE
+    assert_one_warning
+    assert_stderr 'step.c did not build under the recipe'
+    assert_stderr 'The cause: .*frontend command failed'
+    assert_stderr_lacks PLEASE
     [[ $(./app 5) == 15 ]]
     [[ -z $(find "$TMPDIR" -name 'step*' -o -type d -name 'honecc-*') ]]
 }
@@ -251,7 +251,7 @@ test_a_command_too_long_for_one_argument_list_is_launched() {
     seq -f '-DPADDING_%g=1' 20000 >long.rsp
     honecc "$CLANG" -O2 -c work.c -o short.o
     expect 0 honecc "$CLANG" -O2 @long.rsp -c work.c
-    same work.o short.o
+    assert_same work.o short.o
 }
 
 test_it_passes_on_the_status_of_its_child() {
@@ -259,8 +259,8 @@ test_it_passes_on_the_status_of_its_child() {
     expect 2 honecc exec -- no-such-build
 }
 
-# mocks NAME...: programs on the PATH that note their call, and end with 7.
-mocks() {
+# install_mocks NAME...: programs on the PATH that note their call, and end with 7.
+install_mocks() {
     local name
     mkdir -p "$TOP/mocks"
     for name; do
@@ -272,12 +272,12 @@ mocks() {
 
 test_a_guessed_subcommand_is_never_run() {
     local words
-    mocks frobnicate tuen ccache mock-strip
+    install_mocks frobnicate tuen ccache mock-strip
     cp "$TOP/mocks/frobnicate" app
     while read -ra words; do
         expect 2 honecc "${words[@]}"
-        said "unknown subcommand '${words[0]}'"
-        absent "$TOP/ran"
+        assert_stderr "unknown subcommand '${words[0]}'"
+        assert_absent "$TOP/ran"
     done <<'END'
 frobnicate
 frobnicate --help
@@ -299,12 +299,12 @@ mock-strip -o app main.o
 ./app input
 tuen
 END
-    said 'Did you mean .honecc tune'
+    assert_stderr 'Did you mean .honecc tune'
 }
 
 test_unusual_compilers_and_wrappers_pass_through() {
     local words
-    mocks frobnicate mockcc riscv-none-mockc++-9.1 sccache
+    install_mocks frobnicate mockcc riscv-none-mockc++-9.1 sccache
     touch arguments
     while read -ra words; do
         expect 7 honecc "${words[@]}"
@@ -338,13 +338,13 @@ test_a_hard_link_or_a_copy_of_gcc_is_gcc() {
         # shellcheck disable=SC2086 # several words
         expect 0 honecc $call -O2 -c a.c
         expect 0 readelf -SW a.o
-        printed '\.text\.(f|_Z1fi) '
+        assert_stdout '\.text\.(f|_Z1fi) '
     done
 }
 
 test_it_loads_no_heavy_library() {
     expect 0 ldd "$BUILD/bin/honecc"
-    printed 'libc\.so|statically linked'
+    assert_stdout 'libc\.so|statically linked'
     ! grep -E 'LLVM|sqlite|blas' "$OUT" || fail "the launcher loads too much"
 }
 
@@ -356,17 +356,17 @@ test_a_wrapper_under_the_name_of_clang_does_not_hide_it() {
     printf '#!/bin/sh\nexec %s "$@"\n' "$(command -v "$CLANG")" >"wrappers/$CLANG"
     chmod +x "wrappers/$CLANG"
     expect 0 make -B CC="honecc wrappers/$CLANG"
-    same app tuned
+    assert_same app tuned
 }
 
 test_long_options_mean_what_the_short_ones_do() {
     local compiler long=(--std c11 --define-macro STRIDE=5 --include-directory . --include counter.h --write-dependencies)
-    counter
+    copy_counter
     for compiler in gcc "$CLANG"; do
         blank_recipe "$compiler" -O2 main.c step.c work.c
         edit_recipe '.build.lto = "full"'
         expect 0 honecc "$compiler" -O2 "${long[@]}" main.c step.c work.c --output app
-        never_said .
+        assert_stderr_lacks .
         [[ $(./app 3) == 15 && $(code_of app main) != *'<work>'* ]]
         expect 0 honecc "$compiler" -O2 "${long[@]}" --compile step.c
         grep -q '^step.o: step.c' step.d
@@ -376,7 +376,7 @@ test_long_options_mean_what_the_short_ones_do() {
     blank_recipe gcc -O2 main.c step.c work.c
     edit_recipe '.build.lto = "full"'
     expect 0 honecc gcc -O2 --define STRIDE=4 main.c step.c work.c -o app
-    prints 12 ./app 3
+    assert_output_words 12 ./app 3
 }
 
 test_an_object_of_more_than_65280_sections_is_read_whole() {
@@ -384,8 +384,8 @@ test_an_object_of_more_than_65280_sections_is_read_whole() {
     blank_recipe gcc '-O2 -fdata-sections' many.c
     edit_recipe '.build.sections = "on"'
     expect 0 honecc gcc -O2 -fdata-sections -c many.c
-    never_said .
+    assert_stderr_lacks .
     (($(readelf -h many.o | sed -n 's/.*Number of section headers: *0 (\(.*\))/\1/p') > 66000))
     expect 0 "$BUILD/tests/show-object" many.o
-    printed '^264000 bytes, 66000 symbols in sections$'
+    assert_stdout '^264000 bytes, 66000 symbols in sections$'
 }

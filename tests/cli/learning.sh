@@ -2,7 +2,7 @@
 # `train` and `eval`, their costs, and the models that they write.
 
 # Programs that take a number, in the folder `programs`.
-programs() {
+write_programs() {
     mkdir -p programs
     local k
     for k in 3 5 7; do
@@ -27,16 +27,16 @@ ORDERS=(sroa.1 sroa.1..early-cse.1 inline.1..instcombine.3 inline.1..gvn.1 'inli
     all 'all all' 'sroa.1 loop-rotate.2..loop-vectorize.1' 'inline.1..gvn.1 loop-unroll.1' gvn.1 'all loop-unroll.1..instcombine.7'
     'loop-rotate.2..slp-vectorizer.1 inline.1..sroa.1')
 
-# build_ordered LEVEL ORDER FLAG...: compiles medley.c as a user would under that order.
+# build_ordered LEVEL ORDER FLAG...: compiles many-passes.c as a user would under that order.
 build_ordered() {
-    blank_recipe "$CLANG" "-O$1" medley.c
-    edit_recipe ".version = 3 | .files[\"medley.c\"].order = \"$2\""
-    expect 0 honecc "$CLANG" "-O$1" medley.c "${@:3}"
-    never_said .
+    blank_recipe "$CLANG" "-O$1" many-passes.c
+    edit_recipe ".version = 3 | .files[\"many-passes.c\"].order = \"$2\""
+    expect 0 honecc "$CLANG" "-O$1" many-passes.c "${@:3}"
+    assert_stderr_lacks .
 }
 
 test_our_count_of_instructions_ranks_orders_as_callgrind_does() {
-    cp "$TESTS/fixtures/medley.c" .
+    cp "$TESTS/fixtures/many-passes.c" .
     "$BUILD/tests/cost-orders" instructions . "${ORDERS[@]}" | head -n -1 >ours
     local order
     for order in "${ORDERS[@]}"; do
@@ -51,46 +51,46 @@ test_our_count_of_instructions_ranks_orders_as_callgrind_does() {
 }
 
 test_the_environments_sizes_are_those_of_the_objects_that_a_recipe_makes() {
-    cp "$TESTS/fixtures/medley.c" .
-    code_bytes() { size -A medley.o | awk '/^\.text/ { sum += $2 } END { print sum }'; }
+    cp "$TESTS/fixtures/many-passes.c" .
+    code_bytes() { size -A many-passes.o | awk '/^\.text/ { sum += $2 } END { print sum }'; }
     local order orders=(all 'all all' inline.1..gvn.1)
     for order in "${orders[@]}"; do
         build_ordered z "$order" -c
         code_bytes
     done >theirs
-    "$CLANG" -Oz -c medley.c
+    "$CLANG" -Oz -c many-passes.c
     code_bytes >>theirs
     (($(sort -u theirs | wc -l) > 1))
-    outputs theirs "$BUILD/tests/cost-orders" size . "${orders[@]}"
+    assert_output_file theirs "$BUILD/tests/cost-orders" size . "${orders[@]}"
 }
 
 test_a_training_learns_and_counts_the_programs_that_it_skips() {
-    programs
+    write_programs
     echo 'int broken(' >programs/broken.c
     echo 'int main(void) { return 3; }' >programs/fails.c
     expect 0 honecc train programs -o model --args 1000 --episodes 480 --width 32 --steps 2 --csv curve.csv --json
-    json '.programs == 3 and .skipped == 2 and .episodes == 480 and .curve[-1].loss > 0'
-    said 'skipping broken.c: it does not compile'
-    said 'skipping fails.c: it exits with status 3'
+    assert_json '.programs == 3 and .skipped == 2 and .episodes == 480 and .curve[-1].loss > 0'
+    assert_stderr 'skipping broken.c: it does not compile'
+    assert_stderr 'skipping fails.c: it exits with status 3'
     [[ $(tail -n 1 curve.csv) == 480,* ]]
-    absent model.checkpoint
+    assert_absent model.checkpoint
     expect 0 honecc eval programs --model model --args 1000 --random 2 --csv rows.csv --json
-    json '.programs == 3 and .skipped == 2 and .first > 0.99 and .gain >= 1 and .random >= 1 and .rows[2].baseline > 3000'
+    assert_json '.programs == 3 and .skipped == 2 and .first > 0.99 and .gain >= 1 and .random >= 1 and .rows[2].baseline > 3000'
     [[ $(wc -l <rows.csv) == 6 ]]
     expect 1 honecc train programs -o other
-    said 'none of the programs can be used'
+    assert_stderr 'none of the programs can be used'
 }
 
 test_every_cost_reward_observation_and_action_space_trains() {
-    programs
+    write_programs
     rm programs/*[57].c
     local options count
     while read -r count options; do
         read -ra options <<<"$options"
         expect 0 honecc train programs -o model --args 3000000 --episodes 4 "${SMALL[@]}" "${options[@]}" --json
-        json ".failures == 0 and (.actions | length | $count)"
+        assert_json ".failures == 0 and (.actions | length | $count)"
         expect 0 honecc eval programs --model model --args 3000000 --cost "$([[ ${options[1]} == size ]] && echo size || echo mca)" --json
-        json '.rows[0].first > 0'
+        assert_json '.rows[0].first > 0'
     done <<'END'
 .==16 --cost time --observation instcount --without memory,double-q
 .>20 --cost mca --actions poset-odg --reward steps --observation ir2vec-flow
@@ -100,7 +100,7 @@ END
 }
 
 test_a_seed_repeats_a_training_on_any_cores_and_across_an_interruption() {
-    programs
+    write_programs
     local options=(--cost size --episodes 640 "${SMALL[@]}")
     expect 0 honecc train programs -o whole "${options[@]}" --jobs 1
     honecc train programs -o parted "${options[@]}" 2>log &
@@ -111,13 +111,13 @@ test_a_seed_repeats_a_training_on_any_cores_and_across_an_interruption() {
     ((status == 130)) || fail "status $status after the interruption"
     grep -q 'the same command goes on' log
     expect 2 honecc train programs -o parted "${options[@]}" --seed 2
-    said 'unfinished training with other programs or options'
+    assert_stderr 'unfinished training with other programs or options'
     expect 0 honecc train programs -o parted "${options[@]}" --json
-    json '.resumed > 0'
-    same whole parted
+    assert_json '.resumed > 0'
+    assert_same whole parted
     small_model one
     small_model other --seed 2
-    different one other
+    assert_different one other
 }
 
 test_a_wrong_output_is_penalised_and_logged() {
@@ -129,10 +129,10 @@ volatile int one = 1;
 int main(void) { return printf("%d %d\n", known(3), known(one)) < 0; }
 END
     expect 0 honecc train programs -o model --episodes 96 "${SMALL[@]}" --json
-    json '.failures > 0 and .failures < 96'
-    said "knows.c under the order '.*': its output differs"
+    assert_json '.failures > 0 and .failures < 96'
+    assert_stderr "knows.c under the order '.*': its output differs"
     expect 0 honecc eval programs --model model --json
-    json '.rows[0].first > 0'
+    assert_json '.rows[0].first > 0'
 }
 
 # Has the forks of this test's own servers crash. They are so short-lived that only builtins may
@@ -148,23 +148,23 @@ crash_forks() {
 }
 
 test_a_crash_in_a_pass_costs_one_episode() {
-    programs
+    write_programs
     honecc train programs -o model --cost size --episodes 320 --json >"$OUT" 2>log &
     local training=$!
     wait_until grep -q 'honecc: training' log
     wait_until crash_forks
     wait "$training"
-    json ".episodes == 320 and .programs == 3 and .failures > 0 and .failures <= $(grep -c 'under the order' log)"
+    assert_json ".episodes == 320 and .programs == 3 and .failures > 0 and .failures <= $(grep -c 'under the order' log)"
 }
 
 test_each_program_can_be_left_out_in_turn() {
-    programs
+    write_programs
     expect 0 honecc eval programs --leave-one-out --cost size --episodes 8 "${SMALL[@]}"
     [[ $(grep -c 'leaving out sum' "$ERR") == 3 && $(grep -c ' sum ..c$' "$OUT") == 3 ]]
 }
 
 test_a_damaged_or_foreign_model_is_refused_by_name() {
-    programs
+    write_programs
     small_model good
     head -c -100 good >short
     { head -c -100 good; printf 'flip'; tail -c 96 good; } >flipped
@@ -175,9 +175,9 @@ test_a_damaged_or_foreign_model_is_refused_by_name() {
     local model message
     while IFS='|' read -r model message; do
         expect 2 honecc eval programs --model "$model"
-        said "$message"
+        assert_stderr "$message"
         expect 2 honecc suggest 'programs/sum 3.c' --goal size --model "$model"
-        said "$message"
+        assert_stderr "$message"
     done <<'END'
 short|short is damaged
 flipped|flipped is damaged
@@ -188,13 +188,13 @@ newer|newer has format version 9
 foreign|foreign is for the action space 'poset-future'
 END
     expect 2 honecc eval programs --model good --actions micomp
-    said 'good is for the action space poset-manual'
+    assert_stderr 'good is for the action space poset-manual'
     expect 2 honecc tune --build false --run true --model good
-    said 'good has learned to lower size'
+    assert_stderr 'good has learned to lower size'
     for model in newer text; do
         cp "$model" before
         expect 2 honecc train programs -o "$model"
-        same "$model" before
+        assert_same "$model" before
     done
 }
 
@@ -206,8 +206,8 @@ int main(int n, char **v) { return n != 2 || getchar() != 'x' || fputs("spoilt",
 END
     echo x | tee input 'programs/my data' >before
     expect 0 honecc eval programs --args "'my data' < input" --json
-    json '.programs == 1'
-    same before 'programs/my data'
+    assert_json '.programs == 1'
+    assert_same before 'programs/my data'
 }
 
 test_work_that_is_not_inlined_is_still_counted() {
@@ -219,9 +219,9 @@ END
 }
 
 test_a_table_never_takes_the_place_of_a_model_or_a_pipe() {
-    programs
+    write_programs
     expect 2 honecc train programs -o model --csv ./model
-    said 'another option names it too'
+    assert_stderr 'another option names it too'
     mkfifo pipe
     cat pipe >curve &
     small_model model --csv pipe
@@ -231,11 +231,11 @@ test_a_table_never_takes_the_place_of_a_model_or_a_pipe() {
 
 test_the_repertoire_holds_an_order_that_won_and_eval_tries_it() {
     mkdir programs
-    cp "$TESTS/fixtures/medley.c" programs
+    cp "$TESTS/fixtures/many-passes.c" programs
     repertoire_of() { grep -aoE '"repertoire":"[^"]*"' "$1" | cut -d'"' -f4; }
     expect 0 honecc train programs -o model --cost size --episodes 96 "${SMALL[@]}"
     expect 0 honecc eval programs --model model --json
-    json ".gain > 1 and .gain >= $("$BUILD/tests/cost-orders" size programs "$(repertoire_of model | cut -d';' -f1)" | jq -s '.[1] / .[0] - 1e-4')"
+    assert_json ".gain > 1 and .gain >= $("$BUILD/tests/cost-orders" size programs "$(repertoire_of model | cut -d';' -f1)" | jq -s '.[1] / .[0] - 1e-4')"
     expect 0 honecc train programs -o bare --cost size --episodes 96 "${SMALL[@]}" --without repertoire
     [[ $(repertoire_of model) && ! $(repertoire_of bare) ]]
 }

@@ -25,9 +25,9 @@ under_each_lto() {
 
 # side_is NUMBER [REASON]: the check of most tests, which has the same expectation of both builds.
 side_is() {
-    prints "2 $1" ./app
+    assert_output_words "2 $1" ./app
     [[ $2 == plain ]] || had_lto
-    [[ $2 == plain || ! ${3-} ]] || said "$3"
+    [[ $2 == plain || ! ${3-} ]] || assert_stderr "$3"
 }
 
 test_an_object_is_the_users_own_to_every_other_tool_and_link() {
@@ -38,7 +38,7 @@ test_an_object_is_the_users_own_to_every_other_tool_and_link() {
         '$CC -O2 -g -c mock.c' '$CC main.o mock.o twice.o side.o -Wl,-z,muldefs -o unit-test' >build.sh
     check() {
         side_is 7 "$1"
-        prints '-1 7' ./unit-test
+        assert_output_words '-1 7' ./unit-test
         strip --strip-debug libparts.a
         gcc -O2 main.o libparts.a -o foreign
         mkdir -p "$1" && cp unit-test foreign libparts.a "$1"
@@ -121,7 +121,7 @@ test_a_call_to_another_file_of_a_library_can_always_be_interposed() {
     echo 'int hook(void); int side(void) { return hook(); }' >side.c
     printf '%s\n' '$CC -O2 -fPIC -fno-semantic-interposition -c hook.c side.c twice.c' '$CC -shared hook.o side.o twice.o -o libside.so' \
         '$CC main.c -L. -lside -Wl,-rpath,. -o program' >build.sh
-    check() { prints '2 2' ./program; }
+    check() { assert_output_words '2 2' ./program; }
     under_each_lto check
 }
 
@@ -153,7 +153,7 @@ test_a_table_between_start_and_stop_keeps_its_entries_in_order() {
     under_each_lto check
     edit_recipe '.build = {sections: "on", fold: "on"}'
     build_with_recipe
-    prints '2 21' ./app
+    assert_output_words '2 21' ./app
 }
 
 test_constructors_run_in_link_order_and_their_files_stay_in_lto() {
@@ -168,7 +168,7 @@ test_constructors_run_in_link_order_and_their_files_stay_in_lto() {
     printf '%s\n' '$CXX -O2 -c first.cpp second.cpp' '$CC -O2 -c main.c twice.c' '$CC -O2 -fno-lto -c outside.c' \
         '$CXX main.o first.o outside.o second.o twice.o -o app' >build.sh
     check() {
-        prints 'early 2 346 last end bye' ./app
+        assert_output_words 'early 2 346 last end bye' ./app
         [[ $1 == plain ]] || { had_lto && [[ $(code_of app main) != *side* ]]; }
     }
     under_each_lto check
@@ -191,10 +191,10 @@ test_a_library_keeps_its_exports_versions_and_interposable_calls() {
         '$CC app.c -L. -lwork -Wl,-rpath,. -o app' >build.sh
     check() {
         # Clang inlines an exported function within its file, and GCC does not.
-        prints "2 $([[ $CC == gcc ]] && echo 202 || echo 102)" ./app
+        assert_output_words "2 $([[ $CC == gcc ]] && echo 202 || echo 102)" ./app
         { nm -D --with-symbol-versions libwork.so | cut -c 18- && readelf -d libwork.so | grep NEEDED; } >"$1"
         [[ $1 == plain ]] && return
-        same plain tuned
+        assert_same plain tuned
         grep -q 'T answer@V1' tuned
         [[ $(code_of libwork.so work) != *twice* ]]
     }
@@ -208,7 +208,7 @@ test_a_library_that_only_dead_code_uses_is_still_needed() {
     gcc -shared -fPIC noisy.c -o libnoisy.so
     printf '%s\n' '$CC -O2 -c main.c twice.c side.c' '$CC main.o twice.o side.o -Wl,--as-needed,-rpath,. -L. -lnoisy -o app' >build.sh
     check() {
-        prints 'loaded 2 5' ./app
+        assert_output_words 'loaded 2 5' ./app
         [[ $1 == plain || $(nm app) != *dead* ]]
     }
     under_each_lto check
@@ -250,23 +250,23 @@ test_a_wrap_that_comes_after_the_tuning_is_honoured_and_told_of_once() {
     for family in gcc clang; do
         rm -rf .honecc honecc-recipe
         with_compiler $family
-        counter
+        copy_counter
         echo 'int tool(void) { return 0; }' >apart.c
         printf '%s\n' '$CC -O2 -c main.c work.c step.c' '$CC -O2 -fno-lto -c apart.c' '$CC main.o work.o step.o apart.o $MORE -o app' >build.sh
         expect 0 honecc tune --build 'sh -e build.sh' --run "$RUN" --strategy local --evals 1
-        printed '^  apart.c is kept out of LTO: it is compiled with -fno-lto'
-        shipped_what_was_raced
+        assert_stdout '^  apart.c is kept out of LTO: it is compiled with -fno-lto'
+        assert_shipped_was_measured
         expect 0 honecc explain --json
-        json '.excluded == [{file: "apart.c", from: "lto", reason: "it is compiled with -fno-lto"}]'
+        assert_json '.excluded == [{file: "apart.c", from: "lto", reason: "it is compiled with -fno-lto"}]'
         expect 0 honecc report -o -
-        printed 'apart.c</code><td>is kept out of LTO'
+        assert_stdout 'apart.c</code><td>is kept out of LTO'
         build_with_recipe
-        never_said .
+        assert_stderr_lacks .
         echo 'long __wrap_step(long count) { return count + 1; }' | gcc -x c -c - -o "$TOP/wrap.o"
         MORE="$TOP/wrap.o -Wl,--wrap=step" build_with_recipe
-        warned_once
-        said 'step.c is kept out of LTO.*--wrap=step'
-        prints 5 ./app 5
+        assert_one_warning
+        assert_stderr 'step.c is kept out of LTO.*--wrap=step'
+        assert_output_words 5 ./app 5
     done
 }
 
@@ -283,7 +283,7 @@ test_a_candidate_that_is_another_program_is_rejected() {
         with_compiler $family
         rm -rf .honecc honecc-recipe
         expect 0 honecc tune --build "$CC -O2 main.c libmember.a -o app" --goal size --run ./app --evals 12 --json
-        said 'rejected as another program: in app, the order of the functions in .init_array would change'
+        assert_stderr 'rejected as another program: in app, the order of the functions in .init_array would change'
         grep -q enrol <(nm app)
     done
 }

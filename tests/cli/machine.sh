@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Which cores are used, on machines that /sys and /proc are made to describe.
 
-# pretend SCRIPT COMMAND...: runs the command after the script has filled empty folders under /sys.
-pretend() {
+# with_mock_sysfs SCRIPT COMMAND...: runs the command after the script has filled empty folders under /sys.
+with_mock_sysfs() {
     need_mounts
     (($(nproc) > 1)) || skip "this machine has one core"
     expect 0 unshare -Urm sh -ec "mount -t tmpfs none /sys/devices; mount -t tmpfs none /sys/fs/cgroup
@@ -13,7 +13,7 @@ pretend() {
 runs_on() {
     # shellcheck disable=SC2016 # for awk
     local run='exec awk "/^Cpus_allowed_list/ && \$2 !~ /[-,]/ && \$2 != WANTED { exit 1 }" WANTED='$2' /proc/self/status'
-    pretend "$1" honecc compare "$run" "$run" --method paired --budget 1s
+    with_mock_sysfs "$1" honecc compare "$run" "$run" --method paired --budget 1s
 }
 
 test_efficiency_cores_measure_nothing() {
@@ -31,8 +31,8 @@ test_the_quota_of_a_group_above_is_kept() {
     local line files group=/sys/fs/cgroup
     while IFS='|' read -r line files; do
         echo "$line" >cgroup
-        pretend "mount --bind cgroup /proc/\$\$/cgroup; $files" "$BUILD/tests/show-machine"
-        printed '^1 cores, 300000000 bytes$'
+        with_mock_sysfs "mount --bind cgroup /proc/\$\$/cgroup; $files" "$BUILD/tests/show-machine"
+        assert_stdout '^1 cores, 300000000 bytes$'
     done <<END
 0::/job/step|mkdir -p $group/job/step; cd $group/job; echo 150000 100000 >cpu.max; echo 300000000 >memory.max; echo max 100000 >step/cpu.max
 4:cpu,memory:/job/step|mkdir -p $group/cpu,memory/job/step; cd $group/cpu,memory/job; echo 100000 | tee cpu.cfs_quota_us >cpu.cfs_period_us; echo 300000000 >memory.limit_in_bytes

@@ -7,7 +7,7 @@ export OMP_WAIT_POLICY=passive
 example() { cp "$TESTS/../examples/offload/$1" .; }
 build() { "$CLANG" "${OFFLOAD[@]}" "$@" -o app; }
 traced() { expect 0 honecc omp trace --json "$@" -- ./app; }
-found() { json "any(.findings[]; .kind == \"$1\" and .line == $2 and .file == \"${3:-a.c}\")"; }
+found() { assert_json "any(.findings[]; .kind == \"$1\" and .line == $2 and .file == \"${3:-a.c}\")"; }
 
 # omp ACTION SOURCE OPTION...
 omp() {
@@ -29,23 +29,23 @@ test_byte_counts_equal_the_runtimes_own_log() {
         example $source
         build $source
         traced --timeline timeline.json
-        json ".bytes_to_device == $(logged_bytes 'host to device') and .bytes_to_device > 0 and
+        assert_json ".bytes_to_device == $(logged_bytes 'host to device') and .bytes_to_device > 0 and
             .bytes_from_device == $(logged_bytes 'device to host')"
     done
-    json '.transfers == 4 and .kernels == 3 and any(.lines[]; .line == 13 and .variable == "part[0:N]") and
+    assert_json '.transfers == 4 and .kernels == 3 and any(.lines[]; .line == 13 and .variable == "part[0:N]") and
         any(.lines[]; .line == 19 and .bytes_to_device == 4000)'
     expect 0 cat timeline.json
-    json '[.traceEvents[] | select(.cat == "kernel" and .ph == "X") | .args.device] | sort == [0, 0, 1]'
+    assert_json '[.traceEvents[] | select(.cat == "kernel" and .ph == "X") | .args.device] | sort == [0, 0, 1]'
     mkfifo pipe
     timeout 60 cat pipe >piped &
     traced --timeline pipe
     wait $!
     [[ -p pipe ]] || fail 'the pipe is replaced'
     expect 0 cat piped
-    json '.traceEvents | length > 3'
+    assert_json '.traceEvents | length > 3'
     expect 2 honecc omp trace --timeline nowhere/timeline.json -- touch ran
-    said 'its folder does not exist'
-    absent ran
+    assert_stderr 'its folder does not exist'
+    assert_absent ran
 }
 
 test_each_kind_of_waste_is_found_at_its_line() {
@@ -56,31 +56,31 @@ test_each_kind_of_waste_is_found_at_its_line() {
     while IFS=: read -r line kinds; do
         for kind in ${kinds##*// }; do found "$kind" "$line"; done
     done < <(grep -n '^#pragma.* // ' a.c)
-    json '[.findings[].kind] | unique | length == 8'
+    assert_json '[.findings[].kind] | unique | length == 8'
     STATUS=1 omp fix a.c
-    said 'nothing maps what it points to'
+    assert_stderr 'nothing maps what it points to'
 }
 
 test_a_program_that_cannot_be_traced_is_told_why() {
     example pipeline.c
     "$CLANG" -fopenmp pipeline.c -o app
     expect 1 honecc omp trace -- ./app
-    said 'never offloads'
+    assert_stderr 'never offloads'
     expect 1 honecc omp fix --build "$CLANG -fopenmp pipeline.c -o app" --run ./app
-    said 'never offloads'
+    assert_stderr 'never offloads'
     build -g0 pipeline.c
     traced
-    said 'build the program with -g'
+    assert_stderr 'build the program with -g'
     OMP_TARGET_OFFLOAD=disabled expect 1 honecc omp trace -- ./app
-    said 'fell back to the host'
+    assert_stderr 'fell back to the host'
     expect 2 honecc omp trace -- app
-    said 'needs ./ before it'
+    assert_stderr 'needs ./ before it'
 }
 
 test_a_workload_that_never_ends_is_stopped_by_the_budget() {
     example pipeline.c
     STATUS=1 omp fix pipeline.c --run 'sleep 1000' --budget 3s
-    said 'used up the budget'
+    assert_stderr 'used up the budget'
     nothing_left_running
 }
 
@@ -100,7 +100,7 @@ END
     for events in 100000 1000000; do
         ASAN_OPTIONS+=:quarantine_size_mb=0 expect 0 /usr/bin/time -f %M -o "peak$events" honecc omp trace --json -- ./app "$events"
     done
-    json '.transfers == 1000002'
+    assert_json '.transfers == 1000002'
     (($(<peak1000000) < $(<peak100000) + 16000)) || fail "$(<peak100000) kB grew to $(<peak1000000) kB"
 }
 
@@ -108,13 +108,13 @@ test_a_patch_is_right_on_a_path_that_the_run_did_not_take() {
     sed 's/ : 25;/ : 0;/; s/$/\r/' "$TESTS/../examples/offload/stencil.c" >a.c
     cp a.c before.c
     omp fix a.c
-    json '.verdict == "patch" and .after.transfers == 4 and .before.transfers == 400 and (.applied | not)'
-    same a.c before.c
+    assert_json '.verdict == "patch" and .after.transfers == 4 and .before.transfers == 400 and (.applied | not)'
+    assert_same a.c before.c
     ./app 7 >expected
     jq -j .diff "$OUT" | patch --binary -p1
     expect 1 grep -v $'\r$' a.c
     build a.c
-    outputs expected ./app 7
+    assert_output_file expected ./app 7
 }
 
 test_a_directive_may_be_written_as_an_operator_but_not_come_from_a_macro() {
@@ -136,11 +136,11 @@ int main(void) {
 }
 END
     omp fix a.c
-    json '.before.transfers == 18 and .after.transfers == 2 and
+    assert_json '.before.transfers == 18 and .after.transfers == 2 and
         ([.diff | scan("\n[-+] .*")] == ["\n+    #pragma omp target data map(tofrom: a)"])'
     sed -i 's/_Pragma("\(.*\)")/PRAGMA(\1)/' a.c
     omp fix a.c
-    json '.verdict == "no-patch" and (.detail | test("^macros.h:1 may make a directive"))'
+    assert_json '.verdict == "no-patch" and (.detail | test("^macros.h:1 may make a directive"))'
 }
 
 test_an_array_may_grow_before_a_loop_but_not_within_it() {
@@ -167,7 +167,7 @@ int main(void) {
 }
 END
     omp fix a.c
-    json '.before.transfers == 36 and .after.transfers == 20 and any(.findings[]; .reason // "" | test("may change before a.c:15"))'
+    assert_json '.before.transfers == 36 and .after.transfers == 20 and any(.findings[]; .reason // "" | test("may change before a.c:15"))'
 }
 
 test_a_run_of_kernels_keeps_its_results_on_the_device() {
@@ -175,7 +175,7 @@ test_a_run_of_kernels_keeps_its_results_on_the_device() {
     omp fix pipeline.c --apply
     ./app >expected
     build pipeline.c
-    outputs expected ./app
+    assert_output_file expected ./app
     [[ $(logged_bytes 'host to device') == $((4 << 18)) && $(logged_bytes 'device to host') == $((4 << 18)) ]] ||
         fail 'more moves than the samples and the peaks'
 }
@@ -185,15 +185,15 @@ test_an_array_stays_from_constructor_to_destructor() {
     omp fix field.cpp
     diff_has '^\+#pragma omp target enter data map\(to: cells\[0:size\]\)'
     diff_has '^\+#pragma omp target update from' && diff_has '^\+#pragma omp target exit data'
-    json '.after.bytes_to_device < 1.1 * 8 * 65536'
+    assert_json '.after.bytes_to_device < 1.1 * 8 * 65536'
 }
 
 test_maps_are_narrowed_to_members_and_sections() {
     example narrow.c
     omp fix narrow.c
-    json '.after | .bytes_to_device == 8 * (64 + 1024) and .bytes_from_device == 8 * 1024'
+    assert_json '.after | .bytes_to_device == 8 * (64 + 1024) and .bytes_from_device == 8 * 1024'
     diff_has '^\+.*map\(to: model.weights, table\[0:1024\]\)'
-    json '.diff | test("\n\\+.*defaultmap|\n\\+ *\n") | not'
+    assert_json '.diff | test("\n\\+.*defaultmap|\n\\+ *\n") | not'
 }
 
 test_kernels_that_need_not_wait_run_at_once() {
@@ -222,10 +222,10 @@ test_a_host_access_that_cannot_be_ruled_out_gives_a_reason_and_no_patch() {
     echo 'int *kept; void keep(int *p) { kept = p; } void peek(void) {} void inspect(int *p) {}' >other.c
     gcc -shared -fPIC other.c -o other.so
     MORE=./other.so omp fix a.c
-    json '.verdict == "no-patch" and .diff == ""'
+    assert_json '.verdict == "no-patch" and .diff == ""'
     local line words
     while IFS=: read -r line words; do
-        json "any(.findings[]; .line == $line and (.reason // \"\" | test(\"${words##*// }\")))"
+        assert_json "any(.findings[]; .line == $line and (.reason // \"\" | test(\"${words##*// }\")))"
     done < <(grep -n '^#pragma.* // ' a.c)
 }
 
@@ -246,17 +246,17 @@ int main(void) {
 }
 END
     omp tune a.c --evals 4 --seed 1
-    json '.verdict == "gain" and .low > 1 and .goal == "time" and (.devices | length) == 1 and
+    assert_json '.verdict == "gain" and .low > 1 and .goal == "time" and (.devices | length) == 1 and
         (.changes | length == 1 and (.[0] | test("^a.c:6: schedule"))) and (.dropped[0] | test("^a.c:9: .*fast-math"))'
-    said 'do not carry to a GPU'
+    assert_stderr 'do not carry to a GPU'
     omp tune a.c --evals 1 --seed 1
-    said 'resuming from [4-9] candidates'
-    json '.verdict == "gain"'
+    assert_stderr 'resuming from [4-9] candidates'
+    assert_json '.verdict == "gain"'
 }
 
 test_a_patch_for_a_silent_workload_is_not_said_to_keep_its_output() {
     example stencil.c
     expect 0 honecc omp fix --build "$CLANG ${OFFLOAD[*]} stencil.c -o app" --run './app >/dev/null; echo $$ >log'
-    printed '^Only the exit status was compared, and the gain'
-    printed '^Not compared.*: log$'
+    assert_stdout '^Only the exit status was compared, and the gain'
+    assert_stdout '^Not compared.*: log$'
 }

@@ -6,8 +6,8 @@ export POCL_CACHE_DIR=$BUILD/tests/pocl-cache
 # Oclgrind preloads its library into honecc-device, ahead of ASan's.
 ASAN_OPTIONS+=:verify_asan_link_order=0
 
-launches() {
-    cp "$TESTS/fixtures/thorny.cl" .
+build_launches() {
+    cp "$TESTS/fixtures/hard-to-rewrite.cl" .
     gcc -pthread "$TESTS/fixtures/launches.c" -lOpenCL -o launches
 }
 
@@ -17,62 +17,62 @@ use_oclgrind() {
     export OCL_ICD_VENDORS=$TOP/vendors OCLGRIND_DATA_RACES=1 OCLGRIND_NUM_THREADS=1 OCLGRIND_BUILD_OPTIONS=-cl-opt-disable
 }
 
-# noted ARGUMENT...: runs launches under the layer, with its notes in $TOP/notes.
-noted() {
+# record_launches ARGUMENT...: runs launches under the layer, with its notes in $TOP/notes.
+record_launches() {
     mkdir -p "$TOP/notes"
-    OPENCL_LAYERS=$BUILD/libexec/honecc/libhonecc-layer.so HONECC_KERNEL_NOTES=$TOP/notes ./launches thorny.cl "$@" >/dev/null
+    OPENCL_LAYERS=$BUILD/libexec/honecc/libhonecc-layer.so HONECC_KERNEL_NOTES=$TOP/notes ./launches hard-to-rewrite.cl "$@" >/dev/null
 }
 
 test_a_product_is_tuned_and_stays_right_at_a_size_never_seen() {
     cp "$TESTS"/../examples/opencl/* .
     gcc -O2 app.c -lOpenCL -o app
     expect 0 honecc cl tune --evals 1 --json -- ./app product 256 3
-    json '.verdict == "gain" and .goal == "time" and .low > 1 and .kernel_time.low > 1 and .rejected == 0 and
+    assert_json '.verdict == "gain" and .goal == "time" and .low > 1 and .kernel_time.low > 1 and .rejected == 0 and
         (.kernels[0] | .kernel == "product" and (.decisions | index("items.x=16")))'
-    never_said warning
+    assert_stderr_lacks warning
     ./app product 256 1 >"$TOP/expected"
-    outputs "$TOP/expected" honecc cl run -- ./app product 256 1
+    assert_output_file "$TOP/expected" honecc cl run -- ./app product 256 1
     ./app product 48 1 >"$TOP/expected"
-    outputs "$TOP/expected" honecc cl run -- ./app product 48 1
+    assert_output_file "$TOP/expected" honecc cl run -- ./app product 48 1
     expect 2 honecc cl run -- ./app
     expect 0 honecc explain
-    printed '^kernel product on ' && printed '^-__kernel void product' && printed '^\+.*float sum_lane15 = 0;'
+    assert_stdout '^kernel product on ' && assert_stdout '^-__kernel void product' && assert_stdout '^\+.*float sum_lane15 = 0;'
 }
 
 test_every_rewrite_of_thorny_kernels_gives_the_same_buffers() {
-    launches
+    build_launches
     use_oclgrind
     local kernels=(jumps places stencil groups arrays hides) note
-    noted plain 16 14 "${kernels[@]}"
+    record_launches plain 16 14 "${kernels[@]}"
     for note in "$TOP"/notes/*.json; do printf bbv >"${note%.json}.wanted"; done
-    noted plain 16 14 "${kernels[@]}"
+    record_launches plain 16 14 "${kernels[@]}"
     for note in "$TOP"/notes/*.json; do
         OCLGRIND_LOG=$TOP/faults "$BUILD/tests/try-rewrites" "${note%.json}" 4 >"$(jq -r .kernel "$note")"
         [[ ! -s $TOP/faults ]] || fail "$(head "$TOP/faults")"
     done
     expect 1 grep -v '^ok: ' "${kernels[@]}"
     expect 0 cat jumps places stencil
-    printed 'items.y=4' && printed 'select=on' && printed 'unroll=written' && printed 'constant.n=14' && printed 'memory.in=constant'
+    assert_stdout 'items.y=4' && assert_stdout 'select=on' && assert_stdout 'unroll=written' && assert_stdout 'constant.n=14' && assert_stdout 'memory.in=constant'
     expect 1 grep -E 'items|group\.|restrict' groups
 }
 
 test_a_stencil_can_be_staged_in_local_memory() {
-    launches
+    build_launches
     use_oclgrind
-    noted plain 48 46 stencil
+    record_launches plain 48 46 stencil
     local stem
     stem=$(echo "$TOP"/notes/*.json) && stem=${stem%.json}
     printf bbv >"$stem.wanted"
-    noted plain 48 46 stencil
+    record_launches plain 48 46 stencil
     OCLGRIND_LOG=$TOP/faults expect 0 "$BUILD/tests/try-rewrites" "$stem" 0
-    printed '^ok: .*memory.in=local, radius 2'
+    assert_stdout '^ok: .*memory.in=local, radius 2'
     [[ ! -s $TOP/faults ]]
 }
 
 # The planted variant writes other numbers, so the output shows just when it runs.
 test_a_variant_runs_only_for_launches_that_meet_its_needs() {
-    launches
-    noted plain 8 5 copy
+    build_launches
+    record_launches plain 8 5 copy
     mkdir honecc-recipe
     jq '{version: 1, kernels: [{kernel, device, program, launch: .range, tuned: (.range + {needs: ["r", "w", "=05000000"],
         source: ["kernel void copy(global int *in, global int *out, int n) { out[get_global_id(0)] = -STEP; }"]})}]}' \
@@ -80,91 +80,91 @@ test_a_variant_runs_only_for_launches_that_meet_its_needs() {
     local launch
     for launch in 'plain 8 5' 'parts 8 5' 'clone 8 5' 'waiting 8 5' 'threads 8 5'; do
         # shellcheck disable=SC2086 # they are words
-        [[ $(comm -12 <(honecc cl run -- ./launches thorny.cl $launch copy | sort) <(./launches thorny.cl $launch copy | sort)) == *source ]] ||
+        [[ $(comm -12 <(honecc cl run -- ./launches hard-to-rewrite.cl $launch copy | sort) <(./launches hard-to-rewrite.cl $launch copy | sort)) == *source ]] ||
             fail "not swapped, or a query has changed: $launch"
     done
     for launch in 'plain 8 6' 'plain 12 5' 'alias 8 5' 'overlap 8 5' 'offset 8 5' 'shared 8 5' 'binary 8 5'; do
         # shellcheck disable=SC2086 # they are words
-        ./launches thorny.cl $launch copy >"$TOP/expected"
+        ./launches hard-to-rewrite.cl $launch copy >"$TOP/expected"
         # shellcheck disable=SC2086
-        outputs "$TOP/expected" honecc cl run -- ./launches thorny.cl $launch copy
+        assert_output_file "$TOP/expected" honecc cl run -- ./launches hard-to-rewrite.cl $launch copy
     done
 
-    ./launches thorny.cl plain 8 5 copy >expected
-    POCL_DEVICES=basic outputs expected honecc cl run -- ./launches thorny.cl plain 8 5 copy
-    HONECC_RECIPE=off outputs expected honecc cl run -- ./launches thorny.cl plain 8 5 copy
-    sed 's/= n;/=n ;/' thorny.cl >edited.cl
-    outputs expected honecc cl run -- ./launches edited.cl plain 8 5 copy
+    ./launches hard-to-rewrite.cl plain 8 5 copy >expected
+    POCL_DEVICES=basic assert_output_file expected honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    HONECC_RECIPE=off assert_output_file expected honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    sed 's/= n;/=n ;/' hard-to-rewrite.cl >edited.cl
+    assert_output_file expected honecc cl run -- ./launches edited.cl plain 8 5 copy
     local damage
     for damage in '.kernels[0].tuned.source = ["no kernel"]' '.kernels[0].tuned.needs[0] = 7' '.version = 99'; do
         mkdir -p damaged && jq "$damage" honecc-recipe/kernels.json >damaged/kernels.json
-        expect 0 honecc cl run --recipe damaged -- ./launches thorny.cl plain 8 5 copy
-        warned_once && same "$OUT" expected
+        expect 0 honecc cl run --recipe damaged -- ./launches hard-to-rewrite.cl plain 8 5 copy
+        assert_one_warning && assert_same "$OUT" expected
     done
-    expect 2 honecc cl tune --recipe damaged -- ./launches thorny.cl plain 8 5 copy
-    said 'newer honecc'
+    expect 2 honecc cl tune --recipe damaged -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    assert_stderr 'newer honecc'
 }
 
 test_a_variant_does_not_run_under_other_macros_of_the_driver() {
-    launches
-    printf '%s\n' '#ifdef CLAMP' '#endif' >>thorny.cl
-    noted plain 8 5 copy
+    build_launches
+    printf '%s\n' '#ifdef CLAMP' '#endif' >>hard-to-rewrite.cl
+    record_launches plain 8 5 copy
     mkdir honecc-recipe
     jq '{version: 1, kernels: [{kernel, device, program, launch: .range, tuned: (.range + {needs: [],
         source: ["kernel void copy(global int *in, global int *out, int n) { out[get_global_id(0)] = -7; }"]})}]}' \
         "$TOP"/notes/*.json >honecc-recipe/kernels.json
-    ./launches thorny.cl plain 8 5 copy >expected
-    expect 0 honecc cl run -- ./launches thorny.cl plain 8 5 copy
-    different "$OUT" expected
-    POCL_EXTRA_BUILD_FLAGS='-D OTHER=1' outputs expected honecc cl run -- ./launches thorny.cl plain 8 5 copy
+    ./launches hard-to-rewrite.cl plain 8 5 copy >expected
+    expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    assert_different "$OUT" expected
+    POCL_EXTRA_BUILD_FLAGS='-D OTHER=1' assert_output_file expected honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
     # Only the driver itself can tell that it defines this one.
-    sed -i s/CLAMP/POCL_DEVICE_ADDRESS_BITS/ thorny.cl
+    sed -i s/CLAMP/POCL_DEVICE_ADDRESS_BITS/ hard-to-rewrite.cl
     rm "$TOP"/notes/*
-    noted plain 8 5 copy
+    record_launches plain 8 5 copy
     jq ".kernels[0].program = $(jq .program "$TOP"/notes/*.json)" honecc-recipe/kernels.json >edited
     mv edited honecc-recipe/kernels.json
-    ./launches thorny.cl plain 8 5 copy >expected
-    expect 0 honecc cl run -- ./launches thorny.cl plain 8 5 copy
-    same "$OUT" expected
-    said 'the driver defines a macro'
+    ./launches hard-to-rewrite.cl plain 8 5 copy >expected
+    expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    assert_same "$OUT" expected
+    assert_stderr 'the driver defines a macro'
 }
 
 test_what_cannot_be_replayed_is_named_and_left_alone() {
-    launches
+    build_launches
     local case
     for case in 'binary copy binary' 'shared copy shared.virtual' 'plain talks printf' 'plain idle changes.no.buffer' 'waiting copy waits.for'; do
         read -r way kernel reason <<<"$case"
-        expect 0 honecc cl tune --evals 1 -- ./launches thorny.cl "$way" 8 5 "$kernel"
-        printed "$kernel, 8×8 .*left alone, since .*$reason"
+        expect 0 honecc cl tune --evals 1 -- ./launches hard-to-rewrite.cl "$way" 8 5 "$kernel"
+        assert_stdout "$kernel, 8×8 .*left alone, since .*$reason"
     done
-    absent honecc-recipe
+    assert_absent honecc-recipe
 }
 
 test_images_samplers_and_parts_of_buffers_are_replayed_on_each_device() {
-    launches
-    expect 0 honecc cl tune --evals 1 --json -- ./launches thorny.cl image 16 1 picture
-    json '.candidates == 1 and .rejected == 0 and .kernels[0].left_alone == null'
+    build_launches
+    expect 0 honecc cl tune --evals 1 --json -- ./launches hard-to-rewrite.cl image 16 1 picture
+    assert_json '.candidates == 1 and .rejected == 0 and .kernels[0].left_alone == null'
     export POCL_DEVICES='basic pthread'
     expect 0 honecc cl devices --json
-    json '.devices | length == 2 and all(.compute_units > 0 and .local_memory > 0)'
-    expect 0 honecc cl tune --evals 1 --device all --json -- ./launches thorny.cl parts 16 1 copy
-    json '.candidates == 2 and .rejected == 0 and ([.kernels[].device] | unique | length == 2)'
-    expect 2 honecc cl tune --device quantum -- ./launches thorny.cl parts 16 1 copy
-    said 'names none of these' && said '1 +pthread'
+    assert_json '.devices | length == 2 and all(.compute_units > 0 and .local_memory > 0)'
+    expect 0 honecc cl tune --evals 1 --device all --json -- ./launches hard-to-rewrite.cl parts 16 1 copy
+    assert_json '.candidates == 2 and .rejected == 0 and ([.kernels[].device] | unique | length == 2)'
+    expect 2 honecc cl tune --device quantum -- ./launches hard-to-rewrite.cl parts 16 1 copy
+    assert_stderr 'names none of these' && assert_stderr '1 +pthread'
 }
 
 test_without_a_platform_or_a_kernel_it_says_what_to_do() {
     mkdir none
     OCL_ICD_VENDORS=$PWD/none expect 3 honecc cl devices
-    said 'apt-get install pocl-opencl-icd'
+    assert_stderr 'apt-get install pocl-opencl-icd'
     expect 1 honecc cl tune -- true
-    said 'never loads .* layer'
+    assert_stderr 'never loads .* layer'
     expect 2 honecc cl tune ./app input
-    said 'tune -- APP'
+    assert_stderr 'tune -- APP'
 }
 
-# problem VALUES: a T1 file whose parameter `way` has these values.
-problem() {
+# write_problem VALUES: a T1 file whose parameter `way` has these values.
+write_problem() {
     cat >'my kernel.cl' <<'END'
 kernel void add(global float *out, global const float *in, int n) {
     int i = get_global_id(0);
@@ -195,27 +195,27 @@ END
 }
 
 test_candidates_that_misbehave_are_rejected_and_the_tuning_goes_on() {
-    problem '[0, 1, 2, 3, 4, 6, 7]'
+    write_problem '[0, 1, 2, 3, 4, 6, 7]'
     expect 0 honecc cl tune problem.json --evals 20 --json
-    json '.verdict == "gain" and .kernels[0].decisions == ["way=7"] and .results == "problem-results.json"'
+    assert_json '.verdict == "gain" and .kernels[0].decisions == ["way=7"] and .results == "problem-results.json"'
     jq -e '[.results[] | select(.configuration.side == 16)] | sort_by(.configuration.way) | map(.invalidity) ==
         ["correct", "compile", "correctness", "runtime", "timeout", "correctness", "correct"]' problem-results.json
     nothing_left_running
 }
 
 test_a_winner_must_pass_oclgrind_and_may_use_the_tolerance() {
-    problem '[0, 5]'
+    write_problem '[0, 5]'
     expect 0 honecc cl tune problem.json --evals 20 --json
-    json '.verdict == "no-gain" and .rejected_by.check == 1'
-    said 'dropping the best candidate: Invalid read'
-    problem '[0, 6]'
+    assert_json '.verdict == "no-gain" and .rejected_by.check == 1'
+    assert_stderr 'dropping the best candidate: Invalid read'
+    write_problem '[0, 6]'
     expect 0 honecc cl tune problem.json --evals 20 --tolerance 1e-5 -o other.json --json
-    json '.verdict == "gain"'
+    assert_json '.verdict == "gain"'
 }
 
 # edit_problem JQ_FILTER
 edit_problem() {
-    problem '[7, 0]'
+    write_problem '[7, 0]'
     jq "$1" problem.json >edited
     mv edited problem.json
 }
@@ -230,7 +230,7 @@ test_numbers_as_text_or_with_a_point_and_words_in_any_case_mean_the_same() {
             .Arguments[1].FillType = "random" | .Arguments[2].MemoryType = "scalar") | walk(numbers |= '"$form)"
         sed -i -E 's/"POINT([0-9.]+)"/\1/' problem.json
         expect 0 honecc cl tune problem.json --json
-        json '.kernels[0].launch == "64 in groups of 16" and .rejected == 0'
+        assert_json '.kernels[0].launch == "64 in groups of 16" and .rejected == 0'
         jq -e '.results[0].configuration == {way: 7, side: 16}' problem-results.json
     done
 }
@@ -240,7 +240,7 @@ test_a_wrong_problem_is_refused_for_what_is_wrong_with_it() {
     while IFS='#' read -r filter message; do
         edit_problem "$filter"
         expect 2 honecc cl tune problem.json
-        said "$message"
+        assert_stderr "$message"
     done <<'END'
 .ConfigurationSpace.TuningParameters[1] += {Type: "string", Values: ["16"]}#condition 1: `<` takes numbers, and is given text
 .ConfigurationSpace.Conditions[0].Expression = "sied < 8"#condition 1: `sied` is no parameter
@@ -255,46 +255,46 @@ END
     edit_problem '.ConfigurationSpace.TuningParameters[0].Default = 9'
     iconv -t UTF-16 'my kernel.cl' >wide
     expect 2 honecc cl tune problem.json --device abacus
-    said 'Default of way is not among its Values'
+    assert_stderr 'Default of way is not among its Values'
     mv wide 'my kernel.cl' && expect 2 honecc cl tune problem.json
-    said 'my kernel.cl is UTF-16'
+    assert_stderr 'my kernel.cl is UTF-16'
 }
 
 test_a_problem_is_read_and_never_run() {
     local values
     for values in "__import__('os').system('touch ran')" 'open("ran", "w")' '[i for i in range(10**9)]' '[1 // 0]' '[]'; do
-        problem "$values"
+        write_problem "$values"
         expect 2 honecc cl tune problem.json
-        said 'problem.json: parameter way'
+        assert_stderr 'problem.json: parameter way'
     done
-    absent ran
-    problem '[0]'
+    assert_absent ran
+    write_problem '[0]'
     expect 2 honecc cl tune problem.json -o 'my kernel.cl'
-    said 'holds something else'
+    assert_stderr 'holds something else'
     sed -i 's/"OpenCL"/"CUDA"/' problem.json
     expect 2 honecc cl tune problem.json
-    said 'honecc tunes OpenCL'
+    assert_stderr 'honecc tunes OpenCL'
 }
 
 test_the_files_of_an_application_are_compared_and_the_layers_notes_are_not() {
     cp "$TESTS"/../examples/opencl/* .
     gcc -O2 app.c -lOpenCL -o app
     expect 0 honecc cl tune --evals 1 --json -- sh -c './app product 256 3 >result; echo $$ >log'
-    json '.verdict == "gain" and .files_compared == 1 and .files_left_out == ["log"] and (.status_only | not)'
+    assert_json '.verdict == "gain" and .files_compared == 1 and .files_left_out == ["log"] and (.status_only | not)'
     expect 0 honecc cl tune --evals 1 -- sh -c './app product 256 3 >/dev/null'
-    printed '; only the exit status was compared$'
+    assert_stdout '; only the exit status was compared$'
 }
 
 test_only_the_shape_of_a_launch_becomes_a_constant() {
-    launches
+    build_launches
     use_oclgrind
     local n stem
     for n in 4095 987654321; do
         rm -rf "$TOP/notes"
-        noted plain 64 $n copy
+        record_launches plain 64 $n copy
         stem=$(echo "$TOP"/notes/*.json)
         printf bbv >"${stem%.json}.wanted"
-        noted plain 64 $n copy
+        record_launches plain 64 $n copy
         "$BUILD/tests/try-rewrites" "${stem%.json}" 0 >"tried-$n"
     done
     grep -q constant.n=4095 tried-4095

@@ -1,35 +1,35 @@
 # shellcheck shell=bash
 # The space against the real clang: every knob works, and the pipeline is the compiler's own.
 
-# A recipe that names medley.c as built by `-O3 -c`, with its profile beside it, and no decisions.
-medley() {
-    cp "$TESTS/fixtures/medley.c" .
-    blank_recipe "$CLANG" -O3 medley.c
-    edit_recipe ".links[0].flags = \"$("$BUILD/tests/fingerprint" "$CLANG" medley.o)\""
-    "$CLANG" -O3 -fprofile-generate -mllvm -static-func-full-module-prefix=false medley.c -o counting
+# A recipe that names many-passes.c as built by `-O3 -c`, with its profile beside it, and no decisions.
+set_up_profiled_source() {
+    cp "$TESTS/fixtures/many-passes.c" .
+    blank_recipe "$CLANG" -O3 many-passes.c
+    edit_recipe ".links[0].flags = \"$("$BUILD/tests/fingerprint" "$CLANG" many-passes.o)\""
+    "$CLANG" -O3 -fprofile-generate -mllvm -static-func-full-module-prefix=false many-passes.c -o counting
     LLVM_PROFILE_FILE=raw ./counting >expected
     "llvm-profdata-${CLANG#clang-}" merge raw -o profile
 }
 
 compile() {
-    expect 0 honecc "$CLANG" -O3 -Werror -c medley.c -o "${1:-medley.o}"
-    never_said .
+    expect 0 honecc "$CLANG" -O3 -Werror -c many-passes.c -o "${1:-many-passes.o}"
+    assert_stderr_lacks .
 }
 
 prints_as_expected() {
     compile
-    expect 0 honecc "$CLANG" medley.o -o app
-    never_said .
-    outputs expected ./app
+    expect 0 honecc "$CLANG" many-passes.o -o app
+    assert_stderr_lacks .
+    assert_output_file expected ./app
 }
 
 was_linked_with_lto() {
-    "$CLANG" medley.o -o without-lto
-    different app without-lto
+    "$CLANG" many-passes.o -o without-lto
+    assert_different app without-lto
 }
 
 test_an_unedited_pipeline_gives_the_code_of_clang() {
-    medley
+    set_up_profiled_source
     local decisions
     for decisions in '{}' '{opt: "2"}' '{opt: "s"}' '{"inline-threshold": "1000"}' profile; do
         edit_recipe '.build = {}'
@@ -37,12 +37,12 @@ test_an_unedited_pipeline_gives_the_code_of_clang() {
         compile by-clang.o
         edit_recipe '.build["pass.no-such-pass.1"] = "repeat 1"'
         compile by-steps.o
-        same by-clang.o by-steps.o
+        assert_same by-clang.o by-steps.o
     done
 }
 
 test_dropping_inserting_and_moving_change_the_code_and_not_the_result() {
-    medley
+    set_up_profiled_source
     compile before.o
     # Each set of edits differs from the one before it by one kind of edit.
     local edit
@@ -50,13 +50,13 @@ test_dropping_inserting_and_moving_change_the_code_and_not_the_result() {
         '"pass.loop-vectorize.1": "move 1 by 9"'; do
         edit_recipe ".build = {$edit}"
         prints_as_expected
-        ! cmp -s medley.o before.o || fail "nothing changed by {$edit}"
-        mv medley.o before.o
+        ! cmp -s many-passes.o before.o || fail "nothing changed by {$edit}"
+        mv many-passes.o before.o
     done
 }
 
 test_every_run_of_passes_can_be_inserted_under_pgo_and_lto() {
-    medley
+    set_up_profiled_source
     use_profile profile
     local run lto=full
     while read -r run; do
@@ -72,7 +72,7 @@ test_every_run_of_passes_can_be_inserted_under_pgo_and_lto() {
 # compile takes five knobs, which lie far apart in the table and so in what they act on. Only a recipe for size
 # gives every knob to code that never ran.
 test_every_knob_is_accepted_and_keeps_the_profile_and_the_sums() {
-    medley
+    set_up_profiled_source
     use_profile profile
     edit_recipe '.version = 4 | .goal = "size"'
     local bundle count=0
@@ -85,11 +85,11 @@ test_every_knob_is_accepted_and_keeps_the_profile_and_the_sums() {
     ((count == $("$BUILD/tests/list-knobs" clang | wc -l)))
     ((count > 100))
     expect 0 honecc doctor --json
-    json '.knobs.note | capture("(?<n>[0-9]+) of (?<all>[0-9]+)") | .n == .all and (.n | tonumber) >= 60'
+    assert_json '.knobs.note | capture("(?<n>[0-9]+) of (?<all>[0-9]+)") | .n == .all and (.n | tonumber) >= 60'
 }
 
 test_the_link_accepts_all_hidden_knobs() {
-    medley
+    set_up_profiled_source
     edit_recipe ".build = $("$BUILD/tests/list-knobs" clang | jq -Rn '[inputs | split(" ") | {(.[0]): .[1]}] | add | .lto = "full"')"
     prints_as_expected
     was_linked_with_lto
@@ -97,7 +97,7 @@ test_the_link_accepts_all_hidden_knobs() {
 
 test_random_points_of_the_whole_space_keep_what_csmiths_programs_print() {
     expect 0 "$TESTS/csmith-batch" 1 4 10
-    json '.points == 10 and .duplicates < 5 and .mismatches == [] and (.unbuilt | length) < 3'
+    assert_json '.points == 10 and .duplicates < 5 and .mismatches == [] and (.unbuilt | length) < 3'
 }
 
 # With no -std, loops have metadata from the start; under C99 they get their first from honecc.
@@ -112,7 +112,7 @@ test_tags_leave_the_profile_whole() {
     use_profile profile
     edit_recipe '.build.lto = "whole"'
     expect 0 honecc "$CLANG" -O3 -std=c99 nested.c -o app
-    never_said .
+    assert_stderr_lacks .
     ./app
 }
 
@@ -129,6 +129,6 @@ test_an_inline_function_at_an_unlikely_call_leaves_the_profile_whole() {
     for decisions in '{"pass.gvn.1": "repeat 1"}' '{lto: "whole"}'; do
         edit_recipe ".build += $decisions"
         expect 0 honecc "$CLANGXX" -O3 cold.cpp -o app
-        never_said .
+        assert_stderr_lacks .
     done
 }

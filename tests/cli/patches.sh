@@ -26,14 +26,14 @@ alike() {
         # shellcheck disable=SC2086
         ./original $arguments >expected
         # shellcheck disable=SC2086
-        outputs expected ./patched $arguments
+        assert_output_file expected ./patched $arguments
     done
     cp "$TOP/result" "$OUT"
 }
 
 test_generated_programs_print_the_same_when_patched() {
     expect 0 "$TESTS/check-patches" c 1 25
-    json '.patched >= 10 and .wrong_on_trial == [] and .not_compiling == []'
+    assert_json '.patched >= 10 and .wrong_on_trial == [] and .not_compiling == []'
 }
 
 test_the_checker_sees_a_wrong_patch() {
@@ -41,20 +41,20 @@ test_the_checker_sees_a_wrong_patch() {
     printf '%s\n' '#!/bin/sh' 'sed -i s/tofrom:/to:/ patched.c' 'echo "{\"changes\": [], \"dropped\": []}"' >mock/honecc
     chmod +x mock/honecc
     PATH=$PWD/mock:$PATH expect 1 "$TESTS/check-patches" c 1 2
-    json '.different'
+    assert_json '.different'
 }
 
 test_an_update_goes_into_the_branch_and_to_the_element_that_need_it() {
     fix branches.c '20000 50'
-    json '.before.transfers == 200 and .after.transfers < 60 and .after.bytes_to_device + .after.bytes_from_device < 4 * 160000'
-    json '.before.peak_device_bytes == 320000 and .after.peak_device_bytes == 320000'
+    assert_json '.before.transfers == 200 and .after.transfers < 60 and .after.bytes_to_device + .after.bytes_from_device < 4 * 160000'
+    assert_json '.before.peak_device_bytes == 320000 and .after.peak_device_bytes == 320000'
     alike '' '0 0' '100 0' '100 50 a' '100 120 a b' '100 50 a b c'
 }
 
 test_a_map_is_guarded_where_its_loop_may_run_no_trip() {
     fix gaps.c 20000
     grep -q 'target data.* if(1 < n)' gaps.c
-    json '.before.peak_device_bytes == 319992 and .after.peak_device_bytes == 479992'
+    assert_json '.before.peak_device_bytes == 319992 and .after.peak_device_bytes == 479992'
     alike '' 0 1 2 77
 }
 
@@ -63,21 +63,21 @@ test_omitted_code_gets_updates_of_its_own_or_forbids_the_patch() {
     alike '' ''
     alike '-DNDEBUG -DEXTRA' ''
     local line words
-    json 'any(.changes[]; test("keep 3 arrays"))'
+    assert_json 'any(.changes[]; test("keep 3 arrays"))'
     while IFS=: read -r line words; do
-        json "any(.findings[]; .line == $line and (.reason // \"\" | test(\"${words##*// }\")))"
+        assert_json "any(.findings[]; .line == $line and (.reason // \"\" | test(\"${words##*// }\")))"
     done < <(grep -n '^#pragma.* // ' original-omitted.c)
 }
 
 test_vectors_in_structs_stay_on_the_device_while_they_are_swapped() {
     fix vectors.cpp '1000 20'
-    json '.before.transfers == 80 and .after.transfers <= 4'
+    assert_json '.before.transfers == 80 and .after.transfers <= 4'
     alike '' '0 0' '10 1' '10 75'
 }
 
 test_each_object_is_followed_for_itself() {
     fix objects.c ''
-    json 'any(.changes[]; test("for as long as it lives"))'
+    assert_json 'any(.changes[]; test("for as long as it lives"))'
     alike '' '' a 'a b'
 }
 
@@ -93,5 +93,5 @@ int main(void) {
 }
 END
     MALLOC_PERTURB_=255 expect 1 honecc omp fix --build "$CLANG ${OFFLOAD[*]} a.c -o app" --run ./app
-    said 'when new memory on the device is not zero'
+    assert_stderr 'when new memory on the device is not zero'
 }

@@ -4,7 +4,7 @@
 BOTH='sh -e build.sh'
 
 two_programs() {
-    counter
+    copy_counter
     mkdir other
     cp ./*.[ch] other
     printf '%s\n' 'gcc -O2 -c ./*.c && gcc ./*.o -o one' "cd other && $CLANG -O2 -DSTRIDE=5 ./*.c -o ../two" >build.sh
@@ -18,43 +18,43 @@ test_tuning_a_second_program_keeps_the_first() {
     cp one "$TOP/one"
     jq 'del(.version)' honecc-recipe/recipe.json >"$TOP/first"
     MAKE=$BOTH RUN='./two 10000000' tune_counter --evals 2
-    never_said 'earlier|shares [0-9]'
-    outputs "$TOP/first" jq '.programs[1]' honecc-recipe/recipe.json
-    same one "$TOP/one"
+    assert_stderr_lacks 'earlier|shares [0-9]'
+    assert_output_file "$TOP/first" jq '.programs[1]' honecc-recipe/recipe.json
+    assert_same one "$TOP/one"
     cp two "$TOP/two"
     sh -e build.sh
-    different two "$TOP/two"
+    assert_different two "$TOP/two"
     expect 0 honecc exec -- sh -e build.sh
-    never_said .
-    same one "$TOP/one"
-    same two "$TOP/two"
+    assert_stderr_lacks .
+    assert_same one "$TOP/one"
+    assert_same two "$TOP/two"
 
     expect 0 honecc explain --json
-    json '[.programs[] | .name, .compiler[:3]] == ["two", "cla", "one", "gcc"] and .gain == .programs[0].gain'
+    assert_json '[.programs[] | .name, .compiler[:3]] == ["two", "cla", "one", "gcc"] and .gain == .programs[0].gain'
     expect 0 honecc report -o -
-    printed 'Recipe for one'
+    assert_stdout 'Recipe for one'
     expect 0 honecc verify --run './one 10000000' --json
-    json '.verdict == "gain"'
-    said 'also has two'
+    assert_json '.verdict == "gain"'
+    assert_stderr 'also has two'
     MAKE=$BOTH RUN='./one 10000000' tune_counter --evals 1
     expect 0 honecc explain --json
-    json '[.programs[].name] == ["one", "two"]'
+    assert_json '[.programs[].name] == ["one", "two"]'
 }
 
 test_programs_that_share_a_source_are_told_so_and_both_gain() {
-    counter
+    copy_counter
     sed 's/: 10)/: 20)/' main.c >second.c
     echo 'gcc -O2 -c ./*.c && gcc main.o work.o step.o -o one && gcc second.o work.o step.o -o two' >build.sh
     MAKE=$BOTH RUN='./one 10000000' tune_counter --evals 2
     MAKE=$BOTH RUN='./two 10000000' tune_counter --evals 2
-    said 'warning: one shares 2 of its 3 sources'
+    assert_stderr 'warning: one shares 2 of its 3 sources'
     is_tuned one
     is_tuned two
-    prints '30 60' sh -c './one && ./two'
+    assert_output_words '30 60' sh -c './one && ./two'
 }
 
 test_one_program_under_two_sets_of_flags_has_a_recipe_for_each() {
-    counter
+    copy_counter
     echo 'mkdir -p a b && gcc -O2 ./*.c -o a/app && gcc -O3 ./*.c -o b/app' >build.sh
     MAKE=$BOTH RUN='a/app 10000000' tune_counter --evals 2
     MAKE=$BOTH RUN='b/app 10000000' tune_counter --evals 2
@@ -64,16 +64,16 @@ test_one_program_under_two_sets_of_flags_has_a_recipe_for_each() {
 }
 
 test_saving_a_recipe_removes_only_what_honecc_has_written() {
-    counter
+    copy_counter
     mkdir -p config/site.new
     local own=(config/settings.new config/site.new/notes config/notes.12.new config/0123456789abcdef.profdata)
     echo mine | tee "${own[@]}" config/recipe.json.12.new >/dev/null
     echo '{"flour": "200 g"}' >config/recipe.json
     expect 2 honecc tune --build "$MAKE" --run "$RUN" --recipe config
-    said 'is no recipe of honecc'
+    assert_stderr 'is no recipe of honecc'
     grep -q flour config/recipe.json
     echo '<<<<<<< HEAD' >config/recipe.json
     MAKE='make -B CC=gcc' tune_counter --evals 1 --recipe config
-    prints 'mine mine mine mine <<<<<<< HEAD' cat "${own[@]}" config/recipe.json.damaged-*
-    absent config/recipe.json.12.new
+    assert_output_words 'mine mine mine mine <<<<<<< HEAD' cat "${own[@]}" config/recipe.json.damaged-*
+    assert_absent config/recipe.json.12.new
 }

@@ -19,14 +19,14 @@ test_a_folder_includes_only_folders_before_it() {
 
 test_every_subcommand_has_help_with_examples() {
     expect 0 honecc --help
-    printed 'Examples:'
+    assert_stdout 'Examples:'
     local commands command
     commands=$(sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\) .*/\1/p' "$OUT")
     [[ $commands == *tune* ]]
     for command in $commands; do
         expect 0 honecc "$command" --help
-        printed "^  honecc $command"
-        printed 'Examples:'
+        assert_stdout "^  honecc $command"
+        assert_stdout 'Examples:'
     done
     expect 2 honecc
     expect 0 honecc --version
@@ -34,10 +34,10 @@ test_every_subcommand_has_help_with_examples() {
 
 test_doctor_names_the_package_of_what_is_missing() {
     expect 0 honecc doctor
-    printed '^ok +clang +clang [0-9]'
-    printed '^ok +noise +one pair varies by [0-9.]+%'
+    assert_stdout '^ok +clang +clang [0-9]'
+    assert_stdout '^ok +noise +one pair varies by [0-9.]+%'
     expect 3 env PATH=/nonexistent "$BUILD/bin/honecc" doctor
-    printed "^missing +clang .*apt-get install $CLANG"
+    assert_stdout "^missing +clang .*apt-get install $CLANG"
 }
 
 test_no_test_hides_the_status_of_a_program() {

@@ -4,43 +4,43 @@
 # refused STATUS CAUSE REMEDY TUNE_ARGS...
 refused() {
     expect "$1" honecc tune "${@:4}"
-    said "$2"
-    said "$3"
-    never_said searching
+    assert_stderr "$2"
+    assert_stderr "$3"
+    assert_stderr_lacks searching
     [[ ! -s $OUT ]] || fail "it printed a result"
-    absent honecc-recipe
+    assert_absent honecc-recipe
 }
 
 test_a_failing_build() {
-    counter
+    copy_counter
     echo 'syntax error' >>work.c
     refused 1 'work.c:.*error' 'Mend it' --build "$MAKE" --run "$RUN"
 }
 
 test_a_build_that_compiles_nothing() {
-    counter
+    copy_counter
     make -s CC="$CLANG"
     refused 1 'compiles nothing' 'make -B' --build "make CC=$CLANG" --run "$RUN"
     expect 0 honecc tune --build "make CC=$CLANG" --clean 'make clean' --run "$RUN" --evals 1
 }
 
 test_a_build_with_another_compiler_or_a_sanitizer() {
-    counter
+    copy_counter
     refused 1 'compiles with tcc, which passes through' "CC=$CLANG" --build 'make -B CC=tcc' --run "$RUN"
     refused 1 'fsanitize=undefined' 'release build' --run "$RUN" \
         --build "$MAKE CFLAGS=-fsanitize=undefined LDFLAGS=-fsanitize=undefined"
 }
 
 test_a_workload_whose_output_varies() {
-    counter
+    copy_counter
     local run="$RUN; date '+elapsed %N ns'"
     refused 1 'line 2, first run: +elapsed' "--ignore '\\^elapsed'" --build "$MAKE" --run "$run"
     RUN=$run tune_counter --ignore '^elapsed \d+' --evals 1
-    json '.verdict == "gain"'
+    assert_json '.verdict == "gain"'
 }
 
 test_a_workload_that_does_not_run_what_was_built() {
-    counter
+    copy_counter
     make -s CC="$CLANG"
     cp app "$TOP/installed"
     refused 1 'does not run what the build makes' 'built: .*/app' --build "$MAKE" --run "$TOP/installed 5"
@@ -48,7 +48,7 @@ test_a_workload_that_does_not_run_what_was_built() {
 }
 
 test_a_workload_or_check_that_fails() {
-    counter
+    copy_counter
     refused 1 'status 127' './NAME' --build "$MAKE" --run app
     refused 1 'status 10' '--expect-status 10' --build "$MAKE" --run './app; exit 10'
     refused 1 'no workload writes the file result' '--output names' --build "$MAKE" --run ./app --output result
@@ -58,11 +58,11 @@ test_a_workload_or_check_that_fails() {
 }
 
 test_a_budget_that_is_too_small_names_one_that_would_do() {
-    counter
+    copy_counter
     MAKE="sleep 0.5; $MAKE"
     refused 2 'budget of 2 s is too small' 'This would do: --budget' --build "$MAKE" --run "$RUN" --budget 2s
     tune_counter --budget "$(sed -n 's/.*This would do: --budget //p' "$ERR")" --evals 1
-    json '.verdict == "gain"'
+    assert_json '.verdict == "gain"'
 }
 
 test_a_wrong_honecc_ini() {
@@ -80,7 +80,7 @@ test_a_wrong_honecc_ini() {
     refused 2 'UTF-16' 'Save it as UTF-8'
     printf '[tune]\nbuild = %070000d\n' 0 >honecc.ini
     refused 2 'limit of 64 KiB' 'script'
-    absent .honecc
+    assert_absent .honecc
 }
 
 test_wrong_options() {
@@ -97,6 +97,6 @@ test_wrong_options() {
     refused 2 'no source file main.c' 'after --' main.c
     refused 2 '--seed needs a value' 'help' "${given[@]}" --seed
     expect 2 honecc explain
-    said 'there is no recipe'
-    absent .honecc
+    assert_stderr 'there is no recipe'
+    assert_absent .honecc
 }

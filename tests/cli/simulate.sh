@@ -2,7 +2,7 @@
 # `simulate`, on spaces whose optimum is known by construction.
 
 # A bowl in four knobs with its bottom at 1 ms. Some points are outside the space, and some fail.
-bowl() {
+write_bowl() {
     awk 'BEGIN {
         print "a,b,c,mode,status,time_ms"
         for (a = 1; a <= 12; a++) for (b = 1; b <= 12; b++) for (c = 1; c <= 12; c++) for (m = 0; m < 3; m++)
@@ -12,40 +12,40 @@ bowl() {
     }' >space.csv
 }
 
-fraction() {
+fraction_of_optimum() {
     expect 0 honecc simulate space.csv --json "$@"
     jq .fraction_of_optimum "$OUT"
 }
 
 test_the_learning_search_beats_random_search_with_and_without_noise() {
-    bowl
+    write_bowl
     local noise
     for noise in 0 0.05; do
-        jq -en "$(fraction --evals 50 --repeats 8 --noise $noise) as \$learned |
-            \$learned > 0.93 and \$learned > 1.2 * $(fraction --evals 50 --repeats 40 --noise $noise --strategy random)"
+        jq -en "$(fraction_of_optimum --evals 50 --repeats 8 --noise $noise) as \$learned |
+            \$learned > 0.93 and \$learned > 1.2 * $(fraction_of_optimum --evals 50 --repeats 40 --noise $noise --strategy random)"
     done
 }
 
 test_a_seed_repeats_a_run_and_tries_are_counted() {
-    bowl
-    [[ $(fraction --evals 12 --repeats 3) == "$(fraction --evals 12 --repeats 3)" ]]
-    json '.tries == 12'
-    [[ $(fraction --evals 12 --repeats 3) != "$(fraction --evals 12 --repeats 3 --seed 2)" ]]
+    write_bowl
+    [[ $(fraction_of_optimum --evals 12 --repeats 3) == "$(fraction_of_optimum --evals 12 --repeats 3)" ]]
+    assert_json '.tries == 12'
+    [[ $(fraction_of_optimum --evals 12 --repeats 3) != "$(fraction_of_optimum --evals 12 --repeats 3 --seed 2)" ]]
 }
 
 test_the_fraction_is_of_true_times_and_a_failed_point_costs_a_try() {
     printf 'knob,status,time_ms\n1,ok,2\n2,ok,8\n3,runtime,\n' >space.csv
-    [[ $(fraction --evals 100) == 1 ]]
-    json '.tries >= 3 and .tries < 4'
+    [[ $(fraction_of_optimum --evals 100) == 1 ]]
+    assert_json '.tries >= 3 and .tries < 4'
     # One try gets each row as often: (1 + 2/8 + 0) / 3.
-    fraction --evals 1 --repeats 3000 --noise 0.5
-    json '.fraction_of_optimum > 0.39 and .fraction_of_optimum < 0.44'
+    fraction_of_optimum --evals 1 --repeats 3000 --noise 0.5
+    assert_json '.fraction_of_optimum > 0.39 and .fraction_of_optimum < 0.44'
 }
 
 test_a_space_is_read_as_people_save_it() {
     printf '\xEF\xBB\xBF"a; b";Status; TIME_MS\r\n\r\n"x ""1""";OK;1,5\r\n y ;ok;3\r\n;;\r\n' >space.csv
-    [[ $(fraction) == 1 ]]
-    json '.points == 2'
+    [[ $(fraction_of_optimum) == 1 ]]
+    assert_json '.points == 2'
 }
 
 test_a_title_comments_and_the_numbers_of_rows_are_left_out() {
@@ -54,18 +54,18 @@ test_a_title_comments_and_the_numbers_of_rows_are_left_out() {
         'sep=;\r\na;time_ms;;\r\n1;2,0;;\r\n2;8;;' ',a,time_ms\n0,1,2\n1,2,8'; do
         printf '%b' "$text" >space.csv
         # One try gets each row as often: (1 + 2/8) / 2.
-        fraction --evals 1 --repeats 1000
-        json '.points == 2 and .fraction_of_optimum > 0.58 and .fraction_of_optimum < 0.67'
+        fraction_of_optimum --evals 1 --repeats 1000
+        assert_json '.points == 2 and .fraction_of_optimum > 0.58 and .fraction_of_optimum < 0.67'
     done
     printf ',a,time_ms\n0,1,2\n1,1,8' >space.csv
     expect 2 honecc simulate space.csv
-    said 'line 3: .* same point'
+    assert_stderr 'line 3: .* same point'
 }
 
 test_a_time_that_its_status_voids_is_warned_of() {
     printf 'a,status,time_ms\n1,ok,2\n2,ok.,1\n3,okay,1\n4,compile,\n' >space.csv
-    [[ $(fraction) == 1 ]]
-    warned_once && said "its status is 'ok.'"
+    [[ $(fraction_of_optimum) == 1 ]]
+    assert_one_warning && assert_stderr "its status is 'ok.'"
 }
 
 test_a_bad_space_is_refused_with_its_line() {
@@ -73,7 +73,7 @@ test_a_bad_space_is_refused_with_its_line() {
     while IFS='|' read -r text message; do
         printf '%b' "$text" >space.csv
         expect 2 honecc simulate space.csv
-        said "$message"
+        assert_stderr "$message"
     done <<'END'
 a,b\n1,2|no column is named time_ms
 a,time_ms\n1,2\n2|line 3: it has 1 fields
@@ -94,11 +94,11 @@ END
 }
 
 test_a_simulated_cluster_finds_as_much_in_far_less_time() {
-    bowl
-    fraction --evals 50 --repeats 8 --workers 1 >/dev/null
+    write_bowl
+    fraction_of_optimum --evals 50 --repeats 8 --workers 1 >/dev/null
     cp "$OUT" one
-    fraction --time 30 --repeats 8 --workers 16 >/dev/null
-    json ".time == 30 and .tries > 80 and .fraction_of_optimum > 0.93 and .time < $(jq .time one) / 6"
+    fraction_of_optimum --time 30 --repeats 8 --workers 16 >/dev/null
+    assert_json ".time == 30 and .tries > 80 and .fraction_of_optimum > 0.93 and .time < $(jq .time one) / 6"
     # One worker takes three units for each build, and one for each pair of runs.
     jq -e '(.time - (3 * (.tries - 1) + .pairs) | fabs) < 0.02 * .time' one
 }

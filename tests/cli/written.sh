@@ -17,8 +17,8 @@ END
     COMPILER=${1:-$CLANG}
 }
 
-# scripts USUAL OTHER: writes them, and a recipe under which the program runs the second.
-scripts() {
+# write_scripts USUAL OTHER: writes them, and a recipe under which the program runs the second.
+write_scripts() {
     echo "$1" >usual
     echo "$2" >other
     blank_recipe "$COMPILER" -O2 main.c
@@ -28,16 +28,16 @@ scripts() {
 verify() { honecc verify --build "$COMPILER -O2 main.c -o app" --run ./app --budget 2s "$@"; }
 tune() { MAKE="$COMPILER -O2 main.c -o app" RUN=./app tune_counter --evals 1; }
 
-# differs USUAL OTHER MESSAGE OPTION...
-differs() {
-    scripts "$1" "$2"
+# assert_mismatch USUAL OTHER MESSAGE OPTION...
+assert_mismatch() {
+    write_scripts "$1" "$2"
     expect 1 verify "${@:4}"
-    printed "^Mismatch: .*$3"
+    assert_stdout "^Mismatch: .*$3"
 }
 
-# agrees USUAL OTHER OPTION...: the second is the quicker by far, so that no timing finds a loss.
-agrees() {
-    scripts "$1; sleep 0.05" "$2"
+# assert_match USUAL OTHER OPTION...: the second is the quicker by far, so that no timing finds a loss.
+assert_match() {
+    write_scripts "$1; sleep 0.05" "$2"
     expect 0 verify "${@:3}"
 }
 
@@ -45,11 +45,11 @@ a_wrong_file_is_rejected() {
     local compiler
     for compiler in "$CLANG" gcc; do
         two_scripts "$compiler"
-        scripts 'echo 1 >result' 'echo 2 >result'
+        write_scripts 'echo 1 >result' 'echo 2 >result'
         echo precious >result
         tune
-        json '.rejected_by.output == 1 and .files_compared == 1 and .files_left_out == [] and (.status_only | not)'
-        never_said 'without PGO'
+        assert_json '.rejected_by.output == 1 and .files_compared == 1 and .files_left_out == [] and (.status_only | not)'
+        assert_stderr_lacks 'without PGO'
         [[ $(cat result) == precious ]]
     done
 }
@@ -65,17 +65,17 @@ every_kind_of_change_counts() {
     two_scripts
     mkdir -p data/deep
     echo 1 >data/deep/old
-    differs true 'echo 1 >extra' 'extra is written by one run and not by the other'
-    differs 'echo 1 >data/deep/old' true 'data/deep/old is written by one run'
-    differs 'ln -s a link' 'ln -s b link' 'link differs'
-    differs 'ln -s a link' 'printf a >link' 'link is a link after one run and a file after the other'
-    differs true 'rm -r data' 'data/deep/old is deleted by one run'
-    differs true 'rm -r data; mkdir -p data/deep' 'data/deep/old is deleted by one run'
-    differs true 'rm made' 'made is deleted by one run' --prepare 'echo 1 >made'
-    differs 'echo 1 >../beside' 'echo 2 >../beside' 'beside differs'
-    differs "echo 1 >'$TOP/out'" true "$TOP/out is written by one run"
-    agrees 'rm -r data' 'rm data/deep/old; echo 1 >brief; rm brief' --json
-    json '.files_compared == 1'
+    assert_mismatch true 'echo 1 >extra' 'extra is written by one run and not by the other'
+    assert_mismatch 'echo 1 >data/deep/old' true 'data/deep/old is written by one run'
+    assert_mismatch 'ln -s a link' 'ln -s b link' 'link differs'
+    assert_mismatch 'ln -s a link' 'printf a >link' 'link is a link after one run and a file after the other'
+    assert_mismatch true 'rm -r data' 'data/deep/old is deleted by one run'
+    assert_mismatch true 'rm -r data; mkdir -p data/deep' 'data/deep/old is deleted by one run'
+    assert_mismatch true 'rm made' 'made is deleted by one run' --prepare 'echo 1 >made'
+    assert_mismatch 'echo 1 >../beside' 'echo 2 >../beside' 'beside differs'
+    assert_mismatch "echo 1 >'$TOP/out'" true "$TOP/out is written by one run"
+    assert_match 'rm -r data' 'rm data/deep/old; echo 1 >brief; rm brief' --json
+    assert_json '.files_compared == 1'
 }
 
 test_every_kind_of_change_counts_in_an_overlay() {
@@ -87,17 +87,17 @@ test_every_kind_of_change_counts_in_a_copy() { HONECC_VIEWS=copy every_kind_of_c
 
 test_ignore_and_tolerance_apply_to_files() {
     two_scripts
-    agrees 'printf "took 1\n1.00\n" >result' 'printf "took 2\n1.01\n" >result' --ignore '^took' --tolerance 0.02
-    printed 'same output'
-    differs 'echo 1.00 >result' 'echo 1.03 >result' 'result differs' --tolerance 0.02
+    assert_match 'printf "took 1\n1.00\n" >result' 'printf "took 2\n1.01\n" >result' --ignore '^took' --tolerance 0.02
+    assert_stdout 'same output'
+    assert_mismatch 'echo 1.00 >result' 'echo 1.03 >result' 'result differs' --tolerance 0.02
 }
 
 test_what_is_prepared_or_cached_and_the_program_itself_are_no_output() {
     two_scripts
     mkdir -p "$XDG_CACHE_HOME"
-    agrees 'echo 1 >"$XDG_CACHE_HOME/entry"; cp app installed' 'echo 2 >"$XDG_CACHE_HOME/entry"; cp app installed' \
+    assert_match 'echo 1 >"$XDG_CACHE_HOME/entry"; cp app installed' 'echo 2 >"$XDG_CACHE_HOME/entry"; cp app installed' \
         --prepare 'echo $$ >prepared' --json
-    json '.files_left_out == []'
+    assert_json '.files_left_out == []'
 }
 
 test_files_that_vary_are_named_once_and_left_out() {
@@ -105,18 +105,18 @@ test_files_that_vary_are_named_once_and_left_out() {
     two_scripts
     for views in mount copy; do
         export HONECC_VIEWS=$views
-        agrees "$noise; echo 1 >run-all.log" "$noise; echo 1 >run-all.log" --json
-        json '.files_compared == 1 and .files_left_out == [env.TMPDIR + "/out.*", "job.*", "run-*.log", "time"]'
+        assert_match "$noise; echo 1 >run-all.log" "$noise; echo 1 >run-all.log" --json
+        assert_json '.files_compared == 1 and .files_left_out == [env.TMPDIR + "/out.*", "job.*", "run-*.log", "time"]'
         [[ $(grep -c 'not compared.*run-\*\.log' "$ERR") == 1 ]] || fail "not named exactly once"
-        differs "$noise; echo 1 >run-all.log" "$noise; echo 2 >run-all.log" 'run-all.log differs'
-        printed '^Not compared.*job\.\*, run-\*\.log, time$'
-        differs "$noise" "$noise; echo 1 >extra" 'extra is written by one run'
+        assert_mismatch "$noise; echo 1 >run-all.log" "$noise; echo 2 >run-all.log" 'run-all.log differs'
+        assert_stdout '^Not compared.*job\.\*, run-\*\.log, time$'
+        assert_mismatch "$noise" "$noise; echo 1 >extra" 'extra is written by one run'
     done
     expect 0 honecc report -o -
-    printed '<li>run-\*\.log'
-    scripts 'echo $$ >log' true
+    assert_stdout '<li>run-\*\.log'
+    write_scripts 'echo $$ >log' true
     expect 1 verify --output log
-    said 'varies from one run to the next: log differs'
+    assert_stderr 'varies from one run to the next: log differs'
 }
 
 # The file stays the same for the first runs, as one that holds the date would.
@@ -124,30 +124,30 @@ test_a_file_that_varies_only_later_is_left_out_then() {
     local late='echo >>"$XDG_CACHE_HOME/runs"; [ $(wc -l <"$XDG_CACHE_HOME/runs") -lt 6 ] && echo old >date || echo new >date'
     two_scripts
     mkdir -p "$XDG_CACHE_HOME"
-    agrees "$late; echo 1 >result" "$late; echo 1 >result" --json
-    json '.files_left_out == ["date"] and .files_compared == 1'
-    said 'not compared.*: date$'
+    assert_match "$late; echo 1 >result" "$late; echo 1 >result" --json
+    assert_json '.files_left_out == ["date"] and .files_compared == 1'
+    assert_stderr 'not compared.*: date$'
     rm "$XDG_CACHE_HOME/runs"
     late='echo >>"$XDG_CACHE_HOME/runs"; [ $(wc -l <"$XDG_CACHE_HOME/runs") -lt 6 ] || echo 1 >late.$$'
-    agrees "$late" "$late" --json
-    json '.files_left_out | index("late.*")'
+    assert_match "$late" "$late" --json
+    assert_json '.files_left_out | index("late.*")'
 }
 
 test_nothing_to_compare_is_never_called_the_same_output() {
     two_scripts
-    agrees 'echo $$ >log; : >empty' 'echo $$ >log; : >empty'
-    printed 'only the exit status was compared'
-    said 'only the exit status is compared'
+    assert_match 'echo $$ >log; : >empty' 'echo $$ >log; : >empty'
+    assert_stdout 'only the exit status was compared'
+    assert_stderr 'only the exit status is compared'
     ! grep -q 'same output' "$OUT" || fail "it speaks of the same output"
     expect 0 honecc report -o -
-    printed 'Only the exit status was compared'
-    scripts 'echo $$ >log' false
+    assert_stdout 'Only the exit status was compared'
+    write_scripts 'echo $$ >log' false
     tune
-    json '.status_only and .files_left_out == ["log"]'
+    assert_json '.status_only and .files_left_out == ["log"]'
     expect 0 honecc compare 'echo 1; echo 1 >a' 'echo 2; : >b' --ignore '.*' --budget 1s
-    printed ', only the exit status was compared; '
+    assert_stdout ', only the exit status was compared; '
     expect 0 honecc compare 'echo 1' 'echo 1' --budget 1s --json
-    json '.status_only == false and .files_compared == 0'
+    assert_json '.status_only == false and .files_compared == 0'
 }
 
 test_compare_sees_files_with_and_without_a_view() {
@@ -155,24 +155,24 @@ test_compare_sees_files_with_and_without_a_view() {
     for views in mount copy; do
         export HONECC_VIEWS=$views
         expect 1 honecc compare 'echo 1 >out' 'echo 2 >out'
-        said 'do not behave alike: out differs'
+        assert_stderr 'do not behave alike: out differs'
         expect 1 honecc compare true "echo 1 >'$TOP/out'"
-        said "$TOP/out is written by one run"
+        assert_stderr "$TOP/out is written by one run"
         expect 0 honecc compare 'echo 1 >out; echo 1 >tmp$$' 'echo 1 >out; echo 1 >tmp$$' --budget 3s
-        printed ', same output; '
-        printed '^Not compared.*: tmp\*$'
+        assert_stdout ', same output; '
+        assert_stdout '^Not compared.*: tmp\*$'
     done
 }
 
 # A release that compared no files stored its trials as if the workload wrote none.
 test_trials_are_resumed_only_if_their_files_were_compared_alike() {
     two_scripts
-    scripts 'echo 1' 'echo 2'
+    write_scripts 'echo 1' 'echo 2'
     tune
-    scripts 'echo 1; date +%s >log; echo 1 >result' 'echo 2'
+    write_scripts 'echo 1; date +%s >log; echo 1 >result' 'echo 2'
     tune
-    json '.resumed == 0'
-    scripts 'echo 1; date +%s >log; echo 1 >result' 'echo 2'
+    assert_json '.resumed == 0'
+    write_scripts 'echo 1; date +%s >log; echo 1 >result' 'echo 2'
     tune
-    json '.resumed > 0'
+    assert_json '.resumed > 0'
 }

@@ -1,19 +1,6 @@
 # A short front for CMake. `make test`, `make demo` and `make deb` first install what is missing.
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
-# These tests spend their time in the compilers, so sanitizers would add nothing.
-PLAIN_ONLY := /every_knob|csmith|callgrind|^(builds|differential|project|package|guides|completion|limits)/|/no_loop_decision|/a_suggestion_for_any_goal|^gcc/(a_source_with|a_profile_taken)
-# These repeat tunings and trainings whose code other tests run sanitized, where each takes three times as long.
-PLAIN_ONLY := $(PLAIN_ONLY)|^tune/(an_earlier|a_check|honecc_ini|misbehaving|random_search|the_live_line|the_winner|sources_that)
-PLAIN_ONLY := $(PLAIN_ONLY)|^refusals/(a_budget|a_build_that_compiles|a_workload_whose)|^durability/(kill_9|a_second)
-PLAIN_ONLY := $(PLAIN_ONLY)|/the_other_compiler|/a_tuning_finds|/a_training_learns|/the_worst_case|/candidates_that
-PLAIN_ONLY := $(PLAIN_ONLY)|^cluster/(a_killed|a_worker|only_a|a_training)
-PLAIN_ONLY := $(PLAIN_ONLY)|/a_winner_must_pass|/kernels_that_need_not|/odd_names_and|/a_winner_that_fails|/ctrl_c_keeps
-PLAIN_ONLY := $(PLAIN_ONLY)|/each_kind_of_decision|_as_without_it_under_decisions
-PLAIN_ONLY := $(PLAIN_ONLY)|^written/(a_wrong_file|trials_are)|/the_files_of_an_application
-PLAIN_ONLY := $(PLAIN_ONLY)|/make_gives_the_users|/a_batch_job|/a_kill_during|/a_winner_that_slows|/a_profile_is_taken_whatever
-# The launcher is static only in the plain build.
-BOTH := ^launcher/(it_|a_recipe_gives|every_form_of_call_behaves_as_without_it$$)
 
 all:
 	@scripts/setup --check build
@@ -29,11 +16,17 @@ demo:
 	@$(MAKE) --no-print-directory all
 	@scripts/demo
 
+# tests/CMakeLists.txt explains the labels.
 test:
 	@scripts/setup build test
 	@$(MAKE) --no-print-directory all sanitized
-	ctest --test-dir build --output-on-failure --no-tests=error -j2 -R '$(PLAIN_ONLY)|$(BOTH)'
-	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j2 -E '$(PLAIN_ONLY)'
+	ctest --test-dir build --output-on-failure --no-tests=error -j2 -L plain
+	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j2 -L sanitized
+
+test-quick:
+	@scripts/setup build test
+	@$(MAKE) --no-print-directory all
+	ctest --test-dir build --output-on-failure --no-tests=error -j2 -L quick
 
 lint:
 	@scripts/setup build test lint
@@ -55,4 +48,4 @@ deb:
 clean:
 	rm -rf build build-sanitized build-coverage
 
-.PHONY: all sanitized demo test lint coverage install deb clean
+.PHONY: all sanitized demo test test-quick lint coverage install deb clean

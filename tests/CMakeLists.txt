@@ -17,7 +17,7 @@ foreach(source IN LISTS units)
   add_executable(test-${name} ${source})
   target_link_libraries(test-${name} heavy PkgConfig::CMOCKA)
   add_test(NAME unit/${name} COMMAND test-${name})
-  set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300 LABELS "sanitized;quick")
 endforeach()
 
 target_sources(test-ini PRIVATE ../src/cli/ini_value.c)
@@ -36,19 +36,45 @@ file(GLOB seeds CONFIGURE_DEPENDS fuzz/seeds/*)
 foreach(folder IN LISTS seeds)
   get_filename_component(name ${folder} NAME)
   add_test(NAME fuzz/${name} COMMAND mutate ${folder} 1500)
-  set_tests_properties(fuzz/${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(fuzz/${name} PROPERTIES TIMEOUT 300 LABELS "sanitized;quick")
 endforeach()
 
-# Each function test_NAME in cli/FILE.sh is the test FILE/NAME.
+# Each function test_NAME in cli/FILE.sh is the test FILE/NAME. Its labels say where it runs:
+#
+#   sanitized  `make test` runs it under ASan and UBSan.
+#   plain      `make test` runs it in the optimised build. This is for a slow test that spends its
+#              time in other programs, or whose code other tests run sanitized. A test of the
+#              launcher may need both labels, since the launcher is static only in this build.
+#   quick      `make test-quick` runs it too. These tests take under a minute together.
+#
+# A test takes its labels from a line "# labels: ..." directly above the function, or else from the
+# file's line "# default labels: ...". With neither, it is `sanitized`.
+function(add_script_test file name labels)
+  if(NOT labels MATCHES "^(plain|sanitized|plain sanitized)( quick)?$")
+    message(FATAL_ERROR "The test ${file}/${name} has invalid labels: ${labels}")
+  endif()
+  string(REPLACE " " ";" labels "${labels}")
+  add_test(NAME ${file}/${name}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-one ${CMAKE_BINARY_DIR} ${file} ${name})
+  set_tests_properties(${file}/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 LABELS "${labels}")
+endfunction()
+
 file(GLOB scripts CONFIGURE_DEPENDS cli/*.sh)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 foreach(script IN LISTS scripts)
   get_filename_component(file ${script} NAME_WE)
-  file(STRINGS ${script} names REGEX "^test_[a-z0-9_]+\\(\\)")
-  list(TRANSFORM names REPLACE "^test_([a-z0-9_]+).*" "\\1")
-  foreach(name IN LISTS names)
-    add_test(NAME ${file}/${name}
-             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-one ${CMAKE_BINARY_DIR} ${file} ${name})
-    set_tests_properties(${file}/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  file(READ ${script} text)
+  set(default_labels sanitized)
+  if(text MATCHES "\n# default labels: ([^\n]*)")
+    set(default_labels "${CMAKE_MATCH_1}")
+  endif()
+  string(REGEX MATCHALL "(\n# labels: [^\n]*)?\ntest_[a-z0-9_]+\\(\\)" definitions "${text}")
+  foreach(definition IN LISTS definitions)
+    set(labels "${default_labels}")
+    if(definition MATCHES "# labels: ([^\n]*)")
+      set(labels "${CMAKE_MATCH_1}")
+    endif()
+    string(REGEX REPLACE ".*\ntest_([a-z0-9_]+).*" "\\1" name "${definition}")
+    add_script_test(${file} ${name} "${labels}")
   endforeach()
 endforeach()

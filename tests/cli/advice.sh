@@ -47,6 +47,7 @@ test_a_suggestion_for_time_builds_and_behaves_alike() {
     assert_output_file "$TOP/expected" ./app
 }
 
+# labels: plain
 test_suggest_replaces_no_tuning_and_needs_clang() {
     tuned_counter
     cp -R honecc-recipe before

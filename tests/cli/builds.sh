@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Recording and replaying builds of many shapes.
+# default labels: plain
 
 # tunes_by_replay PROGRAM_COMMAND TUNE_ARGS...
 tunes_by_replay() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # ccache never serves an object that was made under another recipe, or under none.
+# default labels: sanitized quick
 
 export CCACHE_DIR=$TOP/ccache CCACHE_CONFIGPATH=/dev/null
 

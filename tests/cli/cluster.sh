@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # `--cluster` and `worker`, on the real Makeflow and Work Queue.
+# default labels: plain
 
 PASSWORD=$XDG_DATA_HOME/honecc/cluster-password
 
@@ -92,6 +93,7 @@ test_odd_names_and_commands_arrive_intact_and_the_winner_is_confirmed_at_home() 
     [[ -z $(ls "$TMPDIR") ]] || fail "it has left $(ls "$TMPDIR")"
 }
 
+# labels: sanitized
 test_workers_compare_written_files_and_leave_out_those_that_vary() {
     need_engine
     cp "$TESTS/fixtures/misbehave.c" main.c
@@ -248,6 +250,7 @@ test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
     [[ $(query_store 'SELECT count(*) FROM trials') -ge 2 ]]
 }
 
+# labels: sanitized
 test_a_malformed_result_is_rejected_and_its_task_done_again() {
     need_engine
     copy_counter
@@ -308,6 +311,7 @@ END
     assert_absent model.checkpoint.cluster
 }
 
+# labels: sanitized
 test_what_would_stop_a_cluster_is_said_at_once() {
     own_network
     copy_counter
@@ -344,6 +348,7 @@ listens() { ss -Hltn "sport = :$1" | grep -q .; }
 # shellcheck disable=SC2016 # for the inner shell
 CLIENT=(bash -c 'exec 3<>"/dev/tcp/$1/$2"; echo "$2" >port; echo from the worker >&3; timeout 5 cat <&3 >heard; sleep "${LINGER:-0}"' -)
 
+# labels: sanitized
 test_the_link_is_encrypted_and_a_false_home_reaches_no_worker() {
     own_network
     local tunnel=$BUILD/libexec/honecc/honecc-tunnel
@@ -375,6 +380,7 @@ test_the_link_is_encrypted_and_a_false_home_reaches_no_worker() {
     done
 }
 
+# labels: sanitized
 test_another_user_cannot_borrow_a_workers_tunnel() {
     own_network
     setpriv --reuid=65534 true 2>/dev/null || skip "only root can act as another user"

@@ -31,6 +31,7 @@ test_ten_times_the_work_is_found_either_way_round() {
     assert_stdout '^A is [0-9.]+× faster'
 }
 
+# labels: plain
 test_threads_and_waiting_are_timed_in_turn() {
     build_spinner
     compare './spin 15 threads' './spin 15 threads'

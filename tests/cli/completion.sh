@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The manual page, and completion in real shells on a terminal.
+# default labels: plain quick
 
 subcommands() { honecc --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\) .*/\1/p'; }
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Generated projects are the same program under a recipe as without. bench/differential tries many more.
+# default labels: plain
 
 # differential STATUSES ARGUMENT...: the report of a difference is too long for `expect` to show.
 differential() {

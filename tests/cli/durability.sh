@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Nothing is lost: not to Ctrl-C, kill -9, a full disk or a second tuning.
+# default labels: sanitized quick
 
 start_long_tuning() {
     : >"$ERR"
@@ -11,6 +12,7 @@ has_trials() { (($(query_store 'SELECT count(*) FROM trials') >= $1)); }
 
 store_is_whole() { [[ $(query_store 'PRAGMA integrity_check') == ok ]] || fail "the store is damaged"; }
 
+# labels: plain
 test_ctrl_c_keeps_the_work_and_running_again_goes_on() {
     copy_counter
     start_long_tuning
@@ -29,6 +31,7 @@ test_ctrl_c_keeps_the_work_and_running_again_goes_on() {
     assert_same "$TOP/kept" <(query_store 'SELECT rowid, point FROM trials ORDER BY rowid' | head -c "$(wc -c <"$TOP/kept")")
 }
 
+# labels: plain
 test_kill_9_in_any_phase_leaves_the_recipe_and_the_store_whole() {
     tuned_counter
     cp -R honecc-recipe "$TOP/before"
@@ -50,6 +53,7 @@ test_kill_9_in_any_phase_leaves_the_recipe_and_the_store_whole() {
     assert_json '.verdict == "gain" and .resumed > 0'
 }
 
+# labels: plain
 test_a_second_tuning_in_the_same_folder_is_refused() {
     copy_counter
     honecc tune --build "$MAKE && touch built && while test -e hold; do sleep 0.1; done" \
@@ -80,6 +84,7 @@ tune_with_room_for() {
     done
 }
 
+# labels: sanitized
 test_a_full_disk_leaves_the_recipe_and_the_store_whole() {
     need_mounts
     tuned_counter
@@ -114,6 +119,7 @@ use_released() {
     cp released.json honecc-recipe/recipe.json
 }
 
+# labels: sanitized
 test_the_recipe_and_the_store_of_version_1_still_work() {
     copy_counter
     blank_recipe "$CLANG" -O2
@@ -206,6 +212,7 @@ test_kernels_of_version_1_are_read_whole() {
     refuses_newer honecc-recipe/kernels.json cl tune -- true
 }
 
+# labels: plain
 test_a_store_of_version_1_keeps_its_rows_and_takes_more() {
     copy_counter
     earlier_recipe '{"lto": "full"}'

@@ -37,6 +37,7 @@ test_what_won_for_a_teammate_is_tried_early_and_nothing_unallowed_is() {
     [[ $(query_store 'SELECT point FROM trials WHERE rowid = 2' | cut -f1,2 | sort | xargs) == 'disable-lsr true formula.inline size < 99 opt s' ]]
 }
 
+# labels: sanitized quick
 test_a_damaged_import_changes_nothing() {
     expect 0 honecc experience import "$TESTS/../models/experience.json" --json
     assert_json '.tunings >= 40'
@@ -67,6 +68,7 @@ test_a_store_that_cannot_be_used_costs_a_warning_and_is_left_alone() {
     assert_same "$store" before
 }
 
+# labels: plain
 test_a_suggestion_for_any_goal_builds_and_behaves_alike() {
     unset HONECC_EXPERIENCE
     copy_counter

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # `features`, against LLVM's own tools and examples worked out by hand.
+# default labels: sanitized quick
 
 OPT=${CLANG/clang/opt} IR2VEC=${CLANG/clang/llvm-ir2vec}
 

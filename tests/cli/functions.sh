@@ -50,6 +50,7 @@ each_kind_takes_effect() {
     [[ $(nm app | grep -cE '[048c]0 t (sum|squares)') == 2 ]]
 }
 
+# labels: plain
 test_each_kind_of_decision_changes_its_own_function_alone() {
     set_up_program "$CLANG" -O3 many-passes.c
     each_kind_takes_effect
@@ -79,6 +80,7 @@ test_a_call_across_files_is_inlined_or_not_as_decided_also_under_the_users_own_l
     done
 }
 
+# labels: plain
 test_no_loop_decision_reorders_a_floating_point_sum() {
     set_up_program "$CLANG" -O3 many-passes.c
     # The sum does show a reordering, which clang's own hint would allow.
@@ -150,6 +152,7 @@ test_an_edit_lapses_only_the_decisions_of_the_changed_function() {
     assert_json '.lapsed == ["many-passes.c:squares:loop.1.width"]'
 }
 
+# labels: plain
 test_a_tuning_finds_the_hot_function_and_explains_its_decision_by_line() {
     cat >main.c <<'END'
 #include <stdio.h>
@@ -187,6 +190,7 @@ END
     assert_stdout 'loop.2.width = 16 +main.c:6: elements'
 }
 
+# labels: sanitized quick
 test_a_recipe_refuses_decisions_that_no_function_can_have() {
     set_up_program "$CLANG" -O3 many-passes.c
     local decisions

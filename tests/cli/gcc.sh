@@ -30,6 +30,7 @@ test_a_gcc_build_is_tuned_and_its_profile_works_from_another_path() {
     assert_stderr_lacks coverage
 }
 
+# labels: plain
 test_every_knob_of_gcc_is_accepted_and_keeps_the_profile_and_the_sums() {
     cp "$TESTS/fixtures/many-passes.c" .
     expect 0 env HONECC_SAMPLING=off honecc tune --build 'gcc -O3 many-passes.c -o app' --run ./app --evals 1
@@ -53,6 +54,7 @@ test_every_knob_of_gcc_is_accepted_and_keeps_the_profile_and_the_sums() {
     ((changed > 20))
 }
 
+# labels: sanitized quick
 test_a_files_flags_hold_under_gccs_lto() {
     cp "$TESTS/fixtures/many-passes.c" .
     blank_recipe gcc -O3 many-passes.c
@@ -70,6 +72,7 @@ write_program_favouring() {
         'for (volatile int i = 0; i < 40000000; i = i + 1);' '#endif' 'std::puts(std::to_string(42).c_str()); }' >main.cpp
 }
 
+# labels: plain
 test_the_other_compiler_runs_only_if_it_is_allowed() {
     write_program_favouring '!defined __clang__'
     local command="$CLANGXX -O3 -Werror -Wno-c99-designator main.cpp -o app"
@@ -144,6 +147,7 @@ test_gcc_warns_and_fails_just_as_without_the_recipe() {
     assert_same late.o high.o
 }
 
+# labels: plain
 test_a_source_with_a_thunk_costs_the_others_no_profile() {
     copy_counter
     cat >both.cpp <<'END'
@@ -162,6 +166,7 @@ END
     assert_stderr_lacks .
 }
 
+# labels: plain
 test_a_profile_taken_is_not_dropped_silently_when_the_compiler_is_killed() {
     copy_counter
     echo 'gcc -O2 -c ./*.c && gcc -O2 ./*.o -o app' >build.sh
@@ -176,6 +181,7 @@ test_a_profile_taken_is_not_dropped_silently_when_the_compiler_is_killed() {
     assert_stderr 'without'
 }
 
+# labels: plain
 test_a_profile_taken_with_absolute_paths_works_in_another_clone() {
     copy_counter
     # shellcheck disable=SC2016 # as CMake spells its sources

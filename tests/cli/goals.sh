@@ -15,6 +15,7 @@ add_energy_zone() {
     export HONECC_POWERCAP=$TOP/powercap
 }
 
+# labels: sanitized quick
 test_a_metric_is_the_cost_and_is_left_out_of_the_comparison() {
     copy_cost_reporter
     expect 0 tune_cost_reporter --run ./app --metric '^rate' --higher-is-better --ignore ^took --json
@@ -71,6 +72,7 @@ test_energy_without_a_meter_is_refused_before_anything_is_built() {
 }
 
 # The second workload is the slowest, and one run in nine takes longer still: 1,400 against 1,200.
+# labels: plain
 test_the_worst_case_is_the_slowest_workloads_tail() {
     copy_cost_reporter
     cat >spiky <<END
@@ -105,6 +107,7 @@ test_the_smallest_within_a_speed_is_not_the_smallest() {
     assert_json '.verdict == "gain" and .after.size > 40000 and .limits[0].value == 1 and .front[0].limits[0].value == 1.5'
 }
 
+# labels: sanitized quick
 test_bad_limits_are_refused_by_name() {
     local limit
     for limit in size 'size<=' 'size<=-3' 'size>=4K' 'speed<=3s' 'time<=5' 'ram<=4 s' 'time<=3%' 'metric<=4'; do
@@ -176,6 +179,7 @@ test_a_fortified_file_keeps_its_passes_and_so_its_checks() {
 }
 
 # The check makes the second workload turn against every candidate, just before the claim.
+# labels: plain
 test_a_winner_that_slows_a_workload_is_not_followed_by_the_next_best() {
     copy_cost_reporter
     # shellcheck disable=SC2016 # the commands expand them

@@ -209,6 +209,7 @@ test_what_a_compile_writes_and_warns_of_is_that_of_the_users_own() {
     grep -q 'rare:' rare.lst
 }
 
+# labels: plain
 test_the_other_compiler_keeps_the_hardening_and_the_link_or_leaves_the_file_alone() {
     # This GCC protects the stack unasked, as some distributions' do.
     mkdir hardened
@@ -297,6 +298,7 @@ test_a_result_computed_at_compile_time_is_kept_too() {
     done
 }
 
+# labels: plain
 test_a_tuning_says_when_allowing_rounding_would_help() {
     grep -qw fma /proc/cpuinfo || skip "this processor has no fused multiply-add"
     echo 'double next(double x) { return x * 0.5 + 1; } unsigned long part(unsigned long x, unsigned long by) { return x / by; }' >next.c
@@ -331,6 +333,7 @@ test_fast_math_leaves_errno_infinities_and_nans_alone() {
 }
 
 # Callgrind counts instructions exactly, so no timing decides this.
+# labels: plain
 test_code_that_never_ran_takes_no_more_instructions() {
     cat >main.c <<'END'
 #include <stdio.h>

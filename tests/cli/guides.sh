@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The commands of docs/guides.md, as they stand there.
+# default labels: plain
 
 export CCACHE_DIR=$TOP/ccache HONECC_SAMPLING=off
 

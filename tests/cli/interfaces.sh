@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # What honecc relies on in LLVM, the OpenCL loaders and the offload runtime (docs/architecture.md).
+# default labels: sanitized quick
 
 export POCL_CACHE_DIR=$BUILD/tests/pocl-cache
 
@@ -69,6 +70,7 @@ test_a_runtime_for_gpus_is_understood() {
     assert_json '[.traceEvents[] | select(.ph == "X") | .dur] | length == 5 and max == 0'
 }
 
+# labels: plain
 test_a_profile_is_taken_whatever_the_folder_and_the_users_gcov_prefix() {
     mkdir 'feature%2Fx' && cd 'feature%2Fx' || exit
     copy_counter

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # After a tuning is cut short, or its sources are edited, the tree and the store can still be trusted.
+# default labels: plain
 
 # A counter with a file that takes a while to write, and a library that is checked in.
 write_project() {
@@ -102,6 +103,7 @@ END
 
 no_trial_is_rejected() { [[ $(query_store "SELECT count(*) FROM trials WHERE state = 'rejected'") == 0 ]]; }
 
+# labels: sanitized
 test_an_edit_stops_a_tuning_by_whole_builds_and_a_passing_one_spoils_nothing() {
     copy_counter
     local tune=(honecc tune --build 'sh -e build.sh' --run "$RUN" --strategy local --evals 2 --json)
@@ -120,6 +122,7 @@ test_an_edit_stops_a_tuning_by_whole_builds_and_a_passing_one_spoils_nothing() {
     assert_json '.verdict == "gain" and .rejected == 0'
 }
 
+# labels: sanitized
 test_an_edit_behind_a_generated_source_is_noticed_and_a_time_in_one_is_none() {
     copy_counter
     local tune=(honecc tune --build 'sh -e build.sh' --run "$RUN" --strategy local --evals 2 --json)
@@ -137,6 +140,7 @@ test_an_edit_behind_a_generated_source_is_noticed_and_a_time_in_one_is_none() {
     assert_json '.verdict == "gain"'
 }
 
+# labels: sanitized
 test_a_piped_make_removes_its_half_written_file_and_data_keeps_its_date() {
     copy_counter
     printf 'old\0' >runs.db

@@ -53,6 +53,7 @@ all_forms_are_alike() {
     assert_same_as_compiler -O2 -Wall -Werror main.c work.c step.c
 }
 
+# labels: plain sanitized
 test_every_form_of_call_behaves_as_without_it() {
     tuned_counter
     all_forms_are_alike
@@ -64,6 +65,7 @@ test_every_form_of_call_behaves_as_without_it_under_an_edited_pipeline() {
     all_forms_are_alike
 }
 
+# labels: plain
 test_every_form_of_call_behaves_as_without_it_under_decisions_on_functions() {
     copy_counter
     blank_recipe "$CLANG" -O2 main.c work.c step.c
@@ -75,6 +77,7 @@ test_every_form_of_call_behaves_as_without_it_under_decisions_on_functions() {
     all_forms_are_alike
 }
 
+# labels: sanitized quick
 test_every_form_of_call_to_gcc_behaves_as_without_it() {
     copy_counter
     blank_recipe gcc -O2 main.c work.c step.c
@@ -82,6 +85,7 @@ test_every_form_of_call_to_gcc_behaves_as_without_it() {
     CLANG=gcc all_forms_are_alike
 }
 
+# labels: sanitized quick
 test_a_probe_of_configure_is_untouched() {
     tuned_counter
     cp step.c conftest.c
@@ -100,6 +104,7 @@ test_another_compiler_passes_through() {
     assert_stderr_lacks .
 }
 
+# labels: plain sanitized
 test_a_recipe_gives_the_same_bytes_twice_and_from_another_path() {
     tuned_counter
     edit_recipe "$PIPELINE_EDIT"
@@ -120,6 +125,7 @@ test_a_recipe_gives_the_same_bytes_twice_and_from_another_path() {
     assert_same app plain
 }
 
+# labels: sanitized quick
 test_debug_sanitizer_and_cross_builds_are_byte_for_byte_unchanged() {
     tuned_counter
     local flags
@@ -149,6 +155,7 @@ edited_sources_build_with_one_warning() {
     assert_output_file plain ./app 20
 }
 
+# labels: sanitized quick
 test_werror_still_passes_after_the_source_is_edited() {
     tuned_counter
     edited_sources_build_with_one_warning
@@ -175,6 +182,7 @@ builds_as_usual_with_one_warning() {
     assert_same app plain
 }
 
+# labels: sanitized quick
 test_a_damaged_recipe_warns_and_builds_as_usual() {
     tuned_counter
     make -s CC="$CLANG"
@@ -221,6 +229,7 @@ test_a_recipe_saved_on_windows_works() {
     assert_same app tuned
 }
 
+# labels: sanitized quick
 test_a_step_that_fails_under_the_recipe_runs_again_without_it() {
     tuned_counter
     edit_recipe '.build = {opt: "s"}'
@@ -234,6 +243,7 @@ test_a_step_that_fails_under_the_recipe_runs_again_without_it() {
     [[ -z $(find "$TMPDIR" -name 'step*' -o -type d -name 'honecc-*') ]]
 }
 
+# labels: sanitized quick
 test_its_objects_link_anywhere() {
     tuned_counter
     edit_recipe '.files["work.c"]["pass.instcombine.2"] = "repeat 2"'
@@ -254,6 +264,7 @@ test_a_command_too_long_for_one_argument_list_is_launched() {
     assert_same work.o short.o
 }
 
+# labels: plain sanitized quick
 test_it_passes_on_the_status_of_its_child() {
     expect 7 honecc exec -- sh -c 'exit 7'
     expect 2 honecc exec -- no-such-build
@@ -342,6 +353,7 @@ test_a_hard_link_or_a_copy_of_gcc_is_gcc() {
     done
 }
 
+# labels: plain sanitized quick
 test_it_loads_no_heavy_library() {
     expect 0 ldd "$BUILD/bin/honecc"
     assert_stdout 'libc\.so|statically linked'

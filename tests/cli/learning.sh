@@ -35,6 +35,7 @@ build_ordered() {
     assert_stderr_lacks .
 }
 
+# labels: plain
 test_our_count_of_instructions_ranks_orders_as_callgrind_does() {
     cp "$TESTS/fixtures/many-passes.c" .
     "$BUILD/tests/cost-orders" instructions . "${ORDERS[@]}" | head -n -1 >ours
@@ -64,6 +65,7 @@ test_the_environments_sizes_are_those_of_the_objects_that_a_recipe_makes() {
     assert_output_file theirs "$BUILD/tests/cost-orders" size . "${orders[@]}"
 }
 
+# labels: plain
 test_a_training_learns_and_counts_the_programs_that_it_skips() {
     write_programs
     echo 'int broken(' >programs/broken.c
@@ -157,12 +159,14 @@ test_a_crash_in_a_pass_costs_one_episode() {
     assert_json ".episodes == 320 and .programs == 3 and .failures > 0 and .failures <= $(grep -c 'under the order' log)"
 }
 
+# labels: sanitized quick
 test_each_program_can_be_left_out_in_turn() {
     write_programs
     expect 0 honecc eval programs --leave-one-out --cost size --episodes 8 "${SMALL[@]}"
     [[ $(grep -c 'leaving out sum' "$ERR") == 3 && $(grep -c ' sum ..c$' "$OUT") == 3 ]]
 }
 
+# labels: sanitized quick
 test_a_damaged_or_foreign_model_is_refused_by_name() {
     write_programs
     small_model good

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The limits in docs/usage.md, each tried just past it, and where that is cheap just at it.
+# default labels: plain
 
 # expect_capped STATUS HONECC_ARGS...: within 1 GiB and 20 s of CPU.
 expect_capped() {

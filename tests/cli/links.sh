@@ -245,6 +245,7 @@ test_the_users_flags_hold_under_lto() {
     under_each_lto check
 }
 
+# labels: plain
 test_a_wrap_that_comes_after_the_tuning_is_honoured_and_told_of_once() {
     local family
     for family in gcc clang; do

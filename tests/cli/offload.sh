@@ -48,6 +48,7 @@ test_byte_counts_equal_the_runtimes_own_log() {
     assert_absent ran
 }
 
+# labels: sanitized quick
 test_each_kind_of_waste_is_found_at_its_line() {
     cp "$TESTS/fixtures/wastes.c" a.c
     build a.c
@@ -196,6 +197,7 @@ test_maps_are_narrowed_to_members_and_sections() {
     assert_json '.diff | test("\n\\+.*defaultmap|\n\\+ *\n") | not'
 }
 
+# labels: plain
 test_kernels_that_need_not_wait_run_at_once() {
     cat >a.c <<'END'
 #include <stdio.h>

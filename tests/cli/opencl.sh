@@ -194,6 +194,7 @@ END
                 {Type: "float", MemoryType: "Vector", Size: "ProblemSize[0]", FillType: "Random"}, {Type: "int32", MemoryType: "Scalar", FillValue: 4096}]}}' >problem.json
 }
 
+# labels: plain
 test_candidates_that_misbehave_are_rejected_and_the_tuning_goes_on() {
     write_problem '[0, 1, 2, 3, 4, 6, 7]'
     expect 0 honecc cl tune problem.json --evals 20 --json
@@ -203,6 +204,7 @@ test_candidates_that_misbehave_are_rejected_and_the_tuning_goes_on() {
     nothing_left_running
 }
 
+# labels: plain
 test_a_winner_must_pass_oclgrind_and_may_use_the_tolerance() {
     write_problem '[0, 5]'
     expect 0 honecc cl tune problem.json --evals 20 --json
@@ -235,6 +237,7 @@ test_numbers_as_text_or_with_a_point_and_words_in_any_case_mean_the_same() {
     done
 }
 
+# labels: sanitized quick
 test_a_wrong_problem_is_refused_for_what_is_wrong_with_it() {
     local filter message
     while IFS='#' read -r filter message; do
@@ -276,6 +279,7 @@ test_a_problem_is_read_and_never_run() {
     assert_stderr 'honecc tunes OpenCL'
 }
 
+# labels: plain
 test_the_files_of_an_application_are_compared_and_the_layers_notes_are_not() {
     cp "$TESTS"/../examples/opencl/* .
     gcc -O2 app.c -lOpenCL -o app

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The Debian package. scripts/try-fresh also installs it, in a root that has nothing else.
+# default labels: plain
 
 unpack_package() {
     command -v dpkg-deb >/dev/null || skip "this is not Debian"

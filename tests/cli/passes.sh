@@ -41,6 +41,7 @@ test_an_unedited_pipeline_gives_the_code_of_clang() {
     done
 }
 
+# labels: sanitized quick
 test_dropping_inserting_and_moving_change_the_code_and_not_the_result() {
     set_up_profiled_source
     compile before.o
@@ -71,6 +72,7 @@ test_every_run_of_passes_can_be_inserted_under_pgo_and_lto() {
 # A warning from the launcher would mean that clang refused the knob, or that it spoilt the profile. One
 # compile takes five knobs, which lie far apart in the table and so in what they act on. Only a recipe for size
 # gives every knob to code that never ran.
+# labels: plain
 test_every_knob_is_accepted_and_keeps_the_profile_and_the_sums() {
     set_up_profiled_source
     use_profile profile
@@ -95,12 +97,14 @@ test_the_link_accepts_all_hidden_knobs() {
     was_linked_with_lto
 }
 
+# labels: plain
 test_random_points_of_the_whole_space_keep_what_csmiths_programs_print() {
     expect 0 "$TESTS/csmith-batch" 1 4 10
     assert_json '.points == 10 and .duplicates < 5 and .mismatches == [] and (.unbuilt | length) < 3'
 }
 
 # With no -std, loops have metadata from the start; under C99 they get their first from honecc.
+# labels: sanitized quick
 test_tags_leave_the_profile_whole() {
     printf '%s\n' 'int main(int n, char **v) { char *s = v[0]; int at = 9;' \
         'while (n < 0 && at > 0) { do at--; while (at > 0 && s[at] == 7); n++; }' \

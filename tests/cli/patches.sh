@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # An offload patch is right on other inputs and under other macros. bench/patches tries many more programs.
+# default labels: plain
 
 OFFLOAD=(-w -g1 -fopenmp -fopenmp-targets="$(uname -m)-pc-linux-gnu")
 export OMP_WAIT_POLICY=passive OMP_NUM_THREADS=1 OMP_TARGET_OFFLOAD=mandatory
@@ -44,6 +45,7 @@ test_the_checker_sees_a_wrong_patch() {
     assert_json '.different'
 }
 
+# labels: sanitized
 test_an_update_goes_into_the_branch_and_to_the_element_that_need_it() {
     fix branches.c '20000 50'
     assert_json '.before.transfers == 200 and .after.transfers < 60 and .after.bytes_to_device + .after.bytes_from_device < 4 * 160000'
@@ -69,12 +71,14 @@ test_omitted_code_gets_updates_of_its_own_or_forbids_the_patch() {
     done < <(grep -n '^#pragma.* // ' original-omitted.c)
 }
 
+# labels: sanitized
 test_vectors_in_structs_stay_on_the_device_while_they_are_swapped() {
     fix vectors.cpp '1000 20'
     assert_json '.before.transfers == 80 and .after.transfers <= 4'
     alike '' '0 0' '10 1' '10 75'
 }
 
+# labels: sanitized
 test_each_object_is_followed_for_itself() {
     fix objects.c ''
     assert_json 'any(.changes[]; test("for as long as it lives"))'

@@ -12,6 +12,7 @@ two_programs() {
 
 is_tuned() { [[ $(code_of "$1" main) != *'<work>'* || $(code_of "$1" work) != *'<step>'* ]]; }
 
+# labels: plain
 test_tuning_a_second_program_keeps_the_first() {
     two_programs
     MAKE=$BOTH RUN='./one 10000000' tune_counter --evals 2

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The project itself: its layers and its help.
+# default labels: plain quick
 
 test_a_folder_includes_only_folders_before_it() {
     local order=(util process ir ast elf tunnel libclang dataflow ml llvm stats store measure recipe toolchain goal workload
@@ -32,6 +33,7 @@ test_every_subcommand_has_help_with_examples() {
     expect 0 honecc --version
 }
 
+# labels: plain
 test_doctor_names_the_package_of_what_is_missing() {
     expect 0 honecc doctor
     assert_stdout '^ok +clang +clang [0-9]'

@@ -11,12 +11,14 @@ refused() {
     assert_absent honecc-recipe
 }
 
+# labels: sanitized quick
 test_a_failing_build() {
     copy_counter
     echo 'syntax error' >>work.c
     refused 1 'work.c:.*error' 'Mend it' --build "$MAKE" --run "$RUN"
 }
 
+# labels: plain
 test_a_build_that_compiles_nothing() {
     copy_counter
     make -s CC="$CLANG"
@@ -31,6 +33,7 @@ test_a_build_with_another_compiler_or_a_sanitizer() {
         --build "$MAKE CFLAGS=-fsanitize=undefined LDFLAGS=-fsanitize=undefined"
 }
 
+# labels: plain
 test_a_workload_whose_output_varies() {
     copy_counter
     local run="$RUN; date '+elapsed %N ns'"
@@ -57,6 +60,7 @@ test_a_workload_or_check_that_fails() {
     nothing_left_running
 }
 
+# labels: plain
 test_a_budget_that_is_too_small_names_one_that_would_do() {
     copy_counter
     MAKE="sleep 0.5; $MAKE"
@@ -65,6 +69,7 @@ test_a_budget_that_is_too_small_names_one_that_would_do() {
     assert_json '.verdict == "gain"'
 }
 
+# labels: sanitized quick
 test_a_wrong_honecc_ini() {
     printf '[tune]\nbuild = make\nbugdet = 1m\n' >honecc.ini
     refused 2 'honecc.ini, line 3: there is no option bugdet' 'Did you mean budget'
@@ -83,6 +88,7 @@ test_a_wrong_honecc_ini() {
     assert_absent .honecc
 }
 
+# labels: sanitized quick
 test_wrong_options() {
     local given=(--build make --run ./app)
     refused 2 'no option --budgt' 'Did you mean --budget' --budgt 1m

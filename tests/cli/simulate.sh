@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # `simulate`, on spaces whose optimum is known by construction.
+# default labels: sanitized quick
 
 # A bowl in four knobs with its bottom at 1 ms. Some points are outside the space, and some fail.
 write_bowl() {
@@ -17,6 +18,7 @@ fraction_of_optimum() {
     jq .fraction_of_optimum "$OUT"
 }
 
+# labels: plain quick
 test_the_learning_search_beats_random_search_with_and_without_noise() {
     write_bowl
     local noise
@@ -33,6 +35,7 @@ test_a_seed_repeats_a_run_and_tries_are_counted() {
     [[ $(fraction_of_optimum --evals 12 --repeats 3) != "$(fraction_of_optimum --evals 12 --repeats 3 --seed 2)" ]]
 }
 
+# labels: plain quick
 test_the_fraction_is_of_true_times_and_a_failed_point_costs_a_try() {
     printf 'knob,status,time_ms\n1,ok,2\n2,ok,8\n3,runtime,\n' >space.csv
     [[ $(fraction_of_optimum --evals 100) == 1 ]]

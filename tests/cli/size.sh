@@ -32,6 +32,7 @@ test_firmware_shrinks_under_clang_with_nothing_run() {
     firmware_shrinks
 }
 
+# labels: sanitized quick
 test_firmware_shrinks_under_gcc_with_nothing_run() {
     firmware arm-none-eabi-gcc
     firmware_shrinks

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # What `tune`, `verify` and `explain` promise.
+# default labels: plain
 
+# labels: sanitized quick
 test_a_gain_is_claimed_from_fresh_runs_of_the_users_own_build() {
     copy_counter
     sha256sum ./*.[ch] Makefile >"$TOP/sources"
@@ -110,6 +112,7 @@ test_the_winner_may_slow_no_workload() {
     assert_json '.verdict == "gain" and (.workloads | length == 2 and all(.gain > 1))'
 }
 
+# labels: sanitized
 test_verify_finds_a_loss_and_a_mismatch() {
     write_lopsided_program
     RUN='./app fast' tune_counter --evals 1
@@ -138,6 +141,7 @@ test_misbehaving_candidates_are_rejected_and_leave_nothing_running() {
     done
 }
 
+# labels: sanitized
 test_a_wrong_output_file_is_rejected_and_the_real_one_untouched() {
     cp "$TESTS/fixtures/misbehave.c" main.c
     earlier_recipe '{"opt": "s"}'

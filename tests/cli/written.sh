@@ -54,11 +54,13 @@ a_wrong_file_is_rejected() {
     done
 }
 
+# labels: plain
 test_a_wrong_file_is_rejected_in_an_overlay() {
     need_mounts
     a_wrong_file_is_rejected
 }
 
+# labels: plain
 test_a_wrong_file_is_rejected_in_a_copy() { HONECC_VIEWS=copy a_wrong_file_is_rejected; }
 
 every_kind_of_change_counts() {
@@ -78,6 +80,7 @@ every_kind_of_change_counts() {
     assert_json '.files_compared == 1'
 }
 
+# labels: plain
 test_every_kind_of_change_counts_in_an_overlay() {
     need_mounts
     every_kind_of_change_counts
@@ -165,6 +168,7 @@ test_compare_sees_files_with_and_without_a_view() {
 }
 
 # A release that compared no files stored its trials as if the workload wrote none.
+# labels: plain
 test_trials_are_resumed_only_if_their_files_were_compared_alike() {
     two_scripts
     write_scripts 'echo 1' 'echo 2'

@@ -35,7 +35,8 @@ enum {
     OMITTED_JUMPS = 1 << 10,
     OMITTED_RETURNS = 1 << 11,
     OMITTED_EXITS = 1 << 12,
-    OMITTED_KEEPS_NOTHING = 1 << 13, // that matters later
+    OMITTED_ENTERS = 1 << 13,        // The name may be of a function that offloads.
+    OMITTED_KEEPS_NOTHING = 1 << 14, // that matters later
 };
 
 typedef enum {

@@ -6,11 +6,12 @@
 #include <string.h>
 
 // C++ puts the length before a name, and C the function before that of a static variable.
-void omitted_find_globals(const PointsToGraph *heap, const char *name, IntSet *locations) {
+void omitted_find_globals(const PointsToGraph *heap, const char *name, Storage storage,
+                          IntSet *locations) {
     char *mangled = text_format("%zu%s", strlen(name), name), *local = text_format(".%s", name);
     for (int i = 0; *name && i < heap->count; i++) {
         const Object *object = heap->objects[i];
-        if (object->storage == STORAGE_GLOBAL &&
+        if (object->storage == storage &&
             (text_equal(object->name, name) || text_ends(object->name, local) ||
              (text_starts(object->name, "_Z") && strstr(object->name, mangled))))
             int_set_add(locations, &object->start);

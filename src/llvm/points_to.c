@@ -179,13 +179,34 @@ static IntSet *result_of(const Walk *walk, int frame) {
 
 static void walk_frame(Walk *walk, int frame);
 
+LLVMTypeRef points_to_copied_type(LLVMValueRef function, unsigned parameter) {
+    LLVMAttributeRef attribute =
+        LLVMGetEnumAttributeAtIndex(function, parameter + 1, ir_attribute_kind("byval"));
+    return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
+}
+
+// The callee gets a copy of a struct that is passed by value.
+static const IntSet *pass_argument(Walk *walk, int callee, unsigned index) {
+    const IntSet *targets = operand(walk, (int)index);
+    LLVMValueRef parameter = LLVMGetParam(walk->pointers->frames[callee].function, index);
+    LLVMTypeRef type = points_to_copied_type(walk->pointers->frames[callee].function, index);
+    if (!type)
+        return targets;
+    Object *copy = points_to_object(walk->heap, hash_number(ir_key(parameter), (uint64_t)callee),
+                                    STORAGE_STACK, callee, ir_name(parameter));
+    points_to_copy(walk->heap, &copy->start, targets,
+                   (long long)LLVMABISizeOfType(walk->pointers->layout, type));
+    note(walk, (FrameEffect){.kind = EFFECT_READ, .number = (int)index}, targets);
+    return &copy->start;
+}
+
 static void call_defined(Walk *walk, LLVMValueRef function) {
     int callee = frame_for(walk, function, walk->frame), caller = walk->frame;
     LLVMValueRef call = walk->at;
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         if (i < LLVMCountParams(function))
             points_to_join(walk->heap, &walk->pointers->frames[callee].values[i],
-                           operand(walk, (int)i));
+                           pass_argument(walk, callee, i));
         else if (is_pointer(LLVMGetOperand(call, i)))
             points_to_escape(walk->heap, operand(walk, (int)i));
     }
@@ -279,9 +300,16 @@ static void call_omitted(Walk *walk) {
     LLVMValueRef name = LLVMIsAGlobalVariable(LLVMGetOperand(walk->at, 3));
     size_t length;
     int_set_add(&variables, operand(walk, 2));
-    if (name && LLVMIsConstantString(LLVMGetInitializer(name)))
-        omitted_find_globals(walk->heap, LLVMGetAsString(LLVMGetInitializer(name), &length),
-                             &variables);
+    const char *text = name && LLVMIsConstantString(LLVMGetInitializer(name))
+                           ? LLVMGetAsString(LLVMGetInitializer(name), &length)
+                           : "";
+    omitted_find_globals(walk->heap, text, STORAGE_GLOBAL, &variables);
+    // Omitted code may call such a function with data of its own.
+    IntSet functions = {0};
+    if (effects & OMITTED_ENTERS)
+        omitted_find_globals(walk->heap, text, STORAGE_CODE, &functions);
+    points_to_escape(walk->heap, &functions);
+    free(functions.items);
     if (effects & (OMITTED_OF_THIS | OMITTED_OF_ARGUMENTS))
         add_arguments(walk, !(effects & OMITTED_OF_ARGUMENTS), &variables);
     omitted_apply(walk->heap, &variables, effects, &read, &written);
@@ -587,6 +615,10 @@ static bool simplify(Module *module, Error *error) {
 }
 
 static void store_initialisers(Walk *walk, LLVMModuleRef ir) {
+    // The C library calls the destructors, as it does a function that is given to atexit.
+    LLVMValueRef destructors = LLVMGetNamedGlobal(ir, "llvm.global_dtors");
+    if (destructors)
+        points_to_escape(walk->heap, targets_of(walk, LLVMGetInitializer(destructors)));
     EACH_VARIABLE (variable, ir) {
         if (LLVMIsDeclaration(variable))
             continue;

@@ -42,3 +42,6 @@ void points_to_free(PointsTo *pointers);
 
 // The object of a variable or a function.
 Object *points_to_global(PointsTo *pointers, LLVMValueRef global);
+
+// The type of a struct that a function takes by value, though its IR has a pointer; else NULL.
+LLVMTypeRef points_to_copied_type(LLVMValueRef function, unsigned parameter);

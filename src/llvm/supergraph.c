@@ -101,9 +101,15 @@ static int inline_frame(Builder *builder, Inlining own);
 static void call_inlined(Builder *builder, Inlining *own, const FrameEffect *effect, bool alone) {
     LLVMValueRef call = effect->instruction,
                  function = builder->pointers->frames[effect->number].function;
-    for (unsigned i = 0; i < LLVMCountParams(function) && i < LLVMGetNumArgOperands(call); i++)
-        value_terms_define(&builder->value_terms, effect->number, LLVMGetParam(function, i),
-                           operand_term(builder, own, call, (int)i));
+    for (unsigned i = 0; i < LLVMCountParams(function) && i < LLVMGetNumArgOperands(call); i++) {
+        int term = operand_term(builder, own, call, (int)i);
+        if (points_to_copied_type(function, i))
+            term = term_make(
+                &builder->graph->terms,
+                (ValueTerm){.kind = TERM_UNKNOWN,
+                            .point = append(builder, (ProgramPoint){.kind = POINT_LABEL})});
+        value_terms_define(&builder->value_terms, effect->number, LLVMGetParam(function, i), term);
+    }
     int file = builder->file, line = builder->line;
     int result = inline_frame(builder, (Inlining){.caller = own,
                                                   .frame = effect->number,

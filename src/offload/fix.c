@@ -1,5 +1,6 @@
-// Each round looks at the program as the changes so far have left it, and keeps the most promising
-// change that passes its trial. Changes that have nothing to do with each other share a trial.
+// Each round looks at the whole_program as the changes so far have left it, and keeps the most
+// promising change that passes its trial. Changes that have nothing to do with each other share a
+// trial.
 #include "offload/analysis/lint.h"
 #include "offload/patch.h"
 #include "offload/source/pragma_operator.h"
@@ -17,10 +18,10 @@ static const double bytes_a_copy = 64 << 10;
 enum { MOST_FAILURES_A_ROUND = 6 };
 
 typedef struct {
-    OffloadProject offload_project;
-    const PatchOptions *patch_options;
+    OffloadProject offload;
+    const PatchOptions *options;
     Patch *patch;
-    SourceBuffers source_buffers;
+    SourceBuffers buffers;
     Executable current;
     Trace *trace; // of that
     Index tried, tried_together;
@@ -41,26 +42,22 @@ static bool lacks_map(const Trace *trace) {
 }
 
 // `failure` stays NULL if the change is good.
-static bool run_trial(FixState *fix_state, const Change *change,
-                      const SourceBuffers *source_buffers, Executable *executable, Trace *trace,
-                      const char **failure, Error *error) {
+static bool run_trial(FixState *state, const Change *change, const SourceBuffers *buffers,
+                      Executable *executable, Trace *trace, const char **failure, Error *error) {
     Hash content;
     Fault fault = {0};
     Comparison verdict = {0};
-    if (!offload_project_build(&fix_state->offload_project, source_buffers, executable, &content,
-                               error) ||
-        (content &&
-         !offload_project_trace(&fix_state->offload_project, executable, trace, &fault, error)))
+    if (!offload_project_build(&state->offload, buffers, executable, &content, error) ||
+        (content && !offload_project_trace(&state->offload, executable, trace, &fault, error)))
         return false;
     *failure = !content           ? "it does not compile"
                : fault.rejection  ? "the workload behaves otherwise"
                : lacks_map(trace) ? "a kernel then lacks a map"
-               : !change->for_speed && !moves_less(fix_state->trace, trace) ? "it moves no less"
-                                                                            : NULL;
+               : !change->for_speed && !moves_less(state->trace, trace) ? "it moves no less"
+                                                                        : NULL;
     if (*failure || !change->for_speed)
         return true;
-    if (!offload_project_measure(&fix_state->offload_project, &fix_state->current, executable,
-                                 &verdict, error))
+    if (!offload_project_measure(&state->offload, &state->current, executable, &verdict, error))
         return false;
     if (verdict.fault.rejection)
         *failure = "the workload behaves otherwise";
@@ -113,60 +110,59 @@ static Hash key_of(const Change *change) {
 }
 
 // Those that may have spoilt a shared trial are next tried alone.
-static bool try_batch(FixState *fix_state, Batch batch, bool *kept, Error *error) {
+static bool try_batch(FixState *state, Batch batch, bool *kept, Error *error) {
     Change all = {.for_speed = batch.items[0]->for_speed};
     for (int i = 0; i < batch.count; i++)
         change_add_all(&all, batch.items[i]);
-    SourceBuffers source_buffers = source_buffers_change(&fix_state->source_buffers, &all);
+    SourceBuffers buffers = source_buffers_change(&state->buffers, &all);
     Executable executable = {0};
     Trace trace = {0};
     const char *failure = NULL;
     double started = clock_now();
-    bool done = run_trial(fix_state, &all, &source_buffers, &executable, &trace, &failure, error);
-    fix_state->trial_seconds = clock_now() - started;
+    bool done = run_trial(state, &all, &buffers, &executable, &trace, &failure, error);
+    state->trial_seconds = clock_now() - started;
     *kept = done && !failure;
     for (int i = 0; done && batch.count > 1 && i < batch.count; i++) {
-        if (!failure && pays(&fix_state->source_buffers, &source_buffers, batch.items[i], &trace))
+        if (!failure && pays(&state->buffers, &buffers, batch.items[i], &trace))
             continue;
-        index_put(&fix_state->tried_together, key_of(batch.items[i]), 0);
+        index_put(&state->tried_together, key_of(batch.items[i]), 0);
         *kept = false;
     }
     for (int i = 0; done && (*kept || batch.count == 1) && i < batch.count; i++) {
-        index_put(&fix_state->tried, key_of(batch.items[i]), 0);
-        report(fix_state->patch, batch.items[i], failure);
+        index_put(&state->tried, key_of(batch.items[i]), 0);
+        report(state->patch, batch.items[i], failure);
     }
     if (*kept) {
-        SWAP(fix_state->source_buffers, source_buffers);
-        SWAP(fix_state->current, executable);
-        SWAP(fix_state->patch->after, trace);
+        SWAP(state->buffers, buffers);
+        SWAP(state->current, executable);
+        SWAP(state->patch->after, trace);
     }
     trace_release(&trace);
     executable_release(&executable);
-    source_buffers_release(&source_buffers);
+    source_buffers_release(&buffers);
     change_release(&all);
     return done;
 }
 
 // The most promising change that has not been tried, and is of none of these components; or NULL.
-static const Change *find_best(const FixState *fix_state, const Transforms *transforms,
+static const Change *find_best(const FixState *state, const Transforms *transforms,
                                const IntSet *components) {
     const Change *best = NULL;
     for (const Change *change = transforms->changes;
          change < transforms->changes + transforms->count; change++)
         if ((!best || change->promise > best->promise) &&
             !int_set_has(components, change->component) &&
-            index_get(&fix_state->tried, key_of(change)) < 0)
+            index_get(&state->tried, key_of(change)) < 0)
             best = change;
     return best;
 }
 
-static Batch choose_batch(const FixState *fix_state, const Transforms *transforms) {
+static Batch choose_batch(const FixState *state, const Transforms *transforms) {
     Batch batch = {0};
     IntSet components = {0};
-    const Change *first = find_best(fix_state, transforms, &components);
-    for (const Change *change = first; change;
-         change = find_best(fix_state, transforms, &components)) {
-        bool joins = change->component && index_get(&fix_state->tried_together, key_of(change)) < 0;
+    const Change *first = find_best(state, transforms, &components);
+    for (const Change *change = first; change; change = find_best(state, transforms, &components)) {
+        bool joins = change->component && index_get(&state->tried_together, key_of(change)) < 0;
         for (int i = 0; joins && i < batch.count; i++)
             joins = change_is_apart(change, batch.items[i]);
         if (joins)
@@ -179,18 +175,17 @@ static Batch choose_batch(const FixState *fix_state, const Transforms *transform
     return batch;
 }
 
-static bool try_changes(FixState *fix_state, const Transforms *transforms, bool *kept,
-                        Error *error) {
+static bool try_changes(FixState *state, const Transforms *transforms, bool *kept, Error *error) {
     bool done = true;
     for (int failures = 0; done && !*kept && failures < MOST_FAILURES_A_ROUND;) {
-        Batch batch = choose_batch(fix_state, transforms);
-        double finish = clock_now() + fix_state->trial_seconds +
-                        offload_project_measuring_seconds(&fix_state->offload_project);
-        fix_state->patch->out_of_time |= batch.count && finish > fix_state->patch_options->deadline;
-        if (batch.count && !fix_state->patch->out_of_time)
-            done = try_batch(fix_state, batch, kept, error);
-        failures = batch.count && !fix_state->patch->out_of_time ? failures + (batch.count == 1)
-                                                                 : MOST_FAILURES_A_ROUND;
+        Batch batch = choose_batch(state, transforms);
+        double finish =
+            clock_now() + state->trial_seconds + offload_project_measuring_seconds(&state->offload);
+        state->patch->out_of_time |= batch.count && finish > state->options->deadline;
+        if (batch.count && !state->patch->out_of_time)
+            done = try_batch(state, batch, kept, error);
+        failures = batch.count && !state->patch->out_of_time ? failures + (batch.count == 1)
+                                                             : MOST_FAILURES_A_ROUND;
         free((void *)batch.items);
     }
     return done;
@@ -205,64 +200,61 @@ static void keep_reasons(Patch *patch, const Transforms *transforms) {
     }
 }
 
-static bool play_round(FixState *fix_state, bool *kept, Error *error) {
+static bool play_round(FixState *state, bool *kept, Error *error) {
     // What stays on the device needs no narrowing, and what is narrow overlaps best.
     static bool (*const ways[])(Transforms *, Error *) = {
         transform_data_region, transform_enter_exit, transform_narrow_maps, transform_nowait};
-    Patch *patch = fix_state->patch;
-    ProgramEffects program_effects;
-    bool done = program_effects_analyse(&program_effects, &fix_state->offload_project,
-                                        &fix_state->source_buffers, error);
-    patch->obstacle = done && program_effects.obstacle ? text_copy(program_effects.obstacle) : NULL;
-    for (int i = 0; done && i < fix_state->source_buffers.count; i++)
-        lint_source(&program_effects.sources[i], fix_state->trace);
+    Patch *patch = state->patch;
+    ProgramEffects program;
+    bool done = program_effects_analyse(&program, &state->offload, &state->buffers, error);
+    patch->obstacle = done && program.obstacle ? text_copy(program.obstacle) : NULL;
+    for (int i = 0; done && i < state->buffers.count; i++)
+        lint_source(&program.sources[i], state->trace);
     strings_release(&patch->reasons);
-    for (int i = 0; i < fix_state->trace->count; i++)
+    for (int i = 0; i < state->trace->count; i++)
         strings_add(&patch->reasons, "");
-    for (int i = 0; done && !*kept && !program_effects.obstacle && i < COUNT(ways); i++) {
-        Transforms transforms = {&program_effects, fix_state->trace};
+    for (int i = 0; done && !*kept && !program.obstacle && i < COUNT(ways); i++) {
+        Transforms transforms = {&program, state->trace};
         done = ways[i](&transforms, error);
         keep_reasons(patch, &transforms);
-        done = done && try_changes(fix_state, &transforms, kept, error);
+        done = done && try_changes(state, &transforms, kept, error);
         transforms_release(&transforms);
     }
-    program_effects_release(&program_effects);
+    program_effects_release(&program);
     return done;
 }
 
-static void restore_lines(const SourceBuffers *source_buffers, Trace *trace) {
+static void restore_lines(const SourceBuffers *buffers, Trace *trace) {
     for (TraceSite *site = trace->sites; site < trace->sites + trace->count; site++)
-        for (const SourceBuffer *source_buffer = source_buffers->items;
-             source_buffer < source_buffers->items + source_buffers->count; source_buffer++)
-            site->line = text_equal(source_buffer->path, site->file)
-                             ? source_buffer_origin(source_buffer, site->line)
+        for (const SourceBuffer *draft = buffers->items; draft < buffers->items + buffers->count;
+             draft++)
+            site->line = text_equal(draft->path, site->file)
+                             ? source_buffer_origin(draft, site->line)
                              : site->line;
 }
 
-bool patch_fix(const PatchOptions *patch_options, Patch *patch, Error *error) {
-    FixState fix_state = {.patch_options = patch_options, .patch = patch, .trace = &patch->after};
-    OffloadProject *offload_project = &fix_state.offload_project;
+bool patch_fix(const PatchOptions *options, Patch *patch, Error *error) {
+    FixState state = {.options = options, .patch = patch, .trace = &patch->after};
+    OffloadProject *offload = &state.offload;
     Hash content;
-    bool done =
-        offload_project_open(offload_project, patch_options->project, patch_options->request,
-                             patch_options->deadline, &patch->after, error);
+    bool done = offload_project_open(offload, options->project, options->request, options->deadline,
+                                     &patch->after, error);
     patch->before.sum = patch->after.sum;
     strings_add_all(&patch->before.devices, &patch->after.devices);
-    fix_state.source_buffers = pragmas_spell_out(&offload_project->originals);
-    done = done && offload_project_build(offload_project, &fix_state.source_buffers,
-                                         &fix_state.current, &content, error);
+    state.buffers = pragmas_spell_out(&offload->originals);
+    done = done && offload_project_build(offload, &state.buffers, &state.current, &content, error);
     if (done)
         progress_phase("trying changes");
     for (bool kept = true; done && kept;) {
         kept = false;
-        done = play_round(&fix_state, &kept, error);
+        done = play_round(&state, &kept, error);
     }
-    restore_lines(&fix_state.source_buffers, &patch->after);
+    restore_lines(&state.buffers, &patch->after);
     Comparison verdict = {0};
     if (done && patch->changes.count) {
         progress_phase("timing the patch");
-        done = offload_project_measure(offload_project, &offload_project->baseline,
-                                       &fix_state.current, &verdict, error);
+        done =
+            offload_project_measure(offload, &offload->baseline, &state.current, &verdict, error);
     }
     if (done && verdict.fault.rejection) {
         error_set(error, ERROR_PROJECT,
@@ -271,14 +263,13 @@ bool patch_fix(const PatchOptions *patch_options, Patch *patch, Error *error) {
         done =
             error_note(error, "If threads make its numbers vary, allow for that with --tolerance.");
     }
-    done = done && patch_finish(patch_options, offload_project, &fix_state.source_buffers, &verdict,
-                                patch, error);
+    done = done && patch_finish(options, offload, &state.buffers, &verdict, patch, error);
     if (done)
-        runner_compared(&offload_project->runner, &patch->compared);
-    index_release(&fix_state.tried);
-    index_release(&fix_state.tried_together);
-    executable_release(&fix_state.current);
-    source_buffers_release(&fix_state.source_buffers);
-    offload_project_close(offload_project);
+        runner_compared(&offload->runner, &patch->compared);
+    index_release(&state.tried);
+    index_release(&state.tried_together);
+    executable_release(&state.current);
+    source_buffers_release(&state.buffers);
+    offload_project_close(offload);
     return done;
 }

@@ -31,29 +31,27 @@ static bool may_read(const Recording *recording, const Node *node, const char *p
     return true;
 }
 
-bool offload_project_remap(const OffloadProject *offload_project,
-                           const SourceBuffers *source_buffers, const Node *node, Strings *flags,
-                           Error *error) {
+bool offload_project_remap(const OffloadProject *offload, const SourceBuffers *buffers,
+                           const Node *node, Strings *flags, Error *error) {
     bool done = true;
-    for (int i = 0; done && i < source_buffers->count; i++) {
-        const SourceBuffer *source_buffer = &source_buffers->items[i];
-        if (text_equal(source_buffer->text, offload_project->originals.items[i].text) ||
-            !may_read(&offload_project->recording, node, source_buffer->path))
+    for (int i = 0; done && i < buffers->count; i++) {
+        const SourceBuffer *draft = &buffers->items[i];
+        if (text_equal(draft->text, offload->originals.items[i].text) ||
+            !may_read(&offload->recording, node, draft->path))
             continue;
-        char *file = text_format("%s/draft-" HASH_FORMAT, offload_project->project->scratch,
-                                 hash_text(0, source_buffer->text));
-        done = file_exists(file) ||
-               file_write(file, source_buffer->text, strlen(source_buffer->text), error);
+        char *file = text_format("%s/draft-" HASH_FORMAT, offload->project->scratch,
+                                 hash_text(0, draft->text));
+        done = file_exists(file) || file_write(file, draft->text, strlen(draft->text), error);
         strings_add_each(flags, "-Xclang", "-remap-file", "-Xclang", NULL);
-        strings_adopt(flags, text_format("%s;%s", source_buffer->path, file));
+        strings_adopt(flags, text_format("%s;%s", draft->path, file));
         free(file);
     }
     return done;
 }
 
-bool offload_project_build(OffloadProject *offload_project, const SourceBuffers *source_buffers,
+bool offload_project_build(OffloadProject *offload, const SourceBuffers *buffers,
                            Executable *executable, Hash *content, Error *error) {
-    const Recording *recording = &offload_project->recording;
+    const Recording *recording = &offload->recording;
     Strings *flags = memory_new((size_t)recording->count, sizeof *flags);
     BuildResult made = {0};
     bool done = true;
@@ -64,10 +62,9 @@ bool offload_project_build(OffloadProject *offload_project, const SourceBuffers 
         // Clang hands the runtime the names of variables only with debug information.
         if (!call_has_debug_info(&node->call))
             strings_add(&flags[i], "-g1");
-        done = offload_project_remap(offload_project, source_buffers, node, &flags[i], error);
+        done = offload_project_remap(offload, buffers, node, &flags[i], error);
     }
-    done = done &&
-           replay_build(&offload_project->replay, (BuildRequest){.flags = flags}, &made, error);
+    done = done && replay_build(&offload->replay, (BuildRequest){.flags = flags}, &made, error);
     *content = done && !made.failed ? made.content : 0;
     for (int i = 0; *content && i < made.paths.count; i++)
         executable_swap(executable, recording->artifacts[i].path, made.paths.items[i]);
@@ -79,36 +76,36 @@ bool offload_project_build(OffloadProject *offload_project, const SourceBuffers 
     return done;
 }
 
-bool offload_project_trace(const OffloadProject *offload_project, const Executable *executable,
+bool offload_project_trace(const OffloadProject *offload, const Executable *executable,
                            Trace *trace, Fault *fault, Error *error) {
     Executable traced = {executable->swaps, executable->swap_count};
     strings_add_all(&traced.environment, &executable->environment);
     strings_add(&traced.environment, POISON_VARIABLE "=1");
     *fault = (Fault){0};
-    bool done = trace_environment(offload_project->events, &traced.environment, error) &&
-                runner_try(&offload_project->runner, &traced, tracing_slack, fault, error) &&
-                trace_read(offload_project->events, NULL, trace, error);
+    bool done = trace_environment(offload->events, &traced.environment, error) &&
+                runner_try(&offload->runner, &traced, tracing_slack, fault, error) &&
+                trace_read(offload->events, NULL, trace, error);
     strings_release(&traced.environment);
     return done;
 }
 
-double offload_project_measuring_seconds(const OffloadProject *offload_project) {
-    double round = 2 * runner_seconds(&offload_project->runner);
+double offload_project_measuring_seconds(const OffloadProject *offload) {
+    double round = 2 * runner_seconds(&offload->runner);
     return fmax((int)LEAST_CLAIM_ROUNDS * round, fmin(1 + ample_rounds * round, most_seconds));
 }
 
-bool offload_project_measure(const OffloadProject *offload_project, const Executable *a,
+bool offload_project_measure(const OffloadProject *offload, const Executable *a,
                              const Executable *b, Comparison *verdict, Error *error) {
-    return runner_measure(&offload_project->runner, a, b, (MeasureMode){METHOD_ALTERNATING},
-                          (StopRule){offload_project_measuring_seconds(offload_project), precision},
+    return runner_measure(&offload->runner, a, b, (MeasureMode){METHOD_ALTERNATING},
+                          (StopRule){offload_project_measuring_seconds(offload), precision},
                           verdict, NULL, error);
 }
 
-static bool record(OffloadProject *offload_project, Error *error) {
-    Recording *recording = &offload_project->recording;
+static bool record(OffloadProject *offload, Error *error) {
+    Recording *recording = &offload->recording;
     progress_phase("recording your build");
     setenv(OFFLOADING_VARIABLE, "1", true);
-    if (!project_record(offload_project->project, offload_project->request, recording, error))
+    if (!project_record(offload->project, offload->request, recording, error))
         return false;
     bool *chosen = memory_new((size_t)recording->artifact_count, sizeof *chosen), offloads = false;
     for (int i = 0; i < recording->artifact_count; i++)
@@ -126,18 +123,17 @@ static bool record(OffloadProject *offload_project, Error *error) {
         offloads ? "a step of the build is unknown to honecc, so it cannot build a patched copy: %s"
                  : "the build compiles and links nothing for a device, so its program never "
                    "offloads: %s",
-        offload_project->request->build);
+        offload->request->build);
     return error_note(error, "It must build everything anew, as make -B does, with clang and "
                              "-fopenmp -fopenmp-targets=TARGET.");
 }
 
-static void read_sources(OffloadProject *offload_project) {
+static void read_sources(OffloadProject *offload) {
     Strings listed = {0}, paths = {0};
-    sources_list(&offload_project->replay.sources, &listed);
+    sources_list(&offload->replay.sources, &listed);
     for (int i = 0; i < listed.count; i++) {
         char *real = realpath(listed.items[i], NULL);
-        if (real &&
-            (path_within(offload_project->project->root, real) || !text_starts(real, "/usr/")))
+        if (real && (path_within(offload->project->root, real) || !text_starts(real, "/usr/")))
             strings_add(&paths, real);
         free(real);
     }
@@ -146,21 +142,21 @@ static void read_sources(OffloadProject *offload_project) {
         Buffer text = {0};
         if (file_read(paths.items[i], SOURCE_LIMIT, &text, &(Error){0}) &&
             strlen(buffer_text(&text)) == text.size)
-            source_buffers_add(&offload_project->originals, paths.items[i], buffer_text(&text));
+            source_buffers_add(&offload->originals, paths.items[i], buffer_text(&text));
         buffer_release(&text);
     }
     strings_release(&listed);
     strings_release(&paths);
 }
 
-static bool check_maps(const OffloadProject *offload_project, Trace *trace, const Fault *fault,
+static bool check_maps(const OffloadProject *offload, Trace *trace, const Fault *fault,
                        Error *error) {
     if (!lint_trace_sources(trace, error))
         return false;
     for (const TraceSite *site = trace->sites; site < trace->sites + trace->count; site++) {
         if (!site->wastes[WASTE_MISSING_MAP].count)
             continue;
-        char *name = path_relative(offload_project->project->root, site->file);
+        char *name = path_relative(offload->project->root, site->file);
         error_set(error, ERROR_PROJECT,
                   "%s:%d: the kernel uses %s, and nothing maps what it points to", name, site->line,
                   site->name);
@@ -180,10 +176,9 @@ static bool check_maps(const OffloadProject *offload_project, Trace *trace, cons
 }
 
 // Later runs have limits that follow from these.
-static bool study(OffloadProject *offload_project, double deadline, Error *error) {
+static bool study(OffloadProject *offload, double deadline, Error *error) {
     cancel_at(deadline);
-    bool studied =
-        runner_calibrate(&offload_project->runner, &offload_project->baseline, NULL, error);
+    bool studied = runner_calibrate(&offload->runner, &offload->baseline, NULL, error);
     cancel_at(INFINITY);
     if (studied || error->kind != ERROR_DEADLINE)
         return studied;
@@ -193,42 +188,42 @@ static bool study(OffloadProject *offload_project, double deadline, Error *error
                              "times its time, or a smaller input.");
 }
 
-bool offload_project_open(OffloadProject *offload_project, Project *project, const Request *request,
+bool offload_project_open(OffloadProject *offload, Project *project, const Request *request,
                           double deadline, Trace *trace, Error *error) {
-    *offload_project = (OffloadProject){project, request, .events = folder_make_temporary(error)};
-    if (!offload_project->events || !record(offload_project, error))
+    *offload = (OffloadProject){.project = project,
+                                .request = request,
+                                .deadline = deadline,
+                                .events = folder_make_temporary(error)};
+    if (!offload->events || !record(offload, error))
         return false;
     char *objects = path_join(project->scratch, "objects");
-    replay_init(&offload_project->replay, &offload_project->recording, objects, 1);
+    replay_init(&offload->replay, &offload->recording, objects, 1);
     free(objects);
     Hash content = 0;
-    if (!offload_project_build(offload_project, &offload_project->originals,
-                               &offload_project->baseline, &content, error))
+    if (!offload_project_build(offload, &offload->originals, &offload->baseline, &content, error))
         return false;
     if (!content) {
         error_set(error, ERROR_PROJECT, "the steps of the build fail when they are run again");
         return error_note(error, "See that the build keeps the sources that it generates.");
     }
-    read_sources(offload_project);
+    read_sources(offload);
     progress_phase("tracing the workload");
-    runner_init(&offload_project->runner, &request->workloads, project->root, project->scratch, 1,
-                true);
+    runner_init(&offload->runner, &request->workloads, project->root, project->scratch, 1, true);
     Fault fault;
-    return study(offload_project, deadline, error) &&
-           offload_project_trace(offload_project, &offload_project->baseline, trace, &fault,
-                                 error) &&
+    return study(offload, deadline, error) &&
+           offload_project_trace(offload, &offload->baseline, trace, &fault, error) &&
            trace_check(trace, request->workloads.commands.items[0], error) &&
-           check_maps(offload_project, trace, &fault, error);
+           check_maps(offload, trace, &fault, error);
 }
 
-void offload_project_close(OffloadProject *offload_project) {
-    if (offload_project->events)
-        file_remove(offload_project->events);
-    free(offload_project->events);
-    if (offload_project->runner.views)
-        runner_release(&offload_project->runner);
-    executable_release(&offload_project->baseline);
-    source_buffers_release(&offload_project->originals);
-    replay_release(&offload_project->replay);
-    recording_release(&offload_project->recording);
+void offload_project_close(OffloadProject *offload) {
+    if (offload->events)
+        file_remove(offload->events);
+    free(offload->events);
+    if (offload->runner.views)
+        runner_release(&offload->runner);
+    executable_release(&offload->baseline);
+    source_buffers_release(&offload->originals);
+    replay_release(&offload->replay);
+    recording_release(&offload->recording);
 }

@@ -9,10 +9,10 @@ compiler_for() { [[ $1 == *.c ]] && echo "$CLANG" || echo "$CLANGXX"; }
 
 # fix FIXTURE ARGUMENTS [FLAGS]: patches a copy, and keeps the original beside it.
 fix() {
-    SOURCE=$1
+    SOURCE=${1##*/}
     cp "$TESTS/fixtures/patches/$1" .
-    cp "$1" "original-$1"
-    expect 0 honecc omp fix --build "$(compiler_for "$1") ${OFFLOAD[*]} ${3-} $1 -o app" --run "./app $2" --apply --json
+    cp "$SOURCE" "original-$SOURCE"
+    expect 0 honecc omp fix --build "$(compiler_for "$SOURCE") ${OFFLOAD[*]} ${3-} $SOURCE -o app" --run "./app $2" --apply --json
     cp "$OUT" "$TOP/result"
 }
 
@@ -98,4 +98,14 @@ int main(void) {
 END
     MALLOC_PERTURB_=255 expect 1 honecc omp fix --build "$CLANG ${OFFLOAD[*]} a.c -o app" --run ./app
     assert_stderr 'when new memory on the device is not zero'
+}
+
+# The second line of each fixture has its two inputs, and the macro of the second.
+test_hazards_that_the_first_input_does_not_show_get_a_right_patch_or_none() {
+    local path first second flags
+    for path in "$TESTS"/fixtures/patches/hazards/*; do
+        read -r _ _ _ first _ _ second flags < <(sed -n 2p "$path")
+        fix "hazards/${path##*/}" "${first%.}"
+        cmp -s "$SOURCE" "original-$SOURCE" || alike "$flags" "$second"
+    done
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    const ProgramEffects *program_effects;
+    const ProgramEffects *program;
     AccessSet *accesses;
     const Effect **probes; // whose regions the walk is in
     int depth;
@@ -23,9 +23,9 @@ bool span_is_in(const Span *span, const CallContext *frame) {
            frame->function == tree_function_of(&span->source->tree, span->first);
 }
 
-bool span_is_plain(const ProgramEffects *program_effects, const Span *span) {
+bool span_is_plain(const ProgramEffects *program, const Span *span) {
     bool reached = false;
-    EACH_FRAME(frame, program_effects) {
+    EACH_FRAME(frame, program) {
         if (span_is_in(span, frame) && frame->where != WHERE_HOST)
             return false;
         reached |= span_is_in(span, frame);
@@ -41,7 +41,7 @@ static void add_touch(Walk *walk, Access access) {
     for (int i = walk->depth - 1; i >= 0; i--) {
         const Effect *probe = walk->probes[i];
         if (probe->item &&
-            program_effects_meet(walk->program_effects, &probe->objects, &access.effect->objects))
+            program_effects_meet(walk->program, &probe->objects, &access.effect->objects))
             access.holder = probe;
         if (probe->directive->kind == DIRECTIVE_KERNEL && !probe->item)
             access.kernel = probe;
@@ -58,11 +58,11 @@ static void walk_call(Walk *walk, Access way) {
                            walk->depth ? (uintptr_t)walk->probes[walk->depth - 1] : 0);
     if (walk->entered[callee] || index_get(&walk->visited, key) >= 0)
         return;
-    if (!walk->program_effects->frames[callee].call)
+    if (!walk->program->frames[callee].call)
         index_put(&walk->visited, key, 0);
     way.exit = !way.exit && callee == FRAME_OUTSIDE ? way.effect : way.exit;
     walk->entered[callee] = true;
-    walk_frame(walk, &walk->program_effects->frames[callee], -1, INT_MAX, NULL, way);
+    walk_frame(walk, &walk->program->frames[callee], -1, INT_MAX, NULL, way);
     walk->entered[callee] = false;
 }
 
@@ -91,29 +91,29 @@ static void walk_frame(Walk *walk, const CallContext *frame, int from, int to,
     free((void *)own);
 }
 
-void access_set_add(AccessSet *accesses, const ProgramEffects *program_effects,
-                    const CallContext *frame, int from, int to, const Effect *skipped) {
-    Walk walk = {program_effects, accesses,
-                 .entered = memory_new((size_t)program_effects->frame_count, sizeof(bool))};
+void access_set_add(AccessSet *accesses, const ProgramEffects *program, const CallContext *frame,
+                    int from, int to, const Effect *skipped) {
+    Walk walk = {program, accesses,
+                 .entered = memory_new((size_t)program->frame_count, sizeof(bool))};
     walk_frame(&walk, frame, from, to, skipped, (Access){0});
     index_release(&walk.visited);
     free((void *)walk.probes);
     free(walk.entered);
 }
 
-AccessSet access_set_look(const ProgramEffects *program_effects, const Span *span) {
+AccessSet access_set_look(const ProgramEffects *program, const Span *span) {
     AccessSet accesses = {0};
-    EACH_FRAME(frame, program_effects)
+    EACH_FRAME(frame, program)
     if (span_is_in(span, frame))
-        access_set_add(&accesses, program_effects, frame, span->from, span->to, NULL);
+        access_set_add(&accesses, program, frame, span->from, span->to, NULL);
     return accesses;
 }
 
-AccessSet access_set_filter(const ProgramEffects *program_effects, const AccessSet *accesses,
+AccessSet access_set_filter(const ProgramEffects *program, const AccessSet *accesses,
                             const IntSet *objects) {
     AccessSet some = {0};
     EACH_ACCESS(access, accesses)
-    if (program_effects_meet(program_effects, &access->effect->objects, objects))
+    if (program_effects_meet(program, &access->effect->objects, objects))
         *APPEND(some.items, some.count) = *access;
     return some;
 }
@@ -134,12 +134,11 @@ bool access_is_write(const Access *access) {
     return access->effect->kind == EFFECT_WRITE || access->effect->kind == EFFECT_FREE;
 }
 
-int access_count_loops(const ProgramEffects *program_effects, const Span *span,
-                       const Access *access) {
+int access_count_loops(const ProgramEffects *program, const Span *span, const Access *access) {
     int loops = 0;
     for (const Effect *effect = access->effect; effect;
-         effect = effect == access->origin ? NULL : program_effects->frames[effect->frame].call) {
-        const CallContext *frame = &program_effects->frames[effect->frame];
+         effect = effect == access->origin ? NULL : program->frames[effect->frame].call) {
+        const CallContext *frame = &program->frames[effect->frame];
         int node = frame->function < 0 ? -1 : source_innermost(frame->source, effect->at);
         int top = effect == access->origin ? span->source->tree.nodes[span->first].parent : -1;
         while (node >= 0 && (node = frame->source->tree.nodes[node].parent) > top)
@@ -148,13 +147,13 @@ int access_count_loops(const ProgramEffects *program_effects, const Span *span,
     return loops;
 }
 
-char *access_describe(const ProgramEffects *program_effects, const Access *access) {
+char *access_describe(const ProgramEffects *program, const Access *access) {
     const Effect *effect = access->exit ? access->exit : access->effect;
-    while (effect && !program_effects->frames[effect->frame].source)
-        effect = program_effects->frames[effect->frame].call;
+    while (effect && !program->frames[effect->frame].source)
+        effect = program->frames[effect->frame].call;
     effect = effect ? effect : access->origin;
-    const SourceFile *source = program_effects->frames[effect->frame].source;
-    char *place = source ? program_effects_place(program_effects, source, effect->at)
+    const SourceFile *source = program->frames[effect->frame].source;
+    char *place = source ? program_effects_place(program, source, effect->at)
                          : text_copy("code outside the project");
     if (!access->exit)
         return place;

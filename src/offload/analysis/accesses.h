@@ -34,14 +34,14 @@ typedef struct {
 Span span_of(const SourceFile *source, int first, int last);
 bool span_is_in(const Span *span, const CallContext *frame);
 // Whether one thread of the host runs it, from top to bottom, in every frame.
-bool span_is_plain(const ProgramEffects *program_effects, const Span *span);
+bool span_is_plain(const ProgramEffects *program, const Span *span);
 
-AccessSet access_set_look(const ProgramEffects *program_effects, const Span *span);
+AccessSet access_set_look(const ProgramEffects *program, const Span *span);
 // Adds what one frame does between two places, but for the effect `skipped`.
-void access_set_add(AccessSet *accesses, const ProgramEffects *program_effects,
-                    const CallContext *frame, int from, int to, const Effect *skipped);
+void access_set_add(AccessSet *accesses, const ProgramEffects *program, const CallContext *frame,
+                    int from, int to, const Effect *skipped);
 // The touches that may concern these objects.
-AccessSet access_set_filter(const ProgramEffects *program_effects, const AccessSet *accesses,
+AccessSet access_set_filter(const ProgramEffects *program, const AccessSet *accesses,
                             const IntSet *objects);
 bool access_set_has(const AccessSet *accesses, const Effect *effect);
 
@@ -50,7 +50,6 @@ bool access_set_has(const AccessSet *accesses, const Effect *effect);
 bool access_is_use(const Access *access);
 bool access_is_write(const Access *access);
 // The loops between the span and a probe.
-int access_count_loops(const ProgramEffects *program_effects, const Span *span,
-                       const Access *access);
+int access_count_loops(const ProgramEffects *program, const Span *span, const Access *access);
 // "bin/main.c:12", or "the call of fwrite in bin/main.c:12".
-char *access_describe(const ProgramEffects *program_effects, const Access *access);
+char *access_describe(const ProgramEffects *program, const Access *access);

@@ -14,7 +14,8 @@ static bool is_same_place(Anchor a, Anchor b) {
 Addition *additions_at(Additions *additions, Anchor anchor, DirectiveKind kind, const char *guard) {
     for (Addition *own = additions->items; own < additions->items + additions->count; own++)
         if (is_same_place(own->anchor, anchor) && own->anchor.after == anchor.after &&
-            own->directive.kind == kind && text_equal(own->guard, guard))
+            own->anchor.direction == anchor.direction && own->directive.kind == kind &&
+            text_equal(own->guard, guard))
             return own;
     Addition *addition = APPEND(additions->items, additions->count);
     *addition = (Addition){
@@ -124,7 +125,7 @@ static char *text_of(const Addition *addition, const bool *chosen) {
 typedef struct {
     const Additions *additions;
     const bool *chosen;
-    Change *change;
+    Change *before, *after; // Two edits at one offset must keep the order of the code.
     const Addition *region; // whose statements are indented, or NULL
     char *unit;
 } Writer;
@@ -143,20 +144,21 @@ static const char *deeper_for(const Writer *writer, const Addition *addition) {
 static void write_in_omission(const Writer *writer, const Addition *addition, const char *text) {
     Anchor anchor = addition->anchor;
     TextRange code = anchor.omission->code;
+    Change *change = anchor.after ? writer->after : writer->before;
     int start = token_at(anchor.source->text, code.from).start;
     if (anchor.omission->kind == OMISSION_GROUP) {
         change_insert_directive(
-            writer->change, anchor.source,
+            change, anchor.source,
             (LinePlace){anchor.after ? code.to : start, start, deeper_for(writer, addition)}, text);
         return;
     }
     int end = source_statement_at(anchor.source, start),
         at = anchor.after ? change_next_line(anchor.source, anchor.source->tree.nodes[end].end)
                           : start;
-    change_insert_line(writer->change, anchor.source, at, "#ifndef NDEBUG");
-    change_insert_directive(writer->change, anchor.source,
+    change_insert_line(change, anchor.source, at, "#ifndef NDEBUG");
+    change_insert_directive(change, anchor.source,
                             (LinePlace){at, start, deeper_for(writer, addition)}, text);
-    change_insert_line(writer->change, anchor.source, at, "#endif");
+    change_insert_line(change, anchor.source, at, "#endif");
 }
 
 // All updates at the place of `first` are written together, since they may share braces.
@@ -176,8 +178,8 @@ static void write_updates(const Writer *writer, const Addition *first) {
         free(text);
     }
     if (lines[0].count || lines[1].count)
-        change_surround(writer->change, first->anchor.source, first->anchor.statement,
-                        deeper_for(writer, first), lines);
+        change_surround((Change *[]){writer->before, writer->after}, first->anchor.source,
+                        first->anchor.statement, deeper_for(writer, first), lines);
     strings_release(&lines[0]);
     strings_release(&lines[1]);
 }
@@ -186,8 +188,8 @@ static void write_map(const Writer *writer, const Addition *addition) {
     Anchor anchor = addition->anchor;
     char *text = text_of(addition, writer->chosen);
     if (text)
-        change_add_directive(writer->change, anchor.source, anchor.statement, anchor.after, "",
-                             text);
+        change_add_directive(anchor.after ? writer->after : writer->before, anchor.source,
+                             anchor.statement, anchor.after, "", text);
     free(text);
 }
 
@@ -198,7 +200,7 @@ static void write_variables(const Writer *writer) {
         char *line = text_format("auto *%s = %s;", additions->variables.items[i],
                                  additions->variables.items[i + 1]);
         if (strstr(mapped, additions->variables.items[i]))
-            change_add_code(writer->change, additions->items->anchor.source,
+            change_add_code(writer->before, additions->items->anchor.source,
                             additions->items->anchor.statement, false, line);
         free(line);
     }
@@ -211,30 +213,40 @@ static void indent(const Writer *writer) {
          line <= source_line(source, source->tree.nodes[writer->region->last].end); line++) {
         int start = source->lines[line - 1];
         if (!strchr("#\r\n", source->text[start]))
-            change_replace(writer->change, source, start, start, text_copy(writer->unit));
+            change_replace(writer->before, source, start, start, text_copy(writer->unit));
     }
+}
+
+// An update before a region's one statement would be what the region governs.
+static bool needs_braces(const Additions *additions, const bool *chosen) {
+    const Addition *region = additions->items;
+    if (region->directive.kind != DIRECTIVE_DATA)
+        return false;
+    bool needs = region->anchor.statement != region->last;
+    const Syntax *statement = &region->anchor.source->tree.nodes[region->anchor.statement];
+    for (const Addition *own = region + 1; own < region + additions->count; own++) {
+        bool is_beside = is_same_place(own->anchor, region->anchor) ||
+                         (own->anchor.omission && own->anchor.omission->at == statement->start);
+        char *text = is_beside ? text_of(own, chosen) : NULL;
+        needs |= text != NULL;
+        free(text);
+    }
+    return needs;
 }
 
 void additions_write(const Additions *additions, const bool *chosen, Change *change) {
     const Addition *first = additions->items, *end = first + additions->count;
     const SourceFile *source = first->anchor.source;
-    Writer writer = {additions, chosen, change};
-    bool braces = first->directive.kind == DIRECTIVE_DATA && first->anchor.statement != first->last;
-    // An update before the one statement would be what the region governs.
-    for (const Addition *own = first + 1; first->directive.kind == DIRECTIVE_DATA && own < end;
-         own++) {
-        char *text = is_same_place(own->anchor, first->anchor) ? text_of(own, chosen) : NULL;
-        braces |= text != NULL;
-        free(text);
-    }
+    Change before = {0};
+    Writer writer = {.additions = additions, .chosen = chosen, .before = &before, .after = change};
     write_variables(&writer);
     for (const Addition *own = first; own < end; own++)
         if (own->directive.kind <= DIRECTIVE_ENTER && !own->anchor.after)
             write_map(&writer, own);
-    if (braces) {
+    if (needs_braces(additions, chosen)) {
         writer.region = first;
         writer.unit = change_indent_unit(source, first->anchor.statement);
-        change_add_code(change, source, first->anchor.statement, false, "{");
+        change_add_code(&before, source, first->anchor.statement, false, "{");
     }
     // Of two statements that end together, the inner one's lines come first.
     for (const Addition *own = end - 1; own >= first; own--)
@@ -244,9 +256,11 @@ void additions_write(const Additions *additions, const bool *chosen, Change *cha
         if (own->directive.kind == DIRECTIVE_EXIT ||
             (own->directive.kind == DIRECTIVE_ENTER && own->anchor.after))
             write_map(&writer, own);
-    if (braces) {
+    if (writer.region) {
         indent(&writer);
         change_add_code(change, source, first->last, true, "}");
     }
+    change_add_all(change, &before);
+    change_release(&before);
     free(writer.unit);
 }

@@ -10,6 +10,7 @@ typedef struct {
     int statement;
     const Omission *omission;
     bool after;
+    MapType direction; // An update has only one, since a runtime may make two in any order.
 } Anchor;
 
 typedef struct {

@@ -1,4 +1,4 @@
-// All that a program may do to memory, on any path, tied to its sources and directives.
+// All that a whole_program may do to memory, on any path, tied to its sources and directives.
 //
 // The sources are compiled without OpenMP, each directive replaced by a probe for each of its
 // items. honecc-passes then lists the effects (ir/effects.h).
@@ -28,7 +28,7 @@ typedef struct {
 enum { WHERE_HOST = 1 << 0, WHERE_THREADS = 1 << 1, WHERE_DEVICE = 1 << 2 };
 
 typedef struct {
-    const Effect *call; // NULL for one that several calls share, or that starts the program
+    const Effect *call; // NULL for one that several calls share, or that starts the whole_program
     SourceFile *source; // NULL if it is not the project's
     int at;             // some place in its function
     int function;       // its node, or -1
@@ -46,8 +46,8 @@ typedef struct {
 } Object;
 
 typedef struct {
-    const OffloadProject *offload_project;
-    const SourceBuffers *source_buffers;
+    const OffloadProject *offload;
+    const SourceBuffers *buffers;
     SourceFile *sources; // one for each draft
     Definitions definitions;
     Omissions omissions;
@@ -59,28 +59,27 @@ typedef struct {
 } ProgramEffects;
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define EACH_FRAME(name, program_effects)                                                          \
-    for (CallContext *name = (program_effects)->frames;                                            \
-         name < (program_effects)->frames + (program_effects)->frame_count; name++)
+#define EACH_FRAME(name, program)                                                                  \
+    for (CallContext *name = (program)->frames; name < (program)->frames + (program)->frame_count; \
+         name++)
 #define EACH_EFFECT(name, frame)                                                                   \
     for (const Effect *name = (frame)->effects; name < (frame)->effects + (frame)->effect_count;   \
          name++)
-#define EACH_SOURCE(name, program_effects)                                                         \
-    for (SourceFile *name = (program_effects)->sources;                                            \
-         name < (program_effects)->sources + (program_effects)->source_buffers->count; name++)
+#define EACH_SOURCE(name, program)                                                                 \
+    for (SourceFile *name = (program)->sources;                                                    \
+         name < (program)->sources + (program)->buffers->count; name++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-bool program_effects_analyse(ProgramEffects *program_effects, const OffloadProject *offload_project,
-                             const SourceBuffers *source_buffers, Error *error);
-void program_effects_release(ProgramEffects *program_effects);
+bool program_effects_analyse(ProgramEffects *program, const OffloadProject *offload,
+                             const SourceBuffers *buffers, Error *error);
+void program_effects_release(ProgramEffects *program);
 
 // Whether two sets may have an object in common.
-bool program_effects_meet(const ProgramEffects *program_effects, const IntSet *a, const IntSet *b);
+bool program_effects_meet(const ProgramEffects *program, const IntSet *a, const IntSet *b);
 // Whether a frame is another, or is called from it alone.
-bool program_effects_is_under(const ProgramEffects *program_effects, int frame, int ancestor);
+bool program_effects_is_under(const ProgramEffects *program, int frame, int ancestor);
 // "bin/main.c:12", as the user's file has it.
-char *program_effects_place(const ProgramEffects *program_effects, const SourceFile *source,
-                            int offset);
+char *program_effects_place(const ProgramEffects *program, const SourceFile *source, int offset);
 // What the trace has seen an item move.
-Totals program_effects_moved(const ProgramEffects *program_effects, const Trace *trace,
+Totals program_effects_moved(const ProgramEffects *program, const Trace *trace,
                              const Effect *probe);

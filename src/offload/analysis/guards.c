@@ -62,26 +62,36 @@ static bool has_effects(const char *text) {
     return false;
 }
 
+// Whether the first part of a `for` is nothing, or sets one variable without a call.
+static bool has_plain_start(const SourceFile *source, Head head) {
+    int assignments = 0;
+    EACH_TOKEN(token, source->text, head.start, head.start_end) {
+        if (token_is(token, "(") || token_is(token, ",") ||
+            (!assignments && !token_is_name(token) && !token_is(token, "=")))
+            return false;
+        assignments += token_is(token, "=");
+    }
+    return assignments <= 1;
+}
+
 typedef struct {
-    const ProgramEffects *program_effects;
+    const ProgramEffects *program;
     const Span *span;
     int root;
     Strings tests; // from the inside out
 } Guard;
 
 static void add_test(Guard *guard, int frame, int statement) {
-    const SourceFile *source = guard->program_effects->frames[frame].source;
+    const SourceFile *source = guard->program->frames[frame].source;
     Head head;
     if (!read_head(source, &source->tree.nodes[statement], &head) ||
-        !hoist_is_pure(guard->program_effects, frame, head.test, head.test_end))
+        !hoist_is_pure(guard->program, frame, head.test, head.test_end))
         return;
-    char *own = first_test(source, head), *test = hoist_reword(guard->program_effects, guard->span,
-                                                               guard->root, frame, head.test, own);
+    char *own = first_test(source, head),
+         *test = hoist_reword(guard->program, guard->span, guard->root, frame, head.test, own);
     // Code before a later test may be what keeps it from failing.
     bool comes_first =
-        frame == guard->root && statement == guard->span->first &&
-        !(head.start && token_is(token_next(token_at(source->text, head.start)), "=") &&
-          strchr(own, '('));
+        frame == guard->root && statement == guard->span->first && has_plain_start(source, head);
     Strings names = {0};
     tokens_names(test ? test : "", &names);
     if (test && names.count && !has_effects(test) && (comes_first || tokens_cannot_fail(test)))
@@ -93,7 +103,7 @@ static void add_test(Guard *guard, int frame, int statement) {
 
 // An `if` with an `else` may map the same in both.
 static void add_tests(Guard *guard, const Effect *effect) {
-    const CallContext *frame = &guard->program_effects->frames[effect->frame];
+    const CallContext *frame = &guard->program->frames[effect->frame];
     const Tree *tree = &frame->source->tree;
     int top = effect->frame == guard->root ? tree->nodes[guard->span->first].parent : -1;
     for (int node = source_innermost(frame->source, effect->at);
@@ -107,11 +117,11 @@ static void add_tests(Guard *guard, const Effect *effect) {
     }
 }
 
-char *guard_of(const ProgramEffects *program_effects, const Span *span, const Access *use) {
-    Guard guard = {program_effects, span, use->origin->frame};
+char *guard_of(const ProgramEffects *program, const Span *span, const Access *use) {
+    Guard guard = {program, span, use->origin->frame};
     for (const Effect *effect = use->effect; effect;
-         effect = effect == use->origin ? NULL : program_effects->frames[effect->frame].call)
-        if (program_effects->frames[effect->frame].function >= 0)
+         effect = effect == use->origin ? NULL : program->frames[effect->frame].call)
+        if (program->frames[effect->frame].function >= 0)
             add_tests(&guard, effect);
     Buffer text = {0};
     for (int i = guard.tests.count - 1; i >= 0; i--)

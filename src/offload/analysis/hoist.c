@@ -9,7 +9,7 @@
 enum { MOST_DEPTH = 12 };
 
 typedef struct {
-    const ProgramEffects *program_effects;
+    const ProgramEffects *program;
     const Span *span;
     int root;      // the span's frame
     bool replaced; // some name is gone
@@ -17,37 +17,35 @@ typedef struct {
 } Hoisting;
 
 // `base` is the frame whose expression this is. `reads` may be NULL.
-static bool only_reads(const ProgramEffects *program_effects, const Effect *effect, int base,
+static bool only_reads(const ProgramEffects *program, const Effect *effect, int base,
                        AccessSet *reads) {
     if (effect->kind == EFFECT_CALL) {
-        const CallContext *callee = &program_effects->frames[effect->callee];
+        const CallContext *callee = &program->frames[effect->callee];
         bool pure = callee->call != NULL;
         EACH_EFFECT(inner, callee)
-        pure = pure && only_reads(program_effects, inner, base, reads);
+        pure = pure && only_reads(program, inner, base, reads);
         return pure;
     }
     const Object *object =
-        effect->objects.count == 1 ? &program_effects->objects[effect->objects.items[0]] : NULL;
+        effect->objects.count == 1 ? &program->objects[effect->objects.items[0]] : NULL;
     bool passing = object && effect->frame != base && object->storage == STORAGE_STACK &&
-                   program_effects_is_under(program_effects, object->frame, base) &&
-                   object->frame != base;
+                   program_effects_is_under(program, object->frame, base) && object->frame != base;
     if (reads && effect->kind == EFFECT_READ && !passing)
         *APPEND(reads->items, reads->count) = (Access){effect, effect};
     return effect->kind == EFFECT_READ || passing;
 }
 
-bool hoist_list_reads(const ProgramEffects *program_effects, const Effect *probe,
-                      AccessSet *reads) {
+bool hoist_list_reads(const ProgramEffects *program, const Effect *probe, AccessSet *reads) {
     bool pure = true;
     for (const Effect *effect = probe - 1; effect->kind != EFFECT_PROBE; effect--)
-        pure = pure && only_reads(program_effects, effect, probe->frame, reads);
+        pure = pure && only_reads(program, effect, probe->frame, reads);
     return pure;
 }
 
-bool hoist_is_pure(const ProgramEffects *program_effects, int frame, int from, int to) {
-    const CallContext *own = &program_effects->frames[frame];
+bool hoist_is_pure(const ProgramEffects *program, int frame, int from, int to) {
+    const CallContext *own = &program->frames[frame];
     EACH_EFFECT(effect, own)
-    if (effect->at >= from && effect->at < to && !only_reads(program_effects, effect, frame, NULL))
+    if (effect->at >= from && effect->at < to && !only_reads(program, effect, frame, NULL))
         return false;
     // A call of the C library may have effects that are no effects, as rand() has.
     EACH_WITHIN(i, &own->source->tree, own->function) {
@@ -68,10 +66,10 @@ static char *reword(Hoisting *hoisting, int frame, int at, const char *text, boo
                     int depth);
 
 static char *reword_node(Hoisting *hoisting, int frame, int node, bool is_path, int depth) {
-    const CallContext *own = &hoisting->program_effects->frames[frame];
+    const CallContext *own = &hoisting->program->frames[frame];
     const SourceFile *source = own->source;
     const Syntax *nodes = source->tree.nodes;
-    if (!hoist_is_pure(hoisting->program_effects, frame, nodes[node].start, nodes[node].end))
+    if (!hoist_is_pure(hoisting->program, frame, nodes[node].start, nodes[node].end))
         return NULL;
     int inner = node;
     while (is_path && (nodes[inner].kind == SYNTAX_CAST || nodes[inner].kind == SYNTAX_BRACKETS))
@@ -99,7 +97,7 @@ static bool is_whole(const Syntax *node) {
 // The value of a variable. A product of two `int` may overflow where one of two `size_t` does not.
 static char *reword_value(Hoisting *hoisting, int frame, int value, const Syntax *variable,
                           bool is_path, int depth) {
-    const Syntax *node = &hoisting->program_effects->frames[frame].source->tree.nodes[value];
+    const Syntax *node = &hoisting->program->frames[frame].source->tree.nodes[value];
     if ((variable->form == TYPE_KIND_FLOAT || is_whole(variable)) &&
         is_whole(variable) != is_whole(node))
         return NULL;
@@ -114,8 +112,8 @@ static char *reword_value(Hoisting *hoisting, int frame, int value, const Syntax
     return cast;
 }
 
-static int call_node(const ProgramEffects *program_effects, const CallContext *callee) {
-    const CallContext *caller = callee->call ? &program_effects->frames[callee->call->frame] : NULL;
+static int call_node(const ProgramEffects *program, const CallContext *callee) {
+    const CallContext *caller = callee->call ? &program->frames[callee->call->frame] : NULL;
     int call = caller && caller->function >= 0
                    ? tree_node_at(&caller->source->tree, callee->call->at, SYNTAX_CALL)
                    : -1;
@@ -125,12 +123,12 @@ static int call_node(const ProgramEffects *program_effects, const CallContext *c
 
 static char *reword_parameter(Hoisting *hoisting, const CallContext *callee, int parameter,
                               bool is_path, int depth) {
-    int call = call_node(hoisting->program_effects, callee), index = 1;
+    int call = call_node(hoisting->program, callee), index = 1;
     if (call < 0)
         return NULL;
     for (int i = callee->function + 1; i < parameter; i = callee->source->tree.nodes[i].after)
         index += callee->source->tree.nodes[i].kind == SYNTAX_PARAMETER;
-    const Tree *tree = &hoisting->program_effects->frames[callee->call->frame].source->tree;
+    const Tree *tree = &hoisting->program->frames[callee->call->frame].source->tree;
     int argument = tree_child(tree, call, index);
     if (argument < 0)
         return NULL;
@@ -152,22 +150,21 @@ static bool is_member_of_this(const CallContext *frame, const char *name) {
 // In the caller, `this` is the object whose method is called.
 static char *reword_member(Hoisting *hoisting, const CallContext *callee, const char *name,
                            int depth) {
-    int call = call_node(hoisting->program_effects, callee);
+    int call = call_node(hoisting->program, callee);
     if (call < 0)
         return NULL;
-    const SourceFile *source = hoisting->program_effects->frames[callee->call->frame].source;
+    const SourceFile *source = hoisting->program->frames[callee->call->frame].source;
     const Syntax *method = &source->tree.nodes[call + 1];
     if (method->kind != SYNTAX_MEMBER ||
-        !hoist_is_pure(hoisting->program_effects, callee->call->frame, method->start, method->at))
+        !hoist_is_pure(hoisting->program, callee->call->frame, method->start, method->at))
         return NULL;
     char *object = tokens_plain(source->text, method->start, method->at),
          *text = text_format("%s%s", object, name);
     hoisting->replaced = true;
-    char *words =
-        *object || callee->call->frame == hoisting->root
-            ? reword(hoisting, callee->call->frame, method->start, text, false, depth + 1)
-            : reword_member(hoisting, &hoisting->program_effects->frames[callee->call->frame], name,
-                            depth + 1);
+    char *words = *object || callee->call->frame == hoisting->root
+                      ? reword(hoisting, callee->call->frame, method->start, text, false, depth + 1)
+                      : reword_member(hoisting, &hoisting->program->frames[callee->call->frame],
+                                      name, depth + 1);
     free(text);
     free(object);
     return words;
@@ -175,7 +172,7 @@ static char *reword_member(Hoisting *hoisting, const CallContext *callee, const 
 
 static char *reword_name(Hoisting *hoisting, int frame, int at, const char *name, bool is_path,
                          int depth) {
-    const CallContext *own = &hoisting->program_effects->frames[frame];
+    const CallContext *own = &hoisting->program->frames[frame];
     const Tree *tree = &own->source->tree;
     int declared = source_declaration(own->source, own->function, name, at);
     if (declared < 0 && frame != hoisting->root && is_member_of_this(own, name))
@@ -198,7 +195,7 @@ static char *reword(Hoisting *hoisting, int frame, int at, const char *text, boo
     Buffer result = {0};
     int copied = 0;
     bool member = false,
-         sound = depth < MOST_DEPTH && hoisting->program_effects->frames[frame].function >= 0;
+         sound = depth < MOST_DEPTH && hoisting->program->frames[frame].function >= 0;
     EACH_TOKEN(token, text, 0, sound ? INT_MAX : 0) {
         Token next = token_next(token);
         char *name = token_is_name(token) && !member ? token_copy(token) : NULL;
@@ -234,9 +231,9 @@ static void scale(char **bound, const char *cast, const char *path) {
     free(operand);
 }
 
-char *hoist_reword(const ProgramEffects *program_effects, const Span *span, int root, int frame,
-                   int at, const char *text) {
-    Hoisting hoisting = {program_effects, span, root};
+char *hoist_reword(const ProgramEffects *program, const Span *span, int root, int frame, int at,
+                   const char *text) {
+    Hoisting hoisting = {program, span, root};
     char *words = reword(&hoisting, frame, at, text, false, 0);
     free(hoisting.cast);
     return words;
@@ -253,13 +250,13 @@ static bool is_lvalue(const char *path) {
     return true;
 }
 
-bool hoist_make(const ProgramEffects *program_effects, const Span *span, const Access *use,
+bool hoist_make(const ProgramEffects *program, const Span *span, const Access *use,
                 HoistedItem *hoisted) {
     const Effect *probe = use->effect;
     const Item *item = probe->item;
-    Hoisting hoisting = {program_effects, span, use->origin->frame};
-    if (item->odd || !program_effects_is_under(program_effects, probe->frame, hoisting.root) ||
-        !hoist_list_reads(program_effects, probe, NULL))
+    Hoisting hoisting = {program, span, use->origin->frame};
+    if (item->odd || !program_effects_is_under(program, probe->frame, hoisting.root) ||
+        !hoist_list_reads(program, probe, NULL))
         return false;
     hoisted->path = reword(&hoisting, probe->frame, probe->at, item->path, item->length != NULL, 0);
     hoisted->needs_variable = hoisted->path && !is_lvalue(hoisted->path);
@@ -293,12 +290,12 @@ char *hoist_text(const HoistedItem *hoisted, const char *path) {
 
 // Adds the parameter that is given what starts at `last`, and moves that to the last token which
 // the parameter replaces. False if there is none, and then it adds the token itself.
-static bool add_passed(const ProgramEffects *program_effects, const CallContext *callee,
-                       Token *last, Buffer *text) {
+static bool add_passed(const ProgramEffects *program, const CallContext *callee, Token *last,
+                       Buffer *text) {
     Token token = *last;
-    const SourceFile *source = program_effects->frames[callee->call->frame].source;
+    const SourceFile *source = program->frames[callee->call->frame].source;
     const Tree *tree = &callee->source->tree;
-    int call = call_node(program_effects, callee), index = 0;
+    int call = call_node(program, callee), index = 0;
     EACH_CHILD(parameter, tree, callee->function) {
         int argument = call >= 0 && tree->nodes[parameter].kind == SYNTAX_PARAMETER
                            ? tree_child(&source->tree, call, ++index)
@@ -322,9 +319,9 @@ static bool add_passed(const ProgramEffects *program_effects, const CallContext 
     return false;
 }
 
-void hoist_pass_in(const ProgramEffects *program_effects, const CallContext *callee,
-                   const Strings *items, Strings *passed) {
-    const CallContext *caller = &program_effects->frames[callee->call->frame];
+void hoist_pass_in(const ProgramEffects *program, const CallContext *callee, const Strings *items,
+                   Strings *passed) {
+    const CallContext *caller = &program->frames[callee->call->frame];
     for (int i = 0; i < items->count; i++) {
         Buffer text = {0};
         bool member = false, is_known = true;
@@ -335,7 +332,7 @@ void hoist_pass_in(const ProgramEffects *program_effects, const CallContext *cal
             buffer_append(&text, token.text + copied,
                           (size_t)((is_name ? token.start : token.end) - copied));
 
-            if (is_name && !add_passed(program_effects, callee, &token, &text))
+            if (is_name && !add_passed(program, callee, &token, &text))
                 is_known &= source_declaration(caller->source, caller->function, name,
                                                callee->call->at) < 0 &&
                             source_has_word(caller->source, 0, INT_MAX, name);

@@ -14,7 +14,7 @@ typedef struct {
 } HoistedItem;
 
 // Puts what a use maps in the words that hold where a span starts. False if there are none.
-bool hoist_make(const ProgramEffects *program_effects, const Span *span, const Access *use,
+bool hoist_make(const ProgramEffects *program, const Span *span, const Access *use,
                 HoistedItem *hoisted);
 void hoist_release(HoistedItem *hoisted);
 // `path` may replace its own.
@@ -22,13 +22,13 @@ char *hoist_text(const HoistedItem *hoisted, const char *path);
 
 // The same for the text at a place of a frame, which is the root or is called from it. NULL for
 // none.
-char *hoist_reword(const ProgramEffects *program_effects, const Span *span, int root, int frame,
-                   int at, const char *text);
+char *hoist_reword(const ProgramEffects *program, const Span *span, int root, int frame, int at,
+                   const char *text);
 // Whether the code between two offsets only reads.
-bool hoist_is_pure(const ProgramEffects *program_effects, int frame, int from, int to);
+bool hoist_is_pure(const ProgramEffects *program, int frame, int from, int to);
 // Lists the reads that a probe's own words make; false if they have effects. The caller frees it.
-bool hoist_list_reads(const ProgramEffects *program_effects, const Effect *probe, AccessSet *reads);
+bool hoist_list_reads(const ProgramEffects *program, const Effect *probe, AccessSet *reads);
 
 // Adds a caller's items in the words of a callee, if it is given all that they name.
-void hoist_pass_in(const ProgramEffects *program_effects, const CallContext *callee,
-                   const Strings *items, Strings *passed);
+void hoist_pass_in(const ProgramEffects *program, const CallContext *callee, const Strings *items,
+                   Strings *passed);

@@ -3,8 +3,14 @@
 #include "toolchain/compiler.h"
 #include "util/path.h"
 
+#include "util/cancel.h"
+
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+// The analysis gets this long even if the budget is used up.
+static const double least_seconds = 10;
 
 // Where _OPENMP is defined, omp.h has declarations that only an OpenMP compiler can tell apart.
 static const char wrapper[] = "#pragma push_macro(\"_OPENMP\")\n#undef _OPENMP\n#include_next "
@@ -16,7 +22,7 @@ static bool is_compile(const Node *node) {
 }
 
 // The source, and the flags that bear on what it means.
-static bool add_source(const ProgramEffects *program_effects, const SourceBuffers *source_buffers,
+static bool add_source(const ProgramEffects *program, const SourceBuffers *buffers,
                        const Node *node, Strings *words, Error *error) {
     static const char *const unwanted[] = {"-fopenmp*", "--offload*", "-foffload*", "-fsanitize*",
                                            "-flto*",    "-fprofile*", "-fdebug-*",  "-ffile-*",
@@ -37,19 +43,18 @@ static bool add_source(const ProgramEffects *program_effects, const SourceBuffer
                  text_starts(options.items[i], "-fopenmp="))
             strings_add(words, "-D_OPENMP=202011");
     }
-    const char *scratch = program_effects->offload_project->project->scratch;
+    const char *scratch = program->offload->project->scratch;
     char *header = path_join(scratch, "omp.h");
     strings_add_each(words, "-w", QUIET_FLAG, "-isystem", scratch, NULL);
-    bool done =
-        file_write(header, wrapper, strlen(wrapper), error) &&
-        offload_project_remap(program_effects->offload_project, source_buffers, node, words, error);
+    bool done = file_write(header, wrapper, strlen(wrapper), error) &&
+                offload_project_remap(program->offload, buffers, node, words, error);
     free(header);
     strings_release(&options);
     return done;
 }
 
-bool analysis_parse(ProgramEffects *program_effects, SourceFile *source, Error *error) {
-    const Recording *recording = &program_effects->offload_project->recording;
+bool analysis_parse(ProgramEffects *program, SourceFile *source, Error *error) {
+    const Recording *recording = &program->offload->recording;
     bool done = true;
     // A header is read as a part of the first source that includes it.
     for (int own = 1; own >= 0; own--) {
@@ -59,28 +64,28 @@ bool analysis_parse(ProgramEffects *program_effects, SourceFile *source, Error *
                 own != text_equal(path_base(node->call.source), path_base(source->path)))
                 continue;
             Strings words = {0};
-            done =
-                add_source(program_effects, program_effects->source_buffers, node, &words, error) &&
-                source_parse(
-                    source, &(Job){words.items, node->step.folder, &node->step.environment}, error);
+            done = add_source(program, program->buffers, node, &words, error) &&
+                   source_parse(source,
+                                &(Job){words.items, node->step.folder, &node->step.environment},
+                                error);
             strings_release(&words);
         }
     }
-    if (!done && error->kind == ERROR_PROJECT && !program_effects->obstacle)
-        program_effects->obstacle = text_copy(error->message);
+    if (!done && error->kind == ERROR_PROJECT && !program->obstacle)
+        program->obstacle = text_copy(error->message);
     return done || error->kind == ERROR_PROJECT;
 }
 
 // The flags name each draft by its content, so the same command gives the same bitcode.
-static bool compile(const ProgramEffects *program_effects, const SourceBuffers *probed,
-                    const Node *node, Strings *bitcodes, Buffer *complaint, Error *error) {
-    const char *scratch = program_effects->offload_project->project->scratch;
+static bool compile(const ProgramEffects *program, const SourceBuffers *probed, const Node *node,
+                    Strings *bitcodes, Buffer *complaint, Error *error) {
+    const char *scratch = program->offload->project->scratch;
     Strings words = {0}, command = {0};
     Buffer printed = {0};
     Outcome outcome = {0};
     char *header = path_join(scratch, "probe.h");
     bool done = file_write(header, probes_header, strlen(probes_header), error) &&
-                add_source(program_effects, probed, node, &words, error);
+                add_source(program, probed, node, &words, error);
     strings_adopt(bitcodes, text_format("%s/probed-" HASH_FORMAT ".bc", scratch,
                                         hash_strings(hash_text(0, node->step.folder), &words)));
     const char *bitcode = bitcodes->items[bitcodes->count - 1];
@@ -103,7 +108,7 @@ static bool compile(const ProgramEffects *program_effects, const SourceBuffers *
     return done;
 }
 
-// Whether code that is not compiled here may call the program's functions by name.
+// Whether code that is not compiled here may call the whole_program's functions by name.
 static bool is_open(const Recording *recording) {
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
         if (!node->live)
@@ -124,10 +129,10 @@ static bool is_open(const Recording *recording) {
 }
 
 // Without a file for the table, it lists the deeds. Nothing is run if clang complains.
-static bool analyse(const ProgramEffects *program_effects, const Change *probes, const char *table,
+static bool analyse(const ProgramEffects *program, const Change *probes, const char *table,
                     Buffer *output, Buffer *complaint, Error *error) {
-    const Recording *recording = &program_effects->offload_project->recording;
-    SourceBuffers probed = source_buffers_change(program_effects->source_buffers, probes);
+    const Recording *recording = &program->offload->recording;
+    SourceBuffers probed = source_buffers_change(program->buffers, probes);
     Strings command = {0};
     Outcome outcome = {0};
     strings_adopt(&command, path_of_part("honecc-passes"));
@@ -136,11 +141,18 @@ static bool analyse(const ProgramEffects *program_effects, const Change *probes,
     bool done = true;
     for (const Node *node = recording->nodes; done && node < recording->nodes + recording->count;
          node++)
-        done = !is_compile(node) ||
-               compile(program_effects, &probed, node, &command, complaint, error);
+        done = !is_compile(node) || compile(program, &probed, node, &command, complaint, error);
+    Job job = {.argv = command.items,
+               .limits.seconds =
+                   fmax(least_seconds, (program->offload->deadline - clock_now()) / 3)};
     if (done && !complaint->size)
-        done = process_capture(&(Job){command.items}, &outcome, output, error);
-    if (done && outcome.status != 0)
+        done = process_capture(&job, &outcome, output, error);
+    if (done && outcome.ending == ENDED_TIME)
+        buffer_format(
+            complaint,
+            "the analysis has not ended within %.0f s, a third of what was left of --budget",
+            job.limits.seconds);
+    else if (done && outcome.status != 0)
         done = error_set(error, ERROR_MACHINE, "honecc-passes cannot analyse the program: %.300s",
                          buffer_text(output));
     strings_release(&command);
@@ -148,12 +160,12 @@ static bool analyse(const ProgramEffects *program_effects, const Change *probes,
     return done;
 }
 
-bool analysis_list(ProgramEffects *program_effects, Buffer *listing, Error *error) {
-    Change probes = probes_write(program_effects, NULL, 0, NULL);
+bool analysis_list(ProgramEffects *program, Buffer *listing, Error *error) {
+    Change probes = probes_write(program, NULL, 0, NULL);
     Buffer complaint = {0};
-    bool done = analyse(program_effects, &probes, NULL, listing, &complaint, error);
+    bool done = analyse(program, &probes, NULL, listing, &complaint, error);
     if (done && complaint.size)
-        program_effects->obstacle = text_format("%.400s", complaint.data);
+        program->obstacle = text_format("%.400s", complaint.data);
     buffer_release(&complaint);
     change_release(&probes);
     return done;
@@ -180,18 +192,18 @@ static bool has_sound_plan(const Additions *plans, int count) {
     return false;
 }
 
-bool analysis_prove(const ProgramEffects *program_effects, Additions *plans, int count,
-                    Probes *table, Error *error) {
-    char *path = path_join(program_effects->offload_project->project->scratch, "probes");
+bool analysis_prove(const ProgramEffects *program, Additions *plans, int count, Probes *table,
+                    Error *error) {
+    char *path = path_join(program->offload->project->scratch, "probes");
     int own_count = table->count;
     bool done = true, answered = false;
     do {
         Buffer output = {0}, complaint = {0}, answers = {0};
         table->count = own_count;
-        Change probes = probes_write(program_effects, plans, count, table);
+        Change probes = probes_write(program, plans, count, table);
         size_t size = (size_t)table->count * sizeof *table->items;
         done = file_write(path, table->items, size, error) &&
-               analyse(program_effects, &probes, path, &output, &complaint, error) &&
+               analyse(program, &probes, path, &output, &complaint, error) &&
                file_read(path, size + 1, &answers, error);
         answered = done && !complaint.size && answers.size == size;
         if (answered)

@@ -31,24 +31,24 @@ static bool sums_floats(const SourceFile *source, const Directive *kernel) {
     return false;
 }
 
-static AccessSet look(const ProgramEffects *program_effects, const SourceFile *source,
+static AccessSet look(const ProgramEffects *program, const SourceFile *source,
                       const Directive *kernel) {
     Span span = span_of(source, kernel->statement, kernel->statement);
     span.from = kernel->start;
-    return access_set_look(program_effects, &span);
+    return access_set_look(program, &span);
 }
 
-const char *nest_obstacle(const ProgramEffects *program_effects, const SourceFile *source,
+const char *nest_obstacle(const ProgramEffects *program, const SourceFile *source,
                           const Directive *kernel, bool fast_math) {
     if (!directive_clause(kernel, "for") && !directive_clause(kernel, "distribute"))
         return "it shares out no loop";
-    AccessSet accesses = look(program_effects, source, kernel);
+    AccessSet accesses = look(program, source, kernel);
     const char *obstacle =
         !fast_math && sums_floats(source, kernel)
             ? "it sums floating-point numbers, in an order that would change; see --allow fast-math"
             : NULL;
     EACH_ACCESS(access, &accesses) {
-        const CallContext *frame = &program_effects->frames[access->effect->frame];
+        const CallContext *frame = &program->frames[access->effect->frame];
         const Directive *inner =
             frame->source && access->effect != access->origin
                 ? source_governor(frame->source, access->effect->at, 1U << DIRECTIVE_HOST)
@@ -182,9 +182,9 @@ static bool find_written(const Nest *nest, int body, Strings *arrays) {
     return apart;
 }
 
-static bool is_local(const ProgramEffects *program_effects, const Effect *effect) {
+static bool is_local(const ProgramEffects *program, const Effect *effect) {
     for (int i = 0; i < effect->objects.count; i++) {
-        const Object *object = &program_effects->objects[effect->objects.items[i]];
+        const Object *object = &program->objects[effect->objects.items[i]];
         if (object->storage != STORAGE_STACK || object->frame != effect->frame)
             return false;
     }
@@ -192,26 +192,25 @@ static bool is_local(const ProgramEffects *program_effects, const Effect *effect
 }
 
 // What is written may not be read under another name, nor be touched by a function that is called.
-static bool has_no_alias(const ProgramEffects *program_effects, const Nest *nest,
-                         const Strings *arrays) {
+static bool has_no_alias(const ProgramEffects *program, const Nest *nest, const Strings *arrays) {
     const SourceFile *source = nest->source;
-    AccessSet accesses = look(program_effects, source, nest->kernel);
+    AccessSet accesses = look(program, source, nest->kernel);
     IntSet written = {0};
     bool none = true;
     EACH_ACCESS(access, &accesses) {
         if (!access->kernel || !access_is_write(access))
             continue;
-        none &= access->effect == access->origin || is_local(program_effects, access->effect);
+        none &= access->effect == access->origin || is_local(program, access->effect);
         int assignment = access->effect == access->origin
                              ? tree_node_at(&source->tree, access->effect->at, SYNTAX_ASSIGNMENT)
                              : -1;
         if (assignment >= 0 && source->tree.nodes[assignment + 1].kind != SYNTAX_NAME &&
-            (access->holder || !is_local(program_effects, access->effect)))
+            (access->holder || !is_local(program, access->effect)))
             int_set_add(&written, &access->effect->objects);
     }
     EACH_ACCESS(access, &accesses) {
         if (!access->kernel || access->effect->kind != EFFECT_READ ||
-            !program_effects_meet(program_effects, &access->effect->objects, &written))
+            !program_effects_meet(program, &access->effect->objects, &written))
             continue;
         int node =
             access->effect == access->origin ? source_innermost(source, access->effect->at) : -1;
@@ -223,7 +222,7 @@ static bool has_no_alias(const ProgramEffects *program_effects, const Nest *nest
     return none;
 }
 
-static bool can_collapse(const ProgramEffects *program_effects, const Nest *nest) {
+static bool can_collapse(const ProgramEffects *program, const Nest *nest) {
     const CountingLoop *last = &nest->loops[nest->depth - 1];
     Strings arrays = {0};
     bool can = tree_jump_from(&nest->source->tree, last->body) < 0 &&
@@ -232,19 +231,18 @@ static bool can_collapse(const ProgramEffects *program_effects, const Nest *nest
     for (int i = 0; i < nest->depth; i++)
         can = can && !mentions(nest->source, last->from, nest->loops[i].counter) &&
               !mentions(nest->source, last->to, nest->loops[i].counter);
-    can = can && has_no_alias(program_effects, nest, &arrays);
+    can = can && has_no_alias(program, nest, &arrays);
     strings_release(&arrays);
     return can;
 }
 
-int nest_depth(const ProgramEffects *program_effects, const SourceFile *source,
-               const Directive *kernel) {
+int nest_depth(const ProgramEffects *program, const SourceFile *source, const Directive *kernel) {
     Nest nest = {source, kernel};
     int deepest = 1;
     for (int loop = kernel->statement;
          nest.depth < MOST_LOOPS && tree_counting(&source->tree, loop, &nest.loops[nest.depth]);) {
         loop = tree_unwrap(&source->tree, nest.loops[nest.depth++].body);
-        deepest = nest.depth > 1 && can_collapse(program_effects, &nest) ? nest.depth : deepest;
+        deepest = nest.depth > 1 && can_collapse(program, &nest) ? nest.depth : deepest;
         if (source_lead(source, loop) != source->tree.nodes[loop].start)
             break;
     }

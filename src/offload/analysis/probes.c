@@ -15,7 +15,7 @@ const char probes_header[] =
 #define UNKNOWN MARK "(0, 0)"
 
 typedef struct {
-    const ProgramEffects *program_effects;
+    const ProgramEffects *program;
     const Additions *plans;
     int plan_count;
     int **numbers; // for each addition of each plan, its probe
@@ -35,18 +35,18 @@ static bool has_probe(const SourceFile *source, const Directive *directive) {
     return directive->kind == DIRECTIVE_HOST && kind != SYNTAX_DECLARATION && kind != SYNTAX_CASE;
 }
 
-void probes_number(ProgramEffects *program_effects) {
+void probes_number(ProgramEffects *program) {
     int count = 0;
-    EACH_SOURCE(source, program_effects)
+    EACH_SOURCE(source, program)
     EACH_DIRECTIVE(directive, source) {
         directive->probe = has_probe(source, directive) ? count : -1;
         count += has_probe(source, directive) ? 1 + directive->item_count : 0;
     }
 }
 
-Probes probes_describe(const ProgramEffects *program_effects) {
+Probes probes_describe(const ProgramEffects *program) {
     Probes table = {0};
-    EACH_SOURCE(source, program_effects)
+    EACH_SOURCE(source, program)
     EACH_DIRECTIVE(directive, source) {
         Probe own = {.kind = directive->kind,
                      .irregular =
@@ -189,7 +189,7 @@ static void add_updates_in(Buffer *text, const Writer *writer, const Omission *o
 }
 
 static void write_omission(Writer *writer, int number) {
-    const Omission *omission = &writer->program_effects->omissions.items[number];
+    const Omission *omission = &writer->program->omissions.items[number];
     const Mentions *mentions = &omission->mentions;
     const SourceFile *source = omission->code.source;
     unsigned late = omission->is_late ? OMITTED_KEEPS_NOTHING : 0;
@@ -209,12 +209,12 @@ static void write_omission(Writer *writer, int number) {
 }
 
 static void write_ends(Writer *writer) {
-    const Omissions *omissions = &writer->program_effects->omissions;
+    const Omissions *omissions = &writer->program->omissions;
     for (const Omission *own = omissions->items; own < omissions->items + omissions->count; own++)
         if (own->statement >= 0)
             insert(writer, own->code.source, own->code.source->tree.nodes[own->statement].end,
                    text_copy("}"));
-    EACH_SOURCE(source, writer->program_effects)
+    EACH_SOURCE(source, writer->program)
     for (int i = source->directive_count - 1; i >= 0; i--)
         if (source->directives[i].probe >= 0 && source->directives[i].statement >= 0)
             insert(writer, source, source->tree.nodes[source->directives[i].statement].end,
@@ -222,7 +222,7 @@ static void write_ends(Writer *writer) {
 }
 
 static void write_variations(Writer *writer) {
-    const Omissions *omissions = &writer->program_effects->omissions;
+    const Omissions *omissions = &writer->program->omissions;
     for (const Variation *own = omissions->variations;
          own < omissions->variations + omissions->variation_count; own++) {
         insert(writer, own->code.source, own->code.from,
@@ -252,10 +252,9 @@ static int *add_to_table(const Additions *additions, int plan, int earlier_propo
 }
 
 // Edits at one place take effect in the order of their making.
-Change probes_write(const ProgramEffects *program_effects, const Additions *plans, int count,
+Change probes_write(const ProgramEffects *program, const Additions *plans, int count,
                     Probes *table) {
-    Writer writer = {program_effects, plans, count,
-                     (int **)memory_new((size_t)count, sizeof(int *))};
+    Writer writer = {program, plans, count, (int **)memory_new((size_t)count, sizeof(int *))};
     for (int plan = 0, proposals = 0; plan < count; proposals += plans[plan++].proposals)
         writer.numbers[plan] = add_to_table(&plans[plan], plan, proposals, table);
     write_ends(&writer);
@@ -264,15 +263,15 @@ Change probes_write(const ProgramEffects *program_effects, const Additions *plan
     write_variations(&writer);
     for (int layer = LAYER_MAP; layer >= LAYER_BRACED; layer--)
         write_layer(&writer, (Layer)layer, false);
-    for (int i = 0; i < program_effects->omissions.count; i++)
-        if (program_effects->omissions.items[i].statement < 0)
+    for (int i = 0; i < program->omissions.count; i++)
+        if (program->omissions.items[i].statement < 0)
             write_omission(&writer, i);
-    EACH_SOURCE(source, program_effects)
+    EACH_SOURCE(source, program)
     EACH_DIRECTIVE(directive, source)
     if (directive->probe >= 0)
         write_directive(&writer, source, directive);
-    for (int i = 0; i < program_effects->omissions.count; i++)
-        if (program_effects->omissions.items[i].statement >= 0)
+    for (int i = 0; i < program->omissions.count; i++)
+        if (program->omissions.items[i].statement >= 0)
             write_omission(&writer, i);
     for (int plan = 0; plan < count; plan++)
         free(writer.numbers[plan]);

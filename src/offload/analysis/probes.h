@@ -14,13 +14,13 @@ typedef struct {
 } Probes;
 
 // Gives each directive its number, or -1.
-void probes_number(ProgramEffects *program_effects);
-// The table of the program's own directives.
-Probes probes_describe(const ProgramEffects *program_effects);
+void probes_number(ProgramEffects *program);
+// The table of the whole_program's own directives.
+Probes probes_describe(const ProgramEffects *program);
 
 // Adds the plans' probes to the table, and gives the edits for all of it. Broken plans are left
 // out.
-Change probes_write(const ProgramEffects *program_effects, const Additions *plans, int count,
+Change probes_write(const ProgramEffects *program, const Additions *plans, int count,
                     Probes *table);
 // Copies the answers for what probes_write has added from `first` on.
 void probes_take_answers(const Probe *first, Additions *plans, int count);

@@ -8,29 +8,28 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static void add_lines(SourceBuffer *source_buffer, const char *text, size_t length, int origin,
+static void add_lines(SourceBuffer *draft, const char *text, size_t length, int origin,
                       bool counting) {
     for (size_t i = 0; i < length; i++)
         if (text[i] == '\n')
-            *APPEND(source_buffer->origins, source_buffer->line_count) =
-                counting ? origin++ : origin;
+            *APPEND(draft->origins, draft->line_count) = counting ? origin++ : origin;
 }
 
-void source_buffers_add(SourceBuffers *source_buffers, const char *path, const char *text) {
-    SourceBuffer *source_buffer = APPEND(source_buffers->items, source_buffers->count);
-    *source_buffer = (SourceBuffer){text_copy(path), text_copy(text)};
-    add_lines(source_buffer, text, strlen(text), 1, true);
+void source_buffers_add(SourceBuffers *buffers, const char *path, const char *text) {
+    SourceBuffer *draft = APPEND(buffers->items, buffers->count);
+    *draft = (SourceBuffer){text_copy(path), text_copy(text)};
+    add_lines(draft, text, strlen(text), 1, true);
 }
 
-int source_buffer_origin(const SourceBuffer *source_buffer, int line) {
-    return line >= 1 && line <= source_buffer->line_count ? source_buffer->origins[line - 1] : line;
+int source_buffer_origin(const SourceBuffer *draft, int line) {
+    return line >= 1 && line <= draft->line_count ? draft->origins[line - 1] : line;
 }
 
-int source_buffer_origin_at(const SourceBuffer *source_buffer, int offset) {
+int source_buffer_origin_at(const SourceBuffer *draft, int offset) {
     int line = 1;
     for (int i = 0; i < offset; i++)
-        line += source_buffer->text[i] == '\n';
-    return source_buffer_origin(source_buffer, line);
+        line += draft->text[i] == '\n';
+    return source_buffer_origin(draft, line);
 }
 
 // The edit that follows `last`, or NULL.
@@ -45,7 +44,7 @@ static const SourceEdit *next_edit(const Change *change, int source, const Sourc
 }
 
 static SourceBuffer edited(const SourceBuffer *old, const Change *change, int source) {
-    SourceBuffer source_buffer = {text_copy(old->path)};
+    SourceBuffer draft = {text_copy(old->path)};
     Buffer text = {0};
     int at = 0, line = 1;
     for (const SourceEdit *edit = next_edit(change, source, NULL);;
@@ -54,35 +53,33 @@ static SourceBuffer edited(const SourceBuffer *old, const Change *change, int so
         buffer_append(&text, old->text + at, (size_t)(start > at ? start - at : 0));
         for (; at < end; at++) {
             if (old->text[at] == '\n' && at < start)
-                *APPEND(source_buffer.origins, source_buffer.line_count) =
-                    source_buffer_origin(old, line);
+                *APPEND(draft.origins, draft.line_count) = source_buffer_origin(old, line);
             line += old->text[at] == '\n';
         }
         if (!edit)
             break;
         buffer_add(&text, edit->text);
-        add_lines(&source_buffer, edit->text, strlen(edit->text), source_buffer_origin(old, line),
-                  false);
+        add_lines(&draft, edit->text, strlen(edit->text), source_buffer_origin(old, line), false);
     }
-    source_buffer.text = buffer_take(&text);
-    return source_buffer;
+    draft.text = buffer_take(&text);
+    return draft;
 }
 
-SourceBuffers source_buffers_change(const SourceBuffers *source_buffers, const Change *change) {
+SourceBuffers source_buffers_change(const SourceBuffers *buffers, const Change *change) {
     SourceBuffers changed = {0};
-    for (int i = 0; i < source_buffers->count; i++)
-        *APPEND(changed.items, changed.count) = edited(&source_buffers->items[i], change, i);
+    for (int i = 0; i < buffers->count; i++)
+        *APPEND(changed.items, changed.count) = edited(&buffers->items[i], change, i);
     return changed;
 }
 
-void source_buffers_release(SourceBuffers *source_buffers) {
-    for (int i = 0; i < source_buffers->count; i++) {
-        free(source_buffers->items[i].path);
-        free(source_buffers->items[i].text);
-        free(source_buffers->items[i].origins);
+void source_buffers_release(SourceBuffers *buffers) {
+    for (int i = 0; i < buffers->count; i++) {
+        free(buffers->items[i].path);
+        free(buffers->items[i].text);
+        free(buffers->items[i].origins);
     }
-    free(source_buffers->items);
-    *source_buffers = (SourceBuffers){0};
+    free(buffers->items);
+    *buffers = (SourceBuffers){0};
 }
 
 static bool diff_one(const SourceBuffer *before, const SourceBuffer *after, const char *root,
@@ -119,31 +116,30 @@ bool source_buffers_diff(const SourceBuffers *before, const SourceBuffers *after
 }
 
 bool source_buffers_apply(const SourceBuffers *before, const SourceBuffers *after, Error *error) {
-    for (const SourceBuffer *source_buffer = before->items;
-         source_buffer < before->items + before->count; source_buffer++) {
+    for (const SourceBuffer *draft = before->items; draft < before->items + before->count;
+         draft++) {
         Buffer now = {0};
         bool same =
-            file_read(source_buffer->path, SOURCE_LIMIT, &now, error) &&
-            (text_equal(buffer_text(&now), source_buffer->text) ||
+            file_read(draft->path, SOURCE_LIMIT, &now, error) &&
+            (text_equal(buffer_text(&now), draft->text) ||
              error_set(error, ERROR_PROJECT,
                        "%s has changed meanwhile, so nothing is applied; run the command again",
-                       source_buffer->path));
+                       draft->path));
         buffer_release(&now);
         if (!same)
             return false;
     }
     for (int i = 0; i < before->count; i++) {
-        const SourceBuffer *source_buffer = &after->items[i];
+        const SourceBuffer *draft = &after->items[i];
         struct stat status;
-        if (text_equal(before->items[i].text, source_buffer->text))
+        if (text_equal(before->items[i].text, draft->text))
             continue;
-        if (stat(source_buffer->path, &status) != 0)
-            return error_system(error, "cannot write %s", source_buffer->path);
-        if (!file_replace(source_buffer->path, source_buffer->text, strlen(source_buffer->text),
-                          error))
+        if (stat(draft->path, &status) != 0)
+            return error_system(error, "cannot write %s", draft->path);
+        if (!file_replace(draft->path, draft->text, strlen(draft->text), error))
             return false;
-        if (chmod(source_buffer->path, status.st_mode & 0777) != 0)
-            return error_system(error, "cannot keep the permissions of %s", source_buffer->path);
+        if (chmod(draft->path, status.st_mode & 0777) != 0)
+            return error_system(error, "cannot keep the permissions of %s", draft->path);
     }
     return true;
 }

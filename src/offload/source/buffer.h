@@ -15,12 +15,12 @@ typedef struct {
     int count;
 } SourceBuffers;
 
-void source_buffers_add(SourceBuffers *source_buffers, const char *path, const char *text);
-SourceBuffers source_buffers_change(const SourceBuffers *source_buffers, const Change *change);
-void source_buffers_release(SourceBuffers *source_buffers);
-int source_buffer_origin(const SourceBuffer *source_buffer, int line);
+void source_buffers_add(SourceBuffers *buffers, const char *path, const char *text);
+SourceBuffers source_buffers_change(const SourceBuffers *buffers, const Change *change);
+void source_buffers_release(SourceBuffers *buffers);
+int source_buffer_origin(const SourceBuffer *draft, int line);
 // The same for the line of an offset.
-int source_buffer_origin_at(const SourceBuffer *source_buffer, int offset);
+int source_buffer_origin_at(const SourceBuffer *draft, int offset);
 
 // Adds a unified diff, with paths from `root`, as `patch -p1` and `git apply` take it.
 bool source_buffers_diff(const SourceBuffers *before, const SourceBuffers *after, const char *root,

@@ -113,6 +113,20 @@ static bool has_rival(const Definitions *definitions, const Definition *first) {
     return found;
 }
 
+// As in `do { if (DEBUG) printf(…); } while (0)`.
+static bool tests_macro(const Definitions *definitions, Token word) {
+    if (!token_is(word, "if"))
+        return false;
+    Token open = token_next(word);
+    EACH_TOKEN(token, word.text, open.end, token_partner(open).start) {
+        const Definition *definition = definitions_find(definitions, token);
+        if (definition && definition->is_macro &&
+            definition->parameters.from == definition->parameters.to)
+            return true;
+    }
+    return false;
+}
+
 static bool may_omit(const Definitions *definitions, Token name, int depth) {
     const Definition *macro = definitions_find(definitions, name);
     if (token_is(name, "assert") || (macro && has_rival(definitions, macro)))
@@ -120,7 +134,8 @@ static bool may_omit(const Definitions *definitions, Token name, int depth) {
     if (!macro || !macro->is_macro || depth == MOST_NESTED_MACROS)
         return false;
     EACH_TOKEN(token, macro->body.source->text, macro->body.from, macro->body.to)
-    if (token_is_name(token) && may_omit(definitions, token, depth + 1))
+    if (tests_macro(definitions, token) ||
+        (token_is_name(token) && may_omit(definitions, token, depth + 1)))
         return true;
     return does_nothing(macro);
 }

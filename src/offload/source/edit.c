@@ -178,12 +178,12 @@ static void close_statement(Change *change, const Split *split, const Strings *d
                    buffer_take(&text));
 }
 
-void change_surround(Change *change, const SourceFile *source, int statement, const char *deeper,
-                     const Strings lines[2]) {
+void change_surround(Change *const changes[2], const SourceFile *source, int statement,
+                     const char *deeper, const Strings lines[2]) {
     if (source_has_own_lines(source, statement)) {
         for (int after = 0; after < 2; after++)
             for (int i = 0; i < lines[after].count; i++)
-                change_add_directive(change, source, statement, after, deeper,
+                change_add_directive(changes[after], source, statement, after, deeper,
                                      lines[after].items[i]);
         return;
     }
@@ -196,8 +196,8 @@ void change_surround(Change *change, const SourceFile *source, int statement, co
                               line_start(source, node->start) <= parent->start ? unit : "");
     Split split = {
         source, node, parent, outer, inner, deeper, .braces = parent->kind != SYNTAX_BLOCK};
-    open_statement(change, &split, &lines[0]);
-    close_statement(change, &split, &lines[1]);
+    open_statement(changes[0], &split, &lines[0]);
+    close_statement(changes[1], &split, &lines[1]);
     free(inner);
     free(outer);
     free(own);

@@ -1,4 +1,4 @@
-// Edits of a program's pages, written in each file's own style.
+// Edits of a whole_program's pages, written in each file's own style.
 #pragma once
 
 #include "offload/source/file.h"
@@ -28,8 +28,9 @@ void change_add_code(Change *change, const SourceFile *source, int statement, bo
                      const char *text);
 // Adds the directives of `lines[0]` before a statement and those of `lines[1]` after it. It gets
 // lines of its own, and braces if it is the only one of an `if` or a loop.
-void change_surround(Change *change, const SourceFile *source, int statement, const char *deeper,
-                     const Strings lines[2]);
+// The edits before it go to `changes[0]`, and those after it to `changes[1]`.
+void change_surround(Change *const changes[2], const SourceFile *source, int statement,
+                     const char *deeper, const Strings lines[2]);
 
 typedef struct {
     int at;   // the new line comes before the one that has this offset

@@ -52,6 +52,20 @@ static int statement_after(const SourceFile *source, const Directive *directive)
     return -1;
 }
 
+// A kernel that names members of its object maps one range of it, from the first to the last.
+static void add_object_item(const SourceFile *source, Directive *kernel) {
+    EACH_WITHIN(i, &source->tree, kernel->statement) {
+        const Syntax *node = &source->tree.nodes[i];
+        Token first = token_at(source->text, node->start);
+        if (node->kind != SYNTAX_MEMBER ||
+            !(token_is(first, "this") || (token_is(first, node->name) && first.end == node->end)))
+            continue;
+        directive_add_item(kernel, "this[0:1]", MAP_TOFROM, -1);
+        kernel->items[kernel->item_count - 1].odd = true;
+        return;
+    }
+}
+
 static void add_implicit_items(const SourceFile *source, Directive *kernel) {
     const Clause *rule = directive_clause(kernel, "defaultmap");
     EACH_WITHIN(i, &source->tree, kernel->statement) {
@@ -91,8 +105,10 @@ bool source_parse(SourceFile *source, const Job *job, Error *error) {
     EACH_DIRECTIVE(directive, source) {
         if (done && (directive->kind <= DIRECTIVE_DATA || directive->kind == DIRECTIVE_HOST))
             directive->statement = statement_after(source, directive);
-        if (directive->kind == DIRECTIVE_KERNEL && directive->statement >= 0)
-            add_implicit_items(source, directive);
+        if (directive->kind != DIRECTIVE_KERNEL || directive->statement < 0)
+            continue;
+        add_implicit_items(source, directive);
+        add_object_item(source, directive);
     }
     strings_release(&command);
     return done;
@@ -137,6 +153,31 @@ int source_lead(const SourceFile *source, int statement) {
     return start;
 }
 
+// Returns the last token of code before an offset, in compiled or omitted code.
+static Token code_before(const SourceFile *source, int from, int offset) {
+    Token last = token_at(source->text, from);
+    bool preprocessing = false;
+    EACH_TOKEN(token, source->text, from, offset) {
+        preprocessing = token.opens_line ? token_is(token, "#") : preprocessing;
+        last = preprocessing ? last : token;
+    }
+    return last;
+}
+
+bool source_stands_alone(const SourceFile *source, int statement) {
+    const Syntax *node = &source->tree.nodes[statement],
+                 *parent = &source->tree.nodes[node->parent];
+    if (parent->kind != SYNTAX_BLOCK)
+        return true;
+    int from = parent->start, next = code_after(source, node->end);
+    EACH_CHILD(earlier, &source->tree, node->parent)
+    from = earlier < statement ? source->tree.nodes[earlier].end - 1 : from;
+    if (next >= 0 && token_is(token_at(source->text, next), "else"))
+        return false;
+    return !source_conditionals(source, from, node->start) ||
+           strchr(";{}:", source->text[code_before(source, from, node->start).start]);
+}
+
 bool source_has_own_lines(const SourceFile *source, int statement) {
     const Syntax *node = &source->tree.nodes[statement],
                  *parent = &source->tree.nodes[node->parent];
@@ -147,7 +188,8 @@ bool source_has_own_lines(const SourceFile *source, int statement) {
     bool ends =
         next.opens_line && (!text_starts(rest, "/*") || strstr(rest, "*/") < strchr(rest, '\n'));
     return parent->kind == SYNTAX_BLOCK && source->text[parent->start] == '{' && ends &&
-           node->kind != SYNTAX_CASE && line + (int)strspn(source->text + line, " \t") == lead &&
+           source_stands_alone(source, statement) && node->kind != SYNTAX_CASE &&
+           line + (int)strspn(source->text + line, " \t") == lead &&
            source_conditionals(source, lead, node->start) >= 0 &&
            source_conditionals(source, node->start, node->end) >= 0;
 }

@@ -16,7 +16,7 @@ typedef struct {
     Directive *directives;
     int directive_count;
     Tree tree;
-    int number; // among the pages of a program
+    int number; // among the pages of a whole_program
 } SourceFile;
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -48,6 +48,8 @@ int source_declaration(const SourceFile *source, int function, const char *name,
 bool source_has_word(const SourceFile *source, int from, int to, const char *word);
 // Where a statement starts, with its directives.
 int source_lead(const SourceFile *source, int statement);
+// False if omitted code may make a statement the body of an `if` or a loop, or give it an `else`.
+bool source_stands_alone(const SourceFile *source, int statement);
 // Whether lines can be put before and after it.
 bool source_has_own_lines(const SourceFile *source, int statement);
 // The number of #if, #else and #endif in a stretch; -1 if they do not pair up in it.

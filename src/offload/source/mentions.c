@@ -34,7 +34,7 @@ typedef struct {
 
 // A name with its subscripts and members.
 typedef struct {
-    Token name, after;
+    Token name, member, after; // `member` is the last one
     int arrows, subscripts;
     bool has_member, is_method, only_measures;
 } Path;
@@ -119,6 +119,7 @@ static Path read_path(Mentions *mentions, const SourceFile *source, Token name, 
             path.arrows += token_is(path.after, "->");
             path.has_member = true;
             path.after = token_next(path.after);
+            path.member = path.after;
             path.only_measures = token_is(path.after, "size") || token_is(path.after, "empty");
         } else {
             path.is_method = path.has_member && token_is(path.after, "(");
@@ -178,8 +179,7 @@ static unsigned effects_of(const Mentions *mentions, Path path, Prefix prefix, C
         !(path.subscripts == 1 && strstr(variable->full_type, "][")))
         return effects | (context.effects & OMITTED_WRITES_VARIABLE ? written : 0) |
                (context.effects & OMITTED_AT_ANY_TIME);
-    effects |= context.effects |
-               (context.stored && !is_assignment(path.after) ? OMITTED_LEAKS_TARGETS : 0);
+    effects |= context.effects | (context.stored && !is_assignment(path.after) ? GIVEN_AWAY : 0);
     if (variable && syntax_is_number(variable) && text_starts(variable->full_type, "const "))
         return effects & OMITTED_AT_ANY_TIME;
     bool may_be_array =
@@ -192,12 +192,14 @@ static unsigned effects_of(const Mentions *mentions, Path path, Prefix prefix, C
 static void follow(Mentions *mentions, Token name, Context context) {
     for (const Definition *definition = definitions_find(mentions->definitions, name); definition;
          definition = definitions_next(mentions->definitions, definition)) {
-        Hash key = hash_number((uintptr_t)definition, context.in_callee);
+        Hash key = hash_number(hash_number((uintptr_t)definition, context.in_callee),
+                               definition->is_macro ? context.effects << 1 | context.stored : 0);
         if (index_get(&mentions->followed, key) >= 0)
             continue;
         index_put(&mentions->followed, key, 0);
         Context own = inner(context, definition->is_macro ? context.effects : 0);
         own.in_callee |= !definition->is_macro;
+        own.stored = definition->is_macro && context.stored;
         own.parameters = definition->parameters;
         scan(mentions, definition->body, own);
     }
@@ -238,6 +240,19 @@ static bool may_take_references(const Mentions *mentions, Token name) {
     return may;
 }
 
+// Returns the `(` of `name<int>(`, or else the token after the name.
+static Token after_name(Token name) {
+    Token next = token_next(name), token = next;
+    for (int depth = 0; token_is(next, "<") && token.start < token.end &&
+                        !strchr(";{}()|", token.text[token.start]);
+         token = token_next(token)) {
+        depth += token_is(token, "<") - token_is(token, ">");
+        if (!depth)
+            return token_is(token_next(token), "(") ? token_next(token) : next;
+    }
+    return next;
+}
+
 static unsigned effects_on_arguments(Mentions *mentions, Token name, Context context) {
     char *word = token_copy(name);
     bool copies = text_among(word, copying), takes_values = text_among(word, taking_values);
@@ -250,7 +265,7 @@ static unsigned effects_on_arguments(Mentions *mentions, Token name, Context con
         mention(mentions, name, context, GIVEN_AWAY);
         return may_take_references(mentions, name) ? REFERENCED : GIVEN_AWAY;
     }
-    Token open = token_next(name);
+    Token open = after_name(name);
     const char *format = strstr(name.text + open.start, "%s");
     return takes_values && !(format && format < name.text + token_partner(open).start)
                ? 0
@@ -268,6 +283,7 @@ static void scan_directive(Mentions *mentions, const SourceFile *source, Token h
         int end = directive->statement < 0 ? directive->end
                                            : source->tree.nodes[directive->statement].end;
         mentions->effects |= OMITTED_CALLS;
+        mentions->offloads = true;
         EACH_TOKEN(token, source->text, token_next(hash).end, end)
         if (token_is_name(token) && !token_is_keyword(token))
             mention(mentions, token, context, OMITTED_READS_ALL | OMITTED_AT_ANY_TIME);
@@ -283,22 +299,48 @@ static bool declares_number(Token type) {
     return number;
 }
 
+// Whether what ends before `after` is assigned to, or has its address or a part taken.
+static bool is_used_as_place(Prefix prefix, Token after) {
+    return is_assignment(after) || token_is(after, "[") || token_is(after, ".") ||
+           token_is(after, "->") || has_prefix(prefix.before, prefix.earlier, '&') ||
+           follows_pair(prefix, "++") || follows_pair(prefix, "--");
+}
+
+static Token scan_call(Mentions *mentions, const SourceFile *source, Token name, Prefix prefix,
+                       Context context) {
+    Token open = after_name(name);
+    Context arguments = inner(context, effects_on_arguments(mentions, name, context) |
+                                           (context.effects & OMITTED_AT_ANY_TIME));
+    // A macro may stand for an element, as in `U(i, j) = 0`.
+    const Definition *definition = definitions_find(mentions->definitions, name);
+    if (definition && definition->is_macro) {
+        context.effects |=
+            is_used_as_place(prefix, token_next(token_partner(open))) ? REFERENCED : 0;
+        arguments.effects |= context.effects;
+        arguments.stored = context.stored;
+    }
+    follow(mentions, name, context);
+    return scan_brackets(mentions, source, open, arguments);
+}
+
 static Token scan_name(Mentions *mentions, const SourceFile *source, Token name, Prefix prefix,
                        Context context) {
-    Token next = token_next(name);
-    follow(mentions, name, context);
+    Token next = after_name(name);
+    if (token_is(next, "("))
+        return scan_call(mentions, source, name, prefix, context);
+    const Definition *macro = definitions_find(mentions->definitions, name);
+    Context of_macro = context;
+    of_macro.effects |= is_used_as_place(prefix, next) ? REFERENCED : 0;
+    follow(mentions, name, of_macro);
     if (token_is(next, "::") || (token_is_name(next) && !next.opens_line))
         return name;
-    if (token_is(next, "("))
-        return scan_brackets(mentions, source, next,
-                             inner(context, effects_on_arguments(mentions, name, context) |
-                                                (context.effects & OMITTED_AT_ANY_TIME)));
-    const Definition *macro = definitions_find(mentions->definitions, name);
     Path path = read_path(mentions, source, name, context);
     if (!declares_number(prefix.before) && !(macro && macro->is_macro))
         mention(mentions, name, context, effects_of(mentions, path, prefix, context));
     if (path.is_method && !path.only_measures) {
         mentions->effects |= OMITTED_CALLS;
+        mention(mentions, path.member, context, 0);
+        follow(mentions, path.member, context);
         return scan_brackets(mentions, source, path.after, inner(context, REFERENCED));
     }
     EACH_TOKEN(token, name.text, name.start, path.after.start)
@@ -384,6 +426,8 @@ static void scan(Mentions *mentions, TextRange code, Context given) {
 
 void mentions_add(Mentions *mentions, TextRange code, unsigned effects) {
     scan(mentions, code, (Context){.effects = effects});
+    for (int i = 0; mentions->offloads && i < mentions->count; i++)
+        mentions->items[i].effects |= OMITTED_ENTERS;
 }
 
 void mentions_release(Mentions *mentions) {

@@ -18,6 +18,7 @@ typedef struct {
     Mention *items;
     int count;
     unsigned effects; // those of no name
+    bool offloads;    // A function that the code calls has a directive.
     Index followed;   // the definitions that have been read
 } Mentions;
 

@@ -11,6 +11,8 @@ typedef struct {
     const SourceFile *source;
     const Syntax *nodes;
     int function;
+    TextRange conditional,
+        group; // From an #if to its #endif, and the part of that which is compiled.
 } Search;
 
 static bool has_statement_inside(const Search *search, int statement) {
@@ -23,8 +25,8 @@ static bool has_statement_inside(const Search *search, int statement) {
 static void add(const Search *search, Omission omission, unsigned effects) {
     omission.mentions =
         (Mentions){search->definitions, search->source, search->function, omission.at};
-    mentions_add(&omission.mentions, omission.code, effects);
-    omission.mentions.effects |= effects & OMITTED_OF_ARGUMENTS ? effects : 0;
+    mentions_add(&omission.mentions, omission.code, effects & ~(unsigned)OMITTED_JUMPS);
+    omission.mentions.effects |= effects & OMITTED_OF_ARGUMENTS ? effects : effects & OMITTED_JUMPS;
     if (omission.mentions.count || omission.mentions.effects)
         *APPEND(search->omissions->items, search->omissions->count) = omission;
     else
@@ -124,6 +126,34 @@ static bool has_whole_statements(TextRange code) {
     return !depth && (last == ';' || last == '}');
 }
 
+static bool is_named_in_other_group(const Search *search, const char *name) {
+    return source_has_word(search->source, search->conditional.from, search->group.from, name) ||
+           source_has_word(search->source, search->group.to, search->conditional.to, name);
+}
+
+// Another group of the same #if may give a variable another value.
+static void add_redeclared(const Search *search, int declaration) {
+    const Syntax *node = &search->nodes[declaration];
+    Omission omission = {.kind = OMISSION_OTHER,
+                         .code = {search->source, node->start, node->end},
+                         .at = node->end,
+                         .statement = -1};
+    omission.mentions =
+        (Mentions){search->definitions, search->source, search->function, node->end};
+    EACH_CHILD(child, &search->source->tree, declaration) {
+        const Syntax *variable = &search->nodes[child];
+        bool is_plain = variable->form != TYPE_KIND_ARRAY && variable->form != TYPE_KIND_RECORD;
+        if (variable->kind == SYNTAX_VARIABLE && is_plain &&
+            is_named_in_other_group(search, variable->name))
+            *APPEND(omission.mentions.items, omission.mentions.count) =
+                (Mention){.name = text_copy(variable->name),
+                          .is_local = true,
+                          .effects = OMITTED_WRITES_VARIABLE};
+    }
+    if (omission.mentions.count)
+        *APPEND(search->omissions->items, search->omissions->count) = omission;
+}
+
 // A declaration must stay in its scope, so only the statements between them are made optional.
 static void add_optional(const Search *search, TextRange code) {
     int block = source_innermost(search->source, code.from), from = code.from, count = 0;
@@ -141,6 +171,7 @@ static void add_optional(const Search *search, TextRange code) {
         if (count && source_conditionals(search->source, from, node->start) >= 0)
             *APPEND(search->omissions->variations, search->omissions->variation_count) =
                 (Variation){{search->source, from, node->start}};
+        add_redeclared(search, child);
         from = node->end;
         count = 0;
     }
@@ -151,27 +182,76 @@ static void add_optional(const Search *search, TextRange code) {
 
 static void search_stretch(const Search *search, int from, int to);
 
-static Token add_conditional(const Search *search, Token first, int limit) {
-    bool varies = false;
-    Token hash = first;
-    while (hash.start < limit && !opens_with(hash, "endif")) {
-        Token end = group_end(hash, limit);
-        TextRange code = {search->source, token_line_end(hash), end.start};
-        varies |= tests_a_macro(hash);
-        if (has_node(search, code, false)) {
-            if (varies)
-                add_optional(search, code);
-            search_stretch(search, code.from, code.to);
-        } else if (varies && is_between_statements(search, first.start)) {
-            OmissionKind kind = has_whole_statements(code) ? OMISSION_GROUP : OMISSION_OTHER;
-            add(search, (Omission){.kind = kind, .code = code, .at = first.start, .statement = -1},
-                0);
-        } else if (varies) {
-            add_within_statement(search, code, OMISSION_OTHER);
-        }
-        hash = end;
-    }
+static Token conditional_end(Token hash, int limit) {
+    while (hash.start < limit && !opens_with(hash, "endif"))
+        hash = group_end(hash, limit);
     return hash;
+}
+
+static bool has_code(TextRange code) {
+    EACH_TOKEN(token, code.source->text, code.from, code.to) {
+        if (!token.opens_line || !token_is(token, "#"))
+            return true;
+        token.end = token_line_end(token);
+    }
+    return false;
+}
+
+// Code such as `if (rank == 0)` decides whether the statement after it runs.
+static void add_partial_group(const Search *search, TextRange code, int at) {
+    add(search, (Omission){.kind = OMISSION_OTHER, .code = code, .at = at, .statement = -1},
+        OMITTED_JUMPS);
+    EACH_CHILD(child, &search->source->tree, source_innermost(search->source, at)) {
+        const Syntax *node = &search->nodes[child];
+        if (node->start < code.to)
+            continue;
+        if (node->kind != SYNTAX_DECLARATION && node->kind != SYNTAX_CASE &&
+            source_lead(search->source, child) == node->start)
+            *APPEND(search->omissions->variations, search->omissions->variation_count) =
+                (Variation){{search->source, node->start, node->end}};
+        return;
+    }
+}
+
+static void add_omitted_group(const Search *search, TextRange code, int at) {
+    bool has_label = source_has_word(code.source, code.from, code.to, "case") ||
+                     source_has_word(code.source, code.from, code.to, "default");
+    int choice = tree_node_at(&search->source->tree, at, SYNTAX_SWITCH);
+    // No compiled code may lead to an omitted `case`.
+    if (has_label && choice >= 0)
+        add(search,
+            (Omission){.kind = OMISSION_OTHER,
+                       .code = code,
+                       .at = search->nodes[choice].start,
+                       .statement = choice},
+            OMITTED_AT_ANY_TIME);
+    else if (!is_between_statements(search, at))
+        add_within_statement(search, code, OMISSION_OTHER);
+    else if (has_whole_statements(code))
+        add(search, (Omission){.kind = OMISSION_GROUP, .code = code, .at = at, .statement = -1}, 0);
+    else if (has_code(code))
+        add_partial_group(search, code, at);
+    else
+        add(search, (Omission){.kind = OMISSION_OTHER, .code = code, .at = at, .statement = -1}, 0);
+}
+
+static Token add_conditional(const Search *search, Token first, int limit) {
+    Token last = conditional_end(first, limit);
+    Search own = *search;
+    own.conditional = (TextRange){search->source, first.start, last.start};
+    bool varies = false;
+    for (Token hash = first; hash.start < last.start; hash = group_end(hash, limit)) {
+        own.group = (TextRange){search->source, token_line_end(hash), group_end(hash, limit).start};
+        bool is_compiled = has_node(search, own.group, false);
+        varies |= tests_a_macro(hash);
+        if (varies && is_compiled)
+            add_optional(&own, own.group);
+        else if (varies)
+            add_omitted_group(search, own.group, first.start);
+        if (is_compiled)
+            search_stretch(search, own.group.from, own.group.to);
+    }
+    return last;
 }
 
 static void search_stretch(const Search *search, int from, int to) {

@@ -47,25 +47,24 @@ static Change find_spellings(const SourceBuffers *originals) {
 
 SourceBuffers pragmas_spell_out(const SourceBuffers *originals) {
     Change change = find_spellings(originals);
-    SourceBuffers source_buffers = source_buffers_change(originals, &change);
+    SourceBuffers buffers = source_buffers_change(originals, &change);
     change_release(&change);
-    return source_buffers;
+    return buffers;
 }
 
 // Where the draft has just this directive, on a line that comes from the user's `origin`; or -1.
-static int find_unchanged(const SourceBuffer *source_buffer, int origin, const char *directive) {
-    const char *line = source_buffer->text;
-    for (int i = 0; i < source_buffer->line_count; i++, line += strcspn(line, "\n") + 1) {
-        int start = (int)(line - source_buffer->text) + (int)strspn(line, " \t");
-        if (source_buffer->origins[i] == origin &&
-            text_starts(source_buffer->text + start, directive) &&
-            token_at(source_buffer->text, start + (int)strlen(directive)).opens_line)
+static int find_unchanged(const SourceBuffer *draft, int origin, const char *directive) {
+    const char *line = draft->text;
+    for (int i = 0; i < draft->line_count; i++, line += strcspn(line, "\n") + 1) {
+        int start = (int)(line - draft->text) + (int)strspn(line, " \t");
+        if (draft->origins[i] == origin && text_starts(draft->text + start, directive) &&
+            token_at(draft->text, start + (int)strlen(directive)).opens_line)
             return start;
     }
     return -1;
 }
 
-SourceBuffers pragmas_restore(const SourceBuffers *originals, const SourceBuffers *source_buffers) {
+SourceBuffers pragmas_restore(const SourceBuffers *originals, const SourceBuffers *buffers) {
     Change spellings = find_spellings(originals), undoing = {0};
     for (const SourceEdit *edit = spellings.edits; edit < spellings.edits + spellings.count;
          edit++) {
@@ -73,33 +72,33 @@ SourceBuffers pragmas_restore(const SourceBuffers *originals, const SourceBuffer
         int line = 1;
         for (int i = 0; i < edit->start; i++)
             line += original[i] == '\n';
-        int start = find_unchanged(&source_buffers->items[edit->source], line, edit->text);
+        int start = find_unchanged(&buffers->items[edit->source], line, edit->text);
         if (start >= 0)
             *APPEND(undoing.edits, undoing.count) =
                 (SourceEdit){edit->source, start, start + (int)strlen(edit->text),
                              text_slice(original + edit->start, (size_t)(edit->end - edit->start))};
     }
-    SourceBuffers restored = source_buffers_change(source_buffers, &undoing);
+    SourceBuffers restored = source_buffers_change(buffers, &undoing);
     change_release(&undoing);
     change_release(&spellings);
     return restored;
 }
 
 // `_Pragma(#words)` makes a directive only if some code hands it the word `omp`.
-int pragmas_find_hidden(const SourceBuffers *source_buffers, int *source_buffer) {
+int pragmas_find_hidden(const SourceBuffers *buffers, int *draft) {
     int computed = -1;
     bool has_word = false;
-    for (int i = 0; i < source_buffers->count; i++) {
+    for (int i = 0; i < buffers->count; i++) {
         Token before = {""};
-        EACH_TOKEN(token, source_buffers->items[i].text, 0, INT_MAX) {
+        EACH_TOKEN(token, buffers->items[i].text, 0, INT_MAX) {
             bool is_operator = token_is(token, "_Pragma"), is_word = token_is(token, "omp");
             if ((is_operator && holds_directive(argument_of(token))) ||
                 (is_word && token_is(token_next(token), "::"))) {
-                *source_buffer = i;
+                *draft = i;
                 return token.start;
             }
             if (is_operator && computed < 0 && !is_string(argument_of(token))) {
-                *source_buffer = i;
+                *draft = i;
                 computed = token.start;
             }
             has_word |= holds_directive(token) || (is_word && !token_is(before, "pragma") &&

@@ -17,17 +17,17 @@ static double promise_of(const Transforms *transforms, const Span *span,
     EACH_ACCESS(access, accesses) {
         if (!access_is_use(access))
             continue;
-        int loops = access_count_loops(transforms->program_effects, span, access);
+        int loops = access_count_loops(transforms->program, span, access);
         // Of two spans with the same directives, the one that holds more of their loops is the
         // better.
-        promise += (double)program_effects_moved(transforms->program_effects, transforms->trace,
-                                                 access->effect)
-                       .bytes *
-                   (1 + 0.01 * loops);
+        promise +=
+            (double)program_effects_moved(transforms->program, transforms->trace, access->effect)
+                .bytes *
+            (1 + 0.01 * loops);
         repeats |= loops || (last &&
                              (last->directive != access->effect->directive ||
                               last->frame != access->effect->frame) &&
-                             program_effects_is_under(transforms->program_effects, last->frame,
+                             program_effects_is_under(transforms->program, last->frame,
                                                       access->origin->frame));
         last = access->effect;
     }
@@ -45,7 +45,7 @@ AliasGroup *alias_groups_find(const Transforms *transforms, const Span *span,
         int_set_add(&joined.objects, &access->effect->objects);
         int kept = 0, place = -1;
         for (int i = 0; i < *count; i++) {
-            bool meets = program_effects_meet(transforms->program_effects, &groups[i].objects,
+            bool meets = program_effects_meet(transforms->program, &groups[i].objects,
                                               &access->effect->objects);
             if (meets) {
                 int_set_add(&joined.objects, &groups[i].objects);
@@ -62,7 +62,7 @@ AliasGroup *alias_groups_find(const Transforms *transforms, const Span *span,
             groups[place] = joined;
     }
     for (AliasGroup *group = groups; group < groups + *count; group++) {
-        group->accesses = access_set_filter(transforms->program_effects, accesses, &group->objects);
+        group->accesses = access_set_filter(transforms->program, accesses, &group->objects);
         group->promise = promise_of(transforms, span, &group->accesses);
         EACH_ACCESS(access, &group->accesses)
         group->is_small |= access->effect->item && !access->effect->item->length &&
@@ -93,13 +93,13 @@ static bool is_same_directive(const Access *a, const Access *b) {
 }
 
 // Phrases the uses of one directive, and gives none if one of them has no words.
-static AliasGroup phrase_directive(const ProgramEffects *program_effects, const Span *span,
+static AliasGroup phrase_directive(const ProgramEffects *program, const Span *span,
                                    const AccessSet *accesses, const Access *first) {
-    AliasGroup own = {.guard = guard_of(program_effects, span, first)};
+    AliasGroup own = {.guard = guard_of(program, span, first)};
     for (const Access *access = first; access < accesses->items + accesses->count; access++) {
         if (!access_is_use(access) || !is_same_directive(access, first))
             continue;
-        if (!hoist_make(program_effects, span, access, APPEND(own.hoisted_items, own.count))) {
+        if (!hoist_make(program, span, access, APPEND(own.hoisted_items, own.count))) {
             forget_phrases(&own);
             break;
         }
@@ -116,16 +116,17 @@ static double rank_of(const AliasGroup *group) {
 }
 
 // The runtime would have to attach the device's array to the device's copy of the struct.
-static const Access *find_mapped_owner(const ProgramEffects *program_effects,
-                                       const AccessSet *accesses, const Access *use) {
+static const Access *find_mapped_owner(const ProgramEffects *program, const AccessSet *accesses,
+                                       const Access *use) {
     AccessSet reads = {0};
     const Access *found = NULL;
     if (strpbrk(use->effect->item->path, ".>"))
-        hoist_list_reads(program_effects, use->effect, &reads);
+        hoist_list_reads(program, use->effect, &reads);
     EACH_ACCESS(read, &reads)
     EACH_ACCESS(access, accesses)
-    if (access->effect->item && read->effect->tag.record &&
-        program_effects_meet(program_effects, &read->effect->objects, &access->effect->objects))
+    if (access->effect->item && !text_equal(access->effect->item->path, "this") &&
+        read->effect->tag.record &&
+        program_effects_meet(program, &read->effect->objects, &access->effect->objects))
         found = access;
     free(reads.items);
     return found;
@@ -137,7 +138,7 @@ char *alias_group_phrase(const Transforms *transforms, const Span *span, const A
     EACH_ACCESS(access, &group->accesses) {
         if (!access_is_use(access))
             continue;
-        const Access *owner = find_mapped_owner(transforms->program_effects, accesses, access);
+        const Access *owner = find_mapped_owner(transforms->program, accesses, access);
         if (owner)
             return transforms_explain(transforms, owner,
                                       "%s also maps the struct that points to it");
@@ -146,7 +147,7 @@ char *alias_group_phrase(const Transforms *transforms, const Span *span, const A
         AliasGroup own =
             last && is_same_directive(last, access)
                 ? (AliasGroup){0}
-                : phrase_directive(transforms->program_effects, span, &group->accesses, access);
+                : phrase_directive(transforms->program, span, &group->accesses, access);
         if (own.count && rank_of(&own) > rank_of(group)) {
             SWAP(group->hoisted_items, own.hoisted_items);
             SWAP(group->count, own.count);

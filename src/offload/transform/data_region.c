@@ -33,20 +33,20 @@ static char *span_blocker(const Transforms *transforms, const Span *span,
     for (int i = span->first; i <= span->last; i = source->tree.nodes[i].after) {
         int jump = source->tree.nodes[i].kind == SYNTAX_CASE ? i : tree_jump_from(&source->tree, i);
         char *place = jump < 0 ? NULL
-                               : program_effects_place(transforms->program_effects, source,
+                               : program_effects_place(transforms->program, source,
                                                        source->tree.nodes[jump].start);
         char *reason = place ? text_format("%s would leave a data region early", place) : NULL;
         free(place);
         if (reason)
             return reason;
     }
-    if (!span_is_plain(transforms->program_effects, span))
+    if (!span_is_plain(transforms->program, span))
         return text_copy("its function has a goto or a lambda, or several threads run it");
     if (!source_has_own_lines(source, span->first) || !source_has_own_lines(source, span->last) ||
         source_conditionals(source, span->from, span->to) < 0)
         return text_copy("the statements around it have no lines of their own");
     EACH_ACCESS(access, accesses)
-    if (access->exit && !access->exit->omission && transforms->program_effects->catches)
+    if (access->exit && !access->exit->omission && transforms->program->catches)
         return transforms_explain(transforms, access,
                                   "%s may throw an exception out of a data region");
     return NULL;
@@ -106,13 +106,13 @@ static void add_maps(const Span *span, const char *guard, const Strings *items, 
                           items->items[i], probe);
 }
 
-static void propose(const ProgramEffects *program_effects, const Span *span,
-                    const AliasGroup *group, const char *guard, Additions *plan) {
+static void propose(const ProgramEffects *program, const Span *span, const AliasGroup *group,
+                    const char *guard, Additions *plan) {
     Strings items = {0};
     add_items(span, group, plan, &items);
     add_maps(span, guard, &items, (Probe){.type = group->type, .proposal = ++plan->proposals},
              plan);
-    Updates updates = {.program_effects = program_effects,
+    Updates updates = {.program = program,
                        .additions = plan,
                        .proposal = plan->proposals,
                        .objects = &group->objects,
@@ -131,11 +131,15 @@ static void propose(const ProgramEffects *program_effects, const Span *span,
 
 // Its variables would be set even when the guard says that nothing is mapped.
 static bool may_follow_null(const AliasGroup *group) {
-    for (int i = 0; group->guard && i < group->count; i++)
-        if (group->hoisted_items[i].needs_variable && (strstr(group->hoisted_items[i].path, "->") ||
-                                                       strchr(group->hoisted_items[i].path, '*')))
-            return true;
-    return false;
+    bool may = false;
+    for (int i = 0; group->guard && i < group->count; i++) {
+        const char *path = group->hoisted_items[i].path;
+        char *owner =
+            text_slice(path, strlen(path) - (text_ends(path, ".data()") ? strlen(".data()") : 0));
+        may |= group->hoisted_items[i].needs_variable && !tokens_cannot_fail(owner);
+        free(owner);
+    }
+    return may;
 }
 
 static bool is_of_variables(const AliasGroup *group) {
@@ -155,7 +159,7 @@ static void add_region(Regions *regions, const Span *span, AliasGroup *groups, i
         bool fits = text_equal(group->guard, guard) || is_of_variables(group);
         if (!group->count || !fits)
             continue;
-        propose(regions->transforms->program_effects, span, group, guard, &plan);
+        propose(regions->transforms->program, span, group, guard, &plan);
         *APPEND(region.groups, region.count) = *group;
         *group = (AliasGroup){0};
     }
@@ -166,7 +170,7 @@ static void add_region(Regions *regions, const Span *span, AliasGroup *groups, i
 
 static void try_span(Regions *regions, Span span) {
     Transforms *transforms = regions->transforms;
-    AccessSet accesses = access_set_look(transforms->program_effects, &span);
+    AccessSet accesses = access_set_look(transforms->program, &span);
     int count;
     AliasGroup *groups = alias_groups_find(transforms, &span, &accesses, &count);
     char *blocker = count ? span_blocker(transforms, &span, &accesses) : NULL;
@@ -210,8 +214,8 @@ static void offer(Transforms *transforms, const Region *region, const Additions 
     if (!first)
         return;
     additions_write(plan, chosen, &change);
-    char *place = program_effects_place(transforms->program_effects, region->span.source,
-                                        region->span.from),
+    char *place =
+             program_effects_place(transforms->program, region->span.source, region->span.from),
          *item = hoist_text(first, first->path);
     change.summary = items == 1 ? text_format("%s: keep %s on the device", place, item)
                                 : text_format("%s: keep %d arrays on the device", place, items);
@@ -243,14 +247,14 @@ static void conclude(Transforms *transforms, const Region *region, const Additio
     free(chosen);
 }
 
-static bool offloads(const ProgramEffects *program_effects, const Span *span) {
-    EACH_FRAME(frame, program_effects) {
+static bool offloads(const ProgramEffects *program, const Span *span) {
+    EACH_FRAME(frame, program) {
         if (!frame->offloads || !span_is_in(span, frame))
             continue;
         EACH_EFFECT(effect, frame)
         if (effect->at >= span->from && effect->at < span->to &&
             (effect->item || (effect->kind == EFFECT_CALL && effect->callee != FRAME_OUTSIDE &&
-                              program_effects->frames[effect->callee].offloads)))
+                              program->frames[effect->callee].offloads)))
             return true;
     }
     return false;
@@ -262,7 +266,7 @@ static void try_block(Regions *regions, const SourceFile *source, int block) {
     int *statements = NULL, count = 0;
     EACH_CHILD(child, &source->tree, block) {
         Span span = span_of(source, child, child);
-        if (offloads(regions->transforms->program_effects, &span))
+        if (offloads(regions->transforms->program, &span))
             *APPEND(statements, count) = child;
     }
     for (int length = 0; length < count; length++) {
@@ -280,7 +284,7 @@ static void try_block(Regions *regions, const SourceFile *source, int block) {
 
 bool transform_data_region(Transforms *transforms, Error *error) {
     Regions regions = {transforms};
-    EACH_SOURCE(source, transforms->program_effects)
+    EACH_SOURCE(source, transforms->program)
     for (int i = source->tree.count - 1; i >= 0; i--)
         if (source->tree.nodes[i].kind == SYNTAX_BLOCK &&
             !source_governor(source, source->tree.nodes[i].start, 1U << DIRECTIVE_KERNEL))

@@ -16,11 +16,11 @@ typedef struct {
 } OwnerFunction;
 
 typedef struct {
-    const ProgramEffects *program_effects;
+    const ProgramEffects *program;
     const Trace *trace;
     const Effect *probe;
     IntSet objects;
-    AccessSet accesses;    // their touches in the whole program
+    AccessSet accesses;    // their touches in the whole whole_program
     char *member, *bounds; // in these, @ stands for the way to the object: "grid->", or nothing
     OwnerFunction birth;
     bool may_be_null;
@@ -103,8 +103,8 @@ static int statement_at(const CallContext *frame, int at) {
 
 // The nearest effect on the way to this one whose statement names the member, or NULL.
 static const Effect *naming_effect(const Lifetime *life, const Effect *effect) {
-    for (; effect; effect = life->program_effects->frames[effect->frame].call) {
-        const CallContext *frame = &life->program_effects->frames[effect->frame];
+    for (; effect; effect = life->program->frames[effect->frame].call) {
+        const CallContext *frame = &life->program->frames[effect->frame];
         int statement = statement_at(frame, effect->at);
         char *prefix = statement < 0 ? NULL : prefix_in(life, frame->source, statement);
         bool names = prefix != NULL;
@@ -116,19 +116,18 @@ static const Effect *naming_effect(const Lifetime *life, const Effect *effect) {
 }
 
 static OwnerFunction home_of(const Lifetime *life, const Effect *effect) {
-    return (OwnerFunction){life->program_effects->frames[effect->frame].source,
-                           life->program_effects->frames[effect->frame].function};
+    return (OwnerFunction){life->program->frames[effect->frame].source,
+                           life->program->frames[effect->frame].function};
 }
 
 // The function that is nearest to the allocation, and names the member.
 static const Effect *find_birth(const Lifetime *life) {
     for (int i = 0; i < life->objects.count; i++) {
-        const Object *object = &life->program_effects->objects[life->objects.items[i]];
-        const Effect *effect = object->storage >= STORAGE_FRESH
-                                   ? life->program_effects->frames[object->frame].effects
-                                   : NULL;
-        for (; effect; effect = life->program_effects->frames[effect->frame].call) {
-            const CallContext *frame = &life->program_effects->frames[effect->frame];
+        const Object *object = &life->program->objects[life->objects.items[i]];
+        const Effect *effect =
+            object->storage >= STORAGE_FRESH ? life->program->frames[object->frame].effects : NULL;
+        for (; effect; effect = life->program->frames[effect->frame].call) {
+            const CallContext *frame = &life->program->frames[effect->frame];
             const Syntax *function =
                 frame->function < 0 ? NULL : &frame->source->tree.nodes[frame->function];
             if (function &&
@@ -171,7 +170,7 @@ static bool add_entry(Lifetime *life) {
 }
 
 static void add_exit(Lifetime *life, const Effect *death) {
-    const CallContext *frame = &life->program_effects->frames[death->frame];
+    const CallContext *frame = &life->program->frames[death->frame];
     int statement = statement_at(frame, death->at);
     char *prefix = prefix_in(life, frame->source, statement);
     add_map(life, (Anchor){frame->source, statement}, prefix, DIRECTIVE_EXIT);
@@ -181,13 +180,13 @@ static void add_exit(Lifetime *life, const Effect *death) {
 static void add_updates(Lifetime *life, OwnerFunction home) {
     int body = tree_last_child(&home.source->tree, home.function);
     Span span = span_of(home.source, body + 1, tree_last_child(&home.source->tree, body));
-    AccessSet all = access_set_look(life->program_effects, &span),
-              accesses = access_set_filter(life->program_effects, &all, &life->objects);
+    AccessSet all = access_set_look(life->program, &span),
+              accesses = access_set_filter(life->program, &all, &life->objects);
     char *prefix = prefix_in(life, home.source, body);
     Strings items = {0};
     if (prefix)
         strings_adopt(&items, item_in(life, home, prefix));
-    Updates updates = {.program_effects = life->program_effects,
+    Updates updates = {.program = life->program,
                        .additions = life->plan,
                        .proposal = 1,
                        .objects = &life->objects,
@@ -228,8 +227,7 @@ static char *propose(Lifetime *life) {
                           : 0;
         if (access->effect->item)
             life->promise +=
-                (double)program_effects_moved(life->program_effects, life->trace, access->effect)
-                    .bytes;
+                (double)program_effects_moved(life->program, life->trace, access->effect).bytes;
         if (effect && access->effect->kind == EFFECT_FREE) {
             add_exit(life, effect);
         } else if (effect && index_get(&done, key) < 0) {
@@ -241,9 +239,9 @@ static char *propose(Lifetime *life) {
     return NULL;
 }
 
-static bool is_member(const ProgramEffects *program_effects, const Effect *probe) {
+static bool is_member(const ProgramEffects *program, const Effect *probe) {
     AccessSet reads = {0};
-    bool found = false, pure = hoist_list_reads(program_effects, probe, &reads);
+    bool found = false, pure = hoist_list_reads(program, probe, &reads);
     EACH_ACCESS(read, &reads)
     found |= read->effect->tag.record != 0;
     free(reads.items);
@@ -252,7 +250,7 @@ static bool is_member(const ProgramEffects *program_effects, const Effect *probe
 
 // The bounds may depend on the object and on constants, and on no other parameter.
 static bool is_self_contained(const Lifetime *life) {
-    const CallContext *frame = &life->program_effects->frames[life->probe->frame];
+    const CallContext *frame = &life->program->frames[life->probe->frame];
     char *own = replace_all(life->bounds, "@", ".");
     Strings names = {0};
     bool contained = true;
@@ -278,29 +276,29 @@ static void release(Lifetime *life) {
     free(life->bounds);
 }
 
-static void try_item(Transforms *transforms, const AccessSet *program, const Effect *probe,
+static void try_item(Transforms *transforms, const AccessSet *whole_program, const Effect *probe,
                      Lifetimes *all) {
     char *prefix = prefix_of(probe->item->path);
     Additions plan = {0};
-    Lifetime life = {transforms->program_effects,
+    Lifetime life = {transforms->program,
                      transforms->trace,
                      probe,
                      .member = text_copy(probe->item->path + strlen(prefix)),
                      .bounds = bounds_of(probe->item),
                      .plan = &plan};
     free(prefix);
-    if (!is_member(life.program_effects, probe) || !is_self_contained(&life)) {
+    if (!is_member(life.program, probe) || !is_self_contained(&life)) {
         release(&life);
         return;
     }
     // Other objects of the class share its code, and so its fate.
-    EACH_ACCESS(access, program)
+    EACH_ACCESS(access, whole_program)
     if (access->effect->item && text_ends(access->effect->item->path, life.member) &&
         (access->effect->item == probe->item ||
-         program_effects_meet(life.program_effects, &access->effect->objects, &life.objects)))
+         program_effects_meet(life.program, &access->effect->objects, &life.objects)))
         int_set_add(&life.objects, &access->effect->objects);
     int_set_add(&all->tried, &life.objects);
-    life.accesses = access_set_filter(life.program_effects, program, &life.objects);
+    life.accesses = access_set_filter(life.program, whole_program, &life.objects);
     char *reason = propose(&life);
     life.plan = NULL;
     if (reason) {
@@ -319,7 +317,7 @@ static void conclude(Transforms *transforms, const Lifetime *life, const Additio
         transforms_refuse(transforms, life->probe, reason, 0);
         return;
     }
-    char *place = program_effects_place(life->program_effects, life->birth.source,
+    char *place = program_effects_place(life->program, life->birth.source,
                                         life->birth.source->tree.nodes[life->birth.function].start);
     Change change = {.promise = life->promise, .component = additions_answer(plan, 1)->component};
     change.summary =
@@ -330,17 +328,17 @@ static void conclude(Transforms *transforms, const Lifetime *life, const Additio
 }
 
 bool transform_enter_exit(Transforms *transforms, Error *error) {
-    const ProgramEffects *program_effects = transforms->program_effects;
-    AccessSet program = {0};
+    const ProgramEffects *program = transforms->program;
+    AccessSet whole_program = {0};
     Lifetimes all = {0};
-    EACH_FRAME(frame, program_effects)
+    EACH_FRAME(frame, program)
     if (!frame->call && frame->offloads)
-        access_set_add(&program, program_effects, frame, -1, INT_MAX, NULL);
-    EACH_ACCESS(access, &program)
+        access_set_add(&whole_program, program, frame, -1, INT_MAX, NULL);
+    EACH_ACCESS(access, &whole_program)
     if (access_is_use(access) && access->effect->item->length &&
-        program_effects_moved(program_effects, transforms->trace, access->effect).count > 2 &&
-        !program_effects_meet(program_effects, &all.tried, &access->effect->objects))
-        try_item(transforms, &program, access->effect, &all);
+        program_effects_moved(program, transforms->trace, access->effect).count > 2 &&
+        !program_effects_meet(program, &all.tried, &access->effect->objects))
+        try_item(transforms, &whole_program, access->effect, &all);
     bool done = transforms_prove(transforms, all.plans, all.count, error);
     for (int i = 0; i < all.count; i++) {
         if (done)
@@ -351,6 +349,6 @@ bool transform_enter_exit(Transforms *transforms, Error *error) {
     free(all.items);
     free(all.plans);
     free(all.tried.items);
-    free(program.items);
+    free(whole_program.items);
     return done;
 }

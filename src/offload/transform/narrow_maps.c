@@ -33,10 +33,10 @@ static IntSet objects_of(const Region *region, const Item *item) {
 // Then the device may hold another value than the host, and a part may not lie within what is
 // there.
 static bool is_mapped_elsewhere(const Region *region, const IntSet *objects) {
-    EACH_FRAME(frame, region->transforms->program_effects)
+    EACH_FRAME(frame, region->transforms->program)
     EACH_EFFECT(effect, frame)
     if (effect->item && effect->directive->kind != DIRECTIVE_KERNEL &&
-        program_effects_meet(region->transforms->program_effects, &effect->objects, objects))
+        program_effects_meet(region->transforms->program, &effect->objects, objects))
         return true;
     return false;
 }
@@ -65,7 +65,7 @@ static MapDecision judge(const Region *region, const Item *item, double *promise
         return decision;
     IntSet objects = objects_of(region, item);
     AccessSet accesses =
-        access_set_filter(region->transforms->program_effects, &region->accesses, &objects);
+        access_set_filter(region->transforms->program, &region->accesses, &objects);
     decision.type = region->probes[item - region->directive->items].needed;
     bool apart = !is_mapped_elsewhere(region, &objects);
     double share = region->with_parts && apart && !has_pointer_use(region, item, &accesses)
@@ -109,9 +109,15 @@ static bool can_drop_rule(const Region *region, const MapDecision *decisions) {
     bool gains = false;
     if (!rule || !tokens_equal(rule->inside, "tofrom:scalar"))
         return false;
+    EACH_ACCESS(access, &region->accesses)
+    if (access->effect->omission)
+        return false;
     EACH_WITHIN(i, tree, region->directive->statement) {
         const Syntax *node = &tree->nodes[i];
-        if (node->kind != SYNTAX_NAME || !syntax_is_number(node) || node->known ||
+        // A complex number is a scalar too, and no item is made for it.
+        bool may_be_scalar = node->form <= TYPE_KIND_FLOAT || node->form == TYPE_KIND_VECTOR;
+        if (node->kind != SYNTAX_NAME || !may_be_scalar || strchr(node->full_type, '(') ||
+            node->known ||
             !tree_is_foreign(&region->source->tree, i, region->directive->statement) ||
             directive_lists(region->directive, node->name))
             continue;
@@ -178,7 +184,7 @@ static void narrow(Region region, Change *change) {
     const Directive *directive = region.directive;
     Span span = span_of(region.source, directive->statement, directive->statement);
     span.from = directive->start;
-    region.accesses = access_set_look(region.transforms->program_effects, &span);
+    region.accesses = access_set_look(region.transforms->program, &span);
     MapDecision *decisions = memory_new((size_t)directive->item_count, sizeof *decisions);
     for (int i = 0; i < directive->item_count; i++)
         decisions[i] = judge(&region, &directive->items[i], &change->promise);
@@ -195,7 +201,7 @@ static void narrow(Region region, Change *change) {
 static void offer(Transforms *transforms, const Probes *table, bool with_parts) {
     Change change = {0};
     int directives = 0;
-    EACH_SOURCE(source, transforms->program_effects)
+    EACH_SOURCE(source, transforms->program)
     EACH_DIRECTIVE(directive, source) {
         int before = change.count;
         if (directive->reached && directive->kind <= DIRECTIVE_DATA)
@@ -206,8 +212,8 @@ static void offer(Transforms *transforms, const Probes *table, bool with_parts) 
     }
     if (!change.count)
         return;
-    char *place = program_effects_place(transforms->program_effects,
-                                        &transforms->program_effects->sources[change.edits->source],
+    char *place = program_effects_place(transforms->program,
+                                        &transforms->program->sources[change.edits->source],
                                         change.edits->start);
     change.summary = directives > 1
                          ? text_format("%s: narrow the maps here and in %d more directives", place,
@@ -218,8 +224,8 @@ static void offer(Transforms *transforms, const Probes *table, bool with_parts) 
 }
 
 bool transform_narrow_maps(Transforms *transforms, Error *error) {
-    Probes table = probes_describe(transforms->program_effects);
-    EACH_SOURCE(source, transforms->program_effects)
+    Probes table = probes_describe(transforms->program);
+    EACH_SOURCE(source, transforms->program)
     EACH_DIRECTIVE(directive, source)
     for (int i = 0;
          directive->reached && directive->kind <= DIRECTIVE_DATA && i < directive->item_count;
@@ -229,7 +235,7 @@ bool transform_narrow_maps(Transforms *transforms, Error *error) {
         Probe *probe = &table.items[directive->probe + 1 + i];
         probe->proposal = site && site_copies(site).count && !probe->irregular;
     }
-    bool done = analysis_prove(transforms->program_effects, NULL, 0, &table, error);
+    bool done = analysis_prove(transforms->program, NULL, 0, &table, error);
     if (done) {
         offer(transforms, &table, true);
         offer(transforms, &table, false);

@@ -15,7 +15,7 @@ typedef struct {
 } RunStep;
 
 typedef struct {
-    const ProgramEffects *program_effects;
+    const ProgramEffects *program;
     const SourceFile *source;
     RunStep steps[MOST_STEPS];
     int count;
@@ -40,8 +40,7 @@ static bool fits_after(Overlap *run, int earlier, RunStep *step, Strings *shared
         EACH_ACCESS(new, &step->accesses) {
             bool maps = old->effect->item && new->effect->item;
             if (!(changes(old) || changes(new) || maps) ||
-                !program_effects_meet(run->program_effects, &old->effect->objects,
-                                      &new->effect->objects))
+                !program_effects_meet(run->program, &old->effect->objects, &new->effect->objects))
                 continue;
             const Item *a = item_of(old), *b = item_of(new);
             if (!step->kernel || !a || !b || !tokens_equal(a->text, b->text))
@@ -100,8 +99,8 @@ static bool extend(Overlap *run, int statement) {
     // Any directive that stands alone before it is a part of the step.
     span.from =
         run->count ? source->tree.nodes[run->steps[run->count - 1].statement].end : span.from;
-    step.accesses = access_set_look(run->program_effects, &span);
-    bool fits = span_is_plain(run->program_effects, &span) && is_quiet(source, &step);
+    step.accesses = access_set_look(run->program, &span);
+    bool fits = span_is_plain(run->program, &span) && is_quiet(source, &step);
     EACH_ACCESS(access, &step.accesses)
     fits &= !access->effect->directive || access->effect->directive == step.kernel;
     for (int i = 0; fits && i < run->count; i++)
@@ -165,7 +164,7 @@ static void offer(Transforms *transforms, const Overlap *run, int count) {
     change_add_directive(&change, run->source, run->steps[count - 1].statement, true, "",
                          "taskwait");
     char *place =
-        program_effects_place(transforms->program_effects, run->source, run->steps->kernel->start);
+        program_effects_place(transforms->program, run->source, run->steps->kernel->start);
     change.summary = text_format("%s: let %d statements run at once", place, count);
     free(place);
     if (change.promise > 0)
@@ -176,9 +175,9 @@ static void offer(Transforms *transforms, const Overlap *run, int count) {
 
 bool transform_nowait(Transforms *transforms, Error *error) {
     (void)error;
-    EACH_SOURCE(source, transforms->program_effects)
+    EACH_SOURCE(source, transforms->program)
     EACH_DIRECTIVE(directive, source) {
-        Overlap run = {transforms->program_effects, source};
+        Overlap run = {transforms->program, source};
         const Syntax *nodes = source->tree.nodes;
         int first = directive->statement;
         if (first < 0 || kernel_of(source, first) != directive)

@@ -12,7 +12,7 @@ void transforms_offer(Transforms *transforms, Change change) {
 
 void transforms_refuse(Transforms *transforms, const Effect *probe, char *reason, int length) {
     const TraceSite *site =
-        source_site(transforms->trace, transforms->program_effects->frames[probe->frame].source,
+        source_site(transforms->trace, transforms->program->frames[probe->frame].source,
                     probe->directive, probe->item);
     if (!transforms->reasons) {
         transforms->reason_count = transforms->trace->count;
@@ -39,7 +39,7 @@ void transforms_release(Transforms *transforms) {
 }
 
 char *transforms_explain(const Transforms *transforms, const Access *access, const char *format) {
-    char *place = access_describe(transforms->program_effects, access);
+    char *place = access_describe(transforms->program, access);
     const char *gap = strstr(format, "%s");
     char *reason = text_format("%.*s%s%s", (int)(gap - format), format, place, gap + 2);
     free(place);
@@ -54,18 +54,17 @@ bool transforms_device_writes(const AccessSet *accesses) {
 }
 
 bool transforms_prove(const Transforms *transforms, Additions *plans, int count, Error *error) {
-    Probes table = probes_describe(transforms->program_effects);
-    bool done = !count || analysis_prove(transforms->program_effects, plans, count, &table, error);
+    Probes table = probes_describe(transforms->program);
+    bool done = !count || analysis_prove(transforms->program, plans, count, &table, error);
     free(table.items);
     return done;
 }
 
-static char *place_of(const ProgramEffects *program_effects, const Probe *probe) {
+static char *place_of(const ProgramEffects *program, const Probe *probe) {
     char *real = realpath(probe->file, NULL), *place = NULL;
-    EACH_SOURCE(source, program_effects)
+    EACH_SOURCE(source, program)
     if (!place && text_equal(source->path, real) && source_offset(source, probe->line, 1) >= 0)
-        place =
-            program_effects_place(program_effects, source, source_offset(source, probe->line, 1));
+        place = program_effects_place(program, source, source_offset(source, probe->line, 1));
     free(real);
     return place ? place : text_copy("code outside the project");
 }
@@ -96,7 +95,7 @@ char *transforms_refusal(const Transforms *transforms, const Additions *plan, in
         return text_copy("another array of the region may be the same");
     if (!probe->refusal)
         return NULL;
-    char *place = place_of(transforms->program_effects, probe), *reason;
+    char *place = place_of(transforms->program, probe), *reason;
     const char *const *own = words[probe->refusal];
     bool is_named = *probe->callee && !text_starts(probe->callee, "_Z");
     if (probe->refusal == REFUSAL_CALL)

@@ -1,5 +1,5 @@
-// The ways to fix a program. The trace tells each where to look, and the insight what to propose.
-// What is offered has been proved (dataflow/proof.h).
+// The ways to fix a whole_program. The trace tells each where to look, and the insight what to
+// propose. What is offered has been proved (dataflow/proof.h).
 #pragma once
 
 #include "offload/analysis/accesses.h"
@@ -7,7 +7,7 @@
 
 // Starts with the first two.
 typedef struct {
-    const ProgramEffects *program_effects;
+    const ProgramEffects *program;
     const Trace *trace;
     Change *changes;
     int count;

@@ -43,9 +43,9 @@ static bool has_room(const SourceFile *source, int statement) {
                  *parent = &nodes[node->parent];
     bool alone = node->after == source->tree.count || nodes[node->after].start >= node->end;
     return source_has_own_lines(source, statement) ||
-           (alone && node->start > parent->start && source_lead(source, statement) == node->start &&
-            node->kind != SYNTAX_CASE && parent->kind != SYNTAX_CASE &&
-            parent->kind != SYNTAX_HINT &&
+           (alone && source_stands_alone(source, statement) && node->start > parent->start &&
+            source_lead(source, statement) == node->start && node->kind != SYNTAX_CASE &&
+            parent->kind != SYNTAX_CASE && parent->kind != SYNTAX_HINT &&
             (parent->kind == SYNTAX_BLOCK || node->kind != SYNTAX_DECLARATION) &&
             (source->text[node->end - 1] == ';' || source->text[node->end - 1] == '}') &&
             !source_conditionals(source, parent->start, node->end));
@@ -56,6 +56,7 @@ static void add(const Updates *updates, Anchor anchor, const char *guard, const 
     if ((!anchor.omission && !has_room(anchor.source, anchor.statement)) || !items->count ||
         (probe.type == MAP_FROM && !updates->device_writes))
         return;
+    anchor.direction = probe.type;
     Addition *addition = additions_at(updates->additions, anchor, DIRECTIVE_UPDATE, guard);
     probe.proposal = updates->proposal;
     for (int i = 0; i < items->count; i++)
@@ -165,7 +166,7 @@ static const CallContext *callee_of(const Updates *updates, int statement) {
         if (access->origin->at < node->start || access->origin->at >= node->end)
             continue;
         const CallContext *callee = access->origin->kind == EFFECT_CALL
-                                        ? &updates->program_effects->frames[access->origin->callee]
+                                        ? &updates->program->frames[access->origin->callee]
                                         : NULL;
         if (!callee || !callee->call || callee->function < 0 ||
             (found && found->call->at != callee->call->at))
@@ -196,7 +197,7 @@ static void enter_callee(const Updates *updates, int statement, bool finer) {
     if (body < 0 || callee->where != WHERE_HOST)
         return;
     Strings items = {0};
-    hoist_pass_in(updates->program_effects, callee, updates->items, &items);
+    hoist_pass_in(updates->program, callee, updates->items, &items);
     Updates inner = *updates;
     inner.items = &items;
     inner.source = callee->source;
@@ -204,8 +205,8 @@ static void enter_callee(const Updates *updates, int statement, bool finer) {
     inner.count = 0;
     inner.calls--;
     AccessSet all = {0};
-    access_set_add(&all, updates->program_effects, callee, -1, INT_MAX, NULL);
-    AccessSet accesses = access_set_filter(updates->program_effects, &all, updates->objects);
+    access_set_add(&all, updates->program, callee, -1, INT_MAX, NULL);
+    AccessSet accesses = access_set_filter(updates->program, &all, updates->objects);
     EACH_ACCESS(access, &accesses)
     updates_add_access(&inner, access->origin, access_kind(access));
     if (kinds_of(updates, statement, statement) & ON_DEVICE)

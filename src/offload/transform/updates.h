@@ -13,7 +13,7 @@ typedef struct {
 } UpdateAccess;
 
 typedef struct {
-    const ProgramEffects *program_effects;
+    const ProgramEffects *program;
     Additions *additions;
     int proposal;
     const IntSet *objects;

@@ -29,7 +29,7 @@ static const KnobSpec specs[] = {
     {"inline-instr-cost", GROUP_INLINING, STAGE_EARLY, 1, VALUES("2", "10"), "assumed cost of an inlined instruction", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS, .harmless = VALUES("2", "3")},
     // The rest of the function goes to .text, whatever section it was in.
     {"enable-partial-inlining", GROUP_INLINING, STAGE_IR, 1, ON, "inline the early exits of a function", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SECTIONS},
-    {"pgso", GROUP_INLINING, STAGE_IR, 0, OFF, "optimise lukewarm code for size", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES},
+    {"pgso", GROUP_INLINING, STAGE_IR, 0, OFF, "optimise lukewarm code for size", .dormant = true, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES},
     {"icp-max-prom", GROUP_INLINING, STAGE_IR, 1, VALUES("6", "1"), "targets tested before an indirect call", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SECTIONS},
 
     {"unroll-threshold", GROUP_UNROLLING, STAGE_IR, 3, VALUES("1000", "50", "3000"), "size of a fully unrolled loop", .effects = KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN, .harmless = VALUES("1000", "3000")},
@@ -100,7 +100,7 @@ static const KnobSpec specs[] = {
     {"tail-dup-placement", GROUP_TAILS, STAGE_MACHINE, 1, OFF, "copy blocks during layout", .effects = KNOB_EFFECT_NONE},
 
     {"enable-ext-tsp-block-placement", GROUP_LAYOUT, STAGE_MACHINE, 4, ON, "order blocks for fall-through and cache", .effects = KNOB_EFFECT_NONE},
-    {"apply-ext-tsp-for-size", GROUP_LAYOUT, STAGE_MACHINE, 0, ON, "order blocks for the fewest jumps, in code that is optimised for size", .effects = KNOB_EFFECT_NONE},
+    {"apply-ext-tsp-for-size", GROUP_LAYOUT, STAGE_MACHINE, 0, ON, "order blocks for the fewest jumps, in code that is optimised for size", .dormant = true, .effects = KNOB_EFFECT_NONE},
     {"force-precise-rotation-cost", GROUP_LAYOUT, STAGE_MACHINE, 3, ON, "choose a loop's top by frequencies", .effects = KNOB_EFFECT_NONE},
     {"loop-to-cold-block-ratio", GROUP_LAYOUT, STAGE_MACHINE, 2, VALUES("2", "50"), "rarity of a block moved out of its loop", .effects = KNOB_EFFECT_NONE},
     {"static-likely-prob", GROUP_LAYOUT, STAGE_MACHINE, 1, VALUES("60", "95"), "what counts as a likely branch", "profile-likely-prob", .effects = KNOB_EFFECT_NONE},
@@ -130,27 +130,27 @@ static const KnobSpec specs[] = {
     {"x86-machine-combiner", GROUP_SCHEDULING, STAGE_MACHINE, 1, OFF, "shorten chains of dependent instructions", .effects = KNOB_EFFECT_ROUNDING},
     {"disable-x86-lea-opt", GROUP_SCHEDULING, STAGE_MACHINE, 1, ON, "do not share address computations", .effects = KNOB_EFFECT_NONE},
 
-    {"fold", GROUP_LAYOUT, STAGE_DRIVER, 0, VALUES("on"), "have lld fold like code whose address is not taken, and the ends of strings", .since = 4, .effects = KNOB_EFFECT_SECTIONS},
+    {"fold", GROUP_LAYOUT, STAGE_DRIVER, 0, VALUES("on"), "have lld fold like code whose address is not taken, and the ends of strings", .effects = KNOB_EFFECT_SECTIONS},
     // It keeps one function's alias types for both, which full LTO then miscompiles, and it ignores
     // KCFI types (llvm-project#217629).
-    {"merge-functions", GROUP_INLINING, STAGE_DRIVER, 0, VALUES("on"), "keep one of several like functions", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_HARDENING | KNOB_EFFECT_SECTIONS | KNOB_EFFECT_WRONG_CODE},
+    {"merge-functions", GROUP_INLINING, STAGE_DRIVER, 0, VALUES("on"), "keep one of several like functions", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_HARDENING | KNOB_EFFECT_SECTIONS | KNOB_EFFECT_WRONG_CODE},
     // Its functions go to .text, and end in a bare `ret` even under -mfunction-return.
-    {"enable-machine-outliner", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("always", "never"), "make functions of repeated machine code", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_HARDENING | KNOB_EFFECT_SECTIONS, .harmless = VALUES("never")},
-    {"machine-outliner-reruns", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("1", "3"), "further rounds of outlining", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_HARDENING | KNOB_EFFECT_SECTIONS},
-    {"outliner-benefit-threshold", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("4", "12", "30"), "saving needed to outline machine code", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_HARDENING | KNOB_EFFECT_SECTIONS},
+    {"enable-machine-outliner", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("always", "never"), "make functions of repeated machine code", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_HARDENING | KNOB_EFFECT_SECTIONS, .harmless = VALUES("never")},
+    {"machine-outliner-reruns", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("1", "3"), "further rounds of outlining", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_HARDENING | KNOB_EFFECT_SECTIONS},
+    {"outliner-benefit-threshold", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("4", "12", "30"), "saving needed to outline machine code", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_HARDENING | KNOB_EFFECT_SECTIONS},
     // It keeps one region's alias types for all, which full LTO then miscompiles.
-    {"ir-outliner", GROUP_TAILS, STAGE_IR, 0, ON, "make functions of repeated code before it is generated", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS | KNOB_EFFECT_WRONG_CODE},
-    {"tail-merge-size", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("1", "2"), "shortest end of a block that is shared", .since = 4, .effects = KNOB_EFFECT_NONE},
-    {"greedy-regclass-priority-trumps-globalness", GROUP_REGISTERS, STAGE_MACHINE, 0, ON, "assign scarce registers first", .since = 4, .effects = KNOB_EFFECT_NONE},
-    {"skim", GROUP_PIPELINE, STAGE_DRIVER, 0, VALUES("on", "off"), "run a pass only on the functions where a model expects it to matter", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN, .harmless = VALUES("off")},
+    {"ir-outliner", GROUP_TAILS, STAGE_IR, 0, ON, "make functions of repeated code before it is generated", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS | KNOB_EFFECT_WRONG_CODE},
+    {"tail-merge-size", GROUP_TAILS, STAGE_MACHINE, 0, VALUES("1", "2"), "shortest end of a block that is shared", .effects = KNOB_EFFECT_NONE},
+    {"greedy-regclass-priority-trumps-globalness", GROUP_REGISTERS, STAGE_MACHINE, 0, ON, "assign scarce registers first", .effects = KNOB_EFFECT_NONE},
+    {"skim", GROUP_PIPELINE, STAGE_DRIVER, 0, VALUES("on", "off"), "run a pass only on the functions where a model expects it to matter", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN, .harmless = VALUES("off")},
     // The C library's checks of buffers need the optimiser.
-    {"passes", GROUP_PIPELINE, STAGE_DRIVER, 0, VALUES("off"), "run only the passes that correct code needs", .since = 5, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_HARDENING},
-    {"split-threshold-for-reg-with-hint", GROUP_REGISTERS, STAGE_MACHINE, 2, VALUES("25", "100"), "weight of keeping a value in its preferred register", .since = 4, .effects = KNOB_EFFECT_NONE},
-    {"regalloc-eviction-max-interference-cutoff", GROUP_REGISTERS, STAGE_MACHINE, 1, VALUES("3", "50"), "most values that one may evict from a register", .since = 4, .effects = KNOB_EFFECT_NONE},
-    {"enable-split-loopiv-heuristic", GROUP_REGISTERS, STAGE_MACHINE, 1, OFF, "weigh a loop's counter more when splitting", .since = 4, .effects = KNOB_EFFECT_NONE},
+    {"passes", GROUP_PIPELINE, STAGE_DRIVER, 0, VALUES("off"), "run only the passes that correct code needs", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_HARDENING},
+    {"split-threshold-for-reg-with-hint", GROUP_REGISTERS, STAGE_MACHINE, 2, VALUES("25", "100"), "weight of keeping a value in its preferred register", .effects = KNOB_EFFECT_NONE},
+    {"regalloc-eviction-max-interference-cutoff", GROUP_REGISTERS, STAGE_MACHINE, 1, VALUES("3", "50"), "most values that one may evict from a register", .effects = KNOB_EFFECT_NONE},
+    {"enable-split-loopiv-heuristic", GROUP_REGISTERS, STAGE_MACHINE, 1, OFF, "weigh a loop's counter more when splitting", .effects = KNOB_EFFECT_NONE},
     // It turns many selects into branches, those made from masks among them.
-    {"fast-isel", GROUP_SCHEDULING, STAGE_MACHINE, 0, VALUES("true", "false"), "choose instructions quickly rather than well", .since = 4, .effects = KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN, .harmless = VALUES("false")},
-    {"optimize-regalloc", GROUP_REGISTERS, STAGE_MACHINE, 0, VALUES("false", "true"), "allocate registers with care", .since = 4, .effects = KNOB_EFFECT_SLOWDOWN, .harmless = VALUES("true")},
+    {"fast-isel", GROUP_SCHEDULING, STAGE_MACHINE, 0, VALUES("true", "false"), "choose instructions quickly rather than well", .effects = KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN, .harmless = VALUES("false")},
+    {"optimize-regalloc", GROUP_REGISTERS, STAGE_MACHINE, 0, VALUES("false", "true"), "allocate registers with care", .effects = KNOB_EFFECT_SLOWDOWN, .harmless = VALUES("true")},
 };
 // clang-format on
 

@@ -353,22 +353,6 @@ static void write_measured(const Recipe *recipe, json_t *root) {
     json_object_set_new(root, "measured", measured);
 }
 
-// The oldest that can hold it, so that a team need not upgrade all at once.
-static int version_for(const Recipe *recipe) {
-    if (recipe->guarded)
-        return RECIPE_VERSION;
-    int version = recipe->goal > GOAL_SIZE                         ? 4
-                  : recipe->goal == GOAL_SIZE || recipe->unchecked ? 3
-                                                                   : 2;
-    for (int i = 0; i < recipe->decision_count; i++) {
-        int needed = knob_version(recipe->decisions[i].knob, recipe->decisions[i].value);
-        version = needed > version ? needed : version;
-    }
-    for (int i = 0; i < recipe->link_count; i++)
-        version = version < 4 && strchr("sz", recipe->links[i].level) ? 4 : version;
-    return version;
-}
-
 static json_t *write_recipe(const Recipe *recipe) {
     json_t *root = json_pack("{s:s,s:s}", "compiler", recipe->compiler, "target", recipe->target);
     if (recipe->other)
@@ -394,8 +378,8 @@ void recipe_print(const Recipes *recipes, Buffer *text) {
     for (int i = 0; recipes->count > 1 && i < recipes->count; i++)
         json_array_append_new(member(root, "programs", json_array),
                               write_recipe(&recipes->items[i]));
-    int version = recipes->count == 1 ? version_for(recipes->items) : RECIPE_VERSION;
-    json_object_set_new(root, "version", json_integer(version));
+
+    json_object_set_new(root, "version", json_integer(RECIPE_VERSION));
     char *printed = json_dumps(root, JSON_INDENT(2) | JSON_SORT_KEYS | JSON_REAL_PRECISION(6));
     buffer_format(text, "%s\n", printed);
     free(printed);

@@ -25,7 +25,7 @@ static const KnobSpec specs[] = {
     {"param.inline-min-speedup", GROUP_INLINING, STAGE_IR, 4, VALUES("3", "40"), "percent saved that justifies any inlining", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SECTIONS},
     {"param.large-stack-frame-growth", GROUP_INLINING, STAGE_IR, 2, VALUES("5000"), "percent by which inlining may grow a frame", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SECTIONS},
     // Code that is not hot is optimised for size, and so gets fewer conditional moves.
-    {"param.hot-bb-count-ws-permille", GROUP_INLINING, STAGE_IR, 0, VALUES("999", "900"), "share of the profile that counts as hot", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SECTIONS},
+    {"param.hot-bb-count-ws-permille", GROUP_INLINING, STAGE_IR, 0, VALUES("999", "900"), "share of the profile that counts as hot", .dormant = true, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SECTIONS},
     {"param.early-inlining-insns", GROUP_INLINING, STAGE_EARLY, 3, VALUES("60", "6"), "size of what is inlined first", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SECTIONS},
     {"finline-functions-called-once", GROUP_INLINING, STAGE_IR, 4, OFF, "inline a function into its only caller", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SECTIONS},
     {"fpartial-inlining", GROUP_INLINING, STAGE_IR, 2, OFF, "inline the early exits of a function", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SECTIONS},
@@ -62,7 +62,7 @@ static const KnobSpec specs[] = {
     {"fsplit-paths", GROUP_BRANCHES, STAGE_IR, 3, OFF, "copy a loop's end into its branches", .effects = KNOB_EFFECT_ROUNDING},
     {"param.max-jump-thread-duplication-stmts", GROUP_BRANCHES, STAGE_EARLY, 2, VALUES("60", "4"), "size of a block copied to skip a test", .effects = KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES},
     {"param.case-values-threshold", GROUP_BRANCHES, STAGE_IR, 2, VALUES("16", "1000"), "fewest cases in a jump table", .effects = KNOB_EFFECT_SLOWDOWN},
-    {"fprofile-partial-training", GROUP_BRANCHES, STAGE_IR, 0, ON, "optimise for speed what the profile never saw", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SECTIONS},
+    {"fprofile-partial-training", GROUP_BRANCHES, STAGE_IR, 0, ON, "optimise for speed what the profile never saw", .dormant = true, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SECTIONS},
 
     {"ftree-pre", GROUP_SCALARS, STAGE_IR, 4, OFF, "remove partly redundant work", .effects = KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES},
     {"ftree-partial-pre", GROUP_SCALARS, STAGE_IR, 2, OFF, "compute early what is only perhaps needed", .effects = KNOB_EFFECT_ROUNDING},
@@ -109,19 +109,19 @@ static const KnobSpec specs[] = {
     {"fschedule-insns", GROUP_SCHEDULING, STAGE_IR, 0, ON, "schedule before registers are allocated", "fsched-pressure", .effects = KNOB_EFFECT_WRONG_CODE},
     {"fschedule-insns2", GROUP_SCHEDULING, STAGE_IR, 3, OFF, "schedule after registers are allocated", .effects = KNOB_EFFECT_NONE},
 
-    {"finline-small-functions", GROUP_INLINING, STAGE_IR, 0, OFF, "inline functions that seem smaller than their call", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS},
-    {"param.max-inline-insns-size", GROUP_INLINING, STAGE_IR, 0, VALUES("2", "5", "10"), "size of what is inlined when optimising for size", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SECTIONS},
-    {"fipa-sra", GROUP_INLINING, STAGE_EARLY, 0, OFF, "pass the parts of a structure one by one", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING},
-    {"ftree-loop-optimize", GROUP_LOOPS, STAGE_IR, 0, OFF, "optimise loops at all", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
-    {"ftree-scev-cprop", GROUP_LOOPS, STAGE_IR, 0, OFF, "compute a loop's final values directly", .since = 4, .effects = KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN},
-    {"ftree-dominator-opts", GROUP_BRANCHES, STAGE_IR, 0, OFF, "simplify by the tests that lead to a block", .since = 4, .effects = KNOB_EFFECT_ROUNDING},
-    {"fthread-jumps", GROUP_BRANCHES, STAGE_EARLY, 0, OFF, "copy a block to skip a test", .since = 4, .effects = KNOB_EFFECT_ROUNDING},
+    {"finline-small-functions", GROUP_INLINING, STAGE_IR, 0, OFF, "inline functions that seem smaller than their call", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS},
+    {"param.max-inline-insns-size", GROUP_INLINING, STAGE_IR, 0, VALUES("2", "5", "10"), "size of what is inlined when optimising for size", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SECTIONS},
+    {"fipa-sra", GROUP_INLINING, STAGE_EARLY, 0, OFF, "pass the parts of a structure one by one", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING},
+    {"ftree-loop-optimize", GROUP_LOOPS, STAGE_IR, 0, OFF, "optimise loops at all", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
+    {"ftree-scev-cprop", GROUP_LOOPS, STAGE_IR, 0, OFF, "compute a loop's final values directly", .effects = KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN},
+    {"ftree-dominator-opts", GROUP_BRANCHES, STAGE_IR, 0, OFF, "simplify by the tests that lead to a block", .effects = KNOB_EFFECT_ROUNDING},
+    {"fthread-jumps", GROUP_BRANCHES, STAGE_EARLY, 0, OFF, "copy a block to skip a test", .effects = KNOB_EFFECT_ROUNDING},
     // A switch that is no table of values takes a branch.
-    {"ftree-switch-conversion", GROUP_BRANCHES, STAGE_EARLY, 0, OFF, "turn a switch into a table of values", .since = 4, .effects = KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
-    {"ftree-forwprop", GROUP_SCALARS, STAGE_EARLY, 0, OFF, "combine a value with its uses", .since = 4, .effects = KNOB_EFFECT_ROUNDING},
-    {"param.min-crossjump-insns", GROUP_TAILS, STAGE_IR, 0, VALUES("1", "3"), "shortest end of a block that is shared", .since = 4, .effects = KNOB_EFFECT_NONE},
-    {"fcaller-saves", GROUP_REGISTERS, STAGE_IR, 0, OFF, "keep values in registers that calls overwrite", .since = 4, .effects = KNOB_EFFECT_NONE},
-    {"fsplit-wide-types", GROUP_REGISTERS, STAGE_IR, 0, OFF, "give each half of a wide value its own register", .since = 4, .effects = KNOB_EFFECT_NONE},
+    {"ftree-switch-conversion", GROUP_BRANCHES, STAGE_EARLY, 0, OFF, "turn a switch into a table of values", .effects = KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
+    {"ftree-forwprop", GROUP_SCALARS, STAGE_EARLY, 0, OFF, "combine a value with its uses", .effects = KNOB_EFFECT_ROUNDING},
+    {"param.min-crossjump-insns", GROUP_TAILS, STAGE_IR, 0, VALUES("1", "3"), "shortest end of a block that is shared", .effects = KNOB_EFFECT_NONE},
+    {"fcaller-saves", GROUP_REGISTERS, STAGE_IR, 0, OFF, "keep values in registers that calls overwrite", .effects = KNOB_EFFECT_NONE},
+    {"fsplit-wide-types", GROUP_REGISTERS, STAGE_IR, 0, OFF, "give each half of a wide value its own register", .effects = KNOB_EFFECT_NONE},
 };
 // clang-format on
 

@@ -21,12 +21,12 @@ static const KnobSpec common[] = {
     // With wider vector registers, vectors are passed in another way.
     {"native", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "use all instructions of the CPU that compiles", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_ABI | KNOB_EFFECT_CPU},
     {"fast-math", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "reorder floating-point arithmetic", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING},
-    {"rounding", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "tune also code whose floating-point rounding may then change", .since = 6, .effects = KNOB_EFFECT_ROUNDING},
-    {"sections", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "leave out functions and data that nothing uses", .since = 4, .effects = KNOB_EFFECT_SECTIONS},
-    {"cold", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.5", "0.1", "2", "5"), "compile quickly the files that take less than this percentage of the time", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
+    {"rounding", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "tune also code whose floating-point rounding may then change", .effects = KNOB_EFFECT_ROUNDING},
+    {"sections", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "leave out functions and data that nothing uses", .effects = KNOB_EFFECT_SECTIONS},
+    {"cold", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.5", "0.1", "2", "5"), "compile quickly the files that take less than this percentage of the time", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
     // The C library's checks of buffers need the optimiser.
-    {"bare", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.1", "0.5", "2"), "leave unoptimised the files that take less than this percentage of the time", .since = 5, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_HARDENING},
-    {"calls", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "inline call by call, for size", .since = 4, .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS},
+    {"bare", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.1", "0.5", "2"), "leave unoptimised the files that take less than this percentage of the time", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_HARDENING},
+    {"calls", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "inline call by call, for size", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS},
 };
 
 static const KnobSpec of_functions[] = {
@@ -131,15 +131,6 @@ unsigned knob_effects(const char *name, const char *value) {
     bool loses_passes = text_equal(name, ORDER_KNOB) || text_among(value, LIST("drop *", "move *"));
     return KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES |
            (loses_passes ? KNOB_EFFECT_SLOWDOWN : 0);
-}
-
-int knob_version(const char *name, const char *value) {
-    const KnobSpec *spec = knob_spec_named(name);
-    if (heuristic_named(name))
-        return 4;
-    if (spec && (spec->since || !text_among(value, spec->values)))
-        return spec->since ? spec->since : 4;
-    return text_equal(name, ORDER_KNOB) || text_equal(value, "z") ? 3 : 2;
 }
 
 const char *compiler_kind_name(CompilerKind compiler_kind) {

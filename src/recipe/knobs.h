@@ -69,9 +69,9 @@ typedef struct {
     int promise;               // 1 to 9: how early the search tries it; 0 for never
     const char *const *values; // ends in NULL; the likeliest first
     const char *about;
-    const char *twin; // a second option that gets the same value, or NULL
-    int since;        // the version of the recipe's format that brought it, if that is after 3
-    unsigned effects; // never 0
+    const char *twin;            // a second option that gets the same value, or NULL
+    bool dormant;                // the space for speed holds the knob, although its promise is 0
+    unsigned effects;            // never 0
     const char *const *harmless; // its values that do not have KNOB_EFFECT_SLOWDOWN; may be NULL
 } KnobSpec;
 
@@ -114,9 +114,6 @@ typedef enum { SAVING_BYTES, SAVING_SECONDS, SAVING_COUNT } Saving;
 
 const Priority *priority_named(Saving saving, const char *name); // or NULL
 bool priority_has(const char *name, const char *value);
-
-// The oldest version of the recipe's format that can hold this decision.
-int knob_version(const char *name, const char *value);
 
 // Bits of Effect, also for a decision that has no row.
 unsigned knob_effects(const char *name, const char *value);

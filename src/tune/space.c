@@ -159,7 +159,7 @@ static double emphasis_on(const BuildSpace *choices, Aim aim) {
 static void add_table(BuildSpace *choices, Scope scope, const KnobTable *table) {
     static const Aim aims[SAVING_COUNT] = {AIM_SIZE, AIM_COMPILE_TIME};
     EACH_SPEC (spec, table) {
-        if (emphasis_on(choices, AIM_SPEED) > 0 && (spec->promise || !spec->since))
+        if (emphasis_on(choices, AIM_SPEED) > 0 && (spec->promise || spec->dormant))
             add_values(choices, scope, table, spec, spec->values,
                        spec->promise * emphasis_on(choices, AIM_SPEED));
         for (Saving saving = 0; !scope.meaning.function.symbol && saving < SAVING_COUNT; saving++) {

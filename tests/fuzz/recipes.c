@@ -104,7 +104,6 @@ bool fuzz_decision(const Buffer *input) {
          *value = text_slice(equals + 1, strcspn(equals + 1, "\n"));
     bool taken =
         knob_accepts(knob, value, SCOPE_BUILD) || knob_accepts(knob, value, SCOPE_FUNCTION);
-    HOLD(!taken || knob_version(knob, value) <= RECIPE_VERSION);
     if (taken && heuristic_named(knob))
         check_formula(value, heuristic_named(knob)->terms);
     if (taken && edit_is_knob(knob))

@@ -119,6 +119,17 @@ use_released() {
     cp released.json honecc-recipe/recipe.json
 }
 
+# `explain` lists every decision of the released recipe, and no other. Its JSON is left in $OUT.
+assert_all_decisions_are_read() {
+    local decisions
+    decisions=$(jq -c '[.build, .files[], .functions[][].decisions | to_entries[] | [.key, .value]]' released.json)
+    expect 0 honecc explain --json
+    assert_json "([.decisions[] | [.knob, .value]] | sort) == ($decisions | sort)"
+}
+
+# The recipes of versions 2 and 3 know this source as medley.c.
+copy_released_source() { cp "$TESTS/fixtures/many-passes.c" medley.c; }
+
 # labels: sanitized
 test_the_recipe_and_the_store_of_version_1_still_work() {
     copy_counter
@@ -133,7 +144,7 @@ test_the_recipe_and_the_store_of_version_1_still_work() {
 }
 
 test_a_recipe_of_version_2_still_finds_its_functions_and_loops() {
-    cp "$TESTS/fixtures/many-passes.c" medley.c
+    copy_released_source
     blank_recipe "$CLANG" -O3
     use_released recipe-2.json
     expect 0 honecc "$CLANG" -O3 medley.c -o app
@@ -141,28 +152,49 @@ test_a_recipe_of_version_2_still_finds_its_functions_and_loops() {
     [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
 }
 
-# The fixture has every kind of decision of its version.
-test_a_recipe_of_version_3_is_read_whole_and_still_builds() {
-    cp "$TESTS/fixtures/many-passes.c" medley.c
+# The fixture has every kind of decision of its version. `expected` is what the plain build prints.
+use_recipe_of_version_3() {
+    copy_released_source
     echo 'int cold(int n) { return n / 10; }' >cold.c
     "$CLANG" -O3 medley.c cold.c -o plain
-    "$CLANG" -Oz -c cold.c -o small.o
+    ./plain >expected
     blank_recipe "$CLANG" -O3
-    use_released recipe-3.json
-    echo 'never read' >counts
-    use_profile counts gcdas
-    expect 0 honecc explain --json
-    assert_json ".goal == \"size\" and .unchecked and ([.decisions[] | [.knob, .value]] | sort) ==
-        $(jq -c '[.build, .files[], .functions[][].decisions | to_entries[] | [.key, .value]] | sort' released.json)"
-    # These need a profile or one version of GCC, or change the sum.
+    use_released recipe-3/recipe.json
+    cp "$RELEASED"/recipe-3/*.gcdas honecc-recipe
+}
+
+test_a_recipe_of_version_3_is_read_whole_and_builds_with_its_profile() {
+    use_recipe_of_version_3
+    assert_all_decisions_are_read
+    assert_json '.goal == "size" and .unchecked'
+    [[ "gcc $(gcc -dumpfullversion)" == "$(jq -r .other released.json)" ]] ||
+        skip "the profile is for another version of GCC"
+    expect 0 honecc "$CLANG" -O3 -c medley.c cold.c
+    assert_stderr_lacks .
+    expect 0 honecc "$CLANG" -O3 medley.o cold.o -o app
+    # Clang folds the constructor away and GCC does not, so a guard keeps the file from LTO.
+    assert_one_warning
+    assert_stderr 'medley.c is kept out of LTO'
+    # fast-math may change the last word, which is a sum of floats.
+    ./app >found
+    assert_same <(cut -d' ' -f1,2 found) <(cut -d' ' -f1,2 expected)
+    # A changed function is found out only if the profile is really read.
+    sed -i 's/total += (i \* i) ^ count;/if (i % 3) &/' medley.c
+    expect 0 honecc "$CLANG" -O3 -c medley.c
+    assert_stderr 'compiled without their profile'
+}
+
+test_a_recipe_of_version_3_still_applies_its_decisions_for_clang() {
+    use_recipe_of_version_3
+    "$CLANG" -Oz -c cold.c -o small.o
+    # These choose GCC, or change the sum.
     edit_recipe 'del(.profile, .build["pgo", "compiler", "native", "fast-math"])'
     expect 0 honecc "$CLANG" -O3 -c medley.c cold.c
     assert_stderr_lacks .
     assert_same <(code_of cold.o cold) <(code_of small.o cold)
     expect 0 honecc "$CLANG" -O3 medley.o cold.o -o app
     assert_stderr_lacks .
-    ./plain >"$TOP/expected"
-    assert_output_file "$TOP/expected" ./app
+    assert_output_file expected ./app
     [[ $(code_of app sum) == *prefetch* && $(code_of app squares) == *imul* && $(code_of app squares) != *xmm* ]]
 }
 
@@ -179,10 +211,9 @@ test_a_recipe_of_version_4_is_read_whole_and_builds_with_its_profile() {
     blank_recipe "$CLANG" -O2
     use_released recipe-4/recipe.json
     cp "$RELEASED"/recipe-4/*.profdata honecc-recipe
-    expect 0 honecc explain --json
-    assert_json ".goal == \"energy\" and .gain == $(jq .measured.gain released.json) and any(.decisions[]; .place == \"work.c:5\") and
-        ([.decisions[] | [.knob, .value]] | sort) ==
-        $(jq -c '[.build, .files[], .functions[][].decisions | to_entries[] | [.key, .value]] | sort' released.json)"
+    assert_all_decisions_are_read
+    assert_json '.goal == "energy" and any(.decisions[]; .place == "work.c:5")'
+    assert_json ".gain == $(jq .measured.gain released.json)"
     expect 0 make -s CC="honecc $CLANG"
     assert_one_warning
     assert_stderr 'goes without merge-functions'
@@ -201,6 +232,28 @@ test_a_recipe_of_version_5_is_read_whole_and_leaves_a_file_unoptimised() {
     [[ $(./app 1001) == 3003 && $(code_of app step) == *'(%rbp)'* && $(code_of app work) != *'(%rbp)'* ]]
     edit_recipe '.version = 8'
     refuses_newer honecc-recipe/recipe.json tune --build "$MAKE" --run "$RUN"
+}
+
+test_a_recipe_of_version_6_is_read_whole_and_does_not_warn_of_what_it_excludes() {
+    copy_counter
+    echo 'int tool(void) { return 0; }' >apart.c
+    cat >build.sh <<END
+honecc $CLANG -O2 -c main.c work.c step.c
+honecc $CLANG -O2 -fno-lto -c apart.c
+honecc $CLANG main.o work.o step.o apart.o -o app
+END
+    blank_recipe "$CLANG" -O2
+    use_released recipe-6.json
+    assert_all_decisions_are_read
+    assert_json ".excluded == $(jq -c .excluded released.json)"
+    expect 0 sh -e build.sh
+    assert_stderr_lacks .
+    assert_output_words 3003 ./app 1001
+    # Only LTO can inline step().
+    [[ $(code_of app work) && $(code_of app work) != *'<step'* ]]
+    edit_recipe '.excluded = []'
+    expect 0 sh -e build.sh
+    assert_stderr 'apart.c is kept out of LTO'
 }
 
 test_kernels_of_version_1_are_read_whole() {

@@ -21,14 +21,26 @@ expect() {
     ((status == $1)) || fail "status $status instead of $1: ${*:2}"
 }
 
+# assert_stdout REGEX, and the like: these check the streams of the last `expect`.
 assert_stdout() { grep -qE -- "$1" "$OUT" || fail "standard output lacks: $1"; }
 assert_stderr() { grep -qE -- "$1" "$ERR" || fail "standard error lacks: $1"; }
 assert_stderr_lacks() { ! grep -qE -- "$1" "$ERR" || fail "standard error has: $1"; }
+assert_one_warning() { [[ $(grep -c 'honecc: warning' "$ERR") == 1 ]] || fail "not exactly one warning"; }
+
+# assert_json JQ_FILTER: standard output is one JSON value, of which the filter is true.
 assert_json() { jq -es "length == 1 and (.[0] | $1)" "$OUT" >/dev/null || fail "not true of the JSON: $1"; }
-assert_same() { diff -a "$1" "$2" >"$TOP/differences" || { head -c 600 "$TOP/differences" >&2; false; } || fail "$1 and $2 differ"; }
+
+# assert_same FILE FILE
+assert_same() {
+    diff -a "$1" "$2" >"$TOP/differences" && return
+    head -c 600 "$TOP/differences" >&2
+    fail "$1 and $2 differ"
+}
+
 assert_different() { ! cmp -s "$1" "$2" || fail "$1 and $2 are the same"; }
 assert_absent() { [[ ! -e $1 ]] || fail "$1 exists"; }
-assert_one_warning() { [[ $(grep -c 'honecc: warning' "$ERR") == 1 ]] || fail "not exactly one warning"; }
+
+# query_store SQL
 query_store() { sqlite3 -cmd '.timeout 5000' .honecc/store.sqlite "$1"; }
 
 # assert_output_file FILE COMMAND...: the command succeeds, and prints just what the file holds.
@@ -143,8 +155,8 @@ blank_recipe() {
           links: [{$flags, level: "3", name: "app"}]}' --args "${@:3}" >honecc-recipe/recipe.json
 }
 
-# set_function_decisions SOURCE SYMBOL DECISIONS [APART]: the function's decisions, in place of those that it had.
-# SYMBOL is a pattern.
+# set_function_decisions SOURCE SYMBOL DECISIONS [APART]: replaces the decisions of the function whose
+# symbol matches the pattern SYMBOL.
 set_function_decisions() {
     local checksum symbol
     "$CLANG" -O3 -fopenmp-simd -Xclang -disable-llvm-passes -emit-llvm -c "$1" -o "$TOP/raw.bc"
@@ -155,8 +167,14 @@ set_function_decisions() {
 
 # code_of FILE SYMBOL: the instructions of a function, without addresses.
 code_of() {
-    objdump -d --no-show-raw-insn --no-addresses "$1" | awk -v pattern="^<$2(\\\\.llvm\\\\.[0-9]+)?>:" \
-        '/^</ { inside = $0 ~ pattern; next } inside && !/nop|int3|^$/ { sub(/ *#.*/, ""); gsub(/\.llvm\.[0-9]+/, ""); gsub(/-?0x[0-9a-f]+\(%rip\)/, ""); print }'
+    objdump -d --no-show-raw-insn --no-addresses "$1" | awk -v pattern="^<$2(\\\\.llvm\\\\.[0-9]+)?>:" '
+        /^</ { inside = $0 ~ pattern; next }
+        inside && !/nop|int3|^$/ {
+            sub(/ *#.*/, "")
+            gsub(/\.llvm\.[0-9]+/, "")
+            gsub(/-?0x[0-9a-f]+\(%rip\)/, "")
+            print
+        }'
 }
 
 # For the tests of the guards, which write a script build.sh that runs $CC, and sometimes $CXX.

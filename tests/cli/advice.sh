@@ -27,7 +27,15 @@ test_suggest_makes_each_object_no_larger_and_verify_checks_it() {
 }
 
 test_a_suggestion_that_changes_the_output_stays_unchecked() {
-    printf '#include <stdio.h>\nint main(int n, char **v) {\n#ifdef __OPTIMIZE_SIZE__\nn++;\n#endif\nwhile (n--) puts(*v);\n}\n' >main.c
+    cat >main.c <<'END'
+#include <stdio.h>
+int main(int n, char **v) {
+#ifdef __OPTIMIZE_SIZE__
+    n++;
+#endif
+    while (n--) puts(*v);
+}
+END
     expect 0 honecc suggest main.c --flags -O0 -o app --goal size
     assert_stdout unchecked
     expect 1 honecc verify --json
@@ -81,5 +89,6 @@ test_a_suggestion_for_size_switches_the_code_generator_only_where_that_saves() {
     cp "$TESTS/fixtures/many-passes.c" .
     echo 'int one(void) { return 1; }' >one.c
     expect 0 honecc suggest --build "$CLANG -Oz -c many-passes.c one.c" --goal size
-    jq -e '.files | keys == ["many-passes.c"] and any(.["many-passes.c"] | keys[]; . != "order" and . != "opt")' honecc-recipe/recipe.json
+    jq -e '.files | keys == ["many-passes.c"] and any(.["many-passes.c"] | keys[]; . != "order" and . != "opt")' \
+        honecc-recipe/recipe.json
 }

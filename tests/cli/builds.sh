@@ -13,7 +13,8 @@ tunes_by_replay() {
 }
 
 leaves_no_trace_of_honecc() {
-    ! grep -rlE "libexec.honecc|bin.honecc|HONECC_" . --exclude-dir=.honecc --exclude-dir=honecc-recipe || fail "honecc is named in the tree"
+    ! grep -rlE "libexec.honecc|bin.honecc|HONECC_" . --exclude-dir=.honecc --exclude-dir=honecc-recipe ||
+        fail "honecc is named in the tree"
 }
 
 test_make_with_an_archive_a_generated_source_and_a_tool() {
@@ -88,8 +89,15 @@ libtool_project() {
     copy_counter
     rm Makefile
     sed -i 's/^long step/__attribute__((visibility("hidden"))) &/' counter.h
-    printf 'AC_INIT([counter], [1])\nAM_INIT_AUTOMAKE([foreign])\nLT_INIT([disable-static])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n' >configure.ac
-    printf 'lib_LTLIBRARIES = libcounter.la\nlibcounter_la_SOURCES = work.c step.c\nbin_PROGRAMS = app\napp_SOURCES = main.c\napp_LDADD = libcounter.la\n' >Makefile.am
+    printf '%s\n' 'AC_INIT([counter], [1])' 'AM_INIT_AUTOMAKE([foreign])' 'LT_INIT([disable-static])' \
+        AC_PROG_CC 'AC_CONFIG_FILES([Makefile])' AC_OUTPUT >configure.ac
+    cat >Makefile.am <<'END'
+lib_LTLIBRARIES = libcounter.la
+libcounter_la_SOURCES = work.c step.c
+bin_PROGRAMS = app
+app_SOURCES = main.c
+app_LDADD = libcounter.la
+END
     autoreconf -i >/dev/null 2>&1
 }
 
@@ -263,7 +271,8 @@ test_a_thin_archive_is_linked_whole_as_it_was_raced() {
 test_objects_in_the_linkers_response_file_are_tuned_and_its_map_left_alone() {
     copy_counter
     printf '%s\r\n' 'main.o "work.o"' 'step.o -Map app.map' >objects.rsp
-    tunes_by_replay ./app --build "$CLANG -O2 -c ./*.c && $CLANG -Wl,@objects.rsp -o app" --check "! grep $TMPDIR/honecc-scratch app.map"
+    tunes_by_replay ./app --build "$CLANG -O2 -c ./*.c && $CLANG -Wl,@objects.rsp -o app" \
+        --check "! grep $TMPDIR/honecc-scratch app.map"
 }
 
 test_a_precompiled_header_costs_no_candidate() {
@@ -291,7 +300,8 @@ test_an_llvm_profdata_of_another_version_is_passed_over() {
     printf '#!/bin/sh\necho "LLVM version 9.0.1"\nexit 1\n' >tools/llvm-profdata
     chmod +x tools/llvm-profdata
     ln -s "$("$CLANG" -print-resource-dir)/../.." lib
-    PATH=$PATH:$("$CLANG" -print-resource-dir)/../../../bin expect 0 honecc tune --build 'make -B CC=tools/clang' --run "$RUN" --evals 1
+    PATH=$PATH:$("$CLANG" -print-resource-dir)/../../../bin \
+        expect 0 honecc tune --build 'make -B CC=tools/clang' --run "$RUN" --evals 1
     assert_stderr_lacks 'without PGO'
     [[ -s $(echo .honecc/profiles/*.profdata) ]]
 }

@@ -56,7 +56,8 @@ start_worker() {
 # start_coordinator OPTION...: starts a tuning in the background, whose process is $COORDINATOR.
 start_coordinator() {
     : >"$ERR"
-    "${PLAINLY[@]}" honecc tune --build "${BUILD_COMMAND:-$MAKE}" --run "$RUN" --strategy random --cluster wq --json "$@" >"$OUT" 2>"$ERR" &
+    "${PLAINLY[@]}" honecc tune --build "${BUILD_COMMAND:-$MAKE}" --run "$RUN" --strategy random \
+        --cluster wq --json "$@" >"$OUT" 2>"$ERR" &
     COORDINATOR=$!
 }
 
@@ -165,7 +166,9 @@ all_gone() { local process; for process; do [[ ! -e $process ]] || return; done;
 # that stand open then read the end of their pipe in place of a name.
 kill_coordinator() {
     local keeper gates=() reader
-    keeper=$(for reader in $(processes_named honecc-tunnel | xargs -I{} grep -la serve {}/cmdline | xargs dirname); do parent_of "$reader"; done)
+    keeper=$(for reader in $(processes_named honecc-tunnel); do
+        ! grep -qa serve "$reader/cmdline" || parent_of "$reader"
+    done)
     for reader in $(processes_named head); do gates+=("/proc/$(parent_of "$reader")"); done
     [[ $(<"/proc/$keeper/comm") == keeper && ${#gates[@]} -gt 0 ]] || fail "no gate stands open"
     kill -STOP "$keeper"
@@ -208,7 +211,8 @@ test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
     ln -s "$(command -v "$CLANG")" "$TOP/ours/cc" && ln -s "$(command -v gcc)" "$TOP/theirs/cc"
     add_machine 1 && add_machine 2 && add_machine 3
     # With a project's name, the engine would ask for the address of its catalogue.
-    PATH=$TOP/ours:$PATH BUILD_COMMAND='make -B CC=cc' WORK_QUEUE_NAME=project WORK_QUEUE_MANAGER_MODE=catalog start_coordinator --evals 2
+    PATH=$TOP/ours:$PATH BUILD_COMMAND='make -B CC=cc' WORK_QUEUE_NAME=project WORK_QUEUE_MANAGER_MODE=catalog \
+        start_coordinator --evals 2
     wait_for_stderr 'waiting for workers'
     [[ $(stat -c %a "$PASSWORD") == 600 && $(wc -c <"$PASSWORD") -gt 32 ]]
 
@@ -286,7 +290,8 @@ test_a_training_gives_the_same_model_on_a_cluster_and_across_a_kill() {
     echo '#define TWIST(x, k) ((x) * (k) + ((x) >> (k)))' >include/twist.h
     local k
     for k in 3 5 7; do
-        printf '#include "twist.h"\nunsigned f(unsigned x, int n) { while (n--) x = TWIST(x, %d); return x; }\n' $k >"programs/it's $k.c"
+        printf '#include "twist.h"\nunsigned f(unsigned x, int n) { while (n--) x = TWIST(x, %d); return x; }\n' \
+            $k >"programs/it's $k.c"
     done
     local options=(--cost size --episodes 160 --width 16 --steps 3 --flags -Iinclude)
     expect 0 honecc train programs -o plain "${options[@]}"
@@ -402,7 +407,8 @@ submitted() {
     printf '#!/bin/sh\n{ echo "$*"; env; cat ./*.submit; } >"%s.new" 2>/dev/null\nmv "%s.new" "%s"\nexit 1\n' \
         "$TOP/job" "$TOP/job" "$TOP/job" >"$TOP/mocks/$2"
     chmod +x "$TOP/mocks/$2"
-    PATH=$TOP/mocks:$PATH API_TOKEN=hidden honecc tune --build "$MAKE" --run "$RUN" --method "$3" --strategy random --cluster "$1" 2>"$ERR" &
+    PATH=$TOP/mocks:$PATH API_TOKEN=hidden honecc tune --build "$MAKE" --run "$RUN" --method "$3" \
+        --strategy random --cluster "$1" 2>"$ERR" &
     wait_until test -e "$TOP/job"
     kill -KILL $!
     wait $! || true

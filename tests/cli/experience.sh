@@ -16,7 +16,8 @@ test_two_tunings_add_at_once_and_one_can_opt_out() {
     tune_in second --limit 'size<=1M'
     wait $!
     [[ $(tunings) == 2 ]]
-    jq -e '[.tunings[] | select(.gain > 1 and .winners[0] != [] and ([.effects[]] | max) > 0) | .program] | sort == ["first", "second"]' "$TOP/export.json"
+    jq -e '[.tunings[] | select(.gain > 1 and .winners[0] != [] and ([.effects[]] | max) > 0) | .program]
+        | sort == ["first", "second"]' "$TOP/export.json"
     expect 1 grep small-callee "$TOP/export.json"
     expect 0 tune_in third --limit 'size<=2M' --no-experience
     assert_stderr_lacks experience
@@ -26,7 +27,8 @@ test_two_tunings_add_at_once_and_one_can_opt_out() {
 test_what_won_for_a_teammate_is_tried_early_and_nothing_unallowed_is() {
     tune_in theirs
     tunings
-    jq '.tunings[0].winners = [["opt=s", "fast-math=on", "native=on", "plugin=x.so", "formula.inline=size < 99", "disable-lsr=true"]]' \
+    jq '.tunings[0].winners = [["opt=s", "fast-math=on", "native=on", "plugin=x.so",
+        "formula.inline=size < 99", "disable-lsr=true"]]' \
         "$TOP/export.json" | sed '1s/^/\xef\xbb\xbf/; s/$/\r/' >'their file.JSON'
     export XDG_DATA_HOME=$TOP/mine
     expect 0 honecc experience import 'their file.JSON'
@@ -34,7 +36,8 @@ test_what_won_for_a_teammate_is_tried_early_and_nothing_unallowed_is() {
     cp theirs/small-callee.c .
     expect 0 honecc tune small-callee.c --goal size --evals 2 --jobs 1
     assert_stderr 'theirs. is most like this one'
-    [[ $(query_store 'SELECT point FROM trials WHERE rowid = 2' | cut -f1,2 | sort | xargs) == 'disable-lsr true formula.inline size < 99 opt s' ]]
+    [[ $(query_store 'SELECT point FROM trials WHERE rowid = 2' | cut -f1,2 | sort | xargs) \
+        == 'disable-lsr true formula.inline size < 99 opt s' ]]
 }
 
 # labels: sanitized quick
@@ -44,7 +47,8 @@ test_a_damaged_import_changes_nothing() {
     local damage store=$XDG_DATA_HOME/honecc/experience.sqlite
     cp "$store" before
     for damage in '.tunings[9].whole |= .[1:]' '.tunings[9].effects.x = 1' '.tunings[9].winners = [[1]]' \
-        '.tunings[9].program = "\u001b[2J"' '.tunings[9].goal = "fame"' '.tunings[9].gain = 1e305' '.tunings = {}' 'del(.kind)' '.version = 99'; do
+        '.tunings[9].program = "\u001b[2J"' '.tunings[9].goal = "fame"' '.tunings[9].gain = 1e305' \
+        '.tunings = {}' 'del(.kind)' '.version = 99'; do
         jq ".tunings[0].id = \"0123456789abcdef\" | $damage" "$TESTS/../models/experience.json" >damaged.json
         expect 2 honecc experience import damaged.json
         assert_stderr 'damaged.json' && assert_stderr 'Nothing is imported'

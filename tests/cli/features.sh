@@ -20,11 +20,13 @@ test_instcount_agrees_with_llvm() {
             /^Printing/ { f++ } /^BasicBlockCount/ { b += $2 } /^TotalInstructionCount/ { i += $2 }
             END { print "TotalFuncs", f; print "TotalBlocks", b; print "TotalInsts", i }' >theirs
         awk 'NR == FNR { name[$2] = $1; next } NF == 3 && $3 == 0 { count[$1]++ }
-            END { for (id in count) print "Num" name[id] "Inst", count[id] }' <("$IR2VEC" entities) <("$IR2VEC" triplets "$module") >>theirs
+            END { for (id in count) print "Num" name[id] "Inst", count[id] }' \
+            <("$IR2VEC" entities) <("$IR2VEC" triplets "$module") >>theirs
         (($(wc -l <theirs) > 20))
         expect 0 honecc features "$module" --observation instcount
         assert_json '.rows[0].instcount | length == 71'
-        assert_same <(sort theirs) <(jq -r '.rows[0].instcount | to_entries[] | select(.value > 0) | "\(.key) \(.value)"' "$OUT" | sort)
+        assert_same <(sort theirs) \
+            <(jq -r '.rows[0].instcount | to_entries[] | select(.value > 0) | "\(.key) \(.value)"' "$OUT" | sort)
     done
 }
 
@@ -39,7 +41,8 @@ test_ir2vec_agrees_with_llvm_on_one_vocabulary() {
     write_vocabulary
     local module form kind part level grain
     for module in *.ll; do
-        for form in 'symbolic ir2vec func function' 'flow-aware ir2vec-flow func function' 'symbolic ir2vec bb block' 'flow-aware ir2vec-flow bb block'; do
+        for form in 'symbolic ir2vec func function' 'flow-aware ir2vec-flow func function' \
+            'symbolic ir2vec bb block' 'flow-aware ir2vec-flow bb block'; do
             read -r kind part level grain <<<"$form"
             "$IR2VEC" embeddings --ir2vec-vocab-path=vocabulary.json "--ir2vec-kind=$kind" "--level=$level" "$module" |
                 sed -n 's/.*\[\(.*\)\].*/\1/p' | jq -s . >theirs.json
@@ -103,7 +106,8 @@ test_every_kind_of_file_gives_the_same_before_and_after_a_pipeline() {
     local file
     for file in a*; do
         expect 0 honecc features "$file" --flags -DFACTOR=2
-        assert_json '.rows[0] | .instcount.NumAllocaInst == 2 and (.ir2vec | length) == (.["ir2vec-flow"] | length) and .ir2vec != .["ir2vec-flow"]'
+        assert_json '.rows[0] | .instcount.NumAllocaInst == 2 and
+            (.ir2vec | length) == (.["ir2vec-flow"] | length) and .ir2vec != .["ir2vec-flow"]'
         expect 0 honecc features "$file" --flags -DFACTOR=2 --passes 'default<O3>' --of function --csv -
         [[ $(awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; n = NF; next }
             { print NF == n, $at["instcount.TotalInsts"], $at["autophase.NumShlInst"] }' "$OUT") == '1 2 1' ]]

@@ -66,7 +66,8 @@ test_formulas_and_skim_keep_what_a_program_prints() {
         compiler=$CLANG
         [[ $source == *.c ]] || compiler=$CLANGXX
         "$compiler" -O3 "$source" -o plain
-        for decisions in '{skim: "on"}' '{"formula.inline": "1", "formula.unroll": "4", "formula.prefetch": "1", "formula.select": "2 * loaded - 1"}'; do
+        for decisions in '{skim: "on"}' \
+            '{"formula.inline": "1", "formula.unroll": "4", "formula.prefetch": "1", "formula.select": "2 * loaded - 1"}'; do
             blank_recipe "$compiler" -O3 "$source"
             edit_recipe ".version = 4 | .build = $decisions"
             expect 0 honecc "$compiler" -O3 "$source" -o app

@@ -36,8 +36,8 @@ each_kind_takes_effect() {
     [[ $(code_of app sum) ]]
     mv app undecided
     local decisions
-    for decisions in '"size": "on"' '"vectorize-loops": "false"' '"pass.loop-vectorize.1": "drop 1"' '"disable-lsr": "true", "loop.1.width": "1"' \
-        '"loop.1.width": "16"' '"loop.1.interleave": "8"'; do
+    for decisions in '"size": "on"' '"vectorize-loops": "false"' '"pass.loop-vectorize.1": "drop 1"' \
+        '"disable-lsr": "true", "loop.1.width": "1"' '"loop.1.width": "16"' '"loop.1.interleave": "8"'; do
         assert_changes_only squares "{$decisions}"
     done
     assert_changes_only sum '{"loop.1.unroll": "2"}' squares
@@ -132,7 +132,8 @@ test_cxx_with_exceptions_templates_and_constructors_runs_and_debugs_as_before() 
 inspect_in_gdb() {
     gdb -q -batch -nx -iex 'set debuginfod enabled off' -ex 'break churn<unsigned int>' -ex 'ignore 1 2' -ex run \
         -ex 'print calls' -ex 'print cleanups' -ex 'print untouched_by_hot_code' -ex 'print seed.value' \
-        -ex 'set print frame-arguments none' -ex 'set print address off' -ex 'frame function main' "./$1" 2>&1 | grep -E '^(\$|#|No sym)' | sed 's/^#[0-9]*//'
+        -ex 'set print frame-arguments none' -ex 'set print address off' -ex 'frame function main' "./$1" 2>&1 |
+        grep -E '^(\$|#|No sym)' | sed 's/^#[0-9]*//'
 }
 
 test_an_edit_lapses_only_the_decisions_of_the_changed_function() {
@@ -179,7 +180,8 @@ END
         # The loop is vectorised only if a decision asks for it, which gains manyfold.
         blank_recipe "$CLANG" -O3 main.c
         set_function_decisions main.c hot '{"loop.2.width": "16"}'
-        expect 0 env HONECC_SAMPLING=$sampling honecc tune --build "$CLANG -O3 -fno-vectorize main.c -o app" --run ./app --evals 1 --json
+        expect 0 env HONECC_SAMPLING=$sampling honecc tune --build "$CLANG -O3 -fno-vectorize main.c -o app" \
+            --run ./app --evals 1 --json
         assert_stderr 'hot functions: hot '
         assert_json '.verdict == "gain"'
         assert_shipped_was_measured

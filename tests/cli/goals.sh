@@ -47,7 +47,13 @@ test_energy_is_summed_over_packages_and_memory_across_wrap_arounds() {
 test_energy_can_come_from_a_command() {
     copy_cost_reporter
     echo 0 >"$TOP/step"
-    local meter="echo \$((\$(cat '$TOP/all') + \$(cat '$TOP/step') / 1000000)) | tee '$TOP/sum'; cp '$TOP/sum' '$TOP/all'; echo 0 >'$TOP/step'"
+    cat >"$TOP/meter" <<'END'
+cd "$(dirname "$0")" || exit
+echo $(($(cat all) + $(cat step) / 1000000)) | tee sum
+cp sum all
+echo 0 >step
+END
+    local meter="sh '$TOP/meter'"
     echo 5 >"$TOP/all"
     expect 0 tune_cost_reporter --run "./app '$TOP/step'" --goal energy --meter "$meter" --json
     assert_json '.verdict == "gain" and .gain == 2'
@@ -123,10 +129,19 @@ test_bad_limits_are_refused_by_name() {
 tune_with_a_cold_file() {
     copy_cost_reporter
     cat >cold.c <<'END'
-void widen(char *a, short *b, long *c, int n) { for (int i = 0; i < n; i++) for (int k = 0; k < 16; k++) c[i * 16 + k] += a[i * 16 + k] * b[i * 16 + k] / 7; }
-void turn(char *restrict a, char *restrict b, int n) { for (int i = 0; i < n; i++) for (int k = 0; k < 15; k++) a[i * 16 + k] = b[i * 16 + 15 - k] / (k + 3); }
+void widen(char *a, short *b, long *c, int n) {
+    for (int i = 0; i < n; i++)
+        for (int k = 0; k < 16; k++)
+            c[i * 16 + k] += a[i * 16 + k] * b[i * 16 + k] / 7;
+}
+void turn(char *restrict a, char *restrict b, int n) {
+    for (int i = 0; i < n; i++)
+        for (int k = 0; k < 15; k++)
+            a[i * 16 + k] = b[i * 16 + 15 - k] / (k + 3);
+}
 END
-    HONECC_SAMPLING=off expect 0 honecc tune --build "$1 -O3 -c reports-cost.c cold.c && $1 reports-cost.o cold.o -o app" "${TOOK[@]}" \
+    local build="$1 -O3 -c reports-cost.c cold.c && $1 reports-cost.o cold.o -o app"
+    HONECC_SAMPLING=off expect 0 honecc tune --build "$build" "${TOOK[@]}" \
         --goal compile-time --limit 'metric<=+2%' --evals 1 --json
 }
 

@@ -22,7 +22,10 @@ long magnitude(long secret) { long m = secret >> 63; return (secret ^ m) - m; }
 int narrow(short secret, int a, int b) { int m = secret >> 15; return b ^ (m & (a ^ b)); }
 word negated(word secret, word a, word b) { word m = ~(word)(secret == 7) + 1; return (a & m) | (b & ~m); }
 END
-    echo 'unsigned long equal(unsigned long, unsigned long); unsigned long across(unsigned long s, unsigned long *a) { return *a & equal(s, 7); }' >across.c
+    cat >across.c <<'END'
+unsigned long equal(unsigned long, unsigned long);
+unsigned long across(unsigned long s, unsigned long *a) { return *a & equal(s, 7); }
+END
     echo 'long plain(long x, long a, long b) { return x > 5 ? a : b; } int main(void) {}' >main.c
     printf '%s\n' '$CC -O2 -c masks.c across.c main.c' '$CC -rdynamic masks.o across.o main.o -o app' >build.sh
     branches() { code_of app "$1" | grep -E '^\s*j' | grep -vc jmp || true; }
@@ -42,7 +45,11 @@ END
     build_with_recipe
     assert_stderr 'masks.c is left alone.*selects by masks'
     with_compiler gcc
-    echo 'unsigned long wide(unsigned __int128 a, unsigned __int128 b, unsigned long x) { return x & -(unsigned long)(a < b); }' >>masks.c
+    cat >>masks.c <<'END'
+unsigned long wide(unsigned __int128 a, unsigned __int128 b, unsigned long x) {
+    return x & -(unsigned long)(a < b);
+}
+END
     recipe_for_build '{lto: "full", opt: "3", "fif-conversion": "off"}'
     build_with_recipe
     assert_stderr 'goes without fif-conversion'
@@ -87,8 +94,14 @@ test_a_knob_that_miscompiles_is_never_applied() {
 
 test_an_exported_function_is_interposed_just_where_it_was() {
     printf '%s\n' 'volatile int sink;' 'int small(void) { return sink + 1; }' \
-        "int large(void) { $(seq -f 'sink += %g;' 60 | xargs) sink = 10; return sink; }" 'int api(void) { int a = small(); return a + large(); }' >lib.c
-    echo 'int printf(const char *, ...), api(void); int small(void) { return 2; } int large(void) { return 20; } int main(void) { printf("%d", api()); }' >app.c
+        "int large(void) { $(seq -f 'sink += %g;' 60 | xargs) sink = 10; return sink; }" \
+        'int api(void) { int a = small(); return a + large(); }' >lib.c
+    cat >app.c <<'END'
+int printf(const char *, ...), api(void);
+int small(void) { return 2; }
+int large(void) { return 20; }
+int main(void) { printf("%d", api()); }
+END
     printf '%s\n' '$CC -O2 -fPIC -c lib.c' '$CC -shared lib.o -o libapi.so' '$CC app.c -L. -lapi -Wl,-rpath,. -o program' >build.sh
     with_compiler clang
     local decisions
@@ -160,7 +173,11 @@ test_more_instructions_and_the_other_compiler_keep_the_abi() {
     echo 'typedef float v8 __attribute__((vector_size(32))); v8 twice(v8 x) { return x + x; }' >vector.c
     printf '%s\n' '#ifdef __AVX__' '#define WIDTH 32' '#else' '#define WIDTH 16' '#endif' \
         'struct row { char tag; _Alignas(WIDTH) float cells[8]; }; float first(struct row *r) { return r->cells[0]; }' >aligned.c
-    echo 'struct rgb { char c[3]; }; struct pixel { _Atomic struct rgb colour; char alpha; }; int alpha(struct pixel *p) { return p->alpha; }' >atomic.c
+    cat >atomic.c <<'END'
+struct rgb { char c[3]; };
+struct pixel { _Atomic struct rgb colour; char alpha; };
+int alpha(struct pixel *p) { return p->alpha; }
+END
     echo 'struct pair { float a; unsigned b : 3, c : 9; }; float sum(struct pair *p) { return p->a + p->c; }' >plain.c
     echo '$CC -O2 -w -c vector.c aligned.c atomic.c plain.c' >build.sh
     local family
@@ -183,7 +200,8 @@ test_more_instructions_and_the_other_compiler_keep_the_abi() {
 
 test_more_instructions_change_no_alignment_that_a_header_chooses() {
     grep -qw avx /proc/cpuinfo || skip "this processor has no AVX"
-    printf '%s\n' '#ifdef __AVX__' '#define WIDTH 32' '#else' '#define WIDTH 16' '#endif' 'struct row { _Alignas(WIDTH) float cells[8]; };' >row.h
+    printf '%s\n' '#ifdef __AVX__' '#define WIDTH 32' '#else' '#define WIDTH 16' '#endif' \
+        'struct row { _Alignas(WIDTH) float cells[8]; };' >row.h
     printf '%s\n' '#include "row.h"' 'void fill(struct row *r) { for (int i = 0; i < 8; i++) r->cells[i] = i * 3; }' >fill.c
     printf '%s\n' '#include "row.h"' 'void fill(struct row *); _Alignas(32) struct { char tag; struct row row; } all;' \
         'int main(void) { fill(&all.row); }' >main.c
@@ -198,7 +216,12 @@ test_more_instructions_change_no_alignment_that_a_header_chooses() {
 }
 
 test_what_a_compile_writes_and_warns_of_is_that_of_the_users_own() {
-    echo 'static int cells[4]; static inline int get(int i) { return cells[i]; } void set(int i) { cells[i] = 1; } int rare(void) { return get(9); }' >rare.c
+    cat >rare.c <<'END'
+static int cells[4];
+static inline int get(int i) { return cells[i]; }
+void set(int i) { cells[i] = 1; }
+int rare(void) { return get(9); }
+END
     echo 'int main(void) {}' >main.c
     printf '%s\n' '$CC -O1 -Wall -Werror=array-bounds -Wa,-al=rare.lst -c rare.c' '$CC -O1 -c main.c' '$CC rare.o main.o -o app' >build.sh
     with_compiler gcc
@@ -268,8 +291,16 @@ test_floating_point_results_stay_the_same_under_lto() {
 test_the_functions_of_cmath_and_complex_numbers_keep_their_rounding() {
     printf '%s\n' '#include <cmath>' 'extern "C" double root(int x) { return std::cbrt(x); }' >root.cpp
     printf '%s\n' '#include <complex.h>' 'double complex quotient(double complex a, double complex b) { return a / b; }' >quotient.c
-    printf '%s\n' '#include <complex.h>' 'int printf(const char *, ...); double root(int); double complex quotient(double complex, double complex);' \
-        'int main(void) { double complex z = quotient(0.1 + 0.7 * I, 0.3 + 1.1 * I); printf("%a %a %a", root(27), creal(z), cimag(z)); }' >main.c
+    cat >main.c <<'END'
+#include <complex.h>
+int printf(const char *, ...);
+double root(int);
+double complex quotient(double complex, double complex);
+int main(void) {
+    double complex z = quotient(0.1 + 0.7 * I, 0.3 + 1.1 * I);
+    printf("%a %a %a", root(27), creal(z), cimag(z));
+}
+END
     printf '%s\n' '$CXX -O2 -c root.cpp' '$CC -O2 -c quotient.c main.c' '$CXX root.o quotient.o main.o -o app' >build.sh
     local family
     for family in gcc clang; do

@@ -23,40 +23,44 @@ run_guide() {
     assert_same "$3" "$TOP/tuned"
 }
 
-test_make() {
+test_the_guide_for_make_builds_the_tuned_program() {
     copy_counter
     run_guide Make app app
 }
 
-test_cmake() {
+test_the_guide_for_cmake_builds_the_tuned_program() {
     copy_counter
     printf 'cmake_minimum_required(VERSION 3.21)\nproject(counter C)\nadd_executable(app main.c work.c step.c)\n' >CMakeLists.txt
     run_guide CMake build/app build/app
 }
 
-test_meson() {
+test_the_guide_for_meson_builds_the_tuned_program() {
     copy_counter
-    printf "project('counter', 'c')\nexecutable('app', 'main.c', link_with: static_library('counter', 'work.c', 'step.c'))\n" >meson.build
+    cat >meson.build <<'END'
+project('counter', 'c')
+executable('app', 'main.c', link_with: static_library('counter', 'work.c', 'step.c'))
+END
     run_guide Meson build/app tuned/app
 }
 
-test_autotools() {
+test_the_guide_for_autotools_builds_the_tuned_program() {
     mkdir "$TOP/plain" && cd "$TOP/plain" || exit
     copy_counter
-    printf 'AC_INIT([counter], [1])\nAM_INIT_AUTOMAKE([foreign no-dependencies])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n' >configure.ac
+    printf '%s\n' 'AC_INIT([counter], [1])' 'AM_INIT_AUTOMAKE([foreign no-dependencies])' \
+        AC_PROG_CC 'AC_CONFIG_FILES([Makefile])' AC_OUTPUT >configure.ac
     printf 'bin_PROGRAMS = app\napp_SOURCES = main.c work.c step.c\n' >Makefile.am
     autoreconf -i >/dev/null 2>&1
     run_guide Autotools app app
 }
 
-test_ccache() {
+test_the_guide_for_ccache_builds_the_tuned_program() {
     copy_counter
     touch -d yesterday ./*
     make -s CC='ccache cc'
     run_guide ccache app app
 }
 
-test_verify_in_ci() {
+test_the_guide_for_ci_verifies_the_recipe() {
     copy_counter
     code_blocks 'verify in CI' ini >honecc.ini
     run_guide 'verify in CI' app app

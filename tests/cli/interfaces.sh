@@ -6,7 +6,8 @@ export POCL_CACHE_DIR=$BUILD/tests/pocl-cache
 
 # Through the C API, LLVM passes over an option that it does not know.
 test_llvm_knows_every_option_that_honecc_sets() {
-    grep -ohE '"-[a-eg-z][a-z]*(-[a-z]+)+=' "$TESTS"/../src/{llvm,compile}/*.[ch] | tr -d '"=' | grep -vE 'print-prog|^-mfunction-return' | sort -u >options
+    grep -ohE '"-[a-eg-z][a-z]*(-[a-z]+)+=' "$TESTS"/../src/{llvm,compile}/*.[ch] | tr -d '"=' |
+        grep -vE 'print-prog|^-mfunction-return' | sort -u >options
     grep -qx -- -hints-allow-reordering options
     "opt-${CLANG#clang-}" --help-list-hidden | grep -oE '^ +--[a-z0-9-]+' | sed 's/^ *-//' | sort -u >known
     assert_same <(comm -23 options known) /dev/null

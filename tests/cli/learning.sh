@@ -45,8 +45,11 @@ test_our_count_of_instructions_ranks_orders_as_callgrind_does() {
         valgrind -q --tool=callgrind --callgrind-out-file=counts ./app >/dev/null
         sed -n 's/^summary: //p' counts
     done >theirs
-    paste ours theirs | tee /dev/stderr | jq -Rne '[inputs | split("\t") | map(tonumber)] | transpose
-        | map(. as $all | map(. as $x | [$all[] | if . < $x then 1 elif . == $x then 0.5 else 0 end] | add) | (add / length) as $mean | map(. - $mean))
+    # The last line is Spearman's rank correlation of the two columns.
+    paste ours theirs | tee /dev/stderr | jq -Rne '
+        def ranks: . as $all | map(. as $x | [$all[] | if . < $x then 1 elif . == $x then 0.5 else 0 end] | add);
+        def centred: (add / length) as $mean | map(. - $mean);
+        [inputs | split("\t") | map(tonumber)] | transpose | map(ranks | centred)
         | (.[1] | unique | length) >= 6 and
           (transpose | map(.[0] * .[1]) | add) / (map(map(. * .) | add) | .[0] * .[1] | sqrt) >= 0.9'
 }
@@ -239,7 +242,10 @@ test_the_repertoire_holds_an_order_that_won_and_eval_tries_it() {
     repertoire_of() { grep -aoE '"repertoire":"[^"]*"' "$1" | cut -d'"' -f4; }
     expect 0 honecc train programs -o model --cost size --episodes 96 "${SMALL[@]}"
     expect 0 honecc eval programs --model model --json
-    assert_json ".gain > 1 and .gain >= $("$BUILD/tests/cost-orders" size programs "$(repertoire_of model | cut -d';' -f1)" | jq -s '.[1] / .[0] - 1e-4')"
+    local order gain
+    order=$(repertoire_of model | cut -d';' -f1)
+    gain=$("$BUILD/tests/cost-orders" size programs "$order" | jq -s '.[1] / .[0]')
+    assert_json ".gain > 1 and .gain >= $gain - 1e-4"
     expect 0 honecc train programs -o bare --cost size --episodes 96 "${SMALL[@]}" --without repertoire
     [[ $(repertoire_of model) && ! $(repertoire_of bare) ]]
 }

@@ -24,10 +24,12 @@ assert_too_large() {
 # repeat COUNT TEXT
 repeat() { jq -jn --arg text "$2" "\$text * $1"; }
 
-test_of_options_and_honecc_ini() {
+test_too_many_or_too_long_options_are_refused() {
     local key value most
     while read -r key value most; do
-        { printf '[tune]\nbuild = false\n%s\n' "$([[ $key == run ]] || echo 'run = true')" && repeat "$most" "$key = $value"$'\n'; } >honecc.ini
+        printf '[tune]\nbuild = false\n' >honecc.ini
+        [[ $key == run ]] || echo 'run = true' >>honecc.ini
+        repeat "$most" "$key = $value"$'\n' >>honecc.ini
         expect_capped 1 tune
         echo "$key = $value" >>honecc.ini
         assert_refused "more than $most (of )?--$key" tune
@@ -59,10 +61,11 @@ recipe_limit() {
 }
 
 # shellcheck disable=SC2016 # for jq
-test_of_a_recipe() {
+test_an_oversized_recipe_or_result_is_refused() {
     recipe_limit 4096 'more than 4096 decisions' '.files = ([range($n) | {key: "\(.).c", value: {opt: "2"}}] | from_entries)'
     recipe_limit 1024 'more than 1024 functions' \
-        '.functions["a.c"] = ([range($n) | {key: "f\(.)", value: {apart: true, checksum: "0123456789abcdef", decisions: {}}}] | from_entries)'
+        '.functions["a.c"] = ([range($n)
+            | {key: "f\(.)", value: {apart: true, checksum: "0123456789abcdef", decisions: {}}}] | from_entries)'
     recipe_limit 16 'order=.* is no decision' '.build.order = "all" + " all" * ($n - 1)'
     recipe_limit 64 'order=.* is no decision' '.build.order = "gvn.1" + ",gvn.1" * ($n - 1)'
     recipe_limit 24 'formula.inline=.* is no decision' '.build["formula.inline"] = "1" + " + 1" * ($n - 1)'
@@ -77,10 +80,13 @@ test_of_a_recipe() {
 
 # write_space KNOBS VALUES [EMPTY_COLUMNS]
 write_space() {
-    jq -rn "(([range($1) | \"k\(.)\"] + [\"time_ms\"]), (range($2) as \$row | [range($1) | \$row] + [1])) + [range(${3:-0}) | null] | @csv" >space.csv
+    jq -rn --argjson knobs "$1" --argjson values "$2" --argjson empty "${3:-0}" '
+        def header: [range($knobs) | "k\(.)"] + ["time_ms"];
+        def rows: range($values) as $row | [range($knobs) | $row] + [1];
+        (header, rows) + [range($empty) | null] | @csv' >space.csv
 }
 
-test_of_a_recorded_space() {
+test_an_oversized_recorded_space_is_refused() {
     local try=(simulate space.csv --evals 2 --repeats 1)
     write_space 64 2
     expect_capped 0 "${try[@]}"
@@ -114,7 +120,7 @@ problem_limit() {
 }
 
 # shellcheck disable=SC2016 # for jq
-test_of_a_declared_problem() {
+test_an_oversized_t1_problem_is_refused() {
     local parameters=.ConfigurationSpace.TuningParameters conditions=.ConfigurationSpace.Conditions
     problem_limit 64 '1 to 64 TuningParameters' "$parameters"' = [range($n) | {Name: "p\(.)", Values: [1]}]'
     problem_limit 4096 'no list of 1 to 4096' "$parameters"'[0].Values = "range(\($n))"'
@@ -134,7 +140,7 @@ test_of_a_declared_problem() {
     assert_too_large problem.json 16 cl tune problem.json
 }
 
-test_of_models_and_experience() {
+test_an_oversized_model_or_experience_file_is_refused() {
     mkdir programs && echo 'int main(void) {}' >programs/a.c
     assert_too_large model 256 eval programs --model model
     assert_too_large vocabulary.json 16 features programs/a.c --vocabulary vocabulary.json
@@ -149,7 +155,7 @@ test_of_models_and_experience() {
     assert_refused 'no list of up to 10000' experience import tunings.json
 }
 
-test_of_a_folder_of_programs() {
+test_a_folder_of_programs_that_is_too_deep_or_too_full_is_refused() {
     mkdir -p "deep/$(repeat 33 d/)" many
     assert_refused 'more than 32 folders deep' eval deep
     # Ten folders that are one.
@@ -162,7 +168,7 @@ test_of_a_folder_of_programs() {
     assert_stderr 'a.c: .* limit of output'
 }
 
-test_of_what_a_workload_writes_and_its_folder() {
+test_a_workloads_output_and_its_folder_are_bounded() {
     expect_capped 1 compare 'truncate -s 4294967297 /dev/stdout; sleep 100' true
     assert_stderr 'writes more than 4 GiB'
     truncate -s 4294967297 data
@@ -171,12 +177,12 @@ test_of_what_a_workload_writes_and_its_folder() {
     assert_stderr 'too large to copy'
 }
 
-test_of_the_files_that_a_workload_writes() {
+test_the_files_that_a_workload_writes_are_bounded() {
     expect 1 honecc compare 'seq 100001 | xargs touch' true --budget 4m
     assert_stderr 'writes or deletes 100001 files, and honecc compares at most 100000'
 }
 
-test_of_the_programs_that_workloads_use() {
+test_a_workload_that_uses_too_many_programs_is_refused() {
     echo 'void f(void) {}' >f.c
     local many_links="gcc -O2 -c f.c && for i in \$(seq 257); do gcc -shared -nostdlib f.o -o \$i.so; done"
     # Reading them is the cheapest way to use them.
@@ -192,7 +198,7 @@ assert_response_file() {
     assert_stdout "$1"
 }
 
-test_of_response_files() {
+test_a_call_with_oversized_response_files_passes_through() {
     blank_recipe "$CLANG" -O2 a.c && edit_recipe '.build.opt = "1"'
     touch a.c empty
     cat >clang <<END

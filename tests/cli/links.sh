@@ -54,7 +54,8 @@ test_an_object_that_a_tool_has_changed_goes_in_as_it_is() {
     echo 'int unrelated(void) { return 0; }' >part.c
     echo 'const char text[] = "<3>"; int level(void) { return ((volatile const char *)text)[1] - 48; }' >level.c
     printf '%s\n' '$CC -O2 -c main.c twice.c side.c backends.c part.c level.c' 'objcopy --redefine-sym backend=ours side.o' \
-        'ld -r part.o -o joined.o' "sed -i 's/<3>/<4>/' level.o" '$CC main.o twice.o side.o backends.o joined.o level.o -o app' >build.sh
+        'ld -r part.o -o joined.o' "sed -i 's/<3>/<4>/' level.o" \
+        '$CC main.o twice.o side.o backends.o joined.o level.o -o app' >build.sh
     check() { side_is 24 "$1"; }
     under_each_lto check
 }
@@ -184,7 +185,12 @@ test_a_library_keeps_its_exports_versions_and_interposable_calls() {
     printf '%s\n' '#include <iostream>' 'inline int &counter() { static int value; return value; }' \
         'template <class T> __attribute__((noinline)) T next(T by) { return counter() += by; }' \
         'extern "C" int count() { return next(0); }' >inline.cpp
-    echo 'int work(int, char **); int hook(void) { return 2; } int same_file(void) { return 200; } int main(int c, char **v) { work(c, v); }' >app.c
+    cat >app.c <<'END'
+int work(int, char **);
+int hook(void) { return 2; }
+int same_file(void) { return 200; }
+int main(int c, char **v) { work(c, v); }
+END
     echo 'V1 { global: *; local: answer_old; };' >lib.map
     printf '%s\n' '$CC -O2 -fPIC -c main.c twice.c hook.c side.c old.c' '$CXX -O2 -fPIC -c inline.cpp' \
         '$CXX -shared main.o twice.o hook.o side.o old.o inline.o -Wl,--version-script=lib.map -o libwork.so' \

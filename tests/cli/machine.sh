@@ -27,14 +27,21 @@ test_efficiency_cores_measure_nothing() {
     runs_on true "$last"
 }
 
+# assert_quota CGROUP_LINE SCRIPT: in that group, with the files that the script writes, honecc sees
+# one core and 300 MB.
+assert_quota() {
+    echo "$1" >cgroup
+    with_mock_sysfs "mount --bind cgroup /proc/\$\$/cgroup; $2" "$BUILD/tests/show-machine"
+    assert_stdout '^1 cores, 300000000 bytes$'
+}
+
 test_the_quota_of_a_group_above_is_kept() {
-    local line files group=/sys/fs/cgroup
-    while IFS='|' read -r line files; do
-        echo "$line" >cgroup
-        with_mock_sysfs "mount --bind cgroup /proc/\$\$/cgroup; $files" "$BUILD/tests/show-machine"
-        assert_stdout '^1 cores, 300000000 bytes$'
-    done <<END
-0::/job/step|mkdir -p $group/job/step; cd $group/job; echo 150000 100000 >cpu.max; echo 300000000 >memory.max; echo max 100000 >step/cpu.max
-4:cpu,memory:/job/step|mkdir -p $group/cpu,memory/job/step; cd $group/cpu,memory/job; echo 100000 | tee cpu.cfs_quota_us >cpu.cfs_period_us; echo 300000000 >memory.limit_in_bytes
-END
+    local group=/sys/fs/cgroup
+    assert_quota 0::/job/step "mkdir -p $group/job/step; cd $group/job
+        echo 150000 100000 >cpu.max
+        echo 300000000 >memory.max
+        echo max 100000 >step/cpu.max"
+    assert_quota 4:cpu,memory:/job/step "mkdir -p $group/cpu,memory/job/step; cd $group/cpu,memory/job
+        echo 100000 | tee cpu.cfs_quota_us >cpu.cfs_period_us
+        echo 300000000 >memory.limit_in_bytes"
 }

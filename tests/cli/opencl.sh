@@ -39,7 +39,7 @@ test_a_product_is_tuned_and_stays_right_at_a_size_never_seen() {
     assert_stdout '^kernel product on ' && assert_stdout '^-__kernel void product' && assert_stdout '^\+.*float sum_lane15 = 0;'
 }
 
-test_every_rewrite_of_thorny_kernels_gives_the_same_buffers() {
+test_every_rewrite_of_awkward_kernels_gives_the_same_buffers() {
     build_launches
     use_oclgrind
     local kernels=(jumps places stencil groups arrays hides) note
@@ -52,7 +52,10 @@ test_every_rewrite_of_thorny_kernels_gives_the_same_buffers() {
     done
     expect 1 grep -v '^ok: ' "${kernels[@]}"
     expect 0 cat jumps places stencil
-    assert_stdout 'items.y=4' && assert_stdout 'select=on' && assert_stdout 'unroll=written' && assert_stdout 'constant.n=14' && assert_stdout 'memory.in=constant'
+    local decision
+    for decision in items.y=4 select=on unroll=written constant.n=14 memory.in=constant; do
+        assert_stdout "$decision"
+    done
     expect 1 grep -E 'items|group\.|restrict' groups
 }
 
@@ -80,7 +83,8 @@ test_a_variant_runs_only_for_launches_that_meet_its_needs() {
     local launch
     for launch in 'plain 8 5' 'parts 8 5' 'clone 8 5' 'waiting 8 5' 'threads 8 5'; do
         # shellcheck disable=SC2086 # they are words
-        [[ $(comm -12 <(honecc cl run -- ./launches hard-to-rewrite.cl $launch copy | sort) <(./launches hard-to-rewrite.cl $launch copy | sort)) == *source ]] ||
+        [[ $(comm -12 <(honecc cl run -- ./launches hard-to-rewrite.cl $launch copy | sort) \
+            <(./launches hard-to-rewrite.cl $launch copy | sort)) == *source ]] ||
             fail "not swapped, or a query has changed: $launch"
     done
     for launch in 'plain 8 6' 'plain 12 5' 'alias 8 5' 'overlap 8 5' 'offset 8 5' 'shared 8 5' 'binary 8 5'; do
@@ -132,7 +136,8 @@ test_a_variant_does_not_run_under_other_macros_of_the_driver() {
 test_what_cannot_be_replayed_is_named_and_left_alone() {
     build_launches
     local case
-    for case in 'binary copy binary' 'shared copy shared.virtual' 'plain talks printf' 'plain idle changes.no.buffer' 'waiting copy waits.for'; do
+    for case in 'binary copy binary' 'shared copy shared.virtual' 'plain talks printf' \
+        'plain idle changes.no.buffer' 'waiting copy waits.for'; do
         read -r way kernel reason <<<"$case"
         expect 0 honecc cl tune --evals 1 -- ./launches hard-to-rewrite.cl "$way" 8 5 "$kernel"
         assert_stdout "$kernel, 8×8 .*left alone, since .*$reason"
@@ -187,11 +192,18 @@ kernel void add(global float *out, global const float *in, int n) {
 }
 END
     jq -n --arg values "$1" '{
-        ConfigurationSpace: {TuningParameters: [{Name: "way", Type: "int", Values: $values, Default: 0}, {Name: "side", Type: "int", Values: "[2**i for i in range(4, 6)]"}],
+        ConfigurationSpace: {
+            TuningParameters: [
+                {Name: "way", Type: "int", Values: $values, Default: 0},
+                {Name: "side", Type: "int", Values: "[2**i for i in range(4, 6)]"}],
             Conditions: [{Parameters: ["side"], Expression: "8 < side <= 16"}]},
-        KernelSpecification: {Language: "OpenCL", KernelName: "add", KernelFile: "my kernel.cl", GlobalSize: {X: "ProblemSize[0]"}, LocalSize: {X: "side"},
-            ProblemSize: [4096], Arguments: [{Type: "float", MemoryType: "Vector", Size: 4096},
-                {Type: "float", MemoryType: "Vector", Size: "ProblemSize[0]", FillType: "Random"}, {Type: "int32", MemoryType: "Scalar", FillValue: 4096}]}}' >problem.json
+        KernelSpecification: {
+            Language: "OpenCL", KernelName: "add", KernelFile: "my kernel.cl",
+            GlobalSize: {X: "ProblemSize[0]"}, LocalSize: {X: "side"}, ProblemSize: [4096],
+            Arguments: [
+                {Type: "float", MemoryType: "Vector", Size: 4096},
+                {Type: "float", MemoryType: "Vector", Size: "ProblemSize[0]", FillType: "Random"},
+                {Type: "int32", MemoryType: "Scalar", FillValue: 4096}]}}' >problem.json
 }
 
 # labels: plain
@@ -227,8 +239,10 @@ test_numbers_as_text_or_with_a_point_and_words_in_any_case_mean_the_same() {
     use_oclgrind
     local form
     for form in tostring '"POINT\(.).0"'; do
-        edit_problem '.ConfigurationSpace.TuningParameters |= [{Name: "way", Type: "int", Values: [0, 7], Default: 7}, .[1] + {Values: [32, 16], Default: 16}] |
-            .Budget = [{Type: "ConfigurationCount", BudgetValue: 1}] | .KernelSpecification |= (.GlobalSizeType = "opencl" | .ProblemSize = [64] |
+        edit_problem '.ConfigurationSpace.TuningParameters |= [{Name: "way", Type: "int", Values: [0, 7], Default: 7},
+            .[1] + {Values: [32, 16], Default: 16}] |
+            .Budget = [{Type: "ConfigurationCount", BudgetValue: 1}] |
+            .KernelSpecification |= (.GlobalSizeType = "opencl" | .ProblemSize = [64] |
             .Arguments[1].FillType = "random" | .Arguments[2].MemoryType = "scalar") | walk(numbers |= '"$form)"
         sed -i -E 's/"POINT([0-9.]+)"/\1/' problem.json
         expect 0 honecc cl tune problem.json --json

@@ -121,9 +121,15 @@ test_tags_leave_the_profile_whole() {
 }
 
 test_an_inline_function_at_an_unlikely_call_leaves_the_profile_whole() {
-    printf '%s\n' 'volatile int sink;' \
-        'inline void bulky(int n) { for (int i = 0; i < n; i++) { sink += i; sink ^= n; sink *= 3; sink -= i; sink |= 8; sink += n; sink ^= i; sink *= 5; } }' \
-        'int main(int n, char **) { if (__builtin_expect(n > 5, 0)) bulky(n); }' >cold.cpp
+    cat >cold.cpp <<'END'
+volatile int sink;
+inline void bulky(int n) {
+    for (int i = 0; i < n; i++) {
+        sink += i; sink ^= n; sink *= 3; sink -= i; sink |= 8; sink += n; sink ^= i; sink *= 5;
+    }
+}
+int main(int n, char **) { if (__builtin_expect(n > 5, 0)) bulky(n); }
+END
     "$CLANGXX" -O3 -fprofile-generate cold.cpp -o counting
     LLVM_PROFILE_FILE=raw ./counting
     "llvm-profdata-${CLANG#clang-}" merge raw -o profile

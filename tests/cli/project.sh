@@ -18,6 +18,14 @@ test_a_folder_includes_only_folders_before_it() {
     [[ $(grep -rlE '#include <(llvm|clang)-c' . | cut -d/ -f2 | sort -u | xargs) == 'libclang llvm' ]]
 }
 
+# A module is a .c file with its .h. tsort names the modules of each cycle that it finds.
+test_no_modules_include_each_other_in_a_cycle() {
+    cd "$TESTS/../src" || exit
+    grep -r --include='*.[ch]' '^#include "' -- * | sed -E 's/\.[ch]:#include "(.*)\.h".*/ \1/' >"$TOP/edges"
+    grep -qx 'util/file util/file' "$TOP/edges"
+    tsort "$TOP/edges" >/dev/null
+}
+
 test_every_subcommand_has_help_with_examples() {
     expect 0 honecc --help
     assert_stdout 'Examples:'
@@ -44,5 +52,5 @@ test_doctor_names_the_package_of_what_is_missing() {
 
 test_no_test_hides_the_status_of_a_program() {
     ! grep -nE '(same|different) .*<\((\./|\$|honecc)|^ *(grep -q|\[\[ [^]]*\]\] )[^|]*&& (grep|mv|rm) ' "$TESTS"/cli/*.sh ||
-        fail "use outputs, or one line for each check"
+        fail "use assert_output_file, or one line for each check"
 }

@@ -12,21 +12,21 @@ refused() {
 }
 
 # labels: sanitized quick
-test_a_failing_build() {
+test_a_failing_build_is_refused_with_the_compilers_error() {
     copy_counter
     echo 'syntax error' >>work.c
     refused 1 'work.c:.*error' 'Mend it' --build "$MAKE" --run "$RUN"
 }
 
 # labels: plain
-test_a_build_that_compiles_nothing() {
+test_a_build_that_compiles_nothing_is_refused_until_it_is_cleaned() {
     copy_counter
     make -s CC="$CLANG"
     refused 1 'compiles nothing' 'make -B' --build "make CC=$CLANG" --run "$RUN"
     expect 0 honecc tune --build "make CC=$CLANG" --clean 'make clean' --run "$RUN" --evals 1
 }
 
-test_a_build_with_another_compiler_or_a_sanitizer() {
+test_a_build_with_another_compiler_or_a_sanitizer_is_refused() {
     copy_counter
     refused 1 'compiles with tcc, which passes through' "CC=$CLANG" --build 'make -B CC=tcc' --run "$RUN"
     refused 1 'fsanitize=undefined' 'release build' --run "$RUN" \
@@ -34,7 +34,7 @@ test_a_build_with_another_compiler_or_a_sanitizer() {
 }
 
 # labels: plain
-test_a_workload_whose_output_varies() {
+test_a_workload_whose_output_varies_is_refused_until_the_line_is_ignored() {
     copy_counter
     local run="$RUN; date '+elapsed %N ns'"
     refused 1 'line 2, first run: +elapsed' "--ignore '\\^elapsed'" --build "$MAKE" --run "$run"
@@ -42,7 +42,7 @@ test_a_workload_whose_output_varies() {
     assert_json '.verdict == "gain"'
 }
 
-test_a_workload_that_does_not_run_what_was_built() {
+test_a_workload_that_does_not_run_what_was_built_is_refused() {
     copy_counter
     make -s CC="$CLANG"
     cp app "$TOP/installed"
@@ -50,7 +50,7 @@ test_a_workload_that_does_not_run_what_was_built() {
     refused 1 'does not run what the build makes' 'links no program' --build "$MAKE work.o" --run './app 5'
 }
 
-test_a_workload_or_check_that_fails() {
+test_a_workload_or_check_that_fails_is_refused() {
     copy_counter
     refused 1 'status 127' './NAME' --build "$MAKE" --run app
     refused 1 'status 10' '--expect-status 10' --build "$MAKE" --run './app; exit 10'
@@ -70,7 +70,7 @@ test_a_budget_that_is_too_small_names_one_that_would_do() {
 }
 
 # labels: sanitized quick
-test_a_wrong_honecc_ini() {
+test_a_wrong_honecc_ini_is_refused_with_its_line() {
     printf '[tune]\nbuild = make\nbugdet = 1m\n' >honecc.ini
     refused 2 'honecc.ini, line 3: there is no option bugdet' 'Did you mean budget'
     printf 'build = make\n' >honecc.ini
@@ -89,7 +89,7 @@ test_a_wrong_honecc_ini() {
 }
 
 # labels: sanitized quick
-test_wrong_options() {
+test_a_wrong_option_is_refused_by_name() {
     local given=(--build make --run ./app)
     refused 2 'no option --budgt' 'Did you mean --budget' --budgt 1m
     refused 2 'no --run' 'As in' --build make

@@ -32,10 +32,12 @@ test_the_page_of_a_tuning_has_its_figures_and_keeps_names_as_text() {
     cp "$OUT" "$TOP/tuning"
     browse
     assert_json '.sections | keys == ["tune"]'
-    assert_json ".sections.tune.headline | (capture(\"^(?<gain>[0-9.]+)× faster \\\\(\").gain | tonumber) - $(jq .gain "$TOP/tuning") | fabs < 0.01"
+    assert_json ".sections.tune.headline | (capture(\"^(?<gain>[0-9.]+)× faster \\\\(\").gain | tonumber)
+        - $(jq .gain "$TOP/tuning") | fabs < 0.01"
     assert_json '.sections.tune.headings == ["Gain over time", "Both sides\u0027 measurements", "Hot code", "Decisions", "Candidates"]'
     # The baseline is several times slower, so each of its marks stands above all of the other side's.
-    assert_json ".sections.tune.charts[1] | (.rings | length) == $(jq '.measurements | length' "$TOP/tuning") and (.rings | max) < (.squares | min)"
+    assert_json ".sections.tune.charts[1] | (.rings | length) == $(jq '.measurements | length' "$TOP/tuning")
+        and (.rings | max) < (.squares | min)"
     jq -e --arg name "$name" '.sections.tune.text | contains($name) and test("lto = ")' "$OUT" >/dev/null
     jq -e '([.proposers[].candidates] | add) == .candidates and .proposers[0].name == "stock" and .proposers[0].wins > 0' "$TOP/tuning"
 

@@ -81,7 +81,8 @@ test_section_collection_leaves_a_debug_build_with_the_same_link_alone() {
     copy_counter
     echo 'int unused(void) { return 7; }' >>step.c
     blank_recipe "$CLANG" -O2 main.c work.c step.c
-    edit_recipe ".version = 4 | .build = {sections: \"on\", fold: \"on\"} | .links[0].flags = \"$("$BUILD/tests/fingerprint" "$CLANG" some.o)\""
+    edit_recipe '.version = 4 | .build = {sections: "on", fold: "on"}'
+    edit_recipe ".links[0].flags = \"$("$BUILD/tests/fingerprint" "$CLANG" some.o)\""
     expect 0 honecc exec -- make -B CC="$CLANG" CFLAGS=-O2
     [[ $(nm app) != *unused* ]]
     expect 0 honecc exec -- make -B CC="$CLANG" CFLAGS=-O0

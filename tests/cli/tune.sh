@@ -170,8 +170,11 @@ test_random_search_is_repeated_by_its_seed() {
 
 test_honecc_ini_works_as_people_save_it() {
     copy_counter
-    printf '\xEF\xBB\xBF; tuning\r\n[Tune]\r\n  Build = "%s"\r\n  run: true ; %s # %0300d\r\n  expect_status = 0\r\nevals = 1 ; quick\r\nJSON = True\r\nrecipe = my recipe  # commit it' \
-        "$MAKE" "$RUN" 0 >honecc.ini
+    {
+        printf '\xEF\xBB\xBF; tuning\r\n[Tune]\r\n  Build = "%s"\r\n' "$MAKE"
+        printf '  run: true ; %s # %0300d\r\n' "$RUN" 0
+        printf '  expect_status = 0\r\nevals = 1 ; quick\r\nJSON = True\r\nrecipe = my recipe  # commit it'
+    } >honecc.ini
     expect 0 honecc tune
     assert_json '.verdict == "gain" and .candidates == 1'
     [[ -f 'my recipe/recipe.json' ]]

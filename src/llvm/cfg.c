@@ -4,104 +4,114 @@
 
 #include <stdlib.h>
 
-int cfg_index(const Cfg *flow, LLVMBasicBlockRef block) {
-    return index_get(&flow->by_block, ir_key(block));
+int cfg_index(const Cfg *cfg, LLVMBasicBlockRef block) {
+    return index_get(&cfg->by_block, ir_key(block));
 }
 
-int cfg_block_of(const Cfg *flow, LLVMValueRef instruction) {
-    return cfg_index(flow, LLVMGetInstructionParent(instruction));
+int cfg_block_of(const Cfg *cfg, LLVMValueRef instruction) {
+    return cfg_index(cfg, LLVMGetInstructionParent(instruction));
 }
 
-static int successor_count(const Block *block) {
+static int successor_count(const CfgBlock *block) {
     return (int)LLVMGetNumSuccessors(block->terminator);
 }
 
-static int successor(const Cfg *flow, const Block *block, int index) {
-    return cfg_index(flow, LLVMGetSuccessor(block->terminator, (unsigned)index));
+static int successor(const Cfg *cfg, const CfgBlock *block, int index) {
+    return cfg_index(cfg, LLVMGetSuccessor(block->terminator, (unsigned)index));
 }
 
-// Searches depth first, with a stack of its own since generated code can be very deep. An edge to a
-// block that is still on the stack closes a loop. Lists the blocks as they are finished.
-static int find_latches(Cfg *flow, int *finished) {
-    int *stack = memory_new((size_t)flow->count, sizeof *stack);
-    int *taken =
-        memory_new((size_t)flow->count, sizeof *taken); // edges so far, plus 1; -1 at the end
+// Searches depth first, with an explicit stack since generated code can be very deep. An edge to a
+// block that is still on the stack closes a loop. Lists the reachable blocks in postorder, and
+// returns their number.
+static int find_latches(Cfg *cfg, int *finished) {
+    enum { UNVISITED, ON_STACK, FINISHED };
+    int *stack = memory_new((size_t)cfg->count, sizeof *stack);
+    int *states = memory_new((size_t)cfg->count, sizeof *states);
+    int *next_edges = memory_new((size_t)cfg->count, sizeof *next_edges);
     int count = 0;
-    taken[0] = 1;
+    states[0] = ON_STACK;
     for (int depth = 1; depth > 0;) {
         int from = stack[depth - 1];
-        if (taken[from] > successor_count(&flow->blocks[from])) {
-            taken[from] = -1;
-            finished[count++] = stack[--depth];
+        if (next_edges[from] == successor_count(&cfg->blocks[from])) {
+            states[from] = FINISHED;
+            finished[count++] = from;
+            depth--;
             continue;
         }
-        int to = successor(flow, &flow->blocks[from], taken[from]++ - 1);
-        Block *target = &flow->blocks[to];
+        int to = successor(cfg, &cfg->blocks[from], next_edges[from]++);
+        CfgBlock *target = &cfg->blocks[to];
         *APPEND(target->predecessors, target->predecessor_count) = from;
-        if (taken[to] > 0)
+        if (states[to] == ON_STACK) {
             *APPEND(target->latches, target->latch_count) = from;
-        if (!taken[to])
-            taken[stack[depth++] = to] = 1;
+        } else if (states[to] == UNVISITED) {
+            states[to] = ON_STACK;
+            stack[depth++] = to;
+        }
     }
-    free(taken);
+    free(next_edges);
+    free(states);
     free(stack);
     return count;
 }
 
 // A branch's weights are the counts of its edges. Other blocks ran as often as they were entered.
-static void count_runs(Cfg *flow, const int *finished, int count, double entries) {
-    flow->blocks[0].runs = entries;
+static void count_runs(Cfg *cfg, const int *finished, int count, double entries) {
+    cfg->blocks[0].runs = entries;
     for (int i = count - 1; i >= 0; i--) {
-        Block *block = &flow->blocks[finished[i]];
+        CfgBlock *block = &cfg->blocks[finished[i]];
         LLVMValueRef weights = ir_attached(block->terminator, "prof");
         int edges = successor_count(block);
-        bool weighed = edges > 1 && ir_operand_count(weights) == edges + 1 &&
-                       ir_operand_starts(weights, 0, "branch_weights");
+        bool has_weights = edges > 1 && ir_operand_count(weights) == edges + 1 &&
+                           ir_operand_starts(weights, 0, "branch_weights");
         double sum = 0, entered = block->runs;
         for (int edge = 0; edge < edges; edge++) {
-            double runs = weighed ? ir_operand_number(weights, edge + 1) : edge ? 0 : entered;
-            int to = successor(flow, block, edge);
-            if (!flow->blocks[to].latch_count || to > finished[i])
-                flow->blocks[to].runs += runs;
+            double runs = 0;
+            if (has_weights)
+                runs = ir_operand_number(weights, edge + 1);
+            else if (edge == 0)
+                runs = entered;
+            int to = successor(cfg, block, edge);
+            if (!cfg->blocks[to].latch_count || to > finished[i])
+                cfg->blocks[to].runs += runs;
             sum += runs;
         }
-        block->runs = weighed ? sum : entered;
+        block->runs = has_weights ? sum : entered;
     }
 }
 
-void cfg_read(LLVMValueRef function, Cfg *flow) {
-    *flow = (Cfg){0};
-    flow->blocks = memory_new(LLVMCountBasicBlocks(function), sizeof(Block));
+void cfg_read(LLVMValueRef function, Cfg *cfg) {
+    *cfg = (Cfg){0};
+    cfg->blocks = memory_new(LLVMCountBasicBlocks(function), sizeof(CfgBlock));
     for (LLVMBasicBlockRef basic = LLVMGetFirstBasicBlock(function); basic;
          basic = LLVMGetNextBasicBlock(basic)) {
-        Block *block = &flow->blocks[flow->count];
-        index_put(&flow->by_block, ir_key(basic), flow->count++);
+        CfgBlock *block = &cfg->blocks[cfg->count];
+        index_put(&cfg->by_block, ir_key(basic), cfg->count++);
         block->terminator = LLVMGetLastInstruction(basic);
         for (LLVMValueRef at = block->terminator; at; at = LLVMGetPreviousInstruction(at))
             block->size++;
     }
-    if (!flow->count)
+    if (!cfg->count)
         return;
-    int *finished = memory_new((size_t)flow->count, sizeof *finished);
-    int reached = find_latches(flow, finished);
+    int *finished = memory_new((size_t)cfg->count, sizeof *finished);
+    int reached = find_latches(cfg, finished);
     double entries = ir_operand_number(ir_attached(function, "prof"), 1);
     if (entries >= 0)
-        count_runs(flow, finished, reached, entries);
-    for (int i = 0; entries < 0 && i < flow->count; i++)
-        flow->blocks[i].runs = 1;
+        count_runs(cfg, finished, reached, entries);
+    for (int i = 0; entries < 0 && i < cfg->count; i++)
+        cfg->blocks[i].runs = 1;
     free(finished);
 }
 
-void cfg_release(Cfg *flow) {
-    for (int i = 0; i < flow->count; i++) {
-        free(flow->blocks[i].predecessors);
-        free(flow->blocks[i].latches);
+void cfg_release(Cfg *cfg) {
+    for (int i = 0; i < cfg->count; i++) {
+        free(cfg->blocks[i].predecessors);
+        free(cfg->blocks[i].latches);
     }
-    free(flow->blocks);
-    index_release(&flow->by_block);
+    free(cfg->blocks);
+    index_release(&cfg->by_block);
 }
 
-static int enter(const int *blocks, int count, bool *inside, int *stack, int depth) {
+static int push_unvisited(const int *blocks, int count, bool *inside, int *stack, int depth) {
     for (int i = 0; i < count; i++) {
         if (!inside[blocks[i]])
             stack[depth++] = blocks[i];
@@ -110,31 +120,32 @@ static int enter(const int *blocks, int count, bool *inside, int *stack, int dep
     return depth;
 }
 
-bool *cfg_loop(const Cfg *flow, int header) {
-    bool *inside = memory_new((size_t)flow->count, sizeof *inside);
-    int *stack = memory_new((size_t)flow->count, sizeof *stack);
-    const Block *block = &flow->blocks[header];
+bool *cfg_loop(const Cfg *cfg, int header) {
+    bool *inside = memory_new((size_t)cfg->count, sizeof *inside);
+    int *stack = memory_new((size_t)cfg->count, sizeof *stack);
+    const CfgBlock *block = &cfg->blocks[header];
     inside[header] = true;
-    for (int depth = enter(block->latches, block->latch_count, inside, stack, 0); depth > 0;) {
-        block = &flow->blocks[stack[--depth]];
-        depth = enter(block->predecessors, block->predecessor_count, inside, stack, depth);
+    int depth = push_unvisited(block->latches, block->latch_count, inside, stack, 0);
+    while (depth > 0) {
+        block = &cfg->blocks[stack[--depth]];
+        depth = push_unvisited(block->predecessors, block->predecessor_count, inside, stack, depth);
     }
     free(stack);
     return inside;
 }
 
-int *cfg_innermost(const Cfg *flow) {
-    int *headers = memory_new((size_t)flow->count, sizeof *headers);
-    int *sizes = memory_new((size_t)flow->count, sizeof *sizes); // of each header's loop, in blocks
-    for (int i = 0; i < flow->count; i++)
+int *cfg_innermost(const Cfg *cfg) {
+    int *headers = memory_new((size_t)cfg->count, sizeof *headers);
+    int *sizes = memory_new((size_t)cfg->count, sizeof *sizes); // of each header's loop, in blocks
+    for (int i = 0; i < cfg->count; i++)
         headers[i] = -1;
-    for (int header = 0; header < flow->count; header++) {
-        if (!flow->blocks[header].latch_count)
+    for (int header = 0; header < cfg->count; header++) {
+        if (!cfg->blocks[header].latch_count)
             continue;
-        bool *inside = cfg_loop(flow, header);
-        for (int i = 0; i < flow->count; i++)
+        bool *inside = cfg_loop(cfg, header);
+        for (int i = 0; i < cfg->count; i++)
             sizes[header] += inside[i];
-        for (int i = 0; i < flow->count; i++)
+        for (int i = 0; i < cfg->count; i++)
             if (inside[i] && (headers[i] < 0 || sizes[header] < sizes[headers[i]]))
                 headers[i] = header;
         free(inside);

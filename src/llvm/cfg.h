@@ -1,5 +1,5 @@
-// A function's control flow: its blocks, how often each ran, and its loops. LLVM's C API has no
-// analyses, so they are made here.
+// Builds a function's control-flow graph: its blocks, how often each ran, and its loops. LLVM's C
+// API offers no analyses.
 #pragma once
 
 #include "llvm/internal.h"
@@ -10,22 +10,22 @@ typedef struct {
     int predecessor_count, latch_count;
     int size;
     double runs; // by the profile; without one, 1 in every block
-} Block;
+} CfgBlock;
 
 typedef struct {
-    Block *blocks; // in the function's order
+    CfgBlock *blocks; // in the function's order
     int count;
     Index by_block;
 } Cfg;
 
-void cfg_read(LLVMValueRef function, Cfg *flow);
-void cfg_release(Cfg *flow);
+void cfg_read(LLVMValueRef function, Cfg *cfg);
+void cfg_release(Cfg *cfg);
 
-int cfg_index(const Cfg *flow, LLVMBasicBlockRef block);
-int cfg_block_of(const Cfg *flow, LLVMValueRef instruction);
+int cfg_index(const Cfg *cfg, LLVMBasicBlockRef block);
+int cfg_block_of(const Cfg *cfg, LLVMValueRef instruction);
 
-// For each block, whether it is in the loop of this header. The caller frees it.
-bool *cfg_loop(const Cfg *flow, int header);
+// Returns, for each block, whether it is in the loop of this header. The caller frees the array.
+bool *cfg_loop(const Cfg *cfg, int header);
 
-// For each block, the header of the innermost loop that it is in, or -1. The caller frees it.
-int *cfg_innermost(const Cfg *flow);
+// Returns, for each block, the header of its innermost loop, or -1. The caller frees the array.
+int *cfg_innermost(const Cfg *cfg);

@@ -12,20 +12,20 @@ static LLVMValueRef unit_of(LLVMValueRef function) {
     return ir_operand(ir_attached(function, "dbg"), SUBPROGRAM_UNIT);
 }
 
-void debug_keep_variables(const Module *piece, LLVMValueRef function) {
+void debug_keep_variables(const Module *partition, LLVMValueRef function) {
     LLVMValueRef described = ir_operand(unit_of(function), UNIT_GLOBALS), *kept = NULL;
     Index of_unit = {0};
     for (int i = 0; i < ir_operand_count(described); i++)
         index_put(&of_unit, ir_key(ir_operand(described, i)), i);
     int count = 0;
-    EACH_VARIABLE (variable, piece->ir)
+    EACH_VARIABLE (variable, partition->ir)
         if (LLVMGetLinkage(variable) == LLVMInternalLinkage && !LLVMIsGlobalConstant(variable) &&
             !LLVMIsThreadLocal(variable) &&
             index_get(&of_unit, ir_key(ir_attached(variable, "dbg"))) >= 0)
             *APPEND(kept, count) = variable;
     if (count) {
         LLVMValueRef list = LLVMConstArray2(LLVMTypeOf(kept[0]), kept, (uint64_t)count);
-        LLVMValueRef used = LLVMAddGlobal(piece->ir, LLVMTypeOf(list), "llvm.compiler.used");
+        LLVMValueRef used = LLVMAddGlobal(partition->ir, LLVMTypeOf(list), "llvm.compiler.used");
         LLVMSetInitializer(used, list);
         LLVMSetLinkage(used, LLVMAppendingLinkage);
         LLVMSetSection(used, "llvm.metadata");
@@ -34,20 +34,20 @@ void debug_keep_variables(const Module *piece, LLVMValueRef function) {
     index_release(&of_unit);
 }
 
-static void replace_list(const Module *piece, LLVMValueRef unit, unsigned operand,
+static void replace_list(const Module *partition, LLVMValueRef unit, unsigned operand,
                          const LLVMValueRef *items, int count) {
     LLVMReplaceMDNodeOperandWith(unit, operand,
-                                 LLVMValueAsMetadata(ir_node(piece->context, items, count)));
+                                 LLVMValueAsMetadata(ir_node(partition->context, items, count)));
 }
 
-void debug_trim(const Module *piece, LLVMValueRef function) {
+void debug_trim(const Module *partition, LLVMValueRef function) {
     static const char list[] = "llvm.dbg.cu";
     Index present = {0};
-    EACH_VARIABLE (variable, piece->ir)
+    EACH_VARIABLE (variable, partition->ir)
         index_put(&present, ir_key(ir_attached(variable, "dbg")), 0);
-    unsigned unit_count = LLVMGetNamedMetadataNumOperands(piece->ir, list);
+    unsigned unit_count = LLVMGetNamedMetadataNumOperands(partition->ir, list);
     LLVMValueRef *units = (LLVMValueRef *)memory_new(unit_count, sizeof(LLVMValueRef));
-    LLVMGetNamedMetadataOperands(piece->ir, list, units);
+    LLVMGetNamedMetadataOperands(partition->ir, list, units);
     for (unsigned u = 0; u < unit_count; u++) {
         LLVMValueRef globals = ir_operand(units[u], UNIT_GLOBALS), *kept = NULL;
         int count = 0;
@@ -55,8 +55,8 @@ void debug_trim(const Module *piece, LLVMValueRef function) {
             if (index_get(&present, ir_key(ir_operand(globals, i))) >= 0)
                 *APPEND(kept, count) = ir_operand(globals, i);
         for (unsigned i = UNIT_ENUMS; units[u] != unit_of(function) && i <= UNIT_IMPORTS; i++)
-            replace_list(piece, units[u], i, NULL, 0);
-        replace_list(piece, units[u], UNIT_GLOBALS, kept, count);
+            replace_list(partition, units[u], i, NULL, 0);
+        replace_list(partition, units[u], UNIT_GLOBALS, kept, count);
         free((void *)kept);
     }
     free((void *)units);

@@ -1,4 +1,8 @@
-// Debug information in a piece (split.h), so that a debugger sees there what it saw before.
+// Fixes the debug information of a partition (split.h), so that a debugger sees what it would see
+// without the split.
+//
+// A debugger looks a static variable up in the compile unit where it has stopped. If the variable
+// is described there without an address, the debugger reports it as optimised out.
 //
 // It looks a static variable up in the compile unit where it has stopped, and takes one that is
 // described there without an address for one that has been optimised away.
@@ -6,9 +10,9 @@
 
 #include "llvm/internal.h"
 
-// Keeps the static variables of the function's source in the piece, used or not, for their
-// addresses.
-void debug_keep_variables(const Module *piece, LLVMValueRef function);
+// Keeps the static variables of the function's source in the partition, used or not, so that they
+// have addresses.
+void debug_keep_variables(const Module *partition, LLVMValueRef function);
 
-// Takes out the variables that the piece does not have, and the types of all other sources.
-void debug_trim(const Module *piece, LLVMValueRef function);
+// Removes the variables that the partition does not have, and the types of all other sources.
+void debug_trim(const Module *partition, LLVMValueRef function);

@@ -6,42 +6,43 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SEARCH_STATS(features, name) ((features)->autophase[AUTOPHASE_##name])
+#define AUTOPHASE(features, name) ((features)->autophase[AUTOPHASE_##name])
 
 typedef struct {
-    Cfg flow;
-    Walk walk;
+    Cfg cfg;
+    Ir2vecOrder order;
     int *entries; // edges into each block, from unreachable ones too
-} Body;
+} FunctionGraph;
 
-static void body_read(LLVMValueRef function, bool with_flow, Granularity granularity, Body *body) {
-    cfg_read(function, &body->flow);
-    walk_read(&body->flow, with_flow, granularity == GRANULARITY_BLOCK, &body->walk);
-    body->entries = memory_new((size_t)body->flow.count, sizeof(int));
-    for (const Block *block = body->flow.blocks; block < body->flow.blocks + body->flow.count;
+static void body_read(LLVMValueRef function, bool with_flow, Granularity granularity,
+                      FunctionGraph *body) {
+    cfg_read(function, &body->cfg);
+    ir2vec_order_read(&body->cfg, with_flow, granularity == GRANULARITY_BLOCK, &body->order);
+    body->entries = memory_new((size_t)body->cfg.count, sizeof(int));
+    for (const CfgBlock *block = body->cfg.blocks; block < body->cfg.blocks + body->cfg.count;
          block++)
         for (unsigned i = 0; i < LLVMGetNumSuccessors(block->terminator); i++)
-            body->entries[cfg_index(&body->flow, LLVMGetSuccessor(block->terminator, i))]++;
+            body->entries[cfg_index(&body->cfg, LLVMGetSuccessor(block->terminator, i))]++;
 }
 
-static void body_release(Body *body) {
+static void body_release(FunctionGraph *body) {
     free(body->entries);
-    walk_release(&body->walk);
-    cfg_release(&body->flow);
+    ir2vec_order_release(&body->order);
+    cfg_release(&body->cfg);
 }
 
 static void count_constant(LLVMValueRef operand, Features *features) {
     LLVMTypeRef type = LLVMTypeOf(operand);
     if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
         return;
-    SEARCH_STATS(features, const32Bit) += LLVMGetIntTypeWidth(type) == 32;
-    SEARCH_STATS(features, const64Bit) += LLVMGetIntTypeWidth(type) == 64;
-    SEARCH_STATS(features, numConstZeroes) += LLVMIsNull(operand) != 0;
-    SEARCH_STATS(features, numConstOnes) += operand == LLVMConstInt(type, 1, false);
+    AUTOPHASE(features, const32Bit) += LLVMGetIntTypeWidth(type) == 32;
+    AUTOPHASE(features, const64Bit) += LLVMGetIntTypeWidth(type) == 64;
+    AUTOPHASE(features, numConstZeroes) += LLVMIsNull(operand) != 0;
+    AUTOPHASE(features, numConstOnes) += operand == LLVMConstInt(type, 1, false);
 }
 
 static void count_instruction(LLVMValueRef instruction, Features *features) {
-    features->instcount[TOTALS + entity_of_opcode(instruction)]++;
+    features->instcount[TOTALS + ir2vec_opcode(instruction)]++;
     bool constant = false;
     for (int i = LLVMGetNumOperands(instruction) - 1; i >= 0; i--) {
         LLVMValueRef operand = LLVMGetOperand(instruction, (unsigned)i);
@@ -49,34 +50,34 @@ static void count_instruction(LLVMValueRef instruction, Features *features) {
         if (LLVMIsAConstantInt(operand))
             count_constant(operand, features);
     }
-    SEARCH_STATS(features, binaryConstArg) += constant && LLVMIsABinaryOperator(instruction);
-    SEARCH_STATS(features, testUnary) += LLVMIsAUnaryInstruction(instruction) != NULL;
-    SEARCH_STATS(features, returnInt) +=
+    AUTOPHASE(features, binaryConstArg) += constant && LLVMIsABinaryOperator(instruction);
+    AUTOPHASE(features, testUnary) += LLVMIsAUnaryInstruction(instruction) != NULL;
+    AUTOPHASE(features, returnInt) +=
         LLVMIsACallInst(instruction) && LLVMIsAFunction(LLVMGetCalledValue(instruction)) &&
         LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMIntegerTypeKind;
 }
 
-static void count_edges(const Body *body, int index, Features *features) {
-    LLVMValueRef terminator = body->flow.blocks[index].terminator;
+static void count_edges(const FunctionGraph *body, int index, Features *features) {
+    LLVMValueRef terminator = body->cfg.blocks[index].terminator;
     int in = body->entries[index], out = (int)LLVMGetNumSuccessors(terminator);
     for (int i = 0; out > 1 && i < out; i++)
-        SEARCH_STATS(features, CriticalCount) +=
-            body->entries[cfg_index(&body->flow, LLVMGetSuccessor(terminator, (unsigned)i))] > 1;
-    SEARCH_STATS(features, NumEdges) += out;
-    SEARCH_STATS(features, UncondBranches) +=
+        AUTOPHASE(features, CriticalCount) +=
+            body->entries[cfg_index(&body->cfg, LLVMGetSuccessor(terminator, (unsigned)i))] > 1;
+    AUTOPHASE(features, NumEdges) += out;
+    AUTOPHASE(features, UncondBranches) +=
         out == 1 && LLVMGetInstructionOpcode(terminator) == LLVMBr;
-    SEARCH_STATS(features, oneSuccessor) += out == 1;
-    SEARCH_STATS(features, twoSuccessor) += out == 2;
-    SEARCH_STATS(features, onePred) += in == 1;
-    SEARCH_STATS(features, twoPred) += in == 2;
-    SEARCH_STATS(features, morePreds) += in > 2;
-    SEARCH_STATS(features, onePredOneSuc) += in == 1 && out == 1;
-    SEARCH_STATS(features, onePredTwoSuc) += in == 1 && out == 2;
-    SEARCH_STATS(features, twoPredOneSuc) += in == 2 && out == 1;
-    SEARCH_STATS(features, twoEach) += in == 2 && out == 2;
+    AUTOPHASE(features, oneSuccessor) += out == 1;
+    AUTOPHASE(features, twoSuccessor) += out == 2;
+    AUTOPHASE(features, onePred) += in == 1;
+    AUTOPHASE(features, twoPred) += in == 2;
+    AUTOPHASE(features, morePreds) += in > 2;
+    AUTOPHASE(features, onePredOneSuc) += in == 1 && out == 1;
+    AUTOPHASE(features, onePredTwoSuc) += in == 1 && out == 2;
+    AUTOPHASE(features, twoPredOneSuc) += in == 2 && out == 1;
+    AUTOPHASE(features, twoEach) += in == 2 && out == 2;
 }
 
-static void count_block(const Block *block, Features *features) {
+static void count_block(const CfgBlock *block, Features *features) {
     unsigned phis = 0, incoming = 0;
     for (LLVMValueRef at = block->terminator; at; at = LLVMGetPreviousInstruction(at)) {
         count_instruction(at, features);
@@ -85,28 +86,28 @@ static void count_block(const Block *block, Features *features) {
     }
     features->instcount[TOTAL_BLOCKS]++;
     features->instcount[TOTAL_INSTRUCTIONS] += block->size;
-    SEARCH_STATS(features, BBNoPhi) += phis == 0;
-    SEARCH_STATS(features, BeginPhi) += phis > 0;
-    SEARCH_STATS(features, BB03Phi) += phis > 0 && phis <= 3;
-    SEARCH_STATS(features, BBHiPhi) += phis > 3;
-    SEARCH_STATS(features, ArgsPhi) += incoming;
-    SEARCH_STATS(features, BBNumArgsLo) += incoming > 0 && incoming <= 5;
-    SEARCH_STATS(features, BBNumArgsHi) += incoming > 5;
-    SEARCH_STATS(features, BlockLow) += block->size < 15;
-    SEARCH_STATS(features, BlockMid) += block->size >= 15 && block->size <= 500;
+    AUTOPHASE(features, BBNoPhi) += phis == 0;
+    AUTOPHASE(features, BeginPhi) += phis > 0;
+    AUTOPHASE(features, BB03Phi) += phis > 0 && phis <= 3;
+    AUTOPHASE(features, BBHiPhi) += phis > 3;
+    AUTOPHASE(features, ArgsPhi) += incoming;
+    AUTOPHASE(features, BBNumArgsLo) += incoming > 0 && incoming <= 5;
+    AUTOPHASE(features, BBNumArgsHi) += incoming > 5;
+    AUTOPHASE(features, BlockLow) += block->size < 15;
+    AUTOPHASE(features, BlockMid) += block->size >= 15 && block->size <= 500;
 }
 
-// Adds the blocks that are `inside`; with NULL, the whole function.
-static void count_part(const Body *body, const bool *inside, Features *features) {
-    for (int i = 0; i < body->flow.count; i++) {
+// Counts the blocks that are `inside`, or the whole function if `inside` is NULL.
+static void count_part(const FunctionGraph *body, const bool *inside, Features *features) {
+    for (int i = 0; i < body->cfg.count; i++) {
         if (inside && !inside[i])
             continue;
-        count_block(&body->flow.blocks[i], features);
+        count_block(&body->cfg.blocks[i], features);
         count_edges(body, i, features);
     }
     features->instcount[TOTAL_FUNCTIONS] += !inside;
-    SEARCH_STATS(features, TotalFuncs) += !inside;
-    entities_weigh(&body->walk, inside, features);
+    AUTOPHASE(features, TotalFuncs) += !inside;
+    ir2vec_add_weights(&body->order, inside, features);
 }
 
 // Autophase repeats much of InstCount.
@@ -119,13 +120,13 @@ static void copy_counts(Features *features) {
         for (int i = AUTOPHASE_NumAShrInst; i <= AUTOPHASE_NumZExtInst; i++)
             if (text_equal(name, autophase_names[i]))
                 features->autophase[i] = count;
-        SEARCH_STATS(features, TotalMemInst) +=
+        AUTOPHASE(features, TotalMemInst) +=
             text_among(entity_names[opcode], of_memory) ? count : 0;
         free(name);
     }
-    SEARCH_STATS(features, BranchCount) = SEARCH_STATS(features, NumBrInst);
-    SEARCH_STATS(features, TotalBlocks) = features->instcount[TOTAL_BLOCKS];
-    SEARCH_STATS(features, TotalInsts) = features->instcount[TOTAL_INSTRUCTIONS];
+    AUTOPHASE(features, BranchCount) = AUTOPHASE(features, NumBrInst);
+    AUTOPHASE(features, TotalBlocks) = features->instcount[TOTAL_BLOCKS];
+    AUTOPHASE(features, TotalInsts) = features->instcount[TOTAL_INSTRUCTIONS];
 }
 
 void features_observe_module(const Module *module, bool with_flow, Features *features) {
@@ -133,10 +134,10 @@ void features_observe_module(const Module *module, bool with_flow, Features *fea
     EACH_FUNCTION (function, module->ir) {
         // Autophase counts declarations too, and InstCount does not.
         if (LLVMIsDeclaration(function)) {
-            SEARCH_STATS(features, TotalFuncs)++;
+            AUTOPHASE(features, TotalFuncs)++;
             continue;
         }
-        Body body;
+        FunctionGraph body;
         body_read(function, with_flow, GRANULARITY_MODULE, &body);
         count_part(&body, NULL, features);
         body_release(&body);
@@ -154,28 +155,38 @@ static void add_record(const Features *features, const char *function, Granulari
     buffer_append(records, "", 1);
 }
 
-// The blocks of the loop or block that starts at this one, or NULL.
-static bool *part_at(const Cfg *flow, Granularity granularity, int block) {
+// Returns the blocks of the loop or block that starts at `block`, or NULL if none starts there.
+static bool *part_at(const Cfg *cfg, Granularity granularity, int block) {
     if (granularity == GRANULARITY_LOOP)
-        return flow->blocks[block].latch_count ? cfg_loop(flow, block) : NULL;
-    bool *inside = memory_new((size_t)flow->count, sizeof *inside);
+        return cfg->blocks[block].latch_count ? cfg_loop(cfg, block) : NULL;
+    bool *inside = memory_new((size_t)cfg->count, sizeof *inside);
     inside[block] = true;
     return inside;
 }
 
+static void observe_part(const FunctionGraph *body, const bool *inside, Features *features) {
+    *features = (Features){0};
+    count_part(body, inside, features);
+    copy_counts(features);
+}
+
 static void observe_function(LLVMValueRef function, Granularity granularity, Buffer *records) {
-    Body body;
+    FunctionGraph body;
+    Features features;
     body_read(function, true, granularity, &body);
-    bool whole = granularity == GRANULARITY_FUNCTION;
-    for (int block = 0, number = 0; block < (whole ? 1 : body.flow.count); block++) {
-        bool *inside = whole ? NULL : part_at(&body.flow, granularity, block);
-        if (!whole && !inside)
-            continue;
-        Features features = {0};
-        count_part(&body, inside, &features);
-        copy_counts(&features);
-        add_record(&features, ir_name(function), granularity, whole ? 0 : ++number, records);
-        free(inside);
+    if (granularity == GRANULARITY_FUNCTION) {
+        observe_part(&body, NULL, &features);
+        add_record(&features, ir_name(function), granularity, 0, records);
+    } else {
+        int number = 0;
+        for (int block = 0; block < body.cfg.count; block++) {
+            bool *inside = part_at(&body.cfg, granularity, block);
+            if (!inside)
+                continue;
+            observe_part(&body, inside, &features);
+            add_record(&features, ir_name(function), granularity, ++number, records);
+            free(inside);
+        }
     }
     body_release(&body);
 }
@@ -194,5 +205,5 @@ void features_observe_parts(const Module *module, Granularity granularity, Buffe
 
 void features_observe_relations(const Module *module, Relations *relations) {
     EACH_FUNCTION (function, module->ir)
-        entities_relate(function, relations);
+        ir2vec_count_relations(function, relations);
 }

@@ -1,4 +1,4 @@
-// The features (ir/features.h) of a module, or of each of its functions, loops or blocks.
+// Extracts the features (ir/features.h) of a module, or of each of its functions, loops or blocks.
 #pragma once
 
 #include "ir/features.h"

@@ -18,36 +18,36 @@ typedef struct {
     Module *module;
     const Formula *formula;
     LLVMValueRef function;
-    Cfg flow;
+    Cfg cfg;
     int *depths; // of each block, in loops
     int size;
 } FunctionTerms;
 
-static void scene_read(FunctionTerms *scene) {
-    const Cfg *flow = &scene->flow;
-    cfg_read(scene->function, &scene->flow);
-    scene->depths = memory_new((size_t)flow->count, sizeof(int));
-    scene->size = ir_size(scene->function);
-    for (int header = 0; header < flow->count; header++) {
-        bool *inside = flow->blocks[header].latch_count ? cfg_loop(flow, header) : NULL;
-        for (int i = 0; inside && i < flow->count; i++)
-            scene->depths[i] += inside[i];
+static void read_function(FunctionTerms *context) {
+    const Cfg *cfg = &context->cfg;
+    cfg_read(context->function, &context->cfg);
+    context->depths = memory_new((size_t)cfg->count, sizeof(int));
+    context->size = ir_size(context->function);
+    for (int header = 0; header < cfg->count; header++) {
+        bool *inside = cfg->blocks[header].latch_count ? cfg_loop(cfg, header) : NULL;
+        for (int i = 0; inside && i < cfg->count; i++)
+            context->depths[i] += inside[i];
         free(inside);
     }
 }
 
-static double judge(const FunctionTerms *scene, int block, double *terms) {
-    terms[TERM_DEPTH] = scene->depths[block];
-    terms[TERM_HEAT] = log10(fmax(1, scene->flow.blocks[block].runs));
-    return formula_value(scene->formula, terms);
+static double evaluate(const FunctionTerms *context, int block, double *terms) {
+    terms[TERM_DEPTH] = context->depths[block];
+    terms[TERM_HEAT] = log10(fmax(1, context->cfg.blocks[block].runs));
+    return formula_value(context->formula, terms);
 }
 
-static void decide_call(const FunctionTerms *scene, LLVMValueRef call) {
+static void decide_call(const FunctionTerms *context, LLVMValueRef call) {
     LLVMValueRef callee = ir_callee(call);
     if (!callee || LLVMIsDeclaration(callee))
         return;
     double terms[MOST_TERMS] = {[TERM_SIZE] = ir_size(callee),
-                                [TERM_CALLER_SIZE] = scene->size,
+                                [TERM_CALLER_SIZE] = context->size,
                                 [TERM_ARGUMENTS] = LLVMGetNumArgOperands(call),
                                 [TERM_LOCAL] = ir_is_local(callee)};
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
@@ -55,12 +55,12 @@ static void decide_call(const FunctionTerms *scene, LLVMValueRef call) {
     EACH_USE (use, callee)
         if (++terms[TERM_CALLERS] >= (double)MOST_CALLERS)
             break;
-    double priority = judge(scene, cfg_block_of(&scene->flow, call), terms);
+    double priority = evaluate(context, cfg_block_of(&context->cfg, call), terms);
     if (fabs(priority) >= 1)
-        hints_put(scene->module, call, "inline", priority > 0 ? MARK_INLINE_LATER : "off");
+        hints_put(context->module, call, "inline", priority > 0 ? HINT_INLINE_LATER : "off");
 }
 
-static void count_block(const Block *block, double *terms) {
+static void count_block(const CfgBlock *block, double *terms) {
     terms[TERM_BLOCKS]++;
     terms[TERM_SIZE] += block->size;
     for (LLVMValueRef at = block->terminator; at; at = LLVMGetPreviousInstruction(at)) {
@@ -75,39 +75,40 @@ static void count_block(const Block *block, double *terms) {
     }
 }
 
-// 0 for a loop with another inside.
-static double judge_loop(const FunctionTerms *scene, int header) {
-    const Cfg *flow = &scene->flow;
-    const Block *first = &flow->blocks[header];
+// Returns 0 for a loop that is not innermost.
+static double evaluate_loop(const FunctionTerms *context, int header) {
+    const Cfg *cfg = &context->cfg;
+    const CfgBlock *first = &cfg->blocks[header];
     double terms[MOST_TERMS] = {0}, entries = 0;
-    bool *inside = cfg_loop(flow, header), outer = false;
-    for (int i = 0; i < flow->count; i++) {
+    bool *inside = cfg_loop(cfg, header), outer = false;
+    for (int i = 0; i < cfg->count; i++) {
         if (inside[i])
-            count_block(&flow->blocks[i], terms);
-        outer |= inside[i] && scene->depths[i] > scene->depths[header];
+            count_block(&cfg->blocks[i], terms);
+        outer |= inside[i] && context->depths[i] > context->depths[header];
     }
     for (int i = 0; i < first->predecessor_count; i++)
-        entries += inside[first->predecessors[i]] ? 0 : flow->blocks[first->predecessors[i]].runs;
+        if (!inside[first->predecessors[i]])
+            entries += cfg->blocks[first->predecessors[i]].runs;
     free(inside);
-    terms[TERM_TRIPS] = flow->blocks[first->latches[0]].runs / fmax(1, entries);
-    return outer ? 0 : judge(scene, header, terms);
+    terms[TERM_TRIPS] = cfg->blocks[first->latches[0]].runs / fmax(1, entries);
+    return outer ? 0 : evaluate(context, header, terms);
 }
 
-static void decide_loop(const FunctionTerms *scene, int header, HeuristicKind kind) {
-    const Block *first = &scene->flow.blocks[header];
-    LLVMValueRef latch = scene->flow.blocks[first->latches[0]].terminator;
-    double value = LLVMIsABranchInst(latch) ? judge_loop(scene, header) : 0;
+static void decide_loop(const FunctionTerms *context, int header, HeuristicKind kind) {
+    const CfgBlock *first = &context->cfg.blocks[header];
+    LLVMValueRef latch = context->cfg.blocks[first->latches[0]].terminator;
+    double value = LLVMIsABranchInst(latch) ? evaluate_loop(context, header) : 0;
     char number[16];
     if (kind == HEURISTIC_PREFETCH && value >= 1) {
         snprintf(number, sizeof number, "%d", LINE_BYTES * (int)fmin(value, MOST_LINES));
-        hints_put(scene->module, latch, "prefetch", number);
+        hints_put(context->module, latch, "prefetch", number);
     } else if (kind == HEURISTIC_UNROLL && (value >= 2 || value <= -1)) {
         snprintf(number, sizeof number, "%d", value < 0 ? 1 : 1 << ilogb(fmin(value, MOST_COPIES)));
-        hints_put(scene->module, latch, "unroll", number);
+        hints_put(context->module, latch, "unroll", number);
     }
 }
 
-// The chance that the condition holds, by the profile; a half without one.
+// Returns the probability that the condition holds, by the profile, or a half without one.
 static double chance_of(LLVMValueRef choice) {
     LLVMValueRef weights = ir_attached(choice, "prof");
     double counts[2] = {0};
@@ -122,8 +123,7 @@ static bool tests_a_load(LLVMValueRef condition) {
 }
 
 // The code generator makes a branch of a select that nearly always goes one way.
-static void prefer_branch(const FunctionTerms *scene, LLVMValueRef select, bool holds) {
-    LLVMContextRef context = scene->module->context;
+static void prefer_branch(LLVMContextRef context, LLVMValueRef select, bool holds) {
     LLVMTypeRef type = LLVMInt32TypeInContext(context);
     const LLVMValueRef weights[] = {ir_string(context, "branch_weights"),
                                     LLVMConstInt(type, holds ? 200 : 1, false),
@@ -131,8 +131,8 @@ static void prefer_branch(const FunctionTerms *scene, LLVMValueRef select, bool 
     ir_attach(select, "prof", ir_node(context, weights, COUNT(weights)));
 }
 
-static void decide_choice(const FunctionTerms *scene, LLVMValueRef choice) {
-    const Cfg *flow = &scene->flow;
+static void decide_choice(const FunctionTerms *context, LLVMValueRef choice) {
+    const Cfg *cfg = &context->cfg;
     bool select = LLVMIsASelectInst(choice) != NULL;
     LLVMValueRef condition = select ? LLVMGetOperand(choice, 0) : LLVMGetCondition(choice);
     double chance = chance_of(choice);
@@ -140,29 +140,31 @@ static void decide_choice(const FunctionTerms *scene, LLVMValueRef choice) {
                                 [TERM_BIAS] = fabs(2 * chance - 1),
                                 [TERM_LOADED] = tests_a_load(condition)};
     for (unsigned i = 0; !select && i < 2; i++) {
-        const Block *arm = &flow->blocks[cfg_index(flow, LLVMGetSuccessor(choice, i))];
+        const CfgBlock *arm = &cfg->blocks[cfg_index(cfg, LLVMGetSuccessor(choice, i))];
         terms[TERM_SIZE] += arm->predecessor_count == 1 ? arm->size : 0;
     }
-    double value = judge(scene, cfg_block_of(flow, choice), terms);
+    double value = evaluate(context, cfg_block_of(cfg, choice), terms);
     if (value >= 1)
-        ir_attach(choice, "unpredictable", ir_node(scene->module->context, NULL, 0));
+        ir_attach(choice, "unpredictable", ir_node(context->module->context, NULL, 0));
     else if (value <= -1 && select)
-        prefer_branch(scene, choice, chance >= 0.5);
+        prefer_branch(context->module->context, choice, chance >= 0.5);
 }
 
-// A prefetch would stop the vectoriser, and selects are made by the optimiser.
-static void decide_function(const FunctionTerms *scene, HeuristicKind kind, bool after) {
-    EACH_INSTRUCTION (at, scene->function) {
+// Prefetches and selects are decided `after` the optimiser: a prefetch would stop the vectoriser,
+// and it is the optimiser that makes the selects.
+static void decide_function(const FunctionTerms *context, HeuristicKind kind, bool after) {
+    EACH_INSTRUCTION (at, context->function) {
         if (kind == HEURISTIC_INLINE && !after)
-            decide_call(scene, at);
-        if (kind == HEURISTIC_SELECT && (after ? LLVMIsASelectInst(at) != NULL
-                                               : LLVMIsABranchInst(at) && LLVMIsConditional(at)))
-            decide_choice(scene, at);
+            decide_call(context, at);
+        bool is_choice =
+            after ? LLVMIsASelectInst(at) != NULL : LLVMIsABranchInst(at) && LLVMIsConditional(at);
+        if (kind == HEURISTIC_SELECT && is_choice)
+            decide_choice(context, at);
     }
-    for (int i = 0; i < scene->flow.count; i++)
-        if (scene->flow.blocks[i].latch_count &&
+    for (int i = 0; i < context->cfg.count; i++)
+        if (context->cfg.blocks[i].latch_count &&
             kind == (after ? HEURISTIC_PREFETCH : HEURISTIC_UNROLL))
-            decide_loop(scene, i, kind);
+            decide_loop(context, i, kind);
 }
 
 bool formulas_apply(Module *module, const char *decision, bool after, Error *error) {
@@ -177,11 +179,11 @@ bool formulas_apply(Module *module, const char *decision, bool after, Error *err
     EACH_FUNCTION (function, module->ir) {
         if (LLVMIsDeclaration(function))
             continue;
-        FunctionTerms scene = {module, &formula, function};
-        scene_read(&scene);
-        decide_function(&scene, (HeuristicKind)(heuristic - heuristics), after);
-        free(scene.depths);
-        cfg_release(&scene.flow);
+        FunctionTerms context = {.module = module, .formula = &formula, .function = function};
+        read_function(&context);
+        decide_function(&context, (HeuristicKind)(heuristic - heuristics), after);
+        free(context.depths);
+        cfg_release(&context.cfg);
     }
     return true;
 }

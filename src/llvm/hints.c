@@ -13,128 +13,134 @@ typedef struct {
     Module *module;
     const char *value;
     unsigned number; // the value, if it is one
-} Mark;
+} Hint;
 
-static LLVMAttributeRef attribute(const Mark *mark, const char *name) {
-    return ir_attribute(mark->module->context, name);
+static LLVMAttributeRef attribute(const Hint *hint, const char *name) {
+    return ir_attribute(hint->module->context, name);
 }
 
-static void mark_size(const Mark *mark, LLVMValueRef function) {
+static void hint_size(const Hint *hint, LLVMValueRef function) {
     if (!ir_has_attribute(function, "optnone"))
-        LLVMAddAttributeAtIndex(function, ir_of_function, attribute(mark, "optsize"));
+        LLVMAddAttributeAtIndex(function, ir_of_function, attribute(hint, "optsize"));
 }
 
-static void mark_heat(const Mark *mark, LLVMValueRef function) {
+static void hint_heat(const Hint *hint, LLVMValueRef function) {
     LLVMRemoveEnumAttributeAtIndex(function, ir_of_function, ir_attribute_kind("hot"));
     LLVMRemoveEnumAttributeAtIndex(function, ir_of_function, ir_attribute_kind("cold"));
-    LLVMAddAttributeAtIndex(function, ir_of_function, attribute(mark, mark->value));
+    LLVMAddAttributeAtIndex(function, ir_of_function, attribute(hint, hint->value));
 }
 
-static void hint(const Mark *mark, LLVMValueRef latch, const char *name, LLVMValueRef value,
-                 const char *replaced) {
-    LLVMContextRef context = mark->module->context;
+static void set_loop_property(const Hint *hint, LLVMValueRef latch, const char *name,
+                              LLVMValueRef value, const char *replaced) {
+    LLVMContextRef context = hint->module->context;
     LLVMValueRef property =
         ir_node(context, (LLVMValueRef[]){ir_string(context, name), value}, value ? 2 : 1);
     LLVMValueRef old = ir_attached(latch, "llvm.loop");
     if (old && ir_operand(old, ir_operand_count(old) - 1) == property)
         return;
     LLVMValueRef new = ir_loop_with(old, property, replaced ? replaced : name);
+    if (!old) {
+        ir_attach(latch, "llvm.loop", new);
+        return;
+    }
     EACH_INSTRUCTION (other, ir_function_of(latch))
-        if (old ? LLVMIsABranchInst(other) && ir_attached(other, "llvm.loop") == old
-                : other == latch)
+        if (LLVMIsABranchInst(other) && ir_attached(other, "llvm.loop") == old)
             ir_attach(other, "llvm.loop", new);
 }
 
-static LLVMValueRef integer(const Mark *mark, unsigned bits, unsigned value) {
-    return LLVMConstInt(LLVMIntTypeInContext(mark->module->context, bits), value, false);
+static LLVMValueRef integer(const Hint *hint, unsigned bits, unsigned value) {
+    return LLVMConstInt(LLVMIntTypeInContext(hint->module->context, bits), value, false);
 }
 
-static void mark_align(const Mark *mark, LLVMValueRef site) {
+static void hint_align(const Hint *hint, LLVMValueRef site) {
     if (!LLVMIsAFunction(site))
-        hint(mark, site, "llvm.loop.align", integer(mark, 32, mark->number), NULL);
-    else if (LLVMGetAlignment(site) < mark->number)
-        LLVMSetAlignment(site, mark->number);
+        set_loop_property(hint, site, "llvm.loop.align", integer(hint, 32, hint->number), NULL);
+    else if (LLVMGetAlignment(site) < hint->number)
+        LLVMSetAlignment(site, hint->number);
 }
 
-static void mark_unroll(const Mark *mark, LLVMValueRef latch) {
-    if (mark->number > 1)
-        hint(mark, latch, "llvm.loop.unroll.count", integer(mark, 32, mark->number),
-             "llvm.loop.unroll.");
+static void hint_unroll(const Hint *hint, LLVMValueRef latch) {
+    if (hint->number > 1)
+        set_loop_property(hint, latch, "llvm.loop.unroll.count", integer(hint, 32, hint->number),
+                          "llvm.loop.unroll.");
     else
-        hint(mark, latch, "llvm.loop.unroll.disable", NULL, "llvm.loop.unroll.");
+        set_loop_property(hint, latch, "llvm.loop.unroll.disable", NULL, "llvm.loop.unroll.");
 }
 
-static void mark_width(const Mark *mark, LLVMValueRef latch) {
-    if (mark->module->reorders)
+static void hint_width(const Hint *hint, LLVMValueRef latch) {
+    if (hint->module->source_reorders)
         return;
-    if (mark->number > 1)
-        hint(mark, latch, "llvm.loop.vectorize.enable", integer(mark, 1, 1), NULL);
-    hint(mark, latch, "llvm.loop.vectorize.width", integer(mark, 32, mark->number), NULL);
+    if (hint->number > 1)
+        set_loop_property(hint, latch, "llvm.loop.vectorize.enable", integer(hint, 1, 1), NULL);
+    set_loop_property(hint, latch, "llvm.loop.vectorize.width", integer(hint, 32, hint->number),
+                      NULL);
 }
 
-static void mark_interleave(const Mark *mark, LLVMValueRef latch) {
-    if (!mark->module->reorders)
-        hint(mark, latch, "llvm.loop.interleave.count", integer(mark, 32, mark->number), NULL);
+static void hint_interleave(const Hint *hint, LLVMValueRef latch) {
+    if (!hint->module->source_reorders)
+        set_loop_property(hint, latch, "llvm.loop.interleave.count",
+                          integer(hint, 32, hint->number), NULL);
 }
 
-static void mark_distribute(const Mark *mark, LLVMValueRef latch) {
-    hint(mark, latch, "llvm.loop.distribute.enable", integer(mark, 1, 1), NULL);
+static void hint_distribute(const Hint *hint, LLVMValueRef latch) {
+    set_loop_property(hint, latch, "llvm.loop.distribute.enable", integer(hint, 1, 1), NULL);
 }
 
 // A prefetch never faults, so the address may lie outside of any object.
-static void prefetch(const Mark *mark, LLVMValueRef load) {
-    LLVMContextRef context = mark->module->context;
-    LLVMValueRef address = LLVMGetOperand(load, 0), distance = integer(mark, 32, mark->number);
+static void prefetch(const Hint *hint, LLVMValueRef load) {
+    LLVMContextRef context = hint->module->context;
+    LLVMValueRef address = LLVMGetOperand(load, 0), distance = integer(hint, 32, hint->number);
     LLVMTypeRef pointer = LLVMTypeOf(address);
     LLVMValueRef intrinsic = LLVMGetIntrinsicDeclaration(
-        mark->module->ir, LLVMLookupIntrinsicID("llvm.prefetch", strlen("llvm.prefetch")), &pointer,
+        hint->module->ir, LLVMLookupIntrinsicID("llvm.prefetch", strlen("llvm.prefetch")), &pointer,
         1);
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
     LLVMPositionBuilderBefore(builder, load);
-    // For reading, into the nearest cache, of data.
+    // The constants ask for a read, into the nearest cache, of data.
     LLVMValueRef arguments[] = {
         LLVMBuildGEP2(builder, LLVMInt8TypeInContext(context), address, &distance, 1, ""),
-        integer(mark, 32, 0), integer(mark, 32, 3), integer(mark, 32, 1)};
+        integer(hint, 32, 0), integer(hint, 32, 3), integer(hint, 32, 1)};
     LLVMBuildCall2(builder, LLVMGlobalGetValueType(intrinsic), intrinsic, arguments,
                    COUNT(arguments), "");
     LLVMDisposeBuilder(builder);
 }
 
-// What the load walks through, if its address is computed in the loop; else NULL.
-static LLVMValueRef stream_of(LLVMValueRef load, const Cfg *flow, const bool *inside) {
+// Returns the base pointer of the load, if its address is computed in the loop; else NULL.
+static LLVMValueRef stream_of(LLVMValueRef load, const Cfg *cfg, const bool *inside) {
     LLVMValueRef address = LLVMGetOperand(load, 0);
     if (LLVMGetVolatile(load) || !LLVMIsAInstruction(address) ||
-        !inside[cfg_block_of(flow, address)])
+        !inside[cfg_block_of(cfg, address)])
         return NULL;
     while (LLVMIsAGetElementPtrInst(address))
         address = LLVMGetOperand(address, 0);
     return address;
 }
 
-// LLVM has no hint for this. It is meant for after the passes, since it would stop the vectoriser.
-static void mark_prefetch(const Mark *mark, LLVMValueRef latch) {
+// LLVM has no loop property for prefetching. This is meant to run after the passes, since a
+// prefetch would stop the vectoriser.
+static void hint_prefetch(const Hint *hint, LLVMValueRef latch) {
     LLVMValueRef function = ir_function_of(latch);
-    Cfg flow;
-    cfg_read(function, &flow);
+    Cfg cfg;
+    cfg_read(function, &cfg);
     Index streams = {0};
-    for (int header = 0; header < flow.count; header++) {
-        const Block *block = &flow.blocks[header];
-        if (!block->latch_count || flow.blocks[block->latches[0]].terminator != latch)
+    for (int header = 0; header < cfg.count; header++) {
+        const CfgBlock *block = &cfg.blocks[header];
+        if (!block->latch_count || cfg.blocks[block->latches[0]].terminator != latch)
             continue;
-        bool *inside = cfg_loop(&flow, header);
+        bool *inside = cfg_loop(&cfg, header);
         EACH_INSTRUCTION (load, function) {
             bool wanted = LLVMIsALoadInst(load) && streams.count < MOST_PREFETCHES &&
-                          inside[cfg_block_of(&flow, load)];
-            LLVMValueRef stream = wanted ? stream_of(load, &flow, inside) : NULL;
+                          inside[cfg_block_of(&cfg, load)];
+            LLVMValueRef stream = wanted ? stream_of(load, &cfg, inside) : NULL;
             if (stream && index_get(&streams, ir_key(stream)) < 0) {
                 index_put(&streams, ir_key(stream), 0);
-                prefetch(mark, load);
+                prefetch(hint, load);
             }
         }
         free(inside);
     }
     index_release(&streams);
-    cfg_release(&flow);
+    cfg_release(&cfg);
 }
 
 static LLVMAttributeRef features_of(LLVMValueRef function) {
@@ -143,13 +149,13 @@ static LLVMAttributeRef features_of(LLVMValueRef function) {
 }
 
 // The inliner heeds a call's own threshold only if it has not given up on the callee before.
-static void inline_later(const Mark *mark, LLVMValueRef call) {
+static void inline_later(const Hint *hint, LLVMValueRef call) {
     static const char name[] = "function-inline-threshold", threshold[] = "10000";
-    if (!mark->module->weighs_fully)
+    if (!hint->module->full_inline_cost)
         ir_set_option("-inline-cost-full=true");
-    mark->module->weighs_fully = true;
+    hint->module->full_inline_cost = true;
     LLVMAddCallSiteAttribute(call, ir_of_function,
-                             LLVMCreateStringAttribute(mark->module->context, name, sizeof name - 1,
+                             LLVMCreateStringAttribute(hint->module->context, name, sizeof name - 1,
                                                        threshold, sizeof threshold - 1));
 }
 
@@ -163,7 +169,7 @@ static bool is_replaceable(LLVMValueRef function) {
 }
 
 // A forced inlining skips the inliner's checks, so what the source asks for is checked here.
-static void mark_inline(const Mark *mark, LLVMValueRef call) {
+static void hint_inline(const Hint *hint, LLVMValueRef call) {
     LLVMValueRef callee = ir_callee(call);
     LLVMValueRef caller = ir_function_of(call);
     if (!callee || callee == caller || is_replaceable(callee) ||
@@ -173,80 +179,82 @@ static void mark_inline(const Mark *mark, LLVMValueRef call) {
         LLVMGetCallSiteEnumAttribute(call, ir_of_function, ir_attribute_kind("alwaysinline")) ||
         LLVMGetCallSiteEnumAttribute(call, ir_of_function, ir_attribute_kind("noinline")))
         return;
-    // Forcing comes first of all, and would copy calls that are worth inlining only while single.
-    bool wanted = text_equal(mark->value, "on");
-    if (text_equal(mark->value, MARK_INLINE_LATER) ||
+    // Forced inlining runs before all other inlining, and would duplicate calls that are only worth
+    // inlining while they have a single call site.
+    bool wanted = text_equal(hint->value, "on");
+    if (text_equal(hint->value, HINT_INLINE_LATER) ||
         (wanted && ir_has_attribute(caller, "minsize")))
-        inline_later(mark, call);
+        inline_later(hint, call);
     else
         LLVMAddCallSiteAttribute(call, ir_of_function,
-                                 attribute(mark, wanted ? "alwaysinline" : "noinline"));
+                                 attribute(hint, wanted ? "alwaysinline" : "noinline"));
 }
 
-typedef void Marker(const Mark *mark, LLVMValueRef site);
+typedef void HintSetter(const Hint *hint, LLVMValueRef site);
 
-static Marker *marker_named(const char *knob) {
+static HintSetter *setter_for(const char *knob) {
     static const struct {
         const char *knob;
-        Marker *marker;
-    } markers[] = {{"size", mark_size},
-                   {"heat", mark_heat},
-                   {"align", mark_align},
-                   {"unroll", mark_unroll},
-                   {"width", mark_width},
-                   {"interleave", mark_interleave},
-                   {"distribute", mark_distribute},
-                   {"prefetch", mark_prefetch},
-                   {"inline", mark_inline}};
-    for (int i = 0; i < COUNT(markers); i++)
-        if (text_equal(markers[i].knob, knob))
-            return markers[i].marker;
+        HintSetter *setter;
+    } setters[] = {{"size", hint_size},
+                   {"heat", hint_heat},
+                   {"align", hint_align},
+                   {"unroll", hint_unroll},
+                   {"width", hint_width},
+                   {"interleave", hint_interleave},
+                   {"distribute", hint_distribute},
+                   {"prefetch", hint_prefetch},
+                   {"inline", hint_inline}};
+    for (int i = 0; i < COUNT(setters); i++)
+        if (text_equal(setters[i].knob, knob))
+            return setters[i].setter;
     return NULL;
 }
 
 void hints_put(Module *module, LLVMValueRef site, const char *knob, const char *value) {
-    marker_named(knob)(&(Mark){module, value, (unsigned)strtoul(value, NULL, 10)}, site);
+    Hint hint = {.module = module, .value = value, .number = (unsigned)strtoul(value, NULL, 10)};
+    setter_for(knob)(&hint, site);
 }
 
 typedef struct {
     Hash key;
     LLVMValueRef value;
-} Tagged;
+} SiteValue;
 
-static void note_tag(LLVMValueRef value, Tagged **all, int *count) {
+static void collect_site(LLVMValueRef value, SiteValue **all, int *count) {
     char *name = NULL;
     Hash checksum = site_ids_read(value, &name);
     if (checksum)
-        *APPEND(*all, *count) = (Tagged){hash_text(checksum, name), value};
+        *APPEND(*all, *count) = (SiteValue){.key = hash_text(checksum, name), .value = value};
     free(name);
 }
 
 // A vector hint lets LLVM reorder a floating-point sum, and only an option for the whole process
 // forbids that. Where the source's own pragmas allow it, their loops must stay as they are: then
 // the option is left alone, and no vector hint is added.
-static void guard_sums(Module *module) {
-    if (module->guarded)
+static void forbid_reordering(Module *module) {
+    if (module->reordering_checked)
         return;
-    module->guarded = true;
+    module->reordering_checked = true;
     EACH_FUNCTION (function, module->ir) {
         EACH_INSTRUCTION (latch, function) {
             LLVMValueRef loop = LLVMIsABranchInst(latch) ? ir_attached(latch, "llvm.loop") : NULL;
             for (int i = 1; i < ir_operand_count(loop); i++)
-                module->reorders |=
+                module->source_reorders |=
                     ir_operand_starts(ir_operand(loop, i), 0, "llvm.loop.vectorize.");
         }
     }
-    if (!module->reorders)
+    if (!module->source_reorders)
         ir_set_option("-hints-allow-reordering=false");
 }
 
-static bool apply_mark(Module *module, const char *text, const Tagged *all, int count,
+static bool apply_hint(Module *module, const char *text, const SiteValue *all, int count,
                        Error *error) {
     Strings fields = {0};
     strings_split(&fields, text, ":=");
     Hash checksum = 0;
-    bool known = fields.count == 4 && hash_parse(fields.items[0], &checksum) &&
-                 marker_named(fields.items[2]);
+    bool known =
+        fields.count == 4 && hash_parse(fields.items[0], &checksum) && setter_for(fields.items[2]);
     if (known) {
         Hash key = hash_text(checksum, fields.items[1]);
         for (int i = 0; i < count; i++)
@@ -254,21 +262,23 @@ static bool apply_mark(Module *module, const char *text, const Tagged *all, int 
                 hints_put(module, all[i].value, fields.items[2], fields.items[3]);
     }
     strings_release(&fields);
-    return known || error_set(error, ERROR_USAGE, "%s is no mark", text);
+    if (!known)
+        return error_set(error, ERROR_USAGE, "%s is no mark", text);
+    return true;
 }
 
-bool hints_apply(Module *module, const Strings *marks, Error *error) {
-    Tagged *all = NULL;
+bool hints_apply(Module *module, const Strings *hints, Error *error) {
+    SiteValue *all = NULL;
     int count = 0;
-    guard_sums(module);
+    forbid_reordering(module);
     EACH_FUNCTION (function, module->ir) {
-        note_tag(function, &all, &count);
+        collect_site(function, &all, &count);
         EACH_INSTRUCTION (instruction, function)
-            note_tag(instruction, &all, &count);
+            collect_site(instruction, &all, &count);
     }
     bool applied = true;
-    for (int i = 0; applied && i < marks->count; i++)
-        applied = apply_mark(module, marks->items[i], all, count, error);
+    for (int i = 0; applied && i < hints->count; i++)
+        applied = apply_hint(module, hints->items[i], all, count, error);
     free(all);
     return applied;
 }

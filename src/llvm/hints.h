@@ -1,17 +1,18 @@
-// Turns decisions on tagged functions, loops and calls (site_ids.h) into what passes heed.
+// Turns decisions on functions, loops and calls (site_ids.h) into attributes and loop metadata.
 #pragma once
 
 #include "llvm/module.h"
 
-// A mark is CHECKSUM:SITE:KNOB=VALUE, with the knobs of recipe/knobs.h. It holds for every copy of
-// the site in the module, and for none that it would be unsafe on.
-bool hints_apply(Module *module, const Strings *marks, Error *error);
+// Each of `hints` is CHECKSUM:SITE:KNOB=VALUE, with the knobs of recipe/knobs.h. A hint applies to
+// every copy of its site in the module, except where it would be unsafe.
+bool hints_apply(Module *module, const Strings *hints, Error *error);
 
-// Has every function in the module assume the costs of this CPU.
+// Makes every function in the module assume the costs of this CPU.
 void hints_tune(Module *module, const char *cpu);
 
 struct LLVMOpaqueValue;
-// For this folder: one mark, on a function, a call or a loop's latch. Beside a recipe's values,
-// `inline` takes this one: once the callee is optimised, and unless it has then grown huge.
-#define MARK_INLINE_LATER "later"
+// For this folder: puts one hint on a function, a call or a loop's latch. Besides a recipe's
+// values, `inline` takes HINT_INLINE_LATER: inline once the callee is optimised, unless it has
+// grown huge.
+#define HINT_INLINE_LATER "later"
 void hints_put(Module *module, struct LLVMOpaqueValue *site, const char *knob, const char *value);

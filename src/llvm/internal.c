@@ -3,8 +3,40 @@
 #include "util/memory.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/Transforms/PassBuilder.h>
 #include <stdlib.h>
 #include <string.h>
+
+bool ir_check_diagnostics(const Module *module, Error *error) {
+    char *message = *module->first_error;
+    if (!message)
+        return true;
+    *module->first_error = NULL;
+    error_set(error, ERROR_MACHINE, "%s", message);
+    LLVMDisposeMessage(message);
+    return false;
+}
+
+bool ir_run(Module *module, LLVMValueRef function, const char *pipeline, Error *error) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef failure =
+        function ? LLVMRunPassesOnFunction(function, pipeline, module->machine, options)
+                 : LLVMRunPasses(module->ir, pipeline, module->machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    bool quiet = ir_check_diagnostics(module, error);
+    if (!failure)
+        return quiet;
+    char *message = LLVMGetErrorMessage(failure);
+    error_set(error, ERROR_MACHINE, "%s", message);
+    LLVMDisposeErrorMessage(message);
+    return false;
+}
+
+void ir_set_option(const char *option) {
+    const char *arguments[] = {"honecc-passes", option};
+    LLVMParseCommandLineOptions(COUNT(arguments), arguments, NULL);
+}
 
 LLVMValueRef ir_first_instruction(LLVMValueRef function) {
     LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function);
@@ -13,9 +45,10 @@ LLVMValueRef ir_first_instruction(LLVMValueRef function) {
 
 LLVMValueRef ir_next_instruction(LLVMValueRef instruction) {
     LLVMValueRef next = LLVMGetNextInstruction(instruction);
-    LLVMBasicBlockRef block =
-        next ? NULL : LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction));
-    return block ? LLVMGetFirstInstruction(block) : next;
+    if (next)
+        return next;
+    LLVMBasicBlockRef block = LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction));
+    return block ? LLVMGetFirstInstruction(block) : NULL;
 }
 
 LLVMValueRef ir_function_of(LLVMValueRef instruction) {
@@ -142,7 +175,7 @@ bool ir_operand_starts(LLVMValueRef node, int index, const char *prefix) {
     return starts;
 }
 
-// A loop's node is told from all others by having itself as its first operand.
+// A loop ID is distinct from every other node because its first operand is itself.
 LLVMValueRef ir_loop_with(LLVMValueRef loop, LLVMValueRef property, const char *replaced) {
     LLVMContextRef context = context_of(property);
     LLVMValueRef *operands =
@@ -185,7 +218,8 @@ long long ir_gep_offset(LLVMTargetDataRef layout, LLVMValueRef gep, long long *s
             type = LLVMStructGetTypeAtIndex(type, (unsigned)number);
             continue;
         }
-        type = i > 1 ? LLVMGetElementType(type) : type;
+        if (i > 1)
+            type = LLVMGetElementType(type);
         long long stride = (long long)LLVMABISizeOfType(layout, type);
         offset += number * stride;
         if (strides && !index)

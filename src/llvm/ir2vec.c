@@ -8,7 +8,7 @@
 static const double type_weight = 0.5, operand_weight = 0.2;
 
 // Each use passes its weight on to its operands, so weights double along a chain such as a hash's.
-static const double heaviest = 1e100;
+static const double largest_weight = 1e100;
 
 // clang-format off
 static const LLVMOpcode opcodes[OPCODES] = {
@@ -40,7 +40,7 @@ static const int types[] = {
 enum { OPERAND_FUNCTION, OPERAND_POINTER, OPERAND_CONSTANT, OPERAND_VARIABLE };
 enum { REAL_PREDICATES = LLVMRealPredicateTrue + 1 };
 
-int entity_of_opcode(LLVMValueRef instruction) {
+int ir2vec_opcode(LLVMValueRef instruction) {
     static int entities[2 * OPCODES], listed;
     for (; listed < OPCODES; listed++)
         entities[opcodes[listed]] = listed;
@@ -60,50 +60,51 @@ static int entity_of_operand(LLVMValueRef operand) {
     return FIRST_OPERAND + (LLVMIsConstant(operand) ? OPERAND_CONSTANT : OPERAND_VARIABLE);
 }
 
-static void add_block(const Cfg *flow, int block, bool linked, Walk *walk) {
-    LLVMBasicBlockRef basic = LLVMGetInstructionParent(flow->blocks[block].terminator);
+static void add_block(const Cfg *cfg, int block, bool with_flow, Ir2vecOrder *order) {
+    LLVMBasicBlockRef basic = LLVMGetInstructionParent(cfg->blocks[block].terminator);
     for (LLVMValueRef at = LLVMGetFirstInstruction(basic); at; at = LLVMGetNextInstruction(at)) {
-        if (linked)
-            index_put(&walk->by_instruction, ir_key(at), walk->count);
-        walk->blocks[walk->count] = block;
-        walk->instructions[walk->count++] = at;
+        if (with_flow)
+            index_put(&order->by_instruction, ir_key(at), order->count);
+        order->blocks[order->count] = block;
+        order->instructions[order->count++] = at;
     }
 }
 
-void walk_read(const Cfg *flow, bool linked, bool as_written, Walk *walk) {
+void ir2vec_order_read(const Cfg *cfg, bool with_flow, bool as_written, Ir2vecOrder *order) {
     size_t size = 0;
-    for (int i = 0; i < flow->count; i++)
-        size += (size_t)flow->blocks[i].size;
-    *walk = (Walk){(LLVMValueRef *)memory_new(size, sizeof(LLVMValueRef)),
-                   memory_new(size, sizeof(int))};
-    bool *seen = memory_new((size_t)flow->count, sizeof *seen);
-    for (int block = 0; as_written && block < flow->count; block++) {
+    for (int i = 0; i < cfg->count; i++)
+        size += (size_t)cfg->blocks[i].size;
+    *order = (Ir2vecOrder){.instructions = (LLVMValueRef *)memory_new(size, sizeof(LLVMValueRef)),
+                           .blocks = memory_new(size, sizeof(int))};
+    bool *seen = memory_new((size_t)cfg->count, sizeof *seen);
+    for (int block = 0; as_written && block < cfg->count; block++) {
         seen[block] = true;
-        add_block(flow, block, linked, walk);
+        add_block(cfg, block, with_flow, order);
     }
     int *stack = NULL, depth = 0;
-    for (*APPEND(stack, depth) = 0; depth > 0;) {
+    *APPEND(stack, depth) = 0;
+    while (depth > 0) {
         int block = stack[--depth];
         if (seen[block])
             continue;
         seen[block] = true;
-        add_block(flow, block, linked, walk);
-        LLVMValueRef terminator = flow->blocks[block].terminator;
+        add_block(cfg, block, with_flow, order);
+        LLVMValueRef terminator = cfg->blocks[block].terminator;
         for (unsigned i = LLVMGetNumSuccessors(terminator); i-- > 0;)
-            *APPEND(stack, depth) = cfg_index(flow, LLVMGetSuccessor(terminator, i));
+            *APPEND(stack, depth) = cfg_index(cfg, LLVMGetSuccessor(terminator, i));
     }
     free(stack);
     free(seen);
 }
 
-void walk_release(Walk *walk) {
-    free((void *)walk->instructions);
-    free(walk->blocks);
-    index_release(&walk->by_instruction);
+void ir2vec_order_release(Ir2vecOrder *order) {
+    free((void *)order->instructions);
+    free(order->blocks);
+    index_release(&order->by_instruction);
 }
 
 static void weigh_own(LLVMValueRef instruction, double weight, double *entities) {
-    entities[entity_of_opcode(instruction)] += weight;
+    entities[ir2vec_opcode(instruction)] += weight;
     entities[entity_of_type(instruction)] += weight * type_weight;
     if (LLVMIsAICmpInst(instruction))
         entities[FIRST_PREDICATE + REAL_PREDICATES + LLVMGetICmpPredicate(instruction) -
@@ -112,14 +113,15 @@ static void weigh_own(LLVMValueRef instruction, double weight, double *entities)
         entities[FIRST_PREDICATE + LLVMGetFCmpPredicate(instruction)] += weight * operand_weight;
 }
 
-// In the flow-aware form an operand that was defined earlier in the walk stands for all of its
-// definition. Going backwards, each definition has thus got all its weight when its turn comes.
-void entities_weigh(const Walk *walk, const bool *inside, Features *features) {
-    double *passed = memory_new((size_t)walk->count, sizeof *passed);
-    for (int i = walk->count - 1; i >= 0; i--) {
-        LLVMValueRef instruction = walk->instructions[i];
-        double own = !inside || inside[walk->blocks[i]];
-        double flowing = walk->by_instruction.count ? fmin(own + passed[i], heaviest) : 0;
+// In the flow-aware form, an operand that was defined earlier in the order stands for its whole
+// definition. The loop runs backwards, so that each definition has all its weight when it is
+// reached.
+void ir2vec_add_weights(const Ir2vecOrder *order, const bool *inside, Features *features) {
+    double *passed = memory_new((size_t)order->count, sizeof *passed);
+    for (int i = order->count - 1; i >= 0; i--) {
+        LLVMValueRef instruction = order->instructions[i];
+        double own = !inside || inside[order->blocks[i]];
+        double flowing = order->by_instruction.count ? fmin(own + passed[i], largest_weight) : 0;
         if (own + flowing == 0)
             continue;
         weigh_own(instruction, own, features->symbolic);
@@ -129,7 +131,7 @@ void entities_weigh(const Walk *walk, const bool *inside, Features *features) {
             LLVMValueRef operand = LLVMGetOperand(instruction, (unsigned)k);
             int entity = entity_of_operand(operand);
             int definition = flowing > 0 && LLVMIsAInstruction(operand)
-                                 ? index_get(&walk->by_instruction, ir_key(operand))
+                                 ? index_get(&order->by_instruction, ir_key(operand))
                                  : -1;
             features->symbolic[entity] += own * operand_weight;
             if (definition >= 0 && definition < i)
@@ -141,10 +143,10 @@ void entities_weigh(const Walk *walk, const bool *inside, Features *features) {
     free(passed);
 }
 
-void entities_relate(LLVMValueRef function, Relations *relations) {
+void ir2vec_count_relations(LLVMValueRef function, Relations *relations) {
     int before = -1;
     EACH_INSTRUCTION (instruction, function) {
-        int opcode = entity_of_opcode(instruction);
+        int opcode = ir2vec_opcode(instruction);
         if (before >= 0)
             relations->counts[before][RELATION_NEXT][opcode]++;
         relations->counts[opcode][RELATION_TYPE][entity_of_type(instruction)]++;

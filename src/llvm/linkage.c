@@ -8,8 +8,10 @@
 
 static LLVMValueRef definition_of(const Module *module, const char *name) {
     LLVMValueRef global = LLVMGetNamedFunction(module->ir, name);
-    global = global ? global : LLVMGetNamedGlobal(module->ir, name);
-    global = global ? global : LLVMGetNamedGlobalAlias(module->ir, name, strlen(name));
+    if (!global)
+        global = LLVMGetNamedGlobal(module->ir, name);
+    if (!global)
+        global = LLVMGetNamedGlobalAlias(module->ir, name, strlen(name));
     return global && !LLVMIsDeclaration(global) ? global : NULL;
 }
 

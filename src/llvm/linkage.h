@@ -1,4 +1,6 @@
-// Holds a module to what the user's own compile and link have made of it.
+// Preserves in a module the linkage semantics that the user's own compile and link gave it.
+//
+// Each list of names comes from the machine code of that build.
 //
 // Each list of names comes from their machine code.
 #pragma once
@@ -14,7 +16,7 @@ void linkage_pin_constructors(Module *module, const Strings *names);
 void linkage_mark_inlined(Module *module, const Strings *interposable);
 
 // Inlines the marked calls, and then makes the `interposable` definitions weak, so that no pass
-// looks into them. The caller gives the object's symbols their binding back.
+// looks into them. The caller restores the binding of the object's symbols.
 bool linkage_bind(Module *module, const Strings *interposable, Error *error);
 
 bool linkage_has_assembly(const Module *module);

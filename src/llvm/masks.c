@@ -22,7 +22,7 @@ static unsigned width_of(LLVMValueRef value) {
     return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
 }
 
-// Equal constants are one value.
+// LLVM interns constants, so they can be compared by address.
 static bool has_operand(LLVMValueRef instruction, unsigned index, long long number) {
     LLVMValueRef operand = LLVMGetOperand(instruction, index);
     return width_of(operand) &&
@@ -32,16 +32,16 @@ static bool has_operand(LLVMValueRef instruction, unsigned index, long long numb
 static bool is_bit(LLVMValueRef value, int depth);
 
 static bool variable_holds_bits(LLVMValueRef variable, int depth) {
-    bool holds = false;
     EACH_USE (use, variable) {
         LLVMValueRef store = LLVMIsAStoreInst(LLVMGetUser(use));
         LLVMValueRef stored = store ? LLVMGetOperand(store, 0) : NULL;
-        holds = holds || (stored && !LLVMIsConstant(stored) && is_bit(stored, depth));
+        if (stored && !LLVMIsConstant(stored) && is_bit(stored, depth))
+            return true;
     }
-    return holds;
+    return false;
 }
 
-// Whether it is computed so as to be 0 or 1.
+// Whether the value is computed so as to be 0 or 1.
 static bool is_bit(LLVMValueRef value, int depth) {
     if (width_of(value) == 1)
         return true;
@@ -64,7 +64,7 @@ static bool is_bit(LLVMValueRef value, int depth) {
     }
 }
 
-// Bits: what a value is used for.
+// These flags say what a value is used for.
 enum {
     USE_AND = 1 << 0,
     USE_COMPLEMENT_AND = 1 << 1, // its complement is an operand of an `and`
@@ -104,13 +104,16 @@ static unsigned use_by(LLVMValueRef user, LLVMValueRef value, bool complemented,
 }
 
 static unsigned uses_of(LLVMValueRef value, bool complemented, int depth) {
+    if (depth > DEEPEST)
+        return 0;
     unsigned uses = 0;
     EACH_USE (use, value)
-        uses |= depth > DEEPEST ? 0 : use_by(LLVMGetUser(use), value, complemented, depth);
+        uses |= use_by(LLVMGetUser(use), value, complemented, depth);
     return uses;
 }
 
-// A hash table's `size - 1` is no mask in this sense, so a difference must be seen to select.
+// A hash table's `size - 1` is no such mask, so a decrement counts only if it is of a bit or is
+// used to select.
 static bool is_mask_by_decrement(LLVMValueRef value) {
     unsigned both = USE_AND | USE_COMPLEMENT_AND, uses = uses_of(value, false, 0);
     return is_bit(LLVMGetOperand(value, 0), 0) || uses & USE_EXCHANGE || (uses & both) == both;
@@ -129,7 +132,7 @@ static bool is_mask_by_negation(LLVMValueRef value, LLVMValueRef negated) {
     return is_bit(negated, 0) || uses_of(value, false, 0);
 }
 
-// Whether it makes a word of all zeros or all ones from a sign or a bit.
+// Whether the instruction makes a word of all zeros or all ones from a sign or a bit.
 static bool is_mask(LLVMValueRef value) {
     if (width_of(value) < 2)
         return false;
@@ -153,8 +156,8 @@ static bool is_mask(LLVMValueRef value) {
     }
 }
 
-// It has no side effect, so it leaves a loop that it is inlined into, which can still be
-// vectorised.
+// The assembly has no side effect, so it is hoisted out of a loop that it is inlined into, and the
+// loop can still be vectorised.
 static LLVMValueRef build_hidden_zero(LLVMBuilderRef builder, LLVMValueRef function) {
     static const char *const attributes[] = {"nounwind", "willreturn", "memory"};
     LLVMValueRef place = ir_first_instruction(function);

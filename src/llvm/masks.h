@@ -7,5 +7,5 @@
 
 #include "llvm/module.h"
 
-// For a module on which no pass has run. Gives whether it has any.
+// Hides the masks of a module on which no pass has run. Returns whether there were any.
 bool masks_hide(Module *module);

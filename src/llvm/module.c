@@ -7,19 +7,17 @@
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>
-#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 // Without a handler, an error would end the process.
 static void on_diagnostic(LLVMDiagnosticInfoRef info, void *argument) {
-    char **complaint = (char **)argument, *text = LLVMGetDiagInfoDescription(info);
-    if (LLVMGetDiagInfoSeverity(info) == LLVMDSError && !*complaint) {
-        *complaint = text;
+    char **first_error = (char **)argument, *text = LLVMGetDiagInfoDescription(info);
+    if (LLVMGetDiagInfoSeverity(info) == LLVMDSError && !*first_error) {
+        *first_error = text;
         return;
     }
     if (strstr(text, "hash mismatch"))
@@ -33,13 +31,6 @@ static bool fail_with(char *message, Error *error) {
     return false;
 }
 
-// Passes and the code generator report most errors to the handler alone, and seem to succeed.
-static bool check_complaint(const Module *module, Error *error) {
-    char *complaint = *module->complaint;
-    *module->complaint = NULL;
-    return !complaint || fail_with(complaint, error);
-}
-
 static bool parse(Module *module, const char *path, Error *error) {
     LLVMMemoryBufferRef bytes;
     char *message;
@@ -47,8 +38,11 @@ static bool parse(Module *module, const char *path, Error *error) {
         return fail_with(message, error);
     bool parsed = !LLVMParseBitcodeInContext2(module->context, bytes, &module->ir);
     LLVMDisposeMemoryBuffer(bytes);
-    return check_complaint(module, error) &&
-           (parsed || error_set(error, ERROR_MACHINE, "it is no bitcode"));
+    if (!ir_check_diagnostics(module, error))
+        return false;
+    if (!parsed)
+        return error_set(error, ERROR_MACHINE, "it is no bitcode");
+    return true;
 }
 
 void module_prepare_targets(void) {
@@ -71,21 +65,24 @@ static bool find_machine(Module *module, LLVMCodeGenOptLevel level, Error *error
         LLVMGetModuleFlag(module->ir, pic, strlen(pic)) ? LLVMRelocPIC : LLVMRelocStatic;
     module->machine =
         LLVMCreateTargetMachine(target, triple, "", "", level, mode, LLVMCodeModelDefault);
-    return module->machine || error_set(error, ERROR_MACHINE, "LLVM cannot compile for %s", triple);
+    if (!module->machine)
+        return error_set(error, ERROR_MACHINE, "LLVM cannot compile for %s", triple);
+    return true;
 }
 
 static Module *read_bitcode(const char *path, bool named, Error *error) {
     Module *module = memory_new(1, sizeof *module);
     module->context = LLVMContextCreate();
     LLVMContextSetDiscardValueNames(module->context, !named);
-    module->complaint = (char **)memory_new(1, sizeof(char *));
-    LLVMContextSetDiagnosticHandler(module->context, on_diagnostic, (void *)module->complaint);
+    module->first_error = (char **)memory_new(1, sizeof(char *));
+    LLVMContextSetDiagnosticHandler(module->context, on_diagnostic, (void *)module->first_error);
     module_prepare_targets();
-    if (parse(module, path, error) && find_machine(module, LLVMCodeGenLevelAggressive, error))
-        return module;
-    error_context(error, "reading %s", path);
-    module_free(module);
-    return NULL;
+    if (!parse(module, path, error) || !find_machine(module, LLVMCodeGenLevelAggressive, error)) {
+        error_context(error, "reading %s", path);
+        module_free(module);
+        return NULL;
+    }
+    return module;
 }
 
 Module *module_read(const char *path, Error *error) {
@@ -96,36 +93,18 @@ Module *module_read_named(const char *path, Error *error) {
     return read_bitcode(path, true, error);
 }
 
-bool ir_run(Module *module, LLVMValueRef function, const char *pipeline, Error *error) {
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef failure =
-        function ? LLVMRunPassesOnFunction(function, pipeline, module->machine, options)
-                 : LLVMRunPasses(module->ir, pipeline, module->machine, options);
-    LLVMDisposePassBuilderOptions(options);
-    bool quiet = check_complaint(module, error);
-    if (!failure)
-        return quiet;
-    char *message = LLVMGetErrorMessage(failure);
-    error_set(error, ERROR_MACHINE, "%s", message);
-    LLVMDisposeErrorMessage(message);
-    return false;
-}
-
 bool module_run(Module *module, const char *pipeline, Error *error) {
     return ir_run(module, NULL, pipeline, error);
 }
 
-void ir_set_option(const char *option) {
-    const char *arguments[] = {"honecc-passes", option};
-    LLVMParseCommandLineOptions(COUNT(arguments), arguments, NULL);
-}
-
 bool module_step(Module *module, const char *step, Error *error) {
-    if (*step == '-')
-        ir_set_option(step);
-    return !*step || *step == '-' || module_run(module, step, error);
+    if (!*step)
+        return true;
+    if (*step != '-')
+        return module_run(module, step, error);
+    ir_set_option(step);
+    return true;
 }
-
 void module_keep_bodies(Module *module) {
     EACH_FUNCTION (function, module->ir)
         if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
@@ -158,7 +137,7 @@ static bool generate(const Module *module, bool as_text, Buffer *code, Error *er
         return fail_with(message, error);
     buffer_append(code, LLVMGetBufferStart(bytes), LLVMGetBufferSize(bytes));
     LLVMDisposeMemoryBuffer(bytes);
-    return check_complaint(module, error);
+    return ir_check_diagnostics(module, error);
 }
 
 static void dispose_code(const Module *module) {
@@ -168,21 +147,31 @@ static void dispose_code(const Module *module) {
         LLVMDisposeModule(module->ir);
 }
 
+static bool compile(Module *module, Emission emission, Buffer *code, Error *error) {
+    LLVMCodeGenOptLevel level =
+        emission.for_size ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelAggressive;
+    if (!find_machine(module, level, error))
+        return false;
+    if (!module_run(module, emission.pipeline, error))
+        return false;
+    return generate(module, emission.as_text, code, error);
+}
+
 bool module_emit(const Module *module, Emission emission, Buffer *code, Error *error) {
-    Module copy = {module->context, LLVMCloneModule(module->ir), .complaint = module->complaint};
-    bool emitted =
-        find_machine(&copy,
-                     emission.for_size ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelAggressive,
-                     error) &&
-        module_run(&copy, emission.pipeline, error) &&
-        generate(&copy, emission.as_text, code, error);
+    Module copy = {.context = module->context,
+                   .ir = LLVMCloneModule(module->ir),
+                   .first_error = module->first_error};
+    bool emitted = compile(&copy, emission, code, error);
     dispose_code(&copy);
     return emitted;
 }
 
 bool module_write(const Module *module, const char *path, Error *error) {
-    return verify(module, error) && (LLVMWriteBitcodeToFile(module->ir, path) == 0 ||
-                                     error_system(error, "cannot write %s", path));
+    if (!verify(module, error))
+        return false;
+    if (LLVMWriteBitcodeToFile(module->ir, path) != 0)
+        return error_system(error, "cannot write %s", path);
+    return true;
 }
 
 void module_free(Module *module) {
@@ -190,7 +179,7 @@ void module_free(Module *module) {
         return;
     dispose_code(module);
     LLVMContextDispose(module->context);
-    LLVMDisposeMessage(*module->complaint);
-    free((void *)module->complaint);
+    LLVMDisposeMessage(*module->first_error);
+    free((void *)module->first_error);
     free(module);
 }

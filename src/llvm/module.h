@@ -1,4 +1,7 @@
-// A module of LLVM's IR, and running passes on it. Only this folder sees LLVM's C API.
+// Reads a module of LLVM IR, runs passes on it and writes it. Only this folder sees LLVM's C API.
+//
+// LLVM's options are global to a process, and a pass may crash or never end. So these functions are
+// only ever called in a process of their own.
 //
 // LLVM's options are global to a process, and a pass may crash or never end. So this is only ever
 // called in a process of its own.
@@ -8,24 +11,25 @@
 
 typedef struct Module Module;
 
-// Reading a module does this too; a process that forks for each module does it once, before.
+// Initialises LLVM's targets. Reading a module does so too, but a process that forks for each
+// module saves time by calling this once beforehand.
 void module_prepare_targets(void);
 
-// Reads bitcode; NULL on failure.
+// Reads bitcode, and returns NULL on failure.
 Module *module_read(const char *path, Error *error);
-// The same, keeping the names of variables.
+// Like module_read, but keeps the names of values.
 Module *module_read_named(const char *path, Error *error);
 
 // Runs a pipeline given as text. Functions that a profile no longer fits are reported on standard
 // error, in clang's words.
 bool module_run(Module *module, const char *pipeline, Error *error);
 
-// Runs a pipeline; or sets one of LLVM's options, such as "-inline-threshold=250", for the passes
-// run after it. LLVM passes over an option that it does not know, without a word.
+// Runs a pipeline, or sets one of LLVM's options, such as "-inline-threshold=250", for the passes
+// run after it. LLVM silently ignores an option that it does not know.
 bool module_step(Module *module, const char *step, Error *error);
 
-// Has functions that are only there to be inlined get code of their own, so that their work is
-// counted whether or not they are.
+// Makes available_externally functions emit code, so that their work is counted whether or not they
+// are inlined.
 void module_keep_bodies(Module *module);
 
 Hash module_hash(const Module *module);
@@ -36,8 +40,8 @@ typedef struct {
     bool as_text;         // assembly, else an object
 } Emission;
 
-// Adds the machine code of a copy of the module. That is for training alone: its constructors are
-// in .ctors, which lld never runs.
+// Appends the machine code of a copy of the module. The code is only fit for training: its
+// constructors are in .ctors, which lld ignores.
 bool module_emit(const Module *module, Emission emission, Buffer *code, Error *error);
 
 // Verifies the module and writes it as bitcode.

@@ -60,13 +60,13 @@ static int kind_of(LLVMValueRef instruction) {
 }
 
 static void describe(LLVMValueRef function, float features[SKIM_FEATURES]) {
-    Cfg flow;
-    cfg_read(function, &flow);
-    int counts[SKIM_FEATURES] = {[BLOCKS] = flow.count};
-    for (int i = 0; i < flow.count; i++)
-        counts[LOOPS] += flow.blocks[i].latch_count > 0;
+    Cfg cfg;
+    cfg_read(function, &cfg);
+    int counts[SKIM_FEATURES] = {[BLOCKS] = cfg.count};
+    for (int i = 0; i < cfg.count; i++)
+        counts[LOOPS] += cfg.blocks[i].latch_count > 0;
     counts[ANY_LOOP] = counts[LOOPS] > 0;
-    cfg_release(&flow);
+    cfg_release(&cfg);
     EACH_INSTRUCTION (instruction, function) {
         counts[INSTRUCTIONS]++;
         counts[kind_of(instruction)]++;
@@ -75,7 +75,7 @@ static void describe(LLVMValueRef function, float features[SKIM_FEATURES]) {
         features[i] = log1pf((float)counts[i]);
 }
 
-// It changes with any instruction, operand or order, and not with flags or metadata.
+// The fingerprint changes with any instruction, operand or order, but not with flags or metadata.
 static Hash fingerprint(LLVMValueRef function) {
     Hash hash = 0;
     EACH_INSTRUCTION (instruction, function) {
@@ -86,8 +86,8 @@ static Hash fingerprint(LLVMValueRef function) {
     return hash;
 }
 
-static bool skim_function(Module *module, LLVMValueRef function, const Strings *words,
-                          PassFilter pass_filter, Error *error) {
+static bool filter_function(Module *module, LLVMValueRef function, const Strings *words,
+                            PassFilter filter, Error *error) {
     float features[SKIM_FEATURES];
     Buffer wanted = {0};
     bool ran = true;
@@ -96,28 +96,28 @@ static bool skim_function(Module *module, LLVMValueRef function, const Strings *
         char *place = text_slice(words->items[i], strcspn(words->items[i], "="));
         const char *pipeline =
             words->items[i] + strlen(place) + (strchr(words->items[i], '=') != NULL);
-        if (pass_filter.learn) {
+        if (filter.learn) {
             Hash before = fingerprint(function);
             ran = ir_run(module, function, pipeline, error);
-            pass_filter.learn(pass_filter.context, place, features,
-                              fingerprint(function) != before);
-        } else if (pass_filter.wants(pass_filter.context, place, features)) {
+            filter.learn(filter.context, place, features, fingerprint(function) != before);
+        } else if (filter.wants(filter.context, place, features)) {
             buffer_format(&wanted, "%s%s", wanted.size ? "," : "", pipeline);
         }
         free(place);
     }
-    ran = ran && (!wanted.size || ir_run(module, function, wanted.data, error));
+    if (ran && wanted.size)
+        ran = ir_run(module, function, wanted.data, error);
     buffer_release(&wanted);
     return ran;
 }
 
-bool pass_filter_run(Module *module, const char *passes, PassFilter pass_filter, Error *error) {
+bool pass_filter_run(Module *module, const char *passes, PassFilter filter, Error *error) {
     Strings words = {0};
     strings_split(&words, passes, " ");
     bool ran = true;
     EACH_FUNCTION (function, module->ir)
-        ran = ran && (LLVMIsDeclaration(function) ||
-                      skim_function(module, function, &words, pass_filter, error));
+        if (ran && !LLVMIsDeclaration(function))
+            ran = filter_function(module, function, &words, filter, error);
     strings_release(&words);
     return ran;
 }

@@ -5,7 +5,7 @@
 
 enum { SKIM_FEATURES = 16 };
 
-// One of the two is set. To `learn`, every pass is run, each by itself.
+// Exactly one callback is set. With `learn`, every pass is run, each by itself.
 typedef struct {
     bool (*wants)(void *context, const char *place, const float *features);
     void (*learn)(void *context, const char *place, const float *features, bool changed);
@@ -13,4 +13,4 @@ typedef struct {
 } PassFilter;
 
 // `passes` are words of the form PLACE=PIPELINE.
-bool pass_filter_run(Module *module, const char *passes, PassFilter pass_filter, Error *error);
+bool pass_filter_run(Module *module, const char *passes, PassFilter filter, Error *error);

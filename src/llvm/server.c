@@ -17,10 +17,11 @@ static void add_relations(const Module *module, Buffer *answer) {
     free(relations);
 }
 
-static bool obey(Module *module, MessageType word, const char *text, Buffer *answer, Error *error) {
+static bool handle_request(Module *module, MessageType type, const char *text, Buffer *answer,
+                           Error *error) {
     Features features;
     Hash hash;
-    switch (word) {
+    switch (type) {
     case REQUEST_STEP:
         return module_step(module, text, error);
     case REQUEST_BODIES:
@@ -30,7 +31,10 @@ static bool obey(Module *module, MessageType word, const char *text, Buffer *ans
         return module_write(module, text, error);
     case REQUEST_ASSEMBLY:
     case REQUEST_OBJECT:
-        return module_emit(module, (Emission){text + 1, *text == 'z', word == REQUEST_ASSEMBLY},
+        return module_emit(module,
+                           (Emission){.pipeline = text + 1,
+                                      .for_size = *text == 'z',
+                                      .as_text = type == REQUEST_ASSEMBLY},
                            answer, error);
     case REQUEST_FEATURES:
         for (int granularity = 0; granularity < GRANULARITY_COUNT; granularity++)
@@ -54,29 +58,36 @@ static bool obey(Module *module, MessageType word, const char *text, Buffer *ans
 }
 
 static bool reply(int socket, bool done, const Buffer *answer, const Error *error) {
-    return done ? message_send(socket, ANSWER_DONE, answer->data, answer->size)
-                : message_send(socket, ANSWER_FAILED, error->message, strlen(error->message));
+    if (!done)
+        return message_send(socket, ANSWER_FAILED, error->message, strlen(error->message));
+    return message_send(socket, ANSWER_DONE, answer->data, answer->size);
 }
 
 // The process ends after this, so the module is not freed.
 static void serve_one(int socket, const char *path) {
     Error error;
-    Buffer asked = {0}, answer = {0};
+    Buffer request = {0}, answer = {0};
     Module *module = module_read(path, &error);
-    bool open = reply(socket, module != NULL, &answer, &error) && module;
-    for (MessageType word; open && message_receive(socket, INFINITY, &word, &asked);) {
-        bool done = obey(module, word, buffer_text(&asked), &answer, &error);
-        open = reply(socket, done, &answer, &error) && word != REQUEST_CLOSE;
+    bool sent = reply(socket, module != NULL, &answer, &error);
+    if (!module)
+        return;
+    MessageType type;
+    while (sent && message_receive(socket, INFINITY, &type, &request)) {
+        bool done = handle_request(module, type, buffer_text(&request), &answer, &error);
+        sent = reply(socket, done, &answer, &error);
         buffer_release(&answer);
+        if (type == REQUEST_CLOSE)
+            break;
     }
-    buffer_release(&asked);
+    buffer_release(&request);
 }
 
 bool serve_modules(int socket) {
     module_prepare_targets();
     Buffer path = {0};
     int status = 0;
-    for (MessageType word; status == 0 && message_receive(socket, INFINITY, &word, &path);) {
+    MessageType type;
+    while (status == 0 && message_receive(socket, INFINITY, &type, &path)) {
         pid_t child = fork();
         if (child == 0) {
             serve_one(socket, buffer_text(&path));

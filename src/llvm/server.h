@@ -1,8 +1,8 @@
-// Answers the asks of process/message.h. Each module is opened in a fork, so LLVM is loaded only
-// once, and neither its options nor a pass's leaks outlive an episode.
+// Answers the requests of process/message.h. Each module is opened in a fork, so LLVM is loaded
+// only once, and neither its options nor a pass's leaks outlive an episode.
 #pragma once
 
 #include <stdbool.h>
 
-// Returns when the other side is gone; false if a fork has crashed.
+// Serves until the socket is closed. Returns false if a fork has crashed.
 bool serve_modules(int socket);

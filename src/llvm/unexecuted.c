@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-// A function that the source calls cold is also optimised for size.
+// A function that the source declares cold also has `optsize`, and stays cold.
 void unexecuted_forget_profile(Module *module) {
     unsigned profile = LLVMGetMDKindIDInContext(module->context, "prof", strlen("prof"));
     EACH_FUNCTION (function, module->ir) {

@@ -1,7 +1,8 @@
-// Functions that the workload never ran.
+// Keeps the optimiser from treating as cold the functions that the workload never ran.
 #pragma once
 
 #include "llvm/module.h"
 
-// Takes away what a profile has just said of them, so that they are optimised as without one.
+// Removes the profile data of those functions, so that they are optimised as if there were no
+// profile.
 void unexecuted_forget_profile(Module *module);

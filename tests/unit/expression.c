@@ -31,6 +31,9 @@ static const struct {
     {"max(sizes) + min(3, n) + sum(s for s in sizes) + len(sizes)", "31"},
     {"sizes[-1] - abs(-3)", "1"},
     {"math.ceil(n / 5) + int(2.9)", "6"},
+    {"(6 & 3) + (6 ^ 3) + (9 >> 1)", "11"},
+    {"[n >= 16, n > 16, False]", "[true,false,false]"},
+    {"[float(2), math.sqrt(n), math.log2(n), math.floor(-0.5), abs(-1.5)]", "[2.0,4.0,4.0,-1,1.5]"},
     {"(1 < 2) == True", "true"},
     {"[1, [2]] == [1.0, [2.0]] != [1]", "true"},
 };

@@ -12,12 +12,12 @@
 // All ones are a NaN as `float` and as `double`, and -1 as an integer.
 enum { POISON = 0xff, MOST_DEVICES = 256 };
 
-// The type of each device that has been announced. The host never is, and its number is -1 or the
-// number of devices, as the runtime likes.
+// The type of each device that the runtime has announced. It never announces the host, whose number
+// is either -1 or the number of devices.
 static char types[MOST_DEVICES][128];
 static bool poisons;
 static _Thread_local uint64_t started;
-static _Thread_local int present_device;
+static _Thread_local int current_device;
 
 static const char *type_of(int device) {
     return device >= 0 && device < MOST_DEVICES ? types[device] : "";
@@ -30,14 +30,16 @@ static void on_device(int number, const char *type, ompt_device_t *device,
         return;
     // The runtime frees its own copy.
     strncpy(types[number], type && *type ? type : "unknown", sizeof *types - 1);
-    event_log_add(
-        (Event){EVENT_DEVICE, .device = (int16_t)number, .name = event_log_text(types[number])});
+    event_log_add((Event){
+        .kind = EVENT_DEVICE, .device = (int16_t)number, .name = event_log_text(types[number])});
 }
 
 // A runtime may report the beginning and the end of an operation by one callback.
 static bool has_ended(ompt_scope_endpoint_t endpoint, Event *event) {
     event->end = event_log_now();
-    event->start = started = endpoint == ompt_scope_end ? started : event->end;
+    if (endpoint != ompt_scope_end)
+        started = event->end;
+    event->start = started;
     return endpoint != ompt_scope_begin;
 }
 
@@ -54,7 +56,7 @@ static EventKind kind_of(ompt_target_data_op_t operation, int to_device) {
         return EVENT_TO;
     case ompt_target_data_transfer_from_device:
     case ompt_target_data_transfer_from_device_async:
-        // A copy between two devices is reported so too.
+        // The runtime reports a copy between two devices as a copy from a device too.
         return *type_of(to_device) ? EVENT_ACROSS : EVENT_FROM;
     default:
         return EVENT_NONE;
@@ -68,9 +70,11 @@ static void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t *task, ompt_data
     (void)task, (void)target, (void)id;
     EventKind kind = kind_of(operation, to_device);
     bool leaves = kind == EVENT_FROM || kind == EVENT_RELEASE;
-    Event event = {(uint8_t)kind, .device = (int16_t)(leaves ? from_device : to_device),
+    Event event = {.kind = (uint8_t)kind,
+                   .device = (int16_t)(leaves ? from_device : to_device),
                    .host = (uintptr_t)(leaves ? to : from),
-                   .address = (uintptr_t)(leaves ? from : to), .bytes = bytes};
+                   .address = (uintptr_t)(leaves ? from : to),
+                   .bytes = bytes};
     if (!has_ended(endpoint, &event) || kind == EVENT_NONE)
         return;
     bool on_host = text_equal(type_of(event.device), HOST_DEVICE);
@@ -91,14 +95,14 @@ static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int de
                       const void *caller) {
     (void)kind, (void)task, (void)target_task, (void)target, (void)caller;
     if (endpoint != ompt_scope_end)
-        present_device = device;
+        current_device = device;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter)
 static void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t *target, ompt_id_t *id,
                       unsigned teams) {
     (void)target, (void)id, (void)teams;
-    Event event = {EVENT_KERNEL, .device = (int16_t)present_device};
+    Event event = {.kind = EVENT_KERNEL, .device = (int16_t)current_device};
     if (!has_ended(endpoint, &event))
         return;
     interpose_describe(&event, NULL);
@@ -124,7 +128,7 @@ static void finalise(ompt_data_t *data) {
 EXPORTED ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
 
 ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime) {
-    static ompt_start_tool_result_t tool = {initialise, finalise};
+    static ompt_start_tool_result_t tool = {.initialize = initialise, .finalize = finalise};
     (void)version, (void)runtime;
     return event_log_is_wanted() ? &tool : NULL;
 }

@@ -1,4 +1,4 @@
-// The hash of what a copy carries, which is most of what tracing costs.
+// Hashes the bytes of a copy, which is most of the cost of tracing.
 #pragma once
 
 #include <stdint.h>

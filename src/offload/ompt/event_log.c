@@ -38,16 +38,16 @@ uint64_t event_log_now(void) {
 }
 
 static Event *next_window(void) {
-    void *window = posix_fallocate(event_log.events, event_log.size, WINDOW_BYTES) != 0
-                       ? MAP_FAILED
-                       : mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
-                              event_log.events, event_log.size);
+    void *window = MAP_FAILED;
+    if (posix_fallocate(event_log.events, event_log.size, WINDOW_BYTES) == 0)
+        window = mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
+                      event_log.events, event_log.size);
     event_log.size += WINDOW_BYTES;
     event_log.used = 0;
     return window == MAP_FAILED ? NULL : window;
 }
 
-static void start_anew(void) {
+static void reset_after_fork(void) {
     event_log = (struct EventLog){0};
     pthread_mutex_init(&lock, NULL);
 }
@@ -58,19 +58,22 @@ static int create(const char *ending) {
     return open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 }
 
-static void enter(void) {
+static void lock_and_open(void) {
     pthread_mutex_lock(&lock);
     if (event_log.opened)
         return;
-    event_log = (struct EventLog){true, create("events"), create("texts")};
+    event_log =
+        (struct EventLog){.opened = true, .events = create("events"), .texts = create("texts")};
     event_log.window = next_window();
-    pthread_atfork(NULL, NULL, start_anew);
+    pthread_atfork(NULL, NULL, reset_after_fork);
 }
 
 void event_log_add(Event event) {
     static _Thread_local uint32_t thread;
-    event.thread = thread = thread ? thread : (uint32_t)gettid();
-    enter();
+    if (!thread)
+        thread = (uint32_t)gettid();
+    event.thread = thread;
+    lock_and_open();
     Event *window = event_log.window;
     if (window)
         window[event_log.used++] = event;
@@ -84,17 +87,17 @@ void event_log_add(Event event) {
 }
 
 static int find(Hash key) {
-    enter();
+    lock_and_open();
     int number = index_get(&event_log.numbers, key);
     pthread_mutex_unlock(&lock);
     return number;
 }
 
-// Takes the line over.
+// Takes ownership of `line`, and returns its number.
 static int put(Hash key, char *line) {
     for (char *at = strchr(line, '\n'); at; at = strchr(at, '\n'))
         *at = ' ';
-    enter();
+    lock_and_open();
     if (index_get(&event_log.numbers, key) < 0) {
         index_put(&event_log.numbers, key, (int)event_log.numbers.count + 1);
         dprintf(event_log.texts, "%s\n", line);
@@ -106,9 +109,13 @@ static int put(Hash key, char *line) {
 }
 
 uint32_t event_log_text(const char *text) {
+    if (!text)
+        return 0;
     Hash key = hash_number(0, (uintptr_t)text);
-    int number = text ? find(key) : 0;
-    return (uint32_t)(number < 0 ? put(key, text_copy(text)) : number);
+    int number = find(key);
+    if (number < 0)
+        number = put(key, text_copy(text));
+    return (uint32_t)number;
 }
 
 uint32_t event_log_site(const void *caller, const char *directive) {

@@ -1,5 +1,5 @@
-// The OMPT tool's files (offload/events.h). They are mapped, so a program that crashes loses
-// nothing.
+// Writes the OMPT tool's files (offload/events.h). The events are written through a memory mapping,
+// so a program that crashes loses none.
 #pragma once
 
 #include "offload/events.h"
@@ -12,7 +12,7 @@ uint64_t event_log_now(void);
 
 // Any thread may call these.
 void event_log_add(Event event);
-// Each gives the number of a text, the same for the same address; 0 for NULL.
+// Returns the number of a text, which is the same for the same address, and 0 for NULL.
 uint32_t event_log_text(const char *text);
-// `caller` is a return address; `directive` may be NULL.
+// Returns the number of a site's text. `caller` is a return address; `directive` may be NULL.
 uint32_t event_log_site(const void *caller, const char *directive);

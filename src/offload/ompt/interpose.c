@@ -24,12 +24,12 @@ typedef struct {
     const char **names; // NULL without -g
     void **mappers;
     uint64_t trips;
-} Lists;
+} MapLists;
 
 typedef struct Construct {
     struct Construct *outer;
     uint32_t site;
-    Lists lists;
+    MapLists lists;
     bool nowait;
     int awaited_count;
     Event awaited[MOST_AWAITED];
@@ -37,14 +37,17 @@ typedef struct Construct {
 
 static _Thread_local Construct *current;
 
-// A plug-in may have loaded the runtime for itself alone.
-static void *find_below(void **cache, const char *name, const void *caller) {
+// A plug-in may have loaded the runtime privately, so the caller's own module is searched too.
+static void *find_in_runtime(void **cache, const char *name, const void *caller) {
     void *found = __atomic_load_n(cache, __ATOMIC_ACQUIRE);
+    if (!found)
+        found = dlsym(RTLD_NEXT, name);
     Dl_info info;
-    found = found ? found : dlsym(RTLD_NEXT, name);
-    void *module =
-        !found && dladdr(caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    found = module ? dlsym(module, name) : found;
+    if (!found && dladdr(caller, &info)) {
+        void *module = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+        if (module)
+            found = dlsym(module, name);
+    }
     if (!found) {
         fprintf(stderr, "honecc: the offload runtime has no %s\n", name);
         abort();
@@ -53,12 +56,12 @@ static void *find_below(void **cache, const char *name, const void *caller) {
     return found;
 }
 
-static bool is_storage(const Lists *lists, uint32_t i) {
+static bool is_storage(const MapLists *lists, uint32_t i) {
     return !(lists->types[i] & (MAP_LITERAL | MAP_ATTACH));
 }
 
-// The smallest item that holds the address, or -1.
-static int item_at(const Lists *lists, uint64_t host, uint64_t bytes) {
+// Returns the smallest list item that holds the range, or -1.
+static int item_at(const MapLists *lists, uint64_t host, uint64_t bytes) {
     int best = -1;
     for (uint32_t i = 0; i < lists->count; i++) {
         uint64_t start = (uintptr_t)lists->starts[i], size = (uint64_t)lists->sizes[i];
@@ -71,11 +74,12 @@ static int item_at(const Lists *lists, uint64_t host, uint64_t bytes) {
 
 void interpose_describe(Event *event, const void *caller) {
     event->site = current ? current->site : event_log_site(caller, NULL);
-    const Lists *lists = current ? &current->lists : NULL;
+    if (!current || !current->lists.names)
+        return;
+    const MapLists *lists = &current->lists;
+    int item = item_at(lists, event->host, event->bytes);
     // The runtime may pad an allocation in front.
-    bool padded = event->kind == EVENT_ALLOCATION;
-    int item = lists && lists->names ? item_at(lists, event->host, event->bytes) : -1;
-    if (item < 0 && padded && lists && lists->names)
+    if (item < 0 && event->kind == EVENT_ALLOCATION)
         item = item_at(lists, event->host, 1);
     if (item >= 0)
         event->name = event_log_text(lists->names[item]);
@@ -90,14 +94,16 @@ void interpose_await(const Event *copy, bool arrived) {
         current->awaited[current->awaited_count++] = *copy;
 }
 
-// A routine has no `ident`, and the runtime makes some of them of calls to others.
-static void begin(Construct *construct, const void *caller, const Ident *ident, Lists lists) {
+// An API routine has no `ident`. The runtime builds some routines from others, and a nested one
+// keeps the outer site.
+static void begin(Construct *construct, const void *caller, const Ident *ident, MapLists lists) {
     construct->outer = current;
     if (current && !ident)
         construct->site = current->site;
+    else if (event_log_is_wanted())
+        construct->site = event_log_site(caller, ident ? ident->source : NULL);
     else
-        construct->site =
-            event_log_is_wanted() ? event_log_site(caller, ident ? ident->source : NULL) : 0;
+        construct->site = 0;
     construct->nowait = false;
     construct->lists = lists;
     construct->awaited_count = 0;
@@ -114,22 +120,24 @@ static void end(Construct *construct) {
     current = construct->outer;
 }
 
-// A pointer that a kernel only uses is listed as a section of no length. One just past an array is
-// fine.
-static void note_strays(const Construct *construct, int device, const void *caller) {
+// A pointer that a kernel uses without a map clause is listed as a zero-length section. A pointer
+// just past the end of a mapped array is valid.
+static void log_unmapped_pointers(const Construct *construct, int device, const void *caller) {
     static void *cache[2];
     int (*is_present)(const void *, int) =
-        (int (*)(const void *, int))find_below(&cache[0], "omp_target_is_present", caller);
-    const Lists *lists = &construct->lists;
+        (int (*)(const void *, int))find_in_runtime(&cache[0], "omp_target_is_present", caller);
+    const MapLists *lists = &construct->lists;
     for (uint32_t i = 0; i < lists->count; i++) {
         const char *pointer = lists->starts[i];
         if (lists->sizes[i] || !pointer || !is_storage(lists, i) || lists->types[i] & MAP_PRIVATE ||
             !(lists->types[i] & MAP_IMPLICIT) || item_at(lists, (uintptr_t)pointer, 0) >= 0)
             continue;
         if (device < 0)
-            device = ((int (*)(void))find_below(&cache[1], "omp_get_default_device", caller))();
+            device =
+                ((int (*)(void))find_in_runtime(&cache[1], "omp_get_default_device", caller))();
         if (!is_present(pointer, device) && !is_present(pointer - 1, device))
-            event_log_add((Event){EVENT_UNMAPPED_POINTER, .device = (int16_t)device,
+            event_log_add((Event){.kind = EVENT_UNMAPPED_POINTER,
+                                  .device = (int16_t)device,
                                   .site = construct->site,
                                   .name = event_log_text(lists->names ? lists->names[i] : NULL),
                                   .host = (uintptr_t)pointer});
@@ -138,26 +146,26 @@ static void note_strays(const Construct *construct, int device, const void *call
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the runtime's own names
 
-typedef int Launch(const Ident *, int64_t, int32_t, int32_t, void *, const Lists *);
+typedef int Launch(const Ident *, int64_t, int32_t, int32_t, void *, const MapLists *);
 EXPORTED Launch __tgt_target_kernel;
 
 int __tgt_target_kernel(const Ident *ident, int64_t device, int32_t teams, int32_t threads,
-                        void *entry, const Lists *lists) {
+                        void *entry, const MapLists *lists) {
     static void *cache;
     const void *caller = __builtin_return_address(0);
     Construct construct;
     begin(&construct, caller, ident, *lists);
-    int failed = ((Launch *)find_below(&cache, __func__, caller))(ident, device, teams, threads,
-                                                                  entry, lists);
+    int failed = ((Launch *)find_in_runtime(&cache, __func__, caller))(ident, device, teams,
+                                                                       threads, entry, lists);
     if (construct.site && failed)
-        event_log_add((Event){EVENT_FALLBACK, .site = construct.site});
+        event_log_add((Event){.kind = EVENT_FALLBACK, .site = construct.site});
     else if (construct.site)
-        note_strays(&construct, (int)device, caller);
+        log_unmapped_pointers(&construct, (int)device, caller);
     end(&construct);
     return failed;
 }
 
-// Only those for `nowait` take the last four arguments; the others ignore them.
+// Only the `nowait` entries take the last four arguments; the others ignore them.
 typedef void Move(const Ident *, int64_t, int32_t, void **, void **, int64_t *, int64_t *,
                   const char **, void **, int32_t, void *, int32_t, void *);
 
@@ -170,10 +178,15 @@ typedef void Move(const Ident *, int64_t, int32_t, void **, void **, int64_t *, 
         const void *caller = __builtin_return_address(0);                                          \
         Construct construct;                                                                       \
         begin(&construct, caller, ident,                                                           \
-              (Lists){0, (uint32_t)count, bases, starts, sizes, types, names});                    \
+              (MapLists){.count = (uint32_t)count,                                                 \
+                         .bases = bases,                                                           \
+                         .starts = starts,                                                         \
+                         .sizes = sizes,                                                           \
+                         .types = types,                                                           \
+                         .names = names});                                                         \
         construct.nowait = is_nowait;                                                              \
-        ((Move *)find_below(&cache, __func__, caller))(ident, device, count, bases, starts, sizes, \
-                                                       types, names, mappers, a, b, c, d);         \
+        ((Move *)find_in_runtime(&cache, __func__, caller))(                                       \
+            ident, device, count, bases, starts, sizes, types, names, mappers, a, b, c, d);        \
         end(&construct);                                                                           \
     }
 
@@ -201,8 +214,8 @@ int omp_target_memcpy(void *to, const void *from, size_t bytes, size_t to_offset
     static void *cache;
     const void *caller = __builtin_return_address(0);
     Construct construct;
-    begin(&construct, caller, NULL, (Lists){0});
-    int status = ((Copy *)find_below(&cache, __func__, caller))(
+    begin(&construct, caller, NULL, (MapLists){0});
+    int status = ((Copy *)find_in_runtime(&cache, __func__, caller))(
         to, from, bytes, to_offset, from_offset, to_device, from_device);
     end_routine(&construct, to ? (char *)to + to_offset : NULL);
     return status;
@@ -219,8 +232,8 @@ int omp_target_memcpy_rect(void *to, const void *from, size_t element, int dimen
     static void *cache;
     const void *caller = __builtin_return_address(0);
     Construct construct;
-    begin(&construct, caller, NULL, (Lists){0});
-    int status = ((CopyRectangle *)find_below(&cache, __func__, caller))(
+    begin(&construct, caller, NULL, (MapLists){0});
+    int status = ((CopyRectangle *)find_in_runtime(&cache, __func__, caller))(
         to, from, element, dimensions, volume, to_offsets, from_offsets, to_sides, from_sides,
         to_device, from_device);
     end_routine(&construct, NULL);
@@ -234,8 +247,8 @@ void *omp_target_memset(void *to, int value, size_t bytes, int device) {
     static void *cache;
     const void *caller = __builtin_return_address(0);
     Construct construct;
-    begin(&construct, caller, NULL, (Lists){0});
-    void *filled = ((Fill *)find_below(&cache, __func__, caller))(to, value, bytes, device);
+    begin(&construct, caller, NULL, (MapLists){0});
+    void *filled = ((Fill *)find_in_runtime(&cache, __func__, caller))(to, value, bytes, device);
     end_routine(&construct, NULL);
     return filled;
 }

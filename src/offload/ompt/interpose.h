@@ -1,4 +1,7 @@
-// The construct that a thread is in.
+// Tracks the target construct that each thread is in, by interposing the offload runtime's entries.
+//
+// OMPT tells what the runtime does, but not which variable it does it to. So the library is also
+// preloaded, and sees the lists of names that clang's code hands to the runtime.
 //
 // OMPT tells what the runtime does, but not which variable it does it to. So the library is also
 // preloaded, and sees the lists of names that clang's code hands to the runtime.
@@ -8,11 +11,12 @@
 
 #include <stdbool.h>
 
-// Sets the event's site, and its name if a list item holds `host`. `caller` serves outside any
-// construct.
+// Sets the event's site, and its name if a list item holds `host`. Outside any construct, `caller`
+// is the site.
 void interpose_describe(Event *event, const void *caller);
-// The trips of the present kernel's loop, or 0.
+// Returns the trip count of the current kernel's loop, or 0.
 uint64_t interpose_trips(void);
-// Has the content of a copy from a device noted once the construct is over: until then it may be on
-// its way. After `nowait` it still may be, and is noted only if it has `arrived` by now.
+// Hashes the content of a copy from a device when the construct ends, since until then the copy may
+// be in flight. After a `nowait` construct it still may be, so it is hashed only if it has
+// `arrived`.
 void interpose_await(const Event *copy, bool arrived);

@@ -3,7 +3,7 @@
 
 #include "offload/trace/timeline.h"
 
-// Adds the variables, as NAME=VALUE, that have a program traced into this folder.
+// Adds the environment variables, as NAME=VALUE, that make a program write its trace to `folder`.
 bool trace_environment(const char *folder, Strings *environment, Error *error);
 
 // Adds the folder's events to the trace, and removes them. `timeline_path` may be NULL.

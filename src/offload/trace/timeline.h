@@ -1,4 +1,4 @@
-// The first events of a trace, in the format that Perfetto and Chrome read.
+// Writes the first events of a trace in the format that Perfetto and Chrome read.
 #pragma once
 
 #include "offload/events.h"
@@ -9,14 +9,14 @@
 
 enum { MOST_TIMELINE_EVENTS = 1000000 };
 
-// {0} takes events and keeps none.
+// A timeline that is {0} discards its events.
 typedef struct {
-    char *path; // of the draft
-    FILE *source_buffer;
+    char *path; // of the scratch file
+    FILE *file;
     long count;
 } Timeline;
 
-// It is drafted in this scratch folder, and must be released, whatever happens.
+// Starts a scratch file in `folder`. The caller releases `timeline` even after a failure.
 bool timeline_open(Timeline *timeline, const char *folder, Error *error);
 void timeline_add(Timeline *timeline, int process, const Event *event, const TraceSite *site);
 bool timeline_save(Timeline *timeline, const char *path, Error *error);

@@ -16,7 +16,8 @@ int trace_site(Trace *trace, const char *file, int line, const char *name) {
     Hash key = key_of(file, line, tight);
     if (index_get(&trace->by_place, key) < 0) {
         index_put(&trace->by_place, key, trace->count);
-        *APPEND(trace->sites, trace->count) = (TraceSite){text_copy(file), line, text_copy(tight)};
+        *APPEND(trace->sites, trace->count) =
+            (TraceSite){.file = text_copy(file), .line = line, .name = text_copy(tight)};
     }
     free(tight);
     return index_get(&trace->by_place, key);
@@ -43,9 +44,10 @@ void trace_release(Trace *trace) {
     *trace = (Trace){0};
 }
 
-void totals_add(Totals *load, Totals more) {
-    *load =
-        (Totals){load->count + more.count, load->bytes + more.bytes, load->seconds + more.seconds};
+void totals_add(Totals *totals, Totals more) {
+    totals->count += more.count;
+    totals->bytes += more.bytes;
+    totals->seconds += more.seconds;
 }
 
 Totals site_copies(const TraceSite *site) {
@@ -60,7 +62,9 @@ static int by_cost(const void *one, const void *other) {
     double first = a->site->wastes[a->kind].seconds, second = b->site->wastes[b->kind].seconds;
     if ((a->kind >= WASTE_ELEMENT) != (b->kind >= WASTE_ELEMENT))
         return a->kind >= WASTE_ELEMENT ? -1 : 1;
-    return first != second ? (first < second) - (first > second) : a->site->line - b->site->line;
+    if (first != second)
+        return first > second ? -1 : 1;
+    return a->site->line - b->site->line;
 }
 
 Waste *trace_wastes(const Trace *trace, int *count) {
@@ -69,7 +73,7 @@ Waste *trace_wastes(const Trace *trace, int *count) {
     for (const TraceSite *site = trace->sites; site < trace->sites + trace->count; site++)
         for (int kind = 0; kind < WASTE_COUNT; kind++)
             if (site->wastes[kind].count)
-                *APPEND(wastes, *count) = (Waste){site, (WasteKind)kind};
+                *APPEND(wastes, *count) = (Waste){.site = site, .kind = (WasteKind)kind};
     if (wastes)
         qsort(wastes, (size_t)*count, sizeof *wastes, by_cost);
     return wastes;

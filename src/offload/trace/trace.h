@@ -1,4 +1,6 @@
-// What a program has moved between host and devices, summed by source line and variable.
+// Sums what a program has moved between the host and its devices, by source line and variable.
+//
+// A trace grows with the number of such lines, however many events there were.
 //
 // Its size follows the number of such lines, however many events there were.
 #pragma once
@@ -29,8 +31,8 @@ typedef struct {
     char *name; // of the variable, without spaces; "" if unknown, and for a kernel
     Totals to, from, across, allocations;
     Totals kernels;
-    long long peak;  // of a sum: the most bytes that one process has had on one device
-    long long trips; // the most of a kernel's loop
+    long long peak;  // only in Trace.sum: the most bytes that one process has had on one device
+    long long trips; // the highest trip count of a kernel's loop
     Totals wastes[WASTE_COUNT];
     char *advice[WASTE_COUNT]; // where the source tells more than the kind does; else NULL
 } TraceSite;
@@ -52,21 +54,21 @@ typedef struct {
     WasteKind kind;
 } Waste;
 
-// The index of this flow, which is added if it is new.
+// Returns the index of this site, which is added if it is new.
 int trace_site(Trace *trace, const char *file, int line, const char *name);
-// NULL if there is none. `name` may hold spaces.
+// Returns NULL if there is no such site. `name` may hold spaces.
 const TraceSite *trace_find(const Trace *trace, const char *file, int line, const char *name);
 void trace_release(Trace *trace);
 
-// All copies together.
+// Returns the totals of the site's copies in all directions.
 Totals site_copies(const TraceSite *site);
-void totals_add(Totals *load, Totals more);
+void totals_add(Totals *totals, Totals more);
 
-// The faults first, then the dearest. The caller frees the list.
+// Returns the wastes, which the caller frees: the faults first, then the most expensive.
 Waste *trace_wastes(const Trace *trace, int *count);
-// As in JSON: "round-trip".
+// Returns the kind's name in JSON, such as "round-trip".
 const char *waste_name(WasteKind kind);
 bool trace_is_on_host(const Trace *trace);
 
-// Fails if nothing ran on a device; warns of what makes the trace less than whole.
+// Fails if nothing ran on a device, and warns if the trace is incomplete.
 bool trace_check(const Trace *trace, const char *command, Error *error);

@@ -1,5 +1,7 @@
-// Follows one process's events in their order, and books each copy and allocation that was
-// needless.
+// Follows one process's events in order, and records each needless copy and allocation in the
+// trace.
+//
+// It remembers the live allocations, and the last content of a fixed number of host buffers.
 //
 // It remembers the live allocations, and the last content of a fixed number of host buffers.
 #pragma once
@@ -11,6 +13,6 @@ typedef struct WasteDetector WasteDetector;
 
 WasteDetector *waste_detector_new(Trace *trace);
 // `site` is the index of the event's line and variable.
-void waste_detector_take(WasteDetector *waste_detector, const Event *event, int site);
-// Books what the process has left on its devices.
-void waste_detector_close(WasteDetector *waste_detector);
+void waste_detector_take(WasteDetector *detector, const Event *event, int site);
+// Accounts for what the process has left on its devices, and frees the detector.
+void waste_detector_close(WasteDetector *detector);

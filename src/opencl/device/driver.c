@@ -32,11 +32,18 @@ static json_t *text_of(cl_device_id device, cl_device_info name) {
     return string ? string : json_string("");
 }
 
-// Of any width, on a little-endian host.
+// Reads an integer of any width, which relies on a little-endian host.
 static json_int_t number_of(cl_device_id device, cl_device_info name) {
     json_int_t number = 0;
     clGetDeviceInfo(device, name, sizeof number, &number, NULL);
     return number;
+}
+
+static const char *type_name(cl_device_id device) {
+    json_int_t type = number_of(device, CL_DEVICE_TYPE);
+    if (type & CL_DEVICE_TYPE_GPU)
+        return "GPU";
+    return type & CL_DEVICE_TYPE_CPU ? "CPU" : "accelerator";
 }
 
 static json_t *describe(cl_device_id device, int index) {
@@ -59,14 +66,10 @@ static json_t *describe(cl_device_id device, int index) {
     clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), (void *)&platform, NULL);
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
     clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sides, sides, NULL);
-    json_int_t type = number_of(device, CL_DEVICE_TYPE);
-    json_t *object =
-        json_pack("{s:i,s:s,s:s,s:b,s:[I,I,I]}", "index", index, "platform", platform_name, "type",
-                  type & CL_DEVICE_TYPE_GPU   ? "GPU"
-                  : type & CL_DEVICE_TYPE_CPU ? "CPU"
-                                              : "accelerator",
-                  "images", number_of(device, CL_DEVICE_IMAGE_SUPPORT) != 0, "largest_sides",
-                  (json_int_t)sides[0], (json_int_t)sides[1], (json_int_t)sides[2]);
+    json_t *object = json_pack("{s:i,s:s,s:s,s:b,s:[I,I,I]}", "index", index, "platform",
+                               platform_name, "type", type_name(device), "images",
+                               number_of(device, CL_DEVICE_IMAGE_SUPPORT) != 0, "largest_sides",
+                               (json_int_t)sides[0], (json_int_t)sides[1], (json_int_t)sides[2]);
     for (int i = 0; i < COUNT(texts); i++)
         json_object_set_new(object, texts[i].key, text_of(device, texts[i].name));
     for (int i = 0; i < COUNT(numbers); i++)

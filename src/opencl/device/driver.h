@@ -1,5 +1,6 @@
-// What runs in honecc-device, the only process of honecc's that loads an OpenCL driver. A driver
-// may bring an LLVM of its own, and a candidate may crash it.
+// The code of honecc-device, which lists OpenCL devices and replays launches on them. No other
+// process of honecc's loads a driver: a driver may bring its own LLVM, and a candidate may crash
+// it.
 #pragma once
 
 #include "util/error.h"
@@ -7,10 +8,10 @@
 
 #include <CL/cl.h>
 
-// The devices of all platforms, in order. NULL if there is no such.
+// Returns a device by its index among those of all platforms, or NULL if there is none.
 cl_device_id driver_device(int index);
-// Adds them as a JSON array, which opencl/devices.h reads.
+// Appends all devices as a JSON array, which opencl/devices.h reads.
 void driver_list(Buffer *text);
 
-// Answers the asks of opencl/device_client.h until the other side is gone.
+// Answers the requests of opencl/device_client.h until the socket is closed.
 void replay_serve(int socket);

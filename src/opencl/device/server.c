@@ -1,4 +1,5 @@
-// Replays one captured launch with variants of its kernel, and holds each to the original's result.
+// Replays one captured launch with variants of its kernel, and checks each against the original's
+// result.
 #include "opencl/capture.h"
 #include "opencl/device/driver.h"
 #include "process/message.h"
@@ -13,32 +14,32 @@
 #include <string.h>
 
 // A short launch is repeated until it has taken this many seconds.
-static const double ample_seconds = 0.002;
-enum { MOST_REPEATS = 8, SAVED_KERNELS = 4, LOG_LIMIT = 600 };
+static const double enough_seconds = 0.002;
+enum { MOST_REPEATS = 8, CACHED_KERNELS = 4, LOG_LIMIT = 600 };
 
 typedef struct {
     cl_mem handle;
     Mapping before;
-    char *after; // NULL if the original leaves it as it is
+    char *after; // NULL if the original kernel does not change this memory
     int float_bytes;
-} Content;
+} DeviceMemory;
 
 typedef struct {
     Hash hash;
     cl_kernel kernel;
-} Loaded;
+} CachedKernel;
 
 typedef struct {
     Capture capture;
     cl_device_id device;
     cl_context context;
     cl_command_queue queue;
-    Content *contents;
+    DeviceMemory *contents;
     void **handles; // of each argument that has one
     char *scratch;  // as large as any memory
     double tolerance;
-    bool blind;                   // nothing is compared or timed
-    Loaded loaded[SAVED_KERNELS]; // the latest first
+    bool blind;                         // nothing is compared or timed
+    CachedKernel cache[CACHED_KERNELS]; // the latest first
     Fault fault;
 } Replayer;
 
@@ -53,7 +54,7 @@ static bool check(Replayer *replayer, cl_int status, Rejection rejection, const 
 
 static bool transfer(Replayer *replayer, int index, bool reads) {
     const Memory *memory = &replayer->capture.memories[index];
-    const Content *content = &replayer->contents[index];
+    const DeviceMemory *content = &replayer->contents[index];
     const size_t origin[3] = {0}, size = content->before.size;
     cl_command_queue queue = replayer->queue;
     cl_int status;
@@ -72,42 +73,54 @@ static bool transfer(Replayer *replayer, int index, bool reads) {
     return check(replayer, status, REJECTED_STATUS, "copying a buffer");
 }
 
+static cl_int create_image(Replayer *replayer, const Memory *memory, DeviceMemory *content) {
+    cl_mem_object_type type = (cl_mem_object_type)memory->image[0];
+    cl_image_format format = {.image_channel_order = (cl_channel_order)memory->image[1],
+                              .image_channel_data_type = (cl_channel_type)memory->image[2]};
+    cl_image_desc shape = {.image_type = type,
+                           .image_width = memory->region[0],
+                           .image_height = memory->region[1],
+                           .image_depth = memory->region[2],
+                           .image_array_size =
+                               memory->region[type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 1 : 2]};
+    cl_int status = CL_SUCCESS;
+    content->handle =
+        clCreateImage(replayer->context, CL_MEM_READ_WRITE, &format, &shape, NULL, &status);
+    content->float_bytes = memory->image[2] == CL_FLOAT ? sizeof(float) : 0;
+    return status;
+}
+
 static bool make_memory(Replayer *replayer, int index) {
     const Memory *memory = &replayer->capture.memories[index];
-    Content *content = &replayer->contents[index];
+    DeviceMemory *content = &replayer->contents[index];
     char *path = capture_memory_path(&replayer->capture, index);
-    cl_int status = file_map(path, &content->before, &(Error){0}) ? CL_SUCCESS : CL_INVALID_VALUE;
+    bool mapped = file_map(path, &content->before, &(Error){0});
     free(path);
-    if (status == CL_SUCCESS && *memory->image) {
-        cl_image_format format = {(cl_channel_order)memory->image[1],
-                                  (cl_channel_type)memory->image[2]};
-        cl_image_desc shape = {
-            (cl_mem_object_type)*memory->image, memory->region[0], memory->region[1],
-            memory->region[2],
-            memory->region[*memory->image == CL_MEM_OBJECT_IMAGE1D_ARRAY ? 1 : 2]};
-        content->handle =
-            clCreateImage(replayer->context, CL_MEM_READ_WRITE, &format, &shape, NULL, &status);
-        content->float_bytes = memory->image[2] == CL_FLOAT ? sizeof(float) : 0;
-    } else if (status == CL_SUCCESS) {
+    cl_int status = CL_SUCCESS;
+    if (!mapped)
+        status = CL_INVALID_VALUE;
+    else if (*memory->image)
+        status = create_image(replayer, memory, content);
+    else
         content->handle = clCreateBuffer(replayer->context, CL_MEM_READ_WRITE, content->before.size,
                                          NULL, &status);
-    }
-    return check(replayer, status, REJECTED_MEMORY, "making a buffer") &&
-           transfer(replayer, index, false);
+    if (!check(replayer, status, REJECTED_MEMORY, "making a buffer"))
+        return false;
+    return transfer(replayer, index, false);
 }
 
 static bool make_handle(Replayer *replayer, int index, int float_bytes) {
-    const CapturedArg *held = &replayer->capture.arguments[index];
-    Content *content = held->memory < 0 ? NULL : &replayer->contents[held->memory];
+    const CapturedArg *argument = &replayer->capture.arguments[index];
+    DeviceMemory *content = argument->memory < 0 ? NULL : &replayer->contents[argument->memory];
     cl_int status = CL_SUCCESS;
-    if (held->kind == ARGUMENT_SAMPLER)
-        replayer->handles[index] = clCreateSampler(replayer->context, (cl_bool)held->sampler[0],
-                                                   (cl_addressing_mode)held->sampler[1],
-                                                   (cl_filter_mode)held->sampler[2], &status);
-    else if (content && held->kind == ARGUMENT_BUFFER && held->size < content->before.size)
-        replayer->handles[index] =
-            clCreateSubBuffer(content->handle, 0, CL_BUFFER_CREATE_TYPE_REGION,
-                              &(cl_buffer_region){held->offset, held->size}, &status);
+    if (argument->kind == ARGUMENT_SAMPLER)
+        replayer->handles[index] = clCreateSampler(replayer->context, (cl_bool)argument->sampler[0],
+                                                   (cl_addressing_mode)argument->sampler[1],
+                                                   (cl_filter_mode)argument->sampler[2], &status);
+    else if (content && argument->kind == ARGUMENT_BUFFER && argument->size < content->before.size)
+        replayer->handles[index] = clCreateSubBuffer(
+            content->handle, 0, CL_BUFFER_CREATE_TYPE_REGION,
+            &(cl_buffer_region){.origin = argument->offset, .size = argument->size}, &status);
     else if (content)
         replayer->handles[index] = content->handle;
     if (content && float_bytes)
@@ -115,26 +128,36 @@ static bool make_handle(Replayer *replayer, int index, int float_bytes) {
     return check(replayer, status, REJECTED_MEMORY, "making an argument");
 }
 
-static cl_kernel build(Replayer *replayer, const char *source) {
-    cl_int status;
-    cl_program program = clCreateProgramWithSource(replayer->context, 1, &source, NULL, &status);
-    status = program ? clBuildProgram(program, 1, &replayer->device, replayer->capture.options,
-                                      NULL, NULL)
-                     : status;
-    cl_kernel kernel =
-        status == CL_SUCCESS ? clCreateKernel(program, replayer->capture.kernel, &status) : NULL;
-    size_t size = 0, length;
-    if (!check(replayer, status, REJECTED_BUILD, "its build"))
-        clGetProgramBuildInfo(program, replayer->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    char *log = memory_new(size + 1, 1), *detail = replayer->fault.detail;
-    if (size > 1 && clGetProgramBuildInfo(program, replayer->device, CL_PROGRAM_BUILD_LOG, size,
-                                          log, NULL) == CL_SUCCESS) {
-        const char *first = strstr(log, "error") ? strstr(log, "error") : log;
-        length = strcspn(first, "\n");
-        snprintf(detail, sizeof replayer->fault.detail, "its build fails: %.*s",
+// Puts the first error of the build log, if there is a log, in the fault's detail.
+static void quote_build_log(Replayer *replayer, cl_program program) {
+    size_t size = 0;
+    clGetProgramBuildInfo(program, replayer->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    if (size <= 1)
+        return;
+    char *log = memory_new(size + 1, 1);
+    if (clGetProgramBuildInfo(program, replayer->device, CL_PROGRAM_BUILD_LOG, size, log, NULL) ==
+        CL_SUCCESS) {
+        const char *first = strstr(log, "error");
+        if (!first)
+            first = log;
+        size_t length = strcspn(first, "\n");
+        snprintf(replayer->fault.detail, sizeof replayer->fault.detail, "its build fails: %.*s",
                  (int)(length < LOG_LIMIT ? length : LOG_LIMIT), first);
     }
     free(log);
+}
+
+static cl_kernel build(Replayer *replayer, const char *source) {
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(replayer->context, 1, &source, NULL, &status);
+    if (program)
+        status =
+            clBuildProgram(program, 1, &replayer->device, replayer->capture.options, NULL, NULL);
+    cl_kernel kernel = NULL;
+    if (status == CL_SUCCESS)
+        kernel = clCreateKernel(program, replayer->capture.kernel, &status);
+    if (!check(replayer, status, REJECTED_BUILD, "its build"))
+        quote_build_log(replayer, program);
     if (program)
         clReleaseProgram(program);
     return kernel;
@@ -143,37 +166,40 @@ static cl_kernel build(Replayer *replayer, const char *source) {
 static bool set_arguments(Replayer *replayer, cl_kernel kernel) {
     cl_int status = CL_SUCCESS;
     for (int i = 0; status == CL_SUCCESS && i < replayer->capture.argument_count; i++) {
-        const CapturedArg *held = &replayer->capture.arguments[i];
-        status =
-            held->kind == ARGUMENT_VALUE
-                ? clSetKernelArg(kernel, (cl_uint)i, held->value.size, held->value.data)
-            : held->kind == ARGUMENT_LOCAL
-                ? clSetKernelArg(kernel, (cl_uint)i, held->size, NULL)
-                : clSetKernelArg(kernel, (cl_uint)i, sizeof(void *), (void *)&replayer->handles[i]);
+        const CapturedArg *argument = &replayer->capture.arguments[i];
+        if (argument->kind == ARGUMENT_VALUE)
+            status = clSetKernelArg(kernel, (cl_uint)i, argument->value.size, argument->value.data);
+        else if (argument->kind == ARGUMENT_LOCAL)
+            status = clSetKernelArg(kernel, (cl_uint)i, argument->size, NULL);
+        else
+            status =
+                clSetKernelArg(kernel, (cl_uint)i, sizeof(void *), (void *)&replayer->handles[i]);
     }
     return check(replayer, status, REJECTED_STATUS, "setting its arguments");
 }
 
-// Gives the variant's kernel, or NULL, and says whether it has been launched before.
+// Returns the variant's kernel, or NULL. `known` is set if the kernel was in the cache.
 static cl_kernel load(Replayer *replayer, const Variant *variant, bool *known) {
-    Loaded *loaded = replayer->loaded, wanted = {variant_hash(variant)};
+    CachedKernel *cache = replayer->cache;
+    Hash hash = variant_hash(variant);
     int place = 0;
-    while (place < SAVED_KERNELS - 1 && loaded[place].hash != wanted.hash)
+    while (place < CACHED_KERNELS - 1 && cache[place].hash != hash)
         place++;
-    *known = loaded[place].hash == wanted.hash;
-    wanted.kernel =
-        *known ? loaded[place].kernel
-               : build(replayer, variant->source ? variant->source : replayer->capture.source);
-    if (!wanted.kernel || (!*known && !set_arguments(replayer, wanted.kernel)))
-        return NULL;
-    if (!*known && loaded[place].kernel)
-        clReleaseKernel(loaded[place].kernel);
-    memmove(loaded + 1, loaded, (size_t)place * sizeof *loaded);
-    *loaded = wanted;
-    return wanted.kernel;
+    *known = cache[place].hash == hash;
+    cl_kernel kernel = cache[place].kernel;
+    if (!*known) {
+        kernel = build(replayer, variant->source ? variant->source : replayer->capture.source);
+        if (!kernel || !set_arguments(replayer, kernel))
+            return NULL;
+        if (cache[place].kernel)
+            clReleaseKernel(cache[place].kernel);
+    }
+    memmove(cache + 1, cache, (size_t)place * sizeof *cache);
+    cache[0] = (CachedKernel){.hash = hash, .kernel = kernel};
+    return kernel;
 }
 
-// With `all` false, only what the original changes is put back first.
+// Restores the memories first: `all` of them, or else those that the original kernel changes.
 static bool launch(Replayer *replayer, cl_kernel kernel, const Range *range, bool all,
                    double *seconds) {
     for (int i = 0; i < replayer->capture.memory_count; i++)
@@ -191,7 +217,8 @@ static bool launch(Replayer *replayer, cl_kernel kernel, const Range *range, boo
         clReleaseEvent(event);
     }
     if (status == CL_SUCCESS && !replayer->blind && (!start || end <= start)) {
-        replayer->fault = (Fault){REJECTED_TIME, "the driver reports no time for it"};
+        replayer->fault =
+            (Fault){.rejection = REJECTED_TIME, .detail = "the driver reports no time for it"};
         return false;
     }
     *seconds += 1e-9 * (double)(end - start);
@@ -205,11 +232,12 @@ static double number_at(const char *bytes, size_t width) {
     return width == sizeof narrow ? narrow : wide;
 }
 
-static bool is_alike(const Replayer *replayer, const Content *content) {
+static bool matches_reference(const Replayer *replayer, const DeviceMemory *content) {
     const char *expected = content->after ? content->after : content->before.data,
                *found = replayer->scratch;
     size_t size = content->before.size, width = (size_t)content->float_bytes, at = 0;
-    for (; content->after && width && replayer->tolerance > 0 && at + width <= size; at += width) {
+    bool approximate = content->after && width && replayer->tolerance > 0;
+    for (; approximate && at + width <= size; at += width) {
         double a = number_at(expected + at, width), b = number_at(found + at, width);
         bool close = isfinite(a - b) && fabs(a - b) <= replayer->tolerance * fmax(fabs(a), fabs(b));
         if (!close && !(isnan(a) && isnan(b)) && memcmp(expected + at, found + at, width) != 0)
@@ -224,8 +252,9 @@ static bool compare(Replayer *replayer, bool all) {
             continue;
         if (!transfer(replayer, i, true))
             return false;
-        if (!is_alike(replayer, &replayer->contents[i])) {
-            replayer->fault = (Fault){REJECTED_OUTPUT, "it leaves other values in a buffer"};
+        if (!matches_reference(replayer, &replayer->contents[i])) {
+            replayer->fault = (Fault){.rejection = REJECTED_OUTPUT,
+                                      .detail = "it leaves other values in a buffer"};
             return false;
         }
     }
@@ -238,13 +267,15 @@ static bool try_variant(Replayer *replayer, const Variant *variant, Buffer *answ
     double seconds = 0;
     int repeats = 0;
     cl_kernel kernel = load(replayer, variant, &known);
-    if (!kernel || (!known && !launch(replayer, kernel, &variant->range, true, &(double){0})))
+    if (!kernel)
+        return false;
+    if (!known && !launch(replayer, kernel, &variant->range, true, &(double){0}))
         return false;
     if (replayer->blind)
         return true;
     if (!known && !compare(replayer, true))
         return false;
-    for (; repeats < MOST_REPEATS && seconds < ample_seconds; repeats++)
+    for (; repeats < MOST_REPEATS && seconds < enough_seconds; repeats++)
         if (!launch(replayer, kernel, &variant->range, false, &seconds))
             return false;
     buffer_format(answer, "%.9g", seconds / repeats);
@@ -260,13 +291,13 @@ static bool take_reference(Replayer *replayer, Buffer *answer) {
         return false;
     int changed = 0;
     for (int i = 0; i < replayer->capture.memory_count; i++) {
-        Content *content = &replayer->contents[i];
+        DeviceMemory *content = &replayer->contents[i];
         if (!transfer(replayer, i, true))
             return false;
-        if (is_alike(replayer, content))
+        if (matches_reference(replayer, content))
             continue;
-        content->after =
-            memcpy(memory_new(content->before.size, 1), replayer->scratch, content->before.size);
+        content->after = memory_new(content->before.size, 1);
+        memcpy(content->after, replayer->scratch, content->before.size);
         changed++;
     }
     size_t largest = 0;
@@ -276,50 +307,71 @@ static bool take_reference(Replayer *replayer, Buffer *answer) {
     return true;
 }
 
-static bool open_capture(Replayer *replayer, json_t *ask, Buffer *answer) {
-    const char *stem;
-    int device, blind;
-    json_t *floats;
-    Capture *capture = &replayer->capture;
+static cl_int open_queue(Replayer *replayer, int device) {
     cl_int status = CL_INVALID_VALUE;
-    if (json_unpack(ask, "{s:s,s:i,s:F,s:b,s:o}", "stem", &stem, "device", &device, "tolerance",
-                    &replayer->tolerance, "blind", &blind, "floats", &floats) == 0 &&
-        capture_read(stem, capture, &(Error){0})) {
-        replayer->blind = blind;
-        replayer->device = driver_device(device);
-        replayer->context = clCreateContext(NULL, 1, &replayer->device, NULL, NULL, &status);
-    }
+    replayer->device = driver_device(device);
+    replayer->context = clCreateContext(NULL, 1, &replayer->device, NULL, NULL, &status);
     if (replayer->context)
         replayer->queue = clCreateCommandQueue(replayer->context, replayer->device,
                                                CL_QUEUE_PROFILING_ENABLE, &status);
-    bool opened = check(replayer, status, REJECTED_STATUS, "opening the device");
-    size_t largest = 0;
-    replayer->contents = memory_new((size_t)capture->memory_count, sizeof(Content));
-    replayer->handles = (void **)memory_new((size_t)capture->argument_count, sizeof(void *));
-    for (int i = 0; opened && i < capture->memory_count; i++) {
-        opened = make_memory(replayer, i);
-        largest = replayer->contents[i].before.size > largest ? replayer->contents[i].before.size
-                                                              : largest;
-    }
-    for (int i = 0; opened && i < capture->argument_count; i++)
-        opened =
-            make_handle(replayer, i, (int)json_integer_value(json_array_get(floats, (size_t)i)));
-    replayer->scratch = memory_new(largest, 1);
-    return opened && (replayer->blind || take_reference(replayer, answer));
+    return status;
 }
 
-// What it holds lasts as long as the process.
+// `floats` has the size of each argument's floating-point elements, or 0.
+static bool make_arguments(Replayer *replayer, const json_t *floats) {
+    const Capture *capture = &replayer->capture;
+    replayer->contents = memory_new((size_t)capture->memory_count, sizeof(DeviceMemory));
+    replayer->handles = (void **)memory_new((size_t)capture->argument_count, sizeof(void *));
+    size_t largest = 0;
+    for (int i = 0; i < capture->memory_count; i++) {
+        if (!make_memory(replayer, i))
+            return false;
+        if (replayer->contents[i].before.size > largest)
+            largest = replayer->contents[i].before.size;
+    }
+    replayer->scratch = memory_new(largest, 1);
+    for (int i = 0; i < capture->argument_count; i++)
+        if (!make_handle(replayer, i, (int)json_integer_value(json_array_get(floats, (size_t)i))))
+            return false;
+    return true;
+}
+
+static bool open_capture(Replayer *replayer, json_t *request, Buffer *answer) {
+    const char *stem;
+    int device, blind;
+    json_t *floats = NULL;
+    cl_int status = CL_INVALID_VALUE;
+    bool valid =
+        json_unpack(request, "{s:s,s:i,s:F,s:b,s:o}", "stem", &stem, "device", &device, "tolerance",
+                    &replayer->tolerance, "blind", &blind, "floats", &floats) == 0;
+    if (valid && capture_read(stem, &replayer->capture, &(Error){0})) {
+        replayer->blind = blind;
+        status = open_queue(replayer, device);
+    }
+    if (!check(replayer, status, REJECTED_STATUS, "opening the device"))
+        return false;
+    if (!make_arguments(replayer, floats))
+        return false;
+    if (replayer->blind)
+        return true;
+    return take_reference(replayer, answer);
+}
+
+// The replayer is never released, since it lasts as long as the process.
 void replay_serve(int socket) {
     static Replayer replayer;
     Buffer text = {0};
-    for (MessageType word; message_receive(socket, INFINITY, &word, &text);) {
-        json_t *ask = json_loadb(buffer_text(&text), text.size, 0, NULL);
+    MessageType type;
+    while (message_receive(socket, INFINITY, &type, &text)) {
+        json_t *request = json_loadb(buffer_text(&text), text.size, 0, NULL);
         Buffer answer = {0};
         Variant variant = {0};
-        replayer.fault = (Fault){REJECTED_BUILD, "it cannot be read"};
-        bool done = word == REQUEST_OPEN
-                        ? open_capture(&replayer, ask, &answer)
-                        : variant_read(ask, &variant) && try_variant(&replayer, &variant, &answer);
+        replayer.fault = (Fault){.rejection = REJECTED_BUILD, .detail = "it cannot be read"};
+        bool done = false;
+        if (type == REQUEST_OPEN)
+            done = open_capture(&replayer, request, &answer);
+        else if (variant_read(request, &variant))
+            done = try_variant(&replayer, &variant, &answer);
         if (!done) {
             buffer_release(&answer);
             buffer_format(&answer, "%d %s", replayer.fault.rejection, replayer.fault.detail);
@@ -327,7 +379,7 @@ void replay_serve(int socket) {
         message_send(socket, done ? ANSWER_DONE : ANSWER_FAILED, buffer_text(&answer), answer.size);
         buffer_release(&answer);
         variant_release(&variant);
-        json_decref(ask);
+        json_decref(request);
     }
     buffer_release(&text);
 }

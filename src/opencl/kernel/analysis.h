@@ -1,4 +1,5 @@
-// What a kernel's source allows: which arguments it only reads, and what it knows of its group.
+// Analyses a kernel's source to find the rewrites that are valid: which arguments the kernel only
+// reads, whether it depends on its work-group, and which loops have a constant trip count.
 #pragma once
 
 #include "ast/query.h"
@@ -8,7 +9,7 @@ typedef struct {
     int node;
     int start, end; // of its whole declaration
     char kind;      // see opencl/protocol.h
-    bool read_only; // it is only ever subscripted, for a value
+    bool read_only; // the kernel only loads from it, by subscript
     bool assigned;
     int reads; // by subscript; one in a loop counts as several
 } Parameter;
@@ -23,31 +24,33 @@ typedef struct {
     int float_bytes[MOST_ARGUMENTS];
     int count;
     bool *impure;      // for each node that is a function: it may write to memory
-    bool group_bound;  // it may be right at one size of group only
-    bool synchronises; // it has barriers, atomics or volatile memory
-    bool plain_ids;    // all its asks for an item's place are in the kernel itself, by a constant
-    bool editable;
+    bool group_bound;  // the kernel may be correct at only one work-group size
+    bool synchronises; // the kernel has barriers, atomics or volatile memory
+    bool plain_ids;    // only the kernel itself queries global IDs, with constant dimensions
+    bool editable;     // the source can be rewritten safely
 } KernelAnalysis;
 
-// A kernel that is to be left alone is ERROR_PROJECT. `kernel_analysis` must be released, whatever
-// happens.
-bool kernel_analysis_read(const Capture *capture, const Device *device,
-                          KernelAnalysis *kernel_analysis, Error *error);
-void kernel_analysis_release(KernelAnalysis *kernel_analysis);
+// Fails with ERROR_PROJECT for a kernel that must not be tuned. The caller releases `analysis` even
+// after a failure.
+bool kernel_analysis_read(const Capture *capture, const Device *device, KernelAnalysis *analysis,
+                          Error *error);
+void kernel_analysis_release(KernelAnalysis *analysis);
 
-// The parameter that a node names, or NULL.
-const Parameter *kernel_analysis_parameter(const KernelAnalysis *kernel_analysis, int node);
-// The variable that holds an lvalue, or -1 if it lies in memory that others can see.
-int kernel_analysis_holder(const KernelAnalysis *kernel_analysis, int lvalue);
-// Whether anything in the node may write to memory; and that, or to any variable.
-bool kernel_analysis_writes(const KernelAnalysis *kernel_analysis, int node);
-bool kernel_analysis_changes(const KernelAnalysis *kernel_analysis, int node);
-// The dimension that a call of this built-in asks for; -1 if it is no such call.
-int kernel_analysis_dimension(const KernelAnalysis *kernel_analysis, int node,
-                              const char *function);
-// The first value of a counting loop that has no break or continue, and its trips; 0 for any other.
-int kernel_analysis_trips(const KernelAnalysis *kernel_analysis, int loop, long long *first);
-// Whether an `if` only assigns one of two values, both safe to work out, to one place.
-bool kernel_analysis_selects(const KernelAnalysis *kernel_analysis, int node);
-// The assignment that is all of a branch, or -1.
-int kernel_analysis_assignment(const KernelAnalysis *kernel_analysis, int branch);
+// Returns the parameter that a node names, or NULL.
+const Parameter *kernel_analysis_parameter(const KernelAnalysis *analysis, int node);
+// Returns the variable that holds an lvalue, or -1 if other work-items can see that memory.
+int kernel_analysis_private_variable(const KernelAnalysis *analysis, int lvalue);
+// Whether anything in the node may write to memory.
+bool kernel_analysis_writes(const KernelAnalysis *analysis, int node);
+// Whether anything in the node may write to memory or to a variable.
+bool kernel_analysis_has_effects(const KernelAnalysis *analysis, int node);
+// Returns the dimension that the node passes to the built-in `function`, or -1 if it is no such
+// call.
+int kernel_analysis_dimension(const KernelAnalysis *analysis, int node, const char *function);
+// Returns the trip count of a counting loop without break or continue, and sets `first` to the
+// counter's first value. Returns 0 for any other loop.
+int kernel_analysis_trips(const KernelAnalysis *analysis, int loop, long long *first);
+// Whether an `if` only assigns one of two values to one place, and both are safe to speculate.
+bool kernel_analysis_selects(const KernelAnalysis *analysis, int node);
+// Returns the assignment that makes up a whole branch, or -1.
+int kernel_analysis_assignment(const KernelAnalysis *analysis, int branch);

@@ -6,52 +6,53 @@
 #include <string.h>
 
 typedef struct {
-    const KernelAnalysis *kernel_analysis;
+    const KernelAnalysis *analysis;
     const int *items;
     Coarsening *lanes;
-    bool *torn;   // for each loop: some lane may leave it early
-    bool learned; // something in this pass
-    bool clean;   // nothing has been written to memory yet
-} Pass;
+    bool *divergent; // for each loop: some lane may leave it early
+    bool changed;    // this iteration has found a new fact
+    bool clean;      // nothing has been written to memory yet
+} Divergence;
 
-static void learn(Pass *pass, bool *fact) {
-    pass->learned |= !*fact;
+static void set_fact(Divergence *state, bool *fact) {
+    state->changed |= !*fact;
     *fact = true;
 }
 
-static bool varies(const Pass *pass, int node) {
-    EACH_WITHIN(i, &pass->kernel_analysis->tree, node) {
-        const Syntax *part = &pass->kernel_analysis->tree.nodes[i];
-        int dimension = kernel_analysis_dimension(pass->kernel_analysis, i, "get_global_id");
-        if (pass->lanes->varies[i] ||
+static bool varies(const Divergence *state, int node) {
+    EACH_WITHIN(i, &state->analysis->tree, node) {
+        const Syntax *part = &state->analysis->tree.nodes[i];
+        int dimension = kernel_analysis_dimension(state->analysis, i, "get_global_id");
+        if (state->lanes->varies[i] ||
             (part->kind == SYNTAX_NAME && part->declared >= 0 &&
-             pass->lanes->varies[part->declared]) ||
-            (dimension >= 0 && dimension < 2 && pass->items[dimension] > 1))
+             state->lanes->varies[part->declared]) ||
+            (dimension >= 0 && dimension < 2 && state->items[dimension] > 1))
             return true;
     }
     return false;
 }
 
-static bool is_shared(const Pass *pass, int node) {
-    return !varies(pass, node) && !kernel_analysis_writes(pass->kernel_analysis, node);
+static bool is_uniform(const Divergence *state, int node) {
+    return !varies(state, node) && !kernel_analysis_writes(state->analysis, node);
 }
 
-static void give_to_each(Pass *pass, int statement) {
-    const Tree *tree = &pass->kernel_analysis->tree;
-    pass->lanes->steps[statement] = STEP_EACH;
-    pass->clean &= !kernel_analysis_writes(pass->kernel_analysis, statement);
+static void replicate(Divergence *state, int statement) {
+    const Tree *tree = &state->analysis->tree;
+    state->lanes->steps[statement] = STEP_EACH;
+    state->clean &= !kernel_analysis_writes(state->analysis, statement);
     EACH_WITHIN(i, tree, statement) {
         SyntaxKind kind = tree->nodes[i].kind;
-        int variable = kind == SYNTAX_VARIABLE ? i
-                       : kind == SYNTAX_ASSIGNMENT
-                           ? kernel_analysis_holder(pass->kernel_analysis, i + 1)
-                           : -1;
+        int variable = -1;
+        if (kind == SYNTAX_VARIABLE)
+            variable = i;
+        else if (kind == SYNTAX_ASSIGNMENT)
+            variable = kernel_analysis_private_variable(state->analysis, i + 1);
         if (variable >= 0)
-            learn(pass, &pass->lanes->varies[variable]);
+            set_fact(state, &state->lanes->varies[variable]);
         if ((kind == SYNTAX_BREAK || kind == SYNTAX_CONTINUE) &&
             tree_jump_target(tree, i) < statement)
-            learn(pass, &pass->torn[tree_jump_target(tree, i)]);
-        pass->lanes->joined &= kind != SYNTAX_RETURN;
+            set_fact(state, &state->divergent[tree_jump_target(tree, i)]);
+        state->lanes->joined &= kind != SYNTAX_RETURN;
     }
 }
 
@@ -62,97 +63,106 @@ static bool only_returns(const Tree *tree, int branch) {
     return false;
 }
 
-static LaneStep expectation_of(const Pass *pass, int node) {
-    const Tree *tree = &pass->kernel_analysis->tree;
-    if (tree->nodes[node].kind != SYNTAX_IF || !pass->clean ||
-        kernel_analysis_changes(pass->kernel_analysis, node + 1))
+static LaneStep expectation_of(const Divergence *state, int node) {
+    const Tree *tree = &state->analysis->tree;
+    if (tree->nodes[node].kind != SYNTAX_IF || !state->clean ||
+        kernel_analysis_has_effects(state->analysis, node + 1))
         return STEP_EACH;
     int yes = tree_child(tree, node, 1);
     if (only_returns(tree, yes))
         return tree_child(tree, node, 2) < 0 ? STEP_EXPECT_FALSE : STEP_EACH;
-    return tree_has_loop(tree, yes) || (kernel_analysis_writes(pass->kernel_analysis, yes) &&
-                                        !kernel_analysis_selects(pass->kernel_analysis, node))
-               ? STEP_EXPECT_TRUE
-               : STEP_EACH;
+    if (tree_has_loop(tree, yes))
+        return STEP_EXPECT_TRUE;
+    if (kernel_analysis_writes(state->analysis, yes) &&
+        !kernel_analysis_selects(state->analysis, node))
+        return STEP_EXPECT_TRUE;
+    return STEP_EACH;
 }
 
-static bool has_shared_head(const Pass *pass, int statement) {
-    const Syntax *nodes = pass->kernel_analysis->tree.nodes;
+static bool has_uniform_head(const Divergence *state, int statement) {
+    const Syntax *nodes = state->analysis->tree.nodes;
     SyntaxKind kind = nodes[statement].kind;
     if (kind != SYNTAX_BLOCK && kind != SYNTAX_IF && kind != SYNTAX_HINT &&
         !syntax_is_loop(&nodes[statement]))
         return false;
     // A hint must stay right before its loop.
     if (kind == SYNTAX_HINT)
-        return has_shared_head(pass, tree_last_child(&pass->kernel_analysis->tree, statement));
-    EACH_CHILD(child, &pass->kernel_analysis->tree, statement)
-    if (!nodes[child].statement && !is_shared(pass, child))
+        return has_uniform_head(state, tree_last_child(&state->analysis->tree, statement));
+    EACH_CHILD(child, &state->analysis->tree, statement)
+    if (!nodes[child].statement && !is_uniform(state, child))
         return false;
-    return !pass->torn[statement];
+    return !state->divergent[statement];
 }
 
-static void classify(Pass *pass, int statement) {
-    const Tree *tree = &pass->kernel_analysis->tree;
-    LaneStep *step = &pass->lanes->steps[statement];
+static void classify(Divergence *state, int statement) {
+    const Tree *tree = &state->analysis->tree;
+    LaneStep *step = &state->lanes->steps[statement];
     *step = STEP_SHARED;
-    if (has_shared_head(pass, statement)) {
-        pass->clean &= !syntax_is_loop(&tree->nodes[statement]) ||
-                       !kernel_analysis_writes(pass->kernel_analysis, statement);
+    if (has_uniform_head(state, statement)) {
+        state->clean &= !syntax_is_loop(&tree->nodes[statement]) ||
+                        !kernel_analysis_writes(state->analysis, statement);
         EACH_CHILD(child, tree, statement)
         if (tree->nodes[child].statement)
-            classify(pass, child);
-    } else if (!is_shared(pass, statement)) {
-        *step = expectation_of(pass, statement);
-        pass->lanes->guarded |= *step != STEP_EACH;
+            classify(state, child);
+    } else if (!is_uniform(state, statement)) {
+        *step = expectation_of(state, statement);
+        state->lanes->guarded |= *step != STEP_EACH;
         if (*step == STEP_EACH)
-            give_to_each(pass, statement);
+            replicate(state, statement);
         else if (*step == STEP_EXPECT_TRUE)
-            classify(pass, tree_child(tree, statement, 1));
+            classify(state, tree_child(tree, statement, 1));
     }
 }
 
-// A variable that a pointer may reach is each lane's own from the start.
-static void find_reachable(Pass *pass) {
-    const KernelAnalysis *kernel_analysis = pass->kernel_analysis;
-    EACH_WITHIN(i, &kernel_analysis->tree, kernel_analysis->body) {
-        const Syntax *node = &kernel_analysis->tree.nodes[i];
-        int holder =
-            node->kind == SYNTAX_ADDRESS ? kernel_analysis_holder(kernel_analysis, i + 1) : -1;
+// Each lane needs its own copy of any variable that a pointer may reach.
+static void mark_addressable(Divergence *state) {
+    const KernelAnalysis *analysis = state->analysis;
+    EACH_WITHIN(i, &analysis->tree, analysis->body) {
+        const Syntax *node = &analysis->tree.nodes[i];
+        int variable =
+            node->kind == SYNTAX_ADDRESS ? kernel_analysis_private_variable(analysis, i + 1) : -1;
         bool fixed = !strchr(node->full_type, '*') && (text_starts(node->full_type, "const ") ||
                                                        text_starts(node->full_type, "__constant "));
         if (node->kind == SYNTAX_VARIABLE &&
             (node->form == TYPE_KIND_ARRAY || node->form == TYPE_KIND_RECORD) && !fixed)
-            holder = i;
-        if (holder >= 0)
-            pass->lanes->varies[holder] = true;
+            variable = i;
+        if (variable >= 0)
+            state->lanes->varies[variable] = true;
     }
 }
 
-// A lane that goes its own way calls the kernel with the parameters' names.
-static bool is_hidden(const KernelAnalysis *kernel_analysis, const Parameter *parameter) {
-    const Syntax *nodes = kernel_analysis->tree.nodes;
-    EACH_WITHIN(i, &kernel_analysis->tree, kernel_analysis->body)
+// A lane that diverges calls the kernel's body with the parameters' names, which a local may
+// shadow.
+static bool is_shadowed(const KernelAnalysis *analysis, const Parameter *parameter) {
+    const Syntax *nodes = analysis->tree.nodes;
+    EACH_WITHIN(i, &analysis->tree, analysis->body)
     if (nodes[i].kind == SYNTAX_VARIABLE && text_equal(nodes[i].name, nodes[parameter->node].name))
         return true;
     return false;
 }
 
-void coarsening_find(const KernelAnalysis *kernel_analysis, const int items[2], Coarsening *lanes) {
-    size_t count = (size_t)kernel_analysis->tree.count;
+void coarsening_find(const KernelAnalysis *analysis, const int items[2], Coarsening *lanes) {
+    size_t count = (size_t)analysis->tree.count;
     *lanes = (Coarsening){.steps = memory_new(count, sizeof(LaneStep)),
                           .varies = memory_new(count, sizeof(bool))};
-    Pass pass = {kernel_analysis, items, lanes, memory_new(count, sizeof(bool)), true};
-    find_reachable(&pass);
-    while (pass.learned) {
-        pass.learned = lanes->guarded = false;
-        pass.clean = lanes->joined = true;
-        classify(&pass, kernel_analysis->body);
+    Divergence state = {.analysis = analysis,
+                        .items = items,
+                        .lanes = lanes,
+                        .divergent = memory_new(count, sizeof(bool)),
+                        .changed = true};
+    mark_addressable(&state);
+    while (state.changed) {
+        state.changed = lanes->guarded = false;
+        state.clean = lanes->joined = true;
+        classify(&state, analysis->body);
     }
-    for (const Parameter *parameter = kernel_analysis->parameters;
-         parameter < kernel_analysis->parameters + kernel_analysis->count; parameter++)
-        lanes->joined &= !parameter->assigned && !is_hidden(kernel_analysis, parameter) &&
-                         kernel_analysis->tree.nodes[parameter->node].form != TYPE_KIND_RECORD;
-    free(pass.torn);
+    for (int i = 0; i < analysis->count; i++) {
+        const Parameter *parameter = &analysis->parameters[i];
+        if (parameter->assigned || is_shadowed(analysis, parameter) ||
+            analysis->tree.nodes[parameter->node].form == TYPE_KIND_RECORD)
+            lanes->joined = false;
+    }
+    free(state.divergent);
 }
 
 void coarsening_release(Coarsening *lanes) {

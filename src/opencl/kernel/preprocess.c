@@ -13,46 +13,53 @@
 static const ProcessLimits limits = {
     .seconds = 60, .memory = (size_t)2 << 30, .printed = 256 << 20};
 
-static const char *const told[] = {
+static const char *const known_macros[] = {
     "__OPENCL_VERSION__", "__OPENCL_C_VERSION__",  "__IMAGE_SUPPORT__",
     "__ENDIAN_LITTLE__",  "__FAST_RELAXED_MATH__", "__cplusplus",
     "__CUDACC__",         "__CUDA_ARCH__",         NULL};
-// Every compiler defines these, and only it knows as what.
-static const char *const standard[] = {"FLT_*",    "DBL_*",    "M_PI*",  "M_E",      "M_E_F",
-                                       "M_SQRT*",  "M_LN*",    "M_LOG*", "MAXFLOAT", "HUGE_VAL*",
-                                       "INFINITY", "NAN",      "NULL",   "INT_M*",   "UINT_MAX",
-                                       "LONG_M*",  "CHAR_BIT", "CLK_*",  NULL};
-static const char *const vendors[] = {"__*", "FP_*", "POCL_*", "CL_VERSION_*", NULL};
+// Every OpenCL compiler defines these macros, but only that compiler knows their values.
+static const char *const standard_macros[] = {
+    "FLT_*",    "DBL_*",    "M_PI*",     "M_E",      "M_E_F", "M_SQRT*", "M_LN*",
+    "M_LOG*",   "MAXFLOAT", "HUGE_VAL*", "INFINITY", "NAN",   "NULL",    "INT_M*",
+    "UINT_MAX", "LONG_M*",  "CHAR_BIT",  "CLK_*",    NULL};
+static const char *const vendor_macros[] = {"__*", "FP_*", "POCL_*", "CL_VERSION_*", NULL};
 
-// `rest` follows the word of a conditional directive.
+// `rest` is the text after the keyword of a conditional directive.
 static bool check_condition(const char *rest, bool asks_value, Strings *flags, Error *error) {
     bool known = true;
-    for (size_t length; known && *rest && !text_starts(rest, "//") && !text_starts(rest, "/*");
-         rest += length ? length : 1) {
-        length = strspn(rest, LETTERS);
+    while (known && *rest && !text_starts(rest, "//") && !text_starts(rest, "/*")) {
+        size_t length = strspn(rest, LETTERS);
         char *name = text_slice(rest, length);
-        if (text_among(name, standard) && !asks_value)
+        if (text_among(name, standard_macros) && !asks_value)
             strings_adopt(flags, text_format("-D%s=%s", name, name));
-        else if (text_among(name, standard) ||
-                 (text_among(name, vendors) && !text_among(name, told)))
+        else if (text_among(name, standard_macros) ||
+                 (text_among(name, vendor_macros) && !text_among(name, known_macros)))
             known = error_set(error, ERROR_PROJECT,
                               "its source asks for %.100s, which only the device's compiler knows",
                               name);
         free(name);
+        rest += length ? length : 1;
     }
     return known;
 }
 
-// A header could change without the recipe's knowing it.
+static void join_continued_lines(const char *source, Buffer *joined) {
+    for (const char *at = source; *at; at++) {
+        if (text_starts(at, "\\\n"))
+            at += 2;
+        else if (text_starts(at, "\\\r\n"))
+            at += 3;
+        if (!*at)
+            break;
+        buffer_append(joined, at, 1);
+    }
+}
+
+// An #include is refused, because a header could change and the recipe would not go stale.
 static bool check_directives(const char *source, Strings *flags, Error *error) {
     Buffer joined = {0};
     Strings lines = {0};
-    for (const char *at = source + text_mark_size(source); *at; at++) {
-        at += text_starts(at, "\\\n") ? 2 : text_starts(at, "\\\r\n") ? 3 : 0;
-        if (!*at)
-            break;
-        buffer_append(&joined, at, 1);
-    }
+    join_continued_lines(source + text_mark_size(source), &joined);
     strings_split(&lines, buffer_text(&joined), "\r\n");
     bool known = true;
     for (int i = 0; known && i < lines.count; i++) {
@@ -70,7 +77,7 @@ static bool check_directives(const char *source, Strings *flags, Error *error) {
     return known;
 }
 
-// Gives the version of the language, as 120.
+// Returns the version of OpenCL C that the options ask for, such as 120.
 static int add_options(const char *options, Strings *flags) {
     Strings words = {0};
     int version = 120;
@@ -106,25 +113,37 @@ static void add_device(const Device *device, int language, Strings *flags) {
 
 static bool expand(char *const *argv, Buffer *printed, Error *error) {
     Outcome outcome;
-    if (!process_capture(&(Job){argv, .limits = limits}, &outcome, printed, error))
+    if (!process_capture(&(Job){.argv = argv, .limits = limits}, &outcome, printed, error))
         return false;
-    const char *text = buffer_text(printed),
-               *first = strstr(text, "error: ") ? strstr(text, "error: ") : text;
-    return outcome.status == 0 ||
-           error_set(error, ERROR_PROJECT, "clang cannot read its source: %.*s",
+    if (outcome.status == 0)
+        return true;
+    const char *first = strstr(buffer_text(printed), "error: ");
+    if (!first)
+        first = buffer_text(printed);
+    return error_set(error, ERROR_PROJECT, "clang cannot read its source: %.*s",
                      (int)strcspn(first, "\n"), first);
 }
 
-static bool list_tree(char *path, int language, const char *text, Tree *tree, Error *error) {
+static bool read_tree(char *path, int language, const char *text, Tree *tree, Error *error) {
     char *version = text_format("-cl-std=CL%d.%d", language / 100, language / 10 % 10);
     char *const argv[] = {path, "-x", "cl", version, "--target=spir64", "-w", NULL};
-    bool listed =
-        tree_read(&(Job){argv, .limits = limits}, text, tree, error) ||
-        (error->kind == ERROR_PROJECT && error_context(error, "clang cannot read its source"));
+    bool read = tree_read(&(Job){.argv = argv, .limits = limits}, text, tree, error);
+    if (!read && error->kind == ERROR_PROJECT)
+        error_context(error, "clang cannot read its source");
     free(version);
-    return listed;
+    return read;
 }
 
+// A driver may accept OpenCL C 2.0 without being asked to, so that version is tried second.
+static bool parse_expanded(char *path, int language, Buffer *text, Tree *tree, Error *error) {
+    if (!file_read(path, limits.printed, text, error))
+        return false;
+    if (read_tree(path, language, buffer_text(text), tree, error))
+        return true;
+    if (error->kind != ERROR_PROJECT || tree->count)
+        return false;
+    return read_tree(path, 200, buffer_text(text), tree, &(Error){0});
+}
 bool preprocess_source(const Capture *capture, const Device *device, Buffer *text, Tree *tree,
                        Error *error) {
     char *source = text_format("%s.cl", capture->stem),
@@ -134,13 +153,12 @@ bool preprocess_source(const Capture *capture, const Device *device, Buffer *tex
                      "-o", plain, NULL);
     int language = add_options(capture->options, &command);
     add_device(device, language, &command);
-    bool done =
-        check_directives(capture->source, &command, error) && expand(command.items, text, error);
+    bool done = check_directives(capture->source, &command, error);
+    if (done)
+        done = expand(command.items, text, error);
     buffer_release(text);
-    done = done && file_read(plain, limits.printed, text, error) &&
-           (list_tree(plain, language, buffer_text(text), tree, error) ||
-            (error->kind == ERROR_PROJECT && !tree->count &&
-             list_tree(plain, 200, buffer_text(text), tree, &(Error){0})));
+    if (done)
+        done = parse_expanded(plain, language, text, tree, error);
     strings_release(&command);
     free(plain);
     free(source);

@@ -6,6 +6,6 @@
 #include "opencl/capture.h"
 #include "opencl/devices.h"
 
-// A source that cannot be known from its text and options is ERROR_PROJECT.
+// Fails with ERROR_PROJECT if the source depends on more than its text and its options.
 bool preprocess_source(const Capture *capture, const Device *device, Buffer *text, Tree *tree,
                        Error *error);

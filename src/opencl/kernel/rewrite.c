@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Beside the number of one lane: all of them, and the one item of a function or an ordinary kernel.
+// A `lane` is the number of one lane, or one of these: all lanes together, or the single work-item
+// of a function or of a kernel that is not coarsened.
 enum { LANE_ALL = -1, LANE_ALONE = -2 };
 
 typedef enum { SPLICE_SUFFIX, SPLICE_ID, SPLICE_SIZE, SPLICE_OPEN, SPLICE_CLOSE } SpliceKind;
@@ -28,28 +29,28 @@ typedef struct {
     Splice *splices; // in the order of the text
     int splice_count;
     Buffer out;
-} Writer;
+} KernelWriter;
 
-char *rewrite_constant(const Syntax *parameter, const CapturedArg *held) {
+char *rewrite_constant(const Syntax *parameter, const CapturedArg *argument) {
     union {
         unsigned long long bits;
         float narrow;
         double wide;
     } value = {0};
     int bits = 8 * parameter->bytes;
-    if (held->value.size != (size_t)parameter->bytes || bits > 64 || !bits)
+    if (argument->value.size != (size_t)parameter->bytes || bits > 64 || !bits)
         return NULL;
-    memcpy(&value, held->value.data, held->value.size);
+    memcpy(&value, argument->value.data, argument->value.size);
     if (parameter->form == TYPE_KIND_FLOAT && bits == 32)
         return isnormal(value.narrow) || !value.bits ? text_format("%#.9gf", value.narrow) : NULL;
     if (parameter->form == TYPE_KIND_FLOAT)
         return isnormal(value.wide) || !value.bits ? text_format("%#.17g", value.wide) : NULL;
     if (parameter->form == TYPE_KIND_UNSIGNED)
         return text_format("%lluu", value.bits);
+    if (parameter->form != TYPE_KIND_SIGNED || value.bits == 1ULL << 63)
+        return NULL;
     long long number = (long long)(value.bits << (64 - bits)) >> (64 - bits);
-    return parameter->form == TYPE_KIND_SIGNED && value.bits != 1ULL << 63
-               ? text_format("%lld", number)
-               : NULL;
+    return text_format("%lld", number);
 }
 
 long staging_side(const Rewrite *rewrite, int dimension) {
@@ -58,44 +59,49 @@ long staging_side(const Rewrite *rewrite, int dimension) {
                : 1;
 }
 
-static void find_splices(Writer *writer, int index) {
+static void add_splice(KernelWriter *writer, Splice splice) {
+    *APPEND(writer->splices, writer->splice_count) = splice;
+}
+
+static void find_splices(KernelWriter *writer, int index) {
     const Rewrite *rewrite = writer->rewrite;
     const Syntax *node = &writer->tree->nodes[index];
-    int variable = node->kind == SYNTAX_VARIABLE ? index
-                   : node->kind == SYNTAX_NAME   ? node->declared
-                                                 : -1;
+    int variable = -1;
+    if (node->kind == SYNTAX_VARIABLE)
+        variable = index;
+    else if (node->kind == SYNTAX_NAME)
+        variable = node->declared;
     int after_name = node->at + (int)strlen(node->name);
     if (variable >= 0 && writer->lanes.varies[variable])
-        *APPEND(writer->splices, writer->splice_count) =
-            (Splice){after_name, after_name, SPLICE_SUFFIX};
+        add_splice(writer, (Splice){.start = after_name, .end = after_name, .kind = SPLICE_SUFFIX});
     for (SpliceKind kind = SPLICE_ID; kind <= SPLICE_SIZE; kind++) {
-        int dimension =
-            kernel_analysis_dimension(rewrite->kernel_analysis, index,
-                                      kind == SPLICE_ID ? "get_global_id" : "get_global_size");
+        const char *query = kind == SPLICE_ID ? "get_global_id" : "get_global_size";
+        int dimension = kernel_analysis_dimension(rewrite->kernel_analysis, index, query);
         if (dimension >= 0 && dimension < 2 && rewrite->items[dimension] > 1)
-            *APPEND(writer->splices, writer->splice_count) =
-                (Splice){node->start, node->end, kind, dimension};
+            add_splice(writer, (Splice){.start = node->start,
+                                        .end = node->end,
+                                        .kind = kind,
+                                        .dimension = dimension});
     }
     int staged = rewrite->staging.parameter;
     if (staged >= 0 && variable == rewrite->kernel_analysis->parameters[staged].node) {
-        int bracket = (int)(strchr(writer->text + node->end, '[') - writer->text);
-        *APPEND(writer->splices, writer->splice_count) =
-            (Splice){node->start, bracket + 1, SPLICE_OPEN};
-        *APPEND(writer->splices, writer->splice_count) =
-            (Splice){node[-1].end - 1, node[-1].end, SPLICE_CLOSE};
+        int opening = (int)(strchr(writer->text + node->end, '[') - writer->text);
+        int closing = node[-1].end - 1;
+        add_splice(writer, (Splice){.start = node->start, .end = opening + 1, .kind = SPLICE_OPEN});
+        add_splice(writer, (Splice){.start = closing, .end = closing + 1, .kind = SPLICE_CLOSE});
     }
 }
 
-static int by_place(const void *one, const void *other) {
+static int by_position(const void *one, const void *other) {
     const Splice *a = one, *b = other;
     return a->start != b->start ? a->start - b->start : a->end - b->end;
 }
 
-static const char *name_of(const Writer *writer, int parameter) {
+static const char *name_of(const KernelWriter *writer, int parameter) {
     return writer->tree->nodes[writer->rewrite->kernel_analysis->parameters[parameter].node].name;
 }
 
-static void write_splice(Writer *writer, const Splice *splice, int lane) {
+static void write_splice(KernelWriter *writer, const Splice *splice, int lane) {
     const Rewrite *rewrite = writer->rewrite;
     char axis = "xy"[splice->dimension];
     if (splice->kind == SPLICE_SUFFIX && lane >= 0)
@@ -115,7 +121,7 @@ static void write_splice(Writer *writer, const Splice *splice, int lane) {
         buffer_add(&writer->out, "))");
 }
 
-static void write_text(Writer *writer, int start, int end, int lane) {
+static void write_text(KernelWriter *writer, int start, int end, int lane) {
     int from = start;
     for (const Splice *splice = writer->splices; splice < writer->splices + writer->splice_count;
          splice++) {
@@ -128,12 +134,12 @@ static void write_text(Writer *writer, int start, int end, int lane) {
     buffer_append(&writer->out, writer->text + start, (size_t)(end - start));
 }
 
-static void write_node(Writer *writer, int node, int lane) {
+static void write_node(KernelWriter *writer, int node, int lane) {
     write_text(writer, writer->tree->nodes[node].start, writer->tree->nodes[node].end, lane);
 }
 
-// Starts a line that is as far in as the node's, unless the present one is still blank.
-static void new_line(Writer *writer, int node) {
+// Starts a line with the indentation of the node's line, unless the current line is still blank.
+static void new_line(KernelWriter *writer, int node) {
     int line = writer->tree->nodes[node].start;
     const char *last = strrchr(buffer_text(&writer->out), '\n');
     if (last && !last[1 + strspn(last + 1, " \t")])
@@ -144,9 +150,9 @@ static void new_line(Writer *writer, int node) {
                   writer->text + line);
 }
 
-static void write_statement(Writer *writer, int node, int lane);
+static void write_statement(KernelWriter *writer, int node, int lane);
 
-static void write_loop_out(Writer *writer, int loop, int lane) {
+static void write_unrolled(KernelWriter *writer, int loop, int lane) {
     const Syntax *counter = &writer->tree->nodes[loop + 2];
     long long first = 0;
     int trips = kernel_analysis_trips(writer->rewrite->kernel_analysis, loop, &first);
@@ -162,7 +168,7 @@ static void write_loop_out(Writer *writer, int loop, int lane) {
     buffer_add(&writer->out, " }");
 }
 
-static void write_select(Writer *writer, int node, int lane) {
+static void write_select(KernelWriter *writer, int node, int lane) {
     const KernelAnalysis *kernel_analysis = writer->rewrite->kernel_analysis;
     int yes = kernel_analysis_assignment(kernel_analysis, tree_child(writer->tree, node, 1)),
         no = kernel_analysis_assignment(kernel_analysis, tree_child(writer->tree, node, 2));
@@ -177,7 +183,7 @@ static void write_select(Writer *writer, int node, int lane) {
     buffer_add(&writer->out, ") != 0 ? honecc_yes : honecc_no; }");
 }
 
-static void write_one_by_one(Writer *writer) {
+static void write_one_by_one(KernelWriter *writer) {
     const Rewrite *rewrite = writer->rewrite;
     buffer_format(&writer->out, "for (int honecc_i = 0; honecc_i < %d; honecc_i++) honecc_item(",
                   writer->lane_count);
@@ -187,7 +193,7 @@ static void write_one_by_one(Writer *writer) {
                   rewrite->items[0], rewrite->items[0]);
 }
 
-static void write_guard(Writer *writer, int node, bool expected) {
+static void write_guard(KernelWriter *writer, int node, bool expected) {
     buffer_add(&writer->out, "if (");
     for (int lane = 0; lane < writer->lane_count; lane++) {
         buffer_format(&writer->out, "%s%s(", lane ? " || " : "", expected ? "!" : "");
@@ -203,7 +209,7 @@ static void write_guard(Writer *writer, int node, bool expected) {
     }
 }
 
-static void write_for_lanes(Writer *writer, int node) {
+static void write_for_lanes(KernelWriter *writer, int node) {
     LaneStep step = writer->lanes.steps[node];
     bool braced = writer->tree->nodes[writer->tree->nodes[node].parent].kind != SYNTAX_BLOCK;
     buffer_add(&writer->out, braced ? "{ " : "");
@@ -216,8 +222,8 @@ static void write_for_lanes(Writer *writer, int node) {
     buffer_add(&writer->out, braced ? " }" : "");
 }
 
-// From `start`, which lies in the node before any of its statements.
-static void write_rest(Writer *writer, int node, int start, int lane) {
+// Writes the node from `start`, which lies before any of the node's statements.
+static void write_rest(KernelWriter *writer, int node, int start, int lane) {
     const Syntax *nodes = writer->tree->nodes;
     EACH_CHILD(child, writer->tree, node) {
         if (!nodes[child].statement)
@@ -229,29 +235,29 @@ static void write_rest(Writer *writer, int node, int start, int lane) {
     write_text(writer, start, nodes[node].end, lane);
 }
 
-static void write_statement(Writer *writer, int node, int lane) {
+static void write_statement(KernelWriter *writer, int node, int lane) {
     const Syntax *own = &writer->tree->nodes[node];
     const char *mark = writer->rewrite->marks[node];
     if (lane == LANE_ALL && writer->lanes.steps[node] != STEP_SHARED) {
         write_for_lanes(writer, node);
     } else if (text_equal(mark, UNROLL_WRITTEN)) {
-        write_loop_out(writer, node, lane);
+        write_unrolled(writer, node, lane);
     } else if (mark && own->kind == SYNTAX_IF && lane != LANE_ALL) {
         write_select(writer, node, lane);
     } else {
         if (own->kind == SYNTAX_HINT || (mark && syntax_is_loop(own)))
             new_line(writer, node);
         if (mark && syntax_is_loop(own)) {
-            buffer_format(&writer->out, "#pragma unroll%s%s",
-                          text_equal(mark, UNROLL_ALL) ? "" : " ",
-                          text_equal(mark, UNROLL_ALL) ? "" : mark);
+            buffer_add(&writer->out, "#pragma unroll");
+            if (!text_equal(mark, UNROLL_ALL))
+                buffer_format(&writer->out, " %s", mark);
             new_line(writer, node);
         }
         write_rest(writer, node, own->start, lane);
     }
 }
 
-static void write_parameter(Writer *writer, int index) {
+static void write_parameter(KernelWriter *writer, int index) {
     const Rewrite *rewrite = writer->rewrite;
     const Parameter *parameter = &rewrite->kernel_analysis->parameters[index];
     const Syntax *node = &writer->tree->nodes[parameter->node];
@@ -271,13 +277,14 @@ static void write_parameter(Writer *writer, int index) {
     free(before);
 }
 
-static void write_constants(Writer *writer) {
+static void write_constants(KernelWriter *writer) {
     const Rewrite *rewrite = writer->rewrite;
     for (int i = 0; i < rewrite->kernel_analysis->count; i++) {
         const Parameter *parameter = &rewrite->kernel_analysis->parameters[i];
         const Syntax *node = &writer->tree->nodes[parameter->node];
-        char *value =
-            rewrite->fixed[i] ? rewrite_constant(node, &rewrite->capture->arguments[i]) : NULL;
+        if (!rewrite->fixed[i])
+            continue;
+        char *value = rewrite_constant(node, &rewrite->capture->arguments[i]);
         if (value)
             buffer_format(&writer->out, "\n    %s%s %s = %s;", parameter->assigned ? "" : "const ",
                           node->type, node->name, value);
@@ -285,7 +292,7 @@ static void write_constants(Writer *writer) {
     }
 }
 
-static void write_item_function(Writer *writer) {
+static void write_item_function(KernelWriter *writer) {
     const KernelAnalysis *kernel_analysis = writer->rewrite->kernel_analysis;
     buffer_add(&writer->out, "void honecc_item(");
     for (int i = 0; i < kernel_analysis->count; i++) {
@@ -299,7 +306,7 @@ static void write_item_function(Writer *writer) {
     buffer_add(&writer->out, "\n");
 }
 
-static const char *staged_type(const Writer *writer) {
+static const char *staged_type(const KernelWriter *writer) {
     const KernelAnalysis *kernel_analysis = writer->rewrite->kernel_analysis;
     int name = kernel_analysis->body;
     while (kernel_analysis_parameter(kernel_analysis, name) !=
@@ -308,7 +315,7 @@ static const char *staged_type(const Writer *writer) {
     return writer->tree->nodes[name - 1].type;
 }
 
-static void write_reader(Writer *writer) {
+static void write_reader(KernelWriter *writer) {
     const char *type = staged_type(writer);
     long pitch = writer->rewrite->staging.pitch, width = staging_side(writer->rewrite, 0);
     buffer_format(&writer->out,
@@ -322,7 +329,7 @@ static void write_reader(Writer *writer) {
                   type, type, type, pitch, pitch, staging_side(writer->rewrite, 1), width, width);
 }
 
-static void write_tile(Writer *writer) {
+static void write_tile(KernelWriter *writer) {
     const Rewrite *rewrite = writer->rewrite;
     const Staging *staging = &rewrite->staging;
     long width = staging_side(rewrite, 0), height = staging_side(rewrite, 1),
@@ -344,7 +351,7 @@ static void write_tile(Writer *writer) {
         width, staging->count, name_of(writer, staging->parameter));
 }
 
-static void write_kernel(Writer *writer) {
+static void write_kernel(KernelWriter *writer) {
     const Rewrite *rewrite = writer->rewrite;
     const KernelAnalysis *kernel_analysis = rewrite->kernel_analysis;
     const Syntax *body = &writer->tree->nodes[kernel_analysis->body];
@@ -375,13 +382,15 @@ static void write_kernel(Writer *writer) {
 
 char *rewrite_source(const Rewrite *rewrite) {
     const KernelAnalysis *kernel_analysis = rewrite->kernel_analysis;
-    Writer writer = {rewrite, &kernel_analysis->tree, kernel_analysis->text.data,
-                     .lane_count = rewrite->items[0] * rewrite->items[1]};
+    KernelWriter writer = {.rewrite = rewrite,
+                           .tree = &kernel_analysis->tree,
+                           .text = kernel_analysis->text.data,
+                           .lane_count = rewrite->items[0] * rewrite->items[1]};
     coarsening_find(kernel_analysis, rewrite->items, &writer.lanes);
     EACH_WITHIN(node, writer.tree, kernel_analysis->body)
     find_splices(&writer, node);
     if (writer.splice_count)
-        qsort(writer.splices, (size_t)writer.splice_count, sizeof(Splice), by_place);
+        qsort(writer.splices, (size_t)writer.splice_count, sizeof(Splice), by_position);
 
     buffer_append(&writer.out, writer.text, (size_t)kernel_analysis->head);
     if (rewrite->staging.parameter >= 0)

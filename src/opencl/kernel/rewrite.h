@@ -27,9 +27,9 @@ typedef struct {
     Range range; // of the variant
 } Rewrite;
 
-// The tile's width or height, by dimension.
+// Returns the tile's width or height, by dimension.
 long staging_side(const Rewrite *rewrite, int dimension);
-// The caller frees it.
+// Returns the variant's source, which the caller frees.
 char *rewrite_source(const Rewrite *rewrite);
-// The constant for a scalar argument, or NULL if it cannot be one. The caller frees it.
-char *rewrite_constant(const Syntax *parameter, const CapturedArg *held);
+// Returns a scalar argument as a literal, which the caller frees; or NULL if it cannot be one.
+char *rewrite_constant(const Syntax *parameter, const CapturedArg *argument);

@@ -1,6 +1,5 @@
 #include "opencl/layer/layer.h"
 
-#include "opencl/layer/macros.h"
 #include "opencl/protocol.h"
 #include "util/export.h"
 #include "util/memory.h"
@@ -10,7 +9,7 @@
 
 const cl_icd_dispatch *below;
 
-static bool attached, noting;
+static bool attached, recording;
 static int open_events;
 
 // Finds our record of a program or kernel by its handle. The lock also guards all references.
@@ -19,14 +18,14 @@ static struct {
     Index by_handle;
     void **records;
     int count;
-} known = {PTHREAD_MUTEX_INITIALIZER};
+} known = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static Hash key_of(const void *handle) {
     return hash_number(0, (uintptr_t)handle);
 }
 
-// The lock is held. `record` is NULL to forget it.
-static void enter(const void *handle, void *record) {
+// The caller holds the lock. A NULL `record` forgets the handle.
+static void set_record(const void *handle, void *record) {
     if (index_get(&known.by_handle, key_of(handle)) < 0) {
         index_put(&known.by_handle, key_of(handle), known.count);
         (void)APPEND(known.records, known.count);
@@ -42,18 +41,18 @@ static void *find(const void *handle) {
     return record;
 }
 
-// Gives true, and forgets the handle, when no reference is left.
-static bool refer(const void *handle, void *record, int *references, int change) {
+// Returns true, and forgets the handle, when no reference is left.
+static bool add_references(const void *handle, void *record, int *references, int change) {
     pthread_mutex_lock(&known.lock);
     *references += change;
     bool gone = !*references;
-    enter(handle, gone ? NULL : record);
+    set_record(handle, gone ? NULL : record);
     pthread_mutex_unlock(&known.lock);
     return gone;
 }
 
 static void refer_to_program(Program *program, int change) {
-    if (!program || !refer(program->handle, program, &program->references, change))
+    if (!program || !add_references(program->handle, program, &program->references, change))
         return;
     substitute_forget_program(program);
     free(program->source);
@@ -62,7 +61,7 @@ static void refer_to_program(Program *program, int change) {
 }
 
 static void refer_to_kernel(Kernel *kernel, int change) {
-    if (!kernel || !refer(kernel->handle, kernel, &kernel->references, change))
+    if (!kernel || !add_references(kernel->handle, kernel, &kernel->references, change))
         return;
     substitute_forget_kernel(kernel);
     refer_to_program(kernel->program, -1);
@@ -83,40 +82,49 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
         buffer_append(&source, strings[i],
                       lengths && lengths[i] ? strnlen(strings[i], lengths[i]) : strlen(strings[i]));
     Program *program = memory_new(1, sizeof *program);
-    *program = (Program){handle, .source = buffer_take(&source), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *program = (Program){
+        .handle = handle, .source = buffer_take(&source), .lock = PTHREAD_MUTEX_INITIALIZER};
     refer_to_program(program, 1);
     return handle;
 }
 
-// Its devices may be built for one by one. If their options differ, it is left alone.
+// Returns true for the program's first build. An application may build for its devices one by one;
+// if the options differ, the hash becomes 0 and the program is left untuned.
+static bool record_options(Program *program, const char *options) {
+    pthread_mutex_lock(&program->lock);
+    bool first = !program->options;
+    bool mixed = !first && (!program->hash || !text_equal(program->options, options));
+    if (first)
+        program->options = text_copy(options);
+    Buffer all = {0};
+    buffer_add(&all, options);
+    macros_add_driver_options(&all);
+    program->hash = mixed ? 0 : hash_text(hash_text(0, program->source), buffer_text(&all));
+    buffer_release(&all);
+    pthread_mutex_unlock(&program->lock);
+    return first;
+}
+
+static void forget_options(Program *program) {
+    if (!program)
+        return;
+    pthread_mutex_lock(&program->lock);
+    free(program->options);
+    program->options = NULL;
+    program->hash = 0;
+    pthread_mutex_unlock(&program->lock);
+}
+
 static cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *devices,
                             const char *options, void (*notify)(cl_program, void *), void *data) {
     Program *program = find(handle);
     bool first = false;
-    if (program) {
-        pthread_mutex_lock(&program->lock);
-        first = !program->options;
-        const char *text = options ? options : "";
-        bool mixed = program->options && (!program->hash || !text_equal(program->options, text));
-        if (first)
-            program->options = text_copy(text);
-        Buffer all = {0};
-        buffer_add(&all, text);
-        macros_add_driver_options(&all);
-        program->hash = mixed ? 0 : hash_text(hash_text(0, program->source), buffer_text(&all));
-        buffer_release(&all);
-        pthread_mutex_unlock(&program->lock);
-    }
+    if (program)
+        first = record_options(program, options ? options : "");
     cl_int status = below->clBuildProgram(handle, count, devices, options, notify, data);
     // An application may try again with other options. Its callback may have released the program.
-    program = first && status != CL_SUCCESS ? find(handle) : NULL;
-    if (program) {
-        pthread_mutex_lock(&program->lock);
-        free(program->options);
-        program->options = NULL;
-        program->hash = 0;
-        pthread_mutex_unlock(&program->lock);
-    }
+    if (first && status != CL_SUCCESS)
+        forget_options(find(handle));
     return status;
 }
 
@@ -133,20 +141,21 @@ static cl_int release_program(cl_program handle) {
 static Kernel *follow_kernel(cl_kernel handle, Program *program) {
     char name[1024] = "";
     cl_uint count = 0;
-    if (!handle ||
-        below->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL) !=
-            CL_SUCCESS ||
-        below->clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL) !=
-            CL_SUCCESS ||
-        (!noting && !substitute_knows(name)))
+    if (!handle)
+        return NULL;
+    cl_int status =
+        below->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL);
+    if (status == CL_SUCCESS)
+        status = below->clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    if (status != CL_SUCCESS || (!recording && !substitute_knows(name)))
         return NULL;
     Kernel *kernel = memory_new(1, sizeof *kernel);
-    *kernel = (Kernel){handle,
+    *kernel = (Kernel){.handle = handle,
                        .program = program && program->hash ? program : NULL,
                        .name = text_copy(name),
-                       .arguments = memory_new(count, sizeof(Argument)),
+                       .arguments = memory_new(count, sizeof(KernelArgument)),
                        .argument_count = (int)count,
-                       .edition = 1,
+                       .generation = 1,
                        .lock = PTHREAD_MUTEX_INITIALIZER};
     refer_to_program(kernel->program, 1);
     refer_to_kernel(kernel, 1);
@@ -170,7 +179,7 @@ static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *handle
 }
 
 static void keep_argument(Kernel *kernel, cl_uint index, size_t size, const void *value) {
-    Argument *argument = &kernel->arguments[index];
+    KernelArgument *argument = &kernel->arguments[index];
     if (argument->is_set && argument->size == size && value && argument->value &&
         size != sizeof(cl_mem) && memcmp(argument->value, value, size) == 0)
         return;
@@ -182,7 +191,7 @@ static void keep_argument(Kernel *kernel, cl_uint index, size_t size, const void
         memcpy(argument->value, value, size);
     argument->size = size;
     argument->is_set = true;
-    kernel->edition++;
+    kernel->generation++;
 }
 
 static cl_kernel clone_kernel(cl_kernel original, cl_int *status) {
@@ -240,8 +249,12 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
                              cl_uint wait_count, const cl_event *waits, cl_event *event) {
     Kernel *kernel = global && dimensions >= 1 && dimensions <= 3 ? find(handle) : NULL;
     cl_event own = NULL;
-    Enqueue enqueue = {queue, kernel,     NULL,  {(int)dimensions, {1, 1, 1}},
-                       false, wait_count, waits, event || !noting ? event : &own};
+    Enqueue enqueue = {.queue = queue,
+                       .kernel = kernel,
+                       .range = {.dimensions = (int)dimensions, .global = {1, 1, 1}},
+                       .wait_count = wait_count,
+                       .waits = waits,
+                       .event = event || !recording ? event : &own};
     if (!kernel || below->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id),
                                                 (void *)&enqueue.device, NULL) != CL_SUCCESS)
         return below->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local,
@@ -249,21 +262,21 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
     for (cl_uint i = 0; i < dimensions; i++) {
         enqueue.range.global[i] = global[i];
         enqueue.range.local[i] = local ? local[i] : 0;
-        enqueue.shifted |= offset && offset[i];
+        enqueue.has_offset |= offset && offset[i];
     }
 
     pthread_mutex_lock(&kernel->lock);
-    struct Timed *timed = noting ? timing_begin(&enqueue) : NULL;
-    bool swapped = substitute_launch(&enqueue);
+    struct TimedLaunch *timed = recording ? timing_begin(&enqueue) : NULL;
+    bool substituted = substitute_launch(&enqueue);
     pthread_mutex_unlock(&kernel->lock);
-    cl_int status = swapped
-                        ? CL_SUCCESS
-                        : below->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global,
-                                                        local, wait_count, waits, enqueue.event);
+    cl_int status = CL_SUCCESS;
+    if (!substituted)
+        status = below->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local,
+                                               wait_count, waits, enqueue.event);
     if (timed && event && status == CL_SUCCESS)
         below->clRetainEvent(*event);
     if (timed)
-        timing_end(timed, status == CL_SUCCESS ? *enqueue.event : NULL, swapped);
+        timing_end(timed, status == CL_SUCCESS ? *enqueue.event : NULL, substituted);
     return status;
 }
 
@@ -341,8 +354,8 @@ static cl_int attach(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_
     *own = &table;
     if (again)
         return CL_SUCCESS;
-    noting = notes && *notes;
-    if (noting) {
+    recording = notes && *notes;
+    if (recording) {
         table.clCreateCommandQueue = create_queue;
         table.clCreateCommandQueueWithProperties = create_queue_with;
         table.clCreateUserEvent = create_event;
@@ -373,7 +386,9 @@ EXPORTED cl_int clDeinitLayer(void);
 
 cl_int clInitLayerWithProperties(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,
                                  const cl_icd_dispatch **own, const cl_properties *properties) {
-    return properties && *properties ? CL_INVALID_PROPERTY : attach(count, target, own_count, own);
+    if (properties && *properties)
+        return CL_INVALID_PROPERTY;
+    return attach(count, target, own_count, own);
 }
 
 cl_int clDeinitLayer(void) {

@@ -1,23 +1,24 @@
-#include "opencl/layer/macros.h"
+#include "opencl/layer/layer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-// Of PoCL, AMD, Mesa, Intel and Oclgrind.
+// PoCL, AMD, Mesa, Intel and Oclgrind take further build options from these variables.
 static const char *const variables[] = {
     "POCL_EXTRA_BUILD_FLAGS",     "AMD_OCL_BUILD_OPTIONS",        "AMD_OCL_BUILD_OPTIONS_APPEND",
     "CLOVER_EXTRA_BUILD_OPTIONS", "CLOVER_EXTRA_COMPILE_OPTIONS", "InjectApiBuildOptions",
     "InjectInternalBuildOptions", "OCLGRIND_BUILD_OPTIONS",       NULL};
 
-// These follow from the device and its driver, which a recipe names.
+// These macros follow from the device and its driver, which a recipe names.
 static const char *const *const predefined =
     LIST("defined", "__*", "cl_*", "cles_*", "CL_*", "CLK_*", "FLT_*", "DBL_*", "FP_*", "M_*",
          "MAXFLOAT", "HUGE_VAL*", "INFINITY", "NAN", "NULL", "INT_M*", "UINT_MAX", "LONG_M*",
          "CHAR_BIT");
 
-// Other options may be of one driver alone, and do not change what the source means.
+// Only options that affect macros are kept. The others may be specific to one driver, and do not
+// change what the source means.
 void macros_add_driver_options(Buffer *options) {
     for (const char *const *name = variables; *name; name++) {
         Strings words = {0};
@@ -32,36 +33,38 @@ void macros_add_driver_options(Buffer *options) {
 }
 
 static bool is_in_options(const char *options, const char *name) {
-    for (const char *at = options; (at = strstr(at, name)); at++)
+    for (const char *at = strstr(options, name); at; at = strstr(at + 1, name))
         if (at - options >= 2 && strchr("D ", at[-1]) && !strspn(at + strlen(name), LETTERS))
             return true;
     return false;
 }
 
 static void add_tests(const char *line, const char *options, Buffer *tests) {
-    for (size_t length; *line && !text_starts(line, "//") && !text_starts(line, "/*");
-         line += length ? length : 1) {
-        length = strspn(line, LETTERS);
+    while (*line && !text_starts(line, "//") && !text_starts(line, "/*")) {
+        size_t length = strspn(line, LETTERS);
         char *name = text_slice(line, length);
         if (length && !strchr("0123456789", *name) && !text_among(name, predefined) &&
             !is_in_options(options, name))
             buffer_format(tests, "#ifdef %s\n#define honecc_probe honecc_other\n#endif\n", name);
         free(name);
+        line += length ? length : 1;
     }
 }
 
+// The probe kernel is renamed if the driver defines any of the tested macros.
 static bool has_probe(const Program *program, const char *source, cl_device_id device) {
     cl_context context = NULL;
     below->clGetProgramInfo(program->handle, CL_PROGRAM_CONTEXT, sizeof(cl_context),
                             (void *)&context, NULL);
     cl_program probe = below->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    bool built = probe && below->clBuildProgram(probe, 1, &device, program->options, NULL, NULL) ==
-                              CL_SUCCESS;
-    cl_kernel kernel = built ? below->clCreateKernel(probe, "honecc_probe", NULL) : NULL;
+    if (!probe)
+        return false;
+    cl_kernel kernel = NULL;
+    if (below->clBuildProgram(probe, 1, &device, program->options, NULL, NULL) == CL_SUCCESS)
+        kernel = below->clCreateKernel(probe, "honecc_probe", NULL);
     if (kernel)
         below->clReleaseKernel(kernel);
-    if (probe)
-        below->clReleaseProgram(probe);
+    below->clReleaseProgram(probe);
     return kernel != NULL;
 }
 

@@ -1,5 +1,4 @@
 #include "opencl/layer/layer.h"
-#include "opencl/layer/macros.h"
 #include "opencl/protocol.h"
 #include "util/memory.h"
 
@@ -17,14 +16,14 @@ struct VariantProgram {
 };
 
 // One entry of the recipe, for one kernel of the application's on one device.
-struct Overlay {
+struct Substitution {
     const TunedKernel *entry;
     cl_device_id device;
-    bool foreign;     // the entry is for another device, or has failed
-    cl_kernel kernel; // of the variant's source, once it has been needed
-    Buffer *values;   // that each argument must have, if any
-    unsigned edition; // of the arguments that were last looked at
-    bool fits;        // and whether they met the needs
+    bool unusable;       // the entry is for another device, or has failed
+    cl_kernel kernel;    // of the variant's source, once it has been needed
+    Buffer *values;      // the value that each argument must have, if any
+    unsigned generation; // of the arguments that were last checked
+    bool fits;           // those arguments met the preconditions
 };
 
 void substitute_load(const char *folder) {
@@ -47,10 +46,10 @@ char *layer_device_name(cl_device_id device) {
     return text_format(DEVICE_FORMAT, name, driver);
 }
 
-bool layer_region(const Argument *argument, Region *region) {
+bool layer_region(const KernelArgument *argument, BufferRegion *region) {
     cl_mem buffer =
         argument->value && argument->size == sizeof(cl_mem) ? *(cl_mem *)argument->value : NULL;
-    *region = (Region){0};
+    *region = (BufferRegion){0};
     if (!buffer || below->clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof(size_t), &region->size,
                                              NULL) != CL_SUCCESS)
         return false;
@@ -58,24 +57,25 @@ bool layer_region(const Argument *argument, Region *region) {
                               (void *)&region->root, NULL);
     if (region->root)
         below->clGetMemObjectInfo(buffer, CL_MEM_OFFSET, sizeof(size_t), &region->offset, NULL);
-    region->root = region->root ? region->root : buffer;
+    else
+        region->root = buffer;
     return true;
 }
 
-static bool overlap(const Region *a, const Region *b) {
+static bool overlap(const BufferRegion *a, const BufferRegion *b) {
     return a->root == b->root && a->offset < b->offset + b->size && b->offset < a->offset + a->size;
 }
 
-static bool meets_needs(const struct Overlay *swap, const Kernel *kernel) {
-    char *const *needs = swap->entry->variant.needs.items;
-    Region regions[MOST_ARGUMENTS];
-    for (int i = 0; i < swap->entry->variant.needs.count; i++) {
-        const Argument *argument = &kernel->arguments[i];
-        const Buffer *value = &swap->values[i];
+static bool meets_preconditions(const struct Substitution *substitution, const Kernel *kernel) {
+    char *const *needs = substitution->entry->variant.needs.items;
+    BufferRegion regions[MOST_ARGUMENTS];
+    for (int i = 0; i < substitution->entry->variant.needs.count; i++) {
+        const KernelArgument *argument = &kernel->arguments[i];
+        const Buffer *value = &substitution->values[i];
         if (value->size && (!argument->value || argument->size != value->size ||
                             memcmp(argument->value, value->data, value->size) != 0))
             return false;
-        regions[i] = (Region){0};
+        regions[i] = (BufferRegion){0};
         if (*needs[i] != 'r' && *needs[i] != 'w')
             continue;
         layer_region(argument, &regions[i]);
@@ -88,17 +88,18 @@ static bool meets_needs(const struct Overlay *swap, const Kernel *kernel) {
     return true;
 }
 
-static cl_program build_twin(const Program *program, const TunedKernel *entry,
-                             cl_device_id device) {
+static cl_program build_variant(const Program *program, const TunedKernel *entry,
+                                cl_device_id device) {
     cl_context context = NULL;
     const char *source = entry->variant.source;
     below->clGetProgramInfo(program->handle, CL_PROGRAM_CONTEXT, sizeof(cl_context),
                             (void *)&context, NULL);
-    cl_program twin = below->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    if (twin && below->clBuildProgram(twin, 1, &device, program->options, NULL, NULL) == CL_SUCCESS)
-        return twin;
-    if (twin)
-        below->clReleaseProgram(twin);
+    cl_program variant = below->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    if (variant &&
+        below->clBuildProgram(variant, 1, &device, program->options, NULL, NULL) == CL_SUCCESS)
+        return variant;
+    if (variant)
+        below->clReleaseProgram(variant);
     fprintf(
         stderr,
         "honecc: warning: the tuned %s does not build, so the application's own runs; tune again\n",
@@ -106,62 +107,80 @@ static cl_program build_twin(const Program *program, const TunedKernel *entry,
     return NULL;
 }
 
-// An application may make a new kernel for every launch, so a build stays with its program.
-static struct VariantProgram twin_for(Program *program, const TunedKernel *entry,
-                                      cl_device_id device) {
-    pthread_mutex_lock(&program->lock);
-    const struct VariantProgram *twin = program->twins, *end = twin + program->twin_count,
-                                *other = NULL;
-    for (; twin < end && (twin->entry != entry || twin->device != device); twin++)
-        other = twin->device == device ? twin : other;
-    struct VariantProgram own = twin < end ? *twin : (struct VariantProgram){entry, device};
-    if (twin == end) {
-        own.same_macros = other ? other->same_macros : macros_are_as_tuned(program, device);
-        if (!own.same_macros && !other)
-            fprintf(stderr,
-                    "honecc: warning: the driver defines a macro that the program of %s tests, so "
-                    "it runs untuned\n",
-                    entry->kernel);
-        if (own.same_macros && entry->variant.source)
-            own.program = build_twin(program, entry, device);
-        *APPEND(program->twins, program->twin_count) = own;
+// The caller holds the program's lock.
+static struct VariantProgram find_or_build(Program *program, const TunedKernel *entry,
+                                           cl_device_id device) {
+    const struct VariantProgram *on_same_device = NULL;
+    for (int i = 0; i < program->variant_count; i++) {
+        const struct VariantProgram *known = &program->variants[i];
+        if (known->device != device)
+            continue;
+        if (known->entry == entry)
+            return *known;
+        on_same_device = known;
     }
+    struct VariantProgram variant = {.entry = entry, .device = device};
+    variant.same_macros =
+        on_same_device ? on_same_device->same_macros : macros_are_as_tuned(program, device);
+    if (!variant.same_macros && !on_same_device)
+        fprintf(stderr,
+                "honecc: warning: the driver defines a macro that the program of %s tests, so "
+                "it runs untuned\n",
+                entry->kernel);
+    if (variant.same_macros && entry->variant.source)
+        variant.program = build_variant(program, entry, device);
+    *APPEND(program->variants, program->variant_count) = variant;
+    return variant;
+}
+
+// An application may make a new kernel for every launch, so a build stays with its program.
+static struct VariantProgram variant_program_for(Program *program, const TunedKernel *entry,
+                                                 cl_device_id device) {
+    pthread_mutex_lock(&program->lock);
+    struct VariantProgram variant = find_or_build(program, entry, device);
     pthread_mutex_unlock(&program->lock);
-    return own;
+    return variant;
 }
 
 static cl_kernel make_kernel(Program *program, const TunedKernel *entry, cl_device_id device) {
-    cl_program twin = twin_for(program, entry, device).program;
-    return twin ? below->clCreateKernel(twin, entry->kernel, NULL) : NULL;
+    cl_program variant = variant_program_for(program, entry, device).program;
+    return variant ? below->clCreateKernel(variant, entry->kernel, NULL) : NULL;
 }
 
-static bool hand_over_arguments(struct Overlay *swap, const Kernel *kernel) {
-    if (!swap->kernel)
-        swap->kernel = make_kernel(kernel->program, swap->entry, swap->device);
-    swap->foreign = !swap->kernel;
-    bool handed = swap->kernel != NULL;
-    for (int i = 0; handed && i < kernel->argument_count; i++) {
-        const Argument *argument = &kernel->arguments[i];
-        handed = argument->is_set && below->clSetKernelArg(swap->kernel, (cl_uint)i, argument->size,
-                                                           argument->value) == CL_SUCCESS;
+static bool copy_arguments(struct Substitution *substitution, const Kernel *kernel) {
+    if (!substitution->kernel)
+        substitution->kernel =
+            make_kernel(kernel->program, substitution->entry, substitution->device);
+    substitution->unusable = !substitution->kernel;
+    if (substitution->unusable)
+        return false;
+    for (int i = 0; i < kernel->argument_count; i++) {
+        const KernelArgument *argument = &kernel->arguments[i];
+        if (!argument->is_set)
+            return false;
+        if (below->clSetKernelArg(substitution->kernel, (cl_uint)i, argument->size,
+                                  argument->value) != CL_SUCCESS)
+            return false;
     }
-    return handed;
+    return true;
 }
-
-static struct Overlay *swap_for(Kernel *kernel, const TunedKernel *entry, cl_device_id device) {
-    for (struct Overlay *swap = kernel->swaps; swap < kernel->swaps + kernel->swap_count; swap++)
-        if (swap->entry == entry && swap->device == device)
-            return swap;
+static struct Substitution *substitution_for(Kernel *kernel, const TunedKernel *entry,
+                                             cl_device_id device) {
+    for (int i = 0; i < kernel->substitution_count; i++)
+        if (kernel->substitutions[i].entry == entry && kernel->substitutions[i].device == device)
+            return &kernel->substitutions[i];
     const Strings *needs = &entry->variant.needs;
     char *name = layer_device_name(device);
-    struct Overlay *swap = APPEND(kernel->swaps, kernel->swap_count);
-    *swap = (struct Overlay){
-        entry, device, !text_equal(name, entry->device) || needs->count > kernel->argument_count,
+    struct Substitution *substitution = APPEND(kernel->substitutions, kernel->substitution_count);
+    *substitution = (struct Substitution){
+        .entry = entry,
+        .device = device,
+        .unusable = !text_equal(name, entry->device) || needs->count > kernel->argument_count,
         .values = memory_new((size_t)needs->count, sizeof(Buffer))};
     for (int i = 0; i < needs->count; i++)
-        precondition_read_bytes(needs->items[i], &swap->values[i]);
+        precondition_read_bytes(needs->items[i], &substitution->values[i]);
     free(name);
-    return swap;
+    return substitution;
 }
 
 static bool is_for(const TunedKernel *entry, const Enqueue *enqueue) {
@@ -172,44 +191,62 @@ static bool is_for(const TunedKernel *entry, const Enqueue *enqueue) {
            text_equal(entry->kernel, enqueue->kernel->name);
 }
 
+// Checks the kernel's current arguments, and passes them on to the variant's kernel.
+static bool prepare(struct Substitution *substitution, Kernel *kernel) {
+    const TunedKernel *entry = substitution->entry;
+    if (!meets_preconditions(substitution, kernel))
+        return false;
+    if (!variant_program_for(kernel->program, entry, substitution->device).same_macros)
+        return false;
+    if (!entry->variant.source)
+        return true;
+    return copy_arguments(substitution, kernel);
+}
+
+static bool launch_variant(struct Substitution *substitution, const Enqueue *enqueue) {
+    Kernel *kernel = enqueue->kernel;
+    if (substitution->generation != kernel->generation)
+        substitution->fits = prepare(substitution, kernel);
+    substitution->generation = kernel->generation;
+    if (!substitution->fits)
+        return false;
+    const Range *range = &substitution->entry->variant.range;
+    cl_kernel handle = substitution->kernel ? substitution->kernel : kernel->handle;
+    const size_t *local = *range->local ? range->local : NULL;
+    return below->clEnqueueNDRangeKernel(enqueue->queue, handle, (cl_uint)range->dimensions, NULL,
+                                         range->global, local, enqueue->wait_count, enqueue->waits,
+                                         enqueue->event) == CL_SUCCESS;
+}
+
 bool substitute_launch(const Enqueue *enqueue) {
     Kernel *kernel = enqueue->kernel;
-    if (!kernel->program || kernel->shares_memory || enqueue->shifted)
+    if (!kernel->program || kernel->shares_memory || enqueue->has_offset)
         return false;
     for (const TunedKernel *entry = recipe.items; entry < recipe.items + recipe.count; entry++) {
-        struct Overlay *swap =
-            is_for(entry, enqueue) ? swap_for(kernel, entry, enqueue->device) : NULL;
-        if (!swap || swap->foreign)
+        if (!is_for(entry, enqueue))
             continue;
-        if (swap->edition != kernel->edition)
-            swap->fits = meets_needs(swap, kernel) &&
-                         twin_for(kernel->program, entry, swap->device).same_macros &&
-                         (!entry->variant.source || hand_over_arguments(swap, kernel));
-        swap->edition = kernel->edition;
-        const Range *range = &entry->variant.range;
-        return swap->fits && below->clEnqueueNDRangeKernel(
-                                 enqueue->queue, swap->kernel ? swap->kernel : kernel->handle,
-                                 (cl_uint)range->dimensions, NULL, range->global,
-                                 *range->local ? range->local : NULL, enqueue->wait_count,
-                                 enqueue->waits, enqueue->event) == CL_SUCCESS;
+        struct Substitution *substitution = substitution_for(kernel, entry, enqueue->device);
+        if (!substitution->unusable)
+            return launch_variant(substitution, enqueue);
     }
     return false;
 }
 
 void substitute_forget_kernel(Kernel *kernel) {
-    for (struct Overlay *swap = kernel->swaps; swap < kernel->swaps + kernel->swap_count; swap++) {
-        if (swap->kernel)
-            below->clReleaseKernel(swap->kernel);
-        for (int i = 0; i < swap->entry->variant.needs.count; i++)
-            buffer_release(&swap->values[i]);
-        free(swap->values);
+    for (int k = 0; k < kernel->substitution_count; k++) {
+        struct Substitution *substitution = &kernel->substitutions[k];
+        if (substitution->kernel)
+            below->clReleaseKernel(substitution->kernel);
+        for (int i = 0; i < substitution->entry->variant.needs.count; i++)
+            buffer_release(&substitution->values[i]);
+        free(substitution->values);
     }
-    free(kernel->swaps);
+    free(kernel->substitutions);
 }
 
 void substitute_forget_program(Program *program) {
-    for (int i = 0; i < program->twin_count; i++)
-        if (program->twins[i].program)
-            below->clReleaseProgram(program->twins[i].program);
-    free(program->twins);
+    for (int i = 0; i < program->variant_count; i++)
+        if (program->variants[i].program)
+            below->clReleaseProgram(program->variants[i].program);
+    free(program->variants);
 }

@@ -12,25 +12,25 @@ typedef struct {
     const char *name;
     size_t bytes;
     bool floating;
-} Element;
+} ElementType;
 
-static const Element elements[] = {{"bool", 1},        {"int8", 1},        {"uint8", 1},
-                                   {"int16", 2},       {"uint16", 2},      {"int32", 4},
-                                   {"uint32", 4},      {"int64", 8},       {"uint64", 8},
-                                   {"float", 4, true}, {"double", 8, true}};
+static const ElementType elements[] = {{"bool", 1},        {"int8", 1},        {"uint8", 1},
+                                       {"int16", 2},       {"uint16", 2},      {"int32", 4},
+                                       {"uint32", 4},      {"int64", 8},       {"uint64", 8},
+                                       {"float", 4, true}, {"double", 8, true}};
 
 static const char *text_at(const json_t *object, const char *key, const char *otherwise) {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : otherwise;
 }
 
-static bool is(const char *text, const char *word) {
+static bool is_keyword(const char *text, const char *word) {
     return strcasecmp(text, word) == 0;
 }
 
-// `width` is set to the numbers in a vector such as float4.
-static const Element *element_named(const char *type, size_t *width) {
-    for (const Element *element = elements; element < elements + COUNT(elements); element++) {
+// `width` is set to the number of elements in a vector type such as float4.
+static const ElementType *element_named(const char *type, size_t *width) {
+    for (const ElementType *element = elements; element < elements + COUNT(elements); element++) {
         char *end;
         if (strncasecmp(type, element->name, strlen(element->name)) != 0)
             continue;
@@ -42,26 +42,27 @@ static const Element *element_named(const char *type, size_t *width) {
     return NULL;
 }
 
-// Random numbers lie from 0 to the FillValue, or to 1; whole ones to 100.
-static bool fill(const json_t *entry, const Element *element, size_t count, int index,
+// Random numbers range from 0 to the FillValue. Without one, floats range to 1 and integers to 100.
+static bool fill(const json_t *entry, const ElementType *element, size_t count, int index,
                  Buffer *content, Error *error) {
-    bool varied = is(text_at(entry, "FillType", ""), "Random");
+    bool is_random = is_keyword(text_at(entry, "FillType", ""), "Random");
     double value = 0, seed = index;
     if (!problem_number(entry, "FillValue", &value, error) ||
         !problem_number(entry, "RandomSeed", &seed, error))
         return false;
-    Random random = {(uint64_t)(long long)fmod(seed, 0x1p63)};
-    if (varied && (value == 0 || (!element->floating && value <= 1)))
+    Random random = {.state = (uint64_t)(long long)fmod(seed, 0x1p63)};
+    if (is_random && (value == 0 || (!element->floating && value <= 1)))
         value = element->floating ? 1 : 100;
     for (size_t i = 0; i < count; i++) {
-        double wide = varied ? value * random_unit(&random) : value;
+        double wide = is_random ? value * random_unit(&random) : value;
         float narrow = (float)wide;
         long long whole = wide > -9e18 && wide < 9e18 ? (long long)wide : 0;
-        buffer_append(content,
-                      !element->floating                ? (void *)&whole
-                      : element->bytes == sizeof narrow ? (void *)&narrow
-                                                        : (void *)&wide,
-                      element->bytes);
+        if (!element->floating)
+            buffer_append(content, &whole, element->bytes);
+        else if (element->bytes == sizeof narrow)
+            buffer_append(content, &narrow, sizeof narrow);
+        else
+            buffer_append(content, &wide, sizeof wide);
     }
     return true;
 }
@@ -72,76 +73,92 @@ typedef struct {
     json_t *arguments, *memories;
     size_t bytes;
     int steps;
-} Filling;
+} ArgumentWriter;
 
-static bool make_content(const Filling *filling, const json_t *entry, const Element *element,
-                         size_t count, Buffer *content, Error *error) {
-    const char *way = text_at(entry, "FillType", "Constant");
-    if (is(way, "Constant") || is(way, "Random"))
-        return fill(entry, element, count, (int)json_array_size(filling->arguments), content,
-                    error);
-    if (!is(way, "BinaryRaw"))
+static bool make_content(const ArgumentWriter *writer, const json_t *entry,
+                         const ElementType *element, size_t count, Buffer *content, Error *error) {
+    const char *fill_type = text_at(entry, "FillType", "Constant");
+    if (is_keyword(fill_type, "Constant") || is_keyword(fill_type, "Random"))
+        return fill(entry, element, count, (int)json_array_size(writer->arguments), content, error);
+    if (!is_keyword(fill_type, "BinaryRaw"))
         return error_set(error, ERROR_USAGE,
                          "honecc runs no code of a problem's, and takes no FillType %.20s; use "
                          "Constant, Random or BinaryRaw",
-                         way);
-    char *path = path_join(filling->problem->folder, text_at(entry, "DataSource", ""));
-    bool read = file_read(path, (size_t)CAPTURE_MEBIBYTES << 20, content, error) &&
-                (content->size == count * element->bytes ||
-                 error_set(error, ERROR_USAGE, "%s has %zu bytes, and not %zu", path, content->size,
-                           count * element->bytes));
+                         fill_type);
+    char *path = path_join(writer->problem->folder, text_at(entry, "DataSource", ""));
+    bool read = file_read(path, (size_t)CAPTURE_MEBIBYTES << 20, content, error);
+    size_t size = count * element->bytes;
+    if (read && content->size != size)
+        read = error_set(error, ERROR_USAGE, "%s has %zu bytes, and not %zu", path, content->size,
+                         size);
     free(path);
     return read;
 }
 
-// In a Size, a parameter stands for the list of its values.
-static bool add_argument(Filling *filling, const json_t *entry, int *float_bytes, Error *error) {
+// `memory` is -1 for an argument that is no buffer, and `bytes` is empty for one that is no scalar.
+static void describe_argument(ArgumentWriter *writer, char kind, int memory, size_t size,
+                              const Buffer *bytes) {
+    char *value = precondition_bytes(bytes->data, bytes->size);
+    json_array_append_new(writer->arguments,
+                          json_pack("{s:s#,s:i,s:I,s:s}", "kind", &kind, 1, "memory", memory,
+                                    "size", (json_int_t)size, "value", value));
+    free(value);
+}
+
+static bool add_buffer(ArgumentWriter *writer, const Buffer *content, Error *error) {
+    int number = (int)json_array_size(writer->memories);
+    describe_argument(writer, ARGUMENT_BUFFER, number, content->size, &(Buffer){0});
+    json_array_append_new(writer->memories, json_object());
+    char *path = text_format("%s.%d", writer->stem, number);
+    bool written = file_write(path, content->data, content->size, error);
+    free(path);
+    return written;
+}
+
+static bool add_argument(ArgumentWriter *writer, const json_t *entry, int *float_bytes,
+                         Error *error) {
     const char *type = text_at(entry, "Type", ""), *memory = text_at(entry, "MemoryType", "");
-    bool scalar = is(memory, "Scalar"), local = is(memory, "Local");
-    size_t width = 1;
-    const Element *element = element_named(type, &width);
-    if (!element || !(scalar || local || is(memory, "Vector")))
+    bool scalar = is_keyword(memory, "Scalar"), local = is_keyword(memory, "Local");
+    size_t count = 1;
+    const ElementType *element = element_named(type, &count);
+    if (!element || !(scalar || local || is_keyword(memory, "Vector")))
         return error_set(error, ERROR_USAGE,
                          "honecc takes no Type '%.20s' as MemoryType '%.20s'; use whole numbers, "
                          "float or double, as Scalar, Vector or Local",
                          type, memory);
-    size_t count =
-        width * (scalar ? 1
-                        : problem_size(filling->problem, json_object_get(entry, "Size"),
-                                       filling->problem->values, &filling->steps, error));
-    size_t size = count * element->bytes;
+    // In a Size, a parameter stands for the list of its values.
+    if (!scalar)
+        count *= problem_size(writer->problem, json_object_get(entry, "Size"),
+                              writer->problem->values, &writer->steps, error);
     if (!count)
         return error_context(error, "Size");
-    if ((filling->bytes += size) > (size_t)CAPTURE_MEBIBYTES << 20)
+    size_t size = count * element->bytes;
+    writer->bytes += size;
+    if (writer->bytes > (size_t)CAPTURE_MEBIBYTES << 20)
         return error_set(error, ERROR_USAGE, "the arguments hold more than %d MiB",
                          CAPTURE_MEBIBYTES);
+    *float_bytes = element->floating ? (int)element->bytes : 0;
+    if (local) {
+        describe_argument(writer, ARGUMENT_LOCAL, -1, size, &(Buffer){0});
+        return true;
+    }
 
     Buffer content = {0};
-    int number = (int)json_array_size(filling->memories);
-    char *path = text_format("%s.%d", filling->stem, number);
-    bool made = local || (make_content(filling, entry, element, count, &content, error) &&
-                          (scalar || file_write(path, content.data, size, error)));
-    char *value = precondition_bytes(content.data, scalar && made ? size : 0);
-    json_array_append_new(filling->arguments, json_pack("{s:s#,s:i,s:I,s:s}", "kind",
-                                                        &(char){scalar  ? ARGUMENT_VALUE
-                                                                : local ? ARGUMENT_LOCAL
-                                                                        : ARGUMENT_BUFFER},
-                                                        1, "memory", scalar || local ? -1 : number,
-                                                        "size", (json_int_t)size, "value", value));
-    if (!scalar && !local)
-        json_array_append_new(filling->memories, json_object());
-    *float_bytes = element->floating ? (int)element->bytes : 0;
+    bool made = make_content(writer, entry, element, count, &content, error);
+    if (made && scalar)
+        describe_argument(writer, ARGUMENT_VALUE, -1, size, &content);
+    else if (made)
+        made = add_buffer(writer, &content, error);
     buffer_release(&content);
-    free(value);
-    free(path);
     return made;
 }
 
-// Takes the object over.
+// Takes ownership of `object`.
 static bool write_json(const char *stem, const char *extension, json_t *object, Error *error) {
     char *path = text_format("%s%s", stem, extension);
-    bool written =
-        json_dump_file(object, path, 0) == 0 || error_system(error, "cannot write %s", path);
+    bool written = json_dump_file(object, path, 0) == 0;
+    if (!written)
+        error_system(error, "cannot write %s", path);
     json_decref(object);
     free(path);
     return written;
@@ -157,33 +174,41 @@ static bool write_baseline(Problem *problem, const char *stem, Error *error) {
     problem_field(problem, 0).make(problem, &(Point){0}, &baseline);
     char *path = text_format("%s.cl", stem);
     Hash program = hash_text(hash_text(0, baseline.source), options.data);
-    bool written =
-        file_write(path, baseline.source, strlen(baseline.source), error) &&
-        write_json(stem, ".json",
-                   json_pack("{s:s,s:o,s:s,s:o,s:s}", "kernel",
-                             text_at(problem->kernel, "KernelName", ""), "program",
-                             json_sprintf(HASH_FORMAT, program), "device", "", "range",
-                             range_json(&baseline.range), "options", buffer_text(&options)),
-                   error);
+    bool written = file_write(path, baseline.source, strlen(baseline.source), error);
+    if (written)
+        written = write_json(
+            stem, ".json",
+            json_pack("{s:s,s:o,s:s,s:o,s:s}", "kernel", text_at(problem->kernel, "KernelName", ""),
+                      "program", json_sprintf(HASH_FORMAT, program), "device", "", "range",
+                      range_json(&baseline.range), "options", buffer_text(&options)),
+            error);
     variant_release(&baseline);
     buffer_release(&options);
     free(path);
     return written;
 }
 
+static bool add_arguments(ArgumentWriter *writer, int *float_bytes, Error *error) {
+    const json_t *arguments = json_object_get(writer->problem->kernel, "Arguments");
+    if (!json_array_size(arguments) || json_array_size(arguments) > MOST_ARGUMENTS)
+        return error_set(error, ERROR_USAGE, "KernelSpecification needs 1 to %d Arguments",
+                         MOST_ARGUMENTS);
+    for (size_t i = 0; i < json_array_size(arguments); i++)
+        if (!add_argument(writer, json_array_get(arguments, i), &float_bytes[i], error))
+            return error_context(error, "argument %zu", i + 1);
+    return true;
+}
+
 bool t1_capture_arguments(Problem *problem, const char *stem, int *float_bytes, Error *error) {
-    const json_t *arguments = json_object_get(problem->kernel, "Arguments");
-    Filling filling = {problem, stem, json_array(), json_array()};
+    ArgumentWriter writer = {
+        .problem = problem, .stem = stem, .arguments = json_array(), .memories = json_array()};
     json_t *root =
-        json_pack("{s:o,s:o}", "arguments", filling.arguments, "memories", filling.memories);
-    bool made = (json_array_size(arguments) && json_array_size(arguments) <= MOST_ARGUMENTS) ||
-                error_set(error, ERROR_USAGE, "KernelSpecification needs 1 to %d Arguments",
-                          MOST_ARGUMENTS);
-    for (size_t i = 0; made && i < json_array_size(arguments); i++)
-        made = add_argument(&filling, json_array_get(arguments, i), &float_bytes[i], error) ||
-               error_context(error, "argument %zu", i + 1);
-    made = made && write_json(stem, ".capture", json_incref(root), error) &&
-           write_baseline(problem, stem, error);
-    json_decref(root);
-    return made;
+        json_pack("{s:o,s:o}", "arguments", writer.arguments, "memories", writer.memories);
+    if (!add_arguments(&writer, float_bytes, error)) {
+        json_decref(root);
+        return false;
+    }
+    if (!write_json(stem, ".capture", root, error))
+        return false;
+    return write_baseline(problem, stem, error);
 }

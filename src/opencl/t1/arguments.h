@@ -1,4 +1,4 @@
-// Makes the arguments that a T1 problem declares.
+// Creates the kernel arguments that a T1 problem declares.
 #pragma once
 
 #include "opencl/t1/problem.h"

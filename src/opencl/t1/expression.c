@@ -12,7 +12,7 @@ enum { MOST_DEPTH = 64, MOST_EXPR_NODES = 4096, LONGEST_TEXT = 64 << 10, NONE = 
 enum { LEVEL_OR, LEVEL_AND, LEVEL_NOT, LEVEL_COMPARE };
 enum { LEVEL_UNARY = 10 };
 
-// From the loosest; a longer sign comes before its own start.
+// The binary operators, from the lowest precedence. An operator comes before any prefix of itself.
 static const char *const signs[LEVEL_UNARY][9] = {
     {"or"},     {"and"},
     {0},        {"<=", ">=", "==", "!=", "<", ">", "in", "not"},
@@ -20,45 +20,52 @@ static const char *const signs[LEVEL_UNARY][9] = {
     {"&"},      {"<<", ">>"},
     {"+", "-"}, {"//", "*", "/", "%"}};
 
-// Once it has failed it takes nothing more, and every part is NONE.
+// After a failure the parser accepts nothing more, and every new node is NONE.
 typedef struct {
     const char *at;
     Expression *expression;
     int depth;
     bool failed;
-    const char *excess; // the limit that made it fail, if one did
+    const char *exceeded; // the limit that made it fail, if one did
 } Parser;
 
 static bool is_word(char letter) {
     return isalnum((unsigned char)letter) || letter == '_';
 }
 
-static bool takes(Parser *parser, const char *sign) {
+static void skip_space(Parser *parser) {
     parser->at += strspn(parser->at, " \t\r\n");
-    bool found = !parser->failed && text_starts(parser->at, sign) &&
-                 !(is_word(*sign) && is_word(parser->at[strlen(sign)]));
-    parser->at += found ? strlen(sign) : 0;
-    return found;
+}
+
+static bool accept(Parser *parser, const char *sign) {
+    skip_space(parser);
+    if (parser->failed || !text_starts(parser->at, sign))
+        return false;
+    if (is_word(*sign) && is_word(parser->at[strlen(sign)]))
+        return false;
+    parser->at += strlen(sign);
+    return true;
 }
 
 static void expect(Parser *parser, const char *sign) {
-    parser->failed |= !takes(parser, sign);
+    parser->failed |= !accept(parser, sign);
 }
 
-static void refuse_if(Parser *parser, bool beyond, const char *excess) {
-    parser->excess = beyond && !parser->failed ? excess : parser->excess;
+static void refuse_if(Parser *parser, bool beyond, const char *exceeded) {
+    if (beyond && !parser->failed)
+        parser->exceeded = exceeded;
     parser->failed |= beyond;
 }
 
-// Takes the value over.
-static int grow(Parser *parser, const char *sign, json_t *value, int a, int b, int c) {
+// Takes ownership of `value`.
+static int add_node(Parser *parser, const char *sign, json_t *value, int a, int b, int c) {
     refuse_if(parser, parser->expression->count == MOST_EXPR_NODES, "has more than 4,096 parts");
     if (parser->failed) {
         json_decref(value);
         return NONE;
     }
-    *APPEND(parser->expression->expr_nodes, parser->expression->count) =
-        (ExprNode){sign, value, {a, b, c}, NONE};
+    *APPEND(parser->expression->nodes, parser->expression->count) =
+        (ExprNode){.sign = sign, .value = value, .operands = {a, b, c}, .next = NONE};
     return parser->expression->count - 1;
 }
 
@@ -67,7 +74,7 @@ static int parse_level(Parser *parser, int level);
 
 static json_t *parse_name(Parser *parser) {
     size_t length = 0;
-    takes(parser, "");
+    skip_space(parser);
     while (is_word(parser->at[length]) || (length && parser->at[length] == '.'))
         length++;
     parser->failed |= !length;
@@ -75,47 +82,49 @@ static json_t *parse_name(Parser *parser) {
     return json_stringn(parser->at - length, length);
 }
 
-// After `for`. Each clause holds the later ones, and the last holds the item.
+// Parses a comprehension after its `for`. Each clause holds the later ones, and the last holds the
+// item.
 static int parse_clauses(Parser *parser, int item) {
     json_t *name = parse_name(parser);
     expect(parser, "in");
     int source = parse_level(parser, LEVEL_OR), condition = NONE;
-    while (takes(parser, "if")) {
+    while (accept(parser, "if")) {
         int further = parse_level(parser, LEVEL_OR);
         condition =
-            condition == NONE ? further : grow(parser, "and", NULL, condition, further, NONE);
+            condition == NONE ? further : add_node(parser, "and", NULL, condition, further, NONE);
     }
     parser->depth++;
-    bool nested = takes(parser, "for");
-    int inner = nested ? parse_clauses(parser, item) : grow(parser, "list", NULL, item, NONE, NONE);
+    bool nested = accept(parser, "for");
+    int inner =
+        nested ? parse_clauses(parser, item) : add_node(parser, "list", NULL, item, NONE, NONE);
     parser->depth--;
-    return grow(parser, "for", name, source, condition, inner);
+    return add_node(parser, "for", name, source, condition, inner);
 }
 
-// Up to the closing sign. Gives a list, or a comprehension. `single` is set for one item with no
-// comma.
+// Parses a list or a comprehension, up to `closing`. `single` is set for one item with no comma.
 static int parse_items(Parser *parser, const char *closing, bool *single) {
     int first = NONE, last = NONE;
     *single = false;
-    while (!parser->failed && !takes(parser, closing)) {
+    while (!parser->failed && !accept(parser, closing)) {
         int item = parse_test(parser);
-        if (first == NONE && takes(parser, "for")) {
+        if (first == NONE && accept(parser, "for")) {
             int comprehension = parse_clauses(parser, item);
             expect(parser, closing);
             return comprehension;
         }
         if (last != NONE)
-            parser->expression->expr_nodes[last].next = item;
-        bool more = takes(parser, ",");
+            parser->expression->nodes[last].next = item;
+        bool more = accept(parser, ",");
         *single = first == NONE && !more;
-        first = first == NONE ? item : first;
+        if (first == NONE)
+            first = item;
         last = item;
         if (!more) {
             expect(parser, closing);
             break;
         }
     }
-    return grow(parser, "list", NULL, first, NONE, NONE);
+    return add_node(parser, "list", NULL, first, NONE, NONE);
 }
 
 static int parse_number(Parser *parser) {
@@ -126,59 +135,67 @@ static int parse_number(Parser *parser) {
     json_t *value = real_end > whole_end ? json_real(real) : json_integer(whole);
     parser->failed |= errno || real_end == parser->at || !value;
     parser->at = real_end > whole_end ? real_end : whole_end;
-    return grow(parser, "value", value, NONE, NONE, NONE);
+    return add_node(parser, "value", value, NONE, NONE, NONE);
+}
+
+// Parses a string after its opening quote. Escapes are not supported.
+static int parse_string(Parser *parser) {
+    const char *start = parser->at, *end = strchr(start, start[-1]);
+    json_t *text = NULL;
+    if (end && !memchr(start, '\\', (size_t)(end - start)))
+        text = json_stringn(start, (size_t)(end - start));
+    parser->failed |= !text;
+    if (end)
+        parser->at = end + 1;
+    return add_node(parser, "value", text, NONE, NONE, NONE);
 }
 
 static int parse_atom(Parser *parser) {
     bool single;
-    if (takes(parser, "["))
+    if (accept(parser, "["))
         return parse_items(parser, "]", &single);
-    if (takes(parser, "(")) {
+    if (accept(parser, "(")) {
         int list = parse_items(parser, ")", &single);
-        return single && list != NONE ? parser->expression->expr_nodes[list].parts[0] : list;
+        return single && list != NONE ? parser->expression->nodes[list].operands[0] : list;
     }
-    if (takes(parser, "'") || takes(parser, "\"")) {
-        const char *start = parser->at, *end = strchr(start, start[-1]);
-        json_t *text = end && !memchr(start, '\\', (size_t)(end - start))
-                           ? json_stringn(start, (size_t)(end - start))
-                           : NULL;
-        parser->failed |= !text;
-        parser->at = end ? end + 1 : start;
-        return grow(parser, "value", text, NONE, NONE, NONE);
-    }
+    if (accept(parser, "'") || accept(parser, "\""))
+        return parse_string(parser);
     if (isdigit((unsigned char)*parser->at) || *parser->at == '.')
         return parse_number(parser);
-    for (int truth = 0; truth < 2; truth++)
-        if (takes(parser, truth ? "True" : "False"))
-            return grow(parser, "value", json_boolean(truth), NONE, NONE, NONE);
+    if (accept(parser, "False"))
+        return add_node(parser, "value", json_false(), NONE, NONE, NONE);
+    if (accept(parser, "True"))
+        return add_node(parser, "value", json_true(), NONE, NONE, NONE);
     json_t *name = parse_name(parser);
-    if (!takes(parser, "("))
-        return grow(parser, "name", name, NONE, NONE, NONE);
+    if (!accept(parser, "("))
+        return add_node(parser, "name", name, NONE, NONE, NONE);
     int arguments = parse_items(parser, ")", &single);
-    if (arguments != NONE && text_equal(parser->expression->expr_nodes[arguments].sign, "for"))
-        arguments = grow(parser, "list", NULL, arguments, NONE, NONE);
-    return grow(parser, "call", name, arguments, NONE, NONE);
+    if (arguments != NONE && text_equal(parser->expression->nodes[arguments].sign, "for"))
+        arguments = add_node(parser, "list", NULL, arguments, NONE, NONE);
+    return add_node(parser, "call", name, arguments, NONE, NONE);
 }
 
 static int parse_unary(Parser *parser) {
-    if (takes(parser, "-"))
-        return grow(parser, "-", NULL, grow(parser, "value", json_integer(0), NONE, NONE, NONE),
-                    parse_level(parser, LEVEL_UNARY), NONE);
-    if (takes(parser, "+"))
+    if (accept(parser, "-"))
+        return add_node(parser, "-", NULL,
+                        add_node(parser, "value", json_integer(0), NONE, NONE, NONE),
+                        parse_level(parser, LEVEL_UNARY), NONE);
+    if (accept(parser, "+"))
         return parse_level(parser, LEVEL_UNARY);
-    int expr_node = parse_atom(parser);
-    while (takes(parser, "[")) {
-        expr_node = grow(parser, "index", NULL, expr_node, parse_test(parser), NONE);
+    int node = parse_atom(parser);
+    while (accept(parser, "[")) {
+        node = add_node(parser, "index", NULL, node, parse_test(parser), NONE);
         expect(parser, "]");
     }
-    return takes(parser, "**")
-               ? grow(parser, "**", NULL, expr_node, parse_level(parser, LEVEL_UNARY), NONE)
-               : expr_node;
+    if (!accept(parser, "**"))
+        return node;
+    int exponent = parse_level(parser, LEVEL_UNARY);
+    return add_node(parser, "**", NULL, node, exponent, NONE);
 }
 
 static const char *take_sign(Parser *parser, int level) {
     for (const char *const *sign = signs[level]; *sign; sign++)
-        if (takes(parser, *sign))
+        if (accept(parser, *sign))
             return *sign;
     return NULL;
 }
@@ -187,61 +204,70 @@ static const char *take_sign(Parser *parser, int level) {
 static int parse_chain(Parser *parser, int level) {
     int left = parse_level(parser, level + 1), whole = left;
     bool chained = false;
-    for (const char *sign; (sign = take_sign(parser, level)); chained = level == LEVEL_COMPARE) {
+    for (const char *sign = take_sign(parser, level); sign; sign = take_sign(parser, level)) {
         bool negated = text_equal(sign, "not");
         if (negated)
             expect(parser, "in");
         int right = parse_level(parser, level + 1);
-        int link = grow(parser, negated ? "in" : sign, NULL, chained ? left : whole, right, NONE);
-        link = negated ? grow(parser, "not", NULL, link, NONE, NONE) : link;
-        whole = chained ? grow(parser, "and", NULL, whole, link, NONE) : link;
+        int link =
+            add_node(parser, negated ? "in" : sign, NULL, chained ? left : whole, right, NONE);
+        if (negated)
+            link = add_node(parser, "not", NULL, link, NONE, NONE);
+        whole = chained ? add_node(parser, "and", NULL, whole, link, NONE) : link;
         left = right;
+        chained = level == LEVEL_COMPARE;
     }
     return whole;
 }
 
 static int parse_level(Parser *parser, int level) {
-    refuse_if(parser, ++parser->depth > (MOST_DEPTH + 1) * (LEVEL_UNARY + 2),
+    parser->depth++;
+    refuse_if(parser, parser->depth > (MOST_DEPTH + 1) * (LEVEL_UNARY + 2),
               "nests more than 64 deep");
-    int expr_node = parser->failed         ? NONE
-                    : level == LEVEL_UNARY ? parse_unary(parser)
-                    : level == LEVEL_NOT && takes(parser, "not")
-                        ? grow(parser, "not", NULL, parse_level(parser, level), NONE, NONE)
-                        : parse_chain(parser, level);
+    int node;
+    if (parser->failed)
+        node = NONE;
+    else if (level == LEVEL_UNARY)
+        node = parse_unary(parser);
+    else if (level == LEVEL_NOT && accept(parser, "not"))
+        node = add_node(parser, "not", NULL, parse_level(parser, level), NONE, NONE);
+    else
+        node = parse_chain(parser, level);
     parser->depth--;
-    return expr_node;
+    return node;
 }
 
 static int parse_test(Parser *parser) {
     parser->depth++;
-    int expr_node = parse_level(parser, LEVEL_OR);
-    if (takes(parser, "if")) {
+    int node = parse_level(parser, LEVEL_OR);
+    if (accept(parser, "if")) {
         int condition = parse_level(parser, LEVEL_OR);
         expect(parser, "else");
-        expr_node = grow(parser, "if", NULL, condition, expr_node, parse_test(parser));
+        node = add_node(parser, "if", NULL, condition, node, parse_test(parser));
     }
     parser->depth--;
-    return expr_node;
+    return node;
 }
 
 bool expression_parse(const char *text, Expression *expression, Error *error) {
     *expression = (Expression){0};
-    Parser parser = {text, expression};
+    Parser parser = {.at = text, .expression = expression};
     refuse_if(&parser, strlen(text) > LONGEST_TEXT, "is longer than 64 KiB");
     expression->root = parse_test(&parser);
-    takes(&parser, "");
-    if (parser.excess)
+    skip_space(&parser);
+    if (parser.exceeded)
         return error_set(error, ERROR_USAGE, "`%.60s…` %s; write it more simply", text,
-                         parser.excess);
-    return (!parser.failed && !*parser.at) ||
-           error_set(error, ERROR_USAGE,
-                     "cannot read `%.200s` from `%.20s` on: it is no plain expression", text,
-                     parser.at);
+                         parser.exceeded);
+    if (parser.failed || *parser.at)
+        return error_set(error, ERROR_USAGE,
+                         "cannot read `%.200s` from `%.20s` on: it is no plain expression", text,
+                         parser.at);
+    return true;
 }
 
 void expression_release(Expression *expression) {
     for (int i = 0; i < expression->count; i++)
-        json_decref(expression->expr_nodes[i].value);
-    free(expression->expr_nodes);
+        json_decref(expression->nodes[i].value);
+    free(expression->nodes);
     *expression = (Expression){0};
 }

@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { FILE_LIMIT = 16 << 20, MOST_VALUES = 4096, MOST_CONDITIONS = 1024 };
-// The search for one configuration that meets the conditions ends with the first of these.
+// Drawing a configuration that meets the conditions gives up at whichever limit it reaches first.
 enum { DRAWS_A_POINT = 20, MOST_DRAWS = 20000, MOST_DRAWN_STEPS = 10 * MOST_EXPRESSION_STEPS };
 static const double largest_size = 1e15;
 
@@ -19,8 +19,8 @@ static const char *text_at(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
-// As C reads it. The caller frees it.
-static char *spell(const json_t *value) {
+// Returns the value as C source, which the caller frees.
+static char *format_macro_value(const json_t *value) {
     if (json_is_string(value))
         return text_copy(json_string_value(value));
     if (json_is_real(value))
@@ -33,7 +33,8 @@ static bool is_macro_value(const json_t *value) {
            (json_string_length(value) && !strpbrk(json_string_value(value), "\t\r\n"));
 }
 
-// A text that holds a number becomes that, and with `whole` 2.0 becomes 2. The caller releases it.
+// Converts a string that holds a number to that number, and with `whole` also 2.0 to 2. The caller
+// releases the result.
 static json_t *as_number(const json_t *value, bool whole) {
     json_t *number =
         json_is_string(value) ? json_loads(json_string_value(value), JSON_DECODE_ANY, NULL) : NULL;
@@ -55,26 +56,31 @@ bool problem_number(const json_t *object, const char *key, double *number, Error
     if (read)
         *number = json_is_true(value) ? 1 : json_number_value(value);
     json_decref(value);
-    return read || absent || error_set(error, ERROR_USAGE, "its %s is no number", key);
+    if (!read && !absent)
+        return error_set(error, ERROR_USAGE, "its %s is no number", key);
+    return true;
 }
 
-// By the parameter's Type. The caller releases it.
+// Converts the value to the parameter's Type. The caller releases the result.
 static json_t *as_declared(const json_t *value, const json_t *parameter) {
     static const char *const numeric[] = {"float", "double", "int", "uint", NULL};
-    enum { FIRST_WHOLE = 2 };
-    int type = text_at(parameter, "Type") ? text_index(text_at(parameter, "Type"), numeric) : -1;
-    return type < 0 ? json_incref((json_t *)value) : as_number(value, type >= FIRST_WHOLE);
+    enum { FIRST_INTEGER = 2 };
+    const char *name = text_at(parameter, "Type");
+    int type = name ? text_index(name, numeric) : -1;
+    if (type < 0)
+        return json_incref((json_t *)value);
+    return as_number(value, type >= FIRST_INTEGER);
 }
 
 // Whether a Default stands for this value, as 2 does for 2.0 or "2".
-static bool is_meant(const json_t *value, const json_t *usual) {
+static bool matches_default(const json_t *value, const json_t *usual) {
     json_t *number = as_number(value, true);
     bool meant = json_equal(number, usual);
     json_decref(number);
     return meant;
 }
 
-// Adds them to `list`, the Default first.
+// Adds the parameter's values to `list`, the Default first.
 static bool read_values(const json_t *parameter, const json_t *all, json_t *list, Error *error) {
     if (!json_array_size(all) || json_array_size(all) > MOST_VALUES)
         return error_set(error, ERROR_USAGE, "its Values are no list of 1 to %d", MOST_VALUES);
@@ -82,9 +88,9 @@ static bool read_values(const json_t *parameter, const json_t *all, json_t *list
     bool read = true, found = false;
     for (size_t i = 0; read && i < json_array_size(all); i++) {
         json_t *value = as_declared(json_array_get(all, i), parameter);
-        read = is_macro_value(value) ||
-               error_set(error, ERROR_USAGE, "a value must be a number or one line of text");
-        bool first = read && !found && is_meant(value, usual);
+        if (!is_macro_value(value))
+            read = error_set(error, ERROR_USAGE, "a value must be a number or one line of text");
+        bool first = read && !found && matches_default(value, usual);
         found |= first;
         json_array_insert_new(list, first ? 0 : i, value);
     }
@@ -107,14 +113,18 @@ static bool read_parameter(const json_t *entry, Problem *problem, int *steps, Er
                       ? expression_evaluate(json_string_value(given), problem->values, steps, error)
                       : json_incref(given);
     json_t *list = json_array();
-    bool read = (all || !json_is_string(given)) && read_values(entry, all, list, error);
+    bool read = all || !json_is_string(given);
+    if (read)
+        read = read_values(entry, all, list, error);
     json_object_set_new(problem->values, name, list);
     json_decref(all);
-    return read || error_context(error, "parameter %.100s", name);
+    if (!read)
+        return error_context(error, "parameter %.100s", name);
+    return true;
 }
 
-// In a parameter's list, which begins with the baseline's value.
-static size_t place_of(const Point *point, int knob) {
+// Returns an index into the parameter's list, which begins with the baseline's value.
+static size_t value_index(const Point *point, int knob) {
     int value = point_get(point, knob);
     return value == UNSET ? 0 : (size_t)value + 1;
 }
@@ -124,7 +134,7 @@ json_t *problem_configuration(const Problem *problem, const Point *point) {
     const char *name;
     int knob = 0;
     json_object_foreach (problem->values, name, list)
-        json_object_set(names, name, json_array_get(list, place_of(point, knob++)));
+        json_object_set(names, name, json_array_get(list, value_index(point, knob++)));
     return names;
 }
 
@@ -137,16 +147,16 @@ size_t problem_size(const Problem *problem, const json_t *entry, const json_t *n
                         ? expression_evaluate(json_string_value(entry), all, steps, error)
                         : json_incref((json_t *)entry);
     double size = json_number_value(value);
-    bool sound = size >= 1 && size < largest_size;
-    if (!sound && (value || !entry))
+    bool valid = size >= 1 && size < largest_size;
+    if (!valid && (value || !entry))
         error_set(error, ERROR_USAGE,
                   "a size must be a number from 1 to 10^15, or an expression for one");
     json_decref(value);
     json_decref(all);
-    return sound ? (size_t)size : 0;
+    return valid ? (size_t)size : 0;
 }
 
-// 0 on an error.
+// Returns 0 on an error.
 static size_t count_groups(const Problem *problem, const json_t *whole, const json_t *divisors,
                            const json_t *names, int *steps, Error *error) {
     if (!json_is_array(divisors) || json_array_size(divisors) > MOST_CHOICES)
@@ -159,12 +169,13 @@ static size_t count_groups(const Problem *problem, const json_t *whole, const js
     return groups;
 }
 
-// As Kernel Tuner has it, ProblemSize and GridDivX go before GlobalSize.
+// As in Kernel Tuner, ProblemSize and GridDivX take precedence over GlobalSize.
 static bool find_side(const Problem *problem, int dimension, const json_t *names, Range *range,
                       int *steps, Error *error) {
-    const char axis[] = {"XYZ"[dimension], '\0'},
-               *kind = text_at(problem->kernel, "GlobalSizeType");
-    const char *grid = (const char *const[]){"GridDivX", "GridDivY", "GridDivZ"}[dimension];
+    static const char *const axes[] = {"X", "Y", "Z"};
+    static const char *const grids[] = {"GridDivX", "GridDivY", "GridDivZ"};
+    const char *axis = axes[dimension], *grid = grids[dimension];
+    const char *kind = text_at(problem->kernel, "GlobalSizeType");
     const json_t *local = json_object_get(json_object_get(problem->kernel, "LocalSize"), axis);
     const json_t *global = json_object_get(json_object_get(problem->kernel, "GlobalSize"), axis);
     const json_t *divisors = json_object_get(problem->kernel, grid);
@@ -173,46 +184,60 @@ static bool find_side(const Problem *problem, int dimension, const json_t *names
     if (!side)
         return error_context(error, "LocalSize, %s", axis);
     bool gridded = whole && divisors && !json_is_null(divisors);
-    size_t all = gridded ? count_groups(problem, whole, divisors, names, steps, error)
-                 : global || !dimension ? problem_size(problem, global, names, steps, error)
-                                        : 1;
-    size_t groups =
-        gridded || (kind && strcasecmp(kind, "OpenCL") != 0) ? all : (all + side - 1) / side;
-    if (groups && (double)groups * (double)side >= largest_size)
-        groups = error_set(error, ERROR_USAGE, "there are more than 10^15 items");
+    size_t groups = 1;
+    if (gridded)
+        groups = count_groups(problem, whole, divisors, names, steps, error);
+    else if (global || !dimension)
+        groups = problem_size(problem, global, names, steps, error);
+    bool counts_items = !gridded && (!kind || strcasecmp(kind, "OpenCL") == 0);
+    if (counts_items)
+        groups = (groups + side - 1) / side;
+    if ((double)groups * (double)side >= largest_size) {
+        error_set(error, ERROR_USAGE, "there are more than 10^15 items");
+        groups = 0;
+    }
     range->local[dimension] = side;
     range->global[dimension] = groups * side;
-    return groups || (gridded ? error_context(error, "ProblemSize and %s", grid)
-                              : error_context(error, "GlobalSize, %s", axis));
+    if (groups)
+        return true;
+    if (gridded)
+        return error_context(error, "ProblemSize and %s", grid);
+    return error_context(error, "GlobalSize, %s", axis);
 }
-
 static bool find_range(const Problem *problem, const json_t *names, Range *range, int *steps,
                        Error *error) {
-    *range = (Range){1, {1, 1, 1}};
+    *range = (Range){.dimensions = 1, .global = {1, 1, 1}};
     for (int i = 0; i < 3; i++) {
         if (!find_side(problem, i, names, range, steps, error))
             return false;
-        range->dimensions = range->global[i] > 1 ? i + 1 : range->dimensions;
+        if (range->global[i] > 1)
+            range->dimensions = i + 1;
     }
     for (int i = range->dimensions; i < 3; i++)
         range->local[i] = 0;
     return true;
 }
 
-// An error in a condition, such as a division by zero, rules the point out too. `error` says what
-// did.
+static bool meets_conditions(const Problem *problem, const json_t *names, int *steps,
+                             Error *error) {
+    for (int i = 0; i < problem->condition_count; i++) {
+        json_t *value = expression_value(&problem->conditions[i], names, steps, error);
+        if (!value)
+            return error_context(error, "condition %d", i + 1);
+        bool met = value_is_true(value);
+        json_decref(value);
+        if (!met)
+            return error_set(error, ERROR_USAGE, "the Defaults do not meet condition %d", i + 1);
+    }
+    return true;
+}
+
+// An error in a condition, such as a division by zero, rules the point out too.
 static bool is_allowed(const Problem *problem, const Point *point, int *steps, Error *error) {
     json_t *names = problem_configuration(problem, point);
-    bool allowed = true;
-    for (int i = 0; allowed && i < problem->condition_count; i++) {
-        json_t *value = expression_value(&problem->conditions[i], names, steps, error);
-        allowed =
-            value_is_true(value) ||
-            (value ? error_set(error, ERROR_USAGE, "the Defaults do not meet condition %d", i + 1)
-                   : error_context(error, "condition %d", i + 1));
-        json_decref(value);
-    }
-    allowed = allowed && find_range(problem, names, &(Range){0}, steps, error);
+    bool allowed = meets_conditions(problem, names, steps, error);
+    if (allowed)
+        allowed = find_range(problem, names, &(Range){0}, steps, error);
     json_decref(names);
     return allowed;
 }
@@ -225,10 +250,10 @@ static bool settle(void *self, Point *point) {
 static bool find_point(const Problem *problem, Random *random, Point *point) {
     const char *name;
     json_t *list;
-    double ample = DRAWS_A_POINT;
+    double enough = DRAWS_A_POINT;
     json_object_foreach (problem->values, name, list)
-        ample *= (double)json_array_size(list);
-    int draws = (int)fmin(ample, MOST_DRAWS);
+        enough *= (double)json_array_size(list);
+    int draws = (int)fmin(enough, MOST_DRAWS);
     for (int attempt = 0, spent = 0; attempt < draws && spent < MOST_DRAWN_STEPS; attempt++) {
         int knob = 0, steps = 0;
         json_object_foreach (problem->values, name, list)
@@ -252,21 +277,21 @@ static Point draw(void *self, Random *random) {
 static bool choose_baseline(Problem *problem, Error *error) {
     Point point = {0};
     if (!is_allowed(problem, &point, &(int){0}, error) &&
-        !find_point(problem, &(Random){1}, &point))
+        !find_point(problem, &(Random){.state = 1}, &point))
         return error_note(
             error,
             "No configuration drawn at random did better. Mend that, or give Defaults that work.");
     const char *name;
     json_t *list;
     json_object_foreach (problem->values, name, list) {
-        size_t place = place_of(&point, problem->space.count);
+        size_t place = value_index(&point, problem->space.count);
         json_array_insert(list, 0, json_array_get(list, place));
         json_array_remove(list, place + 1);
         Knob *knob = space_knob(&problem->space, NULL, name);
         for (size_t i = 1; i < json_array_size(list); i++)
-            strings_adopt(&knob->values, spell(json_array_get(list, i)));
-        strings_adopt(&problem->usuals, spell(json_array_get(list, 0)));
-        knob->usual = problem->usuals.items[problem->usuals.count - 1];
+            strings_adopt(&knob->values, format_macro_value(json_array_get(list, i)));
+        strings_adopt(&problem->defaults, format_macro_value(json_array_get(list, 0)));
+        knob->usual = problem->defaults.items[problem->defaults.count - 1];
         knob->promise = knob->values.count > 0;
         knob->group = problem->space.count;
         knob->major = true;
@@ -294,13 +319,15 @@ static bool read_space(Problem *problem, Error *error) {
     const json_t *space = json_object_get(problem->root, "ConfigurationSpace");
     const json_t *parameters = json_object_get(space, "TuningParameters");
     int steps = 0;
-    bool read = (json_array_size(parameters) && json_array_size(parameters) <= MOST_CHOICES) ||
-                error_set(error, ERROR_USAGE, "ConfigurationSpace needs 1 to %d TuningParameters",
-                          MOST_CHOICES);
-    for (size_t i = 0; read && i < json_array_size(parameters); i++)
-        read = read_parameter(json_array_get(parameters, i), problem, &steps, error);
-    return read && read_conditions(json_object_get(space, "Conditions"), problem, error) &&
-           choose_baseline(problem, error);
+    if (!json_array_size(parameters) || json_array_size(parameters) > MOST_CHOICES)
+        return error_set(error, ERROR_USAGE, "ConfigurationSpace needs 1 to %d TuningParameters",
+                         MOST_CHOICES);
+    for (size_t i = 0; i < json_array_size(parameters); i++)
+        if (!read_parameter(json_array_get(parameters, i), problem, &steps, error))
+            return false;
+    if (!read_conditions(json_object_get(space, "Conditions"), problem, error))
+        return false;
+    return choose_baseline(problem, error);
 }
 
 static bool read_sizes(Problem *problem, Error *error) {
@@ -317,6 +344,18 @@ static bool read_sizes(Problem *problem, Error *error) {
     return true;
 }
 
+// The source is sent as JSON, which must be UTF-8, but its comments may be in any encoding.
+static void replace_invalid_utf8(Buffer *source) {
+    json_t *lines = lines_json(buffer_text(source));
+    if (lines) {
+        json_decref(lines);
+        return;
+    }
+    for (size_t i = 0; i < source->size; i++)
+        if (source->data[i] & 0x80)
+            source->data[i] = '?';
+}
+
 static bool read_kernel(Problem *problem, Error *error) {
     problem->kernel = json_object_get(problem->root, "KernelSpecification");
     const char *language = text_at(problem->kernel, "Language"),
@@ -329,17 +368,10 @@ static bool read_kernel(Problem *problem, Error *error) {
         return error_set(error, ERROR_USAGE, "its Language is %.20s, and honecc tunes OpenCL",
                          language);
     char *path = path_join(problem->folder, file);
-    bool read = file_read(file_exists(path) || !file_exists(file) ? path : file, FILE_LIMIT,
-                          &problem->source, error);
-    if (read && strlen(buffer_text(&problem->source)) < problem->source.size)
-        read =
-            error_set(error, ERROR_USAGE, "%s is UTF-16 or no text at all; save it as UTF-8", file);
-    json_t *lines = lines_json(buffer_text(&problem->source));
-    // A comment may be in any encoding, and the source must pass as JSON.
-    for (size_t i = 0; !lines && i < problem->source.size; i++)
-        problem->source.data[i] =
-            (char)(problem->source.data[i] & 0x80 ? '?' : problem->source.data[i]);
-    json_decref(lines);
+    const char *found = file_exists(path) || !file_exists(file) ? path : file;
+    bool read = file_read_text(found, FILE_LIMIT, &problem->source, error);
+    if (read)
+        replace_invalid_utf8(&problem->source);
     free(path);
     return read;
 }
@@ -347,9 +379,11 @@ static bool read_kernel(Problem *problem, Error *error) {
 bool problem_read(const char *path, Problem *problem, Error *error) {
     *problem = (Problem){.folder = path_parent(path), .values = json_object()};
     problem->root = json_read_file(path, FILE_LIMIT, 0, error);
-    return problem->root && ((read_kernel(problem, error) && read_sizes(problem, error) &&
-                              read_space(problem, error)) ||
-                             error_context(error, "%s", path));
+    if (!problem->root)
+        return false;
+    if (!read_kernel(problem, error) || !read_sizes(problem, error) || !read_space(problem, error))
+        return error_context(error, "%s", path);
+    return true;
 }
 
 static void make(void *self, const Point *point, Variant *variant) {
@@ -358,30 +392,34 @@ static void make(void *self, const Point *point, Variant *variant) {
     const char *name, *source = buffer_text(&problem->source);
     Buffer text = {0};
     json_object_foreach (names, name, value) {
-        char *spelt = spell(value);
-        buffer_format(&text, "#define %s %s\n", name, spelt);
-        free(spelt);
+        char *formatted = format_macro_value(value);
+        buffer_format(&text, "#define %s %s\n", name, formatted);
+        free(formatted);
     }
-    buffer_format(&text, "#line 1\n%s", source + text_mark_size(source));
-    *variant = (Variant){buffer_take(&text)};
+    buffer_format(&text, "#line 1\n%s", source);
+    *variant = (Variant){.source = buffer_take(&text)};
     find_range(problem, names, &variant->range, &(int){0}, &(Error){0});
     json_decref(names);
 }
 
 KernelSetting problem_field(Problem *problem, uint64_t seed) {
-    Random random = {seed};
-    for (int i = 0; i < COUNT(problem->stock); i++)
-        problem->stock[i] = draw(problem, &random);
-    return (KernelSetting){problem, &problem->space, problem->stock, NULL, COUNT(problem->stock),
-                           false,   settle,          draw,           make};
+    Random random = {.state = seed};
+    for (int i = 0; i < COUNT(problem->presets); i++)
+        problem->presets[i] = draw(problem, &random);
+    return (KernelSetting){.self = problem,
+                           .space = &problem->space,
+                           .stock = problem->presets,
+                           .stock_count = COUNT(problem->presets),
+                           .settle = settle,
+                           .draw = draw,
+                           .make = make};
 }
-
 void problem_release(Problem *problem) {
     for (int i = 0; i < problem->condition_count; i++)
         expression_release(&problem->conditions[i]);
     free(problem->conditions);
     space_release(&problem->space);
-    strings_release(&problem->usuals);
+    strings_release(&problem->defaults);
     buffer_release(&problem->source);
     json_decref(problem->sizes);
     json_decref(problem->values);

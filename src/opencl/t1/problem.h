@@ -1,4 +1,4 @@
-// A tuning problem in the T1 format: a kernel, its parameters, their conditions, and its arguments.
+// Reads a tuning problem in the T1 format: a kernel, its parameters and their conditions.
 //
 // Each parameter is a macro. The baseline is the parameters' defaults, or else the first
 // configuration that is found to meet the conditions.
@@ -17,20 +17,20 @@ typedef struct {
     Expression *conditions;
     int condition_count;
     Space space;
-    Strings usuals;
-    Point stock[8];
+    Strings defaults;
+    Point presets[8];
 } Problem;
 
-// The problem must be released, whatever happens. The file may hold 16 MiB.
+// The file may hold 16 MiB. The caller releases `problem` even after a failure.
 bool problem_read(const char *path, Problem *problem, Error *error);
 void problem_release(Problem *problem);
-// It points into the problem.
+// Returns the problem as a space for the search. The result points into `problem`.
 KernelSetting problem_field(Problem *problem, uint64_t seed);
-// An object of each parameter's value. The caller releases it.
+// Returns an object with each parameter's value, which the caller releases.
 json_t *problem_configuration(const Problem *problem, const Point *point);
 
-// Reads a number, which may be written as text. It stays as it is if the object has none.
+// Reads a number, which may be written as text. `number` is unchanged if the object lacks the key.
 bool problem_number(const json_t *object, const char *key, double *number, Error *error);
-// The value of a number or an expression, as a size above 0. It is 0 on an error.
+// Evaluates a number or an expression as a size above 0. Returns 0 on an error.
 size_t problem_size(const Problem *problem, const json_t *entry, const json_t *names, int *steps,
                     Error *error);

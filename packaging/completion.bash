@@ -67,7 +67,7 @@ _honecc() {
         if [[ $rest == command ]]; then _honecc_other $((i + 1)) "$word"; else compopt -o default; fi
         return
     done
-    # bash parts --name=value into three words.
+    # bash splits --name=value into three words.
     [[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
     if [[ $before && ${options[$before]-} ]]; then
         _honecc_value "${options[$before]}" "$word"

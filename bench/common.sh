@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sets what all benchmarks use. Their files go to $work.
+# Defines the variables and functions that all benchmarks use. Their files go to $work.
 set -euo pipefail
 
 bench=$(cd "$(dirname "$0")" && pwd)
@@ -16,8 +16,8 @@ fail() {
     exit 1
 }
 
-# Only the starting store, so that no program learns from its own earlier tunings.
-forget() {
+# Leaves only the starting experience, so that no program learns from its own earlier tunings.
+reset_experience() {
     export XDG_DATA_HOME=$work/data
     rm -rf "$XDG_DATA_HOME"
 }

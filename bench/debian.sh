@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # the other scripts set and read these
-# What bench/trial and bench/packages share: their arguments, their steps, and their packages' inputs.
+# Holds what bench/trial and bench/packages share: argument parsing, build steps and the packages' inputs.
 
 # read_arguments "PACKAGE..." [--plain] [PACKAGE...]: sets `plain_only`, and `chosen` from the known ones.
 read_arguments() {
@@ -16,7 +16,8 @@ read_arguments() {
     done
 }
 
-# Programs keep the paths that they were built in, so a folder has its last name from the start.
+# Programs keep the paths that they were built in, so a step cannot rename its folder when it is done.
+# A file named `done` marks the folder instead.
 # step FUNCTION PACKAGE FOLDER
 step() (
     set -e

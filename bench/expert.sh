@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # the other scripts set these
-# The expert's build, made without honecc: the fastest on the tuned input of clang and GCC at -O3,
+# Makes the expert's build without honecc: the fastest on the tuned input of clang and GCC at -O3,
 # each also with PGO, LTO and both. The candidates stay in $work/expert/PROGRAM, as NAME.exe.
 
 # train PROGRAM COMPILER: leaves the profile of the tuned input in ./COMPILER-profile.
@@ -39,7 +39,7 @@ build_candidates() {
     done
 }
 
-# time_candidates CORE FIRST: a few pairs for every second candidate, so that two cores share them.
+# time_candidates CORE FIRST: times every second candidate in a few pairs, so that two cores share the work.
 time_candidates() {
     local i line
     for ((i = $2; i < ${#candidates[@]}; i += 2)); do
@@ -58,7 +58,7 @@ rank_candidates() {
     } | LC_ALL=C sort -k 2,2gr
 }
 
-# make_expert PROGRAM FOLDER. The winner is timed afresh, since the best of several flatters itself.
+# make_expert PROGRAM FOLDER. The winner is timed again, because the best of several timings is biased.
 make_expert() {
     local candidates=() best
     describe "$1" clang

@@ -18,6 +18,7 @@ enum { WORDS = 4096, WORD_SIZE = 16, COLOURS = 4 };
 static uint64_t state;
 static char vocabulary[WORDS][WORD_SIZE];
 
+// Returns a random number from 0 to `bound` - 1.
 static int below(long bound) {
     state = state * 6364136223846793005U + 1442695040888963407U;
     return (int)((state >> 33) % (uint64_t)bound);
@@ -33,7 +34,7 @@ static void invent_words(void) {
     }
 }
 
-// Skewed toward the first words, as a language is.
+// The first words are the most frequent, as in a language.
 static const char *some_word(void) {
     return vocabulary[below(1 + below(1 + below(1 + below(WORDS))))];
 }
@@ -121,7 +122,7 @@ static void write_chords(long bytes) {
     }
 }
 
-// Descendants of one ancestor, each with `percent` of its residues changed and some gaps.
+// Writes descendants of one ancestor, each with `percent` of its residues changed and some gaps.
 static void write_proteins(long count, long length, int percent) {
     static const char residues[] = "ARNDCQEGHILKMFPSTWYV";
     for (long protein = 0; protein < count; protein++) {

@@ -17,11 +17,11 @@
 enum { LAUNCHES = 1000000, BUFFERS = 3 };
 
 static char objects[64];
-static int made, swapped;
+static int object_count, variant_launches;
 
 static cl_program create_program(cl_context context, cl_uint count, const char **texts,
                                  const size_t *sizes, cl_int *status) {
-    return (cl_program)&objects[made++];
+    return (cl_program)&objects[object_count++];
 }
 
 static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
@@ -30,7 +30,7 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
 }
 
 static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status) {
-    return (cl_kernel)&objects[made++];
+    return (cl_kernel)&objects[object_count++];
 }
 
 static cl_int describe_kernel(cl_kernel kernel, cl_uint name, size_t room, void *value,
@@ -51,7 +51,7 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
 static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                       const size_t *offset, const size_t *global, const size_t *local,
                       cl_uint count, const cl_event *waits, cl_event *event) {
-    swapped += *global == 1;
+    variant_launches += *global == 1;
     return CL_SUCCESS;
 }
 // NOLINTEND(readability-non-const-parameter,misc-unused-parameters)
@@ -71,14 +71,16 @@ static const cl_icd_dispatch *load_layer(const char *recipe) {
     char *path = path_of_part("libhonecc-layer.so");
     void *library = dlopen(path, RTLD_NOW);
     setenv(KERNELS_VARIABLE, recipe, true);
-    if (library)
-        ((pfn_clInitLayer)dlsym(library, "clInitLayer"))(sizeof driver / sizeof(void *), &driver,
-                                                         &(cl_uint){0}, &layer);
+    if (library) {
+        pfn_clInitLayer init = (pfn_clInitLayer)dlsym(library, "clInitLayer");
+        init(sizeof driver / sizeof(void *), &driver, &(cl_uint){0}, &layer);
+    }
     free(path);
     return layer;
 }
 
-int main(void) {
+// Loads the layer with a recipe that has one tuned kernel. Returns NULL on failure.
+static const cl_icd_dispatch *load_layer_with_recipe(void) {
     char *needs[] = {"r", "r", "w", "=07000000"};
     TunedKernel entry = {"add",
                          ", driver ",
@@ -87,11 +89,18 @@ int main(void) {
                          {"tuned", {1, {1, 1, 1}}, {needs, BUFFERS + 1}}};
     Error error;
     char *folder = folder_make_temporary(&error);
-    const cl_icd_dispatch *layer =
-        folder && kernels_save(&(Kernels){&entry, 1}, folder, &error) ? load_layer(folder) : NULL;
-    if (folder)
-        file_remove(folder);
+    if (!folder)
+        return NULL;
+    const cl_icd_dispatch *layer = NULL;
+    if (kernels_save(&(Kernels){&entry, 1}, folder, &error))
+        layer = load_layer(folder);
+    file_remove(folder);
     free(folder);
+    return layer;
+}
+
+int main(void) {
+    const cl_icd_dispatch *layer = load_layer_with_recipe();
     if (!layer) {
         fputs("cannot load the layer\n", stderr);
         return 1;
@@ -108,6 +117,6 @@ int main(void) {
         layer->clEnqueueNDRangeKernel(NULL, kernel, 1, NULL, &(size_t){16}, NULL, 0, NULL, NULL);
     }
     printf("%.2f µs a launch, with its arguments; %d of %d took the variant\n",
-           1e6 * (clock_now() - started) / (double)LAUNCHES, swapped, LAUNCHES);
+           1e6 * (clock_now() - started) / (double)LAUNCHES, variant_launches, LAUNCHES);
     return 0;
 }

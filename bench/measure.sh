@@ -1,19 +1,19 @@
 # shellcheck shell=bash disable=SC2154 # common.sh and programs.sh set these
-# Builds, checks and times the program last described, in the current folder. The clang -O3 build,
-# which all others are measured against, is ./plain.exe.
+# Builds, checks and times the program that `describe` last selected, in the current folder. All builds
+# are measured against ./plain.exe, which is the clang -O3 build.
 
 timer_seconds=${TIMER_SECONDS:-15}
 # The first and the last of the cores that this process may use.
 read -r first_core last_core < <(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $2, $NF }' /proc/self/status)
 
-# build_as FILE [PREFIX...]: builds afresh, behind the command PREFIX, and keeps the program as FILE.
+# build_as FILE [PREFIX...]: rebuilds under the command PREFIX, and keeps the program as FILE.
 build_as() {
     rm -f "$binary"
     "${@:2}" sh -c "$build" >>build.log 2>&1 || fail "building $1 failed; see $PWD/build.log"
     cp "$binary" "$1"
 }
 
-# output_digest PROGRAM WORKLOAD: fails unless the program ends with its proper status.
+# output_digest PROGRAM WORKLOAD: fails unless the program ends with its expected status.
 output_digest() {
     local arguments
     read -ra arguments <<<"$2"

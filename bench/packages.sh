@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2016,SC2034,SC2154,SC2317 # bench/packages sets, runs and calls these
 # Twenty-five small Debian packages with tests of their own, fifteen of them shared libraries.
 #
-# describe_NAME sets what it does in strangers.sh, and also:
-#   libraries   those that the workload loads; none for a program
-#   driver      the compiler and arguments for a workload of our own, if the library has no fit tool
+# describe_NAME sets the same variables as in trial-packages.sh, and also:
+#   libraries   the libraries that the workload loads; none for a program
+#   driver      the compiler and arguments for a workload of our own, if the library has no suitable tool
 #   outcomes    a pattern for the lines in which the tests give their results
 # `build` makes only what the workload needs, since a tuning runs it several times, and `tests` the rest.
 
@@ -145,7 +145,7 @@ C
     }
 }
 
-# With all of its hashes, its tests take minutes. Those of glibc bring the older versions of symbols.
+# With all of its hashes, its tests take minutes. The hashes of glibc bring the older versions of symbols.
 describe_libxcrypt() {
     with_libtool
     about+=', .symver' libraries=.libs/libcrypt.so.1 driver="$CC -I. driver.c" arguments="'\$6\$rounds=400000\$salt'"

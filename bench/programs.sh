@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154,SC2317 # the other scripts set and call these
-# The benchmark's programs: for each, a function that names its Debian source package, how it is
+# Lists the programs of bench/run. Each has a function that names its Debian source package, how it is
 # built at -O3, and its two workloads. `inputs` runs in the unpacked source. A compressor also has
 # `untuned`, which unpacks the output of its tuned workload from the file `packed`.
 

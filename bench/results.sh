@@ -1,12 +1,12 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # shared with the scripts that source this
-# Where results are kept: a folder for each program, under $results/expert or under
-# $results/STRATEGY-BUDGET-SEED. It gets its name only once it is complete, and holds:
+# Says where results are kept. Each program has a folder under $results/expert or under
+# $results/STRATEGY-BUDGET-SEED. The folder gets its name only once it is complete, and holds:
 #
 #   tuned.time, unseen.time   the paired timer's line against clang -O3: gain, low, high, pairs
-#   build, candidates         the expert's: which build it is, and the gains that it was chosen by
-#   tuning.json, tuning.log   a tuning's: honecc's standard output and standard error,
+#   build, candidates         which build the expert's is, and the gains that it was chosen by
+#   tuning.json, tuning.log   a tuning's standard output and standard error
 #   honecc-recipe, seconds    its recipe, if there was a gain, and how long it took
-#   alone.time                with ALONE_SECONDS, the timer's line for runs alone on the tuned input
+#   alone.time                with ALONE_SECONDS, the timer's line for unpaired runs on the tuned input
 
 budget=${BUDGET:-10m} strategy=${STRATEGY:-learning} seed=${SEED:-1}
 results=$work/results
@@ -15,7 +15,7 @@ tuning_results=$results/$strategy-$budget-$seed
 random_results=$results/random-$budget-$seed
 short_results=$results/$strategy-2m-$seed
 
-# first_field FILE: the gain in a timer's line, or - if there is no such file.
+# first_field FILE: prints the gain in a timer's line, or - if there is no such file.
 first_field() {
     if [[ -f $1 ]]; then cut -d ' ' -f 1 "$1"; else echo -; fi
 }

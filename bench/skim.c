@@ -1,8 +1,9 @@
 // Trains the model behind the decision `skim`, and scores it. CMake builds it, and bench/models
 // runs it.
 //
-//   skim TRAIN TEST MODEL    two folders of bitcode from clang's front end at -O3, and the file to
-//   write
+//   skim TRAIN TEST MODEL
+//
+// TRAIN and TEST are folders of bitcode from clang's front end at -O3. MODEL is the file to write.
 #include "compile/pass_filter.h"
 #include "ml/logistic.h"
 #include "policy/corpus.h"
@@ -14,74 +15,81 @@
 #include <stdlib.h>
 #include <string.h>
 
-// What one place has done to each function.
+// The examples for one pass of the pipeline: each function's features, and whether the pass changed it.
 typedef struct {
     Buffer rows, outcomes;
-} Seen;
+} Examples;
 
 typedef struct {
-    Strings places;
-    Seen *seen;
+    Strings passes;
+    Examples *examples;
     Logistics model;
     double counts[2][2]; // by whether a pass is run, and whether it matters
-} Study;
+} Trainer;
 
-static void note(void *context, const char *place, const float *features, bool changed) {
-    Study *study = context;
-    int count = study->places.count;
-    if (!*place)
+static void add_example(void *context, const char *pass, const float *features, bool changed) {
+    Trainer *trainer = context;
+    int count = trainer->passes.count;
+    if (!*pass)
         return;
-    if (strings_find(&study->places, place) < 0) {
-        (void)APPEND(study->seen, count);
-        strings_add(&study->places, place);
+    if (strings_find(&trainer->passes, pass) < 0) {
+        (void)APPEND(trainer->examples, count);
+        strings_add(&trainer->passes, pass);
     }
-    Seen *seen = &study->seen[strings_find(&study->places, place)];
-    buffer_append(&seen->rows, features, SKIM_FEATURES * sizeof *features);
-    buffer_append(&seen->outcomes, &changed, sizeof changed);
+    Examples *examples = &trainer->examples[strings_find(&trainer->passes, pass)];
+    buffer_append(&examples->rows, features, SKIM_FEATURES * sizeof *features);
+    buffer_append(&examples->outcomes, &changed, sizeof changed);
 }
 
-static void score(void *context, const char *place, const float *features, bool changed) {
-    Study *study = context;
-    study->counts[logistics_chance(&study->model, place, features) > 0.5][changed] +=
-        *place != '\0';
+static void score_example(void *context, const char *pass, const float *features, bool changed) {
+    Trainer *trainer = context;
+    if (!*pass)
+        return;
+    bool runs = logistics_chance(&trainer->model, pass, features) > 0.5;
+    trainer->counts[runs][changed]++;
 }
 
-static bool watch_file(const char *path, const Strings *steps, PassFilter pass_filter,
-                       Error *error) {
+static bool run_step(Module *module, const char *step, PassFilter filter, Error *error) {
+    if (text_starts(step, SKIM_STEP))
+        return pass_filter_run(module, step + strlen(SKIM_STEP), filter, error);
+    return module_step(module, step, error);
+}
+
+static bool watch_file(const char *path, const Strings *steps, PassFilter filter, Error *error) {
     Module *module = module_read(path, error);
-    bool done = module != NULL;
+    if (!module)
+        return false;
+    bool done = true;
     for (char *const *step = steps->items; done && *step; step++)
-        done = text_starts(*step, SKIM_STEP)
-                   ? pass_filter_run(module, *step + strlen(SKIM_STEP), pass_filter, error)
-                   : module_step(module, *step, error);
+        done = run_step(module, *step, filter, error);
     module_free(module);
     return done;
 }
 
-static bool watch_folder(const char *folder, const Strings *steps, PassFilter pass_filter,
+static bool watch_folder(const char *folder, const Strings *steps, PassFilter filter,
                          Error *error) {
     Corpus corpus;
     bool done = corpus_read(folder, &corpus, error);
     for (int i = 0; done && i < corpus.count; i++)
-        done = watch_file(corpus.corpus_programs[i].path, steps, pass_filter, error);
+        done = watch_file(corpus.corpus_programs[i].path, steps, filter, error);
     corpus_release(&corpus);
     return done;
 }
 
-static void fit(Study *study) {
-    for (int i = 0; study->seen && i < study->places.count; i++) {
-        const Seen *seen = &study->seen[i];
-        logistics_fit(&study->model, study->places.items[i], (const float *)seen->rows.data,
-                      (const bool *)seen->outcomes.data, (int)seen->outcomes.size);
+static void fit(Trainer *trainer) {
+    for (int i = 0; trainer->examples && i < trainer->passes.count; i++) {
+        const Examples *examples = &trainer->examples[i];
+        logistics_fit(&trainer->model, trainer->passes.items[i], (const float *)examples->rows.data,
+                      (const bool *)examples->outcomes.data, (int)examples->outcomes.size);
     }
-    printf("%d places, %zu functions\n", study->places.count,
-           study->seen ? study->seen->outcomes.size : 0);
+    printf("%d places, %zu functions\n", trainer->passes.count,
+           trainer->examples ? trainer->examples->outcomes.size : 0);
 }
 
-static void print_score(const Study *study) {
-    const double *skipped = study->counts[false], *run = study->counts[true];
-    double all = skipped[false] + skipped[true] + run[false] + run[true],
-           matter = skipped[true] + run[true];
+static void print_score(const Trainer *trainer) {
+    const double *skipped = trainer->counts[false], *run = trainer->counts[true];
+    double all = skipped[false] + skipped[true] + run[false] + run[true];
+    double matter = skipped[true] + run[true];
     printf(
         "Of %.0f runs of a pass on unseen functions %.1f%% matter. The model is right on %.1f%%, "
         "skips %.1f%%, and misses %.1f%% of those that matter.\n",
@@ -89,31 +97,38 @@ static void print_score(const Study *study) {
         100 * (skipped[false] + skipped[true]) / all, 100 * skipped[true] / matter);
 }
 
+static bool train_and_score(const char *train, const char *test, const char *model,
+                            const Strings *steps, Error *error) {
+    static Trainer trainer = {.model.inputs = SKIM_FEATURES};
+    if (!watch_folder(train, steps, (PassFilter){.learn = add_example, .context = &trainer}, error))
+        return false;
+    fit(&trainer);
+    if (!logistics_save(&trainer.model, model, error))
+        return false;
+    if (!watch_folder(test, steps, (PassFilter){.learn = score_example, .context = &trainer}, error))
+        return false;
+    print_score(&trainer);
+    return true;
+}
+
 int main(int argc, char **argv) {
-    static Study study = {.model.inputs = SKIM_FEATURES};
-    DefaultPipeline stock = {0};
+    if (argc != 4) {
+        fputs("usage: skim TRAIN TEST MODEL\n", stderr);
+        return 1;
+    }
+    DefaultPipeline defaults = {0};
     Strings steps = {0};
     Error error;
-    bool done = (argc == 4 || error_set(&error, ERROR_USAGE, "usage: skim TRAIN TEST MODEL")) &&
-                default_pipeline_ask(&stock, '3', &error);
+    bool done = default_pipeline_ask(&defaults, '3', &error);
     if (done) {
-        strings_add(&steps, stock.early);
-        strings_add_all(&steps, &stock.thresholds);
-        pass_filter_add_all(&stock.pipeline, &steps);
-        done =
-            watch_folder(argv[1], &steps, (PassFilter){.learn = note, .context = &study}, &error);
+        strings_add(&steps, defaults.early);
+        strings_add_all(&steps, &defaults.thresholds);
+        pass_filter_add_all(&defaults.pipeline, &steps);
+        done = train_and_score(argv[1], argv[2], argv[3], &steps, &error);
     }
-    if (done) {
-        fit(&study);
-        done =
-            logistics_save(&study.model, argv[3], &error) &&
-            watch_folder(argv[2], &steps, (PassFilter){.learn = score, .context = &study}, &error);
-    }
-    if (done)
-        print_score(&study);
-    else
+    if (!done)
         fprintf(stderr, "%s\n", error.message);
     strings_release(&steps);
-    default_pipeline_release(&stock);
+    default_pipeline_release(&defaults);
     return !done;
 }

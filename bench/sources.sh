@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # common.sh and programs.sh set these
 # Gets a program's source: a kernel from bench/kernels, any other from Debian.
 
-# Sources of the release's main suite, from this machine's mirror, without touching its own lists.
+# Runs apt on the sources of the release's main suite. It uses the machine's mirror, but not its lists.
 apt_for_sources() {
     apt-get -qq -o "Dir::Etc::SourceList=$work/apt/sources.list" -o Dir::Etc::SourceParts=/nonexistent \
         -o "Dir::State::Lists=$work/apt/lists" -o "Dir::Cache=$work/apt" -o APT::Sandbox::User=root "$@"
@@ -27,13 +27,13 @@ download_package() {
     fi
 }
 
-# As its authors released it: Debian's patches rewrite some of the builds.
+# Unpacks the package as its authors released it, because Debian's patches rewrite some builds.
 unpack_package() {
     download_package
     dpkg-source --no-check --skip-patches -x "$work/sources/${package}"_*.dsc "$1" >/dev/null
 }
 
-# enter_fresh_copy FOLDER: goes to a new copy of the program last described, with its inputs.
+# enter_fresh_copy FOLDER: goes to a new copy of the program that `describe` last selected, with its inputs.
 enter_fresh_copy() {
     rm -rf "$1"
     mkdir -p "$(dirname "$1")"

@@ -13,10 +13,12 @@ static int ascending(const void *a, const void *b) {
 int main(int argc, char **argv) {
     static uint32_t values[LENGTH], table[TABLE];
     uint32_t state = 1;
-    for (long round = argc > 1 ? strtol(argv[1], NULL, 10) : 0; round > 0; round--) {
+    long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+    for (long round = rounds; round > 0; round--) {
         for (int i = 0; i < LENGTH; i++) {
             state = state * 1664525 + 1013904223;
-            values[i] = table[state >> 16] += state;
+            table[state >> 16] += state;
+            values[i] = table[state >> 16];
         }
         qsort(values, LENGTH, sizeof *values, ascending);
     }

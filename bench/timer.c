@@ -2,9 +2,9 @@
 //
 //   timer paired|alone SECONDS CORE PROGRAM_A PROGRAM_B ARGS…
 //
-// Runs the two programs on one core, or on `all`: paired, both at once, by CPU time; alone, in
-// turn, by wall time. Prints the median over pairs of A's time divided by B's, the ends of that
-// median's 95% interval, and the number of pairs.
+// CORE is a core's number, or `all`. With `paired`, both programs run at once and their CPU time
+// counts. With `alone`, they alternate and their wall time counts. The timer prints the median over
+// pairs of A's time divided by B's, the ends of that median's 95% interval, and the number of pairs.
 #include <fcntl.h>
 #include <math.h>
 #include <sched.h>
@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 // Six pairs are the fewest whose range holds the median 95% of the time.
-enum { LEAST_PAIRS = 6, MOST_PAIRS = 10000 };
+enum { MIN_PAIRS = 6, MAX_PAIRS = 10000 };
 
 static double now(void) {
     struct timespec time;
@@ -87,15 +87,18 @@ int main(int argc, char **argv) {
         return 1;
     }
 
-    static double ratios[MOST_PAIRS];
+    static double ratios[MAX_PAIRS];
     char *programs[] = {argv[4], argv[5]};
     double (*ratio)(char **, int, char **) =
         strcmp(argv[1], "paired") == 0 ? ratio_paired : ratio_alone;
     int count = 0;
-    for (double end = now() + strtod(argv[2], NULL);
-         count < MOST_PAIRS && (count < LEAST_PAIRS || now() < end); count++)
+    double deadline = now() + strtod(argv[2], NULL);
+    while (count < MAX_PAIRS && (count < MIN_PAIRS || now() < deadline)) {
         ratios[count] = ratio(programs, count % 2, argv + 5);
+        count++;
+    }
     qsort(ratios, (size_t)count, sizeof *ratios, ascending);
+    // The interval's ends are the order statistics 1.96 standard deviations from the middle rank.
     int outer = (int)(count / 2.0 - 0.98 * sqrt(count));
     printf("%.4f %.4f %.4f %d\n", (ratios[count / 2] + ratios[(count - 1) / 2]) / 2, ratios[outer],
            ratios[count - 1 - outer], count);

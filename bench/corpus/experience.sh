@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2154 # bench/experience sets these
-# The programs of the starting store. They are small, so that each gets many tries in a minute, and none
-# is of a project on the scoreboard.
+# Lists the programs of the starting experience. They are small, so that each gets many candidates in a
+# minute. None comes from a project that bench/run tunes.
 
-# Name, goal, compiler, Debian's source package, what to compile, and the workload's arguments.
+# The columns are name, goal, compiler, Debian's source package, what to compile, and the workload's arguments.
 experience_programs() {
     local shared='-shared -fPIC' gif='dgif_lib.c egif_lib.c gifalloc.c gif_err.c gif_hash.c openbsd-reallocarray.c getarg.c qprintf.c'
     cat <<END

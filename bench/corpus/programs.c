@@ -10,7 +10,7 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-// In these, $E is an expression and $C a condition in x and y, $K a constant from 2 to 9, and $L a
+// In these templates, $E is an expression and $C a condition in x and y, $K a constant from 2 to 9, and $L a
 // length that the compiler may or may not know. The arrays a, b and c have 4096 numbers, and n
 // is 64.
 static const char *const routines[] = {
@@ -98,7 +98,7 @@ enum { FIRST_FLOATING = 5 };
 static const char *const conditions[] = {"x < y", "x > 16 * $K", "x < y && y > $K",
                                          "x == y || x > 20 * $K", "less($E, y)"};
 static const char *const leaves[] = {"x", "y", "x", "y", "$KU"};
-// Those that floating numbers take come first.
+// The operations that are valid on floating-point numbers come first.
 static const char *const operations[] = {
     "($E + $E)", "($E - $E)",  "($E * 1U * $E)", "larger($E, $E)",  "($E / $K)",  "($C ? $E : $E)",
     "($E ^ $E)", "($E >> $K)", "($E & $E)",      "($E * 1U << $K)", "($E % 1$KU)"};
@@ -112,29 +112,47 @@ static int below(int bound) {
     return (int)((state >> 33) % (uint64_t)bound);
 }
 
+static const char *random_length(void) {
+    if (below(3))
+        return "n";
+    return below(2) ? "64" : "12";
+}
+
+static const char *random_expression(int depth, int *next_depth) {
+    if (depth > below(DEEPEST)) {
+        *next_depth = depth;
+        return leaves[below(COUNT(leaves))];
+    }
+    *next_depth = depth + 1;
+    return operations[below(type < FIRST_FLOATING ? COUNT(operations) : FLOATING_OPERATIONS)];
+}
+
+// Prints a template, with a random replacement for each placeholder.
 static void expand(const char *text, int depth) {
     for (; *text; text++) {
-        if (*text != '$')
+        if (*text != '$') {
             putchar(*text);
-        else if (*++text == 'K')
+            continue;
+        }
+        text++;
+        if (*text == 'K') {
             printf("%d", 2 + below(8));
-        else if (*text == 'L')
-            fputs(below(3) ? "n" : below(2) ? "64" : "12", stdout);
-        else if (*text == 'C')
+        } else if (*text == 'L') {
+            fputs(random_length(), stdout);
+        } else if (*text == 'C') {
             expand(conditions[below(COUNT(conditions))], depth + 2);
-        else if (depth > below(DEEPEST))
-            expand(leaves[below(COUNT(leaves))], depth);
-        else
-            expand(
-                operations[below(type < FIRST_FLOATING ? COUNT(operations) : FLOATING_OPERATIONS)],
-                depth + 1);
+        } else {
+            int next_depth = 0;
+            const char *expression = random_expression(depth, &next_depth);
+            expand(expression, next_depth);
+        }
     }
 }
 
 static void add_routine(const char *name, const char *body) {
-    const char *apart = below(3) ? "" : "restrict ";
+    const char *qualifier = below(3) ? "" : "restrict ";
     printf("%sdouble %s(T *%sa, T *%sb, T *%sc, int n) { T s = 0;\n  ",
-           below(2) ? "static " : "__attribute__((noinline)) ", name, apart, apart, apart);
+           below(2) ? "static " : "__attribute__((noinline)) ", name, qualifier, qualifier, qualifier);
     expand(body, 0);
     puts("\n  return s; }");
 }

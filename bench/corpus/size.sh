@@ -4,7 +4,7 @@
 
 MOST_SOURCE_KB=32 MOST_BITCODE_KB=48 MOST_MODULES=${MOST_MODULES:-1000}
 
-# Split, package, flags, and a command that writes the headers which it lacks.
+# The columns are split, package, flags, and a command that writes the headers which it lacks.
 size_projects() {
     cat <<'END'
 train|9base|-Ilib9 -DPLAN9PORT
@@ -58,7 +58,7 @@ add_size_project() {
     mkdir blank && touch blank/config.h
     mapfile -t headers < <(header_flags)
     [[ $2 != *-nostdinc* ]] || headers=()
-    # In an order that is mixed but fixed, so that the limit keeps some of each folder.
+    # The order is shuffled but repeatable, so that the limit keeps some files of each folder.
     while ((count < MOST_MODULES)) && read -r _ source; do
         if add_module "$1" "$source" "${flags[@]}" "${headers[@]}"; then ((++count)); fi
     done < <(find . -type f \( -name '*.c' -o -name '*.cpp' \) -size "-${MOST_SOURCE_KB}k" | grep -viE "$FOREIGN|/(testbed|extern|test)/" |

@@ -4,10 +4,10 @@
 
 GENERATED=60 LEAST_INSTRUCTIONS=100000
 
-# Of bitcode, by split. An episode on a larger file takes seconds.
+# The largest size of bitcode in each split. An episode on a larger file takes seconds.
 declare -A MOST_HOT_KB=([train]=40 [test]=100)
 
-# Split, package, sources, flags, and the arguments of each workload.
+# The columns are split, package, sources, flags, and the arguments of each workload.
 time_projects() {
     cat <<'END'
 train|brotli|c/*/*.c|-Ic/include|-c -q 5 prose.txt|-c -q 10 short.txt
@@ -33,7 +33,7 @@ write_inputs() {
     "$work/generate" chords 3 40000 >chords.raw
     sed 's/[^a-z ]//g; s/.*/- {text: "&", words: [a, b]}/' prose.txt >list.yaml
     awk 'BEGIN { print 3, 400; for (i = 1; i <= 400; i++) print sin(i), sin(i * i), cos(3 * i) }' >points.txt
-    # For a program that prints how long it took.
+    # This serves a program that prints how long it took.
     echo 'long time(long *now) { return now ? *now = 0 : 0; }' >still.c
     [[ ! -d include/speex ]] || write_speex_types
 }
@@ -50,7 +50,7 @@ build_parts() {
         [[ -f $name.o ]] && continue
         front_end -O3 "${flags[@]}" "${headers[@]}" "$source" -o "$name.bc" 2>/dev/null || continue
         # Only the file that is trained on counts, so the rest need not be fast. Nothing is inlined here,
-        # where it would hide from Callgrind.
+        # because Callgrind would not see an inlined function.
         "$CLANG" -O1 -Xclang -disable-llvm-passes -c "$name.bc" -o "$name.o"
         objects+=("$name.o")
     done

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # the other scripts set these
-# Writes a stock recipe for the package last described: -O3, PGO and LTO on all that its build compiles.
+# Writes a preset recipe for the package that `describe` last selected: -O3, PGO and LTO on all its files.
 
 # list_steps FOLDER COMMAND...: prints `source` or `link`, the fingerprint and the name, for each step.
 list_steps() {
@@ -31,8 +31,8 @@ list_build() {
     done | sort -u
 }
 
-# write_stock_recipe RECIPE_FOLDER STEPS [PROFILE]. A tuning for size may leave no profile.
-write_stock_recipe() {
+# write_preset_recipe RECIPE_FOLDER STEPS [PROFILE]. A tuning for size may leave no profile.
+write_preset_recipe() {
     local banner hash='' lto=whole
     banner=$("$CC" -v 2>&1)
     [[ $CC != gcc ]] || lto=full

@@ -1,8 +1,8 @@
-# Lays out the scoreboard: one table for the tuned input and one for the unseen.
+# Prints two tables of gains for bench/board: one for the tuned input and one for the unseen input.
 #
 # A line of input is a program, 1 if it is one of the C programs, the expert's build, honecc's
 # candidates, and for each input the gains of the expert, random search, honecc and honecc in two
-# minutes. What is missing is a dash.
+# minutes. A dash stands for a missing value.
 
 BEGIN {
     COLUMNS = split("expert random honecc over_expert short", columns)

@@ -1,11 +1,11 @@
 # shellcheck shell=bash disable=SC2034,SC2154,SC2317 # bench/trial sets and calls these
-# Ten Debian packages that none of honecc's models, stock builds or promises has seen. Each is
+# Lists ten Debian packages that had no part in honecc's models, presets or knob priorities. Each is
 # configured, built and tested as its authors say, with the default compiler and flags.
 #
 # describe_NAME sets package, build, clean, tests, and the workload: program and arguments. `prepare`
 # configures the unpacked source and writes the inputs. `threads` is set if the workload has several.
 
-STRANGERS=(xz zstd busybox gawk jq pcre2 fribidi cadical gperf hunspell)
+TRIAL_PACKAGES=(xz zstd busybox gawk jq pcre2 fribidi cadical gperf hunspell)
 
 describe() {
     package=$1 build='make -j2' clean='make clean' tests='make -j2 check' status=0 threads=

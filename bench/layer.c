@@ -82,17 +82,21 @@ static const cl_icd_dispatch *load_layer(const char *recipe) {
 // Loads the layer with a recipe that has one tuned kernel. Returns NULL on failure.
 static const cl_icd_dispatch *load_layer_with_recipe(void) {
     char *needs[] = {"r", "r", "w", "=07000000"};
-    TunedKernel entry = {"add",
-                         ", driver ",
-                         hash_text(hash_text(0, "plain"), ""),
-                         {1, {16, 1, 1}},
-                         {"tuned", {1, {1, 1, 1}}, {needs, BUFFERS + 1}}};
+    TunedKernel entry = {
+        .kernel = "add",
+        .device = ", driver ",
+        .program = hash_text(hash_text(0, "plain"), ""),
+        .launch = {.dimensions = 1, .global = {16, 1, 1}},
+        .variant = {.source = "tuned",
+                    .range = {.dimensions = 1, .global = {1, 1, 1}},
+                    .needs = {.items = needs, .count = BUFFERS + 1}},
+    };
     Error error;
     char *folder = folder_make_temporary(&error);
     if (!folder)
         return NULL;
     const cl_icd_dispatch *layer = NULL;
-    if (kernels_save(&(Kernels){&entry, 1}, folder, &error))
+    if (kernels_save(&(Kernels){.items = &entry, .count = 1}, folder, &error))
         layer = load_layer(folder);
     file_remove(folder);
     free(folder);

@@ -15,7 +15,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The examples for one pass of the pipeline: each function's features, and whether the pass changed it.
+// The examples for one pass of the pipeline: each function's features, and whether the pass changed
+// it.
 typedef struct {
     Buffer rows, outcomes;
 } Examples;
@@ -105,7 +106,8 @@ static bool train_and_score(const char *train, const char *test, const char *mod
     fit(&trainer);
     if (!logistics_save(&trainer.model, model, error))
         return false;
-    if (!watch_folder(test, steps, (PassFilter){.learn = score_example, .context = &trainer}, error))
+    if (!watch_folder(test, steps, (PassFilter){.learn = score_example, .context = &trainer},
+                      error))
         return false;
     print_score(&trainer);
     return true;

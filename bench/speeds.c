@@ -2,7 +2,7 @@
 //
 //   speeds steps FOLDER   a random episode on each program, in the environment and through `opt`
 //   speeds update         one update of the agent
-//   speeds choose FILE    the greedy order for a file, besides its passes
+//   speeds choose FILE    choosing the greedy order for a file, without the passes' time
 #include "policy/bitcode.h"
 #include "policy/infer.h"
 #include "train/internal.h"
@@ -30,24 +30,31 @@ static bool step_by_opt(const PoolWorker *pool_worker, const char *from, const c
     return ran;
 }
 
-// Only the environment also observes each state.
+typedef struct {
+    double in_environment, in_opt; // seconds
+    int steps;
+} StepTimes;
+
+// Takes each step of a random episode both ways. The environment's time includes observing each
+// state, which `opt` does not do.
 static bool time_episode(const Policy *policy, Environment *environment, Random *random,
-                         double seconds[2], Error *error) {
+                         StepTimes *times, Error *error) {
     char *module = path_join(environment->pool_worker->folder, "module.bc");
     double started = clock_now();
     bool done = environment_begin(environment, error);
     for (int i = 0; done && i < policy->steps; i++) {
-        const char *step =
-            policy->actions.items[1 + random_below(random, policy->actions.count - 1)];
+        int action = 1 + random_below(random, policy->actions.count - 1);
+        const char *step = policy->actions.items[action];
         done = environment_step(environment, step, error);
         double between = clock_now();
-        seconds[0] += between - started;
-        done = done &&
-               step_by_opt(environment->pool_worker,
-                           i ? module : environment->corpus_program->start, step, module, error);
+        times->in_environment += between - started;
+        const char *input = i ? module : environment->corpus_program->start;
+        if (done)
+            done = step_by_opt(environment->pool_worker, input, step, module, error);
         started = clock_now();
-        seconds[1] += started - between;
+        times->in_opt += started - between;
     }
+    times->steps += policy->steps;
     free(module);
     return done;
 }
@@ -55,19 +62,19 @@ static bool time_episode(const Policy *policy, Environment *environment, Random 
 static bool time_steps(const Policy *policy, WorkerPool *pool, const char *folder, Error *error) {
     Corpus corpus;
     Random random = {1};
-    double seconds[2] = {0}, steps = 0;
+    StepTimes times = {0};
     bool done = corpus_read(folder, &corpus, error);
-    for (CorpusProgram *corpus_program = corpus.corpus_programs;
-         done && corpus_program < corpus.corpus_programs + corpus.count; corpus_program++) {
-        Environment environment = {pool->benches, corpus_program};
-        done = corpus_program_prepare(corpus_program, pool->benches, error) &&
-               (corpus_program->unusable ||
-                time_episode(policy, &environment, &random, seconds, error));
-        steps += corpus_program->unusable ? 0 : policy->steps;
+    for (int i = 0; done && i < corpus.count; i++) {
+        CorpusProgram *program = &corpus.corpus_programs[i];
+        Environment environment = {.pool_worker = pool->benches, .corpus_program = program};
+        done = corpus_program_prepare(program, pool->benches, error);
+        if (done && !program->unusable)
+            done = time_episode(policy, &environment, &random, &times, error);
         environment_release(&environment);
     }
-    printf("%.0f steps: %.0f a second, and %.0f through " OPT "; %.1f times as many\n", steps,
-           steps / seconds[0], steps / seconds[1], seconds[1] / seconds[0]);
+    printf("%d steps: %.0f a second, and %.0f through " OPT "; %.1f times as many\n", times.steps,
+           times.steps / times.in_environment, times.steps / times.in_opt,
+           times.in_opt / times.in_environment);
     corpus_release(&corpus);
     return done;
 }
@@ -78,9 +85,9 @@ static void time_update(const Policy *policy) {
     Dqn *agent = &training.agent;
     Random random = {1};
     training_start_agent(&training);
-    for (int i = 0, size = (policy->steps + 1) * policy->observer.size; i < agent->lesson.batch;
-         i++) {
-        Episode episode = {policy->steps + 1,
+    int size = (policy->steps + 1) * policy->observer.size;
+    for (int i = 0; i < agent->lesson.batch; i++) {
+        Episode episode = {.length = policy->steps + 1,
                            .observations = memory_new((size_t)size, sizeof(float))};
         for (int k = 0; k < size; k++)
             episode.observations[k] = (float)random_normal(&random);
@@ -102,7 +109,8 @@ static bool time_choice(const Policy *policy, WorkerPool *pool, const char *file
     bool done = bitcode_make(file, '3', &(Strings){0}, bitcode, error);
     for (int i = 0; done && i < CHOICES; i++) {
         Strings orders = {0};
-        double started = clock_now(), before = pool->benches->server.passing;
+        double started = clock_now();
+        double before = pool->benches->server.passing;
         done = infer_orders_for_bitcode(policy, pool->benches, bitcode, false, 1, &orders, error);
         double passing = pool->benches->server.passing - before;
         printf("%.1f ms, besides %.0f ms of passes%s\n", 1e3 * (clock_now() - started - passing),
@@ -125,15 +133,23 @@ static bool run(char **argv, const Policy *policy, WorkerPool *pool, Error *erro
     return error_set(error, ERROR_USAGE, "usage: speeds steps FOLDER | update | choose FILE");
 }
 
+static bool load(const char *path, Policy *policy, WorkerPool *pool, Error *error) {
+    if (!policy_load(path, policy, error))
+        return false;
+    if (!worker_pool_open(pool, (PoolOptions){.cost = COST_MCA, .workers = 1}, error))
+        return false;
+    return policy_suit(policy, path, pool, error);
+}
+
 int main(int argc, char **argv) {
     (void)argc;
     char *path = policy_path(NULL, COST_TIME);
     Policy policy;
     WorkerPool pool = {0};
     Error error;
-    bool done = policy_load(path, &policy, &error) &&
-                worker_pool_open(&pool, (PoolOptions){COST_MCA, .workers = 1}, &error) &&
-                policy_suit(&policy, path, &pool, &error) && run(argv, &policy, &pool, &error);
+    bool done = load(path, &policy, &pool, &error);
+    if (done)
+        done = run(argv, &policy, &pool, &error);
     if (!done)
         fprintf(stderr, "%s\n", error.message);
     worker_pool_close(&pool);

@@ -4,7 +4,8 @@
 //
 // CORE is a core's number, or `all`. With `paired`, both programs run at once and their CPU time
 // counts. With `alone`, they alternate and their wall time counts. The timer prints the median over
-// pairs of A's time divided by B's, the ends of that median's 95% interval, and the number of pairs.
+// pairs of A's time divided by B's, the ends of that median's 95% interval, and the number of
+// pairs.
 #include <fcntl.h>
 #include <math.h>
 #include <sched.h>

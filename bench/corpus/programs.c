@@ -10,9 +10,9 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-// In these templates, $E is an expression and $C a condition in x and y, $K a constant from 2 to 9, and $L a
-// length that the compiler may or may not know. The arrays a, b and c have 4096 numbers, and n
-// is 64.
+// In these templates, $E is an expression and $C a condition in x and y, $K a constant from 2 to 9,
+// and $L a length that the compiler may or may not know. The arrays a, b and c have 4096 numbers,
+// and n is 64.
 static const char *const routines[] = {
     "for (int i = 0; i < $L * n / 2; i++) { T x = a[i], y = b[i]; c[i] = $E; }",
     "for (int i = 0; i < n * n; i++) { T x = a[i], y = b[i]; if ($C) c[i] = $E; else s += x; }",
@@ -152,7 +152,8 @@ static void expand(const char *text, int depth) {
 static void add_routine(const char *name, const char *body) {
     const char *qualifier = below(3) ? "" : "restrict ";
     printf("%sdouble %s(T *%sa, T *%sb, T *%sc, int n) { T s = 0;\n  ",
-           below(2) ? "static " : "__attribute__((noinline)) ", name, qualifier, qualifier, qualifier);
+           below(2) ? "static " : "__attribute__((noinline)) ", name, qualifier, qualifier,
+           qualifier);
     expand(body, 0);
     puts("\n  return s; }");
 }

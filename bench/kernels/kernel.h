@@ -26,14 +26,14 @@ static inline void *zeroed(long count, size_t size) {
     return memory;
 }
 
-// From 0 up to 1, the same sequence in every run.
+// Returns a number from 0 up to 1. The sequence is the same in every run.
 static inline double random_fraction(void) {
     static uint64_t state = 1;
     state = state * 6364136223846793005U + 1442695040888963407U;
     return (double)(state >> 11) * 0x1p-53;
 }
 
-// FNV-1a.
+// The checksum is FNV-1a.
 static inline void print_checksum(const void *data, size_t size) {
     const unsigned char *bytes = data;
     uint64_t hash = 14695981039346656037U;

@@ -4,7 +4,7 @@
 
 GENERATED=60 LEAST_INSTRUCTIONS=100000
 
-# The largest size of bitcode in each split. An episode on a larger file takes seconds.
+# The limit on a file's bitcode, for each split. An episode on a larger file takes seconds.
 declare -A MOST_HOT_KB=([train]=40 [test]=100)
 
 # The columns are split, package, sources, flags, and the arguments of each workload.

@@ -9,35 +9,45 @@ static bool is_letter(char c) {
     return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
 }
 
-static int continuation(const char *at) {
-    int spaces = *at == '\\' ? (int)strspn(at + 1, " \t\r") : 0;
-    return *at == '\\' && at[1 + spaces] == '\n' ? spaces + 2 : 0;
+static int continuation_length(const char *at) {
+    if (*at != '\\')
+        return 0;
+    int spaces = (int)strspn(at + 1, " \t\r");
+    return at[1 + spaces] == '\n' ? spaces + 2 : 0;
 }
 
-// The length of the space or comment at this place.
-static int gap(const char *at) {
+// Returns the length of the space, line continuation or comment that starts at `at`, or 0.
+static int gap_length(const char *at) {
     if (text_starts(at, "/*")) {
         const char *close = strstr(at + 2, "*/");
         return close ? (int)(close + 2 - at) : (int)strlen(at);
     }
     if (!text_starts(at, "//"))
-        return isspace((unsigned char)*at) ? 1 : continuation(at);
+        return isspace((unsigned char)*at) ? 1 : continuation_length(at);
     int length = 0;
-    while (at[length] && at[length] != '\n')
-        length += continuation(at + length) ? continuation(at + length) : 1;
+    while (at[length] && at[length] != '\n') {
+        int continued = continuation_length(at + length);
+        length += continued ? continued : 1;
+    }
     return length;
 }
 
-static int quoted(const char *at) {
+static int quoted_length(const char *at) {
     int length = 1;
-    while (at[length] && at[length] != *at && at[length] != '\n')
-        length += continuation(at + length) ? continuation(at + length)
-                                            : 1 + (at[length] == '\\' && at[length + 1]);
-    return length + (at[length] == *at);
+    while (at[length] && at[length] != *at && at[length] != '\n') {
+        int continued = continuation_length(at + length);
+        if (continued)
+            length += continued;
+        else if (at[length] == '\\' && at[length + 1])
+            length += 2;
+        else
+            length++;
+    }
+    return at[length] == *at ? length + 1 : length;
 }
 
-// R"x( … )x", from its quote; 0 if none starts there.
-static int raw(const char *at) {
+// Returns the length of a raw string, R"x( … )x", counted from its quote; 0 if none starts there.
+static int raw_string_length(const char *at) {
     enum { LONGEST_DELIMITER = 16 };
     int delimiter = 0;
     while (delimiter < LONGEST_DELIMITER && !strchr("()\\ \t\n", at[1 + delimiter]))
@@ -51,25 +61,33 @@ static int raw(const char *at) {
     return length;
 }
 
-static int extent(const char *at) {
+static int token_length(const char *at) {
     if (*at == '"' || *at == '\'')
-        return quoted(at);
+        return quoted_length(at);
+    if (text_starts(at, "->") || text_starts(at, "::"))
+        return 2;
     if (!is_letter(*at))
-        return text_starts(at, "->") || text_starts(at, "::") ? 2 : *at != '\0';
+        return *at ? 1 : 0;
     bool number = isdigit((unsigned char)*at);
     int length = 0;
     while (is_letter(at[length]) || (number && at[length] && strchr(".'", at[length])))
         length++;
-    return length +
-           (length <= 3 && at[length - 1] == 'R' && at[length] == '"' ? raw(at + length) : 0);
+    if (length <= 3 && at[length - 1] == 'R' && at[length] == '"')
+        length += raw_string_length(at + length);
+    return length;
 }
 
 Token token_at(const char *text, int at) {
-    bool opens = at == 0;
-    at += opens ? (int)text_mark_size(text) : 0;
-    for (int length; (length = gap(text + at)); at += length)
-        opens |= text[at] == '\n';
-    return (Token){text, at, at + extent(text + at), opens};
+    bool opens_line = at == 0;
+    if (at == 0)
+        at = (int)text_mark_size(text);
+    for (int gap = gap_length(text + at); gap; gap = gap_length(text + at)) {
+        if (text[at] == '\n')
+            opens_line = true;
+        at += gap;
+    }
+    return (Token){
+        .text = text, .start = at, .end = at + token_length(text + at), .opens_line = opens_line};
 }
 
 Token token_next(Token token) {
@@ -93,7 +111,10 @@ Token token_partner(Token opening) {
     Token token = opening;
     for (int depth = 0; token.start < token.end; token = token_next(token)) {
         char sign = token.text[token.start];
-        depth += (strchr("([{", sign) != NULL) - (strchr(")]}", sign) != NULL);
+        if (strchr("([{", sign))
+            depth++;
+        else if (strchr(")]}", sign))
+            depth--;
         if (depth <= 0)
             break;
     }
@@ -104,7 +125,8 @@ static char *join(const char *text, int from, int to, const char *space) {
     Buffer joined = {0};
     int last = from;
     EACH_TOKEN(token, text, from, to) {
-        buffer_add(&joined, joined.size && token.start > last ? space : "");
+        if (joined.size && token.start > last)
+            buffer_add(&joined, space);
         buffer_append(&joined, text + token.start, (size_t)(token.end - token.start));
         last = token.end;
     }
@@ -137,10 +159,11 @@ void tokens_names(const char *text, Strings *names) {
 }
 
 char *tokens_operand(const char *text) {
-    EACH_TOKEN(token, text, 0, INT_MAX)
-    if (!is_letter(text[token.start]) && !token_is(token, ".") && !token_is(token, "->") &&
-        !token_is(token, "::"))
-        return text_format("(%s)", text);
+    EACH_TOKEN(token, text, 0, INT_MAX) {
+        if (!is_letter(text[token.start]) && !token_is(token, ".") && !token_is(token, "->") &&
+            !token_is(token, "::"))
+            return text_format("(%s)", text);
+    }
     return text_copy(text);
 }
 
@@ -149,9 +172,11 @@ bool tokens_cannot_fail(const char *test) {
     EACH_TOKEN(token, test, 0, INT_MAX) {
         bool after_operand =
             before.text && (token_is_name(before) || strchr(")0123456789", test[before.start]));
-        if (token_is(token, "->") || strchr("[/%", test[token.start]) ||
-            (token_is(token, "*") && !after_operand) ||
-            (token_is(token, "(") && before.text && token_is_name(before)))
+        bool dereferences = token_is(token, "->") || token_is(token, "[") ||
+                            (token_is(token, "*") && !after_operand);
+        bool divides = token_is(token, "/") || token_is(token, "%");
+        bool calls = token_is(token, "(") && before.text && token_is_name(before);
+        if (dereferences || divides || calls)
             return false;
         before = token;
     }

@@ -1,4 +1,4 @@
-// C and C++ as words and signs, before any macro is expanded.
+// Splits C and C++ into tokens, without expanding any macro.
 #pragma once
 
 #include "util/text.h"
@@ -9,13 +9,14 @@ typedef struct {
     bool opens_line; // nothing stands before it on its line, which continues no other
 } Token;
 
-// The first token at or after `at`. Of the signs, only `->` and `::` are longer than one character.
+// Returns the first token at or after `at`. The only punctuators of more than one character are
+// `->` and `::`.
 Token token_at(const char *text, int at);
 Token token_next(Token token);
 bool token_is(Token token, const char *word);
 bool token_is_name(Token token);
 char *token_copy(Token token);
-// The bracket that closes this one, or the end of the text.
+// Returns the bracket that closes `opening`, or the end of the text.
 Token token_partner(Token opening);
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -24,15 +25,16 @@ Token token_partner(Token opening);
          name = token_next(name))
 // NOLINTEND(bugprone-macro-parentheses)
 
-// A stretch without comments and continuations, with one space where there was any.
+// Returns a range of text without comments and line continuations. Tokens that were apart are
+// separated by one space.
 char *tokens_plain(const char *text, int from, int to);
-// With none at all.
+// Returns the tokens of a text with nothing between them.
 char *tokens_tight(const char *text);
 // Whether two texts have the same tokens; NULL equals only itself.
 bool tokens_equal(const char *a, const char *b);
-// Adds the names in a text that are not those of members.
+// Adds the identifiers in a text, except the names of members.
 void tokens_names(const char *text, Strings *names);
-// `text`, in brackets unless it is a name, a number or a member.
+// Returns `text` in parentheses, unless it is a name, a number or a member access.
 char *tokens_operand(const char *text);
-// Whether an expression follows no pointer, divides by nothing, and calls nothing.
+// Whether an expression has no dereference, no division and no call.
 bool tokens_cannot_fail(const char *test);

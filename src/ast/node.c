@@ -20,7 +20,8 @@ static int take_number(char **at) {
 }
 
 static char *take_text(char **at) {
-    *at += **at == '\t';
+    if (**at == '\t')
+        (*at)++;
     char *text = text_slice(*at, strcspn(*at, "\t\n"));
     *at += strlen(text);
     return text;
@@ -28,9 +29,9 @@ static char *take_text(char **at) {
 
 static void take_node(char **at, Syntax *node) {
     node->kind = (SyntaxKind)take_number(at);
-    int *const places[] = {&node->parent, &node->start, &node->end, &node->at, &node->target};
-    for (int i = 0; i < COUNT(places); i++)
-        *places[i] = take_number(at);
+    int *const fields[] = {&node->parent, &node->start, &node->end, &node->at, &node->target};
+    for (int i = 0; i < COUNT(fields); i++)
+        *fields[i] = take_number(at);
     node->form = (TypeKind)take_number(at);
     node->bytes = take_number(at);
     node->element_bytes = take_number(at);
@@ -41,20 +42,24 @@ static void take_node(char **at, Syntax *node) {
     node->type = take_text(at);
     node->full_type = take_text(at);
     *at += strcspn(*at, "\n");
-    *at += **at == '\n';
+    if (**at == '\n')
+        (*at)++;
 }
 
 int tree_child(const Tree *tree, int node, int index) {
-    EACH_CHILD(child, tree, node)
-    if (!index--)
-        return child;
+    EACH_CHILD(child, tree, node) {
+        if (index == 0)
+            return child;
+        index--;
+    }
     return -1;
 }
 
 int tree_last_child(const Tree *tree, int node) {
     int last = -1;
-    EACH_CHILD(child, tree, node)
-    last = child;
+    EACH_CHILD(child, tree, node) {
+        last = child;
+    }
     return last;
 }
 
@@ -64,7 +69,9 @@ bool syntax_is_loop(const Syntax *node) {
 
 static bool is_statement(const Tree *tree, int node) {
     int parent = tree->nodes[node].parent;
-    switch (parent < 0 ? SYNTAX_OTHER : tree->nodes[parent].kind) {
+    if (parent < 0)
+        return false;
+    switch (tree->nodes[parent].kind) {
     case SYNTAX_BLOCK:
         return true;
     case SYNTAX_IF:
@@ -84,45 +91,52 @@ static bool is_statement(const Tree *tree, int node) {
     }
 }
 
-// Clang leaves the semicolon out of most statements, and the `#pragma` out of a hint.
-static void widen_statement(const Tree *tree, int index, const char *source) {
+// Clang leaves the semicolon out of most statements.
+static void include_semicolon(const Tree *tree, int index, const char *source) {
     Syntax *node = &tree->nodes[index];
-    int last = tree_last_child(tree, index), line = node->start;
+    int last = tree_last_child(tree, index);
     int next = node->end + (int)strspn(source + node->end, " \t\r\n");
-    if (node->kind != SYNTAX_BLOCK && last >= 0 && tree->nodes[last].statement)
+    if (last >= 0 && tree->nodes[last].statement)
         node->end = tree->nodes[last].end;
-    else if (node->kind != SYNTAX_BLOCK && node->end && source[node->end - 1] != ';' &&
-             source[next] == ';')
+    else if (node->end && source[node->end - 1] != ';' && source[next] == ';')
         node->end = next + 1;
+}
+
+// Clang leaves the `#pragma` out of a hint.
+static void include_pragma(Syntax *node, const char *source) {
+    int line = node->start;
     while (line > 0 && source[line - 1] != '\n')
         line--;
     line += (int)strspn(source + line, " \t");
-    if (node->kind == SYNTAX_HINT && source[line] == '#')
+    if (source[line] == '#')
         node->start = line;
 }
 
 static void link_nodes(const Tree *tree, const char *source) {
-    Index by_place = {0};
+    Index by_offset = {0};
     for (int i = tree->count - 1; i >= 0; i--) {
         Syntax *node = &tree->nodes[i];
-        node->after = node->after ? node->after : i + 1;
+        if (!node->after)
+            node->after = i + 1;
         if (node->parent >= 0 && !tree->nodes[node->parent].after)
             tree->nodes[node->parent].after = node->after;
         if (node->kind >= SYNTAX_FUNCTION && node->kind <= SYNTAX_VARIABLE)
-            index_put(&by_place, hash_number(0, (uint64_t)node->at), i);
+            index_put(&by_offset, hash_number(0, (uint64_t)node->at), i);
     }
     for (int i = tree->count - 1; i >= 0; i--) {
         Syntax *node = &tree->nodes[i];
         node->declared =
-            node->target < 0 ? -1 : index_get(&by_place, hash_number(0, (uint64_t)node->target));
+            node->target < 0 ? -1 : index_get(&by_offset, hash_number(0, (uint64_t)node->target));
         node->statement = is_statement(tree, i);
-        if (node->statement)
-            widen_statement(tree, i, source);
+        if (node->statement && node->kind != SYNTAX_BLOCK)
+            include_semicolon(tree, i, source);
+        if (node->statement && node->kind == SYNTAX_HINT)
+            include_pragma(node, source);
     }
-    index_release(&by_place);
+    index_release(&by_offset);
 }
 
-// False if the listing does not fit the source.
+// Returns false if the listing does not fit the source.
 static bool parse(const char *listing, const char *source, Tree *tree) {
     int length = (int)strlen(source);
     *tree = (Tree){0};
@@ -137,25 +151,31 @@ static bool parse(const char *listing, const char *source, Tree *tree) {
     return true;
 }
 
+static bool capture_listing(const Job *job, Buffer *listing, Error *error) {
+    if (!file_exists(job->argv[0]))
+        return error_set(error, ERROR_MACHINE,
+                         "this honecc was built without libclang-" HONECC_LLVM_VERSION
+                         "-dev; install it, and build honecc again");
+    Outcome outcome;
+    if (!process_capture(job, &outcome, listing, error))
+        return false;
+    const char *printed = buffer_text(listing);
+    if (outcome.status != 0)
+        return error_set(error, ERROR_PROJECT, "%.*s", (int)strcspn(printed, "\n"), printed);
+    return true;
+}
+
 bool tree_read(const Job *job, const char *text, Tree *tree, Error *error) {
     Strings command = {0};
     strings_adopt(&command, path_of_part("honecc-source"));
     for (char *const *word = job->argv; *word; word++)
         strings_add(&command, *word);
-    Job own = *job;
-    own.argv = command.items;
+    Job full_job = *job;
+    full_job.argv = command.items;
     Buffer listing = {0};
-    Outcome outcome;
-    bool done = (file_exists(command.items[0]) ||
-                 error_set(error, ERROR_MACHINE,
-                           "this honecc was built without libclang-" HONECC_LLVM_VERSION
-                           "-dev; install it, and build honecc again")) &&
-                process_capture(&own, &outcome, &listing, error);
-    const char *printed = buffer_text(&listing);
-    if (done && outcome.status != 0)
-        done = error_set(error, ERROR_PROJECT, "%.*s", (int)strcspn(printed, "\n"), printed);
-    done = done && (parse(printed, text, tree) ||
-                    error_set(error, ERROR_PROJECT, "libclang's tree does not fit it"));
+    bool done = capture_listing(&full_job, &listing, error);
+    if (done && !parse(buffer_text(&listing), text, tree))
+        done = error_set(error, ERROR_PROJECT, "libclang's tree does not fit it");
     buffer_release(&listing);
     strings_release(&command);
     return done;

@@ -1,4 +1,5 @@
-// A source's functions as a tree, in the listing that honecc-source writes and others read.
+// The syntax tree of a source's functions. honecc-source prints the tree as a listing, with a line
+// for each node, and this module reads it back.
 #pragma once
 
 #include "process/process.h"
@@ -21,8 +22,7 @@ typedef enum {
     SYNTAX_RETURN, // also throw
     SYNTAX_BREAK,
     SYNTAX_CONTINUE,
-    SYNTAX_UNSUPPORTED, // goto, labels, asm, blocks, statements within expressions, nameless
-                        // objects, lambdas
+    SYNTAX_UNSUPPORTED, // goto, labels, asm, blocks, ({ }), compound literals, lambdas
     SYNTAX_NAME,
     SYNTAX_CALL,
     SYNTAX_ASSIGNMENT, // also ++ and --
@@ -51,24 +51,24 @@ typedef struct {
     SyntaxKind kind;
     int parent;     // -1 for a function
     int start, end; // in the text
-    int at;         // where its name stands
-    int target;     // of a name or call: where it is defined, or -1 if that is not in this text
+    int at;         // the offset of its name
+    int target;     // the offset of a name's or callee's definition; -1 if not in this text
     TypeKind form;
     int bytes;
     int element_bytes; // of what a pointer or array holds
-    int float_bytes;   // of the numbers that it is made of or points to; 0 unless they are floating
+    int float_bytes;   // of the floats that it is made of or points to; 0 for other types
     bool known;        // it is an integer constant
     long long value;
     char *name;      // or an operator's sign
     char *type;      // as written, without qualifiers
     char *full_type; // with all qualifiers, and no typedefs
-    // What follows is worked out by the reader.
-    int after;      // the node after all that it holds
+    // The listing lacks the remaining fields; tree_read() computes them.
+    int after;      // the first node after its subtree
     int declared;   // the node at `target`, or -1
-    bool statement; // and then `end` is after its semicolon
+    bool statement; // it is a statement, and `end` is after its semicolon
 } Syntax;
 
-// Each node comes before those that it holds. Starts as {0}.
+// The nodes are in preorder. A tree starts as {0}.
 typedef struct {
     Syntax *nodes;
     int count;
@@ -77,17 +77,17 @@ typedef struct {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH_CHILD(name, tree, node)                                                               \
     for (int name = (node) + 1; name < (tree)->nodes[node].after; name = (tree)->nodes[name].after)
-// The node itself, and all that it holds.
+// Visits the node and all of its descendants.
 #define EACH_WITHIN(name, tree, node)                                                              \
     for (int name = (node); name < (tree)->nodes[node].after; name++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 void syntax_print(const Syntax *node, Buffer *listing);
-// Has honecc-source read `text`. The job's argv is what follows that program's name. A source that
-// libclang cannot read is ERROR_PROJECT.
+// Runs honecc-source on a source whose content is `text`. The job's argv holds only that program's
+// arguments. A source that libclang cannot read is ERROR_PROJECT.
 bool tree_read(const Job *job, const char *text, Tree *tree, Error *error);
 void tree_release(Tree *tree);
-// From 0; -1 if there is none.
+// Both return -1 if there is no such child. `index` counts from 0.
 int tree_child(const Tree *tree, int node, int index);
 int tree_last_child(const Tree *tree, int node);
 bool syntax_is_loop(const Syntax *node);

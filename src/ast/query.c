@@ -13,7 +13,8 @@ int tree_node_at(const Tree *tree, int offset, SyntaxKind kind) {
     for (int i = 0; i < tree->count;) {
         const Syntax *node = &tree->nodes[i];
         bool holds = node->start <= offset && offset < node->end;
-        found = holds && node->kind == kind ? i : found;
+        if (holds && node->kind == kind)
+            found = i;
         i = holds ? i + 1 : node->after;
     }
     return found;
@@ -27,8 +28,9 @@ int tree_function_of(const Tree *tree, int node) {
 
 int tree_outer_loop(const Tree *tree, int node) {
     int found = -1;
-    while ((node = tree->nodes[node].parent) >= 0)
-        found = syntax_is_loop(&tree->nodes[node]) ? node : found;
+    for (int outer = tree->nodes[node].parent; outer >= 0; outer = tree->nodes[outer].parent)
+        if (syntax_is_loop(&tree->nodes[outer]))
+            found = outer;
     return found;
 }
 
@@ -68,9 +70,10 @@ bool tree_is_foreign(const Tree *tree, int name, int node) {
 }
 
 bool tree_has_loop(const Tree *tree, int node) {
-    EACH_WITHIN(i, tree, node)
-    if (syntax_is_loop(&tree->nodes[i]))
-        return true;
+    EACH_WITHIN(i, tree, node) {
+        if (syntax_is_loop(&tree->nodes[i]))
+            return true;
+    }
     return false;
 }
 
@@ -85,15 +88,18 @@ bool tree_is_pure(const Tree *tree, int node) {
 }
 
 bool tree_is_unstructured(const Tree *tree, int function) {
-    EACH_WITHIN(i, tree, function)
-    if (tree->nodes[i].kind == SYNTAX_UNSUPPORTED && *tree->nodes[i].name)
-        return true;
+    EACH_WITHIN(i, tree, function) {
+        if (tree->nodes[i].kind == SYNTAX_UNSUPPORTED && *tree->nodes[i].name)
+            return true;
+    }
     return false;
 }
 
 int tree_jump_target(const Tree *tree, int jump) {
     const Syntax *nodes = tree->nodes;
-    int node = nodes[jump].kind == SYNTAX_RETURN ? -1 : jump;
+    if (nodes[jump].kind == SYNTAX_RETURN)
+        return -1;
+    int node = jump;
     while (node >= 0 && !syntax_is_loop(&nodes[node]) &&
            !(nodes[node].kind == SYNTAX_SWITCH && nodes[jump].kind == SYNTAX_BREAK))
         node = nodes[node].parent;
@@ -129,28 +135,43 @@ bool tree_always_runs(const Tree *tree, int node, int top) {
     return true;
 }
 
+// Whether a node assigns to the variable, or takes its address.
+static bool may_change(const Tree *tree, int node, const char *name) {
+    EACH_WITHIN(i, tree, node) {
+        SyntaxKind kind = tree->nodes[i].kind;
+        if ((kind == SYNTAX_ASSIGNMENT || kind == SYNTAX_ADDRESS) &&
+            syntax_names(&tree->nodes[i + 1], name))
+            return true;
+    }
+    return false;
+}
+
 bool tree_counting(const Tree *tree, int loop, CountingLoop *counting) {
     const Syntax *nodes = tree->nodes;
-    int start = loop + 1, test = tree_child(tree, loop, 1), step = tree_child(tree, loop, 2),
-        body = tree_child(tree, loop, 3);
-    if (nodes[loop].kind != SYNTAX_FOR || body < 0 || nodes[start].after < start + 3 ||
-        nodes[test].kind != SYNTAX_OPERATOR ||
-        !text_among(nodes[test].name, (const char *const[]){"<", "<=", NULL}) ||
-        !text_equal(nodes[step].name, "++"))
+    int start = loop + 1;
+    int test = tree_child(tree, loop, 1);
+    int step = tree_child(tree, loop, 2);
+    int body = tree_child(tree, loop, 3);
+    if (nodes[loop].kind != SYNTAX_FOR || body < 0 || nodes[start].after < start + 3)
         return false;
-    bool declared =
+    if (nodes[test].kind != SYNTAX_OPERATOR || !text_among(nodes[test].name, LIST("<", "<=")))
+        return false;
+    if (!text_equal(nodes[step].name, "++"))
+        return false;
+
+    bool declares_counter =
         nodes[start].kind == SYNTAX_DECLARATION && nodes[start + 1].after == nodes[start].after;
-    *counting = (CountingLoop){nodes[start + 1].name, tree_last_child(tree, start + declared),
-                               tree_last_child(tree, test), body, nodes[test].name[1] == '='};
-    if (!(declared || text_equal(nodes[start].name, "=")) ||
-        !syntax_names(&nodes[test + 1], counting->counter) ||
-        !syntax_names(&nodes[step + 1], counting->counter) ||
-        tree_declares(tree, body, counting->counter) || !tree_is_pure(tree, counting->from) ||
-        !tree_is_pure(tree, counting->to))
+    const char *counter = nodes[start + 1].name;
+    *counting = (CountingLoop){.counter = counter,
+                               .from = tree_last_child(tree, declares_counter ? start + 1 : start),
+                               .to = tree_last_child(tree, test),
+                               .body = body,
+                               .inclusive = text_equal(nodes[test].name, "<=")};
+    if (!declares_counter && !text_equal(nodes[start].name, "="))
         return false;
-    EACH_WITHIN(i, tree, body)
-    if ((nodes[i].kind == SYNTAX_ASSIGNMENT || nodes[i].kind == SYNTAX_ADDRESS) &&
-        syntax_names(&nodes[i + 1], counting->counter))
+    if (!syntax_names(&nodes[test + 1], counter) || !syntax_names(&nodes[step + 1], counter))
         return false;
-    return true;
+    if (tree_declares(tree, body, counter) || may_change(tree, body, counter))
+        return false;
+    return tree_is_pure(tree, counting->from) && tree_is_pure(tree, counting->to);
 }

@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 int main(int argc, char **argv) {
-    // Drivers and kernels print.
-    int own = dup(STDOUT_FILENO);
+    // Drivers and kernels may print, so the real standard output moves to a private descriptor.
+    int output = dup(STDOUT_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    fcntl(own, F_SETFD, FD_CLOEXEC);
+    fcntl(output, F_SETFD, FD_CLOEXEC);
     if (argc == 2 && text_equal(argv[1], "--serve")) {
-        replay_serve(own);
+        replay_serve(output);
         _exit(0);
     }
     if (argc != 2 || !text_equal(argv[1], "--list")) {
@@ -23,5 +23,5 @@ int main(int argc, char **argv) {
     }
     Buffer text = {0};
     driver_list(&text);
-    _exit(dprintf(own, "%s\n", buffer_text(&text)) < 0);
+    _exit(dprintf(output, "%s\n", buffer_text(&text)) < 0);
 }

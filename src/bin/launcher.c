@@ -20,7 +20,7 @@
 #define NAME_OF(name) #name,
 static const char *const subcommands[] = {EACH_COMMAND(NAME_OF) "help", "-*", NULL};
 
-static int hand_over(char **argv) {
+static int exec_main(char **argv) {
     char *program = path_of_part("honecc-main");
     execv(program, argv);
     fprintf(stderr,
@@ -42,17 +42,17 @@ static int refuse(const char *word) {
     return EXIT_USAGE;
 }
 
-static int become(char **argv) {
+static int exec_compiler(char **argv) {
     execvp(argv[0], argv);
     fprintf(stderr, "honecc: cannot run the compiler %s: %s\n", argv[0], strerror(errno));
     return refuse(argv[0]);
 }
 
-// A wrapper, before the compiler or under its name, is run as `exec` would run it. That switches
-// ccache off, so a call that the recipe does not know is left to it.
-static void catch_wrapped_compiler(char *const *call) {
+// A wrapper that stands before the compiler, or has its name, is run as `honecc exec` would run it.
+// That switches ccache off, so calls that the recipe does not cover are not intercepted.
+static void intercept_wrapped_compiler(char *const *command) {
     Error ignored;
-    if (!getenv(LAUNCHER_VARIABLE) && launch_is_wanted(call))
+    if (!getenv(LAUNCHER_VARIABLE) && launch_is_wanted(command))
         intercept_here(&ignored);
 }
 
@@ -65,31 +65,41 @@ static int end_with(int status) {
     return status;
 }
 
-int main(int argc, char **argv) {
-    if (argc < 2 || text_among(argv[1], subcommands))
-        return hand_over(argv);
-    Tool tool = compiler_tool(argv[1]);
-    const char *records = getenv(RECORD_VARIABLE);
-    // A build that is being recorded also hands over its archiver and strip.
-    if (!(records && tool != TOOL_NONE) && !command_is_compiler(argv + 1))
-        return refuse(argv[1]);
-    char **call = tool == TOOL_NONE ? command_behind_wrappers(argv + 1) : argv + 1;
-    if (call && ccache_decline(call))
-        return 0;
-    if (tool == TOOL_NONE) {
-        if (call)
-            catch_wrapped_compiler(call);
-        return become(argv + 1);
-    }
-    setenv(LAUNCHED_VARIABLE, "1", true);
-    records = records ? getenv(RECORD_VARIABLE) : NULL;
+static int record(Tool tool, char **command, const char *records) {
     int status;
     Error error;
-    if (records && !record_call(tool, argv + 1, records, &status, &error)) {
+    if (!record_call(tool, command, records, &status, &error)) {
         fprintf(stderr, "honecc: %s\n", error.message);
         return EXIT_MACHINE;
     }
-    if (records || (tool_is_tuned(tool) && launch_compiler(argv + 1, &status)))
+    return end_with(status);
+}
+
+static int run_tool(Tool tool, char **command) {
+    setenv(LAUNCHED_VARIABLE, "1", true);
+    const char *records = getenv(RECORD_VARIABLE);
+    if (records)
+        return record(tool, command, records);
+    int status;
+    if (tool_is_tuned(tool) && launch_compiler(command, &status))
         return end_with(status);
-    return become(argv + 1);
+    return exec_compiler(command);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2 || text_among(argv[1], subcommands))
+        return exec_main(argv);
+    Tool tool = compiler_tool(argv[1]);
+    // A build that is being recorded also hands over its archiver and strip.
+    bool is_recorded = tool != TOOL_NONE && getenv(RECORD_VARIABLE);
+    if (!is_recorded && !command_is_compiler(argv + 1))
+        return refuse(argv[1]);
+    char **command = tool == TOOL_NONE ? command_behind_wrappers(argv + 1) : argv + 1;
+    if (command && ccache_decline(command))
+        return 0;
+    if (tool != TOOL_NONE)
+        return run_tool(tool, argv + 1);
+    if (command)
+        intercept_wrapped_compiler(command);
+    return exec_compiler(argv + 1);
 }

@@ -43,18 +43,18 @@ static bool is_help(const char *argument) {
     return text_equal(argument, "--help") || text_equal(argument, "-h");
 }
 
-// `helps` is set, and the rest left unread, on --help.
+// On --help, sets `*wants_help` and leaves the remaining arguments unread.
 static bool read_arguments(const Subcommand *command, char **argv, Invocation *invocation,
-                           bool *helps, Error *error) {
+                           bool *wants_help, Error *error) {
     bool passing = false;
-    for (; *argv && !*helps; argv++) {
+    for (; *argv && !*wants_help; argv++) {
         if (passing || (command->takes_command && **argv != '-')) {
             passing = true;
             strings_add(&invocation->passed, *argv);
         } else if (text_equal(*argv, "--") && (command->takes_words || command->takes_command)) {
             passing = true;
         } else if (is_help(*argv)) {
-            *helps = true;
+            *wants_help = true;
         } else if (**argv == '-') {
             int taken = settings_take_option(&invocation->settings, command->scope, argv, error);
             if (!taken)
@@ -74,26 +74,27 @@ static bool read_arguments(const Subcommand *command, char **argv, Invocation *i
 }
 
 static bool dispatch(char **argv, Invocation *invocation, Error *error) {
-    bool helps = text_equal(argv[0], "help") || is_help(argv[0]);
-    const Subcommand *command = command_named(argv[helps]);
+    bool wants_help = text_equal(argv[0], "help") || is_help(argv[0]);
+    const Subcommand *command = command_named(wants_help ? argv[1] : argv[0]);
     if (text_equal(argv[0], "--version")) {
         buffer_add(&invocation->output, "honecc " HONECC_VERSION "\n");
         return true;
     }
-    if (!command && (helps || !argv[0])) {
+    if (!command && (wants_help || !argv[0])) {
         describe_all(&invocation->output);
-        invocation->status = helps ? 0 : EXIT_USAGE;
+        invocation->status = wants_help ? 0 : EXIT_USAGE;
         return true;
     }
     if (!command) {
         error_set(error, ERROR_USAGE, "'%s' is no subcommand; options come after one", argv[0]);
         return error_note(error, "To see the subcommands: honecc --help");
     }
-    if (!read_arguments(command, argv + 1, invocation, &helps, error))
+    if (!read_arguments(command, argv + 1, invocation, &wants_help, error))
         return false;
-    if (helps)
-        describe(command, &invocation->output);
-    return helps || command->run(invocation, error);
+    if (!wants_help)
+        return command->run(invocation, error);
+    describe(command, &invocation->output);
+    return true;
 }
 
 static int status_of(const Error *error) {
@@ -109,8 +110,8 @@ static int status_of(const Error *error) {
     }
 }
 
-// A limit on file size then fails a write, as a full disk does. Unlike ignoring the signal, a
-// handler is not passed on to children.
+// With SIGXFSZ caught, a limit on file size fails a write, as a full disk does. Children would
+// inherit an ignored signal, but do not inherit a handler.
 static void on_file_too_large(int number) {
     (void)number;
 }
@@ -120,7 +121,7 @@ int main(int argc, char **argv) {
     signal(SIGCHLD, SIG_DFL);
     Invocation invocation = {.started = clock_now()};
     Error error;
-    bool done = dispatch(argv + (argc > 0), &invocation, &error);
+    bool done = dispatch(argc > 0 ? argv + 1 : argv, &invocation, &error);
     progress_finish();
     if (done && (fputs(buffer_text(&invocation.output), stdout) < 0 || fflush(stdout) != 0))
         done = error_system(&error, "cannot print the result");

@@ -1,28 +1,14 @@
-// honecc-passes: works on bitcode, for compile/.
+// honecc-passes: does all of honecc's work on LLVM bitcode.
 //
-//   honecc-passes IN.bc OUT.bc STEP…
-//   honecc-passes --serve      for policy/, on the socket that is its standard output
-//   (llvm/server.h) honecc-passes --effects open|whole IN.bc…      for offload/ (llvm/effects.h),
-//   as is honecc-passes --prove TABLE open|whole IN.bc…
+//   honecc-passes IN.bc OUT.bc STEP…               transforms a module, for compile/
+//   honecc-passes --serve                          serves policy/ (llvm/server.h)
+//   honecc-passes --deeds open|whole IN.bc…        lists memory effects, for offload/
+//   honecc-passes --prove TABLE open|whole IN.bc…  answers the probes in TABLE, for offload/
 //
-// The steps take effect in order:
+// The server's socket is the standard output. llvm/effects.h describes the last two forms.
 //
-//   PIPELINE                   run it
-//   -OPTION                    one of LLVM's, for the pipelines after it
-//   --tag=FILE                 name functions, loops and calls (llvm/site_ids.h)
-//   --settle                   make the loops' tags last
-//   --expect=CHECKSUM          warn if there is no such function
-//   --list                     print the sites (ir/site.h)
-//   --split=CHECKSUM,…         cut pieces out, to beside OUT.bc, and print the sites (llvm/split.h)
-//   --mark=MARK,…, --tune=CPU  see llvm/hints.h
-//   --before=KNOB=FORMULA      and --after=, around the optimiser (llvm/formulas.h)
-//   --skim=PLACE=PIPELINE …    run those that will matter on each function (llvm/pass_filter.h)
-//   --masks                    hide masks from the optimiser, and say if there are any
-//   (llvm/masks.h)
-//   --unrun                    forget the profile of functions that never ran (llvm/unexecuted.h)
-//   --constructors=NAMES, --inlined=NAMES, --bind=NAMES
-//                              see llvm/linkage.h. NAMES is a file with a NUL after each name
-//   --assembly                 say whether the module has assembly outside its functions
+// The steps take effect in order. A step is a row of the table below, a pipeline to run, or one of
+// LLVM's options, which holds for the pipelines after it.
 #include "compile/cache.h"
 #include "compile/pass_filter.h"
 #include "ml/logistic.h"
@@ -45,125 +31,241 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool split(Module *module, const char *text, const char *output, Buffer *listing,
-                  Error *error) {
+typedef struct {
+    Module *module;
+    const char *output; // the path of OUT.bc
+    Buffer listing;     // printed once the module is written
+} StepContext;
+
+// Names the functions, loops and calls (llvm/site_ids.h).
+static bool attach_site_ids(StepContext *context, const char *file, Error *error) {
+    (void)error;
+    site_ids_attach(context->module, file);
+    return true;
+}
+
+// Moves each loop's ID into the loop's own metadata, where it lasts.
+static bool attach_loop_ids(StepContext *context, const char *value, Error *error) {
+    (void)value, (void)error;
+    site_ids_attach_to_loops(context->module);
+    return true;
+}
+
+// Warns if the module has no function with this checksum.
+static bool expect_function(StepContext *context, const char *text, Error *error) {
+    (void)error;
+    Hash checksum;
+    if (!hash_parse(text, &checksum) || !site_ids_have_function(context->module, checksum))
+        fprintf(stderr, "warning: %s " STALE_DECISIONS_WORDS "\n", text);
+    return true;
+}
+
+// Prints the sites (ir/site.h).
+static bool list_sites(StepContext *context, const char *value, Error *error) {
+    (void)value, (void)error;
+    site_ids_list(context->module, 0, &context->listing);
+    return true;
+}
+
+// Extracts partitions into files beside OUT.bc, and prints the sites (llvm/split.h).
+static bool split(StepContext *context, const char *text, Error *error) {
     Strings words = {0};
     strings_split(&words, text, ",");
     Hash *checksums = memory_new((size_t)words.count, sizeof *checksums);
     int count = 0;
     for (int i = 0; i < words.count; i++)
-        count += hash_parse(words.items[i], &checksums[count]);
-    char *folder = path_parent(output);
-    bool done = split_module(module, checksums, count, folder, listing, error);
+        if (hash_parse(words.items[i], &checksums[count]))
+            count++;
+    char *folder = path_parent(context->output);
+    bool done = split_module(context->module, checksums, count, folder, &context->listing, error);
     free(folder);
     free(checksums);
     strings_release(&words);
     return done;
 }
 
-static bool mark(Module *module, const char *text, Error *error) {
-    Strings marks = {0};
-    strings_split(&marks, text, ",");
-    bool done = hints_apply(module, &marks, error);
-    strings_release(&marks);
+static bool apply_hints(StepContext *context, const char *text, Error *error) {
+    Strings hints = {0};
+    strings_split(&hints, text, ",");
+    bool done = hints_apply(context->module, &hints, error);
+    strings_release(&hints);
     return done;
 }
 
-static bool will_matter(void *model, const char *place, const float *features) {
-    return logistics_chance(model, place, features) > 0.5;
+static bool tune_for_cpu(StepContext *context, const char *cpu, Error *error) {
+    (void)error;
+    hints_tune(context->module, cpu);
+    return true;
 }
 
-static bool skim(Module *module, const char *passes, Error *error) {
-    Logistics model = {SKIM_FEATURES};
+static bool apply_formula_before(StepContext *context, const char *formula, Error *error) {
+    return formulas_apply(context->module, formula, false, error);
+}
+
+static bool apply_formula_after(StepContext *context, const char *formula, Error *error) {
+    return formulas_apply(context->module, formula, true, error);
+}
+
+static bool predicts_change(void *model, const char *pass, const float *features) {
+    return logistics_chance(model, pass, features) > 0.5;
+}
+
+// Runs on each function only the passes that are predicted to change it (llvm/pass_filter.h).
+static bool run_filtered_passes(StepContext *context, const char *passes, Error *error) {
+    Logistics model = {.inputs = SKIM_FEATURES};
+    PassFilter filter = {.wants = predicts_change, .context = &model};
     char *path = path_of_model("skim.safetensors");
-    bool done =
-        logistics_load(path, &model, error) &&
-        pass_filter_run(module, passes, (PassFilter){will_matter, .context = &model}, error);
+    bool done = logistics_load(path, &model, error);
+    if (done)
+        done = pass_filter_run(context->module, passes, filter, error);
     logistics_release(&model);
     free(path);
     return done;
 }
 
-static void expect(const Module *module, const char *text) {
-    Hash checksum;
-    if (!hash_parse(text, &checksum) || !site_ids_have_function(module, checksum))
-        fprintf(stderr, "warning: %s " STALE_DECISIONS_WORDS "\n", text);
+// Hides masks from the optimiser, and says so if there are any (llvm/masks.h).
+static bool hide_masks(StepContext *context, const char *value, Error *error) {
+    (void)value, (void)error;
+    if (masks_hide(context->module))
+        fputs(MASK_WORDS "\n", stderr);
+    return true;
 }
 
-static bool hold_linkage(Module *module, const char *step, const char *path, Error *error) {
+// Drops the profile of the functions that never ran (llvm/unexecuted.h).
+static bool forget_unexecuted(StepContext *context, const char *value, Error *error) {
+    (void)value, (void)error;
+    unexecuted_forget_profile(context->module);
+    return true;
+}
+
+// The file has a NUL after each name.
+static bool read_names(const char *path, Strings *names, Error *error) {
     Mapping packed;
     if (!file_map(path, &packed, error))
         return false;
-    Strings names = {0};
-    strings_unpack(&names, packed.data, packed.size);
-    bool done = true;
-    if (text_starts(step, "--constructors="))
-        linkage_pin_constructors(module, &names);
-    else if (text_starts(step, "--inlined="))
-        linkage_mark_inlined(module, &names);
-    else
-        done = linkage_bind(module, &names, error);
-    strings_release(&names);
+    strings_unpack(names, packed.data, packed.size);
     mapping_release(&packed);
-    return done;
+    return true;
 }
 
-static bool take_step(Module *module, const char *step, const char *output, Buffer *listing,
-                      Error *error) {
-    const char *value = step + strcspn(step, "=") + (strchr(step, '=') != NULL);
-    if (text_starts(step, "--split="))
-        return split(module, value, output, listing, error);
-    if (text_starts(step, "--mark="))
-        return mark(module, value, error);
-    if (text_starts(step, SKIM_STEP))
-        return skim(module, value, error);
-    if (text_starts(step, "--before=") || text_starts(step, "--after="))
-        return formulas_apply(module, value, text_starts(step, "--after="), error);
-    if (text_among(step, LIST("--constructors=*", "--inlined=*", "--bind=*")))
-        return hold_linkage(module, step, value, error);
-    if (text_equal(step, "--masks"))
-        fputs(masks_hide(module) ? MASK_WORDS "\n" : "", stderr);
-    else if (text_equal(step, "--unrun"))
-        unexecuted_forget_profile(module);
-    else if (text_equal(step, "--assembly"))
-        fputs(linkage_has_assembly(module) ? ASSEMBLY_WORDS "\n" : "", stderr);
-    else if (text_starts(step, "--tag="))
-        site_ids_attach(module, value);
-    else if (text_equal(step, "--settle"))
-        site_ids_attach_to_loops(module);
-    else if (text_starts(step, "--expect="))
-        expect(module, value);
-    else if (text_equal(step, "--list"))
-        site_ids_list(module, 0, listing);
-    else if (text_starts(step, "--tune="))
-        hints_tune(module, value);
-    else
-        return module_step(module, step, error);
+static bool pin_constructors(StepContext *context, const char *path, Error *error) {
+    Strings names = {0};
+    if (!read_names(path, &names, error))
+        return false;
+    linkage_pin_constructors(context->module, &names);
+    strings_release(&names);
     return true;
+}
+
+static bool mark_inlined(StepContext *context, const char *path, Error *error) {
+    Strings names = {0};
+    if (!read_names(path, &names, error))
+        return false;
+    linkage_mark_inlined(context->module, &names);
+    strings_release(&names);
+    return true;
+}
+
+static bool bind_names(StepContext *context, const char *path, Error *error) {
+    Strings names = {0};
+    if (!read_names(path, &names, error))
+        return false;
+    bool bound = linkage_bind(context->module, &names, error);
+    strings_release(&names);
+    return bound;
+}
+
+// Says so if the module has assembly outside its functions.
+static bool report_assembly(StepContext *context, const char *value, Error *error) {
+    (void)value, (void)error;
+    if (linkage_has_assembly(context->module))
+        fputs(ASSEMBLY_WORDS "\n", stderr);
+    return true;
+}
+
+// A name that ends in = is followed by a value, whose form is in the row's comment.
+static const struct {
+    const char *name;
+    bool (*run)(StepContext *context, const char *value, Error *error);
+} steps[] = {
+    {"--tag=", attach_site_ids}, // FILE
+    {"--settle", attach_loop_ids},
+    {"--expect=", expect_function}, // CHECKSUM
+    {"--list", list_sites},
+    {"--split=", split},                 // CHECKSUM,…
+    {"--mark=", apply_hints},            // HINT,… (llvm/hints.h)
+    {"--tune=", tune_for_cpu},           // CPU
+    {"--before=", apply_formula_before}, // KNOB=FORMULA, before the optimiser (llvm/formulas.h)
+    {"--after=", apply_formula_after},   // KNOB=FORMULA, after the optimiser
+    {SKIM_STEP, run_filtered_passes},    // PLACE=PIPELINE …
+    {"--masks", hide_masks},
+    {"--unrun", forget_unexecuted},
+    {"--constructors=", pin_constructors}, // a file of names (llvm/linkage.h)
+    {"--inlined=", mark_inlined},          // a file of names
+    {"--bind=", bind_names},               // a file of names
+    {"--assembly", report_assembly},
+};
+
+static bool run_step(StepContext *context, const char *step, Error *error) {
+    for (int i = 0; i < COUNT(steps); i++) {
+        const char *name = steps[i].name;
+        bool matches = text_ends(name, "=") ? text_starts(step, name) : text_equal(step, name);
+        if (matches)
+            return steps[i].run(context, step + strlen(name), error);
+    }
+    return module_step(context->module, step, error);
+}
+
+static bool run_steps(StepContext *context, char *const *arguments, Error *error) {
+    for (; *arguments; arguments++)
+        if (!run_step(context, *arguments, error))
+            return false;
+    if (!module_write(context->module, context->output, error))
+        return false;
+    if (fputs(buffer_text(&context->listing), stdout) < 0 || fflush(stdout) != 0)
+        return error_system(error, "cannot print the sites");
+    return true;
+}
+
+static bool transform(const char *input, const char *output, char *const *arguments, Error *error) {
+    StepContext context = {.module = module_read(input, error), .output = output};
+    if (!context.module)
+        return false;
+    bool done = run_steps(&context, arguments, error);
+    buffer_release(&context.listing);
+    module_free(context.module);
+    return done;
 }
 
 static bool prove(ProbedProgram program, const char *table, Error *error) {
     Buffer probes = {0};
-    bool done =
-        file_read(table, SIZE_MAX, &probes, error) &&
-        effects_prove(program, (Probe *)probes.data, (int)(probes.size / sizeof(Probe)), error) &&
-        file_write(table, probes.data, probes.size, error);
+    bool done = file_read(table, SIZE_MAX, &probes, error);
+    if (done)
+        done =
+            effects_prove(program, (Probe *)probes.data, (int)(probes.size / sizeof(Probe)), error);
+    if (done)
+        done = file_write(table, probes.data, probes.size, error);
     buffer_release(&probes);
     return done;
 }
 
-// Without a table, it lists the deeds.
+// Answers the probes in `table`, or lists the effects if `table` is NULL.
 static bool analyse(const char *table, bool open, char *const *paths, int count) {
     Module **modules = (Module **)memory_new((size_t)count, sizeof(Module *));
-    ProbedProgram program = {modules, count, open};
+    ProbedProgram program = {.modules = modules, .count = count, .open = open};
     Buffer listing = {0};
     Error error;
     bool done = true;
-    for (int i = 0; done && i < count; i++)
-        done = (modules[i] = module_read_named(paths[i], &error)) != NULL;
+    for (int i = 0; done && i < count; i++) {
+        modules[i] = module_read_named(paths[i], &error);
+        done = modules[i] != NULL;
+    }
     if (done)
         done = table ? prove(program, table, &error) : effects_list(program, &listing, &error);
-    fputs(done ? buffer_text(&listing) : error.message, done ? stdout : stderr);
+    if (done)
+        fputs(buffer_text(&listing), stdout);
+    else
+        fputs(error.message, stderr);
     for (int i = 0; i < count; i++)
         module_free(modules[i]);
     free((void *)modules);
@@ -183,17 +285,8 @@ int main(int argc, char **argv) {
         return 2;
     }
     Error error;
-    Buffer listing = {0};
-    Module *module = module_read(argv[1], &error);
-    bool done = module != NULL;
-    for (int i = 3; done && i < argc; i++)
-        done = take_step(module, argv[i], argv[2], &listing, &error);
-    done = done && module_write(module, argv[2], &error);
-    if (done && (fputs(buffer_text(&listing), stdout) < 0 || fflush(stdout) != 0))
-        done = error_system(&error, "cannot print the sites");
+    bool done = transform(argv[1], argv[2], argv + 3, &error);
     if (!done)
         fprintf(stderr, "honecc-passes: %s\n", error.message);
-    buffer_release(&listing);
-    module_free(module);
     return !done;
 }

@@ -1,5 +1,5 @@
-// Preloaded into every process of a build. In a build tool it hands the process over to the
-// launcher before the tool's main() runs; in any other it does nothing.
+// This library is preloaded into every process of a build. In a build tool, it hands the process
+// over to the launcher before the tool's main() runs; in any other process, it does nothing.
 //
 // Stand-ins on PATH would miss a CMake tree that is already configured, and would stay behind in
 // one that is configured under them.
@@ -26,7 +26,7 @@ __attribute__((constructor)) static void hand_over(int argc, char **argv) {
     char *launcher = getenv(LAUNCHER_VARIABLE);
     if (!launcher || getenv(LAUNCHED_VARIABLE) || argc < 2 || !is_wanted())
         return;
-    // The path that was run, not the file that it led to: clang++ is a link to clang.
+    // The launcher needs the path that was run, not the resolved one: clang++ is a link to clang.
     const char *path = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
     char **forward = (char **)calloc((size_t)argc + 2, sizeof *forward);
     if (path && forward && asprintf(&forward[1], "%s%s", strchr(path, '/') ? "" : "./", path) > 0) {

@@ -13,8 +13,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// A write to a closed connection then fails. Unlike ignoring the signal, a handler is not passed
-// on.
+// With SIGPIPE caught, a write to a closed connection fails. Children would inherit an ignored
+// signal, but do not inherit a handler.
 static void on_broken_pipe(int number) {
     (void)number;
 }
@@ -23,7 +23,8 @@ static bool run(int argc, char **argv, int *status, Error *error) {
     if (argc == 2 && text_equal(argv[1], "check"))
         return tunnel_isolate(error);
     bool serves = argc > 4 && text_equal(argv[1], "serve");
-    if (!serves && (argc <= 5 || !text_equal(argv[1], "connect")))
+    bool connects = argc > 5 && text_equal(argv[1], "connect");
+    if (!serves && !connects)
         return error_set(error, ERROR_USAGE,
                          "this is a part of `honecc worker` and of --cluster wq");
     if (!channel_set_password(argv[2], error))
@@ -33,7 +34,6 @@ static bool run(int argc, char **argv, int *status, Error *error) {
                   : tunnel_connect(argv[4], port, argv + 5, status, error);
 }
 
-// OpenSSL's exit handlers would free what the threads still use.
 int main(int argc, char **argv) {
     signal(SIGPIPE, on_broken_pipe);
     int status = 0;
@@ -42,5 +42,6 @@ int main(int argc, char **argv) {
         fprintf(stderr, "%s\n", error.message);
         status = 1;
     }
+    // OpenSSL's exit handlers would free what the threads still use.
     _exit(status);
 }

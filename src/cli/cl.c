@@ -19,25 +19,32 @@
 static bool list_devices(Invocation *invocation, Error *error) {
     Devices devices;
     bool found = devices_find(&devices, error);
-    if (found)
-        (settings_is_on(&invocation->settings, "json") ? report_devices_json : report_devices)(
-            &devices, &invocation->output);
+    if (found && settings_is_on(&invocation->settings, "json"))
+        report_devices_json(&devices, &invocation->output);
+    else if (found)
+        report_devices(&devices, &invocation->output);
     devices_release(&devices);
     return found;
 }
 
-// NULL if the user has switched it off.
+// Returns the recipe's folder, or NULL if the user has switched the recipe off.
 static char *find_recipe(const Settings *settings) {
-    const char *named = settings_get(settings, "recipe"), *variable = getenv(RECIPE_VARIABLE);
-    named = named ? named : variable && *variable ? variable : NULL;
-    char *here = path_current(), *folder = named ? NULL : recipe_search_for(here, KERNELS_FILE);
-    if (!folder && !text_equal(named, "off"))
-        folder = path_resolve(here, named ? named : RECIPE_FOLDER);
+    const char *named = settings_get(settings, "recipe");
+    const char *variable = getenv(RECIPE_VARIABLE);
+    if (!named && variable && *variable)
+        named = variable;
+    if (text_equal(named, "off"))
+        return NULL;
+    char *here = path_current();
+    char *folder = named ? path_resolve(here, named) : recipe_search_for(here, KERNELS_FILE);
+    if (!folder)
+        folder = path_resolve(here, RECIPE_FOLDER);
     free(here);
     return folder;
 }
 
-// The layer says so if it cannot use the recipe, and the application runs all the same.
+// Returns only on failure. If the layer cannot use the recipe, it warns and lets the application
+// run.
 static bool run_application(Invocation *invocation, Error *error) {
     char *const *command = invocation->passed.items;
     char *folder = find_recipe(&invocation->settings);
@@ -58,41 +65,55 @@ static bool run_application(Invocation *invocation, Error *error) {
     return false;
 }
 
+// `problem` is a T1 file, or NULL to tune the application in `options`.
+static bool tune_in_project(Invocation *invocation, const Project *project, ClOptions *options,
+                            const char *problem, Error *error) {
+    const char *named = settings_get(&invocation->settings, "recipe");
+    char *recipe = path_resolve(project->root, named ? named : RECIPE_FOLDER);
+    options->recipe = recipe;
+    options->root = project->root;
+    options->scratch = project->scratch;
+    options->search.store = project->store;
+    progress_start(invocation->started + options->budget);
+    ClResult result = {0};
+    bool done = problem ? t1_tune(options, problem, &result, error)
+                        : application_tune(options, &result, error);
+    if (done) {
+        const char *about = problem ? problem : options->workloads.commands.items[0];
+        results_deliver(invocation, KIND_CL_TUNE, about, report_cl_result_json(&result),
+                        problem ? NULL : recipe);
+        if (!settings_is_on(&invocation->settings, "json"))
+            report_cl_result(options, &result, &invocation->output);
+    }
+    cl_result_release(&result);
+    free(recipe);
+    return done;
+}
+
 static bool tune(Invocation *invocation, const char *problem, Error *error) {
     const Settings *settings = &invocation->settings;
-    const char *named = settings_get(settings, "recipe");
-    ClOptions cl_options = {.device = settings_get(settings, "device"),
-                            .results = settings_get(settings, "out"),
-                            .started = invocation->started};
-    Project project = {0};
-    ClResult result = {0};
+    ClOptions options = {.device = settings_get(settings, "device"),
+                         .results = settings_get(settings, "out"),
+                         .started = invocation->started};
     Buffer command = {0};
     for (int i = 0; i < invocation->passed.count; i++)
         buffer_add_word(&command, invocation->passed.items[i]);
-    strings_adopt(&cl_options.workloads.commands, buffer_take(&command));
+    strings_adopt(&options.workloads.commands, buffer_take(&command));
     cancel_catch_signals();
-    bool done = requests_cl_options(settings, &cl_options, error) && project_open(&project, error);
-    char *recipe = done ? path_resolve(project.root, named ? named : RECIPE_FOLDER) : NULL;
-    if (done) {
-        cl_options.recipe = recipe;
-        cl_options.root = project.root;
-        cl_options.scratch = project.scratch;
-        cl_options.search.store = project.store;
-        progress_start(invocation->started + cl_options.budget);
-        done = problem ? t1_tune(&cl_options, problem, &result, error)
-                       : application_tune(&cl_options, &result, error);
-    }
+    Project project = {0};
+    bool done = requests_cl_options(settings, &options, error);
     if (done)
-        results_deliver(invocation, KIND_CL_TUNE,
-                        problem ? problem : cl_options.workloads.commands.items[0],
-                        report_cl_result_json(&result), problem ? NULL : recipe);
-    if (done && !settings_is_on(settings, "json"))
-        report_cl_result(&cl_options, &result, &invocation->output);
-    cl_result_release(&result);
+        done = project_open(&project, error);
+    if (done)
+        done = tune_in_project(invocation, &project, &options, problem, error);
     project_close(&project);
-    workloads_release(&cl_options.workloads);
-    free(recipe);
+    workloads_release(&options.workloads);
     return done;
+}
+
+// An executable is more likely an application whose -- was forgotten.
+static bool may_be_problem_file(const char *path) {
+    return access(path, X_OK) != 0 || strcasestr(path, ".json");
 }
 
 static bool run(Invocation *invocation, Error *error) {
@@ -106,7 +127,7 @@ static bool run(Invocation *invocation, Error *error) {
     if (text_equal(action, "tune") && has_command)
         return tune(invocation, NULL, error);
     if (text_equal(action, "tune") && words->count == 2 && !invocation->passed.count &&
-        (access(words->items[1], X_OK) != 0 || strcasestr(words->items[1], ".json")))
+        may_be_problem_file(words->items[1]))
         return tune(invocation, words->items[1], error);
     error_set(error, ERROR_USAGE,
               "cl takes `tune -- APP ARGS`, `run -- APP ARGS`, `tune SPEC.json` or `devices`");

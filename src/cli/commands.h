@@ -1,4 +1,5 @@
-// The subcommands. Each lives in a file of its own: read the arguments, call, print.
+// Declares the subcommands. Each has a file of its own, which reads the arguments, calls the
+// library and formats the result.
 #pragma once
 
 #include "cli/options.h"
@@ -16,10 +17,11 @@
 
 enum { EXIT_UNUSABLE = 1, EXIT_USAGE = 2, EXIT_MACHINE = 3, EXIT_INTERRUPTED = 130 };
 
+// One run of a subcommand: its arguments, and what it produces.
 typedef struct {
     Settings settings;
-    Strings words;  // arguments that are no options
-    Strings passed; // those after --
+    Strings words;  // the arguments that are not options
+    Strings passed; // the arguments after --
     double started;
 
     Buffer output; // printed when the command is done

@@ -15,40 +15,58 @@ enum { DEFAULT_BUDGET = 20 };
 // Equal commands are measured until a difference would have to be smaller than this.
 static const double precision = 0.005;
 
-static bool measure(Runner *runner, const Invocation *invocation, double deadline,
-                    Comparison *verdict, Error *error) {
-    const Executable a = {.command = invocation->words.items[SIDE_A]},
-                     b = {.command = invocation->words.items[SIDE_B]};
-    progress_start(deadline);
+static bool calibrate(Runner *runner, const Executable *a, const Executable *b, double deadline,
+                      Error *error) {
     progress_phase("studying the commands");
     cancel_at(deadline);
-    bool studied = runner_calibrate(runner, &a, &b, error);
+    bool calibrated = runner_calibrate(runner, a, b, error);
     cancel_at(INFINITY);
-    double least =
-        clock_now() - invocation->started + 2 * LEAST_CLAIM_ROUNDS * runner_seconds(runner);
-    if (!studied && error->kind == ERROR_DEADLINE) {
+    if (!calibrated && error->kind == ERROR_DEADLINE) {
         error_set(error, ERROR_PROJECT, "the first runs of the commands have used up the budget");
         return error_note(
             error, "See that they end by themselves, and give a --budget of 20 times their time.");
     }
-    if (!studied)
+    return calibrated;
+}
+
+static bool measure(Runner *runner, const Invocation *invocation, double deadline,
+                    Comparison *comparison, Error *error) {
+    const Executable a = {.command = invocation->words.items[SIDE_A]};
+    const Executable b = {.command = invocation->words.items[SIDE_B]};
+    progress_start(deadline);
+    if (!calibrate(runner, &a, &b, deadline, error))
         return false;
+    double least_seconds =
+        clock_now() - invocation->started + 2 * LEAST_CLAIM_ROUNDS * runner_seconds(runner);
     runner_announce(runner);
-    if (invocation->started + least > deadline)
+    if (invocation->started + least_seconds > deadline)
         progress_warn("this will take about %.0f s, over the budget: an interval needs %d pairs",
-                      least, LEAST_CLAIM_ROUNDS);
+                      least_seconds, LEAST_CLAIM_ROUNDS);
+
     progress_phase("measuring");
+    bool has_metric = runner->workloads->metric.text != NULL;
+    MeasureMode mode = {.method = runner->method,
+                        .cost_source = has_metric ? COST_SOURCE_METRIC : COST_SOURCE_CLOCK};
     StopRule stop_rule = {
         .seconds = deadline - clock_now(), .precision = precision, .when_clear = true};
-    if (!runner_measure(runner, &a, &b,
-                        (MeasureMode){runner->method, runner->workloads->metric.text
-                                                          ? COST_SOURCE_METRIC
-                                                          : COST_SOURCE_CLOCK},
-                        stop_rule, verdict, NULL, error))
+    if (!runner_measure(runner, &a, &b, mode, stop_rule, comparison, NULL, error))
         return false;
-    return !verdict->fault.rejection ||
-           error_set(error, ERROR_PROJECT, "`%s` varies from one run to the next: %s",
-                     invocation->words.items[verdict->faulty], verdict->fault.detail);
+    if (comparison->fault.rejection)
+        return error_set(error, ERROR_PROJECT, "`%s` varies from one run to the next: %s",
+                         invocation->words.items[comparison->faulty], comparison->fault.detail);
+    return true;
+}
+
+static void report(Invocation *invocation, Runner *runner, const Comparison *comparison) {
+    const Metric *metric = &runner->workloads->metric;
+    Compared compared = {0};
+    runner_compared(runner, &compared);
+    if (settings_is_on(&invocation->settings, "json"))
+        report_comparison_json(comparison, &compared, runner->method, metric, &invocation->output);
+    else
+        report_comparison(invocation->words.items, comparison, &compared, runner->method, metric,
+                          &invocation->output);
+    compared_release(&compared);
 }
 
 static bool compare(Invocation *invocation, const Workloads *workloads, double budget,
@@ -59,19 +77,11 @@ static bool compare(Invocation *invocation, const Workloads *workloads, double b
         return false;
     char *root = path_current();
     Runner runner;
-    Comparison verdict;
+    Comparison comparison;
     runner_init(&runner, workloads, root, scratch, 1, false);
-    bool done = measure(&runner, invocation, invocation->started + budget, &verdict, error);
-    Compared compared = {0};
+    bool done = measure(&runner, invocation, invocation->started + budget, &comparison, error);
     if (done)
-        runner_compared(&runner, &compared);
-    if (done && settings_is_on(&invocation->settings, "json"))
-        report_comparison_json(&verdict, &compared, runner.method, &workloads->metric,
-                               &invocation->output);
-    else if (done)
-        report_comparison(invocation->words.items, &verdict, &compared, runner.method,
-                          &workloads->metric, &invocation->output);
-    compared_release(&compared);
+        report(invocation, &runner, &comparison);
     runner_release(&runner);
     file_remove(scratch);
     free(scratch);
@@ -89,9 +99,11 @@ static bool run(Invocation *invocation, Error *error) {
     Workloads workloads = {0};
     strings_add(&workloads.commands, invocation->words.items[SIDE_A]);
     double budget = DEFAULT_BUDGET;
-    bool done = requests_workloads(&invocation->settings, &workloads, error) &&
-                requests_budget(&invocation->settings, &budget, error) &&
-                compare(invocation, &workloads, budget, error);
+    bool done = requests_workloads(&invocation->settings, &workloads, error);
+    if (done)
+        done = requests_budget(&invocation->settings, &budget, error);
+    if (done)
+        done = compare(invocation, &workloads, budget, error);
     workloads_release(&workloads);
     return done;
 }

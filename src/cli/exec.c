@@ -8,11 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
-// The build may change folders, so a recipe that is named must be named from the top.
-static void name_recipe(const Settings *settings) {
+// The build may change folders, so the launcher gets the recipe's absolute path.
+static void export_recipe(const Settings *settings) {
     char *here = path_current();
     const char *named = settings_get(settings, "recipe");
-    named = named ? named : getenv(RECIPE_VARIABLE);
+    if (!named)
+        named = getenv(RECIPE_VARIABLE);
     if (named && *named) {
         char *folder = text_equal(named, "off") ? text_copy(named) : path_resolve(here, named);
         setenv(RECIPE_VARIABLE, folder, true);
@@ -28,7 +29,7 @@ static bool run(Invocation *invocation, Error *error) {
         error_set(error, ERROR_USAGE, "exec needs a build to run");
         return error_note(error, "As in: honecc exec -- make");
     }
-    name_recipe(&invocation->settings);
+    export_recipe(&invocation->settings);
     if (!intercept_here(error))
         return false;
     execvp(build[0], build);

@@ -3,21 +3,24 @@
 #include "experience/database.h"
 #include "report/format.h"
 
+static bool export_to(const char *path, int *count, Error *error) {
+    if (!output_check_path(path, error))
+        return false;
+    return experience_export(path, count, error);
+}
+
 static bool run(Invocation *invocation, Error *error) {
     enum { EXPORT, IMPORT };
     const Strings *words = &invocation->words;
-    int action = words->count == 2
-                     ? text_index(words->items[0], (const char *const[]){"export", "import", NULL})
-                     : -1;
+    int action = words->count == 2 ? text_index(words->items[0], LIST("export", "import")) : -1;
     if (action < 0) {
         error_set(error, ERROR_USAGE, "experience takes `export` or `import`, and one file");
         return error_note(error, "As in: honecc experience export team.json");
     }
     const char *path = words->items[1];
     int count;
-    bool done = action == EXPORT
-                    ? output_check_path(path, error) && experience_export(path, &count, error)
-                    : experience_import(path, &count, error);
+    bool done =
+        action == EXPORT ? export_to(path, &count, error) : experience_import(path, &count, error);
     if (!done)
         return false;
     if (settings_is_on(&invocation->settings, "json"))

@@ -12,34 +12,37 @@ typedef struct {
     Settings *settings;
     Error *error;
     bool refused;
-} Reading;
+} IniReader;
 
-// It looks like a space, and comes with text that is copied from a web page.
+// A no-break space looks like a space, and comes with text that is copied from a web page.
 #define NO_BREAK_SPACE "\xC2\xA0"
 
-static int take_entry(void *context, const char *section, const char *key, const char *value) {
-    Reading *reading = context;
-    section += strspn(section, " \t");
-    if (strstr(key, NO_BREAK_SPACE) || text_starts(value, NO_BREAK_SPACE) ||
-        text_ends(value, NO_BREAK_SPACE)) {
-        reading->refused = true;
-        error_set(reading->error, ERROR_USAGE, "it has a no-break space; type its spaces anew");
-    } else if (strncasecmp(section, "tune", 4) == 0 && !section[4 + strspn(section + 4, " \t")]) {
-        reading->refused = !settings_take_key(reading->settings, key, value, reading->error);
-    } else {
-        reading->refused = true;
-        error_set(reading->error, ERROR_USAGE, "%.100s stands %s%.50s%s", key,
-                  *section ? "under [" : "before any section", section, *section ? "]" : "");
-        error_note(reading->error, "Put it under a line that says [tune].");
-    }
-    return !reading->refused;
+static bool is_tune_section(const char *section) {
+    return strncasecmp(section, "tune", 4) == 0 && !section[4 + strspn(section + 4, " \t")];
 }
 
-static bool check_text(const Buffer *text, Error *error) {
-    if (strlen(buffer_text(text)) != text->size) {
-        error_set(error, ERROR_USAGE, "it is not plain text, perhaps UTF-16");
-        return error_note(error, "Save it as UTF-8.");
-    }
+static bool take_entry(Settings *settings, const char *section, const char *key, const char *value,
+                       Error *error) {
+    if (strstr(key, NO_BREAK_SPACE) || text_starts(value, NO_BREAK_SPACE) ||
+        text_ends(value, NO_BREAK_SPACE))
+        return error_set(error, ERROR_USAGE, "it has a no-break space; type its spaces anew");
+    section += strspn(section, " \t");
+    if (is_tune_section(section))
+        return settings_take_key(settings, key, value, error);
+    if (*section)
+        error_set(error, ERROR_USAGE, "%.100s stands under [%.50s]", key, section);
+    else
+        error_set(error, ERROR_USAGE, "%.100s stands before any section", key);
+    return error_note(error, "Put it under a line that says [tune].");
+}
+
+static int on_entry(void *context, const char *section, const char *key, const char *value) {
+    IniReader *reader = context;
+    reader->refused = !take_entry(reader->settings, section, key, value, reader->error);
+    return !reader->refused;
+}
+
+static bool check_line_lengths(const Buffer *text, Error *error) {
     for (const char *line = buffer_text(text); *line; line += strspn(line, "\n")) {
         size_t length = strcspn(line, "\n");
         if (length > LINE_LIMIT)
@@ -52,20 +55,27 @@ static bool check_text(const Buffer *text, Error *error) {
 }
 
 static bool parse(const char *path, Buffer *text, Settings *settings, Error *error) {
+    if (!check_line_lengths(text, error))
+        return error_context(error, "%s", path);
     for (size_t i = 0; i < text->size; i++)
         if (text->data[i] == '\r' && text->data[i + 1] != '\n')
             text->data[i] = '\n';
     // Commands hold semicolons and may be long, and an indented key is still a key.
-    ini_allow_inline_comments = ini_allow_multiline = ini_use_stack = false;
+    ini_allow_inline_comments = false;
+    ini_allow_multiline = false;
+    ini_use_stack = false;
     ini_stop_on_first_error = true;
-    ini_max_line = ini_initial_alloc = LINE_LIMIT + 8;
-    Reading reading = {settings, error, false};
-    int line = ini_parse_string(buffer_text(text), take_entry, &reading);
-    if (line && !reading.refused) {
+    ini_initial_alloc = LINE_LIMIT + 8;
+    ini_max_line = LINE_LIMIT + 8;
+    IniReader reader = {.settings = settings, .error = error};
+    int bad_line = ini_parse_string(buffer_text(text), on_entry, &reader);
+    if (!bad_line)
+        return true;
+    if (!reader.refused) {
         error_set(error, ERROR_USAGE, "this is neither `key = value` nor `[tune]`");
         error_note(error, "A value stays on one line, and a comment starts with # or ;.");
     }
-    return !line || error_context(error, "%s, line %d", path, line);
+    return error_context(error, "%s, line %d", path, bad_line);
 }
 
 // Where the folder has no honecc.ini, Honecc.INI will do.
@@ -86,9 +96,9 @@ bool ini_merge_defaults(Settings *settings, Error *error) {
         return true;
     Buffer text = {0};
     Settings written = {0};
-    bool read = file_read(path, FILE_LIMIT, &text, error) &&
-                (check_text(&text, error) || error_context(error, "%s", path)) &&
-                parse(path, &text, &written, error);
+    bool read = file_read_text(path, FILE_LIMIT, &text, error);
+    if (read)
+        read = parse(path, &text, &written, error);
     if (read)
         settings_merge_defaults(settings, &written);
     else

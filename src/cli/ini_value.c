@@ -13,21 +13,25 @@ static bool is_blank(char letter) {
     return letter == ' ' || letter == '\t';
 }
 
-// People quote a whole value as they would on the command line. Gives its length with the quotes,
-// or 0 if more than a comment follows them.
-static size_t quoted_length(const char *value, const char *marks) {
-    const char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+// People quote a whole value as they would on the command line. Returns the length of such a value
+// with its quotes, or 0 if it is not quoted or more than a comment follows.
+static size_t quoted_length(const char *value, const char *comment_signs) {
+    if (*value != '"' && *value != '\'')
+        return 0;
+    const char *closing = strchr(value + 1, *value);
     if (!closing)
         return 0;
     const char *rest = closing + 1 + strspn(closing + 1, BLANKS);
-    return !*rest || strchr(marks, *rest) ? (size_t)(closing + 1 - value) : 0;
+    if (*rest && !strchr(comment_signs, *rest))
+        return 0;
+    return (size_t)(closing + 1 - value);
 }
 
-// As for a shell, a comment starts with a word, outside quotes.
-static size_t shell_length(const char *value, const char *marks) {
+// Returns the length before the comment, which, as in a shell, starts a word outside quotes.
+static size_t shell_length(const char *value, const char *comment_signs) {
     const char *at = value;
     for (char quote = 0; *at; at++) {
-        if (!quote && strchr(marks, *at) && (at == value || is_blank(at[-1])))
+        if (!quote && strchr(comment_signs, *at) && (at == value || is_blank(at[-1])))
             break;
         if (*at == '\\' && quote != '\'' && at[1])
             at++;
@@ -39,8 +43,9 @@ static size_t shell_length(const char *value, const char *marks) {
     return (size_t)(at - value);
 }
 
-// In "take #2.txt" the mark clings to a word, and patterns such as "total # of" are common. A mark
-// that is set off by two blanks or a tab is neither.
+// Finds the length of a path or pattern without its comment. A # or ; after one space is ambiguous
+// in a path such as "take #2.txt", and in a pattern such as "total # of". After two blanks or a
+// tab, it starts a comment.
 static bool measure_text(const char *value, bool is_pattern, size_t *length, Error *error) {
     const char *at = value;
     while (*at && !(strchr("#;", *at) && at > value && is_blank(at[-1])))
@@ -62,23 +67,30 @@ static char *trimmed(const char *value, size_t length) {
     return text_slice(value, length);
 }
 
+// A shell needs the quotes around the name of a file. In a command, ; is no comment sign, so the
+// quotes of `"word" ; more` belong to the command too.
+static bool keeps_quotes(const char *value, const char *inner, ValueKind kind) {
+    if (kind >= VALUE_WORDS && file_exists(inner))
+        return true;
+    return kind == VALUE_SHELL && !strchr(inner, ' ') && !quoted_length(value, "#");
+}
+
 static char *read_text(const char *value, ValueKind kind, bool is_pattern, Error *error) {
-    const char *marks = kind == VALUE_SHELL ? "#" : "#;";
     size_t length = quoted_length(value, "#;");
     if (length) {
         char *inner = text_slice(value + 1, length - 2);
-        // For a shell, quotes around the name of a file are meant for it, and ; ends a command.
-        bool for_shell = kind >= VALUE_WORDS && file_exists(inner);
-        if (!for_shell &&
-            (kind != VALUE_SHELL || strchr(inner, ' ') || quoted_length(value, marks)))
+        if (!keeps_quotes(value, inner, kind))
             return inner;
         free(inner);
     }
+    const char *comment_signs = kind == VALUE_SHELL ? "#" : "#;";
     if (kind >= VALUE_WORDS)
-        return trimmed(value, shell_length(value, marks));
+        return trimmed(value, shell_length(value, comment_signs));
     if (kind != VALUE_TEXT)
-        return trimmed(value, strcspn(value, marks));
-    return measure_text(value, is_pattern, &length, error) ? trimmed(value, length) : NULL;
+        return trimmed(value, strcspn(value, comment_signs));
+    if (!measure_text(value, is_pattern, &length, error))
+        return NULL;
+    return trimmed(value, length);
 }
 
 char *ini_value_read(const char *value, ValueKind kind, bool is_pattern, Error *error) {

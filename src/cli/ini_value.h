@@ -1,4 +1,4 @@
-// The value of a key in honecc.ini, without the quotes around it and the comment after it.
+// Reads the value of a key in honecc.ini, dropping the quotes around it and the comment after it.
 #pragma once
 
 #include "util/error.h"
@@ -11,5 +11,6 @@ typedef enum {
     VALUE_SHELL, // a command
 } ValueKind;
 
-// NULL if what follows a # or ; may as well be a part of the value. The caller frees it.
+// Returns the value, which the caller frees. Returns NULL if a # or ; is ambiguous: it may start a
+// comment, or belong to the value.
 char *ini_value_read(const char *value, ValueKind kind, bool is_pattern, Error *error);

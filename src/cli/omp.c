@@ -12,72 +12,103 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static bool check_program(const char *command, Error *error) {
+    char *program = path_find_program(command);
+    if (!program)
+        return error_set(
+            error, ERROR_USAGE,
+            "cannot run %s: there is no such program; one in this folder needs ./ before it",
+            command);
+    free(program);
+    return true;
+}
+
 static bool run_traced(const Invocation *invocation, const char *folder, Outcome *outcome,
                        Error *error) {
+    if (!check_program(invocation->passed.items[0], error))
+        return false;
     Strings environment = {0};
-    char *const *command = invocation->passed.items, *program = path_find_program(command[0]);
-    Job job = {command, .environment = &environment,
+    Job job = {.argv = invocation->passed.items,
+               .environment = &environment,
                .output = settings_is_on(&invocation->settings, "json") ? STDERR_FILENO : 0,
                .attached = true};
-    bool done =
-        (program ||
-         error_set(error, ERROR_USAGE,
-                   "cannot run %s: there is no such program; one in this folder needs ./ before it",
-                   command[0])) &&
-        trace_environment(folder, &environment, error) && process_run(&job, outcome, error);
+    bool done = trace_environment(folder, &environment, error);
+    if (done)
+        done = process_run(&job, outcome, error);
     strings_release(&environment);
-    free(program);
     return done;
 }
 
-static bool trace_program(Invocation *invocation, Error *error) {
+static bool collect_trace(Invocation *invocation, const char *folder, Trace *trace, Error *error) {
     const char *timeline = settings_get(&invocation->settings, "timeline");
-    char *folder = folder_make_temporary(error), *root = path_current();
-    Trace trace = {0};
+    if (!output_check(&invocation->settings, "timeline", error))
+        return false;
     Outcome outcome = {0};
-    bool done = folder && output_check(&invocation->settings, "timeline", error) &&
-                run_traced(invocation, folder, &outcome, error) &&
-                trace_read(folder, timeline, &trace, error);
-    if (done && outcome.status != 0) {
+    if (!run_traced(invocation, folder, &outcome, error))
+        return false;
+    if (!trace_read(folder, timeline, trace, error))
+        return false;
+    if (outcome.status != 0) {
         progress_warn("the program ended with status %d", outcome.status);
         invocation->status = EXIT_UNUSABLE;
     }
-    done = done && trace_check(&trace, invocation->passed.items[0], error) &&
-           lint_trace_sources(&trace, error);
-    if (done && timeline && trace.events > MOST_TIMELINE_EVENTS)
+    if (!trace_check(trace, invocation->passed.items[0], error))
+        return false;
+    if (!lint_trace_sources(trace, error))
+        return false;
+    if (timeline && trace->events > MOST_TIMELINE_EVENTS)
         progress_warn("the timeline has only the first %d events; the sums have all",
                       MOST_TIMELINE_EVENTS);
-    if (done)
+    return true;
+}
+
+static bool trace_program(Invocation *invocation, Error *error) {
+    char *folder = folder_make_temporary(error);
+    if (!folder)
+        return false;
+    char *root = path_current();
+    Trace trace = {0};
+    bool done = collect_trace(invocation, folder, &trace, error);
+    if (done) {
         results_deliver(invocation, KIND_OMP_TRACE, invocation->passed.items[0],
                         report_trace_json(&trace, root), NULL);
-    if (done && !settings_is_on(&invocation->settings, "json"))
-        report_trace(&trace, root, &invocation->output);
-    if (folder)
-        file_remove(folder);
+        if (!settings_is_on(&invocation->settings, "json"))
+            report_trace(&trace, root, &invocation->output);
+    }
+    file_remove(folder);
     trace_release(&trace);
     free(folder);
     free(root);
     return done;
 }
 
+static bool make_patch(Invocation *invocation, Project *project, const Request *request, bool tunes,
+                       Error *error) {
+    PatchOptions options = {.project = project,
+                            .request = request,
+                            .deadline = invocation->started + request->budget,
+                            .applies = settings_is_on(&invocation->settings, "apply")};
+    progress_start(options.deadline);
+    Patch patch = {0};
+    bool done = tunes ? patch_tune(&options, &patch, error) : patch_fix(&options, &patch, error);
+    if (done) {
+        results_deliver(invocation, tunes ? KIND_OMP_TUNE : KIND_OMP_FIX, request->build,
+                        report_patch_json(&patch, tunes, project->root), NULL);
+        if (!settings_is_on(&invocation->settings, "json"))
+            report_patch(&patch, tunes, project->root, &invocation->output);
+    }
+    patch_release(&patch);
+    return done;
+}
+
 static bool patch_project(Invocation *invocation, bool tunes, Error *error) {
-    const Settings *settings = &invocation->settings;
     Request request = {0};
     Project project = {0};
-    Patch patch = {0};
-    bool done = requests_offload(settings, &request, error) && project_open(&project, error);
-    PatchOptions patch_options = {&project, &request, invocation->started + request.budget,
-                                  settings_is_on(settings, "apply")};
-    if (done) {
-        progress_start(patch_options.deadline);
-        done = (tunes ? patch_tune : patch_fix)(&patch_options, &patch, error);
-    }
+    bool done = requests_offload(&invocation->settings, &request, error);
     if (done)
-        results_deliver(invocation, tunes ? KIND_OMP_TUNE : KIND_OMP_FIX, request.build,
-                        report_patch_json(&patch, tunes, project.root), NULL);
-    if (done && !settings_is_on(settings, "json"))
-        report_patch(&patch, tunes, project.root, &invocation->output);
-    patch_release(&patch);
+        done = project_open(&project, error);
+    if (done)
+        done = make_patch(invocation, &project, &request, tunes, error);
     project_close(&project);
     request_release(&request);
     return done;
@@ -92,7 +123,7 @@ static bool run(Invocation *invocation, Error *error) {
     if (text_equal(action, "trace") && invocation->passed.count && !settings_get(settings, "build"))
         return trace_program(invocation, error);
     if (builds && (text_equal(action, "fix") || text_equal(action, "tune")))
-        return patch_project(invocation, *action == 't', error);
+        return patch_project(invocation, text_equal(action, "tune"), error);
     error_set(error, ERROR_USAGE,
               "omp takes `trace -- APP ARGS`, or `fix` or `tune` with --build CMD and --run CMD");
     return error_note(error, "As in: honecc omp fix --build 'make -B' --run './app input'");

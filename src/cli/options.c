@@ -125,17 +125,21 @@ bool settings_is_on(const Settings *settings, const char *name) {
     return text_equal(settings_get(settings, name), "yes");
 }
 
-void settings_merge_defaults(Settings *settings, const Settings *lower) {
-    static const char *const of_command[] = {"build", "clean", "run", NULL};
-    static const char *const of_files[] = {"file", "args", "flags", "program", NULL};
+// Whether a default belongs to the other way of giving a build than the one that `settings` uses.
+static bool is_overridden(const Settings *settings, const Settings *defaults, const char *name) {
+    if (text_among(name, LIST("build", "clean", "run")))
+        return settings_get(settings, "file") && settings_get(defaults, "build");
+    if (text_among(name, LIST("file", "args", "flags", "program")))
+        return settings_get(settings, "build") != NULL;
+    return false;
+}
+
+void settings_merge_defaults(Settings *settings, const Settings *defaults) {
     Settings added = {0};
-    for (int i = 0; i + 1 < lower->pairs.count; i += 2) {
-        const char *name = lower->pairs.items[i];
-        bool displaced = (settings_get(settings, "file") && settings_get(lower, "build") &&
-                          text_among(name, of_command)) ||
-                         (settings_get(settings, "build") && text_among(name, of_files));
-        if (!displaced && !settings_get(settings, name))
-            settings_add(&added, name, lower->pairs.items[i + 1]);
+    for (int i = 0; i + 1 < defaults->pairs.count; i += 2) {
+        const char *name = defaults->pairs.items[i];
+        if (!is_overridden(settings, defaults, name) && !settings_get(settings, name))
+            settings_add(&added, name, defaults->pairs.items[i + 1]);
     }
     strings_add_all(&settings->pairs, &added.pairs);
     settings_release(&added);
@@ -150,7 +154,9 @@ static const Option *find(const char *name, unsigned scopes, const char *dashes,
     const Option *nearest = NULL;
     int least = 3;
     for (const Option *option = options; option < options + COUNT(options); option++) {
-        int distance = option->scopes & scopes ? text_distance(name, option->name) : least;
+        if (!(option->scopes & scopes))
+            continue;
+        int distance = text_distance(name, option->name);
         if (distance == 0)
             return option;
         if (distance < least) {
@@ -174,11 +180,16 @@ static bool take(Settings *settings, const Option *option, const char *text, con
     return true;
 }
 
+static const char *expand_short_option(const char *argument, OptionScope scope) {
+    if (!text_equal(argument, "-o"))
+        return argument;
+    if (scope & (FOR_TRAIN | FOR_CL | FOR_REPORT))
+        return "--out";
+    return scope == FOR_TUNE ? "--program" : argument;
+}
+
 int settings_take_option(Settings *settings, OptionScope scope, char *const *argv, Error *error) {
-    const char *argument = !text_equal(argv[0], "-o")                  ? argv[0]
-                           : scope & (FOR_TRAIN | FOR_CL | FOR_REPORT) ? "--out"
-                           : scope == FOR_TUNE                         ? "--program"
-                                                                       : argv[0];
+    const char *argument = expand_short_option(argv[0], scope);
     if (!text_starts(argument, "--")) {
         error_set(error, ERROR_USAGE, "there is no option %.100s", argument);
         if (scope == FOR_TUNE)
@@ -192,30 +203,40 @@ int settings_take_option(Settings *settings, OptionScope scope, char *const *arg
     free(name);
     if (!option)
         return 0;
-    if (option->kind == VALUE_NONE && equals)
-        return error_set(error, ERROR_USAGE, "--%s takes no value", option->name);
-    bool alone = option->kind == VALUE_NONE || equals;
-    const char *text = equals ? equals + 1 : alone ? "yes" : argv[1];
-    return take(settings, option, text, "--", error) ? 2 - alone : 0;
+    if (option->kind == VALUE_NONE && equals) {
+        error_set(error, ERROR_USAGE, "--%s takes no value", option->name);
+        return 0;
+    }
+    const char *text = "yes";
+    int used = 1;
+    if (equals) {
+        text = equals + 1;
+    } else if (option->kind != VALUE_NONE) {
+        text = argv[1];
+        used = 2;
+    }
+    return take(settings, option, text, "--", error) ? used : 0;
 }
 
-static char *in_lower_case(const char *text, size_t length) {
-    char *lower = text_slice(text, length);
-    for (char *at = lower; *at; at++)
+// A key may be written in any letter case, with leading dashes, and with _ for -.
+static char *option_name_of(const char *key) {
+    char *name = text_copy(key + strspn(key, "-"));
+    for (char *at = name; *at; at++)
         *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
-    return lower;
+    return name;
 }
 
 bool settings_take_key(Settings *settings, const char *key, const char *value, Error *error) {
-    key += strspn(key, "-");
-    char *name = in_lower_case(key, strlen(key));
+    char *name = option_name_of(key);
     const Option *option = find(name, FOR_TUNE | FOR_INI, "", error);
     free(name);
     if (!option)
         return error_note(error, "The keys are the options of `honecc tune --help`.");
     bool is_pattern = text_equal(option->placeholder, "REGEX");
     char *text = ini_value_read(value, option->kind, is_pattern, error);
-    bool taken = text && take(settings, option, text, "", error);
+    if (!text)
+        return false;
+    bool taken = take(settings, option, text, "", error);
     free(text);
     return taken;
 }

@@ -1,12 +1,12 @@
-// Options, as names and texts. The command line, honecc.ini and the last tuning all give these,
-// so one table describes them and one reader turns them into values.
+// Holds options as pairs of a name and a text. They may come from the command line, honecc.ini or
+// the last tuning, so one table describes them and one reader turns them into values.
 #pragma once
 
 #include "util/text.h"
 
 #define INI_FILE "honecc.ini"
 
-// Bits: the subcommands that take an option.
+// Each bit stands for a subcommand that takes an option.
 typedef enum {
     FOR_TUNE = 1 << 0, // and verify and suggest
     FOR_COMPARE = 1 << 1,
@@ -22,7 +22,7 @@ typedef enum {
     FOR_OMP = 1 << 11,
     FOR_WORKER = 1 << 12,
     FOR_REPORT = 1 << 13,
-    FOR_INI = 1 << 14, // only there; on the command line it is an argument
+    FOR_INI = 1 << 14, // only in honecc.ini; on the command line it is a plain argument
 } OptionScope;
 
 typedef struct {
@@ -31,24 +31,24 @@ typedef struct {
 
 void settings_add(Settings *settings, const char *name, const char *text);
 
-// Adds the quick form's source files, and the arguments of their program.
+// Adds the source files of `honecc tune FILE...`, and the arguments of their program.
 void settings_add_files(Settings *settings, const Strings *files, const Strings *arguments);
 
-// The text of an option, or NULL.
+// Returns the text of an option, or NULL.
 const char *settings_get(const Settings *settings, const char *name);
 void settings_get_all(const Settings *settings, const char *name, Strings *texts);
 bool settings_is_on(const Settings *settings, const char *name);
 
-// Adds those options of `lower` that `settings` has no word on. A build given as files stands
-// against one given as a command, and the other way round.
-void settings_merge_defaults(Settings *settings, const Settings *lower);
+// Adds the options of `defaults` that `settings` lacks. A build given as files overrides a default
+// one given as a command, and the other way round.
+void settings_merge_defaults(Settings *settings, const Settings *defaults);
 void settings_release(Settings *settings);
 
-// Takes the option that `argv` starts with. Gives the number of arguments used, 0 on an error.
+// Takes the option that `argv` starts with. Returns the number of arguments used, or 0 on an error.
 int settings_take_option(Settings *settings, OptionScope scope, char *const *argv, Error *error);
 
 // Takes one `key = value` of honecc.ini.
 bool settings_take_key(Settings *settings, const char *key, const char *value, Error *error);
 
-// The lines of --help.
+// Adds a line of --help for each option of the scope.
 void settings_describe(OptionScope scope, Buffer *text);

@@ -16,10 +16,12 @@ static bool is_named_twice(const Settings *settings, const char *name) {
     char *here = path_current(), *path = path_resolve(here, settings_get(settings, name));
     int count = 0;
     for (const char *const *option = options; *option; option++) {
-        char *other = settings_get(settings, *option)
-                          ? path_resolve(here, settings_get(settings, *option))
-                          : NULL;
-        count += text_equal(other, path);
+        const char *text = settings_get(settings, *option);
+        if (!text)
+            continue;
+        char *other = path_resolve(here, text);
+        if (text_equal(other, path))
+            count++;
         free(other);
     }
     free(path);
@@ -27,52 +29,61 @@ static bool is_named_twice(const Settings *settings, const char *name) {
     return count > 1;
 }
 
-static bool refuse(const char *path, const char *obstacle, Error *error) {
-    return error_set(error, ERROR_USAGE, "cannot write %s: %s; name another file", path, obstacle);
+static bool refuse(const char *path, const char *reason, Error *error) {
+    return error_set(error, ERROR_USAGE, "cannot write %s: %s; name another file", path, reason);
 }
 
 bool output_check_path(const char *path, Error *error) {
     if (file_is_stream(path))
         return true;
+    if (folder_exists(path) || text_ends(path, "/"))
+        return refuse(path, "it is a folder", error);
+    if (bitcode_language(path))
+        return refuse(path, "it is named like a source", error);
     char *folder = path_parent(path);
-    const char *obstacle = folder_exists(path) || text_ends(path, "/") ? "it is a folder"
-                           : bitcode_language(path)                    ? "it is named like a source"
-                           : !folder_exists(folder)                    ? "its folder does not exist"
-                           : access(folder, W_OK) != 0                 ? "its folder is read-only"
-                                                                       : NULL;
+    bool exists = folder_exists(folder);
+    bool writable = access(folder, W_OK) == 0;
     free(folder);
-    return !obstacle || refuse(path, obstacle, error);
+    if (!exists)
+        return refuse(path, "its folder does not exist", error);
+    if (!writable)
+        return refuse(path, "its folder is read-only", error);
+    return true;
 }
 
 bool output_check_alone(const Settings *settings, const char *name, Error *error) {
     const char *path = settings_get(settings, name);
-    return !output_is_printed(path) || !settings_is_on(settings, "json") ||
-           error_set(error, ERROR_USAGE, "--json and --%s %s would both print; give --%s a file",
-                     name, path, name);
+    if (output_is_printed(path) && settings_is_on(settings, "json"))
+        return error_set(error, ERROR_USAGE,
+                         "--json and --%s %s would both print; give --%s a file", name, path, name);
+    return true;
 }
 
-// A table may be printed, and it and a timeline may flow into a pipe. A model is read again.
+// A table may be printed, and a table or a timeline may go into a stream. A model must be a regular
+// file, since it is read again.
 bool output_check(const Settings *settings, const char *name, Error *error) {
     const char *path = settings_get(settings, name);
-    bool is_table = text_equal(name, "csv");
     if (!path)
         return true;
     if (!output_check_alone(settings, name, error))
         return false;
-    if (output_is_printed(path) || file_is_stream(path))
-        return is_table || (text_equal(name, "timeline") && file_is_stream(path)) ||
-               refuse(path, "it is no regular file", error);
-    return is_named_twice(settings, name) ? refuse(path, "another option names it too", error)
-                                          : output_check_path(path, error);
+    if (output_is_printed(path) || file_is_stream(path)) {
+        if (text_equal(name, "csv") || (text_equal(name, "timeline") && file_is_stream(path)))
+            return true;
+        return refuse(path, "it is no regular file", error);
+    }
+    if (is_named_twice(settings, name))
+        return refuse(path, "another option names it too", error);
+    return output_check_path(path, error);
 }
 
 bool output_table(Invocation *invocation, const Buffer *table, Error *error) {
     const char *path = settings_get(&invocation->settings, "csv");
-    if (path && !output_is_printed(path))
+    if (!path)
+        return true;
+    if (!output_is_printed(path))
         return file_replace(path, buffer_text(table), table->size, error);
-    if (path) {
-        buffer_release(&invocation->output);
-        buffer_add(&invocation->output, buffer_text(table));
-    }
+    buffer_release(&invocation->output);
+    buffer_add(&invocation->output, buffer_text(table));
     return true;
 }

@@ -1,4 +1,4 @@
-// The files that options such as -o and --csv name.
+// Checks and writes the files that options such as -o and --csv name.
 #pragma once
 
 #include "cli/commands.h"
@@ -12,7 +12,7 @@ bool output_check_alone(const Settings *settings, const char *name, Error *error
 // Finds out before the work whether a file can be written after it.
 bool output_check_path(const char *path, Error *error);
 
-// The same for an option's file, if there is one.
+// Checks the file that option `name` gives, if the option is present.
 bool output_check(const Settings *settings, const char *name, Error *error);
 
 // Writes --csv's file. For `-`, the table takes the place of the invocation's output.

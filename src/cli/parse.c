@@ -39,8 +39,11 @@ static bool refuse_name(const char *name, const char *text, const char *const *n
     while (names[count])
         count++;
     const char *last = several ? " and " : " or ";
-    for (int i = 0; i < count; i++)
-        buffer_format(&wanted, "%s%s", !i ? "" : i + 1 < count ? ", " : last, names[i]);
+    for (int i = 0; i < count; i++) {
+        if (i > 0)
+            buffer_add(&wanted, i + 1 < count ? ", " : last);
+        buffer_add(&wanted, names[i]);
+    }
     parse_refuse(name, text, wanted.data, error);
     buffer_release(&wanted);
     return false;
@@ -49,9 +52,12 @@ static bool refuse_name(const char *name, const char *text, const char *const *n
 bool parse_one(const Settings *settings, const char *name, const char *const *names, int *index,
                Error *error) {
     const char *text = settings_get(settings, name);
-    if (text && text_index(text, names) < 0)
+    if (!text)
+        return true;
+    int found = text_index(text, names);
+    if (found < 0)
         return refuse_name(name, text, names, false, error);
-    *index = text ? text_index(text, names) : *index;
+    *index = found;
     return true;
 }
 
@@ -62,11 +68,14 @@ bool parse_some(const Settings *settings, const char *name, const char *const *n
     for (int i = 0; i < lists.count; i++)
         strings_split(&words, lists.items[i], ", +\t");
     bool read = true;
-    *bits = words.count ? 0 : *bits;
+    if (words.count)
+        *bits = 0;
     for (int i = 0; read && i < words.count; i++) {
         int bit = text_index(words.items[i], names);
-        *bits |= bit < 0 ? 0 : 1U << bit;
-        read = bit >= 0 || refuse_name(name, words.items[i], names, true, error);
+        if (bit >= 0)
+            *bits |= 1U << bit;
+        else
+            read = refuse_name(name, words.items[i], names, true, error);
     }
     strings_release(&words);
     strings_release(&lists);
@@ -75,36 +84,43 @@ bool parse_some(const Settings *settings, const char *name, const char *const *n
 
 bool parse_jobs(const Settings *settings, int *jobs, Error *error) {
     long wanted = MOST_DEFAULT_JOBS;
-    bool read = parse_whole(settings, "jobs", 1, MOST_JOBS, &wanted, error);
+    if (!parse_whole(settings, "jobs", 1, MOST_JOBS, &wanted, error))
+        return false;
     // Two workers on one core would spoil each other's timings.
     *jobs = wanted < workers_available() ? (int)wanted : workers_available();
-    return read;
+    return true;
 }
 
-// A batch system's cores are not this machine's.
 bool parse_cluster(const Settings *settings, bool lenient, ClusterOptions *options, Error *error) {
-    int engine = ENGINE_LOCAL, here = 1;
+    int engine = ENGINE_LOCAL;
     long port = USUAL_PORT, batch = USUAL_BATCH, jobs = MOST_DEFAULT_JOBS;
-    bool read = parse_one(settings, "cluster", engine_names, &engine, error) &&
-                parse_whole(settings, "port", 1, UINT16_MAX, &port, error) &&
-                parse_whole(settings, "batch", 1, MOST_BATCH, &batch, error) &&
-                parse_whole(settings, "jobs", 1, MOST_JOBS, &jobs, error) &&
-                parse_jobs(settings, &here, error);
+    if (!parse_one(settings, "cluster", engine_names, &engine, error))
+        return false;
+    if (!parse_whole(settings, "port", 1, UINT16_MAX, &port, error))
+        return false;
+    if (!parse_whole(settings, "batch", 1, MOST_BATCH, &batch, error))
+        return false;
+    if (!parse_whole(settings, "jobs", 1, MOST_JOBS, &jobs, error))
+        return false;
+    // This machine's cores limit only the local engine.
+    if (engine == ENGINE_LOCAL && jobs > workers_available())
+        jobs = workers_available();
     *options = (ClusterOptions){.wanted = settings_get(settings, "cluster") != NULL,
                                 .engine = (Engine)engine,
                                 .port = (int)port,
                                 .password = settings_get(settings, "password"),
-                                .jobs = engine == ENGINE_LOCAL ? here : (int)jobs,
+                                .jobs = (int)jobs,
                                 .batch = (int)batch,
                                 .lenient = lenient};
     settings_get_all(settings, "send", &options->sent);
     strings_add_all(&options->settings, &settings->pairs);
-    return read;
+    return true;
 }
 
 bool parse_seed(const Settings *settings, uint64_t *seed, Error *error) {
     long number = 1;
-    bool read = parse_whole(settings, "seed", 0, LONG_MAX, &number, error);
+    if (!parse_whole(settings, "seed", 0, LONG_MAX, &number, error))
+        return false;
     *seed = (uint64_t)number;
-    return read;
+    return true;
 }

@@ -1,5 +1,5 @@
-// Reads one option's text as a number or as names. Each leaves its result alone if the option is
-// absent.
+// Reads an option's text as a number or as names. If the option is absent, the result keeps its
+// value; only the last three functions have defaults of their own.
 #pragma once
 
 #include "cli/options.h"
@@ -7,19 +7,20 @@
 
 #include <stdint.h>
 
+// Fails with a message that option `name` is `text`, but must be `wanted`.
 bool parse_refuse(const char *name, const char *text, const char *wanted, Error *error);
 
-// `text` may be NULL.
+// Both read an integer from `least` to `most`. `text` may be NULL.
 bool parse_number(const char *name, const char *text, long least, long most, long *number,
                   Error *error);
 bool parse_whole(const Settings *settings, const char *name, long least, long most, long *number,
                  Error *error);
 
-// The index of one of the NULL-terminated `names`, in any letter case.
+// Finds the option's index among the NULL-terminated `names`, ignoring case.
 bool parse_one(const Settings *settings, const char *name, const char *const *names, int *index,
                Error *error);
 
-// A bit for each that is named, in lists parted by commas, spaces or plus signs.
+// Sets bit i if the option lists `names[i]`. Names are separated by commas, spaces or plus signs.
 bool parse_some(const Settings *settings, const char *name, const char *const *names,
                 unsigned *bits, Error *error);
 

@@ -18,7 +18,7 @@ static const unsigned allow_other_machines = ALLOW_ROUNDING << 1;
 enum { MOST_PATTERNS = 256, LONGEST_PATTERN = 4096 };
 enum { MOST_SIMULATED = 1000000, MOST_SIMULATED_WORKERS = 4096 };
 
-// The first is the default, and those after the first few are only for builds.
+// The first strategy is the default. Those after the first GENERAL_STRATEGIES work only on builds.
 enum { GENERAL_STRATEGIES = 3 };
 static const Strategy strategies[] = {
     {"learning",
@@ -53,7 +53,8 @@ static bool read_statuses(const Settings *settings, Workloads *workloads, Error 
     for (int i = 0; read && i < texts.count; i++) {
         long status = 0;
         read = parse_number("expect-status", texts.items[i], 0, 255, &status, error);
-        workloads->statuses[(unsigned char)status] |= read;
+        if (read)
+            workloads->statuses[(unsigned char)status] = true;
     }
     strings_release(&texts);
     return read;
@@ -64,6 +65,16 @@ static bool add_pattern(OutputMatch *output_match, const char *pattern, Error *e
         return error_set(error, ERROR_USAGE, "it is longer than the limit of %d bytes; shorten it",
                          LONGEST_PATTERN);
     return output_match_ignore(output_match, pattern, error);
+}
+
+static bool add_ignored_patterns(OutputMatch *output_match, const Strings *patterns, Error *error) {
+    if (patterns->count > MOST_PATTERNS)
+        return error_set(error, ERROR_USAGE, "there are more than %d of --ignore; join some with |",
+                         MOST_PATTERNS);
+    for (int i = 0; i < patterns->count; i++)
+        if (!add_pattern(output_match, patterns->items[i], error))
+            return error_context(error, "--ignore");
+    return true;
 }
 
 static bool read_output_match(const Settings *settings, OutputMatch *output_match, Error *error) {
@@ -77,12 +88,7 @@ static bool read_output_match(const Settings *settings, OutputMatch *output_matc
     }
     Strings patterns = {0};
     settings_get_all(settings, "ignore", &patterns);
-    bool read = patterns.count <= MOST_PATTERNS ||
-                error_set(error, ERROR_USAGE,
-                          "there are more than %d of --ignore; join some with |", MOST_PATTERNS);
-    for (int i = 0; read && i < patterns.count; i++)
-        read =
-            add_pattern(output_match, patterns.items[i], error) || error_context(error, "--ignore");
+    bool read = add_ignored_patterns(output_match, &patterns, error);
     strings_release(&patterns);
     return read;
 }
@@ -90,20 +96,34 @@ static bool read_output_match(const Settings *settings, OutputMatch *output_matc
 static bool read_metric(const Settings *settings, Workloads *workloads, Error *error) {
     const char *pattern = settings_get(settings, "metric");
     bool higher = settings_is_on(settings, "higher-is-better");
+    if (!pattern && higher)
+        return error_set(error, ERROR_USAGE, "--higher-is-better needs --metric REGEX");
     if (!pattern)
-        return !higher || error_set(error, ERROR_USAGE, "--higher-is-better needs --metric REGEX");
-    return (add_pattern(&workloads->output_match, pattern, error) &&
-            metric_init(&workloads->metric, pattern, higher, error)) ||
-           error_context(error, "--metric");
+        return true;
+    // The metric's line differs from run to run, so outputs are compared without it.
+    if (!add_pattern(&workloads->output_match, pattern, error))
+        return error_context(error, "--metric");
+    if (!metric_init(&workloads->metric, pattern, higher, error))
+        return error_context(error, "--metric");
+    return true;
+}
+
+static bool read_method(const Settings *settings, Workloads *workloads, Error *error) {
+    const char *method = settings_get(settings, "method");
+    if (!method)
+        return true;
+    for (Method known = METHOD_PAIRED; known <= METHOD_ALTERNATING; known++) {
+        if (strcasecmp(method, method_name(known)) == 0) {
+            workloads->method = known;
+            return true;
+        }
+    }
+    return parse_refuse("method", method, "paired or alternating", error);
 }
 
 bool requests_workloads(const Settings *settings, Workloads *workloads, Error *error) {
-    const char *method = settings_get(settings, "method");
-    for (Method known = METHOD_PAIRED; method && known <= METHOD_ALTERNATING; known++)
-        if (strcasecmp(method, method_name(known)) == 0)
-            workloads->method = known;
-    if (method && !workloads->method)
-        return parse_refuse("method", method, "paired or alternating", error);
+    if (!read_method(settings, workloads, error))
+        return false;
     workloads->prepare = settings_get(settings, "prepare");
     workloads->meter.command = settings_get(settings, "meter");
     settings_get_all(settings, "output", &workloads->outputs);
@@ -112,11 +132,15 @@ bool requests_workloads(const Settings *settings, Workloads *workloads, Error *e
                          "there are more than %d --output files; have the workload print their "
                          "checksums instead",
                          MOST_OUTPUTS);
-    return read_statuses(settings, workloads, error) && read_metric(settings, workloads, error) &&
-           read_output_match(settings, &workloads->output_match, error);
+    if (!read_statuses(settings, workloads, error))
+        return false;
+    if (!read_metric(settings, workloads, error))
+        return false;
+    return read_output_match(settings, &workloads->output_match, error);
 }
 
-// Takes a number and its unit off `*at`, and gives the seconds; 0 if there is none.
+// Advances `*at` past a number and its unit, and returns the seconds, or 0 if they are invalid.
+// Only the last number may lack a unit.
 static double take_duration(const char **at) {
     static const struct {
         const char *name;
@@ -129,17 +153,20 @@ static double take_duration(const char **at) {
     unit += strspn(unit, " ");
     size_t length = strcspn(unit, "0123456789 ");
     *at = unit + length + strspn(unit + length, " ");
+    if (!length && **at)
+        return 0;
     for (int i = 0; i < COUNT(units); i++)
         if (strlen(units[i].name) == length && strncasecmp(unit, units[i].name, length) == 0)
-            return length || !**at ? number * units[i].seconds : 0;
+            return number * units[i].seconds;
     return 0;
 }
 
 bool requests_budget(const Settings *settings, double *seconds, Error *error) {
     const char *text = settings_get(settings, "budget");
-    if (text)
-        *seconds = 0;
-    for (const char *at = text; at && *at;) {
+    if (!text)
+        return true;
+    *seconds = 0;
+    for (const char *at = text; *at;) {
         double part = take_duration(&at);
         if (!(part > 0 && isfinite(part)))
             return parse_refuse("budget", text, "a time such as 90s, 5m or 1h30m", error);
@@ -154,9 +181,10 @@ static bool read_strategy(const Settings *settings, int count, const Strategy **
     for (int i = 0; i < count; i++)
         names[i] = strategies[i].name;
     int index = 0;
-    bool read = parse_one(settings, "strategy", names, &index, error);
+    if (!parse_one(settings, "strategy", names, &index, error))
+        return false;
     *strategy = &strategies[index];
-    return read;
+    return true;
 }
 
 static bool read_search(const Settings *settings, Request *request, Error *error) {
@@ -164,13 +192,19 @@ static bool read_search(const Settings *settings, Request *request, Error *error
                                              "rounding", "other-machines", NULL}; // by their bits
     int goal = GOAL_TIME;
     long evals = 0;
-    bool read = parse_one(settings, "goal", goal_names, &goal, error) &&
-                read_strategy(settings, COUNT(strategies), &request->strategy, error) &&
-                parse_whole(settings, "evals", 1, INT_MAX, &evals, error) &&
-                parse_jobs(settings, &request->jobs, error) &&
-                parse_seed(settings, &request->seed, error) &&
-                parse_some(settings, "allow", allowances, &request->allowed, error);
-    // It says nothing of a build, and so must not tell one tuning from another.
+    if (!parse_one(settings, "goal", goal_names, &goal, error))
+        return false;
+    if (!read_strategy(settings, COUNT(strategies), &request->strategy, error))
+        return false;
+    if (!parse_whole(settings, "evals", 1, INT_MAX, &evals, error))
+        return false;
+    if (!parse_jobs(settings, &request->jobs, error))
+        return false;
+    if (!parse_seed(settings, &request->seed, error))
+        return false;
+    if (!parse_some(settings, "allow", allowances, &request->allowed, error))
+        return false;
+    // other-machines changes no build, so it must not be part of a tuning's identity.
     bool lenient = request->allowed & allow_other_machines;
     request->allowed &= ~allow_other_machines;
     request->goal = (Goal)goal;
@@ -178,11 +212,12 @@ static bool read_search(const Settings *settings, Request *request, Error *error
         settings_is_on(settings, "no-experience") || text_equal(getenv(EXPERIENCE_VARIABLE), "off");
     request->evals = (int)evals;
     request->budget = evals ? INFINITY : default_budget;
-    return read && requests_budget(settings, &request->budget, error) &&
-           parse_cluster(settings, lenient, &request->cluster, error);
+    if (!requests_budget(settings, &request->budget, error))
+        return false;
+    return parse_cluster(settings, lenient, &request->cluster, error);
 }
 
-static bool read_bounds(const Settings *settings, Request *request, Error *error) {
+static bool read_limits(const Settings *settings, Request *request, Error *error) {
     for (int i = 0; i + 1 < settings->pairs.count; i += 2) {
         if (!text_equal(settings->pairs.items[i], "limit"))
             continue;
@@ -198,27 +233,30 @@ static bool read_bounds(const Settings *settings, Request *request, Error *error
 }
 
 static bool read_build(const Settings *settings, Request *request, Error *error) {
-    const char *build = settings_get(settings, "build"), *flags = settings_get(settings, "flags");
-    const char *program = settings_get(settings, "program"),
-               *arguments = settings_get(settings, "args");
-    Strings files = {0};
-    settings_get_all(settings, "file", &files);
-    bool read = true;
-    if (build && (files.count || flags || program || arguments)) {
+    const char *build = settings_get(settings, "build");
+    const char *first_file = settings_get(settings, "file");
+    const char *flags = settings_get(settings, "flags");
+    const char *program = settings_get(settings, "program");
+    const char *arguments = settings_get(settings, "args");
+    if (build && (first_file || flags || program || arguments)) {
         error_set(error, ERROR_USAGE, "--build does not go with %s",
-                  files.count ? files.items[0] : "--flags, -o or arguments after --");
-        read = error_note(
+                  first_file ? first_file : "--flags, -o or arguments after --");
+        return error_note(
             error, "Give either --build and --run, each command in quotes, or source files.");
-    } else if (build) {
+    }
+    if (build) {
         request->build = text_copy(build);
-    } else if (request->workloads.commands.count && (arguments || !program)) {
+        return true;
+    }
+    if (request->workloads.commands.count && (arguments || !program)) {
         error_set(error, ERROR_USAGE,
                   "with source files, --run needs -o PROGRAM to run, and takes the place of "
                   "arguments after --");
-        read = error_note(error, "As in: honecc tune main.c -o app --run './app < input'");
-    } else {
-        read = request_from_files(request, &files, flags, program, arguments, error);
+        return error_note(error, "As in: honecc tune main.c -o app --run './app < input'");
     }
+    Strings files = {0};
+    settings_get_all(settings, "file", &files);
+    bool read = request_from_files(request, &files, flags, program, arguments, error);
     strings_release(&files);
     return read;
 }
@@ -233,8 +271,9 @@ bool requests_request(const Settings *settings, bool runs, Request *request, Err
                          .check = settings_get(settings, "check"),
                          .model = settings_get(settings, "model")};
     const char *goal = settings_get(settings, "goal");
-    runs = runs && !(goal && text_index(goal, goal_names) == GOAL_SIZE);
-    if (!requests_are_complete(settings) && (runs || !settings_get(settings, "build"))) {
+    bool is_for_size = goal && text_index(goal, goal_names) == GOAL_SIZE;
+    bool needs_workload = runs && !is_for_size;
+    if (!requests_are_complete(settings) && (needs_workload || !settings_get(settings, "build"))) {
         error_set(error, ERROR_USAGE, "there is no %s, here or in " INI_FILE,
                   settings_get(settings, "build") ? "--run" : "--build");
         return error_note(error, "As in: --build 'make -B CC=" CLANG "' --run './app input'");
@@ -247,50 +286,74 @@ bool requests_request(const Settings *settings, bool runs, Request *request, Err
         return error_set(error, ERROR_USAGE,
                          "there are more than %d --run commands; join some with &&",
                          MOST_WORKLOADS);
-    return requests_workloads(settings, &request->workloads, error) &&
-           read_search(settings, request, error) && read_bounds(settings, request, error) &&
-           read_build(settings, request, error);
+    if (!requests_workloads(settings, &request->workloads, error))
+        return false;
+    if (!read_search(settings, request, error))
+        return false;
+    if (!read_limits(settings, request, error))
+        return false;
+    return read_build(settings, request, error);
 }
 
 bool requests_offload(const Settings *settings, Request *request, Error *error) {
-    bool read = requests_request(settings, true, request, error) &&
-                read_strategy(settings, GENERAL_STRATEGIES, &request->strategy, error);
+    if (!requests_request(settings, true, request, error))
+        return false;
     request->workloads.method = METHOD_ALTERNATING;
-    return read;
+    return read_strategy(settings, GENERAL_STRATEGIES, &request->strategy, error);
 }
 
 bool requests_cl_options(const Settings *settings, ClOptions *cl_options, Error *error) {
     SearchOptions *search = &cl_options->search;
     long evals = 0;
-    bool read = requests_workloads(settings, &cl_options->workloads, error) &&
-                read_strategy(settings, GENERAL_STRATEGIES, &search->strategy, error) &&
-                parse_whole(settings, "evals", 1, INT_MAX, &evals, error) &&
-                parse_jobs(settings, &search->workers, error) &&
-                parse_seed(settings, &search->seed, error);
+    if (!requests_workloads(settings, &cl_options->workloads, error))
+        return false;
+    if (!read_strategy(settings, GENERAL_STRATEGIES, &search->strategy, error))
+        return false;
+    if (!parse_whole(settings, "evals", 1, INT_MAX, &evals, error))
+        return false;
+    if (!parse_jobs(settings, &search->workers, error))
+        return false;
+    if (!parse_seed(settings, &search->seed, error))
+        return false;
     search->evals = (int)evals;
     cl_options->workloads.method = METHOD_ALTERNATING;
     cl_options->bounded = evals || settings_get(settings, "budget");
     cl_options->budget = evals ? INFINITY : default_budget;
-    return read && requests_budget(settings, &cl_options->budget, error);
+    return requests_budget(settings, &cl_options->budget, error);
+}
+
+static bool read_noise(const Settings *settings, double *noise, Error *error) {
+    const char *text = settings_get(settings, "noise");
+    if (!text)
+        return true;
+    char *end;
+    *noise = strtod(text, &end);
+    if (*end || !(*noise >= 0 && *noise <= 1))
+        return parse_refuse("noise", text, "a share from 0 to 1, such as 0.05", error);
+    return true;
 }
 
 bool requests_simulation(const Settings *settings, Simulation *simulation, Error *error) {
-    bool timed = settings_get(settings, "time");
-    long evals = timed ? MOST_SIMULATED : 100, repeats = 20, workers = timed, time = 0;
-    const char *noise = settings_get(settings, "noise");
-    char *end = "";
-    *simulation = (Simulation){.noise = noise ? strtod(noise, &end) : 0};
-    if (*end || !(simulation->noise >= 0 && simulation->noise <= 1))
-        return parse_refuse("noise", noise, "a share from 0 to 1, such as 0.05", error);
-    bool read = read_strategy(settings, GENERAL_STRATEGIES, &simulation->strategy, error) &&
-                parse_whole(settings, "evals", 1, MOST_SIMULATED, &evals, error) &&
-                parse_whole(settings, "repeats", 1, MOST_SIMULATED, &repeats, error) &&
-                parse_whole(settings, "workers", 1, MOST_SIMULATED_WORKERS, &workers, error) &&
-                parse_whole(settings, "time", 1, MOST_SIMULATED, &time, error) &&
-                parse_seed(settings, &simulation->seed, error);
+    *simulation = (Simulation){0};
+    bool timed = settings_get(settings, "time") != NULL;
+    long evals = timed ? MOST_SIMULATED : 100;
+    long workers = timed ? 1 : 0;
+    long repeats = 20, time = 0;
+    if (!read_noise(settings, &simulation->noise, error))
+        return false;
+    if (!read_strategy(settings, GENERAL_STRATEGIES, &simulation->strategy, error))
+        return false;
+    if (!parse_whole(settings, "evals", 1, MOST_SIMULATED, &evals, error))
+        return false;
+    if (!parse_whole(settings, "repeats", 1, MOST_SIMULATED, &repeats, error))
+        return false;
+    if (!parse_whole(settings, "workers", 1, MOST_SIMULATED_WORKERS, &workers, error))
+        return false;
+    if (!parse_whole(settings, "time", 1, MOST_SIMULATED, &time, error))
+        return false;
     simulation->workers = (int)workers;
     simulation->time = timed ? (double)time : INFINITY;
     simulation->evals = (int)evals;
     simulation->repeats = (int)repeats;
-    return read;
+    return parse_seed(settings, &simulation->seed, error);
 }

@@ -10,11 +10,16 @@
 #include <stdlib.h>
 
 char *results_recipe_folder(const Settings *settings) {
-    const char *named = settings_get(settings, "recipe"), *variable = getenv(RECIPE_VARIABLE);
-    if (named || (variable && *variable && !text_equal(variable, "off")))
-        return text_copy(named ? named : variable);
-    char *here = path_current(), *nearest = recipe_search(here);
-    nearest = nearest ? nearest : recipe_search_for(here, KERNELS_FILE);
+    const char *named = settings_get(settings, "recipe");
+    if (named)
+        return text_copy(named);
+    const char *variable = getenv(RECIPE_VARIABLE);
+    if (variable && *variable && !text_equal(variable, "off"))
+        return text_copy(variable);
+    char *here = path_current();
+    char *nearest = recipe_search(here);
+    if (!nearest)
+        nearest = recipe_search_for(here, KERNELS_FILE);
     free(here);
     return nearest ? nearest : text_copy(RECIPE_FOLDER);
 }
@@ -41,15 +46,15 @@ json_t *results_recipe_json(const char *folder, RecipeState *state, Error *error
     return object;
 }
 
-// The work is done, so a result that cannot be kept is no failure.
+// The work is done, so a result that cannot be saved is no failure.
 void results_deliver(Invocation *invocation, ResultKind kind, const char *about, json_t *result,
                      const char *recipe) {
     Error error;
-    json_t *decided = recipe ? results_recipe_json(recipe, &(RecipeState){0}, &error) : NULL;
-    if (!saved_result_save(kind, about, result, decided, &error))
+    json_t *recipe_json = recipe ? results_recipe_json(recipe, &(RecipeState){0}, &error) : NULL;
+    if (!saved_result_save(kind, about, result, recipe_json, &error))
         progress_warn("`honecc report` will not show this result: %s", error.message);
     if (settings_is_on(&invocation->settings, "json"))
         format_print(json_incref(result), 6, &invocation->output);
-    json_decref(decided);
+    json_decref(recipe_json);
     json_decref(result);
 }

@@ -1,4 +1,4 @@
-// What the subcommands do alike with their results, and with the recipe that goes with them.
+// Saves and prints the subcommands' results, and finds the recipe that goes with them.
 #pragma once
 
 #include "cli/commands.h"
@@ -6,17 +6,20 @@
 #include "recipe/recipe.h"
 #include "report/saved.h"
 
-// Takes the result over and keeps it for `honecc report`; with --json it is the output too. `about`
-// names what was worked on. `recipe` is a folder whose present content belongs to it, or NULL.
+// Takes ownership of `result` and saves it for `honecc report`; with --json it also becomes the
+// output. `about` names what was worked on. `recipe` is a folder whose current recipe is saved with
+// the result, or NULL.
 void results_deliver(Invocation *invocation, ResultKind kind, const char *about, json_t *result,
                      const char *recipe);
 
-// The folder that --recipe or the environment names, else the nearest. The caller frees it.
+// Returns the folder that --recipe or the environment names, or else the nearest recipe's. The
+// caller frees it.
 char *results_recipe_folder(const Settings *settings);
 
-// Loads a folder's recipe for builds and that for kernels. It is absent if both are.
+// Loads a folder's recipes for builds and for kernels. Returns RECIPE_ABSENT only if it has
+// neither.
 RecipeState results_load_recipe(const char *folder, Recipes *recipes, Kernels *kernels,
                                 Error *error);
 
-// The same as `explain --json` prints it; NULL unless it is loaded.
+// Returns a folder's recipes as `explain --json` prints them, or NULL unless they could be loaded.
 json_t *results_recipe_json(const char *folder, RecipeState *state, Error *error);

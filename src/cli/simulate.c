@@ -15,12 +15,15 @@ static bool run(Invocation *invocation, Error *error) {
     Table table = {0};
     Score score;
     cancel_catch_signals();
-    bool done = requests_simulation(&invocation->settings, &simulation, error) &&
-                table_read(invocation->words.items[0], &table, error) &&
-                simulate_search(&table, &simulation, &score, error);
+    if (!requests_simulation(&invocation->settings, &simulation, error))
+        return false;
+    bool done = table_read(invocation->words.items[0], &table, error);
     if (done)
-        (settings_is_on(&invocation->settings, "json") ? report_score_json : report_score)(
-            &table, &simulation, &score, &invocation->output);
+        done = simulate_search(&table, &simulation, &score, error);
+    if (done && settings_is_on(&invocation->settings, "json"))
+        report_score_json(&table, &simulation, &score, &invocation->output);
+    else if (done)
+        report_score(&table, &simulation, &score, &invocation->output);
     table_release(&table);
     return done;
 }

@@ -11,40 +11,51 @@
 
 #include <math.h>
 
-// For a bare `verify`, which may take its workload from the tuning before.
-static bool remember(const Project *project, const Settings *settings, Error *error) {
+// Saves the settings for a `verify` without options. If the last tuning was of the same build, its
+// other options, such as the workload, are kept.
+static bool save_settings(const Project *project, const Settings *settings, Error *error) {
     Settings all = {0}, last = {0};
     strings_add_all(&all.pairs, &settings->pairs);
     bool done = store_get_list(project->store, LAST_TUNING, &last.pairs, error);
     if (!settings_get(&all, "recipe"))
         settings_add(&all, "recipe", RECIPE_FOLDER);
-    if (text_equal(settings_get(&all, "build"), settings_get(&last, "build")) &&
-        settings_get(&all, "build"))
+    const char *build = settings_get(&all, "build");
+    if (build && text_equal(build, settings_get(&last, "build")))
         settings_merge_defaults(&all, &last);
-    done = done && store_put_list(project->store, LAST_TUNING, &all.pairs, error);
+    if (done)
+        done = store_put_list(project->store, LAST_TUNING, &all.pairs, error);
     settings_release(&all);
     settings_release(&last);
     return done;
 }
 
+static bool suggest(Invocation *invocation, Project *project, Request *request, Error *error) {
+    progress_start(INFINITY);
+    Suggestion suggestion = {0};
+    bool done = suggest_build(project, request, &suggestion, error);
+    if (done && suggestion.decisions)
+        done = save_settings(project, &invocation->settings, error);
+    if (done && settings_is_on(&invocation->settings, "json"))
+        report_suggestion_json(request, &suggestion, &invocation->output);
+    else if (done)
+        report_suggestion(request, &suggestion, &invocation->output);
+    exclusions_release(&suggestion.exclusions);
+    return done;
+}
+
 static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
-    Request request = {0};
-    Project project = {0};
-    Suggestion suggestion = {0};
     cancel_catch_signals();
     settings_add_files(settings, &invocation->words, &invocation->passed);
-    bool done = ini_merge_defaults(settings, error) &&
-                requests_request(settings, false, &request, error) && project_open(&project, error);
-    if (done) {
-        progress_start(INFINITY);
-        done = suggest_build(&project, &request, &suggestion, error) &&
-               (!suggestion.decisions || remember(&project, settings, error));
-    }
+    if (!ini_merge_defaults(settings, error))
+        return false;
+    Request request = {0};
+    Project project = {0};
+    bool done = requests_request(settings, false, &request, error);
     if (done)
-        (settings_is_on(settings, "json") ? report_suggestion_json : report_suggestion)(
-            &request, &suggestion, &invocation->output);
-    exclusions_release(&suggestion.exclusions);
+        done = project_open(&project, error);
+    if (done)
+        done = suggest(invocation, &project, &request, error);
     project_close(&project);
     request_release(&request);
     return done;

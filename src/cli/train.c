@@ -14,25 +14,32 @@
 
 #define EXAMPLE "honecc train programs/ -o team.safetensors"
 
+static bool report(Invocation *invocation, const Trained *trained, const TrainLog *log,
+                   Error *error) {
+    results_deliver(invocation, KIND_TRAIN, trained->model, report_training_json(trained), NULL);
+    if (!settings_is_on(&invocation->settings, "json"))
+        report_training(trained, &invocation->output);
+    Buffer table = {0};
+    report_curve_csv(log, &table);
+    bool written = output_table(invocation, &table, error);
+    buffer_release(&table);
+    return written;
+}
+
 static bool train(Invocation *invocation, WorkerPool *pool, Corpus *corpus,
                   const TrainOptions *train_options, const char *model, Error *error) {
+    progress_start(INFINITY);
     char *checkpoint = text_format("%s" CHECKPOINT_EXTENSION, model);
     Policy policy;
-    TrainLog record;
-    Buffer table = {0};
-    bool done =
-        train_policy(pool, corpus, train_options, NULL, checkpoint, &policy, &record, error) &&
-        policy_save(&policy, model, error);
+    TrainLog log;
+    bool done = train_policy(pool, corpus, train_options, NULL, checkpoint, &policy, &log, error);
+    if (done)
+        done = policy_save(&policy, model, error);
     if (done) {
         file_remove(checkpoint);
-        Trained trained = {model, &policy, corpus, &record};
-        results_deliver(invocation, KIND_TRAIN, model, report_training_json(&trained), NULL);
-        if (!settings_is_on(&invocation->settings, "json"))
-            report_training(&trained, &invocation->output);
-        report_curve_csv(&record, &table);
+        Trained trained = {.model = model, .policy = &policy, .corpus = corpus, .record = &log};
+        done = report(invocation, &trained, &log, error);
     }
-    done = done && output_table(invocation, &table, error);
-    buffer_release(&table);
     policy_release(&policy);
     free(checkpoint);
     return done;
@@ -40,12 +47,21 @@ static bool train(Invocation *invocation, WorkerPool *pool, Corpus *corpus,
 
 static bool read_cluster(const Settings *settings, ClusterOptions *cluster,
                          TrainOptions *train_options, Error *error) {
-    static const char *const allowances[] = {"other-machines", NULL};
     unsigned lenient = 0;
-    bool read = parse_some(settings, "allow", allowances, &lenient, error) &&
-                parse_cluster(settings, lenient, cluster, error) && engine_check(cluster, error);
+    if (!parse_some(settings, "allow", LIST("other-machines"), &lenient, error))
+        return false;
+    if (!parse_cluster(settings, lenient, cluster, error))
+        return false;
     train_options->cluster = cluster->wanted ? cluster : NULL;
-    return read;
+    return engine_check(cluster, error);
+}
+
+static bool check_outputs(const Settings *settings, const char *model, Error *error) {
+    if (!output_check(settings, "out", error))
+        return false;
+    if (!output_check(settings, "csv", error))
+        return false;
+    return policy_may_replace(model, error);
 }
 
 static bool run(Invocation *invocation, Error *error) {
@@ -57,21 +73,26 @@ static bool run(Invocation *invocation, Error *error) {
         error_set(error, ERROR_USAGE, "train needs -o, the file that the model goes to");
         return error_note(error, "As in: " EXAMPLE);
     }
-    PoolOptions setup = {COST_INSTRUCTIONS};
+    cancel_catch_signals();
+    PoolOptions pool_options = {.cost = COST_INSTRUCTIONS};
+    if (!train_options_setup(settings, &pool_options, error))
+        return false;
     TrainOptions train_options;
+    if (!train_options_read(settings, &train_options, error))
+        return false;
+
     Corpus corpus = {0};
     WorkerPool pool = {0};
     ClusterOptions cluster = {0};
-    cancel_catch_signals();
-    bool done = train_options_setup(settings, &setup, error) &&
-                train_options_read(settings, &train_options, error) &&
-                read_cluster(settings, &cluster, &train_options, error) &&
-                output_check(settings, "out", error) && output_check(settings, "csv", error) &&
-                policy_may_replace(model, error) && corpus_read(folder, &corpus, error) &&
-                worker_pool_open(&pool, setup, error);
+    bool done = read_cluster(settings, &cluster, &train_options, error);
     if (done)
-        progress_start(INFINITY);
-    done = done && train(invocation, &pool, &corpus, &train_options, model, error);
+        done = check_outputs(settings, model, error);
+    if (done)
+        done = corpus_read(folder, &corpus, error);
+    if (done)
+        done = worker_pool_open(&pool, pool_options, error);
+    if (done)
+        done = train(invocation, &pool, &corpus, &train_options, model, error);
     cluster_options_release(&cluster);
     worker_pool_close(&pool);
     corpus_release(&corpus);

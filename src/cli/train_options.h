@@ -5,10 +5,11 @@
 #include "policy/worker_pool.h"
 #include "train/options.h"
 
-// The only word of the command line. `what` says what it should be, and `example` shows it.
+// Finds the command line's only argument. For the error message, `what` says what the argument
+// should be, and `example` shows a command.
 bool train_options_word(const Invocation *invocation, const char *what, const char *example,
                         const char **word, Error *error);
 
-// The setup points into `settings`. Its cost stays as it is without --cost.
-bool train_options_setup(const Settings *settings, PoolOptions *setup, Error *error);
+// The pool's options point into `settings`. Without --cost, their cost keeps its value.
+bool train_options_setup(const Settings *settings, PoolOptions *pool_options, Error *error);
 bool train_options_read(const Settings *settings, TrainOptions *train_options, Error *error);

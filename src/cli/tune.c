@@ -9,27 +9,38 @@
 #include "util/cancel.h"
 #include "util/progress.h"
 
+static bool tune(Invocation *invocation, Project *project, Request *request, Error *error) {
+    const Settings *settings = &invocation->settings;
+    progress_start(invocation->started + request->budget);
+    Result result = {0};
+    bool done = tune_build(project, request, invocation->started, &result, error);
+    if (done)
+        done = store_put_list(project->store, LAST_TUNING, &settings->pairs, error);
+    if (done) {
+        results_deliver(invocation, KIND_TUNE, request_typed_build(request),
+                        report_tuning_json(request, &result), request->recipe);
+        if (!settings_is_on(settings, "json"))
+            report_tuning(request, &result, &invocation->output);
+    }
+    result_release(&result);
+    return done;
+}
+
 static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
-    Request request = {0};
-    Project project = {0};
-    Result result = {0};
     cancel_catch_signals();
     settings_add_files(settings, &invocation->words, &invocation->passed);
-    bool done = ini_merge_defaults(settings, error) &&
-                requests_request(settings, true, &request, error) &&
-                request_settle(&request, error) && project_open(&project, error);
-    if (done) {
-        progress_start(invocation->started + request.budget);
-        done = tune_build(&project, &request, invocation->started, &result, error) &&
-               store_put_list(project.store, LAST_TUNING, &settings->pairs, error);
-    }
+    if (!ini_merge_defaults(settings, error))
+        return false;
+    Request request = {0};
+    Project project = {0};
+    bool done = requests_request(settings, true, &request, error);
     if (done)
-        results_deliver(invocation, KIND_TUNE, request_typed_build(&request),
-                        report_tuning_json(&request, &result), request.recipe);
-    if (done && !settings_is_on(settings, "json"))
-        report_tuning(&request, &result, &invocation->output);
-    result_release(&result);
+        done = request_settle(&request, error);
+    if (done)
+        done = project_open(&project, error);
+    if (done)
+        done = tune(invocation, &project, &request, error);
     project_close(&project);
     request_release(&request);
     return done;

@@ -11,41 +11,49 @@
 
 #include <math.h>
 
-static bool recall_last_tuning(const Project *project, Settings *settings, Error *error) {
+static bool merge_last_tuning(const Project *project, Settings *settings, Error *error) {
     Settings last = {0};
-    bool recalled = requests_are_complete(settings) ||
-                    store_get_list(project->store, LAST_TUNING, &last.pairs, error);
-    // How the last tuning printed its result is no part of it.
+    bool loaded = true;
+    if (!requests_are_complete(settings))
+        loaded = store_get_list(project->store, LAST_TUNING, &last.pairs, error);
+    // The last tuning's --json is not inherited.
     if (!settings_get(settings, "json"))
         settings_add(settings, "json", "no");
     settings_merge_defaults(settings, &last);
     settings_release(&last);
-    return recalled;
+    return loaded;
+}
+
+static bool verify(Invocation *invocation, Project *project, Request *request, Error *error) {
+    progress_start(INFINITY);
+    Result result = {0};
+    bool done = verify_build(project, request, &result, error);
+    if (done) {
+        results_deliver(invocation, KIND_VERIFY, request_typed_build(request),
+                        report_verification_json(request, &result), NULL);
+        if (!settings_is_on(&invocation->settings, "json"))
+            report_verification(request, &result, &invocation->output);
+        if (result.finding == VERDICT_LOSS || result.finding == VERDICT_MISMATCH)
+            invocation->status = EXIT_UNUSABLE;
+    }
+    result_release(&result);
+    return done;
 }
 
 static bool run(Invocation *invocation, Error *error) {
     Settings *settings = &invocation->settings;
+    cancel_catch_signals();
+    if (!ini_merge_defaults(settings, error))
+        return false;
     Request request = {0};
     Project project = {0};
-    Result result = {0};
-    cancel_catch_signals();
-    bool done = ini_merge_defaults(settings, error) && project_open(&project, error) &&
-                recall_last_tuning(&project, settings, error) &&
-                requests_request(settings, true, &request, error);
-    if (done) {
-        progress_start(INFINITY);
-        done = verify_build(&project, &request, &result, error);
-    }
-    if (done) {
-        results_deliver(invocation, KIND_VERIFY, request_typed_build(&request),
-                        report_verification_json(&request, &result), NULL);
-        if (!settings_is_on(settings, "json"))
-            report_verification(&request, &result, &invocation->output);
-        invocation->status = result.finding == VERDICT_LOSS || result.finding == VERDICT_MISMATCH
-                                 ? EXIT_UNUSABLE
-                                 : 0;
-    }
-    result_release(&result);
+    bool done = project_open(&project, error);
+    if (done)
+        done = merge_last_tuning(&project, settings, error);
+    if (done)
+        done = requests_request(settings, true, &request, error);
+    if (done)
+        done = verify(invocation, &project, &request, error);
     project_close(&project);
     request_release(&request);
     return done;

@@ -14,14 +14,16 @@
 
 #define EXAMPLE "honecc worker build-1:9123"
 
-// Of the one bundle that a daemon ever has.
-static Settings settings_of_home;
+// A daemon serves only one bundle, whose settings last as long as the process.
+static Settings coordinator_settings;
 
 static void *open_tuning(const Strings *manifest, Error *error) {
     Request request = {0};
-    manifest_settings(manifest, &settings_of_home.pairs);
-    if (requests_request(&settings_of_home, true, &request, error) &&
-        request_settle(&request, error))
+    manifest_settings(manifest, &coordinator_settings.pairs);
+    bool read = requests_request(&coordinator_settings, true, &request, error);
+    if (read)
+        read = request_settle(&request, error);
+    if (read)
         return remote_worker_open(request, manifest, error);
     request_release(&request);
     return NULL;
@@ -36,11 +38,11 @@ static void close_tuning(void *self) {
 }
 
 static void *open_training(const Strings *manifest, Error *error) {
-    PoolOptions setup = {COST_INSTRUCTIONS};
-    manifest_settings(manifest, &settings_of_home.pairs);
-    return train_options_setup(&settings_of_home, &setup, error)
-               ? rollout_worker_open(setup, manifest, error)
-               : NULL;
+    PoolOptions pool_options = {.cost = COST_INSTRUCTIONS};
+    manifest_settings(manifest, &coordinator_settings.pairs);
+    if (!train_options_setup(&coordinator_settings, &pool_options, error))
+        return NULL;
+    return rollout_worker_open(pool_options, manifest, error);
 }
 
 static bool serve_training(void *self, const Buffer *task, Buffer *answer, Error *error) {
@@ -51,41 +53,57 @@ static void close_training(void *self) {
     rollout_worker_close(self);
 }
 
-static const JobKind trades[] = {
+static const JobKind job_kinds[] = {
     {TUNING_TRADE, open_tuning, serve_tuning, close_tuning},
     {TRAINING_TRADE, open_training, serve_training, close_training},
     {0},
 };
 
-static bool lend_to(const Settings *settings, const char *address, Error *error) {
+// Reads HOST or HOST:PORT. Without a port, `*port` keeps its value.
+static bool parse_address(const char *address, size_t *host_length, long *port) {
     static const char letters[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_";
-    size_t length = strspn(address, letters);
-    long port = USUAL_PORT, cores = workers_available();
-    const char *rest = address + length;
-    if (!length || *address == '-' ||
-        (*rest && (*rest != ':' || !parse_number("port", rest + 1, 1, UINT16_MAX, &port, error)))) {
+    *host_length = strspn(address, letters);
+    if (!*host_length || *address == '-')
+        return false;
+    const char *rest = address + *host_length;
+    if (*rest != ':')
+        return *rest == '\0';
+    Error ignored;
+    return parse_number("port", rest + 1, 1, UINT16_MAX, port, &ignored);
+}
+
+static bool work_for(const Settings *settings, const char *address, Error *error) {
+    size_t host_length;
+    long port = USUAL_PORT;
+    if (!parse_address(address, &host_length, &port)) {
         error_set(error, ERROR_USAGE, "'%.100s' is not HOST:PORT", address);
         return error_note(error, "As in: " EXAMPLE);
     }
+    long cores = workers_available();
     if (!parse_whole(settings, "jobs", 1, INT16_MAX, &cores, error))
         return false;
-    char *host = text_slice(address, length);
+    if (cores > workers_available())
+        cores = workers_available();
+    char *host = text_slice(address, host_length);
+    WorkerOptions options = {.host = host,
+                             .port = (int)port,
+                             .cores = (int)cores,
+                             .password = settings_get(settings, "password")};
     cancel_catch_signals();
-    bool done =
-        worker_run(&(WorkerOptions){host, (int)port,
-                                    cores < workers_available() ? (int)cores : workers_available(),
-                                    settings_get(settings, "password")},
-                   error);
+    bool done = worker_run(&options, error);
     free(host);
     return done;
 }
 
 static bool run(Invocation *invocation, Error *error) {
-    const char *word, *task = settings_get(&invocation->settings, "task");
-    return train_options_word(invocation, "HOST:PORT", EXAMPLE, &word, error) &&
-           (task ? daemon_run_job(trades, task, word, error)
-                 : lend_to(&invocation->settings, word, error));
+    const char *argument;
+    if (!train_options_word(invocation, "HOST:PORT", EXAMPLE, &argument, error))
+        return false;
+    const char *task = settings_get(&invocation->settings, "task");
+    if (task)
+        return daemon_run_job(job_kinds, task, argument, error);
+    return work_for(&invocation->settings, argument, error);
 }
 
 const Subcommand worker_command = {

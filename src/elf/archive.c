@@ -18,10 +18,11 @@ static char *name_of(const char *field, Mapping long_names) {
     if (*field != '/')
         return text_slice(field, strcspn(field, "/"));
     size_t at = strtoul(field + 1, NULL, 10);
-    const char *end =
-        at < long_names.size ? memmem(long_names.data + at, long_names.size - at, "/\n", 2) : NULL;
-    return end ? text_slice(long_names.data + at, (size_t)(end - long_names.data) - at)
-               : text_copy("");
+    if (at >= long_names.size)
+        return text_copy("");
+    const char *name = long_names.data + at;
+    const char *end = memmem(name, long_names.size - at, "/\n", 2);
+    return end ? text_slice(name, (size_t)(end - name)) : text_copy("");
 }
 
 static void add_member(Archive *archive, char *name, Mapping content, const char *thin_folder) {
@@ -33,7 +34,7 @@ static void add_member(Archive *archive, char *name, Mapping content, const char
 
 static void read_members(Archive *archive, const char *thin_folder) {
     const Mapping *file = &archive->file;
-    Mapping long_names = {"", 0};
+    Mapping long_names = {.data = ""};
     for (size_t at = SARMAG; at + sizeof(struct ar_hdr) <= file->size;) {
         const struct ar_hdr *header = (const struct ar_hdr *)(file->data + at);
         char *field = text_slice(header->ar_name, sizeof header->ar_name);
@@ -41,7 +42,9 @@ static void read_members(Archive *archive, const char *thin_folder) {
         bool is_table = *field == '/' && !strspn(field + 1, "0123456789");
         size_t size = is_table || !thin_folder ? strtoul(digits, NULL, 10) : 0;
         at += sizeof *header;
-        Mapping content = {file->data + at, size < file->size - at ? size : file->size - at};
+        if (size > file->size - at)
+            size = file->size - at;
+        Mapping content = {.data = file->data + at, .size = size};
         if (text_starts(field, "// "))
             long_names = content;
         if (!is_table)
@@ -91,7 +94,7 @@ bool archive_write(const char *path, const Member *members, int count, Error *er
         buffer_format(&names, "%s/\n", path_base(members[i].name));
     }
     buffer_add(&bytes, ARMAG);
-    add_entry(&bytes, "//", (Mapping){buffer_text(&names), names.size});
+    add_entry(&bytes, "//", (Mapping){.data = buffer_text(&names), .size = names.size});
     for (int i = 0; i < count; i++)
         add_entry(&bytes, fields.items[i], members[i].content);
     bool written = file_write(path, bytes.data, bytes.size, error);

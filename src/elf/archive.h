@@ -1,4 +1,5 @@
-// Archives of objects, as `ar` writes them. A thin one holds only the paths of its members.
+// Reads and writes archives of objects, in the format of `ar`. A thin archive holds only the paths
+// of its members.
 #pragma once
 
 #include "util/file.h"
@@ -15,7 +16,7 @@ typedef struct {
     int count;
 } Archive;
 
-// False if the file is no archive. `archive` must be released either way.
+// Returns false if the file is not an archive. `archive` must be released either way.
 bool archive_open(const char *path, Archive *archive);
 void archive_release(Archive *archive);
 

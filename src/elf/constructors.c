@@ -15,13 +15,15 @@ static int entry_count(const Image *image, const Section *section) {
     return (int)(image_content(image, section).size / image_word(image));
 }
 
-// For each entry, its relocation; it is empty where there is none. The caller frees them.
+// Returns each entry's relocation, which is zeroed if it has none. The caller frees the array.
 static Relocation *relocations_of(const Image *image, const Section *section) {
     Relocation *found = memory_new((size_t)entry_count(image, section), sizeof *found);
     EACH_SECTION (table, image) {
         bool applies = image->type == ET_REL ? image_section(image, table->info) == section
                                              : table->flags & SHF_ALLOC;
-        for (int i = 0; applies && i < image_relocation_count(image, table); i++) {
+        if (!applies)
+            continue;
+        for (int i = 0; i < image_relocation_count(image, table); i++) {
             Relocation relocation = image_relocation(image, table, i);
             uint64_t entry = (relocation.offset - section->address) / image_word(image);
             if (entry < (uint64_t)entry_count(image, section))
@@ -33,10 +35,10 @@ static Relocation *relocations_of(const Image *image, const Section *section) {
 
 // The lowest bit of an address marks Thumb code.
 static ImageSymbol function_at(const Image *image, const Section *home, uint64_t address) {
-    uint64_t ignored = image->machine == EM_ARM;
+    uint64_t thumb_bit = image->machine == EM_ARM;
     EACH_SYMBOL (symbol, image)
         if (symbol->type == STT_FUNC && symbol->home && (!home || symbol->home == home) &&
-            (symbol->value | ignored) == (address | ignored))
+            (symbol->value | thumb_bit) == (address | thumb_bit))
             return *symbol;
     return (ImageSymbol){.name = "?"};
 }

@@ -11,7 +11,7 @@ static Fact *find(const Facts *facts, const char *topic, const char *subject) {
 }
 
 void facts_add(Facts *facts, const char *topic, const char *subject, char *value,
-               Latitude latitude) {
+               FactTolerance tolerance) {
     Fact *known = find(facts, topic, subject);
     if (known && !text_equal(known->value, value)) {
         free(known->value);
@@ -22,7 +22,8 @@ void facts_add(Facts *facts, const char *topic, const char *subject, char *value
         return;
     }
     index_put(&facts->by_key, hash_text(hash_text(0, topic), subject), facts->count);
-    *APPEND(facts->items, facts->count) = (Fact){topic, text_copy(subject), value, latitude};
+    *APPEND(facts->items, facts->count) = (Fact){
+        .topic = topic, .subject = text_copy(subject), .value = value, .tolerance = tolerance};
 }
 
 void facts_release(Facts *facts) {
@@ -47,11 +48,11 @@ static void add_order(const Facts *facts, const Image *image, const char *name, 
     EACH_SECTION (section, image)
         if (text_equal(section->name, name))
             constructors_list(image, section, &functions);
-    for (int i = 0; i < functions.count; i++)
-        buffer_format(order, "%s ",
-                      facts->of_two_compilers && constructor_is_generated(functions.items[i])
-                          ? ""
-                          : functions.items[i]);
+    for (int i = 0; i < functions.count; i++) {
+        const char *function = functions.items[i];
+        bool name_differs = facts->of_two_compilers && constructor_is_generated(function);
+        buffer_format(order, "%s ", name_differs ? "" : function);
+    }
     strings_release(&functions);
 }
 
@@ -90,8 +91,9 @@ static void note_difference(const Fact *fact, const char *what, char **first, St
 char *facts_compare(const Facts *before, const Facts *after, Strings *subjects) {
     char *first = NULL;
     for (int i = 0; i < before->count; i++) {
-        const Fact *old = &before->items[i], *new = find(after, old->topic, old->subject);
-        if (!new && !(old->latitude & FACT_MAY_GO))
+        const Fact *old = &before->items[i];
+        const Fact *new = find(after, old->topic, old->subject);
+        if (!new && !(old->tolerance & FACT_MAY_GO))
             note_difference(old, "be lost", &first, subjects);
         if (new && old->value && new->value && !text_equal(old->value, new->value))
             note_difference(old, "change", &first, subjects);
@@ -99,7 +101,7 @@ char *facts_compare(const Facts *before, const Facts *after, Strings *subjects) 
     for (int i = 0; i < after->count; i++) {
         const Fact *new = &after->items[i];
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with a count has items
-        if (!(new->latitude & FACT_MAY_COME) && !find(before, new->topic, new->subject))
+        if (!(new->tolerance & FACT_MAY_COME) && !find(before, new->topic, new->subject))
             note_difference(new, "be added", &first, subjects);
     }
     return first;

@@ -1,22 +1,22 @@
-// What must stay true of a file under any decision, as a list that can be compared with another.
+// Lists the facts about an ELF file that no optimisation may change, and compares two such lists.
 #pragma once
 
 #include "elf/image.h"
 #include "util/hash.h"
 
-// Bits: how a fact may differ without making another program.
+// Each bit is a way in which a fact may differ between two builds of the same program.
 typedef enum {
     FACT_FIXED = 0,
     FACT_MAY_GO = 1 << 0,
     FACT_MAY_COME = 1 << 1,
-    FACT_OPTIONAL = 3
-} Latitude;
+    FACT_OPTIONAL = FACT_MAY_GO | FACT_MAY_COME
+} FactTolerance;
 
 typedef struct {
     const char *topic; // such as "the export"
     char *subject;     // a symbol or a section; may be ""
     char *value;       // NULL if several things of this name disagree
-    Latitude latitude;
+    FactTolerance tolerance;
 } Fact;
 
 // Starts as {0}.
@@ -24,19 +24,20 @@ typedef struct {
     Fact *items;
     int count;
     Index by_key;
-    bool of_two_compilers; // they are to be compared with those of the other compiler's code
+    bool of_two_compilers; // the facts will be compared with those of the other compiler's code
 } Facts;
 
-// Takes `value` over.
+// Takes ownership of `value`.
 void facts_add(Facts *facts, const char *topic, const char *subject, char *value,
-               Latitude latitude);
+               FactTolerance tolerance);
 void facts_release(Facts *facts);
 
-// What objects and linked files have in common.
+// These three serve both objects and linked files.
 char *facts_describe_symbol(const ImageSymbol *symbol);
 void facts_add_constructors(Facts *facts, const Image *image);
 void facts_add_properties(Facts *facts, const Image *image);
 
-// Gives words for the first difference, such as "the export f@V1 would be lost", which the caller
-// frees; or NULL if there is none. `subjects`, which may be NULL, gets the subject of each.
+// Describes the first difference, such as "the export f@V1 would be lost", or returns NULL if there
+// is none. The caller frees the text. `subjects`, which may be NULL, receives the subject of every
+// difference.
 char *facts_compare(const Facts *before, const Facts *after, Strings *subjects);

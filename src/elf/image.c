@@ -10,9 +10,10 @@ uint64_t image_number(const Image *image, uint64_t offset, size_t size) {
     uint64_t number = 0;
     if (offset > image->file.size || size > image->file.size - offset)
         return 0;
-    for (size_t i = 0; i < size; i++)
-        number = number << 8 |
-                 (unsigned char)image->file.data[offset + (image->big_endian ? i : size - 1 - i)];
+    for (size_t i = 0; i < size; i++) {
+        size_t byte = image->big_endian ? i : size - 1 - i;
+        number = number << 8 | (unsigned char)image->file.data[offset + byte];
+    }
     return number;
 }
 
@@ -23,31 +24,31 @@ uint64_t image_number(const Image *image, uint64_t offset, size_t size) {
 #define SIZE(kind) (image->wide ? sizeof(Elf64_##kind) : sizeof(Elf32_##kind))
 
 const char *image_text(const Image *image, uint64_t offset) {
-    bool whole = offset < image->file.size &&
-                 memchr(image->file.data + offset, 0, image->file.size - offset);
-    return whole ? image->file.data + offset : "";
+    bool terminated = offset < image->file.size &&
+                      memchr(image->file.data + offset, 0, image->file.size - offset);
+    return terminated ? image->file.data + offset : "";
 }
 
 Mapping image_content(const Image *image, const Section *section) {
     if (!section || section->type == SHT_NOBITS || section->offset > image->file.size ||
         section->size > image->file.size - section->offset)
-        return (Mapping){"", 0};
-    return (Mapping){image->file.data + section->offset, section->size};
+        return (Mapping){.data = ""};
+    return (Mapping){.data = image->file.data + section->offset, .size = section->size};
 }
 
 size_t image_word(const Image *image) {
     return SIZE(Addr);
 }
 
-// Numbers that do not fit the file's header stand in the first section's.
+// A count or index that is too large for the file's header is in the first section's header.
 static void read_sections(Image *image) {
     uint64_t table = FIELD(Ehdr, 0, e_shoff), step = SIZE(Shdr);
-    uint64_t count = FIELD(Ehdr, 0, e_shnum), of_names = FIELD(Ehdr, 0, e_shstrndx);
+    uint64_t count = FIELD(Ehdr, 0, e_shnum), names_index = FIELD(Ehdr, 0, e_shstrndx);
     if (table && !count)
         count = FIELD(Shdr, table, sh_size);
-    if (of_names == SHN_XINDEX)
-        of_names = FIELD(Shdr, table, sh_link);
-    uint64_t names = FIELD(Shdr, table + step * of_names, sh_offset);
+    if (names_index == SHN_XINDEX)
+        names_index = FIELD(Shdr, table, sh_link);
+    uint64_t names = FIELD(Shdr, table + step * names_index, sh_offset);
     for (uint64_t i = 0, at = table; i < count && at < image->file.size; i++, at += step)
         *APPEND(image->sections, image->section_count) =
             (Section){.name = image_text(image, names + FIELD(Shdr, at, sh_name)),
@@ -62,7 +63,7 @@ static void read_sections(Image *image) {
 }
 
 void image_view(Mapping bytes, Image *image) {
-    *image = (Image){bytes};
+    *image = (Image){.file = bytes};
     if (bytes.size < EI_NIDENT || memcmp(bytes.data, ELFMAG, SELFMAG) != 0)
         return;
     image->wide = bytes.data[EI_CLASS] == ELFCLASS64;
@@ -105,7 +106,7 @@ int image_symbol_count(const Image *image, const Section *table) {
 }
 
 // The table of large section numbers follows the table of symbols, near the end of the file.
-static uint64_t home_of(const Image *image, uint64_t home, uint64_t index) {
+static uint64_t section_index_of(const Image *image, uint64_t home, uint64_t index) {
     if (home != SHN_XINDEX)
         return home < SHN_LORESERVE ? home : SHN_UNDEF;
     for (int i = image->section_count - 1; i > 0; i--)
@@ -125,7 +126,7 @@ ImageSymbol image_symbol(const Image *image, const Section *table, uint64_t inde
                          .type = (unsigned)ELF64_ST_TYPE(info),
                          .binding = (unsigned)(info >> 4),
                          .visibility = (unsigned)ELF64_ST_VISIBILITY(FIELD(Sym, at, st_other)),
-                         .home = image_section(image, home_of(image, home, index)),
+                         .home = image_section(image, section_index_of(image, home, index)),
                          .undefined = home == SHN_UNDEF,
                          .value = FIELD(Sym, at, st_value),
                          .size = FIELD(Sym, at, st_size),
@@ -142,7 +143,8 @@ void image_read_symbols(Image *image) {
             continue;
         Section *home = &image->sections[symbol.home - image->sections];
         home->has_symbol = true;
-        home->named_after_symbol |= text_ends(home->name, symbol.name);
+        if (text_ends(home->name, symbol.name))
+            home->named_after_symbol = true;
     }
 }
 

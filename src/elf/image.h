@@ -1,4 +1,4 @@
-// The sections, symbols and relocations of an ELF file, of either width and byte order.
+// Reads the sections, symbols and relocations of an ELF file, of either width and byte order.
 #pragma once
 
 #include "util/file.h"
@@ -8,10 +8,10 @@
 typedef struct {
     const char *name;
     uint64_t type, flags, address, offset, size, link, info;
-    uint64_t entry; // where its header stands in the file
+    uint64_t entry; // the file offset of its header
 
-    // Only after image_read_symbols: whether a function or variable lies in it, and whether it is
-    // named after one, as under -ffunction-sections.
+    // image_read_symbols() sets whether a function or variable lies in the section, and whether the
+    // section is named after one, as under -ffunction-sections.
     bool has_symbol, named_after_symbol;
 } Section;
 
@@ -21,7 +21,7 @@ typedef struct {
     const Section *home; // NULL if it is undefined, absolute or common
     bool undefined;
     uint64_t value, size;
-    uint64_t entry; // where it stands in the file
+    uint64_t entry; // the file offset of its entry in the symbol table
 } ImageSymbol;
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     ImageSymbol symbol;
 } Relocation;
 
-// Names point into the file. A file that is unreadable or of another kind has nothing in it.
+// Names point into the file. A file that is unreadable or not ELF gives an empty image.
 typedef struct {
     Mapping file;
     bool mapped, wide, big_endian;
@@ -59,19 +59,19 @@ uint64_t image_number(const Image *image, uint64_t offset, size_t size);
 const char *image_text(const Image *image, uint64_t offset);
 Mapping image_content(const Image *image, const Section *section);
 
-// The size of an address.
+// Returns the size of an address.
 size_t image_word(const Image *image);
 
-// Each gives NULL if there is none.
+// These return NULL if there is no such section.
 const Section *image_section(const Image *image, uint64_t index);
 const Section *image_section_of_type(const Image *image, uint64_t type);
 const Section *image_section_named(const Image *image, const char *name);
 
-// The entries of a table of symbols or of relocations; 0 for any other section, and for NULL.
+// These count the entries of a table of symbols or relocations. Any other section, or NULL, has 0.
 int image_symbol_count(const Image *image, const Section *table);
 int image_relocation_count(const Image *image, const Section *table);
 ImageSymbol image_symbol(const Image *image, const Section *table, uint64_t index);
 Relocation image_relocation(const Image *image, const Section *table, int index);
 
-// The flags of the first segment of this type, or -1 if there is none.
+// Returns the flags of the first segment of this type, or -1 if there is none.
 int image_segment_flags(const Image *image, unsigned type);

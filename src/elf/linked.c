@@ -10,18 +10,20 @@
 
 enum { HIDDEN_VERSION = 0x8000 };
 
-// The structures of versions are the same in both widths.
+// The structures for symbol versions are the same in 32-bit and 64-bit files.
 #define FIELD(kind, at, name)                                                                      \
     image_number(image, (at) + offsetof(Elf64_##kind, name), sizeof((Elf64_##kind){0}.name))
 
-// Adds the values under a tag of the dynamic section to `names`, if that is given, as strings.
-// Gives the last one, or 0.
+// Returns the last value of a tag in the dynamic section, or 0. If `names` is not NULL, it receives
+// the string that each of the tag's values refers to.
 static uint64_t read_dynamic(const Image *image, uint64_t tag, Strings *names) {
     const Section *dynamic = image_section_of_type(image, SHT_DYNAMIC);
     const Section *strings = dynamic ? image_section(image, dynamic->link) : NULL;
+    if (!strings)
+        return 0;
     size_t word = image_word(image);
     uint64_t value = 0;
-    for (size_t at = 0; strings && at < image_content(image, dynamic).size; at += 2 * word) {
+    for (size_t at = 0; at < image_content(image, dynamic).size; at += 2 * word) {
         if (image_number(image, dynamic->offset + at, word) != tag)
             continue;
         value = image_number(image, dynamic->offset + at + word, word);
@@ -47,47 +49,60 @@ void linked_list_exports(const Image *image, ImageSymbol **exports, int *count) 
 static const char *defined_version(const Image *image, uint64_t number) {
     const Section *table = image_section_of_type(image, SHT_GNU_verdef);
     const Section *names = table ? image_section(image, table->link) : NULL;
-    uint64_t at = names ? table->offset : 0;
-    for (uint64_t i = 0; names && i < table->info; i++, at += FIELD(Verdef, at, vd_next))
-        if (FIELD(Verdef, at, vd_ndx) == number && number > VER_NDX_GLOBAL)
-            return image_text(image, names->offset +
-                                         FIELD(Verdaux, at + FIELD(Verdef, at, vd_aux), vda_name));
+    if (!names || number <= VER_NDX_GLOBAL)
+        return NULL;
+    uint64_t at = table->offset;
+    for (uint64_t i = 0; i < table->info; i++) {
+        if (FIELD(Verdef, at, vd_ndx) == number) {
+            uint64_t entry = at + FIELD(Verdef, at, vd_aux);
+            return image_text(image, names->offset + FIELD(Verdaux, entry, vda_name));
+        }
+        at += FIELD(Verdef, at, vd_next);
+    }
     return NULL;
 }
 
 static const char *needed_version(const Image *image, uint64_t number) {
     const Section *table = image_section_of_type(image, SHT_GNU_verneed);
     const Section *names = table ? image_section(image, table->link) : NULL;
-    uint64_t at = names ? table->offset : 0;
-    for (uint64_t i = 0; names && i < table->info; i++, at += FIELD(Verneed, at, vn_next)) {
+    if (!names)
+        return NULL;
+    uint64_t at = table->offset;
+    for (uint64_t i = 0; i < table->info; i++) {
         uint64_t entry = at + FIELD(Verneed, at, vn_aux);
         for (uint64_t k = 0; k < FIELD(Verneed, at, vn_cnt); k++) {
             if (FIELD(Vernaux, entry, vna_other) == number)
                 return image_text(image, names->offset + FIELD(Vernaux, entry, vna_name));
             entry += FIELD(Vernaux, entry, vna_next);
         }
+        at += FIELD(Verneed, at, vn_next);
     }
     return NULL;
 }
 
-// Dead code takes its imports with it. A new one must be one that some library is known to have.
+// An import may vanish with dead code. A new import is allowed only if it is known to resolve.
 static void add_import(const ImageSymbol *symbol, const char *version, Facts *facts) {
-    bool is_met = version || !symbol->undefined || symbol_is_builtin(symbol->name) ||
-                  symbol->binding == STB_WEAK;
+    bool is_resolvable = version || !symbol->undefined || symbol_is_builtin(symbol->name) ||
+                         symbol->binding == STB_WEAK;
     facts_add(facts, "the import", symbol->name, text_copy(version ? version : ""),
-              is_met ? FACT_OPTIONAL : FACT_MAY_GO);
+              is_resolvable ? FACT_OPTIONAL : FACT_MAY_GO);
 }
 
 // A program exports its copies of inline functions only by chance, and no library needs them. Some
 // linkers export the ends of its segments.
-static void add_export(const ImageSymbol *symbol, char *name, bool library, Facts *facts) {
+static void add_export(const ImageSymbol *symbol, const char *version, bool hidden, bool library,
+                       Facts *facts) {
+    const char *separator = hidden ? "@" : "@@";
+    char *name =
+        version ? text_format("%s%s%s", symbol->name, separator, version) : text_copy(symbol->name);
     bool optional = !library && (symbol_seems_vague(symbol) || symbol->type == STT_NOTYPE);
     facts_add(facts, "the export", name, facts_describe_symbol(symbol),
               optional ? FACT_OPTIONAL : FACT_FIXED);
     free(name);
 }
 
-// The dynamic linker fills these from a library, so they are imports although they are defined.
+// Lists the targets of copy relocations. The dynamic linker fills them from a library, so they are
+// imports although they are defined.
 static void list_copied(const Image *image, Index *addresses) {
     EACH_SECTION (table, image)
         for (int i = 0; table->flags & SHF_ALLOC && i < image_relocation_count(image, table); i++) {
@@ -107,20 +122,18 @@ static void add_dynamic_symbols(const Image *image, Facts *facts) {
     for (int i = 1; i < image_symbol_count(image, table); i++) {
         ImageSymbol symbol = image_symbol(image, table, (uint64_t)i);
         uint64_t number = versions ? image_number(image, versions->offset + 2 * (size_t)i, 2) : 0;
-        const char *own = defined_version(image, number % HIDDEN_VERSION);
-        const char *sign = number & HIDDEN_VERSION ? "@" : "@@";
+        bool hidden = number & HIDDEN_VERSION;
+        number %= HIDDEN_VERSION;
         if (symbol.undefined || index_get(&copied, hash_number(0, symbol.value)) >= 0)
-            add_import(&symbol, needed_version(image, number % HIDDEN_VERSION), facts);
+            add_import(&symbol, needed_version(image, number), facts);
         else if (symbol.binding != STB_LOCAL)
-            add_export(&symbol,
-                       own ? text_format("%s%s%s", symbol.name, sign, own) : text_copy(symbol.name),
-                       library, facts);
+            add_export(&symbol, defined_version(image, number), hidden, library, facts);
     }
     index_release(&copied);
 }
 
-// The last such call goes with a dead caller, so its loss shows nothing. Those that remain are kept
-// from the optimiser before it runs.
+// The last interposable call of a function may vanish with a dead caller, so its loss is no fault.
+// The calls that remain are protected before the optimiser runs.
 static void add_interposable(const Image *image, Facts *facts) {
     Strings names = {0};
     if (linked_is_library(image))
@@ -198,8 +211,9 @@ static bool is_usual(const Section *section) {
            text_among(section->name, names);
 }
 
-// A section with a name that C can spell is a table between its __start_ and __stop_. Any other may
-// be a linker script's, and hold whatever the optimiser leaves.
+// A section whose name is a C identifier is a table between its __start_ and __stop_ symbols, so
+// its size matters. Any other may come from a linker script, and hold whatever the optimiser
+// leaves.
 static void add_sections(const Image *image, Facts *facts) {
     EACH_SECTION (section, image) {
         bool is_table = *section->name != '.' && !(section->flags & SHF_EXECINSTR);

@@ -1,17 +1,17 @@
-// What a program or shared library is to the loader and to other programs.
+// Reads how a program or shared library looks to the loader and to other programs.
 #pragma once
 
 #include "elf/facts.h"
 
 bool linked_is_library(const Image *image);
 
-// Adds the symbols that it defines for the dynamic linker. Their names point into the image.
+// Adds the symbols that the file defines for the dynamic linker. Their names point into the image.
 void linked_list_exports(const Image *image, ImageSymbol **exports, int *count);
 
-// Adds its exports and imports, the calls that can be interposed, the libraries that it needs, its
-// constructors, its own sections with what lies in them, and its hardening. The image's symbols
-// must have been read.
+// Adds the file's exports and imports, the calls that can be interposed, the libraries that it
+// needs, its constructors, its custom sections with their symbols, and its hardening. The image's
+// symbols must have been read.
 void linked_add_facts(const Image *image, Facts *facts);
 
-// See facts_compare.
+// Compares the facts of two linked files, and returns what facts_compare() does.
 char *linked_compare(const char *before, const char *after, bool of_two_compilers);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Splitting a module gives hidden names to what its pieces share.
+// Splitting a module gives hidden names to what its partitions share.
 static void add_symbol(const ImageSymbol *symbol, Exposure exposure, Facts *facts) {
     if (symbol->binding == STB_LOCAL || strstr(symbol->name, ".llvm."))
         return;
@@ -89,7 +89,7 @@ const Section *object_custom_section(const Image *image, uint64_t flags) {
     return NULL;
 }
 
-// Weak functions, such as those of templates, have their own under any flags.
+// Weak functions, such as those of templates, have their own sections under any flags.
 bool object_has_own_sections(const Image *image) {
     EACH_SYMBOL (symbol, image)
         if (symbol->type == STT_FUNC && symbol->binding != STB_WEAK && symbol->home &&
@@ -106,6 +106,7 @@ bool object_is_intermediate(const Image *image) {
 uint64_t object_code_size(const Image *image) {
     uint64_t size = 0;
     EACH_SECTION (section, image)
-        size += section->flags & SHF_EXECINSTR ? section->size : 0;
+        if (section->flags & SHF_EXECINSTR)
+            size += section->size;
     return size;
 }

@@ -1,4 +1,4 @@
-// What an object is to a link. Each image's symbols must have been read.
+// Reads how an object looks to the linker. Each image's symbols must have been read.
 #pragma once
 
 #include "elf/image.h"
@@ -16,13 +16,13 @@ char *object_compare(const Image *before, const Image *after, Exposure exposure)
 // Whether both load the same code and data.
 bool object_has_same_code(const Image *a, const Image *b);
 
-// The first section whose name the source has chosen and that has all these flags, or NULL.
+// Returns the first custom section (see section_is_custom) that has all these flags, or NULL.
 const Section *object_custom_section(const Image *image, uint64_t flags);
 
-// Whether it was compiled with a section for each function.
+// Whether the object was compiled with a section for each function.
 bool object_has_own_sections(const Image *image);
 
-// Whether it is no ELF object, or holds a compiler's own intermediate code.
+// Whether the file is not an ELF object, or holds a compiler's intermediate code.
 bool object_is_intermediate(const Image *image);
 
 uint64_t object_code_size(const Image *image);

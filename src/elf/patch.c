@@ -39,7 +39,8 @@ void patch_empty_section(const Image *image, const Section *section, Buffer *byt
             PUT(Shdr, bytes, table->entry, sh_size, 0);
 }
 
-// The section moves to the end of the file, where it has room to grow. Does nothing for NULL.
+// Appends `more` to a section, which moves to the end of the file to have room. A NULL section is
+// ignored.
 static void extend(const Image *image, const Section *section, const Buffer *more, Buffer *bytes) {
     if (!section)
         return;
@@ -47,6 +48,7 @@ static void extend(const Image *image, const Section *section, const Buffer *mor
         buffer_append(bytes, "", 1);
     PUT(Shdr, bytes, section->entry, sh_offset, bytes->size);
     PUT(Shdr, bytes, section->entry, sh_size, section->size + more->size);
+    // Appending may move `bytes`, so the old content goes through a copy.
     Buffer patched = {0};
     buffer_append(&patched, bytes->data + section->offset, image_content(image, section).size);
     buffer_append(bytes, patched.data, patched.size);
@@ -59,7 +61,7 @@ void patch_add_aliases(const Image *image, const ImageSymbol *symbols, const Str
     const Section *table = image_section_of_type(image, SHT_SYMTAB);
     const Section *strings = table ? image_section(image, table->link) : NULL;
     size_t size = image->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-    Buffer entries = {0}, texts = {0}, homes = {0};
+    Buffer entries = {0}, texts = {0}, section_indices = {0};
     for (int i = 0; strings && i < names->count; i++) {
         uint64_t at = entries.size;
         buffer_append(&entries, image->file.data + symbols[i].entry, size);
@@ -67,16 +69,16 @@ void patch_add_aliases(const Image *image, const ImageSymbol *symbols, const Str
         put_linkage(image, &symbols[i], at, ELF64_ST_INFO(STB_GLOBAL, STT_NOTYPE), STV_HIDDEN,
                     &entries);
         buffer_format(&texts, "%s%c", names->items[i], '\0');
-        buffer_append(&homes, &(Elf32_Word){0}, sizeof(Elf32_Word));
-        put(image, &homes, homes.size - sizeof(Elf32_Word), sizeof(Elf32_Word),
+        buffer_append(&section_indices, &(Elf32_Word){0}, sizeof(Elf32_Word));
+        put(image, &section_indices, section_indices.size - sizeof(Elf32_Word), sizeof(Elf32_Word),
             (uint64_t)(symbols[i].home - image->sections));
     }
     if (entries.size) {
         extend(image, table, &entries, bytes);
         extend(image, strings, &texts, bytes);
-        extend(image, image_section_of_type(image, SHT_SYMTAB_SHNDX), &homes, bytes);
+        extend(image, image_section_of_type(image, SHT_SYMTAB_SHNDX), &section_indices, bytes);
     }
     buffer_release(&entries);
     buffer_release(&texts);
-    buffer_release(&homes);
+    buffer_release(&section_indices);
 }

@@ -1,4 +1,4 @@
-// Changes to an object. Each reads the image, and writes to `bytes`, which began as a copy of it.
+// Edits an object. Each function reads the image, and writes to a copy of its file in `bytes`.
 #pragma once
 
 #include "elf/image.h"
@@ -6,10 +6,10 @@
 void patch_symbol(const Image *image, const ImageSymbol *symbol, unsigned binding,
                   unsigned visibility, Buffer *bytes);
 
-// Takes away a section's contents and relocations.
+// Removes a section's contents and relocations.
 void patch_empty_section(const Image *image, const Section *section, Buffer *bytes);
 
-// Gives each of `symbols` a second name, which other objects of the link can use. Only once for
-// each image.
+// Gives each of `symbols` a second name, which other objects of the link can use. It may be called
+// only once for each image.
 void patch_add_aliases(const Image *image, const ImageSymbol *symbols, const Strings *names,
                        Buffer *bytes);

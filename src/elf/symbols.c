@@ -50,7 +50,7 @@ bool symbol_is_builtin(const char *name) {
     return text_among(name, names) || symbol_is_rewritten(name);
 }
 
-// Such as .rodata.commands, which a linker script may gather into a table.
+// Whether a section is named like .rodata.commands, which a linker script may gather into a table.
 static bool has_custom_suffix(const Section *section) {
     static const char *const of_compilers[] = {".text.startup*",  ".text.exit*",  ".text.hot*",
                                                ".text.unlikely*", ".text.split*", ".data.rel*",
@@ -92,8 +92,9 @@ bool section_is_custom(const Section *section) {
            (!text_among(section->name, usual) || has_custom_suffix(section));
 }
 
-// In an object, the tables of unwinding and of debug information name every function.
-static bool leads_to_uses(const Image *image, const Section *table) {
+// Whether a table's relocations are real uses. In an object, the unwind tables and the debug
+// information name every function.
+static bool relocates_uses(const Image *image, const Section *table) {
     if (image->type != ET_REL)
         return table->flags & SHF_ALLOC;
     const Section *target = image_section(image, table->info);
@@ -102,7 +103,9 @@ static bool leads_to_uses(const Image *image, const Section *table) {
 
 void symbols_list_interposable(const Image *image, bool variables, Strings *names) {
     EACH_SECTION (table, image) {
-        int count = leads_to_uses(image, table) ? image_relocation_count(image, table) : 0;
+        if (!relocates_uses(image, table))
+            continue;
+        int count = image_relocation_count(image, table);
         for (int i = 0; i < count; i++) {
             ImageSymbol symbol = image_relocation(image, table, i).symbol;
             if (symbol.home && symbol.binding == STB_GLOBAL && symbol.visibility == STV_DEFAULT &&

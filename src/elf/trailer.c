@@ -16,7 +16,10 @@ typedef struct {
 } Footer;
 
 void trailer_append(Buffer *object, const Trailer *trailer) {
-    Footer footer = {object->size, trailer->code.size, trailer->kind, 0, MAGIC};
+    Footer footer = {.object_size = object->size,
+                     .code_size = trailer->code.size,
+                     .kind = trailer->kind,
+                     .magic = MAGIC};
     buffer_append(object, trailer->code.data, trailer->code.size);
     buffer_append(object, trailer->source, strlen(trailer->source) + 1);
     strings_pack(&trailer->flags, object);
@@ -40,7 +43,7 @@ bool trailer_read(Mapping object, Trailer *trailer) {
         hash_bytes(0, object.data, object.size - sizeof footer) != footer.content)
         return false;
     trailer->kind = footer.kind;
-    trailer->code = (Mapping){object.data + footer.object_size, footer.code_size};
+    trailer->code = (Mapping){.data = object.data + footer.object_size, .size = footer.code_size};
     const char *source = trailer->code.data + trailer->code.size;
     const char *flags = source + strlen(source) + 1;
     const char *end = object.data + object.size - sizeof footer;
@@ -58,14 +61,17 @@ void trailer_release(Trailer *trailer) {
 static bool file_has_footer(const char *path) {
     Mapping object;
     Error ignored;
-    bool has = file_map(path, &object, &ignored) && read_footer(object, &(Footer){0});
+    if (!file_map(path, &object, &ignored))
+        return false;
+    bool has = read_footer(object, &(Footer){0});
     mapping_release(&object);
     return has;
 }
 
 bool trailer_is_in(const char *path) {
     Archive archive;
-    bool found = !archive_open(path, &archive) && read_footer(archive.file, &(Footer){0});
+    bool is_archive = archive_open(path, &archive);
+    bool found = !is_archive && read_footer(archive.file, &(Footer){0});
     for (int i = 0; !found && i < archive.count; i++) {
         const Member *member = &archive.members[i];
         found = member->path ? file_has_footer(member->path)

@@ -1,8 +1,8 @@
-// Intermediate code that follows the end of an ordinary object.
+// Stores intermediate code after the end of an ordinary object.
 //
-// No section or header tells of it, so compilers and linkers see only the machine code. A tool that
-// rewrites the object, such as objcopy, strip or ld -r, leaves the trailer behind. A hash finds out
-// one that edits the object in place.
+// No section or header refers to the trailer, so compilers and linkers see only the machine code. A
+// tool that rewrites the object, such as objcopy, strip or ld -r, drops the trailer. A hash detects
+// a tool that edits the object in place.
 #pragma once
 
 #include "util/file.h"
@@ -17,9 +17,9 @@ typedef struct {
 
 void trailer_append(Buffer *object, const Trailer *trailer);
 
-// False, with `trailer` empty, if the object has none or has been changed.
+// Returns false, with `trailer` empty, if the object has no trailer or has been changed.
 bool trailer_read(Mapping object, Trailer *trailer);
 void trailer_release(Trailer *trailer);
 
-// Whether the object, or a member of the archive, seems to have one.
+// Whether the object, or a member of the archive, ends like a trailer. The hash is not checked.
 bool trailer_is_in(const char *path);

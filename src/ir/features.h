@@ -1,7 +1,7 @@
-// What honecc-passes counts in some code, for the models.
+// The features that honecc-passes counts in a piece of IR, as input for the models.
 //
-// IR2Vec's vector is a weighted sum of its vocabulary's, in both of its forms. So only the weights
-// are found here, and whoever has a vocabulary does the sum.
+// In both of its forms, IR2Vec's vector is a weighted sum of its vocabulary's vectors. So the
+// features hold only the weights, and the code that has a vocabulary computes the sum.
 #pragma once
 
 #include "util/hash.h"

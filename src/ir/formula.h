@@ -1,17 +1,17 @@
-// A readable formula over named terms, such as `(callee_size < 40) * depth - cold`.
+// Parses, prints and evaluates formulas over named terms.
 //
-// It has numbers, terms, + - * /, `<`, which gives 1 or 0, min(a, b) and max(a, b). A division by 0
-// gives 0.
+// A formula, such as `(callee_size < 40) * depth - cold`, has numbers, terms, + - * /, `<`, which
+// gives 1 or 0, min(a, b) and max(a, b). A division by 0 gives 0.
 #pragma once
 
 #include <stdbool.h>
 
 enum { MOST_NODES = 48 };
 
-// A list of them ends with one that has no name.
+// A list of terms ends with one that has no name.
 typedef struct {
     const char *name;
-    double typical; // a value that about halves the things that it describes
+    double typical; // roughly the median of its values
 } Term;
 
 typedef enum {
@@ -33,16 +33,16 @@ typedef struct {
     double number;
 } FormulaNode;
 
-// A plain value. Each operator comes before its two operands.
+// The nodes are in prefix order. A formula owns no memory, and may be copied.
 typedef struct {
     FormulaNode nodes[MOST_NODES];
     int count;
 } Formula;
 
 bool formula_parse(const char *text, const Term *terms, Formula *formula);
-// The caller frees it.
+// The caller frees the text.
 char *formula_print(const Formula *formula, const Term *terms);
-// `values` has one for each term. The result is never NAN.
+// `values` has a value for each term. The result is never NAN.
 double formula_value(const Formula *formula, const double *values);
-// The node after the part that starts at this one.
+// Returns the node after the subexpression that starts at `node`.
 int formula_skip(const Formula *formula, int node);

@@ -1,6 +1,6 @@
-// The decisions that a formula (formula.h) can take over from the compiler, and what it sees of
-// each call, loop or branch. From 1 up it says yes and from -1 down no; in between the compiler
-// decides. docs/recipe.md says what each term means.
+// The compiler's heuristics that a formula (formula.h) can replace, and the terms that describe
+// each call, loop or branch. A value from 1 up means yes, and from -1 down no; in between, the
+// compiler decides. docs/recipe.md says what each term means.
 #pragma once
 
 #include "ir/formula.h"
@@ -15,7 +15,7 @@ typedef enum {
 
 enum { MOST_TERMS = 10 };
 
-// The first three of every list of terms.
+// Every list of terms starts with the same three. Its own terms follow, from TERM_OWN on.
 enum { TERM_DEPTH, TERM_HEAT, TERM_SIZE, TERM_OWN };
 enum { TERM_CALLER_SIZE = TERM_OWN, TERM_CALLERS, TERM_ARGUMENTS, TERM_CONSTANTS, TERM_LOCAL };
 enum { TERM_BLOCKS = TERM_OWN, TERM_TRIPS, TERM_CALLS, TERM_LOADS, TERM_STORES, TERM_FLOATS };
@@ -27,5 +27,5 @@ typedef struct {
 } Heuristic;
 
 extern const Heuristic heuristics[HEURISTIC_COUNT];
-// NULL if the knob is no formula's.
+// Returns NULL if the knob does not hold a formula.
 const Heuristic *heuristic_named(const char *knob);

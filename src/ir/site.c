@@ -12,7 +12,7 @@ enum {
     NAME,
     TARGET,
     PLACE,
-    PIECE,
+    PARTITION,
     WORK,
     CALLS,
     SIZE,
@@ -50,7 +50,7 @@ static void parse_site(char *const *fields, Site *site) {
                    .size = (int)strtol(fields[SIZE], NULL, 10),
                    .outer = *fields[OUTER] == '1'};
     hash_parse(fields[CHECKSUM], &site->checksum);
-    hash_parse(fields[PIECE], &site->piece);
+    hash_parse(fields[PARTITION], &site->piece);
 }
 
 void sites_parse(const char *listing, Sites *sites) {

@@ -14,7 +14,7 @@ typedef struct {
     CXFile file;
     int count, parent, depth;
     bool too_deep;
-} Walk;
+} ListingVisitor;
 
 static const struct {
     enum CXCursorKind cursor;
@@ -76,7 +76,7 @@ static bool lies_in(CXSourceLocation location, CXFile file) {
     return own && clang_File_isEqual(own, file);
 }
 
-static char *take(CXString string) {
+static char *take_string(CXString string) {
     char *text = text_copy(clang_getCString(string) ? clang_getCString(string) : "");
     clang_disposeString(string);
     return text;
@@ -88,7 +88,7 @@ static int offset_of(CXSourceLocation location) {
     return (int)offset;
 }
 
-static TypeKind form_of(CXType type) {
+static TypeKind type_kind_of(CXType type) {
     if (type.kind == CXType_Enum)
         type = clang_getCanonicalType(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
     if (type.kind >= CXType_Bool && type.kind <= CXType_ULongLong)
@@ -116,45 +116,72 @@ static TypeKind form_of(CXType type) {
     }
 }
 
+static int element_size(CXType type, TypeKind kind) {
+    if (kind == TYPE_KIND_POINTER)
+        return (int)clang_Type_getSizeOf(clang_getPointeeType(type));
+    if (kind == TYPE_KIND_ARRAY)
+        return (int)clang_Type_getSizeOf(clang_getArrayElementType(type));
+    return 0;
+}
+
+// Returns the size of the float behind any pointers, arrays and vectors, or 0 for another type.
+static int float_size(CXType type) {
+    switch (type_kind_of(type)) {
+    case TYPE_KIND_POINTER:
+        return float_size(clang_getCanonicalType(clang_getPointeeType(type)));
+    case TYPE_KIND_ARRAY:
+    case TYPE_KIND_VECTOR:
+        return float_size(clang_getCanonicalType(clang_getElementType(type)));
+    case TYPE_KIND_FLOAT:
+        return (int)clang_Type_getSizeOf(type);
+    default:
+        return 0;
+    }
+}
+
 static void describe_type(CXType written, Syntax *node) {
-    CXType type = clang_getCanonicalType(written), inner = type;
-    node->form = form_of(type);
+    CXType type = clang_getCanonicalType(written);
+    node->form = type_kind_of(type);
     node->bytes = node->form == TYPE_KIND_OTHER ? 0 : (int)clang_Type_getSizeOf(type);
-    if (node->form == TYPE_KIND_POINTER || node->form == TYPE_KIND_ARRAY)
-        node->element_bytes = (int)clang_Type_getSizeOf(node->form == TYPE_KIND_POINTER
-                                                            ? clang_getPointeeType(type)
-                                                            : clang_getArrayElementType(type));
-    while (form_of(inner) == TYPE_KIND_POINTER || form_of(inner) == TYPE_KIND_ARRAY ||
-           form_of(inner) == TYPE_KIND_VECTOR)
-        inner = clang_getCanonicalType(inner.kind == CXType_Pointer ? clang_getPointeeType(inner)
-                                                                    : clang_getElementType(inner));
-    node->float_bytes = form_of(inner) == TYPE_KIND_FLOAT ? (int)clang_Type_getSizeOf(inner) : 0;
+    node->element_bytes = element_size(type, node->form);
+    node->float_bytes = float_size(type);
     node->type = written.kind == CXType_Invalid
                      ? text_copy("")
-                     : take(clang_getTypeSpelling(clang_getUnqualifiedType(written)));
-    node->full_type = take(clang_getTypeSpelling(type));
+                     : take_string(clang_getTypeSpelling(clang_getUnqualifiedType(written)));
+    node->full_type = take_string(clang_getTypeSpelling(type));
 }
 
 static void describe_operator(CXCursor cursor, Syntax *node) {
     bool unary = cursor.kind == CXCursor_UnaryOperator;
     free(node->name);
-    node->name = take(
+    node->name = take_string(
         unary ? clang_getUnaryOperatorKindSpelling(clang_getCursorUnaryOperatorKind(cursor))
               : clang_getBinaryOperatorKindSpelling(clang_getCursorBinaryOperatorKind(cursor)));
-    if (text_among(node->name, (const char *const[]){"=", "++", "--", NULL}))
+    if (text_among(node->name, LIST("=", "++", "--")))
         node->kind = SYNTAX_ASSIGNMENT;
     else if (unary && strchr("&*", *node->name))
         node->kind = *node->name == '&' ? SYNTAX_ADDRESS : SYNTAX_DEREFERENCE;
 }
 
 static void describe_value(CXCursor cursor, Syntax *node) {
-    bool whole = node->form == TYPE_KIND_SIGNED || node->form == TYPE_KIND_UNSIGNED;
-    CXEvalResult result =
-        whole && clang_isExpression(cursor.kind) ? clang_Cursor_Evaluate(cursor) : NULL;
-    node->known = result && clang_EvalResult_getKind(result) == CXEval_Int;
-    node->value = node->known ? clang_EvalResult_getAsLongLong(result) : 0;
-    if (result)
-        clang_EvalResult_dispose(result);
+    bool is_integer = node->form == TYPE_KIND_SIGNED || node->form == TYPE_KIND_UNSIGNED;
+    if (!is_integer || !clang_isExpression(cursor.kind))
+        return;
+    CXEvalResult result = clang_Cursor_Evaluate(cursor);
+    if (!result)
+        return;
+    node->known = clang_EvalResult_getKind(result) == CXEval_Int;
+    if (node->known)
+        node->value = clang_EvalResult_getAsLongLong(result);
+    clang_EvalResult_dispose(result);
+}
+
+static char *name_of(CXCursor cursor, SyntaxKind kind) {
+    if (kind == SYNTAX_OTHER)
+        return text_copy("");
+    if (cursor.kind == CXCursor_LambdaExpr)
+        return text_copy("lambda");
+    return take_string(clang_getCursorSpelling(cursor));
 }
 
 static Syntax describe(CXCursor cursor, CXFile file) {
@@ -163,11 +190,10 @@ static Syntax describe(CXCursor cursor, CXFile file) {
                    .end = offset_of(clang_getRangeEnd(extent)),
                    .at = offset_of(clang_getCursorLocation(cursor)),
                    .target = -1};
-    node.end = node.end < node.start ? node.start : node.end;
+    if (node.end < node.start)
+        node.end = node.start;
     node.kind = kind_of(cursor);
-    node.name = node.kind == SYNTAX_OTHER            ? text_copy("")
-                : cursor.kind == CXCursor_LambdaExpr ? text_copy("lambda")
-                                                     : take(clang_getCursorSpelling(cursor));
+    node.name = name_of(cursor, node.kind);
     if (node.kind == SYNTAX_OPERATOR || node.kind == SYNTAX_ASSIGNMENT)
         describe_operator(cursor, &node);
     describe_type(clang_getCursorType(cursor), &node);
@@ -188,7 +214,7 @@ static enum CXChildVisitResult note_child(CXCursor child, CXCursor parent, CXCli
     return first ? CXChildVisit_Continue : CXChildVisit_Break;
 }
 
-// What an expression that libclang has no name for holds, if that is one thing.
+// Returns the only child of an unexposed expression, or else the null cursor.
 static CXCursor unwrap(CXCursor cursor) {
     CXCursor only = clang_getNullCursor();
     if (cursor.kind == CXCursor_UnexposedExpr)
@@ -196,21 +222,27 @@ static CXCursor unwrap(CXCursor cursor) {
     return only;
 }
 
+static bool is_listed(CXCursor cursor, bool in_function) {
+    if (!in_function)
+        return kind_of(cursor) == SYNTAX_FUNCTION && clang_isCursorDefinition(cursor);
+    return clang_isExpression(cursor.kind) || clang_isStatement(cursor.kind) ||
+           cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_ParmDecl;
+}
+
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data) {
     (void)parent;
-    Walk *walk = data;
-    bool wanted = walk->depth
-                      ? clang_isExpression(cursor.kind) || clang_isStatement(cursor.kind) ||
-                            cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_ParmDecl
-                      : kind_of(cursor) == SYNTAX_FUNCTION && clang_isCursorDefinition(cursor);
+    ListingVisitor *visitor = data;
+    bool wanted = is_listed(cursor, visitor->depth > 0);
     // A default argument, or a file that is included within a function, has no place in this text.
-    if (!lies_in(clang_getCursorLocation(cursor), walk->file))
+    if (!lies_in(clang_getCursorLocation(cursor), visitor->file))
         return CXChildVisit_Continue;
-    if (!walk->depth && !wanted && kind_of(cursor) == SYNTAX_OTHER &&
+    // A namespace or a class may hold functions.
+    if (!visitor->depth && !wanted && kind_of(cursor) == SYNTAX_OTHER &&
         clang_isDeclaration(cursor.kind))
         return CXChildVisit_Recurse;
-    walk->too_deep |= walk->depth == MOST_DEPTH;
-    if (!wanted || walk->too_deep)
+    if (visitor->depth == MOST_DEPTH)
+        visitor->too_deep = true;
+    if (!wanted || visitor->too_deep)
         return CXChildVisit_Continue;
     // An implicit conversion has no text of its own.
     CXCursor inner = unwrap(cursor);
@@ -218,35 +250,48 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
         clang_equalRanges(clang_getCursorExtent(inner), clang_getCursorExtent(cursor)))
         return CXChildVisit_Recurse;
 
-    Syntax node = describe(cursor, walk->file);
-    node.parent = walk->parent;
+    Syntax node = describe(cursor, visitor->file);
+    node.parent = visitor->parent;
     if (!clang_Cursor_isNull(inner) &&
-        form_of(clang_getCanonicalType(clang_getCursorType(inner))) == TYPE_KIND_VECTOR)
+        type_kind_of(clang_getCanonicalType(clang_getCursorType(inner))) == TYPE_KIND_VECTOR)
         node.kind = SYNTAX_MEMBER;
-    syntax_print(&node, walk->listing);
+    syntax_print(&node, visitor->listing);
     free(node.name);
     free(node.type);
     free(node.full_type);
 
-    walk->parent = walk->count++;
-    walk->depth++;
-    clang_visitChildren(cursor, visit, walk);
-    walk->depth--;
-    walk->parent = node.parent;
+    visitor->parent = visitor->count++;
+    visitor->depth++;
+    clang_visitChildren(cursor, visit, visitor);
+    visitor->depth--;
+    visitor->parent = node.parent;
     return CXChildVisit_Continue;
 }
 
 static bool check_diagnostics(CXTranslationUnit unit, Error *error) {
-    bool sound = true;
-    for (unsigned i = 0; sound && i < clang_getNumDiagnostics(unit); i++) {
+    bool valid = true;
+    for (unsigned i = 0; valid && i < clang_getNumDiagnostics(unit); i++) {
         CXDiagnostic diagnostic = clang_getDiagnostic(unit, i);
-        char *text = take(clang_getDiagnosticSpelling(diagnostic));
-        sound = clang_getDiagnosticSeverity(diagnostic) < CXDiagnostic_Error ||
-                error_set(error, ERROR_PROJECT, "%s", text);
-        free(text);
+        if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error) {
+            char *text = take_string(clang_getDiagnosticSpelling(diagnostic));
+            valid = error_set(error, ERROR_PROJECT, "%s", text);
+            free(text);
+        }
         clang_disposeDiagnostic(diagnostic);
     }
-    return sound;
+    return valid;
+}
+
+static bool list_unit(CXTranslationUnit unit, const char *of, Buffer *listing, Error *error) {
+    if (!unit)
+        return error_set(error, ERROR_PROJECT, "libclang cannot read it");
+    if (!check_diagnostics(unit, error))
+        return false;
+    ListingVisitor visitor = {.listing = listing, .file = clang_getFile(unit, of), .parent = -1};
+    clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, &visitor);
+    if (visitor.too_deep)
+        return error_set(error, ERROR_PROJECT, "it nests more than %d deep", MOST_DEPTH);
+    return true;
 }
 
 bool listing_make(const char *path, const char *of, const Strings *flags, Buffer *listing,
@@ -254,13 +299,8 @@ bool listing_make(const char *path, const char *of, const Strings *flags, Buffer
     CXIndex index = clang_createIndex(0, 0);
     CXTranslationUnit unit = clang_parseTranslationUnit(
         index, path, (const char *const *)flags->items, flags->count, NULL, 0, 0);
-    Walk walk = {listing, unit ? clang_getFile(unit, of) : NULL, .parent = -1};
-    bool made = unit ? check_diagnostics(unit, error)
-                     : error_set(error, ERROR_PROJECT, "libclang cannot read it");
-    if (made)
-        clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, &walk);
+    bool made = list_unit(unit, of, listing, error);
     clang_disposeTranslationUnit(unit);
     clang_disposeIndex(index);
-    return made && (!walk.too_deep ||
-                    error_set(error, ERROR_PROJECT, "it nests more than %d deep", MOST_DEPTH));
+    return made;
 }

@@ -11,8 +11,9 @@ static const float mean_decay = 0.9F, square_decay = 0.999F, epsilon = 1e-8F;
 static const float negligible = 1e-20F;
 
 void adam_init(Adam *adam, int count) {
-    *adam = (Adam){memory_new((size_t)count, sizeof(float)),
-                   memory_new((size_t)count, sizeof(float)), count};
+    *adam = (Adam){.means = memory_new((size_t)count, sizeof(float)),
+                   .squares = memory_new((size_t)count, sizeof(float)),
+                   .count = count};
 }
 
 void adam_release(Adam *adam) {

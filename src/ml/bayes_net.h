@@ -1,5 +1,5 @@
-// A Bayesian network over things that are true or false. Its structure is learned by K2 (Cooper and
-// Herskovits): each node takes the earlier ones as parents that best explain it.
+// A Bayesian network over boolean variables. Its structure is learned by K2 (Cooper and
+// Herskovits): each node's parents are those earlier nodes that best explain it.
 #pragma once
 
 #include "util/random.h"
@@ -10,16 +10,16 @@ enum { MOST_BELIEFS = 64, MOST_PARENTS = 3 };
 
 typedef struct {
     int parents[MOST_PARENTS], parent_count;
-    double chances[1 << MOST_PARENTS]; // with a bit for each parent that is true
+    double chances[1 << MOST_PARENTS]; // of being true; the index has a bit for each true parent
 } BayesNode;
 
-// A plain value.
+// A network owns no memory, and may be copied.
 typedef struct {
     BayesNode nodes[MOST_BELIEFS];
     int count;
 } BayesNet;
 
 // Each row is an observation, with a bit for each of `count` nodes.
-void bayes_net_learn(BayesNet *belief, int count, const uint64_t *rows, int row_count);
-// Draws all nodes but the first `given`, which are as in `evidence`.
-uint64_t bayes_net_sample(const BayesNet *belief, int given, uint64_t evidence, Random *random);
+void bayes_net_learn(BayesNet *net, int count, const uint64_t *rows, int row_count);
+// Draws every node but the first `given`, whose values are taken from `evidence`.
+uint64_t bayes_net_sample(const BayesNet *net, int given, uint64_t evidence, Random *random);

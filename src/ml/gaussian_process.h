@@ -1,9 +1,10 @@
-// A Gaussian process: from a few noisy values it predicts others, and says how sure it is.
+// A Gaussian process, which predicts values and their uncertainty from a few noisy observations.
 //
-// It never sees the things themselves, only the features in which two of them differ. They are
-// alike by exp(-sum of relevance × distance). With small relevances that is a sum of independent
-// effects, and with large ones every feature bears on every other; the data decide, feature by
-// feature. Features in which nothing differs cost nothing, so there may be any number of them.
+// The process never sees a point itself, only the features in which two points differ. Their
+// correlation is exp(-sum of relevance × distance). With small relevances that is a sum of
+// independent effects, and with large ones every feature interacts with every other; the data
+// decide, feature by feature. Features in which no points differ cost nothing, so there may be any
+// number of them.
 #pragma once
 
 typedef struct {
@@ -11,24 +12,24 @@ typedef struct {
     double distance; // from 0 to 1
 } FeatureDistance;
 
-// Lists how observations `a` and `b` differ, and gives the length of the list.
-typedef int ListGaps(const void *context, int a, int b, FeatureDistance *gaps);
+// Lists the features in which observations `a` and `b` differ, and returns their number.
+typedef int ListDistances(const void *context, int a, int b, FeatureDistance *distances);
 
 typedef struct {
     int count;
     const double *values;    // scaled to a spread of about 1
     const double *variances; // of their noise
-    ListGaps *list_gaps;
+    ListDistances *list_gaps;
     const void *context;
-    int most_gaps;
+    int most_gaps; // the longest list that `list_gaps` can make
 } Observations;
 
 typedef struct {
-    struct Parameter *parameters; // the log relevance of each feature, and two of the whole
+    struct Hyperparameter *parameters; // each feature's log relevance, then two log variances
     double *relevances;
     int feature_count;
     int count;
-    double *factor;  // Cholesky's, of the observations' covariance
+    double *factor;  // the Cholesky factor of the observations' covariance
     double *weights; // that covariance's inverse times the values
     double level;    // the value expected far from all observations
 } GaussianProcess;
@@ -37,12 +38,13 @@ typedef struct {
 void gaussian_init(GaussianProcess *process, const double *relevances, int feature_count);
 void gaussian_release(GaussianProcess *process);
 
-// Takes these observations in place of the earlier ones, after moving the relevances `steps`
-// steps toward those that explain them best. The time grows with the cube of their number.
+// Replaces the observations, after moving the relevances `steps` steps toward those that explain
+// the new ones best. The time grows with the cube of the number of observations.
 void gaussian_fit(GaussianProcess *process, const Observations *observations, int steps);
 
-double gaussian_covariance(const GaussianProcess *process, const FeatureDistance *gaps, int count);
+double gaussian_covariance(const GaussianProcess *process, const FeatureDistance *distances,
+                           int count);
 
-// Both take a thing's covariance with each observation. The second overwrites them.
+// Both functions take a point's covariance with each observation. The second overwrites the array.
 double gaussian_mean(const GaussianProcess *process, const double *covariances);
 double gaussian_deviation(const GaussianProcess *process, double *covariances);

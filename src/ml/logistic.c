@@ -11,7 +11,7 @@
 enum { VERSION = 1, FILE_LIMIT = 1 << 20, STEPS = 500 };
 static const float rate = 0.1F, decay = 1e-4F;
 
-static float chance_by(const float *weights, const float *inputs, int count) {
+static float predict(const float *weights, const float *inputs, int count) {
     float sum = weights[count];
     for (int i = 0; i < count; i++)
         sum += weights[i] * inputs[i];
@@ -29,8 +29,8 @@ void logistics_fit(Logistics *logistics, const char *name, const float *rows, co
     strings_add(&logistics->names, name);
     logistics->weights =
         memory_resize(logistics->weights, (size_t)logistics->names.count * width * sizeof(float));
-    float *weights = row_of(logistics, logistics->names.count - 1),
-          *gradient = memory_new(width, sizeof(float));
+    float *weights = row_of(logistics, logistics->names.count - 1);
+    float *gradient = memory_new(width, sizeof(float));
     for (int i = 0; i <= inputs; i++)
         weights[i] = 0;
 
@@ -41,10 +41,10 @@ void logistics_fit(Logistics *logistics, const char *name, const float *rows, co
             gradient[i] = decay * weights[i];
         const float *row = rows;
         for (int k = 0; k < count; k++, row += inputs) {
-            float miss = (chance_by(weights, row, inputs) - (float)outcomes[k]) / (float)count;
+            float residual = (predict(weights, row, inputs) - (float)outcomes[k]) / (float)count;
             for (int i = 0; i < inputs; i++)
-                gradient[i] += miss * row[i];
-            gradient[inputs] += miss;
+                gradient[i] += residual * row[i];
+            gradient[inputs] += residual;
         }
         adam_step(&adam, rate * (1 - (float)step / (float)STEPS), gradient, weights);
     }
@@ -54,7 +54,7 @@ void logistics_fit(Logistics *logistics, const char *name, const float *rows, co
 
 double logistics_chance(const Logistics *logistics, const char *name, const float *inputs) {
     int index = strings_find(&logistics->names, name);
-    return index < 0 ? 1 : chance_by(row_of(logistics, index), inputs, logistics->inputs);
+    return index < 0 ? 1 : predict(row_of(logistics, index), inputs, logistics->inputs);
 }
 
 bool logistics_save(const Logistics *logistics, const char *path, Error *error) {
@@ -85,10 +85,10 @@ static bool take_tensors(const Tensors *tensors, Logistics *logistics) {
 
 bool logistics_load(const char *path, Logistics *logistics, Error *error) {
     Tensors tensors;
-    bool loaded = tensors_load(path, FILE_LIMIT, &tensors, error) &&
-                  (take_tensors(&tensors, logistics) ||
-                   error_set(error, ERROR_MACHINE,
-                             "%s is damaged, or of another version; install honecc again", path));
+    bool loaded = tensors_load(path, FILE_LIMIT, &tensors, error);
+    if (loaded && !take_tensors(&tensors, logistics))
+        loaded = error_set(error, ERROR_MACHINE,
+                           "%s is damaged, or of another version; install honecc again", path);
     tensors_release(&tensors);
     return loaded;
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 // The four parts of a row of gates, each as long as the memory.
-enum { GATE_INPUT, GATE_FORGET, GATE_OUTPUT, GATE_NEWS, GATE_COUNT };
+enum { GATE_INPUT, GATE_FORGET, GATE_OUTPUT, GATE_CANDIDATE, GATE_COUNT };
 
 static float *floats(int count) {
     return memory_new((size_t)count, sizeof(float));
@@ -33,13 +33,13 @@ static void randomise(Network *network, Random *random) {
 }
 
 void network_init(Network *network, Shape shape, Random *random) {
-    *network = (Network){shape,
-                         {{"first", shape.inputs, shape.hidden},
-                          {"second", shape.hidden, shape.memory},
-                          {"gates", shape.memory, GATE_COUNT * shape.memory},
-                          {"recall", shape.memory, GATE_COUNT * shape.memory},
-                          {"third", shape.memory, shape.hidden},
-                          {"values", shape.hidden, shape.outputs}}};
+    *network = (Network){.shape = shape,
+                         .layers = {{"first", shape.inputs, shape.hidden},
+                                    {"second", shape.hidden, shape.memory},
+                                    {"gates", shape.memory, GATE_COUNT * shape.memory},
+                                    {"recall", shape.memory, GATE_COUNT * shape.memory},
+                                    {"third", shape.memory, shape.hidden},
+                                    {"values", shape.hidden, shape.outputs}}};
     for (Layer *layer = network->layers; layer < network->layers + LAYER_COUNT; layer++) {
         layer->weights = network->count;
         layer->biases = layer->weights + layer->inputs * layer->outputs;
@@ -82,15 +82,15 @@ void activations_release(Activations *activations) {
     *activations = (Activations){0};
 }
 
-// With `adds`, to what is in `out` already.
+// With `accumulates`, the result is added to what `out` already holds.
 static void affine_forward(const Network *network, LayerName name, const float *in, float *out,
-                           int rows, bool adds) {
+                           int rows, bool accumulates) {
     const Layer *layer = &network->layers[name];
     const float *biases = network->parameters + layer->biases;
     for (int row = 0; row < rows; row++) {
         float *line = row_of(out, row, layer->outputs);
         for (int i = 0; i < layer->outputs; i++)
-            line[i] = adds ? line[i] + biases[i] : biases[i];
+            line[i] = accumulates ? line[i] + biases[i] : biases[i];
     }
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, layer->outputs, layer->inputs, 1, in,
                 layer->inputs, network->parameters + layer->weights, layer->inputs, 1, out,
@@ -111,11 +111,11 @@ static void affine_backward_parameters(const Network *network, LayerName name, c
 }
 
 static void affine_backward_inputs(const Network *network, LayerName name, const float *out_slopes,
-                                   float *in_slopes, int rows, bool adds) {
+                                   float *in_slopes, int rows, bool accumulates) {
     const Layer *layer = &network->layers[name];
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, layer->inputs, layer->outputs, 1,
                 out_slopes, layer->outputs, network->parameters + layer->weights, layer->inputs,
-                adds ? 1.0F : 0.0F, in_slopes, layer->inputs);
+                accumulates ? 1.0F : 0.0F, in_slopes, layer->inputs);
 }
 
 static void relu_forward(float *values, int count) {
@@ -129,7 +129,7 @@ static void relu_backward(const float *values, float *slopes, int count) {
 }
 
 // Lambert's continued fraction, within 1e-4 of tanh. Unlike the C library's, it vectorises.
-static inline float squash(float x) {
+static inline float fast_tanh(float x) {
     x = x < -4.97F ? -4.97F : x;
     x = x > 4.97F ? 4.97F : x;
     float square = x * x;
@@ -137,50 +137,55 @@ static inline float squash(float x) {
            (135135 + square * (62370 + square * (3150 + square * 28)));
 }
 
-// One row of the LSTM.
+// The gates, cell and state of one episode at one step.
 typedef struct {
-    float *input, *forget, *output, *news;
+    float *input, *forget, *output, *candidate;
     float *cell, *state;
-} Cell;
+} LstmRow;
 
-static Cell cell_at(const Activations *activations, int row, int memory) {
+static LstmRow lstm_row(const Activations *activations, int row, int memory) {
     float *gates = row_of(activations->gates, row, GATE_COUNT * memory);
-    return (Cell){
-        row_of(gates, GATE_INPUT, memory),       row_of(gates, GATE_FORGET, memory),
-        row_of(gates, GATE_OUTPUT, memory),      row_of(gates, GATE_NEWS, memory),
-        row_of(activations->cells, row, memory), row_of(activations->states, row, memory)};
+    return (LstmRow){.input = row_of(gates, GATE_INPUT, memory),
+                     .forget = row_of(gates, GATE_FORGET, memory),
+                     .output = row_of(gates, GATE_OUTPUT, memory),
+                     .candidate = row_of(gates, GATE_CANDIDATE, memory),
+                     .cell = row_of(activations->cells, row, memory),
+                     .state = row_of(activations->states, row, memory)};
 }
 
-// `before` is the cell of the step before, or NULL.
-static void cell_forward(Cell now, const float *before, int memory) {
-    for (int gate = 0; gate < GATE_NEWS * memory; gate++)
-        now.input[gate] = 0.5F + 0.5F * squash(0.5F * now.input[gate]);
+// `previous_cell` is NULL if the step starts with an empty memory.
+static void cell_forward(LstmRow now, const float *previous_cell, int memory) {
+    // The three sigmoid gates lie next to each other, so one loop does them all.
+    for (int gate = 0; gate < GATE_CANDIDATE * memory; gate++)
+        now.input[gate] = 0.5F + 0.5F * fast_tanh(0.5F * now.input[gate]);
     for (int i = 0; i < memory; i++) {
-        now.news[i] = squash(now.news[i]);
-        now.cell[i] = now.input[i] * now.news[i];
+        now.candidate[i] = fast_tanh(now.candidate[i]);
+        now.cell[i] = now.input[i] * now.candidate[i];
     }
-    for (int i = 0; before && i < memory; i++)
-        now.cell[i] += now.forget[i] * before[i];
+    for (int i = 0; previous_cell && i < memory; i++)
+        now.cell[i] += now.forget[i] * previous_cell[i];
     for (int i = 0; i < memory; i++)
-        now.state[i] = now.output[i] * squash(now.cell[i]);
+        now.state[i] = now.output[i] * fast_tanh(now.cell[i]);
 }
 
-// `slope.cell` holds what the next step owes this cell, and `before_slope` gets the same in turn.
-static void cell_backward(Cell now, Cell slope, const float *before, float *before_slope,
-                          int memory) {
+// On entry, `slope.cell` holds the derivative that comes back from the next step. `previous_slope`
+// receives the same for the previous step.
+static void cell_backward(LstmRow now, LstmRow slope, const float *previous_cell,
+                          float *previous_slope, int memory) {
     for (int i = 0; i < memory; i++) {
-        float squashed = squash(now.cell[i]);
-        slope.cell[i] += slope.state[i] * now.output[i] * (1 - squashed * squashed);
-        slope.output[i] = slope.state[i] * squashed * now.output[i] * (1 - now.output[i]);
+        float cell_tanh = fast_tanh(now.cell[i]);
+        slope.cell[i] += slope.state[i] * now.output[i] * (1 - cell_tanh * cell_tanh);
+        slope.output[i] = slope.state[i] * cell_tanh * now.output[i] * (1 - now.output[i]);
     }
     for (int i = 0; i < memory; i++) {
-        slope.input[i] = slope.cell[i] * now.news[i] * now.input[i] * (1 - now.input[i]);
-        slope.news[i] = slope.cell[i] * now.input[i] * (1 - now.news[i] * now.news[i]);
+        slope.input[i] = slope.cell[i] * now.candidate[i] * now.input[i] * (1 - now.input[i]);
+        slope.candidate[i] =
+            slope.cell[i] * now.input[i] * (1 - now.candidate[i] * now.candidate[i]);
     }
     memset(slope.forget, 0, (size_t)memory * sizeof(float));
-    for (int i = 0; before && i < memory; i++) {
-        slope.forget[i] = slope.cell[i] * before[i] * now.forget[i] * (1 - now.forget[i]);
-        before_slope[i] = slope.cell[i] * now.forget[i];
+    for (int i = 0; previous_cell && i < memory; i++) {
+        slope.forget[i] = slope.cell[i] * previous_cell[i] * now.forget[i] * (1 - now.forget[i]);
+        previous_slope[i] = slope.cell[i] * now.forget[i];
     }
 }
 
@@ -191,7 +196,7 @@ static void lstm_forward(const Network *network, const Activations *activations,
         affine_forward(network, LAYER_RECALL, row_of(activations->states, start - episodes, memory),
                        row_of(activations->gates, start, GATE_COUNT * memory), episodes, true);
     for (int row = start; row < start + episodes; row++)
-        cell_forward(cell_at(activations, row, memory),
+        cell_forward(lstm_row(activations, row, memory),
                      recalls ? row_of(activations->cells, row - episodes, memory) : NULL, memory);
 }
 
@@ -200,7 +205,7 @@ static void lstm_backward(const Network *network, const Activations *activations
     int memory = network->shape.memory, episodes = activations->episodes, start = step * episodes;
     bool recalls = step > 0 && !network->shape.forgets;
     for (int row = start; row < start + episodes; row++)
-        cell_backward(cell_at(activations, row, memory), cell_at(slopes, row, memory),
+        cell_backward(lstm_row(activations, row, memory), lstm_row(slopes, row, memory),
                       recalls ? row_of(activations->cells, row - episodes, memory) : NULL,
                       recalls ? row_of(slopes->cells, row - episodes, memory) : NULL, memory);
     if (recalls)
@@ -209,7 +214,7 @@ static void lstm_backward(const Network *network, const Activations *activations
                                row_of(slopes->states, start - episodes, memory), episodes, true);
 }
 
-// A layer for some rows, with or without a ReLU after it.
+// Applies a layer to some rows, and then a ReLU, except for the gates and the final values.
 static void dense_forward(const Network *network, LayerName name, float *in, float *out, int start,
                           int rows) {
     const Layer *layer = &network->layers[name];

@@ -12,10 +12,10 @@
 
 typedef struct {
     int inputs, hidden, memory, outputs;
-    bool forgets; // the LSTM starts each step empty: the control for what memory is worth
+    bool forgets; // the LSTM starts each step empty, to measure what memory is worth
 } Shape;
 
-// Each has a matrix with a row for each output, and after it a bias.
+// Each layer has a matrix of weights with a row for each output, followed by its biases.
 typedef enum {
     LAYER_FIRST,
     LAYER_SECOND,
@@ -39,12 +39,13 @@ typedef struct {
     int count;
 } Network;
 
-// With `random` NULL all parameters are 0.
+// Draws the initial parameters. If `random` is NULL, they are all 0.
 void network_init(Network *network, Shape shape, Random *random);
 void network_copy(Network *to, const Network *from); // of the same shape
 void network_release(Network *network);
 
-// What a batch computes. Each array has a row for each episode of the first step, then of the next.
+// The outputs of every layer for a batch. Each array has a row for each episode at the first step,
+// then for each at the second, and so on.
 typedef struct {
     int steps, episodes;
     float *inputs; // for the caller to fill
@@ -55,7 +56,7 @@ typedef struct {
 void activations_init(Activations *activations, Shape shape, int steps, int episodes);
 void activations_release(Activations *activations);
 
-// Computes `count` steps from `first` on. Those before must have been computed.
+// Computes `count` steps from `first` on. The earlier steps must have been computed.
 void network_forward(const Network *network, Activations *activations, int first, int count);
 
 // Takes the loss's derivative by the values in `slopes->values`, and uses the rest of `slopes` for

@@ -13,7 +13,7 @@ _Static_assert(BYTE_ORDER == LITTLE_ENDIAN, "the numbers are copied as they lie 
 
 #define METADATA "__metadata__"
 
-// As JSON's values it takes many times its size.
+// A parsed header takes many times its size in memory.
 enum { HEADER_LIMIT = 4 << 20 };
 
 void tensors_release(Tensors *tensors) {
@@ -77,14 +77,16 @@ bool tensors_save(Tensors *tensors, const char *path, Error *error) {
     return saved;
 }
 
-// `data` holds the whole file at first.
+// Parses the header of the file in `tensors->data`, and leaves only the numbers there.
 static bool split_header(Tensors *tensors) {
     Buffer *file = &tensors->data;
-    uint64_t size = UINT64_MAX;
-    if (file->size >= sizeof size)
-        memcpy(&size, file->data, sizeof size);
-    if (file->size >= sizeof size && size <= file->size - sizeof size && size <= HEADER_LIMIT)
-        tensors->header = json_loadb(file->data + sizeof size, size, JSON_REJECT_DUPLICATES, NULL);
+    uint64_t size;
+    if (file->size < sizeof size)
+        return false;
+    memcpy(&size, file->data, sizeof size);
+    if (size > file->size - sizeof size || size > HEADER_LIMIT)
+        return false;
+    tensors->header = json_loadb(file->data + sizeof size, size, JSON_REJECT_DUPLICATES, NULL);
     if (!json_is_object(tensors->header))
         return false;
     file->size -= sizeof size + size;
@@ -94,9 +96,11 @@ static bool split_header(Tensors *tensors) {
 
 bool tensors_load(const char *path, size_t limit, Tensors *tensors, Error *error) {
     *tensors = (Tensors){0};
-    return file_read(path, limit, &tensors->data, error) &&
-           (split_header(tensors) ||
-            error_set(error, ERROR_USAGE, "%s is damaged, or is no safetensors file", path));
+    if (!file_read(path, limit, &tensors->data, error))
+        return false;
+    if (!split_header(tensors))
+        return error_set(error, ERROR_USAGE, "%s is damaged, or is no safetensors file", path);
+    return true;
 }
 
 bool tensors_parse(const Buffer *bytes, Tensors *tensors) {
@@ -107,9 +111,9 @@ bool tensors_parse(const Buffer *bytes, Tensors *tensors) {
 
 bool tensors_are_whole(const Tensors *tensors) {
     char *checksum = checksum_of(tensors);
-    bool whole = text_equal(checksum, tensors_text(tensors, "checksum"));
+    bool matches = text_equal(checksum, tensors_text(tensors, "checksum"));
     free(checksum);
-    return whole;
+    return matches;
 }
 
 const char *tensors_text(const Tensors *tensors, const char *name) {
@@ -118,36 +122,45 @@ const char *tensors_text(const Tensors *tensors, const char *name) {
 
 long tensors_number(const Tensors *tensors, const char *name, long most) {
     const char *text = tensors_text(tensors, name);
+    if (!text || !*text)
+        return -1;
     char *end;
-    long number = text && *text ? strtol(text, &end, 10) : -1;
-    return number >= 0 && number <= most && !*end ? number : -1;
+    long number = strtol(text, &end, 10);
+    return !*end && number >= 0 && number <= most ? number : -1;
 }
 
 typedef struct {
     json_int_t rows, columns, start, end;
-} Place;
+} TensorLayout;
 
-static bool find(const Tensors *tensors, const char *name, Place *place) {
+static bool find(const Tensors *tensors, const char *name, TensorLayout *layout) {
     const char *type;
     json_t *entry = json_object_get(tensors->header, name);
-    return json_unpack(entry, "{s:s,s:[II!],s:[II!]}", "dtype", &type, "shape", &place->rows,
-                       &place->columns, "data_offsets", &place->start, &place->end) == 0 &&
-           text_equal(type, "F32") && place->rows >= 0 && place->rows <= INT_MAX &&
-           place->columns > 0 && place->columns <= INT_MAX / 4 && place->start >= 0 &&
-           place->start <= place->end && (size_t)place->end <= tensors->data.size &&
-           place->end - place->start == place->rows * place->columns * (json_int_t)sizeof(float);
+    if (json_unpack(entry, "{s:s,s:[II!],s:[II!]}", "dtype", &type, "shape", &layout->rows,
+                    &layout->columns, "data_offsets", &layout->start, &layout->end) != 0)
+        return false;
+    if (!text_equal(type, "F32"))
+        return false;
+    if (layout->rows < 0 || layout->rows > INT_MAX || layout->columns <= 0 ||
+        layout->columns > INT_MAX / 4)
+        return false;
+    if (layout->start < 0 || layout->start > layout->end ||
+        (size_t)layout->end > tensors->data.size)
+        return false;
+    return layout->end - layout->start ==
+           layout->rows * layout->columns * (json_int_t)sizeof(float);
 }
 
 int tensors_rows(const Tensors *tensors, const char *name) {
-    Place place;
-    return find(tensors, name, &place) ? (int)place.rows : -1;
+    TensorLayout layout;
+    return find(tensors, name, &layout) ? (int)layout.rows : -1;
 }
 
 bool tensors_get(const Tensors *tensors, const char *name, float *numbers, int rows, int columns) {
-    Place place;
-    if (!find(tensors, name, &place) || place.rows != rows || place.columns != columns)
+    TensorLayout layout;
+    if (!find(tensors, name, &layout) || layout.rows != rows || layout.columns != columns)
         return false;
     if (rows)
-        memcpy(numbers, tensors->data.data + place.start, (size_t)(place.end - place.start));
+        memcpy(numbers, tensors->data.data + layout.start, (size_t)(layout.end - layout.start));
     return true;
 }

@@ -1,6 +1,8 @@
-// Safetensors files: eight bytes with the length of a JSON header, the header, and the numbers.
+// Reads and writes safetensors files: eight bytes with the length of a JSON header, then the
+// header, then the numbers.
 //
-// Ours hold matrices of 32-bit floats, texts as metadata, and among those a checksum of it all.
+// honecc's files hold matrices of 32-bit floats, and texts as metadata. One of those texts is a
+// checksum of everything else.
 #pragma once
 
 #include "util/text.h"
@@ -19,19 +21,20 @@ void tensors_put_number(Tensors *tensors, const char *name, long number);
 void tensors_print(Tensors *tensors, Buffer *bytes);
 bool tensors_save(Tensors *tensors, const char *path, Error *error);
 
-// A file of more than `limit` bytes, or a header of more than 4 MiB, is refused. Nothing but the
-// header's syntax is checked yet, so that a version can be read from a file that is otherwise
-// strange.
+// Refuses a file of more than `limit` bytes, or a header of more than 4 MiB. Only the header's
+// syntax is checked, so that the version can be read from a file of any other version.
 bool tensors_load(const char *path, size_t limit, Tensors *tensors, Error *error);
 bool tensors_parse(const Buffer *bytes, Tensors *tensors);
+
+// Whether the checksum matches.
 bool tensors_are_whole(const Tensors *tensors);
 
-// NULL if there is none; -1 if there is none from 0 to `most`.
+// Both read metadata. A missing text is NULL. A number is -1 unless it is from 0 to `most`.
 const char *tensors_text(const Tensors *tensors, const char *name);
 long tensors_number(const Tensors *tensors, const char *name, long most);
 
-// The rows of a matrix, or -1.
+// Returns the number of rows of a matrix, or -1.
 int tensors_rows(const Tensors *tensors, const char *name);
 
-// False unless there is a matrix of just this shape.
+// Copies a matrix into `numbers`. Returns false unless the matrix exists with exactly this shape.
 bool tensors_get(const Tensors *tensors, const char *name, float *numbers, int rows, int columns);

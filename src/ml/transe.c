@@ -3,9 +3,10 @@
 #include "util/memory.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
-enum { DRAWS = 100000, JUDGED_DRAWS = DRAWS / 10 };
+enum { DRAWS = 100000, SCORED_DRAWS = DRAWS / 10 };
 
 static const float margin = 1, first_rate = 0.02F;
 
@@ -37,12 +38,13 @@ static void randomise(float *vectors, int count, int dimensions, Random *random)
         normalise(vector_of(vectors, i, dimensions), dimensions);
 }
 
-// Gives the squared distance of head + relation from tail, and shortens it at this rate.
-static float draw_together(const Embedding *embedding, Triplet triplet, float rate) {
+// Returns the squared distance from head + relation to tail, and takes a gradient step that
+// shortens it. A negative rate lengthens the distance, and a rate of 0 only measures it.
+static float descend(const Embedding *embedding, Triplet triplet, float rate) {
     int dimensions = embedding->dimensions;
-    float *head = vector_of(embedding->entities, triplet.head, dimensions),
-          *tail = vector_of(embedding->entities, triplet.tail, dimensions),
-          *relation = vector_of(embedding->relations, triplet.relation, dimensions);
+    float *head = vector_of(embedding->entities, triplet.head, dimensions);
+    float *tail = vector_of(embedding->entities, triplet.tail, dimensions);
+    float *relation = vector_of(embedding->relations, triplet.relation, dimensions);
     float distance = 0;
     for (int i = 0; i < dimensions; i++) {
         float gap = head[i] + relation[i] - tail[i];
@@ -58,39 +60,53 @@ static float draw_together(const Embedding *embedding, Triplet triplet, float ra
     return distance;
 }
 
-// Each known triplet, as often as the logarithm of its count, so that loads do not drown the rest.
+// Lists each known triplet as often as the logarithm of its count, so that frequent ones, such as
+// those of loads, do not drown the rest.
 static int list_known(const Triplets *triplets, Triplet **known) {
     int count = 0, cells = triplets->entities * triplets->relations * triplets->entities;
     for (int cell = 0; cell < cells; cell++) {
         int row = cell / triplets->entities;
         for (int copies = (int)log2(1 + triplets->counts[cell]); copies > 0; copies--)
-            *APPEND(*known, count) = (Triplet){row / triplets->relations, row % triplets->relations,
-                                               cell % triplets->entities};
+            *APPEND(*known, count) = (Triplet){.head = row / triplets->relations,
+                                               .relation = row % triplets->relations,
+                                               .tail = cell % triplets->entities};
     }
     return count;
 }
 
+static Triplet corrupt(Triplet triplet, int entities, Random *random) {
+    bool replaces_head = random_below(random, 2);
+    int entity = random_below(random, entities);
+    if (replaces_head)
+        triplet.head = entity;
+    else
+        triplet.tail = entity;
+    return triplet;
+}
+
 double transe_train(const Triplets *triplets, int dimensions, Random *random, float *vectors) {
     Embedding embedding = {
-        vectors, memory_new((size_t)triplets->relations * (size_t)dimensions, sizeof(float)),
-        dimensions};
+        .entities = vectors,
+        .relations = memory_new((size_t)triplets->relations * (size_t)dimensions, sizeof(float)),
+        .dimensions = dimensions};
     randomise(embedding.entities, triplets->entities, dimensions, random);
     randomise(embedding.relations, triplets->relations, dimensions, random);
     Triplet *known = NULL;
-    int count = list_known(triplets, &known), nearer = 0;
+    int count = list_known(triplets, &known);
+    int nearer = 0;
     for (int draw = 0; count && draw < DRAWS; draw++) {
-        Triplet real = known[random_below(random, count)], corrupt = real;
-        *(random_below(random, 2) ? &corrupt.head : &corrupt.tail) =
-            random_below(random, triplets->entities);
-        float lead = draw_together(&embedding, corrupt, 0) - draw_together(&embedding, real, 0);
-        nearer += draw >= DRAWS - JUDGED_DRAWS && lead > 0;
+        Triplet real = known[random_below(random, count)];
+        Triplet corrupted = corrupt(real, triplets->entities, random);
+        float lead = descend(&embedding, corrupted, 0) - descend(&embedding, real, 0);
+        if (draw >= DRAWS - SCORED_DRAWS && lead > 0)
+            nearer++;
         if (lead < margin) {
             float rate = first_rate * (1 - (float)draw / (float)DRAWS);
-            draw_together(&embedding, real, rate);
-            draw_together(&embedding, corrupt, -rate);
+            descend(&embedding, real, rate);
+            descend(&embedding, corrupted, -rate);
         }
     }
     free(known);
     free(embedding.relations);
-    return (double)nearer / (double)JUDGED_DRAWS;
+    return (double)nearer / (double)SCORED_DRAWS;
 }

@@ -1,5 +1,5 @@
-// TransE (Bordes et al.): vectors for entities, such that head + relation lies near tail for each
-// known triplet, and nearer than with another head or tail.
+// Learns vectors for entities by TransE (Bordes et al.). For each known triplet, head + relation
+// comes to lie near tail, and nearer than with another head or tail.
 #pragma once
 
 #include "util/random.h"
@@ -9,6 +9,6 @@ typedef struct {
     const double *counts; // by head, relation and tail
 } Triplets;
 
-// Writes a vector of length 1 for each entity to `vectors`. Gives the share of the last triplets
-// drawn that were nearer than their corruptions.
+// Writes a vector of length 1 for each entity to `vectors`. Returns the share of the last triplets
+// drawn that were nearer than their corrupted copies.
 double transe_train(const Triplets *triplets, int dimensions, Random *random, float *vectors);

@@ -1,15 +1,15 @@
-// Every parser of honecc's, as a function of any bytes.
+// Fuzz targets: each of honecc's parsers as a function of arbitrary bytes.
 //
-// A target hands its input to a parser and uses what comes back. The sanitizers judge that, and
-// HOLD the properties, such as that what is read can be written and read again. `mutate` runs a
-// target briefly from a seed, and scripts/fuzz for long under libFuzzer.
+// A target hands its input to a parser and uses the result. The sanitizers catch memory errors, and
+// HOLD checks properties, such as that what is read can be written and read again. `mutate` runs a
+// target briefly from a seed, and scripts/fuzz runs it for long under libFuzzer.
 #pragma once
 
 #include "util/text.h"
 
 #include <stdlib.h>
 
-// Each gives whether the parser took the input. It runs in a scratch folder.
+// A target returns whether the parser accepted the input. It runs in a scratch folder.
 typedef bool Fuzz(const Buffer *input);
 Fuzz fuzz_options, fuzz_ini, fuzz_call, fuzz_response, fuzz_printed;            // commands.c
 Fuzz fuzz_recipe, fuzz_kernels, fuzz_decision, fuzz_pipeline, fuzz_profile;     // recipes.c
@@ -19,10 +19,10 @@ Fuzz fuzz_space, fuzz_problem, fuzz_expression, fuzz_directive, fuzz_result;    
 // Finds the target whose seeds are in seeds/NAME, and moves to a folder that lasts until the exit.
 Fuzz *fuzz_open(const char *name);
 
-// Writes a file there, and gives its name.
+// Writes a file in the scratch folder, and returns its name.
 const char *fuzz_file(const char *name, const Buffer *content);
 
-// Gives `taken`, having held that a refusal says why.
+// Checks that a refusal has a message, and returns `taken`.
 bool fuzz_outcome(bool taken, const Error *error);
 
 _Noreturn void fuzz_fail(const char *file, int line, const char *property);

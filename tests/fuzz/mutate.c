@@ -17,7 +17,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SEED_LIMIT = 1 << 20, MOST_EDITS = 3, PATIENCE_SECONDS = 60 };
+enum { SEED_LIMIT = 1 << 20, MOST_EDITS = 3, TIMEOUT_SECONDS = 60 };
 
 static const char *const awkward[] = {
     "0",    "-1",   "1e999", "nan",         "0.000001", "2147483648", "9223372036854775807",
@@ -27,45 +27,57 @@ static const char *const awkward[] = {
 
 typedef struct {
     size_t start, length;
-} Span;
+} ByteRange;
 
-// A few bytes, or as often all that stands between two signs: an edit of that passes the syntax.
-static Span pick(const Buffer *text, Random *random) {
-    static const char signs[] = " \t\n\",:;=()[]{}";
+// Picks a few bytes or, as often, a whole token. An edit of a token tends to keep the syntax valid.
+static ByteRange pick(const Buffer *text, Random *random) {
+    static const char delimiters[] = " \t\n\",:;=()[]{}";
     size_t start = (size_t)random_below(random, (int)text->size + 1);
     if (random_below(random, 2)) {
         size_t length = (size_t)random_below(random, 1 << random_below(random, 7));
-        return (Span){start, length < text->size - start ? length : text->size - start};
+        if (length > text->size - start)
+            length = text->size - start;
+        return (ByteRange){.start = start, .length = length};
     }
-    start += strspn(text->data + start, signs);
-    while (start && !strchr(signs, text->data[start - 1]))
+    start += strspn(text->data + start, delimiters);
+    while (start && !strchr(delimiters, text->data[start - 1]))
         start--;
-    return (Span){start, strcspn(text->data + start, signs)};
+    return (ByteRange){.start = start, .length = strcspn(text->data + start, delimiters)};
+}
+
+// Adds a random byte, an awkward word, 40 copies of `piece`, one copy, or nothing.
+static void add_replacement(Buffer *edited, Mapping piece, Random *random) {
+    int choice = random_below(random, 8);
+    if (choice == 0) {
+        buffer_append(edited, &(char){(char)random_bits(random)}, 1);
+    } else if (choice <= 3) {
+        buffer_add(edited, awkward[random_below(random, COUNT(awkward))]);
+    } else if (choice <= 6) {
+        for (int copies = choice == 4 ? 40 : 1; copies; copies--)
+            buffer_append(edited, piece.data, piece.size);
+    }
 }
 
 static void edit(Buffer *input, const Buffer *other, Random *random) {
-    Span gone = pick(input, random), taken = pick(other, random);
+    ByteRange replaced = pick(input, random);
+    ByteRange borrowed = pick(other, random);
+    size_t rest = replaced.start + replaced.length;
     Buffer edited = {0};
-    buffer_append(&edited, input->data, gone.start);
-    int way = random_below(random, 8);
-    if (way == 0)
-        buffer_append(&edited, &(char){(char)random_bits(random)}, 1);
-    else if (way <= 3)
-        buffer_add(&edited, awkward[random_below(random, COUNT(awkward))]);
-    for (int copies = way == 4 ? 40 : way == 5 || way == 6; copies; copies--)
-        buffer_append(&edited, other->data + taken.start, taken.length);
-    buffer_append(&edited, input->data + gone.start + gone.length,
-                  input->size - gone.start - gone.length);
+    buffer_append(&edited, input->data, replaced.start);
+    add_replacement(
+        &edited, (Mapping){.data = other->data + borrowed.start, .size = borrowed.length}, random);
+    buffer_append(&edited, input->data + rest, input->size - rest);
     buffer_release(input);
     *input = edited;
 }
 
-static bool try(Fuzz *run, Buffer *input, int last) {
-    HOLD(pwrite(last, input->data, input->size, 0) == (ssize_t)input->size &&
-         ftruncate(last, (off_t)input->size) == 0);
-    // So that ASan sees a read past the end.
-    input->data = memory_resize(input->data, input->capacity = input->size + 1);
-    alarm(PATIENCE_SECONDS);
+static bool try(Fuzz *run, Buffer *input, int failure_file) {
+    HOLD(pwrite(failure_file, input->data, input->size, 0) == (ssize_t)input->size &&
+         ftruncate(failure_file, (off_t)input->size) == 0);
+    // With no spare capacity, ASan sees a read past the end.
+    input->capacity = input->size + 1;
+    input->data = memory_resize(input->data, input->capacity);
+    alarm(TIMEOUT_SECONDS);
     return run(input);
 }
 
@@ -86,11 +98,11 @@ int main(int argc, char **argv) {
     Strings names = {0};
     Buffer *seeds = read_seeds(argv[1], &names);
     char *here = path_current(), *failed = text_format("%s/%s.failed", here, path_base(argv[1]));
-    int last = open(failed, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    int failure_file = open(failed, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     Fuzz *run = fuzz_open(path_base(argv[1]));
     HOLD(names.count > 0);
     for (int i = 0; i < names.count; i++)
-        HOLD(try(run, &seeds[i], last) != text_starts(names.items[i], "bad-"));
+        HOLD(try(run, &seeds[i], failure_file) != text_starts(names.items[i], "bad-"));
 
     long runs = strtol(argv[2], NULL, 10), taken = 0;
     Random random = {argv[3] ? strtoull(argv[3], NULL, 10) : 1};
@@ -100,13 +112,13 @@ int main(int argc, char **argv) {
         buffer_append(&input, seed->data, seed->size);
         for (int edits = 1 + random_below(&random, MOST_EDITS); edits; edits--)
             edit(&input, &seeds[random_below(&random, names.count)], &random);
-        taken += try(run, &input, last);
+        taken += try(run, &input, failure_file);
         buffer_release(&input);
     }
     printf("%d seeds and %ld edits, of which %ld were taken\n", names.count, runs, taken);
     HOLD(taken > 0 && taken < runs);
 
-    close(last);
+    close(failure_file);
     file_remove(failed);
     for (int i = 0; i < names.count; i++)
         buffer_release(&seeds[i]);

@@ -13,55 +13,56 @@ typedef struct {
     Network network;
     Activations batch;
     float weights[VALUES]; // the loss is the weighted sum of the values
-} PoolWorker;
+} Fixture;
 
-static void bench_init(PoolWorker *bench, bool forgets) {
+static void fixture_init(Fixture *fixture, bool forgets) {
     Random random = {5};
-    Shape shape = {INPUTS, 7, 6, OUTPUTS, forgets};
-    network_init(&bench->network, shape, NULL);
-    activations_init(&bench->batch, shape, STEPS, EPISODES);
-    for (int i = 0; i < bench->network.count; i++)
-        bench->network.parameters[i] = (float)(0.5 * random_normal(&random));
+    Shape shape = {
+        .inputs = INPUTS, .hidden = 7, .memory = 6, .outputs = OUTPUTS, .forgets = forgets};
+    network_init(&fixture->network, shape, NULL);
+    activations_init(&fixture->batch, shape, STEPS, EPISODES);
+    for (int i = 0; i < fixture->network.count; i++)
+        fixture->network.parameters[i] = (float)(0.5 * random_normal(&random));
     for (int i = 0; i < STEPS * EPISODES * INPUTS; i++)
-        bench->batch.inputs[i] = (float)random_normal(&random);
+        fixture->batch.inputs[i] = (float)random_normal(&random);
     for (int i = 0; i < VALUES; i++)
-        bench->weights[i] = (float)random_normal(&random);
+        fixture->weights[i] = (float)random_normal(&random);
 }
 
-static void bench_release(PoolWorker *bench) {
-    activations_release(&bench->batch);
-    network_release(&bench->network);
+static void fixture_release(Fixture *fixture) {
+    activations_release(&fixture->batch);
+    network_release(&fixture->network);
 }
 
-static double loss_with(PoolWorker *bench, int parameter, float nudge) {
-    float kept = bench->network.parameters[parameter];
-    bench->network.parameters[parameter] += nudge;
-    network_forward(&bench->network, &bench->batch, 0, STEPS);
-    bench->network.parameters[parameter] = kept;
+static double loss_with(Fixture *fixture, int parameter, float nudge) {
+    float kept = fixture->network.parameters[parameter];
+    fixture->network.parameters[parameter] += nudge;
+    network_forward(&fixture->network, &fixture->batch, 0, STEPS);
+    fixture->network.parameters[parameter] = kept;
     double loss = 0;
     for (int i = 0; i < VALUES; i++)
-        loss += (double)bench->weights[i] * bench->batch.values[i];
+        loss += (double)fixture->weights[i] * fixture->batch.values[i];
     return loss;
 }
 
 // A nudge that crosses a ReLU's kink spoils one side's difference, and then the other side counts.
 static void check_gradient(bool forgets) {
     static const float nudge = 2e-3F;
-    PoolWorker bench;
-    bench_init(&bench, forgets);
+    Fixture fixture;
+    fixture_init(&fixture, forgets);
     Activations slopes;
-    activations_init(&slopes, bench.network.shape, STEPS, EPISODES);
+    activations_init(&slopes, fixture.network.shape, STEPS, EPISODES);
     for (int i = 0; i < VALUES; i++)
-        slopes.values[i] = bench.weights[i];
-    float *gradient = memory_new((size_t)bench.network.count, sizeof *gradient);
-    double middle = loss_with(&bench, 0, 0);
-    network_backward(&bench.network, &bench.batch, &slopes, gradient);
+        slopes.values[i] = fixture.weights[i];
+    float *gradient = memory_new((size_t)fixture.network.count, sizeof *gradient);
+    double middle = loss_with(&fixture, 0, 0);
+    network_backward(&fixture.network, &fixture.batch, &slopes, gradient);
     for (int layer = 0; layer < LAYER_COUNT; layer++) {
-        const Layer *about = &bench.network.layers[layer];
+        const Layer *about = &fixture.network.layers[layer];
         double largest = 0;
         for (int i = about->weights; i < about->biases + about->outputs; i++) {
-            double above = (loss_with(&bench, i, nudge) - middle) / nudge,
-                   below = (middle - loss_with(&bench, i, -nudge)) / nudge;
+            double above = (loss_with(&fixture, i, nudge) - middle) / nudge;
+            double below = (middle - loss_with(&fixture, i, -nudge)) / nudge;
             double miss = fmin(fabs((above + below) / 2 - gradient[i]),
                                fmin(fabs(above - gradient[i]), fabs(below - gradient[i])));
             assert_near(miss, 0, 0.003 + 0.01 * fabsf(gradient[i]));
@@ -71,7 +72,7 @@ static void check_gradient(bool forgets) {
     }
     free(gradient);
     activations_release(&slopes);
-    bench_release(&bench);
+    fixture_release(&fixture);
 }
 
 TEST(the_gradient_of_every_parameter_agrees_with_finite_differences) {
@@ -80,22 +81,22 @@ TEST(the_gradient_of_every_parameter_agrees_with_finite_differences) {
 }
 
 TEST(stepping_through_an_episode_gives_what_the_whole_batch_does) {
-    PoolWorker bench;
-    bench_init(&bench, false);
-    network_forward(&bench.network, &bench.batch, 0, STEPS);
+    Fixture fixture;
+    fixture_init(&fixture, false);
+    network_forward(&fixture.network, &fixture.batch, 0, STEPS);
     Activations alone;
-    activations_init(&alone, bench.network.shape, STEPS, 1);
+    activations_init(&alone, fixture.network.shape, STEPS, 1);
     for (int step = 0; step < STEPS; step++) {
         int row = step * EPISODES + 1;
         for (int i = 0; i < INPUTS; i++)
-            alone.inputs[step * INPUTS + i] = bench.batch.inputs[row * INPUTS + i];
-        network_forward(&bench.network, &alone, step, 1);
+            alone.inputs[step * INPUTS + i] = fixture.batch.inputs[row * INPUTS + i];
+        network_forward(&fixture.network, &alone, step, 1);
         for (int i = 0; i < OUTPUTS; i++)
             assert_near((double)alone.values[step * OUTPUTS + i],
-                        bench.batch.values[row * OUTPUTS + i], 1e-4);
+                        fixture.batch.values[row * OUTPUTS + i], 1e-4);
     }
     activations_release(&alone);
-    bench_release(&bench);
+    fixture_release(&fixture);
 }
 
 // By hand: the first step is the rate, against the gradient's sign; the second has the mean
@@ -116,6 +117,13 @@ TEST(adam_takes_the_steps_of_its_paper) {
 enum { WAIT = 1, SAY_FIRST, SAY_SECOND, CUE_ACTIONS };
 enum { CUE_STEPS = 4, CUE_OBSERVED = 2 };
 
+// Exploring mostly waits, or few episodes would reach the last move.
+static int explore(int step, Random *random) {
+    if (step < CUE_STEPS - 1 && random_below(random, 4))
+        return WAIT;
+    return random_below(random, CUE_ACTIONS);
+}
+
 static bool play_cue(const Network *network, double chance, Random *random, Episode *episode) {
     int cue = SAY_FIRST + random_below(random, 2), action = STOP;
     *episode =
@@ -124,13 +132,12 @@ static bool play_cue(const Network *network, double chance, Random *random, Epis
     actor_init(&actor, network);
     for (int step = 0; step < CUE_STEPS && (!step || action == WAIT); step++) {
         float *observation = episode->observations + (size_t)step * CUE_OBSERVED;
-        observation[0] = step ? 0 : cue == SAY_FIRST ? 1 : -1;
+        if (step == 0)
+            observation[0] = cue == SAY_FIRST ? 1 : -1;
         observation[1] = (float)step / (float)CUE_STEPS;
         action = best_action(actor_see(&actor, observation, action), CUE_ACTIONS);
         if (random_unit(random) < chance)
-            action = step < CUE_STEPS - 1 && random_below(random, 4)
-                         ? WAIT
-                         : random_below(random, CUE_ACTIONS);
+            action = explore(step, random);
         episode->actions[episode->length++] = action;
         episode->rewards[step] = step == CUE_STEPS - 1 && action == cue ? 1 : 0;
     }
@@ -142,8 +149,21 @@ static int cues_named_of_200(bool forgets, bool extras) {
     Random random = {3};
     Dqn agent;
     Episode episode;
-    dqn_init(&agent, (Shape){CUE_OBSERVED + CUE_ACTIONS, 16, 16, CUE_ACTIONS, forgets},
-             (Lesson){CUE_STEPS, 500, 16, 20, 0.005F, 0.9F, 1, extras, extras ? 0.5F : 0}, &random);
+    Shape shape = {.inputs = CUE_OBSERVED + CUE_ACTIONS,
+                   .hidden = 16,
+                   .memory = 16,
+                   .outputs = CUE_ACTIONS,
+                   .forgets = forgets};
+    Lesson lesson = {.steps = CUE_STEPS,
+                     .capacity = 500,
+                     .batch = 16,
+                     .refresh = 20,
+                     .rate = 0.005F,
+                     .discount = 0.9F,
+                     .knee = 1,
+                     .double_q = extras,
+                     .trace = extras ? 0.5F : 0};
+    dqn_init(&agent, shape, lesson, &random);
     for (int i = 0; i < 800; i++) {
         play_cue(&agent.network, 0.6, &random, &episode);
         dqn_remember(&agent, &episode);
@@ -173,8 +193,8 @@ TEST(transe_puts_entities_of_one_role_together) {
         counts[head][1][6 + head / 2] = 10;
     }
     float vectors[ENTITIES][DIMENSIONS];
-    double nearer = transe_train(&(Triplets){ENTITIES, RELATIONS, &counts[0][0][0]}, DIMENSIONS,
-                                 &(Random){1}, &vectors[0][0]);
+    Triplets triplets = {.entities = ENTITIES, .relations = RELATIONS, .counts = &counts[0][0][0]};
+    double nearer = transe_train(&triplets, DIMENSIONS, &(Random){1}, &vectors[0][0]);
     double alike = 0, unlike = 0;
     for (int i = 0; i < DIMENSIONS; i++) {
         alike += vectors[0][i] * vectors[1][i];

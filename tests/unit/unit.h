@@ -1,4 +1,4 @@
-// cmocka, with the headers that it wants before it.
+// Includes cmocka after the headers that it needs, and adds short forms for defining tests.
 #pragma once
 
 #include <math.h>

@@ -14,18 +14,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// Makes an empty thing of the same kind as `like`, or the same link.
+// Creates `path` as an empty file or folder, whichever `like` is, or as a copy of the link `like`.
 static bool make_like(const char *like, const char *path, bool *is_link) {
     char target[PATH_MAX] = "";
     *is_link = readlink(like, target, sizeof target - 1) > 0;
     if (*is_link)
         return symlink(target, path) == 0;
-    return (folder_exists(like) ? mkdir(path, 0755) : mknod(path, S_IFREG | 0644, 0)) == 0;
+    if (folder_exists(like))
+        return mkdir(path, 0755) == 0;
+    return mknod(path, S_IFREG | 0644, 0) == 0;
 }
 
-// Covers the folder with one that shows the same things, and that we may add to. What cannot be
-// shown was out of our reach anyway.
-static bool open_up(const char *folder, const char *staging) {
+// Covers the folder with a writable tmpfs that shows the same entries. An entry that cannot be
+// mounted was inaccessible anyway.
+static bool make_extensible(const char *folder, const char *staging) {
     if (mount("honecc", staging, "tmpfs", 0, NULL) != 0 ||
         mount(NULL, staging, NULL, MS_UNBINDABLE, NULL) != 0)
         return false;
@@ -40,13 +42,16 @@ static bool open_up(const char *folder, const char *staging) {
         free(real);
     }
     strings_release(&names);
-    // A mount on the root is seen only by those who step into it.
-    return mount(NULL, staging, NULL, MS_PRIVATE, NULL) == 0 && chdir(staging) == 0 &&
-           mount(".", folder, NULL, MS_MOVE, NULL) == 0 &&
-           (!text_equal(folder, "/") || (chroot(".") == 0 && chdir("/") == 0));
+    if (mount(NULL, staging, NULL, MS_PRIVATE, NULL) != 0 || chdir(staging) != 0 ||
+        mount(".", folder, NULL, MS_MOVE, NULL) != 0)
+        return false;
+    // A process sees a mount on the root only after it has changed its root to that mount.
+    if (text_equal(folder, "/"))
+        return chroot(".") == 0 && chdir("/") == 0;
+    return true;
 }
 
-static bool make_way(const char *like, const char *path, const char *staging) {
+static bool make_mount_point(const char *like, const char *path, const char *staging) {
     struct stat status;
     if (lstat(path, &status) == 0)
         return true;
@@ -56,41 +61,55 @@ static bool make_way(const char *like, const char *path, const char *staging) {
         free(above);
         above = higher;
     }
-    Error ignored;
-    bool is_link, made = open_up(above, staging) && folder_make_above(path, &ignored) &&
-                         make_like(like, path, &is_link);
+    bool extensible = make_extensible(above, staging);
     free(above);
-    return made;
+    Error ignored;
+    if (!extensible || !folder_make_above(path, &ignored))
+        return false;
+    bool is_link;
+    return make_like(like, path, &is_link);
 }
 
-// Each source is opened first, because a graft may cover the place.
-static bool lay_grafts(const char *place, const Strings *paths, const char *folder) {
+// A link needs no mount, because its mount point is already a copy of it.
+static bool mount_descriptor(int source, const char *path) {
+    struct stat status;
+    if (source < 0 || fstat(source, &status) != 0)
+        return false;
+    if (S_ISLNK(status.st_mode))
+        return true;
+    char *name = text_format("/proc/self/fd/%d", source);
+    bool mounted = mount(name, path, NULL, MS_BIND, NULL) == 0;
+    free(name);
+    return mounted;
+}
+
+// All sources are opened before any is mounted, because a mount may cover `place`.
+static bool mount_all(const char *place, const Strings *paths, const char *folder) {
     char *staging = path_join(place, "staging");
     int *sources = memory_new((size_t)paths->count, sizeof *sources);
-    bool laid = mkdir(staging, 0700) == 0 && make_way(place, folder, staging);
+    bool ok = mkdir(staging, 0700) == 0;
+    if (ok)
+        ok = make_mount_point(place, folder, staging);
     for (int i = 0; i < paths->count; i++) {
         char *source = text_format("%s/tree%s", place, paths->items[i]);
-        laid = laid && make_way(source, paths->items[i], staging);
+        if (ok)
+            ok = make_mount_point(source, paths->items[i], staging);
         sources[i] = open(source, O_PATH | O_NOFOLLOW | O_CLOEXEC);
         free(source);
     }
     for (int i = 0; i < paths->count; i++) {
-        char *source = text_format("/proc/self/fd/%d", sources[i]);
-        struct stat status;
-        laid =
-            laid && sources[i] >= 0 && fstat(sources[i], &status) == 0 &&
-            (S_ISLNK(status.st_mode) || mount(source, paths->items[i], NULL, MS_BIND, NULL) == 0);
+        if (ok)
+            ok = mount_descriptor(sources[i], paths->items[i]);
         close(sources[i]);
-        free(source);
     }
     free(sources);
     free(staging);
-    return laid;
+    return ok;
 }
 
-// With them, a run's own view (process/mounts.h) would take us for root.
+// If the process kept its capabilities, process/mounts.h would take it for root.
 static bool drop_capabilities(void) {
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
     return syscall(SYS_capset, &header, none) == 0;
 }
@@ -101,7 +120,7 @@ bool bind_mounts_enter(const char *place, const Strings *paths, const char *fold
         error_system(error, "it allows no private mounts");
         return error_note(error, "A worker needs user namespaces, or to be run as root.");
     }
-    return (lay_grafts(place, paths, folder) && (!as_user || drop_capabilities()) &&
-            chdir(folder) == 0) ||
-           error_system(error, "it cannot show the files at %s", folder);
+    if (!mount_all(place, paths, folder) || (as_user && !drop_capabilities()) || chdir(folder) != 0)
+        return error_system(error, "it cannot show the files at %s", folder);
+    return true;
 }

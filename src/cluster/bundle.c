@@ -12,13 +12,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// The number changes with the form of a bundle, a task or a result.
+// The number changes with the format of a bundle, a task or a result.
 #define RELEASE "honecc " HONECC_VERSION " (tasks of form 2)"
 
 enum { DEPTH_LIMIT = 128, MANIFEST_LIMIT = 16 << 20 };
 static const off_t size_limit = (off_t)2 << 30;
 
-// The variables that go to the workers. Any other may hold a secret.
+// Only these variables go to the workers. Any other may hold a secret.
 static const char *const variables[] = {"CC=*",
                                         "CXX=*",
                                         "CFLAGS=*",
@@ -42,8 +42,9 @@ void bundle_release(Bundle *bundle) {
     strings_release(&bundle->notes);
 }
 
-// Its name, and the numbers that tell apart what a cloud sells under one name.
-static char *processor(void) {
+// Returns the processor's name, with the numbers that tell apart models which a cloud sells under
+// one name.
+static char *describe_processor(void) {
     static const char *const keys[] = {"model name\t*",      "cpu family\t*", "model\t*", "cpu\t*",
                                        "CPU implementer\t*", "CPU part\t*",   NULL};
     Buffer text = {0};
@@ -66,23 +67,28 @@ static char *processor(void) {
 
 typedef struct {
     Index left_out;
-    Strings names; // from the root
+    Strings names; // relative to the root
     off_t size;
-} Inventory;
+} FileList;
 
-static bool list(Inventory *inventory, const char *path, int depth, Error *error) {
-    static const char *const histories[] = {".git", ".hg", ".svn", NULL};
+static bool is_left_out(const FileList *files, const char *path, int depth) {
+    static const char *const version_control[] = {".git", ".hg", ".svn", NULL};
+    return index_get(&files->left_out, hash_text(0, path)) >= 0 ||
+           (depth && text_among(path_base(path), version_control));
+}
+
+static bool list_files(FileList *files, const char *path, int depth, Error *error) {
     struct stat status;
-    if (index_get(&inventory->left_out, hash_text(0, path)) >= 0 || lstat(path, &status) != 0 ||
-        (depth && text_among(path_base(path), histories)) ||
-        !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
+    if (is_left_out(files, path, depth) || lstat(path, &status) != 0)
         return true;
-    strings_add(&inventory->names, path + 1);
-    inventory->size += status.st_size;
+    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+        return true;
+    strings_add(&files->names, path + 1);
+    files->size += status.st_size;
     if (depth > DEPTH_LIMIT)
         return error_set(error, ERROR_USAGE, "%.300s lies more than %d folders deep", path,
                          DEPTH_LIMIT);
-    if (inventory->size > size_limit) {
+    if (files->size > size_limit) {
         error_set(error, ERROR_USAGE, "the files for the workers come to more than 2 GiB, at %s",
                   path);
         return error_note(error, "Move large data out of this folder, to a path that every "
@@ -94,7 +100,7 @@ static bool list(Inventory *inventory, const char *path, int depth, Error *error
     bool listed = true;
     for (int i = 0; listed && i < names.count; i++) {
         char *inner = path_join(path, names.items[i]);
-        listed = list(inventory, inner, depth + 1, error);
+        listed = list_files(files, inner, depth + 1, error);
         free(inner);
     }
     strings_release(&names);
@@ -117,29 +123,32 @@ static bool run_tar(char *const *argv, Error *error) {
     return done;
 }
 
-// Times are kept to the nanosecond, since make goes by them.
-static bool archive(const Strings *members, const Strings *left_out, char *path, Error *error) {
-    Inventory inventory = {0};
+// Times are kept to the nanosecond, because make compares them.
+static bool write_archive(const Strings *members, const Strings *left_out, char *path,
+                          Error *error) {
+    FileList files = {0};
     for (int i = 0; i < left_out->count; i++)
-        index_put(&inventory.left_out, hash_text(0, left_out->items[i]), i);
+        index_put(&files.left_out, hash_text(0, left_out->items[i]), i);
     char *names = text_format("%s.names", path);
     bool done = true;
     for (int i = 0; done && i < members->count; i++)
-        done = list(&inventory, members->items[i], 0, error);
-    strings_sort(&inventory.names);
-    done = done && write_list(names, &inventory.names, error) &&
-           run_tar((char *[]){"tar", "--create", "--force-local", "--file", path, "--format=posix",
-                              "--directory=/", "--no-recursion", "--null", "--files-from", names,
-                              NULL},
-                   error);
+        done = list_files(&files, members->items[i], 0, error);
+    strings_sort(&files.names);
+    if (done)
+        done = write_list(names, &files.names, error);
+    if (done)
+        done = run_tar((char *[]){"tar", "--create", "--force-local", "--file", path,
+                                  "--format=posix", "--directory=/", "--no-recursion", "--null",
+                                  "--files-from", names, NULL},
+                       error);
     unlink(names);
     free(names);
-    strings_release(&inventory.names);
-    index_release(&inventory.left_out);
+    strings_release(&files.names);
+    index_release(&files.left_out);
     return done;
 }
 
-static void add_grafts(const Strings *members, Strings *manifest) {
+static void add_mounts(const Strings *members, Strings *manifest) {
     for (int i = 0; i < members->count; i++) {
         bool inner = false;
         for (int k = 0; k < i; k++)
@@ -151,7 +160,8 @@ static void add_grafts(const Strings *members, Strings *manifest) {
 
 static void write_manifest(const Bundle *bundle, const ClusterOptions *options, Hash content,
                            Strings *manifest) {
-    char *here = path_current(), *model = processor(), *hash = text_format(HASH_FORMAT, content);
+    char *here = path_current(), *model = describe_processor(),
+         *hash = text_format(HASH_FORMAT, content);
     strings_add_each(manifest, "release", RELEASE, "trade", bundle->trade, "archive", hash,
                      "folder", here, "processor", model, NULL);
     if (bundle->whole)
@@ -169,7 +179,7 @@ static void write_manifest(const Bundle *bundle, const ClusterOptions *options, 
     free(here);
 }
 
-// A link is sent together with what it leads to.
+// A link is sent together with its target.
 static void add_sent(const char *name, Strings *members) {
     char *here = path_current(), *path = path_resolve(here, name), *target = realpath(name, NULL);
     if (target)
@@ -187,15 +197,18 @@ bool bundle_pack(const Bundle *bundle, const ClusterOptions *options, const char
     strings_sort(&members);
     char *archive_path = path_join(folder, ARCHIVE_FILE),
          *manifest_path = path_join(folder, MANIFEST_FILE);
-    bool packed = archive(&members, &bundle->left_out, archive_path, error);
+    bool packed = write_archive(&members, &bundle->left_out, archive_path, error);
     write_manifest(bundle, options, hash_file(archive_path), &manifest);
-    add_grafts(&members, &manifest);
-    packed = packed && write_list(manifest_path, &manifest, error);
+    add_mounts(&members, &manifest);
+    if (packed)
+        packed = write_list(manifest_path, &manifest, error);
     free(manifest_path);
     free(archive_path);
     strings_release(&manifest);
     strings_release(&members);
-    return packed || error_context(error, "packing the files for the workers");
+    if (!packed)
+        error_context(error, "packing the files for the workers");
+    return packed;
 }
 
 bool manifest_read(const char *path, Strings *manifest, Error *error) {
@@ -203,10 +216,13 @@ bool manifest_read(const char *path, Strings *manifest, Error *error) {
     bool read = file_read(path, MANIFEST_LIMIT, &bytes, error);
     strings_unpack(manifest, buffer_text(&bytes), bytes.size);
     buffer_release(&bytes);
+    if (!read)
+        return false;
     const char *release = strings_value(manifest, "release");
-    return read && (text_equal(release, RELEASE) ||
-                    error_set(error, ERROR_PROJECT, "it has " RELEASE ", and home has %.100s",
-                              release ? release : "another"));
+    if (!text_equal(release, RELEASE))
+        return error_set(error, ERROR_PROJECT, "it has " RELEASE ", and home has %.100s",
+                         release ? release : "another");
+    return true;
 }
 
 void manifest_settings(const Strings *manifest, Strings *settings) {
@@ -214,58 +230,67 @@ void manifest_settings(const Strings *manifest, Strings *settings) {
 }
 
 bool manifest_compare(const Strings *manifest, const char *name, const char *own, Error *error) {
-    const char *home = strings_value(manifest, name);
-    if (text_equal(home, own) || strings_value(manifest, "lenient"))
+    const char *expected = strings_value(manifest, name);
+    if (text_equal(expected, own) || strings_value(manifest, "lenient"))
         return true;
     error_set(error, ERROR_PROJECT, "its %s is %s, and home's is %s", name, own,
-              home ? home : "unknown");
+              expected ? expected : "unknown");
     return error_note(error, "To use it all the same, start home with --allow other-machines.");
 }
 
 bool bundle_unpack(const char *archive, const char *place, Error *error) {
     char *tree = path_join(place, "tree");
-    bool unpacked =
-        folder_make(tree, error) &&
-        run_tar((char *[]){"tar", "--extract", "--force-local", "--file", (char *)archive,
-                           "--no-same-owner", "--directory", tree, NULL},
-                error);
+    char *const argv[] = {"tar",
+                          "--extract",
+                          "--force-local",
+                          "--file",
+                          (char *)archive,
+                          "--no-same-owner",
+                          "--directory",
+                          tree,
+                          NULL};
+    bool unpacked = folder_make(tree, error);
+    if (unpacked)
+        unpacked = run_tar(argv, error);
     free(tree);
     return unpacked;
 }
 
-// The engine has set some for its own tasks, and the worker's shell others.
-static void take_variables(const Strings *manifest) {
-    Strings own = {0}, homes = {0};
+// Replaces the variables that the engine and the worker's shell have set with the coordinator's.
+static void replace_variables(const Strings *manifest) {
+    Strings own = {0}, sent = {0};
     for (char **variable = environ; *variable; variable++)
         if (text_among(*variable, variables) || strstr(*variable, "_NUM_THREADS="))
             strings_adopt(&own, text_slice(*variable, strcspn(*variable, "=")));
     for (int i = 0; i < own.count; i++)
         unsetenv(own.items[i]);
-    strings_values(manifest, "variable", &homes);
-    for (int i = 0; i < homes.count; i++) {
-        char *equals = strchr(homes.items[i], '=');
+    strings_values(manifest, "variable", &sent);
+    for (int i = 0; i < sent.count; i++) {
+        char *equals = strchr(sent.items[i], '=');
         if (equals) {
             *equals = '\0';
-            setenv(homes.items[i], equals + 1, true);
+            setenv(sent.items[i], equals + 1, true);
         }
     }
-    strings_release(&homes);
+    strings_release(&sent);
     strings_release(&own);
 }
 
 bool bundle_enter(const Strings *manifest, const char *place, Error *error) {
-    char *model = processor(), *scratch = path_join(place, "tmp");
-    Strings grafts = {0};
-    strings_values(manifest, "graft", &grafts);
-    bool entered = manifest_compare(manifest, "processor", model, error) &&
-                   bind_mounts_enter(place, &grafts, strings_value(manifest, "folder"), error) &&
-                   folder_make(scratch, error);
-    take_variables(manifest);
+    char *model = describe_processor(), *scratch = path_join(place, "tmp");
+    Strings mounts = {0};
+    strings_values(manifest, "graft", &mounts);
+    bool entered = manifest_compare(manifest, "processor", model, error);
+    if (entered)
+        entered = bind_mounts_enter(place, &mounts, strings_value(manifest, "folder"), error);
+    if (entered)
+        entered = folder_make(scratch, error);
+    replace_variables(manifest);
     setenv("TMPDIR", scratch, true);
     setenv("PWD", strings_value(manifest, "folder"), true);
     unsetenv("TMP");
     unsetenv("TEMP");
-    strings_release(&grafts);
+    strings_release(&mounts);
     free(scratch);
     free(model);
     return entered;

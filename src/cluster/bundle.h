@@ -1,8 +1,8 @@
-// The bundle is what all tasks of one run share: an archive of files, and a brief that says what
-// they are for. The engine sends it to each worker once.
+// Packs and unpacks the bundle, which is the input that all tasks of one run share: an archive of
+// files, and a manifest that says what they are for. The engine sends it to each worker once.
 //
-// A worker sees the files at the paths that they have at home, since build systems and commands are
-// full of those.
+// A worker sees the files at the same paths as the coordinator, because build systems and commands
+// are full of absolute paths.
 #pragma once
 
 #include "cluster/engine.h"
@@ -12,10 +12,10 @@
 
 // Starts as {0}.
 typedef struct {
-    const char *trade; // see daemon.h
+    const char *trade; // the name of a JobKind (daemon.h)
     Strings members;   // resolved paths of files and folders
-    Strings left_out;  // those within them that stay at home
-    Strings notes;     // for the trade: names and texts by turns
+    Strings left_out;  // paths within the members that are not sent
+    Strings notes;     // more pairs of name and value for the manifest
     bool whole;        // a task needs a machine to itself
 } Bundle;
 
@@ -25,17 +25,19 @@ void bundle_release(Bundle *bundle);
 bool bundle_pack(const Bundle *bundle, const ClusterOptions *options, const char *folder,
                  Error *error);
 
-// The rest is for workers. A brief is a list of names and texts by turns.
+// The remaining functions are for workers. A manifest is a list in which names and values
+// alternate.
 
 bool manifest_read(const char *path, Strings *manifest, Error *error);
 void manifest_settings(const Strings *manifest, Strings *settings);
 
-// Fails, saying how the two differ, unless `own` is the brief's text of this name or the user has
+// Fails, saying how the two differ, unless `own` is the manifest's value for `name` or the user has
 // allowed other machines.
 bool manifest_compare(const Strings *manifest, const char *name, const char *own, Error *error);
 
 bool bundle_unpack(const char *archive, const char *place, Error *error);
 
-// Moves the calling process, which must have one thread, into a likeness of home: its folder, its
-// variables, and the files that have been unpacked at `place`. Fails if this machine is unlike it.
+// Gives the calling process, which must have one thread, the coordinator's working folder and
+// variables, and the files that have been unpacked at `place`. Fails if the two machines have
+// different processors.
 bool bundle_enter(const Strings *manifest, const char *place, Error *error);

@@ -14,26 +14,28 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum { MOST_TRIES = 3, MOST_FAILURES_IN_A_ROW = 30, LOOK_MICROSECONDS = 5000 };
+enum { MOST_TRIES = 3, MOST_FAILURES_IN_A_ROW = 30, POLL_MICROSECONDS = 5000 };
 
-// Workers come and go in crowds, and all go between two workflows.
-static const double calm_seconds = 3;
+// A change in the number of workers is announced after a delay, because workers come and go in
+// groups, and all of them leave between two workflows.
+static const double announce_delay_seconds = 3;
 
 struct Cluster {
-    WorkflowConfig workflow_config;
+    WorkflowConfig config;
     char *folder, *scratch;
     Workflow workflow;
     Strings leftovers; // the paths of an earlier run's tasks
     int leftovers_taken;
-    Hash *line; // tasks in new/ that no workflow has been fed
-    int line_count;
+    Hash *queue; // tasks in new/ that no workflow has been fed
+    int queue_count;
     int outstanding, failures_in_a_row;
     Index failures; // by task
     Strings warned;
-    int workers, cores, told_workers; // the last is -1 at first
-    double changed;                   // when the number of workers did
-    Received delivery;
-    char *task_path, *result_path; // the delivery's
+    int workers, cores;
+    int announced_workers; // -1 at first
+    double changed;        // when the number of workers last changed
+    Received received;
+    char *task_path, *result_path; // of `received`
 };
 
 static void find_leftovers(Cluster *cluster) {
@@ -57,16 +59,19 @@ static void find_leftovers(Cluster *cluster) {
 }
 
 static bool prepare(Cluster *cluster, const Bundle *bundle, Error *error) {
-    const ClusterOptions *options = cluster->workflow_config.options;
+    const ClusterOptions *options = cluster->config.options;
     find_leftovers(cluster);
-    char *new = path_join(cluster->folder, NEW_FOLDER),
-         *password = path_join(cluster->scratch, PASSWORD_FILE);
-    bool prepared =
-        folder_make(new, error) && bundle_pack(bundle, options, cluster->folder, error) &&
-        (options->engine != ENGINE_WQ || password_copy(options->password, password, error));
-    free(password);
+    char *new = path_join(cluster->folder, NEW_FOLDER);
+    bool made = folder_make(new, error);
     free(new);
-    return prepared;
+    if (!made || !bundle_pack(bundle, options, cluster->folder, error))
+        return false;
+    if (options->engine != ENGINE_WQ)
+        return true;
+    char *password = path_join(cluster->scratch, PASSWORD_FILE);
+    bool copied = password_copy(options->password, password, error);
+    free(password);
+    return copied;
 }
 
 Cluster *cluster_open(const ClusterOptions *options, const Bundle *bundle, const char *folder,
@@ -74,21 +79,24 @@ Cluster *cluster_open(const ClusterOptions *options, const Bundle *bundle, const
     Cluster *cluster = memory_new(1, sizeof *cluster);
     *cluster = (Cluster){.folder = text_copy(folder),
                          .scratch = folder_make_temporary(error),
-                         .told_workers = -1,
+                         .announced_workers = -1,
                          .changed = clock_now()};
-    cluster->workflow_config =
-        (WorkflowConfig){options, cluster->folder, cluster->scratch, bundle->whole};
-    if (cluster->scratch && prepare(cluster, bundle, error) &&
-        workflow_start(&cluster->workflow, &cluster->workflow_config, error))
-        return cluster;
-    cluster_close(cluster, true);
-    return NULL;
+    cluster->config = (WorkflowConfig){.options = options,
+                                       .folder = cluster->folder,
+                                       .scratch = cluster->scratch,
+                                       .whole = bundle->whole};
+    if (!cluster->scratch || !prepare(cluster, bundle, error) ||
+        !workflow_start(&cluster->workflow, &cluster->config, error)) {
+        cluster_close(cluster, true);
+        return NULL;
+    }
+    return cluster;
 }
 
-static void forget_delivery(Cluster *cluster) {
-    envelope_release(&cluster->delivery.task);
-    envelope_release(&cluster->delivery.answer);
-    cluster->delivery = (Received){0};
+static void forget_received(Cluster *cluster) {
+    envelope_release(&cluster->received.task);
+    envelope_release(&cluster->received.answer);
+    cluster->received = (Received){0};
     free(cluster->task_path);
     free(cluster->result_path);
     cluster->task_path = cluster->result_path = NULL;
@@ -97,28 +105,29 @@ static void forget_delivery(Cluster *cluster) {
 void cluster_close(Cluster *cluster, bool keep) {
     if (!cluster)
         return;
-    workflow_stop(&cluster->workflow, &cluster->workflow_config);
+    workflow_stop(&cluster->workflow, &cluster->config);
     progress_workers("");
     if (!keep)
         file_remove(cluster->folder);
     if (cluster->scratch)
         file_remove(cluster->scratch);
-    forget_delivery(cluster);
+    forget_received(cluster);
     strings_release(&cluster->leftovers);
     strings_release(&cluster->warned);
     index_release(&cluster->failures);
-    free(cluster->line);
+    free(cluster->queue);
     free(cluster->scratch);
     free(cluster->folder);
     free(cluster);
 }
 
-// Work Queue lets workers in only while it has a task, so there is always room for one.
-static int load(const Cluster *cluster) {
-    const ClusterOptions *options = cluster->workflow_config.options;
+// Returns how many tasks should be outstanding. Work Queue admits workers only while it has a task,
+// so there is always room for one.
+static int capacity(const Cluster *cluster) {
+    const ClusterOptions *options = cluster->config.options;
     if (options->engine == ENGINE_WQ)
-        return executor_load(cluster->workflow_config.whole ? cluster->workers : cluster->cores);
-    return options->engine == ENGINE_LOCAL && cluster->workflow_config.whole ? 1 : options->jobs;
+        return executor_load(cluster->config.whole ? cluster->workers : cluster->cores);
+    return options->engine == ENGINE_LOCAL && cluster->config.whole ? 1 : options->jobs;
 }
 
 static bool has_leftovers(const Cluster *cluster) {
@@ -126,7 +135,7 @@ static bool has_leftovers(const Cluster *cluster) {
 }
 
 bool cluster_has_room(const Cluster *cluster) {
-    return !has_leftovers(cluster) && cluster->outstanding < load(cluster);
+    return !has_leftovers(cluster) && cluster->outstanding < capacity(cluster);
 }
 
 static char *new_path(const Cluster *cluster, Hash id) {
@@ -134,20 +143,24 @@ static char *new_path(const Cluster *cluster, Hash id) {
 }
 
 static void feed(Cluster *cluster) {
+    Workflow *workflow = &cluster->workflow;
+    // Only Work Queue limits the running tasks by its workers. Any other engine runs all it is fed.
+    bool limited = cluster->config.options->engine != ENGINE_WQ;
     int fed = 0;
-    // Makeflow would run all that it is fed, where no workers limit it.
-    bool unlimited = cluster->workflow_config.options->engine == ENGINE_WQ;
-    while (fed < cluster->line_count &&
-           (unlimited || cluster->workflow.fed - cluster->workflow.returned < load(cluster)) &&
-           workflow_feed(&cluster->workflow, cluster->line[fed]))
+    while (fed < cluster->queue_count) {
+        if (limited && workflow->fed - workflow->returned >= capacity(cluster))
+            break;
+        if (!workflow_feed(workflow, cluster->queue[fed]))
+            break;
         fed++;
-    cluster->line_count -= fed;
-    for (int i = 0; fed && i < cluster->line_count; i++)
-        cluster->line[i] = cluster->line[i + fed];
+    }
+    cluster->queue_count -= fed;
+    for (int i = 0; fed && i < cluster->queue_count; i++)
+        cluster->queue[i] = cluster->queue[i + fed];
 }
 
 static void enqueue(Cluster *cluster, Hash id) {
-    *APPEND(cluster->line, cluster->line_count) = id;
+    *APPEND(cluster->queue, cluster->queue_count) = id;
     cluster->outstanding++;
     feed(cluster);
 }
@@ -167,11 +180,11 @@ bool cluster_send(Cluster *cluster, const Buffer *task, Error *error) {
     return written;
 }
 
-// The task goes first: a result without one is never looked at.
+// The task is removed first, because a result without its task is never read.
 static void discard(Cluster *cluster) {
     unlink(cluster->task_path);
     unlink(cluster->result_path);
-    forget_delivery(cluster);
+    forget_received(cluster);
 }
 
 void cluster_settle(Cluster *cluster) {
@@ -180,21 +193,25 @@ void cluster_settle(Cluster *cluster) {
 }
 
 static bool resend(Cluster *cluster, Error *error) {
-    Hash id = cluster->delivery.task.id;
+    Hash id = cluster->received.task.id;
     char *path = new_path(cluster, id);
-    bool moved =
-        rename(cluster->task_path, path) == 0 || error_system(error, "cannot write %s", path);
+    bool moved = rename(cluster->task_path, path) == 0;
     if (moved)
         enqueue(cluster, id);
+    else
+        error_system(error, "cannot write %s", path);
     free(path);
     discard(cluster);
     return moved;
 }
 
-// Warns of each thing once, and fails when it seems that no task will ever succeed.
-static bool complain(Cluster *cluster, char *message, bool fatal, Error *error) {
+// Warns once of each message, and fails when it seems that no task will ever succeed. Takes
+// ownership of `message`.
+static bool report_failure(Cluster *cluster, char *message, bool fatal, Error *error) {
     envelope_sanitise(message);
-    fatal |= ++cluster->failures_in_a_row > MOST_FAILURES_IN_A_ROW + load(cluster);
+    cluster->failures_in_a_row++;
+    if (cluster->failures_in_a_row > MOST_FAILURES_IN_A_ROW + capacity(cluster))
+        fatal = true;
     if (fatal)
         error_set(error, ERROR_MACHINE, "the cluster does no work: %s", message);
     else if (strings_find(&cluster->warned, message) < 0)
@@ -204,11 +221,11 @@ static bool complain(Cluster *cluster, char *message, bool fatal, Error *error) 
 }
 
 static bool try_again(Cluster *cluster, char *message, Error *error) {
-    Hash id = cluster->delivery.task.id;
-    int failures =
-        index_get(&cluster->failures, id) < 0 ? 1 : index_get(&cluster->failures, id) + 1;
+    Hash id = cluster->received.task.id;
+    int earlier = index_get(&cluster->failures, id);
+    int failures = earlier < 0 ? 1 : earlier + 1;
     index_put(&cluster->failures, id, failures);
-    if (!complain(cluster, message, false, error))
+    if (!report_failure(cluster, message, false, error))
         return false;
     if (failures < MOST_TRIES)
         return resend(cluster, error);
@@ -218,48 +235,58 @@ static bool try_again(Cluster *cluster, char *message, Error *error) {
 }
 
 bool cluster_reject(Cluster *cluster, const char *why, Error *error) {
-    const char *sender = cluster->delivery.answer.sender;
+    const char *sender = cluster->received.answer.sender;
     return try_again(
         cluster,
         text_format("rejecting a malformed result%s%s: %s", *sender ? " from " : "", sender, why),
         error);
 }
 
-// Work Queue's unfit workers leave by themselves, so however many there are, a fit one may follow.
 static bool take_refusal(Cluster *cluster, Error *error) {
-    const Envelope *refusal = &cluster->delivery.answer;
-    Engine engine = cluster->workflow_config.options->engine;
-    cluster->failures_in_a_row -= engine == ENGINE_WQ;
-    return complain(cluster,
-                    text_format("leaving out the worker %s: %.3000s", refusal->sender,
-                                buffer_text(&refusal->body)),
-                    engine == ENGINE_LOCAL, error) &&
-           resend(cluster, error);
+    const Envelope *refusal = &cluster->received.answer;
+    Engine engine = cluster->config.options->engine;
+    // Work Queue's unfit workers leave by themselves and a fit one may follow, so their refusals do
+    // not count towards giving up.
+    if (engine == ENGINE_WQ)
+        cluster->failures_in_a_row--;
+    char *message = text_format("leaving out the worker %s: %.3000s", refusal->sender,
+                                buffer_text(&refusal->body));
+    if (!report_failure(cluster, message, engine == ENGINE_LOCAL, error))
+        return false;
+    return resend(cluster, error);
 }
 
-// Leaves a delivery only if the result is an answer, or the task a leftover.
+static bool read_result(Cluster *cluster, Error *error) {
+    Envelope *result = &cluster->received.answer;
+    if (!envelope_read(cluster->result_path, result, error))
+        return false;
+    if (result->id != cluster->received.task.id || result->kind == ENVELOPE_TASK)
+        return error_set(error, ERROR_USAGE, "it is not of its task");
+    return true;
+}
+
+// Fills in `received` only if the result is an answer, or the task is a leftover. Takes ownership
+// of `task_path`.
 static bool examine(Cluster *cluster, char *task_path, bool is_leftover, Error *error) {
-    Received *delivery = &cluster->delivery;
-    const Envelope *result = &delivery->answer;
+    Received *received = &cluster->received;
+    const Envelope *result = &received->answer;
     char *folder = path_parent(task_path);
     cluster->task_path = task_path;
     cluster->result_path = text_format("%s/result%s", folder, path_extension(task_path));
     free(folder);
     Error fault;
-    if (!envelope_read(task_path, &delivery->task, &fault)) {
+    if (!envelope_read(task_path, &received->task, &fault)) {
         discard(cluster);
         return true;
     }
-    bool whole = envelope_read(cluster->result_path, &delivery->answer, &fault) &&
-                 ((result->id == delivery->task.id && result->kind != ENVELOPE_TASK) ||
-                  error_set(&fault, ERROR_USAGE, "it is not of its task"));
-    if (whole && result->kind == ENVELOPE_ANSWER)
-        delivery->kind = RECEIVED_ANSWER;
+    bool valid = read_result(cluster, &fault);
+    if (valid && result->kind == ENVELOPE_ANSWER)
+        received->kind = RECEIVED_ANSWER;
     else if (is_leftover)
-        delivery->kind = RECEIVED_UNFINISHED;
-    if (delivery->kind)
+        received->kind = RECEIVED_UNFINISHED;
+    if (received->kind != RECEIVED_NONE)
         return true;
-    if (!whole)
+    if (!valid)
         return cluster_reject(cluster, fault.message, error);
     if (result->kind == ENVELOPE_REFUSAL)
         return take_refusal(cluster, error);
@@ -269,8 +296,8 @@ static bool examine(Cluster *cluster, char *task_path, bool is_leftover, Error *
         error);
 }
 
-static char *invitation(const Cluster *cluster) {
-    const ClusterOptions *options = cluster->workflow_config.options;
+static char *describe_how_to_join(const Cluster *cluster) {
+    const ClusterOptions *options = cluster->config.options;
     struct utsname machine = {0};
     uname(&machine);
     Error ignored;
@@ -285,10 +312,10 @@ static char *invitation(const Cluster *cluster) {
 }
 
 static void count_workers(Cluster *cluster) {
-    int workers = cluster->workflow.hand_count;
+    int workers = cluster->workflow.worker_count;
     cluster->cores = 0;
     for (int i = 0; i < workers; i++)
-        cluster->cores += cluster->workflow.hands[i].cores;
+        cluster->cores += cluster->workflow.workers[i].cores;
     if (workers != cluster->workers)
         cluster->changed = clock_now();
     cluster->workers = workers;
@@ -296,81 +323,85 @@ static void count_workers(Cluster *cluster) {
 
 static void show_workers(Cluster *cluster) {
     int workers = cluster->workers;
-    char crew[64];
-    if (cluster->workflow_config.options->engine != ENGINE_WQ) {
+    char status[64];
+    if (cluster->config.options->engine != ENGINE_WQ) {
         int running = cluster->workflow.fed - cluster->workflow.returned;
-        snprintf(crew, sizeof crew, "%d task%s on %s", running, running == 1 ? "" : "s",
-                 engine_names[cluster->workflow_config.options->engine]);
-        progress_workers(crew);
+        snprintf(status, sizeof status, "%d task%s on %s", running, running == 1 ? "" : "s",
+                 engine_names[cluster->config.options->engine]);
+        progress_workers(status);
         return;
     }
-    snprintf(crew, sizeof crew, "%d worker%s, %d core%s", workers, workers == 1 ? "" : "s",
+    snprintf(status, sizeof status, "%d worker%s, %d core%s", workers, workers == 1 ? "" : "s",
              cluster->cores, cluster->cores == 1 ? "" : "s");
-    progress_workers(workers ? crew : "waiting for workers");
-    bool first = cluster->told_workers <= 0 && workers;
-    if (workers == cluster->told_workers ||
-        (!first && clock_now() - cluster->changed < calm_seconds))
+    progress_workers(workers ? status : "waiting for workers");
+    bool first = cluster->announced_workers <= 0 && workers;
+    if (workers == cluster->announced_workers ||
+        (!first && clock_now() - cluster->changed < announce_delay_seconds))
         return;
-    cluster->told_workers = workers;
-    char *how = invitation(cluster);
+    cluster->announced_workers = workers;
+    char *how = describe_how_to_join(cluster);
     if (workers)
-        progress_note("%s", crew);
+        progress_note("%s", status);
     else
         progress_note("waiting for workers. %s", how);
     free(how);
 }
 
-static bool renew(Cluster *cluster, Error *error) {
-    char *spent = text_copy(cluster->workflow.folder);
-    workflow_stop(&cluster->workflow, &cluster->workflow_config);
-    file_remove(spent);
-    free(spent);
-    return workflow_start(&cluster->workflow, &cluster->workflow_config, error);
+static bool restart_workflow(Cluster *cluster, Error *error) {
+    char *old_folder = text_copy(cluster->workflow.folder);
+    workflow_stop(&cluster->workflow, &cluster->config);
+    file_remove(old_folder);
+    free(old_folder);
+    return workflow_start(&cluster->workflow, &cluster->config, error);
 }
 
-// `stirred` is set if a result has come, whatever became of it.
-static bool look(Cluster *cluster, bool *stirred, Error *error) {
+// Sets `arrived` if a result has come, whether or not it is an answer.
+static bool poll_once(Cluster *cluster, bool *arrived, Error *error) {
     Workflow *workflow = &cluster->workflow;
-    *stirred = has_leftovers(cluster);
-    if (*stirred)
-        return examine(cluster, text_copy(cluster->leftovers.items[cluster->leftovers_taken++]),
-                       true, error);
+    if (has_leftovers(cluster)) {
+        *arrived = true;
+        char *path = text_copy(cluster->leftovers.items[cluster->leftovers_taken++]);
+        return examine(cluster, path, true, error);
+    }
+    if (workflow->returned == workflow->size && !restart_workflow(cluster, error))
+        return false;
     int number = -1;
-    if ((workflow->returned == workflow->size && !renew(cluster, error)) ||
-        !workflow_poll(workflow, &number, error))
+    if (!workflow_poll(workflow, &number, error))
         return false;
     count_workers(cluster);
     feed(cluster);
     show_workers(cluster);
-    *stirred = number >= 0;
-    cluster->outstanding -= *stirred;
-    return !*stirred ||
-           examine(cluster, text_format("%s/task.%d", workflow->folder, number), false, error);
+    *arrived = number >= 0;
+    if (!*arrived)
+        return true;
+    cluster->outstanding--;
+    return examine(cluster, text_format("%s/task.%d", workflow->folder, number), false, error);
 }
 
 const Received *cluster_receive(Cluster *cluster, bool patient, Error *error) {
-    Received *delivery = &cluster->delivery;
-    forget_delivery(cluster);
+    Received *received = &cluster->received;
+    forget_received(cluster);
     if (!cluster->outstanding && !has_leftovers(cluster)) {
-        delivery->kind = RECEIVED_IDLE;
-        return delivery;
+        received->kind = RECEIVED_IDLE;
+        return received;
     }
-    for (int before = load(cluster);; usleep(LOOK_MICROSECONDS)) {
-        bool stirred;
-        if (!cancel_check(error) || !look(cluster, &stirred, error))
+    for (;;) {
+        int before = capacity(cluster);
+        bool arrived;
+        if (!cancel_check(error) || !poll_once(cluster, &arrived, error))
             return NULL;
-        if (stirred || !patient || load(cluster) > before)
-            return delivery;
-        before = load(cluster);
+        if (arrived || !patient || capacity(cluster) > before)
+            return received;
+        usleep(POLL_MICROSECONDS);
     }
 }
 
 bool cluster_was_idle(const Cluster *cluster, Error *error) {
     error_set(error, ERROR_MACHINE, "no worker has finished a task");
-    if (cluster->workflow_config.options->engine != ENGINE_WQ || cluster->workers)
+    if (cluster->config.options->engine != ENGINE_WQ || cluster->workers)
         return error_note(error, "A worker's first task builds the whole project; give it a larger "
                                  "--budget, and heed the warnings above.");
-    char *how = invitation(cluster);
+    char *how = describe_how_to_join(cluster);
     error_note(error, "%s", how);
     free(how);
     return false;

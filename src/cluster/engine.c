@@ -20,7 +20,8 @@
 enum { PASSWORD_LIMIT = 4096, LEAST_PASSWORD = 16 };
 
 const char *const engine_names[] = {"local", "wq", "slurm", "condor", NULL};
-static const char *const submitters[ENGINE_COUNT] = {NULL, NULL, "sbatch", "condor_submit"};
+static const char *const submitters[ENGINE_COUNT] = {[ENGINE_SLURM] = "sbatch",
+                                                     [ENGINE_CONDOR] = "condor_submit"};
 
 void cluster_options_release(ClusterOptions *options) {
     strings_release(&options->sent);
@@ -54,34 +55,42 @@ char *password_path(const char *named, Error *error) {
 
 static bool write_secret(const char *path, const char *text, size_t size, Error *error) {
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool written = (file >= 0 && write(file, text, size) == (ssize_t)size && fsync(file) == 0) ||
-                   error_system(error, "cannot write %s", path);
-    if (file >= 0)
-        close(file);
+    if (file < 0)
+        return error_system(error, "cannot write %s", path);
+    bool written = write(file, text, size) == (ssize_t)size && fsync(file) == 0;
+    if (!written)
+        error_system(error, "cannot write %s", path);
+    close(file);
     return written;
 }
 
-static bool generate(const char *path, Error *error) {
+static bool generate_password(const char *path, Error *error) {
     Hash bits[2];
     if (getentropy(bits, sizeof bits) != 0)
         return error_system(error, "cannot make a password");
-    char *text = text_format(HASH_FORMAT HASH_FORMAT "\n", bits[0], bits[1]),
-         *draft = text_format("%s.%d.new", path, (int)getpid());
+    if (!folder_make_above(path, error))
+        return false;
+    char *text = text_format(HASH_FORMAT HASH_FORMAT "\n", bits[0], bits[1]);
+    char *draft = text_format("%s.%d.new", path, (int)getpid());
+    bool made = write_secret(draft, text, strlen(text), error);
     // Unlike a rename, a link leaves alone what another honecc has made meanwhile.
-    bool made =
-        folder_make_above(path, error) && write_secret(draft, text, strlen(text), error) &&
-        (link(draft, path) == 0 || errno == EEXIST || error_system(error, "cannot write %s", path));
+    if (made && link(draft, path) != 0 && errno != EEXIST)
+        made = error_system(error, "cannot write %s", path);
     unlink(draft);
     free(draft);
     free(text);
     return made;
 }
 
-static bool password_make(const char *named, Error *error) {
+static bool ensure_password(const char *named, Error *error) {
     char *path = password_path(named, error);
-    bool made = path && (file_exists(path) || generate(path, error));
+    if (!path)
+        return false;
+    bool exists = file_exists(path);
+    if (!exists)
+        exists = generate_password(path, error);
     free(path);
-    return made;
+    return exists;
 }
 
 static bool read_password(const char *path, Buffer *password, Error *error) {
@@ -96,8 +105,8 @@ static bool read_password(const char *path, Buffer *password, Error *error) {
         return error_note(error, "Keep it to yourself: chmod 600 on that file.");
     }
     Buffer file = {0};
-    bool read = file_read(path, PASSWORD_LIMIT, &file, error);
-    for (const char *at = buffer_text(&file) + text_mark_size(buffer_text(&file)); *at; at++)
+    bool read = file_read_text(path, PASSWORD_LIMIT, &file, error);
+    for (const char *at = buffer_text(&file); *at; at++)
         if (!isspace((unsigned char)*at))
             buffer_append(password, at, 1);
     buffer_release(&file);
@@ -111,16 +120,19 @@ static bool read_password(const char *path, Buffer *password, Error *error) {
 
 bool password_copy(const char *named, const char *to, Error *error) {
     char *path = password_path(named, error);
+    if (!path)
+        return false;
     Buffer password = {0};
-    bool copied = path && read_password(path, &password, error) &&
-                  (!to || write_secret(to, buffer_text(&password), password.size, error));
+    bool done = read_password(path, &password, error);
+    if (done && to)
+        done = write_secret(to, buffer_text(&password), password.size, error);
     buffer_release(&password);
     free(path);
-    return copied;
+    return done;
 }
 
 static bool check_port(int port, Error *error) {
-    struct sockaddr_in address = {AF_INET, htons((uint16_t)port)};
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
     int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (probe < 0)
         return error_system(error, "cannot listen for workers");
@@ -144,14 +156,24 @@ static bool check_tunnel(Error *error) {
 }
 
 static bool check_submitter(Engine engine, Error *error) {
-    char *path = submitters[engine] ? path_find_program(submitters[engine]) : NULL;
-    bool found = path || !submitters[engine];
+    if (!submitters[engine])
+        return true;
+    char *path = path_find_program(submitters[engine]);
+    bool found = path != NULL;
     free(path);
     if (found)
         return true;
     error_set(error, ERROR_MACHINE, "--cluster %s needs %s, which is not on the PATH",
               engine_names[engine], submitters[engine]);
     return error_note(error, "Run honecc where you submit jobs, or use --cluster wq.");
+}
+
+static bool check_work_queue(const ClusterOptions *options, Error *error) {
+    if (!check_port(options->port, error) || !check_tunnel(error))
+        return false;
+    if (!ensure_password(options->password, error))
+        return false;
+    return password_copy(options->password, NULL, error);
 }
 
 bool engine_check(const ClusterOptions *options, Error *error) {
@@ -162,11 +184,10 @@ bool engine_check(const ClusterOptions *options, Error *error) {
             return error_set(error, ERROR_USAGE, "--send names %s, which does not exist",
                              options->sent.items[i]);
     char *makeflow = engine_program("makeflow", error);
-    bool ready =
-        makeflow && check_submitter(options->engine, error) &&
-        (options->engine != ENGINE_WQ || (check_port(options->port, error) && check_tunnel(error) &&
-                                          password_make(options->password, error) &&
-                                          password_copy(options->password, NULL, error)));
+    if (!makeflow)
+        return false;
     free(makeflow);
-    return ready;
+    if (options->engine == ENGINE_WQ)
+        return check_work_queue(options, error);
+    return check_submitter(options->engine, error);
 }

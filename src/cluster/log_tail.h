@@ -3,14 +3,15 @@
 
 #include <stdio.h>
 
-// Starts as {path}; the file may come later.
+// Starts with only its `path`. The file need not exist yet.
 typedef struct {
-    char *path; // the tail's to free
+    char *path; // freed by log_tail_release
     FILE *file;
     char *line;
     size_t capacity;
 } LogTail;
 
-// The next whole line without its end, which lasts until the next call; or NULL.
+// Returns the next complete line without its newline, or NULL. The line is valid until the next
+// call.
 char *log_tail_line(LogTail *tail);
 void log_tail_release(LogTail *tail);

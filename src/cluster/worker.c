@@ -19,23 +19,23 @@
 #include <unistd.h>
 
 // One garbled greeting must not end a worker that has the right password.
-enum { SURE_DENIALS = 3, LOOK_MICROSECONDS = 100000, REFUSAL_LIMIT = 1 << 16 };
+enum { MOST_DENIALS = 3, POLL_MICROSECONDS = 100000, REFUSAL_LIMIT = 1 << 16 };
 static const double denials_seconds = 15;
 
-// For the refusal to get home.
-static const double parting_seconds = 3;
+// An unfit worker stays this long, so that its refusal reaches the coordinator.
+static const double grace_seconds = 3;
 
 typedef struct {
-    const WorkerOptions *loan;
+    const WorkerOptions *options;
     char *folder, *refusal;
-    LogTail news;
-    char *last; // the news that was last passed on
+    LogTail log;
+    char *last_line; // the line of the log that was last shown
     int denials;
-    double first_denial, refused;
-} Lender;
+    double first_denial, refused_at;
+} WorkerState;
 
-// Work Queue shares all the free disk out among the cores, and holds a task back once there is less
-// than it has shared out. So it is told of half.
+// Work Queue divides all the free disk among the cores, and holds a task back once less than that
+// is free. So it is told of only half.
 static void add_disk(const char *folder, Strings *argv) {
     struct statvfs disk;
     if (statvfs(folder, &disk) == 0)
@@ -43,99 +43,122 @@ static void add_disk(const char *folder, Strings *argv) {
                                         (double)disk.f_bavail * (double)disk.f_frsize / (2 << 20)));
 }
 
-// Without a project's name it asks no catalogue. After a minute without a task it connects anew,
-// which is how it gets over a link that was cut.
-static bool start(const Lender *lender, char *program, Process *process, Error *error) {
-    const WorkerOptions *loan = lender->loan;
+// Without a project name, work_queue_worker contacts no catalogue server. It reconnects after a
+// minute without a task, and so recovers from a broken link.
+static bool start(const WorkerState *worker, char *program, Process *process, Error *error) {
+    const WorkerOptions *options = worker->options;
     Strings argv = {0}, environment = {0};
     strings_adopt(&argv, path_of_part(TUNNEL_PROGRAM));
     strings_add_each(&argv, "connect", PASSWORD_FILE, NULL);
-    strings_adopt(&argv, text_format("%d", loan->port));
-    strings_add_each(&argv, loan->host, program, "--workdir=.", "--gpus=0", "--idle-timeout=60",
+    strings_adopt(&argv, text_format("%d", options->port));
+    strings_add_each(&argv, options->host, program, "--workdir=.", "--gpus=0", "--idle-timeout=60",
                      "--connect-timeout=86400", "--max-backoff=2", NULL);
-    strings_adopt(&argv, text_format("--cores=%d", loan->cores));
-    add_disk(lender->folder, &argv);
+    strings_adopt(&argv, text_format("--cores=%d", options->cores));
+    add_disk(worker->folder, &argv);
     char *launcher = path_of_launcher();
-    strings_adopt(&environment, text_format(DAEMONS_VARIABLE "=%s", lender->folder));
+    strings_adopt(&environment, text_format(DAEMONS_VARIABLE "=%s", worker->folder));
     strings_adopt(&environment, text_format(LAUNCHER_VARIABLE "=%s", launcher));
-    int news = open(lender->news.path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    bool started = process_start(
-        &(Job){argv.items, lender->folder, &environment, .errors = news, .unpinned = true}, process,
-        error);
-    close(news);
+    int log = open(worker->log.path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    Job job = {.argv = argv.items,
+               .folder = worker->folder,
+               .environment = &environment,
+               .errors = log,
+               .unpinned = true};
+    bool started = process_start(&job, process, error);
+    close(log);
     free(launcher);
     strings_release(&environment);
     strings_release(&argv);
     return started;
 }
 
-static bool note_denial(Lender *lender, Error *error) {
-    if (clock_now() - lender->first_denial > denials_seconds) {
-        lender->first_denial = clock_now();
-        lender->denials = 0;
+static bool note_denial(WorkerState *worker, Error *error) {
+    if (clock_now() - worker->first_denial > denials_seconds) {
+        worker->first_denial = clock_now();
+        worker->denials = 0;
     }
-    if (++lender->denials < SURE_DENIALS)
+    worker->denials++;
+    if (worker->denials < MOST_DENIALS)
         return true;
     error_set(error, ERROR_PROJECT, "%s:%d does not take this machine's password",
-              lender->loan->host, lender->loan->port);
+              worker->options->host, worker->options->port);
     return error_note(error, "Copy the file that the tuning there has named, with `scp -p`, and "
                              "see that both have the same release of honecc.");
 }
 
-static bool hear(Lender *lender, char *line, Error *error) {
+static bool handle_line(WorkerState *worker, char *line, Error *error) {
     static const char own[] = "honecc: ";
     if (strstr(line, TUNNEL_DENIED))
-        return note_denial(lender, error);
+        return note_denial(worker, error);
     bool unreached = text_starts(line, TUNNEL_UNREACHED);
     envelope_sanitise(line);
-    if (text_equal(line, lender->last) || !(unreached || text_starts(line, own)))
+    if (text_equal(line, worker->last_line) || !(unreached || text_starts(line, own)))
         return true;
     if (unreached)
-        progress_note("waiting for work from %s:%d (%s)", lender->loan->host, lender->loan->port,
-                      line + strlen(TUNNEL_UNREACHED));
+        progress_note("waiting for work from %s:%d (%s)", worker->options->host,
+                      worker->options->port, line + strlen(TUNNEL_UNREACHED));
     else
         progress_note("%s", line + strlen(own));
-    free(lender->last);
-    lender->last = text_copy(line);
+    free(worker->last_line);
+    worker->last_line = text_copy(line);
     return true;
 }
 
-static bool check_fitness(Lender *lender, Error *error) {
-    if (lender->refused == 0 && file_exists(lender->refusal))
-        lender->refused = clock_now();
-    if (lender->refused == 0 || clock_now() - lender->refused < parting_seconds)
+static bool check_fitness(WorkerState *worker, Error *error) {
+    if (worker->refused_at == 0 && file_exists(worker->refusal))
+        worker->refused_at = clock_now();
+    if (worker->refused_at == 0 || clock_now() - worker->refused_at < grace_seconds)
         return true;
     Buffer why = {0};
-    file_read(lender->refusal, REFUSAL_LIMIT, &why, error);
+    file_read(worker->refusal, REFUSAL_LIMIT, &why, error);
     error_set(error, ERROR_PROJECT, "this machine is left out: %.*s", (int)why.size - 1,
               buffer_text(&why));
     buffer_release(&why);
     return false;
 }
 
-// Gives true when Work Queue's worker has ended by itself.
-static bool watch(Lender *lender, Process *process, Error *error) {
-    double started = clock_now();
-    bool going = true, ended = false;
-    while (going && !ended) {
-        usleep(LOOK_MICROSECONDS);
-        ended = process_has_ended(process);
-        for (char *line; going && (line = log_tail_line(&lender->news));)
-            going = hear(lender, line, error);
-        going = going && cancel_check(error) && check_fitness(lender, error);
+static bool read_log(WorkerState *worker, Error *error) {
+    for (;;) {
+        char *line = log_tail_line(&worker->log);
+        if (!line)
+            return true;
+        if (!handle_line(worker, line, error))
+            return false;
     }
-    process_abandon(process);
-    if (going && clock_now() - started < 1) {
-        Buffer news = {0};
-        file_read(lender->news.path, REFUSAL_LIMIT, &news, error);
-        going = error_set(error, ERROR_MACHINE, "work_queue_worker ends at once");
-        process_quote(&news, error);
-        buffer_release(&news);
-    }
-    return going;
 }
 
-static bool find_home(const char *host, Error *error) {
+static bool wait_for_end(WorkerState *worker, Process *process, Error *error) {
+    bool ended = false;
+    while (!ended) {
+        usleep(POLL_MICROSECONDS);
+        ended = process_has_ended(process);
+        if (!read_log(worker, error) || !cancel_check(error) || !check_fitness(worker, error))
+            return false;
+    }
+    return true;
+}
+
+// Returns true when work_queue_worker has ended by itself, and should be started again.
+static bool run_once(WorkerState *worker, char *program, Error *error) {
+    Process process;
+    if (!start(worker, program, &process, error))
+        return false;
+    double started = clock_now();
+    bool ended = wait_for_end(worker, &process, error);
+    process_abandon(&process);
+    if (!ended)
+        return false;
+    if (clock_now() - started >= 1)
+        return true;
+    Buffer log = {0};
+    file_read(worker->log.path, REFUSAL_LIMIT, &log, error);
+    error_set(error, ERROR_MACHINE, "work_queue_worker ends at once");
+    process_quote(&log, error);
+    buffer_release(&log);
+    return false;
+}
+
+static bool check_host(const char *host, Error *error) {
     struct addrinfo wanted = {.ai_family = AF_INET}, *found;
     int status = getaddrinfo(host, NULL, &wanted, &found);
     if (status == 0) {
@@ -146,26 +169,34 @@ static bool find_home(const char *host, Error *error) {
     return error_note(error, "Give its full name, or its address.");
 }
 
-bool worker_run(const WorkerOptions *loan, Error *error) {
+static void serve_until_error(WorkerState *worker, char *program, Error *error) {
+    const WorkerOptions *options = worker->options;
+    char *password = path_join(worker->folder, PASSWORD_FILE);
+    bool copied = password_copy(options->password, password, error);
+    free(password);
+    if (!copied || !check_host(options->host, error))
+        return;
+    progress_note("lending %d core%s to %s:%d, until Ctrl-C", options->cores,
+                  options->cores == 1 ? "" : "s", options->host, options->port);
+    while (run_once(worker, program, error))
+        continue;
+}
+
+bool worker_run(const WorkerOptions *options, Error *error) {
     char *program = engine_program("work_queue_worker", error);
-    Lender lender = {loan, program ? folder_make_temporary(error) : NULL};
-    if (lender.folder) {
-        char *password = path_join(lender.folder, PASSWORD_FILE);
-        lender.refusal = path_join(lender.folder, REFUSAL_FILE);
-        lender.news.path = path_join(lender.folder, NEWS_FILE);
-        bool going = password_copy(loan->password, password, error) && find_home(loan->host, error);
-        if (going)
-            progress_note("lending %d core%s to %s:%d, until Ctrl-C", loan->cores,
-                          loan->cores == 1 ? "" : "s", loan->host, loan->port);
-        for (Process process; going;)
-            going = start(&lender, program, &process, error) && watch(&lender, &process, error);
-        file_remove(lender.folder);
-        free(password);
+    if (!program)
+        return false;
+    WorkerState worker = {.options = options, .folder = folder_make_temporary(error)};
+    if (worker.folder) {
+        worker.refusal = path_join(worker.folder, REFUSAL_FILE);
+        worker.log.path = path_join(worker.folder, DAEMON_LOG_FILE);
+        serve_until_error(&worker, program, error);
+        file_remove(worker.folder);
     }
-    log_tail_release(&lender.news);
-    free(lender.last);
-    free(lender.refusal);
-    free(lender.folder);
+    log_tail_release(&worker.log);
+    free(worker.last_line);
+    free(worker.refusal);
+    free(worker.folder);
     free(program);
     return false;
 }

@@ -1,4 +1,4 @@
-// Lends this machine to whatever tuning or training listens at an address, one after another.
+// `honecc worker`: runs tasks for each tuning or training that listens at an address.
 #pragma once
 
 #include "util/error.h"
@@ -6,8 +6,8 @@
 typedef struct {
     const char *host;
     int port, cores;
-    const char *password; // its file; NULL for the usual one
+    const char *password; // its file; NULL for the default one
 } WorkerOptions;
 
-// Ends only with an error: a signal, a wrong password, or that this machine is unfit for the work.
-bool worker_run(const WorkerOptions *loan, Error *error);
+// Returns only with an error: a signal, a wrong password, or a machine that is unfit for the work.
+bool worker_run(const WorkerOptions *options, Error *error);

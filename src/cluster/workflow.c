@@ -16,13 +16,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Each gate that stands open is a process.
+// Few gates are open at once, because each is a process.
 enum { OPEN_GATES = 8, STATE_COMPLETE = 2, PRINTED_LIMIT = 64 << 20, MOST_CORES = 4096 };
 
-static const double parting_seconds = 10;
+static const double grace_seconds = 10;
 
 // Rules are numbered as they are written: the gates, and then the tasks.
-static void write_rules(int size, const WorkflowConfig *workflow_config, Buffer *rules) {
+static void write_rules(int size, const WorkflowConfig *config, Buffer *rules) {
     buffer_add(rules, ".MAKEFLOW CATEGORY gate\n.MAKEFLOW CORES 0\n");
     for (int i = 0; i < size; i++) {
         buffer_format(rules, "task.%d:", i);
@@ -31,11 +31,10 @@ static void write_rules(int size, const WorkflowConfig *workflow_config, Buffer 
         buffer_format(rules, "\n\tLOCAL mv ../" NEW_PREFIX "`head -c 16 pipe` task.%d\n", i);
     }
     // Work Queue gives a whole worker to a task that names no number of cores. Slurm is asked for a
-    // whole node instead, and HTCondor has no such word.
+    // whole node instead, and HTCondor has no way to ask for one.
     buffer_add(rules, ".MAKEFLOW CATEGORY task\n");
-    if (!workflow_config->whole || workflow_config->options->engine == ENGINE_CONDOR)
-        buffer_format(rules, ".MAKEFLOW CORES %d\n",
-                      workflow_config->whole ? workers_available() : 1);
+    if (!config->whole || config->options->engine == ENGINE_CONDOR)
+        buffer_format(rules, ".MAKEFLOW CORES %d\n", config->whole ? workers_available() : 1);
     for (int i = 0; i < size; i++)
         buffer_format(rules,
                       "result.%d: task.%d run " MANIFEST_FILE " " ARCHIVE_FILE
@@ -43,7 +42,7 @@ static void write_rules(int size, const WorkflowConfig *workflow_config, Buffer 
                       i, i, i, i);
 }
 
-// Even a machine without honecc gives a result, so that home can say what is wrong with it.
+// Even a machine without honecc writes a result, so that the coordinator can say what is wrong.
 static void write_runner(Buffer *script) {
     char *launcher = path_of_launcher();
     buffer_add(script, "set -- \"$1\" \"$2\" \"${" LAUNCHER_VARIABLE "-}\"");
@@ -55,57 +54,75 @@ static void write_runner(Buffer *script) {
     free(launcher);
 }
 
-static bool put(const Workflow *workflow, const char *name, Buffer *text, Error *error) {
+static bool write_file(const Workflow *workflow, const char *name, const Buffer *text,
+                       Error *error) {
     char *path = path_join(workflow->folder, name);
     bool written = file_write(path, buffer_text(text), text->size, error);
-    buffer_release(text);
     free(path);
     return written;
 }
 
-static bool share(const Workflow *workflow, const WorkflowConfig *workflow_config, const char *name,
-                  Error *error) {
-    char *from = path_join(workflow_config->folder, name), *to = path_join(workflow->folder, name);
-    bool shared = link(from, to) == 0 || file_copy(from, to, error);
+static bool link_file(const Workflow *workflow, const WorkflowConfig *config, const char *name,
+                      Error *error) {
+    char *from = path_join(config->folder, name), *to = path_join(workflow->folder, name);
+    bool done = link(from, to) == 0;
+    if (!done)
+        done = file_copy(from, to, error);
     free(to);
     free(from);
-    return shared;
+    return done;
 }
 
-static bool lay_out(Workflow *workflow, const WorkflowConfig *workflow_config, Error *error) {
+static bool create_pipe(Workflow *workflow, Error *error) {
+    char *path = path_join(workflow->folder, "pipe");
+    if (mkfifo(path, 0600) == 0)
+        workflow->pipe = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (workflow->pipe < 0)
+        error_system(error, "cannot make %s", path);
+    free(path);
+    return workflow->pipe >= 0;
+}
+
+static bool write_scripts(const Workflow *workflow, const WorkflowConfig *config, Error *error) {
+    Buffer rules = {0}, runner = {0};
+    write_rules(workflow->size, config, &rules);
+    write_runner(&runner);
+    bool written = write_file(workflow, "flow", &rules, error);
+    if (written)
+        written = write_file(workflow, "run", &runner, error);
+    buffer_release(&runner);
+    buffer_release(&rules);
+    return written;
+}
+
+static bool create_files(Workflow *workflow, const WorkflowConfig *config, Error *error) {
     if (!mkdtemp(workflow->folder))
         return error_system(error, "cannot make %s", workflow->folder);
-    char *pipe = path_join(workflow->folder, "pipe");
-    workflow->pipe = mkfifo(pipe, 0600) == 0 ? open(pipe, O_RDWR | O_NONBLOCK | O_CLOEXEC) : -1;
-    bool laid = workflow->pipe >= 0 || error_system(error, "cannot make %s", pipe);
-    free(pipe);
-    Buffer rules = {0}, script = {0};
-    write_rules(workflow->size, workflow_config, &rules);
-    write_runner(&script);
-    laid = put(workflow, "flow", &rules, error) && laid;
-    laid = put(workflow, "run", &script, error) && laid;
-    return laid && share(workflow, workflow_config, MANIFEST_FILE, error) &&
-           share(workflow, workflow_config, ARCHIVE_FILE, error);
+    if (!create_pipe(workflow, error) || !write_scripts(workflow, config, error))
+        return false;
+    if (!link_file(workflow, config, MANIFEST_FILE, error))
+        return false;
+    return link_file(workflow, config, ARCHIVE_FILE, error);
 }
 
-// Makeflow reads these from its environment. By them it would announce itself to a public
-// catalogue, wait for a worker with so much MEMORY, or hold rules back.
-static const char *const misread[] = {"WORK_QUEUE_NAME",
-                                      "CCTOOLS_IP_MODE",
-                                      "WORK_QUEUE_MANAGER_MODE",
-                                      "WORK_QUEUE_MASTER_MODE",
-                                      "CORES",
-                                      "MEMORY",
-                                      "DISK",
-                                      "GPUS",
-                                      "MPI_PROCESSES",
-                                      "WALL_TIME",
-                                      "BATCH_LOCAL",
-                                      "MAKEFLOW_INPUTS",
-                                      "MAKEFLOW_OUTPUTS",
-                                      "MAKEFLOW_MAX_LOCAL_JOBS",
-                                      "MAKEFLOW_MAX_REMOTE_JOBS",
-                                      "WORK_QUEUE_FAST_ABORT_MULTIPLIER"};
+// Makeflow reads these from its environment. They could make it announce itself to a public
+// catalogue, wait for a worker with a certain MEMORY, or hold rules back.
+static const char *const makeflow_variables[] = {"WORK_QUEUE_NAME",
+                                                 "CCTOOLS_IP_MODE",
+                                                 "WORK_QUEUE_MANAGER_MODE",
+                                                 "WORK_QUEUE_MASTER_MODE",
+                                                 "CORES",
+                                                 "MEMORY",
+                                                 "DISK",
+                                                 "GPUS",
+                                                 "MPI_PROCESSES",
+                                                 "WALL_TIME",
+                                                 "BATCH_LOCAL",
+                                                 "MAKEFLOW_INPUTS",
+                                                 "MAKEFLOW_OUTPUTS",
+                                                 "MAKEFLOW_MAX_LOCAL_JOBS",
+                                                 "MAKEFLOW_MAX_REMOTE_JOBS",
+                                                 "WORK_QUEUE_FAST_ABORT_MULTIPLIER"};
 
 // A batch system hands the submitter's variables to each job, and stores them. These are what it
 // needs to submit one, and what a job needs to find its tools.
@@ -117,11 +134,17 @@ static const char *const for_submitting[] = {"PATH=*",          "LD_LIBRARY_PATH
                                              "SBATCH_*",        "CONDOR_CONFIG=*",
                                              "_CONDOR_*",       NULL};
 
+static bool is_batch_system(Engine engine) {
+    return engine == ENGINE_SLURM || engine == ENGINE_CONDOR;
+}
+
 static void remove_variables(Engine engine, Strings *argv) {
     strings_add(argv, "env");
-    for (int i = 0; i < COUNT(misread); i++)
-        strings_add_each(argv, "-u", misread[i], NULL);
-    for (char **variable = environ; engine > ENGINE_WQ && *variable; variable++) {
+    for (int i = 0; i < COUNT(makeflow_variables); i++)
+        strings_add_each(argv, "-u", makeflow_variables[i], NULL);
+    if (!is_batch_system(engine))
+        return;
+    for (char **variable = environ; *variable; variable++) {
         if (text_among(*variable, for_submitting) || **variable == '=')
             continue;
         strings_add(argv, "-u");
@@ -129,45 +152,49 @@ static void remove_variables(Engine engine, Strings *argv) {
     }
 }
 
-static void add_tunnel(const WorkflowConfig *workflow_config, Strings *argv) {
+static void add_tunnel(const WorkflowConfig *config, Strings *argv) {
     strings_adopt(argv, path_of_part(TUNNEL_PROGRAM));
     strings_add(argv, "serve");
-    strings_adopt(argv, path_join(workflow_config->scratch, PASSWORD_FILE));
-    strings_adopt(argv, text_format("%d", workflow_config->options->port));
+    strings_adopt(argv, path_join(config->scratch, PASSWORD_FILE));
+    strings_adopt(argv, text_format("%d", config->options->port));
 }
 
-// Makeflow's own limits are set out of the way, since the cluster feeds no more than should run. A
-// worker that is silent for 20 seconds loses its tasks to the others.
-static void write_command(const WorkflowConfig *workflow_config, char *makeflow, Strings *argv) {
-    const ClusterOptions *options = workflow_config->options;
+// Makeflow's own limits are set too high to matter, because the coordinator feeds no more tasks
+// than should run. A worker that is silent for 20 seconds loses its tasks to the others.
+static void write_command(const WorkflowConfig *config, char *makeflow, Strings *argv) {
+    const ClusterOptions *options = config->options;
     if (options->engine == ENGINE_WQ)
-        add_tunnel(workflow_config, argv);
+        add_tunnel(config, argv);
     remove_variables(options->engine, argv);
     strings_add_each(argv, "sh", "-c", "echo $$ >pid && exec \"$@\"", "sh", makeflow, "-T",
                      engine_names[options->engine], "--max-local=100000", "--max-remote=100000",
                      "--local-cores=100000", "--retry-count=20", NULL);
     if (options->engine == ENGINE_WQ) {
         strings_adopt(argv, text_format("--port=%d", options->port));
-
         strings_add_each(argv, "-u", "5", "-t", "15", NULL);
     }
-    if (options->engine == ENGINE_SLURM && workflow_config->whole)
+    if (options->engine == ENGINE_SLURM && config->whole)
         strings_add(argv, "--batch-options=--exclusive");
     strings_add(argv, "flow");
 }
 
-static bool launch(Workflow *workflow, const WorkflowConfig *workflow_config, Error *error) {
-    char *makeflow = engine_program("makeflow", error),
-         *log = path_join(workflow->folder, "printed");
+static bool launch(Workflow *workflow, const WorkflowConfig *config, Error *error) {
+    char *makeflow = engine_program("makeflow", error);
+    if (!makeflow)
+        return false;
     Strings argv = {0}, environment = {0};
-    if (makeflow)
-        write_command(workflow_config, makeflow, &argv);
-    if (workflow_config->options->engine == ENGINE_LOCAL)
-        strings_adopt(&environment, text_format(DAEMONS_VARIABLE "=%s", workflow_config->scratch));
+    write_command(config, makeflow, &argv);
+    if (config->options->engine == ENGINE_LOCAL)
+        strings_adopt(&environment, text_format(DAEMONS_VARIABLE "=%s", config->scratch));
+    char *log = path_join(workflow->folder, "printed");
     int printed = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    workflow->running = makeflow && process_start(&(Job){argv.items, workflow->folder, &environment,
-                                                         printed, printed, .unpinned = true},
-                                                  &workflow->makeflow, error);
+    Job job = {.argv = argv.items,
+               .folder = workflow->folder,
+               .environment = &environment,
+               .output = printed,
+               .errors = printed,
+               .unpinned = true};
+    workflow->running = process_start(&job, &workflow->makeflow, error);
     close(printed);
     strings_release(&environment);
     strings_release(&argv);
@@ -176,30 +203,43 @@ static bool launch(Workflow *workflow, const WorkflowConfig *workflow_config, Er
     return workflow->running;
 }
 
-bool workflow_start(Workflow *workflow, const WorkflowConfig *workflow_config, Error *error) {
-    *workflow = (Workflow){path_join(workflow_config->folder, "batch-XXXXXX"),
-                           workflow_config->options->batch, .pipe = -1};
-    bool laid = lay_out(workflow, workflow_config, error);
+bool workflow_start(Workflow *workflow, const WorkflowConfig *config, Error *error) {
+    *workflow = (Workflow){.folder = path_join(config->folder, "batch-XXXXXX"),
+                           .size = config->options->batch,
+                           .pipe = -1};
+    if (!create_files(workflow, config, error))
+        return false;
     workflow->states.path = path_join(workflow->folder, "flow.makeflowlog");
     workflow->transactions.path = path_join(workflow->folder, "flow.wqlog.tr");
-    return laid && launch(workflow, workflow_config, error);
+    return launch(workflow, config, error);
 }
 
-static void ask_to_abort(const Workflow *workflow) {
+// Returns Makeflow's process ID, or 0.
+static long read_pid(const Workflow *workflow) {
     char *path = path_join(workflow->folder, "pid");
     Buffer text = {0};
     Error ignored;
-    long pid = file_read(path, 64, &text, &ignored) ? strtol(buffer_text(&text), NULL, 10) : 0;
-    if (pid > 1 && !process_has_ended(&workflow->makeflow) && kill((pid_t)pid, SIGTERM) == 0)
-        for (double until = clock_now() + parting_seconds;
-             !process_has_ended(&workflow->makeflow) && clock_now() < until;)
-            usleep(20000);
+    long pid = 0;
+    if (file_read(path, 64, &text, &ignored))
+        pid = strtol(buffer_text(&text), NULL, 10);
     buffer_release(&text);
     free(path);
+    return pid;
 }
 
-void workflow_stop(Workflow *workflow, const WorkflowConfig *workflow_config) {
-    if (workflow->running && workflow_config->options->engine > ENGINE_WQ)
+static void ask_to_abort(const Workflow *workflow) {
+    long pid = read_pid(workflow);
+    if (pid <= 1 || process_has_ended(&workflow->makeflow))
+        return;
+    if (kill((pid_t)pid, SIGTERM) != 0)
+        return;
+    double deadline = clock_now() + grace_seconds;
+    while (!process_has_ended(&workflow->makeflow) && clock_now() < deadline)
+        usleep(20000);
+}
+
+void workflow_stop(Workflow *workflow, const WorkflowConfig *config) {
+    if (workflow->running && is_batch_system(config->options->engine))
         ask_to_abort(workflow);
     if (workflow->running)
         process_abandon(&workflow->makeflow);
@@ -207,7 +247,7 @@ void workflow_stop(Workflow *workflow, const WorkflowConfig *workflow_config) {
         close(workflow->pipe);
     log_tail_release(&workflow->states);
     log_tail_release(&workflow->transactions);
-    free(workflow->hands);
+    free(workflow->workers);
     free(workflow->folder);
     *workflow = (Workflow){0};
 }
@@ -215,40 +255,47 @@ void workflow_stop(Workflow *workflow, const WorkflowConfig *workflow_config) {
 bool workflow_feed(Workflow *workflow, Hash id) {
     char name[17];
     snprintf(name, sizeof name, HASH_FORMAT, id);
-    bool fed = workflow->fed < workflow->size && write(workflow->pipe, name, 16) == 16;
-    workflow->fed += fed;
-    return fed;
+    if (workflow->fed >= workflow->size || write(workflow->pipe, name, 16) != 16)
+        return false;
+    workflow->fed++;
+    return true;
 }
 
-// TIME PID WORKER NAME RESOURCES {…"cores":[N,…  or  TIME PID WORKER NAME ADDRESS DISCONNECTION…
+// Keeps the list of workers up to date, from these two kinds of line in Work Queue's log:
+//   TIME PID WORKER NAME RESOURCES {…"cores":[N,…
+//   TIME PID WORKER NAME ADDRESS DISCONNECTION…
 static void note_transaction(Workflow *workflow, const char *line) {
-    static const char worker[] = " WORKER ", cores[] = "\"cores\":[";
-    const char *name = *line == '#' ? NULL : strstr(line, worker);
-    if (!name)
+    static const char worker_key[] = " WORKER ", cores_key[] = "\"cores\":[";
+    const char *name = strstr(line, worker_key);
+    if (*line == '#' || !name)
         return;
-    name += strlen(worker);
-    WorkerInfo hand = {hash_bytes(0, name, strcspn(name, " "))};
-    bool tells = strstr(name, " RESOURCES ") && strstr(name, cores);
-    if (!tells && !strstr(name, " DISCONNECTION"))
+    name += strlen(worker_key);
+    const char *cores = strstr(name, " RESOURCES ") ? strstr(name, cores_key) : NULL;
+    if (!cores && !strstr(name, " DISCONNECTION"))
         return;
-    for (int i = 0; i < workflow->hand_count; i++)
-        if (workflow->hands[i].name == hand.name)
-            workflow->hands[i] = workflow->hands[--workflow->hand_count];
-    long count = tells ? strtol(strstr(name, cores) + strlen(cores), NULL, 10) : 0;
-    hand.cores = (int)(count < MOST_CORES ? count : MOST_CORES);
+    WorkerInfo worker = {.name = hash_bytes(0, name, strcspn(name, " "))};
+    for (int i = 0; i < workflow->worker_count; i++)
+        if (workflow->workers[i].name == worker.name)
+            workflow->workers[i] = workflow->workers[--workflow->worker_count];
+    long count = cores ? strtol(cores + strlen(cores_key), NULL, 10) : 0;
+    worker.cores = (int)(count < MOST_CORES ? count : MOST_CORES);
     if (count > 0)
-        *APPEND(workflow->hands, workflow->hand_count) = hand;
+        *APPEND(workflow->workers, workflow->worker_count) = worker;
 }
 
-// TIME RULE STATE …
+// Returns the task that a line of Makeflow's log, TIME RULE STATE …, reports as complete, or -1.
 static int completed_task(const Workflow *workflow, const char *line) {
     char *at = strchr(line, ' ');
-    long rule = at && *line != '#' ? strtol(at, &at, 10) - workflow->size : -1;
-    return rule >= 0 && rule < workflow->size && strtol(at, NULL, 10) == STATE_COMPLETE ? (int)rule
-                                                                                        : -1;
+    if (*line == '#' || !at)
+        return -1;
+    long task = strtol(at, &at, 10) - workflow->size;
+    long state = strtol(at, NULL, 10);
+    if (task < 0 || task >= workflow->size || state != STATE_COMPLETE)
+        return -1;
+    return (int)task;
 }
 
-static bool gave_up(const Workflow *workflow, Error *error) {
+static bool report_early_end(const Workflow *workflow, Error *error) {
     char *path = path_join(workflow->folder, "printed");
     Buffer printed = {0};
     file_read(path, PRINTED_LIMIT, &printed, error);
@@ -261,11 +308,22 @@ static bool gave_up(const Workflow *workflow, Error *error) {
 
 bool workflow_poll(Workflow *workflow, int *number, Error *error) {
     bool ended = process_has_ended(&workflow->makeflow);
-    for (const char *line; (line = log_tail_line(&workflow->transactions));)
+    for (;;) {
+        const char *line = log_tail_line(&workflow->transactions);
+        if (!line)
+            break;
         note_transaction(workflow, line);
+    }
     *number = -1;
-    for (const char *line; *number < 0 && (line = log_tail_line(&workflow->states));)
+    while (*number < 0) {
+        const char *line = log_tail_line(&workflow->states);
+        if (!line)
+            break;
         *number = completed_task(workflow, line);
-    workflow->returned += *number >= 0;
-    return *number >= 0 || !ended || gave_up(workflow, error);
+    }
+    if (*number >= 0)
+        workflow->returned++;
+    else if (ended)
+        return report_early_end(workflow, error);
+    return true;
 }

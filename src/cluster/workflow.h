@@ -1,11 +1,12 @@
-// One batch of tasks, as one run of Makeflow.
+// Runs one batch of tasks as one run of Makeflow.
 //
 // A workflow's rules are fixed at its start, but a search knows its next task only when an earlier
 // one is back, and a Work Queue worker forgets its files whenever a workflow ends. So each task has
-// two rules. Its gate runs at home, waits for a name to come through a pipe, and takes that file
-// from ../new/ as task.N. The other rule turns task.N into result.N on a worker.
+// two rules. The first, its gate, runs on the coordinator: it waits for a name to come through a
+// pipe, and moves that file from ../new/ to task.N. The second turns task.N into result.N on a
+// worker.
 //
-// No text of the user's stands in a rule.
+// No rule contains text from the user.
 #pragma once
 
 #include "cluster/engine.h"
@@ -15,7 +16,8 @@
 
 #define NEW_FOLDER "new"
 
-// A gate gets no name when home is killed. Without a prefix it would then take the folder itself.
+// A gate gets an empty name when the coordinator is killed. Without a prefix it would then move the
+// folder itself.
 #define NEW_PREFIX NEW_FOLDER "/task."
 
 typedef struct {
@@ -30,24 +32,24 @@ typedef struct {
     Process makeflow;
     bool running;
     LogTail states, transactions;
-    WorkerInfo *hands; // Work Queue's workers
-    int hand_count;
+    WorkerInfo *workers; // only with Work Queue
+    int worker_count;
 } Workflow;
 
 typedef struct {
     const ClusterOptions *options;
     const char *folder;  // holds the bundle and new/, and gets a folder for each workflow
-    const char *scratch; // private; holds the bare password, and the stations of ENGINE_LOCAL
+    const char *scratch; // private; holds the stripped password, and ENGINE_LOCAL's daemons
     bool whole;          // as in the bundle
 } WorkflowConfig;
 
-bool workflow_start(Workflow *workflow, const WorkflowConfig *workflow_config, Error *error);
+bool workflow_start(Workflow *workflow, const WorkflowConfig *config, Error *error);
 
-// Kills Makeflow, after it has taken back what it has given to a batch system. The files stay.
-void workflow_stop(Workflow *workflow, const WorkflowConfig *workflow_config);
+// Kills Makeflow, after it has cancelled its jobs in a batch system. The files stay.
+void workflow_stop(Workflow *workflow, const WorkflowConfig *config);
 
-// Hands new/task.ID to a gate. False if the workflow takes no more, for now or for good.
+// Passes new/task.ID to a gate. Returns false if the workflow or its pipe is full.
 bool workflow_feed(Workflow *workflow, Hash id);
 
-// Gives the N of a result that has come, or -1. Fails if Makeflow has given up.
+// Sets `number` to the N of a result that has come, or to -1. Fails if Makeflow has given up.
 bool workflow_poll(Workflow *workflow, int *number, Error *error);

@@ -4,32 +4,39 @@
 
 #include <math.h>
 
-static const char *const kinds[TRAITS - AUTOPHASE_SIZE][5] = {
+static const char *const opcode_groups[PROGRAM_FEATURE_COUNT - AUTOPHASE_SIZE][5] = {
     {"FAdd", "FSub", "FMul"}, {"FDiv"},  {"UDiv", "SDiv", "URem", "SRem"}, {"Switch"},
     {"IndirectBr"},           {"Invoke"}};
 
-void program_features_add(ProgramFeatures *traits, const Features *function, double share) {
+static double count_feature(const Features *function, int feature) {
+    if (feature < AUTOPHASE_SIZE)
+        return function->autophase[feature];
+    double count = 0;
+    for (int opcode = 0; opcode < OPCODES; opcode++)
+        if (text_among(entity_names[opcode], opcode_groups[feature - AUTOPHASE_SIZE]))
+            count += function->instcount[TOTALS + opcode];
+    return count;
+}
+
+void program_features_add(ProgramFeatures *features, const Features *function, double share) {
     double size = fmax(1, function->instcount[TOTAL_INSTRUCTIONS]);
-    for (int i = 0; i < TRAITS; i++) {
-        double count = i < AUTOPHASE_SIZE ? function->autophase[i] : 0;
-        for (int opcode = 0; i >= AUTOPHASE_SIZE && opcode < OPCODES; opcode++)
-            if (text_among(entity_names[opcode], kinds[i - AUTOPHASE_SIZE]))
-                count += function->instcount[TOTALS + opcode];
-        traits->whole[i] += count;
-        traits->hot[i] += share * count / size;
+    for (int i = 0; i < PROGRAM_FEATURE_COUNT; i++) {
+        double count = count_feature(function, i);
+        features->whole[i] += count;
+        features->hot[i] += share * count / size;
     }
 }
 
-// The root keeps the rare kinds from being drowned by the common ones.
-static void finish(double *numbers) {
+// The square root keeps common instructions from outweighing rare ones.
+static void normalise(double *numbers) {
     double total = numbers[AUTOPHASE_TotalInsts];
-    for (int i = 0; total > 0 && i < TRAITS; i++)
+    for (int i = 0; total > 0 && i < PROGRAM_FEATURE_COUNT; i++)
         numbers[i] = sqrt(numbers[i] / total);
 }
 
-void program_features_finish(ProgramFeatures *traits) {
-    finish(traits->whole);
-    finish(traits->hot);
+void program_features_finish(ProgramFeatures *features) {
+    normalise(features->whole);
+    normalise(features->hot);
 }
 
 bool program_features_exist(const double *numbers) {

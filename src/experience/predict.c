@@ -5,52 +5,58 @@
 #include <math.h>
 #include <stdlib.h>
 
-// The evidence: on which side of the middle a program lies, along the axes on which programs differ
-// most.
+// The network's evidence is the side of the mean on which a program lies, along each of the axes on
+// which programs differ most.
 enum { AXES = 3 };
-enum { POWER_STEPS = 60, GUESS_DRAWS = 200, LEAST_SEEN = 3 };
+enum { COLUMNS = 2 * PROGRAM_FEATURE_COUNT };
+enum { POWER_STEPS = 60, PREDICTION_DRAWS = 200, LEAST_SEEN = 3 };
 
 // The weight of a past tuning halves by this rank.
 static const double half_rank = 4;
 // A decision is taken to have done nothing on one more neighbour, of this weight.
-static const double doubt = 0.5;
+static const double prior_weight = 0.5;
 
-// Each trait is set against its mean and spread. The new program is the last row.
+// A row holds a program's whole and then its hot features, each standardised. The new program is
+// the last row.
 typedef struct {
-    double (*rows)[2 * TRAITS];
+    double (*rows)[COLUMNS];
     int count;
-} Cloud;
+} FeatureMatrix;
 
-static const ProgramFeatures *traits_at(const PastTunings *past_tunings, const ProgramFeatures *own,
-                                        int index) {
-    return index < past_tunings->count ? &past_tunings->items[index].traits : own;
+static const ProgramFeatures *features_at(const PastTunings *tunings, const ProgramFeatures *own,
+                                          int index) {
+    return index < tunings->count ? &tunings->items[index].traits : own;
 }
 
-// A past tuning without hot traits counts as hot all over.
-static Cloud cloud_make(const PastTunings *past_tunings, const ProgramFeatures *own) {
-    Cloud cloud = {memory_new((size_t)past_tunings->count + 1, sizeof *cloud.rows),
-                   past_tunings->count + 1};
-    for (int column = 0; column < (program_features_exist(own->hot) ? 2 : 1) * TRAITS; column++) {
+// A past tuning without hot features counts as equally hot everywhere.
+static double feature_at(const ProgramFeatures *features, int column) {
+    if (column >= PROGRAM_FEATURE_COUNT && program_features_exist(features->hot))
+        return features->hot[column - PROGRAM_FEATURE_COUNT];
+    return features->whole[column % PROGRAM_FEATURE_COUNT];
+}
+
+static FeatureMatrix make_matrix(const PastTunings *tunings, const ProgramFeatures *own) {
+    FeatureMatrix matrix = {.count = tunings->count + 1};
+    matrix.rows = memory_new((size_t)matrix.count, sizeof *matrix.rows);
+    int columns = program_features_exist(own->hot) ? COLUMNS : PROGRAM_FEATURE_COUNT;
+    for (int column = 0; column < columns; column++) {
         double mean = 0, squares = 0;
-        for (int i = 0; i < cloud.count; i++) {
-            const ProgramFeatures *traits = traits_at(past_tunings, own, i);
-            double value = (column >= TRAITS && program_features_exist(traits->hot)
-                                ? traits->hot
-                                : traits->whole)[column % TRAITS];
-            cloud.rows[i][column] = value;
-            mean += value / cloud.count;
-            squares += value * value / cloud.count;
+        for (int i = 0; i < matrix.count; i++) {
+            double value = feature_at(features_at(tunings, own, i), column);
+            matrix.rows[i][column] = value;
+            mean += value / matrix.count;
+            squares += value * value / matrix.count;
         }
         double spread = sqrt(fmax(0, squares - mean * mean)) + 0.01;
-        for (int i = 0; i < cloud.count; i++)
-            cloud.rows[i][column] =
-                (cloud.rows[i][column] - mean) / spread * (column >= TRAITS ? 2 : 1);
+        double weight = column >= PROGRAM_FEATURE_COUNT ? 2 : 1;
+        for (int i = 0; i < matrix.count; i++)
+            matrix.rows[i][column] = (matrix.rows[i][column] - mean) / spread * weight;
     }
-    return cloud;
+    return matrix;
 }
 
 typedef struct {
-    const PastTuning *past_tuning;
+    const PastTuning *tuning;
     double distance;
 } Neighbour;
 
@@ -58,17 +64,17 @@ static int by_distance(const void *one, const void *other) {
     const Neighbour *a = one, *b = other;
     if (a->distance != b->distance)
         return a->distance > b->distance ? 1 : -1;
-    return (a->past_tuning > b->past_tuning) - (a->past_tuning < b->past_tuning);
+    return (a->tuning > b->tuning) - (a->tuning < b->tuning);
 }
 
-static Neighbour *rank_neighbours(const PastTunings *past_tunings, Cloud cloud) {
-    Neighbour *neighbours = memory_new((size_t)past_tunings->count, sizeof *neighbours);
-    for (int i = 0; i < past_tunings->count; i++) {
-        neighbours[i].past_tuning = &past_tunings->items[i];
-        for (int k = 0; k < 2 * TRAITS; k++)
-            neighbours[i].distance += pow(cloud.rows[i][k] - cloud.rows[past_tunings->count][k], 2);
+static Neighbour *rank_neighbours(const PastTunings *tunings, FeatureMatrix matrix) {
+    Neighbour *neighbours = memory_new((size_t)tunings->count, sizeof *neighbours);
+    for (int i = 0; i < tunings->count; i++) {
+        neighbours[i].tuning = &tunings->items[i];
+        for (int k = 0; k < COLUMNS; k++)
+            neighbours[i].distance += pow(matrix.rows[i][k] - matrix.rows[tunings->count][k], 2);
     }
-    qsort(neighbours, (size_t)past_tunings->count, sizeof *neighbours, by_distance);
+    qsort(neighbours, (size_t)tunings->count, sizeof *neighbours, by_distance);
     return neighbours;
 }
 
@@ -77,87 +83,88 @@ static int by_hope(const void *one, const void *other) {
     return (a->hope < b->hope) - (a->hope > b->hope);
 }
 
-static void find_predicted_effects(Predictor *recall, const Neighbour *neighbours) {
+static void find_predicted_effects(Predictor *predictor, const Neighbour *neighbours) {
     Index by_decision = {0};
     double *weights = NULL;
-    for (int rank = 0; rank < recall->past_tunings.count; rank++) {
-        const PastTuning *past_tuning = neighbours[rank].past_tuning;
+    for (int rank = 0; rank < predictor->past_tunings.count; rank++) {
+        const PastTuning *tuning = neighbours[rank].tuning;
         double weight = 1 / (1 + rank / half_rank);
-        for (int i = 0; i < past_tuning->tried.count; i++) {
-            Hash key = hash_text(0, past_tuning->tried.items[i]);
-            int index = index_get(&by_decision, key), count = recall->predicted_effect_count;
+        for (int i = 0; i < tuning->tried.count; i++) {
+            Hash key = hash_text(0, tuning->tried.items[i]);
+            int index = index_get(&by_decision, key), count = predictor->predicted_effect_count;
             if (!weights || index < 0) {
                 index = count;
                 index_put(&by_decision, key, index);
-                *APPEND(weights, count) = doubt;
-                APPEND(recall->predicted_effects, recall->predicted_effect_count)->decision =
-                    past_tuning->tried.items[i];
+                *APPEND(weights, count) = prior_weight;
+                APPEND(predictor->predicted_effects, predictor->predicted_effect_count)->decision =
+                    tuning->tried.items[i];
             }
-            PredictedEffect *predicted_effect = &recall->predicted_effects[index];
-            double effect = past_tuning->effects[i];
+            PredictedEffect *predicted = &predictor->predicted_effects[index];
+            double effect = tuning->effects[i];
             weights[index] += weight;
-            *predicted_effect = (PredictedEffect){
-                predicted_effect->decision, predicted_effect->expected + weight * effect,
-                predicted_effect->error + weight * effect * effect,
-                predicted_effect->hope + weight * fmax(0, effect), predicted_effect->seen + 1};
+            predicted->expected += weight * effect;
+            predicted->error += weight * effect * effect;
+            predicted->hope += weight * fmax(0, effect);
+            predicted->seen++;
         }
     }
-    for (int i = 0; weights && i < recall->predicted_effect_count; i++) {
-        PredictedEffect *predicted_effect = &recall->predicted_effects[i];
-        predicted_effect->expected /= weights[i];
-        predicted_effect->hope /= weights[i];
-        predicted_effect->error = sqrt(
-            fmax(0, predicted_effect->error / weights[i] - pow(predicted_effect->expected, 2)) /
-            predicted_effect->seen);
+    // So far the fields hold weighted sums, and `error` a sum of squares.
+    for (int i = 0; weights && i < predictor->predicted_effect_count; i++) {
+        PredictedEffect *predicted = &predictor->predicted_effects[i];
+        predicted->expected /= weights[i];
+        predicted->hope /= weights[i];
+        predicted->error = sqrt(
+            fmax(0, predicted->error / weights[i] - pow(predicted->expected, 2)) / predicted->seen);
     }
-    if (recall->predicted_effect_count)
-        qsort(recall->predicted_effects, (size_t)recall->predicted_effect_count,
+    if (predictor->predicted_effect_count)
+        qsort(predictor->predicted_effects, (size_t)predictor->predicted_effect_count,
               sizeof(PredictedEffect), by_hope);
     free(weights);
     index_release(&by_decision);
 }
 
-static double along(const double *row, const double *axis) {
+static double dot(const double *row, const double *axis) {
     double sum = 0;
-    for (int k = 0; k < 2 * TRAITS; k++)
+    for (int k = 0; k < COLUMNS; k++)
         sum += row[k] * axis[k];
     return sum;
 }
 
-// Finds the first principal component, notes each row's side as a bit, and takes it out of them.
-static void split_cloud(Cloud cloud, int bit, uint64_t *sides) {
-    double axis[2 * TRAITS];
-    for (int k = 0; k < 2 * TRAITS; k++)
+// Finds the first principal component by power iteration, records each row's side of it as a bit,
+// and subtracts the component from the rows.
+static void split_by_principal_axis(FeatureMatrix matrix, int bit, uint64_t *sides) {
+    double axis[COLUMNS];
+    for (int k = 0; k < COLUMNS; k++)
         axis[k] = sin(k + 1);
     for (int step = 0; step < POWER_STEPS; step++) {
-        double next[2 * TRAITS] = {0};
-        for (int i = 0; i < cloud.count; i++) {
-            double reach = along(cloud.rows[i], axis);
-            for (int k = 0; k < 2 * TRAITS; k++)
-                next[k] += reach * cloud.rows[i][k];
+        double next[COLUMNS] = {0};
+        for (int i = 0; i < matrix.count; i++) {
+            double projection = dot(matrix.rows[i], axis);
+            for (int k = 0; k < COLUMNS; k++)
+                next[k] += projection * matrix.rows[i][k];
         }
-        double length = sqrt(along(next, next)) + 1e-12;
-        for (int k = 0; k < 2 * TRAITS; k++)
+        double length = sqrt(dot(next, next)) + 1e-12;
+        for (int k = 0; k < COLUMNS; k++)
             axis[k] = next[k] / length;
     }
-    for (int i = 0; i < cloud.count; i++) {
-        double reach = along(cloud.rows[i], axis);
-        sides[i] |= (uint64_t)(reach > 0) << bit;
-        for (int k = 0; k < 2 * TRAITS; k++)
-            cloud.rows[i][k] -= reach * axis[k];
+    for (int i = 0; i < matrix.count; i++) {
+        double projection = dot(matrix.rows[i], axis);
+        sides[i] |= (uint64_t)(projection > 0) << bit;
+        for (int k = 0; k < COLUMNS; k++)
+            matrix.rows[i][k] -= projection * axis[k];
     }
 }
 
-// The nodes are the decisions that have won most often. Gives their number, with the evidence.
-static int choose_nodes(Predictor *recall) {
+// The nodes are the decisions that have won most often. Returns the number of nodes, including
+// those of the evidence.
+static int choose_nodes(Predictor *predictor) {
     PredictedEffect *wins = NULL;
     int count = 0, nodes = AXES;
     Index by_decision = {0};
-    const PastTunings *all = &recall->past_tunings;
-    for (const PastTuning *past_tuning = all->items; past_tuning < all->items + all->count;
-         past_tuning++)
-        for (int i = 0; i < past_tuning->winner_count; i++)
-            for (char *const *decision = past_tuning->winners[i].items; decision && *decision;
+    const PastTunings *all = &predictor->past_tunings;
+    for (const PastTuning *tuning = all->items; tuning < all->items + all->count; tuning++)
+        for (int i = 0; i < tuning->winner_count; i++)
+            for (char *const *decision = tuning->winners[i].items; decision && *decision;
                  decision++) {
                 Hash key = hash_text(0, *decision);
                 if (!wins || index_get(&by_decision, key) < 0) {
@@ -169,75 +176,74 @@ static int choose_nodes(Predictor *recall) {
     if (count)
         qsort(wins, (size_t)count, sizeof *wins, by_hope);
     for (int i = 0; i < count && nodes < MOST_BELIEFS; i++)
-        recall->beliefs[nodes++] = wins[i].decision;
+        predictor->node_decisions[nodes++] = wins[i].decision;
     free(wins);
     index_release(&by_decision);
     return nodes;
 }
 
-static void learn_belief(Predictor *recall, Cloud cloud) {
-    uint64_t *sides = memory_new((size_t)cloud.count, sizeof *sides), *rows = NULL;
-    int nodes = choose_nodes(recall), count = 0;
+static void learn_network(Predictor *predictor, FeatureMatrix matrix) {
+    uint64_t *sides = memory_new((size_t)matrix.count, sizeof *sides), *rows = NULL;
+    int nodes = choose_nodes(predictor), count = 0;
     for (int axis = 0; axis < AXES; axis++)
-        split_cloud(cloud, axis, sides);
-    for (int i = 0; i < recall->past_tunings.count; i++) {
-        const PastTuning *past_tuning = &recall->past_tunings.items[i];
-        for (int k = 0; k < past_tuning->winner_count; k++) {
+        split_by_principal_axis(matrix, axis, sides);
+    for (int i = 0; i < predictor->past_tunings.count; i++) {
+        const PastTuning *tuning = &predictor->past_tunings.items[i];
+        for (int k = 0; k < tuning->winner_count; k++) {
             uint64_t row = sides[i];
             for (int node = AXES; node < nodes; node++)
-                row |=
-                    (uint64_t)(strings_find(&past_tuning->winners[k], recall->beliefs[node]) >= 0)
-                    << node;
+                if (strings_find(&tuning->winners[k], predictor->node_decisions[node]) >= 0)
+                    row |= (uint64_t)1 << node;
             *APPEND(rows, count) = row;
         }
     }
-    bayes_net_learn(&recall->belief, nodes, rows, count);
-    recall->evidence = sides[cloud.count - 1];
+    bayes_net_learn(&predictor->network, nodes, rows, count);
+    predictor->evidence = sides[matrix.count - 1];
     free(rows);
     free(sides);
 }
 
-void predictor_init(Predictor *recall, PastTunings *past_tunings, const ProgramFeatures *traits) {
-    *recall = (Predictor){*past_tunings};
-    *past_tunings = (PastTunings){0};
-    Cloud cloud = cloud_make(&recall->past_tunings, traits);
-    Neighbour *neighbours = rank_neighbours(&recall->past_tunings, cloud);
-    for (int i = 0, found = 0; i < recall->past_tunings.count && found < MOST_NEAREST; i++)
-        if (neighbours[i].past_tuning->winner_count)
-            recall->nearest[found++] = neighbours[i].past_tuning;
-    find_predicted_effects(recall, neighbours);
-    learn_belief(recall, cloud);
+void predictor_init(Predictor *predictor, PastTunings *tunings, const ProgramFeatures *features) {
+    *predictor = (Predictor){.past_tunings = *tunings};
+    *tunings = (PastTunings){0};
+    FeatureMatrix matrix = make_matrix(&predictor->past_tunings, features);
+    Neighbour *neighbours = rank_neighbours(&predictor->past_tunings, matrix);
+    for (int i = 0, found = 0; i < predictor->past_tunings.count && found < MOST_NEAREST; i++)
+        if (neighbours[i].tuning->winner_count)
+            predictor->nearest[found++] = neighbours[i].tuning;
+    find_predicted_effects(predictor, neighbours);
+    learn_network(predictor, matrix);
     free(neighbours);
-    free((void *)cloud.rows);
+    free((void *)matrix.rows);
 }
 
-void predictor_release(Predictor *recall) {
-    past_tunings_release(&recall->past_tunings);
-    free(recall->predicted_effects);
+void predictor_release(Predictor *predictor) {
+    past_tunings_release(&predictor->past_tunings);
+    free(predictor->predicted_effects);
 }
 
-void predictor_draw(const Predictor *recall, Random *random, Strings *decisions) {
-    uint64_t drawn = bayes_net_sample(&recall->belief, AXES, recall->evidence, random);
-    for (int node = AXES; node < recall->belief.count; node++)
+void predictor_draw(const Predictor *predictor, Random *random, Strings *decisions) {
+    uint64_t drawn = bayes_net_sample(&predictor->network, AXES, predictor->evidence, random);
+    for (int node = AXES; node < predictor->network.count; node++)
         if (drawn >> node & 1)
-            strings_add(decisions, recall->beliefs[node]);
+            strings_add(decisions, predictor->node_decisions[node]);
 }
 
-void predictor_predict(const Predictor *recall, Strings *decisions) {
+void predictor_predict(const Predictor *predictor, Strings *decisions) {
     Strings drawn = {0};
-    Random random = {1};
-    for (int i = 0; i < GUESS_DRAWS; i++)
-        predictor_draw(recall, &random, &drawn);
-    for (const PredictedEffect *predicted_effect = recall->predicted_effects;
-         predicted_effect < recall->predicted_effects + recall->predicted_effect_count;
-         predicted_effect++) {
+    Random random = {.state = 1};
+    for (int i = 0; i < PREDICTION_DRAWS; i++)
+        predictor_draw(predictor, &random, &drawn);
+    for (const PredictedEffect *predicted = predictor->predicted_effects;
+         predicted < predictor->predicted_effects + predictor->predicted_effect_count;
+         predicted++) {
         int draws = 0;
         for (int i = 0; i < drawn.count; i++)
-            draws += text_equal(drawn.items[i], predicted_effect->decision);
-        if (predicted_effect->seen >= LEAST_SEEN &&
-            predicted_effect->expected >
-                (2 * draws > GUESS_DRAWS ? 0 : 2 * predicted_effect->error))
-            strings_add(decisions, predicted_effect->decision);
+            draws += text_equal(drawn.items[i], predicted->decision);
+        bool likely = 2 * draws > PREDICTION_DRAWS;
+        double threshold = likely ? 0 : 2 * predicted->error;
+        if (predicted->seen >= LEAST_SEEN && predicted->expected > threshold)
+            strings_add(decisions, predicted->decision);
     }
     strings_release(&drawn);
 }

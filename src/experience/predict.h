@@ -1,7 +1,7 @@
-// What earlier tunings say about a new program, by two methods.
+// Predicts from past tunings which decisions will help a new program, by two methods.
 //
-// Nearest neighbours (MILEPOST GCC): the past tunings count by how like the program they are.
-// A Bayesian network (COBAYN): it learns which decisions win together, and on which kind of
+// Nearest neighbours (MILEPOST GCC): a past tuning counts more the more similar its program is.
+// A Bayesian network (COBAYN) learns which decisions win together, and on which kind of
 // program.
 #pragma once
 
@@ -10,30 +10,30 @@
 
 enum { MOST_NEAREST = 3 };
 
-// What the neighbours have found a decision to do, in log gain.
+// The effect of a decision on similar programs, in log gain.
 typedef struct {
     const char *decision;
     double expected, error;
-    double hope; // with each loss taken as 0, since a search does not keep it
-    int seen;    // in so many tunings
+    double hope; // the mean with each loss taken as 0, since a search does not keep a loss
+    int seen;    // the number of tunings that tried the decision
 } PredictedEffect;
 
-// It points into its precedents. Starts as {0}, which recalls nothing.
+// The pointers lead into `past_tunings`. Starts as {0}, which predicts nothing.
 typedef struct Predictor {
     PastTunings past_tunings;
-    const PastTuning *nearest[MOST_NEAREST]; // that have a winner; the rest are NULL
-    PredictedEffect *predicted_effects;      // the most hopeful first
+    const PastTuning *nearest[MOST_NEAREST]; // those with a winner; the rest are NULL
+    PredictedEffect *predicted_effects;      // the highest `hope` first
     int predicted_effect_count;
-    BayesNet belief;
-    const char *beliefs[MOST_BELIEFS]; // the decision of each node; NULL for those of the evidence
+    BayesNet network;
+    const char *node_decisions[MOST_BELIEFS]; // NULL for the nodes of the evidence
     uint64_t evidence;
 } Predictor;
 
-// Takes the past tunings over.
-void predictor_init(Predictor *recall, PastTunings *past_tunings, const ProgramFeatures *traits);
-void predictor_release(Predictor *recall);
+// Takes ownership of the past tunings.
+void predictor_init(Predictor *predictor, PastTunings *tunings, const ProgramFeatures *features);
+void predictor_release(Predictor *predictor);
 // Adds the decisions of one draw from the network.
-void predictor_draw(const Predictor *recall, Random *random, Strings *decisions);
+void predictor_draw(const Predictor *predictor, Random *random, Strings *decisions);
 // Adds the decisions that are worth taking with nothing measured, the best first: those that
 // clearly gain on the neighbours, and those that the network expects and that lose nothing there.
-void predictor_predict(const Predictor *recall, Strings *decisions);
+void predictor_predict(const Predictor *predictor, Strings *decisions);

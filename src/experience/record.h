@@ -1,4 +1,4 @@
-// What one tuning leaves for later ones. docs/experience.md has its form as JSON.
+// The record that one tuning leaves for later ones. docs/experience.md describes its JSON form.
 //
 // A decision is the text ROLE=VALUE, with the role of a knob (search/space.h). So a past tuning
 // names no file or function, and can offer nothing that the later tuning's own space lacks.
@@ -12,10 +12,10 @@ enum { MOST_WINNERS = 4, MOST_EFFECTS = 256 };
 // Starts as {0}.
 typedef struct {
     Hash id;
-    char *program; // for people
+    char *program; // its name, for messages
     Goal goal;
     CompilerKind compiler_kind; // of the user's own compiler
-    char level;                 // of their build
+    char level;                 // of the user's own build
     double gain;                // as confirmed
     ProgramFeatures traits;
     Strings winners[MOST_WINNERS]; // the decisions of the recipe, and of the next best trials
@@ -31,9 +31,9 @@ typedef struct {
 } PastTunings;
 
 struct json_t;
-// `past_tuning` must be released, whatever happens.
-bool past_tuning_read(struct json_t *object, PastTuning *past_tuning, Error *error);
-// One line of JSON. The caller frees it.
-char *past_tuning_print(const PastTuning *past_tuning);
-void past_tuning_release(PastTuning *past_tuning);
-void past_tunings_release(PastTunings *past_tunings);
+// The caller releases `tuning`, even on failure.
+bool past_tuning_read(struct json_t *object, PastTuning *tuning, Error *error);
+// Returns one line of JSON. The caller frees it.
+char *past_tuning_print(const PastTuning *tuning);
+void past_tuning_release(PastTuning *tuning);
+void past_tunings_release(PastTunings *tunings);

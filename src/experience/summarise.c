@@ -1,5 +1,5 @@
 // Each trial differs from its opponent in a few decisions, and their race gives the sum of those
-// decisions' effects. A ridge regression shares these sums out.
+// decisions' effects. A ridge regression divides the sums among the decisions.
 #include "experience/summarise.h"
 
 #include "util/memory.h"
@@ -9,39 +9,40 @@
 
 enum { SWEEPS = 50 };
 
-// As if each decision had had this many more trials that showed nothing.
+// The ridge acts as if each decision had this many more trials that showed no effect.
 static const double noisy_ridge = 0.5, exact_ridge = 0.1;
 // The log gain that stands for a trial which breaks a limit.
-static const double forbidden = -0.1;
+static const double infeasible_gain = -0.1;
 
 typedef struct {
     int row;
     double sign;
-} Entry;
+} RegressionEntry;
 
 typedef struct {
     char *decision;
-    Entry *entries;
+    RegressionEntry *entries;
     int count;
     double effect;
-} Column;
+} RegressionColumn;
 
 typedef struct {
-    Column *columns;
+    RegressionColumn *columns;
     int count;
     Index by_decision;
     double *residuals; // for each trial
 } Regression;
 
-// NULL for a knob that has no role.
+// Returns NULL for a knob that is unset or has no role.
 static char *decision_of(const Space *space, Choice choice) {
     const Knob *knob = &space->knobs[choice.knob];
-    return knob->role && choice.value != UNSET
-               ? text_format("%s=%s", knob->role, knob->values.items[choice.value])
-               : NULL;
+    if (!knob->role || choice.value == UNSET)
+        return NULL;
+    return text_format("%s=%s", knob->role, knob->values.items[choice.value]);
 }
 
-static void add_entry(Regression *regression, char *decision, Entry entry) {
+// Takes ownership of `decision`, which may be NULL.
+static void add_entry(Regression *regression, char *decision, RegressionEntry entry) {
     if (!decision)
         return;
     Hash key = hash_text(0, decision);
@@ -49,7 +50,7 @@ static void add_entry(Regression *regression, char *decision, Entry entry) {
         index_put(&regression->by_decision, key, regression->count);
         APPEND(regression->columns, regression->count)->decision = text_copy(decision);
     }
-    Column *column = &regression->columns[index_get(&regression->by_decision, key)];
+    RegressionColumn *column = &regression->columns[index_get(&regression->by_decision, key)];
     if (column->count && column->entries[column->count - 1].row == entry.row)
         column->entries[column->count - 1].sign += entry.sign;
     else
@@ -67,36 +68,42 @@ static void add_trial(const Subject *subject, const History *history, int index,
     double from = trial->opponent == BASELINE ? subject->head_start : opponent->gain;
     double gain = twin->gain - from;
     if (!subject_allows(subject, twin->gain))
-        gain = forbidden;
+        gain = infeasible_gain;
     else if (fabs(gain) > log(PENALTY) / 2)
         return;
     regression->residuals[index] = gain;
 
     Point change = point_change(&opponent->point, &trial->point);
     for (const Choice *choice = change.choices; choice < change.choices + change.count; choice++) {
-        Choice before = {choice->knob, point_get(&opponent->point, choice->knob)};
-        add_entry(regression, decision_of(history->space, *choice), (Entry){index, 1});
-        add_entry(regression, decision_of(history->space, before), (Entry){index, -1});
+        Choice before = {.knob = choice->knob, .value = point_get(&opponent->point, choice->knob)};
+        add_entry(regression, decision_of(history->space, *choice),
+                  (RegressionEntry){.row = index, .sign = 1});
+        add_entry(regression, decision_of(history->space, before),
+                  (RegressionEntry){.row = index, .sign = -1});
     }
 }
 
-static void refit(Column *column, double ridge, double *residuals) {
+// Takes one step of coordinate descent.
+static void refit(RegressionColumn *column, double ridge, double *residuals) {
     double sum = 0, weight = ridge;
-    for (const Entry *entry = column->entries; entry < column->entries + column->count; entry++) {
+    for (const RegressionEntry *entry = column->entries; entry < column->entries + column->count;
+         entry++) {
         sum += entry->sign * (residuals[entry->row] + entry->sign * column->effect);
         weight += entry->sign * entry->sign;
     }
-    for (const Entry *entry = column->entries; entry < column->entries + column->count; entry++)
+    for (const RegressionEntry *entry = column->entries; entry < column->entries + column->count;
+         entry++)
         residuals[entry->row] += entry->sign * (column->effect - sum / weight);
     column->effect = sum / weight;
 }
 
 static int by_size(const void *one, const void *other) {
-    double a = fabs(((const Column *)one)->effect), b = fabs(((const Column *)other)->effect);
+    double a = fabs(((const RegressionColumn *)one)->effect),
+           b = fabs(((const RegressionColumn *)other)->effect);
     return (a < b) - (a > b);
 }
 
-static void find_effects(const Subject *subject, const History *history, PastTuning *past_tuning) {
+static void find_effects(const Subject *subject, const History *history, PastTuning *tuning) {
     Regression regression = {.residuals = memory_new((size_t)history->count, sizeof(double))};
     for (int i = BASELINE + 1; i < history->count; i++)
         add_trial(subject, history, i, &regression);
@@ -105,13 +112,13 @@ static void find_effects(const Subject *subject, const History *history, PastTun
             refit(&regression.columns[i], subject->exact ? exact_ridge : noisy_ridge,
                   regression.residuals);
     if (regression.count)
-        qsort(regression.columns, (size_t)regression.count, sizeof(Column), by_size);
+        qsort(regression.columns, (size_t)regression.count, sizeof(RegressionColumn), by_size);
 
-    past_tuning->effects = memory_new(MOST_EFFECTS, sizeof(double));
+    tuning->effects = memory_new(MOST_EFFECTS, sizeof(double));
     for (int i = 0; i < regression.count; i++) {
         if (i < MOST_EFFECTS) {
-            strings_add(&past_tuning->tried, regression.columns[i].decision);
-            past_tuning->effects[i] = regression.columns[i].effect;
+            strings_add(&tuning->tried, regression.columns[i].decision);
+            tuning->effects[i] = regression.columns[i].effect;
         }
         free(regression.columns[i].decision);
         free(regression.columns[i].entries);
@@ -121,8 +128,8 @@ static void find_effects(const Subject *subject, const History *history, PastTun
     index_release(&regression.by_decision);
 }
 
-static void add_winner(const Space *space, const Point *point, PastTuning *past_tuning) {
-    Strings *winner = &past_tuning->winners[past_tuning->winner_count++];
+static void add_winner(const Space *space, const Point *point, PastTuning *tuning) {
+    Strings *winner = &tuning->winners[tuning->winner_count++];
     for (int i = 0; i < point->count; i++) {
         char *decision = decision_of(space, point->choices[i]);
         if (decision)
@@ -132,16 +139,16 @@ static void add_winner(const Space *space, const Point *point, PastTuning *past_
 }
 
 void summarise_history(const Subject *subject, const History *history, const Point *confirmed,
-                       PastTuning *past_tuning) {
-    find_effects(subject, history, past_tuning);
+                       PastTuning *tuning) {
+    find_effects(subject, history, tuning);
     if (!confirmed)
         return;
-    add_winner(history->space, confirmed, past_tuning);
+    add_winner(history->space, confirmed, tuning);
     int best[MOST_WINNERS], count = history_best(history, MOST_WINNERS, best);
-    for (int i = 0; i < count && past_tuning->winner_count < MOST_WINNERS; i++) {
+    for (int i = 0; i < count && tuning->winner_count < MOST_WINNERS; i++) {
         const Trial *trial = &history->trials[best[i]];
         if (trial->gain > 0 && subject_allows(subject, trial->gain) &&
             !point_equal(&trial->point, confirmed))
-            add_winner(history->space, &trial->point, past_tuning);
+            add_winner(history->space, &trial->point, tuning);
     }
 }

@@ -1,6 +1,7 @@
-// Action spaces: ways to cut clang's pipeline into the steps of an order (recipe/pass_order.h).
+// Builds action spaces, which are ways to cut clang's pipeline into the steps of a pass order
+// (recipe/pass_order.h).
 //
-// Each begins with STOP, whose text is empty, and `all`.
+// Each space begins with STOP, whose text is empty, and `all`.
 #pragma once
 
 #include "compile/pass_order.h"
@@ -11,16 +12,16 @@ enum { ACTION_ALL = 1 };
 
 extern const char *const space_names[SPACE_COUNT + 1];
 
-// Runs of passes that do one job.
-void actions_by_role(const PassOrder *ordering, Strings *actions);
+// Each action is a run of passes that do one job.
+void actions_by_role(const PassOrder *pass_order, Strings *actions);
 
-// In the graph of which pass follows which: the walks from one of the most connected passes to the
-// next, and five clusters.
-void actions_by_walks(const PassOrder *ordering, Strings *actions);
-void actions_by_clusters(const PassOrder *ordering, Strings *actions);
+// These two use the graph of which pass follows which. An action is a walk from one of the most
+// connected passes to the next, or one of five clusters.
+void actions_by_walks(const PassOrder *pass_order, Strings *actions);
+void actions_by_clusters(const PassOrder *pass_order, Strings *actions);
 
-// Runs that start at the first place, and at each one that is marked.
-void actions_by_cuts(const PassOrder *ordering, const bool *starts, Strings *actions);
+// Each action is a run that starts at the first place, or at one that `starts` marks.
+void actions_by_cuts(const PassOrder *pass_order, const bool *starts, Strings *actions);
 
-// The step that runs the places from `first` to `last`. The caller frees it.
-char *actions_run(const PassOrder *ordering, int first, int last);
+// Returns the step that runs the places from `first` to `last`. The caller frees it.
+char *actions_run(const PassOrder *pass_order, int first, int last);

@@ -35,8 +35,8 @@ static bool compile(const char *path, const char *language, char level, const St
                      "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang",
                      "-emit-llvm-uselists", "-o", bitcode, "-x", language, NULL);
     strings_adopt(&arguments, text_format("%s%s", *path == '/' ? "" : "./", path));
-    bool made = process_capture(&(Job){arguments.items, .limits.seconds = most_seconds}, &outcome,
-                                &printed, error);
+    bool made = process_capture(&(Job){.argv = arguments.items, .limits.seconds = most_seconds},
+                                &outcome, &printed, error);
     if (made && outcome.status != 0) {
         made = error_set(error, ERROR_PROJECT, "it does not compile");
         process_quote(&printed, error);
@@ -46,16 +46,20 @@ static bool compile(const char *path, const char *language, char level, const St
     return made;
 }
 
-// LLVM's parser, unlike clang's, stumbles over a byte order mark.
+// LLVM's parser, unlike clang's, fails on a byte order mark. file_read_text does not fit here,
+// because clang also accepts bitcode, which has NUL bytes, in a file named .ll.
 static bool assemble(const char *path, char level, const char *bitcode, Error *error) {
     Mapping text;
     if (!file_map(path, &text, error))
         return false;
     size_t mark = text.size >= 3 ? text_mark_size(text.data) : 0;
-    bool made = (!mark || file_write(bitcode, text.data + mark, text.size - mark, error)) &&
-                compile(mark ? bitcode : path, "ir", level, &(Strings){0}, bitcode, error);
+    bool ready = true;
+    if (mark)
+        ready = file_write(bitcode, text.data + mark, text.size - mark, error);
     mapping_release(&text);
-    return made;
+    if (!ready)
+        return false;
+    return compile(mark ? bitcode : path, "ir", level, &(Strings){0}, bitcode, error);
 }
 
 bool bitcode_make(const char *path, char level, const Strings *flags, const char *bitcode,

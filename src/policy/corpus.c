@@ -11,24 +11,24 @@
 
 enum { MOST_PROGRAMS = 100000, DEPTH_LIMIT = 32, WORDS_LIMIT = 1 << 20 };
 
-void state_cache_release(StateCache *memo) {
-    free(memo->states);
-    index_release(&memo->by_id);
-    index_release(&memo->by_move);
-    *memo = (StateCache){0};
+void state_cache_release(StateCache *cache) {
+    free(cache->states);
+    index_release(&cache->by_id);
+    index_release(&cache->by_transition);
+    *cache = (StateCache){0};
 }
 
-void corpus_program_release(CorpusProgram *corpus_program) {
-    free(corpus_program->path);
-    free(corpus_program->name);
-    free(corpus_program->project);
-    free(corpus_program->unusable);
-    free(corpus_program->start);
-    state_cache_release(&corpus_program->memo);
+void corpus_program_release(CorpusProgram *program) {
+    free(program->path);
+    free(program->name);
+    free(program->project);
+    free(program->unusable);
+    free(program->start);
+    state_cache_release(&program->cache);
 }
 
-char *corpus_program_find(const CorpusProgram *corpus_program, const char *word) {
-    char *folders[] = {path_parent(corpus_program->path), path_current()}, *found = NULL;
+char *corpus_program_find(const CorpusProgram *program, const char *word) {
+    char *folders[] = {path_parent(program->path), path_current()}, *found = NULL;
     for (int i = 0; i < COUNT(folders); i++) {
         char *path = path_resolve(folders[i], word);
         if (!found && *word && file_exists(path) && !text_starts(word, "/dev/") &&
@@ -40,17 +40,35 @@ char *corpus_program_find(const CorpusProgram *corpus_program, const char *word)
     return found;
 }
 
-bool corpus_program_words(const CorpusProgram *corpus_program, const char *extension,
-                          const char *common, Strings *words, Error *error) {
-    char *path = text_format("%s%s", corpus_program->path, extension);
+bool corpus_program_words(const CorpusProgram *program, const char *extension, const char *common,
+                          Strings *words, Error *error) {
+    char *path = text_format("%s%s", program->path, extension);
     Buffer text = {0};
-    bool own = file_exists(path), read = !own || file_read(path, WORDS_LIMIT, &text, error);
-    response_split(own || !common ? buffer_text(&text) : common, words);
+    bool read = true;
+    if (file_exists(path)) {
+        read = file_read(path, WORDS_LIMIT, &text, error);
+        response_split(buffer_text(&text), words);
+    } else if (common) {
+        response_split(common, words);
+    }
     buffer_release(&text);
     free(path);
     return read;
 }
 
+static bool add_file(Corpus *corpus, const char *path, const char *name, Error *error) {
+    if (corpus->count == MOST_PROGRAMS)
+        return error_set(error, ERROR_USAGE, "there are more than %d programs; give a part of them",
+                         MOST_PROGRAMS);
+    if (file_exists(path))
+        *APPEND(corpus->corpus_programs, corpus->count) =
+            (CorpusProgram){.path = text_copy(path),
+                            .name = text_copy(name),
+                            .project = text_slice(name, strcspn(name, "/"))};
+    return true;
+}
+
+// `root` is the length of the path of the corpus's own folder.
 static bool add_folder(Corpus *corpus, const char *folder, size_t root, int depth, Error *error) {
     if (depth > DEPTH_LIMIT)
         return error_set(error, ERROR_USAGE,
@@ -65,13 +83,8 @@ static bool add_folder(Corpus *corpus, const char *folder, size_t root, int dept
         char *path = path_join(folder, names.items[i]), *name = path + root + (path[root] == '/');
         if (folder_exists(path))
             added = add_folder(corpus, path, root, depth + 1, error);
-        else if (bitcode_language(path) && corpus->count == MOST_PROGRAMS)
-            added =
-                error_set(error, ERROR_USAGE,
-                          "there are more than %d programs; give a part of them", MOST_PROGRAMS);
-        else if (bitcode_language(path) && file_exists(path))
-            *APPEND(corpus->corpus_programs, corpus->count) = (CorpusProgram){
-                text_copy(path), text_copy(name), text_slice(name, strcspn(name, "/"))};
+        else if (bitcode_language(path))
+            added = add_file(corpus, path, name, error);
         free(path);
     }
     strings_release(&names);
@@ -81,13 +94,14 @@ static bool add_folder(Corpus *corpus, const char *folder, size_t root, int dept
 bool corpus_read(const char *folder, Corpus *corpus, Error *error) {
     *corpus = (Corpus){0};
     char *root = folder_exists(folder) ? realpath(folder, NULL) : NULL;
-    bool read = root ? add_folder(corpus, root, strlen(root), 0, error)
-                     : error_set(error, ERROR_USAGE,
-                                 "%s is no folder; give one that holds programs", folder);
+    if (!root)
+        return error_set(error, ERROR_USAGE, "%s is no folder; give one that holds programs",
+                         folder);
+    bool read = add_folder(corpus, root, strlen(root), 0, error);
     free(root);
-    return read &&
-           (corpus->count ||
-            error_set(error, ERROR_USAGE, "%s holds no file that ends in " SOURCE_KINDS, folder));
+    if (read && !corpus->count)
+        return error_set(error, ERROR_USAGE, "%s holds no file that ends in " SOURCE_KINDS, folder);
+    return read;
 }
 
 void corpus_release(Corpus *corpus) {
@@ -118,10 +132,13 @@ int corpus_unusable(const Corpus *corpus) {
 
 bool corpus_refuse(const Corpus *corpus, Error *error) {
     error_set(error, ERROR_PROJECT, "none of the programs can be used");
-    for (int i = 0, told = 0; i < corpus->count && told < 2; i++)
-        if (corpus->corpus_programs[i].unusable && ++told)
-            error_note(error, "%s: %.1500s", corpus->corpus_programs[i].name,
-                       corpus->corpus_programs[i].unusable);
+    for (int i = 0, told = 0; i < corpus->count && told < 2; i++) {
+        const CorpusProgram *program = &corpus->corpus_programs[i];
+        if (!program->unusable)
+            continue;
+        error_note(error, "%s: %.1500s", program->name, program->unusable);
+        told++;
+    }
     return error_note(error,
                       "Give what they need by --flags and --args; --cost size needs no main().");
 }

@@ -14,82 +14,85 @@
 #define MCA "llvm-mca-" HONECC_LLVM_VERSION
 #define MCA_CYCLES "Total Cycles:"
 
-static const StopRule enough_to_claim = {.seconds = 10, .precision = 0.005};
+static const StopRule confirm_rule = {.seconds = 10, .precision = 0.005};
 
 typedef struct {
-    PoolWorker *pool_worker;
-    CorpusProgram *corpus_program;
-    Purpose purpose;
+    PoolWorker *worker;
+    CorpusProgram *program;
+    CostPurpose purpose;
     Buffer code;
-    char *program; // where it may be linked to
+    char *executable; // the path to link to
     double cost;
-} Costing;
+} CostJob;
 
-static bool size(Costing *costing, Error *error) {
+static bool measure_size(CostJob *job, Error *error) {
     (void)error;
-    ElfSize elf_size = elf_size_of(&(Mapping){costing->code.data, costing->code.size});
-    if (costing->purpose == PURPOSE_BASELINE)
-        costing->corpus_program->data = elf_size.data;
-    costing->cost = elf_size.code + fmax(0, elf_size.data - costing->corpus_program->data);
+    ElfSize elf_size = elf_size_of(&(Mapping){.data = job->code.data, .size = job->code.size});
+    if (job->purpose == PURPOSE_BASELINE)
+        job->program->data = elf_size.data;
+    job->cost = elf_size.code + fmax(0, elf_size.data - job->program->data);
     return true;
 }
 
-static bool cycles(Costing *costing, Error *error) {
+static bool measure_cycles(CostJob *job, Error *error) {
     char *const argv[] = {(MCA),
                           "-iterations=1",
                           "-all-views=false",
                           "-summary-view",
                           "-skip-unsupported-instructions=any",
-                          costing->program,
+                          job->executable,
                           NULL};
+    if (!file_write(job->executable, buffer_text(&job->code), job->code.size, error))
+        return false;
     Buffer printed = {0};
     Outcome outcome = {0};
-    bool ran =
-        file_write(costing->program, buffer_text(&costing->code), costing->code.size, error) &&
-        process_capture(&(Job){argv}, &outcome, &printed, error);
+    bool ran = process_capture(&(Job){.argv = argv}, &outcome, &printed, error);
     const char *total = strstr(buffer_text(&printed), MCA_CYCLES);
-    costing->cost = total ? strtod(total + strlen(MCA_CYCLES), NULL) : 0;
+    job->cost = total ? strtod(total + strlen(MCA_CYCLES), NULL) : 0;
     buffer_release(&printed);
-    return ran && (outcome.status != 127 ||
-                   error_set(error, ERROR_MACHINE,
-                             "--cost mca needs " MCA ": install llvm-" HONECC_LLVM_VERSION));
+    if (ran && outcome.status == 127)
+        return error_set(error, ERROR_MACHINE,
+                         "--cost mca needs " MCA ": install llvm-" HONECC_LLVM_VERSION);
+    return ran;
 }
 
-// A baseline runs twice, to show that it prints the same each time.
-static bool link_and_try(const Costing *costing, const Buffer *code, const char *extension,
+// A baseline gets an extra run here, to show that it prints the same each time.
+static bool link_and_try(const CostJob *job, const Buffer *code, const char *extension,
                          Error *error) {
-    return execute_link(costing->pool_worker, costing->corpus_program, code, extension,
-                        costing->program, error) &&
-           (costing->purpose != PURPOSE_BASELINE ||
-            execute_once(costing->pool_worker, costing->corpus_program, costing->program, error));
+    if (!execute_link(job->worker, job->program, code, extension, job->executable, error))
+        return false;
+    if (job->purpose != PURPOSE_BASELINE)
+        return true;
+    return execute_once(job->worker, job->program, job->executable, error);
 }
 
-static bool count_by_hardware(Costing *costing, Error *error) {
-    if (!link_and_try(costing, &costing->code, ".o", error))
+static bool count_by_hardware(CostJob *job, Error *error) {
+    if (!link_and_try(job, &job->code, ".o", error))
         return false;
     int counter = counter_open(COUNTER_INSTRUCTIONS);
     if (counter < 0)
         return error_system(error, "cannot count instructions");
-    bool ran = execute_once(costing->pool_worker, costing->corpus_program, costing->program, error);
-    costing->cost = counter_close(counter);
+    bool ran = execute_once(job->worker, job->program, job->executable, error);
+    job->cost = counter_close(counter);
     return ran;
 }
 
-static bool count_by_rewriting(Costing *costing, Error *error) {
+static bool count_by_rewriting(CostJob *job, Error *error) {
 #ifndef __x86_64__
     return error_set(error, ERROR_MACHINE,
                      "this machine has no counter of instructions; use --cost time or mca");
 #endif
-    char *path = path_join(costing->pool_worker->folder, "count");
+    char *path = path_join(job->worker->folder, "count");
     Buffer rewritten = {0}, written = {0};
     uint64_t count = 0;
-    instruction_count_instrument(buffer_text(&costing->code), path, &rewritten);
-    bool ran =
-        link_and_try(costing, &rewritten, ".s", error) &&
-        execute_once(costing->pool_worker, costing->corpus_program, costing->program, error) &&
-        (!file_exists(path) || file_read(path, sizeof count, &written, error));
+    instruction_count_instrument(buffer_text(&job->code), path, &rewritten);
+    bool ran = link_and_try(job, &rewritten, ".s", error);
+    if (ran)
+        ran = execute_once(job->worker, job->program, job->executable, error);
+    if (ran && file_exists(path))
+        ran = file_read(path, sizeof count, &written, error);
     memcpy(&count, buffer_text(&written), written.size);
-    costing->cost = (double)count;
+    job->cost = (double)count;
     file_remove(path);
     buffer_release(&written);
     buffer_release(&rewritten);
@@ -97,44 +100,67 @@ static bool count_by_rewriting(Costing *costing, Error *error) {
     return ran;
 }
 
-static bool race(Costing *costing, Error *error) {
-    CorpusProgram *corpus_program = costing->corpus_program;
-    char *baseline = text_format("%s.baseline", corpus_program->start);
-    TimingPair duel = {costing->pool_worker, corpus_program, {baseline, costing->program}};
-    PairSource match = timing_pair_source(&duel);
-    Comparison verdict = {.gain = 1};
-    bool won, raced = link_and_try(costing, &costing->code, ".o", error);
-    if (costing->purpose == PURPOSE_BASELINE)
-        raced = raced && file_copy(costing->program, baseline, error) &&
-                compare_calibrate(&match, &corpus_program->noise, error);
-    else if (costing->purpose == PURPOSE_STEER)
-        raced = raced && compare_race(&match, corpus_program->noise, &verdict, &won, error);
-    else
-        raced = raced && compare_measure(&match, enough_to_claim, &verdict, error);
-    costing->cost = exp(-verdict.rounds.mean);
-    free(baseline);
-    return raced;
+static bool compare_with_baseline(const CostJob *job, const char *baseline, Comparison *comparison,
+                                  Error *error) {
+    CorpusProgram *program = job->program;
+    TimingPair timing = {
+        .worker = job->worker, .program = program, .executables = {baseline, job->executable}};
+    PairSource source = timing_pair_source(&timing);
+    if (job->purpose == PURPOSE_BASELINE) {
+        if (!file_copy(job->executable, baseline, error))
+            return false;
+        return compare_calibrate(&source, &program->noise, error);
+    }
+    if (job->purpose == PURPOSE_CONFIRM)
+        return compare_measure(&source, confirm_rule, comparison, error);
+    bool won;
+    return compare_race(&source, program->noise, comparison, &won, error);
 }
 
-bool cost_measure(PoolWorker *pool_worker, CorpusProgram *corpus_program, const char *pipeline,
-                  Purpose purpose, double *cost, Error *error) {
-    const WorkerPool *pool = pool_worker->pool;
-    bool (*const ways[COST_COUNT])(Costing *, Error *) = {
-        pool->counters ? count_by_hardware : count_by_rewriting, race, cycles, size};
-    bool (*way)(Costing *, Error *) = ways[pool->setup.cost];
-    Costing costing = {pool_worker, corpus_program, purpose,
-                       .program = path_join(pool_worker->folder, "program")};
-    char *asked = text_format("%c%s", pool->stock.level, pipeline);
-    bool measured =
-        server_ask(&pool_worker->server,
-                   way == cycles || way == count_by_rewriting ? REQUEST_ASSEMBLY : REQUEST_OBJECT,
-                   asked, &costing.code, error) &&
-        way(&costing, error) &&
-        (costing.cost > 0 ||
-         error_set(error, ERROR_PROJECT, "it has no code, or none that can be measured"));
-    *cost = costing.cost;
-    buffer_release(&costing.code);
-    free(costing.program);
-    free(asked);
+static bool measure_time(CostJob *job, Error *error) {
+    if (!link_and_try(job, &job->code, ".o", error))
+        return false;
+    char *baseline = text_format("%s.baseline", job->program->start);
+    Comparison comparison = {.gain = 1};
+    bool compared = compare_with_baseline(job, baseline, &comparison, error);
+    job->cost = exp(-comparison.rounds.mean);
+    free(baseline);
+    return compared;
+}
+
+typedef struct {
+    bool (*measure)(CostJob *job, Error *error);
+    MessageType request; // for the form of code that `measure` needs
+} CostMethod;
+
+static CostMethod method_of(const WorkerPool *pool) {
+    static const CostMethod methods[COST_COUNT] = {
+        [COST_INSTRUCTIONS] = {count_by_rewriting, REQUEST_ASSEMBLY},
+        [COST_TIME] = {measure_time, REQUEST_OBJECT},
+        [COST_MCA] = {measure_cycles, REQUEST_ASSEMBLY},
+        [COST_SIZE] = {measure_size, REQUEST_OBJECT},
+    };
+    if (pool->setup.cost == COST_INSTRUCTIONS && pool->counters)
+        return (CostMethod){.measure = count_by_hardware, .request = REQUEST_OBJECT};
+    return methods[pool->setup.cost];
+}
+
+bool cost_measure(PoolWorker *worker, CorpusProgram *program, const char *pipeline,
+                  CostPurpose purpose, double *cost, Error *error) {
+    CostMethod method = method_of(worker->pool);
+    CostJob job = {.worker = worker,
+                   .program = program,
+                   .purpose = purpose,
+                   .executable = path_join(worker->folder, "program")};
+    char *request = text_format("%c%s", worker->pool->stock.level, pipeline);
+    bool measured = server_ask(&worker->server, method.request, request, &job.code, error);
+    if (measured)
+        measured = method.measure(&job, error);
+    if (measured && !(job.cost > 0))
+        measured = error_set(error, ERROR_PROJECT, "it has no code, or none that can be measured");
+    *cost = job.cost;
+    buffer_release(&job.code);
+    free(job.executable);
+    free(request);
     return measured;
 }

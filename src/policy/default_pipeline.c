@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-bool default_pipeline_ask(DefaultPipeline *stock, char level, Error *error) {
-    *stock = (DefaultPipeline){level};
+bool default_pipeline_ask(DefaultPipeline *defaults, char level, Error *error) {
+    *defaults = (DefaultPipeline){.level = level};
     char *const argv[] = {(CLANG),
                           level == 'z' ? "-Oz" : "-O3",
                           "-w",
@@ -21,46 +21,50 @@ bool default_pipeline_ask(DefaultPipeline *stock, char level, Error *error) {
                           "-print-pipeline-passes",
                           NULL};
     Buffer text = {0}, early = {0}, late = {0};
-    bool asked = process_ask(argv, &text, error) &&
-                 pipeline_parse(buffer_text(&text), &stock->pipeline, error);
+    bool asked = process_ask(argv, &text, error);
+    if (asked)
+        asked = pipeline_parse(buffer_text(&text), &defaults->pipeline, error);
     buffer_release(&text);
-    if (!asked)
-        return error->kind == ERROR_MACHINE &&
-               error_note(error, "The models need " CLANG ": install it.");
-    pass_order_init(&stock->ordering, &stock->pipeline);
-    pipeline_print(&stock->pipeline, &early, &late);
-    stock->early = buffer_take(&early);
-    stock->late = buffer_take(&late);
-    stock->opening = pass_order_prefix(&stock->ordering);
-    stock->closing = pass_order_suffix(&stock->ordering);
-    pipeline_add_thresholds(level, &stock->thresholds);
-    return stock->ordering.places.count ||
-           error_set(error, ERROR_MACHINE,
-                     "the pipeline of " CLANG " has no inliner or no vectoriser");
+    if (!asked) {
+        if (error->kind == ERROR_MACHINE)
+            error_note(error, "The models need " CLANG ": install it.");
+        return false;
+    }
+    pass_order_init(&defaults->ordering, &defaults->pipeline);
+    pipeline_print(&defaults->pipeline, &early, &late);
+    defaults->early = buffer_take(&early);
+    defaults->late = buffer_take(&late);
+    defaults->prefix = pass_order_prefix(&defaults->ordering);
+    defaults->suffix = pass_order_suffix(&defaults->ordering);
+    pipeline_add_thresholds(level, &defaults->thresholds);
+    if (!defaults->ordering.places.count)
+        return error_set(error, ERROR_MACHINE,
+                         "the pipeline of " CLANG " has no inliner or no vectoriser");
+    return true;
 }
 
-void default_pipeline_release(DefaultPipeline *stock) {
-    pass_order_release(&stock->ordering);
-    pipeline_release(&stock->pipeline);
-    strings_release(&stock->thresholds);
-    free(stock->early);
-    free(stock->late);
-    free(stock->opening);
-    free(stock->closing);
+void default_pipeline_release(DefaultPipeline *defaults) {
+    pass_order_release(&defaults->ordering);
+    pipeline_release(&defaults->pipeline);
+    strings_release(&defaults->thresholds);
+    free(defaults->early);
+    free(defaults->late);
+    free(defaults->prefix);
+    free(defaults->suffix);
 }
 
-char *default_pipeline_lacks(const DefaultPipeline *stock, const char *step) {
-    Strings words = {0}; // a pass and its number, by turns
-    char *lacking = NULL;
+char *default_pipeline_missing_pass(const DefaultPipeline *defaults, const char *step) {
+    Strings words = {0}; // passes alternate with their numbers
+    char *missing = NULL;
     if (!text_equal(step, ORDER_ALL))
         strings_split(&words, step, ".,");
-    for (int i = 0; !lacking && i + 1 < words.count; i += 2) {
-        lacking = text_format("%s.%s", words.items[i], words.items[i + 1]);
-        if (strings_find(&stock->ordering.places, lacking) >= 0) {
-            free(lacking);
-            lacking = NULL;
+    for (int i = 0; !missing && i + 1 < words.count; i += 2) {
+        missing = text_format("%s.%s", words.items[i], words.items[i + 1]);
+        if (strings_find(&defaults->ordering.places, missing) >= 0) {
+            free(missing);
+            missing = NULL;
         }
     }
     strings_release(&words);
-    return lacking;
+    return missing;
 }

@@ -1,21 +1,22 @@
-// The installed clang's own pipeline at one level, cut as an order needs it (compile/pass_order.h).
+// Asks the installed clang for its own pipeline at one level, and splits that as a pass order needs
+// it (compile/pass_order.h).
 #pragma once
 
 #include "compile/pass_order.h"
 
-// It points into itself, and so is never copied. Starts as {0}.
+// This points into itself, so it must not be copied. Starts as {0}.
 typedef struct {
     char level; // '3' or 'z'
     Pass pipeline;
     PassOrder ordering;
-    char *early, *late; // all of it, in two halves
-    char *opening, *closing;
+    char *early, *late; // the whole pipeline, in two halves
+    char *prefix, *suffix;
     Strings thresholds; // options for what follows `early`
 } DefaultPipeline;
 
-bool default_pipeline_ask(DefaultPipeline *stock, char level, Error *error);
-void default_pipeline_release(DefaultPipeline *stock);
+bool default_pipeline_ask(DefaultPipeline *defaults, char level, Error *error);
+void default_pipeline_release(DefaultPipeline *defaults);
 
-// The first place that a step of an order names and the pipeline lacks, or NULL. The caller frees
-// it.
-char *default_pipeline_lacks(const DefaultPipeline *stock, const char *step);
+// Returns the first place that a step of an order names and the pipeline lacks, or NULL. The caller
+// frees it.
+char *default_pipeline_missing_pass(const DefaultPipeline *defaults, const char *step);

@@ -14,73 +14,91 @@
 
 enum { MOST_WARNINGS = 5 };
 
-static bool set_thresholds(PoolWorker *pool_worker, Error *error) {
-    const Strings *options = &pool_worker->pool->stock.thresholds;
-    bool set = true;
-    for (int i = 0; set && i < options->count; i++)
-        set = server_step(&pool_worker->server, options->items[i], error);
-    return set;
+static bool set_thresholds(PoolWorker *worker, Error *error) {
+    const Strings *options = &worker->pool->stock.thresholds;
+    for (int i = 0; i < options->count; i++)
+        if (!server_step(&worker->server, options->items[i], error))
+            return false;
+    return true;
 }
 
-static bool open_preprocessed(PoolWorker *pool_worker, const char *bitcode, bool preprocessed,
+static bool open_preprocessed(PoolWorker *worker, const char *bitcode, bool preprocessed,
                               Error *error) {
-    return server_open(&pool_worker->server, bitcode, error) &&
-           (preprocessed ||
-            server_step(&pool_worker->server, pool_worker->pool->stock.early, error)) &&
-           set_thresholds(pool_worker, error);
+    if (!server_open(&worker->server, bitcode, error))
+        return false;
+    if (!preprocessed && !server_step(&worker->server, worker->pool->stock.early, error))
+        return false;
+    return set_thresholds(worker, error);
 }
 
-bool corpus_program_open(PoolWorker *pool_worker, const char *bitcode, bool preprocessed,
-                         Error *error) {
-    return open_preprocessed(pool_worker, bitcode, preprocessed, error) &&
-           server_step(&pool_worker->server, pool_worker->pool->stock.opening, error);
+bool corpus_program_open(PoolWorker *worker, const char *bitcode, bool preprocessed, Error *error) {
+    if (!open_preprocessed(worker, bitcode, preprocessed, error))
+        return false;
+    return server_step(&worker->server, worker->pool->stock.prefix, error);
 }
 
-static void name_start(CorpusProgram *corpus_program, const WorkerPool *pool) {
-    free(corpus_program->start);
-    corpus_program->start =
-        text_format("%s/" HASH_FORMAT ".bc", pool->folder, hash_text(0, corpus_program->path));
+static void name_start(CorpusProgram *program, const WorkerPool *pool) {
+    free(program->start);
+    program->start =
+        text_format("%s/" HASH_FORMAT ".bc", pool->folder, hash_text(0, program->path));
 }
 
-bool corpus_program_save(CorpusProgram *corpus_program, PoolWorker *pool_worker, Error *error) {
-    name_start(corpus_program, pool_worker->pool);
-    return server_ask(&pool_worker->server, REQUEST_SAVE, corpus_program->start, NULL, error);
+bool corpus_program_save(CorpusProgram *program, PoolWorker *worker, Error *error) {
+    name_start(program, worker->pool);
+    return server_ask(&worker->server, REQUEST_SAVE, program->start, NULL, error);
 }
 
-static void skip(CorpusProgram *corpus_program, const Error *reason) {
+static void skip(CorpusProgram *program, const Error *reason) {
     static atomic_int skipped;
-    corpus_program->unusable = text_copy(reason->message);
+    program->unusable = text_copy(reason->message);
     if (skipped++ < MOST_WARNINGS)
-        progress_warn("skipping %s: %.500s", corpus_program->name, reason->message);
+        progress_warn("skipping %s: %.500s", program->name, reason->message);
 }
 
-bool corpus_program_prepare(CorpusProgram *corpus_program, PoolWorker *pool_worker, Error *error) {
-    const WorkerPool *pool = pool_worker->pool;
-    if (corpus_program->unusable || corpus_program->baseline > 0)
-        return true;
-    char *raw = path_join(pool_worker->folder, "raw.bc");
+static bool compile_and_open(const CorpusProgram *program, PoolWorker *worker, Error *error) {
+    const WorkerPool *pool = worker->pool;
+    char *raw = path_join(worker->folder, "raw.bc");
     Strings flags = {0};
-    double baseline = 0;
-    bool counts =
-        pool->setup.cost == COST_MCA || (pool->setup.cost == COST_INSTRUCTIONS && !pool->counters);
     response_split(pool->setup.flags ? pool->setup.flags : "", &flags);
-    name_start(corpus_program, pool);
-    bool prepared =
-        corpus_program_words(corpus_program, ".flags", NULL, &flags, error) &&
-        bitcode_make(corpus_program->path, pool->stock.level, &flags, raw, error) &&
-        open_preprocessed(pool_worker, raw, false, error) &&
-        (!counts || server_ask(&pool_worker->server, REQUEST_BODIES, "", NULL, error)) &&
-        cost_measure(pool_worker, corpus_program, pool->stock.late, PURPOSE_BASELINE, &baseline,
-                     error) &&
-        server_step(&pool_worker->server, pool->stock.opening, error) &&
-        corpus_program_save(corpus_program, pool_worker, error);
-    if (prepared)
-        corpus_program->baseline = baseline;
-    else if (error->kind == ERROR_PROJECT || error->kind == ERROR_USAGE)
-        skip(corpus_program, error);
+    bool done = corpus_program_words(program, ".flags", NULL, &flags, error);
+    if (done)
+        done = bitcode_make(program->path, pool->stock.level, &flags, raw, error);
+    if (done)
+        done = open_preprocessed(worker, raw, false, error);
     strings_release(&flags);
     free(raw);
-    return prepared || corpus_program->unusable;
+    return done;
+}
+
+static bool prepare(CorpusProgram *program, PoolWorker *worker, Error *error) {
+    const WorkerPool *pool = worker->pool;
+    name_start(program, pool);
+    if (!compile_and_open(program, worker, error))
+        return false;
+    bool counts_own_code_only =
+        pool->setup.cost == COST_MCA || (pool->setup.cost == COST_INSTRUCTIONS && !pool->counters);
+    if (counts_own_code_only && !server_ask(&worker->server, REQUEST_BODIES, "", NULL, error))
+        return false;
+    double baseline = 0;
+    if (!cost_measure(worker, program, pool->stock.late, PURPOSE_BASELINE, &baseline, error))
+        return false;
+    if (!server_step(&worker->server, pool->stock.prefix, error))
+        return false;
+    if (!corpus_program_save(program, worker, error))
+        return false;
+    program->baseline = baseline;
+    return true;
+}
+
+bool corpus_program_prepare(CorpusProgram *program, PoolWorker *worker, Error *error) {
+    if (program->unusable || program->baseline > 0)
+        return true;
+    if (prepare(program, worker, error))
+        return true;
+    if (error->kind != ERROR_PROJECT && error->kind != ERROR_USAGE)
+        return false;
+    skip(program, error);
+    return true;
 }
 
 static bool apply(Environment *environment, const char *step, Error *error) {
@@ -90,37 +108,44 @@ static bool apply(Environment *environment, const char *step, Error *error) {
     return applied;
 }
 
-bool environment_realise(Environment *environment, Error *error) {
-    PoolWorker *pool_worker = environment->pool_worker;
-    bool done = environment->applied >= 0 ||
-                (server_open(&pool_worker->server, environment->corpus_program->start, error) &&
-                 set_thresholds(pool_worker, error));
-    for (int i = environment->applied > 0 ? environment->applied : 0;
-         done && i < environment->steps.count; i++)
-        done = apply(environment, environment->steps.items[i], error);
-    environment->applied = done ? environment->steps.count : -1;
-    return done;
+bool environment_sync(Environment *environment, Error *error) {
+    PoolWorker *worker = environment->pool_worker;
+    if (environment->applied < 0) {
+        if (!server_open(&worker->server, environment->corpus_program->start, error) ||
+            !set_thresholds(worker, error))
+            return false;
+        environment->applied = 0;
+    }
+    for (int i = environment->applied; i < environment->steps.count; i++) {
+        if (!apply(environment, environment->steps.items[i], error)) {
+            environment->applied = -1;
+            return false;
+        }
+    }
+    environment->applied = environment->steps.count;
+    return true;
 }
 
-// Finds the open module's state in the memo, or adds it.
-static bool look(Environment *environment, Hash move, int *state, Error *error) {
+// Finds the open module's state in the cache, or adds it. If the IR is not hashed, `transition`
+// serves as the state's ID.
+static bool find_state(Environment *environment, Hash transition, int *state, Error *error) {
     Server *server = &environment->pool_worker->server;
-    StateCache *memo = &environment->corpus_program->memo;
-    State seen = {move, .cost = NAN};
+    StateCache *cache = &environment->corpus_program->cache;
+    ModuleState seen = {.id = transition, .cost = NAN};
     bool with_flow = environment->pool_worker->pool->with_flow;
     if (!environment->uncached &&
         !server_fetch(server, REQUEST_HASH, "", &seen.id, sizeof seen.id, error))
         return false;
-    *state = index_get(&memo->by_id, seen.id);
+    *state = index_get(&cache->by_id, seen.id);
     if (*state >= 0)
         return true;
     if (!server_fetch(server, with_flow ? REQUEST_FEATURES : REQUEST_FAST_FEATURES,
                       granularity_names[GRANULARITY_MODULE], &seen.features, sizeof seen.features,
                       error))
         return false;
-    *state = memo->count;
-    index_put(&memo->by_id, seen.id, *state);
-    *APPEND(memo->states, memo->count) = seen;
+    *state = cache->count;
+    index_put(&cache->by_id, seen.id, *state);
+    *APPEND(cache->states, cache->count) = seen;
     return true;
 }
 
@@ -128,33 +153,43 @@ bool environment_begin(Environment *environment, Error *error) {
     strings_release(&environment->steps);
     environment->state = 0;
     environment->applied = environment->uncached ? 0 : -1;
-    return environment->corpus_program->memo.count ||
-           (environment_realise(environment, error) &&
-            look(environment, 1, &environment->state, error));
+    if (environment->corpus_program->cache.count)
+        return true;
+    if (!environment_sync(environment, error))
+        return false;
+    return find_state(environment, 1, &environment->state, error);
 }
 
 void environment_release(Environment *environment) {
     strings_release(&environment->steps);
 }
 
-const State *environment_state(const Environment *environment) {
-    return &environment->corpus_program->memo.states[environment->state];
+const ModuleState *environment_state(const Environment *environment) {
+    return &environment->corpus_program->cache.states[environment->state];
+}
+
+static bool run_step(Environment *environment, const char *step, Hash transition, int *next,
+                     Error *error) {
+    if (!environment_sync(environment, error) || !apply(environment, step, error))
+        return false;
+    return find_state(environment, transition, next, error);
 }
 
 bool environment_step(Environment *environment, const char *step, Error *error) {
-    StateCache *memo = &environment->corpus_program->memo;
-    Hash move = hash_text(environment_state(environment)->id, step);
-    int next = index_get(&memo->by_move, move);
+    StateCache *cache = &environment->corpus_program->cache;
+    Hash transition = hash_text(environment_state(environment)->id, step);
+    int next = index_get(&cache->by_transition, transition);
     bool known = next >= 0;
-    if (!known && !(environment_realise(environment, error) && apply(environment, step, error) &&
-                    look(environment, move, &next, error))) {
+    if (!known && !run_step(environment, step, transition, &next, error)) {
+        // The step is kept, so that a message can show the order that failed.
         strings_add(&environment->steps, step);
         return false;
     }
-    index_put(&memo->by_move, move, next);
+    index_put(&cache->by_transition, transition, next);
     if (next != environment->state) {
         strings_add(&environment->steps, step);
-        environment->applied += !known;
+        if (!known)
+            environment->applied++;
     }
     environment->state = next;
     return true;
@@ -170,20 +205,23 @@ bool environment_follow(Environment *environment, const char *order, Error *erro
     return going;
 }
 
-bool environment_cost(Environment *environment, Purpose purpose, double *cost, Error *error) {
-    PoolWorker *pool_worker = environment->pool_worker;
-    State *state = &environment->corpus_program->memo.states[environment->state];
+bool environment_cost(Environment *environment, CostPurpose purpose, double *cost, Error *error) {
+    PoolWorker *worker = environment->pool_worker;
+    ModuleState *state = &environment->corpus_program->cache.states[environment->state];
     *cost = state->cost;
     if (isinf(*cost))
         return error_set(error, ERROR_PROJECT, "it has misbehaved in this state before");
-    // Only a time has luck in it.
-    if (!isnan(*cost) && (purpose == PURPOSE_STEER || pool_worker->pool->setup.cost != COST_TIME))
+    // Only a time is noisy, and so worth measuring again.
+    if (!isnan(*cost) && (purpose == PURPOSE_SEARCH || worker->pool->setup.cost != COST_TIME))
         return true;
-    bool measured = environment_realise(environment, error) &&
-                    cost_measure(pool_worker, environment->corpus_program,
-                                 pool_worker->pool->stock.closing, purpose, cost, error);
-    if (measured || error->kind == ERROR_PROJECT)
-        state->cost = measured ? *cost : INFINITY;
+    bool measured = environment_sync(environment, error);
+    if (measured)
+        measured = cost_measure(worker, environment->corpus_program, worker->pool->stock.suffix,
+                                purpose, cost, error);
+    if (measured)
+        state->cost = *cost;
+    else if (error->kind == ERROR_PROJECT)
+        state->cost = INFINITY;
     return measured;
 }
 

@@ -16,30 +16,32 @@ static const double most_slowdown = 50, slack_seconds = 3;
 
 enum { OUTPUT_LIMIT = 256 << 20 };
 
-// GNU ld, because LLVM's C API puts constructors where lld never runs them.
-bool execute_link(const PoolWorker *pool_worker, const CorpusProgram *corpus_program,
-                  const Buffer *code, const char *extension, const char *program, Error *error) {
-    char *source = text_format("%s/code%s", pool_worker->folder, extension);
+// The linker is GNU ld, because LLVM's C API puts constructors where lld never runs them.
+bool execute_link(const PoolWorker *worker, const CorpusProgram *program, const Buffer *code,
+                  const char *extension, const char *executable, Error *error) {
+    char *source = text_format("%s/code%s", worker->folder, extension);
     bool mangled = memmem(buffer_text(code), code->size, "_Z", 2);
     Strings arguments = {0};
     Buffer printed = {0};
     Outcome outcome;
     strings_add_each(&arguments, mangled ? CLANGXX : CLANG, "-w", "-fuse-ld=bfd", "-no-pie", "-o",
-                     program, source, NULL);
+                     executable, source, NULL);
     int first = arguments.count;
-    bool linked = file_write(source, buffer_text(code), code->size, error) &&
-                  corpus_program_words(corpus_program, ".link", pool_worker->pool->setup.flags,
-                                       &arguments, error);
+    bool linked = file_write(source, buffer_text(code), code->size, error);
+    if (linked)
+        linked =
+            corpus_program_words(program, ".link", worker->pool->setup.flags, &arguments, error);
     for (int i = first; i < arguments.count; i++) {
-        char *file = corpus_program_find(corpus_program, arguments.items[i]);
+        char *file = corpus_program_find(program, arguments.items[i]);
         if (file) {
             free(arguments.items[i]);
             arguments.items[i] = file;
         }
     }
     strings_add_each(&arguments, "-Wl,--as-needed", "-lm", NULL);
-    linked = linked && process_capture(&(Job){arguments.items, .limits.seconds = most_seconds},
-                                       &outcome, &printed, error);
+    if (linked)
+        linked = process_capture(&(Job){.argv = arguments.items, .limits.seconds = most_seconds},
+                                 &outcome, &printed, error);
     if (linked && outcome.status != 0) {
         linked = error_set(error, ERROR_PROJECT, "it does not link");
         process_quote(&printed, error);
@@ -57,7 +59,7 @@ typedef struct {
     bool started;
 } Execution;
 
-// A shell is only for the input, since hardware counters would count it too.
+// A shell is used only to redirect the input, since hardware counters would count it too.
 static void add_redirection(Strings *arguments) {
     Buffer command = {0};
     buffer_add(&command, "exec");
@@ -73,53 +75,78 @@ static void add_redirection(Strings *arguments) {
 }
 
 // A run gets its own copy of each file that its arguments name, since it may write or remove them.
-static bool copy_files(const CorpusProgram *corpus_program, const Execution *run,
-                       Strings *arguments, Error *error) {
+static bool copy_files(const CorpusProgram *program, const Execution *run, Strings *arguments,
+                       Error *error) {
     bool copied = true;
     for (int i = 1; copied && i < arguments->count; i++) {
-        char *file = corpus_program_find(corpus_program, arguments->items[i]);
+        char *file = corpus_program_find(program, arguments->items[i]);
         if (!file)
             continue;
         free(arguments->items[i]);
         arguments->items[i] = text_format("%d/%s", i, path_base(file));
         char *copy = path_join(run->folder, arguments->items[i]);
-        copied = folder_make_above(copy, error) && file_copy(file, copy, error);
+        copied = folder_make_above(copy, error);
+        if (copied)
+            copied = file_copy(file, copy, error);
         free(copy);
         free(file);
     }
     return copied;
 }
 
-// Each program has the same name, which it may print.
-static bool start(const PoolWorker *pool_worker, const CorpusProgram *corpus_program,
-                  const char *program, int side, Execution *run, Error *error) {
-    *run = (Execution){.folder = text_format("%s/run-%d", pool_worker->folder, side),
-                       .output = capture_open()};
+// Every executable runs under the same name, because it may print its name.
+static bool make_folder(const Execution *run, const char *executable, Error *error) {
+    if (!folder_make(run->folder, error))
+        return false;
     char *alias = path_join(run->folder, "program");
-    Strings arguments = {0};
-    strings_add(&arguments, "./program");
-    bool ready = folder_make(run->folder, error) &&
-                 (symlink(program, alias) == 0 || error_system(error, "cannot make %s", alias)) &&
-                 corpus_program_words(corpus_program, ".args", pool_worker->pool->setup.args,
-                                      &arguments, error) &&
-                 copy_files(corpus_program, run, &arguments, error);
-    if (strings_find(&arguments, "<") >= 0)
-        add_redirection(&arguments);
-    ProcessLimits limits = {corpus_program->seconds > 0
-                                ? slack_seconds + most_slowdown * corpus_program->seconds
-                                : most_seconds,
-                            workers_memory() / (size_t)(2 * pool_worker->pool->setup.workers + 1),
-                            (size_t)4 * OUTPUT_LIMIT, OUTPUT_LIMIT};
-    run->started = ready && process_start(&(Job){arguments.items, run->folder,
-                                                 .output = run->output, .limits = limits},
-                                          &run->process, error);
-    strings_release(&arguments);
+    bool linked = symlink(executable, alias) == 0;
+    if (!linked)
+        error_system(error, "cannot make %s", alias);
     free(alias);
-    return run->started;
+    return linked;
 }
 
-static bool judge(CorpusProgram *corpus_program, const Outcome *outcome, const Buffer *printed,
-                  Error *error) {
+static bool make_command(const PoolWorker *worker, const CorpusProgram *program,
+                         const Execution *run, Strings *arguments, Error *error) {
+    strings_add(arguments, "./program");
+    if (!corpus_program_words(program, ".args", worker->pool->setup.args, arguments, error))
+        return false;
+    if (!copy_files(program, run, arguments, error))
+        return false;
+    if (strings_find(arguments, "<") >= 0)
+        add_redirection(arguments);
+    return true;
+}
+
+static ProcessLimits limits_of(const WorkerPool *pool, const CorpusProgram *program) {
+    return (ProcessLimits){
+        .seconds =
+            program->seconds > 0 ? slack_seconds + most_slowdown * program->seconds : most_seconds,
+        .memory = workers_memory() / (size_t)(2 * pool->setup.workers + 1),
+        .written = (size_t)4 * OUTPUT_LIMIT,
+        .printed = OUTPUT_LIMIT,
+    };
+}
+
+// finish must always follow, and returns false if this has set the error.
+static void start(const PoolWorker *worker, const CorpusProgram *program, const char *executable,
+                  int side, Execution *run, Error *error) {
+    *run = (Execution){.folder = text_format("%s/run-%d", worker->folder, side),
+                       .output = capture_open()};
+    Strings arguments = {0};
+    if (make_folder(run, executable, error) &&
+        make_command(worker, program, run, &arguments, error)) {
+        Job job = {.argv = arguments.items,
+                   .folder = run->folder,
+                   .output = run->output,
+                   .limits = limits_of(worker->pool, program)};
+        run->started = process_start(&job, &run->process, error);
+    }
+    strings_release(&arguments);
+}
+
+static bool check_outcome(CorpusProgram *program, const Outcome *outcome, const Buffer *printed,
+                          Error *error) {
     static const char *const excesses[] = {
         [ENDED_TIME] = "time", [ENDED_MEMORY] = "memory", [ENDED_OUTPUT_LIMIT] = "output"};
     Hash output = hash_bytes(1, buffer_text(printed), printed->size);
@@ -128,20 +155,22 @@ static bool judge(CorpusProgram *corpus_program, const Outcome *outcome, const B
                          excesses[outcome->ending]);
     if (outcome->status != 0)
         return error_set(error, ERROR_PROJECT, "it exits with status %d", outcome->status);
-    if (!corpus_program->output) {
-        corpus_program->output = output;
-        corpus_program->seconds = outcome->wall;
+    if (!program->output) {
+        program->output = output;
+        program->seconds = outcome->wall;
     }
-    return output == corpus_program->output ||
-           error_set(error, ERROR_PROJECT, "its output differs from that of its first run");
+    if (output != program->output)
+        return error_set(error, ERROR_PROJECT, "its output differs from that of its first run");
+    return true;
 }
 
-static bool finish(CorpusProgram *corpus_program, Execution *run, double *seconds, Error *error) {
+static bool finish(CorpusProgram *program, Execution *run, double *seconds, Error *error) {
     Outcome outcome = {0};
     Buffer printed = {0};
     bool ended = run->started && process_finish(&run->process, &outcome, error);
     capture_close(run->output, &printed);
-    ended = ended && judge(corpus_program, &outcome, &printed, error);
+    if (ended)
+        ended = check_outcome(program, &outcome, &printed, error);
     *seconds = outcome.cpu;
     buffer_release(&printed);
     file_remove(run->folder);
@@ -149,33 +178,33 @@ static bool finish(CorpusProgram *corpus_program, Execution *run, double *second
     return ended;
 }
 
-bool execute_once(const PoolWorker *pool_worker, CorpusProgram *corpus_program, const char *program,
+bool execute_once(const PoolWorker *worker, CorpusProgram *program, const char *executable,
                   Error *error) {
     Execution run;
     double seconds;
-    start(pool_worker, corpus_program, program, SIDE_A, &run, error);
-    return finish(corpus_program, &run, &seconds, error);
+    start(worker, program, executable, SIDE_A, &run, error);
+    return finish(program, &run, &seconds, error);
 }
 
 static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
     (void)workload;
-    TimingPair *duel = context;
+    TimingPair *timing = context;
     Execution runs[2];
     *pair = (Pair){0};
-    duel->pairs++;
+    timing->pairs++;
     for (int i = 0; i < 2; i++) {
-        int side = (i + duel->pairs) % 2;
-        start(duel->pool_worker, duel->corpus_program, duel->programs[side], side, &runs[side],
-              error);
+        int side = (i + timing->pairs) % 2;
+        start(timing->worker, timing->program, timing->executables[side], side, &runs[side], error);
     }
     bool ran = true;
     for (int side = SIDE_A; side <= SIDE_B; side++) {
-        ran = finish(duel->corpus_program, &runs[side], &pair->costs[side], error) && ran;
+        if (!finish(timing->program, &runs[side], &pair->costs[side], error))
+            ran = false;
         pair->seconds += pair->costs[side];
     }
     return ran;
 }
 
-PairSource timing_pair_source(TimingPair *duel) {
-    return (PairSource){run_pair, duel, 1};
+PairSource timing_pair_source(TimingPair *timing) {
+    return (PairSource){.run = run_pair, .context = timing, .workload_count = 1};
 }

@@ -1,4 +1,4 @@
-// Links a specimen's machine code into a program, and runs it in a folder of its own.
+// Links a corpus program's machine code, and runs the executable in a folder of its own.
 //
 // A program that does not link, fails or prints something else than its baseline is ERROR_PROJECT.
 #pragma once
@@ -7,19 +7,19 @@
 #include "policy/worker_pool.h"
 
 // `extension` says what `code` is: ".s" or ".o".
-bool execute_link(const PoolWorker *pool_worker, const CorpusProgram *corpus_program,
-                  const Buffer *code, const char *extension, const char *program, Error *error);
+bool execute_link(const PoolWorker *worker, const CorpusProgram *program, const Buffer *code,
+                  const char *extension, const char *executable, Error *error);
 
-// The first run of a specimen sets what the later ones must print, and how long they may take.
-bool execute_once(const PoolWorker *pool_worker, CorpusProgram *corpus_program, const char *program,
+// The first run of a program sets what the later ones must print, and how long they may take.
+bool execute_once(const PoolWorker *worker, CorpusProgram *program, const char *executable,
                   Error *error);
 
 typedef struct {
-    const PoolWorker *pool_worker;
-    CorpusProgram *corpus_program;
-    const char *programs[2];
+    const PoolWorker *worker;
+    CorpusProgram *program;
+    const char *executables[2];
     int pairs;
 } TimingPair;
 
-// Both run at once on the caller's core, and their CPU times are compared.
-PairSource timing_pair_source(TimingPair *duel);
+// Both executables run at once on the caller's core, and their CPU times are compared.
+PairSource timing_pair_source(TimingPair *timing);

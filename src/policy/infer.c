@@ -14,90 +14,104 @@ typedef struct {
     int actions[MOST_STEPS + 1];
     int length;
     float regret; // by how much the policy thinks it worse than the greedy order
-} Opening;
+} OrderPrefix;
 
 typedef struct {
-    Opening *items;
+    OrderPrefix *items;
     int count;
-} Openings;
+} OrderPrefixes;
 
-// Plays the opening and goes on greedily, noting each other action on the way as an opening.
-static bool play(const Policy *policy, Environment *environment, Opening opening, Openings *others,
-                 Error *error) {
-    Player player;
-    player_init(&player, policy, environment);
-    bool going = environment_begin(environment, error);
-    while (going && player.step < policy->steps) {
-        const float *values = player_look(&player);
-        int best = best_action(values, policy->actions.count), step = player.step;
-        for (int other = 0; step >= opening.length && other < policy->actions.count; other++) {
-            if (other == best || isinf(values[other]))
-                continue;
-            Opening *added = APPEND(others->items, others->count);
-            *added = opening;
-            added->actions[step] = other;
-            added->length = step + 1;
-            added->regret += values[best] - values[other];
-        }
-        if (step >= opening.length)
-            opening.actions[step] = best;
-        if (opening.actions[step] == STOP)
-            break;
-        going = player_act(&player, opening.actions[step], error);
+// Adds a prefix for each action other than the best one at this step.
+static void add_alternatives(const PolicyRun *run, const OrderPrefix *prefix, int best,
+                             OrderPrefixes *others) {
+    const float *values = run->values;
+    for (int other = 0; other < run->policy->actions.count; other++) {
+        if (other == best || isinf(values[other]))
+            continue;
+        OrderPrefix *added = APPEND(others->items, others->count);
+        *added = *prefix;
+        added->actions[run->step] = other;
+        added->length = run->step + 1;
+        added->regret += values[best] - values[other];
     }
-    player_release(&player);
+}
+
+// Follows the prefix and goes on greedily, adding each alternative on the way to `others`.
+static bool play(const Policy *policy, Environment *environment, OrderPrefix prefix,
+                 OrderPrefixes *others, Error *error) {
+    PolicyRun run;
+    policy_run_init(&run, policy, environment);
+    bool going = environment_begin(environment, error);
+    while (going && run.step < policy->steps) {
+        const float *values = policy_run_observe(&run);
+        if (run.step >= prefix.length) {
+            int best = best_action(values, policy->actions.count);
+            add_alternatives(&run, &prefix, best, others);
+            prefix.actions[run.step] = best;
+        }
+        if (prefix.actions[run.step] == STOP)
+            break;
+        going = policy_run_act(&run, prefix.actions[run.step], error);
+    }
+    policy_run_release(&run);
     return going;
 }
 
-static Opening take_likeliest(Openings *openings) {
+static OrderPrefix take_likeliest(OrderPrefixes *prefixes) {
     int best = 0;
-    for (int i = 1; i < openings->count; i++)
-        best = openings->items[i].regret < openings->items[best].regret ? i : best;
-    Opening taken = openings->items[best];
-    openings->items[best] = openings->items[--openings->count];
+    for (int i = 1; i < prefixes->count; i++)
+        if (prefixes->items[i].regret < prefixes->items[best].regret)
+            best = i;
+    OrderPrefix taken = prefixes->items[best];
+    prefixes->items[best] = prefixes->items[--prefixes->count];
     return taken;
 }
 
 static bool play_attempt(const Policy *policy, Environment *environment, int attempt,
-                         Openings *openings, Error *error) {
-    return attempt && attempt <= policy->portfolio.count
-               ? environment_follow(environment, policy->portfolio.items[attempt - 1], error)
-               : play(policy, environment, take_likeliest(openings), openings, error);
+                         OrderPrefixes *prefixes, Error *error) {
+    if (attempt > 0 && attempt <= policy->portfolio.count)
+        return environment_follow(environment, policy->portfolio.items[attempt - 1], error);
+    return play(policy, environment, take_likeliest(prefixes), prefixes, error);
 }
 
-// What `all` gives is the baseline, and no advice.
-static bool note_stock(Environment *environment, Index *results, Error *error) {
-    bool noted = environment_follow(environment, ORDER_ALL, error);
-    if (noted)
-        index_put(results, features_hash(&environment_state(environment)->features), 0);
-    return noted || error->kind == ERROR_PROJECT;
+// The result of `all` is the baseline, so an order with the same result is not worth suggesting.
+static bool note_baseline(Environment *environment, Index *results, Error *error) {
+    if (!environment_follow(environment, ORDER_ALL, error))
+        return error->kind == ERROR_PROJECT;
+    index_put(results, features_hash(&environment_state(environment)->features), 0);
+    return true;
 }
 
-static bool is_idle(const Strings *steps) {
+static bool is_trivial(const Strings *steps) {
     return !steps->count || (steps->count == 1 && text_equal(steps->items[0], ORDER_ALL));
 }
 
 bool infer_orders(const Policy *policy, Environment *environment, int wanted, TakeOrder *take,
                   void *context, Error *error) {
-    Openings openings = {0};
+    OrderPrefixes prefixes = {0};
     Index results = {0};
-    (void)APPEND(openings.items, openings.count);
-    bool done = environment->uncached || note_stock(environment, &results, error);
+    (void)APPEND(prefixes.items,
+                 prefixes.count); // the empty prefix, which leads to the greedy order
+    bool done = true;
+    if (!environment->uncached)
+        done = note_baseline(environment, &results, error);
     int attempts = wanted == 1 ? 1 : ATTEMPTS_PER_ORDER * wanted;
-    for (int attempt = 0; done && openings.count && wanted && attempt < attempts; attempt++) {
-        if (!play_attempt(policy, environment, attempt, &openings, error)) {
-            done = error->kind == ERROR_PROJECT && take(context, attempt, NULL, error);
+    for (int attempt = 0; done && prefixes.count && wanted && attempt < attempts; attempt++) {
+        if (!play_attempt(policy, environment, attempt, &prefixes, error)) {
+            done = error->kind == ERROR_PROJECT;
+            if (done)
+                done = take(context, attempt, NULL, error);
             continue;
         }
         Hash result = features_hash(&environment_state(environment)->features);
-        if (is_idle(&environment->steps) || index_get(&results, result) >= 0)
+        if (is_trivial(&environment->steps) || index_get(&results, result) >= 0)
             continue;
         index_put(&results, result, 0);
         wanted--;
         done = take(context, attempt, environment, error);
     }
     index_release(&results);
-    free(openings.items);
+    free(prefixes.items);
     return done;
 }
 
@@ -109,18 +123,22 @@ static bool list_order(void *orders, int attempt, Environment *environment, Erro
     return true;
 }
 
-bool infer_orders_for_bitcode(const Policy *policy, PoolWorker *pool_worker, const char *bitcode,
+bool infer_orders_for_bitcode(const Policy *policy, PoolWorker *worker, const char *bitcode,
                               bool preprocessed, int wanted, Strings *orders, Error *error) {
-    CorpusProgram corpus_program = {text_copy(bitcode)};
-    Environment environment = {pool_worker, &corpus_program, .uncached = wanted == 1};
-    bool done =
-        corpus_program_open(pool_worker, bitcode, preprocessed, error) &&
-                (environment.uncached || corpus_program_save(&corpus_program, pool_worker, error))
-            ? infer_orders(policy, &environment, wanted, list_order, orders, error)
-            : error->kind == ERROR_PROJECT;
-    if (corpus_program.start)
-        file_remove(corpus_program.start);
+    CorpusProgram program = {.path = text_copy(bitcode)};
+    Environment environment = {
+        .pool_worker = worker, .corpus_program = &program, .uncached = wanted == 1};
+    bool opened = corpus_program_open(worker, bitcode, preprocessed, error);
+    if (opened && !environment.uncached)
+        opened = corpus_program_save(&program, worker, error);
+    bool done;
+    if (opened)
+        done = infer_orders(policy, &environment, wanted, list_order, orders, error);
+    else
+        done = error->kind == ERROR_PROJECT;
+    if (program.start)
+        file_remove(program.start);
     environment_release(&environment);
-    corpus_program_release(&corpus_program);
+    corpus_program_release(&program);
     return done;
 }

@@ -1,9 +1,9 @@
-// The features of one file, for people: of its module, or of each function, loop or block.
+// Extracts the features of one file, to show them: those of its module, or of each function, loop
+// or block.
 #pragma once
 
 #include "policy/observation.h"
 #include "policy/server.h"
-
 #include "util/text.h"
 
 typedef struct {
@@ -25,8 +25,7 @@ typedef struct {
     int count;
 } FeatureRows;
 
-bool inspect_file(const Inspection *inspection, FeatureRows *portions, Error *error);
-// The same of the module that is open.
-bool feature_rows_fetch(Server *server, Granularity granularity, FeatureRows *portions,
-                        Error *error);
-void feature_rows_release(FeatureRows *portions);
+bool inspect_file(const Inspection *inspection, FeatureRows *rows, Error *error);
+// Does the same for the module that the server has open.
+bool feature_rows_fetch(Server *server, Granularity granularity, FeatureRows *rows, Error *error);
+void feature_rows_release(FeatureRows *rows);

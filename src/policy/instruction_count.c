@@ -4,14 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-// It leaves the flags, the registers and the stack's red zone as they were.
+// This code leaves the flags, the registers and the stack's red zone as they were.
 static const char *const add_count = "\tmovq %%r11, %%fs:honecc.spare@tpoff\n"
                                      "\tmovq honecc.count(%%rip), %%r11\n"
                                      "\tleaq %d(%%r11), %%r11\n"
                                      "\tmovq %%r11, honecc.count(%%rip)\n"
                                      "\tmovq %%fs:honecc.spare@tpoff, %%r11\n";
 
-// Ten instructions, and one for each 16 bytes. At a call, r11 and the flags are free.
+// A call to a memory function counts as ten instructions, and one for each 16 bytes. At a call, r11
+// and the flags are free.
 static const char *const add_length = "\tleaq 160(%rdx), %r11\n"
                                       "\tshrq $4, %r11\n"
                                       "\taddq %r11, honecc.count(%rip)\n";
@@ -59,28 +60,31 @@ static bool is_prefix(const char *instruction) {
     return text_among(instruction, prefixes);
 }
 
-static void take_instruction(Rewriter *rewriter, const char *instruction, bool by_hand) {
-    if (!by_hand && calls_memory_function(instruction))
+static void take_instruction(Rewriter *rewriter, const char *instruction, bool inline_asm) {
+    if (!inline_asm && calls_memory_function(instruction))
         buffer_add(&rewriter->block, add_length);
     buffer_format(&rewriter->block, "\t%s\n", instruction);
-    rewriter->count += !is_prefix(instruction) || !rewriter->count;
-    if (!by_hand && *instruction == 'j')
+    if (!is_prefix(instruction) || !rewriter->count)
+        rewriter->count++;
+    if (!inline_asm && *instruction == 'j')
         end_block(rewriter);
 }
 
 // Inline assembly is never cut: its labels and short jumps may depend on its length.
 void instruction_count_instrument(const char *assembly, const char *path, Buffer *rewritten) {
-    Rewriter rewriter = {rewritten};
+    Rewriter rewriter = {.rewritten = rewritten};
     char *copy = text_copy(assembly);
-    bool by_hand = false;
-    for (char *line, *rest = copy; (line = strsep(&rest, "\n"));) {
+    bool inline_asm = false;
+    char *rest = copy;
+    while (rest) {
+        char *line = strsep(&rest, "\n");
         if (text_equal(line, "\t#APP") || text_equal(line, "\t#NO_APP"))
-            by_hand = line[2] == 'A';
+            inline_asm = text_equal(line, "\t#APP");
         if (line[0] == '\t' && islower((unsigned char)line[1])) {
-            take_instruction(&rewriter, line + 1, by_hand);
+            take_instruction(&rewriter, line + 1, inline_asm);
             continue;
         }
-        if (!by_hand && *line && *line != '\t')
+        if (!inline_asm && *line && *line != '\t')
             end_block(&rewriter);
         buffer_format(rewriter.count ? &rewriter.block : rewritten, "%s\n", line);
     }

@@ -29,11 +29,11 @@ char *policy_path(const char *named, Cost cost) {
 }
 
 static void put_list(Tensors *tensors, const char *name, const char *const *words, int count,
-                     uint64_t chosen, const char *between) {
+                     uint64_t chosen, const char *separator) {
     Buffer text = {0};
     for (int i = 0; i < count; i++)
         if (chosen >> i & 1)
-            buffer_format(&text, "%s%s", text.size ? between : "", words[i]);
+            buffer_format(&text, "%s%s", text.size ? separator : "", words[i]);
     tensors_put_text(tensors, name, buffer_text(&text));
     buffer_release(&text);
 }
@@ -82,7 +82,8 @@ bool policy_save(const Policy *policy, const char *path, Error *error) {
 }
 
 static const char *text_of(const Tensors *tensors, const char *name) {
-    return tensors_text(tensors, name) ? tensors_text(tensors, name) : "";
+    const char *text = tensors_text(tensors, name);
+    return text ? text : "";
 }
 
 static bool get_observer(const Tensors *tensors, Observer *observer) {
@@ -97,9 +98,9 @@ static bool get_observer(const Tensors *tensors, Observer *observer) {
     int dimensions = (int)tensors_number(tensors, "dimensions", MOST_DIMENSIONS);
     if (dimensions < 1 || parts >> PART_COUNT)
         return false;
-    observer_init(
-        observer, parts,
-        (Vocabulary){dimensions, memory_new((size_t)dimensions * ENTITIES, sizeof(float))});
+    Vocabulary vocabulary = {.dimensions = dimensions,
+                             .vectors = memory_new((size_t)dimensions * ENTITIES, sizeof(float))};
+    observer_init(observer, parts, vocabulary);
     return tensors_get(tensors, "vocabulary", observer->vocabulary.vectors, ENTITIES, dimensions) &&
            tensors_get(tensors, "means", observer->means, 1, observer->size) &&
            tensors_get(tensors, "scales", observer->scales, 1, observer->size);
@@ -109,48 +110,55 @@ static bool get_actions(const Tensors *tensors, Policy *policy) {
     strings_add(&policy->actions, "");
     strings_split(&policy->actions, text_of(tensors, "actions"), " ");
     policy->steps = (int)tensors_number(tensors, "steps", MOST_STEPS);
-    bool sound = policy->steps > 0 && policy->actions.count > ACTION_ALL &&
-                 policy->actions.count <= MOST_ACTIONS;
-    for (int i = 1; sound && i < policy->actions.count; i++)
-        sound = order_is_valid(policy->actions.items[i]);
-    return sound;
+    if (policy->steps <= 0 || policy->actions.count <= ACTION_ALL ||
+        policy->actions.count > MOST_ACTIONS)
+        return false;
+    for (int i = 1; i < policy->actions.count; i++)
+        if (!order_is_valid(policy->actions.items[i]))
+            return false;
+    return true;
 }
 
 static bool get_portfolio(const Tensors *tensors, Policy *policy) {
     strings_split(&policy->portfolio, text_of(tensors, "repertoire"), ";");
-    bool sound = policy->portfolio.count <= MOST_PORTFOLIO;
-    for (int i = 0; sound && i < policy->portfolio.count; i++) {
+    bool valid = policy->portfolio.count <= MOST_PORTFOLIO;
+    for (int i = 0; valid && i < policy->portfolio.count; i++) {
         Strings steps = {0};
         strings_split(&steps, policy->portfolio.items[i], " ");
-        sound = steps.count <= policy->steps;
-        for (int step = 0; sound && step < steps.count; step++)
-            sound = strings_find(&policy->actions, steps.items[step]) >= 0;
+        valid = steps.count <= policy->steps;
+        for (int step = 0; valid && step < steps.count; step++)
+            valid = strings_find(&policy->actions, steps.items[step]) >= 0;
         strings_release(&steps);
     }
-    return sound;
+    return valid;
+}
+
+static bool get_layer(const Tensors *tensors, const Layer *layer, float *parameters) {
+    char *weights = text_format("%s.weight", layer->name);
+    char *biases = text_format("%s.bias", layer->name);
+    bool found =
+        tensors_get(tensors, weights, parameters + layer->weights, layer->outputs, layer->inputs);
+    if (found)
+        found = tensors_get(tensors, biases, parameters + layer->biases, 1, layer->outputs);
+    free(weights);
+    free(biases);
+    return found;
 }
 
 static bool get_network(const Tensors *tensors, Policy *policy) {
     Network *network = &policy->network;
-    Shape shape = {policy->observer.size + policy->actions.count,
-                   (int)tensors_number(tensors, "hidden", MOST_WIDTH),
-                   (int)tensors_number(tensors, "memory", MOST_WIDTH), policy->actions.count,
-                   tensors_number(tensors, "forgets", 1) == 1};
-    bool sound = shape.hidden > 0 && shape.memory > 0;
-    if (sound)
-        network_init(network, shape, NULL);
-    for (const Layer *layer = network->layers; sound && layer < network->layers + LAYER_COUNT;
-         layer++) {
-        char *weights = text_format("%s.weight", layer->name),
-             *biases = text_format("%s.bias", layer->name);
-        sound =
-            tensors_get(tensors, weights, network->parameters + layer->weights, layer->outputs,
-                        layer->inputs) &&
-            tensors_get(tensors, biases, network->parameters + layer->biases, 1, layer->outputs);
-        free(weights);
-        free(biases);
-    }
-    return sound;
+    Shape shape = {.inputs = policy->observer.size + policy->actions.count,
+                   .hidden = (int)tensors_number(tensors, "hidden", MOST_WIDTH),
+                   .memory = (int)tensors_number(tensors, "memory", MOST_WIDTH),
+                   .outputs = policy->actions.count,
+                   .forgets = tensors_number(tensors, "forgets", 1) == 1};
+    if (shape.hidden <= 0 || shape.memory <= 0)
+        return false;
+    network_init(network, shape, NULL);
+    for (int i = 0; i < LAYER_COUNT; i++)
+        if (!get_layer(tensors, &network->layers[i], network->parameters))
+            return false;
+    return true;
 }
 
 static bool refuse_damaged(const char *path, Error *error) {
@@ -186,7 +194,9 @@ static bool check_header(const Tensors *tensors, const char *path, Error *error)
             error, ERROR_USAGE,
             "the model %s is for the action space '%.40s', which this honecc lacks; train it again",
             path, text_of(tensors, "action_space"));
-    return tensors_are_whole(tensors) || refuse_damaged(path, error);
+    if (!tensors_are_whole(tensors))
+        return refuse_damaged(path, error);
+    return true;
 }
 
 bool policy_get(const Tensors *tensors, const char *path, Policy *policy, Error *error) {
@@ -198,33 +208,47 @@ bool policy_get(const Tensors *tensors, const char *path, Policy *policy, Error 
     policy->space = (ActionSpace)text_index(text_of(tensors, "action_space"), space_names);
     policy->episodes = tensors_number(tensors, "episodes", INT_MAX);
     policy->programs = tensors_number(tensors, "programs", INT_MAX);
-    return (cost >= 0 && get_actions(tensors, policy) && get_portfolio(tensors, policy) &&
-            get_observer(tensors, &policy->observer) && get_network(tensors, policy)) ||
-           refuse_damaged(path, error);
+    if (cost < 0 || !get_actions(tensors, policy) || !get_portfolio(tensors, policy))
+        return refuse_damaged(path, error);
+    if (!get_observer(tensors, &policy->observer) || !get_network(tensors, policy))
+        return refuse_damaged(path, error);
+    return true;
 }
 
 bool policy_load(const char *path, Policy *policy, Error *error) {
-    Tensors tensors = {0};
     *policy = (Policy){0};
-    bool loaded =
-        (file_exists(path) ||
-         error_set(error, ERROR_USAGE, "there is no model %s; `honecc train` makes one", path)) &&
-        tensors_load(path, MODEL_LIMIT, &tensors, error) &&
-        policy_get(&tensors, path, policy, error);
+    if (!file_exists(path))
+        return error_set(error, ERROR_USAGE, "there is no model %s; `honecc train` makes one",
+                         path);
+    Tensors tensors = {0};
+    bool loaded = tensors_load(path, MODEL_LIMIT, &tensors, error);
+    if (loaded)
+        loaded = policy_get(&tensors, path, policy, error);
     tensors_release(&tensors);
     return loaded;
 }
 
-bool policy_may_replace(const char *path, Error *error) {
-    Tensors tensors = {0};
+static bool is_empty_file(const char *path) {
     Mapping content = {0};
-    bool empty = !hash_stamp(path) ||
-                 (file_exists(path) && file_map(path, &content, error) && !content.size);
-    bool may = empty || (tensors_load(path, MODEL_LIMIT, &tensors, error) &&
-                         check_kind(&tensors, path, error));
+    Error ignored;
+    if (!file_exists(path) || !file_map(path, &content, &ignored))
+        return false;
+    bool empty = content.size == 0;
     mapping_release(&content);
+    return empty;
+}
+
+bool policy_may_replace(const char *path, Error *error) {
+    if (!hash_stamp(path) || is_empty_file(path))
+        return true;
+    Tensors tensors = {0};
+    bool is_model = tensors_load(path, MODEL_LIMIT, &tensors, error);
+    if (is_model)
+        is_model = check_kind(&tensors, path, error);
     tensors_release(&tensors);
-    return may || error_note(error, "It is left as it is. Remove it, or give another -o.");
+    if (!is_model)
+        error_note(error, "It is left as it is. Remove it, or give another -o.");
+    return is_model;
 }
 
 bool policy_suit(const Policy *policy, const char *path, WorkerPool *pool, Error *error) {
@@ -233,15 +257,16 @@ bool policy_suit(const Policy *policy, const char *path, WorkerPool *pool, Error
             error, ERROR_USAGE,
             "the model %s has learned to lower %s, and is of no use for %s; give another, or none",
             path, cost_names[policy->cost], pool->stock.level == 'z' ? "size" : "speed");
-    char *lacking = NULL;
-    for (int i = 1; !lacking && i < policy->actions.count; i++)
-        lacking = default_pipeline_lacks(&pool->stock, policy->actions.items[i]);
-    bool suits =
-        !lacking || error_set(error, ERROR_USAGE,
-                              "the model %s is for another action space: the pipeline of " CLANG
-                              " has no %s; train it again",
-                              path, lacking);
-    free(lacking);
+    char *missing = NULL;
+    for (int i = 1; !missing && i < policy->actions.count; i++)
+        missing = default_pipeline_missing_pass(&pool->stock, policy->actions.items[i]);
+    bool suits = !missing;
+    if (missing)
+        error_set(error, ERROR_USAGE,
+                  "the model %s is for another action space: the pipeline of " CLANG
+                  " has no %s; train it again",
+                  path, missing);
+    free(missing);
     pool->with_flow = policy->observer.parts >> PART_FLOW & 1;
     return suits;
 }

@@ -1,4 +1,5 @@
-// A trained model: what it sees, what it can do, and its network. docs/learning.md has the format.
+// Loads and saves a policy, which is a trained model: what it observes, its actions, and its
+// network. docs/learning.md describes the file.
 #pragma once
 
 #include "ml/dqn.h"
@@ -23,19 +24,20 @@ typedef struct {
 
 void policy_release(Policy *policy);
 
-// `named`, or if that is NULL the model that comes with honecc for the level of this cost. The
-// caller frees it.
+// Returns `named`, or if that is NULL the model that comes with honecc for the level of this cost.
+// The caller frees the path.
 char *policy_path(const char *named, Cost cost);
 
-// Refuses a file that is there and is no model, or one of a newer format.
+// Refuses an existing file that is not a model, or is one of a newer format.
 bool policy_may_replace(const char *path, Error *error);
 
 bool policy_load(const char *path, Policy *policy, Error *error);
 bool policy_save(const Policy *policy, const char *path, Error *error);
 
-// For files that hold more than the policy.
+// These serve files that hold more than the policy.
 void policy_put(const Policy *policy, Tensors *tensors);
 bool policy_get(const Tensors *tensors, const char *path, Policy *policy, Error *error);
 
-// Refuses a model that is for another level or pipeline, and has the lab observe what it needs.
+// Refuses a model that is for another level or pipeline, and makes the pool extract the features
+// that the model needs.
 bool policy_suit(const Policy *policy, const char *path, WorkerPool *pool, Error *error);

@@ -5,40 +5,44 @@
 #include <math.h>
 #include <stdlib.h>
 
-void player_init(Player *player, const Policy *policy, Environment *environment) {
-    *player =
-        (Player){policy, environment,
-                 .observations = memory_new(
-                     (size_t)(policy->steps + 1) * (size_t)policy->observer.size, sizeof(float))};
-    actor_init(&player->actor, &policy->network);
+void policy_run_init(PolicyRun *run, const Policy *policy, Environment *environment) {
+    *run = (PolicyRun){
+        .policy = policy,
+        .environment = environment,
+        .observations =
+            memory_new((size_t)(policy->steps + 1) * (size_t)policy->observer.size, sizeof(float))};
+    actor_init(&run->actor, &policy->network);
 }
 
-void player_release(Player *player) {
-    actor_release(&player->actor);
-    free(player->observations);
+void policy_run_release(PolicyRun *run) {
+    actor_release(&run->actor);
+    free(run->observations);
 }
 
-const float *player_look(Player *player) {
-    const Policy *policy = player->policy;
-    const State *states = player->environment->corpus_program->memo.states,
-                *now = environment_state(player->environment);
-    float *observation =
-        player->observations + (size_t)player->step * (size_t)policy->observer.size;
-    bool changed = features_hash(&now->features) != features_hash(&states[player->before].features);
-    observer_see(&policy->observer,
-                 (ObservationInput){&now->features, states->features.instcount[TOTAL_INSTRUCTIONS],
-                                    changed, 1 - (double)player->step / policy->steps},
-                 observation);
-    const float *values = actor_see(&player->actor, observation, player->action);
-    player->idle = (changed ? 0 : player->idle | 1ULL << player->action) & ~(1ULL << STOP);
+const float *policy_run_observe(PolicyRun *run) {
+    const Policy *policy = run->policy;
+    const ModuleState *states = run->environment->corpus_program->cache.states,
+                      *now = environment_state(run->environment);
+    float *observation = run->observations + (size_t)run->step * (size_t)policy->observer.size;
+    bool changed = features_hash(&now->features) != features_hash(&states[run->before].features);
+    ObservationInput input = {.now = &now->features,
+                              .first_size = states[0].features.instcount[TOTAL_INSTRUCTIONS],
+                              .changed = changed,
+                              .left = 1 - (double)run->step / policy->steps};
+    observer_see(&policy->observer, input, observation);
+    const float *values = actor_see(&run->actor, observation, run->action);
+    if (changed)
+        run->idle = 0;
+    else if (run->action != STOP)
+        run->idle |= 1ULL << run->action;
     for (int action = 0; action < policy->actions.count; action++)
-        player->values[action] = player->idle >> action & 1 ? -INFINITY : values[action];
-    return player->values;
+        run->values[action] = run->idle >> action & 1 ? -INFINITY : values[action];
+    return run->values;
 }
 
-bool player_act(Player *player, int action, Error *error) {
-    player->before = player->environment->state;
-    player->action = action;
-    player->step++;
-    return environment_step(player->environment, player->policy->actions.items[action], error);
+bool policy_run_act(PolicyRun *run, int action, Error *error) {
+    run->before = run->environment->state;
+    run->action = action;
+    run->step++;
+    return environment_step(run->environment, run->policy->actions.items[action], error);
 }

@@ -8,8 +8,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-// For one step. No module that is fit to train on comes near it.
-static const double patience = 60;
+// No module that is fit to train on takes nearly this long for a step.
+static const double step_timeout_seconds = 60;
 
 const char *const cost_names[] = {"instructions", "time", "mca", "size", NULL};
 
@@ -18,17 +18,21 @@ char cost_level(Cost cost) {
 }
 
 bool worker_pool_open(WorkerPool *pool, PoolOptions setup, Error *error) {
-    *pool = (WorkerPool){
-        setup, .counters = setup.cost == COST_INSTRUCTIONS && counter_exists(COUNTER_INSTRUCTIONS),
-        .folder = folder_make_temporary(error),
-        .benches = memory_new((size_t)setup.workers, sizeof(PoolWorker))};
-    bool opened = pool->folder && default_pipeline_ask(&pool->stock, cost_level(setup.cost), error);
-    for (int i = 0; opened && i < setup.workers; i++) {
-        pool->benches[i] =
-            (PoolWorker){pool, {patience}, text_format("%s/bench-%d", pool->folder, i)};
-        opened = folder_make(pool->benches[i].folder, error);
+    *pool = (WorkerPool){.setup = setup,
+                         .counters = setup.cost == COST_INSTRUCTIONS &&
+                                     counter_exists(COUNTER_INSTRUCTIONS),
+                         .folder = folder_make_temporary(error),
+                         .benches = memory_new((size_t)setup.workers, sizeof(PoolWorker))};
+    if (!pool->folder || !default_pipeline_ask(&pool->stock, cost_level(setup.cost), error))
+        return false;
+    for (int i = 0; i < setup.workers; i++) {
+        pool->benches[i] = (PoolWorker){.pool = pool,
+                                        .server.patience = step_timeout_seconds,
+                                        .folder = text_format("%s/bench-%d", pool->folder, i)};
+        if (!folder_make(pool->benches[i].folder, error))
+            return false;
     }
-    return opened;
+    return true;
 }
 
 void worker_pool_close(WorkerPool *pool) {
@@ -45,22 +49,26 @@ void worker_pool_close(WorkerPool *pool) {
 
 typedef struct {
     WorkerPool *pool;
-    LabJob *job;
+    PoolJob *job;
     void *context;
     int count;
     atomic_int next;
-} Queue;
+} JobQueue;
 
-static bool take_jobs(void *context, int worker, Error *error) {
-    Queue *queue = context;
-    for (int job; (job = queue->next++) < queue->count;)
-        if (!queue->job(queue->context, job, &queue->pool->benches[worker], error)) {
+static bool take_jobs(void *context, int index, Error *error) {
+    JobQueue *queue = context;
+    for (;;) {
+        int job = queue->next++;
+        if (job >= queue->count)
+            return true;
+        if (!queue->job(queue->context, job, &queue->pool->benches[index], error)) {
             queue->next = queue->count;
             return false;
         }
-    return true;
+    }
 }
 
-bool worker_pool_run(WorkerPool *pool, int count, LabJob *job, void *context, Error *error) {
-    return workers_run(pool->setup.workers, take_jobs, &(Queue){pool, job, context, count}, error);
+bool worker_pool_run(WorkerPool *pool, int count, PoolJob *job, void *context, Error *error) {
+    JobQueue queue = {.pool = pool, .job = job, .context = context, .count = count};
+    return workers_run(pool->setup.workers, take_jobs, &queue, error);
 }

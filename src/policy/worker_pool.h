@@ -1,4 +1,5 @@
-// What all work on a corpus shares: the cost, clang's pipeline, and a bench for each worker.
+// Runs jobs on a corpus in parallel. The workers share the cost and clang's pipeline, and each has
+// its own LLVM server and folder.
 #pragma once
 
 #include "policy/default_pipeline.h"
@@ -23,7 +24,7 @@ typedef struct {
     char *folder;
 } PoolWorker;
 
-// It is never copied. Starts as {0}.
+// The workers point to the pool, so it must not be copied. Starts as {0}.
 typedef struct WorkerPool {
     PoolOptions setup;
     DefaultPipeline stock;
@@ -36,6 +37,6 @@ typedef struct WorkerPool {
 bool worker_pool_open(WorkerPool *pool, PoolOptions setup, Error *error);
 void worker_pool_close(WorkerPool *pool);
 
-// Does jobs 0 to `count` - 1, each on whichever bench is free.
-typedef bool LabJob(void *context, int job, PoolWorker *pool_worker, Error *error);
-bool worker_pool_run(WorkerPool *pool, int count, LabJob *job, void *context, Error *error);
+// Runs jobs 0 to `count` - 1, each on whichever worker is free.
+typedef bool PoolJob(void *context, int job, PoolWorker *worker, Error *error);
+bool worker_pool_run(WorkerPool *pool, int count, PoolJob *job, void *context, Error *error);

@@ -1,8 +1,8 @@
-// A simulated cluster, for a subject whose builds and runs take no real time.
+// Simulates a cluster, for a subject whose builds and runs take no real time.
 //
-// Time is counted in pairs of runs on an average worker. The fastest is up to four times
-// as fast as the slowest. Each takes BUILD_PAIRS for each build that it has not made before, and
-// takes race tasks in the order in which they were sent.
+// Time is counted in pairs of runs on an average worker. The fastest worker is up to four times as
+// fast as the slowest. A worker takes BUILD_PAIRS for each build that it has not made before, and
+// runs its race tasks in the order in which they were sent.
 #pragma once
 
 #include "search/executor.h"
@@ -11,13 +11,13 @@
 
 typedef struct {
     const Subject *subject;
-    struct Member *members;
+    struct SimWorker *workers;
     int count;
-    struct Due *dues; // the race tasks that are under way
-    int due_count;
+    struct PendingRace *pending; // the race tasks that are under way
+    int pending_count;
     double now, end; // what is still under way at the end is lost
 } SimCluster;
 
-Executor sim_cluster_init(SimCluster *sim_cluster, const Subject *subject, int workers, double end,
+Executor sim_cluster_init(SimCluster *cluster, const Subject *subject, int count, double end,
                           Random *random);
-void sim_cluster_release(SimCluster *sim_cluster);
+void sim_cluster_release(SimCluster *cluster);

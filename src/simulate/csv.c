@@ -4,7 +4,7 @@
 
 enum { MOST_FIELDS = 1024 };
 
-static const char *find_names(const char *text, const char *name) {
+static const char *find_header(const char *text, const char *name) {
     const char *at = strcasestr(text, name);
     while (at && at > text && !strchr("\r\n", at[-1]))
         at--;
@@ -34,29 +34,38 @@ static char find_separator(const char *text) {
     return chosen;
 }
 
-// Gives the place after the closing quote, or NULL if there is none.
+// Returns the position after the closing quote, or NULL if there is none.
 static const char *read_quoted(const char *at, Buffer *field) {
-    for (const char *quote; (quote = strchr(at + 1, '"')); at = quote + 1) {
+    for (;;) {
+        const char *quote = strchr(at + 1, '"');
+        if (!quote)
+            return NULL;
         buffer_append(field, at + 1, (size_t)(quote - at - 1));
-        if (quote[1] != '"')
-            return quote + 1;
+        at = quote + 1;
+        if (*at != '"')
+            return at;
         buffer_add(field, "\"");
     }
-    return NULL;
 }
 
-// Gives the place where the field ends, or NULL.
+// Returns the position where the field ends, or NULL if a quote is never closed.
 static const char *read_field(const char *at, char separator, Strings *fields) {
     Buffer field = {0};
     at += strspn(at, " ");
-    at = *at == '"' ? read_quoted(at, &field) : at;
-    size_t length = at ? strcspn(at, (char[]){separator, '\r', '\n', '\0'}) : 0, kept = length;
+    if (*at == '"')
+        at = read_quoted(at, &field);
+    if (!at) {
+        buffer_release(&field);
+        return NULL;
+    }
+    size_t length = strcspn(at, (char[]){separator, '\r', '\n', '\0'});
+    size_t kept = length;
     while (kept && strchr(" \t", at[kept - 1]))
         kept--;
     if (kept)
         buffer_append(&field, at, kept);
     strings_adopt(fields, buffer_take(&field));
-    return at ? at + length : NULL;
+    return at + length;
 }
 
 static bool is_blank(const Strings *fields) {
@@ -75,26 +84,26 @@ static bool read_record(const char **at, char separator, Strings *fields, Error 
         return error_set(error, ERROR_USAGE, "a quote is never closed");
     if (*end == separator)
         return error_set(error, ERROR_USAGE, "it has more than %d fields", MOST_FIELDS);
-    end += *end == '\r';
-    *at = end + (*end == '\n');
+    if (*end == '\r')
+        end++;
+    if (*end == '\n')
+        end++;
+    *at = end;
     return true;
 }
 
-bool csv_read(const Buffer *text, const char *name, TakeRecord *take, void *context, Error *error) {
-    const char *at = buffer_text(text);
-    if (strlen(at) < text->size)
-        return error_set(error, ERROR_USAGE,
-                         "it is UTF-16 or no text at all; save it as UTF-8 CSV");
-    at = find_names(at + text_mark_size(at), name);
+bool csv_read(const char *text, const char *name, TakeRecord *take, void *context, Error *error) {
+    const char *at = find_header(text, name);
     char separator = find_separator(at);
     while (*at) {
         const char *start = at;
         Strings fields = {0};
-        bool taken = read_record(&at, separator, &fields, error) &&
-                     (is_blank(&fields) || take(context, &fields, error));
+        bool ok = read_record(&at, separator, &fields, error);
+        if (ok && !is_blank(&fields))
+            ok = take(context, &fields, error);
         strings_release(&fields);
-        if (!taken)
-            return error_context(error, "line %d", 1 + count_line_ends(text->data, start));
+        if (!ok)
+            return error_context(error, "line %d", 1 + count_line_ends(text, start));
     }
     return true;
 }

@@ -7,30 +7,30 @@
 #include <math.h>
 #include <stdlib.h>
 
-// A table has no stock builds, so the search opens with a few rows from anywhere.
-enum { OPENING_ROWS = 8 };
+// A table has no presets, so the search starts with a few random rows.
+enum { INITIAL_ROWS = 8 };
 
 typedef struct {
     const Table *table;
     double noise;
     Random random;
-    const int *usual; // the baseline's cells
+    const int *baseline; // its cells
     Space space;
     int pairs;
     double time;
 } Repeat;
 
 // A knob's values are the table's without the baseline's.
-static int value_of(int cell, int usual) {
-    return cell == usual ? UNSET : cell - (cell > usual);
+static int value_of(int cell, int baseline) {
+    return cell == baseline ? UNSET : cell - (cell > baseline);
 }
 
 static int row_of(const Repeat *repeat, const Point *point) {
     int cells[MOST_CHOICES];
     for (int knob = 0; knob < repeat->space.count; knob++)
-        cells[knob] = repeat->usual[knob];
+        cells[knob] = repeat->baseline[knob];
     for (const Choice *choice = point->choices; choice < point->choices + point->count; choice++)
-        cells[choice->knob] = choice->value + (choice->value >= repeat->usual[choice->knob]);
+        cells[choice->knob] = choice->value + (choice->value >= repeat->baseline[choice->knob]);
     return table_find(repeat->table, cells);
 }
 
@@ -39,17 +39,18 @@ static Point draw(void *self, Random *random) {
     const int *cells = table_row(repeat->table, random_below(random, repeat->table->row_count));
     Point point = {0};
     for (int knob = 0; knob < repeat->space.count; knob++)
-        point_set(&point, knob, value_of(cells[knob], repeat->usual[knob]));
+        point_set(&point, knob, value_of(cells[knob], repeat->baseline[knob]));
     return point;
 }
 
-static bool settle(void *self, Point *point) {
+static bool has_row(void *self, Point *point) {
     return row_of(self, point) >= 0;
 }
 
 static Built built_of(const Table *table, int row) {
-    return table->times[row] > 0 ? (Built){.binary = (Hash)row + 1, .runnable = &table->times[row]}
-                                 : (Built){.failed = true};
+    if (table->times[row] == 0)
+        return (Built){.failed = true};
+    return (Built){.binary = (Hash)row + 1, .runnable = &table->times[row]};
 }
 
 static bool build(void *self, const Point *point, Built *built, Error *error) {
@@ -76,25 +77,27 @@ static void make_space(Repeat *repeat) {
     for (int i = 0; i < table->names.count; i++) {
         Knob *knob = space_knob(&repeat->space, NULL, table->names.items[i]);
         for (int cell = 0; cell < table->values[i].count; cell++)
-            if (cell != repeat->usual[i])
+            if (cell != repeat->baseline[i])
                 strings_add(&knob->values, table->values[i].items[cell]);
-        knob->usual = table->values[i].items[repeat->usual[i]];
+        knob->usual = table->values[i].items[repeat->baseline[i]];
         knob->promise = knob->values.count ? 1 : 0;
         knob->group = i;
         knob->major = true;
     }
 }
 
-// The first row that works, of as many as there are tries for; else -1.
+// Draws rows until one works, and returns it; or -1 if the tries run out first.
 static int find_baseline(Repeat *repeat, int evals, int *tries) {
     const Table *table = repeat->table;
     bool *tried = memory_new((size_t)table->row_count, sizeof *tried);
     int found = -1;
     while (found < 0 && *tries < evals) {
         int row = random_below(&repeat->random, table->row_count);
-        *tries += !tried[row];
+        if (!tried[row])
+            (*tries)++;
         tried[row] = true;
-        found = table->times[row] > 0 ? row : -1;
+        if (table->times[row] > 0)
+            found = row;
     }
     free(tried);
     return found;
@@ -102,20 +105,20 @@ static int find_baseline(Repeat *repeat, int evals, int *tries) {
 
 static bool search_from(Repeat *repeat, const Simulation *simulation, int *row, int *tries,
                         Error *error) {
-    repeat->usual = table_row(repeat->table, *row);
+    repeat->baseline = table_row(repeat->table, *row);
     make_space(repeat);
-    Point opening[OPENING_ROWS];
-    for (int i = 0; i < OPENING_ROWS; i++)
-        opening[i] = draw(repeat, &repeat->random);
+    Point initial[INITIAL_ROWS];
+    for (int i = 0; i < INITIAL_ROWS; i++)
+        initial[i] = draw(repeat, &repeat->random);
     Subject subject = {.self = repeat,
                        .space = &repeat->space,
                        .workload_count = 1,
                        .baseline = built_of(repeat->table, *row),
-                       .stock = opening,
-                       .stock_count = OPENING_ROWS,
+                       .stock = initial,
+                       .stock_count = INITIAL_ROWS,
                        .build = build,
                        .run_pair = run_pair,
-                       .settle = settle,
+                       .settle = has_row,
                        .draw = draw};
     SimCluster sim_cluster = {0};
     Executor executor = {0};
@@ -144,7 +147,9 @@ static bool search_from(Repeat *repeat, const Simulation *simulation, int *row, 
 bool simulate_search(const Table *table, const Simulation *simulation, Score *score, Error *error) {
     *score = (Score){.worst = 1};
     for (int i = 0; i < simulation->repeats; i++) {
-        Repeat repeat = {table, simulation->noise, {hash_number(simulation->seed, (uint64_t)i)}};
+        Repeat repeat = {.table = table,
+                         .noise = simulation->noise,
+                         .random.state = hash_number(simulation->seed, (uint64_t)i)};
         int tries = 0, row = find_baseline(&repeat, simulation->evals, &tries);
         if (tries < simulation->evals && !search_from(&repeat, simulation, &row, &tries, error))
             return false;

@@ -13,13 +13,13 @@ typedef struct {
     double noise; // the deviation of the logarithm of one run's time
     uint64_t seed;
     int workers; // of a simulated cluster (cluster.h); 0 for none
-    double time; // after which the cluster stops, in its unit; may be INFINITY
+    double time; // when the cluster stops, in pairs of runs; may be INFINITY
 } Simulation;
 
 typedef struct {
     Sample fractions; // best time in the table / true time of the point chosen
     double worst;
-    double tries, pairs, time; // in a repeat, on average; the last only on a cluster
+    double tries, pairs, time; // means over the repeats; `time` only on a cluster
 } Score;
 
 bool simulate_search(const Table *table, const Simulation *simulation, Score *score, Error *error);

@@ -19,14 +19,23 @@ typedef struct {
     int knob_columns[MOST_CHOICES];
     int cell_count;
     char mark;             // the first comma or point in any time
-    bool surely_decimal;   // some time shows that it cannot part thousands
-    char *grouped;         // the first time in which it might
+    bool surely_decimal;   // some time shows that `mark` does not separate thousands
+    char *grouped;         // the first time in which `mark` might separate them
     double greatest_whole; // of the times without a mark
-    bool doubts_status;    // and has said so
+    bool warned_of_status;
     Index by_value;
-} Reader;
+} TableReader;
 
-static bool read_header(Reader *reader, const Strings *fields, Error *error) {
+// Returns where the index of the column with this name is kept, or NULL for a knob's column.
+static int *special_column(TableReader *reader, const char *name) {
+    if (strcasecmp(name, TIME_COLUMN) == 0)
+        return &reader->time_column;
+    if (strcasecmp(name, "status") == 0)
+        return &reader->status_column;
+    return NULL;
+}
+
+static bool read_header(TableReader *reader, const Strings *fields, Error *error) {
     Strings *names = &reader->table->names;
     reader->column_count = fields->count;
     if (text_index(TIME_COLUMN, (const char *const *)fields->items) < 0) {
@@ -35,10 +44,9 @@ static bool read_header(Reader *reader, const Strings *fields, Error *error) {
     }
     for (int i = 0; i < fields->count; i++) {
         const char *name = fields->items[i];
-        int *column = strcasecmp(name, TIME_COLUMN) == 0 ? &reader->time_column
-                      : strcasecmp(name, "status") == 0  ? &reader->status_column
-                                                         : NULL;
-        if (column ? *column >= 0 : strings_find(names, name) >= 0)
+        int *column = special_column(reader, name);
+        bool repeated = column ? *column >= 0 : strings_find(names, name) >= 0;
+        if (repeated)
             return error_set(error, ERROR_USAGE, "two columns are named '%.100s'; keep one", name);
         if (column) {
             *column = i;
@@ -53,26 +61,27 @@ static bool read_header(Reader *reader, const Strings *fields, Error *error) {
     return true;
 }
 
-// 0 unless it is a number above 0.
+// Returns 0 unless the text is a number above 0.
 static double number_of(const char *text) {
     char *copy = text_copy(text), *comma = strchr(copy, ','), *end;
     if (comma)
         *comma = '.';
     double number = strtod(copy, &end);
-    bool sound = !*end && number > 0 && isfinite(number);
+    bool valid = !*end && number > 0 && isfinite(number);
     free(copy);
-    return sound ? number : 0;
+    return valid ? number : 0;
 }
 
-// Beside 2.5, the comma of 1,500 parts thousands; and so does the point of 1.500 beside 2,5.
-static bool check_mark(Reader *reader, const char *text, Error *error) {
+// Refuses a mix of marks: beside 2.5 the comma of 1,500 separates thousands, and so does the point
+// of 1.500 beside 2,5.
+static bool check_mark(TableReader *reader, const char *text, Error *error) {
     const char *mark = strpbrk(text, ",.");
-    if (mark && !reader->mark)
-        reader->mark = *mark;
     if (!mark) {
         reader->greatest_whole = fmax(reader->greatest_whole, number_of(text));
         return true;
     }
+    if (!reader->mark)
+        reader->mark = *mark;
     bool grouped = *text != '0' && mark > text && mark - text <= 3 && strlen(mark + 1) == 3;
     reader->surely_decimal |= !grouped;
     if (grouped && !reader->grouped)
@@ -86,7 +95,7 @@ static bool check_mark(Reader *reader, const char *text, Error *error) {
 
 // Beside 900, 1,500 may be 1.5 or 1500. Where all times have the mark, their ratios are the same
 // either way; and a point beside small whole numbers is a decimal one.
-static bool check_thousands(const Reader *reader, const char *path, Error *error) {
+static bool check_thousands(const TableReader *reader, const char *path, Error *error) {
     double doubtful = reader->mark == ',' ? 1 : 100;
     if (!reader->grouped || reader->surely_decimal || reader->greatest_whole < doubtful)
         return true;
@@ -96,16 +105,16 @@ static bool check_thousands(const Reader *reader, const char *path, Error *error
     return error_note(error, "Write nothing between thousands, or give every time its decimals.");
 }
 
-static bool read_time(Reader *reader, const Strings *fields, double *time, Error *error) {
+static bool read_time(TableReader *reader, const Strings *fields, double *time, Error *error) {
     const char *text = fields->items[reader->time_column];
     const char *status = reader->status_column < 0 ? "ok" : fields->items[reader->status_column];
     *time = number_of(text);
     if (strcasecmp(status, "ok") != 0) {
-        if (!reader->doubts_status && (*time > 0 || (*text && !*status))) {
+        if (!reader->warned_of_status && (*time > 0 || (*text && !*status))) {
             progress_warn("a row with the time '%.40s' counts as failed, since its status is "
                           "'%.40s' and not ok",
                           text, status);
-            reader->doubts_status = true;
+            reader->warned_of_status = true;
         }
         *time = 0;
         return true;
@@ -117,7 +126,7 @@ static bool read_time(Reader *reader, const Strings *fields, double *time, Error
                              "failed needs a status other than ok.");
 }
 
-static bool add_cell(Reader *reader, int knob, const char *text, Error *error) {
+static bool add_cell(TableReader *reader, int knob, const char *text, Error *error) {
     Table *table = reader->table;
     Hash key = hash_text((Hash)knob, text);
     if (index_get(&reader->by_value, key) < 0) {
@@ -137,7 +146,7 @@ static Hash key_of(const Table *table, const int *cells) {
     return hash_bytes(0, cells, (size_t)table->names.count * sizeof *cells);
 }
 
-static bool read_row(Reader *reader, const Strings *fields, Error *error) {
+static bool read_row(TableReader *reader, const Strings *fields, Error *error) {
     Table *table = reader->table;
     if (fields->count != reader->column_count)
         return error_set(error, ERROR_USAGE, "it has %d fields, and the line of names has %d",
@@ -159,21 +168,28 @@ static bool read_row(Reader *reader, const Strings *fields, Error *error) {
 }
 
 static bool take_record(void *context, const Strings *fields, Error *error) {
-    Reader *reader = context;
+    TableReader *reader = context;
     return reader->column_count ? read_row(reader, fields, error)
                                 : read_header(reader, fields, error);
 }
 
+static bool read_table(TableReader *reader, const char *text, const char *path, Error *error) {
+    if (!csv_read(text, TIME_COLUMN, take_record, reader, error))
+        return error_context(error, "%s", path);
+    if (!check_thousands(reader, path, error))
+        return false;
+    if (reader->table->best_time == 0)
+        return error_set(error, ERROR_USAGE, "%s has no row with the status ok and a time", path);
+    return true;
+}
+
 bool table_read(const char *path, Table *table, Error *error) {
     *table = (Table){0};
-    Reader reader = {.table = table, .time_column = -1, .status_column = -1};
+    TableReader reader = {.table = table, .time_column = -1, .status_column = -1};
     Buffer text = {0};
-    bool read = file_read(path, TABLE_LIMIT, &text, error) &&
-                (csv_read(&text, TIME_COLUMN, take_record, &reader, error) ||
-                 error_context(error, "%s", path));
-    read = read && check_thousands(&reader, path, error);
-    if (read && table->best_time == 0)
-        read = error_set(error, ERROR_USAGE, "%s has no row with the status ok and a time", path);
+    bool read = file_read_text(path, TABLE_LIMIT, &text, error);
+    if (read)
+        read = read_table(&reader, buffer_text(&text), path, error);
     if (!read)
         error->kind = ERROR_USAGE;
     index_release(&reader.by_value);

@@ -1,8 +1,8 @@
-// A recorded space: a CSV file with a column for each knob, `time_ms`, and perhaps `status`.
+// Reads a recorded space: a CSV file with a column for each knob, `time_ms`, and perhaps `status`.
 //
 // A row is a point. It has failed if its status is anything but `ok`. Fields may be quoted, and
-// parted by commas, semicolons or tabs; a time may have a decimal comma. A column without a name,
-// such as the numbers of the rows, is left out.
+// separated by commas, semicolons or tabs; a time may have a decimal comma. A column without a
+// name, such as the numbers of the rows, is left out.
 #pragma once
 
 #include "search/space.h"
@@ -25,5 +25,5 @@ void table_release(Table *table);
 
 const int *table_row(const Table *table, int row);
 
-// The row with these cells, or -1.
+// Returns the row with these cells, or -1.
 int table_find(const Table *table, const int *cells);

@@ -1,10 +1,9 @@
-// A checkpoint is a model with more in it: the agent, its replay, the best routes and the curve.
-#include "train/internal.h"
+#include "train/checkpoint.h"
 #include "train/serialise.h"
 
 #include <limits.h>
 
-enum { STRETCH_SIZE = sizeof(CurvePoint) / sizeof(float) };
+enum { POINT_SIZE = sizeof(CurvePoint) / sizeof(float) };
 
 static const size_t checkpoint_limit = (size_t)4 << 30;
 
@@ -25,9 +24,8 @@ bool checkpoint_save(const Training *training, const char *path, Error *error) {
     tensors_put(&tensors, "target", agent->target.parameters, 1, count);
     tensors_put(&tensors, "adam.means", agent->adam.means, 1, count);
     tensors_put(&tensors, "adam.squares", agent->adam.squares, 1, count);
-    tensors_put(&tensors, "curve", (const float *)training->record.curve, CURVE_POINTS,
-                STRETCH_SIZE);
-    serialise_sequences(&tensors, training->bests, training->count);
+    tensors_put(&tensors, "curve", (const float *)training->log.curve, CURVE_POINTS, POINT_SIZE);
+    serialise_sequences(&tensors, training->best_sequences, training->count);
     serialise_episodes(&tensors, &training->policy, agent->replay, dqn_remembered(agent));
     bool saved = tensors_save(&tensors, path, error);
     tensors_release(&tensors);
@@ -45,25 +43,38 @@ static bool get_agent(const Tensors *tensors, Training *training) {
     int count = agent->network.count;
     agent->seen = (int)seen;
     agent->adam.steps = (int)tensors_number(tensors, "updates", INT_MAX);
-    return tensors_get(tensors, "learner", agent->network.parameters, 1, count) &&
-           tensors_get(tensors, "target", agent->target.parameters, 1, count) &&
-           tensors_get(tensors, "adam.means", agent->adam.means, 1, count) &&
-           tensors_get(tensors, "adam.squares", agent->adam.squares, 1, count) &&
-           tensors_get(tensors, "curve", (float *)training->record.curve, CURVE_POINTS,
-                       STRETCH_SIZE) &&
-           deserialise_sequences(tensors, &training->policy, training->bests, training->count) &&
-           deserialise_episodes(tensors, &training->policy, agent->replay, dqn_remembered(agent));
+    bool found =
+        tensors_get(tensors, "learner", agent->network.parameters, 1, count) &&
+        tensors_get(tensors, "target", agent->target.parameters, 1, count) &&
+        tensors_get(tensors, "adam.means", agent->adam.means, 1, count) &&
+        tensors_get(tensors, "adam.squares", agent->adam.squares, 1, count) &&
+        tensors_get(tensors, "curve", (float *)training->log.curve, CURVE_POINTS, POINT_SIZE);
+    if (!found)
+        return false;
+    if (!deserialise_sequences(tensors, &training->policy, training->best_sequences,
+                               training->count))
+        return false;
+    return deserialise_episodes(tensors, &training->policy, agent->replay, dqn_remembered(agent));
+}
+
+static bool restore(const Tensors *tensors, const char *path, Training *training, Error *error) {
+    if (!policy_get(tensors, path, &training->policy, error))
+        return false;
+    if (tensors_number(tensors, "training", LONG_MAX) != short_identity(training))
+        return error_set(error, ERROR_USAGE,
+                         "%s is of an unfinished training with other programs or options", path);
+    if (!get_agent(tensors, training))
+        return error_set(error, ERROR_USAGE, "%s is damaged", path);
+    return true;
 }
 
 bool checkpoint_load(Training *training, const char *path, Error *error) {
     Tensors tensors;
-    bool loaded =
-        tensors_load(path, checkpoint_limit, &tensors, error) &&
-        policy_get(&tensors, path, &training->policy, error) &&
-        (tensors_number(&tensors, "training", LONG_MAX) == short_identity(training) ||
-         error_set(error, ERROR_USAGE,
-                   "%s is of an unfinished training with other programs or options", path)) &&
-        (get_agent(&tensors, training) || error_set(error, ERROR_USAGE, "%s is damaged", path));
+    bool loaded = tensors_load(path, checkpoint_limit, &tensors, error);
+    if (loaded)
+        loaded = restore(&tensors, path, training, error);
     tensors_release(&tensors);
-    return loaded || error_note(error, "To start afresh, remove %s or give another -o.", path);
+    if (!loaded)
+        error_note(error, "To start afresh, remove %s or give another -o.", path);
+    return loaded;
 }

@@ -7,149 +7,161 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEMO_STATES = 30000 };
+enum { CACHED_STATES = 30000 };
 
-// Gains of a few percent are what there is to win, and a loss of half is no worse than one of a
-// fifth.
-static const double telling_gain = 0.02;
-static const float least_outcome = -3, failure_outcome = -4, failure_in_steps = -1;
+// Rewards are scaled to gains of a few percent, which is all there is to win. They have a floor, so
+// that a loss of half is no worse than one of a fifth.
+static const double gain_scale = 0.02;
+static const float least_outcome_reward = -3, outcome_failure_reward = -4, step_failure_reward = -1;
 
-// Each step costs every later build its time, so it must promise a little.
-static const float step_price = 0.02F;
+// Each step costs every later build some time, so it must be expected to gain a little.
+static const float step_penalty = 0.02F;
 
 float outcome_reward(double gain) {
-    return fmaxf(least_outcome, (float)asinh(gain / telling_gain));
+    return fmaxf(least_outcome_reward, (float)asinh(gain / gain_scale));
 }
 
-ActionSequence action_sequence_vary(ActionSequence route, const Policy *policy, Random *random) {
+static void mutate(ActionSequence *sequence, const Policy *policy, Random *random) {
+    int action = 1 + random_below(random, policy->actions.count - 1);
+    int kind = random_below(random, 5);
+    if (!random_below(random, 6))
+        action = ACTION_ALL;
+    bool inserts = sequence->length < policy->steps && (kind < 3 || !sequence->length);
+    bool removes = !inserts && kind % 2 && sequence->length > 1;
+    int at = random_below(random, sequence->length + inserts);
+    int *place = sequence->actions + at;
+    if (inserts) {
+        memmove(place + 1, place, (size_t)(sequence->length - at) * sizeof *place);
+        sequence->length++;
+    }
+    if (removes) {
+        sequence->length--;
+        memmove(place, place + 1, (size_t)(sequence->length - at) * sizeof *place);
+    } else {
+        *place = action;
+    }
+}
+
+ActionSequence action_sequence_vary(ActionSequence sequence, const Policy *policy, Random *random) {
     do {
-        int action = 1 + random_below(random, policy->actions.count - 1),
-            kind = random_below(random, 5);
-        if (!random_below(random, 6))
-            action = ACTION_ALL;
-        bool inserts = route.length < policy->steps && (kind < 3 || !route.length);
-        int at = random_below(random, route.length + inserts), *place = route.actions + at;
-        if (inserts)
-            memmove(place + 1, place, (size_t)(route.length++ - at) * sizeof *place);
-        if (!inserts && kind % 2 && route.length > 1)
-            memmove(place, place + 1, (size_t)(--route.length - at) * sizeof *place);
-        else
-            *place = action;
+        mutate(&sequence, policy, random);
     } while (random_below(random, 5) < 3);
-    return route;
+    return sequence;
 }
 
-char *action_sequence_order(const ActionSequence *route, const Policy *policy) {
+char *action_sequence_order(const ActionSequence *sequence, const Policy *policy) {
     Strings steps = {0};
-    for (int i = 0; i < route->length; i++)
-        strings_add(&steps, policy->actions.items[route->actions[i]]);
+    for (int i = 0; i < sequence->length; i++)
+        strings_add(&steps, policy->actions.items[sequence->actions[i]]);
     char *order = strings_join(&steps, " ");
     strings_release(&steps);
     return order;
 }
 
-static int choose(Rollout *game, const ActionSequence *script, Player *player) {
-    const Policy *policy = player->policy;
-    const float *values = player_look(player);
-    if (player->step == policy->steps)
+static int choose(Rollout *rollout, const ActionSequence *script, PolicyRun *run) {
+    const Policy *policy = run->policy;
+    const float *values = policy_run_observe(run);
+    if (run->step == policy->steps)
         return STOP;
-    if (game->scripted)
-        return player->step < script->length ? script->actions[player->step] : STOP;
-    return random_unit(&game->random) < game->chance
-               ? random_below(&game->random, policy->actions.count)
-               : best_action(values, policy->actions.count);
+    if (rollout->scripted)
+        return run->step < script->length ? script->actions[run->step] : STOP;
+    if (random_unit(&rollout->random) < rollout->chance)
+        return random_below(&rollout->random, policy->actions.count);
+    return best_action(values, policy->actions.count);
 }
 
-static float reward_of_step(const CorpusProgram *corpus_program, double before, double after) {
-    double plain = corpus_program->memo.states->cost;
-    return (float)fmax(failure_in_steps,
-                       (before - after) / fmax(plain - corpus_program->baseline, 0.01 * plain));
+static float reward_of_step(const CorpusProgram *program, double before, double after) {
+    double unoptimised = program->cache.states->cost;
+    return (float)fmax(step_failure_reward, (before - after) / fmax(unoptimised - program->baseline,
+                                                                    0.01 * unoptimised));
 }
 
-// Stopping would have brought the same wherever the module was as it ends, and nothing after `all`
-// alone.
-static void reward_stops(Rollout *game, const int *states) {
-    Episode *episode = &game->episode;
+// Fills in the rewards of STOP that are known without measuring: the final reward wherever the
+// module was already in its final state, and 0 after `all` alone.
+static void reward_stops(Rollout *rollout, const int *states) {
+    Episode *episode = &rollout->episode;
     for (int step = 0; step < episode->length; step++)
         if (states[step] == states[episode->length - 1])
-            episode->stop_rewards[step] = outcome_reward(game->route.gain);
+            episode->stop_rewards[step] = outcome_reward(rollout->sequence.gain);
         else if (step == 1 && episode->actions[0] == ACTION_ALL)
             episode->stop_rewards[step] = 0;
 }
 
-// Under REWARD_OUTCOME only the last state is measured. What the memo knows of others is not used,
-// since a resumed training would lack it.
-static bool take_turns(Rollout *game, Player *player, Reward reward, Error *error) {
-    Environment *environment = player->environment;
-    Episode *episode = &game->episode;
-    ActionSequence script = game->route;
+// Under REWARD_OUTCOME only the last state is measured. Costs that the cache has for other states
+// are not used, since a resumed training would lack them.
+static bool take_steps(Rollout *rollout, PolicyRun *run, Reward reward, Error *error) {
+    Environment *environment = run->environment;
+    Episode *episode = &rollout->episode;
+    ActionSequence script = rollout->sequence;
     int states[MOST_STEPS + 1] = {0};
     double cost = NAN;
-    game->route = (ActionSequence){0};
+    rollout->sequence = (ActionSequence){0};
     for (int step = 0;; step++) {
         double before = cost;
-        if (reward == REWARD_STEPS && !environment_cost(environment, PURPOSE_STEER, &cost, error))
+        if (reward == REWARD_STEPS && !environment_cost(environment, PURPOSE_SEARCH, &cost, error))
             return false;
         if (step)
             episode->rewards[step - 1] =
                 reward == REWARD_STEPS ? reward_of_step(environment->corpus_program, before, cost)
-                                       : -step_price;
+                                       : -step_penalty;
         states[step] = environment->state;
         episode->stop_rewards[step] = reward == REWARD_STEPS ? 0 : NAN;
-        int action = episode->actions[episode->length++] = choose(game, &script, player);
+        int action = choose(rollout, &script, run);
+        episode->actions[episode->length++] = action;
         if (action == STOP)
             break;
-        game->route.actions[game->route.length++] = action;
-        if (!player_act(player, action, error))
+        rollout->sequence.actions[rollout->sequence.length++] = action;
+        if (!policy_run_act(run, action, error))
             return false;
     }
-    if (!environment_cost(environment, PURPOSE_STEER, &cost, error))
+    if (!environment_cost(environment, PURPOSE_SEARCH, &cost, error))
         return false;
-    game->route.gain = (float)log(environment->corpus_program->baseline / cost);
+    rollout->sequence.gain = (float)log(environment->corpus_program->baseline / cost);
     if (reward == REWARD_OUTCOME)
-        reward_stops(game, states);
+        reward_stops(rollout, states);
     return true;
 }
 
-static void penalise(Rollout *game, Reward reward, const Environment *environment,
+static void penalise(Rollout *rollout, Reward reward, const Environment *environment,
                      const Error *failure) {
-    Episode *episode = &game->episode;
+    Episode *episode = &rollout->episode;
     char *order = environment_order(environment);
     progress_warn("%s under the order '%s': %.*s", environment->corpus_program->name, order,
                   (int)strcspn(failure->message, "\n"), failure->message);
     free(order);
-    game->failed = true;
-    game->route.gain = -INFINITY;
+    rollout->failed = true;
+    rollout->sequence.gain = -INFINITY;
     if (episode->length) {
         int last = episode->length - 1;
         float *rewards = episode->actions[last] == STOP ? episode->stop_rewards : episode->rewards;
-        rewards[last] = reward == REWARD_STEPS ? failure_in_steps : failure_outcome;
+        rewards[last] = reward == REWARD_STEPS ? step_failure_reward : outcome_failure_reward;
     }
 }
 
-bool rollout_play(Rollout *game, const Policy *policy, Reward reward, Environment *environment,
+bool rollout_play(Rollout *rollout, const Policy *policy, Reward reward, Environment *environment,
                   Error *error) {
-    Player player;
-    player_init(&player, policy, environment);
-    bool played = environment_begin(environment, error) && take_turns(game, &player, reward, error);
+    PolicyRun run;
+    policy_run_init(&run, policy, environment);
+    bool played = environment_begin(environment, error);
+    if (played)
+        played = take_steps(rollout, &run, reward, error);
     if (!played && error->kind == ERROR_PROJECT)
-        penalise(game, reward, environment, error);
-    game->played = played || game->failed;
-    game->episode.observations = player.observations;
-    player.observations = NULL;
-    player_release(&player);
-    return game->played;
+        penalise(rollout, reward, environment, error);
+    rollout->played = played || rollout->failed;
+    rollout->episode.observations = run.observations;
+    run.observations = NULL;
+    policy_run_release(&run);
+    return rollout->played;
 }
 
-bool rollouts_play(Rollout *games, int count, const Policy *policy, Reward reward,
-                   CorpusProgram *corpus_program, int programs, PoolWorker *pool_worker,
-                   Error *error) {
-    Environment environment = {pool_worker, corpus_program};
-    bool done = corpus_program_prepare(corpus_program, pool_worker, error);
-    for (int i = 0; done && !corpus_program->unusable && i < count; i++)
-        done = rollout_play(&games[i], policy, reward, &environment, error);
-    if (corpus_program->memo.count > MEMO_STATES / programs)
-        state_cache_release(&corpus_program->memo);
+bool rollouts_play(Rollout *rollouts, int count, const Policy *policy, Reward reward,
+                   CorpusProgram *program, int program_count, PoolWorker *worker, Error *error) {
+    Environment environment = {.pool_worker = worker, .corpus_program = program};
+    bool done = corpus_program_prepare(program, worker, error);
+    for (int i = 0; done && !program->unusable && i < count; i++)
+        done = rollout_play(&rollouts[i], policy, reward, &environment, error);
+    if (program->cache.count > CACHED_STATES / program_count)
+        state_cache_release(&program->cache);
     environment_release(&environment);
     return done;
 }

@@ -11,30 +11,29 @@ typedef struct {
     float gain; // its logarithm, over the baseline
 } ActionSequence;
 
-// The route with a few actions put in, taken out or exchanged.
-ActionSequence action_sequence_vary(ActionSequence route, const Policy *policy, Random *random);
-// As a recipe has it. The caller frees it.
-char *action_sequence_order(const ActionSequence *route, const Policy *policy);
+// Returns the sequence with a few actions inserted, removed or replaced.
+ActionSequence action_sequence_vary(ActionSequence sequence, const Policy *policy, Random *random);
+// Returns the sequence as a recipe has it. The caller frees the text.
+char *action_sequence_order(const ActionSequence *sequence, const Policy *policy);
 
 typedef struct {
-    bool scripted; // `route` is to be followed
-    double chance; // or else: of a random action in place of the policy's
+    bool scripted; // `sequence` is to be followed
+    double chance; // if not scripted: the chance of a random action in place of the policy's
     Random random;
 
-    ActionSequence route; // as it was played
+    ActionSequence sequence; // as it was played
     Episode episode;
     bool played, failed;
 } Rollout;
 
 // A pass that crashes and a program that misbehaves are no errors: they are penalised and logged.
-bool rollout_play(Rollout *game, const Policy *policy, Reward reward, Environment *environment,
+bool rollout_play(Rollout *rollout, const Policy *policy, Reward reward, Environment *environment,
                   Error *error);
 
-// Plays some games of one program, unless it turns out to be unusable. Its memo is dropped if it
-// has outgrown its share among so many `programs`.
-bool rollouts_play(Rollout *games, int count, const Policy *policy, Reward reward,
-                   CorpusProgram *corpus_program, int programs, PoolWorker *pool_worker,
-                   Error *error);
+// Plays the rollouts of one program, unless it turns out to be unusable. The program's cache is
+// dropped if it has outgrown its share among `program_count` programs.
+bool rollouts_play(Rollout *rollouts, int count, const Policy *policy, Reward reward,
+                   CorpusProgram *program, int program_count, PoolWorker *worker, Error *error);
 
-// The reward for ending with this logarithm of a gain.
+// Returns the reward for ending with this log gain.
 float outcome_reward(double gain);

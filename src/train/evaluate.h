@@ -7,12 +7,11 @@
 // Each gain is over the baseline.
 typedef struct {
     const CorpusProgram *corpus_program;
-    double first; // of the policy's first order, whatever it does; 0 if the program misbehaves
-    double best;  // of its five orders and the baseline; a time is measured afresh
-    char *order;  // that one; NULL for the baseline
-    double
-        *random;  // for each number of tries: the best of that many random orders and the baseline
-    int failures; // of the policy's orders
+    double first;   // of the policy's first order, whatever it does; 0 if the program misbehaves
+    double best;    // of the policy's five orders and the baseline; a time is measured again
+    char *order;    // the best order; NULL for the baseline
+    double *random; // random[N - 1] is the best of N random orders and the baseline
+    int failures;   // of the policy's orders
 } EvalRow;
 
 // Starts as {0}.
@@ -24,16 +23,16 @@ typedef struct {
     int count;
 } Evaluation;
 
-// The evaluation has its tries and seed.
+// The caller sets the evaluation's `tries` and `seed`.
 bool evaluate_policy(WorkerPool *pool, Corpus *corpus, const Policy *policy, Evaluation *evaluation,
                      Error *error);
 
 // Scores each project with a policy that is trained on all the others.
-bool evaluate_leaving_out(WorkerPool *pool, Corpus *corpus, const TrainOptions *train_options,
+bool evaluate_leaving_out(WorkerPool *pool, Corpus *corpus, const TrainOptions *options,
                           Evaluation *evaluation, Error *error);
 void evaluation_release(Evaluation *evaluation);
 
-// Of the programs that could be used. Gains are geometric means.
+// A summary of the programs that could be used. Gains are geometric means.
 typedef struct {
     int programs, skipped, wins, failures;
     double first, best;

@@ -1,41 +1,35 @@
-// The state of one training, shared by train.c, which advances it, checkpoint.c, which keeps it,
-// and portfolio.c, which ends it.
+// The state of one training, which the files of this folder share.
 #pragma once
 
 #include "train/episode.h"
-#include "train/train.h"
+#include "train/log.h"
+
+#define UPDATES_PER_EPISODE 0.5
+
+enum { ROUND_SIZE = 32 }; // in episodes
 
 typedef struct {
     WorkerPool *pool;
     const TrainOptions *train_options;
-    Hash identity; // of all that its course depends on
-    CorpusProgram **corpus_programs;
+    Hash identity;            // of everything that the result depends on
+    CorpusProgram **programs; // in the order in which they are drawn
     int count;
-    ActionSequence *bests; // for each; of length 0 until it has been played
-    Policy policy;         // its network is the agent's as it was at the end of the last round
+    ActionSequence *best_sequences; // for each program; of length 0 until it has been played
+    Policy policy; // its network is the agent's as it was at the end of the last round
     Dqn agent;
     long draws; // of programs, unusable ones too
-    TrainLog record;
-    struct RemoteTraining *relay; // NULL without a cluster
+    TrainLog log;
+    struct RemoteTraining *remote; // NULL without a cluster
 } Training;
 
-enum { ROUND = 32 };
-
-// The games of one program in one round. One worker plays them all, so that no two share its memo.
+// The rollouts of one program in one round. One worker plays them all, so that no two threads share
+// the program's cache.
 typedef struct {
-    CorpusProgram *corpus_program;
-    Rollout *games;
+    CorpusProgram *program;
+    Rollout *rollouts;
     int count;
     bool done;
 } RolloutBatch;
 
 // Starts the agent from the policy's network.
 void training_start_agent(Training *training);
-
-// Takes about as many measurements as the episodes did.
-bool portfolio_choose(Training *training, Error *error);
-
-bool checkpoint_save(const Training *training, const char *path, Error *error);
-
-// The training has its lab, course, identity and specimens. One of another training is refused.
-bool checkpoint_load(Training *training, const char *path, Error *error);

@@ -1,4 +1,4 @@
-// What a user asks of a training.
+// The options of a training.
 #pragma once
 
 #include "cluster/engine.h"
@@ -12,7 +12,7 @@ typedef enum {
     REWARD_COUNT,
 } Reward;
 
-// What can be left out, to see what it is worth.
+// The techniques that --without can leave out, to see what each is worth.
 typedef enum {
     ABLATION_MEMORY,
     ABLATION_DOUBLE_Q,
@@ -25,11 +25,14 @@ typedef enum {
 extern const char *const reward_names[REWARD_COUNT + 1], *const aid_names[ABLATION_COUNT + 1];
 
 typedef struct {
-    unsigned parts; // of the observation: a bit for each Part
+    unsigned parts; // of the observation: a bit for each FeatureSet
     ActionSpace space;
     Reward reward;
-    unsigned without; // a bit for each Aid
+    unsigned without; // a bit for each Ablation
     int episodes, steps, width;
     uint64_t seed;
     const ClusterOptions *cluster; // NULL to play on this machine; the model is the same
 } TrainOptions;
+
+// Whether the technique is used, and not left out by `without`.
+bool train_options_keep(const TrainOptions *options, Ablation technique);

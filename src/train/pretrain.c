@@ -9,21 +9,28 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { SAMPLE = 96, DIMENSIONS = 64, MOST_CUTS = 14, CUTTERS_AT_ONCE = 4, MOST_CUTTERS = 24 };
+enum {
+    SAMPLE_SIZE = 96,
+    DIMENSIONS = 64,
+    MOST_CUTS = 14,
+    SEARCHES_AT_ONCE = 4,
+    MOST_SEARCHES = 24
+};
 
 typedef struct {
-    CorpusProgram *const *corpus_programs; // from the first job's on
-    Features (*features)[2];               // for each job: at the start and after `all`
+    CorpusProgram *const *programs; // from the first job's on
+    Features (*features)[2];        // for each job: at the start and after `all`
     bool *seen;
     Relations *relations;
     pthread_mutex_t lock;
-} Sampling;
+} CorpusSampling;
 
-static bool add_relations(Sampling *sampling, Environment *environment, Error *error) {
+static bool add_relations(CorpusSampling *sampling, Environment *environment, Error *error) {
     Relations *own = memory_new(1, sizeof *own);
-    bool added = environment_realise(environment, error) &&
-                 server_fetch(&environment->pool_worker->server, REQUEST_RELATIONS, "", own,
-                              sizeof *own, error);
+    bool added = environment_sync(environment, error);
+    if (added)
+        added = server_fetch(&environment->pool_worker->server, REQUEST_RELATIONS, "", own,
+                             sizeof *own, error);
     pthread_mutex_lock(&sampling->lock);
     for (int head = 0; head < ENTITIES; head++)
         for (int relation = 0; relation < RELATIONS; relation++)
@@ -35,58 +42,72 @@ static bool add_relations(Sampling *sampling, Environment *environment, Error *e
     return added;
 }
 
-static bool look_at(void *context, int job, PoolWorker *pool_worker, Error *error) {
-    Sampling *sampling = context;
-    Environment environment = {pool_worker, sampling->corpus_programs[job]};
-    if (!corpus_program_prepare(environment.corpus_program, pool_worker, error))
+static bool observe(CorpusSampling *sampling, Environment *environment, Features features[2],
+                    Error *error) {
+    if (!environment_begin(environment, error) || !add_relations(sampling, environment, error))
         return false;
-    if (environment.corpus_program->unusable)
-        return true;
-    bool seen = true;
-    for (int late = 0; seen && late < 2; late++) {
-        seen = (late ? environment_step(&environment, ORDER_ALL, error)
-                     : environment_begin(&environment, error)) &&
-               add_relations(sampling, &environment, error);
-        if (seen)
-            sampling->features[job][late] = environment_state(&environment)->features;
-    }
-    sampling->seen[job] = seen;
-    environment_release(&environment);
-    return seen || error->kind == ERROR_PROJECT;
+    features[0] = environment_state(environment)->features;
+    if (!environment_step(environment, ORDER_ALL, error) ||
+        !add_relations(sampling, environment, error))
+        return false;
+    features[1] = environment_state(environment)->features;
+    return true;
 }
 
-// Adds the specimens that could be used to `sample`, which has room for SAMPLE.
-static bool make_observer(WorkerPool *pool, CorpusProgram *const *corpus_programs, int count,
-                          const TrainOptions *train_options, CorpusProgram **sample, int *sampled,
+static bool sample_program(void *context, int job, PoolWorker *worker, Error *error) {
+    CorpusSampling *sampling = context;
+    CorpusProgram *program = sampling->programs[job];
+    if (!corpus_program_prepare(program, worker, error))
+        return false;
+    if (program->unusable)
+        return true;
+    Environment environment = {.pool_worker = worker, .corpus_program = program};
+    sampling->seen[job] = observe(sampling, &environment, sampling->features[job], error);
+    environment_release(&environment);
+    return sampling->seen[job] || error->kind == ERROR_PROJECT;
+}
+
+// `features` has two entries for each of the `sampled` programs.
+static void fit_observer(const Relations *relations, const Features *features, int sampled,
+                         const TrainOptions *options, Observer *observer) {
+    Vocabulary vocabulary = {.dimensions = DIMENSIONS,
+                             .vectors = memory_new((size_t)ENTITIES * DIMENSIONS, sizeof(float))};
+    Triplets triplets = {
+        .entities = ENTITIES, .relations = RELATIONS, .counts = (const double *)relations};
+    if (sampled)
+        transe_train(&triplets, DIMENSIONS, &(Random){.state = options->seed}, vocabulary.vectors);
+    observer_init(observer, options->parts, vocabulary);
+    if (sampled)
+        observer_fit(observer, features, 2 * sampled);
+}
+
+// Adds the programs that could be used to `sample`, which has room for SAMPLE_SIZE.
+static bool make_observer(WorkerPool *pool, CorpusProgram *const *programs, int count,
+                          const TrainOptions *options, CorpusProgram **sample, int *sampled,
                           Observer *observer, Error *error) {
-    Features(*features)[2] = memory_new(SAMPLE, sizeof *features);
-    Sampling sampling = {corpus_programs, .seen = memory_new(SAMPLE, sizeof(bool)),
-                         .relations = memory_new(1, sizeof(Relations)),
-                         .lock = PTHREAD_MUTEX_INITIALIZER};
+    Features(*features)[2] = memory_new(SAMPLE_SIZE, sizeof *features);
+    CorpusSampling sampling = {.programs = programs,
+                               .seen = memory_new(SAMPLE_SIZE, sizeof(bool)),
+                               .relations = memory_new(1, sizeof(Relations)),
+                               .lock = PTHREAD_MUTEX_INITIALIZER};
     bool done = true;
-    for (int jobs; done && (jobs = (int)fmin(SAMPLE - *sampled, count)) > 0;
-         count -= jobs, sampling.corpus_programs += jobs) {
+    while (done && count > 0 && *sampled < SAMPLE_SIZE) {
+        int jobs = (int)fmin(SAMPLE_SIZE - *sampled, count);
         sampling.features = features + *sampled;
-        done = worker_pool_run(pool, jobs, look_at, &sampling, error);
+        done = worker_pool_run(pool, jobs, sample_program, &sampling, error);
         for (int job = 0; job < jobs; job++) {
             if (sampling.seen[job]) {
                 features[*sampled][0] = sampling.features[job][0];
                 features[*sampled][1] = sampling.features[job][1];
-                sample[(*sampled)++] = sampling.corpus_programs[job];
+                sample[(*sampled)++] = sampling.programs[job];
             }
             sampling.seen[job] = false;
         }
+        count -= jobs;
+        sampling.programs += jobs;
     }
-    if (done) {
-        Vocabulary vocabulary = {DIMENSIONS,
-                                 memory_new((size_t)ENTITIES * DIMENSIONS, sizeof(float))};
-        if (*sampled)
-            transe_train(&(Triplets){ENTITIES, RELATIONS, (const double *)sampling.relations},
-                         DIMENSIONS, &(Random){train_options->seed}, vocabulary.vectors);
-        observer_init(observer, train_options->parts, vocabulary);
-        if (*sampled)
-            observer_fit(observer, (const Features *)features, 2 * *sampled);
-    }
+    if (done)
+        fit_observer(sampling.relations, (const Features *)features, *sampled, options, observer);
     free(sampling.relations);
     free(sampling.seen);
     free(features);
@@ -94,25 +115,25 @@ static bool make_observer(WorkerPool *pool, CorpusProgram *const *corpus_program
 }
 
 typedef struct {
-    CorpusProgram **corpus_programs;
-    int ends[CUTTERS_AT_ONCE]; // the place with which each one's cheapest prefix ends
-} Cutting;
+    CorpusProgram **programs;
+    int ends[SEARCHES_AT_ONCE]; // the place at which each program's cheapest prefix ends
+} PrefixSearch;
 
-static bool find_cheapest_prefix(void *context, int job, PoolWorker *pool_worker, Error *error) {
-    Cutting *cutting = context;
-    const PassOrder *ordering = &pool_worker->pool->stock.ordering;
-    Environment environment = {pool_worker, cutting->corpus_programs[job]};
+static bool find_cheapest_prefix(void *context, int job, PoolWorker *worker, Error *error) {
+    PrefixSearch *search = context;
+    const PassOrder *pass_order = &worker->pool->stock.ordering;
+    Environment environment = {.pool_worker = worker, .corpus_program = search->programs[job]};
     double least = INFINITY, cost;
     bool done = true;
-    for (int last = 0; done && last < ordering->places.count; last++) {
-        char *step = actions_run(ordering, 0, last);
+    for (int last = 0; done && last < pass_order->places.count; last++) {
+        char *step = actions_run(pass_order, 0, last);
         if (!environment_begin(&environment, error) ||
             !environment_step(&environment, step, error) ||
-            !environment_cost(&environment, PURPOSE_STEER, &cost, error)) {
+            !environment_cost(&environment, PURPOSE_SEARCH, &cost, error)) {
             done = error->kind == ERROR_PROJECT;
         } else if (cost < least) {
             least = cost;
-            cutting->ends[job] = last;
+            search->ends[job] = last;
         }
         free(step);
     }
@@ -122,39 +143,42 @@ static bool find_cheapest_prefix(void *context, int job, PoolWorker *pool_worker
 
 static bool cut_at_minima(WorkerPool *pool, CorpusProgram **sample, int count, Strings *actions,
                           Error *error) {
-    const PassOrder *ordering = &pool->stock.ordering;
-    bool *starts = memory_new((size_t)ordering->places.count + 1, sizeof *starts), done = true;
+    const PassOrder *pass_order = &pool->stock.ordering;
+    bool *starts = memory_new((size_t)pass_order->places.count + 1, sizeof *starts);
+    bool done = true;
     progress_phase("cutting the pipeline where programs are cheapest");
-    for (int first = 0, cuts = 0; done && first < count && first < MOST_CUTTERS && cuts < MOST_CUTS;
-         first += CUTTERS_AT_ONCE) {
-        Cutting cutting = {sample + first};
-        int jobs = (int)fmin(CUTTERS_AT_ONCE, count - first);
-        done = worker_pool_run(pool, jobs, find_cheapest_prefix, &cutting, error);
+    for (int first = 0, cuts = 0;
+         done && first < count && first < MOST_SEARCHES && cuts < MOST_CUTS;
+         first += SEARCHES_AT_ONCE) {
+        PrefixSearch search = {.programs = sample + first};
+        int jobs = (int)fmin(SEARCHES_AT_ONCE, count - first);
+        done = worker_pool_run(pool, jobs, find_cheapest_prefix, &search, error);
         for (int job = 0; job < jobs && cuts < MOST_CUTS; job++) {
-            cuts += !starts[cutting.ends[job] + 1];
-            starts[cutting.ends[job] + 1] = true;
+            cuts += !starts[search.ends[job] + 1];
+            starts[search.ends[job] + 1] = true;
         }
     }
-    actions_by_cuts(ordering, starts, actions);
+    actions_by_cuts(pass_order, starts, actions);
     free(starts);
     return done;
 }
 
-bool pretrain_run(WorkerPool *pool, CorpusProgram *const *corpus_programs, int count,
-                  const TrainOptions *train_options, Policy *policy, Error *error) {
-    static void (*const derive[SPACE_COUNT])(const PassOrder *,
-                                             Strings *) = {[SPACE_MANUAL] = actions_by_role,
-                                                           [SPACE_ODG] = actions_by_walks,
-                                                           [SPACE_MICOMP] = actions_by_clusters};
-    *policy = (Policy){pool->setup.cost, train_options->space, .steps = train_options->steps};
-    CorpusProgram *sample[SAMPLE];
+bool pretrain_run(WorkerPool *pool, CorpusProgram *const *programs, int count,
+                  const TrainOptions *options, Policy *policy, Error *error) {
+    typedef void DeriveActions(const PassOrder *pass_order, Strings *actions);
+    static DeriveActions *const derive[SPACE_COUNT] = {
+        [SPACE_MANUAL] = actions_by_role,
+        [SPACE_ODG] = actions_by_walks,
+        [SPACE_MICOMP] = actions_by_clusters,
+    };
+    *policy = (Policy){.cost = pool->setup.cost, .space = options->space, .steps = options->steps};
+    CorpusProgram *sample[SAMPLE_SIZE];
     int sampled = 0;
     progress_phase("learning the vocabulary");
-    if (!make_observer(pool, corpus_programs, count, train_options, sample, &sampled,
-                       &policy->observer, error))
+    if (!make_observer(pool, programs, count, options, sample, &sampled, &policy->observer, error))
         return false;
-    if (train_options->space == SPACE_INST_MIN)
+    if (options->space == SPACE_INST_MIN)
         return cut_at_minima(pool, sample, sampled, &policy->actions, error);
-    derive[train_options->space](&pool->stock.ordering, &policy->actions);
+    derive[options->space](&pool->stock.ordering, &policy->actions);
     return true;
 }

@@ -1,4 +1,4 @@
-// Models, experience, and what comes from other machines.
+// Fuzzes the readers of models, of experience, and of what comes from other machines.
 #include "fuzz.h"
 
 #include "cluster/envelope.h"
@@ -70,7 +70,8 @@ bool fuzz_vocabulary(const Buffer *input) {
     return fuzz_outcome(read, &error);
 }
 
-// What an import takes, the store must give back: one that it could not would spoil all experience.
+// Whatever an import accepts must be readable from the store, or it would make all experience
+// unusable.
 static void check_past_tuning(const PastTuning *past_tuning) {
     char *printed = past_tuning_print(past_tuning);
     json_t *object = json_loads(printed, 0, NULL);

@@ -22,18 +22,28 @@ typedef struct {
     int count;
 } Toy;
 
+static double knob_gain(const Toy *toy, int knob) {
+    if (knob >= 6)
+        return -0.01;
+    return knob / 3 == toy->kind ? 0.1 : -0.1;
+}
+
+static double site_gain(const Formula *formula, int size) {
+    if (formula_value(formula, (const double[]){size, size % 3}) < 1)
+        return 0;
+    return size < 6 ? 0.01 : -0.01;
+}
+
 static double cost_of(const Toy *toy, const Point *point) {
     double gain = 0;
     for (const Choice *choice = point->choices; choice < point->choices + point->count; choice++) {
         const Knob *knob = &toy->space.knobs[choice->knob];
         Formula formula;
         if (!knob->terms)
-            gain += choice->knob >= 6 ? -0.01 : choice->knob / 3 == toy->kind ? 0.1 : -0.1;
+            gain += knob_gain(toy, choice->knob);
         else if (formula_parse(knob->values.items[choice->value], terms, &formula))
             for (int size = 0; size < SITES; size++)
-                gain += formula_value(&formula, (const double[]){size, size % 3}) < 1 ? 0
-                        : size < 6                                                    ? 0.01
-                                                                                      : -0.01;
+                gain += site_gain(&formula, size);
     }
     return exp(-gain);
 }
@@ -50,21 +60,21 @@ static bool build(void *self, const Point *point, Built *built, Error *error) {
 static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
                      Error *error) {
     (void)worker, (void)workload, (void)error;
-    *pair = (Pair){{cost_of(self, runnables[0]), cost_of(self, runnables[1])}};
+    *pair = (Pair){.costs = {cost_of(self, runnables[0]), cost_of(self, runnables[1])}};
     return true;
 }
 
-static ProgramFeatures traits_of(int kind, Random *random) {
-    ProgramFeatures traits = {0};
-    for (int i = 0; i < TRAITS; i++)
-        traits.whole[i] = 0.3 + 0.1 * (i % 2 == kind) + 0.03 * random_normal(random);
-    return traits;
+static ProgramFeatures features_of(int kind, Random *random) {
+    ProgramFeatures features = {0};
+    for (int i = 0; i < PROGRAM_FEATURE_COUNT; i++)
+        features.whole[i] = 0.3 + 0.1 * (i % 2 == kind) + 0.03 * random_normal(random);
+    return features;
 }
 
-// Gives the incumbent's true log gain. `past_tuning` may be NULL.
-static double tune(int kind, Propose *propose, int tries, const Predictor *recall, uint64_t seed,
+// Returns the incumbent's true log gain. `past_tuning` may be NULL.
+static double tune(int kind, Propose *propose, int tries, const Predictor *predictor, uint64_t seed,
                    PastTuning *past_tuning) {
-    Toy toy = {kind};
+    Toy toy = {.kind = kind};
     Point none = {0};
     for (int i = 0; i <= KNOBS; i++) {
         char name[8];
@@ -76,18 +86,23 @@ static double tune(int kind, Propose *propose, int tries, const Predictor *recal
         if (i < KNOBS)
             strings_add(&knob->values, "on");
     }
-    Subject subject = {&toy,
-                       &toy.space,
-                       1,
+    Subject subject = {.self = &toy,
+                       .space = &toy.space,
+                       .workload_count = 1,
                        .exact = true,
                        .baseline.runnable = &none,
-                       .recall = recall,
+                       .recall = predictor,
                        .build = build,
                        .run_pair = run_pair};
-    Strategy strategy = {"toy", false, {{propose, 1}}};
+    Strategy strategy = {.name = "toy", .proposers = {{.propose = propose, .chance = 1}}};
     Search search;
     search_init(&search, &subject,
-                &(SearchOptions){&strategy, 1, tries, INFINITY, seed, .quiet = true});
+                &(SearchOptions){.strategy = &strategy,
+                                 .workers = 1,
+                                 .evals = tries,
+                                 .deadline = INFINITY,
+                                 .seed = seed,
+                                 .quiet = true});
     assert_true(search_run(&search, &(Error){0}));
     const Point *best = &search.history.trials[search.history.incumbent].point;
     double gain = -log(cost_of(&toy, best));
@@ -100,33 +115,33 @@ static double tune(int kind, Propose *propose, int tries, const Predictor *recal
     return gain;
 }
 
-static void recall_for(int kind, Predictor *recall) {
-    Random random = {7};
+static void train_predictor(int kind, Predictor *predictor) {
+    Random random = {.state = 7};
     PastTunings past_tunings = {0};
     for (int i = 0; i < PROGRAMS; i++) {
         PastTuning *past_tuning = APPEND(past_tunings.items, past_tunings.count);
-        past_tuning->traits = traits_of(i % 2, &random);
+        past_tuning->traits = features_of(i % 2, &random);
         tune(i % 2, propose_neighbour, 2 * TRIES, NULL, (uint64_t)i, past_tuning);
     }
-    ProgramFeatures traits = traits_of(kind, &random);
-    predictor_init(recall, &past_tunings, &traits);
+    ProgramFeatures features = features_of(kind, &random);
+    predictor_init(predictor, &past_tunings, &features);
 }
 
 TEST(both_methods_find_in_a_few_tries_what_won_on_the_same_kind_of_program) {
     for (int kind = 0; kind < 2; kind++) {
-        Predictor recall;
-        recall_for(kind, &recall);
+        Predictor predictor;
+        train_predictor(kind, &predictor);
         assert_true(tune(kind, propose_neighbour, 4, NULL, 1, NULL) < 0.15);
-        assert_near(tune(kind, propose_nearest, 1, &recall, 1, NULL), 0.3, 1e-9);
-        assert_true(tune(kind, propose_belief, 4, &recall, 1, NULL) > 0.2);
-        Strings guessed = {0};
-        predictor_predict(&recall, &guessed);
-        strings_sort(&guessed);
-        char *text = strings_join(&guessed, " ");
+        assert_near(tune(kind, propose_nearest, 1, &predictor, 1, NULL), 0.3, 1e-9);
+        assert_true(tune(kind, propose_belief, 4, &predictor, 1, NULL) > 0.2);
+        Strings predicted = {0};
+        predictor_predict(&predictor, &predicted);
+        strings_sort(&predicted);
+        char *text = strings_join(&predicted, " ");
         assert_string_equal(text, kind ? "k3=on k4=on k5=on" : "k0=on k1=on k2=on");
         free(text);
-        strings_release(&guessed);
-        predictor_release(&recall);
+        strings_release(&predicted);
+        predictor_release(&predictor);
     }
 }
 
@@ -148,31 +163,31 @@ TEST(breeding_finds_a_better_formula_than_its_first_few) {
     assert_true(early < 0.03 && late > 0.05);
 }
 
-// The third is the first two together, and the fourth is a coin.
+// The third node is the conjunction of the first two, and the fourth is independent.
 TEST(the_network_learns_which_nodes_depend_on_which) {
     uint64_t rows[400];
-    Random random = {1};
+    Random random = {.state = 1};
     for (int i = 0; i < COUNT(rows); i++) {
         rows[i] = random_bits(&random) & 11;
         rows[i] |= (rows[i] & 3) == 3 ? 4 : 0;
     }
-    BayesNet belief;
-    bayes_net_learn(&belief, 4, rows, COUNT(rows));
-    assert_int_equal(belief.nodes[2].parent_count, 2);
-    assert_int_equal(belief.nodes[3].parent_count, 0);
+    BayesNet network;
+    bayes_net_learn(&network, 4, rows, COUNT(rows));
+    assert_int_equal(network.nodes[2].parent_count, 2);
+    assert_int_equal(network.nodes[3].parent_count, 0);
     for (uint64_t evidence = 0; evidence < 4; evidence++) {
         int count = 0;
         for (int i = 0; i < 100; i++)
-            count += (bayes_net_sample(&belief, 2, evidence, &random) & 4) != 0;
+            count += (bayes_net_sample(&network, 2, evidence, &random) & 4) != 0;
         assert_near(count, evidence == 3 ? 100.0 : 0, 4);
     }
 }
 
-// One in four at 0 and three in four at 1: the best fit has just those chances.
+// One outcome in four is true at 0, and three in four at 1. The best fit has just those chances.
 TEST(a_logistic_regression_gives_the_observed_chances) {
     const float rows[] = {0, 0, 0, 0, 1, 1, 1, 1};
     const bool outcomes[] = {true, false, false, false, true, true, true, false};
-    Logistics model = {1};
+    Logistics model = {.inputs = 1};
     logistics_fit(&model, "pass", rows, outcomes, COUNT(rows));
     assert_near(logistics_chance(&model, "pass", &rows[0]), 0.25, 0.005);
     assert_near(logistics_chance(&model, "pass", &rows[4]), 0.75, 0.005);

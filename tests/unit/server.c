@@ -1,4 +1,4 @@
-// `honecc-passes --serve`, with the real LLVM.
+// Tests `honecc-passes --serve` with the real LLVM.
 #include "policy/server.h"
 
 #include "policy/bitcode.h"
@@ -16,10 +16,10 @@ TEST(a_pass_that_fails_is_heard_before_and_after_code_is_made_of_a_copy) {
     Server server = {0};
     char *folder = folder_make_temporary(&error), *source = path_join(folder, "a.c"),
          *bitcode = path_join(folder, "a.bc");
-    assert_true(file_write(source, program, strlen(program), &error) &&
-                bitcode_make(source, '3', &(Strings){0}, bitcode, &error) &&
-                server_open(&server, bitcode, &error) &&
-                server_step(&server, "-pgo-test-profile-file=/dev/null/none", &error));
+    assert_true(file_write(source, program, strlen(program), &error));
+    assert_true(bitcode_make(source, '3', &(Strings){0}, bitcode, &error));
+    assert_true(server_open(&server, bitcode, &error));
+    assert_true(server_step(&server, "-pgo-test-profile-file=/dev/null/none", &error));
     for (int i = 0; i < 2; i++) {
         assert_false(server_step(&server, "pgo-instr-use", &error));
         assert_non_null(strstr(error.message, "/dev/null/none"));

@@ -98,7 +98,7 @@ function(honecc_library name)
   add_library(${name} STATIC ${sources})
 endfunction()
 
-honecc_library(light util process ir ast elf recipe toolchain compile link guard launcher build)
+honecc_library(light util process ir ast elf recipe toolchain compile optimise link guard launcher build)
 target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m)
 
 honecc_library(heavy ml stats store measure goal workload search cluster experience proposers simulate

@@ -29,7 +29,7 @@ static bool build(const HotFunctionSearch *hot_function_search, Built *built, Si
     profile_use(hot_function_search->builder, &hot_function_search->profiles[COMPILER_CLANG],
                 &recipe);
     if (hot_functions->whole)
-        recipe_decide(&recipe, NULL, "lto", "whole");
+        recipe_decide(&recipe, NULL, KNOB_LTO, LTO_WHOLE);
     for (int i = 0; i < hot_functions->count; i++)
         recipe_name_function(&recipe, &hot_functions->hot[i].function);
     // Without LTO, only a file in which some function is named is split, and so listed.
@@ -180,7 +180,7 @@ static bool work(void *context, int worker, Error *error) {
     profile_use(hot_function_search->builder, &hot_function_search->profiles[compiler_kind],
                 &recipe);
     if (compiler_kind == COMPILER_GCC)
-        recipe_decide(&recipe, NULL, "lto", "full");
+        recipe_decide(&recipe, NULL, KNOB_LTO, "full");
     bool done = builder_build(hot_function_search->builder, &recipe, &ignored, NULL, error);
     recipe_release(&recipe);
     return done;

@@ -65,8 +65,8 @@ static void decide(const Site *call, const char *value, Recipe *recipe) {
 static bool build(const Inliner *inliner, int worker, Buffer *listing, Built *built, Error *error) {
     Recipe recipe;
     builder_empty_recipe(inliner->builder, COMPILER_CLANG, &recipe);
-    recipe_decide(&recipe, NULL, "opt", "z");
-    recipe_decide(&recipe, NULL, "lto", "whole");
+    recipe_decide(&recipe, NULL, KNOB_LEVEL, "z");
+    recipe_decide(&recipe, NULL, KNOB_LTO, LTO_WHOLE);
     const char **values = (const char **)memory_new((size_t)inliner->call_count, sizeof *values);
     for (const Move *move = inliner->moves; move < inliner->moves + inliner->move_count; move++)
         for (int i = 0; move->worker == worker && i < inliner->call_count; i++)

@@ -2,6 +2,7 @@
 
 #include "build/replay_step.h"
 #include "compile/partition.h"
+#include "optimise/planner.h"
 #include "toolchain/compiler.h"
 #include "util/cancel.h"
 #include "util/path.h"
@@ -50,7 +51,7 @@ bool adviser_refuse(Error *error) {
 
 void adviser_base_recipe(const Adviser *adviser, const Builder *builder, Recipe *recipe) {
     builder_empty_recipe(builder, COMPILER_CLANG, recipe);
-    recipe_decide(recipe, NULL, "opt", (const char[]){adviser->pool.stock.level, '\0'});
+    recipe_decide(recipe, NULL, KNOB_LEVEL, (const char[]){adviser->pool.stock.level, '\0'});
 }
 
 double adviser_patience(const Builder *builder) {

@@ -160,11 +160,11 @@ void profile_release(Profile *profile) {
 
 void profile_use(const Builder *builder, const Profile *profile, Recipe *recipe) {
     if (request_allows_rounding(builder->baseline->request))
-        recipe_decide(recipe, NULL, "rounding", "on");
-    recipe_decide(recipe, NULL, "opt", PROFILE_LEVEL);
+        recipe_decide(recipe, NULL, KNOB_ROUNDING, "on");
+    recipe_decide(recipe, NULL, KNOB_LEVEL, PROFILE_LEVEL);
     if (!profile->path)
         return;
-    recipe_decide(recipe, NULL, "pgo", "on");
+    recipe_decide(recipe, NULL, KNOB_PGO, "on");
     recipe->profile = text_copy(profile->path);
     recipe->profile_hash = profile->hash;
 }

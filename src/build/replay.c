@@ -1,6 +1,8 @@
 #include "build/replay.h"
 
 #include "build/replay_step.h"
+#include "optimise/pgo.h"
+#include "optimise/planner.h"
 #include "process/threads.h"
 #include "util/cancel.h"
 #include "util/file.h"

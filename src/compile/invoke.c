@@ -36,7 +36,8 @@ static void add_call(const ToolInvocation *task, unsigned roles, Strings *argume
 static void add_clang_flags(const ToolInvocation *task, Strings *arguments) {
     const Plan *plan = task->plan;
     if (plan->lto && !plan->whole)
-        strings_adopt(arguments, text_format("-flto=%s", recipe_value(plan->recipe, NULL, "lto")));
+        strings_adopt(arguments,
+                      text_format("-flto=%s", recipe_value(plan->recipe, NULL, KNOB_LTO)));
     else if (plan->whole || plan->piece_count)
         strings_add(arguments, "-fno-lto");
     for (int i = 0; i < plan->hidden.count; i++) {

@@ -11,9 +11,6 @@
 // Without this a static function loses its profile when its file's path is spelt another way.
 #define PLAIN_NAMES "-static-func-full-module-prefix=false"
 
-// Without this GCC knows a function by its file's path, and finds no profile in another tree.
-#define PLAIN_IDS "--param=profile-func-internal-id=1"
-
 typedef struct {
     Edit *items;
     int count;
@@ -54,6 +51,7 @@ typedef struct {
     Hash counts;   // the source's key in a profile of GCC's
     bool sections; // each function and variable has its own, and the link drops those unused
     bool folds;    // lld folds like code
+    bool polly;
     bool lto;
     bool whole; // all passes after the profile's run at the link
     char level;
@@ -77,20 +75,8 @@ typedef struct {
     Strings first_steps, profiled_steps;
 } Plan;
 
-// `name` is the source's name in the recipe.
-void plan_compile(const Recipe *recipe, const char *name, const CompilerCommand *call, Plan *plan);
-// For a link that takes objects which were made under the recipe; with `lto`, some hold
-// intermediate code.
-void plan_link(const Recipe *recipe, const RecipeFile *link, const CompilerCommand *call, bool lto,
-               Plan *plan);
-
-// Has a compile find out whether any of its decisions have lapsed.
-void plan_expect(const Recipe *recipe, Plan *plan);
-
-// Makes the compile or link produce a program that writes a profile: clang's goes where
-// $LLVM_PROFILE_FILE says, and GCC's to `folder`.
-void plan_instrument(const Recipe *recipe, const CompilerCommand *call, const char *folder,
-                     Plan *plan);
+// Whether the code goes through partition.h, in this call or at the link.
+bool plan_is_partitioned(const Plan *plan);
 
 // Whether honecc-passes is installed.
 bool plan_has_passes(void);

@@ -3,6 +3,9 @@
 #include "guard/guard.h"
 #include "launcher/warn_once.h"
 #include "link/link.h"
+#include "optimise/pgo.h"
+#include "optimise/planner.h"
+#include "optimise/split.h"
 #include "recipe/folder.h"
 #include "toolchain/compiler.h"
 #include "toolchain/invocation.h"
@@ -128,10 +131,10 @@ static const Recipe *find_recipe(const Launch *launch, const CompilerCommand *pa
 // `earlier` has what the same call has compiled.
 static void plan_linking(const Launch *launch, const Recipe *recipe, const CompilerCommand *part,
                          const Plan *earlier, Plan *plan) {
-    bool lto = earlier->lto || (recipe_value(recipe, NULL, "lto") &&
+    bool lto = earlier->lto || (recipe_value(recipe, NULL, KNOB_LTO) &&
                                 link_takes_tuned_object(&launch->call, launch->here, true));
     if (lto || earlier->sections ||
-        (recipe_value(recipe, NULL, "sections") &&
+        (recipe_value(recipe, NULL, KNOB_SECTIONS) &&
          link_takes_tuned_object(&launch->call, launch->here, false)))
         plan_link(recipe, find_tuned(launch, recipe, part), part, lto, plan);
 }

@@ -69,11 +69,11 @@ static Savings savings_allowed(const Link *link) {
     const Resolution *resolution = &link->resolution;
     Savings savings = {resolution->task->plan->sections, resolution->task->plan->folds};
     if (savings.folds && resolution->options.wrapped.count) {
-        exclude_link(link, "fold", "lld's --wrap differs from that of other linkers");
+        exclude_link(link, KNOB_FOLD, "lld's --wrap differs from that of other linkers");
         savings.folds = false;
     }
     if (savings.collects && link->anchors.count && !resolution->output.symbol_count) {
-        exclude_link(link, "sections", "it is stripped, so a lost section would not show");
+        exclude_link(link, KNOB_SECTIONS, "it is stripped, so a lost section would not show");
         savings.collects = false;
     }
     return savings;
@@ -112,7 +112,7 @@ static bool try_savings(const Link *link, const Replacement *replacement, Attemp
     Exclusions dropped = {0};
     bool ran = try_link(link, replacement, savings, attempt, error);
     while (ran && attempt->difference && (savings.folds || savings.collects)) {
-        exclusions_add(&dropped, task->plan->name, savings.folds ? "fold" : "sections",
+        exclusions_add(&dropped, task->plan->name, savings.folds ? KNOB_FOLD : KNOB_SECTIONS,
                        attempt->difference);
         savings = (Savings){.collects = savings.folds && savings.collects};
         ran = try_link(link, replacement, savings, attempt, error);

@@ -4,6 +4,7 @@
 #include "compile/partition.h"
 #include "elf/symbols.h"
 #include "link/flags.h"
+#include "optimise/planner.h"
 #include "util/path.h"
 
 #include <stdlib.h>

@@ -239,7 +239,7 @@ void builder_empty_recipe(const Builder *builder, CompilerKind compiler_kind, Re
                        .goal = builder->baseline->request->goal};
     if (compiler_kind != builder->own) {
         recipe->other = text_copy(builder->toolchains[compiler_kind].compiler.name);
-        recipe_decide(recipe, NULL, "compiler", compiler_kind_name(compiler_kind));
+        recipe_decide(recipe, NULL, KNOB_COMPILER, compiler_kind_name(compiler_kind));
     }
     bool narrowed = compiler_kind != builder->own && builder->kept_from_other.count;
     copy_list(builder->blank.sources, builder->blank.source_count,

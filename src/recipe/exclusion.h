@@ -1,10 +1,11 @@
 // What the guards have kept from a file, and why.
 #pragma once
 
+#include "recipe/knobs.h"
 #include "util/text.h"
 
 #define FROM_ALL "all"
-#define FROM_LTO "lto"
+#define FROM_LTO KNOB_LTO
 
 // Ends the reason of each exclusion that --allow rounding would lift.
 #define ROUNDING_WORDS "so tuning could change its rounding"

@@ -111,7 +111,7 @@ static bool read_compiler(const char *name, char **kept, Error *error) {
 
 // A decision needs what it stands for. An `other` that no decision stands for is dropped.
 static bool check_needs(Recipe *recipe, Error *error) {
-    const char *chosen = recipe_value(recipe, NULL, "compiler");
+    const char *chosen = recipe_value(recipe, NULL, KNOB_COMPILER);
     if (chosen && !(recipe->other && text_starts(recipe->other, chosen)))
         return error_set(error, ERROR_USAGE, "it decides on compiler=%s, but `other` names no such",
                          chosen);
@@ -119,7 +119,7 @@ static bool check_needs(Recipe *recipe, Error *error) {
         free(recipe->other);
         recipe->other = NULL;
     }
-    if (recipe_value(recipe, NULL, "pgo") && !recipe->profile_hash)
+    if (recipe_value(recipe, NULL, KNOB_PGO) && !recipe->profile_hash)
         return error_set(error, ERROR_USAGE, "it decides on pgo, but names no profile");
     return true;
 }

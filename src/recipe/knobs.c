@@ -9,26 +9,6 @@
 #include <string.h>
 
 // clang-format off
-static const KnobSpec common[] = {
-    {"compiler", GROUP_BUILD, STAGE_DRIVER, 1, VALUES("gcc", "clang"), "the compiler that runs in place of yours", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_HARDENING | KNOB_EFFECT_SECTIONS | KNOB_EFFECT_ABI},
-    {"opt", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("3", "2", "s", "1", "z"), "optimisation level", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
-    // What never ran is optimised for size, and a choice that always went one way becomes a branch.
-    {"pgo", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on", "off"), "optimise by the workload's profile", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS},
-    // Clang sees through masks made in other files, and GCC forgets flags that the link is not
-    // given.
-    {"lto", GROUP_BUILD, STAGE_DRIVER, 3, VALUES("whole", "full", "thin", "off"), "optimise across files at the link", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_HARDENING | KNOB_EFFECT_SECTIONS | KNOB_EFFECT_ABI},
-    {"split", GROUP_BUILD, STAGE_DRIVER, 2, VALUES("on"), "compile the hot functions apart", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SECTIONS},
-    // With wider vector registers, vectors are passed in another way.
-    {"native", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "use all instructions of the CPU that compiles", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_ABI | KNOB_EFFECT_CPU},
-    {"fast-math", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "reorder floating-point arithmetic", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING},
-    {"rounding", GROUP_BUILD, STAGE_DRIVER, 5, VALUES("on"), "tune also code whose floating-point rounding may then change", .effects = KNOB_EFFECT_ROUNDING},
-    {"sections", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "leave out functions and data that nothing uses", .effects = KNOB_EFFECT_SECTIONS},
-    {"cold", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.5", "0.1", "2", "5"), "compile quickly the files that take less than this percentage of the time", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
-    // The C library's checks of buffers need the optimiser.
-    {"bare", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("0.1", "0.5", "2"), "leave unoptimised the files that take less than this percentage of the time", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_HARDENING},
-    {"calls", GROUP_BUILD, STAGE_DRIVER, 0, VALUES("on"), "inline call by call, for size", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS},
-};
-
 static const KnobSpec of_functions[] = {
     {"align", GROUP_ALIGNMENT, STAGE_MARK, 2, VALUES("32", "16", "64"), "alignment of the function", .effects = KNOB_EFFECT_NONE},
     {"size", GROUP_LAYOUT, STAGE_MARK, 3, VALUES("on"), "optimise the function for size", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
@@ -50,7 +30,6 @@ static const KnobSpec of_calls[] = {
 };
 // clang-format on
 
-const KnobTable common_knobs = {common, COUNT(common)};
 const KnobTable function_knobs = {of_functions, COUNT(of_functions)};
 const KnobTable loop_knobs = {of_loops, COUNT(of_loops)};
 const KnobTable call_knobs = {of_calls, COUNT(of_calls)};
@@ -77,16 +56,20 @@ static const char *after_site(const char *name, const char *kind) {
 }
 
 const KnobSpec *knob_spec_named(const char *name) {
-    static const KnobTable *const tables[] = {&common_knobs, &clang_knobs, &gcc_knobs,
-                                              &function_knobs};
+    static const KnobTable *const tables[] = {&clang_knobs, &gcc_knobs, &function_knobs};
     if (after_site(name, "loop."))
         return knob_in(&loop_knobs, after_site(name, "loop."));
     if (after_site(name, "call."))
         return knob_in(&call_knobs, after_site(name, "call."));
-    const KnobSpec *spec = NULL;
-    for (int i = 0; !spec && i < COUNT(tables); i++)
-        spec = knob_in(tables[i], name);
-    return spec;
+    for (int i = 0; build_knob_at(i); i++)
+        if (text_equal(build_knob_at(i)->name, name))
+            return build_knob_at(i);
+    for (int i = 0; i < COUNT(tables); i++) {
+        const KnobSpec *spec = knob_in(tables[i], name);
+        if (spec)
+            return spec;
+    }
+    return NULL;
 }
 
 bool knob_is_hint(const KnobSpec *spec) {
@@ -113,10 +96,9 @@ bool knob_accepts(const char *name, const char *value, KnobScope reach) {
     if (reach == SCOPE_FUNCTION)
         return knob_is_hint(spec) || text_equal(name, "tune") ||
                (knob_in(&clang_knobs, name) && spec->stage != STAGE_DRIVER);
-    // The profile and the link belong to the whole build; a file can only stay out of them.
-    if (text_equal(name, "pgo") || text_equal(name, "lto"))
+    if (spec->per_file == PER_FILE_OFF)
         return text_equal(value, "off") == (reach == SCOPE_FILE);
-    if (spec->group == GROUP_BUILD && !text_equal(name, "opt"))
+    if (spec->group == GROUP_BUILD && spec->per_file == PER_FILE_NEVER)
         return reach == SCOPE_BUILD;
     return !knob_is_hint(spec);
 }

@@ -33,7 +33,7 @@ typedef enum {
 
 // When a knob takes effect, which decides where it must be given under PGO and LTO.
 typedef enum {
-    STAGE_DRIVER,    // an ordinary flag of the compiler; compile/plan.c spells it
+    STAGE_DRIVER,    // an ordinary flag of the compiler; optimise/ spells it
     STAGE_EARLY,     // also in passes that run before a profile is read, and so would spoil it
     STAGE_IR,        // in the optimiser
     STAGE_MACHINE,   // in the code generator, which under LTO runs at the link
@@ -62,6 +62,13 @@ typedef enum {
 // A recipe may hold a knob with one of these, but it is never applied.
 enum { EFFECTS_BANNED = KNOB_EFFECT_WRONG_CODE | KNOB_EFFECT_MASKS };
 
+// What a recipe may decide for a single file, for a knob of GROUP_BUILD.
+typedef enum {
+    PER_FILE_NEVER,
+    PER_FILE_OFF, // a file can only stay out of what the whole build does
+    PER_FILE_ANY,
+} PerFile;
+
 typedef struct {
     const char *name; // for most of clang's, a hidden `-mllvm` option
     Group group;
@@ -73,6 +80,7 @@ typedef struct {
     bool dormant;                // the space for speed holds the knob, although its promise is 0
     unsigned effects;            // never 0
     const char *const *harmless; // its values that do not have KNOB_EFFECT_SLOWDOWN; may be NULL
+    PerFile per_file;
 } KnobSpec;
 
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -87,8 +95,33 @@ typedef struct {
     for (const KnobSpec *name = (table)->specs; name < (table)->specs + (table)->count; name++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-// For any compiler, and for each family. A recipe may hold another family's, to no effect.
-extern const KnobTable common_knobs, clang_knobs, gcc_knobs;
+// The knobs that the code refers to by name.
+#define KNOB_COMPILER "compiler"
+#define KNOB_LEVEL "opt"
+#define KNOB_PGO "pgo"
+#define KNOB_LTO "lto"
+#define KNOB_SPLIT "split"
+#define KNOB_NATIVE "native"
+#define KNOB_FAST_MATH "fast-math"
+#define KNOB_ROUNDING "rounding"
+#define KNOB_SECTIONS "sections"
+#define KNOB_FOLD "fold"
+#define KNOB_COLD "cold"
+#define KNOB_BARE "bare"
+#define KNOB_CALLS "calls"
+#define KNOB_PASSES "passes"
+#define KNOB_POLLY "polly"
+#define KNOB_SKIM "skim"
+
+// The value of KNOB_LTO for honecc's own LTO.
+#define LTO_WHOLE "whole"
+
+// Returns one of the knobs of GROUP_BUILD, or NULL after the last. Each is declared beside its
+// optimisation, and so optimise/table.c defines this function.
+const KnobSpec *build_knob_at(int index);
+
+// The knobs of each compiler. A recipe may hold the other compiler's, to no effect.
+extern const KnobTable clang_knobs, gcc_knobs;
 const KnobTable *knobs_of(CompilerKind compiler_kind);
 
 // Marks, for clang. A loop's or call's is named after its site, as in `loop.2.unroll`.

@@ -89,9 +89,9 @@ bool recipe_links_library(const Recipe *recipe) {
 }
 
 bool recipe_is_whole(const Recipe *recipe) {
-    const char *lto = recipe_value(recipe, NULL, "lto");
+    const char *lto = recipe_value(recipe, NULL, KNOB_LTO);
     return lto && recipe_family(recipe) == COMPILER_CLANG &&
-           (recipe->function_count || text_equal(lto, "whole") ||
+           (recipe->function_count || text_equal(lto, LTO_WHOLE) ||
             (recipe_links_library(recipe) && recipe_shares_llvm(recipe)));
 }
 

@@ -9,6 +9,9 @@
 #include "util/file.h"
 #include "util/hash.h"
 
+// Without this flag GCC knows a function by its file's path, and finds no profile in another tree.
+#define PLAIN_IDS "--param=profile-func-internal-id=1"
+
 // The key of a source, by its name in a recipe and the fingerprint of its flags.
 Hash gcda_key(const char *name, Hash flags);
 

@@ -1,7 +1,7 @@
 #include "toolchain/probe.h"
 
-#include "compile/plan.h"
 #include "process/process.h"
+#include "toolchain/gcda.h"
 #include "util/file.h"
 #include "util/memory.h"
 #include "util/path.h"
@@ -125,16 +125,9 @@ bool toolchain_probe(const char *command, const char *scratch, Toolchain *toolch
 }
 
 bool toolchain_has(const Toolchain *toolchain, const KnobSpec *spec, const char *value) {
-    if (text_equal(spec->name, "pgo"))
-        return toolchain->profiles;
-    if (text_equal(spec->name, "lto") && text_equal(value, "whole"))
-        return toolchain->lto && toolchain->pipelines;
-    if (text_equal(spec->name, "lto"))
-        return toolchain->lto &&
-               (toolchain->compiler_kind == COMPILER_CLANG || !text_equal(value, "thin"));
     if (text_equal(spec->name, "tune") || text_equal(spec->name, "mtune"))
         return strings_find(&toolchain->cpus, value) >= 0;
-    if (knob_is_hint(spec) || (spec->stage == STAGE_DRIVER && !text_equal(spec->name, "polly")))
+    if (knob_is_hint(spec) || (spec->stage == STAGE_DRIVER && !text_equal(spec->name, KNOB_POLLY)))
         return true;
     if (strstr(spec->name, "x86") && !text_starts(toolchain->compiler.target, "x86"))
         return false;

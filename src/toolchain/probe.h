@@ -18,5 +18,7 @@ typedef struct {
 
 // Leaves a few files in `scratch`.
 bool toolchain_probe(const char *command, const char *scratch, Toolchain *toolchain, Error *error);
+
+// Whether the compiler knows the option. What a build-level knob needs is up to its optimisation.
 bool toolchain_has(const Toolchain *toolchain, const KnobSpec *spec, const char *value);
 void toolchain_release(Toolchain *toolchain);

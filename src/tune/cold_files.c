@@ -2,12 +2,6 @@
 
 #include <stdlib.h>
 
-bool cold_files_are_possible(const HotFiles *hot_files, CompilerKind compiler_kind,
-                             const char *knob) {
-    return hot_files->all_count > 1 &&
-           (compiler_kind == COMPILER_CLANG || text_equal(knob, "cold"));
-}
-
 // A source may be compiled several times, and is cold only if it is so in all.
 static void decide_below(const HotFiles *hot_files, const char *percentage, const char *knob,
                          const char *value, Recipe *recipe) {
@@ -21,15 +15,15 @@ static void decide_below(const HotFiles *hot_files, const char *percentage, cons
     for (const HotFile *file = hot_files->all; file < hot_files->all + hot_files->all_count; file++)
         if (index_get(&warm, hash_text(0, file->name)) < 0 &&
             recipe->decision_count < MOST_DECISIONS && !recipe_value(recipe, file->name, knob) &&
-            !recipe_value(recipe, file->name, "passes"))
+            !recipe_value(recipe, file->name, KNOB_PASSES))
             recipe_decide(recipe, file->name, knob, value);
     index_release(&warm);
 }
 
 void cold_files_expand(const HotFiles *hot_files, Recipe *recipe) {
-    const char *cold = recipe_value(recipe, NULL, "cold");
-    decide_below(hot_files, recipe_value(recipe, NULL, "bare"), "passes", "off", recipe);
-    decide_below(hot_files, cold, "opt", "1", recipe);
+    const char *cold = recipe_value(recipe, NULL, KNOB_COLD);
+    decide_below(hot_files, recipe_value(recipe, NULL, KNOB_BARE), KNOB_PASSES, "off", recipe);
+    decide_below(hot_files, cold, KNOB_LEVEL, "1", recipe);
     if (recipe_family(recipe) == COMPILER_CLANG) {
         decide_below(hot_files, cold, "fast-isel", "true", recipe);
         decide_below(hot_files, cold, "optimize-regalloc", "false", recipe);

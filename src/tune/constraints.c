@@ -1,5 +1,7 @@
 #include "tune/constraints.h"
 
+#include "optimise/optimisation.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,7 @@ static const char *wide(const BuildSpace *choices, const Point *point, const cha
     return build_space_value(choices, point, NULL, name);
 }
 
-// Whether the file, or with NULL the whole build, gets `knob`, which is pgo, lto or polly.
+// Whether the file, or with NULL the whole build, has a value other than "off" for the knob.
 static bool is_on(const BuildSpace *choices, const Point *point, const char *file,
                   const char *knob) {
     const char *own = build_space_value(choices, point, file, knob);
@@ -22,52 +24,75 @@ static bool is_on(const BuildSpace *choices, const Point *point, const char *fil
 }
 
 static bool is_linked_later(const BuildSpace *choices, const Point *point) {
-    return wide(choices, point, "lto") || choices->analyses.builder->sample->call.own_lto;
+    return wide(choices, point, KNOB_LTO) || choices->analyses.builder->sample->call.own_lto;
 }
 
 static bool needs_pieces(const KnobTarget *meaning) {
-    return meaning->function.symbol || (meaning->spec && text_equal(meaning->spec->name, "split"));
+    return meaning->function.symbol ||
+           (meaning->spec && text_equal(meaning->spec->name, KNOB_SPLIT));
 }
 
-// For a knob of the whole build or of a file, by where PGO and LTO have its stage run.
-static bool stage_is_open(const BuildSpace *choices, const Point *point,
-                          const KnobTarget *meaning) {
+// Returns the bits of BuildCondition for a file, or with NULL for the whole build.
+static unsigned conditions_at(const BuildSpace *choices, const Point *point, const char *file) {
+    unsigned conditions = 0;
+    if (build_space_family(choices, point) == COMPILER_CLANG)
+        conditions |= WITH_CLANG;
+    if (is_on(choices, point, file, KNOB_PGO))
+        conditions |= WITH_PROFILE;
+    if (is_on(choices, point, file, KNOB_LTO))
+        conditions |= WITH_LTO;
+    if ((conditions & WITH_LTO) && text_equal(wide(choices, point, KNOB_LTO), LTO_WHOLE))
+        conditions |= WITH_WHOLE_LTO;
+    if (is_on(choices, point, file, KNOB_SECTIONS))
+        conditions |= WITH_SECTIONS;
+    if (is_on(choices, point, file, KNOB_POLLY))
+        conditions |= WITH_POLLY;
+    return conditions;
+}
+
+// Whether a compiler's knob for the whole build or a file is given where its stage runs, which PGO
+// and LTO decide.
+static bool stage_is_open(const BuildSpace *choices, const KnobTarget *meaning,
+                          unsigned conditions) {
     const KnobSpec *spec = meaning->spec;
-    const char *file = meaning->file;
-    bool gcc = build_space_family(choices, point) == COMPILER_GCC;
-    bool whole = text_equal(wide(choices, point, "lto"), "whole");
-    bool profiled = is_on(choices, point, file, "pgo"), lto = is_on(choices, point, file, "lto");
-    if (spec && spec->group == GROUP_BUILD)
-        return !file || (text_equal(spec->name, "opt") ? !profiled && !(whole && lto)
-                                                       : wide(choices, point, spec->name) != NULL);
+    bool gcc = !(conditions & WITH_CLANG);
+    bool lto = conditions & WITH_LTO;
     if (gcc != meaning->of_gcc)
         return false;
-    if (whole && lto)
-        return spec && spec->stage == STAGE_DRIVER ? !text_equal(spec->name, "polly") : !file;
+    if (conditions & WITH_WHOLE_LTO) {
+        if (spec && spec->stage == STAGE_DRIVER)
+            return !text_equal(spec->name, KNOB_POLLY);
+        return !meaning->file;
+    }
     if (!spec)
-        return !is_on(choices, point, file, "polly") &&
-               !choices->analyses.builder->sample->call.own_lto;
+        return !(conditions & WITH_POLLY) && !choices->analyses.builder->sample->call.own_lto;
     if (spec->stage == STAGE_EARLY)
-        return !profiled || (!gcc && !file && lto);
-    return spec->stage != STAGE_MACHINE || !file || !lto;
+        return !(conditions & WITH_PROFILE) || (!gcc && !meaning->file && lto);
+    return spec->stage != STAGE_MACHINE || !meaning->file || !lto;
+}
+
+// Under LTO, functions can be compiled apart only from the joined module.
+static bool can_split(const BuildSpace *choices, const Point *point, unsigned conditions) {
+    return optimisation_applies(optimisation_of(KNOB_SPLIT), conditions) &&
+           (choices->analyses.hot_functions->whole || !is_linked_later(choices, point));
 }
 
 bool constraints_is_active(const BuildSpace *choices, const Point *point, int knob) {
     const KnobTarget *meaning = &choices->meanings[knob];
     const KnobSpec *spec = meaning->spec;
-    const char *file = meaning->file;
-    bool gcc = build_space_family(choices, point) == COMPILER_GCC;
-
-    if (spec && text_equal(spec->name, "calls"))
-        return !gcc && text_equal(wide(choices, point, "lto"), "whole");
-    if (spec && text_equal(spec->name, "bare"))
-        return !gcc && !wide(choices, point, "pgo") && !wide(choices, point, "lto");
-    if (spec && text_equal(spec->name, "fold"))
-        return !gcc && (wide(choices, point, "lto") || wide(choices, point, "sections"));
+    unsigned conditions = conditions_at(choices, point, meaning->file);
     if (needs_pieces(meaning))
-        return !gcc && !is_on(choices, point, file, "polly") &&
-               (choices->analyses.hot_functions->whole || !is_linked_later(choices, point));
-    return stage_is_open(choices, point, meaning);
+        return can_split(choices, point, conditions);
+    const Optimisation *optimisation = spec ? optimisation_of(spec->name) : NULL;
+    if (optimisation && !optimisation_applies(optimisation, conditions))
+        return false;
+    if (!optimisation || !optimisation->knob)
+        return stage_is_open(choices, meaning, conditions);
+    if (!meaning->file)
+        return true;
+    if (spec->per_file == PER_FILE_OFF)
+        return wide(choices, point, spec->name) != NULL;
+    return !(conditions & optimisation->excludes_per_file);
 }
 
 // Whether the decision could slow code that never ran. Under GCC with a profile, the guards see to
@@ -80,8 +105,8 @@ static bool may_slow_unexecuted(const BuildSpace *choices, const Point *point, C
     const char *value = knob->values.items[choice.value];
     if (request_aims(builder->baseline->request) != AIM_SPEED || meaning->function.symbol)
         return false;
-    bool profiled = is_on(choices, point, meaning->file, "pgo");
-    if (text_equal(knob->name, "opt"))
+    bool profiled = is_on(choices, point, meaning->file, KNOB_PGO);
+    if (text_equal(knob->name, KNOB_LEVEL))
         return !builder->all_ran && !profiled &&
                strchr(speeds, *value) < strchr(speeds, builder->sample->call.level);
     if ((meaning->spec && meaning->spec->group == GROUP_BUILD) ||
@@ -89,7 +114,8 @@ static bool may_slow_unexecuted(const BuildSpace *choices, const Point *point, C
         return false;
     if (!profiled)
         return !builder->all_ran;
-    return build_space_family(choices, point) == COMPILER_CLANG && !wide(choices, point, "split");
+    return build_space_family(choices, point) == COMPILER_CLANG &&
+           !wide(choices, point, KNOB_SPLIT);
 }
 
 static bool has_effect(const BuildSpace *choices, const Point *point, Choice choice) {
@@ -111,20 +137,20 @@ static bool has_effect(const BuildSpace *choices, const Point *point, Choice cho
         !constraints_is_active(choices, point, choice.knob) ||
         may_slow_unexecuted(choices, point, choice))
         return false;
-    return !text_equal(knob->name, "opt") || inherited || builder->mixed_levels ||
+    return !text_equal(knob->name, KNOB_LEVEL) || inherited || builder->mixed_levels ||
            *value != builder->sample->call.level;
 }
 
 static void settle_profile(const BuildSpace *choices, Point *point) {
     CompilerKind compiler_kind = build_space_family(choices, point);
-    const char *pgo = wide(choices, point, "pgo");
+    const char *pgo = wide(choices, point, KNOB_PGO);
     bool earlier = pgo && text_starts(pgo, EARLIER_PROFILE) &&
                    recipe_family(choices->analyses.earlier) == compiler_kind;
     if (pgo && !earlier)
-        build_space_set(choices, point, NULL, "pgo",
+        build_space_set(choices, point, NULL, KNOB_PGO,
                         choices->analyses.profiles[compiler_kind].path ? "on" : NULL);
-    if (wide(choices, point, "pgo"))
-        build_space_set(choices, point, NULL, "opt", PROFILE_LEVEL);
+    if (wide(choices, point, KNOB_PGO))
+        build_space_set(choices, point, NULL, KNOB_LEVEL, PROFILE_LEVEL);
 }
 
 static bool is_split(const BuildSpace *choices, const Point *point) {
@@ -137,12 +163,12 @@ static bool is_split(const BuildSpace *choices, const Point *point) {
 
 static void settle_link(const BuildSpace *choices, Point *point) {
     if (is_split(choices, point))
-        build_space_set(choices, point, NULL, "split", "on");
-    if (build_space_family(choices, point) == COMPILER_GCC && wide(choices, point, "lto"))
-        build_space_set(choices, point, NULL, "lto",
+        build_space_set(choices, point, NULL, KNOB_SPLIT, "on");
+    if (build_space_family(choices, point) == COMPILER_GCC && wide(choices, point, KNOB_LTO))
+        build_space_set(choices, point, NULL, KNOB_LTO,
                         choices->analyses.builder->toolchains[COMPILER_GCC].lto ? "full" : NULL);
     else if (is_linked_later(choices, point) && is_split(choices, point))
-        build_space_set(choices, point, NULL, "lto", "whole");
+        build_space_set(choices, point, NULL, KNOB_LTO, LTO_WHOLE);
 }
 
 void constraints_normalise(const BuildSpace *choices, Point *point) {

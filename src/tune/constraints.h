@@ -1,5 +1,5 @@
-// Which knobs of a build go together, and what changing them costs. These are compile/plan.c's
-// conditions, so that no build is spent on finding them out. See search/subject.h for each.
+// Says which knobs of a build go together, and what changing them costs, so that no build is spent
+// on a knob that has no effect. search/subject.h describes each function.
 #pragma once
 
 #include "tune/space.h"

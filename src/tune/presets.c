@@ -88,13 +88,14 @@ static void add_build(BuildSpace *choices, CompilerKind compiler_kind, const cha
     Point *point = APPEND(choices->stock, choices->stock_count);
     Strings words = {0};
     strings_split(&words, decisions, " =");
-    build_space_set(choices, point, NULL, "compiler", compiler_kind_name(compiler_kind));
-    build_space_set(choices, point, NULL, "rounding", "on");
+    build_space_set(choices, point, NULL, KNOB_COMPILER, compiler_kind_name(compiler_kind));
+    build_space_set(choices, point, NULL, KNOB_ROUNDING, "on");
     for (int i = 0; i + 1 < words.count; i += 2) {
         const char *knob = words.items[i], *value = words.items[i + 1];
-        build_space_set(
-            choices, point, NULL, knob,
-            text_equal(value, "whole") && !choices->analyses.hot_functions->whole ? "full" : value);
+        build_space_set(choices, point, NULL, knob,
+                        text_equal(value, LTO_WHOLE) && !choices->analyses.hot_functions->whole
+                            ? "full"
+                            : value);
         for (int k = 0; text_starts(knob, "hot:") && k < hot_files->count; k++)
             build_space_set(choices, point, hot_files->files[k].name, knob + strlen("hot:"), value);
     }

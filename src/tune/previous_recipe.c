@@ -29,11 +29,11 @@ static const char *unallowed(const Recipe *earlier, const Builder *builder) {
         return "another goal";
     if (!builder->offers[recipe_family(earlier)])
         return "another compiler";
-    if (recipe_value(earlier, NULL, "native") && !(allowed & ALLOW_NATIVE))
+    if (recipe_value(earlier, NULL, KNOB_NATIVE) && !(allowed & ALLOW_NATIVE))
         return "--allow native";
-    if (recipe_value(earlier, NULL, "rounding") && !request_allows_rounding(request))
+    if (recipe_value(earlier, NULL, KNOB_ROUNDING) && !request_allows_rounding(request))
         return "--allow rounding";
-    return recipe_value(earlier, NULL, "fast-math") && !(allowed & ALLOW_FAST_MATH)
+    return recipe_value(earlier, NULL, KNOB_FAST_MATH) && !(allowed & ALLOW_FAST_MATH)
                ? "--allow fast-math"
                : NULL;
 }

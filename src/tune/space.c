@@ -3,7 +3,9 @@
 #include "compile/apply.h"
 #include "ir/heuristic.h"
 #include "tune/cold_files.h"
-#include "tune/presets.h"
+
+#include "optimise/optimisation.h"
+#include "optimise/planner.h"
 #include "util/memory.h"
 #include "util/progress.h"
 
@@ -74,48 +76,45 @@ static Knob *add_knob(BuildSpace *choices, KnobTarget meaning, const char *name)
     return knob;
 }
 
-static bool family_has(const BuildSpace *choices, CompilerKind compiler_kind, const KnobSpec *spec,
-                       const char *value) {
+static ProjectFacts project_facts(const Analyses *analyses, CompilerKind compiler_kind) {
+    const Builder *builder = analyses->builder;
+    const Request *request = builder->baseline->request;
+    return (ProjectFacts){.toolchain = &builder->toolchains[compiler_kind],
+                          .sample = &builder->sample->call,
+                          .has_links = builder->blank.link_count > 0,
+                          .has_profile = analyses->profiles[compiler_kind].path != NULL,
+                          .can_join_modules = analyses->hot_functions->whole,
+                          .has_hot_functions = analyses->hot_functions->count > 0,
+                          .has_file_shares = analyses->hot_files->all_count > 1,
+                          .has_inline_decisions = analyses->calls->decision_count > 0,
+                          .aims_at_size = request_aims(request) & AIM_SIZE,
+                          .allows_native = request->allowed & ALLOW_NATIVE,
+                          .allows_fast_math = request->allowed & ALLOW_FAST_MATH,
+                          .allows_rounding = request_allows_rounding(request)};
+}
+
+static bool compiler_offers(const BuildSpace *choices, CompilerKind compiler_kind,
+                            const KnobSpec *spec, const char *value) {
     const Builder *builder = choices->analyses.builder;
-    const CompilerCommand *sample = &builder->sample->call;
     if (!builder->offers[compiler_kind] ||
         !toolchain_has(&builder->toolchains[compiler_kind], spec, value) ||
         spec->effects & EFFECTS_BANNED)
         return false;
-    if (text_equal(spec->name, "compiler"))
-        return compiler_kind != builder->own &&
-               text_equal(value, compiler_kind_name(compiler_kind));
-    if (text_equal(spec->name, "opt"))
-        return !text_equal(value, "z") || request_aims(builder->baseline->request) & AIM_SIZE;
-    if (text_equal(spec->name, "sections") || text_equal(spec->name, "fold"))
-        return builder->blank.link_count &&
-               (*spec->name == 's' || builder->toolchains[compiler_kind].lto);
-    if (text_among(spec->name, (const char *const[]){"cold", "bare", NULL}))
-        return cold_files_are_possible(choices->analyses.hot_files, compiler_kind, spec->name);
-    if (text_equal(spec->name, "skim"))
-        return builder->toolchains[compiler_kind].pipelines;
-    if (text_equal(spec->name, "calls"))
-        return compiler_kind == COMPILER_CLANG && choices->analyses.calls->decision_count;
-    if (text_equal(spec->name, "pgo"))
-        return choices->analyses.profiles[compiler_kind].path != NULL;
-    if (text_equal(spec->name, "lto"))
-        return text_equal(value, "whole") ? choices->analyses.hot_functions->whole
-                                          : !sample->own_lto && builder->blank.link_count;
-    if (text_equal(spec->name, "split"))
-        return compiler_kind == COMPILER_CLANG && choices->analyses.hot_functions->count;
-    unsigned allowed = builder->baseline->request->allowed;
-    if (text_equal(spec->name, "native"))
-        return allowed & ALLOW_NATIVE;
-    if (text_equal(spec->name, "rounding"))
-        return request_allows_rounding(builder->baseline->request);
-    return !text_equal(spec->name, "fast-math") || allowed & ALLOW_FAST_MATH;
+    const Optimisation *optimisation = optimisation_of(spec->name);
+    if (!optimisation)
+        return true;
+    if ((optimisation->requires & WITH_CLANG) && compiler_kind != COMPILER_CLANG)
+        return false;
+    ProjectFacts facts = project_facts(&choices->analyses, compiler_kind);
+    return !optimisation->is_available || optimisation->is_available(&facts, value);
 }
 
-static bool is_possible(const BuildSpace *choices, const KnobTable *table, const KnobSpec *spec,
-                        const char *value) {
-    return (table != &gcc_knobs && family_has(choices, COMPILER_CLANG, spec, value)) ||
-           ((table == &gcc_knobs || table == &common_knobs) &&
-            family_has(choices, COMPILER_GCC, spec, value));
+static bool is_possible(const BuildSpace *choices, const KnobSpec *spec, const char *value) {
+    if (spec->group == GROUP_BUILD)
+        return compiler_offers(choices, COMPILER_CLANG, spec, value) ||
+               compiler_offers(choices, COMPILER_GCC, spec, value);
+    bool of_gcc = knob_in(&gcc_knobs, spec->name) != NULL;
+    return compiler_offers(choices, of_gcc ? COMPILER_GCC : COMPILER_CLANG, spec, value);
 }
 
 // Inlining moves work from one function into another.
@@ -125,14 +124,14 @@ static int part_of(Scope scope, Group group) {
 }
 
 // `promise` is as in the knob tables.
-static void add_values(BuildSpace *choices, Scope scope, const KnobTable *table,
-                       const KnobSpec *spec, const char *const *values, double promise) {
+static void add_values(BuildSpace *choices, Scope scope, const KnobSpec *spec,
+                       const char *const *values, double promise) {
     KnobScope reach = scope.meaning.function.symbol ? SCOPE_FUNCTION
                       : scope.meaning.file          ? SCOPE_FILE
                                                     : SCOPE_BUILD;
     char *name = scope.site ? text_format("%s.%s", scope.site, spec->name) : text_copy(spec->name);
     for (const char *const *value = values; *value; value++) {
-        if (!knob_accepts(name, *value, reach) || !is_possible(choices, table, spec, *value))
+        if (!knob_accepts(name, *value, reach) || !is_possible(choices, spec, *value))
             continue;
         Knob *knob = add_knob(choices, scope.meaning, name);
         if (strings_find(&knob->values, *value) < 0)
@@ -156,22 +155,26 @@ static double emphasis_on(const BuildSpace *choices, Aim aim) {
     return !(request_aims(request) & aim) ? 0 : aim == chief ? 1 : limit_emphasis;
 }
 
-static void add_table(BuildSpace *choices, Scope scope, const KnobTable *table) {
+static void add_spec(BuildSpace *choices, Scope scope, const KnobSpec *spec) {
     static const Aim aims[SAVING_COUNT] = {AIM_SIZE, AIM_COMPILE_TIME};
-    EACH_SPEC (spec, table) {
-        if (emphasis_on(choices, AIM_SPEED) > 0 && (spec->promise || spec->dormant))
-            add_values(choices, scope, table, spec, spec->values,
-                       spec->promise * emphasis_on(choices, AIM_SPEED));
-        for (Saving saving = 0; !scope.meaning.function.symbol && saving < SAVING_COUNT; saving++) {
-            const Priority *priority = priority_named(saving, spec->name);
-            bool wanted =
-                saving == SAVING_SECONDS || !scope.meaning.file || text_equal(spec->name, "opt");
-            if (priority && wanted && emphasis_on(choices, aims[saving]) > 0)
-                add_values(choices, scope, table, spec,
-                           priority->values ? priority->values : spec->values,
-                           priority->promise * emphasis_on(choices, aims[saving]));
-        }
+    if (emphasis_on(choices, AIM_SPEED) > 0 && (spec->promise || spec->dormant))
+        add_values(choices, scope, spec, spec->values,
+                   spec->promise * emphasis_on(choices, AIM_SPEED));
+    if (scope.meaning.function.symbol)
+        return;
+    for (Saving saving = 0; saving < SAVING_COUNT; saving++) {
+        const Priority *priority = priority_named(saving, spec->name);
+        bool wanted =
+            saving == SAVING_SECONDS || !scope.meaning.file || spec->per_file == PER_FILE_ANY;
+        if (priority && wanted && emphasis_on(choices, aims[saving]) > 0)
+            add_values(choices, scope, spec, priority->values ? priority->values : spec->values,
+                       priority->promise * emphasis_on(choices, aims[saving]));
     }
+}
+
+static void add_table(BuildSpace *choices, Scope scope, const KnobTable *table) {
+    EACH_SPEC (spec, table)
+        add_spec(choices, scope, spec);
 }
 
 static void add_places(BuildSpace *choices, Scope scope, const Strings *places, bool insertions) {
@@ -190,7 +193,8 @@ static void add_places(BuildSpace *choices, Scope scope, const Strings *places, 
 }
 
 static void add_scope(BuildSpace *choices, Scope scope, const Places *places) {
-    add_table(choices, scope, &common_knobs);
+    for (int i = 0; build_knob_at(i); i++)
+        add_spec(choices, scope, build_knob_at(i));
     add_table(choices, scope, &clang_knobs);
     add_table(choices, scope, &function_knobs);
     add_places(choices, scope, &places->of_functions, true);
@@ -235,11 +239,11 @@ static void add_tips(BuildSpace *choices) {
                 continue;
             OrderSuggestion *tip = APPEND(choices->tips, choices->tip_count);
             point_set(&tip->change, i, rank);
-            build_space_set(choices, &tip->setting, NULL, "compiler",
+            build_space_set(choices, &tip->setting, NULL, KNOB_COMPILER,
                             compiler_kind_name(COMPILER_CLANG));
-            build_space_set(choices, &tip->setting, NULL, "opt", knob->scope ? "3" : "z");
+            build_space_set(choices, &tip->setting, NULL, KNOB_LEVEL, knob->scope ? "3" : "z");
             if (!knob->scope)
-                build_space_set(choices, &tip->setting, NULL, "lto", "whole");
+                build_space_set(choices, &tip->setting, NULL, KNOB_LTO, LTO_WHOLE);
         }
 }
 
@@ -253,7 +257,7 @@ static bool find_places(const BuildSpace *choices, Places *places, Error *error)
     Plan plan;
     builder_empty_recipe(builder, COMPILER_CLANG, &recipe);
     if (emphasis_on(choices, AIM_SIZE) == 1)
-        recipe_decide(&recipe, NULL, "opt", "z");
+        recipe_decide(&recipe, NULL, KNOB_LEVEL, "z");
     else
         profile_use(builder, &choices->analyses.profiles[COMPILER_CLANG], &recipe);
     plan_compile(&recipe, "", &sample->call, &plan);
@@ -348,7 +352,7 @@ void build_space_set(const BuildSpace *choices, Point *point, const char *scope,
 }
 
 CompilerKind build_space_family(const BuildSpace *choices, const Point *point) {
-    const char *other = build_space_value(choices, point, NULL, "compiler");
+    const char *other = build_space_value(choices, point, NULL, KNOB_COMPILER);
     return other ? compiler_kind_of(other) : choices->analyses.builder->own;
 }
 
@@ -367,28 +371,29 @@ static bool has_changed(const HotFunctions *hot_functions, const Function *funct
     return false;
 }
 
-// The earlier recipe may hold decisions that this space would not offer. They are added, and never
-// proposed.
-static void add_earlier(BuildSpace *choices, const Recipe *earlier) {
+void build_space_add_earlier(BuildSpace *choices) {
+    const Recipe *earlier = choices->analyses.earlier;
+    if (!earlier)
+        return;
     CompilerKind compiler_kind = recipe_family(earlier);
-    if (earlier->decision_count > MOST_CHOICES || recipe_value(earlier, NULL, "calls") ||
-        recipe_value(earlier, NULL, "cold") || recipe_value(earlier, NULL, "bare")) {
+    if (earlier->decision_count > MOST_CHOICES || recipe_value(earlier, NULL, KNOB_CALLS) ||
+        recipe_value(earlier, NULL, KNOB_COLD) || recipe_value(earlier, NULL, KNOB_BARE)) {
         Knob *knob = add_knob(choices, (KnobTarget){.bulk = 1}, EARLIER_KNOB);
         knob->major = true;
         strings_adopt(&knob->values, text_format(HASH_FORMAT, recipe_hash(earlier)));
         point_set(&choices->earlier, choices->space.count - 1, 0);
         return;
     }
-    build_space_set(choices, &choices->earlier, NULL, "compiler",
+    build_space_set(choices, &choices->earlier, NULL, KNOB_COMPILER,
                     compiler_kind_name(compiler_kind));
     for (const Decision *decision = earlier->decisions;
          decision < earlier->decisions + earlier->decision_count; decision++) {
         const Function *function = recipe_function_of(earlier, decision);
-        if (text_equal(decision->knob, "compiler") ||
+        if (text_equal(decision->knob, KNOB_COMPILER) ||
             (decision->file && !is_tuned(&choices->analyses.builder->blank, decision->file)) ||
             (function && has_changed(choices->analyses.hot_functions, function)))
             continue;
-        bool own_profile = !decision->file && text_equal(decision->knob, "pgo") &&
+        bool own_profile = !decision->file && text_equal(decision->knob, KNOB_PGO) &&
                            earlier->profile_hash != choices->analyses.profiles[compiler_kind].hash;
         char *value = own_profile ? text_format(EARLIER_PROFILE HASH_FORMAT, earlier->profile_hash)
                                   : text_copy(decision->value);
@@ -410,9 +415,6 @@ bool build_space_make(BuildSpace *choices, Analyses analyses, Error *error) {
     add_tips(choices);
     strings_release(&places.of_functions);
     strings_release(&places.of_loops);
-    presets_add(choices);
-    if (analyses.earlier)
-        add_earlier(choices, analyses.earlier);
     return made;
 }
 
@@ -471,21 +473,21 @@ void build_space_recipe(const BuildSpace *choices, const Point *point, Recipe *r
         const KnobTarget *meaning = &choices->meanings[point->choices[i].knob];
         const char *value = knob->values.items[point->choices[i].value];
         bool earlier = text_starts(value, EARLIER_PROFILE);
-        if ((meaning->function.symbol || text_equal(knob->name, "split")) &&
+        if ((meaning->function.symbol || text_equal(knob->name, KNOB_SPLIT)) &&
             !recipe->function_count)
             set_apart(choices, point, recipe);
         if (meaning->function.symbol)
             recipe_decide_in(recipe, &meaning->function, knob->name, value);
-        else if (!text_equal(knob->name, "compiler"))
+        else if (!text_equal(knob->name, KNOB_COMPILER))
             recipe_decide(recipe, meaning->file, knob->name, earlier ? "on" : value);
-        if (!knob->scope && text_equal(knob->name, "pgo")) {
+        if (!knob->scope && text_equal(knob->name, KNOB_PGO)) {
             recipe->profile = text_copy(earlier ? analyses->earlier->profile
                                                 : analyses->profiles[compiler_kind].path);
             recipe->profile_hash =
                 earlier ? analyses->earlier->profile_hash : analyses->profiles[compiler_kind].hash;
         }
     }
-    if (build_space_value(choices, point, NULL, "calls"))
+    if (build_space_value(choices, point, NULL, KNOB_CALLS))
         copy_decisions(analyses->calls, recipe);
     cold_files_expand(analyses->hot_files, recipe);
 }

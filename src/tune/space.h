@@ -45,6 +45,10 @@ typedef struct {
 bool build_space_make(BuildSpace *choices, Analyses analyses, Error *error);
 void build_space_release(BuildSpace *choices);
 
+// Makes a point of the earlier recipe, if there is one. Those of its decisions that the space does
+// not offer are added to it, and are never proposed.
+void build_space_add_earlier(BuildSpace *choices);
+
 // The knob's value at this point, or NULL.
 const char *build_space_value(const BuildSpace *choices, const Point *point, const char *scope,
                               const char *name);

@@ -1,6 +1,7 @@
 #include "tune/stale_decisions.h"
 
 #include "build/replay_step.h"
+#include "optimise/planner.h"
 #include "util/path.h"
 
 #include <stdlib.h>

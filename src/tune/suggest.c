@@ -4,6 +4,7 @@
 #include "build/replay_step.h"
 #include "measure/elf_size.h"
 #include "measure/symbols.h"
+#include "optimise/planner.h"
 #include "recipe/folder.h"
 #include "recipe/programs.h"
 #include "tune/suggest_knobs.h"
@@ -79,7 +80,7 @@ static bool weigh(const Suggester *suggester, Pick *pick, const Recipe *recipe,
 static void decide(const Suggester *suggester, const Pick *pick, const char *order,
                    Recipe *recipe) {
     if (order || *pick->level)
-        recipe_decide(recipe, pick->node->name, order ? ORDER_KNOB : "opt",
+        recipe_decide(recipe, pick->node->name, order ? ORDER_KNOB : KNOB_LEVEL,
                       order ? order : pick->level);
     char *const *guess = suggester->guesses.items;
     for (unsigned bits = pick->switches; bits; bits >>= 1, guess += 2)
@@ -108,7 +109,7 @@ static bool take_best(const Suggester *suggester, Pick *pick, const Strings *ord
         ran = ran && weigh_order(suggester, pick, NULL, pool_worker, &pick->stock, error);
     pick->best = pick->stock;
     if ((for_size ? pick->own < pick->stock : isinf(pick->stock)) &&
-        knob_accepts("opt", level, SCOPE_FILE)) {
+        knob_accepts(KNOB_LEVEL, level, SCOPE_FILE)) {
         *pick->level = *level;
         pick->best = pick->own;
     }

@@ -15,15 +15,15 @@ static const char *const priorities[] = {"disable-lsr",          "apply-ext-tsp-
 // Of the major knobs only LTO: the others need a run, or the user's leave. A quick code generator
 // has won only where hot files were spared it, and a formula for speed only with a profile.
 static bool is_fit(Builder *builder, const char *knob, const char *value) {
-    static const char *const unfit[] = {ORDER_KNOB,          "fold",   "polly", "tune", "fast-isel",
-                                        "optimize-regalloc", "passes", NULL};
+    static const char *const unfit[] = {ORDER_KNOB,  KNOB_FOLD,           KNOB_POLLY,  "tune",
+                                        "fast-isel", "optimize-regalloc", KNOB_PASSES, NULL};
     const KnobSpec *spec = knob_spec_named(knob);
     Goal goal = builder->baseline->request->goal;
     if (!knob_accepts(knob, value, SCOPE_BUILD) || text_among(knob, unfit) ||
         knob_in(&gcc_knobs, knob) || (heuristic_named(knob) && goal != GOAL_SIZE))
         return false;
     if (spec && spec->group == GROUP_BUILD)
-        return text_equal(knob, "lto") && goal != GOAL_SIZE && goal != GOAL_COMPILE_TIME &&
+        return text_equal(knob, KNOB_LTO) && goal != GOAL_SIZE && goal != GOAL_COMPILE_TIME &&
                builder->blank.link_count && builder->toolchains[COMPILER_CLANG].lto;
     return !spec || toolchain_has(&builder->toolchains[COMPILER_CLANG], spec, value);
 }
@@ -48,7 +48,7 @@ bool suggest_knobs(Builder *builder, Strings *pairs, Error *error) {
     bool done = similar_programs_take(&similar_programs, builder, &(HotFiles){0}, error);
     predictor_predict(recall, &guessed);
     if (goal == GOAL_COMPILE_TIME)
-        add(builder, "skim", "on", pairs);
+        add(builder, KNOB_SKIM, "on", pairs);
     for (const char *const *priority = priorities; goal == GOAL_SIZE && *priority; priority++)
         add(builder, *priority, "true", pairs);
     for (int i = 0; i < guessed.count; i++)

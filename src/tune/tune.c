@@ -5,6 +5,7 @@
 #include "tune/constraints.h"
 #include "tune/final_measure.h"
 #include "tune/internal.h"
+#include "tune/presets.h"
 #include "tune/remote.h"
 #include "util/cancel.h"
 #include "util/memory.h"
@@ -157,7 +158,7 @@ static bool run_parted_pair(void *self, int worker, void *const runnables[2], in
 }
 
 static bool is_parted(void *self, const Point *point) {
-    return build_space_value(&((Tuning *)self)->choices, point, NULL, "split") != NULL;
+    return build_space_value(&((Tuning *)self)->choices, point, NULL, KNOB_SPLIT) != NULL;
 }
 
 static double closing(void *self, const Built *winner) {
@@ -274,6 +275,14 @@ static bool find_unexecuted(Tuning *tuning, Error *error) {
                            error);
 }
 
+static bool make_space(BuildSpace *space, Analyses analyses, Error *error) {
+    if (!build_space_make(space, analyses, error))
+        return false;
+    presets_add(space);
+    build_space_add_earlier(space);
+    return true;
+}
+
 static bool lay_out_space(Tuning *tuning, Error *error) {
     Builder *builder = &tuning->builder;
     tuning->identity = identify(tuning);
@@ -292,7 +301,7 @@ static bool lay_out_space(Tuning *tuning, Error *error) {
                               &tuning->hot_functions, error) &&
            similar_programs_take(&tuning->similar_programs, builder, &tuning->hot_files, error) &&
            take_advice(tuning, error) && decide_calls(tuning, error) &&
-           build_space_make(&tuning->choices, analyses, error);
+           make_space(&tuning->choices, analyses, error);
 }
 
 static bool prepare(Tuning *tuning, Error *error) {

@@ -1,6 +1,6 @@
 #include "toolchain/command.h"
 
-#include "compile/plan.h"
+#include "optimise/planner.h"
 #include "toolchain/tool.h"
 #include "unit.h"
 

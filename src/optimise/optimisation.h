@@ -1,0 +1,68 @@
+// The interface of a build-level optimisation, such as PGO or LTO.
+//
+// Each optimisation is one file in this folder and one row in table.c. The file holds its knob,
+// when the search may offer it, what it goes with, and what it adds to a plan. The planner
+// (planner.h) and the search (tune/constraints.h) read the same conditions.
+#pragma once
+
+#include "optimise/scope.h"
+#include "toolchain/probe.h"
+
+// Bits: what is in effect for a source or a link.
+typedef enum {
+    WITH_CLANG = 1 << 0,
+    WITH_PROFILE = 1 << 1,
+    WITH_LTO = 1 << 2,
+    WITH_WHOLE_LTO = 1 << 3,
+    WITH_SECTIONS = 1 << 4,
+    WITH_POLLY = 1 << 5,
+} BuildCondition;
+
+// What a tuning knows of the project, and of one compiler that it may use.
+typedef struct {
+    const Toolchain *toolchain;
+    const CompilerCommand *sample; // a typical compile of the user's
+    bool has_links;                // the build has a link that may be tuned
+    bool has_profile;
+    bool can_join_modules;     // the program's bitcode links into one module
+    bool has_hot_functions;    // that can be compiled apart
+    bool has_file_shares;      // the share of the run time is known for several files
+    bool has_inline_decisions; // the search for inlining has found some
+    bool aims_at_size;
+    bool allows_native, allows_fast_math, allows_rounding;
+} ProjectFacts;
+
+// Any member may be left out.
+typedef struct {
+    // A build-level knob, which is declared in the optimisation's own file; or the name of a row in
+    // a compiler's table.
+    const KnobSpec *knob;
+    const char *compiler_knob;
+
+    // The optimisation applies where all of `requires`, one of `requires_any` and none of
+    // `excludes` hold. The search also does not vary its knob for a single file under
+    // `excludes_per_file`.
+    unsigned
+        requires,
+    requires_any, excludes, excludes_per_file;
+
+    // Whether the search may offer this value of the knob.
+    bool (*is_available)(const ProjectFacts *facts, const char *value);
+
+    // The planner calls these in the order of the table wherever the conditions hold, whether or
+    // not the recipe decides on the knob. So `plan_compile` and `plan_link` see what the rows above
+    // have planned, and the other two see what all rows have.
+    void (*plan_compile)(const PlanScope *scope);
+    void (*finish_compile)(const PlanScope *scope);
+    void (*plan_link)(const PlanScope *scope);
+    void (*plan_lto)(const PlanScope *scope); // only for a link that generates code
+} Optimisation;
+
+// Ends in NULL.
+extern const Optimisation *const optimisations[];
+
+// Returns the optimisation that owns this knob, or NULL.
+const Optimisation *optimisation_of(const char *knob);
+
+// `conditions` holds bits of BuildCondition.
+bool optimisation_applies(const Optimisation *optimisation, unsigned conditions);

@@ -1,4 +1,4 @@
-// Prints what honecc takes this machine to offer.
+// Prints the cores and the memory that honecc would use on this machine.
 #include "process/threads.h"
 
 #include <stdio.h>

@@ -2,17 +2,26 @@
 
 #include "elf/image.h"
 
-static void add_sections(Image *image, ElfSize *elf_size) {
-    for (const Section *section = image->sections; section < image->sections + image->section_count;
-         section++) {
-        double size = section->flags & SHF_ALLOC ? (double)section->size : 0;
-        double loaded = section->type == SHT_NOBITS ? 0 : size;
-        elf_size->flash += loaded;
-        elf_size->ram += section->flags & SHF_WRITE ? size : 0;
-        if (section->type != SHT_X86_64_UNWIND)
-            *(section->flags & SHF_EXECINSTR ? &elf_size->code : &elf_size->data) += loaded;
-    }
-    image_release(image);
+static void add_section(const Section *section, ElfSize *elf_size) {
+    if (!(section->flags & SHF_ALLOC))
+        return;
+    double size = (double)section->size;
+    if (section->flags & SHF_WRITE)
+        elf_size->ram += size;
+    if (section->type == SHT_NOBITS)
+        return;
+    elf_size->flash += size;
+    if (section->type == SHT_X86_64_UNWIND)
+        return;
+    if (section->flags & SHF_EXECINSTR)
+        elf_size->code += size;
+    else
+        elf_size->data += size;
+}
+
+static void add_sections(const Image *image, ElfSize *elf_size) {
+    for (int i = 0; i < image->section_count; i++)
+        add_section(&image->sections[i], elf_size);
 }
 
 ElfSize elf_size_of(const Mapping *file) {
@@ -20,6 +29,7 @@ ElfSize elf_size_of(const Mapping *file) {
     Image image;
     image_view(*file, &image);
     add_sections(&image, &elf_size);
+    image_release(&image);
     return elf_size;
 }
 
@@ -27,16 +37,19 @@ void elf_size_add(const char *path, ElfSize *elf_size) {
     Image image;
     image_open(path, &image);
     add_sections(&image, elf_size);
+    image_release(&image);
 }
 
 double elf_size_unwinding(const char *path) {
     Image image;
     image_open(path, &image);
     double bytes = 0;
-    for (int i = 0; i < image.section_count; i++)
-        bytes += text_equal(image.sections[i].name, ".eh_frame_hdr") ? 8
-                 : text_equal(image.sections[i].name, ".eh_frame")   ? 24
-                                                                     : 0;
+    for (int i = 0; i < image.section_count; i++) {
+        if (text_equal(image.sections[i].name, ".eh_frame_hdr"))
+            bytes += 8;
+        else if (text_equal(image.sections[i].name, ".eh_frame"))
+            bytes += 24;
+    }
     image_release(&image);
     return bytes;
 }

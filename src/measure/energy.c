@@ -12,14 +12,15 @@
 
 #define OTHER_METER "For any other meter: --meter CMD, where CMD prints the joules used so far."
 
-enum { PATIENCE_SECONDS = 30, PRINTED_LIMIT = 1 << 20 };
+enum { TIMEOUT_SECONDS = 30, PRINTED_LIMIT = 1 << 20 };
 
 // Sets errno.
 static bool read_line(const char *path, char line[static 64]) {
     FILE *file = fopen(path, "re");
-    bool read = file && fgets(line, 64, file);
-    if (file)
-        fclose(file);
+    if (!file)
+        return false;
+    bool read = fgets(line, 64, file) != NULL;
+    fclose(file);
     return read;
 }
 
@@ -57,26 +58,30 @@ static bool is_counted(const char *zone) {
 
 static bool add_zone(Meter *meter, const char *zone, Error *error) {
     char *range = path_join(zone, "max_energy_range_uj");
-    meter->counters[meter->count] = path_join(zone, "energy_uj");
-    bool read = read_joules(meter, range, &meter->ranges[meter->count++], error);
+    int index = meter->count++;
+    meter->counters[index] = path_join(zone, "energy_uj");
+    bool read = read_joules(meter, range, &meter->ranges[index], error);
     free(range);
     return read;
 }
 
 static bool find_zones(Meter *meter, Error *error) {
-    const char *named = getenv(POWERCAP_VARIABLE),
-               *root = named && *named ? named : "/sys/class/powercap";
+    const char *named = getenv(POWERCAP_VARIABLE);
+    const char *root = named && *named ? named : "/sys/class/powercap";
     Strings names = {0};
     folder_list(root, &names);
-    bool found = true;
-    for (int i = 0; found && i < names.count && meter->count < MOST_ZONES; i++) {
+    bool ok = true;
+    for (int i = 0; ok && i < names.count && meter->count < MOST_ZONES; i++) {
         char *zone = path_join(root, names.items[i]);
-        found = !is_counted(zone) || add_zone(meter, zone, error);
+        if (is_counted(zone))
+            ok = add_zone(meter, zone, error);
         free(zone);
     }
     strings_release(&names);
-    if (!found || meter->count)
-        return found;
+    if (!ok)
+        return false;
+    if (meter->count)
+        return true;
     error_set(error, ERROR_USAGE, "energy needs a meter, and %s has no counter of a processor",
               root);
     error_note(error, "On Intel or AMD, outside a virtual machine: sudo modprobe intel_rapl_msr");
@@ -84,8 +89,11 @@ static bool find_zones(Meter *meter, Error *error) {
 }
 
 bool meter_open(Meter *meter, Error *error) {
-    bool opened = (meter->command || meter->count || find_zones(meter, error)) &&
-                  meter_read(meter, &(Reading){0}, error);
+    bool opened = true;
+    if (!meter->command && !meter->count)
+        opened = find_zones(meter, error);
+    if (opened)
+        opened = meter_read(meter, &(MeterReading){0}, error);
     if (!opened && error->kind == ERROR_MACHINE)
         error->kind = ERROR_USAGE;
     return opened;
@@ -97,11 +105,11 @@ void meter_close(Meter *meter) {
     *meter = (Meter){0};
 }
 
-static bool ask_command(const char *command, double *joules, Error *error) {
+static bool read_command(const char *command, double *joules, Error *error) {
     Job job = {.argv = SHELL(command),
                .output = capture_open(),
                .errors = capture_open(),
-               .limits = {.seconds = PATIENCE_SECONDS, .printed = PRINTED_LIMIT},
+               .limits = {.seconds = TIMEOUT_SECONDS, .printed = PRINTED_LIMIT},
                .unpinned = true};
     Outcome outcome = {0};
     Buffer printed = {0};
@@ -121,21 +129,26 @@ static bool ask_command(const char *command, double *joules, Error *error) {
     return read;
 }
 
-bool meter_read(const Meter *meter, Reading *reading, Error *error) {
-    bool read = !meter->command || ask_command(meter->command, reading->joules, error);
-    for (int i = 0; read && i < meter->count; i++)
-        read = read_joules(meter, meter->counters[i], &reading->joules[i], error);
-    return read;
+bool meter_read(const Meter *meter, MeterReading *reading, Error *error) {
+    if (meter->command && !read_command(meter->command, &reading->joules[0], error))
+        return false;
+    for (int i = 0; i < meter->count; i++)
+        if (!read_joules(meter, meter->counters[i], &reading->joules[i], error))
+            return false;
+    return true;
 }
 
-bool meter_since(const Meter *meter, const Reading *before, double *joules, Error *error) {
-    Reading now = {0};
+bool meter_since(const Meter *meter, const MeterReading *before, double *joules, Error *error) {
+    MeterReading now = {0};
     if (!meter_read(meter, &now, error))
         return false;
     *joules = meter->command ? now.joules[0] - before->joules[0] : 0;
-    for (int i = 0; i < meter->count; i++)
-        *joules += now.joules[i] - before->joules[i] +
-                   (now.joules[i] < before->joules[i] ? meter->ranges[i] : 0);
+    for (int i = 0; i < meter->count; i++) {
+        double used = now.joules[i] - before->joules[i];
+        if (used < 0)
+            used += meter->ranges[i];
+        *joules += used;
+    }
     if (*joules > 0)
         return true;
     error_set(error, ERROR_PROJECT,

@@ -3,7 +3,7 @@
 
 #include "util/error.h"
 
-// The folder to look in, in place of /sys/class/powercap.
+// This variable names a folder to look in, in place of /sys/class/powercap.
 #define POWERCAP_VARIABLE "HONECC_POWERCAP"
 
 enum { MOST_ZONES = 64 };
@@ -12,18 +12,19 @@ enum { MOST_ZONES = 64 };
 typedef struct {
     const char *command; // prints the joules used so far
     char *counters[MOST_ZONES];
-    double ranges[MOST_ZONES]; // at which each starts again from 0
+    double ranges[MOST_ZONES]; // the joules at which each counter wraps around
     int count;
 } Meter;
 
 typedef struct {
     double joules[MOST_ZONES];
-} Reading;
+} MeterReading;
 
 // Finds the counters, unless there is a command. The error says how to get a meter.
 bool meter_open(Meter *meter, Error *error);
 void meter_close(Meter *meter);
 
-bool meter_read(const Meter *meter, Reading *reading, Error *error);
-// Fails if the meter has not gone forward. A counter may have wrapped around once.
-bool meter_since(const Meter *meter, const Reading *before, double *joules, Error *error);
+bool meter_read(const Meter *meter, MeterReading *reading, Error *error);
+// Finds the joules used since `before`, during which a counter may have wrapped around once. Fails
+// if the meter has not gone forward.
+bool meter_since(const Meter *meter, const MeterReading *before, double *joules, Error *error);

@@ -16,30 +16,38 @@
 typedef struct {
     const char *name;
     double scale;
-} Scale;
+} UnitScale;
 
-static const Scale prefixes[] = {{"Ki", 0x1p10}, {"Mi", 0x1p20},  {"Gi", 0x1p30},  {"Ti", 0x1p40},
-                                 {"nano", 1e-9}, {"micro", 1e-6}, {"milli", 1e-3}, {"kilo", 1e3},
-                                 {"mega", 1e6},  {"giga", 1e9},   {"p", 1e-12},    {"n", 1e-9},
-                                 {"u", 1e-6},    {MICRO, 1e-6},   {MU, 1e-6},      {"m", 1e-3},
-                                 {"k", 1e3},     {"K", 1e3},      {"M", 1e6},      {"G", 1e9},
-                                 {"T", 1e12}};
+static const UnitScale prefixes[] = {
+    {"Ki", 0x1p10},  {"Mi", 0x1p20},  {"Gi", 0x1p30}, {"Ti", 0x1p40}, {"nano", 1e-9},
+    {"micro", 1e-6}, {"milli", 1e-3}, {"kilo", 1e3},  {"mega", 1e6},  {"giga", 1e9},
+    {"p", 1e-12},    {"n", 1e-9},     {"u", 1e-6},    {MICRO, 1e-6},  {MU, 1e-6},
+    {"m", 1e-3},     {"k", 1e3},      {"K", 1e3},     {"M", 1e6},     {"G", 1e9},
+    {"T", 1e12}};
 
-static const Scale times[] = {{"s", 1},        {"sec", 1},  {"secs", 1},  {"second", 1},
-                              {"seconds", 1},  {"min", 60}, {"mins", 60}, {"minute", 60},
-                              {"minutes", 60}, {"h", 3600}, {"hr", 3600}, {"hour", 3600},
-                              {"hours", 3600}};
+static const UnitScale times[] = {{"s", 1},        {"sec", 1},  {"secs", 1},  {"second", 1},
+                                  {"seconds", 1},  {"min", 60}, {"mins", 60}, {"minute", 60},
+                                  {"minutes", 60}, {"h", 3600}, {"hr", 3600}, {"hour", 3600},
+                                  {"hours", 3600}};
 
-// What else a prefix may stand before. A large one may also stand before any word of a rate.
+// A prefix may stand before these units as well as before times. A prefix above 1 may also stand
+// before any word of a rate.
 static const char *const *const base_units =
     LIST("", "B", "b", "bit", "bits", "byte", "bytes", "bps", "Hz", "J", "W", "flop", "flops", "op",
          "ops", "IOPS", "IPS", "fps", "qps", "rps", "tps", "nps", "pps", "cycles");
 
+static bool starts_number(const char *text) {
+    return isdigit((unsigned char)text[0]) || (text[0] == '.' && isdigit((unsigned char)text[1]));
+}
+
 const char *figure_find(const char *text) {
     const char *at = text;
-    while (*at && !isdigit((unsigned char)at[*at == '.']))
-        for (bool word = isalpha((unsigned char)*at++); word && isalnum((unsigned char)*at);)
+    while (*at && !starts_number(at)) {
+        bool in_word = isalpha((unsigned char)*at);
+        at++;
+        while (in_word && isalnum((unsigned char)*at))
             at++;
+    }
     return at;
 }
 
@@ -50,7 +58,7 @@ static size_t word_length(const char *text) {
     return length;
 }
 
-// 0 if the word is no unit of time.
+// Returns 0 if the word is not a unit of time.
 static double seconds_in(const char *word) {
     for (int i = 0; i < COUNT(times); i++) {
         if (strcasecmp(word, times[i].name) == 0)
@@ -63,7 +71,7 @@ static double seconds_in(const char *word) {
     return 0;
 }
 
-// 0 if the word is no unit.
+// Returns 0 if the word is not a unit.
 static double scale_of(const char *word, bool of_rate) {
     for (int i = 0; i < COUNT(prefixes); i++) {
         if (!text_starts(word, prefixes[i].name))
@@ -72,12 +80,14 @@ static double scale_of(const char *word, bool of_rate) {
         if (text_index(base, base_units) >= 0 || (of_rate && prefixes[i].scale > 1))
             return prefixes[i].scale;
     }
-    return of_rate || (*word && text_index(word, base_units) >= 0) ? 1 : 0;
+    bool is_base_unit = *word && text_index(word, base_units) >= 0;
+    return of_rate || is_base_unit ? 1 : 0;
 }
 
 // A bare m is a minute, and in m/s a thousandth.
-static void read_unit(Figure *figure) {
-    const char *start = figure->end + strspn(figure->end, " \t"), *end = start + word_length(start);
+static void read_unit(PrintedFigure *figure) {
+    const char *start = figure->end + strspn(figure->end, " \t");
+    const char *end = start + word_length(start);
     bool of_rate = *end == '/';
     char *word = text_slice(start, (size_t)(end - start));
     char *per = of_rate ? text_slice(end + 1, word_length(end + 1)) : text_copy("");
@@ -87,7 +97,7 @@ static void read_unit(Figure *figure) {
         figure->scale = seconds_in(per) > 0 ? scale / seconds_in(per) : scale;
         figure->is_time = seconds > 0;
         figure->is_label = false;
-        figure->end = end + of_rate + strlen(per);
+        figure->end = of_rate ? end + 1 + strlen(per) : end;
     } else if (*word && strchr("kKMGT", *word)) {
         figure->unknown_prefix = *word;
     }
@@ -95,10 +105,11 @@ static void read_unit(Figure *figure) {
     free(word);
 }
 
-// A comma parts thousands. It is a decimal mark only after a 0, or if a unit follows its digits.
+// A comma separates thousands. It is a decimal mark only after a 0, or if a unit follows its
+// digits. Returns where the number goes on, or `comma` if the number ends there.
 static const char *add_comma(const char *comma, Buffer *digits) {
     size_t following = strspn(comma + 1, DIGITS);
-    Figure rest = {.end = comma + 1 + following};
+    PrintedFigure rest = {.end = comma + 1 + following};
     read_unit(&rest);
     if (!following || strchr(buffer_text(digits), '.'))
         return comma;
@@ -110,7 +121,16 @@ static const char *add_comma(const char *comma, Buffer *digits) {
     return comma + 1;
 }
 
-static Figure read_number(const char *text, const char *limit) {
+// Returns 0 if `text` does not start with an exponent, such as e-3.
+static size_t exponent_length(const char *text) {
+    if (tolower((unsigned char)*text) != 'e')
+        return 0;
+    size_t lead = text[1] == '-' || text[1] == '+' ? 2 : 1;
+    size_t digits = strspn(text + lead, DIGITS);
+    return digits ? lead + digits : 0;
+}
+
+static PrintedFigure read_number(const char *text, const char *limit) {
     Buffer digits = {0};
     const char *at = text;
     while (at < limit && strchr(DIGITS ".,", *at)) {
@@ -121,17 +141,14 @@ static Figure read_number(const char *text, const char *limit) {
             buffer_append(&digits, at, 1);
         at = next;
     }
-    bool has_exponent = at < limit && tolower((unsigned char)*at) == 'e';
-    size_t lead = has_exponent && (at[1] == '-' || at[1] == '+') ? 2 : 1;
-    if (has_exponent && isdigit((unsigned char)at[lead])) {
-        size_t length = lead + strspn(at + lead, DIGITS);
-        buffer_append(&digits, at, length);
-        at += length;
-    }
-    Figure figure = {.number = strtod(buffer_text(&digits), NULL),
-                     .scale = 1,
-                     .is_label = strspn(buffer_text(&digits), DIGITS) == digits.size,
-                     .end = at};
+    size_t exponent = at < limit ? exponent_length(at) : 0;
+    if (exponent)
+        buffer_append(&digits, at, exponent);
+    at += exponent;
+    PrintedFigure figure = {.number = strtod(buffer_text(&digits), NULL),
+                            .scale = 1,
+                            .is_label = strspn(buffer_text(&digits), DIGITS) == digits.size,
+                            .end = at};
     const char *comma = memchr(text, ',', (size_t)(at - text));
     if (comma && !memchr(text, '.', (size_t)(at - text)))
         figure.comma = strchr(buffer_text(&digits), '.') ? COMMA_DECIMAL : COMMA_THOUSANDS;
@@ -139,22 +156,22 @@ static Figure read_number(const char *text, const char *limit) {
     return figure;
 }
 
-// As in 1:02.50, the form of GNU time.
-static void read_clock(Figure *figure, const char *limit) {
+// Reads the rest of a time such as 1:02.50, the form of GNU time.
+static void read_clock(PrintedFigure *figure, const char *limit) {
     while (figure->end + 1 < limit && *figure->end == ':' && strspn(figure->end + 1, DIGITS) == 2) {
-        Figure part = read_number(figure->end + 1, limit);
-        *figure = (Figure){.number = 60 * figure->number + part.number,
-                           .scale = 1,
-                           .is_time = true,
-                           .end = part.end};
+        PrintedFigure part = read_number(figure->end + 1, limit);
+        *figure = (PrintedFigure){.number = 60 * figure->number + part.number,
+                                  .scale = 1,
+                                  .is_time = true,
+                                  .end = part.end};
     }
 }
 
-// As in 1m2.5s or 1 min 3 s. The sum is in the last unit.
-static void read_smaller_units(Figure *figure) {
+// Reads the rest of a time such as 1m2.5s or 1 min 3 s. The sum is in the last unit.
+static void read_smaller_units(PrintedFigure *figure) {
     while (figure->is_time && figure->scale > 1) {
-        const char *next = figure->end + (*figure->end == ' ');
-        Figure part = read_number(next, next + strlen(next));
+        const char *next = *figure->end == ' ' ? figure->end + 1 : figure->end;
+        PrintedFigure part = read_number(next, next + strlen(next));
         read_unit(&part);
         if (!isdigit((unsigned char)*next) || !part.is_time || part.scale >= figure->scale)
             return;
@@ -163,8 +180,8 @@ static void read_smaller_units(Figure *figure) {
     }
 }
 
-Figure figure_read(const char *text, const char *limit) {
-    Figure figure = read_number(text, limit);
+PrintedFigure figure_read(const char *text, const char *limit) {
+    PrintedFigure figure = read_number(text, limit);
     read_clock(&figure, limit);
     if (!figure.is_time)
         read_unit(&figure);

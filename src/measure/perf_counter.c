@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// Children inherit it switched off, and an exec switches theirs on.
+// Children inherit the counter switched off, and an exec switches theirs on.
 int counter_open(CounterKind kind) {
     bool instructions = kind == COUNTER_INSTRUCTIONS;
     struct perf_event_attr wanted = {
@@ -30,5 +30,7 @@ double counter_close(int counter) {
 
 bool counter_exists(CounterKind kind) {
     int counter = counter_open(kind);
-    return counter >= 0 && close(counter) == 0;
+    if (counter < 0)
+        return false;
+    return close(counter) == 0;
 }

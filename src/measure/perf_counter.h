@@ -5,10 +5,10 @@
 
 typedef enum { COUNTER_INSTRUCTIONS, COUNTER_PAGE_FAULTS } CounterKind;
 
-// A descriptor, or -1 where the machine has no such counter or lends none.
+// Returns a descriptor, or -1 where the machine has no such counter or forbids its use.
 int counter_open(CounterKind kind);
 
-// The count in user mode of the programs that have ended since it was opened.
+// Returns the count, in user mode, of the programs that have ended since the counter was opened.
 double counter_close(int counter);
 
 bool counter_exists(CounterKind kind);

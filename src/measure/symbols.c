@@ -17,8 +17,10 @@ void symbols_read(const char *path, Symbols *symbols) {
     *symbols = (Symbols){0};
     for (const ImageSymbol *at = image.symbols; at < image.symbols + image.symbol_count; at++)
         if (at->type == STT_FUNC && at->home)
-            *APPEND(symbols->items, symbols->count) = (Symbol){
-                text_copy(at->name), at->value - at->home->address + at->home->offset, at->size};
+            *APPEND(symbols->items, symbols->count) =
+                (Symbol){.name = text_copy(at->name),
+                         .offset = at->value - at->home->address + at->home->offset,
+                         .size = at->size};
     if (symbols->count)
         qsort(symbols->items, (size_t)symbols->count, sizeof(Symbol), by_offset);
     image_release(&image);
@@ -42,15 +44,16 @@ void symbols_release(Symbols *symbols) {
 }
 
 int symbols_at(const Symbols *symbols, uint64_t offset) {
-    int after = 0;
-    for (int end = symbols->count; after < end;) {
+    int after = 0, end = symbols->count;
+    while (after < end) {
         int middle = after + (end - after) / 2;
         if (symbols->items[middle].offset <= offset)
             after = middle + 1;
         else
             end = middle;
     }
-    return after && offset - symbols->items[after - 1].offset < symbols->items[after - 1].size
-               ? after - 1
-               : -1;
+    if (after == 0)
+        return -1;
+    const Symbol *nearest = &symbols->items[after - 1];
+    return offset - nearest->offset < nearest->size ? after - 1 : -1;
 }

@@ -1,4 +1,4 @@
-// The functions that an ELF file defines, from its symbol table.
+// Lists the functions that an ELF file defines, from its symbol table.
 #pragma once
 
 #include "util/file.h"
@@ -15,12 +15,12 @@ typedef struct {
     int count;
 } Symbols;
 
-// A file that is stripped, unreadable or of another kind has none.
+// A file that is stripped, unreadable or not ELF has no symbols.
 void symbols_read(const char *path, Symbols *symbols);
 void symbols_release(Symbols *symbols);
 
 // Adds the names that an object leaves for the link to find.
 void symbols_add_needed(const char *path, Strings *names);
 
-// The index of the function at this offset in the file, or -1.
+// Returns the index of the function at this offset in the file, or -1.
 int symbols_at(const Symbols *symbols, uint64_t offset);

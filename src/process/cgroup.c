@@ -11,7 +11,7 @@
 
 enum { FILE_LIMIT = 1 << 16 };
 
-// The first or second number in a file; INFINITY for "max", -1, or no file.
+// Returns the first or second number in a file; INFINITY for "max", -1, or no file.
 static double number_in(const char *group, const char *name, bool second) {
     char *path = path_join(group, name), *rest;
     Buffer text = {0};
@@ -25,7 +25,9 @@ static double number_in(const char *group, const char *name, bool second) {
     return number > 0 ? number : INFINITY;
 }
 
-// A line is NUMBER:CONTROLLERS:PATH. Version 2 has no controllers there, and one tree for all.
+// Lists the folders of this process's groups and of all groups above them. A line of
+// /proc/self/cgroup is NUMBER:CONTROLLERS:PATH. Version 2 has no controllers there, and one tree
+// for all.
 static void list_groups(Strings *groups) {
     Buffer text = {0};
     Strings lines = {0};

@@ -8,13 +8,13 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
-static bool tell_kernel(const char *path, const char *text) {
+static bool write_setting(const char *path, const char *text) {
     int file = open(path, O_WRONLY | O_CLOEXEC);
     if (file < 0)
         return false;
-    bool told = write(file, text, strlen(text)) > 0;
+    bool written = write(file, text, strlen(text)) > 0;
     close(file);
-    return told;
+    return written;
 }
 
 // The user keeps their own ids inside, so that a workload sees nothing unusual.
@@ -22,33 +22,42 @@ static bool enter_as_user(int kind) {
     char users[64], groups[64];
     snprintf(users, sizeof users, "%u %u 1", geteuid(), geteuid());
     snprintf(groups, sizeof groups, "%u %u 1", getegid(), getegid());
-    return unshare(CLONE_NEWUSER | kind) == 0 && tell_kernel("/proc/self/setgroups", "deny") &&
-           tell_kernel("/proc/self/uid_map", users) && tell_kernel("/proc/self/gid_map", groups);
+    if (unshare(CLONE_NEWUSER | kind) != 0)
+        return false;
+    if (!write_setting("/proc/self/setgroups", "deny"))
+        return false;
+    if (!write_setting("/proc/self/uid_map", users))
+        return false;
+    return write_setting("/proc/self/gid_map", groups);
 }
 
 // Layers are named by descriptor, since mount options cannot hold every path. `volatile` spares a
 // flush of the whole disk after each run, but also skips a workload's own fsync().
-static bool lay_overlay(const Mounts *mounts, bool as_user) {
+static bool mount_overlay(const Mounts *mounts, bool as_user) {
     int lower = open(mounts->folder, O_PATH | O_CLOEXEC);
     int scratch = open(mounts->scratch, O_PATH | O_CLOEXEC);
+    if (lower < 0 || scratch < 0)
+        return false;
     char options[256];
     snprintf(options, sizeof options,
              "lowerdir=/proc/self/fd/%d,upperdir=/proc/self/fd/%d/upper,"
              "workdir=/proc/self/fd/%d/work,%s%s",
              lower, scratch, scratch, mounts->durable ? "" : "volatile,",
              as_user ? "userxattr" : "index=off");
-    return lower >= 0 && scratch >= 0 &&
-           mount("honecc", mounts->folder, "overlay", 0, options) == 0;
+    return mount("honecc", mounts->folder, "overlay", 0, options) == 0;
 }
 
 bool namespace_enter(int kind, bool *as_user) {
     *as_user = unshare(kind) != 0;
-    return !*as_user || enter_as_user(kind);
+    if (*as_user)
+        return enter_as_user(kind);
+    return true;
 }
 
 bool mounts_part(bool *as_user) {
-    return namespace_enter(CLONE_NEWNS, as_user) &&
-           mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
+    if (!namespace_enter(CLONE_NEWNS, as_user))
+        return false;
+    return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
 }
 
 bool mounts_enter(const Mounts *mounts) {
@@ -59,12 +68,14 @@ bool mounts_enter(const Mounts *mounts) {
     bool as_user;
     if (!mounts_part(&as_user))
         return false;
-    // Opened first, because the overlay will cover them.
+    // The sources are opened first, because the overlay will cover them.
     int sources[MOST_SWAPS] = {0};
-    for (int i = 0; i < mounts->swap_count; i++)
-        if ((sources[i] = open(mounts->swaps[i].with, O_PATH | O_CLOEXEC)) < 0)
+    for (int i = 0; i < mounts->swap_count; i++) {
+        sources[i] = open(mounts->swaps[i].with, O_PATH | O_CLOEXEC);
+        if (sources[i] < 0)
             return false;
-    if (!lay_overlay(mounts, as_user))
+    }
+    if (!mount_overlay(mounts, as_user))
         return false;
     for (int i = 0; i < mounts->swap_count; i++) {
         char source[64];

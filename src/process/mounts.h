@@ -1,12 +1,12 @@
-// A private view of a folder, at the folder's own path, in a mount namespace.
+// Gives a process a private view of a folder, at the folder's own path, in a mount namespace.
 //
 // The folder becomes the lower layer of an overlay, so that writes land in scratch; then single
-// files or folders are laid over it. It needs Linux 5.13 and, unless run as root, user namespaces.
+// files or folders are laid over it. That needs Linux 5.13 and, except for root, user namespaces.
 #pragma once
 
 #include <stdbool.h>
 
-// A run that is profiled swaps the folder for its counts, besides its programs.
+// A profiled run swaps in the folder for its counters, besides its programs.
 enum { MOST_ARTIFACTS = 256, MOST_SWAPS = MOST_ARTIFACTS + 1 };
 
 typedef struct {
@@ -27,8 +27,8 @@ typedef struct {
 // capability. Sets errno.
 bool namespace_enter(int kind, bool *as_user);
 
-// The same for mounts of its own.
+// Does the same for a mount namespace, whose mounts no other process sees.
 bool mounts_part(bool *as_user);
 
-// The same, and moves it into the view. Uses no heap. Sets errno.
+// Gives the calling process a mount namespace that holds the view. Uses no heap. Sets errno.
 bool mounts_enter(const Mounts *mounts);

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { QUOTED_LINES = 12, QUOTED_WIDTH = 200 };
+enum { QUOTED_LINES = 12, QUOTED_WIDTH = 200, QUOTED_BYTES = 16384 };
 
 static int lent = -1;
 
@@ -27,7 +27,7 @@ bool process_start(const Job *job, Process *process, Error *error) {
         return false;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return error_system(error, "cannot start %s", job->argv[0]);
-    *process = (Process){.supervisor = fork(), .line = ends[0]};
+    *process = (Process){.supervisor = fork(), .socket = ends[0]};
     if (process->supervisor == 0)
         supervisor_run(job, ends[1], lent);
     if (process->supervisor < 0) {
@@ -38,8 +38,9 @@ bool process_start(const Job *job, Process *process, Error *error) {
     return process->supervisor > 0;
 }
 
-static bool await_report(int line, Error *error) {
-    struct pollfd sources[] = {{line, POLLIN, 0}, {cancel_descriptor(), POLLIN, 0}};
+static bool await_report(int socket, Error *error) {
+    struct pollfd sources[] = {{.fd = socket, .events = POLLIN},
+                               {.fd = cancel_descriptor(), .events = POLLIN}};
     while (cancel_check(error)) {
         double seconds = fmax(0, fmin(cancel_deadline() - clock_now(), 1));
         if (poll(sources, 2, (int)(seconds * 1000) + 1) > 0 && sources[0].revents)
@@ -49,25 +50,31 @@ static bool await_report(int line, Error *error) {
 }
 
 bool process_has_ended(const Process *process) {
-    return poll(&(struct pollfd){process->line, POLLIN, 0}, 1, 0) > 0;
+    return poll(&(struct pollfd){.fd = process->socket, .events = POLLIN}, 1, 0) > 0;
 }
 
 void process_abandon(Process *process) {
-    shutdown(process->line, SHUT_RDWR);
-    close(process->line);
+    shutdown(process->socket, SHUT_RDWR);
+    close(process->socket);
     while (waitpid(process->supervisor, NULL, 0) < 0 && errno == EINTR) {
     }
 }
 
+static bool receive_report(int socket, SupervisorReport *report, Error *error) {
+    if (!await_report(socket, error))
+        return false;
+    if (recv(socket, report, sizeof *report, 0) != sizeof *report)
+        return error_set(error, ERROR_MACHINE, "a process of honecc's was killed");
+    if (report->failure) {
+        errno = report->code;
+        return error_system(error, "cannot %s", report->failure);
+    }
+    return true;
+}
+
 bool process_finish(Process *process, Outcome *outcome, Error *error) {
     SupervisorReport report = {0};
-    bool finished = await_report(process->line, error);
-    if (finished && recv(process->line, &report, sizeof report, 0) != sizeof report)
-        finished = error_set(error, ERROR_MACHINE, "a process of honecc's was killed");
-    if (finished && report.failure) {
-        errno = report.code;
-        finished = error_system(error, "cannot %s", report.failure);
-    }
+    bool finished = receive_report(process->socket, &report, error);
     process_abandon(process);
     *outcome = report.outcome;
     return finished;
@@ -78,7 +85,7 @@ static bool run_attached(const Job *job, Outcome *outcome, Error *error) {
     if (child < 0)
         return error_system(error, "cannot start %s", job->argv[0]);
     if (child == 0)
-        supervisor_become(job);
+        supervisor_exec(job);
     int status = 0;
     while (waitpid(child, &status, 0) < 0) {
         if (errno != EINTR)
@@ -94,12 +101,15 @@ bool process_run(const Job *job, Outcome *outcome, Error *error) {
     Process process = {0};
     if (job->attached)
         return run_attached(job, outcome, error);
-    return process_start(job, &process, error) && process_finish(&process, outcome, error);
+    if (!process_start(job, &process, error))
+        return false;
+    return process_finish(&process, outcome, error);
 }
 
 bool process_capture(const Job *job, Outcome *outcome, Buffer *printed, Error *error) {
     Job captured = *job;
-    captured.output = captured.errors = capture_open();
+    captured.output = capture_open();
+    captured.errors = captured.output;
     if (captured.output < 0)
         return error_system(error, "cannot capture the output of %s", job->argv[0]);
     bool ran = process_run(&captured, outcome, error);
@@ -111,23 +121,24 @@ bool process_ask(char *const *argv, Buffer *answer, Error *error) {
     Job job = {.argv = argv, .output = capture_open(), .errors = capture_open()};
     Outcome outcome = {0};
     bool answered = process_run(&job, &outcome, error);
-    Buffer complaints = {0};
+    Buffer diagnostics = {0};
     capture_close(job.output, answer);
-    capture_close(job.errors, &complaints);
+    capture_close(job.errors, &diagnostics);
     if (answered && outcome.status != 0) {
         answered =
             error_set(error, ERROR_MACHINE, "%s failed with status %d", argv[0], outcome.status);
-        process_quote(&complaints, error);
+        process_quote(&diagnostics, error);
     }
-    buffer_release(&complaints);
+    buffer_release(&diagnostics);
     return answered;
 }
 
 void process_quote(const Buffer *printed, Error *error) {
-    size_t tail = printed->size > 16384 ? printed->size - 16384 : 0;
+    size_t tail = printed->size > QUOTED_BYTES ? printed->size - QUOTED_BYTES : 0;
     Strings lines = {0};
     strings_split(&lines, buffer_text(printed) + tail, "\r\n");
-    for (int i = lines.count > QUOTED_LINES ? lines.count - QUOTED_LINES : 0; i < lines.count; i++)
+    int first = lines.count > QUOTED_LINES ? lines.count - QUOTED_LINES : 0;
+    for (int i = first; i < lines.count; i++)
         error_note(error, "| %.*s", QUOTED_WIDTH, lines.items[i]);
     strings_release(&lines);
 }

@@ -57,7 +57,9 @@ bool procfs_facts(pid_t pid, ProcessFacts *facts) {
 
 size_t procfs_written(pid_t pid) {
     char text[512];
-    const char *count = read_entry(pid, "io", text, sizeof text) ? strstr(text, "wchar:") : NULL;
+    if (!read_entry(pid, "io", text, sizeof text))
+        return 0;
+    const char *count = strstr(text, "wchar:");
     return count ? strtoull(count + strlen("wchar:"), NULL, 10) : 0;
 }
 
@@ -71,11 +73,10 @@ static bool descends(ProcessFacts facts, pid_t self, unsigned long long self_sta
     return false;
 }
 
-typedef void Visitor(pid_t pid, int argument);
+typedef void ProcessVisitor(pid_t pid, int argument);
 
 static void send_signal(pid_t pid, int signal_number) {
-    if (signal_number)
-        kill(pid, signal_number);
+    kill(pid, signal_number);
 }
 
 static void hold_pipe(pid_t pid, int descriptor) {
@@ -86,36 +87,45 @@ static void hold_pipe(pid_t pid, int descriptor) {
         open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-static ProcessTotals visit_descendants(Visitor *visit, int argument) {
+// Returns the totals of the descendants. `visit` may be NULL.
+static ProcessTotals visit_descendants(ProcessVisitor *visit, int argument) {
     pid_t self = getpid();
-    ProcessTotals census = {.written = procfs_written(self)};
+    ProcessTotals totals = {.written = procfs_written(self)};
     ProcessFacts own, facts;
     if (!procfs_facts(self, &own))
-        return census;
+        return totals;
     int folder = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
-        return census;
+        return totals;
     _Alignas(struct dirent64) char block[8192];
-    for (ssize_t size; (size = getdents64(folder, block, sizeof block)) > 0;) {
+    for (;;) {
+        ssize_t size = getdents64(folder, block, sizeof block);
+        if (size <= 0)
+            break;
         for (ssize_t at = 0; at < size;) {
             const struct dirent64 *entry = (const struct dirent64 *)(block + at);
             at += entry->d_reclen;
             pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
             if (pid <= 0 || !procfs_facts(pid, &facts) || !descends(facts, self, own.started))
                 continue;
-            census.memory += facts.memory;
-            census.written += procfs_written(pid);
-            census.running += facts.running;
-            census.threaded |= facts.threads > 1;
-            visit(pid, argument);
+            totals.memory += facts.memory;
+            totals.written += procfs_written(pid);
+            totals.running += facts.running;
+            totals.threaded |= facts.threads > 1;
+            if (visit)
+                visit(pid, argument);
         }
     }
     close(folder);
-    return census;
+    return totals;
 }
 
-ProcessTotals procfs_take(int signal_number) {
-    return visit_descendants(send_signal, signal_number);
+ProcessTotals procfs_sum_descendants(void) {
+    return visit_descendants(NULL, 0);
+}
+
+void procfs_signal_descendants(int signal_number) {
+    visit_descendants(send_signal, signal_number);
 }
 
 void procfs_hold_pipes(void) {

@@ -1,4 +1,4 @@
-// What /proc says about processes. Uses no heap, so that a supervisor may call it.
+// Reads what /proc says about processes. It uses no heap, so a supervisor may call it.
 #pragma once
 
 #include <stdbool.h>
@@ -10,13 +10,13 @@ typedef struct {
     bool running; // on a core, or waiting for one
     pid_t parent;
     long threads;
-    unsigned long long started; // clock ticks since boot; with the pid, it names a process for good
+    unsigned long long started; // clock ticks since boot; with the pid, it identifies a process
     size_t memory;              // resident bytes
 } ProcessFacts;
 
 bool procfs_facts(pid_t pid, ProcessFacts *facts);
 
-// Bytes written anywhere by the process and the children that it has reaped.
+// Returns the bytes written anywhere by the process and the children that it has reaped.
 size_t procfs_written(pid_t pid);
 
 typedef struct {
@@ -25,8 +25,10 @@ typedef struct {
     bool threaded;
 } ProcessTotals;
 
-// Sums over the caller's descendants, and sends each `signal_number` unless that is 0.
-ProcessTotals procfs_take(int signal_number);
+// These three act on all descendants of the calling process.
+ProcessTotals procfs_sum_descendants(void);
+void procfs_signal_descendants(int signal_number);
 
-// Opens for good each pipe that a descendant prints to, so that none dies of its reader's end.
+// Opens each pipe that a descendant prints to and never closes it, so that no descendant dies when
+// the pipe's reader ends.
 void procfs_hold_pipes(void);

@@ -1,6 +1,6 @@
-// Keeps a run in a copy of the project's folder from the original, whose path may be compiled into
-// the program: a call that names a file there is made by the supervisor instead, on the copy's
-// file. Uses no heap.
+// Keeps a run in a copy of the project's folder away from the original, whose path may be compiled
+// into the program. The supervisor makes each call that names a file there itself, on the copy's
+// file. It uses no heap.
 #pragma once
 
 #include "process/syscalls.h"
@@ -9,6 +9,6 @@ typedef struct {
     const char *original, *copy;
 } Redirection;
 
-// If the call names a file of the original, makes it and fills the response.
-bool redirect_call(int watch, Stopped stopped, Redirection redirection,
+// If the call names a file of the original, makes the call, fills the response and returns true.
+bool redirect_call(int listener, StoppedCall stopped, Redirection redirection,
                    struct seccomp_notif_resp *response);

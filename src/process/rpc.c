@@ -28,13 +28,21 @@ void rpc_stop(RpcPeer *peer) {
     peer->running = false;
 }
 
-RpcReply rpc_request(RpcPeer *peer, MessageType word, const char *text, double patience,
+static bool exchange(const RpcPeer *peer, MessageType type, const char *text, double deadline,
+                     MessageType *reply, Buffer *answer) {
+    if (!peer->running)
+        return false;
+    if (!message_send(peer->socket, type, text, strlen(text)))
+        return false;
+    return message_receive(peer->socket, fmin(deadline, cancel_deadline()), reply, answer);
+}
+
+RpcReply rpc_request(RpcPeer *peer, MessageType type, const char *text, double timeout,
                      Buffer *answer) {
-    double limit = clock_now() + patience;
+    double deadline = clock_now() + timeout;
     MessageType reply;
-    if (peer->running && message_send(peer->socket, word, text, strlen(text)) &&
-        message_receive(peer->socket, fmin(limit, cancel_deadline()), &reply, answer))
+    if (exchange(peer, type, text, deadline, &reply, answer))
         return reply == ANSWER_DONE ? REPLY_DONE : REPLY_FAILED;
     rpc_stop(peer);
-    return clock_now() < limit ? REPLY_CRASH : REPLY_LATE;
+    return clock_now() < deadline ? REPLY_CRASH : REPLY_LATE;
 }

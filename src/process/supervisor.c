@@ -22,10 +22,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LINE = 3, LENT = 4, MOST_VARIABLES = 8192 };
+// The supervisor keeps these descriptors after the job's three streams.
+enum { PARENT_SOCKET = 3, LENT = 4 };
 
-// A watched run is not timed, and is looked at often so that short-lived threads are seen.
-enum { LOOK_MS = 100, WATCHED_LOOK_MS = 10 };
+enum { MOST_VARIABLES = 8192 };
+
+// A watched run is not timed, and is polled often so that short-lived threads are seen.
+enum { POLL_MS = 100, WATCHED_POLL_MS = 10 };
 
 static const double seconds_after_interrupt = 2;
 
@@ -37,7 +40,7 @@ static bool is_overridden(const char *variable, const Strings *changes) {
     return false;
 }
 
-void supervisor_become(const Job *job) {
+void supervisor_exec(const Job *job) {
     static char *variables[MOST_VARIABLES + 1];
     int count = 0;
     for (int i = 0; job->environment && i < job->environment->count; i++)
@@ -54,7 +57,8 @@ void supervisor_become(const Job *job) {
         execvpe(job->argv[0], job->argv, variables);
     char message[512];
     snprintf(message, sizeof message, "%.400s: %s\n", job->argv[0], strerrordesc_np(errno));
-    _exit(write(STDERR_FILENO, message, strlen(message)) < 0 ? 126 : 127);
+    ssize_t written = write(STDERR_FILENO, message, strlen(message));
+    _exit(written < 0 ? 126 : 127);
 }
 
 void supervisor_read_status(int status, Outcome *outcome) {
@@ -63,22 +67,24 @@ void supervisor_read_status(int status, Outcome *outcome) {
         outcome->ending = ENDED_SIGNAL;
 }
 
-// Leaves the job's three streams, the line and what is lent, and closes all else: above all our
-// locks, and the lines of other keepers.
-static void arrange_descriptors(const Job *job, int line, int lent) {
-    int nothing = open("/dev/null", O_RDWR);
-    int wanted[] = {nothing, job->output > 0 ? job->output : nothing,
-                    job->errors > 0 ? job->errors : nothing, line, lent >= 0 ? lent : nothing};
+// Keeps the job's three streams, the socket and the lent descriptor. All others are closed: above
+// all our locks, and the sockets of other supervisors.
+static void arrange_descriptors(const Job *job, int socket, int lent) {
+    int null_device = open("/dev/null", O_RDWR);
+    int wanted[] = {null_device, job->output > 0 ? job->output : null_device,
+                    job->errors > 0 ? job->errors : null_device, socket,
+                    lent >= 0 ? lent : null_device};
     for (int i = 0; i <= LENT; i++)
         wanted[i] = fcntl(wanted[i], F_DUPFD, LENT + 1);
     for (int i = 0; i <= LENT; i++)
-        dup3(wanted[i], i, i >= LINE ? O_CLOEXEC : 0);
+        dup3(wanted[i], i, i >= PARENT_SOCKET ? O_CLOEXEC : 0);
     closefrom(LENT + 1);
 }
 
-static void detach(const Job *job, int line, int lent) {
-    arrange_descriptors(job, line, lent);
-    // Out of reach of a kill aimed at honecc's process group or name.
+static void detach(const Job *job, int socket, int lent) {
+    arrange_descriptors(job, socket, lent);
+    // A new session and a new name keep the supervisor safe from a kill aimed at honecc's process
+    // group or name.
     setsid();
     prctl(PR_SET_NAME, "keeper");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -98,13 +104,13 @@ static size_t size_of(int file) {
 }
 
 static void check_limits(const ProcessLimits *limits, double started, Outcome *outcome) {
-    ProcessTotals census = procfs_take(0);
-    outcome->memory = larger(outcome->memory, census.memory);
+    ProcessTotals totals = procfs_sum_descendants();
+    outcome->memory = larger(outcome->memory, totals.memory);
     outcome->written =
-        larger(census.written, larger(size_of(STDOUT_FILENO), size_of(STDERR_FILENO)));
-    outcome->looks++;
-    outcome->running += census.running;
-    outcome->threaded |= census.threaded;
+        larger(totals.written, larger(size_of(STDOUT_FILENO), size_of(STDERR_FILENO)));
+    outcome->polls++;
+    outcome->running += totals.running;
+    outcome->threaded |= totals.threaded;
     if (limits->memory && outcome->memory > limits->memory)
         outcome->ending = ENDED_MEMORY;
     else if ((limits->written && outcome->written > limits->written) ||
@@ -120,27 +126,34 @@ static bool has_ended(pid_t child) {
 }
 
 // Returns when the child has ended, has broken a limit, or is no longer wanted.
-static void attend(const Job *job, pid_t child, const SyscallWatch *watch, int listener,
-                   double started, Outcome *outcome) {
-    struct pollfd sources[] = {
-        {LINE, POLLIN, 0}, {pidfd_open(child, 0), POLLIN, 0}, {listener, POLLIN, 0}};
-    int look_ms = job->watched ? WATCHED_LOOK_MS : LOOK_MS;
-    double looked = started;
+static void monitor(const Job *job, pid_t child, const SyscallWatch *watch, int listener,
+                    double started, Outcome *outcome) {
+    enum { PARENT, CHILD, LISTENER, SOURCES };
+    struct pollfd sources[SOURCES] = {
+        [PARENT] = {.fd = PARENT_SOCKET, .events = POLLIN},
+        [CHILD] = {.fd = pidfd_open(child, 0), .events = POLLIN},
+        [LISTENER] = {.fd = listener, .events = POLLIN},
+    };
+    int poll_ms = job->watched ? WATCHED_POLL_MS : POLL_MS;
+    // Without a pidfd, nothing wakes the supervisor when the child ends.
+    int timeout_ms = sources[CHILD].fd < 0 ? 1 : poll_ms;
+    double polled = started;
     while (outcome->ending == ENDED_EXIT && !has_ended(child)) {
-        if (poll(sources, 3, sources[1].fd < 0 ? 1 : look_ms) > 0 && sources[0].revents)
+        if (poll(sources, SOURCES, timeout_ms) > 0 && sources[PARENT].revents)
             return;
-        if (sources[2].revents & POLLIN)
+        if (sources[LISTENER].revents & POLLIN)
             watch_answer(listener, watch, &outcome->side_effects);
-        if (!sources[1].revents && clock_now() - looked >= look_ms * 1e-3) {
+        if (!sources[CHILD].revents && clock_now() - polled >= poll_ms * 1e-3) {
             check_limits(&job->limits, started, outcome);
-            looked = clock_now();
+            polled = clock_now();
         }
     }
 }
 
-// False if some process is still there after so many seconds.
+// Returns false if some process is still there after `seconds`.
 static bool reap_within(double seconds, pid_t child, Outcome *outcome) {
-    for (double deadline = clock_now() + seconds;;) {
+    double deadline = clock_now() + seconds;
+    for (;;) {
         int status = 0;
         pid_t reaped = waitpid(-1, &status, WNOHANG);
         if (reaped == child)
@@ -162,7 +175,7 @@ static bool interrupt(pid_t child, Outcome *outcome) {
     kill(-child, SIGINT);
     if (reap_within(seconds_after_interrupt, child, outcome))
         return true;
-    procfs_take(SIGTERM);
+    procfs_signal_descendants(SIGTERM);
     return reap_within(seconds_after_interrupt, child, outcome);
 }
 
@@ -178,12 +191,12 @@ static void kill_and_reap(const Job *job, pid_t child, Outcome *outcome) {
             supervisor_read_status(status, outcome);
     }
     while (!reap_within(0, child, outcome)) {
-        procfs_take(SIGKILL);
+        procfs_signal_descendants(SIGKILL);
         usleep(1000);
     }
 }
 
-static void account(Outcome *outcome) {
+static void record_usage(Outcome *outcome) {
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
     outcome->cpu = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
@@ -193,7 +206,8 @@ static void account(Outcome *outcome) {
         larger(outcome->written, larger(procfs_written(getpid()), size_of(STDOUT_FILENO)));
 }
 
-static const char *keep(const Job *job, Outcome *outcome) {
+// Returns what could not be done, with errno set; or NULL if the job has run.
+static const char *supervise(const Job *job, Outcome *outcome) {
     // The log is opened first, because the overlay may cover it.
     int log = -1;
     if (job->watch_log)
@@ -219,23 +233,23 @@ static const char *keep(const Job *job, Outcome *outcome) {
         setpgid(0, 0);
         if (watches)
             watch_begin(&watch, ends[1]);
-        supervisor_become(job);
+        supervisor_exec(job);
     }
     close(ends[1]);
     int listener = watches ? watch_receive(ends[0]) : -1;
     outcome->side_effects.known = listener >= 0;
-    attend(job, child, &watch, listener, started, outcome);
+    monitor(job, child, &watch, listener, started, outcome);
     outcome->wall = clock_now() - started;
     kill_and_reap(job, child, outcome);
-    account(outcome);
+    record_usage(outcome);
     return NULL;
 }
 
-void supervisor_run(const Job *job, int line, int lent) {
-    detach(job, line, lent);
+void supervisor_run(const Job *job, int socket, int lent) {
+    detach(job, socket, lent);
     SupervisorReport report = {0};
-    report.failure = keep(job, &report.outcome);
+    report.failure = supervise(job, &report.outcome);
     report.code = errno;
-    send(LINE, &report, sizeof report, MSG_NOSIGNAL);
+    send(PARENT_SOCKET, &report, sizeof report, MSG_NOSIGNAL);
     _exit(0);
 }

@@ -1,19 +1,20 @@
-// The child's side of process.h. Nothing else includes this.
+// The supervisor of a job, which runs in a child of honecc's. Only process.c includes this.
 #pragma once
 
-#include "process/process.h"
+#include "process/job.h"
 
 typedef struct {
     Outcome outcome;
-    const char *failure; // a literal, so valid in the parent too: what could not be done
+    const char *failure; // what could not be done; a literal, so valid in the parent too
     int code;            // its errno
 } SupervisorReport;
 
-// In a new child: runs the job, and sends one report down `line`. When the other end of `line`
-// closes, for whatever reason, the job is killed.
-_Noreturn void supervisor_run(const Job *job, int line, int lent);
+// Runs the job, and sends one report on `socket`. When the other end of `socket` closes, for
+// whatever reason, the job is killed. It is called in a new child.
+_Noreturn void supervisor_run(const Job *job, int socket, int lent);
 
-// In a new child: turns into the job's program.
-_Noreturn void supervisor_become(const Job *job);
+// Replaces the calling process, a new child, with the job's program.
+_Noreturn void supervisor_exec(const Job *job);
 
+// Puts a status from waitpid() into the outcome.
 void supervisor_read_status(int status, Outcome *outcome);

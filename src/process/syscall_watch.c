@@ -23,9 +23,9 @@ static bool stops_reads(const SyscallWatch *watch) {
 }
 
 static bool stops(const SyscallWatch *watch, const SystemCall *call) {
-    if (call->kind == CALL_READ)
+    if (call->kind == SYSCALL_READ)
         return stops_reads(watch);
-    if (call->kind == CALL_ATTRIBUTE)
+    if (call->kind == SYSCALL_ATTRIBUTE)
         return watch->original != NULL;
     return watch->observes || call->paths[0].path;
 }
@@ -40,6 +40,7 @@ static int install_filter(const SyscallWatch *watch) {
     for (const SystemCall *call = system_calls; call < system_calls + system_call_count; call++) {
         if (!stops(watch, call))
             continue;
+        // An open that only reads is let through, unless reads are redirected.
         bool by_flags = call->flags && !stops_reads(watch);
         *at++ = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call->number, 0,
                                              by_flags ? 4 : 1);
@@ -52,7 +53,7 @@ static int install_filter(const SyscallWatch *watch) {
         *at++ = notify;
     }
     *at++ = allow;
-    struct sock_fprog program = {(unsigned short)(at - code), code};
+    struct sock_fprog program = {.len = (unsigned short)(at - code), .filter = code};
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     // Without the second flag, older kernels slow a filtered process to guard against speculation.
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
@@ -67,8 +68,8 @@ typedef struct {
     struct msghdr header;
 } DescriptorMessage;
 
-static struct cmsghdr *message_init(DescriptorMessage *message) {
-    *message = (DescriptorMessage){.data = {&message->byte, 1}};
+static struct cmsghdr *descriptor_message_init(DescriptorMessage *message) {
+    *message = (DescriptorMessage){.data = {.iov_base = &message->byte, .iov_len = 1}};
     message->header = (struct msghdr){.msg_iov = &message->data,
                                       .msg_iovlen = 1,
                                       .msg_control = message->control,
@@ -78,7 +79,7 @@ static struct cmsghdr *message_init(DescriptorMessage *message) {
 
 void watch_begin(const SyscallWatch *watch, int socket) {
     DescriptorMessage message;
-    struct cmsghdr *rights = message_init(&message);
+    struct cmsghdr *rights = descriptor_message_init(&message);
     int listener = install_filter(watch);
     *rights = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof listener), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
@@ -90,7 +91,7 @@ void watch_begin(const SyscallWatch *watch, int socket) {
 
 int watch_receive(int socket) {
     DescriptorMessage message;
-    const struct cmsghdr *rights = message_init(&message);
+    const struct cmsghdr *rights = descriptor_message_init(&message);
     int listener = -1;
     if (recvmsg(socket, &message.header, MSG_CMSG_CLOEXEC) == 1 && message.header.msg_controllen)
         memcpy(&listener, CMSG_DATA(rights), sizeof listener);
@@ -102,14 +103,14 @@ static void note_outside(SideEffects *side_effects, const char *thing) {
         snprintf(side_effects->outside, sizeof side_effects->outside, "%.199s", thing);
 }
 
-static void note_path(Stopped stopped, const SyscallWatch *watch, SideEffects *side_effects) {
+static void note_path(StoppedCall stopped, const SyscallWatch *watch, SideEffects *side_effects) {
     char name[PATH_MAX], place[LONGEST_PATH];
     if (!stopped_text(stopped, stopped.call->paths[0].path, name)) {
         side_effects->known = false;
         return;
     }
     if (text_among(name, harmless) ||
-        !stopped_place(stopped, stopped.call->paths[0], name, true, place))
+        !stopped_resolve(stopped, stopped.call->paths[0], name, true, place))
         return;
     if (watch->log >= 0 && write(watch->log, place, strlen(place) + 1) < 0)
         side_effects->known = false;
@@ -119,35 +120,44 @@ static void note_path(Stopped stopped, const SyscallWatch *watch, SideEffects *s
         note_outside(side_effects, name);
 }
 
-static bool renames_folder(Stopped stopped, const SyscallWatch *watch) {
+static bool renames_folder(StoppedCall stopped, const SyscallWatch *watch) {
     char name[PATH_MAX], place[LONGEST_PATH];
     struct stat status;
-    return stopped.call->kind == CALL_RENAME &&
-           stopped_text(stopped, stopped.call->paths[1].path, name) &&
-           stopped_place(stopped, stopped.call->paths[1], name, false, place) &&
-           path_within(watch->folder, place) && lstat(place, &status) == 0 &&
+    PathArgument source = stopped.call->paths[1];
+    if (stopped.call->kind != SYSCALL_RENAME)
+        return false;
+    if (!stopped_text(stopped, source.path, name))
+        return false;
+    if (!stopped_resolve(stopped, source, name, false, place))
+        return false;
+    return path_within(watch->folder, place) && lstat(place, &status) == 0 &&
            S_ISDIR(status.st_mode);
 }
 
-static void note(Stopped stopped, const SyscallWatch *watch, SideEffects *side_effects) {
-    CallKind kind = stopped.call->kind;
+static void note_side_effects(StoppedCall stopped, const SyscallWatch *watch,
+                              SideEffects *side_effects) {
+    SyscallKind kind = stopped.call->kind;
     side_effects->syncs |=
-        kind == CALL_SYNC || stopped_argument(stopped, stopped.call->flags) & O_DSYNC;
+        kind == SYSCALL_SYNC || stopped_argument(stopped, stopped.call->flags) & O_DSYNC;
     side_effects->renames_folder |= renames_folder(stopped, watch);
-    if (stopped_writes(stopped) && kind != CALL_ATTRIBUTE)
+    if (stopped_writes(stopped) && kind != SYSCALL_ATTRIBUTE)
         note_path(stopped, watch, side_effects);
-    else if (kind == CALL_SHARED_MEMORY)
+    else if (kind == SYSCALL_SHARED_MEMORY)
         note_outside(side_effects, "shared memory");
     // The C library opens local sockets by itself, to look up users.
-    else if (kind == CALL_BIND || (kind == CALL_SOCKET && stopped_argument(stopped, 1) != AF_UNIX))
+    else if (kind == SYSCALL_BIND ||
+             (kind == SYSCALL_SOCKET && stopped_argument(stopped, 1) != AF_UNIX))
         note_outside(side_effects, "a socket");
 }
 
-static bool redirect(int listener, Stopped stopped, const SyscallWatch *watch,
+static bool redirect(int listener, StoppedCall stopped, const SyscallWatch *watch,
                      struct seccomp_notif_resp *response, SideEffects *side_effects) {
     bool writes = stopped_writes(stopped);
-    if (!watch->original || !(writes || watch->redirects_reads || side_effects->redirected) ||
-        !redirect_call(listener, stopped, (Redirection){watch->original, watch->folder}, response))
+    bool redirects_reads = watch->redirects_reads || side_effects->redirected;
+    if (!watch->original || !(writes || redirects_reads))
+        return false;
+    Redirection redirection = {.original = watch->original, .copy = watch->folder};
+    if (!redirect_call(listener, stopped, redirection, response))
         return false;
     side_effects->redirected |= writes;
     side_effects->inside |= writes;
@@ -158,12 +168,13 @@ void watch_answer(int listener, const SyscallWatch *watch, SideEffects *side_eff
     struct seccomp_notif request = {0};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0)
         return;
-    Stopped stopped = {.request = &request, .call = system_calls};
+    StoppedCall stopped = {.request = &request, .call = system_calls};
     while (stopped.call->number != (unsigned)request.data.nr)
         stopped.call++;
     struct seccomp_notif_resp response = {.id = request.id,
                                           .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-    if (!redirect(listener, stopped, watch, &response, side_effects) && watch->observes)
-        note(stopped, watch, side_effects);
+    bool redirected = redirect(listener, stopped, watch, &response, side_effects);
+    if (!redirected && watch->observes)
+        note_side_effects(stopped, watch, side_effects);
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }

@@ -1,33 +1,33 @@
-// Sees what a job touches that two copies of it would share, or that its view handles badly.
+// Finds what a job touches that two copies of it would share, or that its view handles badly.
 //
 // The kernel pauses each such call and tells the supervisor (seccomp user notification), which
-// takes a note and lets it go on, or redirects it (redirect.h). Unlike a preloaded library this
-// sees static programs too. It is no sandbox. Uses no heap.
+// records the call and lets it go on, or redirects it (redirect.h). Unlike a preloaded library,
+// this works for static programs too. It is not a sandbox. It uses no heap.
 #pragma once
 
 #include <stdbool.h>
 
 typedef struct {
     bool known;          // false where the kernel lets us watch nothing
-    bool inside;         // it wrote within its folder
-    bool redirected;     // it did so by the path of the original
-    bool renames_folder; // within its folder
-    bool syncs;          // it waits for what it has written to reach the disk
-    char outside[200];   // the first thing that it touched elsewhere, or ""
+    bool inside;         // the job wrote within its folder
+    bool redirected;     // the job wrote by the path of the original folder
+    bool renames_folder; // the job renamed a folder within its own
+    bool syncs;          // the job waited for its writes to reach the disk
+    char outside[200];   // the first thing that the job touched elsewhere, or ""
 } SideEffects;
 
 typedef struct {
     const char *folder;
-    const char *original; // of which that folder is a copy, or NULL
-    bool observes;        // else it only redirects
+    const char *original; // `folder` is a copy of this one; or NULL
+    bool observes;        // if false, the watch only redirects
     bool redirects_reads; // from the start, and not only after the first write that was redirected
     int log;              // takes each absolute path that is written to, and a NUL; or -1
 } SyscallWatch;
 
-// In the child that is to be watched: sends the supervisor a descriptor to poll down a socket.
+// Starts watching the calling process, and sends the supervisor a descriptor to poll on `socket`.
 void watch_begin(const SyscallWatch *watch, int socket);
 
-// In the supervisor: that descriptor, or -1.
+// Receives that descriptor in the supervisor. Returns -1 if there is none.
 int watch_receive(int socket);
 
 // Takes one waiting call from that descriptor, and answers it.

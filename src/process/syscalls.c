@@ -8,71 +8,71 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// It has this number on every architecture, and is newer than Debian 12's headers.
+// fchmodat2 has this number on every architecture, and is newer than Debian 12's headers.
 enum { FCHMODAT2 = 452 };
 
 const SystemCall system_calls[] = {
-    {SYS_openat, CALL_OPEN, {{1, 2}}, .flags = 3},
-    {SYS_mkdirat, CALL_WRITE, {{1, 2}}},
-    {SYS_unlinkat, CALL_WRITE, {{1, 2}}},
-    {SYS_mknodat, CALL_WRITE, {{1, 2}}},
-    {SYS_truncate, CALL_WRITE, {{0, 1}}},
-    {SYS_linkat, CALL_WRITE, {{3, 4}, {1, 2}}},
-    {SYS_symlinkat, CALL_WRITE, {{2, 3}}, .text = 1},
-    {SYS_renameat2, CALL_RENAME, {{3, 4}, {1, 2}}},
-    {SYS_fchmodat, CALL_ATTRIBUTE, {{1, 2}}},
-    {FCHMODAT2, CALL_ATTRIBUTE, {{1, 2}}},
-    {SYS_fchownat, CALL_ATTRIBUTE, {{1, 2}}},
-    {SYS_utimensat, CALL_ATTRIBUTE, {{1, 2}}, .buffer = 3, .size = 2 * sizeof(struct timespec)},
-    {SYS_newfstatat, CALL_READ, {{1, 2}}, .buffer = 3, .size = sizeof(struct stat)},
-    {SYS_statx, CALL_READ, {{1, 2}}, .buffer = 5, .size = sizeof(struct statx)},
-    {SYS_faccessat, CALL_READ, {{1, 2}}},
-    {SYS_faccessat2, CALL_READ, {{1, 2}}},
-    {SYS_fsync, CALL_SYNC},
-    {SYS_fdatasync, CALL_SYNC},
-    {SYS_syncfs, CALL_SYNC},
-    {SYS_sync, CALL_SYNC},
-    {SYS_msync, CALL_SYNC},
-    {SYS_socket, CALL_SOCKET},
-    {SYS_bind, CALL_BIND},
-    {SYS_shmget, CALL_SHARED_MEMORY},
+    {SYS_openat, SYSCALL_OPEN, {{1, 2}}, .flags = 3},
+    {SYS_mkdirat, SYSCALL_WRITE, {{1, 2}}},
+    {SYS_unlinkat, SYSCALL_WRITE, {{1, 2}}},
+    {SYS_mknodat, SYSCALL_WRITE, {{1, 2}}},
+    {SYS_truncate, SYSCALL_WRITE, {{0, 1}}},
+    {SYS_linkat, SYSCALL_WRITE, {{3, 4}, {1, 2}}},
+    {SYS_symlinkat, SYSCALL_WRITE, {{2, 3}}, .text = 1},
+    {SYS_renameat2, SYSCALL_RENAME, {{3, 4}, {1, 2}}},
+    {SYS_fchmodat, SYSCALL_ATTRIBUTE, {{1, 2}}},
+    {FCHMODAT2, SYSCALL_ATTRIBUTE, {{1, 2}}},
+    {SYS_fchownat, SYSCALL_ATTRIBUTE, {{1, 2}}},
+    {SYS_utimensat, SYSCALL_ATTRIBUTE, {{1, 2}}, .buffer = 3, .size = 2 * sizeof(struct timespec)},
+    {SYS_newfstatat, SYSCALL_READ, {{1, 2}}, .buffer = 3, .size = sizeof(struct stat)},
+    {SYS_statx, SYSCALL_READ, {{1, 2}}, .buffer = 5, .size = sizeof(struct statx)},
+    {SYS_faccessat, SYSCALL_READ, {{1, 2}}},
+    {SYS_faccessat2, SYSCALL_READ, {{1, 2}}},
+    {SYS_fsync, SYSCALL_SYNC},
+    {SYS_fdatasync, SYSCALL_SYNC},
+    {SYS_syncfs, SYSCALL_SYNC},
+    {SYS_sync, SYSCALL_SYNC},
+    {SYS_msync, SYSCALL_SYNC},
+    {SYS_socket, SYSCALL_SOCKET},
+    {SYS_bind, SYSCALL_BIND},
+    {SYS_shmget, SYSCALL_SHARED_MEMORY},
 #ifdef SYS_renameat
-    {SYS_renameat, CALL_RENAME, {{3, 4}, {1, 2}}},
+    {SYS_renameat, SYSCALL_RENAME, {{3, 4}, {1, 2}}},
 #endif
 #ifdef SYS_open
-    {SYS_open, CALL_OPEN, {{0, 1}}, .flags = 2},
-    {SYS_creat, CALL_OPEN, {{0, 1}}},
-    {SYS_mkdir, CALL_WRITE, {{0, 1}}},
-    {SYS_unlink, CALL_WRITE, {{0, 1}}},
-    {SYS_rmdir, CALL_WRITE, {{0, 1}}},
-    {SYS_mknod, CALL_WRITE, {{0, 1}}},
-    {SYS_link, CALL_WRITE, {{0, 2}, {0, 1}}},
-    {SYS_symlink, CALL_WRITE, {{0, 2}}, .text = 1},
-    {SYS_rename, CALL_RENAME, {{0, 2}, {0, 1}}},
-    {SYS_chmod, CALL_ATTRIBUTE, {{0, 1}}},
-    {SYS_chown, CALL_ATTRIBUTE, {{0, 1}}},
-    {SYS_lchown, CALL_ATTRIBUTE, {{0, 1}}},
-    {SYS_stat, CALL_READ, {{0, 1}}, .buffer = 2, .size = sizeof(struct stat)},
-    {SYS_lstat, CALL_READ, {{0, 1}}, .buffer = 2, .size = sizeof(struct stat)},
-    {SYS_access, CALL_READ, {{0, 1}}},
+    {SYS_open, SYSCALL_OPEN, {{0, 1}}, .flags = 2},
+    {SYS_creat, SYSCALL_OPEN, {{0, 1}}},
+    {SYS_mkdir, SYSCALL_WRITE, {{0, 1}}},
+    {SYS_unlink, SYSCALL_WRITE, {{0, 1}}},
+    {SYS_rmdir, SYSCALL_WRITE, {{0, 1}}},
+    {SYS_mknod, SYSCALL_WRITE, {{0, 1}}},
+    {SYS_link, SYSCALL_WRITE, {{0, 2}, {0, 1}}},
+    {SYS_symlink, SYSCALL_WRITE, {{0, 2}}, .text = 1},
+    {SYS_rename, SYSCALL_RENAME, {{0, 2}, {0, 1}}},
+    {SYS_chmod, SYSCALL_ATTRIBUTE, {{0, 1}}},
+    {SYS_chown, SYSCALL_ATTRIBUTE, {{0, 1}}},
+    {SYS_lchown, SYSCALL_ATTRIBUTE, {{0, 1}}},
+    {SYS_stat, SYSCALL_READ, {{0, 1}}, .buffer = 2, .size = sizeof(struct stat)},
+    {SYS_lstat, SYSCALL_READ, {{0, 1}}, .buffer = 2, .size = sizeof(struct stat)},
+    {SYS_access, SYSCALL_READ, {{0, 1}}},
 #endif
 };
 
 const int system_call_count = COUNT(system_calls);
 _Static_assert(COUNT(system_calls) <= MOST_SYSTEM_CALLS, "a filter has room for each call");
 
-unsigned long long stopped_argument(Stopped stopped, int argument) {
+unsigned long long stopped_argument(StoppedCall stopped, int argument) {
     return argument ? stopped.request->data.args[argument - 1] : 0;
 }
 
-bool stopped_writes(Stopped stopped) {
+bool stopped_writes(StoppedCall stopped) {
     const SystemCall *call = stopped.call;
-    if (call->kind == CALL_OPEN)
+    if (call->kind == SYSCALL_OPEN)
         return !call->flags || stopped_argument(stopped, call->flags) & WRITING_FLAGS;
-    return call->paths[0].path && call->kind != CALL_READ;
+    return call->paths[0].path && call->kind != SYSCALL_READ;
 }
 
-long stopped_copy(Stopped stopped, int argument, void *ours, size_t size, bool to_caller) {
+long stopped_copy(StoppedCall stopped, int argument, void *ours, size_t size, bool to_caller) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%u/mem", stopped.request->pid);
     int memory = open(path, O_RDWR | O_CLOEXEC);
@@ -85,7 +85,7 @@ long stopped_copy(Stopped stopped, int argument, void *ours, size_t size, bool t
     return copied;
 }
 
-bool stopped_text(Stopped stopped, int argument, char *text) {
+bool stopped_text(StoppedCall stopped, int argument, char *text) {
     *text = '\0';
     if (!stopped_argument(stopped, argument))
         return true;
@@ -94,7 +94,7 @@ bool stopped_text(Stopped stopped, int argument, char *text) {
     return size > 0;
 }
 
-// Where `path` really is, whichever links lead there.
+// Finds where `path` really is, whichever links lead there.
 static bool locate(const char *path, char *real) {
     int file = open(path, O_PATH | O_CLOEXEC);
     if (file < 0)
@@ -107,7 +107,8 @@ static bool locate(const char *path, char *real) {
     return size > 0;
 }
 
-bool stopped_place(Stopped stopped, PathArgument path, const char *name, bool follow, char *place) {
+bool stopped_resolve(StoppedCall stopped, PathArgument path, const char *name, bool follow,
+                     char *place) {
     char whole[PATH_MAX + 64], existing[sizeof whole], real[PATH_MAX];
     unsigned pid = stopped.request->pid;
     int base = path.folder ? (int)stopped_argument(stopped, path.folder) : AT_FDCWD;
@@ -119,14 +120,16 @@ bool stopped_place(Stopped stopped, PathArgument path, const char *name, bool fo
         snprintf(whole, sizeof whole, "/proc/%u/fd/%d/%s", pid, base, name);
     memcpy(existing, whole, strlen(whole) + 1);
     follow |= strcmp(strrchr(whole, '/'), "/..") == 0;
-    for (bool located = follow && locate(existing, real); !located;
-         located = locate(existing, real)) {
+    bool located = follow && locate(existing, real);
+    while (!located) {
         char *slash = strrchr(existing, '/');
         if (!slash)
             return false;
         *slash = '\0';
+        located = locate(existing, real);
     }
     const char *rest = whole + strlen(existing);
-    snprintf(place, LONGEST_PATH, "%s%s", *rest && !real[1] ? "" : real, rest);
+    bool below_root = *rest && !real[1];
+    snprintf(place, LONGEST_PATH, "%s%s", below_root ? "" : real, rest);
     return true;
 }

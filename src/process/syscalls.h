@@ -1,5 +1,5 @@
-// The system calls that a watch (syscall_watch.h) stops, and what their arguments mean. Uses no
-// heap.
+// Lists the system calls that a watch (syscall_watch.h) stops, and reads their arguments. It uses
+// no heap.
 #pragma once
 
 #include <fcntl.h>
@@ -9,16 +9,16 @@
 #include <stddef.h>
 
 typedef enum {
-    CALL_OPEN,
-    CALL_WRITE, // makes, removes or cuts a file
-    CALL_RENAME,
-    CALL_ATTRIBUTE, // changes its permissions, owner or times
-    CALL_READ,      // asks for those
-    CALL_SYNC,
-    CALL_SOCKET,
-    CALL_BIND,
-    CALL_SHARED_MEMORY,
-} CallKind;
+    SYSCALL_OPEN,
+    SYSCALL_WRITE, // makes, removes or truncates a file
+    SYSCALL_RENAME,
+    SYSCALL_ATTRIBUTE, // changes a file's permissions, owner or times
+    SYSCALL_READ,      // reads a file's attributes
+    SYSCALL_SYNC,
+    SYSCALL_SOCKET,
+    SYSCALL_BIND,
+    SYSCALL_SHARED_MEMORY,
+} SyscallKind;
 
 // Arguments are counted from 1 here, and 0 stands for none.
 typedef struct {
@@ -27,12 +27,12 @@ typedef struct {
 
 typedef struct {
     unsigned number;
-    CallKind kind;
-    PathArgument paths[2]; // what it writes, and then what it takes that from
+    SyscallKind kind;
+    PathArgument paths[2]; // the path that the call acts on, then the source of a link or rename
     int flags;             // of an open
     int text;              // a link's target
-    int buffer;            // which a CALL_READ fills, and any other call reads
-    size_t size;           // of that
+    int buffer;            // which a SYSCALL_READ fills, and any other call reads
+    size_t size;           // of the buffer
 } SystemCall;
 
 extern const SystemCall system_calls[];
@@ -44,19 +44,22 @@ enum { WRITING_FLAGS = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC };
 typedef struct {
     const struct seccomp_notif *request;
     const SystemCall *call;
-} Stopped;
+} StoppedCall;
 
-unsigned long long stopped_argument(Stopped stopped, int argument);
+unsigned long long stopped_argument(StoppedCall stopped, int argument);
 
-// Whether it changes something at its first path.
-bool stopped_writes(Stopped stopped);
+// Returns whether the call changes something at its first path.
+bool stopped_writes(StoppedCall stopped);
 
-// Copies between the buffer that an argument points to and ours. Gives the number of bytes, or -1.
-long stopped_copy(Stopped stopped, int argument, void *ours, size_t size, bool to_caller);
+// Copies between the buffer that an argument points to and ours. Returns the number of bytes, or
+// -1.
+long stopped_copy(StoppedCall stopped, int argument, void *ours, size_t size, bool to_caller);
 
-// The text that an argument points to, in PATH_MAX bytes.
-bool stopped_text(Stopped stopped, int argument, char *text);
+// Copies the text that an argument points to into `text`, which has PATH_MAX bytes.
+bool stopped_text(StoppedCall stopped, int argument, char *text);
 
-// Where a path that the call names as `name` really is, in LONGEST_PATH bytes. What does not exist
-// yet is judged by the nearest folder that does. With `follow`, a link at its end is followed.
-bool stopped_place(Stopped stopped, PathArgument path, const char *name, bool follow, char *place);
+// Puts the real path of the call's `name` into `place`, which has LONGEST_PATH bytes. What does not
+// exist yet is resolved from the nearest folder that does. With `follow`, a link at the end is
+// followed.
+bool stopped_resolve(StoppedCall stopped, PathArgument path, const char *name, bool follow,
+                     char *place);

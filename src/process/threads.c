@@ -13,16 +13,16 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-// Of the greatest, for a core to count as one of the same kind.
+// A performance core has more than this share of the greatest capacity.
 static const double least_capacity = 0.75;
 
 static struct {
-    pthread_once_t surveyed;
+    pthread_once_t inspected;
     cpu_set_t allowed;
     size_t cores[CPU_SETSIZE];
     int count;
     size_t memory;
-} machine = {.surveyed = PTHREAD_ONCE_INIT};
+} machine = {.inspected = PTHREAD_ONCE_INIT};
 
 // Hardware threads of one core share their list of siblings.
 static char *siblings_of(size_t cpu) {
@@ -35,28 +35,34 @@ static char *siblings_of(size_t cpu) {
     return buffer_take(&list);
 }
 
-// As in 0-7,16.
+// The list has the form 0-7,16.
 static bool is_listed(const char *list, size_t cpu) {
-    for (char *at = (char *)list; isdigit((unsigned char)*at); at += *at == ',') {
-        size_t first = strtoul(at, &at, 10), last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
+    char *at = (char *)list;
+    while (isdigit((unsigned char)*at)) {
+        size_t first = strtoul(at, &at, 10);
+        size_t last = first;
+        if (*at == '-')
+            last = strtoul(at + 1, &at, 10);
         if (first <= cpu && cpu <= last)
             return true;
+        if (*at == ',')
+            at++;
     }
     return false;
 }
 
-// ARM tells each core's capacity, and Intel lists its efficiency cores.
+// ARM reports each core's capacity, and Intel lists its efficiency cores.
 static double capacity_of(size_t cpu) {
     char *path = text_format("/sys/devices/system/cpu/cpu%zu/cpu_capacity", cpu);
-    Buffer told = {0}, efficient = {0};
+    Buffer reported = {0}, efficient = {0};
     Error absent;
-    file_read(path, 4096, &told, &absent);
+    file_read(path, 4096, &reported, &absent);
     file_read("/sys/devices/cpu_atom/cpus", 4096, &efficient, &absent);
-    double capacity = fmax(1, strtod(buffer_text(&told), NULL));
+    double capacity = fmax(1, strtod(buffer_text(&reported), NULL));
     if (is_listed(buffer_text(&efficient), cpu))
         capacity /= 2;
     buffer_release(&efficient);
-    buffer_release(&told);
+    buffer_release(&reported);
     free(path);
     return capacity;
 }
@@ -77,11 +83,11 @@ static cpu_set_t performance_cores(void) {
     return chosen;
 }
 
-static void hot_functions(void) {
+static void inspect_machine(void) {
     sched_getaffinity(0, sizeof machine.allowed, &machine.allowed);
     cpu_set_t usable = performance_cores();
     Strings seen = {0};
-    // From the last, since the first cores tend to take the interrupts.
+    // The last cores are used first, since the first ones tend to take the interrupts.
     for (size_t cpu = CPU_SETSIZE; cpu-- > 0;) {
         if (!CPU_ISSET(cpu, &usable))
             continue;
@@ -96,12 +102,12 @@ static void hot_functions(void) {
 }
 
 int workers_available(void) {
-    pthread_once(&machine.surveyed, hot_functions);
+    pthread_once(&machine.inspected, inspect_machine);
     return machine.count ? machine.count : 1;
 }
 
 size_t workers_memory(void) {
-    pthread_once(&machine.surveyed, hot_functions);
+    pthread_once(&machine.inspected, inspect_machine);
     return machine.memory;
 }
 
@@ -137,37 +143,38 @@ typedef struct {
     Work *work;
     void *context;
     int number;
-    bool started, done;
+    bool started, ok;
     Error error;
-} Worker;
+} WorkerThread;
 
 static void *run_pinned(void *argument) {
-    Worker *worker = argument;
+    WorkerThread *worker = argument;
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(machine.cores[worker->number % workers_available()], &one);
     sched_setaffinity(0, sizeof one, &one);
-    worker->done = worker->work(worker->context, worker->number, &worker->error);
+    worker->ok = worker->work(worker->context, worker->number, &worker->error);
     return NULL;
 }
 
 bool workers_run(int count, Work *work, void *context, Error *error) {
     workers_available();
-    Worker *workers = memory_new((size_t)count, sizeof *workers);
+    WorkerThread *workers = memory_new((size_t)count, sizeof *workers);
     for (int i = 0; i < count; i++) {
-        workers[i] = (Worker){.work = work, .context = context, .number = i};
+        workers[i] = (WorkerThread){.work = work, .context = context, .number = i};
         workers[i].started = pthread_create(&workers[i].thread, NULL, run_pinned, &workers[i]) == 0;
         if (!workers[i].started)
             error_set(&workers[i].error, ERROR_MACHINE, "cannot start a thread");
     }
-    bool done = true;
+    bool ok = true;
     for (int i = 0; i < count; i++) {
         if (workers[i].started)
             pthread_join(workers[i].thread, NULL);
-        if (!workers[i].done && (done || error->kind == ERROR_DEADLINE))
+        if (!workers[i].ok && (ok || error->kind == ERROR_DEADLINE))
             *error = workers[i].error;
-        done = done && workers[i].done;
+        if (!workers[i].ok)
+            ok = false;
     }
     free(workers);
-    return done;
+    return ok;
 }

@@ -11,7 +11,7 @@
 struct Store {
     sqlite3 *database;
     char *path;
-    int depth; // of store_begin
+    int depth; // how many calls of store_begin are open
 };
 
 static const char schema[] =
@@ -38,10 +38,12 @@ static bool fail(const Store *store, Error *error) {
 }
 
 static bool execute(const Store *store, const char *sql, Error *error) {
-    return sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK || fail(store, error);
+    if (sqlite3_exec(store->database, sql, NULL, NULL, NULL) != SQLITE_OK)
+        return fail(store, error);
+    return true;
 }
 
-// NULL on failure, which binding ignores and `finish` reports.
+// Returns NULL on failure, which the binding functions ignore and `finish` reports.
 static sqlite3_stmt *prepare(const Store *store, const char *sql) {
     sqlite3_stmt *statement = NULL;
     sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL);
@@ -49,7 +51,9 @@ static sqlite3_stmt *prepare(const Store *store, const char *sql) {
 }
 
 static bool finish(const Store *store, sqlite3_stmt *statement, Error *error) {
-    return (statement && sqlite3_finalize(statement) == SQLITE_OK) || fail(store, error);
+    if (!statement || sqlite3_finalize(statement) != SQLITE_OK)
+        return fail(store, error);
+    return true;
 }
 
 static bool check_version(const Store *store, Error *error) {
@@ -64,25 +68,30 @@ static bool check_version(const Store *store, Error *error) {
         return error_note(
             error, "It was written by a newer honecc: upgrade, or move it away to start afresh.");
     }
-    return version == STORE_VERSION || execute(store, schema, error);
+    if (version == STORE_VERSION)
+        return true;
+    return execute(store, schema, error);
 }
 
-// Lustre without its option for locks, and NFS without its daemon, refuse SQLite's usual ones.
+// Lustre without its option for locks, and NFS without its daemon, refuse SQLite's usual locks.
 static bool has_locks(const char *path) {
     int probe = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
-    bool has = probe < 0 || fcntl(probe, F_GETLK, &(struct flock){.l_type = F_RDLCK}) == 0;
-    if (probe >= 0)
-        close(probe);
+    if (probe < 0)
+        return true;
+    bool has = fcntl(probe, F_GETLK, &(struct flock){.l_type = F_RDLCK}) == 0;
+    close(probe);
     return has;
 }
 
 bool store_reopen(Store *store, Error *error) {
     sqlite3_close(store->database);
-    bool opened =
-        sqlite3_open_v2(store->path, &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
-                        has_locks(store->path) ? NULL : "unix-dotfile") == SQLITE_OK;
+    const char *vfs = has_locks(store->path) ? NULL : "unix-dotfile";
+    int code = sqlite3_open_v2(store->path, &store->database,
+                               SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, vfs);
     sqlite3_busy_timeout(store->database, 5000);
-    return (opened || fail(store, error)) && check_version(store, error);
+    if (code != SQLITE_OK)
+        return fail(store, error);
+    return check_version(store, error);
 }
 
 Store *store_open(const char *path, Error *error) {
@@ -125,11 +134,15 @@ bool store_get_list(Store *store, const char *name, Strings *list, Error *error)
 }
 
 bool store_begin(Store *store, Error *error) {
-    return store->depth++ || execute(store, "BEGIN IMMEDIATE", error);
+    store->depth++;
+    if (store->depth > 1)
+        return true;
+    return execute(store, "BEGIN IMMEDIATE", error);
 }
 
 bool store_end(Store *store, bool stored, Error *error) {
-    if (--store->depth)
+    store->depth--;
+    if (store->depth)
         return stored;
     if (stored && execute(store, "COMMIT", error))
         return true;
@@ -140,7 +153,8 @@ bool store_end(Store *store, bool stored, Error *error) {
 bool store_put_texts(Store *store, const Strings *names, const Strings *texts, Error *error) {
     bool stored = store_begin(store, error);
     for (int i = 0; stored && i < names->count; i++)
-        stored = store_put_list(store, names->items[i], &(Strings){texts->items + i, 1}, error);
+        stored = store_put_list(store, names->items[i],
+                                &(Strings){.items = &texts->items[i], .count = 1}, error);
     return store_end(store, stored, error);
 }
 

@@ -1,6 +1,6 @@
-// The store: every trial and measurement of this project's tunings, in SQLite.
+// Keeps every trial and measurement of this project's tunings, in SQLite.
 //
-// Each write is one transaction, so a kill or a full disk loses at most the trial in hand. The
+// Each write is one transaction, so a kill or a full disk loses at most the current trial. The
 // caller keeps two threads from using one Store at once.
 #pragma once
 
@@ -12,26 +12,28 @@ enum { STORE_VERSION = 1 };
 
 typedef struct Store Store;
 
-// Makes the store if there is none. One of a newer version is refused and left as it is.
+// Makes the store if there is none. A store of a newer version is refused and left as it is.
 Store *store_open(const char *path, Error *error);
 void store_close(Store *store);
 
-// For when another file has taken the place of the store's.
+// Opens the store's path again, after another file has taken its place.
 bool store_reopen(Store *store, Error *error);
 
 // Where the file system has no locks, a folder with this ending beside the store stands for one.
 #define STORE_LOCK_ENDING ".lock"
 
-// The writes between these two are one transaction, which is undone unless all are `stored`. Each
-// begin has its end, also if it fails. They nest.
+// The writes between these two calls are one transaction, which is rolled back unless `stored` is
+// true. Every store_begin needs its store_end, even if it fails. The pairs nest.
 bool store_begin(Store *store, Error *error);
 bool store_end(Store *store, bool stored, Error *error);
 
-// Small lists that one command leaves for the next. An absent one adds nothing to `list`.
+// These keep small lists that one command leaves for the next. An absent list adds nothing to
+// `list`.
 bool store_put_list(Store *store, const char *name, const Strings *list, Error *error);
 bool store_get_list(Store *store, const char *name, Strings *list, Error *error);
 
-// Lists of one text each: all are kept or none, and those whose names fit a glob come newest first.
+// These keep lists of one text each. All texts are put, or none. Those whose names match the glob
+// `pattern` are returned newest first.
 bool store_put_texts(Store *store, const Strings *names, const Strings *texts, Error *error);
 bool store_get_texts(Store *store, const char *pattern, int most, Strings *texts, Error *error);
 
@@ -44,7 +46,7 @@ typedef struct {
     double gain, edge; // log gains: over the baseline, and over its opponent
     const char *workload_gains;
     bool won, slows;
-    int incumbent_index; // its number among the leaders, or 0
+    int incumbent_index; // its number among the incumbents, or 0
     double build_seconds;
 } TrialRow;
 

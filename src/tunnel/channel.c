@@ -17,7 +17,7 @@
 
 #define IDENTITY "honecc cluster"
 
-// The rounds slow whoever guesses at a password that a person has chosen.
+// The many rounds slow down guessing at a password that a person has chosen.
 enum { KEY_BYTES = 32, KEY_ROUNDS = 200000, PASSWORD_LIMIT = 4096, BLOCK_BYTES = 16384 };
 enum { HANDSHAKE_SECONDS = 10, SILENT_MILLISECONDS = 120000 };
 
@@ -29,27 +29,28 @@ typedef struct {
     char bytes[BLOCK_BYTES];
     size_t start, end;
     bool ended;
-} Pending;
+} PendingBytes;
 
 struct Channel {
     SSL *tls;
     short wanted; // what TLS waits for on its socket
-    Pending inward, outward;
+    PendingBytes inward, outward;
 };
 
-static unsigned give_server_key(SSL *tls, const char *identity, unsigned char *to, unsigned room) {
+static unsigned give_server_key(SSL *tls, const char *identity, unsigned char *to,
+                                unsigned capacity) {
     (void)tls;
-    if (!text_equal(identity, IDENTITY) || room < KEY_BYTES)
+    if (!text_equal(identity, IDENTITY) || capacity < KEY_BYTES)
         return 0;
     memcpy(to, key, KEY_BYTES);
     return KEY_BYTES;
 }
 
-static unsigned give_client_key(SSL *tls, const char *hint, char *identity, unsigned identity_room,
-                                unsigned char *to, unsigned room) {
+static unsigned give_client_key(SSL *tls, const char *hint, char *identity,
+                                unsigned identity_capacity, unsigned char *to, unsigned capacity) {
     (void)hint;
-    snprintf(identity, identity_room, IDENTITY);
-    return give_server_key(tls, identity, to, room);
+    snprintf(identity, identity_capacity, IDENTITY);
+    return give_server_key(tls, identity, to, capacity);
 }
 
 static bool make_context(void) {
@@ -60,24 +61,29 @@ static bool make_context(void) {
     SSL_CTX_set_psk_client_callback(context, give_client_key);
 
     SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF);
-    return SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
-           SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") &&
-           SSL_CTX_set_num_tickets(context, 0);
+    if (!SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION))
+        return false;
+    if (!SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256"))
+        return false;
+    return SSL_CTX_set_num_tickets(context, 0);
+}
+
+static bool derive_key(const Buffer *password) {
+    return PKCS5_PBKDF2_HMAC(buffer_text(password), (int)password->size,
+                             (const unsigned char *)IDENTITY, (int)strlen(IDENTITY), KEY_ROUNDS,
+                             EVP_sha256(), KEY_BYTES, key);
 }
 
 bool channel_set_password(const char *path, Error *error) {
     Buffer password = {0};
     bool set = file_read(path, PASSWORD_LIMIT, &password, error);
-    if (set && (!PKCS5_PBKDF2_HMAC(buffer_text(&password), (int)password.size,
-                                   (const unsigned char *)IDENTITY, (int)strlen(IDENTITY),
-                                   KEY_ROUNDS, EVP_sha256(), KEY_BYTES, key) ||
-                !make_context()))
+    if (set && (!derive_key(&password) || !make_context()))
         set = error_set(error, ERROR_MACHINE, "OpenSSL offers no TLS 1.3");
     buffer_release(&password);
     return set;
 }
 
-// Whether a call of OpenSSL's that has given `result` may be made again later.
+// Returns whether a call to OpenSSL that has returned `result` may be made again later.
 static bool must_wait(Channel *channel, int result) {
     int cause = SSL_get_error(channel->tls, result);
     if (cause == SSL_ERROR_WANT_READ)
@@ -87,17 +93,23 @@ static bool must_wait(Channel *channel, int result) {
     return cause == SSL_ERROR_WANT_READ || cause == SSL_ERROR_WANT_WRITE;
 }
 
-static bool shake_hands(Channel *channel, Error *error) {
+static bool handshake(Channel *channel, Error *error) {
     double deadline = clock_now() + (double)HANDSHAKE_SECONDS;
-    for (int result; (result = SSL_do_handshake(channel->tls)) != 1;) {
+    for (;;) {
+        int result = SSL_do_handshake(channel->tls);
+        if (result == 1)
+            break;
         channel->wanted = 0;
         if (SSL_get_error(channel->tls, result) == SSL_ERROR_SSL)
             return error_set(error, ERROR_PROJECT, "wrong password");
         if (!must_wait(channel, result) || clock_now() > deadline)
             return error_set(error, ERROR_MACHINE, "it does not answer");
-        poll(&(struct pollfd){SSL_get_fd(channel->tls), channel->wanted, 0}, 1, 1000);
+        poll(&(struct pollfd){.fd = SSL_get_fd(channel->tls), .events = channel->wanted}, 1, 1000);
     }
-    return SSL_session_reused(channel->tls) || error_set(error, ERROR_PROJECT, "wrong password");
+    // OpenSSL reports a handshake with the shared key as a reused session.
+    if (!SSL_session_reused(channel->tls))
+        return error_set(error, ERROR_PROJECT, "wrong password");
+    return true;
 }
 
 // Work Queue's messages are short, and each is waited for.
@@ -107,26 +119,32 @@ static void prepare_socket(int socket) {
     setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){SILENT_MILLISECONDS}, sizeof(int));
 }
 
+static bool start_tls(Channel *channel, int socket, bool as_server, Error *error) {
+    channel->tls = SSL_new(context);
+    if (!channel->tls || !SSL_set_fd(channel->tls, socket))
+        return error_set(error, ERROR_MACHINE, "OpenSSL has no memory");
+    if (as_server) {
+        SSL_set_accept_state(channel->tls);
+    } else {
+        // No certificate is trusted, so a server that offers one in place of the key is refused.
+        SSL_set_verify(channel->tls, SSL_VERIFY_PEER, NULL);
+        SSL_set_connect_state(channel->tls);
+    }
+    return handshake(channel, error);
+}
+
 Channel *channel_open(int socket, bool as_server, Error *error) {
     Channel *channel = memory_new(1, sizeof *channel);
     prepare_socket(socket);
-    channel->tls = SSL_new(context);
-    bool opened = (channel->tls && SSL_set_fd(channel->tls, socket)) ||
-                  error_set(error, ERROR_MACHINE, "OpenSSL has no memory");
-    // No certificate is trusted, so a server that offers one in place of the key is refused.
-    if (opened && !as_server)
-        SSL_set_verify(channel->tls, SSL_VERIFY_PEER, NULL);
-    if (opened)
-        (as_server ? SSL_set_accept_state : SSL_set_connect_state)(channel->tls);
-    if (opened && shake_hands(channel, error))
+    if (start_tls(channel, socket, as_server, error))
         return channel;
     channel_close(channel);
     return NULL;
 }
 
-// Each of these two gives true if it has moved any bytes.
+// Each of the next two functions returns true if it has moved any bytes.
 static bool move_inward(Channel *channel, struct pollfd *plain) {
-    Pending *pending = &channel->inward;
+    PendingBytes *pending = &channel->inward;
     if (pending->start == pending->end) {
         int size = SSL_read(channel->tls, pending->bytes, BLOCK_BYTES);
         if (size <= 0) {
@@ -148,7 +166,7 @@ static bool move_inward(Channel *channel, struct pollfd *plain) {
 }
 
 static bool move_outward(Channel *channel, struct pollfd *plain) {
-    Pending *pending = &channel->outward;
+    PendingBytes *pending = &channel->outward;
     if (!pending->end) {
         ssize_t size = read(plain->fd, pending->bytes, BLOCK_BYTES);
         if (size <= 0) {

@@ -21,14 +21,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-// Strangers who never finish a handshake can hold no more threads than this.
+// Peers that never finish a handshake can hold at most MOST_HANDSHAKES threads.
 enum { MOST_HANDSHAKES = 512, STACK_BYTES = 512 << 10, CONNECT_SECONDS = 10, UID_FIELD = 6 };
 
 static struct {
     int listener;
     const char *host;
     int port;
-    void (*attend)(int socket);
+    void (*handle)(int socket);
     atomic_int handshakes;
 } tunnel;
 
@@ -37,36 +37,62 @@ static struct sockaddr_in address_of(in_addr_t host, int port) {
         .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr = {htonl(host)}};
 }
 
-static bool listen_at(struct sockaddr_in address, Error *error) {
+// Sets errno.
+static bool open_listener(struct sockaddr_in address) {
     tunnel.listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    return (tunnel.listener >= 0 &&
-            setsockopt(tunnel.listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-            bind(tunnel.listener, (struct sockaddr *)&address, sizeof address) == 0 &&
-            listen(tunnel.listener, SOMAXCONN) == 0) ||
-           error_system(error, "cannot listen on port %d", ntohs(address.sin_port));
+    if (tunnel.listener < 0)
+        return false;
+    if (setsockopt(tunnel.listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0)
+        return false;
+    if (bind(tunnel.listener, (struct sockaddr *)&address, sizeof address) != 0)
+        return false;
+    return listen(tunnel.listener, SOMAXCONN) == 0;
 }
 
-// -1 with `errno` set on failure.
+static bool listen_at(struct sockaddr_in address, Error *error) {
+    if (!open_listener(address))
+        return error_system(error, "cannot listen on port %d", ntohs(address.sin_port));
+    return true;
+}
+
+// Returns a socket, or -1 with errno set.
 static int connect_to(const struct sockaddr *address) {
-    int line = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (line < 0)
+    int connection = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connection < 0)
         return -1;
-    setsockopt(line, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = CONNECT_SECONDS},
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = CONNECT_SECONDS},
                sizeof(struct timeval));
-    if (connect(line, address, sizeof(struct sockaddr_in)) == 0)
-        return line;
+    if (connect(connection, address, sizeof(struct sockaddr_in)) == 0)
+        return connection;
     int cause = errno == EINPROGRESS ? ETIMEDOUT : errno;
-    close(line);
+    close(connection);
     errno = cause;
     return -1;
 }
 
-static void *attend_and_close(void *argument) {
+static void *handle_and_close(void *argument) {
     int socket = *(int *)argument;
     free(argument);
-    tunnel.attend(socket);
+    tunnel.handle(socket);
     close(socket);
     return NULL;
+}
+
+// Accepts a connection, and starts a thread for it.
+static bool accept_one(const pthread_attr_t *attributes) {
+    if (tunnel.handshakes >= MOST_HANDSHAKES)
+        return false;
+    int socket = accept4(tunnel.listener, NULL, NULL, SOCK_CLOEXEC);
+    if (socket < 0)
+        return false;
+    int *argument = memory_new(1, sizeof *argument);
+    *argument = socket;
+    pthread_t thread;
+    if (pthread_create(&thread, attributes, handle_and_close, argument) == 0)
+        return true;
+    close(socket);
+    free(argument);
+    return false;
 }
 
 static void *accept_all(void *unused) {
@@ -74,25 +100,16 @@ static void *accept_all(void *unused) {
     pthread_attr_init(&detached);
     pthread_attr_setdetachstate(&detached, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&detached, STACK_BYTES);
-    for (pthread_t thread;;) {
-        int *socket = memory_new(1, sizeof *socket);
-        *socket = tunnel.handshakes < MOST_HANDSHAKES
-                      ? accept4(tunnel.listener, NULL, NULL, SOCK_CLOEXEC)
-                      : -1;
-        if (*socket >= 0 && pthread_create(&thread, &detached, attend_and_close, socket) == 0)
-            continue;
-        if (*socket >= 0)
-            close(*socket);
-        free(socket);
-        usleep(10000);
-    }
+    for (;;)
+        if (!accept_one(&detached))
+            usleep(10000);
     return unused;
 }
 
-static bool run_with(void (*attend)(int socket), char *const *command, int *status, Error *error) {
+static bool run_with(void (*handle)(int socket), char *const *command, int *status, Error *error) {
     pthread_t acceptor;
     Outcome outcome = {0};
-    tunnel.attend = attend;
+    tunnel.handle = handle;
     if (pthread_create(&acceptor, NULL, accept_all, NULL) != 0)
         return error_set(error, ERROR_MACHINE, "cannot start a thread");
     bool ran = process_run(&(Job){.argv = command, .attached = true}, &outcome, error);
@@ -102,9 +119,9 @@ static bool run_with(void (*attend)(int socket), char *const *command, int *stat
 
 bool tunnel_isolate(Error *error) {
     struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-    int control = namespace_enter(CLONE_NEWNET, &(bool){0})
-                      ? socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)
-                      : -1;
+    int control = -1;
+    if (namespace_enter(CLONE_NEWNET, &(bool){0}))
+        control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     bool isolated = control >= 0 && ioctl(control, SIOCSIFFLAGS, &loopback) == 0;
     if (!isolated) {
         error_system(error, "cannot keep Work Queue in a network of its own");
@@ -116,13 +133,15 @@ bool tunnel_isolate(Error *error) {
 }
 
 // The manager hears of a worker only after its handshake.
-static void attend_worker(int socket) {
+static void handle_remote_worker(int socket) {
     Error ignored;
     tunnel.handshakes++;
     Channel *channel = channel_open(socket, true, &ignored);
     tunnel.handshakes--;
+    if (!channel)
+        return;
     struct sockaddr_in address = address_of(INADDR_LOOPBACK, tunnel.port);
-    int manager = channel ? connect_to((struct sockaddr *)&address) : -1;
+    int manager = connect_to((struct sockaddr *)&address);
     if (manager >= 0) {
         channel_relay(channel, manager);
         close(manager);
@@ -134,10 +153,14 @@ static void attend_worker(int socket) {
 bool tunnel_serve(int port, char *const *command, int *status, Error *error) {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    setrlimit(RLIMIT_NOFILE,
+              &(struct rlimit){.rlim_cur = files.rlim_max, .rlim_max = files.rlim_max});
     tunnel.port = port;
-    return listen_at(address_of(INADDR_ANY, port), error) && tunnel_isolate(error) &&
-           run_with(attend_worker, command, status, error);
+    if (!listen_at(address_of(INADDR_ANY, port), error))
+        return false;
+    if (!tunnel_isolate(error))
+        return false;
+    return run_with(handle_remote_worker, command, status, error);
 }
 
 // Any user of this machine can reach a local port. The kernel's table has a line for the caller's
@@ -175,19 +198,21 @@ static int reach_manager(Error *error) {
         error_set(error, ERROR_MACHINE, "%s", gai_strerror(problem));
         return -1;
     }
-    int line = connect_to(found->ai_addr);
-    if (line < 0)
+    int connection = connect_to(found->ai_addr);
+    if (connection < 0)
         error_set(error, ERROR_MACHINE, "%s", strerrordesc_np(errno));
     freeaddrinfo(found);
-    return line;
+    return connection;
 }
 
-static void attend_own_worker(int socket) {
+static void handle_local_worker(int socket) {
     if (!is_from_this_user(socket))
         return;
     Error error;
     int manager = reach_manager(&error);
-    Channel *channel = manager >= 0 ? channel_open(manager, false, &error) : NULL;
+    Channel *channel = NULL;
+    if (manager >= 0)
+        channel = channel_open(manager, false, &error);
     if (channel)
         channel_relay(channel, socket);
     else
@@ -210,7 +235,7 @@ bool tunnel_connect(const char *host, int port, char *const *command, int *statu
         strings_add(&arguments, *command);
     strings_add(&arguments, "127.0.0.1");
     strings_adopt(&arguments, text_format("%d", ntohs(local.sin_port)));
-    bool ran = run_with(attend_own_worker, arguments.items, status, error);
+    bool ran = run_with(handle_local_worker, arguments.items, status, error);
     strings_release(&arguments);
     return ran;
 }

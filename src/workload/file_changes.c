@@ -16,7 +16,7 @@ static const double tick_seconds = 0.011;
 
 static const char own_folder[] = ".honecc";
 
-// LLVM's offload runtime leaves a copy of the program's device code there, in every run.
+// LLVM's offload runtime leaves a copy of the program's device code under this name in every run.
 static const char device_image_prefix[] = "/tmp/tmpfile_";
 
 // Libraries and OpenCL drivers fill their caches according to what earlier runs have left there.
@@ -49,20 +49,22 @@ void file_states_release(FileStates *states) {
 typedef struct {
     const View *view;
     FileStates *states;
-    double newest; // the last time at which one of them was changed
-} Scan;
+    double newest; // the last time at which any of the files was changed
+} ViewScan;
 
 static double seconds_of(struct timespec time) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static void add_present(Scan *scan, const char *name, const struct stat *status, bool tracked) {
+static void add_present(ViewScan *scan, const char *name, const struct stat *status, bool tracked) {
     const int64_t facts[] = {(int64_t)status->st_ino, status->st_size,
                              status->st_mtim.tv_sec,  status->st_mtim.tv_nsec,
                              status->st_ctim.tv_sec,  status->st_ctim.tv_nsec};
     FileKind kind = S_ISLNK(status->st_mode) ? FILE_LINK : FILE_REGULAR;
     Hash stamp = hash_bytes(0, facts, sizeof facts);
-    file_states_add(scan->states, &(FileState){(char *)name, kind, stamp, tracked});
+    file_states_add(
+        scan->states,
+        &(FileState){.name = (char *)name, .kind = kind, .stamp = stamp, .tracked = tracked});
     if (seconds_of(status->st_ctim) > scan->newest)
         scan->newest = seconds_of(status->st_ctim);
 }
@@ -72,7 +74,7 @@ static char *name_below(const char *folder, const char *name) {
 }
 
 // An overlay has one mark for a whole folder that is gone, where a copy lacks each of its files.
-static void add_deleted(Scan *scan, const char *name) {
+static void add_deleted(ViewScan *scan, const char *name) {
     char *original = path_join(scan->view->root, name);
     struct stat status;
     mode_t mode = lstat(original, &status) == 0 ? status.st_mode : 0;
@@ -80,7 +82,7 @@ static void add_deleted(Scan *scan, const char *name) {
     if (S_ISDIR(mode))
         folder_list(original, &names);
     if (S_ISREG(mode) || S_ISLNK(mode))
-        file_states_add(scan->states, &(FileState){(char *)name, FILE_DELETED});
+        file_states_add(scan->states, &(FileState){.name = (char *)name, .kind = FILE_DELETED});
     for (int i = 0; i < names.count; i++) {
         char *inner = name_below(name, names.items[i]);
         add_deleted(scan, inner);
@@ -94,7 +96,8 @@ static bool is_whiteout(const struct stat *status) {
     return S_ISCHR(status->st_mode) && status->st_rdev == 0;
 }
 
-// An overlay marks a folder that was removed and made anew, since it hides the original's files.
+// An overlay marks a folder that was removed and made again, since the new folder hides the
+// original's files.
 static bool is_opaque(const char *path) {
     static const char *const marks[] = {"trusted.overlay.opaque", "user.overlay.opaque"};
     for (int i = 0; i < COUNT(marks); i++) {
@@ -105,7 +108,7 @@ static bool is_opaque(const char *path) {
     return false;
 }
 
-static void add_hidden(Scan *scan, const char *folder) {
+static void add_hidden(ViewScan *scan, const char *folder) {
     char *original = path_join(scan->view->root, folder);
     Strings names = {0};
     folder_list(original, &names);
@@ -122,9 +125,9 @@ static void add_hidden(Scan *scan, const char *folder) {
     free(original);
 }
 
-static void scan_folder(Scan *scan, const char *folder, bool opaque);
+static void scan_folder(ViewScan *scan, const char *folder, bool opaque);
 
-static void scan_entry(Scan *scan, const char *name, bool opaque) {
+static void scan_entry(ViewScan *scan, const char *name, bool opaque) {
     char *path = view_file(scan->view, name);
     struct stat status = {0};
     mode_t mode = lstat(path, &status) == 0 ? status.st_mode : 0;
@@ -138,7 +141,7 @@ static void scan_entry(Scan *scan, const char *name, bool opaque) {
     free(path);
 }
 
-static void scan_folder(Scan *scan, const char *folder, bool opaque) {
+static void scan_folder(ViewScan *scan, const char *folder, bool opaque) {
     char *path = view_file(scan->view, folder);
     Strings names = {0};
     folder_list(path, &names);
@@ -154,7 +157,7 @@ static void scan_folder(Scan *scan, const char *folder, bool opaque) {
     free(path);
 }
 
-static void scan_tracked(Scan *scan, const char *name) {
+static void scan_tracked(ViewScan *scan, const char *name) {
     if (file_states_find(scan->states, name) >= 0)
         return;
     char *path = view_file(scan->view, name);
@@ -164,7 +167,7 @@ static void scan_tracked(Scan *scan, const char *name) {
     free(path);
 }
 
-static void scan_view(Scan *scan, const Strings *tracked) {
+static void scan_view(ViewScan *scan, const Strings *tracked) {
     if (scan->view->kind != VIEW_IN_PLACE)
         scan_folder(scan, "", false);
     for (int i = 0; i < tracked->count; i++)
@@ -172,7 +175,7 @@ static void scan_view(Scan *scan, const Strings *tracked) {
 }
 
 void changes_begin(const View *view, const Strings *tracked, FileStates *before) {
-    Scan scan = {view, before};
+    ViewScan scan = {.view = view, .states = before};
     scan_view(&scan, tracked);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -190,15 +193,16 @@ static char *resolve_folder(const char *folder, const char *below) {
 
 // The folders by which a path from the watch is judged, all resolved.
 typedef struct {
-    char *project;      // as the run sees it
+    char *project;      // the project's folder, as the run sees it
     char *surroundings; // of a copy: the folders above it, which each view has for itself
     Strings ignored;
-} Folders;
+} WatchFolders;
 
-static Folders folders_of(const View *view) {
+static WatchFolders folders_of(const View *view) {
     char *top = view_file(view, ".");
-    Folders folders = {resolve_folder(view->kind == VIEW_COPIED ? top : view->root, "."),
-                       resolve_folder(view->scratch, "upper")};
+    WatchFolders folders = {.project =
+                                resolve_folder(view->kind == VIEW_COPIED ? top : view->root, "."),
+                            .surroundings = resolve_folder(view->scratch, "upper")};
     free(top);
     strings_add_each(&folders.ignored, "/proc", "/sys", NULL);
     strings_adopt(&folders.ignored, resolve_folder(view->scratch, ".."));
@@ -211,14 +215,14 @@ static Folders folders_of(const View *view) {
     return folders;
 }
 
-static void folders_release(Folders *folders) {
+static void folders_release(WatchFolders *folders) {
     free(folders->project);
     free(folders->surroundings);
     strings_release(&folders->ignored);
 }
 
 // The project itself may lie in an ignored folder, and its files still count.
-static bool is_ignored(const Folders *folders, const char *path) {
+static bool is_ignored(const WatchFolders *folders, const char *path) {
     bool in_project = path_within(folders->project, path);
     for (int i = 0; i < folders->ignored.count; i++) {
         const char *folder = folders->ignored.items[i];
@@ -228,8 +232,8 @@ static bool is_ignored(const Folders *folders, const char *path) {
     return !in_project && text_starts(path, device_image_prefix);
 }
 
-// The name under which a path from the watch is tracked, or NULL if it is not.
-static char *tracked_name(const View *view, const Folders *folders, const char *path) {
+// Returns the name under which a path from the watch is tracked, or NULL if it is not tracked.
+static char *tracked_name(const View *view, const WatchFolders *folders, const char *path) {
     bool in_project = path_within(folders->project, path);
     if (in_project && view->kind != VIEW_IN_PLACE)
         return NULL;
@@ -240,14 +244,14 @@ static char *tracked_name(const View *view, const Folders *folders, const char *
     return in_project ? path_relative(folders->project, path) : text_copy(path);
 }
 
-static void scan_watched(Scan *scan, const char *watch_log) {
+static void scan_watched(ViewScan *scan, const char *watch_log) {
     Mapping log;
     if (!file_map(watch_log, &log, &(Error){0}))
         return;
     Strings paths = {0};
     strings_unpack(&paths, log.data, log.size);
     strings_sort(&paths);
-    Folders folders = folders_of(scan->view);
+    WatchFolders folders = folders_of(scan->view);
     for (int i = 0; i < paths.count; i++) {
         char *name = tracked_name(scan->view, &folders, paths.items[i]);
         if (name)
@@ -271,7 +275,7 @@ bool changes_is_swapped(const View *view, const Executable *executable, const ch
 void changes_find(const View *view, const Executable *executable, const FileStates *before,
                   const Strings *tracked, const char *watch_log, FileStates *changes) {
     FileStates after = {0};
-    Scan scan = {view, &after};
+    ViewScan scan = {.view = view, .states = &after};
     scan_view(&scan, tracked);
     if (watch_log)
         scan_watched(&scan, watch_log);
@@ -288,7 +292,7 @@ void changes_find(const View *view, const Executable *executable, const FileStat
             continue;
         bool gone = file_states_find(&after, earlier->name) < 0;
         if (gone && !changes_is_swapped(view, executable, earlier->name))
-            file_states_add(changes, &(FileState){earlier->name, FILE_DELETED});
+            file_states_add(changes, &(FileState){.name = earlier->name, .kind = FILE_DELETED});
     }
     file_states_release(&after);
 }

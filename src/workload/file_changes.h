@@ -13,7 +13,7 @@ typedef enum { FILE_REGULAR, FILE_LINK, FILE_DELETED } FileKind;
 typedef struct {
     char *name; // from the project's folder, or absolute; see view_file
     FileKind kind;
-    Hash stamp; // changes whenever it is written
+    Hash stamp; // changes whenever the file is written
     bool tracked;
 } FileState;
 
@@ -25,17 +25,17 @@ typedef struct {
 } FileStates;
 
 void file_states_add(FileStates *states, const FileState *state);
-// The index of the file with this name, or -1.
+// Returns the index of the file with this name, or -1.
 int file_states_find(const FileStates *states, const char *name);
 void file_states_release(FileStates *states);
 
 // Lists the files as they are just before a run.
 void changes_begin(const View *view, const Strings *tracked, FileStates *before);
 
-// Lists what differs after it, without honecc's own files and what the executable swaps in.
-// `watch_log` is that of the run's job, or NULL.
+// Lists what differs after the run, except honecc's own files and those that the executable swaps
+// in. `watch_log` is that of the run's job, or NULL.
 void changes_find(const View *view, const Executable *executable, const FileStates *before,
                   const Strings *tracked, const char *watch_log, FileStates *changes);
 
-// Whether the executable puts something of its own at this name, or at a folder above it.
+// Returns whether the executable puts something of its own at this name, or at a folder above it.
 bool changes_is_swapped(const View *view, const Executable *executable, const char *name);

@@ -1,4 +1,4 @@
-// Keeps a copy of the project's folder like the original, for machines that forbid mounts.
+// Keeps a copy of the project's folder up to date, for machines that forbid mounts.
 #pragma once
 
 #include "util/error.h"
@@ -12,5 +12,6 @@ bool folder_copy_update(const char *from, const char *to, Error *error);
 // neighbours, so that a path such as ../data leads where it did.
 bool folder_copy_surround(const char *from, const char *top, Error *error);
 
-// `text` with every path into `from` leading into `to` instead.
+// Returns `text` with every path into `from` leading into `to` instead. The caller frees the
+// result.
 char *folder_copy_redirect(const char *text, const char *from, const char *to);

@@ -1,4 +1,4 @@
-// Whether two outputs are the same, by the user's rules.
+// Compares two outputs by the user's rules: --ignore and --tolerance.
 #pragma once
 
 #include "util/file.h"
@@ -10,14 +10,17 @@ typedef struct {
     double tolerance; // numbers may differ by this share of the larger
     Regex **ignored;  // lines that match are left out
     int ignored_count;
-    Hash patterns; // of their text
+    Hash patterns; // the hash of the text of those expressions
 } OutputMatch;
 
-bool output_match_ignore(OutputMatch *output_match, const char *pattern, Error *error);
-void output_match_release(OutputMatch *output_match);
+bool output_match_ignore(OutputMatch *rules, const char *pattern, Error *error);
+void output_match_release(OutputMatch *rules);
 
-// Whether the output has no line that counts.
-bool output_match_is_blank(const OutputMatch *output_match, Mapping output);
+// Returns whether the rules demand the same bytes.
+bool output_match_is_exact(const OutputMatch *rules);
+
+// Returns whether the output has no line that counts.
+bool output_match_is_blank(const OutputMatch *rules, Mapping output);
 
 typedef struct {
     long line;                      // from 1, in the expected output
@@ -25,5 +28,6 @@ typedef struct {
     char pattern[48];               // an --ignore that would leave such lines out, or ""
 } Difference;
 
-bool output_match_holds(const OutputMatch *output_match, Mapping expected, Mapping found,
+// Returns whether the outputs are the same. If not, `difference` has the first line that differs.
+bool output_match_holds(const OutputMatch *rules, Mapping expected, Mapping found,
                         Difference *difference);

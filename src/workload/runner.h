@@ -1,9 +1,9 @@
-// The runner runs real commands for the referee.
+// Runs the user's workloads, checks their behaviour, and times them for stats/compare.h.
 //
-// Paired: both sides run at once on the worker's core, and their CPU times are compared. They
-// suffer the same neighbours, so most noise cancels. Alternating: one after the other in random
-// order, by wall time, for whatever cannot run twice at once or does not spend its time on one
-// core.
+// There are two methods of timing. Paired: both sides run at once on the worker's core, and their
+// CPU times are compared. Other load on the machine slows both alike, so most noise cancels.
+// Alternating: the sides run one after the other in random order, and their wall times are
+// compared. That suits a workload that cannot run twice at once, or does not keep one core busy.
 #pragma once
 
 #include "util/random.h"
@@ -15,72 +15,90 @@ typedef struct {
     View *views; // two for each worker
     int view_count;
     Reference references[MOST_WORKLOADS];
-    Written *written;
+    WrittenFiles *written;
     const Executable *baseline; // is run again to see whether a file varies by itself
     Method method;
-    bool copy_tried;   // in place of an overlay that hinders the workload
-    bool studies_anew; // the views have just been changed
-    char reason[300];  // why that method
+    bool copy_tried;  // a copy of the folder has replaced an overlay that hindered the workload
+    char reason[300]; // why the method was chosen
 } Runner;
 
-// `swapping` says whether contenders will bring files of their own, which needs real views.
+// Setting up, and single runs (runner.c)
+
+// `has_overlays` says whether executables will bring files of their own, which needs real views.
 void runner_init(Runner *runner, const Workloads *workloads, const char *root, const char *scratch,
-                 int workers, bool swapping);
+                 int workers, bool has_overlays);
 void runner_release(Runner *runner);
 
-// Runs each workload twice, to take its reference, see that it repeats itself, and choose the
-// method. `other`, if not NULL, is a second command that must behave alike and has a say in the
-// method. Fails with ERROR_PROJECT if a workload cannot be used. `baseline` must last as long as
-// the runner runs anything.
+// Replaces `compared` with what has been compared in all runs so far.
+void runner_compared(const Runner *runner, Compared *compared);
+
+// Adds the files that the workloads write to the identity of a tuning. The hash is unchanged if the
+// workloads write none.
+Hash runner_hash_written(const Runner *runner, Hash hash);
+
+// Returns how many workers may race at once without running out of memory.
+int runner_workers(const Runner *runner);
+
+// Returns the seconds that it takes to run each workload once.
+double runner_seconds(const Runner *runner);
+
+// Runs each workload once, up to the first that misbehaves. The limits are multiplied by `slack`.
+bool runner_try(const Runner *runner, const Executable *executable, double slack, Fault *fault,
+                Error *error);
+
+// Does the same in a worker's view, for a candidate whose speed does not matter.
+bool runner_try_at(const Runner *runner, int worker, const Executable *executable, Fault *fault,
+                   Error *error);
+
+// Returns a run that has not begun, with a candidate's limits. The caller releases it.
+Run runner_make_run(const Runner *runner, const View *view, const Executable *executable,
+                    int workload);
+
+// Judges a finished run by its reference and by the files that it has written. The baseline may be
+// run in the same view for that, which replaces the run's files.
+bool runner_judge(const Runner *runner, const Run *run, Fault *fault, Error *error);
+
+// Does the same, but fails if the baseline now misbehaves too, as it does once an input is edited.
+bool runner_judge_candidate(const Runner *runner, const Run *run, Fault *fault, Error *error);
+
+// The first runs (calibrate.c)
+
+// Runs each workload twice, to take its reference, to check that it repeats itself, and to choose
+// the method. `other`, if not NULL, is a second command that must behave alike and also bears on
+// the method. Fails with ERROR_PROJECT if a workload cannot be used. `baseline` must last as long
+// as the runner runs anything.
 bool runner_calibrate(Runner *runner, const Executable *baseline, const Executable *other,
                       Error *error);
 
 // Tells the user which method was chosen and why, and if there is no output to compare.
 void runner_announce(const Runner *runner);
 
-// What has been compared in all runs so far. It replaces what `compared` held.
-void runner_compared(const Runner *runner, Compared *compared);
-
-// Adds the files that the workloads write to the identity of a tuning. It is unchanged if they
-// write none.
-Hash runner_hash_written(const Runner *runner, Hash hash);
-
-// How many workers may race at once, without the memory running out.
-int runner_workers(const Runner *runner);
-
-// The seconds that all workloads take, once each.
-double runner_seconds(const Runner *runner);
-
-// Runs each workload once, up to the first that misbehaves. Limits are wider by `slack` times.
-bool runner_try(const Runner *runner, const Executable *executable, double slack, Fault *fault,
-                Error *error);
-
-// The same in a worker's view, where only its behaviour matters.
-bool runner_try_at(const Runner *runner, int worker, const Executable *executable, Fault *fault,
-                   Error *error);
+// Pairs of runs (pair_run.c)
 
 typedef enum { COST_SOURCE_CLOCK, COST_SOURCE_METRIC, COST_SOURCE_METER } CostSource;
 
-// How a pair is run, and what it costs.
+// How a pair is run, and where its costs come from.
 typedef struct {
     Method method;
     CostSource cost_source;
-    // If not 0, a pair is this many on every workload, and each side costs what its worst run does.
+    // If not 0, every workload is run this many times, and each side costs what its worst run does.
     int worst_of;
 } MeasureMode;
 
-// Two contenders, on a worker's views. Paired bouts must be played on that worker's thread.
+// Two executables in a worker's views. Paired runs must be started from that worker's thread.
 typedef struct {
     const Runner *runner;
     const Executable *sides[2];
     MeasureMode way;
     int worker;
     Random random;
-    pid_t keepers[2]; // of each side's latest run
+    pid_t sampled_processes[2]; // of each side's latest run
 } PairRun;
 
+// Returns a source of pairs, which points to `pair_run`.
 PairSource pair_run_match(PairRun *pair_run);
 
-// Measures B against A for a claim, with the machine to themselves. `timings` may be NULL.
-bool runner_measure(const Runner *runner, const Executable *a, const Executable *b, MeasureMode way,
-                    StopRule stop_rule, Comparison *verdict, Timings *timings, Error *error);
+// Measures B against A for a reported figure, while nothing else runs. `timings` may be NULL.
+bool runner_measure(const Runner *runner, const Executable *a, const Executable *b,
+                    MeasureMode mode, StopRule stop_rule, Comparison *comparison, Timings *timings,
+                    Error *error);

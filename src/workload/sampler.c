@@ -13,7 +13,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// Any user may lock this much for each CPU. The samples of a whole run fit, so none is read early.
+// Any user may lock RING_BYTES of memory for each CPU. The samples of a whole run fit, so the ring
+// is read only at the end.
 enum { RING_BYTES = 512 << 10, LEAST_SAMPLES = 30 };
 
 static const double wanted_samples = 6000, shortest_period = 7e-5;
@@ -21,7 +22,7 @@ static const double wanted_samples = 6000, shortest_period = 7e-5;
 typedef struct {
     int event;
     struct perf_event_mmap_page *page;
-} Ring;
+} PerfRing;
 
 typedef struct {
     struct perf_event_header header;
@@ -42,14 +43,14 @@ typedef struct {
 } ForkRecord;
 
 typedef struct {
-    Ring *rings;
+    PerfRing *rings;
     int ring_count;
     const ForkRecord **forks;
     int fork_count;
     const SampleRecord **samples;
     const MapRecord **maps;
     int sample_count, map_count;
-} Records;
+} PerfRecords;
 
 // The event follows this thread's future children. The kernel gives such an event a ring only for
 // one CPU at a time.
@@ -71,31 +72,33 @@ static int open_event(int cpu, double period) {
 
 bool sampler_works(void) {
     int event = open_event(-1, 1);
-    return event >= 0 && close(event) == 0;
+    if (event < 0)
+        return false;
+    return close(event) == 0;
 }
 
 static size_t ring_size(void) {
     return (size_t)getpagesize() + RING_BYTES;
 }
 
-// Listens on the CPUs that the runs may use: the calling thread's if they are `pinned`.
-static void records_open(Records *records, double seconds, bool pinned) {
-    *records = (Records){0};
+// Listens on the CPUs that the runs may use: only the calling thread's if the runs are `pinned`.
+static void records_open(PerfRecords *records, double seconds, bool pinned) {
+    *records = (PerfRecords){0};
     for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
         if (pinned && cpu != sched_getcpu())
             continue;
         int event = open_event(cpu, fmax(shortest_period, seconds / wanted_samples));
-        void *page = event < 0
-                         ? MAP_FAILED
-                         : mmap(NULL, ring_size(), PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
-        if (page != MAP_FAILED)
-            *APPEND(records->rings, records->ring_count) = (Ring){event, page};
-        else if (event >= 0)
+        if (event < 0)
+            continue;
+        void *page = mmap(NULL, ring_size(), PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
+        if (page == MAP_FAILED)
             close(event);
+        else
+            *APPEND(records->rings, records->ring_count) = (PerfRing){.event = event, .page = page};
     }
 }
 
-static void records_close(Records *records) {
+static void records_close(PerfRecords *records) {
     for (int i = 0; i < records->ring_count; i++) {
         munmap(records->rings[i].page, ring_size());
         close(records->rings[i].event);
@@ -106,7 +109,7 @@ static void records_close(Records *records) {
     free(records->rings);
 }
 
-static void read_ring(const Ring *ring, Records *records) {
+static void read_ring(const PerfRing *ring, PerfRecords *records) {
     const char *data = (const char *)ring->page + getpagesize();
     uint64_t end = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
     for (uint64_t at = 0; at < end && end <= RING_BYTES;) {
@@ -121,26 +124,33 @@ static void read_ring(const Ring *ring, Records *records) {
     }
 }
 
-// The records of one process and its descendants, which point into `all`.
-static Records descendants(const Records *all, pid_t ancestor) {
-    Index compiler_kind = {0};
-    index_put(&compiler_kind, hash_number(0, (uint64_t)ancestor), 0);
+static void records_read(PerfRecords *records) {
+    for (int i = 0; i < records->ring_count; i++)
+        read_ring(&records->rings[i], records);
+}
+
+// Returns the records of one process and its descendants. They point into the rings of `all`.
+static PerfRecords descendants(const PerfRecords *all, pid_t ancestor) {
+    Index family = {0};
+    index_put(&family, hash_number(0, (uint64_t)ancestor), 0);
     for (int i = 0; i < all->fork_count; i++)
-        if (index_get(&compiler_kind, hash_number(0, all->forks[i]->parent)) >= 0)
-            index_put(&compiler_kind, hash_number(0, all->forks[i]->process), 0);
-    Records own = {0};
+        if (index_get(&family, hash_number(0, all->forks[i]->parent)) >= 0)
+            index_put(&family, hash_number(0, all->forks[i]->process), 0);
+    PerfRecords own = {0};
     for (int i = 0; i < all->sample_count; i++)
-        if (index_get(&compiler_kind, hash_number(0, all->samples[i]->process)) >= 0)
+        if (index_get(&family, hash_number(0, all->samples[i]->process)) >= 0)
             *APPEND(own.samples, own.sample_count) = all->samples[i];
     for (int i = 0; i < all->map_count; i++)
-        if (index_get(&compiler_kind, hash_number(0, all->maps[i]->process)) >= 0)
+        if (index_get(&family, hash_number(0, all->maps[i]->process)) >= 0)
             *APPEND(own.maps, own.map_count) = all->maps[i];
-    index_release(&compiler_kind);
+    index_release(&family);
     return own;
 }
 
-// A forked process has no records of its own for what it has inherited, so any process's will do.
-static void count_in(const Records *records, const Overlay *swap, SymbolShares *spots) {
+// A forked process has no records for the mappings that it has inherited, so a sample is looked up
+// in the mappings of every process.
+static void count_samples_in(const PerfRecords *records, const Overlay *swap,
+                             SymbolShares *shares) {
     Symbols symbols;
     symbols_read(swap->with, &symbols);
     int *hits = memory_new((size_t)symbols.count, sizeof *hits);
@@ -151,66 +161,74 @@ static void count_in(const Records *records, const Overlay *swap, SymbolShares *
             continue;
         for (int s = 0; s < records->sample_count; s++) {
             uint64_t into = records->samples[s]->address - map->start;
-            int symbol =
-                into < map->size && !placed[s] ? symbols_at(&symbols, map->offset + into) : -1;
-            placed[s] |= symbol >= 0;
-            if (symbol >= 0)
-                hits[symbol]++;
+            if (placed[s] || into >= map->size)
+                continue;
+            int symbol = symbols_at(&symbols, map->offset + into);
+            if (symbol < 0)
+                continue;
+            placed[s] = true;
+            hits[symbol]++;
         }
     }
     for (int i = 0; i < symbols.count; i++)
         if (hits[i])
-            symbol_shares_add(spots, symbols.items[i].name,
+            symbol_shares_add(shares, symbols.items[i].name,
                               (double)hits[i] / records->sample_count);
     free(placed);
     free(hits);
     symbols_release(&symbols);
 }
 
-static void find_spots(const Records *records, const Executable *executable, SymbolShares *spots) {
-    for (int i = 0; records->sample_count >= LEAST_SAMPLES && i < executable->swap_count; i++)
-        count_in(records, &executable->swaps[i], spots);
-    symbol_shares_sort(spots);
+static void find_shares(const PerfRecords *records, const Executable *executable,
+                        SymbolShares *shares) {
+    if (records->sample_count >= LEAST_SAMPLES)
+        for (int i = 0; i < executable->swap_count; i++)
+            count_samples_in(records, &executable->swaps[i], shares);
+    symbol_shares_sort(shares);
 }
 
-bool sampler_run(const Runner *runner, const Executable *executable, SymbolShares *spots,
+bool sampler_run(const Runner *runner, const Executable *executable, SymbolShares *shares,
                  Error *error) {
-    Records records;
+    PerfRecords records;
     records_open(&records, runner_seconds(runner), false);
     Fault fault = {0};
-    bool ran = !records.ring_count || runner_try(runner, executable, 2, &fault, error);
-    for (int i = 0; ran && !fault.rejection && i < records.ring_count; i++)
-        read_ring(&records.rings[i], &records);
-    find_spots(&records, executable, spots);
+    bool ran = true;
+    if (records.ring_count)
+        ran = runner_try(runner, executable, 2, &fault, error);
+    if (ran && !fault.rejection)
+        records_read(&records);
+    find_shares(&records, executable, shares);
     records_close(&records);
     return ran;
 }
 
-bool sampler_pair(PairRun *pair_run, int workload, const Strings *parts, Pair *pair, Error *error) {
-    Records records;
+bool sampler_pair(PairRun *pair_run, int workload, const Strings *functions, Pair *pair,
+                  Error *error) {
+    PerfRecords records;
     records_open(&records, pair_run->runner->references[workload].seconds, true);
-    PairSource match = pair_run_match(pair_run);
-    bool ran = match.run(match.context, workload, pair, error);
-    for (int i = 0; ran && i < records.ring_count; i++)
-        read_ring(&records.rings[i], &records);
+    PairSource source = pair_run_match(pair_run);
+    bool ran = source.run(source.context, workload, pair, error);
+    if (ran)
+        records_read(&records);
     for (int side = SIDE_A; side <= SIDE_B; side++) {
-        Records own = descendants(&records, pair_run->keepers[side]);
-        SymbolShares spots = {0};
-        find_spots(&own, pair_run->sides[side], &spots);
-        for (int i = 0; i < spots.count; i++) {
-            int part = strings_find(parts, spots.items[i].symbol);
-            if (part >= 0)
-                pair->shares[side][part] += spots.items[i].share;
+        PerfRecords own = descendants(&records, pair_run->sampled_processes[side]);
+        SymbolShares shares = {0};
+        find_shares(&own, pair_run->sides[side], &shares);
+        for (int i = 0; i < shares.count; i++) {
+            int function = strings_find(functions, shares.items[i].symbol);
+            if (function >= 0)
+                pair->shares[side][function] += shares.items[i].share;
         }
-        symbol_shares_release(&spots);
+        symbol_shares_release(&shares);
         records_close(&own);
     }
     records_close(&records);
     return ran;
 }
 
-void symbol_shares_add(SymbolShares *spots, const char *symbol, double share) {
-    *APPEND(spots->items, spots->count) = (SymbolShare){text_copy(symbol), share};
+void symbol_shares_add(SymbolShares *shares, const char *symbol, double share) {
+    *APPEND(shares->items, shares->count) =
+        (SymbolShare){.symbol = text_copy(symbol), .share = share};
 }
 
 static int hottest_first(const void *a, const void *b) {
@@ -218,14 +236,14 @@ static int hottest_first(const void *a, const void *b) {
     return (first->share < second->share) - (first->share > second->share);
 }
 
-void symbol_shares_sort(SymbolShares *spots) {
-    if (spots->count)
-        qsort(spots->items, (size_t)spots->count, sizeof(SymbolShare), hottest_first);
+void symbol_shares_sort(SymbolShares *shares) {
+    if (shares->count)
+        qsort(shares->items, (size_t)shares->count, sizeof(SymbolShare), hottest_first);
 }
 
-void symbol_shares_release(SymbolShares *spots) {
-    for (int i = 0; i < spots->count; i++)
-        free(spots->items[i].symbol);
-    free(spots->items);
-    *spots = (SymbolShares){0};
+void symbol_shares_release(SymbolShares *shares) {
+    for (int i = 0; i < shares->count; i++)
+        free(shares->items[i].symbol);
+    free(shares->items);
+    *shares = (SymbolShares){0};
 }

@@ -11,7 +11,7 @@
 
 typedef struct {
     char *symbol;
-    double share; // of all samples, also those in other files
+    double share; // of all samples, including those in other files
 } SymbolShare;
 
 // Starts as {0}.
@@ -23,14 +23,15 @@ typedef struct {
 bool sampler_works(void);
 
 // Runs each workload once, and finds the functions of the executable's files in which samples fell.
-// There are none if sampling does not work, or if the executable misbehaves.
-bool sampler_run(const Runner *runner, const Executable *executable, SymbolShares *spots,
+// It finds none if sampling does not work, or if the executable misbehaves.
+bool sampler_run(const Runner *runner, const Executable *executable, SymbolShares *shares,
                  Error *error);
 
-// Plays one pair of a paired bout, and gives it each side's share of samples in each of the
-// `parts`, which are functions. The shares stay 0 if sampling does not work.
-bool sampler_pair(PairRun *pair_run, int workload, const Strings *parts, Pair *pair, Error *error);
+// Runs one pair by the paired method, and puts into `pair` each side's share of samples in each of
+// `functions`. The shares stay 0 if sampling does not work.
+bool sampler_pair(PairRun *pair_run, int workload, const Strings *functions, Pair *pair,
+                  Error *error);
 
-void symbol_shares_add(SymbolShares *spots, const char *symbol, double share);
-void symbol_shares_sort(SymbolShares *spots);
-void symbol_shares_release(SymbolShares *spots);
+void symbol_shares_add(SymbolShares *shares, const char *symbol, double share);
+void symbol_shares_sort(SymbolShares *shares);
+void symbol_shares_release(SymbolShares *shares);

@@ -10,7 +10,7 @@
 
 void executable_swap(Executable *executable, const char *path, const char *with) {
     *APPEND(executable->swaps, executable->swap_count) =
-        (Overlay){text_copy(path), text_copy(with)};
+        (Overlay){.path = text_copy(path), .with = text_copy(with)};
 }
 
 void executable_release(Executable *executable) {
@@ -23,35 +23,47 @@ void executable_release(Executable *executable) {
     *executable = (Executable){0};
 }
 
-// An overlay would hide them.
+// An overlay would hide the mounts below its folder.
 static bool has_mounts_below(const char *root) {
     FILE *table = setmntent("/proc/self/mounts", "re");
     if (!table)
         return true;
     bool found = false;
-    for (const struct mntent *entry; !found && (entry = getmntent(table));)
+    while (!found) {
+        const struct mntent *entry = getmntent(table);
+        if (!entry)
+            break;
         found = path_within(root, entry->mnt_dir) && !text_equal(root, entry->mnt_dir);
+    }
     endmntent(table);
     return found;
+}
+
+static bool can_run_in(const View *view) {
+    const Executable unchanged = {0};
+    Process process;
+    Outcome outcome;
+    Error ignored;
+    if (!view_reset(view, &unchanged, &ignored))
+        return false;
+    if (!view_start(view, &unchanged, "test -d .", &(Job){0}, &process, &ignored))
+        return false;
+    if (!process_finish(&process, &outcome, &ignored))
+        return false;
+    return outcome.status == 0;
 }
 
 bool view_can_mount(const char *root, const char *scratch) {
     if (text_equal(getenv(VIEWS_VARIABLE), "copy") || has_mounts_below(root))
         return false;
-    View view = {VIEW_MOUNTED, root, path_join(scratch, "trial")};
-    Process process;
-    Outcome outcome;
-    Error ignored;
-    bool mounted =
-        view_reset(&view, &(Executable){0}, &ignored) &&
-        view_start(&view, &(Executable){0}, "test -d .", &(Job){0}, &process, &ignored) &&
-        process_finish(&process, &outcome, &ignored) && outcome.status == 0;
+    View view = {.kind = VIEW_MOUNTED, .root = root, .scratch = path_join(scratch, "trial")};
+    bool mounted = can_run_in(&view);
     file_remove(view.scratch);
     free(view.scratch);
     return mounted;
 }
 
-// The folder that takes the view's writes.
+// Returns the folder that takes the view's writes.
 static char *top_layer(const View *view) {
     if (view->kind == VIEW_IN_PLACE)
         return text_copy(view->root);
@@ -71,21 +83,37 @@ static bool is_copied_in(const View *view, const Overlay *swap) {
     return path_within(view->root, swap->path) && !text_equal(swap->path, swap->with);
 }
 
-static bool reset_copy(const View *view, const Executable *executable, Error *error) {
+static bool copy_in(const View *view, const Overlay *swap, Error *error) {
+    char *place = view_written_path(view, swap->path);
+    bool copied = folder_make_above(place, error);
+    if (copied)
+        copied = file_copy(swap->with, place, error);
+    free(place);
+    return copied;
+}
+
+static bool update_copy(const View *view, Error *error) {
     char *copy = top_layer(view);
     char *top = path_join(view->scratch, "upper");
-    bool ready = (folder_exists(top) || folder_copy_surround(view->root, top, error)) &&
-                 folder_copy_update(view->root, copy, error);
+    bool ok = true;
+    if (!folder_exists(top))
+        ok = folder_copy_surround(view->root, top, error);
+    if (ok)
+        ok = folder_copy_update(view->root, copy, error);
     free(top);
-    for (int i = 0; ready && i < executable->swap_count; i++) {
-        const Overlay *swap = &executable->swaps[i];
-        char *place = view_written_path(view, swap->path);
-        if (is_copied_in(view, swap))
-            ready = folder_make_above(place, error) && file_copy(swap->with, place, error);
-        free(place);
-    }
     free(copy);
-    return ready;
+    return ok;
+}
+
+static bool reset_copy(const View *view, const Executable *executable, Error *error) {
+    if (!update_copy(view, error))
+        return false;
+    for (int i = 0; i < executable->swap_count; i++) {
+        const Overlay *swap = &executable->swaps[i];
+        if (is_copied_in(view, swap) && !copy_in(view, swap, error))
+            return false;
+    }
+    return true;
 }
 
 bool view_reset(const View *view, const Executable *executable, Error *error) {
@@ -98,8 +126,8 @@ bool view_reset(const View *view, const Executable *executable, Error *error) {
 static void add_library_path(const View *view, const Executable *executable, Strings *environment) {
     Buffer folders = {0};
     for (int i = 0; i < executable->swap_count; i++) {
-        char *place = view_written_path(view, executable->swaps[i].path),
-             *above = path_parent(place);
+        char *place = view_written_path(view, executable->swaps[i].path);
+        char *above = path_parent(place);
         if (is_copied_in(view, &executable->swaps[i]))
             buffer_format(&folders, "%s%s", folders.size ? ":" : "", above);
         free(above);
@@ -112,8 +140,15 @@ static void add_library_path(const View *view, const Executable *executable, Str
     buffer_release(&folders);
 }
 
+static bool start_job(const View *view, const Job *job, Process *process, Error *error) {
+    // A volatile overlay refuses a work folder that has been used before.
+    if (job->mounts && !make_empty(view, "work", error))
+        return false;
+    return process_start(job, process, error);
+}
+
 bool view_start(const View *view, const Executable *executable, const char *command,
-                const Job *pattern, Process *process, Error *error) {
+                const Job *model, Process *process, Error *error) {
     char *top = top_layer(view);
     bool copied = view->kind == VIEW_COPIED;
     char *redirected = copied ? folder_copy_redirect(command, view->root, top) : text_copy(command);
@@ -121,18 +156,19 @@ bool view_start(const View *view, const Executable *executable, const char *comm
     strings_add_all(&environment, &executable->environment);
     if (copied)
         add_library_path(view, executable, &environment);
-    Mounts mounts = {view->root, view->scratch, executable->swaps, executable->swap_count,
-                     view->durable};
-    Job job = *pattern;
+    Mounts mounts = {.folder = view->root,
+                     .scratch = view->scratch,
+                     .swaps = executable->swaps,
+                     .swap_count = executable->swap_count,
+                     .durable = view->durable};
+    Job job = *model;
     job.argv = SHELL(redirected);
     job.folder = copied ? top : view->root;
     job.environment = &environment;
     job.original = copied ? view->root : NULL;
     job.redirects_reads = view->redirects_reads;
     job.mounts = view->kind == VIEW_MOUNTED ? &mounts : NULL;
-    // A volatile overlay refuses a work folder that has been used before.
-    bool started =
-        (!job.mounts || make_empty(view, "work", error)) && process_start(&job, process, error);
+    bool started = start_job(view, &job, process, error);
     strings_release(&environment);
     free(redirected);
     free(top);

@@ -1,5 +1,5 @@
-// A run's own view of the project's folder: the candidate's files stand in place of the built
-// ones, and what it writes reaches neither the project nor another run.
+// Gives a run its own view of the project's folder. The candidate's files stand in place of the
+// built ones, and what the run writes reaches neither the project nor another run.
 #pragma once
 
 #include "process/process.h"
@@ -21,6 +21,7 @@ typedef struct {
     const char *command; // instead of the workload's, or NULL
 } Executable;
 
+// Has runs find the file `with` at `path`. Both texts are copied.
 void executable_swap(Executable *executable, const char *path, const char *with);
 void executable_release(Executable *executable);
 
@@ -32,18 +33,18 @@ typedef struct {
     bool redirects_reads; // a copy's workload writes by the original's path, and may read that back
 } View;
 
-// Whether this machine can mount an overlay on `root`, with its writes going to `scratch`.
+// Returns whether this machine can mount an overlay on `root`, with its writes going to `scratch`.
 bool view_can_mount(const char *root, const char *scratch);
 
 // Forgets all that earlier runs wrote, and puts the executable's files in place.
 bool view_reset(const View *view, const Executable *executable, Error *error);
 
-// Starts a shell command in the view. `pattern` gives its streams and limits.
+// Starts a shell command in the view. `model` gives the command's streams and limits.
 bool view_start(const View *view, const Executable *executable, const char *command,
-                const Job *pattern, Process *process, Error *error);
+                const Job *model, Process *process, Error *error);
 
-// `name` as seen from the folder that takes the view's writes, with no link followed.
+// Returns the path of `name` in the folder that takes the view's writes, with no link followed.
 char *view_file(const View *view, const char *name);
 
-// Where a file that a run wrote at `name` is found afterwards.
+// Returns where a file that a run has written at `name` is found afterwards.
 char *view_written_path(const View *view, const char *name);

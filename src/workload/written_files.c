@@ -20,36 +20,36 @@ static const size_t largest_copy = (size_t)1 << 30;
 typedef struct {
     Hash content;
     bool copied;
-    bool blank; // nothing of it is left to compare
+    bool blank; // --ignore leaves nothing of the file to compare
     bool varies;
-} Expected;
+} ExpectedFile;
 
-// The names that start and end in this way.
+// Matches the file names that have this prefix and this suffix.
 typedef struct {
     char *prefix, *suffix;
 } NamePattern;
 
 // What the baseline writes on one workload.
 typedef struct {
-    char *folder; // of the copies, each named by its index
+    char *folder; // holds the files' copies, each named by its index
     FileStates files;
-    Expected *expected; // for each of them
+    ExpectedFile *expected; // one for each of `files`
     Strings tracked;
     FileStates occasional; // files that only a later run has written
     NamePattern *patterns; // of names that vary
     int pattern_count;
-} Manifest;
+} WrittenManifest;
 
-struct Written {
+struct WrittenFiles {
     const Workloads *workloads;
-    Manifest manifests[MOST_WORKLOADS];
+    WrittenManifest manifests[MOST_WORKLOADS];
     Strings left_out;
     Index left_out_by_name;
-    pthread_rwlock_t lock; // for all that written_learn changes
+    pthread_rwlock_t lock; // guards all that written_learn changes
 };
 
-Written *written_new(const Workloads *workloads, const char *scratch) {
-    Written *written = memory_new(1, sizeof *written);
+WrittenFiles *written_new(const Workloads *workloads, const char *scratch) {
+    WrittenFiles *written = memory_new(1, sizeof *written);
     written->workloads = workloads;
     for (int i = 0; i < workloads->commands.count; i++)
         written->manifests[i].folder = text_format("%s/written-%d", scratch, i);
@@ -57,7 +57,7 @@ Written *written_new(const Workloads *workloads, const char *scratch) {
     return written;
 }
 
-static void manifest_release(Manifest *manifest) {
+static void manifest_release(WrittenManifest *manifest) {
     for (int i = 0; i < manifest->pattern_count; i++) {
         free(manifest->patterns[i].prefix);
         free(manifest->patterns[i].suffix);
@@ -70,7 +70,7 @@ static void manifest_release(Manifest *manifest) {
     strings_release(&manifest->tracked);
 }
 
-void written_free(Written *written) {
+void written_free(WrittenFiles *written) {
     if (!written)
         return;
     for (int i = 0; i < MOST_WORKLOADS; i++)
@@ -85,21 +85,23 @@ void written_free(Written *written) {
 typedef struct {
     Mapping bytes, mapped;
     char target[PATH_MAX];
-} Content;
+} FileContent;
 
-static void content_open(const Run *run, const FileState *file, Content *content) {
+static void content_open(const Run *run, const FileState *file, FileContent *content) {
     char *path = view_file(run->view, file->name);
     content->mapped = (Mapping){"", 0};
     if (file->kind == FILE_REGULAR)
         file_map(path, &content->mapped, &(Error){0});
     content->bytes = content->mapped;
-    ssize_t size = file->kind == FILE_LINK ? readlink(path, content->target, PATH_MAX) : 0;
-    if (size > 0)
-        content->bytes = (Mapping){content->target, (size_t)size};
+    if (file->kind == FILE_LINK) {
+        ssize_t size = readlink(path, content->target, PATH_MAX);
+        if (size > 0)
+            content->bytes = (Mapping){content->target, (size_t)size};
+    }
     free(path);
 }
 
-static void content_close(Content *content) {
+static void content_close(FileContent *content) {
     mapping_release(&content->mapped);
 }
 
@@ -107,16 +109,16 @@ static Hash hash_of(Mapping bytes) {
     return hash_bytes(0, bytes.data, bytes.size);
 }
 
-static char *copy_path(const Manifest *manifest, int index) {
+static char *copy_path(const WrittenManifest *manifest, int index) {
     return text_format("%s/%d", manifest->folder, index);
 }
 
-static bool keep_file(Manifest *manifest, const Run *run, int index, Error *error) {
+static bool keep_file(WrittenManifest *manifest, const Run *run, int index, Error *error) {
     const FileState *file = &manifest->files.items[index];
-    Content content;
+    FileContent content;
     content_open(run, file, &content);
     Mapping bytes = content.bytes;
-    Expected *expected = &manifest->expected[index];
+    ExpectedFile *expected = &manifest->expected[index];
     expected->content = hash_of(bytes);
     expected->copied = bytes.size <= largest_copy;
     expected->blank =
@@ -124,14 +126,16 @@ static bool keep_file(Manifest *manifest, const Run *run, int index, Error *erro
     if (file->tracked)
         strings_add(&manifest->tracked, file->name);
     char *copy = copy_path(manifest, index);
-    bool kept = !expected->copied || !bytes.size || file_write(copy, bytes.data, bytes.size, error);
+    bool kept = true;
+    if (expected->copied && bytes.size)
+        kept = file_write(copy, bytes.data, bytes.size, error);
     free(copy);
     content_close(&content);
     return kept;
 }
 
-bool written_keep(Written *written, const Run *run, Error *error) {
-    Manifest *manifest = &written->manifests[run->workload];
+bool written_keep(WrittenFiles *written, const Run *run, Error *error) {
+    WrittenManifest *manifest = &written->manifests[run->workload];
     run_changes(run, &manifest->files);
     if (manifest->files.count > MOST_WRITTEN_FILES) {
         error_set(error, ERROR_PROJECT,
@@ -140,22 +144,24 @@ bool written_keep(Written *written, const Run *run, Error *error) {
         return error_note(error, "Give it a smaller input, or have it print a checksum of the "
                                  "files that it writes and then remove them.");
     }
-    manifest->expected = memory_new((size_t)manifest->files.count, sizeof(Expected));
-    bool kept = folder_make(manifest->folder, error);
-    for (int i = 0; kept && i < manifest->files.count; i++)
-        kept = keep_file(manifest, run, i, error);
-    return kept;
+    manifest->expected = memory_new((size_t)manifest->files.count, sizeof(ExpectedFile));
+    if (!folder_make(manifest->folder, error))
+        return false;
+    for (int i = 0; i < manifest->files.count; i++)
+        if (!keep_file(manifest, run, i, error))
+            return false;
+    return true;
 }
 
-bool written_any(const Written *written, int workload) {
+bool written_any(const WrittenFiles *written, int workload) {
     return written->manifests[workload].files.count > 0;
 }
 
-const Strings *written_tracked(const Written *written, int workload) {
+const Strings *written_tracked(const WrittenFiles *written, int workload) {
     return &written->manifests[workload].tracked;
 }
 
-static bool fits_a_pattern(const Manifest *manifest, const char *name) {
+static bool fits_a_pattern(const WrittenManifest *manifest, const char *name) {
     for (int i = 0; i < manifest->pattern_count; i++) {
         const NamePattern *pattern = &manifest->patterns[i];
         if (text_starts(name, pattern->prefix) && text_ends(name, pattern->suffix))
@@ -165,14 +171,14 @@ static bool fits_a_pattern(const Manifest *manifest, const char *name) {
 }
 
 // A pattern never hides a file that the baseline writes under the same name each time.
-static bool is_left_out(const Manifest *manifest, const char *name) {
+static bool is_left_out(const WrittenManifest *manifest, const char *name) {
     int index = file_states_find(&manifest->files, name);
     if (index >= 0)
         return manifest->expected[index].varies;
     return file_states_find(&manifest->occasional, name) >= 0 || fits_a_pattern(manifest, name);
 }
 
-// A workload may copy or install its program, which is of course another for each candidate.
+// A workload may copy or install its program, which differs from one candidate to the next.
 static bool is_swapped_in(const Executable *executable, Hash content) {
     for (int i = 0; i < executable->swap_count; i++)
         if (hash_file(executable->swaps[i].with) == content)
@@ -180,8 +186,8 @@ static bool is_swapped_in(const Executable *executable, Hash content) {
     return false;
 }
 
-// The baseline's bytes, or none if they were not copied.
-static Mapping map_copy(const Manifest *manifest, int index) {
+// Returns the baseline's bytes, or none if they were not copied.
+static Mapping map_copy(const WrittenManifest *manifest, int index) {
     char *path = copy_path(manifest, index);
     Mapping copy;
     file_map(path, &copy, &(Error){0});
@@ -189,9 +195,11 @@ static Mapping map_copy(const Manifest *manifest, int index) {
     return copy;
 }
 
-// Each of the next three describes a difference, or gives NULL if there is none.
-static char *compare_content(const Manifest *manifest, const Run *run, int index, Mapping found) {
-    const Expected *expected = &manifest->expected[index];
+// Each of the next three functions returns the description of a difference, or NULL if there is
+// none.
+static char *compare_content(const WrittenManifest *manifest, const Run *run, int index,
+                             Mapping found) {
+    const ExpectedFile *expected = &manifest->expected[index];
     const char *name = manifest->files.items[index].name;
     Hash content = hash_of(found);
     if (content == expected->content)
@@ -206,23 +214,25 @@ static char *compare_content(const Manifest *manifest, const Run *run, int index
     if (!expected->copied)
         return text_format("%.200s differs", name);
     Fault fault;
-    run_describe(name, &difference, &fault);
+    fault_describe_difference(&fault, name, &difference);
     return text_copy(fault.detail);
 }
 
 // A file without content counts as one empty line, so that --ignore '.*' covers it too.
 static char *compare_with_nothing(const Run *run, const FileState *file, Mapping bytes) {
-    if (output_match_is_blank(&run->workloads->output_match,
-                              bytes.size ? bytes : (Mapping){"\n", 1}))
+    if (!bytes.size)
+        bytes = (Mapping){"\n", 1};
+    if (output_match_is_blank(&run->workloads->output_match, bytes))
         return NULL;
     return text_format("%.200s is %s by one run and not by the other", file->name,
                        file->kind == FILE_DELETED ? "deleted" : "written");
 }
 
-static char *compare_file(const Manifest *manifest, const Run *run, const FileState *file) {
-    static const char *const kinds[] = {"a file", "a link", "deleted"};
+static char *compare_file(const WrittenManifest *manifest, const Run *run, const FileState *file) {
+    static const char *const kinds[] = {
+        [FILE_REGULAR] = "a file", [FILE_LINK] = "a link", [FILE_DELETED] = "deleted"};
     int index = file_states_find(&manifest->files, file->name);
-    Content content;
+    FileContent content;
     content_open(run, file, &content);
     char *description;
     if (index < 0)
@@ -243,8 +253,8 @@ static void add_difference(Strings *differences, const char *name, char *descrip
     strings_adopt(differences, description);
 }
 
-static void find_differences(const Manifest *manifest, const Run *run, const FileStates *changes,
-                             Strings *differences) {
+static void find_differences(const WrittenManifest *manifest, const Run *run,
+                             const FileStates *changes, Strings *differences) {
     for (int i = 0; i < changes->count; i++) {
         const FileState *file = &changes->items[i];
         if (!is_left_out(manifest, file->name))
@@ -261,7 +271,7 @@ static void find_differences(const Manifest *manifest, const Run *run, const Fil
     }
 }
 
-void written_compare(Written *written, const Run *run, Strings *differences, Fault *fault) {
+void written_compare(WrittenFiles *written, const Run *run, Strings *differences, Fault *fault) {
     FileStates changes = {0};
     run_changes(run, &changes);
     pthread_rwlock_rdlock(&written->lock);
@@ -276,7 +286,8 @@ void written_compare(Written *written, const Run *run, Strings *differences, Fau
     file_states_release(&changes);
 }
 
-const char *written_first_difference(Written *written, int workload, const Strings *differences) {
+const char *written_first_difference(WrittenFiles *written, int workload,
+                                     const Strings *differences) {
     const char *first = NULL;
     pthread_rwlock_rdlock(&written->lock);
     for (int i = 0; !first && i < differences->count; i += 2)
@@ -298,22 +309,24 @@ static NamePattern pattern_of(const char *one, const char *other) {
         length++;
     const char *extension = path_extension(one);
     bool keeps_extension = extension >= one + shared && text_ends(other, extension);
-    return (NamePattern){text_slice(one, length), text_copy(keeps_extension ? extension : "")};
+    return (NamePattern){.prefix = text_slice(one, length),
+                         .suffix = text_copy(keeps_extension ? extension : "")};
 }
 
-// `fresh` takes the names that the user has not been told yet.
-static void leave_out(Written *written, const char *name, Strings *fresh) {
+// Adds `name` to `unreported` if the user has not yet been told that it is left out.
+static void leave_out(WrittenFiles *written, const char *name, Strings *unreported) {
     if (index_get(&written->left_out_by_name, hash_text(0, name)) >= 0)
         return;
     index_put(&written->left_out_by_name, hash_text(0, name), written->left_out.count);
     strings_add(&written->left_out, name);
-    strings_add(fresh, name);
+    strings_add(unreported, name);
 }
 
-// The files that only this run has written are paired, in order, with those that only the first
-// one has; or, if there are none, with the last such file of a run in between.
-static void learn_names(Written *written, Manifest *manifest, const FileStates *changes,
-                        const Strings *differences, Strings *fresh) {
+// Learns patterns for names that vary. The files that only this run has written are paired, in
+// order, with those that only the first run has written. If the first run has none, the last
+// occasional file stands in.
+static void learn_names(WrittenFiles *written, WrittenManifest *manifest, const FileStates *changes,
+                        const Strings *differences, Strings *unreported) {
     Strings missing = {0}, extra = {0};
     for (int i = 0; i < manifest->files.count; i++)
         if (file_states_find(changes, manifest->files.items[i].name) < 0)
@@ -332,23 +345,23 @@ static void learn_names(Written *written, Manifest *manifest, const FileStates *
         NamePattern pattern = pattern_of(extra.items[i], partner);
         *APPEND(manifest->patterns, manifest->pattern_count) = pattern;
         char *shown = text_format("%s*%s", pattern.prefix, pattern.suffix);
-        leave_out(written, shown, fresh);
+        leave_out(written, shown, unreported);
         free(shown);
     }
     strings_release(&missing);
     strings_release(&extra);
 }
 
-static void learn_file(Written *written, Manifest *manifest, const FileStates *changes, char *name,
-                       Strings *fresh) {
+static void learn_file(WrittenFiles *written, WrittenManifest *manifest, const FileStates *changes,
+                       char *name, Strings *unreported) {
     int index = file_states_find(&manifest->files, name);
     bool in_both = index >= 0 && file_states_find(changes, name) >= 0;
     if (index >= 0)
         manifest->expected[index].varies = true;
     else
-        file_states_add(&manifest->occasional, &(FileState){name});
+        file_states_add(&manifest->occasional, &(FileState){.name = name});
     if (in_both || !fits_a_pattern(manifest, name))
-        leave_out(written, name, fresh);
+        leave_out(written, name, unreported);
 }
 
 char *written_list_names(const Strings *names) {
@@ -360,44 +373,44 @@ char *written_list_names(const Strings *names) {
     return buffer_take(&text);
 }
 
-bool written_learn(Written *written, const Run *run) {
-    Manifest *manifest = &written->manifests[run->workload];
+bool written_learn(WrittenFiles *written, const Run *run) {
+    WrittenManifest *manifest = &written->manifests[run->workload];
     FileStates changes = {0};
-    Strings differences = {0}, fresh = {0};
+    Strings differences = {0}, unreported = {0};
     run_changes(run, &changes);
     pthread_rwlock_wrlock(&written->lock);
     find_differences(manifest, run, &changes, &differences);
-    learn_names(written, manifest, &changes, &differences, &fresh);
+    learn_names(written, manifest, &changes, &differences, &unreported);
     for (int i = 0; i < differences.count; i += 2)
-        learn_file(written, manifest, &changes, differences.items[i], &fresh);
+        learn_file(written, manifest, &changes, differences.items[i], &unreported);
     pthread_rwlock_unlock(&written->lock);
-    if (fresh.count) {
-        char *names = written_list_names(&fresh);
+    if (unreported.count) {
+        char *names = written_list_names(&unreported);
         progress_note("not compared, since they vary from one run to the next: %s", names);
         free(names);
     }
     bool learned = differences.count > 0;
-    strings_release(&fresh);
+    strings_release(&unreported);
     strings_release(&differences);
     file_states_release(&changes);
     return learned;
 }
 
-bool written_describe(Written *written, Compared *compared) {
-    bool any = false;
+bool written_describe(WrittenFiles *written, Compared *compared) {
+    bool has_content = false;
     pthread_rwlock_rdlock(&written->lock);
     for (int workload = 0; workload < written->workloads->commands.count; workload++) {
-        const Manifest *manifest = &written->manifests[workload];
+        const WrittenManifest *manifest = &written->manifests[workload];
         for (int i = 0; i < manifest->files.count; i++) {
-            const Expected *expected = &manifest->expected[i];
+            const ExpectedFile *expected = &manifest->expected[i];
             compared->files += !expected->varies;
-            any |= !expected->varies && !expected->blank;
+            has_content |= !expected->varies && !expected->blank;
         }
     }
     strings_add_all(&compared->left_out, &written->left_out);
     pthread_rwlock_unlock(&written->lock);
     strings_sort(&compared->left_out);
-    return any;
+    return has_content;
 }
 
 void compared_release(Compared *compared) {
@@ -405,8 +418,8 @@ void compared_release(Compared *compared) {
     *compared = (Compared){0};
 }
 
-Hash written_hash(Written *written, int workload) {
-    const Manifest *manifest = &written->manifests[workload];
+Hash written_hash(WrittenFiles *written, int workload) {
+    const WrittenManifest *manifest = &written->manifests[workload];
     Hash hash = 0;
     pthread_rwlock_rdlock(&written->lock);
     for (int i = 0; i < manifest->files.count; i++)

@@ -8,9 +8,9 @@
 static MetricReading read_text(const char *pattern, const char *text) {
     Metric metric;
     assert_true(metric_init(&metric, pattern, false, &(Error){0}));
-    MetricReading metric_reading = metric_read(&metric, (Mapping){text, strlen(text)});
+    MetricReading reading = metric_read(&metric, (Mapping){text, strlen(text)});
     metric_release(&metric);
-    return metric_reading;
+    return reading;
 }
 
 TEST(a_number_is_read_with_its_unit) {
@@ -63,11 +63,12 @@ TEST(each_name_counts_once_by_its_last_line) {
 }
 
 TEST(a_run_that_lacks_a_benchmark_or_its_unit_is_not_comparable) {
-    MetricReading first = read_text(":", "a: 1 ms\nb: 2 ms"),
-                  scaled = read_text(":", "a: 1 s\nb: 8 us");
+    MetricReading first = read_text(":", "a: 1 ms\nb: 2 ms");
+    MetricReading scaled = read_text(":", "a: 1 s\nb: 8 us");
     MetricReading fewer = read_text(":", "a: 1 ms"), unitless = read_text(":", "a: 1 ms\nb: 2");
     assert_true(metric_is_comparable(&first, &scaled));
-    assert_false(metric_is_comparable(&first, &fewer) || metric_is_comparable(&first, &unitless));
+    assert_false(metric_is_comparable(&first, &fewer));
+    assert_false(metric_is_comparable(&first, &unitless));
     static const char *const pairs[][2] = {{"a: 950 Mhash", "a: 1.2 Ghash"},
                                            {"a: 0,950 s", "a: 1,200 s"},
                                            {"a/8: 1 s\na/64: 9 s", "a/8: 1 s"}};

@@ -8,9 +8,8 @@
 
 static Difference difference;
 
-static bool alike(const OutputMatch *output_match, const char *a, const char *b) {
-    return output_match_holds(output_match, (Mapping){a, strlen(a)}, (Mapping){b, strlen(b)},
-                              &difference);
+static bool alike(const OutputMatch *rules, const char *a, const char *b) {
+    return output_match_holds(rules, (Mapping){a, strlen(a)}, (Mapping){b, strlen(b)}, &difference);
 }
 
 TEST(without_rules_every_byte_counts) {
@@ -37,15 +36,15 @@ TEST(tolerance_is_for_numbers_alone) {
 }
 
 TEST(ignored_lines_may_differ_in_text_and_number) {
-    OutputMatch output_match = {0};
+    OutputMatch rules = {0};
     Error error;
-    assert_true(output_match_ignore(&output_match, "^took \\d+ s$", &error));
-    assert_true(alike(&output_match, "a\ntook 1 s\r\nb\n", "took 5 s\ntook 22 s\na\nb\ntook 3 s"));
-    assert_false(alike(&output_match, "took 1 s\nresult 4\n", "took 2 s\nresult 5\n"));
+    assert_true(output_match_ignore(&rules, "^took \\d+ s$", &error));
+    assert_true(alike(&rules, "a\ntook 1 s\r\nb\n", "took 5 s\ntook 22 s\na\nb\ntook 3 s"));
+    assert_false(alike(&rules, "took 1 s\nresult 4\n", "took 2 s\nresult 5\n"));
     assert_int_equal(difference.line, 2);
     assert_string_equal(difference.found, "result 5");
     assert_string_equal(difference.pattern, "^result");
-    output_match_release(&output_match);
+    output_match_release(&rules);
 }
 
 // The C library is the reference for what POSIX means by a pattern.

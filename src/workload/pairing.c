@@ -1,0 +1,37 @@
+#include "workload/pairing.h"
+
+// Fewer polls than this say too little about how busy a run is.
+enum { LEAST_POLLS = 5 };
+
+char *pairing_why_unsafe(const Run *run) {
+    const SideEffects *own = &run->outcome.side_effects;
+    const SideEffects *preparation = &run->preparation.side_effects;
+    const char *outside = *own->outside ? own->outside : preparation->outside;
+    if (run->workloads->metered)
+        return text_copy("a meter cannot tell two runs apart");
+    if (*outside)
+        return text_format("the workload uses %s, outside its folder", outside);
+    if (run->view->kind == VIEW_IN_PLACE && (own->inside || preparation->inside))
+        return text_copy("the workload writes files, and this machine allows no private mounts");
+    return NULL;
+}
+
+char *pairing_why_unsuitable(const Run *run) {
+    const Outcome *outcome = &run->outcome;
+    if (run->workloads->metric.text)
+        return text_copy("the workload measures itself");
+    if (!outcome->side_effects.known)
+        return text_copy("this machine does not show what the workload writes");
+    if (outcome->side_effects.syncs)
+        return text_copy("the workload waits for the disk");
+    if (outcome->threaded)
+        return text_copy("the workload has several threads");
+    if (outcome->polls < LEAST_POLLS)
+        return NULL;
+    double busy_cores = (double)outcome->running / outcome->polls;
+    if (busy_cores > 1.3)
+        return text_copy("the workload runs several processes at once");
+    if (busy_cores < 0.7)
+        return text_copy("the workload spends its time waiting");
+    return NULL;
+}

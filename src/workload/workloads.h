@@ -1,0 +1,29 @@
+// The workloads as the user has described them: what to run, and what counts as the same behaviour.
+#pragma once
+
+#include "measure/energy.h"
+#include "measure/metric.h"
+#include "workload/output_match.h"
+
+enum { MOST_OUTPUTS = 64 };
+
+// How the two sides of a pair are timed; runner.h explains the methods.
+typedef enum { METHOD_AUTOMATIC, METHOD_PAIRED, METHOD_ALTERNATING } Method;
+
+const char *method_name(Method method);
+
+typedef struct {
+    Strings commands;
+    Strings outputs;     // files that the commands must write, the same each time
+    const char *prepare; // an untimed command before each run, or NULL
+    bool statuses[256];  // the exit statuses that a valid run may have
+    OutputMatch output_match;
+    Method method;
+    bool untimed; // only the behaviour of the runs matters
+    Metric metric;
+    Meter meter;
+    bool metered;     // the meter is open
+    const char *kind; // a name from the table in kinds.c, or NULL for the default
+} Workloads;
+
+void workloads_release(Workloads *workloads);

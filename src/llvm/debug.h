@@ -3,9 +3,6 @@
 //
 // A debugger looks a static variable up in the compile unit where it has stopped. If the variable
 // is described there without an address, the debugger reports it as optimised out.
-//
-// It looks a static variable up in the compile unit where it has stopped, and takes one that is
-// described there without an address for one that has been optimised away.
 #pragma once
 
 #include "llvm/internal.h"

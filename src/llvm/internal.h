@@ -17,7 +17,9 @@ typedef struct Module {
     bool reordering_checked; // `source_reorders` is known
     bool full_inline_cost;   // -inline-cost-full has been set
 } Module;
+
 // Each macro declares `name`. The loop's body must not delete that value.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH_FUNCTION(name, ir)                                                                    \
     for (LLVMValueRef name = LLVMGetFirstFunction(ir); name; name = LLVMGetNextFunction(name))
 #define EACH_VARIABLE(name, ir)                                                                    \

@@ -1,8 +1,6 @@
 // Preserves in a module the linkage semantics that the user's own compile and link gave it.
 //
 // Each list of names comes from the machine code of that build.
-//
-// Each list of names comes from their machine code.
 #pragma once
 
 #include "llvm/module.h"

@@ -2,9 +2,6 @@
 //
 // LLVM's options are global to a process, and a pass may crash or never end. So these functions are
 // only ever called in a process of their own.
-//
-// LLVM's options are global to a process, and a pass may crash or never end. So this is only ever
-// called in a process of its own.
 #pragma once
 
 #include "util/hash.h"

@@ -2,8 +2,6 @@
 //
 // Users' recipes hold the checksums and the numbers of sites, so neither may be computed
 // differently.
-//
-// What goes into a checksum, and how sites are numbered, stands in users' recipes: keep both.
 #include "llvm/site_ids.h"
 
 #include "ir/site.h"

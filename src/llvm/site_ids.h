@@ -4,11 +4,6 @@
 // inlining and linking carry along. An ID holds a checksum of the function's file, symbol and
 // control flow, and the position within the function. So a decision finds its code in any later
 // module, and finds nothing once that function has been edited.
-//
-// Straight after the front end each gets a tag: metadata that no pass heeds, and that inlining and
-// linking carry along. It holds a checksum of the function's file, symbol and control flow, and
-// the place within the function. So a decision finds its code in any later module, and finds
-// nothing once that function has been edited.
 #pragma once
 
 #include "util/hash.h"

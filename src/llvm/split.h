@@ -3,10 +3,6 @@
 // A partition holds its function, the callees that only it calls, and copies of other small callees
 // for the inliner. Everything else, and every variable, stays in the main partition. A decision on
 // a partition then costs only that partition's compile, and can use LLVM's process-wide options.
-//
-// A piece holds its function, the callees that only it calls, and copies of other small callees for
-// the inliner. All else, and every variable, stays in the rest. A decision on a piece then costs
-// only that piece's compile, and can use options that LLVM has only for a whole process.
 #pragma once
 
 #include "util/hash.h"

@@ -6,12 +6,6 @@
 //
 // A site's text is MODULE, tab, offset, tab, and clang's ";FILE;FUNCTION;LINE;COLUMN;;" if it is a
 // directive. A variable's text is clang's ";NAME;FILE;LINE;COLUMN;;".
-//
-//   PID.events   one Event after the other, up to the first of kind EVENT_NONE
-//   PID.texts    a line for each text, numbered from 1
-//
-// A site's text is MODULE, tab, offset, tab, and clang's ";FILE;FUNCTION;LINE;COLUMN;;" if it is a
-// directive. A name's is clang's ";NAME;FILE;LINE;COLUMN;;".
 #pragma once
 
 #include <stdint.h>

@@ -2,9 +2,6 @@
 //
 // OMPT tells what the runtime does, but not which variable it does it to. So the library is also
 // preloaded, and sees the lists of names that clang's code hands to the runtime.
-//
-// OMPT tells what the runtime does, but not which variable it does it to. So the library is also
-// preloaded, and sees the lists of names that clang's code hands to the runtime.
 #pragma once
 
 #include "offload/events.h"

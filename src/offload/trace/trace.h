@@ -1,8 +1,6 @@
 // Sums what a program has moved between the host and its devices, by source line and variable.
 //
 // A trace grows with the number of such lines, however many events there were.
-//
-// Its size follows the number of such lines, however many events there were.
 #pragma once
 
 #include "util/hash.h"

@@ -2,8 +2,6 @@
 // trace.
 //
 // It remembers the live allocations, and the last content of a fixed number of host buffers.
-//
-// It remembers the live allocations, and the last content of a fixed number of host buffers.
 #pragma once
 
 #include "offload/events.h"

@@ -3,8 +3,6 @@
 // macros.c checks that a variant was made from the program that the driver sees.
 //
 // The application's own objects are never changed or wrapped, so they answer every query as before.
-//
-// The application's own objects are never changed or wrapped, so they answer every query as before.
 #pragma once
 
 #include "recipe/kernels.h"

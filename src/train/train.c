@@ -163,7 +163,7 @@ static void announce(Training *training, CurvePoint *point) {
 static bool play_round(Training *training, Error *error) {
     long left = training->train_options->episodes - training->policy.episodes;
     TrainRound round = {.training = training,
-                        .count = left < ROUND_SIZE ? (int)left : ROUND_SIZE,
+                        .count = (int)fmin(ROUND_SIZE, (double)left),
                         .point = current_point(training)};
     plan_round(&round);
     bool done = play_batches(&round, error);

@@ -4,20 +4,17 @@
 
 #include <stdlib.h>
 
-bool patch_finish(const PatchOptions *patch_options, const OffloadProject *offload_project,
-                  const SourceBuffers *source_buffers, const Comparison *verdict, Patch *patch,
+bool patch_finish(const PatchOptions *options, const OffloadProject *project,
+                  const SourceBuffers *buffers, const Comparison *comparison, Patch *patch,
                   Error *error) {
-    patch->gain = verdict->gain;
-    patch->low = verdict->low;
-    patch->high = verdict->high;
-    patch->shown = verdict->shown;
-    SourceBuffers final = pragmas_restore(&offload_project->originals, source_buffers);
-    bool done =
-        source_buffers_diff(&offload_project->originals, &final, patch_options->project->root,
-                            patch_options->project->scratch, &patch->diff, error);
-    patch->applied = done && patch_options->applies && patch->diff.size;
-    done = done &&
-           (!patch->applied || source_buffers_apply(&offload_project->originals, &final, error));
+    patch->interval = comparison_interval(comparison);
+    patch->shown = comparison->shown;
+    SourceBuffers final = pragmas_restore(&project->originals, buffers);
+    bool done = source_buffers_diff(&project->originals, &final, options->project->root,
+                                    options->project->scratch, &patch->diff, error);
+    patch->applied = done && options->applies && patch->diff.size;
+    if (patch->applied)
+        done = source_buffers_apply(&project->originals, &final, error);
     source_buffers_release(&final);
     return done;
 }
@@ -31,6 +28,6 @@ void patch_release(Patch *patch) {
     trace_release(&patch->after);
     compared_release(&patch->compared);
     free(patch->obstacle);
-    free(patch->improvements.items);
+    search_summary_release(&patch->search);
     *patch = (Patch){0};
 }

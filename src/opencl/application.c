@@ -10,10 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_USAGES = 4096 };
-// A capture writes far more than the application does, and a variant is compiled at its first
-// launch.
-static const double capture_slack = 256, warming_slack = 20, precision = 0.01;
+enum { MOST_KINDS = 4096 };
+// These factors loosen the limits on a run. A capture writes far more than the application does,
+// and a variant is compiled at its first launch.
+static const double capture_slack = 256, warm_up_slack = 20;
+
+static const double precision = 0.01;
 
 bool application_environment(const char *recipe, Strings *environment, Error *error) {
     char *layer = opencl_part("libhonecc-layer.so", error);
@@ -30,23 +32,29 @@ bool application_environment(const char *recipe, Strings *environment, Error *er
     return true;
 }
 
-static bool make_executable(const Application *host, const char *side, const char *recipe,
+static bool make_executable(const Application *application, const char *side, const char *recipe,
                             Executable *executable, Error *error) {
     // What the layer notes there is not the application's output.
-    executable_swap(executable, host->folder, host->folder);
-    strings_adopt(&executable->environment,
-                  text_format(NOTES_VARIABLE "=%s/%s", host->folder, side));
-    return folder_make(strchr(executable->environment.items[0], '=') + 1, error) &&
-           application_environment(recipe, &executable->environment, error);
+    executable_swap(executable, application->folder, application->folder);
+    char *notes = path_join(application->folder, side);
+    strings_adopt(&executable->environment, text_format(NOTES_VARIABLE "=%s", notes));
+    bool made = folder_make(notes, error);
+    free(notes);
+    if (!made)
+        return false;
+    return application_environment(recipe, &executable->environment, error);
 }
 
 typedef void TakeLaunch(void *context, Hash key, double seconds, bool swapped, char *digests);
 
 // Reads the times that one side has noted, and removes them.
-static void read_times(const Application *host, const char *side, TakeLaunch *take, void *context) {
-    char *path = text_format("%s/%s/times", host->folder, side), *line = NULL;
+static void read_times(const Application *application, const char *side, TakeLaunch *take,
+                       void *context) {
+    char *path = text_format("%s/%s/times", application->folder, side);
+    char *line = NULL;
     FILE *file = fopen(path, "re");
-    for (size_t room = 0; file && getline(&line, &room, file) > 0;) {
+    size_t room = 0;
+    while (file && getline(&line, &room, file) > 0) {
         char *at;
         Hash key = strtoull(line, &at, 16);
         double seconds = 1e-9 * strtod(at, &at);
@@ -61,30 +69,31 @@ static void read_times(const Application *host, const char *side, TakeLaunch *ta
 }
 
 typedef struct {
-    Application *host;
+    Application *application;
     Index by_key;
-} Ranking;
+} LaunchRanking;
 
-static void take_usage(void *context, Hash key, double seconds, bool swapped, char *digests) {
-    Ranking *ranking = context;
-    Application *host = ranking->host;
+static void count_launch(void *context, Hash key, double seconds, bool swapped, char *digests) {
+    LaunchRanking *ranking = context;
+    Application *application = ranking->application;
     (void)swapped;
-    host->seconds += seconds;
-    if (index_get(&ranking->by_key, key) < 0 && host->count < MOST_USAGES) {
-        index_put(&ranking->by_key, key, host->count);
-        APPEND(host->usages, host->count)->key = key;
+    application->seconds += seconds;
+    if (index_get(&ranking->by_key, key) < 0 && application->count < MOST_KINDS) {
+        index_put(&ranking->by_key, key, application->count);
+        APPEND(application->kinds, application->count)->key = key;
     }
     if (index_get(&ranking->by_key, key) < 0)
         return;
-    LaunchStats *usage = &host->usages[index_get(&ranking->by_key, key)];
+    LaunchStats *launches = &application->kinds[index_get(&ranking->by_key, key)];
     for (int i = 0; i < MOST_ARGUMENTS && *digests == ' '; i++) {
         unsigned digest = (unsigned)strtoul(digests, &digests, 16);
-        usage->steady[i] = !usage->count || (usage->steady[i] && digest == usage->digests[i]);
-        usage->digests[i] = digest;
+        launches->steady[i] =
+            !launches->count || (launches->steady[i] && digest == launches->digests[i]);
+        launches->digests[i] = digest;
     }
-    usage->count++;
-    usage->seconds += seconds;
-    usage->longest = fmax(usage->longest, seconds);
+    launches->count++;
+    launches->seconds += seconds;
+    launches->longest = fmax(launches->longest, seconds);
 }
 
 static int by_seconds(const void *one, const void *other) {
@@ -92,152 +101,182 @@ static int by_seconds(const void *one, const void *other) {
     return (a < b) - (a > b);
 }
 
-// The longest launch of each kind may hold its compile.
-static void rank(Application *host) {
-    Ranking ranking = {host};
-    read_times(host, "plain", take_usage, &ranking);
+// The longest launch of each kind is counted as an average one, since it may include the compile.
+static void rank_launches(Application *application) {
+    LaunchRanking ranking = {.application = application};
+    read_times(application, "plain", count_launch, &ranking);
     index_release(&ranking.by_key);
-    for (LaunchStats *usage = host->usages; usage < host->usages + host->count; usage++) {
-        double seconds = usage->count > 1
-                             ? (usage->seconds - usage->longest) * usage->count / (usage->count - 1)
-                             : usage->seconds;
-        host->seconds += seconds - usage->seconds;
-        usage->seconds = seconds;
+    for (LaunchStats *launches = application->kinds;
+         launches < application->kinds + application->count; launches++) {
+        if (launches->count <= 1)
+            continue;
+        double seconds =
+            (launches->seconds - launches->longest) * launches->count / (launches->count - 1);
+        application->seconds += seconds - launches->seconds;
+        launches->seconds = seconds;
     }
-    if (host->count)
-        qsort(host->usages, (size_t)host->count, sizeof(LaunchStats), by_seconds);
+    if (application->count)
+        qsort(application->kinds, (size_t)application->count, sizeof(LaunchStats), by_seconds);
 }
 
-bool application_calibrate(Application *host, const ClOptions *cl_options, Error *error) {
+bool application_calibrate(Application *application, const ClOptions *options, Error *error) {
     progress_phase("timing the application's kernels");
-    host->folder = folder_make_temporary(error);
-    if (!host->folder)
+    application->folder = folder_make_temporary(error);
+    if (!application->folder)
         return false;
-    runner_init(&host->runner, &cl_options->workloads, cl_options->root, cl_options->scratch, 1,
+    runner_init(&application->runner, &options->workloads, options->root, options->scratch, 1,
                 false);
-    if (!make_executable(host, "plain", NULL, &host->plain, error) ||
-        !make_executable(host, "rerun", NULL, &host->rerun, error) ||
-        !runner_calibrate(&host->runner, &host->plain, NULL, error))
+    if (!make_executable(application, "plain", NULL, &application->plain, error))
         return false;
-    host->runner.baseline = &host->rerun;
-    rank(host);
-    char *loaded = path_join(host->folder, "plain/loaded");
+    if (!make_executable(application, "rerun", NULL, &application->rerun, error))
+        return false;
+    if (!runner_calibrate(&application->runner, &application->plain, NULL, error))
+        return false;
+    application->runner.baseline = &application->rerun;
+    rank_launches(application);
+    char *loaded = path_join(application->folder, "plain/loaded");
     bool seen = file_exists(loaded);
     free(loaded);
-    if (host->count)
+    if (application->count)
         return true;
     error_set(error, ERROR_PROJECT,
               seen ? "the application launches no OpenCL kernel: %s"
                    : "the application never loads honecc's OpenCL layer: %s",
-              cl_options->workloads.commands.items[0]);
+              options->workloads.commands.items[0]);
     return error_note(error, seen ? "See that it has not fallen back to code for the host."
                                   : "It must use OpenCL, through a loader that knows layers: "
                                     "ocl-icd-libopencl1 2.3 or later.\n"
                                     "  `ldd APP` shows which libOpenCL it gets.");
 }
 
-void application_release(Application *host) {
-    if (host->folder)
-        file_remove(host->folder);
-    free(host->folder);
-    free(host->usages);
-    executable_release(&host->plain);
-    executable_release(&host->rerun);
-    runner_release(&host->runner);
+void application_release(Application *application) {
+    if (application->folder)
+        file_remove(application->folder);
+    free(application->folder);
+    free(application->kinds);
+    executable_release(&application->plain);
+    executable_release(&application->rerun);
+    runner_release(&application->runner);
 }
 
-char *application_stem(const Application *host, const LaunchStats *usage) {
-    return text_format("%s/plain/" HASH_FORMAT, host->folder, usage->key);
+char *application_stem(const Application *application, const LaunchStats *launches) {
+    return text_format("%s/plain/" HASH_FORMAT, application->folder, launches->key);
 }
 
-bool application_capture(const Application *host, Error *error) {
+bool application_capture(const Application *application, Error *error) {
     Fault fault;
     progress_phase("capturing their launches");
-    return runner_try(&host->runner, &host->plain, capture_slack, &fault, error) &&
-           (!fault.rejection || compare_baseline_failed(&fault, error));
-}
-
-double application_final_seconds(const Application *host) {
-    return (2 * LEAST_CLAIM_ROUNDS + 2) * (runner_seconds(&host->runner) + 0.02);
-}
-
-typedef struct {
-    const Application *host;
-    PairSource match;
-    Sample kernels; // log gains
-    double seconds;
-    int swapped;
-} Claim;
-
-static void take_time(void *context, Hash key, double seconds, bool swapped,
-                      char *digests) { // NOLINT(readability-non-const-parameter)
-    Claim *claim = context;
-    (void)key;
-    (void)digests;
-    claim->seconds += seconds;
-    claim->swapped += swapped;
-}
-
-static double kernel_seconds(Claim *claim, const char *side) {
-    claim->seconds = 1e-9;
-    read_times(claim->host, side, take_time, claim);
-    return claim->seconds;
-}
-
-static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
-    Claim *claim = context;
-    if (!claim->match.run(claim->match.context, workload, pair, error))
+    if (!runner_try(&application->runner, &application->plain, capture_slack, &fault, error))
         return false;
-    double plain = kernel_seconds(claim, "plain");
-    sample_add(&claim->kernels, log(plain / kernel_seconds(claim, "tuned")));
+    if (fault.rejection)
+        return compare_baseline_failed(&fault, error);
     return true;
 }
 
-static void judge(const Claim *claim, const Comparison *verdict, ClResult *result) {
-    double mean = claim->kernels.mean, radius = sample_radius(&claim->kernels);
-    if (verdict->fault.rejection) {
-        snprintf(result->detail, sizeof result->detail,
-                 "the application behaves differently with them: %s", verdict->fault.detail);
-        return;
-    }
-    result->application = (ClInterval){verdict->gain, verdict->low, verdict->high};
-    result->shown = verdict->shown;
-    result->kernels = (ClInterval){exp(mean), exp(mean - radius), exp(mean + radius)};
-    if (!claim->swapped)
-        snprintf(result->detail, sizeof result->detail,
-                 "no launch of the application's takes them");
-    else if (verdict->high < 1)
-        snprintf(result->detail, sizeof result->detail,
-                 "the whole application is slower with them, since it has more to build");
-    else if (verdict->low <= 1 && result->kernels.low <= 1)
-        snprintf(result->detail, sizeof result->detail,
-                 "within the application they gain nothing that can be measured");
-    else
-        result->basis = verdict->low > 1 ? BASIS_APPLICATION : BASIS_KERNELS;
+double application_final_seconds(const Application *application) {
+    return (2 * LEAST_CLAIM_ROUNDS + 2) * (runner_seconds(&application->runner) + 0.02);
 }
 
-bool application_final_measure(const Application *host, const char *recipe, double seconds,
-                               ClResult *result, Error *error) {
+// The final measurement times the kernels as well as the whole application.
+typedef struct {
+    const Application *application;
+    PairSource whole;
+    Sample kernels; // the log gain in the kernels' time, for each pair
+    double seconds; // of the kernels in the run that is being read
+    int swapped;    // launches that took a tuned variant
+} KernelTiming;
+
+static void add_launch(void *context, Hash key, double seconds, bool swapped,
+                       char *digests) { // NOLINT(readability-non-const-parameter)
+    KernelTiming *timing = context;
+    (void)key;
+    (void)digests;
+    timing->seconds += seconds;
+    timing->swapped += swapped;
+}
+
+// Returns the kernels' time in one side's runs since the last call.
+static double take_kernel_seconds(KernelTiming *timing, const char *side) {
+    timing->seconds = 1e-9;
+    read_times(timing->application, side, add_launch, timing);
+    return timing->seconds;
+}
+
+static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
+    KernelTiming *timing = context;
+    if (!timing->whole.run(timing->whole.context, workload, pair, error))
+        return false;
+    double plain = take_kernel_seconds(timing, "plain");
+    double tuned = take_kernel_seconds(timing, "tuned");
+    sample_add(&timing->kernels, log(plain / tuned));
+    return true;
+}
+
+static bool warm_up_and_compare(KernelTiming *timing, const Executable *tuned, double seconds,
+                                Comparison *comparison, Error *error) {
+    *comparison = (Comparison){.faulty = SIDE_B};
+    if (!runner_try(&timing->application->runner, tuned, warm_up_slack, &comparison->fault, error))
+        return false;
+    if (comparison->fault.rejection)
+        return true;
+    // The times of the runs so far are discarded.
+    take_kernel_seconds(timing, "plain");
+    take_kernel_seconds(timing, "tuned");
+    PairSource source = {.run = run_pair, .context = timing, .workload_count = 1};
+    if (!compare_measure(&source, (StopRule){.seconds = seconds, .precision = precision},
+                         comparison, error))
+        return false;
+    if (comparison->fault.rejection && comparison->faulty == SIDE_A)
+        return compare_baseline_failed(&comparison->fault, error);
+    return true;
+}
+
+static FinalistOutcome fill_result(const KernelTiming *timing, const Comparison *comparison,
+                                   ClResult *result) {
+    if (comparison->fault.rejection) {
+        snprintf(result->detail, sizeof result->detail,
+                 "the application behaves differently with them: %s", comparison->fault.detail);
+        return FINALIST_INVALID;
+    }
+    double mean = timing->kernels.mean, radius = sample_radius(&timing->kernels);
+    result->application = comparison_interval(comparison);
+    result->shown = comparison->shown;
+    result->kernels =
+        (Interval){.gain = exp(mean), .low = exp(mean - radius), .high = exp(mean + radius)};
+    if (!timing->swapped) {
+        snprintf(result->detail, sizeof result->detail,
+                 "no launch of the application's takes them");
+        return FINALIST_NONE;
+    }
+    if (result->application.high < 1) {
+        snprintf(result->detail, sizeof result->detail,
+                 "the whole application is slower with them, since it has more to build");
+        return FINALIST_SLOWS_WORKLOAD;
+    }
+    if (result->application.low <= 1 && result->kernels.low <= 1) {
+        snprintf(result->detail, sizeof result->detail,
+                 "within the application they gain nothing that can be measured");
+        return FINALIST_NOT_SIGNIFICANT;
+    }
+    result->basis = result->application.low > 1 ? BASIS_APPLICATION : BASIS_KERNELS;
+    return FINALIST_CONFIRMED;
+}
+
+bool application_final_measure(const Application *application, const char *recipe, double seconds,
+                               ClResult *result, FinalistOutcome *outcome, Error *error) {
     progress_phase("measuring the whole application");
     Executable tuned = {0};
-    PairRun pair_run = {&host->runner,
-                        {&host->plain, &tuned},
-                        {METHOD_ALTERNATING},
-                        .random = {(uint64_t)(1e9 * host->seconds)}};
-    Claim claim = {host, pair_run_match(&pair_run)};
-    Comparison verdict = {.faulty = SIDE_B};
-    bool done = make_executable(host, "tuned", recipe, &tuned, error) &&
-                runner_try(&host->runner, &tuned, warming_slack, &verdict.fault, error);
-    kernel_seconds(&claim, "plain");
-    kernel_seconds(&claim, "tuned");
-    done = done &&
-           (verdict.fault.rejection ||
-            compare_measure(&(PairSource){run_pair, &claim, 1}, (StopRule){seconds, precision},
-                            &verdict, error)) &&
-           (!verdict.fault.rejection || verdict.faulty == SIDE_B ||
-            compare_baseline_failed(&verdict.fault, error));
+    PairRun pair_run = {.runner = &application->runner,
+                        .sides = {&application->plain, &tuned},
+                        .way = {.method = METHOD_ALTERNATING},
+                        .random = {(uint64_t)(1e9 * application->seconds)}};
+    KernelTiming timing = {.application = application, .whole = pair_run_match(&pair_run)};
+    Comparison comparison;
+    bool done = make_executable(application, "tuned", recipe, &tuned, error);
     if (done)
-        judge(&claim, &verdict, result);
+        done = warm_up_and_compare(&timing, &tuned, seconds, &comparison, error);
+    if (done)
+        *outcome = fill_result(&timing, &comparison, result);
     executable_release(&tuned);
     return done;
 }

@@ -1,43 +1,49 @@
-// Runs the application under the layer: to rank its launches, to capture them, and for the claim.
+// Runs the application under honecc's OpenCL layer: to rank its launches, to capture them, and to
+// measure it with the tuned kernels.
 #pragma once
 
 #include "opencl/options.h"
+#include "search/confirm.h"
 #include "workload/runner.h"
 
-// One kind of launch.
+// All launches of one kernel with one range.
 typedef struct {
     Hash key;
     double seconds, longest;
     int count;
-    unsigned digests[MOST_ARGUMENTS];
-    bool steady[MOST_ARGUMENTS]; // that argument has had one value
+    unsigned digests[MOST_ARGUMENTS]; // of the arguments in the latest launch
+    bool steady[MOST_ARGUMENTS];      // the argument had one value in all launches
 } LaunchStats;
 
 // Starts as {0}.
 typedef struct {
     Runner runner;
-    char *folder; // for the layer's notes, which a view of the project would swallow
+    char *folder; // for the layer's notes, which would be lost in a view of the project
     Executable plain;
-    Executable rerun;    // the same for the runner's own use, with notes that no measurement reads
-    LaunchStats *usages; // the most expensive first
+    Executable rerun;   // like `plain`, for the runner's own use; no measurement reads its notes
+    LaunchStats *kinds; // the most expensive first
     int count;
-    double seconds; // of them all
+    double seconds; // of all launches
 } Application;
 
 // Adds the variables that load the layer, as NAME=VALUE. `recipe` is a folder, or NULL.
 bool application_environment(const char *recipe, Strings *environment, Error *error);
 
-// Runs it twice, and ranks its launches. The host must be released, whatever happens.
-bool application_calibrate(Application *host, const ClOptions *cl_options, Error *error);
-void application_release(Application *host);
-// Of the files on a kind of launch (opencl/protocol.h). The caller frees it.
-char *application_stem(const Application *host, const LaunchStats *usage);
-// Runs it once more, for the launches that are wanted.
-bool application_capture(const Application *host, Error *error);
+// Runs the application twice, and ranks its launches. It must be released, whatever happens.
+bool application_calibrate(Application *application, const ClOptions *options, Error *error);
+void application_release(Application *application);
 
-// The seconds that the claim takes at the least.
-double application_final_seconds(const Application *host);
-// Measures it with the recipe in this folder against without, and sets the harvest's basis and
-// figures; or its detail, if the recipe must not be kept.
-bool application_final_measure(const Application *host, const char *recipe, double seconds,
-                               ClResult *result, Error *error);
+// Returns the path, without an extension, of the notes on a kind of launch (opencl/protocol.h). The
+// caller frees it.
+char *application_stem(const Application *application, const LaunchStats *launches);
+
+// Runs the application once more, so that the layer captures the launches that are wanted.
+bool application_capture(const Application *application, Error *error);
+
+// Returns the least seconds that application_final_measure takes.
+double application_final_seconds(const Application *application);
+
+// Measures the application with and without the recipe in this folder, and sets the result's
+// intervals. Sets its basis if the recipe is confirmed, and its detail if not.
+bool application_final_measure(const Application *application, const char *recipe, double seconds,
+                               ClResult *result, FinalistOutcome *outcome, Error *error);

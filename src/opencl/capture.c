@@ -21,18 +21,18 @@ static char *copy_of(const json_t *object, const char *key) {
     return text ? text_copy(text) : NULL;
 }
 
-static void read_argument(json_t *object, CapturedArg *held) {
+static void read_argument(json_t *object, CapturedArg *argument) {
     const char *kind = "", *value = "";
     json_int_t offset = 0, size = 0;
-    held->memory = -1;
-    json_unpack(object, "{s:s,s?i,s?I,s?I,s?s}", "kind", &kind, "memory", &held->memory, "offset",
-                &offset, "size", &size, "value", &value);
-    json_unpack(json_object_get(object, "sampler"), "[iii]", &held->sampler[0], &held->sampler[1],
-                &held->sampler[2]);
-    precondition_read_bytes(value, &held->value);
-    held->kind = *kind;
-    held->offset = (size_t)offset;
-    held->size = (size_t)size;
+    argument->memory = -1;
+    json_unpack(object, "{s:s,s?i,s?I,s?I,s?s}", "kind", &kind, "memory", &argument->memory,
+                "offset", &offset, "size", &size, "value", &value);
+    json_unpack(json_object_get(object, "sampler"), "[iii]", &argument->sampler[0],
+                &argument->sampler[1], &argument->sampler[2]);
+    precondition_read_bytes(value, &argument->value);
+    argument->kind = *kind;
+    argument->offset = (size_t)offset;
+    argument->size = (size_t)size;
 }
 
 static void read_contents(const json_t *root, Capture *capture) {
@@ -51,25 +51,35 @@ static void read_contents(const json_t *root, Capture *capture) {
     }
 }
 
+// Returns false if something is missing.
+static bool read_launch(const json_t *about, Capture *capture) {
+    capture->kernel = copy_of(about, "kernel");
+    capture->device = copy_of(about, "device");
+    capture->options = copy_of(about, "options");
+    const char *program = json_string_value(json_object_get(about, "program"));
+    if (!capture->kernel || !capture->device || !capture->options || !program)
+        return false;
+    if (!hash_parse(program, &capture->program))
+        return false;
+    return range_read(json_object_get(about, "range"), &capture->range);
+}
+
 bool capture_read(const char *stem, Capture *capture, Error *error) {
-    json_t *about = load(stem, ".json"), *contents = load(stem, ".capture");
-    char *program = copy_of(about, "program"), *path = text_format("%s.cl", stem);
-    Buffer source = {0};
-    *capture = (Capture){text_copy(stem), copy_of(about, "kernel"), copy_of(about, "device"),
-                         copy_of(about, "options"),
+    json_t *about = load(stem, ".json");
+    json_t *contents = load(stem, ".capture");
+    *capture = (Capture){.stem = text_copy(stem),
                          .obstacle = copy_of(contents ? contents : about, "obstacle")};
-    bool read =
-        ((capture->kernel && capture->device && capture->options && program &&
-          hash_parse(program, &capture->program) &&
-          range_read(json_object_get(about, "range"), &capture->range)) ||
-         error_set(error, ERROR_MACHINE, "cannot read the notes on a launch, %s.json", stem)) &&
-        file_read(path, SOURCE_LIMIT, &source, error);
-    capture->source = buffer_take(&source);
+    bool complete = read_launch(about, capture);
     read_contents(contents, capture);
-    free(path);
-    free(program);
     json_decref(contents);
     json_decref(about);
+    if (!complete)
+        return error_set(error, ERROR_MACHINE, "cannot read the notes on a launch, %s.json", stem);
+    char *path = text_format("%s.cl", stem);
+    Buffer source = {0};
+    bool read = file_read(path, SOURCE_LIMIT, &source, error);
+    capture->source = buffer_take(&source);
+    free(path);
     return read;
 }
 
@@ -95,12 +105,12 @@ Hash capture_hash(const Capture *capture) {
     char *path = text_format("%s.capture", capture->stem);
     Hash hash = launch_key(hash_number(capture->program, hash_file(path)), capture->kernel,
                            &capture->range);
-    for (int i = 0; i < capture->memory_count; i++) {
-        free(path);
-        path = capture_memory_path(capture, i);
-        hash = hash_number(hash, hash_file(path));
-    }
     free(path);
+    for (int i = 0; i < capture->memory_count; i++) {
+        char *memory = capture_memory_path(capture, i);
+        hash = hash_number(hash, hash_file(memory));
+        free(memory);
+    }
     return hash;
 }
 

@@ -1,4 +1,5 @@
-// One kind of launch, as the layer has noted it (opencl/protocol.h) or a declared problem gives it.
+// Reads one kind of launch from the notes that the layer has written (opencl/protocol.h), or that
+// were made from a T1 problem.
 #pragma once
 
 #include "opencl/protocol.h"
@@ -7,35 +8,37 @@
 
 typedef struct {
     char kind;  // see protocol.h
-    int memory; // of a buffer or image; -1 for none
+    int memory; // the index of a buffer's or an image's memory; -1 for none
     size_t offset, size;
     Buffer value;
     int sampler[3]; // normalised, addressing, filter
 } CapturedArg;
 
 typedef struct {
-    int image[3]; // its type, order of channels and their type; all 0 for a buffer
+    int image[3]; // the image's type, channel order and channel type; all 0 for a buffer
     size_t region[3];
 } Memory;
 
 // Starts as {0}.
 typedef struct {
-    char *stem; // of its files
+    char *stem; // the path of its files, without an extension
     char *kernel, *device, *options, *source;
     char *obstacle; // why it cannot be replayed, or NULL
     Hash program;
     Range range;
-    // Only once it has been captured.
+    // The rest is empty until the launch has been captured.
     CapturedArg *arguments;
     Memory *memories;
     int argument_count, memory_count;
 } Capture;
 
-// Reads what there is. `capture` must be released, whatever happens.
+// Reads as much as the layer has written so far. `capture` must be released, whatever happens.
 bool capture_read(const char *stem, Capture *capture, Error *error);
 void capture_release(Capture *capture);
-// The caller frees it.
+
+// Returns the file with a memory's content. The caller frees the path.
 char *capture_memory_path(const Capture *capture, int memory);
-// Of its arguments and all their content.
+
+// Hashes the launch, its arguments and all their content.
 Hash capture_hash(const Capture *capture);
 bool captured_args_overlap(const CapturedArg *a, const CapturedArg *b);

@@ -1,7 +1,7 @@
 // Launches variants of one captured kernel on one device, through honecc-device.
 //
-// Whatever a variant does is a Fault and no error. The process is then started anew, since it may
-// have written anywhere.
+// A variant that misbehaves gives a Fault, and is not an error. The device process is then
+// restarted, since the variant may have written anywhere.
 #pragma once
 
 #include "opencl/capture.h"
@@ -11,35 +11,39 @@
 
 #include <pthread.h>
 
-// Each holds its own copy of the buffers, and all but one only ever help with builds.
-enum { MOST_REMOTES = 2 };
+// Each process holds its own copy of the buffers, and a further one only speeds up the builds.
+enum { MOST_PROCESSES = 2 };
 
 typedef struct {
     RpcPeer peer;
     pthread_mutex_t lock;
 } DeviceProcess;
 
-// Starts with the first four.
 typedef struct {
+    // The caller sets these.
     const Capture *capture;
     const Device *device;
     double tolerance;
     const int *float_bytes; // for each argument; see ast/node.h
-    size_t largest_group;   // that the kernel can have there
-    double patience;        // the seconds for one variant
-    double seconds;         // of the original
-    DeviceProcess remotes[MOST_REMOTES];
+
+    size_t largest_group; // the most items that a group of this kernel can have on the device
+    double timeout;       // the seconds that one variant may take
+    double seconds;       // of one launch of the original
+    DeviceProcess processes[MOST_PROCESSES];
 } DeviceClient;
 
-// Sets the fault if the original cannot serve as the reference. The rig must be closed in any case.
-bool device_client_open(DeviceClient *device_client, Fault *fault, Error *error);
-void device_client_close(DeviceClient *device_client);
-// The variant's time on the device, once it has been shown to do what the original does. Any thread
-// may call it. `remote` is the one to use, or -1 for any; it is set to the one that was.
-bool device_client_launch(DeviceClient *device_client, int *remote, const Variant *variant,
+// Sets the fault if the original cannot serve as the reference. The client must be closed in any
+// case.
+bool device_client_open(DeviceClient *client, Fault *fault, Error *error);
+void device_client_close(DeviceClient *client);
+
+// Checks that a variant computes what the original does, and times it on the device. Any thread may
+// call this. `process` is the index of the process to use, or -1 for any, and is set to the one
+// used.
+bool device_client_launch(DeviceClient *client, int *process, const Variant *variant,
                           double *seconds, Fault *fault, Error *error);
 
 // Sets the fault if Oclgrind finds one in the first and last groups of the variant, and none in the
-// original's. Does nothing where it is not installed.
-bool device_client_inspect(const DeviceClient *device_client, const Variant *variant,
-                           bool any_group, Fault *fault, Error *error);
+// original's. Does nothing if Oclgrind is not installed.
+bool device_client_inspect(const DeviceClient *client, const Variant *variant, bool any_group,
+                           Fault *fault, Error *error);

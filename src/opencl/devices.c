@@ -30,17 +30,25 @@ static size_t size_at(const json_t *object, const char *key) {
     return (size_t)json_integer_value(json_object_get(object, key));
 }
 
+// Returns 120 for "OpenCL 1.2".
+static int parse_version(const char *text) {
+    char *rest;
+    long major = strtol(text + strcspn(text, "0123456789"), &rest, 10);
+    if (*rest == '.')
+        rest++;
+    return (int)(100 * major + 10 * strtol(rest, NULL, 10));
+}
+
 static Device read_device(const json_t *object) {
-    char *minor, *version = (char *)text_at(object, "version");
-    long major = strtol(version + strcspn(version, "0123456789"), &minor, 10);
-    Device device = {(int)size_at(object, "index"),
-                     text_format(DEVICE_FORMAT, text_at(object, "name"), text_at(object, "driver")),
-                     text_at(object, "extensions"),
-                     (int)(100 * major + 10 * strtol(minor + (*minor == '.'), NULL, 10)),
-                     json_is_true(json_object_get(object, "images")),
-                     size_at(object, "local_memory"),
-                     size_at(object, "constant_memory"),
-                     size_at(object, "largest_group")};
+    Device device = {
+        .index = (int)size_at(object, "index"),
+        .name = text_format(DEVICE_FORMAT, text_at(object, "name"), text_at(object, "driver")),
+        .extensions = text_at(object, "extensions"),
+        .version = parse_version(text_at(object, "version")),
+        .images = json_is_true(json_object_get(object, "images")),
+        .local_memory = size_at(object, "local_memory"),
+        .constant_memory = size_at(object, "constant_memory"),
+        .largest_group = size_at(object, "largest_group")};
     for (size_t i = 0; i < 3; i++)
         device.largest_sides[i] =
             (size_t)json_integer_value(json_array_get(json_object_get(object, "largest_sides"), i));
@@ -48,10 +56,13 @@ static Device read_device(const json_t *object) {
 }
 
 bool devices_find(Devices *devices, Error *error) {
+    *devices = (Devices){0};
     char *program = opencl_part("honecc-device", error);
+    if (!program)
+        return false;
     Buffer text = {0};
-    bool asked = program && process_ask((char *const[]){program, "--list", NULL}, &text, error);
-    *devices = (Devices){json_loads(buffer_text(&text), 0, NULL)};
+    bool asked = process_ask((char *const[]){program, "--list", NULL}, &text, error);
+    devices->listing = json_loads(buffer_text(&text), 0, NULL);
     for (size_t i = 0; i < json_array_size(devices->listing); i++)
         *APPEND(devices->items, devices->count) = read_device(json_array_get(devices->listing, i));
     buffer_release(&text);
@@ -83,14 +94,18 @@ const Device *devices_pick(const Devices *devices, const char *word, Error *erro
     long number = strtol(word, &end, 10);
     if (!*end && number >= 0 && number < devices->count)
         return &devices->items[number];
+    // A small number is a wrong index, and no part of a name.
+    bool is_index = !*end && number < 100;
     const Device *found = NULL;
     bool several = false;
     for (const Device *device = devices->items; device < devices->items + devices->count;
          device++) {
-        if (!strcasestr(device->name, word) || (!*end && number < 100))
+        if (is_index || !strcasestr(device->name, word))
             continue;
-        several |= found && !text_equal(found->name, device->name);
-        found = found ? found : device;
+        if (!found)
+            found = device;
+        else if (!text_equal(found->name, device->name))
+            several = true;
     }
     if (found && !several)
         return found;

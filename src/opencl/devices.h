@@ -13,22 +13,24 @@ typedef struct {
     size_t local_memory, constant_memory, largest_group, largest_sides[3];
 } Device;
 
-// It points into `listing`. Starts as {0}.
+// The devices point into `listing`. Starts as {0}.
 typedef struct {
     struct json_t *listing;
     Device *items;
     int count;
 } Devices;
 
-// Fails, naming a package, if there is none.
+// Fails if there is no device, and then names a package to install.
 bool devices_find(Devices *devices, Error *error);
 void devices_release(Devices *devices);
-// NULL if there is none of just this name.
+
+// Returns the first device with exactly this name, or NULL.
 const Device *devices_named(const Devices *devices, const char *name);
-// For --device: a number, or a part of a name in any letter case. NULL, with an error, unless it is
-// one device, or several that are alike.
+
+// Finds the device for --device: a number, or a part of a name in any letter case. Returns NULL and
+// sets the error unless that is one device, or several with the same name.
 const Device *devices_pick(const Devices *devices, const char *word, Error *error);
 
-// A part of honecc that is built only with OpenCL and libclang. The caller frees it; NULL if it is
-// missing.
+// Returns the path of a part of honecc that is built only with OpenCL and libclang, or NULL if it
+// is missing. The caller frees the path.
 char *opencl_part(const char *name, Error *error);

@@ -3,54 +3,60 @@
 #include <stdlib.h>
 #include <strings.h>
 
-bool cl_options_devices(const ClOptions *cl_options, const Devices *devices, const Device **chosen,
+bool cl_options_devices(const ClOptions *options, const Devices *devices, const Device **chosen,
                         int *count, Error *error) {
     *count = 0;
-    if (!cl_options->device)
+    if (!options->device)
         return true;
-    if (strcasecmp(cl_options->device, "all") != 0)
-        return (chosen[(*count)++] = devices_pick(devices, cl_options->device, error)) != NULL;
+    if (strcasecmp(options->device, "all") != 0) {
+        chosen[0] = devices_pick(devices, options->device, error);
+        *count = 1;
+        return chosen[0] != NULL;
+    }
+    // Of several devices with one name, only the first is tuned for.
     for (int i = 0; i < devices->count; i++)
         if (devices_named(devices, devices->items[i].name) == &devices->items[i])
             chosen[(*count)++] = &devices->items[i];
     return true;
 }
 
-void cl_result_add(ClResult *result, const KernelSubject *kernel_subject,
-                   KernelResult *kernel_result) {
-    const History *history = &kernel_subject->search.history;
-    const Point *point = &history->trials[kernel_subject->winner].point;
-    SearchStats search_stats = history_search_stats(history);
-    search_stats_add(&result->search_stats, &search_stats);
-    kernel_result->shown = kernel_subject->verdict.shown;
-    kernel_result->improvements =
-        search_improvements(&kernel_subject->search, kernel_subject->search.started);
-    if (kernel_subject->winner != BASELINE)
-        kernel_result->figure =
-            (ClInterval){kernel_subject->verdict.gain, kernel_subject->verdict.low,
-                         kernel_subject->verdict.high};
+void kernel_result_fill(KernelResult *result, const KernelSubject *kernel) {
+    const History *history = &kernel->search.history;
+    const Point *point = &history->trials[kernel->winner].point;
+    result->interval = comparison_interval(&kernel->comparison);
+    result->shown = kernel->comparison.shown;
+    result->search = search_summary(&kernel->search, kernel->search.started);
     for (const Choice *choice = point->choices; choice < point->choices + point->count; choice++) {
         const Knob *knob = &history->space->knobs[choice->knob];
-        strings_adopt(&kernel_result->decisions,
+        strings_adopt(&result->decisions,
                       text_format("%s=%s", knob->name, knob->values.items[choice->value]));
     }
 }
 
-ClInterval cl_result_interval(const ClResult *result) {
-    const ClInterval figures[] = {{1, 1, 1}, result->application, result->kernels, result->replay};
-    return figures[result->basis];
+Interval cl_result_interval(const ClResult *result) {
+    const Interval intervals[] = {[BASIS_NONE] = {.gain = 1, .low = 1, .high = 1},
+                                  [BASIS_APPLICATION] = result->application,
+                                  [BASIS_KERNELS] = result->kernels,
+                                  [BASIS_REPLAY] = result->replay};
+    return intervals[result->basis];
+}
+
+SearchStats cl_result_search_stats(const ClResult *result) {
+    SearchStats sum = {0};
+    for (int i = 0; i < result->count; i++)
+        search_stats_add(&sum, &result->items[i].search.stats);
+    return sum;
 }
 
 void cl_result_release(ClResult *result) {
-    for (KernelResult *kernel_result = result->items; kernel_result < result->items + result->count;
-         kernel_result++) {
-        free(kernel_result->kernel);
-        free(kernel_result->launch);
-        free(kernel_result->device);
-        free(kernel_result->obstacle);
-        free(kernel_result->elsewhere);
-        free(kernel_result->improvements.items);
-        strings_release(&kernel_result->decisions);
+    for (KernelResult *kernel = result->items; kernel < result->items + result->count; kernel++) {
+        free(kernel->kernel);
+        free(kernel->launch);
+        free(kernel->device);
+        free(kernel->obstacle);
+        free(kernel->device_gains);
+        search_summary_release(&kernel->search);
+        strings_release(&kernel->decisions);
     }
     free(result->items);
     free(result->results);

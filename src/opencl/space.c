@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+// See is_shape.
 enum { GREATEST_FREE_CONSTANT = 256, WIDEST_BORDER = 2 };
 enum {
     MOST_LANES = 64,
@@ -16,79 +17,93 @@ enum {
     LEAST_STENCIL_READS = 3,
     MOST_PADDING = 64
 };
-// Places in the launch and in a staged buffer are worked out as ints.
-static const size_t most_places = (size_t)1 << 29;
+
+// A variant computes indices into the launch and into a staged buffer as ints.
+static const size_t most_elements = (size_t)1 << 29;
 
 typedef enum {
-    MEANS_GROUP,
-    MEANS_ITEMS,
-    MEANS_CONSTANT,
-    MEANS_RESTRICT,
-    MEANS_MEMORY,
-    MEANS_UNROLL,
-    MEANS_SELECT
-} MeaningKind;
+    TARGET_GROUP,
+    TARGET_ITEMS,
+    TARGET_CONSTANT,
+    TARGET_RESTRICT,
+    TARGET_MEMORY,
+    TARGET_UNROLL,
+    TARGET_SELECT
+} KernelKnobKind;
 
 // What a knob stands for.
-struct KnobTarget {
-    MeaningKind kind;
+struct KernelKnob {
+    KernelKnobKind kind;
     int index; // a dimension, an argument or a node
 };
 
-// Takes the name and the value over.
-static Knob *offer(KernelSpace *kernel_space, struct KnobTarget meaning, char *name, char *value,
-                   double promise) {
-    int count = kernel_space->space.count;
-    Knob *knob = space_knob(&kernel_space->space, NULL, name);
-    if (kernel_space->space.count > count)
-        *APPEND(kernel_space->meanings, count) = meaning;
+// Adds a value to the knob of this name, which may be new. Takes ownership of the name and the
+// value.
+static Knob *add_value(KernelSpace *kernel, struct KernelKnob target, char *name, char *value,
+                       double promise) {
+    int count = kernel->space.count;
+    Knob *knob = space_knob(&kernel->space, NULL, name);
+    if (kernel->space.count > count)
+        *APPEND(kernel->targets, count) = target;
     strings_adopt(&knob->values, value);
     knob->promise = promise;
-    knob->group = (int)meaning.kind;
+    knob->group = (int)target.kind;
     free(name);
     return knob;
 }
 
-static void offer_shapes(KernelSpace *kernel_space, int dimension) {
-    const KernelAnalysis *kernel_analysis = kernel_space->kernel_analysis;
-    const Range *range = &kernel_space->device_client->capture->range;
-    size_t global = range->global[dimension],
-           most = kernel_space->device_client->device->largest_sides[dimension];
-    for (size_t side = 1;
-         side <= most && side <= kernel_space->device_client->largest_group && side <= global;
-         side++) {
-        bool round = (side & (side - 1)) == 0 || (global % 64 && side % 2 == 0);
-        if (global % side == 0 && (round || side == global))
-            offer(kernel_space, (struct KnobTarget){MEANS_GROUP, dimension},
-                  text_format("group.%c", "xyz"[dimension]), text_format("%zu", side),
-                  dimension ? 20 : 30)
-                ->usual = "0";
+static bool is_power_of_two(size_t number) {
+    return (number & (number - 1)) == 0;
+}
+
+static void add_group_knob(KernelSpace *kernel, int dimension) {
+    const DeviceClient *client = kernel->client;
+    size_t global = client->capture->range.global[dimension];
+    size_t most = client->device->largest_sides[dimension];
+    struct KernelKnob target = {.kind = TARGET_GROUP, .index = dimension};
+    for (size_t side = 1; side <= most && side <= client->largest_group && side <= global; side++) {
+        bool round = is_power_of_two(side) || (global % 64 && side % 2 == 0);
+        if (global % side != 0 || (!round && side != global))
+            continue;
+        Knob *knob = add_value(kernel, target, text_format("group.%c", "xyz"[dimension]),
+                               text_format("%zu", side), dimension ? 20 : 30);
+        knob->usual = "0";
     }
-    bool joins = kernel_analysis->editable && kernel_analysis->plain_ids &&
-                 !kernel_analysis->synchronises && dimension < 2 && global < most_places;
-    for (size_t items = 2; joins && items <= (dimension ? 8 : MOST_LANES); items++)
-        if (global % items == 0 && ((items & (items - 1)) == 0 || (global % 8 && items <= 12)))
-            offer(kernel_space, (struct KnobTarget){MEANS_ITEMS, dimension},
-                  text_format("items.%c", "xy"[dimension]), text_format("%zu", items),
-                  dimension ? 30 : 60)
-                ->usual = "1";
+}
+
+static void add_coarsening_knob(KernelSpace *kernel, int dimension) {
+    const KernelAnalysis *analysis = kernel->analysis;
+    size_t global = kernel->client->capture->range.global[dimension];
+    if (!analysis->editable || !analysis->plain_ids || analysis->synchronises || dimension >= 2 ||
+        global >= most_elements)
+        return;
+    struct KernelKnob target = {.kind = TARGET_ITEMS, .index = dimension};
+    size_t most = dimension ? 8 : MOST_LANES;
+    for (size_t items = 2; items <= most; items++) {
+        bool round = is_power_of_two(items) || (global % 8 && items <= 12);
+        if (global % items != 0 || !round)
+            continue;
+        Knob *knob = add_value(kernel, target, text_format("items.%c", "xy"[dimension]),
+                               text_format("%zu", items), dimension ? 30 : 60);
+        knob->usual = "1";
+    }
 }
 
 // Whether some buffer that may be written overlaps another, in the launch that was captured.
-static bool is_aliased(const KernelSpace *kernel_space) {
-    const CapturedArg *held = kernel_space->device_client->capture->arguments;
-    for (int i = 0; i < kernel_space->kernel_analysis->count; i++)
-        for (int k = 0; k < kernel_space->kernel_analysis->count; k++)
-            if (i != k && !kernel_space->kernel_analysis->parameters[i].read_only &&
-                captured_args_overlap(&held[i], &held[k]))
+static bool is_aliased(const KernelSpace *kernel) {
+    const CapturedArg *arguments = kernel->client->capture->arguments;
+    for (int i = 0; i < kernel->analysis->count; i++)
+        for (int k = 0; k < kernel->analysis->count; k++)
+            if (i != k && !kernel->analysis->parameters[i].read_only &&
+                captured_args_overlap(&arguments[i], &arguments[k]))
                 return true;
     return false;
 }
 
-static int element_bytes(const KernelAnalysis *kernel_analysis, const Parameter *parameter) {
-    EACH_WITHIN(node, &kernel_analysis->tree, kernel_analysis->body)
-    if (kernel_analysis_parameter(kernel_analysis, node) == parameter)
-        return kernel_analysis->tree.nodes[node - 1].bytes;
+static int element_bytes(const KernelAnalysis *analysis, const Parameter *parameter) {
+    EACH_WITHIN(node, &analysis->tree, analysis->body)
+    if (kernel_analysis_parameter(analysis, node) == parameter)
+        return analysis->tree.nodes[node - 1].bytes;
     return 0;
 }
 
@@ -108,71 +123,82 @@ static bool is_shape(const Capture *capture, const char *constant) {
     return false;
 }
 
-static void offer_argument(KernelSpace *kernel_space, int index) {
-    const KernelAnalysis *kernel_analysis = kernel_space->kernel_analysis;
-    const Parameter *parameter = &kernel_analysis->parameters[index];
-    const Syntax *node = &kernel_analysis->tree.nodes[parameter->node];
-    const Capture *capture = kernel_space->device_client->capture;
-    const CapturedArg *held = &capture->arguments[index];
-    char *constant =
-        parameter->reads && kernel_space->steady[index] ? rewrite_constant(node, held) : NULL;
-    if (constant && !is_shape(capture, constant))
+static void add_constant_knob(KernelSpace *kernel, int index) {
+    const Parameter *parameter = &kernel->analysis->parameters[index];
+    const Syntax *node = &kernel->analysis->tree.nodes[parameter->node];
+    const Capture *capture = kernel->client->capture;
+    if (!parameter->reads || !kernel->steady[index])
+        return;
+    char *constant = rewrite_constant(node, &capture->arguments[index]);
+    if (!constant || !is_shape(capture, constant)) {
         free(constant);
-    else if (constant)
-        offer(kernel_space, (struct KnobTarget){MEANS_CONSTANT, index},
+        return;
+    }
+    add_value(kernel, (struct KernelKnob){.kind = TARGET_CONSTANT, .index = index},
               text_format("constant.%s", node->name), constant,
               node->form == TYPE_KIND_FLOAT ? 1 : 4);
-    if (!parameter->read_only || !parameter->reads || held->memory < 0 ||
-        !strstr(node->full_type, "__global") || is_aliased(kernel_space))
-        return;
-    int bytes = element_bytes(kernel_analysis, parameter);
-    if (bytes <= 0)
-        return;
-    struct KnobTarget meaning = {MEANS_MEMORY, index};
-    if (held->size <= kernel_space->device_client->device->constant_memory &&
-        held->size <= 64 << 10)
-        offer(kernel_space, meaning, text_format("memory.%s", node->name), text_copy("constant"),
-              3);
-    size_t items = capture->range.global[0] * capture->range.global[1],
-           count = held->size / (size_t)bytes;
-    bool stencil = !kernel_analysis->group_bound && capture->range.dimensions <= 2 &&
-                   parameter->reads >= LEAST_STENCIL_READS && count < most_places &&
-                   items < most_places && 2 * count >= items && count <= 2 * items;
-    for (int radius = 1; stencil && radius <= 4; radius++)
-        offer(kernel_space, meaning, text_format("memory.%s", node->name),
-              text_format("local, radius %d", radius), 3);
 }
 
-static long long whole_value(const KernelSpace *kernel_space, int index) {
-    const Syntax *node = &kernel_space->kernel_analysis->tree
-                              .nodes[kernel_space->kernel_analysis->parameters[index].node];
-    char *constant =
-        node->form == TYPE_KIND_FLOAT
-            ? NULL
-            : rewrite_constant(node, &kernel_space->device_client->capture->arguments[index]);
+// A buffer that is only read may move to constant memory, or be staged in local memory.
+static void add_memory_knob(KernelSpace *kernel, int index) {
+    const KernelAnalysis *analysis = kernel->analysis;
+    const Parameter *parameter = &analysis->parameters[index];
+    const Syntax *node = &analysis->tree.nodes[parameter->node];
+    const Capture *capture = kernel->client->capture;
+    const CapturedArg *argument = &capture->arguments[index];
+    if (!parameter->read_only || !parameter->reads || argument->memory < 0 ||
+        !strstr(node->full_type, "__global") || is_aliased(kernel))
+        return;
+    int bytes = element_bytes(analysis, parameter);
+    if (bytes <= 0)
+        return;
+    struct KernelKnob target = {.kind = TARGET_MEMORY, .index = index};
+    if (argument->size <= kernel->client->device->constant_memory && argument->size <= 64 << 10)
+        add_value(kernel, target, text_format("memory.%s", node->name), text_copy("constant"), 3);
+    size_t items = capture->range.global[0] * capture->range.global[1];
+    size_t count = argument->size / (size_t)bytes;
+    bool stencil = !analysis->group_bound && capture->range.dimensions <= 2 &&
+                   parameter->reads >= LEAST_STENCIL_READS && count < most_elements &&
+                   items < most_elements && 2 * count >= items && count <= 2 * items;
+    if (!stencil)
+        return;
+    for (int radius = 1; radius <= 4; radius++)
+        add_value(kernel, target, text_format("memory.%s", node->name),
+                  text_format("local, radius %d", radius), 3);
+}
+
+// Returns the captured value of an integer argument, and 0 for any other.
+static long long integer_argument(const KernelSpace *kernel, int index) {
+    const KernelAnalysis *analysis = kernel->analysis;
+    const Syntax *node = &analysis->tree.nodes[analysis->parameters[index].node];
+    if (node->form == TYPE_KIND_FLOAT)
+        return 0;
+    char *constant = rewrite_constant(node, &kernel->client->capture->arguments[index]);
     long long value = constant ? strtoll(constant, NULL, 10) : 0;
     free(constant);
     return value;
 }
 
-// Its bounds are known to be small, or name no number that is large.
-static bool looks_short(const KernelSpace *kernel_space, int loop) {
-    const Tree *tree = &kernel_space->kernel_analysis->tree;
-    for (int node = loop + 1;
-         tree->nodes[loop].kind == SYNTAX_FOR && node < tree_last_child(tree, loop); node++) {
-        const Parameter *parameter = kernel_analysis_parameter(kernel_space->kernel_analysis, node);
-        if (llabs(parameter
-                      ? whole_value(kernel_space,
-                                    (int)(parameter - kernel_space->kernel_analysis->parameters))
-                      : tree->nodes[node].value) > MOST_UNROLLED)
+// Whether this is a `for` loop whose head names no large constant or argument.
+static bool looks_short(const KernelSpace *kernel, int loop) {
+    const KernelAnalysis *analysis = kernel->analysis;
+    const Tree *tree = &analysis->tree;
+    if (tree->nodes[loop].kind != SYNTAX_FOR)
+        return false;
+    for (int node = loop + 1; node < tree_last_child(tree, loop); node++) {
+        const Parameter *parameter = kernel_analysis_parameter(analysis, node);
+        long long value = tree->nodes[node].value;
+        if (parameter)
+            value = integer_argument(kernel, (int)(parameter - analysis->parameters));
+        if (llabs(value) > MOST_UNROLLED)
             return false;
     }
-    return tree->nodes[loop].kind == SYNTAX_FOR;
+    return true;
 }
 
-static void offer_loop(KernelSpace *kernel_space, int loop, int number) {
-    int trips = kernel_analysis_trips(kernel_space->kernel_analysis, loop, &(long long){0});
-    const char *const values[] = {looks_short(kernel_space, loop) ? UNROLL_ALL : NULL,
+static void add_unroll_knob(KernelSpace *kernel, int loop, int number) {
+    int trips = kernel_analysis_trips(kernel->analysis, loop, &(long long){0});
+    const char *const values[] = {looks_short(kernel, loop) ? UNROLL_ALL : NULL,
                                   trips && trips <= MOST_WRITTEN ? UNROLL_WRITTEN : NULL,
                                   "4",
                                   "2",
@@ -180,175 +206,221 @@ static void offer_loop(KernelSpace *kernel_space, int loop, int number) {
                                   "1"};
     for (int i = 0; i < COUNT(values); i++)
         if (values[i])
-            offer(kernel_space, (struct KnobTarget){MEANS_UNROLL, loop},
-                  text_format("loop.%d.unroll", number), text_copy(values[i]), 6);
+            add_value(kernel, (struct KernelKnob){.kind = TARGET_UNROLL, .index = loop},
+                      text_format("loop.%d.unroll", number), text_copy(values[i]), 6);
 }
 
-static void offer_edits(KernelSpace *kernel_space) {
-    const KernelAnalysis *kernel_analysis = kernel_space->kernel_analysis;
-    const Syntax *nodes = kernel_analysis->tree.nodes;
+static void add_source_knobs(KernelSpace *kernel) {
+    const KernelAnalysis *analysis = kernel->analysis;
+    const Syntax *nodes = analysis->tree.nodes;
     int loops = 0, branches = 0, buffers = 0;
-    for (int i = 0; i < kernel_analysis->count; i++) {
-        offer_argument(kernel_space, i);
-        buffers += kernel_analysis->parameters[i].kind == ARGUMENT_BUFFER;
+    for (int i = 0; i < analysis->count; i++) {
+        add_constant_knob(kernel, i);
+        add_memory_knob(kernel, i);
+        buffers += analysis->parameters[i].kind == ARGUMENT_BUFFER;
     }
-    if (buffers > 1 && !kernel_analysis->synchronises && !is_aliased(kernel_space))
-        offer(kernel_space, (struct KnobTarget){MEANS_RESTRICT}, text_copy("restrict"),
-              text_copy("on"), 4);
-    EACH_WITHIN(node, &kernel_analysis->tree, kernel_analysis->body) {
-        if (syntax_is_loop(&nodes[node]) && ++loops <= MOST_SITES &&
-            nodes[nodes[node].parent].kind != SYNTAX_HINT)
-            offer_loop(kernel_space, node, loops);
-        if (nodes[node].kind == SYNTAX_IF && ++branches <= MOST_SITES &&
-            kernel_analysis_selects(kernel_analysis, node))
-            offer(kernel_space, (struct KnobTarget){MEANS_SELECT, node},
-                  text_format("if.%d.select", branches), text_copy("on"), 2);
+    if (buffers > 1 && !analysis->synchronises && !is_aliased(kernel))
+        add_value(kernel, (struct KernelKnob){.kind = TARGET_RESTRICT}, text_copy("restrict"),
+                  text_copy("on"), 4);
+    EACH_WITHIN(node, &analysis->tree, analysis->body) {
+        if (syntax_is_loop(&nodes[node])) {
+            loops++;
+            if (loops <= MOST_SITES && nodes[nodes[node].parent].kind != SYNTAX_HINT)
+                add_unroll_knob(kernel, node, loops);
+        }
+        if (nodes[node].kind == SYNTAX_IF) {
+            branches++;
+            if (branches <= MOST_SITES && kernel_analysis_selects(analysis, node))
+                add_value(kernel, (struct KernelKnob){.kind = TARGET_SELECT, .index = node},
+                          text_format("if.%d.select", branches), text_copy("on"), 2);
+        }
     }
 }
 
-// The length of a row: an argument that is about the launch's width, or else that width.
-static long guess_pitch(const KernelSpace *kernel_space) {
-    const Range *range = &kernel_space->device_client->capture->range;
+// Guesses the length of a row: an argument that is about the launch's width, or else that width.
+static long guess_pitch(const KernelSpace *kernel) {
+    const Range *range = &kernel->client->capture->range;
+    if (range->dimensions == 1)
+        return (long)most_elements;
     long width = (long)range->global[0], best = 0;
-    for (int i = 0; i < kernel_space->kernel_analysis->count; i++) {
-        long value = (long)whole_value(kernel_space, i);
+    for (int i = 0; i < kernel->analysis->count; i++) {
+        long value = (long)integer_argument(kernel, i);
         if (value > 0 && labs(value - width) <= MOST_PADDING &&
             (!best || labs(value - width) < labs(best - width)))
             best = value;
     }
-    return range->dimensions == 1 ? (long)most_places : best ? best : width;
+    return best ? best : width;
 }
 
-static void take_choice(const KernelSpace *kernel_space, Choice choice, Rewrite *rewrite,
+static Staging staging_for(const KernelSpace *kernel, int index, int radius) {
+    int bytes = element_bytes(kernel->analysis, &kernel->analysis->parameters[index]);
+    long size = (long)kernel->client->capture->arguments[index].size;
+    return (Staging){.parameter = index,
+                     .radius = radius,
+                     .pitch = guess_pitch(kernel),
+                     .count = bytes > 0 ? size / bytes : 0,
+                     .bytes = bytes};
+}
+
+// `wanted` receives the sides of the group.
+static void take_choice(const KernelSpace *kernel, Choice choice, Rewrite *rewrite,
                         size_t wanted[3]) {
-    struct KnobTarget meaning = kernel_space->meanings[choice.knob];
-    const char *value = kernel_space->space.knobs[choice.knob].values.items[choice.value];
+    struct KernelKnob target = kernel->targets[choice.knob];
+    const char *value = kernel->space.knobs[choice.knob].values.items[choice.value];
     long number = strtol(value + strcspn(value, "0123456789"), NULL, 10);
-    if (meaning.kind == MEANS_GROUP) {
-        wanted[meaning.index] = (size_t)number;
-    } else if (meaning.kind == MEANS_ITEMS) {
-        rewrite->items[meaning.index] = (int)number;
-    } else if (meaning.kind == MEANS_MEMORY && number) {
-        int bytes = element_bytes(kernel_space->kernel_analysis,
-                                  &kernel_space->kernel_analysis->parameters[meaning.index]);
-        long count = bytes > 0 ? (long)rewrite->capture->arguments[meaning.index].size / bytes : 0;
-        rewrite->staging =
-            (Staging){meaning.index, (int)number, guess_pitch(kernel_space), count, bytes};
-    } else if (meaning.kind == MEANS_CONSTANT || meaning.kind == MEANS_MEMORY) {
-        (meaning.kind == MEANS_CONSTANT ? rewrite->fixed : rewrite->in_constant)[meaning.index] =
-            true;
-    } else if (meaning.kind == MEANS_RESTRICT) {
+    switch (target.kind) {
+    case TARGET_GROUP:
+        wanted[target.index] = (size_t)number;
+        break;
+    case TARGET_ITEMS:
+        rewrite->items[target.index] = (int)number;
+        break;
+    case TARGET_CONSTANT:
+        rewrite->fixed[target.index] = true;
+        break;
+    case TARGET_RESTRICT:
         rewrite->apart = true;
-    } else if (rewrite->marks) {
-        rewrite->marks[meaning.index] = value;
+        break;
+    case TARGET_MEMORY:
+        if (number)
+            rewrite->staging = staging_for(kernel, target.index, (int)number);
+        else
+            rewrite->in_constant[target.index] = true;
+        break;
+    case TARGET_UNROLL:
+    case TARGET_SELECT:
+        if (rewrite->marks)
+            rewrite->marks[target.index] = value;
+        break;
     }
 }
 
 // A side that is not chosen stays as near to the application's as divides the launch.
 static void fit_range(Rewrite *rewrite, const size_t wanted[3]) {
+    static const size_t default_sides[3] = {32, 4, 1};
     const Range *own = &rewrite->capture->range;
     bool grouped =
         *own->local || wanted[0] || wanted[1] || wanted[2] || rewrite->staging.parameter >= 0;
     rewrite->range = *own;
     for (int i = 0; i < own->dimensions; i++) {
-        size_t items = i < 2 ? (size_t)rewrite->items[i] : 1, global = own->global[i] / items;
-        size_t side = wanted[i]     ? wanted[i]
-                      : *own->local ? own->local[i] / items
-                      : i == 0      ? 32
-                      : i == 1      ? 4
-                                    : 1;
+        size_t items = i < 2 ? (size_t)rewrite->items[i] : 1;
+        size_t global = own->global[i] / items;
+        size_t side = wanted[i];
+        if (!side)
+            side = *own->local ? own->local[i] / items : default_sides[i];
         while (side > 1 && global % side && !rewrite->kernel_analysis->group_bound)
             side--;
+        if (!side)
+            side = 1;
         rewrite->range.global[i] = global;
-        rewrite->range.local[i] = !grouped ? 0 : side ? side : 1;
+        rewrite->range.local[i] = grouped ? side : 0;
     }
 }
 
-// `rewrite` has its marks, or NULL for them.
-static void read_point(const KernelSpace *kernel_space, const Point *point, Rewrite *rewrite) {
+// `marks` has room for every node, or is NULL if no source is to be written.
+static Rewrite rewrite_at(const KernelSpace *kernel, const Point *point, const char **marks) {
     size_t wanted[3] = {0};
-    *rewrite = (Rewrite){kernel_space->kernel_analysis, kernel_space->device_client->capture,
-                         .items = {1, 1}, .marks = rewrite->marks, .staging.parameter = -1};
+    Rewrite rewrite = {.kernel_analysis = kernel->analysis,
+                       .capture = kernel->client->capture,
+                       .items = {1, 1},
+                       .marks = marks,
+                       .staging.parameter = -1};
     for (int i = 0; i < point->count; i++)
-        take_choice(kernel_space, point->choices[i], rewrite, wanted);
-    fit_range(rewrite, wanted);
+        take_choice(kernel, point->choices[i], &rewrite, wanted);
+    fit_range(&rewrite, wanted);
+    return rewrite;
 }
 
+// Whether the variant fits the device, and its source stays small. The point is never changed.
 static bool settle(void *self, Point *point) {
-    const KernelSpace *kernel_space = self;
-    Rewrite rewrite = {0};
-    read_point(kernel_space, point, &rewrite);
+    const KernelSpace *kernel = self;
+    Rewrite rewrite = rewrite_at(kernel, point, NULL);
     size_t group = 1;
     int lanes = rewrite.items[0] * rewrite.items[1], staged = 0;
     double copies = lanes;
     for (int i = 0; i < rewrite.range.dimensions; i++)
         group *= rewrite.range.local[i];
     for (const Choice *choice = point->choices; choice < point->choices + point->count; choice++) {
-        const char *value = kernel_space->space.knobs[choice->knob].values.items[choice->value];
+        const char *value = kernel->space.knobs[choice->knob].values.items[choice->value];
         staged += text_starts(value, "local");
         if (text_equal(value, UNROLL_WRITTEN))
-            copies *=
-                kernel_analysis_trips(kernel_space->kernel_analysis,
-                                      kernel_space->meanings[choice->knob].index, &(long long){0});
+            copies *= kernel_analysis_trips(kernel->analysis, kernel->targets[choice->knob].index,
+                                            &(long long){0});
     }
+    if (lanes > MOST_LANES || copies > MOST_WRITTEN * MOST_WRITTEN ||
+        group > kernel->client->largest_group)
+        return false;
+    if (!staged)
+        return true;
     size_t tile =
         (size_t)(staging_side(&rewrite, 0) * staging_side(&rewrite, 1) * rewrite.staging.bytes);
-    return lanes <= MOST_LANES && copies <= MOST_WRITTEN * MOST_WRITTEN &&
-           group <= kernel_space->device_client->largest_group &&
-           (!staged || (staged == 1 && lanes == 1 &&
-                        tile <= kernel_space->device_client->device->local_memory));
+    return staged == 1 && lanes == 1 && tile <= kernel->client->device->local_memory;
 }
 
-static void add_needs(const Rewrite *rewrite, Variant *variant) {
+static void add_preconditions(const Rewrite *rewrite, Variant *variant) {
     bool apart = rewrite->apart || rewrite->staging.parameter >= 0;
     for (int i = 0; i < rewrite->kernel_analysis->count; i++)
         apart |= rewrite->in_constant[i];
     for (int i = 0; i < rewrite->kernel_analysis->count; i++) {
         const Parameter *parameter = &rewrite->kernel_analysis->parameters[i];
-        const CapturedArg *held = &rewrite->capture->arguments[i];
+        const CapturedArg *argument = &rewrite->capture->arguments[i];
         if (rewrite->fixed[i])
-            strings_adopt(&variant->needs, precondition_bytes(held->value.data, held->value.size));
+            strings_adopt(&variant->needs,
+                          precondition_bytes(argument->value.data, argument->value.size));
         else if (rewrite->in_constant[i] || rewrite->staging.parameter == i)
-            strings_adopt(&variant->needs, text_format("r%zu", held->size));
+            strings_adopt(&variant->needs, text_format("r%zu", argument->size));
+        else if (apart && parameter->kind == ARGUMENT_BUFFER)
+            strings_add(&variant->needs, parameter->read_only ? "r" : "w");
         else
-            strings_add(&variant->needs, !apart || parameter->kind != ARGUMENT_BUFFER ? ""
-                                         : parameter->read_only                       ? "r"
-                                                                                      : "w");
+            strings_add(&variant->needs, "");
     }
 }
 
-static void make(void *self, const Point *point, Variant *variant) {
-    const KernelSpace *kernel_space = self;
-    Rewrite rewrite = {.marks = (const char **)memory_new(
-                           (size_t)kernel_space->kernel_analysis->tree.count, sizeof(char *))};
-    read_point(kernel_space, point, &rewrite);
+static bool changes_source(const KernelSpace *kernel, const Point *point) {
+    for (int i = 0; i < point->count; i++)
+        if (kernel->targets[point->choices[i].knob].kind != TARGET_GROUP)
+            return true;
+    return false;
+}
+
+static void make_variant(void *self, const Point *point, Variant *variant) {
+    const KernelSpace *kernel = self;
+    const char **marks =
+        (const char **)memory_new((size_t)kernel->analysis->tree.count, sizeof(char *));
+    Rewrite rewrite = rewrite_at(kernel, point, marks);
     *variant = (Variant){.range = rewrite.range};
-    for (int i = 0; !variant->source && i < point->count; i++) {
-        if (kernel_space->meanings[point->choices[i].knob].kind == MEANS_GROUP)
-            continue;
+    if (changes_source(kernel, point)) {
         variant->source = rewrite_source(&rewrite);
-        add_needs(&rewrite, variant);
+        add_preconditions(&rewrite, variant);
     }
-    free((void *)rewrite.marks);
+    free((void *)marks);
 }
 
-// Sets each knob whose name starts so to the value, or else to the nearest smaller number. `*` is
-// its first.
-static void choose(const KernelSpace *kernel_space, const char *start, const char *value,
-                   Point *point) {
-    for (int i = 0; i < kernel_space->space.count; i++) {
-        const Strings *values = &kernel_space->space.knobs[i].values;
-        int index = *value == '*' ? 0 : strings_find(values, value);
-        for (int k = 0; index < 0 && kernel_space->space.knobs[i].usual && k < values->count; k++)
-            if (k + 1 == values->count ||
-                strtol(values->items[k + 1], NULL, 10) > strtol(value, NULL, 10))
-                index = k;
-        if (index >= 0 && text_starts(kernel_space->space.knobs[i].name, start))
+// Returns the index of the value, or -1. `*` stands for the first value. A numeric knob that lacks
+// the value takes the nearest smaller one, or its smallest.
+static int find_preset_value(const Knob *knob, const char *value) {
+    const Strings *values = &knob->values;
+    int index = *value == '*' ? 0 : strings_find(values, value);
+    if (index >= 0 || !knob->usual)
+        return index;
+    for (int i = 1; i < values->count; i++)
+        if (strtol(values->items[i], NULL, 10) > strtol(value, NULL, 10))
+            return i - 1;
+    return values->count - 1;
+}
+
+static void set_preset_knobs(const KernelSpace *kernel, const char *prefix, const char *value,
+                             Point *point) {
+    for (int i = 0; i < kernel->space.count; i++) {
+        const Knob *knob = &kernel->space.knobs[i];
+        int index = text_starts(knob->name, prefix) ? find_preset_value(knob, value) : -1;
+        if (index >= 0)
             point_set(point, i, index);
     }
 }
 
-static void add_stock(KernelSpace *kernel_space) {
+// Each PREFIX=VALUE of a preset sets all knobs whose names start with the prefix.
+static void add_presets(KernelSpace *kernel) {
 #define KNOWN "constant=*;restrict=on;"
     static const char *const points[] = {
         KNOWN "items.x=16",
@@ -364,49 +436,57 @@ static void add_stock(KernelSpace *kernel_space) {
     };
     for (int i = 0; i < COUNT(points); i++) {
         Strings words = {0};
-        Point *point = APPEND(kernel_space->stock, kernel_space->stock_count);
+        Point *point = APPEND(kernel->presets, kernel->preset_count);
         strings_split(&words, points[i], ";=");
         for (int k = 0; k + 1 < words.count; k += 2)
-            choose(kernel_space, words.items[k], words.items[k + 1], point);
+            set_preset_knobs(kernel, words.items[k], words.items[k + 1], point);
         strings_release(&words);
     }
 }
 
-static bool read_earlier(KernelSpace *kernel_space) {
-    for (int i = 0; kernel_space->earlier && i < kernel_space->earlier->count; i++) {
-        const char *decision = kernel_space->earlier->items[i];
-        char *name = text_slice(decision, strcspn(decision, "="));
-        int knob = decision[strlen(name)] ? space_find(&kernel_space->space, NULL, name) : -1;
+// Returns the previous recipe's point, or NULL if there is none or it does not fit this device.
+static const Point *read_previous(KernelSpace *kernel) {
+    if (!kernel->previous)
+        return NULL;
+    for (int i = 0; i < kernel->previous->count; i++) {
+        const char *decision = kernel->previous->items[i];
+        const char *equals = strchr(decision, '=');
+        if (!equals)
+            continue;
+        char *name = text_slice(decision, (size_t)(equals - decision));
+        int knob = space_find(&kernel->space, NULL, name);
         if (knob >= 0)
-            point_set(
-                &kernel_space->earlier_point, knob,
-                strings_find(&kernel_space->space.knobs[knob].values, decision + strlen(name) + 1));
+            point_set(&kernel->previous_point, knob,
+                      strings_find(&kernel->space.knobs[knob].values, equals + 1));
         free(name);
     }
-    return kernel_space->earlier && settle(kernel_space, &kernel_space->earlier_point);
+    return settle(kernel, &kernel->previous_point) ? &kernel->previous_point : NULL;
 }
 
-KernelSetting kernel_space_make(KernelSpace *kernel_space) {
-    for (int i = 0; !kernel_space->kernel_analysis->group_bound &&
-                    i < kernel_space->device_client->capture->range.dimensions;
-         i++)
-        offer_shapes(kernel_space, i);
-    if (kernel_space->kernel_analysis->editable)
-        offer_edits(kernel_space);
-    add_stock(kernel_space);
-    return (KernelSetting){kernel_space,
-                           &kernel_space->space,
-                           kernel_space->stock,
-                           read_earlier(kernel_space) ? &kernel_space->earlier_point : NULL,
-                           kernel_space->stock_count,
-                           !kernel_space->kernel_analysis->group_bound,
-                           settle,
-                           NULL,
-                           make};
+KernelSetting kernel_space_make(KernelSpace *kernel) {
+    const KernelAnalysis *analysis = kernel->analysis;
+    if (!analysis->group_bound) {
+        for (int i = 0; i < kernel->client->capture->range.dimensions; i++) {
+            add_group_knob(kernel, i);
+            add_coarsening_knob(kernel, i);
+        }
+    }
+    if (analysis->editable)
+        add_source_knobs(kernel);
+    add_presets(kernel);
+    const Point *previous = read_previous(kernel);
+    return (KernelSetting){.self = kernel,
+                           .space = &kernel->space,
+                           .stock = kernel->presets,
+                           .stock_count = kernel->preset_count,
+                           .earlier = previous,
+                           .any_group = !analysis->group_bound,
+                           .settle = settle,
+                           .make = make_variant};
 }
 
-void kernel_space_release(KernelSpace *kernel_space) {
-    space_release(&kernel_space->space);
-    free(kernel_space->meanings);
-    free(kernel_space->stock);
+void kernel_space_release(KernelSpace *kernel) {
+    space_release(&kernel->space);
+    free(kernel->targets);
+    free(kernel->presets);
 }

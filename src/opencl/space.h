@@ -4,19 +4,20 @@
 #include "opencl/kernel/analysis.h"
 #include "opencl/subject.h"
 
-// Starts with the first four.
 typedef struct {
-    const KernelAnalysis *kernel_analysis;
-    const DeviceClient *device_client;
-    const bool *steady;     // for each argument: it had one value in all launches
-    const Strings *earlier; // the decisions of an earlier recipe, or NULL
+    // The caller sets these.
+    const KernelAnalysis *analysis;
+    const DeviceClient *client;
+    const bool *steady;      // for each argument: it had one value in all launches
+    const Strings *previous; // the decisions of the previous recipe, or NULL
+
     Space space;
-    struct KnobTarget *meanings; // for each knob
-    Point *stock;
-    int stock_count;
-    Point earlier_point;
+    struct KernelKnob *targets; // for each knob
+    Point *presets;
+    int preset_count;
+    Point previous_point;
 } KernelSpace;
 
-// The field points into the menu.
-KernelSetting kernel_space_make(KernelSpace *kernel_space);
-void kernel_space_release(KernelSpace *kernel_space);
+// The setting points into the kernel space.
+KernelSetting kernel_space_make(KernelSpace *kernel);
+void kernel_space_release(KernelSpace *kernel);

@@ -1,17 +1,18 @@
-// The search for one kernel on one device, as a subject of the common loop: for a captured launch
-// (space.h) and for a declared problem (opencl/t1/problem.h) alike.
+// The search for one kernel on one device, as a subject of the common search loop. It serves both a
+// captured launch (opencl/space.h) and a T1 problem (opencl/t1/problem.h).
 #pragma once
 
 #include "opencl/device_client.h"
 #include "search/search.h"
 
-// What there is to choose from. The empty point is the kernel as it is.
+// The space to search, and how to make a variant of each point. The empty point is the kernel as it
+// is. `stock`, `earlier`, `settle` and `draw` are as in a Subject.
 typedef struct {
     void *self;
     const Space *space;
-    const Point *stock, *earlier; // as in a Subject
+    const Point *stock, *earlier;
     int stock_count;
-    bool any_group; // a variant without local memory of ours is right in groups of any size
+    bool any_group; // unless honecc adds local memory, a variant is valid in groups of any size
     bool (*settle)(void *self, Point *point);
     Point (*draw)(void *self, Random *random); // may be NULL
     void (*make)(void *self, const Point *point, Variant *variant);
@@ -19,34 +20,32 @@ typedef struct {
 
 typedef struct {
     Variant variant;
-    int remote;
+    int process; // the device process that built it, or -1
     Fault fault;
-    double build_seconds;
-    Sample seconds;
+    Sample seconds; // of its launches
 } KernelCandidate;
 
-// Starts with the first two.
+// The caller sets `client` and `setting`, and leaves the rest 0.
 typedef struct {
-    DeviceClient *device_client;
-    KernelSetting field;
-    KernelCandidate **kernel_candidates; // the original first
+    DeviceClient *client;
+    KernelSetting setting;
+    KernelCandidate **candidates; // the original first
     int count;
     Index by_variant;
     pthread_mutex_t lock;
     Subject subject;
     Search search;
-    // The outcome: BASELINE, or a trial that has passed Oclgrind and gained on fresh launches.
-    int winner;
-    Comparison verdict;
+    int winner; // BASELINE, or a trial that has passed Oclgrind and gained on fresh launches
+    Comparison comparison; // of the winner with the original
 } KernelSubject;
 
-// The contest must be released, whatever happens.
-bool kernel_subject_run(KernelSubject *kernel_subject, SearchOptions options, Error *error);
-void kernel_subject_release(KernelSubject *kernel_subject);
-// NULL for a trial that has not been built in this run.
-const KernelCandidate *kernel_subject_kernel_candidate(const KernelSubject *kernel_subject,
-                                                       int trial);
+// Searches, and confirms a winner. The subject must be released, whatever happens.
+bool kernel_subject_run(KernelSubject *kernel, SearchOptions options, Error *error);
+void kernel_subject_release(KernelSubject *kernel);
 
-// Measures a variant against the original on fresh launches, for about so many seconds.
-bool kernel_subject_measure(DeviceClient *device_client, const Variant *variant, double seconds,
-                            Comparison *verdict, Error *error);
+// Returns NULL for a trial that has not been built in this run.
+const KernelCandidate *kernel_subject_candidate(const KernelSubject *kernel, int trial);
+
+// Measures a variant against the original on fresh launches, for about `seconds`.
+bool kernel_subject_measure(DeviceClient *client, const Variant *variant, double seconds,
+                            Comparison *comparison, Error *error);

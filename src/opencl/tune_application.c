@@ -14,16 +14,24 @@
 #include <string.h>
 
 enum { MOST_TARGETS = 8 };
+
 // A kind of launch with a smaller share of the time on devices is not tuned.
 static const double least_share = 0.02;
-static const double claim_share = 0.15, least_kernel_subject_seconds = 8, crossing_seconds = 1;
+
+// The final measurement takes more than its minimum only within this share of the budget.
+static const double final_share = 0.15;
+
+static const double least_search_seconds = 8;
+
+// The time for measuring one device's winner on another device.
+static const double cross_device_seconds = 1;
 
 // One kind of launch that is worth tuning.
 typedef struct {
-    const LaunchStats *usage;
+    const LaunchStats *launches;
     Capture capture;
     int float_bytes[MOST_ARGUMENTS];
-} Target;
+} HotLaunch;
 
 typedef struct {
     const ClOptions *cl_options;
@@ -31,102 +39,126 @@ typedef struct {
     Devices devices;
     const Device **chosen; // by --device
     int chosen_count;
-    Kernels recipe; // the earlier one, and then the winners
-    Application host;
-    Target targets[MOST_TARGETS];
+    Kernels recipe; // the previous recipe, to which the winners are added
+    char *staged;   // the folder of the recipe's copy for the final measurement
+    Application application;
+    HotLaunch targets[MOST_TARGETS];
     int target_count;
-    double weight;   // of the contests that are yet to come
-    int won, in_use; // winners, and those of them for the application's own device
+    double weight; // the sum over the searches that are yet to come
+    int winners;
+    int winners_in_use; // for the device that the application uses
 } AppTuning;
 
-static KernelResult *show(const AppTuning *app_tuning, const Target *target, const char *device,
-                          const char *obstacle) {
-    KernelResult *kernel_result = APPEND(app_tuning->result->items, app_tuning->result->count);
-    *kernel_result = (KernelResult){text_copy(target->capture.kernel),
-                                    range_describe(&target->capture.range), text_copy(device),
-                                    target->usage->seconds / fmax(1e-12, app_tuning->host.seconds),
-                                    obstacle ? text_copy(obstacle) : NULL};
-    return kernel_result;
+static KernelResult *add_result(const AppTuning *tuning, const HotLaunch *target,
+                                const char *device, const char *obstacle) {
+    KernelResult *result = APPEND(tuning->result->items, tuning->result->count);
+    *result = (KernelResult){.kernel = text_copy(target->capture.kernel),
+                             .launch = range_describe(&target->capture.range),
+                             .device = text_copy(device),
+                             .share = target->launches->seconds /
+                                      fmax(1e-12, tuning->application.seconds),
+                             .obstacle = obstacle ? text_copy(obstacle) : NULL};
+    return result;
 }
 
-// Tells the layer what the arguments are.
-static bool want(const AppTuning *app_tuning, Target *target, Error *error) {
-    const Device *device = devices_named(&app_tuning->devices, target->capture.device);
-    if (target->capture.obstacle || !device)
-        return error_set(error, ERROR_PROJECT, "%s",
-                         target->capture.obstacle ? target->capture.obstacle
-                                                  : "`honecc cl devices` does not list its device");
-    KernelAnalysis kernel_analysis;
-    char kinds[MOST_ARGUMENTS], *path = text_format("%s.wanted", target->capture.stem);
-    bool done = kernel_analysis_read(&target->capture, device, &kernel_analysis, error) &&
-                (kernel_analysis.count || error_set(error, ERROR_PROJECT, "it has no arguments"));
-    for (int i = 0; done && i < kernel_analysis.count; i++)
-        kinds[i] = kernel_analysis.parameters[i].kind;
-    memcpy(target->float_bytes, kernel_analysis.float_bytes, sizeof target->float_bytes);
-    done = done && file_write(path, kinds, (size_t)kernel_analysis.count, error);
-    kernel_analysis_release(&kernel_analysis);
+// The searches share the time in proportion to this.
+static double weight_of(const HotLaunch *target) {
+    return sqrt(target->launches->seconds + 1e-12);
+}
+
+static bool write_wanted(const Capture *capture, const KernelAnalysis *analysis, Error *error) {
+    if (!analysis->count)
+        return error_set(error, ERROR_PROJECT, "it has no arguments");
+    char kinds[MOST_ARGUMENTS];
+    for (int i = 0; i < analysis->count; i++)
+        kinds[i] = analysis->parameters[i].kind;
+    char *path = text_format("%s.wanted", capture->stem);
+    bool written = file_write(path, kinds, (size_t)analysis->count, error);
     free(path);
+    return written;
+}
+
+// Asks the layer to capture the launch, and tells it the kind of each argument. ERROR_PROJECT means
+// that the launch cannot be tuned.
+static bool request_capture(const AppTuning *tuning, HotLaunch *target, Error *error) {
+    const Capture *capture = &target->capture;
+    if (capture->obstacle)
+        return error_set(error, ERROR_PROJECT, "%s", capture->obstacle);
+    const Device *device = devices_named(&tuning->devices, capture->device);
+    if (!device)
+        return error_set(error, ERROR_PROJECT, "`honecc cl devices` does not list its device");
+    KernelAnalysis analysis;
+    bool done = kernel_analysis_read(capture, device, &analysis, error);
+    memcpy(target->float_bytes, analysis.float_bytes, sizeof target->float_bytes);
+    if (done)
+        done = write_wanted(capture, &analysis, error);
+    kernel_analysis_release(&analysis);
     return done;
 }
 
-static bool choose_targets(AppTuning *app_tuning, Error *error) {
-    const Application *host = &app_tuning->host;
-    bool done = true;
-    for (int i = 0; done && i < host->count && app_tuning->target_count < MOST_TARGETS; i++) {
-        if (i && host->usages[i].seconds < least_share * host->seconds)
+// A launch that cannot be tuned gets a result that says why.
+static bool add_target(AppTuning *tuning, const LaunchStats *launches, Error *error) {
+    HotLaunch target = {.launches = launches};
+    char *stem = application_stem(&tuning->application, launches);
+    bool read = capture_read(stem, &target.capture, error);
+    free(stem);
+    if (read && request_capture(tuning, &target, error)) {
+        tuning->targets[tuning->target_count++] = target;
+        tuning->weight += weight_of(&target) * fmax(1, tuning->chosen_count);
+        return true;
+    }
+    bool left_alone = read && error->kind == ERROR_PROJECT;
+    if (left_alone)
+        add_result(tuning, &target, target.capture.device, error->message);
+    capture_release(&target.capture);
+    return left_alone;
+}
+
+static bool choose_targets(AppTuning *tuning, Error *error) {
+    const Application *application = &tuning->application;
+    for (int i = 0; i < application->count && tuning->target_count < MOST_TARGETS; i++) {
+        if (i > 0 && application->kinds[i].seconds < least_share * application->seconds)
             break;
-        Target target = {&host->usages[i]};
-        char *stem = application_stem(host, target.usage);
-        done = capture_read(stem, &target.capture, error);
-        free(stem);
-        if (done && want(app_tuning, &target, error)) {
-            app_tuning->targets[app_tuning->target_count++] = target;
-            app_tuning->weight +=
-                sqrt(target.usage->seconds + 1e-12) * fmax(1, app_tuning->chosen_count);
-            continue;
-        }
-        done = done && error->kind == ERROR_PROJECT;
-        if (done)
-            show(app_tuning, &target, target.capture.device, error->message);
-        capture_release(&target.capture);
+        if (!add_target(tuning, &application->kinds[i], error))
+            return false;
     }
-    for (int i = app_tuning->target_count + app_tuning->result->count; i < host->count; i++) {
-        app_tuning->result->others++;
-        app_tuning->result->others_share += host->usages[i].seconds / fmax(1e-12, host->seconds);
+    for (int i = tuning->target_count + tuning->result->count; i < application->count; i++) {
+        tuning->result->others++;
+        tuning->result->others_share +=
+            application->kinds[i].seconds / fmax(1e-12, application->seconds);
     }
-    return done;
+    return true;
 }
 
-static bool check_budget(const AppTuning *app_tuning, Error *error) {
-    const ClOptions *cl_options = app_tuning->cl_options;
-    double least =
-        clock_now() - cl_options->started + application_final_seconds(&app_tuning->host) +
-        least_kernel_subject_seconds * app_tuning->target_count * fmax(1, app_tuning->chosen_count);
+static bool check_budget(const AppTuning *tuning, Error *error) {
+    const ClOptions *cl_options = tuning->cl_options;
+    double least = clock_now() - cl_options->started +
+                   application_final_seconds(&tuning->application) +
+                   least_search_seconds * tuning->target_count * fmax(1, tuning->chosen_count);
     if (least <= cl_options->budget)
         return true;
     error_set(error, ERROR_USAGE,
               "a budget of %.0f s is too small: the application takes %.1f s, and has %d kernel%s "
               "to tune",
-              cl_options->budget, runner_seconds(&app_tuning->host.runner),
-              app_tuning->target_count, app_tuning->target_count == 1 ? "" : "s");
+              cl_options->budget, runner_seconds(&tuning->application.runner), tuning->target_count,
+              tuning->target_count == 1 ? "" : "s");
     return error_note(error, "This would do: --budget %.0fs", 10 * ceil(least / 5));
 }
 
-static double final_measure_seconds(const AppTuning *app_tuning) {
-    double least = application_final_seconds(&app_tuning->host);
-    return fmax(least, fmin(3 * least, claim_share * app_tuning->cl_options->budget));
+static double final_measure_seconds(const AppTuning *tuning) {
+    double least = application_final_seconds(&tuning->application);
+    return fmax(least, fmin(3 * least, final_share * tuning->cl_options->budget));
 }
 
-// What an earlier contest leaves of its time goes to the later ones.
-static SearchOptions options_for(AppTuning *app_tuning, const Target *target,
-                                 const Device *device) {
-    const ClOptions *cl_options = app_tuning->cl_options;
+// What an earlier search leaves of its time goes to the later ones.
+static SearchOptions options_for(AppTuning *tuning, const HotLaunch *target, const Device *device) {
+    const ClOptions *cl_options = tuning->cl_options;
     SearchOptions options = cl_options->search;
-    double weight = sqrt(target->usage->seconds + 1e-12);
+    double weight = weight_of(target);
     double left =
-        cl_options->started + cl_options->budget - final_measure_seconds(app_tuning) - clock_now();
-    options.deadline = clock_now() + left * fmin(1, weight / app_tuning->weight);
-    app_tuning->weight -= weight;
+        cl_options->started + cl_options->budget - final_measure_seconds(tuning) - clock_now();
+    options.deadline = clock_now() + left * fmin(1, weight / tuning->weight);
+    tuning->weight -= weight;
     options.tuning =
         hash_text(hash_text(capture_hash(&target->capture), device->name), options.strategy->name);
     options.tuning =
@@ -134,172 +166,230 @@ static SearchOptions options_for(AppTuning *app_tuning, const Target *target,
     return options;
 }
 
-static void keep_winner(AppTuning *app_tuning, const KernelSubject *kernel_subject,
-                        const KernelAnalysis *kernel_analysis, const KernelResult *kernel_result) {
-    const Capture *capture = kernel_subject->device_client->capture;
-    const Variant *variant =
-        &kernel_subject_kernel_candidate(kernel_subject, kernel_subject->winner)->variant;
-    TunedKernel entry = {text_copy(capture->kernel),
-                         text_copy(kernel_result->device),
-                         capture->program,
-                         capture->range,
-                         {variant->source ? text_copy(variant->source) : NULL, variant->range},
-                         variant->source ? text_copy(kernel_analysis->text.data) : NULL,
-                         .gain = kernel_result->figure.gain,
-                         .low = kernel_result->figure.low,
-                         .high = kernel_result->figure.high};
+static void keep_winner(AppTuning *tuning, const KernelSubject *kernel,
+                        const KernelAnalysis *analysis, const KernelResult *result) {
+    const Capture *capture = kernel->client->capture;
+    const Variant *variant = &kernel_subject_candidate(kernel, kernel->winner)->variant;
+    TunedKernel entry = {.kernel = text_copy(capture->kernel),
+                         .device = text_copy(result->device),
+                         .program = capture->program,
+                         .launch = capture->range,
+                         .variant.range = variant->range,
+                         .gain = result->interval.gain,
+                         .low = result->interval.low,
+                         .high = result->interval.high};
+    if (variant->source) {
+        entry.variant.source = text_copy(variant->source);
+        entry.plain = text_copy(analysis->text.data);
+    }
     strings_add_all(&entry.variant.needs, &variant->needs);
-    strings_add_all(&entry.decisions, &kernel_result->decisions);
-    kernels_put(&app_tuning->recipe, &entry);
-    app_tuning->won++;
-    app_tuning->in_use += text_equal(capture->device, kernel_result->device);
+    strings_add_all(&entry.decisions, &result->decisions);
+    kernels_put(&tuning->recipe, &entry);
+    tuning->winners++;
+    if (text_equal(capture->device, result->device))
+        tuning->winners_in_use++;
 }
 
-static const TunedKernel *entry_for(const AppTuning *app_tuning, const Capture *capture,
+static const TunedKernel *entry_for(const AppTuning *tuning, const Capture *capture,
                                     const char *device) {
-    return kernels_find(&app_tuning->recipe,
+    return kernels_find(&tuning->recipe,
                         launch_key(capture->program, capture->kernel, &capture->range), device);
 }
 
-static DeviceClient device_client_for(const AppTuning *app_tuning, const Target *target,
-                                      const Device *device) {
-    return (DeviceClient){&target->capture, device,
-                          app_tuning->cl_options->workloads.output_match.tolerance,
-                          target->float_bytes};
+static DeviceClient client_for(const AppTuning *tuning, const HotLaunch *target,
+                               const Device *device) {
+    return (DeviceClient){.capture = &target->capture,
+                          .device = device,
+                          .tolerance = tuning->cl_options->workloads.output_match.tolerance,
+                          .float_bytes = target->float_bytes};
 }
 
-static bool hold_kernel_subject(AppTuning *app_tuning, const Target *target, const Device *device,
-                                Error *error) {
-    const Capture *capture = &target->capture;
-    SearchOptions options = options_for(app_tuning, target, device);
-    KernelResult *kernel_result = show(app_tuning, target, device->name, capture->obstacle);
-    if (!capture->obstacle && !capture->argument_count)
-        kernel_result->obstacle = text_copy(
-            "in a further run it was not launched, or waits for an event of the application's");
-    if (kernel_result->obstacle)
+static bool search_variants(AppTuning *tuning, KernelSpace *space, DeviceClient *client,
+                            SearchOptions options, KernelResult *result, Error *error) {
+    Fault fault;
+    if (!device_client_open(client, &fault, error))
+        return false;
+    if (fault.rejection) {
+        result->obstacle = text_copy(fault.detail);
         return true;
-
-    progress_note("tuning %s, %s, on %s: %.0f%% of the kernels' time", capture->kernel,
-                  kernel_result->launch, device->name, 100 * kernel_result->share);
-    const TunedKernel *earlier = entry_for(app_tuning, capture, device->name);
-    KernelAnalysis kernel_analysis;
-    DeviceClient device_client = device_client_for(app_tuning, target, device);
-    KernelSpace kernel_space = {&kernel_analysis, &device_client, target->usage->steady,
-                                earlier ? &earlier->decisions : NULL};
-    KernelSubject kernel_subject = {&device_client};
-    Fault fault = {0};
-    bool done = kernel_analysis_read(capture, device, &kernel_analysis, error) &&
-                device_client_open(&device_client, &fault, error);
-    if (done && !fault.rejection) {
-        kernel_subject.field = kernel_space_make(&kernel_space);
-        done = kernel_subject_run(&kernel_subject, options, error);
-        cl_result_add(app_tuning->result, &kernel_subject, kernel_result);
     }
-    if (done && kernel_subject.winner != BASELINE)
-        keep_winner(app_tuning, &kernel_subject, &kernel_analysis, kernel_result);
-    if (fault.rejection || (!done && error->kind == ERROR_PROJECT))
-        kernel_result->obstacle = text_copy(fault.rejection ? fault.detail : error->message);
-    kernel_subject_release(&kernel_subject);
-    kernel_space_release(&kernel_space);
-    device_client_close(&device_client);
-    kernel_analysis_release(&kernel_analysis);
-    return done || kernel_result->obstacle;
-}
-
-// `kernel_results` are the target's, one for each chosen device.
-static bool cross_over(const AppTuning *app_tuning, const Target *target,
-                       KernelResult *kernel_results, Error *error) {
-    bool done = true;
-    for (int on = 0; done && on < app_tuning->chosen_count; on++) {
-        DeviceClient device_client = device_client_for(app_tuning, target, app_tuning->chosen[on]);
-        Fault fault = {kernel_results[on].obstacle ? REJECTED_STATUS : REJECTED_NOT};
-        done = fault.rejection || device_client_open(&device_client, &fault, error);
-        for (int of = 0; done && of < app_tuning->chosen_count; of++) {
-            KernelResult *kernel_result = &kernel_results[of];
-            Comparison verdict = {.gain = of == on ? kernel_result->figure.gain : 0};
-            if (kernel_result->figure.gain == 0)
-                continue;
-            if (!kernel_result->elsewhere)
-                kernel_result->elsewhere =
-                    memory_new((size_t)app_tuning->chosen_count, sizeof(double));
-            if (of != on && !fault.rejection)
-                done = kernel_subject_measure(
-                    &device_client,
-                    &entry_for(app_tuning, &target->capture, kernel_result->device)->variant,
-                    crossing_seconds, &verdict, error);
-            kernel_result->elsewhere[on] = verdict.gain;
-        }
-        device_client_close(&device_client);
-    }
+    KernelSubject kernel = {.client = client, .setting = kernel_space_make(space)};
+    bool done = kernel_subject_run(&kernel, options, error);
+    kernel_result_fill(result, &kernel);
+    if (done && kernel.winner != BASELINE)
+        keep_winner(tuning, &kernel, space->analysis, result);
+    kernel_subject_release(&kernel);
     return done;
 }
 
-static bool tune_target(AppTuning *app_tuning, Target *target, Error *error) {
+// An ERROR_PROJECT on the way is no error of the tuning: it becomes the result's obstacle.
+static bool tune_on_device(AppTuning *tuning, const HotLaunch *target, const Device *device,
+                           Error *error) {
+    const Capture *capture = &target->capture;
+    SearchOptions options = options_for(tuning, target, device);
+    KernelResult *result = add_result(tuning, target, device->name, capture->obstacle);
+    if (!capture->obstacle && !capture->argument_count)
+        result->obstacle = text_copy(
+            "in a further run it was not launched, or waits for an event of the application's");
+    if (result->obstacle)
+        return true;
+
+    progress_note("tuning %s, %s, on %s: %.0f%% of the kernels' time", capture->kernel,
+                  result->launch, device->name, 100 * result->share);
+    const TunedKernel *previous = entry_for(tuning, capture, device->name);
+    KernelAnalysis analysis;
+    DeviceClient client = client_for(tuning, target, device);
+    KernelSpace space = {.analysis = &analysis,
+                         .client = &client,
+                         .steady = target->launches->steady,
+                         .previous = previous ? &previous->decisions : NULL};
+    bool done = kernel_analysis_read(capture, device, &analysis, error);
+    if (done)
+        done = search_variants(tuning, &space, &client, options, result, error);
+    if (!done && error->kind == ERROR_PROJECT)
+        result->obstacle = text_copy(error->message);
+    kernel_space_release(&space);
+    device_client_close(&client);
+    kernel_analysis_release(&analysis);
+    return done || result->obstacle;
+}
+
+// Measures every device's winner on the device with index `on`. `results` are the target's, one for
+// each chosen device.
+static bool measure_winners_on(const AppTuning *tuning, DeviceClient *client, int on,
+                               KernelResult *results, Error *error) {
+    bool usable = !results[on].obstacle;
+    if (usable) {
+        Fault fault;
+        if (!device_client_open(client, &fault, error))
+            return false;
+        usable = !fault.rejection;
+    }
+    for (int i = 0; i < tuning->chosen_count; i++) {
+        KernelResult *result = &results[i];
+        if (result->interval.gain == 0)
+            continue;
+        if (!result->device_gains)
+            result->device_gains = memory_new((size_t)tuning->chosen_count, sizeof(double));
+        if (i == on) {
+            result->device_gains[on] = result->interval.gain;
+        } else if (usable) {
+            const Variant *variant = &entry_for(tuning, client->capture, result->device)->variant;
+            Comparison comparison;
+            if (!kernel_subject_measure(client, variant, cross_device_seconds, &comparison, error))
+                return false;
+            result->device_gains[on] = comparison_interval(&comparison).gain;
+        }
+    }
+    return true;
+}
+
+static bool measure_across_devices(const AppTuning *tuning, const HotLaunch *target, Error *error) {
+    KernelResult *results = tuning->result->items + tuning->result->count - tuning->chosen_count;
+    for (int on = 0; on < tuning->chosen_count; on++) {
+        DeviceClient client = client_for(tuning, target, tuning->chosen[on]);
+        bool done = measure_winners_on(tuning, &client, on, results, error);
+        device_client_close(&client);
+        if (!done)
+            return false;
+    }
+    return true;
+}
+
+static bool tune_target(AppTuning *tuning, HotLaunch *target, Error *error) {
+    // The notes are read again, since the layer has captured the launch in the meantime.
     char *stem = text_copy(target->capture.stem);
     capture_release(&target->capture);
-    bool done = capture_read(stem, &target->capture, error);
+    bool read = capture_read(stem, &target->capture, error);
     free(stem);
-    if (!app_tuning->chosen_count)
-        return done && hold_kernel_subject(
-                           app_tuning, target,
-                           devices_named(&app_tuning->devices, target->capture.device), error);
-    for (int i = 0; done && i < app_tuning->chosen_count; i++)
-        done = hold_kernel_subject(app_tuning, target, app_tuning->chosen[i], error);
-    ClResult *result = app_tuning->result;
-    return done && (app_tuning->chosen_count == 1 ||
-                    cross_over(app_tuning, target,
-                               result->items + result->count - app_tuning->chosen_count, error));
+    if (!read)
+        return false;
+    if (!tuning->chosen_count)
+        return tune_on_device(tuning, target,
+                              devices_named(&tuning->devices, target->capture.device), error);
+    for (int i = 0; i < tuning->chosen_count; i++)
+        if (!tune_on_device(tuning, target, tuning->chosen[i], error))
+            return false;
+    if (tuning->chosen_count == 1)
+        return true;
+    return measure_across_devices(tuning, target, error);
 }
 
-// For devices that the application does not use: the kernels' gains, weighed by their shares.
-static ClInterval replay_figure(const ClResult *result) {
-    double costs[3] = {0}, all = 0;
-    for (const KernelResult *kernel_result = result->items;
-         kernel_result < result->items + result->count; kernel_result++) {
-        const double gains[3] = {kernel_result->figure.gain, kernel_result->figure.low,
-                                 kernel_result->figure.high};
-        all += kernel_result->share + 1e-12;
-        for (int i = 0; i < 3; i++)
-            costs[i] += (kernel_result->share + 1e-12) / fmax(1, gains[i]);
+// Combines the kernels' gains in replayed launches, weighted by their shares. This is the only
+// figure for a device that the application does not use.
+static Interval replay_interval(const ClResult *result) {
+    Interval costs = {0};
+    double all = 0;
+    for (const KernelResult *kernel = result->items; kernel < result->items + result->count;
+         kernel++) {
+        double share = kernel->share + 1e-12;
+        all += share;
+        costs.gain += share / fmax(1, kernel->interval.gain);
+        costs.low += share / fmax(1, kernel->interval.low);
+        costs.high += share / fmax(1, kernel->interval.high);
     }
-    return (ClInterval){all / costs[0], all / costs[1], all / costs[2]};
+    return (Interval){.gain = all / costs.gain, .low = all / costs.low, .high = all / costs.high};
 }
 
-static bool close_app_tuning(AppTuning *app_tuning, Error *error) {
-    const ClOptions *cl_options = app_tuning->cl_options;
-    ClResult *result = app_tuning->result;
-    char *staged = path_join(app_tuning->host.folder, "recipe");
-    bool done = !app_tuning->in_use ||
-                (kernels_save(&app_tuning->recipe, staged, error) &&
-                 application_final_measure(&app_tuning->host, staged,
-                                           final_measure_seconds(app_tuning), result, error));
-    free(staged);
-    if (app_tuning->won)
-        result->replay = replay_figure(result);
-    if (app_tuning->won && !app_tuning->in_use)
+// The application's only finalist is the recipe with all winners.
+static bool stage_recipe(void *self, bool *found, Error *error) {
+    AppTuning *tuning = self;
+    *found = tuning->winners_in_use > 0;
+    if (!*found)
+        return true;
+    tuning->staged = path_join(tuning->application.folder, "recipe");
+    return kernels_save(&tuning->recipe, tuning->staged, error);
+}
+
+static bool measure_recipe(void *self, FinalistOutcome *outcome, Error *error) {
+    AppTuning *tuning = self;
+    return application_final_measure(&tuning->application, tuning->staged,
+                                     final_measure_seconds(tuning), tuning->result, outcome, error);
+}
+
+static bool confirm_and_save(AppTuning *tuning, Error *error) {
+    ClResult *result = tuning->result;
+    Finalists finalists = {
+        .self = tuning, .most = 1, .prepare = stage_recipe, .measure = measure_recipe};
+    FinalistOutcome outcome;
+    if (!confirm_finalists(&finalists, &outcome, error))
+        return false;
+    if (tuning->winners)
+        result->replay = replay_interval(result);
+    if (tuning->winners && !tuning->winners_in_use)
         result->basis = BASIS_REPLAY;
-    return done && (!result->basis || kernels_save(&app_tuning->recipe, cl_options->recipe, error));
+    if (result->basis == BASIS_NONE)
+        return true;
+    return kernels_save(&tuning->recipe, tuning->cl_options->recipe, error);
 }
 
-static bool prepare(AppTuning *app_tuning, Error *error) {
-    const ClOptions *cl_options = app_tuning->cl_options;
-    RecipeState state = kernels_load(cl_options->recipe, &app_tuning->recipe, error);
-    if ((state != RECIPE_LOADED && state != RECIPE_ABSENT) ||
-        !devices_find(&app_tuning->devices, error))
+static bool choose_devices(AppTuning *tuning, Error *error) {
+    if (!devices_find(&tuning->devices, error))
         return false;
-    app_tuning->chosen =
-        (const Device **)memory_new((size_t)app_tuning->devices.count, sizeof(Device *));
-    if (!cl_options_devices(cl_options, &app_tuning->devices, app_tuning->chosen,
-                            &app_tuning->chosen_count, error))
+    tuning->chosen = (const Device **)memory_new((size_t)tuning->devices.count, sizeof(Device *));
+    if (!cl_options_devices(tuning->cl_options, &tuning->devices, tuning->chosen,
+                            &tuning->chosen_count, error))
         return false;
-    for (int i = 0; i < app_tuning->chosen_count; i++)
-        strings_add(&app_tuning->result->devices, app_tuning->chosen[i]->name);
+    for (int i = 0; i < tuning->chosen_count; i++)
+        strings_add(&tuning->result->devices, tuning->chosen[i]->name);
+    return true;
+}
 
-    cancel_at(cl_options->started + cl_options->budget);
-    bool done = application_calibrate(&app_tuning->host, cl_options, error) &&
-                choose_targets(app_tuning, error) &&
-                (!app_tuning->target_count || (check_budget(app_tuning, error) &&
-                                               application_capture(&app_tuning->host, error)));
+static bool capture_targets(AppTuning *tuning, Error *error) {
+    if (!application_calibrate(&tuning->application, tuning->cl_options, error))
+        return false;
+    if (!choose_targets(tuning, error))
+        return false;
+    if (!tuning->target_count)
+        return true;
+    if (!check_budget(tuning, error))
+        return false;
+    return application_capture(&tuning->application, error);
+}
+
+static bool capture_within_budget(AppTuning *tuning, Error *error) {
+    cancel_at(tuning->cl_options->started + tuning->cl_options->budget);
+    bool done = capture_targets(tuning, error);
     cancel_at(INFINITY);
     if (done || error->kind != ERROR_DEADLINE)
         return done;
@@ -308,25 +398,36 @@ static bool prepare(AppTuning *app_tuning, Error *error) {
                              "time, or a smaller input.");
 }
 
-bool application_tune(const ClOptions *cl_options, ClResult *result, Error *error) {
-    AppTuning *app_tuning = memory_new(1, sizeof *app_tuning);
-    app_tuning->cl_options = cl_options;
-    app_tuning->result = result;
-    bool done = prepare(app_tuning, error);
-    if (done)
-        progress_phase("searching");
-    for (int i = 0; done && i < app_tuning->target_count; i++)
-        done = tune_target(app_tuning, &app_tuning->targets[i], error);
-    done = done && close_app_tuning(app_tuning, error);
-    if (done)
-        runner_compared(&app_tuning->host.runner, &result->compared);
+static bool run_tuning(AppTuning *tuning, Error *error) {
+    RecipeState state = kernels_load(tuning->cl_options->recipe, &tuning->recipe, error);
+    if (state != RECIPE_LOADED && state != RECIPE_ABSENT)
+        return false;
+    if (!choose_devices(tuning, error))
+        return false;
+    if (!capture_within_budget(tuning, error))
+        return false;
+    progress_phase("searching");
+    for (int i = 0; i < tuning->target_count; i++)
+        if (!tune_target(tuning, &tuning->targets[i], error))
+            return false;
+    if (!confirm_and_save(tuning, error))
+        return false;
+    runner_compared(&tuning->application.runner, &tuning->result->compared);
+    return true;
+}
 
-    for (int i = 0; i < app_tuning->target_count; i++)
-        capture_release(&app_tuning->targets[i].capture);
-    application_release(&app_tuning->host);
-    kernels_release(&app_tuning->recipe);
-    free((void *)app_tuning->chosen);
-    devices_release(&app_tuning->devices);
-    free(app_tuning);
+bool application_tune(const ClOptions *options, ClResult *result, Error *error) {
+    AppTuning *tuning = memory_new(1, sizeof *tuning);
+    tuning->cl_options = options;
+    tuning->result = result;
+    bool done = run_tuning(tuning, error);
+    free(tuning->staged);
+    for (int i = 0; i < tuning->target_count; i++)
+        capture_release(&tuning->targets[i].capture);
+    application_release(&tuning->application);
+    kernels_release(&tuning->recipe);
+    free((void *)tuning->chosen);
+    devices_release(&tuning->devices);
+    free(tuning);
     return done;
 }

@@ -3,5 +3,5 @@
 
 #include "opencl/options.h"
 
-// On a gain the recipe's kernels.json is written; otherwise it is as it was.
-bool application_tune(const ClOptions *cl_options, ClResult *result, Error *error);
+// Writes the recipe's kernels.json if there is a gain, and otherwise leaves it as it was.
+bool application_tune(const ClOptions *options, ClResult *result, Error *error);

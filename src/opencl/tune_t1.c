@@ -10,41 +10,47 @@
 #include <stdlib.h>
 #include <string.h>
 
-// By Rejection.
+// T4's word for each way in which a configuration can fail.
 static const char *const invalidities[REJECTION_COUNT] = {
-    "correct", "compile", "runtime", "timeout", "runtime", "runtime", "correctness", "correctness"};
+    [REJECTED_NOT] = "correct",        [REJECTED_BUILD] = "compile",
+    [REJECTED_STATUS] = "runtime",     [REJECTED_TIME] = "timeout",
+    [REJECTED_MEMORY] = "runtime",     [REJECTED_OUTPUT_LIMIT] = "runtime",
+    [REJECTED_OUTPUT] = "correctness", [REJECTED_CHECK] = "correctness",
+};
 
 // A resumed trial has only its gain over the baseline.
-static json_t *result_of(const Problem *problem, const KernelSubject *kernel_subject, int index) {
-    const Trial *trial = history_twin(&kernel_subject->search.history, index);
-    const KernelCandidate *kernel_candidate = trial->built.runnable;
+static double launch_seconds(const KernelSubject *kernel, const Trial *trial) {
+    const KernelCandidate *candidate = trial->built.runnable;
+    if (candidate && candidate->seconds.count)
+        return candidate->seconds.mean;
+    return kernel->candidates[0]->seconds.mean / exp(trial->gain);
+}
+
+static json_t *result_of(const Problem *problem, const KernelSubject *kernel, int index) {
+    const Trial *trial = history_twin(&kernel->search.history, index);
     json_t *runtimes = json_array(), *measurements = json_array();
     if (!trial->rejection) {
-        double seconds =
-            kernel_candidate && kernel_candidate->seconds.count
-                ? kernel_candidate->seconds.mean
-                : kernel_subject->kernel_candidates[0]->seconds.mean / exp(trial->gain);
+        double seconds = launch_seconds(kernel, trial);
         json_array_append_new(runtimes, json_real(1e3 * seconds));
         json_array_append_new(measurements, json_pack("{s:s,s:f,s:s}", "name", "time", "value",
                                                       1e3 * seconds, "unit", "ms"));
     }
-    return json_pack(
-        "{s:o,s:[s],s:{s:f,s:o},s:s,s:i,s:o}", "configuration",
-        problem_configuration(problem, &kernel_subject->search.history.trials[index].point),
-        "objectives", "time", "times", "compilation_time", 1e3 * trial->built.seconds, "runtimes",
-        runtimes, "invalidity", invalidities[trial->rejection], "correctness", !trial->rejection,
-        "measurements", measurements);
+    return json_pack("{s:o,s:[s],s:{s:f,s:o},s:s,s:i,s:o}", "configuration",
+                     problem_configuration(problem, &kernel->search.history.trials[index].point),
+                     "objectives", "time", "times", "compilation_time", 1e3 * trial->built.seconds,
+                     "runtimes", runtimes, "invalidity", invalidities[trial->rejection],
+                     "correctness", !trial->rejection, "measurements", measurements);
 }
 
-static bool write_results(const Problem *problem, const KernelSubject *kernel_subject,
-                          const char *path, Error *error) {
+static bool write_results(const Problem *problem, const KernelSubject *kernel, const char *path,
+                          Error *error) {
     json_t *results = json_array();
-    for (int i = 0; i < kernel_subject->search.history.count; i++)
-        if (history_twin(&kernel_subject->search.history, i)->state != TRIAL_PENDING)
-            json_array_append_new(results, result_of(problem, kernel_subject, i));
-    json_t *root = json_pack("{s:s,s:{s:s,s:s},s:o}", "schema_version", "1.0.0", "metadata",
-                             "timeunit", "milliseconds", "device",
-                             kernel_subject->device_client->device->name, "results", results);
+    for (int i = 0; i < kernel->search.history.count; i++)
+        if (history_twin(&kernel->search.history, i)->state != TRIAL_PENDING)
+            json_array_append_new(results, result_of(problem, kernel, i));
+    json_t *root =
+        json_pack("{s:s,s:{s:s,s:s},s:o}", "schema_version", "1.0.0", "metadata", "timeunit",
+                  "milliseconds", "device", kernel->client->device->name, "results", results);
     char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
     bool written = file_replace(path, text, strlen(text), error);
     free(text);
@@ -52,55 +58,63 @@ static bool write_results(const Problem *problem, const KernelSubject *kernel_su
     return written;
 }
 
-// Only earlier results are replaced.
-static bool check_results(const char *path, Error *error) {
+// An existing file is replaced only if it holds earlier results.
+static bool check_results_path(const char *path, Error *error) {
     json_t *root = json_load_file(path, 0, NULL);
     char *folder = path_parent(path);
-    bool usable = (folder_exists(folder) && !folder_exists(path) &&
-                   (!file_exists(path) || json_object_get(root, "results"))) ||
-                  error_set(error, ERROR_USAGE,
-                            "the results cannot go to %s: it has no folder, or holds something "
-                            "else; name another by -o",
-                            path);
+    bool replaceable = !file_exists(path) || json_object_get(root, "results");
+    bool usable = folder_exists(folder) && !folder_exists(path) && replaceable;
     json_decref(root);
     free(folder);
-    return usable;
+    if (usable)
+        return true;
+    return error_set(error, ERROR_USAGE,
+                     "the results cannot go to %s: it has no folder, or holds something "
+                     "else; name another by -o",
+                     path);
+}
+
+static void apply_budgets(const Problem *problem, double started, SearchOptions *options) {
+    const json_t *budgets = json_object_get(problem->root, "Budget");
+    for (size_t i = 0; i < json_array_size(budgets); i++) {
+        json_t *budget = json_array_get(budgets, i);
+        const char *type = json_string_value(json_object_get(budget, "Type"));
+        double value = 0;
+        Error fault;
+        if (!problem_number(budget, "BudgetValue", &value, &fault))
+            progress_warn("Budget %zu is not used: %s", i + 1, fault.message);
+        if (text_equal(type, "TuningDuration") && value > 0)
+            options->deadline = started + value;
+        if (text_equal(type, "ConfigurationCount") && value >= 1)
+            options->evals = (int)fmin(value, 1e9);
+    }
+}
+
+static Hash tuning_identity(const Problem *problem, const DeviceClient *client,
+                            const Strategy *strategy) {
+    char *text = json_dumps(problem->root, JSON_COMPACT);
+    Hash hash = hash_text(capture_hash(client->capture), client->device->name);
+    hash = hash_text(hash, strategy->name);
+    hash = hash_text(hash, text);
+    free(text);
+    return hash_bytes(hash, &client->tolerance, sizeof client->tolerance);
 }
 
 static SearchOptions options_for(const ClOptions *cl_options, const Problem *problem,
-                                 const DeviceClient *device_client) {
-    const json_t *budgets = cl_options->bounded ? NULL : json_object_get(problem->root, "Budget");
+                                 const DeviceClient *client) {
     SearchOptions options = cl_options->search;
     options.deadline = cl_options->started + cl_options->budget;
-    for (size_t i = 0; i < json_array_size(budgets); i++) {
-        const char *kind = json_string_value(json_object_get(json_array_get(budgets, i), "Type"));
-        double value = 0;
-        Error fault;
-        if (!problem_number(json_array_get(budgets, i), "BudgetValue", &value, &fault))
-            progress_warn("Budget %zu is not used: %s", i + 1, fault.message);
-        int type = text_index(kind ? kind : "",
-                              (const char *const[]){"TuningDuration", "ConfigurationCount", NULL});
-        if (type == 0 && value > 0)
-            options.deadline = cl_options->started + value;
-        if (type == 1 && value >= 1)
-            options.evals = (int)fmin(value, 1e9);
-    }
-    char *space = json_dumps(problem->root, JSON_COMPACT);
-    options.tuning = hash_text(
-        hash_text(hash_text(capture_hash(device_client->capture), device_client->device->name),
-                  options.strategy->name),
-        space);
-    options.tuning =
-        hash_bytes(options.tuning, &device_client->tolerance, sizeof device_client->tolerance);
-    free(space);
+    if (!cl_options->bounded)
+        apply_budgets(problem, cl_options->started, &options);
+    options.tuning = tuning_identity(problem, client, options.strategy);
     return options;
 }
 
-static bool hold_kernel_subject(const ClOptions *cl_options, Problem *problem,
-                                DeviceClient *device_client, ClResult *result, Error *error) {
+static bool search_problem(const ClOptions *cl_options, Problem *problem, DeviceClient *client,
+                           ClResult *result, Error *error) {
     Fault fault;
-    progress_note("tuning %s on %s", device_client->capture->kernel, device_client->device->name);
-    if (!device_client_open(device_client, &fault, error))
+    progress_note("tuning %s on %s", client->capture->kernel, client->device->name);
+    if (!device_client_open(client, &fault, error))
         return false;
     if (fault.rejection) {
         error_set(error, ERROR_PROJECT,
@@ -108,58 +122,80 @@ static bool hold_kernel_subject(const ClOptions *cl_options, Problem *problem,
         return error_note(error, "Give each parameter a Default with which the kernel works.");
     }
     progress_phase("searching");
-    KernelSubject kernel_subject = {device_client, problem_field(problem, cl_options->search.seed)};
-    bool done = kernel_subject_run(&kernel_subject, options_for(cl_options, problem, device_client),
-                                   error) &&
-                write_results(problem, &kernel_subject, result->results, error);
+    KernelSubject kernel = {.client = client,
+                            .setting = problem_field(problem, cl_options->search.seed)};
+    bool done = kernel_subject_run(&kernel, options_for(cl_options, problem, client), error);
+    if (done)
+        done = write_results(problem, &kernel, result->results, error);
     KernelResult *kernel_result = APPEND(result->items, result->count);
-    *kernel_result = (KernelResult){text_copy(device_client->capture->kernel),
-                                    range_describe(&device_client->capture->range),
-                                    text_copy(device_client->device->name), 1};
-    cl_result_add(result, &kernel_subject, kernel_result);
-    result->replay = kernel_result->figure;
-    result->basis = kernel_subject.winner == BASELINE ? BASIS_NONE : BASIS_REPLAY;
-    kernel_subject_release(&kernel_subject);
+    *kernel_result = (KernelResult){.kernel = text_copy(client->capture->kernel),
+                                    .launch = range_describe(&client->capture->range),
+                                    .device = text_copy(client->device->name),
+                                    .share = 1};
+    kernel_result_fill(kernel_result, &kernel);
+    result->replay = kernel_result->interval;
+    result->basis = kernel.winner == BASELINE ? BASIS_NONE : BASIS_REPLAY;
+    kernel_subject_release(&kernel);
     return done;
 }
 
-static const Device *choose_device(const ClOptions *cl_options, const Problem *problem,
-                                   const Devices *devices, Error *error) {
-    const char *named =
+// --device goes before the problem's own choice, and that before the first device.
+static const char *device_name(const ClOptions *cl_options, const Problem *problem) {
+    if (cl_options->device)
+        return cl_options->device;
+    const char *name =
         json_string_value(json_object_get(json_object_get(problem->kernel, "Device"), "Name"));
-    return devices_pick(devices,
-                        cl_options->device ? cl_options->device
-                        : named            ? named
-                                           : "0",
-                        error);
+    return name ? name : "0";
 }
 
-bool t1_tune(const ClOptions *cl_options, const char *path, ClResult *result, Error *error) {
-    const char *name = path_base(path);
-    char *stem = path_join(cl_options->scratch, "problem");
-    int float_bytes[MOST_ARGUMENTS] = {0};
+typedef struct {
     Problem problem;
-    Devices devices = {0};
-    Capture capture = {0};
-    DeviceClient device_client = {&capture, NULL, cl_options->workloads.output_match.tolerance,
-                                  float_bytes};
-    result->results = cl_options->results ? text_copy(cl_options->results)
-                                          : text_format("%.*s-results.json",
-                                                        (int)(path_extension(name) - name), name);
-    bool done = problem_read(path, &problem, error) && check_results(result->results, error) &&
-                (t1_capture_arguments(&problem, stem, float_bytes, error) ||
-                 error_context(error, "%s", path)) &&
-                capture_read(stem, &capture, error) && devices_find(&devices, error);
-    if (done && json_array_size(json_object_get(problem.kernel, "ReferenceArguments")))
+    char *stem; // of the files of the launch that is made from the problem
+    int float_bytes[MOST_ARGUMENTS];
+    Capture capture;
+    Devices devices;
+    DeviceClient client;
+} T1Tuning;
+
+static bool run_tuning(T1Tuning *tuning, const ClOptions *cl_options, const char *path,
+                       ClResult *result, Error *error) {
+    Problem *problem = &tuning->problem;
+    if (!problem_read(path, problem, error))
+        return false;
+    if (!check_results_path(result->results, error))
+        return false;
+    if (!t1_capture_arguments(problem, tuning->stem, tuning->float_bytes, error))
+        return error_context(error, "%s", path);
+    if (!capture_read(tuning->stem, &tuning->capture, error))
+        return false;
+    if (!devices_find(&tuning->devices, error))
+        return false;
+    if (json_array_size(json_object_get(problem->kernel, "ReferenceArguments")))
         progress_warn("ReferenceArguments are not used: each configuration is held to the first "
                       "one's results");
-    device_client.device = done ? choose_device(cl_options, &problem, &devices, error) : NULL;
-    done = device_client.device &&
-           hold_kernel_subject(cl_options, &problem, &device_client, result, error);
-    device_client_close(&device_client);
-    devices_release(&devices);
-    capture_release(&capture);
-    problem_release(&problem);
-    free(stem);
+    const Device *device = devices_pick(&tuning->devices, device_name(cl_options, problem), error);
+    if (!device)
+        return false;
+    tuning->client = (DeviceClient){.capture = &tuning->capture,
+                                    .device = device,
+                                    .tolerance = cl_options->workloads.output_match.tolerance,
+                                    .float_bytes = tuning->float_bytes};
+    return search_problem(cl_options, problem, &tuning->client, result, error);
+}
+
+bool t1_tune(const ClOptions *options, const char *path, ClResult *result, Error *error) {
+    const char *name = path_base(path);
+    if (options->results)
+        result->results = text_copy(options->results);
+    else
+        result->results =
+            text_format("%.*s-results.json", (int)(path_extension(name) - name), name);
+    T1Tuning tuning = {.stem = path_join(options->scratch, "problem")};
+    bool done = run_tuning(&tuning, options, path, result, error);
+    device_client_close(&tuning.client);
+    devices_release(&tuning.devices);
+    capture_release(&tuning.capture);
+    problem_release(&tuning.problem);
+    free(tuning.stem);
     return done;
 }

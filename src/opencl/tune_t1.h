@@ -3,4 +3,4 @@
 
 #include "opencl/options.h"
 
-bool t1_tune(const ClOptions *cl_options, const char *path, ClResult *result, Error *error);
+bool t1_tune(const ClOptions *options, const char *path, ClResult *result, Error *error);

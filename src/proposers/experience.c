@@ -3,17 +3,18 @@
 #include <math.h>
 #include <string.h>
 
-enum { BUNDLE = 3 };
+enum { MOST_TOGETHER = 3 };
 
 // Of several knobs with one role, those with less than this share of the greatest stake are left
 // out.
-static const double least_stake = 0.3;
+static const double least_cost_share = 0.3;
 
 static bool has_role(const Knob *knob, const char *decision, size_t length) {
     return knob->role && strncmp(knob->role, decision, length) == 0 && !knob->role[length];
 }
 
-static void decide(const Space *space, const char *decision, Point *point) {
+// `decision` is ROLE=VALUE.
+static void apply_decision(const Space *space, const char *decision, Point *point) {
     size_t length = strcspn(decision, "=");
     double most = 0;
     for (int i = 0; i < space->count; i++)
@@ -21,8 +22,9 @@ static void decide(const Space *space, const char *decision, Point *point) {
             most = fmax(most, space->knobs[i].stake);
     for (int i = 0; i < space->count; i++) {
         const Knob *knob = &space->knobs[i];
-        bool wanted = has_role(knob, decision, length) && knob->stake >= least_stake * most;
-        int value = wanted ? space_intern(space, i, decision + length + 1) : UNSET;
+        if (!has_role(knob, decision, length) || knob->stake < least_cost_share * most)
+            continue;
+        int value = space_intern(space, i, decision + length + 1);
         if (value != UNSET)
             point_set(point, i, value);
     }
@@ -30,10 +32,10 @@ static void decide(const Space *space, const char *decision, Point *point) {
 
 Point past_tuning_point(const PastTuning *past_tuning, const Space *space) {
     Point point = {0};
-    // A recipe has no word on a level that its build had already.
-    decide(space, (const char[]){'o', 'p', 't', '=', past_tuning->level, '\0'}, &point);
+    // A recipe does not state the level if its build had that level already.
+    apply_decision(space, (const char[]){'o', 'p', 't', '=', past_tuning->level, '\0'}, &point);
     for (int i = 0; i < past_tuning->winners->count; i++)
-        decide(space, past_tuning->winners->items[i], &point);
+        apply_decision(space, past_tuning->winners->items[i], &point);
     return point;
 }
 
@@ -45,37 +47,46 @@ static int count_tries(const History *history, const Point *change) {
 }
 
 // Makes the change, if it has an effect and undoes nothing that this proposal has done.
-static bool add_change(const ProposerContext *proposer_context, const Point *incumbent,
-                       const Point *change, Point *point) {
-    Point changed = *point, made = point_change(incumbent, point);
+static bool add_change(const ProposerContext *context, const Point *incumbent, const Point *change,
+                       Point *point) {
+    if (point_includes(point, change))
+        return false;
+    Point made = point_change(incumbent, point);
+    Point changed = *point;
     point_apply(&changed, change);
-    if (point_includes(point, change) || !subject_normalise(proposer_context->subject, &changed) ||
-        !point_includes(&changed, change) || !point_includes(&changed, &made) ||
-        (made.count && !point_is_same_base(proposer_context->history->space, incumbent, &changed)))
+    if (!subject_normalise(context->subject, &changed))
+        return false;
+    if (!point_includes(&changed, change) || !point_includes(&changed, &made))
+        return false;
+    if (made.count && !point_is_same_base(context->history->space, incumbent, &changed))
         return false;
     *point = changed;
     return true;
 }
 
-// Each hunch is first tried along with others, and if that loses, once more alone.
-bool propose_nearest(const ProposerContext *proposer_context, Point *point) {
-    const Predictor *recall = proposer_context->subject->recall;
-    const History *history = proposer_context->history;
+// Each promising decision is first tried along with others, and if that loses, once more alone.
+bool propose_nearest(const ProposerContext *context, Point *point) {
+    const Predictor *predictor = context->subject->recall;
+    const History *history = context->history;
     const Point *incumbent = &history->trials[history->incumbent].point;
-    int taken = 0;
     *point = *incumbent;
-    for (int i = 0; recall && i < recall->predicted_effect_count && taken < BUNDLE &&
-                    recall->predicted_effects[i].hope > 0;
-         i++) {
+    if (!predictor)
+        return false;
+    int taken = 0;
+    for (int i = 0; i < predictor->predicted_effect_count && taken < MOST_TOGETHER; i++) {
+        const PredictedEffect *effect = &predictor->predicted_effects[i];
+        if (effect->hope <= 0)
+            break;
         Point change = {0};
-        decide(history->space, recall->predicted_effects[i].decision, &change);
+        apply_decision(history->space, effect->decision, &change);
         int tries = count_tries(history, &change);
-        bool alone = tries || recall->predicted_effects[i].expected <= 0 ||
+        bool alone = tries || effect->expected <= 0 ||
                      !point_is_same_base(history->space, &(Point){0}, &change);
-        if (tries > 1 || (alone && taken) ||
-            !add_change(proposer_context, incumbent, &change, point))
+        if (tries > 1 || (alone && taken))
             continue;
-        taken = alone ? BUNDLE : taken + 1;
+        if (!add_change(context, incumbent, &change, point))
+            continue;
+        taken = alone ? MOST_TOGETHER : taken + 1;
         if (alone && history_find(history, point) >= 0) {
             *point = *incumbent;
             taken = 0;
@@ -84,16 +95,16 @@ bool propose_nearest(const ProposerContext *proposer_context, Point *point) {
     return taken > 0;
 }
 
-bool propose_belief(const ProposerContext *proposer_context, Point *point) {
-    const History *history = proposer_context->history;
-    if (!proposer_context->subject->recall)
+bool propose_belief(const ProposerContext *context, Point *point) {
+    const History *history = context->history;
+    if (!context->subject->recall)
         return false;
     Strings decisions = {0};
-    predictor_draw(proposer_context->subject->recall, proposer_context->random, &decisions);
+    predictor_draw(context->subject->recall, context->random, &decisions);
     *point = history->trials[history->incumbent].point;
     // Of two values for one knob, the one that wins more often comes first.
     for (int i = decisions.count - 1; i >= 0; i--)
-        decide(history->space, decisions.items[i], point);
+        apply_decision(history->space, decisions.items[i], point);
     strings_release(&decisions);
     return true;
 }

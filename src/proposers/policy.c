@@ -1,4 +1,4 @@
-// The proposer for what a model has learned from other programs.
+// The proposer for the pass orders that a model has learned from other programs.
 #include "search/proposer.h"
 
 static bool has_been_tried(const History *history, const Point *change) {
@@ -8,24 +8,18 @@ static bool has_been_tried(const History *history, const Point *change) {
     return false;
 }
 
-bool propose_advice(const ProposerContext *proposer_context, Point *point) {
-    const Subject *subject = proposer_context->subject;
-    const History *history = proposer_context->history;
-    for (const OrderSuggestion *tip = subject->tips; tip < subject->tips + subject->tip_count;
-         tip++) {
+bool propose_advice(const ProposerContext *context, Point *point) {
+    const Subject *subject = context->subject;
+    const History *history = context->history;
+    for (const OrderSuggestion *suggestion = subject->tips;
+         suggestion < subject->tips + subject->tip_count; suggestion++) {
         *point = history->trials[history->incumbent].point;
-        point_apply(point, &tip->setting);
-        point_apply(point, &tip->change);
-        if (!has_been_tried(history, &tip->change) && subject_normalise(subject, point) &&
-            point_includes(point, &tip->change))
+        point_apply(point, &suggestion->setting);
+        point_apply(point, &suggestion->change);
+        if (has_been_tried(history, &suggestion->change))
+            continue;
+        if (subject_normalise(subject, point) && point_includes(point, &suggestion->change))
             return true;
     }
-    return false;
-}
-
-bool strategy_has(const Strategy *strategy, Propose *propose) {
-    for (const Proposer *proposer = strategy->proposers; proposer->propose; proposer++)
-        if (proposer->propose == propose)
-            return true;
     return false;
 }

@@ -5,29 +5,34 @@
 
 enum { MOST_MINOR_KNOBS = 10, MOST_DRAWS = 1000 };
 
-static bool choose(const ProposerContext *proposer_context, int knob, int first_value,
-                   Point *point) {
-    const Knob *about = &proposer_context->history->space->knobs[knob];
-    if (about->promise <= 0 || !subject_is_active(proposer_context->subject, point, knob))
+// Gives an active knob a random value. With a `first_value` of UNSET, that may be the baseline's.
+static bool choose(const ProposerContext *context, int knob, int first_value, Point *point) {
+    const Knob *definition = &context->history->space->knobs[knob];
+    if (definition->promise <= 0 || !subject_is_active(context->subject, point, knob))
         return false;
-    point_set(point, knob,
-              first_value +
-                  random_below(proposer_context->random, about->values.count - first_value));
+    int value = first_value + random_below(context->random, definition->values.count - first_value);
+    point_set(point, knob, value);
     return true;
 }
 
-bool propose_random(const ProposerContext *proposer_context, Point *point) {
-    const Subject *subject = proposer_context->subject;
+bool propose_random(const ProposerContext *context, Point *point) {
+    const Subject *subject = context->subject;
     const Space *space = subject->space;
-    *point = subject->draw ? subject->draw(subject->self, proposer_context->random) : (Point){0};
-    if (subject->draw || !space->count)
+    if (subject->draw) {
+        *point = subject->draw(subject->self, context->random);
+        return true;
+    }
+    *point = (Point){0};
+    if (!space->count)
         return true;
     for (int knob = 0; knob < space->count; knob++)
         if (space->knobs[knob].major)
-            choose(proposer_context, knob, UNSET, point);
-    int left = random_below(proposer_context->random, MOST_MINOR_KNOBS + 1);
-    for (int draw = 0; left > 0 && draw < MOST_DRAWS; draw++)
-        left -= choose(proposer_context, random_below(proposer_context->random, space->count), 0,
-                       point);
+            choose(context, knob, UNSET, point);
+    int left = random_below(context->random, MOST_MINOR_KNOBS + 1);
+    for (int draw = 0; left > 0 && draw < MOST_DRAWS; draw++) {
+        int knob = random_below(context->random, space->count);
+        if (choose(context, knob, 0, point))
+            left--;
+    }
     return true;
 }

@@ -1,4 +1,4 @@
-// Proposers that carry what helped in other trials over to the leader.
+// Proposers that carry what helped in other trials over to the incumbent.
 #include "search/proposer.h"
 
 #include "util/memory.h"
@@ -14,14 +14,15 @@ static bool tried_since(const History *history, int since, Choice choice) {
     return false;
 }
 
-bool propose_merge(const ProposerContext *proposer_context, Point *point) {
-    const History *history = proposer_context->history;
+bool propose_merge(const ProposerContext *context, Point *point) {
+    const History *history = context->history;
     const Point *incumbent = &history->trials[history->incumbent].point;
     *point = *incumbent;
     for (int i = history->count - 1; i > BASELINE && point->count == incumbent->count; i--) {
         const Trial *trial = &history->trials[i];
-        for (int c = 0; trial->won && trial->state == TRIAL_MEASURED && c < trial->change.count;
-             c++) {
+        if (!trial->won || trial->state != TRIAL_MEASURED)
+            continue;
+        for (int c = 0; c < trial->change.count; c++) {
             Choice choice = trial->change.choices[c];
             if (point_get(incumbent, choice.knob) == UNSET && !tried_since(history, i, choice))
                 point_set(point, choice.knob, choice.value);
@@ -30,22 +31,24 @@ bool propose_merge(const ProposerContext *proposer_context, Point *point) {
     return point->count > incumbent->count;
 }
 
-bool propose_blend(const ProposerContext *proposer_context, Point *point) {
-    const History *history = proposer_context->history;
+bool propose_blend(const ProposerContext *context, Point *point) {
+    const History *history = context->history;
     *point = history->trials[history->incumbent].point;
     double *weights = memory_new((size_t)history->count, sizeof *weights);
     for (int i = 0; i < history->count; i++) {
         const Trial *trial = &history->trials[i];
-        if (trial->state == TRIAL_MEASURED && trial->edge > 0 && !trial->incumbent_index &&
+        if (trial->state == TRIAL_MEASURED && trial->relative_gain > 0 && !trial->incumbent_index &&
             !point_includes(point, &trial->change))
-            weights[i] = trial->edge;
+            weights[i] = trial->relative_gain;
     }
     int blended = 0;
-    for (int i; blended < MOST_BLENDED &&
-                (i = random_weighted(proposer_context->random, weights, history->count)) >= 0;
-         blended++) {
-        point_apply(point, &history->trials[i].change);
-        weights[i] = 0;
+    while (blended < MOST_BLENDED) {
+        int trial = random_weighted(context->random, weights, history->count);
+        if (trial < 0)
+            break;
+        point_apply(point, &history->trials[trial].change);
+        weights[trial] = 0;
+        blended++;
     }
     free(weights);
     return blended > 1;

@@ -6,7 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double left = 50, right = 346, top = 22, bottom = 170, largest = 1e15;
+// The edges of the plot within the SVG.
+static const double left = 50, right = 346, top = 22, bottom = 170;
+
+// Larger values are not drawn.
+static const double largest = 1e15;
 
 // Values from `low` to `high` are drawn from `start` to `end`.
 typedef struct {
@@ -18,12 +22,26 @@ void series_add(Series *series, double x, double y) {
         *APPEND(series->dots, series->count) = (Dot){x, y};
 }
 
+// Rounds up to 1, 2 or 5 times a power of ten.
+static double round_step(double step) {
+    double power = pow(10, floor(log10(step)));
+    double mantissa = step / power;
+    if (mantissa > 5)
+        return power * 10;
+    if (mantissa > 2)
+        return power * 5;
+    return mantissa > 1 ? power * 2 : power;
+}
+
 // Widens the range to about four round steps.
 static Axis axis_over(double low, double high, double least_step, double start, double end) {
     double rough = fmax(fmax((high - low) / 4, least_step), fmax(fabs(high) / 500, 1e-12));
-    double power = pow(10, floor(log10(rough))), lead = rough / power;
-    double step = power * (lead > 5 ? 10 : lead > 2 ? 5 : lead > 1 ? 2 : 1);
-    Axis axis = {step * floor(low / step), step * ceil(high / step), step, start, end};
+    double step = round_step(rough);
+    Axis axis = {.low = step * floor(low / step),
+                 .high = step * ceil(high / step),
+                 .step = step,
+                 .start = start,
+                 .end = end};
     axis.high = fmax(axis.high, axis.low + step);
     return axis;
 }
@@ -38,8 +56,10 @@ static int steps_of(Axis axis) {
 
 static void add_tick(Buffer *page, double value) {
     double size = fabs(value);
-    if (size >= 1e4)
-        html_add(page, "%.4g%s</text>", value / (size >= 1e6 ? 1e6 : 1e3), size >= 1e6 ? "M" : "k");
+    if (size >= 1e6)
+        html_add(page, "%.4gM</text>", value / 1e6);
+    else if (size >= 1e4)
+        html_add(page, "%.4gk</text>", value / 1e3);
     else
         html_add(page, "%.4g</text>", size < 1e-13 ? 0 : value);
 }
@@ -72,18 +92,21 @@ static void add_mark(Buffer *page, Style style, double x, double y) {
         html_add(page, "<rect class=square x=%.1f y=%.1f width=6 height=6 />", x - 3, y - 3);
 }
 
+static void add_line(Buffer *page, const Series *series, Axis x, Axis y) {
+    const Dot *dots = series->dots;
+    html_add(page, "<path class=line d=\"M%.1f %.1f", place(x, dots[0].x), place(y, dots[0].y));
+    for (int i = 1; i < series->count; i++)
+        html_add(page, series->style == STYLE_STEPS ? "H%.1fV%.1f" : "L%.1f %.1f",
+                 place(x, dots[i].x), place(y, dots[i].y));
+    html_add(page, "\"/>");
+}
+
 static void add_series(Buffer *page, const Series *series, Axis x, Axis y) {
-    if (series->style >= STYLE_LINE && series->count) {
-        html_add(page, "<path class=line d=\"");
-        for (const Dot *dot = series->dots; dot < series->dots + series->count; dot++)
-            html_add(page,
-                     dot == series->dots            ? "M%.1f %.1f"
-                     : series->style == STYLE_STEPS ? "H%.1fV%.1f"
-                                                    : "L%.1f %.1f",
-                     place(x, dot->x), place(y, dot->y));
-        html_add(page, "\"/>");
-    }
-    for (int i = 0; series->style != STYLE_STEPS && i < series->count; i++)
+    if (series->count && (series->style == STYLE_LINE || series->style == STYLE_STEPS))
+        add_line(page, series, x, y);
+    if (series->style == STYLE_STEPS)
+        return;
+    for (int i = 0; i < series->count; i++)
         add_mark(page, series->style, place(x, series->dots[i].x), place(y, series->dots[i].y));
 }
 
@@ -102,8 +125,8 @@ static void add_legend(Buffer *page, const Chart *chart) {
 }
 
 static void add_chart(const Chart *chart, Dot least, Dot most, Buffer *page) {
-    Axis x = axis_over(least.x, most.x, chart->counted, left, right),
-         y = axis_over(least.y, most.y, 0, bottom, top);
+    Axis x = axis_over(least.x, most.x, chart->counted ? 1 : 0, left, right);
+    Axis y = axis_over(least.y, most.y, 0, bottom, top);
     html_add(page, "<figure><h3>%s</h3><svg viewBox=\"0 0 360 206\" role=img aria-label=\"%s\">",
              chart->title, chart->title);
     html_add(page, "<text y=11>%s</text><text x=%.0f y=202 text-anchor=middle>%s</text>",
@@ -121,8 +144,9 @@ static void add_chart(const Chart *chart, Dot least, Dot most, Buffer *page) {
 }
 
 void chart_draw(Chart *chart, Buffer *page) {
-    Dot least = {INFINITY, chart->level > 0 ? chart->level : INFINITY},
-        most = {-INFINITY, chart->level > 0 ? chart->level : -INFINITY};
+    Dot least = {INFINITY, INFINITY}, most = {-INFINITY, -INFINITY};
+    if (chart->level > 0)
+        least.y = most.y = chart->level;
     for (const Series *series = chart->series; series < chart->series + COUNT(chart->series);
          series++)
         for (const Dot *dot = series->dots; dot < series->dots + series->count; dot++) {
@@ -135,7 +159,8 @@ void chart_draw(Chart *chart, Buffer *page) {
         free(chart->series[i].dots);
 }
 
-void chart_interval(double gain, double low, double high, Buffer *page) {
+void chart_interval(Interval interval, Buffer *page) {
+    double gain = interval.gain, low = interval.low, high = interval.high;
     if (!(0 < low && low < high && low <= gain && gain <= high && high < largest))
         return;
     double margin = (fmax(1, high) - fmin(1, low)) / 20;

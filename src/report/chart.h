@@ -2,6 +2,7 @@
 // never by colour alone.
 #pragma once
 
+#include "stats/interval.h"
 #include "util/text.h"
 
 typedef struct {
@@ -10,7 +11,7 @@ typedef struct {
 
 typedef enum { STYLE_RINGS, STYLE_SQUARES, STYLE_LINE, STYLE_STEPS } Style;
 
-// Starts with its name and style.
+// The caller sets the name, which may be NULL, and the style.
 typedef struct {
     const char *name;
     Style style;
@@ -21,14 +22,14 @@ typedef struct {
 typedef struct {
     const char *title, *x_label, *y_label, *note;
     Series series[2];
-    double level; // of a dashed line across; 0 for none
+    double level; // the height of a dashed horizontal line; 0 for none
     bool counted; // x is a whole number
 } Chart;
 
 void series_add(Series *series, double x, double y);
 
-// Draws the chart unless it has no dots, and frees those.
+// Draws the chart unless it has no dots, and frees the dots.
 void chart_draw(Chart *chart, Buffer *page);
 
-// A gain and its interval, on a scale that shows 1.
-void chart_interval(double gain, double low, double high, Buffer *page);
+// Draws a gain and its interval, on a scale that shows 1.
+void chart_interval(Interval interval, Buffer *page);

@@ -8,26 +8,25 @@
     for (const EvalRow *(name) = (evaluation)->rows;                                               \
          (name) < (evaluation)->rows + (evaluation)->count; (name)++)
 
-static int first_line(const char *text) {
+static int first_line_length(const char *text) {
     return (int)strcspn(text, "\n");
 }
 
-static double random_of(const Evaluation *evaluation, const EvalRow *row) {
+static double best_random_gain(const Evaluation *evaluation, const EvalRow *row) {
     return evaluation->tries ? row->random[evaluation->tries - 1] : 0;
 }
 
 static void add_row(const Evaluation *evaluation, const EvalRow *row, Buffer *text) {
-    const CorpusProgram *corpus_program = row->corpus_program;
-    if (corpus_program->unusable) {
+    const CorpusProgram *program = row->corpus_program;
+    if (program->unusable) {
         buffer_format(text, "%-*s  %s: %.*s\n", evaluation->tries ? 38 : 30, "skipped",
-                      corpus_program->name, first_line(corpus_program->unusable),
-                      corpus_program->unusable);
+                      program->name, first_line_length(program->unusable), program->unusable);
         return;
     }
-    buffer_format(text, "%14.0f  %6.3f  %6.3f", corpus_program->baseline, row->first, row->best);
+    buffer_format(text, "%14.0f  %6.3f  %6.3f", program->baseline, row->first, row->best);
     if (evaluation->tries)
-        buffer_format(text, "  %6.3f", random_of(evaluation, row));
-    buffer_format(text, "  %s\n", corpus_program->name);
+        buffer_format(text, "  %6.3f", best_random_gain(evaluation, row));
+    buffer_format(text, "  %s\n", program->name);
 }
 
 void report_evaluation(const Evaluation *evaluation, Buffer *text) {
@@ -48,18 +47,19 @@ void report_evaluation(const Evaluation *evaluation, Buffer *text) {
                       format_plural(evaluation->tries), summary.random);
     if (summary.matched)
         buffer_format(text, "; %d of them match the model", summary.matched);
-    buffer_add(text, evaluation->tries ? ".\n" : "");
+    if (evaluation->tries)
+        buffer_add(text, ".\n");
 }
 
 static json_t *row_json(const Evaluation *evaluation, const EvalRow *row) {
-    const CorpusProgram *corpus_program = row->corpus_program;
-    if (corpus_program->unusable)
-        return json_pack("{s:o,s:o}", "program", format_string(corpus_program->name), "skipped",
-                         format_string(corpus_program->unusable));
-    return json_pack("{s:o,s:n,s:f,s:f,s:f,s:o,s:s?}", "program",
-                     format_string(corpus_program->name), "skipped", "baseline",
-                     corpus_program->baseline, "first", row->first, "gain", row->best, "random",
-                     format_figure(random_of(evaluation, row)), "order", row->order);
+    const CorpusProgram *program = row->corpus_program;
+    if (program->unusable)
+        return json_pack("{s:o,s:o}", "program", format_string(program->name), "skipped",
+                         format_string(program->unusable));
+    return json_pack("{s:o,s:n,s:f,s:f,s:f,s:o,s:s?}", "program", format_string(program->name),
+                     "skipped", "baseline", program->baseline, "first", row->first, "gain",
+                     row->best, "random", format_figure(best_random_gain(evaluation, row)), "order",
+                     row->order);
 }
 
 void report_evaluation_json(const Evaluation *evaluation, Buffer *text) {
@@ -88,11 +88,11 @@ void report_evaluation_csv(const Evaluation *evaluation, Buffer *table) {
             buffer_format(table, ",%.12g,%.6g,%.6g,", row->corpus_program->baseline, row->first,
                           row->best);
         if (!*unusable && evaluation->tries)
-            buffer_format(table, "%.6g", random_of(evaluation, row));
+            buffer_format(table, "%.6g", best_random_gain(evaluation, row));
         buffer_add(table, ",");
         format_add_csv(table, row->order ? row->order : "");
         buffer_add(table, ",");
-        char *reason = text_slice(unusable, (size_t)first_line(unusable));
+        char *reason = text_slice(unusable, (size_t)first_line_length(unusable));
         format_add_csv(table, reason);
         buffer_add(table, "\n");
         free(reason);

@@ -1,4 +1,4 @@
-// What the guards have kept from which file, for people.
+// Tells the user which optimisations the guards have withheld from which files.
 #pragma once
 
 #include "project/request.h"
@@ -6,7 +6,8 @@
 // Without `all`, only the first few are listed.
 void report_exclusions(const Exclusions *exclusions, bool all, Buffer *text);
 
-// The share of the time in hot files that --allow rounding would open to tuning, and a line that
-// says so if there is any.
+// Returns the share of the time in hot files that --allow rounding would open to tuning.
 double report_held_by_rounding(const Result *result);
+
+// Adds a line that gives that share, unless it is 0.
 void report_rounding(const Result *result, Buffer *text);

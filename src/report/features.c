@@ -10,7 +10,8 @@ enum { DIGITS = 9 };
     for (FeatureSet part = 0; (part) < PART_COUNT; (part)++)                                       \
         if ((display)->parts >> (part) & 1)
 
-// A count's is that of LLVM's statistics or of CompilerGym, and a dimension's is its index.
+// A count has the name that LLVM's statistics or CompilerGym use, and a dimension has its index.
+// The caller frees the name.
 static char *name_of(FeatureSet part, int index) {
     static const char *const totals[TOTALS] = {"TotalInsts", "TotalBlocks", "TotalFuncs"};
     if (part == PART_INSTCOUNT)
@@ -36,19 +37,19 @@ static json_t *part_json(FeatureSet part, const Display *display, const Features
     return numbers;
 }
 
-void report_features_json(const Inspection *inspection, const FeatureRows *portions,
+void report_features_json(const Inspection *inspection, const FeatureRows *feature_rows,
                           const Display *display, Buffer *text) {
     json_t *rows = json_array();
-    for (const FeatureRow *portion = portions->items; portion < portions->items + portions->count;
-         portion++) {
+    for (const FeatureRow *feature_row = feature_rows->items;
+         feature_row < feature_rows->items + feature_rows->count; feature_row++) {
         json_t *row = json_pack("{s:o,s:s}", "function",
                                 inspection->granularity == GRANULARITY_MODULE
                                     ? json_null()
-                                    : format_string(portion->function),
-                                "name", portion->name);
+                                    : format_string(feature_row->function),
+                                "name", feature_row->name);
         EACH_SHOWN (part, display)
             json_object_set_new(row, part_names[part],
-                                part_json(part, display, &portion->features));
+                                part_json(part, display, &feature_row->features));
         json_array_append_new(rows, row);
     }
     format_print(json_pack("{s:o,s:s,s:o,s:o}", "file", format_string(inspection->path), "of",
@@ -58,7 +59,7 @@ void report_features_json(const Inspection *inspection, const FeatureRows *porti
                  DIGITS, text);
 }
 
-void report_features_csv(const FeatureRows *portions, const Display *display, Buffer *table) {
+void report_features_csv(const FeatureRows *feature_rows, const Display *display, Buffer *table) {
     buffer_add(table, "function,name");
     EACH_SHOWN (part, display)
         for (int i = 0; i < part_size(part, &display->vocabulary); i++) {
@@ -66,14 +67,14 @@ void report_features_csv(const FeatureRows *portions, const Display *display, Bu
             buffer_format(table, ",%s.%s", part_names[part], name);
             free(name);
         }
-    for (const FeatureRow *portion = portions->items; portion < portions->items + portions->count;
-         portion++) {
+    for (const FeatureRow *feature_row = feature_rows->items;
+         feature_row < feature_rows->items + feature_rows->count; feature_row++) {
         buffer_add(table, "\n");
-        format_add_csv(table, portion->function);
-        buffer_format(table, ",%s", portion->name);
+        format_add_csv(table, feature_row->function);
+        buffer_format(table, ",%s", feature_row->name);
         EACH_SHOWN (part, display) {
             double values[MOST_DIMENSIONS];
-            part_values(part, &display->vocabulary, &portion->features, display->normalised,
+            part_values(part, &display->vocabulary, &feature_row->features, display->normalised,
                         values);
             for (int i = 0; i < part_size(part, &display->vocabulary); i++)
                 buffer_format(table, ",%.*g", DIGITS, values[i]);

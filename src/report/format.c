@@ -17,7 +17,8 @@ json_t *format_string(const char *text) {
         return string;
     char *plain = text_copy(text);
     for (char *at = plain; *at; at++)
-        *at = (char)((unsigned char)*at < 0x80 ? *at : '?');
+        if ((unsigned char)*at >= 0x80)
+            *at = '?';
     string = json_string(plain);
     free(plain);
     return string;
@@ -36,9 +37,14 @@ json_t *format_figure(double value) {
 
 void format_add_csv(Buffer *table, const char *text) {
     const char *quote = strpbrk(text, ",\"\r\n") ? "\"" : "";
-    buffer_format(table, "%s%s", quote, *text && strchr("=+-@\t\r", *text) ? "'" : "");
-    for (; *text; text++)
-        buffer_format(table, *text == '"' ? "\"%c" : "%c", *text);
+    buffer_add(table, quote);
+    if (*text && strchr("=+-@\t\r", *text))
+        buffer_add(table, "'");
+    for (; *text; text++) {
+        if (*text == '"')
+            buffer_add(table, "\"");
+        buffer_append(table, text, 1);
+    }
     buffer_add(table, quote);
 }
 
@@ -63,22 +69,21 @@ json_t *format_compared(const Compared *compared) {
                      compared->files, "files_left_out", format_strings(&compared->left_out));
 }
 
-json_t *format_search_stats(const SearchStats *search_stats) {
+json_t *format_search_stats(const SearchStats *stats) {
     json_t *causes = json_object();
     for (int cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++)
         json_object_set_new(causes, rejection_name((Rejection)cause),
-                            json_integer(search_stats->causes[cause]));
+                            json_integer(stats->causes[cause]));
     json_t *proposers = json_array();
-    for (const ProposerStats *credit = search_stats->credits;
-         credit < search_stats->credits + search_stats->credit_count; credit++)
+    for (const ProposerStats *proposer = stats->proposers;
+         proposer < stats->proposers + stats->proposer_count; proposer++)
         json_array_append_new(proposers,
-                              json_pack("{s:s,s:i,s:i,s:o}", "name", credit->origin, "candidates",
-                                        credit->candidates, "wins", credit->wins, "gain",
-                                        format_figure(exp(credit->gain))));
-    return json_pack("{s:i,s:i,s:i,s:o,s:i,s:o}", "candidates", search_stats->candidates,
-                     "duplicates", search_stats->duplicates, "rejected", search_stats->rejected,
-                     "rejected_by", causes, "resumed", search_stats->resumed, "proposers",
-                     proposers);
+                              json_pack("{s:s,s:i,s:i,s:o}", "name", proposer->origin, "candidates",
+                                        proposer->candidates, "wins", proposer->wins, "gain",
+                                        format_figure(exp(proposer->gain))));
+    return json_pack("{s:i,s:i,s:i,s:o,s:i,s:o}", "candidates", stats->candidates, "duplicates",
+                     stats->duplicates, "rejected", stats->rejected, "rejected_by", causes,
+                     "resumed", stats->resumed, "proposers", proposers);
 }
 
 json_t *format_improvements(const Improvements *improvements) {

@@ -22,9 +22,12 @@ void html_add(Buffer *page, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     for (const char *at = format; *at; at++) {
-        bool converts = *at == '%';
-        at += converts;
-        if (!converts || *at == '%') {
+        if (*at != '%') {
+            buffer_append(page, at, 1);
+            continue;
+        }
+        at++;
+        if (*at == '%') {
             buffer_append(page, at, 1);
         } else if (*at == 's') {
             add_escaped(page, va_arg(arguments, const char *));
@@ -59,8 +62,11 @@ void html_table(Buffer *page, const char *columns) {
     strings_split(&names, columns, "|");
     html_add(page, "<div class=scroll><table><thead><tr>");
     for (int i = 0; i < names.count; i++) {
-        bool numeric = *names.items[i] == '>';
-        html_add(page, numeric ? "<th class=n>%s" : "<th>%s", names.items[i] + numeric);
+        const char *name = names.items[i];
+        if (*name == '>')
+            html_add(page, "<th class=n>%s", name + 1);
+        else
+            html_add(page, "<th>%s", name);
     }
     html_add(page, "<tbody>\n");
     strings_release(&names);
@@ -89,18 +95,23 @@ void html_list(Buffer *page, const char *heading, const json_t *object, const ch
     html_add(page, "</ul>\n");
 }
 
+static void add_diff_line(Buffer *page, const char *line) {
+    if (*line == '+')
+        html_add(page, "<ins>%s</ins>\n", line);
+    else if (*line == '-')
+        html_add(page, "<del>%s</del>\n", line);
+    else
+        html_add(page, "%s\n", line);
+}
+
 void html_diff(Buffer *page, const char *diff) {
     Strings lines = {0};
     strings_split(&lines, diff, "\n");
-    if (lines.count)
+    if (lines.count) {
         html_add(page, "<details><summary>The change to the source</summary><pre>");
-    for (int i = 0; i < lines.count; i++)
-        html_add(page,
-                 *lines.items[i] == '+'   ? "<ins>%s</ins>\n"
-                 : *lines.items[i] == '-' ? "<del>%s</del>\n"
-                                          : "%s\n",
-                 lines.items[i]);
-    if (lines.count)
+        for (int i = 0; i < lines.count; i++)
+            add_diff_line(page, lines.items[i]);
         html_add(page, "</pre></details>\n");
+    }
     strings_release(&lines);
 }

@@ -14,11 +14,11 @@ static void print(json_t *object, Buffer *text) {
     format_print(object, 6, text);
 }
 
-// Null if it was not measured.
-static json_t *limited_value(const Limit *bound, double cost) {
-    if (cost > 0 && cost_kind_is_bytes(bound->quantity) && !bound->relative)
+// Returns null if the cost was not measured.
+static json_t *limited_value(const Limit *limit, double cost) {
+    if (cost > 0 && cost_kind_is_bytes(limit->quantity) && !limit->relative)
         return json_integer((json_int_t)cost);
-    return format_figure(cost > 0 ? limit_value(bound, cost) : 0);
+    return format_figure(cost > 0 ? limit_value(limit, cost) : 0);
 }
 
 static json_t *limits_array(const Request *request, const double *costs) {
@@ -36,8 +36,19 @@ static json_t *elf_size_object(ElfSize elf_size) {
                      (json_int_t)elf_size.ram);
 }
 
+static const char *unit_name(CostKind kind, bool by_metric) {
+    if (by_metric)
+        return "metric";
+    if (kind == COST_KIND_ENERGY)
+        return "joules";
+    return cost_kind_is_bytes(kind) ? "bytes" : "seconds";
+}
+
 static json_t *result_object(const Request *request, const Result *result) {
-    static const char *const verdicts[] = {"gain", "no-gain", "loss", "mismatch", "fits"};
+    static const char *const verdicts[] = {
+        [VERDICT_GAIN] = "gain",         [VERDICT_NO_GAIN] = "no-gain", [VERDICT_LOSS] = "loss",
+        [VERDICT_MISMATCH] = "mismatch", [VERDICT_FITS] = "fits",
+    };
     const Strings *commands = &request->workloads.commands;
     json_t *workloads = json_array();
     for (int i = 0; i < commands->count && result->workload_gains[i] > 0; i++)
@@ -56,18 +67,12 @@ static json_t *result_object(const Request *request, const Result *result) {
                           limits_array(request, result->costs)));
     json_object_set_new(object, "excluded", recipe_exclusions_json(&result->exclusions));
     json_object_update_new(object, format_compared(&result->compared));
-    CostKind quantity = request_quantity(request);
+    CostKind kind = request_quantity(request);
     const Metric *metric = &request->workloads.metric;
-    bool printed =
-        quantity == COST_KIND_METRIC || (quantity == COST_KIND_WORST_CASE && metric->text);
-    json_object_update_new(object,
-                           json_pack("{s:s,s:o}", "unit",
-                                     printed                        ? "metric"
-                                     : quantity == COST_KIND_ENERGY ? "joules"
-                                     : cost_kind_is_bytes(quantity) ? "bytes"
-                                                                    : "seconds",
-                                     "measurements",
-                                     format_rounds(&result->shown, printed && metric->higher)));
+    bool by_metric = kind == COST_KIND_METRIC || (kind == COST_KIND_WORST_CASE && metric->text);
+    json_object_set_new(object, "unit", json_string(unit_name(kind, by_metric)));
+    json_object_set_new(object, "measurements",
+                        format_rounds(&result->shown, by_metric && metric->higher));
     return object;
 }
 
@@ -96,14 +101,13 @@ json_t *report_tuning_json(const Request *request, const Result *result) {
         object, json_pack("{s:f,s:o,s:o,s:f,s:f}", "seconds", result->seconds, "milestones",
                           format_improvements(&result->improvements), "hot", hot_array(result),
                           "seconds_building", result->building, "seconds_racing", result->racing));
-    const ClusterStats *cluster_stats = &result->cluster_stats;
+    const ClusterStats *cluster = &result->cluster_stats;
     if (request->cluster.wanted)
         json_object_set_new(object, "cluster",
-                            json_pack("{s:i,s:f,s:f,s:I,s:I}", "tasks", cluster_stats->tasks,
-                                      "seconds", cluster_stats->seconds, "seconds_working",
-                                      cluster_stats->working, "bytes_sent",
-                                      (json_int_t)cluster_stats->sent, "bytes_received",
-                                      (json_int_t)cluster_stats->received));
+                            json_pack("{s:i,s:f,s:f,s:I,s:I}", "tasks", cluster->tasks, "seconds",
+                                      cluster->seconds, "seconds_working", cluster->working,
+                                      "bytes_sent", (json_int_t)cluster->sent, "bytes_received",
+                                      (json_int_t)cluster->received));
     return object;
 }
 
@@ -124,18 +128,23 @@ void report_suggestion_json(const Request *request, const Suggestion *suggestion
                  12, text);
 }
 
-void report_comparison_json(const Comparison *verdict, const Compared *compared, Method method,
+static const char *comparison_verdict(Interval gain) {
+    if (gain.low > 1)
+        return "b-better";
+    return gain.high < 1 ? "a-better" : "no-difference";
+}
+
+void report_comparison_json(const Comparison *comparison, const Compared *compared, Method method,
                             const Metric *metric, Buffer *text) {
-    const char *word = verdict->low > 1    ? "b-better"
-                       : verdict->high < 1 ? "a-better"
-                                           : "no-difference";
+    Interval gain = comparison_interval(comparison);
+    // The cost of a metric of which more is better is 1 over its value.
+    double power = metric->higher ? -1 : 1;
     json_t *object =
-        json_pack("{s:s,s:f,s:f,s:f,s:s,s:i,s:f,s:f}", "verdict", word, "gain", verdict->gain,
-                  "low", verdict->low, "high", verdict->high, "method", method_name(method),
-                  "pairs", verdict->rounds.count, metric->text ? "metric_a" : "seconds_a",
-                  pow(verdict->costs[SIDE_A], metric->higher ? -1 : 1),
-                  metric->text ? "metric_b" : "seconds_b",
-                  pow(verdict->costs[SIDE_B], metric->higher ? -1 : 1));
+        json_pack("{s:s,s:f,s:f,s:f,s:s,s:i,s:f,s:f}", "verdict", comparison_verdict(gain), "gain",
+                  gain.gain, "low", gain.low, "high", gain.high, "method", method_name(method),
+                  "pairs", comparison->rounds.count, metric->text ? "metric_a" : "seconds_a",
+                  pow(comparison->costs[SIDE_A], power), metric->text ? "metric_b" : "seconds_b",
+                  pow(comparison->costs[SIDE_B], power));
     json_object_update_new(object, format_compared(compared));
     print(object, text);
 }
@@ -144,11 +153,12 @@ static json_t *program_object(const Recipe *recipe) {
     json_t *decisions = json_array();
     for (const Decision *decision = recipe->decisions;
          decision < recipe->decisions + recipe->decision_count; decision++)
-        json_array_append_new(
-            decisions, json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:o}", "file", decision->file,
-                                 "function", decision->function, "place", decision->place, "knob",
-                                 decision->knob, "value", decision->value, "about",
-                                 report_about(decision), "buys", format_figure(decision->buys)));
+        json_array_append_new(decisions,
+                              json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:o}", "file", decision->file,
+                                        "function", decision->function, "place", decision->place,
+                                        "knob", decision->knob, "value", decision->value, "about",
+                                        report_decision_meaning(decision), "buys",
+                                        format_figure(decision->buys)));
     return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal", goal_names[recipe->goal],
                      "unchecked", recipe->unchecked, "compiler", recipe->compiler, "target",
                      recipe->target, "gain", format_figure(recipe->gain), "low",
@@ -157,8 +167,8 @@ static json_t *program_object(const Recipe *recipe) {
 }
 
 json_t *report_recipe_json(const Recipes *recipes, const Kernels *kernels) {
-    json_t *object = program_object(recipes->count ? recipes->items : &(Recipe){0}),
-           *programs = json_array();
+    json_t *object = program_object(recipes->count ? recipes->items : &(Recipe){0});
+    json_t *programs = json_array();
     for (int i = 0; i < recipes->count; i++) {
         json_t *program = program_object(&recipes->items[i]);
         char *name = program_name(&recipes->items[i]);

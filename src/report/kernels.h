@@ -4,11 +4,11 @@
 #include "opencl/options.h"
 #include "recipe/kernels.h"
 
-void report_cl_result(const ClOptions *cl_options, const ClResult *result, Buffer *text);
+void report_cl_result(const ClOptions *options, const ClResult *result, Buffer *text);
 struct json_t *report_cl_result_json(const ClResult *result);
 void report_devices(const Devices *devices, Buffer *text);
 void report_devices_json(const Devices *devices, Buffer *text);
 
-// Each with its source as a diff, if `diff` can be run.
+// These show the change to each kernel's source as a diff, if `diff` can be run.
 void report_kernels(const Kernels *kernels, Buffer *text);
 struct json_t *report_kernels_array(const Kernels *kernels);

@@ -5,7 +5,7 @@
 #include "train/train.h"
 
 typedef struct {
-    const char *model; // its file
+    const char *model; // the model's file
     const Policy *policy;
     const Corpus *corpus;
     const TrainLog *record;
@@ -13,7 +13,7 @@ typedef struct {
 
 void report_training(const Trained *trained, Buffer *text);
 struct json_t *report_training_json(const Trained *trained);
-void report_curve_csv(const TrainLog *record, Buffer *table);
+void report_curve_csv(const TrainLog *train_log, Buffer *table);
 
 void report_evaluation(const Evaluation *evaluation, Buffer *text);
 void report_evaluation_json(const Evaluation *evaluation, Buffer *text);

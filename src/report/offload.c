@@ -28,12 +28,12 @@ static char *file_of(const TraceSite *site, const char *root) {
                                                                : text_copy(site->file);
 }
 
-static void add_load(Buffer *text, const char *label, Totals load, const char *one,
-                     const char *many) {
+static void add_totals(Buffer *text, const char *label, Totals totals, const char *one,
+                       const char *many) {
     buffer_format(text, "  %-17s", label);
-    format_add_bytes(text, load.bytes);
-    buffer_format(text, " in %lld %s, %.1f ms\n", load.count, load.count == 1 ? one : many,
-                  1e3 * load.seconds);
+    format_add_bytes(text, totals.bytes);
+    buffer_format(text, " in %lld %s, %.1f ms\n", totals.count, totals.count == 1 ? one : many,
+                  1e3 * totals.seconds);
 }
 
 static void add_devices(Buffer *text, const Trace *trace) {
@@ -45,37 +45,55 @@ static void add_devices(Buffer *text, const Trace *trace) {
     free(names);
 }
 
-// `reasons` may be NULL; with them, only the most expensive finding of each flow is shown, unless
-// it is slight.
+// Returns why a site was not patched, or "". `reasons` may be NULL.
+static const char *reason_for(const Trace *trace, const Strings *reasons, const TraceSite *site) {
+    long index = site - trace->sites;
+    return reasons && index < reasons->count ? reasons->items[index] : "";
+}
+
+// After a patch, a site shows only its most expensive finding. Without a reason to go with it, that
+// must also be 1% of all bytes.
+static bool remains_notable(const Trace *trace, const Waste *wastes, int index,
+                            const char *reason) {
+    Waste waste = wastes[index];
+    for (int i = 0; i < index; i++)
+        if (wastes[i].site == waste.site)
+            return false;
+    return *reason || waste.kind >= WASTE_ELEMENT ||
+           waste.site->wastes[waste.kind].bytes >= site_copies(&trace->sum).bytes / 100;
+}
+
+static void add_finding(Buffer *text, Waste waste, const char *reason, const char *root) {
+    const TraceSite *site = waste.site;
+    char *file = file_of(site, root);
+    buffer_format(text, "  %s:%d: %s%s%s: %s", *file ? file : "?", site->line,
+                  waste_name(waste.kind), *site->name ? " of " : "", site->name, advice_of(waste));
+    free(file);
+    if (waste.kind < WASTE_ELEMENT) {
+        Totals totals = site->wastes[waste.kind];
+        buffer_format(text, " (%lld time%s, ", totals.count, format_plural(totals.count));
+        format_add_bytes(text, totals.bytes);
+        buffer_format(text, ", %.1f ms)", 1e3 * totals.seconds);
+    }
+    buffer_add(text, "\n");
+    if (*reason)
+        buffer_format(text, "      no patch: %s\n", reason);
+}
+
+// `reasons` are a patch's, or NULL for a plain trace.
 static void add_findings(Buffer *text, const Trace *trace, const Strings *reasons, const char *root,
                          const char *heading) {
     int count, shown = 0;
     Waste *wastes = trace_wastes(trace, &count);
     for (int i = 0; i < count; i++) {
-        const TraceSite *site = wastes[i].site;
-        const char *reason = reasons && site - trace->sites < reasons->count
-                                 ? reasons->items[site - trace->sites]
-                                 : "";
-        bool slight = reasons && !*reason && wastes[i].kind < WASTE_ELEMENT &&
-                      site->wastes[wastes[i].kind].bytes < site_copies(&trace->sum).bytes / 100;
-        bool repeated = false;
-        for (int k = 0; reasons && k < i; k++)
-            repeated |= wastes[k].site == site;
-        if (slight || repeated || shown++ >= MOST_SHOWN)
+        const char *reason = reason_for(trace, reasons, wastes[i].site);
+        if (reasons && !remains_notable(trace, wastes, i, reason))
             continue;
-        char *file = file_of(site, root);
-        Totals load = site->wastes[wastes[i].kind];
-        buffer_format(text, "%s  %s:%d: %s%s%s: %s", shown == 1 ? heading : "", *file ? file : "?",
-                      site->line, waste_name(wastes[i].kind), *site->name ? " of " : "", site->name,
-                      advice_of(wastes[i]));
-        if (wastes[i].kind < WASTE_ELEMENT) {
-            buffer_format(text, " (%lld time%s, ", load.count, format_plural(load.count));
-            format_add_bytes(text, load.bytes);
-            buffer_format(text, ", %.1f ms)", 1e3 * load.seconds);
-        }
-        buffer_format(text, "\n%s%s%s", *reason ? "      no patch: " : "", reason,
-                      *reason ? "\n" : "");
-        free(file);
+        if (!shown)
+            buffer_add(text, heading);
+        if (shown < MOST_SHOWN)
+            add_finding(text, wastes[i], reason, root);
+        shown++;
     }
     if (shown > MOST_SHOWN)
         buffer_format(text, "  and %d more, which --json lists\n", shown - MOST_SHOWN);
@@ -86,17 +104,17 @@ static void add_findings(Buffer *text, const Trace *trace, const Strings *reason
 
 void report_trace(const Trace *trace, const char *root, Buffer *text) {
     add_devices(text, trace);
-    add_load(text, "to the device", trace->sum.to, "copy", "copies");
-    add_load(text, "from the device", trace->sum.from, "copy", "copies");
+    add_totals(text, "to the device", trace->sum.to, "copy", "copies");
+    add_totals(text, "from the device", trace->sum.from, "copy", "copies");
     if (trace->sum.across.count)
-        add_load(text, "between devices", trace->sum.across, "copy", "copies");
-    add_load(text, "allocated", trace->sum.allocations, "block", "blocks");
+        add_totals(text, "between devices", trace->sum.across, "copy", "copies");
+    add_totals(text, "allocated", trace->sum.allocations, "block", "blocks");
     buffer_format(text, "  %-17s%lld, %.1f ms\n", "kernels", trace->sum.kernels.count,
                   1e3 * trace->sum.kernels.seconds);
     add_findings(text, trace, NULL, root, "\nFindings, the dearest first:\n");
 }
 
-static json_t *loads_object(const TraceSite *site) {
+static json_t *totals_object(const TraceSite *site) {
     return json_pack("{s:I,s:I,s:I,s:I,s:f,s:I,s:I,s:f}", "bytes_to_device", site->to.bytes,
                      "bytes_from_device", site->from.bytes, "bytes_between_devices",
                      site->across.bytes, "transfers", site_copies(site).count, "transfer_seconds",
@@ -105,7 +123,7 @@ static json_t *loads_object(const TraceSite *site) {
 }
 
 static json_t *sums_object(const Trace *trace) {
-    json_t *object = loads_object(&trace->sum);
+    json_t *object = totals_object(&trace->sum);
     json_object_set_new(object, "peak_device_bytes", json_integer(trace->sum.peak));
     return object;
 }
@@ -123,14 +141,12 @@ static json_t *findings_array(const Trace *trace, const Strings *reasons, const 
     Waste *wastes = trace_wastes(trace, &count);
     json_t *findings = json_array();
     for (int i = 0; i < count; i++) {
-        Totals load = wastes[i].site->wastes[wastes[i].kind];
-        long index = wastes[i].site - trace->sites;
+        Totals totals = wastes[i].site->wastes[wastes[i].kind];
+        const char *reason = reason_for(trace, reasons, wastes[i].site);
         json_t *finding = json_pack(
-            "{s:s,s:I,s:I,s:f,s:o,s:o*}", "kind", waste_name(wastes[i].kind), "count", load.count,
-            "bytes", load.bytes, "seconds", load.seconds, "detail",
-            format_string(advice_of(wastes[i])), "reason",
-            index < reasons->count && *reasons->items[index] ? format_string(reasons->items[index])
-                                                             : NULL);
+            "{s:s,s:I,s:I,s:f,s:o,s:o*}", "kind", waste_name(wastes[i].kind), "count", totals.count,
+            "bytes", totals.bytes, "seconds", totals.seconds, "detail",
+            format_string(advice_of(wastes[i])), "reason", *reason ? format_string(reason) : NULL);
         json_array_append_new(findings, with_place(finding, wastes[i].site, root));
     }
     free(wastes);
@@ -141,11 +157,11 @@ json_t *report_trace_json(const Trace *trace, const char *root) {
     json_t *object = sums_object(trace), *lines = json_array();
     for (const TraceSite *site = trace->sites; site < trace->sites + trace->count; site++)
         if (site_copies(site).count + site->allocations.count + site->kernels.count)
-            json_array_append_new(lines, with_place(loads_object(site), site, root));
+            json_array_append_new(lines, with_place(totals_object(site), site, root));
     json_object_update_new(
         object, json_pack("{s:o,s:I,s:I,s:o,s:o}", "devices", format_strings(&trace->devices),
                           "events", trace->events, "fallbacks", trace->fallbacks, "findings",
-                          findings_array(trace, &(Strings){0}, root), "lines", lines));
+                          findings_array(trace, NULL, root), "lines", lines));
     json_object_set_new(object, "on_host", json_boolean(trace_is_on_host(trace)));
     return object;
 }
@@ -175,7 +191,7 @@ void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text
         buffer_format(text, "%s, and the gain in time is %.2f× (95%%: %.2f to %.2f).\n",
                       patch->compared.status_only ? "Only the exit status was compared"
                                                   : "The output is the same",
-                      patch->gain, patch->low, patch->high);
+                      patch->interval.gain, patch->interval.low, patch->interval.high);
     report_left_out(&patch->compared, text);
     add_devices(text, &patch->before);
     if (patch->obstacle)
@@ -193,25 +209,31 @@ void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text
                       patch->diff.data);
 }
 
+static const char *patch_verdict(const Patch *patch, bool tuned) {
+    if (tuned)
+        return patch->diff.size ? "gain" : "no-gain";
+    return patch->diff.size ? "patch" : "no-patch";
+}
+
 json_t *report_patch_json(const Patch *patch, bool tuned, const char *root) {
-    bool gains = patch->diff.size;
+    Interval gain = patch->diff.size ? patch->interval : (Interval){.gain = 1, .low = 1, .high = 1};
     json_t *object = json_pack(
-        "{s:s,s:s,s:f,s:f,s:f,s:o,s:o,s:o,s:o,s:b,s:o}", "verdict",
-        tuned ? (gains ? "gain" : "no-gain") : (gains ? "patch" : "no-patch"), "goal", "time",
-        "gain", gains ? patch->gain : 1, "low", gains ? patch->low : 1, "high",
-        gains ? patch->high : 1, "devices", format_strings(&patch->before.devices), "diff",
-        format_string(buffer_text(&patch->diff)), "changes", format_strings(&patch->changes),
-        "dropped", format_strings(&patch->dropped), "applied", patch->applied, "detail",
-        format_string(patch->obstacle ? patch->obstacle : ""));
-    json_object_update_new(object,
-                           tuned ? format_search_stats(&patch->search_stats)
-                                 : json_pack("{s:o,s:o,s:o}", "before", sums_object(&patch->before),
-                                             "after", sums_object(&patch->after), "findings",
-                                             findings_array(&patch->after, &patch->reasons, root)));
+        "{s:s,s:s,s:f,s:f,s:f,s:o,s:o,s:o,s:o,s:b,s:o}", "verdict", patch_verdict(patch, tuned),
+        "goal", "time", "gain", gain.gain, "low", gain.low, "high", gain.high, "devices",
+        format_strings(&patch->before.devices), "diff", format_string(buffer_text(&patch->diff)),
+        "changes", format_strings(&patch->changes), "dropped", format_strings(&patch->dropped),
+        "applied", patch->applied, "detail", format_string(patch->obstacle ? patch->obstacle : ""));
+    if (tuned)
+        json_object_update_new(object, format_search_stats(&patch->search.stats));
+    else
+        json_object_update_new(object,
+                               json_pack("{s:o,s:o,s:o}", "before", sums_object(&patch->before),
+                                         "after", sums_object(&patch->after), "findings",
+                                         findings_array(&patch->after, &patch->reasons, root)));
     json_object_set_new(object, "on_host", json_boolean(trace_is_on_host(&patch->before)));
     json_object_update_new(object, format_compared(&patch->compared));
     json_object_set_new(object, "measurements", format_rounds(&patch->shown, false));
     if (tuned)
-        json_object_set_new(object, "milestones", format_improvements(&patch->improvements));
+        json_object_set_new(object, "milestones", format_improvements(&patch->search.improvements));
     return object;
 }

@@ -1,4 +1,4 @@
-// Traces of OpenMP offload, and patches for it.
+// Traces of OpenMP offload and patches for it, as text and JSON.
 #pragma once
 
 #include "offload/patch.h"
@@ -9,6 +9,7 @@
 void report_trace(const Trace *trace, const char *root, Buffer *text);
 json_t *report_trace_json(const Trace *trace, const char *root);
 
-// The words come first, where `patch` and `git apply` pass over them.
+// The description comes before the diff, where `patch` and `git apply` ignore it. `tuned` is set
+// for the result of `omp tune`.
 void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text);
 json_t *report_patch_json(const Patch *patch, bool tuned, const char *root);

@@ -77,65 +77,65 @@ static const struct {
 typedef struct {
     Buffer links, body;
     Strings *names;
-} Draft;
+} PageText;
 
-static void begin_section(Draft *draft, const char *name, const char *title) {
-    strings_add(draft->names, name);
-    html_add(&draft->links, "<a href=\"#%s\">%s</a> ", name, title);
-    html_add(&draft->body, "<section id=\"%s\"><h2>%s</h2>\n", name, title);
+static void begin_section(PageText *text, const char *name, const char *title) {
+    strings_add(text->names, name);
+    html_add(&text->links, "<a href=\"#%s\">%s</a> ", name, title);
+    html_add(&text->body, "<section id=\"%s\"><h2>%s</h2>\n", name, title);
 }
 
-static void add_result(Draft *draft, const json_t *kept) {
-    int kind = text_index(text_at(kept, "kind"), kind_names);
-    time_t seconds = (time_t)fmin(fmax(0, number_at(kept, "time")), 1e11);
+static void add_result(PageText *text, const json_t *saved) {
+    int kind = text_index(text_at(saved, "kind"), kind_names);
+    time_t seconds = (time_t)fmin(fmax(0, number_at(saved, "time")), 1e11);
     char date[64];
     strftime(date, sizeof date, "%Y-%m-%d %H:%M UTC", gmtime_r(&seconds, &(struct tm){0}));
-    begin_section(draft, kind_names[kind], kinds[kind].title);
-    html_add(&draft->body, "<p class=about><code>%s</code> · %s</p>\n", text_at(kept, "about"),
+    begin_section(text, kind_names[kind], kinds[kind].title);
+    html_add(&text->body, "<p class=about><code>%s</code> · %s</p>\n", text_at(saved, "about"),
              date);
-    kinds[kind].write(json_object_get(kept, "result"), json_object_get(kept, "recipe"),
-                      &draft->body);
-    html_add(&draft->body, "</section>\n");
+    kinds[kind].write(json_object_get(saved, "result"), json_object_get(saved, "recipe"),
+                      &text->body);
+    html_add(&text->body, "</section>\n");
 }
 
 // A recipe gets a section of its own if it came from elsewhere than the result that would show it.
-static bool is_unshown(const json_t *results, ResultKind kind, const json_t *recipe,
-                       const char *key) {
+static bool needs_own_section(const json_t *results, ResultKind kind, const json_t *recipe,
+                              const char *key) {
     for (size_t i = 0; i < json_array_size(results); i++) {
-        const json_t *kept = json_array_get(results, i);
-        if (text_equal(text_at(kept, "kind"), kind_names[kind]) &&
-            json_equal(json_object_get(json_object_get(kept, "recipe"), key),
+        const json_t *saved = json_array_get(results, i);
+        if (text_equal(text_at(saved, "kind"), kind_names[kind]) &&
+            json_equal(json_object_get(json_object_get(saved, "recipe"), key),
                        json_object_get(recipe, key)))
             return false;
     }
-    return count_at(recipe, key);
+    return count_at(recipe, key) > 0;
 }
 
-static void add_recipe(Draft *draft, const char *name, const char *title, Section *write,
+static void add_recipe(PageText *text, const char *name, const char *title, Section *write,
                        const json_t *recipe) {
-    begin_section(draft, name, title);
-    write(NULL, recipe, &draft->body);
-    html_add(&draft->body, "</section>\n");
+    begin_section(text, name, title);
+    write(NULL, recipe, &text->body);
+    html_add(&text->body, "</section>\n");
 }
 
 void page_write(const json_t *results, const json_t *recipe, Buffer *page, Strings *sections) {
-    Draft draft = {.names = sections};
+    PageText text = {.names = sections};
     for (size_t i = 0; i < json_array_size(results); i++)
-        add_result(&draft, json_array_get(results, i));
-    if (is_unshown(results, KIND_TUNE, recipe, "decisions") ||
+        add_result(&text, json_array_get(results, i));
+    if (needs_own_section(results, KIND_TUNE, recipe, "decisions") ||
         (!sections->count && !count_at(recipe, "kernels")))
-        add_recipe(&draft, "recipe", "Recipe", section_recipe, recipe);
+        add_recipe(&text, "recipe", "Recipe", section_recipe, recipe);
     const json_t *programs = json_object_get(recipe, "programs");
     for (size_t i = 1; i < json_array_size(programs); i++) {
         const json_t *program = json_array_get(programs, i);
-        char *name = text_format("recipe-%zu", i + 1),
-             *title = text_format("Recipe for %s", text_at(program, "name"));
-        add_recipe(&draft, name, title, section_recipe, program);
+        char *name = text_format("recipe-%zu", i + 1);
+        char *title = text_format("Recipe for %s", text_at(program, "name"));
+        add_recipe(&text, name, title, section_recipe, program);
         free(title);
         free(name);
     }
-    if (is_unshown(results, KIND_CL_TUNE, recipe, "kernels"))
-        add_recipe(&draft, "kernel-recipe", "Recipe for kernels", section_kernel_recipe, recipe);
+    if (needs_own_section(results, KIND_CL_TUNE, recipe, "kernels"))
+        add_recipe(&text, "kernel-recipe", "Recipe for kernels", section_kernel_recipe, recipe);
     buffer_format(page,
                   OPENING "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
                           "style-src 'unsafe-inline'\">\n"
@@ -143,9 +143,9 @@ void page_write(const json_t *results, const json_t *recipe, Buffer *page, Strin
                           "<title>honecc report</title>\n<style>\n%s</style>\n"
                           "<header><h1>honecc " HONECC_VERSION
                           "</h1>%s</header>\n<main>\n%s</main>\n</html>\n",
-                  style, sections->count > 1 ? draft.links.data : "", draft.body.data);
-    buffer_release(&draft.links);
-    buffer_release(&draft.body);
+                  style, sections->count > 1 ? text.links.data : "", text.body.data);
+    buffer_release(&text.links);
+    buffer_release(&text.body);
 }
 
 bool page_is_ours(const char *bytes, size_t size) {

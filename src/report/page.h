@@ -1,4 +1,4 @@
-// The report as one web page: no script, and nothing that is fetched.
+// Writes the report as one web page, which has no script and fetches nothing.
 #pragma once
 
 #include "util/text.h"
@@ -9,5 +9,5 @@
 // Adds the name of each section to `sections`.
 void page_write(const json_t *results, const json_t *recipe, Buffer *page, Strings *sections);
 
-// Whether these bytes are a page that was written here.
+// Whether these bytes are a page that page_write has made.
 bool page_is_ours(const char *bytes, size_t size);

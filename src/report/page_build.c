@@ -8,22 +8,33 @@
 #include <stdlib.h>
 #include <string.h>
 
+// `lead` goes before a gain. The caller frees the text.
+static char *headline_of(const json_t *result, const char *lead) {
+    const char *verdict = text_at(result, "verdict");
+    if (text_equal(verdict, "gain"))
+        return section_gain_text(lead, result, "");
+    if (text_equal(verdict, "fits"))
+        return section_gain_text("Within the limits: ", result, "");
+    if (text_equal(verdict, "mismatch"))
+        return text_copy("Mismatch: do not build with this recipe");
+    if (text_equal(verdict, "loss"))
+        return section_gain_text("Loss: ", result, "");
+    if (number_at(result, "pairs") > 0)
+        return section_gain_text("No gain: ", result, "");
+    return text_copy(is_true_at(result, "limits_met") ? "No gain found"
+                                                      : "Nothing meets the limits");
+}
+
 static void add_verdict(const json_t *result, const char *lead, Buffer *page) {
     const char *verdict = text_at(result, "verdict");
-    bool fits = text_equal(verdict, "fits"), good = fits || text_equal(verdict, "gain");
+    bool good = text_equal(verdict, "gain") || text_equal(verdict, "fits");
     bool measured = number_at(result, "pairs") > 0;
-    char *headline =
-        good ? part_claim(fits ? "Within the limits: " : lead, result, "")
-        : text_equal(verdict, "mismatch") ? text_copy("Mismatch: do not build with this recipe")
-        : text_equal(verdict, "loss")     ? part_claim("Loss: ", result, "")
-        : measured ? part_claim("No gain: ", result, "")
-                   : text_copy(is_true_at(result, "limits_met") ? "No gain found"
-                                                                : "Nothing meets the limits");
+    char *headline = headline_of(result, lead);
     Buffer detail = {0};
     if (good && is_true_at(result, "unchecked"))
         buffer_add(&detail, "Nothing was run, so its behaviour is unchecked. ");
     else if (good)
-        buffer_format(&detail, "%s. ", part_sameness(result));
+        buffer_format(&detail, "%s. ", section_output_text(result));
     if (measured)
         buffer_format(&detail, "The 95%% interval is from %.0f pairs of fresh runs (%s). ",
                       number_at(result, "pairs"), text_at(result, "method"));
@@ -34,7 +45,7 @@ static void add_verdict(const json_t *result, const char *lead, Buffer *page) {
                       number_at(json_object_get(result, "after"), "flash"),
                       number_at(json_object_get(result, "before"), "flash"));
     buffer_add(&detail, text_at(result, "detail"));
-    part_verdict(good, headline, result, detail.data, page);
+    section_add_verdict(good, headline, result, detail.data, page);
     buffer_release(&detail);
     free(headline);
 }
@@ -49,15 +60,16 @@ static void add_workloads(const json_t *result, Buffer *page) {
     html_end_table(page);
 }
 
-// A C++ symbol as its source has it, without the parameters, if c++filt is there. The caller frees
-// it.
-static char *readable(const char *symbol) {
+// Demangles a C++ symbol, without its parameters, if c++filt is installed. The caller frees the
+// name.
+static char *demangle(const char *symbol) {
+    if (!text_starts(symbol, "_Z"))
+        return text_copy(symbol);
+    char *const argv[] = {"c++filt", "--no-params", (char *)symbol, NULL};
     Buffer answer = {0};
-    bool known = text_starts(symbol, "_Z") &&
-                 process_ask((char *const[]){"c++filt", "--no-params", (char *)symbol, NULL},
-                             &answer, &(Error){0}) &&
-                 answer.size > 1;
-    char *name = known ? text_slice(answer.data, answer.size - 1) : text_copy(symbol);
+    bool answered = process_ask(argv, &answer, &(Error){0});
+    char *name =
+        answered && answer.size > 1 ? text_slice(answer.data, answer.size - 1) : text_copy(symbol);
     buffer_release(&answer);
     return name;
 }
@@ -68,12 +80,12 @@ static bool share_scope(const json_t *a, const json_t *b) {
 }
 
 static void add_scope(const json_t *scope, Buffer *page) {
-    char *function = readable(text_at(scope, "function"));
+    char *function = demangle(text_at(scope, "function"));
     const char *file = text_at(scope, "file");
-    if (*function || *file)
-        html_add(page,
-                 *function && *file ? "<code>%s</code> in <code>%s</code>" : "<code>%s%s</code>",
-                 function, file);
+    if (*function && *file)
+        html_add(page, "<code>%s</code> in <code>%s</code>", function, file);
+    else if (*function || *file)
+        html_add(page, "<code>%s%s</code>", function, file);
     else
         html_add(page, "the whole build");
     free(function);
@@ -114,10 +126,10 @@ static void add_decisions(const json_t *recipe, Buffer *page) {
         return;
     html_add(page, "<h3>Decisions</h3>");
     html_table(page, "decision|>buys");
-    const json_t *former = NULL;
+    const json_t *previous = NULL;
     EACH_AT (decision, recipe, "decisions") {
         const char *place = text_at(decision, "place");
-        if (!former || !share_scope(decision, former)) {
+        if (!previous || !share_scope(decision, previous)) {
             html_add(page, "<tr class=scope><th colspan=2>");
             add_scope(decision, page);
         }
@@ -126,7 +138,7 @@ static void add_decisions(const json_t *recipe, Buffer *page) {
                  text_at(decision, "about"));
         html_add(page, number_at(decision, "buys") > 0 ? "<td class=n>%.3f×" : "<td class=n>-",
                  number_at(decision, "buys"));
-        former = decision;
+        previous = decision;
     }
     html_end_table(page);
     html_add(
@@ -166,14 +178,15 @@ static void add_limits(const json_t *result, Buffer *page) {
 static void add_front(const json_t *result, Buffer *page) {
     html_add(page, "<div class=charts>");
     EACH_AT (limit, result, "limits") {
-        const char *bound = text_at(limit, "limit");
-        char *label = text_format("%s%s", bound, strchr(bound, '%') ? "; 1 is your own build" : "");
+        const char *text = text_at(limit, "limit");
+        char *label = text_format("%s%s", text, strchr(text, '%') ? "; 1 is your own build" : "");
         Chart chart = {
-            "The trade-off",
-            label,
-            "gain",
-            "Candidates that no other beats in everything, by the search's own estimates.",
-            {{"beyond a limit", STYLE_RINGS}, {"within the limits", STYLE_SQUARES}},
+            .title = "The trade-off",
+            .x_label = label,
+            .y_label = "gain",
+            .note = "Candidates that no other beats in everything, by the search's own estimates.",
+            .series = {{.name = "beyond a limit", .style = STYLE_RINGS},
+                       {.name = "within the limits", .style = STYLE_SQUARES}},
             .level = 1};
         EACH_AT (row, result, "front")
             series_add(
@@ -189,32 +202,32 @@ static void add_front(const json_t *result, Buffer *page) {
 
 void section_tune(const json_t *result, const json_t *recipe, Buffer *page) {
     add_verdict(result, "", page);
-    part_charts(result, text_at(result, "unit"), page);
+    section_add_charts(result, text_at(result, "unit"), page);
     add_workloads(result, page);
-    part_left_out(result, page);
+    section_add_left_out(result, page);
     add_hot_code(result, recipe, page);
     add_decisions(recipe, page);
     add_exclusions(result, page);
-    part_candidates(result, page);
+    section_add_candidates(result, page);
     add_front(result, page);
 }
 
 void section_verify(const json_t *result, const json_t *recipe, Buffer *page) {
     (void)recipe;
     add_verdict(result, "The recipe holds: ", page);
-    part_charts(result, text_at(result, "unit"), page);
+    section_add_charts(result, text_at(result, "unit"), page);
     add_workloads(result, page);
     add_limits(result, page);
     add_exclusions(result, page);
-    part_left_out(result, page);
+    section_add_left_out(result, page);
     html_list(page, "Decisions that no longer apply", result, "lapsed");
 }
 
 void section_recipe(const json_t *result, const json_t *recipe, Buffer *page) {
     (void)result;
     bool measured = number_at(recipe, "gain") > 0, unchecked = is_true_at(recipe, "unchecked");
-    char *headline = measured ? part_claim("", recipe, "") : text_copy("Not measured");
-    part_verdict(
+    char *headline = measured ? section_gain_text("", recipe, "") : text_copy("Not measured");
+    section_add_verdict(
         measured && !unchecked, headline, recipe,
         unchecked
             ? "It is unchecked until honecc verify passes."

@@ -6,21 +6,21 @@
 
 static void add_verdict(const json_t *result, Buffer *page) {
     const char *basis = text_at(result, "basis");
-    char *headline = *basis ? part_claim("", result, "") : text_copy("No gain found");
+    char *headline = *basis ? section_gain_text("", result, "") : text_copy("No gain found");
     Buffer detail = {0};
     if (text_equal(basis, "application"))
         buffer_format(&detail, "That is the whole application, on fresh runs. %s.",
-                      part_sameness(result));
+                      section_output_text(result));
     else if (text_equal(basis, "kernel_time"))
         buffer_format(&detail,
                       "That is the time of its kernels; the whole application shows no measurable "
                       "change. %s.",
-                      part_sameness(result));
+                      section_output_text(result));
     else if (*basis)
         buffer_add(&detail, "That is in launches on their own. The results are the same.");
     else
         buffer_add(&detail, text_at(result, "detail"));
-    part_verdict(*basis, headline, result, buffer_text(&detail), page);
+    section_add_verdict(*basis, headline, result, buffer_text(&detail), page);
     buffer_release(&detail);
     free(headline);
 }
@@ -43,25 +43,26 @@ static void add_shares(const json_t *result, Buffer *page) {
 }
 
 static void add_kernel(const json_t *kernel, Buffer *page) {
-    char *claim = part_claim("", json_object_get(kernel, "replay"), " when launched alone");
+    char *gain_text =
+        section_gain_text("", json_object_get(kernel, "replay"), " when launched alone");
     html_add(page, "<h3>Kernel <code>%s</code></h3><p>%s, on %s.</p><p>", text_at(kernel, "kernel"),
-             claim, text_at(kernel, "device"));
+             gain_text, text_at(kernel, "device"));
     EACH_AT (decision, kernel, "decisions")
         html_add(page, "<code class=chip>%s</code> ", text_at(decision, NULL));
     html_add(page, "</p>\n");
-    free(claim);
+    free(gain_text);
 }
 
 void section_kernels(const json_t *result, const json_t *recipe, Buffer *page) {
     add_verdict(result, page);
-    part_charts(result, "seconds", page);
-    part_left_out(result, page);
+    section_add_charts(result, "seconds", page);
+    section_add_left_out(result, page);
     add_shares(result, page);
     EACH_AT (kernel, result, "kernels") {
         if (!json_is_object(json_object_get(kernel, "replay")))
             continue;
         add_kernel(kernel, page);
-        part_charts(kernel, "seconds", page);
+        section_add_charts(kernel, "seconds", page);
         EACH_AT (entry, recipe, "kernels")
             if (text_equal(text_at(entry, "kernel"), text_at(kernel, "kernel")) &&
                 text_equal(text_at(entry, "device"), text_at(kernel, "device")) &&
@@ -69,7 +70,7 @@ void section_kernels(const json_t *result, const json_t *recipe, Buffer *page) {
                            json_object_get(kernel, "decisions")))
                 html_diff(page, text_at(entry, "diff"));
     }
-    part_candidates(result, page);
+    section_add_candidates(result, page);
 }
 
 void section_kernel_recipe(const json_t *result, const json_t *recipe, Buffer *page) {

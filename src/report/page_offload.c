@@ -8,22 +8,27 @@
 
 enum { MOST_ROWS = 200 };
 
-static double moved(const json_t *loads) {
-    return number_at(loads, "bytes_to_device") + number_at(loads, "bytes_from_device") +
-           number_at(loads, "bytes_between_devices");
+static double bytes_moved(const json_t *totals) {
+    return number_at(totals, "bytes_to_device") + number_at(totals, "bytes_from_device") +
+           number_at(totals, "bytes_between_devices");
 }
 
-static void add_copies(Buffer *text, const json_t *loads) {
-    format_add_bytes(text, (long long)fmin(fmax(0, moved(loads)), 1e18));
-    buffer_format(text, " in %.0f %s", number_at(loads, "transfers"),
-                  number_at(loads, "transfers") == 1 ? "copy" : "copies");
+// A saved result may hold any number.
+static void add_bytes(Buffer *text, double bytes) {
+    format_add_bytes(text, (long long)fmin(fmax(0, bytes), 1e18));
+}
+
+static void add_copies(Buffer *text, const json_t *totals) {
+    add_bytes(text, bytes_moved(totals));
+    buffer_format(text, " in %.0f %s", number_at(totals, "transfers"),
+                  number_at(totals, "transfers") == 1 ? "copy" : "copies");
 }
 
 static void add_peaks(Buffer *text, const json_t *before, const json_t *after) {
     buffer_add(text, "The device holds at most ");
-    format_add_bytes(text, (long long)fmin(fmax(0, number_at(after, "peak_device_bytes")), 1e18));
+    add_bytes(text, number_at(after, "peak_device_bytes"));
     buffer_add(text, "; without the patch, ");
-    format_add_bytes(text, (long long)fmin(fmax(0, number_at(before, "peak_device_bytes")), 1e18));
+    add_bytes(text, number_at(before, "peak_device_bytes"));
     buffer_add(text, ". ");
 }
 
@@ -32,7 +37,8 @@ static void add_devices(Buffer *text, const json_t *result) {
         buffer_format(text, "%s%s", device_index ? ", " : "Device: ", text_at(device, NULL));
     if (is_true_at(result, "on_host"))
         buffer_add(text, ", the host's own CPU. Bytes and copies carry to a GPU; times do not");
-    buffer_add(text, count_at(result, "devices") ? ". " : "");
+    if (count_at(result, "devices"))
+        buffer_add(text, ". ");
 }
 
 static void add_place(const json_t *row, Buffer *page) {
@@ -91,7 +97,7 @@ void section_trace(const json_t *result, const json_t *recipe, Buffer *page) {
     buffer_format(&detail, "The copies took %.1f ms, and %.0f kernels %.1f ms.",
                   1e3 * number_at(result, "transfer_seconds"), number_at(result, "kernels"),
                   1e3 * number_at(result, "kernel_seconds"));
-    part_verdict(!findings, headline.data, NULL, detail.data, page);
+    section_add_verdict(!findings, headline.data, NULL, detail.data, page);
     add_findings(result, "Findings, the dearest first", page);
     add_lines(result, page);
     buffer_release(&detail);
@@ -100,9 +106,10 @@ void section_trace(const json_t *result, const json_t *recipe, Buffer *page) {
 
 void section_patch(const json_t *result, const json_t *recipe, Buffer *page) {
     (void)recipe;
+    // Only the result of `omp fix` has `before`.
     const json_t *before = json_object_get(result, "before");
     bool patched = *text_at(result, "diff");
-    char *claim = part_claim("", result, "");
+    char *gain_text = section_gain_text("", result, "");
     Buffer headline = {0}, detail = {0};
     if (patched && before) {
         add_copies(&headline, json_object_get(result, "after"));
@@ -113,24 +120,26 @@ void section_patch(const json_t *result, const json_t *recipe, Buffer *page) {
                       number_at(result, "high"));
         if (json_object_get(before, "peak_device_bytes"))
             add_peaks(&detail, before, json_object_get(result, "after"));
+    } else if (patched) {
+        buffer_add(&headline, gain_text);
     } else {
-        buffer_add(&headline, patched ? claim : before ? "No patch" : "No gain found");
+        buffer_add(&headline, before ? "No patch" : "No gain found");
     }
     if (patched)
-        buffer_format(&detail, "%s%s", part_sameness(result),
+        buffer_format(&detail, "%s%s", section_output_text(result),
                       is_true_at(result, "applied") ? ", and the patch is applied. "
                                                     : ". The patch is not applied. ");
     add_devices(&detail, result);
     buffer_add(&detail, text_at(result, "detail"));
-    part_verdict(patched, headline.data, result, detail.data, page);
-    part_charts(result, "seconds", page);
-    part_left_out(result, page);
+    section_add_verdict(patched, headline.data, result, detail.data, page);
+    section_add_charts(result, "seconds", page);
+    section_add_left_out(result, page);
     html_list(page, "Changes", result, "changes");
     html_diff(page, text_at(result, "diff"));
     html_list(page, before ? "Tried and dropped" : "Left alone", result, "dropped");
     add_findings(result, "Findings that remain", page);
-    part_candidates(result, page);
+    section_add_candidates(result, page);
     buffer_release(&detail);
     buffer_release(&headline);
-    free(claim);
+    free(gain_text);
 }

@@ -6,27 +6,28 @@
 void section_training(const json_t *result, const json_t *recipe, Buffer *page) {
     (void)recipe;
     Chart gains = {
-        "Gain over time",
-        "episodes",
-        "gain",
-        "The network's own best order against clang's, on the programs that it learns from.",
-        {{NULL, STYLE_LINE}},
+        .title = "Gain over time",
+        .x_label = "episodes",
+        .y_label = "gain",
+        .note =
+            "The network's own best order against clang's, on the programs that it learns from.",
+        .series = {{.style = STYLE_LINE}},
         .level = 1,
         .counted = true};
-    Chart losses = {"Loss",
-                    "episodes",
-                    "loss",
-                    "How far the network's predictions are from what then happened.",
-                    {{NULL, STYLE_LINE}},
+    Chart losses = {.title = "Loss",
+                    .x_label = "episodes",
+                    .y_label = "loss",
+                    .note = "How far the network's predictions are from what then happened.",
+                    .series = {{.style = STYLE_LINE}},
                     .counted = true};
     double last = 0;
-    EACH_AT (stretch, result, "curve") {
-        if (number_at(stretch, "gain") > 0) {
-            last = number_at(stretch, "gain");
-            series_add(gains.series, number_at(stretch, "episodes"), last);
+    EACH_AT (point, result, "curve") {
+        if (number_at(point, "gain") > 0) {
+            last = number_at(point, "gain");
+            series_add(gains.series, number_at(point, "episodes"), last);
         }
-        if (number_at(stretch, "loss") > 0)
-            series_add(losses.series, number_at(stretch, "episodes"), number_at(stretch, "loss"));
+        if (number_at(point, "loss") > 0)
+            series_add(losses.series, number_at(point, "episodes"), number_at(point, "loss"));
     }
     char *headline =
         last > 0 ? text_format("%.3f× over clang's order, in %s", last, text_at(result, "cost"))
@@ -37,7 +38,7 @@ void section_training(const json_t *result, const json_t *recipe, Buffer *page) 
                                number_at(result, "episodes"), number_at(result, "failures"),
                                number_at(result, "programs"), number_at(result, "skipped"),
                                text_at(result, "action_space"));
-    part_verdict(last > 1, headline, NULL, detail, page);
+    section_add_verdict(last > 1, headline, NULL, detail, page);
     html_add(page, "<div class=charts>");
     chart_draw(&gains, page);
     chart_draw(&losses, page);

@@ -1,7 +1,8 @@
-// The last result of each kind in this folder, kept for `honecc report`.
+// Saves the last result of each kind in this folder, for `honecc report`.
 //
 // A result is kept as --json prints it. Those keys are never taken away, so every later release can
-// show it. Each is a file of its own, which needs no lock: a report can be made during a tuning.
+// show it. Each kind has a file of its own, which needs no lock: a report can be made during a
+// tuning.
 #pragma once
 
 #include "util/error.h"
@@ -27,6 +28,6 @@ extern const char *const kind_names[KIND_COUNT + 1];
 bool saved_result_save(ResultKind kind, const char *about, json_t *result, json_t *recipe,
                        Error *error);
 
-// Adds them all, the newest first: objects with `kind`, `about`, `time`, `result` and perhaps
-// `recipe`.
+// Adds all saved results to the list, the newest first: objects with `kind`, `about`, `time`,
+// `result` and perhaps `recipe`.
 bool saved_result_load(json_t *list, Error *error);

@@ -5,44 +5,49 @@
 
 #include <stdio.h>
 
-void part_verdict(bool good, const char *headline, const json_t *figure, const char *detail,
-                  Buffer *page) {
+static Interval interval_in(const json_t *object) {
+    return (Interval){.gain = number_at(object, "gain"),
+                      .low = number_at(object, "low"),
+                      .high = number_at(object, "high")};
+}
+
+void section_add_verdict(bool good, const char *headline, const json_t *object, const char *detail,
+                         Buffer *page) {
     html_add(page, "<div class=\"verdict%s\"><p class=headline>%s</p>\n", good ? " good" : "",
              headline);
-    chart_interval(number_at(figure, "gain"), number_at(figure, "low"), number_at(figure, "high"),
-                   page);
+    chart_interval(interval_in(object), page);
     html_add(page, "<p class=detail>%s</p></div>\n", detail);
 }
 
-char *part_claim(const char *before, const json_t *figure, const char *after) {
+char *section_gain_text(const char *before, const json_t *object, const char *after) {
     Buffer text = {0};
-    int goal = text_index(text_at(figure, "goal"), goal_names);
+    int goal = text_index(text_at(object, "goal"), goal_names);
     buffer_add(&text, before);
-    report_claim(goal < 0 ? GOAL_TIME : (Goal)goal, text_equal(text_at(figure, "unit"), "metric"),
-                 (const double[]){number_at(figure, "gain"), number_at(figure, "low"),
-                                  number_at(figure, "high")},
-                 &text);
+    report_gain(goal < 0 ? GOAL_TIME : (Goal)goal, text_equal(text_at(object, "unit"), "metric"),
+                interval_in(object), &text);
     buffer_add(&text, after);
     return buffer_take(&text);
 }
 
-const char *part_sameness(const json_t *result) {
+const char *section_output_text(const json_t *result) {
     return is_true_at(result, "status_only") ? "Only the exit status was compared"
                                              : "The output is the same";
 }
 
-void part_left_out(const json_t *result, Buffer *page) {
+void section_add_left_out(const json_t *result, Buffer *page) {
     html_list(page, "Files that vary from one run to the next, and were not compared", result,
               "files_left_out");
 }
 
-static void add_climb(const json_t *object, Buffer *page) {
-    Chart chart = {"Gain over time",
-                   "seconds",
-                   "gain",
-                   "These are the search's own estimates, which luck flatters. Only fresh runs "
-                   "make the verdict.",
-                   {{NULL, STYLE_STEPS}, {"a new best candidate", STYLE_SQUARES}},
+static void add_gain_chart(const json_t *object, Buffer *page) {
+    Chart chart = {.title = "Gain over time",
+                   .x_label = "seconds",
+                   .y_label = "gain",
+                   .note =
+                       "These are the search's own estimates, which luck flatters. Only fresh runs "
+                       "make the verdict.",
+                   .series = {{.style = STYLE_STEPS},
+                              {.name = "a new best candidate", .style = STYLE_SQUARES}},
                    .level = 1};
     if (count_at(object, "milestones"))
         series_add(&chart.series[0], 0, 1);
@@ -57,34 +62,35 @@ static void add_climb(const json_t *object, Buffer *page) {
 
 static void add_measurements(const json_t *object, const char *unit, Buffer *page) {
     const json_t *first = json_array_get(json_object_get(object, "measurements"), 0);
-    bool manifest = text_equal(unit, "seconds") && number_at(first, "baseline") < 1;
-    Chart chart = {"Both sides' measurements",
-                   "pair of runs",
-                   manifest ? "milliseconds" : unit,
-                   "Fresh runs, which had no part in the choice. The machine's speed drifts, so "
-                   "the two are compared only within a pair.",
-                   {{"as it was", STYLE_RINGS}, {"tuned", STYLE_SQUARES}},
-                   .counted = true};
+    bool in_milliseconds = text_equal(unit, "seconds") && number_at(first, "baseline") < 1;
+    double scale = in_milliseconds ? 1e3 : 1;
+    Chart chart = {
+        .title = "Both sides' measurements",
+        .x_label = "pair of runs",
+        .y_label = in_milliseconds ? "milliseconds" : unit,
+        .note = "Fresh runs, which had no part in the choice. The machine's speed drifts, so "
+                "the two are compared only within a pair.",
+        .series = {{.name = "as it was", .style = STYLE_RINGS},
+                   {.name = "tuned", .style = STYLE_SQUARES}},
+        .counted = true};
     EACH_AT (pair, object, "measurements") {
-        series_add(&chart.series[0], (double)pair_index + 1,
-                   (manifest ? 1e3 : 1) * number_at(pair, "baseline"));
-        series_add(&chart.series[1], (double)pair_index + 1,
-                   (manifest ? 1e3 : 1) * number_at(pair, "tuned"));
+        series_add(&chart.series[0], (double)pair_index + 1, scale * number_at(pair, "baseline"));
+        series_add(&chart.series[1], (double)pair_index + 1, scale * number_at(pair, "tuned"));
     }
     chart_draw(&chart, page);
 }
 
-void part_charts(const json_t *object, const char *unit, Buffer *page) {
+void section_add_charts(const json_t *object, const char *unit, Buffer *page) {
     html_add(page, "<div class=charts>");
-    add_climb(object, page);
+    add_gain_chart(object, page);
     add_measurements(object, unit, page);
     html_add(page, "</div>\n");
 }
 
-static void add_placement(const char *placement, double count, double all, Buffer *page) {
+static void add_count_row(const char *name, double count, double all, Buffer *page) {
     char label[32];
     snprintf(label, sizeof label, "%.0f", count);
-    html_add(page, "<tr><td>%s", placement);
+    html_add(page, "<tr><td>%s", name);
     html_bar(page, count / all, label);
 }
 
@@ -99,7 +105,7 @@ static void add_proposers(const json_t *result, Buffer *page) {
     html_add(page, "</details>\n");
 }
 
-void part_candidates(const json_t *result, Buffer *page) {
+void section_add_candidates(const json_t *result, Buffer *page) {
     static const char *const causes[REJECTION_COUNT] = {
         [REJECTED_BUILD] = "rejected: did not build",
         [REJECTED_STATUS] = "rejected: crashed, or ended with another status",
@@ -113,15 +119,15 @@ void part_candidates(const json_t *result, Buffer *page) {
         return;
     html_add(page, "<h3>Candidates</h3>");
     html_table(page, "what became of them|how many");
-    add_placement("measured", all - duplicates - number_at(result, "rejected"), all, page);
-    add_placement("the same program as an earlier one", duplicates, all, page);
+    add_count_row("measured", all - duplicates - number_at(result, "rejected"), all, page);
+    add_count_row("the same program as an earlier one", duplicates, all, page);
     for (Rejection cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++) {
         double count = number_at(json_object_get(result, "rejected_by"), rejection_name(cause));
         if (count > 0)
-            add_placement(causes[cause], count, all, page);
+            add_count_row(causes[cause], count, all, page);
     }
     if (number_at(result, "rejected") <= 0)
-        add_placement("rejected", 0, all, page);
+        add_count_row("rejected", 0, all, page);
     html_end_table(page);
     add_proposers(result, page);
 }

@@ -1,5 +1,5 @@
-// The sections of the page, and the parts that several of them have. A result is as --json prints
-// it, and a recipe as `explain --json` does; that may be NULL.
+// The sections of the page, and the pieces that several of them share. A result is as --json
+// prints it. A recipe is as `explain --json` prints it, or NULL.
 #pragma once
 
 #include "report/chart.h"
@@ -12,20 +12,21 @@ Section section_kernels, section_kernel_recipe;
 Section section_trace, section_patch;
 Section section_training;
 
-// The sentence that leads a section, with the interval of `figure`, and a line under it.
-void part_verdict(bool good, const char *headline, const json_t *figure, const char *detail,
-                  Buffer *page);
+// Adds the box that opens a section: a headline, the object's interval, and a line of detail.
+void section_add_verdict(bool good, const char *headline, const json_t *object, const char *detail,
+                         Buffer *page);
 
-// The object's `gain`, `low` and `high` in words, between two texts. The caller frees it.
-char *part_claim(const char *before, const json_t *figure, const char *after);
+// Returns the object's `gain`, `low` and `high` in words, between two texts. The caller frees it.
+char *section_gain_text(const char *before, const json_t *object, const char *after);
 
-// What was found of the output, as a sentence without its full stop.
-const char *part_sameness(const json_t *result);
-// The files that were not compared.
-void part_left_out(const json_t *result, Buffer *page);
+// Says how the output was compared, as a sentence without its full stop.
+const char *section_output_text(const json_t *result);
 
-// From the object's `milestones` and `measurements`, side by side where there is room.
-void part_charts(const json_t *object, const char *unit, Buffer *page);
+// Lists the files that were not compared.
+void section_add_left_out(const json_t *result, Buffer *page);
 
-// What became of the candidates, and who proposed them.
-void part_candidates(const json_t *result, Buffer *page);
+// Draws the object's `milestones` and `measurements`, side by side where there is room.
+void section_add_charts(const json_t *object, const char *unit, Buffer *page);
+
+// Shows what became of the candidates, and who proposed them.
+void section_add_candidates(const json_t *result, Buffer *page);

@@ -13,26 +13,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-void report_ratio(Buffer *text, double gain, double low, double high, const char *word) {
-    int decimals = fabs(low - 1) < 0.02 || fabs(high - 1) < 0.02 ? 3 : 2;
-    buffer_format(text, "%.*f×%s (%.*f to %.*f)", decimals, gain, word, decimals, low, decimals,
-                  high);
+void report_ratio(Buffer *text, Interval interval, const char *word) {
+    int decimals = fabs(interval.low - 1) < 0.02 || fabs(interval.high - 1) < 0.02 ? 3 : 2;
+    buffer_format(text, "%.*f×%s (%.*f to %.*f)", decimals, interval.gain, word, decimals,
+                  interval.low, decimals, interval.high);
 }
 
-void report_claim(Goal goal, bool printed, const double figures[3], Buffer *text) {
-    static const char *const words[GOAL_COUNT] = {" faster", "", " faster to build", " less energy",
-                                                  " faster in the worst case"};
+void report_gain(Goal goal, bool by_metric, Interval interval, Buffer *text) {
+    static const char *const words[GOAL_COUNT] = {
+        [GOAL_TIME] = " faster",
+        [GOAL_COMPILE_TIME] = " faster to build",
+        [GOAL_ENERGY] = " less energy",
+        [GOAL_WORST_CASE] = " faster in the worst case",
+    };
     if (goal == GOAL_SIZE)
-        buffer_format(text, "%.1f%% %s", fabs(100 * (1 - 1 / figures[0])),
-                      figures[0] < 1 ? "larger" : "smaller");
+        buffer_format(text, "%.1f%% %s", fabs(100 * (1 - 1 / interval.gain)),
+                      interval.gain < 1 ? "larger" : "smaller");
+    else if (by_metric)
+        report_ratio(text, interval, " better by your metric");
+    else if (goal == GOAL_TIME && interval.gain < 1)
+        report_ratio(text, interval, " as fast");
     else
-        report_ratio(text, figures[0], figures[1], figures[2],
-                     printed                               ? " better by your metric"
-                     : figures[0] < 1 && goal == GOAL_TIME ? " as fast"
-                                                           : words[goal]);
+        report_ratio(text, interval, words[goal]);
 }
 
-const char *report_sameness(const Compared *compared) {
+const char *report_output_check(const Compared *compared) {
     return compared->status_only ? "only the exit status was compared" : "same output";
 }
 
@@ -56,12 +61,12 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
     const Strings *commands = &request->workloads.commands;
     if (result->finding == VERDICT_FITS)
         buffer_add(text, "Within the limits, which your own build is not: ");
-    report_claim(result->goal, request_quantity(request) == COST_KIND_METRIC,
-                 (const double[]){result->gain, result->low, result->high}, text);
+    report_gain(result->goal, request_quantity(request) == COST_KIND_METRIC,
+                (Interval){.gain = result->gain, .low = result->low, .high = result->high}, text);
     if (result->unchecked)
         buffer_add(text, "; with no --run, its behaviour is unchecked");
     else
-        buffer_format(text, ", %s", report_sameness(&result->compared));
+        buffer_format(text, ", %s", report_output_check(&result->compared));
     buffer_add(text, request->check ? ", check passed\n" : "\n");
     for (int i = 0; commands->count > 1 && i < commands->count && result->workload_gains[i] > 0;
          i++)
@@ -77,10 +82,10 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
 }
 
 static void add_front(const Request *request, const Result *result, Buffer *text) {
-    if (result->front_count > 1)
-        buffer_add(text, "The trade-off, by the search's own estimates:\n");
-    for (const ParetoPoint *row = result->front;
-         result->front_count > 1 && row < result->front + result->front_count; row++) {
+    if (result->front_count <= 1)
+        return;
+    buffer_add(text, "The trade-off, by the search's own estimates:\n");
+    for (const ParetoPoint *row = result->front; row < result->front + result->front_count; row++) {
         buffer_format(text, "  %s gain %.3f×", goal_names[request->goal], row->gain);
         for (int i = 0; i < request->bound_count; i++) {
             char *value = limit_describe(&request->bounds[i], row->costs[i]);
@@ -91,32 +96,32 @@ static void add_front(const Request *request, const Result *result, Buffer *text
     }
 }
 
-void report_search_stats(const SearchStats *search_stats, Buffer *text) {
-    buffer_format(text, "%d candidate%s: %d duplicate%s, %d rejected", search_stats->candidates,
-                  format_plural(search_stats->candidates), search_stats->duplicates,
-                  format_plural(search_stats->duplicates), search_stats->rejected);
-    const char *lead = " (";
+void report_search_stats(const SearchStats *stats, Buffer *text) {
+    buffer_format(text, "%d candidate%s: %d duplicate%s, %d rejected", stats->candidates,
+                  format_plural(stats->candidates), stats->duplicates,
+                  format_plural(stats->duplicates), stats->rejected);
+    const char *separator = " (";
     for (int cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++) {
-        if (!search_stats->causes[cause])
+        if (!stats->causes[cause])
             continue;
-        buffer_format(text, "%s%s %d", lead, rejection_name((Rejection)cause),
-                      search_stats->causes[cause]);
-        lead = ", ";
+        buffer_format(text, "%s%s %d", separator, rejection_name((Rejection)cause),
+                      stats->causes[cause]);
+        separator = ", ";
     }
-    buffer_add(text, search_stats->rejected ? ")\n" : "\n");
+    buffer_add(text, stats->rejected ? ")\n" : "\n");
 }
 
 // Ninja may stand for CMake, Meson or another, which each take a launcher in their own way.
-static const char *lasting_way(const char *build) {
+static const char *launcher_advice(const char *build) {
     if (strstr(build, "cmake"))
         return "Set both CMAKE_C_COMPILER_LAUNCHER and CMAKE_C_LINKER_LAUNCHER (or CXX's) to "
                "honecc, or build with:\n";
     if (strstr(build, "ninja") || strstr(build, "meson"))
         return "Build with:\n";
-    return strstr(build, "clang") ? "Put honecc before the compiler, as in CC='honecc " CLANG
-                                    "', or build with:\n"
-                                  : "Put honecc before the compiler, as in CC='honecc cc' or "
-                                    "CXX='honecc c++', or build with:\n";
+    if (strstr(build, "clang"))
+        return "Put honecc before the compiler, as in CC='honecc " CLANG "', or build with:\n";
+    return "Put honecc before the compiler, as in CC='honecc cc' or CXX='honecc c++', or build "
+           "with:\n";
 }
 
 static void add_build_command(const Request *request, const char *folder, Buffer *text) {
@@ -134,9 +139,11 @@ static void add_build_command(const Request *request, const char *folder, Buffer
     } else {
         buffer_format(&command, " -- %s", build);
     }
-    buffer_add(text, lasting_way(build));
-    buffer_format(text, "  %s%s%s\n", request->clean ? request->clean : "",
-                  request->clean ? "; " : "", command.data);
+    buffer_add(text, launcher_advice(build));
+    buffer_add(text, "  ");
+    if (request->clean)
+        buffer_format(text, "%s; ", request->clean);
+    buffer_format(text, "%s\n", command.data);
     buffer_release(&command);
 }
 
@@ -148,7 +155,7 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
         buffer_format(text, "%s; your build%s as before.\n",
                       result->within_limits ? "No gain found"
                                             : "Nothing meets the limits, so no recipe is written",
-                      result->earlier_stays ? " and the earlier recipe are" : " is");
+                      result->previous_stays ? " and the earlier recipe are" : " is");
         add_limits(request, result, text);
     }
     report_left_out(&result->compared, text);
@@ -160,8 +167,8 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
         buffer_format(text,
                       "%s in %s/ has %d decision%s; commit it, and see them with `honecc explain` "
                       "or `report`.\n",
-                      result->earlier_stays ? "Nothing beat the earlier recipe. It stays, and"
-                                            : "The recipe",
+                      result->previous_stays ? "Nothing beat the earlier recipe. It stays, and"
+                                             : "The recipe",
                       folder, result->decisions, format_plural(result->decisions));
         add_build_command(request, folder, text);
     }
@@ -196,7 +203,7 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
     free(here);
 }
 
-static void add_finding(const Request *request, const Result *result, Buffer *text) {
+static void add_verdict(const Request *request, const Result *result, Buffer *text) {
     if (verdict_is_good(result->finding)) {
         buffer_add(text, "The recipe holds: ");
         add_gain(request, result, text);
@@ -215,16 +222,19 @@ static void add_finding(const Request *request, const Result *result, Buffer *te
     } else {
         bool timed = request_quantity(request) == COST_KIND_TIME;
         buffer_add(text, timed ? ": with the recipe it runs " : ": with the recipe the gain is ");
-        report_ratio(text, result->gain, result->low, result->high, timed ? " as fast" : "");
-        buffer_format(text, ", %s", report_sameness(&result->compared));
+        report_ratio(text,
+                     (Interval){.gain = result->gain, .low = result->low, .high = result->high},
+                     timed ? " as fast" : "");
+        buffer_format(text, ", %s", report_output_check(&result->compared));
     }
-    buffer_format(text, "\nTo tune for the code as it is now: honecc tune%s%s\n",
-                  result->goal == GOAL_TIME ? "" : " --goal ",
-                  result->goal == GOAL_TIME ? "" : goal_names[result->goal]);
+    buffer_add(text, "\nTo tune for the code as it is now: honecc tune");
+    if (result->goal != GOAL_TIME)
+        buffer_format(text, " --goal %s", goal_names[result->goal]);
+    buffer_add(text, "\n");
 }
 
 void report_verification(const Request *request, const Result *result, Buffer *text) {
-    add_finding(request, result, text);
+    add_verdict(request, result, text);
     report_exclusions(&result->exclusions, false, text);
     report_left_out(&result->compared, text);
     if (result->stale_decisions.count)
@@ -235,39 +245,45 @@ void report_verification(const Request *request, const Result *result, Buffer *t
         buffer_format(text, "  %s\n", result->stale_decisions.items[i]);
 }
 
-void report_comparison(char *const commands[2], const Comparison *verdict, const Compared *compared,
-                       Method method, const Metric *metric, Buffer *text) {
+void report_comparison(char *const commands[2], const Comparison *comparison,
+                       const Compared *compared, Method method, const Metric *metric,
+                       Buffer *text) {
     const char *word = metric->text ? " better" : " faster";
     for (int side = SIDE_A; side <= SIDE_B; side++) {
-        double cost = verdict->costs[side];
+        double cost = comparison->costs[side];
         if (metric->text)
             buffer_format(text, "%c  %11.6g  %s\n", 'A' + side, metric->higher ? 1 / cost : cost,
                           commands[side]);
         else
             buffer_format(text, "%c  %8.1f ms  %s\n", 'A' + side, cost * 1e3, commands[side]);
     }
-    if (verdict->low > 1) {
+    Interval gain = comparison_interval(comparison);
+    if (gain.low > 1) {
         buffer_add(text, "B is ");
-        report_ratio(text, verdict->gain, verdict->low, verdict->high, word);
-    } else if (verdict->high < 1) {
+        report_ratio(text, gain, word);
+    } else if (gain.high < 1) {
         buffer_add(text, "A is ");
-        report_ratio(text, 1 / verdict->gain, 1 / verdict->high, 1 / verdict->low, word);
+        report_ratio(text,
+                     (Interval){.gain = 1 / gain.gain, .low = 1 / gain.high, .high = 1 / gain.low},
+                     word);
     } else {
         buffer_add(text, "No difference found: B runs ");
-        report_ratio(text, verdict->gain, verdict->low, verdict->high, " as fast as A");
+        report_ratio(text, gain, " as fast as A");
     }
-    buffer_format(text, ", %s; %d pairs, %s\n", report_sameness(compared), verdict->rounds.count,
-                  method_name(method));
+    buffer_format(text, ", %s; %d pairs, %s\n", report_output_check(compared),
+                  comparison->rounds.count, method_name(method));
     report_left_out(compared, text);
 }
 
-const char *report_about(const Decision *decision) {
+const char *report_decision_meaning(const Decision *decision) {
     const KnobSpec *spec = knob_spec_named(decision->knob);
     if (heuristic_named(decision->knob))
         return heuristic_named(decision->knob)->about;
-    return spec                                     ? spec->about
-           : text_equal(decision->knob, ORDER_KNOB) ? "which passes run, in which order"
-                                                    : "an edit of the pass pipeline";
+    if (spec)
+        return spec->about;
+    if (text_equal(decision->knob, ORDER_KNOB))
+        return "which passes run, in which order";
+    return "an edit of the pass pipeline";
 }
 
 static bool share_scope(const Decision *a, const Decision *b) {
@@ -288,7 +304,7 @@ static void add_decision(const Decision *decision, Buffer *text) {
     else
         buffer_add(text, "       -");
     buffer_format(text, "  %-38s  %s%s%s\n", setting, decision->place ? decision->place : "",
-                  decision->place ? ": " : "", report_about(decision));
+                  decision->place ? ": " : "", report_decision_meaning(decision));
     free(setting);
 }
 
@@ -297,8 +313,9 @@ static void add_recipe(const Recipe *recipe, Buffer *text) {
                   recipe->source_count, format_plural(recipe->source_count));
     if (recipe->gain > 0) {
         buffer_add(text, "; measured ");
-        report_claim(recipe->goal, false, (const double[]){recipe->gain, recipe->low, recipe->high},
-                     text);
+        report_gain(recipe->goal, false,
+                    (Interval){.gain = recipe->gain, .low = recipe->low, .high = recipe->high},
+                    text);
     }
     if (recipe->goal != GOAL_TIME)
         buffer_format(text, "; for %s", goal_names[recipe->goal]);
@@ -311,7 +328,8 @@ static void add_recipe(const Recipe *recipe, Buffer *text) {
     }
     buffer_add(text, "\nEach figure estimates, from a few runs, the gain with that decision over "
                      "the recipe\nwithout it; - means that it was not measured alone.\n");
-    buffer_add(text, recipe->exclusions.count ? "\n" : "");
+    if (recipe->exclusions.count)
+        buffer_add(text, "\n");
     report_exclusions(&recipe->exclusions, true, text);
 }
 

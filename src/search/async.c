@@ -1,123 +1,161 @@
-// The search, when an executor does its races. One thread fills whatever room there is with new
-// candidates and takes each report as it comes, so no worker waits for a slower one.
-#include "search/internal.h"
+#include "search/async.h"
+
+#include "search/candidate.h"
+#include "search/race.h"
 #include "util/cancel.h"
 
 #include <stdlib.h>
 
-// Older binaries seldom come again.
+// A task lists this many of the latest binaries. Older ones seldom come again.
 enum { MOST_SEEN = 512 };
 
 int executor_load(int workers) {
     return workers + 1 + workers / 4;
 }
 
-static bool dispatch(Search *search, int opponent, int trial, Error *error) {
+static int list_seen_binaries(const History *history, int trial, Hash seen[MOST_SEEN]) {
+    int count = 0;
+    for (int i = history->count - 1; i >= 0 && count < MOST_SEEN; i--) {
+        Hash binary = history->trials[i].built.binary;
+        if (i != trial && index_get(&history->by_binary, binary) == i)
+            seen[count++] = binary;
+    }
+    return count;
+}
+
+// Sends the trial's next race to the executor.
+static bool send_race(Search *search, int trial, Error *error) {
     const History *history = &search->history;
-    const Trial *trials = history->trials;
+    bool first = history->trials[trial].state == TRIAL_PENDING;
+    int opponent = first ? search_first_opponent(search, trial) : history->incumbent;
+    if (opponent == trial)
+        return true;
     Hash seen[MOST_SEEN];
-    RaceTask race_task = {{trials[opponent].point, trials[trial].point},
-                          search->noise,
-                          search_is_attributed(search, (const int[]){opponent, trial}),
-                          seen};
-    for (int i = history->count - 1;
-         trials[trial].state == TRIAL_PENDING && i >= 0 && race_task.seen_count < MOST_SEEN; i--)
-        if (i != trial && index_get(&history->by_binary, trials[i].built.binary) == i)
-            seen[race_task.seen_count++] = trials[i].built.binary;
+    RaceTask task = {.points = {history->trials[opponent].point, history->trials[trial].point},
+                     .noise = search->noise,
+                     .parted = search_is_attributed(search, (const int[]){opponent, trial}),
+                     .seen = seen};
+    if (first)
+        task.seen_count = list_seen_binaries(history, trial, seen);
     const Executor *executor = search->options.executor;
-    return executor->send(executor->self, &race_task, error);
+    return executor->send(executor->self, &task, error);
 }
 
-static bool challenge(Search *search, int trial, Error *error) {
-    bool first = search->history.trials[trial].state == TRIAL_PENDING;
-    int opponent = first ? search_first_opponent(search, trial) : search->history.incumbent;
-    return opponent == trial || dispatch(search, opponent, trial, error);
-}
-
-// `again` is set if the trial needs another race.
-static bool judge(Search *search, const int trials[2], const RaceResult *report, bool *again,
-                  Error *error) {
-    Trial *opponent = &search->history.trials[trials[SIDE_A]],
-          *trial = &search->history.trials[trials[SIDE_B]];
-    const Comparison *verdict = &report->verdict;
-    if (report->built[SIDE_B].failed)
+// Sets `again` if the trial needs another race.
+static bool score_result(Search *search, const int trials[2], const RaceResult *result, bool *again,
+                         Error *error) {
+    const Trial *opponent = &search->history.trials[trials[SIDE_A]];
+    Trial *trial = &search->history.trials[trials[SIDE_B]];
+    const Comparison *comparison = &result->verdict;
+    if (result->built[SIDE_B].failed)
         return search_reject(search, trials[SIDE_B], REJECTED_BUILD, error);
-    if (report->built[SIDE_A].failed) {
+    if (result->built[SIDE_A].failed) {
         *again = true;
         return search_reject(search, trials[SIDE_A], REJECTED_BUILD, error);
     }
-    bool first = trial->state == TRIAL_PENDING;
-    if (first)
-        trial->built = report->built[SIDE_B];
-    // Two machines need not make the same bytes of one point.
-    if (first && report->built[SIDE_B].binary == report->built[SIDE_A].binary)
-        trial->built.binary = opponent->built.binary;
-    bool duplicate = first && !search_is_fresh(search, trials[SIDE_B]);
-    const Hash binaries[2] = {opponent->built.binary, trial->built.binary};
-    if (report->raced && !search_note_race(search, binaries, verdict, &report->timings, error))
-        return false;
-    if (duplicate || !report->raced)
-        return true;
-    if (verdict->fault.rejection) {
-        *again = verdict->faulty == SIDE_A;
-        return search_reject(search, trials[verdict->faulty], verdict->fault.rejection, error);
+    bool duplicate = false;
+    if (trial->state == TRIAL_PENDING) {
+        trial->built = result->built[SIDE_B];
+        // Two machines need not make the same bytes of one point.
+        if (result->built[SIDE_B].binary == result->built[SIDE_A].binary)
+            trial->built.binary = opponent->built.binary;
+        duplicate = !search_deduplicate(search, trials[SIDE_B]);
     }
-    *again = search_score(search, trials, verdict, report->won);
+    if (!result->raced)
+        return true;
+    const Hash binaries[2] = {opponent->built.binary, trial->built.binary};
+    if (!search_note_race(search, binaries, comparison, &result->timings, error))
+        return false;
+    if (duplicate)
+        return true;
+    if (comparison->fault.rejection) {
+        *again = comparison->faulty == SIDE_A;
+        return search_reject(search, trials[comparison->faulty], comparison->fault.rejection,
+                             error);
+    }
+    *again = search_score(search, trials, comparison, result->won);
     return true;
 }
 
-// A report's name goes into the store in one transaction with all that it changes. So one that
-// comes again, because the last run was killed before it could settle it, is known.
-static bool record(Search *search, const int trials[2], const RaceResult *report, bool *again,
-                   Error *error) {
-    Store *store = search->options.store;
-    char *name = text_format("report " HASH_FORMAT, report->id);
-    Strings known = {0};
-    bool done = !store || (store_begin(store, error) && store_get_list(store, name, &known, error));
-    if (done && !known.count) {
-        strings_add(&known, "taken");
-        search->building += report->seconds - report->verdict.seconds;
-        done = judge(search, trials, report, again, error) &&
-               search_finish(search, trials[SIDE_B], report->seconds, error) &&
-               (!store || store_put_list(store, name, &known, error));
-    }
-    strings_release(&known);
-    free(name);
-    return store ? store_end(store, done, error) : done;
+static bool apply_result(Search *search, const int trials[2], const RaceResult *result, bool *again,
+                         Error *error) {
+    search->building += result->seconds - result->verdict.seconds;
+    if (!score_result(search, trials, result, again, error))
+        return false;
+    return search_finish(search, trials[SIDE_B], result->seconds, error);
 }
 
-static bool take(Search *search, const RaceResult *report, Error *error) {
+// A result comes again if the last run was killed before it could acknowledge it. So the result's
+// ID goes into the store in one transaction with all that the result changes.
+static bool apply_result_once(Search *search, const int trials[2], const RaceResult *result,
+                              bool *again, Error *error) {
+    Store *store = search->options.store;
+    if (!store)
+        return apply_result(search, trials, result, again, error);
+    char *name = text_format("report " HASH_FORMAT, result->id);
+    Strings marks = {0};
+    bool done = store_begin(store, error);
+    if (done)
+        done = store_get_list(store, name, &marks, error);
+    if (done && !marks.count) {
+        strings_add(&marks, "taken");
+        done = apply_result(search, trials, result, again, error);
+        if (done)
+            done = store_put_list(store, name, &marks, error);
+    }
+    strings_release(&marks);
+    free(name);
+    return store_end(store, done, error);
+}
+
+static bool take_result(Search *search, const RaceResult *result, Error *error) {
     History *history = &search->history;
-    int trials[2] = {history_find(history, &report->points[SIDE_A]),
-                     history_find(history, &report->points[SIDE_B])};
+    int trials[2] = {history_find(history, &result->points[SIDE_A]),
+                     history_find(history, &result->points[SIDE_B])};
     if (trials[SIDE_A] < 0)
         return true;
     if (trials[SIDE_B] < 0) {
-        trials[SIDE_B] = history_add(history, &report->points[SIDE_B], trials[SIDE_A]);
+        trials[SIDE_B] = history_add(history, &result->points[SIDE_B], trials[SIDE_A]);
         search->proposed++;
     }
     TrialState state = history->trials[trials[SIDE_B]].state;
     if (state == TRIAL_REJECTED || state == TRIAL_DUPLICATE)
         return true;
-    bool again = report->kind == RACE_RESULT_UNFINISHED;
-    return (again || record(search, trials, report, &again, error)) &&
-           (!again || challenge(search, trials[SIDE_B], error));
+    bool again = result->kind == RACE_RESULT_UNFINISHED;
+    if (!again && !apply_result_once(search, trials, result, &again, error))
+        return false;
+    if (again)
+        return send_race(search, trials[SIDE_B], error);
+    return true;
+}
+
+static bool receive_result(Search *search, bool wait, RaceResult *result, Error *error) {
+    const Executor *executor = search->options.executor;
+    if (!executor->receive(executor->self, wait, result, error))
+        return false;
+    if (result->kind == RACE_RESULT_NONE || result->kind == RACE_RESULT_IDLE)
+        return true;
+    if (!take_result(search, result, error))
+        return false;
+    if (executor->settle)
+        executor->settle(executor->self);
+    return true;
 }
 
 bool search_run_async(Search *search, Error *error) {
     const Executor *executor = search->options.executor;
     for (;;) {
         int trial = executor->has_room(executor->self) ? search_next(search) : -1;
-        RaceResult report = {0};
-        bool going = cancel_check(error) && (trial < 0 || challenge(search, trial, error)) &&
-                     executor->receive(executor->self, trial < 0, &report, error);
-        if (going && report.kind >= RACE_RESULT_UNFINISHED) {
-            going = take(search, &report, error);
-            if (going && executor->settle)
-                executor->settle(executor->self);
-        }
-        free(report.timings.items);
-        if (!going || (report.kind == RACE_RESULT_IDLE && trial < 0))
-            return going;
+        if (!cancel_check(error))
+            return false;
+        if (trial >= 0 && !send_race(search, trial, error))
+            return false;
+        RaceResult result = {0};
+        bool received = receive_result(search, trial < 0, &result, error);
+        free(result.timings.items);
+        if (!received)
+            return false;
+        if (result.kind == RACE_RESULT_IDLE && trial < 0)
+            return true;
     }
 }

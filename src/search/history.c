@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-// As they stand in the store.
+// The store holds these names.
 static const char *const state_names[] = {"pending", "measured", "duplicate", "rejected"};
 
 void history_init(History *history, const Space *space, const Built *baseline) {
@@ -12,7 +12,7 @@ void history_init(History *history, const Space *space, const Built *baseline) {
     history_add(history, &(Point){0}, BASELINE);
     history->trials[BASELINE].built = *baseline;
     history->trials[BASELINE].state = TRIAL_MEASURED;
-    history_claim_binary(history, BASELINE);
+    history_register_binary(history, BASELINE);
 }
 
 void history_release(History *history) {
@@ -53,7 +53,7 @@ int history_best_in_class(const History *history, const Point *point) {
     return best < 0 ? history->incumbent : best;
 }
 
-int history_claim_binary(History *history, int trial) {
+int history_register_binary(History *history, int trial) {
     Hash binary = history->trials[trial].built.binary;
     if (index_get(&history->by_binary, binary) < 0)
         index_put(&history->by_binary, binary, trial);
@@ -62,8 +62,9 @@ int history_claim_binary(History *history, int trial) {
 
 const Trial *history_twin(const History *history, int trial) {
     const Trial *own = &history->trials[trial];
-    int first =
-        own->state == TRIAL_DUPLICATE ? index_get(&history->by_binary, own->built.binary) : -1;
+    if (own->state != TRIAL_DUPLICATE)
+        return own;
+    int first = index_get(&history->by_binary, own->built.binary);
     return first < 0 ? own : &history->trials[first];
 }
 
@@ -79,12 +80,13 @@ int history_best(const History *history, int most, int *trials) {
                 trials[place] = trials[place - 1];
         if (place < most)
             trials[place] = trial;
-        count += count < most;
+        if (count < most)
+            count++;
     }
     return count;
 }
 
-void history_elect(History *history) {
+void history_restore_incumbent(History *history) {
     history->incumbent = BASELINE;
     for (int i = 0; i < history->count; i++)
         if (history->trials[i].state == TRIAL_MEASURED &&
@@ -103,7 +105,7 @@ void history_promote(History *history, int trial) {
 }
 
 static bool is_candidate(const Trial *trial) {
-    return !trial->aside && trial->state != TRIAL_PENDING;
+    return !trial->is_ablation && trial->state != TRIAL_PENDING;
 }
 
 int history_candidates(const History *history) {
@@ -113,18 +115,23 @@ int history_candidates(const History *history) {
     return count;
 }
 
-static void add_credit(SearchStats *search_stats, ProposerStats more) {
-    ProposerStats *credit = search_stats->credits, *end = credit + search_stats->credit_count;
-    while (credit < end && !text_equal(credit->origin, more.origin))
-        credit++;
-    if (credit == search_stats->credits + MOST_CREDITS)
+static void add_proposer_stats(SearchStats *stats, ProposerStats more) {
+    int index = 0;
+    while (index < stats->proposer_count &&
+           !text_equal(stats->proposers[index].origin, more.origin))
+        index++;
+    if (index == MOST_ORIGINS)
         return;
-    search_stats->credit_count += credit == end;
-    *credit = (ProposerStats){more.origin, credit->candidates + more.candidates,
-                              credit->wins + more.wins, credit->gain + more.gain};
+    if (index == stats->proposer_count)
+        stats->proposer_count++;
+    ProposerStats *sum = &stats->proposers[index];
+    sum->origin = more.origin;
+    sum->candidates += more.candidates;
+    sum->wins += more.wins;
+    sum->gain += more.gain;
 }
 
-// Leaders that were rejected later count for nothing.
+// Incumbents that were rejected later are skipped.
 static double gain_of_former_incumbent(const History *history, int incumbent_index) {
     const Trial *former = &history->trials[BASELINE];
     for (const Trial *trial = history->trials; trial < history->trials + history->count; trial++)
@@ -135,23 +142,23 @@ static double gain_of_former_incumbent(const History *history, int incumbent_ind
 }
 
 SearchStats history_search_stats(const History *history) {
-    SearchStats search_stats = {.resumed = history->resumed};
+    SearchStats stats = {.resumed = history->resumed};
     for (const Trial *trial = history->trials + 1; trial < history->trials + history->count;
          trial++) {
         if (!is_candidate(trial))
             continue;
-        search_stats.candidates++;
-        search_stats.duplicates += trial->state == TRIAL_DUPLICATE;
-        search_stats.rejected += trial->state == TRIAL_REJECTED;
-        search_stats.causes[trial->rejection]++;
-        bool led = trial->incumbent_index > 0 && trial->state == TRIAL_MEASURED;
-        add_credit(
-            &search_stats,
-            (ProposerStats){
-                trial->origin ? trial->origin : "resumed", 1, led,
-                led ? trial->gain - gain_of_former_incumbent(history, trial->incumbent_index) : 0});
+        stats.candidates++;
+        stats.duplicates += trial->state == TRIAL_DUPLICATE;
+        stats.rejected += trial->state == TRIAL_REJECTED;
+        stats.causes[trial->rejection]++;
+        ProposerStats own = {.origin = trial->origin ? trial->origin : "resumed", .candidates = 1};
+        if (trial->incumbent_index > 0 && trial->state == TRIAL_MEASURED) {
+            own.wins = 1;
+            own.gain = trial->gain - gain_of_former_incumbent(history, trial->incumbent_index);
+        }
+        add_proposer_stats(&stats, own);
     }
-    return search_stats;
+    return stats;
 }
 
 void search_stats_add(SearchStats *sum, const SearchStats *more) {
@@ -161,13 +168,13 @@ void search_stats_add(SearchStats *sum, const SearchStats *more) {
     sum->resumed += more->resumed;
     for (int i = 0; i < REJECTION_COUNT; i++)
         sum->causes[i] += more->causes[i];
-    for (int i = 0; i < more->credit_count; i++)
-        add_credit(sum, more->credits[i]);
+    for (int i = 0; i < more->proposer_count; i++)
+        add_proposer_stats(sum, more->proposers[i]);
 }
 
 bool history_save(const History *history, int trial, Store *store, Hash tuning, Error *error) {
     const Trial *saved = &history->trials[trial];
-    if (!store || saved->aside)
+    if (!store || saved->is_ablation)
         return true;
     char *point = point_print(history->space, &saved->point);
     char *change = point_print(history->space, &saved->change);
@@ -180,7 +187,7 @@ bool history_save(const History *history, int trial, Store *store, Hash tuning, 
                     .state = state_names[saved->state],
                     .rejection = (int)saved->rejection,
                     .gain = saved->gain,
-                    .edge = saved->edge,
+                    .edge = saved->relative_gain,
                     .workload_gains = gains.data,
                     .won = saved->won,
                     .slows = saved->slows,
@@ -193,20 +200,22 @@ bool history_save(const History *history, int trial, Store *store, Hash tuning, 
     return stored;
 }
 
-static void take_row(void *context, const TrialRow *row) {
+static void resume_trial(void *context, const TrialRow *row) {
     History *history = context;
     Trial trial = {.built = {.binary = row->binary, .seconds = row->build_seconds},
                    .gain = row->gain,
-                   .edge = row->edge,
+                   .relative_gain = row->edge,
                    .won = row->won,
                    .slows = row->slows,
                    .incumbent_index = row->incumbent_index};
     for (int i = 0; i < COUNT(state_names); i++)
         if (text_equal(row->state, state_names[i]))
             trial.state = (TrialState)i;
-    if (trial.state == TRIAL_PENDING || row->rejection < 0 || row->rejection >= REJECTION_COUNT ||
-        !point_parse(history->space, row->point, &trial.point) ||
-        history_find(history, &trial.point) >= 0)
+    if (trial.state == TRIAL_PENDING || row->rejection < 0 || row->rejection >= REJECTION_COUNT)
+        return;
+    if (!point_parse(history->space, row->point, &trial.point))
+        return;
+    if (history_find(history, &trial.point) >= 0)
         return;
     trial.rejection = (Rejection)row->rejection;
     point_parse(history->space, row->change, &trial.change);
@@ -216,12 +225,14 @@ static void take_row(void *context, const TrialRow *row) {
     int index = history_add(history, &trial.point, BASELINE);
     history->trials[index] = trial;
     if (trial.state != TRIAL_DUPLICATE && trial.rejection != REJECTED_BUILD)
-        history_claim_binary(history, index);
+        history_register_binary(history, index);
     history->resumed++;
 }
 
 bool history_load(History *history, Store *store, Hash tuning, Error *error) {
-    bool loaded = !store || store_each_trial(store, tuning, take_row, history, error);
-    history_elect(history);
+    bool loaded = true;
+    if (store)
+        loaded = store_each_trial(store, tuning, resume_trial, history, error);
+    history_restore_incumbent(history);
     return loaded;
 }

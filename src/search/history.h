@@ -1,7 +1,7 @@
 // What a search has tried, and what came of it. Proposers read it; the store keeps it.
 //
 // A candidate races the incumbent, the best so far, so its gain over the baseline is a product of
-// races. Such a figure is flattered by luck: it steers the search, and is never claimed.
+// races. Such a figure is flattered by luck: it steers the search, and is never reported.
 #pragma once
 
 #include "search/subject.h"
@@ -11,24 +11,24 @@ typedef enum { TRIAL_PENDING, TRIAL_MEASURED, TRIAL_DUPLICATE, TRIAL_REJECTED } 
 
 typedef struct {
     Point point;
-    Point change;  // from its opponent
+    Point change;  // from the opponent's point to this one
     int opponent;  // the trial that it first races; the baseline after a resume
-    int incumbent; // when it was proposed
+    int incumbent; // the incumbent at the time when it was proposed
     Built built;   // after a resume, `runnable` is NULL until it is needed
     TrialState state;
     Rejection rejection;
     double gain;                      // log gain over the baseline
-    double workloads[MOST_WORKLOADS]; // the same for each workload
-    double edge;                      // log gain over its opponent
-    bool won;                         // that race
-    double savings[MOST_PARTS];       // in that race, for each part; see Verdict
-    int savings_rounds;               // 0 if they are not known
-    bool slows;                       // one of several workloads
-    int incumbent_index;              // its number among the leaders; 0 if it never led
-    bool aside;                       // made by stripping, and no candidate of the search
-    int rounds;                       // that its gain was measured in; 0 after a resume
-    int proposer;                     // its index in the strategy, if `price` is set
-    double price;       // what the bandit has paid for it; 0 if it came from elsewhere
+    double workloads[MOST_WORKLOADS]; // log gain over the baseline on each workload
+    double relative_gain;             // log gain over the opponent
+    bool won;                         // it beat the opponent
+    double savings[MOST_PARTS];       // for each part, against the opponent; see Comparison
+    int savings_rounds;               // 0 if the savings are not known
+    bool slows;                       // it slows one of several workloads
+    int incumbent_index;              // 1 for the first incumbent, and so on; 0 if it never was one
+    bool is_ablation;                 // minimising made it, so it is no candidate of the search
+    int rounds;                       // the rounds behind `gain`; 0 after a resume
+    int proposer;                     // its index in the strategy, if the bandit chose it
+    double expected_seconds;          // its cost to the bandit; 0 if the bandit did not choose it
     const char *origin; // its proposer's name, "stock" or "earlier"; NULL after a resume
 } Trial;
 
@@ -46,41 +46,44 @@ typedef struct {
 void history_init(History *history, const Space *space, const Built *baseline);
 void history_release(History *history);
 
-// The trial of this point, or -1.
+// Returns the trial of this point, or -1.
 int history_find(const History *history, const Point *point);
 int history_add(History *history, const Point *point, int opponent);
 
-// Among the point's kin, the trial to beat: the incumbent, else the latest to have beaten one of
-// them, else the best. If none has been measured, the leader.
+// Returns the trial to beat among those on the point's base (point_is_same_base): the incumbent,
+// else the latest to have beaten another of them, else the best. If none of them has been measured,
+// returns the incumbent.
 int history_best_in_class(const History *history, const Point *point);
 
-// Notes the trial's binary. Gives the first trial that had it, which may be this one.
-int history_claim_binary(History *history, int trial);
+// Records the trial's binary. Returns the first trial that had it, which may be this one.
+int history_register_binary(History *history, int trial);
 
-// The trial that was run in a duplicate's place; any other trial is its own twin.
+// Returns the trial that was run in a duplicate's place, or the trial itself if it is no duplicate.
 const Trial *history_twin(const History *history, int trial);
 
-// Lists the measured trials with the highest gains, the best first, and gives their number.
+// Lists the measured trials with the highest gains, the best first, and returns their number.
 int history_best(const History *history, int most, int *trials);
 
-// Makes the latest incumbent that still stands the incumbent: the baseline, if there is none.
-void history_elect(History *history);
+// Goes back to the latest incumbent that has not been rejected, or to the baseline.
+void history_restore_incumbent(History *history);
+
+// Makes the trial the incumbent.
 void history_promote(History *history, int trial);
 
-// What came of the trials of one origin. A win is a taking of the lead.
+// The results of the trials of one origin. A trial wins by becoming the incumbent.
 typedef struct {
     const char *origin;
     int candidates, wins;
-    double gain; // the log gains of its wins over the leaders before them, summed
+    double gain; // the log gains of its wins over the incumbents before them, summed
 } ProposerStats;
 
-enum { MOST_CREDITS = 16 };
+enum { MOST_ORIGINS = 16 };
 
 typedef struct {
     int candidates, duplicates, rejected, resumed;
     int causes[REJECTION_COUNT];
-    ProposerStats credits[MOST_CREDITS];
-    int credit_count;
+    ProposerStats proposers[MOST_ORIGINS];
+    int proposer_count;
 } SearchStats;
 
 int history_candidates(const History *history);

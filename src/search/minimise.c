@@ -1,6 +1,7 @@
 #include "search/minimise.h"
 
 #include "process/threads.h"
+#include "search/race.h"
 #include "util/cancel.h"
 
 #include <math.h>
@@ -8,23 +9,24 @@
 // A log gain below this is not worth a line in a recipe, unless a race proves it.
 static const double negligible = 0.004;
 
+// What some choices add to the whole point.
 typedef struct {
     bool measured;
     bool needed;
-    bool inert;  // the binary is the same without it
-    double buys; // log gain
-    int without; // the trial that lacks it
-} Worth;
+    bool inert; // the binary is the same without them
+    double log_gain;
+    int without; // the trial that lacks them
+} Contribution;
 
 typedef struct {
     Search *search;
     int trial;
     Point point;
-    int order[MOST_CHOICES]; // of the choices
-    int taken;
-    Worth worths[MOST_CHOICES];
-    int result;
-} Strip;
+    int order[MOST_CHOICES]; // the order in which the choices are left out
+    int taken;               // how many of them workers have started on
+    Contribution contributions[MOST_CHOICES];
+    int result; // the smallest trial so far that is as good
+} Minimiser;
 
 static int trial_of(Search *search, Point point) {
     subject_normalise(search->subject, &point);
@@ -32,158 +34,188 @@ static int trial_of(Search *search, Point point) {
     int trial = history_find(&search->history, &point);
     if (trial < 0) {
         trial = history_add(&search->history, &point, search->history.incumbent);
-        search->history.trials[trial].aside = true;
+        search->history.trials[trial].is_ablation = true;
     }
     pthread_mutex_unlock(&search->lock);
     return trial;
 }
 
 // Judges by the history where that is enough: a binary already seen is not run again.
-static bool recall(const Strip *strip, int lesser, Worth *worth) {
-    History *history = &strip->search->history;
-    pthread_mutex_lock(&strip->search->lock);
-    const Trial *whole = &history->trials[strip->trial], *known = &history->trials[lesser];
+static bool look_up(const Minimiser *minimiser, int subset, Contribution *contribution) {
+    History *history = &minimiser->search->history;
+    pthread_mutex_lock(&minimiser->search->lock);
+    const Trial *whole = &history->trials[minimiser->trial], *known = &history->trials[subset];
     if (known->state != TRIAL_REJECTED && known->built.binary)
-        known = &history->trials[history_claim_binary(history, lesser)];
-    worth->measured = known->state == TRIAL_MEASURED || known->state == TRIAL_REJECTED;
-    worth->inert = known->state == TRIAL_MEASURED && known->built.binary == whole->built.binary;
-    if (known->state == TRIAL_MEASURED && !worth->inert)
-        worth->buys = whole->gain - known->gain;
-    worth->needed = known->state == TRIAL_REJECTED ||
-                    worth->buys > (strip->search->subject->exact ? 0 : negligible);
-    pthread_mutex_unlock(&strip->search->lock);
-    return worth->measured;
+        known = &history->trials[history_register_binary(history, subset)];
+    contribution->measured = known->state == TRIAL_MEASURED || known->state == TRIAL_REJECTED;
+    contribution->inert =
+        known->state == TRIAL_MEASURED && known->built.binary == whole->built.binary;
+    if (known->state == TRIAL_MEASURED && !contribution->inert)
+        contribution->log_gain = whole->gain - known->gain;
+    contribution->needed =
+        known->state == TRIAL_REJECTED ||
+        contribution->log_gain > (minimiser->search->subject->exact ? 0 : negligible);
+    pthread_mutex_unlock(&minimiser->search->lock);
+    return contribution->measured;
 }
 
-// What the whole point buys over `lesser`, a part of it.
-static bool weigh(const Strip *strip, int worker, const Point *lesser, Worth *worth, Error *error) {
-    Search *search = strip->search;
-    *worth = (Worth){.without = trial_of(search, *lesser)};
+// Measures what the whole point gains over a subset of its choices.
+static bool measure_contribution(const Minimiser *minimiser, int worker, const Point *subset,
+                                 Contribution *contribution, Error *error) {
+    Search *search = minimiser->search;
+    *contribution = (Contribution){.without = trial_of(search, *subset)};
     // The subject has put the decision back: another one depends on it.
-    worth->needed = worth->without == strip->trial;
-    if (worth->needed || recall(strip, worth->without, worth))
+    contribution->needed = contribution->without == minimiser->trial;
+    if (contribution->needed || look_up(minimiser, contribution->without, contribution))
         return true;
-    if (!search_build(search, worth->without, error))
+    if (!search_build(search, contribution->without, error))
         return false;
-    if (recall(strip, worth->without, worth))
+    if (look_up(minimiser, contribution->without, contribution))
         return true;
     // A resumed trial has not been built yet.
-    if (!search_build(search, strip->trial, error))
+    if (!search_build(search, minimiser->trial, error))
         return false;
     pthread_mutex_lock(&search->lock);
-    worth->needed = search->history.trials[strip->trial].built.failed;
+    contribution->needed = search->history.trials[minimiser->trial].built.failed;
     pthread_mutex_unlock(&search->lock);
-    if (worth->needed)
+    if (contribution->needed)
         return true;
-    Comparison verdict;
+    Comparison comparison;
     bool won;
-    if (!search_race(search, worker, (const int[]){worth->without, strip->trial}, &verdict, &won,
-                     error))
+    if (!search_race(search, worker, (const int[]){contribution->without, minimiser->trial},
+                     &comparison, &won, error))
         return false;
-    worth->measured = true;
-    worth->buys = verdict.rounds.mean;
-    worth->needed = won || verdict.fault.rejection || worth->buys > 2 * negligible;
+    contribution->measured = true;
+    contribution->log_gain = comparison.rounds.mean;
+    contribution->needed =
+        won || comparison.fault.rejection || contribution->log_gain > 2 * negligible;
     pthread_mutex_lock(&search->lock);
-    Trial *without = &search->history.trials[worth->without];
-    if (!verdict.fault.rejection && without->aside) {
+    Trial *without = &search->history.trials[contribution->without];
+    if (!comparison.fault.rejection && without->is_ablation) {
         without->state = TRIAL_MEASURED;
-        without->slows = search->history.trials[strip->trial].slows;
-        without->gain = search->history.trials[strip->trial].gain - worth->buys;
+        without->slows = search->history.trials[minimiser->trial].slows;
+        without->gain = search->history.trials[minimiser->trial].gain - contribution->log_gain;
     }
     pthread_mutex_unlock(&search->lock);
     return true;
 }
 
-static bool weigh_each(void *context, int worker, Error *error) {
-    Strip *strip = context;
+static bool measure_each(void *context, int worker, Error *error) {
+    Minimiser *minimiser = context;
     for (;;) {
-        int turn = __atomic_fetch_add(&strip->taken, 1, __ATOMIC_RELAXED);
-        if (turn >= strip->point.count)
+        int turn = __atomic_fetch_add(&minimiser->taken, 1, __ATOMIC_RELAXED);
+        if (turn >= minimiser->point.count)
             return true;
-        int choice = strip->order[turn];
-        Point lesser = strip->point;
-        point_set(&lesser, strip->point.choices[choice].knob, UNSET);
-        Worth worth;
-        if (!weigh(strip, worker, &lesser, &worth, error))
+        int choice = minimiser->order[turn];
+        Point subset = minimiser->point;
+        point_set(&subset, minimiser->point.choices[choice].knob, UNSET);
+        Contribution contribution;
+        if (!measure_contribution(minimiser, worker, &subset, &contribution, error))
             return false;
-        strip->worths[choice] = worth;
+        minimiser->contributions[choice] = contribution;
     }
 }
 
-static bool is_idle(const Strip *strip, int choice) {
-    const Worth *worth = &strip->worths[choice];
-    const Point *kept = &strip->search->history.trials[strip->result].point;
-    return worth->measured && !worth->needed &&
-           point_get(kept, strip->point.choices[choice].knob) != UNSET;
+static bool is_unneeded(const Minimiser *minimiser, int choice) {
+    const Contribution *contribution = &minimiser->contributions[choice];
+    const Point *kept = &minimiser->search->history.trials[minimiser->result].point;
+    return contribution->measured && !contribution->needed &&
+           point_get(kept, minimiser->point.choices[choice].knob) != UNSET;
 }
 
-typedef enum { DROP_INERT, DROP_IDLE, DROP_ONE } Dropping;
+typedef enum { DROP_INERT, DROP_UNNEEDED, DROP_ONE } Dropping;
 
-// Leaves some idle choices out of the result, unless that costs something against the whole point.
-static bool try_without(Strip *strip, int worker, Dropping dropping, int one, Error *error) {
-    Point lesser = strip->search->history.trials[strip->result].point;
-    int before = lesser.count;
-    for (int i = 0; i < strip->point.count; i++)
-        if (is_idle(strip, i) &&
-            (dropping == DROP_ONE ? i == one : dropping == DROP_IDLE || strip->worths[i].inert))
-            point_set(&lesser, strip->point.choices[i].knob, UNSET);
-    if (lesser.count == before)
-        return true;
-    Worth lost;
-    if (!weigh(strip, worker, &lesser, &lost, error) ||
-        (!lost.needed && !search_build(strip->search, lost.without, error)))
+static bool should_drop(const Minimiser *minimiser, Dropping dropping, int one, int choice) {
+    if (!is_unneeded(minimiser, choice))
         return false;
-    if (!lost.needed)
-        strip->result = lost.without;
-    else if (dropping == DROP_ONE)
-        strip->worths[one] = lost;
+    if (dropping == DROP_ONE)
+        return choice == one;
+    return dropping == DROP_UNNEEDED || minimiser->contributions[choice].inert;
+}
+
+// Leaves some unneeded choices out of the result, unless that costs something against the whole
+// point.
+static bool try_without(Minimiser *minimiser, int worker, Dropping dropping, int one,
+                        Error *error) {
+    Point subset = minimiser->search->history.trials[minimiser->result].point;
+    int before = subset.count;
+    for (int i = 0; i < minimiser->point.count; i++)
+        if (should_drop(minimiser, dropping, one, i))
+            point_set(&subset, minimiser->point.choices[i].knob, UNSET);
+    if (subset.count == before)
+        return true;
+    Contribution lost;
+    if (!measure_contribution(minimiser, worker, &subset, &lost, error))
+        return false;
+    if (lost.needed) {
+        if (dropping == DROP_ONE)
+            minimiser->contributions[one] = lost;
+        return true;
+    }
+    if (!search_build(minimiser->search, lost.without, error))
+        return false;
+    minimiser->result = lost.without;
     return true;
 }
 
-// The inert ones first: that takes no race, and is something to fall back on if time runs out.
-static bool drop_idle(void *context, int worker, Error *error) {
-    Strip *strip = context;
-    bool done = try_without(strip, worker, DROP_INERT, 0, error) &&
-                try_without(strip, worker, DROP_IDLE, 0, error);
-    for (int i = 0; done && i < strip->point.count; i++)
-        done = try_without(strip, worker, DROP_ONE, strip->order[i], error);
-    return done;
+// Inert choices go first: that takes no race, and is something to fall back on if time runs out.
+static bool drop_unneeded(void *context, int worker, Error *error) {
+    Minimiser *minimiser = context;
+    if (!try_without(minimiser, worker, DROP_INERT, 0, error))
+        return false;
+    if (!try_without(minimiser, worker, DROP_UNNEEDED, 0, error))
+        return false;
+    for (int i = 0; i < minimiser->point.count; i++)
+        if (!try_without(minimiser, worker, DROP_ONE, minimiser->order[i], error))
+            return false;
+    return true;
 }
 
-// Major knobs last: they are the likeliest to be needed, and the most expensive to leave out.
-static void arrange(Strip *strip) {
+// Major knobs go last: they are the likeliest to be needed, and the most expensive to leave out.
+static void order_choices(Minimiser *minimiser) {
+    const Knob *knobs = minimiser->search->subject->space->knobs;
     int count = 0;
     for (int major = 0; major <= 1; major++)
-        for (int i = 0; i < strip->point.count; i++)
-            if (strip->search->subject->space->knobs[strip->point.choices[i].knob].major == major)
-                strip->order[count++] = i;
+        for (int i = 0; i < minimiser->point.count; i++)
+            if (knobs[minimiser->point.choices[i].knob].major == major)
+                minimiser->order[count++] = i;
 }
 
-static bool run_until(double deadline, int workers, Work *work, Strip *strip, Error *error) {
+// Returns the gain that a knob contributes, or 0 if it is unknown or comes from keeping a limit.
+static double contribution_of(const Minimiser *minimiser, int knob) {
+    for (int i = 0; i < minimiser->point.count; i++) {
+        const Contribution *contribution = &minimiser->contributions[i];
+        if (minimiser->point.choices[i].knob == knob && contribution->measured &&
+            contribution->log_gain < log(PENALTY) / 2)
+            return exp(contribution->log_gain);
+    }
+    return 0;
+}
+
+static bool run_until(double deadline, int workers, Work *work, Minimiser *minimiser,
+                      Error *error) {
     cancel_at(deadline);
-    bool done = workers_run(workers, work, strip, error);
+    bool done = workers_run(workers, work, minimiser, error);
     cancel_at(INFINITY);
     return done || error->kind == ERROR_DEADLINE;
 }
 
-bool minimise_trial(Search *search, int trial, Minimised *stripped, Error *error) {
-    Strip strip = {.search = search,
-                   .trial = trial,
-                   .point = search->history.trials[trial].point,
-                   .result = trial};
-    arrange(&strip);
-    double end = search_closing_time(search, trial);
-    // With little time, nothing could be left out together unless something is first weighed alone.
+bool minimise_trial(Search *search, int trial, Minimised *minimised, Error *error) {
+    Minimiser minimiser = {.search = search,
+                           .trial = trial,
+                           .point = search->history.trials[trial].point,
+                           .result = trial};
+    order_choices(&minimiser);
+    double end = search_confirmation_start(search, trial);
+    // Even with little time the first step gets half, since the second depends on its results.
     double joint_seconds = fmin(JOINT_TRIALS * search->trial_seconds, (end - clock_now()) / 2);
-    if (!run_until(end - joint_seconds, search->options.workers, weigh_each, &strip, error) ||
-        !run_until(end, 1, drop_idle, &strip, error))
+    if (!run_until(end - joint_seconds, search->options.workers, measure_each, &minimiser, error))
         return false;
-    *stripped = (Minimised){.trial = strip.result};
-    const Point *kept = &search->history.trials[strip.result].point;
+    if (!run_until(end, 1, drop_unneeded, &minimiser, error))
+        return false;
+    *minimised = (Minimised){.trial = minimiser.result};
+    const Point *kept = &search->history.trials[minimiser.result].point;
     for (int i = 0; i < kept->count; i++)
-        for (int c = 0; c < strip.point.count; c++)
-            if (strip.point.choices[c].knob == kept->choices[i].knob && strip.worths[c].measured &&
-                strip.worths[c].buys < log(PENALTY) / 2)
-                stripped->buys[i] = exp(strip.worths[c].buys);
+        minimised->contributions[i] = contribution_of(&minimiser, kept->choices[i].knob);
     return true;
 }

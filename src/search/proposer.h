@@ -1,4 +1,5 @@
-// A proposer is a source of points to try; a strategy is a list of them.
+// A proposer is a source of points to try, and a strategy is a list of proposers. Each proposer is
+// a function in proposers/.
 #pragma once
 
 #include "search/surrogate.h"
@@ -8,60 +9,62 @@
 typedef struct {
     const Subject *subject;
     const History *history;
-    Surrogate *model; // to be updated before it is asked
-    double noise;     // the deviation of one round's log gain
+    Surrogate *surrogate; // call surrogate_update before asking it
+    double noise;         // the deviation of one round's log gain
     Random *random;
 } ProposerContext;
 
-// False if it has nothing to offer now. It may offer a point that has been tried, or is outside the
-// space: the loop asks again.
-typedef bool Propose(const ProposerContext *proposer_context, Point *point);
+// Returns false if it has nothing to offer now. It may offer a point that has been tried or is
+// outside the space, in which case the search asks again.
+typedef bool Propose(const ProposerContext *context, Point *point);
 
-// The incumbent, with a few promising and little-tried knobs changed.
+// Changes a few promising and little-tried knobs of the incumbent.
 Propose propose_neighbour;
 
-// The incumbent, with many knobs changed that hardly bear on each other.
+// Changes many knobs of the incumbent that hardly interact.
 Propose propose_sweep;
 
-// The incumbent, with what won a race while the lead was changing hands.
+// Adds to the incumbent a change that won its race while the incumbent was being replaced.
 Propose propose_merge;
 
-// The incumbent, with the changes of several near misses: gains too small to show alone may add up.
+// Adds to the incumbent the changes of several near misses, since small gains may add up.
 Propose propose_blend;
 
-// Of hundreds of points near the best ones, that of which the model hopes most for its price.
+// Ranks hundreds of points near the best ones by expected improvement for each second of cost.
 Propose propose_surrogate;
 
-// The incumbent, with all that the model credits and without all that it blames.
+// Adds to the incumbent what the surrogate expects to help, and removes what it expects to hurt.
 Propose propose_harvest;
 
-// The best point whose parts are apart, with a change in each part: new ones to be scored, or all
-// that have scored well.
+// Makes a change in each part of the best point whose parts are built separately: either new
+// changes to be scored, or all that have scored well.
 Propose propose_parts;
 
-// The incumbent, with the first of the subject's tips that has not been tried.
+// Adds to the incumbent the first of the subject's suggested pass orders that has not been tried.
 Propose propose_advice;
 
-// The incumbent, with a formula that is bred from those tried so far.
+// Adds to the incumbent a formula that is bred from those tried so far.
 Propose propose_formula;
-// Anything, whatever has been measured: the control for all other proposers.
+
+// Ignores all measurements. This is the control for the other proposers.
 Propose propose_random;
 
 enum { MOST_PROPOSERS = 12 };
 
+// A proposer has either a chance or a share. Those with a chance are asked first, in order.
 typedef struct {
     Propose *propose;
-    double chance;   // of being asked, when those before it have offered nothing
-    double share;    // or else: of the budget, until the bandit has learned better
-    bool cost_aware; // it weighs what a point promises against its price
+    double chance;   // of being asked when those before it have offered nothing
+    double share;    // its initial weight with the bandit
+    bool cost_aware; // it weighs a point's cost itself, so it may offer expensive ones
     const char *name;
 } Proposer;
 
-#define PROPOSER(word) propose_##word, .name = #word
+#define PROPOSER(word) .propose = propose_##word, .name = #word
 
 typedef struct {
     const char *name;
-    bool stock_first;
+    bool stock_first;                   // the subject's presets are tried first
     Proposer proposers[MOST_PROPOSERS]; // ends with an empty one
 } Strategy;
 

@@ -31,6 +31,7 @@ int space_intern(const Space *space, int knob, const char *value) {
     if (index >= 0 || !terms || values->count == MOST_FORMULAS ||
         !formula_parse(value, terms, &(Formula){0}))
         return index;
+    // The array is allocated whole, so that it never moves.
     if (!values->items)
         values->items = (char **)memory_new(MOST_FORMULAS + 1, sizeof(char *));
     values->items[values->count] = text_copy(value);
@@ -56,22 +57,24 @@ int point_get(const Point *point, int knob) {
     return UNSET;
 }
 
+// Removes the point's choice for this knob, and with `keep` puts `choice` in its place.
 static void put(Point *point, Choice choice, bool keep) {
     int at = 0;
     while (at < point->count && point->choices[at].knob < choice.knob)
         at++;
-    bool present = at < point->count && point->choices[at].knob == choice.knob;
-    if (point->count - present + keep > MOST_CHOICES)
+    int removed = at < point->count && point->choices[at].knob == choice.knob ? 1 : 0;
+    int added = keep ? 1 : 0;
+    if (point->count - removed + added > MOST_CHOICES)
         return;
-    memmove(point->choices + at + keep, point->choices + at + present,
-            (size_t)(point->count - at - present) * sizeof choice);
-    point->count += keep - present;
+    memmove(point->choices + at + added, point->choices + at + removed,
+            (size_t)(point->count - at - removed) * sizeof choice);
+    point->count += added - removed;
     if (keep)
         point->choices[at] = choice;
 }
 
 void point_set(Point *point, int knob, int value) {
-    put(point, (Choice){knob, value}, value != UNSET);
+    put(point, (Choice){.knob = knob, .value = value}, value != UNSET);
 }
 
 bool point_equal(const Point *a, const Point *b) {
@@ -93,7 +96,7 @@ Point point_change(const Point *from, const Point *to) {
     Point change = {0};
     for (int i = 0; i < from->count; i++)
         if (point_get(to, from->choices[i].knob) == UNSET)
-            put(&change, (Choice){from->choices[i].knob, UNSET}, true);
+            put(&change, (Choice){.knob = from->choices[i].knob, .value = UNSET}, true);
     for (int i = 0; i < to->count; i++)
         if (point_get(from, to->choices[i].knob) != to->choices[i].value)
             put(&change, to->choices[i], true);
@@ -126,7 +129,7 @@ static bool parse_choice(const Space *space, const char *line, Point *point) {
     int value = knob < 0 ? UNSET : space_intern(space, knob, fields.items[1]);
     bool known = knob >= 0 && (value != UNSET || text_equal(fields.items[1], "-"));
     if (known)
-        put(point, (Choice){knob, value}, true);
+        put(point, (Choice){.knob = knob, .value = value}, true);
     strings_release(&fields);
     return known;
 }

@@ -9,19 +9,19 @@
 enum { MOST_CHOICES = 64, UNSET = -1 };
 
 typedef struct {
-    char *scope; // the part of the subject that it concerns, or NULL for all of it
+    char *scope; // the file, function or kernel that it applies to, or NULL for the whole subject
     char *name;
-    Strings values;    // besides the baseline's; the likeliest first
-    const char *usual; // the baseline's value, if it is known; the subject's own
-    double promise;    // how often it deserves a try, relative to the others; 0 for never
-    double stake; // the share of the cost that it can bear on; 1 unless the subject knows better
-    int group;    // knobs of one group bear on each other
-    int batch;    // knobs of one batch cost no more to change together than one alone
-    int tier;     // knobs of one tier cost about the same to change
-    int part;     // from 1: the part of the subject whose cost alone it changes; else 0
-    char *role;   // what it is called in any subject of its kind, for experience; or NULL
-    const Term *terms; // if its values are formulas, which space_intern adds
-    bool major;        // one of the few that decide most, and bear on all others
+    Strings values;    // all but the baseline's value, the likeliest first
+    const char *usual; // the baseline's value, if it is known; the subject owns it
+    double promise;    // how often to try it, relative to the other knobs; 0 for never
+    double stake;      // the share of the cost that it can affect; 1 by default
+    int group;         // knobs of one group interact
+    int batch;         // knobs of one batch cost no more to change together than one alone
+    int tier;          // knobs of one tier cost about the same to change
+    int part;          // the only part of the subject that it affects, from 1; or 0
+    char *role;        // its name in every subject of this kind, for experience; or NULL
+    const Term *terms; // set if its values are formulas, which space_intern adds
+    bool major;        // one of the few that matter most and interact with all others
 } Knob;
 
 // Starts as {0}.
@@ -31,13 +31,15 @@ typedef struct {
     Index by_name;
 } Space;
 
-// The index of a knob, or -1.
+// Returns the index of a knob, or -1.
 int space_find(const Space *space, const char *scope, const char *name);
 
-// The knob of this name, made with no values if it is new. The address lasts until the next call.
+// Returns the knob of this name, adding it without values if it is new. The address is valid until
+// the next call.
 Knob *space_knob(Space *space, const char *scope, const char *name);
-// The index of a knob's value; a formula is added if it is new. UNSET if there is no such value.
-// The other values stay where they are, so that workers can go on reading them.
+
+// Returns the index of a knob's value, or UNSET. A new formula is added. The other values stay
+// where they are, so that workers can go on reading them.
 int space_intern(const Space *space, int knob, const char *value);
 void space_release(Space *space);
 
@@ -47,14 +49,14 @@ typedef struct {
 
 // A plain value, to be copied freely. {0} is the baseline.
 typedef struct {
-    Choice choices[MOST_CHOICES]; // by knob
+    Choice choices[MOST_CHOICES]; // sorted by knob
     int count;
 } Point;
 
-// The index of the knob's value, or UNSET.
+// Returns the index of the knob's value, or UNSET.
 int point_get(const Point *point, int knob);
 
-// A point that is full takes no further knob.
+// Does nothing if the knob is new to a point that has MOST_CHOICES already.
 void point_set(Point *point, int knob, int value);
 bool point_equal(const Point *a, const Point *b);
 Hash point_hash(const Point *point);
@@ -62,17 +64,17 @@ Hash point_hash(const Point *point);
 // Whether `point` has every choice of `part`.
 bool point_includes(const Point *point, const Point *part);
 
-// The choices of one part's knobs.
+// Returns the choices of one part's knobs.
 Point point_part(const Space *space, const Point *point, int part);
 
-// Whether two points agree on every major knob.
+// Whether two points agree on every major knob. The values of the major knobs are a point's base.
 bool point_is_same_base(const Space *space, const Point *a, const Point *b);
 
-// The choices that turn `from` into `to`, and making them.
+// Returns the choices that turn `from` into `to`. point_apply makes them.
 Point point_change(const Point *from, const Point *to);
 void point_apply(Point *point, const Point *change);
 
-// By names, one choice a line, so that it means the same in another tuning's space.
+// The text has one choice a line, by name, so that it means the same in another tuning's space.
 char *point_print(const Space *space, const Point *point);
 bool point_parse(const Space *space, const char *text, Point *point);
 

@@ -7,7 +7,7 @@ bool subject_allows(const Subject *subject, double gain) {
 }
 
 bool subject_normalise(const Subject *subject, Point *point) {
-    return !subject->settle || subject->settle(subject->self, point);
+    return subject->settle ? subject->settle(subject->self, point) : true;
 }
 
 bool subject_is_active(const Subject *subject, const Point *point, int knob) {

@@ -1,7 +1,7 @@
-// The surrogate: what the trials so far say about points that have not been built.
+// The surrogate is a Gaussian process that predicts the gain of points that have not been built.
 //
 // A candidate that changes many knobs gives one figure for them all. Set against the other trials
-// that share some of them, that figure is shared out, and the model learns which knobs matter.
+// that share some of them, that figure is shared out, and the surrogate learns which knobs matter.
 #pragma once
 
 #include "ml/gaussian_process.h"
@@ -9,21 +9,22 @@
 
 typedef struct {
     const History *history;
-    struct Scale *scales; // for each knob
+    struct KnobEncoding *encodings; // for each knob
     GaussianProcess process;
-    int *trials; // those that it has learned from
-    int settled; // how many were no longer pending then
-    double best; // the highest expectation among them
+    int *trials;  // the trials that it was fitted to
+    int finished; // the number of finished trials at that time
+    double best;  // the highest predicted mean among `trials`
 } Surrogate;
 
-void surrogate_init(Surrogate *model, const History *history);
-void surrogate_release(Surrogate *model);
+void surrogate_init(Surrogate *surrogate, const History *history);
+void surrogate_release(Surrogate *surrogate);
 
-// Takes in the trials that have ended since. `noise` is the deviation of one round's log gain.
-void surrogate_update(Surrogate *model, double noise);
+// Fits the process again if more trials have finished. `noise` is the deviation of one round's log
+// gain.
+void surrogate_update(Surrogate *surrogate, double noise);
 
-// Higher is better. The unit is the model's own, about one spread of the trials' gains.
-double surrogate_mean(const Surrogate *model, const Point *point);
+// Higher is better. The unit is the surrogate's own, about one spread of the trials' gains.
+double surrogate_mean(const Surrogate *surrogate, const Point *point);
 
 // The expected improvement on the best trial, in the same unit. It is less near a pending trial.
-double surrogate_expected_improvement(const Surrogate *model, const Point *point);
+double surrogate_expected_improvement(const Surrogate *surrogate, const Point *point);

@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-// Two copies of one program can differ for good by where their pages happen to lie. No number of
+// Two copies of one program can differ permanently by where their pages happen to lie. No number of
 // rounds averages that away, so every interval is wider by this much, and no smaller gain counts.
-static const double standing_bias = 0.002;
+static const double layout_bias = 0.002;
 
 // A large gain need not be known as finely as a small one.
 static const double share_of_gain = 0.03;
@@ -18,12 +18,15 @@ static const double tolerated_loss = 0.005;
 static const double suspicion_alpha = 0.07, slowdown_alpha = 0.05;
 enum { FOLLOW_UP_PAIRS = 12 };
 
+// The deviation of one round's log gain is taken to be this until it has been measured.
+static const double default_deviation = 0.05;
+
 // In a race the pooled noise counts as this many rounds of its own.
 static const double pooled_weight = 4;
 
 enum { SETTLED_ROUNDS = 10, CALIBRATION_ROUNDS = 3 };
 
-// A search drifts towards its limits, so a probe must be nearly as strict as the claim after it.
+// A search drifts towards its limits, so a probe must be nearly as strict as the final measurement.
 static const double probe_errors = 2.5;
 enum { MOST_PROBE_ROUNDS = 20 };
 
@@ -39,61 +42,66 @@ bool compare_baseline_failed(const Fault *fault, Error *error) {
     return error_note(error, "If one of its inputs was edited meanwhile, just run honecc again.");
 }
 
-static void conclude(Comparison *verdict) {
-    double radius = sample_radius(&verdict->rounds) + standing_bias;
-    verdict->gain = exp(verdict->rounds.mean);
-    verdict->low = exp(verdict->rounds.mean - radius);
-    verdict->high = exp(verdict->rounds.mean + radius);
+static void update_interval(Comparison *comparison) {
+    double radius = sample_radius(&comparison->rounds) + layout_bias;
+    comparison->gain = exp(comparison->rounds.mean);
+    comparison->low = exp(comparison->rounds.mean - radius);
+    comparison->high = exp(comparison->rounds.mean + radius);
+}
+
+Interval comparison_interval(const Comparison *comparison) {
+    return (Interval){.gain = comparison->gain, .low = comparison->low, .high = comparison->high};
 }
 
 static double log_gain_of(const Pair *pair) {
     return log(fmax(pair->costs[SIDE_A], 1e-100) / fmax(pair->costs[SIDE_B], 1e-100));
 }
 
-static bool play_round(const PairSource *match, Comparison *verdict, Error *error) {
+static bool run_round(const PairSource *source, Comparison *comparison, Error *error) {
     double sum = 0, costs[2] = {0};
-    for (int workload = 0; workload < match->workload_count; workload++) {
+    for (int workload = 0; workload < source->workload_count; workload++) {
         Pair pair = {0};
-        if (!match->run(match->context, workload, &pair, error))
+        if (!source->run(source->context, workload, &pair, error))
             return false;
         if (pair.fault.rejection) {
-            *verdict = (Comparison){.fault = pair.fault, .faulty = pair.faulty};
+            *comparison = (Comparison){.fault = pair.fault, .faulty = pair.faulty};
             return true;
         }
-        if (match->timings)
-            *APPEND(match->timings->items, match->timings->count) =
-                (Timing){workload, {pair.costs[SIDE_A], pair.costs[SIDE_B]}};
+        if (source->timings)
+            *APPEND(source->timings->items, source->timings->count) =
+                (Timing){.workload = workload, .costs = {pair.costs[SIDE_A], pair.costs[SIDE_B]}};
         double log_gain = log_gain_of(&pair);
-        sample_add(&verdict->workloads[workload], log_gain);
+        sample_add(&comparison->workloads[workload], log_gain);
         for (int part = 0; part < MOST_PARTS; part++)
-            sample_add(&verdict->savings[part],
+            sample_add(&comparison->savings[part],
                        pair.shares[SIDE_A][part] - pair.shares[SIDE_B][part] * exp(-log_gain));
         sum += log_gain;
         costs[SIDE_A] += pair.costs[SIDE_A];
         costs[SIDE_B] += pair.costs[SIDE_B];
-        verdict->seconds += pair.seconds;
+        comparison->seconds += pair.seconds;
     }
-    sample_add(&verdict->rounds, sum / match->workload_count);
+    sample_add(&comparison->rounds, sum / source->workload_count);
     for (int side = SIDE_A; side <= SIDE_B; side++)
-        verdict->costs[side] += (costs[side] - verdict->costs[side]) / verdict->rounds.count;
-    if (verdict->shown.count < MOST_SHOWN_ROUNDS) {
-        float *shown = verdict->shown.costs[verdict->shown.count++];
+        comparison->costs[side] +=
+            (costs[side] - comparison->costs[side]) / comparison->rounds.count;
+    if (comparison->shown.count < MOST_SHOWN_ROUNDS) {
+        float *shown = comparison->shown.costs[comparison->shown.count++];
         shown[SIDE_A] = (float)costs[SIDE_A];
         shown[SIDE_B] = (float)costs[SIDE_B];
     }
-    conclude(verdict);
+    update_interval(comparison);
     return true;
 }
 
-static bool is_enough(const Comparison *verdict, StopRule stop_rule) {
-    int rounds = verdict->rounds.count;
+static bool should_stop(const Comparison *comparison, StopRule stop_rule) {
+    int rounds = comparison->rounds.count;
     if (rounds < LEAST_CLAIM_ROUNDS)
         return false;
-    if (verdict->seconds * (rounds + 1) / rounds > stop_rule.seconds)
+    if (comparison->seconds * (rounds + 1) / rounds > stop_rule.seconds)
         return true;
-    bool clear = verdict->low > exp(stop_rule.bar) || verdict->high < exp(stop_rule.bar);
-    bool precise = log(verdict->high / verdict->gain) <=
-                   stop_rule.precision + share_of_gain * fabs(verdict->rounds.mean);
+    bool clear = comparison->low > exp(stop_rule.bar) || comparison->high < exp(stop_rule.bar);
+    bool precise = log(comparison->high / comparison->gain) <=
+                   stop_rule.precision + share_of_gain * fabs(comparison->rounds.mean);
     return rounds >= SETTLED_ROUNDS && (precise || (clear && stop_rule.when_clear));
 }
 
@@ -105,31 +113,32 @@ static bool is_surely_slowed(const Sample *gains, int workloads) {
 }
 
 // So strict a test would miss most slowdowns in six rounds, so a suspect gets more pairs by itself.
-static bool follow_up(const PairSource *match, int workload, Comparison *verdict, Error *error) {
-    Sample *gains = &verdict->workloads[workload];
+static bool follow_up(const PairSource *source, int workload, Comparison *comparison,
+                      Error *error) {
+    Sample *gains = &comparison->workloads[workload];
     if (!compare_is_slowdown(gains->mean, sample_error(gains), 1) ||
-        comparison_slowed(verdict) >= 0)
+        comparison_slowed(comparison) >= 0)
         return true;
-    for (int i = 0; i < FOLLOW_UP_PAIRS && !verdict->fault.rejection; i++) {
+    for (int i = 0; i < FOLLOW_UP_PAIRS && !comparison->fault.rejection; i++) {
         Pair pair = {0};
-        if (!match->run(match->context, workload, &pair, error))
+        if (!source->run(source->context, workload, &pair, error))
             return false;
         if (pair.fault.rejection)
-            *verdict = (Comparison){.fault = pair.fault, .faulty = pair.faulty};
+            *comparison = (Comparison){.fault = pair.fault, .faulty = pair.faulty};
         else
             sample_add(gains, log_gain_of(&pair));
     }
     return true;
 }
 
-bool compare_measure(const PairSource *match, StopRule stop_rule, Comparison *verdict,
+bool compare_measure(const PairSource *source, StopRule stop_rule, Comparison *comparison,
                      Error *error) {
-    *verdict = (Comparison){0};
-    while (!verdict->fault.rejection && !is_enough(verdict, stop_rule))
-        if (!play_round(match, verdict, error))
+    *comparison = (Comparison){0};
+    while (!comparison->fault.rejection && !should_stop(comparison, stop_rule))
+        if (!run_round(source, comparison, error))
             return false;
-    for (int i = 0; match->workload_count > 1 && i < match->workload_count; i++)
-        if (!follow_up(match, i, verdict, error))
+    for (int i = 0; source->workload_count > 1 && i < source->workload_count; i++)
+        if (!follow_up(source, i, comparison, error))
             return false;
     return true;
 }
@@ -140,63 +149,67 @@ void noise_learn(Noise *noise, const Sample *rounds) {
 }
 
 double noise_deviation(Noise noise) {
-    return noise.freedom > 0 ? sqrt(noise.squares / noise.freedom) : 0.05;
+    return noise.freedom > 0 ? sqrt(noise.squares / noise.freedom) : default_deviation;
 }
 
-bool compare_calibrate(const PairSource *match, Noise *noise, Error *error) {
+bool compare_calibrate(const PairSource *source, Noise *noise, Error *error) {
     for (int round = 0; round < CALIBRATION_ROUNDS; round++) {
-        Comparison verdict = {0};
-        if (!play_round(match, &verdict, error))
+        Comparison comparison = {0};
+        if (!run_round(source, &comparison, error))
             return false;
-        if (verdict.fault.rejection)
-            return compare_baseline_failed(&verdict.fault, error);
-        noise->squares += pow(verdict.rounds.mean, 2);
+        if (comparison.fault.rejection)
+            return compare_baseline_failed(&comparison.fault, error);
+        noise->squares += pow(comparison.rounds.mean, 2);
         noise->freedom++;
     }
     return true;
 }
 
-bool compare_race(const PairSource *match, Noise noise, Comparison *verdict, bool *won,
+bool compare_race(const PairSource *source, Noise noise, Comparison *comparison, bool *won,
                   Error *error) {
-    *verdict = (Comparison){0};
+    *comparison = (Comparison){0};
     *won = false;
-    const Sample *rounds = &verdict->rounds;
+    const Sample *rounds = &comparison->rounds;
     while (rounds->count < MOST_RACE_ROUNDS) {
-        if (!play_round(match, verdict, error))
+        if (!run_round(source, comparison, error))
             return false;
-        if (verdict->fault.rejection)
+        if (comparison->fault.rejection)
             break;
-        if (match->exact) {
+        if (source->exact) {
             *won = rounds->mean > 0;
             break;
         }
-        Noise blend = {pooled_weight * pow(noise_deviation(noise), 2), pooled_weight};
+        Noise blend = {.squares = pooled_weight * pow(noise_deviation(noise), 2),
+                       .freedom = pooled_weight};
         noise_learn(&blend, rounds);
         double deviation = noise_deviation(blend);
-        double bar = fmax(standing_bias, known_radius(deviation, rounds->count, race_alpha));
-        double last_bar =
-            fmax(standing_bias, known_radius(deviation, MOST_RACE_ROUNDS, race_alpha));
+        double threshold = fmax(layout_bias, known_radius(deviation, rounds->count, race_alpha));
+        double last_threshold =
+            fmax(layout_bias, known_radius(deviation, MOST_RACE_ROUNDS, race_alpha));
         // One run can be thrown far off by an accident, so no race is won in one round.
-        *won = rounds->count > 1 && rounds->mean > bar;
-        if (*won || rounds->mean + deviation / sqrt(rounds->count) < last_bar)
+        *won = rounds->count > 1 && rounds->mean > threshold;
+        if (*won || rounds->mean + deviation / sqrt(rounds->count) < last_threshold)
             break;
     }
     return true;
 }
 
-bool compare_probe(const PairSource *match, double least_gain, Comparison *verdict, Error *error) {
-    *verdict = (Comparison){0};
-    const Sample *rounds = &verdict->rounds;
+bool compare_probe(const PairSource *source, double least_gain, Comparison *comparison,
+                   Error *error) {
+    *comparison = (Comparison){0};
+    const Sample *rounds = &comparison->rounds;
     for (bool clear = false; !clear && rounds->count < MOST_PROBE_ROUNDS;) {
-        if (!play_round(match, verdict, error))
+        if (!run_round(source, comparison, error))
             return false;
-        Noise noise = {pow(noise_deviation((Noise){0}), 2) / fmax(1, rounds->count), 1};
+        double prior_variance = pow(default_deviation, 2) / fmax(1, rounds->count);
+        Noise noise = {.squares = prior_variance, .freedom = 1};
         noise_learn(&noise, rounds);
-        double doubt =
-            standing_bias + probe_errors * noise_deviation(noise) / sqrt(fmax(1, rounds->count));
-        verdict->low = exp(rounds->mean - doubt);
-        verdict->high = exp(rounds->mean + doubt);
-        clear = verdict->fault.rejection || verdict->low > least_gain || verdict->high < least_gain;
+        double radius =
+            layout_bias + probe_errors * noise_deviation(noise) / sqrt(fmax(1, rounds->count));
+        comparison->low = exp(rounds->mean - radius);
+        comparison->high = exp(rounds->mean + radius);
+        clear = comparison->fault.rejection || comparison->low > least_gain ||
+                comparison->high < least_gain;
     }
     return true;
 }
@@ -206,12 +219,12 @@ bool compare_is_slowdown(double log_gain, double error, int workloads) {
     return erfc(errors * M_SQRT1_2) / 2 < suspicion_alpha / workloads;
 }
 
-int comparison_slowed(const Comparison *verdict) {
+int comparison_slowed(const Comparison *comparison) {
     int count = 0;
-    while (count < MOST_WORKLOADS && verdict->workloads[count].count)
+    while (count < MOST_WORKLOADS && comparison->workloads[count].count)
         count++;
     for (int i = 0; count > 1 && i < count; i++)
-        if (is_surely_slowed(&verdict->workloads[i], count))
+        if (is_surely_slowed(&comparison->workloads[i], count))
             return i;
     return -1;
 }

@@ -1,8 +1,8 @@
-// The referee decides which of two things costs less.
+// Decides which of two things, A and B, costs less.
 //
 // A shared machine changes speed from second to second, so two times taken apart say little.
 // Every sample here is a ratio within one pair of runs, and a round is one pair on each workload.
-// The referee runs nothing and reads no clock: a Match does, and tests give it a simulated one.
+// This module runs nothing and reads no clock. A PairSource does, and tests use a simulated one.
 #pragma once
 
 #include "stats/interval.h"
@@ -12,7 +12,7 @@
 enum { MOST_WORKLOADS = 16, MOST_PARTS = 8, MOST_RACE_ROUNDS = 8, LEAST_CLAIM_ROUNDS = 6 };
 enum { MOST_SHOWN_ROUNDS = 60 };
 
-// The numbers stand in users' stores: add to the end.
+// Why a candidate is invalid. Users' stores hold these numbers, so add new ones at the end.
 typedef enum {
     REJECTED_NOT,
     REJECTED_BUILD,
@@ -25,7 +25,7 @@ typedef enum {
     REJECTION_COUNT,
 } Rejection;
 
-// One word, as in JSON: "build", "output".
+// Returns the word that JSON results use, such as "build" or "output".
 const char *rejection_name(Rejection rejection);
 
 typedef struct {
@@ -38,10 +38,11 @@ bool compare_baseline_failed(const Fault *fault, Error *error);
 
 typedef enum { SIDE_A, SIDE_B } Side;
 
+// One run of each side on one workload.
 typedef struct {
     double costs[2];
-    double shares[2][MOST_PARTS]; // of each side's cost, where its parts were told apart
-    double seconds;               // that the pair took
+    double shares[2][MOST_PARTS]; // each part's share of a side's cost, if it was sampled
+    double seconds;               // the time that both runs took
     Fault fault;
     Side faulty;
 } Pair;
@@ -50,7 +51,7 @@ typedef struct {
     bool (*run)(void *context, int workload, Pair *pair, Error *error);
     void *context;
     int workload_count;
-    Timings *timings; // takes every sound pair; may be NULL
+    Timings *timings; // receives every pair without a fault; may be NULL
     bool exact;       // the costs have no noise, so one round settles a race
 } PairSource;
 
@@ -63,26 +64,29 @@ typedef struct {
 typedef struct {
     double gain;      // cost of A / cost of B, as a geometric mean over workloads; 0 after a fault
     double low, high; // its 95% interval
-    Sample rounds;    // log gains
+    Sample rounds;    // the log gain of each round
     Sample workloads[MOST_WORKLOADS];
     Sample savings[MOST_PARTS]; // what B saves in each part, as a share of all of A's cost
-    double costs[2];            // of a round, on average
+    double costs[2];            // each side's mean cost in a round
     Rounds shown;
     double seconds;
     Fault fault;
     Side faulty;
 } Comparison;
 
-// When a measurement ends. It always takes LEAST_CLAIM_ROUNDS, even if they overrun.
+// Says when a measurement ends. It always takes LEAST_CLAIM_ROUNDS, even if they overrun `seconds`.
 typedef struct {
     double seconds;
-    double precision; // the interval is within this share of a small gain
-    bool when_clear;  // the interval excludes the bar
+    double precision; // stop when the interval is within this share of a small gain
+    bool when_clear;  // stop when the interval excludes `bar`
     double bar;       // a log gain
 } StopRule;
 
-// Measures for a figure that can be claimed. A misbehaving side is a verdict, not an error.
-bool compare_measure(const PairSource *match, StopRule stop_rule, Comparison *verdict,
+Interval comparison_interval(const Comparison *comparison);
+
+// Measures a gain that can be reported to the user. A side that misbehaves sets the comparison's
+// fault, and is not an error.
+bool compare_measure(const PairSource *source, StopRule stop_rule, Comparison *comparison,
                      Error *error);
 
 // The spread of one round's log gain, pooled over many races.
@@ -93,23 +97,24 @@ typedef struct {
 void noise_learn(Noise *noise, const Sample *rounds);
 double noise_deviation(Noise noise);
 
-// Takes a first measure of the noise from a match of one thing against itself. A fault is an error.
-bool compare_calibrate(const PairSource *match, Noise *noise, Error *error);
+// Makes a first estimate of the noise by running one thing against itself. A fault is an error.
+bool compare_calibrate(const PairSource *source, Noise *noise, Error *error);
 
 // Finds out as cheaply as it can whether B is better than A. Since the noise is known, a clear
 // loser is dropped after one round, and only close calls take MOST_RACE_ROUNDS. About one equal
 // candidate in twenty wins: good enough to steer a search, and never the ground for a claim.
-bool compare_race(const PairSource *match, Noise noise, Comparison *verdict, bool *won,
+bool compare_race(const PairSource *source, Noise noise, Comparison *comparison, bool *won,
                   Error *error);
 
 // Finds out as cheaply as it can whether B's gain is above `least_gain`. Its interval is a rough
 // one, for a search to steer by.
-bool compare_probe(const PairSource *match, double least_gain, Comparison *verdict, Error *error);
+bool compare_probe(const PairSource *source, double least_gain, Comparison *comparison,
+                   Error *error);
 
-// Whether a log gain with this standard error, as one of so many workloads, seems a slowdown: by
+// Whether a log gain with this standard error, on one of `workloads`, seems a slowdown: by
 // more than half a percent, and by more than its noise explains. This is for steering a search.
 bool compare_is_slowdown(double log_gain, double error, int workloads);
 
-// The first of several workloads that a measurement shows B to slow, or -1. If B slows none, at
-// most one measurement in twenty names one, however many there are.
-int comparison_slowed(const Comparison *verdict);
+// Returns the first of several workloads that a measurement shows B to slow, or -1. If B slows
+// none, at most one measurement in twenty names one, however many there are.
+int comparison_slowed(const Comparison *comparison);

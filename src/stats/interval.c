@@ -5,7 +5,8 @@
 
 void sample_add(Sample *sample, double value) {
     double distance = value - sample->mean;
-    sample->mean += distance / ++sample->count;
+    sample->count++;
+    sample->mean += distance / sample->count;
     sample->squares += distance * (value - sample->mean);
 }
 

@@ -4,23 +4,30 @@
 // one time in twenty. These are confidence sequences: wider, and right at all sample sizes at once.
 #pragma once
 
+// A gain with its 95% interval. A gain is a ratio of costs, so above 1 is better.
+typedef struct {
+    double gain, low, high;
+} Interval;
+
+// The running mean and spread of some values. Starts as {0}.
 typedef struct {
     int count;
     double mean;
-    double squares; // of the distances from the mean
+    double squares; // the sum of the squared distances from the mean
 } Sample;
 
 void sample_add(Sample *sample, double value);
 
-// The standard error of the mean; INFINITY for fewer than two values.
+// Returns the standard error of the mean, or INFINITY for fewer than two values.
 double sample_error(const Sample *sample);
 
 // Half the width of a 95% confidence sequence for the mean, with the spread unknown: the t-test
 // martingale under a normal mixture. INFINITY for fewer than four values.
 double sample_radius(const Sample *sample);
 
-// The same where the standard deviation is known, with a chance of `alpha` of ever being wrong.
+// Half the width of a confidence sequence for the mean when the standard deviation is known. The
+// chance that the sequence is ever wrong is `alpha`.
 double known_radius(double deviation, int count, double alpha);
 
-// The chance that Student's t with so many degrees of freedom is above `t`.
+// The chance that Student's t with `freedom` degrees of freedom is above `t`.
 double student_tail(double t, int freedom);

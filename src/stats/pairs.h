@@ -1,4 +1,4 @@
-// The costs of pairs of runs, as the referee takes them and the store keeps them.
+// The costs of pairs of runs, as a comparison takes them and the store keeps them.
 #pragma once
 
 typedef struct {

@@ -8,6 +8,7 @@
 
 enum { AMPLE_ROUNDS = 30 };
 
+// The measurement gets at most this share of the budget, depending on how the two sides are run.
 static const double paired_share = 0.08, alternating_share = 0.2;
 static const double precision = 0.005;
 
@@ -17,9 +18,9 @@ static bool is_paired(const Baseline *baseline) {
 }
 
 static double alone_seconds(const Baseline *baseline) {
-    return is_paired(baseline)
-               ? costs_seconds(baseline, request_quantity(baseline->request), LEAST_CLAIM_ROUNDS)
-               : 0;
+    if (!is_paired(baseline))
+        return 0;
+    return costs_seconds(baseline, request_quantity(baseline->request), LEAST_CLAIM_ROUNDS);
 }
 
 static double all_seconds(const Baseline *baseline, int rounds) {
@@ -43,28 +44,32 @@ double final_measure_seconds(const Baseline *baseline, double budget) {
 }
 
 static void take_fault(const Fault *fault, Result *result) {
-    result->finding = VERDICT_MISMATCH;
-    result->gain = result->low = result->high = 0;
+    result_set_mismatch(result);
     snprintf(result->detail, sizeof result->detail, "%s", fault->detail);
 }
 
-static void take_verdict(const Baseline *baseline, const Comparison *verdict, Result *result) {
+static Verdict verdict_of(const Comparison *comparison) {
+    if (comparison->low > 1)
+        return VERDICT_GAIN;
+    return comparison->high < 1 ? VERDICT_LOSS : VERDICT_NO_GAIN;
+}
+
+static void take_comparison(const Baseline *baseline, const Comparison *comparison,
+                            Result *result) {
     const Strings *commands = &baseline->request->workloads.commands;
-    bool each = verdict->workloads[commands->count > 1].count &&
-                cost_kind_needs_runs(request_quantity(baseline->request));
-    result->gain = verdict->gain;
-    result->low = verdict->low;
-    result->high = verdict->high;
-    result->rounds = verdict->rounds.count;
-    result->shown = verdict->shown;
+    bool per_workload = comparison->workloads[commands->count > 1].count &&
+                        cost_kind_needs_runs(request_quantity(baseline->request));
+    result->gain = comparison->gain;
+    result->low = comparison->low;
+    result->high = comparison->high;
+    result->rounds = comparison->rounds.count;
+    result->shown = comparison->shown;
     for (int i = 0; i < commands->count; i++)
-        result->workload_gains[i] = each ? exp(verdict->workloads[i].mean) : 0;
-    int slowed = each ? comparison_slowed(verdict) : -1;
-    result->finding = verdict->low > 1    ? VERDICT_GAIN
-                      : verdict->high < 1 ? VERDICT_LOSS
-                                          : VERDICT_NO_GAIN;
-    if (verdict->fault.rejection) {
-        take_fault(&verdict->fault, result);
+        result->workload_gains[i] = per_workload ? exp(comparison->workloads[i].mean) : 0;
+    int slowed = per_workload ? comparison_slowed(comparison) : -1;
+    result->finding = verdict_of(comparison);
+    if (comparison->fault.rejection) {
+        take_fault(&comparison->fault, result);
     } else if (slowed >= 0) {
         result->finding = VERDICT_LOSS;
         snprintf(result->detail, sizeof result->detail, "it slows `%.500s` to %.3f×",
@@ -76,16 +81,16 @@ static void take_verdict(const Baseline *baseline, const Comparison *verdict, Re
     }
 }
 
-static bool check_alone(const Baseline *baseline, const FinalBuild *shipped, Result *result,
+static bool check_alone(const Baseline *baseline, const FinalBuild *build, Result *result,
                         Error *error) {
     Comparison alone;
     if (result->finding != VERDICT_GAIN || !is_paired(baseline))
         return true;
-    if (!costs_measure(baseline, shipped, request_quantity(baseline->request), true, (StopRule){0},
+    if (!costs_measure(baseline, build, request_quantity(baseline->request), true, (StopRule){0},
                        &alone, error))
         return false;
     if (alone.high < 1) {
-        take_verdict(baseline, &alone, result);
+        take_comparison(baseline, &alone, result);
         result->method = METHOD_ALTERNATING;
         if (!*result->detail)
             snprintf(result->detail, sizeof result->detail,
@@ -95,103 +100,148 @@ static bool check_alone(const Baseline *baseline, const FinalBuild *shipped, Res
 }
 
 // A relative limit must hold at the worse end of the interval, and an absolute one on average.
-static bool check_bound(const Baseline *baseline, const FinalBuild *shipped, int index,
+static bool check_limit(const Baseline *baseline, const FinalBuild *build, int index,
                         double seconds, Result *result, Error *error) {
-    const Limit *bound = &baseline->request->bounds[index];
-    Comparison verdict;
+    const Limit *limit = &baseline->request->bounds[index];
+    Comparison comparison;
     StopRule stop_rule = {.seconds = seconds,
                           .precision = precision,
                           .when_clear = true,
-                          .bar = bound->relative ? -log(bound->most) : 0};
-    if (!costs_measure(baseline, shipped, bound->quantity, !bound->relative, stop_rule, &verdict,
+                          .bar = limit->relative ? -log(limit->most) : 0};
+    if (!costs_measure(baseline, build, limit->quantity, !limit->relative, stop_rule, &comparison,
                        error))
         return false;
-    if (verdict.fault.rejection) {
-        take_fault(&verdict.fault, result);
+    if (comparison.fault.rejection) {
+        take_fault(&comparison.fault, result);
         return true;
     }
-    result->costs[index] = bound->relative ? 1 / verdict.gain : verdict.costs[SIDE_B];
-    double worse = bound->relative ? 1 / verdict.low : result->costs[index];
-    if (worse > bound->most) {
-        char *value = limit_describe(bound, worse);
+    result->costs[index] = limit->relative ? 1 / comparison.gain : comparison.costs[SIDE_B];
+    double worse = limit->relative ? 1 / comparison.low : result->costs[index];
+    if (worse > limit->most) {
+        char *value = limit_describe(limit, worse);
         result->finding = VERDICT_LOSS;
         result->within_limits = false;
         snprintf(result->detail, sizeof result->detail, "it %s the limit %.100s, with %s%s",
-                 result->costs[index] > bound->most ? "breaks" : "may break", bound->text,
+                 result->costs[index] > limit->most ? "breaks" : "may break", limit->text,
                  worse > result->costs[index] ? "up to " : "", value);
         free(value);
     }
     return true;
 }
 
-static double least_of(const Baseline *baseline, CostKind quantity) {
-    return costs_seconds(baseline, quantity, LEAST_CLAIM_ROUNDS);
+static double least_seconds_for(const Baseline *baseline, CostKind kind) {
+    return costs_seconds(baseline, kind, LEAST_CLAIM_ROUNDS);
 }
 
-// The seconds for one quantity, of those for all. Builds get only their least: they are expensive,
-// and the rest buys far more of the runs that a close limit needs.
-static double share_of(const Baseline *baseline, CostKind quantity, double seconds) {
+static double least_run_seconds(const Baseline *baseline, CostKind kind) {
+    return cost_kind_needs_runs(kind) ? least_seconds_for(baseline, kind) : 0;
+}
+
+// Returns the part of `seconds` that goes to one kind of cost. Builds get only their minimum: they
+// are expensive, and the same time buys far more of the runs that a close limit needs.
+static double seconds_for(const Baseline *baseline, CostKind kind, double seconds) {
     const Request *request = baseline->request;
-    double spare = seconds - final_measure_least_seconds(baseline), runs = 0;
-    for (int i = -1; i < request->bound_count; i++) {
-        CostKind each = i < 0 ? request_quantity(request) : request->bounds[i].quantity;
-        runs += cost_kind_needs_runs(each) ? least_of(baseline, each) : 0;
-    }
-    return least_of(baseline, quantity) *
-           (cost_kind_needs_runs(quantity) && runs > 0 ? 1 + spare / runs : 1);
+    double least = least_seconds_for(baseline, kind);
+    double all_runs = least_run_seconds(baseline, request_quantity(request));
+    for (int i = 0; i < request->bound_count; i++)
+        all_runs += least_run_seconds(baseline, request->bounds[i].quantity);
+    if (!cost_kind_needs_runs(kind) || all_runs <= 0)
+        return least;
+    double spare = seconds - final_measure_least_seconds(baseline);
+    return least * (1 + spare / all_runs);
 }
 
-static bool check_bounds(const Baseline *baseline, const FinalBuild *shipped, double seconds,
+static bool check_limits(const Baseline *baseline, const FinalBuild *build, double seconds,
                          Result *result, Error *error) {
     const Request *request = baseline->request;
     result->within_limits = true;
-    for (int i = 0; i < request->bound_count && result->finding != VERDICT_MISMATCH; i++)
-        if (!check_bound(baseline, shipped, i,
-                         share_of(baseline, request->bounds[i].quantity, seconds), result, error))
+    for (int i = 0; i < request->bound_count && result->finding != VERDICT_MISMATCH; i++) {
+        double own_seconds = seconds_for(baseline, request->bounds[i].quantity, seconds);
+        if (!check_limit(baseline, build, i, own_seconds, result, error))
             return false;
+    }
     return true;
 }
 
-static bool measure_goal(const Baseline *baseline, const FinalBuild *shipped, double seconds,
-                         Result *result, Error *error) {
-    CostKind quantity = request_quantity(baseline->request);
-    Comparison verdict = {0};
-    StopRule stop_rule = {.seconds = share_of(baseline, quantity, seconds), .precision = precision};
-    if ((!cost_kind_needs_runs(quantity) &&
-         !runner_try_at(&baseline->runner, 0, shipped->executable, &verdict.fault, error)) ||
-        (!verdict.fault.rejection &&
-         !costs_measure(baseline, shipped, quantity, false, stop_rule, &verdict, error)))
-        return false;
-    take_verdict(baseline, &verdict, result);
-    bool done = check_alone(baseline, shipped, result, error);
-    result->gain_refuted = !cost_kind_is_bytes(quantity) && costs_baseline_fits(baseline) &&
-                           (result->finding == VERDICT_NO_GAIN || result->finding == VERDICT_LOSS);
-    return done;
+static bool compare_goal(const Baseline *baseline, const FinalBuild *build, double seconds,
+                         Comparison *comparison, Error *error) {
+    CostKind kind = request_quantity(baseline->request);
+    StopRule stop_rule = {.seconds = seconds_for(baseline, kind, seconds), .precision = precision};
+    // A goal that needs no runs still needs one, to compare the program's output.
+    if (!cost_kind_needs_runs(kind)) {
+        if (!runner_try_at(&baseline->runner, 0, build->executable, &comparison->fault, error))
+            return false;
+        if (comparison->fault.rejection)
+            return true;
+    }
+    return costs_measure(baseline, build, kind, false, stop_rule, comparison, error);
 }
 
-bool final_measure_run(const Baseline *baseline, const FinalBuild *shipped, double seconds,
-                       Result *result, Error *error) {
-    bool builds = request_quantity(baseline->request) == COST_KIND_COMPILE_TIME;
+// Sets `refutation` if a noisy measurement has not shown the gain that a recipe needs. A recipe
+// needs no gain if the baseline breaks a limit.
+static bool measure_goal(const Baseline *baseline, const FinalBuild *build, double seconds,
+                         Result *result, FinalistOutcome *refutation, Error *error) {
+    Comparison comparison = {0};
+    if (!compare_goal(baseline, build, seconds, &comparison, error))
+        return false;
+    take_comparison(baseline, &comparison, result);
+    if (!check_alone(baseline, build, result, error))
+        return false;
+    if (cost_kind_is_bytes(request_quantity(baseline->request)) || !costs_baseline_fits(baseline))
+        return true;
+    if (result->finding == VERDICT_NO_GAIN)
+        *refutation = FINALIST_NOT_SIGNIFICANT;
+    else if (result->finding == VERDICT_LOSS)
+        *refutation = FINALIST_SLOWS_WORKLOAD;
+    return true;
+}
+
+static bool measure_all(const Baseline *baseline, const FinalBuild *build, double seconds,
+                        Result *result, FinalistOutcome *refutation, Error *error) {
+    // Measuring compile time takes thirteen builds. A finalist that breaks a limit is not worth
+    // them, and the next best needs the time.
+    bool limits_first =
+        build->finalist && request_quantity(baseline->request) == COST_KIND_COMPILE_TIME;
+    if (!limits_first && !measure_goal(baseline, build, seconds, result, refutation, error))
+        return false;
+    if (!check_limits(baseline, build, seconds, result, error))
+        return false;
+    if (limits_first && result->within_limits && result->finding != VERDICT_MISMATCH)
+        return measure_goal(baseline, build, seconds, result, refutation, error);
+    return true;
+}
+
+// A refuted gain goes before a broken limit or a fault that is found later, since those two would
+// allow another finalist.
+static FinalistOutcome outcome_of(const Result *result, FinalistOutcome refutation) {
+    if (verdict_is_good(result->finding))
+        return FINALIST_CONFIRMED;
+    if (refutation != FINALIST_NONE)
+        return refutation;
+    if (result->finding == VERDICT_MISMATCH)
+        return FINALIST_INVALID;
+    return result->within_limits ? FINALIST_NOT_SMALLER : FINALIST_OVER_LIMIT;
+}
+
+bool final_measure_run(const Baseline *baseline, const FinalBuild *build, double seconds,
+                       Result *result, FinalistOutcome *outcome, Error *error) {
+    bool times_builds = request_quantity(baseline->request) == COST_KIND_COMPILE_TIME;
     result->unchecked = !baseline->request->workloads.commands.count;
     if (!result->unchecked)
         progress_phase("confirming on fresh runs");
     result->goal = baseline->request->goal;
-    result->method = builds ? METHOD_ALTERNATING : baseline->runner.method;
+    result->method = times_builds ? METHOD_ALTERNATING : baseline->runner.method;
     result->before = costs_elf_size(baseline, &baseline->executable);
-    result->after = costs_elf_size(baseline, shipped->executable);
+    result->after = costs_elf_size(baseline, build->executable);
     *result->detail = '\0';
-    // A finalist that breaks a limit is not worth thirteen builds, and the next best needs the
-    // time.
-    bool done =
-        builds && shipped->finalist
-            ? check_bounds(baseline, shipped, seconds, result, error) &&
-                  (*result->detail || measure_goal(baseline, shipped, seconds, result, error))
-            : measure_goal(baseline, shipped, seconds, result, error) &&
-                  check_bounds(baseline, shipped, seconds, result, error);
-    if (done && result->within_limits && !costs_baseline_fits(baseline) &&
+    FinalistOutcome refutation = FINALIST_NONE;
+    if (!measure_all(baseline, build, seconds, result, &refutation, error))
+        return false;
+    if (result->within_limits && !costs_baseline_fits(baseline) &&
         result->finding != VERDICT_GAIN && result->finding != VERDICT_MISMATCH) {
         result->finding = VERDICT_FITS;
         *result->detail = '\0';
     }
-    return done;
+    *outcome = outcome_of(result, refutation);
+    return true;
 }

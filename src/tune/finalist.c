@@ -1,9 +1,12 @@
+// The finalists of a build. Each is minimised, made into a recipe, built by the user's own build
+// command, checked and measured.
 #include "tune/internal.h"
 
 #include "process/threads.h"
 #include "project/edits.h"
 #include "search/confirm.h"
 #include "search/minimise.h"
+#include "search/race.h"
 #include "tune/final_measure.h"
 #include "tune/stale_decisions.h"
 #include "util/cancel.h"
@@ -46,8 +49,8 @@ double finalists_seconds(const Tuning *tuning, const Built *winner) {
     double budget = tuning->request->budget, attempt = attempt_seconds(tuning, winner);
     double spare = fmin(spare_seconds(tuning, attempt), most_spare_share * budget);
     double restoring = tuning->baseline.project->build_seconds;
-    double duel = tuning->earlier.own ? final_measure_least_seconds(&tuning->baseline) / 2 : 0;
-    return duel + attempt + spare + final_measure_seconds(&tuning->baseline, budget) + restoring;
+    double race = tuning->earlier.own ? final_measure_least_seconds(&tuning->baseline) / 2 : 0;
+    return race + attempt + spare + final_measure_seconds(&tuning->baseline, budget) + restoring;
 }
 
 // What two failures have in common is the likely cause, and a third try goes without it.
@@ -73,8 +76,10 @@ static int next_finalist(const Search *search, const Failures *failures) {
     const History *history = &search->history;
     if (is_eligible(search->subject, &history->trials[history->incumbent], failures))
         return history->incumbent;
+    if (!failures->count)
+        return -1;
     int best = -1;
-    for (int i = 0; failures->count && i < history->count; i++)
+    for (int i = 0; i < history->count; i++)
         if (is_eligible(search->subject, &history->trials[i], failures) &&
             (best < 0 || history->trials[i].gain > history->trials[best].gain))
             best = i;
@@ -83,89 +88,133 @@ static int next_finalist(const Search *search, const Failures *failures) {
 
 typedef struct {
     Search *search;
-    int trials[2];
-    bool beaten;
+    int trials[2]; // the previous recipe's, and the finalist
+    bool previous_beaten;
 } PreviousRace;
 
-static bool run_duel(void *context, int worker, Error *error) {
-    PreviousRace *duel = context;
-    const History *history = &duel->search->history;
-    if (!search_build(duel->search, duel->trials[SIDE_A], error) ||
-        !search_build(duel->search, duel->trials[SIDE_B], error))
+static bool race_previous(void *context, int worker, Error *error) {
+    PreviousRace *race = context;
+    for (int side = SIDE_A; side <= SIDE_B; side++)
+        if (!search_build(race->search, race->trials[side], error))
+            return false;
+    const Trial *trials = race->search->history.trials;
+    const Built *previous = &trials[race->trials[SIDE_A]].built;
+    const Built *finalist = &trials[race->trials[SIDE_B]].built;
+    race->previous_beaten = previous->failed;
+    if (previous->failed || finalist->failed || previous->binary == finalist->binary)
+        return true;
+    Comparison comparison;
+    if (!search_race(race->search, worker, race->trials, &comparison, &race->previous_beaten,
+                     error))
         return false;
-    const Built *earlier = &history->trials[duel->trials[SIDE_A]].built,
-                *new = &history->trials[duel->trials[SIDE_B]].built;
-    duel->beaten = earlier->failed;
-    if (earlier->failed || new->failed || earlier->binary == new->binary)
-        return true;
-    Comparison verdict;
-    bool raced = search_race(duel->search, worker, duel->trials, &verdict, &duel->beaten, error);
-    duel->beaten |= raced && verdict.fault.rejection && verdict.faulty == SIDE_A;
-    return raced;
-}
-
-// The trial of the earlier recipe, or -1.
-static int earlier_trial(const Tuning *tuning) {
-    return tuning->earlier.own ? history_find(&tuning->search.history, &tuning->choices.earlier)
-                               : -1;
-}
-
-// An earlier recipe stays unless the finalist beats it face to face.
-static bool defend_earlier(Tuning *tuning, const Failures *failures, int *finalist, bool *stays,
-                           Error *error) {
-    History *history = &tuning->search.history;
-    int earlier = earlier_trial(tuning);
-    *stays = false;
-    if (earlier <= BASELINE)
-        return true;
-    Trial standing = history->trials[earlier];
-    if (standing.state == TRIAL_DUPLICATE)
-        standing = history->trials[history_claim_binary(history, earlier)];
-    standing.point = tuning->choices.earlier;
-    if (!is_eligible(&tuning->subject, &standing, failures))
-        return true;
-    PreviousRace duel = {&tuning->search, {earlier, *finalist}, false};
-    if (earlier != *finalist && !workers_run(1, run_duel, &duel, error))
-        return false;
-    *stays = !duel.beaten;
-    if (*stays)
-        *finalist = earlier;
+    if (comparison.fault.rejection && comparison.faulty == SIDE_A)
+        race->previous_beaten = true;
     return true;
 }
 
-static void keep_earlier_figures(const Recipe *earlier, Recipe *recipe) {
+// Returns the trial of the previous recipe, or -1.
+static int previous_trial(const Tuning *tuning) {
+    if (!tuning->earlier.own)
+        return -1;
+    return history_find(&tuning->search.history, &tuning->choices.earlier);
+}
+
+// The finalist that is being tried, and those that have failed before it.
+typedef struct {
+    Tuning *tuning;
+    Result *result;
+    Failures failures;
+    int chosen; // the search's trial
+    int trial;  // the trial behind `recipe`: `chosen` after minimising, or the previous recipe's
+    Recipe recipe;
+    Rejection rejection; // set if the recipe has turned out to be invalid
+} BuildFinalist;
+
+// The previous recipe takes the finalist's place, unless the finalist beats it in a race.
+static bool prefer_previous(BuildFinalist *finalist, Error *error) {
+    Tuning *tuning = finalist->tuning;
+    History *history = &tuning->search.history;
+    int previous = previous_trial(tuning);
+    finalist->result->previous_stays = false;
+    if (previous <= BASELINE)
+        return true;
+    Trial measured = history->trials[previous];
+    if (measured.state == TRIAL_DUPLICATE)
+        measured = history->trials[history_register_binary(history, previous)];
+    measured.point = tuning->choices.earlier;
+    if (!is_eligible(&tuning->subject, &measured, &finalist->failures))
+        return true;
+    PreviousRace race = {.search = &tuning->search, .trials = {previous, finalist->trial}};
+    if (previous != finalist->trial && !workers_run(1, race_previous, &race, error))
+        return false;
+    if (!race.previous_beaten) {
+        finalist->result->previous_stays = true;
+        finalist->trial = previous;
+    }
+    return true;
+}
+
+static void copy_contributions(const Recipe *previous, Recipe *recipe) {
     for (Decision *new = recipe->decisions; new < recipe->decisions + recipe->decision_count; new++)
-        for (const Decision *old = earlier->decisions;
-             old < earlier->decisions + earlier->decision_count; old++)
+        for (const Decision *old = previous->decisions;
+             old < previous->decisions + previous->decision_count; old++)
             if (text_equal(old->file, new->file) && text_equal(old->function, new->function) &&
                 text_equal(old->knob, new->knob))
                 new->buys = old->buys;
 }
 
-// Makes the finalist's recipe. `finalist` becomes the trial that the recipe is of.
-static bool write_up(Tuning *tuning, const Failures *failures, int *finalist, Recipe *recipe,
-                     Result *result, Error *error) {
-    Search *search = &tuning->search;
-    if (!defend_earlier(tuning, failures, finalist, &result->earlier_stays, error))
+static bool make_recipe(BuildFinalist *finalist, Error *error) {
+    Tuning *tuning = finalist->tuning;
+    Recipe *recipe = &finalist->recipe;
+    if (!prefer_previous(finalist, error))
         return false;
-    Minimised stripped = {.trial = *finalist};
-    if (!result->earlier_stays) {
+    Minimised minimised = {.trial = finalist->trial};
+    if (!finalist->result->previous_stays) {
         progress_phase("stripping decisions that buy nothing");
-        if (!minimise_trial(search, *finalist, &stripped, error))
+        if (!minimise_trial(&tuning->search, finalist->trial, &minimised, error))
             return false;
     }
-    *finalist = stripped.trial;
-    build_space_recipe(&tuning->choices, &search->history.trials[*finalist].point, recipe);
-    for (int i = 0; i < search->history.trials[*finalist].point.count && i < recipe->decision_count;
-         i++)
-        recipe->decisions[i].buys = stripped.buys[i];
-    if (result->earlier_stays)
-        keep_earlier_figures(tuning->earlier.own, recipe);
+    finalist->trial = minimised.trial;
+    const Point *point = &tuning->search.history.trials[finalist->trial].point;
+    build_space_recipe(&tuning->choices, point, recipe);
+    for (int i = 0; i < point->count && i < recipe->decision_count; i++)
+        recipe->decisions[i].buys = minimised.contributions[i];
+    if (finalist->result->previous_stays)
+        copy_contributions(tuning->earlier.own, recipe);
     return stale_decisions_find(&tuning->baseline, recipe, NULL, error);
 }
 
-static bool check_rebuilt(const Tuning *tuning, const Built *shipped, Error *error) {
-    if (shipped->binary != tuning->baseline.content || tuning->request->goal == GOAL_COMPILE_TIME)
+static bool has_time_for(const Tuning *tuning, int trial) {
+    double needed = attempt_seconds(tuning, &tuning->search.history.trials[trial].built) +
+                    final_measure_least_seconds(&tuning->baseline);
+    return clock_now() + needed <= tuning->deadline;
+}
+
+static bool prepare_finalist(void *self, bool *found, Error *error) {
+    BuildFinalist *finalist = self;
+    int chosen = next_finalist(&finalist->tuning->search, &finalist->failures);
+    if (chosen < 0)
+        return true;
+    if (finalist->failures.count && !has_time_for(finalist->tuning, chosen)) {
+        progress_note(
+            "no time is left to try the next best; running honecc again goes on from here");
+        return true;
+    }
+    recipe_release(&finalist->recipe);
+    finalist->recipe = (Recipe){0};
+    finalist->chosen = chosen;
+    finalist->trial = chosen;
+    finalist->rejection = REJECTED_NOT;
+    finalist->result->finding = VERDICT_NO_GAIN;
+    *finalist->result->detail = '\0';
+    if (!make_recipe(finalist, error))
+        return false;
+    *found = finalist->recipe.decision_count > 0;
+    return true;
+}
+
+static bool check_rebuilt(const Tuning *tuning, const Built *built, Error *error) {
+    if (built->binary != tuning->baseline.content || tuning->request->goal == GOAL_COMPILE_TIME)
         return true;
     error_set(error, ERROR_PROJECT,
               "your build made the same program under the recipe, so it did not compile again: %s",
@@ -173,43 +222,84 @@ static bool check_rebuilt(const Tuning *tuning, const Built *shipped, Error *err
     return error_note(error, "Add --clean 'make clean' and run honecc again; the search is kept.");
 }
 
-// Builds, checks and measures a recipe. `rejection` is set if it turns out to be unsound.
-static bool attempt(Tuning *tuning, Recipe *recipe, Rejection *rejection, Result *result,
-                    Error *error) {
+static FinalistOutcome mark_invalid(BuildFinalist *finalist, Rejection rejection,
+                                    const char *reason) {
+    finalist->rejection = rejection;
+    snprintf(finalist->result->detail, sizeof finalist->result->detail, "%s", reason);
+    return FINALIST_INVALID;
+}
+
+static bool check_and_measure(BuildFinalist *finalist, const FinalBuild *build,
+                              FinalistOutcome *outcome, Error *error) {
+    Tuning *tuning = finalist->tuning;
     Project *project = tuning->baseline.project;
-    progress_phase("running your build with the recipe");
-    Built shipped;
-    if (!builder_full_build(&tuning->builder, recipe, &shipped, error))
-        return false;
-    *rejection = REJECTED_BUILD;
-    snprintf(result->detail, sizeof result->detail, "your build fails with it");
-    if (shipped.failed)
-        return true;
-    char *staged = builder_staged_recipe(&tuning->builder);
     CommandResult check = {0};
-    bool done =
-        check_rebuilt(tuning, &shipped, error) &&
-        project_check(project, tuning->request, (BuildEnv){.recipe = staged}, &check, error) &&
-        edits_check(&tuning->builder, error);
+    bool ran =
+        project_check(project, tuning->request, (BuildEnv){.recipe = build->recipe}, &check, error);
     buffer_release(&check.printed);
-    *rejection = REJECTED_CHECK;
-    snprintf(result->detail, sizeof result->detail, "your check fails with it");
-    if (done && check.succeeded) {
-        double left = tuning->deadline - clock_now() - project->build_seconds;
-        double seconds =
-            fmin(left, 2 * final_measure_seconds(&tuning->baseline, tuning->request->budget));
-        done = final_measure_run(
-                   &tuning->baseline,
-                   &(FinalBuild){shipped.runnable, shipped.binary, staged, tuning->identity, true},
-                   seconds, result, error) &&
-               edits_check(&tuning->builder, error);
-        *rejection = result->finding == VERDICT_MISMATCH ? REJECTED_OUTPUT : REJECTED_NOT;
+    if (!ran)
+        return false;
+    if (!edits_check(&tuning->builder, error))
+        return false;
+    if (!check.succeeded) {
+        *outcome = mark_invalid(finalist, REJECTED_CHECK, "your check fails with it");
+        return true;
     }
+    double left = tuning->deadline - clock_now() - project->build_seconds;
+    double seconds =
+        fmin(left, 2 * final_measure_seconds(&tuning->baseline, tuning->request->budget));
+    if (!final_measure_run(&tuning->baseline, build, seconds, finalist->result, outcome, error))
+        return false;
+    if (finalist->result->finding == VERDICT_MISMATCH)
+        finalist->rejection = REJECTED_OUTPUT;
+    return edits_check(&tuning->builder, error);
+}
+
+static bool measure_finalist(void *self, FinalistOutcome *outcome, Error *error) {
+    BuildFinalist *finalist = self;
+    Tuning *tuning = finalist->tuning;
+    progress_phase("running your build with the recipe");
+    Built built;
+    if (!builder_full_build(&tuning->builder, &finalist->recipe, &built, error))
+        return false;
+    if (built.failed) {
+        *outcome = mark_invalid(finalist, REJECTED_BUILD, "your build fails with it");
+        return true;
+    }
+    if (!check_rebuilt(tuning, &built, error))
+        return false;
+    char *staged = builder_staged_recipe(&tuning->builder);
+    FinalBuild build = {.executable = built.runnable,
+                        .content = built.binary,
+                        .recipe = staged,
+                        .tuning = tuning->identity,
+                        .finalist = true};
+    bool done = check_and_measure(finalist, &build, outcome, error);
     free(staged);
     return done;
 }
 
-static bool keep_recipe(Tuning *tuning, Recipe *recipe, Result *result, Error *error) {
+static bool drop_finalist(void *self, FinalistOutcome outcome, Error *error) {
+    (void)outcome;
+    BuildFinalist *finalist = self;
+    Search *search = &finalist->tuning->search;
+    const Result *result = finalist->result;
+    if (*result->detail)
+        progress_note("dropping the best candidate: %.*s", (int)strcspn(result->detail, "\n"),
+                      result->detail);
+    else
+        confirm_note_not_significant(
+            (Interval){.gain = result->gain, .low = result->low, .high = result->high});
+    note_failure(&finalist->failures, &search->history.trials[finalist->trial].point);
+    if (!finalist->rejection)
+        return true;
+    int rejected = result->previous_stays ? finalist->trial : finalist->chosen;
+    return search_reject(search, rejected, finalist->rejection, error);
+}
+
+static bool publish_winner(BuildFinalist *finalist, Error *error) {
+    Recipe *recipe = &finalist->recipe;
+    Result *result = finalist->result;
     recipe->goal = result->goal;
     recipe->unchecked = result->unchecked;
     recipe->gain = result->gain;
@@ -217,49 +307,17 @@ static bool keep_recipe(Tuning *tuning, Recipe *recipe, Result *result, Error *e
     recipe->high = result->high;
     result->decisions = recipe->decision_count;
     exclusions_add_all(&result->exclusions, &recipe->exclusions);
-    return builder_publish(&tuning->builder, recipe, error);
+    finalist->tuning->winner = finalist->trial;
+    return builder_publish(&finalist->tuning->builder, recipe, error);
 }
 
-// `again` is set if this finalist has failed in a way that the next best may not.
-static bool try_finalist(Tuning *tuning, int chosen, Failures *failures, Result *result,
-                         bool *again, Error *error) {
-    Search *search = &tuning->search;
-    Recipe recipe = {0};
-    Rejection rejection = REJECTED_NOT;
-    int finalist = chosen;
-    result->finding = VERDICT_NO_GAIN;
-    result->gain_refuted = false;
-    *result->detail = '\0';
-    bool done = write_up(tuning, failures, &finalist, &recipe, result, error) &&
-                (!recipe.decision_count || attempt(tuning, &recipe, &rejection, result, error));
-    if (done && verdict_is_good(result->finding)) {
-        done = keep_recipe(tuning, &recipe, result, error);
-        tuning->winner = finalist;
-    }
-    // Measuring others until one of them is confirmed would turn noise into a claim.
-    bool failed = done && recipe.decision_count && !verdict_is_good(result->finding);
-    *again = failed && !result->gain_refuted;
-    if (failed && *result->detail)
-        progress_note("dropping the best candidate: %.*s", (int)strcspn(result->detail, "\n"),
-                      result->detail);
-    else if (failed)
-        confirmation_note_unconfirmed(result->gain, result->low, result->high);
-    if (*again)
-        note_failure(failures, &search->history.trials[finalist].point);
-    if (done && rejection)
-        done = search_reject(search, result->earlier_stays ? finalist : chosen, rejection, error);
-    recipe_release(&recipe);
-    return done;
-}
-
-// With no gain to replace it the earlier recipe is left in place, so the user must hear if it is
-// bad.
-static void judge_earlier(const Tuning *tuning, Result *result) {
+// Without a gain the previous recipe stays in place, so the user must hear if it has become bad.
+static void warn_of_bad_previous(const Tuning *tuning, Result *result) {
     const History *history = &tuning->search.history;
-    int earlier = earlier_trial(tuning);
-    if (earlier <= BASELINE)
+    int previous = previous_trial(tuning);
+    if (previous <= BASELINE)
         return;
-    const Trial *trial = &history->trials[earlier];
+    const Trial *trial = &history->trials[previous];
     bool slower =
         trial->slows || compare_is_slowdown(trial->gain, noise_deviation(tuning->search.noise), 1);
     if (trial->state == TRIAL_REJECTED)
@@ -278,7 +336,8 @@ static void judge_earlier(const Tuning *tuning, Result *result) {
             result->detail, tuning->request->recipe);
 }
 
-// These may be why nothing was gained. A knob that some candidate went without is not.
+// Lists the files that were excluded from all tuning or from LTO, which may be why nothing was
+// gained. An exclusion from a single knob would not explain that.
 static void list_untuned(const Exclusions *all, Result *result) {
     for (int i = 0; i < all->count; i++)
         if (text_among(all->items[i].from, LIST(FROM_ALL, FROM_LTO)))
@@ -286,42 +345,42 @@ static void list_untuned(const Exclusions *all, Result *result) {
                            all->items[i].reason);
 }
 
+static void describe_no_gain(const Tuning *tuning, Result *result) {
+    const Baseline *baseline = &tuning->baseline;
+    ElfSize size = costs_elf_size(baseline, &baseline->executable);
+    *result = (Result){.finding = VERDICT_NO_GAIN,
+                       .goal = tuning->request->goal,
+                       .shown = result->shown,
+                       .before = size,
+                       .after = size,
+                       .within_limits = costs_baseline_fits(baseline),
+                       .gain = 1,
+                       .low = 1,
+                       .high = 1,
+                       .method = baseline->runner.method,
+                       .previous_stays = tuning->earlier.all.count > 0};
+    memcpy(result->costs, baseline->usual, sizeof result->costs);
+    list_untuned(&tuning->builder.exclusions, result);
+    warn_of_bad_previous(tuning, result);
+}
+
 bool finalists_run(Tuning *tuning, Result *result, Error *error) {
-    const History *history = &tuning->search.history;
-    Failures failures = {0};
     *result = (Result){.finding = VERDICT_NO_GAIN};
-    for (bool again = true; again && failures.count < MOST_FINALISTS;) {
-        int finalist = next_finalist(&tuning->search, &failures);
-        if (finalist < 0)
-            break;
-        double needed = attempt_seconds(tuning, &history->trials[finalist].built) +
-                        final_measure_least_seconds(&tuning->baseline);
-        if (failures.count && clock_now() + needed > tuning->deadline) {
-            progress_note(
-                "no time is left to try the next best; running honecc again goes on from here");
-            break;
-        }
-        if (!try_finalist(tuning, finalist, &failures, result, &again, error))
-            return false;
-    }
-    if (!verdict_is_good(result->finding)) {
-        const Baseline *baseline = &tuning->baseline;
-        ElfSize elf_size = costs_elf_size(baseline, &baseline->executable);
-        *result = (Result){.finding = VERDICT_NO_GAIN,
-                           .goal = tuning->request->goal,
-                           .shown = result->shown,
-                           .before = elf_size,
-                           .after = elf_size,
-                           .within_limits = costs_baseline_fits(baseline),
-                           .gain = 1,
-                           .low = 1,
-                           .high = 1,
-                           .method = tuning->baseline.runner.method,
-                           .earlier_stays = tuning->earlier.all.count > 0};
-        memcpy(result->costs, baseline->usual, sizeof result->costs);
-        list_untuned(&tuning->builder.exclusions, result);
-        judge_earlier(tuning, result);
-    }
-    result->search_stats = history_search_stats(history);
+    BuildFinalist finalist = {.tuning = tuning, .result = result};
+    Finalists finalists = {.self = &finalist,
+                           .most = MOST_FINALISTS,
+                           .prepare = prepare_finalist,
+                           .measure = measure_finalist,
+                           .drop = drop_finalist};
+    FinalistOutcome outcome;
+    bool done = confirm_finalists(&finalists, &outcome, error);
+    if (done && outcome == FINALIST_CONFIRMED)
+        done = publish_winner(&finalist, error);
+    recipe_release(&finalist.recipe);
+    if (!done)
+        return false;
+    if (outcome != FINALIST_CONFIRMED)
+        describe_no_gain(tuning, result);
+    result->search_stats = history_search_stats(&tuning->search.history);
     return project_restore(tuning->baseline.project, tuning->request, error);
 }

@@ -12,16 +12,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void find_mismatch(Result *result, const char *what, const CommandResult *ran) {
+static void note_failed_command(Result *result, const char *what, const CommandResult *command) {
     Error evidence;
     error_set(&evidence, ERROR_PROJECT, "%s fails with the recipe", what);
-    process_quote(&ran->printed, &evidence);
+    process_quote(&command->printed, &evidence);
     snprintf(result->detail, sizeof result->detail, "%.1000s", evidence.message);
-    result->finding = VERDICT_MISMATCH;
-    result->gain = result->low = result->high = 0;
+    result_set_mismatch(result);
 }
 
-// A quick build runs no guard, and leaves alone only the files that its recipe lists.
+// Returns why the tuned program may be another one, or NULL. A recipe for compile time runs no
+// guard, so it leaves alone only the files that it lists.
 static char *find_difference(const Baseline *baseline, const Recipe *recipe,
                              const Executable *tuned, const Exclusions *found) {
     bool unguarded = recipe->goal == GOAL_COMPILE_TIME && recipe->guarded;
@@ -35,31 +35,58 @@ static char *find_difference(const Baseline *baseline, const Recipe *recipe,
     return baseline_compare(baseline, tuned, recipe);
 }
 
-// `ran` is set if the workloads were run on a program that the recipe has changed.
-static bool judge(Baseline *baseline, const Recipe *recipe, const char *staged, Executable *tuned,
-                  CommandResult *build, CommandResult *check, Result *result, bool *ran,
-                  Error *error) {
+typedef struct {
+    Baseline *baseline;
+    Recipe *recipe;
+    char *staged; // the folder of the recipe's staged copy
+    Executable tuned;
+    CommandResult build, check;
+    bool ran; // the workloads were run on a program that the recipe has changed
+} Verification;
+
+static bool check_and_measure(Verification *verification, Hash content, Result *result,
+                              Error *error) {
+    const Baseline *baseline = verification->baseline;
     const Request *request = baseline->request;
-    BuildEnv terms = {.recipe = staged};
-    Hash content;
+    BuildEnv env = {.recipe = verification->staged};
+    if (!project_check(baseline->project, request, env, &verification->check, error))
+        return false;
+    if (!verification->check.succeeded) {
+        note_failed_command(result, "your check", &verification->check);
+        return true;
+    }
+    verification->ran = request->workloads.commands.count > 0;
+    FinalBuild build = {
+        .executable = &verification->tuned, .content = content, .recipe = verification->staged};
+    double seconds = 2 * final_measure_seconds(baseline, request->budget);
+    FinalistOutcome unused;
+    return final_measure_run(baseline, &build, seconds, result, &unused, error);
+}
+
+static bool build_and_measure(Verification *verification, Result *result, Error *error) {
+    Baseline *baseline = verification->baseline;
+    const Request *request = baseline->request;
+    CommandResult *build = &verification->build;
     progress_phase("running your build with the recipe");
-    if (!project_rebuild_under(baseline->project, request, &result->exclusions, build, error) ||
-        !baseline_capture(baseline, tuned, &content, error))
+    if (!project_rebuild_under(baseline->project, request, &result->exclusions, build, error))
+        return false;
+    Hash content;
+    if (!baseline_capture(baseline, &verification->tuned, &content, error))
         return false;
     char *warning = command_result_warning(build);
     if (warning)
         progress_warn("%s", warning);
     free(warning);
     if (!build->succeeded || !content) {
-        find_mismatch(result, "your build", build);
+        note_failed_command(result, "your build", build);
         return true;
     }
-    char *difference = find_difference(baseline, recipe, tuned, &result->exclusions);
+    char *difference =
+        find_difference(baseline, verification->recipe, &verification->tuned, &result->exclusions);
     if (difference) {
         snprintf(result->detail, sizeof result->detail,
                  "with the recipe it may be another program: %s", difference);
-        result->finding = VERDICT_MISMATCH;
-        result->gain = result->low = result->high = 0;
+        result_set_mismatch(result);
         free(difference);
         return true;
     }
@@ -71,18 +98,11 @@ static bool judge(Baseline *baseline, const Recipe *recipe, const char *staged, 
                  "those that were tuned");
         return true;
     }
-    if (!project_check(baseline->project, request, terms, check, error))
-        return false;
-    if (!check->succeeded) {
-        find_mismatch(result, "your check", check);
-        return true;
-    }
-    *ran = request->workloads.commands.count;
-    return final_measure_run(baseline, &(FinalBuild){tuned, content, staged},
-                             2 * final_measure_seconds(baseline, request->budget), result, error);
+    return check_and_measure(verification, content, result, error);
 }
 
-// Where the programs have different goals, the request's says which are meant.
+// Returns the goal that was asked for if some program of the recipe has it, or else the first
+// one's.
 static Goal choose_goal(const Recipes *recipes, Goal asked) {
     for (int i = 0; i < recipes->count; i++)
         if (recipes->items[i].goal == asked)
@@ -90,8 +110,8 @@ static Goal choose_goal(const Recipes *recipes, Goal asked) {
     return recipes->count ? recipes->items[0].goal : asked;
 }
 
-// The latest with that goal whose program the workloads run. Without one, the build shows that the
-// recipe changes nothing.
+// Returns the latest recipe with the request's goal whose program the workloads run. If there is
+// none it returns any with that goal, and the build then shows that the recipe changes nothing.
 static Recipe *choose_program(const Recipes *recipes, const Baseline *baseline) {
     const Recording *recording = &baseline->recording;
     Recipe run = {0}, *first = NULL, *chosen = NULL;
@@ -106,7 +126,8 @@ static Recipe *choose_program(const Recipes *recipes, const Baseline *baseline) 
     for (Recipe *recipe = recipes->items; recipe < recipes->items + recipes->count; recipe++) {
         if (recipe->goal != baseline->request->goal)
             continue;
-        first = first ? first : recipe;
+        if (!first)
+            first = recipe;
         if (!chosen && programs_are_same(recipe, &run))
             chosen = recipe;
     }
@@ -114,7 +135,7 @@ static Recipe *choose_program(const Recipes *recipes, const Baseline *baseline) 
     return chosen ? chosen : first;
 }
 
-static void name_others(const Recipes *recipes, const Recipe *chosen) {
+static void mention_others(const Recipes *recipes, const Recipe *chosen) {
     for (const Recipe *other = recipes->items; other < recipes->items + recipes->count; other++) {
         char *name = program_name(other);
         if (other != chosen)
@@ -124,48 +145,66 @@ static void name_others(const Recipes *recipes, const Recipe *chosen) {
     }
 }
 
+static bool verify_recipe(Verification *verification, Recipes *recipes, Result *result,
+                          Error *error) {
+    Baseline *baseline = verification->baseline;
+    Recipe *recipe = verification->recipe;
+    if (!stale_decisions_find(baseline, recipe, &result->stale_decisions, error))
+        return false;
+    if (!build_and_measure(verification, result, error))
+        return false;
+    runner_compared(&baseline->runner, &result->compared);
+    bool passed = verdict_is_good(result->finding) || result->finding == VERDICT_NO_GAIN;
+    if (!passed)
+        return project_restore(baseline->project, baseline->request, error);
+    if (verification->ran && recipe->unchecked) {
+        recipe->unchecked = false;
+        if (!recipes_save(recipes, baseline->request->recipe, error))
+            return false;
+    }
+    return project_keep_build(baseline->project, error);
+}
+
 static bool verify_program(Baseline *baseline, Recipes *recipes, Result *result, Error *error) {
-    Project *project = baseline->project;
     Recipe *recipe = choose_program(recipes, baseline);
-    char *staged = project_staged_recipe(project);
-    Executable tuned = {0};
-    CommandResult build = {0}, check = {0};
-    name_others(recipes, recipe);
+    Verification verification = {
+        .baseline = baseline, .recipe = recipe, .staged = project_staged_recipe(baseline->project)};
+    mention_others(recipes, recipe);
     result->method = baseline->runner.method;
     result->decisions = recipe->decision_count;
     result->goal = recipe->goal;
-    bool ran = false;
-    bool done = stale_decisions_find(baseline, recipe, &result->stale_decisions, error) &&
-                judge(baseline, recipe, staged, &tuned, &build, &check, result, &ran, error);
-    if (done)
-        runner_compared(&baseline->runner, &result->compared);
-    bool passed = done && (verdict_is_good(result->finding) || result->finding == VERDICT_NO_GAIN);
-    if (passed && ran && recipe->unchecked) {
-        recipe->unchecked = false;
-        done = recipes_save(recipes, baseline->request->recipe, error);
-    }
-    done = done && (passed ? project_keep_build(project, error)
-                           : project_restore(project, baseline->request, error));
-    buffer_release(&build.printed);
-    buffer_release(&check.printed);
-    executable_release(&tuned);
-    free(staged);
+    bool done = verify_recipe(&verification, recipes, result, error);
+    buffer_release(&verification.build.printed);
+    buffer_release(&verification.check.printed);
+    executable_release(&verification.tuned);
+    free(verification.staged);
     return done;
+}
+
+static bool prepare(Project *project, Request *request, Recipes *recipes, Baseline *baseline,
+                    Error *error) {
+    RecipeState state = recipes_load(request->recipe, recipes, error);
+    request->goal = choose_goal(recipes, request->goal);
+    if (state != RECIPE_LOADED)
+        return false;
+    if (!recipes_check_profiles(recipes, error))
+        return false;
+    if (!request_settle(request, error))
+        return false;
+    if (!baseline_build(baseline, project, request, error))
+        return false;
+    return baseline_calibrate(baseline, clock_now() + request->budget, error);
 }
 
 bool verify_build(Project *project, Request *request, Result *result, Error *error) {
     *result = (Result){.finding = VERDICT_NO_GAIN, .gain = 1, .low = 1, .high = 1};
     Baseline baseline = {0};
     Recipes recipes;
-    bool done = recipes_load(request->recipe, &recipes, error) == RECIPE_LOADED &&
-                recipes_check_profiles(&recipes, error);
-    request->goal = choose_goal(&recipes, request->goal);
-    done = done && request_settle(request, error) &&
-           baseline_build(&baseline, project, request, error) &&
-           baseline_calibrate(&baseline, clock_now() + request->budget, error);
-    if (!done && error->kind == ERROR_DEADLINE)
+    bool done = prepare(project, request, &recipes, &baseline, error);
+    if (done)
+        done = verify_program(&baseline, &recipes, result, error);
+    else if (error->kind == ERROR_DEADLINE)
         baseline_too_slow(&baseline, error);
-    done = done && verify_program(&baseline, &recipes, result, error);
     baseline_release(&baseline);
     recipes_release(&recipes);
     return done;

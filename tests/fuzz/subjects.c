@@ -27,23 +27,23 @@ bool fuzz_space(const Buffer *input) {
     return fuzz_outcome(read, &error);
 }
 
-// Whether it names a file outside the scratch folder.
-static bool strays(json_t *value) {
+// Whether a problem names a file outside the scratch folder.
+static bool names_outside_file(json_t *value) {
     const char *key;
     json_t *inner;
     json_object_foreach (value, key, inner) {
         bool names_file = text_equal(key, "KernelFile") || text_equal(key, "DataSource");
         if (names_file && json_is_string(inner) ? strchr(json_string_value(inner), '/') != NULL
-                                                : strays(inner))
+                                                : names_outside_file(inner))
             return true;
     }
     for (size_t i = 0; i < json_array_size(value); i++)
-        if (strays(json_array_get(value, i)))
+        if (names_outside_file(json_array_get(value, i)))
             return true;
     return false;
 }
 
-// Arguments of up to 512 MiB are right, and take seconds to fill.
+// Arguments of up to 512 MiB are valid, but take seconds to fill.
 static bool is_quick_to_fill(const Problem *problem) {
     const json_t *arguments = json_object_get(problem->kernel, "Arguments");
     for (size_t i = 0; i < json_array_size(arguments); i++) {
@@ -59,7 +59,7 @@ static bool is_quick_to_fill(const Problem *problem) {
 bool fuzz_problem(const Buffer *input) {
     size_t mark = text_mark_size(buffer_text(input));
     json_t *root = json_loadb(buffer_text(input) + mark, input->size - mark, 0, NULL);
-    bool outside = strays(root);
+    bool outside = names_outside_file(root);
     json_decref(root);
     if (outside)
         return false;
@@ -123,7 +123,7 @@ bool fuzz_directive(const Buffer *input) {
     return offloads;
 }
 
-// It is taken as a result of every kind. Whatever it says stays text in the page.
+// The input is saved as a result of every kind. Nothing in it may become markup in the page.
 bool fuzz_result(const Buffer *input) {
     Error error = {0};
     HOLD(folder_make(".honecc/results", &error));

@@ -1,4 +1,5 @@
-// Credit by parts, on a simulated subject whose cost is the sum of six parts, and on real runs.
+// Attribution to parts, on a simulated subject whose cost is the sum of six parts, and on real
+// runs.
 #include "process/threads.h"
 #include "search/search.h"
 #include "unit.h"
@@ -23,7 +24,7 @@ typedef struct {
     bool leaks; // one knob of each part moves work out of it, and adds to that work
 } World;
 
-static const Point stock[] = {{{{APART, 0}}, 1}, {{{OTHER, 0}}, 1}};
+static const Point presets[] = {{{{APART, 0}}, 1}, {{{OTHER, 0}}, 1}};
 
 // One knob in five saves a twentieth of its part, and two cost as much.
 static double part_cost(const World *world, const Point *point, int part, double *elsewhere) {
@@ -33,7 +34,10 @@ static double part_cost(const World *world, const Point *point, int part, double
             continue;
         bool leaks = world->leaks && i == 1;
         *elsewhere += leaks ? 0.5 * cost : 0;
-        cost *= i % 5 == 0 ? 0.95 : leaks ? 0.6 : 1.05;
+        if (i % 5 == 0)
+            cost *= 0.95;
+        else
+            cost *= leaks ? 0.6 : 1.05;
     }
     return cost;
 }
@@ -90,9 +94,10 @@ static void add_knobs(Space *space) {
 }
 
 // The true gain of the winner, on average over some searches.
-static double gain_of(bool tells_parts, bool leaks) {
+static double gain_of(bool attributes, bool leaks) {
     enum { SEARCHES = 8 };
-    static const Strategy strategy = {"", true, {{propose_parts, .share = 1}}};
+    static const Strategy strategy = {
+        .name = "", .stock_first = true, .proposers = {{PROPOSER(parts), .share = 1}}};
     double sum = 0;
     for (uint64_t seed = 0; seed < SEARCHES; seed++) {
         World world = {.random = {seed}, .leaks = leaks};
@@ -101,12 +106,12 @@ static double gain_of(bool tells_parts, bool leaks) {
                                   .space = &world.space,
                                   .workload_count = 1,
                                   .baseline = {.binary = 1, .runnable = world.points},
-                                  .stock = stock,
-                                  .stock_count = COUNT(stock),
+                                  .stock = presets,
+                                  .stock_count = COUNT(presets),
                                   .part_count = PARTS,
                                   .build = build,
                                   .run_pair = run_pair,
-                                  .run_parted_pair = tells_parts ? run_pair : NULL,
+                                  .run_parted_pair = attributes ? run_pair : NULL,
                                   .is_parted = is_parted,
                                   .is_open = is_open};
         for (int part = 0; part < PARTS; part++)
@@ -114,7 +119,12 @@ static double gain_of(bool tells_parts, bool leaks) {
         Search search;
         Error error;
         search_init(&search, &world.subject,
-                    &(SearchOptions){&strategy, 1, EVALS, INFINITY, seed, .quiet = true});
+                    &(SearchOptions){.strategy = &strategy,
+                                     .workers = 1,
+                                     .evals = EVALS,
+                                     .deadline = INFINITY,
+                                     .seed = seed,
+                                     .quiet = true});
         assert_true(search_run(&search, &error));
         sum += 1 / true_cost(&world, &search.history.trials[search.history.incumbent].point);
         search_release(&search);
@@ -124,7 +134,7 @@ static double gain_of(bool tells_parts, bool leaks) {
 }
 
 // OTHER leads from the start with 1.031, and no one change to a part can catch up with it.
-TEST(credit_by_parts_overtakes_a_incumbent_of_other_same_base_and_beats_credit_by_the_whole) {
+TEST(attribution_to_parts_overtakes_another_base_and_beats_whole_timings) {
     double by_parts = gain_of(true, false), by_whole = gain_of(false, false);
     print_message("by parts %.3f, by the whole %.3f\n", by_parts, by_whole);
     assert_true(by_whole > 1.05 && by_parts > by_whole + 0.05);
@@ -167,7 +177,9 @@ static bool sample_both_orders(void *context, int worker, Error *error) {
                 pair.shares[SIDE_B][1] > 0.7;
     }
     strings_release(&parts);
-    return apart || error_set(error, ERROR_MACHINE, "the sides' samples are mixed up");
+    if (!apart)
+        return error_set(error, ERROR_MACHINE, "the sides' samples are mixed up");
+    return true;
 }
 
 TEST(two_runs_on_one_core_each_get_their_own_samples) {
@@ -201,7 +213,6 @@ TEST(two_runs_on_one_core_each_get_their_own_samples) {
     free(top);
 }
 
-RUN_TESTS(
-    CASE(credit_by_parts_overtakes_a_incumbent_of_other_same_base_and_beats_credit_by_the_whole),
-    CASE(work_that_only_moves_out_of_a_part_is_not_taken_for_a_saving),
-    CASE(two_runs_on_one_core_each_get_their_own_samples))
+RUN_TESTS(CASE(attribution_to_parts_overtakes_another_base_and_beats_whole_timings),
+          CASE(work_that_only_moves_out_of_a_part_is_not_taken_for_a_saving),
+          CASE(two_runs_on_one_core_each_get_their_own_samples))

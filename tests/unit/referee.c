@@ -1,4 +1,4 @@
-// The referee on a simulated clock.
+// The comparison of two programs, on a simulated clock.
 #include "stats/compare.h"
 
 #include "unit.h"
@@ -33,21 +33,23 @@ static bool simulate(void *context, int workload, Pair *pair, Error *error) {
 }
 
 static Comparison measure(Machine *machine, int workloads, StopRule stop_rule) {
-    Comparison verdict;
+    Comparison comparison;
     Error error;
-    assert_true(compare_measure(&(PairSource){simulate, machine, workloads, NULL}, stop_rule,
-                                &verdict, &error));
-    return verdict;
+    assert_true(compare_measure(
+        &(PairSource){.run = simulate, .context = machine, .workload_count = workloads}, stop_rule,
+        &comparison, &error));
+    return comparison;
 }
 
 static int count_wins(Machine *machine) {
     int wins = 0;
     for (int i = 0; i < REPEATS; i++) {
-        Comparison verdict;
+        Comparison comparison;
         Error error;
         bool won;
-        assert_true(compare_race(&(PairSource){simulate, machine, 1, NULL},
-                                 (Noise){pow(machine->noise, 2), 1}, &verdict, &won, &error));
+        assert_true(compare_race(
+            &(PairSource){.run = simulate, .context = machine, .workload_count = 1},
+            (Noise){.squares = pow(machine->noise, 2), .freedom = 1}, &comparison, &won, &error));
         wins += won;
     }
     return wins;
@@ -61,9 +63,9 @@ TEST(equal_programs_are_rarely_called_different_however_often_it_looks) {
         machine.gains[0] = 1;
         int alarms = 0;
         for (int i = 0; i < REPEATS; i++) {
-            Comparison verdict =
+            Comparison comparison =
                 measure(&machine, 1, (StopRule){.seconds = 300, .when_clear = true});
-            alarms += verdict.low > 1 || verdict.high < 1;
+            alarms += comparison.low > 1 || comparison.high < 1;
         }
         print_message("noise %g, accidents %g: %d false alarms in %d\n", machine.noise,
                       machine.accidents, alarms, REPEATS);
@@ -75,9 +77,9 @@ TEST(the_interval_holds_the_true_gain_and_finds_two_percent) {
     Machine machine = {.gains = {1.02}, .noise = 0.008};
     int held = 0, found = 0;
     for (int i = 0; i < REPEATS; i++) {
-        Comparison verdict = measure(&machine, 1, (StopRule){.seconds = 18, .when_clear = true});
-        held += verdict.low <= 1.02 && 1.02 <= verdict.high;
-        found += verdict.low > 1;
+        Comparison comparison = measure(&machine, 1, (StopRule){.seconds = 18, .when_clear = true});
+        held += comparison.low <= 1.02 && 1.02 <= comparison.high;
+        found += comparison.low > 1;
     }
     assert_in_range(held, REPEATS * 95 / 100, REPEATS);
     assert_in_range(found, REPEATS * 9 / 10, REPEATS);
@@ -119,19 +121,20 @@ TEST(a_race_is_won_by_the_better_and_seldom_by_an_equal) {
 }
 
 TEST(a_slowed_workload_is_named_although_the_mean_gains) {
-    Comparison verdict =
+    Comparison comparison =
         measure(&(Machine){.gains = {1.5, 0.97}, .noise = 0.006}, 2, (StopRule){.seconds = 30});
-    assert_near(verdict.gain, sqrt(1.5 * 0.97), 0.01);
-    assert_int_equal(comparison_slowed(&verdict), 1);
-    verdict = measure(&(Machine){.gains = {1.5, 1}, .noise = 0.006}, 2, (StopRule){.seconds = 30});
-    assert_int_equal(comparison_slowed(&verdict), -1);
+    assert_near(comparison.gain, sqrt(1.5 * 0.97), 0.01);
+    assert_int_equal(comparison_slowed(&comparison), 1);
+    comparison =
+        measure(&(Machine){.gains = {1.5, 1}, .noise = 0.006}, 2, (StopRule){.seconds = 30});
+    assert_int_equal(comparison_slowed(&comparison), -1);
 }
 
 TEST(one_wrong_run_among_many_is_a_rejection) {
-    Comparison verdict = measure(&(Machine){.gains = {2}, .noise = 0.01, .failing_pair = 5}, 1,
-                                 (StopRule){.seconds = 30});
-    assert_int_equal(verdict.fault.rejection, REJECTED_OUTPUT);
-    assert_true(verdict.gain == 0 && verdict.low == 0);
+    Comparison comparison = measure(&(Machine){.gains = {2}, .noise = 0.01, .failing_pair = 5}, 1,
+                                    (StopRule){.seconds = 30});
+    assert_int_equal(comparison.fault.rejection, REJECTED_OUTPUT);
+    assert_true(comparison.gain == 0 && comparison.low == 0);
 }
 
 static double share_called_slowed(int workloads, double first_gain) {
@@ -140,8 +143,8 @@ static double share_called_slowed(int workloads, double first_gain) {
     for (int i = 0; i < workloads; i++)
         machine.gains[i] = i ? 1 : first_gain;
     for (int i = 0; i < REPEATS; i++) {
-        Comparison verdict = measure(&machine, workloads, (StopRule){0});
-        slowed += comparison_slowed(&verdict) >= 0;
+        Comparison comparison = measure(&machine, workloads, (StopRule){0});
+        slowed += comparison_slowed(&comparison) >= 0;
     }
     return slowed / (double)REPEATS;
 }

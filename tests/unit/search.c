@@ -3,6 +3,7 @@
 
 #include "search/bandit.h"
 #include "search/confirm.h"
+#include "search/search.h"
 #include "unit.h"
 #include "util/cancel.h"
 #include "util/file.h"
@@ -23,16 +24,23 @@ typedef struct {
     Random random[2];
     int bits[BINARIES]; // a runnable is the address of its own bits
     _Atomic int builds;
+    int finalists;                    // measured so far
+    int invalid_finalists;            // this many of the first have a fault
+    Interval fresh_gain;              // of the others
     _Atomic int challenges[BINARIES]; // pairs in which it was the candidate
 } World;
 
-static const Strategy local = {
-    "local", true, {{propose_merge, 1}, {propose_blend, 0.2}, {propose_neighbour, 1}}};
-static const Strategy learning = {
-    "learning",
-    true,
-    {{propose_surrogate, .share = 6}, {propose_harvest, .share = 1}, {propose_sweep, .share = 1}}};
-static const Strategy control = {"random", false, {{propose_random, 1}}};
+static const Strategy local = {.name = "local",
+                               .stock_first = true,
+                               .proposers = {{PROPOSER(merge), .chance = 1},
+                                             {PROPOSER(blend), .chance = 0.2},
+                                             {PROPOSER(neighbour), .chance = 1}}};
+static const Strategy learning = {.name = "learning",
+                                  .stock_first = true,
+                                  .proposers = {{PROPOSER(surrogate), .share = 6},
+                                                {PROPOSER(harvest), .share = 1},
+                                                {PROPOSER(sweep), .share = 1}}};
+static const Strategy control = {.name = "random", .proposers = {{PROPOSER(random), .chance = 1}}};
 
 static bool has(int bits, int knob) {
     return bits >> knob & 1;
@@ -98,7 +106,8 @@ static World *new_world(void) {
 }
 
 static void run(World *world, SearchOptions options, Search *search) {
-    options.deadline = options.deadline > 0 ? options.deadline : INFINITY;
+    if (options.deadline == 0)
+        options.deadline = INFINITY;
     search_init(search, &world->subject, &options);
     Error error;
     assert_true(search_run(search, &error));
@@ -110,7 +119,7 @@ static void finish(World *world, Search *search) {
     free(world);
 }
 
-static double leaders_gain(const Search *search) {
+static double incumbent_gain(const Search *search) {
     return true_gain(bits_of(&search->history.trials[search->history.incumbent].point));
 }
 
@@ -118,7 +127,7 @@ TEST(two_workers_find_the_best_point_and_never_a_wrong_one) {
     World *world = new_world();
     Search search;
     run(world, (SearchOptions){.strategy = &local, .workers = 2, .evals = 400}, &search);
-    assert_near(leaders_gain(&search), 1.2 * 1.03 * 1.1, 1e-6);
+    assert_near(incumbent_gain(&search), 1.2 * 1.03 * 1.1, 1e-6);
     SearchStats search_stats = history_search_stats(&search.history);
     assert_int_equal(search_stats.candidates, 400);
     assert_true(search_stats.causes[REJECTED_BUILD] > 0 &&
@@ -159,7 +168,7 @@ static double price_by_scope(void *self, const Point *from, const Point *to) {
 }
 
 static int expensive_trials_within(double hours) {
-    static const Strategy near = {"near", false, {{propose_neighbour, .share = 1}}};
+    static const Strategy near = {.name = "near", .proposers = {{PROPOSER(neighbour), .share = 1}}};
     World *world = new_world();
     world->subject.price = price_by_scope;
     for (int i = 0; i < KNOBS; i++)
@@ -171,7 +180,7 @@ static int expensive_trials_within(double hours) {
         &search);
     int expensive = 0;
     for (int i = 0; i < search.history.count; i++)
-        expensive += search.history.trials[i].price > 1;
+        expensive += search.history.trials[i].expected_seconds > 1;
     assert_int_equal(history_candidates(&search.history), 12);
     finish(world, &search);
     return expensive;
@@ -182,7 +191,7 @@ TEST(where_few_expensive_trials_would_fit_cheap_ones_are_preferred) {
     assert_int_equal(expensive_trials_within(10), 0);
 }
 
-TEST(stock_builds_come_first_and_the_earlier_recipe_before_them) {
+TEST(presets_come_first_and_the_previous_recipe_before_them) {
     World *world = new_world();
     const Point earlier = {{{SMALL, 0}}, 1}, stock[] = {{{{HARMFUL, 0}}, 1}, {{{BIG, 0}}, 1}};
     world->subject.earlier = &earlier;
@@ -195,7 +204,7 @@ TEST(stock_builds_come_first_and_the_earlier_recipe_before_them) {
                 point_equal(&trials[2].point, &stock[0]) &&
                 point_equal(&trials[3].point, &stock[1]));
     // The fourth joins what won in the first and the third.
-    assert_near(leaders_gain(&search), 1.2 * 1.03, 1e-6);
+    assert_near(incumbent_gain(&search), 1.2 * 1.03, 1e-6);
     finish(world, &search);
 }
 
@@ -210,28 +219,28 @@ TEST(moves_around_the_best_beat_the_random_control) {
                             .evals = 60,
                             .seed = (uint64_t)i},
             &search);
-        sums[i % 2] += leaders_gain(&search);
+        sums[i % 2] += incumbent_gain(&search);
         finish(world, &search);
     }
     assert_true(sums[0] > 1.02 * sums[1]);
 }
 
-TEST(stripping_keeps_what_buys_something_and_one_of_two_that_cover_for_each_other) {
+TEST(minimising_keeps_what_contributes_and_one_of_two_that_cover_for_each_other) {
     World *world = new_world();
     const Point padded = {{{BIG, 0}, {SMALL, 0}, {COVER_A, 0}, {COVER_B, 0}, {IDLE, 0}, {20, 1}},
                           6};
     world->subject.earlier = &padded;
     Search search;
     run(world, (SearchOptions){.strategy = &local, .workers = 2, .evals = 1}, &search);
-    Minimised stripped;
+    Minimised minimised;
     Error error;
-    assert_true(minimise_trial(&search, search.history.incumbent, &stripped, &error));
-    const Point *kept = &search.history.trials[stripped.trial].point;
+    assert_true(minimise_trial(&search, search.history.incumbent, &minimised, &error));
+    const Point *kept = &search.history.trials[minimised.trial].point;
     assert_int_equal(kept->count, 3);
     assert_near(true_gain(bits_of(kept)), 1.2 * 1.03 * 1.1, 1e-6);
-    assert_near(stripped.buys[0], 1.2, 0.01);
-    assert_near(stripped.buys[1], 1.03, 0.01);
-    assert_near(stripped.buys[2], 1.1, 0.01);
+    assert_near(minimised.contributions[0], 1.2, 0.01);
+    assert_near(minimised.contributions[1], 1.03, 0.01);
+    assert_near(minimised.contributions[2], 1.1, 0.01);
     assert_int_equal(history_search_stats(&search.history).candidates, 1);
     finish(world, &search);
 }
@@ -258,12 +267,12 @@ TEST(a_resumed_search_has_the_same_incumbent_and_repeats_no_point) {
                 point_equal(&history.trials[history.incumbent].point, &incumbent));
     history_release(&history);
 
-    // Stripping an incumbent that nothing in this run has built.
+    // Minimising an incumbent that nothing in this run has built.
     search_init(&search, &world->subject, &(SearchOptions){.workers = 1, .deadline = INFINITY});
     assert_true(history_load(&search.history, options.store, 7, &error));
-    Minimised stripped;
-    assert_true(minimise_trial(&search, search.history.incumbent, &stripped, &error));
-    assert_near(true_gain(bits_of(&search.history.trials[stripped.trial].point)),
+    Minimised minimised;
+    assert_true(minimise_trial(&search, search.history.incumbent, &minimised, &error));
+    assert_near(true_gain(bits_of(&search.history.trials[minimised.trial].point)),
                 true_gain(bits_of(&incumbent)), 1e-6);
     search_release(&search);
 
@@ -291,7 +300,7 @@ TEST(the_learning_search_finds_a_knob_behind_a_condition_and_never_tries_it_clos
     Search search;
     run(world, (SearchOptions){.strategy = &learning, .workers = 1, .evals = 250, .quiet = true},
         &search);
-    assert_near(leaders_gain(&search), 1.2 * 1.03 * 1.1, 1e-6);
+    assert_near(incumbent_gain(&search), 1.2 * 1.03 * 1.1, 1e-6);
     int first = 0;
     while (point_get(&search.history.trials[first].point, BIG) == UNSET)
         first++;
@@ -303,10 +312,8 @@ TEST(the_learning_search_finds_a_knob_behind_a_condition_and_never_tries_it_clos
 }
 
 TEST(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none) {
-    const Strategy three = {
-        "",
-        false,
-        {{propose_random, .share = 1}, {propose_random, .share = 1}, {propose_random, .share = 1}}};
+    const Proposer one = {PROPOSER(random), .share = 1};
+    const Strategy three = {.name = "", .proposers = {one, one, one}};
     History history;
     history_init(&history, &(Space){0}, &(Built){0});
     // The first never wins; the other two always do, the last at ten times the price.
@@ -314,7 +321,7 @@ TEST(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none) {
         *APPEND(history.trials, history.count) = (Trial){.state = TRIAL_MEASURED,
                                                          .proposer = i % 3,
                                                          .won = i % 3 > 0,
-                                                         .price = i % 3 == 2 ? 10 : 1};
+                                                         .expected_seconds = i % 3 == 2 ? 10 : 1};
     int chosen[3] = {0};
     Random random = {0};
     for (int i = 0; i < 3000; i++)
@@ -326,14 +333,15 @@ TEST(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none) {
     history_release(&history);
 }
 
-static bool confirm_lopsided(void *self, const Built *finalist, Comparison *verdict, Error *error) {
+static bool confirm_lopsided(void *self, const Built *finalist, Comparison *comparison,
+                             Error *error) {
     (void)self;
     (void)finalist;
     (void)error;
-    *verdict = (Comparison){.gain = 1.3, .low = 1.2, .high = 1.4};
+    *comparison = (Comparison){.gain = 1.3, .low = 1.2, .high = 1.4};
     for (int i = 0; i < LEAST_CLAIM_ROUNDS; i++) {
-        sample_add(&verdict->workloads[0], log(2) + 0.001 * i);
-        sample_add(&verdict->workloads[1], log(0.85) + 0.001 * i);
+        sample_add(&comparison->workloads[0], log(2) + 0.001 * i);
+        sample_add(&comparison->workloads[1], log(0.85) + 0.001 * i);
     }
     return true;
 }
@@ -344,21 +352,77 @@ TEST(a_finalist_that_slows_one_workload_does_not_win) {
     run(world, (SearchOptions){.strategy = &local, .workers = 1, .evals = 60, .quiet = true},
         &search);
     int winner;
-    Comparison verdict;
+    Comparison comparison;
     assert_int_not_equal(search.history.incumbent, BASELINE);
-    assert_true(confirmation_run(&search, confirm_lopsided, &winner, &verdict, &(Error){0}));
+    assert_true(confirm_incumbent(&search, confirm_lopsided, &winner, &comparison, &(Error){0}));
     assert_int_equal(winner, BASELINE);
     finish(world, &search);
 }
 
-RUN_TESTS(CASE(a_finalist_that_slows_one_workload_does_not_win),
+static bool confirm_as_set(void *self, const Built *finalist, Comparison *comparison,
+                           Error *error) {
+    (void)finalist;
+    (void)error;
+    World *world = self;
+    world->finalists++;
+    Interval gain = world->fresh_gain;
+    if (world->finalists <= world->invalid_finalists)
+        *comparison =
+            (Comparison){.fault = {.rejection = REJECTED_CHECK, .detail = "it is invalid"}};
+    else
+        *comparison = (Comparison){.gain = gain.gain, .low = gain.low, .high = gain.high};
+    return true;
+}
+
+// Confirms after a search with four incumbents. Returns the winner's true gain.
+static double confirm_after_four_incumbents(int invalid_finalists, Interval fresh_gain,
+                                            int *finalists) {
+    const Point presets[] = {
+        {{{SMALL, 0}}, 1}, {{{COVER_A, 0}}, 1}, {{{BIG, 0}}, 1}, {{{BIG, 0}, {COVER_A, 0}}, 2}};
+    const Strategy only_presets = {.name = "", .stock_first = true};
+    World *world = new_world();
+    world->subject.stock = presets;
+    world->subject.stock_count = COUNT(presets);
+    world->invalid_finalists = invalid_finalists;
+    world->fresh_gain = fresh_gain;
+    Search search;
+    run(world, (SearchOptions){.strategy = &only_presets, .workers = 1, .quiet = true}, &search);
+    int winner;
+    Comparison comparison;
+    assert_true(confirm_incumbent(&search, confirm_as_set, &winner, &comparison, &(Error){0}));
+    double gain = true_gain(bits_of(&search.history.trials[winner].point));
+    *finalists = world->finalists;
+    finish(world, &search);
+    return gain;
+}
+
+TEST(an_invalid_finalist_gives_way_to_the_former_incumbent_twice_at_most) {
+    const Interval clear = {.gain = 1.1, .low = 1.05, .high = 1.15};
+    int finalists;
+    assert_near(confirm_after_four_incumbents(0, clear, &finalists), 1.2 * 1.1, 1e-9);
+    assert_near(confirm_after_four_incumbents(1, clear, &finalists), 1.2, 1e-9);
+    assert_near(confirm_after_four_incumbents(2, clear, &finalists), 1.1, 1e-9);
+    assert_near(confirm_after_four_incumbents(3, clear, &finalists), 1, 1e-9);
+    assert_int_equal(finalists, 3);
+}
+
+TEST(no_former_incumbent_is_measured_after_a_gain_that_is_not_significant) {
+    const Interval unclear = {.gain = 1.02, .low = 0.99, .high = 1.05};
+    int finalists;
+    assert_near(confirm_after_four_incumbents(0, unclear, &finalists), 1, 1e-9);
+    assert_int_equal(finalists, 1);
+}
+
+RUN_TESTS(CASE(an_invalid_finalist_gives_way_to_the_former_incumbent_twice_at_most),
+          CASE(no_former_incumbent_is_measured_after_a_gain_that_is_not_significant),
+          CASE(a_finalist_that_slows_one_workload_does_not_win),
           CASE(the_learning_search_finds_a_knob_behind_a_condition_and_never_tries_it_closed),
           CASE(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none),
           CASE(two_workers_find_the_best_point_and_never_a_wrong_one),
           CASE(a_binary_already_seen_is_not_run_again),
           CASE(a_decision_taken_back_is_called_the_default),
           CASE(where_few_expensive_trials_would_fit_cheap_ones_are_preferred),
-          CASE(stock_builds_come_first_and_the_earlier_recipe_before_them),
+          CASE(presets_come_first_and_the_previous_recipe_before_them),
           CASE(moves_around_the_best_beat_the_random_control),
-          CASE(stripping_keeps_what_buys_something_and_one_of_two_that_cover_for_each_other),
+          CASE(minimising_keeps_what_contributes_and_one_of_two_that_cover_for_each_other),
           CASE(a_resumed_search_has_the_same_incumbent_and_repeats_no_point))

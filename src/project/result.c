@@ -1,0 +1,25 @@
+#include "project/result.h"
+
+#include <stdlib.h>
+
+bool verdict_is_good(Verdict verdict) {
+    return verdict == VERDICT_GAIN || verdict == VERDICT_FITS;
+}
+
+void result_set_mismatch(Result *result) {
+    result->finding = VERDICT_MISMATCH;
+    result->gain = result->low = result->high = 0;
+}
+
+void result_release(Result *result) {
+    exclusions_release(&result->exclusions);
+    free(result->front);
+    free(result->improvements.items);
+    for (int i = 0; i < result->hot_count; i++) {
+        free(result->hot[i].file);
+        free(result->hot[i].function);
+    }
+    free(result->hot);
+    strings_release(&result->stale_decisions);
+    compared_release(&result->compared);
+}

@@ -1,0 +1,73 @@
+// The result of a tuning or a verification of the user's build.
+#pragma once
+
+#include "goal/limit.h"
+#include "measure/elf_size.h"
+#include "recipe/recipe.h"
+#include "search/search.h"
+#include "workload/written_files.h"
+
+typedef enum {
+    VERDICT_GAIN,
+    VERDICT_NO_GAIN,
+    VERDICT_LOSS,
+    VERDICT_MISMATCH,
+    VERDICT_FITS, // there is no gain, but the recipe keeps limits that the baseline breaks
+} Verdict;
+
+// Whether a recipe with this verdict is worth having.
+bool verdict_is_good(Verdict verdict);
+
+// A candidate on the Pareto front of gain against limited costs, by the search's own estimates.
+typedef struct {
+    double gain;
+    double costs[MOST_BOUNDS]; // in the unit of each limit
+    bool allowed;              // it keeps all limits
+} ParetoPoint;
+
+// A file or a function in which the workloads spend their time.
+typedef struct {
+    char *file, *function; // either may be NULL
+    double share;
+} HotSpot;
+
+// What a cluster has done for one run.
+typedef struct {
+    int tasks;
+    double seconds;        // from the cluster's start to its end
+    double working;        // the workers' seconds, without the workflow engine's overhead
+    double sent, received; // bytes of tasks and answers
+} ClusterStats;
+
+typedef struct {
+    Verdict finding;
+    Goal goal;
+    double gain, low, high; // all 1 if nothing was measured, 0 after a mismatch
+    Method method;
+    int rounds;
+    Rounds shown;
+    double workload_gains[MOST_WORKLOADS];
+    char detail[1024]; // why there is no gain, or ""
+    ElfSize before, after;
+    bool unchecked; // there was no workload to run
+    Compared compared;
+    double costs[MOST_BOUNDS]; // in the unit of each limit; 0 if not measured
+    bool within_limits;
+    ParetoPoint *front; // the greatest gain first
+    int front_count;
+    SearchStats search_stats;
+    Improvements improvements; // their times count from the start of the tuning
+    double building, racing;   // the workers' seconds
+    int decisions;
+    bool previous_stays; // the previous recipe was not beaten
+    HotSpot *hot;
+    int hot_count;
+    double seconds; // the duration of the whole tuning
+    ClusterStats cluster_stats;
+    Exclusions exclusions;   // of the recipe; without one, of all candidates
+    Strings stale_decisions; // labels of the decisions whose functions have changed
+} Result;
+
+// Sets the verdict and clears the gain. The caller writes the detail.
+void result_set_mismatch(Result *result);
+void result_release(Result *result);

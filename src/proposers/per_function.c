@@ -1,0 +1,164 @@
+// The proposer that tunes each part of the subject, such as a hot function, at the same time as the
+// others. It works from the savings that search/attribution.h gives to each change.
+#include "proposers/mutate.h"
+#include "util/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// A promising change is measured again until it has AMPLE_ROUNDS. After SETTLED_ROUNDS it is no
+// longer proposed at all.
+enum { AMPLE_ROUNDS = 4, SETTLED_ROUNDS = 3 * MOST_RACE_ROUNDS };
+
+// The prior for the effect of a change, as shares of its part's cost.
+static const double prior_harm = 0.005, prior_deviation = 0.04;
+
+// The variance that counting samples adds to a saving in one round, for a part of the whole cost.
+static const double counting_variance = 1e-4;
+
+// A point this far behind the incumbent gets a third of the tries.
+static const double tolerated_gap = 0.04;
+
+// A part with this share of the cost or more is changed in every candidate.
+static const double sure_share = 0.2;
+
+// What is known of one change to one part.
+typedef struct {
+    Point change;
+    double sum; // of its savings in all rounds
+    int rounds;
+    double saving, deviation; // the estimate, and its standard deviation
+} SavingEstimate;
+
+typedef struct {
+    SavingEstimate *items; // the highest saving first
+    int count;
+} SavingEstimates;
+
+static int highest_first(const void *a, const void *b) {
+    const SavingEstimate *first = a, *second = b;
+    return (first->saving < second->saving) - (first->saving > second->saving);
+}
+
+static void update_estimate(const ProposerContext *context, int part, SavingEstimate *known) {
+    double share = context->subject->part_shares[part - 1];
+    double variance = share * (pow(context->noise, 2) + (1 - share) * counting_variance);
+    double prior_rounds = variance / pow(prior_deviation * share, 2);
+    known->saving =
+        (known->sum - prior_rounds * prior_harm * share) / (known->rounds + prior_rounds);
+    known->deviation = sqrt(variance / (known->rounds + prior_rounds));
+}
+
+static SavingEstimates estimate_savings(const ProposerContext *context, int part) {
+    const History *history = context->history;
+    SavingEstimates estimates = {0};
+    Index seen = {0};
+    for (const Trial *trial = history->trials; trial < history->trials + history->count; trial++) {
+        Point change = point_part(history->space, &trial->change, part);
+        bool inert = trial->state == TRIAL_DUPLICATE &&
+                     trial->built.binary == history->trials[trial->opponent].built.binary;
+        bool measured = trial->savings_rounds && trial->state == TRIAL_MEASURED;
+        if (!change.count || (!inert && !measured))
+            continue;
+        if (!estimates.count || index_get(&seen, point_hash(&change)) < 0) {
+            index_put(&seen, point_hash(&change), estimates.count);
+            *APPEND(estimates.items, estimates.count) = (SavingEstimate){.change = change};
+        }
+        SavingEstimate *known = &estimates.items[index_get(&seen, point_hash(&change))];
+        known->sum += trial->savings[part - 1] * trial->savings_rounds;
+        known->rounds += inert ? SETTLED_ROUNDS : trial->savings_rounds;
+        update_estimate(context, part, known);
+    }
+    if (estimates.count)
+        qsort(estimates.items, (size_t)estimates.count, sizeof(SavingEstimate), highest_first);
+    index_release(&seen);
+    return estimates;
+}
+
+// Returns the best change to a part of which `from` has no choice yet, or an empty one.
+static SavingEstimate best_change(const ProposerContext *context, const Point *from, int part,
+                                  int most_rounds) {
+    SavingEstimates estimates = estimate_savings(context, part);
+    SavingEstimate best = {0};
+    for (int i = 0; i < estimates.count && !best.rounds && estimates.items[i].saving > 0; i++) {
+        Point to = *from;
+        point_apply(&to, &estimates.items[i].change);
+        if (estimates.items[i].rounds < most_rounds &&
+            point_change(from, &to).count == estimates.items[i].change.count)
+            best = estimates.items[i];
+    }
+    free(estimates.items);
+    return best;
+}
+
+// Joins the changes that are likely to save something. Returns whether together they could win a
+// race.
+static bool combine_best(const ProposerContext *context, const Point *from, Point *point) {
+    double saving = 0;
+    *point = *from;
+    for (int part = 1; part <= context->subject->part_count; part++) {
+        SavingEstimate known = best_change(context, from, part, SETTLED_ROUNDS);
+        if (known.saving > known.deviation) {
+            point_apply(point, &known.change);
+            saving += known.saving;
+        }
+    }
+    if (saving <= 0.7 * context->noise)
+        return false;
+    if (!subject_normalise(context->subject, point))
+        return false;
+    return history_find(context->history, point) < 0;
+}
+
+// Gives each part either a promising change to be measured again, or a new one.
+static void explore(const ProposerContext *context, const Point *from, Point *point) {
+    const Subject *subject = context->subject;
+    int surely_changed =
+        1 + random_weighted(context->random, subject->part_shares, subject->part_count);
+    Mutator mutator;
+    mutator_init(&mutator, context, from);
+    *point = *from;
+    for (int part = 1; part <= subject->part_count; part++) {
+        double chance = subject->run_parted_pair ? subject->part_shares[part - 1] / sure_share : 0;
+        SavingEstimate known = best_change(context, from, part, AMPLE_ROUNDS);
+        if (part != surely_changed && subject->run_parted_pair &&
+            known.saving > known.deviation / 2) {
+            point_apply(point, &known.change);
+        } else if (part == surely_changed || random_unit(context->random) < chance) {
+            Point moved = mutator_within(&mutator, part);
+            Point change = point_change(from, &moved);
+            point_apply(point, &change);
+        }
+    }
+    mutator_release(&mutator);
+}
+
+// Returns the trial to beat on the base of the best trial whose parts are built separately, or -1.
+static int find_parent(const ProposerContext *context) {
+    const History *history = context->history;
+    const Subject *subject = context->subject;
+    if (!subject->is_parted || !subject->part_count)
+        return -1;
+    int best = -1;
+    for (int i = 0; i < history->count; i++)
+        if (history->trials[i].state == TRIAL_MEASURED &&
+            (best < 0 || history->trials[i].gain > history->trials[best].gain) &&
+            subject->is_parted(subject->self, &history->trials[i].point))
+            best = i;
+    return best < 0 ? -1 : history_best_in_class(history, &history->trials[best].point);
+}
+
+bool propose_parts(const ProposerContext *context, Point *point) {
+    const History *history = context->history;
+    int parent = find_parent(context);
+    if (parent < 0)
+        return false;
+    const Trial *from = &history->trials[parent];
+    if (combine_best(context, &from->point, point))
+        return true;
+    double gap = history->trials[history->incumbent].gain - from->gain;
+    if (random_unit(context->random) > exp(-gap / tolerated_gap))
+        return false;
+    explore(context, &from->point, point);
+    return true;
+}

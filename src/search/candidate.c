@@ -1,0 +1,123 @@
+#include "search/candidate.h"
+
+#include "search/bandit.h"
+#include "util/cancel.h"
+
+// The search gives up on finding a new point after MOST_ATTEMPTS. Until CHEAP_ATTEMPTS it passes
+// over expensive points.
+enum { MOST_ATTEMPTS = 500, CHEAP_ATTEMPTS = 100 };
+
+// The first presets are always tried. The likely ones, and then the others, are tried until these
+// shares of the search's time have passed.
+enum { SURE_PRESETS = 2, LIKELY_PRESETS = 8 };
+static const double likely_presets_share = 0.25, other_presets_share = 0.06;
+
+// A trial is expensive if the whole search has no room for this many like it.
+static const double least_trials = 24;
+
+// Returns how long the search would last if it found nothing.
+static double search_seconds(const Search *search) {
+    return search_confirmation_start(search, BASELINE) - search->started;
+}
+
+// Normalises the point, and returns whether it is in the space and untried.
+static bool is_new(const Search *search, Point *point) {
+    if (!subject_normalise(search->subject, point))
+        return false;
+    return history_find(&search->history, point) < 0;
+}
+
+static bool ask_proposer(Search *search, const Proposer *proposer, Point *point) {
+    ProposerContext context = {.subject = search->subject,
+                               .history = &search->history,
+                               .surrogate = &search->surrogate,
+                               .noise = noise_deviation(search->noise),
+                               .random = &search->random};
+    if (!proposer->propose(&context, point))
+        return false;
+    return is_new(search, point);
+}
+
+// Where builds are expensive, the less likely presets would leave no time for anything else.
+static bool has_time_for_presets(const Search *search) {
+    if (search->proposed < SURE_PRESETS)
+        return true;
+    double share = search->proposed < LIKELY_PRESETS ? likely_presets_share : other_presets_share;
+    return clock_now() - search->started < share * search_seconds(search);
+}
+
+static bool is_expensive(const Search *search, double seconds) {
+    return search->subject->price && !search->options.executor &&
+           seconds * least_trials > search->options.workers * search_seconds(search);
+}
+
+static int add_fixed(Search *search, const Point *point, const char *origin) {
+    int trial = history_add(&search->history, point, search->history.incumbent);
+    search->history.trials[trial].origin = origin;
+    return trial;
+}
+
+// Tries the sources that go before the bandit. Returns the new trial, or -1.
+static int propose_fixed(Search *search) {
+    const Subject *subject = search->subject;
+    const Strategy *strategy = search->options.strategy;
+    if (subject->earlier && history_find(&search->history, subject->earlier) < 0)
+        return add_fixed(search, subject->earlier, "earlier");
+    while (strategy->stock_first && search->presets_taken < subject->stock_count &&
+           has_time_for_presets(search)) {
+        Point preset = subject->stock[search->presets_taken++];
+        if (is_new(search, &preset))
+            return add_fixed(search, &preset, "stock");
+    }
+    for (const Proposer *proposer = strategy->proposers; proposer->propose; proposer++) {
+        Point point;
+        bool is_asked = random_unit(&search->random) < proposer->chance;
+        if (is_asked && ask_proposer(search, proposer, &point))
+            return add_fixed(search, &point, proposer->name ? proposer->name : "");
+    }
+    return -1;
+}
+
+// Asks the proposers that share the budget until one has a new point. Returns its trial, or -1.
+// Unless `ignore_cost` is set, only a cost-aware proposer may offer an expensive point.
+static int propose_by_bandit(Search *search, bool ignore_cost) {
+    const Strategy *strategy = search->options.strategy;
+    History *history = &search->history;
+    bool asked[MOST_PROPOSERS] = {0};
+    for (;;) {
+        int chosen = bandit_choose(strategy, history, asked, &search->random);
+        if (chosen < 0)
+            return -1;
+        asked[chosen] = true;
+        const Proposer *proposer = &strategy->proposers[chosen];
+        Point point;
+        if (!ask_proposer(search, proposer, &point))
+            continue;
+        int opponent = history_best_in_class(history, &point);
+        double seconds =
+            subject_expected_seconds(search->subject, &history->trials[opponent].point, &point);
+        if (is_expensive(search, seconds) && !proposer->cost_aware && !ignore_cost)
+            continue;
+        int trial = history_add(history, &point, opponent);
+        history->trials[trial].proposer = chosen;
+        history->trials[trial].origin = proposer->name;
+        history->trials[trial].expected_seconds = seconds;
+        return trial;
+    }
+}
+
+int search_next(Search *search) {
+    pthread_mutex_lock(&search->lock);
+    int trial = -1;
+    bool wanted =
+        !search->over && (!search->options.evals || search->proposed < search->options.evals);
+    for (int attempt = 0; wanted && trial < 0 && attempt < MOST_ATTEMPTS; attempt++) {
+        trial = propose_fixed(search);
+        if (trial < 0)
+            trial = propose_by_bandit(search, attempt >= CHEAP_ATTEMPTS);
+    }
+    if (trial >= 0)
+        search->proposed++;
+    pthread_mutex_unlock(&search->lock);
+    return trial;
+}

@@ -59,8 +59,8 @@ static bool add_file(FeatureExtraction *feature_extraction, const Node *node, do
     Plan plan = {.program = text_copy(CLANG)};
     CompileResult applied;
     FeatureRows functions = {0};
-    strings_add_each(&plan.flags, "-O2", "-w", "-g0", NULL);
-    strings_adopt(&plan.flags,
+    strings_add_each(&plan.arguments.flags, "-O2", "-w", "-g0", NULL);
+    strings_adopt(&plan.arguments.flags,
                   text_format("--target=%s", feature_extraction->builder
                                                  ->toolchains[feature_extraction->builder->own]
                                                  .compiler.target));

@@ -196,10 +196,10 @@ static bool obtain(const Round *round, int index, bool wait, Error *error) {
     Plan plan;
     plan_node(round, node, lto_inputs, &plan);
     if (round->order.flags)
-        strings_add_all(&plan.flags, &round->order.flags[index]);
+        strings_add_all(&plan.arguments.flags, &round->order.flags[index]);
     key = hash_number(key, plan_hash(&plan) + (plan_is_empty(&plan) ? 0 : (Hash)round->generation));
     // The listing comes only from running the step, whose stages are on the cache if it has run.
-    if (round->order.sites && (plan.piece_count || node->call.links))
+    if (round->order.sites && (plan.partition_count || node->call.links))
         key = hash_text(key, round->order.lists_only ? "only listed" : "listed");
     int slot;
     Product product = reserve(round->replay, key, wait, &slot);

@@ -11,14 +11,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RECEIPT_LIMIT = 1 << 30, TURNS = 1024 };
+enum { RECEIPT_LIMIT = 1 << 30, LOCK_COUNT = 1024 };
 
-// Only threads of one process share a shelf.
-static pthread_mutex_t turns[TURNS] = {[0 ... TURNS - 1] = PTHREAD_MUTEX_INITIALIZER};
+// Only threads of one process share a cache.
+static pthread_mutex_t locks[LOCK_COUNT] = {[0 ... LOCK_COUNT - 1] = PTHREAD_MUTEX_INITIALIZER};
 
-// A receipt is written last, and so shows that the stage is whole. It holds the seconds that the
-// stage took, the hash of its output, its standard error, a NUL, and its standard output.
-static bool read_receipt(const ToolInvocation *task, const char *path, CachedStep *stage,
+// A receipt is written last, and so shows that the step is whole. It holds the seconds that the
+// step took, the hash of its output, its standard error, a NUL, and its standard output.
+static bool read_receipt(const ToolInvocation *task, const char *path, CachedStep *step,
                          Hash *content) {
     Buffer receipt = {0};
     Error absent;
@@ -26,93 +26,97 @@ static bool read_receipt(const ToolInvocation *task, const char *path, CachedSte
                 strlen(receipt.data) < receipt.size;
     if (read) {
         char *at;
-        task->applied->spared += strtod(receipt.data, &at);
+        task->result->spared += strtod(receipt.data, &at);
         *content = strtoull(at, &at, 16);
-        buffer_add(&task->applied->printed, at + 1);
-        buffer_add(&stage->printed, at + strlen(at) + 1);
+        buffer_add(&task->result->printed, at + 1);
+        buffer_add(&step->printed, at + strlen(at) + 1);
     }
     buffer_release(&receipt);
     return read;
 }
 
-static bool make(const ToolInvocation *task, Strings *arguments, const char *output,
-                 const char *path, CachedStep *stage, Hash *content, Error *error) {
-    int place = strings_find(arguments, STAGE_OUTPUT);
-    if (place >= 0) {
-        free(arguments->items[place]);
-        arguments->items[place] = text_copy(output);
-    }
-    size_t said = task->applied->printed.size;
+static bool run_step(const ToolInvocation *task, Strings *arguments, const char *output,
+                     const char *path, CachedStep *step, Hash *content, Error *error) {
+    invoke_substitute(arguments, STEP_OUTPUT, output);
+    size_t printed_before = task->result->printed.size;
     double started = clock_now();
-    bool ran = task_run(task, arguments, &stage->printed, error);
-    if (!task->applied->succeeded)
+    bool ran = invoke_run(task, arguments, &step->printed, error);
+    if (!task->result->succeeded)
         return ran;
     *content = hash_file(output);
     Buffer receipt = {0};
     buffer_format(&receipt, "%.3f " HASH_FORMAT "\n%s%c%s", clock_now() - started, *content,
-                  buffer_text(&task->applied->printed) + said, '\0', buffer_text(&stage->printed));
+                  buffer_text(&task->result->printed) + printed_before, '\0',
+                  buffer_text(&step->printed));
     ran = file_write(path, receipt.data, receipt.size, error);
     buffer_release(&receipt);
     return ran;
 }
 
 static bool obtain(const ToolInvocation *task, Strings *arguments, const char *cache,
-                   CachedStep *stage, Error *error) {
-    char *output = path_join(stage->folder, "output"),
-         *receipt = path_join(stage->folder, "receipt");
+                   CachedStep *step, Error *error) {
+    char *output = path_join(step->folder, "output"), *receipt = path_join(step->folder, "receipt");
     Hash content = 0;
-    bool ran = read_receipt(task, receipt, stage, &content) ||
-               make(task, arguments, output, receipt, stage, &content, error);
+    bool ran = true;
+    if (!read_receipt(task, receipt, step, &content))
+        ran = run_step(task, arguments, output, receipt, step, &content, error);
     if (ran && content) {
-        free(stage->output);
-        stage->output = text_format("%s/" HASH_FORMAT ".out", cache, content);
-        ran = link(output, stage->output) == 0 || errno == EEXIST ||
-              file_copy(output, stage->output, error);
+        free(step->output);
+        step->output = text_format("%s/" HASH_FORMAT ".out", cache, content);
+        if (link(output, step->output) != 0 && errno != EEXIST)
+            ran = file_copy(output, step->output, error);
     }
     free(output);
     free(receipt);
     return ran;
 }
 
-static const char *cache_of(const CompileContext *place) {
-    return place->cache ? place->cache : place->scratch;
+static const char *cache_of(const CompileContext *context) {
+    return context->cache ? context->cache : context->scratch;
 }
 
-bool cached_run(const ToolInvocation *task, Strings *arguments, CachedStep *stage, Error *error) {
-    const CompileContext *place = task->place;
-    const char *cache = cache_of(place);
-    Hash key = hash_strings(hash_text(0, place->how.folder), arguments);
-    *stage =
+bool cached_run(const ToolInvocation *task, Strings *arguments, CachedStep *step, Error *error) {
+    const CompileContext *context = task->context;
+    const char *cache = cache_of(context);
+    Hash key = hash_strings(hash_text(0, context->how.folder), arguments);
+    *step =
         (CachedStep){.folder = text_format("%s/" HASH_FORMAT, cache, key), .output = text_copy("")};
-    bool ran = !task->applied->succeeded || folder_make(stage->folder, error);
-    if (ran && task->applied->succeeded) {
-        pthread_mutex_lock(&turns[key % TURNS]);
-        ran = obtain(task, arguments, cache, stage, error);
-        pthread_mutex_unlock(&turns[key % TURNS]);
+    bool ran = true;
+    if (task->result->succeeded)
+        ran = folder_make(step->folder, error);
+    if (ran && task->result->succeeded) {
+        pthread_mutex_lock(&locks[key % LOCK_COUNT]);
+        ran = obtain(task, arguments, cache, step, error);
+        pthread_mutex_unlock(&locks[key % LOCK_COUNT]);
     }
-    task->applied->succeeded &= ran;
+    task->result->succeeded &= ran;
     strings_release(arguments);
     return ran;
 }
 
-void cached_step_release(CachedStep *stage) {
-    free(stage->folder);
-    free(stage->output);
-    buffer_release(&stage->printed);
-    *stage = (CachedStep){0};
+void cached_step_release(CachedStep *step) {
+    free(step->folder);
+    free(step->output);
+    buffer_release(&step->printed);
+    *step = (CachedStep){0};
 }
 
-// Another worker may be storing the same, so the file gets its name only once it is whole.
+// Another worker may be storing the same content, so the file gets its name only once it is whole.
+static bool write_whole(const ToolInvocation *task, Mapping content, const char *path,
+                        Error *error) {
+    char *draft = path_join(task->context->scratch, "stored");
+    bool written = file_write(draft, content.data, content.size, error);
+    if (written && rename(draft, path) != 0)
+        written = error_system(error, "cannot write %s", path);
+    free(draft);
+    return written;
+}
+
 char *cache_store(const ToolInvocation *task, Mapping content, const char *extension,
                   Error *error) {
-    char *path = text_format("%s/" HASH_FORMAT "%s", cache_of(task->place),
+    char *path = text_format("%s/" HASH_FORMAT "%s", cache_of(task->context),
                              hash_bytes(0, content.data, content.size), extension);
-    char *draft = path_join(task->place->scratch, "stored");
-    bool stored = file_exists(path) ||
-                  (file_write(draft, content.data, content.size, error) &&
-                   (rename(draft, path) == 0 || error_system(error, "cannot write %s", path)));
-    free(draft);
-    if (stored)
+    if (file_exists(path) || write_whole(task, content, path, error))
         return path;
     free(path);
     return NULL;

@@ -1,48 +1,66 @@
-// One call on its way through the tools: what compiles, links and their guards are built of.
+// Builds the command lines of a call under its plan, and runs them. Compiles, links and their
+// guards are made of such steps.
 //
 // A step runs only while all before it have succeeded, so a list of steps needs no checks between.
 #pragma once
 
-#include "compile/apply.h"
+#include "compile/plan.h"
+#include "process/process.h"
+
+// Where and how the tools of one call run.
+typedef struct {
+    Job how;             // the pattern for each job; its argv and errors are ignored
+    const char *scratch; // a folder for this call alone
+    const char *cache;   // where steps' results are kept for later calls (cache.h); may be NULL
+    Buffer *listing;     // takes the sites (ir/site.h) of a module that is split; may be NULL
+    bool lists_only;     // the call stops after the listing, and does not succeed
+    const char *plain;   // what the user's own compile has made; may be NULL
+} CompileContext;
+
+typedef struct {
+    bool succeeded;
+    int status;           // of the last tool that was run
+    bool stale;           // some functions no longer fit the profile, and were compiled without it
+    bool stale_decisions; // some functions that have decisions have changed
+    double spared;        // the seconds that the steps from the cache once took
+    double checking;      // the seconds of a compile that were the guards'
+    Buffer printed;       // the tools' diagnostics
+    Exclusions exclusions;
+} CompileResult;
+
+// Returns why the call has failed: the first line that speaks of an error, else the first of all.
+// The caller frees it.
+char *compile_result_diagnostic(const CompileResult *result);
+void compile_result_release(CompileResult *result);
 
 typedef struct {
     const CompilerCommand *call;
     const Plan *plan;
-    const CompileContext *place;
-    CompileResult *applied;
+    const CompileContext *context;
+    CompileResult *result;
 } ToolInvocation;
 
-bool task_is_for_diagnostics(const char *argument);
+bool invoke_is_for_diagnostics(const char *argument);
 
 // Adds the call's arguments that play one of `roles`, and then the plan's. The plan's compiler
 // takes the place of the call's.
-void task_arguments(const ToolInvocation *task, unsigned roles, Strings *arguments);
+void invoke_arguments(const ToolInvocation *task, unsigned roles, Strings *arguments);
 
-// The same for a run of clang on bitcode, which the caller adds.
-void task_bitcode_arguments(const ToolInvocation *task, Strings *arguments);
+// Adds the arguments for a run of clang on bitcode. The caller adds the input and the output.
+void invoke_bitcode_arguments(const ToolInvocation *task, Strings *arguments);
 
-// Has clang's front end write bitcode that no pass has touched.
-void task_front_end_arguments(const ToolInvocation *task, const char *bitcode, Strings *arguments);
+// Adds the arguments that have clang's front end write bitcode which no pass has touched.
+void invoke_front_end_arguments(const ToolInvocation *task, const char *bitcode,
+                                Strings *arguments);
 
-// Starts the arguments of honecc-passes.
-void task_passes_arguments(const char *from, const char *to, Strings *arguments);
+// Puts `path` in the place of an argument such as STEP_OUTPUT, if there is one.
+void invoke_substitute(Strings *arguments, const char *placeholder, const char *path);
 
-// Adds the steps of honecc-passes that do what clang does up to reading the profile, and after it.
-// `options` are LLVM's. The pipeline has been through the `edits` that concern single places.
-void task_add_early(const ToolInvocation *task, const Pass *pipeline, const Strings *options,
-                    Strings *steps);
-void task_add_late(const ToolInvocation *task, const Pass *pipeline, const Strings *options,
-                   const Edits *edits, Strings *steps);
+// Runs and releases `arguments`. The tool's standard output goes to `output`, unless that is NULL.
+bool invoke_run(const ToolInvocation *task, Strings *arguments, Buffer *output, Error *error);
 
-// Runs and releases `arguments`. Its standard output goes to `output`, unless that is NULL.
-bool task_run(const ToolInvocation *task, Strings *arguments, Buffer *output, Error *error);
+// Returns the path by which honecc can open a file that the call names. The caller frees it.
+char *invoke_path(const ToolInvocation *task, const char *name);
 
-// A file that the call names, as honecc can open it. The caller frees it.
-char *task_path(const ToolInvocation *task, const char *name);
-
-// Makes a copy of the file the call's output.
-bool task_deliver(const ToolInvocation *task, const char *path, Error *error);
-
-// The pipeline that clang would run with these options of LLVM's, after these edits.
-bool task_pipeline(const ToolInvocation *task, const Strings *options, const Edits *edits,
-                   Pass *pipeline, Error *error);
+// Copies the file to the call's output.
+bool invoke_deliver(const ToolInvocation *task, const char *path, Error *error);

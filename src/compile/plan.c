@@ -1,6 +1,7 @@
 #include "compile/plan.h"
 
 #include "util/file.h"
+#include "util/memory.h"
 #include "util/path.h"
 
 #include <stdlib.h>
@@ -20,69 +21,102 @@ bool edits_matter(const Edits *edits) {
 }
 
 bool plan_is_partitioned(const Plan *plan) {
-    return plan->whole || plan->piece_count;
+    return plan->whole || plan->partition_count;
+}
+
+void plan_drop_lto(Plan *plan) {
+    plan->lto = false;
+    plan->whole = false;
+    strings_release(&plan->arguments.lto);
 }
 
 Hash plan_lto_kind(const Plan *plan) {
     const Recipe *recipe = plan->recipe;
-    return hash_text(hash_text(0, recipe->other ? recipe->other : recipe->compiler),
-                     plan->whole ? LTO_WHOLE : recipe_value(recipe, NULL, KNOB_LTO));
+    const char *compiler = recipe->other ? recipe->other : recipe->compiler;
+    const char *kind = plan->whole ? LTO_WHOLE : recipe_value(recipe, NULL, KNOB_LTO);
+    return hash_text(hash_text(0, compiler), kind);
 }
 
 bool plan_is_empty(const Plan *plan) {
-    return !plan->flags.count && !plan->hidden.count && !edits_matter(&plan->edits) &&
-           !plan->program && !plan->lto && !plan->sections && !plan->piece_count;
+    return !plan->arguments.flags.count && !plan->arguments.backend.count &&
+           !edits_matter(&plan->edits) && !plan->program && !plan->lto && !plan->sections &&
+           !plan->partition_count && !plan->link_step_count;
+}
+
+static Hash hash_list(Hash hash, const Strings *list) {
+    return hash_strings(hash_number(hash, (uint64_t)list->count), list);
 }
 
 static Hash hash_edits(Hash hash, const Edits *edits) {
-    for (const Edit *edit = edits->items; edit < edits->items + edits->count; edit++) {
+    for (int i = 0; i < edits->count; i++) {
+        const Edit *edit = &edits->items[i];
         const int numbers[] = {edit->occurrence, (int)edit->kind, edit->length, edit->distance};
-        hash = hash_bytes(hash_text(hash_text(hash, edit->pass), edit->inserted), numbers,
-                          sizeof numbers);
+        hash = hash_text(hash, edit->pass);
+        hash = hash_text(hash, edit->inserted);
+        hash = hash_bytes(hash, numbers, sizeof numbers);
     }
     for (int i = 0; i < HEURISTIC_COUNT; i++)
         hash = hash_text(hash, edits->formulas[i]);
-    return hash_text(hash_number(hash, edits->skim), edits->order);
+    hash = hash_number(hash, edits->skim);
+    return hash_text(hash, edits->order);
+}
+
+static Hash hash_partition(Hash hash, const Partition *partition) {
+    hash = hash_number(hash, partition->function);
+    hash = hash_text(hash, partition->cpu);
+    hash = hash_edits(hash, &partition->edits);
+    hash = hash_list(hash, &partition->optimiser);
+    return hash_list(hash, &partition->generator);
+}
+
+static Hash hash_hint(Hash hash, const Hint *hint) {
+    hash = hash_number(hash, hint->function);
+    hash = hash_text(hash, hint->site);
+    hash = hash_text(hash, hint->spec->name);
+    return hash_text(hash, hint->value);
+}
+
+// The guards and the link act on these parts of a plan, which no argument shows.
+static Hash hash_switches(Hash hash, const Plan *plan) {
+    const bool switches[] = {plan->sections, plan->folds, plan->may_round && !plan_is_empty(plan)};
+    hash = hash_bytes(hash, switches, sizeof switches);
+    hash = hash_number(hash, plan->lto ? plan_lto_kind(plan) : 0);
+    for (int i = 0; i < plan->withheld.count; i++)
+        hash = hash_text(hash, plan->withheld.items[i].from);
+    return hash;
 }
 
 Hash plan_hash(const Plan *plan) {
     Hash hash = hash_text(plan->profile ? plan->profile_hash : 0, plan->program);
-    hash = hash_strings(hash_strings(hash_number(hash, plan->whole), &plan->flags), &plan->hidden);
-    hash = hash_strings(hash_edits(hash, &plan->edits), &plan->slowing);
-    const bool switches[] = {plan->sections, plan->folds, plan->may_round && !plan_is_empty(plan)};
-    hash = hash_bytes(hash_number(hash, plan->lto ? plan_lto_kind(plan) : 0), switches,
-                      sizeof switches);
-    for (int i = 0; i < plan->withheld.count; i++)
-        hash = hash_text(hash, plan->withheld.items[i].from);
-    for (const Partition *piece = plan->pieces; piece < plan->pieces + plan->piece_count; piece++) {
-        hash = hash_edits(hash_text(hash_number(hash, piece->function), piece->cpu), &piece->edits);
-        hash = hash_strings(hash_strings(hash, &piece->optimiser), &piece->generator);
-    }
-    for (const Hint *mark = plan->marks; mark < plan->marks + plan->mark_count; mark++) {
-        hash = hash_text(hash_number(hash, mark->function), mark->site);
-        hash = hash_text(hash_text(hash, mark->spec->name), mark->value);
-    }
-    return hash;
+    for (int i = 0; i < COUNT(plan->argument_lists); i++)
+        hash = hash_list(hash, &plan->argument_lists[i]);
+    for (int i = 0; i < plan->link_step_count; i++)
+        hash = hash_list(hash, &plan->link_steps[i].arguments);
+    hash = hash_edits(hash, &plan->edits);
+    for (int i = 0; i < plan->partition_count; i++)
+        hash = hash_partition(hash, &plan->partitions[i]);
+    for (int i = 0; i < plan->hint_count; i++)
+        hash = hash_hint(hash, &plan->hints[i]);
+    return hash_switches(hash, plan);
 }
 
 void plan_release(Plan *plan) {
-    for (int i = 0; i < plan->piece_count; i++) {
-        strings_release(&plan->pieces[i].optimiser);
-        strings_release(&plan->pieces[i].generator);
-        free(plan->pieces[i].edits.items);
+    for (int i = 0; i < COUNT(plan->argument_lists); i++)
+        strings_release(&plan->argument_lists[i]);
+    for (int i = 0; i < plan->link_step_count; i++)
+        strings_release(&plan->link_steps[i].arguments);
+    for (int i = 0; i < plan->partition_count; i++) {
+        strings_release(&plan->partitions[i].optimiser);
+        strings_release(&plan->partitions[i].generator);
+        free(plan->partitions[i].edits.items);
     }
-    for (int i = 0; i < plan->mark_count; i++)
-        free(plan->marks[i].site);
-    free(plan->pieces);
-    free(plan->marks);
+    for (int i = 0; i < plan->hint_count; i++)
+        free(plan->hints[i].site);
+    free(plan->link_steps);
+    free(plan->partitions);
+    free(plan->hints);
     free(plan->program);
     free(plan->edits.items);
-    strings_release(&plan->flags);
-    strings_release(&plan->hidden);
-    strings_release(&plan->expected);
-    strings_release(&plan->slowing);
-    strings_release(&plan->first_steps);
-    strings_release(&plan->profiled_steps);
     exclusions_release(&plan->withheld);
     *plan = (Plan){0};
 }

@@ -1,6 +1,5 @@
-// What a recipe means for one compile or one link.
-//
-// This is where decisions become arguments, for the launcher and the tuner alike.
+// What is to be done for one compile or one link. optimise/planner.h makes a plan from a recipe,
+// the guards (guard/guard.h) amend it, and apply.h or link/link.h runs it.
 #pragma once
 
 #include "ir/heuristic.h"
@@ -8,15 +7,24 @@
 #include "recipe/recipe.h"
 #include "toolchain/command.h"
 
-// Without this a static function loses its profile when its file's path is spelt another way.
+// Without this option a static function loses its profile when its file's path is spelt another
+// way.
 #define PLAIN_NAMES "-static-func-full-module-prefix=false"
 
+// With these flags GCC writes intermediate code alone.
+#define GCC_LTO_FLAGS "-flto", "-fno-fat-lto-objects"
+
+// These stand among a step's arguments for the file that it reads, and the file that it writes.
+#define STEP_INPUT "<input>"
+#define STEP_OUTPUT "<output>"
+
+// The changes to clang's pass pipeline.
 typedef struct {
     Edit *items;
     int count;
     const char *order;                     // of the passes, once they are edited; or NULL
     const char *formulas[HEURISTIC_COUNT]; // each may be NULL
-    bool skim;                             // see pass_filter.h; an order goes before it
+    bool skim;                             // see pass_filter.h; an order overrides it
 } Edits;
 
 bool edits_matter(const Edits *edits);
@@ -29,6 +37,7 @@ typedef struct {
     const char *cpu; // to tune for, or NULL
 } Partition;
 
+// A decision on one function, loop or call.
 typedef struct {
     Hash function;
     char *site; // as in ir/site.h
@@ -36,54 +45,85 @@ typedef struct {
     const char *value;
 } Hint;
 
-// It points into the recipe. {0} decides nothing.
+// All that a plan adds to the tools' command lines. Every member must be a Strings: plan_hash and
+// plan_release go through them as an array, and so cover a new one.
+typedef struct {
+    Strings flags;   // for the compiler; at a link, for its LTO
+    Strings lto;     // the compiler's flags that choose between machine code and intermediate code
+    Strings backend; // LLVM's own options, without the -mllvm; or GCC's knobs
+    Strings profile; // the compiler's flags that read the profile
+    Strings slowing; // GCC's knobs that a guard must first show harmless to code that never ran
+
+    // Steps of honecc-passes.
+    Strings expected;       // that look for changed functions
+    Strings first_steps;    // that the guards add before all passes
+    Strings profiled_steps; // that the guards add after the profile is read
+} PlanArguments;
+
+// A command that reads the linked file, STEP_INPUT, and writes a better one, STEP_OUTPUT. If it
+// fails, or its output is not the same program, the link goes without `knob`.
+typedef struct {
+    const char *knob;
+    Strings arguments;
+} LinkStep;
+
+// A plan points into its recipe. {0} decides nothing.
 typedef struct {
     const Recipe *recipe;
     const RecipeFile *link; // NULL for a compile
     const char *name;       // of the source or the linked file, in the recipe
     CompilerKind compiler_kind;
-    char *program;  // the compiler that runs in place of the call's, or NULL
-    Strings flags;  // for the compiler; at a link, for its LTO
-    Strings hidden; // LLVM's own options, without the -mllvm; or GCC's knobs
+    char *program; // the compiler that runs in place of the call's, or NULL
+    union {
+        PlanArguments arguments;
+        Strings argument_lists[sizeof(PlanArguments) / sizeof(Strings)];
+    };
     Edits edits;
-    const char *profile; // the recipe's, if this compile uses it
-    Hash profile_hash;
-    Hash counts;   // the source's key in a profile of GCC's
-    bool sections; // each function and variable has its own, and the link drops those unused
-    bool folds;    // lld folds like code
-    bool polly;
-    bool lto;
-    bool whole; // all passes after the profile's run at the link
-    char level;
-    Partition *pieces; // the rest first; none if the module is not split
-    Hint *marks;
-    int piece_count, mark_count;
-    Strings expected; // steps of honecc-passes that look for changed functions
+    Partition *partitions; // the rest first; none if the module is not split
+    Hint *hints;
+    int partition_count, hint_count;
 
-    // What the guards (guard/guard.h) go by.
+    // These run in order after the link. The launcher plans only a link that takes objects with
+    // intermediate code or with a section for each function, so a step needs LTO or `sections`.
+    LinkStep *link_steps;
+    int link_step_count;
+
+    // What is in effect.
+    char level;
+    const char *profile; // the path of the recipe's, if this call reads it
+    Hash profile_hash;
+    Hash counts; // the source's key in a profile of GCC's
+    bool lto;
+    bool whole;    // all passes after the profile's run at the link
+    bool sections; // each function and variable has its own, and the link drops those unused
+    bool folds;    // lld folds identical code
+    bool polly;
+
+    // What the guards go by.
     bool instrumented, native;
     bool may_round;         // floating-point results may change
     bool unoptimised;       // no pass runs, although the user's flags ask for them
-    bool runs_passes;       // honecc-passes can work on its bitcode
-    bool edits_pipeline;    // and can run clang's pipeline in clang's place
-    bool spares_unexecuted; // what the profile never saw is optimised as without one
-    bool quick;             // it is for a quicker build, which has no time for the guards
-    Strings slowing;        // GCC's flags that wait to be shown harmless to code that never ran
+    bool runs_passes;       // honecc-passes can work on the bitcode
+    bool edits_pipeline;    // honecc-passes can also run clang's pipeline in clang's place
+    bool spares_unexecuted; // code that the profile never saw is optimised as without a profile
+    bool quick;             // the plan is for a quicker build, which has no time for the guards
     Exclusions withheld;    // decisions that this call must go without
-
-    // What they add: steps of honecc-passes, for before all passes and for after the profile's.
-    Strings first_steps, profiled_steps;
 } Plan;
+
+// Whether honecc-passes is installed.
+bool plan_has_passes(void);
 
 // Whether the code goes through partition.h, in this call or at the link.
 bool plan_is_partitioned(const Plan *plan);
 
-// Whether honecc-passes is installed.
-bool plan_has_passes(void);
+// Has a compile write machine code after all.
+void plan_drop_lto(Plan *plan);
 
 // Tells which intermediate code a link can take.
 Hash plan_lto_kind(const Plan *plan);
 
 bool plan_is_empty(const Plan *plan);
+
+// Two plans with the same hash make the same file of the same call.
 Hash plan_hash(const Plan *plan);
 void plan_release(Plan *plan);

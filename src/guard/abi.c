@@ -125,7 +125,7 @@ static bool describe_types(const ToolInvocation *task, const Strings *tuned, Lay
     CachedStep listing;
     strings_add_each(&arguments, "env", "LC_ALL=C", "readelf", "--debug-dump=info", probe.output,
                      NULL);
-    ran = cached_run(&(ToolInvocation){task->call, plan, task->place, &applied}, &arguments,
+    ran = cached_run(&(ToolInvocation){task->call, plan, task->context, &applied}, &arguments,
                      &listing, error) &&
           ran;
     if (!applied.succeeded && !*reason)

@@ -1,5 +1,6 @@
 #include "guard/guard.h"
 
+#include "compile/passes.h"
 #include "elf/constructors.h"
 #include "elf/object.h"
 #include "elf/patch.h"
@@ -38,10 +39,11 @@ static const char *const object_sizes[] = {"__builtin_object_size",
 
 // A source that has come to use them since the tuning fails, and is compiled without the recipe.
 void guard_skip(Plan *plan) {
-    strings_add(&plan->flags, UNFUSED);
+    strings_add(&plan->arguments.flags, UNFUSED);
     for (int i = 0; plan->unoptimised && i < COUNT(object_sizes); i++)
-        strings_adopt(&plan->flags, text_format("-D%s(...)=checks_of_buffers_need_the_optimiser",
-                                                object_sizes[i]));
+        strings_adopt(
+            &plan->arguments.flags,
+            text_format("-D%s(...)=checks_of_buffers_need_the_optimiser", object_sizes[i]));
 }
 
 static bool check_fortification(Compile *compile, Error *error) {
@@ -66,9 +68,9 @@ static bool check_masks(Compile *compile, Error *error) {
     Strings arguments = {0};
     bool ran = probe_run(task, compile->plan->program, LIST(PROBE_BITCODE), NULL, &raw, error);
     CompileResult applied = {.succeeded = ran && raw.succeeded};
-    task_passes_arguments(raw.output, "/dev/null", &arguments);
+    passes_start_arguments(raw.output, "/dev/null", &arguments);
     strings_add(&arguments, "--masks");
-    ran = cached_run(&(ToolInvocation){task->call, task->plan, task->place, &applied}, &arguments,
+    ran = cached_run(&(ToolInvocation){task->call, task->plan, task->context, &applied}, &arguments,
                      &stage, error) &&
           ran;
     if (strstr(buffer_text(&applied.printed), MASK_WORDS))
@@ -83,7 +85,7 @@ static bool hold_abi(Compile *compile, Error *error) {
     Plan *plan = compile->plan;
     Strings flags = {0};
     bool ran = !plan->native || native_hide_macros(&compile->task, &flags, error);
-    strings_add_all(&plan->flags, &flags);
+    strings_add_all(&plan->arguments.flags, &flags);
     if (plan->native)
         strings_add(&flags, "-march=native");
     ran = ran && abi_check(&compile->task, &flags, &compile->reason, error);
@@ -100,7 +102,7 @@ static bool hold_rounding(Compile *compile, Error *error) {
     if (compile->plan->quick && !compile->reason &&
         (rounding.flags.count > 1 || rounding.watches_constants))
         compile->reason = text_copy(FOLDING_REASON);
-    strings_add_all(&compile->plan->flags, &rounding.flags);
+    strings_add_all(&compile->plan->arguments.flags, &rounding.flags);
     strings_release(&rounding.flags);
     return ran;
 }
@@ -118,7 +120,7 @@ static bool check_source(Compile *compile, Error *error) {
         !changes_bitcode(plan) && plan_has_passes())
         ran = check_masks(compile, error);
     if (ran && !compile->reason && plan->program)
-        ran = other_match(&compile->task, &plan->flags, &compile->reason, error);
+        ran = other_match(&compile->task, &plan->arguments.flags, &compile->reason, error);
     if (ran && !compile->reason && (plan->program || plan->native))
         ran = hold_abi(compile, error);
     if (ran && !compile->reason && !plan->may_round)
@@ -131,13 +133,14 @@ static bool check_source(Compile *compile, Error *error) {
 static bool decide_on_slowing(Compile *compile, Error *error) {
     Plan *plan = compile->plan;
     bool ran = true, harms = false;
-    if (plan->slowing.count && !gcda_cover_all(plan->profile, plan->counts))
-        ran = probe_changes_code(&compile->task, plan->program, &plan->slowing, &harms, error);
+    if (plan->arguments.slowing.count && !gcda_cover_all(plan->profile, plan->counts))
+        ran = probe_changes_code(&compile->task, plan->program, &plan->arguments.slowing, &harms,
+                                 error);
     if (!harms)
-        strings_add_all(&plan->hidden, &plan->slowing);
-    for (int i = 0; harms && i < plan->slowing.count; i++)
-        exclusions_add(&compile->task.applied->exclusions, plan->name, plan->slowing.items[i],
-                       SLOWDOWN_WORDS);
+        strings_add_all(&plan->arguments.backend, &plan->arguments.slowing);
+    for (int i = 0; harms && i < plan->arguments.slowing.count; i++)
+        exclusions_add(&compile->task.result->exclusions, plan->name,
+                       plan->arguments.slowing.items[i], SLOWDOWN_WORDS);
     return ran;
 }
 
@@ -157,9 +160,10 @@ static bool hold_interposition(Compile *compile, Error *error) {
     const CompilerCommand *call = compile->task.call;
     if (!call->pic || call_has_option(call, LIST("-fno-semantic-interposition")))
         return true;
-    Strings names = {0}, *later = &plan->profiled_steps;
+    Strings names = {0}, *later = &plan->arguments.profiled_steps;
     symbols_list_interposable(&compile->plain, false, &names);
-    bool added = !plan->program || add_step(compile, "--bind", &names, &plan->first_steps, error);
+    bool added =
+        !plan->program || add_step(compile, "--bind", &names, &plan->arguments.first_steps, error);
     if (added && plan->edits_pipeline && !plan->instrumented && (plan->whole || !plan->lto))
         added = add_step(compile, "--inlined", &names, later, error) &&
                 (plan->lto || add_step(compile, "--bind", &names, later, error));
@@ -175,12 +179,12 @@ static bool hold_bitcode(Compile *compile, Error *error) {
     for (int i = 0, count = constructors.count; plan->program && i < count; i++)
         if (constructor_is_generated(constructors.items[i]))
             strings_add(&constructors, GENERATED_CONSTRUCTOR "*");
-    strings_add_each(&plan->first_steps, "--masks", "--assembly", NULL);
-    bool added = !constructors.count ||
-                 add_step(compile, "--constructors", &constructors, &plan->first_steps, error);
+    strings_add_each(&plan->arguments.first_steps, "--masks", "--assembly", NULL);
+    bool added = !constructors.count || add_step(compile, "--constructors", &constructors,
+                                                 &plan->arguments.first_steps, error);
     strings_release(&constructors);
     if (plan->spares_unexecuted && plan->edits_pipeline)
-        strings_add(&plan->profiled_steps, "--unrun");
+        strings_add(&plan->arguments.profiled_steps, "--unrun");
     return added && hold_interposition(compile, error);
 }
 
@@ -188,8 +192,8 @@ static bool hold_bitcode(Compile *compile, Error *error) {
 static bool compile_tuned(Compile *compile, bool *has_assembly, Error *error) {
     const ToolInvocation *task = &compile->task;
     Plan *plan = compile->plan;
-    strings_release(&plan->first_steps);
-    strings_release(&plan->profiled_steps);
+    strings_release(&plan->arguments.first_steps);
+    strings_release(&plan->arguments.profiled_steps);
     if (changes_bitcode(plan) && !hold_bitcode(compile, error))
         return false;
     Strings arguments = {0};
@@ -202,7 +206,7 @@ static bool compile_tuned(Compile *compile, bool *has_assembly, Error *error) {
     CompileResult applied;
     call_read(&arguments, &call);
     double started = clock_now();
-    bool ran = apply_plan(&call, plan, task->place, &applied, error);
+    bool ran = apply_plan(&call, plan, task->context, &applied, error);
     Image image;
     image_open(compile->tuned, &image);
     *has_assembly = strstr(buffer_text(&applied.printed), ASSEMBLY_WORDS) != NULL;
@@ -211,8 +215,8 @@ static bool compile_tuned(Compile *compile, bool *has_assembly, Error *error) {
     if (applied.succeeded)
         buffer_release(&applied.printed);
     applied.checking = started - clock_now();
-    applied.exclusions = task->applied->exclusions;
-    *task->applied = applied;
+    applied.exclusions = task->result->exclusions;
+    *task->result = applied;
     image_release(&image);
     call_release(&call);
     return ran;
@@ -222,8 +226,8 @@ static void leave_lto(Compile *compile, char *reason) {
     Plan *plan = compile->plan;
     if (!reason)
         return;
-    exclusions_add(&compile->task.applied->exclusions, plan->name, FROM_LTO, reason);
-    plan->lto = plan->whole = false;
+    exclusions_add(&compile->task.result->exclusions, plan->name, FROM_LTO, reason);
+    plan_drop_lto(plan);
     free(reason);
 }
 
@@ -234,7 +238,7 @@ static bool compile_with_or_without_lto(Compile *compile, Error *error) {
                                                       : eligibility_of_object(&compile->plain));
     if (!compile_tuned(compile, &has_assembly, error))
         return false;
-    if (!has_assembly || !compile->plan->lto || !compile->task.applied->succeeded)
+    if (!has_assembly || !compile->plan->lto || !compile->task.result->succeeded)
         return true;
     leave_lto(compile, text_copy("it has assembly outside its functions"));
     return compile_tuned(compile, &has_assembly, error);
@@ -302,28 +306,28 @@ static bool run_compile(Compile *compile, Error *error) {
     bool ran = check_source(compile, error);
     if (ran && !compile->reason)
         ran = decide_on_slowing(compile, error) && compile_with_or_without_lto(compile, error);
-    if (ran && !compile->reason && task->applied->succeeded)
+    if (ran && !compile->reason && task->result->succeeded)
         ran = finish_object(compile, error);
     if (compile->reason)
-        exclusions_add(&task->applied->exclusions, compile->plan->name, FROM_ALL, compile->reason);
-    return ran && task_deliver(task, compile->reason ? compile->untuned : compile->tuned, error);
+        exclusions_add(&task->result->exclusions, compile->plan->name, FROM_ALL, compile->reason);
+    return ran && invoke_deliver(task, compile->reason ? compile->untuned : compile->tuned, error);
 }
 
 static bool run_users_compile(const ToolInvocation *task, const char *output, Error *error) {
     Strings arguments = {0};
     call_select(task->call, ROLE_ANY & ~(ROLE_OUTPUT | ROLE_DEPENDENCY), &arguments);
     strings_add_each(&arguments, "-o", output, NULL);
-    bool ran = task_run(task, &arguments, NULL, error);
-    if (task->applied->succeeded)
-        buffer_release(&task->applied->printed);
+    bool ran = invoke_run(task, &arguments, NULL, error);
+    if (task->result->succeeded)
+        buffer_release(&task->result->printed);
     return ran;
 }
 
 // Under the user's own LTO their object has no machine code, so that is made apart.
 static bool guard_compile(const ToolInvocation *given, Plan *plan, Error *error) {
-    CompileContext place = *given->place;
+    CompileContext place = *given->context;
     char *own = path_join(place.scratch, "own.o");
-    Compile compile = {.task = {given->call, plan, &place, given->applied},
+    Compile compile = {.task = {given->call, plan, &place, given->result},
                        .plan = plan,
                        .tuned = path_join(place.scratch, "tuned.o")};
     CompileProbe native = {0};
@@ -332,13 +336,13 @@ static bool guard_compile(const ToolInvocation *given, Plan *plan, Error *error)
     place.plain = place.plain ? place.plain : own;
     if (ran && given->call->own_lto)
         ran = probe_run(given, NULL, LIST("-c", "-w"), NULL, &native, error);
-    given->applied->succeeded &= !given->call->own_lto || native.succeeded;
+    given->result->succeeded &= !given->call->own_lto || native.succeeded;
     compile.untuned = native.succeeded && plan->whole ? native.output : place.plain;
     image_open(native.succeeded ? native.output : place.plain, &compile.plain);
     image_read_symbols(&compile.plain);
-    if (ran && given->applied->succeeded)
+    if (ran && given->result->succeeded)
         ran = run_compile(&compile, error);
-    given->applied->checking += clock_now() - started;
+    given->result->checking += clock_now() - started;
     image_release(&compile.plain);
     probe_release(&native);
     file_remove(compile.tuned);

@@ -11,7 +11,7 @@ void probe_select_arguments(const CompilerCommand *call, unsigned roles, const c
     strings_add(arguments, program ? program : call->arguments.items[0]);
     for (int i = 1; i < call->arguments.count; i++) {
         const char *argument = call->arguments.items[i];
-        bool dropped = program ? task_is_for_diagnostics(argument)
+        bool dropped = program ? invoke_is_for_diagnostics(argument)
                                : text_among(argument, LIST("-Werror*", "-pedantic-errors", "-w"));
         if (call->roles[i] & roles && !dropped)
             strings_add(arguments, argument);
@@ -36,10 +36,10 @@ bool probe_run(const ToolInvocation *task, const char *program, const char *cons
         strings_add_all(&arguments, more);
     if (call->own_lto)
         strings_add(&arguments, "-fno-lto");
-    strings_add_each(&arguments, "-o", STAGE_OUTPUT, NULL);
+    strings_add_each(&arguments, "-o", STEP_OUTPUT, NULL);
     CompileResult applied = {.succeeded = true};
     CachedStep stage;
-    bool ran = cached_run(&(ToolInvocation){call, task->plan, task->place, &applied}, &arguments,
+    bool ran = cached_run(&(ToolInvocation){call, task->plan, task->context, &applied}, &arguments,
                           &stage, error);
     *probe = (CompileProbe){.succeeded = applied.succeeded,
                             .output = text_copy(stage.output),
@@ -67,12 +67,12 @@ bool probe_changes_code(const ToolInvocation *task, const char *program, const S
     CompileProbe with = {0};
     Image images[2];
     CompileProbe without = {0};
-    bool has_own = !program && task->place->plain && !task->call->own_lto;
+    bool has_own = !program && task->context->plain && !task->call->own_lto;
     bool ran = probe_run(task, program, LIST("-c", "-w"), flags, &with, error) &&
                (has_own || probe_run(task, program, LIST("-c", "-w"), NULL, &without, error));
     image_view(with.content, &images[0]);
     if (has_own)
-        image_open(task->place->plain, &images[1]);
+        image_open(task->context->plain, &images[1]);
     else
         image_view(without.content, &images[1]);
     for (int i = 0; i < 2; i++)

@@ -270,7 +270,7 @@ static void keep_colour(const CompilerCommand *part, Plan *plan) {
     for (int i = 1; i < part->arguments.count; i++)
         colour = colour && !text_among(part->arguments.items[i], chosen);
     if (colour)
-        strings_add(&plan->flags, "-fdiagnostics-color");
+        strings_add(&plan->arguments.flags, "-fdiagnostics-color");
 }
 
 // What GCC has said under the recipe may be the recipe's doing. So the user hears, and is failed

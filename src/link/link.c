@@ -5,6 +5,7 @@
 #include "elf/symbols.h"
 #include "link/eligibility.h"
 #include "link/relink.h"
+#include "util/path.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,7 +55,7 @@ static void study(Link *link) {
 
 static void exclude_link(const Link *link, const char *knob, const char *reason) {
     const ToolInvocation *task = link->resolution.task;
-    exclusions_add(&task->applied->exclusions, task->plan->name, knob, reason);
+    exclusions_add(&task->result->exclusions, task->plan->name, knob, reason);
 }
 
 static void give_up_lto(Link *link, const char *reason) {
@@ -79,10 +80,23 @@ static Savings savings_allowed(const Link *link) {
     return savings;
 }
 
+// Returns how the file differs from the user's own link, or NULL. The caller frees it.
+static char *find_difference(const Link *link, const char *path, Strings *subjects) {
+    Image image;
+    Facts facts = {0};
+    image_open(path, &image);
+    image_read_symbols(&image);
+    add_facts(link, &image, &facts);
+    char *difference = facts_compare(&link->facts, &facts, subjects);
+    facts_release(&facts);
+    image_release(&image);
+    return difference;
+}
+
 // Another linker, or section collection, may refuse what the user's link takes.
 static bool try_link(const Link *link, const Replacement *replacement, Savings savings,
                      Attempt *attempt, Error *error) {
-    CompileResult *applied = link->resolution.task->applied;
+    CompileResult *applied = link->resolution.task->result;
     attempt_release(attempt);
     buffer_release(&applied->printed);
     if (!relink(&link->resolution, replacement, savings, link->scratch, &attempt->printed, error))
@@ -91,14 +105,7 @@ static bool try_link(const Link *link, const Replacement *replacement, Savings s
         applied->succeeded = true;
         attempt->difference = text_copy("the link would fail");
     } else if (applied->succeeded) {
-        Image image;
-        Facts facts = {0};
-        image_open(link->output, &image);
-        image_read_symbols(&image);
-        add_facts(link, &image, &facts);
-        attempt->difference = facts_compare(&link->facts, &facts, &attempt->subjects);
-        facts_release(&facts);
-        image_release(&image);
+        attempt->difference = find_difference(link, link->output, &attempt->subjects);
     }
     return true;
 }
@@ -118,7 +125,7 @@ static bool try_savings(const Link *link, const Replacement *replacement, Attemp
         ran = try_link(link, replacement, savings, attempt, error);
     }
     if (!attempt->difference)
-        exclusions_add_all(&task->applied->exclusions, &dropped);
+        exclusions_add_all(&task->result->exclusions, &dropped);
     exclusions_release(&dropped);
     return ran;
 }
@@ -140,8 +147,8 @@ static void blame(Link *link, const Attempt *attempt) {
 static bool run_users_link(const ToolInvocation *task, Error *error) {
     Strings arguments = {0};
     strings_add_all(&arguments, &task->call->arguments);
-    buffer_release(&task->applied->printed);
-    return task_run(task, &arguments, NULL, error);
+    buffer_release(&task->result->printed);
+    return invoke_run(task, &arguments, NULL, error);
 }
 
 // `again` is set if inputs have been kept out, and the rest must be tried without them.
@@ -155,15 +162,15 @@ static bool run_round(Link *link, bool *again, Error *error) {
     Replacement replacement;
     Attempt attempt = {0};
     bool ran = replacement_make(resolution, link->scratch, &replacement, &sound, error);
-    if (ran && sound && task->applied->succeeded)
+    if (ran && sound && task->result->succeeded)
         ran = try_savings(link, &replacement, &attempt, error);
     if (ran && attempt.difference && lto)
         blame(link, &attempt);
     else if (ran && attempt.difference)
         ran = run_users_link(task, error);
-    else if (task->place->how.attached && task->applied->succeeded)
+    else if (task->context->how.attached && task->result->succeeded)
         fputs(buffer_text(&attempt.printed), stdout);
-    *again = ran && task->applied->succeeded && lto && (!sound || attempt.difference);
+    *again = ran && task->result->succeeded && lto && (!sound || attempt.difference);
     attempt_release(&attempt);
     replacement_release(&replacement);
     return ran;
@@ -175,13 +182,46 @@ static bool run_rounds(Link *link, Error *error) {
     for (int round = 0; ran && again; round++) {
         if (round == MOST_ROUNDS)
             give_up_lto(link, "LTO goes on changing the link, whatever is kept out of it");
-        link->scratch = text_format("%s/round-%d", task->place->scratch, round);
+        link->scratch = text_format("%s/round-%d", task->context->scratch, round);
         eligibility_settle(&link->resolution);
         ran = folder_make(link->scratch, error) && run_round(link, &again, error);
         file_remove(link->scratch);
         free(link->scratch);
     }
     return ran;
+}
+
+// The step's output replaces the linked file only if it is still the same program.
+static bool run_link_step(const Link *link, const LinkStep *step, Error *error) {
+    const ToolInvocation *task = link->resolution.task;
+    CompileResult result = {.succeeded = true};
+    ToolInvocation step_task = *task;
+    step_task.result = &result;
+    char *output = path_join(task->context->scratch, "after-link");
+    Strings arguments = {0};
+    strings_add_all(&arguments, &step->arguments);
+    invoke_substitute(&arguments, STEP_INPUT, link->output);
+    invoke_substitute(&arguments, STEP_OUTPUT, output);
+    bool ran = invoke_run(&step_task, &arguments, &result.printed, error);
+    char *reason =
+        result.succeeded ? find_difference(link, output, NULL) : compile_result_diagnostic(&result);
+    if (ran && reason)
+        exclude_link(link, step->knob, reason);
+    else if (ran)
+        ran = invoke_deliver(task, output, error);
+    free(reason);
+    file_remove(output);
+    free(output);
+    compile_result_release(&result);
+    return ran;
+}
+
+static bool run_link_steps(const Link *link, Error *error) {
+    const ToolInvocation *task = link->resolution.task;
+    for (int i = 0; task->result->succeeded && i < task->plan->link_step_count; i++)
+        if (!run_link_step(link, &task->plan->link_steps[i], error))
+            return false;
+    return true;
 }
 
 // Why the link cannot be repeated with other objects, or NULL. The caller frees it.
@@ -194,17 +234,19 @@ static char *obstacle_of(const Resolution *resolution) {
 }
 
 bool link_run(const ToolInvocation *task, Error *error) {
-    Link link = {.output = task_path(task, task->call->output)};
+    Link link = {.output = invoke_path(task, task->call->output)};
     bool ran = resolution_take(task, &link.resolution, error);
-    char *obstacle = ran && task->applied->succeeded ? obstacle_of(&link.resolution) : NULL;
+    char *obstacle = ran && task->result->succeeded ? obstacle_of(&link.resolution) : NULL;
     if (obstacle) {
         exclude_link(&link, FROM_ALL, obstacle);
         ran = run_users_link(task, error);
-    } else if (ran && task->applied->succeeded) {
+    } else if (ran && task->result->succeeded) {
         study(&link);
         if (task->plan->lto)
             eligibility_decide(&link.resolution);
         ran = run_rounds(&link, error);
+        if (ran)
+            ran = run_link_steps(&link, error);
     }
     free(obstacle);
     free(link.output);

@@ -86,7 +86,7 @@ static bool add_visibility(const Resolution *resolution, const ToolInvocation *t
 // takes.
 static bool add_link(const Resolution *resolution, const ToolInvocation *task, Strings *arguments,
                      Strings *codes, Error *error) {
-    task_arguments(task, ROLE_ANY, arguments);
+    invoke_arguments(task, ROLE_ANY, arguments);
     EACH_INPUT (input, &resolution->inputs) {
         char *path = input->in_lto ? cache_store(task, input->trailer.code, ".o", error) : NULL;
         if (input->in_lto && !path)
@@ -108,9 +108,9 @@ static bool compile_whole(const Resolution *resolution, const ToolInvocation *ta
     char *interposable = cache_store_names(task, &resolution->interposable, error);
     bool ran = interposable && add_link(resolution, task, &arguments, &codes, error);
     if (ran && resolution->library)
-        strings_adopt(&plan->profiled_steps, text_format("--bind=%s", interposable));
+        strings_adopt(&plan->arguments.profiled_steps, text_format("--bind=%s", interposable));
     strings_add_each(&arguments, "-flto=full", "-Wl,--lto-emit-llvm,--lto-newpm-passes=globaldce",
-                     "-o", STAGE_OUTPUT, NULL);
+                     "-o", STEP_OUTPUT, NULL);
     ran = ran && cached_run(task, &arguments, &joined, error) &&
           partitions_finish(task, joined.output, objects, error);
     cached_step_release(&joined);
@@ -153,12 +153,12 @@ static void collect_objects(const char *program, const Strings *codes, Strings *
 static bool compile_in_linker(const Resolution *resolution, const ToolInvocation *task,
                               Strings *objects, Error *error) {
     Strings arguments = {0}, codes = {0};
-    char *program = path_join(task->place->scratch, "unused");
+    char *program = path_join(task->context->scratch, "unused");
     bool ran = add_link(resolution, task, &arguments, &codes, error);
     ask_for_objects(task->plan->compiler_kind, program, &arguments);
-    ran = ran && task_run(task, &arguments, NULL, error);
+    ran = ran && invoke_run(task, &arguments, NULL, error);
     collect_objects(program, &codes, objects);
-    task->applied->succeeded = ran && objects->count;
+    task->result->succeeded = ran && objects->count;
     strings_release(&arguments);
     strings_release(&codes);
     free(program);
@@ -177,15 +177,15 @@ bool lto_compile(const Resolution *resolution, const char *scratch, Strings *obj
     Plan plan;
     call_read(&arguments, &call);
     plan_link(outer->plan->recipe, outer->plan->link, &call, true, &plan);
-    exclusions_add_all(&outer->applied->exclusions, &plan.withheld);
-    CompileContext place = *outer->place;
+    exclusions_add_all(&outer->result->exclusions, &plan.withheld);
+    CompileContext place = *outer->context;
     place.scratch = scratch;
     place.cache = plan.whole ? place.cache : NULL;
-    ToolInvocation task = {&call, &plan, &place, outer->applied};
+    ToolInvocation task = {&call, &plan, &place, outer->result};
     bool ran = plan.whole ? compile_whole(resolution, &task, &plan, objects, error)
                           : compile_in_linker(resolution, &task, objects, error);
-    if (outer->applied->succeeded)
-        buffer_release(&outer->applied->printed);
+    if (outer->result->succeeded)
+        buffer_release(&outer->result->printed);
     plan_release(&plan);
     call_release(&call);
     return ran;

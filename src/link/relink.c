@@ -140,7 +140,7 @@ bool relink(const Resolution *resolution, const Replacement *replacement, Saving
                          "-Wl,--undefined-version,-z,nostart-stop-gc", NULL);
     if (savings.collects)
         add_collection(resolution, arguments);
-    ran = ran && task_run(resolution->task, arguments, output, error);
+    ran = ran && invoke_run(resolution->task, arguments, output, error);
     strings_release(arguments);
     return ran;
 }

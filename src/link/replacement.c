@@ -188,7 +188,7 @@ bool replacement_make(const Resolution *resolution, const char *scratch, Replace
     Symbols symbols = {resolution};
     note_inputs(&symbols);
     bool done = lto_compile(resolution, scratch, &compiled, error);
-    if (done && resolution->task->applied->succeeded)
+    if (done && resolution->task->result->succeeded)
         done = adapt(&symbols, &compiled, scratch, replacement, sound, error);
     index_release(&symbols.names);
     index_release(&symbols.by_name);

@@ -20,17 +20,17 @@ static bool run_traced(const ToolInvocation *task, const CompilerCommand *spelt,
             strings_add(&arguments, *at);
     }
     strings_add(&arguments, TRACE_OPTION);
-    bool ran = task_run(task, &arguments, trace, error);
-    if (task->applied->succeeded)
-        buffer_release(&task->applied->printed);
+    bool ran = invoke_run(task, &arguments, trace, error);
+    if (task->result->succeeded)
+        buffer_release(&task->result->printed);
     return ran;
 }
 
 // Later links write to the same path.
 static bool read_output(Resolution *resolution, Error *error) {
     Image *output = &resolution->output;
-    char *path = task_path(resolution->task, resolution->call.output);
-    char *copy = path_join(resolution->task->place->scratch, "own");
+    char *path = invoke_path(resolution->task, resolution->call.output);
+    char *copy = path_join(resolution->task->context->scratch, "own");
     bool copied = file_copy(path, copy, error);
     image_open(copy, output);
     file_remove(copy);
@@ -47,12 +47,12 @@ static bool read_output(Resolution *resolution, Error *error) {
 }
 
 bool resolution_take(const ToolInvocation *task, Resolution *resolution, Error *error) {
-    const char *folder = task->place->how.folder ? task->place->how.folder : ".";
+    const char *folder = task->context->how.folder ? task->context->how.folder : ".";
     *resolution = (Resolution){.task = task, .folder = folder};
     Buffer trace = {0};
     options_spell_out(task->call, folder, &resolution->call);
     bool ran = run_traced(task, &resolution->call, &trace, error);
-    if (task->applied->succeeded) {
+    if (task->result->succeeded) {
         inputs_read(buffer_text(&trace), &resolution->call, folder, &resolution->inputs);
         options_read(task->call, folder, &resolution->inputs.scripts, &resolution->options);
         ran = read_output(resolution, error);
@@ -85,7 +85,7 @@ void resolution_exclude(const Resolution *resolution, LinkInput *input, const ch
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
     input->in_lto = false;
-    exclusions_add(&resolution->task->applied->exclusions, input->trailer.source, FROM_LTO, reason);
+    exclusions_add(&resolution->task->result->exclusions, input->trailer.source, FROM_LTO, reason);
 }
 
 static bool defines(const Image *image, const char *stem) {

@@ -33,7 +33,7 @@ bool stub_assemble(const Resolution *resolution, const Strings *lines, Strings *
         if (!text_among(given.items[i], LIST("-std=*", "--std=*", "-flto*")))
             strings_add(&arguments, given.items[i]);
     call_add_quiet(task->call, &arguments);
-    strings_add_each(&arguments, "-w", "-g0", "-c", "-x", "cpp-output", path, "-o", STAGE_OUTPUT,
+    strings_add_each(&arguments, "-w", "-g0", "-c", "-x", "cpp-output", path, "-o", STEP_OUTPUT,
                      NULL);
     CachedStep stub;
     bool ran = cached_run(task, &arguments, &stub, error);

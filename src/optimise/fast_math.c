@@ -22,13 +22,13 @@ static void add_flags(const PlanScope *scope) {
     if (!scope_value(scope, knob.name))
         return;
     plan->may_round = true;
-    strings_add_each(&plan->flags, "-freciprocal-math", "-ffp-contract=fast", NULL);
+    strings_add_each(&plan->arguments.flags, "-freciprocal-math", "-ffp-contract=fast", NULL);
     // GCC regroups only where the sign of a zero and traps do not matter. Clang's driver asks the
     // same, but its vectoriser does not.
     if (plan->compiler_kind == COMPILER_CLANG)
-        strings_add_each(&plan->flags, "-Xclang", "-mreassociate", NULL);
+        strings_add_each(&plan->arguments.flags, "-Xclang", "-mreassociate", NULL);
     else
-        strings_add_each(&plan->flags, "-fassociative-math", "-fno-signed-zeros",
+        strings_add_each(&plan->arguments.flags, "-fassociative-math", "-fno-signed-zeros",
                          "-fno-trapping-math", NULL);
 }
 

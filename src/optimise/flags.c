@@ -27,7 +27,7 @@ void flags_add_options(const PlanScope *scope, unsigned stages, Strings *options
             continue;
         bool needs_guard = plan->compiler_kind == COMPILER_GCC && plan->spares_unexecuted &&
                            (knob_effects(spec->name, value) & KNOB_EFFECT_SLOWDOWN);
-        Strings *list = needs_guard ? &plan->slowing : options;
+        Strings *list = needs_guard ? &plan->arguments.slowing : options;
         strings_adopt(list, spell(plan->compiler_kind, spec->name, value));
         if (spec->twin)
             strings_adopt(list, spell(plan->compiler_kind, spec->twin, value));
@@ -44,9 +44,9 @@ static void add_driver_flags(const PlanScope *scope) {
         return;
     const char *cpu = scope_value(scope, "tune");
     if (cpu)
-        strings_adopt(&plan->flags, text_format("-mtune=%s", cpu));
+        strings_adopt(&plan->arguments.flags, text_format("-mtune=%s", cpu));
     if (scope_safe_value(scope, "unroll-loops"))
-        strings_add(&plan->flags, "-fno-unroll-loops");
+        strings_add(&plan->arguments.flags, "-fno-unroll-loops");
     flags_withhold_merging(scope);
     plan->polly = scope_safe_value(scope, KNOB_POLLY) != NULL;
 }
@@ -61,18 +61,19 @@ static void add_compile_options(const PlanScope *scope) {
         stages |= STAGES_EARLY;
     if (plan->compiler_kind == COMPILER_CLANG && !plan->lto && !scope->call->own_lto)
         stages |= STAGES_MACHINE;
-    flags_add_options(scope, stages, &plan->hidden);
+    flags_add_options(scope, stages, &plan->arguments.backend);
     if (plan->polly)
-        strings_add(&plan->hidden, "-polly");
+        strings_add(&plan->arguments.backend, "-polly");
 }
 
 static void add_lto_options(const PlanScope *scope) {
     Plan *plan = scope->plan;
     if (plan->compiler_kind == COMPILER_GCC) {
-        flags_add_options(scope, STAGES_IR, &plan->hidden);
-        pgo_add_gcc_lto_options(plan, &plan->hidden);
+        flags_add_options(scope, STAGES_IR, &plan->arguments.backend);
+        pgo_add_gcc_lto_options(plan, &plan->arguments.backend);
     } else if (!plan->whole) {
-        flags_add_options(scope, STAGES_EARLY | STAGES_IR | STAGES_MACHINE, &plan->hidden);
+        flags_add_options(scope, STAGES_EARLY | STAGES_IR | STAGES_MACHINE,
+                          &plan->arguments.backend);
     }
 }
 

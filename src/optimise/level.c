@@ -27,7 +27,7 @@ static void set_for_compile(const PlanScope *scope) {
     if (!level || plan->level == 'f' || plan->level == *level)
         return;
     plan->level = *level;
-    strings_adopt(&plan->flags, text_format("-O%s", level));
+    strings_adopt(&plan->arguments.flags, text_format("-O%s", level));
 }
 
 static void set_for_lto(const PlanScope *scope) {
@@ -35,7 +35,7 @@ static void set_for_lto(const PlanScope *scope) {
     const char *level = scope_value(scope, knob.name);
     if (level)
         plan->level = *level;
-    strings_adopt(&plan->flags, text_format("-O%c", plan->level));
+    strings_adopt(&plan->arguments.flags, text_format("-O%c", plan->level));
 }
 
 const Optimisation optimise_level = {

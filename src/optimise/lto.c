@@ -42,12 +42,25 @@ static void choose_for_compile(const PlanScope *scope) {
     plan->whole = plan->lto && whole;
 }
 
+static void add_lto_flags(const PlanScope *scope) {
+    Plan *plan = scope->plan;
+    Strings *flags = &plan->arguments.lto;
+    if (plan->compiler_kind == COMPILER_GCC)
+        strings_add_each(flags, GCC_LTO_FLAGS, NULL);
+    else if (plan->whole)
+        strings_add(flags, "-fno-lto");
+    else
+        strings_adopt(flags, text_format("-flto=%s", recipe_value(scope->recipe, NULL, knob.name)));
+}
+
 static void add_compile_arguments(const PlanScope *scope) {
     Plan *plan = scope->plan;
     if (!plan->lto)
         return;
+    add_lto_flags(scope);
     if (plan->compiler_kind == COMPILER_GCC)
-        strings_adopt(&plan->flags, text_format("-frandom-seed=0x" HASH_FORMAT, plan->counts));
+        strings_adopt(&plan->arguments.flags,
+                      text_format("-frandom-seed=0x" HASH_FORMAT, plan->counts));
 }
 
 static void choose_for_link(const PlanScope *scope) {
@@ -62,4 +75,5 @@ const Optimisation optimise_lto = {
     .plan_compile = choose_for_compile,
     .finish_compile = add_compile_arguments,
     .plan_link = choose_for_link,
+    .plan_lto = add_lto_flags,
 };

@@ -22,7 +22,7 @@ static void add_flags(const PlanScope *scope) {
     if (!scope_value(scope, knob.name))
         return;
     scope->plan->native = true;
-    strings_add(&scope->plan->flags, "-march=native");
+    strings_add(&scope->plan->arguments.flags, "-march=native");
 }
 
 const Optimisation optimise_native = {

@@ -8,9 +8,9 @@ static void skip_optimiser(const PlanScope *scope) {
     if (plan->level == '0' || plan->level == 'f')
         return;
     // Headers must see the macros that they see in the other files.
-    strings_add_each(&plan->flags, "-O0", "-D__OPTIMIZE__", NULL);
+    strings_add_each(&plan->arguments.flags, "-O0", "-D__OPTIMIZE__", NULL);
     if (plan->level == 's' || plan->level == 'z')
-        strings_add(&plan->flags, "-D__OPTIMIZE_SIZE__");
+        strings_add(&plan->arguments.flags, "-D__OPTIMIZE_SIZE__");
     plan->level = '0';
     plan->unoptimised = true;
 }

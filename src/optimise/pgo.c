@@ -67,16 +67,26 @@ void pgo_add_gcc_lto_options(const Plan *plan, Strings *options) {
         strings_add(options, "--param=hot-bb-count-ws-permille=1000");
 }
 
+// compile/gcc_profile.h tells GCC where the source's counts are.
 static void add_gcc_arguments(Plan *plan) {
-    strings_add(&plan->flags, PLAIN_IDS);
+    strings_add_each(&plan->arguments.profile, "-fprofile-use", "-fprofile-correction",
+                     "-Wno-missing-profile", NULL);
+    strings_add(&plan->arguments.flags, PLAIN_IDS);
     // All code with counts is hot, including the counts that toolchain/gcda_smoothing.h adds.
     if (plan->spares_unexecuted)
-        strings_add(&plan->flags, "--param=hot-bb-count-fraction=2000000000");
+        strings_add(&plan->arguments.flags, "--param=hot-bb-count-fraction=2000000000");
+}
+
+static void add_clang_profile(Plan *plan) {
+    strings_adopt(&plan->arguments.profile, text_format("-fprofile-use=%s", plan->profile));
+    strings_add_each(&plan->arguments.profile, "-Wbackend-plugin", "-Wno-error=backend-plugin",
+                     NULL);
 }
 
 static void add_clang_arguments(Plan *plan) {
-    strings_add(&plan->hidden, PLAIN_NAMES);
-    pgo_add_llvm_options(plan, &plan->hidden);
+    add_clang_profile(plan);
+    strings_add(&plan->arguments.backend, PLAIN_NAMES);
+    pgo_add_llvm_options(plan, &plan->arguments.backend);
 }
 
 static void add_arguments(const PlanScope *scope) {
@@ -94,10 +104,12 @@ static void use_in_lto(const PlanScope *scope) {
     if (!pgo_is_wanted(scope))
         return;
     use_profile(scope);
-    if (plan->whole)
+    if (plan->whole) {
+        add_clang_profile(plan);
         return;
+    }
     if (plan->compiler_kind == COMPILER_CLANG)
-        pgo_add_llvm_options(plan, &plan->hidden);
+        pgo_add_llvm_options(plan, &plan->arguments.backend);
     // The compiler's own LTO finds the counts in the intermediate code.
     plan->profile = NULL;
 }
@@ -106,17 +118,18 @@ void plan_instrument(const Recipe *recipe, const CompilerCommand *call, const ch
                      Plan *plan) {
     plan_choose_compiler(recipe, call, plan);
     plan->instrumented = true;
-    strings_add(&plan->flags, "-fprofile-generate");
+    strings_add(&plan->arguments.flags, "-fprofile-generate");
     if (call->links)
         return;
     if (plan->compiler_kind == COMPILER_CLANG) {
-        strings_add(&plan->hidden, PLAIN_NAMES);
+        strings_add(&plan->arguments.backend, PLAIN_NAMES);
         return;
     }
-    strings_add_each(&plan->flags, PLAIN_IDS, "-dumpdir", NULL);
-    strings_adopt(&plan->flags, text_format("%s/", folder));
-    strings_add(&plan->flags, "-dumpbase");
-    strings_adopt(&plan->flags, text_format(HASH_FORMAT, gcda_variant_key(plan->counts, call)));
+    strings_add_each(&plan->arguments.flags, PLAIN_IDS, "-dumpdir", NULL);
+    strings_adopt(&plan->arguments.flags, text_format("%s/", folder));
+    strings_add(&plan->arguments.flags, "-dumpbase");
+    strings_adopt(&plan->arguments.flags,
+                  text_format(HASH_FORMAT, gcda_variant_key(plan->counts, call)));
 }
 
 const Optimisation optimise_pgo = {

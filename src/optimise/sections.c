@@ -21,7 +21,8 @@ static void choose(const PlanScope *scope) {
 
 static void add_flags(const PlanScope *scope) {
     if (scope->plan->sections)
-        strings_add_each(&scope->plan->flags, "-ffunction-sections", "-fdata-sections", NULL);
+        strings_add_each(&scope->plan->arguments.flags, "-ffunction-sections", "-fdata-sections",
+                         NULL);
 }
 
 static void choose_and_add_flags(const PlanScope *scope) {

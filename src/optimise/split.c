@@ -23,7 +23,7 @@ static bool is_available(const ProjectFacts *facts, const char *value) {
 
 static void add_partition(const PlanScope *scope) {
     Plan *plan = scope->plan;
-    Partition *partition = APPEND(plan->pieces, plan->piece_count);
+    Partition *partition = APPEND(plan->partitions, plan->partition_count);
     pgo_add_llvm_options(plan, &partition->optimiser);
     pgo_add_llvm_options(plan, &partition->generator);
     flags_add_options(scope, STAGES_EARLY | STAGES_IR, &partition->optimiser);
@@ -48,7 +48,7 @@ static void add_hints(const Recipe *recipe, const Function *function, Plan *plan
     for (int i = 0; i < names.count; i++) {
         const KnobSpec *spec = knob_spec_named(names.items[i]);
         if (knob_is_hint(spec))
-            *APPEND(plan->marks, plan->mark_count) =
+            *APPEND(plan->hints, plan->hint_count) =
                 (Hint){.function = function->checksum,
                        .site = knob_site(names.items[i]),
                        .spec = spec,
@@ -84,6 +84,7 @@ static void split_source(const PlanScope *scope) {
     if (!plan->edits_pipeline || plan->lto || !names_function_in(scope->recipe, scope->file))
         return;
     add_partitions(scope);
+    strings_add(&plan->arguments.lto, "-fno-lto");
 }
 
 static void split_program(const PlanScope *scope) {
@@ -99,10 +100,10 @@ void plan_expect(const Recipe *recipe, Plan *plan) {
     for (int i = 0; i < recipe->decision_count; i++) {
         const Function *function = recipe_function_of(recipe, &recipe->decisions[i]);
         if (function && text_equal(function->file, plan->name))
-            strings_adopt(&plan->expected,
+            strings_adopt(&plan->arguments.expected,
                           text_format("--expect=" HASH_FORMAT, function->checksum));
     }
-    strings_sort(&plan->expected);
+    strings_sort(&plan->arguments.expected);
 }
 
 const Optimisation optimise_split = {

@@ -18,7 +18,7 @@ static bool list_sources_of(Builder *builder, const Node *node, int worker, Erro
     char *output = path_join(folder, "preprocessed"), *listing = path_join(folder, "sources");
     Plan plan = {.compiler_kind = node->call.compiler_kind};
     CompileResult applied;
-    strings_add(&plan.flags, "-E");
+    strings_add(&plan.arguments.flags, "-E");
     StepReplay rerun = {
         .node = node, .plan = &plan, .folder = folder, .output = output, .listing = listing};
     bool ran = replay_step(&rerun, &applied, error);

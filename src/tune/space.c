@@ -261,7 +261,7 @@ static bool find_places(const BuildSpace *choices, Places *places, Error *error)
     else
         profile_use(builder, &choices->analyses.profiles[COMPILER_CLANG], &recipe);
     plan_compile(&recipe, "", &sample->call, &plan);
-    strings_add(&plan.flags, "-fno-lto");
+    strings_add(&plan.arguments.flags, "-fno-lto");
     Pass pipeline = {0};
     bool asked = apply_ask_pipeline(
         &sample->call, &plan,

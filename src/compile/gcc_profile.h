@@ -1,0 +1,7 @@
+// Compiles with GCC and a profile. GCC reads a source's counts from a file of their own, which is
+// unpacked from the recipe's profile (toolchain/gcda.h) for each compile.
+#pragma once
+
+#include "compile/invoke.h"
+
+bool gcc_profile_compile(const ToolInvocation *task, Error *error);

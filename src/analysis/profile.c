@@ -132,8 +132,9 @@ bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT
     const Project *project = builder->baseline->project;
     Counting counting = {builder, path_join(project->scratch, "profiles")};
     for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++) {
-        counting.paths[compiler_kind] = text_format("%s/profiles/" HASH_FORMAT "%s", project->home,
-                                                    tuning, profile_extension(compiler_kind));
+        counting.paths[compiler_kind] =
+            text_format("%s/profiles/" HASH_FORMAT "%s", project->home, tuning,
+                        profile_extension(PROFILE_COUNTS, compiler_kind));
         counting.wanted[compiler_kind] =
             is_possible(builder, compiler_kind) && !file_exists(counting.paths[compiler_kind]);
     }
@@ -153,11 +154,6 @@ bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT
     return done;
 }
 
-void profile_release(Profile *profile) {
-    free(profile->path);
-    *profile = (Profile){0};
-}
-
 void profile_use(const Builder *builder, const Profile *profile, Recipe *recipe) {
     if (request_allows_rounding(builder->baseline->request))
         recipe_decide(recipe, NULL, KNOB_ROUNDING, "on");
@@ -165,8 +161,7 @@ void profile_use(const Builder *builder, const Profile *profile, Recipe *recipe)
     if (!profile->path)
         return;
     recipe_decide(recipe, NULL, KNOB_PGO, "on");
-    recipe->profile = text_copy(profile->path);
-    recipe->profile_hash = profile->hash;
+    recipe_set_profile(recipe, PROFILE_COUNTS, profile);
 }
 
 static bool show_counts(const Builder *builder, const Profile *profile, Buffer *listing,

@@ -8,15 +8,9 @@
 // one.
 #define PROFILE_LEVEL "3"
 
-typedef struct {
-    char *path; // NULL if there is no profile
-    Hash hash;
-} Profile;
-
 // Takes the profile of each compiler on offer, or finds the one that `tuning` took before. A
 // program that cannot give one gets a warning, and is tuned without.
 bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT], Error *error);
-void profile_release(Profile *profile);
 
 // Has the recipe decide as the program that wrote the profile did: on PROFILE_LEVEL, and on
 // rounding if that is allowed. With a profile it decides on PGO too.

@@ -96,7 +96,7 @@ static bool write_counts(const ToolInvocation *task, int choice, bool *found, bo
     char *path = path_join(task->context->scratch, COUNTS_NAME ".gcda");
     Buffer counts = {0};
     Hash key = gcda_variant_key(plan->counts, task->call);
-    bool written = gcda_unpack(plan->profile, key, choice, &counts, more, error);
+    bool written = gcda_unpack(plan->profile->path, key, choice, &counts, more, error);
     *found = counts.size > 0;
     if (written && *found && plan->spares_unexecuted)
         written = smooth(task, &counts, error);

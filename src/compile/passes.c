@@ -55,7 +55,7 @@ void passes_add_early(const ToolInvocation *task, const Pass *pipeline, const St
     strings_add_all(steps, &plan->arguments.first_steps);
     add_options(task->call, options, steps);
     if (plan->profile) {
-        strings_adopt(steps, text_format("-pgo-test-profile-file=%s", plan->profile));
+        strings_adopt(steps, text_format("-pgo-test-profile-file=%s", plan->profile->path));
         strings_add_each(steps, "-inline-threshold=75", "-inline-cold-callsite-threshold=325",
                          "-inlinecold-threshold=325",
                          for_size ? "-inlinehint-threshold=75" : "-inlinehint-threshold=325", NULL);

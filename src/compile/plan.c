@@ -87,7 +87,7 @@ static Hash hash_switches(Hash hash, const Plan *plan) {
 }
 
 Hash plan_hash(const Plan *plan) {
-    Hash hash = hash_text(plan->profile ? plan->profile_hash : 0, plan->program);
+    Hash hash = hash_text(plan->profile ? plan->profile->hash : 0, plan->program);
     for (int i = 0; i < COUNT(plan->argument_lists); i++)
         hash = hash_list(hash, &plan->argument_lists[i]);
     for (int i = 0; i < plan->link_step_count; i++)

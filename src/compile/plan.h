@@ -90,9 +90,8 @@ typedef struct {
 
     // What is in effect.
     char level;
-    const char *profile; // the path of the recipe's, if this call reads it
-    Hash profile_hash;
-    Hash counts; // the source's key in a profile of GCC's
+    const Profile *profile; // the recipe's counts, if this call reads them
+    Hash counts;            // the source's key in a profile of GCC's
     bool lto;
     bool whole;    // all passes after the profile's run at the link
     bool sections; // each function and variable has its own, and the link drops those unused

@@ -133,7 +133,7 @@ static bool check_source(Compile *compile, Error *error) {
 static bool decide_on_slowing(Compile *compile, Error *error) {
     Plan *plan = compile->plan;
     bool ran = true, harms = false;
-    if (plan->arguments.slowing.count && !gcda_cover_all(plan->profile, plan->counts))
+    if (plan->arguments.slowing.count && !gcda_cover_all(plan->profile->path, plan->counts))
         ran = probe_changes_code(&compile->task, plan->program, &plan->arguments.slowing, &harms,
                                  error);
     if (!harms)

@@ -25,14 +25,14 @@ static bool is_available(const ProjectFacts *facts, const char *value) {
 }
 
 bool pgo_is_wanted(const PlanScope *scope) {
-    return scope->recipe->profile && !scope->call->own_profile && scope_is_on(scope, knob.name);
+    return scope->recipe->profiles[PROFILE_COUNTS].path && !scope->call->own_profile &&
+           scope_is_on(scope, knob.name);
 }
 
 static void use_profile(const PlanScope *scope) {
     Plan *plan = scope->plan;
     Goal goal = scope->recipe->goal;
-    plan->profile = scope->recipe->profile;
-    plan->profile_hash = scope->recipe->profile_hash;
+    plan->profile = &scope->recipe->profiles[PROFILE_COUNTS];
     // Size and a quick build are asked of all code, whether it has run or not.
     plan->spares_unexecuted = goal != GOAL_SIZE && goal != GOAL_COMPILE_TIME;
 }
@@ -78,7 +78,7 @@ static void add_gcc_arguments(Plan *plan) {
 }
 
 static void add_clang_profile(Plan *plan) {
-    strings_adopt(&plan->arguments.profile, text_format("-fprofile-use=%s", plan->profile));
+    strings_adopt(&plan->arguments.profile, text_format("-fprofile-use=%s", plan->profile->path));
     strings_add_each(&plan->arguments.profile, "-Wbackend-plugin", "-Wno-error=backend-plugin",
                      NULL);
 }

@@ -12,10 +12,17 @@
 
 enum { RECIPE_LIMIT = 16 << 20 };
 
-// Named by content, so that a new profile can be in place before the recipe that names it.
-static char *profile_path(const char *folder, const Recipe *recipe) {
-    return text_format("%s/" HASH_FORMAT "%s", folder, recipe->profile_hash,
-                       profile_extension(recipe_family(recipe)));
+// A profile is named by its content, so that a new profile can be in place before the recipe that
+// names it.
+static char *profile_path(const char *folder, const Recipe *recipe, ProfileKind kind) {
+    return text_format("%s/" HASH_FORMAT "%s", folder, recipe->profiles[kind].hash,
+                       profile_extension(kind, recipe_family(recipe)));
+}
+
+static void locate_profiles(const char *folder, Recipe *recipe) {
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
+        if (recipe->profiles[kind].hash)
+            recipe->profiles[kind].path = profile_path(folder, recipe, kind);
 }
 
 RecipeState recipes_load(const char *folder, Recipes *recipes, Error *error) {
@@ -39,23 +46,27 @@ RecipeState recipes_load(const char *folder, Recipes *recipes, Error *error) {
     }
     if (state != RECIPE_LOADED)
         recipes_release(recipes);
-    for (Recipe *recipe = recipes->items; recipe && recipe < recipes->items + recipes->count;
-         recipe++)
-        recipe->profile = recipe->profile_hash ? profile_path(folder, recipe) : NULL;
+    for (int i = 0; i < recipes->count; i++)
+        locate_profiles(folder, &recipes->items[i]);
     buffer_release(&text);
     free(path);
     return state;
 }
 
-bool recipe_check_profile(const Recipe *recipe, Error *error) {
-    if (!recipe->profile)
-        return true;
+static bool check_profile(const Profile *profile, Error *error) {
     struct stat status;
-    if (lstat(recipe->profile, &status) == 0 && S_ISREG(status.st_mode) &&
-        hash_file(recipe->profile) == recipe->profile_hash)
+    if (lstat(profile->path, &status) == 0 && S_ISREG(status.st_mode) &&
+        hash_file(profile->path) == profile->hash)
         return true;
-    error_set(error, ERROR_USAGE, "the recipe's profile %s is missing or damaged", recipe->profile);
+    error_set(error, ERROR_USAGE, "the recipe's profile %s is missing or damaged", profile->path);
     return error_note(error, "Restore it from version control, or run `honecc tune` again.");
+}
+
+bool recipe_check_profile(const Recipe *recipe, Error *error) {
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
+        if (recipe->profiles[kind].path && !check_profile(&recipe->profiles[kind], error))
+            return false;
+    return true;
 }
 
 bool recipes_check_profiles(const Recipes *recipes, Error *error) {
@@ -65,23 +76,43 @@ bool recipes_check_profiles(const Recipes *recipes, Error *error) {
     return true;
 }
 
-// That of a program which was tuned earlier is in its place, or missing as it was.
-static bool save_profile(const Recipe *recipe, const char *path, Error *error) {
-    if (text_equal(recipe->profile, path))
+static bool save_profile(const Profile *profile, const char *path, Error *error) {
+    // The profile of a program that was tuned earlier is in its place, or missing as it was.
+    if (text_equal(profile->path, path))
         return true;
     Mapping content;
-    bool saved = file_map(recipe->profile, &content, error) &&
-                 file_replace(path, content.data, content.size, error);
+    bool saved = file_map(profile->path, &content, error);
+    if (saved)
+        saved = file_replace(path, content.data, content.size, error);
     mapping_release(&content);
     return saved;
+}
+
+// Adds the path of each profile in the folder to `paths`.
+static bool save_profiles(const Recipe *recipe, const char *folder, Strings *paths, Error *error) {
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++) {
+        if (!recipe->profiles[kind].path)
+            continue;
+        char *path = profile_path(folder, recipe, kind);
+        strings_adopt(paths, path);
+        if (!save_profile(&recipe->profiles[kind], path, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_profile_extension(const char *extension) {
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
+        for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
+            if (text_equal(extension, profile_extension(kind, compiler_kind)))
+                return true;
+    return false;
 }
 
 // Sets `hash` to what the name says that the content is.
 static bool is_named_as_profile(const char *name, Hash *hash) {
     char *stem = text_slice(name, (size_t)(path_extension(name) - name));
-    bool named = hash_parse(stem, hash) &&
-                 text_among(path_extension(name), LIST(profile_extension(COMPILER_CLANG),
-                                                       profile_extension(COMPILER_GCC)));
+    bool named = hash_parse(stem, hash) && is_profile_extension(path_extension(name));
     free(stem);
     return named;
 }
@@ -146,15 +177,13 @@ static bool write_all(const Recipes *recipes, const char *folder, const char *pa
                       Strings *profiles, Error *error) {
     Buffer text = {0};
     recipe_print(recipes, &text);
-    bool saved = check_readable(&text, error) && folder_make(folder, error);
-    for (const Recipe *recipe = recipes->items; saved && recipe < recipes->items + recipes->count;
-         recipe++) {
-        if (!recipe->profile)
-            continue;
-        strings_adopt(profiles, profile_path(folder, recipe));
-        saved = save_profile(recipe, profiles->items[profiles->count - 1], error);
-    }
-    saved = saved && file_replace(path, text.data, text.size, error);
+    bool saved = check_readable(&text, error);
+    if (saved)
+        saved = folder_make(folder, error);
+    for (int i = 0; saved && i < recipes->count; i++)
+        saved = save_profiles(&recipes->items[i], folder, profiles, error);
+    if (saved)
+        saved = file_replace(path, text.data, text.size, error);
     buffer_release(&text);
     return saved;
 }

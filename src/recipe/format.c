@@ -13,6 +13,13 @@ enum { MOST_FUNCTIONS = 1024 };
 
 const char *const goal_names[] = {"time", "size", "compile-time", "energy", "worst-case", NULL};
 
+// The key that holds each profile's hash, and the knob that needs the profile.
+static const struct {
+    const char *key, *knob;
+} profile_keys[PROFILE_KIND_COUNT] = {
+    [PROFILE_COUNTS] = {"profile", KNOB_PGO},
+};
+
 bool recipe_can_name(const char *name) {
     json_t *text = json_string(name);
     json_decref(text);
@@ -34,7 +41,7 @@ static bool unpack_failed(Error *error, const char *where, const json_error_t *p
 // `file` and `function` may be NULL.
 static bool read_decisions(json_t *knobs, const char *file, const Function *function,
                            Recipe *recipe, Error *error) {
-    KnobScope reach = function ? SCOPE_FUNCTION : file ? SCOPE_FILE : SCOPE_BUILD;
+    KnobScope reach = knob_scope_of(file, function ? function->symbol : NULL);
     if (!json_is_object(knobs))
         return wrong(error, "an object of decisions", file ? file : "build");
     const char *knob;
@@ -119,8 +126,11 @@ static bool check_needs(Recipe *recipe, Error *error) {
         free(recipe->other);
         recipe->other = NULL;
     }
-    if (recipe_value(recipe, NULL, KNOB_PGO) && !recipe->profile_hash)
-        return error_set(error, ERROR_USAGE, "it decides on pgo, but names no profile");
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++) {
+        const char *knob = profile_keys[kind].knob;
+        if (recipe_value(recipe, NULL, knob) && !recipe->profiles[kind].hash)
+            return error_set(error, ERROR_USAGE, "it decides on %s, but names no profile", knob);
+    }
     return true;
 }
 
@@ -194,6 +204,16 @@ static void read_measured(const json_t *measured, Recipe *recipe) {
     }
 }
 
+// read_recipe has checked that each of the keys holds a string.
+static bool read_profiles(const json_t *root, Recipe *recipe, Error *error) {
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++) {
+        const char *name = json_string_value(json_object_get(root, profile_keys[kind].key));
+        if (name && !hash_parse(name, &recipe->profiles[kind].hash))
+            return wrong(error, "the name of a profile", name);
+    }
+    return true;
+}
+
 // Each version only adds: 2 `functions` and `other`; 3 `goal`, `unchecked` and orders; 4 more
 // goals, knobs and levels of links; 5 more knobs; 6 `excluded` and the knob `rounding`; 7
 // `programs`, and variants in GCC's profiles.
@@ -210,8 +230,8 @@ static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
                        &goal, "unchecked", &unchecked, "excluded", &excluded) != 0)
         return unpack_failed(error, "its keys", &problem);
 
-    if (profile && !hash_parse(profile, &recipe->profile_hash))
-        return wrong(error, "the name of a profile", profile);
+    if (!read_profiles(root, recipe, error))
+        return false;
     if (text_index(goal, goal_names) < 0)
         return wrong(error, "a goal", goal);
     recipe->goal = (Goal)text_index(goal, goal_names);
@@ -302,11 +322,12 @@ static void write_decisions(const Recipe *recipe, json_t *root) {
     json_t *build = member(root, "build", json_object), *files = member(root, "files", json_object);
     for (int i = 0; i < recipe->decision_count; i++) {
         const Decision *decision = &recipe->decisions[i];
-        json_t *scope =
-            decision->function
-                ? json_object_get(entry_of(root, decision->file, decision->function), "decisions")
-            : decision->file ? member(files, decision->file, json_object)
-                             : build;
+        json_t *scope = build;
+        if (decision->function)
+            scope =
+                json_object_get(entry_of(root, decision->file, decision->function), "decisions");
+        else if (decision->file)
+            scope = member(files, decision->file, json_object);
         json_object_set_new(scope, decision->knob, json_string(decision->value));
     }
 }
@@ -366,8 +387,10 @@ static json_t *write_recipe(const Recipe *recipe) {
     write_functions(recipe, root);
     write_decisions(recipe, root);
     write_tuned(recipe, root);
-    if (recipe->profile)
-        json_object_set_new(root, "profile", json_sprintf(HASH_FORMAT, recipe->profile_hash));
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
+        if (recipe->profiles[kind].path)
+            json_object_set_new(root, profile_keys[kind].key,
+                                json_sprintf(HASH_FORMAT, recipe->profiles[kind].hash));
     if (recipe->gain > 0)
         write_measured(recipe, root);
     return root;

@@ -82,6 +82,12 @@ char *knob_site(const char *name) {
                                                       : text_copy(FUNCTION_SITE);
 }
 
+KnobScope knob_scope_of(const char *file, const char *function) {
+    if (function)
+        return SCOPE_FUNCTION;
+    return file ? SCOPE_FILE : SCOPE_BUILD;
+}
+
 bool knob_accepts(const char *name, const char *value, KnobScope reach) {
     Edit edit;
     if (edit_is_knob(name))

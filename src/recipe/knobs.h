@@ -153,5 +153,8 @@ unsigned knob_effects(const char *name, const char *value);
 
 typedef enum { SCOPE_BUILD, SCOPE_FILE, SCOPE_FUNCTION } KnobScope;
 
+// Returns the scope of a decision on this file and function, either of which may be NULL.
+KnobScope knob_scope_of(const char *file, const char *function);
+
 // Whether a recipe may hold this decision.
 bool knob_accepts(const char *name, const char *value, KnobScope reach);

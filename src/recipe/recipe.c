@@ -103,7 +103,9 @@ const RecipeFile *recipe_find(const RecipeFile *list, int count, const char *nam
 }
 
 Hash recipe_hash(const Recipe *recipe) {
-    Hash hash = recipe->profile_hash;
+    Hash hash = 0;
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
+        hash += recipe->profiles[kind].hash;
     for (const Decision *at = recipe->decisions; at < recipe->decisions + recipe->decision_count;
          at++)
         hash += hash_text(hash_text(hash_text(hash_text(0, at->file), at->function), at->knob),
@@ -111,8 +113,27 @@ Hash recipe_hash(const Recipe *recipe) {
     return hash;
 }
 
-const char *profile_extension(CompilerKind compiler_kind) {
-    return compiler_kind == COMPILER_GCC ? ".gcdas" : ".profdata";
+const char *profile_extension(ProfileKind kind, CompilerKind compiler_kind) {
+    static const char *const extensions[PROFILE_KIND_COUNT][COMPILER_COUNT] = {
+        [PROFILE_COUNTS] = {[COMPILER_CLANG] = ".profdata", [COMPILER_GCC] = ".gcdas"},
+    };
+    return extensions[kind][compiler_kind];
+}
+
+void profile_release(Profile *profile) {
+    free(profile->path);
+    *profile = (Profile){0};
+}
+
+void recipe_set_profile(Recipe *recipe, ProfileKind kind, const Profile *profile) {
+    Profile copy = {.path = profile->path ? text_copy(profile->path) : NULL, .hash = profile->hash};
+    profile_release(&recipe->profiles[kind]);
+    recipe->profiles[kind] = copy;
+}
+
+void recipe_copy_profiles(Recipe *recipe, const Recipe *from) {
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
+        recipe_set_profile(recipe, kind, &from->profiles[kind]);
 }
 
 static void release_list(RecipeFile *list, int count) {
@@ -141,7 +162,8 @@ void recipe_release(Recipe *recipe) {
     release_list(recipe->links, recipe->link_count);
     free(recipe->compiler);
     free(recipe->target);
-    free(recipe->profile);
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
+        profile_release(&recipe->profiles[kind]);
     *recipe = (Recipe){0};
 }
 

@@ -48,6 +48,19 @@ typedef struct {
     char level; // of a link: the optimisation level of its sources, '1' to '3', 's' or 'z'
 } RecipeFile;
 
+typedef enum {
+    PROFILE_COUNTS, // the compiler's own instrumentation, for the knob `pgo`
+    PROFILE_KIND_COUNT
+} ProfileKind;
+
+// A file of profile data. {0} is none.
+typedef struct {
+    char *path; // NULL also in a recipe that was parsed, until its folder is known
+    Hash hash;  // of its content
+} Profile;
+
+void profile_release(Profile *profile);
+
 typedef struct {
     char *compiler; // "clang 22.1.8"
     char *other;    // the compiler that the decision `compiler` stands for, or NULL
@@ -58,8 +71,7 @@ typedef struct {
     int decision_count;
     RecipeFile *sources, *links;
     int source_count, link_count;
-    char *profile;          // the path of the profile data, or NULL
-    Hash profile_hash;      // what its content must be
+    Profile profiles[PROFILE_KIND_COUNT];
     double gain, low, high; // as confirmed; 0 if never
     Goal goal;
     bool unchecked; // no program that was built with it has been run
@@ -78,6 +90,10 @@ typedef struct {
 Decision *recipe_decide(Recipe *recipe, const char *file, const char *knob, const char *value);
 void recipe_decide_in(Recipe *recipe, const Function *function, const char *knob,
                       const char *value);
+
+// Each replaces profiles of the recipe by copies.
+void recipe_set_profile(Recipe *recipe, ProfileKind kind, const Profile *profile);
+void recipe_copy_profiles(Recipe *recipe, const Recipe *from);
 
 // Adds a copy of the function, unless one of its name is there.
 void recipe_name_function(Recipe *recipe, const Function *function);
@@ -108,7 +124,7 @@ bool recipe_is_whole(const Recipe *recipe);
 // The entry with this name and these flags, or NULL.
 const RecipeFile *recipe_find(const RecipeFile *list, int count, const char *name, Hash flags);
 
-Hash recipe_hash(const Recipe *recipe); // of its decisions
+Hash recipe_hash(const Recipe *recipe); // of its decisions and profiles
 
 // Whether a recipe can hold this name of a file.
 bool recipe_can_name(const char *name);
@@ -121,7 +137,8 @@ typedef enum {
     RECIPE_FOREIGN, // a file of that name, which honecc has not written
 } RecipeState;
 
-const char *profile_extension(CompilerKind compiler_kind);
+// Returns the extension of such a profile's file, with its dot.
+const char *profile_extension(ProfileKind kind, CompilerKind compiler_kind);
 
 void recipe_release(Recipe *recipe);
 void recipes_release(Recipes *recipes);

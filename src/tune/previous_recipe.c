@@ -38,16 +38,18 @@ static const char *unallowed(const Recipe *earlier, const Builder *builder) {
                : NULL;
 }
 
-// One of an earlier release may hold the workload's values, and must not be written again.
-static bool repack_profile(Recipe *recipe, const char *scratch, Error *error) {
+// GCC's profile from an earlier release may hold the workload's values, and must not be written
+// again.
+static bool repack_profile(Profile *profile, const char *scratch, Error *error) {
     Mapping old;
     Buffer packed = {0};
-    bool done = file_map(recipe->profile, &old, error);
+    bool done = file_map(profile->path, &old, error);
     gcda_repack(old, &packed);
-    free(recipe->profile);
-    recipe->profile = path_join(scratch, "earlier.gcdas");
-    recipe->profile_hash = hash_bytes(0, buffer_text(&packed), packed.size);
-    done = done && file_write(recipe->profile, buffer_text(&packed), packed.size, error);
+    profile_release(profile);
+    profile->path = path_join(scratch, "earlier.gcdas");
+    profile->hash = hash_bytes(0, buffer_text(&packed), packed.size);
+    if (done)
+        done = file_write(profile->path, buffer_text(&packed), packed.size, error);
     buffer_release(&packed);
     mapping_release(&old);
     return done;
@@ -69,6 +71,8 @@ bool previous_recipe_choose(PreviousRecipe *earlier, const Builder *builder, Err
         return true;
     }
     earlier->own = own;
-    return !own->profile || recipe_family(own) != COMPILER_GCC ||
-           repack_profile(own, builder->baseline->project->scratch, error);
+    Profile *profile = &own->profiles[PROFILE_COUNTS];
+    if (!profile->path || recipe_family(own) != COMPILER_GCC)
+        return true;
+    return repack_profile(profile, builder->baseline->project->scratch, error);
 }

@@ -85,7 +85,8 @@ static Bundle make_bundle(const Tuning *tuning) {
     for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
         add_profile(&bundle, compiler_kind_name(compiler_kind),
                     tuning->profiles[compiler_kind].path);
-    add_profile(&bundle, "earlier", tuning->earlier.own ? tuning->earlier.own->profile : NULL);
+    add_profile(&bundle, "earlier",
+                tuning->earlier.own ? tuning->earlier.own->profiles[PROFILE_COUNTS].path : NULL);
     remote_describe(tuning, &bundle.notes);
     add_hash(&bundle.notes, "baseline", baseline->content);
     strings_add_each(&bundle.notes, "paired",

@@ -107,9 +107,10 @@ static void naturalise(const RemoteWorker *remote_worker, Recipe *recipe) {
     recipe_release(&blank);
     const Profile *profiles[] = {&tuning->profiles[COMPILER_CLANG], &tuning->profiles[COMPILER_GCC],
                                  &remote_worker->earlier};
+    const Profile *wanted = &recipe->profiles[PROFILE_COUNTS];
     for (int i = 0; i < COUNT(profiles); i++)
-        if (!recipe->profile && recipe->profile_hash && profiles[i]->hash == recipe->profile_hash)
-            recipe->profile = text_copy(profiles[i]->path);
+        if (!wanted->path && wanted->hash && profiles[i]->hash == wanted->hash)
+            recipe_set_profile(recipe, PROFILE_COUNTS, profiles[i]);
 }
 
 static bool build(RemoteWorker *remote_worker, json_t *side, Built *built, Error *error) {

@@ -51,11 +51,9 @@ static char *role_of(KnobTarget meaning, const char *name) {
         return NULL;
     if (text_starts(name, "loop."))
         return text_format("loop:%s", meaning.spec->name);
-    return text_format("%s%s",
-                       meaning.function.symbol ? "function:"
-                       : meaning.file          ? "hot:"
-                                               : "",
-                       name);
+    if (meaning.function.symbol)
+        return text_format("function:%s", name);
+    return meaning.file ? text_format("hot:%s", name) : text_copy(name);
 }
 
 static Knob *add_knob(BuildSpace *choices, KnobTarget meaning, const char *name) {
@@ -71,7 +69,7 @@ static Knob *add_knob(BuildSpace *choices, KnobTarget meaning, const char *name)
         knob->role = role_of(meaning, name);
         knob->terms = heuristic_named(name) ? heuristic_named(name)->terms : NULL;
     }
-    knob->tier = scope ? SCOPE_FUNCTION : meaning.file ? SCOPE_FILE : SCOPE_BUILD;
+    knob->tier = (int)knob_scope_of(meaning.file, meaning.function.symbol);
     free(scope);
     return knob;
 }
@@ -126,9 +124,7 @@ static int part_of(Scope scope, Group group) {
 // `promise` is as in the knob tables.
 static void add_values(BuildSpace *choices, Scope scope, const KnobSpec *spec,
                        const char *const *values, double promise) {
-    KnobScope reach = scope.meaning.function.symbol ? SCOPE_FUNCTION
-                      : scope.meaning.file          ? SCOPE_FILE
-                                                    : SCOPE_BUILD;
+    KnobScope reach = knob_scope_of(scope.meaning.file, scope.meaning.function.symbol);
     char *name = scope.site ? text_format("%s.%s", scope.site, spec->name) : text_copy(spec->name);
     for (const char *const *value = values; *value; value++) {
         if (!knob_accepts(name, *value, reach) || !is_possible(choices, spec, *value))
@@ -376,6 +372,7 @@ void build_space_add_earlier(BuildSpace *choices) {
     if (!earlier)
         return;
     CompilerKind compiler_kind = recipe_family(earlier);
+    Hash earlier_profile = earlier->profiles[PROFILE_COUNTS].hash;
     if (earlier->decision_count > MOST_CHOICES || recipe_value(earlier, NULL, KNOB_CALLS) ||
         recipe_value(earlier, NULL, KNOB_COLD) || recipe_value(earlier, NULL, KNOB_BARE)) {
         Knob *knob = add_knob(choices, (KnobTarget){.bulk = 1}, EARLIER_KNOB);
@@ -394,8 +391,8 @@ void build_space_add_earlier(BuildSpace *choices) {
             (function && has_changed(choices->analyses.hot_functions, function)))
             continue;
         bool own_profile = !decision->file && text_equal(decision->knob, KNOB_PGO) &&
-                           earlier->profile_hash != choices->analyses.profiles[compiler_kind].hash;
-        char *value = own_profile ? text_format(EARLIER_PROFILE HASH_FORMAT, earlier->profile_hash)
+                           earlier_profile != choices->analyses.profiles[compiler_kind].hash;
+        char *value = own_profile ? text_format(EARLIER_PROFILE HASH_FORMAT, earlier_profile)
                                   : text_copy(decision->value);
         Knob *knob = add_knob(
             choices, (KnobTarget){NULL, decision->file, function ? *function : (Function){0}, 1},
@@ -456,8 +453,7 @@ static void copy_earlier(const Analyses *analyses, Recipe *recipe) {
     for (int i = 0; i < earlier->function_count; i++)
         recipe_name_function(recipe, &earlier->functions[i]);
     copy_decisions(earlier, recipe);
-    recipe->profile = earlier->profile ? text_copy(earlier->profile) : NULL;
-    recipe->profile_hash = earlier->profile_hash;
+    recipe_copy_profiles(recipe, earlier);
 }
 
 void build_space_recipe(const BuildSpace *choices, const Point *point, Recipe *recipe) {
@@ -480,12 +476,10 @@ void build_space_recipe(const BuildSpace *choices, const Point *point, Recipe *r
             recipe_decide_in(recipe, &meaning->function, knob->name, value);
         else if (!text_equal(knob->name, KNOB_COMPILER))
             recipe_decide(recipe, meaning->file, knob->name, earlier ? "on" : value);
-        if (!knob->scope && text_equal(knob->name, KNOB_PGO)) {
-            recipe->profile = text_copy(earlier ? analyses->earlier->profile
-                                                : analyses->profiles[compiler_kind].path);
-            recipe->profile_hash =
-                earlier ? analyses->earlier->profile_hash : analyses->profiles[compiler_kind].hash;
-        }
+        if (!knob->scope && text_equal(knob->name, KNOB_PGO))
+            recipe_set_profile(recipe, PROFILE_COUNTS,
+                               earlier ? &analyses->earlier->profiles[PROFILE_COUNTS]
+                                       : &analyses->profiles[compiler_kind]);
     }
     if (build_space_value(choices, point, NULL, KNOB_CALLS))
         copy_decisions(analyses->calls, recipe);

@@ -117,7 +117,8 @@ static double price(void *self, const Point *from, const Point *to) {
 // A decision that spoils a fresh profile would have every later build warn of changed functions.
 bool tuning_build(Tuning *tuning, const Recipe *recipe, int decisions, Built *built, Error *error) {
     bool stale = false, done = builder_build(&tuning->builder, recipe, built, &stale, error);
-    if (stale && recipe->profile_hash == tuning->profiles[recipe_family(recipe)].hash) {
+    if (stale &&
+        recipe->profiles[PROFILE_COUNTS].hash == tuning->profiles[recipe_family(recipe)].hash) {
         *built = (Built){.failed = true};
         builder_note_failure(&tuning->builder,
                              "a decision that kept the compiler from using its profile");

@@ -20,7 +20,9 @@ bool fuzz_recipe(const Buffer *input) {
     Error error = {0};
     bool read = recipe_parse(input, &recipes, &error) == RECIPE_LOADED;
     for (int i = 0; read && i < recipes.count; i++)
-        recipes.items[i].profile = recipes.items[i].profile_hash ? text_copy("profile") : NULL;
+        for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
+            if (recipes.items[i].profiles[kind].hash)
+                recipes.items[i].profiles[kind].path = text_copy("profile");
     if (read) {
         recipe_print(&recipes, &printed);
         HOLD(recipe_parse(&printed, &again, &error) == RECIPE_LOADED &&

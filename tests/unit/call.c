@@ -69,11 +69,10 @@ TEST(a_level_never_replaces_ofast) {
 TEST(another_profile_is_another_plan) {
     Recipe recipe = {.compiler = text_copy("clang 22"),
                      .target = text_copy("x86_64"),
-                     .profile = text_copy("profile"),
-                     .profile_hash = 1};
+                     .profiles[PROFILE_COUNTS] = {.path = text_copy("profile"), .hash = 1}};
     recipe_decide(&recipe, NULL, "pgo", "on");
     Hash first = plan_of(&recipe, "cc -O3 -c a.c");
-    recipe.profile_hash = 2;
+    recipe.profiles[PROFILE_COUNTS].hash = 2;
     assert_int_not_equal(plan_of(&recipe, "cc -O3 -c a.c"), first);
     recipe_release(&recipe);
 }

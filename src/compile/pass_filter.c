@@ -8,9 +8,9 @@ enum { LEAST_PASSES = 12 };
 static const char *const light[] = {"sroa", "early-cse", "simplifycfg", "instcombine", NULL};
 static const char *const analyses[] = {"require", NULL};
 
-// The long list of function passes in or at this one, or NULL.
+// Returns the long list of function passes that this pass is or holds, or NULL.
 static const Pass *find_list(const Pass *pass) {
-    if (pass_is_among(pass, (const char *const[]){"function", NULL}))
+    if (pass_is_among(pass, LIST("function")))
         return pass->inner_count >= LEAST_PASSES ? pass : NULL;
     const Pass *list = NULL;
     for (int i = 0; !list && i < pass->inner_count; i++)
@@ -25,12 +25,11 @@ static bool holds(const Pass *list, const Pass *pass) {
     return found;
 }
 
-// The first of each light pass, which cleans up after the inliner.
+// The first occurrence of each light pass cleans up after the inliner.
 static bool is_light(const Pass *list, const Pass *pass) {
     char *name = pass_name(pass);
     const Pass *first = list->inner;
-    while (first < list->inner + list->inner_count &&
-           !pass_is_among(first, (const char *const[]){name, NULL}))
+    while (first < list->inner + list->inner_count && !pass_is_among(first, LIST(name)))
         first++;
     free(name);
     return first == pass && pass_is_among(pass, light);
@@ -69,7 +68,10 @@ void pass_filter_add_all(const Pass *pipeline, Strings *steps) {
         if (pass_is_among(pass, analyses))
             add_pass(pass, (PassChoice){0}, &required);
         if (list != pass)
-            add_pass(pass, list ? (PassChoice){stays_with_inliner, list} : (PassChoice){0}, &plain);
+            add_pass(pass,
+                     list ? (PassChoice){.takes = stays_with_inliner, .context = list}
+                          : (PassChoice){0},
+                     &plain);
         if (!list)
             continue;
 

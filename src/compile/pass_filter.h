@@ -6,7 +6,7 @@
 
 #include "compile/pipeline.h"
 
-// Starts the step of honecc-passes that does so.
+// Starts the step of honecc-passes that chooses passes for each function.
 #define SKIM_STEP "--skim="
 
 // Adds the steps for all that follows the profile.

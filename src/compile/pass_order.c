@@ -10,7 +10,7 @@ static const char *const analyses[] = {"require", "invalidate", NULL};
 static const char *const needed[] = {"coro-*", "lower-*", "elim-avail-extern", NULL};
 
 static bool holds(const Pass *pass, const char *name) {
-    bool found = pass_is_among(pass, (const char *const[]){name, NULL});
+    bool found = pass_is_among(pass, LIST(name));
     for (int i = 0; !found && i < pass->inner_count; i++)
         found = holds(&pass->inner[i], name);
     return found;
@@ -24,7 +24,7 @@ static void list_places(PassOrder *ordering, const Pass *pass) {
     char *name = pass_name(pass);
     int count = ordering->places.count, occurrence = 1;
     for (int i = 0; i < count; i++)
-        occurrence += pass_is_among(ordering->passes[i], (const char *const[]){name, NULL});
+        occurrence += pass_is_among(ordering->passes[i], LIST(name));
     *APPEND(ordering->passes, count) = pass;
     strings_adopt(&ordering->places, text_format("%s.%d", name, occurrence));
     free(name);
@@ -38,7 +38,7 @@ static int find_holder(const Pass *pipeline, int start, const char *name) {
 }
 
 void pass_order_init(PassOrder *ordering, const Pass *pipeline) {
-    *ordering = (PassOrder){pipeline, pipeline_first_late(pipeline)};
+    *ordering = (PassOrder){.pipeline = pipeline, .head = pipeline_first_late(pipeline)};
     ordering->body = find_holder(pipeline, ordering->head, "inline");
     ordering->tail = find_holder(pipeline, ordering->body, "loop-vectorize") + 1;
     if (ordering->tail > pipeline->inner_count)
@@ -52,7 +52,7 @@ void pass_order_release(PassOrder *ordering) {
     free((void *)ordering->passes);
 }
 
-// Adds those outermost passes, as far as they hold one that is chosen, to a pipeline.
+// Prints the chosen passes within the outermost passes from `start` up to `end`.
 static void add_some(const PassOrder *ordering, int start, int end, PassChoice choice,
                      Buffer *text) {
     Buffer some = {0};
@@ -68,11 +68,11 @@ static bool is_listed(const Pass *pass, const void *names) {
 
 typedef struct {
     const Pass *const *first, *const *last;
-} Span;
+} PassRange;
 
-static bool is_spanned(const Pass *pass, const void *context) {
-    const Span *span = context;
-    for (const Pass *const *at = span->first; at <= span->last; at++)
+static bool is_in_range(const Pass *pass, const void *context) {
+    const PassRange *range = context;
+    for (const Pass *const *at = range->first; at <= range->last; at++)
         if (*at == pass)
             return true;
     return false;
@@ -83,11 +83,11 @@ static void add_run(const PassOrder *ordering, const char *run, Buffer *text) {
     char *start = text_slice(run, through ? (size_t)(through - run) : strlen(run));
     int first = strings_find(&ordering->places, start);
     int last = through ? strings_find(&ordering->places, through + strlen(ORDER_THROUGH)) : first;
-    if (first >= 0 && last >= first)
-        add_some(
-            ordering, ordering->body, ordering->tail,
-            (PassChoice){is_spanned, &(Span){ordering->passes + first, ordering->passes + last}},
-            text);
+    if (first >= 0 && last >= first) {
+        PassRange range = {.first = ordering->passes + first, .last = ordering->passes + last};
+        add_some(ordering, ordering->body, ordering->tail,
+                 (PassChoice){.takes = is_in_range, .context = &range}, text);
+    }
     free(start);
 }
 
@@ -102,7 +102,7 @@ char *pass_order_step(const PassOrder *ordering, const char *step) {
     Strings runs = {0};
     // No analysis lasts from one pipeline to the next, and passes use only those that are there.
     add_some(ordering, ordering->head, ordering->body,
-             (PassChoice){is_listed, (const void *)analyses}, &text);
+             (PassChoice){.takes = is_listed, .context = (const void *)analyses}, &text);
     if (text_equal(step, ORDER_ALL))
         add_some(ordering, ordering->body, ordering->tail, (PassChoice){0}, &text);
     else
@@ -116,7 +116,7 @@ char *pass_order_step(const PassOrder *ordering, const char *step) {
 char *pass_order_suffix(const PassOrder *ordering) {
     Buffer text = {0};
     add_some(ordering, ordering->body, ordering->tail,
-             (PassChoice){is_listed, (const void *)needed}, &text);
+             (PassChoice){.takes = is_listed, .context = (const void *)needed}, &text);
     add_some(ordering, ordering->tail, ordering->pipeline->inner_count, (PassChoice){0}, &text);
     return buffer_take(&text);
 }

@@ -1,14 +1,14 @@
 // Turns an order (recipe/pass_order.h) into pipelines, from the one that clang would run.
 //
-// That one has a head, which reads the profile and inlines what must be; a body, from the inliner
-// to the vectorisers and their clean-up; and a tail, with sanitizers and the like. An order takes
-// the place of the body. Each pass keeps its parameters and its adaptors, and passes that the
+// Clang's pipeline has a head, which reads the profile and inlines what must be; a body, from the
+// inliner to the vectorisers and their clean-up; and a tail, with sanitizers and the like. An order
+// takes the place of the body. Each pass keeps its parameters and its adaptors, and passes that the
 // program's meaning depends on run once more at the end.
 #pragma once
 
 #include "compile/pipeline.h"
 
-// It points into the pipeline.
+// A PassOrder points into its pipeline.
 typedef struct {
     const Pass *pipeline;
     int head, body, tail; // where each starts among the outermost passes
@@ -24,5 +24,6 @@ char *pass_order_prefix(const PassOrder *ordering);
 char *pass_order_step(const PassOrder *ordering, const char *step);
 char *pass_order_suffix(const PassOrder *ordering);
 
-// Adds all of those for an order. Each is to be run by itself, as it was when it was learned.
+// Adds an order's prefix, steps and suffix. Each pipeline is to be run by itself, as it was when
+// the order was learned.
 void pass_order_add_all(const PassOrder *ordering, const char *order, Strings *pipelines);

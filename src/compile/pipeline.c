@@ -40,13 +40,15 @@ static bool is_named(const Pass *pass, const char *name) {
     return text_starts(pass->text, name) && strchr("<", pass->text[strlen(name)]);
 }
 
-// Reads passes up to the closing bracket or the end, and gives that place; NULL if it is malformed.
+// Reads passes up to the closing bracket or the end, and returns that place; or NULL if the text is
+// malformed.
 static const char *parse_list(const char *at, int depth, Pass *parent) {
-    while (at && *at && *at != ')' && *at != '\n') {
+    while (*at && *at != ')' && *at != '\n') {
         size_t length = strcspn(at, "<(),\n");
         if (at[length] == '<')
             length += strcspn(at + length, ">");
-        length += at[length] == '>';
+        if (at[length] == '>')
+            length++;
         if (!length)
             return NULL;
         Pass *pass = APPEND(parent->inner, parent->inner_count);
@@ -54,10 +56,14 @@ static const char *parse_list(const char *at, int depth, Pass *parent) {
         at += length;
         pass->nests = *at == '(';
         if (pass->nests) {
-            at = depth < DEPTH_LIMIT ? parse_list(at + 1, depth + 1, pass) : NULL;
-            at = at && *at == ')' ? at + 1 : NULL;
+            if (depth >= DEPTH_LIMIT)
+                return NULL;
+            at = parse_list(at + 1, depth + 1, pass);
+            if (!at || *at != ')')
+                return NULL;
+            at++;
         }
-        if (at && *at == ',')
+        if (*at == ',')
             at++;
     }
     return at;
@@ -74,9 +80,9 @@ int pipeline_first_late(const Pass *root) {
     return start;
 }
 
-static void number(Pass *pass, bool in_function, Strings *seen) {
+static void number_passes(Pass *pass, bool in_function, Strings *seen) {
     for (int i = 0; i < pass->inner_count; i++)
-        number(&pass->inner[i], in_function || is_named(pass, "function"), seen);
+        number_passes(&pass->inner[i], in_function || is_named(pass, "function"), seen);
     char *name = pass_name(pass);
     if (in_function && !pass->nests && !pass_is_fixed(pass)) {
         strings_add(seen, name);
@@ -98,7 +104,7 @@ bool pipeline_parse(const char *text, Pass *root, Error *error) {
         pipeline_release(&root->inner[--root->inner_count]);
     Strings seen = {0};
     for (int i = pipeline_first_late(root); i < root->inner_count; i++)
-        number(&root->inner[i], false, &seen);
+        number_passes(&root->inner[i], false, &seen);
     strings_release(&seen);
     return true;
 }
@@ -127,13 +133,17 @@ void pipeline_places(const Pass *root, Strings *places, Strings *loop_places) {
     }
 }
 
+static bool is_chosen(const Pass *pass, PassChoice choice) {
+    return !choice.takes || choice.takes(pass, choice.context);
+}
+
 void pipeline_print_some(const Pass *passes, int count, PassChoice choice, Buffer *text) {
     bool first = true;
     for (const Pass *pass = passes; pass < passes + count; pass++) {
         Buffer inner = {0};
         pipeline_print_some(pass->inner, pass->inner_count, choice, &inner);
         // LLVM refuses empty brackets.
-        if (pass->nests ? inner.size > 0 : !choice.takes || choice.takes(pass, choice.context)) {
+        if (pass->nests ? inner.size > 0 : is_chosen(pass, choice)) {
             buffer_format(text, "%s%s", first ? "" : ",", pass->text);
             first = false;
         }
@@ -148,9 +158,17 @@ static void print_list(const Pass *passes, int count, Buffer *text) {
 }
 
 int pipeline_inline_threshold(char level) {
-    if (level == 's' || level == 'z')
-        return level == 's' ? 50 : 5;
-    return level == '3' || level == 'f' ? 250 : 225;
+    switch (level) {
+    case 's':
+        return 50;
+    case 'z':
+        return 5;
+    case '3':
+    case 'f':
+        return 250;
+    default:
+        return 225;
+    }
 }
 
 void pipeline_add_thresholds(char level, Strings *options) {

@@ -17,11 +17,11 @@ typedef struct Pass {
     int occurrence; // its number among the editable passes of its name; 0 if it is not editable
 } Pass;
 
-// Without its parameters. The caller frees it.
+// Returns the name without its parameters. The caller frees it.
 char *pass_name(const Pass *pass);
 bool pass_is_among(const Pass *pass, const char *const *names); // see text_among
 
-// Whether the program's meaning depends on it, or it only keeps books.
+// Whether no edit may touch the pass: the program's meaning depends on it, or it changes no code.
 bool pass_is_fixed(const Pass *pass);
 
 // Reads `text` into the inner passes of `root`. Brackets may nest 16 deep.
@@ -32,7 +32,7 @@ void pipeline_release(Pass *root);
 // among loop passes, where nothing can be inserted, to `loop_places`.
 void pipeline_places(const Pass *root, Strings *places, Strings *loop_places);
 
-// False if the edit's place is not there, or no longer.
+// Returns false if the pipeline lacks the edit's place, perhaps because of an earlier edit.
 bool pipeline_edit(Pass *root, const Edit *edit);
 
 // Prints the passes that run before any edit's place to `early`, and the others to `late`.
@@ -41,13 +41,13 @@ void pipeline_print(const Pass *root, Buffer *early, Buffer *late);
 // The index of the first pass after the profile is read, or after the place where it would be.
 int pipeline_first_late(const Pass *root);
 
-// Of passes without brackets. {0} takes all.
+// Selects among the passes without brackets. {0} takes all.
 typedef struct {
     bool (*takes)(const Pass *pass, const void *context);
     const void *context;
 } PassChoice;
 
-// Prints the chosen ones, within the brackets that they stand in.
+// Prints the chosen passes, within the brackets that they stand in.
 void pipeline_print_some(const Pass *passes, int count, PassChoice choice, Buffer *text);
 
 // A pipeline's text does not hold the inliner's thresholds. This adds them, for the late passes at

@@ -1,7 +1,7 @@
 #include "project/baseline.h"
 
 #include "elf/linked.h"
-#include "project/costs.h"
+
 #include "toolchain/compiler.h"
 #include "util/cancel.h"
 #include "util/memory.h"
@@ -185,7 +185,7 @@ static bool check_passes(const Baseline *baseline, Error *error) {
     return passed;
 }
 
-static bool study(Baseline *baseline, Error *error) {
+bool baseline_study(Baseline *baseline, Error *error) {
     const Project *project = baseline->project;
     const Request *request = baseline->request;
     bool runs = request->workloads.commands.count;
@@ -210,15 +210,9 @@ static bool study(Baseline *baseline, Error *error) {
             "%d of the objects that are linked were not compiled by this build, and stay untuned\n"
             "  If they were merely up to date, add --clean 'make clean', or build with `make -B`.",
             old);
-    return baseline_capture(baseline, &baseline->executable, &baseline->content, error) &&
-           check_passes(baseline, error) && costs_calibrate(baseline, error);
-}
-
-bool baseline_calibrate(Baseline *baseline, double deadline, Error *error) {
-    cancel_at(deadline);
-    bool studied = study(baseline, error);
-    cancel_at(INFINITY);
-    return studied;
+    if (!baseline_capture(baseline, &baseline->executable, &baseline->content, error))
+        return false;
+    return check_passes(baseline, error);
 }
 
 bool baseline_too_slow(const Baseline *baseline, Error *error) {

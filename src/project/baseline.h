@@ -21,8 +21,7 @@ typedef struct {
 bool baseline_build(Baseline *baseline, Project *project, const Request *request, Error *error);
 
 // Runs the workloads and the check, and finds the artifacts that the workloads depend on.
-// Fails with ERROR_DEADLINE at `deadline`, a time of clock_now().
-bool baseline_calibrate(Baseline *baseline, double deadline, Error *error);
+bool baseline_study(Baseline *baseline, Error *error);
 
 // Sets the error for a study that has used up the whole budget.
 bool baseline_too_slow(const Baseline *baseline, Error *error);

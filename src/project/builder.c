@@ -188,8 +188,9 @@ bool builder_open(Builder *builder, Baseline *baseline, Error *error) {
     free(folder);
     if (whole)
         progress_phase("proving the replay of your build");
-    if ((whole && !replay_verify(&builder->replay, &builder->replays, error)) ||
-        !edits_watch(builder, error))
+    if (whole && !replay_verify(&builder->replay, &builder->replays, error))
+        return false;
+    if (!edits_watch(baseline, builder->replays, &builder->replay.sources, error))
         return false;
     builder->workers = builder->replays ? runner_workers(&baseline->runner) : 1;
     if (!builder->replays)
@@ -298,6 +299,11 @@ void builder_note_failure(Builder *builder, const char *cause) {
 
 const char *builder_first_failure(const Builder *builder) {
     return builder->replay.first_failure ? builder->replay.first_failure : builder->first_failure;
+}
+
+bool edits_check(Builder *builder, Error *error) {
+    sources_accept_generated(&builder->replay.sources);
+    return sources_check(&builder->replay.sources, error);
 }
 
 // A source that was written meanwhile may have held other code when it was compiled.

@@ -74,6 +74,10 @@ bool builder_full_build(Builder *builder, Recipe *recipe, Built *built, Error *e
 // Adds a recipe that has been shipped to the user's, and leaves the tree built with all of that.
 bool builder_publish(Builder *builder, const Recipe *recipe, Error *error);
 
+// Fails if a file that the build reads has been edited. It is for after a command of the user's,
+// which may have generated some of them anew.
+bool edits_check(Builder *builder, Error *error);
+
 char *builder_staged_recipe(const Builder *builder);
 
 // Why the first candidate that did not build has failed, or NULL.

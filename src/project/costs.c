@@ -2,6 +2,7 @@
 
 #include "util/cancel.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 ElfSize costs_elf_size(const Baseline *baseline, const Executable *executable) {
@@ -127,7 +128,7 @@ static bool find_usual(const Baseline *baseline, CostKind quantity, double *usua
     return done && (!verdict.fault.rejection || compare_baseline_failed(&verdict.fault, error));
 }
 
-bool costs_calibrate(Baseline *baseline, Error *error) {
+static bool find_usual_costs(Baseline *baseline, Error *error) {
     for (int i = 0; i < baseline->request->bound_count; i++) {
         const Limit *bound = &baseline->request->bounds[i];
         baseline->usual[i] = 1;
@@ -135,6 +136,15 @@ bool costs_calibrate(Baseline *baseline, Error *error) {
             return false;
     }
     return true;
+}
+
+bool baseline_calibrate(Baseline *baseline, double deadline, Error *error) {
+    cancel_at(deadline);
+    bool done = baseline_study(baseline, error);
+    if (done)
+        done = find_usual_costs(baseline, error);
+    cancel_at(INFINITY);
+    return done;
 }
 
 bool costs_baseline_fits(const Baseline *baseline) {

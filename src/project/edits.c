@@ -4,6 +4,7 @@
 #include "process/threads.h"
 #include "util/path.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,32 +14,39 @@ static const char *const build_files[] = {
     "Makefile",       "makefile",    "GNUmakefile", "Makefile.am", "Makefile.in", "build.ninja",
     "CMakeLists.txt", "meson.build", "configure",   "SConstruct",  NULL};
 
-static bool list_sources_of(Builder *builder, const Node *node, int worker, Error *error) {
-    char *folder = text_format("%s/listing-%d", builder->baseline->project->scratch, worker);
-    char *output = path_join(folder, "preprocessed"), *listing = path_join(folder, "sources");
+// What the workers share while they list the files that the compiles read.
+typedef struct {
+    const Baseline *baseline;
+    Sources *sources;
+    pthread_mutex_t lock;
+} SourceListing;
+
+static bool list_sources_of(SourceListing *listing, const Node *node, int worker, Error *error) {
+    char *folder = text_format("%s/listing-%d", listing->baseline->project->scratch, worker);
+    char *output = path_join(folder, "preprocessed"), *dependencies = path_join(folder, "sources");
     Plan plan = {.compiler_kind = node->call.compiler_kind};
     CompileResult applied;
     strings_add(&plan.arguments.flags, "-E");
     StepReplay rerun = {
-        .node = node, .plan = &plan, .folder = folder, .output = output, .listing = listing};
+        .node = node, .plan = &plan, .folder = folder, .output = output, .listing = dependencies};
     bool ran = replay_step(&rerun, &applied, error);
-    pthread_mutex_lock(&builder->lock);
-    sources_add_listed(&builder->replay.sources, &node->step, listing);
-    pthread_mutex_unlock(&builder->lock);
+    pthread_mutex_lock(&listing->lock);
+    sources_add_listed(listing->sources, &node->step, dependencies);
+    pthread_mutex_unlock(&listing->lock);
     compile_result_release(&applied);
     plan_release(&plan);
-    free(listing);
+    free(dependencies);
     free(output);
     free(folder);
     return ran;
 }
 
 static bool list_share(void *context, int worker, Error *error) {
-    Builder *builder = context;
-    const Recording *recording = &builder->baseline->recording;
-    for (int i = worker; i < recording->count; i += builder->baseline->request->jobs) {
+    SourceListing *listing = context;
+    const Recording *recording = &listing->baseline->recording;
+    for (int i = worker; i < recording->count; i += listing->baseline->request->jobs) {
         const Node *node = &recording->nodes[i];
-        if (node->live && node->call.source && !list_sources_of(builder, node, worker, error))
+        if (node->live && node->call.source && !list_sources_of(listing, node, worker, error))
             return false;
     }
     return true;
@@ -113,33 +121,31 @@ static void add_templates(const char *generated, Sources *sources) {
 }
 
 // Only another run of the build tells a file that it generates from one that was just edited.
-static bool tell_generated(Builder *builder, Error *error) {
-    const Baseline *baseline = builder->baseline;
+static bool tell_generated(const Baseline *baseline, Sources *sources, Error *error) {
     Strings generated = {0};
-    sources_list_generated(&builder->replay.sources, &generated);
+    sources_list_generated(sources, &generated);
     int count = generated.count;
     for (int i = 0; i < count; i++)
-        add_templates(generated.items[i], &builder->replay.sources);
+        add_templates(generated.items[i], sources);
     strings_release(&generated);
     if (!count)
         return true;
     CommandResult ran;
     bool done = project_rebuild(baseline->project, baseline->request, (BuildEnv){0}, &ran, error);
     buffer_release(&ran.printed);
-    return done && sources_settle(&builder->replay.sources, error);
+    return done && sources_settle(sources, error);
 }
 
 // A replay that gives the recorded bytes has shown that nothing was edited before it.
-bool edits_watch(Builder *builder, Error *error) {
-    if (!builder->replays &&
-        (!workers_run(builder->baseline->request->jobs, list_share, builder, error) ||
-         !tell_generated(builder, error)))
-        return false;
-    add_others(builder->baseline, &builder->replay.sources);
+bool edits_watch(const Baseline *baseline, bool replayed, Sources *sources, Error *error) {
+    if (!replayed) {
+        SourceListing listing = {
+            .baseline = baseline, .sources = sources, .lock = PTHREAD_MUTEX_INITIALIZER};
+        if (!workers_run(baseline->request->jobs, list_share, &listing, error))
+            return false;
+        if (!tell_generated(baseline, sources, error))
+            return false;
+    }
+    add_others(baseline, sources);
     return true;
-}
-
-bool edits_check(Builder *builder, Error *error) {
-    sources_accept_generated(&builder->replay.sources);
-    return sources_check(&builder->replay.sources, error);
 }

@@ -42,30 +42,45 @@ typedef struct {
     int files, words;
 } Room;
 
+static bool expand(const char *argument, int depth, Room *room, Strings *expanded);
+
+static bool expand_words(const char *at, int depth, Room *room, Strings *expanded) {
+    for (at += strspn(at, blanks); *at; at += strspn(at, blanks)) {
+        Buffer word = {0};
+        at = read_word(at, &word);
+        room->words--;
+        bool valid = word.size && room->words >= 0;
+        if (valid)
+            valid = expand(word.data, depth, room, expanded);
+        buffer_release(&word);
+        if (!valid)
+            return false;
+    }
+    return true;
+}
+
 static bool expand(const char *argument, int depth, Room *room, Strings *expanded) {
     if (argument[0] != '@') {
         strings_add(expanded, argument);
         return true;
     }
+    const char *path = argument + 1;
+    room->files--;
+    if (depth >= DEPTH_LIMIT || room->files < 0 || !file_exists(path))
+        return false;
     Buffer text = {0};
     Error ignored;
-    bool read = depth < DEPTH_LIMIT && room->files-- > 0 && file_exists(argument + 1) &&
-                file_read(argument + 1, room->bytes, &text, &ignored) &&
-                strlen(buffer_text(&text)) == text.size;
-    room->bytes -= read ? text.size : 0;
-    const char *at = buffer_text(&text) + text_mark_size(buffer_text(&text));
-    for (at += strspn(at, blanks); read && *at; at += strspn(at, blanks)) {
-        Buffer word = {0};
-        at = read_word(at, &word);
-        read = word.size && room->words-- > 0 && expand(word.data, depth + 1, room, expanded);
-        buffer_release(&word);
+    bool read = file_read_text(path, room->bytes, &text, &ignored);
+    if (read) {
+        room->bytes -= text.size;
+        read = expand_words(buffer_text(&text), depth + 1, room, expanded);
     }
     buffer_release(&text);
     return read;
 }
 
 bool response_expand(char *const *argv, Strings *expanded) {
-    Room room = {SIZE_LIMIT, MOST_FILES, MOST_WORDS};
+    Room room = {.bytes = SIZE_LIMIT, .files = MOST_FILES, .words = MOST_WORDS};
     for (; *argv; argv++)
         if (!expand(*argv, 0, &room, expanded))
             return false;

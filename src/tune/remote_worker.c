@@ -2,6 +2,7 @@
 
 #include "cluster/bundle.h"
 #include "process/threads.h"
+#include "project/costs.h"
 #include "recipe/format.h"
 #include "util/cancel.h"
 #include "util/memory.h"

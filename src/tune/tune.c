@@ -2,6 +2,7 @@
 
 #include "analysis/inline_search.h"
 #include "analysis/unexecuted.h"
+#include "project/costs.h"
 #include "tune/constraints.h"
 #include "tune/final_measure.h"
 #include "tune/internal.h"

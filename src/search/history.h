@@ -77,7 +77,8 @@ typedef struct {
     double gain; // the log gains of its wins over the incumbents before them, summed
 } ProposerStats;
 
-enum { MOST_ORIGINS = 16 };
+// There is room for all proposers of a strategy, and for "stock", "earlier" and "resumed".
+enum { MOST_ORIGINS = 20 };
 
 typedef struct {
     int candidates, duplicates, rejected, resumed;

@@ -49,7 +49,7 @@ Propose propose_formula;
 // Ignores all measurements. This is the control for the other proposers.
 Propose propose_random;
 
-enum { MOST_PROPOSERS = 12 };
+enum { MOST_PROPOSERS = 16 };
 
 // A proposer has either a chance or a share. Those with a chance are asked first, in order.
 typedef struct {

@@ -68,10 +68,10 @@ typedef struct {
     int worker;
     void *runnables[2];
     bool attributed;
-} Race;
+} LocalRace;
 
 static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
-    const Race *race = context;
+    const LocalRace *race = context;
     const Subject *subject = race->subject;
     if (race->attributed)
         return subject->run_parted_pair(subject->self, race->worker, race->runnables, workload,
@@ -82,7 +82,7 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
 bool search_calibrate(Search *search, int worker, Error *error) {
     const Subject *subject = search->subject;
     void *baseline = subject->baseline.runnable;
-    Race race = {.subject = subject, .worker = worker, .runnables = {baseline, baseline}};
+    LocalRace race = {.subject = subject, .worker = worker, .runnables = {baseline, baseline}};
     PairSource source = {
         .run = run_pair, .context = &race, .workload_count = subject->workload_count};
     return compare_calibrate(&source, &search->noise, error);
@@ -106,7 +106,7 @@ bool search_note_race(Search *search, const Hash binaries[2], const Comparison *
 bool search_race(Search *search, int worker, const int trials[2], Comparison *comparison, bool *won,
                  Error *error) {
     const Subject *subject = search->subject;
-    Race race = {.subject = subject, .worker = worker};
+    LocalRace race = {.subject = subject, .worker = worker};
     Hash binaries[2];
     pthread_mutex_lock(&search->lock);
     for (int side = SIDE_A; side <= SIDE_B; side++) {

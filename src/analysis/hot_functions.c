@@ -90,7 +90,8 @@ static bool sample_hot(const HotFunctionSearch *hot_function_search, const Built
     return sampled;
 }
 
-// Keeps those of the `hot` functions that the listing has: with `apart`, in a piece of their own.
+// Keeps those of the `hot` functions that the listing has: with `apart`, in a partition of their
+// own.
 static void take_hot(HotFunctions *hot_functions, const Strings *hot, const Sites *sites,
                      bool apart) {
     hot_functions->count = 0;

@@ -12,7 +12,7 @@ enum { MOST_HOT_FUNCTIONS = MOST_PARTS };
 typedef struct {
     Function function; // its names are the listing's
     double share;      // of the time
-    double bulk;       // its piece's share of all instructions
+    double bulk;       // its partition's share of all instructions
 } HotFunction;
 
 // Starts as {0}, which offers no decisions below the file.

@@ -130,6 +130,13 @@ static int by_hope(const void *one, const void *other) {
     return a->callee != b->callee ? a->callee - b->callee : a->call - b->call;
 }
 
+// `copied` is the size of the copies that inlining would add.
+static double promise_of_inlining_all(const Routine *callee, int copied) {
+    if (callee->bytes > 0)
+        return 1.0 / (10 + copied);
+    return callee->call_count > 1 ? 0.05 : 0.005;
+}
+
 // Inlining every call of a function takes that function away, and so comes first.
 static void list_moves(Inliner *inliner) {
     for (int i = 0; i < inliner->routine_count; i++) {
@@ -137,11 +144,7 @@ static void list_moves(Inliner *inliner) {
         int calls = callee->call_count, copied = callee->site->size * (calls - 1);
         if (calls && (callee->bytes == 0 || copied <= MOST_COPIED))
             *APPEND(inliner->moves, inliner->move_count) =
-                (Move){i, -1,
-                       callee->bytes > 0 ? 1.0 / (10 + copied)
-                       : calls > 1       ? 0.05
-                                         : 0.005,
-                       .worker = -1};
+                (Move){i, -1, promise_of_inlining_all(callee, copied), .worker = -1};
         for (int k = 0;
              calls > 1 && callee->bytes > 0 && callee->site->size <= SMALL_CALLEE && k < calls; k++)
             *APPEND(inliner->moves, inliner->move_count) =

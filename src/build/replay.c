@@ -147,7 +147,9 @@ static bool make_product(const Round *round, int index, Plan *plan, Hash key, Pr
     product->exclusions = applied.exclusions;
     product->stale = applied.stale;
     product->content = applied.succeeded ? hash_file(product->path) : 0;
-    product->state = !ran ? PRODUCT_ABSENT : product->content ? PRODUCT_MADE : PRODUCT_FAILED;
+    product->state = PRODUCT_ABSENT;
+    if (ran)
+        product->state = product->content ? PRODUCT_MADE : PRODUCT_FAILED;
     if (listing) {
         pthread_mutex_lock(&replay->lock);
         sources_add_listed(&replay->sources, &node->step, listing);
@@ -164,7 +166,8 @@ static Product reserve(Replay *replay, Hash key, bool wait, int *slot) {
     pthread_mutex_lock(&replay->lock);
     *slot = index_get(&replay->by_key, key);
     if (*slot < 0) {
-        index_put(&replay->by_key, key, *slot = replay->product_count);
+        *slot = replay->product_count;
+        index_put(&replay->by_key, key, *slot);
         (void)APPEND(replay->products, replay->product_count);
     }
     while (wait && replay->products[*slot].state == PRODUCT_IN_HAND)

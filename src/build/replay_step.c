@@ -120,11 +120,13 @@ static bool rerun_in_place(const StepReplay *rerun, const Job *how, CompileResul
             ran = redirect_member(rerun, i, &arguments, error);
     }
     char *overflow = path_join(rerun->folder, ".arguments");
-    ran = ran && response_shorten(&arguments, overflow, error);
+    if (ran)
+        ran = response_shorten(&arguments, overflow, error);
     Job job = *how;
     job.argv = arguments.items;
     Outcome outcome = {0};
-    ran = ran && process_capture(&job, &outcome, &applied->printed, error);
+    if (ran)
+        ran = process_capture(&job, &outcome, &applied->printed, error);
     applied->succeeded = ran && outcome.status == 0;
     // `strip -o` may leave it to the build to make its output runnable.
     if (step->tool == TOOL_EDITOR)

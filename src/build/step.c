@@ -50,9 +50,15 @@ static void read_numbers(const char *text, int *first, int *second, Hash *hash) 
     *hash = strtoull(at, NULL, 16);
 }
 
+static char **text_field(Step *step, char letter) {
+    if (letter == 'F')
+        return &step->folder;
+    return letter == 'O' ? &step->output : &step->obstacle;
+}
+
 static void read_field(char letter, const char *text, Step *step) {
     int number;
-    char **single = letter == 'F' ? &step->folder : letter == 'O' ? &step->output : &step->obstacle;
+    char **single = text_field(step, letter);
     if (letter == 'S') {
         read_numbers(text, &number, &step->target, &step->content);
         step->tool = (Tool)number;

@@ -30,14 +30,15 @@ typedef struct {
     char *tuned;            // where the plan's object is written
     char *reason;           // to leave the source alone, once there is one
     bool watches_constants; // see Rounding
-} Compile;
+} GuardedCompile;
 
 // Checks of buffers, such as those of _FORTIFY_SOURCE, need the optimiser to answer these, and
 // would be lost without a word.
 static const char *const object_sizes[] = {"__builtin_object_size",
                                            "__builtin_dynamic_object_size"};
 
-// A source that has come to use them since the tuning fails, and is compiled without the recipe.
+// A source that has come to use these built-ins since the tuning fails, and is compiled without the
+// recipe.
 void guard_skip(Plan *plan) {
     strings_add(&plan->arguments.flags, UNFUSED);
     for (int i = 0; plan->unoptimised && i < COUNT(object_sizes); i++)
@@ -46,7 +47,7 @@ void guard_skip(Plan *plan) {
             text_format("-D%s(...)=checks_of_buffers_need_the_optimiser", object_sizes[i]));
 }
 
-static bool check_fortification(Compile *compile, Error *error) {
+static bool check_fortification(GuardedCompile *compile, Error *error) {
     CompileProbe text;
     bool ran = probe_run(&compile->task, NULL, LIST("-E", "-w"), NULL, &text, error);
     if (probe_has(&text, object_sizes[0]) || probe_has(&text, object_sizes[1]))
@@ -61,40 +62,44 @@ static bool changes_bitcode(const Plan *plan) {
 }
 
 // Where masks cannot be hidden they can still be found, in the bitcode of an older clang too.
-static bool check_masks(Compile *compile, Error *error) {
+static bool check_masks(GuardedCompile *compile, Error *error) {
     const ToolInvocation *task = &compile->task;
     CompileProbe raw;
-    CachedStep stage;
+    CachedStep step;
     Strings arguments = {0};
     bool ran = probe_run(task, compile->plan->program, LIST(PROBE_BITCODE), NULL, &raw, error);
-    CompileResult applied = {.succeeded = ran && raw.succeeded};
+    CompileResult result = {.succeeded = ran && raw.succeeded};
+    ToolInvocation mask_task = *task;
+    mask_task.result = &result;
     passes_start_arguments(raw.output, "/dev/null", &arguments);
     strings_add(&arguments, "--masks");
-    ran = cached_run(&(ToolInvocation){task->call, task->plan, task->context, &applied}, &arguments,
-                     &stage, error) &&
-          ran;
-    if (strstr(buffer_text(&applied.printed), MASK_WORDS))
+    if (!cached_run(&mask_task, &arguments, &step, error))
+        ran = false;
+    if (strstr(buffer_text(&result.printed), MASK_WORDS))
         compile->reason = text_copy("it " MASK_WORDS ", and could get branches on them");
-    cached_step_release(&stage);
-    compile_result_release(&applied);
+    cached_step_release(&step);
+    compile_result_release(&result);
     probe_release(&raw);
     return ran;
 }
 
-static bool hold_abi(Compile *compile, Error *error) {
+static bool hold_abi(GuardedCompile *compile, Error *error) {
     Plan *plan = compile->plan;
     Strings flags = {0};
-    bool ran = !plan->native || native_hide_macros(&compile->task, &flags, error);
-    strings_add_all(&plan->arguments.flags, &flags);
-    if (plan->native)
+    bool ran = true;
+    if (plan->native) {
+        ran = native_hide_macros(&compile->task, &flags, error);
+        strings_add_all(&plan->arguments.flags, &flags);
         strings_add(&flags, "-march=native");
-    ran = ran && abi_check(&compile->task, &flags, &compile->reason, error);
+    }
+    if (ran)
+        ran = abi_check(&compile->task, &flags, &compile->reason, error);
     strings_release(&flags);
     return ran;
 }
 
 // A later quick compile will not know of what only the guards can find.
-static bool hold_rounding(Compile *compile, Error *error) {
+static bool hold_rounding(GuardedCompile *compile, Error *error) {
     Rounding rounding;
     bool ran = rounding_hold(&compile->task, &compile->plain, &rounding, error);
     compile->reason = rounding.reason;
@@ -108,7 +113,7 @@ static bool hold_rounding(Compile *compile, Error *error) {
 }
 
 // Code in a section of its own, such as one that runs from RAM, must keep just its calls.
-static bool check_source(Compile *compile, Error *error) {
+static bool check_source(GuardedCompile *compile, Error *error) {
     Plan *plan = compile->plan;
     const Section *placed = object_custom_section(&compile->plain, SHF_EXECINSTR);
     if (placed)
@@ -128,9 +133,9 @@ static bool check_source(Compile *compile, Error *error) {
     return ran;
 }
 
-// Such a flag costs the code that never ran nothing if there is none, or if the compiler made no
-// use of that optimisation under the user's own flags.
-static bool decide_on_slowing(Compile *compile, Error *error) {
+// A flag in `slowing` costs the code that never ran nothing if there is none, or if the compiler
+// made no use of that optimisation under the user's own flags.
+static bool decide_on_slowing(GuardedCompile *compile, Error *error) {
     Plan *plan = compile->plan;
     bool ran = true, harms = false;
     if (plan->arguments.slowing.count && !gcda_cover_all(plan->profile->path, plan->counts))
@@ -144,8 +149,8 @@ static bool decide_on_slowing(Compile *compile, Error *error) {
     return ran;
 }
 
-static bool add_step(const Compile *compile, const char *step, const Strings *names, Strings *steps,
-                     Error *error) {
+static bool add_step(const GuardedCompile *compile, const char *step, const Strings *names,
+                     Strings *steps, Error *error) {
     char *path = cache_store_names(&compile->task, names, error);
     if (path)
         strings_adopt(steps, text_format("%s=%s", step, path));
@@ -155,24 +160,27 @@ static bool add_step(const Compile *compile, const char *step, const Strings *na
 
 // Clang draws conclusions from an exported function's body, and GCC draws none, so in GCC's place
 // no pass may see it. Under LTO only the link knows what is exported.
-static bool hold_interposition(Compile *compile, Error *error) {
+static bool hold_interposition(GuardedCompile *compile, Error *error) {
     Plan *plan = compile->plan;
     const CompilerCommand *call = compile->task.call;
     if (!call->pic || call_has_option(call, LIST("-fno-semantic-interposition")))
         return true;
     Strings names = {0}, *later = &plan->arguments.profiled_steps;
     symbols_list_interposable(&compile->plain, false, &names);
-    bool added =
-        !plan->program || add_step(compile, "--bind", &names, &plan->arguments.first_steps, error);
-    if (added && plan->edits_pipeline && !plan->instrumented && (plan->whole || !plan->lto))
-        added = add_step(compile, "--inlined", &names, later, error) &&
-                (plan->lto || add_step(compile, "--bind", &names, later, error));
+    bool added = true;
+    if (plan->program)
+        added = add_step(compile, "--bind", &names, &plan->arguments.first_steps, error);
+    if (added && plan->edits_pipeline && !plan->instrumented && (plan->whole || !plan->lto)) {
+        added = add_step(compile, "--inlined", &names, later, error);
+        if (added && !plan->lto)
+            added = add_step(compile, "--bind", &names, later, error);
+    }
     strings_release(&names);
     return added;
 }
 
 // What comes before the profile's place is the same for the program that writes the profile.
-static bool hold_bitcode(Compile *compile, Error *error) {
+static bool hold_bitcode(GuardedCompile *compile, Error *error) {
     Plan *plan = compile->plan;
     Strings constructors = {0};
     constructors_list_all(&compile->plain, &constructors);
@@ -180,16 +188,20 @@ static bool hold_bitcode(Compile *compile, Error *error) {
         if (constructor_is_generated(constructors.items[i]))
             strings_add(&constructors, GENERATED_CONSTRUCTOR "*");
     strings_add_each(&plan->arguments.first_steps, "--masks", "--assembly", NULL);
-    bool added = !constructors.count || add_step(compile, "--constructors", &constructors,
-                                                 &plan->arguments.first_steps, error);
+    bool added = true;
+    if (constructors.count)
+        added =
+            add_step(compile, "--constructors", &constructors, &plan->arguments.first_steps, error);
     strings_release(&constructors);
     if (plan->spares_unexecuted && plan->edits_pipeline)
         strings_add(&plan->arguments.profiled_steps, "--unrun");
-    return added && hold_interposition(compile, error);
+    if (!added)
+        return false;
+    return hold_interposition(compile, error);
 }
 
-// Its diagnostics may be the recipe's doing, and matter only if it fails.
-static bool compile_tuned(Compile *compile, bool *has_assembly, Error *error) {
+// The tuned compile's diagnostics may be the recipe's doing, and matter only if it fails.
+static bool compile_tuned(GuardedCompile *compile, bool *has_assembly, Error *error) {
     const ToolInvocation *task = &compile->task;
     Plan *plan = compile->plan;
     strings_release(&plan->arguments.first_steps);
@@ -203,26 +215,26 @@ static bool compile_tuned(Compile *compile, bool *has_assembly, Error *error) {
         probe_trust_headers(task->call, &arguments);
     strings_add_each(&arguments, "-o", compile->tuned, NULL);
     CompilerCommand call;
-    CompileResult applied;
+    CompileResult result;
     call_read(&arguments, &call);
     double started = clock_now();
-    bool ran = apply_plan(&call, plan, task->context, &applied, error);
+    bool ran = apply_plan(&call, plan, task->context, &result, error);
     Image image;
     image_open(compile->tuned, &image);
-    *has_assembly = strstr(buffer_text(&applied.printed), ASSEMBLY_WORDS) != NULL;
+    *has_assembly = strstr(buffer_text(&result.printed), ASSEMBLY_WORDS) != NULL;
     EACH_SECTION (section, &image)
         *has_assembly |= text_starts(section->name, ".gnu.lto_.asm");
-    if (applied.succeeded)
-        buffer_release(&applied.printed);
-    applied.checking = started - clock_now();
-    applied.exclusions = task->result->exclusions;
-    *task->result = applied;
+    if (result.succeeded)
+        buffer_release(&result.printed);
+    result.checking = started - clock_now();
+    result.exclusions = task->result->exclusions;
+    *task->result = result;
     image_release(&image);
     call_release(&call);
     return ran;
 }
 
-static void leave_lto(Compile *compile, char *reason) {
+static void leave_lto(GuardedCompile *compile, char *reason) {
     Plan *plan = compile->plan;
     if (!reason)
         return;
@@ -231,7 +243,7 @@ static void leave_lto(Compile *compile, char *reason) {
     free(reason);
 }
 
-static bool compile_with_or_without_lto(Compile *compile, Error *error) {
+static bool compile_with_or_without_lto(GuardedCompile *compile, Error *error) {
     bool has_assembly = false;
     if (compile->plan->lto)
         leave_lto(compile, compile->watches_constants ? text_copy(FOLDING_REASON)
@@ -244,7 +256,7 @@ static bool compile_with_or_without_lto(Compile *compile, Error *error) {
     return compile_tuned(compile, &has_assembly, error);
 }
 
-static void append_code(const Compile *compile, const Image *tuned, Buffer *object) {
+static void append_code(const GuardedCompile *compile, const Image *tuned, Buffer *object) {
     Trailer trailer = {.kind = plan_lto_kind(compile->plan),
                        .source = text_copy(compile->plan->name),
                        .code = tuned->file};
@@ -255,7 +267,7 @@ static void append_code(const Compile *compile, const Image *tuned, Buffer *obje
 }
 
 // What can be interposed was weak while the optimiser ran.
-static void restore_bindings(const Compile *compile, const Image *tuned, Buffer *object) {
+static void restore_bindings(const GuardedCompile *compile, const Image *tuned, Buffer *object) {
     Strings names = {0};
     symbols_list_interposable(&compile->plain, false, &names);
     EACH_SYMBOL (symbol, tuned)
@@ -265,7 +277,7 @@ static void restore_bindings(const Compile *compile, const Image *tuned, Buffer 
 }
 
 // A program that writes a profile has constructors and sections of its own, and is never shipped.
-static void compare_objects(Compile *compile, const Buffer *object) {
+static void compare_objects(GuardedCompile *compile, const Buffer *object) {
     const Plan *plan = compile->plan;
     bool pic = compile->task.call->pic;
     Image tuned;
@@ -283,7 +295,7 @@ static void compare_objects(Compile *compile, const Buffer *object) {
     image_release(&tuned);
 }
 
-static bool finish_object(Compile *compile, Error *error) {
+static bool finish_object(GuardedCompile *compile, Error *error) {
     Image tuned;
     Buffer object = {0};
     image_open(compile->tuned, &tuned);
@@ -301,16 +313,28 @@ static bool finish_object(Compile *compile, Error *error) {
     return written;
 }
 
-static bool run_compile(Compile *compile, Error *error) {
+static bool make_tuned_object(GuardedCompile *compile, Error *error) {
+    if (!check_source(compile, error))
+        return false;
+    if (compile->reason)
+        return true;
+    if (!decide_on_slowing(compile, error))
+        return false;
+    if (!compile_with_or_without_lto(compile, error))
+        return false;
+    if (!compile->task.result->succeeded)
+        return true;
+    return finish_object(compile, error);
+}
+
+static bool run_compile(GuardedCompile *compile, Error *error) {
     const ToolInvocation *task = &compile->task;
-    bool ran = check_source(compile, error);
-    if (ran && !compile->reason)
-        ran = decide_on_slowing(compile, error) && compile_with_or_without_lto(compile, error);
-    if (ran && !compile->reason && task->result->succeeded)
-        ran = finish_object(compile, error);
+    bool ran = make_tuned_object(compile, error);
     if (compile->reason)
         exclusions_add(&task->result->exclusions, compile->plan->name, FROM_ALL, compile->reason);
-    return ran && invoke_deliver(task, compile->reason ? compile->untuned : compile->tuned, error);
+    if (!ran)
+        return false;
+    return invoke_deliver(task, compile->reason ? compile->untuned : compile->tuned, error);
 }
 
 static bool run_users_compile(const ToolInvocation *task, const char *output, Error *error) {
@@ -325,20 +349,25 @@ static bool run_users_compile(const ToolInvocation *task, const char *output, Er
 
 // Under the user's own LTO their object has no machine code, so that is made apart.
 static bool guard_compile(const ToolInvocation *given, Plan *plan, Error *error) {
-    CompileContext place = *given->context;
-    char *own = path_join(place.scratch, "own.o");
-    Compile compile = {.task = {given->call, plan, &place, given->result},
-                       .plan = plan,
-                       .tuned = path_join(place.scratch, "tuned.o")};
+    CompileContext context = *given->context;
+    char *own = path_join(context.scratch, "own.o");
+    GuardedCompile compile = {
+        .task = {.call = given->call, .plan = plan, .context = &context, .result = given->result},
+        .plan = plan,
+        .tuned = path_join(context.scratch, "tuned.o")};
     CompileProbe native = {0};
     double started = clock_now();
-    bool ran = place.plain || run_users_compile(given, own, error);
-    place.plain = place.plain ? place.plain : own;
+    bool ran = true;
+    if (!context.plain) {
+        ran = run_users_compile(given, own, error);
+        context.plain = own;
+    }
     if (ran && given->call->own_lto)
         ran = probe_run(given, NULL, LIST("-c", "-w"), NULL, &native, error);
-    given->result->succeeded &= !given->call->own_lto || native.succeeded;
-    compile.untuned = native.succeeded && plan->whole ? native.output : place.plain;
-    image_open(native.succeeded ? native.output : place.plain, &compile.plain);
+    if (given->call->own_lto && !native.succeeded)
+        given->result->succeeded = false;
+    compile.untuned = native.succeeded && plan->whole ? native.output : context.plain;
+    image_open(native.succeeded ? native.output : context.plain, &compile.plain);
     image_read_symbols(&compile.plain);
     if (ran && given->result->succeeded)
         ran = run_compile(&compile, error);
@@ -352,17 +381,17 @@ static bool guard_compile(const ToolInvocation *given, Plan *plan, Error *error)
     return ran;
 }
 
-bool guard_apply(const CompilerCommand *call, Plan *plan, const CompileContext *place,
-                 CompileResult *applied, Error *error) {
-    *applied = (CompileResult){.succeeded = true};
-    ToolInvocation task = {call, plan, place, applied};
+bool guard_apply(const CompilerCommand *call, Plan *plan, const CompileContext *context,
+                 CompileResult *result, Error *error) {
+    *result = (CompileResult){.succeeded = true};
+    ToolInvocation task = {.call = call, .plan = plan, .context = context, .result = result};
     bool ran;
     if (!plan->recipe || plan_is_empty(plan) || (call->links && plan->instrumented))
-        ran = apply_plan(call, plan, place, applied, error);
+        ran = apply_plan(call, plan, context, result, error);
     else if (call->links)
         ran = link_run(&task, error);
     else
         ran = guard_compile(&task, plan, error);
-    exclusions_add_all(&applied->exclusions, &plan->withheld);
+    exclusions_add_all(&result->exclusions, &plan->withheld);
     return ran;
 }

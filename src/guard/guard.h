@@ -8,9 +8,9 @@
 
 #include "compile/apply.h"
 
-// The guards add to the plan, and take from it. `applied` says what they kept from which file.
-bool guard_apply(const CompilerCommand *call, Plan *plan, const CompileContext *place,
-                 CompileResult *applied, Error *error);
+// The guards add to the plan, and take from it. `result` says what they kept from which file.
+bool guard_apply(const CompilerCommand *call, Plan *plan, const CompileContext *context,
+                 CompileResult *result, Error *error);
 
 // Adds what a quick plan needs if it goes straight to apply_plan, because the guards have seen its
 // source before.

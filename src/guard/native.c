@@ -26,7 +26,8 @@ static void read_lines(char *text, Preprocessed *result) {
         if (quote) {
             *strrchr(quote, '"') = '\0';
             file = quote + 1;
-            source = source ? source : file;
+            if (!source)
+                source = file;
         } else if (text_equal(file, "<built-in>") && text_starts(line, DEFINE)) {
             strings_add(&result->builtin, line + strlen(DEFINE));
         } else if (*line && is_shared(file, source)) {
@@ -62,8 +63,9 @@ static void restore_macros(const Strings *own, const Strings *native, Strings *f
 
 bool native_hide_macros(const ToolInvocation *task, Strings *flags, Error *error) {
     Preprocessed own = {0}, native = {0};
-    bool ran =
-        preprocess(task, NULL, &own, error) && preprocess(task, "-march=native", &native, error);
+    bool ran = preprocess(task, NULL, &own, error);
+    if (ran)
+        ran = preprocess(task, "-march=native", &native, error);
     if (own.headers != native.headers)
         restore_macros(&own.builtin, &native.builtin, flags);
     strings_release(&own.builtin);

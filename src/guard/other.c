@@ -41,10 +41,12 @@ static char *macro_of(const CompileProbe *probe, const char *name) {
     const Mapping *macros = &probe->content;
     char *start = text_format("#define %s ", name);
     const char *at = macros->size ? memmem(macros->data, macros->size, start, strlen(start)) : NULL;
-    const char *value = at ? at + strlen(start) : NULL;
-    const char *end =
-        at ? memchr(value, '\n', macros->size - (size_t)(value - macros->data)) : NULL;
+    size_t length = strlen(start);
     free(start);
+    if (!at)
+        return NULL;
+    const char *value = at + length;
+    const char *end = memchr(value, '\n', macros->size - (size_t)(value - macros->data));
     return end ? text_slice(value, (size_t)(end - value)) : NULL;
 }
 
@@ -88,8 +90,9 @@ bool other_match(const ToolInvocation *task, Strings *flags, char **reason, Erro
         strings_add_each(&strict, "-Werror=ignored-optimization-argument",
                          "-Werror=unused-command-line-argument", "-Werror=option-ignored", NULL);
     CompileProbe own, other = {0};
-    bool ran = probe_run(task, NULL, LIST("-E", "-dM", "-v"), NULL, &own, error) &&
-               probe_run(task, task->plan->program, LIST("-E", "-dM"), &strict, &other, error);
+    bool ran = probe_run(task, NULL, LIST("-E", "-dM", "-v"), NULL, &own, error);
+    if (ran)
+        ran = probe_run(task, task->plan->program, LIST("-E", "-dM"), &strict, &other, error);
     if (ran) {
         *reason = refusal_of(task, &other);
         add_hardening(&own, &other, flags);

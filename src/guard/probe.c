@@ -37,16 +37,18 @@ bool probe_run(const ToolInvocation *task, const char *program, const char *cons
     if (call->own_lto)
         strings_add(&arguments, "-fno-lto");
     strings_add_each(&arguments, "-o", STEP_OUTPUT, NULL);
-    CompileResult applied = {.succeeded = true};
-    CachedStep stage;
-    bool ran = cached_run(&(ToolInvocation){call, task->plan, task->context, &applied}, &arguments,
-                          &stage, error);
-    *probe = (CompileProbe){.succeeded = applied.succeeded,
-                            .output = text_copy(stage.output),
+    CompileResult result = {.succeeded = true};
+    CachedStep step;
+    ToolInvocation probe_task = *task;
+    probe_task.result = &result;
+    bool ran = cached_run(&probe_task, &arguments, &step, error);
+    *probe = (CompileProbe){.succeeded = result.succeeded,
+                            .output = text_copy(step.output),
                             .content = {"", 0},
-                            .diagnostics = applied.printed};
-    ran = ran && (!*probe->output || file_map(probe->output, &probe->content, error));
-    cached_step_release(&stage);
+                            .diagnostics = result.printed};
+    if (ran && *probe->output)
+        ran = file_map(probe->output, &probe->content, error);
+    cached_step_release(&step);
     return ran;
 }
 
@@ -68,8 +70,9 @@ bool probe_changes_code(const ToolInvocation *task, const char *program, const S
     Image images[2];
     CompileProbe without = {0};
     bool has_own = !program && task->context->plain && !task->call->own_lto;
-    bool ran = probe_run(task, program, LIST("-c", "-w"), flags, &with, error) &&
-               (has_own || probe_run(task, program, LIST("-c", "-w"), NULL, &without, error));
+    bool ran = probe_run(task, program, LIST("-c", "-w"), flags, &with, error);
+    if (ran && !has_own)
+        ran = probe_run(task, program, LIST("-c", "-w"), NULL, &without, error);
     image_view(with.content, &images[0]);
     if (has_own)
         image_open(task->context->plain, &images[1]);

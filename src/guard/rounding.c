@@ -209,13 +209,14 @@ static bool check_arithmetic(const ToolInvocation *task, const Image *plain, boo
     strings_add_all(&flags, strict);
     if (x87)
         strings_add(&flags, "-mno-80387");
-    bool ran =
-        !(fuses || regroups || x87) || probe_changes_code(task, NULL, &flags, &changes, error);
+    bool ran = true;
+    if (fuses || regroups || x87)
+        ran = probe_changes_code(task, NULL, &flags, &changes, error);
+    const char *freedom = x87 ? "keep extra digits" : "fuse multiplications and additions";
+    if (regroups)
+        freedom = "regroup arithmetic";
     if (changes)
-        *reason = text_format("its flags let the compiler %s, " ROUNDING_WORDS,
-                              regroups ? "regroup arithmetic"
-                              : x87    ? "keep extra digits"
-                                       : "fuse multiplications and additions");
+        *reason = text_format("its flags let the compiler %s, " ROUNDING_WORDS, freedom);
     strings_release(&flags);
     return ran;
 }

@@ -45,8 +45,11 @@ static char *nearest_recipe(const Launch *launch) {
         free(source);
     }
     const char *start = getenv(START_VARIABLE);
-    found = found ? found : recipe_search(launch->here);
-    return found || !start ? found : recipe_search(start);
+    if (!found)
+        found = recipe_search(launch->here);
+    if (!found && start)
+        found = recipe_search(start);
+    return found;
 }
 
 // Even a warning of ours could change what a configuration concludes from its probe.
@@ -122,7 +125,8 @@ static const Recipe *find_recipe(const Launch *launch, const CompilerCommand *pa
             continue;
         if (!last->links || find_tuned(launch, recipe, last))
             return recipe;
-        found = found ? found : recipe;
+        if (!found)
+            found = recipe;
     }
     return found;
 }
@@ -235,8 +239,9 @@ static bool plan_by_fitting(Launch *launch) {
         if (unfit < 0)
             return true;
         recipe_release(&recipes->items[unfit]);
+        recipes->count--;
         memmove(&recipes->items[unfit], &recipes->items[unfit + 1],
-                (size_t)(--recipes->count - unfit) * sizeof(Recipe));
+                (size_t)(recipes->count - unfit) * sizeof(Recipe));
     }
     return false;
 }
@@ -249,10 +254,11 @@ static int run_plain(const CompilerCommand *part, const char *scratch) {
     Strings arguments = {0};
     strings_add_all(&arguments, &part->arguments);
     char *overflow = path_join(scratch, "arguments");
-    Outcome outcome;
+    Outcome outcome = {0};
     Error error;
-    bool ran = response_shorten(&arguments, overflow, &error) &&
-               process_run(&(Job){.argv = arguments.items, .attached = true}, &outcome, &error);
+    bool ran = response_shorten(&arguments, overflow, &error);
+    if (ran)
+        ran = process_run(&(Job){.argv = arguments.items, .attached = true}, &outcome, &error);
     if (!ran && error.kind != ERROR_INTERRUPTED)
         fprintf(stderr, "honecc: %s\n", error.message);
     free(overflow);
@@ -399,7 +405,8 @@ static int run_parts(Launch *launch, const char *scratch) {
     for (int i = 0; i < launch->count && !cancel_signal() && !(status && launch->parts[i].links);
          i++) {
         int result = run_part(&launch->parts[i], &launch->plans[i], scratch);
-        status = status ? status : result;
+        if (!status)
+            status = result;
     }
     return status;
 }
@@ -407,7 +414,9 @@ static int run_parts(Launch *launch, const char *scratch) {
 // False if the call is to be left alone, or has no recipe.
 static bool launch_init(Launch *launch, char *const *argv) {
     *launch = (Launch){.here = path_current()};
-    return invocation_read(argv, &launch->call) && !launch->call.obstacle && load_recipe(launch);
+    if (!invocation_read(argv, &launch->call) || launch->call.obstacle)
+        return false;
+    return load_recipe(launch);
 }
 
 static void launch_release(Launch *launch) {

@@ -96,15 +96,15 @@ static char *find_difference(const Link *link, const char *path, Strings *subjec
 // Another linker, or section collection, may refuse what the user's link takes.
 static bool try_link(const Link *link, const Replacement *replacement, Savings savings,
                      Attempt *attempt, Error *error) {
-    CompileResult *applied = link->resolution.task->result;
+    CompileResult *result = link->resolution.task->result;
     attempt_release(attempt);
-    buffer_release(&applied->printed);
+    buffer_release(&result->printed);
     if (!relink(&link->resolution, replacement, savings, link->scratch, &attempt->printed, error))
         return false;
-    if (!applied->succeeded && (savings.folds || savings.collects)) {
-        applied->succeeded = true;
+    if (!result->succeeded && (savings.folds || savings.collects)) {
+        result->succeeded = true;
         attempt->difference = text_copy("the link would fail");
-    } else if (applied->succeeded) {
+    } else if (result->succeeded) {
         attempt->difference = find_difference(link, link->output, &attempt->subjects);
     }
     return true;
@@ -184,7 +184,9 @@ static bool run_rounds(Link *link, Error *error) {
             give_up_lto(link, "LTO goes on changing the link, whatever is kept out of it");
         link->scratch = text_format("%s/round-%d", task->context->scratch, round);
         eligibility_settle(&link->resolution);
-        ran = folder_make(link->scratch, error) && run_round(link, &again, error);
+        ran = folder_make(link->scratch, error);
+        if (ran)
+            ran = run_round(link, &again, error);
         file_remove(link->scratch);
         free(link->scratch);
     }

@@ -76,8 +76,9 @@ static bool add_visibility(const Resolution *resolution, const ToolInvocation *t
     strings_add(arguments, "-Wl,--unresolved-symbols=ignore-all,--noinhibit-exec,-z,muldefs");
     for (int i = 0; i < visible.count; i++)
         strings_add_each(arguments, "-u", visible.items[i], NULL);
-    bool added =
-        !resolution->library || add_version_script(resolution, task, &visible, arguments, error);
+    bool added = true;
+    if (resolution->library)
+        added = add_version_script(resolution, task, &visible, arguments, error);
     strings_release(&visible);
     return added;
 }
@@ -106,13 +107,17 @@ static bool compile_whole(const Resolution *resolution, const ToolInvocation *ta
     Strings arguments = {0}, codes = {0};
     CachedStep joined = {0};
     char *interposable = cache_store_names(task, &resolution->interposable, error);
-    bool ran = interposable && add_link(resolution, task, &arguments, &codes, error);
+    bool ran = interposable != NULL;
+    if (ran)
+        ran = add_link(resolution, task, &arguments, &codes, error);
     if (ran && resolution->library)
         strings_adopt(&plan->arguments.profiled_steps, text_format("--bind=%s", interposable));
     strings_add_each(&arguments, "-flto=full", "-Wl,--lto-emit-llvm,--lto-newpm-passes=globaldce",
                      "-o", STEP_OUTPUT, NULL);
-    ran = ran && cached_run(task, &arguments, &joined, error) &&
-          partitions_finish(task, joined.output, objects, error);
+    if (ran)
+        ran = cached_run(task, &arguments, &joined, error);
+    if (ran)
+        ran = partitions_finish(task, joined.output, objects, error);
     cached_step_release(&joined);
     strings_release(&arguments);
     strings_release(&codes);
@@ -156,7 +161,8 @@ static bool compile_in_linker(const Resolution *resolution, const ToolInvocation
     char *program = path_join(task->context->scratch, "unused");
     bool ran = add_link(resolution, task, &arguments, &codes, error);
     ask_for_objects(task->plan->compiler_kind, program, &arguments);
-    ran = ran && invoke_run(task, &arguments, NULL, error);
+    if (ran)
+        ran = invoke_run(task, &arguments, NULL, error);
     collect_objects(program, &codes, objects);
     task->result->succeeded = ran && objects->count;
     strings_release(&arguments);
@@ -181,7 +187,8 @@ bool lto_compile(const Resolution *resolution, const char *scratch, Strings *obj
     CompileContext place = *outer->context;
     place.scratch = scratch;
     place.cache = plan.whole ? place.cache : NULL;
-    ToolInvocation task = {&call, &plan, &place, outer->result};
+    ToolInvocation task = {
+        .call = &call, .plan = &plan, .context = &place, .result = outer->result};
     bool ran = plan.whole ? compile_whole(resolution, &task, &plan, objects, error)
                           : compile_in_linker(resolution, &task, objects, error);
     if (outer->result->succeeded)

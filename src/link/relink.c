@@ -14,14 +14,14 @@ typedef struct {
     unsigned wholes; // a stack of bits: whether the user's --whole-archive is in force
     bool lazy; // between --start-lib and --end-lib, where an object is taken only if it is needed
     Strings arguments;
-} Command;
+} RelinkCommand;
 
 static bool continues_archive(const LinkInput *first, const LinkInput *input) {
     return input->member && !input->in_lto && input->argument == first->argument;
 }
 
 // Members stay in an archive of the same name, which --exclude-libs and scripts go by.
-static bool add_members(Command *command, Error *error) {
+static bool add_members(RelinkCommand *command, Error *error) {
     const LinkInputs *inputs = &command->resolution->inputs;
     const LinkInput *first = &inputs->items[command->next];
     char *path = text_format("%s/%d/%s", command->scratch, command->next, path_base(first->path));
@@ -33,7 +33,9 @@ static bool add_members(Command *command, Error *error) {
         *APPEND(members, count) =
             (Member){.name = input->member->name, .content = input->image.file};
     }
-    bool written = folder_make_above(path, error) && archive_write(path, members, count, error);
+    bool written = folder_make_above(path, error);
+    if (written)
+        written = archive_write(path, members, count, error);
     strings_add_each(&command->arguments, "-Wl,--whole-archive", path,
                      command->wholes & 1 ? NULL : "-Wl,--no-whole-archive", NULL);
     free(members);
@@ -42,7 +44,7 @@ static bool add_members(Command *command, Error *error) {
 }
 
 // Adds the inputs that the linker had taken when it was done with this argument.
-static bool add_inputs(Command *command, int argument, Error *error) {
+static bool add_inputs(RelinkCommand *command, int argument, Error *error) {
     const LinkInputs *inputs = &command->resolution->inputs;
     bool added = true;
     while (added && command->next < inputs->count &&
@@ -73,7 +75,7 @@ static bool has_member_in_lto(const LinkInputs *inputs, const char *archive) {
     return false;
 }
 
-static void follow_state(Command *command, const char *argument) {
+static void follow_state(RelinkCommand *command, const char *argument) {
     if (text_ends(argument, "-whole-archive"))
         command->wholes = (command->wholes & ~1U) | !text_ends(argument, "-no-whole-archive");
     else if (text_ends(argument, "-push-state"))
@@ -95,7 +97,7 @@ static int dropped_arguments(char *const *at) {
 
 // Tuned code may call a function of the runtime that the user's did not, so the archives that LTO
 // has taken nothing from come once more at the end.
-static bool add_call(Command *command, Error *error) {
+static bool add_call(RelinkCommand *command, Error *error) {
     const LinkInputs *inputs = &command->resolution->inputs;
     const CompilerCommand *call = &command->resolution->call;
     Strings archives = {0};
@@ -130,7 +132,8 @@ static void add_collection(const Resolution *resolution, Strings *arguments) {
 
 bool relink(const Resolution *resolution, const Replacement *replacement, Savings savings,
             const char *scratch, Buffer *output, Error *error) {
-    Command command = {.resolution = resolution, .replacement = replacement, .scratch = scratch};
+    RelinkCommand command = {
+        .resolution = resolution, .replacement = replacement, .scratch = scratch};
     Strings *arguments = &command.arguments;
     bool ran = add_call(&command, error);
     // GNU ld lets a version script name symbols that do not exist, and keeps the sections that
@@ -140,7 +143,8 @@ bool relink(const Resolution *resolution, const Replacement *replacement, Saving
                          "-Wl,--undefined-version,-z,nostart-stop-gc", NULL);
     if (savings.collects)
         add_collection(resolution, arguments);
-    ran = ran && invoke_run(resolution->task, arguments, output, error);
+    if (ran)
+        ran = invoke_run(resolution->task, arguments, output, error);
     strings_release(arguments);
     return ran;
 }

@@ -167,8 +167,10 @@ static bool adapt(Symbols *symbols, const Strings *compiled, const char *scratch
     }
     *sound = done && initialisers_check(&initialisers);
     check_symbols(symbols, images, compiled->count, &visible, sound);
-    done = done && (!*sound || (keep_imports(symbols, objects, error) &&
-                                initialisers_place(&initialisers, replacement->objects, error)));
+    if (done && *sound)
+        done = keep_imports(symbols, objects, error);
+    if (done && *sound)
+        done = initialisers_place(&initialisers, replacement->objects, error);
     for (int i = 0; i < compiled->count; i++)
         image_release(&images[i]);
     free(images);

@@ -20,16 +20,17 @@ static bool is_candidate(const Node *node) {
     return node->live && call_is_compile(&node->call);
 }
 
-static CompilerKind commonest_family(const Recording *recording) {
+static CompilerKind commonest_compiler(const Recording *recording) {
     int counts[COMPILER_COUNT] = {0};
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
         counts[node->call.compiler_kind] += is_candidate(node);
     return counts[COMPILER_GCC] > counts[COMPILER_CLANG] ? COMPILER_GCC : COMPILER_CLANG;
 }
 
-// That family's first compile at the highest level: the tuning is for its compiler.
+// Returns the commonest compiler's first compile at the highest level. The tuning is for that
+// compiler.
 static const Node *choose_sample(const Recording *recording) {
-    CompilerKind compiler_kind = commonest_family(recording);
+    CompilerKind compiler_kind = commonest_compiler(recording);
     static const char ranks[] = "0gzs123f";
     const Node *sample = NULL;
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
@@ -152,7 +153,9 @@ static bool probe_toolchains(Builder *builder, Error *error) {
     if (bar)
         progress_warn("tuning without %s: %s", path_base(command), bar);
     builder->offers[other] = !bar;
-    bool probed = bar || toolchain_probe(command, scratch, &builder->toolchains[other], error);
+    bool probed = true;
+    if (!bar)
+        probed = toolchain_probe(command, scratch, &builder->toolchains[other], error);
     free(command);
     return probed;
 }
@@ -342,8 +345,9 @@ static bool run_users_build(Builder *builder, const Recipe *recipe, const char *
     double started = clock_now();
     CommandResult ran = {0};
     *built = (Built){0};
-    bool done = recipe_save(recipe, staged, error) &&
-                rebuild_unedited(builder, (BuildEnv){staged, counts, exclusions}, &ran, error);
+    bool done = recipe_save(recipe, staged, error);
+    if (done)
+        done = rebuild_unedited(builder, (BuildEnv){staged, counts, exclusions}, &ran, error);
     char *warning = command_result_warning(&ran);
     bool refused = warning && !strstr(warning, CHANGED_WORDS) && !strstr(warning, EXCLUDED_WORDS);
     if (done && ran.succeeded && !refused) {
@@ -439,7 +443,9 @@ static bool build_all_programs(const Baseline *baseline, Error *error) {
     progress_phase("building the recipe's other programs too");
     bool done = project_rebuild_under(baseline->project, baseline->request, NULL, &ran, error);
     buffer_release(&ran.printed);
-    return done && (!ran.succeeded || project_keep_build(baseline->project, error));
+    if (!done || !ran.succeeded)
+        return done;
+    return project_keep_build(baseline->project, error);
 }
 
 bool builder_publish(Builder *builder, const Recipe *recipe, Error *error) {

@@ -52,9 +52,9 @@ const char *builder_object(Builder *builder, int index);
 // A recipe that decides on nothing but the compiler, for the caller to fill and release.
 void builder_empty_recipe(const Builder *builder, CompilerKind compiler_kind, Recipe *recipe);
 
-// Builds on the calling worker. `built->runnable` is a Contender. One that is not the same program
-// as the baseline (see baseline_compare) has failed. `stale`, which may be NULL, is set if the
-// profile does not fit some function.
+// Builds on the calling worker. `built->runnable` is an Executable. One that is not the same
+// program as the baseline (see baseline_compare) has failed. `stale`, which may be NULL, is set if
+// the profile does not fit some function.
 bool builder_build(Builder *builder, const Recipe *recipe, Built *built, bool *stale, Error *error);
 
 // The same for a builder that replays, adding the sites of what is split to `listing`. With `built`

@@ -24,16 +24,18 @@ MeasureMode costs_measure_mode(const Baseline *baseline, CostKind quantity, bool
     bool worst = quantity == COST_KIND_WORST_CASE;
     bool printed =
         quantity == COST_KIND_METRIC || (worst && baseline->request->workloads.metric.text);
-    return (MeasureMode){baseline->runner.method,
-                         printed                        ? COST_SOURCE_METRIC
-                         : quantity == COST_KIND_ENERGY ? COST_SOURCE_METER
-                                                        : COST_SOURCE_CLOCK,
-                         !worst      ? 0
-                         : for_claim ? WORST_OF
-                                     : 1};
+    CostSource source = COST_SOURCE_CLOCK;
+    if (printed)
+        source = COST_SOURCE_METRIC;
+    else if (quantity == COST_KIND_ENERGY)
+        source = COST_SOURCE_METER;
+    int worst_of = 0;
+    if (worst)
+        worst_of = for_claim ? WORST_OF : 1;
+    return (MeasureMode){baseline->runner.method, source, worst_of};
 }
 
-// Both sides, and the starting of them.
+// The estimate covers the runs of both sides, and the time to start them.
 double costs_seconds(const Baseline *baseline, CostKind quantity, int rounds) {
     // Builds are too expensive for more rounds than the least, however many are asked for.
     if (!cost_kind_needs_runs(quantity))

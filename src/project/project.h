@@ -39,7 +39,7 @@ bool project_record(Project *project, const Request *request, Recording *recordi
 
 typedef struct {
     const char *recipe;     // a folder; NULL for the baseline
-    const char *counts;     // as in an Order
+    const char *counts;     // as in a BuildRequest
     Exclusions *exclusions; // takes what the guards find, of which no build then warns; may be NULL
 } BuildEnv;
 

@@ -51,33 +51,46 @@ static bool read_entry(json_t *object, TunedKernel *entry) {
            entry->variant.range.dimensions == entry->launch.dimensions;
 }
 
-static RecipeState parse(const Buffer *text, Kernels *kernels, Error *error) {
-    json_t *root = json_parse_text(text, JSON_REJECT_DUPLICATES, error);
+static RecipeState read_kernels(const json_t *root, Kernels *kernels, Error *error) {
     json_t *list = json_object_get(root, "kernels");
     json_int_t version = json_integer_value(json_object_get(root, "version"));
-    bool read =
-        root &&
-        (version <= KERNELS_VERSION ||
-         error_set(error, ERROR_USAGE, "its format is version %lld, and this honecc reads up to %d",
-                   version, KERNELS_VERSION)) &&
-        ((version > 0 && json_is_array(list)) ||
-         error_set(error, ERROR_USAGE, "it lacks `version` or `kernels`"));
-    for (size_t i = 0; read && i < json_array_size(list); i++) {
-        TunedKernel *kernel = APPEND(kernels->items, kernels->count);
-        read = read_entry(json_array_get(list, i), kernel) ||
-               error_set(error, ERROR_USAGE, "kernel %zu is not as honecc wrote it", i + 1);
+    if (version > KERNELS_VERSION) {
+        error_set(error, ERROR_USAGE, "its format is version %lld, and this honecc reads up to %d",
+                  version, KERNELS_VERSION);
+        return RECIPE_NEWER;
     }
+    if (version <= 0 || !json_is_array(list)) {
+        error_set(error, ERROR_USAGE, "it lacks `version` or `kernels`");
+        return RECIPE_DAMAGED;
+    }
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        TunedKernel *kernel = APPEND(kernels->items, kernels->count);
+        if (!read_entry(json_array_get(list, i), kernel)) {
+            error_set(error, ERROR_USAGE, "kernel %zu is not as honecc wrote it", i + 1);
+            return RECIPE_DAMAGED;
+        }
+    }
+    return RECIPE_LOADED;
+}
+
+static RecipeState parse(const Buffer *text, Kernels *kernels, Error *error) {
+    json_t *root = json_parse_text(text, JSON_REJECT_DUPLICATES, error);
+    if (!root)
+        return RECIPE_DAMAGED;
+    RecipeState state = read_kernels(root, kernels, error);
     json_decref(root);
-    return read ? RECIPE_LOADED : version > KERNELS_VERSION ? RECIPE_NEWER : RECIPE_DAMAGED;
+    return state;
 }
 
 RecipeState kernels_load(const char *folder, Kernels *kernels, Error *error) {
     char *path = path_join(folder, KERNELS_FILE);
     Buffer text = {0};
     *kernels = (Kernels){0};
-    RecipeState state = !file_exists(path)                          ? RECIPE_ABSENT
-                        : file_read(path, FILE_LIMIT, &text, error) ? parse(&text, kernels, error)
-                                                                    : RECIPE_DAMAGED;
+    RecipeState state = RECIPE_DAMAGED;
+    if (!file_exists(path))
+        state = RECIPE_ABSENT;
+    else if (file_read(path, FILE_LIMIT, &text, error))
+        state = parse(&text, kernels, error);
     if (state == RECIPE_ABSENT) {
         error_set(error, ERROR_USAGE, "there are no tuned kernels in %s", folder);
         error_note(error, "To tune them: honecc cl tune -- APP ARGS");

@@ -148,7 +148,7 @@ typedef enum { SAVING_BYTES, SAVING_SECONDS, SAVING_COUNT } Saving;
 const Priority *priority_named(Saving saving, const char *name); // or NULL
 bool priority_has(const char *name, const char *value);
 
-// Bits of Effect, also for a decision that has no row.
+// Returns bits of KnobEffect, also for a decision that has no row.
 unsigned knob_effects(const char *name, const char *value);
 
 typedef enum { SCOPE_BUILD, SCOPE_FILE, SCOPE_FUNCTION } KnobScope;

@@ -23,7 +23,7 @@ static int compare_functions(const Function *a, const Function *b) {
     return order ? order : strcmp(a->symbol, b->symbol);
 }
 
-// Sorted, since the order of the pieces shows in the program.
+// The functions stay sorted, since the order of the partitions shows in the program.
 void recipe_name_function(Recipe *recipe, const Function *function) {
     int at = 0;
     while (at < recipe->function_count && compare_functions(&recipe->functions[at], function) < 0)

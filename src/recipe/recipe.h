@@ -108,7 +108,7 @@ const Function *recipe_function_of(const Recipe *recipe, const Decision *decisio
 // "FILE:FUNCTION:KNOB", without what the decision lacks. The caller frees it.
 char *decision_label(const Decision *decision);
 
-// The family that compiles under the recipe.
+// Returns the compiler that runs under the recipe.
 CompilerKind recipe_family(const Recipe *recipe);
 
 // Whether honecc's own LLVM is that of the compiler that runs.

@@ -6,208 +6,211 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A race takes about this many runs, and starting the tools for one piece this many seconds.
-static const double runs_in_race = 4, piece_seconds = 0.3;
+// A race takes about this many runs, and starting the tools for one partition this many seconds.
+static const double runs_in_race = 4, partition_seconds = 0.3;
 
 // The share of a build under LTO that is the link's.
 static const double link_share = 0.7;
 
-static const char *wide(const BuildSpace *choices, const Point *point, const char *name) {
-    return build_space_value(choices, point, NULL, name);
+static const char *build_wide(const BuildSpace *build_space, const Point *point, const char *name) {
+    return build_space_value(build_space, point, NULL, name);
 }
 
 // Whether the file, or with NULL the whole build, has a value other than "off" for the knob.
-static bool is_on(const BuildSpace *choices, const Point *point, const char *file,
+static bool is_on(const BuildSpace *build_space, const Point *point, const char *file,
                   const char *knob) {
-    const char *own = build_space_value(choices, point, file, knob);
-    return own ? !text_equal(own, "off") : wide(choices, point, knob) != NULL;
+    const char *own = build_space_value(build_space, point, file, knob);
+    return own ? !text_equal(own, "off") : build_wide(build_space, point, knob) != NULL;
 }
 
-static bool is_linked_later(const BuildSpace *choices, const Point *point) {
-    return wide(choices, point, KNOB_LTO) || choices->analyses.builder->sample->call.own_lto;
+static bool is_linked_later(const BuildSpace *build_space, const Point *point) {
+    return build_wide(build_space, point, KNOB_LTO) ||
+           build_space->analyses.builder->sample->call.own_lto;
 }
 
-static bool needs_pieces(const KnobTarget *meaning) {
-    return meaning->function.symbol ||
-           (meaning->spec && text_equal(meaning->spec->name, KNOB_SPLIT));
+static bool needs_split(const KnobTarget *target) {
+    return target->function.symbol || (target->spec && text_equal(target->spec->name, KNOB_SPLIT));
 }
 
 // Returns the bits of BuildCondition for a file, or with NULL for the whole build.
-static unsigned conditions_at(const BuildSpace *choices, const Point *point, const char *file) {
+static unsigned conditions_at(const BuildSpace *build_space, const Point *point, const char *file) {
     unsigned conditions = 0;
-    if (build_space_family(choices, point) == COMPILER_CLANG)
+    if (build_space_family(build_space, point) == COMPILER_CLANG)
         conditions |= WITH_CLANG;
-    if (is_on(choices, point, file, KNOB_PGO))
+    if (is_on(build_space, point, file, KNOB_PGO))
         conditions |= WITH_PROFILE;
-    if (is_on(choices, point, file, KNOB_LTO))
+    if (is_on(build_space, point, file, KNOB_LTO))
         conditions |= WITH_LTO;
-    if ((conditions & WITH_LTO) && text_equal(wide(choices, point, KNOB_LTO), LTO_WHOLE))
+    if ((conditions & WITH_LTO) && text_equal(build_wide(build_space, point, KNOB_LTO), LTO_WHOLE))
         conditions |= WITH_WHOLE_LTO;
-    if (is_on(choices, point, file, KNOB_SECTIONS))
+    if (is_on(build_space, point, file, KNOB_SECTIONS))
         conditions |= WITH_SECTIONS;
-    if (is_on(choices, point, file, KNOB_POLLY))
+    if (is_on(build_space, point, file, KNOB_POLLY))
         conditions |= WITH_POLLY;
     return conditions;
 }
 
 // Whether a compiler's knob for the whole build or a file is given where its stage runs, which PGO
 // and LTO decide.
-static bool stage_is_open(const BuildSpace *choices, const KnobTarget *meaning,
+static bool stage_is_open(const BuildSpace *build_space, const KnobTarget *target,
                           unsigned conditions) {
-    const KnobSpec *spec = meaning->spec;
+    const KnobSpec *spec = target->spec;
     bool gcc = !(conditions & WITH_CLANG);
     bool lto = conditions & WITH_LTO;
-    if (gcc != meaning->of_gcc)
+    if (gcc != target->of_gcc)
         return false;
     if (conditions & WITH_WHOLE_LTO) {
         if (spec && spec->stage == STAGE_DRIVER)
             return !text_equal(spec->name, KNOB_POLLY);
-        return !meaning->file;
+        return !target->file;
     }
     if (!spec)
-        return !(conditions & WITH_POLLY) && !choices->analyses.builder->sample->call.own_lto;
+        return !(conditions & WITH_POLLY) && !build_space->analyses.builder->sample->call.own_lto;
     if (spec->stage == STAGE_EARLY)
-        return !(conditions & WITH_PROFILE) || (!gcc && !meaning->file && lto);
-    return spec->stage != STAGE_MACHINE || !meaning->file || !lto;
+        return !(conditions & WITH_PROFILE) || (!gcc && !target->file && lto);
+    return spec->stage != STAGE_MACHINE || !target->file || !lto;
 }
 
 // Under LTO, functions can be compiled apart only from the joined module.
-static bool can_split(const BuildSpace *choices, const Point *point, unsigned conditions) {
+static bool can_split(const BuildSpace *build_space, const Point *point, unsigned conditions) {
     return optimisation_applies(optimisation_of(KNOB_SPLIT), conditions) &&
-           (choices->analyses.hot_functions->whole || !is_linked_later(choices, point));
+           (build_space->analyses.hot_functions->whole || !is_linked_later(build_space, point));
 }
 
-bool constraints_is_active(const BuildSpace *choices, const Point *point, int knob) {
-    const KnobTarget *meaning = &choices->meanings[knob];
-    const KnobSpec *spec = meaning->spec;
-    unsigned conditions = conditions_at(choices, point, meaning->file);
-    if (needs_pieces(meaning))
-        return can_split(choices, point, conditions);
+bool constraints_is_active(const BuildSpace *build_space, const Point *point, int knob) {
+    const KnobTarget *target = &build_space->targets[knob];
+    const KnobSpec *spec = target->spec;
+    unsigned conditions = conditions_at(build_space, point, target->file);
+    if (needs_split(target))
+        return can_split(build_space, point, conditions);
     const Optimisation *optimisation = spec ? optimisation_of(spec->name) : NULL;
     if (optimisation && !optimisation_applies(optimisation, conditions))
         return false;
     if (!optimisation || !optimisation->knob)
-        return stage_is_open(choices, meaning, conditions);
-    if (!meaning->file)
+        return stage_is_open(build_space, target, conditions);
+    if (!target->file)
         return true;
     if (spec->per_file == PER_FILE_OFF)
-        return wide(choices, point, spec->name) != NULL;
+        return build_wide(build_space, point, spec->name) != NULL;
     return !(conditions & optimisation->excludes_per_file);
 }
 
 // Whether the decision could slow code that never ran. Under GCC with a profile, the guards see to
 // that file by file.
-static bool may_slow_unexecuted(const BuildSpace *choices, const Point *point, Choice choice) {
+static bool may_slow_unexecuted(const BuildSpace *build_space, const Point *point, Choice choice) {
     static const char speeds[] = "0gzs123f";
-    const Builder *builder = choices->analyses.builder;
-    const Knob *knob = &choices->space.knobs[choice.knob];
-    const KnobTarget *meaning = &choices->meanings[choice.knob];
+    const Builder *builder = build_space->analyses.builder;
+    const Knob *knob = &build_space->space.knobs[choice.knob];
+    const KnobTarget *target = &build_space->targets[choice.knob];
     const char *value = knob->values.items[choice.value];
-    if (request_aims(builder->baseline->request) != AIM_SPEED || meaning->function.symbol)
+    if (request_aims(builder->baseline->request) != AIM_SPEED || target->function.symbol)
         return false;
-    bool profiled = is_on(choices, point, meaning->file, KNOB_PGO);
+    bool profiled = is_on(build_space, point, target->file, KNOB_PGO);
     if (text_equal(knob->name, KNOB_LEVEL))
         return !builder->all_ran && !profiled &&
                strchr(speeds, *value) < strchr(speeds, builder->sample->call.level);
-    if ((meaning->spec && meaning->spec->group == GROUP_BUILD) ||
+    if ((target->spec && target->spec->group == GROUP_BUILD) ||
         !(knob_effects(knob->name, value) & KNOB_EFFECT_SLOWDOWN))
         return false;
     if (!profiled)
         return !builder->all_ran;
-    return build_space_family(choices, point) == COMPILER_CLANG &&
-           !wide(choices, point, KNOB_SPLIT);
+    return build_space_family(build_space, point) == COMPILER_CLANG &&
+           !build_wide(build_space, point, KNOB_SPLIT);
 }
 
-static bool has_effect(const BuildSpace *choices, const Point *point, Choice choice) {
-    const Builder *builder = choices->analyses.builder;
-    const Knob *knob = &choices->space.knobs[choice.knob];
-    const KnobTarget *meaning = &choices->meanings[choice.knob];
+static bool has_effect(const BuildSpace *build_space, const Point *point, Choice choice) {
+    const Builder *builder = build_space->analyses.builder;
+    const Knob *knob = &build_space->space.knobs[choice.knob];
+    const KnobTarget *target = &build_space->targets[choice.knob];
     const char *value = knob->values.items[choice.value];
-    const char *inherited = meaning->function.symbol
-                                ? build_space_value(choices, point, meaning->file, knob->name)
+    const char *inherited = target->function.symbol
+                                ? build_space_value(build_space, point, target->file, knob->name)
                                 : NULL;
-    inherited = inherited || !knob->scope ? inherited : wide(choices, point, knob->name);
+    if (!inherited && knob->scope)
+        inherited = build_wide(build_space, point, knob->name);
     // These values are there to take back a decision of the whole build.
     char *decision = text_format("%s=%s", knob->name, value);
-    bool idle = !inherited && text_among(decision, (const char *const[]){"fast-isel=false",
-                                                                         "optimize-regalloc=true",
-                                                                         "skim=off", NULL});
+    bool idle = !inherited &&
+                text_among(decision, LIST("fast-isel=false", "optimize-regalloc=true", "skim=off"));
     free(decision);
     if (idle || text_equal(value, inherited) ||
-        !constraints_is_active(choices, point, choice.knob) ||
-        may_slow_unexecuted(choices, point, choice))
+        !constraints_is_active(build_space, point, choice.knob) ||
+        may_slow_unexecuted(build_space, point, choice))
         return false;
     return !text_equal(knob->name, KNOB_LEVEL) || inherited || builder->mixed_levels ||
            *value != builder->sample->call.level;
 }
 
-static void settle_profile(const BuildSpace *choices, Point *point) {
-    CompilerKind compiler_kind = build_space_family(choices, point);
-    const char *pgo = wide(choices, point, KNOB_PGO);
+static void settle_profile(const BuildSpace *build_space, Point *point) {
+    CompilerKind compiler_kind = build_space_family(build_space, point);
+    const char *pgo = build_wide(build_space, point, KNOB_PGO);
     bool earlier = pgo && text_starts(pgo, EARLIER_PROFILE) &&
-                   recipe_family(choices->analyses.earlier) == compiler_kind;
+                   recipe_family(build_space->analyses.earlier) == compiler_kind;
     if (pgo && !earlier)
-        build_space_set(choices, point, NULL, KNOB_PGO,
-                        choices->analyses.profiles[compiler_kind].path ? "on" : NULL);
-    if (wide(choices, point, KNOB_PGO))
-        build_space_set(choices, point, NULL, KNOB_LEVEL, PROFILE_LEVEL);
+        build_space_set(build_space, point, NULL, KNOB_PGO,
+                        build_space->analyses.profiles[compiler_kind].path ? "on" : NULL);
+    if (build_wide(build_space, point, KNOB_PGO))
+        build_space_set(build_space, point, NULL, KNOB_LEVEL, PROFILE_LEVEL);
 }
 
-static bool is_split(const BuildSpace *choices, const Point *point) {
+static bool is_split(const BuildSpace *build_space, const Point *point) {
     for (int i = 0; i < point->count; i++)
-        if (needs_pieces(&choices->meanings[point->choices[i].knob]) &&
-            constraints_is_active(choices, point, point->choices[i].knob))
+        if (needs_split(&build_space->targets[point->choices[i].knob]) &&
+            constraints_is_active(build_space, point, point->choices[i].knob))
             return true;
     return false;
 }
 
-static void settle_link(const BuildSpace *choices, Point *point) {
-    if (is_split(choices, point))
-        build_space_set(choices, point, NULL, KNOB_SPLIT, "on");
-    if (build_space_family(choices, point) == COMPILER_GCC && wide(choices, point, KNOB_LTO))
-        build_space_set(choices, point, NULL, KNOB_LTO,
-                        choices->analyses.builder->toolchains[COMPILER_GCC].lto ? "full" : NULL);
-    else if (is_linked_later(choices, point) && is_split(choices, point))
-        build_space_set(choices, point, NULL, KNOB_LTO, LTO_WHOLE);
+static void settle_link(const BuildSpace *build_space, Point *point) {
+    if (is_split(build_space, point))
+        build_space_set(build_space, point, NULL, KNOB_SPLIT, "on");
+    if (build_space_family(build_space, point) == COMPILER_GCC &&
+        build_wide(build_space, point, KNOB_LTO))
+        build_space_set(build_space, point, NULL, KNOB_LTO,
+                        build_space->analyses.builder->toolchains[COMPILER_GCC].lto ? "full"
+                                                                                    : NULL);
+    else if (is_linked_later(build_space, point) && is_split(build_space, point))
+        build_space_set(build_space, point, NULL, KNOB_LTO, LTO_WHOLE);
 }
 
-void constraints_normalise(const BuildSpace *choices, Point *point) {
+void constraints_normalise(const BuildSpace *build_space, Point *point) {
     // Whatever is changed in such a recipe starts afresh.
     if (point->count > 1)
-        build_space_set(choices, point, NULL, EARLIER_KNOB, NULL);
-    if (wide(choices, point, EARLIER_KNOB))
+        build_space_set(build_space, point, NULL, EARLIER_KNOB, NULL);
+    if (build_wide(build_space, point, EARLIER_KNOB))
         return;
-    settle_profile(choices, point);
-    settle_link(choices, point);
+    settle_profile(build_space, point);
+    settle_link(build_space, point);
     Point all = *point;
     for (const Choice *choice = all.choices; choice < all.choices + all.count; choice++)
-        if (!has_effect(choices, point, *choice))
+        if (!has_effect(build_space, point, *choice))
             point_set(point, choice->knob, UNSET);
 }
 
-double constraints_expected_seconds(const BuildSpace *choices, const Point *from, const Point *to) {
-    const Builder *builder = choices->analyses.builder;
+double constraints_expected_seconds(const BuildSpace *build_space, const Point *from,
+                                    const Point *to) {
+    const Builder *builder = build_space->analyses.builder;
     double build = builder->replays
                        ? builder->replay.total_seconds * (1 - builder->unexecuted.share)
                        : builder->baseline->project->build_seconds;
     double bulk = builder->replays ? 0 : 1, overhead = 0;
     Point change = point_change(from, to);
     for (int i = 0; i < change.count; i++) {
-        const Knob *knob = &choices->space.knobs[change.choices[i].knob];
-        const KnobTarget *meaning = &choices->meanings[change.choices[i].knob];
+        const Knob *knob = &build_space->space.knobs[change.choices[i].knob];
+        const KnobTarget *target = &build_space->targets[change.choices[i].knob];
         bool counted = false;
         for (int k = 0; k < i; k++)
-            counted |= choices->space.knobs[change.choices[k].knob].batch == knob->batch;
+            counted |= build_space->space.knobs[change.choices[k].knob].batch == knob->batch;
         if (counted)
             continue;
-        if (meaning->function.symbol) {
-            bulk += meaning->bulk;
-            overhead += piece_seconds;
-        } else if (is_linked_later(choices, to)) {
-            bool machine = meaning->spec && meaning->spec->stage == STAGE_MACHINE;
-            bulk += machine ? link_share / 2 : link_share + (1 - link_share) * meaning->bulk;
+        if (target->function.symbol) {
+            bulk += target->bulk;
+            overhead += partition_seconds;
+        } else if (is_linked_later(build_space, to)) {
+            bool machine = target->spec && target->spec->stage == STAGE_MACHINE;
+            bulk += machine ? link_share / 2 : link_share + (1 - link_share) * target->bulk;
         } else {
-            bulk += meaning->bulk;
+            bulk += target->bulk;
         }
     }
     return (builder->baseline->request->workloads.untimed ? 0 : runs_in_race) *

@@ -4,6 +4,7 @@
 
 #include "tune/space.h"
 
-void constraints_normalise(const BuildSpace *choices, Point *point);
-bool constraints_is_active(const BuildSpace *choices, const Point *point, int knob);
-double constraints_expected_seconds(const BuildSpace *choices, const Point *from, const Point *to);
+void constraints_normalise(const BuildSpace *build_space, Point *point);
+bool constraints_is_active(const BuildSpace *build_space, const Point *point, int knob);
+double constraints_expected_seconds(const BuildSpace *build_space, const Point *from,
+                                    const Point *to);

@@ -23,7 +23,7 @@ void objective_release(Objective *objective);
 // Fills in what the subject says about its costs, and its baseline.
 void objective_describe(const Objective *objective, Subject *subject);
 
-// Gives the runnable for a build, whose own is a Contender, with so many decisions.
+// Gives the runnable for a build, whose own is an Executable, with so many decisions.
 Candidate *objective_add(Objective *objective, const Built *built, int decisions);
 
 typedef struct {

@@ -83,36 +83,37 @@ static const struct {
     {AIM_SPEED, COMPILER_GCC, "opt=2"},
 };
 
-static void add_build(BuildSpace *choices, CompilerKind compiler_kind, const char *decisions) {
-    const HotFiles *hot_files = choices->analyses.hot_files;
-    Point *point = APPEND(choices->stock, choices->stock_count);
+static void add_build(BuildSpace *build_space, CompilerKind compiler_kind, const char *decisions) {
+    const HotFiles *hot_files = build_space->analyses.hot_files;
+    Point *point = APPEND(build_space->stock, build_space->stock_count);
     Strings words = {0};
     strings_split(&words, decisions, " =");
-    build_space_set(choices, point, NULL, KNOB_COMPILER, compiler_kind_name(compiler_kind));
-    build_space_set(choices, point, NULL, KNOB_ROUNDING, "on");
+    build_space_set(build_space, point, NULL, KNOB_COMPILER, compiler_kind_name(compiler_kind));
+    build_space_set(build_space, point, NULL, KNOB_ROUNDING, "on");
     for (int i = 0; i + 1 < words.count; i += 2) {
         const char *knob = words.items[i], *value = words.items[i + 1];
-        build_space_set(choices, point, NULL, knob,
-                        text_equal(value, LTO_WHOLE) && !choices->analyses.hot_functions->whole
+        build_space_set(build_space, point, NULL, knob,
+                        text_equal(value, LTO_WHOLE) && !build_space->analyses.hot_functions->whole
                             ? "full"
                             : value);
         for (int k = 0; text_starts(knob, "hot:") && k < hot_files->count; k++)
-            build_space_set(choices, point, hot_files->files[k].name, knob + strlen("hot:"), value);
+            build_space_set(build_space, point, hot_files->files[k].name, knob + strlen("hot:"),
+                            value);
     }
     strings_release(&words);
 }
 
-static void add_past_tunings(BuildSpace *choices) {
-    const Predictor *recall = choices->analyses.recall;
-    if (!strategy_has(choices->analyses.builder->baseline->request->strategy, propose_nearest))
+static void add_past_tunings(BuildSpace *build_space) {
+    const Predictor *recall = build_space->analyses.recall;
+    if (!strategy_has(build_space->analyses.builder->baseline->request->strategy, propose_nearest))
         return;
     for (int i = 0; i < MOST_NEAREST && recall->nearest[i]; i++)
-        *APPEND(choices->stock, choices->stock_count) =
-            past_tuning_point(recall->nearest[i], &choices->space);
+        *APPEND(build_space->stock, build_space->stock_count) =
+            past_tuning_point(recall->nearest[i], &build_space->space);
 }
 
-void presets_add(BuildSpace *choices) {
-    const Builder *builder = choices->analyses.builder;
+void presets_add(BuildSpace *build_space) {
+    const Builder *builder = build_space->analyses.builder;
     const Request *request = builder->baseline->request;
     unsigned aims = request_aims(request);
     // Where only a few builds fit, they are better spent on finding out whether LTO is needed.
@@ -122,8 +123,8 @@ void presets_add(BuildSpace *choices) {
     for (int i = 0; i < COUNT(builds); i++) {
         if (!builder->offers[builds[i].compiler_kind] || (builds[i].aims & aims) != builds[i].aims)
             continue;
-        add_build(choices, builds[i].compiler_kind, builds[i].decisions);
-        if (choices->stock_count == 1 && !few)
-            add_past_tunings(choices);
+        add_build(build_space, builds[i].compiler_kind, builds[i].decisions);
+        if (build_space->stock_count == 1 && !few)
+            add_past_tunings(build_space);
     }
 }

@@ -4,4 +4,4 @@
 
 #include "tune/space.h"
 
-void presets_add(BuildSpace *choices);
+void presets_add(BuildSpace *build_space);

@@ -35,41 +35,40 @@ static const char *const run_edits[] = {"drop 1",      "repeat 1",    "drop 3",
 
 // The code that some knobs are for.
 typedef struct {
-    KnobTarget meaning;
+    KnobTarget target;
     const char *site; // "loop.2", or NULL
     int number;       // knobs of one number are compiled together
     double promise, stake;
-} Scope;
+} KnobRegion;
 
 typedef struct {
     Strings of_functions, of_loops;
 } Places;
 
 // Experience knows code only as a hot file, function or loop. Calls differ too much to learn from.
-static char *role_of(KnobTarget meaning, const char *name) {
+static char *role_of(KnobTarget target, const char *name) {
     if (text_starts(name, "call.") || text_equal(name, EARLIER_KNOB))
         return NULL;
     if (text_starts(name, "loop."))
-        return text_format("loop:%s", meaning.spec->name);
-    if (meaning.function.symbol)
+        return text_format("loop:%s", target.spec->name);
+    if (target.function.symbol)
         return text_format("function:%s", name);
-    return meaning.file ? text_format("hot:%s", name) : text_copy(name);
+    return target.file ? text_format("hot:%s", name) : text_copy(name);
 }
 
-static Knob *add_knob(BuildSpace *choices, KnobTarget meaning, const char *name) {
-    char *scope = meaning.function.symbol
-                      ? text_format("%s:%s", meaning.file, meaning.function.symbol)
-                      : NULL;
-    int count = choices->space.count;
-    Knob *knob = space_knob(&choices->space, scope ? scope : meaning.file, name);
-    meaning.spec = knob_spec_named(name);
-    meaning.of_gcc = knob_in(&gcc_knobs, name) != NULL;
-    if (choices->space.count > count) {
-        *APPEND(choices->meanings, count) = meaning;
-        knob->role = role_of(meaning, name);
+static Knob *add_knob(BuildSpace *build_space, KnobTarget target, const char *name) {
+    char *scope =
+        target.function.symbol ? text_format("%s:%s", target.file, target.function.symbol) : NULL;
+    int count = build_space->space.count;
+    Knob *knob = space_knob(&build_space->space, scope ? scope : target.file, name);
+    target.spec = knob_spec_named(name);
+    target.of_gcc = knob_in(&gcc_knobs, name) != NULL;
+    if (build_space->space.count > count) {
+        *APPEND(build_space->targets, count) = target;
+        knob->role = role_of(target, name);
         knob->terms = heuristic_named(name) ? heuristic_named(name)->terms : NULL;
     }
-    knob->tier = (int)knob_scope_of(meaning.file, meaning.function.symbol);
+    knob->tier = (int)knob_scope_of(target.file, target.function.symbol);
     free(scope);
     return knob;
 }
@@ -91,9 +90,9 @@ static ProjectFacts project_facts(const Analyses *analyses, CompilerKind compile
                           .allows_rounding = request_allows_rounding(request)};
 }
 
-static bool compiler_offers(const BuildSpace *choices, CompilerKind compiler_kind,
+static bool compiler_offers(const BuildSpace *build_space, CompilerKind compiler_kind,
                             const KnobSpec *spec, const char *value) {
-    const Builder *builder = choices->analyses.builder;
+    const Builder *builder = build_space->analyses.builder;
     if (!builder->offers[compiler_kind] ||
         !toolchain_has(&builder->toolchains[compiler_kind], spec, value) ||
         spec->effects & EFFECTS_BANNED)
@@ -103,33 +102,33 @@ static bool compiler_offers(const BuildSpace *choices, CompilerKind compiler_kin
         return true;
     if ((optimisation->requires & WITH_CLANG) && compiler_kind != COMPILER_CLANG)
         return false;
-    ProjectFacts facts = project_facts(&choices->analyses, compiler_kind);
+    ProjectFacts facts = project_facts(&build_space->analyses, compiler_kind);
     return !optimisation->is_available || optimisation->is_available(&facts, value);
 }
 
-static bool is_possible(const BuildSpace *choices, const KnobSpec *spec, const char *value) {
+static bool is_possible(const BuildSpace *build_space, const KnobSpec *spec, const char *value) {
     if (spec->group == GROUP_BUILD)
-        return compiler_offers(choices, COMPILER_CLANG, spec, value) ||
-               compiler_offers(choices, COMPILER_GCC, spec, value);
+        return compiler_offers(build_space, COMPILER_CLANG, spec, value) ||
+               compiler_offers(build_space, COMPILER_GCC, spec, value);
     bool of_gcc = knob_in(&gcc_knobs, spec->name) != NULL;
-    return compiler_offers(choices, of_gcc ? COMPILER_GCC : COMPILER_CLANG, spec, value);
+    return compiler_offers(build_space, of_gcc ? COMPILER_GCC : COMPILER_CLANG, spec, value);
 }
 
 // Inlining moves work from one function into another.
-static int part_of(Scope scope, Group group) {
-    return scope.meaning.function.symbol && group != GROUP_INLINING ? scope.number - MOST_HOT_FILES
-                                                                    : 0;
+static int part_of(KnobRegion scope, Group group) {
+    return scope.target.function.symbol && group != GROUP_INLINING ? scope.number - MOST_HOT_FILES
+                                                                   : 0;
 }
 
 // `promise` is as in the knob tables.
-static void add_values(BuildSpace *choices, Scope scope, const KnobSpec *spec,
+static void add_values(BuildSpace *build_space, KnobRegion scope, const KnobSpec *spec,
                        const char *const *values, double promise) {
-    KnobScope reach = knob_scope_of(scope.meaning.file, scope.meaning.function.symbol);
+    KnobScope reach = knob_scope_of(scope.target.file, scope.target.function.symbol);
     char *name = scope.site ? text_format("%s.%s", scope.site, spec->name) : text_copy(spec->name);
     for (const char *const *value = values; *value; value++) {
-        if (!knob_accepts(name, *value, reach) || !is_possible(choices, spec, *value))
+        if (!knob_accepts(name, *value, reach) || !is_possible(build_space, spec, *value))
             continue;
-        Knob *knob = add_knob(choices, scope.meaning, name);
+        Knob *knob = add_knob(build_space, scope.target, name);
         if (strings_find(&knob->values, *value) < 0)
             strings_add(&knob->values, *value);
         knob->promise = fmax(knob->promise, promise * promise * scope.promise);
@@ -143,39 +142,45 @@ static void add_values(BuildSpace *choices, Scope scope, const KnobSpec *spec,
     free(name);
 }
 
-static double emphasis_on(const BuildSpace *choices, Aim aim) {
-    const Request *request = choices->analyses.builder->baseline->request;
-    Aim chief = request->goal == GOAL_SIZE           ? AIM_SIZE
-                : request->goal == GOAL_COMPILE_TIME ? AIM_COMPILE_TIME
-                                                     : AIM_SPEED;
-    return !(request_aims(request) & aim) ? 0 : aim == chief ? 1 : limit_emphasis;
+static Aim chief_aim(Goal goal) {
+    if (goal == GOAL_SIZE)
+        return AIM_SIZE;
+    return goal == GOAL_COMPILE_TIME ? AIM_COMPILE_TIME : AIM_SPEED;
 }
 
-static void add_spec(BuildSpace *choices, Scope scope, const KnobSpec *spec) {
+static double emphasis_on(const BuildSpace *build_space, Aim aim) {
+    const Request *request = build_space->analyses.builder->baseline->request;
+    if (!(request_aims(request) & aim))
+        return 0;
+    return aim == chief_aim(request->goal) ? 1 : limit_emphasis;
+}
+
+static void add_spec(BuildSpace *build_space, KnobRegion scope, const KnobSpec *spec) {
     static const Aim aims[SAVING_COUNT] = {AIM_SIZE, AIM_COMPILE_TIME};
-    if (emphasis_on(choices, AIM_SPEED) > 0 && (spec->promise || spec->dormant))
-        add_values(choices, scope, spec, spec->values,
-                   spec->promise * emphasis_on(choices, AIM_SPEED));
-    if (scope.meaning.function.symbol)
+    if (emphasis_on(build_space, AIM_SPEED) > 0 && (spec->promise || spec->dormant))
+        add_values(build_space, scope, spec, spec->values,
+                   spec->promise * emphasis_on(build_space, AIM_SPEED));
+    if (scope.target.function.symbol)
         return;
     for (Saving saving = 0; saving < SAVING_COUNT; saving++) {
         const Priority *priority = priority_named(saving, spec->name);
         bool wanted =
-            saving == SAVING_SECONDS || !scope.meaning.file || spec->per_file == PER_FILE_ANY;
-        if (priority && wanted && emphasis_on(choices, aims[saving]) > 0)
-            add_values(choices, scope, spec, priority->values ? priority->values : spec->values,
-                       priority->promise * emphasis_on(choices, aims[saving]));
+            saving == SAVING_SECONDS || !scope.target.file || spec->per_file == PER_FILE_ANY;
+        if (priority && wanted && emphasis_on(build_space, aims[saving]) > 0)
+            add_values(build_space, scope, spec, priority->values ? priority->values : spec->values,
+                       priority->promise * emphasis_on(build_space, aims[saving]));
     }
 }
 
-static void add_table(BuildSpace *choices, Scope scope, const KnobTable *table) {
+static void add_table(BuildSpace *build_space, KnobRegion scope, const KnobTable *table) {
     EACH_SPEC (spec, table)
-        add_spec(choices, scope, spec);
+        add_spec(build_space, scope, spec);
 }
 
-static void add_places(BuildSpace *choices, Scope scope, const Strings *places, bool insertions) {
+static void add_places(BuildSpace *build_space, KnobRegion scope, const Strings *places,
+                       bool insertions) {
     for (int i = 0; i < places->count; i++) {
-        Knob *knob = add_knob(choices, scope.meaning, places->items[i]);
+        Knob *knob = add_knob(build_space, scope.target, places->items[i]);
         for (int e = 0; e < COUNT(run_edits); e++)
             strings_add(&knob->values, run_edits[e]);
         for (int r = 0; insertions && r < pass_run_count; r++)
@@ -188,25 +193,27 @@ static void add_places(BuildSpace *choices, Scope scope, const Strings *places, 
     }
 }
 
-static void add_scope(BuildSpace *choices, Scope scope, const Places *places) {
+static void add_scope(BuildSpace *build_space, KnobRegion scope, const Places *places) {
     for (int i = 0; build_knob_at(i); i++)
-        add_spec(choices, scope, build_knob_at(i));
-    add_table(choices, scope, &clang_knobs);
-    add_table(choices, scope, &function_knobs);
-    add_places(choices, scope, &places->of_functions, true);
-    add_places(choices, scope, &places->of_loops, false);
-    // GCC has no pieces, and what its hot files can try is far more expensive to try on all files.
-    const HotFiles *hot_files = choices->analyses.hot_files;
-    for (int i = 0; !scope.meaning.file && choices->analyses.builder->blank.source_count > 1 &&
+        add_spec(build_space, scope, build_knob_at(i));
+    add_table(build_space, scope, &clang_knobs);
+    add_table(build_space, scope, &function_knobs);
+    add_places(build_space, scope, &places->of_functions, true);
+    add_places(build_space, scope, &places->of_loops, false);
+    // GCC compiles no function apart, and a knob is far more expensive to try on all files than on
+    // the
+    // hot ones.
+    const HotFiles *hot_files = build_space->analyses.hot_files;
+    for (int i = 0; !scope.target.file && build_space->analyses.builder->blank.source_count > 1 &&
                     i < hot_files->count;
          i++)
         scope.promise -= file_promise * hot_files->files[i].share;
-    add_table(choices, scope, &gcc_knobs);
+    add_table(build_space, scope, &gcc_knobs);
 }
 
-static void add_orders(BuildSpace *choices, Scope scope, const Strings *orders) {
+static void add_orders(BuildSpace *build_space, KnobRegion scope, const Strings *orders) {
     for (int i = 0; i < orders->count; i++) {
-        Knob *knob = add_knob(choices, scope.meaning, ORDER_KNOB);
+        Knob *knob = add_knob(build_space, scope.target, ORDER_KNOB);
         strings_add(&knob->values, orders->items[i]);
         knob->promise = order_promise * scope.promise;
         knob->stake = scope.stake;
@@ -216,35 +223,36 @@ static void add_orders(BuildSpace *choices, Scope scope, const Strings *orders) 
     }
 }
 
-// Their values are bred by the search. All but inlining only ever add bytes.
-static void add_formulas(BuildSpace *choices, Scope scope) {
+// The search makes up the formulas. All of them but the inliner's can only add bytes.
+static void add_formulas(BuildSpace *build_space, KnobRegion scope) {
     for (int i = 0;
-         i < (emphasis_on(choices, AIM_SPEED) > 0 ? HEURISTIC_COUNT : HEURISTIC_INLINE + 1); i++) {
-        Knob *knob = add_knob(choices, scope.meaning, heuristics[i].knob);
+         i < (emphasis_on(build_space, AIM_SPEED) > 0 ? HEURISTIC_COUNT : HEURISTIC_INLINE + 1);
+         i++) {
+        Knob *knob = add_knob(build_space, scope.target, heuristics[i].knob);
         knob->group = GROUP_PIPELINE;
         knob->batch = -1 - scope.number;
     }
 }
 
 // Each scope's first order comes before any scope's second.
-static void add_tips(BuildSpace *choices) {
+static void add_tips(BuildSpace *build_space) {
     for (int rank = 0; rank < ADVISED_ORDERS; rank++)
-        for (int i = 0; i < choices->space.count; i++) {
-            const Knob *knob = &choices->space.knobs[i];
+        for (int i = 0; i < build_space->space.count; i++) {
+            const Knob *knob = &build_space->space.knobs[i];
             if (!text_equal(knob->name, ORDER_KNOB) || rank >= knob->values.count)
                 continue;
-            OrderSuggestion *tip = APPEND(choices->tips, choices->tip_count);
+            OrderSuggestion *tip = APPEND(build_space->tips, build_space->tip_count);
             point_set(&tip->change, i, rank);
-            build_space_set(choices, &tip->setting, NULL, KNOB_COMPILER,
+            build_space_set(build_space, &tip->setting, NULL, KNOB_COMPILER,
                             compiler_kind_name(COMPILER_CLANG));
-            build_space_set(choices, &tip->setting, NULL, KNOB_LEVEL, knob->scope ? "3" : "z");
+            build_space_set(build_space, &tip->setting, NULL, KNOB_LEVEL, knob->scope ? "3" : "z");
             if (!knob->scope)
-                build_space_set(choices, &tip->setting, NULL, KNOB_LTO, LTO_WHOLE);
+                build_space_set(build_space, &tip->setting, NULL, KNOB_LTO, LTO_WHOLE);
         }
 }
 
-static bool find_places(const BuildSpace *choices, Places *places, Error *error) {
-    const Builder *builder = choices->analyses.builder;
+static bool find_places(const BuildSpace *build_space, Places *places, Error *error) {
+    const Builder *builder = build_space->analyses.builder;
     const Node *sample = builder->sample;
     if (!builder->offers[COMPILER_CLANG] || !builder->toolchains[COMPILER_CLANG].pipelines ||
         sample->call.own_profile || builder->baseline->request->goal == GOAL_COMPILE_TIME)
@@ -252,17 +260,18 @@ static bool find_places(const BuildSpace *choices, Places *places, Error *error)
     Recipe recipe;
     Plan plan;
     builder_empty_recipe(builder, COMPILER_CLANG, &recipe);
-    if (emphasis_on(choices, AIM_SIZE) == 1)
+    if (emphasis_on(build_space, AIM_SIZE) == 1)
         recipe_decide(&recipe, NULL, KNOB_LEVEL, "z");
     else
-        profile_use(builder, &choices->analyses.profiles[COMPILER_CLANG], &recipe);
+        profile_use(builder, &build_space->analyses.profiles[COMPILER_CLANG], &recipe);
     plan_compile(&recipe, "", &sample->call, &plan);
     strings_add(&plan.arguments.flags, "-fno-lto");
     Pass pipeline = {0};
-    bool asked = apply_ask_pipeline(
-        &sample->call, &plan,
-        &(CompileContext){{.folder = sample->step.folder}, builder->baseline->project->scratch},
-        &pipeline, error);
+    bool asked =
+        apply_ask_pipeline(&sample->call, &plan,
+                           &(CompileContext){.how = {.folder = sample->step.folder},
+                                             .scratch = builder->baseline->project->scratch},
+                           &pipeline, error);
     pipeline_places(&pipeline, &places->of_functions, &places->of_loops);
     if (asked && !pipeline.inner_count)
         progress_warn("leaving the order of passes as it is: clang does not print its pipeline");
@@ -272,84 +281,85 @@ static bool find_places(const BuildSpace *choices, Places *places, Error *error)
     return asked;
 }
 
-static int piece_number(const HotFunctions *hot_functions, Hash checksum) {
+static int partition_number(const HotFunctions *hot_functions, Hash checksum) {
     for (int i = 0; i < hot_functions->count; i++)
         if (hot_functions->hot[i].function.checksum == checksum)
             return i;
     return -1;
 }
 
-static void add_site(BuildSpace *choices, const Site *site) {
-    const HotFunctions *hot_functions = choices->analyses.hot_functions;
-    int piece = piece_number(hot_functions, site->piece);
+static void add_site(BuildSpace *build_space, const Site *site) {
+    const HotFunctions *hot_functions = build_space->analyses.hot_functions;
+    int partition = partition_number(hot_functions, site->piece);
     bool loop = text_starts(site->name, "loop."),
          call = text_starts(site->name, "call.") && site->size;
     double share = (call ? site->calls * call_work : site->work) / hot_functions->work;
-    if (piece < 0 || (!call && (!loop || site->outer)) || !(share >= least_site_share))
+    if (partition < 0 || (!call && (!loop || site->outer)) || !(share >= least_site_share))
         return;
-    Function function = {site->file, site->symbol, site->checksum};
-    add_table(choices,
-              (Scope){{NULL, site->file, function, hot_functions->hot[piece].bulk},
-                      site->name,
-                      1 + MOST_HOT_FILES + piece,
-                      fmin(2, share * (loop ? loop_promise : call_promise)),
-                      fmin(1, share * (loop ? loop_promise : call_promise))},
-              loop ? &loop_knobs : &call_knobs);
+    Function function = {.file = site->file, .symbol = site->symbol, .checksum = site->checksum};
+    double weight = share * (loop ? loop_promise : call_promise);
+    KnobRegion scope = {.target = {.file = site->file,
+                                   .function = function,
+                                   .bulk = hot_functions->hot[partition].bulk},
+                        .site = site->name,
+                        .number = 1 + MOST_HOT_FILES + partition,
+                        .promise = fmin(2, weight),
+                        .stake = fmin(1, weight)};
+    add_table(build_space, scope, loop ? &loop_knobs : &call_knobs);
 }
 
-static void add_scopes(BuildSpace *choices, const Places *places) {
-    const HotFiles *hot_files = choices->analyses.hot_files;
-    const HotFunctions *hot_functions = choices->analyses.hot_functions;
-    const Builder *builder = choices->analyses.builder;
+static void add_scopes(BuildSpace *build_space, const Places *places) {
+    const HotFiles *hot_files = build_space->analyses.hot_files;
+    const HotFunctions *hot_functions = build_space->analyses.hot_functions;
+    const Builder *builder = build_space->analyses.builder;
     int sources = builder->blank.source_count - builder->unexecuted.count;
-    Scope all = {{.bulk = 1}, NULL, 0, 1, 1};
-    add_scope(choices, all, places);
-    add_orders(choices, all, &choices->analyses.advice->of_build);
+    KnobRegion all = {.target = {.bulk = 1}, .promise = 1, .stake = 1};
+    add_scope(build_space, all, places);
+    add_orders(build_space, all, &build_space->analyses.advice->of_build);
     if (places->of_functions.count)
-        add_formulas(choices, all);
+        add_formulas(build_space, all);
     for (int i = 0; i < hot_files->count; i++) {
         const HotFile *hot = &hot_files->files[i];
-        Scope scope = {{NULL, hot->name, .bulk = fmin(1, 3.0 / sources)},
-                       NULL,
-                       1 + i,
-                       file_promise * hot->share,
-                       hot->share};
+        KnobRegion scope = {.target = {.file = hot->name, .bulk = fmin(1, 3.0 / sources)},
+                            .number = 1 + i,
+                            .promise = file_promise * hot->share,
+                            .stake = hot->share};
         if (sources > 1)
-            add_scope(choices, scope, places);
-        add_orders(choices, scope, &choices->analyses.advice->of_files[i]);
+            add_scope(build_space, scope, places);
+        add_orders(build_space, scope, &build_space->analyses.advice->of_files[i]);
     }
     for (int i = 0; i < hot_functions->count; i++) {
         const HotFunction *hot = &hot_functions->hot[i];
-        Scope scope = {{NULL, hot->function.file, hot->function, hot->bulk},
-                       NULL,
-                       1 + MOST_HOT_FILES + i,
-                       function_promise * hot->share,
-                       hot->share};
-        add_scope(choices, scope, places);
-        add_orders(choices, scope, &choices->analyses.advice->of_functions[i]);
+        KnobRegion scope = {
+            .target = {.file = hot->function.file, .function = hot->function, .bulk = hot->bulk},
+            .number = 1 + MOST_HOT_FILES + i,
+            .promise = function_promise * hot->share,
+            .stake = hot->share};
+        add_scope(build_space, scope, places);
+        add_orders(build_space, scope, &build_space->analyses.advice->of_functions[i]);
     }
     for (int i = 0; i < hot_functions->sites.count; i++)
-        add_site(choices, &hot_functions->sites.items[i]);
+        add_site(build_space, &hot_functions->sites.items[i]);
 }
 
-const char *build_space_value(const BuildSpace *choices, const Point *point, const char *scope,
+const char *build_space_value(const BuildSpace *build_space, const Point *point, const char *scope,
                               const char *name) {
-    int knob = space_find(&choices->space, scope, name);
+    int knob = space_find(&build_space->space, scope, name);
     int value = knob < 0 ? UNSET : point_get(point, knob);
-    return value == UNSET ? NULL : choices->space.knobs[knob].values.items[value];
+    return value == UNSET ? NULL : build_space->space.knobs[knob].values.items[value];
 }
 
-void build_space_set(const BuildSpace *choices, Point *point, const char *scope, const char *name,
-                     const char *value) {
-    int knob = space_find(&choices->space, scope, name);
+void build_space_set(const BuildSpace *build_space, Point *point, const char *scope,
+                     const char *name, const char *value) {
+    int knob = space_find(&build_space->space, scope, name);
     if (knob >= 0)
         point_set(point, knob,
-                  value ? strings_find(&choices->space.knobs[knob].values, value) : UNSET);
+                  value ? strings_find(&build_space->space.knobs[knob].values, value) : UNSET);
 }
 
-CompilerKind build_space_family(const BuildSpace *choices, const Point *point) {
-    const char *other = build_space_value(choices, point, NULL, KNOB_COMPILER);
-    return other ? compiler_kind_of(other) : choices->analyses.builder->own;
+CompilerKind build_space_family(const BuildSpace *build_space, const Point *point) {
+    const char *other = build_space_value(build_space, point, NULL, KNOB_COMPILER);
+    return other ? compiler_kind_of(other) : build_space->analyses.builder->own;
 }
 
 static bool is_tuned(const Recipe *blank, const char *file) {
@@ -367,73 +377,76 @@ static bool has_changed(const HotFunctions *hot_functions, const Function *funct
     return false;
 }
 
-void build_space_add_earlier(BuildSpace *choices) {
-    const Recipe *earlier = choices->analyses.earlier;
+void build_space_add_earlier(BuildSpace *build_space) {
+    const Recipe *earlier = build_space->analyses.earlier;
     if (!earlier)
         return;
     CompilerKind compiler_kind = recipe_family(earlier);
     Hash earlier_profile = earlier->profiles[PROFILE_COUNTS].hash;
     if (earlier->decision_count > MOST_CHOICES || recipe_value(earlier, NULL, KNOB_CALLS) ||
         recipe_value(earlier, NULL, KNOB_COLD) || recipe_value(earlier, NULL, KNOB_BARE)) {
-        Knob *knob = add_knob(choices, (KnobTarget){.bulk = 1}, EARLIER_KNOB);
+        Knob *knob = add_knob(build_space, (KnobTarget){.bulk = 1}, EARLIER_KNOB);
         knob->major = true;
         strings_adopt(&knob->values, text_format(HASH_FORMAT, recipe_hash(earlier)));
-        point_set(&choices->earlier, choices->space.count - 1, 0);
+        point_set(&build_space->earlier, build_space->space.count - 1, 0);
         return;
     }
-    build_space_set(choices, &choices->earlier, NULL, KNOB_COMPILER,
+    build_space_set(build_space, &build_space->earlier, NULL, KNOB_COMPILER,
                     compiler_kind_name(compiler_kind));
     for (const Decision *decision = earlier->decisions;
          decision < earlier->decisions + earlier->decision_count; decision++) {
         const Function *function = recipe_function_of(earlier, decision);
         if (text_equal(decision->knob, KNOB_COMPILER) ||
-            (decision->file && !is_tuned(&choices->analyses.builder->blank, decision->file)) ||
-            (function && has_changed(choices->analyses.hot_functions, function)))
+            (decision->file && !is_tuned(&build_space->analyses.builder->blank, decision->file)) ||
+            (function && has_changed(build_space->analyses.hot_functions, function)))
             continue;
         bool own_profile = !decision->file && text_equal(decision->knob, KNOB_PGO) &&
-                           earlier_profile != choices->analyses.profiles[compiler_kind].hash;
+                           earlier_profile != build_space->analyses.profiles[compiler_kind].hash;
         char *value = own_profile ? text_format(EARLIER_PROFILE HASH_FORMAT, earlier_profile)
                                   : text_copy(decision->value);
-        Knob *knob = add_knob(
-            choices, (KnobTarget){NULL, decision->file, function ? *function : (Function){0}, 1},
-            decision->knob);
-        if (space_intern(&choices->space, (int)(knob - choices->space.knobs), value) == UNSET)
+        Knob *knob = add_knob(build_space,
+                              (KnobTarget){.file = decision->file,
+                                           .function = function ? *function : (Function){0},
+                                           .bulk = 1},
+                              decision->knob);
+        if (space_intern(&build_space->space, (int)(knob - build_space->space.knobs), value) ==
+            UNSET)
             strings_add(&knob->values, value);
-        build_space_set(choices, &choices->earlier, knob->scope, knob->name, value);
+        build_space_set(build_space, &build_space->earlier, knob->scope, knob->name, value);
         free(value);
     }
 }
 
-bool build_space_make(BuildSpace *choices, Analyses analyses, Error *error) {
-    *choices = (BuildSpace){.analyses = analyses};
+bool build_space_make(BuildSpace *build_space, Analyses analyses, Error *error) {
+    *build_space = (BuildSpace){.analyses = analyses};
     Places places = {0};
-    bool made = find_places(choices, &places, error);
-    add_scopes(choices, &places);
-    add_tips(choices);
+    bool made = find_places(build_space, &places, error);
+    add_scopes(build_space, &places);
+    add_tips(build_space);
     strings_release(&places.of_functions);
     strings_release(&places.of_loops);
     return made;
 }
 
-void build_space_release(BuildSpace *choices) {
-    space_release(&choices->space);
-    free(choices->meanings);
-    free(choices->stock);
-    free(choices->tips);
+void build_space_release(BuildSpace *build_space) {
+    space_release(&build_space->space);
+    free(build_space->targets);
+    free(build_space->stock);
+    free(build_space->tips);
 }
 
 // All hot functions are compiled apart as soon as any has a decision, so that the rest of the
 // program is the same for every such point, and is compiled once.
-static void set_apart(const BuildSpace *choices, const Point *point, Recipe *recipe) {
-    const Recipe *earlier = choices->analyses.earlier;
-    bool as_earlier = earlier && point_equal(point, &choices->earlier);
+static void set_apart(const BuildSpace *build_space, const Point *point, Recipe *recipe) {
+    const Recipe *earlier = build_space->analyses.earlier;
+    bool as_earlier = earlier && point_equal(point, &build_space->earlier);
     for (int i = 0; as_earlier && i < earlier->function_count; i++)
         recipe_name_function(recipe, &earlier->functions[i]);
-    for (int i = 0; !as_earlier && i < choices->analyses.hot_functions->count; i++)
-        recipe_name_function(recipe, &choices->analyses.hot_functions->hot[i].function);
+    for (int i = 0; !as_earlier && i < build_space->analyses.hot_functions->count; i++)
+        recipe_name_function(recipe, &build_space->analyses.hot_functions->hot[i].function);
 }
 
-// Those of `from` that the recipe has no word on, in the files that it names.
+// Copies the decisions on knobs that `recipe` has not decided on, in the files that it names.
 static void copy_decisions(const Recipe *from, Recipe *recipe) {
     for (const Decision *decision = from->decisions;
          decision < from->decisions + from->decision_count; decision++) {
@@ -456,32 +469,32 @@ static void copy_earlier(const Analyses *analyses, Recipe *recipe) {
     recipe_copy_profiles(recipe, earlier);
 }
 
-void build_space_recipe(const BuildSpace *choices, const Point *point, Recipe *recipe) {
-    const Analyses *analyses = &choices->analyses;
-    if (build_space_value(choices, point, NULL, EARLIER_KNOB)) {
+void build_space_recipe(const BuildSpace *build_space, const Point *point, Recipe *recipe) {
+    const Analyses *analyses = &build_space->analyses;
+    if (build_space_value(build_space, point, NULL, EARLIER_KNOB)) {
         copy_earlier(analyses, recipe);
         return;
     }
-    CompilerKind compiler_kind = build_space_family(choices, point);
+    CompilerKind compiler_kind = build_space_family(build_space, point);
     builder_empty_recipe(analyses->builder, compiler_kind, recipe);
     for (int i = 0; i < point->count; i++) {
-        const Knob *knob = &choices->space.knobs[point->choices[i].knob];
-        const KnobTarget *meaning = &choices->meanings[point->choices[i].knob];
+        const Knob *knob = &build_space->space.knobs[point->choices[i].knob];
+        const KnobTarget *target = &build_space->targets[point->choices[i].knob];
         const char *value = knob->values.items[point->choices[i].value];
         bool earlier = text_starts(value, EARLIER_PROFILE);
-        if ((meaning->function.symbol || text_equal(knob->name, KNOB_SPLIT)) &&
+        if ((target->function.symbol || text_equal(knob->name, KNOB_SPLIT)) &&
             !recipe->function_count)
-            set_apart(choices, point, recipe);
-        if (meaning->function.symbol)
-            recipe_decide_in(recipe, &meaning->function, knob->name, value);
+            set_apart(build_space, point, recipe);
+        if (target->function.symbol)
+            recipe_decide_in(recipe, &target->function, knob->name, value);
         else if (!text_equal(knob->name, KNOB_COMPILER))
-            recipe_decide(recipe, meaning->file, knob->name, earlier ? "on" : value);
+            recipe_decide(recipe, target->file, knob->name, earlier ? "on" : value);
         if (!knob->scope && text_equal(knob->name, KNOB_PGO))
             recipe_set_profile(recipe, PROFILE_COUNTS,
                                earlier ? &analyses->earlier->profiles[PROFILE_COUNTS]
                                        : &analyses->profiles[compiler_kind]);
     }
-    if (build_space_value(choices, point, NULL, KNOB_CALLS))
+    if (build_space_value(build_space, point, NULL, KNOB_CALLS))
         copy_decisions(analyses->calls, recipe);
     cold_files_expand(analyses->hot_files, recipe);
 }

@@ -7,7 +7,7 @@
 // All that the space is made from.
 typedef struct {
     const Builder *builder;
-    const Profile *profiles; // for each family
+    const Profile *profiles; // for each compiler
     const HotFiles *hot_files;
     const HotFunctions *hot_functions;
     const Advice *advice;
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     Analyses analyses;
     Space space;
-    KnobTarget *meanings; // for each knob
+    KnobTarget *targets; // for each knob
     Point *stock;
     int stock_count;
     OrderSuggestion *tips;
@@ -42,24 +42,24 @@ typedef struct {
 // Stands for all of an earlier recipe that is too long for a point, and goes with no other knob.
 #define EARLIER_KNOB "earlier recipe"
 
-bool build_space_make(BuildSpace *choices, Analyses analyses, Error *error);
-void build_space_release(BuildSpace *choices);
+bool build_space_make(BuildSpace *build_space, Analyses analyses, Error *error);
+void build_space_release(BuildSpace *build_space);
 
 // Makes a point of the earlier recipe, if there is one. Those of its decisions that the space does
 // not offer are added to it, and are never proposed.
-void build_space_add_earlier(BuildSpace *choices);
+void build_space_add_earlier(BuildSpace *build_space);
 
 // The knob's value at this point, or NULL.
-const char *build_space_value(const BuildSpace *choices, const Point *point, const char *scope,
+const char *build_space_value(const BuildSpace *build_space, const Point *point, const char *scope,
                               const char *name);
 
 // Does nothing if there is no such knob. A `value` that it lacks, or NULL, is the baseline's.
-void build_space_set(const BuildSpace *choices, Point *point, const char *scope, const char *name,
-                     const char *value);
+void build_space_set(const BuildSpace *build_space, Point *point, const char *scope,
+                     const char *name, const char *value);
 
-CompilerKind build_space_family(const BuildSpace *choices, const Point *point);
+CompilerKind build_space_family(const BuildSpace *build_space, const Point *point);
 
 // The decisions come in the order of the point's choices, of which `compiler` is the first;
 // then those that `calls` and `cold` stand for.
 // The caller releases the recipe.
-void build_space_recipe(const BuildSpace *choices, const Point *point, Recipe *recipe);
+void build_space_recipe(const BuildSpace *build_space, const Point *point, Recipe *recipe);

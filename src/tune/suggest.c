@@ -173,7 +173,11 @@ static bool list_picks(Suggester *suggester, Error *error) {
 static int by_saving(const void *one, const void *other) {
     const Pick *a = one, *b = other;
     double lead = (b->stock - b->best) - (a->stock - a->best);
-    return lead > 0 ? 1 : lead < 0 ? -1 : a->node < b->node ? -1 : 1;
+    if (lead > 0)
+        return 1;
+    if (lead < 0)
+        return -1;
+    return a->node < b->node ? -1 : 1;
 }
 
 // In a build with more files than a recipe has room for, those that save most are taken.

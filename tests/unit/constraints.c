@@ -147,7 +147,7 @@ static Point read_point(const BuildSpace *space, const char *decisions) {
 static bool is_known_gap(const BuildSpace *space, const Point *base, int knob) {
     const char *name = space->space.knobs[knob].name;
     // The knob's first value is what a function that is compiled apart gets anyway.
-    if (space->meanings[knob].function.symbol)
+    if (space->targets[knob].function.symbol)
         return text_equal(name, "align-all-functions");
     // Under a profile only the hot functions may get it, but it is a flag for whole files.
     return text_equal(name, "unroll-loops") && build_space_value(space, base, NULL, KNOB_PGO);

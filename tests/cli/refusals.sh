@@ -82,7 +82,7 @@ test_a_wrong_honecc_ini_is_refused_with_its_line() {
     printf '[tune]\nbuild =\xC2\xA0make\n' >honecc.ini
     refused 2 'line 2: it has a no-break space' 'type its spaces anew'
     printf '[tune]\n' | iconv -t UTF-16 >honecc.ini
-    refused 2 'UTF-16' 'Save it as UTF-8'
+    refused 2 'UTF-16' 'save it as UTF-8'
     printf '[tune]\nbuild = %070000d\n' 0 >honecc.ini
     refused 2 'limit of 64 KiB' 'script'
     assert_absent .honecc

@@ -239,6 +239,13 @@ char *hoist_reword(const ProgramEffects *program, const Span *span, int root, in
     return words;
 }
 
+static bool is_indirect(const ProgramEffects *program, const Effect *probe) {
+    AccessSet reads = {0};
+    hoist_list_reads(program, probe, &reads);
+    free(reads.items);
+    return reads.count > 0;
+}
+
 static bool is_lvalue(const char *path) {
     EACH_TOKEN(token, path, 0, INT_MAX) {
         if (token_is(token, "["))
@@ -267,6 +274,9 @@ bool hoist_make(const ProgramEffects *program, const Span *span, const Access *u
         hoisted->length = reword(&hoisting, probe->frame, probe->at, item->length, false, 0);
         made = hoisted->lower && hoisted->length && (*hoisted->length || !hoisting.replaced);
     }
+    // The copy that a parameter or a variable holds is not the thing itself.
+    if (!item->length && hoisting.replaced && !is_indirect(program, probe))
+        made = false;
     if (made && hoisting.cast) {
         scale(&hoisted->lower, hoisting.cast, hoisted->path);
         scale(&hoisted->length, hoisting.cast, hoisted->path);

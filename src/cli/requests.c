@@ -2,7 +2,9 @@
 
 #include "cli/parse.h"
 #include "experience/database.h"
+#include "project/quick_form.h"
 #include "proposers/experience.h"
+#include "proposers/strategies.h"
 #include "recipe/recipe.h"
 #include "toolchain/compiler.h"
 #include "util/memory.h"
@@ -17,33 +19,6 @@ static const unsigned allow_other_machines = ALLOW_ROUNDING << 1;
 
 enum { MOST_PATTERNS = 256, LONGEST_PATTERN = 4096 };
 enum { MOST_SIMULATED = 1000000, MOST_SIMULATED_WORKERS = 4096 };
-
-// The first strategy is the default. Those after the first GENERAL_STRATEGIES work only on builds.
-enum { GENERAL_STRATEGIES = 3 };
-static const Strategy strategies[] = {
-    {"learning",
-     true,
-     {{PROPOSER(merge), .chance = 1},
-      {PROPOSER(surrogate), .share = 6, .cost_aware = true},
-      {PROPOSER(harvest), .share = 1},
-      {PROPOSER(sweep), .share = 3},
-      {PROPOSER(neighbour), .share = 1},
-      {PROPOSER(parts), .share = 12},
-      {PROPOSER(advice), .share = 1},
-      {PROPOSER(nearest), .share = 6},
-      {PROPOSER(belief), .share = 1},
-      {PROPOSER(formula), .share = 1}}},
-    {"local",
-     true,
-     {{PROPOSER(merge), .chance = 1},
-      {PROPOSER(blend), .chance = 0.2},
-      {PROPOSER(neighbour), .chance = 1}}},
-    {"random", false, {{PROPOSER(random), .chance = 1}}},
-    {"policy", false, {{PROPOSER(merge), .chance = 1}, {PROPOSER(advice), .chance = 1}}},
-    {"nearest", true, {{PROPOSER(merge), .chance = 1}, {PROPOSER(nearest), .chance = 1}}},
-    {"bayes", true, {{PROPOSER(merge), .chance = 1}, {PROPOSER(belief), .chance = 1}}},
-    {"evolve", true, {{PROPOSER(merge), .chance = 1}, {PROPOSER(formula), .chance = 1}}},
-};
 
 static bool read_statuses(const Settings *settings, Workloads *workloads, Error *error) {
     Strings texts = {0};
@@ -177,7 +152,7 @@ bool requests_budget(const Settings *settings, double *seconds, Error *error) {
 
 static bool read_strategy(const Settings *settings, int count, const Strategy **strategy,
                           Error *error) {
-    const char *names[COUNT(strategies) + 1] = {0};
+    const char *names[MOST_STRATEGIES + 1] = {0};
     for (int i = 0; i < count; i++)
         names[i] = strategies[i].name;
     int index = 0;
@@ -194,7 +169,7 @@ static bool read_search(const Settings *settings, Request *request, Error *error
     long evals = 0;
     if (!parse_one(settings, "goal", goal_names, &goal, error))
         return false;
-    if (!read_strategy(settings, COUNT(strategies), &request->strategy, error))
+    if (!read_strategy(settings, strategy_count, &request->strategy, error))
         return false;
     if (!parse_whole(settings, "evals", 1, INT_MAX, &evals, error))
         return false;

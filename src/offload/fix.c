@@ -61,7 +61,7 @@ static bool run_trial(FixState *state, const Change *change, const SourceBuffers
         return false;
     if (verdict.fault.rejection)
         *failure = "the workload behaves otherwise";
-    else if (verdict.low <= 1)
+    else if (verdict.interval.low <= 1)
         *failure = "it is not faster";
     else if (comparison_slowed(&verdict) >= 0)
         *failure = "it slows one of the workloads";

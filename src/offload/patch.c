@@ -7,7 +7,7 @@
 bool patch_finish(const PatchOptions *options, const OffloadProject *project,
                   const SourceBuffers *buffers, const Comparison *comparison, Patch *patch,
                   Error *error) {
-    patch->interval = comparison_interval(comparison);
+    patch->interval = comparison->interval;
     patch->shown = comparison->shown;
     SourceBuffers final = pragmas_restore(&project->originals, buffers);
     bool done = source_buffers_diff(&project->originals, &final, options->project->root,

@@ -239,7 +239,7 @@ static FinalistOutcome fill_result(const KernelTiming *timing, const Comparison 
         return FINALIST_INVALID;
     }
     double mean = timing->kernels.mean, radius = sample_radius(&timing->kernels);
-    result->application = comparison_interval(comparison);
+    result->application = comparison->interval;
     result->shown = comparison->shown;
     result->kernels =
         (Interval){.gain = exp(mean), .low = exp(mean - radius), .high = exp(mean + radius)};

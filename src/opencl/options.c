@@ -23,7 +23,7 @@ bool cl_options_devices(const ClOptions *options, const Devices *devices, const 
 void kernel_result_fill(KernelResult *result, const KernelSubject *kernel) {
     const History *history = &kernel->search.history;
     const Point *point = &history->trials[kernel->winner].point;
-    result->interval = comparison_interval(&kernel->comparison);
+    result->interval = kernel->comparison.interval;
     result->shown = kernel->comparison.shown;
     result->search = search_summary(&kernel->search, kernel->search.started);
     for (const Choice *choice = point->choices; choice < point->choices + point->count; choice++) {

@@ -278,7 +278,7 @@ static bool measure_winners_on(const AppTuning *tuning, DeviceClient *client, in
             Comparison comparison;
             if (!kernel_subject_measure(client, variant, cross_device_seconds, &comparison, error))
                 return false;
-            result->device_gains[on] = comparison_interval(&comparison).gain;
+            result->device_gains[on] = comparison.interval.gain;
         }
     }
     return true;

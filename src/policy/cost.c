@@ -121,7 +121,7 @@ static bool measure_time(CostJob *job, Error *error) {
     if (!link_and_try(job, &job->code, ".o", error))
         return false;
     char *baseline = text_format("%s.baseline", job->program->start);
-    Comparison comparison = {.gain = 1};
+    Comparison comparison = {.interval.gain = 1};
     bool compared = compare_with_baseline(job, baseline, &comparison, error);
     job->cost = exp(-comparison.rounds.mean);
     free(baseline);

@@ -104,8 +104,9 @@ bool costs_measure(const Baseline *baseline, const FinalBuild *shipped, CostKind
     if (cost_kind_is_bytes(quantity)) {
         double before = costs_bytes(costs_elf_size(baseline, &baseline->executable), quantity);
         double after = costs_bytes(costs_elf_size(baseline, shipped->executable), quantity);
-        *verdict =
-            (Comparison){before / after, before / after, before / after, .costs = {before, after}};
+        *verdict = (Comparison){
+            .interval = {.gain = before / after, .low = before / after, .high = before / after},
+            .costs = {before, after}};
         return true;
     }
     MeasureMode way = costs_measure_mode(baseline, quantity, true);

@@ -1,4 +1,5 @@
-// The quick form, `honecc tune a.c b.c`: makes a build command and a workload from a list of files.
+#include "project/quick_form.h"
+
 #include "project/project.h"
 #include "toolchain/compiler.h"
 #include "util/path.h"

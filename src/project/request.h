@@ -57,8 +57,3 @@ const char *request_typed_build(const Request *request);
 // These bits say what the goal and the limits ask of a candidate.
 typedef enum { AIM_SPEED = 1 << 0, AIM_SIZE = 1 << 1, AIM_COMPILE_TIME = 1 << 2 } Aim;
 unsigned request_aims(const Request *request);
-
-// The quick form: makes the build, and unless there is one the workload, for a few source files.
-// `flags` and `arguments` are shell text. They and `program` may be NULL.
-bool request_from_files(Request *request, const Strings *files, const char *flags,
-                        const char *program, const char *arguments, Error *error);

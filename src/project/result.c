@@ -8,13 +8,13 @@ bool verdict_is_good(Verdict verdict) {
 
 void result_set_mismatch(Result *result) {
     result->finding = VERDICT_MISMATCH;
-    result->gain = result->low = result->high = 0;
+    result->interval = (Interval){0};
 }
 
 void result_release(Result *result) {
     exclusions_release(&result->exclusions);
     free(result->front);
-    free(result->improvements.items);
+    search_summary_release(&result->search);
     for (int i = 0; i < result->hot_count; i++) {
         free(result->hot[i].file);
         free(result->hot[i].function);

@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     Verdict finding;
     Goal goal;
-    double gain, low, high; // all 1 if nothing was measured, 0 after a mismatch
+    Interval interval; // all 1 if nothing was measured, 0 after a mismatch
     Method method;
     int rounds;
     Rounds shown;
@@ -55,9 +55,7 @@ typedef struct {
     bool within_limits;
     ParetoPoint *front; // the greatest gain first
     int front_count;
-    SearchStats search_stats;
-    Improvements improvements; // their times count from the start of the tuning
-    double building, racing;   // the workers' seconds
+    SearchSummary search; // its times count from the start of the tuning
     int decisions;
     bool previous_stays; // the previous recipe was not beaten
     HotSpot *hot;

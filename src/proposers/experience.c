@@ -1,5 +1,7 @@
 #include "proposers/experience.h"
 
+#include "proposers/strategies.h"
+
 #include <math.h>
 #include <string.h>
 

@@ -4,7 +4,7 @@
 // The population is every formula that has been tried, and a formula is as fit as it fared against
 // the incumbent of its day. There are only tens of trials, not thousands, so new material comes as
 // small rules, which say nothing outside their condition.
-#include "search/proposer.h"
+#include "proposers/strategies.h"
 #include "util/memory.h"
 
 #include <math.h>

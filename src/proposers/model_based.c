@@ -1,5 +1,6 @@
 // Proposers that ask the surrogate before anything is built.
 #include "proposers/mutate.h"
+#include "proposers/strategies.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "proposers/mutate.h"
 
+#include "proposers/strategies.h"
 #include "util/memory.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 // The proposer that tunes each part of the subject, such as a hot function, at the same time as the
 // others. It works from the savings that search/attribution.h gives to each change.
 #include "proposers/mutate.h"
+#include "proposers/strategies.h"
 #include "util/memory.h"
 
 #include <math.h>

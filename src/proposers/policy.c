@@ -1,5 +1,5 @@
 // The proposer for the pass orders that a model has learned from other programs.
-#include "search/proposer.h"
+#include "proposers/strategies.h"
 
 static bool has_been_tried(const History *history, const Point *change) {
     for (int i = 0; i < history->count; i++)

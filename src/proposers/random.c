@@ -1,7 +1,7 @@
 // Random search: any value for each major knob, and for a handful of the others that have an
 // effect there. Setting every knob at once would give little but broken and slow builds, and be
 // too easy a control to beat.
-#include "search/proposer.h"
+#include "proposers/strategies.h"
 
 enum { MOST_MINOR_KNOBS = 10, MOST_DRAWS = 1000 };
 

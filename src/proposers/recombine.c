@@ -1,5 +1,5 @@
 // Proposers that carry what helped in other trials over to the incumbent.
-#include "search/proposer.h"
+#include "proposers/strategies.h"
 
 #include "util/memory.h"
 

@@ -55,11 +55,12 @@ static json_t *result_object(const Request *request, const Result *result) {
         json_array_append_new(workloads,
                               json_pack("{s:o,s:f}", "run", format_string(commands->items[i]),
                                         "gain", result->workload_gains[i]));
-    json_t *object = json_pack(
-        "{s:s,s:s,s:f,s:f,s:f,s:s,s:i,s:o,s:i,s:o}", "verdict", verdicts[result->finding], "goal",
-        goal_names[result->goal], "gain", result->gain, "low", result->low, "high", result->high,
-        "method", method_name(result->method), "pairs", result->rounds, "workloads", workloads,
-        "decisions", result->decisions, "detail", format_string(result->detail));
+    json_t *object =
+        json_pack("{s:s,s:s,s:f,s:f,s:f,s:s,s:i,s:o,s:i,s:o}", "verdict", verdicts[result->finding],
+                  "goal", goal_names[result->goal], "gain", result->interval.gain, "low",
+                  result->interval.low, "high", result->interval.high, "method",
+                  method_name(result->method), "pairs", result->rounds, "workloads", workloads,
+                  "decisions", result->decisions, "detail", format_string(result->detail));
     json_object_update_new(
         object, json_pack("{s:b,s:o,s:o,s:b,s:o}", "unchecked", result->unchecked, "before",
                           elf_size_object(result->before), "after", elf_size_object(result->after),
@@ -89,7 +90,7 @@ static json_t *hot_array(const Result *result) {
 
 json_t *report_tuning_json(const Request *request, const Result *result) {
     json_t *object = result_object(request, result);
-    json_object_update_new(object, format_search_stats(&result->search_stats));
+    json_object_update_new(object, format_search_stats(&result->search.stats));
     json_t *front = json_array();
     for (const ParetoPoint *row = result->front; row < result->front + result->front_count; row++)
         json_array_append_new(front,
@@ -99,8 +100,9 @@ json_t *report_tuning_json(const Request *request, const Result *result) {
     json_object_set_new(object, "held_by_rounding", json_real(report_held_by_rounding(result)));
     json_object_update_new(
         object, json_pack("{s:f,s:o,s:o,s:f,s:f}", "seconds", result->seconds, "milestones",
-                          format_improvements(&result->improvements), "hot", hot_array(result),
-                          "seconds_building", result->building, "seconds_racing", result->racing));
+                          format_improvements(&result->search.improvements), "hot",
+                          hot_array(result), "seconds_building", result->search.building,
+                          "seconds_racing", result->search.racing));
     const ClusterStats *cluster = &result->cluster_stats;
     if (request->cluster.wanted)
         json_object_set_new(object, "cluster",
@@ -136,7 +138,7 @@ static const char *comparison_verdict(Interval gain) {
 
 void report_comparison_json(const Comparison *comparison, const Compared *compared, Method method,
                             const Metric *metric, Buffer *text) {
-    Interval gain = comparison_interval(comparison);
+    Interval gain = comparison->interval;
     // The cost of a metric of which more is better is 1 over its value.
     double power = metric->higher ? -1 : 1;
     json_t *object =

@@ -61,8 +61,8 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
     const Strings *commands = &request->workloads.commands;
     if (result->finding == VERDICT_FITS)
         buffer_add(text, "Within the limits, which your own build is not: ");
-    report_gain(result->goal, request_quantity(request) == COST_KIND_METRIC,
-                (Interval){.gain = result->gain, .low = result->low, .high = result->high}, text);
+    report_gain(result->goal, request_quantity(request) == COST_KIND_METRIC, result->interval,
+                text);
     if (result->unchecked)
         buffer_add(text, "; with no --run, its behaviour is unchecked");
     else
@@ -162,7 +162,7 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
     add_front(request, result, text);
     report_exclusions(&result->exclusions, false, text);
     report_rounding(result, text);
-    report_search_stats(&result->search_stats, text);
+    report_search_stats(&result->search.stats, text);
     if (verdict_is_good(result->finding)) {
         buffer_format(text,
                       "%s in %s/ has %d decision%s; commit it, and see them with `honecc explain` "
@@ -222,9 +222,7 @@ static void add_verdict(const Request *request, const Result *result, Buffer *te
     } else {
         bool timed = request_quantity(request) == COST_KIND_TIME;
         buffer_add(text, timed ? ": with the recipe it runs " : ": with the recipe the gain is ");
-        report_ratio(text,
-                     (Interval){.gain = result->gain, .low = result->low, .high = result->high},
-                     timed ? " as fast" : "");
+        report_ratio(text, result->interval, timed ? " as fast" : "");
         buffer_format(text, ", %s", report_output_check(&result->compared));
     }
     buffer_add(text, "\nTo tune for the code as it is now: honecc tune");
@@ -257,7 +255,7 @@ void report_comparison(char *const commands[2], const Comparison *comparison,
         else
             buffer_format(text, "%c  %8.1f ms  %s\n", 'A' + side, cost * 1e3, commands[side]);
     }
-    Interval gain = comparison_interval(comparison);
+    Interval gain = comparison->interval;
     if (gain.low > 1) {
         buffer_add(text, "B is ");
         report_ratio(text, gain, word);

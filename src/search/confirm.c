@@ -78,7 +78,7 @@ static FinalistOutcome outcome_of(const Comparison *comparison) {
         return FINALIST_INVALID;
     if (comparison_slowed(comparison) >= 0)
         return FINALIST_SLOWS_WORKLOAD;
-    return comparison->low > 1 ? FINALIST_CONFIRMED : FINALIST_NOT_SIGNIFICANT;
+    return comparison->interval.low > 1 ? FINALIST_CONFIRMED : FINALIST_NOT_SIGNIFICANT;
 }
 
 static bool measure_incumbent(void *self, FinalistOutcome *outcome, Error *error) {
@@ -104,8 +104,8 @@ static bool drop_incumbent(void *self, FinalistOutcome outcome, Error *error) {
         int slowed = comparison_slowed(comparison);
         progress_note("dropping the best candidate: it slows workload %d to %.3f×", slowed + 1,
                       exp(comparison->workloads[slowed].mean));
-    } else if (comparison->gain > 0) {
-        confirm_note_not_significant(comparison_interval(comparison));
+    } else if (comparison->interval.gain > 0) {
+        confirm_note_not_significant(comparison->interval);
     }
     return true;
 }

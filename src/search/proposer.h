@@ -18,37 +18,6 @@ typedef struct {
 // outside the space, in which case the search asks again.
 typedef bool Propose(const ProposerContext *context, Point *point);
 
-// Changes a few promising and little-tried knobs of the incumbent.
-Propose propose_neighbour;
-
-// Changes many knobs of the incumbent that hardly interact.
-Propose propose_sweep;
-
-// Adds to the incumbent a change that won its race while the incumbent was being replaced.
-Propose propose_merge;
-
-// Adds to the incumbent the changes of several near misses, since small gains may add up.
-Propose propose_blend;
-
-// Ranks hundreds of points near the best ones by expected improvement for each second of cost.
-Propose propose_surrogate;
-
-// Adds to the incumbent what the surrogate expects to help, and removes what it expects to hurt.
-Propose propose_harvest;
-
-// Makes a change in each part of the best point whose parts are built separately: either new
-// changes to be scored, or all that have scored well.
-Propose propose_parts;
-
-// Adds to the incumbent the first of the subject's suggested pass orders that has not been tried.
-Propose propose_advice;
-
-// Adds to the incumbent a formula that is bred from those tried so far.
-Propose propose_formula;
-
-// Ignores all measurements. This is the control for the other proposers.
-Propose propose_random;
-
 enum { MOST_PROPOSERS = 16 };
 
 // A proposer has either a chance or a share. Those with a chance are asked first, in order.
@@ -59,8 +28,6 @@ typedef struct {
     bool cost_aware; // it weighs a point's cost itself, so it may offer expensive ones
     const char *name;
 } Proposer;
-
-#define PROPOSER(word) .propose = propose_##word, .name = #word
 
 typedef struct {
     const char *name;

@@ -40,7 +40,7 @@ double search_incumbent_gain(const Search *search) {
     return exp(incumbent->gain - search->subject->head_start);
 }
 
-Improvements search_improvements(const Search *search, double since) {
+static Improvements copy_improvements(const Search *search, double since) {
     Improvements copy = {0};
     for (int i = 0; i < search->improvements.count; i++) {
         Improvement *improvement = APPEND(copy.items, copy.count);
@@ -52,7 +52,7 @@ Improvements search_improvements(const Search *search, double since) {
 
 SearchSummary search_summary(const Search *search, double since) {
     return (SearchSummary){.stats = history_search_stats(&search->history),
-                           .improvements = search_improvements(search, since),
+                           .improvements = copy_improvements(search, since),
                            .building = search->building,
                            .racing = search->racing};
 }

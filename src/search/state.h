@@ -61,9 +61,6 @@ double search_confirmation_start(const Search *search, int trial);
 // Returns the search's own estimate of the incumbent's gain over the baseline.
 double search_incumbent_gain(const Search *search);
 
-// Returns a copy whose times count from `since`.
-Improvements search_improvements(const Search *search, double since);
-
 // What a result tells of its search. Starts as {0}.
 typedef struct {
     SearchStats stats;

@@ -44,13 +44,9 @@ bool compare_baseline_failed(const Fault *fault, Error *error) {
 
 static void update_interval(Comparison *comparison) {
     double radius = sample_radius(&comparison->rounds) + layout_bias;
-    comparison->gain = exp(comparison->rounds.mean);
-    comparison->low = exp(comparison->rounds.mean - radius);
-    comparison->high = exp(comparison->rounds.mean + radius);
-}
-
-Interval comparison_interval(const Comparison *comparison) {
-    return (Interval){.gain = comparison->gain, .low = comparison->low, .high = comparison->high};
+    comparison->interval.gain = exp(comparison->rounds.mean);
+    comparison->interval.low = exp(comparison->rounds.mean - radius);
+    comparison->interval.high = exp(comparison->rounds.mean + radius);
 }
 
 static double log_gain_of(const Pair *pair) {
@@ -99,8 +95,9 @@ static bool should_stop(const Comparison *comparison, StopRule stop_rule) {
         return false;
     if (comparison->seconds * (rounds + 1) / rounds > stop_rule.seconds)
         return true;
-    bool clear = comparison->low > exp(stop_rule.bar) || comparison->high < exp(stop_rule.bar);
-    bool precise = log(comparison->high / comparison->gain) <=
+    bool clear = comparison->interval.low > exp(stop_rule.bar) ||
+                 comparison->interval.high < exp(stop_rule.bar);
+    bool precise = log(comparison->interval.high / comparison->interval.gain) <=
                    stop_rule.precision + share_of_gain * fabs(comparison->rounds.mean);
     return rounds >= SETTLED_ROUNDS && (precise || (clear && stop_rule.when_clear));
 }
@@ -206,10 +203,10 @@ bool compare_probe(const PairSource *source, double least_gain, Comparison *comp
         noise_learn(&noise, rounds);
         double radius =
             layout_bias + probe_errors * noise_deviation(noise) / sqrt(fmax(1, rounds->count));
-        comparison->low = exp(rounds->mean - radius);
-        comparison->high = exp(rounds->mean + radius);
-        clear = comparison->fault.rejection || comparison->low > least_gain ||
-                comparison->high < least_gain;
+        comparison->interval.low = exp(rounds->mean - radius);
+        comparison->interval.high = exp(rounds->mean + radius);
+        clear = comparison->fault.rejection || comparison->interval.low > least_gain ||
+                comparison->interval.high < least_gain;
     }
     return true;
 }

@@ -62,9 +62,8 @@ typedef struct {
 } Rounds;
 
 typedef struct {
-    double gain;      // cost of A / cost of B, as a geometric mean over workloads; 0 after a fault
-    double low, high; // its 95% interval
-    Sample rounds;    // the log gain of each round
+    Interval interval; // cost of A / cost of B, as a geometric mean over workloads; 0 after a fault
+    Sample rounds;     // the log gain of each round
     Sample workloads[MOST_WORKLOADS];
     Sample savings[MOST_PARTS]; // what B saves in each part, as a share of all of A's cost
     double costs[2];            // each side's mean cost in a round
@@ -81,8 +80,6 @@ typedef struct {
     bool when_clear;  // stop when the interval excludes `bar`
     double bar;       // a log gain
 } StopRule;
-
-Interval comparison_interval(const Comparison *comparison);
 
 // Measures a gain that can be reported to the user. A side that misbehaves sets the comparison's
 // fault, and is not an error.

@@ -49,9 +49,9 @@ static void take_fault(const Fault *fault, Result *result) {
 }
 
 static Verdict verdict_of(const Comparison *comparison) {
-    if (comparison->low > 1)
+    if (comparison->interval.low > 1)
         return VERDICT_GAIN;
-    return comparison->high < 1 ? VERDICT_LOSS : VERDICT_NO_GAIN;
+    return comparison->interval.high < 1 ? VERDICT_LOSS : VERDICT_NO_GAIN;
 }
 
 static void take_comparison(const Baseline *baseline, const Comparison *comparison,
@@ -59,9 +59,7 @@ static void take_comparison(const Baseline *baseline, const Comparison *comparis
     const Strings *commands = &baseline->request->workloads.commands;
     bool per_workload = comparison->workloads[commands->count > 1].count &&
                         cost_kind_needs_runs(request_quantity(baseline->request));
-    result->gain = comparison->gain;
-    result->low = comparison->low;
-    result->high = comparison->high;
+    result->interval = comparison->interval;
     result->rounds = comparison->rounds.count;
     result->shown = comparison->shown;
     for (int i = 0; i < commands->count; i++)
@@ -89,7 +87,7 @@ static bool check_alone(const Baseline *baseline, const FinalBuild *build, Resul
     if (!costs_measure(baseline, build, request_quantity(baseline->request), true, (StopRule){0},
                        &alone, error))
         return false;
-    if (alone.high < 1) {
+    if (alone.interval.high < 1) {
         take_comparison(baseline, &alone, result);
         result->method = METHOD_ALTERNATING;
         if (!*result->detail)
@@ -115,8 +113,9 @@ static bool check_limit(const Baseline *baseline, const FinalBuild *build, int i
         take_fault(&comparison.fault, result);
         return true;
     }
-    result->costs[index] = limit->relative ? 1 / comparison.gain : comparison.costs[SIDE_B];
-    double worse = limit->relative ? 1 / comparison.low : result->costs[index];
+    result->costs[index] =
+        limit->relative ? 1 / comparison.interval.gain : comparison.costs[SIDE_B];
+    double worse = limit->relative ? 1 / comparison.interval.low : result->costs[index];
     if (worse > limit->most) {
         char *value = limit_describe(limit, worse);
         result->finding = VERDICT_LOSS;

@@ -288,8 +288,7 @@ static bool drop_finalist(void *self, FinalistOutcome outcome, Error *error) {
         progress_note("dropping the best candidate: %.*s", (int)strcspn(result->detail, "\n"),
                       result->detail);
     else
-        confirm_note_not_significant(
-            (Interval){.gain = result->gain, .low = result->low, .high = result->high});
+        confirm_note_not_significant(result->interval);
     note_failure(&finalist->failures, &search->history.trials[finalist->trial].point);
     if (!finalist->rejection)
         return true;
@@ -302,9 +301,9 @@ static bool publish_winner(BuildFinalist *finalist, Error *error) {
     Result *result = finalist->result;
     recipe->goal = result->goal;
     recipe->unchecked = result->unchecked;
-    recipe->gain = result->gain;
-    recipe->low = result->low;
-    recipe->high = result->high;
+    recipe->gain = result->interval.gain;
+    recipe->low = result->interval.low;
+    recipe->high = result->interval.high;
     result->decisions = recipe->decision_count;
     exclusions_add_all(&result->exclusions, &recipe->exclusions);
     finalist->tuning->winner = finalist->trial;
@@ -354,9 +353,7 @@ static void describe_no_gain(const Tuning *tuning, Result *result) {
                        .before = size,
                        .after = size,
                        .within_limits = costs_baseline_fits(baseline),
-                       .gain = 1,
-                       .low = 1,
-                       .high = 1,
+                       .interval = {.gain = 1, .low = 1, .high = 1},
                        .method = baseline->runner.method,
                        .previous_stays = tuning->earlier.all.count > 0};
     memcpy(result->costs, baseline->usual, sizeof result->costs);
@@ -381,6 +378,5 @@ bool finalists_run(Tuning *tuning, Result *result, Error *error) {
         return false;
     if (outcome != FINALIST_CONFIRMED)
         describe_no_gain(tuning, result);
-    result->search_stats = history_search_stats(&tuning->search.history);
     return project_restore(tuning->baseline.project, tuning->request, error);
 }

@@ -111,8 +111,8 @@ static bool probe_bound(Objective *objective, Candidate *candidate, int index,
     if (verdict.fault.rejection)
         return verdict.faulty == SIDE_B || compare_baseline_failed(&verdict.fault, error);
     pthread_mutex_lock(&objective->lock);
-    candidate->costs[index] = baseline->usual[index] / verdict.gain;
-    candidate->worse[index] = baseline->usual[index] / verdict.low;
+    candidate->costs[index] = baseline->usual[index] / verdict.interval.gain;
+    candidate->worse[index] = baseline->usual[index] / verdict.interval.low;
     pthread_mutex_unlock(&objective->lock);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "tune/presets.h"
 
 #include "proposers/experience.h"
+#include "proposers/strategies.h"
 #include "util/memory.h"
 
 #include <string.h>

@@ -3,6 +3,7 @@
 #include "analysis/inline_search.h"
 #include "analysis/unexecuted.h"
 #include "project/costs.h"
+#include "proposers/strategies.h"
 #include "tune/constraints.h"
 #include "tune/final_measure.h"
 #include "tune/internal.h"
@@ -335,11 +336,9 @@ static void list_hot_code(const Tuning *tuning, Result *result) {
 static void account(const Tuning *tuning, Result *result) {
     const Search *search = &tuning->search;
     result->seconds = clock_now() - tuning->started;
-    result->building = search->building;
-    result->racing = search->racing;
     result->cluster_stats = tuning->cluster_stats;
     objective_pareto_front(&tuning->objective, result);
-    result->improvements = search_improvements(search, tuning->started);
+    result->search = search_summary(search, tuning->started);
     list_hot_code(tuning, result);
     runner_compared(&tuning->baseline.runner, &result->compared);
 }
@@ -365,7 +364,7 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
         error_note(error, "%d candidates are kept; the same command goes on from there.",
                    history_candidates(&tuning->search.history));
     const char *failure = builder_first_failure(&tuning->builder);
-    if (done && result->search_stats.causes[REJECTED_BUILD] && failure)
+    if (done && history_search_stats(&tuning->search.history).causes[REJECTED_BUILD] && failure)
         progress_note("the first candidate that did not build failed at %.300s\n"
                       "  Your own build works, so the cause is honecc's way of compiling, and not "
                       "your program.",
@@ -377,7 +376,7 @@ static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
         similar_programs_keep(&tuning->similar_programs, &tuning->builder, &tuning->search,
                               tuning->winner ? &tuning->search.history.trials[tuning->winner].point
                                              : NULL,
-                              result->gain);
+                              result->interval.gain);
     account(tuning, result);
     search_release(&tuning->search);
     return done;

@@ -197,7 +197,7 @@ static bool prepare(Project *project, Request *request, Recipes *recipes, Baseli
 }
 
 bool verify_build(Project *project, Request *request, Result *result, Error *error) {
-    *result = (Result){.finding = VERDICT_NO_GAIN, .gain = 1, .low = 1, .high = 1};
+    *result = (Result){.finding = VERDICT_NO_GAIN, .interval = {.gain = 1, .low = 1, .high = 1}};
     Baseline baseline = {0};
     Recipes recipes;
     bool done = prepare(project, request, &recipes, &baseline, error);

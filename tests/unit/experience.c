@@ -2,6 +2,7 @@
 #include "proposers/experience.h"
 #include "experience/summarise.h"
 #include "ml/logistic.h"
+#include "proposers/strategies.h"
 #include "search/search.h"
 #include "unit.h"
 #include "util/memory.h"

@@ -1,6 +1,7 @@
 // Attribution to parts, on a simulated subject whose cost is the sum of six parts, and on real
 // runs.
 #include "process/threads.h"
+#include "proposers/strategies.h"
 #include "search/search.h"
 #include "unit.h"
 #include "util/file.h"

@@ -1,6 +1,7 @@
 // The search on a simulated subject: 40 knobs, of which a few matter.
 #include "search/minimise.h"
 
+#include "proposers/strategies.h"
 #include "search/bandit.h"
 #include "search/confirm.h"
 #include "search/search.h"
@@ -338,7 +339,7 @@ static bool confirm_lopsided(void *self, const Built *finalist, Comparison *comp
     (void)self;
     (void)finalist;
     (void)error;
-    *comparison = (Comparison){.gain = 1.3, .low = 1.2, .high = 1.4};
+    *comparison = (Comparison){.interval = {.gain = 1.3, .low = 1.2, .high = 1.4}};
     for (int i = 0; i < LEAST_CLAIM_ROUNDS; i++) {
         sample_add(&comparison->workloads[0], log(2) + 0.001 * i);
         sample_add(&comparison->workloads[1], log(0.85) + 0.001 * i);
@@ -365,12 +366,11 @@ static bool confirm_as_set(void *self, const Built *finalist, Comparison *compar
     (void)error;
     World *world = self;
     world->finalists++;
-    Interval gain = world->fresh_gain;
     if (world->finalists <= world->invalid_finalists)
         *comparison =
             (Comparison){.fault = {.rejection = REJECTED_CHECK, .detail = "it is invalid"}};
     else
-        *comparison = (Comparison){.gain = gain.gain, .low = gain.low, .high = gain.high};
+        *comparison = (Comparison){.interval = world->fresh_gain};
     return true;
 }
 

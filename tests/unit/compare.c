@@ -65,7 +65,7 @@ TEST(equal_programs_are_rarely_called_different_however_often_it_looks) {
         for (int i = 0; i < REPEATS; i++) {
             Comparison comparison =
                 measure(&machine, 1, (StopRule){.seconds = 300, .when_clear = true});
-            alarms += comparison.low > 1 || comparison.high < 1;
+            alarms += comparison.interval.low > 1 || comparison.interval.high < 1;
         }
         print_message("noise %g, accidents %g: %d false alarms in %d\n", machine.noise,
                       machine.accidents, alarms, REPEATS);
@@ -78,8 +78,8 @@ TEST(the_interval_holds_the_true_gain_and_finds_two_percent) {
     int held = 0, found = 0;
     for (int i = 0; i < REPEATS; i++) {
         Comparison comparison = measure(&machine, 1, (StopRule){.seconds = 18, .when_clear = true});
-        held += comparison.low <= 1.02 && 1.02 <= comparison.high;
-        found += comparison.low > 1;
+        held += comparison.interval.low <= 1.02 && 1.02 <= comparison.interval.high;
+        found += comparison.interval.low > 1;
     }
     assert_in_range(held, REPEATS * 95 / 100, REPEATS);
     assert_in_range(found, REPEATS * 9 / 10, REPEATS);
@@ -123,7 +123,7 @@ TEST(a_race_is_won_by_the_better_and_seldom_by_an_equal) {
 TEST(a_slowed_workload_is_named_although_the_mean_gains) {
     Comparison comparison =
         measure(&(Machine){.gains = {1.5, 0.97}, .noise = 0.006}, 2, (StopRule){.seconds = 30});
-    assert_near(comparison.gain, sqrt(1.5 * 0.97), 0.01);
+    assert_near(comparison.interval.gain, sqrt(1.5 * 0.97), 0.01);
     assert_int_equal(comparison_slowed(&comparison), 1);
     comparison =
         measure(&(Machine){.gains = {1.5, 1}, .noise = 0.006}, 2, (StopRule){.seconds = 30});
@@ -134,7 +134,7 @@ TEST(one_wrong_run_among_many_is_a_rejection) {
     Comparison comparison = measure(&(Machine){.gains = {2}, .noise = 0.01, .failing_pair = 5}, 1,
                                     (StopRule){.seconds = 30});
     assert_int_equal(comparison.fault.rejection, REJECTED_OUTPUT);
-    assert_true(comparison.gain == 0 && comparison.low == 0);
+    assert_true(comparison.interval.gain == 0 && comparison.interval.low == 0);
 }
 
 static double share_called_slowed(int workloads, double first_gain) {

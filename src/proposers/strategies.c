@@ -1,0 +1,38 @@
+#include "proposers/strategies.h"
+
+#include "util/memory.h"
+
+const Strategy strategies[] = {
+    {.name = "learning",
+     .stock_first = true,
+     .proposers = {{PROPOSER(merge), .chance = 1},
+                   {PROPOSER(surrogate), .share = 6, .cost_aware = true},
+                   {PROPOSER(harvest), .share = 1},
+                   {PROPOSER(sweep), .share = 3},
+                   {PROPOSER(neighbour), .share = 1},
+                   {PROPOSER(parts), .share = 12},
+                   {PROPOSER(advice), .share = 1},
+                   {PROPOSER(nearest), .share = 6},
+                   {PROPOSER(belief), .share = 1},
+                   {PROPOSER(formula), .share = 1}}},
+    {.name = "local",
+     .stock_first = true,
+     .proposers = {{PROPOSER(merge), .chance = 1},
+                   {PROPOSER(blend), .chance = 0.2},
+                   {PROPOSER(neighbour), .chance = 1}}},
+    {.name = "random", .proposers = {{PROPOSER(random), .chance = 1}}},
+    {.name = "policy",
+     .proposers = {{PROPOSER(merge), .chance = 1}, {PROPOSER(advice), .chance = 1}}},
+    {.name = "nearest",
+     .stock_first = true,
+     .proposers = {{PROPOSER(merge), .chance = 1}, {PROPOSER(nearest), .chance = 1}}},
+    {.name = "bayes",
+     .stock_first = true,
+     .proposers = {{PROPOSER(merge), .chance = 1}, {PROPOSER(belief), .chance = 1}}},
+    {.name = "evolve",
+     .stock_first = true,
+     .proposers = {{PROPOSER(merge), .chance = 1}, {PROPOSER(formula), .chance = 1}}},
+};
+
+const int strategy_count = COUNT(strategies);
+_Static_assert(COUNT(strategies) <= MOST_STRATEGIES, "raise MOST_STRATEGIES");

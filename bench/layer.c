@@ -68,7 +68,7 @@ static const cl_icd_dispatch *load_layer(const char *recipe) {
     driver.clGetMemObjectInfo = (cl_api_clGetMemObjectInfo)describe;
     driver.clGetCommandQueueInfo = (cl_api_clGetCommandQueueInfo)describe;
     const cl_icd_dispatch *layer = NULL;
-    char *path = path_of_part("libhonecc-layer.so");
+    char *path = path_of_helper("libhonecc-layer.so");
     void *library = dlopen(path, RTLD_NOW);
     setenv(KERNELS_VARIABLE, recipe, true);
     if (library) {

@@ -38,7 +38,7 @@ static void add_example(void *context, const char *pass, const float *features, 
         strings_add(&trainer->passes, pass);
     }
     Examples *examples = &trainer->examples[strings_find(&trainer->passes, pass)];
-    buffer_append(&examples->rows, features, SKIM_FEATURES * sizeof *features);
+    buffer_append(&examples->rows, features, PASS_FILTER_FEATURES * sizeof *features);
     buffer_append(&examples->outcomes, &changed, sizeof changed);
 }
 
@@ -100,7 +100,7 @@ static void print_score(const Trainer *trainer) {
 
 static bool train_and_score(const char *train, const char *test, const char *model,
                             const Strings *steps, Error *error) {
-    static Trainer trainer = {.model.inputs = SKIM_FEATURES};
+    static Trainer trainer = {.model.inputs = PASS_FILTER_FEATURES};
     if (!watch_folder(train, steps, (PassFilter){.learn = add_example, .context = &trainer}, error))
         return false;
     fit(&trainer);
@@ -121,7 +121,7 @@ int main(int argc, char **argv) {
     DefaultPipeline defaults = {0};
     Strings steps = {0};
     Error error;
-    bool done = default_pipeline_ask(&defaults, '3', &error);
+    bool done = default_pipeline_query(&defaults, '3', &error);
     if (done) {
         strings_add(&steps, defaults.early);
         strings_add_all(&steps, &defaults.thresholds);

@@ -22,7 +22,7 @@ static bool step_by_opt(const PoolWorker *pool_worker, const char *from, const c
                         const char *to, Error *error) {
     char *pipeline = pass_order_step(&pool_worker->pool->stock.ordering, step);
     Buffer ignored = {0};
-    bool ran = process_ask(
+    bool ran = process_output(
         (char *const[]){(OPT), "-passes", pipeline, (char *)from, "-o", (char *)to, NULL}, &ignored,
         error);
     buffer_release(&ignored);
@@ -66,8 +66,8 @@ static bool time_steps(const Policy *policy, WorkerPool *pool, const char *folde
     bool done = corpus_read(folder, &corpus, error);
     for (int i = 0; done && i < corpus.count; i++) {
         CorpusProgram *program = &corpus.corpus_programs[i];
-        Environment environment = {.pool_worker = pool->benches, .corpus_program = program};
-        done = corpus_program_prepare(program, pool->benches, error);
+        Environment environment = {.pool_worker = pool->pool_workers, .corpus_program = program};
+        done = corpus_program_prepare(program, pool->pool_workers, error);
         if (done && !program->unusable)
             done = time_episode(policy, &environment, &random, &times, error);
         environment_release(&environment);
@@ -110,9 +110,10 @@ static bool time_choice(const Policy *policy, WorkerPool *pool, const char *file
     for (int i = 0; done && i < CHOICES; i++) {
         Strings orders = {0};
         double started = clock_now();
-        double before = pool->benches->server.passing;
-        done = infer_orders_for_bitcode(policy, pool->benches, bitcode, false, 1, &orders, error);
-        double passing = pool->benches->server.passing - before;
+        double before = pool->pool_workers->server.passing;
+        done =
+            infer_orders_for_bitcode(policy, pool->pool_workers, bitcode, false, 1, &orders, error);
+        double passing = pool->pool_workers->server.passing - before;
         printf("%.1f ms, besides %.0f ms of passes%s\n", 1e3 * (clock_now() - started - passing),
                1e3 * passing, i ? "" : "; this one starts LLVM");
         strings_release(&orders);
@@ -138,7 +139,7 @@ static bool load(const char *path, Policy *policy, WorkerPool *pool, Error *erro
         return false;
     if (!worker_pool_open(pool, (PoolOptions){.cost = COST_MCA, .workers = 1}, error))
         return false;
-    return policy_suit(policy, path, pool, error);
+    return policy_prepare_pool(policy, path, pool, error);
 }
 
 int main(int argc, char **argv) {

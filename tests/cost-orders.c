@@ -18,11 +18,11 @@ static bool print_cost(Environment *environment, const char *order, Error *error
 // `orders` ends with NULL.
 static bool print_costs(WorkerPool *pool, Corpus *corpus, char **orders, Error *error) {
     CorpusProgram *program = corpus->corpus_programs;
-    if (!corpus_program_prepare(program, pool->benches, error))
+    if (!corpus_program_prepare(program, pool->pool_workers, error))
         return false;
     if (program->unusable)
         return corpus_refuse(corpus, error);
-    Environment environment = {.pool_worker = pool->benches, .corpus_program = program};
+    Environment environment = {.pool_worker = pool->pool_workers, .corpus_program = program};
     bool done = true;
     for (int i = 0; done && orders[i]; i++)
         done = print_cost(&environment, orders[i], error);

@@ -106,8 +106,8 @@ static void take_hot(HotFunctions *hot_functions, const Strings *hot, const Site
             if (!is_function(site))
                 continue;
             all += site->size;
-            found.bulk += site->piece == checksum ? site->size : 0;
-            if (site->checksum == checksum && (!apart || site->piece == checksum)) {
+            found.bulk += site->partition == checksum ? site->size : 0;
+            if (site->checksum == checksum && (!apart || site->partition == checksum)) {
                 found.function = (Function){site->file, site->symbol, checksum, true};
                 symbol = site->target;
             }

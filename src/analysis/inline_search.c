@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     int callee, call; // -1 for all calls of it
-    double hope;
+    double upside;
     const char *value;
     int *touched; // the routines whose sizes it changes
     int touched_count;
@@ -83,9 +83,9 @@ static bool build(const Inliner *inliner, int worker, Buffer *listing, Built *bu
 
 static double *read_bytes(const Inliner *inliner, const Executable *executable) {
     double *bytes = memory_new((size_t)inliner->routine_count, sizeof *bytes);
-    for (int i = 0; i < executable->swap_count; i++) {
+    for (int i = 0; i < executable->overlay_count; i++) {
         Symbols symbols;
-        symbols_read(executable->swaps[i].with, &symbols);
+        symbols_read(executable->overlays[i].with, &symbols);
         for (const Symbol *symbol = symbols.items; symbol < symbols.items + symbols.count;
              symbol++) {
             int routine = index_get(&inliner->by_symbol, hash_text(0, symbol->name));
@@ -125,8 +125,8 @@ static void read_graph(Inliner *inliner) {
 
 static int by_hope(const void *one, const void *other) {
     const Move *a = one, *b = other;
-    if (a->hope != b->hope)
-        return a->hope < b->hope ? 1 : -1;
+    if (a->upside != b->upside)
+        return a->upside < b->upside ? 1 : -1;
     return a->callee != b->callee ? a->callee - b->callee : a->call - b->call;
 }
 
@@ -259,7 +259,7 @@ static bool build_first(void *context, int worker, Error *error) {
         const Executable *executable = built.runnable;
         sites_parse(listing.data, &inliner->sites);
         read_graph(inliner);
-        inliner->overhead = elf_size_unwinding(executable->swaps[0].with);
+        inliner->overhead = elf_size_unwinding(executable->overlays[0].with);
         double *bytes = read_bytes(inliner, executable);
         for (int i = 0; i < inliner->routine_count; i++)
             inliner->routines[i].bytes = bytes[i];

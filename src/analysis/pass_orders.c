@@ -21,7 +21,7 @@ bool adviser_open(Adviser *adviser, const Request *request, Error *error) {
     char *path = policy_path(request->model, setup.cost);
     bool opened = policy_load(path, &adviser->policy, error) &&
                   worker_pool_open(&adviser->pool, setup, error) &&
-                  policy_suit(&adviser->policy, path, &adviser->pool, error);
+                  policy_prepare_pool(&adviser->policy, path, &adviser->pool, error);
     free(path);
     return opened;
 }
@@ -95,7 +95,7 @@ static bool on_hot_function(const Inference *inference, int index, PoolWorker *p
     bool done =
         !piece || hot->share < least_share || inference->advice->of_functions[index].count ||
         infer_orders_for_bitcode(&inference->adviser->policy, pool_worker, piece, true,
-                                 ADVISED_ORDERS, &inference->advice->of_functions[index], error);
+                                 INFERRED_ORDERS, &inference->advice->of_functions[index], error);
     free(piece);
     return done;
 }
@@ -109,7 +109,7 @@ static bool on_hot_file(const Inference *inference, int index, PoolWorker *pool_
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
         if (adviser_takes(node) && text_equal(node->name, hot->name))
             return adviser_on_file(inference->adviser, pool_worker, inference->builder, node,
-                                   ADVISED_ORDERS, &inference->advice->of_files[index], error);
+                                   INFERRED_ORDERS, &inference->advice->of_files[index], error);
     return true;
 }
 

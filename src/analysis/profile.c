@@ -46,7 +46,7 @@ static bool run_instrumented(const Builder *builder, Built built, const char *fo
     *obstacle = "honecc could not make a build that counts, with -fprofile-generate";
     if (built.failed)
         return true;
-    executable_swap(built.runnable, folder, folder);
+    executable_add_overlay(built.runnable, folder, folder);
     strings_adopt(&((Executable *)built.runnable)->environment,
                   text_format("LLVM_PROFILE_FILE=%s/%%m.profraw", folder));
     // The user's own would send GCC's counts elsewhere.
@@ -81,8 +81,8 @@ static bool merge_for_clang(const Builder *builder, const char *folder, const St
                      NULL);
     strings_add_all(&command, raw);
     Buffer ignored = {0};
-    bool done =
-        process_ask(command.items, &ignored, error) && file_read(path, SIZE_MAX / 2, merged, error);
+    bool done = process_output(command.items, &ignored, error) &&
+                file_read(path, SIZE_MAX / 2, merged, error);
     buffer_release(&ignored);
     strings_release(&command);
     free(path);
@@ -166,9 +166,9 @@ void profile_use(const Builder *builder, const Profile *profile, Recipe *recipe)
 
 static bool show_counts(const Builder *builder, const Profile *profile, Buffer *listing,
                         Error *error) {
-    return process_ask((char *const[]){builder->toolchains[COMPILER_CLANG].profdata, "show",
-                                       "--all-functions", "--counts", profile->path, NULL},
-                       listing, error);
+    return process_output((char *const[]){builder->toolchains[COMPILER_CLANG].profdata, "show",
+                                          "--all-functions", "--counts", profile->path, NULL},
+                          listing, error);
 }
 
 // Reads `llvm-profdata show`: a line "  NAME:" or "  FILE;NAME:", and later "Block counts: [1, 2]".

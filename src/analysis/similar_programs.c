@@ -98,7 +98,7 @@ static bool add_source(FeatureExtraction *feature_extraction, const char *name, 
 
 static bool find_traits(const Builder *builder, const HotFiles *hot_files, ProgramFeatures *traits,
                         Error *error) {
-    FeatureExtraction feature_extraction = {builder, hot_files, {.patience = 60}, traits};
+    FeatureExtraction feature_extraction = {builder, hot_files, {.timeout = 60}, traits};
     const Recipe *blank = &builder->blank;
     double started = clock_now();
     bool done = true;

@@ -80,7 +80,7 @@ static int token_length(const char *at) {
 Token token_at(const char *text, int at) {
     bool opens_line = at == 0;
     if (at == 0)
-        at = (int)text_mark_size(text);
+        at = (int)text_bom_size(text);
     for (int gap = gap_length(text + at); gap; gap = gap_length(text + at)) {
         if (text[at] == '\n')
             opens_line = true;
@@ -124,7 +124,7 @@ Token token_partner(Token opening) {
 static char *join(const char *text, int from, int to, const char *space) {
     Buffer joined = {0};
     int last = from;
-    EACH_TOKEN(token, text, from, to) {
+    EACH_TOKEN (token, text, from, to) {
         if (joined.size && token.start > last)
             buffer_add(&joined, space);
         buffer_append(&joined, text + token.start, (size_t)(token.end - token.start));
@@ -151,7 +151,7 @@ bool tokens_equal(const char *a, const char *b) {
 
 void tokens_names(const char *text, Strings *names) {
     bool member = false;
-    EACH_TOKEN(token, text, 0, INT_MAX) {
+    EACH_TOKEN (token, text, 0, INT_MAX) {
         if (token_is_name(token) && !member)
             strings_adopt(names, token_copy(token));
         member = token_is(token, ".") || token_is(token, "->");
@@ -159,7 +159,7 @@ void tokens_names(const char *text, Strings *names) {
 }
 
 char *tokens_operand(const char *text) {
-    EACH_TOKEN(token, text, 0, INT_MAX) {
+    EACH_TOKEN (token, text, 0, INT_MAX) {
         if (!is_letter(text[token.start]) && !token_is(token, ".") && !token_is(token, "->") &&
             !token_is(token, "::"))
             return text_format("(%s)", text);
@@ -169,7 +169,7 @@ char *tokens_operand(const char *text) {
 
 bool tokens_cannot_fail(const char *test) {
     Token before = {0};
-    EACH_TOKEN(token, test, 0, INT_MAX) {
+    EACH_TOKEN (token, test, 0, INT_MAX) {
         bool after_operand =
             before.text && (token_is_name(before) || strchr(")0123456789", test[before.start]));
         bool dereferences = token_is(token, "->") || token_is(token, "[") ||

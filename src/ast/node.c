@@ -10,7 +10,7 @@
 
 void syntax_print(const Syntax *node, Buffer *listing) {
     buffer_format(listing, "%d %d %d %d %d %d %d %d %d %d %d %lld\t%s\t%s\t%s\n", node->kind,
-                  node->parent, node->start, node->end, node->at, node->target, node->form,
+                  node->parent, node->start, node->end, node->at, node->target, node->type_kind,
                   node->bytes, node->element_bytes, node->float_bytes, node->known, node->value,
                   node->name, node->type, node->full_type);
 }
@@ -32,7 +32,7 @@ static void take_node(char **at, Syntax *node) {
     int *const fields[] = {&node->parent, &node->start, &node->end, &node->at, &node->target};
     for (int i = 0; i < COUNT(fields); i++)
         *fields[i] = take_number(at);
-    node->form = (TypeKind)take_number(at);
+    node->type_kind = (TypeKind)take_number(at);
     node->bytes = take_number(at);
     node->element_bytes = take_number(at);
     node->float_bytes = take_number(at);
@@ -47,7 +47,7 @@ static void take_node(char **at, Syntax *node) {
 }
 
 int tree_child(const Tree *tree, int node, int index) {
-    EACH_CHILD(child, tree, node) {
+    EACH_CHILD (child, tree, node) {
         if (index == 0)
             return child;
         index--;
@@ -57,7 +57,7 @@ int tree_child(const Tree *tree, int node, int index) {
 
 int tree_last_child(const Tree *tree, int node) {
     int last = -1;
-    EACH_CHILD(child, tree, node) {
+    EACH_CHILD (child, tree, node) {
         last = child;
     }
     return last;
@@ -167,7 +167,7 @@ static bool capture_listing(const Job *job, Buffer *listing, Error *error) {
 
 bool tree_read(const Job *job, const char *text, Tree *tree, Error *error) {
     Strings command = {0};
-    strings_adopt(&command, path_of_part("honecc-source"));
+    strings_adopt(&command, path_of_helper("honecc-source"));
     for (char *const *word = job->argv; *word; word++)
         strings_add(&command, *word);
     Job full_job = *job;

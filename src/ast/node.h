@@ -31,7 +31,7 @@ typedef enum {
     SYNTAX_DEREFERENCE,
     SYNTAX_SUBSCRIPT,
     SYNTAX_MEMBER, // also of a vector
-    SYNTAX_BRACKETS,
+    SYNTAX_PARENTHESES,
     SYNTAX_CAST,
     SYNTAX_CHOICE, // ?:
 } SyntaxKind;
@@ -53,7 +53,7 @@ typedef struct {
     int start, end; // in the text
     int at;         // the offset of its name
     int target;     // the offset of a name's or callee's definition; -1 if not in this text
-    TypeKind form;
+    TypeKind type_kind;
     int bytes;
     int element_bytes; // of what a pointer or array holds
     int float_bytes;   // of the floats that it is made of or points to; 0 for other types

@@ -1,7 +1,7 @@
 #include "ast/query.h"
 
 bool syntax_is_number(const Syntax *node) {
-    return node->form >= TYPE_KIND_SIGNED && node->form <= TYPE_KIND_FLOAT;
+    return node->type_kind >= TYPE_KIND_SIGNED && node->type_kind <= TYPE_KIND_FLOAT;
 }
 
 bool syntax_names(const Syntax *node, const char *name) {
@@ -55,7 +55,7 @@ int tree_first_leaf(const Tree *tree, int node) {
 }
 
 bool tree_declares(const Tree *tree, int node, const char *name) {
-    EACH_WITHIN(i, tree, node) {
+    EACH_WITHIN (i, tree, node) {
         const Syntax *part = &tree->nodes[i];
         if ((part->kind == SYNTAX_VARIABLE || part->kind == SYNTAX_PARAMETER) &&
             text_equal(part->name, name))
@@ -70,7 +70,7 @@ bool tree_is_foreign(const Tree *tree, int name, int node) {
 }
 
 bool tree_has_loop(const Tree *tree, int node) {
-    EACH_WITHIN(i, tree, node) {
+    EACH_WITHIN (i, tree, node) {
         if (syntax_is_loop(&tree->nodes[i]))
             return true;
     }
@@ -78,7 +78,7 @@ bool tree_has_loop(const Tree *tree, int node) {
 }
 
 bool tree_is_pure(const Tree *tree, int node) {
-    EACH_WITHIN(i, tree, node) {
+    EACH_WITHIN (i, tree, node) {
         SyntaxKind kind = tree->nodes[i].kind;
         if (kind == SYNTAX_CALL || kind == SYNTAX_ASSIGNMENT || kind == SYNTAX_UNSUPPORTED ||
             kind == SYNTAX_VARIABLE)
@@ -88,7 +88,7 @@ bool tree_is_pure(const Tree *tree, int node) {
 }
 
 bool tree_is_unstructured(const Tree *tree, int function) {
-    EACH_WITHIN(i, tree, function) {
+    EACH_WITHIN (i, tree, function) {
         if (tree->nodes[i].kind == SYNTAX_UNSUPPORTED && *tree->nodes[i].name)
             return true;
     }
@@ -107,7 +107,7 @@ int tree_jump_target(const Tree *tree, int jump) {
 }
 
 int tree_jump_from(const Tree *tree, int statement) {
-    EACH_WITHIN(i, tree, statement) {
+    EACH_WITHIN (i, tree, statement) {
         SyntaxKind kind = tree->nodes[i].kind;
         bool jumps = kind == SYNTAX_RETURN || kind == SYNTAX_BREAK || kind == SYNTAX_CONTINUE;
         if (jumps && tree_jump_target(tree, i) < statement)
@@ -137,7 +137,7 @@ bool tree_always_runs(const Tree *tree, int node, int top) {
 
 // Whether a node assigns to the variable, or takes its address.
 static bool may_change(const Tree *tree, int node, const char *name) {
-    EACH_WITHIN(i, tree, node) {
+    EACH_WITHIN (i, tree, node) {
         SyntaxKind kind = tree->nodes[i].kind;
         if ((kind == SYNTAX_ASSIGNMENT || kind == SYNTAX_ADDRESS) &&
             syntax_names(&tree->nodes[i + 1], name))

@@ -21,7 +21,7 @@
 static const char *const subcommands[] = {EACH_COMMAND(NAME_OF) "help", "-*", NULL};
 
 static int exec_main(char **argv) {
-    char *program = path_of_part("honecc-main");
+    char *program = path_of_helper("honecc-main");
     execv(program, argv);
     fprintf(stderr,
             "honecc: cannot run %s: %s\n  Install honecc again; a copy of this one file is not "

@@ -112,7 +112,7 @@ static bool predicts_change(void *model, const char *pass, const float *features
 
 // Runs on each function only the passes that are predicted to change it (llvm/pass_filter.h).
 static bool run_filtered_passes(StepContext *context, const char *passes, Error *error) {
-    Logistics model = {.inputs = SKIM_FEATURES};
+    Logistics model = {.inputs = PASS_FILTER_FEATURES};
     PassFilter filter = {.wants = predicts_change, .context = &model};
     char *path = path_of_model("skim.safetensors");
     bool done = logistics_load(path, &model, error);

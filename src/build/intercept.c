@@ -15,7 +15,7 @@ static void put_first(const char *name, const char *value, Strings *environment)
 }
 
 bool intercept_preload(const char *name, Strings *environment, Error *error) {
-    char *library = path_of_part(name), *folder = path_parent(library);
+    char *library = path_of_helper(name), *folder = path_parent(library);
     bool usable = file_exists(library) && !strchr(library, ':');
     if (!usable) {
         error_set(error, ERROR_MACHINE, "%s is missing, or has a colon in its path", library);

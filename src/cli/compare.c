@@ -37,11 +37,11 @@ static bool measure(Runner *runner, const Invocation *invocation, double deadlin
     if (!calibrate(runner, &a, &b, deadline, error))
         return false;
     double least_seconds =
-        clock_now() - invocation->started + 2 * LEAST_CLAIM_ROUNDS * runner_seconds(runner);
+        clock_now() - invocation->started + 2 * LEAST_FINAL_ROUNDS * runner_seconds(runner);
     runner_announce(runner);
     if (invocation->started + least_seconds > deadline)
         progress_warn("this will take about %.0f s, over the budget: an interval needs %d pairs",
-                      least_seconds, LEAST_CLAIM_ROUNDS);
+                      least_seconds, LEAST_FINAL_ROUNDS);
 
     progress_phase("measuring");
     bool has_metric = runner->workloads->metric.text != NULL;

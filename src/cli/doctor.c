@@ -109,7 +109,7 @@ static void examine_parts(Diagnoses *all) {
         {"offload", "libhonecc-ompt.so", "libomp-" HONECC_LLVM_VERSION "-dev"},
     };
     for (int i = 0; i < COUNT(parts); i++) {
-        char *path = path_of_part(parts[i].file);
+        char *path = path_of_helper(parts[i].file);
         if (file_exists(path))
             diagnose(all, parts[i].name, true, "%s", parts[i].file);
         else

@@ -44,7 +44,7 @@ static bool score_model(const Settings *settings, PoolOptions pool_options,
     if (done)
         done = worker_pool_open(pool, pool_options, error);
     if (done)
-        done = policy_suit(&policy, path, pool, error);
+        done = policy_prepare_pool(&policy, path, pool, error);
     if (done)
         done = evaluate_policy(pool, corpus, &policy, evaluation, error);
     policy_release(&policy);
@@ -57,7 +57,7 @@ static bool score(const Settings *settings, WorkerPool *pool, Corpus *corpus,
     PoolOptions pool_options = {.cost = COST_INSTRUCTIONS};
     TrainOptions train_options;
     long tries = 0;
-    if (!train_options_setup(settings, &pool_options, error))
+    if (!pool_options_read(settings, &pool_options, error))
         return false;
     if (!train_options_read(settings, &train_options, error))
         return false;

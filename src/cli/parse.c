@@ -93,7 +93,7 @@ bool parse_jobs(const Settings *settings, int *jobs, Error *error) {
 
 bool parse_cluster(const Settings *settings, bool lenient, ClusterOptions *options, Error *error) {
     int engine = ENGINE_LOCAL;
-    long port = USUAL_PORT, batch = USUAL_BATCH, jobs = MOST_DEFAULT_JOBS;
+    long port = DEFAULT_PORT, batch = USUAL_BATCH, jobs = MOST_DEFAULT_JOBS;
     if (!parse_one(settings, "cluster", engine_names, &engine, error))
         return false;
     if (!parse_whole(settings, "port", 1, UINT16_MAX, &port, error))

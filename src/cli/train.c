@@ -75,7 +75,7 @@ static bool run(Invocation *invocation, Error *error) {
     }
     cancel_catch_signals();
     PoolOptions pool_options = {.cost = COST_INSTRUCTIONS};
-    if (!train_options_setup(settings, &pool_options, error))
+    if (!pool_options_read(settings, &pool_options, error))
         return false;
     TrainOptions train_options;
     if (!train_options_read(settings, &train_options, error))

@@ -16,7 +16,7 @@ bool train_options_word(const Invocation *invocation, const char *what, const ch
     return true;
 }
 
-bool train_options_setup(const Settings *settings, PoolOptions *pool_options, Error *error) {
+bool pool_options_read(const Settings *settings, PoolOptions *pool_options, Error *error) {
     int cost = (int)pool_options->cost;
     pool_options->flags = settings_get(settings, "flags");
     pool_options->args = settings_get(settings, "args");
@@ -36,7 +36,7 @@ bool train_options_read(const Settings *settings, TrainOptions *train_options, E
         return false;
     if (!parse_one(settings, "reward", reward_names, &reward, error))
         return false;
-    if (!parse_some(settings, "without", aid_names, &train_options->without, error))
+    if (!parse_some(settings, "without", ablation_names, &train_options->without, error))
         return false;
     if (!parse_whole(settings, "episodes", 1, MOST_EPISODES, &episodes, error))
         return false;

@@ -11,5 +11,5 @@ bool train_options_word(const Invocation *invocation, const char *what, const ch
                         const char **word, Error *error);
 
 // The pool's options point into `settings`. Without --cost, their cost keeps its value.
-bool train_options_setup(const Settings *settings, PoolOptions *pool_options, Error *error);
+bool pool_options_read(const Settings *settings, PoolOptions *pool_options, Error *error);
 bool train_options_read(const Settings *settings, TrainOptions *train_options, Error *error);

@@ -36,7 +36,7 @@ static bool run(Invocation *invocation, Error *error) {
     Project project = {0};
     bool done = requests_request(settings, true, &request, error);
     if (done)
-        done = request_settle(&request, error);
+        done = request_complete(&request, error);
     if (done)
         done = project_open(&project, error);
     if (done)

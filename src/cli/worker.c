@@ -22,7 +22,7 @@ static void *open_tuning(const Strings *manifest, Error *error) {
     manifest_settings(manifest, &coordinator_settings.pairs);
     bool read = requests_request(&coordinator_settings, true, &request, error);
     if (read)
-        read = request_settle(&request, error);
+        read = request_complete(&request, error);
     if (read)
         return remote_worker_open(request, manifest, error);
     request_release(&request);
@@ -40,7 +40,7 @@ static void close_tuning(void *self) {
 static void *open_training(const Strings *manifest, Error *error) {
     PoolOptions pool_options = {.cost = COST_INSTRUCTIONS};
     manifest_settings(manifest, &coordinator_settings.pairs);
-    if (!train_options_setup(&coordinator_settings, &pool_options, error))
+    if (!pool_options_read(&coordinator_settings, &pool_options, error))
         return NULL;
     return rollout_worker_open(pool_options, manifest, error);
 }
@@ -55,7 +55,7 @@ static void close_training(void *self) {
 
 static const JobKind job_kinds[] = {
     {TUNING_TRADE, open_tuning, serve_tuning, close_tuning},
-    {TRAINING_TRADE, open_training, serve_training, close_training},
+    {TRAINING_JOB, open_training, serve_training, close_training},
     {0},
 };
 
@@ -75,7 +75,7 @@ static bool parse_address(const char *address, size_t *host_length, long *port) 
 
 static bool work_for(const Settings *settings, const char *address, Error *error) {
     size_t host_length;
-    long port = USUAL_PORT;
+    long port = DEFAULT_PORT;
     if (!parse_address(address, &host_length, &port)) {
         error_set(error, ERROR_USAGE, "'%.100s' is not HOST:PORT", address);
         return error_note(error, "As in: " EXAMPLE);

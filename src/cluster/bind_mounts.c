@@ -116,7 +116,7 @@ static bool drop_capabilities(void) {
 
 bool bind_mounts_enter(const char *place, const Strings *paths, const char *folder, Error *error) {
     bool as_user;
-    if (!mounts_part(&as_user)) {
+    if (!mounts_unshare(&as_user)) {
         error_system(error, "it allows no private mounts");
         return error_note(error, "A worker needs user namespaces, or to be run as root.");
     }

@@ -118,7 +118,7 @@ static bool write_list(const char *path, const Strings *items, Error *error) {
 static bool run_tar(char *const *argv, Error *error) {
     Buffer printed = {0};
     unsetenv("TAR_OPTIONS");
-    bool done = process_ask(argv, &printed, error);
+    bool done = process_output(argv, &printed, error);
     buffer_release(&printed);
     return done;
 }
@@ -162,7 +162,7 @@ static void write_manifest(const Bundle *bundle, const ClusterOptions *options, 
                            Strings *manifest) {
     char *here = path_current(), *model = describe_processor(),
          *hash = text_format(HASH_FORMAT, content);
-    strings_add_each(manifest, "release", RELEASE, "trade", bundle->trade, "archive", hash,
+    strings_add_each(manifest, "release", RELEASE, "trade", bundle->job_kind, "archive", hash,
                      "folder", here, "processor", model, NULL);
     if (bundle->whole)
         strings_add_each(manifest, "whole", "yes", NULL);

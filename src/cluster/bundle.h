@@ -12,11 +12,11 @@
 
 // Starts as {0}.
 typedef struct {
-    const char *trade; // the name of a JobKind (daemon.h)
-    Strings members;   // resolved paths of files and folders
-    Strings left_out;  // paths within the members that are not sent
-    Strings notes;     // more pairs of name and value for the manifest
-    bool whole;        // a task needs a machine to itself
+    const char *job_kind; // the name of a JobKind (daemon.h)
+    Strings members;      // resolved paths of files and folders
+    Strings left_out;     // paths within the members that are not sent
+    Strings notes;        // more pairs of name and value for the manifest
+    bool whole;           // a task needs a machine to itself
 } Bundle;
 
 void bundle_release(Bundle *bundle);

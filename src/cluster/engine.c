@@ -147,9 +147,9 @@ static bool check_port(int port, Error *error) {
 }
 
 static bool check_tunnel(Error *error) {
-    char *tunnel = path_of_part(TUNNEL_PROGRAM);
+    char *tunnel = path_of_helper(TUNNEL_PROGRAM);
     Buffer answer = {0};
-    bool works = process_ask((char *const[]){tunnel, "check", NULL}, &answer, error);
+    bool works = process_output((char *const[]){tunnel, "check", NULL}, &answer, error);
     buffer_release(&answer);
     free(tunnel);
     return works;

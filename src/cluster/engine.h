@@ -6,7 +6,7 @@
 
 #define PASSWORD_FILE "cluster-password"
 
-enum { USUAL_PORT = 9123 };
+enum { DEFAULT_PORT = 9123 };
 
 typedef enum { ENGINE_LOCAL, ENGINE_WQ, ENGINE_SLURM, ENGINE_CONDOR, ENGINE_COUNT } Engine;
 

@@ -48,7 +48,7 @@ static void add_disk(const char *folder, Strings *argv) {
 static bool start(const WorkerState *worker, char *program, Process *process, Error *error) {
     const WorkerOptions *options = worker->options;
     Strings argv = {0}, environment = {0};
-    strings_adopt(&argv, path_of_part(TUNNEL_PROGRAM));
+    strings_adopt(&argv, path_of_helper(TUNNEL_PROGRAM));
     strings_add_each(&argv, "connect", PASSWORD_FILE, NULL);
     strings_adopt(&argv, text_format("%d", options->port));
     strings_add_each(&argv, options->host, program, "--workdir=.", "--gpus=0", "--idle-timeout=60",

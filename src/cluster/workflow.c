@@ -153,7 +153,7 @@ static void remove_variables(Engine engine, Strings *argv) {
 }
 
 static void add_tunnel(const WorkflowConfig *config, Strings *argv) {
-    strings_adopt(argv, path_of_part(TUNNEL_PROGRAM));
+    strings_adopt(argv, path_of_helper(TUNNEL_PROGRAM));
     strings_add(argv, "serve");
     strings_adopt(argv, path_join(config->scratch, PASSWORD_FILE));
     strings_adopt(argv, text_format("%d", config->options->port));

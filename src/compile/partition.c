@@ -68,8 +68,8 @@ static bool is_due(const Hint *hint, Hash partition, const Sites *sites) {
     for (const Site *site = sites->items; site < sites->items + sites->count; site++) {
         if (site->checksum != hint->function || !text_equal(site->name, hint->site))
             continue;
-        in_any |= site->piece != 0;
-        in_this |= site->piece == partition;
+        in_any |= site->partition != 0;
+        in_this |= site->partition == partition;
     }
     return in_this && (partition || !in_any);
 }

@@ -26,7 +26,7 @@ bool passes_query_pipeline(const ToolInvocation *task, const Strings *options, c
 }
 
 void passes_start_arguments(const char *from, const char *to, Strings *arguments) {
-    strings_adopt(arguments, path_of_part("honecc-passes"));
+    strings_adopt(arguments, path_of_helper("honecc-passes"));
     strings_add_each(arguments, from, to, NULL);
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 bool plan_has_passes(void) {
-    char *passes = path_of_part("honecc-passes");
+    char *passes = path_of_helper("honecc-passes");
     bool has = file_exists(passes);
     free(passes);
     return has;

@@ -27,9 +27,9 @@ static char *name_of(const char *field, Mapping long_names) {
 
 static void add_member(Archive *archive, char *name, Mapping content, const char *thin_folder) {
     *APPEND(archive->members, archive->count) =
-        (Member){.name = name,
-                 .path = thin_folder ? path_join(thin_folder, name) : NULL,
-                 .content = content};
+        (ArchiveMember){.name = name,
+                        .path = thin_folder ? path_join(thin_folder, name) : NULL,
+                        .content = content};
 }
 
 static void read_members(Archive *archive, const char *thin_folder) {
@@ -86,7 +86,7 @@ static void add_entry(Buffer *bytes, const char *field, Mapping content) {
         buffer_add(bytes, "\n");
 }
 
-bool archive_write(const char *path, const Member *members, int count, Error *error) {
+bool archive_write(const char *path, const ArchiveMember *members, int count, Error *error) {
     Buffer bytes = {0}, names = {0};
     Strings fields = {0};
     for (int i = 0; i < count; i++) {

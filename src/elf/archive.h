@@ -8,11 +8,11 @@ typedef struct {
     char *name;      // as the archive spells it
     char *path;      // of a thin archive's member; else NULL
     Mapping content; // points into the archive; empty for a thin one's
-} Member;
+} ArchiveMember;
 
 typedef struct {
     Mapping file;
-    Member *members;
+    ArchiveMember *members;
     int count;
 } Archive;
 
@@ -21,4 +21,4 @@ bool archive_open(const char *path, Archive *archive);
 void archive_release(Archive *archive);
 
 // Writes an archive that has no index, and so serves only under --whole-archive.
-bool archive_write(const char *path, const Member *members, int count, Error *error);
+bool archive_write(const char *path, const ArchiveMember *members, int count, Error *error);

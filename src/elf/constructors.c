@@ -6,17 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool constructors_are_in(const Section *section) {
+bool constructors_are_in(const ElfSection *section) {
     static const char *const names[] = {".init_array*", ".fini_array*", ".preinit_array*", NULL};
     return text_among(section->name, names) && section->size;
 }
 
-static int entry_count(const Image *image, const Section *section) {
+static int entry_count(const Image *image, const ElfSection *section) {
     return (int)(image_content(image, section).size / image_word(image));
 }
 
 // Returns each entry's relocation, which is zeroed if it has none. The caller frees the array.
-static Relocation *relocations_of(const Image *image, const Section *section) {
+static Relocation *relocations_of(const Image *image, const ElfSection *section) {
     Relocation *found = memory_new((size_t)entry_count(image, section), sizeof *found);
     EACH_SECTION (table, image) {
         bool applies = image->type == ET_REL ? image_section(image, table->info) == section
@@ -34,7 +34,7 @@ static Relocation *relocations_of(const Image *image, const Section *section) {
 }
 
 // The lowest bit of an address marks Thumb code.
-static ImageSymbol function_at(const Image *image, const Section *home, uint64_t address) {
+static ImageSymbol function_at(const Image *image, const ElfSection *home, uint64_t address) {
     uint64_t thumb_bit = image->machine == EM_ARM;
     EACH_SYMBOL (symbol, image)
         if (symbol->type == STT_FUNC && symbol->home && (!home || symbol->home == home) &&
@@ -43,7 +43,7 @@ static ImageSymbol function_at(const Image *image, const Section *home, uint64_t
     return (ImageSymbol){.name = "?"};
 }
 
-ImageSymbol *constructors_find(const Image *image, const Section *section, int *count) {
+ImageSymbol *constructors_find(const Image *image, const ElfSection *section, int *count) {
     *count = entry_count(image, section);
     ImageSymbol *functions = memory_new((size_t)*count, sizeof *functions);
     Relocation *relocations = relocations_of(image, section);
@@ -60,7 +60,7 @@ ImageSymbol *constructors_find(const Image *image, const Section *section, int *
     return functions;
 }
 
-void constructors_list(const Image *image, const Section *section, Strings *names) {
+void constructors_list(const Image *image, const ElfSection *section, Strings *names) {
     int count;
     ImageSymbol *functions = constructors_find(image, section, &count);
     for (int i = 0; i < count; i++)

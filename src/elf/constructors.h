@@ -4,14 +4,14 @@
 #include "elf/image.h"
 
 // Whether the section is a non-empty table of such functions, as .init_array is.
-bool constructors_are_in(const Section *section);
+bool constructors_are_in(const ElfSection *section);
 
 // Returns the function of each entry of such a section; one without a symbol is called "?". The
 // image's symbols must have been read. The caller frees the array.
-ImageSymbol *constructors_find(const Image *image, const Section *section, int *count);
+ImageSymbol *constructors_find(const Image *image, const ElfSection *section, int *count);
 
 // Both add the functions' names, as symbol_stem() gives them: for one section, or for all.
-void constructors_list(const Image *image, const Section *section, Strings *names);
+void constructors_list(const Image *image, const ElfSection *section, Strings *names);
 void constructors_list_all(const Image *image, Strings *names);
 
 // Whether `name` is that of the function that a compiler generates to initialise a file's

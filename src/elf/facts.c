@@ -69,7 +69,7 @@ void facts_add_constructors(Facts *facts, const Image *image) {
 
 // The note has a header of 16 bytes, and then for each property its type, its size and its value.
 void facts_add_properties(Facts *facts, const Image *image) {
-    const Section *note = image_section_named(image, ".note.gnu.property");
+    const ElfSection *note = image_section_named(image, ".note.gnu.property");
     uint64_t wanted = image->machine == EM_AARCH64 ? GNU_PROPERTY_AARCH64_FEATURE_1_AND
                                                    : GNU_PROPERTY_X86_FEATURE_1_AND;
     uint64_t features = 0;
@@ -93,7 +93,7 @@ char *facts_compare(const Facts *before, const Facts *after, Strings *subjects) 
     for (int i = 0; i < before->count; i++) {
         const Fact *old = &before->items[i];
         const Fact *new = find(after, old->topic, old->subject);
-        if (!new && !(old->tolerance & FACT_MAY_GO))
+        if (!new && !(old->tolerance & FACT_MAY_VANISH))
             note_difference(old, "be lost", &first, subjects);
         if (new && old->value && new->value && !text_equal(old->value, new->value))
             note_difference(old, "change", &first, subjects);
@@ -101,7 +101,7 @@ char *facts_compare(const Facts *before, const Facts *after, Strings *subjects) 
     for (int i = 0; i < after->count; i++) {
         const Fact *new = &after->items[i];
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with a count has items
-        if (!(new->tolerance & FACT_MAY_COME) && !find(before, new->topic, new->subject))
+        if (!(new->tolerance & FACT_MAY_APPEAR) && !find(before, new->topic, new->subject))
             note_difference(new, "be added", &first, subjects);
     }
     return first;

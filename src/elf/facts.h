@@ -7,9 +7,9 @@
 // Each bit is a way in which a fact may differ between two builds of the same program.
 typedef enum {
     FACT_FIXED = 0,
-    FACT_MAY_GO = 1 << 0,
-    FACT_MAY_COME = 1 << 1,
-    FACT_OPTIONAL = FACT_MAY_GO | FACT_MAY_COME
+    FACT_MAY_VANISH = 1 << 0,
+    FACT_MAY_APPEAR = 1 << 1,
+    FACT_OPTIONAL = FACT_MAY_VANISH | FACT_MAY_APPEAR
 } FactTolerance;
 
 typedef struct {

@@ -29,7 +29,7 @@ const char *image_text(const Image *image, uint64_t offset) {
     return terminated ? image->file.data + offset : "";
 }
 
-Mapping image_content(const Image *image, const Section *section) {
+Mapping image_content(const Image *image, const ElfSection *section) {
     if (!section || section->type == SHT_NOBITS || section->offset > image->file.size ||
         section->size > image->file.size - section->offset)
         return (Mapping){.data = ""};
@@ -51,15 +51,15 @@ static void read_sections(Image *image) {
     uint64_t names = FIELD(Shdr, table + step * names_index, sh_offset);
     for (uint64_t i = 0, at = table; i < count && at < image->file.size; i++, at += step)
         *APPEND(image->sections, image->section_count) =
-            (Section){.name = image_text(image, names + FIELD(Shdr, at, sh_name)),
-                      .type = FIELD(Shdr, at, sh_type),
-                      .flags = FIELD(Shdr, at, sh_flags),
-                      .address = FIELD(Shdr, at, sh_addr),
-                      .offset = FIELD(Shdr, at, sh_offset),
-                      .size = FIELD(Shdr, at, sh_size),
-                      .link = FIELD(Shdr, at, sh_link),
-                      .info = FIELD(Shdr, at, sh_info),
-                      .entry = at};
+            (ElfSection){.name = image_text(image, names + FIELD(Shdr, at, sh_name)),
+                         .type = FIELD(Shdr, at, sh_type),
+                         .flags = FIELD(Shdr, at, sh_flags),
+                         .address = FIELD(Shdr, at, sh_addr),
+                         .offset = FIELD(Shdr, at, sh_offset),
+                         .size = FIELD(Shdr, at, sh_size),
+                         .link = FIELD(Shdr, at, sh_link),
+                         .info = FIELD(Shdr, at, sh_info),
+                         .entry = at};
 }
 
 void image_view(Mapping bytes, Image *image) {
@@ -81,25 +81,25 @@ void image_open(const char *path, Image *image) {
     image->mapped = mapped;
 }
 
-const Section *image_section(const Image *image, uint64_t index) {
+const ElfSection *image_section(const Image *image, uint64_t index) {
     return index && index < (uint64_t)image->section_count ? &image->sections[index] : NULL;
 }
 
-const Section *image_section_of_type(const Image *image, uint64_t type) {
+const ElfSection *image_section_of_type(const Image *image, uint64_t type) {
     EACH_SECTION (section, image)
         if (section->type == type)
             return section;
     return NULL;
 }
 
-const Section *image_section_named(const Image *image, const char *name) {
+const ElfSection *image_section_named(const Image *image, const char *name) {
     EACH_SECTION (section, image)
         if (text_equal(section->name, name))
             return section;
     return NULL;
 }
 
-int image_symbol_count(const Image *image, const Section *table) {
+int image_symbol_count(const Image *image, const ElfSection *table) {
     if (!table || (table->type != SHT_SYMTAB && table->type != SHT_DYNSYM))
         return 0;
     return (int)(image_content(image, table).size / SIZE(Sym));
@@ -116,8 +116,8 @@ static uint64_t section_index_of(const Image *image, uint64_t home, uint64_t ind
     return SHN_UNDEF;
 }
 
-ImageSymbol image_symbol(const Image *image, const Section *table, uint64_t index) {
-    const Section *names = table ? image_section(image, table->link) : NULL;
+ImageSymbol image_symbol(const Image *image, const ElfSection *table, uint64_t index) {
+    const ElfSection *names = table ? image_section(image, table->link) : NULL;
     if (!names)
         return (ImageSymbol){.name = "", .undefined = true};
     uint64_t at = table->offset + index * SIZE(Sym);
@@ -134,31 +134,31 @@ ImageSymbol image_symbol(const Image *image, const Section *table, uint64_t inde
 }
 
 void image_read_symbols(Image *image) {
-    const Section *table = image_section_of_type(image, SHT_SYMTAB);
+    const ElfSection *table = image_section_of_type(image, SHT_SYMTAB);
     for (int i = 0; i < image_symbol_count(image, table); i++) {
         ImageSymbol symbol = image_symbol(image, table, (uint64_t)i);
         if (*symbol.name)
             *APPEND(image->symbols, image->symbol_count) = symbol;
         if (!symbol.home || (symbol.type != STT_FUNC && symbol.type != STT_OBJECT))
             continue;
-        Section *home = &image->sections[symbol.home - image->sections];
+        ElfSection *home = &image->sections[symbol.home - image->sections];
         home->has_symbol = true;
         if (text_ends(home->name, symbol.name))
             home->named_after_symbol = true;
     }
 }
 
-static size_t relocation_size(const Image *image, const Section *table) {
+static size_t relocation_size(const Image *image, const ElfSection *table) {
     return table->type == SHT_RELA ? SIZE(Rela) : SIZE(Rel);
 }
 
-int image_relocation_count(const Image *image, const Section *table) {
+int image_relocation_count(const Image *image, const ElfSection *table) {
     if (!table || (table->type != SHT_RELA && table->type != SHT_REL))
         return 0;
     return (int)(image_content(image, table).size / relocation_size(image, table));
 }
 
-Relocation image_relocation(const Image *image, const Section *table, int index) {
+Relocation image_relocation(const Image *image, const ElfSection *table, int index) {
     uint64_t at = table->offset + (uint64_t)index * relocation_size(image, table);
     uint64_t info = FIELD(Rel, at, r_info);
     uint64_t symbol = image->wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info);

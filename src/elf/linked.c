@@ -17,8 +17,8 @@ enum { HIDDEN_VERSION = 0x8000 };
 // Returns the last value of a tag in the dynamic section, or 0. If `names` is not NULL, it receives
 // the string that each of the tag's values refers to.
 static uint64_t read_dynamic(const Image *image, uint64_t tag, Strings *names) {
-    const Section *dynamic = image_section_of_type(image, SHT_DYNAMIC);
-    const Section *strings = dynamic ? image_section(image, dynamic->link) : NULL;
+    const ElfSection *dynamic = image_section_of_type(image, SHT_DYNAMIC);
+    const ElfSection *strings = dynamic ? image_section(image, dynamic->link) : NULL;
     if (!strings)
         return 0;
     size_t word = image_word(image);
@@ -38,7 +38,7 @@ bool linked_is_library(const Image *image) {
 }
 
 void linked_list_exports(const Image *image, ImageSymbol **exports, int *count) {
-    const Section *table = image_section_of_type(image, SHT_DYNSYM);
+    const ElfSection *table = image_section_of_type(image, SHT_DYNSYM);
     for (int i = 1; i < image_symbol_count(image, table); i++) {
         ImageSymbol symbol = image_symbol(image, table, (uint64_t)i);
         if (symbol_is_global_definition(&symbol))
@@ -47,8 +47,8 @@ void linked_list_exports(const Image *image, ImageSymbol **exports, int *count) 
 }
 
 static const char *defined_version(const Image *image, uint64_t number) {
-    const Section *table = image_section_of_type(image, SHT_GNU_verdef);
-    const Section *names = table ? image_section(image, table->link) : NULL;
+    const ElfSection *table = image_section_of_type(image, SHT_GNU_verdef);
+    const ElfSection *names = table ? image_section(image, table->link) : NULL;
     if (!names || number <= VER_NDX_GLOBAL)
         return NULL;
     uint64_t at = table->offset;
@@ -63,8 +63,8 @@ static const char *defined_version(const Image *image, uint64_t number) {
 }
 
 static const char *needed_version(const Image *image, uint64_t number) {
-    const Section *table = image_section_of_type(image, SHT_GNU_verneed);
-    const Section *names = table ? image_section(image, table->link) : NULL;
+    const ElfSection *table = image_section_of_type(image, SHT_GNU_verneed);
+    const ElfSection *names = table ? image_section(image, table->link) : NULL;
     if (!names)
         return NULL;
     uint64_t at = table->offset;
@@ -85,7 +85,7 @@ static void add_import(const ImageSymbol *symbol, const char *version, Facts *fa
     bool is_resolvable = version || !symbol->undefined || symbol_is_builtin(symbol->name) ||
                          symbol->binding == STB_WEAK;
     facts_add(facts, "the import", symbol->name, text_copy(version ? version : ""),
-              is_resolvable ? FACT_OPTIONAL : FACT_MAY_GO);
+              is_resolvable ? FACT_OPTIONAL : FACT_MAY_VANISH);
 }
 
 // A program exports its copies of inline functions only by chance, and no library needs them. Some
@@ -113,8 +113,8 @@ static void list_copied(const Image *image, Index *addresses) {
 }
 
 static void add_dynamic_symbols(const Image *image, Facts *facts) {
-    const Section *table = image_section_of_type(image, SHT_DYNSYM);
-    const Section *versions = image_section_of_type(image, SHT_GNU_versym);
+    const ElfSection *table = image_section_of_type(image, SHT_DYNSYM);
+    const ElfSection *versions = image_section_of_type(image, SHT_GNU_versym);
     bool library = linked_is_library(image);
     Index copied = {0};
     if (!library)
@@ -139,7 +139,7 @@ static void add_interposable(const Image *image, Facts *facts) {
     if (linked_is_library(image))
         symbols_list_interposable(image, false, &names);
     for (int i = 0; i < names.count; i++)
-        facts_add(facts, "an interposable call of", names.items[i], text_copy(""), FACT_MAY_GO);
+        facts_add(facts, "an interposable call of", names.items[i], text_copy(""), FACT_MAY_VANISH);
     strings_release(&names);
 }
 
@@ -175,7 +175,7 @@ static void add_hardening(const Image *image, Facts *facts) {
     facts_add_properties(facts, image);
 }
 
-static bool is_usual(const Section *section) {
+static bool is_usual(const ElfSection *section) {
     static const char *const names[] = {".text",
                                         ".data",
                                         ".rodata",

@@ -50,7 +50,7 @@ static void add_facts(const Image *image, Exposure exposure, Facts *facts) {
     add_custom_sections(image, facts);
     facts_add_constructors(facts, image);
     facts_add_properties(facts, image);
-    const Section *stack = image_section_named(image, ".note.GNU-stack");
+    const ElfSection *stack = image_section_named(image, ".note.GNU-stack");
     if (stack && stack->flags & SHF_EXECINSTR)
         facts_add(facts, "an executable stack", "", text_copy(""), FACT_FIXED);
 }
@@ -82,7 +82,7 @@ bool object_has_same_code(const Image *a, const Image *b) {
     return hash_code(a) == hash_code(b);
 }
 
-const Section *object_custom_section(const Image *image, uint64_t flags) {
+const ElfSection *object_custom_section(const Image *image, uint64_t flags) {
     EACH_SECTION (section, image)
         if (section_is_custom(section) && (section->flags & flags) == flags)
             return section;

@@ -17,7 +17,7 @@ char *object_compare(const Image *before, const Image *after, Exposure exposure)
 bool object_has_same_code(const Image *a, const Image *b);
 
 // Returns the first custom section (see section_is_custom) that has all these flags, or NULL.
-const Section *object_custom_section(const Image *image, uint64_t flags);
+const ElfSection *object_custom_section(const Image *image, uint64_t flags);
 
 // Whether the object was compiled with a section for each function.
 bool object_has_own_sections(const Image *image);

@@ -32,7 +32,7 @@ void patch_symbol(const Image *image, const ImageSymbol *symbol, unsigned bindin
         bytes->data[EI_OSABI] = ELFOSABI_GNU;
 }
 
-void patch_empty_section(const Image *image, const Section *section, Buffer *bytes) {
+void patch_empty_section(const Image *image, const ElfSection *section, Buffer *bytes) {
     PUT(Shdr, bytes, section->entry, sh_size, 0);
     EACH_SECTION (table, image)
         if (image_relocation_count(image, table) && image_section(image, table->info) == section)
@@ -41,7 +41,8 @@ void patch_empty_section(const Image *image, const Section *section, Buffer *byt
 
 // Appends `more` to a section, which moves to the end of the file to have room. A NULL section is
 // ignored.
-static void extend(const Image *image, const Section *section, const Buffer *more, Buffer *bytes) {
+static void extend(const Image *image, const ElfSection *section, const Buffer *more,
+                   Buffer *bytes) {
     if (!section)
         return;
     while (bytes->size % TABLE_ALIGNMENT)
@@ -58,8 +59,8 @@ static void extend(const Image *image, const Section *section, const Buffer *mor
 
 void patch_add_aliases(const Image *image, const ImageSymbol *symbols, const Strings *names,
                        Buffer *bytes) {
-    const Section *table = image_section_of_type(image, SHT_SYMTAB);
-    const Section *strings = table ? image_section(image, table->link) : NULL;
+    const ElfSection *table = image_section_of_type(image, SHT_SYMTAB);
+    const ElfSection *strings = table ? image_section(image, table->link) : NULL;
     size_t size = image->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
     Buffer entries = {0}, texts = {0}, section_indices = {0};
     for (int i = 0; strings && i < names->count; i++) {

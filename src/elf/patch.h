@@ -7,7 +7,7 @@ void patch_symbol(const Image *image, const ImageSymbol *symbol, unsigned bindin
                   unsigned visibility, Buffer *bytes);
 
 // Removes a section's contents and relocations.
-void patch_empty_section(const Image *image, const Section *section, Buffer *bytes);
+void patch_empty_section(const Image *image, const ElfSection *section, Buffer *bytes);
 
 // Gives each of `symbols` a second name, which other objects of the link can use. It may be called
 // only once for each image.

@@ -51,7 +51,7 @@ bool symbol_is_builtin(const char *name) {
 }
 
 // Whether a section is named like .rodata.commands, which a linker script may gather into a table.
-static bool has_custom_suffix(const Section *section) {
+static bool has_custom_suffix(const ElfSection *section) {
     static const char *const of_compilers[] = {".text.startup*",  ".text.exit*",  ".text.hot*",
                                                ".text.unlikely*", ".text.split*", ".data.rel*",
                                                ".rodata.str*",    ".rodata.cst*", NULL};
@@ -60,7 +60,7 @@ static bool has_custom_suffix(const Section *section) {
            !text_among(section->name, of_compilers) && !strstr(section->name, "..L");
 }
 
-bool section_is_custom(const Section *section) {
+bool section_is_custom(const ElfSection *section) {
     static const char *const usual[] = {".text",
                                         ".text.*",
                                         ".data",
@@ -94,10 +94,10 @@ bool section_is_custom(const Section *section) {
 
 // Whether a table's relocations are real uses. In an object, the unwind tables and the debug
 // information name every function.
-static bool relocates_uses(const Image *image, const Section *table) {
+static bool relocates_uses(const Image *image, const ElfSection *table) {
     if (image->type != ET_REL)
         return table->flags & SHF_ALLOC;
-    const Section *target = image_section(image, table->info);
+    const ElfSection *target = image_section(image, table->info);
     return target && target->flags & SHF_ALLOC && !text_equal(target->name, ".eh_frame");
 }
 

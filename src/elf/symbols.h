@@ -24,7 +24,7 @@ bool symbol_is_builtin(const char *name);
 bool symbol_is_rewritten(const char *name);
 
 // Whether a loaded section of an object has a name that the source has chosen.
-bool section_is_custom(const Section *section);
+bool section_is_custom(const ElfSection *section);
 
 // Adds, sorted, the strong symbols that a file defines and yet refers to by name, so that another
 // definition can take their place (in a library, through the dynamic linker). Variables count only

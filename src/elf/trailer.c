@@ -73,7 +73,7 @@ bool trailer_is_in(const char *path) {
     bool is_archive = archive_open(path, &archive);
     bool found = !is_archive && read_footer(archive.file, &(Footer){0});
     for (int i = 0; !found && i < archive.count; i++) {
-        const Member *member = &archive.members[i];
+        const ArchiveMember *member = &archive.members[i];
         found = member->path ? file_has_footer(member->path)
                              : read_footer(member->content, &(Footer){0});
     }

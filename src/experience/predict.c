@@ -80,7 +80,7 @@ static Neighbour *rank_neighbours(const PastTunings *tunings, FeatureMatrix matr
 
 static int by_hope(const void *one, const void *other) {
     const PredictedEffect *a = one, *b = other;
-    return (a->hope < b->hope) - (a->hope > b->hope);
+    return (a->upside < b->upside) - (a->upside > b->upside);
 }
 
 static void find_predicted_effects(Predictor *predictor, const Neighbour *neighbours) {
@@ -104,7 +104,7 @@ static void find_predicted_effects(Predictor *predictor, const Neighbour *neighb
             weights[index] += weight;
             predicted->expected += weight * effect;
             predicted->error += weight * effect * effect;
-            predicted->hope += weight * fmax(0, effect);
+            predicted->upside += weight * fmax(0, effect);
             predicted->seen++;
         }
     }
@@ -112,7 +112,7 @@ static void find_predicted_effects(Predictor *predictor, const Neighbour *neighb
     for (int i = 0; weights && i < predictor->predicted_effect_count; i++) {
         PredictedEffect *predicted = &predictor->predicted_effects[i];
         predicted->expected /= weights[i];
-        predicted->hope /= weights[i];
+        predicted->upside /= weights[i];
         predicted->error = sqrt(
             fmax(0, predicted->error / weights[i] - pow(predicted->expected, 2)) / predicted->seen);
     }
@@ -171,11 +171,11 @@ static int choose_nodes(Predictor *predictor) {
                     index_put(&by_decision, key, count);
                     APPEND(wins, count)->decision = *decision;
                 }
-                wins[index_get(&by_decision, key)].hope += i ? 1 : MOST_WINNERS;
+                wins[index_get(&by_decision, key)].upside += i ? 1 : MOST_WINNERS;
             }
     if (count)
         qsort(wins, (size_t)count, sizeof *wins, by_hope);
-    for (int i = 0; i < count && nodes < MOST_BELIEFS; i++)
+    for (int i = 0; i < count && nodes < MOST_BAYES_NODES; i++)
         predictor->node_decisions[nodes++] = wins[i].decision;
     free(wins);
     index_release(&by_decision);

@@ -14,18 +14,18 @@ enum { MOST_NEAREST = 3 };
 typedef struct {
     const char *decision;
     double expected, error;
-    double hope; // the mean with each loss taken as 0, since a search does not keep a loss
-    int seen;    // the number of tunings that tried the decision
+    double upside; // the mean with each loss taken as 0, since a search does not keep a loss
+    int seen;      // the number of tunings that tried the decision
 } PredictedEffect;
 
 // The pointers lead into `past_tunings`. Starts as {0}, which predicts nothing.
 typedef struct Predictor {
     PastTunings past_tunings;
     const PastTuning *nearest[MOST_NEAREST]; // those with a winner; the rest are NULL
-    PredictedEffect *predicted_effects;      // the highest `hope` first
+    PredictedEffect *predicted_effects;      // the highest `upside` first
     int predicted_effect_count;
     BayesNet network;
-    const char *node_decisions[MOST_BELIEFS]; // NULL for the nodes of the evidence
+    const char *node_decisions[MOST_BAYES_NODES]; // NULL for the nodes of the evidence
     uint64_t evidence;
 } Predictor;
 

@@ -60,12 +60,12 @@ static void add_entry(Regression *regression, char *decision, RegressionEntry en
 
 static void add_trial(const Subject *subject, const History *history, int index,
                       Regression *regression) {
-    const Trial *trial = &history->trials[index], *twin = history_twin(history, index);
+    const Trial *trial = &history->trials[index], *twin = history_original(history, index);
     const Trial *opponent = &history->trials[trial->opponent];
     if (twin->state != TRIAL_MEASURED ||
         (trial->opponent != BASELINE && !subject_allows(subject, opponent->gain)))
         return;
-    double from = trial->opponent == BASELINE ? subject->head_start : opponent->gain;
+    double from = trial->opponent == BASELINE ? subject->feasibility_offset : opponent->gain;
     double gain = twin->gain - from;
     if (!subject_allows(subject, twin->gain))
         gain = infeasible_gain;

@@ -115,7 +115,7 @@ static bool hold_rounding(GuardedCompile *compile, Error *error) {
 // Code in a section of its own, such as one that runs from RAM, must keep just its calls.
 static bool check_source(GuardedCompile *compile, Error *error) {
     Plan *plan = compile->plan;
-    const Section *placed = object_custom_section(&compile->plain, SHF_EXECINSTR);
+    const ElfSection *placed = object_custom_section(&compile->plain, SHF_EXECINSTR);
     if (placed)
         compile->reason = text_format("it has code in the section %.200s", placed->name);
     bool ran = true;

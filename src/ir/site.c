@@ -28,7 +28,7 @@ void site_print(const Site *site, Buffer *listing) {
     buffer_format(listing,
                   HASH_FORMAT "\t%s\t%s\t%s\t%s\t%s\t" HASH_FORMAT "\t%.0f\t%.0f\t%d\t%d\n",
                   site->checksum, site->file, site->symbol, site->name, site->target, site->place,
-                  site->piece, site->work, site->calls, site->size, site->outer);
+                  site->partition, site->work, site->calls, site->size, site->outer);
 }
 
 void site_release(Site *site) {
@@ -50,7 +50,7 @@ static void parse_site(char *const *fields, Site *site) {
                    .size = (int)strtol(fields[SIZE], NULL, 10),
                    .outer = *fields[OUTER] == '1'};
     hash_parse(fields[CHECKSUM], &site->checksum);
-    hash_parse(fields[PARTITION], &site->piece);
+    hash_parse(fields[PARTITION], &site->partition);
 }
 
 void sites_parse(const char *listing, Sites *sites) {

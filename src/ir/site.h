@@ -12,7 +12,7 @@ typedef struct {
     char *name;          // FUNCTION_SITE, "loop.2", "call.7"
     char *target;        // a function's symbol as it is now, a call's callee; "-" for a loop
     char *place;         // "vm.c:120", or "-"
-    Hash piece;          // its partition, by a function's checksum; 0 for the main partition
+    Hash partition;      // its partition, by a function's checksum; 0 for the main partition
     double work;         // instructions run in a function or loop, by the profile
     double calls;        // of a function, or made by a call
     int size;            // in instructions; for a call, the callee's, or 0 if its body is elsewhere

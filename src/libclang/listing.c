@@ -53,7 +53,7 @@ static const struct {
     {CXCursor_UnaryOperator, SYNTAX_OPERATOR},
     {CXCursor_ArraySubscriptExpr, SYNTAX_SUBSCRIPT},
     {CXCursor_MemberRefExpr, SYNTAX_MEMBER},
-    {CXCursor_ParenExpr, SYNTAX_BRACKETS},
+    {CXCursor_ParenExpr, SYNTAX_PARENTHESES},
     {CXCursor_CXXForRangeStmt, SYNTAX_FOR},
     {CXCursor_CXXThrowExpr, SYNTAX_RETURN},
     {CXCursor_LambdaExpr, SYNTAX_UNSUPPORTED},
@@ -141,9 +141,9 @@ static int float_size(CXType type) {
 
 static void describe_type(CXType written, Syntax *node) {
     CXType type = clang_getCanonicalType(written);
-    node->form = type_kind_of(type);
-    node->bytes = node->form == TYPE_KIND_OTHER ? 0 : (int)clang_Type_getSizeOf(type);
-    node->element_bytes = element_size(type, node->form);
+    node->type_kind = type_kind_of(type);
+    node->bytes = node->type_kind == TYPE_KIND_OTHER ? 0 : (int)clang_Type_getSizeOf(type);
+    node->element_bytes = element_size(type, node->type_kind);
     node->float_bytes = float_size(type);
     node->type = written.kind == CXType_Invalid
                      ? text_copy("")
@@ -164,7 +164,7 @@ static void describe_operator(CXCursor cursor, Syntax *node) {
 }
 
 static void describe_value(CXCursor cursor, Syntax *node) {
-    bool is_integer = node->form == TYPE_KIND_SIGNED || node->form == TYPE_KIND_UNSIGNED;
+    bool is_integer = node->type_kind == TYPE_KIND_SIGNED || node->type_kind == TYPE_KIND_UNSIGNED;
     if (!is_integer || !clang_isExpression(cursor.kind))
         return;
     CXEvalResult result = clang_Cursor_Evaluate(cursor);
@@ -198,7 +198,7 @@ static Syntax describe(CXCursor cursor, CXFile file) {
         describe_operator(cursor, &node);
     describe_type(clang_getCursorType(cursor), &node);
     describe_value(cursor, &node);
-    if (cursor.kind == CXCursor_CompoundLiteralExpr && node.form != TYPE_KIND_VECTOR)
+    if (cursor.kind == CXCursor_CompoundLiteralExpr && node.type_kind != TYPE_KIND_VECTOR)
         node.kind = SYNTAX_UNSUPPORTED;
     CXSourceLocation definition = clang_getCursorLocation(clang_getCursorDefinition(cursor));
     if ((node.kind == SYNTAX_NAME || node.kind == SYNTAX_CALL) && lies_in(definition, file))

@@ -11,8 +11,8 @@
 #include <string.h>
 
 char *eligibility_of_object(const Image *image) {
-    const Section *custom = object_custom_section(image, 0);
-    const Section *stack = image_section_named(image, ".note.GNU-stack");
+    const ElfSection *custom = object_custom_section(image, 0);
+    const ElfSection *stack = image_section_named(image, ".note.GNU-stack");
     if (custom)
         return text_format("it has the section %.200s", custom->name);
     if (stack && stack->flags & SHF_EXECINSTR)

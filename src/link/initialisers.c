@@ -11,7 +11,7 @@
 
 #define ALIAS "honecc.initialiser.%d"
 
-static void add_section(Initialisers *initialisers, LinkInput *input, const Section *section) {
+static void add_section(Initialisers *initialisers, LinkInput *input, const ElfSection *section) {
     Strings names = {0};
     constructors_list(&input->image, section, &names);
     for (int i = 0; i < names.count; i++)
@@ -36,7 +36,8 @@ void initialisers_release(Initialisers *initialisers) {
 }
 
 // Clang keeps the order of functions that share a name. Gives -1 for a stranger.
-static int find(Initialisers *initialisers, const Section *section, const ImageSymbol *function) {
+static int find(Initialisers *initialisers, const ElfSection *section,
+                const ImageSymbol *function) {
     bool renames = initialisers->resolution->task->plan->program != NULL;
     char *name = symbol_stem(function->name);
     int found = -1;

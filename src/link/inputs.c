@@ -56,7 +56,7 @@ static OpenArchive *open_archive(Reader *reader, const char *name) {
     return found;
 }
 
-static void open_member(const Member *member, Image *image) {
+static void open_member(const ArchiveMember *member, Image *image) {
     if (member->path)
         image_open(member->path, image);
     else
@@ -89,7 +89,7 @@ static void take_member(Reader *reader, OpenArchive *archive, int index) {
     add_input(reader, archive->path, input);
 }
 
-static bool is_wanted(const Reader *reader, const Member *member) {
+static bool is_wanted(const Reader *reader, const ArchiveMember *member) {
     Image image;
     bool wanted = false;
     open_member(member, &image);
@@ -100,7 +100,7 @@ static bool is_wanted(const Reader *reader, const Member *member) {
     return wanted;
 }
 
-static bool is_thin_member(const Member *member, const char *real) {
+static bool is_thin_member(const ArchiveMember *member, const char *real) {
     char *own = member->path && real && text_equal(path_base(member->path), path_base(real))
                     ? realpath(member->path, NULL)
                     : NULL;
@@ -114,7 +114,7 @@ static int find_member(const Reader *reader, const OpenArchive *archive, const c
     char *real = real_path(reader->folder, name);
     int found = -1;
     for (int i = 0; i < archive->archive.count; i++) {
-        const Member *member = &archive->archive.members[i];
+        const ArchiveMember *member = &archive->archive.members[i];
         if (archive->taken[i] || !(text_equal(member->name, name) || is_thin_member(member, real)))
             continue;
         if (found < 0 ||

@@ -10,11 +10,11 @@
 #define TRACE_OPTION "-Wl,-t,-t"
 
 typedef struct {
-    char *path;           // of the object, or of its archive
-    const Member *member; // NULL for an object
-    int argument;         // that brought it; 0 if the compiler or a script did
-    Image image;          // with its symbols read
-    Trailer trailer;      // empty if it has none
+    char *path;                  // of the object, or of its archive
+    const ArchiveMember *member; // NULL for an object
+    int argument;                // that brought it; 0 if the compiler or a script did
+    Image image;                 // with its symbols read
+    Trailer trailer;             // empty if it has none
     bool in_lto;
 } LinkInput;
 

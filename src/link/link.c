@@ -42,7 +42,7 @@ static void add_facts(const Link *link, const Image *image, Facts *facts) {
     linked_add_facts(image, facts);
     EACH_SYMBOL (symbol, image)
         if (symbol->home && index_get(&link->anchors, hash_text(0, symbol->name)) >= 0)
-            facts_add(facts, "the symbol", symbol->name, text_copy(""), FACT_MAY_COME);
+            facts_add(facts, "the symbol", symbol->name, text_copy(""), FACT_MAY_APPEAR);
 }
 
 static void study(Link *link) {

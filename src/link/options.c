@@ -153,7 +153,7 @@ static bool selects_file(const char *pattern, const char *path, const char *memb
 }
 
 // Under -ffunction-sections a script can name one function, as in .text.erase_flash.
-static bool selects_section(const char *pattern, const Section *section) {
+static bool selects_section(const char *pattern, const ElfSection *section) {
     static const char *const of_all[] = {
         ".text.startup*", ".text.unlikely*", ".text.hot*",   ".text.exit*",
         ".data.rel*",     ".rodata.str*",    ".rodata.cst*", NULL};

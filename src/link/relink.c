@@ -25,13 +25,13 @@ static bool add_members(RelinkCommand *command, Error *error) {
     const LinkInputs *inputs = &command->resolution->inputs;
     const LinkInput *first = &inputs->items[command->next];
     char *path = text_format("%s/%d/%s", command->scratch, command->next, path_base(first->path));
-    Member *members = NULL;
+    ArchiveMember *members = NULL;
     int count = 0;
     while (command->next < inputs->count &&
            continues_archive(first, &inputs->items[command->next])) {
         const LinkInput *input = &inputs->items[command->next++];
         *APPEND(members, count) =
-            (Member){.name = input->member->name, .content = input->image.file};
+            (ArchiveMember){.name = input->member->name, .content = input->image.file};
     }
     bool written = folder_make_above(path, error);
     if (written)

@@ -26,7 +26,7 @@ enum {
     CASTS,
     OTHERS
 };
-_Static_assert(OTHERS + 1 == SKIM_FEATURES, "each feature has a name");
+_Static_assert(OTHERS + 1 == PASS_FILTER_FEATURES, "each feature has a name");
 
 static int kind_of(LLVMValueRef instruction) {
     switch (LLVMGetInstructionOpcode(instruction)) {
@@ -59,10 +59,10 @@ static int kind_of(LLVMValueRef instruction) {
     }
 }
 
-static void describe(LLVMValueRef function, float features[SKIM_FEATURES]) {
+static void describe(LLVMValueRef function, float features[PASS_FILTER_FEATURES]) {
     Cfg cfg;
     cfg_read(function, &cfg);
-    int counts[SKIM_FEATURES] = {[BLOCKS] = cfg.count};
+    int counts[PASS_FILTER_FEATURES] = {[BLOCKS] = cfg.count};
     for (int i = 0; i < cfg.count; i++)
         counts[LOOPS] += cfg.blocks[i].latch_count > 0;
     counts[ANY_LOOP] = counts[LOOPS] > 0;
@@ -71,7 +71,7 @@ static void describe(LLVMValueRef function, float features[SKIM_FEATURES]) {
         counts[INSTRUCTIONS]++;
         counts[kind_of(instruction)]++;
     }
-    for (int i = 0; i < SKIM_FEATURES; i++)
+    for (int i = 0; i < PASS_FILTER_FEATURES; i++)
         features[i] = log1pf((float)counts[i]);
 }
 
@@ -88,7 +88,7 @@ static Hash fingerprint(LLVMValueRef function) {
 
 static bool filter_function(Module *module, LLVMValueRef function, const Strings *words,
                             PassFilter filter, Error *error) {
-    float features[SKIM_FEATURES];
+    float features[PASS_FILTER_FEATURES];
     Buffer wanted = {0};
     bool ran = true;
     describe(function, features);

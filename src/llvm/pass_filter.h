@@ -3,7 +3,7 @@
 
 #include "llvm/module.h"
 
-enum { SKIM_FEATURES = 16 };
+enum { PASS_FILTER_FEATURES = 16 };
 
 // Exactly one callback is set. With `learn`, every pass is run, each by itself.
 typedef struct {

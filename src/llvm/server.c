@@ -24,7 +24,7 @@ static bool handle_request(Module *module, MessageType type, const char *text, B
     switch (type) {
     case REQUEST_STEP:
         return module_step(module, text, error);
-    case REQUEST_BODIES:
+    case REQUEST_KEEP_BODIES:
         module_keep_bodies(module);
         return true;
     case REQUEST_SAVE:

@@ -162,7 +162,7 @@ static void list_site(LLVMValueRef value, LLVMValueRef target, Site site, Buffer
 // Clang gives a loop's latch the line where the loop begins.
 static void list_loop(const Cfg *cfg, int header, Hash partition, Buffer *listing) {
     bool *inside = cfg_loop(cfg, header);
-    Site site = {.piece = partition};
+    Site site = {.partition = partition};
     for (int i = 0; i < cfg->count; i++) {
         if (!inside[i])
             continue;
@@ -178,7 +178,7 @@ static void list_loop(const Cfg *cfg, int header, Hash partition, Buffer *listin
 static void list_function(LLVMValueRef function, Hash partition, Buffer *listing) {
     Cfg cfg;
     cfg_read(function, &cfg);
-    Site whole = {.piece = partition, .calls = cfg.blocks[0].runs, .size = ir_size(function)};
+    Site whole = {.partition = partition, .calls = cfg.blocks[0].runs, .size = ir_size(function)};
     for (int i = 0; i < cfg.count; i++) {
         whole.work += cfg.blocks[i].runs * cfg.blocks[i].size;
         if (cfg.blocks[i].latch_count)
@@ -190,7 +190,7 @@ static void list_function(LLVMValueRef function, Hash partition, Buffer *listing
         const CfgBlock *block = &cfg.blocks[cfg_block_of(&cfg, instruction)];
         if (callee)
             list_site(instruction, callee,
-                      (Site){.piece = partition, .calls = block->runs, .size = ir_size(callee)},
+                      (Site){.partition = partition, .calls = block->runs, .size = ir_size(callee)},
                       listing);
     }
     cfg_release(&cfg);

@@ -2,7 +2,7 @@
 
 #include "elf/image.h"
 
-static void add_section(const Section *section, ElfSize *elf_size) {
+static void add_section(const ElfSection *section, ElfSize *elf_size) {
     if (!(section->flags & SHF_ALLOC))
         return;
     double size = (double)section->size;

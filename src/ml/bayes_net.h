@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-enum { MOST_BELIEFS = 64, MOST_PARENTS = 3 };
+enum { MOST_BAYES_NODES = 64, MOST_PARENTS = 3 };
 
 typedef struct {
     int parents[MOST_PARENTS], parent_count;
@@ -15,7 +15,7 @@ typedef struct {
 
 // A network owns no memory, and may be copied.
 typedef struct {
-    BayesNode nodes[MOST_BELIEFS];
+    BayesNode nodes[MOST_BAYES_NODES];
     int count;
 } BayesNet;
 

@@ -13,7 +13,7 @@ static int observed_size(Shape shape) {
     return shape.inputs - shape.outputs;
 }
 
-void dqn_init(Dqn *dqn, Shape shape, Lesson lesson, Random *random) {
+void dqn_init(Dqn *dqn, Shape shape, DqnOptions lesson, Random *random) {
     *dqn = (Dqn){.lesson = lesson};
     network_init(&dqn->network, shape, random);
     network_init(&dqn->target, shape, NULL);
@@ -94,14 +94,14 @@ static float state_value(const Dqn *dqn, int step, int index) {
 // Returns the Huber loss of one value, and sets the loss's derivative by that value.
 static double huber_loss(Dqn *dqn, int step, int index, int action, float target) {
     size_t at = row_start(&dqn->batch, step, index, dqn->network.shape.outputs) + (size_t)action;
-    float knee = dqn->lesson.knee, residual = dqn->batch.values[at] - target;
-    float slope = fmaxf(-knee, fminf(knee, residual));
+    float huber_delta = dqn->lesson.huber_delta, residual = dqn->batch.values[at] - target;
+    float slope = fmaxf(-huber_delta, fminf(huber_delta, residual));
     dqn->slopes.values[at] = slope / (float)dqn->lesson.batch;
     return slope * (residual - slope / 2);
 }
 
 static double episode_loss(Dqn *dqn, const Episode *episode, int index) {
-    const Lesson *lesson = &dqn->lesson;
+    const DqnOptions *lesson = &dqn->lesson;
     double loss = 0;
     float later_return = 0; // the return from the state after this one
     for (int step = episode->length; step-- > 0;) {
@@ -122,7 +122,7 @@ static double episode_loss(Dqn *dqn, const Episode *episode, int index) {
 }
 
 static float learning_rate(const Dqn *dqn) {
-    const Lesson *lesson = &dqn->lesson;
+    const DqnOptions *lesson = &dqn->lesson;
     if (!lesson->updates)
         return lesson->rate;
     return fmaxf(least_rate_share, 1 - (float)dqn->adam.steps / (float)lesson->updates) *
@@ -130,7 +130,7 @@ static float learning_rate(const Dqn *dqn) {
 }
 
 double dqn_learn(Dqn *dqn, Random *random) {
-    const Lesson *lesson = &dqn->lesson;
+    const DqnOptions *lesson = &dqn->lesson;
     int *picks = memory_new((size_t)lesson->batch, sizeof *picks);
     for (int i = 0; i < lesson->batch; i++) {
         picks[i] = random_below(random, dqn_remembered(dqn));

@@ -27,14 +27,14 @@ typedef struct {
     int batch;    // episodes in an update
     int refresh;  // updates between two copies to the target network
     float rate, discount;
-    float knee;    // Huber's δ: the error beyond which the loss grows only linearly
-    bool double_q; // the learner picks the next action, and the target network values it
-    float trace;   // Peng's λ: the share of a target that is what really followed; 0 for one step
-    int updates;   // over which the rate decays to nearly 0; 0 keeps it constant
-} Lesson;
+    float huber_delta; // Huber's δ: the error beyond which the loss grows only linearly
+    bool double_q;     // the learner picks the next action, and the target network values it
+    float trace; // Peng's λ: the share of a target that is what really followed; 0 for one step
+    int updates; // over which the rate decays to nearly 0; 0 keeps it constant
+} DqnOptions;
 
 typedef struct {
-    Lesson lesson;
+    DqnOptions lesson;
     Network network, target;
     Adam adam;
     Episode *replay; // a ring
@@ -43,7 +43,7 @@ typedef struct {
     float *gradient;
 } Dqn;
 
-void dqn_init(Dqn *dqn, Shape shape, Lesson lesson, Random *random);
+void dqn_init(Dqn *dqn, Shape shape, DqnOptions lesson, Random *random);
 void dqn_release(Dqn *dqn);
 
 // Adds an episode to the replay buffer, and takes ownership of its observations.

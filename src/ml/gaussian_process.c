@@ -98,7 +98,7 @@ static void factorise(GaussianProcess *process, const Observations *observations
     for (int i = 0; i < observations->count; i++) {
         double *row = row_of(process, process->factor, i);
         for (int k = 0; k < i; k++) {
-            int count = observations->list_gaps(observations->context, i, k, distances);
+            int count = observations->list_distances(observations->context, i, k, distances);
             row[k] = gaussian_covariance(process, distances, count);
         }
         solve_forward(process, row, 0, i);
@@ -135,7 +135,8 @@ static void find_slopes(GaussianProcess *process, const Observations *observatio
         for (int k = 0; k <= i; k++) {
             double surprise = process->weights[i] * process->weights[k] -
                               dot(column + i, row_of(process, columns, k) + i, count - i);
-            int distance_count = observations->list_gaps(observations->context, i, k, distances);
+            int distance_count =
+                observations->list_distances(observations->context, i, k, distances);
             double pull = surprise * gaussian_covariance(process, distances, distance_count);
             log_variance(process, SIGNAL)->slope += k == i ? pull / 2 : pull;
             if (k == i)
@@ -172,7 +173,8 @@ void gaussian_fit(GaussianProcess *process, const Observations *observations, in
     process->count = observations->count;
     process->factor = memory_resize(process->factor, count * count * sizeof(double));
     process->weights = memory_resize(process->weights, count * sizeof(double));
-    FeatureDistance *distances = memory_new((size_t)observations->most_gaps, sizeof *distances);
+    FeatureDistance *distances =
+        memory_new((size_t)observations->most_distances, sizeof *distances);
     factorise(process, observations, distances);
     solve_weights(process, observations);
     for (int step = 0; step < steps; step++) {

@@ -19,9 +19,9 @@ typedef struct {
     int count;
     const double *values;    // scaled to a spread of about 1
     const double *variances; // of their noise
-    ListDistances *list_gaps;
+    ListDistances *list_distances;
     const void *context;
-    int most_gaps; // the longest list that `list_gaps` can make
+    int most_distances; // the longest list that `list_distances` can make
 } Observations;
 
 typedef struct {

@@ -74,7 +74,8 @@ bool logistics_save(const Logistics *logistics, const char *path, Error *error) 
 static bool take_tensors(const Tensors *tensors, Logistics *logistics) {
     const char *names = tensors_text(tensors, "names");
     if (!names || !text_equal(tensors_text(tensors, "kind"), KIND) ||
-        tensors_number(tensors, "version", VERSION) != VERSION || !tensors_are_whole(tensors))
+        tensors_number(tensors, "version", VERSION) != VERSION ||
+        !tensors_checksum_matches(tensors))
         return false;
     strings_split(&logistics->names, names, " ");
     logistics->weights =

@@ -109,7 +109,7 @@ bool tensors_parse(const Buffer *bytes, Tensors *tensors) {
     return split_header(tensors);
 }
 
-bool tensors_are_whole(const Tensors *tensors) {
+bool tensors_checksum_matches(const Tensors *tensors) {
     char *checksum = checksum_of(tensors);
     bool matches = text_equal(checksum, tensors_text(tensors, "checksum"));
     free(checksum);

@@ -27,7 +27,7 @@ bool tensors_load(const char *path, size_t limit, Tensors *tensors, Error *error
 bool tensors_parse(const Buffer *bytes, Tensors *tensors);
 
 // Whether the checksum matches.
-bool tensors_are_whole(const Tensors *tensors);
+bool tensors_checksum_matches(const Tensors *tensors);
 
 // Both read metadata. A missing text is NULL. A number is -1 unless it is from 0 to `most`.
 const char *tensors_text(const Tensors *tensors, const char *name);

@@ -67,7 +67,7 @@ bool offload_project_build(OffloadProject *offload, const SourceBuffers *buffers
     done = done && replay_build(&offload->replay, (BuildRequest){.flags = flags}, &made, error);
     *content = done && !made.failed ? made.content : 0;
     for (int i = 0; *content && i < made.paths.count; i++)
-        executable_swap(executable, recording->artifacts[i].path, made.paths.items[i]);
+        executable_add_overlay(executable, recording->artifacts[i].path, made.paths.items[i]);
     strings_add(&executable->environment, "OMP_TARGET_OFFLOAD=mandatory");
     for (int i = 0; i < recording->count; i++)
         strings_release(&flags[i]);
@@ -78,7 +78,7 @@ bool offload_project_build(OffloadProject *offload, const SourceBuffers *buffers
 
 bool offload_project_trace(const OffloadProject *offload, const Executable *executable,
                            Trace *trace, Fault *fault, Error *error) {
-    Executable traced = {executable->swaps, executable->swap_count};
+    Executable traced = {executable->overlays, executable->overlay_count};
     strings_add_all(&traced.environment, &executable->environment);
     strings_add(&traced.environment, POISON_VARIABLE "=1");
     *fault = (Fault){0};
@@ -91,7 +91,7 @@ bool offload_project_trace(const OffloadProject *offload, const Executable *exec
 
 double offload_project_measuring_seconds(const OffloadProject *offload) {
     double round = 2 * runner_seconds(&offload->runner);
-    return fmax((int)LEAST_CLAIM_ROUNDS * round, fmin(1 + ample_rounds * round, most_seconds));
+    return fmax((int)LEAST_FINAL_ROUNDS * round, fmin(1 + ample_rounds * round, most_seconds));
 }
 
 bool offload_project_measure(const OffloadProject *offload, const Executable *a,

@@ -51,8 +51,8 @@ static void add_knob(ClauseTuning *tuning, KernelDirective target, const char *n
     if (others.count) {
         Knob *knob = space_knob(&tuning->space, scope, name);
         knob->values = others;
-        knob->promise = 1;
-        knob->stake = share;
+        knob->priority = 1;
+        knob->cost_share = share;
         knob->group = target.kernel->line;
         *APPEND(tuning->targets, tuning->target_count) = target;
     }
@@ -85,22 +85,22 @@ static void add_kernel(ClauseTuning *tuning, KernelDirective target, double shar
 
 static void make_space(ClauseTuning *tuning, Patch *patch, bool fast_math) {
     const Trace *trace = &patch->before;
-    EACH_SOURCE(source, &tuning->effects)
-    EACH_DIRECTIVE(kernel, source) {
-        if (kernel->kind != DIRECTIVE_KERNEL || !kernel->reached)
-            continue;
-        const TraceSite *site = trace_find(trace, source->path, kernel->line, "");
-        if (!site || site->kernels.seconds < least_share * trace->sum.kernels.seconds)
-            continue;
-        const char *obstacle = nest_obstacle(&tuning->effects, source, kernel, fast_math);
-        char *place = program_effects_place(&tuning->effects, source, kernel->start);
-        if (obstacle)
-            strings_adopt(&patch->dropped, text_format("%s: %s", place, obstacle));
-        else
-            add_kernel(tuning, (KernelDirective){.source = source, .kernel = kernel},
-                       site->kernels.seconds / trace->sum.kernels.seconds);
-        free(place);
-    }
+    EACH_SOURCE (source, &tuning->effects)
+        EACH_DIRECTIVE (kernel, source) {
+            if (kernel->kind != DIRECTIVE_KERNEL || !kernel->reached)
+                continue;
+            const TraceSite *site = trace_find(trace, source->path, kernel->line, "");
+            if (!site || site->kernels.seconds < least_share * trace->sum.kernels.seconds)
+                continue;
+            const char *obstacle = nest_obstacle(&tuning->effects, source, kernel, fast_math);
+            char *place = program_effects_place(&tuning->effects, source, kernel->start);
+            if (obstacle)
+                strings_adopt(&patch->dropped, text_format("%s: %s", place, obstacle));
+            else
+                add_kernel(tuning, (KernelDirective){.source = source, .kernel = kernel},
+                           site->kernels.seconds / trace->sum.kernels.seconds);
+            free(place);
+        }
 }
 
 // `words` receives a description of each choice, and may be NULL.
@@ -140,10 +140,10 @@ static bool run_pair(void *self, int worker, void *const runnables[2], int workl
     ClauseTuning *tuning = self;
     PairRun pair_run = {.runner = &tuning->project.runner,
                         .sides = {runnables[SIDE_A], runnables[SIDE_B]},
-                        .way = {.method = METHOD_ALTERNATING},
+                        .mode = {.method = METHOD_ALTERNATING},
                         .worker = worker,
                         .random = {random_bits(&tuning->random)}};
-    PairSource source = pair_run_match(&pair_run);
+    PairSource source = pair_run_source(&pair_run);
     return source.run(source.context, workload, pair, error);
 }
 

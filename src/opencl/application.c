@@ -35,7 +35,7 @@ bool application_environment(const char *recipe, Strings *environment, Error *er
 static bool make_executable(const Application *application, const char *side, const char *recipe,
                             Executable *executable, Error *error) {
     // What the layer notes there is not the application's output.
-    executable_swap(executable, application->folder, application->folder);
+    executable_add_overlay(executable, application->folder, application->folder);
     char *notes = path_join(application->folder, side);
     strings_adopt(&executable->environment, text_format(NOTES_VARIABLE "=%s", notes));
     bool made = folder_make(notes, error);
@@ -174,7 +174,7 @@ bool application_capture(const Application *application, Error *error) {
 }
 
 double application_final_seconds(const Application *application) {
-    return (2 * LEAST_CLAIM_ROUNDS + 2) * (runner_seconds(&application->runner) + 0.02);
+    return (2 * LEAST_FINAL_ROUNDS + 2) * (runner_seconds(&application->runner) + 0.02);
 }
 
 // The final measurement times the kernels as well as the whole application.
@@ -268,9 +268,9 @@ bool application_final_measure(const Application *application, const char *recip
     Executable tuned = {0};
     PairRun pair_run = {.runner = &application->runner,
                         .sides = {&application->plain, &tuned},
-                        .way = {.method = METHOD_ALTERNATING},
+                        .mode = {.method = METHOD_ALTERNATING},
                         .random = {(uint64_t)(1e9 * application->seconds)}};
-    KernelTiming timing = {.application = application, .whole = pair_run_match(&pair_run)};
+    KernelTiming timing = {.application = application, .whole = pair_run_source(&pair_run)};
     Comparison comparison;
     bool done = make_executable(application, "tuned", recipe, &tuned, error);
     if (done)

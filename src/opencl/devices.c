@@ -11,7 +11,7 @@
 #include <string.h>
 
 char *opencl_part(const char *name, Error *error) {
-    char *path = path_of_part(name);
+    char *path = path_of_helper(name);
     if (file_exists(path))
         return path;
     error_set(error, ERROR_MACHINE, "this honecc was built without OpenCL");
@@ -33,10 +33,10 @@ static size_t size_at(const json_t *object, const char *key) {
 // Returns 120 for "OpenCL 1.2".
 static int parse_version(const char *text) {
     char *rest;
-    long major = strtol(text + strcspn(text, "0123456789"), &rest, 10);
+    long is_base = strtol(text + strcspn(text, "0123456789"), &rest, 10);
     if (*rest == '.')
         rest++;
-    return (int)(100 * major + 10 * strtol(rest, NULL, 10));
+    return (int)(100 * is_base + 10 * strtol(rest, NULL, 10));
 }
 
 static Device read_device(const json_t *object) {
@@ -61,7 +61,7 @@ bool devices_find(Devices *devices, Error *error) {
     if (!program)
         return false;
     Buffer text = {0};
-    bool asked = process_ask((char *const[]){program, "--list", NULL}, &text, error);
+    bool asked = process_output((char *const[]){program, "--list", NULL}, &text, error);
     devices->listing = json_loads(buffer_text(&text), 0, NULL);
     for (size_t i = 0; i < json_array_size(devices->listing); i++)
         *APPEND(devices->items, devices->count) = read_device(json_array_get(devices->listing, i));

@@ -40,13 +40,13 @@ struct KernelKnob {
 // Adds a value to the knob of this name, which may be new. Takes ownership of the name and the
 // value.
 static Knob *add_value(KernelSpace *kernel, struct KernelKnob target, char *name, char *value,
-                       double promise) {
+                       double priority) {
     int count = kernel->space.count;
     Knob *knob = space_knob(&kernel->space, NULL, name);
     if (kernel->space.count > count)
         *APPEND(kernel->targets, count) = target;
     strings_adopt(&knob->values, value);
-    knob->promise = promise;
+    knob->priority = priority;
     knob->group = (int)target.kind;
     free(name);
     return knob;
@@ -100,10 +100,10 @@ static bool is_aliased(const KernelSpace *kernel) {
     return false;
 }
 
-static int element_bytes(const KernelAnalysis *analysis, const Parameter *parameter) {
-    EACH_WITHIN(node, &analysis->tree, analysis->body)
-    if (kernel_analysis_parameter(analysis, node) == parameter)
-        return analysis->tree.nodes[node - 1].bytes;
+static int element_bytes(const KernelAnalysis *analysis, const KernelParameter *parameter) {
+    EACH_WITHIN (node, &analysis->tree, analysis->body)
+        if (kernel_analysis_parameter(analysis, node) == parameter)
+            return analysis->tree.nodes[node - 1].bytes;
     return 0;
 }
 
@@ -124,7 +124,7 @@ static bool is_shape(const Capture *capture, const char *constant) {
 }
 
 static void add_constant_knob(KernelSpace *kernel, int index) {
-    const Parameter *parameter = &kernel->analysis->parameters[index];
+    const KernelParameter *parameter = &kernel->analysis->parameters[index];
     const Syntax *node = &kernel->analysis->tree.nodes[parameter->node];
     const Capture *capture = kernel->client->capture;
     if (!parameter->reads || !kernel->steady[index])
@@ -136,13 +136,13 @@ static void add_constant_knob(KernelSpace *kernel, int index) {
     }
     add_value(kernel, (struct KernelKnob){.kind = TARGET_CONSTANT, .index = index},
               text_format("constant.%s", node->name), constant,
-              node->form == TYPE_KIND_FLOAT ? 1 : 4);
+              node->type_kind == TYPE_KIND_FLOAT ? 1 : 4);
 }
 
 // A buffer that is only read may move to constant memory, or be staged in local memory.
 static void add_memory_knob(KernelSpace *kernel, int index) {
     const KernelAnalysis *analysis = kernel->analysis;
-    const Parameter *parameter = &analysis->parameters[index];
+    const KernelParameter *parameter = &analysis->parameters[index];
     const Syntax *node = &analysis->tree.nodes[parameter->node];
     const Capture *capture = kernel->client->capture;
     const CapturedArg *argument = &capture->arguments[index];
@@ -171,7 +171,7 @@ static void add_memory_knob(KernelSpace *kernel, int index) {
 static long long integer_argument(const KernelSpace *kernel, int index) {
     const KernelAnalysis *analysis = kernel->analysis;
     const Syntax *node = &analysis->tree.nodes[analysis->parameters[index].node];
-    if (node->form == TYPE_KIND_FLOAT)
+    if (node->type_kind == TYPE_KIND_FLOAT)
         return 0;
     char *constant = rewrite_constant(node, &kernel->client->capture->arguments[index]);
     long long value = constant ? strtoll(constant, NULL, 10) : 0;
@@ -186,7 +186,7 @@ static bool looks_short(const KernelSpace *kernel, int loop) {
     if (tree->nodes[loop].kind != SYNTAX_FOR)
         return false;
     for (int node = loop + 1; node < tree_last_child(tree, loop); node++) {
-        const Parameter *parameter = kernel_analysis_parameter(analysis, node);
+        const KernelParameter *parameter = kernel_analysis_parameter(analysis, node);
         long long value = tree->nodes[node].value;
         if (parameter)
             value = integer_argument(kernel, (int)(parameter - analysis->parameters));
@@ -222,7 +222,7 @@ static void add_source_knobs(KernelSpace *kernel) {
     if (buffers > 1 && !analysis->synchronises && !is_aliased(kernel))
         add_value(kernel, (struct KernelKnob){.kind = TARGET_RESTRICT}, text_copy("restrict"),
                   text_copy("on"), 4);
-    EACH_WITHIN(node, &analysis->tree, analysis->body) {
+    EACH_WITHIN (node, &analysis->tree, analysis->body) {
         if (syntax_is_loop(&nodes[node])) {
             loops++;
             if (loops <= MOST_SITES && nodes[nodes[node].parent].kind != SYNTAX_HINT)
@@ -362,7 +362,7 @@ static void add_preconditions(const Rewrite *rewrite, Variant *variant) {
     for (int i = 0; i < rewrite->kernel_analysis->count; i++)
         apart |= rewrite->in_constant[i];
     for (int i = 0; i < rewrite->kernel_analysis->count; i++) {
-        const Parameter *parameter = &rewrite->kernel_analysis->parameters[i];
+        const KernelParameter *parameter = &rewrite->kernel_analysis->parameters[i];
         const CapturedArg *argument = &rewrite->capture->arguments[i];
         if (rewrite->fixed[i])
             strings_adopt(&variant->needs,

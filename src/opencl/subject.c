@@ -116,7 +116,7 @@ static double measuring_seconds(const KernelSubject *kernel) {
 static double finalists_seconds(void *self, const Built *winner) {
     const KernelSubject *kernel = self;
     return winner->seconds + inspection_seconds +
-           fmax(measuring_seconds(kernel), 2 * LEAST_CLAIM_ROUNDS * kernel->client->seconds);
+           fmax(measuring_seconds(kernel), 2 * LEAST_FINAL_ROUNDS * kernel->client->seconds);
 }
 
 const KernelCandidate *kernel_subject_candidate(const KernelSubject *kernel, int trial) {

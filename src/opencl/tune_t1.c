@@ -27,7 +27,7 @@ static double launch_seconds(const KernelSubject *kernel, const Trial *trial) {
 }
 
 static json_t *result_of(const Problem *problem, const KernelSubject *kernel, int index) {
-    const Trial *trial = history_twin(&kernel->search.history, index);
+    const Trial *trial = history_original(&kernel->search.history, index);
     json_t *runtimes = json_array(), *measurements = json_array();
     if (!trial->rejection) {
         double seconds = launch_seconds(kernel, trial);
@@ -46,7 +46,7 @@ static bool write_results(const Problem *problem, const KernelSubject *kernel, c
                           Error *error) {
     json_t *results = json_array();
     for (int i = 0; i < kernel->search.history.count; i++)
-        if (history_twin(&kernel->search.history, i)->state != TRIAL_PENDING)
+        if (history_original(&kernel->search.history, i)->state != TRIAL_PENDING)
             json_array_append_new(results, result_of(problem, kernel, i));
     json_t *root =
         json_pack("{s:s,s:{s:s,s:s},s:o}", "schema_version", "1.0.0", "metadata", "timeunit",
@@ -123,7 +123,7 @@ static bool search_problem(const ClOptions *cl_options, Problem *problem, Device
     }
     progress_phase("searching");
     KernelSubject kernel = {.client = client,
-                            .setting = problem_field(problem, cl_options->search.seed)};
+                            .setting = problem_setting(problem, cl_options->search.seed)};
     bool done = kernel_subject_run(&kernel, options_for(cl_options, problem, client), error);
     if (done)
         done = write_results(problem, &kernel, result->results, error);

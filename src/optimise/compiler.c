@@ -6,7 +6,7 @@ static const KnobSpec knob = {
     .name = KNOB_COMPILER,
     .group = GROUP_BUILD,
     .stage = STAGE_DRIVER,
-    .promise = 1,
+    .priority = 1,
     .values = VALUES("gcc", "clang"),
     .about = "the compiler that runs in place of yours",
     .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES |
@@ -20,7 +20,7 @@ static bool is_available(const ProjectFacts *facts, const char *value) {
 }
 
 void plan_choose_compiler(const Recipe *recipe, const CompilerCommand *call, Plan *plan) {
-    plan->compiler_kind = recipe_family(recipe);
+    plan->compiler_kind = recipe_compiler_kind(recipe);
     if (recipe->other && !plan->program)
         plan->program = compiler_command(recipe->other, call->arguments.items[0]);
 }

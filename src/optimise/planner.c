@@ -22,7 +22,7 @@ static bool applies(const Optimisation *optimisation, const Plan *plan) {
 void plan_compile(const Recipe *recipe, const char *name, const CompilerCommand *call, Plan *plan) {
     *plan = (Plan){.recipe = recipe,
                    .name = name,
-                   .compiler_kind = recipe_family(recipe),
+                   .compiler_kind = recipe_compiler_kind(recipe),
                    .level = call->level,
                    .quick = recipe->goal == GOAL_COMPILE_TIME && !call->own_lto};
     PlanScope scope = {.recipe = recipe, .call = call, .file = name, .plan = plan};
@@ -39,7 +39,7 @@ void plan_link(const Recipe *recipe, const RecipeFile *link, const CompilerComma
     *plan = (Plan){.recipe = recipe,
                    .link = link,
                    .name = link->name,
-                   .compiler_kind = recipe_family(recipe),
+                   .compiler_kind = recipe_compiler_kind(recipe),
                    .level = link->level};
     PlanScope scope = {.recipe = recipe, .call = call, .lto_inputs = lto_inputs, .plan = plan};
     for (const Optimisation *const *row = optimisations; *row; row++)

@@ -52,7 +52,7 @@ static bool assemble(const char *path, char level, const char *bitcode, Error *e
     Mapping text;
     if (!file_map(path, &text, error))
         return false;
-    size_t mark = text.size >= 3 ? text_mark_size(text.data) : 0;
+    size_t mark = text.size >= 3 ? text_bom_size(text.data) : 0;
     bool ready = true;
     if (mark)
         ready = file_write(bitcode, text.data + mark, text.size - mark, error);

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-bool default_pipeline_ask(DefaultPipeline *defaults, char level, Error *error) {
+bool default_pipeline_query(DefaultPipeline *defaults, char level, Error *error) {
     *defaults = (DefaultPipeline){.level = level};
     char *const argv[] = {(CLANG),
                           level == 'z' ? "-Oz" : "-O3",
@@ -21,7 +21,7 @@ bool default_pipeline_ask(DefaultPipeline *defaults, char level, Error *error) {
                           "-print-pipeline-passes",
                           NULL};
     Buffer text = {0}, early = {0}, late = {0};
-    bool asked = process_ask(argv, &text, error);
+    bool asked = process_output(argv, &text, error);
     if (asked)
         asked = pipeline_parse(buffer_text(&text), &defaults->pipeline, error);
     buffer_release(&text);

@@ -14,7 +14,7 @@ typedef struct {
     Strings thresholds; // options for what follows `early`
 } DefaultPipeline;
 
-bool default_pipeline_ask(DefaultPipeline *defaults, char level, Error *error);
+bool default_pipeline_query(DefaultPipeline *defaults, char level, Error *error);
 void default_pipeline_release(DefaultPipeline *defaults);
 
 // Returns the first place that a step of an order names and the pipeline lacks, or NULL. The caller

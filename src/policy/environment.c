@@ -77,7 +77,7 @@ static bool prepare(CorpusProgram *program, PoolWorker *worker, Error *error) {
         return false;
     bool counts_own_code_only =
         pool->setup.cost == COST_MCA || (pool->setup.cost == COST_INSTRUCTIONS && !pool->counters);
-    if (counts_own_code_only && !server_ask(&worker->server, REQUEST_BODIES, "", NULL, error))
+    if (counts_own_code_only && !server_ask(&worker->server, REQUEST_KEEP_BODIES, "", NULL, error))
         return false;
     double baseline = 0;
     if (!cost_measure(worker, program, pool->stock.late, PURPOSE_BASELINE, &baseline, error))

@@ -7,7 +7,7 @@
 
 #include "policy/policy.h"
 
-enum { ADVISED_ORDERS = 5 };
+enum { INFERRED_ORDERS = 5 };
 
 // This is called at the end of each order whose result is new and differs from clang's own. If a
 // pass has crashed, `environment` is NULL and `error` says why. Attempt 0 is the greedy one.

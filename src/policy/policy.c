@@ -194,7 +194,7 @@ static bool check_header(const Tensors *tensors, const char *path, Error *error)
             error, ERROR_USAGE,
             "the model %s is for the action space '%.40s', which this honecc lacks; train it again",
             path, text_of(tensors, "action_space"));
-    if (!tensors_are_whole(tensors))
+    if (!tensors_checksum_matches(tensors))
         return refuse_damaged(path, error);
     return true;
 }
@@ -251,7 +251,7 @@ bool policy_may_replace(const char *path, Error *error) {
     return is_model;
 }
 
-bool policy_suit(const Policy *policy, const char *path, WorkerPool *pool, Error *error) {
+bool policy_prepare_pool(const Policy *policy, const char *path, WorkerPool *pool, Error *error) {
     if (cost_level(policy->cost) != pool->stock.level)
         return error_set(
             error, ERROR_USAGE,

@@ -40,4 +40,4 @@ bool policy_get(const Tensors *tensors, const char *path, Policy *policy, Error 
 
 // Refuses a model that is for another level or pipeline, and makes the pool extract the features
 // that the model needs.
-bool policy_suit(const Policy *policy, const char *path, WorkerPool *pool, Error *error);
+bool policy_prepare_pool(const Policy *policy, const char *path, WorkerPool *pool, Error *error);

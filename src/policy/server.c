@@ -10,7 +10,7 @@
 #include <string.h>
 
 static bool start_server(Server *server, Error *error) {
-    char *program = path_of_part("honecc-passes");
+    char *program = path_of_helper("honecc-passes");
     bool started = false;
     if (file_exists(program)) {
         Job job = {.argv = (char *const[]){program, "--serve", NULL},
@@ -33,7 +33,7 @@ void server_stop(Server *server) {
 bool server_ask(Server *server, MessageType type, const char *text, Buffer *answer, Error *error) {
     Buffer content = {0};
     RpcReply reply = rpc_request(&server->peer, type, text,
-                                 server->patience > 0 ? server->patience : INFINITY, &content);
+                                 server->timeout > 0 ? server->timeout : INFINITY, &content);
     if (!server->peer.running)
         server->module_open = false;
     if (reply == REPLY_DONE && answer)
@@ -43,7 +43,7 @@ bool server_ask(Server *server, MessageType type, const char *text, Buffer *answ
     else if (reply == REPLY_CRASH && cancel_check(error))
         error_set(error, ERROR_PROJECT, "LLVM crashed, or ran out of memory");
     else if (reply == REPLY_LATE && cancel_check(error))
-        error_set(error, ERROR_PROJECT, "LLVM took more than %.0f s", server->patience);
+        error_set(error, ERROR_PROJECT, "LLVM took more than %.0f s", server->timeout);
     buffer_release(&content);
     return reply == REPLY_DONE;
 }

@@ -8,8 +8,8 @@
 
 // Starts as {0}.
 typedef struct {
-    double patience; // seconds for one answer; 0 for no limit
-    double passing;  // the seconds that steps have taken so far
+    double timeout; // seconds for one answer; 0 for no limit
+    double passing; // the seconds that steps have taken so far
     RpcPeer peer;
     bool module_open;
 } Server;

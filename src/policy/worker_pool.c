@@ -22,14 +22,14 @@ bool worker_pool_open(WorkerPool *pool, PoolOptions setup, Error *error) {
                          .counters = setup.cost == COST_INSTRUCTIONS &&
                                      counter_exists(COUNTER_INSTRUCTIONS),
                          .folder = folder_make_temporary(error),
-                         .benches = memory_new((size_t)setup.workers, sizeof(PoolWorker))};
-    if (!pool->folder || !default_pipeline_ask(&pool->stock, cost_level(setup.cost), error))
+                         .pool_workers = memory_new((size_t)setup.workers, sizeof(PoolWorker))};
+    if (!pool->folder || !default_pipeline_query(&pool->stock, cost_level(setup.cost), error))
         return false;
     for (int i = 0; i < setup.workers; i++) {
-        pool->benches[i] = (PoolWorker){.pool = pool,
-                                        .server.patience = step_timeout_seconds,
-                                        .folder = text_format("%s/bench-%d", pool->folder, i)};
-        if (!folder_make(pool->benches[i].folder, error))
+        pool->pool_workers[i] = (PoolWorker){.pool = pool,
+                                             .server.timeout = step_timeout_seconds,
+                                             .folder = text_format("%s/bench-%d", pool->folder, i)};
+        if (!folder_make(pool->pool_workers[i].folder, error))
             return false;
     }
     return true;
@@ -37,10 +37,10 @@ bool worker_pool_open(WorkerPool *pool, PoolOptions setup, Error *error) {
 
 void worker_pool_close(WorkerPool *pool) {
     for (int i = 0; i < pool->setup.workers; i++) {
-        server_stop(&pool->benches[i].server);
-        free(pool->benches[i].folder);
+        server_stop(&pool->pool_workers[i].server);
+        free(pool->pool_workers[i].folder);
     }
-    free(pool->benches);
+    free(pool->pool_workers);
     default_pipeline_release(&pool->stock);
     if (pool->folder)
         file_remove(pool->folder);
@@ -61,7 +61,7 @@ static bool take_jobs(void *context, int index, Error *error) {
         int job = queue->next++;
         if (job >= queue->count)
             return true;
-        if (!queue->job(queue->context, job, &queue->pool->benches[index], error)) {
+        if (!queue->job(queue->context, job, &queue->pool->pool_workers[index], error)) {
             queue->next = queue->count;
             return false;
         }

@@ -31,7 +31,7 @@ typedef struct WorkerPool {
     bool with_flow; // states need IR2Vec's flow-aware weights
     bool counters;  // the CPU counts instructions
     char *folder;
-    PoolWorker *benches;
+    PoolWorker *pool_workers;
 } WorkerPool;
 
 bool worker_pool_open(WorkerPool *pool, PoolOptions setup, Error *error);

@@ -9,9 +9,9 @@
 typedef enum {
     REQUEST_OPEN, // a bitcode file's path; the module lives in a fork of the server until it closes
     REQUEST_CLOSE,
-    REQUEST_STEP,   // a pipeline, or an option of LLVM's
-    REQUEST_BODIES, // see module_keep_bodies
-    REQUEST_SAVE,   // a path
+    REQUEST_STEP,        // a pipeline, or an option of LLVM's
+    REQUEST_KEEP_BODIES, // see module_keep_bodies
+    REQUEST_SAVE,        // a path
     // The name of a granularity → for each unit of it: Features, its function, NUL, its name, NUL
     REQUEST_FEATURES,
     REQUEST_FAST_FEATURES, // → the module's Features, without the slow `flow` features

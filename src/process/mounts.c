@@ -54,33 +54,33 @@ bool namespace_enter(int kind, bool *as_user) {
     return true;
 }
 
-bool mounts_part(bool *as_user) {
+bool mounts_unshare(bool *as_user) {
     if (!namespace_enter(CLONE_NEWNS, as_user))
         return false;
     return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
 }
 
 bool mounts_enter(const Mounts *mounts) {
-    if (mounts->swap_count > MOST_SWAPS) {
+    if (mounts->overlay_count > MOST_OVERLAYS) {
         errno = E2BIG;
         return false;
     }
     bool as_user;
-    if (!mounts_part(&as_user))
+    if (!mounts_unshare(&as_user))
         return false;
     // The sources are opened first, because the overlay will cover them.
-    int sources[MOST_SWAPS] = {0};
-    for (int i = 0; i < mounts->swap_count; i++) {
-        sources[i] = open(mounts->swaps[i].with, O_PATH | O_CLOEXEC);
+    int sources[MOST_OVERLAYS] = {0};
+    for (int i = 0; i < mounts->overlay_count; i++) {
+        sources[i] = open(mounts->overlays[i].with, O_PATH | O_CLOEXEC);
         if (sources[i] < 0)
             return false;
     }
     if (!mount_overlay(mounts, as_user))
         return false;
-    for (int i = 0; i < mounts->swap_count; i++) {
+    for (int i = 0; i < mounts->overlay_count; i++) {
         char source[64];
         snprintf(source, sizeof source, "/proc/self/fd/%d", sources[i]);
-        if (mount(source, mounts->swaps[i].path, NULL, MS_BIND, NULL) != 0)
+        if (mount(source, mounts->overlays[i].path, NULL, MS_BIND, NULL) != 0)
             return false;
     }
     return true;

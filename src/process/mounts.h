@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 // A profiled run swaps in the folder for its counters, besides its programs.
-enum { MOST_ARTIFACTS = 256, MOST_SWAPS = MOST_ARTIFACTS + 1 };
+enum { MOST_ARTIFACTS = 256, MOST_OVERLAYS = MOST_ARTIFACTS + 1 };
 
 typedef struct {
     char *path; // where a run looks
@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     const char *folder;
     const char *scratch; // holds the empty folders `upper` and `work`
-    const Overlay *swaps;
-    int swap_count;
+    const Overlay *overlays;
+    int overlay_count;
     bool durable; // fsync() waits for the disk, and so does the end of each run
 } Mounts;
 
@@ -28,7 +28,7 @@ typedef struct {
 bool namespace_enter(int kind, bool *as_user);
 
 // Does the same for a mount namespace, whose mounts no other process sees.
-bool mounts_part(bool *as_user);
+bool mounts_unshare(bool *as_user);
 
 // Gives the calling process a mount namespace that holds the view. Uses no heap. Sets errno.
 bool mounts_enter(const Mounts *mounts);

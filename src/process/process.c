@@ -17,7 +17,7 @@ enum { QUOTED_LINES = 12, QUOTED_WIDTH = 200, QUOTED_BYTES = 16384 };
 
 static int lent = -1;
 
-void process_lend(int descriptor) {
+void process_hold_descriptor(int descriptor) {
     lent = descriptor;
 }
 
@@ -117,7 +117,7 @@ bool process_capture(const Job *job, Outcome *outcome, Buffer *printed, Error *e
     return ran;
 }
 
-bool process_ask(char *const *argv, Buffer *answer, Error *error) {
+bool process_output(char *const *argv, Buffer *answer, Error *error) {
     Job job = {.argv = argv, .output = capture_open(), .errors = capture_open()};
     Outcome outcome = {0};
     bool answered = process_run(&job, &outcome, error);

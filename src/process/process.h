@@ -30,13 +30,13 @@ void process_abandon(Process *process);
 bool process_run(const Job *job, Outcome *outcome, Error *error);
 
 // Each later supervisor holds `descriptor` open until nothing of its job is left; -1 for none.
-void process_lend(int descriptor);
+void process_hold_descriptor(int descriptor);
 
 // Runs the job, and adds both its output and its errors to `printed`.
 bool process_capture(const Job *job, Outcome *outcome, Buffer *printed, Error *error);
 
 // Runs a tool that is expected to succeed, and adds its standard output to `answer`.
-bool process_ask(char *const *argv, Buffer *answer, Error *error);
+bool process_output(char *const *argv, Buffer *answer, Error *error);
 
 // Adds the last lines of what a failed job printed to an error, as its evidence.
 void process_quote(const Buffer *printed, Error *error);

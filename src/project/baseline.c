@@ -64,10 +64,10 @@ bool baseline_build(Baseline *baseline, Project *project, const Request *request
 static bool find_needed(const Baseline *baseline, const char *aborter, int first, int count,
                         bool *needed, Error *error) {
     Fault fault = {.rejection = REJECTED_STATUS};
-    if (count <= MOST_SWAPS) {
+    if (count <= MOST_OVERLAYS) {
         Executable broken = {0};
         for (int i = first; i < first + count; i++)
-            executable_swap(&broken, baseline->recording.artifacts[i].path, aborter);
+            executable_add_overlay(&broken, baseline->recording.artifacts[i].path, aborter);
         bool tried = runner_try(&baseline->runner, &broken, 1, &fault, error);
         executable_release(&broken);
         if (!tried)
@@ -242,7 +242,7 @@ bool baseline_capture(Baseline *baseline, Executable *executable, Hash *content,
         }
         char *copy = text_format("%s/artifacts/%d", baseline->project->scratch, baseline->copies++);
         captured = folder_make_above(copy, error) && file_copy(path, copy, error);
-        executable_swap(executable, path, copy);
+        executable_add_overlay(executable, path, copy);
         *content = hash_number(*content, hash_file(copy));
         free(copy);
     }
@@ -253,11 +253,11 @@ char *baseline_compare(const Baseline *baseline, const Executable *executable,
                        const Recipe *recipe) {
     const Executable *own = &baseline->executable;
     char *words = NULL;
-    for (int i = 0; !words && i < own->swap_count && i < executable->swap_count; i++) {
-        char *difference =
-            linked_compare(own->swaps[i].with, executable->swaps[i].with, recipe->other != NULL);
+    for (int i = 0; !words && i < own->overlay_count && i < executable->overlay_count; i++) {
+        char *difference = linked_compare(own->overlays[i].with, executable->overlays[i].with,
+                                          recipe->other != NULL);
         if (difference)
-            words = text_format("in %s, %s", path_base(own->swaps[i].path), difference);
+            words = text_format("in %s, %s", path_base(own->overlays[i].path), difference);
         free(difference);
     }
     return words;

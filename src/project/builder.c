@@ -266,8 +266,8 @@ static void take_made(Builder *builder, BuildResult *made, Built *built) {
     if (made->paths.count)
         built->runnable = new_executable(builder);
     for (int i = 0; i < made->paths.count; i++)
-        executable_swap(built->runnable, builder->baseline->recording.artifacts[i].path,
-                        made->paths.items[i]);
+        executable_add_overlay(built->runnable, builder->baseline->recording.artifacts[i].path,
+                               made->paths.items[i]);
     build_result_release(made);
 }
 
@@ -304,7 +304,7 @@ const char *builder_first_failure(const Builder *builder) {
     return builder->replay.first_failure ? builder->replay.first_failure : builder->first_failure;
 }
 
-bool edits_check(Builder *builder, Error *error) {
+bool builder_check_edits(Builder *builder, Error *error) {
     sources_accept_generated(&builder->replay.sources);
     return sources_check(&builder->replay.sources, error);
 }
@@ -315,11 +315,11 @@ static bool rebuild_unedited(Builder *builder, BuildEnv terms, CommandResult *ra
     const Sources *sources = &builder->replay.sources;
     for (int tries = 0; tries < MOST_REBUILDS; tries++) {
         buffer_release(&ran->printed);
-        if (!edits_check(builder, error))
+        if (!builder_check_edits(builder, error))
             return false;
         int generation = sources->generation;
         if (!project_rebuild(baseline->project, baseline->request, terms, ran, error) ||
-            !edits_check(builder, error))
+            !builder_check_edits(builder, error))
             return false;
         if (generation == sources->generation)
             break;

@@ -76,7 +76,7 @@ bool builder_publish(Builder *builder, const Recipe *recipe, Error *error);
 
 // Fails if a file that the build reads has been edited. It is for after a command of the user's,
 // which may have generated some of them anew.
-bool edits_check(Builder *builder, Error *error);
+bool builder_check_edits(Builder *builder, Error *error);
 
 char *builder_staged_recipe(const Builder *builder);
 

@@ -7,8 +7,8 @@
 
 ElfSize costs_elf_size(const Baseline *baseline, const Executable *executable) {
     ElfSize elf_size = {0};
-    for (const Overlay *swap = executable->swaps; swap < executable->swaps + executable->swap_count;
-         swap++)
+    for (const Overlay *swap = executable->overlays;
+         swap < executable->overlays + executable->overlay_count; swap++)
         if (!baseline->named.count || strings_find(&baseline->named, swap->path) >= 0)
             elf_size_add(swap->with, &elf_size);
     return elf_size;
@@ -41,7 +41,7 @@ double costs_seconds(const Baseline *baseline, CostKind quantity, int rounds) {
     if (!cost_kind_needs_runs(quantity))
         return cost_kind_is_bytes(quantity)
                    ? 0
-                   : (2 * LEAST_CLAIM_ROUNDS + 1) * baseline->project->build_seconds;
+                   : (2 * LEAST_FINAL_ROUNDS + 1) * baseline->project->build_seconds;
     return rounds * (quantity == COST_KIND_WORST_CASE ? WORST_OF : 1) *
            (2.2 * runner_seconds(&baseline->runner) +
             0.02 * baseline->request->workloads.commands.count);
@@ -87,11 +87,11 @@ static bool measure_builds(const Baseline *baseline, const char *recipe, StopRul
     return done;
 }
 
-static bool measure_runs(const Baseline *baseline, const FinalBuild *shipped, MeasureMode way,
+static bool measure_runs(const Baseline *baseline, const FinalBuild *shipped, MeasureMode mode,
                          StopRule stop_rule, Comparison *verdict, Error *error) {
     Timings timings = {0};
     bool done =
-        runner_measure(&baseline->runner, &baseline->executable, shipped->executable, way,
+        runner_measure(&baseline->runner, &baseline->executable, shipped->executable, mode,
                        stop_rule, verdict, &timings, error) &&
         store_put_pairs(baseline->project->store, shipped->tuning, "claim",
                         (const Hash[]){baseline->content, shipped->content}, &timings, error);
@@ -109,10 +109,10 @@ bool costs_measure(const Baseline *baseline, const FinalBuild *shipped, CostKind
             .costs = {before, after}};
         return true;
     }
-    MeasureMode way = costs_measure_mode(baseline, quantity, true);
-    way.method = alone ? METHOD_ALTERNATING : way.method;
+    MeasureMode mode = costs_measure_mode(baseline, quantity, true);
+    mode.method = alone ? METHOD_ALTERNATING : mode.method;
     bool done = cost_kind_needs_runs(quantity)
-                    ? measure_runs(baseline, shipped, way, stop_rule, verdict, error)
+                    ? measure_runs(baseline, shipped, mode, stop_rule, verdict, error)
                     : measure_builds(baseline, shipped->recipe, stop_rule, verdict, error);
     return done && (!verdict->fault.rejection || verdict->faulty == SIDE_B ||
                     compare_baseline_failed(&verdict->fault, error));
@@ -132,8 +132,8 @@ static bool find_usual(const Baseline *baseline, CostKind quantity, double *usua
 }
 
 static bool find_usual_costs(Baseline *baseline, Error *error) {
-    for (int i = 0; i < baseline->request->bound_count; i++) {
-        const Limit *bound = &baseline->request->bounds[i];
+    for (int i = 0; i < baseline->request->limit_count; i++) {
+        const Limit *bound = &baseline->request->limits[i];
         baseline->usual[i] = 1;
         if (!bound->relative && !find_usual(baseline, bound->quantity, &baseline->usual[i], error))
             return false;
@@ -151,8 +151,8 @@ bool baseline_calibrate(Baseline *baseline, double deadline, Error *error) {
 }
 
 bool costs_baseline_fits(const Baseline *baseline) {
-    for (int i = 0; i < baseline->request->bound_count; i++)
-        if (baseline->usual[i] > baseline->request->bounds[i].most)
+    for (int i = 0; i < baseline->request->limit_count; i++)
+        if (baseline->usual[i] > baseline->request->limits[i].most)
             return false;
     return true;
 }

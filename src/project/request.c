@@ -27,7 +27,7 @@ void request_set_recipe(Request *request, const char *folder) {
     free(findable ? here : above);
 }
 
-CostKind request_quantity(const Request *request) {
+CostKind request_cost_kind(const Request *request) {
     static const CostKind kinds[GOAL_COUNT] = {
         [GOAL_TIME] = COST_KIND_TIME,
         [GOAL_SIZE] = COST_KIND_SIZE,
@@ -42,10 +42,10 @@ CostKind request_quantity(const Request *request) {
 
 // Whether the goal or one of the limits has a kind of cost that passes the test.
 static bool has_cost(const Request *request, bool (*test)(CostKind)) {
-    for (int i = 0; i < request->bound_count; i++)
-        if (test(request->bounds[i].quantity))
+    for (int i = 0; i < request->limit_count; i++)
+        if (test(request->limits[i].quantity))
             return true;
-    return test(request_quantity(request));
+    return test(request_cost_kind(request));
 }
 
 static bool is_compile_time(CostKind kind) {
@@ -93,17 +93,17 @@ static bool check_limit(const Request *request, const Limit *limit, Error *error
     return true;
 }
 
-bool request_settle(Request *request, Error *error) {
+bool request_complete(Request *request, Error *error) {
     Workloads *workloads = &request->workloads;
     if (!workloads->commands.count && request->goal != GOAL_SIZE)
         return error_set(error, ERROR_USAGE, "the goal %s needs a workload; give one by --run",
                          goal_names[request->goal]);
     // Without a limit on speed, the quickest build would be one that hardly optimises.
     if (request->goal == GOAL_COMPILE_TIME && !has_cost(request, cost_kind_needs_runs) &&
-        request->bound_count < MOST_BOUNDS)
-        limit_parse("time<=+2%", &request->bounds[request->bound_count++], error);
-    for (int i = 0; i < request->bound_count; i++)
-        if (!check_limit(request, &request->bounds[i], error))
+        request->limit_count < MOST_BOUNDS)
+        limit_parse("time<=+2%", &request->limits[request->limit_count++], error);
+    for (int i = 0; i < request->limit_count; i++)
+        if (!check_limit(request, &request->limits[i], error))
             return false;
     workloads->untimed = !has_cost(request, cost_kind_needs_runs);
     workloads->metered = has_cost(request, is_energy);

@@ -33,8 +33,8 @@ typedef struct {
     Goal goal;
     const char *model; // NULL for honecc's own
     Strings artifacts; // the files whose size counts; empty for all that are tuned
-    Limit bounds[MOST_BOUNDS];
-    int bound_count;
+    Limit limits[MOST_BOUNDS];
+    int limit_count;
     ClusterOptions cluster;
 } Request;
 
@@ -44,10 +44,10 @@ void request_set_recipe(Request *request, const char *folder);
 
 // Completes a request that is to be measured, once its goal is known. Adds the goal's default
 // limit, checks that there is a workload where one is needed, and opens the energy meter.
-bool request_settle(Request *request, Error *error);
+bool request_complete(Request *request, Error *error);
 
 // Returns the kind of cost that the goal lowers.
-CostKind request_quantity(const Request *request);
+CostKind request_cost_kind(const Request *request);
 
 bool request_allows_rounding(const Request *request);
 

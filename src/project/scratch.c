@@ -118,7 +118,7 @@ static bool start_cleaner(Scratch *scratch, Error *error) {
     close(busy[0]);
     scratch->alive = alive[1];
     scratch->busy = busy[1];
-    process_lend(scratch->busy);
+    process_hold_descriptor(scratch->busy);
     return started;
 }
 
@@ -139,7 +139,7 @@ void scratch_close(Scratch *scratch) {
     if (!scratch->folder)
         return;
     folder_keep_temporaries_in(NULL);
-    process_lend(-1);
+    process_hold_descriptor(-1);
     if (scratch->cleaner > 0) {
         file_remove(scratch->folder);
         kill(scratch->cleaner, SIGKILL);

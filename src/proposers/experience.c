@@ -21,10 +21,10 @@ static void apply_decision(const Space *space, const char *decision, Point *poin
     double most = 0;
     for (int i = 0; i < space->count; i++)
         if (has_role(&space->knobs[i], decision, length))
-            most = fmax(most, space->knobs[i].stake);
+            most = fmax(most, space->knobs[i].cost_share);
     for (int i = 0; i < space->count; i++) {
         const Knob *knob = &space->knobs[i];
-        if (!has_role(knob, decision, length) || knob->stake < least_cost_share * most)
+        if (!has_role(knob, decision, length) || knob->cost_share < least_cost_share * most)
             continue;
         int value = space_intern(space, i, decision + length + 1);
         if (value != UNSET)
@@ -77,7 +77,7 @@ bool propose_nearest(const ProposerContext *context, Point *point) {
     int taken = 0;
     for (int i = 0; i < predictor->predicted_effect_count && taken < MOST_TOGETHER; i++) {
         const PredictedEffect *effect = &predictor->predicted_effects[i];
-        if (effect->hope <= 0)
+        if (effect->upside <= 0)
             break;
         Point change = {0};
         apply_decision(history->space, effect->decision, &change);

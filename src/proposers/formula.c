@@ -172,7 +172,7 @@ static int choose_knob(const ProposerContext *context, const Point *incumbent) {
     double *weights = memory_new((size_t)space->count, sizeof *weights);
     for (int i = 0; i < space->count; i++)
         if (space->knobs[i].terms && subject_is_active(context->subject, incumbent, i))
-            weights[i] = space->knobs[i].stake * (point_get(incumbent, i) == UNSET ? 1 : 3);
+            weights[i] = space->knobs[i].cost_share * (point_get(incumbent, i) == UNSET ? 1 : 3);
     int knob = random_weighted(context->random, weights, space->count);
     free(weights);
     return knob;

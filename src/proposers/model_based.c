@@ -62,7 +62,7 @@ static int choose_parents(const History *history, int *parents) {
     const Point *incumbent = &history->trials[history->incumbent].point;
     int count = history_best(history, BEST_PARENTS, parents);
     for (int knob = 0; knob < history->space->count; knob++) {
-        if (!history->space->knobs[knob].major)
+        if (!history->space->knobs[knob].is_base)
             continue;
         int best = -1;
         for (int i = 0; i < history->count; i++) {

@@ -26,8 +26,8 @@ void mutator_init(Mutator *mutator, const ProposerContext *context, const Point 
     }
     for (int i = 0; i < history->space->count; i++) {
         const Knob *knob = &history->space->knobs[i];
-        double tries = knob->major ? fmin(weights[i], 3) : weights[i];
-        weights[i] = subject_is_active(subject, from, i) ? knob->promise / pow(1 + tries, 3) : 0;
+        double tries = knob->is_base ? fmin(weights[i], 3) : weights[i];
+        weights[i] = subject_is_active(subject, from, i) ? knob->priority / pow(1 + tries, 3) : 0;
     }
 }
 
@@ -42,9 +42,9 @@ static int least_tried_value(const ProposerContext *context, int knob, int curre
     // The last place stands for the baseline's value.
     double *weights = memory_new((size_t)count + 1, sizeof *weights);
     for (int value = 0; value <= count; value++)
-        weights[value] = value == 0 && !definition->major ? 4 : 1;
+        weights[value] = value == 0 && !definition->is_base ? 4 : 1;
     // What a major knob's value is worth depends on all the others, so its weight never falls.
-    for (int i = 0; !definition->major && i < history->count; i++) {
+    for (int i = 0; !definition->is_base && i < history->count; i++) {
         int tried = point_get(&history->trials[i].change, knob);
         if (tried != UNSET)
             weights[tried] = fmax(weights[tried] / 16, 1e-6);
@@ -59,14 +59,14 @@ static int least_tried_value(const ProposerContext *context, int knob, int curre
 typedef double Affinity(const Knob *taken, const Knob *other);
 
 static double prefer_related(const Knob *taken, const Knob *other) {
-    if (other->batch != taken->batch || other->major != taken->major)
+    if (other->batch != taken->batch || other->is_base != taken->is_base)
         return 0;
     return other->group == taken->group ? group_affinity : 1;
 }
 
 static double prefer_unrelated(const Knob *taken, const Knob *other) {
     bool related = other->group == taken->group && text_equal(other->scope, taken->scope);
-    return other->tier == taken->tier && !related;
+    return other->scope_level == taken->scope_level && !related;
 }
 
 static Point mutate(const Mutator *mutator, int wanted, Affinity *affinity, bool majors) {
@@ -74,7 +74,7 @@ static Point mutate(const Mutator *mutator, int wanted, Affinity *affinity, bool
     const Space *space = context->history->space;
     double *weights = memory_new((size_t)space->count, sizeof *weights);
     for (int i = 0; i < space->count; i++)
-        weights[i] = majors || !space->knobs[i].major ? mutator->weights[i] : 0;
+        weights[i] = majors || !space->knobs[i].is_base ? mutator->weights[i] : 0;
     Point point = *mutator->from;
     while (wanted > 0) {
         int knob = random_weighted(context->random, weights, space->count);

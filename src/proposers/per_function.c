@@ -120,9 +120,10 @@ static void explore(const ProposerContext *context, const Point *from, Point *po
     mutator_init(&mutator, context, from);
     *point = *from;
     for (int part = 1; part <= subject->part_count; part++) {
-        double chance = subject->run_parted_pair ? subject->part_shares[part - 1] / sure_share : 0;
+        double chance =
+            subject->run_attributed_pair ? subject->part_shares[part - 1] / sure_share : 0;
         SavingEstimate known = best_change(context, from, part, AMPLE_ROUNDS);
-        if (part != surely_changed && subject->run_parted_pair &&
+        if (part != surely_changed && subject->run_attributed_pair &&
             known.saving > known.deviation / 2) {
             point_apply(point, &known.change);
         } else if (part == surely_changed || random_unit(context->random) < chance) {
@@ -138,13 +139,13 @@ static void explore(const ProposerContext *context, const Point *from, Point *po
 static int find_parent(const ProposerContext *context) {
     const History *history = context->history;
     const Subject *subject = context->subject;
-    if (!subject->is_parted || !subject->part_count)
+    if (!subject->has_separate_parts || !subject->part_count)
         return -1;
     int best = -1;
     for (int i = 0; i < history->count; i++)
         if (history->trials[i].state == TRIAL_MEASURED &&
             (best < 0 || history->trials[i].gain > history->trials[best].gain) &&
-            subject->is_parted(subject->self, &history->trials[i].point))
+            subject->has_separate_parts(subject->self, &history->trials[i].point))
             best = i;
     return best < 0 ? -1 : history_best_in_class(history, &history->trials[best].point);
 }

@@ -11,8 +11,8 @@ static bool has_been_tried(const History *history, const Point *change) {
 bool propose_advice(const ProposerContext *context, Point *point) {
     const Subject *subject = context->subject;
     const History *history = context->history;
-    for (const OrderSuggestion *suggestion = subject->tips;
-         suggestion < subject->tips + subject->tip_count; suggestion++) {
+    for (const OrderSuggestion *suggestion = subject->suggestions;
+         suggestion < subject->suggestions + subject->tip_count; suggestion++) {
         *point = history->trials[history->incumbent].point;
         point_apply(point, &suggestion->setting);
         point_apply(point, &suggestion->change);

@@ -8,7 +8,7 @@ enum { MOST_MINOR_KNOBS = 10, MOST_DRAWS = 1000 };
 // Gives an active knob a random value. With a `first_value` of UNSET, that may be the baseline's.
 static bool choose(const ProposerContext *context, int knob, int first_value, Point *point) {
     const Knob *definition = &context->history->space->knobs[knob];
-    if (definition->promise <= 0 || !subject_is_active(context->subject, point, knob))
+    if (definition->priority <= 0 || !subject_is_active(context->subject, point, knob))
         return false;
     int value = first_value + random_below(context->random, definition->values.count - first_value);
     point_set(point, knob, value);
@@ -26,7 +26,7 @@ bool propose_random(const ProposerContext *context, Point *point) {
     if (!space->count)
         return true;
     for (int knob = 0; knob < space->count; knob++)
-        if (space->knobs[knob].major)
+        if (space->knobs[knob].is_base)
             choose(context, knob, UNSET, point);
     int left = random_below(context->random, MOST_MINOR_KNOBS + 1);
     for (int draw = 0; left > 0 && draw < MOST_DRAWS; draw++) {

@@ -4,7 +4,7 @@
 
 const Strategy strategies[] = {
     {.name = "learning",
-     .stock_first = true,
+     .presets_first = true,
      .proposers = {{PROPOSER(merge), .chance = 1},
                    {PROPOSER(surrogate), .share = 6, .cost_aware = true},
                    {PROPOSER(harvest), .share = 1},
@@ -16,7 +16,7 @@ const Strategy strategies[] = {
                    {PROPOSER(belief), .share = 1},
                    {PROPOSER(formula), .share = 1}}},
     {.name = "local",
-     .stock_first = true,
+     .presets_first = true,
      .proposers = {{PROPOSER(merge), .chance = 1},
                    {PROPOSER(blend), .chance = 0.2},
                    {PROPOSER(neighbour), .chance = 1}}},
@@ -24,13 +24,13 @@ const Strategy strategies[] = {
     {.name = "policy",
      .proposers = {{PROPOSER(merge), .chance = 1}, {PROPOSER(advice), .chance = 1}}},
     {.name = "nearest",
-     .stock_first = true,
+     .presets_first = true,
      .proposers = {{PROPOSER(merge), .chance = 1}, {PROPOSER(nearest), .chance = 1}}},
     {.name = "bayes",
-     .stock_first = true,
+     .presets_first = true,
      .proposers = {{PROPOSER(merge), .chance = 1}, {PROPOSER(belief), .chance = 1}}},
     {.name = "evolve",
-     .stock_first = true,
+     .presets_first = true,
      .proposers = {{PROPOSER(merge), .chance = 1}, {PROPOSER(formula), .chance = 1}}},
 };
 

@@ -16,7 +16,7 @@ enum { RECIPE_LIMIT = 16 << 20 };
 // names it.
 static char *profile_path(const char *folder, const Recipe *recipe, ProfileKind kind) {
     return text_format("%s/" HASH_FORMAT "%s", folder, recipe->profiles[kind].hash,
-                       profile_extension(kind, recipe_family(recipe)));
+                       profile_extension(kind, recipe_compiler_kind(recipe)));
 }
 
 static void locate_profiles(const char *folder, Recipe *recipe) {

@@ -73,7 +73,7 @@ typedef struct {
     const char *name; // for most of clang's, a hidden `-mllvm` option
     Group group;
     Stage stage;
-    int promise;               // 1 to 9: how early the search tries it; 0 for never
+    int priority;              // 1 to 9: how early the search tries it; 0 for never
     const char *const *values; // ends in NULL; the likeliest first
     const char *about;
     const char *twin;            // a second option that gets the same value, or NULL
@@ -139,7 +139,7 @@ const KnobSpec *knob_spec_named(const char *name);
 // for that.
 typedef struct {
     const char *name;
-    int promise;
+    int priority;
     const char *const *values; // NULL for those of its KnobSpec
 } Priority;
 

@@ -68,7 +68,7 @@ char *decision_label(const Decision *decision) {
                           : text_copy(decision->knob);
 }
 
-CompilerKind recipe_family(const Recipe *recipe) {
+CompilerKind recipe_compiler_kind(const Recipe *recipe) {
     return compiler_kind_of(recipe->other ? recipe->other : recipe->compiler);
 }
 
@@ -90,7 +90,7 @@ bool recipe_links_library(const Recipe *recipe) {
 
 bool recipe_is_whole(const Recipe *recipe) {
     const char *lto = recipe_value(recipe, NULL, KNOB_LTO);
-    return lto && recipe_family(recipe) == COMPILER_CLANG &&
+    return lto && recipe_compiler_kind(recipe) == COMPILER_CLANG &&
            (recipe->function_count || text_equal(lto, LTO_WHOLE) ||
             (recipe_links_library(recipe) && recipe_shares_llvm(recipe)));
 }

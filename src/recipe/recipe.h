@@ -109,7 +109,7 @@ const Function *recipe_function_of(const Recipe *recipe, const Decision *decisio
 char *decision_label(const Decision *decision);
 
 // Returns the compiler that runs under the recipe.
-CompilerKind recipe_family(const Recipe *recipe);
+CompilerKind recipe_compiler_kind(const Recipe *recipe);
 
 // Whether honecc's own LLVM is that of the compiler that runs.
 bool recipe_shares_llvm(const Recipe *recipe);

@@ -23,10 +23,10 @@ static json_t *limited_value(const Limit *limit, double cost) {
 
 static json_t *limits_array(const Request *request, const double *costs) {
     json_t *limits = json_array();
-    for (int i = 0; i < request->bound_count; i++)
+    for (int i = 0; i < request->limit_count; i++)
         json_array_append_new(limits, json_pack("{s:o,s:o}", "limit",
-                                                format_string(request->bounds[i].text), "value",
-                                                limited_value(&request->bounds[i], costs[i])));
+                                                format_string(request->limits[i].text), "value",
+                                                limited_value(&request->limits[i], costs[i])));
     return limits;
 }
 
@@ -68,7 +68,7 @@ static json_t *result_object(const Request *request, const Result *result) {
                           limits_array(request, result->costs)));
     json_object_set_new(object, "excluded", recipe_exclusions_json(&result->exclusions));
     json_object_update_new(object, format_compared(&result->compared));
-    CostKind kind = request_quantity(request);
+    CostKind kind = request_cost_kind(request);
     const Metric *metric = &request->workloads.metric;
     bool by_metric = kind == COST_KIND_METRIC || (kind == COST_KIND_WORST_CASE && metric->text);
     json_object_set_new(object, "unit", json_string(unit_name(kind, by_metric)));

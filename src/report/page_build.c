@@ -67,7 +67,7 @@ static char *demangle(const char *symbol) {
         return text_copy(symbol);
     char *const argv[] = {"c++filt", "--no-params", (char *)symbol, NULL};
     Buffer answer = {0};
-    bool answered = process_ask(argv, &answer, &(Error){0});
+    bool answered = process_output(argv, &answer, &(Error){0});
     char *name =
         answered && answer.size > 1 ? text_slice(answer.data, answer.size - 1) : text_copy(symbol);
     buffer_release(&answer);

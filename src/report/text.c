@@ -50,9 +50,9 @@ void report_left_out(const Compared *compared, Buffer *text) {
 }
 
 static void add_limits(const Request *request, const Result *result, Buffer *text) {
-    for (int i = 0; i < request->bound_count && result->costs[i] > 0; i++) {
-        char *value = limit_describe(&request->bounds[i], result->costs[i]);
-        buffer_format(text, "  limit %s: %s\n", request->bounds[i].text, value);
+    for (int i = 0; i < request->limit_count && result->costs[i] > 0; i++) {
+        char *value = limit_describe(&request->limits[i], result->costs[i]);
+        buffer_format(text, "  limit %s: %s\n", request->limits[i].text, value);
         free(value);
     }
 }
@@ -61,7 +61,7 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
     const Strings *commands = &request->workloads.commands;
     if (result->finding == VERDICT_FITS)
         buffer_add(text, "Within the limits, which your own build is not: ");
-    report_gain(result->goal, request_quantity(request) == COST_KIND_METRIC, result->interval,
+    report_gain(result->goal, request_cost_kind(request) == COST_KIND_METRIC, result->interval,
                 text);
     if (result->unchecked)
         buffer_add(text, "; with no --run, its behaviour is unchecked");
@@ -87,9 +87,9 @@ static void add_front(const Request *request, const Result *result, Buffer *text
     buffer_add(text, "The trade-off, by the search's own estimates:\n");
     for (const ParetoPoint *row = result->front; row < result->front + result->front_count; row++) {
         buffer_format(text, "  %s gain %.3f×", goal_names[request->goal], row->gain);
-        for (int i = 0; i < request->bound_count; i++) {
-            char *value = limit_describe(&request->bounds[i], row->costs[i]);
-            buffer_format(text, ", %s %s", quantity_names[request->bounds[i].quantity], value);
+        for (int i = 0; i < request->limit_count; i++) {
+            char *value = limit_describe(&request->limits[i], row->costs[i]);
+            buffer_format(text, ", %s %s", quantity_names[request->limits[i].quantity], value);
             free(value);
         }
         buffer_add(text, row->allowed ? "\n" : " (beyond a limit)\n");
@@ -220,7 +220,7 @@ static void add_verdict(const Request *request, const Result *result, Buffer *te
     if (*result->detail) {
         buffer_format(text, ": %s", result->detail);
     } else {
-        bool timed = request_quantity(request) == COST_KIND_TIME;
+        bool timed = request_cost_kind(request) == COST_KIND_TIME;
         buffer_add(text, timed ? ": with the recipe it runs " : ": with the recipe the gain is ");
         report_ratio(text, result->interval, timed ? " as fast" : "");
         buffer_format(text, ", %s", report_output_check(&result->compared));

@@ -11,8 +11,8 @@
 
 static long failures_of(const TrainLog *train_log) {
     long failures = 0;
-    EACH_CURVE_POINT(point, train_log)
-    failures += (long)point->failures;
+    EACH_CURVE_POINT (point, train_log)
+        failures += (long)point->failures;
     return failures;
 }
 
@@ -20,11 +20,11 @@ void report_training(const Trained *trained, Buffer *text) {
     const Policy *policy = trained->policy;
     buffer_format(text, "episodes  greedy order over -O%c  beats it   loss\n",
                   cost_level(policy->cost));
-    EACH_CURVE_POINT(point, trained->record)
-    if (point->greedy > 0)
-        buffer_format(text, "%8.0f  %20.3f×  %7.0f%%  %5.2f\n", point->episodes,
-                      curve_point_gain(point), 100 * point->wins / point->greedy,
-                      fmax(0, curve_point_loss(point)));
+    EACH_CURVE_POINT (point, trained->record)
+        if (point->greedy > 0)
+            buffer_format(text, "%8.0f  %20.3f×  %7.0f%%  %5.2f\n", point->episodes,
+                          curve_point_gain(point), 100 * point->wins / point->greedy,
+                          fmax(0, curve_point_loss(point)));
     long failures = failures_of(trained->record);
     buffer_format(text,
                   "Learned to lower %s from %ld episode%s on %ld program%s; %d skipped, %ld "
@@ -40,10 +40,10 @@ void report_training(const Trained *trained, Buffer *text) {
 json_t *report_training_json(const Trained *trained) {
     const Policy *policy = trained->policy;
     json_t *curve = json_array(), *actions = json_array();
-    EACH_CURVE_POINT(point, trained->record)
-    json_array_append_new(curve, json_pack("{s:i,s:o,s:o}", "episodes", (int)point->episodes,
-                                           "gain", format_figure(curve_point_gain(point)), "loss",
-                                           format_figure(curve_point_loss(point))));
+    EACH_CURVE_POINT (point, trained->record)
+        json_array_append_new(curve, json_pack("{s:i,s:o,s:o}", "episodes", (int)point->episodes,
+                                               "gain", format_figure(curve_point_gain(point)),
+                                               "loss", format_figure(curve_point_loss(point))));
     for (int i = 1; i < policy->actions.count; i++)
         json_array_append_new(actions, json_string(policy->actions.items[i]));
     return json_pack("{s:o,s:s,s:s,s:o,s:i,s:i,s:i,s:i,s:i,s:o}", "model",
@@ -62,7 +62,7 @@ static void add_number(Buffer *table, double number) {
 
 void report_curve_csv(const TrainLog *train_log, Buffer *table) {
     buffer_add(table, "episodes,gain,loss,failures\n");
-    EACH_CURVE_POINT(point, train_log) {
+    EACH_CURVE_POINT (point, train_log) {
         buffer_format(table, "%.0f", point->episodes);
         add_number(table, curve_point_gain(point));
         add_number(table, curve_point_loss(point));

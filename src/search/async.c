@@ -33,7 +33,7 @@ static bool send_race(Search *search, int trial, Error *error) {
     Hash seen[MOST_SEEN];
     RaceTask task = {.points = {history->trials[opponent].point, history->trials[trial].point},
                      .noise = search->noise,
-                     .parted = search_is_attributed(search, (const int[]){opponent, trial}),
+                     .attributed = search_is_attributed(search, (const int[]){opponent, trial}),
                      .seen = seen};
     if (first)
         task.seen_count = list_seen_binaries(history, trial, seen);

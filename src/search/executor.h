@@ -7,7 +7,7 @@
 typedef struct {
     Point points[2];
     Noise noise;
-    bool parted;      // the race measures the cost of each part; see Subject's run_parted_pair
+    bool attributed;  // the race measures the cost of each part; see Subject's run_attributed_pair
     const Hash *seen; // B is not raced if its binary is one of these
     int seen_count;
 } RaceTask;

@@ -60,7 +60,7 @@ int history_register_binary(History *history, int trial) {
     return index_get(&history->by_binary, binary);
 }
 
-const Trial *history_twin(const History *history, int trial) {
+const Trial *history_original(const History *history, int trial) {
     const Trial *own = &history->trials[trial];
     if (own->state != TRIAL_DUPLICATE)
         return own;

@@ -59,7 +59,7 @@ int history_best_in_class(const History *history, const Point *point);
 int history_register_binary(History *history, int trial);
 
 // Returns the trial that was run in a duplicate's place, or the trial itself if it is no duplicate.
-const Trial *history_twin(const History *history, int trial);
+const Trial *history_original(const History *history, int trial);
 
 // Lists the measured trials with the highest gains, the best first, and returns their number.
 int history_best(const History *history, int most, int *trials);

@@ -175,9 +175,9 @@ static bool drop_unneeded(void *context, int worker, Error *error) {
 static void order_choices(Minimiser *minimiser) {
     const Knob *knobs = minimiser->search->subject->space->knobs;
     int count = 0;
-    for (int major = 0; major <= 1; major++)
+    for (int is_base = 0; is_base <= 1; is_base++)
         for (int i = 0; i < minimiser->point.count; i++)
-            if (knobs[minimiser->point.choices[i].knob].major == major)
+            if (knobs[minimiser->point.choices[i].knob].is_base == is_base)
                 minimiser->order[count++] = i;
 }
 

@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool stock_first;                   // the subject's presets are tried first
+    bool presets_first;                 // the subject's presets are tried first
     Proposer proposers[MOST_PROPOSERS]; // ends with an empty one
 } Strategy;
 

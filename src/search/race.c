@@ -74,8 +74,8 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
     const LocalRace *race = context;
     const Subject *subject = race->subject;
     if (race->attributed)
-        return subject->run_parted_pair(subject->self, race->worker, race->runnables, workload,
-                                        pair, error);
+        return subject->run_attributed_pair(subject->self, race->worker, race->runnables, workload,
+                                            pair, error);
     return subject->run_pair(subject->self, race->worker, race->runnables, workload, pair, error);
 }
 
@@ -89,7 +89,7 @@ bool search_calibrate(Search *search, int worker, Error *error) {
 }
 
 bool search_is_attributed(const Search *search, const int trials[2]) {
-    return search->subject->run_parted_pair &&
+    return search->subject->run_attributed_pair &&
            attribution_changed(search->subject, &search->history, trials) > 1;
 }
 
@@ -156,10 +156,10 @@ void search_update_deadline(const Search *search) {
               minimising_seconds(search, &incumbent->point));
     int candidates = history_candidates(history);
     if (subject_allows(search->subject, incumbent->gain))
-        progress_standing("best so far %.2f×, %d candidates", search_incumbent_gain(search),
-                          candidates);
+        progress_search_status("best so far %.2f×, %d candidates", search_incumbent_gain(search),
+                               candidates);
     else
-        progress_standing("none of %d candidates within the limits", candidates);
+        progress_search_status("none of %d candidates within the limits", candidates);
 }
 
 static bool slows_a_workload(const Search *search, const Trial *trial, int rounds) {

@@ -19,7 +19,8 @@ Knob *space_knob(Space *space, const char *scope, const char *name) {
         return &space->knobs[index];
     index_put(&space->by_name, key_of(scope, name), space->count);
     Knob *knob = APPEND(space->knobs, space->count);
-    *knob = (Knob){.scope = scope ? text_copy(scope) : NULL, .name = text_copy(name), .stake = 1};
+    *knob =
+        (Knob){.scope = scope ? text_copy(scope) : NULL, .name = text_copy(name), .cost_share = 1};
     return knob;
 }
 
@@ -171,7 +172,7 @@ Point point_part(const Space *space, const Point *point, int part) {
 bool point_is_same_base(const Space *space, const Point *a, const Point *b) {
     Point change = point_change(a, b);
     for (int i = 0; i < change.count; i++)
-        if (space->knobs[change.choices[i].knob].major)
+        if (space->knobs[change.choices[i].knob].is_base)
             return false;
     return true;
 }

@@ -37,7 +37,7 @@ double search_confirmation_start(const Search *search, int trial) {
 
 double search_incumbent_gain(const Search *search) {
     const Trial *incumbent = &search->history.trials[search->history.incumbent];
-    return exp(incumbent->gain - search->subject->head_start);
+    return exp(incumbent->gain - search->subject->feasibility_offset);
 }
 
 static Improvements copy_improvements(const Search *search, double since) {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 bool subject_allows(const Subject *subject, double gain) {
-    return gain - subject->head_start > -log(PENALTY) / 2;
+    return gain - subject->feasibility_offset > -log(PENALTY) / 2;
 }
 
 bool subject_normalise(const Subject *subject, Point *point) {
@@ -11,7 +11,7 @@ bool subject_normalise(const Subject *subject, Point *point) {
 }
 
 bool subject_is_active(const Subject *subject, const Point *point, int knob) {
-    return !subject->is_open || subject->is_open(subject->self, point, knob);
+    return !subject->is_active || subject->is_active(subject->self, point, knob);
 }
 
 double subject_expected_seconds(const Subject *subject, const Point *from, const Point *to) {

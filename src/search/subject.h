@@ -30,13 +30,13 @@ typedef struct {
     bool exclusive; // a measurement needs the machine to itself
     bool exact;     // the costs have no noise
     // The log gain that a point has just for keeping the limits, where the baseline does not.
-    double head_start;
+    double feasibility_offset;
     Built baseline;
 
     const Point *earlier; // the point of the previous recipe, or NULL
     const Point *stock;   // presets that an expert would try, the likeliest first
     int stock_count;
-    const OrderSuggestion *tips; // the likeliest first
+    const OrderSuggestion *suggestions; // the likeliest first
     int tip_count;
     const struct Predictor *recall; // past tunings, for proposers/experience.c; or NULL
 
@@ -53,18 +53,18 @@ typedef struct {
     // The functions below may be NULL.
 
     // Like `run_pair`, but also fills in the pair's `shares`, which costs a little more.
-    bool (*run_parted_pair)(void *self, int worker, void *const runnables[2], int workload,
-                            Pair *pair, Error *error);
+    bool (*run_attributed_pair)(void *self, int worker, void *const runnables[2], int workload,
+                                Pair *pair, Error *error);
 
     // Whether the parts are built separately at this point, so that changing one leaves the others.
-    bool (*is_parted)(void *self, const Point *point);
+    bool (*has_separate_parts)(void *self, const Point *point);
 
     // Normalises a point: removes choices that conflict with others or would change nothing.
     // Returns false if the point is outside the space.
     bool (*settle)(void *self, Point *point);
 
     // Whether the knob can have an effect at this point.
-    bool (*is_open)(void *self, const Point *point, int knob);
+    bool (*is_active)(void *self, const Point *point, int knob);
 
     // Returns a uniformly random point of the space.
     Point (*draw)(void *self, Random *random);
@@ -79,7 +79,7 @@ typedef struct {
 // Whether a trial with this log gain keeps the limits.
 bool subject_allows(const Subject *subject, double gain);
 
-// These call `settle`, `is_open` and `price`, or use a default if the subject has none.
+// These call `settle`, `is_active` and `price`, or use a default if the subject has none.
 bool subject_normalise(const Subject *subject, Point *point);
 bool subject_is_active(const Subject *subject, const Point *point, int knob);
 double subject_expected_seconds(const Subject *subject, const Point *from, const Point *to);

@@ -61,13 +61,13 @@ void surrogate_init(Surrogate *surrogate, const History *history) {
     double *relevances = memory_new((size_t)space->count * FEATURES, sizeof *relevances);
     double most_promise = 1e-9;
     for (int i = 0; i < space->count; i++)
-        most_promise = fmax(most_promise, space->knobs[i].promise);
+        most_promise = fmax(most_promise, space->knobs[i].priority);
     for (int i = 0; i < space->count; i++) {
         const Knob *knob = &space->knobs[i];
         double relevance = major_relevance, harm = 0;
-        if (!knob->major) {
-            relevance =
-                minor_relevance * sqrt(1e-3 + knob->promise / most_promise) * pow(knob->stake, 1.5);
+        if (!knob->is_base) {
+            relevance = minor_relevance * sqrt(1e-3 + knob->priority / most_promise) *
+                        pow(knob->cost_share, 1.5);
             harm = expected_harm * sqrt(relevance);
         }
         surrogate->encodings[i] =
@@ -141,7 +141,7 @@ static int choose_trials(Surrogate *surrogate) {
     int best_count = history_best(history, MOST_LEARNED / 2, surrogate->trials);
     int count = best_count;
     for (int trial = history->count - 1; trial >= 0 && count < MOST_LEARNED; trial--) {
-        bool wanted = history_twin(history, trial)->state != TRIAL_PENDING;
+        bool wanted = history_original(history, trial)->state != TRIAL_PENDING;
         for (int i = 0; wanted && i < best_count; i++)
             wanted = surrogate->trials[i] != trial;
         if (wanted)
@@ -161,7 +161,7 @@ static void scale_gains(const Surrogate *surrogate, int count, double noise, dou
     double sorted[MOST_LEARNED] = {0}, mean = 0, squares = 0;
     int measured = 0;
     for (int i = 0; i < count; i++) {
-        const Trial *trial = history_twin(surrogate->history, surrogate->trials[i]);
+        const Trial *trial = history_original(surrogate->history, surrogate->trials[i]);
         if (trial->state == TRIAL_MEASURED)
             sorted[measured++] = trial->gain;
     }
@@ -169,7 +169,7 @@ static void scale_gains(const Surrogate *surrogate, int count, double noise, dou
     double median = sorted[measured / 2], poor = sorted[measured / 4];
     double range = sorted[measured ? measured - 1 : 0] - median + noise + 1e-3;
     for (int i = 0; i < count; i++) {
-        const Trial *trial = history_twin(surrogate->history, surrogate->trials[i]);
+        const Trial *trial = history_original(surrogate->history, surrogate->trials[i]);
         double gain = (trial->state == TRIAL_MEASURED ? trial->gain : poor) - median;
         values[i] = gain > 0 ? gain : -range * log1p(-gain / range);
         variances[i] = noise * noise / fmax(1, trial->rounds);

@@ -80,9 +80,9 @@ static void make_space(Repeat *repeat) {
             if (cell != repeat->baseline[i])
                 strings_add(&knob->values, table->values[i].items[cell]);
         knob->usual = table->values[i].items[repeat->baseline[i]];
-        knob->promise = knob->values.count ? 1 : 0;
+        knob->priority = knob->values.count ? 1 : 0;
         knob->group = i;
-        knob->major = true;
+        knob->is_base = true;
     }
 }
 

@@ -91,7 +91,7 @@ static bool run_round(const PairSource *source, Comparison *comparison, Error *e
 
 static bool should_stop(const Comparison *comparison, StopRule stop_rule) {
     int rounds = comparison->rounds.count;
-    if (rounds < LEAST_CLAIM_ROUNDS)
+    if (rounds < LEAST_FINAL_ROUNDS)
         return false;
     if (comparison->seconds * (rounds + 1) / rounds > stop_rule.seconds)
         return true;

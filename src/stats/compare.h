@@ -9,7 +9,7 @@
 #include "stats/pairs.h"
 #include "util/error.h"
 
-enum { MOST_WORKLOADS = 16, MOST_PARTS = 8, MOST_RACE_ROUNDS = 8, LEAST_CLAIM_ROUNDS = 6 };
+enum { MOST_WORKLOADS = 16, MOST_PARTS = 8, MOST_RACE_ROUNDS = 8, LEAST_FINAL_ROUNDS = 6 };
 enum { MOST_SHOWN_ROUNDS = 60 };
 
 // Why a candidate is invalid. Users' stores hold these numbers, so add new ones at the end.
@@ -73,7 +73,7 @@ typedef struct {
     Side faulty;
 } Comparison;
 
-// Says when a measurement ends. It always takes LEAST_CLAIM_ROUNDS, even if they overrun `seconds`.
+// Says when a measurement ends. It always takes LEAST_FINAL_ROUNDS, even if they overrun `seconds`.
 typedef struct {
     double seconds;
     double precision; // stop when the interval is within this share of a small gain

@@ -43,11 +43,11 @@ static bool succeeds(char *const *argv, const char *scratch, bool *result, Error
 }
 
 // The format of a raw profile changes with nearly every version of LLVM.
-static bool is_of_version(char *program, const char *major) {
+static bool is_of_version(char *program, const char *is_base) {
     Buffer answer = {0};
     Error ignored;
-    char *wanted = text_format("LLVM version %s.", major);
-    process_ask((char *const[]){program, "merge", "--version", NULL}, &answer, &ignored);
+    char *wanted = text_format("LLVM version %s.", is_base);
+    process_output((char *const[]){program, "merge", "--version", NULL}, &answer, &ignored);
     bool fits = strstr(buffer_text(&answer), wanted) != NULL;
     free(wanted);
     buffer_release(&answer);
@@ -57,27 +57,27 @@ static bool is_of_version(char *program, const char *major) {
 // Where clang has none beside it, it names whichever is on the PATH.
 static bool find_profdata(const char *command, Toolchain *toolchain, Error *error) {
     const char *version = toolchain->compiler.name + strlen("clang ");
-    char *major = text_slice(version, strcspn(version, "."));
+    char *is_base = text_slice(version, strcspn(version, "."));
     Buffer answer = {0};
     Strings names = {0};
-    bool asked = process_ask(ARGUMENTS("-print-prog-name=llvm-profdata"), &answer, error);
+    bool asked = process_output(ARGUMENTS("-print-prog-name=llvm-profdata"), &answer, error);
     strings_split(&names, buffer_text(&answer), "\n");
-    strings_adopt(&names, text_format("llvm-profdata-%s", major));
+    strings_adopt(&names, text_format("llvm-profdata-%s", is_base));
     for (int i = 0; asked && !toolchain->profdata && i < names.count; i++) {
         char *path = path_find_program(names.items[i]);
-        if (path && is_of_version(path, major))
+        if (path && is_of_version(path, is_base))
             SWAP(toolchain->profdata, path);
         free(path);
     }
     strings_release(&names);
     buffer_release(&answer);
-    free(major);
+    free(is_base);
     return asked;
 }
 
 static bool probe_clang(const char *command, char *source, const char *scratch,
                         Toolchain *toolchain, Error *error) {
-    char *passes = path_of_part("honecc-passes");
+    char *passes = path_of_helper("honecc-passes");
     toolchain->pipelines = compiler_shares_llvm(&toolchain->compiler) && file_exists(passes);
     free(passes);
     bool probed =

@@ -26,7 +26,7 @@ static const char *read_word(const char *at, Buffer *word) {
 }
 
 void response_split(const char *text, Strings *words) {
-    const char *at = text + text_mark_size(text);
+    const char *at = text + text_bom_size(text);
     for (at += strspn(at, blanks); *at; at += strspn(at, blanks)) {
         Buffer word = {0};
         at = read_word(at, &word);

@@ -82,7 +82,7 @@ static bool try_random(const EvalJob *eval, Environment *environment, EvalRow *r
 }
 
 static bool fill_row(const EvalJob *eval, Environment *environment, EvalRow *row, Error *error) {
-    if (!infer_orders(eval->policy, environment, ADVISED_ORDERS, take_order, row, error))
+    if (!infer_orders(eval->policy, environment, INFERRED_ORDERS, take_order, row, error))
         return false;
     if (row->order && !confirm(environment, row, error))
         return false;
@@ -95,7 +95,7 @@ static bool evaluate_program(void *context, int job, PoolWorker *worker, Error *
     EvalRow *row = &eval->evaluation->rows[job];
     if (eval->project && !text_equal(program->project, eval->project))
         return true;
-    progress_standing("%d of %d programs", job, eval->corpus->count);
+    progress_search_status("%d of %d programs", job, eval->corpus->count);
     Environment environment = {.pool_worker = worker, .corpus_program = program};
     bool done = corpus_program_prepare(program, worker, error);
     if (done && !program->unusable)

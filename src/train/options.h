@@ -22,7 +22,7 @@ typedef enum {
     ABLATION_COUNT
 } Ablation;
 
-extern const char *const reward_names[REWARD_COUNT + 1], *const aid_names[ABLATION_COUNT + 1];
+extern const char *const reward_names[REWARD_COUNT + 1], *const ablation_names[ABLATION_COUNT + 1];
 
 typedef struct {
     unsigned parts; // of the observation: a bit for each FeatureSet

@@ -56,7 +56,7 @@ static bool play_program(void *context, int job, PoolWorker *worker, Error *erro
     int index = halving->played + job;
     CorpusProgram *program = halving->training->programs[index];
     Environment environment = {.pool_worker = worker, .corpus_program = program};
-    progress_standing("%d programs", index);
+    progress_search_status("%d programs", index);
     bool done = corpus_program_prepare(program, worker, error);
     for (int i = 0; done && !program->unusable && i < halving->count; i++) {
         Rollout rollout = {.scripted = i != GREEDY, .sequence = halving->candidates[i].sequence};

@@ -72,7 +72,7 @@ static Bundle make_bundle(const Training *training, const RemoteTraining *remote
     char *compiler = remote_training_compiler();
     char *hash = text_format(HASH_FORMAT, corpus_hash(corpus));
     char *here = path_current();
-    Bundle bundle = {.trade = TRAINING_TRADE};
+    Bundle bundle = {.job_kind = TRAINING_JOB};
     strings_add(&bundle.members, root);
     for (int i = 0; i < corpus->count; i++)
         add_corpus_program(&corpus->corpus_programs[i], &training->pool->setup, &bundle.members);
@@ -233,7 +233,7 @@ static void warn_of_unusable(RemoteTraining *remote, const CorpusProgram *progra
 // for the coordinator to try.
 static bool take_answer(Training *training, const Buffer *answer, RolloutBatch *batch) {
     Tensors tensors;
-    bool valid = tensors_parse(answer, &tensors) && tensors_are_whole(&tensors);
+    bool valid = tensors_parse(answer, &tensors) && tensors_checksum_matches(&tensors);
     if (valid) {
         const char *unusable = tensors_text(&tensors, "unusable");
         if (unusable)

@@ -9,7 +9,7 @@
 
 #include "train/internal.h"
 
-#define TRAINING_TRADE "train"
+#define TRAINING_JOB "train"
 
 typedef struct RemoteTraining RemoteTraining;
 

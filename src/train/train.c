@@ -152,7 +152,7 @@ static CurvePoint *current_point(Training *training) {
 static void announce(Training *training, CurvePoint *point) {
     long episodes = training->policy.episodes;
     point->episodes = (float)episodes;
-    progress_standing("%ld of %d episodes", episodes, training->train_options->episodes);
+    progress_search_status("%ld of %d episodes", episodes, training->train_options->episodes);
     if (point != current_point(training) && point->greedy > 0)
         progress_note("%ld episodes: greedy orders gain %.3f×, and %.0f%% of them beat clang's",
                       episodes, curve_point_gain(point), 100 * point->wins / point->greedy);

@@ -24,7 +24,7 @@ void cold_files_expand(const HotFiles *hot_files, Recipe *recipe) {
     const char *cold = recipe_value(recipe, NULL, KNOB_COLD);
     decide_below(hot_files, recipe_value(recipe, NULL, KNOB_BARE), KNOB_PASSES, "off", recipe);
     decide_below(hot_files, cold, KNOB_LEVEL, "1", recipe);
-    if (recipe_family(recipe) == COMPILER_CLANG) {
+    if (recipe_compiler_kind(recipe) == COMPILER_CLANG) {
         decide_below(hot_files, cold, "fast-isel", "true", recipe);
         decide_below(hot_files, cold, "optimize-regalloc", "false", recipe);
     }

@@ -35,7 +35,7 @@ static bool needs_split(const KnobTarget *target) {
 // Returns the bits of BuildCondition for a file, or with NULL for the whole build.
 static unsigned conditions_at(const BuildSpace *build_space, const Point *point, const char *file) {
     unsigned conditions = 0;
-    if (build_space_family(build_space, point) == COMPILER_CLANG)
+    if (build_space_compiler(build_space, point) == COMPILER_CLANG)
         conditions |= WITH_CLANG;
     if (is_on(build_space, point, file, KNOB_PGO))
         conditions |= WITH_PROFILE;
@@ -114,7 +114,7 @@ static bool may_slow_unexecuted(const BuildSpace *build_space, const Point *poin
         return false;
     if (!profiled)
         return !builder->all_ran;
-    return build_space_family(build_space, point) == COMPILER_CLANG &&
+    return build_space_compiler(build_space, point) == COMPILER_CLANG &&
            !build_wide(build_space, point, KNOB_SPLIT);
 }
 
@@ -142,10 +142,10 @@ static bool has_effect(const BuildSpace *build_space, const Point *point, Choice
 }
 
 static void settle_profile(const BuildSpace *build_space, Point *point) {
-    CompilerKind compiler_kind = build_space_family(build_space, point);
+    CompilerKind compiler_kind = build_space_compiler(build_space, point);
     const char *pgo = build_wide(build_space, point, KNOB_PGO);
     bool earlier = pgo && text_starts(pgo, EARLIER_PROFILE) &&
-                   recipe_family(build_space->analyses.earlier) == compiler_kind;
+                   recipe_compiler_kind(build_space->analyses.earlier) == compiler_kind;
     if (pgo && !earlier)
         build_space_set(build_space, point, NULL, KNOB_PGO,
                         build_space->analyses.profiles[compiler_kind].path ? "on" : NULL);
@@ -164,7 +164,7 @@ static bool is_split(const BuildSpace *build_space, const Point *point) {
 static void settle_link(const BuildSpace *build_space, Point *point) {
     if (is_split(build_space, point))
         build_space_set(build_space, point, NULL, KNOB_SPLIT, "on");
-    if (build_space_family(build_space, point) == COMPILER_GCC &&
+    if (build_space_compiler(build_space, point) == COMPILER_GCC &&
         build_wide(build_space, point, KNOB_LTO))
         build_space_set(build_space, point, NULL, KNOB_LTO,
                         build_space->analyses.builder->toolchains[COMPILER_GCC].lto ? "full"

@@ -14,26 +14,26 @@ static const double precision = 0.005;
 
 static bool is_paired(const Baseline *baseline) {
     return baseline->runner.method == METHOD_PAIRED &&
-           cost_kind_needs_runs(request_quantity(baseline->request));
+           cost_kind_needs_runs(request_cost_kind(baseline->request));
 }
 
 static double alone_seconds(const Baseline *baseline) {
     if (!is_paired(baseline))
         return 0;
-    return costs_seconds(baseline, request_quantity(baseline->request), LEAST_CLAIM_ROUNDS);
+    return costs_seconds(baseline, request_cost_kind(baseline->request), LEAST_FINAL_ROUNDS);
 }
 
 static double all_seconds(const Baseline *baseline, int rounds) {
     const Request *request = baseline->request;
     double seconds = fmax(3 * runner_seconds(&baseline->runner),
-                          costs_seconds(baseline, request_quantity(request), rounds));
-    for (int i = 0; i < request->bound_count; i++)
-        seconds += costs_seconds(baseline, request->bounds[i].quantity, rounds);
+                          costs_seconds(baseline, request_cost_kind(request), rounds));
+    for (int i = 0; i < request->limit_count; i++)
+        seconds += costs_seconds(baseline, request->limits[i].quantity, rounds);
     return seconds + alone_seconds(baseline);
 }
 
 double final_measure_least_seconds(const Baseline *baseline) {
-    return all_seconds(baseline, LEAST_CLAIM_ROUNDS);
+    return all_seconds(baseline, LEAST_FINAL_ROUNDS);
 }
 
 double final_measure_seconds(const Baseline *baseline, double budget) {
@@ -58,7 +58,7 @@ static void take_comparison(const Baseline *baseline, const Comparison *comparis
                             Result *result) {
     const Strings *commands = &baseline->request->workloads.commands;
     bool per_workload = comparison->workloads[commands->count > 1].count &&
-                        cost_kind_needs_runs(request_quantity(baseline->request));
+                        cost_kind_needs_runs(request_cost_kind(baseline->request));
     result->interval = comparison->interval;
     result->rounds = comparison->rounds.count;
     result->shown = comparison->shown;
@@ -84,7 +84,7 @@ static bool check_alone(const Baseline *baseline, const FinalBuild *build, Resul
     Comparison alone;
     if (result->finding != VERDICT_GAIN || !is_paired(baseline))
         return true;
-    if (!costs_measure(baseline, build, request_quantity(baseline->request), true, (StopRule){0},
+    if (!costs_measure(baseline, build, request_cost_kind(baseline->request), true, (StopRule){0},
                        &alone, error))
         return false;
     if (alone.interval.high < 1) {
@@ -100,7 +100,7 @@ static bool check_alone(const Baseline *baseline, const FinalBuild *build, Resul
 // A relative limit must hold at the worse end of the interval, and an absolute one on average.
 static bool check_limit(const Baseline *baseline, const FinalBuild *build, int index,
                         double seconds, Result *result, Error *error) {
-    const Limit *limit = &baseline->request->bounds[index];
+    const Limit *limit = &baseline->request->limits[index];
     Comparison comparison;
     StopRule stop_rule = {.seconds = seconds,
                           .precision = precision,
@@ -129,7 +129,7 @@ static bool check_limit(const Baseline *baseline, const FinalBuild *build, int i
 }
 
 static double least_seconds_for(const Baseline *baseline, CostKind kind) {
-    return costs_seconds(baseline, kind, LEAST_CLAIM_ROUNDS);
+    return costs_seconds(baseline, kind, LEAST_FINAL_ROUNDS);
 }
 
 static double least_run_seconds(const Baseline *baseline, CostKind kind) {
@@ -141,9 +141,9 @@ static double least_run_seconds(const Baseline *baseline, CostKind kind) {
 static double seconds_for(const Baseline *baseline, CostKind kind, double seconds) {
     const Request *request = baseline->request;
     double least = least_seconds_for(baseline, kind);
-    double all_runs = least_run_seconds(baseline, request_quantity(request));
-    for (int i = 0; i < request->bound_count; i++)
-        all_runs += least_run_seconds(baseline, request->bounds[i].quantity);
+    double all_runs = least_run_seconds(baseline, request_cost_kind(request));
+    for (int i = 0; i < request->limit_count; i++)
+        all_runs += least_run_seconds(baseline, request->limits[i].quantity);
     if (!cost_kind_needs_runs(kind) || all_runs <= 0)
         return least;
     double spare = seconds - final_measure_least_seconds(baseline);
@@ -154,8 +154,8 @@ static bool check_limits(const Baseline *baseline, const FinalBuild *build, doub
                          Result *result, Error *error) {
     const Request *request = baseline->request;
     result->within_limits = true;
-    for (int i = 0; i < request->bound_count && result->finding != VERDICT_MISMATCH; i++) {
-        double own_seconds = seconds_for(baseline, request->bounds[i].quantity, seconds);
+    for (int i = 0; i < request->limit_count && result->finding != VERDICT_MISMATCH; i++) {
+        double own_seconds = seconds_for(baseline, request->limits[i].quantity, seconds);
         if (!check_limit(baseline, build, i, own_seconds, result, error))
             return false;
     }
@@ -164,11 +164,12 @@ static bool check_limits(const Baseline *baseline, const FinalBuild *build, doub
 
 static bool compare_goal(const Baseline *baseline, const FinalBuild *build, double seconds,
                          Comparison *comparison, Error *error) {
-    CostKind kind = request_quantity(baseline->request);
+    CostKind kind = request_cost_kind(baseline->request);
     StopRule stop_rule = {.seconds = seconds_for(baseline, kind, seconds), .precision = precision};
     // A goal that needs no runs still needs one, to compare the program's output.
     if (!cost_kind_needs_runs(kind)) {
-        if (!runner_try_at(&baseline->runner, 0, build->executable, &comparison->fault, error))
+        if (!runner_try_on_worker(&baseline->runner, 0, build->executable, &comparison->fault,
+                                  error))
             return false;
         if (comparison->fault.rejection)
             return true;
@@ -186,7 +187,7 @@ static bool measure_goal(const Baseline *baseline, const FinalBuild *build, doub
     take_comparison(baseline, &comparison, result);
     if (!check_alone(baseline, build, result, error))
         return false;
-    if (cost_kind_is_bytes(request_quantity(baseline->request)) || !costs_baseline_fits(baseline))
+    if (cost_kind_is_bytes(request_cost_kind(baseline->request)) || !costs_baseline_fits(baseline))
         return true;
     if (result->finding == VERDICT_NO_GAIN)
         *refutation = FINALIST_NOT_SIGNIFICANT;
@@ -200,7 +201,7 @@ static bool measure_all(const Baseline *baseline, const FinalBuild *build, doubl
     // Measuring compile time takes thirteen builds. A finalist that breaks a limit is not worth
     // them, and the next best needs the time.
     bool limits_first =
-        build->finalist && request_quantity(baseline->request) == COST_KIND_COMPILE_TIME;
+        build->finalist && request_cost_kind(baseline->request) == COST_KIND_COMPILE_TIME;
     if (!limits_first && !measure_goal(baseline, build, seconds, result, refutation, error))
         return false;
     if (!check_limits(baseline, build, seconds, result, error))
@@ -224,7 +225,7 @@ static FinalistOutcome outcome_of(const Result *result, FinalistOutcome refutati
 
 bool final_measure_run(const Baseline *baseline, const FinalBuild *build, double seconds,
                        Result *result, FinalistOutcome *outcome, Error *error) {
-    bool times_builds = request_quantity(baseline->request) == COST_KIND_COMPILE_TIME;
+    bool times_builds = request_cost_kind(baseline->request) == COST_KIND_COMPILE_TIME;
     result->unchecked = !baseline->request->workloads.commands.count;
     if (!result->unchecked)
         progress_phase("confirming on fresh runs");

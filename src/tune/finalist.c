@@ -38,8 +38,8 @@ static double attempt_seconds(const Tuning *tuning, const Built *built) {
 
 static double spare_seconds(const Tuning *tuning, double attempt) {
     const Request *request = tuning->request;
-    for (int i = 0; i < request->bound_count; i++)
-        if (cost_kind_needs_runs(request->bounds[i].quantity))
+    for (int i = 0; i < request->limit_count; i++)
+        if (cost_kind_needs_runs(request->limits[i].quantity))
             return spare_attempts *
                    (attempt + final_measure_seconds(&tuning->baseline, request->budget));
     return request->check ? spare_attempts * attempt : 0;
@@ -239,7 +239,7 @@ static bool check_and_measure(BuildFinalist *finalist, const FinalBuild *build,
     buffer_release(&check.printed);
     if (!ran)
         return false;
-    if (!edits_check(&tuning->builder, error))
+    if (!builder_check_edits(&tuning->builder, error))
         return false;
     if (!check.succeeded) {
         *outcome = mark_invalid(finalist, REJECTED_CHECK, "your check fails with it");
@@ -252,7 +252,7 @@ static bool check_and_measure(BuildFinalist *finalist, const FinalBuild *build,
         return false;
     if (finalist->result->finding == VERDICT_MISMATCH)
         finalist->rejection = REJECTED_OUTPUT;
-    return edits_check(&tuning->builder, error);
+    return builder_check_edits(&tuning->builder, error);
 }
 
 static bool measure_finalist(void *self, FinalistOutcome *outcome, Error *error) {

@@ -39,8 +39,8 @@ Candidate *objective_add(Objective *objective, const Built *built, int decisions
     pthread_mutex_lock(&objective->lock);
     *APPEND(objective->candidates, objective->count) = candidate;
     const Candidate *first = objective->candidates[0];
-    for (int i = 0; i < baseline->request->bound_count; i++) {
-        const Limit *bound = &baseline->request->bounds[i];
+    for (int i = 0; i < baseline->request->limit_count; i++) {
+        const Limit *bound = &baseline->request->limits[i];
         if (candidate == first)
             candidate->costs[i] = baseline->usual[i];
         else if (!cost_kind_needs_runs(bound->quantity))
@@ -71,20 +71,20 @@ void objective_release(Objective *objective) {
 
 static double penalty_of(const Request *request, const Candidate *candidate) {
     double excess = 1;
-    for (int i = 0; i < request->bound_count; i++)
-        excess *= fmax(1, candidate->worse[i] / request->bounds[i].most);
+    for (int i = 0; i < request->limit_count; i++)
+        excess *= fmax(1, candidate->worse[i] / request->limits[i].most);
     return excess > 1 ? PENALTY * pow(excess, steepness) : 1;
 }
 
 void objective_describe(const Objective *objective, Subject *subject) {
     const Baseline *baseline = objective->baseline;
     const Request *request = baseline->request;
-    CostKind quantity = request_quantity(request);
+    CostKind quantity = request_cost_kind(request);
     subject->exact = !cost_kind_needs_runs(quantity);
     subject->workload_count =
         subject->exact || quantity == COST_KIND_WORST_CASE ? 1 : request->workloads.commands.count;
     subject->exclusive = !request->workloads.untimed && baseline->runner.method != METHOD_PAIRED;
-    subject->head_start = log(penalty_of(request, objective->candidates[0]));
+    subject->feasibility_offset = log(penalty_of(request, objective->candidates[0]));
     subject->baseline = (Built){.binary = baseline->content, .runnable = objective->candidates[0]};
 }
 
@@ -100,10 +100,10 @@ static PairRun pair_run_of(const Objective *objective, const Executable *a, cons
 static bool probe_bound(Objective *objective, Candidate *candidate, int index,
                         PairOptions pair_options, Error *error) {
     const Baseline *baseline = objective->baseline;
-    const Limit *bound = &baseline->request->bounds[index];
+    const Limit *bound = &baseline->request->limits[index];
     PairRun pair_run = pair_run_of(objective, &baseline->executable, candidate->executable,
                                    bound->quantity, pair_options);
-    PairSource match = pair_run_match(&pair_run);
+    PairSource match = pair_run_source(&pair_run);
     Comparison verdict;
     if (!compare_probe(&match, baseline->usual[index] / bound->most, &verdict, error))
         return false;
@@ -121,7 +121,8 @@ static bool check_behaviour(Objective *objective, Candidate *candidate, int work
     const Runner *runner = &objective->baseline->runner;
     if (runner->method != METHOD_PAIRED)
         pthread_mutex_lock(&objective->running);
-    bool done = runner_try_at(runner, worker, candidate->executable, &candidate->fault, error);
+    bool done =
+        runner_try_on_worker(runner, worker, candidate->executable, &candidate->fault, error);
     if (runner->method != METHOD_PAIRED)
         pthread_mutex_unlock(&objective->running);
     return done;
@@ -134,9 +135,9 @@ static bool examine(Objective *objective, Candidate *candidate, PairOptions pair
     bool done = candidate->examined || !request->workloads.untimed ||
                 check_behaviour(objective, candidate, pair_options.worker, error);
     for (int i = 0;
-         done && !candidate->examined && !candidate->fault.rejection && i < request->bound_count;
+         done && !candidate->examined && !candidate->fault.rejection && i < request->limit_count;
          i++)
-        done = !cost_kind_needs_runs(request->bounds[i].quantity) ||
+        done = !cost_kind_needs_runs(request->limits[i].quantity) ||
                probe_bound(objective, candidate, i, pair_options, error);
     candidate->examined = done;
     pthread_mutex_unlock(&candidate->lock);
@@ -145,14 +146,14 @@ static bool examine(Objective *objective, Candidate *candidate, PairOptions pair
 
 static bool weigh_by_goal(const Objective *objective, Candidate *const sides[2],
                           PairOptions pair_options, Pair *pair, Error *error) {
-    CostKind quantity = request_quantity(objective->baseline->request);
+    CostKind quantity = request_cost_kind(objective->baseline->request);
     if (!cost_kind_needs_runs(quantity)) {
         *pair = (Pair){{fixed_cost(sides[SIDE_A], quantity), fixed_cost(sides[SIDE_B], quantity)}};
         return true;
     }
     PairRun pair_run = pair_run_of(objective, sides[SIDE_A]->executable, sides[SIDE_B]->executable,
                                    quantity, pair_options);
-    PairSource match = pair_run_match(&pair_run);
+    PairSource match = pair_run_source(&pair_run);
     return pair_options.parts
                ? sampler_pair(&pair_run, pair_options.workload, pair_options.parts, pair, error)
                : match.run(match.context, pair_options.workload, pair, error);
@@ -180,7 +181,7 @@ bool objective_measure_pair(Objective *objective, void *const candidates[2],
     if (!weigh_by_goal(objective, sides, pair_options, pair, error))
         return false;
     // A penalty that came in the middle of a race would be taken for noise.
-    bool noisy = cost_kind_needs_runs(request_quantity(objective->baseline->request));
+    bool noisy = cost_kind_needs_runs(request_cost_kind(objective->baseline->request));
     double costs[2] = {0};
     for (Side side = SIDE_A;
          side <= SIDE_B && !pair->fault.rejection && (noisy || costs[SIDE_B] <= costs[SIDE_A]);
@@ -200,7 +201,7 @@ bool objective_measure_pair(Objective *objective, void *const candidates[2],
 
 static bool is_known(const Request *request, const Candidate *candidate) {
     bool known = candidate->gains.count && !candidate->fault.rejection;
-    for (int i = 0; i < request->bound_count; i++)
+    for (int i = 0; i < request->limit_count; i++)
         known = known && candidate->costs[i] > 0;
     return known;
 }
@@ -212,12 +213,12 @@ static int by_gain(const void *one, const void *other) {
 }
 
 static bool is_beaten(const ParetoPoint *pareto_point, const ParetoPoint *better, int count,
-                      int bounds) {
+                      int limits) {
     for (const ParetoPoint *other = better; other < better + count; other++) {
         int i = 0;
-        while (i < bounds && other->costs[i] <= pareto_point->costs[i])
+        while (i < limits && other->costs[i] <= pareto_point->costs[i])
             i++;
-        if (i == bounds)
+        if (i == limits)
             return true;
     }
     return false;
@@ -241,19 +242,19 @@ void objective_pareto_front(const Objective *objective, Result *result) {
     const Request *request = objective->baseline->request;
     ParetoPoint *all = memory_new((size_t)objective->count, sizeof *all);
     int count = 0, kept = 0;
-    for (int i = 0; request->bound_count && i < objective->count; i++) {
+    for (int i = 0; request->limit_count && i < objective->count; i++) {
         const Candidate *candidate = objective->candidates[i];
         if (!is_known(request, candidate))
             continue;
         all[count] = (ParetoPoint){exp(candidate->gains.mean),
                                    .allowed = penalty_of(request, candidate) == 1};
-        for (int k = 0; k < request->bound_count; k++)
+        for (int k = 0; k < request->limit_count; k++)
             all[count].costs[k] = candidate->costs[k];
         count++;
     }
     qsort(all, (size_t)count, sizeof *all, by_gain);
     for (int i = 0; i < count; i++)
-        if (!is_beaten(&all[i], all, kept, request->bound_count))
+        if (!is_beaten(&all[i], all, kept, request->limit_count))
             all[kept++] = all[i];
     result->front = all;
     result->front_count = thin_out(all, kept);

@@ -27,7 +27,7 @@ static const char *unallowed(const Recipe *earlier, const Builder *builder) {
     unsigned allowed = request->allowed;
     if (earlier->goal != request->goal)
         return "another goal";
-    if (!builder->offers[recipe_family(earlier)])
+    if (!builder->offers[recipe_compiler_kind(earlier)])
         return "another compiler";
     if (recipe_value(earlier, NULL, KNOB_NATIVE) && !(allowed & ALLOW_NATIVE))
         return "--allow native";
@@ -72,7 +72,7 @@ bool previous_recipe_choose(PreviousRecipe *earlier, const Builder *builder, Err
     }
     earlier->own = own;
     Profile *profile = &own->profiles[PROFILE_COUNTS];
-    if (!profile->path || recipe_family(own) != COMPILER_GCC)
+    if (!profile->path || recipe_compiler_kind(own) != COMPILER_GCC)
         return true;
     return repack_profile(profile, builder->baseline->project->scratch, error);
 }

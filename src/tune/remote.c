@@ -93,7 +93,7 @@ static Bundle make_bundle(const Tuning *tuning) {
                      baseline->runner.method == METHOD_PAIRED ? "yes" : "no", NULL);
     for (int i = 0; i < tuning->hot_functions.symbols.count; i++)
         strings_add_each(&bundle.notes, "part", tuning->hot_functions.symbols.items[i], NULL);
-    for (int i = 0; i < tuning->request->bound_count; i++) {
+    for (int i = 0; i < tuning->request->limit_count; i++) {
         strings_add(&bundle.notes, "usual");
         strings_adopt(&bundle.notes, text_format("%a", baseline->usual[i]));
     }
@@ -125,12 +125,12 @@ static bool send_race_task(void *self, const RaceTask *race_task, Error *error) 
     json_t *seen = json_array();
     for (int i = 0; i < race_task->seen_count; i++)
         json_array_append_new(seen, json_sprintf(HASH_FORMAT, race_task->seen[i]));
-    json_t *root =
-        json_pack("{s:o,s:[f,f],s:b,s:o,s:[o,o]}", "tuning",
-                  json_sprintf(HASH_FORMAT, remote->tuning->identity), "noise",
-                  race_task->noise.squares, race_task->noise.freedom, "parted", race_task->parted,
-                  "seen", seen, "sides", side_of(remote->tuning, &race_task->points[SIDE_A]),
-                  side_of(remote->tuning, &race_task->points[SIDE_B]));
+    json_t *root = json_pack("{s:o,s:[f,f],s:b,s:o,s:[o,o]}", "tuning",
+                             json_sprintf(HASH_FORMAT, remote->tuning->identity), "noise",
+                             race_task->noise.squares, race_task->noise.freedom, "parted",
+                             race_task->attributed, "seen", seen, "sides",
+                             side_of(remote->tuning, &race_task->points[SIDE_A]),
+                             side_of(remote->tuning, &race_task->points[SIDE_B]));
     char *text = json_dumps(root, JSON_COMPACT);
     Buffer task = {0};
     buffer_add(&task, text ? text : "");
@@ -274,7 +274,8 @@ bool remote_search(Tuning *tuning, Error *error) {
     Remote remote = {tuning, cluster_open(&tuning->request->cluster, &bundle, folder, error)};
     Executor executor = {&remote, has_room, send_race_task, receive, settle};
     search->options.executor = &executor;
-    bool done = remote.cluster && edits_check(&tuning->builder, error) && search_run(search, error);
+    bool done =
+        remote.cluster && builder_check_edits(&tuning->builder, error) && search_run(search, error);
     search->options.executor = NULL;
     if (done && search->proposed && !history_search_stats(&search->history).candidates)
         done = cluster_was_idle(remote.cluster, error);

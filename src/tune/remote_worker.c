@@ -97,7 +97,7 @@ void remote_worker_close(RemoteWorker *remote_worker) {
 // Home's decisions, for this machine's compiler and flags, which may be others if that is allowed.
 static void naturalise(const RemoteWorker *remote_worker, Recipe *recipe) {
     const Tuning *tuning = &remote_worker->tuning;
-    CompilerKind compiler_kind = recipe->other ? recipe_family(recipe) : tuning->builder.own;
+    CompilerKind compiler_kind = recipe->other ? recipe_compiler_kind(recipe) : tuning->builder.own;
     Recipe blank;
     builder_empty_recipe(
         &tuning->builder,
@@ -143,7 +143,7 @@ typedef struct {
     RemoteWorker *remote_worker;
     Built built[2];
     Noise noise;
-    bool parted;
+    bool attributed;
     Random order;
     json_t *pairs;
 } Race;
@@ -159,7 +159,7 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
     Race *race = context;
     Tuning *tuning = &race->remote_worker->tuning;
     void *const runnables[2] = {race->built[SIDE_A].runnable, race->built[SIDE_B].runnable};
-    const Strings *parts = race->parted ? &tuning->hot_functions.symbols : NULL;
+    const Strings *parts = race->attributed ? &tuning->hot_functions.symbols : NULL;
     if (!objective_measure_pair(&tuning->objective, runnables,
                                 (PairOptions){0, workload, random_bits(&race->order), parts}, pair,
                                 error))
@@ -217,12 +217,12 @@ bool remote_worker_serve(RemoteWorker *remote_worker, const Buffer *task, Buffer
            *seen = NULL;
     Race race = {remote_worker, .order = {hash_bytes(0, buffer_text(task), task->size)},
                  .pairs = json_array()};
-    int parted = 0;
+    int attributed = 0;
     bool done = json_unpack(root, "{s:[FF],s:b,s:o,s:[oo]}", "noise", &race.noise.squares,
-                            &race.noise.freedom, "parted", &parted, "seen", &seen, "sides",
+                            &race.noise.freedom, "parted", &attributed, "seen", &seen, "sides",
                             &sides[SIDE_A], &sides[SIDE_B]) == 0 ||
                 error_set(error, ERROR_USAGE, "the task names no race");
-    race.parted = parted;
+    race.attributed = attributed;
     done = done && build(remote_worker, sides[SIDE_A], &race.built[SIDE_A], error) &&
            build(remote_worker, sides[SIDE_B], &race.built[SIDE_B], error) &&
            (!is_worth_a_race(&race, seen) || workers_run(1, run_race, &race, error));

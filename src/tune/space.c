@@ -38,7 +38,7 @@ typedef struct {
     KnobTarget target;
     const char *site; // "loop.2", or NULL
     int number;       // knobs of one number are compiled together
-    double promise, stake;
+    double priority, cost_share;
 } KnobRegion;
 
 typedef struct {
@@ -68,7 +68,7 @@ static Knob *add_knob(BuildSpace *build_space, KnobTarget target, const char *na
         knob->role = role_of(target, name);
         knob->terms = heuristic_named(name) ? heuristic_named(name)->terms : NULL;
     }
-    knob->tier = (int)knob_scope_of(target.file, target.function.symbol);
+    knob->scope_level = (int)knob_scope_of(target.file, target.function.symbol);
     free(scope);
     return knob;
 }
@@ -120,9 +120,9 @@ static int part_of(KnobRegion scope, Group group) {
                                                                    : 0;
 }
 
-// `promise` is as in the knob tables.
+// `priority` is as in the knob tables.
 static void add_values(BuildSpace *build_space, KnobRegion scope, const KnobSpec *spec,
-                       const char *const *values, double promise) {
+                       const char *const *values, double priority) {
     KnobScope reach = knob_scope_of(scope.target.file, scope.target.function.symbol);
     char *name = scope.site ? text_format("%s.%s", scope.site, spec->name) : text_copy(spec->name);
     for (const char *const *value = values; *value; value++) {
@@ -131,13 +131,13 @@ static void add_values(BuildSpace *build_space, KnobRegion scope, const KnobSpec
         Knob *knob = add_knob(build_space, scope.target, name);
         if (strings_find(&knob->values, *value) < 0)
             strings_add(&knob->values, *value);
-        knob->promise = fmax(knob->promise, promise * promise * scope.promise);
-        knob->stake = scope.stake;
+        knob->priority = fmax(knob->priority, priority * priority * scope.priority);
+        knob->cost_share = scope.cost_share;
         knob->group = (int)spec->group;
         knob->part = part_of(scope, spec->group);
         // Under LTO, the code generator's knobs cost only a link.
         knob->batch = 2 * scope.number + (spec->stage == STAGE_MACHINE && reach != SCOPE_FUNCTION);
-        knob->major = reach == SCOPE_BUILD && spec->group == GROUP_BUILD;
+        knob->is_base = reach == SCOPE_BUILD && spec->group == GROUP_BUILD;
     }
     free(name);
 }
@@ -157,9 +157,9 @@ static double emphasis_on(const BuildSpace *build_space, Aim aim) {
 
 static void add_spec(BuildSpace *build_space, KnobRegion scope, const KnobSpec *spec) {
     static const Aim aims[SAVING_COUNT] = {AIM_SIZE, AIM_COMPILE_TIME};
-    if (emphasis_on(build_space, AIM_SPEED) > 0 && (spec->promise || spec->dormant))
+    if (emphasis_on(build_space, AIM_SPEED) > 0 && (spec->priority || spec->dormant))
         add_values(build_space, scope, spec, spec->values,
-                   spec->promise * emphasis_on(build_space, AIM_SPEED));
+                   spec->priority * emphasis_on(build_space, AIM_SPEED));
     if (scope.target.function.symbol)
         return;
     for (Saving saving = 0; saving < SAVING_COUNT; saving++) {
@@ -168,7 +168,7 @@ static void add_spec(BuildSpace *build_space, KnobRegion scope, const KnobSpec *
             saving == SAVING_SECONDS || !scope.target.file || spec->per_file == PER_FILE_ANY;
         if (priority && wanted && emphasis_on(build_space, aims[saving]) > 0)
             add_values(build_space, scope, spec, priority->values ? priority->values : spec->values,
-                       priority->promise * emphasis_on(build_space, aims[saving]));
+                       priority->priority * emphasis_on(build_space, aims[saving]));
     }
 }
 
@@ -185,8 +185,8 @@ static void add_places(BuildSpace *build_space, KnobRegion scope, const Strings 
             strings_add(&knob->values, run_edits[e]);
         for (int r = 0; insertions && r < pass_run_count; r++)
             strings_adopt(&knob->values, text_format("insert %s", pass_runs[r].name));
-        knob->promise = place_promise * scope.promise;
-        knob->stake = scope.stake;
+        knob->priority = place_promise * scope.priority;
+        knob->cost_share = scope.cost_share;
         knob->group = GROUP_PIPELINE;
         knob->part = part_of(scope, GROUP_PIPELINE);
         knob->batch = -1 - scope.number;
@@ -207,7 +207,7 @@ static void add_scope(BuildSpace *build_space, KnobRegion scope, const Places *p
     for (int i = 0; !scope.target.file && build_space->analyses.builder->blank.source_count > 1 &&
                     i < hot_files->count;
          i++)
-        scope.promise -= file_promise * hot_files->files[i].share;
+        scope.priority -= file_promise * hot_files->files[i].share;
     add_table(build_space, scope, &gcc_knobs);
 }
 
@@ -215,8 +215,8 @@ static void add_orders(BuildSpace *build_space, KnobRegion scope, const Strings 
     for (int i = 0; i < orders->count; i++) {
         Knob *knob = add_knob(build_space, scope.target, ORDER_KNOB);
         strings_add(&knob->values, orders->items[i]);
-        knob->promise = order_promise * scope.promise;
-        knob->stake = scope.stake;
+        knob->priority = order_promise * scope.priority;
+        knob->cost_share = scope.cost_share;
         knob->group = GROUP_PIPELINE;
         knob->part = part_of(scope, GROUP_PIPELINE);
         knob->batch = -1 - scope.number;
@@ -236,12 +236,12 @@ static void add_formulas(BuildSpace *build_space, KnobRegion scope) {
 
 // Each scope's first order comes before any scope's second.
 static void add_tips(BuildSpace *build_space) {
-    for (int rank = 0; rank < ADVISED_ORDERS; rank++)
+    for (int rank = 0; rank < INFERRED_ORDERS; rank++)
         for (int i = 0; i < build_space->space.count; i++) {
             const Knob *knob = &build_space->space.knobs[i];
             if (!text_equal(knob->name, ORDER_KNOB) || rank >= knob->values.count)
                 continue;
-            OrderSuggestion *tip = APPEND(build_space->tips, build_space->tip_count);
+            OrderSuggestion *tip = APPEND(build_space->suggestions, build_space->tip_count);
             point_set(&tip->change, i, rank);
             build_space_set(build_space, &tip->setting, NULL, KNOB_COMPILER,
                             compiler_kind_name(COMPILER_CLANG));
@@ -290,7 +290,7 @@ static int partition_number(const HotFunctions *hot_functions, Hash checksum) {
 
 static void add_site(BuildSpace *build_space, const Site *site) {
     const HotFunctions *hot_functions = build_space->analyses.hot_functions;
-    int partition = partition_number(hot_functions, site->piece);
+    int partition = partition_number(hot_functions, site->partition);
     bool loop = text_starts(site->name, "loop."),
          call = text_starts(site->name, "call.") && site->size;
     double share = (call ? site->calls * call_work : site->work) / hot_functions->work;
@@ -303,8 +303,8 @@ static void add_site(BuildSpace *build_space, const Site *site) {
                                    .bulk = hot_functions->hot[partition].bulk},
                         .site = site->name,
                         .number = 1 + MOST_HOT_FILES + partition,
-                        .promise = fmin(2, weight),
-                        .stake = fmin(1, weight)};
+                        .priority = fmin(2, weight),
+                        .cost_share = fmin(1, weight)};
     add_table(build_space, scope, loop ? &loop_knobs : &call_knobs);
 }
 
@@ -313,7 +313,7 @@ static void add_scopes(BuildSpace *build_space, const Places *places) {
     const HotFunctions *hot_functions = build_space->analyses.hot_functions;
     const Builder *builder = build_space->analyses.builder;
     int sources = builder->blank.source_count - builder->unexecuted.count;
-    KnobRegion all = {.target = {.bulk = 1}, .promise = 1, .stake = 1};
+    KnobRegion all = {.target = {.bulk = 1}, .priority = 1, .cost_share = 1};
     add_scope(build_space, all, places);
     add_orders(build_space, all, &build_space->analyses.advice->of_build);
     if (places->of_functions.count)
@@ -322,8 +322,8 @@ static void add_scopes(BuildSpace *build_space, const Places *places) {
         const HotFile *hot = &hot_files->files[i];
         KnobRegion scope = {.target = {.file = hot->name, .bulk = fmin(1, 3.0 / sources)},
                             .number = 1 + i,
-                            .promise = file_promise * hot->share,
-                            .stake = hot->share};
+                            .priority = file_promise * hot->share,
+                            .cost_share = hot->share};
         if (sources > 1)
             add_scope(build_space, scope, places);
         add_orders(build_space, scope, &build_space->analyses.advice->of_files[i]);
@@ -333,8 +333,8 @@ static void add_scopes(BuildSpace *build_space, const Places *places) {
         KnobRegion scope = {
             .target = {.file = hot->function.file, .function = hot->function, .bulk = hot->bulk},
             .number = 1 + MOST_HOT_FILES + i,
-            .promise = function_promise * hot->share,
-            .stake = hot->share};
+            .priority = function_promise * hot->share,
+            .cost_share = hot->share};
         add_scope(build_space, scope, places);
         add_orders(build_space, scope, &build_space->analyses.advice->of_functions[i]);
     }
@@ -357,7 +357,7 @@ void build_space_set(const BuildSpace *build_space, Point *point, const char *sc
                   value ? strings_find(&build_space->space.knobs[knob].values, value) : UNSET);
 }
 
-CompilerKind build_space_family(const BuildSpace *build_space, const Point *point) {
+CompilerKind build_space_compiler(const BuildSpace *build_space, const Point *point) {
     const char *other = build_space_value(build_space, point, NULL, KNOB_COMPILER);
     return other ? compiler_kind_of(other) : build_space->analyses.builder->own;
 }
@@ -381,12 +381,12 @@ void build_space_add_earlier(BuildSpace *build_space) {
     const Recipe *earlier = build_space->analyses.earlier;
     if (!earlier)
         return;
-    CompilerKind compiler_kind = recipe_family(earlier);
+    CompilerKind compiler_kind = recipe_compiler_kind(earlier);
     Hash earlier_profile = earlier->profiles[PROFILE_COUNTS].hash;
     if (earlier->decision_count > MOST_CHOICES || recipe_value(earlier, NULL, KNOB_CALLS) ||
         recipe_value(earlier, NULL, KNOB_COLD) || recipe_value(earlier, NULL, KNOB_BARE)) {
         Knob *knob = add_knob(build_space, (KnobTarget){.bulk = 1}, EARLIER_KNOB);
-        knob->major = true;
+        knob->is_base = true;
         strings_adopt(&knob->values, text_format(HASH_FORMAT, recipe_hash(earlier)));
         point_set(&build_space->earlier, build_space->space.count - 1, 0);
         return;
@@ -432,7 +432,7 @@ void build_space_release(BuildSpace *build_space) {
     space_release(&build_space->space);
     free(build_space->targets);
     free(build_space->stock);
-    free(build_space->tips);
+    free(build_space->suggestions);
 }
 
 // All hot functions are compiled apart as soon as any has a decision, so that the rest of the
@@ -462,7 +462,7 @@ static void copy_decisions(const Recipe *from, Recipe *recipe) {
 
 static void copy_earlier(const Analyses *analyses, Recipe *recipe) {
     const Recipe *earlier = analyses->earlier;
-    builder_empty_recipe(analyses->builder, recipe_family(earlier), recipe);
+    builder_empty_recipe(analyses->builder, recipe_compiler_kind(earlier), recipe);
     for (int i = 0; i < earlier->function_count; i++)
         recipe_name_function(recipe, &earlier->functions[i]);
     copy_decisions(earlier, recipe);
@@ -475,7 +475,7 @@ void build_space_recipe(const BuildSpace *build_space, const Point *point, Recip
         copy_earlier(analyses, recipe);
         return;
     }
-    CompilerKind compiler_kind = build_space_family(build_space, point);
+    CompilerKind compiler_kind = build_space_compiler(build_space, point);
     builder_empty_recipe(analyses->builder, compiler_kind, recipe);
     for (int i = 0; i < point->count; i++) {
         const Knob *knob = &build_space->space.knobs[point->choices[i].knob];

@@ -31,7 +31,7 @@ typedef struct {
     KnobTarget *targets; // for each knob
     Point *stock;
     int stock_count;
-    OrderSuggestion *tips;
+    OrderSuggestion *suggestions;
     int tip_count;
     Point earlier; // if there is an earlier recipe
 } BuildSpace;
@@ -57,7 +57,7 @@ const char *build_space_value(const BuildSpace *build_space, const Point *point,
 void build_space_set(const BuildSpace *build_space, Point *point, const char *scope,
                      const char *name, const char *value);
 
-CompilerKind build_space_family(const BuildSpace *build_space, const Point *point);
+CompilerKind build_space_compiler(const BuildSpace *build_space, const Point *point);
 
 // The decisions come in the order of the point's choices, of which `compiler` is the first;
 // then those that `calls` and `cold` stand for.

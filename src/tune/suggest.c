@@ -144,10 +144,10 @@ static bool choose(void *context, int job, PoolWorker *pool_worker, Error *error
     const Suggester *suggester = context;
     Pick *pick = &suggester->picks[job];
     Strings orders = {0};
-    progress_standing("%d of %d files", job, suggester->count);
+    progress_search_status("%d of %d files", job, suggester->count);
     bool done =
         adviser_on_file(&suggester->adviser, pool_worker, &suggester->builder, pick->node,
-                        suggester->goal == GOAL_SIZE ? ADVISED_ORDERS : 1, &orders, error) &&
+                        suggester->goal == GOAL_SIZE ? INFERRED_ORDERS : 1, &orders, error) &&
         take_best(suggester, pick, &orders, pool_worker, error) &&
         (suggester->goal != GOAL_SIZE || try_switches(suggester, pick, pool_worker, error));
     strings_release(&orders);
@@ -304,10 +304,10 @@ bool suggest_build(Project *project, const Request *request, Suggestion *suggest
     Suggester suggester = {.goal = request->goal};
     Baseline baseline = {0};
     *suggestion = (Suggestion){0};
-    if (request->bound_count) {
+    if (request->limit_count) {
         error_set(error, ERROR_USAGE,
                   "suggest measures nothing, and so cannot keep to --limit '%s'",
-                  request->bounds[0].text);
+                  request->limits[0].text);
         return error_note(
             error, "Use `honecc tune`, which needs no --run for size; or leave the limit out.");
     }

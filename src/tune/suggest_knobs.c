@@ -55,7 +55,7 @@ bool suggest_knobs(Builder *builder, Strings *pairs, Error *error) {
         add_decision(builder, guessed.items[i], pairs);
     // An object can be weighed, so a mere hope is worth a compile.
     for (int i = 0; goal == GOAL_SIZE && i < recall->predicted_effect_count &&
-                    recall->predicted_effects[i].hope > 0;
+                    recall->predicted_effects[i].upside > 0;
          i++)
         add_decision(builder, recall->predicted_effects[i].decision, pairs);
     strings_release(&guessed);

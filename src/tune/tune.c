@@ -96,8 +96,8 @@ static Hash identify(const Tuning *tuning) {
     if (request->goal != GOAL_TIME || workloads->metric.higher)
         hash = hash_strings(hash_number(hash, 2 * request->goal + workloads->metric.higher),
                             &request->artifacts);
-    for (int i = 0; i < request->bound_count; i++)
-        hash = hash_strings(hash_text(hash, request->bounds[i].text), &request->artifacts);
+    for (int i = 0; i < request->limit_count; i++)
+        hash = hash_strings(hash_text(hash, request->limits[i].text), &request->artifacts);
     hash = workloads->metric.text ? hash_text(hash, workloads->metric.text) : hash;
     hash = runner_hash_written(&tuning->baseline.runner, hash);
     return hash_number(hash_number(hash, MEANING_VERSION), tuning->baseline.runner.method);
@@ -108,7 +108,7 @@ static bool settle(void *self, Point *point) {
     return true;
 }
 
-static bool is_open(void *self, const Point *point, int knob) {
+static bool is_active(void *self, const Point *point, int knob) {
     return constraints_is_active(&((Tuning *)self)->choices, point, knob);
 }
 
@@ -119,8 +119,8 @@ static double price(void *self, const Point *from, const Point *to) {
 // A decision that spoils a fresh profile would have every later build warn of changed functions.
 bool tuning_build(Tuning *tuning, const Recipe *recipe, int decisions, Built *built, Error *error) {
     bool stale = false, done = builder_build(&tuning->builder, recipe, built, &stale, error);
-    if (stale &&
-        recipe->profiles[PROFILE_COUNTS].hash == tuning->profiles[recipe_family(recipe)].hash) {
+    if (stale && recipe->profiles[PROFILE_COUNTS].hash ==
+                     tuning->profiles[recipe_compiler_kind(recipe)].hash) {
         *built = (Built){.failed = true};
         builder_note_failure(&tuning->builder,
                              "a decision that kept the compiler from using its profile");
@@ -153,14 +153,14 @@ static bool run_pair(void *self, int worker, void *const runnables[2], int workl
     return weigh(self, runnables, (PairOptions){worker, workload}, pair, error);
 }
 
-static bool run_parted_pair(void *self, int worker, void *const runnables[2], int workload,
-                            Pair *pair, Error *error) {
+static bool run_attributed_pair(void *self, int worker, void *const runnables[2], int workload,
+                                Pair *pair, Error *error) {
     return weigh(self, runnables,
                  (PairOptions){worker, workload, .parts = &((Tuning *)self)->hot_functions.symbols},
                  pair, error);
 }
 
-static bool is_parted(void *self, const Point *point) {
+static bool has_separate_parts(void *self, const Point *point) {
     return build_space_value(&((Tuning *)self)->choices, point, NULL, KNOB_SPLIT) != NULL;
 }
 
@@ -181,19 +181,20 @@ static void describe_subject(Tuning *tuning) {
         .earlier = tuning->earlier.own ? &choices->earlier : NULL,
         .stock = choices->stock,
         .stock_count = choices->stock_count,
-        .tips = choices->tips,
+        .suggestions = choices->suggestions,
         .tip_count = choices->tip_count,
         .recall = &tuning->similar_programs.recall,
-        .is_open = is_open,
+        .is_active = is_active,
         .price = price,
         .settle = settle,
         .build = build,
         .run_pair = run_pair,
-        .run_parted_pair = tuning->hot_files.sampled && baseline->runner.method == METHOD_PAIRED &&
-                                   request_quantity(tuning->request) == COST_KIND_TIME
-                               ? run_parted_pair
-                               : NULL,
-        .is_parted = is_parted,
+        .run_attributed_pair = tuning->hot_files.sampled &&
+                                       baseline->runner.method == METHOD_PAIRED &&
+                                       request_cost_kind(tuning->request) == COST_KIND_TIME
+                                   ? run_attributed_pair
+                                   : NULL,
+        .has_separate_parts = has_separate_parts,
         .part_count = tuning->hot_functions.count,
         .finalists_seconds = closing,
     };
@@ -205,7 +206,7 @@ static void describe_subject(Tuning *tuning) {
 
 // A strategy that tries the expert's builds first can do without a model.
 static bool needs_advice(const Request *request) {
-    return strategy_has(request->strategy, propose_advice) && !request->strategy->stock_first;
+    return strategy_has(request->strategy, propose_advice) && !request->strategy->presets_first;
 }
 
 // A model that the user has named is judged before anything is built.
@@ -240,7 +241,7 @@ static bool take_advice(Tuning *tuning, Error *error) {
 static bool decide_calls(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
     if (request->goal != GOAL_SIZE || !request->workloads.untimed || !tuning->hot_functions.whole ||
-        !request->strategy->stock_first)
+        !request->strategy->presets_first)
         return true;
     int rounds =
         request->evals && request->evals < INLINING_ROUNDS ? request->evals : INLINING_ROUNDS;

@@ -189,7 +189,7 @@ static bool prepare(Project *project, Request *request, Recipes *recipes, Baseli
         return false;
     if (!recipes_check_profiles(recipes, error))
         return false;
-    if (!request_settle(request, error))
+    if (!request_complete(request, error))
         return false;
     if (!baseline_build(baseline, project, request, error))
         return false;

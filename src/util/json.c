@@ -3,7 +3,7 @@
 #include "util/file.h"
 
 json_t *json_parse_text(const Buffer *text, size_t flags, Error *error) {
-    size_t mark = text_mark_size(buffer_text(text));
+    size_t mark = text_bom_size(buffer_text(text));
     json_error_t problem;
     json_t *root = json_loadb(buffer_text(text) + mark, text->size - mark, flags, &problem);
     if (!root)

@@ -124,7 +124,7 @@ static char *under_prefix(const char *folder, const char *name) {
     return path;
 }
 
-char *path_of_part(const char *name) {
+char *path_of_helper(const char *name) {
     return under_prefix("libexec/honecc", name);
 }
 

@@ -32,7 +32,7 @@ char *path_current(void);
 
 // Returns the path of a helper program or library under libexec/, found from the running
 // executable.
-char *path_of_part(const char *name);
+char *path_of_helper(const char *name);
 
 // Returns the path of a model that comes with honecc, under share/.
 char *path_of_model(const char *name);

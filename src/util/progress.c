@@ -84,7 +84,7 @@ void progress_phase(const char *phase) {
     pthread_mutex_unlock(&line.lock);
 }
 
-void progress_standing(const char *format, ...) {
+void progress_search_status(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     pthread_mutex_lock(&line.lock);

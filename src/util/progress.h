@@ -13,7 +13,7 @@ void progress_finish(void);
 void progress_phase(const char *phase);
 
 // Sets the search's status, which ends the live line: "best 1.31×, 40 candidates".
-PRINTF_LIKE(1) void progress_standing(const char *format, ...);
+PRINTF_LIKE(1) void progress_search_status(const char *format, ...);
 // Sets the workers' status, which comes before the search's: "3 workers". An empty text removes it.
 void progress_workers(const char *text);
 

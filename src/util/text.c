@@ -55,7 +55,7 @@ bool text_ends(const char *text, const char *suffix) {
     return length >= wanted && strcmp(text + length - wanted, suffix) == 0;
 }
 
-size_t text_mark_size(const char *text) {
+size_t text_bom_size(const char *text) {
     return text_starts(text, "\xEF\xBB\xBF") ? 3 : 0;
 }
 

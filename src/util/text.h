@@ -16,7 +16,7 @@ bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 
 // Returns the size of the UTF-8 byte order mark at the start of `text`: 3, or 0 if there is none.
-size_t text_mark_size(const char *text);
+size_t text_bom_size(const char *text);
 
 // Whether `text` fits one of the NULL-terminated `patterns`. A final `*` stands for any ending.
 bool text_among(const char *text, const char *const *patterns);

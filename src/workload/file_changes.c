@@ -266,8 +266,8 @@ static void scan_watched(ViewScan *scan, const char *watch_log) {
 bool changes_is_swapped(const View *view, const Executable *executable, const char *name) {
     char *path = path_join(view->root, name);
     bool swapped = false;
-    for (int i = 0; !swapped && i < executable->swap_count; i++)
-        swapped = path_within(executable->swaps[i].path, path);
+    for (int i = 0; !swapped && i < executable->overlay_count; i++)
+        swapped = path_within(executable->overlays[i].path, path);
     free(path);
     return swapped;
 }

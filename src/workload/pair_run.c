@@ -21,7 +21,7 @@ static double cost_of(const Runner *runner, const Run *run, MeasureMode mode) {
 // Puts the cost and any fault of a finished run into the pair.
 static bool record_side(PairRun *pair_run, const Run *run, Side side, Pair *pair, Error *error) {
     pair_run->sampled_processes[side] = run->kind->sampled_process(run);
-    pair->costs[side] = cost_of(pair_run->runner, run, pair_run->way);
+    pair->costs[side] = cost_of(pair_run->runner, run, pair_run->mode);
     Fault fault = {0};
     if (!runner_judge_candidate(pair_run->runner, run, &fault, error))
         return false;
@@ -48,7 +48,7 @@ static bool run_together(Run runs[2], Error *error) {
 
 static bool run_sides(PairRun *pair_run, Run runs[2], const Side order[2], Pair *pair,
                       Error *error) {
-    bool paired = pair_run->way.method == METHOD_PAIRED;
+    bool paired = pair_run->mode.method == METHOD_PAIRED;
     if (paired && !run_together(runs, error))
         return false;
     for (int i = 0; i < 2; i++) {
@@ -65,9 +65,9 @@ static Run make_run(const PairRun *pair_run, Side side, int position, int worklo
     const Runner *runner = pair_run->runner;
     const View *view = &runner->views[2 * pair_run->worker + position];
     Run run = runner_make_run(runner, view, pair_run->sides[side], workload);
-    if (pair_run->way.method == METHOD_PAIRED)
+    if (pair_run->mode.method == METHOD_PAIRED)
         run.job.limits.seconds *= 2;
-    run.metered = pair_run->way.cost_source == COST_SOURCE_METER;
+    run.metered = pair_run->mode.cost_source == COST_SOURCE_METER;
     // A workload that can be paired stays on one core even when it runs alone, which has less
     // noise.
     run.job.unpinned = runner->method != METHOD_PAIRED;
@@ -93,7 +93,7 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
 static bool run_worst_case_pair(void *context, int workload, Pair *pair, Error *error) {
     const PairRun *pair_run = context;
     int count = pair_run->runner->workloads->commands.count;
-    for (int i = 0; !pair->fault.rejection && i < pair_run->way.worst_of * count; i++) {
+    for (int i = 0; !pair->fault.rejection && i < pair_run->mode.worst_of * count; i++) {
         Pair latest = {0};
         if (!run_pair(context, (workload + i) % count, &latest, error))
             return false;
@@ -105,8 +105,8 @@ static bool run_worst_case_pair(void *context, int workload, Pair *pair, Error *
     return true;
 }
 
-PairSource pair_run_match(PairRun *pair_run) {
-    if (pair_run->way.worst_of)
+PairSource pair_run_source(PairRun *pair_run) {
+    if (pair_run->mode.worst_of)
         return (PairSource){.run = run_worst_case_pair, .context = pair_run, .workload_count = 1};
     return (PairSource){.run = run_pair,
                         .context = pair_run,
@@ -123,7 +123,7 @@ typedef struct {
 static bool measure_on_core(void *context, int worker, Error *error) {
     PinnedMeasurement *measurement = context;
     measurement->pair_run.worker = worker;
-    PairSource source = pair_run_match(&measurement->pair_run);
+    PairSource source = pair_run_source(&measurement->pair_run);
     source.timings = measurement->timings;
     return compare_measure(&source, measurement->stop_rule, measurement->comparison, error);
 }
@@ -133,7 +133,7 @@ bool runner_measure(const Runner *runner, const Executable *a, const Executable 
                     Error *error) {
     Random random = {(uint64_t)(clock_now() * 1e9)};
     PinnedMeasurement measurement = {
-        .pair_run = {.runner = runner, .sides = {a, b}, .way = mode, .random = random},
+        .pair_run = {.runner = runner, .sides = {a, b}, .mode = mode, .random = random},
         .stop_rule = stop_rule,
         .comparison = comparison,
         .timings = timings,

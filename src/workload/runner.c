@@ -184,8 +184,8 @@ bool runner_try(const Runner *runner, const Executable *executable, double slack
     return try_in_view(runner, &runner->views[0], executable, slack, runner_judge, fault, error);
 }
 
-bool runner_try_at(const Runner *runner, int worker, const Executable *executable, Fault *fault,
-                   Error *error) {
+bool runner_try_on_worker(const Runner *runner, int worker, const Executable *executable,
+                          Fault *fault, Error *error) {
     return try_in_view(runner, &runner->views[2 * worker], executable, untimed_slack,
                        runner_judge_candidate, fault, error);
 }

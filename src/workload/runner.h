@@ -47,8 +47,8 @@ bool runner_try(const Runner *runner, const Executable *executable, double slack
                 Error *error);
 
 // Does the same in a worker's view, for a candidate whose speed does not matter.
-bool runner_try_at(const Runner *runner, int worker, const Executable *executable, Fault *fault,
-                   Error *error);
+bool runner_try_on_worker(const Runner *runner, int worker, const Executable *executable,
+                          Fault *fault, Error *error);
 
 // Returns a run that has not begun, with a candidate's limits. The caller releases it.
 Run runner_make_run(const Runner *runner, const View *view, const Executable *executable,
@@ -89,14 +89,14 @@ typedef struct {
 typedef struct {
     const Runner *runner;
     const Executable *sides[2];
-    MeasureMode way;
+    MeasureMode mode;
     int worker;
     Random random;
     pid_t sampled_processes[2]; // of each side's latest run
 } PairRun;
 
 // Returns a source of pairs, which points to `pair_run`.
-PairSource pair_run_match(PairRun *pair_run);
+PairSource pair_run_source(PairRun *pair_run);
 
 // Measures B against A for a reported figure, while nothing else runs. `timings` may be NULL.
 bool runner_measure(const Runner *runner, const Executable *a, const Executable *b,

@@ -182,8 +182,8 @@ static void count_samples_in(const PerfRecords *records, const Overlay *swap,
 static void find_shares(const PerfRecords *records, const Executable *executable,
                         SymbolShares *shares) {
     if (records->sample_count >= LEAST_SAMPLES)
-        for (int i = 0; i < executable->swap_count; i++)
-            count_samples_in(records, &executable->swaps[i], shares);
+        for (int i = 0; i < executable->overlay_count; i++)
+            count_samples_in(records, &executable->overlays[i], shares);
     symbol_shares_sort(shares);
 }
 
@@ -206,7 +206,7 @@ bool sampler_pair(PairRun *pair_run, int workload, const Strings *functions, Pai
                   Error *error) {
     PerfRecords records;
     records_open(&records, pair_run->runner->references[workload].seconds, true);
-    PairSource source = pair_run_match(pair_run);
+    PairSource source = pair_run_source(pair_run);
     bool ran = source.run(source.context, workload, pair, error);
     if (ran)
         records_read(&records);

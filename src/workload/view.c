@@ -8,17 +8,17 @@
 #include <mntent.h>
 #include <stdlib.h>
 
-void executable_swap(Executable *executable, const char *path, const char *with) {
-    *APPEND(executable->swaps, executable->swap_count) =
+void executable_add_overlay(Executable *executable, const char *path, const char *with) {
+    *APPEND(executable->overlays, executable->overlay_count) =
         (Overlay){.path = text_copy(path), .with = text_copy(with)};
 }
 
 void executable_release(Executable *executable) {
-    for (int i = 0; i < executable->swap_count; i++) {
-        free(executable->swaps[i].path);
-        free(executable->swaps[i].with);
+    for (int i = 0; i < executable->overlay_count; i++) {
+        free(executable->overlays[i].path);
+        free(executable->overlays[i].with);
     }
-    free(executable->swaps);
+    free(executable->overlays);
     strings_release(&executable->environment);
     *executable = (Executable){0};
 }
@@ -108,8 +108,8 @@ static bool update_copy(const View *view, Error *error) {
 static bool reset_copy(const View *view, const Executable *executable, Error *error) {
     if (!update_copy(view, error))
         return false;
-    for (int i = 0; i < executable->swap_count; i++) {
-        const Overlay *swap = &executable->swaps[i];
+    for (int i = 0; i < executable->overlay_count; i++) {
+        const Overlay *swap = &executable->overlays[i];
         if (is_copied_in(view, swap) && !copy_in(view, swap, error))
             return false;
     }
@@ -125,10 +125,10 @@ bool view_reset(const View *view, const Executable *executable, Error *error) {
 // A copied program would otherwise load the original libraries, by the path linked into it.
 static void add_library_path(const View *view, const Executable *executable, Strings *environment) {
     Buffer folders = {0};
-    for (int i = 0; i < executable->swap_count; i++) {
-        char *place = view_written_path(view, executable->swaps[i].path);
+    for (int i = 0; i < executable->overlay_count; i++) {
+        char *place = view_written_path(view, executable->overlays[i].path);
         char *above = path_parent(place);
-        if (is_copied_in(view, &executable->swaps[i]))
+        if (is_copied_in(view, &executable->overlays[i]))
             buffer_format(&folders, "%s%s", folders.size ? ":" : "", above);
         free(above);
         free(place);
@@ -158,8 +158,8 @@ bool view_start(const View *view, const Executable *executable, const char *comm
         add_library_path(view, executable, &environment);
     Mounts mounts = {.folder = view->root,
                      .scratch = view->scratch,
-                     .swaps = executable->swaps,
-                     .swap_count = executable->swap_count,
+                     .overlays = executable->overlays,
+                     .overlay_count = executable->overlay_count,
                      .durable = view->durable};
     Job job = *model;
     job.argv = SHELL(redirected);

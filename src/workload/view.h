@@ -15,14 +15,14 @@ typedef enum {
 
 // What runs on one side of a pair. Starts as {0}: the project as it is.
 typedef struct {
-    Overlay *swaps;
-    int swap_count;
+    Overlay *overlays;
+    int overlay_count;
     Strings environment;
     const char *command; // instead of the workload's, or NULL
 } Executable;
 
 // Has runs find the file `with` at `path`. Both texts are copied.
-void executable_swap(Executable *executable, const char *path, const char *with);
+void executable_add_overlay(Executable *executable, const char *path, const char *with);
 void executable_release(Executable *executable);
 
 typedef struct {

@@ -180,8 +180,8 @@ static bool is_left_out(const WrittenManifest *manifest, const char *name) {
 
 // A workload may copy or install its program, which differs from one candidate to the next.
 static bool is_swapped_in(const Executable *executable, Hash content) {
-    for (int i = 0; i < executable->swap_count; i++)
-        if (hash_file(executable->swaps[i].with) == content)
+    for (int i = 0; i < executable->overlay_count; i++)
+        if (hash_file(executable->overlays[i].with) == content)
             return true;
     return false;
 }

@@ -14,14 +14,14 @@ static bool read_values(const Settings *settings, OptionScope scope, Error *erro
     if (scope == FOR_SIMULATE)
         return requests_simulation(settings, &(Simulation){0}, error);
     if (scope == FOR_TRAIN)
-        return train_options_setup(settings, &(PoolOptions){0}, error) &&
+        return pool_options_read(settings, &(PoolOptions){0}, error) &&
                train_options_read(settings, &(TrainOptions){0}, error);
     Request request;
     fuzz_file("main.c", &(Buffer){0});
     bool read = requests_request(settings, true, &request, error);
     HOLD(!read || (request.build && request.budget > 0 && request.jobs > 0));
-    for (int i = 0; read && i < request.bound_count; i++)
-        free(limit_describe(&request.bounds[i], request.bounds[i].most));
+    for (int i = 0; read && i < request.limit_count; i++)
+        free(limit_describe(&request.limits[i], request.limits[i].most));
     request_release(&request);
     return read;
 }

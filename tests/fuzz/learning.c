@@ -20,7 +20,7 @@ bool fuzz_tensors(const Buffer *input) {
         tensors_print(&tensors, &printed);
         HOLD(tensors_parse(&printed, &again) &&
              tensors_get(&again, "weights", numbers, 2, 3) == found);
-        HOLD(tensors_are_whole(&again) || !tensors_text(&again, "checksum"));
+        HOLD(tensors_checksum_matches(&again) || !tensors_text(&again, "checksum"));
     }
     buffer_release(&printed);
     tensors_release(&again);

@@ -57,7 +57,7 @@ static bool is_quick_to_fill(const Problem *problem) {
 
 // A problem that is taken gives a launch that the replay can read.
 bool fuzz_problem(const Buffer *input) {
-    size_t mark = text_mark_size(buffer_text(input));
+    size_t mark = text_bom_size(buffer_text(input));
     json_t *root = json_loadb(buffer_text(input) + mark, input->size - mark, 0, NULL);
     bool outside = names_outside_file(root);
     json_decref(root);
@@ -92,8 +92,8 @@ bool fuzz_expression(const Buffer *input) {
 
 // A directive ends with its line, and its clauses lie within it in their order.
 static void check_directive(const char *text, const Directive *directive) {
-    EACH_TOKEN(token, text, directive->start + 1, directive->end)
-    HOLD(!token.opens_line);
+    EACH_TOKEN (token, text, directive->start + 1, directive->end)
+        HOLD(!token.opens_line);
     int at = directive->start;
     for (int i = 0; i < directive->clause_count; i++) {
         HOLD(at <= directive->clauses[i].start &&
@@ -112,7 +112,7 @@ static void check_directive(const char *text, const Directive *directive) {
 bool fuzz_directive(const Buffer *input) {
     const char *text = buffer_text(input);
     bool offloads = false;
-    EACH_TOKEN(token, text, 0, INT_MAX) {
+    EACH_TOKEN (token, text, 0, INT_MAX) {
         Directive directive;
         if (!directive_read(token, &directive))
             continue;

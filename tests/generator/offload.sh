@@ -36,7 +36,7 @@ kernel() {
     if [[ $x == *[.\>]* ]]; then
         open ''
         line "word *px = $x, *py = $y;"
-        [[ $x != *'()' ]] || names=${names//"$x"/px} names=${names//"$y"/py}
+        [[ $x != *'()' && $names != *'n / 2'* ]] || names=${names//"$x"/px} names=${names//"$y"/py}
         body=${body//"$x"/px} body=${body//"$y"/py}
     fi
     pragma "$KERNEL $names"

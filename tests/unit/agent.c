@@ -154,15 +154,15 @@ static int cues_named_of_200(bool forgets, bool extras) {
                    .memory = 16,
                    .outputs = CUE_ACTIONS,
                    .forgets = forgets};
-    Lesson lesson = {.steps = CUE_STEPS,
-                     .capacity = 500,
-                     .batch = 16,
-                     .refresh = 20,
-                     .rate = 0.005F,
-                     .discount = 0.9F,
-                     .knee = 1,
-                     .double_q = extras,
-                     .trace = extras ? 0.5F : 0};
+    DqnOptions lesson = {.steps = CUE_STEPS,
+                         .capacity = 500,
+                         .batch = 16,
+                         .refresh = 20,
+                         .rate = 0.005F,
+                         .discount = 0.9F,
+                         .huber_delta = 1,
+                         .double_q = extras,
+                         .trace = extras ? 0.5F : 0};
     dqn_init(&agent, shape, lesson, &random);
     for (int i = 0; i < 800; i++) {
         play_cue(&agent.network, 0.6, &random, &episode);

@@ -105,7 +105,7 @@ TEST(the_radius_is_where_the_martingale_reaches_twenty) {
 TEST(a_measurement_keeps_to_its_time) {
     Machine machine = {.gains = {1}, .noise = 0.1};
     assert_int_equal(measure(&machine, 1, (StopRule){.seconds = 14.5}).rounds.count, 14);
-    assert_int_equal(measure(&machine, 1, (StopRule){0}).rounds.count, LEAST_CLAIM_ROUNDS);
+    assert_int_equal(measure(&machine, 1, (StopRule){0}).rounds.count, LEAST_FINAL_ROUNDS);
 }
 
 TEST(a_clear_loser_is_dropped_after_one_pair) {

@@ -65,8 +65,8 @@ static void make_profiles(Fixture *fixture) {
     char *text = path_join(fixture->project.scratch, "empty.proftext");
     Buffer printed = {0};
     assert_true(file_write(text, ":ir\n", 4, &(Error){0}));
-    assert_true(process_ask((char *const[]){program, "merge", text, "-o", path, NULL}, &printed,
-                            &(Error){0}));
+    assert_true(process_output((char *const[]){program, "merge", text, "-o", path, NULL}, &printed,
+                               &(Error){0}));
     fixture->profiles[COMPILER_CLANG] = (Profile){.path = path, .hash = 1};
     fixture->profiles[COMPILER_GCC] = (Profile){.path = path, .hash = 2};
     buffer_release(&printed);

@@ -83,7 +83,7 @@ static double tune(int kind, Propose *propose, int tries, const Predictor *predi
         Knob *knob = space_knob(&toy.space, NULL, name);
         knob->role = text_copy(name);
         knob->terms = i == KNOBS ? terms : NULL;
-        knob->promise = i < KNOBS;
+        knob->priority = i < KNOBS;
         if (i < KNOBS)
             strings_add(&knob->values, "on");
     }

@@ -37,9 +37,9 @@ TEST(two_observations_give_the_textbook_mean_and_deviation) {
     Observations observations = {.count = 2,
                                  .values = (const double[]){3, 1},
                                  .variances = (const double[]){0.24, 0.24},
-                                 .list_gaps = list_distances,
+                                 .list_distances = list_distances,
                                  .context = points,
-                                 .most_gaps = 1};
+                                 .most_distances = 1};
     gaussian_fit(&process, &observations, 0);
     double covariances[2] = {0};
     covary(&process, points, 0, covariances);
@@ -65,9 +65,9 @@ TEST(credit_goes_to_the_two_features_that_matter_of_twelve_changed_together) {
     Observations observations = {.count = SAMPLES,
                                  .values = values,
                                  .variances = variances,
-                                 .list_gaps = list_distances,
+                                 .list_distances = list_distances,
                                  .context = points,
-                                 .most_gaps = FEATURES};
+                                 .most_distances = FEATURES};
     gaussian_fit(&process, &observations, 30);
     const double effects[FEATURES] = {[3] = 1.5, [7] = -1};
     covary(&process, points, 0, covariances);

@@ -34,10 +34,10 @@ TEST(no_effect_stands_alone) {
 }
 
 static void check_wrong_code_is_not_tried(const KnobSpec *spec) {
-    int promise = spec->promise;
+    int promise = spec->priority;
     for (Saving saving = 0; saving < SAVING_COUNT; saving++) {
         const Priority *priority = priority_named(saving, spec->name);
-        promise += priority ? priority->promise : 0;
+        promise += priority ? priority->priority : 0;
     }
     if ((spec->effects & KNOB_EFFECT_WRONG_CODE) && promise)
         fail_msg("%s miscompiles, and would be tried", spec->name);

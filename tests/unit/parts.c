@@ -50,13 +50,13 @@ static double true_cost(const World *world, const Point *point) {
     return (cost + elsewhere) * (point_get(point, OTHER) == UNSET ? 1 : 0.97);
 }
 
-static bool is_parted(void *self, const Point *point) {
+static bool has_separate_parts(void *self, const Point *point) {
     (void)self;
     return point_get(point, APART) != UNSET;
 }
 
-static bool is_open(void *self, const Point *point, int knob) {
-    return knob >= FIRST_MINOR && is_parted(self, point);
+static bool is_active(void *self, const Point *point, int knob) {
+    return knob >= FIRST_MINOR && has_separate_parts(self, point);
 }
 
 static bool build(void *self, const Point *point, Built *built, Error *error) {
@@ -87,9 +87,9 @@ static void add_knobs(Space *space) {
         char *name = text_format("knob%d", i);
         Knob *knob = space_knob(space, NULL, name);
         strings_add(&knob->values, "on");
-        knob->promise = 1;
-        knob->major = i < FIRST_MINOR;
-        knob->part = knob->major ? 0 : 1 + (i - FIRST_MINOR) / KNOBS_IN_PART;
+        knob->priority = 1;
+        knob->is_base = i < FIRST_MINOR;
+        knob->part = knob->is_base ? 0 : 1 + (i - FIRST_MINOR) / KNOBS_IN_PART;
         free(name);
     }
 }
@@ -98,7 +98,7 @@ static void add_knobs(Space *space) {
 static double gain_of(bool attributes, bool leaks) {
     enum { SEARCHES = 8 };
     static const Strategy strategy = {
-        .name = "", .stock_first = true, .proposers = {{PROPOSER(parts), .share = 1}}};
+        .name = "", .presets_first = true, .proposers = {{PROPOSER(parts), .share = 1}}};
     double sum = 0;
     for (uint64_t seed = 0; seed < SEARCHES; seed++) {
         World world = {.random = {seed}, .leaks = leaks};
@@ -112,9 +112,9 @@ static double gain_of(bool attributes, bool leaks) {
                                   .part_count = PARTS,
                                   .build = build,
                                   .run_pair = run_pair,
-                                  .run_parted_pair = attributes ? run_pair : NULL,
-                                  .is_parted = is_parted,
-                                  .is_open = is_open};
+                                  .run_attributed_pair = attributes ? run_pair : NULL,
+                                  .has_separate_parts = has_separate_parts,
+                                  .is_active = is_active};
         for (int part = 0; part < PARTS; part++)
             world.subject.part_shares[part] = 1.0 / (double)PARTS;
         Search search;
@@ -159,8 +159,8 @@ static char *compile_spinner(const char *folder, const char *name, const char *h
     Error error;
     Buffer printed = {0};
     assert_true(file_write(source, spinner, sizeof spinner - 1, &error));
-    assert_true(process_ask((char *const[]){"gcc", (char *)hot, source, "-o", program, NULL},
-                            &printed, &error));
+    assert_true(process_output((char *const[]){"gcc", (char *)hot, source, "-o", program, NULL},
+                               &printed, &error));
     buffer_release(&printed);
     free(source);
     return program;
@@ -196,8 +196,8 @@ TEST(two_runs_on_one_core_each_get_their_own_samples) {
     Workloads workloads = {.statuses = {true}, .method = METHOD_PAIRED};
     strings_add(&workloads.commands, "./app");
     Executable sides[2] = {0};
-    executable_swap(&sides[SIDE_A], app, app);
-    executable_swap(&sides[SIDE_B], app, other);
+    executable_add_overlay(&sides[SIDE_A], app, app);
+    executable_add_overlay(&sides[SIDE_B], app, other);
     Runner runner;
     runner_init(&runner, &workloads, root, top, 1, true);
     assert_true(runner_calibrate(&runner, &sides[SIDE_A], NULL, &error));

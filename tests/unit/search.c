@@ -32,12 +32,12 @@ typedef struct {
 } World;
 
 static const Strategy local = {.name = "local",
-                               .stock_first = true,
+                               .presets_first = true,
                                .proposers = {{PROPOSER(merge), .chance = 1},
                                              {PROPOSER(blend), .chance = 0.2},
                                              {PROPOSER(neighbour), .chance = 1}}};
 static const Strategy learning = {.name = "learning",
-                                  .stock_first = true,
+                                  .presets_first = true,
                                   .proposers = {{PROPOSER(surrogate), .share = 6},
                                                 {PROPOSER(harvest), .share = 1},
                                                 {PROPOSER(sweep), .share = 1}}};
@@ -91,7 +91,7 @@ static World *new_world(void) {
         char *name = text_format("knob%d", i);
         Knob *knob = space_knob(&world->space, i % 2 ? "a file" : NULL, name);
         strings_add_each(&knob->values, "first", "second", NULL);
-        knob->promise = 1;
+        knob->priority = 1;
         free(name);
     }
     for (int i = 0; i < BINARIES; i++)
@@ -290,14 +290,14 @@ TEST(a_resumed_search_has_the_same_incumbent_and_repeats_no_point) {
 }
 
 // BIG does nothing without SMALL.
-static bool is_open(void *self, const Point *point, int knob) {
+static bool is_active(void *self, const Point *point, int knob) {
     (void)self;
     return knob != BIG || point_get(point, SMALL) == 0;
 }
 
 TEST(the_learning_search_finds_a_knob_behind_a_condition_and_never_tries_it_closed) {
     World *world = new_world();
-    world->subject.is_open = is_open;
+    world->subject.is_active = is_active;
     Search search;
     run(world, (SearchOptions){.strategy = &learning, .workers = 1, .evals = 250, .quiet = true},
         &search);
@@ -340,7 +340,7 @@ static bool confirm_lopsided(void *self, const Built *finalist, Comparison *comp
     (void)finalist;
     (void)error;
     *comparison = (Comparison){.interval = {.gain = 1.3, .low = 1.2, .high = 1.4}};
-    for (int i = 0; i < LEAST_CLAIM_ROUNDS; i++) {
+    for (int i = 0; i < LEAST_FINAL_ROUNDS; i++) {
         sample_add(&comparison->workloads[0], log(2) + 0.001 * i);
         sample_add(&comparison->workloads[1], log(0.85) + 0.001 * i);
     }
@@ -379,7 +379,7 @@ static double confirm_after_four_incumbents(int invalid_finalists, Interval fres
                                             int *finalists) {
     const Point presets[] = {
         {{{SMALL, 0}}, 1}, {{{COVER_A, 0}}, 1}, {{{BIG, 0}}, 1}, {{{BIG, 0}, {COVER_A, 0}}, 2}};
-    const Strategy only_presets = {.name = "", .stock_first = true};
+    const Strategy only_presets = {.name = "", .presets_first = true};
     World *world = new_world();
     world->subject.stock = presets;
     world->subject.stock_count = COUNT(presets);

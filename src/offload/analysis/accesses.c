@@ -25,7 +25,7 @@ bool span_is_in(const Span *span, const CallContext *frame) {
 
 bool span_is_plain(const ProgramEffects *program, const Span *span) {
     bool reached = false;
-    EACH_FRAME(frame, program) {
+    EACH_FRAME (frame, program) {
         if (span_is_in(span, frame) && frame->where != WHERE_HOST)
             return false;
         reached |= span_is_in(span, frame);
@@ -70,10 +70,10 @@ static void walk_frame(Walk *walk, const CallContext *frame, int from, int to,
                        const Effect *skipped, Access way) {
     const Effect **own = NULL;
     int own_count = 0, depth = walk->depth;
-    EACH_EFFECT(effect, frame)
-    if (effect->directive && effect->directive->statement >= 0 && effect->at >= from)
-        *APPEND(own, own_count) = effect;
-    EACH_EFFECT(effect, frame) {
+    EACH_EFFECT (effect, frame)
+        if (effect->directive && effect->directive->statement >= 0 && effect->at >= from)
+            *APPEND(own, own_count) = effect;
+    EACH_EFFECT (effect, frame) {
         if (effect->at < from || effect->at >= to || effect == skipped)
             continue;
         walk->depth = depth;
@@ -103,25 +103,25 @@ void access_set_add(AccessSet *accesses, const ProgramEffects *program, const Ca
 
 AccessSet access_set_look(const ProgramEffects *program, const Span *span) {
     AccessSet accesses = {0};
-    EACH_FRAME(frame, program)
-    if (span_is_in(span, frame))
-        access_set_add(&accesses, program, frame, span->from, span->to, NULL);
+    EACH_FRAME (frame, program)
+        if (span_is_in(span, frame))
+            access_set_add(&accesses, program, frame, span->from, span->to, NULL);
     return accesses;
 }
 
 AccessSet access_set_filter(const ProgramEffects *program, const AccessSet *accesses,
                             const IntSet *objects) {
     AccessSet some = {0};
-    EACH_ACCESS(access, accesses)
-    if (program_effects_meet(program, &access->effect->objects, objects))
-        *APPEND(some.items, some.count) = *access;
+    EACH_ACCESS (access, accesses)
+        if (program_effects_meet(program, &access->effect->objects, objects))
+            *APPEND(some.items, some.count) = *access;
     return some;
 }
 
 bool access_set_has(const AccessSet *accesses, const Effect *effect) {
-    EACH_ACCESS(access, accesses)
-    if (access->effect == effect)
-        return true;
+    EACH_ACCESS (access, accesses)
+        if (access->effect == effect)
+            return true;
     return false;
 }
 

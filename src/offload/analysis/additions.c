@@ -74,9 +74,9 @@ bool additions_can_enclose(const SourceFile *source, int first, int last) {
         if (nodes[i].kind == SYNTAX_DECLARATION)
             return false;
     int from = source_lead(source, first);
-    EACH_TOKEN(token, source->text, from, first == last ? from : nodes[last].end)
-    if (memchr(source->text + token.start, '\n', (size_t)(token.end - token.start)))
-        return false;
+    EACH_TOKEN (token, source->text, from, first == last ? from : nodes[last].end)
+        if (memchr(source->text + token.start, '\n', (size_t)(token.end - token.start)))
+            return false;
     return first == last ||
            source_line(source, nodes[last].end) - source_line(source, from) < MOST_INDENTED_LINES;
 }

@@ -45,8 +45,8 @@ static SourceFile *take_place(Reader *reader, int *offset) {
 static void take_file(Reader *reader) {
     char *real = realpath(reader->at + 1, NULL);
     SourceFile **found = APPEND(reader->files, reader->file_count);
-    EACH_SOURCE(source, reader->program)
-    *found = text_equal(source->path, real) ? source : *found;
+    EACH_SOURCE (source, reader->program)
+        *found = text_equal(source->path, real) ? source : *found;
     free(real);
 }
 
@@ -107,20 +107,20 @@ static void take_line(Reader *reader, char *line) {
 
 static void read_listing(ProgramEffects *program, char *listing) {
     Reader reader = {program};
-    EACH_SOURCE(source, program)
-    EACH_DIRECTIVE(directive, source)
-    for (int i = -1; directive->probe >= 0 && i < directive->item_count; i++)
-        *APPEND(reader.probes, reader.probe_count) =
-            (Probed){directive, i < 0 ? NULL : &directive->items[i]};
+    EACH_SOURCE (source, program)
+        EACH_DIRECTIVE (directive, source)
+            for (int i = -1; directive->probe >= 0 && i < directive->item_count; i++)
+                *APPEND(reader.probes, reader.probe_count) =
+                    (Probed){directive, i < 0 ? NULL : &directive->items[i]};
     for (char *line = listing, *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         take_line(&reader, line);
     }
-    EACH_FRAME(frame, program)
-    EACH_EFFECT(effect, frame)
-    if (effect->kind == EFFECT_CALL && reader.parents &&
-        reader.parents[effect->callee] == effect->frame)
-        program->frames[effect->callee].call = effect;
+    EACH_FRAME (frame, program)
+        EACH_EFFECT (effect, frame)
+            if (effect->kind == EFFECT_CALL && reader.parents &&
+                reader.parents[effect->callee] == effect->frame)
+                program->frames[effect->callee].call = effect;
     free((void *)reader.files);
     free(reader.probes);
     free(reader.parents);
@@ -136,21 +136,21 @@ static unsigned where_at(const CallContext *frame, int offset) {
 
 // `where` goes down the calls, and `offloads` up.
 static void spread(ProgramEffects *program) {
-    EACH_FRAME(frame, program)
-    frame->where = frame->call ? 0 : WHERE_HOST;
+    EACH_FRAME (frame, program)
+        frame->where = frame->call ? 0 : WHERE_HOST;
     for (bool grown = true; grown;) {
         grown = false;
-        EACH_FRAME(frame, program)
-        EACH_EFFECT(effect, frame) {
-            if (effect->kind != EFFECT_CALL)
-                continue;
-            CallContext *callee = &program->frames[effect->callee];
-            unsigned where = where_at(frame, effect->at) &
-                             (effect->callee == FRAME_OUTSIDE ? ~(unsigned)WHERE_DEVICE : ~0U);
-            grown |= (where & ~callee->where) || (callee->offloads && !frame->offloads);
-            callee->where |= where;
-            frame->offloads |= callee->offloads;
-        }
+        EACH_FRAME (frame, program)
+            EACH_EFFECT (effect, frame) {
+                if (effect->kind != EFFECT_CALL)
+                    continue;
+                CallContext *callee = &program->frames[effect->callee];
+                unsigned where = where_at(frame, effect->at) &
+                                 (effect->callee == FRAME_OUTSIDE ? ~(unsigned)WHERE_DEVICE : ~0U);
+                grown |= (where & ~callee->where) || (callee->offloads && !frame->offloads);
+                callee->where |= where;
+                frame->offloads |= callee->offloads;
+            }
     }
 }
 
@@ -178,12 +178,12 @@ static char *find_hidden_clause(const ProgramEffects *program, const SourceFile 
 }
 
 static char *find_obstacle(const ProgramEffects *program) {
-    EACH_SOURCE(source, program)
-    EACH_DIRECTIVE(directive, source) {
-        char *obstacle = find_hidden_clause(program, source, directive);
-        if (obstacle)
-            return obstacle;
-    }
+    EACH_SOURCE (source, program)
+        EACH_DIRECTIVE (directive, source) {
+            char *obstacle = find_hidden_clause(program, source, directive);
+            if (obstacle)
+                return obstacle;
+        }
     int draft, offset = pragmas_find_hidden(program->buffers, &draft);
     if (offset < 0)
         return NULL;
@@ -195,28 +195,29 @@ static char *find_obstacle(const ProgramEffects *program) {
 }
 
 static bool find_functions(ProgramEffects *program, Error *error) {
-    EACH_FRAME(frame, program) {
+    EACH_FRAME (frame, program) {
         if (frame->source && !program->obstacle && !analysis_parse(program, frame->source, error))
             return false;
     }
-    EACH_FRAME(frame, program)
-    frame->function =
-        frame->source ? tree_node_at(&frame->source->tree, frame->at, SYNTAX_FUNCTION) : -1;
-    EACH_FRAME(frame, program)
-    EACH_EFFECT(effect, frame) {
-        bool lost = effect->directive &&
-                    (frame->function < 0 || (effect->directive->kind <= DIRECTIVE_DATA &&
-                                             effect->directive->statement < 0));
-        if (lost && !program->obstacle)
-            program->obstacle = text_format("the code of the directive in line %d cannot be found",
-                                            effect->directive->line);
-    }
+    EACH_FRAME (frame, program)
+        frame->function =
+            frame->source ? tree_node_at(&frame->source->tree, frame->at, SYNTAX_FUNCTION) : -1;
+    EACH_FRAME (frame, program)
+        EACH_EFFECT (effect, frame) {
+            bool lost = effect->directive &&
+                        (frame->function < 0 || (effect->directive->kind <= DIRECTIVE_DATA &&
+                                                 effect->directive->statement < 0));
+            if (lost && !program->obstacle)
+                program->obstacle =
+                    text_format("the code of the directive in line %d cannot be found",
+                                effect->directive->line);
+        }
     return true;
 }
 
 static void forget_effects(ProgramEffects *program) {
-    EACH_FRAME(frame, program) {
-        EACH_EFFECT(effect, frame) {
+    EACH_FRAME (frame, program) {
+        EACH_EFFECT (effect, frame) {
             free(effect->name);
             free(effect->objects.items);
         }
@@ -246,11 +247,11 @@ static bool find_effects(ProgramEffects *program, Error *error) {
 
 static bool offloads_after(const ProgramEffects *program, const CallContext *frame, int from,
                            const Effect *skipped) {
-    EACH_EFFECT(effect, frame)
-    if (effect->at >= from && effect != skipped &&
-        (effect->directive ||
-         (effect->kind == EFFECT_CALL && program->frames[effect->callee].offloads)))
-        return true;
+    EACH_EFFECT (effect, frame)
+        if (effect->at >= from && effect != skipped &&
+            (effect->directive ||
+             (effect->kind == EFFECT_CALL && program->frames[effect->callee].offloads)))
+            return true;
     return false;
 }
 
@@ -283,20 +284,20 @@ static bool mark_late_omissions(ProgramEffects *program) {
     bool found = false;
     for (int i = 0; i < program->omissions.count; i++)
         first[i].is_late = true;
-    EACH_FRAME(frame, program)
-    EACH_EFFECT(effect, frame)
-    if (effect->omission && effect->omission->is_late)
-        first[effect->omission - first].is_late = is_late(program, effect);
-    EACH_FRAME(frame, program)
-    EACH_EFFECT(effect, frame)
-    found |= effect->omission && effect->omission->is_late;
+    EACH_FRAME (frame, program)
+        EACH_EFFECT (effect, frame)
+            if (effect->omission && effect->omission->is_late)
+                first[effect->omission - first].is_late = is_late(program, effect);
+    EACH_FRAME (frame, program)
+        EACH_EFFECT (effect, frame)
+            found |= effect->omission && effect->omission->is_late;
     return found;
 }
 
 static int count_trees(const ProgramEffects *program) {
     int count = 0;
-    EACH_SOURCE(source, program)
-    count += source->tree.count > 0;
+    EACH_SOURCE (source, program)
+        count += source->tree.count > 0;
     return count;
 }
 
@@ -305,8 +306,8 @@ static bool find_effects_with_omissions(ProgramEffects *program, Error *error) {
     for (int trees = -1, known = -1; !program->obstacle && trees != count_trees(program);) {
         trees = count_trees(program);
         Omissions omissions = {0};
-        EACH_SOURCE(source, program)
-        omissions_add(&omissions, &program->definitions, source);
+        EACH_SOURCE (source, program)
+            omissions_add(&omissions, &program->definitions, source);
         bool grown = omissions.count + omissions.variation_count > known;
         known = omissions.count + omissions.variation_count;
         if (grown)
@@ -328,9 +329,10 @@ bool program_effects_analyse(ProgramEffects *program, const OffloadProject *offl
         definitions_add(&program->definitions, &program->sources[i]);
     }
     program->obstacle = find_obstacle(program);
-    EACH_SOURCE(source, program)
-    if (!program->obstacle && source->directive_count && !analysis_parse(program, source, error))
-        return false;
+    EACH_SOURCE (source, program)
+        if (!program->obstacle && source->directive_count &&
+            !analysis_parse(program, source, error))
+            return false;
     probes_number(program);
     return find_effects_with_omissions(program, error);
 }

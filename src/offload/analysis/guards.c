@@ -19,9 +19,9 @@ static bool read_head(const SourceFile *source, const Syntax *node, Head *head) 
         !token_is(open, "("))
         return false;
     int close = token_partner(open).start, semicolons[2] = {0}, count = 0;
-    EACH_TOKEN(token, source->text, open.end, close)
-    if (token_is(token, ";") && count < 2)
-        semicolons[count++] = token.start;
+    EACH_TOKEN (token, source->text, open.end, close)
+        if (token_is(token, ";") && count < 2)
+            semicolons[count++] = token.start;
     *head = count ? (Head){open.end, semicolons[0], semicolons[0] + 1, semicolons[1]}
                   : (Head){0, 0, open.end, close};
     return count == (node->kind == SYNTAX_FOR ? 2 : 0);
@@ -38,7 +38,7 @@ static char *first_test(const SourceFile *source, Head head) {
          *operand = tokens_operand(value);
     Buffer text = {0};
     int copied = 0;
-    EACH_TOKEN(token, test, 0, INT_MAX) {
+    EACH_TOKEN (token, test, 0, INT_MAX) {
         if (!token_is(token, name))
             continue;
         buffer_format(&text, "%.*s%s", token.start - copied, test + copied, operand);
@@ -53,7 +53,7 @@ static char *first_test(const SourceFile *source, Head head) {
 }
 
 static bool has_effects(const char *text) {
-    EACH_TOKEN(token, text, 0, INT_MAX) {
+    EACH_TOKEN (token, text, 0, INT_MAX) {
         const char *at = text + token.start;
         if (text_starts(at, "++") || text_starts(at, "--") || *at == ',' ||
             (*at == '=' && at[1] != '=' && !(token.start && strchr("=!<>", at[-1]))))
@@ -65,7 +65,7 @@ static bool has_effects(const char *text) {
 // Whether the first part of a `for` is nothing, or sets one variable without a call.
 static bool has_plain_start(const SourceFile *source, Head head) {
     int assignments = 0;
-    EACH_TOKEN(token, source->text, head.start, head.start_end) {
+    EACH_TOKEN (token, source->text, head.start, head.start_end) {
         if (token_is(token, "(") || token_is(token, ",") ||
             (!assignments && !token_is_name(token) && !token_is(token, "=")))
             return false;

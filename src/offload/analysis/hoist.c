@@ -22,8 +22,8 @@ static bool only_reads(const ProgramEffects *program, const Effect *effect, int 
     if (effect->kind == EFFECT_CALL) {
         const CallContext *callee = &program->frames[effect->callee];
         bool pure = callee->call != NULL;
-        EACH_EFFECT(inner, callee)
-        pure = pure && only_reads(program, inner, base, reads);
+        EACH_EFFECT (inner, callee)
+            pure = pure && only_reads(program, inner, base, reads);
         return pure;
     }
     const Object *object =
@@ -44,18 +44,18 @@ bool hoist_list_reads(const ProgramEffects *program, const Effect *probe, Access
 
 bool hoist_is_pure(const ProgramEffects *program, int frame, int from, int to) {
     const CallContext *own = &program->frames[frame];
-    EACH_EFFECT(effect, own)
-    if (effect->at >= from && effect->at < to && !only_reads(program, effect, frame, NULL))
-        return false;
+    EACH_EFFECT (effect, own)
+        if (effect->at >= from && effect->at < to && !only_reads(program, effect, frame, NULL))
+            return false;
     // A call of the C library may have effects that are no effects, as rand() has.
-    EACH_WITHIN(i, &own->source->tree, own->function) {
+    EACH_WITHIN (i, &own->source->tree, own->function) {
         const Syntax *node = &own->source->tree.nodes[i];
         bool is_followed = false;
         if (node->kind != SYNTAX_CALL || node->start < from || node->start >= to)
             continue;
-        EACH_EFFECT(effect, own)
-        is_followed |=
-            effect->kind == EFFECT_CALL && effect->at >= node->start && effect->at < node->end;
+        EACH_EFFECT (effect, own)
+            is_followed |=
+                effect->kind == EFFECT_CALL && effect->at >= node->start && effect->at < node->end;
         if (!is_followed)
             return false;
     }
@@ -72,7 +72,7 @@ static char *reword_node(Hoisting *hoisting, int frame, int node, bool is_path, 
     if (!hoist_is_pure(hoisting->program, frame, nodes[node].start, nodes[node].end))
         return NULL;
     int inner = node;
-    while (is_path && (nodes[inner].kind == SYNTAX_CAST || nodes[inner].kind == SYNTAX_BRACKETS))
+    while (is_path && (nodes[inner].kind == SYNTAX_CAST || nodes[inner].kind == SYNTAX_PARENTHESES))
         inner = tree_last_child(&source->tree, inner);
     char *plain = source_plain(source, inner),
          *text = reword(hoisting, frame, nodes[node].start, plain, is_path, depth + 1);
@@ -91,20 +91,20 @@ static char *reword_node(Hoisting *hoisting, int frame, int node, bool is_path, 
 }
 
 static bool is_whole(const Syntax *node) {
-    return node->form == TYPE_KIND_SIGNED || node->form == TYPE_KIND_UNSIGNED;
+    return node->type_kind == TYPE_KIND_SIGNED || node->type_kind == TYPE_KIND_UNSIGNED;
 }
 
 // The value of a variable. A product of two `int` may overflow where one of two `size_t` does not.
 static char *reword_value(Hoisting *hoisting, int frame, int value, const Syntax *variable,
                           bool is_path, int depth) {
     const Syntax *node = &hoisting->program->frames[frame].source->tree.nodes[value];
-    if ((variable->form == TYPE_KIND_FLOAT || is_whole(variable)) &&
+    if ((variable->type_kind == TYPE_KIND_FLOAT || is_whole(variable)) &&
         is_whole(variable) != is_whole(node))
         return NULL;
     char *text = reword_node(hoisting, frame, value, is_path, depth);
-    bool converts = node->form != variable->form || node->bytes != variable->bytes;
+    bool converts = node->type_kind != variable->type_kind || node->bytes != variable->bytes;
     if (!text || !converts || !syntax_is_number(variable) ||
-        (node->known && (node->value != 0 || variable->form == TYPE_KIND_SIGNED)))
+        (node->known && (node->value != 0 || variable->type_kind == TYPE_KIND_SIGNED)))
         return text;
     char *operand = tokens_operand(text), *cast = text_format("(%s)%s", variable->type, operand);
     free(operand);
@@ -138,7 +138,7 @@ static char *reword_parameter(Hoisting *hoisting, const CallContext *callee, int
 
 static bool is_member_of_this(const CallContext *frame, const char *name) {
     const Tree *tree = &frame->source->tree;
-    EACH_WITHIN(i, tree, frame->function) {
+    EACH_WITHIN (i, tree, frame->function) {
         Token first = token_at(frame->source->text, tree->nodes[i].start);
         if (tree->nodes[i].kind == SYNTAX_MEMBER && text_equal(tree->nodes[i].name, name) &&
             token_is(first, name))
@@ -184,8 +184,8 @@ static char *reword_name(Hoisting *hoisting, int frame, int at, const char *name
     if (tree->nodes[declared].kind == SYNTAX_PARAMETER)
         return reword_parameter(hoisting, own, declared, is_path, depth);
     int value = tree_last_child(tree, declared);
-    TypeKind form = tree->nodes[declared].form;
-    if (value < 0 || form == TYPE_KIND_ARRAY || form == TYPE_KIND_RECORD)
+    TypeKind type_kind = tree->nodes[declared].type_kind;
+    if (value < 0 || type_kind == TYPE_KIND_ARRAY || type_kind == TYPE_KIND_RECORD)
         return NULL;
     return reword_value(hoisting, frame, value, &tree->nodes[declared], is_path, depth);
 }
@@ -196,7 +196,7 @@ static char *reword(Hoisting *hoisting, int frame, int at, const char *text, boo
     int copied = 0;
     bool member = false,
          sound = depth < MOST_DEPTH && hoisting->program->frames[frame].function >= 0;
-    EACH_TOKEN(token, text, 0, sound ? INT_MAX : 0) {
+    EACH_TOKEN (token, text, 0, sound ? INT_MAX : 0) {
         Token next = token_next(token);
         char *name = token_is_name(token) && !member ? token_copy(token) : NULL;
         bool alone = !token.start && next.start == next.end;
@@ -247,7 +247,7 @@ static bool is_indirect(const ProgramEffects *program, const Effect *probe) {
 }
 
 static bool is_lvalue(const char *path) {
-    EACH_TOKEN(token, path, 0, INT_MAX) {
+    EACH_TOKEN (token, path, 0, INT_MAX) {
         if (token_is(token, "["))
             token = token_partner(token);
         else if (!token_is_name(token) && !token_is(token, ".") && !token_is(token, "->") &&
@@ -306,7 +306,7 @@ static bool add_passed(const ProgramEffects *program, const CallContext *callee,
     const SourceFile *source = program->frames[callee->call->frame].source;
     const Tree *tree = &callee->source->tree;
     int call = call_node(program, callee), index = 0;
-    EACH_CHILD(parameter, tree, callee->function) {
+    EACH_CHILD (parameter, tree, callee->function) {
         int argument = call >= 0 && tree->nodes[parameter].kind == SYNTAX_PARAMETER
                            ? tree_child(&source->tree, call, ++index)
                            : -1;
@@ -336,7 +336,7 @@ void hoist_pass_in(const ProgramEffects *program, const CallContext *callee, con
         Buffer text = {0};
         bool member = false, is_known = true;
         int copied = 0;
-        EACH_TOKEN(token, items->items[i], 0, INT_MAX) {
+        EACH_TOKEN (token, items->items[i], 0, INT_MAX) {
             bool is_name = token_is_name(token) && !member;
             char *name = token_copy(token);
             buffer_append(&text, token.text + copied,

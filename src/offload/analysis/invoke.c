@@ -135,7 +135,7 @@ static bool analyse(const ProgramEffects *program, const Change *probes, const c
     SourceBuffers probed = source_buffers_change(program->buffers, probes);
     Strings command = {0};
     Outcome outcome = {0};
-    strings_adopt(&command, path_of_part("honecc-passes"));
+    strings_adopt(&command, path_of_helper("honecc-passes"));
     strings_add_each(&command, table ? "--prove" : "--deeds", table, NULL);
     strings_add(&command, is_open(recording) ? "open" : "whole");
     bool done = true;

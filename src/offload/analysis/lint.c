@@ -40,7 +40,7 @@ static void review_whole(const SourceFile *source, const Directive *kernel, cons
 static bool uses_element(const SourceFile *source, const Item *item) {
     Token before = {0};
     bool preprocessing = false, found = false;
-    EACH_TOKEN(token, source->text, 0, INT_MAX) {
+    EACH_TOKEN (token, source->text, 0, INT_MAX) {
         preprocessing = token.opens_line ? token_is(token, "#") : preprocessing;
         Token own = token_at(item->text, 0), other = token;
         for (; own.start < own.end && own.end - own.start == other.end - other.start &&
@@ -104,9 +104,9 @@ static bool is_ever_mapped(const Trace *trace, const char *member) {
 
 static void review_members(const SourceFile *source, const Directive *kernel, Trace *trace) {
     const Syntax *nodes = source->tree.nodes;
-    EACH_WITHIN(i, &source->tree, kernel->statement) {
+    EACH_WITHIN (i, &source->tree, kernel->statement) {
         int root = tree_first_leaf(&source->tree, i);
-        if (nodes[i].kind != SYNTAX_MEMBER || nodes[i].form != TYPE_KIND_POINTER ||
+        if (nodes[i].kind != SYNTAX_MEMBER || nodes[i].type_kind != TYPE_KIND_POINTER ||
             nodes[i - 1].kind != SYNTAX_SUBSCRIPT || nodes[i].parent != i - 1 ||
             !tree_is_foreign(&source->tree, root, kernel->statement) ||
             !tree_always_runs(&source->tree, i, kernel->statement) ||
@@ -120,7 +120,7 @@ static void review_members(const SourceFile *source, const Directive *kernel, Tr
 
 void lint_source(const SourceFile *source, Trace *trace) {
     bool unified = strstr(source->text, "unified_shared_memory") != NULL;
-    EACH_DIRECTIVE(directive, source) {
+    EACH_DIRECTIVE (directive, source) {
         for (const Item *item = directive->items; item < directive->items + directive->item_count;
              item++) {
             review_whole(source, directive, item, trace);

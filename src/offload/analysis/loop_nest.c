@@ -8,12 +8,12 @@ enum { MOST_LOOPS = 4 };
 
 static bool sums_floats(const SourceFile *source, const Directive *kernel) {
     const Syntax *statement = &source->tree.nodes[kernel->statement];
-    EACH_DIRECTIVE(directive, source) {
+    EACH_DIRECTIVE (directive, source) {
         if (directive->start < kernel->start || directive->start >= statement->end)
             continue;
-        EACH_WITHIN(i, &source->tree, kernel->statement) {
+        EACH_WITHIN (i, &source->tree, kernel->statement) {
             const Syntax *node = &source->tree.nodes[i];
-            if (!node->float_bytes && node->form != TYPE_KIND_RECORD &&
+            if (!node->float_bytes && node->type_kind != TYPE_KIND_RECORD &&
                 !strstr(node->full_type, "Complex"))
                 continue;
             if (i >= directive->statement && directive->statement >= 0 &&
@@ -22,10 +22,10 @@ static bool sums_floats(const SourceFile *source, const Directive *kernel) {
                 return true;
             for (const Clause *clause = directive->clauses;
                  clause < directive->clauses + directive->clause_count; clause++)
-                EACH_TOKEN(token, clause->inside ? clause->inside : "", 0,
-                           text_ends(clause->name, "reduction") ? INT_MAX : 0)
-            if (node->kind == SYNTAX_NAME && token_is(token, node->name))
-                return true;
+                EACH_TOKEN (token, clause->inside ? clause->inside : "", 0,
+                            text_ends(clause->name, "reduction") ? INT_MAX : 0)
+                    if (node->kind == SYNTAX_NAME && token_is(token, node->name))
+                        return true;
         }
     }
     return false;
@@ -47,7 +47,7 @@ const char *nest_obstacle(const ProgramEffects *program, const SourceFile *sourc
         !fast_math && sums_floats(source, kernel)
             ? "it sums floating-point numbers, in an order that would change; see --allow fast-math"
             : NULL;
-    EACH_ACCESS(access, &accesses) {
+    EACH_ACCESS (access, &accesses) {
         const CallContext *frame = &program->frames[access->effect->frame];
         const Directive *inner =
             frame->source && access->effect != access->origin
@@ -71,14 +71,14 @@ typedef struct {
 } Nest;
 
 static bool mentions(const SourceFile *source, int node, const char *name) {
-    EACH_WITHIN(i, &source->tree, node)
-    if (syntax_names(&source->tree.nodes[i], name))
-        return true;
+    EACH_WITHIN (i, &source->tree, node)
+        if (syntax_names(&source->tree.nodes[i], name))
+            return true;
     return false;
 }
 
 static int bare(const SourceFile *source, int node) {
-    while (source->tree.nodes[node].kind == SYNTAX_BRACKETS)
+    while (source->tree.nodes[node].kind == SYNTAX_PARENTHESES)
         node++;
     return node;
 }
@@ -134,7 +134,7 @@ static unsigned climb(const Nest *nest, int *node) {
     unsigned told = 0;
     for (; tree->nodes[*node].parent == *node - 1 &&
            tree->nodes[*node - 1].kind == SYNTAX_SUBSCRIPT &&
-           (!told || tree->nodes[*node].form == TYPE_KIND_ARRAY);
+           (!told || tree->nodes[*node].type_kind == TYPE_KIND_ARRAY);
          --*node)
         told |= told_by(nest, tree_last_child(tree, *node - 1));
     return told;
@@ -142,9 +142,9 @@ static unsigned climb(const Nest *nest, int *node) {
 
 static bool is_reduced(const Nest *nest, const char *name) {
     const Clause *clause = directive_clause(nest->kernel, "reduction");
-    EACH_TOKEN(token, clause && clause->inside ? clause->inside : "", 0, INT_MAX)
-    if (token_is(token, name))
-        return true;
+    EACH_TOKEN (token, clause && clause->inside ? clause->inside : "", 0, INT_MAX)
+        if (token_is(token, name))
+            return true;
     return false;
 }
 
@@ -152,7 +152,7 @@ static bool is_reduced(const Nest *nest, const char *name) {
 static bool find_written(const Nest *nest, int body, Strings *arrays) {
     const SourceFile *source = nest->source;
     const Syntax *nodes = source->tree.nodes;
-    EACH_WITHIN(i, &source->tree, body) {
+    EACH_WITHIN (i, &source->tree, body) {
         int root = tree_first_leaf(&source->tree, i);
         if (nodes[i].kind == SYNTAX_ADDRESS || nodes[i].kind == SYNTAX_UNSUPPORTED)
             return false;
@@ -161,18 +161,19 @@ static bool find_written(const Nest *nest, int body, Strings *arrays) {
             continue;
         if (tree_is_foreign(&source->tree, root, body))
             strings_add(arrays, nodes[root].name);
-        else if (nodes[nodes[root].declared].form == TYPE_KIND_OTHER ||
-                 (root > i + 1 && nodes[root].form == TYPE_KIND_POINTER))
+        else if (nodes[nodes[root].declared].type_kind == TYPE_KIND_OTHER ||
+                 (root > i + 1 && nodes[root].type_kind == TYPE_KIND_POINTER))
             return false;
     }
     char *indexes = NULL;
     bool apart = true;
-    EACH_WITHIN(i, &source->tree, body) {
+    EACH_WITHIN (i, &source->tree, body) {
         if (nodes[i].kind != SYNTAX_NAME || strings_find(arrays, nodes[i].name) < 0)
             continue;
         int element = i;
         apart &= climb(nest, &element) == (1U << nest->depth) - 1 &&
-                 nodes[element].form != TYPE_KIND_ARRAY && nodes[element].form != TYPE_KIND_POINTER;
+                 nodes[element].type_kind != TYPE_KIND_ARRAY &&
+                 nodes[element].type_kind != TYPE_KIND_POINTER;
         char *own = tokens_plain(source->text, nodes[i].end, nodes[element].end);
         apart &= !indexes || tokens_equal(indexes, own);
         free(indexes);
@@ -197,7 +198,7 @@ static bool has_no_alias(const ProgramEffects *program, const Nest *nest, const 
     AccessSet accesses = look(program, source, nest->kernel);
     IntSet written = {0};
     bool none = true;
-    EACH_ACCESS(access, &accesses) {
+    EACH_ACCESS (access, &accesses) {
         if (!access->kernel || !access_is_write(access))
             continue;
         none &= access->effect == access->origin || is_local(program, access->effect);
@@ -208,7 +209,7 @@ static bool has_no_alias(const ProgramEffects *program, const Nest *nest, const 
             (access->holder || !is_local(program, access->effect)))
             int_set_add(&written, &access->effect->objects);
     }
-    EACH_ACCESS(access, &accesses) {
+    EACH_ACCESS (access, &accesses) {
         if (!access->kernel || access->effect->kind != EFFECT_READ ||
             !program_effects_meet(program, &access->effect->objects, &written))
             continue;

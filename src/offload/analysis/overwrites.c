@@ -4,23 +4,23 @@
 #include <stdlib.h>
 
 static bool mentions(const char *text, const char *name) {
-    EACH_TOKEN(token, text, 0, INT_MAX)
-    if (token_is(token, name))
-        return true;
+    EACH_TOKEN (token, text, 0, INT_MAX)
+        if (token_is(token, name))
+            return true;
     return false;
 }
 
 // A call may change the pointer or the bound only through a reference, or an address.
 static bool may_change_item(const SourceFile *source, int body, const Item *item) {
     const Syntax *nodes = source->tree.nodes;
-    EACH_WITHIN(i, &source->tree, body) {
+    EACH_WITHIN (i, &source->tree, body) {
         if ((nodes[i].kind != SYNTAX_NAME && nodes[i].kind != SYNTAX_MEMBER) ||
             !mentions(item->text, nodes[i].name))
             continue;
         const Syntax *user = &nodes[nodes[i].parent];
         bool binds = !text_ends(source->path, ".c") &&
                      (user->kind == SYNTAX_CALL ||
-                      (user->kind == SYNTAX_VARIABLE && user->form == TYPE_KIND_OTHER));
+                      (user->kind == SYNTAX_VARIABLE && user->type_kind == TYPE_KIND_OTHER));
         if (binds || user->kind == SYNTAX_ADDRESS ||
             (user->kind == SYNTAX_ASSIGNMENT && nodes[i].parent == i - 1))
             return true;
@@ -50,7 +50,7 @@ bool overwrites_item(const SourceFile *source, const Directive *kernel, const It
     char *bound = source_plain(source, loop.to),
          *element = text_format("%s[%s]", item->path, loop.counter);
     bool found = false;
-    EACH_WITHIN(i, &source->tree, loop.body) {
+    EACH_WITHIN (i, &source->tree, loop.body) {
         if (nodes[i].kind != SYNTAX_ASSIGNMENT ||
             (i != loop.body &&
              (nodes[i].parent != loop.body || nodes[loop.body].kind != SYNTAX_BLOCK)) ||

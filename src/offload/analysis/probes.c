@@ -37,33 +37,33 @@ static bool has_probe(const SourceFile *source, const Directive *directive) {
 
 void probes_number(ProgramEffects *program) {
     int count = 0;
-    EACH_SOURCE(source, program)
-    EACH_DIRECTIVE(directive, source) {
-        directive->probe = has_probe(source, directive) ? count : -1;
-        count += has_probe(source, directive) ? 1 + directive->item_count : 0;
-    }
+    EACH_SOURCE (source, program)
+        EACH_DIRECTIVE (directive, source) {
+            directive->probe = has_probe(source, directive) ? count : -1;
+            count += has_probe(source, directive) ? 1 + directive->item_count : 0;
+        }
 }
 
 Probes probes_describe(const ProgramEffects *program) {
     Probes table = {0};
-    EACH_SOURCE(source, program)
-    EACH_DIRECTIVE(directive, source) {
-        Probe own = {.kind = directive->kind,
-                     .irregular =
-                         directive_offloads(directive) && directive_is_irregular(directive),
-                     .deferred = directive_is_deferred(directive)};
-        if (directive->probe < 0)
-            continue;
-        *APPEND(table.items, table.count) = own;
-        for (const Item *item = directive->items; item < directive->items + directive->item_count;
-             item++) {
-            Probe *probe = APPEND(table.items, table.count);
-            *probe = own;
-            probe->type = item->type;
-            probe->irregular |= item->odd;
-            probe->overwritten = overwrites_item(source, directive, item);
+    EACH_SOURCE (source, program)
+        EACH_DIRECTIVE (directive, source) {
+            Probe own = {.kind = directive->kind,
+                         .irregular =
+                             directive_offloads(directive) && directive_is_irregular(directive),
+                         .deferred = directive_is_deferred(directive)};
+            if (directive->probe < 0)
+                continue;
+            *APPEND(table.items, table.count) = own;
+            for (const Item *item = directive->items;
+                 item < directive->items + directive->item_count; item++) {
+                Probe *probe = APPEND(table.items, table.count);
+                *probe = own;
+                probe->type = item->type;
+                probe->irregular |= item->odd;
+                probe->overwritten = overwrites_item(source, directive, item);
+            }
         }
-    }
     return table;
 }
 
@@ -214,11 +214,11 @@ static void write_ends(Writer *writer) {
         if (own->statement >= 0)
             insert(writer, own->code.source, own->code.source->tree.nodes[own->statement].end,
                    text_copy("}"));
-    EACH_SOURCE(source, writer->program)
-    for (int i = source->directive_count - 1; i >= 0; i--)
-        if (source->directives[i].probe >= 0 && source->directives[i].statement >= 0)
-            insert(writer, source, source->tree.nodes[source->directives[i].statement].end,
-                   text_format(MARK "(%d, %d); }", source->directives[i].probe, MARK_END));
+    EACH_SOURCE (source, writer->program)
+        for (int i = source->directive_count - 1; i >= 0; i--)
+            if (source->directives[i].probe >= 0 && source->directives[i].statement >= 0)
+                insert(writer, source, source->tree.nodes[source->directives[i].statement].end,
+                       text_format(MARK "(%d, %d); }", source->directives[i].probe, MARK_END));
 }
 
 static void write_variations(Writer *writer) {
@@ -266,10 +266,10 @@ Change probes_write(const ProgramEffects *program, const Additions *plans, int c
     for (int i = 0; i < program->omissions.count; i++)
         if (program->omissions.items[i].statement < 0)
             write_omission(&writer, i);
-    EACH_SOURCE(source, program)
-    EACH_DIRECTIVE(directive, source)
-    if (directive->probe >= 0)
-        write_directive(&writer, source, directive);
+    EACH_SOURCE (source, program)
+        EACH_DIRECTIVE (directive, source)
+            if (directive->probe >= 0)
+                write_directive(&writer, source, directive);
     for (int i = 0; i < program->omissions.count; i++)
         if (program->omissions.items[i].statement >= 0)
             write_omission(&writer, i);

@@ -17,12 +17,12 @@ static double find_members(const SourceFile *source, const Directive *kernel, co
                            Strings *parts) {
     const Syntax *nodes = source->tree.nodes;
     double share = 0;
-    EACH_WITHIN(i, &source->tree, kernel->statement) {
+    EACH_WITHIN (i, &source->tree, kernel->statement) {
         if (!is_use(source, i, kernel, item))
             continue;
         const Syntax *member = &nodes[i - 1];
         if (nodes[i].parent != i - 1 || member->kind != SYNTAX_MEMBER ||
-            member->form == TYPE_KIND_OTHER || member->form == TYPE_KIND_POINTER ||
+            member->type_kind == TYPE_KIND_OTHER || member->type_kind == TYPE_KIND_POINTER ||
             member->bytes <= 0 || text_starts(nodes[i].full_type, "union") ||
             nodes[member->parent].kind == SYNTAX_ADDRESS)
             return 1;
@@ -38,11 +38,11 @@ static double find_members(const SourceFile *source, const Directive *kernel, co
 
 static bool is_bound_fixed(const SourceFile *source, const Directive *kernel, int bound) {
     const Syntax *nodes = source->tree.nodes;
-    EACH_WITHIN(i, &source->tree, kernel->statement)
-    if (nodes[bound].kind == SYNTAX_NAME &&
-        (nodes[i].kind == SYNTAX_ASSIGNMENT || nodes[i].kind == SYNTAX_ADDRESS) &&
-        text_equal(nodes[i + 1].name, nodes[bound].name))
-        return false;
+    EACH_WITHIN (i, &source->tree, kernel->statement)
+        if (nodes[bound].kind == SYNTAX_NAME &&
+            (nodes[i].kind == SYNTAX_ASSIGNMENT || nodes[i].kind == SYNTAX_ADDRESS) &&
+            text_equal(nodes[i + 1].name, nodes[bound].name))
+            return false;
     return nodes[bound].known ||
            (nodes[bound].kind == SYNTAX_NAME && !directive_lists(kernel, nodes[bound].name));
 }
@@ -58,21 +58,21 @@ static double find_section(const SourceFile *source, const Directive *kernel, co
         !is_bound_fixed(source, kernel, loop.to) || tree_jump_from(&source->tree, loop.body) >= 0)
         return 1;
     double share = 1;
-    EACH_WITHIN(i, &source->tree, kernel->statement) {
+    EACH_WITHIN (i, &source->tree, kernel->statement) {
         if (!is_use(source, i, kernel, item))
             continue;
         const Syntax *whole = &nodes[i - 1];
         if (nodes[i].parent != i - 1 || whole->kind != SYNTAX_SUBSCRIPT ||
             !syntax_names(&nodes[i + 1], loop.counter) ||
             nodes[whole->parent].kind == SYNTAX_ADDRESS ||
-            (whole->form == TYPE_KIND_ARRAY && nodes[whole->parent].kind != SYNTAX_SUBSCRIPT))
+            (whole->type_kind == TYPE_KIND_ARRAY && nodes[whole->parent].kind != SYNTAX_SUBSCRIPT))
             return 1;
         long long count = nodes[loop.to].known ? nodes[loop.to].value : trips;
         if (count > 0 && tree_always_runs(&source->tree, i, loop.body))
             share = (double)count * nodes[i].element_bytes / nodes[i].bytes;
     }
     char *bound = source_plain(source, loop.to);
-    bool never_negative = nodes[loop.to].known || nodes[loop.to].form == TYPE_KIND_UNSIGNED;
+    bool never_negative = nodes[loop.to].known || nodes[loop.to].type_kind == TYPE_KIND_UNSIGNED;
     strings_adopt(parts, never_negative
                              ? text_format("%s[0:%s]", item->text, bound)
                              : text_format("%s[0:(%s > 0 ? %s : 0)]", item->text, bound, bound));
@@ -85,14 +85,14 @@ double used_sections_find(const SourceFile *source, const Directive *kernel, con
     if (kernel->kind != DIRECTIVE_KERNEL || kernel->statement < 0 || item->odd ||
         tree_is_unstructured(&source->tree, tree_function_of(&source->tree, kernel->statement)))
         return 1;
-    EACH_WITHIN(i, &source->tree, kernel->statement) {
+    EACH_WITHIN (i, &source->tree, kernel->statement) {
         const Syntax *node = &source->tree.nodes[i];
         if (!is_use(source, i, kernel, item) || node->bytes <= 0)
             continue;
-        double share = node->form == TYPE_KIND_RECORD ? find_members(source, kernel, item, parts)
-                       : node->form == TYPE_KIND_ARRAY
-                           ? find_section(source, kernel, item, trips, parts)
-                           : 1;
+        double share =
+            node->type_kind == TYPE_KIND_RECORD  ? find_members(source, kernel, item, parts)
+            : node->type_kind == TYPE_KIND_ARRAY ? find_section(source, kernel, item, trips, parts)
+                                                 : 1;
         return share <= worthwhile_share ? share : 1;
     }
     return 1;

@@ -63,7 +63,7 @@ static void add_function(Definitions *definitions, const SourceFile *source, Tok
 }
 
 void definitions_add(Definitions *definitions, const SourceFile *source) {
-    EACH_TOKEN(token, source->text, 0, INT_MAX) {
+    EACH_TOKEN (token, source->text, 0, INT_MAX) {
         Token next = token_next(token);
         if (token.opens_line && token_is(token, "#")) {
             if (token_is(next, "define"))
@@ -93,9 +93,9 @@ const Definition *definitions_next(const Definitions *definitions, const Definit
 
 // As in `#define TRACE(...)` and `#define CHECK(x) ((void)0)`, which -D may replace.
 static bool does_nothing(const Definition *macro) {
-    EACH_TOKEN(token, macro->body.source->text, macro->body.from, macro->body.to)
-    if (token_is_name(token) && !token_is_keyword(token))
-        return false;
+    EACH_TOKEN (token, macro->body.source->text, macro->body.from, macro->body.to)
+        if (token_is_name(token) && !token_is_keyword(token))
+            return false;
     return macro->parameters.to > macro->parameters.from;
 }
 
@@ -118,7 +118,7 @@ static bool tests_macro(const Definitions *definitions, Token word) {
     if (!token_is(word, "if"))
         return false;
     Token open = token_next(word);
-    EACH_TOKEN(token, word.text, open.end, token_partner(open).start) {
+    EACH_TOKEN (token, word.text, open.end, token_partner(open).start) {
         const Definition *definition = definitions_find(definitions, token);
         if (definition && definition->is_macro &&
             definition->parameters.from == definition->parameters.to)
@@ -133,10 +133,10 @@ static bool may_omit(const Definitions *definitions, Token name, int depth) {
         return true;
     if (!macro || !macro->is_macro || depth == MOST_NESTED_MACROS)
         return false;
-    EACH_TOKEN(token, macro->body.source->text, macro->body.from, macro->body.to)
-    if (tests_macro(definitions, token) ||
-        (token_is_name(token) && may_omit(definitions, token, depth + 1)))
-        return true;
+    EACH_TOKEN (token, macro->body.source->text, macro->body.from, macro->body.to)
+        if (tests_macro(definitions, token) ||
+            (token_is_name(token) && may_omit(definitions, token, depth + 1)))
+            return true;
     return does_nothing(macro);
 }
 

@@ -19,7 +19,7 @@ const char *map_type_name(MapType type) {
 // The first of these signs outside any brackets, or `to`. The colon of a `?` does not count.
 static int find_sign(const char *text, int from, int to, const char *sign) {
     int questions = 0;
-    EACH_TOKEN(token, text, from, to) {
+    EACH_TOKEN (token, text, from, to) {
         if (token_is(token, sign) && !(*sign == ':' && questions--))
             return token.start;
         questions = (questions < 0 ? 0 : questions) + token_is(token, "?");
@@ -32,7 +32,7 @@ static int find_sign(const char *text, int from, int to, const char *sign) {
 void directive_add_item(Directive *directive, const char *text, MapType type, int clause) {
     Item *item = APPEND(directive->items, directive->item_count);
     *item = (Item){text_copy(text), .type = type, .clause = clause};
-    EACH_TOKEN(token, text, 0, INT_MAX) {
+    EACH_TOKEN (token, text, 0, INT_MAX) {
         if (!token_is(token, "["))
             continue;
         Token close = token_partner(token);
@@ -56,7 +56,7 @@ static void read_items(Directive *directive, int clause, MapType type) {
     const char *text = directive->clauses[clause].inside;
     int end = (int)strlen(text), colon = find_sign(text, 0, end, ":");
     bool odd = false;
-    EACH_TOKEN(token, text, 0, colon < end ? colon : 0) {
+    EACH_TOKEN (token, text, 0, colon < end ? colon : 0) {
         char *word = token_copy(token);
         int index = text_index(word, map_types);
         type = index < 0 ? type : index > MAP_TOFROM ? MAP_ALLOC : (MapType)index;
@@ -152,7 +152,7 @@ bool directive_lists(const Directive *directive, const char *name) {
          clause < directive->clauses + directive->clause_count; clause++) {
         if (!clause->inside || !text_among(clause->name, listing))
             continue;
-        EACH_TOKEN(token, clause->inside, 0, INT_MAX) {
+        EACH_TOKEN (token, clause->inside, 0, INT_MAX) {
             if (token_is(token, name))
                 return true;
             if (token_is(token, "["))

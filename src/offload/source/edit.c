@@ -90,9 +90,9 @@ static size_t add_wrapped(Buffer *line, size_t column, const SourceFile *source,
 
 static char *directive_line(const SourceFile *source, const char *indent, const char *text) {
     int flush_left = 0;
-    EACH_DIRECTIVE(directive, source)
-    if (directive->kind != DIRECTIVE_ALONE)
-        flush_left += directive->start == line_start(source, directive->start) ? 1 : -1;
+    EACH_DIRECTIVE (directive, source)
+        if (directive->kind != DIRECTIVE_ALONE)
+            flush_left += directive->start == line_start(source, directive->start) ? 1 : -1;
     indent = flush_left > 0 ? "" : indent;
     Buffer line = {0};
     buffer_format(&line, "%s#pragma omp", indent);
@@ -129,8 +129,8 @@ static void add_lines(Buffer *text, const SourceFile *source, const char *indent
 // Gives where the last token before an offset ends.
 static int end_of_previous(const SourceFile *source, int from, int offset) {
     int end = from;
-    EACH_TOKEN(token, source->text, from, offset)
-    end = token.end;
+    EACH_TOKEN (token, source->text, from, offset)
+        end = token.end;
     return end;
 }
 

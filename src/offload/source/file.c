@@ -11,7 +11,7 @@ void source_scan(const char *path, const char *text, SourceFile *source) {
     *APPEND(source->lines, source->line_count) = 0;
     for (const char *at = strchr(text, '\n'); at; at = strchr(at + 1, '\n'))
         *APPEND(source->lines, source->line_count) = (int)(at + 1 - text);
-    EACH_TOKEN(token, source->text, 0, strstr(text, "omp") ? INT_MAX : 0) {
+    EACH_TOKEN (token, source->text, 0, strstr(text, "omp") ? INT_MAX : 0) {
         Directive directive;
         if (!token_is(token, "#") || !directive_read(token, &directive))
             continue;
@@ -21,8 +21,8 @@ void source_scan(const char *path, const char *text, SourceFile *source) {
 }
 
 void source_release(SourceFile *source) {
-    EACH_DIRECTIVE(directive, source)
-    directive_release(directive);
+    EACH_DIRECTIVE (directive, source)
+        directive_release(directive);
     tree_release(&source->tree);
     free(source->directives);
     free(source->lines);
@@ -34,7 +34,7 @@ void source_release(SourceFile *source) {
 // The first token of code at or after an offset.
 static int code_after(const SourceFile *source, int offset) {
     bool preprocessing = false;
-    EACH_TOKEN(token, source->text, offset, INT_MAX) {
+    EACH_TOKEN (token, source->text, offset, INT_MAX) {
         preprocessing = token.opens_line ? token_is(token, "#") : preprocessing;
         if (!preprocessing)
             return token.start;
@@ -54,7 +54,7 @@ static int statement_after(const SourceFile *source, const Directive *directive)
 
 // A kernel that names members of its object maps one range of it, from the first to the last.
 static void add_object_item(const SourceFile *source, Directive *kernel) {
-    EACH_WITHIN(i, &source->tree, kernel->statement) {
+    EACH_WITHIN (i, &source->tree, kernel->statement) {
         const Syntax *node = &source->tree.nodes[i];
         Token first = token_at(source->text, node->start);
         if (node->kind != SYNTAX_MEMBER ||
@@ -68,14 +68,15 @@ static void add_object_item(const SourceFile *source, Directive *kernel) {
 
 static void add_implicit_items(const SourceFile *source, Directive *kernel) {
     const Clause *rule = directive_clause(kernel, "defaultmap");
-    EACH_WITHIN(i, &source->tree, kernel->statement) {
+    EACH_WITHIN (i, &source->tree, kernel->statement) {
         const Syntax *node = &source->tree.nodes[i];
         bool scalar = syntax_is_number(node) && !node->known;
         bool decayed = node->declared >= 0 &&
                        source->tree.nodes[node->declared].kind == SYNTAX_PARAMETER &&
-                       node->form == TYPE_KIND_ARRAY;
-        bool mapped = scalar ? rule && tokens_equal(rule->inside, "tofrom:scalar")
-                             : node->form == TYPE_KIND_ARRAY || node->form == TYPE_KIND_RECORD;
+                       node->type_kind == TYPE_KIND_ARRAY;
+        bool mapped =
+            scalar ? rule && tokens_equal(rule->inside, "tofrom:scalar")
+                   : node->type_kind == TYPE_KIND_ARRAY || node->type_kind == TYPE_KIND_RECORD;
         char *text =
             node->kind == SYNTAX_NAME && mapped && !decayed ? source_plain(source, i) : NULL;
         mapped = text && text_equal(text, node->name) &&
@@ -102,7 +103,7 @@ bool source_parse(SourceFile *source, const Job *job, Error *error) {
     bool done = tree_read(&own, source->text, &source->tree, error) ||
                 (error->kind == ERROR_PROJECT &&
                  error_context(error, "clang cannot read %s without -fopenmp", source->path));
-    EACH_DIRECTIVE(directive, source) {
+    EACH_DIRECTIVE (directive, source) {
         if (done && (directive->kind <= DIRECTIVE_DATA || directive->kind == DIRECTIVE_HOST))
             directive->statement = statement_after(source, directive);
         if (directive->kind != DIRECTIVE_KERNEL || directive->statement < 0)
@@ -140,7 +141,7 @@ char *source_plain(const SourceFile *source, int node) {
 // A directive may have an #if to itself.
 int source_lead(const SourceFile *source, int statement) {
     int start = source->tree.nodes[statement].start;
-    EACH_DIRECTIVE(directive, source) {
+    EACH_DIRECTIVE (directive, source) {
         if (directive->statement != statement)
             continue;
         Token before =
@@ -157,7 +158,7 @@ int source_lead(const SourceFile *source, int statement) {
 static Token code_before(const SourceFile *source, int from, int offset) {
     Token last = token_at(source->text, from);
     bool preprocessing = false;
-    EACH_TOKEN(token, source->text, from, offset) {
+    EACH_TOKEN (token, source->text, from, offset) {
         preprocessing = token.opens_line ? token_is(token, "#") : preprocessing;
         last = preprocessing ? last : token;
     }
@@ -170,8 +171,8 @@ bool source_stands_alone(const SourceFile *source, int statement) {
     if (parent->kind != SYNTAX_BLOCK)
         return true;
     int from = parent->start, next = code_after(source, node->end);
-    EACH_CHILD(earlier, &source->tree, node->parent)
-    from = earlier < statement ? source->tree.nodes[earlier].end - 1 : from;
+    EACH_CHILD (earlier, &source->tree, node->parent)
+        from = earlier < statement ? source->tree.nodes[earlier].end - 1 : from;
     if (next >= 0 && token_is(token_at(source->text, next), "else"))
         return false;
     return !source_conditionals(source, from, node->start) ||
@@ -196,7 +197,7 @@ bool source_has_own_lines(const SourceFile *source, int statement) {
 
 int source_conditionals(const SourceFile *source, int from, int to) {
     int count = 0, depth = 0;
-    EACH_TOKEN(token, source->text, from, to) {
+    EACH_TOKEN (token, source->text, from, to) {
         const char *word = source->text + token_next(token).start;
         if (!token_is(token, "#") ||
             !(text_starts(word, "if") || text_starts(word, "el") || text_starts(word, "endif")))
@@ -210,9 +211,9 @@ int source_conditionals(const SourceFile *source, int from, int to) {
 }
 
 int source_innermost(const SourceFile *source, int offset) {
-    EACH_DIRECTIVE(directive, source)
-    if (directive->statement >= 0 && directive->start <= offset && offset < directive->end)
-        return directive->statement;
+    EACH_DIRECTIVE (directive, source)
+        if (directive->statement >= 0 && directive->start <= offset && offset < directive->end)
+            return directive->statement;
     int found = -1;
     for (int i = 0; i < source->tree.count;) {
         bool holds = source->tree.nodes[i].start <= offset && offset < source->tree.nodes[i].end;
@@ -227,18 +228,18 @@ int source_statement_at(const SourceFile *source, int offset) {
 }
 
 const Directive *source_governor(const SourceFile *source, int offset, unsigned kinds) {
-    EACH_DIRECTIVE(directive, source)
-    if (kinds >> directive->kind & 1 && directive->statement >= 0 &&
-        (directive->reached || !directive_offloads(directive)) && directive->end <= offset &&
-        offset < source->tree.nodes[directive->statement].end)
-        return directive;
+    EACH_DIRECTIVE (directive, source)
+        if (kinds >> directive->kind & 1 && directive->statement >= 0 &&
+            (directive->reached || !directive_offloads(directive)) && directive->end <= offset &&
+            offset < source->tree.nodes[directive->statement].end)
+            return directive;
     return NULL;
 }
 
 int source_declaration(const SourceFile *source, int function, const char *name, int at) {
     const Syntax *nodes = source->tree.nodes;
     int found = -1;
-    EACH_WITHIN(i, &source->tree, function) {
+    EACH_WITHIN (i, &source->tree, function) {
         if ((nodes[i].kind != SYNTAX_VARIABLE && nodes[i].kind != SYNTAX_PARAMETER) ||
             !text_equal(nodes[i].name, name) || nodes[i].end > at)
             continue;
@@ -251,9 +252,9 @@ int source_declaration(const SourceFile *source, int function, const char *name,
 }
 
 bool source_has_word(const SourceFile *source, int from, int to, const char *word) {
-    EACH_TOKEN(token, source->text, from, to)
-    if (token_is(token, word))
-        return true;
+    EACH_TOKEN (token, source->text, from, to)
+        if (token_is(token, word))
+            return true;
     return false;
 }
 

@@ -130,9 +130,9 @@ static Path read_path(Mentions *mentions, const SourceFile *source, Token name, 
 
 static bool has_numbers(const Syntax *variable) {
     const char *star = strchr(variable->full_type, '*');
-    bool plain = variable->form == TYPE_KIND_ARRAY
+    bool plain = variable->type_kind == TYPE_KIND_ARRAY
                      ? !star
-                     : variable->form == TYPE_KIND_POINTER && !strchr(star + 1, '*');
+                     : variable->type_kind == TYPE_KIND_POINTER && !strchr(star + 1, '*');
     return plain &&
            (variable->float_bytes ||
             (variable->element_bytes > 0 && variable->element_bytes < (int)sizeof(void *)) ||
@@ -171,8 +171,8 @@ static unsigned effects_of(const Mentions *mentions, Path path, Prefix prefix, C
     unsigned written =
         indirect ? OMITTED_WRITES_TARGETS | OMITTED_READS_ALL : OMITTED_WRITES_VARIABLE;
     if (has_prefix(prefix.before, prefix.earlier, '&') || (path.is_method && !path.only_measures))
-        return indirect && variable && variable->form == TYPE_KIND_POINTER ? GIVEN_AWAY
-                                                                           : REFERENCED;
+        return indirect && variable && variable->type_kind == TYPE_KIND_POINTER ? GIVEN_AWAY
+                                                                                : REFERENCED;
     unsigned effects = effects_of_signs(mentions, path, prefix, written);
     // A number that is taken out of an array leads nowhere, but a reference may be bound to it.
     if (variable && indirect && has_numbers(variable) &&
@@ -182,8 +182,8 @@ static unsigned effects_of(const Mentions *mentions, Path path, Prefix prefix, C
     effects |= context.effects | (context.stored && !is_assignment(path.after) ? GIVEN_AWAY : 0);
     if (variable && syntax_is_number(variable) && text_starts(variable->full_type, "const "))
         return effects & OMITTED_AT_ANY_TIME;
-    bool may_be_array =
-        !variable || variable->form == TYPE_KIND_ARRAY || variable->form == TYPE_KIND_RECORD;
+    bool may_be_array = !variable || variable->type_kind == TYPE_KIND_ARRAY ||
+                        variable->type_kind == TYPE_KIND_RECORD;
     return may_be_array && effects & OMITTED_LEAKS_TARGETS ? effects | OMITTED_LEAKS_VARIABLE
                                                            : effects;
 }
@@ -208,7 +208,7 @@ static void follow(Mentions *mentions, Token name, Context context) {
 static bool only_reads(const Mentions *mentions, Token name, int depth);
 
 static bool macro_only_reads(const Mentions *mentions, const Definition *macro, int depth) {
-    EACH_TOKEN(token, macro->body.source->text, macro->body.from, macro->body.to) {
+    EACH_TOKEN (token, macro->body.source->text, macro->body.from, macro->body.to) {
         bool compares = strchr("=!<>", token.text[token.start - 1]) && token_is(token, "=");
         bool calls =
             token_is_name(token) && !token_is_keyword(token) && token_is(token_next(token), "(");
@@ -277,16 +277,16 @@ static void scan_directive(Mentions *mentions, const SourceFile *source, Token h
                            Context context) {
     if (token_is(token_next(hash), "include"))
         mentions->effects |= OMITTED_JUMPS;
-    EACH_DIRECTIVE(directive, source) {
+    EACH_DIRECTIVE (directive, source) {
         if (directive->start != hash.start || !directive_offloads(directive))
             continue;
         int end = directive->statement < 0 ? directive->end
                                            : source->tree.nodes[directive->statement].end;
         mentions->effects |= OMITTED_CALLS;
         mentions->offloads = true;
-        EACH_TOKEN(token, source->text, token_next(hash).end, end)
-        if (token_is_name(token) && !token_is_keyword(token))
-            mention(mentions, token, context, OMITTED_READS_ALL | OMITTED_AT_ANY_TIME);
+        EACH_TOKEN (token, source->text, token_next(hash).end, end)
+            if (token_is_name(token) && !token_is_keyword(token))
+                mention(mentions, token, context, OMITTED_READS_ALL | OMITTED_AT_ANY_TIME);
     }
 }
 
@@ -343,8 +343,8 @@ static Token scan_name(Mentions *mentions, const SourceFile *source, Token name,
         follow(mentions, path.member, context);
         return scan_brackets(mentions, source, path.after, inner(context, REFERENCED));
     }
-    EACH_TOKEN(token, name.text, name.start, path.after.start)
-    name = token;
+    EACH_TOKEN (token, name.text, name.start, path.after.start)
+        name = token;
     return name;
 }
 
@@ -405,7 +405,7 @@ static void scan(Mentions *mentions, TextRange code, Context given) {
         mentions->effects |= OMITTED_JUMPS | OMITTED_CALLS;
         return;
     }
-    EACH_TOKEN(token, code.source->text, code.from, code.to) {
+    EACH_TOKEN (token, code.source->text, code.from, code.to) {
         if (token.opens_line && token_is(token, "#")) {
             scan_directive(mentions, code.source, token, context);
             token.end = token_line_end(token);

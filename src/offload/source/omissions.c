@@ -60,11 +60,11 @@ static void add_within_statement(const Search *search, TextRange code, OmissionK
 }
 
 static bool has_node(const Search *search, TextRange code, bool only_names) {
-    EACH_WITHIN(i, &search->source->tree, search->function)
-    if (code.from <= search->nodes[i].start && search->nodes[i].start < code.to &&
-        (!only_names || search->nodes[i].kind == SYNTAX_NAME ||
-         search->nodes[i].kind == SYNTAX_MEMBER))
-        return true;
+    EACH_WITHIN (i, &search->source->tree, search->function)
+        if (code.from <= search->nodes[i].start && search->nodes[i].start < code.to &&
+            (!only_names || search->nodes[i].kind == SYNTAX_NAME ||
+             search->nodes[i].kind == SYNTAX_MEMBER))
+            return true;
     return false;
 }
 
@@ -85,7 +85,7 @@ static bool opens_with(Token token, const char *word) {
 // The #else, #elif or #endif that ends the group of this line.
 static Token group_end(Token hash, int limit) {
     int depth = 0;
-    EACH_TOKEN(token, hash.text, hash.end, limit) {
+    EACH_TOKEN (token, hash.text, hash.end, limit) {
         if (!depth && (opens_with(token, "el") || opens_with(token, "endif")))
             return token;
         depth += opens_with(token, "if") - opens_with(token, "endif");
@@ -95,10 +95,10 @@ static Token group_end(Token hash, int limit) {
 
 // Without OpenMP a patch does nothing, and the language stays what it is.
 static bool tests_a_macro(Token hash) {
-    EACH_TOKEN(token, hash.text, token_next(hash).end, token_line_end(hash))
-    if (token_is_name(token) && !token_is(token, "defined") && !token_is(token, "_OPENMP") &&
-        !token_is(token, "__cplusplus"))
-        return true;
+    EACH_TOKEN (token, hash.text, token_next(hash).end, token_line_end(hash))
+        if (token_is_name(token) && !token_is(token, "defined") && !token_is(token, "_OPENMP") &&
+            !token_is(token, "__cplusplus"))
+            return true;
     return false;
 }
 
@@ -111,7 +111,7 @@ static bool is_between_statements(const Search *search, int offset) {
 static bool has_whole_statements(TextRange code) {
     int depth = 0;
     char last = '\0';
-    EACH_TOKEN(token, code.source->text, code.from, code.to) {
+    EACH_TOKEN (token, code.source->text, code.from, code.to) {
         if (token.opens_line && token_is(token, "#")) {
             token.end = token_line_end(token);
             continue;
@@ -140,9 +140,10 @@ static void add_redeclared(const Search *search, int declaration) {
                          .statement = -1};
     omission.mentions =
         (Mentions){search->definitions, search->source, search->function, node->end};
-    EACH_CHILD(child, &search->source->tree, declaration) {
+    EACH_CHILD (child, &search->source->tree, declaration) {
         const Syntax *variable = &search->nodes[child];
-        bool is_plain = variable->form != TYPE_KIND_ARRAY && variable->form != TYPE_KIND_RECORD;
+        bool is_plain =
+            variable->type_kind != TYPE_KIND_ARRAY && variable->type_kind != TYPE_KIND_RECORD;
         if (variable->kind == SYNTAX_VARIABLE && is_plain &&
             is_named_in_other_group(search, variable->name))
             *APPEND(omission.mentions.items, omission.mentions.count) =
@@ -160,7 +161,7 @@ static void add_optional(const Search *search, TextRange code) {
     if (!is_between_statements(search, code.from) ||
         source_innermost(search->source, code.to) != block || !has_whole_statements(code))
         return;
-    EACH_CHILD(child, &search->source->tree, block) {
+    EACH_CHILD (child, &search->source->tree, block) {
         const Syntax *node = &search->nodes[child];
         if (node->start < code.from || node->start >= code.to)
             continue;
@@ -189,7 +190,7 @@ static Token conditional_end(Token hash, int limit) {
 }
 
 static bool has_code(TextRange code) {
-    EACH_TOKEN(token, code.source->text, code.from, code.to) {
+    EACH_TOKEN (token, code.source->text, code.from, code.to) {
         if (!token.opens_line || !token_is(token, "#"))
             return true;
         token.end = token_line_end(token);
@@ -201,7 +202,7 @@ static bool has_code(TextRange code) {
 static void add_partial_group(const Search *search, TextRange code, int at) {
     add(search, (Omission){.kind = OMISSION_OTHER, .code = code, .at = at, .statement = -1},
         OMITTED_JUMPS);
-    EACH_CHILD(child, &search->source->tree, source_innermost(search->source, at)) {
+    EACH_CHILD (child, &search->source->tree, source_innermost(search->source, at)) {
         const Syntax *node = &search->nodes[child];
         if (node->start < code.to)
             continue;
@@ -255,7 +256,7 @@ static Token add_conditional(const Search *search, Token first, int limit) {
 }
 
 static void search_stretch(const Search *search, int from, int to) {
-    EACH_TOKEN(token, search->source->text, from, to) {
+    EACH_TOKEN (token, search->source->text, from, to) {
         if (opens_with(token, "if"))
             token = add_conditional(search, token, to);
         if (token.opens_line && token_is(token, "#"))
@@ -273,8 +274,8 @@ static void add_constant_test(const Search *search, int node) {
     tokens_names(text, &names);
     if (test->kind == SYNTAX_OPERATOR && text_among(test->name, LIST("&&", "||")) &&
         search->nodes[node + 1].end < test->end) {
-        EACH_CHILD(child, &search->source->tree, node)
-        add_constant_test(search, child);
+        EACH_CHILD (child, &search->source->tree, node)
+            add_constant_test(search, child);
     } else if (test->known && names.count) {
         *APPEND(search->omissions->variations, search->omissions->variation_count) =
             (Variation){{search->source, test->start, test->end}, .is_test = true};
@@ -314,7 +315,7 @@ void omissions_add(Omissions *omissions, const Definitions *definitions, const S
             continue;
         search_stretch(&search, nodes[body].start, nodes[body].end);
         add_other_definitions(&search, body);
-        EACH_WITHIN(i, &source->tree, body) {
+        EACH_WITHIN (i, &source->tree, body) {
             Token word = token_at(source->text, nodes[i].start);
             if (nodes[i].kind == SYNTAX_IF && token_is(word, "if") &&
                 token_is(token_next(word), "("))

@@ -29,7 +29,7 @@ static Change find_spellings(const SourceBuffers *originals) {
     for (int i = 0; i < originals->count; i++) {
         const char *text = originals->items[i].text;
         int depth = 0;
-        EACH_TOKEN(token, text, 0, strstr(text, "_Pragma") ? INT_MAX : 0) {
+        EACH_TOKEN (token, text, 0, strstr(text, "_Pragma") ? INT_MAX : 0) {
             depth += token_is(token, "(") - token_is(token, ")");
             if (depth || !token.opens_line || !token_is(token, "_Pragma"))
                 continue;
@@ -90,7 +90,7 @@ int pragmas_find_hidden(const SourceBuffers *buffers, int *draft) {
     bool has_word = false;
     for (int i = 0; i < buffers->count; i++) {
         Token before = {""};
-        EACH_TOKEN(token, buffers->items[i].text, 0, INT_MAX) {
+        EACH_TOKEN (token, buffers->items[i].text, 0, INT_MAX) {
             bool is_operator = token_is(token, "_Pragma"), is_word = token_is(token, "omp");
             if ((is_operator && holds_directive(argument_of(token))) ||
                 (is_word && token_is(token_next(token), "::"))) {

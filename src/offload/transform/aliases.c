@@ -14,7 +14,7 @@ static double promise_of(const Transforms *transforms, const Span *span,
     double promise = 0;
     const Effect *last = NULL;
     bool repeats = false;
-    EACH_ACCESS(access, accesses) {
+    EACH_ACCESS (access, accesses) {
         if (!access_is_use(access))
             continue;
         int loops = access_count_loops(transforms->program, span, access);
@@ -38,7 +38,7 @@ AliasGroup *alias_groups_find(const Transforms *transforms, const Span *span,
                               const AccessSet *accesses, int *count) {
     AliasGroup *groups = NULL;
     *count = 0;
-    EACH_ACCESS(access, accesses) {
+    EACH_ACCESS (access, accesses) {
         if (!access_is_use(access))
             continue;
         AliasGroup joined = {0};
@@ -64,9 +64,9 @@ AliasGroup *alias_groups_find(const Transforms *transforms, const Span *span,
     for (AliasGroup *group = groups; group < groups + *count; group++) {
         group->accesses = access_set_filter(transforms->program, accesses, &group->objects);
         group->promise = promise_of(transforms, span, &group->accesses);
-        EACH_ACCESS(access, &group->accesses)
-        group->is_small |= access->effect->item && !access->effect->item->length &&
-                           access->effect->size && access->effect->size < LEAST_BYTES;
+        EACH_ACCESS (access, &group->accesses)
+            group->is_small |= access->effect->item && !access->effect->item->length &&
+                               access->effect->size && access->effect->size < LEAST_BYTES;
     }
     return groups;
 }
@@ -122,12 +122,12 @@ static const Access *find_mapped_owner(const ProgramEffects *program, const Acce
     const Access *found = NULL;
     if (strpbrk(use->effect->item->path, ".>"))
         hoist_list_reads(program, use->effect, &reads);
-    EACH_ACCESS(read, &reads)
-    EACH_ACCESS(access, accesses)
-    if (access->effect->item && !text_equal(access->effect->item->path, "this") &&
-        read->effect->tag.record &&
-        program_effects_meet(program, &read->effect->objects, &access->effect->objects))
-        found = access;
+    EACH_ACCESS (read, &reads)
+        EACH_ACCESS (access, accesses)
+            if (access->effect->item && !text_equal(access->effect->item->path, "this") &&
+                read->effect->tag.record &&
+                program_effects_meet(program, &read->effect->objects, &access->effect->objects))
+                found = access;
     free(reads.items);
     return found;
 }
@@ -135,7 +135,7 @@ static const Access *find_mapped_owner(const ProgramEffects *program, const Acce
 char *alias_group_phrase(const Transforms *transforms, const Span *span, const AccessSet *accesses,
                          AliasGroup *group) {
     const Access *last = NULL;
-    EACH_ACCESS(access, &group->accesses) {
+    EACH_ACCESS (access, &group->accesses) {
         if (!access_is_use(access))
             continue;
         const Access *owner = find_mapped_owner(transforms->program, accesses, access);

@@ -45,25 +45,25 @@ static char *span_blocker(const Transforms *transforms, const Span *span,
     if (!source_has_own_lines(source, span->first) || !source_has_own_lines(source, span->last) ||
         source_conditionals(source, span->from, span->to) < 0)
         return text_copy("the statements around it have no lines of their own");
-    EACH_ACCESS(access, accesses)
-    if (access->exit && !access->exit->omission && transforms->program->catches)
-        return transforms_explain(transforms, access,
-                                  "%s may throw an exception out of a data region");
+    EACH_ACCESS (access, accesses)
+        if (access->exit && !access->exit->omission && transforms->program->catches)
+            return transforms_explain(transforms, access,
+                                      "%s may throw an exception out of a data region");
     return NULL;
 }
 
 static void refuse(Transforms *transforms, const Span *span, const AliasGroup *group,
                    const char *reason) {
-    EACH_ACCESS(access, &group->accesses)
-    if (access_is_use(access))
-        transforms_refuse(transforms, access->effect, text_copy(reason), span->to - span->from);
+    EACH_ACCESS (access, &group->accesses)
+        if (access_is_use(access))
+            transforms_refuse(transforms, access->effect, text_copy(reason), span->to - span->from);
 }
 
 // Gives "current_data" for `current.data.data()`, unless the file has that word.
 static char *name_for(const SourceFile *source, const Additions *plan, const char *path) {
     Buffer name = {0};
     Token last = {0};
-    EACH_TOKEN(token, path, 0, INT_MAX) {
+    EACH_TOKEN (token, path, 0, INT_MAX) {
         if (!token_is_name(token) || token_is(token, "this") || token_is(token_next(token), "("))
             continue;
         buffer_format(&name, "%s%.*s", last.text ? "_" : "", token.end - token.start,
@@ -121,8 +121,8 @@ static void propose(const ProgramEffects *program, const Span *span, const Alias
                            group->type & MAP_FROM && transforms_device_writes(&group->accesses),
                        .source = span->source,
                        .calls = MOST_CALLS};
-    EACH_ACCESS(access, &group->accesses)
-    updates_add_access(&updates, access->origin, access_kind(access));
+    EACH_ACCESS (access, &group->accesses)
+        updates_add_access(&updates, access->origin, access_kind(access));
     if (group->type != MAP_ALLOC)
         updates_propose(&updates, span->first, span->last);
     free(updates.accesses);
@@ -248,14 +248,14 @@ static void conclude(Transforms *transforms, const Region *region, const Additio
 }
 
 static bool offloads(const ProgramEffects *program, const Span *span) {
-    EACH_FRAME(frame, program) {
+    EACH_FRAME (frame, program) {
         if (!frame->offloads || !span_is_in(span, frame))
             continue;
-        EACH_EFFECT(effect, frame)
-        if (effect->at >= span->from && effect->at < span->to &&
-            (effect->item || (effect->kind == EFFECT_CALL && effect->callee != FRAME_OUTSIDE &&
-                              program->frames[effect->callee].offloads)))
-            return true;
+        EACH_EFFECT (effect, frame)
+            if (effect->at >= span->from && effect->at < span->to &&
+                (effect->item || (effect->kind == EFFECT_CALL && effect->callee != FRAME_OUTSIDE &&
+                                  program->frames[effect->callee].offloads)))
+                return true;
     }
     return false;
 }
@@ -264,7 +264,7 @@ static bool offloads(const ProgramEffects *program, const Span *span) {
 static void try_block(Regions *regions, const SourceFile *source, int block) {
     const Syntax *nodes = source->tree.nodes;
     int *statements = NULL, count = 0;
-    EACH_CHILD(child, &source->tree, block) {
+    EACH_CHILD (child, &source->tree, block) {
         Span span = span_of(source, child, child);
         if (offloads(regions->transforms->program, &span))
             *APPEND(statements, count) = child;
@@ -284,11 +284,11 @@ static void try_block(Regions *regions, const SourceFile *source, int block) {
 
 bool transform_data_region(Transforms *transforms, Error *error) {
     Regions regions = {transforms};
-    EACH_SOURCE(source, transforms->program)
-    for (int i = source->tree.count - 1; i >= 0; i--)
-        if (source->tree.nodes[i].kind == SYNTAX_BLOCK &&
-            !source_governor(source, source->tree.nodes[i].start, 1U << DIRECTIVE_KERNEL))
-            try_block(&regions, source, i);
+    EACH_SOURCE (source, transforms->program)
+        for (int i = source->tree.count - 1; i >= 0; i--)
+            if (source->tree.nodes[i].kind == SYNTAX_BLOCK &&
+                !source_governor(source, source->tree.nodes[i].start, 1U << DIRECTIVE_KERNEL))
+                try_block(&regions, source, i);
     bool done = transforms_prove(transforms, regions.plans, regions.count, error);
     for (int i = 0; i < regions.count; i++) {
         if (done)

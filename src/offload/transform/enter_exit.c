@@ -56,7 +56,7 @@ static char *bounds_of(const Item *item) {
 // How a statement spells the way to the member; NULL unless it has exactly one.
 static char *prefix_in(const Lifetime *life, const SourceFile *source, int statement) {
     char *found = NULL;
-    EACH_WITHIN(i, &source->tree, statement) {
+    EACH_WITHIN (i, &source->tree, statement) {
         if (source->tree.nodes[i].kind != SYNTAX_MEMBER ||
             !text_equal(source->tree.nodes[i].name, life->member))
             continue;
@@ -194,7 +194,7 @@ static void add_updates(Lifetime *life, OwnerFunction home) {
                        .device_writes = transforms_device_writes(&life->accesses),
                        .source = home.source};
     // What another function names, that one keeps up to date.
-    EACH_ACCESS(access, &accesses) {
+    EACH_ACCESS (access, &accesses) {
         const Effect *naming = naming_effect(life, access->effect);
         bool is_own = naming == access->origin || access->origin->omission;
         updates_add_access(&updates, access->origin, is_own ? access_kind(access) : ACCESS_DEVICE);
@@ -219,7 +219,7 @@ static char *propose(Lifetime *life) {
     if (!add_entry(life))
         return text_copy("the function that allocates it has no last line of its own");
     Index done = {0};
-    EACH_ACCESS(access, &life->accesses) {
+    EACH_ACCESS (access, &life->accesses) {
         const Effect *effect =
             access->kernel || access->effect->item ? NULL : naming_effect(life, access->effect);
         Hash key = effect ? hash_number((uintptr_t)home_of(life, effect).source,
@@ -242,8 +242,8 @@ static char *propose(Lifetime *life) {
 static bool is_member(const ProgramEffects *program, const Effect *probe) {
     AccessSet reads = {0};
     bool found = false, pure = hoist_list_reads(program, probe, &reads);
-    EACH_ACCESS(read, &reads)
-    found |= read->effect->tag.record != 0;
+    EACH_ACCESS (read, &reads)
+        found |= read->effect->tag.record != 0;
     free(reads.items);
     return pure && found;
 }
@@ -292,11 +292,11 @@ static void try_item(Transforms *transforms, const AccessSet *whole_program, con
         return;
     }
     // Other objects of the class share its code, and so its fate.
-    EACH_ACCESS(access, whole_program)
-    if (access->effect->item && text_ends(access->effect->item->path, life.member) &&
-        (access->effect->item == probe->item ||
-         program_effects_meet(life.program, &access->effect->objects, &life.objects)))
-        int_set_add(&life.objects, &access->effect->objects);
+    EACH_ACCESS (access, whole_program)
+        if (access->effect->item && text_ends(access->effect->item->path, life.member) &&
+            (access->effect->item == probe->item ||
+             program_effects_meet(life.program, &access->effect->objects, &life.objects)))
+            int_set_add(&life.objects, &access->effect->objects);
     int_set_add(&all->tried, &life.objects);
     life.accesses = access_set_filter(life.program, whole_program, &life.objects);
     char *reason = propose(&life);
@@ -331,14 +331,14 @@ bool transform_enter_exit(Transforms *transforms, Error *error) {
     const ProgramEffects *program = transforms->program;
     AccessSet whole_program = {0};
     Lifetimes all = {0};
-    EACH_FRAME(frame, program)
-    if (!frame->call && frame->offloads)
-        access_set_add(&whole_program, program, frame, -1, INT_MAX, NULL);
-    EACH_ACCESS(access, &whole_program)
-    if (access_is_use(access) && access->effect->item->length &&
-        program_effects_moved(program, transforms->trace, access->effect).count > 2 &&
-        !program_effects_meet(program, &all.tried, &access->effect->objects))
-        try_item(transforms, &whole_program, access->effect, &all);
+    EACH_FRAME (frame, program)
+        if (!frame->call && frame->offloads)
+            access_set_add(&whole_program, program, frame, -1, INT_MAX, NULL);
+    EACH_ACCESS (access, &whole_program)
+        if (access_is_use(access) && access->effect->item->length &&
+            program_effects_moved(program, transforms->trace, access->effect).count > 2 &&
+            !program_effects_meet(program, &all.tried, &access->effect->objects))
+            try_item(transforms, &whole_program, access->effect, &all);
     bool done = transforms_prove(transforms, all.plans, all.count, error);
     for (int i = 0; i < all.count; i++) {
         if (done)

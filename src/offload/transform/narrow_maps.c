@@ -24,26 +24,26 @@ typedef struct {
 
 static IntSet objects_of(const Region *region, const Item *item) {
     IntSet objects = {0};
-    EACH_ACCESS(access, &region->accesses)
-    if (access->effect->item == item)
-        int_set_add(&objects, &access->effect->objects);
+    EACH_ACCESS (access, &region->accesses)
+        if (access->effect->item == item)
+            int_set_add(&objects, &access->effect->objects);
     return objects;
 }
 
 // Then the device may hold another value than the host, and a part may not lie within what is
 // there.
 static bool is_mapped_elsewhere(const Region *region, const IntSet *objects) {
-    EACH_FRAME(frame, region->transforms->program)
-    EACH_EFFECT(effect, frame)
-    if (effect->item && effect->directive->kind != DIRECTIVE_KERNEL &&
-        program_effects_meet(region->transforms->program, &effect->objects, objects))
-        return true;
+    EACH_FRAME (frame, region->transforms->program)
+        EACH_EFFECT (effect, frame)
+            if (effect->item && effect->directive->kind != DIRECTIVE_KERNEL &&
+                program_effects_meet(region->transforms->program, &effect->objects, objects))
+                return true;
     return false;
 }
 
 // A pointer into the whole may reach any part of it.
 static bool has_pointer_use(const Region *region, const Item *item, const AccessSet *accesses) {
-    EACH_ACCESS(access, accesses) {
+    EACH_ACCESS (access, accesses) {
         int node = access->kernel ? source_statement_at(region->source, access->origin->at) : -1;
         bool named = node < 0;
         for (int i = node; !named && i < region->source->tree.nodes[node].after; i++)
@@ -84,11 +84,11 @@ static MapDecision judge(const Region *region, const Item *item, double *promise
 }
 
 static bool is_scalar(const Region *region, const Item *item) {
-    EACH_WITHIN(i, &region->source->tree, region->directive->statement) {
+    EACH_WITHIN (i, &region->source->tree, region->directive->statement) {
         const Syntax *node = &region->source->tree.nodes[i];
         if (syntax_names(node, item->text))
-            return item->clause < 0 && node->form != TYPE_KIND_ARRAY &&
-                   node->form != TYPE_KIND_RECORD;
+            return item->clause < 0 && node->type_kind != TYPE_KIND_ARRAY &&
+                   node->type_kind != TYPE_KIND_RECORD;
     }
     return false;
 }
@@ -109,13 +109,14 @@ static bool can_drop_rule(const Region *region, const MapDecision *decisions) {
     bool gains = false;
     if (!rule || !tokens_equal(rule->inside, "tofrom:scalar"))
         return false;
-    EACH_ACCESS(access, &region->accesses)
-    if (access->effect->omission)
-        return false;
-    EACH_WITHIN(i, tree, region->directive->statement) {
+    EACH_ACCESS (access, &region->accesses)
+        if (access->effect->omission)
+            return false;
+    EACH_WITHIN (i, tree, region->directive->statement) {
         const Syntax *node = &tree->nodes[i];
         // A complex number is a scalar too, and no item is made for it.
-        bool may_be_scalar = node->form <= TYPE_KIND_FLOAT || node->form == TYPE_KIND_VECTOR;
+        bool may_be_scalar =
+            node->type_kind <= TYPE_KIND_FLOAT || node->type_kind == TYPE_KIND_VECTOR;
         if (node->kind != SYNTAX_NAME || !may_be_scalar || strchr(node->full_type, '(') ||
             node->known ||
             !tree_is_foreign(&region->source->tree, i, region->directive->statement) ||
@@ -201,15 +202,15 @@ static void narrow(Region region, Change *change) {
 static void offer(Transforms *transforms, const Probes *table, bool with_parts) {
     Change change = {0};
     int directives = 0;
-    EACH_SOURCE(source, transforms->program)
-    EACH_DIRECTIVE(directive, source) {
-        int before = change.count;
-        if (directive->reached && directive->kind <= DIRECTIVE_DATA)
-            narrow((Region){transforms, source, directive, &table->items[directive->probe + 1],
-                            with_parts},
-                   &change);
-        directives += change.count > before;
-    }
+    EACH_SOURCE (source, transforms->program)
+        EACH_DIRECTIVE (directive, source) {
+            int before = change.count;
+            if (directive->reached && directive->kind <= DIRECTIVE_DATA)
+                narrow((Region){transforms, source, directive, &table->items[directive->probe + 1],
+                                with_parts},
+                       &change);
+            directives += change.count > before;
+        }
     if (!change.count)
         return;
     char *place = program_effects_place(transforms->program,
@@ -225,16 +226,16 @@ static void offer(Transforms *transforms, const Probes *table, bool with_parts) 
 
 bool transform_narrow_maps(Transforms *transforms, Error *error) {
     Probes table = probes_describe(transforms->program);
-    EACH_SOURCE(source, transforms->program)
-    EACH_DIRECTIVE(directive, source)
-    for (int i = 0;
-         directive->reached && directive->kind <= DIRECTIVE_DATA && i < directive->item_count;
-         i++) {
-        const TraceSite *site =
-            source_site(transforms->trace, source, directive, &directive->items[i]);
-        Probe *probe = &table.items[directive->probe + 1 + i];
-        probe->proposal = site && site_copies(site).count && !probe->irregular;
-    }
+    EACH_SOURCE (source, transforms->program)
+        EACH_DIRECTIVE (directive, source)
+            for (int i = 0; directive->reached && directive->kind <= DIRECTIVE_DATA &&
+                            i < directive->item_count;
+                 i++) {
+                const TraceSite *site =
+                    source_site(transforms->trace, source, directive, &directive->items[i]);
+                Probe *probe = &table.items[directive->probe + 1 + i];
+                probe->proposal = site && site_copies(site).count && !probe->irregular;
+            }
     bool done = analysis_prove(transforms->program, NULL, 0, &table, error);
     if (done) {
         offer(transforms, &table, true);

@@ -36,8 +36,8 @@ static const Item *item_of(const Access *access) {
 // Whether the step can join the run. It may conflict with a kernel only in an item that both list
 // alike.
 static bool fits_after(Overlap *run, int earlier, RunStep *step, Strings *shared) {
-    EACH_ACCESS(old, &run->steps[earlier].accesses) {
-        EACH_ACCESS(new, &step->accesses) {
+    EACH_ACCESS (old, &run->steps[earlier].accesses) {
+        EACH_ACCESS (new, &step->accesses) {
             bool maps = old->effect->item && new->effect->item;
             if (!(changes(old) || changes(new) || maps) ||
                 !program_effects_meet(run->program, &old->effect->objects, &new->effect->objects))
@@ -55,8 +55,9 @@ static bool fits_after(Overlap *run, int earlier, RunStep *step, Strings *shared
 }
 
 static const Directive *kernel_of(const SourceFile *source, int statement) {
-    static const char *const odd[] = {"nowait", "depend", "device", "if", NULL};
-    EACH_DIRECTIVE(directive, source) {
+    // With `nowait`, LLVM's runtime can hang in a reduction.
+    static const char *const odd[] = {"nowait", "depend", "device", "if", "reduction", NULL};
+    EACH_DIRECTIVE (directive, source) {
         if (directive->statement != statement)
             continue;
         bool plain = directive->kind == DIRECTIVE_KERNEL && directive->reached;
@@ -70,14 +71,14 @@ static const Directive *kernel_of(const SourceFile *source, int statement) {
 // The host's code may print or read a clock, which would then tell another story; so it must only
 // compute.
 static bool is_quiet(const SourceFile *source, const RunStep *step) {
-    EACH_ACCESS(access, &step->accesses)
-    if (access->exit || access->effect->kind == EFFECT_NONLOCAL ||
-        access->effect->kind == EFFECT_HAZARD || (!step->kernel && access->effect->directive))
-        return false;
-    EACH_WITHIN(i, &source->tree, step->statement) {
+    EACH_ACCESS (access, &step->accesses)
+        if (access->exit || access->effect->kind == EFFECT_NONLOCAL ||
+            access->effect->kind == EFFECT_HAZARD || (!step->kernel && access->effect->directive))
+            return false;
+    EACH_WITHIN (i, &source->tree, step->statement) {
         const Syntax *node = &source->tree.nodes[i];
         bool foreign = node->kind == SYNTAX_CALL && node->target < 0 &&
-                       !(node->form == TYPE_KIND_FLOAT && node->after > i + 2);
+                       !(node->type_kind == TYPE_KIND_FLOAT && node->after > i + 2);
         if (foreign)
             return false;
     }
@@ -101,8 +102,8 @@ static bool extend(Overlap *run, int statement) {
         run->count ? source->tree.nodes[run->steps[run->count - 1].statement].end : span.from;
     step.accesses = access_set_look(run->program, &span);
     bool fits = span_is_plain(run->program, &span) && is_quiet(source, &step);
-    EACH_ACCESS(access, &step.accesses)
-    fits &= !access->effect->directive || access->effect->directive == step.kernel;
+    EACH_ACCESS (access, &step.accesses)
+        fits &= !access->effect->directive || access->effect->directive == step.kernel;
     for (int i = 0; fits && i < run->count; i++)
         fits = !run->steps[i].kernel || fits_after(run, i, &step, &shared);
     if (fits) {
@@ -117,8 +118,9 @@ static bool extend(Overlap *run, int statement) {
 
 static bool is_work(const SourceFile *source, const RunStep *step) {
     bool works = step->kernel != NULL;
-    EACH_WITHIN(i, &source->tree, step->statement)
-    works |= syntax_is_loop(&source->tree.nodes[i]) || source->tree.nodes[i].kind == SYNTAX_CALL;
+    EACH_WITHIN (i, &source->tree, step->statement)
+        works |=
+            syntax_is_loop(&source->tree.nodes[i]) || source->tree.nodes[i].kind == SYNTAX_CALL;
     return works;
 }
 
@@ -142,8 +144,8 @@ static void defer(const Overlap *run, const RunStep *step, Change *change) {
         bool shared = false, written = false;
         for (int i = 0; i < run->shared.count; i++)
             shared |= tokens_equal(run->shared.items[i], item->text);
-        EACH_ACCESS(access, &step->accesses)
-        written |= item_of(access) == item && changes(access);
+        EACH_ACCESS (access, &step->accesses)
+            written |= item_of(access) == item && changes(access);
         if (shared)
             buffer_format(&clauses, " depend(%s: %s)", written ? "inout" : "in", item->text);
     }
@@ -175,21 +177,21 @@ static void offer(Transforms *transforms, const Overlap *run, int count) {
 
 bool transform_nowait(Transforms *transforms, Error *error) {
     (void)error;
-    EACH_SOURCE(source, transforms->program)
-    EACH_DIRECTIVE(directive, source) {
-        Overlap run = {transforms->program, source};
-        const Syntax *nodes = source->tree.nodes;
-        int first = directive->statement;
-        if (first < 0 || kernel_of(source, first) != directive)
-            continue;
-        for (int i = first; i < nodes[nodes[first].parent].after && extend(&run, i);)
-            i = nodes[i].after;
-        int useful = useful_steps(&run);
-        if (useful > 0 && useful <= MOST_STEPS)
-            offer(transforms, &run, useful);
-        for (int i = 0; i < run.count; i++)
-            free(run.steps[i].accesses.items);
-        strings_release(&run.shared);
-    }
+    EACH_SOURCE (source, transforms->program)
+        EACH_DIRECTIVE (directive, source) {
+            Overlap run = {transforms->program, source};
+            const Syntax *nodes = source->tree.nodes;
+            int first = directive->statement;
+            if (first < 0 || kernel_of(source, first) != directive)
+                continue;
+            for (int i = first; i < nodes[nodes[first].parent].after && extend(&run, i);)
+                i = nodes[i].after;
+            int useful = useful_steps(&run);
+            if (useful > 0 && useful <= MOST_STEPS)
+                offer(transforms, &run, useful);
+            for (int i = 0; i < run.count; i++)
+                free(run.steps[i].accesses.items);
+            strings_release(&run.shared);
+        }
     return true;
 }

@@ -47,9 +47,9 @@ char *transforms_explain(const Transforms *transforms, const Access *access, con
 }
 
 bool transforms_device_writes(const AccessSet *accesses) {
-    EACH_ACCESS(access, accesses)
-    if (access->kernel && access_is_write(access))
-        return true;
+    EACH_ACCESS (access, accesses)
+        if (access->kernel && access_is_write(access))
+            return true;
     return false;
 }
 
@@ -62,9 +62,9 @@ bool transforms_prove(const Transforms *transforms, Additions *plans, int count,
 
 static char *place_of(const ProgramEffects *program, const Probe *probe) {
     char *real = realpath(probe->file, NULL), *place = NULL;
-    EACH_SOURCE(source, program)
-    if (!place && text_equal(source->path, real) && source_offset(source, probe->line, 1) >= 0)
-        place = program_effects_place(program, source, source_offset(source, probe->line, 1));
+    EACH_SOURCE (source, program)
+        if (!place && text_equal(source->path, real) && source_offset(source, probe->line, 1) >= 0)
+            place = program_effects_place(program, source, source_offset(source, probe->line, 1));
     free(real);
     return place ? place : text_copy("code outside the project");
 }

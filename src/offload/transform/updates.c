@@ -110,7 +110,7 @@ static void surround_elements(const Updates *updates, int statement, int within)
     const SourceFile *source = updates->source;
     const Syntax *nodes = source->tree.nodes;
     Strings elements = {0};
-    EACH_WITHIN(i, &source->tree, within) {
+    EACH_WITHIN (i, &source->tree, within) {
         if (!is_plain_element(&source->tree, i, statement) || source->text[nodes[i].end - 1] != ']')
             continue;
         strings_adopt(&elements, source_plain(source, i));
@@ -180,7 +180,7 @@ static const CallContext *callee_of(const Updates *updates, int statement) {
 static void refine_body(const Updates *updates, int body) {
     const Tree *tree = &updates->source->tree;
     surround_omitted(updates, tree->nodes[body].start, tree->nodes[body].end, true);
-    EACH_CHILD(child, tree, body) {
+    EACH_CHILD (child, tree, body) {
         if (kinds_of(updates, child, child))
             refine(updates, child);
         if (tree_jump_from(tree, child) >= 0 &&
@@ -207,8 +207,8 @@ static void enter_callee(const Updates *updates, int statement, bool finer) {
     AccessSet all = {0};
     access_set_add(&all, updates->program, callee, -1, INT_MAX, NULL);
     AccessSet accesses = access_set_filter(updates->program, &all, updates->objects);
-    EACH_ACCESS(access, &accesses)
-    updates_add_access(&inner, access->origin, access_kind(access));
+    EACH_ACCESS (access, &accesses)
+        updates_add_access(&inner, access->origin, access_kind(access));
     if (kinds_of(updates, statement, statement) & ON_DEVICE)
         cover_block(&inner, body, finer);
     else
@@ -222,7 +222,7 @@ static void enter_callee(const Updates *updates, int statement, bool finer) {
 static bool cover_children(const Updates *updates, int statement, bool finer) {
     const Tree *tree = &updates->source->tree;
     bool found = false;
-    EACH_CHILD(child, tree, statement) {
+    EACH_CHILD (child, tree, statement) {
         found |= tree->nodes[child].statement;
         if (tree->nodes[child].kind == SYNTAX_BLOCK &&
             source_lead(updates->source, child) == tree->nodes[child].start)

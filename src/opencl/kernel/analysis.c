@@ -21,7 +21,7 @@ static const char *const hidden_effects[] = {"printf", "enqueue_*", "read_pipe",
 static const char *const item_queries[] = {"get_global_id", "get_global_size",
                                            "get_global_linear_id", NULL};
 
-const Parameter *kernel_analysis_parameter(const KernelAnalysis *analysis, int node) {
+const KernelParameter *kernel_analysis_parameter(const KernelAnalysis *analysis, int node) {
     const Syntax *name = &analysis->tree.nodes[node];
     for (int i = 0; name->kind == SYNTAX_NAME && i < analysis->count; i++)
         if (analysis->parameters[i].node == name->declared)
@@ -31,19 +31,19 @@ const Parameter *kernel_analysis_parameter(const KernelAnalysis *analysis, int n
 
 // Whether the node lies inside its first child, as opposed to memory that the child points to.
 static bool is_subobject(const Syntax *node) {
-    return node->kind == SYNTAX_BRACKETS ||
+    return node->kind == SYNTAX_PARENTHESES ||
            ((node->kind == SYNTAX_MEMBER || node->kind == SYNTAX_SUBSCRIPT) &&
-            (node[1].form == TYPE_KIND_ARRAY || node[1].form == TYPE_KIND_RECORD ||
-             node[1].form == TYPE_KIND_VECTOR));
+            (node[1].type_kind == TYPE_KIND_ARRAY || node[1].type_kind == TYPE_KIND_RECORD ||
+             node[1].type_kind == TYPE_KIND_VECTOR));
 }
 
 int kernel_analysis_private_variable(const KernelAnalysis *analysis, int lvalue) {
     const Syntax *node = &analysis->tree.nodes[lvalue];
     while (is_subobject(node))
         node++;
-    bool shared = node->form != TYPE_KIND_POINTER && strstr(node->full_type, "__local");
+    bool shared = node->type_kind != TYPE_KIND_POINTER && strstr(node->full_type, "__local");
     // A parameter that is written as an array is a pointer.
-    shared |= node->form == TYPE_KIND_ARRAY && node != &analysis->tree.nodes[lvalue] &&
+    shared |= node->type_kind == TYPE_KIND_ARRAY && node != &analysis->tree.nodes[lvalue] &&
               node->declared >= 0 && analysis->tree.nodes[node->declared].kind == SYNTAX_PARAMETER;
     return node->kind == SYNTAX_NAME && !shared ? node->declared : -1;
 }
@@ -55,13 +55,14 @@ static bool call_writes(const KernelAnalysis *analysis, int call) {
     bool writes = text_among(nodes[call].name, writers);
     for (int i = tree_child(&analysis->tree, call, 1); i > 0 && i < nodes[call].after;
          i = nodes[i].after)
-        writes |= (nodes[i].form == TYPE_KIND_POINTER || nodes[i].form == TYPE_KIND_ARRAY) &&
-                  !text_starts(nodes[call].name, "vload");
+        writes |=
+            (nodes[i].type_kind == TYPE_KIND_POINTER || nodes[i].type_kind == TYPE_KIND_ARRAY) &&
+            !text_starts(nodes[call].name, "vload");
     return writes;
 }
 
 bool kernel_analysis_writes(const KernelAnalysis *analysis, int node) {
-    EACH_WITHIN(i, &analysis->tree, node) {
+    EACH_WITHIN (i, &analysis->tree, node) {
         SyntaxKind kind = analysis->tree.nodes[i].kind;
         if (kind == SYNTAX_UNSUPPORTED ||
             (kind == SYNTAX_ASSIGNMENT && kernel_analysis_private_variable(analysis, i + 1) < 0) ||
@@ -72,9 +73,9 @@ bool kernel_analysis_writes(const KernelAnalysis *analysis, int node) {
 }
 
 bool kernel_analysis_has_effects(const KernelAnalysis *analysis, int node) {
-    EACH_WITHIN(i, &analysis->tree, node)
-    if (analysis->tree.nodes[i].kind == SYNTAX_ASSIGNMENT)
-        return true;
+    EACH_WITHIN (i, &analysis->tree, node)
+        if (analysis->tree.nodes[i].kind == SYNTAX_ASSIGNMENT)
+            return true;
     return kernel_analysis_writes(analysis, node);
 }
 
@@ -88,7 +89,7 @@ int kernel_analysis_dimension(const KernelAnalysis *analysis, int node, const ch
 }
 
 static bool may_modify(const KernelAnalysis *analysis, int within, int variable) {
-    EACH_WITHIN(i, &analysis->tree, within) {
+    EACH_WITHIN (i, &analysis->tree, within) {
         SyntaxKind kind = analysis->tree.nodes[i].kind;
         if ((kind == SYNTAX_ASSIGNMENT || kind == SYNTAX_ADDRESS) &&
             kernel_analysis_private_variable(analysis, i + 1) == variable)
@@ -107,9 +108,9 @@ static bool is_counting_loop(const KernelAnalysis *analysis, int loop) {
     int body = tree_child(tree, loop, 3);
     if (nodes[loop].kind != SYNTAX_FOR || body < 0 || nodes[start].kind != SYNTAX_DECLARATION)
         return false;
-    bool declares_counter = nodes[counter].after == nodes[start].after &&
-                            nodes[counter].after != counter + 1 &&
-                            nodes[counter].form == TYPE_KIND_SIGNED && nodes[counter].bytes >= 4;
+    bool declares_counter =
+        nodes[counter].after == nodes[start].after && nodes[counter].after != counter + 1 &&
+        nodes[counter].type_kind == TYPE_KIND_SIGNED && nodes[counter].bytes >= 4;
     if (!declares_counter)
         return false;
     bool tests_counter = nodes[test].kind == SYNTAX_OPERATOR &&
@@ -121,7 +122,7 @@ static bool is_counting_loop(const KernelAnalysis *analysis, int loop) {
 }
 
 static bool has_jump(const Tree *tree, int body) {
-    EACH_WITHIN(i, tree, body) {
+    EACH_WITHIN (i, tree, body) {
         SyntaxKind kind = tree->nodes[i].kind;
         if (kind == SYNTAX_BREAK || kind == SYNTAX_CONTINUE || kind == SYNTAX_CASE)
             return true;
@@ -142,7 +143,7 @@ int kernel_analysis_trips(const KernelAnalysis *analysis, int loop, long long *f
     const Syntax *to = &tree->nodes[tree_last_child(tree, test)];
     if (!is_small_constant(from) || !is_small_constant(to))
         return 0;
-    if (from->value < 0 && to->form != TYPE_KIND_SIGNED)
+    if (from->value < 0 && to->type_kind != TYPE_KIND_SIGNED)
         return 0;
     if (kernel_analysis_has_effects(analysis, test) || kernel_analysis_has_effects(analysis, start))
         return 0;
@@ -163,12 +164,12 @@ int kernel_analysis_assignment(const KernelAnalysis *analysis, int branch) {
 
 // An expression can be speculated if it has no effects, loads, calls or integer divisions.
 static bool can_speculate(const KernelAnalysis *analysis, int value) {
-    EACH_WITHIN(i, &analysis->tree, value) {
+    EACH_WITHIN (i, &analysis->tree, value) {
         const Syntax *node = &analysis->tree.nodes[i];
         if (node->kind == SYNTAX_SUBSCRIPT || node->kind == SYNTAX_DEREFERENCE ||
             node->kind == SYNTAX_CALL || (node->kind == SYNTAX_MEMBER && !is_subobject(node)) ||
             (node->kind == SYNTAX_OPERATOR && strchr("/%", *node->name) &&
-             node->form != TYPE_KIND_FLOAT))
+             node->type_kind != TYPE_KIND_FLOAT))
             return false;
     }
     return !kernel_analysis_has_effects(analysis, value);
@@ -199,7 +200,7 @@ static bool is_read(const KernelAnalysis *analysis, int name) {
     const Syntax *nodes = analysis->tree.nodes;
     int whole = name - 1;
     if (nodes[name].parent != whole || nodes[whole].kind != SYNTAX_SUBSCRIPT ||
-        nodes[whole].form == TYPE_KIND_ARRAY || nodes[whole].form == TYPE_KIND_RECORD)
+        nodes[whole].type_kind == TYPE_KIND_ARRAY || nodes[whole].type_kind == TYPE_KIND_RECORD)
         return false;
     while (nodes[whole].parent == whole - 1 && is_subobject(&nodes[whole - 1]))
         whole--;
@@ -209,9 +210,9 @@ static bool is_read(const KernelAnalysis *analysis, int name) {
 
 // Returns 0 for a type that cannot be captured.
 static char argument_kind(const Syntax *parameter) {
-    if (parameter->form == TYPE_KIND_POINTER || parameter->form == TYPE_KIND_ARRAY)
+    if (parameter->type_kind == TYPE_KIND_POINTER || parameter->type_kind == TYPE_KIND_ARRAY)
         return strstr(parameter->full_type, "__local") ? ARGUMENT_LOCAL : ARGUMENT_BUFFER;
-    if (parameter->form != TYPE_KIND_OTHER)
+    if (parameter->type_kind != TYPE_KIND_OTHER)
         return ARGUMENT_VALUE;
     if (strstr(parameter->full_type, "image"))
         return ARGUMENT_IMAGE;
@@ -220,12 +221,12 @@ static char argument_kind(const Syntax *parameter) {
     return strstr(parameter->full_type, "half") ? ARGUMENT_VALUE : '\0';
 }
 
-static void analyse_parameter(const KernelAnalysis *analysis, Parameter *parameter) {
+static void analyse_parameter(const KernelAnalysis *analysis, KernelParameter *parameter) {
     const Syntax *nodes = analysis->tree.nodes, *own = &nodes[parameter->node];
     parameter->kind = argument_kind(own);
     parameter->assigned = may_modify(analysis, analysis->body, parameter->node);
-    parameter->read_only = own->form == TYPE_KIND_POINTER;
-    EACH_WITHIN(i, &analysis->tree, analysis->body) {
+    parameter->read_only = own->type_kind == TYPE_KIND_POINTER;
+    EACH_WITHIN (i, &analysis->tree, analysis->body) {
         if (nodes[i].kind != SYNTAX_NAME || nodes[i].declared != parameter->node)
             continue;
         parameter->read_only &= is_read(analysis, i);
@@ -237,15 +238,15 @@ static void analyse_parameter(const KernelAnalysis *analysis, Parameter *paramet
 static bool read_parameters(KernelAnalysis *analysis, Error *error) {
     const char *text = analysis->text.data,
                *at = strchr(text + analysis->tree.nodes[analysis->kernel].at, '(');
-    EACH_CHILD(node, &analysis->tree, analysis->kernel) {
+    EACH_CHILD (node, &analysis->tree, analysis->kernel) {
         if (analysis->tree.nodes[node].kind != SYNTAX_PARAMETER)
             continue;
         if (analysis->count == MOST_ARGUMENTS)
             return error_set(error, ERROR_PROJECT, "it has more than %d arguments", MOST_ARGUMENTS);
         analysis->float_bytes[analysis->count] = analysis->tree.nodes[node].float_bytes;
-        Parameter *parameter = APPEND(analysis->parameters, analysis->count);
+        KernelParameter *parameter = APPEND(analysis->parameters, analysis->count);
         at += 1 + strspn(at + 1, " \t\n");
-        *parameter = (Parameter){.node = node, .start = (int)(at - text)};
+        *parameter = (KernelParameter){.node = node, .start = (int)(at - text)};
         for (int depth = 0; *at && (depth || (*at != ',' && *at != ')')); at++)
             depth += (*at == '(') - (*at == ')');
         parameter->end = (int)(at - text);
@@ -293,7 +294,7 @@ static bool analyse_node(KernelAnalysis *analysis, int function, int index, Erro
 static bool analyse_function(KernelAnalysis *analysis, int function, bool *seen, Error *error) {
     seen[function] = true;
     analysis->impure[function] = true;
-    EACH_WITHIN(i, &analysis->tree, function) {
+    EACH_WITHIN (i, &analysis->tree, function) {
         if (!analyse_node(analysis, function, i, error))
             return false;
         const Syntax *node = &analysis->tree.nodes[i];

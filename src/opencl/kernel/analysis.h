@@ -12,7 +12,7 @@ typedef struct {
     bool read_only; // the kernel only loads from it, by subscript
     bool assigned;
     int reads; // by subscript; one in a loop counts as several
-} Parameter;
+} KernelParameter;
 
 // Starts as {0}.
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     Tree tree;
     int kernel, body; // nodes
     int head;         // where the kernel's declaration starts
-    Parameter *parameters;
+    KernelParameter *parameters;
     int float_bytes[MOST_ARGUMENTS];
     int count;
     bool *impure;      // for each node that is a function: it may write to memory
@@ -37,7 +37,7 @@ bool kernel_analysis_read(const Capture *capture, const Device *device, KernelAn
 void kernel_analysis_release(KernelAnalysis *analysis);
 
 // Returns the parameter that a node names, or NULL.
-const Parameter *kernel_analysis_parameter(const KernelAnalysis *analysis, int node);
+const KernelParameter *kernel_analysis_parameter(const KernelAnalysis *analysis, int node);
 // Returns the variable that holds an lvalue, or -1 if other work-items can see that memory.
 int kernel_analysis_private_variable(const KernelAnalysis *analysis, int lvalue);
 // Whether anything in the node may write to memory.

@@ -20,7 +20,7 @@ static void set_fact(Divergence *state, bool *fact) {
 }
 
 static bool varies(const Divergence *state, int node) {
-    EACH_WITHIN(i, &state->analysis->tree, node) {
+    EACH_WITHIN (i, &state->analysis->tree, node) {
         const Syntax *part = &state->analysis->tree.nodes[i];
         int dimension = kernel_analysis_dimension(state->analysis, i, "get_global_id");
         if (state->lanes->varies[i] ||
@@ -40,7 +40,7 @@ static void replicate(Divergence *state, int statement) {
     const Tree *tree = &state->analysis->tree;
     state->lanes->steps[statement] = STEP_EACH;
     state->clean &= !kernel_analysis_writes(state->analysis, statement);
-    EACH_WITHIN(i, tree, statement) {
+    EACH_WITHIN (i, tree, statement) {
         SyntaxKind kind = tree->nodes[i].kind;
         int variable = -1;
         if (kind == SYNTAX_VARIABLE)
@@ -57,9 +57,9 @@ static void replicate(Divergence *state, int statement) {
 }
 
 static bool only_returns(const Tree *tree, int branch) {
-    EACH_WITHIN(i, tree, branch)
-    if (tree->nodes[i].kind != SYNTAX_BLOCK)
-        return tree->nodes[i].kind == SYNTAX_RETURN;
+    EACH_WITHIN (i, tree, branch)
+        if (tree->nodes[i].kind != SYNTAX_BLOCK)
+            return tree->nodes[i].kind == SYNTAX_RETURN;
     return false;
 }
 
@@ -88,9 +88,9 @@ static bool has_uniform_head(const Divergence *state, int statement) {
     // A hint must stay right before its loop.
     if (kind == SYNTAX_HINT)
         return has_uniform_head(state, tree_last_child(&state->analysis->tree, statement));
-    EACH_CHILD(child, &state->analysis->tree, statement)
-    if (!nodes[child].statement && !is_uniform(state, child))
-        return false;
+    EACH_CHILD (child, &state->analysis->tree, statement)
+        if (!nodes[child].statement && !is_uniform(state, child))
+            return false;
     return !state->divergent[statement];
 }
 
@@ -101,9 +101,9 @@ static void classify(Divergence *state, int statement) {
     if (has_uniform_head(state, statement)) {
         state->clean &= !syntax_is_loop(&tree->nodes[statement]) ||
                         !kernel_analysis_writes(state->analysis, statement);
-        EACH_CHILD(child, tree, statement)
-        if (tree->nodes[child].statement)
-            classify(state, child);
+        EACH_CHILD (child, tree, statement)
+            if (tree->nodes[child].statement)
+                classify(state, child);
     } else if (!is_uniform(state, statement)) {
         *step = expectation_of(state, statement);
         state->lanes->guarded |= *step != STEP_EACH;
@@ -117,14 +117,14 @@ static void classify(Divergence *state, int statement) {
 // Each lane needs its own copy of any variable that a pointer may reach.
 static void mark_addressable(Divergence *state) {
     const KernelAnalysis *analysis = state->analysis;
-    EACH_WITHIN(i, &analysis->tree, analysis->body) {
+    EACH_WITHIN (i, &analysis->tree, analysis->body) {
         const Syntax *node = &analysis->tree.nodes[i];
         int variable =
             node->kind == SYNTAX_ADDRESS ? kernel_analysis_private_variable(analysis, i + 1) : -1;
         bool fixed = !strchr(node->full_type, '*') && (text_starts(node->full_type, "const ") ||
                                                        text_starts(node->full_type, "__constant "));
         if (node->kind == SYNTAX_VARIABLE &&
-            (node->form == TYPE_KIND_ARRAY || node->form == TYPE_KIND_RECORD) && !fixed)
+            (node->type_kind == TYPE_KIND_ARRAY || node->type_kind == TYPE_KIND_RECORD) && !fixed)
             variable = i;
         if (variable >= 0)
             state->lanes->varies[variable] = true;
@@ -133,11 +133,12 @@ static void mark_addressable(Divergence *state) {
 
 // A lane that diverges calls the kernel's body with the parameters' names, which a local may
 // shadow.
-static bool is_shadowed(const KernelAnalysis *analysis, const Parameter *parameter) {
+static bool is_shadowed(const KernelAnalysis *analysis, const KernelParameter *parameter) {
     const Syntax *nodes = analysis->tree.nodes;
-    EACH_WITHIN(i, &analysis->tree, analysis->body)
-    if (nodes[i].kind == SYNTAX_VARIABLE && text_equal(nodes[i].name, nodes[parameter->node].name))
-        return true;
+    EACH_WITHIN (i, &analysis->tree, analysis->body)
+        if (nodes[i].kind == SYNTAX_VARIABLE &&
+            text_equal(nodes[i].name, nodes[parameter->node].name))
+            return true;
     return false;
 }
 
@@ -157,9 +158,9 @@ void coarsening_find(const KernelAnalysis *analysis, const int items[2], Coarsen
         classify(&state, analysis->body);
     }
     for (int i = 0; i < analysis->count; i++) {
-        const Parameter *parameter = &analysis->parameters[i];
+        const KernelParameter *parameter = &analysis->parameters[i];
         if (parameter->assigned || is_shadowed(analysis, parameter) ||
-            analysis->tree.nodes[parameter->node].form == TYPE_KIND_RECORD)
+            analysis->tree.nodes[parameter->node].type_kind == TYPE_KIND_RECORD)
             lanes->joined = false;
     }
     free(state.divergent);

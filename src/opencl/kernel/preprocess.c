@@ -59,7 +59,7 @@ static void join_continued_lines(const char *source, Buffer *joined) {
 static bool check_directives(const char *source, Strings *flags, Error *error) {
     Buffer joined = {0};
     Strings lines = {0};
-    join_continued_lines(source + text_mark_size(source), &joined);
+    join_continued_lines(source + text_bom_size(source), &joined);
     strings_split(&lines, buffer_text(&joined), "\r\n");
     bool known = true;
     for (int i = 0; known && i < lines.count; i++) {

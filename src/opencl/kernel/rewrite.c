@@ -41,13 +41,13 @@ char *rewrite_constant(const Syntax *parameter, const CapturedArg *argument) {
     if (argument->value.size != (size_t)parameter->bytes || bits > 64 || !bits)
         return NULL;
     memcpy(&value, argument->value.data, argument->value.size);
-    if (parameter->form == TYPE_KIND_FLOAT && bits == 32)
+    if (parameter->type_kind == TYPE_KIND_FLOAT && bits == 32)
         return isnormal(value.narrow) || !value.bits ? text_format("%#.9gf", value.narrow) : NULL;
-    if (parameter->form == TYPE_KIND_FLOAT)
+    if (parameter->type_kind == TYPE_KIND_FLOAT)
         return isnormal(value.wide) || !value.bits ? text_format("%#.17g", value.wide) : NULL;
-    if (parameter->form == TYPE_KIND_UNSIGNED)
+    if (parameter->type_kind == TYPE_KIND_UNSIGNED)
         return text_format("%lluu", value.bits);
-    if (parameter->form != TYPE_KIND_SIGNED || value.bits == 1ULL << 63)
+    if (parameter->type_kind != TYPE_KIND_SIGNED || value.bits == 1ULL << 63)
         return NULL;
     long long number = (long long)(value.bits << (64 - bits)) >> (64 - bits);
     return text_format("%lld", number);
@@ -225,7 +225,7 @@ static void write_for_lanes(KernelWriter *writer, int node) {
 // Writes the node from `start`, which lies before any of the node's statements.
 static void write_rest(KernelWriter *writer, int node, int start, int lane) {
     const Syntax *nodes = writer->tree->nodes;
-    EACH_CHILD(child, writer->tree, node) {
+    EACH_CHILD (child, writer->tree, node) {
         if (!nodes[child].statement)
             continue;
         write_text(writer, start, nodes[child].start, lane);
@@ -259,7 +259,7 @@ static void write_statement(KernelWriter *writer, int node, int lane) {
 
 static void write_parameter(KernelWriter *writer, int index) {
     const Rewrite *rewrite = writer->rewrite;
-    const Parameter *parameter = &rewrite->kernel_analysis->parameters[index];
+    const KernelParameter *parameter = &rewrite->kernel_analysis->parameters[index];
     const Syntax *node = &writer->tree->nodes[parameter->node];
     char *before =
         text_slice(writer->text + parameter->start, (size_t)(node->at - parameter->start));
@@ -269,7 +269,8 @@ static void write_parameter(KernelWriter *writer, int index) {
                       space + strlen("global"));
     else
         buffer_add(&writer->out, before);
-    if (rewrite->apart && node->form == TYPE_KIND_POINTER && !strstr(node->full_type, "restrict"))
+    if (rewrite->apart && node->type_kind == TYPE_KIND_POINTER &&
+        !strstr(node->full_type, "restrict"))
         buffer_add(&writer->out,
                    text_ends(before, "*") || text_ends(before, " ") ? "restrict " : " restrict ");
     buffer_format(&writer->out, "%s%.*s", rewrite->fixed[index] ? "honecc_given_" : "",
@@ -280,7 +281,7 @@ static void write_parameter(KernelWriter *writer, int index) {
 static void write_constants(KernelWriter *writer) {
     const Rewrite *rewrite = writer->rewrite;
     for (int i = 0; i < rewrite->kernel_analysis->count; i++) {
-        const Parameter *parameter = &rewrite->kernel_analysis->parameters[i];
+        const KernelParameter *parameter = &rewrite->kernel_analysis->parameters[i];
         const Syntax *node = &writer->tree->nodes[parameter->node];
         if (!rewrite->fixed[i])
             continue;
@@ -387,8 +388,8 @@ char *rewrite_source(const Rewrite *rewrite) {
                            .text = kernel_analysis->text.data,
                            .lane_count = rewrite->items[0] * rewrite->items[1]};
     coarsening_find(kernel_analysis, rewrite->items, &writer.lanes);
-    EACH_WITHIN(node, writer.tree, kernel_analysis->body)
-    find_splices(&writer, node);
+    EACH_WITHIN (node, writer.tree, kernel_analysis->body)
+        find_splices(&writer, node);
     if (writer.splice_count)
         qsort(writer.splices, (size_t)writer.splice_count, sizeof(Splice), by_position);
 

@@ -73,7 +73,7 @@ bool macros_are_as_tuned(const Program *program, cl_device_id device) {
     Strings lines = {0};
     buffer_add(&options, program->options);
     macros_add_driver_options(&options);
-    strings_split(&lines, program->source + text_mark_size(program->source), "\r\n");
+    strings_split(&lines, program->source + text_bom_size(program->source), "\r\n");
     bool continued = false;
     for (int i = 0; i < lines.count; i++) {
         const char *line = lines.items[i] + strspn(lines.items[i], " \t"),

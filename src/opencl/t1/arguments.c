@@ -171,7 +171,7 @@ static bool write_baseline(Problem *problem, const char *stem, Error *error) {
     for (size_t i = 0; i < json_array_size(given); i++)
         if (json_is_string(json_array_get(given, i)))
             buffer_format(&options, "%s ", json_string_value(json_array_get(given, i)));
-    problem_field(problem, 0).make(problem, &(Point){0}, &baseline);
+    problem_setting(problem, 0).make(problem, &(Point){0}, &baseline);
     char *path = text_format("%s.cl", stem);
     Hash program = hash_text(hash_text(0, baseline.source), options.data);
     bool written = file_write(path, baseline.source, strlen(baseline.source), error);

@@ -292,9 +292,9 @@ static bool choose_baseline(Problem *problem, Error *error) {
             strings_adopt(&knob->values, format_macro_value(json_array_get(list, i)));
         strings_adopt(&problem->defaults, format_macro_value(json_array_get(list, 0)));
         knob->usual = problem->defaults.items[problem->defaults.count - 1];
-        knob->promise = knob->values.count > 0;
+        knob->priority = knob->values.count > 0;
         knob->group = problem->space.count;
-        knob->major = true;
+        knob->is_base = true;
     }
     return true;
 }
@@ -402,7 +402,7 @@ static void make(void *self, const Point *point, Variant *variant) {
     json_decref(names);
 }
 
-KernelSetting problem_field(Problem *problem, uint64_t seed) {
+KernelSetting problem_setting(Problem *problem, uint64_t seed) {
     Random random = {.state = seed};
     for (int i = 0; i < COUNT(problem->presets); i++)
         problem->presets[i] = draw(problem, &random);

@@ -25,7 +25,7 @@ typedef struct {
 bool problem_read(const char *path, Problem *problem, Error *error);
 void problem_release(Problem *problem);
 // Returns the problem as a space for the search. The result points into `problem`.
-KernelSetting problem_field(Problem *problem, uint64_t seed);
+KernelSetting problem_setting(Problem *problem, uint64_t seed);
 // Returns an object with each parameter's value, which the caller releases.
 json_t *problem_configuration(const Problem *problem, const Point *point);
 

@@ -39,7 +39,7 @@ void report_evaluation(const Evaluation *evaluation, Buffer *text) {
     buffer_format(text,
                   "\nOver -O%c, the model's first order gains %.3f×, and the best of its five and "
                   "-O%c gains %.3f×.\n"
-                  "It wins on %d of %d program%s; %d skipped, and %d of its orders misbehaved.\n",
+                  "It wins on %d of %d program%s; %d skipped, and %d of its orders failed.\n",
                   level, summary.first, level, summary.best, summary.wins, summary.programs,
                   format_plural(summary.programs), summary.skipped, summary.failures);
     if (evaluation->tries)

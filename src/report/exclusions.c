@@ -6,7 +6,7 @@ enum { MOST_LISTED = 8 };
 
 void report_exclusions(const Exclusions *exclusions, bool all, Buffer *text) {
     if (exclusions->count)
-        buffer_add(text, "So that it stays the same program:\n");
+        buffer_add(text, "To keep the program's behaviour:\n");
     for (int i = 0; i < exclusions->count && (all || i < MOST_LISTED); i++) {
         const Exclusion *exclusion = &exclusions->items[i];
         char *verb = exclusion_verb(exclusion->from);

@@ -6,8 +6,11 @@
 #include "util/file.h"
 #include "util/path.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_DECISIONS_SHOWN = 4 };
 
 static Interval interval_of(const TunedKernel *entry) {
     return (Interval){.gain = entry->gain, .low = entry->low, .high = entry->high};
@@ -35,6 +38,13 @@ static void add_verdict(const ClResult *result, Buffer *text) {
     }
 }
 
+static void add_decisions(const Strings *decisions, int most, Buffer *text) {
+    for (int i = 0; i < decisions->count && i < most; i++)
+        buffer_format(text, "%s%s", i ? ", " : " with ", decisions->items[i]);
+    if (decisions->count > most)
+        buffer_format(text, ", and %d more", decisions->count - most);
+}
+
 static void add_kernel_result(const ClResult *result, const KernelResult *kernel, Buffer *text) {
     buffer_format(text, "  %3.0f%%  %s, %s", 100 * kernel->share, kernel->kernel, kernel->launch);
     if (result->devices.count > 1)
@@ -46,8 +56,9 @@ static void add_kernel_result(const ClResult *result, const KernelResult *kernel
         buffer_add(text, "no gain");
     else
         report_ratio(text, kernel->interval, "");
-    for (int i = 0; i < kernel->decisions.count; i++)
-        buffer_format(text, "%s%s", i ? ", " : " with ", kernel->decisions.items[i]);
+    // Without a recipe, `explain` cannot list the decisions that this line would leave out.
+    bool has_recipe = !result->results && result->basis != BASIS_NONE;
+    add_decisions(&kernel->decisions, has_recipe ? MOST_DECISIONS_SHOWN : INT_MAX, text);
     buffer_add(text, "\n");
 }
 
@@ -83,7 +94,7 @@ void report_cl_result(const ClOptions *options, const ClResult *result, Buffer *
     SearchStats stats = cl_result_search_stats(result);
     report_search_stats(&stats, text);
     if (result->results) {
-        buffer_format(text, "All that was tried is in %s.\n", result->results);
+        buffer_format(text, "Every configuration that was tried is in %s.\n", result->results);
     } else if (result->basis) {
         char *folder = path_relative(options->root, options->recipe);
         Buffer option = {0};
@@ -156,7 +167,7 @@ void report_devices(const Devices *devices, Buffer *text) {
                       "%d  %s\n   %s of %s, OpenCL %.1f, %.0f compute units, %simages\n"
                       "   memory: %.0f MiB global, at most %.0f MiB a buffer; %zu KiB local, %zu "
                       "KiB constant\n"
-                      "   groups: up to %zu items, and %zu×%zu×%zu along the sides\n",
+                      "   groups: up to %zu items, and %zu×%zu×%zu by dimension\n",
                       device->index, device->name,
                       json_string_value(json_object_get(about, "type")),
                       json_string_value(json_object_get(about, "platform")),

@@ -40,7 +40,7 @@ static void add_devices(Buffer *text, const Trace *trace) {
     char *names = strings_join(&trace->devices, ", ");
     buffer_format(text, "Device: %s%s\n", names,
                   trace_is_on_host(trace)
-                      ? ", the host's own CPU. Bytes and copies carry to a GPU; times do not."
+                      ? ", the host's own CPU. Bytes and copies apply to a GPU too; times do not."
                       : "");
     free(names);
 }
@@ -111,7 +111,7 @@ void report_trace(const Trace *trace, const char *root, Buffer *text) {
     add_totals(text, "allocated", trace->sum.allocations, "block", "blocks");
     buffer_format(text, "  %-17s%lld, %.1f ms\n", "kernels", trace->sum.kernels.count,
                   1e3 * trace->sum.kernels.seconds);
-    add_findings(text, trace, NULL, root, "\nFindings, the dearest first:\n");
+    add_findings(text, trace, NULL, root, "\nFindings, the most expensive first:\n");
 }
 
 static json_t *totals_object(const TraceSite *site) {
@@ -195,7 +195,7 @@ void report_patch(const Patch *patch, bool tuned, const char *root, Buffer *text
     report_left_out(&patch->compared, text);
     add_devices(text, &patch->before);
     if (patch->obstacle)
-        buffer_format(text, "Nothing can be proved: %s\n", patch->obstacle);
+        buffer_format(text, "No change can be proved safe: %s\n", patch->obstacle);
     add_list(text, "\nChanges:\n", &patch->changes);
     add_list(text, tuned ? "\nLeft alone:\n" : "\nTried and dropped:\n", &patch->dropped);
     add_findings(text, &patch->after, &patch->reasons, root, "\nFindings that remain:\n");

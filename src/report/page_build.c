@@ -151,7 +151,7 @@ static void add_decisions(const json_t *recipe, Buffer *page) {
 static void add_exclusions(const json_t *owner, Buffer *page) {
     if (!count_at(owner, "excluded"))
         return;
-    html_add(page, "<h3>What keeps it the same program</h3>");
+    html_add(page, "<h3>Exclusions that keep the program's behaviour</h3>");
     html_table(page, "file|what|why");
     EACH_AT (exclusion, owner, "excluded") {
         char *verb = exclusion_verb(text_at(exclusion, "from"));
@@ -231,7 +231,7 @@ void section_recipe(const json_t *result, const json_t *recipe, Buffer *page) {
         measured && !unchecked, headline, recipe,
         unchecked
             ? "It is unchecked until honecc verify passes."
-            : "That is what the recipe says of itself. honecc verify measures it on this machine.",
+            : "This figure was recorded in the recipe. honecc verify measures it on this machine.",
         page);
     add_decisions(recipe, page);
     add_exclusions(recipe, page);

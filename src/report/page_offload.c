@@ -36,7 +36,7 @@ static void add_devices(Buffer *text, const json_t *result) {
     EACH_AT (device, result, "devices")
         buffer_format(text, "%s%s", device_index ? ", " : "Device: ", text_at(device, NULL));
     if (is_true_at(result, "on_host"))
-        buffer_add(text, ", the host's own CPU. Bytes and copies carry to a GPU; times do not");
+        buffer_add(text, ", the host's own CPU. Bytes and copies apply to a GPU too; times do not");
     if (count_at(result, "devices"))
         buffer_add(text, ". ");
 }
@@ -98,7 +98,7 @@ void section_trace(const json_t *result, const json_t *recipe, Buffer *page) {
                   1e3 * number_at(result, "transfer_seconds"), number_at(result, "kernels"),
                   1e3 * number_at(result, "kernel_seconds"));
     section_add_verdict(!findings, headline.data, NULL, detail.data, page);
-    add_findings(result, "Findings, the dearest first", page);
+    add_findings(result, "Findings, the most expensive first", page);
     add_lines(result, page);
     buffer_release(&detail);
     buffer_release(&headline);

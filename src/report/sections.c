@@ -40,15 +40,15 @@ void section_add_left_out(const json_t *result, Buffer *page) {
 }
 
 static void add_gain_chart(const json_t *object, Buffer *page) {
-    Chart chart = {.title = "Gain over time",
-                   .x_label = "seconds",
-                   .y_label = "gain",
-                   .note =
-                       "These are the search's own estimates, which luck flatters. Only fresh runs "
-                       "make the verdict.",
-                   .series = {{.style = STYLE_STEPS},
-                              {.name = "a new best candidate", .style = STYLE_SQUARES}},
-                   .level = 1};
+    Chart chart = {
+        .title = "Gain over time",
+        .x_label = "seconds",
+        .y_label = "gain",
+        .note = "These are the search's own estimates, which noise inflates. Only fresh runs "
+                "make the verdict.",
+        .series = {{.style = STYLE_STEPS},
+                   {.name = "a new best candidate", .style = STYLE_SQUARES}},
+        .level = 1};
     if (count_at(object, "milestones"))
         series_add(&chart.series[0], 0, 1);
     EACH_AT (step, object, "milestones")
@@ -68,9 +68,10 @@ static void add_measurements(const json_t *object, const char *unit, Buffer *pag
         .title = "Both sides' measurements",
         .x_label = "pair of runs",
         .y_label = in_milliseconds ? "milliseconds" : unit,
-        .note = "Fresh runs, which had no part in the choice. The machine's speed drifts, so "
-                "the two are compared only within a pair.",
-        .series = {{.name = "as it was", .style = STYLE_RINGS},
+        .note =
+            "Fresh runs, which were not used to choose the winner. The machine's speed drifts, so "
+            "the two are compared only within a pair.",
+        .series = {{.name = "baseline", .style = STYLE_RINGS},
                    {.name = "tuned", .style = STYLE_SQUARES}},
         .counted = true};
     EACH_AT (pair, object, "measurements") {
@@ -95,8 +96,8 @@ static void add_count_row(const char *name, double count, double all, Buffer *pa
 }
 
 static void add_proposers(const json_t *result, Buffer *page) {
-    html_add(page, "<details><summary>Who proposed them</summary>");
-    html_table(page, "proposer|>candidates|>took the lead|>estimated gain");
+    html_add(page, "<details><summary>Candidates by proposer</summary>");
+    html_table(page, "proposer|>candidates|>improvements|>estimated gain");
     EACH_AT (proposer, result, "proposers")
         html_add(page, "<tr><td>%s<td class=n>%.0f<td class=n>%.0f<td class=n>%.3f×",
                  text_at(proposer, "name"), number_at(proposer, "candidates"),
@@ -118,7 +119,7 @@ void section_add_candidates(const json_t *result, Buffer *page) {
     if (all <= 0)
         return;
     html_add(page, "<h3>Candidates</h3>");
-    html_table(page, "what became of them|how many");
+    html_table(page, "outcome|count");
     add_count_row("measured", all - duplicates - number_at(result, "rejected"), all, page);
     add_count_row("the same program as an earlier one", duplicates, all, page);
     for (Rejection cause = REJECTED_BUILD; cause < REJECTION_COUNT; cause++) {

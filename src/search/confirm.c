@@ -43,7 +43,7 @@ bool confirm_finalists(const Finalists *finalists, FinalistOutcome *outcome, Err
 }
 
 void confirm_note_not_significant(Interval interval) {
-    progress_note("the best candidate did not hold up: %.3f× (%.3f to %.3f) on fresh runs",
+    progress_note("the best candidate was not confirmed: %.3f× (%.3f to %.3f) on fresh runs",
                   interval.gain, interval.low, interval.high);
 }
 

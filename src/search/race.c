@@ -8,9 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-// A progress message names at most this many changed knobs.
-enum { MOST_SHOWN = 6 };
-
 // Minimising the winner gets at most this share of the search's time.
 static const double most_minimising_share = 0.15;
 
@@ -173,19 +170,6 @@ static bool slows_a_workload(const Search *search, const Trial *trial, int round
     return false;
 }
 
-// The caller frees the text.
-static char *describe_change(const Space *space, const Point *from, const Point *to) {
-    Point change = point_change(from, to);
-    if (change.count <= MOST_SHOWN)
-        return point_describe(space, &change);
-    int omitted = change.count - MOST_SHOWN;
-    change.count = MOST_SHOWN;
-    char *shown = point_describe(space, &change);
-    char *text = text_format("%s, and %d more", shown, omitted);
-    free(shown);
-    return text;
-}
-
 static void announce_incumbent(Search *search, const Trial *former) {
     const History *history = &search->history;
     const Trial *incumbent = &history->trials[history->incumbent];
@@ -198,11 +182,11 @@ static void announce_incumbent(Search *search, const Trial *former) {
                           .origin = incumbent->origin};
     if (search->options.quiet)
         return;
-    char *change = describe_change(history->space, &former->point, &incumbent->point);
+    char *change = point_describe_change(history->space, &former->point, &incumbent->point);
     if (allowed)
-        progress_note("about %.3f× with %s", search_incumbent_gain(search), change);
+        progress_note("about %.3f× %s", search_incumbent_gain(search), change);
     else
-        progress_note("nearer to the limits with %s", change);
+        progress_note("closer to the limits %s", change);
     free(change);
 }
 

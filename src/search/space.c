@@ -2,6 +2,7 @@
 
 #include "util/memory.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -146,18 +147,70 @@ bool point_parse(const Space *space, const char *text, Point *point) {
     return known;
 }
 
+// A value longer than `most_length` is cut short.
+static void describe_choice(const Space *space, Choice choice, int most_length, Buffer *text) {
+    const Knob *knob = &space->knobs[choice.knob];
+    const char *value = value_name(space, choice);
+    if (knob->scope)
+        buffer_format(text, "%s:", knob->scope);
+    buffer_add(text, knob->name);
+    if (text_equal(value, "on"))
+        return;
+    buffer_format(text, "=%.*s", most_length, value);
+    if (strlen(value) > (size_t)most_length)
+        buffer_add(text, "…");
+}
+
 char *point_describe(const Space *space, const Point *point) {
     Buffer text = {0};
     for (int i = 0; i < point->count; i++) {
-        const Knob *knob = &space->knobs[point->choices[i].knob];
-        bool unset = point->choices[i].value == UNSET;
-        buffer_format(&text, "%s%s", i ? ", " : "", unset ? "default " : "");
-        if (knob->scope)
-            buffer_format(&text, "%s:", knob->scope);
-        buffer_add(&text, knob->name);
-        if (!unset)
-            buffer_format(&text, "=%s", value_name(space, point->choices[i]));
+        if (i)
+            buffer_add(&text, ", ");
+        describe_choice(space, point->choices[i], INT_MAX, &text);
     }
+    return buffer_take(&text);
+}
+
+static bool matters_more(const Knob *a, const Knob *b) {
+    if (a->is_base != b->is_base)
+        return a->is_base;
+    return a->priority > b->priority;
+}
+
+// Drops the choices that matter least, until at most `most` remain.
+static void keep_most_important(const Space *space, Point *change, int most) {
+    while (change->count > most) {
+        int least = change->choices[0].knob;
+        for (int i = 1; i < change->count; i++)
+            if (!matters_more(&space->knobs[change->choices[i].knob], &space->knobs[least]))
+                least = change->choices[i].knob;
+        point_set(change, least, UNSET);
+    }
+}
+
+char *point_describe_change(const Space *space, const Point *from, const Point *to) {
+    enum { MOST_SHOWN = 4, MOST_VALUE_LENGTH = 24 };
+    Point change = point_change(from, to);
+    int omitted = change.count - MOST_SHOWN;
+    keep_most_important(space, &change, MOST_SHOWN);
+
+    Buffer text = {0};
+    for (int i = 0; i < change.count; i++) {
+        if (change.choices[i].value == UNSET)
+            continue;
+        buffer_add(&text, text.size ? ", " : "with ");
+        describe_choice(space, change.choices[i], MOST_VALUE_LENGTH, &text);
+    }
+    for (int i = 0; i < change.count; i++) {
+        int knob = change.choices[i].knob;
+        if (change.choices[i].value != UNSET)
+            continue;
+        Choice dropped = {.knob = knob, .value = point_get(from, knob)};
+        buffer_add(&text, text.size ? ", without " : "without ");
+        describe_choice(space, dropped, MOST_VALUE_LENGTH, &text);
+    }
+    if (omitted > 0)
+        buffer_format(&text, ", and %d more", omitted);
     return buffer_take(&text);
 }
 

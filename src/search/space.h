@@ -78,5 +78,9 @@ void point_apply(Point *point, const Point *change);
 char *point_print(const Space *space, const Point *point);
 bool point_parse(const Space *space, const char *text, Point *point);
 
-// For people: "pgo=on, default lto, lvm.c:unroll-runtime=false".
+// Returns every choice, for people: "opt=3, pgo, lvm.c:unroll-runtime=false".
 char *point_describe(const Space *space, const Point *point);
+
+// Returns what `to` changes, for a line of progress: "with opt=3, without pgo, and 9 more". Only
+// the few knobs that matter most are named, and long values are cut short.
+char *point_describe_change(const Space *space, const Point *from, const Point *to);

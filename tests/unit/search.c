@@ -146,15 +146,35 @@ TEST(a_binary_already_seen_is_not_run_again) {
     finish(world, &search);
 }
 
-TEST(a_decision_taken_back_is_called_the_default) {
-    Space space = {0};
-    strings_add(&space_knob(&space, NULL, "compiler")->values, "gcc");
-    strings_add(&space_knob(&space, "a.c", "opt")->values, "2");
-    Point change = point_change(&(Point){.count = 1, .choices = {{0, 0}}},
-                                &(Point){.count = 1, .choices = {{1, 0}}});
-    char *text = point_describe(&space, &change);
-    assert_string_equal(text, "default compiler, a.c:opt=2");
+static void assert_described(const Space *space, const Point *from, const Point *to,
+                             const char *expected) {
+    char *text = point_describe_change(space, from, to);
+    assert_string_equal(text, expected);
     free(text);
+}
+
+TEST(a_decision_taken_back_is_described_as_without) {
+    Space space = {0};
+    strings_add(&space_knob(&space, NULL, "pgo")->values, "on");
+    strings_add(&space_knob(&space, "a.c", "opt")->values, "2");
+    Point pgo = {.count = 1, .choices = {{0, 0}}}, level = {.count = 1, .choices = {{1, 0}}};
+    assert_described(&space, &pgo, &level, "with a.c:opt=2, without pgo");
+    assert_described(&space, &level, &(Point){0}, "without a.c:opt=2");
+    space_release(&space);
+}
+
+TEST(a_large_change_is_described_by_the_knobs_that_matter_most) {
+    Space space = {0};
+    Point all = {0};
+    for (int i = 0; i < 13; i++) {
+        Knob *knob = space_knob(&space, NULL, (char[]){(char)('a' + i), 0});
+        strings_add(&knob->values, i ? "1" : "sroa,instcombine,simplifycfg,gvn");
+        knob->priority = i == 5 ? 2 : 1;
+        knob->is_base = i == 12;
+        point_set(&all, i, 0);
+    }
+    assert_described(&space, &(Point){0}, &all,
+                     "with a=sroa,instcombine,simplif…, b=1, f=1, m=1, and 9 more");
     space_release(&space);
 }
 
@@ -420,7 +440,8 @@ RUN_TESTS(CASE(an_invalid_finalist_gives_way_to_the_former_incumbent_twice_at_mo
           CASE(the_bandit_prefers_who_wins_and_who_is_cheap_and_starves_none),
           CASE(two_workers_find_the_best_point_and_never_a_wrong_one),
           CASE(a_binary_already_seen_is_not_run_again),
-          CASE(a_decision_taken_back_is_called_the_default),
+          CASE(a_decision_taken_back_is_described_as_without),
+          CASE(a_large_change_is_described_by_the_knobs_that_matter_most),
           CASE(where_few_expensive_trials_would_fit_cheap_ones_are_preferred),
           CASE(presets_come_first_and_the_previous_recipe_before_them),
           CASE(moves_around_the_best_beat_the_random_control),

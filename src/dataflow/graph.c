@@ -26,11 +26,14 @@ void graph_link(Graph *graph, int from, int to) {
 
 // The search has a stack of its own, since a path may be as long as the program.
 static void number_points(Graph *graph) {
-    int *stack = memory_new((size_t)graph->count, sizeof *stack),
-        *taken = memory_new((size_t)graph->count, sizeof *taken);
+    int *stack = memory_new((size_t)graph->count, sizeof *stack);
+    // For each point, 1 plus the number of edges followed from it; 0 until the point is reached.
+    int *taken = memory_new((size_t)graph->count, sizeof *taken);
     int order = graph->count, depth = 0;
-    for (int i = 0; i < graph->root_count; i++)
-        taken[stack[depth++] = graph->roots[i].entry] = 1;
+    for (int i = 0; i < graph->root_count; i++) {
+        stack[depth++] = graph->roots[i].entry;
+        taken[graph->roots[i].entry] = 1;
+    }
     while (depth > 0) {
         int from = stack[depth - 1];
         ProgramPoint *point = &graph->points[from];
@@ -41,21 +44,28 @@ static void number_points(Graph *graph) {
         }
         int to = point->successors[taken[from]++ - 1];
         *APPEND(graph->points[to].predecessors, graph->points[to].predecessor_count) = from;
-        if (!taken[to])
-            taken[stack[depth++] = to] = 1;
+        if (!taken[to]) {
+            stack[depth++] = to;
+            taken[to] = 1;
+        }
     }
     free(taken);
     free(stack);
 }
 
-// Points are numbered in the order of the source, with a callee's in the place of its call.
+// Points are added in source order, with a callee's points in the place of its call. A construct is
+// therefore a range of indices, and an outer construct is marked before an inner one.
 static void mark_construct(Graph *graph, int begin) {
     const Probe *probe = graph_probe(graph, begin);
+    if (probe->kind == DIRECTIVE_DATA)
+        return;
     int end = graph->points[begin].partner;
-    for (int i = begin + 1; i < end && probe->kind != DIRECTIVE_DATA; i++) {
+    for (int i = begin + 1; i < end; i++) {
         ProgramPoint *point = &graph->points[i];
-        point->fence = point->fence ? point->fence : end;
-        point->kernel = !point->kernel && probe->kind == DIRECTIVE_KERNEL ? begin : point->kernel;
+        if (!point->construct_end)
+            point->construct_end = end;
+        if (!point->kernel && probe->kind == DIRECTIVE_KERNEL)
+            point->kernel = begin;
         point->threaded = true;
         point->deferred |= probe->deferred;
     }
@@ -68,6 +78,7 @@ static bool is_mapping(const Graph *graph, int index) {
     return point->summary && point->summary->mapped.count;
 }
 
+// Solves `maps_later` and `goes_on` backwards. The caller of any root but main may map.
 static void look_ahead(Graph *graph) {
     for (bool grown = true; grown;) {
         grown = false;
@@ -95,8 +106,10 @@ void graph_finish(Graph *graph) {
             continue;
         if (point->kind == POINT_BEGIN)
             mark_construct(graph, i);
-        if (point->kind == POINT_NONLOCAL || point->kind == POINT_RETURN)
-            int_set_put(point->kind == POINT_RETURN ? &graph->ends : &graph->nonlocals, i);
+        if (point->kind == POINT_NONLOCAL)
+            int_set_put(&graph->nonlocals, i);
+        if (point->kind == POINT_RETURN)
+            int_set_put(&graph->returns, i);
         for (int k = 0; k < point->objects->count; k++) {
             IntSet *points = &graph->objects[point->objects->items[k]].points;
             *APPEND(points->items, points->count) = i;
@@ -123,7 +136,7 @@ void graph_release(Graph *graph) {
     free(graph->objects);
     free(graph->summaries);
     free(graph->nonlocals.items);
-    free(graph->ends.items);
+    free(graph->returns.items);
     free(graph->stamps);
     terms_release(&graph->terms);
     index_release(&graph->incoming);
@@ -139,8 +152,10 @@ Probe *graph_probe(const Graph *graph, int point) {
 }
 
 bool graph_includes(const Graph *graph, const IntSet *objects, int object) {
+    if (object == OBJECT_NULL)
+        return false;
     bool escaped = graph->objects[object].escaped;
-    for (int i = 0; i < objects->count && object != OBJECT_NULL; i++) {
+    for (int i = 0; i < objects->count; i++) {
         int other = objects->items[i];
         if (other == object || (other == OBJECT_OUTSIDE && escaped) ||
             (object == OBJECT_OUTSIDE && graph->objects[other].escaped))

@@ -6,14 +6,14 @@
 
 enum { MOST_DEPTH = 300 };
 
-// So many bytes at one address.
+// A range of `size` bytes at one address.
 typedef struct MemoryCell {
     int address;
     long long size;
     const IntSet *objects;
-    FieldId tag;
-    IntSet writers; // the points after which it may hold something else
-    bool ready;
+    FieldId member;
+    IntSet writers; // the points after which the cell may hold something else
+    bool ready;     // `writers` is complete
 } MemoryCell;
 
 void loads_init(Loads *loads, Graph *graph) {
@@ -60,7 +60,7 @@ static bool may_write(Loads *loads, int index, const MemoryCell *cell) {
     const ProgramPoint *point = &graph->points[index];
     if (point->kind == POINT_CALL)
         return graph_meet(graph, &point->summary->written, cell->objects);
-    if (point->kind != POINT_WRITE || !field_ids_overlap(point->tag, cell->tag))
+    if (point->kind != POINT_WRITE || !field_ids_overlap(point->member, cell->member))
         return false;
     int address = loads_address(loads, index), bytes = loads_size(loads, index);
     int own = object_at(&graph->terms, address), other = object_at(&graph->terms, cell->address);
@@ -73,17 +73,20 @@ static bool may_write(Loads *loads, int index, const MemoryCell *cell) {
            (!term_is_constant(&graph->terms, bytes, &size) || distance + size > 0);
 }
 
-// A copy back from the device changes the host's memory, if either side has written meanwhile.
+// Returns the point at which an item's copy from the device may change the host's memory, or 0. The
+// end of a region changes it only if a kernel writes the cell, or the host does within the region.
 static int copy_back_of(const Graph *graph, int item, const IntSet *writers) {
     const Probe *probe = graph_probe(graph, item);
     int begin = graph->points[item].partner, end = graph->points[begin].partner;
     if (probe->added || !(probe->type & MAP_FROM))
         return 0;
-    for (int i = 0; end && i < writers->count; i++)
+    if (!end)
+        return begin;
+    for (int i = 0; i < writers->count; i++)
         if (graph->points[writers->items[i]].kernel ||
             (begin < writers->items[i] && writers->items[i] < end))
             return end;
-    return end ? 0 : begin;
+    return 0;
 }
 
 static IntSet find_writers(Loads *loads, const MemoryCell *cell) {
@@ -95,20 +98,20 @@ static IntSet find_writers(Loads *loads, const MemoryCell *cell) {
         if (may_write(loads, points.items[i], cell))
             *APPEND(stores.items, stores.count) = points.items[i];
     int_set_add(&writers, &stores);
-    // What a construct stores may go to a private copy.
+    // A store in a construct may go to a private copy, so the cell is unknown after the construct.
     for (int i = 0; i < stores.count; i++)
-        int_set_put(&writers, graph->points[stores.items[i]].fence);
+        int_set_put(&writers, graph->points[stores.items[i]].construct_end);
     for (int i = 0; i < points.count; i++)
         if (graph->points[points.items[i]].kind == POINT_ITEM)
             int_set_put(&writers, copy_back_of(graph, points.items[i], &stores));
-    // After these, the same term is another address.
+    // After an unknown of the address is defined again, the same term is another address.
     term_points(&graph->terms, cell->address, &writers);
     free(stores.items);
     free(points.items);
     return writers;
 }
 
-// -1 if its writers are still being looked for.
+// Returns the cell's index, or -1 if the search for its writers has led back to the cell itself.
 static int find_cell(Loads *loads, MemoryCell cell) {
     Hash key = graph_pair(cell.address, (int)cell.size);
     int index = index_get(&loads->cells_by_key, key);
@@ -123,9 +126,12 @@ static int find_cell(Loads *loads, MemoryCell cell) {
     return index;
 }
 
+// `links` is a union-find forest. The root of a point's tree is the version of the cell after it.
 static int follow(int *links, int point) {
-    while (links[point] != point)
-        point = links[point] = links[links[point]];
+    while (links[point] != point) {
+        links[point] = links[links[point]];
+        point = links[point];
+    }
     return point;
 }
 
@@ -138,7 +144,8 @@ static bool visit(Loads *loads, int point) {
     return true;
 }
 
-// Links each point on the way back from `start` to its predecessor, and lists the joins.
+// Links each point on the way back from `start` to its predecessor, and lists the joins. The
+// search stops at writers, and at joins whose version an earlier search has found.
 static void search_back(Loads *loads, int cell, int start, IntSet *joins) {
     Graph *graph = loads->graph;
     const IntSet *writers = &loads->cells[cell].writers;
@@ -151,9 +158,9 @@ static void search_back(Loads *loads, int cell, int start, IntSet *joins) {
     for (int next = 0; next < stack.count; next++) {
         int index = stack.items[next];
         const ProgramPoint *point = &graph->points[index];
-        int known = point->predecessor_count > 1
-                        ? index_get(&loads->versions, graph_pair(cell, index))
-                        : -1;
+        int known = -1;
+        if (point->predecessor_count > 1)
+            known = index_get(&loads->versions, graph_pair(cell, index));
         if (known >= 0) {
             visit(loads, known);
             loads->links[index] = known;
@@ -175,15 +182,19 @@ static bool remove_if_trivial(Loads *loads, int join) {
     int only = 0;
     for (int i = 0; i < point->predecessor_count; i++) {
         int version = follow(loads->links, point->predecessors[i]);
-        if (version != join && only && version != only)
+        if (version == join)
+            continue;
+        if (only && version != only)
             return false;
-        only = version == join ? only : version;
+        only = version;
     }
-    loads->links[join] = only ? only : join;
-    return only != 0;
+    if (!only)
+        return false;
+    loads->links[join] = only;
+    return true;
 }
 
-// A loop with two entries has phis that keep each other, though only one value comes in.
+// A loop with two entries has phis that refer to each other, though only one value comes in.
 static bool remove_if_cyclic(Loads *loads, const Index *open, int join) {
     const ProgramPoint *points = loads->graph->points;
     IntSet cycle = {0};
@@ -203,8 +214,10 @@ static bool remove_if_cyclic(Loads *loads, const Index *open, int join) {
             index_put(&seen, graph_pair(version, 0), 0);
             if (is_later_phi)
                 *APPEND(cycle.items, cycle.count) = version;
-            redundant = is_later_phi || !only;
-            only = is_later_phi ? only : version;
+            else if (only)
+                redundant = false;
+            else
+                only = version;
         }
     }
     for (int i = 0; redundant && only && i < cycle.count; i++)
@@ -229,8 +242,8 @@ static bool remove_phis(Loads *loads, const IntSet *joins, bool in_cycles) {
     return removed;
 }
 
-// The writer, join or entry that decides what a cell holds after a point. Each join starts as a
-// phi, and those with one value are removed (Aycock and Horspool, 2000).
+// Returns the writer, join or entry that decides what a cell holds after a point. Each join starts
+// as a phi, and those with one value are removed (Aycock and Horspool, 2000).
 static int version_after(Loads *loads, int cell, int point) {
     IntSet joins = {0};
     search_back(loads, cell, point, &joins);
@@ -245,7 +258,8 @@ static int version_after(Loads *loads, int cell, int point) {
 
 static int content_after(Loads *loads, int cell, int point);
 
-// 0 if the write does not tell.
+// Returns what a write leaves in the cell, or 0 if that is not known. A memcpy leaves what the
+// matching part of its source held.
 static int stored_by(Loads *loads, int write, MemoryCell cell) {
     Terms *terms = &loads->graph->terms;
     const ProgramPoint *point = &loads->graph->points[write];
@@ -260,14 +274,17 @@ static int stored_by(Loads *loads, int write, MemoryCell cell) {
     MemoryCell origin = {.address = term_add(terms, from, term_constant(terms, offset)),
                          .size = cell.size,
                          .objects = loads->graph->points[point->source].objects,
-                         .tag = cell.tag};
-    int index = from && offset >= 0 && offset + cell.size <= size ? find_cell(loads, origin) : -1;
+                         .member = cell.member};
+    if (!from || offset < 0 || offset + cell.size > size)
+        return 0;
+    int index = find_cell(loads, origin);
     return index < 0 ? 0 : content_after(loads, index, point->predecessors[0]);
 }
 
 static int content_after(Loads *loads, int cell, int point) {
     Graph *graph = loads->graph;
-    int version = version_after(loads, cell, point), stored = 0;
+    int version = version_after(loads, cell, point);
+    int stored = 0;
     if (graph->points[version].kind == POINT_WRITE && loads->depth < MOST_DEPTH) {
         loads->depth++;
         stored = stored_by(loads, version, loads->cells[cell]);
@@ -291,15 +308,16 @@ static int resolve_load(void *context, int unknown) {
     int result = index_get(&loads->resolved, graph_pair(unknown, 0));
     if (result >= 0)
         return result;
-    // This stands for it while it is being resolved, and if it cannot be.
+    // An unknown stands for the load while it is being resolved, and if it cannot be resolved.
     result = term_make(&graph->terms, (ValueTerm){.kind = TERM_UNKNOWN, .point = load.point});
     const ProgramPoint *point = &graph->points[load.point];
     if (loads->depth >= MOST_DEPTH || !point->order)
         return result;
     index_put(&loads->resolved, graph_pair(unknown, 0), result);
     loads->depth++;
-    MemoryCell cell = {
-        .address = loads_address(loads, load.point), .objects = point->objects, .tag = point->tag};
+    MemoryCell cell = {.address = loads_address(loads, load.point),
+                       .objects = point->objects,
+                       .member = point->member};
     term_is_constant(&graph->terms, point->size, &cell.size);
     int index = cell.address ? find_cell(loads, cell) : -1;
     if (index >= 0)
@@ -313,7 +331,7 @@ int loads_resolve(Loads *loads, int term) {
     return term_replace(&loads->graph->terms, term, resolve_load, loads);
 }
 
-// The phi of a cell has a number below 0.
+// The phi of a cell has the number -1 - cell; LLVM's own phis have numbers from 0 up.
 int loads_incoming(Loads *loads, int phi, int predecessor) {
     long long number = loads->graph->terms.items[phi].number;
     if (number < 0)

@@ -12,20 +12,20 @@ typedef struct {
     int cell_count;
     Index cells_by_key, versions, resolved;
     int *links; // scratch, one for each point
-    int depth;
+    int depth;  // of the recursion
 } Loads;
 
 void loads_init(Loads *loads, Graph *graph);
 void loads_release(Loads *loads);
 
-// The term without loads.
+// Returns the term with its loads replaced. The next two do so for the terms of a point.
 int loads_resolve(Loads *loads, int term);
 int loads_address(Loads *loads, int point);
 int loads_size(Loads *loads, int point);
-// What a phi is when its label is entered from this point; 0 if that is not known.
+// Returns a phi's value when its label is entered from this point, or 0 if that is not known.
 int loads_incoming(Loads *loads, int phi, int predecessor);
 
-// The object that the address of a point is surely in, or -1.
+// Returns the object that surely holds a point's address, or -1.
 int loads_object(Loads *loads, int point);
 // Whether a point may concern the object.
 bool loads_may_touch(Loads *loads, int point, int object);

@@ -10,17 +10,18 @@ typedef struct {
     Graph *graph;
     Loads loads;
     IntSet *points;  // for each probe, its items
-    IntSet *objects; // for each plan, those of its accepted proposals
+    IntSet *objects; // for each plan, the objects of its accepted proposals
     int plan_count;
-    // The proposal in hand.
+    // The current proposal.
     int proposal;
     IntSet probes, own_objects;
-    Slice *slices; // one for each of those
+    Slice *slices; // one for each of `own_objects`, made when first needed
 } Proof;
 
 static void add_objects(Proof *proof, int probe, IntSet *objects) {
     for (int i = 0; i < proof->points[probe].count; i++) {
-        int item = proof->points[probe].items[i], known = loads_object(&proof->loads, item);
+        int item = proof->points[probe].items[i];
+        int known = loads_object(&proof->loads, item);
         const IntSet *all = known < 0 ? proof->graph->points[item].objects : &(IntSet){&known, 1};
         for (int k = 0; k < all->count; k++)
             if (all->items[k] != OBJECT_NULL)
@@ -28,7 +29,8 @@ static void add_objects(Proof *proof, int probe, IntSet *objects) {
     }
 }
 
-// An element is proposed for each subscript of a statement, of whichever array.
+// An update of an element is proposed for each subscript in a statement, of whichever array. Such
+// probes therefore do not choose the objects, and an update of other objects is dropped.
 static void find_objects(Proof *proof) {
     Probe *probes = proof->graph->probes;
     for (int i = 0; i < proof->probes.count; i++)
@@ -45,6 +47,7 @@ static void find_objects(Proof *proof) {
     }
 }
 
+// Checks those of the proposal's objects that the set may include.
 static Failure check(Proof *proof, const IntSet *objects) {
     Failure failure = {0};
     for (int i = 0; !failure.refusal && i < proof->own_objects.count; i++) {
@@ -60,33 +63,39 @@ static Failure check(Proof *proof, const IntSet *objects) {
 
 static bool drop_invalid(Proof *proof, Failure failure) {
     Probe *probe = graph_probe(proof->graph, failure.point);
-    bool drops = failure.refusal == REFUSAL_INVALID &&
-                 proof->graph->points[failure.point].kind == POINT_ITEM &&
-                 probe->kind == DIRECTIVE_UPDATE;
-    if (drops)
-        probe->needed = MAP_ALLOC;
-    return drops;
+    if (failure.refusal != REFUSAL_INVALID ||
+        proof->graph->points[failure.point].kind != POINT_ITEM || probe->kind != DIRECTIVE_UPDATE)
+        return false;
+    probe->needed = MAP_ALLOC;
+    return true;
 }
 
 static bool drop_finer(Proof *proof) {
     bool dropped = false;
     for (int i = 0; i < proof->probes.count; i++) {
         Probe *probe = &proof->graph->probes[proof->probes.items[i]];
-        dropped |= probe->finer && probe->needed != MAP_ALLOC;
-        probe->needed = probe->finer ? MAP_ALLOC : probe->needed;
+        if (probe->finer && probe->needed != MAP_ALLOC) {
+            probe->needed = MAP_ALLOC;
+            dropped = true;
+        }
     }
     return dropped;
 }
 
-// An update that breaks the rule may well be needless.
+// An update that breaks the rule may be needless, so a failed check is repeated without it.
 static Failure check_all(Proof *proof) {
-    Failure failure;
-    do
-        failure = check(proof, &proof->own_objects);
-    while (failure.refusal && (drop_invalid(proof, failure) || drop_finer(proof)));
-    return failure;
+    for (;;) {
+        Failure failure = check(proof, &proof->own_objects);
+        if (!failure.refusal)
+            return failure;
+        if (drop_invalid(proof, failure))
+            continue;
+        if (!drop_finer(proof))
+            return failure;
+    }
 }
 
+// Removes one direction of copy from the chosen probes, and restores it if the rule then fails.
 static void try_without(Proof *proof, const IntSet *chosen, MapType copy) {
     Probe *probes = proof->graph->probes;
     IntSet changed = {0}, objects = {0};
@@ -114,23 +123,31 @@ static void weaken_together(Proof *proof, MapType copy) {
     free(maps.items);
 }
 
-// The most expensive copies go first: whole updates, those of elements, and then those of the maps.
-// A whole array that goes to the device must first have come from there, so `to` goes before
+// The most expensive copies are tried first.
+enum { ROUND_WHOLE_UPDATES, ROUND_ELEMENT_UPDATES, ROUND_MAPS, ROUND_COUNT };
+
+static int round_of(const Probe *probe) {
+    if (probe->kind != DIRECTIVE_UPDATE)
+        return ROUND_MAPS;
+    return probe->element ? ROUND_ELEMENT_UPDATES : ROUND_WHOLE_UPDATES;
+}
+
+// A whole array that goes to the device must first have come from there, so `to` is removed before
 // `from`.
 static void weaken(Proof *proof) {
-    for (int pass = 0; pass < 3; pass++) {
+    for (int round = 0; round < ROUND_COUNT; round++) {
         for (MapType copy = MAP_TO; copy <= MAP_FROM; copy++) {
-            if (pass == 2)
+            if (round == ROUND_MAPS)
                 weaken_together(proof, copy);
-            for (int i = 0; i < proof->probes.count; i++) {
-                const Probe *probe = &proof->graph->probes[proof->probes.items[i]];
-                if (pass == (probe->kind == DIRECTIVE_UPDATE ? probe->element : 2))
+            for (int i = 0; i < proof->probes.count; i++)
+                if (round == round_of(&proof->graph->probes[proof->probes.items[i]]))
                     try_without(proof, &(IntSet){&proof->probes.items[i], 1}, copy);
-            }
         }
     }
 }
 
+// Whether an added data region needs its `if` clause: without the facts that the clause provides,
+// the region's items are not known to be valid.
 static bool needs_guard(Proof *proof) {
     static const BranchFacts none;
     for (const Slice *slice = proof->slices; slice < proof->slices + proof->own_objects.count;
@@ -168,7 +185,7 @@ static void prove(Proof *proof) {
     find_objects(proof);
     proof->slices = memory_new((size_t)proof->own_objects.count, sizeof *proof->slices);
     Failure failure = {0};
-    // Each proposal is proved without the others of its plan, so they must not meet.
+    // Each proposal is proved without the others of its plan, so they must not share an object.
     if (graph_meet(proof->graph, &proof->objects[first->plan], &proof->own_objects) ||
         !proof->own_objects.count)
         failure.refusal = REFUSAL_SHARED;
@@ -187,6 +204,7 @@ static void prove(Proof *proof) {
     proof->own_objects = (IntSet){0};
 }
 
+// Groups the plans that share an object, directly or through other plans.
 static void find_components(Proof *proof) {
     int *components = memory_new((size_t)proof->plan_count, sizeof *components);
     for (int plan = 0; plan < proof->plan_count; plan++) {
@@ -197,7 +215,8 @@ static void find_components(Proof *proof) {
                 !graph_meet(proof->graph, &proof->objects[plan], &proof->objects[other]))
                 continue;
             for (int i = 0; i < plan; i++)
-                components[i] = components[i] == joined ? plan : components[i];
+                if (components[i] == joined)
+                    components[i] = plan;
         }
     }
     for (int i = 0; i < proof->graph->probe_count; i++)
@@ -211,8 +230,10 @@ void proof_answer(Graph *graph) {
     int proposals = 0;
     for (Probe *probe = graph->probes; probe < graph->probes + graph->probe_count; probe++) {
         probe->needed = probe->type;
-        proposals = probe->proposal > proposals ? probe->proposal : proposals;
-        proof.plan_count = probe->plan >= proof.plan_count ? probe->plan + 1 : proof.plan_count;
+        if (probe->proposal > proposals)
+            proposals = probe->proposal;
+        if (probe->plan >= proof.plan_count)
+            proof.plan_count = probe->plan + 1;
     }
     for (int i = 1; i < graph->count; i++)
         if (graph->points[i].kind == POINT_ITEM && graph->points[i].order)

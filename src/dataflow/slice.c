@@ -25,23 +25,23 @@ static void refuse(Slice *slice, Failure failure) {
         slice->failure = failure;
 }
 
-static int find_key(const Slice *slice, Key key) {
+static int find_key(const Slice *slice, SliceKey key) {
     for (int i = 0; i < slice->key_count; i++)
         if (slice->keys[i].address == key.address && slice->keys[i].size == key.size)
             return i;
     return -1;
 }
 
-// -1 if there is no room.
-static int add_key(Slice *slice, Key key) {
+// Returns the key's index, or -1 if the key has no address or there is no room.
+static int add_key(Slice *slice, SliceKey key) {
     if (key.address && find_key(slice, key) < 0 && slice->key_count < MOST_KEYS)
         slice->keys[slice->key_count++] = key;
     return find_key(slice, key);
 }
 
-static Key key_at(const Slice *slice, int point) {
+static SliceKey key_at(const Slice *slice, int point) {
     int address = loads_address(slice->loads, point);
-    return (Key){address, loads_size(slice->loads, point)};
+    return (SliceKey){.address = address, .size = loads_size(slice->loads, point)};
 }
 
 static void add_item(Slice *slice, int item) {
@@ -50,25 +50,27 @@ static void add_item(Slice *slice, int item) {
     int begin = points[item].partner, end = points[begin].partner;
     if (!begin || (probe->added && probe->proposal != slice->proposal))
         return;
-    Key key = key_at(slice, item);
+    SliceKey key = key_at(slice, item);
     int index = key.size ? add_key(slice, key) : -1;
     add_step(slice, item)->key = index;
     int_set_put(&add_step(slice, begin)->items, item);
     if (end)
         int_set_put(&add_step(slice, end)->items, item);
     if (index < 0)
-        refuse(slice, (Failure){REFUSAL_TOO_COMPLEX, item});
+        refuse(slice, (Failure){.refusal = REFUSAL_TOO_COMPLEX, .point = item});
     if (probe->deferred || points[item].deferred)
-        refuse(slice, (Failure){REFUSAL_DEFERRED, item});
+        refuse(slice, (Failure){.refusal = REFUSAL_DEFERRED, .point = item});
     if (!probe->added && probe->kind <= DIRECTIVE_DATA && !end)
-        refuse(slice, (Failure){REFUSAL_IRREGULAR, item});
+        refuse(slice, (Failure){.refusal = REFUSAL_IRREGULAR, .point = item});
 }
 
-// Two arrays in one allocation have one base, so the nearest pointer on the way there counts.
-static void attribute(const Slice *slice, SliceStep *step) {
+// Finds the kernel's items whose pointer an access goes through. Two arrays in one allocation have
+// the same base, so offsets are stripped one at a time, and the first pointer that matches counts.
+static void find_items_accessed(const Slice *slice, SliceStep *step) {
     const Terms *terms = &slice->graph->terms;
     const ProgramPoint *kernel = &slice->graph->points[slice->graph->points[step->point].kernel];
-    for (int pointer = loads_address(slice->loads, step->point); pointer && !step->through_item;) {
+    int pointer = loads_address(slice->loads, step->point);
+    while (pointer && !step->through_item) {
         bool is_base = terms->items[pointer].kind != TERM_ADD;
         for (int i = 0; i < kernel->item_count; i++) {
             int address = loads_address(slice->loads, kernel->items[i]);
@@ -76,7 +78,8 @@ static void attribute(const Slice *slice, SliceStep *step) {
             if (pointer != (is_base ? term_base(terms, address) : address))
                 continue;
             step->through_item = true;
-            step->through |= item && item->key >= 0 ? 1U << item->key : 0;
+            if (item && item->key >= 0)
+                step->through |= 1U << item->key;
         }
         pointer = is_base ? 0 : terms->items[pointer].a;
     }
@@ -84,19 +87,20 @@ static void attribute(const Slice *slice, SliceStep *step) {
 
 static void add_access(Slice *slice, int index) {
     const ProgramPoint *point = &slice->graph->points[index];
-    Key key = key_at(slice, index);
+    SliceKey key = key_at(slice, index);
 
     SliceStep *step = add_step(slice, index);
     step->key = key.size ? find_key(slice, key) : -1;
     step->touches = true;
-    attribute(slice, step);
+    find_items_accessed(slice, step);
     step->of_latest = loads_object(slice->loads, index) == slice->object;
     if (point->kind == POINT_HAZARD)
-        refuse(slice, (Failure){REFUSAL_OMITTED, index});
+        refuse(slice, (Failure){.refusal = REFUSAL_OMITTED, .point = index});
     else if (point->deferred)
-        refuse(slice, (Failure){REFUSAL_DEFERRED, index});
+        refuse(slice, (Failure){.refusal = REFUSAL_DEFERRED, .point = index});
 }
 
+// Follows the tests that lead to an added directive, which are those of its `if` clause.
 static void add_tests(Slice *slice, int begin) {
     BranchFacts facts = validity_facts(slice->loads, begin);
     const ProgramPoint *points = slice->graph->points;
@@ -104,20 +108,22 @@ static void add_tests(Slice *slice, int begin) {
         point = points[point].predecessors[0];
         if (points[point].kind != POINT_BRANCH)
             continue;
-        int key = add_key(slice, (Key){facts.items[test++].condition});
+        int key = add_key(slice, (SliceKey){.address = facts.items[test].condition});
+        test++;
         add_step(slice, point)->key = key;
     }
 }
 
-// The program's own test lies within the statement that an update stands before.
+// Follows the branches that repeat those tests. The program's own test lies within the statement
+// after the update, so the search need not go far.
 static void add_next_tests(Slice *slice, int begin) {
     const Graph *graph = slice->graph;
     enum { FARTHEST = 2000 };
     for (int i = begin; i < graph->count && i < begin + FARTHEST; i++) {
         const ProgramPoint *point = &graph->points[i];
-        int key = point->kind == POINT_BRANCH && point->order && !point->kernel
-                      ? find_key(slice, (Key){loads_resolve(slice->loads, point->value)})
-                      : -1;
+        if (point->kind != POINT_BRANCH || !point->order || point->kernel)
+            continue;
+        int key = find_key(slice, (SliceKey){.address = loads_resolve(slice->loads, point->value)});
         if (key >= 0)
             add_step(slice, i)->key = key;
     }
@@ -145,10 +151,10 @@ static void examine_added(Slice *slice, int begin) {
 typedef struct {
     Loads *loads;
     int label, predecessor;
-} Edge;
+} IncomingEdge;
 
 static int term_before(void *context, int unknown) {
-    const Edge *edge = context;
+    const IncomingEdge *edge = context;
     const ValueTerm *term = &edge->loads->graph->terms.items[unknown];
     if (term->point != edge->label)
         return unknown;
@@ -161,13 +167,15 @@ static Hash translation_key(int label, int predecessor, int key) {
 
 static void translate(Slice *slice, int label, int key, bool may_add) {
     const ProgramPoint *point = &slice->graph->points[label];
-    for (int i = 0;
-         point->predecessor_count > 1 && slice->keys[key].size && i < point->predecessor_count;
-         i++) {
-        Edge edge = {slice->loads, label, point->predecessors[i]};
-        Key before = {
-            term_replace(&slice->graph->terms, slice->keys[key].address, term_before, &edge)};
-        before.size = term_replace(&slice->graph->terms, slice->keys[key].size, term_before, &edge);
+    if (point->predecessor_count <= 1 || !slice->keys[key].size)
+        return;
+    Terms *terms = &slice->graph->terms;
+    for (int i = 0; i < point->predecessor_count; i++) {
+        IncomingEdge edge = {
+            .loads = slice->loads, .label = label, .predecessor = point->predecessors[i]};
+        SliceKey before;
+        before.address = term_replace(terms, slice->keys[key].address, term_before, &edge);
+        before.size = term_replace(terms, slice->keys[key].size, term_before, &edge);
         if (!before.address || !before.size)
             continue;
         index_put(&slice->translations, translation_key(label, edge.predecessor, key),
@@ -176,8 +184,11 @@ static void translate(Slice *slice, int label, int key, bool may_add) {
     }
 }
 
+// Adds the points that kill each key. Translating a key through a phi appends new keys, which the
+// loop reaches in turn; `depth` counts those generations.
 static void add_definitions(Slice *slice) {
-    for (int key = 0, depth = 0, known = slice->key_count; key < slice->key_count; key++) {
+    int depth = 0, known = slice->key_count;
+    for (int key = 0; key < slice->key_count; key++) {
         if (key == known) {
             depth++;
             known = slice->key_count;
@@ -214,8 +225,8 @@ void slice_make(Slice *slice, Loads *loads, int object, int proposal) {
     add_definitions(slice);
     for (int i = 0; i < graph->nonlocals.count; i++)
         add_step(slice, graph->nonlocals.items[i]);
-    for (int i = 0; i < graph->ends.count; i++)
-        add_step(slice, graph->ends.items[i]);
+    for (int i = 0; i < graph->returns.count; i++)
+        add_step(slice, graph->returns.items[i]);
     for (int i = 0; i < graph->root_count; i++)
         add_step(slice, graph->roots[i].entry);
 }
@@ -235,14 +246,17 @@ void slice_release(Slice *slice) {
 static void find_steps(Slice *slice, int start, IntSet *steps) {
     Graph *graph = slice->graph;
     IntSet queue = {0};
-    graph->stamps[start] = ++graph->stamp;
+    graph->stamp++;
+    graph->stamps[start] = graph->stamp;
     *APPEND(queue.items, queue.count) = start;
     for (int next = 0; next < queue.count; next++) {
         const ProgramPoint *point = &graph->points[queue.items[next]];
         const SliceStep *step = slice_step(slice, queue.items[next]);
-        if (step)
+        if (step) {
             int_set_put(steps, (int)(step - slice->steps));
-        for (int i = 0; !step && i < point->successor_count; i++) {
+            continue;
+        }
+        for (int i = 0; i < point->successor_count; i++) {
             if (graph->stamps[point->successors[i]] != graph->stamp)
                 *APPEND(queue.items, queue.count) = point->successors[i];
             graph->stamps[point->successors[i]] = graph->stamp;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-// No random number is this small.
+// A random number is almost never this small, so a small result means that the unknowns cancel.
 static bool is_small(Hash value) {
     return value + (1ULL << 36) < 1ULL << 37;
 }
@@ -34,6 +34,7 @@ static Hash evaluate(const Terms *terms, const ValueTerm *term) {
         return a->value * b->value;
     if (constant && term->kind == TERM_COMPARE)
         return holds((Relation)term->number, a->value, b->value);
+    // A cast has no `b`, whose value then counts as 0, so this folds casts of 0 and 1 as well.
     if (constant && (a->value | b->value) <= 1 && term->kind != TERM_OTHER)
         return a->value ^ b->value;
     return hash_number(hash_number(kind, a->value), b->value) | 1;
@@ -41,12 +42,13 @@ static Hash evaluate(const Terms *terms, const ValueTerm *term) {
 
 int term_make(Terms *terms, ValueTerm term) {
     if (!terms->count)
-        (void)APPEND(terms->items, terms->count);
+        (void)APPEND(terms->items, terms->count); // term 0
     if (is_operation(&term) && !term.a)
         return 0;
     term.value = evaluate(terms, &term);
-    term.size =
-        1 + (is_operation(&term) ? terms->items[term.a].size + terms->items[term.b].size : 0);
+    term.size = 1;
+    if (is_operation(&term))
+        term.size += terms->items[term.a].size + terms->items[term.b].size;
     if (is_small(term.value))
         term = (ValueTerm){
             .kind = TERM_CONSTANT, .number = (long long)term.value, .value = term.value, .size = 1};
@@ -108,8 +110,8 @@ int term_replace(Terms *terms, int term, Replacer *replace, void *context) {
         return term;
     if (!is_operation(&own))
         return replace(context, term);
-    int a = term_replace(terms, own.a, replace, context),
-        b = term_replace(terms, own.b, replace, context);
+    int a = term_replace(terms, own.a, replace, context);
+    int b = term_replace(terms, own.b, replace, context);
     if (own.b && !b)
         return 0;
     if (a == own.a && b == own.b)

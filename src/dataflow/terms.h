@@ -1,8 +1,8 @@
-// The values of a program as expressions, so that two which are always equal can be seen to be.
+// Represents a program's values as expressions, and numbers them so that equal values share a term.
 //
-// Each unknown gets a random number, and sums and products are worked out with those. Two terms
-// with the same result are the same polynomial, and are one term. An integer stands for its value
-// extended by its sign to 64 bits. A term is its index, and 0 is none.
+// Each unknown gets a random number, and sums and products are evaluated on those numbers. Two
+// terms with the same result are taken to be the same polynomial. An integer stands for its value
+// sign-extended to 64 bits. A term is known by its index, and 0 means none.
 #pragma once
 
 #include "util/hash.h"
@@ -20,7 +20,7 @@ typedef enum {
     TERM_ADD, // an address has its base in `a`
     TERM_MULTIPLY,
     TERM_COMPARE, // `number` is a Relation
-    TERM_CAST,    // one that keeps 0 and 1 as they are
+    TERM_CAST,    // a zero extension or a truncation, which keeps 0 and 1 as they are
     TERM_XOR,
     TERM_OTHER,
 } TermKind;
@@ -34,8 +34,8 @@ typedef struct {
     int a, b;
     long long number; // tells terms of one kind apart
     int point;
-    Hash value;
-    int size; // as a tree
+    Hash value; // the result on the random numbers
+    int size;   // the number of nodes, counted as a tree
 } ValueTerm;
 
 // Above this size, a value is taken as unknown.
@@ -48,10 +48,11 @@ typedef struct {
     Index by_value;
 } Terms;
 
-// Fills in `value` and `size`. Gives 0 if an operation lacks its first operand.
+// Returns the one term with this value, and fills in `value` and `size`. Returns 0 if an operation
+// lacks its first operand.
 int term_make(Terms *terms, ValueTerm term);
 int term_constant(Terms *terms, long long number);
-// These give 0 if an operand is.
+// These two return 0 if an operand is 0.
 int term_add(Terms *terms, int a, int b);
 int term_multiply(Terms *terms, int a, int b);
 void terms_release(Terms *terms);
@@ -59,11 +60,11 @@ void terms_release(Terms *terms);
 bool term_is_constant(const Terms *terms, int term, long long *number);
 // Whether `a` is `b` plus a constant.
 bool term_distance(const Terms *terms, int a, int b, long long *distance);
-// What an address is counted from.
+// Returns the pointer to which an address adds its offsets.
 int term_base(const Terms *terms, int address);
-// Adds the points of its unknowns.
+// Adds the points that define the term's unknowns.
 void term_points(const Terms *terms, int term, IntSet *points);
 
-// The term with each unknown replaced. 0 if one is replaced by 0.
 typedef int Replacer(void *context, int unknown);
+// Returns the term with each unknown replaced, or 0 if any unknown is replaced by 0.
 int term_replace(Terms *terms, int term, Replacer *replace, void *context);

@@ -7,12 +7,13 @@
 BranchFacts validity_facts(Loads *loads, int point) {
     const ProgramPoint *points = loads->graph->points;
     BranchFacts facts = {0};
-    for (; points[point].predecessor_count == 1 && facts.count < MOST_FACTS;
-         point = points[point].predecessors[0]) {
+    while (points[point].predecessor_count == 1 && facts.count < MOST_FACTS) {
         const ProgramPoint *before = &points[points[point].predecessors[0]];
         if (before->kind == POINT_BRANCH)
             facts.items[facts.count++] =
-                (BranchFact){loads_resolve(loads, before->value), before->successors[0] == point};
+                (BranchFact){.condition = loads_resolve(loads, before->value),
+                             .holds = before->successors[0] == point};
+        point = points[point].predecessors[0];
     }
     return facts;
 }
@@ -36,8 +37,9 @@ static bool is_not_null(Terms *terms, int address, const BranchFacts *facts) {
 bool validity_is_allocated(Loads *loads, int item, const BranchFacts *facts) {
     Graph *graph = loads->graph;
     Terms *terms = &graph->terms;
-    int address = loads_address(loads, item), size = loads_size(loads, item),
-        base = term_base(terms, address);
+    int address = loads_address(loads, item);
+    int size = loads_size(loads, item);
+    int base = term_base(terms, address);
     ValueTerm allocation = terms->items[base];
     if (allocation.kind != TERM_ALLOCATION || !allocation.a || !size)
         return false;
@@ -53,8 +55,9 @@ bool validity_is_allocated(Loads *loads, int item, const BranchFacts *facts) {
            offset + bytes <= limit;
 }
 
-// A walk takes only the edges that it cannot rule out, and a phi has the value that comes by those,
-// as in sparse conditional constant propagation. It is repeated until it finds no new edge.
+// A walk takes only the edges that it cannot rule out, and a phi has the value that comes by those
+// edges, as in sparse conditional constant propagation. Walks are repeated until no join gains an
+// edge.
 typedef struct {
     Loads *loads;
     const Graph *graph;
@@ -63,23 +66,24 @@ typedef struct {
     int start;
     Index edges;
     bool grown;
-    int first_kernel; // that it has passed
+    int first_kernel; // the first that a walk has passed
     int changed;      // a directive that maps one of the objects under other terms
-    // Of one walk.
+    // These are cleared after each walk.
     Index visited, phis;
     IntSet queue;
-} Walk;
+} AnticipationWalk;
 
-static int evaluate(Walk *walk, int term);
+static int evaluate(AnticipationWalk *walk, int term);
 
 static int evaluate_phi(void *context, int unknown) {
-    Walk *walk = context;
+    AnticipationWalk *walk = context;
     ValueTerm phi = walk->graph->terms.items[unknown];
     if (phi.kind != TERM_PHI)
         return unknown;
     int only = index_get(&walk->phis, graph_pair(unknown, 0));
     if (only >= 0)
         return only;
+    // Until the phi is found to have one value, it stands for itself, which ends cycles.
     index_put(&walk->phis, graph_pair(unknown, 0), unknown);
     const ProgramPoint *label = &walk->graph->points[phi.point];
     for (int i = 0; i < label->predecessor_count; i++) {
@@ -88,19 +92,21 @@ static int evaluate_phi(void *context, int unknown) {
         int value = evaluate(walk, loads_incoming(walk->loads, unknown, label->predecessors[i]));
         if (!value || (only >= 0 && value != only && value != unknown))
             return unknown;
-        only = value == unknown ? only : value;
+        if (value != unknown)
+            only = value;
     }
-    only = only < 0 ? unknown : only;
+    if (only < 0)
+        only = unknown;
     index_put(&walk->phis, graph_pair(unknown, 0), only);
     return only;
 }
 
-static int evaluate(Walk *walk, int term) {
+static int evaluate(AnticipationWalk *walk, int term) {
     return term_replace(&walk->loads->graph->terms, loads_resolve(walk->loads, term), evaluate_phi,
                         walk);
 }
 
-static void take_edge(Walk *walk, int from, int to) {
+static void take_edge(AnticipationWalk *walk, int from, int to) {
     if (index_get(&walk->edges, graph_pair(from, to)) < 0) {
         index_put(&walk->edges, graph_pair(from, to), 0);
         walk->grown |= walk->graph->points[to].predecessor_count > 1;
@@ -111,7 +117,7 @@ static void take_edge(Walk *walk, int from, int to) {
     }
 }
 
-static bool maps_item(Walk *walk, int begin, int item) {
+static bool maps_item(AnticipationWalk *walk, int begin, int item) {
     const ProgramPoint *points = walk->graph->points;
     int address = loads_address(walk->loads, item), size = loads_size(walk->loads, item);
     for (int i = 0; i < points[begin].item_count; i++) {
@@ -128,31 +134,38 @@ static bool maps_item(Walk *walk, int begin, int item) {
     return false;
 }
 
-static bool maps_all(Walk *walk, int begin) {
+static bool maps_all(AnticipationWalk *walk, int begin) {
     const Probe *probe = graph_probe(walk->graph, begin);
-    bool maps = !probe->added && !probe->irregular && probe->kind <= DIRECTIVE_ENTER;
-    for (int i = 0; maps && i < walk->items->count; i++)
-        maps = maps_item(walk, begin, walk->items->items[i]);
-    return maps;
+    if (probe->added || probe->irregular || probe->kind > DIRECTIVE_ENTER)
+        return false;
+    for (int i = 0; i < walk->items->count; i++)
+        if (!maps_item(walk, begin, walk->items->items[i]))
+            return false;
+    return true;
 }
 
-static bool is_result_of_kernel(const Walk *walk, int read) {
+// Whether a point reads mapped memory that a kernel between the walk's start and the point writes.
+static bool is_result_of_kernel(const AnticipationWalk *walk, int read) {
     const Graph *graph = walk->graph;
+    if (!walk->first_kernel || graph->points[read].kind != POINT_READ)
+        return false;
     const IntSet *objects = graph->points[read].objects;
     bool written = false, mapped = false;
-    for (int i = 0; graph->points[read].kind == POINT_READ && i < objects->count; i++) {
+    for (int i = 0; i < objects->count; i++) {
+        if (objects->items[i] == OBJECT_NULL)
+            continue;
         const IntSet *points = &graph->objects[objects->items[i]].points;
-        for (int k = 0; objects->items[i] != OBJECT_NULL && k < points->count; k++) {
+        for (int k = 0; k < points->count; k++) {
             const ProgramPoint *point = &graph->points[points->items[k]];
             written |= point->kind == POINT_WRITE && point->kernel >= walk->first_kernel &&
                        point->kernel < read;
             mapped |= point->kind == POINT_ITEM;
         }
     }
-    return walk->first_kernel && written && mapped;
+    return written && mapped;
 }
 
-static bool tests_result_of_kernel(const Walk *walk, const ProgramPoint *branch) {
+static bool tests_result_of_kernel(const AnticipationWalk *walk, const ProgramPoint *branch) {
     IntSet reads = {0};
     bool tests = false;
     term_points(&walk->graph->terms, branch->value, &reads);
@@ -162,7 +175,7 @@ static bool tests_result_of_kernel(const Walk *walk, const ProgramPoint *branch)
     return tests;
 }
 
-static void take_branch(Walk *walk, int index) {
+static void take_branch(AnticipationWalk *walk, int index) {
     const ProgramPoint *branch = &walk->graph->points[index];
     int condition = evaluate(walk, branch->value);
     const BranchFact *fact = fact_about(walk->facts, condition);
@@ -178,8 +191,8 @@ static void take_branch(Walk *walk, int index) {
     }
 }
 
-// False if the path has missed the items for good.
-static bool step(Walk *walk, int index) {
+// Returns false if the path ends, or loops back to before the start, without mapping the items.
+static bool visit_point(AnticipationWalk *walk, int index) {
     const ProgramPoint *point = &walk->graph->points[index];
     if (point->order < walk->graph->points[walk->start].order || point->kind == POINT_NONLOCAL ||
         point->kind == POINT_RETURN || point->kind == POINT_EXIT)
@@ -190,7 +203,8 @@ static bool step(Walk *walk, int index) {
         take_branch(walk, index);
     } else if (point->kind == POINT_BEGIN && point->partner &&
                graph_probe(walk->graph, index)->kind == DIRECTIVE_KERNEL) {
-        walk->first_kernel = walk->first_kernel ? walk->first_kernel : index;
+        if (!walk->first_kernel)
+            walk->first_kernel = index;
         take_edge(walk, index, point->partner);
     } else {
         for (int i = 0; i < point->successor_count; i++)
@@ -199,31 +213,34 @@ static bool step(Walk *walk, int index) {
     return true;
 }
 
-// Gives the last branch before the point that misses them, or that point; or 0.
-static int walk_once(Walk *walk) {
+// Returns 0 if every path maps the items. Otherwise returns the point to report: the exit that a
+// path reaches, or else the first branch of the user's, or else the point at which the path fails.
+static int walk_once(AnticipationWalk *walk) {
     int missed = 0, branch = 0;
     *APPEND(walk->queue.items, walk->queue.count) = walk->start;
     for (int next = 0; !missed && next < walk->queue.count; next++) {
         int index = walk->queue.items[next];
-        branch = !branch && walk->graph->points[index].kind == POINT_BRANCH &&
-                         !walk->graph->points[index].omitted
-                     ? index
-                     : branch;
-        missed = step(walk, index) ? 0 : index;
+        const ProgramPoint *point = &walk->graph->points[index];
+        if (!branch && point->kind == POINT_BRANCH && !point->omitted)
+            branch = index;
+        if (!visit_point(walk, index))
+            missed = index;
     }
     index_release(&walk->visited);
     index_release(&walk->phis);
     free(walk->queue.items);
     walk->queue = (IntSet){0};
-    return missed && branch && walk->graph->points[missed].kind != POINT_EXIT ? branch : missed;
+    if (missed && branch && walk->graph->points[missed].kind != POINT_EXIT)
+        return branch;
+    return missed;
 }
 
 Failure validity_anticipate(Loads *loads, const IntSet *items, const BranchFacts *facts) {
-    Walk walk = {.loads = loads,
-                 .graph = loads->graph,
-                 .items = items,
-                 .facts = facts,
-                 .start = loads->graph->points[items->items[0]].partner};
+    AnticipationWalk walk = {.loads = loads,
+                             .graph = loads->graph,
+                             .items = items,
+                             .facts = facts,
+                             .start = loads->graph->points[items->items[0]].partner};
     int missed;
     do {
         walk.grown = false;
@@ -232,6 +249,7 @@ Failure validity_anticipate(Loads *loads, const IntSet *items, const BranchFacts
     index_release(&walk.edges);
     if (!missed)
         return (Failure){0};
-    return walk.changed ? (Failure){REFUSAL_CHANGED, walk.changed}
-                        : (Failure){REFUSAL_INVALID, missed};
+    if (walk.changed)
+        return (Failure){.refusal = REFUSAL_CHANGED, .point = walk.changed};
+    return (Failure){.refusal = REFUSAL_INVALID, .point = missed};
 }

@@ -1,11 +1,11 @@
-// Whether a list item is valid memory at a directive that a patch adds. The program's own
-// directives are taken to be, but only where they run: a loop may run no trip, and a length then be
-// -1.
+// Decides whether a list item is valid memory at a directive that a patch adds. The items of the
+// program's own directives are taken to be valid, but only where those directives run: a loop may
+// run zero times, and a length inside it may then be -1.
 #pragma once
 
 #include "dataflow/loads.h"
 
-// What a path that never maps the items gives as the reason.
+// Why a proposal is refused, and where. {0} is success.
 typedef struct {
     Refusal refusal;
     int point;
@@ -24,14 +24,14 @@ typedef struct {
     int count;
 } BranchFacts;
 
-// The tests on the only way to a point, from the nearest back.
+// Returns the tests between a point and the last join before it, the nearest first.
 BranchFacts validity_facts(Loads *loads, int point);
 
-// Whether an item is all of a variable or of an allocation, or a constant part of one. Without
-// facts, an allocation that has failed counts too.
+// Whether an item is all of a variable or of an allocation, or a constant part of one. The facts
+// must show that the allocation succeeded; if `facts` is NULL, a failed allocation counts too.
 bool validity_is_allocated(Loads *loads, int item, const BranchFacts *facts);
 
-// Whether on each path from the items' directive one of the program's own maps them all, as they
-// are. Excepted are paths on which the program crashes, or exits over a result of an earlier
-// kernel.
+// Succeeds if, on each path from the items' directive, one of the program's own directives maps all
+// the items with the same terms. Paths on which the program crashes, or exits because of the result
+// of an earlier kernel, are exempt.
 Failure validity_anticipate(Loads *loads, const IntSet *items, const BranchFacts *facts);

@@ -1,22 +1,25 @@
-// What a whole program may do to memory, as `honecc-passes --deeds` lists it for offload/.
+// The format of what a whole program may do to memory, as `honecc-passes --deeds` lists it for
+// offload/.
 //
-// Memory is told apart by objects: a variable, or all that one call of an allocator gives. A
-// function is followed once for each chain of calls that leads to it, as a frame.
+// Memory is divided into objects: a variable, or all that one call of an allocator returns. A
+// function is analysed once for each chain of calls that leads to it, and each such copy is a
+// frame.
 //
 //   F file                                     numbered from 0, as are the next two
 //   O storage escaped frame name               an object
 //   R parent file line column                  a frame; the place is one within its function
-//   D frame act file line column number size record field omission name OBJECT…
+//   D frame kind file line column number size record field omission name OBJECT…
 //                                              an effect; they come in the order of the code
 //
-// Fields are parted by spaces, and a name has none.
+// Fields are separated by spaces, and a name has none.
 #pragma once
 
 #include <stdbool.h>
 
 // The first objects: all memory that code outside the program can reach, and the null pointer's.
 enum { OBJECT_OUTSIDE, OBJECT_NULL };
-// The first frame stands for all code outside, and calls whatever that can call back.
+// The first frame stands for all code outside, and calls every function that such code can call
+// back.
 enum { FRAME_OUTSIDE };
 
 typedef enum {
@@ -34,9 +37,9 @@ typedef enum {
     EFFECT_FREE,
     EFFECT_CALL, // of the frame `number`
     EFFECT_PROBE,
-    EFFECT_NONLOCAL, // it jumps out of functions, or changes the default device
+    EFFECT_NONLOCAL, // the code jumps out of functions, or changes the default device
     EFFECT_CATCH,
-    EFFECT_COUNT,  // it asks which thread or team it is, or how many there are
+    EFFECT_COUNT,  // the code asks which thread or team it is, or how many there are
     EFFECT_HAZARD, // omitted code may use the objects at any time
     // These are not listed.
     EFFECT_ALLOCATE,

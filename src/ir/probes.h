@@ -5,38 +5,38 @@
 #include <stdbool.h>
 
 // void (int number, const volatile void *item, long element_size, long lower, long length)
-// It marks a list item; with no item, the directive itself.
+// A call marks a list item. With no item, it marks the directive itself.
 #define PROBE "honecc_probe"
 // int (int number, int mark)
-// It gives a value that the analysis does not know.
+// A call marks a place (ProbeMark), and returns a value that the analysis does not know.
 #define MARK "honecc_mark"
 // void (int number, int effects, const volatile void *variable, const char *name)
-// It stands for one name in code that the preprocessor has left out. Without a variable, the name
-// is of a global.
+// A call stands for one name in code that the preprocessor has left out. Without a variable, the
+// name is that of a global.
 #define OMITTED "honecc_omitted"
 
-// The code of a plan has this line number, plus the plan's.
+// The code that a plan adds has this line number plus the plan's number.
 enum { FIRST_PLAN_LINE = 900000000 };
 
 typedef enum { MARK_CHOICE, MARK_BEGIN, MARK_END } ProbeMark;
 
-// Bits: what omitted code may do. It always reads the variable itself.
+// Bits: what omitted code may do. Such code always reads the variable itself.
 enum {
     OMITTED_READS_POINTEE = 1 << 0,
-    OMITTED_READS_ALL = 1 << 1, // that the variable leads to
+    OMITTED_READS_ALL = 1 << 1, // all memory that the variable leads to
     OMITTED_WRITES_VARIABLE = 1 << 2,
     OMITTED_WRITES_TARGETS = 1 << 3,
     OMITTED_LEAKS_VARIABLE = 1 << 4,
     OMITTED_LEAKS_TARGETS = 1 << 5,
     OMITTED_AT_ANY_TIME = 1 << 6,
     OMITTED_OF_THIS = 1 << 7,      // the name may be a member's
-    OMITTED_OF_ARGUMENTS = 1 << 8, // it stands for all arguments of the function
+    OMITTED_OF_ARGUMENTS = 1 << 8, // the name stands for all arguments of the function
     OMITTED_CALLS = 1 << 9,
     OMITTED_JUMPS = 1 << 10,
     OMITTED_RETURNS = 1 << 11,
     OMITTED_EXITS = 1 << 12,
-    OMITTED_ENTERS = 1 << 13,        // The name may be of a function that offloads.
-    OMITTED_KEEPS_NOTHING = 1 << 14, // that matters later
+    OMITTED_ENTERS = 1 << 13,        // the name may be of a function that offloads
+    OMITTED_KEEPS_NOTHING = 1 << 14, // the code keeps no pointer that matters later
 };
 
 typedef enum {
@@ -73,21 +73,21 @@ typedef enum {
 typedef struct {
     DirectiveKind kind;
     MapType type;
-    bool irregular;   // it has a condition, a device or a modifier
-    bool deferred;    // it may still run when the code after it does
-    bool overwritten; // its kernel assigns to each of its elements
+    bool irregular;   // the directive has a condition, a device or a modifier
+    bool deferred;    // the directive may still run when the code after it does
+    bool overwritten; // the kernel assigns to every element of the item
     bool added;       // by the patch
     bool element;     // one element, which the statement beside it surely uses
-    bool harmless;    // working out its address and length cannot fail
-    bool finer;       // a coarser update may do without it
-    bool correlated;  // the same test as in its `if` clause may come again
+    bool harmless;    // evaluating the item's address and length cannot fail
+    bool finer;       // a coarser update may make this one needless
+    bool correlated;  // the program may repeat the test of the `if` clause
     // The items of a proposal are proved together; 0 is none. Those of a plan are used together.
     int proposal, plan;
 
     // The answers.
-    MapType needed;
-    bool needs_guard;
-    int component; // plans in different ones concern different memory
+    MapType needed;   // the copies of `type` that must stay
+    bool needs_guard; // an added data region needs its `if` clause
+    int component;    // plans in different components concern different memory
     Refusal refusal;
     int line;
     char file[512], callee[96];

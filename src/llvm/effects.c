@@ -29,11 +29,13 @@ static void list_place(Listing *listing, LLVMValueRef instruction) {
 }
 
 static void list_name(Buffer *listing, const char *name) {
-    name = name && *name ? name : "-";
+    if (!name || !*name)
+        name = "-";
     buffer_format(listing, " %.*s", (int)strcspn(name, " \n"), name);
 }
 
-static void list_frame(Listing *listing, const Frame *frame) {
+// A frame's place is its first return with a line, or else its last instruction with a line.
+static void list_frame(Listing *listing, const PointsToFrame *frame) {
     LLVMValueRef last = NULL;
     for (LLVMValueRef at = frame->function ? ir_first_instruction(frame->function) : NULL; at;
          at = ir_next_instruction(at))
@@ -48,7 +50,7 @@ static void list_effect(Listing *listing, int frame, const FrameEffect *effect) 
     buffer_format(&listing->rest, "D %d %d", frame, effect->kind);
     list_place(listing, effect->instruction);
     buffer_format(&listing->rest, " %d %lld %d %d %d", effect->number, effect->size,
-                  effect->tag.record, effect->tag.field, effect->omission);
+                  effect->member.record, effect->member.field, effect->omission);
     list_name(&listing->rest, effect->name);
     for (int i = 0; i < effect->objects.count; i++)
         buffer_format(&listing->rest, " %d", effect->objects.items[i]);
@@ -60,8 +62,8 @@ bool effects_list(ProbedProgram program, Buffer *text, Error *error) {
     if (!points_to_analyse(program.modules, program.count, program.open, &pointers, error))
         return false;
     Listing listing = {0};
-    for (int i = 0; i < pointers.heap.count; i++) {
-        const Object *object = pointers.heap.objects[i];
+    for (int i = 0; i < pointers.graph.count; i++) {
+        const PointsToObject *object = pointers.graph.objects[i];
         buffer_format(&listing.rest, "O %d %d %d", object->storage, object->escaped, object->frame);
         list_name(&listing.rest, object->name);
         buffer_add(&listing.rest, "\n");

@@ -1,6 +1,6 @@
-// The two things that honecc-passes does for offload/. Both take a whole program with probes
-// (ir/probes.h), unoptimised and with lines. If it is `open`, code that is not among its modules
-// may call whatever they export.
+// Runs the two analyses that honecc-passes provides for offload/. Both take a whole program with
+// probes (ir/probes.h), unoptimised and with line numbers. If the program is `open`, code that is
+// not among its modules may call whatever they export.
 #pragma once
 
 #include "ir/probes.h"

@@ -40,7 +40,7 @@ static const FunctionModel function_models[] = {
      "w", .kind = EFFECT_NONLOCAL},
 };
 
-// Each also with an f or an l after it.
+// Each of these names also counts with an f or an l after it.
 static const char mathematics[] = "sqrt cbrt pow exp exp2 expm1 log log2 log10 log1p sin cos tan "
                                   "asin acos atan atan2 sinh cosh tanh erf erfc "
                                   "fabs floor ceil round trunc rint fmod fmin fmax fma hypot ldexp "
@@ -49,8 +49,10 @@ static const char mathematics[] = "sqrt cbrt pow exp exp2 expm1 log log2 log10 l
 static bool is_among(const char *name, size_t length, const char *names) {
     for (const char *at = names; *at; at += strspn(at, " ")) {
         size_t size = strcspn(at, " ");
-        if (at[size - 1] == '*' ? strncmp(name, at, size - 1) == 0
-                                : size == length && strncmp(name, at, size) == 0)
+        bool is_prefix = at[size - 1] == '*';
+        if (is_prefix && strncmp(name, at, size - 1) == 0)
+            return true;
+        if (!is_prefix && size == length && strncmp(name, at, size) == 0)
             return true;
         at += size;
     }
@@ -58,15 +60,19 @@ static bool is_among(const char *name, size_t length, const char *names) {
 }
 
 const FunctionModel *libc_model_of(const char *name) {
-    static const FunctionModel harmless = {"", "-"};
+    static const FunctionModel harmless = {.names = "", .arguments = "-"};
     size_t length = strlen(name);
+    // Unlike the other omp_get_* functions, this one hands out the device's address of its
+    // argument.
     if (strcmp(name, "omp_get_mapped_ptr") == 0)
         return NULL;
     for (int i = 0; i < COUNT(function_models); i++)
         if (is_among(name, length, function_models[i].names))
             return &function_models[i];
-    bool sized = length && strchr("fl", name[length - 1]);
-    return is_among(name, length, mathematics) || (sized && is_among(name, length - 1, mathematics))
-               ? &harmless
-               : NULL;
+    if (is_among(name, length, mathematics))
+        return &harmless;
+    bool has_suffix = length && strchr("fl", name[length - 1]);
+    if (has_suffix && is_among(name, length - 1, mathematics))
+        return &harmless;
+    return NULL;
 }

@@ -1,7 +1,7 @@
-// Where the pointers in memory may lead, for points_to.c. What it knows only ever grows.
+// The points-to graph: where the pointers that are stored in memory may lead. The graph only grows.
 //
-// A pointer leads to a location: an object, and the offset in it if that is known. So two members
-// of one type, such as two vectors, are told apart.
+// A pointer leads to a location: an object, and the offset in it if that is known. Two members of
+// the same type, such as two vectors, are therefore told apart.
 #pragma once
 
 #include "ir/effects.h"
@@ -12,52 +12,54 @@ enum { ANY_OFFSET = -1 };
 
 typedef struct {
     int object, offset;
-} Location;
+} PointsToLocation;
 
+// The pointers that have been stored at one offset of an object, through one member.
 typedef struct {
     int offset;
-    FieldId tag;
+    FieldId member;
     IntSet targets;
-} Cell;
+} PointsToCell;
 
 typedef struct {
     int number;
     Storage storage;
     int frame;
     const char *name;
-    bool escaped;    // code outside can reach it
-    bool is_pointer; // it is a variable that holds one pointer
-    Cell *cells;
+    bool escaped;    // code outside the program can reach the object
+    bool is_pointer; // the object is a variable that holds one pointer
+    PointsToCell *cells;
     int cell_count, location_count;
     IntSet start; // the location of its first byte
-} Object;
+} PointsToObject;
 
 // The outside and the null pointer have one location each, numbered as their objects.
 typedef struct {
-    Object **objects;
-    Location *locations;
+    PointsToObject **objects;
+    PointsToLocation *locations;
     int count, location_count;
     Index by_key, locations_by_key;
-    bool grown; // since it was last cleared
+    bool grown; // some set has grown since the solver last cleared this
 } PointsToGraph;
 
-void points_to_init(PointsToGraph *heap);
-void points_to_release(PointsToGraph *heap);
-// The object of this key, which is made if it is new.
-Object *points_to_object(PointsToGraph *heap, Hash key, Storage storage, int frame,
-                         const char *name);
+void points_to_init(PointsToGraph *graph);
+void points_to_release(PointsToGraph *graph);
+// Returns the object with this key, and makes it if the key is new.
+PointsToObject *points_to_object(PointsToGraph *graph, Hash key, Storage storage, int frame,
+                                 const char *name);
 // Adds the object of each location.
-void points_to_objects_of(const PointsToGraph *heap, const IntSet *locations, IntSet *objects);
+void points_to_objects_of(const PointsToGraph *graph, const IntSet *locations, IntSet *objects);
 
 // All sets here hold locations.
-void points_to_join(PointsToGraph *heap, IntSet *set, const IntSet *more);
-// Adds each location, moved by so many bytes or by ANY_OFFSET. That is no growth of the heap.
-void points_to_shift(PointsToGraph *heap, const IntSet *locations, long long bytes, IntSet *result);
-void points_to_escape(PointsToGraph *heap, const IntSet *locations);
-// That is no growth of the heap either.
-void points_to_load(const PointsToGraph *heap, const IntSet *addresses, FieldId tag,
+void points_to_join(PointsToGraph *graph, IntSet *set, const IntSet *more);
+// Adds each location, moved by `bytes`, which may be ANY_OFFSET. Does not set `grown`.
+void points_to_shift(PointsToGraph *graph, const IntSet *locations, long long bytes,
+                     IntSet *result);
+void points_to_escape(PointsToGraph *graph, const IntSet *locations);
+// Adds what a load from the addresses may return. Does not set `grown`.
+void points_to_load(const PointsToGraph *graph, const IntSet *addresses, FieldId member,
                     IntSet *result);
-void points_to_store(PointsToGraph *heap, const IntSet *addresses, FieldId tag,
+void points_to_store(PointsToGraph *graph, const IntSet *addresses, FieldId member,
                      const IntSet *value);
 // `size` may be ANY_OFFSET.
-void points_to_copy(PointsToGraph *heap, const IntSet *to, const IntSet *from, long long size);
+void points_to_copy(PointsToGraph *graph, const IntSet *to, const IntSet *from, long long size);

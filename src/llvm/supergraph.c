@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// After these the program has crashed, or goes on elsewhere.
+// After a call of one of these, the program has crashed or continues elsewhere.
 static const char *const *const never_returning =
     LIST("abort", "__assert_fail", "__cxa_throw", "__cxa_rethrow", "_ZSt9terminatev", "llvm.trap",
          "longjmp", "_longjmp", "siglongjmp");
@@ -16,11 +16,11 @@ typedef struct {
     Graph *graph;
     ValueTerms value_terms;
     Index files;
-    int *shared; // for each frame, the one with no parent that it is under
+    int *shared; // for each frame, its ancestor that has no parent
     int root;
     int last;       // the point that control has reached; 0 in code that follows a jump
     int file, line; // of the user's code
-} Builder;
+} SupergraphBuilder;
 
 // One frame while it is inlined.
 typedef struct Inlining {
@@ -29,42 +29,48 @@ typedef struct Inlining {
     int handler; // where an exception that leaves the frame goes, if it is ever caught
     int setjmp;  // the label after its latest setjmp
     int exit, returns, result;
-    const FrameEffect *effect; // the next one
-    Index beginnings;          // by probe
-    Index block_ends;
-    IntSet items, variables;
+    const FrameEffect *effect; // the next one to add
+
+    Index beginnings; // by probe
+    Index block_ends; // by block: its last point
+    IntSet items;     // of the directive that is about to begin
+    IntSet variables; // the allocations of mapped locals, which are freed at the exit
 } Inlining;
 
-static int add(Builder *builder, ProgramPoint point) {
+static int add(SupergraphBuilder *builder, ProgramPoint point) {
     point.root = builder->root;
     point.file = builder->file;
     point.line = builder->line;
     return graph_add(builder->graph, point);
 }
 
-static int go_to(Builder *builder, int point) {
+static int go_to(SupergraphBuilder *builder, int point) {
     graph_link(builder->graph, builder->last, point);
-    return builder->last = point;
+    builder->last = point;
+    return point;
 }
 
-static int append(Builder *builder, ProgramPoint point) {
+static int append(SupergraphBuilder *builder, ProgramPoint point) {
     return go_to(builder, add(builder, point));
 }
 
-static int label_of(const Builder *builder, const Inlining *own, LLVMBasicBlockRef block) {
+static int label_of(const SupergraphBuilder *builder, const Inlining *own,
+                    LLVMBasicBlockRef block) {
     return index_get(&builder->value_terms.labels, value_terms_key(own->frame, block));
 }
 
-static int operand_term(Builder *builder, const Inlining *own, LLVMValueRef instruction,
+static int operand_term(SupergraphBuilder *builder, const Inlining *own, LLVMValueRef instruction,
                         int index) {
     return value_terms_term(&builder->value_terms, own->frame,
                             LLVMGetOperand(instruction, (unsigned)index));
 }
 
-static void take_place(Builder *builder, LLVMValueRef instruction) {
+// Code that is inlined from a system header keeps the place of the user's call.
+static void update_place(SupergraphBuilder *builder, LLVMValueRef instruction) {
     unsigned length = 0, line = LLVMGetDebugLocLine(instruction);
-    const char *name =
-        line && line < FIRST_PLAN_LINE ? LLVMGetDebugLocFilename(instruction, &length) : NULL;
+    if (!line || line >= FIRST_PLAN_LINE)
+        return;
+    const char *name = LLVMGetDebugLocFilename(instruction, &length);
     if (!name)
         return;
     if (index_get(&builder->files, ir_key(name)) < 0) {
@@ -78,8 +84,9 @@ static void take_place(Builder *builder, LLVMValueRef instruction) {
     }
 }
 
-// Cleanups count only if something catches after them: else the program ends at once.
-static int handler_of(const Builder *builder, const Inlining *own, LLVMValueRef call) {
+// Returns the label at which an exception from the call arrives, or 0. Cleanups run only if
+// something catches after them; otherwise the program ends at once.
+static int handler_of(const SupergraphBuilder *builder, const Inlining *own, LLVMValueRef call) {
     if (!LLVMIsAInvokeInst(call))
         return own->handler;
     LLVMBasicBlockRef block = LLVMGetUnwindDest(call);
@@ -91,37 +98,40 @@ static int handler_of(const Builder *builder, const Inlining *own, LLVMValueRef 
     return own->handler || LLVMGetNumClauses(pad) ? label_of(builder, own, block) : 0;
 }
 
-static void add_long_jumps(Builder *builder, const Inlining *own) {
+static void add_long_jumps(SupergraphBuilder *builder, const Inlining *own) {
     for (; own; own = own->caller)
         graph_link(builder->graph, builder->last, own->setjmp);
 }
 
-static int inline_frame(Builder *builder, Inlining own);
+static int inline_frame(SupergraphBuilder *builder, Inlining own);
 
-static void call_inlined(Builder *builder, Inlining *own, const FrameEffect *effect, bool alone) {
+static void call_inlined(SupergraphBuilder *builder, Inlining *own, const FrameEffect *effect,
+                         bool certain) {
     LLVMValueRef call = effect->instruction,
                  function = builder->pointers->frames[effect->number].function;
     for (unsigned i = 0; i < LLVMCountParams(function) && i < LLVMGetNumArgOperands(call); i++) {
         int term = operand_term(builder, own, call, (int)i);
-        if (points_to_copied_type(function, i))
-            term = term_make(
-                &builder->graph->terms,
-                (ValueTerm){.kind = TERM_UNKNOWN,
-                            .point = append(builder, (ProgramPoint){.kind = POINT_LABEL})});
+        // A struct that is passed by value has a new address in each call.
+        if (points_to_copied_type(function, i)) {
+            int label = append(builder, (ProgramPoint){.kind = POINT_LABEL});
+            term = term_make(&builder->graph->terms,
+                             (ValueTerm){.kind = TERM_UNKNOWN, .point = label});
+        }
         value_terms_define(&builder->value_terms, effect->number, LLVMGetParam(function, i), term);
     }
     int file = builder->file, line = builder->line;
     int result = inline_frame(builder, (Inlining){.caller = own,
                                                   .frame = effect->number,
                                                   .handler = handler_of(builder, own, call)});
-    if (result && alone)
+    if (result && certain)
         value_terms_define(&builder->value_terms, own->frame, call, result);
     builder->file = file;
     builder->line = line;
 }
 
-static void call_summarised(Builder *builder, const Inlining *own, const FrameEffect *effect) {
-    const Summary *summary = &builder->graph->summaries[effect->number];
+static void call_summarised(SupergraphBuilder *builder, const Inlining *own,
+                            const FrameEffect *effect) {
+    const CallSummary *summary = &builder->graph->summaries[effect->number];
     append(builder, (ProgramPoint){.kind = POINT_CALL,
                                    .objects = &summary->touched,
                                    .summary = summary,
@@ -141,7 +151,7 @@ static bool is_copy(LLVMValueRef call) {
                       LIST("llvm.memcpy.*", "llvm.memmove.*", "memcpy", "memmove"));
 }
 
-static void add_access(Builder *builder, const Inlining *own, const FrameEffect *effect) {
+static void add_access(SupergraphBuilder *builder, const Inlining *own, const FrameEffect *effect) {
     static const PointKind kinds[] = {[EFFECT_READ] = POINT_READ,
                                       [EFFECT_WRITE] = POINT_WRITE,
                                       [EFFECT_FREE] = POINT_FREE,
@@ -149,7 +159,7 @@ static void add_access(Builder *builder, const Inlining *own, const FrameEffect 
     LLVMValueRef instruction = effect->instruction;
     ProgramPoint point = {.kind = kinds[effect->kind],
                           .objects = &effect->objects,
-                          .tag = effect->tag,
+                          .member = effect->member,
                           .omitted = effect->omission};
     bool stores = LLVMIsAStoreInst(instruction) != NULL,
          loads = LLVMIsALoadInst(instruction) != NULL;
@@ -174,7 +184,7 @@ static void add_access(Builder *builder, const Inlining *own, const FrameEffect 
             term_make(&builder->graph->terms, (ValueTerm){.kind = TERM_LOAD, .point = index}));
 }
 
-static void add_allocation(Builder *builder, Inlining *own, const FrameEffect *effect) {
+static void add_allocation(SupergraphBuilder *builder, Inlining *own, const FrameEffect *effect) {
     LLVMValueRef instruction = effect->instruction;
     bool certain =
         !effect->name || (text_starts(effect->name, "_Zn") && !strstr(effect->name, "nothrow"));
@@ -192,7 +202,7 @@ static void add_allocation(Builder *builder, Inlining *own, const FrameEffect *e
                        term_make(&builder->graph->terms, address));
 }
 
-static void add_item(Builder *builder, Inlining *own, const FrameEffect *effect) {
+static void add_item(SupergraphBuilder *builder, Inlining *own, const FrameEffect *effect) {
     Terms *terms = &builder->graph->terms;
     LLVMValueRef call = effect->instruction;
     if (LLVMIsAConstantPointerNull(LLVMGetOperand(call, 1)))
@@ -205,7 +215,7 @@ static void add_item(Builder *builder, Inlining *own, const FrameEffect *effect)
     int_set_put(&own->items, append(builder, item));
 }
 
-static void add_mark(Builder *builder, Inlining *own, const FrameEffect *effect) {
+static void add_mark(SupergraphBuilder *builder, Inlining *own, const FrameEffect *effect) {
     Graph *graph = builder->graph;
     Hash key = hash_number(0, (uint64_t)effect->number);
     if (effect->size == MARK_BEGIN) {
@@ -225,15 +235,15 @@ static void add_mark(Builder *builder, Inlining *own, const FrameEffect *effect)
     }
 }
 
-static bool has_directive(const Frame *frame) {
+static bool has_directive(const PointsToFrame *frame) {
     for (int i = 0; i < frame->effect_count; i++)
         if (frame->effects[i].kind == EFFECT_PROBE)
             return true;
     return false;
 }
 
-// A jump out of a data region would not even compile.
-static void add_omitted_jump(Builder *builder, Inlining *own, unsigned effects) {
+// Omitted code that jumps may leave an added data region, and the patch would then not compile.
+static void add_omitted_jump(SupergraphBuilder *builder, Inlining *own, unsigned effects) {
     if (effects & OMITTED_JUMPS ||
         (effects & OMITTED_RETURNS && has_directive(&builder->pointers->frames[own->frame])))
         append(builder, (ProgramPoint){.kind = POINT_NONLOCAL, .omitted = true});
@@ -246,7 +256,7 @@ static void add_omitted_jump(Builder *builder, Inlining *own, unsigned effects) 
     }
 }
 
-static void add_nonlocal(Builder *builder, Inlining *own, const FrameEffect *effect) {
+static void add_nonlocal(SupergraphBuilder *builder, Inlining *own, const FrameEffect *effect) {
     if (effect->omission)
         add_omitted_jump(builder, own, (unsigned)effect->number);
     else if (strstr(effect->name, "setjmp"))
@@ -257,11 +267,12 @@ static void add_nonlocal(Builder *builder, Inlining *own, const FrameEffect *eff
         append(builder, (ProgramPoint){.kind = POINT_NONLOCAL});
 }
 
-static void add_effect(Builder *builder, Inlining *own, const FrameEffect *effect, bool alone) {
+static void add_effect(SupergraphBuilder *builder, Inlining *own, const FrameEffect *effect,
+                       bool certain) {
     switch (effect->kind) {
     case EFFECT_CALL:
         if (builder->pointers->frames[effect->number].parent == own->frame)
-            call_inlined(builder, own, effect, alone);
+            call_inlined(builder, own, effect, certain);
         else
             call_summarised(builder, own, effect);
         break;
@@ -291,22 +302,25 @@ static bool never_returns(LLVMValueRef call) {
            (text_starts(name, "_ZSt") && strstr(name, "__throw_"));
 }
 
-// A call through a pointer may have any of its effects, or none. A copy reads before it writes.
-static void add_effects(Builder *builder, Inlining *own, LLVMValueRef instruction) {
-    const Frame *frame = &builder->pointers->frames[own->frame];
+// A call through a pointer may have each of its effects or not, so each gets an edge around it.
+// The effects of a memcpy come in the order of its arguments, and are reversed to read first.
+static void add_effects(SupergraphBuilder *builder, Inlining *own, LLVMValueRef instruction) {
+    const PointsToFrame *frame = &builder->pointers->frames[own->frame];
     const FrameEffect *first = own->effect;
     int calls = 0;
-    for (; own->effect < frame->effects + frame->effect_count &&
-           own->effect->instruction == instruction;
-         own->effect++)
-        calls += own->effect->kind == EFFECT_CALL && !own->effect->omission;
+    const FrameEffect *end = frame->effects + frame->effect_count;
+    while (own->effect < end && own->effect->instruction == instruction) {
+        if (own->effect->kind == EFFECT_CALL && !own->effect->omission)
+            calls++;
+        own->effect++;
+    }
     bool is_call = LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction);
-    bool alone = calls <= 1 && (!is_call || LLVMIsAConstant(LLVMGetCalledValue(instruction)));
+    bool certain = calls <= 1 && (!is_call || LLVMIsAConstant(LLVMGetCalledValue(instruction)));
     bool backwards = is_call && is_copy(instruction);
     for (long i = 0, count = own->effect - first; i < count; i++) {
         int before = builder->last;
-        add_effect(builder, own, first + (backwards ? count - 1 - i : i), alone);
-        if (!alone && builder->last != before)
+        add_effect(builder, own, first + (backwards ? count - 1 - i : i), certain);
+        if (!certain && builder->last != before)
             graph_link(builder->graph, before,
                        append(builder, (ProgramPoint){.kind = POINT_LABEL}));
     }
@@ -314,7 +328,7 @@ static void add_effects(Builder *builder, Inlining *own, LLVMValueRef instructio
         builder->last = 0;
 }
 
-static void add_branch(Builder *builder, const Inlining *own, LLVMValueRef branch) {
+static void add_branch(SupergraphBuilder *builder, const Inlining *own, LLVMValueRef branch) {
     LLVMValueRef condition = LLVMGetCondition(branch);
     if (LLVMIsAConstantInt(condition)) {
         graph_link(builder->graph, builder->last,
@@ -330,7 +344,7 @@ static void add_branch(Builder *builder, const Inlining *own, LLVMValueRef branc
                    label_of(builder, own, LLVMGetSuccessor(branch, i)));
 }
 
-static void add_terminator(Builder *builder, Inlining *own, LLVMValueRef terminator) {
+static void add_terminator(SupergraphBuilder *builder, Inlining *own, LLVMValueRef terminator) {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(terminator);
     if (opcode == LLVMBr && LLVMIsConditional(terminator)) {
         add_branch(builder, own, terminator);
@@ -344,27 +358,30 @@ static void add_terminator(Builder *builder, Inlining *own, LLVMValueRef termina
     } else if (opcode == LLVMUnreachable) {
         append(builder, (ProgramPoint){.kind = POINT_EXIT});
     } else {
-        for (unsigned i = 0; i < (opcode == LLVMInvoke ? 1 : LLVMGetNumSuccessors(terminator)); i++)
+        // An invoke's edge for exceptions has been added with its call.
+        unsigned count = opcode == LLVMInvoke ? 1 : LLVMGetNumSuccessors(terminator);
+        for (unsigned i = 0; i < count; i++)
             graph_link(builder->graph, builder->last,
                        label_of(builder, own, LLVMGetSuccessor(terminator, i)));
     }
 }
 
-static void add_phis(Builder *builder, const Inlining *own, LLVMBasicBlockRef block) {
+static void add_phis(SupergraphBuilder *builder, const Inlining *own, LLVMBasicBlockRef block) {
     for (LLVMValueRef phi = LLVMGetFirstInstruction(block); LLVMIsAPHINode(phi);
          phi = LLVMGetNextInstruction(phi)) {
         int term = value_terms_term(&builder->value_terms, own->frame, phi);
-        for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
-            index_put(
-                &builder->graph->incoming,
-                graph_pair(term, index_get(&own->block_ends, ir_key(LLVMGetIncomingBlock(phi, i)))),
-                value_terms_term(&builder->value_terms, own->frame, LLVMGetIncomingValue(phi, i)));
+        for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+            int from = index_get(&own->block_ends, ir_key(LLVMGetIncomingBlock(phi, i)));
+            int value =
+                value_terms_term(&builder->value_terms, own->frame, LLVMGetIncomingValue(phi, i));
+            index_put(&builder->graph->incoming, graph_pair(term, from), value);
+        }
     }
 }
 
-// Gives the term of its result, or 0.
-static int inline_frame(Builder *builder, Inlining own) {
-    const Frame *frame = &builder->pointers->frames[own.frame];
+// Returns the term of the frame's result, or 0.
+static int inline_frame(SupergraphBuilder *builder, Inlining own) {
+    const PointsToFrame *frame = &builder->pointers->frames[own.frame];
     LLVMBasicBlockRef first = LLVMGetFirstBasicBlock(frame->function);
     for (LLVMBasicBlockRef block = first; block; block = LLVMGetNextBasicBlock(block))
         index_put(&builder->value_terms.labels, value_terms_key(own.frame, block),
@@ -376,7 +393,7 @@ static int inline_frame(Builder *builder, Inlining own) {
         builder->last = label_of(builder, &own, block);
         for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
              at = LLVMGetNextInstruction(at)) {
-            take_place(builder, at);
+            update_place(builder, at);
             add_effects(builder, &own, at);
         }
         add_terminator(builder, &own, LLVMGetBasicBlockTerminator(block));
@@ -397,13 +414,13 @@ static int inline_frame(Builder *builder, Inlining own) {
     return own.result;
 }
 
-static void add_root(Builder *builder, int frame) {
+static void add_root(SupergraphBuilder *builder, int frame) {
     Graph *graph = builder->graph;
     LLVMValueRef function = builder->pointers->frames[frame].function;
     builder->root = graph->root_count;
     builder->last = builder->line = 0;
-    Root root = {append(builder, (ProgramPoint){.kind = POINT_LABEL}),
-                 text_equal(ir_name(function), "main")};
+    GraphRoot root = {.entry = append(builder, (ProgramPoint){.kind = POINT_LABEL}),
+                      .is_main = text_equal(ir_name(function), "main")};
     *APPEND(graph->roots, graph->root_count) = root;
     for (unsigned i = 0; i < LLVMCountParams(function); i++)
         value_terms_define(
@@ -411,22 +428,24 @@ static void add_root(Builder *builder, int frame) {
             term_make(&graph->terms,
                       (ValueTerm){.kind = TERM_UNKNOWN, .number = i, .point = root.entry}));
     inline_frame(builder, (Inlining){.frame = frame});
-    const Summary *outside = &graph->summaries[FRAME_OUTSIDE];
+    const CallSummary *outside = &graph->summaries[FRAME_OUTSIDE];
     // Destructors and functions given to atexit run last.
     if (root.is_main)
         append(builder, (ProgramPoint){.kind = POINT_READ, .objects = &outside->touched});
     append(builder, (ProgramPoint){.kind = POINT_RETURN});
 }
 
-static bool summarise_effect(Builder *builder, Summary *summary, const FrameEffect *effect) {
-    bool grown =
-        effect->kind != EFFECT_ALLOCATE && int_set_add(&summary->touched, &effect->objects);
+static bool summarise_effect(SupergraphBuilder *builder, CallSummary *summary,
+                             const FrameEffect *effect) {
+    bool grown = false;
+    if (effect->kind != EFFECT_ALLOCATE)
+        grown |= int_set_add(&summary->touched, &effect->objects);
     if (effect->kind == EFFECT_WRITE || effect->kind == EFFECT_FREE)
         grown |= int_set_add(&summary->written, &effect->objects);
     if (effect->kind == EFFECT_PROBE && !builder->graph->probes[effect->number].added)
         grown |= int_set_add(&summary->mapped, &effect->objects);
     if (effect->kind == EFFECT_CALL && builder->shared[effect->number] == effect->number) {
-        const Summary *callee = &builder->graph->summaries[effect->number];
+        const CallSummary *callee = &builder->graph->summaries[effect->number];
         grown |= int_set_add(&summary->touched, &callee->touched);
         grown |= int_set_add(&summary->written, &callee->written);
         grown |= int_set_add(&summary->mapped, &callee->mapped);
@@ -434,11 +453,11 @@ static bool summarise_effect(Builder *builder, Summary *summary, const FrameEffe
     return grown;
 }
 
-static void summarise(Builder *builder) {
+static void summarise(SupergraphBuilder *builder) {
     const PointsTo *pointers = builder->pointers;
     Graph *graph = builder->graph;
     graph->summary_count = pointers->frame_count;
-    graph->summaries = memory_new((size_t)pointers->frame_count, sizeof(Summary));
+    graph->summaries = memory_new((size_t)pointers->frame_count, sizeof(CallSummary));
     for (int i = 0; i < pointers->frame_count; i++)
         builder->shared[i] =
             pointers->frames[i].parent < 0 ? i : builder->shared[pointers->frames[i].parent];
@@ -447,31 +466,34 @@ static void summarise(Builder *builder) {
         for (int i = 0; i < pointers->frame_count; i++) {
             LLVMValueRef root = pointers->frames[builder->shared[i]].function;
             // Nothing calls main again, and its summary would be the largest.
-            for (int k = 0; k < pointers->frames[i].effect_count &&
-                            !(root && text_equal(ir_name(root), "main"));
-                 k++)
+            if (root && text_equal(ir_name(root), "main"))
+                continue;
+            for (int k = 0; k < pointers->frames[i].effect_count; k++)
                 grown |= summarise_effect(builder, &graph->summaries[builder->shared[i]],
                                           &pointers->frames[i].effects[k]);
         }
     }
 }
 
-// Gives for each frame with no parent whether there is a probe under it.
-static bool *describe_objects(Builder *builder) {
+// Fills in the graph's objects. Returns, for each frame with no parent, whether there is a probe
+// under it. The caller frees the array.
+static bool *describe_objects(SupergraphBuilder *builder) {
     const PointsTo *pointers = builder->pointers;
     Graph *graph = builder->graph;
     bool *offloads = memory_new((size_t)pointers->frame_count, sizeof *offloads);
-    graph->object_count = pointers->heap.count;
+    graph->object_count = pointers->graph.count;
     graph->objects = memory_new((size_t)graph->object_count, sizeof *graph->objects);
     for (int i = 0; i < graph->object_count; i++)
-        graph->objects[i] = (GraphObject){.storage = pointers->heap.objects[i]->storage,
-                                          .escaped = pointers->heap.objects[i]->escaped};
+        graph->objects[i] = (GraphObject){.storage = pointers->graph.objects[i]->storage,
+                                          .escaped = pointers->graph.objects[i]->escaped};
     for (int i = 0; i < pointers->frame_count; i++) {
-        const Frame *frame = &pointers->frames[i];
+        const PointsToFrame *frame = &pointers->frames[i];
         for (const FrameEffect *effect = frame->effects;
              effect < frame->effects + frame->effect_count; effect++) {
-            offloads[builder->shared[i]] |= effect->kind == EFFECT_PROBE;
-            for (int k = 0; effect->kind == EFFECT_PROBE && k < effect->objects.count; k++)
+            if (effect->kind != EFFECT_PROBE)
+                continue;
+            offloads[builder->shared[i]] = true;
+            for (int k = 0; k < effect->objects.count; k++)
                 graph->objects[effect->objects.items[k]].is_mapped = true;
         }
     }
@@ -479,10 +501,10 @@ static bool *describe_objects(Builder *builder) {
 }
 
 void supergraph_build(PointsTo *pointers, Graph *graph) {
-    Builder builder = {.pointers = pointers,
-                       .graph = graph,
-                       .value_terms = {pointers, graph},
-                       .shared = memory_new((size_t)pointers->frame_count, sizeof(int))};
+    SupergraphBuilder builder = {.pointers = pointers,
+                                 .graph = graph,
+                                 .value_terms = {.pointers = pointers, .graph = graph},
+                                 .shared = memory_new((size_t)pointers->frame_count, sizeof(int))};
     summarise(&builder);
     bool *offloads = describe_objects(&builder);
     for (int frame = 1; frame < pointers->frame_count; frame++)

@@ -1,4 +1,5 @@
-// Makes the graph of dataflow/graph.h from a program's frames.
+// Builds the whole-program graph of dataflow/graph.h by inlining the frames of the points-to
+// analysis.
 #pragma once
 
 #include "dataflow/graph.h"

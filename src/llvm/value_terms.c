@@ -14,10 +14,10 @@ void value_terms_define(ValueTerms *value_terms, int frame, LLVMValueRef value, 
 }
 
 int value_terms_size_of(ValueTerms *value_terms, LLVMTypeRef type) {
-    return LLVMTypeIsSized(type)
-               ? term_constant(&value_terms->graph->terms,
-                               (long long)LLVMABISizeOfType(value_terms->pointers->layout, type))
-               : 0;
+    if (!LLVMTypeIsSized(type))
+        return 0;
+    return term_constant(&value_terms->graph->terms,
+                         (long long)LLVMABISizeOfType(value_terms->pointers->layout, type));
 }
 
 static int operand_term(ValueTerms *value_terms, int frame, LLVMValueRef value, int index) {
@@ -37,10 +37,12 @@ static int address_term(ValueTerms *value_terms, int frame, LLVMValueRef gep) {
         term_add(terms, address,
                  term_constant(terms, ir_gep_offset(value_terms->pointers->layout, gep, strides)));
     for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
-        int index = strides[i] ? operand_term(value_terms, frame, gep, i) : 0;
-        if (strides[i])
-            address = term_add(terms, address,
-                               term_multiply(terms, index, term_constant(terms, strides[i])));
+        if (!strides[i])
+            continue;
+        int index = operand_term(value_terms, frame, gep, i);
+
+        address =
+            term_add(terms, address, term_multiply(terms, index, term_constant(terms, strides[i])));
     }
     free(strides);
     return address;
@@ -65,7 +67,8 @@ static int constant_term(ValueTerms *value_terms, LLVMValueRef constant) {
     Hash identity = ir_key(constant);
     if (LLVMIsAConstantFP(constant)) {
         double number = LLVMConstRealGetDouble(constant, &inexact);
-        identity = inexact ? identity : hash_bytes(0, &number, sizeof number);
+        if (!inexact)
+            identity = hash_bytes(0, &number, sizeof number);
     }
     return term_make(terms,
                      (ValueTerm){.kind = TERM_UNKNOWN, .number = (long long)(identity >> 1)});
@@ -86,16 +89,16 @@ static Relation relation_of(LLVMIntPredicate predicate) {
     return relations[predicate];
 }
 
-// Only what cannot wrap at fewer than 64 bits is a polynomial.
 static int arithmetic_term(ValueTerms *value_terms, int frame, LLVMValueRef instruction,
                            LLVMOpcode opcode) {
     Terms *terms = &value_terms->graph->terms;
-    int a = operand_term(value_terms, frame, instruction, 0),
-        b = operand_term(value_terms, frame, instruction, 1);
+    int a = operand_term(value_terms, frame, instruction, 0);
+    int b = operand_term(value_terms, frame, instruction, 1);
     if (opcode == LLVMMul)
         return term_multiply(terms, a, b);
-    return term_add(terms, a,
-                    opcode == LLVMSub ? term_multiply(terms, b, term_constant(terms, -1)) : b);
+    if (opcode == LLVMSub)
+        b = term_multiply(terms, b, term_constant(terms, -1));
+    return term_add(terms, a, b);
 }
 
 static int operation_term(ValueTerms *value_terms, int frame, LLVMValueRef instruction) {
@@ -105,6 +108,7 @@ static int operation_term(ValueTerms *value_terms, int frame, LLVMValueRef instr
         return address_term(value_terms, frame, instruction);
     if (opcode == LLVMSExt && width_of(LLVMGetOperand(instruction, 0)) > 1)
         return operand_term(value_terms, frame, instruction, 0);
+    // Only arithmetic that cannot wrap at fewer than 64 bits is a polynomial.
     if ((opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul) && width && width <= 64 &&
         (width == 64 || LLVMGetNSW(instruction)))
         return arithmetic_term(value_terms, frame, instruction, opcode);
@@ -113,9 +117,11 @@ static int operation_term(ValueTerms *value_terms, int frame, LLVMValueRef instr
         opcode != LLVMFNeg)
         return 0;
     ValueTerm term = {.kind = TERM_OTHER, .a = operand_term(value_terms, frame, instruction, 0)};
-    if (LLVMGetNumOperands(instruction) > 1 &&
-        !(term.b = operand_term(value_terms, frame, instruction, 1)))
-        return 0;
+    if (LLVMGetNumOperands(instruction) > 1) {
+        term.b = operand_term(value_terms, frame, instruction, 1);
+        if (!term.b)
+            return 0;
+    }
     Hash types = hash_number(hash_number(LLVMGetTypeKind(LLVMTypeOf(instruction)), width),
                              width_of(LLVMGetOperand(instruction, 0)));
     term.number = (long long)hash_number(
@@ -137,19 +143,21 @@ int value_terms_term(ValueTerms *value_terms, int frame, LLVMValueRef value) {
     if (LLVMIsAConstant(value))
         return constant_term(value_terms, value);
     int term = index_get(&value_terms->terms, value_terms_key(frame, value));
-    if (term >= 0 || !LLVMIsAInstruction(value))
-        return term < 0 ? 0 : term;
+    if (term >= 0)
+        return term;
+    if (!LLVMIsAInstruction(value))
+        return 0;
     Terms *terms = &value_terms->graph->terms;
-    // Code that is never reached may use its own result.
+    // An unreachable instruction may use its own result, which would make this recurse for ever.
     value_terms_define(value_terms, frame, value, 0);
     term = operation_term(value_terms, frame, value);
-    if (!term || terms->items[term].size > GREATEST_TERM)
-        term = term_make(terms,
-                         (ValueTerm){.kind = LLVMIsAPHINode(value) ? TERM_PHI : TERM_UNKNOWN,
-                                     .number = (long long)(ir_key(value) >> 1),
-                                     .point = index_get(
-                                         &value_terms->labels,
-                                         value_terms_key(frame, LLVMGetInstructionParent(value)))});
+    if (!term || terms->items[term].size > GREATEST_TERM) {
+        int label = index_get(&value_terms->labels,
+                              value_terms_key(frame, LLVMGetInstructionParent(value)));
+        term = term_make(terms, (ValueTerm){.kind = LLVMIsAPHINode(value) ? TERM_PHI : TERM_UNKNOWN,
+                                            .number = (long long)(ir_key(value) >> 1),
+                                            .point = label});
+    }
     value_terms_define(value_terms, frame, value, term);
     return term;
 }

@@ -13,9 +13,10 @@ typedef struct {
 
 Hash value_terms_key(int frame, const void *thing);
 void value_terms_define(ValueTerms *value_terms, int frame, LLVMValueRef value, int term);
-// What has not been defined and is no pure operation is an unknown of its block's label.
+// Returns a value's term. An instruction that has not been defined and is not a pure operation
+// becomes an unknown at its block's label.
 int value_terms_term(ValueTerms *value_terms, int frame, LLVMValueRef value);
 int value_terms_size_of(ValueTerms *value_terms, LLVMTypeRef type);
-// The bytes that an alloca or a call of this allocator gives, or 0.
+// Returns the size in bytes of an alloca, or of a call of `allocator`; 0 if it is not known.
 int value_terms_allocated(ValueTerms *value_terms, int frame, LLVMValueRef instruction,
                           const char *allocator);

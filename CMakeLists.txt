@@ -98,10 +98,10 @@ function(honecc_library name)
   add_library(${name} STATIC ${sources})
 endfunction()
 
-honecc_library(light util process ir ast elf recipe toolchain compile optimise link guard launcher build)
+honecc_library(light util process ir ast elf recipe toolchain goal compile optimise link guard launcher build)
 target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m)
 
-honecc_library(heavy ml stats store measure goal workload search cluster experience proposers simulate
+honecc_library(heavy ml stats store measure workload search cluster experience proposers simulate
                policy train project analysis tune opencl opencl/kernel opencl/t1 offload offload/trace
                offload/source offload/analysis offload/transform report)
 target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY ${CBLAS})

@@ -206,7 +206,7 @@ bool hot_functions_take(Builder *builder, const Profile profiles[COMPILER_COUNT]
         builder->sample->call.own_profile)
         return true;
     hot_functions->whole = builder->blank.link_count > 0;
-    if (!(request_aims(builder->baseline->request) & AIM_SPEED))
+    if (!request_needs(builder->baseline->request, ANALYSIS_HOT_FUNCTIONS))
         return true;
     progress_phase("finding the hot functions");
     HotFunctionSearch hot_function_search = {builder, profiles, hot_files,

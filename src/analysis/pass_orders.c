@@ -16,7 +16,7 @@ static const double least_share = 0.05;
 
 bool adviser_open(Adviser *adviser, const Request *request, Error *error) {
     // Nothing is measured in this lab, so its cost only sets the level.
-    PoolOptions setup = {request->goal == GOAL_SIZE ? COST_SIZE : COST_TIME,
+    PoolOptions setup = {goal_counts_bytes(request->goal) ? COST_SIZE : COST_TIME,
                          .workers = request->jobs};
     char *path = policy_path(request->model, setup.cost);
     bool opened = policy_load(path, &adviser->policy, error) &&
@@ -144,7 +144,7 @@ bool adviser_on_hot_code(Adviser *adviser, const Builder *builder, const HotFile
                          const HotFunctions *hot_functions, Hash tuning, double deadline,
                          Advice *advice, Error *error) {
     // Asking the network about a whole program would take as long as trying all of these.
-    if (builder->baseline->request->goal == GOAL_SIZE) {
+    if (goal_counts_bytes(builder->baseline->request->goal)) {
         strings_add_all(&advice->of_build, &adviser->policy.portfolio);
         return true;
     }

@@ -162,12 +162,21 @@ static bool read_strategy(const Settings *settings, int count, const Strategy **
     return true;
 }
 
+static bool read_goal(const Settings *settings, const Goal **goal, Error *error) {
+    Strings names = {0};
+    goal_list_names(&names);
+    int index = goal_index(goal_default());
+    bool read = parse_one(settings, "goal", (const char *const *)names.items, &index, error);
+    strings_release(&names);
+    *goal = goals[index];
+    return read;
+}
+
 static bool read_search(const Settings *settings, Request *request, Error *error) {
     static const char *const allowances[] = {"native",   "other-compiler", "fast-math",
                                              "rounding", "other-machines", NULL}; // by their bits
-    int goal = GOAL_TIME;
     long evals = 0;
-    if (!parse_one(settings, "goal", goal_names, &goal, error))
+    if (!read_goal(settings, &request->goal, error))
         return false;
     if (!read_strategy(settings, strategy_count, &request->strategy, error))
         return false;
@@ -182,7 +191,6 @@ static bool read_search(const Settings *settings, Request *request, Error *error
     // other-machines changes no build, so it must not be part of a tuning's identity.
     bool lenient = request->allowed & allow_other_machines;
     request->allowed &= ~allow_other_machines;
-    request->goal = (Goal)goal;
     request->no_experience =
         settings_is_on(settings, "no-experience") || text_equal(getenv(EXPERIENCE_VARIABLE), "off");
     request->evals = (int)evals;
@@ -245,8 +253,8 @@ bool requests_request(const Settings *settings, bool runs, Request *request, Err
     *request = (Request){.clean = settings_get(settings, "clean"),
                          .check = settings_get(settings, "check"),
                          .model = settings_get(settings, "model")};
-    const char *goal = settings_get(settings, "goal");
-    bool is_for_size = goal && text_index(goal, goal_names) == GOAL_SIZE;
+    const Goal *goal = goal_named(settings_get(settings, "goal"));
+    bool is_for_size = goal && goal_counts_bytes(goal);
     bool needs_workload = runs && !is_for_size;
     if (!requests_are_complete(settings) && (needs_workload || !settings_get(settings, "build"))) {
         error_set(error, ERROR_USAGE, "there is no %s, here or in " INI_FILE,

@@ -17,10 +17,6 @@ static char *store_path(void) {
     return path_of_data("experience.sqlite");
 }
 
-static const char *goal_group(Goal goal) {
-    return goal_names[goal == GOAL_SIZE || goal == GOAL_COMPILE_TIME ? goal : GOAL_TIME];
-}
-
 static bool read_stored(const char *pattern, PastTunings *tunings, Error *error) {
     char *path = store_path();
     if (!path || !file_exists(path)) {
@@ -90,9 +86,10 @@ static bool read_file(const char *path, PastTunings *tunings, Error *error) {
     return read;
 }
 
-bool experience_load(Goal goal, CompilerKind compiler_kind, PastTunings *tunings, Error *error) {
+bool experience_load(const Goal *goal, CompilerKind compiler_kind, PastTunings *tunings,
+                     Error *error) {
     char *pattern =
-        text_format("precedent %s %s *", goal_group(goal), compiler_kind_name(compiler_kind));
+        text_format("precedent %s %s *", goal->class->name, compiler_kind_name(compiler_kind));
     char *starting = path_of_model("experience.json");
     PastTunings all = {0};
     Index seen = {0};
@@ -100,7 +97,7 @@ bool experience_load(Goal goal, CompilerKind compiler_kind, PastTunings *tunings
     if (read && !text_equal(getenv(EXPERIENCE_VARIABLE), "own"))
         read = read_file(starting, &all, error);
     for (PastTuning *one = all.items; read && one < all.items + all.count; one++) {
-        if (goal_group(one->goal) != goal_group(goal) || one->compiler_kind != compiler_kind ||
+        if (one->goal->class != goal->class || one->compiler_kind != compiler_kind ||
             index_get(&seen, one->id) >= 0)
             continue;
         index_put(&seen, one->id, 0);
@@ -121,7 +118,7 @@ bool experience_add(const PastTunings *tunings, Error *error) {
                          "there is no folder for experience; set XDG_DATA_HOME or HOME");
     Strings names = {0}, texts = {0};
     for (const PastTuning *one = tunings->items; one < tunings->items + tunings->count; one++) {
-        strings_adopt(&names, text_format("precedent %s %s " HASH_FORMAT, goal_group(one->goal),
+        strings_adopt(&names, text_format("precedent %s %s " HASH_FORMAT, one->goal->class->name,
                                           compiler_kind_name(one->compiler_kind), one->id));
         strings_adopt(&texts, past_tuning_print(one));
     }

@@ -9,8 +9,9 @@
 
 enum { EXPERIENCE_VERSION = 1, MOST_PAST_TUNINGS = 10000 };
 
-// Adds the past tunings for this goal and compiler. All goals that want speed share their tunings.
-bool experience_load(Goal goal, CompilerKind compiler_kind, PastTunings *tunings, Error *error);
+// Adds the past tunings for this goal and compiler. The goals of one class share their tunings.
+bool experience_load(const Goal *goal, CompilerKind compiler_kind, PastTunings *tunings,
+                     Error *error);
 // Stores all of the tunings or none. Each replaces any stored tuning with the same id.
 bool experience_add(const PastTunings *tunings, Error *error);
 

@@ -91,7 +91,7 @@ bool past_tuning_read(json_t *object, PastTuning *tuning, Error *error) {
         return error_set(error, ERROR_USAGE, "%s", problem.text);
 
     tuning->program = text_copy(program);
-    tuning->goal = (Goal)text_index(goal, goal_names);
+    tuning->goal = goal_named(goal);
     tuning->compiler_kind = compiler_kind_of(compiler);
     tuning->level = *level;
     if (!hash_parse(id, &tuning->id))
@@ -100,7 +100,7 @@ bool past_tuning_read(json_t *object, PastTuning *tuning, Error *error) {
         return refuse(error, "gain", "a gain");
     if (!is_plain(program))
         return refuse(error, "program", "a short, plain text");
-    if (text_index(goal, goal_names) < 0)
+    if (!tuning->goal)
         return refuse(error, "goal", "a goal");
     if (!text_equal(compiler, compiler_kind_name(tuning->compiler_kind)))
         return refuse(error, "compiler", "clang or gcc");
@@ -156,7 +156,7 @@ char *past_tuning_print(const PastTuning *tuning) {
         hot = features_to_json(tuning->traits.hot);
     json_t *object = json_pack("{s:o,s:o,s:s,s:s,s:s#,s:o,s:o,s:o,s:o,s:o*}", "id",
                                json_sprintf(HASH_FORMAT, tuning->id), "program", program, "goal",
-                               goal_names[tuning->goal], "compiler",
+                               tuning->goal->name, "compiler",
                                compiler_kind_name(tuning->compiler_kind), "level", &tuning->level,
                                1, "gain", rounded(fmin(tuning->gain, largest_gain), 1e4), "winners",
                                winners_to_json(tuning), "effects", effects_to_json(tuning), "whole",

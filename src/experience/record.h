@@ -5,7 +5,7 @@
 #pragma once
 
 #include "experience/features.h"
-#include "recipe/recipe.h"
+#include "goal/goal.h"
 
 enum { MOST_WINNERS = 4, MOST_EFFECTS = 256 };
 
@@ -13,7 +13,7 @@ enum { MOST_WINNERS = 4, MOST_EFFECTS = 256 };
 typedef struct {
     Hash id;
     char *program; // its name, for messages
-    Goal goal;
+    const Goal *goal;
     CompilerKind compiler_kind; // of the user's own compiler
     char level;                 // of the user's own build
     double gain;                // as confirmed

@@ -34,6 +34,10 @@ bool cost_kind_is_bytes(CostKind quantity) {
     return quantity <= COST_KIND_RAM;
 }
 
+bool cost_kind_is_compile_time(CostKind quantity) {
+    return quantity == COST_KIND_COMPILE_TIME;
+}
+
 bool cost_kind_needs_runs(CostKind quantity) {
     return quantity >= COST_KIND_TIME;
 }

@@ -21,6 +21,7 @@ typedef enum {
 extern const char *const quantity_names[COST_KIND_COUNT + 1];
 
 bool cost_kind_is_bytes(CostKind quantity);
+bool cost_kind_is_compile_time(CostKind quantity);
 bool cost_kind_needs_runs(CostKind quantity);
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "optimise/pgo.h"
 
 #include "compile/pipeline.h"
+#include "goal/goal.h"
 #include "optimise/compiler.h"
 #include "optimise/optimisation.h"
 #include "toolchain/gcda.h"
@@ -31,10 +32,10 @@ bool pgo_is_wanted(const PlanScope *scope) {
 
 static void use_profile(const PlanScope *scope) {
     Plan *plan = scope->plan;
-    Goal goal = scope->recipe->goal;
+    const Goal *goal = goal_of_recipe(scope->recipe);
     plan->profile = &scope->recipe->profiles[PROFILE_COUNTS];
     // Size and a quick build are asked of all code, whether it has run or not.
-    plan->spares_unexecuted = goal != GOAL_SIZE && goal != GOAL_COMPILE_TIME;
+    plan->spares_unexecuted = cost_kind_needs_runs(goal->cost);
 }
 
 static void choose(const PlanScope *scope) {

@@ -1,5 +1,6 @@
 #include "optimise/planner.h"
 
+#include "goal/goal.h"
 #include "optimise/optimisation.h"
 
 static bool applies(const Optimisation *optimisation, const Plan *plan) {
@@ -24,7 +25,7 @@ void plan_compile(const Recipe *recipe, const char *name, const CompilerCommand 
                    .name = name,
                    .compiler_kind = recipe_compiler_kind(recipe),
                    .level = call->level,
-                   .quick = recipe->goal == GOAL_COMPILE_TIME && !call->own_lto};
+                   .quick = goal_times_builds(goal_of_recipe(recipe)) && !call->own_lto};
     PlanScope scope = {.recipe = recipe, .call = call, .file = name, .plan = plan};
     for (const Optimisation *const *row = optimisations; *row; row++)
         if ((*row)->plan_compile && applies(*row, plan))

@@ -76,7 +76,8 @@ static void name_nodes(Builder *builder) {
     Recipe *blank = &builder->blank;
     char sample_level = builder->sample->call.level,
          link_level = strchr("3f", sample_level) ? '3' : '2';
-    if (strchr("sz", sample_level) && request_aims(builder->baseline->request) & AIM_SIZE)
+    if (strchr("sz", sample_level) &&
+        request_has_cost(builder->baseline->request, cost_kind_is_bytes))
         link_level = sample_level;
     Index seen = {0};
     for (Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
@@ -240,7 +241,7 @@ void builder_empty_recipe(const Builder *builder, CompilerKind compiler_kind, Re
     const Compiler *compiler = &builder->toolchains[builder->own].compiler;
     *recipe = (Recipe){.compiler = text_copy(compiler->name),
                        .target = text_copy(compiler->target),
-                       .goal = builder->baseline->request->goal};
+                       .goal = builder->baseline->request->goal->name};
     if (compiler_kind != builder->own) {
         recipe->other = text_copy(builder->toolchains[compiler_kind].compiler.name);
         recipe_decide(recipe, NULL, KNOB_COMPILER, compiler_kind_name(compiler_kind));
@@ -373,7 +374,7 @@ static bool build_by_users_build(Builder *builder, const Recipe *recipe, Built *
                                  Error *error) {
     Recipe timed = *recipe;
     Exclusions exclusions = {0};
-    timed.guarded = recipe->goal == GOAL_COMPILE_TIME;
+    timed.guarded = goal_times_builds(goal_of_recipe(recipe));
     bool done =
         run_users_build(builder, &timed, NULL, timed.guarded ? NULL : &exclusions, built, error);
     note_exclusions(builder, &exclusions);

@@ -28,28 +28,16 @@ void request_set_recipe(Request *request, const char *folder) {
 }
 
 CostKind request_cost_kind(const Request *request) {
-    static const CostKind kinds[GOAL_COUNT] = {
-        [GOAL_TIME] = COST_KIND_TIME,
-        [GOAL_SIZE] = COST_KIND_SIZE,
-        [GOAL_COMPILE_TIME] = COST_KIND_COMPILE_TIME,
-        [GOAL_ENERGY] = COST_KIND_ENERGY,
-        [GOAL_WORST_CASE] = COST_KIND_WORST_CASE,
-    };
-    bool uses_metric = request->workloads.metric.text &&
-                       (request->goal == GOAL_TIME || request->goal == GOAL_ENERGY);
-    return uses_metric ? COST_KIND_METRIC : kinds[request->goal];
+    if (request->workloads.metric.text && request->goal->takes_metric)
+        return COST_KIND_METRIC;
+    return request->goal->cost;
 }
 
-// Whether the goal or one of the limits has a kind of cost that passes the test.
-static bool has_cost(const Request *request, bool (*test)(CostKind)) {
+bool request_has_cost(const Request *request, bool (*test)(CostKind)) {
     for (int i = 0; i < request->limit_count; i++)
         if (test(request->limits[i].quantity))
             return true;
     return test(request_cost_kind(request));
-}
-
-static bool is_compile_time(CostKind kind) {
-    return kind == COST_KIND_COMPILE_TIME;
 }
 
 static bool is_energy(CostKind kind) {
@@ -60,16 +48,45 @@ const char *request_typed_build(const Request *request) {
     return request->rebuild_hint ? request->rebuild_hint : request->build;
 }
 
-unsigned request_aims(const Request *request) {
-    unsigned aims = 0;
-    // PGO and LTO never make a build quicker, so a limit on speed does not bring them in.
-    if (has_cost(request, cost_kind_needs_runs) && request->goal != GOAL_COMPILE_TIME)
-        aims |= AIM_SPEED;
-    if (has_cost(request, cost_kind_is_bytes))
-        aims |= AIM_SIZE;
-    if (has_cost(request, is_compile_time))
-        aims |= AIM_COMPILE_TIME;
-    return aims;
+bool request_is_only_for_speed(const Request *request) {
+    return !request_has_cost(request, cost_kind_is_bytes) &&
+           !request_has_cost(request, cost_kind_is_compile_time);
+}
+
+bool request_has_class(const Request *request, const GoalClass *class) {
+    if (class == request->goal->class)
+        return true;
+    if (class == request->goal->class->ignored_class)
+        return false;
+    for (int i = 0; i < request->limit_count; i++)
+        if (goal_of_cost(request->limits[i].quantity)->class == class)
+            return true;
+    return false;
+}
+
+static bool is_listed(const GoalClasses *classes, const GoalClass *class) {
+    for (int i = 0; i < classes->count; i++)
+        if (classes->items[i] == class)
+            return true;
+    return false;
+}
+
+GoalClasses request_classes(const Request *request) {
+    GoalClasses classes = {0};
+    for (const Goal *const *goal = goals; *goal; goal++) {
+        const GoalClass *class = (*goal)->class;
+        if (request_has_class(request, class) && !is_listed(&classes, class))
+            classes.items[classes.count++] = class;
+    }
+    return classes;
+}
+
+bool request_needs(const Request *request, unsigned analysis) {
+    GoalClasses classes = request_classes(request);
+    unsigned needed = 0;
+    for (int i = 0; i < classes.count; i++)
+        needed |= classes.items[i]->analyses;
+    return needed & ~request->goal->class->skipped_analyses & analysis;
 }
 
 static bool check_limit(const Request *request, const Limit *limit, Error *error) {
@@ -94,19 +111,19 @@ static bool check_limit(const Request *request, const Limit *limit, Error *error
 }
 
 bool request_complete(Request *request, Error *error) {
+    const Goal *goal = request->goal;
     Workloads *workloads = &request->workloads;
-    if (!workloads->commands.count && request->goal != GOAL_SIZE)
+    if (!workloads->commands.count && !goal_counts_bytes(goal))
         return error_set(error, ERROR_USAGE, "the goal %s needs a workload; give one by --run",
-                         goal_names[request->goal]);
-    // Without a limit on speed, the quickest build would be one that hardly optimises.
-    if (request->goal == GOAL_COMPILE_TIME && !has_cost(request, cost_kind_needs_runs) &&
+                         goal->name);
+    if (goal->default_limit && !request_has_cost(request, cost_kind_needs_runs) &&
         request->limit_count < MOST_BOUNDS)
-        limit_parse("time<=+2%", &request->limits[request->limit_count++], error);
+        limit_parse(goal->default_limit, &request->limits[request->limit_count++], error);
     for (int i = 0; i < request->limit_count; i++)
         if (!check_limit(request, &request->limits[i], error))
             return false;
-    workloads->untimed = !has_cost(request, cost_kind_needs_runs);
-    workloads->metered = has_cost(request, is_energy);
+    workloads->untimed = !request_has_cost(request, cost_kind_needs_runs);
+    workloads->metered = request_has_cost(request, is_energy);
     if (workloads->metered)
         return meter_open(&workloads->meter, error);
     return true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cluster/engine.h"
-#include "goal/limit.h"
+#include "goal/goal.h"
 #include "project/result.h"
 #include "recipe/recipe.h"
 #include "search/search.h"
@@ -30,7 +30,7 @@ typedef struct {
     const Strategy *strategy;
     unsigned allowed;
     bool no_experience; // neither reads experience nor adds to it
-    Goal goal;
+    const Goal *goal;
     const char *model; // NULL for honecc's own
     Strings artifacts; // the files whose size counts; empty for all that are tuned
     Limit limits[MOST_BOUNDS];
@@ -54,6 +54,20 @@ bool request_allows_rounding(const Request *request);
 // Returns the build command as the user would type it.
 const char *request_typed_build(const Request *request);
 
-// These bits say what the goal and the limits ask of a candidate.
-typedef enum { AIM_SPEED = 1 << 0, AIM_SIZE = 1 << 1, AIM_COMPILE_TIME = 1 << 2 } Aim;
-unsigned request_aims(const Request *request);
+// Whether the goal or one of the limits has a kind of cost that passes the test.
+bool request_has_cost(const Request *request, bool (*test)(CostKind));
+
+// Whether neither the goal nor a limit concerns bytes or the time of the build.
+bool request_is_only_for_speed(const Request *request);
+
+// The goal's class, and those that the limits bring in, each once and in the order of `goals`.
+typedef struct {
+    const GoalClass *items[1 + MOST_BOUNDS];
+    int count;
+} GoalClasses;
+
+GoalClasses request_classes(const Request *request);
+bool request_has_class(const Request *request, const GoalClass *class);
+
+// Whether the goal or a limit needs this analysis, which is one of the ANALYSIS_ bits.
+bool request_needs(const Request *request, unsigned analysis);

@@ -41,7 +41,6 @@ typedef struct {
 
 typedef struct {
     Verdict finding;
-    Goal goal;
     Interval interval; // all 1 if nothing was measured, 0 after a mismatch
     Method method;
     int rounds;

@@ -11,8 +11,6 @@
 
 enum { MOST_FUNCTIONS = 1024 };
 
-const char *const goal_names[] = {"time", "size", "compile-time", "energy", "worst-case", NULL};
-
 // The key that holds each profile's hash, and the knob that needs the profile.
 static const struct {
     const char *key, *knob;
@@ -218,7 +216,7 @@ static bool read_profiles(const json_t *root, Recipe *recipe, Error *error) {
 // goals, knobs and levels of links; 5 more knobs; 6 `excluded` and the knob `rounding`; 7
 // `programs`, and variants in GCC's profiles.
 static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
-    const char *compiler, *target, *profile = NULL, *other = NULL, *goal = goal_names[GOAL_TIME];
+    const char *compiler, *target, *profile = NULL, *other = NULL, *goal = RECIPE_DEFAULT_GOAL;
     json_t *build, *files, *sources, *links, *measured = NULL, *functions = NULL, *excluded = NULL;
     int version, unchecked = false;
     json_error_t problem;
@@ -232,9 +230,9 @@ static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
 
     if (!read_profiles(root, recipe, error))
         return false;
-    if (text_index(goal, goal_names) < 0)
+    recipe->goal = recipe_goal_name(goal);
+    if (!recipe->goal)
         return wrong(error, "a goal", goal);
-    recipe->goal = (Goal)text_index(goal, goal_names);
     recipe->unchecked = unchecked;
     recipe->target = text_copy(target);
     if (!read_compiler(compiler, &recipe->compiler, error) ||
@@ -378,8 +376,8 @@ static json_t *write_recipe(const Recipe *recipe) {
     json_t *root = json_pack("{s:s,s:s}", "compiler", recipe->compiler, "target", recipe->target);
     if (recipe->other)
         json_object_set_new(root, "other", json_string(recipe->other));
-    if (recipe->goal != GOAL_TIME)
-        json_object_set_new(root, "goal", json_string(goal_names[recipe->goal]));
+    if (recipe->goal && !text_equal(recipe->goal, RECIPE_DEFAULT_GOAL))
+        json_object_set_new(root, "goal", json_string(recipe->goal));
     if (recipe->unchecked)
         json_object_set_new(root, "unchecked", json_true());
     if (recipe->guarded)

@@ -97,7 +97,7 @@ bool knob_accepts(const char *name, const char *value, KnobScope reach) {
     if (heuristic_named(name))
         return formula_parse(value, heuristic_named(name)->terms, &(Formula){0});
     const KnobSpec *spec = knob_spec_named(name);
-    if (!spec || !(text_among(value, spec->values) || priority_has(name, value)))
+    if (!spec || !(text_among(value, spec->values) || knob_has_goal_value(name, value)))
         return false;
     if (reach == SCOPE_FUNCTION)
         return knob_is_hint(spec) || text_equal(name, "tune") ||

@@ -135,18 +135,9 @@ char *knob_site(const char *name);
 const KnobSpec *knob_in(const KnobTable *table, const char *name);
 const KnobSpec *knob_spec_named(const char *name);
 
-// A knob that may save bytes, or seconds of the build, with the promise and the values that it has
-// for that.
-typedef struct {
-    const char *name;
-    int priority;
-    const char *const *values; // NULL for those of its KnobSpec
-} Priority;
-
-typedef enum { SAVING_BYTES, SAVING_SECONDS, SAVING_COUNT } Saving;
-
-const Priority *priority_named(Saving saving, const char *name); // or NULL
-bool priority_has(const char *name, const char *value);
+// Whether some goal tries this value for the knob, besides those of its KnobSpec. goal/table.c
+// defines this function.
+bool knob_has_goal_value(const char *name, const char *value);
 
 // Returns bits of KnobEffect, also for a decision that has no row.
 unsigned knob_effects(const char *name, const char *value);

@@ -14,16 +14,12 @@
 
 enum { RECIPE_VERSION = 7, MOST_DECISIONS = 4096, MOST_PROGRAMS = 256 };
 
-typedef enum {
-    GOAL_TIME,
-    GOAL_SIZE,
-    GOAL_COMPILE_TIME,
-    GOAL_ENERGY,
-    GOAL_WORST_CASE,
-    GOAL_COUNT
-} Goal;
+// A recipe that names no goal has this one.
+#define RECIPE_DEFAULT_GOAL "time"
 
-extern const char *const goal_names[GOAL_COUNT + 1];
+// Returns the goal's own, static spelling of `name`, or NULL if there is no such goal.
+// goal/table.c defines this function.
+const char *recipe_goal_name(const char *name);
 
 typedef struct {
     char *file;     // NULL for the whole build
@@ -73,9 +69,9 @@ typedef struct {
     int source_count, link_count;
     Profile profiles[PROFILE_KIND_COUNT];
     double gain, low, high; // as confirmed; 0 if never
-    Goal goal;
-    bool unchecked; // no program that was built with it has been run
-    bool guarded;   // the guards have seen its build, and `exclusions` is what they found
+    const char *goal;       // a goal's static name; NULL for RECIPE_DEFAULT_GOAL
+    bool unchecked;         // no program that was built with it has been run
+    bool guarded;           // the guards have seen its build, and `exclusions` is what they found
     Exclusions exclusions;
 } Recipe;
 

@@ -57,7 +57,7 @@ static json_t *result_object(const Request *request, const Result *result) {
                                         "gain", result->workload_gains[i]));
     json_t *object =
         json_pack("{s:s,s:s,s:f,s:f,s:f,s:s,s:i,s:o,s:i,s:o}", "verdict", verdicts[result->finding],
-                  "goal", goal_names[result->goal], "gain", result->interval.gain, "low",
+                  "goal", request->goal->name, "gain", result->interval.gain, "low",
                   result->interval.low, "high", result->interval.high, "method",
                   method_name(result->method), "pairs", result->rounds, "workloads", workloads,
                   "decisions", result->decisions, "detail", format_string(result->detail));
@@ -120,10 +120,10 @@ json_t *report_verification_json(const Request *request, const Result *result) {
 }
 
 void report_suggestion_json(const Request *request, const Suggestion *suggestion, Buffer *text) {
-    format_print(json_pack("{s:s,s:b,s:i,s:i,s:i,s:o,s:o,s:o,s:o}", "goal",
-                           goal_names[request->goal], "unchecked", true, "files", suggestion->files,
-                           "ordered", suggestion->ordered, "decisions", suggestion->decisions,
-                           "bytes_before", format_figure(suggestion->own), "bytes_at_oz",
+    format_print(json_pack("{s:s,s:b,s:i,s:i,s:i,s:o,s:o,s:o,s:o}", "goal", request->goal->name,
+                           "unchecked", true, "files", suggestion->files, "ordered",
+                           suggestion->ordered, "decisions", suggestion->decisions, "bytes_before",
+                           format_figure(suggestion->own), "bytes_at_oz",
                            format_figure(suggestion->stock), "bytes_after",
                            format_figure(suggestion->best), "excluded",
                            recipe_exclusions_json(&suggestion->exclusions)),
@@ -161,11 +161,12 @@ static json_t *program_object(const Recipe *recipe) {
                                         "knob", decision->knob, "value", decision->value, "about",
                                         report_decision_meaning(decision), "buys",
                                         format_figure(decision->buys)));
-    return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal", goal_names[recipe->goal],
-                     "unchecked", recipe->unchecked, "compiler", recipe->compiler, "target",
-                     recipe->target, "gain", format_figure(recipe->gain), "low",
-                     format_figure(recipe->low), "high", format_figure(recipe->high), "decisions",
-                     decisions, "excluded", recipe_exclusions_json(&recipe->exclusions));
+    return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal",
+                     goal_of_recipe(recipe)->name, "unchecked", recipe->unchecked, "compiler",
+                     recipe->compiler, "target", recipe->target, "gain",
+                     format_figure(recipe->gain), "low", format_figure(recipe->low), "high",
+                     format_figure(recipe->high), "decisions", decisions, "excluded",
+                     recipe_exclusions_json(&recipe->exclusions));
 }
 
 json_t *report_recipe_json(const Recipes *recipes, const Kernels *kernels) {

@@ -144,14 +144,14 @@ json_t *report_cl_result_json(const ClResult *result) {
     json_t *kernels = json_array();
     for (int i = 0; i < result->count; i++)
         json_array_append_new(kernels, kernel_result_object(result, &result->items[i]));
-    json_t *object = json_pack(
-        "{s:s,s:s,s:f,s:f,s:f,s:s?,s:o,s:o,s:o,s:o,s:o,s:o}", "verdict",
-        result->basis ? "gain" : "no-gain", "goal", goal_names[GOAL_TIME], "gain", interval.gain,
-        "low", interval.low, "high", interval.high, "basis", bases[result->basis], "application",
-        interval_object(result->application), "kernel_time", interval_object(result->kernels),
-        "replay", interval_object(result->replay), "detail", format_string(result->detail),
-        "kernels", kernels, "results",
-        result->results ? format_string(result->results) : json_null());
+    json_t *object =
+        json_pack("{s:s,s:s,s:f,s:f,s:f,s:s?,s:o,s:o,s:o,s:o,s:o,s:o}", "verdict",
+                  result->basis ? "gain" : "no-gain", "goal", "time", "gain", interval.gain, "low",
+                  interval.low, "high", interval.high, "basis", bases[result->basis], "application",
+                  interval_object(result->application), "kernel_time",
+                  interval_object(result->kernels), "replay", interval_object(result->replay),
+                  "detail", format_string(result->detail), "kernels", kernels, "results",
+                  result->results ? format_string(result->results) : json_null());
     SearchStats stats = cl_result_search_stats(result);
     json_object_update_new(object, format_search_stats(&stats));
     json_object_update_new(object, format_compared(&result->compared));

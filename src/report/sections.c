@@ -21,9 +21,9 @@ void section_add_verdict(bool good, const char *headline, const json_t *object, 
 
 char *section_gain_text(const char *before, const json_t *object, const char *after) {
     Buffer text = {0};
-    int goal = text_index(text_at(object, "goal"), goal_names);
+    const Goal *goal = goal_named(text_at(object, "goal"));
     buffer_add(&text, before);
-    report_gain(goal < 0 ? GOAL_TIME : (Goal)goal, text_equal(text_at(object, "unit"), "metric"),
+    report_gain(goal ? goal : goal_default(), text_equal(text_at(object, "unit"), "metric"),
                 interval_in(object), &text);
     buffer_add(&text, after);
     return buffer_take(&text);

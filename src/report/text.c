@@ -19,22 +19,12 @@ void report_ratio(Buffer *text, Interval interval, const char *word) {
                   interval.low, decimals, interval.high);
 }
 
-void report_gain(Goal goal, bool by_metric, Interval interval, Buffer *text) {
-    static const char *const words[GOAL_COUNT] = {
-        [GOAL_TIME] = " faster",
-        [GOAL_COMPILE_TIME] = " faster to build",
-        [GOAL_ENERGY] = " less energy",
-        [GOAL_WORST_CASE] = " faster in the worst case",
-    };
-    if (goal == GOAL_SIZE)
-        buffer_format(text, "%.1f%% %s", fabs(100 * (1 - 1 / interval.gain)),
-                      interval.gain < 1 ? "larger" : "smaller");
-    else if (by_metric)
-        report_ratio(text, interval, " better by your metric");
-    else if (goal == GOAL_TIME && interval.gain < 1)
-        report_ratio(text, interval, " as fast");
+void report_gain(const Goal *goal, bool by_metric, Interval interval, Buffer *text) {
+    const char *words = interval.gain < 1 && goal->loss_words ? goal->loss_words : goal->gain_words;
+    if (goal_counts_bytes(goal))
+        buffer_format(text, "%.1f%%%s", fabs(100 * (1 - 1 / interval.gain)), words);
     else
-        report_ratio(text, interval, words[goal]);
+        report_ratio(text, interval, by_metric ? " better by your metric" : words);
 }
 
 const char *report_output_check(const Compared *compared) {
@@ -61,7 +51,7 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
     const Strings *commands = &request->workloads.commands;
     if (result->finding == VERDICT_FITS)
         buffer_add(text, "Within the limits, which your own build is not: ");
-    report_gain(result->goal, request_cost_kind(request) == COST_KIND_METRIC, result->interval,
+    report_gain(request->goal, request_cost_kind(request) == COST_KIND_METRIC, result->interval,
                 text);
     if (result->unchecked)
         buffer_add(text, "; with no --run, its behaviour is unchecked");
@@ -71,13 +61,12 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
     for (int i = 0; commands->count > 1 && i < commands->count && result->workload_gains[i] > 0;
          i++)
         buffer_format(text, "  %.2f×  %s\n", result->workload_gains[i], commands->items[i]);
-    if (request_aims(request) & AIM_SIZE)
+    if (request_has_cost(request, cost_kind_is_bytes))
         buffer_format(text, "  flash %.0f bytes, from %.0f; ram %.0f, from %.0f\n",
                       result->after.flash, result->before.flash, result->after.ram,
                       result->before.ram);
-    if (result->goal == GOAL_WORST_CASE)
-        buffer_add(text, "  That is the slowest workload at about the 90th percentile, as "
-                         "measured. It is no proven bound.\n");
+    if (request->goal->caveat)
+        buffer_format(text, "  %s\n", request->goal->caveat);
     add_limits(request, result, text);
 }
 
@@ -86,7 +75,7 @@ static void add_front(const Request *request, const Result *result, Buffer *text
         return;
     buffer_add(text, "The trade-off, by the search's own estimates:\n");
     for (const ParetoPoint *row = result->front; row < result->front + result->front_count; row++) {
-        buffer_format(text, "  %s gain %.3f×", goal_names[request->goal], row->gain);
+        buffer_format(text, "  %s gain %.3f×", request->goal->name, row->gain);
         for (int i = 0; i < request->limit_count; i++) {
             char *value = limit_describe(&request->limits[i], row->costs[i]);
             buffer_format(text, ", %s %s", quantity_names[request->limits[i].quantity], value);
@@ -182,7 +171,7 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
         return;
     }
     char *here = path_current(), *folder = path_relative(here, request->recipe);
-    if (request->goal == GOAL_SIZE)
+    if (goal_counts_bytes(request->goal))
         buffer_format(text,
                       "The objects' code and data go from %.0f to %.0f bytes: %.1f%% smaller, and "
                       "%.1f%% smaller than at -Oz.\n",
@@ -196,7 +185,7 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
         "To check it%s: honecc verify%s\n",
         folder, suggestion->decisions, format_plural(suggestion->decisions), suggestion->files,
         format_plural(suggestion->files),
-        request->goal != GOAL_SIZE ? ", and see whether it gains" : "",
+        goal_counts_bytes(request->goal) ? "" : ", and see whether it gains",
         request->workloads.commands.count ? "" : " --run CMD");
     add_build_command(request, folder, text);
     free(folder);
@@ -226,8 +215,8 @@ static void add_verdict(const Request *request, const Result *result, Buffer *te
         buffer_format(text, ", %s", report_output_check(&result->compared));
     }
     buffer_add(text, "\nTo tune for the code as it is now: honecc tune");
-    if (result->goal != GOAL_TIME)
-        buffer_format(text, " --goal %s", goal_names[result->goal]);
+    if (request->goal != goal_default())
+        buffer_format(text, " --goal %s", request->goal->name);
     buffer_add(text, "\n");
 }
 
@@ -309,14 +298,15 @@ static void add_decision(const Decision *decision, Buffer *text) {
 static void add_recipe(const Recipe *recipe, Buffer *text) {
     buffer_format(text, "For %s on %s, %d source%s", recipe->compiler, recipe->target,
                   recipe->source_count, format_plural(recipe->source_count));
+    const Goal *goal = goal_of_recipe(recipe);
     if (recipe->gain > 0) {
         buffer_add(text, "; measured ");
-        report_gain(recipe->goal, false,
+        report_gain(goal, false,
                     (Interval){.gain = recipe->gain, .low = recipe->low, .high = recipe->high},
                     text);
     }
-    if (recipe->goal != GOAL_TIME)
-        buffer_format(text, "; for %s", goal_names[recipe->goal]);
+    if (goal != goal_default())
+        buffer_format(text, "; for %s", goal->name);
     buffer_add(text, recipe->unchecked ? "; unchecked until `honecc verify` passes\n" : "\n");
     // A recipe that was read lists the decisions of one scope together.
     for (int i = 0; i < recipe->decision_count; i++) {

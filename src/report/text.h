@@ -29,6 +29,6 @@ const char *report_decision_meaning(const Decision *decision);
 void report_ratio(Buffer *text, Interval interval, const char *word);
 
 // Adds a gain in the words of its goal, or with `by_metric` in those of the user's metric.
-void report_gain(Goal goal, bool by_metric, Interval interval, Buffer *text);
+void report_gain(const Goal *goal, bool by_metric, Interval interval, Buffer *text);
 
 void report_search_stats(const SearchStats *stats, Buffer *text);

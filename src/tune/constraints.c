@@ -103,7 +103,7 @@ static bool may_slow_unexecuted(const BuildSpace *build_space, const Point *poin
     const Knob *knob = &build_space->space.knobs[choice.knob];
     const KnobTarget *target = &build_space->targets[choice.knob];
     const char *value = knob->values.items[choice.value];
-    if (request_aims(builder->baseline->request) != AIM_SPEED || target->function.symbol)
+    if (!request_is_only_for_speed(builder->baseline->request) || target->function.symbol)
         return false;
     bool profiled = is_on(build_space, point, target->file, KNOB_PGO);
     if (text_equal(knob->name, KNOB_LEVEL))

@@ -72,7 +72,7 @@ static void take_comparison(const Baseline *baseline, const Comparison *comparis
         result->finding = VERDICT_LOSS;
         snprintf(result->detail, sizeof result->detail, "it slows `%.500s` to %.3f×",
                  commands->items[slowed], result->workload_gains[slowed]);
-    } else if (result->goal == GOAL_SIZE && result->finding != VERDICT_GAIN) {
+    } else if (goal_counts_bytes(baseline->request->goal) && result->finding != VERDICT_GAIN) {
         snprintf(result->detail, sizeof result->detail,
                  "with the recipe it has %.0f bytes of code and data, and without it %.0f",
                  result->after.flash, result->before.flash);
@@ -229,7 +229,6 @@ bool final_measure_run(const Baseline *baseline, const FinalBuild *build, double
     result->unchecked = !baseline->request->workloads.commands.count;
     if (!result->unchecked)
         progress_phase("confirming on fresh runs");
-    result->goal = baseline->request->goal;
     result->method = times_builds ? METHOD_ALTERNATING : baseline->runner.method;
     result->before = costs_elf_size(baseline, &baseline->executable);
     result->after = costs_elf_size(baseline, build->executable);

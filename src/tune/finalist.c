@@ -214,7 +214,7 @@ static bool prepare_finalist(void *self, bool *found, Error *error) {
 }
 
 static bool check_rebuilt(const Tuning *tuning, const Built *built, Error *error) {
-    if (built->binary != tuning->baseline.content || tuning->request->goal == GOAL_COMPILE_TIME)
+    if (built->binary != tuning->baseline.content || goal_times_builds(tuning->request->goal))
         return true;
     error_set(error, ERROR_PROJECT,
               "your build made the same program under the recipe, so it did not compile again: %s",
@@ -299,7 +299,6 @@ static bool drop_finalist(void *self, FinalistOutcome outcome, Error *error) {
 static bool publish_winner(BuildFinalist *finalist, Error *error) {
     Recipe *recipe = &finalist->recipe;
     Result *result = finalist->result;
-    recipe->goal = result->goal;
     recipe->unchecked = result->unchecked;
     recipe->gain = result->interval.gain;
     recipe->low = result->interval.low;
@@ -348,7 +347,7 @@ static void describe_no_gain(const Tuning *tuning, Result *result) {
     const Baseline *baseline = &tuning->baseline;
     ElfSize size = costs_elf_size(baseline, &baseline->executable);
     *result = (Result){.finding = VERDICT_NO_GAIN,
-                       .goal = tuning->request->goal,
+
                        .shown = result->shown,
                        .before = size,
                        .after = size,

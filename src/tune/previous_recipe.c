@@ -25,7 +25,7 @@ bool previous_recipe_load(PreviousRecipe *earlier, const Request *request, Error
 static const char *unallowed(const Recipe *earlier, const Builder *builder) {
     const Request *request = builder->baseline->request;
     unsigned allowed = request->allowed;
-    if (earlier->goal != request->goal)
+    if (goal_of_recipe(earlier) != request->goal)
         return "another goal";
     if (!builder->offers[recipe_compiler_kind(earlier)])
         return "another compiler";

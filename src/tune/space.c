@@ -84,7 +84,7 @@ static ProjectFacts project_facts(const Analyses *analyses, CompilerKind compile
                           .has_hot_functions = analyses->hot_functions->count > 0,
                           .has_file_shares = analyses->hot_files->all_count > 1,
                           .has_inline_decisions = analyses->calls->decision_count > 0,
-                          .aims_at_size = request_aims(request) & AIM_SIZE,
+                          .aims_at_size = request_has_cost(request, cost_kind_is_bytes),
                           .allows_native = request->allowed & ALLOW_NATIVE,
                           .allows_fast_math = request->allowed & ALLOW_FAST_MATH,
                           .allows_rounding = request_allows_rounding(request)};
@@ -142,34 +142,31 @@ static void add_values(BuildSpace *build_space, KnobRegion scope, const KnobSpec
     free(name);
 }
 
-static Aim chief_aim(Goal goal) {
-    if (goal == GOAL_SIZE)
-        return AIM_SIZE;
-    return goal == GOAL_COMPILE_TIME ? AIM_COMPILE_TIME : AIM_SPEED;
+static const Request *request_of(const BuildSpace *build_space) {
+    return build_space->analyses.builder->baseline->request;
 }
 
-static double emphasis_on(const BuildSpace *build_space, Aim aim) {
-    const Request *request = build_space->analyses.builder->baseline->request;
-    if (!(request_aims(request) & aim))
-        return 0;
-    return aim == chief_aim(request->goal) ? 1 : limit_emphasis;
+static void add_spec_for_class(BuildSpace *build_space, KnobRegion scope, const KnobSpec *spec,
+                               const GoalClass *class) {
+    double emphasis = class == request_of(build_space)->goal->class ? 1 : limit_emphasis;
+    if (!class->priorities) {
+        if (spec->priority || spec->dormant)
+            add_values(build_space, scope, spec, spec->values, spec->priority * emphasis);
+        return;
+    }
+    const KnobPriority *row = goal_class_priority(class, spec->name);
+    if (!row || scope.target.function.symbol)
+        return;
+    if (scope.target.file && class->build_wide_flags && spec->per_file != PER_FILE_ANY)
+        return;
+    add_values(build_space, scope, spec, row->values ? row->values : spec->values,
+               row->priority * emphasis);
 }
 
 static void add_spec(BuildSpace *build_space, KnobRegion scope, const KnobSpec *spec) {
-    static const Aim aims[SAVING_COUNT] = {AIM_SIZE, AIM_COMPILE_TIME};
-    if (emphasis_on(build_space, AIM_SPEED) > 0 && (spec->priority || spec->dormant))
-        add_values(build_space, scope, spec, spec->values,
-                   spec->priority * emphasis_on(build_space, AIM_SPEED));
-    if (scope.target.function.symbol)
-        return;
-    for (Saving saving = 0; saving < SAVING_COUNT; saving++) {
-        const Priority *priority = priority_named(saving, spec->name);
-        bool wanted =
-            saving == SAVING_SECONDS || !scope.target.file || spec->per_file == PER_FILE_ANY;
-        if (priority && wanted && emphasis_on(build_space, aims[saving]) > 0)
-            add_values(build_space, scope, spec, priority->values ? priority->values : spec->values,
-                       priority->priority * emphasis_on(build_space, aims[saving]));
-    }
+    GoalClasses classes = request_classes(request_of(build_space));
+    for (int i = 0; i < classes.count; i++)
+        add_spec_for_class(build_space, scope, spec, classes.items[i]);
 }
 
 static void add_table(BuildSpace *build_space, KnobRegion scope, const KnobTable *table) {
@@ -225,9 +222,12 @@ static void add_orders(BuildSpace *build_space, KnobRegion scope, const Strings 
 
 // The search makes up the formulas. All of them but the inliner's can only add bytes.
 static void add_formulas(BuildSpace *build_space, KnobRegion scope) {
-    for (int i = 0;
-         i < (emphasis_on(build_space, AIM_SPEED) > 0 ? HEURISTIC_COUNT : HEURISTIC_INLINE + 1);
-         i++) {
+    GoalClasses classes = request_classes(request_of(build_space));
+    int count = HEURISTIC_INLINE + 1;
+    for (int i = 0; i < classes.count; i++)
+        if (classes.items[i]->all_formulas)
+            count = HEURISTIC_COUNT;
+    for (int i = 0; i < count; i++) {
         Knob *knob = add_knob(build_space, scope.target, heuristics[i].knob);
         knob->group = GROUP_PIPELINE;
         knob->batch = -1 - scope.number;
@@ -253,15 +253,16 @@ static void add_tips(BuildSpace *build_space) {
 
 static bool find_places(const BuildSpace *build_space, Places *places, Error *error) {
     const Builder *builder = build_space->analyses.builder;
+    const GoalClass *class = request_of(build_space)->goal->class;
     const Node *sample = builder->sample;
     if (!builder->offers[COMPILER_CLANG] || !builder->toolchains[COMPILER_CLANG].pipelines ||
-        sample->call.own_profile || builder->baseline->request->goal == GOAL_COMPILE_TIME)
+        sample->call.own_profile || !class->edits_pipeline)
         return true;
     Recipe recipe;
     Plan plan;
     builder_empty_recipe(builder, COMPILER_CLANG, &recipe);
-    if (emphasis_on(build_space, AIM_SIZE) == 1)
-        recipe_decide(&recipe, NULL, KNOB_LEVEL, "z");
+    if (class->pipeline_level)
+        recipe_decide(&recipe, NULL, KNOB_LEVEL, class->pipeline_level);
     else
         profile_use(builder, &build_space->analyses.profiles[COMPILER_CLANG], &recipe);
     plan_compile(&recipe, "", &sample->call, &plan);

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     Adviser adviser;
     Builder builder;
-    Goal goal;
+    const Goal *goal;
     Strings guesses; // see suggest_knobs.h
     Pick *picks;
     int count;
@@ -102,7 +102,7 @@ static bool weigh_order(const Suggester *suggester, Pick *pick, const char *orde
 static bool take_best(const Suggester *suggester, Pick *pick, const Strings *orders,
                       const PoolWorker *pool_worker, Error *error) {
     const char level[2] = {pick->node->call.level};
-    bool for_size = suggester->goal == GOAL_SIZE,
+    bool for_size = goal_counts_bytes(suggester->goal),
          ran = weigh(suggester, pick, NULL, pool_worker, &pick->own, error);
     pick->stock = pick->own;
     if (*level != suggester->adviser.pool.stock.level)
@@ -147,9 +147,9 @@ static bool choose(void *context, int job, PoolWorker *pool_worker, Error *error
     progress_search_status("%d of %d files", job, suggester->count);
     bool done =
         adviser_on_file(&suggester->adviser, pool_worker, &suggester->builder, pick->node,
-                        suggester->goal == GOAL_SIZE ? INFERRED_ORDERS : 1, &orders, error) &&
+                        goal_counts_bytes(suggester->goal) ? INFERRED_ORDERS : 1, &orders, error) &&
         take_best(suggester, pick, &orders, pool_worker, error) &&
-        (suggester->goal != GOAL_SIZE || try_switches(suggester, pick, pool_worker, error));
+        (!goal_counts_bytes(suggester->goal) || try_switches(suggester, pick, pool_worker, error));
     strings_release(&orders);
     strings_release(&pick->needs);
     return done;
@@ -188,7 +188,7 @@ static void take_picks(Suggester *suggester, Recipe *recipe, Suggestion *suggest
         if (room)
             decide(suggester, pick, pick->order, recipe);
         suggestion->ordered += room && pick->order;
-        if (suggester->goal == GOAL_SIZE && isfinite(pick->own + pick->best)) {
+        if (goal_counts_bytes(suggester->goal) && isfinite(pick->own + pick->best)) {
             suggestion->own += pick->own;
             double stock = isinf(pick->stock) ? pick->own : pick->stock;
             suggestion->stock += stock;
@@ -197,7 +197,7 @@ static void take_picks(Suggester *suggester, Recipe *recipe, Suggestion *suggest
     }
     const Builder *builder = &suggester->builder;
     bool idle =
-        recipe->goal == GOAL_SIZE
+        goal_counts_bytes(suggester->goal)
             ? suggestion->best >= suggestion->own
             : !suggestion->ordered && builder->sample->call.level == '3' && !builder->mixed_levels;
     suggestion->files = suggester->count;
@@ -211,8 +211,8 @@ static bool may_replace(const Request *request, Error *error) {
     bool precious = false;
     for (int i = 0; i < all.count; i++) {
         const Recipe *earlier = &all.items[i];
-        bool checked =
-            !earlier->unchecked && (earlier->goal != GOAL_SIZE || request->goal != GOAL_SIZE);
+        bool checked = !earlier->unchecked && (!goal_counts_bytes(goal_of_recipe(earlier)) ||
+                                               !goal_counts_bytes(request->goal));
         precious |= checked || earlier->gain > 0;
     }
     recipes_release(&all);
@@ -256,7 +256,7 @@ static bool pick_by_file(Suggester *suggester, Recipe *recipe, Suggestion *sugge
 }
 
 static void take_guesses(const Suggester *suggester, Recipe *recipe, Suggestion *suggestion) {
-    if (suggester->goal == GOAL_COMPILE_TIME)
+    if (goal_times_builds(suggester->goal))
         builder_empty_recipe(&suggester->builder, COMPILER_CLANG, recipe);
     else
         adviser_base_recipe(&suggester->adviser, &suggester->builder, recipe);
@@ -280,8 +280,9 @@ static bool withdraw(const Suggester *suggester, const Request *request, Error *
 static bool make_recipe(Suggester *suggester, const Request *request, Suggestion *suggestion,
                         Error *error) {
     // Unmeasured, the policy's order is a worse bet than what has been measured on other programs.
-    bool by_file = request->goal == GOAL_SIZE || (request->goal != GOAL_COMPILE_TIME &&
-                                                  (request->model || !suggester->guesses.count));
+    bool by_file =
+        goal_counts_bytes(request->goal) ||
+        (!goal_times_builds(request->goal) && (request->model || !suggester->guesses.count));
     Recipe recipe;
     if (!by_file) {
         take_guesses(suggester, &recipe, suggestion);
@@ -289,7 +290,6 @@ static bool make_recipe(Suggester *suggester, const Request *request, Suggestion
         recipe_release(&recipe);
         return false;
     }
-    recipe.goal = request->goal;
     recipe.unchecked = true;
 
     bool done = suggestion->decisions ? ship(suggester, request, &recipe, error)

@@ -7,23 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Switches of the code generator that often save bytes which no order can.
-static const char *const priorities[] = {"disable-lsr",          "apply-ext-tsp-for-size",
-                                         "disable-machine-licm", "disable-machine-sink",
-                                         "disable-machine-cse",  NULL};
-
 // Of the major knobs only LTO: the others need a run, or the user's leave. A quick code generator
 // has won only where hot files were spared it, and a formula for speed only with a profile.
 static bool is_fit(Builder *builder, const char *knob, const char *value) {
     static const char *const unfit[] = {ORDER_KNOB,  KNOB_FOLD,           KNOB_POLLY,  "tune",
                                         "fast-isel", "optimize-regalloc", KNOB_PASSES, NULL};
     const KnobSpec *spec = knob_spec_named(knob);
-    Goal goal = builder->baseline->request->goal;
+    const Goal *goal = builder->baseline->request->goal;
     if (!knob_accepts(knob, value, SCOPE_BUILD) || text_among(knob, unfit) ||
-        knob_in(&gcc_knobs, knob) || (heuristic_named(knob) && goal != GOAL_SIZE))
+        knob_in(&gcc_knobs, knob) || (heuristic_named(knob) && !goal_counts_bytes(goal)))
         return false;
     if (spec && spec->group == GROUP_BUILD)
-        return text_equal(knob, KNOB_LTO) && goal != GOAL_SIZE && goal != GOAL_COMPILE_TIME &&
+        return text_equal(knob, KNOB_LTO) && cost_kind_needs_runs(goal->cost) &&
                builder->blank.link_count && builder->toolchains[COMPILER_CLANG].lto;
     return !spec || toolchain_has(&builder->toolchains[COMPILER_CLANG], spec, value);
 }
@@ -41,20 +36,18 @@ static void add_decision(Builder *builder, const char *decision, Strings *pairs)
 }
 
 bool suggest_knobs(Builder *builder, Strings *pairs, Error *error) {
-    Goal goal = builder->baseline->request->goal;
+    const Goal *goal = builder->baseline->request->goal;
     SimilarPrograms similar_programs = {0};
     const Predictor *recall = &similar_programs.recall;
     Strings guessed = {0};
     bool done = similar_programs_take(&similar_programs, builder, &(HotFiles){0}, error);
     predictor_predict(recall, &guessed);
-    if (goal == GOAL_COMPILE_TIME)
-        add(builder, KNOB_SKIM, "on", pairs);
-    for (const char *const *priority = priorities; goal == GOAL_SIZE && *priority; priority++)
-        add(builder, *priority, "true", pairs);
+    for (const char *const *decision = goal->class->suggestions; decision && *decision; decision++)
+        add_decision(builder, *decision, pairs);
     for (int i = 0; i < guessed.count; i++)
         add_decision(builder, guessed.items[i], pairs);
     // An object can be weighed, so a mere hope is worth a compile.
-    for (int i = 0; goal == GOAL_SIZE && i < recall->predicted_effect_count &&
+    for (int i = 0; goal_counts_bytes(goal) && i < recall->predicted_effect_count &&
                     recall->predicted_effects[i].upside > 0;
          i++)
         add_decision(builder, recall->predicted_effects[i].decision, pairs);

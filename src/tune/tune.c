@@ -93,9 +93,10 @@ static Hash identify(const Tuning *tuning) {
     bool exact = !output_match->ignored_count && output_match->tolerance == 0;
     for (int i = 0; exact && i < workloads->commands.count; i++)
         hash = hash_number(hash, reference_hash(&tuning->baseline.runner.references[i], workloads));
-    if (request->goal != GOAL_TIME || workloads->metric.higher)
-        hash = hash_strings(hash_number(hash, 2 * request->goal + workloads->metric.higher),
-                            &request->artifacts);
+    if (request->goal != goal_default() || workloads->metric.higher)
+        hash = hash_strings(
+            hash_number(hash, 2 * (uint64_t)goal_index(request->goal) + workloads->metric.higher),
+            &request->artifacts);
     for (int i = 0; i < request->limit_count; i++)
         hash = hash_strings(hash_text(hash, request->limits[i].text), &request->artifacts);
     hash = workloads->metric.text ? hash_text(hash, workloads->metric.text) : hash;
@@ -128,7 +129,7 @@ bool tuning_build(Tuning *tuning, const Recipe *recipe, int decisions, Built *bu
     if (done && built->runnable)
         built->runnable = objective_add(&tuning->objective, built, decisions);
     // The same program is no duplicate if it is built in another time.
-    if (request_aims(tuning->request) & AIM_COMPILE_TIME)
+    if (request_has_cost(tuning->request, cost_kind_is_compile_time))
         built->binary = hash_number(built->binary, recipe_hash(recipe));
     return done;
 }
@@ -221,7 +222,7 @@ static bool check_model(Tuning *tuning, Error *error) {
 static bool take_advice(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
     if (!strategy_has(request->strategy, propose_advice) || !adviser_fits(&tuning->builder) ||
-        request->goal == GOAL_COMPILE_TIME)
+        !request_needs(request, ANALYSIS_PASS_ORDERS))
         return (!needs_advice(request) && !request->model) || adviser_refuse(error);
     if (!request->model && !adviser_open(&tuning->adviser, request, error)) {
         bool dispensable = !needs_advice(request) && error->kind != ERROR_INTERRUPTED &&
@@ -240,8 +241,8 @@ static bool take_advice(Tuning *tuning, Error *error) {
 
 static bool decide_calls(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
-    if (request->goal != GOAL_SIZE || !request->workloads.untimed || !tuning->hot_functions.whole ||
-        !request->strategy->presets_first)
+    if (!request_needs(request, ANALYSIS_INLINING) || !request->workloads.untimed ||
+        !tuning->hot_functions.whole || !request->strategy->presets_first)
         return true;
     int rounds =
         request->evals && request->evals < INLINING_ROUNDS ? request->evals : INLINING_ROUNDS;
@@ -253,12 +254,12 @@ static bool decide_calls(Tuning *tuning, Error *error) {
 // cold.
 static bool take_profiles_and_heat(Tuning *tuning, Error *error) {
     Builder *builder = &tuning->builder;
-    unsigned aims = request_aims(tuning->request);
-    if ((aims & AIM_SPEED && !profile_take(builder, tuning->identity, tuning->profiles, error)) ||
+    bool profiled = request_needs(tuning->request, ANALYSIS_PROFILES);
+    if ((profiled && !profile_take(builder, tuning->identity, tuning->profiles, error)) ||
         !hot_files_find(builder, tuning->profiles, &tuning->hot_files, error))
         return false;
-    if (aims & AIM_SPEED || !(aims & AIM_COMPILE_TIME) || tuning->hot_files.sampled ||
-        tuning->request->workloads.untimed)
+    if (profiled || !request_needs(tuning->request, ANALYSIS_FILE_COUNTS) ||
+        tuning->hot_files.sampled || tuning->request->workloads.untimed)
         return true;
     Profile counts[COMPILER_COUNT] = {0};
     hot_files_release(&tuning->hot_files);
@@ -271,7 +272,7 @@ static bool take_profiles_and_heat(Tuning *tuning, Error *error) {
 
 static bool find_unexecuted(Tuning *tuning, Error *error) {
     Builder *builder = &tuning->builder;
-    if (request_aims(tuning->request) != AIM_SPEED)
+    if (!request_is_only_for_speed(tuning->request))
         return true;
     unexecuted_keep_from_other(builder, &tuning->profiles[COMPILER_GCC]);
     return profile_covers_all(builder, tuning->profiles, &builder->all_ran, error) &&

@@ -24,7 +24,7 @@ static void note_failed_command(Result *result, const char *what, const CommandR
 // guard, so it leaves alone only the files that it lists.
 static char *find_difference(const Baseline *baseline, const Recipe *recipe,
                              const Executable *tuned, const Exclusions *found) {
-    bool unguarded = recipe->goal == GOAL_COMPILE_TIME && recipe->guarded;
+    bool unguarded = goal_times_builds(goal_of_recipe(recipe)) && recipe->guarded;
     for (int i = 0; unguarded && i < found->count; i++) {
         const Exclusion *exclusion = &found->items[i];
         if (text_equal(exclusion->from, FROM_ALL) &&
@@ -90,7 +90,7 @@ static bool build_and_measure(Verification *verification, Result *result, Error 
         free(difference);
         return true;
     }
-    if (content == baseline->content && request->goal != GOAL_COMPILE_TIME) {
+    if (content == baseline->content && !goal_times_builds(request->goal)) {
         result->within_limits = costs_baseline_fits(baseline);
         result->finding = result->within_limits ? VERDICT_NO_GAIN : VERDICT_LOSS;
         snprintf(result->detail, sizeof result->detail,
@@ -103,11 +103,11 @@ static bool build_and_measure(Verification *verification, Result *result, Error 
 
 // Returns the goal that was asked for if some program of the recipe has it, or else the first
 // one's.
-static Goal choose_goal(const Recipes *recipes, Goal asked) {
+static const Goal *choose_goal(const Recipes *recipes, const Goal *asked) {
     for (int i = 0; i < recipes->count; i++)
-        if (recipes->items[i].goal == asked)
+        if (goal_of_recipe(&recipes->items[i]) == asked)
             return asked;
-    return recipes->count ? recipes->items[0].goal : asked;
+    return recipes->count ? goal_of_recipe(&recipes->items[0]) : asked;
 }
 
 // Returns the latest recipe with the request's goal whose program the workloads run. If there is
@@ -124,7 +124,7 @@ static Recipe *choose_program(const Recipes *recipes, const Baseline *baseline) 
                 (RecipeFile){.name = baseline_source_name(baseline, node)};
     }
     for (Recipe *recipe = recipes->items; recipe < recipes->items + recipes->count; recipe++) {
-        if (recipe->goal != baseline->request->goal)
+        if (goal_of_recipe(recipe) != baseline->request->goal)
             continue;
         if (!first)
             first = recipe;
@@ -140,7 +140,7 @@ static void mention_others(const Recipes *recipes, const Recipe *chosen) {
         char *name = program_name(other);
         if (other != chosen)
             progress_note("the recipe also has %s; to verify that: --goal %s, and its own --run",
-                          name, goal_names[other->goal]);
+                          name, goal_of_recipe(other)->name);
         free(name);
     }
 }
@@ -172,7 +172,6 @@ static bool verify_program(Baseline *baseline, Recipes *recipes, Result *result,
     mention_others(recipes, recipe);
     result->method = baseline->runner.method;
     result->decisions = recipe->decision_count;
-    result->goal = recipe->goal;
     bool done = verify_recipe(&verification, recipes, result, error);
     buffer_release(&verification.build.printed);
     buffer_release(&verification.check.printed);

@@ -74,10 +74,10 @@ static void make_profiles(Fixture *fixture) {
     free(program);
 }
 
-static void fixture_init(Fixture *fixture, Goal goal) {
+static void fixture_init(Fixture *fixture, const char *goal) {
     Error error;
     *fixture = (Fixture){
-        .request = {.goal = goal, .allowed = ALLOW_NATIVE | ALLOW_FAST_MATH},
+        .request = {.goal = goal_named(goal), .allowed = ALLOW_NATIVE | ALLOW_FAST_MATH},
         .project = {.scratch = folder_make_temporary(&error)},
         .baseline = {.project = &fixture->project, .request = &fixture->request},
         .builder = {.baseline = &fixture->baseline, .sample = &fixture->sample, .all_ran = true}};
@@ -176,7 +176,7 @@ static int check_knobs(const Fixture *fixture, const char *decisions) {
     return kept;
 }
 
-static void check_goal(Goal goal) {
+static void check_goal(const char *goal) {
     static const char *const bases[] = {
         "opt=1",
         "opt=1 sections=on",
@@ -200,15 +200,15 @@ static void check_goal(Goal goal) {
 }
 
 TEST(each_active_knob_for_speed_changes_a_plan) {
-    check_goal(GOAL_TIME);
+    check_goal("time");
 }
 
 TEST(each_active_knob_for_size_changes_a_plan) {
-    check_goal(GOAL_SIZE);
+    check_goal("size");
 }
 
 TEST(each_active_knob_for_compile_time_changes_a_plan) {
-    check_goal(GOAL_COMPILE_TIME);
+    check_goal("compile-time");
 }
 
 RUN_TESTS(CASE(each_active_knob_for_speed_changes_a_plan),

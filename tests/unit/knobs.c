@@ -1,6 +1,7 @@
 // Every row of the knob tables says what it may change.
 #include "recipe/knobs.h"
 
+#include "goal/goal.h"
 #include "unit.h"
 #include "util/memory.h"
 
@@ -35,8 +36,8 @@ TEST(no_effect_stands_alone) {
 
 static void check_wrong_code_is_not_tried(const KnobSpec *spec) {
     int promise = spec->priority;
-    for (Saving saving = 0; saving < SAVING_COUNT; saving++) {
-        const Priority *priority = priority_named(saving, spec->name);
+    for (const Goal *const *goal = goals; *goal; goal++) {
+        const KnobPriority *priority = goal_class_priority((*goal)->class, spec->name);
         promise += priority ? priority->priority : 0;
     }
     if ((spec->effects & KNOB_EFFECT_WRONG_CODE) && promise)

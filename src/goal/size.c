@@ -1,13 +1,11 @@
-// Left out on purpose: dropping unwind tables and frame pointers, which debuggers, exceptions and
-// thread cancellation need; merging all constants and folding all like code, which give two things
-// one address; packed relocations, which older C libraries cannot load.
-#include "recipe/knobs.h"
+// The goal `size`: a program with fewer bytes of code and data.
+#include "goal/goal.h"
 
-#include "util/memory.h"
-#include "util/text.h"
-
+// Some savings are left out on purpose. Debuggers, exceptions and thread cancellation need unwind
+// tables and frame pointers. Merging all constants, or folding all identical code, gives two things
+// one address. Older C libraries cannot load packed relocations.
 // clang-format off
-static const Priority of_bytes[] = {
+static const KnobPriority priorities[] = {
     {"compiler", 1}, {"opt", 2, VALUES("z", "s", "2", "3", "1")}, {"lto", 2}, {"sections", 2}, {"calls", 2},
 
     {"fold", 5}, {"unroll-loops", 2},
@@ -37,34 +35,53 @@ static const Priority of_bytes[] = {
     {"ftree-ter", 4}, {"ftree-forwprop", 3}, {"param.min-crossjump-insns", 4},
     {"fira-region", 5}, {"fira-algorithm", 2}, {"fira-loop-pressure", 4}, {"fcaller-saves", 6}, {"fshrink-wrap", 3},
     {"ftree-coalesce-vars", 2}, {"fsplit-wide-types", 2}, {"fschedule-insns2", 5},
-};
-
-static const Priority of_seconds[] = {
-    {"opt", 5, VALUES("1", "2", "3")},
-    {"bare", 7}, {"cold", 7}, {"skim", 7}, {"fast-isel", 7}, {"optimize-regalloc", 5}, {"inline-threshold", 6, VALUES("45", "15", "100", "250")},
-    {"unroll-loops", 5}, {"vectorize-loops", 4}, {"vectorize-slp", 5}, {"disable-lsr", 3}, {"enable-misched", 3},
-    {"funswitch-loops", 4}, {"fpeel-loops", 4}, {"fipa-cp-clone", 3}, {"ftree-loop-vectorize", 4}, {"ftree-slp-vectorize", 4},
-    {"finline-small-functions", 5}, {"ftree-pre", 4}, {"fgcse", 4}, {"fschedule-insns2", 5},
-
-    // These save nothing and cost nothing, and can win back what hot code loses by being moved.
-    {"align-all-functions", 2}, {"align-all-nofallthru-blocks", 2}, {"x86-branches-within-32B-boundaries", 2},
-    {"falign-functions", 2}, {"falign-jumps", 2},
+    {0},
 };
 // clang-format on
 
-const Priority *priority_named(Saving saving, const char *name) {
-    const Priority *priorities = saving == SAVING_BYTES ? of_bytes : of_seconds;
-    for (int i = 0; i < (saving == SAVING_BYTES ? COUNT(of_bytes) : COUNT(of_seconds)); i++)
-        if (text_equal(priorities[i].name, name))
-            return &priorities[i];
-    return NULL;
-}
+#define LEAN " sections=on fold=on"
 
-bool priority_has(const char *name, const char *value) {
-    for (Saving saving = 0; saving < SAVING_COUNT; saving++) {
-        const Priority *priority = priority_named(saving, name);
-        if (priority && priority->values && text_among(value, priority->values))
-            return true;
-    }
-    return false;
-}
+static const Preset presets[] = {
+    {COMPILER_CLANG, "opt=3 pgo=on lto=whole" LEAN, &speed_class},
+    {COMPILER_GCC, "opt=3 pgo=on lto=full" LEAN, &speed_class},
+    {COMPILER_CLANG, "opt=z hot:opt=2 lto=full" LEAN, &speed_class},
+    {COMPILER_GCC, "opt=s hot:opt=2 lto=full" LEAN, &speed_class},
+    {COMPILER_CLANG, "opt=s lto=full" LEAN, &speed_class},
+    {COMPILER_CLANG, "opt=3 pgo=on lto=whole unroll-loops=off inline-threshold=25" LEAN,
+     &speed_class},
+
+    {COMPILER_CLANG, "opt=z lto=full" LEAN},
+    {COMPILER_CLANG, "opt=z lto=whole calls=on" LEAN},
+    {COMPILER_GCC, "opt=z lto=full" LEAN},
+    {COMPILER_CLANG, "opt=z lto=whole" LEAN},
+    {COMPILER_GCC, "opt=s lto=full" LEAN},
+    {COMPILER_CLANG, "opt=z" LEAN},
+    {COMPILER_GCC, "opt=z" LEAN},
+    {COMPILER_CLANG, "opt=z"},
+    {COMPILER_GCC, "opt=s"},
+    {0},
+};
+
+// These switches of the code generator often save bytes that no order of passes can.
+static const char *const suggestions[] = {
+    "disable-lsr=true",          "apply-ext-tsp-for-size=true", "disable-machine-licm=true",
+    "disable-machine-sink=true", "disable-machine-cse=true",    NULL};
+
+static const GoalClass size_class = {
+    .name = "size",
+    .analyses = ANALYSIS_PASS_ORDERS | ANALYSIS_INLINING,
+    .priorities = priorities,
+    .build_wide_flags = true,
+    .presets = presets,
+    .edits_pipeline = true,
+    .pipeline_level = "z",
+    .suggestions = suggestions,
+};
+
+const Goal goal_size = {
+    .name = "size",
+    .cost = COST_KIND_SIZE,
+    .class = &size_class,
+    .gain_words = " smaller",
+    .loss_words = " larger",
+};

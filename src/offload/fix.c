@@ -1,6 +1,5 @@
-// Each round looks at the whole_program as the changes so far have left it, and keeps the most
-// promising change that passes its trial. Changes that have nothing to do with each other share a
-// trial.
+// Implements `omp fix`. Each round analyses the program with the changes so far, and keeps the
+// change of highest benefit that passes its trial. Independent changes share a trial.
 #include "offload/analysis/lint.h"
 #include "offload/patch.h"
 #include "offload/source/pragma_operator.h"
@@ -13,9 +12,9 @@
 #include <string.h>
 
 // A copy's latency is worth about this many bytes on a PCIe bus.
-static const double bytes_a_copy = 64 << 10;
+static const double bytes_per_copy = 64 << 10;
 // Each failure costs a build.
-enum { MOST_FAILURES_A_ROUND = 6 };
+enum { MAX_FAILURES_PER_ROUND = 6 };
 
 typedef struct {
     OffloadProject offload;
@@ -23,15 +22,15 @@ typedef struct {
     Patch *patch;
     SourceBuffers buffers;
     Executable current;
-    Trace *trace; // of that
+    Trace *trace; // the trace of `current`
     Index tried, tried_together;
     double trial_seconds;
 } FixState;
 
 static bool moves_less(const Trace *old, const Trace *new) {
     Totals a = site_copies(&old->sum), b = site_copies(&new->sum);
-    return b.bytes < a.bytes && (double)b.bytes + bytes_a_copy * (double)b.count <
-                                    (double)a.bytes + bytes_a_copy * (double)a.count;
+    return b.bytes < a.bytes && (double)b.bytes + bytes_per_copy * (double)b.count <
+                                    (double)a.bytes + bytes_per_copy * (double)a.count;
 }
 
 static bool lacks_map(const Trace *trace) {
@@ -46,49 +45,61 @@ static bool run_trial(FixState *state, const Change *change, const SourceBuffers
                       Executable *executable, Trace *trace, const char **failure, Error *error) {
     Hash content;
     Fault fault = {0};
-    Comparison verdict = {0};
-    if (!offload_project_build(&state->offload, buffers, executable, &content, error) ||
-        (content && !offload_project_trace(&state->offload, executable, trace, &fault, error)))
+    Comparison comparison = {0};
+    if (!offload_project_build(&state->offload, buffers, executable, &content, error))
         return false;
-    *failure = !content           ? "it does not compile"
-               : fault.rejection  ? "the workload behaves otherwise"
-               : lacks_map(trace) ? "a kernel then lacks a map"
-               : !change->for_speed && !moves_less(state->trace, trace) ? "it moves no less"
-                                                                        : NULL;
+    if (!content) {
+        *failure = "it does not compile";
+        return true;
+    }
+    if (!offload_project_trace(&state->offload, executable, trace, &fault, error))
+        return false;
+    if (fault.rejection)
+        *failure = "the workload behaves otherwise";
+    else if (lacks_map(trace))
+        *failure = "a kernel then lacks a map";
+    else if (!change->for_speed && !moves_less(state->trace, trace))
+        *failure = "it moves no less";
     if (*failure || !change->for_speed)
         return true;
-    if (!offload_project_measure(&state->offload, &state->current, executable, &verdict, error))
+    if (!offload_project_measure(&state->offload, &state->current, executable, &comparison, error))
         return false;
-    if (verdict.fault.rejection)
+    if (comparison.fault.rejection)
         *failure = "the workload behaves otherwise";
-    else if (verdict.interval.low <= 1)
+    else if (comparison.interval.low <= 1)
         *failure = "it is not faster";
-    else if (comparison_slowed(&verdict) >= 0)
+    else if (comparison_slowed(&comparison) >= 0)
         *failure = "it slows one of the workloads";
     return true;
 }
 
-// The changes of one trial, the most promising first.
+// The changes of one trial, by falling benefit.
 typedef struct {
     const Change **items;
     int count;
 } Batch;
 
-// Whether a change's own lines move less than those that it was meant to spare.
-static bool pays(const SourceBuffers *before, const SourceBuffers *after, const Change *change,
-                 const Trace *trace) {
-    double bytes = 0;
-    for (const TraceSite *site = trace->sites; site < trace->sites + trace->count; site++) {
-        bool is_own = false;
-        for (const SourceEdit *edit = change->edits;
-             !is_own && edit < change->edits + change->count; edit++)
-            is_own = text_equal(site->file, before->items[edit->source].path) &&
-                     strchr(edit->text, '#') &&
-                     source_buffer_origin(&after->items[edit->source], site->line) ==
-                         source_buffer_origin_at(&before->items[edit->source], edit->start);
-        bytes += is_own ? (double)site_copies(site).bytes : 0;
+// Whether a site in the trace of `after` is a directive that the change has added to `before`.
+static bool adds_site(const SourceBuffers *before, const SourceBuffers *after, const Change *change,
+                      const TraceSite *site) {
+    for (const SourceEdit *edit = change->edits; edit < change->edits + change->count; edit++) {
+        const SourceBuffer *old = &before->items[edit->source];
+        if (text_equal(site->file, old->path) && strchr(edit->text, '#') &&
+            source_buffer_origin(&after->items[edit->source], site->line) ==
+                source_buffer_origin_at(old, edit->start))
+            return true;
     }
-    return bytes < change->promise;
+    return false;
+}
+
+// Whether the directives that a change adds move fewer bytes than the change was meant to save.
+static bool saves_bytes(const SourceBuffers *before, const SourceBuffers *after,
+                        const Change *change, const Trace *trace) {
+    double bytes = 0;
+    for (const TraceSite *site = trace->sites; site < trace->sites + trace->count; site++)
+        if (adds_site(before, after, change, site))
+            bytes += (double)site_copies(site).bytes;
+    return bytes < change->benefit;
 }
 
 static void report(Patch *patch, const Change *change, const char *failure) {
@@ -101,7 +112,7 @@ static void report(Patch *patch, const Change *change, const char *failure) {
     }
 }
 
-// By its words, since its place moves with other changes.
+// The key hashes the text and not the offsets, which other changes move.
 static Hash key_of(const Change *change) {
     Hash key = hash_text(0, change->summary);
     for (int i = 0; i < change->count; i++)
@@ -109,7 +120,7 @@ static Hash key_of(const Change *change) {
     return key;
 }
 
-// Those that may have spoilt a shared trial are next tried alone.
+// Changes that may have made a shared trial fail are next tried alone.
 static bool try_batch(FixState *state, Batch batch, bool *kept, Error *error) {
     Change all = {.for_speed = batch.items[0]->for_speed};
     for (int i = 0; i < batch.count; i++)
@@ -119,16 +130,16 @@ static bool try_batch(FixState *state, Batch batch, bool *kept, Error *error) {
     Trace trace = {0};
     const char *failure = NULL;
     double started = clock_now();
-    bool done = run_trial(state, &all, &buffers, &executable, &trace, &failure, error);
+    bool ok = run_trial(state, &all, &buffers, &executable, &trace, &failure, error);
     state->trial_seconds = clock_now() - started;
-    *kept = done && !failure;
-    for (int i = 0; done && batch.count > 1 && i < batch.count; i++) {
-        if (!failure && pays(&state->buffers, &buffers, batch.items[i], &trace))
+    *kept = ok && !failure;
+    for (int i = 0; ok && batch.count > 1 && i < batch.count; i++) {
+        if (!failure && saves_bytes(&state->buffers, &buffers, batch.items[i], &trace))
             continue;
         index_put(&state->tried_together, key_of(batch.items[i]), 0);
         *kept = false;
     }
-    for (int i = 0; done && (*kept || batch.count == 1) && i < batch.count; i++) {
+    for (int i = 0; ok && (*kept || batch.count == 1) && i < batch.count; i++) {
         index_put(&state->tried, key_of(batch.items[i]), 0);
         report(state->patch, batch.items[i], failure);
     }
@@ -141,16 +152,16 @@ static bool try_batch(FixState *state, Batch batch, bool *kept, Error *error) {
     executable_release(&executable);
     source_buffers_release(&buffers);
     change_release(&all);
-    return done;
+    return ok;
 }
 
-// The most promising change that has not been tried, and is of none of these components; or NULL.
+// Returns the untried change of highest benefit that is in none of these components, or NULL.
 static const Change *find_best(const FixState *state, const Transforms *transforms,
                                const IntSet *components) {
     const Change *best = NULL;
     for (const Change *change = transforms->changes;
          change < transforms->changes + transforms->count; change++)
-        if ((!best || change->promise > best->promise) &&
+        if ((!best || change->benefit > best->benefit) &&
             !int_set_has(components, change->component) &&
             index_get(&state->tried, key_of(change)) < 0)
             best = change;
@@ -164,7 +175,7 @@ static Batch choose_batch(const FixState *state, const Transforms *transforms) {
     for (const Change *change = first; change; change = find_best(state, transforms, &components)) {
         bool joins = change->component && index_get(&state->tried_together, key_of(change)) < 0;
         for (int i = 0; joins && i < batch.count; i++)
-            joins = change_is_apart(change, batch.items[i]);
+            joins = change_is_disjoint(change, batch.items[i]);
         if (joins)
             *APPEND(batch.items, batch.count) = change;
         int_set_put(&components, change->component);
@@ -175,20 +186,30 @@ static Batch choose_batch(const FixState *state, const Transforms *transforms) {
     return batch;
 }
 
+static bool has_time_for_trial(const FixState *state) {
+    double finish =
+        clock_now() + state->trial_seconds + offload_project_measuring_seconds(&state->offload);
+    return finish <= state->options->deadline;
+}
+
 static bool try_changes(FixState *state, const Transforms *transforms, bool *kept, Error *error) {
-    bool done = true;
-    for (int failures = 0; done && !*kept && failures < MOST_FAILURES_A_ROUND;) {
+    int failures = 0;
+    while (!*kept && failures < MAX_FAILURES_PER_ROUND) {
         Batch batch = choose_batch(state, transforms);
-        double finish =
-            clock_now() + state->trial_seconds + offload_project_measuring_seconds(&state->offload);
-        state->patch->out_of_time |= batch.count && finish > state->options->deadline;
-        if (batch.count && !state->patch->out_of_time)
-            done = try_batch(state, batch, kept, error);
-        failures = batch.count && !state->patch->out_of_time ? failures + (batch.count == 1)
-                                                             : MOST_FAILURES_A_ROUND;
+        if (batch.count && !has_time_for_trial(state))
+            state->patch->out_of_time = true;
+        if (!batch.count || state->patch->out_of_time) {
+            free((void *)batch.items);
+            break;
+        }
+        bool ok = try_batch(state, batch, kept, error);
         free((void *)batch.items);
+        if (!ok)
+            return false;
+        if (batch.count == 1)
+            failures++;
     }
-    return done;
+    return true;
 }
 
 static void keep_reasons(Patch *patch, const Transforms *transforms) {
@@ -200,76 +221,90 @@ static void keep_reasons(Patch *patch, const Transforms *transforms) {
     }
 }
 
-static bool play_round(FixState *state, bool *kept, Error *error) {
-    // What stays on the device needs no narrowing, and what is narrow overlaps best.
-    static bool (*const ways[])(Transforms *, Error *) = {
+static bool run_round(FixState *state, bool *kept, Error *error) {
+    // The order matters: data that stays on the device needs no narrowing, and narrow maps overlap
+    // best.
+    static bool (*const passes[])(Transforms *, Error *) = {
         transform_data_region, transform_enter_exit, transform_narrow_maps, transform_nowait};
     Patch *patch = state->patch;
     ProgramEffects program;
-    bool done = program_effects_analyse(&program, &state->offload, &state->buffers, error);
-    patch->obstacle = done && program.obstacle ? text_copy(program.obstacle) : NULL;
-    for (int i = 0; done && i < state->buffers.count; i++)
+    bool ok = program_effects_analyse(&program, &state->offload, &state->buffers, error);
+    patch->obstacle = ok && program.obstacle ? text_copy(program.obstacle) : NULL;
+    for (int i = 0; ok && i < state->buffers.count; i++)
         lint_source(&program.sources[i], state->trace);
     strings_release(&patch->reasons);
     for (int i = 0; i < state->trace->count; i++)
         strings_add(&patch->reasons, "");
-    for (int i = 0; done && !*kept && !program.obstacle && i < COUNT(ways); i++) {
-        Transforms transforms = {&program, state->trace};
-        done = ways[i](&transforms, error);
+    for (int i = 0; ok && !*kept && !program.obstacle && i < COUNT(passes); i++) {
+        Transforms transforms = {.program = &program, .trace = state->trace};
+        ok = passes[i](&transforms, error);
         keep_reasons(patch, &transforms);
-        done = done && try_changes(state, &transforms, kept, error);
+        if (ok)
+            ok = try_changes(state, &transforms, kept, error);
         transforms_release(&transforms);
     }
     program_effects_release(&program);
-    return done;
+    return ok;
+}
+
+// Runs rounds until one keeps no change.
+static bool run_rounds(FixState *state, Error *error) {
+    progress_phase("trying changes");
+    bool kept = true;
+    while (kept) {
+        kept = false;
+        if (!run_round(state, &kept, error))
+            return false;
+    }
+    return true;
 }
 
 static void restore_lines(const SourceBuffers *buffers, Trace *trace) {
     for (TraceSite *site = trace->sites; site < trace->sites + trace->count; site++)
-        for (const SourceBuffer *draft = buffers->items; draft < buffers->items + buffers->count;
-             draft++)
-            site->line = text_equal(draft->path, site->file)
-                             ? source_buffer_origin(draft, site->line)
-                             : site->line;
+        for (const SourceBuffer *buffer = buffers->items; buffer < buffers->items + buffers->count;
+             buffer++)
+            if (text_equal(buffer->path, site->file))
+                site->line = source_buffer_origin(buffer, site->line);
+}
+
+static bool time_patch(FixState *state, Comparison *comparison, Error *error) {
+    OffloadProject *offload = &state->offload;
+    progress_phase("timing the patch");
+    if (!offload_project_measure(offload, &offload->baseline, &state->current, comparison, error))
+        return false;
+    if (!comparison->fault.rejection)
+        return true;
+    error_set(error, ERROR_PROJECT,
+              "the workload does not always behave alike, so no patch can be proved: %s",
+              comparison->fault.detail);
+    return error_note(error, "If threads make its numbers vary, allow for that with --tolerance.");
 }
 
 bool patch_fix(const PatchOptions *options, Patch *patch, Error *error) {
     FixState state = {.options = options, .patch = patch, .trace = &patch->after};
     OffloadProject *offload = &state.offload;
     Hash content;
-    bool done = offload_project_open(offload, options->project, options->request, options->deadline,
-                                     &patch->after, error);
+    bool ok = offload_project_open(offload, options->project, options->request, options->deadline,
+                                   &patch->after, error);
     patch->before.sum = patch->after.sum;
     strings_add_all(&patch->before.devices, &patch->after.devices);
     state.buffers = pragmas_spell_out(&offload->originals);
-    done = done && offload_project_build(offload, &state.buffers, &state.current, &content, error);
-    if (done)
-        progress_phase("trying changes");
-    for (bool kept = true; done && kept;) {
-        kept = false;
-        done = play_round(&state, &kept, error);
-    }
+    if (ok)
+        ok = offload_project_build(offload, &state.buffers, &state.current, &content, error);
+    if (ok)
+        ok = run_rounds(&state, error);
     restore_lines(&state.buffers, &patch->after);
-    Comparison verdict = {0};
-    if (done && patch->changes.count) {
-        progress_phase("timing the patch");
-        done =
-            offload_project_measure(offload, &offload->baseline, &state.current, &verdict, error);
-    }
-    if (done && verdict.fault.rejection) {
-        error_set(error, ERROR_PROJECT,
-                  "the workload does not always behave alike, so no patch can be proved: %s",
-                  verdict.fault.detail);
-        done =
-            error_note(error, "If threads make its numbers vary, allow for that with --tolerance.");
-    }
-    done = done && patch_finish(options, offload, &state.buffers, &verdict, patch, error);
-    if (done)
+    Comparison comparison = {0};
+    if (ok && patch->changes.count)
+        ok = time_patch(&state, &comparison, error);
+    if (ok)
+        ok = patch_finish(options, offload, &state.buffers, &comparison, patch, error);
+    if (ok)
         runner_compared(&offload->runner, &patch->compared);
     index_release(&state.tried);
     index_release(&state.tried_together);
     executable_release(&state.current);
     source_buffers_release(&state.buffers);
     offload_project_close(offload);
-    return done;
+    return ok;
 }

@@ -12,10 +12,14 @@ typedef struct {
     int depth;
     Index visited; // frames that several calls share
     bool *entered;
-} Walk;
+} AccessWalk;
 
 Span span_of(const SourceFile *source, int first, int last) {
-    return (Span){source, first, last, source_lead(source, first), source->tree.nodes[last].end};
+    return (Span){.source = source,
+                  .first = first,
+                  .last = last,
+                  .from = source_statement_start(source, first),
+                  .to = source->tree.nodes[last].end};
 }
 
 bool span_is_in(const Span *span, const CallContext *frame) {
@@ -33,15 +37,15 @@ bool span_is_plain(const ProgramEffects *program, const Span *span) {
     return reached &&
            !tree_is_unstructured(&span->source->tree,
                                  tree_function_of(&span->source->tree, span->first)) &&
-           !source_governor(span->source, span->from,
-                            1U << DIRECTIVE_KERNEL | 1U << DIRECTIVE_HOST);
+           !source_enclosing_directive(span->source, span->from,
+                                       1U << DIRECTIVE_KERNEL | 1U << DIRECTIVE_HOST);
 }
 
-static void add_touch(Walk *walk, Access access) {
+static void add_access(AccessWalk *walk, Access access) {
     for (int i = walk->depth - 1; i >= 0; i--) {
         const Effect *probe = walk->probes[i];
         if (probe->item &&
-            program_effects_meet(walk->program, &probe->objects, &access.effect->objects))
+            program_effects_may_alias(walk->program, &probe->objects, &access.effect->objects))
             access.holder = probe;
         if (probe->directive->kind == DIRECTIVE_KERNEL && !probe->item)
             access.kernel = probe;
@@ -49,59 +53,62 @@ static void add_touch(Walk *walk, Access access) {
     *APPEND(walk->accesses->items, walk->accesses->count) = access;
 }
 
-static void walk_frame(Walk *walk, const CallContext *frame, int from, int to,
-                       const Effect *skipped, Access way);
+static void walk_frame(AccessWalk *walk, const CallContext *frame, int from, int to,
+                       const Effect *skipped, Access via);
 
-static void walk_call(Walk *walk, Access way) {
-    int callee = way.effect->callee;
-    Hash key = hash_number(hash_number((uintptr_t)way.origin, (uint64_t)callee),
+static void walk_call(AccessWalk *walk, Access via) {
+    int callee = via.effect->callee;
+    Hash key = hash_number(hash_number((uintptr_t)via.origin, (uint64_t)callee),
                            walk->depth ? (uintptr_t)walk->probes[walk->depth - 1] : 0);
     if (walk->entered[callee] || index_get(&walk->visited, key) >= 0)
         return;
     if (!walk->program->frames[callee].call)
         index_put(&walk->visited, key, 0);
-    way.exit = !way.exit && callee == FRAME_OUTSIDE ? way.effect : way.exit;
+    if (!via.exit && callee == FRAME_OUTSIDE)
+        via.exit = via.effect;
     walk->entered[callee] = true;
-    walk_frame(walk, &walk->program->frames[callee], -1, INT_MAX, NULL, way);
+    walk_frame(walk, &walk->program->frames[callee], -1, INT_MAX, NULL, via);
     walk->entered[callee] = false;
 }
 
-static void walk_frame(Walk *walk, const CallContext *frame, int from, int to,
-                       const Effect *skipped, Access way) {
-    const Effect **own = NULL;
-    int own_count = 0, depth = walk->depth;
+static void walk_frame(AccessWalk *walk, const CallContext *frame, int from, int to,
+                       const Effect *skipped, Access via) {
+    const Effect **regions = NULL;
+    int region_count = 0, depth = walk->depth;
     EACH_EFFECT (effect, frame)
         if (effect->directive && effect->directive->statement >= 0 && effect->at >= from)
-            *APPEND(own, own_count) = effect;
+            *APPEND(regions, region_count) = effect;
     EACH_EFFECT (effect, frame) {
         if (effect->at < from || effect->at >= to || effect == skipped)
             continue;
         walk->depth = depth;
-        for (int i = 0; i < own_count; i++)
-            if (own[i]->directive->end <= effect->at &&
-                effect->at < frame->source->tree.nodes[own[i]->directive->statement].end)
-                *APPEND(walk->probes, walk->depth) = own[i];
-        Access access = {effect, way.origin ? way.origin : effect, .exit = way.exit};
+        for (int i = 0; i < region_count; i++)
+            if (regions[i]->directive->end <= effect->at &&
+                effect->at < frame->source->tree.nodes[regions[i]->directive->statement].end)
+                *APPEND(walk->probes, walk->depth) = regions[i];
+        Access access = {
+            .effect = effect, .origin = via.origin ? via.origin : effect, .exit = via.exit};
         if (effect->kind == EFFECT_CALL)
             walk_call(walk, access);
         else
-            add_touch(walk, access);
+            add_access(walk, access);
     }
     walk->depth = depth;
-    free((void *)own);
+    free((void *)regions);
 }
 
 void access_set_add(AccessSet *accesses, const ProgramEffects *program, const CallContext *frame,
                     int from, int to, const Effect *skipped) {
-    Walk walk = {program, accesses,
-                 .entered = memory_new((size_t)program->frame_count, sizeof(bool))};
+    AccessWalk walk = {.program = program,
+                       .accesses = accesses,
+                       .entered = memory_new((size_t)program->frame_count, sizeof(bool))};
     walk_frame(&walk, frame, from, to, skipped, (Access){0});
     index_release(&walk.visited);
     free((void *)walk.probes);
     free(walk.entered);
 }
 
-AccessSet access_set_look(const ProgramEffects *program, const Span *span) {
+AccessSet access_set_of_span(const ProgramEffects *program, const Span *span) {
     AccessSet accesses = {0};
     EACH_FRAME (frame, program)
         if (span_is_in(span, frame))
@@ -111,11 +118,11 @@ AccessSet access_set_look(const ProgramEffects *program, const Span *span) {
 
 AccessSet access_set_filter(const ProgramEffects *program, const AccessSet *accesses,
                             const IntSet *objects) {
-    AccessSet some = {0};
+    AccessSet filtered = {0};
     EACH_ACCESS (access, accesses)
-        if (program_effects_meet(program, &access->effect->objects, objects))
-            *APPEND(some.items, some.count) = *access;
-    return some;
+        if (program_effects_may_alias(program, &access->effect->objects, objects))
+            *APPEND(filtered.items, filtered.count) = *access;
+    return filtered;
 }
 
 bool access_set_has(const AccessSet *accesses, const Effect *effect) {
@@ -134,15 +141,23 @@ bool access_is_write(const Access *access) {
     return access->effect->kind == EFFECT_WRITE || access->effect->kind == EFFECT_FREE;
 }
 
+const Effect *access_caller(const ProgramEffects *program, const Access *access,
+                            const Effect *effect) {
+    return effect == access->origin ? NULL : program->frames[effect->frame].call;
+}
+
 int access_count_loops(const ProgramEffects *program, const Span *span, const Access *access) {
     int loops = 0;
     for (const Effect *effect = access->effect; effect;
-         effect = effect == access->origin ? NULL : program->frames[effect->frame].call) {
+         effect = access_caller(program, access, effect)) {
         const CallContext *frame = &program->frames[effect->frame];
         int node = frame->function < 0 ? -1 : source_innermost(frame->source, effect->at);
         int top = effect == access->origin ? span->source->tree.nodes[span->first].parent : -1;
-        while (node >= 0 && (node = frame->source->tree.nodes[node].parent) > top)
-            loops += syntax_is_loop(&frame->source->tree.nodes[node]);
+        if (node < 0)
+            continue;
+        const Syntax *nodes = frame->source->tree.nodes;
+        for (int outer = nodes[node].parent; outer > top; outer = nodes[outer].parent)
+            loops += syntax_is_loop(&nodes[outer]);
     }
     return loops;
 }
@@ -151,7 +166,8 @@ char *access_describe(const ProgramEffects *program, const Access *access) {
     const Effect *effect = access->exit ? access->exit : access->effect;
     while (effect && !program->frames[effect->frame].source)
         effect = program->frames[effect->frame].call;
-    effect = effect ? effect : access->origin;
+    if (!effect)
+        effect = access->origin;
     const SourceFile *source = program->frames[effect->frame].source;
     char *place = source ? program_effects_place(program, source, effect->at)
                          : text_copy("code outside the project");

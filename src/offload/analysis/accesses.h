@@ -1,20 +1,20 @@
-// What a stretch of a function may do to memory, with all that it calls, in each of its frames.
+// Collects the memory accesses that a range of statements may make, including those of its callees,
+// in every call context.
 #pragma once
 
 #include "offload/analysis/effects.h"
 
-// Statements of one block, with their directives.
+// Consecutive statements of one block, with their directives.
 typedef struct {
     const SourceFile *source;
     int first, last;
-    int from, to; // in the text
+    int from, to; // offsets in the text
 } Span;
 
 typedef struct {
     const Effect *effect;
-    const Effect *origin; // the span's own effect that leads to it
-    const Effect
-        *holder; // the outermost probe in the span whose item may hold it while it runs, or NULL
+    const Effect *origin; // the effect directly in the span that leads to `effect`
+    const Effect *holder; // the outermost enclosing probe that may map the memory, or NULL
     const Effect *kernel; // the probe of the kernel that it runs in, or NULL on the host
     const Effect *exit;   // the call that left the known code on the way to it, or NULL
 } Access;
@@ -33,23 +33,27 @@ typedef struct {
 
 Span span_of(const SourceFile *source, int first, int last);
 bool span_is_in(const Span *span, const CallContext *frame);
-// Whether one thread of the host runs it, from top to bottom, in every frame.
+// Whether one host thread runs the span from top to bottom, in every frame.
 bool span_is_plain(const ProgramEffects *program, const Span *span);
 
-AccessSet access_set_look(const ProgramEffects *program, const Span *span);
-// Adds what one frame does between two places, but for the effect `skipped`.
+AccessSet access_set_of_span(const ProgramEffects *program, const Span *span);
+// Adds the accesses that one frame makes between two offsets, except for the effect `skipped`.
 void access_set_add(AccessSet *accesses, const ProgramEffects *program, const CallContext *frame,
                     int from, int to, const Effect *skipped);
-// The touches that may concern these objects.
+// Returns the accesses that may concern these objects.
 AccessSet access_set_filter(const ProgramEffects *program, const AccessSet *accesses,
                             const IntSet *objects);
 bool access_set_has(const AccessSet *accesses, const Effect *effect);
 
-// Whether it maps an item for a kernel or a data region, and no region in the span has done so
-// before.
+// Whether the access maps an item for a kernel or a data region, and no enclosing region in the
+// span has mapped that item.
 bool access_is_use(const Access *access);
 bool access_is_write(const Access *access);
-// The loops between the span and a probe.
+// Steps from an effect to the call that leads to it, on the way from `access->effect` to
+// `access->origin`. Returns NULL after the origin, and in a frame that several calls share.
+const Effect *access_caller(const ProgramEffects *program, const Access *access,
+                            const Effect *effect);
+// Counts the loops between the span and a probe.
 int access_count_loops(const ProgramEffects *program, const Span *span, const Access *access);
-// "bin/main.c:12", or "the call of fwrite in bin/main.c:12".
+// Returns "bin/main.c:12", or "the call of fwrite in bin/main.c:12".
 char *access_describe(const ProgramEffects *program, const Access *access);

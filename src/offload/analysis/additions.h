@@ -1,4 +1,5 @@
-// The directives that a change would add, before it is known which of them are right and needed.
+// Holds the directives that a change would add, before the proof has shown which are correct and
+// needed, and writes the chosen ones as edits.
 #pragma once
 
 #include "offload/source/edit.h"
@@ -10,7 +11,7 @@ typedef struct {
     int statement;
     const Omission *omission;
     bool after;
-    MapType direction; // An update has only one, since a runtime may make two in any order.
+    MapType direction; // An update has one direction, since a runtime may do two in any order.
 } Anchor;
 
 typedef struct {
@@ -22,22 +23,22 @@ typedef struct {
     int probe_count;
 } Addition;
 
-// Starts as {0}.
+// A plan: additions that are proved and used together. Starts as {0}.
 typedef struct {
     Addition *items;
     int count;
-    Strings variables; // pointers to declare before the first: names and values by turns
+    Strings variables; // pointers to declare before the first item, as name-value pairs
     int proposals;
-    bool broken; // it does not compile
+    bool broken; // the added code does not compile
 } Additions;
 
-// The directive of this kind, place and guard, which is made if it is new.
+// Returns the directive with this kind, anchor and guard, and creates it if there is none.
 Addition *additions_at(Additions *additions, Anchor anchor, DirectiveKind kind, const char *guard);
-// Does nothing if it has the item. Of the probe, the kind and `added` need not be given.
+// Does nothing if the proposal already has the item here. Sets the probe's `kind` and `added`.
 void addition_add_item(Addition *addition, const char *text, Probe probe);
 void additions_release(Additions *additions);
 
-// One of the probes of a proposal, or NULL.
+// Returns one of a proposal's probes, or NULL.
 const Probe *additions_answer(const Additions *additions, int proposal);
 bool additions_have_updates(const Additions *additions, int proposal);
 

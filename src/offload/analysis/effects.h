@@ -1,4 +1,5 @@
-// All that a whole_program may do to memory, on any path, tied to its sources and directives.
+// Describes all that a program may do to memory, on any path, in terms of its sources and
+// directives.
 //
 // The sources are compiled without OpenMP, each directive replaced by a probe for each of its
 // items. honecc-passes then lists the effects (ir/effects.h).
@@ -12,13 +13,13 @@
 typedef struct {
     int frame;
     EffectKind kind;
-    int at;     // in its frame's page; -1 before the function's first statement
+    int at;     // an offset in the frame's source; -1 before the function's first statement
     int callee; // a frame
     FieldId tag;
-    char *name; // of what it calls
+    char *name; // the name of the called function
     IntSet objects;
-    const Omission *omission; // that may do it, or NULL
-    // Of a probe.
+    const Omission *omission; // the omitted code that may have this effect, or NULL
+    // The remaining fields are set only for a probe.
     const Directive *directive;
     const Item *item; // NULL for the directive itself
     long long size;   // of an element, or of an item that is no section; 0 if it varies
@@ -27,14 +28,15 @@ typedef struct {
 // Bits: where a frame may run.
 enum { WHERE_HOST = 1 << 0, WHERE_THREADS = 1 << 1, WHERE_DEVICE = 1 << 2 };
 
+// A frame: a function, as reached by one chain of calls.
 typedef struct {
-    const Effect *call; // NULL for one that several calls share, or that starts the whole_program
-    SourceFile *source; // NULL if it is not the project's
+    const Effect *call; // NULL if several calls share the frame, or it starts the program
+    SourceFile *source; // NULL if the function is not the project's
     int at;             // some place in its function
     int function;       // its node, or -1
     Effect *effects;
     int effect_count;
-    bool offloads; // it, or what it calls, has a directive
+    bool offloads; // the function or one of its callees has a directive
     unsigned where;
 } CallContext;
 
@@ -43,16 +45,16 @@ typedef struct {
     bool escaped;
     int frame;
     char *name;
-} Object;
+} ProgramObject;
 
 typedef struct {
     const OffloadProject *offload;
     const SourceBuffers *buffers;
-    SourceFile *sources; // one for each draft
-    Definitions definitions;
+    SourceFile *sources; // one for each buffer
+    SourceDefinitions definitions;
     Omissions omissions;
     CallContext *frames;
-    Object *objects;
+    ProgramObject *objects;
     int frame_count, object_count;
     bool catches;   // the project's own code catches exceptions
     char *obstacle; // why nothing can be known, or NULL
@@ -70,16 +72,20 @@ typedef struct {
          name < (program)->sources + (program)->buffers->count; name++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+// Succeeds, and sets `obstacle`, if the sources cannot be analysed. The caller releases `program`
+// even after a failure.
 bool program_effects_analyse(ProgramEffects *program, const OffloadProject *offload,
                              const SourceBuffers *buffers, Error *error);
+// Frees the frames and objects, and keeps the sources.
+void program_effects_clear(ProgramEffects *program);
 void program_effects_release(ProgramEffects *program);
 
 // Whether two sets may have an object in common.
-bool program_effects_meet(const ProgramEffects *program, const IntSet *a, const IntSet *b);
-// Whether a frame is another, or is called from it alone.
+bool program_effects_may_alias(const ProgramEffects *program, const IntSet *a, const IntSet *b);
+// Whether a frame is `ancestor`, or is called only from there.
 bool program_effects_is_under(const ProgramEffects *program, int frame, int ancestor);
-// "bin/main.c:12", as the user's file has it.
+// Returns "bin/main.c:12", with the line number of the user's file.
 char *program_effects_place(const ProgramEffects *program, const SourceFile *source, int offset);
-// What the trace has seen an item move.
+// Returns the copies that the trace recorded for a probe's item.
 Totals program_effects_moved(const ProgramEffects *program, const Trace *trace,
                              const Effect *probe);

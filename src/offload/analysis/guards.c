@@ -10,10 +10,10 @@
 typedef struct {
     int start, start_end; // both 0 if there is no such part
     int test, test_end;
-} Head;
+} StatementHead;
 
-// False if a macro makes it, and for a loop over a range.
-static bool read_head(const SourceFile *source, const Syntax *node, Head *head) {
+// Returns false if a macro produces the head, and for a range-based loop.
+static bool read_head(const SourceFile *source, const Syntax *node, StatementHead *head) {
     Token word = token_at(source->text, node->start), open = token_next(word);
     if (!(token_is(word, "if") || token_is(word, "while") || token_is(word, "for")) ||
         !token_is(open, "("))
@@ -22,14 +22,19 @@ static bool read_head(const SourceFile *source, const Syntax *node, Head *head) 
     EACH_TOKEN (token, source->text, open.end, close)
         if (token_is(token, ";") && count < 2)
             semicolons[count++] = token.start;
-    *head = count ? (Head){open.end, semicolons[0], semicolons[0] + 1, semicolons[1]}
-                  : (Head){0, 0, open.end, close};
+    if (count)
+        *head = (StatementHead){.start = open.end,
+                                .start_end = semicolons[0],
+                                .test = semicolons[0] + 1,
+                                .test_end = semicolons[1]};
+    else
+        *head = (StatementHead){.test = open.end, .test_end = close};
     return count == (node->kind == SYNTAX_FOR ? 2 : 0);
 }
 
-// A counter that the loop declares is replaced like any other variable; this is for `for (i = 0;
-// …`.
-static char *first_test(const SourceFile *source, Head head) {
+// Returns the test with the initial value in place of the counter of `for (i = 0; …)`. A counter
+// that the loop declares is replaced later, like any other variable.
+static char *first_test(const SourceFile *source, StatementHead head) {
     Token counter = token_at(source->text, head.start), sign = token_next(counter);
     char *test = tokens_plain(source->text, head.test, head.test_end);
     if (!head.start || !token_is_name(counter) || !token_is(sign, "="))
@@ -52,7 +57,7 @@ static char *first_test(const SourceFile *source, Head head) {
     return buffer_take(&text);
 }
 
-static bool has_effects(const char *text) {
+static bool has_side_effects(const char *text) {
     EACH_TOKEN (token, text, 0, INT_MAX) {
         const char *at = text + token.start;
         if (text_starts(at, "++") || text_starts(at, "--") || *at == ',' ||
@@ -63,7 +68,7 @@ static bool has_effects(const char *text) {
 }
 
 // Whether the first part of a `for` is nothing, or sets one variable without a call.
-static bool has_plain_start(const SourceFile *source, Head head) {
+static bool has_plain_start(const SourceFile *source, StatementHead head) {
     int assignments = 0;
     EACH_TOKEN (token, source->text, head.start, head.start_end) {
         if (token_is(token, "(") || token_is(token, ",") ||
@@ -79,30 +84,32 @@ typedef struct {
     const Span *span;
     int root;
     Strings tests; // from the inside out
-} Guard;
+} GuardBuilder;
 
-static void add_test(Guard *guard, int frame, int statement) {
+static void add_test(GuardBuilder *guard, int frame, int statement) {
     const SourceFile *source = guard->program->frames[frame].source;
-    Head head;
+    StatementHead head;
     if (!read_head(source, &source->tree.nodes[statement], &head) ||
         !hoist_is_pure(guard->program, frame, head.test, head.test_end))
         return;
-    char *own = first_test(source, head),
-         *test = hoist_reword(guard->program, guard->span, guard->root, frame, head.test, own);
-    // Code before a later test may be what keeps it from failing.
+    char *original = first_test(source, head);
+    char *test =
+        hoist_expression(guard->program, guard->span, guard->root, frame, head.test, original);
+    // Only the span's first test may be one that can fail. Earlier code may be what makes a later
+    // test safe.
     bool comes_first =
         frame == guard->root && statement == guard->span->first && has_plain_start(source, head);
     Strings names = {0};
     tokens_names(test ? test : "", &names);
-    if (test && names.count && !has_effects(test) && (comes_first || tokens_cannot_fail(test)))
+    if (test && names.count && !has_side_effects(test) && (comes_first || tokens_cannot_fail(test)))
         strings_adopt(&guard->tests, text_format(strpbrk(test, "|?") ? "(%s)" : "%s", test));
     strings_release(&names);
     free(test);
-    free(own);
+    free(original);
 }
 
-// An `if` with an `else` may map the same in both.
-static void add_tests(Guard *guard, const Effect *effect) {
+// An `if` with an `else` gives no test, since both branches may map the same item.
+static void add_tests(GuardBuilder *guard, const Effect *effect) {
     const CallContext *frame = &guard->program->frames[effect->frame];
     const Tree *tree = &frame->source->tree;
     int top = effect->frame == guard->root ? tree->nodes[guard->span->first].parent : -1;
@@ -118,9 +125,8 @@ static void add_tests(Guard *guard, const Effect *effect) {
 }
 
 char *guard_of(const ProgramEffects *program, const Span *span, const Access *use) {
-    Guard guard = {program, span, use->origin->frame};
-    for (const Effect *effect = use->effect; effect;
-         effect = effect == use->origin ? NULL : program->frames[effect->frame].call)
+    GuardBuilder guard = {.program = program, .span = span, .root = use->origin->frame};
+    for (const Effect *effect = use->effect; effect; effect = access_caller(program, use, effect))
         if (program->frames[effect->frame].function >= 0)
             add_tests(&guard, effect);
     Buffer text = {0};

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 12 };
+enum { MAX_DEPTH = 12 };
 
 typedef struct {
     const ProgramEffects *program;
     const Span *span;
     int root;      // the span's frame
-    bool replaced; // some name is gone
+    bool replaced; // some name has been replaced
     char *cast;    // the path before its cast was taken off, or NULL
 } Hoisting;
 
@@ -21,39 +21,42 @@ static bool only_reads(const ProgramEffects *program, const Effect *effect, int 
                        AccessSet *reads) {
     if (effect->kind == EFFECT_CALL) {
         const CallContext *callee = &program->frames[effect->callee];
-        bool pure = callee->call != NULL;
+        if (!callee->call)
+            return false;
         EACH_EFFECT (inner, callee)
-            pure = pure && only_reads(program, inner, base, reads);
-        return pure;
+            if (!only_reads(program, inner, base, reads))
+                return false;
+        return true;
     }
-    const Object *object =
+    const ProgramObject *object =
         effect->objects.count == 1 ? &program->objects[effect->objects.items[0]] : NULL;
-    bool passing = object && effect->frame != base && object->storage == STORAGE_STACK &&
-                   program_effects_is_under(program, object->frame, base) && object->frame != base;
-    if (reads && effect->kind == EFFECT_READ && !passing)
-        *APPEND(reads->items, reads->count) = (Access){effect, effect};
-    return effect->kind == EFFECT_READ || passing;
+    bool is_callee_local = object && effect->frame != base && object->storage == STORAGE_STACK &&
+                           program_effects_is_under(program, object->frame, base) &&
+                           object->frame != base;
+    if (reads && effect->kind == EFFECT_READ && !is_callee_local)
+        *APPEND(reads->items, reads->count) = (Access){.effect = effect, .origin = effect};
+    return effect->kind == EFFECT_READ || is_callee_local;
 }
 
 bool hoist_list_reads(const ProgramEffects *program, const Effect *probe, AccessSet *reads) {
-    bool pure = true;
     for (const Effect *effect = probe - 1; effect->kind != EFFECT_PROBE; effect--)
-        pure = pure && only_reads(program, effect, probe->frame, reads);
-    return pure;
+        if (!only_reads(program, effect, probe->frame, reads))
+            return false;
+    return true;
 }
 
 bool hoist_is_pure(const ProgramEffects *program, int frame, int from, int to) {
-    const CallContext *own = &program->frames[frame];
-    EACH_EFFECT (effect, own)
+    const CallContext *context = &program->frames[frame];
+    EACH_EFFECT (effect, context)
         if (effect->at >= from && effect->at < to && !only_reads(program, effect, frame, NULL))
             return false;
-    // A call of the C library may have effects that are no effects, as rand() has.
-    EACH_WITHIN (i, &own->source->tree, own->function) {
-        const Syntax *node = &own->source->tree.nodes[i];
+    // A call of the C library may have side effects that the listing does not show, as rand() has.
+    EACH_WITHIN (i, &context->source->tree, context->function) {
+        const Syntax *node = &context->source->tree.nodes[i];
         bool is_followed = false;
         if (node->kind != SYNTAX_CALL || node->start < from || node->start >= to)
             continue;
-        EACH_EFFECT (effect, own)
+        EACH_EFFECT (effect, context)
             is_followed |=
                 effect->kind == EFFECT_CALL && effect->at >= node->start && effect->at < node->end;
         if (!is_followed)
@@ -62,26 +65,26 @@ bool hoist_is_pure(const ProgramEffects *program, int frame, int from, int to) {
     return true;
 }
 
-static char *reword(Hoisting *hoisting, int frame, int at, const char *text, bool is_path,
-                    int depth);
+static char *rewrite(Hoisting *hoisting, int frame, int at, const char *text, bool is_path,
+                     int depth);
 
-static char *reword_node(Hoisting *hoisting, int frame, int node, bool is_path, int depth) {
-    const CallContext *own = &hoisting->program->frames[frame];
-    const SourceFile *source = own->source;
+static char *rewrite_node(Hoisting *hoisting, int frame, int node, bool is_path, int depth) {
+    const CallContext *context = &hoisting->program->frames[frame];
+    const SourceFile *source = context->source;
     const Syntax *nodes = source->tree.nodes;
     if (!hoist_is_pure(hoisting->program, frame, nodes[node].start, nodes[node].end))
         return NULL;
     int inner = node;
     while (is_path && (nodes[inner].kind == SYNTAX_CAST || nodes[inner].kind == SYNTAX_PARENTHESES))
         inner = tree_last_child(&source->tree, inner);
-    char *plain = source_plain(source, inner),
-         *text = reword(hoisting, frame, nodes[node].start, plain, is_path, depth + 1);
+    char *plain = source_node_text(source, inner);
+    char *text = rewrite(hoisting, frame, nodes[node].start, plain, is_path, depth + 1);
     free(plain);
     if (text && nodes[inner].element_bytes != nodes[node].element_bytes) {
         bool fits = frame == hoisting->root && !hoisting->cast && nodes[inner].element_bytes > 0 &&
                     nodes[node].element_bytes % nodes[inner].element_bytes == 0;
         free(hoisting->cast);
-        hoisting->cast = source_plain(source, node);
+        hoisting->cast = source_node_text(source, node);
         if (!fits) {
             free(text);
             return NULL;
@@ -90,39 +93,44 @@ static char *reword_node(Hoisting *hoisting, int frame, int node, bool is_path, 
     return text;
 }
 
-static bool is_whole(const Syntax *node) {
+static bool is_integer(const Syntax *node) {
     return node->type_kind == TYPE_KIND_SIGNED || node->type_kind == TYPE_KIND_UNSIGNED;
 }
 
-// The value of a variable. A product of two `int` may overflow where one of two `size_t` does not.
-static char *reword_value(Hoisting *hoisting, int frame, int value, const Syntax *variable,
-                          bool is_path, int depth) {
+// Rewrites the value of a variable, with a cast if the types differ: a product of two `int` may
+// overflow where one of two `size_t` does not.
+static char *rewrite_value(Hoisting *hoisting, int frame, int value, const Syntax *variable,
+                           bool is_path, int depth) {
     const Syntax *node = &hoisting->program->frames[frame].source->tree.nodes[value];
-    if ((variable->type_kind == TYPE_KIND_FLOAT || is_whole(variable)) &&
-        is_whole(variable) != is_whole(node))
+    if ((variable->type_kind == TYPE_KIND_FLOAT || is_integer(variable)) &&
+        is_integer(variable) != is_integer(node))
         return NULL;
-    char *text = reword_node(hoisting, frame, value, is_path, depth);
+    char *text = rewrite_node(hoisting, frame, value, is_path, depth);
     bool converts = node->type_kind != variable->type_kind || node->bytes != variable->bytes;
     if (!text || !converts || !syntax_is_number(variable) ||
         (node->known && (node->value != 0 || variable->type_kind == TYPE_KIND_SIGNED)))
         return text;
-    char *operand = tokens_operand(text), *cast = text_format("(%s)%s", variable->type, operand);
+    char *operand = tokens_operand(text);
+    char *cast = text_format("(%s)%s", variable->type, operand);
     free(operand);
     free(text);
     return cast;
 }
 
+// Returns the syntax node of the call that leads to a frame, or -1.
 static int call_node(const ProgramEffects *program, const CallContext *callee) {
-    const CallContext *caller = callee->call ? &program->frames[callee->call->frame] : NULL;
-    int call = caller && caller->function >= 0
-                   ? tree_node_at(&caller->source->tree, callee->call->at, SYNTAX_CALL)
-                   : -1;
+    if (!callee->call)
+        return -1;
+    const CallContext *caller = &program->frames[callee->call->frame];
+    if (caller->function < 0)
+        return -1;
+    int call = tree_node_at(&caller->source->tree, callee->call->at, SYNTAX_CALL);
     const char *name = callee->source->tree.nodes[callee->function].name;
     return call >= 0 && text_equal(caller->source->tree.nodes[call + 1].name, name) ? call : -1;
 }
 
-static char *reword_parameter(Hoisting *hoisting, const CallContext *callee, int parameter,
-                              bool is_path, int depth) {
+static char *rewrite_parameter(Hoisting *hoisting, const CallContext *callee, int parameter,
+                               bool is_path, int depth) {
     int call = call_node(hoisting->program, callee), index = 1;
     if (call < 0)
         return NULL;
@@ -132,8 +140,8 @@ static char *reword_parameter(Hoisting *hoisting, const CallContext *callee, int
     int argument = tree_child(tree, call, index);
     if (argument < 0)
         return NULL;
-    return reword_value(hoisting, callee->call->frame, argument,
-                        &callee->source->tree.nodes[parameter], is_path, depth);
+    return rewrite_value(hoisting, callee->call->frame, argument,
+                         &callee->source->tree.nodes[parameter], is_path, depth);
 }
 
 static bool is_member_of_this(const CallContext *frame, const char *name) {
@@ -148,8 +156,8 @@ static bool is_member_of_this(const CallContext *frame, const char *name) {
 }
 
 // In the caller, `this` is the object whose method is called.
-static char *reword_member(Hoisting *hoisting, const CallContext *callee, const char *name,
-                           int depth) {
+static char *rewrite_member(Hoisting *hoisting, const CallContext *callee, const char *name,
+                            int depth) {
     int call = call_node(hoisting->program, callee);
     if (call < 0)
         return NULL;
@@ -158,71 +166,77 @@ static char *reword_member(Hoisting *hoisting, const CallContext *callee, const 
     if (method->kind != SYNTAX_MEMBER ||
         !hoist_is_pure(hoisting->program, callee->call->frame, method->start, method->at))
         return NULL;
-    char *object = tokens_plain(source->text, method->start, method->at),
-         *text = text_format("%s%s", object, name);
+    char *object = tokens_plain(source->text, method->start, method->at);
+    char *text = text_format("%s%s", object, name);
     hoisting->replaced = true;
-    char *words = *object || callee->call->frame == hoisting->root
-                      ? reword(hoisting, callee->call->frame, method->start, text, false, depth + 1)
-                      : reword_member(hoisting, &hoisting->program->frames[callee->call->frame],
-                                      name, depth + 1);
+    int caller = callee->call->frame;
+    char *rewritten;
+    if (*object || caller == hoisting->root)
+        rewritten = rewrite(hoisting, caller, method->start, text, false, depth + 1);
+    else
+        rewritten = rewrite_member(hoisting, &hoisting->program->frames[caller], name, depth + 1);
     free(text);
     free(object);
-    return words;
+    return rewritten;
 }
 
-static char *reword_name(Hoisting *hoisting, int frame, int at, const char *name, bool is_path,
-                         int depth) {
-    const CallContext *own = &hoisting->program->frames[frame];
-    const Tree *tree = &own->source->tree;
-    int declared = source_declaration(own->source, own->function, name, at);
-    if (declared < 0 && frame != hoisting->root && is_member_of_this(own, name))
-        return reword_member(hoisting, own, name, depth);
+static char *rewrite_name(Hoisting *hoisting, int frame, int at, const char *name, bool is_path,
+                          int depth) {
+    const CallContext *context = &hoisting->program->frames[frame];
+    const Tree *tree = &context->source->tree;
+    int declared = source_declaration(context->source, context->function, name, at);
+    if (declared < 0 && frame != hoisting->root && is_member_of_this(context, name))
+        return rewrite_member(hoisting, context, name, depth);
     if (declared < 0 ||
         (frame == hoisting->root && tree->nodes[declared].end <= hoisting->span->from))
         return text_copy(name);
     hoisting->replaced = true;
     if (tree->nodes[declared].kind == SYNTAX_PARAMETER)
-        return reword_parameter(hoisting, own, declared, is_path, depth);
+        return rewrite_parameter(hoisting, context, declared, is_path, depth);
     int value = tree_last_child(tree, declared);
     TypeKind type_kind = tree->nodes[declared].type_kind;
     if (value < 0 || type_kind == TYPE_KIND_ARRAY || type_kind == TYPE_KIND_RECORD)
         return NULL;
-    return reword_value(hoisting, frame, value, &tree->nodes[declared], is_path, depth);
+    return rewrite_value(hoisting, frame, value, &tree->nodes[declared], is_path, depth);
 }
 
-static char *reword(Hoisting *hoisting, int frame, int at, const char *text, bool is_path,
-                    int depth) {
+static char *rewrite(Hoisting *hoisting, int frame, int at, const char *text, bool is_path,
+                     int depth) {
     Buffer result = {0};
     int copied = 0;
-    bool member = false,
-         sound = depth < MOST_DEPTH && hoisting->program->frames[frame].function >= 0;
-    EACH_TOKEN (token, text, 0, sound ? INT_MAX : 0) {
+    bool member = false;
+    bool valid = depth < MAX_DEPTH && hoisting->program->frames[frame].function >= 0;
+    EACH_TOKEN (token, text, 0, valid ? INT_MAX : 0) {
         Token next = token_next(token);
         char *name = token_is_name(token) && !member ? token_copy(token) : NULL;
         bool alone = !token.start && next.start == next.end;
-        char *words = name ? reword_name(hoisting, frame, at, name, is_path && alone, depth) : NULL;
+        char *rewritten =
+            name ? rewrite_name(hoisting, frame, at, name, is_path && alone, depth) : NULL;
         member = token_is(token, ".") || token_is(token, "->");
-        sound = !name || words;
-        if (words) {
-            char *object = tokens_operand(words + 1);
-            bool addressed = *words == '&' && token_is(next, "->") && text_equal(object, words + 1);
+        valid = !name || rewritten;
+        if (rewritten) {
+            char *object = tokens_operand(rewritten + 1);
+            bool addressed =
+                *rewritten == '&' && token_is(next, "->") && text_equal(object, rewritten + 1);
             free(object);
-            char *operand = alone ? text_copy(words) : tokens_operand(words + addressed);
+            char *operand = alone ? text_copy(rewritten) : tokens_operand(rewritten + addressed);
             buffer_format(&result, "%.*s%s%s", token.start - copied, text + copied, operand,
                           addressed ? "." : "");
             copied = addressed ? next.end : token.end;
             free(operand);
         }
-        free(words);
+        free(rewritten);
         free(name);
     }
     buffer_add(&result, text + copied);
-    if (!sound)
+    if (!valid) {
         buffer_release(&result);
-    return sound ? buffer_take(&result) : NULL;
+        return NULL;
+    }
+    return buffer_take(&result);
 }
 
-static void scale(char **bound, const char *cast, const char *path) {
+static void scale_bound(char **bound, const char *cast, const char *path) {
     if (!**bound || text_equal(*bound, "0"))
         return;
     char *operand = tokens_operand(*bound);
@@ -231,12 +245,12 @@ static void scale(char **bound, const char *cast, const char *path) {
     free(operand);
 }
 
-char *hoist_reword(const ProgramEffects *program, const Span *span, int root, int frame, int at,
-                   const char *text) {
-    Hoisting hoisting = {program, span, root};
-    char *words = reword(&hoisting, frame, at, text, false, 0);
+char *hoist_expression(const ProgramEffects *program, const Span *span, int root, int frame, int at,
+                       const char *text) {
+    Hoisting hoisting = {.program = program, .span = span, .root = root};
+    char *rewritten = rewrite(&hoisting, frame, at, text, false, 0);
     free(hoisting.cast);
-    return words;
+    return rewritten;
 }
 
 static bool is_indirect(const ProgramEffects *program, const Effect *probe) {
@@ -261,25 +275,26 @@ bool hoist_make(const ProgramEffects *program, const Span *span, const Access *u
                 HoistedItem *hoisted) {
     const Effect *probe = use->effect;
     const Item *item = probe->item;
-    Hoisting hoisting = {program, span, use->origin->frame};
-    if (item->odd || !program_effects_is_under(program, probe->frame, hoisting.root) ||
+    Hoisting hoisting = {.program = program, .span = span, .root = use->origin->frame};
+    if (item->irregular || !program_effects_is_under(program, probe->frame, hoisting.root) ||
         !hoist_list_reads(program, probe, NULL))
         return false;
-    hoisted->path = reword(&hoisting, probe->frame, probe->at, item->path, item->length != NULL, 0);
+    hoisted->path =
+        rewrite(&hoisting, probe->frame, probe->at, item->path, item->length != NULL, 0);
     hoisted->needs_variable = hoisted->path && !is_lvalue(hoisted->path);
     bool made = hoisted->path && (!hoisted->needs_variable ||
                                   (item->length && !text_ends(span->source->path, ".c")));
     if (made && item->length) {
-        hoisted->lower = reword(&hoisting, probe->frame, probe->at, item->lower, false, 0);
-        hoisted->length = reword(&hoisting, probe->frame, probe->at, item->length, false, 0);
+        hoisted->lower = rewrite(&hoisting, probe->frame, probe->at, item->lower, false, 0);
+        hoisted->length = rewrite(&hoisting, probe->frame, probe->at, item->length, false, 0);
         made = hoisted->lower && hoisted->length && (*hoisted->length || !hoisting.replaced);
     }
-    // The copy that a parameter or a variable holds is not the thing itself.
+    // A parameter or a variable that holds a copy is another object than the original.
     if (!item->length && hoisting.replaced && !is_indirect(program, probe))
         made = false;
     if (made && hoisting.cast) {
-        scale(&hoisted->lower, hoisting.cast, hoisted->path);
-        scale(&hoisted->length, hoisting.cast, hoisted->path);
+        scale_bound(&hoisted->lower, hoisting.cast, hoisted->path);
+        scale_bound(&hoisted->length, hoisting.cast, hoisted->path);
     }
     free(hoisting.cast);
     return made;
@@ -298,8 +313,8 @@ char *hoist_text(const HoistedItem *hoisted, const char *path) {
     return text_format("%s[%s:%s]", path, *hoisted->lower ? hoisted->lower : "0", hoisted->length);
 }
 
-// Adds the parameter that is given what starts at `last`, and moves that to the last token which
-// the parameter replaces. False if there is none, and then it adds the token itself.
+// Appends the parameter whose argument starts at `last`, and advances `last` to the argument's
+// final token. If no argument matches, appends the token itself and returns false.
 static bool add_passed(const ProgramEffects *program, const CallContext *callee, Token *last,
                        Buffer *text) {
     Token token = *last;
@@ -310,7 +325,7 @@ static bool add_passed(const ProgramEffects *program, const CallContext *callee,
         int argument = call >= 0 && tree->nodes[parameter].kind == SYNTAX_PARAMETER
                            ? tree_child(&source->tree, call, ++index)
                            : -1;
-        char *given = argument < 0 ? NULL : source_plain(source, argument);
+        char *given = argument < 0 ? NULL : source_node_text(source, argument);
         size_t length = given ? strlen(given + (*given == '&')) : 0;
         Token after =
             token_at(token.text, token.start + (int)strnlen(token.text + token.start, length));
@@ -321,7 +336,10 @@ static bool add_passed(const ProgramEffects *program, const CallContext *callee,
         free(given);
         if (fits) {
             buffer_format(text, "%s%s", tree->nodes[parameter].name, addressed ? "->" : "");
-            *last = addressed ? after : (Token){token.text, token.start, token.start + (int)length};
+            *last = addressed ? after
+                              : (Token){.text = token.text,
+                                        .start = token.start,
+                                        .end = token.start + (int)length};
             return true;
         }
     }

@@ -7,33 +7,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Takes the advice over.
-static void book(Trace *trace, const SourceFile *source, const Directive *directive,
-                 const char *name, WasteKind kind, Totals load, char *advice) {
+// Takes ownership of `advice`.
+static void add_finding(Trace *trace, const SourceFile *source, const Directive *directive,
+                        const char *name, WasteKind kind, Totals totals, char *advice) {
     int index = trace_site(trace, source->path, directive->line, name);
     TraceSite *site = &trace->sites[index];
-    site->wastes[kind] = load;
+    site->wastes[kind] = totals;
     free(site->advice[kind]);
     site->advice[kind] = advice;
 }
 
-static void review_whole(const SourceFile *source, const Directive *kernel, const Item *item,
-                         Trace *trace) {
-    const TraceSite *site = source_site(trace, source, kernel, item),
-                    *own = trace_find(trace, source->path, kernel->line, "");
+static void check_whole(const SourceFile *source, const Directive *kernel, const Item *item,
+                        Trace *trace) {
+    const TraceSite *site = source_site(trace, source, kernel, item);
+    const TraceSite *launch = trace_find(trace, source->path, kernel->line, "");
+    if (!site || !launch)
+        return;
     Strings parts = {0};
-    double waste =
-        site && own ? 1 - used_sections_find(source, kernel, item, own->trips, &parts) : 0;
-    if (site && waste > 0) {
+    double waste = 1 - used_sections_find(source, kernel, item, launch->trips, &parts);
+    if (waste > 0) {
         Totals copies = site_copies(site);
         char *list = strings_join(&parts, ", ");
-        book(trace, source, kernel, item->text, WASTE_WHOLE,
-             (Totals){copies.count, (long long)(waste * (double)copies.bytes),
-                      waste * copies.seconds},
-             text_format("it uses only %s", list));
+        add_finding(trace, source, kernel, item->text, WASTE_WHOLE,
+                    (Totals){.count = copies.count,
+                             .bytes = (long long)(waste * (double)copies.bytes),
+                             .seconds = waste * copies.seconds},
+                    text_format("it uses only %s", list));
         free(list);
     }
     strings_release(&parts);
+}
+
+static bool starts_with_tokens(Token code, const char *text) {
+    EACH_TOKEN (token, text, 0, INT_MAX) {
+        int length = token.end - token.start;
+        if (code.end - code.start != length ||
+            strncmp(text + token.start, code.text + code.start, (size_t)length) != 0)
+            return false;
+        code = token_next(code);
+    }
+    return true;
 }
 
 // Whether the file's code has this very element anywhere but in a declaration.
@@ -41,18 +54,13 @@ static bool uses_element(const SourceFile *source, const Item *item) {
     Token before = {0};
     bool preprocessing = false, found = false;
     EACH_TOKEN (token, source->text, 0, INT_MAX) {
-        preprocessing = token.opens_line ? token_is(token, "#") : preprocessing;
-        Token own = token_at(item->text, 0), other = token;
-        for (; own.start < own.end && own.end - own.start == other.end - other.start &&
-               !strncmp(own.text + own.start, other.text + other.start,
-                        (size_t)(own.end - own.start));
-             own = token_next(own))
-            other = token_next(other);
+        if (token.opens_line)
+            preprocessing = token_is(token, "#");
         bool declares =
             before.text &&
             ((token_is_name(before) && !token_is(before, "return") && !token_is(before, "else")) ||
              token_is(before, ","));
-        found |= own.start == own.end && !preprocessing && !declares;
+        found |= starts_with_tokens(token, item->text) && !preprocessing && !declares;
         before = token;
     }
     return found;
@@ -72,8 +80,8 @@ static bool is_length(const SourceFile *source, const char *name, const char *in
     return found;
 }
 
-static void review_element(const SourceFile *source, const Directive *directive, const Item *item,
-                           Trace *trace) {
+static void check_element(const SourceFile *source, const Directive *directive, const Item *item,
+                          Trace *trace) {
     const char *bracket = strrchr(item->text, '[');
     if (item->length || !bracket || !text_ends(item->text, "]") || text_equal(bracket, "[0]") ||
         uses_element(source, item))
@@ -85,8 +93,8 @@ static void review_element(const SourceFile *source, const Directive *directive,
     for (const TraceSite *site = trace->sites; site < trace->sites + trace->count; site++)
         ran |= site->line == directive->line && text_equal(site->file, source->path);
     if (ran && (is_length(source, name, tight) || directive->statement >= 0))
-        book(trace, source, directive, item->text, WASTE_ELEMENT, (Totals){1},
-             text_format("it maps one element; for the array, write %s[0:%s]", name, index));
+        add_finding(trace, source, directive, item->text, WASTE_ELEMENT, (Totals){.count = 1},
+                    text_format("it maps one element; for the array, write %s[0:%s]", name, index));
     free(tight);
     free(index);
     free(name);
@@ -102,7 +110,7 @@ static bool is_ever_mapped(const Trace *trace, const char *member) {
     return found;
 }
 
-static void review_members(const SourceFile *source, const Directive *kernel, Trace *trace) {
+static void check_members(const SourceFile *source, const Directive *kernel, Trace *trace) {
     const Syntax *nodes = source->tree.nodes;
     EACH_WITHIN (i, &source->tree, kernel->statement) {
         int root = tree_first_leaf(&source->tree, i);
@@ -112,8 +120,8 @@ static void review_members(const SourceFile *source, const Directive *kernel, Tr
             !tree_always_runs(&source->tree, i, kernel->statement) ||
             is_ever_mapped(trace, nodes[i].name))
             continue;
-        char *name = source_plain(source, i);
-        book(trace, source, kernel, name, WASTE_MISSING_MAP, (Totals){1}, NULL);
+        char *name = source_node_text(source, i);
+        add_finding(trace, source, kernel, name, WASTE_MISSING_MAP, (Totals){.count = 1}, NULL);
         free(name);
     }
 }
@@ -123,12 +131,12 @@ void lint_source(const SourceFile *source, Trace *trace) {
     EACH_DIRECTIVE (directive, source) {
         for (const Item *item = directive->items; item < directive->items + directive->item_count;
              item++) {
-            review_whole(source, directive, item, trace);
-            review_element(source, directive, item, trace);
+            check_whole(source, directive, item, trace);
+            check_element(source, directive, item, trace);
         }
         if (directive->kind == DIRECTIVE_KERNEL && directive->statement >= 0 &&
             trace_find(trace, source->path, directive->line, ""))
-            review_members(source, directive, trace);
+            check_members(source, directive, trace);
     }
     for (int i = 0; unified && i < trace->count; i++)
         if (text_equal(trace->sites[i].file, source->path))
@@ -140,8 +148,8 @@ bool lint_trace_sources(Trace *trace, Error *error) {
     for (int i = 0; i < trace->count; i++)
         strings_add(&files, trace->sites[i].file);
     strings_sort(&files);
-    bool done = true;
-    for (int i = 0; done && i < files.count; i++) {
+    bool ok = true;
+    for (int i = 0; ok && i < files.count; i++) {
         Buffer text = {0};
         SourceFile source;
         file_read(files.items[i], SOURCE_LIMIT, &text, &(Error){0});
@@ -154,13 +162,13 @@ bool lint_trace_sources(Trace *trace, Error *error) {
                               "-Iinclude",
                               "-D_OPENMP=201511",
                               NULL};
-        done = !source.directive_count ||
-               source_parse(&source, &(Job){argv, .limits.seconds = 60}, error) ||
-               error->kind != ERROR_INTERRUPTED;
+        Job job = {.argv = argv, .limits.seconds = 60};
+        if (source.directive_count && !source_parse(&source, &job, error))
+            ok = error->kind != ERROR_INTERRUPTED;
         lint_source(&source, trace);
         source_release(&source);
         buffer_release(&text);
     }
     strings_release(&files);
-    return done;
+    return ok;
 }

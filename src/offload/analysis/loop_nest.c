@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LOOPS = 4 };
+enum { MAX_LOOPS = 4 };
 
 static bool sums_floats(const SourceFile *source, const Directive *kernel) {
     const Syntax *statement = &source->tree.nodes[kernel->statement];
@@ -31,28 +31,28 @@ static bool sums_floats(const SourceFile *source, const Directive *kernel) {
     return false;
 }
 
-static AccessSet look(const ProgramEffects *program, const SourceFile *source,
-                      const Directive *kernel) {
+static AccessSet kernel_accesses(const ProgramEffects *program, const SourceFile *source,
+                                 const Directive *kernel) {
     Span span = span_of(source, kernel->statement, kernel->statement);
     span.from = kernel->start;
-    return access_set_look(program, &span);
+    return access_set_of_span(program, &span);
 }
 
 const char *nest_obstacle(const ProgramEffects *program, const SourceFile *source,
                           const Directive *kernel, bool fast_math) {
     if (!directive_clause(kernel, "for") && !directive_clause(kernel, "distribute"))
         return "it shares out no loop";
-    AccessSet accesses = look(program, source, kernel);
-    const char *obstacle =
-        !fast_math && sums_floats(source, kernel)
-            ? "it sums floating-point numbers, in an order that would change; see --allow fast-math"
-            : NULL;
+    AccessSet accesses = kernel_accesses(program, source, kernel);
+    const char *obstacle = NULL;
+    if (!fast_math && sums_floats(source, kernel))
+        obstacle =
+            "it sums floating-point numbers, in an order that would change; see --allow fast-math";
     EACH_ACCESS (access, &accesses) {
         const CallContext *frame = &program->frames[access->effect->frame];
-        const Directive *inner =
-            frame->source && access->effect != access->origin
-                ? source_governor(frame->source, access->effect->at, 1U << DIRECTIVE_HOST)
-                : NULL;
+        const Directive *inner = frame->source && access->effect != access->origin
+                                     ? source_enclosing_directive(frame->source, access->effect->at,
+                                                                  1U << DIRECTIVE_HOST)
+                                     : NULL;
         if (access->kernel && (access->effect->kind == EFFECT_COUNT || access->exit))
             obstacle = "it may ask for the number of its thread or team";
         else if (inner && !fast_math)
@@ -66,7 +66,7 @@ const char *nest_obstacle(const ProgramEffects *program, const SourceFile *sourc
 typedef struct {
     const SourceFile *source;
     const Directive *kernel;
-    CountingLoop loops[MOST_LOOPS];
+    CountingLoop loops[MAX_LOOPS];
     int depth;
 } Nest;
 
@@ -77,14 +77,14 @@ static bool mentions(const SourceFile *source, int node, const char *name) {
     return false;
 }
 
-static int bare(const SourceFile *source, int node) {
+static int skip_parentheses(const SourceFile *source, int node) {
     while (source->tree.nodes[node].kind == SYNTAX_PARENTHESES)
         node++;
     return node;
 }
 
 static int loop_of(const Nest *nest, int node) {
-    const Syntax *name = &nest->source->tree.nodes[bare(nest->source, node)];
+    const Syntax *name = &nest->source->tree.nodes[skip_parentheses(nest->source, node)];
     for (int i = 0; name->kind == SYNTAX_NAME && i < nest->depth; i++)
         if (text_equal(name->name, nest->loops[i].counter))
             return i;
@@ -95,12 +95,12 @@ static int loop_of(const Nest *nest, int node) {
 static bool stays_below(const Nest *nest, const CountingLoop *loop, int width) {
     const SourceFile *source = nest->source;
     const Syntax *nodes = source->tree.nodes;
-    int to = bare(source, loop->to);
+    int to = skip_parentheses(source, loop->to);
     bool less = text_equal(nodes[to].name, "-") && nodes[to].after > nodes[to + 1].after &&
                 nodes[tree_last_child(&source->tree, to)].known &&
                 nodes[tree_last_child(&source->tree, to)].value > 0;
-    char *bound = source_plain(source, less ? to + 1 : to),
-         *limit = source_plain(source, bare(source, width));
+    char *bound = source_node_text(source, less ? to + 1 : to),
+         *limit = source_node_text(source, skip_parentheses(source, width));
     bool stays = nodes[loop->from].known && nodes[loop->from].value >= 0 &&
                  tokens_equal(bound, limit) && (less || !loop->inclusive);
     free(bound);
@@ -108,10 +108,10 @@ static bool stays_below(const Nest *nest, const CountingLoop *loop, int width) {
     return stays;
 }
 
-// A bit for each counter whose value the index tells: `i`, or `i * width + j`.
-static unsigned told_by(const Nest *nest, int index) {
+// Returns a bit for each counter whose value the index determines, as `i` or `i * width + j` does.
+static unsigned counters_determined_by(const Nest *nest, int index) {
     const Tree *tree = &nest->source->tree;
-    index = bare(nest->source, index);
+    index = skip_parentheses(nest->source, index);
     if (loop_of(nest, index) >= 0)
         return 1U << loop_of(nest, index);
     if (tree->nodes[index].kind != SYNTAX_OPERATOR || !text_equal(tree->nodes[index].name, "+") ||
@@ -119,25 +119,27 @@ static unsigned told_by(const Nest *nest, int index) {
         return 0;
     for (int side = 0; side < 4; side++) {
         int inner = loop_of(nest, tree_child(tree, index, side & 1)),
-            product = bare(nest->source, tree_child(tree, index, !(side & 1)));
+            product = skip_parentheses(nest->source, tree_child(tree, index, !(side & 1)));
         if (inner >= 0 && tree->nodes[product].kind == SYNTAX_OPERATOR &&
             text_equal(tree->nodes[product].name, "*") &&
             stays_below(nest, &nest->loops[inner], tree_child(tree, product, side >> 1)))
-            return 1U << inner | told_by(nest, tree_child(tree, product, !(side >> 1)));
+            return 1U << inner |
+                   counters_determined_by(nest, tree_child(tree, product, !(side >> 1)));
     }
     return 0;
 }
 
-// From an array's name up to the element that is used; gives the counters that its indexes tell.
-static unsigned climb(const Nest *nest, int *node) {
+// Moves `node` from an array's name up to the element that is used. Returns the counters that the
+// indexes determine.
+static unsigned climb_to_element(const Nest *nest, int *node) {
     const Tree *tree = &nest->source->tree;
-    unsigned told = 0;
+    unsigned counters = 0;
     for (; tree->nodes[*node].parent == *node - 1 &&
            tree->nodes[*node - 1].kind == SYNTAX_SUBSCRIPT &&
-           (!told || tree->nodes[*node].type_kind == TYPE_KIND_ARRAY);
+           (!counters || tree->nodes[*node].type_kind == TYPE_KIND_ARRAY);
          --*node)
-        told |= told_by(nest, tree_last_child(tree, *node - 1));
-    return told;
+        counters |= counters_determined_by(nest, tree_last_child(tree, *node - 1));
+    return counters;
 }
 
 static bool is_reduced(const Nest *nest, const char *name) {
@@ -148,7 +150,8 @@ static bool is_reduced(const Nest *nest, const char *name) {
     return false;
 }
 
-// Each trip may write its own variables, and elements that no other trip uses.
+// Lists the arrays that the body writes. Returns false unless each iteration writes only its
+// own variables, and elements that no other iteration uses.
 static bool find_written(const Nest *nest, int body, Strings *arrays) {
     const SourceFile *source = nest->source;
     const Syntax *nodes = source->tree.nodes;
@@ -166,42 +169,42 @@ static bool find_written(const Nest *nest, int body, Strings *arrays) {
             return false;
     }
     char *indexes = NULL;
-    bool apart = true;
+    bool disjoint = true;
     EACH_WITHIN (i, &source->tree, body) {
         if (nodes[i].kind != SYNTAX_NAME || strings_find(arrays, nodes[i].name) < 0)
             continue;
         int element = i;
-        apart &= climb(nest, &element) == (1U << nest->depth) - 1 &&
-                 nodes[element].type_kind != TYPE_KIND_ARRAY &&
-                 nodes[element].type_kind != TYPE_KIND_POINTER;
-        char *own = tokens_plain(source->text, nodes[i].end, nodes[element].end);
-        apart &= !indexes || tokens_equal(indexes, own);
+        disjoint &= climb_to_element(nest, &element) == (1U << nest->depth) - 1 &&
+                    nodes[element].type_kind != TYPE_KIND_ARRAY &&
+                    nodes[element].type_kind != TYPE_KIND_POINTER;
+        char *subscripts = tokens_plain(source->text, nodes[i].end, nodes[element].end);
+        disjoint &= !indexes || tokens_equal(indexes, subscripts);
         free(indexes);
-        indexes = own;
+        indexes = subscripts;
     }
     free(indexes);
-    return apart;
+    return disjoint;
 }
 
 static bool is_local(const ProgramEffects *program, const Effect *effect) {
     for (int i = 0; i < effect->objects.count; i++) {
-        const Object *object = &program->objects[effect->objects.items[i]];
+        const ProgramObject *object = &program->objects[effect->objects.items[i]];
         if (object->storage != STORAGE_STACK || object->frame != effect->frame)
             return false;
     }
     return true;
 }
 
-// What is written may not be read under another name, nor be touched by a function that is called.
+// Written memory must not be read under another name, nor be accessed by a callee.
 static bool has_no_alias(const ProgramEffects *program, const Nest *nest, const Strings *arrays) {
     const SourceFile *source = nest->source;
-    AccessSet accesses = look(program, source, nest->kernel);
+    AccessSet accesses = kernel_accesses(program, source, nest->kernel);
     IntSet written = {0};
-    bool none = true;
+    bool unaliased = true;
     EACH_ACCESS (access, &accesses) {
         if (!access->kernel || !access_is_write(access))
             continue;
-        none &= access->effect == access->origin || is_local(program, access->effect);
+        unaliased &= access->effect == access->origin || is_local(program, access->effect);
         int assignment = access->effect == access->origin
                              ? tree_node_at(&source->tree, access->effect->at, SYNTAX_ASSIGNMENT)
                              : -1;
@@ -211,40 +214,49 @@ static bool has_no_alias(const ProgramEffects *program, const Nest *nest, const 
     }
     EACH_ACCESS (access, &accesses) {
         if (!access->kernel || access->effect->kind != EFFECT_READ ||
-            !program_effects_meet(program, &access->effect->objects, &written))
+            !program_effects_may_alias(program, &access->effect->objects, &written))
             continue;
         int node =
             access->effect == access->origin ? source_innermost(source, access->effect->at) : -1;
-        none &= node >= 0 && (source->tree.nodes[node].kind == SYNTAX_ASSIGNMENT ||
-                              strings_find(arrays, source->tree.nodes[node].name) >= 0);
+        unaliased &= node >= 0 && (source->tree.nodes[node].kind == SYNTAX_ASSIGNMENT ||
+                                   strings_find(arrays, source->tree.nodes[node].name) >= 0);
     }
     free(written.items);
     free(accesses.items);
-    return none;
+    return unaliased;
+}
+
+static bool bounds_use_counter(const Nest *nest, const CountingLoop *loop) {
+    for (int i = 0; i < nest->depth; i++)
+        if (mentions(nest->source, loop->from, nest->loops[i].counter) ||
+            mentions(nest->source, loop->to, nest->loops[i].counter))
+            return true;
+    return false;
 }
 
 static bool can_collapse(const ProgramEffects *program, const Nest *nest) {
+    const Tree *tree = &nest->source->tree;
     const CountingLoop *last = &nest->loops[nest->depth - 1];
+    if (tree_jump_from(tree, last->body) >= 0 || !tree_is_pure(tree, last->to))
+        return false;
     Strings arrays = {0};
-    bool can = tree_jump_from(&nest->source->tree, last->body) < 0 &&
-               tree_is_pure(&nest->source->tree, last->to) &&
-               find_written(nest, last->body, &arrays);
-    for (int i = 0; i < nest->depth; i++)
-        can = can && !mentions(nest->source, last->from, nest->loops[i].counter) &&
-              !mentions(nest->source, last->to, nest->loops[i].counter);
-    can = can && has_no_alias(program, nest, &arrays);
+    bool independent = find_written(nest, last->body, &arrays);
+    if (independent)
+        independent = !bounds_use_counter(nest, last) && has_no_alias(program, nest, &arrays);
     strings_release(&arrays);
-    return can;
+    return independent;
 }
 
 int nest_depth(const ProgramEffects *program, const SourceFile *source, const Directive *kernel) {
-    Nest nest = {source, kernel};
+    Nest nest = {.source = source, .kernel = kernel};
     int deepest = 1;
-    for (int loop = kernel->statement;
-         nest.depth < MOST_LOOPS && tree_counting(&source->tree, loop, &nest.loops[nest.depth]);) {
-        loop = tree_unwrap(&source->tree, nest.loops[nest.depth++].body);
-        deepest = nest.depth > 1 && can_collapse(program, &nest) ? nest.depth : deepest;
-        if (source_lead(source, loop) != source->tree.nodes[loop].start)
+    int loop = kernel->statement;
+    while (nest.depth < MAX_LOOPS && tree_counting(&source->tree, loop, &nest.loops[nest.depth])) {
+        loop = tree_unwrap(&source->tree, nest.loops[nest.depth].body);
+        nest.depth++;
+        if (nest.depth > 1 && can_collapse(program, &nest))
+            deepest = nest.depth;
+        if (source_statement_start(source, loop) != source->tree.nodes[loop].start)
             break;
     }
     return deepest;

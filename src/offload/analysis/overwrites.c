@@ -47,7 +47,7 @@ bool overwrites_item(const SourceFile *source, const Directive *kernel, const It
         (item->lower && *item->lower && !text_equal(item->lower, "0")) ||
         may_change_item(source, loop.body, item))
         return false;
-    char *bound = source_plain(source, loop.to),
+    char *bound = source_node_text(source, loop.to),
          *element = text_format("%s[%s]", item->path, loop.counter);
     bool found = false;
     EACH_WITHIN (i, &source->tree, loop.body) {
@@ -56,7 +56,7 @@ bool overwrites_item(const SourceFile *source, const Directive *kernel, const It
              (nodes[i].parent != loop.body || nodes[loop.body].kind != SYNTAX_BLOCK)) ||
             !syntax_is_number(&nodes[i + 1]))
             continue;
-        char *target = source_plain(source, i + 1);
+        char *target = source_node_text(source, i + 1);
         int array = i + 2;
         if (tokens_equal(target, element) &&
             tree_is_foreign(&source->tree, tree_first_leaf(&source->tree, array),

@@ -1,5 +1,5 @@
-// The one thing that the syntax tells the analysis about a kernel: that it leaves nothing of an
-// array.
+// Recognises a kernel that overwrites all of an array. This is the only fact about a kernel that
+// the proof takes from the syntax.
 #pragma once
 
 #include "offload/source/file.h"

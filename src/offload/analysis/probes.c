@@ -20,13 +20,14 @@ typedef struct {
     int plan_count;
     int **numbers; // for each addition of each plan, its probe
     Change change;
-} Writer;
+} ProbeWriter;
 
 static bool governs(const Directive *directive) {
     return directive->kind <= DIRECTIVE_DATA || directive->kind == DIRECTIVE_HOST;
 }
 
-// One that only seems to govern a statement, such as `ordered depend`, may stand before anything.
+// A directive that only seems to govern a statement, such as `ordered depend`, may stand before
+// anything.
 static bool has_probe(const SourceFile *source, const Directive *directive) {
     if (directive_offloads(directive))
         return true;
@@ -39,8 +40,11 @@ void probes_number(ProgramEffects *program) {
     int count = 0;
     EACH_SOURCE (source, program)
         EACH_DIRECTIVE (directive, source) {
-            directive->probe = has_probe(source, directive) ? count : -1;
-            count += has_probe(source, directive) ? 1 + directive->item_count : 0;
+            directive->probe = -1;
+            if (!has_probe(source, directive))
+                continue;
+            directive->probe = count;
+            count += 1 + directive->item_count;
         }
 }
 
@@ -48,27 +52,27 @@ Probes probes_describe(const ProgramEffects *program) {
     Probes table = {0};
     EACH_SOURCE (source, program)
         EACH_DIRECTIVE (directive, source) {
-            Probe own = {.kind = directive->kind,
-                         .irregular =
-                             directive_offloads(directive) && directive_is_irregular(directive),
-                         .deferred = directive_is_deferred(directive)};
+            Probe common = {.kind = directive->kind,
+                            .irregular =
+                                directive_offloads(directive) && directive_is_irregular(directive),
+                            .deferred = directive_is_deferred(directive)};
             if (directive->probe < 0)
                 continue;
-            *APPEND(table.items, table.count) = own;
+            *APPEND(table.items, table.count) = common;
             for (const Item *item = directive->items;
                  item < directive->items + directive->item_count; item++) {
                 Probe *probe = APPEND(table.items, table.count);
-                *probe = own;
+                *probe = common;
                 probe->type = item->type;
-                probe->irregular |= item->odd;
+                probe->irregular |= item->irregular;
                 probe->overwritten = overwrites_item(source, directive, item);
             }
         }
     return table;
 }
 
-// Takes the text over.
-static void insert(Writer *writer, const SourceFile *source, int at, char *text) {
+// Takes ownership of `text`.
+static void insert(ProbeWriter *writer, const SourceFile *source, int at, char *text) {
     int line = source_line(source, at);
     change_replace(&writer->change, source, at, at,
                    text_format("\n#line %d\n%s\n#line %d\n%*s", line, text, line,
@@ -99,21 +103,24 @@ static void add_beginning(Buffer *text, const Directive *directive, int number) 
     buffer_format(text, ", " MARK "(%d, %d)", number, MARK_BEGIN);
 }
 
-// The braces around its statement are there even if an #if leaves the directive out.
-static void write_directive(Writer *writer, const SourceFile *source, const Directive *directive) {
+// The braces around the directive's statement are there even if an #if leaves the directive out.
+static void write_directive(ProbeWriter *writer, const SourceFile *source,
+                            const Directive *directive) {
     Buffer text = {0};
-    buffer_add(&text, governs(directive) ? "if (" : "");
+    if (governs(directive))
+        buffer_add(&text, "if (");
     add_beginning(&text, directive, directive->probe);
     buffer_add(&text, governs(directive) ? ", 0) {} else" : ";");
     for (int i = directive->start; i < directive->end; i++)
-        buffer_add(&text, source->text[i] == '\n' ? "\n" : "");
+        if (source->text[i] == '\n')
+            buffer_add(&text, "\n");
     change_replace(&writer->change, source, directive->start, directive->end, buffer_take(&text));
     if (directive->statement >= 0)
         insert(writer, source, source->tree.nodes[directive->statement].start, text_copy("{"));
 }
 
 // Each plan has variables of its own, though several may give them one name.
-static void open_plan(Buffer *text, const Writer *writer, int plan) {
+static void open_plan(Buffer *text, const ProbeWriter *writer, int plan) {
     const Strings *variables = &writer->plans[plan].variables;
     for (int i = 0; i < variables->count; i += 2)
         buffer_format(text, "\n#define %s honecc_%d_%s", variables->items[i], plan,
@@ -121,7 +128,7 @@ static void open_plan(Buffer *text, const Writer *writer, int plan) {
     buffer_format(text, "\n#line %d\n", FIRST_PLAN_LINE + plan);
 }
 
-static void add_addition(Buffer *text, const Writer *writer, int plan, int index) {
+static void add_addition(Buffer *text, const ProbeWriter *writer, int plan, int index) {
     const Strings *variables = &writer->plans[plan].variables;
     const Addition *addition = &writer->plans[plan].items[index];
     open_plan(text, writer, plan);
@@ -141,34 +148,37 @@ static bool needs_braces(Anchor anchor) {
 }
 
 // The additions at the end of a statement go from the inside out, and those at its start inwards.
-typedef enum { LAYER_BRACED, LAYER_UPDATE, LAYER_MAP } Layer;
+typedef enum { LAYER_BRACED, LAYER_UPDATE, LAYER_MAP } NestingLayer;
 
-static Layer layer_of(const Addition *addition) {
+static NestingLayer layer_of(const Addition *addition) {
     if (addition->directive.kind != DIRECTIVE_UPDATE)
         return addition->directive.kind == DIRECTIVE_EXIT && !addition->anchor.after ? LAYER_BRACED
                                                                                      : LAYER_MAP;
     return needs_braces(addition->anchor) ? LAYER_BRACED : LAYER_UPDATE;
 }
 
-static void write_addition(Writer *writer, int plan, int index, bool after) {
+static void write_addition(ProbeWriter *writer, int plan, int index, bool after) {
     const Addition *addition = &writer->plans[plan].items[index];
     Anchor anchor = addition->anchor;
     bool ends_region = after && addition->directive.kind == DIRECTIVE_DATA;
     Buffer text = {0};
-    buffer_add(&text, needs_braces(anchor) && !after ? "{" : "");
+    if (needs_braces(anchor) && !after)
+        buffer_add(&text, "{");
     if (anchor.after == after)
         add_addition(&text, writer, plan, index);
     if (ends_region)
         buffer_format(&text, MARK "(%d, %d);", writer->numbers[plan][index], MARK_END);
-    buffer_add(&text, needs_braces(anchor) && after ? "}" : "");
+    if (needs_braces(anchor) && after)
+        buffer_add(&text, "}");
     int end = anchor.source->tree.nodes[ends_region ? addition->last : anchor.statement].end;
     if (text.size)
-        insert(writer, anchor.source, after ? end : source_lead(anchor.source, anchor.statement),
+        insert(writer, anchor.source,
+               after ? end : source_statement_start(anchor.source, anchor.statement),
                buffer_take(&text));
     buffer_release(&text);
 }
 
-static void write_layer(Writer *writer, Layer layer, bool after) {
+static void write_layer(ProbeWriter *writer, NestingLayer layer, bool after) {
     for (int plan = 0; plan < writer->plan_count; plan++) {
         const Additions *additions = &writer->plans[plan];
         for (int i = 0; !additions->broken && i < additions->count; i++)
@@ -177,7 +187,7 @@ static void write_layer(Writer *writer, Layer layer, bool after) {
     }
 }
 
-static void add_updates_in(Buffer *text, const Writer *writer, const Omission *omission,
+static void add_updates_in(Buffer *text, const ProbeWriter *writer, const Omission *omission,
                            bool after) {
     for (int plan = 0; plan < writer->plan_count; plan++) {
         const Additions *additions = &writer->plans[plan];
@@ -188,7 +198,7 @@ static void add_updates_in(Buffer *text, const Writer *writer, const Omission *o
     }
 }
 
-static void write_omission(Writer *writer, int number) {
+static void write_omission(ProbeWriter *writer, int number) {
     const Omission *omission = &writer->program->omissions.items[number];
     const Mentions *mentions = &omission->mentions;
     const SourceFile *source = omission->code.source;
@@ -198,21 +208,22 @@ static void write_omission(Writer *writer, int number) {
     add_updates_in(&text, writer, omission, false);
     buffer_format(&text, "\n#line %d\n",
                   source_line(source, token_at(source->text, omission->code.from).start));
-    for (const Mention *own = mentions->items; own < mentions->items + mentions->count; own++)
-        buffer_format(&text,
-                      own->is_local ? OMITTED "(%d, %u, &%s, 0);" : OMITTED "(%d, %u, 0, \"%s\");",
-                      number, own->effects | late, own->name);
+    for (const Mention *entry = mentions->items; entry < mentions->items + mentions->count; entry++)
+        buffer_format(
+            &text, entry->is_local ? OMITTED "(%d, %u, &%s, 0);" : OMITTED "(%d, %u, 0, \"%s\");",
+            number, entry->effects | late, entry->name);
     buffer_format(&text, OMITTED "(%d, %u, 0, 0);", number, mentions->effects | late);
     add_updates_in(&text, writer, omission, true);
     buffer_add(&text, "}");
     insert(writer, source, omission->at, buffer_take(&text));
 }
 
-static void write_ends(Writer *writer) {
+static void write_ends(ProbeWriter *writer) {
     const Omissions *omissions = &writer->program->omissions;
-    for (const Omission *own = omissions->items; own < omissions->items + omissions->count; own++)
-        if (own->statement >= 0)
-            insert(writer, own->code.source, own->code.source->tree.nodes[own->statement].end,
+    for (const Omission *entry = omissions->items; entry < omissions->items + omissions->count;
+         entry++)
+        if (entry->statement >= 0)
+            insert(writer, entry->code.source, entry->code.source->tree.nodes[entry->statement].end,
                    text_copy("}"));
     EACH_SOURCE (source, writer->program)
         for (int i = source->directive_count - 1; i >= 0; i--)
@@ -221,13 +232,13 @@ static void write_ends(Writer *writer) {
                        text_format(MARK "(%d, %d); }", source->directives[i].probe, MARK_END));
 }
 
-static void write_variations(Writer *writer) {
+static void write_variations(ProbeWriter *writer) {
     const Omissions *omissions = &writer->program->omissions;
-    for (const Variation *own = omissions->variations;
-         own < omissions->variations + omissions->variation_count; own++) {
-        insert(writer, own->code.source, own->code.from,
-               text_copy(own->is_test ? "(" UNKNOWN " != !(" : "if (" UNKNOWN ") {"));
-        insert(writer, own->code.source, own->code.to, text_copy(own->is_test ? "))" : "}"));
+    for (const Variation *entry = omissions->variations;
+         entry < omissions->variations + omissions->variation_count; entry++) {
+        insert(writer, entry->code.source, entry->code.from,
+               text_copy(entry->is_test ? "(" UNKNOWN " != !(" : "if (" UNKNOWN ") {"));
+        insert(writer, entry->code.source, entry->code.to, text_copy(entry->is_test ? "))" : "}"));
     }
 }
 
@@ -251,18 +262,25 @@ static int *add_to_table(const Additions *additions, int plan, int earlier_propo
     return numbers;
 }
 
-// Edits at one place take effect in the order of their making.
+// The order of the steps matters: edits at one offset take effect in the order in which they are
+// added.
 Change probes_write(const ProgramEffects *program, const Additions *plans, int count,
                     Probes *table) {
-    Writer writer = {program, plans, count, (int **)memory_new((size_t)count, sizeof(int *))};
-    for (int plan = 0, proposals = 0; plan < count; proposals += plans[plan++].proposals)
+    ProbeWriter writer = {.program = program,
+                          .plans = plans,
+                          .plan_count = count,
+                          .numbers = (int **)memory_new((size_t)count, sizeof(int *))};
+    int proposals = 0;
+    for (int plan = 0; plan < count; plan++) {
         writer.numbers[plan] = add_to_table(&plans[plan], plan, proposals, table);
+        proposals += plans[plan].proposals;
+    }
     write_ends(&writer);
     for (int layer = LAYER_BRACED; layer <= LAYER_MAP; layer++)
-        write_layer(&writer, (Layer)layer, true);
+        write_layer(&writer, (NestingLayer)layer, true);
     write_variations(&writer);
     for (int layer = LAYER_MAP; layer >= LAYER_BRACED; layer--)
-        write_layer(&writer, (Layer)layer, false);
+        write_layer(&writer, (NestingLayer)layer, false);
     for (int i = 0; i < program->omissions.count; i++)
         if (program->omissions.items[i].statement < 0)
             write_omission(&writer, i);

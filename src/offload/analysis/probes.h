@@ -5,7 +5,7 @@
 #include "offload/analysis/additions.h"
 #include "offload/analysis/effects.h"
 
-// Declares what the edits call.
+// A header that declares the functions which the edits call.
 extern const char probes_header[];
 
 typedef struct {
@@ -13,14 +13,14 @@ typedef struct {
     int count;
 } Probes;
 
-// Gives each directive its number, or -1.
+// Sets the probe number of each directive, or -1 if it needs no probe.
 void probes_number(ProgramEffects *program);
-// The table of the whole_program's own directives.
+// Returns the table of probes for the directives that the program already has.
 Probes probes_describe(const ProgramEffects *program);
 
-// Adds the plans' probes to the table, and gives the edits for all of it. Broken plans are left
-// out.
+// Adds the plans' probes to the table, and returns the edits that insert all probes. Broken plans
+// get no edits.
 Change probes_write(const ProgramEffects *program, const Additions *plans, int count,
                     Probes *table);
-// Copies the answers for what probes_write has added from `first` on.
+// Copies the answers into the plans. `first` is the first probe that probes_write added.
 void probes_take_answers(const Probe *first, Additions *plans, int count);

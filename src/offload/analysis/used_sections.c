@@ -47,8 +47,8 @@ static bool is_bound_fixed(const SourceFile *source, const Directive *kernel, in
            (nodes[bound].kind == SYNTAX_NAME && !directive_lists(kernel, nodes[bound].name));
 }
 
-// Each use is `item[counter]`, and one of them runs on each trip; so all of the section is in the
-// array.
+// Each use must be `item[counter]`, and one must run in every iteration, so that all of the section
+// lies in the array.
 static double find_section(const SourceFile *source, const Directive *kernel, const Item *item,
                            long long trips, Strings *parts) {
     const Syntax *nodes = source->tree.nodes;
@@ -71,7 +71,7 @@ static double find_section(const SourceFile *source, const Directive *kernel, co
         if (count > 0 && tree_always_runs(&source->tree, i, loop.body))
             share = (double)count * nodes[i].element_bytes / nodes[i].bytes;
     }
-    char *bound = source_plain(source, loop.to);
+    char *bound = source_node_text(source, loop.to);
     bool never_negative = nodes[loop.to].known || nodes[loop.to].type_kind == TYPE_KIND_UNSIGNED;
     strings_adopt(parts, never_negative
                              ? text_format("%s[0:%s]", item->text, bound)
@@ -82,17 +82,18 @@ static double find_section(const SourceFile *source, const Directive *kernel, co
 
 double used_sections_find(const SourceFile *source, const Directive *kernel, const Item *item,
                           long long trips, Strings *parts) {
-    if (kernel->kind != DIRECTIVE_KERNEL || kernel->statement < 0 || item->odd ||
+    if (kernel->kind != DIRECTIVE_KERNEL || kernel->statement < 0 || item->irregular ||
         tree_is_unstructured(&source->tree, tree_function_of(&source->tree, kernel->statement)))
         return 1;
     EACH_WITHIN (i, &source->tree, kernel->statement) {
         const Syntax *node = &source->tree.nodes[i];
         if (!is_use(source, i, kernel, item) || node->bytes <= 0)
             continue;
-        double share =
-            node->type_kind == TYPE_KIND_RECORD  ? find_members(source, kernel, item, parts)
-            : node->type_kind == TYPE_KIND_ARRAY ? find_section(source, kernel, item, trips, parts)
-                                                 : 1;
+        double share = 1;
+        if (node->type_kind == TYPE_KIND_RECORD)
+            share = find_members(source, kernel, item, parts);
+        else if (node->type_kind == TYPE_KIND_ARRAY)
+            share = find_section(source, kernel, item, trips, parts);
         return share <= worthwhile_share ? share : 1;
     }
     return 1;

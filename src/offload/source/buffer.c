@@ -8,31 +8,31 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static void add_lines(SourceBuffer *draft, const char *text, size_t length, int origin,
+static void add_lines(SourceBuffer *buffer, const char *text, size_t length, int origin,
                       bool counting) {
     for (size_t i = 0; i < length; i++)
         if (text[i] == '\n')
-            *APPEND(draft->origins, draft->line_count) = counting ? origin++ : origin;
+            *APPEND(buffer->origins, buffer->line_count) = counting ? origin++ : origin;
 }
 
 void source_buffers_add(SourceBuffers *buffers, const char *path, const char *text) {
-    SourceBuffer *draft = APPEND(buffers->items, buffers->count);
-    *draft = (SourceBuffer){text_copy(path), text_copy(text)};
-    add_lines(draft, text, strlen(text), 1, true);
+    SourceBuffer *buffer = APPEND(buffers->items, buffers->count);
+    *buffer = (SourceBuffer){.path = text_copy(path), .text = text_copy(text)};
+    add_lines(buffer, text, strlen(text), 1, true);
 }
 
-int source_buffer_origin(const SourceBuffer *draft, int line) {
-    return line >= 1 && line <= draft->line_count ? draft->origins[line - 1] : line;
+int source_buffer_origin(const SourceBuffer *buffer, int line) {
+    return line >= 1 && line <= buffer->line_count ? buffer->origins[line - 1] : line;
 }
 
-int source_buffer_origin_at(const SourceBuffer *draft, int offset) {
+int source_buffer_origin_at(const SourceBuffer *buffer, int offset) {
     int line = 1;
     for (int i = 0; i < offset; i++)
-        line += draft->text[i] == '\n';
-    return source_buffer_origin(draft, line);
+        line += buffer->text[i] == '\n';
+    return source_buffer_origin(buffer, line);
 }
 
-// The edit that follows `last`, or NULL.
+// Returns the edit that takes effect after `last`, or NULL.
 static const SourceEdit *next_edit(const Change *change, int source, const SourceEdit *last) {
     const SourceEdit *next = NULL;
     for (const SourceEdit *edit = change->edits; edit < change->edits + change->count; edit++)
@@ -43,8 +43,8 @@ static const SourceEdit *next_edit(const Change *change, int source, const Sourc
     return next;
 }
 
-static SourceBuffer edited(const SourceBuffer *old, const Change *change, int source) {
-    SourceBuffer draft = {text_copy(old->path)};
+static SourceBuffer apply_edits(const SourceBuffer *old, const Change *change, int source) {
+    SourceBuffer buffer = {.path = text_copy(old->path)};
     Buffer text = {0};
     int at = 0, line = 1;
     for (const SourceEdit *edit = next_edit(change, source, NULL);;
@@ -53,22 +53,22 @@ static SourceBuffer edited(const SourceBuffer *old, const Change *change, int so
         buffer_append(&text, old->text + at, (size_t)(start > at ? start - at : 0));
         for (; at < end; at++) {
             if (old->text[at] == '\n' && at < start)
-                *APPEND(draft.origins, draft.line_count) = source_buffer_origin(old, line);
+                *APPEND(buffer.origins, buffer.line_count) = source_buffer_origin(old, line);
             line += old->text[at] == '\n';
         }
         if (!edit)
             break;
         buffer_add(&text, edit->text);
-        add_lines(&draft, edit->text, strlen(edit->text), source_buffer_origin(old, line), false);
+        add_lines(&buffer, edit->text, strlen(edit->text), source_buffer_origin(old, line), false);
     }
-    draft.text = buffer_take(&text);
-    return draft;
+    buffer.text = buffer_take(&text);
+    return buffer;
 }
 
 SourceBuffers source_buffers_change(const SourceBuffers *buffers, const Change *change) {
     SourceBuffers changed = {0};
     for (int i = 0; i < buffers->count; i++)
-        *APPEND(changed.items, changed.count) = edited(&buffers->items[i], change, i);
+        *APPEND(changed.items, changed.count) = apply_edits(&buffers->items[i], change, i);
     return changed;
 }
 
@@ -82,28 +82,37 @@ void source_buffers_release(SourceBuffers *buffers) {
     *buffers = (SourceBuffers){0};
 }
 
-static bool diff_one(const SourceBuffer *before, const SourceBuffer *after, const char *root,
-                     const char *scratch, Buffer *diff, Error *error) {
-    char *name = path_relative(root, before->path),
-         *files[] = {path_join(scratch, "before"), path_join(scratch, "after")};
+static bool run_diff(const char *name, char *old_path, char *new_path, Buffer *diff, Error *error) {
     // A tab ends a name that has spaces.
     const char *end = strchr(name, ' ') ? "\t" : "";
-    char *labels[] = {text_format("--label=a/%s%s", name, end),
-                      text_format("--label=b/%s%s", name, end)};
+    char *old_label = text_format("--label=a/%s%s", name, end);
+    char *new_label = text_format("--label=b/%s%s", name, end);
+    char *const argv[] = {"diff", "-u", "--text", old_label, new_label, old_path, new_path, NULL};
     Outcome outcome;
-    bool done = file_write(files[0], before->text, strlen(before->text), error) &&
-                file_write(files[1], after->text, strlen(after->text), error) &&
-                process_capture(&(Job){(char *const[]){"diff", "-u", "--text", labels[0], labels[1],
-                                                       files[0], files[1], NULL}},
-                                &outcome, diff, error) &&
-                (outcome.status == 1 ||
-                 error_set(error, ERROR_MACHINE, "diff fails; see that diffutils is installed"));
-    for (int i = 0; i < 2; i++) {
-        free(files[i]);
-        free(labels[i]);
-    }
+    bool ran = process_capture(&(Job){.argv = argv}, &outcome, diff, error);
+    free(new_label);
+    free(old_label);
+    if (!ran)
+        return false;
+    if (outcome.status != 1)
+        return error_set(error, ERROR_MACHINE, "diff fails; see that diffutils is installed");
+    return true;
+}
+
+static bool diff_one(const SourceBuffer *before, const SourceBuffer *after, const char *root,
+                     const char *scratch, Buffer *diff, Error *error) {
+    char *name = path_relative(root, before->path);
+    char *old_path = path_join(scratch, "before");
+    char *new_path = path_join(scratch, "after");
+    bool ok = file_write(old_path, before->text, strlen(before->text), error);
+    if (ok)
+        ok = file_write(new_path, after->text, strlen(after->text), error);
+    if (ok)
+        ok = run_diff(name, old_path, new_path, diff, error);
+    free(new_path);
+    free(old_path);
     free(name);
-    return done;
+    return ok;
 }
 
 bool source_buffers_diff(const SourceBuffers *before, const SourceBuffers *after, const char *root,
@@ -115,31 +124,37 @@ bool source_buffers_diff(const SourceBuffers *before, const SourceBuffers *after
     return true;
 }
 
-bool source_buffers_apply(const SourceBuffers *before, const SourceBuffers *after, Error *error) {
-    for (const SourceBuffer *draft = before->items; draft < before->items + before->count;
-         draft++) {
-        Buffer now = {0};
-        bool same =
-            file_read(draft->path, SOURCE_LIMIT, &now, error) &&
-            (text_equal(buffer_text(&now), draft->text) ||
-             error_set(error, ERROR_PROJECT,
+static bool check_unchanged(const SourceBuffer *buffer, Error *error) {
+    Buffer current = {0};
+    bool ok = file_read(buffer->path, SOURCE_LIMIT, &current, error);
+    if (ok && !text_equal(buffer_text(&current), buffer->text))
+        ok = error_set(error, ERROR_PROJECT,
                        "%s has changed meanwhile, so nothing is applied; run the command again",
-                       draft->path));
-        buffer_release(&now);
-        if (!same)
+                       buffer->path);
+    buffer_release(&current);
+    return ok;
+}
+
+static bool save(const SourceBuffer *buffer, Error *error) {
+    struct stat status;
+    if (stat(buffer->path, &status) != 0)
+        return error_system(error, "cannot write %s", buffer->path);
+    if (!file_replace(buffer->path, buffer->text, strlen(buffer->text), error))
+        return false;
+    if (chmod(buffer->path, status.st_mode & 0777) != 0)
+        return error_system(error, "cannot keep the permissions of %s", buffer->path);
+    return true;
+}
+
+bool source_buffers_apply(const SourceBuffers *before, const SourceBuffers *after, Error *error) {
+    for (int i = 0; i < before->count; i++)
+        if (!check_unchanged(&before->items[i], error))
             return false;
-    }
     for (int i = 0; i < before->count; i++) {
-        const SourceBuffer *draft = &after->items[i];
-        struct stat status;
-        if (text_equal(before->items[i].text, draft->text))
+        if (text_equal(before->items[i].text, after->items[i].text))
             continue;
-        if (stat(draft->path, &status) != 0)
-            return error_system(error, "cannot write %s", draft->path);
-        if (!file_replace(draft->path, draft->text, strlen(draft->text), error))
+        if (!save(&after->items[i], error))
             return false;
-        if (chmod(draft->path, status.st_mode & 0777) != 0)
-            return error_system(error, "cannot keep the permissions of %s", draft->path);
     }
     return true;
 }

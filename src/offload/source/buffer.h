@@ -1,4 +1,5 @@
-// A project's sources as a patch would leave them. They live in memory until the user applies it.
+// Holds a project's sources as a patch would leave them. The edited text stays in memory until the
+// user applies the patch.
 #pragma once
 
 #include "offload/source/edit.h"
@@ -16,13 +17,16 @@ typedef struct {
 } SourceBuffers;
 
 void source_buffers_add(SourceBuffers *buffers, const char *path, const char *text);
+// Returns an edited copy of the buffers.
 SourceBuffers source_buffers_change(const SourceBuffers *buffers, const Change *change);
 void source_buffers_release(SourceBuffers *buffers);
-int source_buffer_origin(const SourceBuffer *draft, int line);
-// The same for the line of an offset.
-int source_buffer_origin_at(const SourceBuffer *draft, int offset);
+// Returns the line in the user's file that a line of the buffer comes from.
+int source_buffer_origin(const SourceBuffer *buffer, int line);
+// Returns the line in the user's file that the text at an offset comes from.
+int source_buffer_origin_at(const SourceBuffer *buffer, int offset);
 
-// Adds a unified diff, with paths from `root`, as `patch -p1` and `git apply` take it.
+// Appends a unified diff with paths relative to `root`, in the form that `patch -p1` and `git
+// apply` accept.
 bool source_buffers_diff(const SourceBuffers *before, const SourceBuffers *after, const char *root,
                          const char *scratch, Buffer *diff, Error *error);
 // Writes nothing if the user has edited one of the files meanwhile.

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NESTED_MACROS = 8 };
+enum { MAX_NESTED_MACROS = 8 };
 
 static const char keywords[] = " alignof auto bool break case catch char class const constexpr "
                                "const_cast continue decltype default delete do double "
@@ -35,22 +35,22 @@ static Hash key_of(Token name) {
     return hash_bytes(0, name.text + name.start, (size_t)(name.end - name.start));
 }
 
-static void add(Definitions *definitions, Token name, Definition definition) {
+static void add(SourceDefinitions *definitions, Token name, SourceDefinition definition) {
     definition.name = token_copy(name);
     definition.next = index_get(&definitions->by_name, key_of(name));
     index_put(&definitions->by_name, key_of(name), definitions->count);
     *APPEND(definitions->items, definitions->count) = definition;
 }
 
-static void add_macro(Definitions *definitions, const SourceFile *source, Token name) {
+static void add_macro(SourceDefinitions *definitions, const SourceFile *source, Token name) {
     Token last = source->text[name.end] == '(' ? token_partner(token_next(name)) : name;
     add(definitions, name,
-        (Definition){.is_macro = true,
-                     .parameters = {source, name.end, last.end},
-                     .body = {source, last.end, token_line_end(last)}});
+        (SourceDefinition){.is_macro = true,
+                           .parameters = {source, name.end, last.end},
+                           .body = {source, last.end, token_line_end(last)}});
 }
 
-static void add_function(Definitions *definitions, const SourceFile *source, Token name) {
+static void add_function(SourceDefinitions *definitions, const SourceFile *source, Token name) {
     Token close = token_partner(token_next(name)), open = token_next(close);
     bool qualified = token_is(open, ":") || token_is(open, "->") || token_is(open, "const") ||
                      token_is(open, "noexcept") || token_is(open, "override");
@@ -58,11 +58,11 @@ static void add_function(Definitions *definitions, const SourceFile *source, Tok
         open = token_next(open);
     if (token_is(open, "{"))
         add(definitions, name,
-            (Definition){.parameters = {source, name.end, close.end},
-                         .body = {source, open.start, token_partner(open).end}});
+            (SourceDefinition){.parameters = {source, name.end, close.end},
+                               .body = {source, open.start, token_partner(open).end}});
 }
 
-void definitions_add(Definitions *definitions, const SourceFile *source) {
+void definitions_add(SourceDefinitions *definitions, const SourceFile *source) {
     EACH_TOKEN (token, source->text, 0, INT_MAX) {
         Token next = token_next(token);
         if (token.opens_line && token_is(token, "#")) {
@@ -75,51 +75,54 @@ void definitions_add(Definitions *definitions, const SourceFile *source) {
     }
 }
 
-void definitions_release(Definitions *definitions) {
+void definitions_release(SourceDefinitions *definitions) {
     for (int i = 0; i < definitions->count; i++)
         free(definitions->items[i].name);
     free(definitions->items);
     index_release(&definitions->by_name);
 }
 
-const Definition *definitions_find(const Definitions *definitions, Token name) {
+const SourceDefinition *definitions_find(const SourceDefinitions *definitions, Token name) {
     int index = index_get(&definitions->by_name, key_of(name));
     return index < 0 ? NULL : &definitions->items[index];
 }
 
-const Definition *definitions_next(const Definitions *definitions, const Definition *definition) {
+const SourceDefinition *definitions_next(const SourceDefinitions *definitions,
+                                         const SourceDefinition *definition) {
     return definition->next < 0 ? NULL : &definitions->items[definition->next];
 }
 
-// As in `#define TRACE(...)` and `#define CHECK(x) ((void)0)`, which -D may replace.
-static bool does_nothing(const Definition *macro) {
+// Recognises `#define TRACE(...)` and `#define CHECK(x) ((void)0)`, which -D may replace.
+static bool does_nothing(const SourceDefinition *macro) {
     EACH_TOKEN (token, macro->body.source->text, macro->body.from, macro->body.to)
         if (token_is_name(token) && !token_is_keyword(token))
             return false;
     return macro->parameters.to > macro->parameters.from;
 }
 
-// Files may each give a macro the same text.
-static bool has_rival(const Definitions *definitions, const Definition *first) {
+// Several files may define a macro with the same text, which is no conflict.
+static bool has_conflicting_definition(const SourceDefinitions *definitions,
+                                       const SourceDefinition *first) {
     char *text = tokens_plain(first->body.source->text, first->parameters.from, first->body.to);
     bool found = false;
-    for (const Definition *other = first;
-         !found && (other = definitions_next(definitions, other));) {
-        char *own = tokens_plain(other->body.source->text, other->parameters.from, other->body.to);
-        found = (first->is_macro || other->is_macro) && !tokens_equal(text, own);
-        free(own);
+    for (const SourceDefinition *other = definitions_next(definitions, first); other && !found;
+         other = definitions_next(definitions, other)) {
+        char *other_text =
+            tokens_plain(other->body.source->text, other->parameters.from, other->body.to);
+        found = (first->is_macro || other->is_macro) && !tokens_equal(text, other_text);
+        free(other_text);
     }
     free(text);
     return found;
 }
 
-// As in `do { if (DEBUG) printf(…); } while (0)`.
-static bool tests_macro(const Definitions *definitions, Token word) {
+// Recognises the `if` in `do { if (DEBUG) printf(…); } while (0)`.
+static bool tests_macro(const SourceDefinitions *definitions, Token word) {
     if (!token_is(word, "if"))
         return false;
     Token open = token_next(word);
     EACH_TOKEN (token, word.text, open.end, token_partner(open).start) {
-        const Definition *definition = definitions_find(definitions, token);
+        const SourceDefinition *definition = definitions_find(definitions, token);
         if (definition && definition->is_macro &&
             definition->parameters.from == definition->parameters.to)
             return true;
@@ -127,11 +130,11 @@ static bool tests_macro(const Definitions *definitions, Token word) {
     return false;
 }
 
-static bool may_omit(const Definitions *definitions, Token name, int depth) {
-    const Definition *macro = definitions_find(definitions, name);
-    if (token_is(name, "assert") || (macro && has_rival(definitions, macro)))
+static bool may_omit(const SourceDefinitions *definitions, Token name, int depth) {
+    const SourceDefinition *macro = definitions_find(definitions, name);
+    if (token_is(name, "assert") || (macro && has_conflicting_definition(definitions, macro)))
         return true;
-    if (!macro || !macro->is_macro || depth == MOST_NESTED_MACROS)
+    if (!macro || !macro->is_macro || depth == MAX_NESTED_MACROS)
         return false;
     EACH_TOKEN (token, macro->body.source->text, macro->body.from, macro->body.to)
         if (tests_macro(definitions, token) ||
@@ -140,6 +143,6 @@ static bool may_omit(const Definitions *definitions, Token name, int depth) {
     return does_nothing(macro);
 }
 
-bool definitions_may_omit(const Definitions *definitions, Token name) {
+bool definitions_may_omit(const SourceDefinitions *definitions, Token name) {
     return token_is_name(name) && may_omit(definitions, name, 0);
 }

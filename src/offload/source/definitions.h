@@ -1,5 +1,5 @@
-// The macros and functions that a project defines, read from its tokens, so that those count too
-// which an #if leaves out.
+// Indexes the macros and functions that a project defines. The index is built from tokens, so it
+// includes definitions that an #if leaves out.
 #pragma once
 
 #include "offload/source/file.h"
@@ -14,27 +14,28 @@ typedef struct {
     bool is_macro;
     TextRange parameters; // empty for a macro without brackets
     TextRange body;
-    int next; // of the same name, or -1
-} Definition;
+    int next; // the index of the next definition of this name, or -1
+} SourceDefinition;
 
 // Starts as {0}.
 typedef struct {
-    Definition *items;
+    SourceDefinition *items;
     int count;
     Index by_name;
-} Definitions;
+} SourceDefinitions;
 
-void definitions_add(Definitions *definitions, const SourceFile *source);
-void definitions_release(Definitions *definitions);
+void definitions_add(SourceDefinitions *definitions, const SourceFile *source);
+void definitions_release(SourceDefinitions *definitions);
 
-// The first of a name, and the one after another; NULL for none.
-const Definition *definitions_find(const Definitions *definitions, Token name);
-const Definition *definitions_next(const Definitions *definitions, const Definition *definition);
+// These iterate over the definitions of a name, and return NULL after the last.
+const SourceDefinition *definitions_find(const SourceDefinitions *definitions, Token name);
+const SourceDefinition *definitions_next(const SourceDefinitions *definitions,
+                                         const SourceDefinition *definition);
 
-// Whether a macro may stand for other code under other macros: it is `assert`, has several
-// definitions, does nothing with its arguments, or uses such a macro.
-bool definitions_may_omit(const Definitions *definitions, Token name);
+// Whether a macro may expand to different code in another configuration. That is so for `assert`,
+// and for a macro that has several definitions, ignores its arguments, or uses such a macro.
+bool definitions_may_omit(const SourceDefinitions *definitions, Token name);
 
 bool token_is_keyword(Token token);
-// Where the line of a token ends, with its continuations.
+// Returns the offset at which a token's line ends, including its continuation lines.
 int token_line_end(Token token);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 static const char *const map_types[] = {"alloc", "to", "from", "tofrom", "release", "delete", NULL};
-static const char *const standing_alone[] = {
+static const char *const standalone_directives[] = {
     "declare",  "end",       "begin",   "requires", "threadprivate", "barrier",
     "taskwait", "taskyield", "flush",   "cancel",   "cancellation",  "depobj",
     "interop",  "allocate",  "assumes", "error",    "nothing",       NULL};
@@ -16,13 +16,17 @@ const char *map_type_name(MapType type) {
     return map_types[type];
 }
 
-// The first of these signs outside any brackets, or `to`. The colon of a `?` does not count.
+// Returns the offset of the first `sign` outside any brackets, or `to`. The colon of a `?:` does
+// not count.
 static int find_sign(const char *text, int from, int to, const char *sign) {
     int questions = 0;
     EACH_TOKEN (token, text, from, to) {
-        if (token_is(token, sign) && !(*sign == ':' && questions--))
-            return token.start;
-        questions = (questions < 0 ? 0 : questions) + token_is(token, "?");
+        if (token_is(token, sign)) {
+            if (*sign != ':' || !questions)
+                return token.start;
+            questions--;
+        }
+        questions += token_is(token, "?");
         if (strchr("([{", text[token.start]))
             token = token_partner(token);
     }
@@ -31,7 +35,7 @@ static int find_sign(const char *text, int from, int to, const char *sign) {
 
 void directive_add_item(Directive *directive, const char *text, MapType type, int clause) {
     Item *item = APPEND(directive->items, directive->item_count);
-    *item = (Item){text_copy(text), .type = type, .clause = clause};
+    *item = (Item){.text = text_copy(text), .type = type, .clause = clause};
     EACH_TOKEN (token, text, 0, INT_MAX) {
         if (!token_is(token, "["))
             continue;
@@ -43,7 +47,7 @@ void directive_add_item(Directive *directive, const char *text, MapType type, in
             item->length = tokens_plain(text, colon + 1, close.start);
             // Further sections must be whole, unless the first has one element.
             Token next = token_next(close);
-            item->odd =
+            item->irregular =
                 next.start < next.end && (!token_is(next, "[") || text_equal(item->length, "1"));
             return;
         }
@@ -55,20 +59,23 @@ void directive_add_item(Directive *directive, const char *text, MapType type, in
 static void read_items(Directive *directive, int clause, MapType type) {
     const char *text = directive->clauses[clause].inside;
     int end = (int)strlen(text), colon = find_sign(text, 0, end, ":");
-    bool odd = false;
+    bool irregular = false;
     EACH_TOKEN (token, text, 0, colon < end ? colon : 0) {
         char *word = token_copy(token);
         int index = text_index(word, map_types);
-        type = index < 0 ? type : index > MAP_TOFROM ? MAP_ALLOC : (MapType)index;
-        odd |= index < 0 || text_equal(word, "delete");
+        if (index >= 0)
+            type = index > MAP_TOFROM ? MAP_ALLOC : (MapType)index;
+        irregular |= index < 0 || text_equal(word, "delete");
         free(word);
     }
-    for (int start = colon < end ? colon + 1 : 0, comma; start < end; start = comma + 1) {
-        comma = find_sign(text, start, end, ",");
+    int start = colon < end ? colon + 1 : 0;
+    while (start < end) {
+        int comma = find_sign(text, start, end, ",");
         char *item = tokens_plain(text, start, comma);
         directive_add_item(directive, item, type, clause);
-        directive->items[directive->item_count - 1].odd |= odd;
+        directive->items[directive->item_count - 1].irregular |= irregular;
         free(item);
+        start = comma + 1;
     }
 }
 
@@ -78,13 +85,13 @@ static DirectiveKind kind_of(const Directive *directive) {
     if (text_equal(first, "target_data"))
         return DIRECTIVE_DATA;
     if (!text_equal(first, "target"))
-        return text_among(first, standing_alone) ? DIRECTIVE_ALONE : DIRECTIVE_HOST;
+        return text_among(first, standalone_directives) ? DIRECTIVE_ALONE : DIRECTIVE_HOST;
     int index = directive->clause_count > 1 ? text_index(directive->clauses[1].name, second) : -1;
     return index < 0 ? DIRECTIVE_KERNEL : (DirectiveKind)index;
 }
 
-// The bracket that closes this one, or else the last token of its line. Such a directive may stand
-// in code that is never compiled.
+// Returns the matching bracket, or else the last token of the line. A directive with unbalanced
+// brackets may stand in code that is never compiled.
 static Token partner_in_line(Token token) {
     for (int depth = 0;;) {
         char sign = token.text[token.start];
@@ -103,7 +110,7 @@ bool directive_read(Token hash, Directive *directive) {
         return false;
     *directive = (Directive){.start = hash.start, .statement = -1};
     for (; token.start < token.end && !token.opens_line; token = token_next(token)) {
-        Clause clause = {token_copy(token), NULL, token.start};
+        Clause clause = {.name = token_copy(token), .start = token.start};
         Token opening = token_next(token);
         if (token_is(opening, "(") && !opening.opens_line) {
             token = partner_in_line(opening);
@@ -115,9 +122,14 @@ bool directive_read(Token hash, Directive *directive) {
     directive->kind = kind_of(directive);
     for (int i = 0; directive_offloads(directive) && i < directive->clause_count; i++) {
         const char *name = directive->clauses[i].name;
-        if (directive->clauses[i].inside &&
-            text_among(name, (const char *const[]){"map", "to", "from", NULL}))
-            read_items(directive, i, *name == 'm' ? MAP_TOFROM : *name == 't' ? MAP_TO : MAP_FROM);
+        if (!directive->clauses[i].inside)
+            continue;
+        if (text_equal(name, "map"))
+            read_items(directive, i, MAP_TOFROM);
+        else if (text_equal(name, "to"))
+            read_items(directive, i, MAP_TO);
+        else if (text_equal(name, "from"))
+            read_items(directive, i, MAP_FROM);
     }
     return true;
 }
@@ -178,7 +190,7 @@ bool directive_is_irregular(const Directive *directive) {
 }
 
 bool directive_is_deferred(const Directive *directive) {
-    return directive_offloads(directive)
-               ? directive_clause(directive, "nowait") != NULL
-               : directive_clause(directive, "task") || directive_clause(directive, "nogroup");
+    if (directive_offloads(directive))
+        return directive_clause(directive, "nowait") != NULL;
+    return directive_clause(directive, "task") || directive_clause(directive, "nogroup");
 }

@@ -8,7 +8,8 @@
 enum { LINE_WIDTH = 100 };
 
 void change_replace(Change *change, const SourceFile *source, int start, int end, char *text) {
-    *APPEND(change->edits, change->count) = (SourceEdit){source->number, start, end, text};
+    *APPEND(change->edits, change->count) =
+        (SourceEdit){.source = source->number, .start = start, .end = end, .text = text};
 }
 
 static const char *newline_of(const SourceFile *source) {
@@ -26,11 +27,12 @@ static char *indent_at(const SourceFile *source, int offset) {
 
 char *change_indent_unit(const SourceFile *source, int statement) {
     const Syntax *node = &source->tree.nodes[statement];
-    char *own = indent_at(source, node->start),
+    char *base_indent = indent_at(source, node->start),
          *outer = indent_at(source, source->tree.nodes[node->parent].end - 1);
-    char *unit =
-        text_copy(text_starts(own, outer) && own[strlen(outer)] ? own + strlen(outer) : "    ");
-    free(own);
+    char *unit = text_copy(text_starts(base_indent, outer) && base_indent[strlen(outer)]
+                               ? base_indent + strlen(outer)
+                               : "    ");
+    free(base_indent);
     free(outer);
     return unit;
 }
@@ -46,7 +48,7 @@ void change_insert_line(Change *change, const SourceFile *source, int at, const 
 
 static int line_beside(const SourceFile *source, int statement, bool after) {
     return after ? change_next_line(source, source->tree.nodes[statement].end)
-                 : source_lead(source, statement);
+                 : source_statement_start(source, statement);
 }
 
 void change_add_code(Change *change, const SourceFile *source, int statement, bool after,
@@ -58,7 +60,7 @@ void change_add_code(Change *change, const SourceFile *source, int statement, bo
     free(indent);
 }
 
-// The length up to the next space that follows one of these signs, outside all [].
+// Returns the length up to the next space that follows one of `signs`, outside any [].
 static size_t piece_length(const char *text, const char *signs) {
     const char *end = text;
     for (int depth = 0; *end && !(*end == ' ' && !depth && end > text && strchr(signs, end[-1]));
@@ -67,8 +69,8 @@ static size_t piece_length(const char *text, const char *signs) {
     return (size_t)(end - text);
 }
 
-// It breaks before a clause that does not fit, and within one after a list item. Gives the last
-// column.
+// Breaks the line before a clause that does not fit, or within a long clause after a list item.
+// Returns the last column.
 static size_t add_wrapped(Buffer *line, size_t column, const SourceFile *source, const char *indent,
                           const char *text) {
     size_t margin = strlen(indent) + strlen("   ");
@@ -93,7 +95,8 @@ static char *directive_line(const SourceFile *source, const char *indent, const 
     EACH_DIRECTIVE (directive, source)
         if (directive->kind != DIRECTIVE_ALONE)
             flush_left += directive->start == line_start(source, directive->start) ? 1 : -1;
-    indent = flush_left > 0 ? "" : indent;
+    if (flush_left > 0)
+        indent = "";
     Buffer line = {0};
     buffer_format(&line, "%s#pragma omp", indent);
     add_wrapped(&line, line.size, source, indent, text);
@@ -102,18 +105,20 @@ static char *directive_line(const SourceFile *source, const char *indent, const 
 
 void change_insert_directive(Change *change, const SourceFile *source, LinePlace place,
                              const char *text) {
-    char *own = indent_at(source, place.like), *indent = text_format("%s%s", own, place.deeper);
+    char *base_indent = indent_at(source, place.like),
+         *indent = text_format("%s%s", base_indent, place.deeper);
     char *line = directive_line(source, indent, text);
     change_insert_line(change, source, place.at, line);
     free(line);
     free(indent);
-    free(own);
+    free(base_indent);
 }
 
 void change_add_directive(Change *change, const SourceFile *source, int statement, bool after,
                           const char *deeper, const char *text) {
-    LinePlace place = {line_beside(source, statement, after), source->tree.nodes[statement].start,
-                       deeper};
+    LinePlace place = {.at = line_beside(source, statement, after),
+                       .like = source->tree.nodes[statement].start,
+                       .deeper = deeper};
     change_insert_directive(change, source, place, text);
 }
 
@@ -126,7 +131,7 @@ static void add_lines(Buffer *text, const SourceFile *source, const char *indent
     }
 }
 
-// Gives where the last token before an offset ends.
+// Returns the end of the last token before an offset.
 static int end_of_previous(const SourceFile *source, int from, int offset) {
     int end = from;
     EACH_TOKEN (token, source->text, from, offset)
@@ -134,22 +139,24 @@ static int end_of_previous(const SourceFile *source, int from, int offset) {
     return end;
 }
 
+// A statement that is being moved to lines of its own.
 typedef struct {
     const SourceFile *source;
     const Syntax *node, *parent;
     const char *outer, *inner, *deeper; // the indentation of the parent and of the statement
     bool braces;
-} Split;
+} LineSplit;
 
-static void open_statement(Change *change, const Split *split, const Strings *directives) {
+static void open_statement(Change *change, const LineSplit *split, const Strings *directives) {
     const SourceFile *source = split->source;
     int start = split->node->start, previous = end_of_previous(source, split->parent->start, start);
     if (split->braces)
         change_replace(change, source, previous, previous, text_copy(" {"));
     if (line_start(source, start) > previous) {
         for (int i = 0; i < directives->count; i++)
-            change_insert_directive(change, source, (LinePlace){start, start, split->deeper},
-                                    directives->items[i]);
+            change_insert_directive(
+                change, source, (LinePlace){.at = start, .like = start, .deeper = split->deeper},
+                directives->items[i]);
         return;
     }
     Buffer text = {0};
@@ -162,7 +169,7 @@ static void open_statement(Change *change, const Split *split, const Strings *di
 }
 
 // A comment that ends the line stays with the statement.
-static void close_statement(Change *change, const Split *split, const Strings *directives) {
+static void close_statement(Change *change, const LineSplit *split, const Strings *directives) {
     const SourceFile *source = split->source;
     int end = split->node->end, rest = end + (int)strspn(source->text + end, " \t");
     bool ends_line = strchr("\r\n", source->text[rest]) || text_starts(source->text + rest, "//");
@@ -174,8 +181,8 @@ static void close_statement(Change *change, const Split *split, const Strings *d
         buffer_format(&text, "%s%s", newline_of(source),
                       source->text[rest] == '}' ? split->outer : split->inner);
     int at = ends_line ? end + (int)strcspn(source->text + end, "\r\n") : end;
-    change_replace(change, source, at, ends_line || split->braces || !directives->count ? at : rest,
-                   buffer_take(&text));
+    bool keeps_spaces = ends_line || split->braces || !directives->count;
+    change_replace(change, source, at, keeps_spaces ? at : rest, buffer_take(&text));
 }
 
 void change_surround(Change *const changes[2], const SourceFile *source, int statement,
@@ -189,18 +196,24 @@ void change_surround(Change *const changes[2], const SourceFile *source, int sta
     }
     const Syntax *node = &source->tree.nodes[statement],
                  *parent = &source->tree.nodes[node->parent];
-    char *of_parent = indent_at(source, parent->start), *own = indent_at(source, node->start);
-    const char *unit = strchr(own, '\t') ? "\t" : "    ";
+    char *of_parent = indent_at(source, parent->start),
+         *base_indent = indent_at(source, node->start);
+    const char *unit = strchr(base_indent, '\t') ? "\t" : "    ";
     char *outer = text_format("%s%s", of_parent, deeper);
-    char *inner = text_format("%s%s%s", own, deeper,
+    char *inner = text_format("%s%s%s", base_indent, deeper,
                               line_start(source, node->start) <= parent->start ? unit : "");
-    Split split = {
-        source, node, parent, outer, inner, deeper, .braces = parent->kind != SYNTAX_BLOCK};
+    LineSplit split = {.source = source,
+                       .node = node,
+                       .parent = parent,
+                       .outer = outer,
+                       .inner = inner,
+                       .deeper = deeper,
+                       .braces = parent->kind != SYNTAX_BLOCK};
     open_statement(changes[0], &split, &lines[0]);
     close_statement(changes[1], &split, &lines[1]);
     free(inner);
     free(outer);
-    free(own);
+    free(base_indent);
     free(of_parent);
 }
 
@@ -209,7 +222,7 @@ void change_set_clause(Change *change, const SourceFile *source, const Directive
     int start = old ? old->start : directive->end;
     while (old && (source->text[start - 1] == ' ' || source->text[start - 1] == '\t'))
         start--;
-    // Its last clause takes the backslash before it along.
+    // Removing the last clause also removes the backslash before it.
     while (old && !*text && old->end == directive->end &&
            strchr(" \t\r\n\\", source->text[start - 1]))
         start--;
@@ -231,14 +244,15 @@ void change_set_clause(Change *change, const SourceFile *source, const Directive
 static bool comes_before(const Change *a, const Change *b, int source) {
     int end = -1;
     for (int i = 0; i < a->count; i++)
-        end = a->edits[i].source == source && a->edits[i].end > end ? a->edits[i].end : end;
+        if (a->edits[i].source == source && a->edits[i].end > end)
+            end = a->edits[i].end;
     for (int i = 0; i < b->count; i++)
         if (b->edits[i].source == source && b->edits[i].start <= end)
             return false;
     return true;
 }
 
-bool change_is_apart(const Change *a, const Change *b) {
+bool change_is_disjoint(const Change *a, const Change *b) {
     for (int i = 0; i < a->count; i++)
         if (!comes_before(a, b, a->edits[i].source) && !comes_before(b, a, a->edits[i].source))
             return false;
@@ -247,8 +261,10 @@ bool change_is_apart(const Change *a, const Change *b) {
 
 void change_add_all(Change *change, const Change *more) {
     for (const SourceEdit *edit = more->edits; edit < more->edits + more->count; edit++)
-        *APPEND(change->edits, change->count) =
-            (SourceEdit){edit->source, edit->start, edit->end, text_copy(edit->text)};
+        *APPEND(change->edits, change->count) = (SourceEdit){.source = edit->source,
+                                                             .start = edit->start,
+                                                             .end = edit->end,
+                                                             .text = text_copy(edit->text)};
 }
 
 void change_release(Change *change) {

@@ -7,7 +7,7 @@
 #include <string.h>
 
 void source_scan(const char *path, const char *text, SourceFile *source) {
-    *source = (SourceFile){text_copy(path), text_copy(text)};
+    *source = (SourceFile){.path = text_copy(path), .text = text_copy(text)};
     *APPEND(source->lines, source->line_count) = 0;
     for (const char *at = strchr(text, '\n'); at; at = strchr(at + 1, '\n'))
         *APPEND(source->lines, source->line_count) = (int)(at + 1 - text);
@@ -31,11 +31,12 @@ void source_release(SourceFile *source) {
     *source = (SourceFile){0};
 }
 
-// The first token of code at or after an offset.
+// Returns the offset of the first token at or after `offset` that is outside preprocessor lines.
 static int code_after(const SourceFile *source, int offset) {
     bool preprocessing = false;
     EACH_TOKEN (token, source->text, offset, INT_MAX) {
-        preprocessing = token.opens_line ? token_is(token, "#") : preprocessing;
+        if (token.opens_line)
+            preprocessing = token_is(token, "#");
         if (!preprocessing)
             return token.start;
     }
@@ -61,33 +62,40 @@ static void add_object_item(const SourceFile *source, Directive *kernel) {
             !(token_is(first, "this") || (token_is(first, node->name) && first.end == node->end)))
             continue;
         directive_add_item(kernel, "this[0:1]", MAP_TOFROM, -1);
-        kernel->items[kernel->item_count - 1].odd = true;
+        kernel->items[kernel->item_count - 1].irregular = true;
         return;
     }
 }
 
+static bool has_item(const Directive *directive, const char *text) {
+    for (int i = 0; i < directive->item_count; i++)
+        if (text_equal(directive->items[i].text, text))
+            return true;
+    return false;
+}
+
+// An array parameter is a pointer, and so is not mapped.
+static bool has_implicitly_mapped_type(const SourceFile *source, const Syntax *name,
+                                       bool maps_scalars) {
+    if (name->type_kind == TYPE_KIND_ARRAY)
+        return name->declared < 0 || source->tree.nodes[name->declared].kind != SYNTAX_PARAMETER;
+    if (syntax_is_number(name) && !name->known)
+        return maps_scalars;
+    return name->type_kind == TYPE_KIND_RECORD;
+}
+
 static void add_implicit_items(const SourceFile *source, Directive *kernel) {
-    const Clause *rule = directive_clause(kernel, "defaultmap");
+    const Clause *defaultmap = directive_clause(kernel, "defaultmap");
+    bool maps_scalars = defaultmap && tokens_equal(defaultmap->inside, "tofrom:scalar");
     EACH_WITHIN (i, &source->tree, kernel->statement) {
         const Syntax *node = &source->tree.nodes[i];
-        bool scalar = syntax_is_number(node) && !node->known;
-        bool decayed = node->declared >= 0 &&
-                       source->tree.nodes[node->declared].kind == SYNTAX_PARAMETER &&
-                       node->type_kind == TYPE_KIND_ARRAY;
-        bool mapped =
-            scalar ? rule && tokens_equal(rule->inside, "tofrom:scalar")
-                   : node->type_kind == TYPE_KIND_ARRAY || node->type_kind == TYPE_KIND_RECORD;
-        char *text =
-            node->kind == SYNTAX_NAME && mapped && !decayed ? source_plain(source, i) : NULL;
-        mapped = text && text_equal(text, node->name) &&
-                 tree_is_foreign(&source->tree, i, kernel->statement) &&
-                 !directive_lists(kernel, text);
-        for (int k = 0; mapped && k < kernel->item_count; k++)
-            mapped = !text_equal(kernel->items[k].text, text);
-        if (mapped) {
+        if (node->kind != SYNTAX_NAME || !has_implicitly_mapped_type(source, node, maps_scalars))
+            continue;
+        char *text = source_node_text(source, i);
+        if (text_equal(text, node->name) && tree_is_foreign(&source->tree, i, kernel->statement) &&
+            !directive_lists(kernel, text) && !has_item(kernel, text)) {
             directive_add_item(kernel, text, MAP_TOFROM, -1);
-            kernel->items[kernel->item_count - 1].odd =
-                rule && !tokens_equal(rule->inside, "tofrom:scalar");
+            kernel->items[kernel->item_count - 1].irregular = defaultmap && !maps_scalars;
         }
         free(text);
     }
@@ -98,13 +106,13 @@ bool source_parse(SourceFile *source, const Job *job, Error *error) {
     strings_adopt(&command, text_format("--of=%s", source->path));
     for (char *const *word = job->argv; *word; word++)
         strings_add(&command, *word);
-    Job own = *job;
-    own.argv = command.items;
-    bool done = tree_read(&own, source->text, &source->tree, error) ||
-                (error->kind == ERROR_PROJECT &&
-                 error_context(error, "clang cannot read %s without -fopenmp", source->path));
+    Job reader = *job;
+    reader.argv = command.items;
+    bool ok = tree_read(&reader, source->text, &source->tree, error);
+    if (!ok && error->kind == ERROR_PROJECT)
+        error_context(error, "clang cannot read %s without -fopenmp", source->path);
     EACH_DIRECTIVE (directive, source) {
-        if (done && (directive->kind <= DIRECTIVE_DATA || directive->kind == DIRECTIVE_HOST))
+        if (ok && (directive->kind <= DIRECTIVE_DATA || directive->kind == DIRECTIVE_HOST))
             directive->statement = statement_after(source, directive);
         if (directive->kind != DIRECTIVE_KERNEL || directive->statement < 0)
             continue;
@@ -112,14 +120,16 @@ bool source_parse(SourceFile *source, const Job *job, Error *error) {
         add_object_item(source, directive);
     }
     strings_release(&command);
-    return done;
+    return ok;
 }
 
 int source_offset(const SourceFile *source, int line, int column) {
     if (line < 1 || line > source->line_count)
         return -1;
     int start = source->lines[line - 1], length = (int)strcspn(source->text + start, "\n");
-    return start + (column < 1 ? 0 : column > length ? length : column - 1);
+    if (column < 1)
+        return start;
+    return start + (column > length ? length : column - 1);
 }
 
 int source_line(const SourceFile *source, int offset) {
@@ -134,12 +144,12 @@ int source_line(const SourceFile *source, int offset) {
     return low;
 }
 
-char *source_plain(const SourceFile *source, int node) {
+char *source_node_text(const SourceFile *source, int node) {
     return tokens_plain(source->text, source->tree.nodes[node].start, source->tree.nodes[node].end);
 }
 
-// A directive may have an #if to itself.
-int source_lead(const SourceFile *source, int statement) {
+// A directive that is alone in an #if starts at the #if.
+int source_statement_start(const SourceFile *source, int statement) {
     int start = source->tree.nodes[statement].start;
     EACH_DIRECTIVE (directive, source) {
         if (directive->statement != statement)
@@ -159,8 +169,10 @@ static Token code_before(const SourceFile *source, int from, int offset) {
     Token last = token_at(source->text, from);
     bool preprocessing = false;
     EACH_TOKEN (token, source->text, from, offset) {
-        preprocessing = token.opens_line ? token_is(token, "#") : preprocessing;
-        last = preprocessing ? last : token;
+        if (token.opens_line)
+            preprocessing = token_is(token, "#");
+        if (!preprocessing)
+            last = token;
     }
     return last;
 }
@@ -172,7 +184,8 @@ bool source_stands_alone(const SourceFile *source, int statement) {
         return true;
     int from = parent->start, next = code_after(source, node->end);
     EACH_CHILD (earlier, &source->tree, node->parent)
-        from = earlier < statement ? source->tree.nodes[earlier].end - 1 : from;
+        if (earlier < statement)
+            from = source->tree.nodes[earlier].end - 1;
     if (next >= 0 && token_is(token_at(source->text, next), "else"))
         return false;
     return !source_conditionals(source, from, node->start) ||
@@ -182,10 +195,11 @@ bool source_stands_alone(const SourceFile *source, int statement) {
 bool source_has_own_lines(const SourceFile *source, int statement) {
     const Syntax *node = &source->tree.nodes[statement],
                  *parent = &source->tree.nodes[node->parent];
-    int lead = source_lead(source, statement), line = source->lines[source_line(source, lead) - 1];
+    int lead = source_statement_start(source, statement),
+        line = source->lines[source_line(source, lead) - 1];
     Token next = token_at(source->text, node->end);
     const char *rest = source->text + node->end + strspn(source->text + node->end, " \t");
-    // A comment that starts on its last line must end there.
+    // A comment that starts on the statement's last line must end there.
     bool ends =
         next.opens_line && (!text_starts(rest, "/*") || strstr(rest, "*/") < strchr(rest, '\n'));
     return parent->kind == SYNTAX_BLOCK && source->text[parent->start] == '{' && ends &&
@@ -216,9 +230,13 @@ int source_innermost(const SourceFile *source, int offset) {
             return directive->statement;
     int found = -1;
     for (int i = 0; i < source->tree.count;) {
-        bool holds = source->tree.nodes[i].start <= offset && offset < source->tree.nodes[i].end;
-        found = holds ? i : found;
-        i = holds ? i + 1 : source->tree.nodes[i].after;
+        const Syntax *node = &source->tree.nodes[i];
+        if (node->start <= offset && offset < node->end) {
+            found = i;
+            i++;
+        } else {
+            i = node->after;
+        }
     }
     return found;
 }
@@ -227,7 +245,7 @@ int source_statement_at(const SourceFile *source, int offset) {
     return tree_statement_of(&source->tree, source_innermost(source, offset));
 }
 
-const Directive *source_governor(const SourceFile *source, int offset, unsigned kinds) {
+const Directive *source_enclosing_directive(const SourceFile *source, int offset, unsigned kinds) {
     EACH_DIRECTIVE (directive, source)
         if (kinds >> directive->kind & 1 && directive->statement >= 0 &&
             (directive->reached || !directive_offloads(directive)) && directive->end <= offset &&
@@ -246,7 +264,8 @@ int source_declaration(const SourceFile *source, int function, const char *name,
         int scope = nodes[nodes[i].parent].kind == SYNTAX_DECLARATION
                         ? nodes[nodes[i].parent].parent
                         : nodes[i].parent;
-        found = at < nodes[scope].end ? i : found;
+        if (at < nodes[scope].end)
+            found = i;
     }
     return found;
 }
@@ -258,16 +277,15 @@ bool source_has_word(const SourceFile *source, int from, int to, const char *wor
     return false;
 }
 
-// The runtime has an item's name with its macros expanded, and a member's with `this->`.
+// The runtime reports an item's name with macros expanded, and a member's name with `this->`.
 const TraceSite *source_site(const Trace *trace, const SourceFile *source,
                              const Directive *directive, const Item *item) {
     char *path = tokens_tight(item->path);
     const TraceSite *found = NULL;
     for (const TraceSite *site = trace->sites; site < trace->sites + trace->count; site++) {
-        const char *name =
-            site->name + (text_starts(site->name, "this->") && !text_starts(path, "this->")
-                              ? strlen("this->")
-                              : 0);
+        const char *name = site->name;
+        if (text_starts(name, "this->") && !text_starts(path, "this->"))
+            name += strlen("this->");
         if (site->line == directive->line && text_starts(name, path) &&
             name[strlen(path)] == (item->length ? '[' : '\0') &&
             text_equal(site->file, source->path))

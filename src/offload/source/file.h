@@ -1,4 +1,5 @@
-// One source file: its text, its directives, and the tree of its functions as it is without OpenMP.
+// Parses one source file into its lines, its directives, and the syntax tree that its functions
+// have without OpenMP.
 #pragma once
 
 #include "ast/query.h"
@@ -11,12 +12,12 @@ enum { SOURCE_LIMIT = 16 << 20 };
 typedef struct {
     char *path; // resolved
     char *text;
-    int *lines; // where each starts
+    int *lines; // the offset at which each line starts
     int line_count;
     Directive *directives;
     int directive_count;
     Tree tree;
-    int number; // among the pages of a whole_program
+    int number; // the file's index among the program's sources
 } SourceFile;
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -26,35 +27,35 @@ typedef struct {
 // NOLINTEND(bugprone-macro-parentheses)
 
 void source_scan(const char *path, const char *text, SourceFile *source);
-// `job` says where libclang runs, and its argv is the source and its flags. A kernel's items then
-// include the arrays and structs that it maps by only using them.
+// Adds the syntax tree. `job` says where libclang runs, and its argv holds the source and its
+// flags. Afterwards a kernel's items include the arrays and structs that it maps implicitly.
 bool source_parse(SourceFile *source, const Job *job, Error *error);
 void source_release(SourceFile *source);
 
 // Lines and columns count from 1.
 int source_offset(const SourceFile *source, int line, int column);
 int source_line(const SourceFile *source, int offset);
-char *source_plain(const SourceFile *source, int node);
+char *source_node_text(const SourceFile *source, int node);
 
-// The innermost node or statement that holds the offset, or -1. A directive belongs to the
-// statement that it governs.
+// These return the innermost node or statement that holds the offset, or -1. A directive belongs to
+// the statement that it governs.
 int source_innermost(const SourceFile *source, int offset);
 int source_statement_at(const SourceFile *source, int offset);
-// The outermost directive, among those that are compiled, whose statement holds the offset; or
-// NULL. `kinds` has a bit for each DirectiveKind.
-const Directive *source_governor(const SourceFile *source, int offset, unsigned kinds);
-// The variable or parameter of a function that a name means at a place, or -1.
+// Returns the outermost compiled directive whose statement holds the offset, or NULL. `kinds` has a
+// bit for each DirectiveKind to consider.
+const Directive *source_enclosing_directive(const SourceFile *source, int offset, unsigned kinds);
+// Returns the variable or parameter of a function that `name` refers to at offset `at`, or -1.
 int source_declaration(const SourceFile *source, int function, const char *name, int at);
 bool source_has_word(const SourceFile *source, int from, int to, const char *word);
-// Where a statement starts, with its directives.
-int source_lead(const SourceFile *source, int statement);
+// Returns the offset at which a statement starts, including its directives.
+int source_statement_start(const SourceFile *source, int statement);
 // False if omitted code may make a statement the body of an `if` or a loop, or give it an `else`.
 bool source_stands_alone(const SourceFile *source, int statement);
-// Whether lines can be put before and after it.
+// Whether lines can be inserted before and after a statement.
 bool source_has_own_lines(const SourceFile *source, int statement);
-// The number of #if, #else and #endif in a stretch; -1 if they do not pair up in it.
+// Counts the #if, #else and #endif lines in a range. Returns -1 if they are unbalanced there.
 int source_conditionals(const SourceFile *source, int from, int to);
 
-// The flow of an item at its directive, or NULL.
+// Returns what the trace recorded for an item at its directive, or NULL.
 const TraceSite *source_site(const Trace *trace, const SourceFile *source,
                              const Directive *directive, const Item *item);

@@ -6,50 +6,51 @@
 #include <string.h>
 
 enum {
-    // What unknown code may do with what it is given.
-    GIVEN_AWAY = OMITTED_READS_ALL | OMITTED_WRITES_TARGETS | OMITTED_LEAKS_TARGETS,
-    REFERENCED = GIVEN_AWAY | OMITTED_WRITES_VARIABLE | OMITTED_LEAKS_VARIABLE,
-    MOST_DEPTH = 200,
+    // These are what unknown code may do with an argument, passed by value or by reference.
+    PASSED_BY_VALUE = OMITTED_READS_ALL | OMITTED_WRITES_TARGETS | OMITTED_LEAKS_TARGETS,
+    PASSED_BY_REFERENCE = PASSED_BY_VALUE | OMITTED_WRITES_VARIABLE | OMITTED_LEAKS_VARIABLE,
+    MAX_DEPTH = 200,
 };
 
-// These take numbers, or text where a format says so.
+// These functions take numbers, or text where a format says so.
 static const char *const *const taking_values = LIST(
     "assert", "printf", "fprintf", "fflush", "putchar", "abort", "exit", "sqrt", "sqrtf", "fabs",
     "fabsf", "abs", "isnan", "isinf", "isfinite", "fmin", "fmax", "min", "max", "pow", "exp", "log",
     "floor", "omp_get_*", "omp_set_num_threads", "malloc", "calloc", "rand", "srand");
-// These keep no pointer, and those that they copy are in arrays that no kernel could use.
+// These functions keep no pointer. Any pointers that they copy are in arrays that no kernel could
+// use.
 static const char *const *const copying = LIST("memcpy", "memmove", "memset", "fread");
 static const char *const *const only_reading =
     LIST("puts", "fputs", "fwrite", "strlen", "strcmp", "memcmp", "perror");
 
-// How the tokens of a stretch are used by what is around them.
+// Describes how the surrounding code uses the tokens of a range.
 typedef struct {
     unsigned effects;     // on each name
-    bool stored;          // their value may be kept
-    bool in_callee;       // no name is a local variable of the place
-    bool in_loop;         // of their own
-    TextRange parameters; // of the macro that they are the body of
+    bool stored;          // the value of the tokens may be kept
+    bool in_callee;       // no name is a local variable of the function with the omitted code
+    bool in_loop;         // the tokens are in a loop that is part of the scanned code
+    TextRange parameters; // of the macro whose body is scanned
     int depth;
-} Context;
+} ScanContext;
 
 // A name with its subscripts and members.
 typedef struct {
     Token name, member, after; // `member` is the last one
     int arrows, subscripts;
-    bool has_member, is_method, only_measures;
-} Path;
+    bool has_member, is_method, is_size_query;
+} AccessPath;
 
-static void scan(Mentions *mentions, TextRange code, Context given);
+static void scan(Mentions *mentions, TextRange code, ScanContext given);
 
 static bool is_cxx(const Mentions *mentions) {
     return !text_ends(mentions->source->path, ".c");
 }
 
-static int declaration_of(const Mentions *mentions, Token token, Context context) {
+static int declaration_of(const Mentions *mentions, Token token, ScanContext context) {
+    if (context.in_callee)
+        return -1;
     char *name = token_copy(token);
-    int found = context.in_callee
-                    ? -1
-                    : source_declaration(mentions->source, mentions->function, name, mentions->at);
+    int found = source_declaration(mentions->source, mentions->function, name, mentions->at);
     free(name);
     return found;
 }
@@ -61,20 +62,21 @@ static bool has_name(TextRange range, Token token) {
     return found;
 }
 
-static void mention(Mentions *mentions, Token token, Context context, unsigned effects) {
+static void add_mention(Mentions *mentions, Token token, ScanContext context, unsigned effects) {
     if (has_name(context.parameters, token))
         return;
     bool is_local = declaration_of(mentions, token, context) >= 0;
     char *name = token_copy(token);
-    Mention *own = mentions->items, *end = own + mentions->count;
-    while (own < end && !(own->is_local == is_local && text_equal(own->name, name)))
-        own++;
-    if (own == end) {
-        own = APPEND(mentions->items, mentions->count);
-        *own = (Mention){.name = text_copy(name), .is_local = is_local};
+    Mention *entry = mentions->items, *end = entry + mentions->count;
+    while (entry < end && !(entry->is_local == is_local && text_equal(entry->name, name)))
+        entry++;
+    if (entry == end) {
+        entry = APPEND(mentions->items, mentions->count);
+        *entry = (Mention){.name = text_copy(name), .is_local = is_local};
     }
-    own->effects |=
-        effects | (!is_local && !context.in_callee && is_cxx(mentions) ? OMITTED_OF_THIS : 0);
+    entry->effects |= effects;
+    if (!is_local && !context.in_callee && is_cxx(mentions))
+        entry->effects |= OMITTED_OF_THIS;
     free(name);
 }
 
@@ -83,34 +85,39 @@ static bool is_assignment(Token token) {
     if (text_starts(at, "<<=") || text_starts(at, ">>=") || text_starts(at, "++") ||
         text_starts(at, "--"))
         return true;
-    return *at && (*at == '=' ? at[1] != '=' : strchr("+-*/%&|^", *at) && at[1] == '=');
+    if (*at == '=')
+        return at[1] != '=';
+    return *at && strchr("+-*/%&|^", *at) && at[1] == '=';
 }
 
-// Whether the sign before a token is this one, and has no operand before it.
+// Whether the token `before` is `sign`, used as a unary operator.
 static bool has_prefix(Token before, Token earlier, char sign) {
     if (!before.text || before.text[before.start] != sign)
         return false;
-    return !earlier.text ||
-           (token_is_name(earlier) ? token_is(earlier, "return")
-                                   : !strchr(")]&0123456789", earlier.text[earlier.start]));
+    if (!earlier.text)
+        return true;
+    if (token_is_name(earlier))
+        return token_is(earlier, "return");
+    return !strchr(")]&0123456789", earlier.text[earlier.start]);
 }
 
-static Context inner(Context context, unsigned effects) {
-    return (Context){.effects = effects,
-                     .in_callee = context.in_callee,
-                     .parameters = context.parameters,
-                     .depth = context.depth + 1};
+static ScanContext inner(ScanContext context, unsigned effects) {
+    return (ScanContext){.effects = effects,
+                         .in_callee = context.in_callee,
+                         .parameters = context.parameters,
+                         .depth = context.depth + 1};
 }
 
 static Token scan_brackets(Mentions *mentions, const SourceFile *source, Token open,
-                           Context context) {
+                           ScanContext context) {
     Token close = token_partner(open);
     scan(mentions, (TextRange){source, open.end, close.start}, context);
     return close;
 }
 
-static Path read_path(Mentions *mentions, const SourceFile *source, Token name, Context context) {
-    Path path = {.name = name, .after = token_next(name)};
+static AccessPath read_path(Mentions *mentions, const SourceFile *source, Token name,
+                            ScanContext context) {
+    AccessPath path = {.name = name, .after = token_next(name)};
     for (;; path.after = token_next(path.after)) {
         if (token_is(path.after, "[")) {
             path.subscripts++;
@@ -120,7 +127,7 @@ static Path read_path(Mentions *mentions, const SourceFile *source, Token name, 
             path.has_member = true;
             path.after = token_next(path.after);
             path.member = path.after;
-            path.only_measures = token_is(path.after, "size") || token_is(path.after, "empty");
+            path.is_size_query = token_is(path.after, "size") || token_is(path.after, "empty");
         } else {
             path.is_method = path.has_member && token_is(path.after, "(");
             return path;
@@ -139,18 +146,19 @@ static bool has_numbers(const Syntax *variable) {
             strstr(variable->full_type, "long"));
 }
 
+// The two tokens that precede the current one; `before` is the nearer.
 typedef struct {
     Token before, earlier;
-} Prefix;
+} Preceding;
 
-static bool follows_pair(Prefix prefix, const char *signs) {
+static bool follows_pair(Preceding prefix, const char *signs) {
     return prefix.earlier.text && prefix.before.start == prefix.earlier.end &&
            text_starts(prefix.earlier.text + prefix.earlier.start, signs);
 }
 
-// What the signs beside a path do with it, other than pass it on.
-static unsigned effects_of_signs(const Mentions *mentions, Path path, Prefix prefix,
-                                 unsigned written) {
+// Returns the effects of the operators beside a path, apart from passing its value on.
+static unsigned effects_of_operators(const Mentions *mentions, AccessPath path, Preceding prefix,
+                                     unsigned written) {
     bool dereferenced = has_prefix(prefix.before, prefix.earlier, '*');
     unsigned effects = path.arrows ? OMITTED_READS_POINTEE : 0;
     if (path.subscripts || dereferenced || path.arrows > 1 ||
@@ -163,51 +171,57 @@ static unsigned effects_of_signs(const Mentions *mentions, Path path, Prefix pre
     return effects;
 }
 
-static unsigned effects_of(const Mentions *mentions, Path path, Prefix prefix, Context context) {
+static unsigned effects_of(const Mentions *mentions, AccessPath path, Preceding prefix,
+                           ScanContext context) {
     int declared = declaration_of(mentions, path.name, context);
     const Syntax *variable = declared < 0 ? NULL : &mentions->source->tree.nodes[declared];
     bool indirect =
         path.subscripts || path.arrows || has_prefix(prefix.before, prefix.earlier, '*');
     unsigned written =
         indirect ? OMITTED_WRITES_TARGETS | OMITTED_READS_ALL : OMITTED_WRITES_VARIABLE;
-    if (has_prefix(prefix.before, prefix.earlier, '&') || (path.is_method && !path.only_measures))
-        return indirect && variable && variable->type_kind == TYPE_KIND_POINTER ? GIVEN_AWAY
-                                                                                : REFERENCED;
-    unsigned effects = effects_of_signs(mentions, path, prefix, written);
+    if (has_prefix(prefix.before, prefix.earlier, '&') || (path.is_method && !path.is_size_query))
+        return indirect && variable && variable->type_kind == TYPE_KIND_POINTER
+                   ? PASSED_BY_VALUE
+                   : PASSED_BY_REFERENCE;
+    unsigned effects = effects_of_operators(mentions, path, prefix, written);
     // A number that is taken out of an array leads nowhere, but a reference may be bound to it.
     if (variable && indirect && has_numbers(variable) &&
         !(path.subscripts == 1 && strstr(variable->full_type, "][")))
         return effects | (context.effects & OMITTED_WRITES_VARIABLE ? written : 0) |
                (context.effects & OMITTED_AT_ANY_TIME);
-    effects |= context.effects | (context.stored && !is_assignment(path.after) ? GIVEN_AWAY : 0);
+    effects |= context.effects;
+    if (context.stored && !is_assignment(path.after))
+        effects |= PASSED_BY_VALUE;
     if (variable && syntax_is_number(variable) && text_starts(variable->full_type, "const "))
         return effects & OMITTED_AT_ANY_TIME;
     bool may_be_array = !variable || variable->type_kind == TYPE_KIND_ARRAY ||
                         variable->type_kind == TYPE_KIND_RECORD;
-    return may_be_array && effects & OMITTED_LEAKS_TARGETS ? effects | OMITTED_LEAKS_VARIABLE
-                                                           : effects;
+    if (may_be_array && effects & OMITTED_LEAKS_TARGETS)
+        effects |= OMITTED_LEAKS_VARIABLE;
+    return effects;
 }
 
-// What a function names, it may do anything with. A macro's names are those of the place.
-static void follow(Mentions *mentions, Token name, Context context) {
-    for (const Definition *definition = definitions_find(mentions->definitions, name); definition;
-         definition = definitions_next(mentions->definitions, definition)) {
+// Scans the definitions of a name. A function may do anything with what it names. The names in a
+// macro are resolved where the macro is used.
+static void follow(Mentions *mentions, Token name, ScanContext context) {
+    for (const SourceDefinition *definition = definitions_find(mentions->definitions, name);
+         definition; definition = definitions_next(mentions->definitions, definition)) {
         Hash key = hash_number(hash_number((uintptr_t)definition, context.in_callee),
                                definition->is_macro ? context.effects << 1 | context.stored : 0);
         if (index_get(&mentions->followed, key) >= 0)
             continue;
         index_put(&mentions->followed, key, 0);
-        Context own = inner(context, definition->is_macro ? context.effects : 0);
-        own.in_callee |= !definition->is_macro;
-        own.stored = definition->is_macro && context.stored;
-        own.parameters = definition->parameters;
-        scan(mentions, definition->body, own);
+        ScanContext body = inner(context, definition->is_macro ? context.effects : 0);
+        body.in_callee |= !definition->is_macro;
+        body.stored = definition->is_macro && context.stored;
+        body.parameters = definition->parameters;
+        scan(mentions, definition->body, body);
     }
 }
 
 static bool only_reads(const Mentions *mentions, Token name, int depth);
 
-static bool macro_only_reads(const Mentions *mentions, const Definition *macro, int depth) {
+static bool macro_only_reads(const Mentions *mentions, const SourceDefinition *macro, int depth) {
     EACH_TOKEN (token, macro->body.source->text, macro->body.from, macro->body.to) {
         bool compares = strchr("=!<>", token.text[token.start - 1]) && token_is(token, "=");
         bool calls =
@@ -220,9 +234,9 @@ static bool macro_only_reads(const Mentions *mentions, const Definition *macro, 
 }
 
 static bool only_reads(const Mentions *mentions, Token name, int depth) {
-    const Definition *definition = definitions_find(mentions->definitions, name);
+    const SourceDefinition *definition = definitions_find(mentions->definitions, name);
     char *word = token_copy(name);
-    bool reads = definition ? depth < MOST_DEPTH / 20
+    bool reads = definition ? depth < MAX_DEPTH / 20
                             : text_among(word, taking_values) || text_among(word, only_reading);
     for (; reads && definition; definition = definitions_next(mentions->definitions, definition))
         reads = definition->is_macro && macro_only_reads(mentions, definition, depth);
@@ -231,7 +245,7 @@ static bool only_reads(const Mentions *mentions, Token name, int depth) {
 }
 
 static bool may_take_references(const Mentions *mentions, Token name) {
-    const Definition *definition = definitions_find(mentions->definitions, name);
+    const SourceDefinition *definition = definitions_find(mentions->definitions, name);
     bool may = !definition && is_cxx(mentions);
     for (; definition; definition = definitions_next(mentions->definitions, definition))
         may |= definition->is_macro ||
@@ -253,28 +267,28 @@ static Token after_name(Token name) {
     return next;
 }
 
-static unsigned effects_on_arguments(Mentions *mentions, Token name, Context context) {
+static unsigned effects_on_arguments(Mentions *mentions, Token name, ScanContext context) {
     char *word = token_copy(name);
     bool copies = text_among(word, copying), takes_values = text_among(word, taking_values);
-    mentions->effects |= text_equal(word, "exit") && !context.in_callee ? OMITTED_EXITS : 0;
+    if (text_equal(word, "exit") && !context.in_callee)
+        mentions->effects |= OMITTED_EXITS;
     free(word);
     if (copies)
         return OMITTED_READS_ALL | OMITTED_WRITES_TARGETS;
     if (!only_reads(mentions, name, 0)) {
         mentions->effects |= OMITTED_CALLS;
-        mention(mentions, name, context, GIVEN_AWAY);
-        return may_take_references(mentions, name) ? REFERENCED : GIVEN_AWAY;
+        add_mention(mentions, name, context, PASSED_BY_VALUE);
+        return may_take_references(mentions, name) ? PASSED_BY_REFERENCE : PASSED_BY_VALUE;
     }
     Token open = after_name(name);
     const char *format = strstr(name.text + open.start, "%s");
-    return takes_values && !(format && format < name.text + token_partner(open).start)
-               ? 0
-               : OMITTED_READS_ALL;
+    bool prints_text = format && format < name.text + token_partner(open).start;
+    return takes_values && !prints_text ? 0 : OMITTED_READS_ALL;
 }
 
-// Under other macros, a directive that offloads is not there, or is.
+// A directive that offloads may be present in one configuration and absent in another.
 static void scan_directive(Mentions *mentions, const SourceFile *source, Token hash,
-                           Context context) {
+                           ScanContext context) {
     if (token_is(token_next(hash), "include"))
         mentions->effects |= OMITTED_JUMPS;
     EACH_DIRECTIVE (directive, source) {
@@ -286,7 +300,7 @@ static void scan_directive(Mentions *mentions, const SourceFile *source, Token h
         mentions->offloads = true;
         EACH_TOKEN (token, source->text, token_next(hash).end, end)
             if (token_is_name(token) && !token_is_keyword(token))
-                mention(mentions, token, context, OMITTED_READS_ALL | OMITTED_AT_ANY_TIME);
+                add_mention(mentions, token, context, OMITTED_READS_ALL | OMITTED_AT_ANY_TIME);
     }
 }
 
@@ -299,23 +313,24 @@ static bool declares_number(Token type) {
     return number;
 }
 
-// Whether what ends before `after` is assigned to, or has its address or a part taken.
-static bool is_used_as_place(Prefix prefix, Token after) {
+// Whether the expression that ends before `after` is assigned to, or has its address or a part
+// taken.
+static bool is_used_as_lvalue(Preceding prefix, Token after) {
     return is_assignment(after) || token_is(after, "[") || token_is(after, ".") ||
            token_is(after, "->") || has_prefix(prefix.before, prefix.earlier, '&') ||
            follows_pair(prefix, "++") || follows_pair(prefix, "--");
 }
 
-static Token scan_call(Mentions *mentions, const SourceFile *source, Token name, Prefix prefix,
-                       Context context) {
+static Token scan_call(Mentions *mentions, const SourceFile *source, Token name, Preceding prefix,
+                       ScanContext context) {
     Token open = after_name(name);
-    Context arguments = inner(context, effects_on_arguments(mentions, name, context) |
-                                           (context.effects & OMITTED_AT_ANY_TIME));
+    ScanContext arguments = inner(context, effects_on_arguments(mentions, name, context) |
+                                               (context.effects & OMITTED_AT_ANY_TIME));
     // A macro may stand for an element, as in `U(i, j) = 0`.
-    const Definition *definition = definitions_find(mentions->definitions, name);
+    const SourceDefinition *definition = definitions_find(mentions->definitions, name);
     if (definition && definition->is_macro) {
-        context.effects |=
-            is_used_as_place(prefix, token_next(token_partner(open))) ? REFERENCED : 0;
+        if (is_used_as_lvalue(prefix, token_next(token_partner(open))))
+            context.effects |= PASSED_BY_REFERENCE;
         arguments.effects |= context.effects;
         arguments.stored = context.stored;
     }
@@ -323,51 +338,52 @@ static Token scan_call(Mentions *mentions, const SourceFile *source, Token name,
     return scan_brackets(mentions, source, open, arguments);
 }
 
-static Token scan_name(Mentions *mentions, const SourceFile *source, Token name, Prefix prefix,
-                       Context context) {
+static Token scan_name(Mentions *mentions, const SourceFile *source, Token name, Preceding prefix,
+                       ScanContext context) {
     Token next = after_name(name);
     if (token_is(next, "("))
         return scan_call(mentions, source, name, prefix, context);
-    const Definition *macro = definitions_find(mentions->definitions, name);
-    Context of_macro = context;
-    of_macro.effects |= is_used_as_place(prefix, next) ? REFERENCED : 0;
+    const SourceDefinition *macro = definitions_find(mentions->definitions, name);
+    ScanContext of_macro = context;
+    if (is_used_as_lvalue(prefix, next))
+        of_macro.effects |= PASSED_BY_REFERENCE;
     follow(mentions, name, of_macro);
     if (token_is(next, "::") || (token_is_name(next) && !next.opens_line))
         return name;
-    Path path = read_path(mentions, source, name, context);
+    AccessPath path = read_path(mentions, source, name, context);
     if (!declares_number(prefix.before) && !(macro && macro->is_macro))
-        mention(mentions, name, context, effects_of(mentions, path, prefix, context));
-    if (path.is_method && !path.only_measures) {
+        add_mention(mentions, name, context, effects_of(mentions, path, prefix, context));
+    if (path.is_method && !path.is_size_query) {
         mentions->effects |= OMITTED_CALLS;
-        mention(mentions, path.member, context, 0);
+        add_mention(mentions, path.member, context, 0);
         follow(mentions, path.member, context);
-        return scan_brackets(mentions, source, path.after, inner(context, REFERENCED));
+        return scan_brackets(mentions, source, path.after, inner(context, PASSED_BY_REFERENCE));
     }
     EACH_TOKEN (token, name.text, name.start, path.after.start)
         name = token;
     return name;
 }
 
-// As in `*(p + 1) = 0` and `((float *)p)[i]`.
-static Token scan_group(Mentions *mentions, const SourceFile *source, Token open, Prefix prefix,
-                        Context context) {
+// Scans an expression in brackets, as in `*(p + 1) = 0` and `((float *)p)[i]`.
+static Token scan_group(Mentions *mentions, const SourceFile *source, Token open, Preceding prefix,
+                        ScanContext context) {
     Token after = token_next(token_partner(open));
     bool indirect = has_prefix(prefix.before, prefix.earlier, '*') || token_is(after, "[") ||
                     token_is(after, "->") || token_is(after, ".");
     while (token_is(after, "[") || token_is(after, "->") || token_is(after, "."))
         after = token_next(token_is(after, "[") ? token_partner(after) : token_next(after));
     bool is_header = prefix.before.text && token_is_keyword(prefix.before);
-    context.effects |= indirect ? OMITTED_READS_ALL : 0;
-    context.effects |= !is_header && (is_assignment(after) || (indirect && token_is(after, "(")) ||
-                                      has_prefix(prefix.before, prefix.earlier, '&'))
-                           ? REFERENCED
-                           : 0;
+    if (indirect)
+        context.effects |= OMITTED_READS_ALL;
+    if (!is_header && (is_assignment(after) || (indirect && token_is(after, "(")) ||
+                       has_prefix(prefix.before, prefix.earlier, '&')))
+        context.effects |= PASSED_BY_REFERENCE;
     context.depth++;
     return scan_brackets(mentions, source, open, context);
 }
 
-static void scan_sign(Mentions *mentions, Token token, Prefix prefix, Context given,
-                      Context *context) {
+static void scan_operator(Mentions *mentions, Token token, Preceding prefix, ScanContext given,
+                          ScanContext *context) {
     bool assigns = token_is(token, "=") && is_assignment(token) &&
                    !strchr("=!<>+-*/%&|^", token.text[token.start - 1]);
     if (token_is(token, ";") || token_is(token, "{"))
@@ -376,7 +392,7 @@ static void scan_sign(Mentions *mentions, Token token, Prefix prefix, Context gi
         context->stored = true;
     if (token_is(token, "delete") ||
         (prefix.earlier.text && token_is(prefix.earlier, "&") && (assigns || token_is(token, ":"))))
-        context->effects |= REFERENCED;
+        context->effects |= PASSED_BY_REFERENCE;
     if (token_is(token, ":") && is_cxx(mentions))
         context->effects |= OMITTED_READS_ALL;
     bool leaves_loop =
@@ -387,8 +403,9 @@ static void scan_sign(Mentions *mentions, Token token, Prefix prefix, Context gi
         mentions->effects |= OMITTED_RETURNS;
 }
 
-// Gives the last token of the head of a loop, or of its body if that has braces.
-static Token scan_loop(Mentions *mentions, const SourceFile *source, Token word, Context context) {
+// Returns the last token of the loop's head, or of its body if that has braces.
+static Token scan_loop(Mentions *mentions, const SourceFile *source, Token word,
+                       ScanContext context) {
     Token close =
         scan_brackets(mentions, source, token_next(word), inner(context, context.effects));
     context.in_loop = true;
@@ -398,10 +415,10 @@ static Token scan_loop(Mentions *mentions, const SourceFile *source, Token word,
                : close;
 }
 
-static void scan(Mentions *mentions, TextRange code, Context given) {
-    Context context = given;
-    Prefix prefix = {0};
-    if (given.depth > MOST_DEPTH) {
+static void scan(Mentions *mentions, TextRange code, ScanContext given) {
+    ScanContext context = given;
+    Preceding prefix = {0};
+    if (given.depth > MAX_DEPTH) {
         mentions->effects |= OMITTED_JUMPS | OMITTED_CALLS;
         return;
     }
@@ -419,13 +436,13 @@ static void scan(Mentions *mentions, TextRange code, Context given) {
         else if (token_is(token, "("))
             token = scan_group(mentions, code.source, token, prefix, context);
         else
-            scan_sign(mentions, token, prefix, given, &context);
-        prefix = (Prefix){token, prefix.before};
+            scan_operator(mentions, token, prefix, given, &context);
+        prefix = (Preceding){.before = token, .earlier = prefix.before};
     }
 }
 
 void mentions_add(Mentions *mentions, TextRange code, unsigned effects) {
-    scan(mentions, code, (Context){.effects = effects});
+    scan(mentions, code, (ScanContext){.effects = effects});
     for (int i = 0; mentions->offloads && i < mentions->count; i++)
         mentions->items[i].effects |= OMITTED_ENTERS;
 }

@@ -1,5 +1,5 @@
-// What code that was not compiled may do with each name in it. There is no tree of such code, and
-// it may not even compile here, so this goes by its tokens, and takes the worse reading in doubt.
+// Works out what omitted code may do with each name in it. Such code has no syntax tree, and may
+// not even compile here, so the scan goes by tokens and assumes the worst when in doubt.
 #pragma once
 
 #include "offload/source/definitions.h"
@@ -10,18 +10,18 @@ typedef struct {
     unsigned effects; // OMITTED_…
 } Mention;
 
-// Starts with the first four.
+// The caller sets the first four fields, and zeroes the rest.
 typedef struct {
-    const Definitions *definitions;
+    const SourceDefinitions *definitions;
     const SourceFile *source;
     int function, at; // where the code would stand
     Mention *items;
     int count;
-    unsigned effects; // those of no name
+    unsigned effects; // the effects that belong to no name
     bool offloads;    // A function that the code calls has a directive.
     Index followed;   // the definitions that have been read
 } Mentions;
 
-// Each name also gets `effects`.
+// Scans the code. Each name in it also gets `effects`.
 void mentions_add(Mentions *mentions, TextRange code, unsigned effects);
 void mentions_release(Mentions *mentions);

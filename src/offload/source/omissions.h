@@ -1,4 +1,5 @@
-// Where a function would be another under other macros. A patch must be right there too.
+// Finds the places where a function would differ if other macros were defined. A patch must be
+// correct in those configurations too.
 #pragma once
 
 #include "offload/source/mentions.h"
@@ -13,13 +14,13 @@ typedef enum {
 typedef struct {
     OmissionKind kind;
     TextRange code;
-    int at;        // where it is taken to run
-    int statement; // that starts there and must stay one with it, or -1
+    int at;        // the offset at which the analysis assumes that the code runs
+    int statement; // a statement that starts at `at` and must be braced with the code, or -1
     Mentions mentions;
-    bool is_late; // no directive runs after it, so it does not matter what pointers it keeps
+    bool is_late; // no directive runs later, so the pointers that the code keeps do not matter
 } Omission;
 
-// Statements that other macros may leave out, or a constant test that they may turn round.
+// Statements that other macros may leave out, or a constant test that they may invert.
 typedef struct {
     TextRange code;
     bool is_test;
@@ -32,6 +33,7 @@ typedef struct {
     int count, variation_count;
 } Omissions;
 
-// Adds those of each function in the page's tree.
-void omissions_add(Omissions *omissions, const Definitions *definitions, const SourceFile *source);
+// Adds the omissions and variations of each function in the source's tree.
+void omissions_add(Omissions *omissions, const SourceDefinitions *definitions,
+                   const SourceFile *source);
 void omissions_release(Omissions *omissions);

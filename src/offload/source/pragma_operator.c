@@ -10,7 +10,7 @@ static bool is_string(Token token) {
     return token.text[token.start] == '"';
 }
 
-// Whether it is a string whose first word is `omp`.
+// Whether the token is a string whose first word is `omp`.
 static bool holds_directive(Token token) {
     const char *inside = token.text + token.start + 1;
     if (!is_string(token))
@@ -23,7 +23,7 @@ static Token argument_of(Token pragma) {
     return token_next(token_next(pragma));
 }
 
-// Within brackets it may be a macro's argument, where no #pragma can stand.
+// Within brackets, a _Pragma may be a macro's argument, where no #pragma can stand.
 static Change find_spellings(const SourceBuffers *originals) {
     Change change = {0};
     for (int i = 0; i < originals->count; i++) {
@@ -37,9 +37,11 @@ static Change find_spellings(const SourceBuffers *originals) {
             if (holds_directive(string) && token_is(close, ")") && token_next(close).opens_line &&
                 (int)strcspn(text + token.start, "\\\n") >= close.end - token.start)
                 *APPEND(change.edits, change.count) =
-                    (SourceEdit){i, token.start, close.end,
-                                 text_format("#pragma %.*s", string.end - string.start - 2,
-                                             text + string.start + 1)};
+                    (SourceEdit){.source = i,
+                                 .start = token.start,
+                                 .end = close.end,
+                                 .text = text_format("#pragma %.*s", string.end - string.start - 2,
+                                                     text + string.start + 1)};
         }
     }
     return change;
@@ -52,13 +54,14 @@ SourceBuffers pragmas_spell_out(const SourceBuffers *originals) {
     return buffers;
 }
 
-// Where the draft has just this directive, on a line that comes from the user's `origin`; or -1.
-static int find_unchanged(const SourceBuffer *draft, int origin, const char *directive) {
-    const char *line = draft->text;
-    for (int i = 0; i < draft->line_count; i++, line += strcspn(line, "\n") + 1) {
-        int start = (int)(line - draft->text) + (int)strspn(line, " \t");
-        if (draft->origins[i] == origin && text_starts(draft->text + start, directive) &&
-            token_at(draft->text, start + (int)strlen(directive)).opens_line)
+// Returns the offset of exactly this directive on a line that comes from the user's line `origin`,
+// or -1.
+static int find_unchanged(const SourceBuffer *buffer, int origin, const char *directive) {
+    const char *line = buffer->text;
+    for (int i = 0; i < buffer->line_count; i++, line += strcspn(line, "\n") + 1) {
+        int start = (int)(line - buffer->text) + (int)strspn(line, " \t");
+        if (buffer->origins[i] == origin && text_starts(buffer->text + start, directive) &&
+            token_at(buffer->text, start + (int)strlen(directive)).opens_line)
             return start;
     }
     return -1;
@@ -74,9 +77,11 @@ SourceBuffers pragmas_restore(const SourceBuffers *originals, const SourceBuffer
             line += original[i] == '\n';
         int start = find_unchanged(&buffers->items[edit->source], line, edit->text);
         if (start >= 0)
-            *APPEND(undoing.edits, undoing.count) =
-                (SourceEdit){edit->source, start, start + (int)strlen(edit->text),
-                             text_slice(original + edit->start, (size_t)(edit->end - edit->start))};
+            *APPEND(undoing.edits, undoing.count) = (SourceEdit){
+                .source = edit->source,
+                .start = start,
+                .end = start + (int)strlen(edit->text),
+                .text = text_slice(original + edit->start, (size_t)(edit->end - edit->start))};
     }
     SourceBuffers restored = source_buffers_change(buffers, &undoing);
     change_release(&undoing);
@@ -85,20 +90,20 @@ SourceBuffers pragmas_restore(const SourceBuffers *originals, const SourceBuffer
 }
 
 // `_Pragma(#words)` makes a directive only if some code hands it the word `omp`.
-int pragmas_find_hidden(const SourceBuffers *buffers, int *draft) {
+int pragmas_find_hidden(const SourceBuffers *buffers, int *source) {
     int computed = -1;
     bool has_word = false;
     for (int i = 0; i < buffers->count; i++) {
-        Token before = {""};
+        Token before = {.text = ""};
         EACH_TOKEN (token, buffers->items[i].text, 0, INT_MAX) {
             bool is_operator = token_is(token, "_Pragma"), is_word = token_is(token, "omp");
             if ((is_operator && holds_directive(argument_of(token))) ||
                 (is_word && token_is(token_next(token), "::"))) {
-                *draft = i;
+                *source = i;
                 return token.start;
             }
             if (is_operator && computed < 0 && !is_string(argument_of(token))) {
-                *draft = i;
+                *source = i;
                 computed = token.start;
             }
             has_word |= holds_directive(token) || (is_word && !token_is(before, "pragma") &&

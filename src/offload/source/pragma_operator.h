@@ -1,14 +1,15 @@
-// Directives that are not written as `#pragma omp`, which is all that a page reads.
+// Handles directives that are not written as `#pragma omp`, the only form that source_scan reads.
 #pragma once
 
 #include "offload/source/buffer.h"
 
-// The sources with each `_Pragma("omp …")` that has a line to itself written as `#pragma omp …`.
+// Returns the sources with `#pragma omp …` in place of each `_Pragma("omp …")` that has a line to
+// itself.
 SourceBuffers pragmas_spell_out(const SourceBuffers *originals);
 
-// The drafts with the user's spelling again, wherever such a directive has not been changed.
+// Returns the buffers with the user's spelling restored wherever such a directive is unchanged.
 SourceBuffers pragmas_restore(const SourceBuffers *originals, const SourceBuffers *buffers);
 
-// Finds a place where a macro or an attribute may make a directive. Gives its offset and sets its
-// draft; or gives -1.
-int pragmas_find_hidden(const SourceBuffers *buffers, int *draft);
+// Finds a place where a macro or an attribute may produce a directive. Returns its offset and sets
+// `source` to the index of its buffer, or returns -1.
+int pragmas_find_hidden(const SourceBuffers *buffers, int *source);

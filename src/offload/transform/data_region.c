@@ -1,5 +1,5 @@
-// A region is laid around a span, and the maps within stay as they are: they then find their data
-// present, and copy nothing.
+// Proposes a data region around a span of statements. The maps within the span stay as they are:
+// they then find their data present, and copy nothing.
 #include "offload/transform/aliases.h"
 #include "offload/transform/updates.h"
 #include "util/memory.h"
@@ -8,37 +8,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-// With more statements that offload, only whole runs of them are tried.
-enum { MOST_PAIRED = 10 };
-// How deep in its callees a region may have updates.
-enum { MOST_CALLS = 4 };
+// If a block has more statements that offload, only whole runs of them are tried.
+enum { MAX_PAIRED = 10 };
+// How many levels of callees may get updates.
+enum { MAX_CALLS = 4 };
 
-// One region, and the groups that it is proposed for; a proposal's number is its group's, from 1.
+// One region and the groups that it is proposed for. The proposal for group i has the number i + 1.
 typedef struct {
     Span span;
     AliasGroup *groups;
     int count;
-} Region;
+} DataRegion;
 
 typedef struct {
     Transforms *transforms;
-    Region *regions;
-    Additions *plans; // one for each
+    DataRegion *regions;
+    Additions *plans; // one for each region
     int count, plan_count;
-} Regions;
+} DataRegions;
 
 static char *span_blocker(const Transforms *transforms, const Span *span,
                           const AccessSet *accesses) {
     const SourceFile *source = span->source;
     for (int i = span->first; i <= span->last; i = source->tree.nodes[i].after) {
         int jump = source->tree.nodes[i].kind == SYNTAX_CASE ? i : tree_jump_from(&source->tree, i);
-        char *place = jump < 0 ? NULL
-                               : program_effects_place(transforms->program, source,
-                                                       source->tree.nodes[jump].start);
-        char *reason = place ? text_format("%s would leave a data region early", place) : NULL;
+        if (jump < 0)
+            continue;
+        char *place =
+            program_effects_place(transforms->program, source, source->tree.nodes[jump].start);
+        char *reason = text_format("%s would leave a data region early", place);
         free(place);
-        if (reason)
-            return reason;
+        return reason;
     }
     if (!span_is_plain(transforms->program, span))
         return text_copy("its function has a goto or a lambda, or several threads run it");
@@ -59,7 +59,8 @@ static void refuse(Transforms *transforms, const Span *span, const AliasGroup *g
             transforms_refuse(transforms, access->effect, text_copy(reason), span->to - span->from);
 }
 
-// Gives "current_data" for `current.data.data()`, unless the file has that word.
+// Returns "current_data" for `current.data.data()`, with a suffix if the file already uses that
+// name.
 static char *name_for(const SourceFile *source, const Additions *plan, const char *path) {
     Buffer name = {0};
     Token last = {0};
@@ -70,7 +71,8 @@ static char *name_for(const SourceFile *source, const Additions *plan, const cha
                       path + token.start);
         last = token;
     }
-    buffer_add(&name, name.size ? "" : "array");
+    if (!name.size)
+        buffer_add(&name, "array");
     while (source_has_word(source, 0, INT_MAX, name.data) ||
            strings_value(&plan->variables, name.data))
         buffer_add(&name, "_data");
@@ -92,7 +94,7 @@ static void add_items(const Span *span, const AliasGroup *group, Additions *plan
 static void add_maps(const Span *span, const char *guard, const Strings *items, Probe probe,
                      Additions *plan) {
     bool encloses = additions_can_enclose(span->source, span->first, span->last);
-    Addition *begin = additions_at(plan, (Anchor){span->source, span->first},
+    Addition *begin = additions_at(plan, (Anchor){.source = span->source, .statement = span->first},
                                    encloses ? DIRECTIVE_DATA : DIRECTIVE_ENTER, guard);
     MapType type = probe.type;
     begin->last = span->last;
@@ -101,17 +103,19 @@ static void add_maps(const Span *span, const char *guard, const Strings *items, 
         addition_add_item(begin, items->items[i], probe);
     probe.type = type & MAP_FROM;
     for (int i = 0; !encloses && i < items->count; i++)
-        addition_add_item(additions_at(plan, (Anchor){span->source, span->last, .after = true},
-                                       DIRECTIVE_EXIT, guard),
-                          items->items[i], probe);
+        addition_add_item(
+            additions_at(plan,
+                         (Anchor){.source = span->source, .statement = span->last, .after = true},
+                         DIRECTIVE_EXIT, guard),
+            items->items[i], probe);
 }
 
 static void propose(const ProgramEffects *program, const Span *span, const AliasGroup *group,
                     const char *guard, Additions *plan) {
     Strings items = {0};
     add_items(span, group, plan, &items);
-    add_maps(span, guard, &items, (Probe){.type = group->type, .proposal = ++plan->proposals},
-             plan);
+    plan->proposals++;
+    add_maps(span, guard, &items, (Probe){.type = group->type, .proposal = plan->proposals}, plan);
     Updates updates = {.program = program,
                        .additions = plan,
                        .proposal = plan->proposals,
@@ -120,7 +124,7 @@ static void propose(const ProgramEffects *program, const Span *span, const Alias
                        .device_writes =
                            group->type & MAP_FROM && transforms_device_writes(&group->accesses),
                        .source = span->source,
-                       .calls = MOST_CALLS};
+                       .calls = MAX_CALLS};
     EACH_ACCESS (access, &group->accesses)
         updates_add_access(&updates, access->origin, access_kind(access));
     if (group->type != MAP_ALLOC)
@@ -129,7 +133,7 @@ static void propose(const ProgramEffects *program, const Span *span, const Alias
     strings_release(&items);
 }
 
-// Its variables would be set even when the guard says that nothing is mapped.
+// The group's pointer variables would be set even when the guard says that nothing is mapped.
 static bool may_follow_null(const AliasGroup *group) {
     bool may = false;
     for (int i = 0; group->guard && i < group->count; i++) {
@@ -142,21 +146,22 @@ static bool may_follow_null(const AliasGroup *group) {
     return may;
 }
 
-static bool is_of_variables(const AliasGroup *group) {
+static bool has_only_whole_variables(const AliasGroup *group) {
     for (int i = 0; i < group->count; i++)
         if (group->hoisted_items[i].length)
             return false;
     return true;
 }
 
-// Takes the groups with this guard over, and those of whole variables, which are always there.
-static void add_region(Regions *regions, const Span *span, AliasGroup *groups, int count,
+// Takes ownership of the groups with the guard `wanted`, and of groups of whole variables, which
+// are always valid.
+static void add_region(DataRegions *regions, const Span *span, AliasGroup *groups, int count,
                        const char *wanted) {
-    Region region = {*span};
+    DataRegion region = {.span = *span};
     Additions plan = {0};
     char *guard = wanted ? text_copy(wanted) : NULL;
     for (AliasGroup *group = groups; group < groups + count; group++) {
-        bool fits = text_equal(group->guard, guard) || is_of_variables(group);
+        bool fits = text_equal(group->guard, guard) || has_only_whole_variables(group);
         if (!group->count || !fits)
             continue;
         propose(regions->transforms->program, span, group, guard, &plan);
@@ -168,17 +173,17 @@ static void add_region(Regions *regions, const Span *span, AliasGroup *groups, i
     free(guard);
 }
 
-static void try_span(Regions *regions, Span span) {
+static void try_span(DataRegions *regions, Span span) {
     Transforms *transforms = regions->transforms;
-    AccessSet accesses = access_set_look(transforms->program, &span);
+    AccessSet accesses = access_set_of_span(transforms->program, &span);
     int count;
     AliasGroup *groups = alias_groups_find(transforms, &span, &accesses, &count);
     char *blocker = count ? span_blocker(transforms, &span, &accesses) : NULL;
     for (AliasGroup *group = groups; group < groups + count; group++) {
         char *reason = NULL;
-        if (group->promise > 0)
+        if (group->benefit > 0)
             reason = blocker ? text_copy(blocker)
-                             : alias_group_phrase(transforms, &span, &accesses, group);
+                             : alias_group_hoist(transforms, &span, &accesses, group);
         if (!reason && may_follow_null(group))
             reason = text_copy("it is reached through a pointer that may be null before the loop");
         if (reason) {
@@ -198,7 +203,7 @@ static void try_span(Regions *regions, Span span) {
     free(accesses.items);
 }
 
-static void offer(Transforms *transforms, const Region *region, const Additions *plan,
+static void offer(Transforms *transforms, const DataRegion *region, const Additions *plan,
                   const bool *chosen) {
     Change change = {0};
     const HoistedItem *first = NULL;
@@ -206,28 +211,32 @@ static void offer(Transforms *transforms, const Region *region, const Additions 
     for (int i = 0; i < region->count; i++) {
         if (!chosen[i + 1])
             continue;
-        first = first || region->groups[i].is_small ? first : region->groups[i].hoisted_items;
-        items += region->groups[i].is_small ? 0 : region->groups[i].count;
-        change.promise += region->groups[i].promise;
+        if (!region->groups[i].is_small) {
+            if (!first)
+                first = region->groups[i].hoisted_items;
+            items += region->groups[i].count;
+        }
+        change.benefit += region->groups[i].benefit;
         change.component = additions_answer(plan, i + 1)->component;
     }
     if (!first)
         return;
     additions_write(plan, chosen, &change);
     char *place =
-             program_effects_place(transforms->program, region->span.source, region->span.from),
-         *item = hoist_text(first, first->path);
+        program_effects_place(transforms->program, region->span.source, region->span.from);
+    char *item = hoist_text(first, first->path);
     change.summary = items == 1 ? text_format("%s: keep %s on the device", place, item)
                                 : text_format("%s: keep %d arrays on the device", place, items);
-    // Of two that are alike, the shorter.
-    change.promise -= 1e-6 * (region->span.to - region->span.from);
+    // Of two equal changes, the one with the shorter span wins.
+    change.benefit -= 1e-6 * (region->span.to - region->span.from);
     transforms_offer(transforms, change);
     free(item);
     free(place);
 }
 
-static void conclude(Transforms *transforms, const Region *region, const Additions *plan) {
-    bool *chosen = memory_new((size_t)region->count + 1, sizeof *chosen), has_updates = false;
+static void offer_proved(Transforms *transforms, const DataRegion *region, const Additions *plan) {
+    bool *chosen = memory_new((size_t)region->count + 1, sizeof *chosen);
+    bool has_updates = false;
     for (int i = 0; i < region->count; i++) {
         char *reason = transforms_refusal(transforms, plan, i + 1);
         if (reason)
@@ -239,8 +248,10 @@ static void conclude(Transforms *transforms, const Region *region, const Additio
     offer(transforms, region, plan, chosen);
     // The updates may cost more than they save.
     for (int i = 1; i <= region->count; i++) {
-        has_updates |= chosen[i] && additions_have_updates(plan, i);
-        chosen[i] &= !additions_have_updates(plan, i);
+        if (chosen[i] && additions_have_updates(plan, i)) {
+            has_updates = true;
+            chosen[i] = false;
+        }
     }
     if (has_updates)
         offer(transforms, region, plan, chosen);
@@ -260,8 +271,8 @@ static bool offloads(const ProgramEffects *program, const Span *span) {
     return false;
 }
 
-// The shortest spans come first, since their reasons are the most telling.
-static void try_block(Regions *regions, const SourceFile *source, int block) {
+// The shortest spans come first, since their reasons are the most specific.
+static void try_block(DataRegions *regions, const SourceFile *source, int block) {
     const Syntax *nodes = source->tree.nodes;
     int *statements = NULL, count = 0;
     EACH_CHILD (child, &source->tree, block) {
@@ -274,8 +285,8 @@ static void try_block(Regions *regions, const SourceFile *source, int block) {
             bool opens = !first || nodes[statements[first - 1]].after != statements[first];
             bool closes =
                 last + 1 == count || nodes[statements[last]].after != statements[last + 1];
-            if (count <= MOST_PAIRED || !length || length + 1 == count ||
-                (opens && closes && length < 2 * MOST_PAIRED))
+            if (count <= MAX_PAIRED || !length || length + 1 == count ||
+                (opens && closes && length < 2 * MAX_PAIRED))
                 try_span(regions, span_of(source, statements[first], statements[last]));
         }
     }
@@ -283,16 +294,17 @@ static void try_block(Regions *regions, const SourceFile *source, int block) {
 }
 
 bool transform_data_region(Transforms *transforms, Error *error) {
-    Regions regions = {transforms};
+    DataRegions regions = {.transforms = transforms};
     EACH_SOURCE (source, transforms->program)
         for (int i = source->tree.count - 1; i >= 0; i--)
             if (source->tree.nodes[i].kind == SYNTAX_BLOCK &&
-                !source_governor(source, source->tree.nodes[i].start, 1U << DIRECTIVE_KERNEL))
+                !source_enclosing_directive(source, source->tree.nodes[i].start,
+                                            1U << DIRECTIVE_KERNEL))
                 try_block(&regions, source, i);
-    bool done = transforms_prove(transforms, regions.plans, regions.count, error);
+    bool ok = transforms_prove(transforms, regions.plans, regions.count, error);
     for (int i = 0; i < regions.count; i++) {
-        if (done)
-            conclude(transforms, &regions.regions[i], &regions.plans[i]);
+        if (ok)
+            offer_proved(transforms, &regions.regions[i], &regions.plans[i]);
         for (int k = 0; k < regions.regions[i].count; k++)
             alias_group_release(&regions.regions[i].groups[k]);
         free(regions.regions[i].groups);
@@ -300,5 +312,5 @@ bool transform_data_region(Transforms *transforms, Error *error) {
     }
     free(regions.regions);
     free(regions.plans);
-    return done;
+    return ok;
 }

@@ -1,5 +1,5 @@
-// Proposes that an array which a member points to goes to the device at the end of the function
-// that allocates it, and leaves before it is freed. Each function that names the member updates it.
+// Proposes to map an array that a member points to at the end of the function that allocates it,
+// and to unmap it before it is freed. Each function that names the member gets updates.
 #include "offload/analysis/hoist.h"
 #include "offload/transform/transform.h"
 #include "offload/transform/updates.h"
@@ -20,15 +20,15 @@ typedef struct {
     const Trace *trace;
     const Effect *probe;
     IntSet objects;
-    AccessSet accesses;    // their touches in the whole whole_program
-    char *member, *bounds; // in these, @ stands for the way to the object: "grid->", or nothing
-    OwnerFunction birth;
+    AccessSet accesses;    // the accesses to the objects in the whole program
+    char *member, *bounds; // @ in the bounds stands for the prefix: "grid->", or nothing
+    OwnerFunction allocator;
     bool may_be_null;
-    double promise;
+    double benefit;
     Additions *plan;
-} Lifetime;
+} MemberArray;
 
-// Gives "grid->" of "grid->data", and "" of "data".
+// Returns "grid->" for "grid->data", and "" for "data".
 static char *prefix_of(const char *path) {
     size_t length = strlen(path);
     while (length && !strchr(".>", path[length - 1]))
@@ -53,14 +53,14 @@ static char *bounds_of(const Item *item) {
     return bounds;
 }
 
-// How a statement spells the way to the member; NULL unless it has exactly one.
-static char *prefix_in(const Lifetime *life, const SourceFile *source, int statement) {
+// Returns the prefix with which a statement names the member, or NULL unless there is exactly one.
+static char *prefix_in(const MemberArray *array, const SourceFile *source, int statement) {
     char *found = NULL;
     EACH_WITHIN (i, &source->tree, statement) {
         if (source->tree.nodes[i].kind != SYNTAX_MEMBER ||
-            !text_equal(source->tree.nodes[i].name, life->member))
+            !text_equal(source->tree.nodes[i].name, array->member))
             continue;
-        char *path = source_plain(source, i), *prefix = prefix_of(path),
+        char *path = source_node_text(source, i), *prefix = prefix_of(path),
              *operand = tokens_operand(path);
         bool fits = text_equal(operand, path) && (!found || text_equal(found, prefix));
         free(operand);
@@ -75,19 +75,19 @@ static char *prefix_in(const Lifetime *life, const SourceFile *source, int state
     return found;
 }
 
-// A parameter would hide a member that the bounds name.
-static char *item_in(const Lifetime *life, OwnerFunction home, const char *prefix) {
+// Spells the item for a function. A member in the bounds gets `this->` if a local name would hide
+// it.
+static char *item_in(const MemberArray *array, OwnerFunction owner, const char *prefix) {
     Buffer text = {0};
     bool member = false;
-    buffer_format(&text, "%s%s[", prefix, life->member);
-    for (int copied = 0, end = (int)strlen(life->bounds); copied < end;) {
-        Token token = token_at(life->bounds, copied);
+    buffer_format(&text, "%s%s[", prefix, array->member);
+    for (int copied = 0, end = (int)strlen(array->bounds); copied < end;) {
+        Token token = token_at(array->bounds, copied);
         char *word = token_copy(token);
-        buffer_format(&text, "%.*s", token.start - copied, life->bounds + copied);
-        buffer_add(&text, token_is_name(token) && !member &&
-                                  tree_declares(&home.source->tree, home.function, word)
-                              ? "this->"
-                              : "");
+        buffer_format(&text, "%.*s", token.start - copied, array->bounds + copied);
+        if (token_is_name(token) && !member &&
+            tree_declares(&owner.source->tree, owner.function, word))
+            buffer_add(&text, "this->");
         buffer_add(&text, token_is(token, "@") ? prefix : word);
         member = token_is(token, "@") || token_is(token, ".") || token_is(token, "->");
         copied = token.end;
@@ -101,12 +101,13 @@ static int statement_at(const CallContext *frame, int at) {
     return frame->function < 0 ? -1 : source_statement_at(frame->source, at);
 }
 
-// The nearest effect on the way to this one whose statement names the member, or NULL.
-static const Effect *naming_effect(const Lifetime *life, const Effect *effect) {
-    for (; effect; effect = life->program->frames[effect->frame].call) {
-        const CallContext *frame = &life->program->frames[effect->frame];
+// Returns the nearest effect, from this one up through its callers, whose statement names the
+// member; or NULL.
+static const Effect *naming_effect(const MemberArray *array, const Effect *effect) {
+    for (; effect; effect = array->program->frames[effect->frame].call) {
+        const CallContext *frame = &array->program->frames[effect->frame];
         int statement = statement_at(frame, effect->at);
-        char *prefix = statement < 0 ? NULL : prefix_in(life, frame->source, statement);
+        char *prefix = statement < 0 ? NULL : prefix_in(array, frame->source, statement);
         bool names = prefix != NULL;
         free(prefix);
         if (names)
@@ -115,35 +116,38 @@ static const Effect *naming_effect(const Lifetime *life, const Effect *effect) {
     return NULL;
 }
 
-static OwnerFunction home_of(const Lifetime *life, const Effect *effect) {
-    return (OwnerFunction){life->program->frames[effect->frame].source,
-                           life->program->frames[effect->frame].function};
+static OwnerFunction owner_of(const MemberArray *array, const Effect *effect) {
+    const CallContext *frame = &array->program->frames[effect->frame];
+    return (OwnerFunction){.source = frame->source, .function = frame->function};
 }
 
-// The function that is nearest to the allocation, and names the member.
-static const Effect *find_birth(const Lifetime *life) {
-    for (int i = 0; i < life->objects.count; i++) {
-        const Object *object = &life->program->objects[life->objects.items[i]];
+// Returns an effect in the function that is nearest to the allocation and names the member.
+static const Effect *find_allocation(const MemberArray *array) {
+    for (int i = 0; i < array->objects.count; i++) {
+        const ProgramObject *object = &array->program->objects[array->objects.items[i]];
         const Effect *effect =
-            object->storage >= STORAGE_FRESH ? life->program->frames[object->frame].effects : NULL;
-        for (; effect; effect = life->program->frames[effect->frame].call) {
-            const CallContext *frame = &life->program->frames[effect->frame];
+            object->storage >= STORAGE_FRESH ? array->program->frames[object->frame].effects : NULL;
+        for (; effect; effect = array->program->frames[effect->frame].call) {
+            const CallContext *frame = &array->program->frames[effect->frame];
             const Syntax *function =
                 frame->function < 0 ? NULL : &frame->source->tree.nodes[frame->function];
             if (function &&
-                source_has_word(frame->source, function->start, function->end, life->member))
+                source_has_word(frame->source, function->start, function->end, array->member))
                 return effect;
         }
     }
     return NULL;
 }
 
-static bool add_map(Lifetime *life, Anchor anchor, const char *prefix, DirectiveKind kind) {
+static bool add_map(MemberArray *array, Anchor anchor, const char *prefix, DirectiveKind kind) {
     if (!prefix || anchor.statement < 0 || !source_has_own_lines(anchor.source, anchor.statement))
         return false;
-    OwnerFunction home = {anchor.source, tree_function_of(&anchor.source->tree, anchor.statement)};
-    char *item = item_in(life, home, prefix), *pointer = text_format("%s%s", prefix, life->member);
-    Addition *addition = additions_at(life->plan, anchor, kind, life->may_be_null ? pointer : NULL);
+    OwnerFunction owner = {.source = anchor.source,
+                           .function = tree_function_of(&anchor.source->tree, anchor.statement)};
+    char *item = item_in(array, owner, prefix);
+    char *pointer = text_format("%s%s", prefix, array->member);
+    Addition *addition =
+        additions_at(array->plan, anchor, kind, array->may_be_null ? pointer : NULL);
     addition_add_item(addition, item,
                       (Probe){.type = kind == DIRECTIVE_ENTER ? MAP_TO : MAP_ALLOC, .proposal = 1});
     free(pointer);
@@ -151,51 +155,53 @@ static bool add_map(Lifetime *life, Anchor anchor, const char *prefix, Directive
     return true;
 }
 
-static bool add_entry(Lifetime *life) {
-    const SourceFile *source = life->birth.source;
-    int body = tree_last_child(&source->tree, life->birth.function),
+static bool add_entry(MemberArray *array) {
+    const SourceFile *source = array->allocator.source;
+    int body = tree_last_child(&source->tree, array->allocator.function),
         last = tree_last_child(&source->tree, body);
-    char *prefix = prefix_in(life, source, life->birth.function);
+    if (last < 0)
+        return false;
+    char *prefix = prefix_in(array, source, array->allocator.function);
     // A constructor may name the member only among its initialisers.
-    if (!prefix && !strchr(life->bounds, '@'))
+    if (!prefix && !strchr(array->bounds, '@'))
         prefix = text_copy(
-            tree_declares(&source->tree, life->birth.function, life->member) ? "this->" : "");
-    bool added =
-        last >= 0 &&
-        add_map(life,
-                (Anchor){source, last, .after = source->tree.nodes[last].kind != SYNTAX_RETURN},
-                prefix, DIRECTIVE_ENTER);
+            tree_declares(&source->tree, array->allocator.function, array->member) ? "this->" : "");
+    Anchor anchor = {.source = source,
+                     .statement = last,
+                     .after = source->tree.nodes[last].kind != SYNTAX_RETURN};
+    bool added = add_map(array, anchor, prefix, DIRECTIVE_ENTER);
     free(prefix);
     return added;
 }
 
-static void add_exit(Lifetime *life, const Effect *death) {
-    const CallContext *frame = &life->program->frames[death->frame];
-    int statement = statement_at(frame, death->at);
-    char *prefix = prefix_in(life, frame->source, statement);
-    add_map(life, (Anchor){frame->source, statement}, prefix, DIRECTIVE_EXIT);
+static void add_exit(MemberArray *array, const Effect *freeing) {
+    const CallContext *frame = &array->program->frames[freeing->frame];
+    int statement = statement_at(frame, freeing->at);
+    char *prefix = prefix_in(array, frame->source, statement);
+    add_map(array, (Anchor){.source = frame->source, .statement = statement}, prefix,
+            DIRECTIVE_EXIT);
     free(prefix);
 }
 
-static void add_updates(Lifetime *life, OwnerFunction home) {
-    int body = tree_last_child(&home.source->tree, home.function);
-    Span span = span_of(home.source, body + 1, tree_last_child(&home.source->tree, body));
-    AccessSet all = access_set_look(life->program, &span),
-              accesses = access_set_filter(life->program, &all, &life->objects);
-    char *prefix = prefix_in(life, home.source, body);
+static void add_updates(MemberArray *array, OwnerFunction owner) {
+    int body = tree_last_child(&owner.source->tree, owner.function);
+    Span span = span_of(owner.source, body + 1, tree_last_child(&owner.source->tree, body));
+    AccessSet all = access_set_of_span(array->program, &span);
+    AccessSet accesses = access_set_filter(array->program, &all, &array->objects);
+    char *prefix = prefix_in(array, owner.source, body);
     Strings items = {0};
     if (prefix)
-        strings_adopt(&items, item_in(life, home, prefix));
-    Updates updates = {.program = life->program,
-                       .additions = life->plan,
+        strings_adopt(&items, item_in(array, owner, prefix));
+    Updates updates = {.program = array->program,
+                       .additions = array->plan,
                        .proposal = 1,
-                       .objects = &life->objects,
+                       .objects = &array->objects,
                        .items = &items,
-                       .device_writes = transforms_device_writes(&life->accesses),
-                       .source = home.source};
-    // What another function names, that one keeps up to date.
+                       .device_writes = transforms_device_writes(&array->accesses),
+                       .source = owner.source};
+    // Another function that names the member gets updates of its own.
     EACH_ACCESS (access, &accesses) {
-        const Effect *naming = naming_effect(life, access->effect);
+        const Effect *naming = naming_effect(array, access->effect);
         bool is_own = naming == access->origin || access->origin->omission;
         updates_add_access(&updates, access->origin, is_own ? access_kind(access) : ACCESS_DEVICE);
     }
@@ -208,40 +214,49 @@ static void add_updates(Lifetime *life, OwnerFunction home) {
     free(all.items);
 }
 
-static char *propose(Lifetime *life) {
-    const Effect *birth = find_birth(life);
-    if (!birth)
-        return text_copy("it is not allocated where its pointer is set");
-    life->birth = home_of(life, birth);
-    const Syntax *function = &life->birth.source->tree.nodes[life->birth.function];
-    life->may_be_null = !source_has_word(life->birth.source, function->start, function->end, "new");
-    life->plan->proposals = 1;
-    if (!add_entry(life))
-        return text_copy("the function that allocates it has no last line of its own");
-    Index done = {0};
-    EACH_ACCESS (access, &life->accesses) {
-        const Effect *effect =
-            access->kernel || access->effect->item ? NULL : naming_effect(life, access->effect);
-        Hash key = effect ? hash_number((uintptr_t)home_of(life, effect).source,
-                                        (uint64_t)home_of(life, effect).function)
-                          : 0;
-        if (access->effect->item)
-            life->promise +=
-                (double)program_effects_moved(life->program, life->trace, access->effect).bytes;
-        if (effect && access->effect->kind == EFFECT_FREE) {
-            add_exit(life, effect);
-        } else if (effect && index_get(&done, key) < 0) {
-            index_put(&done, key, 0);
-            add_updates(life, home_of(life, effect));
+static void add_exits_and_updates(MemberArray *array) {
+    Index updated = {0};
+    EACH_ACCESS (access, &array->accesses) {
+        if (access->effect->item) {
+            array->benefit +=
+                (double)program_effects_moved(array->program, array->trace, access->effect).bytes;
+            continue;
+        }
+        const Effect *effect = access->kernel ? NULL : naming_effect(array, access->effect);
+        if (!effect)
+            continue;
+        OwnerFunction owner = owner_of(array, effect);
+        Hash key = hash_number((uintptr_t)owner.source, (uint64_t)owner.function);
+        if (access->effect->kind == EFFECT_FREE) {
+            add_exit(array, effect);
+        } else if (index_get(&updated, key) < 0) {
+            index_put(&updated, key, 0);
+            add_updates(array, owner);
         }
     }
-    index_release(&done);
+    index_release(&updated);
+}
+
+// Returns why nothing can be proposed, or NULL.
+static char *propose(MemberArray *array) {
+    const Effect *allocation = find_allocation(array);
+    if (!allocation)
+        return text_copy("it is not allocated where its pointer is set");
+    array->allocator = owner_of(array, allocation);
+    const Syntax *function = &array->allocator.source->tree.nodes[array->allocator.function];
+    array->may_be_null =
+        !source_has_word(array->allocator.source, function->start, function->end, "new");
+    array->plan->proposals = 1;
+    if (!add_entry(array))
+        return text_copy("the function that allocates it has no last line of its own");
+    add_exits_and_updates(array);
     return NULL;
 }
 
 static bool is_member(const ProgramEffects *program, const Effect *probe) {
     AccessSet reads = {0};
-    bool found = false, pure = hoist_list_reads(program, probe, &reads);
+    bool found = false;
+    bool pure = hoist_list_reads(program, probe, &reads);
     EACH_ACCESS (read, &reads)
         found |= read->effect->tag.record != 0;
     free(reads.items);
@@ -249,79 +264,80 @@ static bool is_member(const ProgramEffects *program, const Effect *probe) {
 }
 
 // The bounds may depend on the object and on constants, and on no other parameter.
-static bool is_self_contained(const Lifetime *life) {
-    const CallContext *frame = &life->program->frames[life->probe->frame];
-    char *own = replace_all(life->bounds, "@", ".");
+static bool is_self_contained(const MemberArray *array) {
+    const CallContext *frame = &array->program->frames[array->probe->frame];
+    char *bounds = replace_all(array->bounds, "@", ".");
     Strings names = {0};
     bool contained = true;
-    tokens_names(own, &names);
+    tokens_names(bounds, &names);
     for (int i = 0; i < names.count; i++)
         contained &= !tree_declares(&frame->source->tree, frame->function, names.items[i]);
     strings_release(&names);
-    free(own);
+    free(bounds);
     return contained;
 }
 
 typedef struct {
-    Lifetime *items;
-    Additions *plans; // one for each
+    MemberArray *items;
+    Additions *plans; // one for each item
     int count, plan_count;
     IntSet tried;
-} Lifetimes;
+} MemberArrays;
 
-static void release(Lifetime *life) {
-    free(life->accesses.items);
-    free(life->objects.items);
-    free(life->member);
-    free(life->bounds);
+static void release(MemberArray *array) {
+    free(array->accesses.items);
+    free(array->objects.items);
+    free(array->member);
+    free(array->bounds);
 }
 
 static void try_item(Transforms *transforms, const AccessSet *whole_program, const Effect *probe,
-                     Lifetimes *all) {
+                     MemberArrays *all) {
     char *prefix = prefix_of(probe->item->path);
     Additions plan = {0};
-    Lifetime life = {transforms->program,
-                     transforms->trace,
-                     probe,
-                     .member = text_copy(probe->item->path + strlen(prefix)),
-                     .bounds = bounds_of(probe->item),
-                     .plan = &plan};
+    MemberArray array = {.program = transforms->program,
+                         .trace = transforms->trace,
+                         .probe = probe,
+                         .member = text_copy(probe->item->path + strlen(prefix)),
+                         .bounds = bounds_of(probe->item),
+                         .plan = &plan};
     free(prefix);
-    if (!is_member(life.program, probe) || !is_self_contained(&life)) {
-        release(&life);
+    if (!is_member(array.program, probe) || !is_self_contained(&array)) {
+        release(&array);
         return;
     }
-    // Other objects of the class share its code, and so its fate.
+    // Other objects of the class share its code, so the change applies to them too.
     EACH_ACCESS (access, whole_program)
-        if (access->effect->item && text_ends(access->effect->item->path, life.member) &&
+        if (access->effect->item && text_ends(access->effect->item->path, array.member) &&
             (access->effect->item == probe->item ||
-             program_effects_meet(life.program, &access->effect->objects, &life.objects)))
-            int_set_add(&life.objects, &access->effect->objects);
-    int_set_add(&all->tried, &life.objects);
-    life.accesses = access_set_filter(life.program, whole_program, &life.objects);
-    char *reason = propose(&life);
-    life.plan = NULL;
+             program_effects_may_alias(array.program, &access->effect->objects, &array.objects)))
+            int_set_add(&array.objects, &access->effect->objects);
+    int_set_add(&all->tried, &array.objects);
+    array.accesses = access_set_filter(array.program, whole_program, &array.objects);
+    char *reason = propose(&array);
+    array.plan = NULL;
     if (reason) {
         transforms_refuse(transforms, probe, reason, 0);
         additions_release(&plan);
-        release(&life);
+        release(&array);
         return;
     }
-    *APPEND(all->items, all->count) = life;
+    *APPEND(all->items, all->count) = array;
     *APPEND(all->plans, all->plan_count) = plan;
 }
 
-static void conclude(Transforms *transforms, const Lifetime *life, const Additions *plan) {
+static void offer_proved(Transforms *transforms, const MemberArray *array, const Additions *plan) {
     char *reason = transforms_refusal(transforms, plan, 1);
     if (reason) {
-        transforms_refuse(transforms, life->probe, reason, 0);
+        transforms_refuse(transforms, array->probe, reason, 0);
         return;
     }
-    char *place = program_effects_place(life->program, life->birth.source,
-                                        life->birth.source->tree.nodes[life->birth.function].start);
-    Change change = {.promise = life->promise, .component = additions_answer(plan, 1)->component};
+    char *place =
+        program_effects_place(array->program, array->allocator.source,
+                              array->allocator.source->tree.nodes[array->allocator.function].start);
+    Change change = {.benefit = array->benefit, .component = additions_answer(plan, 1)->component};
     change.summary =
-        text_format("%s: keep %s on the device for as long as it lives", place, life->member);
+        text_format("%s: keep %s on the device for as long as it lives", place, array->member);
     additions_write(plan, (const bool[]){false, true}, &change);
     transforms_offer(transforms, change);
     free(place);
@@ -330,19 +346,19 @@ static void conclude(Transforms *transforms, const Lifetime *life, const Additio
 bool transform_enter_exit(Transforms *transforms, Error *error) {
     const ProgramEffects *program = transforms->program;
     AccessSet whole_program = {0};
-    Lifetimes all = {0};
+    MemberArrays all = {0};
     EACH_FRAME (frame, program)
         if (!frame->call && frame->offloads)
             access_set_add(&whole_program, program, frame, -1, INT_MAX, NULL);
     EACH_ACCESS (access, &whole_program)
         if (access_is_use(access) && access->effect->item->length &&
             program_effects_moved(program, transforms->trace, access->effect).count > 2 &&
-            !program_effects_meet(program, &all.tried, &access->effect->objects))
+            !program_effects_may_alias(program, &all.tried, &access->effect->objects))
             try_item(transforms, &whole_program, access->effect, &all);
-    bool done = transforms_prove(transforms, all.plans, all.count, error);
+    bool ok = transforms_prove(transforms, all.plans, all.count, error);
     for (int i = 0; i < all.count; i++) {
-        if (done)
-            conclude(transforms, &all.items[i], &all.plans[i]);
+        if (ok)
+            offer_proved(transforms, &all.items[i], &all.plans[i]);
         release(&all.items[i]);
         additions_release(&all.plans[i]);
     }
@@ -350,5 +366,5 @@ bool transform_enter_exit(Transforms *transforms, Error *error) {
     free(all.plans);
     free(all.tried.items);
     free(whole_program.items);
-    return done;
+    return ok;
 }

@@ -1,15 +1,15 @@
-// Lets kernels run beside each other and beside the host's code: `nowait` on each of a run of
-// statements, `depend` where two share an array, and a `taskwait` at its end.
+// Lets kernels overlap with each other and with the host's code. In a run of statements, each
+// kernel gets `nowait`, kernels that share an array get `depend`, and a `taskwait` ends the run.
 #include "offload/transform/transform.h"
 #include "util/memory.h"
 
 #include <stdlib.h>
 
-enum { MOST_STEPS = 16 };
+enum { MAX_STEPS = 16 };
 
 typedef struct {
     int statement;
-    const Directive *kernel; // NULL for the host's
+    const Directive *kernel; // NULL for a statement of the host
     AccessSet accesses;
     unsigned follows; // a bit for each earlier step that it depends on
 } RunStep;
@@ -17,35 +17,36 @@ typedef struct {
 typedef struct {
     const ProgramEffects *program;
     const SourceFile *source;
-    RunStep steps[MOST_STEPS];
+    RunStep steps[MAX_STEPS];
     int count;
-    Strings shared; // the items that order them
-} Overlap;
+    Strings shared; // the items that need a `depend` clause
+} OverlapRun;
 
-static bool changes(const Access *access) {
+static bool modifies(const Access *access) {
     return access_is_write(access) ||
            (access->effect->item && access->effect->item->type & MAP_FROM);
 }
 
 static const Item *item_of(const Access *access) {
-    return access->effect->item ? access->effect->item
-           : access->holder     ? access->holder->item
-                                : NULL;
+    if (access->effect->item)
+        return access->effect->item;
+    return access->holder ? access->holder->item : NULL;
 }
 
-// Whether the step can join the run. It may conflict with a kernel only in an item that both list
-// alike.
-static bool fits_after(Overlap *run, int earlier, RunStep *step, Strings *shared) {
+// Whether the step can follow an earlier kernel. The two may conflict only in an item that both
+// list with the same text.
+static bool fits_after(OverlapRun *run, int earlier, RunStep *step, Strings *shared) {
     EACH_ACCESS (old, &run->steps[earlier].accesses) {
         EACH_ACCESS (new, &step->accesses) {
             bool maps = old->effect->item && new->effect->item;
-            if (!(changes(old) || changes(new) || maps) ||
-                !program_effects_meet(run->program, &old->effect->objects, &new->effect->objects))
+            if (!(modifies(old) || modifies(new) || maps) ||
+                !program_effects_may_alias(run->program, &old->effect->objects,
+                                           &new->effect->objects))
                 continue;
             const Item *a = item_of(old), *b = item_of(new);
             if (!step->kernel || !a || !b || !tokens_equal(a->text, b->text))
                 return false;
-            if (changes(old) || changes(new)) {
+            if (modifies(old) || modifies(new)) {
                 step->follows |= 1U << earlier | run->steps[earlier].follows;
                 strings_add(shared, a->text);
             }
@@ -56,21 +57,22 @@ static bool fits_after(Overlap *run, int earlier, RunStep *step, Strings *shared
 
 static const Directive *kernel_of(const SourceFile *source, int statement) {
     // With `nowait`, LLVM's runtime can hang in a reduction.
-    static const char *const odd[] = {"nowait", "depend", "device", "if", "reduction", NULL};
+    static const char *const unsupported[] = {"nowait", "depend",    "device",
+                                              "if",     "reduction", NULL};
     EACH_DIRECTIVE (directive, source) {
         if (directive->statement != statement)
             continue;
         bool plain = directive->kind == DIRECTIVE_KERNEL && directive->reached;
         for (int i = 0; i < directive->clause_count; i++)
-            plain &= !text_among(directive->clauses[i].name, odd);
+            plain &= !text_among(directive->clauses[i].name, unsupported);
         return plain ? directive : NULL;
     }
     return NULL;
 }
 
-// The host's code may print or read a clock, which would then tell another story; so it must only
-// compute.
-static bool is_quiet(const SourceFile *source, const RunStep *step) {
+// A step must only compute. Host code that prints or reads a clock would behave differently if it
+// overlapped a kernel.
+static bool only_computes(const SourceFile *source, const RunStep *step) {
     EACH_ACCESS (access, &step->accesses)
         if (access->exit || access->effect->kind == EFFECT_NONLOCAL ||
             access->effect->kind == EFFECT_HAZARD || (!step->kernel && access->effect->directive))
@@ -84,28 +86,29 @@ static bool is_quiet(const SourceFile *source, const RunStep *step) {
     }
     return tree_jump_from(&source->tree, step->statement) < 0 &&
            source_has_own_lines(source, step->statement) &&
-           (step->kernel ||
-            source_lead(source, step->statement) == source->tree.nodes[step->statement].start);
+           (step->kernel || source_statement_start(source, step->statement) ==
+                                source->tree.nodes[step->statement].start);
 }
 
-static bool extend(Overlap *run, int statement) {
+static bool extend(OverlapRun *run, int statement) {
     const SourceFile *source = run->source;
     Span span = span_of(source, statement, statement);
-    RunStep step = {statement, kernel_of(source, statement)};
-    if (run->count == MOST_STEPS || (!run->count && !step.kernel) ||
+    RunStep step = {.statement = statement, .kernel = kernel_of(source, statement)};
+    if (run->count == MAX_STEPS || (!run->count && !step.kernel) ||
         (run->count &&
          source_conditionals(source, source->tree.nodes[run->steps->statement].start, span.to)))
         return false;
     Strings shared = {0};
-    // Any directive that stands alone before it is a part of the step.
-    span.from =
-        run->count ? source->tree.nodes[run->steps[run->count - 1].statement].end : span.from;
-    step.accesses = access_set_look(run->program, &span);
-    bool fits = span_is_plain(run->program, &span) && is_quiet(source, &step);
+    // A standalone directive before the statement is a part of the step.
+    if (run->count)
+        span.from = source->tree.nodes[run->steps[run->count - 1].statement].end;
+    step.accesses = access_set_of_span(run->program, &span);
+    bool fits = span_is_plain(run->program, &span) && only_computes(source, &step);
     EACH_ACCESS (access, &step.accesses)
         fits &= !access->effect->directive || access->effect->directive == step.kernel;
     for (int i = 0; fits && i < run->count; i++)
-        fits = !run->steps[i].kernel || fits_after(run, i, &step, &shared);
+        if (run->steps[i].kernel)
+            fits = fits_after(run, i, &step, &shared);
     if (fits) {
         strings_add_all(&run->shared, &shared);
         run->steps[run->count++] = step;
@@ -124,19 +127,19 @@ static bool is_work(const SourceFile *source, const RunStep *step) {
     return works;
 }
 
-// The number of steps up to the last that can work beside an earlier kernel.
-static int useful_steps(const Overlap *run) {
+// Returns the number of steps up to the last that can overlap an earlier kernel.
+static int useful_steps(const OverlapRun *run) {
     unsigned kernels = 0;
     int useful = 0;
-    for (int i = 0; i < run->count && i < MOST_STEPS; i++) {
-        useful = kernels & ~run->steps[i].follows && is_work(run->source, &run->steps[i]) ? i + 1
-                                                                                          : useful;
+    for (int i = 0; i < run->count && i < MAX_STEPS; i++) {
+        if (kernels & ~run->steps[i].follows && is_work(run->source, &run->steps[i]))
+            useful = i + 1;
         kernels |= (unsigned)(run->steps[i].kernel != NULL) << i;
     }
     return useful;
 }
 
-static void defer(const Overlap *run, const RunStep *step, Change *change) {
+static void defer(const OverlapRun *run, const RunStep *step, Change *change) {
     Buffer clauses = {0};
     buffer_add(&clauses, "nowait");
     for (int k = 0; k < step->kernel->item_count; k++) {
@@ -145,7 +148,7 @@ static void defer(const Overlap *run, const RunStep *step, Change *change) {
         for (int i = 0; i < run->shared.count; i++)
             shared |= tokens_equal(run->shared.items[i], item->text);
         EACH_ACCESS (access, &step->accesses)
-            written |= item_of(access) == item && changes(access);
+            written |= item_of(access) == item && modifies(access);
         if (shared)
             buffer_format(&clauses, " depend(%s: %s)", written ? "inout" : "in", item->text);
     }
@@ -153,15 +156,16 @@ static void defer(const Overlap *run, const RunStep *step, Change *change) {
     buffer_release(&clauses);
 }
 
-static void offer(Transforms *transforms, const Overlap *run, int count) {
+static void offer(Transforms *transforms, const OverlapRun *run, int count) {
     Change change = {.for_speed = true};
     for (const RunStep *step = run->steps; step < run->steps + count; step++) {
+        if (!step->kernel)
+            continue;
         const TraceSite *site =
-            step->kernel ? trace_find(transforms->trace, run->source->path, step->kernel->line, "")
-                         : NULL;
-        change.promise += site ? site->kernels.seconds : 0;
-        if (step->kernel)
-            defer(run, step, &change);
+            trace_find(transforms->trace, run->source->path, step->kernel->line, "");
+        if (site)
+            change.benefit += site->kernels.seconds;
+        defer(run, step, &change);
     }
     change_add_directive(&change, run->source, run->steps[count - 1].statement, true, "",
                          "taskwait");
@@ -169,7 +173,7 @@ static void offer(Transforms *transforms, const Overlap *run, int count) {
         program_effects_place(transforms->program, run->source, run->steps->kernel->start);
     change.summary = text_format("%s: let %d statements run at once", place, count);
     free(place);
-    if (change.promise > 0)
+    if (change.benefit > 0)
         transforms_offer(transforms, change);
     else
         change_release(&change);
@@ -179,15 +183,16 @@ bool transform_nowait(Transforms *transforms, Error *error) {
     (void)error;
     EACH_SOURCE (source, transforms->program)
         EACH_DIRECTIVE (directive, source) {
-            Overlap run = {transforms->program, source};
+            OverlapRun run = {.program = transforms->program, .source = source};
             const Syntax *nodes = source->tree.nodes;
             int first = directive->statement;
             if (first < 0 || kernel_of(source, first) != directive)
                 continue;
-            for (int i = first; i < nodes[nodes[first].parent].after && extend(&run, i);)
-                i = nodes[i].after;
+            for (int i = first; i < nodes[nodes[first].parent].after; i = nodes[i].after)
+                if (!extend(&run, i))
+                    break;
             int useful = useful_steps(&run);
-            if (useful > 0 && useful <= MOST_STEPS)
+            if (useful > 0 && useful <= MAX_STEPS)
                 offer(transforms, &run, useful);
             for (int i = 0; i < run.count; i++)
                 free(run.steps[i].accesses.items);

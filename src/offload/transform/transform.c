@@ -54,10 +54,12 @@ bool transforms_device_writes(const AccessSet *accesses) {
 }
 
 bool transforms_prove(const Transforms *transforms, Additions *plans, int count, Error *error) {
+    if (!count)
+        return true;
     Probes table = probes_describe(transforms->program);
-    bool done = !count || analysis_prove(transforms->program, plans, count, &table, error);
+    bool ok = analysis_prove(transforms->program, plans, count, &table, error);
     free(table.items);
-    return done;
+    return ok;
 }
 
 static char *place_of(const ProgramEffects *program, const Probe *probe) {
@@ -70,7 +72,8 @@ static char *place_of(const ProgramEffects *program, const Probe *probe) {
 }
 
 char *transforms_refusal(const Transforms *transforms, const Additions *plan, int proposal) {
-    static const char *const words[][2] = {
+    // The text before and after the location.
+    static const char *const messages[][2] = {
         [REFUSAL_HOST_READ] = {"the host uses it in ", ", where no update can stand"},
         [REFUSAL_DEVICE_READ] = {"the kernel in ", " would then not see what it sees now"},
         [REFUSAL_UNMAPPED] = {"the kernel in ", " uses it without mapping it"},
@@ -96,14 +99,14 @@ char *transforms_refusal(const Transforms *transforms, const Additions *plan, in
     if (!probe->refusal)
         return NULL;
     char *place = place_of(transforms->program, probe), *reason;
-    const char *const *own = words[probe->refusal];
+    const char *const *message = messages[probe->refusal];
     bool is_named = *probe->callee && !text_starts(probe->callee, "_Z");
     if (probe->refusal == REFUSAL_CALL)
         reason =
             text_format("its address has escaped, so the call%s%s%s%s%s", is_named ? " of " : "",
-                        is_named ? probe->callee : "", own[0], place, own[1]);
+                        is_named ? probe->callee : "", message[0], place, message[1]);
     else
-        reason = text_format("%s%s%s", own[0], place, own[1]);
+        reason = text_format("%s%s%s", message[0], place, message[1]);
     free(place);
     return reason;
 }

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { MOST_ELEMENTS = 4 };
+enum { MAX_ELEMENTS = 4 };
 
 AccessKind access_kind(const Access *access) {
     if (access->kernel || access->effect->item || access->holder ||
@@ -17,10 +17,10 @@ AccessKind access_kind(const Access *access) {
 
 void updates_add_access(Updates *updates, const Effect *origin, AccessKind kind) {
     if (kind != ACCESS_READ || updates->device_writes)
-        *APPEND(updates->accesses, updates->count) = (UpdateAccess){origin, kind};
+        *APPEND(updates->accesses, updates->count) = (UpdateAccess){.origin = origin, .kind = kind};
 }
 
-// Gives a bit for each kind of access between two offsets.
+// Returns a bit for each kind of access between two offsets.
 static unsigned kinds_in(const Updates *updates, int from, int to) {
     unsigned kinds = 0;
     for (const UpdateAccess *access = updates->accesses;
@@ -33,7 +33,7 @@ static unsigned kinds_in(const Updates *updates, int from, int to) {
 enum { ON_DEVICE = 1U << ACCESS_DEVICE, WRITES = 1U << ACCESS_WRITE };
 
 static unsigned kinds_of(const Updates *updates, int first, int last) {
-    return kinds_in(updates, source_lead(updates->source, first),
+    return kinds_in(updates, source_statement_start(updates->source, first),
                     updates->source->tree.nodes[last].end);
 }
 
@@ -41,14 +41,18 @@ static unsigned kinds_of(const Updates *updates, int first, int last) {
 static bool has_room(const SourceFile *source, int statement) {
     const Syntax *nodes = source->tree.nodes, *node = &nodes[statement],
                  *parent = &nodes[node->parent];
+    if (source_has_own_lines(source, statement))
+        return true;
     bool alone = node->after == source->tree.count || nodes[node->after].start >= node->end;
-    return source_has_own_lines(source, statement) ||
-           (alone && source_stands_alone(source, statement) && node->start > parent->start &&
-            source_lead(source, statement) == node->start && node->kind != SYNTAX_CASE &&
-            parent->kind != SYNTAX_CASE && parent->kind != SYNTAX_HINT &&
-            (parent->kind == SYNTAX_BLOCK || node->kind != SYNTAX_DECLARATION) &&
-            (source->text[node->end - 1] == ';' || source->text[node->end - 1] == '}') &&
-            !source_conditionals(source, parent->start, node->end));
+    if (!alone || !source_stands_alone(source, statement) || node->start <= parent->start ||
+        source_statement_start(source, statement) != node->start)
+        return false;
+    if (node->kind == SYNTAX_CASE || parent->kind == SYNTAX_CASE || parent->kind == SYNTAX_HINT)
+        return false;
+    if (node->kind == SYNTAX_DECLARATION && parent->kind != SYNTAX_BLOCK)
+        return false;
+    char last = source->text[node->end - 1];
+    return (last == ';' || last == '}') && !source_conditionals(source, parent->start, node->end);
 }
 
 static void add(const Updates *updates, Anchor anchor, const char *guard, const Strings *items,
@@ -67,14 +71,14 @@ static void surround(const Updates *updates, int first, int last, bool finer) {
     const SourceFile *source = updates->source;
     if (first < 0)
         return;
-    add(updates, (Anchor){source, first}, NULL, updates->items,
+    add(updates, (Anchor){.source = source, .statement = first}, NULL, updates->items,
         (Probe){.type = MAP_FROM, .finer = finer});
     if (kinds_of(updates, first, last) & WRITES)
-        add(updates, (Anchor){source, last, .after = true}, NULL, updates->items,
-            (Probe){.type = MAP_TO, .finer = finer});
+        add(updates, (Anchor){.source = source, .statement = last, .after = true}, NULL,
+            updates->items, (Probe){.type = MAP_TO, .finer = finer});
 }
 
-// Gives whether there is such code between the offsets.
+// Proposes updates in the omitted code between two offsets, and returns whether there is any.
 static bool surround_omitted(const Updates *updates, int from, int to, bool finer) {
     bool found = false;
     for (const UpdateAccess *access = updates->accesses;
@@ -83,9 +87,10 @@ static bool surround_omitted(const Updates *updates, int from, int to, bool fine
         if (!omission || omission->kind == OMISSION_OTHER || omission->at < from ||
             omission->at >= to || access->kind == ACCESS_DEVICE)
             continue;
-        Anchor anchor = {updates->source, -1, omission};
+        Anchor anchor = {.source = updates->source, .statement = -1, .omission = omission};
         add(updates, anchor, NULL, updates->items, (Probe){.type = MAP_FROM, .finer = finer});
-        anchor.after = found = true;
+        found = true;
+        anchor.after = true;
         if (access->kind == ACCESS_WRITE)
             add(updates, anchor, NULL, updates->items, (Probe){.type = MAP_TO, .finer = finer});
     }
@@ -113,15 +118,17 @@ static void surround_elements(const Updates *updates, int statement, int within)
     EACH_WITHIN (i, &source->tree, within) {
         if (!is_plain_element(&source->tree, i, statement) || source->text[nodes[i].end - 1] != ']')
             continue;
-        strings_adopt(&elements, source_plain(source, i));
+        strings_adopt(&elements, source_node_text(source, i));
     }
     Probe probe = {.type = MAP_FROM, .element = true, .finer = true};
-    if (elements.count <= MOST_ELEMENTS)
-        add(updates, (Anchor){source, statement}, NULL, &elements, probe);
-    probe.type = MAP_TO;
-    if (elements.count <= MOST_ELEMENTS && within == statement &&
-        kinds_of(updates, statement, statement) & WRITES)
-        add(updates, (Anchor){source, statement, .after = true}, NULL, &elements, probe);
+    if (elements.count <= MAX_ELEMENTS) {
+        Anchor anchor = {.source = source, .statement = statement};
+        add(updates, anchor, NULL, &elements, probe);
+        anchor.after = true;
+        probe.type = MAP_TO;
+        if (within == statement && kinds_of(updates, statement, statement) & WRITES)
+            add(updates, anchor, NULL, &elements, probe);
+    }
     strings_release(&elements);
 }
 
@@ -136,8 +143,8 @@ static void update_for_condition(const Updates *updates, int statement) {
         test++;
     if (kinds_in(updates, nodes[test].start, nodes[test].end) || !tree_is_pure(&source->tree, test))
         return;
-    char *guard = source_plain(source, test);
-    add(updates, (Anchor){source, statement}, guard, updates->items,
+    char *guard = source_node_text(source, test);
+    add(updates, (Anchor){.source = source, .statement = statement}, guard, updates->items,
         (Probe){.type = MAP_FROM, .finer = true});
     free(guard);
 }
@@ -149,7 +156,8 @@ static void cover_block(const Updates *updates, int block, bool finer) {
     const Tree *tree = &updates->source->tree;
     int last = tree_last_child(tree, block);
     surround_omitted(updates, tree->nodes[block].start,
-                     last < 0 ? tree->nodes[block].end : source_lead(updates->source, block + 1),
+                     last < 0 ? tree->nodes[block].end
+                              : source_statement_start(updates->source, block + 1),
                      finer);
     if (last < 0)
         return;
@@ -157,7 +165,7 @@ static void cover_block(const Updates *updates, int block, bool finer) {
     surround_omitted(updates, tree->nodes[last].end, tree->nodes[block].end, finer);
 }
 
-// The one function of the project that makes all of a statement's accesses, or NULL.
+// Returns the one function of the project that makes all of a statement's accesses, or NULL.
 static const CallContext *callee_of(const Updates *updates, int statement) {
     const Syntax *node = &updates->source->tree.nodes[statement];
     const CallContext *found = NULL;
@@ -165,11 +173,10 @@ static const CallContext *callee_of(const Updates *updates, int statement) {
          access < updates->accesses + updates->count; access++) {
         if (access->origin->at < node->start || access->origin->at >= node->end)
             continue;
-        const CallContext *callee = access->origin->kind == EFFECT_CALL
-                                        ? &updates->program->frames[access->origin->callee]
-                                        : NULL;
-        if (!callee || !callee->call || callee->function < 0 ||
-            (found && found->call->at != callee->call->at))
+        if (access->origin->kind != EFFECT_CALL)
+            return NULL;
+        const CallContext *callee = &updates->program->frames[access->origin->callee];
+        if (!callee->call || callee->function < 0 || (found && found->call->at != callee->call->at))
             return NULL;
         found = callee;
     }
@@ -225,7 +232,7 @@ static bool cover_children(const Updates *updates, int statement, bool finer) {
     EACH_CHILD (child, tree, statement) {
         found |= tree->nodes[child].statement;
         if (tree->nodes[child].kind == SYNTAX_BLOCK &&
-            source_lead(updates->source, child) == tree->nodes[child].start)
+            source_statement_start(updates->source, child) == tree->nodes[child].start)
             cover_block(updates, child, finer);
         else if (tree->nodes[child].statement)
             cover(updates, child, child, finer);
@@ -233,11 +240,12 @@ static bool cover_children(const Updates *updates, int statement, bool finer) {
     return found;
 }
 
-// For a statement that only the host runs. An update in a loop would be made on each trip.
+// Proposes finer updates in a statement that only the host runs. Loops are skipped, since an update
+// there would run in every iteration.
 static void refine(const Updates *updates, int statement) {
     const SourceFile *source = updates->source;
     const Syntax *node = &source->tree.nodes[statement];
-    if (source_lead(source, statement) != node->start || syntax_is_loop(node))
+    if (source_statement_start(source, statement) != node->start || syntax_is_loop(node))
         return;
     if (node->kind == SYNTAX_BLOCK) {
         refine_body(updates, statement);
@@ -245,14 +253,16 @@ static void refine(const Updates *updates, int statement) {
         if (kinds_in(updates, node->start, node[1].end))
             update_for_condition(updates, statement);
         cover_children(updates, statement, true);
-    } else if (!surround_omitted(updates, node->start, node->end, true) &&
-               !tree_has_loop(&source->tree, statement)) {
+    } else {
+        bool has_omitted = surround_omitted(updates, node->start, node->end, true);
+        if (has_omitted || tree_has_loop(&source->tree, statement))
+            return;
         surround_elements(updates, statement, statement);
         enter_callee(updates, statement, true);
     }
 }
 
-// The head of a loop is also run after each trip.
+// The head of a loop also runs after each iteration.
 static void update_for_head(const Updates *updates, int statement, bool finer) {
     const SourceFile *source = updates->source;
     const Syntax *node = &source->tree.nodes[statement];
@@ -260,22 +270,26 @@ static void update_for_head(const Updates *updates, int statement, bool finer) {
     Probe probe = {.type = MAP_FROM, .finer = finer};
     if (node->kind == SYNTAX_IF &&
         kinds_in(updates, node->start, node[1].end) & ~(unsigned)ON_DEVICE)
-        add(updates, (Anchor){source, statement}, NULL, updates->items, probe);
+        add(updates, (Anchor){.source = source, .statement = statement}, NULL, updates->items,
+            probe);
     if (!syntax_is_loop(node) || source->tree.nodes[body].kind != SYNTAX_BLOCK ||
-        tree_last_child(&source->tree, body) < 0 ||
-        !((kinds_in(updates, node->start, source->tree.nodes[body].start) |
-           kinds_in(updates, source->tree.nodes[body].end, node->end)) &
-          ~(unsigned)ON_DEVICE))
+        tree_last_child(&source->tree, body) < 0)
         return;
-    add(updates, (Anchor){source, statement}, NULL, updates->items, probe);
-    add(updates, (Anchor){source, tree_last_child(&source->tree, body), .after = true}, NULL,
-        updates->items, probe);
+    unsigned head_kinds = kinds_in(updates, node->start, source->tree.nodes[body].start) |
+                          kinds_in(updates, source->tree.nodes[body].end, node->end);
+    if (!(head_kinds & ~(unsigned)ON_DEVICE))
+        return;
+    add(updates, (Anchor){.source = source, .statement = statement}, NULL, updates->items, probe);
+    add(updates,
+        (Anchor){
+            .source = source, .statement = tree_last_child(&source->tree, body), .after = true},
+        NULL, updates->items, probe);
 }
 
-// For a statement in which the device runs too.
+// Proposes updates within a statement that also runs code on the device.
 static void descend(const Updates *updates, int statement, bool finer) {
     const Syntax *node = &updates->source->tree.nodes[statement];
-    if (source_lead(updates->source, statement) != node->start ||
+    if (source_statement_start(updates->source, statement) != node->start ||
         kinds_of(updates, statement, statement) == ON_DEVICE)
         return;
     if (node->kind == SYNTAX_BLOCK)
@@ -293,28 +307,31 @@ static void cover_run(const Updates *updates, int first, int last, bool finer) {
             refine(updates, i);
 }
 
-// Statements of the host that follow each other share their updates.
+// Consecutive host statements share their updates.
 static void cover(const Updates *updates, int first, int last, bool finer) {
     const SourceFile *source = updates->source;
     const Syntax *nodes = source->tree.nodes;
-    int opened = -1, latest = -1;
+    int run_first = -1, run_last = -1;
     for (int i = first, previous = -1; i <= last; previous = i, i = nodes[i].after) {
         unsigned kinds = kinds_of(updates, i, i);
-        int gap = previous < 0 ? source_lead(source, i) : nodes[previous].end;
+        int gap = previous < 0 ? source_statement_start(source, i) : nodes[previous].end;
         bool is_mixed = kinds & ON_DEVICE || nodes[i].kind == SYNTAX_CASE;
-        if (surround_omitted(updates, gap, source_lead(source, i), finer) || is_mixed ||
-            source_conditionals(source, gap, source_lead(source, i))) {
-            cover_run(updates, opened, latest, finer);
-            opened = -1;
+        bool follows_omitted =
+            surround_omitted(updates, gap, source_statement_start(source, i), finer);
+        if (follows_omitted || is_mixed ||
+            source_conditionals(source, gap, source_statement_start(source, i))) {
+            cover_run(updates, run_first, run_last, finer);
+            run_first = -1;
         }
         if (is_mixed && kinds)
             descend(updates, i, finer);
         if (is_mixed || !kinds)
             continue;
-        opened = opened < 0 ? i : opened;
-        latest = i;
+        if (run_first < 0)
+            run_first = i;
+        run_last = i;
     }
-    cover_run(updates, opened, latest, finer);
+    cover_run(updates, run_first, run_last, finer);
 }
 
 void updates_propose(const Updates *updates, int first, int last) {

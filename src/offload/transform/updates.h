@@ -1,5 +1,6 @@
 // Proposes `target update` around the host's accesses, from whole statements down to the branch or
-// the element that needs one. It proposes more than is needed; the proof keeps the finest that do.
+// the element that needs one. More updates are proposed than are needed; the proof keeps the finest
+// that suffice.
 #pragma once
 
 #include "offload/analysis/accesses.h"
@@ -17,16 +18,16 @@ typedef struct {
     Additions *additions;
     int proposal;
     const IntSet *objects;
-    const Strings *items; // in the words of the function
+    const Strings *items; // spelled as the current function names them
     bool device_writes;
-    // These are of one function.
+    // These describe the current function.
     const SourceFile *source;
     UpdateAccess *accesses;
     int count;
-    int calls; // how many deep it may go into callees
+    int calls; // how many more levels of callees may be entered
 } Updates;
 
 AccessKind access_kind(const Access *access);
-// Leaves out a read of what no kernel writes. The owner frees `accesses`.
+// Ignores a read of memory that no kernel writes. The owner of `updates` frees its `accesses`.
 void updates_add_access(Updates *updates, const Effect *origin, AccessKind kind);
 void updates_propose(const Updates *updates, int first, int last);

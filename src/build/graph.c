@@ -17,8 +17,10 @@ bool recording_begin(const char *records, Error *error) {
     file_remove(records);
     // File times move in ticks of up to 10 ms, and what was built just now must count as old.
     usleep(11000);
+    if (!folder_make(records, error))
+        return false;
     char *marker = path_join(records, RECORD_START);
-    bool begun = folder_make(records, error) && file_write(marker, "", 0, error);
+    bool begun = file_write(marker, "", 0, error);
     free(marker);
     return begun;
 }
@@ -38,7 +40,7 @@ static int producer_of(const Index *producers, Hash content, const char *path) {
     return producer >= 0 ? producer : index_get(producers, content);
 }
 
-static void join(Recording *recording, Index *producers) {
+static void link_last_node(Recording *recording, Index *producers) {
     Node *node = &recording->nodes[recording->count - 1];
     Step *step = &node->step;
     node->compiled = tool_is_tuned(step->tool);
@@ -57,7 +59,7 @@ static void join(Recording *recording, Index *producers) {
             node->compiled |= recording->nodes[input->producer].compiled;
         }
     }
-    // A ranlib mostly finds nothing to do.
+    // A ranlib mostly leaves the archive unchanged, and the archiver then stays its producer.
     bool idle =
         step->tool == TOOL_EDITOR && step->input_count && step->inputs[0].content == step->content;
     if (step->content && !idle) {
@@ -75,7 +77,7 @@ static bool load_node(const char *path, Recording *recording, Index *producers, 
         strings_add_all(&arguments, &node->step.arguments);
         call_read(&arguments, &node->call);
     }
-    join(recording, producers);
+    link_last_node(recording, producers);
     return true;
 }
 
@@ -84,22 +86,23 @@ bool recording_is_runnable(const char *path) {
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
-    bool whole = fread(&header, sizeof header, 1, file) == 1;
+    bool complete = fread(&header, sizeof header, 1, file) == 1;
     fclose(file);
-    return whole && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+    return complete && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
            (header.e_type == ET_EXEC || header.e_type == ET_DYN);
 }
 
 void recording_list_new(const char *records, const char *root, Strings *paths) {
     FTS *walk = fts_open((char *const[]){(char *)root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+    if (!walk)
+        return;
+    for (FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk)) {
         if (text_equal(entry->fts_name, ".git") || text_equal(entry->fts_name, ".honecc"))
             fts_set(walk, entry, FTS_SKIP);
         else if (entry->fts_info == FTS_F && record_is_new(records, entry->fts_path))
             strings_add(paths, entry->fts_path);
     }
-    if (walk)
-        fts_close(walk);
+    fts_close(walk);
 }
 
 static void find_artifacts(const char *records, const char *root, const Index *producers,
@@ -114,8 +117,10 @@ static void find_artifacts(const char *records, const char *root, const Index *p
         if (!recording_is_runnable(paths.items[i]))
             continue;
         Hash content = hash_file(paths.items[i]);
-        *APPEND(recording->artifacts, recording->artifact_count) = (Artifact){
-            text_copy(paths.items[i]), content, producer_of(producers, content, paths.items[i])};
+        *APPEND(recording->artifacts, recording->artifact_count) =
+            (Artifact){.path = text_copy(paths.items[i]),
+                       .content = content,
+                       .producer = producer_of(producers, content, paths.items[i])};
     }
     strings_release(&paths);
 }
@@ -129,9 +134,10 @@ bool recording_load(const char *records, const char *root, Recording *recording,
     folder_list(records, &names);
     bool loaded = true;
     for (int i = 0; loaded && i < names.count; i++) {
+        if (text_equal(names.items[i], RECORD_START))
+            continue;
         char *path = path_join(records, names.items[i]);
-        loaded = text_equal(names.items[i], RECORD_START) ||
-                 load_node(path, recording, &producers, error);
+        loaded = load_node(path, recording, &producers, error);
         free(path);
     }
     if (loaded)
@@ -176,8 +182,9 @@ void recording_select_artifacts(Recording *recording, const bool *chosen) {
 }
 
 bool recording_check_count(const Recording *recording, Error *error) {
-    return recording->artifact_count <= MOST_ARTIFACTS ||
-           error_set(error, ERROR_USAGE,
+    if (recording->artifact_count <= MOST_ARTIFACTS)
+        return true;
+    return error_set(error, ERROR_USAGE,
                      "there are %d programs and libraries to work on; the limit is %d",
                      recording->artifact_count, MOST_ARTIFACTS);
 }
@@ -198,6 +205,7 @@ static bool is_fresh(const Input *input, const char *path) {
     return !input->old;
 }
 
+// Counts the inputs of live steps that no recorded step has made, and that `counts` accepts.
 static int count_foreign_inputs(const Recording *recording,
                                 bool (*counts)(const Input *input, const char *path)) {
     int count = 0;
@@ -229,10 +237,11 @@ bool recording_is_complete(const Recording *recording) {
         if (!node->used && (node->step.tool == TOOL_ARCHIVER || call_is_compile(&node->call)) &&
             is_linked_unseen(recording, node->step.output))
             return false;
-    // An object from elsewhere is harmless, unless one of ours has gone into it unseen.
-    bool foreign = count_foreign_inputs(recording, is_fresh) > 0;
-    for (const Node *node = recording->nodes; foreign && node < recording->nodes + recording->count;
-         node++)
+    // An object from elsewhere is harmless, unless an unrecorded tool has made it from a recorded
+    // one.
+    if (!count_foreign_inputs(recording, is_fresh))
+        return true;
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
         if (call_is_compile(&node->call) && !node->used && file_exists(node->step.output))
             return false;
     return true;

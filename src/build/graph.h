@@ -1,4 +1,5 @@
-// A recorded build: its steps, joined into a graph, and the programs and libraries that it left.
+// Loads a recorded build: its steps, joined into a graph, and the programs and libraries that it
+// left.
 #pragma once
 
 #include "build/step.h"
@@ -7,9 +8,9 @@
 typedef struct {
     Step step;
     CompilerCommand call; // of a compile or link
-    bool live;            // it leads to an artifact that is tuned
+    bool live;            // the step leads to an artifact that is tuned
     bool used;            // a later step takes its output
-    bool compiled;        // its output comes of a compiler, and not just of files that were there
+    bool compiled;        // its output derives from a compile, and not only from existing files
     char *name;           // in a recipe, if a recipe may decide on this compile or link; else NULL
 } Node;
 
@@ -25,7 +26,7 @@ typedef struct {
     int count;
     Artifact *artifacts;
     int artifact_count;
-    double started; // by the clock of files
+    double started; // as the file system's clock has it
 } Recording;
 
 // Makes an empty folder of records for a build that is about to run.
@@ -38,17 +39,18 @@ void recording_release(Recording *recording);
 // Keeps the chosen artifacts, and marks the steps that lead to them as live.
 void recording_select_artifacts(Recording *recording, const bool *chosen);
 
-// Fails if it has more artifacts than a run can have replaced. The caller adds the remedy.
+// Fails if there are more artifacts than can be replaced for a run. The caller adds the remedy.
 bool recording_check_count(const Recording *recording, Error *error);
 
 // Whether the live steps account for the artifacts. They do not if a tool that is not recorded,
 // such as objcopy or another linker, stands between a compile and an artifact.
 bool recording_is_complete(const Recording *recording);
 
-// The number of objects in live steps that were there before the build, and so are not tuned.
+// Returns the number of objects in live steps that were there before the build, and so are not
+// tuned.
 int recording_old_objects(const Recording *recording);
 
-// Adds the files that come of the compiles, and those that a build tool keeps in their place.
+// Adds the files that derive from the compiles, and the files that libtool tracks in their place.
 void recording_outputs(const Recording *recording, Strings *paths);
 
 // Adds the files under `root` that have changed since the recording began.

@@ -12,7 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// A day, since some tools take a time of 0 for a missing file.
+// The date of an aged file is one day after 0, since some tools take a time of 0 for a missing
+// file.
 enum { LONG_AGO = 86400, BYTES_OF_TEXT = 8192 };
 
 static bool is_text(const char *path) {
@@ -35,7 +36,8 @@ static void add(Outputs *outputs, const char *path, bool compiled, Index *seen) 
                                                        .content = hash_file(path)};
 }
 
-// An archive of compiled objects is known as such, and an empty file may be a source: __init__.py.
+// An archive of compiled objects is already listed as compiled. An empty file may be a source, such
+// as __init__.py, so it counts only if it is named like a stamp.
 static bool may_be_derived(const char *path) {
     Mapping file;
     file_map(path, &file, &(Error){0});
@@ -116,7 +118,7 @@ void outputs_restore_dates(const Outputs *outputs) {
             set_date(output->path, output->date);
 }
 
-// A compiled program that is not aged may be of a build that the user has begun meanwhile.
+// A compiled program that is not aged may come from a build that the user has begun meanwhile.
 static void discard(const Output *output) {
     if (hash_stamp(output->path) == output->stamp)
         return;

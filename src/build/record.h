@@ -1,4 +1,4 @@
-// The launcher's part in a recording: it runs a tool just as it was called, and notes its steps.
+// Runs a tool for the launcher just as it was called, and records its steps.
 #pragma once
 
 #include "toolchain/tool.h"
@@ -10,7 +10,8 @@
 // If set, calls that also compile for a device are recorded as any other.
 #define OFFLOADING_VARIABLE "HONECC_RECORD_OFFLOADING"
 
-// Runs `argv` and gives its exit status. If it succeeds, its steps are written to `records`.
+// Runs `argv` and sets `status` to its exit status. If the tool succeeds, its steps are written to
+// `records`.
 bool record_call(Tool tool, char *const *argv, const char *records, int *status, Error *error);
 
 // Whether `path` was made or changed after the recording in `records` began.

@@ -15,13 +15,13 @@
 typedef struct {
     const Recording *recording;
     char *folder;
-    struct Product *products;
-    int product_count;
+    struct StepOutput *outputs;
+    int output_count;
     Index by_key;
     Sources sources;
     double *baseline_seconds; // for each node
     double total_seconds;     // their sum
-    char *first_failure;      // of a step under a recipe: what it said; or NULL
+    char *first_failure;      // the diagnostic of the first step to fail under a recipe, or NULL
     int workers;
     pthread_mutex_t lock;
     pthread_cond_t finished;
@@ -31,8 +31,8 @@ typedef struct {
 typedef struct {
     const Recipe *recipe;
     const char *counts;   // to instrument the program: the folder for its profile
-    Buffer *sites;        // takes the listing of each module that is split, once for each recipe
-    bool lists_only;      // and goes no further with those: the build fails
+    Buffer *sites;        // receives the listing of each module that is split, once for each recipe
+    bool lists_only;      // such modules stop after their listing, so the build fails
     const Strings *flags; // for each node, more flags for its compiler; may be NULL
 } BuildRequest;
 
@@ -41,21 +41,22 @@ typedef struct {
     bool failed;
     bool stale;     // some functions do not fit the profile
     Strings paths;  // one for each artifact of the recording
-    Hash content;   // of them all
-    double seconds; // that the steps would take, one after the other, from nothing
+    Hash content;   // the hash of all artifacts
+    double seconds; // how long the steps would take in sequence, with nothing cached
     Exclusions exclusions;
 } BuildResult;
 
-void build_result_release(BuildResult *made);
+void build_result_release(BuildResult *result);
 
 void replay_init(Replay *replay, const Recording *recording, const char *folder, int workers);
 void replay_release(Replay *replay);
 
-// Replays the baseline on all workers. `proved` says whether every artifact came out byte for byte.
-bool replay_verify(Replay *replay, bool *proved, Error *error);
+// Replays the baseline on all workers. `identical` says whether every artifact came out byte for
+// byte.
+bool replay_verify(Replay *replay, bool *identical, Error *error);
 
-// Builds on the calling thread. A step that fails, hangs or exhausts memory makes `made` fail.
-bool replay_build(Replay *replay, BuildRequest order, BuildResult *made, Error *error);
+// Builds on the calling thread. A step that fails, hangs or exhausts memory sets `result->failed`.
+bool replay_build(Replay *replay, BuildRequest request, BuildResult *result, Error *error);
 
-// The baseline's output of a live node, or NULL.
+// Returns the baseline's output of a live node, or NULL.
 const char *replay_baseline_output(Replay *replay, int node);

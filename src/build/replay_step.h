@@ -14,18 +14,18 @@ typedef enum { EXTENT_ALL, EXTENT_OUTLINE, EXTENT_FRONT_END } Extent;
 typedef struct {
     const Node *node;
     Plan *plan;
-    const char *const *inputs; // for each of the step's; NULL for the one that the build used
+    const char *const *inputs; // for each of the step's inputs; NULL to use the recorded file
     const char *folder;        // scratch, for this run alone
     const char *output;        // in that folder
     const char *listing;       // where a compile lists the files that it read, or NULL
     ProcessLimits limits;
-    const char *cache; // as in a Workplace
-    Buffer *sites;     // takes its listing; may be NULL
-    bool lists_only;   // as in a Workplace
+    const char *cache; // as in a CompileContext
+    Buffer *sites;     // receives the listing of sites; may be NULL
+    bool lists_only;   // as in a CompileContext
     Extent extent;
-    char **complaint;  // takes a line on why it has failed, which the caller frees; may be NULL
-    const char *plain; // as in a Workplace
+    char **diagnostic; // receives why the step failed, which the caller frees; may be NULL
+    const char *plain; // as in a CompileContext
 } StepReplay;
 
-// What the step printed is not kept. The caller releases `applied`.
-bool replay_step(const StepReplay *rerun, CompileResult *applied, Error *error);
+// What the step printed is not kept. The caller releases `result`.
+bool replay_step(const StepReplay *request, CompileResult *result, Error *error);

@@ -16,8 +16,8 @@ typedef struct Source {
     Hash stamp, content;
     double read; // when the first recorded compile that read it began; INFINITY if none did
     bool generated;
-    bool varies; // each build writes another text
-    Hash words;  // of a generated file without its digits
+    bool varies; // each build writes different content
+    Hash words;  // the hash of a generated file without its digits and spaces
 } Source;
 
 static Hash hash_without_digits(const char *path) {
@@ -79,7 +79,8 @@ void sources_add_listed(Sources *sources, const Step *step, const char *dependen
 Hash sources_hash(const Sources *sources) {
     Hash sum = 0;
     for (int i = 0; i < sources->count; i++)
-        sum += isfinite(sources->files[i].read) ? sources->files[i].content : 0;
+        if (isfinite(sources->files[i].read))
+            sum += sources->files[i].content;
     return sum;
 }
 

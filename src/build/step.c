@@ -1,5 +1,5 @@
-// A record is a row of fields, each a letter, its text and a NUL. Arguments are any bytes, which
-// JSON could not hold; and a record never outlives the tuning that it was written for.
+// A record is a sequence of fields, each a letter, its text and a NUL. Arguments are any bytes,
+// which JSON could not hold; and a record never outlives the tuning that it was written for.
 #include "build/step.h"
 
 #include "util/cancel.h"
@@ -50,15 +50,13 @@ static void read_numbers(const char *text, int *first, int *second, Hash *hash) 
     *hash = strtoull(at, NULL, 16);
 }
 
-static char **text_field(Step *step, char letter) {
-    if (letter == 'F')
-        return &step->folder;
-    return letter == 'O' ? &step->output : &step->obstacle;
+static void replace_text(char **field, const char *text) {
+    free(*field);
+    *field = text_copy(text);
 }
 
 static void read_field(char letter, const char *text, Step *step) {
     int number;
-    char **single = text_field(step, letter);
     if (letter == 'S') {
         read_numbers(text, &number, &step->target, &step->content);
         step->tool = (Tool)number;
@@ -68,11 +66,16 @@ static void read_field(char letter, const char *text, Step *step) {
         Input *input = APPEND(step->inputs, step->input_count);
         read_numbers(text, &input->argument, &number, &input->content);
         input->old = number;
-    } else if (letter == 'A' || letter == 'E') {
-        strings_add(letter == 'A' ? &step->arguments : &step->environment, text);
+    } else if (letter == 'A') {
+        strings_add(&step->arguments, text);
+    } else if (letter == 'E') {
+        strings_add(&step->environment, text);
+    } else if (letter == 'F') {
+        replace_text(&step->folder, text);
+    } else if (letter == 'O') {
+        replace_text(&step->output, text);
     } else {
-        free(*single);
-        *single = text_copy(text);
+        replace_text(&step->obstacle, text);
     }
 }
 

@@ -10,7 +10,7 @@
 typedef struct {
     int argument; // the index of the path, or of the -l
     Hash content;
-    bool old;     // it was there before the build began
+    bool old;     // the file was there before the build began
     int producer; // the step that made it, or -1; not recorded, but worked out by graph.h
 } Input;
 
@@ -18,7 +18,7 @@ typedef struct {
     Tool tool;
     char *folder;
     double started;      // in seconds since 1970
-    Strings environment; // the variables that a compiler heeds
+    Strings environment; // the variables that affect a compiler
     Strings arguments;   // for a compiler, a simple call (see call_split)
     char *obstacle;      // why honecc leaves this step alone, or NULL
     Input *inputs;
@@ -28,7 +28,7 @@ typedef struct {
     Hash content; // of the output
 } Step;
 
-// Writes the step as a file in `folder`. Names sort in the order of writing.
+// Writes the step as a file in `folder`. The names of these files sort in the order of writing.
 bool step_write(const Step *step, const char *folder, Error *error);
 bool step_read(const char *path, Step *step, Error *error);
 void step_release(Step *step);

@@ -28,14 +28,14 @@ static const char *const *const obstacles = LIST(
     // The build is for finding faults, and must be exactly what was asked for.
     "-fsanitize=*", "-fsanitize-coverage*", "-fprofile-generate*", "-fprofile-instr-generate*",
     "-fcs-profile-generate*", "-fprofile-arcs", "-ftest-coverage", "--coverage", "-coverage", "-pg",
-    // They print, record or name files after the very command or its output.
+    // These print, record or name files after the very command or its output.
     "-v", "-save-temps*", "--save-temps*", "-gsplit-dwarf*", "-ftime-*", "-fstack-usage", "-MJ*",
     "-fsave-optimization-record*", "--serialize-diagnostics", "-Rpass*", "-fmodule*",
     "-fembed-bitcode*",
-    // They change what the other arguments mean.
+    // These change what the other arguments mean.
     "--output*", "--language*", "--config*", "--driver-mode=*", "-working-directory*",
     "-fpass-plugin=*",
-    // GCC's own of those kinds.
+    // These are GCC's options of the same kinds.
     "-fdump-*", "-fopt-info*", "-fcallgraph-info*", "-fanalyzer", "-aux-info", "-wrapper",
     "-fcompare-debug*", "-foffload*");
 
@@ -47,14 +47,14 @@ static const char *const *const for_linker =
 static const char *const *const for_dependencies =
     LIST("-MD", "-MMD", "-MP", "-MV", "-MF*", "-MT*", "-MQ*", "-Wp,-MD,*", "-Wp,-MMD,*", "-Wa,-a*");
 
-// What the fingerprint covers. Macros are left out, since they often hold versions and paths, but
-// for those that tell a debug build from a release.
-static const char *const *const shaping =
+// The options that the fingerprint covers. Macros often hold versions and paths, so they are left
+// out, except for those that tell a debug build from a release.
+static const char *const *const fingerprinted =
     LIST("-O*", "-f*", "-m*", "-g*", "-std=*", "-stdlib=*", "-ansi", "-target", "--target=*",
          "-arch", "--sysroot*", "-Xclang", "-shared", "-static*", "-pie", "-no-pie", "-r",
          "-DNDEBUG*", "-UNDEBUG", "-DDEBUG", "-DDEBUG=*", "-D_DEBUG*", "-D_GLIBCXX_DEBUG*");
 
-static const char *const *const not_shaping =
+static const char *const *const not_fingerprinted =
     LIST("-fdiagnostics-*", "-fno-diagnostics-*", "-fcolor-diagnostics", "-fno-color-diagnostics",
          "-fmessage-length=*", "-ferror-limit=*", "-fansi-escape-codes", "-ffile-prefix-map=*",
          "-fdebug-prefix-map=*", "-fmacro-prefix-map=*", "-fdebug-compilation-dir*",
@@ -70,13 +70,20 @@ static const char *const *const foreign_extensions =
          ".cppm", ".pcm", ".pch", ".f*", ".F*", ".asm");
 
 static Role role_of_file(CompilerCommand *call, const char *name, const char *language) {
+    if (language) {
+        if (text_among(language, LIST("c", "c++")))
+            return ROLE_SOURCE;
+        if (text_starts(language, "assembler"))
+            return ROLE_ASSEMBLY;
+        call->obstacle = name;
+        return ROLE_OBJECT;
+    }
     const char *extension = path_extension(name);
-    if (language ? text_among(language, LIST("c", "c++"))
-                 : text_among(extension, source_extensions))
+    if (text_among(extension, source_extensions))
         return ROLE_SOURCE;
-    if (language ? text_starts(language, "assembler") : text_among(extension, LIST(".s", ".S")))
+    if (text_among(extension, LIST(".s", ".S")))
         return ROLE_ASSEMBLY;
-    if (language || text_among(extension, foreign_extensions))
+    if (text_among(extension, foreign_extensions))
         call->obstacle = name;
     return ROLE_OBJECT;
 }
@@ -93,15 +100,15 @@ static Role role_of_option(const char *option) {
     return text_among(option, for_linker) ? ROLE_LINKER : ROLE_OPTION;
 }
 
-static void note_shaping(CompilerCommand *call, const char *option, const char *value) {
+static void add_to_fingerprint(CompilerCommand *call, const char *option, const char *value) {
     bool macro = text_among(option, LIST("-D", "-U"));
     char *joined = text_format("%s%s", option, value ? value : "");
     // A precompiled header comes as -Xclang and an absolute path, which moves with the tree.
     bool path = text_equal(option, "-Xclang") && value && *value == '/';
     bool recorded =
         text_equal(option, "-Xclang") && value && text_among(value, LIST(RECORDING_OPTIONS));
-    if (text_among(macro ? joined : option, shaping) && !text_among(option, not_shaping) && !path &&
-        !recorded)
+    if (text_among(macro ? joined : option, fingerprinted) &&
+        !text_among(option, not_fingerprinted) && !path && !recorded)
         call->flags = hash_text(call->flags, joined);
     free(joined);
 }
@@ -112,8 +119,13 @@ static char level_of(const char *text) {
     return (char)(strchr("012szgf", *text) ? *text : '3');
 }
 
-static void note_option(CompilerCommand *call, const char *option, const char *value) {
-    note_shaping(call, option, value);
+static void set_lto(CompilerCommand *call, bool on) {
+    call->own_lto = on;
+    call->no_lto = !on;
+}
+
+static void read_option(CompilerCommand *call, const char *option, const char *value) {
+    add_to_fingerprint(call, option, value);
     if (text_among(option, obstacles))
         call->obstacle = option;
     else if (text_among(option, LIST("-fopenmp-targets=*", "--offload*")))
@@ -128,24 +140,28 @@ static void note_option(CompilerCommand *call, const char *option, const char *v
         call->level = level_of(option + strlen("-O"));
     else if (text_among(option, LIST("--optimize", "--optimize=*")))
         call->level = level_of(option + strlen("--optimize") + (strchr(option, '=') != NULL));
-    else if (text_among(option, LIST("-flto", "-flto=*", "-fno-lto")))
-        call->own_lto = !(call->no_lto = text_equal(option, "-fno-lto"));
-    else if (text_among(option, LIST("-fPIC", "-fpic", "-shared", "--shared", "-fPIE", "-fpie",
-                                     "-fno-PIC", "-fno-pic")))
-        call->pic = text_among(option, LIST("-fPIC", "-fpic", "-shared", "--shared"));
+    else if (text_among(option, LIST("-flto", "-flto=*")))
+        set_lto(call, true);
+    else if (text_equal(option, "-fno-lto"))
+        set_lto(call, false);
+    else if (text_among(option, LIST("-fPIC", "-fpic", "-shared", "--shared")))
+        call->pic = true;
+    else if (text_among(option, LIST("-fPIE", "-fpie", "-fno-PIC", "-fno-pic")))
+        call->pic = false;
     else if (text_among(option, LIST("-fprofile-use*", "-fprofile-instr-use*",
                                      "-fprofile-sample-use*", "-fauto-profile=*")))
         call->own_profile = true;
 }
 
-// The value of a -x at `index`; NULL for "none".
+// Returns the value of a -x at `index`, or NULL for "none".
 static const char *language_at(const CompilerCommand *call, int index) {
     const char *option = call->arguments.items[index];
     const char *name = option[2] ? option + 2 : call->arguments.items[index + 1];
     return text_equal(name, "none") ? NULL : name;
 }
 
-// The value of an option that honecc does not know would be parted from it, and go to the linker.
+// Whether a word may be the value of an option that honecc does not know. Splitting the call would
+// separate the two, and pass the value to the linker as a file.
 static bool may_be_value(const char *before, const char *word) {
     bool is_input =
         text_among(path_extension(word), LIST(".o", ".obj", ".a", ".so", ".ld", ".lds")) ||
@@ -153,16 +169,16 @@ static bool may_be_value(const char *before, const char *word) {
     return *before == '-' && !is_input;
 }
 
-static void settle_obstacle(CompilerCommand *call, int file_count) {
+static void check_files(CompilerCommand *call, int file_count) {
     bool odd_compile =
         !call->links && (file_count > call->source_count || (call->output && file_count > 1));
     bool to_stream = call->output && text_among(call->output, LIST("-", "/dev/*", "/proc/*"));
     bool linker_has_files =
         call->links && call->output && call_has_option(call, LIST("-Wl,*", "-Xlinker", "-l*"));
-    if (!call->obstacle && ((!file_count && !linker_has_files) || odd_compile || to_stream))
-        call->obstacle = to_stream ? call->output : "-c and several files";
-    call->offloading = call->obstacle ? NULL : call->offloading;
-    call->obstacle = call->obstacle ? call->obstacle : call->offloading;
+    if (!call->obstacle && to_stream)
+        call->obstacle = call->output;
+    if (!call->obstacle && ((!file_count && !linker_has_files) || odd_compile))
+        call->obstacle = "-c and several files";
 }
 
 void call_read(Strings *arguments, CompilerCommand *call) {
@@ -188,8 +204,10 @@ void call_read(Strings *arguments, CompilerCommand *call) {
             continue;
         }
         bool separate = text_among(items[i], with_value);
-        call->roles[i] = call->roles[i + separate] = role_of_option(items[i]);
-        note_option(call, items[i], separate ? items[i + 1] : NULL);
+        call->roles[i] = role_of_option(items[i]);
+        if (separate)
+            call->roles[i + 1] = call->roles[i];
+        read_option(call, items[i], separate ? items[i + 1] : NULL);
         if (separate && !items[i + 1]) {
             call->obstacle = items[i];
             break;
@@ -204,7 +222,11 @@ void call_read(Strings *arguments, CompilerCommand *call) {
         items && compiler_tool(items[0]) == TOOL_GCC ? COMPILER_GCC : COMPILER_CLANG;
     if (doubtful && call->source_count && !call->obstacle)
         call->obstacle = doubtful;
-    settle_obstacle(call, file_count);
+    check_files(call, file_count);
+    if (call->obstacle)
+        call->offloading = NULL;
+    else
+        call->obstacle = call->offloading;
 }
 
 void call_release(CompilerCommand *call) {
@@ -267,19 +289,15 @@ void call_pin_dependencies(const CompilerCommand *call, const char *output, Stri
         strings_add(list, "-MF");
         char *name = with_extension(output, ".d");
         // GCC puts the name of a.out in front.
-        strings_adopt(
-            list,
-            text_format("%s%s",
-                        call->compiler_kind == COMPILER_GCC && call->links && !call->output ? "a-"
-                                                                                            : "",
-                        name));
+        bool prefixed = call->compiler_kind == COMPILER_GCC && call->links && !call->output;
+        strings_adopt(list, text_format("%s%s", prefixed ? "a-" : "", name));
         free(name);
     }
     if (!call_has_option(call, LIST("-MT*", "-MQ*")))
         strings_add_each(list, "-MQ", output, NULL);
 }
 
-// Adds the compile of the source at `index`, and gives the object's name.
+// Adds the compile of the source at `index`, and returns the object's name for the caller to free.
 static char *split_compile(const CompilerCommand *call, int index, const char *language,
                            const char *scratch, CompilerCommand *part) {
     char *object = with_extension(path_base(call->arguments.items[index]), ".o");
@@ -288,11 +306,12 @@ static char *split_compile(const CompilerCommand *call, int index, const char *l
     if (call->links) {
         call_pin_dependencies(call, call->output ? call->output : object, &arguments);
         call_add_quiet(call, &arguments);
-        char *between = text_format("%s/%d-%s", scratch, index, object);
+        char *intermediate = text_format("%s/%d-%s", scratch, index, object);
         free(object);
-        object = between;
+        object = intermediate;
     }
-    // Clang names an argument only if no source uses it, and only once.
+    // Clang warns of an argument only if no source uses it, and only once, so the parts must not
+    // each warn.
     if (!call->links &&
         (call->roles[index] == ROLE_ASSEMBLY || call->arguments.items[index] != call->source) &&
         call->source_count > 1)
@@ -329,7 +348,7 @@ int call_split(const CompilerCommand *call, const char *scratch, CompilerCommand
     return count;
 }
 
-// The value of the two-letter option at `index`, joined to it or following it.
+// Returns the value of the two-letter option at `index`, joined to it or following it.
 static const char *value_at(const CompilerCommand *call, int index, const char *option) {
     const char *argument = call->arguments.items[index];
     if (!argument || call->roles[index] != ROLE_LINKER || !text_starts(argument, option))
@@ -363,7 +382,8 @@ char *call_linked_file(const CompilerCommand *call, int index, const char *folde
         for (int n = 0; place && !found && n < names.count; n++) {
             char *name = path_join(place, names.items[n]);
             char *path = path_join(folder, name);
-            found = file_exists(path) ? text_copy(path) : NULL;
+            if (file_exists(path))
+                found = text_copy(path);
             free(path);
             free(name);
         }

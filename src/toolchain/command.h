@@ -1,6 +1,6 @@
-// A call of clang or GCC, understood: the part that each argument plays.
+// Parses a command line of clang or GCC, and finds the role of each argument.
 //
-// Whatever is not surely understood makes the call an obstacle, and such a call is run untouched.
+// A call with anything that is not surely understood gets an `obstacle`, and is run unchanged.
 #pragma once
 
 #include "recipe/knobs.h"
@@ -22,29 +22,29 @@ typedef enum {
     ROLE_OUTPUT = 1 << 5,     // -o FILE
     ROLE_MODE = 1 << 6,       // -c
     ROLE_LANGUAGE = 1 << 7,   // -x NAME
-    ROLE_DEPENDENCY = 1 << 8, // -MD and its kin, and the assembler's listing
+    ROLE_DEPENDENCY = 1 << 8, // -MD, -MF and the like, and the assembler's listing
     ROLE_ANY = (1 << 9) - 1,
 } Role;
 
 typedef struct {
     Strings arguments;      // the compiler first; response files expanded
     Role *roles;            // one for each argument
-    const char *obstacle;   // NULL, or what keeps honecc from touching this call
-    const char *offloading; // that obstacle, if it is only that the call compiles for a device too
+    const char *obstacle;   // why honecc must leave this call unchanged, or NULL
+    const char *offloading; // set if the only obstacle is that it also compiles for a device
     CompilerKind compiler_kind;
     bool links;
-    bool partial;              // -r: what it links is an object
+    bool partial;              // -r: the link makes an object
     int source_count;          // C, C++ and assembly
-    const char *source;        // the last of them
+    const char *source;        // the last source
     const char *output;        // NULL if the compiler is to name it
     Hash flags;                // the fingerprint of the options that shape the generated code
     char level;                // '0' to '3', 's', 'z', 'g', or 'f' for -Ofast
     bool own_lto, own_profile; // the user's flags ask for these already
-    bool no_lto;               // they say -fno-lto
-    bool pic;                  // they say -fPIC or -shared, and so allow interposition
+    bool no_lto;               // the flags say -fno-lto
+    bool pic;                  // the flags say -fPIC or -shared, which allows interposition
 } CompilerCommand;
 
-// Takes `arguments` over.
+// Takes ownership of `arguments`, and leaves the list empty.
 void call_read(Strings *arguments, CompilerCommand *call);
 void call_release(CompilerCommand *call);
 
@@ -60,7 +60,7 @@ bool call_is_compile(const CompilerCommand *call);
 // `patterns` are as for text_among.
 bool call_has_option(const CompilerCommand *call, const char *const *patterns);
 
-// Whether it asks for returns, indirect branches or registers to be protected.
+// Whether the call asks for returns, indirect branches or registers to be protected.
 bool call_is_hardened(const CompilerCommand *call);
 
 bool call_has_debug_info(const CompilerCommand *call);
@@ -72,10 +72,11 @@ void call_add_quiet(const CompilerCommand *call, Strings *list);
 // when the object is written elsewhere than at `output`.
 void call_pin_dependencies(const CompilerCommand *call, const char *output, Strings *list);
 
-// The call as simple calls that together do the same: one compile for each source, then the link
-// if there is one, each with its -o. Objects between them go to `scratch`. Gives their number.
+// Splits the call into simple calls that together do the same: one compile for each source, then
+// the link if there is one, each with its -o. Intermediate objects go to `scratch`. Returns the
+// number of parts. The caller releases each part and frees the array.
 int call_split(const CompilerCommand *call, const char *scratch, CompilerCommand **parts);
 
-// The file that the linker would take for the argument at `index`, a path or a -l; or NULL.
-// System folders are not searched. `folder` is where the call runs.
+// Returns the file that the linker would take for the argument at `index`, a path or a -l; or NULL.
+// System folders are not searched. `folder` is where the call runs. The caller frees the path.
 char *call_linked_file(const CompilerCommand *call, int index, const char *folder);

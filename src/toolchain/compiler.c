@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { BANNER_LIMIT = 16384 };
+
 Tool compiler_tool(const char *command) {
     char *path = path_find_program(command);
     char *real = path ? realpath(path, NULL) : NULL;
@@ -19,8 +21,9 @@ Tool compiler_tool(const char *command) {
     return tool;
 }
 
-// The name is part of the key because it can choose the target: aarch64-linux-gnu-clang.
-static char *note_path(const char *command) {
+// Returns the file in which a compiler's banner is cached, or NULL. The name is part of the key
+// because it can choose the target: aarch64-linux-gnu-clang.
+static char *cache_path(const char *command) {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     char *program = path_find_program(command);
     Hash key = program ? hash_text(hash_stamp(program), path_base(command)) : 0;
@@ -33,21 +36,22 @@ static char *note_path(const char *command) {
 }
 
 static bool read_banner(const Buffer *banner, Compiler *compiler) {
-    const char *compiler_kind = strstr(buffer_text(banner), "clang version ") ? "clang" : "gcc";
-    const char *version =
-        strstr(buffer_text(banner), *compiler_kind == 'c' ? "clang version " : "\ngcc version ");
+    const char *version = strstr(buffer_text(banner), "clang version ");
+    const char *kind = version ? "clang" : "gcc";
+    if (!version)
+        version = strstr(buffer_text(banner), "\ngcc version ");
     const char *target = strstr(buffer_text(banner), "Target: ");
     if (!version || !target)
         return false;
     version = strstr(version, "version ") + strlen("version ");
     target += strlen("Target: ");
-    snprintf(compiler->name, sizeof compiler->name, "%s %.*s", compiler_kind,
+    snprintf(compiler->name, sizeof compiler->name, "%s %.*s", kind,
              (int)strspn(version, "0123456789."), version);
     snprintf(compiler->target, sizeof compiler->target, "%.*s", (int)strcspn(target, "\n"), target);
     return true;
 }
 
-// GCC would answer in the user's language.
+// Without LC_ALL, GCC would answer in the user's language.
 static bool ask_banner(const char *command, Buffer *banner, Error *error) {
     Strings environment = {0};
     strings_add(&environment, "LC_ALL=C");
@@ -59,23 +63,34 @@ static bool ask_banner(const char *command, Buffer *banner, Error *error) {
     return asked;
 }
 
-bool compiler_identify(const char *command, Compiler *compiler, Error *error) {
-    char *note = note_path(command);
+static bool read_cached(const char *path, Compiler *compiler) {
     Buffer banner = {0};
     Error ignored;
-    bool known =
-        note && file_read(note, 16384, &banner, &ignored) && read_banner(&banner, compiler);
-    if (!known) {
-        buffer_release(&banner);
-        known = ask_banner(command, &banner, error) &&
-                (read_banner(&banner, compiler) ||
-                 error_set(error, ERROR_MACHINE, "`%s -v` does not answer as clang or GCC does",
-                           command));
-        if (known && note && folder_make_above(note, &ignored))
-            file_replace(note, banner.data, banner.size, &ignored);
-    }
+    bool known = file_read(path, BANNER_LIMIT, &banner, &ignored) && read_banner(&banner, compiler);
     buffer_release(&banner);
-    free(note);
+    return known;
+}
+
+// `cache` may be NULL.
+static bool ask_compiler(const char *command, const char *cache, Compiler *compiler, Error *error) {
+    Buffer banner = {0};
+    bool known = ask_banner(command, &banner, error);
+    if (known && !read_banner(&banner, compiler))
+        known = error_set(error, ERROR_MACHINE, "`%s -v` does not answer as clang or GCC does",
+                          command);
+    Error ignored;
+    if (known && cache && folder_make_above(cache, &ignored))
+        file_replace(cache, banner.data, banner.size, &ignored);
+    buffer_release(&banner);
+    return known;
+}
+
+bool compiler_identify(const char *command, Compiler *compiler, Error *error) {
+    char *cache = cache_path(command);
+    bool known = cache && read_cached(cache, compiler);
+    if (!known)
+        known = ask_compiler(command, cache, compiler, error);
+    free(cache);
     return known;
 }
 

@@ -1,4 +1,4 @@
-// Which compiler a command is.
+// Finds out which compiler a command runs.
 #pragma once
 
 #include "toolchain/tool.h"
@@ -7,7 +7,7 @@
 #define CLANG "clang-" HONECC_LLVM_VERSION
 #define CLANGXX "clang++-" HONECC_LLVM_VERSION
 
-// What kind of tool a shell would run for `command`.
+// Returns the kind of tool that a shell would run for `command`.
 Tool compiler_tool(const char *command);
 
 typedef struct {
@@ -22,9 +22,9 @@ bool compiler_identify(const char *command, Compiler *compiler, Error *error);
 // Whether honecc's own LLVM can read this compiler's bitcode and run its passes.
 bool compiler_shares_llvm(const Compiler *compiler);
 
-// The command for the compiler of this name, such as "gcc 12.2.0": its C++ driver if the command
-// `like` is one. The caller frees it.
+// Returns the command for the compiler of this name, such as "gcc 12.2.0": its C++ driver if the
+// command `like` is one. The caller frees it.
 char *compiler_command(const char *name, const char *like);
 
-// Whether compilers of two families make code for the same system.
+// Whether compilers with these two target triples make code for the same system.
 bool compiler_targets_alike(const char *a, const char *b);

@@ -32,31 +32,34 @@ static Hash number_at(const char *digits) {
     return number;
 }
 
-// No letter or digit of a text is among these.
+// No ASCII letter or digit is kept, so a profile cannot leak the text that a program has read.
 static bool is_kept(uint64_t value) {
     return value <= GREATEST_SMALL_VALUE ||
            (value <= GREATEST_POWER_OF_TWO && !(value & (value - 1)));
 }
 
-// The record holds for each place its runs, a number of values, and each of those with its count.
-// GCC uses a value only if it is the usual one. A small one tells no more than the counts do.
+// For each site, the record holds its runs, a number of values, and each value with its count. GCC
+// uses a value only if it is seen in most runs. A small value reveals no more than the counts do.
+// Returns false if the record is malformed.
 static bool add_small_values(const Gcov *gcov, Buffer *counters) {
     size_t at = 0, end = gcov->size / sizeof(uint64_t);
     while (at + 2 <= end && gcov_count(gcov, at + 1) <= (end - at - 2) / 2) {
-        uint64_t place[4] = {gcov_count(gcov, at), 0}, values = gcov_count(gcov, at + 1);
-        for (at += 2; values--; at += 2) {
-            if (!is_kept(gcov_count(gcov, at)) || gcov_count(gcov, at + 1) <= place[0] / 2)
+        uint64_t runs = gcov_count(gcov, at), values = gcov_count(gcov, at + 1);
+        at += 2;
+        uint64_t site[4] = {runs, 0};
+        for (uint64_t i = 0; i < values; i++, at += 2) {
+            if (!is_kept(gcov_count(gcov, at)) || gcov_count(gcov, at + 1) <= runs / 2)
                 continue;
-            place[1] = 1;
-            place[2] = gcov_count(gcov, at);
-            place[3] = gcov_count(gcov, at + 1);
+            site[1] = 1;
+            site[2] = gcov_count(gcov, at);
+            site[3] = gcov_count(gcov, at + 1);
         }
-        buffer_append(counters, place, (2 + 2 * place[1]) * sizeof *place);
+        buffer_append(counters, site, (2 + 2 * site[1]) * sizeof *site);
     }
     return at == end;
 }
 
-// GCC does without any kind of counter that a function lacks.
+// GCC accepts a function that lacks a kind of counter, so whole records can be left out.
 static void add_record(const Gcov *gcov, Mapping whole, Buffer *member) {
     Buffer counters = {0};
     if (gcov->tag == GCOV_VALUES && gcov->lists_values && add_small_values(gcov, &counters)) {
@@ -75,8 +78,11 @@ static void add_member(Hash key, Mapping file, Buffer *packed) {
     Gcov gcov = gcov_open(file, false);
     size_t start = gcov.size < file.size ? gcov.size : file.size;
     buffer_append(&member, file.data, start);
-    for (; gcov_next(&gcov); start = gcov.at + gcov.size)
-        add_record(&gcov, (Mapping){file.data + start, gcov.at + gcov.size - start}, &member);
+    while (gcov_next(&gcov)) {
+        size_t end = gcov.at + gcov.size;
+        add_record(&gcov, (Mapping){file.data + start, end - start}, &member);
+        start = end;
+    }
     buffer_append(&member, &(uint32_t){0}, sizeof(uint32_t));
     buffer_format(packed, HASH_FORMAT " " HASH_FORMAT "\n", key, (Hash)member.size);
     buffer_append(packed, member.data, member.size);
@@ -129,9 +135,15 @@ bool gcda_unpack(const char *path, Hash key, int choice, Buffer *counts, bool *m
     Mapping rest = packed;
     int variants = 0;
     Hash found = ~key;
-    while (found != key && take_member(&rest, &found, &member))
-        if (found == key || (are_variants(found, key) && variants++ == choice))
+    while (found != key && take_member(&rest, &found, &member)) {
+        if (found == key) {
             chosen = member;
+        } else if (are_variants(found, key)) {
+            if (variants == choice)
+                chosen = member;
+            variants++;
+        }
+    }
     *more = found != key && variants > choice + 1;
     if (chosen.size)
         buffer_append(counts, chosen.data, chosen.size);
@@ -148,7 +160,9 @@ static double add_up(const char *path, Hash key, bool *unexecuted) {
     double total = 0;
     *unexecuted = false;
     for (Hash found; take_member(&rest, &found, &member);) {
-        for (Gcov gcov = gcov_open(member, false); are_variants(found, key) && gcov_next(&gcov);) {
+        if (!are_variants(found, key))
+            continue;
+        for (Gcov gcov = gcov_open(member, false); gcov_next(&gcov);) {
             if (gcov.tag != GCOV_COUNTS)
                 continue;
             double counted = gcov_total(&gcov);

@@ -28,74 +28,80 @@ typedef struct {
     Arc *arcs;
     int arc_count, block_count;
     int *first[2]; // for each block, its first arc out and its first arc in
-} Graph;
+} ArcGraph;
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define EACH_ARC(name, graph, block, way)                                                          \
-    for (int name = (graph)->first[way][block]; name != NONE; name = (graph)->arcs[name].next[way])
+#define EACH_ARC(name, graph, block, direction)                                                    \
+    for (int name = (graph)->first[direction][block]; name != NONE;                                \
+         name = (graph)->arcs[name].next[direction])
 // NOLINTEND(bugprone-macro-parentheses)
 
-static int *new_numbers(const Graph *graph) {
+static int *new_numbers(const ArcGraph *graph) {
     int *numbers = memory_new((size_t)graph->block_count, sizeof *numbers);
     for (int i = 0; i < graph->block_count; i++)
         numbers[i] = NONE;
     return numbers;
 }
 
-static void add_arc(Graph *graph, uint32_t source, uint32_t target, unsigned flags) {
+static void add_arc(ArcGraph *graph, uint32_t source, uint32_t target, unsigned flags) {
     if (source >= (uint32_t)graph->block_count || target >= (uint32_t)graph->block_count)
         return;
     *APPEND(graph->arcs, graph->arc_count) =
         (Arc){.ends = {(int)source, (int)target},
               .next = {graph->first[FORWARD][source], graph->first[BACKWARD][target]},
               .flags = flags};
-    graph->first[FORWARD][source] = graph->first[BACKWARD][target] = graph->arc_count - 1;
+    graph->first[FORWARD][source] = graph->arc_count - 1;
+    graph->first[BACKWARD][target] = graph->arc_count - 1;
 }
 
-// `notes` stand at a function's record. The way back from the exit closes every path.
-static void read_graph(Gcov notes, Graph *graph) {
-    *graph = (Graph){0};
+// `notes` is at a function's record. An added arc from the exit to the entry makes every path a
+// cycle.
+static void read_graph(Gcov notes, ArcGraph *graph) {
+    *graph = (ArcGraph){0};
     while (gcov_next(&notes) && notes.tag != GCOV_FUNCTION) {
         if (notes.tag == GCOV_BLOCKS && !graph->block_count) {
             graph->block_count = (int)(gcov_word(&notes, 0) % MOST_BLOCKS);
             graph->first[FORWARD] = new_numbers(graph);
             graph->first[BACKWARD] = new_numbers(graph);
         }
-        for (size_t i = 1; notes.tag == GCOV_ARCS && (i + 2) * sizeof(uint32_t) <= notes.size;
-             i += 2)
+        if (notes.tag != GCOV_ARCS)
+            continue;
+        for (size_t i = 1; (i + 2) * sizeof(uint32_t) <= notes.size; i += 2)
             add_arc(graph, gcov_word(&notes, 0), gcov_word(&notes, i), gcov_word(&notes, i + 1));
     }
     add_arc(graph, EXIT, ENTRY, ON_TREE);
 }
 
-static int64_t flow_through(const Graph *graph, int block, int way) {
+static int64_t flow_through(const ArcGraph *graph, int block, int direction) {
     int64_t flow = 0;
-    EACH_ARC (arc, graph, block, way)
+    EACH_ARC (arc, graph, block, direction)
         flow += graph->arcs[arc].count;
     return flow;
 }
 
-// As much leaves a block as enters it, which tells the count of its one unknown arc.
-static bool solve_block(Graph *graph, int block) {
-    int unknown = NONE, unknown_count = 0, way_of_unknown = FORWARD;
-    for (int way = FORWARD; way <= BACKWARD; way++) {
-        EACH_ARC (arc, graph, block, way) {
+// As much flow leaves a block as enters it, so the count of a block's only unknown arc follows.
+static bool solve_block(ArcGraph *graph, int block) {
+    int unknown = NONE, unknown_count = 0, direction_of_unknown = FORWARD;
+    for (int direction = FORWARD; direction <= BACKWARD; direction++) {
+        EACH_ARC (arc, graph, block, direction) {
             if (graph->arcs[arc].known)
                 continue;
             unknown = arc;
-            way_of_unknown = way;
+            direction_of_unknown = direction;
             unknown_count++;
         }
     }
     if (unknown_count != 1)
         return false;
-    graph->arcs[unknown].count =
-        flow_through(graph, block, !way_of_unknown) - flow_through(graph, block, way_of_unknown);
-    return graph->arcs[unknown].known = true;
+    graph->arcs[unknown].count = flow_through(graph, block, !direction_of_unknown) -
+                                 flow_through(graph, block, direction_of_unknown);
+    graph->arcs[unknown].known = true;
+    return true;
 }
 
-// False if the counts are not for this graph.
-static bool solve(Graph *graph, const Gcov *counts) {
+// GCC counts only the arcs off a spanning tree, and this derives the others. Returns false if the
+// counts are not for this graph.
+static bool solve(ArcGraph *graph, const Gcov *counts) {
     size_t taken = 0;
     for (int i = 0; i < graph->arc_count; i++) {
         Arc *arc = &graph->arcs[i];
@@ -112,20 +118,20 @@ static bool solve(Graph *graph, const Gcov *counts) {
     return graph->arc_count && taken * sizeof(uint64_t) == counts->size;
 }
 
-// A fake arc leaves a call that has not returned. Code that can only end so stays cold.
+// A fake arc leaves a call that has not returned. Code that can only end that way stays cold.
 static bool can_carry(const Arc *arc) {
     return !(arc->flags & FAKE) || arc->count > 0;
 }
 
-// For each block that is `inside` and can be reached from `start` that way, the arc by which the
-// shortest path arrives; else NONE. The caller frees them.
-static int *search(const Graph *graph, const bool *inside, int start, int way) {
+// Searches the blocks that are `inside`, from `start`. Returns for each block the arc by which the
+// shortest path arrives, or NONE. The caller frees the array.
+static int *search(const ArcGraph *graph, const bool *inside, int start, int direction) {
     int *arrivals = new_numbers(graph), *queue = new_numbers(graph), queued = 1;
     arrivals[start] = START;
     queue[0] = start;
     for (int i = 0; i < queued; i++) {
-        EACH_ARC (arc, graph, queue[i], way) {
-            int next = graph->arcs[arc].ends[!way];
+        EACH_ARC (arc, graph, queue[i], direction) {
+            int next = graph->arcs[arc].ends[!direction];
             if (!inside[next] || arrivals[next] != NONE || !can_carry(&graph->arcs[arc]))
                 continue;
             arrivals[next] = arc;
@@ -138,36 +144,36 @@ static int *search(const Graph *graph, const bool *inside, int start, int way) {
 
 typedef struct {
     int *arrivals[2]; // from a header, and to it
-} Paths;
+} CyclePaths;
 
-static Paths find_paths(const Graph *graph, const bool *inside, int header) {
-    return (Paths){
-        {search(graph, inside, header, FORWARD), search(graph, inside, header, BACKWARD)}};
+static CyclePaths find_paths(const ArcGraph *graph, const bool *inside, int header) {
+    return (CyclePaths){.arrivals = {search(graph, inside, header, FORWARD),
+                                     search(graph, inside, header, BACKWARD)}};
 }
 
-static void paths_release(Paths *paths) {
+static void paths_release(CyclePaths *paths) {
     free(paths->arrivals[FORWARD]);
     free(paths->arrivals[BACKWARD]);
 }
 
-static bool is_on_cycle(const Paths *paths, const Arc *arc) {
+static bool is_on_cycle(const CyclePaths *paths, const Arc *arc) {
     return can_carry(arc) && paths->arrivals[FORWARD][arc->ends[0]] != NONE &&
            paths->arrivals[BACKWARD][arc->ends[1]] != NONE;
 }
 
-// From the header to the arc, along it, and back.
-static void add_cycle(Graph *graph, const Paths *paths, Arc *through, int64_t runs) {
+// Adds counts on the way from the header to the arc, along the arc, and back to the header.
+static void add_cycle(ArcGraph *graph, const CyclePaths *paths, Arc *through, int64_t runs) {
     through->count += runs;
-    for (int way = FORWARD; way <= BACKWARD; way++) {
-        for (int block = through->ends[way]; paths->arrivals[way][block] != START;) {
-            Arc *arc = &graph->arcs[paths->arrivals[way][block]];
+    for (int direction = FORWARD; direction <= BACKWARD; direction++) {
+        for (int block = through->ends[direction]; paths->arrivals[direction][block] != START;) {
+            Arc *arc = &graph->arcs[paths->arrivals[direction][block]];
             arc->count += runs;
-            block = arc->ends[way];
+            block = arc->ends[direction];
         }
     }
 }
 
-static void fill_loop(Graph *graph, const Paths *paths, int header) {
+static void fill_loop(ArcGraph *graph, const CyclePaths *paths, int header) {
     int64_t arcs = 0, runs = TRIPS * (1 + flow_through(graph, header, BACKWARD));
     for (int i = 0; i < graph->arc_count; i++)
         arcs += is_on_cycle(paths, &graph->arcs[i]);
@@ -179,14 +185,14 @@ static void fill_loop(Graph *graph, const Paths *paths, int header) {
 
 // A loop's header is nearer to the entry than its other blocks, so going by distance fills the
 // outer loops first. Without its header, a loop falls apart into those within it.
-static void fill_loops(Graph *graph, bool *unexecuted) {
+static void fill_loops(ArcGraph *graph, bool *unexecuted) {
     bool *queued = memory_new((size_t)graph->block_count, sizeof *queued);
     int *queue = new_numbers(graph), count = 1;
     queue[0] = ENTRY;
     queued[ENTRY] = true;
     for (int i = 0; i < count; i++) {
         if (unexecuted[queue[i]]) {
-            Paths paths = find_paths(graph, unexecuted, queue[i]);
+            CyclePaths paths = find_paths(graph, unexecuted, queue[i]);
             fill_loop(graph, &paths, queue[i]);
             paths_release(&paths);
             unexecuted[queue[i]] = false;
@@ -203,10 +209,10 @@ static void fill_loops(Graph *graph, bool *unexecuted) {
 }
 
 // GCC never takes a block for hot that has run only once in each run of the program.
-static void fill_blocks(Graph *graph, int64_t program_runs) {
+static void fill_blocks(ArcGraph *graph, int64_t program_runs) {
     bool *all = memory_new((size_t)graph->block_count, sizeof *all);
     memset(all, true, (size_t)graph->block_count);
-    Paths paths = find_paths(graph, all, ENTRY);
+    CyclePaths paths = find_paths(graph, all, ENTRY);
     for (int i = 0; i < graph->arc_count; i++)
         if (!flow_through(graph, graph->arcs[i].ends[1], BACKWARD) &&
             is_on_cycle(&paths, &graph->arcs[i]))
@@ -215,7 +221,7 @@ static void fill_blocks(Graph *graph, int64_t program_runs) {
     free(all);
 }
 
-static void write_counts(const Graph *graph, char *place) {
+static void write_counts(const ArcGraph *graph, char *place) {
     for (int i = 0; i < graph->arc_count; i++) {
         uint64_t count = (uint64_t)graph->arcs[i].count;
         const uint32_t halves[] = {(uint32_t)count, (uint32_t)(count >> 32)};
@@ -225,7 +231,7 @@ static void write_counts(const Graph *graph, char *place) {
 }
 
 static void smooth_function(Gcov notes, const Gcov *counts, int64_t program_runs, char *place) {
-    Graph graph;
+    ArcGraph graph;
     read_graph(notes, &graph);
     bool *unexecuted = memory_new((size_t)graph.block_count, sizeof *unexecuted);
     if (solve(&graph, counts) && flow_through(&graph, ENTRY, FORWARD) > 0) {
@@ -241,7 +247,7 @@ static void smooth_function(Gcov notes, const Gcov *counts, int64_t program_runs
     free(graph.first[BACKWARD]);
 }
 
-// Its identifier and the checksum of its graph.
+// A function's key is its identifier and the checksum of its graph.
 static Hash key_of_function(const Gcov *gcov) {
     return hash_number(gcov_word(gcov, 0), gcov_word(gcov, 2));
 }

@@ -8,6 +8,6 @@
 
 #include "util/file.h"
 
-// `notes` are those of the compile that `counts` are for. A function that they do not fit stays as
-// it is.
+// `notes` is the .gcno of the compile that `counts` is for. A function whose notes do not match its
+// counts is left unchanged.
 void gcda_smooth(Mapping notes, Buffer *counts);

@@ -4,8 +4,8 @@
 
 enum { WORD = 4 };
 
-// The second word, "B20" and a letter for 12.0. That release gave the header a fourth word, and
-// counts sizes in bytes where the earlier ones count words.
+// The version is the second word: "B20" and a letter for 12.0. GCC 12 gave the header a fourth
+// word, and counts sizes in bytes where the earlier ones count words.
 enum { VERSION_11 = 0x42313000, VERSION_12 = 0x42323000 };
 
 uint32_t gcov_word(const Gcov *gcov, size_t index) {
@@ -19,7 +19,7 @@ uint64_t gcov_count(const Gcov *gcov, size_t index) {
     return gcov_word(gcov, 2 * index) | (uint64_t)gcov_word(gcov, 2 * index + 1) << 32;
 }
 
-// The header of notes goes on with the working folder and one more word.
+// The header of notes continues with the working folder and one more word.
 Gcov gcov_open(Mapping file, bool notes) {
     Gcov gcov = {.file = file, .size = file.size};
     bool old = gcov_word(&gcov, 1) < VERSION_12;

@@ -1,4 +1,4 @@
-// The records of GCC's files of counts (.gcda) and of notes (.gcno), as gcov-io.h has them.
+// Reads the records of GCC's files of counts (.gcda) and of notes (.gcno), as gcov-io.h has them.
 #pragma once
 
 #include "util/file.h"
@@ -19,19 +19,19 @@ enum {
 typedef struct {
     Mapping file;
     size_t unit;       // of the records' sizes, in bytes
-    bool lists_values; // each place has its own number of them, as since GCC 11
+    bool lists_values; // each site has its own number of values, as since GCC 11
     uint32_t tag;      // without its highest bit, so that it fits an enum
     size_t at, size;   // of the current record's data
 } Gcov;
 
 Gcov gcov_open(Mapping file, bool notes);
 
-// Goes to the next record; false at the end.
+// Moves to the next record. Returns false at the end.
 bool gcov_next(Gcov *gcov);
 
-// Of the current record; 0 beyond its end.
+// These return a 32-bit word or a 64-bit count of the current record, or 0 beyond its end.
 uint32_t gcov_word(const Gcov *gcov, size_t index);
 uint64_t gcov_count(const Gcov *gcov, size_t index);
 
-// The sum of the current record's counts.
+// Returns the sum of the current record's counts.
 double gcov_total(const Gcov *gcov);

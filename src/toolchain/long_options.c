@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-typedef enum { NO_VALUE, VALUE_APART, VALUE_JOINED } TypeKind;
+typedef enum { NO_VALUE, VALUE_SEPARATE, VALUE_JOINED } ValueForm;
 
 typedef struct {
     const char *name, *replacement;
-    TypeKind form;
+    ValueForm form;
 } Spelling;
 
 static const Spelling spellings[] = {
@@ -24,21 +24,21 @@ static const Spelling spellings[] = {
     {"--verbose", "-v"},
     {"--no-warnings", "-w"},
     {"--pedantic-errors", "-pedantic-errors"},
-    {"--output", "-o", VALUE_APART},
-    {"--language", "-x", VALUE_APART},
-    {"--include", "-include", VALUE_APART},
-    {"--imacros", "-imacros", VALUE_APART},
-    {"--include-directory", "-I", VALUE_APART},
-    {"--include-directory-after", "-idirafter", VALUE_APART},
-    {"--include-prefix", "-iprefix", VALUE_APART},
-    {"--include-with-prefix", "-iwithprefix", VALUE_APART},
-    {"--include-with-prefix-after", "-iwithprefix", VALUE_APART},
-    {"--include-with-prefix-before", "-iwithprefixbefore", VALUE_APART},
-    {"--library-directory", "-L", VALUE_APART},
-    {"--for-linker", "-Xlinker", VALUE_APART},
-    {"--for-assembler", "-Xassembler", VALUE_APART},
-    {"--force-link", "-u", VALUE_APART},
-    {"--prefix", "-B", VALUE_APART},
+    {"--output", "-o", VALUE_SEPARATE},
+    {"--language", "-x", VALUE_SEPARATE},
+    {"--include", "-include", VALUE_SEPARATE},
+    {"--imacros", "-imacros", VALUE_SEPARATE},
+    {"--include-directory", "-I", VALUE_SEPARATE},
+    {"--include-directory-after", "-idirafter", VALUE_SEPARATE},
+    {"--include-prefix", "-iprefix", VALUE_SEPARATE},
+    {"--include-with-prefix", "-iwithprefix", VALUE_SEPARATE},
+    {"--include-with-prefix-after", "-iwithprefix", VALUE_SEPARATE},
+    {"--include-with-prefix-before", "-iwithprefixbefore", VALUE_SEPARATE},
+    {"--library-directory", "-L", VALUE_SEPARATE},
+    {"--for-linker", "-Xlinker", VALUE_SEPARATE},
+    {"--for-assembler", "-Xassembler", VALUE_SEPARATE},
+    {"--force-link", "-u", VALUE_SEPARATE},
+    {"--prefix", "-B", VALUE_SEPARATE},
     {"--assert", "--assert=", VALUE_JOINED},
     {"--define-macro", "--define-macro=", VALUE_JOINED},
     {"--undefine-macro", "--undefine-macro=", VALUE_JOINED},
@@ -51,7 +51,9 @@ static const Spelling spellings[] = {
 };
 
 static const Spelling *spelling_of(const char *argument) {
-    for (int i = 0; argument && text_starts(argument, "--") && i < COUNT(spellings); i++) {
+    if (!argument || !text_starts(argument, "--"))
+        return NULL;
+    for (int i = 0; i < COUNT(spellings); i++) {
         const Spelling *spelling = &spellings[i];
         if (!text_starts(argument, spelling->name))
             continue;
@@ -62,9 +64,10 @@ static const Spelling *spelling_of(const char *argument) {
     return NULL;
 }
 
-// Gives the number of arguments that it has taken.
+// Returns the number of arguments that the option takes up.
 static int add_shortened(char *const *at, const Spelling *spelling, Strings *shortened) {
-    const char *equals = strchr(*at, '='), *value = equals ? equals + 1 : at[1];
+    const char *equals = strchr(*at, '=');
+    const char *value = equals ? equals + 1 : at[1];
     if (spelling->form == NO_VALUE || !value) {
         strings_add(shortened, spelling->form == NO_VALUE ? spelling->replacement : *at);
         return 1;

@@ -21,7 +21,8 @@ static bool list_names(char *const *argv, Strings *names, Error *error) {
     for (int i = 0; i < lines.count; i++) {
         const char *name = lines.items[i] + strspn(lines.items[i], " \t-");
         bool parameter = text_starts(name, "param=");
-        name += parameter ? strlen("param=") : 0;
+        if (parameter)
+            name += strlen("param=");
         strings_adopt(names, text_format("%s%.*s", parameter ? "param." : "",
                                          (int)strcspn(name, " =[\t"), name));
     }
@@ -43,10 +44,10 @@ static bool succeeds(char *const *argv, const char *scratch, bool *result, Error
 }
 
 // The format of a raw profile changes with nearly every version of LLVM.
-static bool is_of_version(char *program, const char *is_base) {
+static bool is_of_version(char *program, const char *major) {
     Buffer answer = {0};
     Error ignored;
-    char *wanted = text_format("LLVM version %s.", is_base);
+    char *wanted = text_format("LLVM version %s.", major);
     process_output((char *const[]){program, "merge", "--version", NULL}, &answer, &ignored);
     bool fits = strstr(buffer_text(&answer), wanted) != NULL;
     free(wanted);
@@ -54,24 +55,24 @@ static bool is_of_version(char *program, const char *is_base) {
     return fits;
 }
 
-// Where clang has none beside it, it names whichever is on the PATH.
+// If no llvm-profdata lies beside clang, clang names the one on the PATH, of whatever version.
 static bool find_profdata(const char *command, Toolchain *toolchain, Error *error) {
     const char *version = toolchain->compiler.name + strlen("clang ");
-    char *is_base = text_slice(version, strcspn(version, "."));
+    char *major = text_slice(version, strcspn(version, "."));
     Buffer answer = {0};
     Strings names = {0};
     bool asked = process_output(ARGUMENTS("-print-prog-name=llvm-profdata"), &answer, error);
     strings_split(&names, buffer_text(&answer), "\n");
-    strings_adopt(&names, text_format("llvm-profdata-%s", is_base));
+    strings_adopt(&names, text_format("llvm-profdata-%s", major));
     for (int i = 0; asked && !toolchain->profdata && i < names.count; i++) {
         char *path = path_find_program(names.items[i]);
-        if (path && is_of_version(path, is_base))
+        if (path && is_of_version(path, major))
             SWAP(toolchain->profdata, path);
         free(path);
     }
     strings_release(&names);
     buffer_release(&answer);
-    free(is_base);
+    free(major);
     return asked;
 }
 
@@ -80,46 +81,56 @@ static bool probe_clang(const char *command, char *source, const char *scratch,
     char *passes = path_of_helper("honecc-passes");
     toolchain->pipelines = compiler_shares_llvm(&toolchain->compiler) && file_exists(passes);
     free(passes);
-    bool probed =
-        list_names(ARGUMENTS("-mllvm", "--help-list-hidden", "-fsyntax-only", source),
-                   &toolchain->hidden, error) &&
-        list_names(ARGUMENTS("--print-supported-cpus"), &toolchain->cpus, error) &&
-        find_profdata(command, toolchain, error) &&
-        succeeds(ARGUMENTS("-fprofile-generate", source), scratch, &toolchain->profiles, error) &&
-        succeeds(ARGUMENTS("-Werror", "-flto", "-fuse-ld=lld", "-x", "c++", source), scratch,
-                 &toolchain->lto, error);
-    toolchain->profiles = toolchain->profiles && toolchain->profdata;
-    return probed;
+    if (!list_names(ARGUMENTS("-mllvm", "--help-list-hidden", "-fsyntax-only", source),
+                    &toolchain->hidden, error))
+        return false;
+    if (!list_names(ARGUMENTS("--print-supported-cpus"), &toolchain->cpus, error))
+        return false;
+    if (!find_profdata(command, toolchain, error))
+        return false;
+    if (!succeeds(ARGUMENTS("-fprofile-generate", source), scratch, &toolchain->profiles, error))
+        return false;
+    if (!toolchain->profdata)
+        toolchain->profiles = false;
+    return succeeds(ARGUMENTS("-Werror", "-flto", "-fuse-ld=lld", "-x", "c++", source), scratch,
+                    &toolchain->lto, error);
 }
 
 static bool probe_gcc(const char *command, char *source, const char *scratch, Toolchain *toolchain,
                       Error *error) {
-    bool probed =
-        list_names(ARGUMENTS("-Q", "--help=optimizers", "--help=params"), &toolchain->hidden,
-                   error) &&
-        succeeds(ARGUMENTS("-fprofile-generate", PLAIN_IDS, source), scratch, &toolchain->profiles,
-                 error) &&
-        succeeds(ARGUMENTS("-flto", "-nostdlib", source), scratch, &toolchain->lto, error);
-    for (const char *const *cpu = knob_in(&gcc_knobs, "mtune")->values; probed && *cpu; cpu++) {
+    if (!list_names(ARGUMENTS("-Q", "--help=optimizers", "--help=params"), &toolchain->hidden,
+                    error))
+        return false;
+    if (!succeeds(ARGUMENTS("-fprofile-generate", PLAIN_IDS, source), scratch, &toolchain->profiles,
+                  error))
+        return false;
+    if (!succeeds(ARGUMENTS("-flto", "-nostdlib", source), scratch, &toolchain->lto, error))
+        return false;
+    for (const char *const *cpu = knob_in(&gcc_knobs, "mtune")->values; *cpu; cpu++) {
         char *option = text_format("-mtune=%s", *cpu);
         bool known;
-        probed = succeeds(ARGUMENTS(option, "-fsyntax-only", source), scratch, &known, error);
+        bool ran = succeeds(ARGUMENTS(option, "-fsyntax-only", source), scratch, &known, error);
+        free(option);
+        if (!ran)
+            return false;
         if (known)
             strings_add(&toolchain->cpus, *cpu);
-        free(option);
     }
-    return probed;
+    return true;
 }
 
 bool toolchain_probe(const char *command, const char *scratch, Toolchain *toolchain, Error *error) {
     *toolchain = (Toolchain){0};
+    if (!compiler_identify(command, &toolchain->compiler, error))
+        return false;
+    toolchain->compiler_kind = compiler_kind_of(toolchain->compiler.name);
     static const char program[] = "int main(void) { return 0; }\n";
     char *source = path_join(scratch, "probe.c");
-    bool probed = compiler_identify(command, &toolchain->compiler, error) &&
-                  file_write(source, program, strlen(program), error);
-    toolchain->compiler_kind = compiler_kind_of(toolchain->compiler.name);
-    probed = probed && (toolchain->compiler_kind == COMPILER_GCC ? probe_gcc : probe_clang)(
-                           command, source, scratch, toolchain, error);
+    bool probed = file_write(source, program, strlen(program), error);
+    if (probed && toolchain->compiler_kind == COMPILER_GCC)
+        probed = probe_gcc(command, source, scratch, toolchain, error);
+    else if (probed)
+        probed = probe_clang(command, source, scratch, toolchain, error);
     free(source);
     return probed;
 }
@@ -139,6 +150,5 @@ void toolchain_release(Toolchain *toolchain) {
     strings_release(&toolchain->hidden);
     strings_release(&toolchain->cpus);
     free(toolchain->profdata);
-
     *toolchain = (Toolchain){0};
 }

@@ -1,4 +1,4 @@
-// What an installed compiler can do, found by trying it.
+// Finds out what an installed compiler can do, by trying it.
 #pragma once
 
 #include "recipe/knobs.h"
@@ -9,10 +9,10 @@ typedef struct {
     Compiler compiler;
     CompilerKind compiler_kind;
     Strings hidden; // clang's -mllvm options, or GCC's flags and parameters, as knobs name them
-    Strings cpus;   // what it takes for -mtune
-    bool profiles;  // it has the profile runtime, and clang llvm-profdata
-    bool lto;       // it can link with LTO
-    bool pipelines; // honecc can run its passes
+    Strings cpus;   // the values that -mtune accepts
+    bool profiles;  // the profile runtime is there and, for clang, so is llvm-profdata
+    bool lto;       // a link with LTO works
+    bool pipelines; // honecc can run the compiler's passes
     char *profdata;
 } Toolchain;
 

@@ -10,7 +10,7 @@ enum { COMMAND_LINE_LIMIT = 100 << 10 };
 
 static const char blanks[] = " \t\r\n";
 
-// Reads one word, with the quotes and backslashes of GNU's rules, and gives what follows it.
+// Reads one word, with the quotes and backslashes of GNU's rules, and returns what follows it.
 static const char *read_word(const char *at, Buffer *word) {
     for (char quote = 0; *at && (quote || !strchr(blanks, *at)); at++) {
         if (*at == '\\' && at[1])
@@ -40,18 +40,18 @@ void response_split(const char *text, Strings *words) {
 typedef struct {
     size_t bytes;
     int files, words;
-} Room;
+} ExpansionLimits;
 
-static bool expand(const char *argument, int depth, Room *room, Strings *expanded);
+static bool expand(const char *argument, int depth, ExpansionLimits *left, Strings *expanded);
 
-static bool expand_words(const char *at, int depth, Room *room, Strings *expanded) {
+static bool expand_words(const char *at, int depth, ExpansionLimits *left, Strings *expanded) {
     for (at += strspn(at, blanks); *at; at += strspn(at, blanks)) {
         Buffer word = {0};
         at = read_word(at, &word);
-        room->words--;
-        bool valid = word.size && room->words >= 0;
+        left->words--;
+        bool valid = word.size && left->words >= 0;
         if (valid)
-            valid = expand(word.data, depth, room, expanded);
+            valid = expand(word.data, depth, left, expanded);
         buffer_release(&word);
         if (!valid)
             return false;
@@ -59,30 +59,30 @@ static bool expand_words(const char *at, int depth, Room *room, Strings *expande
     return true;
 }
 
-static bool expand(const char *argument, int depth, Room *room, Strings *expanded) {
+static bool expand(const char *argument, int depth, ExpansionLimits *left, Strings *expanded) {
     if (argument[0] != '@') {
         strings_add(expanded, argument);
         return true;
     }
     const char *path = argument + 1;
-    room->files--;
-    if (depth >= DEPTH_LIMIT || room->files < 0 || !file_exists(path))
+    left->files--;
+    if (depth >= DEPTH_LIMIT || left->files < 0 || !file_exists(path))
         return false;
     Buffer text = {0};
     Error ignored;
-    bool read = file_read_text(path, room->bytes, &text, &ignored);
+    bool read = file_read_text(path, left->bytes, &text, &ignored);
     if (read) {
-        room->bytes -= text.size;
-        read = expand_words(buffer_text(&text), depth + 1, room, expanded);
+        left->bytes -= text.size;
+        read = expand_words(buffer_text(&text), depth + 1, left, expanded);
     }
     buffer_release(&text);
     return read;
 }
 
 bool response_expand(char *const *argv, Strings *expanded) {
-    Room room = {.bytes = SIZE_LIMIT, .files = MOST_FILES, .words = MOST_WORDS};
+    ExpansionLimits left = {.bytes = SIZE_LIMIT, .files = MOST_FILES, .words = MOST_WORDS};
     for (; *argv; argv++)
-        if (!expand(*argv, 0, &room, expanded))
+        if (!expand(*argv, 0, &left, expanded))
             return false;
     return true;
 }
@@ -97,15 +97,18 @@ bool response_shorten(Strings *arguments, const char *path, Error *error) {
         }
         buffer_add(&text, *arguments->items[i] ? "\n" : "''\n");
     }
-    bool fits = text.size <= COMMAND_LINE_LIMIT;
-    bool done = fits || file_write(path, text.data, text.size, error);
-    if (!fits && done) {
-        Strings shorter = {0};
-        strings_add(&shorter, arguments->items[0]);
-        strings_adopt(&shorter, text_format("@%s", path));
-        strings_release(arguments);
-        *arguments = shorter;
+    if (text.size <= COMMAND_LINE_LIMIT) {
+        buffer_release(&text);
+        return true;
     }
+    bool written = file_write(path, text.data, text.size, error);
     buffer_release(&text);
-    return done;
+    if (!written)
+        return false;
+    Strings shorter = {0};
+    strings_add(&shorter, arguments->items[0]);
+    strings_adopt(&shorter, text_format("@%s", path));
+    strings_release(arguments);
+    *arguments = shorter;
+    return true;
 }

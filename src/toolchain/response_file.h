@@ -3,10 +3,10 @@
 
 #include "util/text.h"
 
-// Adds `argv` to `expanded`, with its response files read as clang reads them. False if one cannot
-// be read just as the compiler would: it is a pipe, is not UTF-8, or has an empty word, which
-// compilers take differently. Also beyond 4,096 files, nested 32 deep, of 64 MiB and a million
-// words.
+// Adds `argv` to `expanded`, with its response files read as clang reads them. Returns false if a
+// file cannot be read just as the compiler would: it is a pipe, is not UTF-8, or has an empty word,
+// which compilers treat differently. Also returns false beyond 4,096 files, a depth of 32, 64 MiB
+// or a million words.
 bool response_expand(char *const *argv, Strings *expanded);
 
 // Adds the words of a text that is written as a response file is.

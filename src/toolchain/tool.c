@@ -48,7 +48,8 @@ Tool tool_named(const char *path) {
     return TOOL_NONE;
 }
 
-// GCC installs c++ as a hard link to g++, of which an archive may make a copy.
+// GCC installs c++ as a hard link to g++. An archive may turn the link into a copy, so the two
+// files are compared by size.
 Tool tool_at(const char *path) {
     static const char *const aliases[][2] = {
         {"c++", "g++"}, {"cc", "gcc"}, {"c++", "clang++"}, {"cc", "clang"}};

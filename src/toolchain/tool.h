@@ -1,4 +1,4 @@
-// Telling build tools apart by the file that really runs, however a build names it.
+// Tells build tools apart by the file that really runs, however a build names it.
 #pragma once
 
 #include <stdbool.h>
@@ -21,5 +21,5 @@ Tool tool_at(const char *path);
 
 bool tool_is_compiler(Tool tool);
 
-// Whether it is a compiler that a recipe can decide for.
+// Whether the tool is a compiler that a recipe can decide for.
 bool tool_is_tuned(Tool tool);

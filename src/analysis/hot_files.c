@@ -106,4 +106,5 @@ bool hot_files_find(Builder *builder, const Profile profiles[COMPILER_COUNT], Ho
 void hot_files_release(HotFiles *hot_files) {
     symbol_shares_release(&hot_files->spots);
     free(hot_files->all);
+    *hot_files = (HotFiles){0};
 }

@@ -197,16 +197,20 @@ static void announce(const HotFunctions *hot_functions) {
     buffer_release(&text);
 }
 
-bool hot_functions_take(Builder *builder, const Profile profiles[COMPILER_COUNT],
+static bool can_split(const Builder *builder) {
+    const Toolchain *clang = &builder->toolchains[COMPILER_CLANG];
+    return builder->replays && builder->offers[COMPILER_CLANG] && clang->pipelines && clang->lto &&
+           !builder->sample->call.own_profile;
+}
+
+void hot_functions_init(HotFunctions *hot_functions, const Builder *builder) {
+    *hot_functions = (HotFunctions){.whole = can_split(builder) && builder->blank.link_count > 0};
+}
+
+bool hot_functions_find(Builder *builder, const Profile profiles[COMPILER_COUNT],
                         const HotFiles *hot_files, Hash tuning, HotFunctions *hot_functions,
                         Error *error) {
-    const Toolchain *clang = &builder->toolchains[COMPILER_CLANG];
-    *hot_functions = (HotFunctions){0};
-    if (!builder->replays || !builder->offers[COMPILER_CLANG] || !clang->pipelines || !clang->lto ||
-        builder->sample->call.own_profile)
-        return true;
-    hot_functions->whole = builder->blank.link_count > 0;
-    if (!request_needs(builder->baseline->request, ANALYSIS_HOT_FUNCTIONS))
+    if (!can_split(builder))
         return true;
     progress_phase("finding the hot functions");
     HotFunctionSearch hot_function_search = {builder, profiles, hot_files,

@@ -25,8 +25,12 @@ typedef struct {
     double work;     // of the whole program, by the profile
 } HotFunctions;
 
-// A resumed `tuning` gets the same hot functions as before.
-bool hot_functions_take(Builder *builder, const Profile profiles[COMPILER_COUNT],
+// Sets only `whole`, by what the toolchain and the build allow.
+void hot_functions_init(HotFunctions *hot_functions, const Builder *builder);
+
+// Finds the hot functions, and clears `whole` if joining the modules fails. A resumed `tuning` gets
+// the same hot functions as before.
+bool hot_functions_find(Builder *builder, const Profile profiles[COMPILER_COUNT],
                         const HotFiles *hot_files, Hash tuning, HotFunctions *hot_functions,
                         Error *error);
 void hot_functions_release(HotFunctions *hot_functions);

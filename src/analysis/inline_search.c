@@ -3,11 +3,9 @@
 #include "ir/site.h"
 #include "measure/symbols.h"
 #include "process/threads.h"
-#include "util/cancel.h"
 #include "util/memory.h"
 #include "util/progress.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_MARKS = 1000 };
@@ -300,8 +298,7 @@ static bool explore(Builder *builder, int rounds, Buffer *decided, Error *error)
     return done || error->kind == ERROR_DEADLINE;
 }
 
-bool inline_search_run(Builder *builder, Hash tuning, int rounds, double deadline, Recipe *marks,
-                       Error *error) {
+bool inline_search_run(Builder *builder, Hash tuning, int rounds, Recipe *marks, Error *error) {
     Store *store = builder->baseline->project->store;
     char *name = text_format("calls of " HASH_FORMAT " in %d rounds, %.0f s", tuning, rounds,
                              builder->baseline->request->budget);
@@ -309,11 +306,8 @@ bool inline_search_run(Builder *builder, Hash tuning, int rounds, double deadlin
     bool done = store_get_list(store, name, &kept, error);
     if (done && !kept.count) {
         Buffer decided = {0};
-        double before = cancel_deadline();
         progress_phase("deciding on inlining, call by call");
-        cancel_at(fmin(before, deadline));
         done = explore(builder, rounds, &decided, error);
-        cancel_at(before);
         strings_adopt(&kept, buffer_take(&decided));
         done = done && store_put_list(store, name, &kept, error);
     }

@@ -6,8 +6,7 @@
 
 #include "project/builder.h"
 
-// Gives `marks` the decisions that save bytes under `lto=whole`, as far as they are found within so
-// many rounds and by `deadline`, a time of clock_now(). A `tuning` that is resumed with the same
-// budget gets the same as before.
-bool inline_search_run(Builder *builder, Hash tuning, int rounds, double deadline, Recipe *marks,
-                       Error *error);
+// Adds to `marks` the decisions that save bytes under `lto=whole`. The search ends after `rounds`,
+// or when the phase's time is up. A `tuning` that is resumed with the same budget gets the same
+// decisions as before.
+bool inline_search_run(Builder *builder, Hash tuning, int rounds, Recipe *marks, Error *error);

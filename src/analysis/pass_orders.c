@@ -3,12 +3,11 @@
 #include "build/replay_step.h"
 #include "compile/partition.h"
 #include "optimise/planner.h"
+#include "proposers/strategies.h"
 #include "toolchain/compiler.h"
-#include "util/cancel.h"
 #include "util/path.h"
 #include "util/progress.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 // Colder code is not worth a try of another order.
@@ -19,10 +18,13 @@ bool adviser_open(Adviser *adviser, const Request *request, Error *error) {
     PoolOptions setup = {goal_counts_bytes(request->goal) ? COST_SIZE : COST_TIME,
                          .workers = request->jobs};
     char *path = policy_path(request->model, setup.cost);
-    bool opened = policy_load(path, &adviser->policy, error) &&
-                  worker_pool_open(&adviser->pool, setup, error) &&
-                  policy_prepare_pool(&adviser->policy, path, &adviser->pool, error);
+    bool opened = policy_load(path, &adviser->policy, error);
+    if (opened)
+        opened = worker_pool_open(&adviser->pool, setup, error);
+    if (opened)
+        opened = policy_prepare_pool(&adviser->policy, path, &adviser->pool, error);
     free(path);
+    adviser->is_open = opened;
     return opened;
 }
 
@@ -30,6 +32,10 @@ void adviser_close(Adviser *adviser) {
     worker_pool_close(&adviser->pool);
     policy_release(&adviser->policy);
     *adviser = (Adviser){0};
+}
+
+bool adviser_is_essential(const Request *request) {
+    return strategy_has(request->strategy, propose_advice) && !request->strategy->presets_first;
 }
 
 bool adviser_fits(const Builder *builder) {
@@ -141,8 +147,8 @@ static bool exchange(const Inference *inference, Hash key, bool keeps, Error *er
 }
 
 bool adviser_on_hot_code(Adviser *adviser, const Builder *builder, const HotFiles *hot_files,
-                         const HotFunctions *hot_functions, Hash tuning, double deadline,
-                         Advice *advice, Error *error) {
+                         const HotFunctions *hot_functions, Hash tuning, Advice *advice,
+                         Error *error) {
     // Asking the network about a whole program would take as long as trying all of these.
     if (goal_counts_bytes(builder->baseline->request->goal)) {
         strings_add_all(&advice->of_build, &adviser->policy.portfolio);
@@ -152,15 +158,14 @@ bool adviser_on_hot_code(Adviser *adviser, const Builder *builder, const HotFile
     Hash key = hash_bytes(hash_strings(tuning, &adviser->policy.portfolio), network->parameters,
                           (size_t)network->count * sizeof(float));
     Inference inference = {adviser, builder, hot_files, hot_functions, advice};
-    double before = cancel_deadline();
     progress_phase("asking the model for orders of passes");
-    cancel_at(fmin(before, deadline));
-    bool done = exchange(&inference, key, false, error) &&
-                (worker_pool_run(&adviser->pool, hot_functions->count + hot_files->count, consult,
-                                 &inference, error) ||
-                 error->kind == ERROR_DEADLINE);
-    cancel_at(before);
-    return done && exchange(&inference, key, true, error);
+    if (!exchange(&inference, key, false, error))
+        return false;
+    int jobs = hot_functions->count + hot_files->count;
+    if (!worker_pool_run(&adviser->pool, jobs, consult, &inference, error) &&
+        error->kind != ERROR_DEADLINE)
+        return false;
+    return exchange(&inference, key, true, error);
 }
 
 void advice_release(Advice *advice) {

@@ -9,11 +9,15 @@
 typedef struct {
     Policy policy;
     WorkerPool pool;
+    bool is_open;
 } Adviser;
 
 // Takes the request's model, or else the one that comes with honecc for its goal.
 bool adviser_open(Adviser *adviser, const Request *request, Error *error);
 void adviser_close(Adviser *adviser);
+
+// Whether the request's strategy has nothing to try without a model.
+bool adviser_is_essential(const Request *request);
 
 // Whether orders can be given to this build, and to this step of it; and the error if that matters.
 bool adviser_fits(const Builder *builder);
@@ -36,9 +40,9 @@ typedef struct {
     Strings of_files[MOST_HOT_FILES], of_functions[MOST_HOT_FUNCTIONS];
 } Advice;
 
-// Gives what is found by `deadline`, a time of clock_now(). A resumed `tuning` gets the same as
-// before.
+// Adds the orders that it finds before the phase's time is up. A resumed `tuning` gets the same
+// ones as before.
 bool adviser_on_hot_code(Adviser *adviser, const Builder *builder, const HotFiles *hot_files,
-                         const HotFunctions *hot_functions, Hash tuning, double deadline,
-                         Advice *advice, Error *error);
+                         const HotFunctions *hot_functions, Hash tuning, Advice *advice,
+                         Error *error);
 void advice_release(Advice *advice);

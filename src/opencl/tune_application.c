@@ -3,6 +3,7 @@
 #include "opencl/application.h"
 #include "opencl/space.h"
 #include "recipe/kernels.h"
+#include "util/budget.h"
 #include "util/cancel.h"
 #include "util/file.h"
 #include "util/memory.h"
@@ -17,9 +18,6 @@ enum { MOST_TARGETS = 8 };
 
 // A kind of launch with a smaller share of the time on devices is not tuned.
 static const double least_share = 0.02;
-
-// The final measurement takes more than its minimum only within this share of the budget.
-static const double final_share = 0.15;
 
 static const double least_search_seconds = 8;
 
@@ -147,7 +145,7 @@ static bool check_budget(const AppTuning *tuning, Error *error) {
 
 static double final_measure_seconds(const AppTuning *tuning) {
     double least = application_final_seconds(&tuning->application);
-    return fmax(least, fmin(3 * least, final_share * tuning->cl_options->budget));
+    return fmax(least, fmin(3 * least, budget_shares.opencl_confirm * tuning->cl_options->budget));
 }
 
 // What an earlier search leaves of its time goes to the later ones.

@@ -141,13 +141,10 @@ static bool find_usual_costs(Baseline *baseline, Error *error) {
     return true;
 }
 
-bool baseline_calibrate(Baseline *baseline, double deadline, Error *error) {
-    cancel_at(deadline);
-    bool done = baseline_study(baseline, error);
-    if (done)
-        done = find_usual_costs(baseline, error);
-    cancel_at(INFINITY);
-    return done;
+bool baseline_calibrate(Baseline *baseline, Error *error) {
+    if (!baseline_study(baseline, error))
+        return false;
+    return find_usual_costs(baseline, error);
 }
 
 bool costs_baseline_fits(const Baseline *baseline) {

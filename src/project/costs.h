@@ -30,8 +30,7 @@ double costs_seconds(const Baseline *baseline, CostKind quantity, int rounds);
 bool costs_measure(const Baseline *baseline, const FinalBuild *shipped, CostKind quantity,
                    bool alone, StopRule stop_rule, Comparison *verdict, Error *error);
 
-// Runs baseline_study, and finds the baseline's `usual` costs. Fails with ERROR_DEADLINE at
-// `deadline`, a time of clock_now().
-bool baseline_calibrate(Baseline *baseline, double deadline, Error *error);
+// Runs baseline_study, and finds the baseline's `usual` costs.
+bool baseline_calibrate(Baseline *baseline, Error *error);
 
 bool costs_baseline_fits(const Baseline *baseline);

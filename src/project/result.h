@@ -5,6 +5,7 @@
 #include "measure/elf_size.h"
 #include "recipe/recipe.h"
 #include "search/search.h"
+#include "util/budget.h"
 #include "workload/written_files.h"
 
 typedef enum {
@@ -60,6 +61,7 @@ typedef struct {
     HotSpot *hot;
     int hot_count;
     double seconds; // the duration of the whole tuning
+    Phases phases;
     ClusterStats cluster_stats;
     Exclusions exclusions;   // of the recipe; without one, of all candidates
     Strings stale_decisions; // labels of the decisions whose functions have changed

@@ -88,6 +88,14 @@ static json_t *hot_array(const Result *result) {
     return list;
 }
 
+static json_t *phases_array(const Phases *phases) {
+    json_t *list = json_array();
+    for (const Phase *phase = phases->items; phase < phases->items + phases->count; phase++)
+        json_array_append_new(
+            list, json_pack("{s:s,s:f}", "name", phase->name, "seconds", phase->seconds));
+    return list;
+}
+
 json_t *report_tuning_json(const Request *request, const Result *result) {
     json_t *object = result_object(request, result);
     json_object_update_new(object, format_search_stats(&result->search.stats));
@@ -103,6 +111,7 @@ json_t *report_tuning_json(const Request *request, const Result *result) {
                           format_improvements(&result->search.improvements), "hot",
                           hot_array(result), "seconds_building", result->search.building,
                           "seconds_racing", result->search.racing));
+    json_object_set_new(object, "phases", phases_array(&result->phases));
     const ClusterStats *cluster = &result->cluster_stats;
     if (request->cluster.wanted)
         json_object_set_new(object, "cluster",

@@ -1,16 +1,16 @@
 #include "search/candidate.h"
 
 #include "search/bandit.h"
+#include "util/budget.h"
 #include "util/cancel.h"
 
 // The search gives up on finding a new point after MOST_ATTEMPTS. Until CHEAP_ATTEMPTS it passes
 // over expensive points.
 enum { MOST_ATTEMPTS = 500, CHEAP_ATTEMPTS = 100 };
 
-// The first presets are always tried. The likely ones, and then the others, are tried until these
-// shares of the search's time have passed.
+// The first presets are always tried. The likely ones, and then the others, are tried until their
+// shares of the search's time have passed (util/budget.h).
 enum { SURE_PRESETS = 2, LIKELY_PRESETS = 8 };
-static const double likely_presets_share = 0.25, other_presets_share = 0.06;
 
 // A trial is expensive if the whole search has no room for this many like it.
 static const double least_trials = 24;
@@ -42,7 +42,8 @@ static bool ask_proposer(Search *search, const Proposer *proposer, Point *point)
 static bool has_time_for_presets(const Search *search) {
     if (search->proposed < SURE_PRESETS)
         return true;
-    double share = search->proposed < LIKELY_PRESETS ? likely_presets_share : other_presets_share;
+    double share = search->proposed < LIKELY_PRESETS ? budget_shares.likely_presets
+                                                     : budget_shares.other_presets;
     return clock_now() - search->started < share * search_seconds(search);
 }
 

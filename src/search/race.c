@@ -1,15 +1,13 @@
 #include "search/race.h"
 
 #include "search/attribution.h"
+#include "util/budget.h"
 #include "util/cancel.h"
 #include "util/memory.h"
 #include "util/progress.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-// Minimising the winner gets at most this share of the search's time.
-static const double most_minimising_share = 0.15;
 
 // A gain within this many standard errors of zero is doubtful.
 static const double doubtful_errors = 2;
@@ -143,7 +141,7 @@ static double minimising_seconds(const Search *search, const Point *point) {
     if (point->count)
         trials = ceil((double)point->count / search->options.workers) + JOINT_TRIALS;
     return fmin(trials * search->trial_seconds,
-                most_minimising_share * (search->options.deadline - search->started));
+                budget_shares.minimising * (search->options.deadline - search->started));
 }
 
 void search_update_deadline(const Search *search) {

@@ -24,8 +24,7 @@ static bool is_on(const BuildSpace *build_space, const Point *point, const char 
 }
 
 static bool is_linked_later(const BuildSpace *build_space, const Point *point) {
-    return build_wide(build_space, point, KNOB_LTO) ||
-           build_space->analyses.builder->sample->call.own_lto;
+    return build_wide(build_space, point, KNOB_LTO) || build_space->builder->sample->call.own_lto;
 }
 
 static bool needs_split(const KnobTarget *target) {
@@ -65,7 +64,7 @@ static bool stage_is_open(const BuildSpace *build_space, const KnobTarget *targe
         return !target->file;
     }
     if (!spec)
-        return !(conditions & WITH_POLLY) && !build_space->analyses.builder->sample->call.own_lto;
+        return !(conditions & WITH_POLLY) && !build_space->builder->sample->call.own_lto;
     if (spec->stage == STAGE_EARLY)
         return !(conditions & WITH_PROFILE) || (!gcc && !target->file && lto);
     return spec->stage != STAGE_MACHINE || !target->file || !lto;
@@ -74,7 +73,7 @@ static bool stage_is_open(const BuildSpace *build_space, const KnobTarget *targe
 // Under LTO, functions can be compiled apart only from the joined module.
 static bool can_split(const BuildSpace *build_space, const Point *point, unsigned conditions) {
     return optimisation_applies(optimisation_of(KNOB_SPLIT), conditions) &&
-           (build_space->analyses.hot_functions->whole || !is_linked_later(build_space, point));
+           (build_space->analyses->hot_functions.whole || !is_linked_later(build_space, point));
 }
 
 bool constraints_is_active(const BuildSpace *build_space, const Point *point, int knob) {
@@ -99,7 +98,7 @@ bool constraints_is_active(const BuildSpace *build_space, const Point *point, in
 // that file by file.
 static bool may_slow_unexecuted(const BuildSpace *build_space, const Point *point, Choice choice) {
     static const char speeds[] = "0gzs123f";
-    const Builder *builder = build_space->analyses.builder;
+    const Builder *builder = build_space->builder;
     const Knob *knob = &build_space->space.knobs[choice.knob];
     const KnobTarget *target = &build_space->targets[choice.knob];
     const char *value = knob->values.items[choice.value];
@@ -119,7 +118,7 @@ static bool may_slow_unexecuted(const BuildSpace *build_space, const Point *poin
 }
 
 static bool has_effect(const BuildSpace *build_space, const Point *point, Choice choice) {
-    const Builder *builder = build_space->analyses.builder;
+    const Builder *builder = build_space->builder;
     const Knob *knob = &build_space->space.knobs[choice.knob];
     const KnobTarget *target = &build_space->targets[choice.knob];
     const char *value = knob->values.items[choice.value];
@@ -145,10 +144,10 @@ static void settle_profile(const BuildSpace *build_space, Point *point) {
     CompilerKind compiler_kind = build_space_compiler(build_space, point);
     const char *pgo = build_wide(build_space, point, KNOB_PGO);
     bool earlier = pgo && text_starts(pgo, EARLIER_PROFILE) &&
-                   recipe_compiler_kind(build_space->analyses.earlier) == compiler_kind;
+                   recipe_compiler_kind(build_space->previous_recipe) == compiler_kind;
     if (pgo && !earlier)
         build_space_set(build_space, point, NULL, KNOB_PGO,
-                        build_space->analyses.profiles[compiler_kind].path ? "on" : NULL);
+                        build_space->analyses->profiles[compiler_kind].path ? "on" : NULL);
     if (build_wide(build_space, point, KNOB_PGO))
         build_space_set(build_space, point, NULL, KNOB_LEVEL, PROFILE_LEVEL);
 }
@@ -167,8 +166,7 @@ static void settle_link(const BuildSpace *build_space, Point *point) {
     if (build_space_compiler(build_space, point) == COMPILER_GCC &&
         build_wide(build_space, point, KNOB_LTO))
         build_space_set(build_space, point, NULL, KNOB_LTO,
-                        build_space->analyses.builder->toolchains[COMPILER_GCC].lto ? "full"
-                                                                                    : NULL);
+                        build_space->builder->toolchains[COMPILER_GCC].lto ? "full" : NULL);
     else if (is_linked_later(build_space, point) && is_split(build_space, point))
         build_space_set(build_space, point, NULL, KNOB_LTO, LTO_WHOLE);
 }
@@ -189,7 +187,7 @@ void constraints_normalise(const BuildSpace *build_space, Point *point) {
 
 double constraints_expected_seconds(const BuildSpace *build_space, const Point *from,
                                     const Point *to) {
-    const Builder *builder = build_space->analyses.builder;
+    const Builder *builder = build_space->builder;
     double build = builder->replays
                        ? builder->replay.total_seconds * (1 - builder->unexecuted.share)
                        : builder->baseline->project->build_seconds;

@@ -8,8 +8,6 @@
 
 enum { AMPLE_ROUNDS = 30 };
 
-// The measurement gets at most this share of the budget, depending on how the two sides are run.
-static const double paired_share = 0.08, alternating_share = 0.2;
 static const double precision = 0.005;
 
 static bool is_paired(const Baseline *baseline) {
@@ -40,7 +38,8 @@ double final_measure_seconds(const Baseline *baseline, double budget) {
     bool paired = is_paired(baseline);
     double ample = all_seconds(baseline, (paired ? 1 : 2) * AMPLE_ROUNDS);
     return fmax(final_measure_least_seconds(baseline),
-                fmin(ample, budget * (paired ? paired_share : alternating_share)));
+                fmin(ample, budget * (paired ? budget_shares.paired_confirm
+                                             : budget_shares.alternating_confirm)));
 }
 
 static void take_fault(const Fault *fault, Result *result) {

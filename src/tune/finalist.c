@@ -9,7 +9,6 @@
 #include "search/race.h"
 #include "tune/final_measure.h"
 #include "tune/stale_decisions.h"
-#include "util/cancel.h"
 #include "util/progress.h"
 
 #include <math.h>
@@ -23,7 +22,7 @@ enum { MOST_FINALISTS = 8 };
 static const double least_log_gain = 0.003;
 
 // With a --check, or a limit that only runs can show, time is kept for the next best as well.
-static const double spare_attempts = 2, most_spare_share = 0.15;
+static const double spare_attempts = 2;
 
 // The finalists that have failed, and so the points to avoid.
 typedef struct {
@@ -47,9 +46,9 @@ static double spare_seconds(const Tuning *tuning, double attempt) {
 
 double finalists_seconds(const Tuning *tuning, const Built *winner) {
     double budget = tuning->request->budget, attempt = attempt_seconds(tuning, winner);
-    double spare = fmin(spare_seconds(tuning, attempt), most_spare_share * budget);
+    double spare = fmin(spare_seconds(tuning, attempt), budget_shares.spare_finalists * budget);
     double restoring = tuning->baseline.project->build_seconds;
-    double race = tuning->earlier.own ? final_measure_least_seconds(&tuning->baseline) / 2 : 0;
+    double race = tuning->previous.own ? final_measure_least_seconds(&tuning->baseline) / 2 : 0;
     return race + attempt + spare + final_measure_seconds(&tuning->baseline, budget) + restoring;
 }
 
@@ -114,9 +113,9 @@ static bool race_previous(void *context, int worker, Error *error) {
 
 // Returns the trial of the previous recipe, or -1.
 static int previous_trial(const Tuning *tuning) {
-    if (!tuning->earlier.own)
+    if (!tuning->previous.own)
         return -1;
-    return history_find(&tuning->search.history, &tuning->choices.earlier);
+    return history_find(&tuning->search.history, &tuning->build_space.earlier);
 }
 
 // The finalist that is being tried, and those that have failed before it.
@@ -141,7 +140,7 @@ static bool prefer_previous(BuildFinalist *finalist, Error *error) {
     Trial measured = history->trials[previous];
     if (measured.state == TRIAL_DUPLICATE)
         measured = history->trials[history_register_binary(history, previous)];
-    measured.point = tuning->choices.earlier;
+    measured.point = tuning->build_space.earlier;
     if (!is_eligible(&tuning->subject, &measured, &finalist->failures))
         return true;
     PreviousRace race = {.search = &tuning->search, .trials = {previous, finalist->trial}};
@@ -176,18 +175,18 @@ static bool make_recipe(BuildFinalist *finalist, Error *error) {
     }
     finalist->trial = minimised.trial;
     const Point *point = &tuning->search.history.trials[finalist->trial].point;
-    build_space_recipe(&tuning->choices, point, recipe);
+    build_space_recipe(&tuning->build_space, point, recipe);
     for (int i = 0; i < point->count && i < recipe->decision_count; i++)
         recipe->decisions[i].buys = minimised.contributions[i];
     if (finalist->result->previous_stays)
-        copy_contributions(tuning->earlier.own, recipe);
+        copy_contributions(tuning->previous.own, recipe);
     return stale_decisions_find(&tuning->baseline, recipe, NULL, error);
 }
 
 static bool has_time_for(const Tuning *tuning, int trial) {
     double needed = attempt_seconds(tuning, &tuning->search.history.trials[trial].built) +
                     final_measure_least_seconds(&tuning->baseline);
-    return clock_now() + needed <= tuning->deadline;
+    return needed <= budget_left(&tuning->budget);
 }
 
 static bool prepare_finalist(void *self, bool *found, Error *error) {
@@ -245,7 +244,7 @@ static bool check_and_measure(BuildFinalist *finalist, const FinalBuild *build,
         *outcome = mark_invalid(finalist, REJECTED_CHECK, "your check fails with it");
         return true;
     }
-    double left = tuning->deadline - clock_now() - project->build_seconds;
+    double left = budget_left(&tuning->budget) - project->build_seconds;
     double seconds =
         fmin(left, 2 * final_measure_seconds(&tuning->baseline, tuning->request->budget));
     if (!final_measure_run(&tuning->baseline, build, seconds, finalist->result, outcome, error))
@@ -354,7 +353,7 @@ static void describe_no_gain(const Tuning *tuning, Result *result) {
                        .within_limits = costs_baseline_fits(baseline),
                        .interval = {.gain = 1, .low = 1, .high = 1},
                        .method = baseline->runner.method,
-                       .previous_stays = tuning->earlier.all.count > 0};
+                       .previous_stays = tuning->previous.all.count > 0};
     memcpy(result->costs, baseline->usual, sizeof result->costs);
     list_untuned(&tuning->builder.exclusions, result);
     warn_of_bad_previous(tuning, result);

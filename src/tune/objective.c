@@ -30,7 +30,8 @@ static double fixed_cost(const Candidate *candidate, CostKind quantity) {
                                         : candidate->seconds;
 }
 
-Candidate *objective_add(Objective *objective, const Built *built, int decisions) {
+// `built->runnable` is an Executable.
+static Candidate *add_candidate(Objective *objective, const Built *built, int decisions) {
     const Baseline *baseline = objective->baseline;
     Candidate *candidate = memory_new(1, sizeof *candidate);
     *candidate = (Candidate){built->runnable, costs_elf_size(baseline, built->runnable),
@@ -57,10 +58,29 @@ Candidate *objective_add(Objective *objective, const Built *built, int decisions
 void objective_init(Objective *objective, const Baseline *baseline, double seconds) {
     *objective = (Objective){baseline, .lock = PTHREAD_MUTEX_INITIALIZER,
                              .running = PTHREAD_MUTEX_INITIALIZER};
-    Candidate *first = objective_add(
+    Candidate *first = add_candidate(
         objective, &(Built){.runnable = (void *)&baseline->executable, .seconds = seconds}, 0);
     first->examined = true;
     sample_add(&first->gains, 0);
+}
+
+bool objective_build(Objective *objective, Builder *builder, const Profile profiles[COMPILER_COUNT],
+                     const Recipe *recipe, int decisions, Built *built, Error *error) {
+    bool stale = false;
+    bool done = builder_build(builder, recipe, built, &stale, error);
+    // A decision that spoils a fresh profile would have every later build warn of changed
+    // functions.
+    if (stale &&
+        recipe->profiles[PROFILE_COUNTS].hash == profiles[recipe_compiler_kind(recipe)].hash) {
+        *built = (Built){.failed = true};
+        builder_note_failure(builder, "a decision that kept the compiler from using its profile");
+    }
+    if (done && built->runnable)
+        built->runnable = add_candidate(objective, built, decisions);
+    // If the time of the build counts, the same program from another recipe is no duplicate.
+    if (request_has_cost(objective->baseline->request, cost_kind_is_compile_time))
+        built->binary = hash_number(built->binary, recipe_hash(recipe));
+    return done;
 }
 
 void objective_release(Objective *objective) {

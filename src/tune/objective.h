@@ -4,6 +4,7 @@
 // Under a goal that needs no runs, only a candidate that would otherwise win is run, and only once.
 #pragma once
 
+#include "project/builder.h"
 #include "project/costs.h"
 
 typedef struct Candidate Candidate;
@@ -23,8 +24,10 @@ void objective_release(Objective *objective);
 // Fills in what the subject says about its costs, and its baseline.
 void objective_describe(const Objective *objective, Subject *subject);
 
-// Gives the runnable for a build, whose own is an Executable, with so many decisions.
-Candidate *objective_add(Objective *objective, const Built *built, int decisions);
+// Builds a recipe with this number of decisions, and sets `built->runnable` to its Candidate.
+// `profiles` are those that this tuning has taken.
+bool objective_build(Objective *objective, Builder *builder, const Profile profiles[COMPILER_COUNT],
+                     const Recipe *recipe, int decisions, Built *built, Error *error);
 
 typedef struct {
     int worker, workload;

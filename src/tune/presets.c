@@ -9,7 +9,7 @@
 static const double ample_builds = 40;
 
 static void add_build(BuildSpace *build_space, CompilerKind compiler_kind, const char *decisions) {
-    const HotFiles *hot_files = build_space->analyses.hot_files;
+    const HotFiles *hot_files = &build_space->analyses->hot_files;
     Point *point = APPEND(build_space->stock, build_space->stock_count);
     Strings words = {0};
     strings_split(&words, decisions, " =");
@@ -18,7 +18,7 @@ static void add_build(BuildSpace *build_space, CompilerKind compiler_kind, const
     for (int i = 0; i + 1 < words.count; i += 2) {
         const char *knob = words.items[i], *value = words.items[i + 1];
         build_space_set(build_space, point, NULL, knob,
-                        text_equal(value, LTO_WHOLE) && !build_space->analyses.hot_functions->whole
+                        text_equal(value, LTO_WHOLE) && !build_space->analyses->hot_functions.whole
                             ? "full"
                             : value);
         for (int k = 0; text_starts(knob, "hot:") && k < hot_files->count; k++)
@@ -29,8 +29,8 @@ static void add_build(BuildSpace *build_space, CompilerKind compiler_kind, const
 }
 
 static void add_past_tunings(BuildSpace *build_space) {
-    const Predictor *recall = build_space->analyses.recall;
-    if (!strategy_has(build_space->analyses.builder->baseline->request->strategy, propose_nearest))
+    const Predictor *recall = &build_space->analyses->similar_programs.recall;
+    if (!strategy_has(build_space->builder->baseline->request->strategy, propose_nearest))
         return;
     for (int i = 0; i < MOST_NEAREST && recall->nearest[i]; i++)
         *APPEND(build_space->stock, build_space->stock_count) =
@@ -45,7 +45,7 @@ static bool has_time_for_past_tunings(const Builder *builder) {
 }
 
 static void add_class(BuildSpace *build_space, const GoalClass *class) {
-    const Builder *builder = build_space->analyses.builder;
+    const Builder *builder = build_space->builder;
     for (const Preset *preset = class->presets; preset->decisions; preset++) {
         if (!builder->offers[preset->compiler_kind])
             continue;
@@ -59,7 +59,7 @@ static void add_class(BuildSpace *build_space, const GoalClass *class) {
 
 // The classes come in reverse order, so that the presets for speed are the last.
 void presets_add(BuildSpace *build_space) {
-    GoalClasses classes = request_classes(build_space->analyses.builder->baseline->request);
+    GoalClasses classes = request_classes(build_space->builder->baseline->request);
     for (int i = classes.count - 1; i >= 0; i--)
         add_class(build_space, classes.items[i]);
 }

@@ -44,9 +44,8 @@ static void add_hash(Strings *pairs, const char *name, Hash hash) {
     strings_adopt(pairs, text_format(HASH_FORMAT, hash));
 }
 
-void remote_describe(const Tuning *tuning, Strings *traits) {
-    const Builder *builder = &tuning->builder;
-    const Workloads *workloads = &tuning->request->workloads;
+void remote_describe(const Builder *builder, Strings *traits) {
+    const Workloads *workloads = &builder->baseline->request->workloads;
     Buffer compilers = {0};
     for (int i = 0; i < COMPILER_COUNT; i++) {
         CompilerKind compiler_kind = (builder->own + (CompilerKind)i) % COMPILER_COUNT;
@@ -62,8 +61,8 @@ void remote_describe(const Tuning *tuning, Strings *traits) {
     add_hash(traits, "checksum of the build's files and flags", flags);
     bool exact = !workloads->output_match.ignored_count && workloads->output_match.tolerance == 0;
     for (int i = 0; exact && i < workloads->commands.count; i++)
-        output =
-            hash_number(output, reference_hash(&tuning->baseline.runner.references[i], workloads));
+        output = hash_number(output,
+                             reference_hash(&builder->baseline->runner.references[i], workloads));
     add_hash(traits, "checksum of the workload's output", output);
 }
 
@@ -84,15 +83,16 @@ static Bundle make_bundle(const Tuning *tuning) {
     strings_add_all(&bundle.left_out, &project->compiled);
     for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
         add_profile(&bundle, compiler_kind_name(compiler_kind),
-                    tuning->profiles[compiler_kind].path);
+                    tuning->analyses.profiles[compiler_kind].path);
     add_profile(&bundle, "earlier",
-                tuning->earlier.own ? tuning->earlier.own->profiles[PROFILE_COUNTS].path : NULL);
-    remote_describe(tuning, &bundle.notes);
+                tuning->previous.own ? tuning->previous.own->profiles[PROFILE_COUNTS].path : NULL);
+    remote_describe(&tuning->builder, &bundle.notes);
     add_hash(&bundle.notes, "baseline", baseline->content);
     strings_add_each(&bundle.notes, "paired",
                      baseline->runner.method == METHOD_PAIRED ? "yes" : "no", NULL);
-    for (int i = 0; i < tuning->hot_functions.symbols.count; i++)
-        strings_add_each(&bundle.notes, "part", tuning->hot_functions.symbols.items[i], NULL);
+    for (int i = 0; i < tuning->analyses.hot_functions.symbols.count; i++)
+        strings_add_each(&bundle.notes, "part", tuning->analyses.hot_functions.symbols.items[i],
+                         NULL);
     for (int i = 0; i < tuning->request->limit_count; i++) {
         strings_add(&bundle.notes, "usual");
         strings_adopt(&bundle.notes, text_format("%a", baseline->usual[i]));
@@ -108,11 +108,11 @@ static json_t *side_of(const Tuning *tuning, const Point *point) {
     Buffer text = {0};
     if (point->count) {
         Recipe recipe;
-        build_space_recipe(&tuning->choices, point, &recipe);
+        build_space_recipe(&tuning->build_space, point, &recipe);
         recipe_print(&(Recipes){&recipe, 1}, &text);
         recipe_release(&recipe);
     }
-    char *name = point_print(&tuning->choices.space, point);
+    char *name = point_print(&tuning->build_space.space, point);
     json_t *side = json_pack("{s:s,s:s,s:i}", "point", name, "recipe", buffer_text(&text),
                              "decisions", point->count);
     free(name);
@@ -149,8 +149,8 @@ static bool read_task(const Tuning *tuning, json_t *task, RaceResult *report, No
                        &noise->squares, &noise->freedom, "sides", "point", &points[SIDE_A], "point",
                        &points[SIDE_B]) == 0 &&
            hash_parse(identity, &hash) && hash == tuning->identity &&
-           point_parse(&tuning->choices.space, points[SIDE_A], &report->points[SIDE_A]) &&
-           point_parse(&tuning->choices.space, points[SIDE_B], &report->points[SIDE_B]);
+           point_parse(&tuning->build_space.space, points[SIDE_A], &report->points[SIDE_A]) &&
+           point_parse(&tuning->build_space.space, points[SIDE_B], &report->points[SIDE_B]);
 }
 
 static bool is_between(double number, double least, double most) {

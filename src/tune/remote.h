@@ -27,7 +27,7 @@ bool remote_check(const Tuning *tuning, Error *error);
 bool remote_search(Tuning *tuning, Error *error);
 
 // Adds what must be alike at home and on a worker, as names and texts by turns.
-void remote_describe(const Tuning *tuning, Strings *traits);
+void remote_describe(const Builder *builder, Strings *traits);
 
 typedef struct RemoteWorker RemoteWorker;
 

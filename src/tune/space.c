@@ -73,17 +73,18 @@ static Knob *add_knob(BuildSpace *build_space, KnobTarget target, const char *na
     return knob;
 }
 
-static ProjectFacts project_facts(const Analyses *analyses, CompilerKind compiler_kind) {
-    const Builder *builder = analyses->builder;
+static ProjectFacts project_facts(const BuildSpace *build_space, CompilerKind compiler_kind) {
+    const Analyses *analyses = build_space->analyses;
+    const Builder *builder = build_space->builder;
     const Request *request = builder->baseline->request;
     return (ProjectFacts){.toolchain = &builder->toolchains[compiler_kind],
                           .sample = &builder->sample->call,
                           .has_links = builder->blank.link_count > 0,
                           .has_profile = analyses->profiles[compiler_kind].path != NULL,
-                          .can_join_modules = analyses->hot_functions->whole,
-                          .has_hot_functions = analyses->hot_functions->count > 0,
-                          .has_file_shares = analyses->hot_files->all_count > 1,
-                          .has_inline_decisions = analyses->calls->decision_count > 0,
+                          .can_join_modules = analyses->hot_functions.whole,
+                          .has_hot_functions = analyses->hot_functions.count > 0,
+                          .has_file_shares = analyses->hot_files.all_count > 1,
+                          .has_inline_decisions = analyses->calls.decision_count > 0,
                           .aims_at_size = request_has_cost(request, cost_kind_is_bytes),
                           .allows_native = request->allowed & ALLOW_NATIVE,
                           .allows_fast_math = request->allowed & ALLOW_FAST_MATH,
@@ -92,7 +93,7 @@ static ProjectFacts project_facts(const Analyses *analyses, CompilerKind compile
 
 static bool compiler_offers(const BuildSpace *build_space, CompilerKind compiler_kind,
                             const KnobSpec *spec, const char *value) {
-    const Builder *builder = build_space->analyses.builder;
+    const Builder *builder = build_space->builder;
     if (!builder->offers[compiler_kind] ||
         !toolchain_has(&builder->toolchains[compiler_kind], spec, value) ||
         spec->effects & EFFECTS_BANNED)
@@ -102,7 +103,7 @@ static bool compiler_offers(const BuildSpace *build_space, CompilerKind compiler
         return true;
     if ((optimisation->requires & WITH_CLANG) && compiler_kind != COMPILER_CLANG)
         return false;
-    ProjectFacts facts = project_facts(&build_space->analyses, compiler_kind);
+    ProjectFacts facts = project_facts(build_space, compiler_kind);
     return !optimisation->is_available || optimisation->is_available(&facts, value);
 }
 
@@ -143,7 +144,7 @@ static void add_values(BuildSpace *build_space, KnobRegion scope, const KnobSpec
 }
 
 static const Request *request_of(const BuildSpace *build_space) {
-    return build_space->analyses.builder->baseline->request;
+    return build_space->builder->baseline->request;
 }
 
 static void add_spec_for_class(BuildSpace *build_space, KnobRegion scope, const KnobSpec *spec,
@@ -200,9 +201,9 @@ static void add_scope(BuildSpace *build_space, KnobRegion scope, const Places *p
     // GCC compiles no function apart, and a knob is far more expensive to try on all files than on
     // the
     // hot ones.
-    const HotFiles *hot_files = build_space->analyses.hot_files;
-    for (int i = 0; !scope.target.file && build_space->analyses.builder->blank.source_count > 1 &&
-                    i < hot_files->count;
+    const HotFiles *hot_files = &build_space->analyses->hot_files;
+    for (int i = 0;
+         !scope.target.file && build_space->builder->blank.source_count > 1 && i < hot_files->count;
          i++)
         scope.priority -= file_promise * hot_files->files[i].share;
     add_table(build_space, scope, &gcc_knobs);
@@ -252,7 +253,7 @@ static void add_tips(BuildSpace *build_space) {
 }
 
 static bool find_places(const BuildSpace *build_space, Places *places, Error *error) {
-    const Builder *builder = build_space->analyses.builder;
+    const Builder *builder = build_space->builder;
     const GoalClass *class = request_of(build_space)->goal->class;
     const Node *sample = builder->sample;
     if (!builder->offers[COMPILER_CLANG] || !builder->toolchains[COMPILER_CLANG].pipelines ||
@@ -264,7 +265,7 @@ static bool find_places(const BuildSpace *build_space, Places *places, Error *er
     if (class->pipeline_level)
         recipe_decide(&recipe, NULL, KNOB_LEVEL, class->pipeline_level);
     else
-        profile_use(builder, &build_space->analyses.profiles[COMPILER_CLANG], &recipe);
+        profile_use(builder, &build_space->analyses->profiles[COMPILER_CLANG], &recipe);
     plan_compile(&recipe, "", &sample->call, &plan);
     strings_add(&plan.arguments.flags, "-fno-lto");
     Pass pipeline = {0};
@@ -290,7 +291,7 @@ static int partition_number(const HotFunctions *hot_functions, Hash checksum) {
 }
 
 static void add_site(BuildSpace *build_space, const Site *site) {
-    const HotFunctions *hot_functions = build_space->analyses.hot_functions;
+    const HotFunctions *hot_functions = &build_space->analyses->hot_functions;
     int partition = partition_number(hot_functions, site->partition);
     bool loop = text_starts(site->name, "loop."),
          call = text_starts(site->name, "call.") && site->size;
@@ -310,13 +311,13 @@ static void add_site(BuildSpace *build_space, const Site *site) {
 }
 
 static void add_scopes(BuildSpace *build_space, const Places *places) {
-    const HotFiles *hot_files = build_space->analyses.hot_files;
-    const HotFunctions *hot_functions = build_space->analyses.hot_functions;
-    const Builder *builder = build_space->analyses.builder;
+    const HotFiles *hot_files = &build_space->analyses->hot_files;
+    const HotFunctions *hot_functions = &build_space->analyses->hot_functions;
+    const Builder *builder = build_space->builder;
     int sources = builder->blank.source_count - builder->unexecuted.count;
     KnobRegion all = {.target = {.bulk = 1}, .priority = 1, .cost_share = 1};
     add_scope(build_space, all, places);
-    add_orders(build_space, all, &build_space->analyses.advice->of_build);
+    add_orders(build_space, all, &build_space->analyses->advice.of_build);
     if (places->of_functions.count)
         add_formulas(build_space, all);
     for (int i = 0; i < hot_files->count; i++) {
@@ -327,7 +328,7 @@ static void add_scopes(BuildSpace *build_space, const Places *places) {
                             .cost_share = hot->share};
         if (sources > 1)
             add_scope(build_space, scope, places);
-        add_orders(build_space, scope, &build_space->analyses.advice->of_files[i]);
+        add_orders(build_space, scope, &build_space->analyses->advice.of_files[i]);
     }
     for (int i = 0; i < hot_functions->count; i++) {
         const HotFunction *hot = &hot_functions->hot[i];
@@ -337,7 +338,7 @@ static void add_scopes(BuildSpace *build_space, const Places *places) {
             .priority = function_promise * hot->share,
             .cost_share = hot->share};
         add_scope(build_space, scope, places);
-        add_orders(build_space, scope, &build_space->analyses.advice->of_functions[i]);
+        add_orders(build_space, scope, &build_space->analyses->advice.of_functions[i]);
     }
     for (int i = 0; i < hot_functions->sites.count; i++)
         add_site(build_space, &hot_functions->sites.items[i]);
@@ -360,7 +361,7 @@ void build_space_set(const BuildSpace *build_space, Point *point, const char *sc
 
 CompilerKind build_space_compiler(const BuildSpace *build_space, const Point *point) {
     const char *other = build_space_value(build_space, point, NULL, KNOB_COMPILER);
-    return other ? compiler_kind_of(other) : build_space->analyses.builder->own;
+    return other ? compiler_kind_of(other) : build_space->builder->own;
 }
 
 static bool is_tuned(const Recipe *blank, const char *file) {
@@ -379,7 +380,7 @@ static bool has_changed(const HotFunctions *hot_functions, const Function *funct
 }
 
 void build_space_add_earlier(BuildSpace *build_space) {
-    const Recipe *earlier = build_space->analyses.earlier;
+    const Recipe *earlier = build_space->previous_recipe;
     if (!earlier)
         return;
     CompilerKind compiler_kind = recipe_compiler_kind(earlier);
@@ -398,11 +399,11 @@ void build_space_add_earlier(BuildSpace *build_space) {
          decision < earlier->decisions + earlier->decision_count; decision++) {
         const Function *function = recipe_function_of(earlier, decision);
         if (text_equal(decision->knob, KNOB_COMPILER) ||
-            (decision->file && !is_tuned(&build_space->analyses.builder->blank, decision->file)) ||
-            (function && has_changed(build_space->analyses.hot_functions, function)))
+            (decision->file && !is_tuned(&build_space->builder->blank, decision->file)) ||
+            (function && has_changed(&build_space->analyses->hot_functions, function)))
             continue;
         bool own_profile = !decision->file && text_equal(decision->knob, KNOB_PGO) &&
-                           earlier_profile != build_space->analyses.profiles[compiler_kind].hash;
+                           earlier_profile != build_space->analyses->profiles[compiler_kind].hash;
         char *value = own_profile ? text_format(EARLIER_PROFILE HASH_FORMAT, earlier_profile)
                                   : text_copy(decision->value);
         Knob *knob = add_knob(build_space,
@@ -418,8 +419,10 @@ void build_space_add_earlier(BuildSpace *build_space) {
     }
 }
 
-bool build_space_make(BuildSpace *build_space, Analyses analyses, Error *error) {
-    *build_space = (BuildSpace){.analyses = analyses};
+bool build_space_make(BuildSpace *build_space, const Builder *builder, const Analyses *analyses,
+                      const Recipe *previous_recipe, Error *error) {
+    *build_space =
+        (BuildSpace){.builder = builder, .analyses = analyses, .previous_recipe = previous_recipe};
     Places places = {0};
     bool made = find_places(build_space, &places, error);
     add_scopes(build_space, &places);
@@ -439,12 +442,12 @@ void build_space_release(BuildSpace *build_space) {
 // All hot functions are compiled apart as soon as any has a decision, so that the rest of the
 // program is the same for every such point, and is compiled once.
 static void set_apart(const BuildSpace *build_space, const Point *point, Recipe *recipe) {
-    const Recipe *earlier = build_space->analyses.earlier;
+    const Recipe *earlier = build_space->previous_recipe;
     bool as_earlier = earlier && point_equal(point, &build_space->earlier);
     for (int i = 0; as_earlier && i < earlier->function_count; i++)
         recipe_name_function(recipe, &earlier->functions[i]);
-    for (int i = 0; !as_earlier && i < build_space->analyses.hot_functions->count; i++)
-        recipe_name_function(recipe, &build_space->analyses.hot_functions->hot[i].function);
+    for (int i = 0; !as_earlier && i < build_space->analyses->hot_functions.count; i++)
+        recipe_name_function(recipe, &build_space->analyses->hot_functions.hot[i].function);
 }
 
 // Copies the decisions on knobs that `recipe` has not decided on, in the files that it names.
@@ -461,9 +464,9 @@ static void copy_decisions(const Recipe *from, Recipe *recipe) {
     }
 }
 
-static void copy_earlier(const Analyses *analyses, Recipe *recipe) {
-    const Recipe *earlier = analyses->earlier;
-    builder_empty_recipe(analyses->builder, recipe_compiler_kind(earlier), recipe);
+static void copy_earlier(const BuildSpace *build_space, Recipe *recipe) {
+    const Recipe *earlier = build_space->previous_recipe;
+    builder_empty_recipe(build_space->builder, recipe_compiler_kind(earlier), recipe);
     for (int i = 0; i < earlier->function_count; i++)
         recipe_name_function(recipe, &earlier->functions[i]);
     copy_decisions(earlier, recipe);
@@ -471,13 +474,13 @@ static void copy_earlier(const Analyses *analyses, Recipe *recipe) {
 }
 
 void build_space_recipe(const BuildSpace *build_space, const Point *point, Recipe *recipe) {
-    const Analyses *analyses = &build_space->analyses;
+    const Analyses *analyses = build_space->analyses;
     if (build_space_value(build_space, point, NULL, EARLIER_KNOB)) {
-        copy_earlier(analyses, recipe);
+        copy_earlier(build_space, recipe);
         return;
     }
     CompilerKind compiler_kind = build_space_compiler(build_space, point);
-    builder_empty_recipe(analyses->builder, compiler_kind, recipe);
+    builder_empty_recipe(build_space->builder, compiler_kind, recipe);
     for (int i = 0; i < point->count; i++) {
         const Knob *knob = &build_space->space.knobs[point->choices[i].knob];
         const KnobTarget *target = &build_space->targets[point->choices[i].knob];
@@ -492,10 +495,10 @@ void build_space_recipe(const BuildSpace *build_space, const Point *point, Recip
             recipe_decide(recipe, target->file, knob->name, earlier ? "on" : value);
         if (!knob->scope && text_equal(knob->name, KNOB_PGO))
             recipe_set_profile(recipe, PROFILE_COUNTS,
-                               earlier ? &analyses->earlier->profiles[PROFILE_COUNTS]
+                               earlier ? &build_space->previous_recipe->profiles[PROFILE_COUNTS]
                                        : &analyses->profiles[compiler_kind]);
     }
     if (build_space_value(build_space, point, NULL, KNOB_CALLS))
-        copy_decisions(analyses->calls, recipe);
-    cold_files_expand(analyses->hot_files, recipe);
+        copy_decisions(&analyses->calls, recipe);
+    cold_files_expand(&analyses->hot_files, recipe);
 }

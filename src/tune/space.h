@@ -2,19 +2,7 @@
 // of them go together.
 #pragma once
 
-#include "analysis/pass_orders.h"
-
-// All that the space is made from.
-typedef struct {
-    const Builder *builder;
-    const Profile *profiles; // for each compiler
-    const HotFiles *hot_files;
-    const HotFunctions *hot_functions;
-    const Advice *advice;
-    const struct Predictor *recall;
-    const Recipe *calls;   // what the knob of that name stands for
-    const Recipe *earlier; // may be NULL
-} Analyses;
+#include "analysis/analyses.h"
 
 // What a knob of the space stands for.
 typedef struct {
@@ -26,7 +14,9 @@ typedef struct {
 } KnobTarget;
 
 typedef struct {
-    Analyses analyses;
+    const Builder *builder;
+    const Analyses *analyses;
+    const Recipe *previous_recipe; // may be NULL
     Space space;
     KnobTarget *targets; // for each knob
     Point *stock;
@@ -42,7 +32,9 @@ typedef struct {
 // Stands for all of an earlier recipe that is too long for a point, and goes with no other knob.
 #define EARLIER_KNOB "earlier recipe"
 
-bool build_space_make(BuildSpace *build_space, Analyses analyses, Error *error);
+// The space points to the builder, the analyses and the previous recipe, which may be NULL.
+bool build_space_make(BuildSpace *build_space, const Builder *builder, const Analyses *analyses,
+                      const Recipe *previous_recipe, Error *error);
 void build_space_release(BuildSpace *build_space);
 
 // Makes a point of the earlier recipe, if there is one. Those of its decisions that the space does

@@ -1,7 +1,5 @@
 #include "tune/tune.h"
 
-#include "analysis/inline_search.h"
-#include "analysis/unexecuted.h"
 #include "project/costs.h"
 #include "proposers/strategies.h"
 #include "tune/constraints.h"
@@ -9,31 +7,26 @@
 #include "tune/internal.h"
 #include "tune/presets.h"
 #include "tune/remote.h"
-#include "util/cancel.h"
 #include "util/memory.h"
 #include "util/progress.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-// What the least tuning takes after the first build: the proof of the replay, the profile, the
-// survey, one candidate and shipping it; and runs for the profile, the noise and one race.
+// After the first build, the shortest tuning builds for the proof of the replay, the profile, the
+// hot functions, one candidate and its confirmation. It runs the workloads for the profile, the
+// noise and one race.
 static const double least_builds = 7, least_runs = 12;
 
-// The most of the budget that the model's advice may take, and the same where there is nothing else
-// to try.
-static const double advice_share = 0.02, sole_advice_share = 0.3;
+// If the build alone shows the budget to be too small, the workload still gets these seconds, so
+// that the budget which the error proposes is enough for both.
+static const double hopeless_study_seconds = 5;
 
-// The same for deciding on calls, and the most rounds of it.
-static const double inlining_share = 0.4;
-enum { INLINING_ROUNDS = 60 };
-
-// Goes up when a recipe comes to make other code, since earlier trials and profiles are then of
-// other programs.
+// Raise this when a recipe comes to make other code. Stored trials and profiles are then of other
+// programs, and must not be resumed.
 enum { MEANING_VERSION = 2 };
 
-// Names a budget with room for a real search, twice the least.
+// The error proposes twice the least budget, which leaves room for a real search.
 static bool too_small(const Tuning *tuning, double least, Error *error) {
     double ample = 2 * least;
     error_set(error, ERROR_USAGE, "a budget of %.0f s is too small: your build takes %.1f s",
@@ -49,32 +42,66 @@ static bool too_small(const Tuning *tuning, double least, Error *error) {
 static double least_budget(const Tuning *tuning) {
     const Baseline *baseline = &tuning->baseline;
     double least =
-        clock_now() - tuning->started + least_builds * baseline->project->build_seconds + 1;
+        budget_spent(&tuning->budget) + least_builds * baseline->project->build_seconds + 1;
     if (baseline->content)
         least += least_runs * runner_seconds(&baseline->runner) +
                  final_measure_least_seconds(baseline) + baseline->project->check_seconds;
     return least;
 }
 
-static bool check_budget(const Tuning *tuning, Error *error) {
-    return least_budget(tuning) <= tuning->request->budget ||
-           too_small(tuning, least_budget(tuning), error);
+// A model that the user has named is checked before anything is built.
+static bool check_model(Tuning *tuning, Error *error) {
+    const Request *request = tuning->request;
+    if (!request->model)
+        return true;
+    if (!strategy_has(request->strategy, propose_advice))
+        return error_set(error, ERROR_USAGE, "--strategy %s uses no --model; take one of them away",
+                         request->strategy->name);
+    return adviser_open(&tuning->adviser, request, error);
 }
 
-// Even if the build alone shows the budget to be too small, the workload gets a few seconds, so
-// that the budget named in its place is enough for both.
-static bool study(Tuning *tuning, Error *error) {
+static bool check_request(Tuning *tuning, Error *error) {
+    if (!check_model(tuning, error))
+        return false;
+    if (!engine_check(&tuning->request->cluster, error))
+        return false;
+    return previous_recipe_load(&tuning->previous, tuning->request, error);
+}
+
+static bool record_build(Tuning *tuning, Project *project, Error *error) {
+    budget_begin(&tuning->budget, "record");
+    bool recorded = baseline_build(&tuning->baseline, project, tuning->request, error);
+    budget_end(&tuning->budget);
+    return recorded;
+}
+
+static bool check_budget(const Tuning *tuning, Error *error) {
     double least = least_budget(tuning);
-    bool hopeless = least > tuning->request->budget;
-    if (baseline_calibrate(&tuning->baseline, hopeless ? clock_now() + 5 : tuning->deadline, error))
+    if (least > tuning->budget.seconds)
+        return too_small(tuning, least, error);
+    return true;
+}
+
+static bool study_workloads(Tuning *tuning, Error *error) {
+    double least = least_budget(tuning);
+    bool hopeless = least > tuning->budget.seconds;
+    if (hopeless)
+        budget_begin_seconds(&tuning->budget, "study", hopeless_study_seconds);
+    else
+        budget_begin_until_deadline(&tuning->budget, "study");
+    bool studied = baseline_calibrate(&tuning->baseline, error);
+    budget_end(&tuning->budget);
+    if (studied)
         return check_budget(tuning, error);
     if (error->kind != ERROR_DEADLINE)
         return false;
-    return hopeless ? too_small(tuning, least + 60, error)
-                    : baseline_too_slow(&tuning->baseline, error);
+    if (hopeless)
+        return too_small(tuning, least + 60, error);
+    return baseline_too_slow(&tuning->baseline, error);
 }
 
-// What the workloads print stands for their inputs, which honecc does not know.
+// The workloads' output stands for their inputs, which honecc does not know. Any change to this
+// hash keeps stored tunings from resuming.
 static Hash identify(const Tuning *tuning) {
     const Request *request = tuning->request;
     const Workloads *workloads = &request->workloads;
@@ -99,229 +126,147 @@ static Hash identify(const Tuning *tuning) {
             &request->artifacts);
     for (int i = 0; i < request->limit_count; i++)
         hash = hash_strings(hash_text(hash, request->limits[i].text), &request->artifacts);
-    hash = workloads->metric.text ? hash_text(hash, workloads->metric.text) : hash;
+    if (workloads->metric.text)
+        hash = hash_text(hash, workloads->metric.text);
     hash = runner_hash_written(&tuning->baseline.runner, hash);
     return hash_number(hash_number(hash, MEANING_VERSION), tuning->baseline.runner.method);
 }
 
+static bool open_builder(Tuning *tuning, Error *error) {
+    if (!builder_open(&tuning->builder, &tuning->baseline, error))
+        return false;
+    if (!remote_check(tuning, error))
+        return false;
+    tuning->identity = identify(tuning);
+    return previous_recipe_choose(&tuning->previous, &tuning->builder, error);
+}
+
+static bool prove_replay(Tuning *tuning, Error *error) {
+    budget_begin_until_deadline(&tuning->budget, "replay");
+    bool opened = open_builder(tuning, error);
+    budget_end(&tuning->budget);
+    return opened;
+}
+
+static bool analyse(Tuning *tuning, Error *error) {
+    AnalysisInputs inputs = {.builder = &tuning->builder,
+                             .tuning = tuning->identity,
+                             .previous = &tuning->previous.all,
+                             .adviser = &tuning->adviser};
+    return analyses_run(&inputs, &tuning->budget, &tuning->analyses, error);
+}
+
+static bool make_space(Tuning *tuning, Error *error) {
+    BuildSpace *space = &tuning->build_space;
+    budget_begin_until_deadline(&tuning->budget, "space");
+    bool made =
+        build_space_make(space, &tuning->builder, &tuning->analyses, tuning->previous.own, error);
+    if (made) {
+        presets_add(space);
+        build_space_add_earlier(space);
+    }
+    budget_end(&tuning->budget);
+    return made;
+}
+
+// Always fails. If the deadline has ended a step before the search, the budget is too small.
+static bool fail_before_search(const Tuning *tuning, Error *error) {
+    if (error->kind == ERROR_DEADLINE)
+        return too_small(tuning, 2 * least_budget(tuning), error);
+    return false;
+}
+
 static bool settle(void *self, Point *point) {
-    constraints_normalise(&((Tuning *)self)->choices, point);
+    constraints_normalise(&((Tuning *)self)->build_space, point);
     return true;
 }
 
 static bool is_active(void *self, const Point *point, int knob) {
-    return constraints_is_active(&((Tuning *)self)->choices, point, knob);
+    return constraints_is_active(&((Tuning *)self)->build_space, point, knob);
 }
 
 static double price(void *self, const Point *from, const Point *to) {
-    return constraints_expected_seconds(&((Tuning *)self)->choices, from, to);
-}
-
-// A decision that spoils a fresh profile would have every later build warn of changed functions.
-bool tuning_build(Tuning *tuning, const Recipe *recipe, int decisions, Built *built, Error *error) {
-    bool stale = false, done = builder_build(&tuning->builder, recipe, built, &stale, error);
-    if (stale && recipe->profiles[PROFILE_COUNTS].hash ==
-                     tuning->profiles[recipe_compiler_kind(recipe)].hash) {
-        *built = (Built){.failed = true};
-        builder_note_failure(&tuning->builder,
-                             "a decision that kept the compiler from using its profile");
-    }
-    if (done && built->runnable)
-        built->runnable = objective_add(&tuning->objective, built, decisions);
-    // The same program is no duplicate if it is built in another time.
-    if (request_has_cost(tuning->request, cost_kind_is_compile_time))
-        built->binary = hash_number(built->binary, recipe_hash(recipe));
-    return done;
+    return constraints_expected_seconds(&((Tuning *)self)->build_space, from, to);
 }
 
 static bool build(void *self, const Point *point, Built *built, Error *error) {
     Tuning *tuning = self;
     Recipe recipe;
-    build_space_recipe(&tuning->choices, point, &recipe);
-    bool done = tuning_build(tuning, &recipe, point->count, built, error);
+    build_space_recipe(&tuning->build_space, point, &recipe);
+    bool done = objective_build(&tuning->objective, &tuning->builder, tuning->analyses.profiles,
+                                &recipe, point->count, built, error);
     recipe_release(&recipe);
     return done;
 }
 
-static bool weigh(Tuning *tuning, void *const runnables[2], PairOptions pair_options, Pair *pair,
-                  Error *error) {
+static bool measure_pair(Tuning *tuning, void *const runnables[2], PairOptions pair_options,
+                         Pair *pair, Error *error) {
     pair_options.seed = random_bits(&tuning->orders[pair_options.worker]);
     return objective_measure_pair(&tuning->objective, runnables, pair_options, pair, error);
 }
 
 static bool run_pair(void *self, int worker, void *const runnables[2], int workload, Pair *pair,
                      Error *error) {
-    return weigh(self, runnables, (PairOptions){worker, workload}, pair, error);
+    return measure_pair(self, runnables, (PairOptions){.worker = worker, .workload = workload},
+                        pair, error);
 }
 
 static bool run_attributed_pair(void *self, int worker, void *const runnables[2], int workload,
                                 Pair *pair, Error *error) {
-    return weigh(self, runnables,
-                 (PairOptions){worker, workload, .parts = &((Tuning *)self)->hot_functions.symbols},
-                 pair, error);
+    Tuning *tuning = self;
+    PairOptions options = {
+        .worker = worker, .workload = workload, .parts = &tuning->analyses.hot_functions.symbols};
+    return measure_pair(tuning, runnables, options, pair, error);
 }
 
 static bool has_separate_parts(void *self, const Point *point) {
-    return build_space_value(&((Tuning *)self)->choices, point, NULL, KNOB_SPLIT) != NULL;
+    return build_space_value(&((Tuning *)self)->build_space, point, NULL, KNOB_SPLIT) != NULL;
 }
 
-static double closing(void *self, const Built *winner) {
+static double seconds_for_finalists(void *self, const Built *winner) {
     return finalists_seconds(self, winner);
 }
 
+// Whether samples can tell how much of a pair's time each hot function takes.
+static bool can_attribute(const Tuning *tuning) {
+    return tuning->analyses.hot_files.sampled && tuning->baseline.runner.method == METHOD_PAIRED &&
+           request_cost_kind(tuning->request) == COST_KIND_TIME;
+}
+
 static void describe_subject(Tuning *tuning) {
-    const BuildSpace *choices = &tuning->choices;
+    const BuildSpace *build_space = &tuning->build_space;
     Baseline *baseline = &tuning->baseline;
     tuning->orders = memory_new((size_t)tuning->builder.workers, sizeof(Random));
     for (int i = 0; i < tuning->builder.workers; i++)
         tuning->orders[i].state = hash_number(tuning->request->seed, (uint64_t)i);
     tuning->subject = (Subject){
         .self = tuning,
-        .space = &choices->space,
-
-        .earlier = tuning->earlier.own ? &choices->earlier : NULL,
-        .stock = choices->stock,
-        .stock_count = choices->stock_count,
-        .suggestions = choices->suggestions,
-        .tip_count = choices->tip_count,
-        .recall = &tuning->similar_programs.recall,
+        .space = &build_space->space,
+        .earlier = tuning->previous.own ? &build_space->earlier : NULL,
+        .stock = build_space->stock,
+        .stock_count = build_space->stock_count,
+        .suggestions = build_space->suggestions,
+        .tip_count = build_space->tip_count,
+        .recall = &tuning->analyses.similar_programs.recall,
         .is_active = is_active,
         .price = price,
         .settle = settle,
         .build = build,
         .run_pair = run_pair,
-        .run_attributed_pair = tuning->hot_files.sampled &&
-                                       baseline->runner.method == METHOD_PAIRED &&
-                                       request_cost_kind(tuning->request) == COST_KIND_TIME
-                                   ? run_attributed_pair
-                                   : NULL,
+        .run_attributed_pair = can_attribute(tuning) ? run_attributed_pair : NULL,
         .has_separate_parts = has_separate_parts,
-        .part_count = tuning->hot_functions.count,
-        .finalists_seconds = closing,
+        .part_count = tuning->analyses.hot_functions.count,
+        .finalists_seconds = seconds_for_finalists,
     };
-    for (int i = 0; i < tuning->hot_functions.count; i++)
-        tuning->subject.part_shares[i] = tuning->hot_functions.hot[i].share;
+    for (int i = 0; i < tuning->analyses.hot_functions.count; i++)
+        tuning->subject.part_shares[i] = tuning->analyses.hot_functions.hot[i].share;
     objective_init(&tuning->objective, baseline, builder_usual_seconds(&tuning->builder));
     objective_describe(&tuning->objective, &tuning->subject);
 }
 
-// A strategy that tries the expert's builds first can do without a model.
-static bool needs_advice(const Request *request) {
-    return strategy_has(request->strategy, propose_advice) && !request->strategy->presets_first;
-}
-
-// A model that the user has named is judged before anything is built.
-static bool check_model(Tuning *tuning, Error *error) {
-    const Request *request = tuning->request;
-    if (request->model && !strategy_has(request->strategy, propose_advice))
-        return error_set(error, ERROR_USAGE, "--strategy %s uses no --model; take one of them away",
-                         request->strategy->name);
-    return !request->model || adviser_open(&tuning->adviser, request, error);
-}
-
-static bool take_advice(Tuning *tuning, Error *error) {
-    const Request *request = tuning->request;
-    if (!strategy_has(request->strategy, propose_advice) || !adviser_fits(&tuning->builder) ||
-        !request_needs(request, ANALYSIS_PASS_ORDERS))
-        return (!needs_advice(request) && !request->model) || adviser_refuse(error);
-    if (!request->model && !adviser_open(&tuning->adviser, request, error)) {
-        bool dispensable = !needs_advice(request) && error->kind != ERROR_INTERRUPTED &&
-                           error->kind != ERROR_DEADLINE;
-        if (dispensable)
-            progress_warn("tuning without the model: %s", error->message);
-        return dispensable;
-    }
-    double seconds = (needs_advice(request) ? sole_advice_share : advice_share) * request->budget;
-    bool taken = adviser_on_hot_code(&tuning->adviser, &tuning->builder, &tuning->hot_files,
-                                     &tuning->hot_functions, tuning->identity,
-                                     clock_now() + seconds, &tuning->advice, error);
-    adviser_close(&tuning->adviser);
-    return taken;
-}
-
-static bool decide_calls(Tuning *tuning, Error *error) {
-    const Request *request = tuning->request;
-    if (!request_needs(request, ANALYSIS_INLINING) || !request->workloads.untimed ||
-        !tuning->hot_functions.whole || !request->strategy->presets_first)
-        return true;
-    int rounds =
-        request->evals && request->evals < INLINING_ROUNDS ? request->evals : INLINING_ROUNDS;
-    return inline_search_run(&tuning->builder, tuning->identity, rounds,
-                             clock_now() + inlining_share * request->budget, &tuning->calls, error);
-}
-
-// A quicker build has no use for PGO, but without samples only a profile tells which files are
-// cold.
-static bool take_profiles_and_heat(Tuning *tuning, Error *error) {
-    Builder *builder = &tuning->builder;
-    bool profiled = request_needs(tuning->request, ANALYSIS_PROFILES);
-    if ((profiled && !profile_take(builder, tuning->identity, tuning->profiles, error)) ||
-        !hot_files_find(builder, tuning->profiles, &tuning->hot_files, error))
-        return false;
-    if (profiled || !request_needs(tuning->request, ANALYSIS_FILE_COUNTS) ||
-        tuning->hot_files.sampled || tuning->request->workloads.untimed)
-        return true;
-    Profile counts[COMPILER_COUNT] = {0};
-    hot_files_release(&tuning->hot_files);
-    bool found = profile_take(builder, tuning->identity, counts, error) &&
-                 hot_files_find(builder, counts, &tuning->hot_files, error);
-    for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
-        profile_release(&counts[compiler_kind]);
-    return found;
-}
-
-static bool find_unexecuted(Tuning *tuning, Error *error) {
-    Builder *builder = &tuning->builder;
-    if (!request_is_only_for_speed(tuning->request))
-        return true;
-    unexecuted_keep_from_other(builder, &tuning->profiles[COMPILER_GCC]);
-    return profile_covers_all(builder, tuning->profiles, &builder->all_ran, error) &&
-           unexecuted_find(builder, tuning->profiles, &tuning->hot_files, &tuning->earlier.all,
-                           error);
-}
-
-static bool make_space(BuildSpace *space, Analyses analyses, Error *error) {
-    if (!build_space_make(space, analyses, error))
-        return false;
-    presets_add(space);
-    build_space_add_earlier(space);
-    return true;
-}
-
-static bool lay_out_space(Tuning *tuning, Error *error) {
-    Builder *builder = &tuning->builder;
-    tuning->identity = identify(tuning);
-    if (!previous_recipe_choose(&tuning->earlier, builder, error))
-        return false;
-    Analyses analyses = {builder,
-                         tuning->profiles,
-                         &tuning->hot_files,
-                         &tuning->hot_functions,
-                         &tuning->advice,
-                         &tuning->similar_programs.recall,
-                         &tuning->calls,
-                         tuning->earlier.own};
-    return take_profiles_and_heat(tuning, error) && find_unexecuted(tuning, error) &&
-           hot_functions_take(builder, tuning->profiles, &tuning->hot_files, tuning->identity,
-                              &tuning->hot_functions, error) &&
-           similar_programs_take(&tuning->similar_programs, builder, &tuning->hot_files, error) &&
-           take_advice(tuning, error) && decide_calls(tuning, error) &&
-           make_space(&tuning->choices, analyses, error);
-}
-
-static bool prepare(Tuning *tuning, Error *error) {
-    cancel_at(tuning->deadline);
-    bool prepared = builder_open(&tuning->builder, &tuning->baseline, error) &&
-                    remote_check(tuning, error) && lay_out_space(tuning, error);
-    cancel_at(INFINITY);
-    if (!prepared && error->kind == ERROR_DEADLINE)
-        return too_small(tuning, 2 * least_budget(tuning), error);
-    return prepared;
-}
-
 static void list_hot_code(const Tuning *tuning, Result *result) {
-    const HotFiles *hot_files = &tuning->hot_files;
-    const HotFunctions *hot_functions = &tuning->hot_functions;
+    const HotFiles *hot_files = &tuning->analyses.hot_files;
+    const HotFunctions *hot_functions = &tuning->analyses.hot_functions;
     for (const HotFile *file = hot_files->files; file < hot_files->files + hot_files->count; file++)
         *APPEND(result->hot, result->hot_count) =
             (HotSpot){text_copy(file->name), NULL, file->share};
@@ -335,80 +280,130 @@ static void list_hot_code(const Tuning *tuning, Result *result) {
             NULL, text_copy(hot_files->spots.items[i].symbol), hot_files->spots.items[i].share};
 }
 
-static void account(const Tuning *tuning, Result *result) {
-    const Search *search = &tuning->search;
-    result->seconds = clock_now() - tuning->started;
-    result->cluster_stats = tuning->cluster_stats;
-    objective_pareto_front(&tuning->objective, result);
-    result->search = search_summary(search, tuning->started);
-    list_hot_code(tuning, result);
-    runner_compared(&tuning->baseline.runner, &result->compared);
-}
-
-static bool search_and_close(Tuning *tuning, Result *result, Error *error) {
+static bool run_search(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
     describe_subject(tuning);
     SearchOptions options = {.strategy = request->strategy,
                              .workers = tuning->builder.workers,
                              .evals = request->evals,
-                             .deadline = tuning->deadline,
+                             .deadline = tuning->budget.deadline,
                              .seed = request->seed,
                              .store = tuning->baseline.project->store,
                              .tuning = tuning->identity};
     search_init(&tuning->search, &tuning->subject, &options);
-    if (needs_advice(request) && !tuning->choices.tip_count)
+    if (adviser_is_essential(request) && !tuning->build_space.tip_count)
         progress_note("the model has found no other order than clang's, in the time that it had");
     progress_phase("searching");
-    bool done = (request->cluster.wanted ? remote_search(tuning, error)
-                                         : search_run(&tuning->search, error)) &&
-                finalists_run(tuning, result, error);
-    if (!done && error->kind == ERROR_INTERRUPTED)
+    // The search sets its own time limit, which moves with the time that its best trial needs to be
+    // confirmed.
+    budget_begin(&tuning->budget, "search");
+    bool done =
+        request->cluster.wanted ? remote_search(tuning, error) : search_run(&tuning->search, error);
+    budget_end(&tuning->budget);
+    return done;
+}
+
+static bool confirm_winner(Tuning *tuning, Result *result, Error *error) {
+    budget_begin(&tuning->budget, "confirm");
+    bool done = finalists_run(tuning, result, error);
+    budget_end(&tuning->budget);
+    return done;
+}
+
+// Always fails.
+static bool fail_after_search(const Tuning *tuning, Error *error) {
+    if (error->kind == ERROR_INTERRUPTED)
         error_note(error, "%d candidates are kept; the same command goes on from there.",
                    history_candidates(&tuning->search.history));
+    return false;
+}
+
+static void explain_rejections(const Tuning *tuning) {
     const char *failure = builder_first_failure(&tuning->builder);
-    if (done && history_search_stats(&tuning->search.history).causes[REJECTED_BUILD] && failure)
+    if (history_search_stats(&tuning->search.history).causes[REJECTED_BUILD] && failure)
         progress_note("the first candidate that did not build failed at %.300s\n"
                       "  Your own build works, so the cause is honecc's way of compiling, and not "
                       "your program.",
                       failure);
-    if (done && tuning->builder.first_difference)
+    if (tuning->builder.first_difference)
         progress_note("a candidate was rejected as another program: %s",
                       tuning->builder.first_difference);
-    if (done)
-        similar_programs_keep(&tuning->similar_programs, &tuning->builder, &tuning->search,
-                              tuning->winner ? &tuning->search.history.trials[tuning->winner].point
-                                             : NULL,
-                              result->interval.gain);
-    account(tuning, result);
-    search_release(&tuning->search);
-    return done;
 }
 
-void tuning_release(Tuning *tuning) {
+static void add_experience(const Tuning *tuning, const Result *result) {
+    const Search *search = &tuning->search;
+    const Point *winner = tuning->winner ? &search->history.trials[tuning->winner].point : NULL;
+    similar_programs_keep(&tuning->analyses.similar_programs, &tuning->builder, search, winner,
+                          result->interval.gain);
+}
+
+static void add_statistics(const Tuning *tuning, Result *result) {
+    result->seconds = budget_spent(&tuning->budget);
+    result->phases = tuning->budget.phases;
+    result->cluster_stats = tuning->cluster_stats;
+    objective_pareto_front(&tuning->objective, result);
+    result->search = search_summary(&tuning->search, tuning->budget.started);
+    list_hot_code(tuning, result);
+    runner_compared(&tuning->baseline.runner, &result->compared);
+}
+
+static bool run_steps(Tuning *tuning, Project *project, Result *result, Error *error) {
+    // A bad model, cluster or recipe folder should not cost the user a build.
+    if (!check_request(tuning, error))
+        return false;
+
+    // The user's build, as it is today, is the baseline.
+    if (!record_build(tuning, project, error))
+        return false;
+
+    // The first runs give the expected output, and show which of the built programs matter.
+    if (!study_workloads(tuning, error))
+        return false;
+
+    // Candidates are built by replaying the recorded steps, if that gives the same bytes.
+    if (!prove_replay(tuning, error))
+        return fail_before_search(tuning, error);
+
+    // Profiles, hot code, experience and the model show where decisions may pay.
+    if (!analyse(tuning, error))
+        return fail_before_search(tuning, error);
+
+    // The space holds the knobs for that code, the presets and the previous recipe.
+    if (!make_space(tuning, error))
+        return fail_before_search(tuning, error);
+
+    // Candidates race each other, here or on a cluster, until only the time to confirm is left.
+    if (!run_search(tuning, error))
+        return fail_after_search(tuning, error);
+
+    // A recipe is written only if the user's own build gains with it on fresh runs.
+    if (!confirm_winner(tuning, result, error))
+        return fail_after_search(tuning, error);
+
+    explain_rejections(tuning);
+    add_experience(tuning, result);
+    add_statistics(tuning, result);
+    return true;
+}
+
+static void tuning_release(Tuning *tuning) {
+    if (tuning->search.subject)
+        search_release(&tuning->search);
     free(tuning->orders);
     objective_release(&tuning->objective);
-    recipe_release(&tuning->calls);
-    build_space_release(&tuning->choices);
-    similar_programs_release(&tuning->similar_programs);
-    hot_files_release(&tuning->hot_files);
-    advice_release(&tuning->advice);
+    build_space_release(&tuning->build_space);
+    analyses_release(&tuning->analyses);
     adviser_close(&tuning->adviser);
-    hot_functions_release(&tuning->hot_functions);
-    for (int compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
-        profile_release(&tuning->profiles[compiler_kind]);
     builder_close(&tuning->builder);
     baseline_release(&tuning->baseline);
-    recipes_release(&tuning->earlier.all);
+    recipes_release(&tuning->previous.all);
 }
 
 bool tune_build(Project *project, const Request *request, double started, Result *result,
                 Error *error) {
-    Tuning tuning = {.request = request, .started = started, .deadline = started + request->budget};
-    bool done = check_model(&tuning, error) && engine_check(&request->cluster, error) &&
-                previous_recipe_load(&tuning.earlier, request, error) &&
-                baseline_build(&tuning.baseline, project, request, error) &&
-                study(&tuning, error) && prepare(&tuning, error) &&
-                search_and_close(&tuning, result, error);
+    Tuning tuning = {.request = request};
+    budget_init(&tuning.budget, started, request->budget);
+    bool done = run_steps(&tuning, project, result, error);
     tuning_release(&tuning);
     return done;
 }

@@ -192,7 +192,12 @@ static bool prepare(Project *project, Request *request, Recipes *recipes, Baseli
         return false;
     if (!baseline_build(baseline, project, request, error))
         return false;
-    return baseline_calibrate(baseline, clock_now() + request->budget, error);
+    Budget budget;
+    budget_init(&budget, clock_now(), request->budget);
+    budget_begin_until_deadline(&budget, "study");
+    bool calibrated = baseline_calibrate(baseline, error);
+    budget_end(&budget);
+    return calibrated;
 }
 
 bool verify_build(Project *project, Request *request, Result *result, Error *error) {

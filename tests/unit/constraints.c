@@ -18,8 +18,7 @@ typedef struct {
     Node sample;
     CompilerCommand link;
     Builder builder;
-    Profile profiles[COMPILER_COUNT];
-    Recipe calls;
+    Analyses analyses;
     BuildSpace space;
 } Fixture;
 
@@ -32,8 +31,6 @@ static const HotFunctions hot_functions = {
     .hot = {{.function = {.file = "hot.c", .symbol = "run", .checksum = 1, .apart = true},
              .share = 1}},
     .count = 1};
-
-static const Advice no_advice;
 
 static void read_call(const char *command, CompilerCommand *call) {
     Strings arguments = {0};
@@ -67,8 +64,8 @@ static void make_profiles(Fixture *fixture) {
     assert_true(file_write(text, ":ir\n", 4, &(Error){0}));
     assert_true(process_output((char *const[]){program, "merge", text, "-o", path, NULL}, &printed,
                                &(Error){0}));
-    fixture->profiles[COMPILER_CLANG] = (Profile){.path = path, .hash = 1};
-    fixture->profiles[COMPILER_GCC] = (Profile){.path = path, .hash = 2};
+    fixture->analyses.profiles[COMPILER_CLANG] = (Profile){.path = path, .hash = 1};
+    fixture->analyses.profiles[COMPILER_GCC] = (Profile){.path = path, .hash = 2};
     buffer_release(&printed);
     free(text);
     free(program);
@@ -90,23 +87,21 @@ static void fixture_init(Fixture *fixture, const char *goal) {
     for (int i = 0; i < COUNT(sources); i++)
         APPEND(blank->sources, blank->source_count)->name = text_copy(sources[i]);
     *APPEND(blank->links, blank->link_count) = (RecipeFile){.name = text_copy("app"), .level = '2'};
-    recipe_decide_in(&fixture->calls, &hot_functions.hot[0].function, "call.1.inline", "on");
-    Analyses analyses = {.builder = &fixture->builder,
-                         .profiles = fixture->profiles,
-                         .hot_files = &hot_files,
-                         .hot_functions = &hot_functions,
-                         .advice = &no_advice,
-                         .calls = &fixture->calls};
-    assert_true(build_space_make(&fixture->space, analyses, &error));
+    recipe_decide_in(&fixture->analyses.calls, &hot_functions.hot[0].function, "call.1.inline",
+                     "on");
+    fixture->analyses.hot_files = hot_files;
+    fixture->analyses.hot_functions = hot_functions;
+    assert_true(
+        build_space_make(&fixture->space, &fixture->builder, &fixture->analyses, NULL, &error));
 }
 
 static void fixture_release(Fixture *fixture) {
     build_space_release(&fixture->space);
-    recipe_release(&fixture->calls);
+    recipe_release(&fixture->analyses.calls);
     recipe_release(&fixture->builder.blank);
     for (int kind = 0; kind < COMPILER_COUNT; kind++)
         toolchain_release(&fixture->builder.toolchains[kind]);
-    free(fixture->profiles[COMPILER_CLANG].path);
+    free(fixture->analyses.profiles[COMPILER_CLANG].path);
     call_release(&fixture->link);
     call_release(&fixture->sample.call);
     file_remove(fixture->project.scratch);

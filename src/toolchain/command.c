@@ -181,6 +181,14 @@ static void check_files(CompilerCommand *call, int file_count) {
         call->obstacle = "-c and several files";
 }
 
+// Offloading is an obstacle too, and `offloading` stays set only if it is the only one.
+static void check_offloading(CompilerCommand *call) {
+    if (call->obstacle)
+        call->offloading = NULL;
+    else
+        call->obstacle = call->offloading;
+}
+
 void call_read(Strings *arguments, CompilerCommand *call) {
     long_options_shorten(arguments, with_value);
     *call = (CompilerCommand){.arguments = *arguments, .links = true, .level = '0'};
@@ -223,10 +231,7 @@ void call_read(Strings *arguments, CompilerCommand *call) {
     if (doubtful && call->source_count && !call->obstacle)
         call->obstacle = doubtful;
     check_files(call, file_count);
-    if (call->obstacle)
-        call->offloading = NULL;
-    else
-        call->obstacle = call->offloading;
+    check_offloading(call);
 }
 
 void call_release(CompilerCommand *call) {

@@ -25,32 +25,43 @@
 typedef struct {
     ToolInvocation task;
     Plan *plan;
-    const char *untuned;    // what stands if the source is left alone
-    Image plain;            // the user's own machine code
-    char *tuned;            // where the plan's object is written
-    char *reason;           // to leave the source alone, once there is one
-    bool watches_constants; // see Rounding
+    const char *untuned;     // the object to deliver if the source is left alone
+    Image plain;             // the user's own machine code
+    char *tuned;             // where the plan's object is written
+    char *reason;            // why the source must be left alone, or NULL
+    bool compares_constants; // see Rounding
 } GuardedCompile;
 
-// Checks of buffers, such as those of _FORTIFY_SOURCE, need the optimiser to answer these, and
-// would be lost without a word.
-static const char *const object_sizes[] = {"__builtin_object_size",
-                                           "__builtin_dynamic_object_size"};
+// Buffer checks, such as those of _FORTIFY_SOURCE, need the optimiser to evaluate these built-ins.
+// Without the optimiser the checks would be lost silently.
+static const char *const object_size_builtins[] = {"__builtin_object_size",
+                                                   "__builtin_dynamic_object_size"};
 
-// A source that has come to use these built-ins since the tuning fails, and is compiled without the
-// recipe.
+// The macros make a source fail to compile if it has started to use the object size built-ins since
+// the tuning. The launcher then compiles it without the recipe.
 void guard_skip(Plan *plan) {
     strings_add(&plan->arguments.flags, UNFUSED);
-    for (int i = 0; plan->unoptimised && i < COUNT(object_sizes); i++)
+    for (int i = 0; plan->unoptimised && i < COUNT(object_size_builtins); i++)
         strings_adopt(
             &plan->arguments.flags,
-            text_format("-D%s(...)=checks_of_buffers_need_the_optimiser", object_sizes[i]));
+            text_format("-D%s(...)=checks_of_buffers_need_the_optimiser", object_size_builtins[i]));
 }
 
-static bool check_fortification(GuardedCompile *compile, Error *error) {
+// Code in a custom section, such as code that runs from RAM, must keep exactly its calls.
+static bool guard_sections(GuardedCompile *compile, Error *error) {
+    (void)error;
+    const ElfSection *custom = object_custom_section(&compile->plain, SHF_EXECINSTR);
+    if (custom)
+        compile->reason = text_format("it has code in the section %.200s", custom->name);
+    return true;
+}
+
+static bool guard_fortification(GuardedCompile *compile, Error *error) {
+    if (!compile->plan->unoptimised)
+        return true;
     CompileProbe text;
     bool ran = probe_run(&compile->task, NULL, LIST("-E", "-w"), NULL, &text, error);
-    if (probe_has(&text, object_sizes[0]) || probe_has(&text, object_sizes[1]))
+    if (probe_has(&text, object_size_builtins[0]) || probe_has(&text, object_size_builtins[1]))
         compile->reason =
             text_copy("its checks of buffers, as by _FORTIFY_SOURCE, need the optimiser");
     probe_release(&text);
@@ -61,13 +72,18 @@ static bool changes_bitcode(const Plan *plan) {
     return plan->runs_passes && !plan->quick;
 }
 
-// Where masks cannot be hidden they can still be found, in the bitcode of an older clang too.
-static bool check_masks(GuardedCompile *compile, Error *error) {
+// Constant-time code selects by masks, which the optimiser could turn into branches. If
+// honecc-passes cannot hide the masks from the optimiser it can still find them, even in the
+// bitcode of an older clang.
+static bool guard_masks(GuardedCompile *compile, Error *error) {
+    const Plan *plan = compile->plan;
+    if (plan->compiler_kind != COMPILER_CLANG || changes_bitcode(plan) || !plan_has_passes())
+        return true;
     const ToolInvocation *task = &compile->task;
     CompileProbe raw;
     CachedStep step;
     Strings arguments = {0};
-    bool ran = probe_run(task, compile->plan->program, LIST(PROBE_BITCODE), NULL, &raw, error);
+    bool ran = probe_run(task, plan->program, LIST(PROBE_BITCODE), NULL, &raw, error);
     CompileResult result = {.succeeded = ran && raw.succeeded};
     ToolInvocation mask_task = *task;
     mask_task.result = &result;
@@ -83,8 +99,17 @@ static bool check_masks(GuardedCompile *compile, Error *error) {
     return ran;
 }
 
-static bool hold_abi(GuardedCompile *compile, Error *error) {
+static bool guard_other_compiler(GuardedCompile *compile, Error *error) {
     Plan *plan = compile->plan;
+    if (!plan->program)
+        return true;
+    return other_match(&compile->task, &plan->arguments.flags, &compile->reason, error);
+}
+
+static bool guard_abi(GuardedCompile *compile, Error *error) {
+    Plan *plan = compile->plan;
+    if (!plan->program && !plan->native)
+        return true;
     Strings flags = {0};
     bool ran = true;
     if (plan->native) {
@@ -98,93 +123,102 @@ static bool hold_abi(GuardedCompile *compile, Error *error) {
     return ran;
 }
 
-// A later quick compile will not know of what only the guards can find.
-static bool hold_rounding(GuardedCompile *compile, Error *error) {
+static bool guard_rounding(GuardedCompile *compile, Error *error) {
+    if (compile->plan->may_round)
+        return true;
     Rounding rounding;
-    bool ran = rounding_hold(&compile->task, &compile->plain, &rounding, error);
+    bool ran = rounding_guard(&compile->task, &compile->plain, &rounding, error);
     compile->reason = rounding.reason;
-    compile->watches_constants = rounding.watches_constants;
-    if (compile->plan->quick && !compile->reason &&
-        (rounding.flags.count > 1 || rounding.watches_constants))
+    compile->compares_constants = rounding.compares_constants;
+    // A quick compile later skips the guards, and gets no flag but UNFUSED (see guard_skip).
+    bool needs_guards = rounding.flags.count > 1 || rounding.compares_constants;
+    if (compile->plan->quick && !compile->reason && needs_guards)
         compile->reason = text_copy(FOLDING_REASON);
     strings_add_all(&compile->plan->arguments.flags, &rounding.flags);
     strings_release(&rounding.flags);
     return ran;
 }
 
-// Code in a section of its own, such as one that runs from RAM, must keep just its calls.
+// A guard may add flags to the plan, or set the reason to leave the source alone. It returns false
+// only on an error.
+typedef bool SourceGuard(GuardedCompile *compile, Error *error);
+
+static SourceGuard *const source_guards[] = {
+    guard_sections,       guard_fortification, guard_masks,
+    guard_other_compiler, guard_abi,           guard_rounding,
+};
+
 static bool check_source(GuardedCompile *compile, Error *error) {
-    Plan *plan = compile->plan;
-    const ElfSection *placed = object_custom_section(&compile->plain, SHF_EXECINSTR);
-    if (placed)
-        compile->reason = text_format("it has code in the section %.200s", placed->name);
-    bool ran = true;
-    if (!compile->reason && plan->unoptimised)
-        ran = check_fortification(compile, error);
-    if (ran && !compile->reason && plan->compiler_kind == COMPILER_CLANG &&
-        !changes_bitcode(plan) && plan_has_passes())
-        ran = check_masks(compile, error);
-    if (ran && !compile->reason && plan->program)
-        ran = other_match(&compile->task, &plan->arguments.flags, &compile->reason, error);
-    if (ran && !compile->reason && (plan->program || plan->native))
-        ran = hold_abi(compile, error);
-    if (ran && !compile->reason && !plan->may_round)
-        ran = hold_rounding(compile, error);
-    return ran;
+    for (int i = 0; !compile->reason && i < COUNT(source_guards); i++)
+        if (!source_guards[i](compile, error))
+            return false;
+    return true;
 }
 
-// A flag in `slowing` costs the code that never ran nothing if there is none, or if the compiler
-// made no use of that optimisation under the user's own flags.
-static bool decide_on_slowing(GuardedCompile *compile, Error *error) {
+// The flags in `slowing` could slow code that the profile never saw. They are harmless if there is
+// no such code, or if they do not change the code of the user's own compile.
+static bool guard_slowing_flags(GuardedCompile *compile, Error *error) {
     Plan *plan = compile->plan;
+    const Strings *slowing = &plan->arguments.slowing;
     bool ran = true, harms = false;
-    if (plan->arguments.slowing.count && !gcda_cover_all(plan->profile->path, plan->counts))
-        ran = probe_changes_code(&compile->task, plan->program, &plan->arguments.slowing, &harms,
-                                 error);
-    if (!harms)
-        strings_add_all(&plan->arguments.backend, &plan->arguments.slowing);
-    for (int i = 0; harms && i < plan->arguments.slowing.count; i++)
-        exclusions_add(&compile->task.result->exclusions, plan->name,
-                       plan->arguments.slowing.items[i], SLOWDOWN_WORDS);
+    if (slowing->count && !gcda_cover_all(plan->profile->path, plan->counts))
+        ran = probe_changes_code(&compile->task, plan->program, slowing, &harms, error);
+    if (!harms) {
+        strings_add_all(&plan->arguments.backend, slowing);
+        return ran;
+    }
+    for (int i = 0; i < slowing->count; i++)
+        exclusions_add(&compile->task.result->exclusions, plan->name, slowing->items[i],
+                       SLOWDOWN_WORDS);
     return ran;
 }
 
+// Adds a step of honecc-passes that takes a file of names.
 static bool add_step(const GuardedCompile *compile, const char *step, const Strings *names,
                      Strings *steps, Error *error) {
     char *path = cache_store_names(&compile->task, names, error);
-    if (path)
-        strings_adopt(steps, text_format("%s=%s", step, path));
+    if (!path)
+        return false;
+    strings_adopt(steps, text_format("%s=%s", step, path));
     free(path);
-    return path != NULL;
+    return true;
 }
 
-// Clang draws conclusions from an exported function's body, and GCC draws none, so in GCC's place
-// no pass may see it. Under LTO only the link knows what is exported.
-static bool hold_interposition(GuardedCompile *compile, Error *error) {
+// Clang draws conclusions from an exported function's body, and GCC draws none. So when clang
+// replaces GCC, no pass may see that body. Under LTO only the link knows what is exported.
+static bool add_interposition_steps(GuardedCompile *compile, const Strings *names, Error *error) {
     Plan *plan = compile->plan;
+    if (plan->program && !add_step(compile, "--bind", names, &plan->arguments.first_steps, error))
+        return false;
+    if (!plan->edits_pipeline || plan->instrumented || (plan->lto && !plan->whole))
+        return true;
+    if (!add_step(compile, "--inlined", names, &plan->arguments.profiled_steps, error))
+        return false;
+    if (plan->lto)
+        return true;
+    return add_step(compile, "--bind", names, &plan->arguments.profiled_steps, error);
+}
+
+static bool guard_interposition(GuardedCompile *compile, Error *error) {
     const CompilerCommand *call = compile->task.call;
     if (!call->pic || call_has_option(call, LIST("-fno-semantic-interposition")))
         return true;
-    Strings names = {0}, *later = &plan->arguments.profiled_steps;
+    Strings names = {0};
     symbols_list_interposable(&compile->plain, false, &names);
-    bool added = true;
-    if (plan->program)
-        added = add_step(compile, "--bind", &names, &plan->arguments.first_steps, error);
-    if (added && plan->edits_pipeline && !plan->instrumented && (plan->whole || !plan->lto)) {
-        added = add_step(compile, "--inlined", &names, later, error);
-        if (added && !plan->lto)
-            added = add_step(compile, "--bind", &names, later, error);
-    }
+    bool added = add_interposition_steps(compile, &names, error);
     strings_release(&names);
     return added;
 }
 
-// What comes before the profile's place is the same for the program that writes the profile.
-static bool hold_bitcode(GuardedCompile *compile, Error *error) {
+// The steps before the profile is read must be the same in the instrumented build, or the profile
+// would not fit.
+static bool guard_bitcode(GuardedCompile *compile, Error *error) {
     Plan *plan = compile->plan;
     Strings constructors = {0};
     constructors_list_all(&compile->plain, &constructors);
-    for (int i = 0, count = constructors.count; plan->program && i < count; i++)
+    // The other compiler gives a generated constructor another name.
+    int own_count = constructors.count;
+    for (int i = 0; plan->program && i < own_count; i++)
         if (constructor_is_generated(constructors.items[i]))
             strings_add(&constructors, GENERATED_CONSTRUCTOR "*");
     strings_add_each(&plan->arguments.first_steps, "--masks", "--assembly", NULL);
@@ -197,44 +231,58 @@ static bool hold_bitcode(GuardedCompile *compile, Error *error) {
         strings_add(&plan->arguments.profiled_steps, "--unrun");
     if (!added)
         return false;
-    return hold_interposition(compile, error);
+    return guard_interposition(compile, error);
 }
 
-// The tuned compile's diagnostics may be the recipe's doing, and matter only if it fails.
+// Makes the user's call write `compile->tuned`, and no dependency file.
+static void make_tuned_call(const GuardedCompile *compile, CompilerCommand *call) {
+    const CompilerCommand *own = compile->task.call;
+    Strings arguments = {0};
+    probe_select_arguments(own, ROLE_ANY & ~(ROLE_OUTPUT | ROLE_DEPENDENCY), NULL, &arguments);
+    if (!compile->plan->program && !compile->plan->quick)
+        probe_trust_headers(own, &arguments);
+    strings_add_each(&arguments, "-o", compile->tuned, NULL);
+    call_read(&arguments, call);
+}
+
+// For clang, honecc-passes reports such assembly. GCC gives it a section of the object.
+static bool has_top_level_assembly(const char *object, const CompileResult *result) {
+    bool found = strstr(buffer_text(&result->printed), ASSEMBLY_WORDS) != NULL;
+    Image image;
+    image_open(object, &image);
+    EACH_SECTION (section, &image)
+        if (text_starts(section->name, ".gnu.lto_.asm"))
+            found = true;
+    image_release(&image);
+    return found;
+}
+
+// The recipe may cause diagnostics of its own, so they are kept only if the compile fails.
 static bool compile_tuned(GuardedCompile *compile, bool *has_assembly, Error *error) {
     const ToolInvocation *task = &compile->task;
     Plan *plan = compile->plan;
     strings_release(&plan->arguments.first_steps);
     strings_release(&plan->arguments.profiled_steps);
-    if (changes_bitcode(plan) && !hold_bitcode(compile, error))
+    if (changes_bitcode(plan) && !guard_bitcode(compile, error))
         return false;
-    Strings arguments = {0};
-    probe_select_arguments(task->call, ROLE_ANY & ~(ROLE_OUTPUT | ROLE_DEPENDENCY), NULL,
-                           &arguments);
-    if (!plan->program && !plan->quick)
-        probe_trust_headers(task->call, &arguments);
-    strings_add_each(&arguments, "-o", compile->tuned, NULL);
     CompilerCommand call;
-    CompileResult result;
-    call_read(&arguments, &call);
+    make_tuned_call(compile, &call);
     double started = clock_now();
+    CompileResult result;
     bool ran = apply_plan(&call, plan, task->context, &result, error);
-    Image image;
-    image_open(compile->tuned, &image);
-    *has_assembly = strstr(buffer_text(&result.printed), ASSEMBLY_WORDS) != NULL;
-    EACH_SECTION (section, &image)
-        *has_assembly |= text_starts(section->name, ".gnu.lto_.asm");
+    *has_assembly = has_top_level_assembly(compile->tuned, &result);
     if (result.succeeded)
         buffer_release(&result.printed);
+    // This is negative: guard_compile() adds the total time, so that only the guards' time remains.
     result.checking = started - clock_now();
     result.exclusions = task->result->exclusions;
     *task->result = result;
-    image_release(&image);
     call_release(&call);
     return ran;
 }
 
-static void leave_lto(GuardedCompile *compile, char *reason) {
+// Takes ownership of `reason`, and does nothing if it is NULL.
+static void exclude_from_lto(GuardedCompile *compile, char *reason) {
     Plan *plan = compile->plan;
     if (!reason)
         return;
@@ -245,18 +293,19 @@ static void leave_lto(GuardedCompile *compile, char *reason) {
 
 static bool compile_with_or_without_lto(GuardedCompile *compile, Error *error) {
     bool has_assembly = false;
-    if (compile->plan->lto)
-        leave_lto(compile, compile->watches_constants ? text_copy(FOLDING_REASON)
-                                                      : eligibility_of_object(&compile->plain));
+    if (compile->plan->lto && compile->compares_constants)
+        exclude_from_lto(compile, text_copy(FOLDING_REASON));
+    else if (compile->plan->lto)
+        exclude_from_lto(compile, eligibility_of_object(&compile->plain));
     if (!compile_tuned(compile, &has_assembly, error))
         return false;
     if (!has_assembly || !compile->plan->lto || !compile->task.result->succeeded)
         return true;
-    leave_lto(compile, text_copy("it has assembly outside its functions"));
+    exclude_from_lto(compile, text_copy("it has assembly outside its functions"));
     return compile_tuned(compile, &has_assembly, error);
 }
 
-static void append_code(const GuardedCompile *compile, const Image *tuned, Buffer *object) {
+static void append_trailer(const GuardedCompile *compile, const Image *tuned, Buffer *object) {
     Trailer trailer = {.kind = plan_lto_kind(compile->plan),
                        .source = text_copy(compile->plan->name),
                        .code = tuned->file};
@@ -266,7 +315,7 @@ static void append_code(const GuardedCompile *compile, const Image *tuned, Buffe
     trailer_release(&trailer);
 }
 
-// What can be interposed was weak while the optimiser ran.
+// Interposable functions were made weak while the optimiser ran.
 static void restore_bindings(const GuardedCompile *compile, const Image *tuned, Buffer *object) {
     Strings names = {0};
     symbols_list_interposable(&compile->plain, false, &names);
@@ -276,18 +325,19 @@ static void restore_bindings(const GuardedCompile *compile, const Image *tuned, 
     strings_release(&names);
 }
 
-// A program that writes a profile has constructors and sections of its own, and is never shipped.
+// An instrumented object is not compared: it has constructors and sections of its own, and is never
+// shipped.
 static void compare_objects(GuardedCompile *compile, const Buffer *object) {
     const Plan *plan = compile->plan;
     bool pic = compile->task.call->pic;
     Image tuned;
-    image_view((Mapping){object->data, object->size}, &tuned);
+    image_view((Mapping){.data = object->data, .size = object->size}, &tuned);
     image_read_symbols(&tuned);
     Exposure exposure = {.pic = pic,
                          .library = pic && recipe_links_library(plan->recipe),
                          .of_two_compilers = plan->program != NULL};
     bool comparable = !plan->instrumented && !object_is_intermediate(&tuned);
-    if (comparable && compile->watches_constants &&
+    if (comparable && compile->compares_constants &&
         !rounding_has_same_constants(&compile->plain, &tuned))
         compile->reason = text_copy(FOLDING_REASON);
     else if (comparable)
@@ -301,7 +351,7 @@ static bool finish_object(GuardedCompile *compile, Error *error) {
     image_open(compile->tuned, &tuned);
     image_read_symbols(&tuned);
     if (compile->plan->lto) {
-        append_code(compile, &tuned, &object);
+        append_trailer(compile, &tuned, &object);
     } else {
         buffer_append(&object, tuned.file.data, tuned.file.size);
         restore_bindings(compile, &tuned, &object);
@@ -318,7 +368,7 @@ static bool make_tuned_object(GuardedCompile *compile, Error *error) {
         return false;
     if (compile->reason)
         return true;
-    if (!decide_on_slowing(compile, error))
+    if (!guard_slowing_flags(compile, error))
         return false;
     if (!compile_with_or_without_lto(compile, error))
         return false;
@@ -347,7 +397,7 @@ static bool run_users_compile(const ToolInvocation *task, const char *output, Er
     return ran;
 }
 
-// Under the user's own LTO their object has no machine code, so that is made apart.
+// Under the user's own LTO their object has no machine code, so a probe compiles that separately.
 static bool guard_compile(const ToolInvocation *given, Plan *plan, Error *error) {
     CompileContext context = *given->context;
     char *own = path_join(context.scratch, "own.o");
@@ -355,7 +405,7 @@ static bool guard_compile(const ToolInvocation *given, Plan *plan, Error *error)
         .task = {.call = given->call, .plan = plan, .context = &context, .result = given->result},
         .plan = plan,
         .tuned = path_join(context.scratch, "tuned.o")};
-    CompileProbe native = {0};
+    CompileProbe machine_code = {0};
     double started = clock_now();
     bool ran = true;
     if (!context.plain) {
@@ -363,17 +413,17 @@ static bool guard_compile(const ToolInvocation *given, Plan *plan, Error *error)
         context.plain = own;
     }
     if (ran && given->call->own_lto)
-        ran = probe_run(given, NULL, LIST("-c", "-w"), NULL, &native, error);
-    if (given->call->own_lto && !native.succeeded)
+        ran = probe_run(given, NULL, LIST("-c", "-w"), NULL, &machine_code, error);
+    if (given->call->own_lto && !machine_code.succeeded)
         given->result->succeeded = false;
-    compile.untuned = native.succeeded && plan->whole ? native.output : context.plain;
-    image_open(native.succeeded ? native.output : context.plain, &compile.plain);
+    compile.untuned = machine_code.succeeded && plan->whole ? machine_code.output : context.plain;
+    image_open(machine_code.succeeded ? machine_code.output : context.plain, &compile.plain);
     image_read_symbols(&compile.plain);
     if (ran && given->result->succeeded)
         ran = run_compile(&compile, error);
     given->result->checking += clock_now() - started;
     image_release(&compile.plain);
-    probe_release(&native);
+    probe_release(&machine_code);
     file_remove(compile.tuned);
     free(compile.tuned);
     free(compile.reason);

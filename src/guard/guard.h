@@ -1,17 +1,19 @@
-// Runs one simple call (see call_split) under its plan, so that the program stays the same one. The
-// launcher and the tuner both build through here, so what was measured is what ships.
+// Runs one simple call (see call_split) under its plan, with guards that keep the program's
+// behaviour. The launcher and the tuner both build through here, so what was measured is what
+// ships.
 //
-// The user's own compile comes first. It gives the diagnostics and the dependency file, and is what
-// the tuned object is held to. Under LTO it is the object, with the intermediate code as a trailer.
-// A link goes as link/link.h says.
+// The user's own compile runs first. It provides the diagnostics and the dependency file, and the
+// tuned object is compared with its object. Under LTO the user's object is the output, with the
+// intermediate code as a trailer. For a link, see link/link.h.
 #pragma once
 
 #include "compile/apply.h"
 
-// The guards add to the plan, and take from it. `result` says what they kept from which file.
+// The guards may add to the plan and remove from it. `result` lists the decisions that they
+// excluded, and from which file.
 bool guard_apply(const CompilerCommand *call, Plan *plan, const CompileContext *context,
                  CompileResult *result, Error *error);
 
-// Adds what a quick plan needs if it goes straight to apply_plan, because the guards have seen its
-// source before.
+// Prepares a quick plan to go straight to apply_plan(), which is safe if the guards have checked
+// its source before.
 void guard_skip(Plan *plan);

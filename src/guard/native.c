@@ -12,16 +12,18 @@ typedef struct {
     Strings builtin; // the compiler's own macros, as "NAME VALUE"
 } Preprocessed;
 
-// The intrinsics, and the C library's notes on what is fast, describe no data of the program's.
+// Whether `file` is a header that other sources may include too. The intrinsics, and the C
+// library's notes on what is fast, describe none of the program's data.
 static bool is_shared(const char *file, const char *source) {
     return *file != '<' && !text_equal(file, source) && !strstr(file, "/lib/gcc/") &&
            !strstr(file, "/lib/clang/") && !strstr(file, "/bits/");
 }
 
-// A line such as `# 12 "a.h" 2` says where the following ones are from.
+// A line such as `# 12 "a.h" 2` says which file the following lines are from.
 static void read_lines(char *text, Preprocessed *result) {
     const char *source = NULL, *file = "";
-    for (char *line; (line = strsep(&text, "\n"));) {
+    while (text) {
+        char *line = strsep(&text, "\n");
         char *quote = text_starts(line, "# ") ? strchr(line, '"') : NULL;
         if (quote) {
             *strrchr(quote, '"') = '\0';
@@ -36,6 +38,7 @@ static void read_lines(char *text, Preprocessed *result) {
     }
 }
 
+// `flag` may be NULL.
 static bool preprocess(const ToolInvocation *task, const char *flag, Preprocessed *result,
                        Error *error) {
     CompileProbe probe;
@@ -49,10 +52,12 @@ static bool preprocess(const ToolInvocation *task, const char *flag, Preprocesse
 }
 
 static void restore_macros(const Strings *own, const Strings *native, Strings *flags) {
-    for (int i = 0; i < native->count; i++)
-        if (strings_find(own, native->items[i]) < 0)
-            strings_adopt(flags, text_format("-U%.*s", (int)strcspn(native->items[i], " ("),
-                                             native->items[i]));
+    for (int i = 0; i < native->count; i++) {
+        const char *macro = native->items[i];
+        int length = (int)strcspn(macro, " (");
+        if (strings_find(own, macro) < 0)
+            strings_adopt(flags, text_format("-U%.*s", length, macro));
+    }
     for (int i = 0; i < own->count; i++) {
         const char *macro = own->items[i];
         int length = (int)strcspn(macro, " ");

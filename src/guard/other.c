@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A distribution may build these into its compiler, so the macros tell where the command does not.
+// A distribution may turn these hardenings on by default, and then only the macros reveal them.
 static const struct {
     const char *macro, *value, *flag;
 } hardenings[] = {
@@ -24,20 +24,20 @@ static const struct {
     {"_GLIBCXX_ASSERTIONS", "1", "-D_GLIBCXX_ASSERTIONS"},
 };
 
-// These have no macro, and show in the command that the driver runs.
-static const char *const unannounced[] = {
+// These flags show only in the command that the driver runs.
+static const char *const hardenings_without_macro[] = {
     "-fstack-clash-protection", "-ftrivial-auto-var-init=zero", "-ftrivial-auto-var-init=pattern"};
 
-static const char *const of_the_abi[] = {
+static const char *const abi_macros[] = {
     "__CHAR_UNSIGNED__", "__SIZEOF_LONG_DOUBLE__", "__SIZEOF_WCHAR_T__",    "__PIC__",
     "__PIE__",           "_LIBCPP_VERSION",        "_GLIBCXX_USE_CXX11_ABI"};
 
-// Clang takes these without a word, and does nothing.
-static const char *const ignored[] = {"-fstack-check*", "-fbounds-check", "-specs*", "--specs*",
-                                      NULL};
+// Clang accepts these flags silently, and does nothing.
+static const char *const ignored_by_clang[] = {"-fstack-check*", "-fbounds-check", "-specs*",
+                                               "--specs*", NULL};
 
-// What a probe by -dM has for a macro, or NULL. The caller frees it.
-static char *macro_of(const CompileProbe *probe, const char *name) {
+// Returns a macro's value in the output of -dM, or NULL. The caller frees the result.
+static char *macro_value(const CompileProbe *probe, const char *name) {
     const Mapping *macros = &probe->content;
     char *start = text_format("#define %s ", name);
     const char *at = macros->size ? memmem(macros->data, macros->size, start, strlen(start)) : NULL;
@@ -51,7 +51,7 @@ static char *macro_of(const CompileProbe *probe, const char *name) {
 }
 
 static bool differs(const CompileProbe *own, const CompileProbe *other, const char *macro) {
-    char *own_value = macro_of(own, macro), *other_value = macro_of(other, macro);
+    char *own_value = macro_value(own, macro), *other_value = macro_value(other, macro);
     bool different = !text_equal(own_value, other_value);
     free(own_value);
     free(other_value);
@@ -60,28 +60,32 @@ static bool differs(const CompileProbe *own, const CompileProbe *other, const ch
 
 static void add_hardening(const CompileProbe *own, const CompileProbe *other, Strings *flags) {
     for (int i = 0; i < COUNT(hardenings); i++) {
-        char *value = macro_of(own, hardenings[i].macro);
+        char *value = macro_value(own, hardenings[i].macro);
         if (text_equal(value, hardenings[i].value) && differs(own, other, hardenings[i].macro))
             strings_add(flags, hardenings[i].flag);
         free(value);
     }
-    for (int i = 0; i < COUNT(unannounced); i++)
-        if (strstr(buffer_text(&own->diagnostics), unannounced[i]))
-            strings_add(flags, unannounced[i]);
+    for (int i = 0; i < COUNT(hardenings_without_macro); i++)
+        if (strstr(buffer_text(&own->diagnostics), hardenings_without_macro[i]))
+            strings_add(flags, hardenings_without_macro[i]);
 }
 
-static char *refusal_of(const ToolInvocation *task, const CompileProbe *other) {
-    const char *compiler_kind = compiler_kind_name(task->plan->compiler_kind);
-    const char *complaint = strstr(buffer_text(&other->diagnostics), "error: ");
-    if (!other->succeeded && complaint)
-        return text_format("%s would not compile it as asked: %.*s", compiler_kind,
-                           (int)strcspn(complaint + strlen("error: "), "\n") % 300,
-                           complaint + strlen("error: "));
-    for (int i = 1; i < task->call->arguments.count; i++)
-        if (text_among(task->call->arguments.items[i], ignored))
-            return text_format("%s would ignore %.200s", compiler_kind,
-                               task->call->arguments.items[i]);
-    return other->succeeded ? NULL : text_format("%s does not take its flags", compiler_kind);
+// Returns why the other compiler cannot honour the user's flags, or NULL.
+static char *refusal_reason(const ToolInvocation *task, const CompileProbe *other) {
+    const char *compiler = compiler_kind_name(task->plan->compiler_kind);
+    const char *diagnostic = strstr(buffer_text(&other->diagnostics), "error: ");
+    if (!other->succeeded && diagnostic) {
+        const char *message = diagnostic + strlen("error: ");
+        int length = (int)strcspn(message, "\n") % 300;
+        return text_format("%s would not compile it as asked: %.*s", compiler, length, message);
+    }
+    const Strings *arguments = &task->call->arguments;
+    for (int i = 1; i < arguments->count; i++)
+        if (text_among(arguments->items[i], ignored_by_clang))
+            return text_format("%s would ignore %.200s", compiler, arguments->items[i]);
+    if (!other->succeeded)
+        return text_format("%s does not take its flags", compiler);
+    return NULL;
 }
 
 bool other_match(const ToolInvocation *task, Strings *flags, char **reason, Error *error) {
@@ -94,12 +98,12 @@ bool other_match(const ToolInvocation *task, Strings *flags, char **reason, Erro
     if (ran)
         ran = probe_run(task, task->plan->program, LIST("-E", "-dM"), &strict, &other, error);
     if (ran) {
-        *reason = refusal_of(task, &other);
+        *reason = refusal_reason(task, &other);
         add_hardening(&own, &other, flags);
     }
-    for (int i = 0; ran && !*reason && i < COUNT(of_the_abi); i++)
-        if (differs(&own, &other, of_the_abi[i]))
-            *reason = text_format("the two compilers differ in %s", of_the_abi[i]);
+    for (int i = 0; ran && !*reason && i < COUNT(abi_macros); i++)
+        if (differs(&own, &other, abi_macros[i]))
+            *reason = text_format("the two compilers differ in %s", abi_macros[i]);
     probe_release(&own);
     probe_release(&other);
     strings_release(&strict);

@@ -1,8 +1,8 @@
-// Has the other compiler do what the user's own does, unasked or by the user's flags.
+// Makes the other compiler match the user's own, both in its defaults and under the user's flags.
 #pragma once
 
 #include "compile/invoke.h"
 
-// Adds the flags for the hardening that it would lack; or sets `reason`, for the caller to free, if
-// it cannot stand in for this source.
+// Adds the flags for the hardening that the other compiler would lack. Sets `reason`, which the
+// caller frees, if that compiler cannot replace the user's for this source.
 bool other_match(const ToolInvocation *task, Strings *flags, char **reason, Error *error);

@@ -5,15 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Some of the user's own flags for warnings are needed, since they make a warning of an error.
+// The user's own compiler keeps most of its warning flags, since some turn an error into a warning.
+static bool is_dropped(const char *argument, bool for_other_compiler) {
+    if (for_other_compiler)
+        return invoke_is_for_diagnostics(argument);
+    return text_among(argument, LIST("-Werror*", "-pedantic-errors", "-w"));
+}
+
 void probe_select_arguments(const CompilerCommand *call, unsigned roles, const char *program,
                             Strings *arguments) {
     strings_add(arguments, program ? program : call->arguments.items[0]);
     for (int i = 1; i < call->arguments.count; i++) {
         const char *argument = call->arguments.items[i];
-        bool dropped = program ? invoke_is_for_diagnostics(argument)
-                               : text_among(argument, LIST("-Werror*", "-pedantic-errors", "-w"));
-        if (call->roles[i] & roles && !dropped)
+        if (call->roles[i] & roles && !is_dropped(argument, program != NULL))
             strings_add(arguments, argument);
     }
 }
@@ -44,7 +48,7 @@ bool probe_run(const ToolInvocation *task, const char *program, const char *cons
     bool ran = cached_run(&probe_task, &arguments, &step, error);
     *probe = (CompileProbe){.succeeded = result.succeeded,
                             .output = text_copy(step.output),
-                            .content = {"", 0},
+                            .content = {.data = ""},
                             .diagnostics = result.printed};
     if (ran && *probe->output)
         ran = file_map(probe->output, &probe->content, error);
@@ -66,23 +70,23 @@ bool probe_has(const CompileProbe *probe, const char *text) {
 
 bool probe_changes_code(const ToolInvocation *task, const char *program, const Strings *flags,
                         bool *changes, Error *error) {
-    CompileProbe with = {0};
-    Image images[2];
-    CompileProbe without = {0};
+    CompileProbe with = {0}, without = {0};
+    // The user's own object saves the second probe, if it is this compiler's machine code.
     bool has_own = !program && task->context->plain && !task->call->own_lto;
     bool ran = probe_run(task, program, LIST("-c", "-w"), flags, &with, error);
     if (ran && !has_own)
         ran = probe_run(task, program, LIST("-c", "-w"), NULL, &without, error);
-    image_view(with.content, &images[0]);
+    Image flagged, plain;
+    image_view(with.content, &flagged);
     if (has_own)
-        image_open(task->context->plain, &images[1]);
+        image_open(task->context->plain, &plain);
     else
-        image_view(without.content, &images[1]);
-    for (int i = 0; i < 2; i++)
-        image_read_symbols(&images[i]);
-    *changes = !with.succeeded || !object_has_same_code(&images[0], &images[1]);
-    for (int i = 0; i < 2; i++)
-        image_release(&images[i]);
+        image_view(without.content, &plain);
+    image_read_symbols(&flagged);
+    image_read_symbols(&plain);
+    *changes = !with.succeeded || !object_has_same_code(&flagged, &plain);
+    image_release(&flagged);
+    image_release(&plain);
     probe_release(&with);
     probe_release(&without);
     return ran;

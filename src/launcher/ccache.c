@@ -10,8 +10,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-// By its file, since it also runs under the names of compilers. A script may stand in between.
-static bool is_waiting(void) {
+// ccache is recognised by its executable, since it also runs under the names of compilers. Shell
+// scripts between ccache and the launcher are skipped.
+static bool parent_is_ccache(void) {
     static const char *const shells[] = {"sh", "dash", "bash", NULL};
     ProcessFacts facts = {.parent = getppid()};
     for (;;) {
@@ -24,17 +25,20 @@ static bool is_waiting(void) {
     }
 }
 
-bool ccache_decline(char *const *argv) {
-    CompilerCommand call = {0};
+static bool write_empty_object(const char *path) {
+    // The old object may be a hard link into the cache.
+    unlink(path);
     Error ignored;
-    bool declined =
-        is_waiting() && invocation_read(argv, &call) && call_is_compile(&call) && call.output;
-    if (declined) {
-        // It may be a hard link into the cache.
-        unlink(call.output);
-        declined = file_write(call.output, "", 0, &ignored);
-    }
-    call_release(&call);
+    return file_write(path, "", 0, &ignored);
+}
 
+bool ccache_decline(char *const *argv) {
+    if (!parent_is_ccache())
+        return false;
+    CompilerCommand call = {0};
+    bool declined = false;
+    if (invocation_read(argv, &call) && call_is_compile(&call) && call.output)
+        declined = write_empty_object(call.output);
+    call_release(&call);
     return declined;
 }

@@ -1,5 +1,7 @@
-// ccache in front of the launcher. On a hit it runs nothing, and its key knows no recipe. So it
-// must keep nothing that the launcher has compiled, not even while there is no recipe yet.
+// Handles a ccache that runs in front of the launcher.
+//
+// On a hit ccache runs nothing, and its key does not include the recipe. So ccache must store
+// nothing that the launcher has compiled, not even while there is no recipe yet.
 #pragma once
 
 #include <stdbool.h>

@@ -25,28 +25,43 @@ static const char *const *const source_extensions =
 static const char *const *const object_extensions =
     LIST(".o", ".obj", ".lo", ".rel", ".a", ".la", ".so");
 
-// Whoever gives one of these has meant a subcommand.
+// A command with one of these options was meant as a subcommand.
 static const char *const *const own_options =
     LIST("--", "--build*", "--run*", "--check*", "--budget*", "--flags*", "--goal*", "--evals*",
          "--recipe*", "--json", "--jobs*", "--ignore*", "--clean*", "--limit*", "--metric*",
          "--allow*", "--prepare*", "--seed*", "--strategy*", "--apply");
 
-// A version may follow the name, and a target precede it: arm-none-eabi-gcc-12.
-static bool is_named_as_compiler(const char *word) {
-    if (strchr(path_base(word), '=') || strcspn(word, "=") < strcspn(word, "/"))
-        return false;
+static bool is_version_or_suffix(const char *part) {
+    bool is_number = part[strspn(part, "0123456789")] == '\0';
+    return is_number || text_among(part, LIST("exe", "sh", "posix", "win32"));
+}
+
+static bool is_compiler_stem(const char *stem) {
+    for (int i = 0; name_endings[i]; i++)
+        if (text_ends(stem, name_endings[i]))
+            return true;
+    return text_among(stem, other_compilers);
+}
+
+// A version may follow the stem, and a target may precede it: arm-none-eabi-gcc-12.
+static bool has_compiler_stem(const char *name) {
     Strings parts = {0};
-    strings_split(&parts, path_base(word), "-.");
+    strings_split(&parts, name, "-.");
     int last = parts.count - 1;
-    while (last > 0 && (!parts.items[last][strspn(parts.items[last], "0123456789")] ||
-                        text_among(parts.items[last], LIST("exe", "sh", "posix", "win32"))))
+    while (last > 0 && is_version_or_suffix(parts.items[last]))
         last--;
-    bool named = last >= 0 && text_among(parts.items[last], other_compilers);
-    for (int i = 0; last >= 0 && name_endings[i]; i++)
-        named = named || text_ends(parts.items[last], name_endings[i]);
+    bool has = last >= 0 && is_compiler_stem(parts.items[last]);
     strings_release(&parts);
-    return (named && !text_among(path_extension(word), source_extensions)) ||
-           tool_is_compiler(tool_named(word));
+    return has;
+}
+
+static bool is_named_as_compiler(const char *word) {
+    bool is_assignment = strchr(path_base(word), '=') || strcspn(word, "=") < strcspn(word, "/");
+    if (is_assignment)
+        return false;
+    if (has_compiler_stem(path_base(word)) && !text_among(path_extension(word), source_extensions))
+        return true;
+    return tool_is_compiler(tool_named(word));
 }
 
 static bool has_argument(char *const *argv, const char *const *patterns) {
@@ -64,7 +79,7 @@ static bool has_file(char *const *argv, const char *const *extensions) {
 }
 
 // Many programs take a source, but only a compiler takes it with these options. The first probe of
-// a configure script has none.
+// a configure script has no such option.
 static bool compiles_or_links(char *const *argv) {
     bool source = has_file(argv, source_extensions);
     if (has_argument(argv, LIST("conftest.*")))
@@ -84,7 +99,7 @@ static bool has_response_file(char *const *argv) {
     return false;
 }
 
-// A path is no guess at a subcommand, so less will do to show that it is meant for a compiler.
+// A path cannot be a mistyped subcommand, so a command that starts with one needs less evidence.
 static bool has_compiler_arguments(char *const *argv) {
     if (has_argument(argv, own_options))
         return false;
@@ -96,7 +111,7 @@ static bool has_compiler_arguments(char *const *argv) {
 }
 
 // An option, its number, a variable or another wrapper may come before the compiler.
-static bool is_of_wrapper(const char *word) {
+static bool is_wrapper_argument(const char *word) {
     return *word == '-' || isdigit((unsigned char)*word) || strchr(word, '=') ||
            text_among(path_base(word), wrappers);
 }
@@ -106,7 +121,7 @@ static bool wraps_compiler(char *const *argv) {
     for (char *const *at = argv + 1; *at && (known || **at != '-'); at++) {
         if (is_named_as_compiler(*at))
             return known || (at[1] && *at[1] == '-' && !has_argument(at, own_options));
-        if (known && !is_of_wrapper(*at) && *at[-1] != '-')
+        if (known && !is_wrapper_argument(*at) && *at[-1] != '-')
             return false;
     }
     return false;

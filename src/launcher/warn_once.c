@@ -12,20 +12,35 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const builders[] = {"make", "gmake", "ninja", "samu", "cmake", NULL};
-static const char *const go_betweens[] = {"sh", "dash", "bash", "libtool", "env", NULL};
+static const char *const build_tools[] = {"make", "gmake", "ninja", "samu", "cmake", NULL};
+static const char *const intermediaries[] = {"sh", "dash", "bash", "libtool", "env", NULL};
 
-// Names the outermost build tool above us, or else this process.
+// Identifies the outermost build tool above this process, or else this process.
 static Hash this_build(void) {
     Hash build = 0;
     ProcessFacts facts;
     for (pid_t pid = getpid(); procfs_facts(pid, &facts); pid = facts.parent) {
-        if (!build || text_among(facts.name, builders))
+        if (!build || text_among(facts.name, build_tools))
             build = hash_number((Hash)pid, facts.started);
-        else if (!text_among(facts.name, go_betweens))
+        else if (!text_among(facts.name, intermediaries))
             break;
     }
     return build;
+}
+
+// Writes `build` to the file, and returns whether the file already held it.
+static bool exchange_last_build(int file, Hash build) {
+    struct stat status;
+    bool ours = fstat(file, &status) == 0 && status.st_uid == geteuid();
+    // Where there are no locks, two launchers may now and then both warn.
+    flock(file, LOCK_EX);
+    if (!ours)
+        return false;
+    Hash last = 0;
+    bool has_last = pread(file, &last, sizeof last, 0) == sizeof last;
+    if (pwrite(file, &build, sizeof build, 0) < 0)
+        return false;
+    return has_last && last == build;
 }
 
 // One small file for each user remembers the last build that was warned.
@@ -36,19 +51,12 @@ static bool first_in_build(void) {
     free(path);
     if (file < 0)
         return true;
-    Hash build = this_build(), last = 0;
-    struct stat status;
-    bool ours = fstat(file, &status) == 0 && status.st_uid == geteuid();
-    // Where there are no locks, two launchers may now and then both warn.
-    flock(file, LOCK_EX);
-    bool warned = ours && pread(file, &last, sizeof last, 0) == sizeof last && last == build;
-    if (ours && pwrite(file, &build, sizeof build, 0) < 0)
-        warned = false;
+    bool warned = exchange_last_build(file, this_build());
     close(file);
     return !warned;
 }
 
-void once_warn(const char *format, ...) {
+void warn_once(const char *format, ...) {
     if (!first_in_build())
         return;
     char message[8192];

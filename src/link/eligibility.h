@@ -1,13 +1,14 @@
-// Which of a link's objects can go into LTO without a change to what the link means.
+// Decides which of a link's objects can go into LTO without changing the program's behaviour.
 #pragma once
 
 #include "link/resolution.h"
 
-// Why this object cannot, whatever the link; or NULL. The caller frees it.
+// Returns why this object cannot go into the LTO of any link, or NULL. The caller frees the result.
 char *eligibility_of_object(const Image *image);
 
 // Sets `in_lto` for each input.
 void eligibility_decide(Resolution *resolution);
 
-// Once an input has been kept out, others may have to follow.
+// Excludes each input whose definitions could lose to those of an input outside LTO. One exclusion
+// can force others, so this must follow every change of `in_lto`.
 void eligibility_settle(Resolution *resolution);

@@ -1,124 +1,127 @@
-// A flag that is not listed here is taken to matter, which can only keep an object out of LTO.
+// A flag that is not listed here is assumed to matter, which can only keep an object out of LTO.
 #include "link/flags.h"
 
-// The front end has dealt with these, or both compilers keep them with each function.
-static const char *const carried[] = {"-fPIC",
-                                      "-fpic",
-                                      "-fPIE",
-                                      "-fpie",
-                                      "-fno-PIC",
-                                      "-fno-pic",
-                                      "-fno-PIE",
-                                      "-fno-pie",
-                                      "-flto*",
-                                      "-fno-lto",
-                                      "-ffat-lto-objects",
-                                      "-fno-fat-lto-objects",
-                                      "-fprofile-*",
-                                      "-fauto-profile*",
-                                      "-fvisibility*",
-                                      "-fcommon",
-                                      "-fno-common",
-                                      "-fpermissive",
-                                      "-fexceptions",
-                                      "-fno-exceptions",
-                                      "-frtti",
-                                      "-fno-rtti",
-                                      "-fopenmp*",
-                                      "-fcoroutines*",
-                                      "-fconcepts*",
-                                      "-ftemplate-*",
-                                      "-fconstexpr-*",
-                                      "-fms-extensions",
-                                      "-fgnu89-inline",
-                                      "-fsigned-char",
-                                      "-funsigned-char",
-                                      "-fno-threadsafe-statics",
-                                      "-finput-charset=*",
-                                      "-fexec-charset=*",
-                                      "-fpch-*",
-                                      "-fstrict-aliasing",
-                                      "-fno-strict-aliasing",
-                                      "-fwrapv",
-                                      "-fno-strict-overflow",
-                                      "-fno-delete-null-pointer-checks",
-                                      "-fomit-frame-pointer",
-                                      "-fno-omit-frame-pointer",
-                                      "-ffast-math",
-                                      "-fno-fast-math",
-                                      "-fno-math-errno",
-                                      "-fno-trapping-math",
-                                      "-ffp-contract=*",
-                                      "-funroll-*",
-                                      "-fno-unroll-*",
-                                      "-ftree-*",
-                                      "-fno-tree-*",
-                                      "-finline*",
-                                      "-fno-inline*",
-                                      "-falign-*",
-                                      "-fvectorize",
-                                      "-fno-vectorize",
-                                      "-fno-slp-vectorize",
-                                      "-fdiagnostics-*",
-                                      "-fno-diagnostics-*",
-                                      "-fcolor-diagnostics",
-                                      "-fno-color-diagnostics",
-                                      "-fmessage-length=*",
-                                      "-ferror-limit=*",
-                                      "-fmax-errors=*",
-                                      "-fansi-escape-codes",
-                                      "-fmacro-prefix-map=*",
-                                      "-frandom-seed=*",
-                                      "-mtune=*",
-                                      NULL};
+// The front end has already applied these flags, or both compilers record them with each function.
+static const char *const carried_flags[] = {"-fPIC",
+                                            "-fpic",
+                                            "-fPIE",
+                                            "-fpie",
+                                            "-fno-PIC",
+                                            "-fno-pic",
+                                            "-fno-PIE",
+                                            "-fno-pie",
+                                            "-flto*",
+                                            "-fno-lto",
+                                            "-ffat-lto-objects",
+                                            "-fno-fat-lto-objects",
+                                            "-fprofile-*",
+                                            "-fauto-profile*",
+                                            "-fvisibility*",
+                                            "-fcommon",
+                                            "-fno-common",
+                                            "-fpermissive",
+                                            "-fexceptions",
+                                            "-fno-exceptions",
+                                            "-frtti",
+                                            "-fno-rtti",
+                                            "-fopenmp*",
+                                            "-fcoroutines*",
+                                            "-fconcepts*",
+                                            "-ftemplate-*",
+                                            "-fconstexpr-*",
+                                            "-fms-extensions",
+                                            "-fgnu89-inline",
+                                            "-fsigned-char",
+                                            "-funsigned-char",
+                                            "-fno-threadsafe-statics",
+                                            "-finput-charset=*",
+                                            "-fexec-charset=*",
+                                            "-fpch-*",
+                                            "-fstrict-aliasing",
+                                            "-fno-strict-aliasing",
+                                            "-fwrapv",
+                                            "-fno-strict-overflow",
+                                            "-fno-delete-null-pointer-checks",
+                                            "-fomit-frame-pointer",
+                                            "-fno-omit-frame-pointer",
+                                            "-ffast-math",
+                                            "-fno-fast-math",
+                                            "-fno-math-errno",
+                                            "-fno-trapping-math",
+                                            "-ffp-contract=*",
+                                            "-funroll-*",
+                                            "-fno-unroll-*",
+                                            "-ftree-*",
+                                            "-fno-tree-*",
+                                            "-finline*",
+                                            "-fno-inline*",
+                                            "-falign-*",
+                                            "-fvectorize",
+                                            "-fno-vectorize",
+                                            "-fno-slp-vectorize",
+                                            "-fdiagnostics-*",
+                                            "-fno-diagnostics-*",
+                                            "-fcolor-diagnostics",
+                                            "-fno-color-diagnostics",
+                                            "-fmessage-length=*",
+                                            "-ferror-limit=*",
+                                            "-fmax-errors=*",
+                                            "-fansi-escape-codes",
+                                            "-fmacro-prefix-map=*",
+                                            "-frandom-seed=*",
+                                            "-mtune=*",
+                                            NULL};
 
-// Both keep these with each function too.
-static const char *const of_instructions[] = {
+// Both compilers record these flags with each function too.
+static const char *const instruction_set_flags[] = {
     "-march=*", "-msse*",   "-mssse3", "-mavx*", "-mfma",   "-mbmi*",       "-mpopcnt", "-mlzcnt",
     "-maes",    "-mpclmul", "-msha",   "-mf16c", "-mcrc32", "-mvpclmulqdq", NULL};
 
-// These do no harm to an object that was compiled without them.
-static const char *const harmless[] = {"-ffunction-sections",
-                                       "-fdata-sections",
-                                       "-ffile-prefix-map=*",
-                                       "-fdebug-prefix-map=*",
-                                       "-Wa,--noexecstack",
-                                       "-gz*",
-                                       "-gdwarf*",
-                                       "-gstrict-dwarf",
-                                       NULL};
+// These flags do no harm to an object that was compiled without them.
+static const char *const harmless_flags[] = {"-ffunction-sections",
+                                             "-fdata-sections",
+                                             "-ffile-prefix-map=*",
+                                             "-fdebug-prefix-map=*",
+                                             "-Wa,--noexecstack",
+                                             "-gz*",
+                                             "-gdwarf*",
+                                             "-gstrict-dwarf",
+                                             NULL};
 
-static const char *const of_the_generator[] = {"-f*",
-                                               "-m*",
-                                               "-Wa,*",
-                                               "-Xassembler",
-                                               "-gz*",
-                                               "-gdwarf*",
-                                               "-gstrict-dwarf",
-                                               "--param*",
-                                               "-specs*",
-                                               "--specs*",
-                                               "--target=*",
-                                               "-target",
-                                               "-no-integrated-as",
-                                               NULL};
+static const char *const code_generator_flags[] = {"-f*",
+                                                   "-m*",
+                                                   "-Wa,*",
+                                                   "-Xassembler",
+                                                   "-gz*",
+                                                   "-gdwarf*",
+                                                   "-gstrict-dwarf",
+                                                   "--param*",
+                                                   "-specs*",
+                                                   "--specs*",
+                                                   "--target=*",
+                                                   "-target",
+                                                   "-no-integrated-as",
+                                                   NULL};
 
 void flags_list(const CompilerCommand *call, Strings *flags) {
     char *const *arguments = call->arguments.items;
     for (int i = 1; i < call->arguments.count; i++) {
-        bool wanted = call->roles[i] == ROLE_OPTION && text_among(arguments[i], of_the_generator) &&
-                      !text_among(arguments[i], carried);
+        bool wanted = call->roles[i] == ROLE_OPTION &&
+                      text_among(arguments[i], code_generator_flags) &&
+                      !text_among(arguments[i], carried_flags);
         bool has_value = call_option_has_value(arguments[i]);
         if (wanted)
             strings_add_each(flags, arguments[i], has_value ? arguments[i + 1] : NULL, NULL);
-        i += has_value;
+        if (has_value)
+            i++;
     }
 }
 
 Hash flags_key(const Strings *flags) {
     Hash key = 0;
     for (int i = 0; i < flags->count; i++)
-        if (!text_among(flags->items[i], harmless) && !text_among(flags->items[i], of_instructions))
+        if (!text_among(flags->items[i], harmless_flags) &&
+            !text_among(flags->items[i], instruction_set_flags))
             key = hash_text(key, flags->items[i]);
     return key;
 }
@@ -126,7 +129,7 @@ Hash flags_key(const Strings *flags) {
 Hash flags_instructions(const Strings *flags) {
     Hash hash = 0;
     for (int i = 0; i < flags->count; i++)
-        if (text_among(flags->items[i], of_instructions))
+        if (text_among(flags->items[i], instruction_set_flags))
             hash = hash_text(hash, flags->items[i]);
     return hash;
 }
@@ -134,13 +137,17 @@ Hash flags_instructions(const Strings *flags) {
 void flags_merge(const Strings *flags, bool with_key, Strings *merged) {
     for (int i = 0; i < flags->count; i++) {
         const char *flag = flags->items[i];
-        if (text_among(flag, harmless) ? strings_find(merged, flag) < 0
-                                       : with_key && !text_among(flag, of_instructions))
+        if (text_among(flag, harmless_flags)) {
+            if (strings_find(merged, flag) < 0)
+                strings_add(merged, flag);
+        } else if (with_key && !text_among(flag, instruction_set_flags)) {
             strings_add(merged, flag);
+        }
     }
 }
 
-// Clang keeps nearly all flags in the bitcode. These are options of the target machine instead.
+// Clang records nearly all flags in the bitcode. The flags listed here are options of the target
+// machine instead.
 const char *flags_lost_in_lld(const Strings *flags) {
     static const char *const lost[] = {"-Wa,*",
                                        "-Xassembler",
@@ -159,7 +166,7 @@ const char *flags_lost_in_lld(const Strings *flags) {
                                        "-fsjlj-exceptions",
                                        NULL};
     for (int i = 0; i < flags->count; i++)
-        if (text_among(flags->items[i], lost) && !text_among(flags->items[i], harmless))
+        if (text_among(flags->items[i], lost) && !text_among(flags->items[i], harmless_flags))
             return flags->items[i];
     return NULL;
 }

@@ -10,50 +10,68 @@
 
 #define BITCODE_MAGIC "BC\xC0\xDE"
 
+enum { SYMBOL_UNDEFINED, SYMBOL_DEFINED };
+
 typedef struct {
     const CompilerCommand *call;
     const char *folder;
-    bool *used;    // for each argument, whether its object has been seen
-    int place;     // the last argument that has brought something
-    Index symbols; // by name: whether an input so far defines it
+    bool *used;        // for each argument, whether its object has been seen
+    int last_argument; // the last one that has supplied an input
+    Index symbols;     // by name: SYMBOL_DEFINED once an input defines it
     LinkInputs *inputs;
-} Reader;
+} InputReader;
 
 static char *real_path(const char *folder, const char *name) {
-    char *path = path_join(folder, name), *real = realpath(path, NULL);
+    char *path = path_join(folder, name);
+    char *real = realpath(path, NULL);
     free(path);
     return real;
 }
 
-// A file may be named several times, and the linker reads its arguments in order.
-static int argument_for(const Reader *reader, const char *real) {
+// Returns the index of the argument that names the file, or 0. A file may be named several times,
+// and the linker reads its arguments in order.
+static int argument_for(const InputReader *reader, const char *real) {
     int found = 0;
-    for (int i = 1; i < reader->call->arguments.count && found < reader->place; i++)
+    for (int i = 1; i < reader->call->arguments.count && found < reader->last_argument; i++)
         if (!reader->used[i] && text_equal(reader->inputs->files.items[i], real))
             found = i;
     return found;
 }
 
-static OpenArchive *open_archive(Reader *reader, const char *name) {
-    LinkInputs *inputs = reader->inputs;
-    char *real = real_path(reader->folder, name), *path = path_join(reader->folder, name);
-    OpenArchive *found = NULL;
-    for (int i = 0; real && i < inputs->archive_count; i++)
+static OpenArchive *find_open_archive(const LinkInputs *inputs, const char *real) {
+    for (int i = 0; i < inputs->archive_count; i++)
         if (text_equal(inputs->archives[i].real, real))
-            found = &inputs->archives[i];
-    Archive archive = {0};
-    if (real && !found && archive_open(path, &archive)) {
-        found = APPEND(inputs->archives, inputs->archive_count);
-        *found = (OpenArchive){.path = text_copy(name),
-                               .real = text_copy(real),
-                               .archive = archive,
-                               .taken = memory_new((size_t)archive.count, sizeof(bool))};
-    } else {
-        archive_release(&archive);
-    }
-    free(real);
+            return &inputs->archives[i];
+    return NULL;
+}
+
+static OpenArchive *add_archive(InputReader *reader, const char *name, const char *real) {
+    char *path = path_join(reader->folder, name);
+    Archive archive;
+    bool is_archive = archive_open(path, &archive);
     free(path);
-    return found;
+    if (!is_archive) {
+        archive_release(&archive);
+        return NULL;
+    }
+    OpenArchive *added = APPEND(reader->inputs->archives, reader->inputs->archive_count);
+    *added = (OpenArchive){.path = text_copy(name),
+                           .real = text_copy(real),
+                           .archive = archive,
+                           .taken = memory_new((size_t)archive.count, sizeof(bool))};
+    return added;
+}
+
+// Opens each archive only once. Returns NULL if `name` is not an archive.
+static OpenArchive *open_archive(InputReader *reader, const char *name) {
+    char *real = real_path(reader->folder, name);
+    if (!real)
+        return NULL;
+    OpenArchive *archive = find_open_archive(reader->inputs, real);
+    if (!archive)
+        archive = add_archive(reader, name, real);
+    free(real);
+    return archive;
 }
 
 static void open_member(const ArchiveMember *member, Image *image) {
@@ -64,8 +82,8 @@ static void open_member(const ArchiveMember *member, Image *image) {
     image_read_symbols(image);
 }
 
-// Takes `input.image` over.
-static void add_input(Reader *reader, const char *path, LinkInput input) {
+// Takes ownership of `input.image`.
+static void add_input(InputReader *reader, const char *path, LinkInput input) {
     LinkInputs *inputs = reader->inputs;
     input.path = text_copy(path);
     trailer_read(input.image.file, &input.trailer);
@@ -73,15 +91,16 @@ static void add_input(Reader *reader, const char *path, LinkInput input) {
         inputs->unread = text_copy(input_name(&input));
     EACH_SYMBOL (symbol, &input.image) {
         Hash name = hash_text(0, symbol->name);
-        if (symbol->binding != STB_LOCAL && index_get(&reader->symbols, name) != true)
-            index_put(&reader->symbols, name, !symbol->undefined);
+        if (symbol->binding != STB_LOCAL && index_get(&reader->symbols, name) != SYMBOL_DEFINED)
+            index_put(&reader->symbols, name,
+                      symbol->undefined ? SYMBOL_UNDEFINED : SYMBOL_DEFINED);
     }
-    if (input.argument > reader->place)
-        reader->place = input.argument;
+    if (input.argument > reader->last_argument)
+        reader->last_argument = input.argument;
     *APPEND(inputs->items, inputs->count) = input;
 }
 
-static void take_member(Reader *reader, OpenArchive *archive, int index) {
+static void take_member(InputReader *reader, OpenArchive *archive, int index) {
     LinkInput input = {.member = &archive->archive.members[index],
                        .argument = argument_for(reader, archive->real)};
     archive->taken[index] = true;
@@ -89,43 +108,47 @@ static void take_member(Reader *reader, OpenArchive *archive, int index) {
     add_input(reader, archive->path, input);
 }
 
-static bool is_wanted(const Reader *reader, const ArchiveMember *member) {
+static bool defines_missing_symbol(const InputReader *reader, const ArchiveMember *member) {
     Image image;
-    bool wanted = false;
     open_member(member, &image);
+    bool defines = false;
     EACH_SYMBOL (symbol, &image)
-        wanted |= symbol_is_global_definition(symbol) &&
-                  index_get(&reader->symbols, hash_text(0, symbol->name)) == false;
+        if (symbol_is_global_definition(symbol) &&
+            index_get(&reader->symbols, hash_text(0, symbol->name)) == SYMBOL_UNDEFINED)
+            defines = true;
     image_release(&image);
-    return wanted;
+    return defines;
 }
 
+// Whether `member` belongs to a thin archive and refers to the file `real`, which may be NULL.
 static bool is_thin_member(const ArchiveMember *member, const char *real) {
-    char *own = member->path && real && text_equal(path_base(member->path), path_base(real))
-                    ? realpath(member->path, NULL)
-                    : NULL;
-    bool same = own && text_equal(own, real);
-    free(own);
+    if (!member->path || !real || !text_equal(path_base(member->path), path_base(real)))
+        return false;
+    char *member_real = realpath(member->path, NULL);
+    bool same = text_equal(member_real, real);
+    free(member_real);
     return same;
 }
 
-// Members may share a name. The linker has then taken the first that defines what was missing.
-static int find_member(const Reader *reader, const OpenArchive *archive, const char *name) {
+// Returns the member's index, or -1. Of members that share a name, the linker has taken the first
+// that defines a missing symbol.
+static int find_member(const InputReader *reader, const OpenArchive *archive, const char *name) {
     char *real = real_path(reader->folder, name);
     int found = -1;
     for (int i = 0; i < archive->archive.count; i++) {
         const ArchiveMember *member = &archive->archive.members[i];
         if (archive->taken[i] || !(text_equal(member->name, name) || is_thin_member(member, real)))
             continue;
-        if (found < 0 ||
-            (!is_wanted(reader, &archive->archive.members[found]) && is_wanted(reader, member)))
+        if (found < 0 || (!defines_missing_symbol(reader, &archive->archive.members[found]) &&
+                          defines_missing_symbol(reader, member)))
             found = i;
     }
     free(real);
     return found;
 }
 
-static bool read_member(Reader *reader, char *archive_name, char *member_name) {
+// Takes ownership of both names. Returns false if `archive_name` is not an archive.
+static bool read_member(InputReader *reader, char *archive_name, char *member_name) {
     OpenArchive *archive = open_archive(reader, archive_name);
     int index = archive ? find_member(reader, archive, member_name) : -1;
     if (index >= 0)
@@ -137,21 +160,27 @@ static bool read_member(Reader *reader, char *archive_name, char *member_name) {
     return archive != NULL;
 }
 
-// GNU ld prints (ARCHIVE)MEMBER, and the others ARCHIVE(MEMBER). Either name may hold brackets.
-static void read_bracketed(Reader *reader, const char *line) {
-    bool leads = *line == '(', read = false;
-    for (const char *at = line + 1; !read && *at; at++) {
-        if (leads && *at == ')')
-            read = read_member(reader, text_slice(line + 1, (size_t)(at - line - 1)),
-                               text_copy(at + 1));
-        else if (*at == '(' && text_ends(line, ")"))
-            read = read_member(reader, text_slice(line, (size_t)(at - line)),
-                               text_slice(at + 1, strlen(at) - 2));
+// GNU ld prints (ARCHIVE)MEMBER, and the other linkers ARCHIVE(MEMBER). Either name may hold
+// brackets, so each bracket is tried until the text before it names an archive.
+static void read_bracketed(InputReader *reader, const char *line) {
+    for (const char *at = line + 1; *at; at++) {
+        char *archive, *member;
+        if (*line == '(' && *at == ')') {
+            archive = text_slice(line + 1, (size_t)(at - line - 1));
+            member = text_copy(at + 1);
+        } else if (*at == '(' && text_ends(line, ")")) {
+            archive = text_slice(line, (size_t)(at - line));
+            member = text_slice(at + 1, strlen(at) - 2);
+        } else {
+            continue;
+        }
+        if (read_member(reader, archive, member))
+            return;
     }
 }
 
 // GNU ld prints a thin archive's member as it does an object.
-static bool read_thin_member(Reader *reader, const char *real) {
+static bool read_thin_member(InputReader *reader, const char *real) {
     for (int i = 0; i < reader->inputs->archive_count; i++) {
         OpenArchive *archive = &reader->inputs->archives[i];
         for (int k = 0; k < archive->archive.count; k++) {
@@ -164,22 +193,25 @@ static bool read_thin_member(Reader *reader, const char *real) {
     return false;
 }
 
-static void read_file(Reader *reader, const char *line, const char *real) {
+static void read_file(InputReader *reader, const char *line, const char *real) {
     LinkInput input = {.argument = argument_for(reader, real)};
-    if (open_archive(reader, line) || (!input.argument && read_thin_member(reader, real)))
+    if (open_archive(reader, line))
+        return;
+    if (!input.argument && read_thin_member(reader, real))
         return;
     image_open(real, &input.image);
     Mapping file = input.image.file;
     bool bitcode = file.size >= 4 && memcmp(file.data, BITCODE_MAGIC, 4) == 0;
-    if (input.image.type == ET_REL || bitcode) {
-        reader->used[input.argument] = true;
-        image_read_symbols(&input.image);
-        add_input(reader, line, input);
+    if (input.image.type != ET_REL && !bitcode) {
+        image_release(&input.image);
         return;
     }
-    image_release(&input.image);
+    reader->used[input.argument] = true;
+    image_read_symbols(&input.image);
+    add_input(reader, line, input);
 }
 
+// Any text is a linker script, except a thin archive, which starts with "!<thin>".
 static bool is_script(const char *path) {
     Image image;
     image_open(path, &image);
@@ -189,12 +221,16 @@ static bool is_script(const char *path) {
     return text;
 }
 
-// The linker also searches folders that the command does not name, and its trace tells what it
-// found.
+// Returns the path of a static library, or NULL. The linker also searches folders that the command
+// does not name, and only its trace tells what it found.
 static char *find_in_trace(const Strings *lines, const char *library) {
-    char *ending = text_format("/lib%s.a", library), *found = NULL;
+    char *ending = text_format("/lib%s.a", library);
+    char *found = NULL;
     for (int i = 0; !found && i < lines->count; i++) {
-        const char *line = lines->items[i] + (*lines->items[i] == '('), *at = strstr(line, ending);
+        const char *line = lines->items[i];
+        if (*line == '(')
+            line++;
+        const char *at = strstr(line, ending);
         if (at && strchr("()", at[strlen(ending)]))
             found = text_slice(line, (size_t)(at - line) + strlen(ending));
     }
@@ -202,13 +238,13 @@ static char *find_in_trace(const Strings *lines, const char *library) {
     return found;
 }
 
-static void find_files(const Reader *reader, const Strings *lines) {
+static void find_files(const InputReader *reader, const Strings *lines) {
     const CompilerCommand *call = reader->call;
     LinkInputs *inputs = reader->inputs;
     for (int i = 0; i < call->arguments.count; i++) {
         const char *argument = call->arguments.items[i];
-        char *path = call_linked_file(call, i, reader->folder),
-             *real = path ? realpath(path, NULL) : NULL;
+        char *path = call_linked_file(call, i, reader->folder);
+        char *real = path ? realpath(path, NULL) : NULL;
         if (!path && call->roles[i] == ROLE_LINKER && text_starts(argument, "-l")) {
             path = find_in_trace(lines, argument + strlen("-l"));
             real = path ? real_path(reader->folder, path) : NULL;
@@ -223,17 +259,18 @@ static void find_files(const Reader *reader, const Strings *lines) {
 
 void inputs_read(const char *trace, const CompilerCommand *call, const char *folder,
                  LinkInputs *inputs) {
-    Reader reader = {.call = call,
-                     .folder = folder,
-                     .used = memory_new((size_t)call->arguments.count, sizeof(bool)),
-                     .place = 1,
-                     .inputs = inputs};
+    InputReader reader = {.call = call,
+                          .folder = folder,
+                          .used = memory_new((size_t)call->arguments.count, sizeof(bool)),
+                          .last_argument = 1,
+                          .inputs = inputs};
     Strings lines = {0};
     strings_split(&lines, trace, "\n");
     find_files(&reader, &lines);
     for (int i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
-        line += text_starts(line, "trace: ") ? strlen("trace: ") : 0;
+        if (text_starts(line, "trace: "))
+            line += strlen("trace: ");
         char *real = real_path(folder, line);
         if (real)
             read_file(&reader, line, real);

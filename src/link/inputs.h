@@ -1,4 +1,4 @@
-// The objects that the user's own linker has taken, in its order, as its trace tells.
+// Reads a linker's trace, to learn which objects the user's own link took and in which order.
 #pragma once
 
 #include "elf/archive.h"
@@ -6,20 +6,21 @@
 #include "elf/trailer.h"
 #include "toolchain/command.h"
 
-// Has GNU ld, gold, lld and mold print each object and each member that they take.
+// This option makes GNU ld, gold, lld and mold print each object and archive member that they take.
 #define TRACE_OPTION "-Wl,-t,-t"
 
 typedef struct {
     char *path;                  // of the object, or of its archive
     const ArchiveMember *member; // NULL for an object
-    int argument;                // that brought it; 0 if the compiler or a script did
+    int argument;                // the one that names it; 0 if the compiler or a script added it
     Image image;                 // with its symbols read
     Trailer trailer;             // empty if it has none
     bool in_lto;
 } LinkInput;
 
 typedef struct {
-    char *path, *real;
+    char *path; // as the trace spells it
+    char *real; // with all links followed
     Archive archive;
     bool *taken; // for each member
 } OpenArchive;
@@ -41,7 +42,7 @@ typedef struct {
          name++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-// `call` is spelt out (see options_spell_out), and runs in `folder`.
+// `call` must come from options_spell_out(), and runs in `folder`.
 void inputs_read(const char *trace, const CompilerCommand *call, const char *folder,
                  LinkInputs *inputs);
 void inputs_release(LinkInputs *inputs);
@@ -49,5 +50,5 @@ void inputs_release(LinkInputs *inputs);
 // Whether the argument at `index` names an archive.
 bool inputs_is_archive(const LinkInputs *inputs, int index);
 
-// For a message.
+// Returns the input's name for a message.
 const char *input_name(const LinkInput *input);

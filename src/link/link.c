@@ -12,28 +12,28 @@
 #include <string.h>
 
 // Each round costs a run of LTO, and one is nearly always enough to find what must stay out.
-enum { MOST_ROUNDS = 4 };
+enum { MAX_ROUNDS = 4 };
 
 typedef struct {
     Resolution resolution;
-    Index anchors; // the names of the symbols in the inputs' custom sections
-    Facts facts;   // of the user's own link
-    char *scratch; // of this round
-    char *output;  // the call's
+    Index retained; // the names of the symbols in the inputs' custom sections
+    Facts facts;    // of the user's own link
+    char *scratch;  // of this round
+    char *output;   // the call's
 } Link;
 
-// The result of one more link.
+// The result of one attempt to repeat the link.
 typedef struct {
-    char *difference; // from the user's own, or NULL
-    Strings subjects;
-    Buffer printed; // on the linker's standard output
-} Attempt;
+    char *difference; // how its output differs from the user's own, or NULL
+    Strings subjects; // the symbols and sections that differ
+    Buffer printed;   // on the linker's standard output
+} LinkAttempt;
 
-static void attempt_release(Attempt *attempt) {
+static void attempt_release(LinkAttempt *attempt) {
     free(attempt->difference);
     strings_release(&attempt->subjects);
     buffer_release(&attempt->printed);
-    *attempt = (Attempt){0};
+    *attempt = (LinkAttempt){0};
 }
 
 // A script may put a custom section into any other, so only the inputs tell what must be kept.
@@ -41,15 +41,15 @@ static void add_facts(const Link *link, const Image *image, Facts *facts) {
     facts->of_two_compilers = link->resolution.task->plan->program != NULL;
     linked_add_facts(image, facts);
     EACH_SYMBOL (symbol, image)
-        if (symbol->home && index_get(&link->anchors, hash_text(0, symbol->name)) >= 0)
+        if (symbol->home && index_get(&link->retained, hash_text(0, symbol->name)) >= 0)
             facts_add(facts, "the symbol", symbol->name, text_copy(""), FACT_MAY_APPEAR);
 }
 
-static void study(Link *link) {
+static void read_expected_facts(Link *link) {
     EACH_INPUT (input, &link->resolution.inputs)
         EACH_SYMBOL (symbol, &input->image)
             if (input->argument && section_is_custom(symbol->home))
-                index_put(&link->anchors, hash_text(0, symbol->name), 0);
+                index_put(&link->retained, hash_text(0, symbol->name), 0);
     add_facts(link, &link->resolution.output, &link->facts);
 }
 
@@ -65,19 +65,20 @@ static void give_up_lto(Link *link, const char *reason) {
         input->in_lto = false;
 }
 
-// lld also wraps the calls within one object.
-static Savings savings_allowed(const Link *link) {
+// Folding needs lld, which unlike other linkers also wraps the calls within one object.
+static SizeOptions allowed_size_options(const Link *link) {
     const Resolution *resolution = &link->resolution;
-    Savings savings = {resolution->task->plan->sections, resolution->task->plan->folds};
-    if (savings.folds && resolution->options.wrapped.count) {
+    SizeOptions size_options = {.gc_sections = resolution->task->plan->sections,
+                                .folds = resolution->task->plan->folds};
+    if (size_options.folds && resolution->options.wrapped.count) {
         exclude_link(link, KNOB_FOLD, "lld's --wrap differs from that of other linkers");
-        savings.folds = false;
+        size_options.folds = false;
     }
-    if (savings.collects && link->anchors.count && !resolution->output.symbol_count) {
+    if (size_options.gc_sections && link->retained.count && !resolution->output.symbol_count) {
         exclude_link(link, KNOB_SECTIONS, "it is stripped, so a lost section would not show");
-        savings.collects = false;
+        size_options.gc_sections = false;
     }
-    return savings;
+    return size_options;
 }
 
 // Returns how the file differs from the user's own link, or NULL. The caller frees it.
@@ -93,15 +94,17 @@ static char *find_difference(const Link *link, const char *path, Strings *subjec
     return difference;
 }
 
-// Another linker, or section collection, may refuse what the user's link takes.
-static bool try_link(const Link *link, const Replacement *replacement, Savings savings,
-                     Attempt *attempt, Error *error) {
+// Another linker, or --gc-sections, may refuse what the user's link accepts. Such a failure counts
+// as a difference.
+static bool try_link(const Link *link, const Replacement *replacement, SizeOptions size_options,
+                     LinkAttempt *attempt, Error *error) {
     CompileResult *result = link->resolution.task->result;
     attempt_release(attempt);
     buffer_release(&result->printed);
-    if (!relink(&link->resolution, replacement, savings, link->scratch, &attempt->printed, error))
+    if (!relink(&link->resolution, replacement, size_options, link->scratch, &attempt->printed,
+                error))
         return false;
-    if (!result->succeeded && (savings.folds || savings.collects)) {
+    if (!result->succeeded && (size_options.folds || size_options.gc_sections)) {
         result->succeeded = true;
         attempt->difference = text_copy("the link would fail");
     } else if (result->succeeded) {
@@ -110,19 +113,22 @@ static bool try_link(const Link *link, const Replacement *replacement, Savings s
     return true;
 }
 
-// Gives up folding, and then collection, until nothing differs. If something still does, that is
-// LTO's doing.
-static bool try_savings(const Link *link, const Replacement *replacement, Attempt *attempt,
-                        Error *error) {
+// Gives up folding, and then --gc-sections, until nothing differs. A difference that remains is
+// caused by LTO.
+static bool try_size_options(const Link *link, const Replacement *replacement, LinkAttempt *attempt,
+                             Error *error) {
     const ToolInvocation *task = link->resolution.task;
-    Savings savings = savings_allowed(link);
+    SizeOptions size_options = allowed_size_options(link);
     Exclusions dropped = {0};
-    bool ran = try_link(link, replacement, savings, attempt, error);
-    while (ran && attempt->difference && (savings.folds || savings.collects)) {
-        exclusions_add(&dropped, task->plan->name, savings.folds ? KNOB_FOLD : KNOB_SECTIONS,
+    bool ran = try_link(link, replacement, size_options, attempt, error);
+    while (ran && attempt->difference && (size_options.folds || size_options.gc_sections)) {
+        exclusions_add(&dropped, task->plan->name, size_options.folds ? KNOB_FOLD : KNOB_SECTIONS,
                        attempt->difference);
-        savings = (Savings){.collects = savings.folds && savings.collects};
-        ran = try_link(link, replacement, savings, attempt, error);
+        if (size_options.folds)
+            size_options.folds = false;
+        else
+            size_options.gc_sections = false;
+        ran = try_link(link, replacement, size_options, attempt, error);
     }
     if (!attempt->difference)
         exclusions_add_all(&task->result->exclusions, &dropped);
@@ -130,16 +136,18 @@ static bool try_savings(const Link *link, const Replacement *replacement, Attemp
     return ran;
 }
 
-static void blame(Link *link, const Attempt *attempt) {
+// Excludes the inputs that define what differs, or all inputs if none of them does.
+static void exclude_differing(Link *link, const LinkAttempt *attempt) {
     char *reason = text_format("under LTO %s", attempt->difference);
-    bool blamed = false;
+    bool excluded = false;
     for (int i = 0; i < attempt->subjects.count; i++) {
-        char *name =
-            text_slice(attempt->subjects.items[i], strcspn(attempt->subjects.items[i], "@"));
-        blamed |= resolution_exclude_definers(&link->resolution, name, reason);
-        free(name);
+        const char *subject = attempt->subjects.items[i];
+        char *unversioned = text_slice(subject, strcspn(subject, "@"));
+        if (resolution_exclude_definers(&link->resolution, unversioned, reason))
+            excluded = true;
+        free(unversioned);
     }
-    if (!blamed)
+    if (!excluded)
         give_up_lto(link, reason);
     free(reason);
 }
@@ -151,26 +159,27 @@ static bool run_users_link(const ToolInvocation *task, Error *error) {
     return invoke_run(task, &arguments, NULL, error);
 }
 
-// `again` is set if inputs have been kept out, and the rest must be tried without them.
+// Sets `again` if inputs have been excluded, so that LTO must be tried without them.
 static bool run_round(Link *link, bool *again, Error *error) {
     Resolution *resolution = &link->resolution;
     const ToolInvocation *task = resolution->task;
-    bool lto = resolution_has_lto(resolution), sound;
+    bool lto = resolution_has_lto(resolution);
     *again = false;
     if (!lto && !task->plan->sections)
         return run_users_link(task, error);
     Replacement replacement;
-    Attempt attempt = {0};
-    bool ran = replacement_make(resolution, link->scratch, &replacement, &sound, error);
-    if (ran && sound && task->result->succeeded)
-        ran = try_savings(link, &replacement, &attempt, error);
+    LinkAttempt attempt = {0};
+    bool valid;
+    bool ran = replacement_make(resolution, link->scratch, &replacement, &valid, error);
+    if (ran && valid && task->result->succeeded)
+        ran = try_size_options(link, &replacement, &attempt, error);
     if (ran && attempt.difference && lto)
-        blame(link, &attempt);
+        exclude_differing(link, &attempt);
     else if (ran && attempt.difference)
         ran = run_users_link(task, error);
     else if (task->context->how.attached && task->result->succeeded)
         fputs(buffer_text(&attempt.printed), stdout);
-    *again = ran && task->result->succeeded && lto && (!sound || attempt.difference);
+    *again = ran && task->result->succeeded && lto && (!valid || attempt.difference);
     attempt_release(&attempt);
     replacement_release(&replacement);
     return ran;
@@ -180,7 +189,7 @@ static bool run_rounds(Link *link, Error *error) {
     const ToolInvocation *task = link->resolution.task;
     bool ran = true, again = true;
     for (int round = 0; ran && again; round++) {
-        if (round == MOST_ROUNDS)
+        if (round == MAX_ROUNDS)
             give_up_lto(link, "LTO goes on changing the link, whatever is kept out of it");
         link->scratch = text_format("%s/round-%d", task->context->scratch, round);
         eligibility_settle(&link->resolution);
@@ -226,34 +235,41 @@ static bool run_link_steps(const Link *link, Error *error) {
     return true;
 }
 
-// Why the link cannot be repeated with other objects, or NULL. The caller frees it.
-static char *obstacle_of(const Resolution *resolution) {
+// Returns why the link cannot be repeated with other objects, or NULL. The caller frees the result.
+static char *unsupported_reason(const Resolution *resolution) {
     if (resolution->inputs.unread)
         return text_format("honecc cannot read the symbols of %.200s", resolution->inputs.unread);
     if (!resolution->inputs.count)
         return text_copy("its linker does not list what it takes");
-    return resolution->output.section_count ? NULL : text_copy("it is no ELF file");
+    if (!resolution->output.section_count)
+        return text_copy("it is no ELF file");
+    return NULL;
+}
+
+static bool run_tuned_link(Link *link, Error *error) {
+    const ToolInvocation *task = link->resolution.task;
+    char *reason = unsupported_reason(&link->resolution);
+    if (reason) {
+        exclude_link(link, FROM_ALL, reason);
+        free(reason);
+        return run_users_link(task, error);
+    }
+    read_expected_facts(link);
+    if (task->plan->lto)
+        eligibility_decide(&link->resolution);
+    if (!run_rounds(link, error))
+        return false;
+    return run_link_steps(link, error);
 }
 
 bool link_run(const ToolInvocation *task, Error *error) {
     Link link = {.output = invoke_path(task, task->call->output)};
     bool ran = resolution_take(task, &link.resolution, error);
-    char *obstacle = ran && task->result->succeeded ? obstacle_of(&link.resolution) : NULL;
-    if (obstacle) {
-        exclude_link(&link, FROM_ALL, obstacle);
-        ran = run_users_link(task, error);
-    } else if (ran && task->result->succeeded) {
-        study(&link);
-        if (task->plan->lto)
-            eligibility_decide(&link.resolution);
-        ran = run_rounds(&link, error);
-        if (ran)
-            ran = run_link_steps(&link, error);
-    }
-    free(obstacle);
+    if (ran && task->result->succeeded)
+        ran = run_tuned_link(&link, error);
     free(link.output);
     facts_release(&link.facts);
-    index_release(&link.anchors);
+    index_release(&link.retained);
     resolution_release(&link.resolution);
     return ran;
 }
@@ -273,7 +289,8 @@ bool link_takes_tuned_object(const CompilerCommand *call, const char *folder, bo
     bool found = false;
     for (int i = 1; !found && i < spelt.arguments.count; i++) {
         char *path = call_linked_file(&spelt, i, folder);
-        found = path && (lto ? trailer_is_in(path) : has_own_sections(path));
+        if (path)
+            found = lto ? trailer_is_in(path) : has_own_sections(path);
         free(path);
     }
     call_release(&spelt);

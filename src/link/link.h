@@ -1,15 +1,15 @@
-// A link under a recipe means what the user's own link means.
+// Runs a link under its plan, so that the program behaves as that of the user's own link.
 //
 //   the user's link → choose the inputs for LTO → LTO → the user's link again → compare the two
 //
-// Where they differ, the inputs concerned are kept out and it goes round again. At worst the user's
-// own link is the result.
+// Where the two programs differ, the inputs concerned are excluded from LTO and the steps are
+// repeated. At worst the result is the user's own link.
 #pragma once
 
 #include "compile/invoke.h"
 
 bool link_run(const ToolInvocation *task, Error *error);
 
-// Whether the call, run in `folder`, takes an object that holds intermediate code; or, without
-// `lto`, one that has a section for each function.
+// Whether the call, run in `folder`, takes an object that was compiled under a recipe: one with
+// intermediate code if `lto` is set, and otherwise one with a section for each function.
 bool link_takes_tuned_object(const CompilerCommand *call, const char *folder, bool lto);

@@ -35,9 +35,10 @@ void lto_add_target_arguments(const Resolution *resolution, Strings *arguments) 
     Strings flags = {0};
     bool first = true;
     EACH_INPUT (input, &resolution->inputs) {
-        if (input->in_lto)
-            flags_merge(&input->trailer.flags, first, &flags);
-        first = first && !input->in_lto;
+        if (!input->in_lto)
+            continue;
+        flags_merge(&input->trailer.flags, first, &flags);
+        first = false;
     }
     call_select(resolution->task->call, ROLE_OPTION, arguments);
     strings_add_all(arguments, &flags);
@@ -50,23 +51,34 @@ static const char *kind_of_output(const Resolution *resolution) {
     return resolution->output.type == ET_DYN ? "-pie" : "-no-pie";
 }
 
-// A library's exports can be interposed, and all else in it is local.
+static void format_version_script(const Resolution *resolution, const Strings *visible,
+                                  Buffer *script) {
+    for (int i = 0; i < visible->count; i++) {
+        if (!resolution_export(resolution, visible->items[i]))
+            continue;
+        if (!script->size)
+            buffer_add(script, "{ global:\n");
+        buffer_format(script, "\"%s\";\n", visible->items[i]);
+    }
+    if (!script->size)
+        buffer_add(script, "{");
+    buffer_add(script, " local: *; };\n");
+}
+
+// The script tells LTO that a library's exports can be interposed, and that all else is local.
 static bool add_version_script(const Resolution *resolution, const ToolInvocation *task,
                                const Strings *visible, Strings *arguments, Error *error) {
     Buffer script = {0};
-    for (int i = 0; i < visible->count; i++)
-        if (resolution_export(resolution, visible->items[i]))
-            buffer_format(&script, "%s\"%s\";\n", script.size ? "" : "{ global:\n",
-                          visible->items[i]);
-    buffer_format(&script, "%s local: *; };\n", script.size ? "" : "{");
-    char *path = cache_store(task, (Mapping){script.data, script.size}, ".map", error);
-    if (path) {
-        strings_add(arguments, "-Xlinker");
-        strings_adopt(arguments, text_format("--version-script=%s", path));
-    }
-    free(path);
+    format_version_script(resolution, visible, &script);
+    char *path =
+        cache_store(task, (Mapping){.data = script.data, .size = script.size}, ".map", error);
     buffer_release(&script);
-    return path != NULL;
+    if (!path)
+        return false;
+    strings_add(arguments, "-Xlinker");
+    strings_adopt(arguments, text_format("--version-script=%s", path));
+    free(path);
+    return true;
 }
 
 static bool add_visibility(const Resolution *resolution, const ToolInvocation *task,
@@ -83,33 +95,35 @@ static bool add_visibility(const Resolution *resolution, const ToolInvocation *t
     return added;
 }
 
-// The arguments of the link that runs LTO, but for its output. `codes` gets the files that it
-// takes.
-static bool add_link(const Resolution *resolution, const ToolInvocation *task, Strings *arguments,
-                     Strings *codes, Error *error) {
+// Adds the arguments of the link that runs LTO, except for its output. `code_files` receives the
+// files of intermediate code that this link takes.
+static bool add_lto_link(const Resolution *resolution, const ToolInvocation *task,
+                         Strings *arguments, Strings *code_files, Error *error) {
     invoke_arguments(task, ROLE_ANY, arguments);
     EACH_INPUT (input, &resolution->inputs) {
-        char *path = input->in_lto ? cache_store(task, input->trailer.code, ".o", error) : NULL;
-        if (input->in_lto && !path)
+        if (!input->in_lto)
+            continue;
+        char *path = cache_store(task, input->trailer.code, ".o", error);
+        if (!path)
             return false;
-        if (path)
-            strings_adopt(codes, path);
+        strings_adopt(code_files, path);
     }
-    strings_add_all(arguments, codes);
+    strings_add_all(arguments, code_files);
     strings_add(arguments, "-nostdlib");
     if (task->plan->compiler_kind == COMPILER_CLANG)
         strings_add_each(arguments, "-fuse-ld=lld", "-Wl,--undefined-version", NULL);
     return add_visibility(resolution, task, arguments, error);
 }
 
+// Under lto=whole, lld only joins the bitcode, and honecc runs the passes itself.
 static bool compile_whole(const Resolution *resolution, const ToolInvocation *task, Plan *plan,
                           Strings *objects, Error *error) {
-    Strings arguments = {0}, codes = {0};
+    Strings arguments = {0}, code_files = {0};
     CachedStep joined = {0};
     char *interposable = cache_store_names(task, &resolution->interposable, error);
-    bool ran = interposable != NULL;
-    if (ran)
-        ran = add_link(resolution, task, &arguments, &codes, error);
+    if (!interposable)
+        return false;
+    bool ran = add_lto_link(resolution, task, &arguments, &code_files, error);
     if (ran && resolution->library)
         strings_adopt(&plan->arguments.profiled_steps, text_format("--bind=%s", interposable));
     strings_add_each(&arguments, "-flto=full", "-Wl,--lto-emit-llvm,--lto-newpm-passes=globaldce",
@@ -120,19 +134,20 @@ static bool compile_whole(const Resolution *resolution, const ToolInvocation *ta
         ran = partitions_finish(task, joined.output, objects, error);
     cached_step_release(&joined);
     strings_release(&arguments);
-    strings_release(&codes);
+    strings_release(&code_files);
     free(interposable);
     return ran;
 }
 
-static void add_if_there(char *path, Strings *objects) {
+// Takes ownership of `path`.
+static void add_if_exists(char *path, Strings *objects) {
     if (file_exists(path))
         strings_add(objects, path);
     free(path);
 }
 
-// GCC makes one partition, so that the code does not depend on how many cores there are to make it.
-// It would merge the constructors in the wrong order.
+// GCC makes one partition, so that the code does not depend on the number of cores. Its ipa-cdtor
+// pass would merge the constructors in the wrong order.
 static void ask_for_objects(CompilerKind compiler_kind, const char *program, Strings *arguments) {
     if (compiler_kind == COMPILER_GCC) {
         strings_add_each(arguments, "-flto-partition=one", "-frandom-seed=0", "-fdisable-ipa-cdtor",
@@ -145,33 +160,34 @@ static void ask_for_objects(CompilerKind compiler_kind, const char *program, Str
 }
 
 // GCC's debug information comes in an object for each input. ThinLTO numbers its objects.
-static void collect_objects(const char *program, const Strings *codes, Strings *objects) {
-    add_if_there(text_format("%s.ltrans0.ltrans.o", program), objects);
-    add_if_there(text_format("%s.lto", program), objects);
-    for (int i = 0; objects->count && i < codes->count; i++) {
-        add_if_there(text_format("%s.debug.temp.o", codes->items[i]), objects);
-        add_if_there(text_format("%s.lto%d", program, i + 1), objects);
+static void collect_objects(const char *program, const Strings *code_files, Strings *objects) {
+    add_if_exists(text_format("%s.ltrans0.ltrans.o", program), objects);
+    add_if_exists(text_format("%s.lto", program), objects);
+    for (int i = 0; objects->count && i < code_files->count; i++) {
+        add_if_exists(text_format("%s.debug.temp.o", code_files->items[i]), objects);
+        add_if_exists(text_format("%s.lto%d", program, i + 1), objects);
     }
 }
 
-// That link lacks the other inputs, and may well fail once LTO is done.
+// The link that runs LTO lacks the other inputs, and may fail once LTO is done. So it counts as a
+// success if it has left objects.
 static bool compile_in_linker(const Resolution *resolution, const ToolInvocation *task,
                               Strings *objects, Error *error) {
-    Strings arguments = {0}, codes = {0};
+    Strings arguments = {0}, code_files = {0};
     char *program = path_join(task->context->scratch, "unused");
-    bool ran = add_link(resolution, task, &arguments, &codes, error);
+    bool ran = add_lto_link(resolution, task, &arguments, &code_files, error);
     ask_for_objects(task->plan->compiler_kind, program, &arguments);
     if (ran)
         ran = invoke_run(task, &arguments, NULL, error);
-    collect_objects(program, &codes, objects);
+    collect_objects(program, &code_files, objects);
     task->result->succeeded = ran && objects->count;
     strings_release(&arguments);
-    strings_release(&codes);
+    strings_release(&code_files);
     free(program);
     return ran;
 }
 
-// The plan is made anew, since the inputs' flags may bar some of its decisions.
+// The link is planned again, since the inputs' flags may rule out some of its decisions.
 bool lto_compile(const Resolution *resolution, const char *scratch, Strings *objects,
                  Error *error) {
     const ToolInvocation *outer = resolution->task;
@@ -184,13 +200,17 @@ bool lto_compile(const Resolution *resolution, const char *scratch, Strings *obj
     call_read(&arguments, &call);
     plan_link(outer->plan->recipe, outer->plan->link, &call, true, &plan);
     exclusions_add_all(&outer->result->exclusions, &plan.withheld);
-    CompileContext place = *outer->context;
-    place.scratch = scratch;
-    place.cache = plan.whole ? place.cache : NULL;
+    CompileContext context = *outer->context;
+    context.scratch = scratch;
+    if (!plan.whole)
+        context.cache = NULL;
     ToolInvocation task = {
-        .call = &call, .plan = &plan, .context = &place, .result = outer->result};
-    bool ran = plan.whole ? compile_whole(resolution, &task, &plan, objects, error)
-                          : compile_in_linker(resolution, &task, objects, error);
+        .call = &call, .plan = &plan, .context = &context, .result = outer->result};
+    bool ran;
+    if (plan.whole)
+        ran = compile_whole(resolution, &task, &plan, objects, error);
+    else
+        ran = compile_in_linker(resolution, &task, objects, error);
     if (outer->result->succeeded)
         buffer_release(&outer->result->printed);
     plan_release(&plan);

@@ -8,11 +8,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SCRIPT_LIMIT = 64 << 20, DEEPEST_INCLUDE = 10 };
+enum { SCRIPT_LIMIT = 64 << 20, MAX_INCLUDE_DEPTH = 10 };
 
 #define OPERATORS " \t\r\n(){};,\"'=+-*/&|~!<>?:[]"
 
-// The words that the linker itself gets, without those that the compiler adds.
+static bool is_for_linker(const CompilerCommand *call, int index) {
+    const char *argument = call->arguments.items[index];
+    if (call->roles[index] == ROLE_LINKER)
+        return !text_equal(argument, "-Xlinker");
+    return text_starts(argument, "--entry");
+}
+
+// Lists the words that the linker gets from the user, without those that the compiler adds.
 static void list_linker_words(const CompilerCommand *call, Strings *words) {
     Strings given = {0};
     strings_add(&given, "ld");
@@ -20,8 +27,7 @@ static void list_linker_words(const CompilerCommand *call, Strings *words) {
         const char *argument = call->arguments.items[i];
         if (text_starts(argument, "-Wl,"))
             strings_split(&given, argument + strlen("-Wl,"), ",");
-        else if (call->roles[i] == ROLE_LINKER ? !text_equal(argument, "-Xlinker")
-                                               : text_starts(argument, "--entry"))
+        else if (is_for_linker(call, i))
             strings_add(&given, argument);
     }
     if (!response_expand(given.items, words))
@@ -29,7 +35,7 @@ static void list_linker_words(const CompilerCommand *call, Strings *words) {
     strings_release(&given);
 }
 
-// The value of the option at `at`, which may have one dash or two; or NULL.
+// Returns the value of the option at `at` if it is called `name`, after one dash or two; else NULL.
 static const char *value_of(char *const *at, const char *name) {
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with a count has items
     if (**at != '-')
@@ -42,15 +48,17 @@ static const char *value_of(char *const *at, const char *name) {
         return at[1];
     if (*rest == '=')
         return rest + 1;
-    return name[1] || option != *at + 1 ? NULL : rest;
+    // Only a one-letter option with one dash has its value attached, as in -Tscript.
+    bool is_short = !name[1] && option == *at + 1;
+    return is_short ? rest : NULL;
 }
 
-// A script is looked for in the working folder, and then where libraries are.
+// The linker looks for a script in the working folder, and then in the -L folders.
 static char *find_script(const char *name, const char *folder, const Strings *words) {
     char *path = path_join(folder, name);
     for (int i = 0; !file_exists(path) && i < words->count; i++) {
-        const char *place = value_of(&words->items[i], "L");
-        char *inner = place ? path_join(place, name) : text_copy(name);
+        const char *library_folder = value_of(&words->items[i], "L");
+        char *inner = library_folder ? path_join(library_folder, name) : text_copy(name);
         free(path);
         path = path_join(folder, inner);
         free(inner);
@@ -59,19 +67,18 @@ static char *find_script(const char *name, const char *folder, const Strings *wo
 }
 
 static void blank_comments(char *text) {
-    for (char *start = text; (start = strstr(start, "/*"));) {
-        // A path such as obj/*.o is no comment.
-        if (start > text && !strchr(" \t\r\n;{}()", start[-1])) {
-            start += 2;
+    for (char *start = strstr(text, "/*"); start; start = strstr(start + 2, "/*")) {
+        // A path such as obj/*.o is not a comment.
+        if (start > text && !strchr(" \t\r\n;{}()", start[-1]))
             continue;
-        }
         char *end = strstr(start + 2, "*/");
         memset(start, ' ', end ? (size_t)(end + 2 - start) : strlen(start));
     }
 }
 
+// Adds the name on the left of each assignment.
 static void add_assigned(const char *text, Strings *assigned) {
-    for (const char *sign = text; (sign = strchr(sign, '=')); sign++) {
+    for (const char *sign = strchr(text, '='); sign; sign = strchr(sign + 1, '=')) {
         const char *end = sign;
         while (end > text && strchr(" \t", end[-1]))
             end--;
@@ -83,13 +90,16 @@ static void add_assigned(const char *text, Strings *assigned) {
     }
 }
 
+// A script that cannot be read is skipped.
 static void read_script(const char *name, const char *folder, const Strings *words, int depth,
                         LinkerOptions *options) {
+    if (depth >= MAX_INCLUDE_DEPTH)
+        return;
     char *path = find_script(name, folder, words);
     Buffer text = {0};
     Strings patterns = {0};
     Error unreadable;
-    if (depth < DEEPEST_INCLUDE && file_read(path, SCRIPT_LIMIT, &text, &unreadable) && text.size) {
+    if (file_read(path, SCRIPT_LIMIT, &text, &unreadable) && text.size) {
         blank_comments(text.data);
         add_assigned(text.data, &options->assigned);
         strings_split(&options->words, text.data, OPERATORS);
@@ -104,24 +114,35 @@ static void read_script(const char *name, const char *folder, const Strings *wor
     free(path);
 }
 
+// `at` points into `words`.
+static void read_option(char *const *at, const char *folder, const Strings *words,
+                        LinkerOptions *options) {
+    static const char *const script_options[] = {"T", "script", "dT", "default-script"};
+    strings_split(&options->words, *at, OPERATORS);
+    const char *symbol = value_of(at, "u");
+    if (!symbol)
+        symbol = value_of(at, "e");
+    if (symbol)
+        strings_add(&options->words, symbol);
+    const char *wrapped = value_of(at, "wrap");
+    if (wrapped)
+        strings_add(&options->wrapped, wrapped);
+    const char *assignment = value_of(at, "defsym");
+    if (assignment)
+        add_assigned(assignment, &options->assigned);
+    for (int i = 0; i < COUNT(script_options); i++) {
+        const char *script = value_of(at, script_options[i]);
+        if (script)
+            read_script(script, folder, words, 0, options);
+    }
+}
+
 void options_read(const CompilerCommand *call, const char *folder, const Strings *scripts,
                   LinkerOptions *options) {
-    static const char *const of_scripts[] = {"T", "script", "dT", "default-script"};
     Strings words = {0};
     list_linker_words(call, &words);
-    for (char *const *at = words.items; at && *at; at++) {
-        const char *symbol = value_of(at, "u") ? value_of(at, "u") : value_of(at, "e");
-        strings_split(&options->words, *at, OPERATORS);
-        if (symbol)
-            strings_add(&options->words, symbol);
-        if (value_of(at, "wrap"))
-            strings_add(&options->wrapped, value_of(at, "wrap"));
-        if (value_of(at, "defsym"))
-            add_assigned(value_of(at, "defsym"), &options->assigned);
-        for (int i = 0; i < COUNT(of_scripts); i++)
-            if (value_of(at, of_scripts[i]))
-                read_script(value_of(at, of_scripts[i]), folder, &words, 0, options);
-    }
+    for (char *const *at = words.items; at && *at; at++)
+        read_option(at, folder, &words, options);
     for (int i = 0; i < scripts->count; i++)
         read_script(scripts->items[i], folder, &words, 0, options);
     strings_add_each(&options->words, "_start", "_init", "_fini", NULL);
@@ -137,32 +158,40 @@ void options_release(LinkerOptions *options) {
     strings_release(&options->patterns);
 }
 
-static bool fits(const char *pattern, const char *name) {
+static bool matches(const char *pattern, const char *name) {
     return fnmatch(pattern, name, 0) == 0;
 }
 
-// A pattern for a member is ARCHIVE:MEMBER, and may leave out the member.
-static bool selects_file(const char *pattern, const char *path, const char *member) {
-    char *whole = text_format("%s:%s", path, member ? member : ""), *all = text_format("%s:", path);
-    bool selects =
-        fits(pattern, path) || fits(pattern, path_base(path)) ||
-        (member && (fits(pattern, member) || fits(pattern, whole) || fits(pattern, all)));
-    free(whole);
+// A pattern for a member is MEMBER, ARCHIVE:MEMBER, or ARCHIVE: for all members.
+static bool matches_member(const char *pattern, const char *archive, const char *member) {
+    char *one = text_format("%s:%s", archive, member);
+    char *all = text_format("%s:", archive);
+    bool matched = matches(pattern, member) || matches(pattern, one) || matches(pattern, all);
+    free(one);
     free(all);
-    return selects && !fits(pattern, "/any/other.o");
+    return matched;
+}
+
+// A pattern that matches any object, such as *.o, singles out none.
+static bool selects_file(const char *pattern, const char *path, const char *member) {
+    bool matched = matches(pattern, path) || matches(pattern, path_base(path)) ||
+                   (member && matches_member(pattern, path, member));
+    return matched && !matches(pattern, "/any/other.o");
 }
 
 // Under -ffunction-sections a script can name one function, as in .text.erase_flash.
 static bool selects_section(const char *pattern, const ElfSection *section) {
-    static const char *const of_all[] = {
+    static const char *const common_sections[] = {
         ".text.startup*", ".text.unlikely*", ".text.hot*",   ".text.exit*",
         ".data.rel*",     ".rodata.str*",    ".rodata.cst*", NULL};
     if (!text_among(section->name, LIST(".text.*", ".data.*", ".rodata.*", ".bss.*")) ||
-        text_among(section->name, of_all) || !section->size || !fits(pattern, section->name))
+        text_among(section->name, common_sections) || !section->size ||
+        !matches(pattern, section->name))
         return false;
-    char *other =
-        text_format("%.*s.any_other", (int)strcspn(section->name + 1, ".") + 1, section->name);
-    bool selects = !fits(pattern, other);
+    // A pattern such as .text.* singles out no function.
+    int prefix_length = (int)strcspn(section->name + 1, ".") + 1;
+    char *other = text_format("%.*s.any_other", prefix_length, section->name);
+    bool selects = !matches(pattern, other);
     free(other);
     return selects;
 }
@@ -180,24 +209,28 @@ const char *options_pattern_for(const LinkerOptions *options, const char *path, 
     return NULL;
 }
 
+// Whether a word for the linker is an input, -l or -L, which the compiler takes as well. `before`
+// is the word before it.
 static bool is_input(const char *word, const char *before, const char *folder) {
-    static const char *const taking_files[] = {
+    static const char *const options_with_files[] = {
         "--exclude-libs", "-exclude-libs", "--just-symbols", "-R", "--out-implib",
         "--in-implib",    "-soname",       "--soname",       "-h", NULL};
     if (text_among(word, LIST("-l*", "-L*")))
         return word[2] != '\0';
     char *path = path_join(folder, word);
     bool input = (text_ends(word, ".a") || text_ends(word, ".o")) && *word != '-' &&
-                 !text_among(before, taking_files) && file_exists(path);
+                 !text_among(before, options_with_files) && file_exists(path);
     free(path);
     return input;
 }
 
-// After -Xlinker, the compiler itself would read a response file that honecc cannot.
+// A response file that honecc cannot read stays behind -Wl, because after -Xlinker the compiler
+// itself would read it.
 static void add_for_linker(const Strings *given, const char *folder, Strings *arguments) {
     Strings expanded = {0};
-    const Strings *words =
-        given->count && response_expand(given->items, &expanded) ? &expanded : given;
+    const Strings *words = given;
+    if (given->count && response_expand(given->items, &expanded))
+        words = &expanded;
     for (int i = 0; i < words->count; i++) {
         const char *word = words->items[i];
         if (*word == '@')

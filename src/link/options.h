@@ -1,4 +1,4 @@
-// What a link's options and scripts say of symbols and of files.
+// Reads what a link's options and linker scripts say about symbols and files.
 #pragma once
 
 #include "elf/image.h"
@@ -8,7 +8,7 @@
 typedef struct {
     Strings wrapped;  // by --wrap
     Strings assigned; // symbols that --defsym or a script gives a value
-    Strings words;    // all that may be a symbol's name, sorted
+    Strings words;    // every word that may be a symbol's name, sorted
     Strings patterns; // the scripts' words, any of which may select files or sections
 } LinkerOptions;
 
@@ -17,9 +17,10 @@ void options_read(const CompilerCommand *call, const char *folder, const Strings
                   LinkerOptions *options);
 void options_release(LinkerOptions *options);
 
-// The pattern by which a script tells this input from others, or NULL. `member` may be NULL.
+// Returns the pattern by which a script singles out this input or one of its sections, or NULL.
+// `member` may be NULL.
 const char *options_pattern_for(const LinkerOptions *options, const char *path, const char *member,
                                 const Image *image);
 
-// The same link with each input and each option of the linker's as an argument of its own.
+// Makes `spelt` the same link, with each input and each linker option as a separate argument.
 void options_spell_out(const CompilerCommand *call, const char *folder, CompilerCommand *spelt);

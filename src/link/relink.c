@@ -10,17 +10,21 @@ typedef struct {
     const Resolution *resolution;
     const Replacement *replacement;
     const char *scratch;
-    int next;        // the first input that has not been given yet
-    unsigned wholes; // a stack of bits: whether the user's --whole-archive is in force
-    bool lazy; // between --start-lib and --end-lib, where an object is taken only if it is needed
+    int next;               // the first input that has not been added yet
+    unsigned whole_archive; // a stack of bits: whether the user's --whole-archive is in force
+    bool in_start_lib;      // after --start-lib, an object is taken only if it is needed
     Strings arguments;
 } RelinkCommand;
+
+static bool in_whole_archive(const RelinkCommand *command) {
+    return command->whole_archive & 1;
+}
 
 static bool continues_archive(const LinkInput *first, const LinkInput *input) {
     return input->member && !input->in_lto && input->argument == first->argument;
 }
 
-// Members stay in an archive of the same name, which --exclude-libs and scripts go by.
+// Members stay in an archive of the same name, because --exclude-libs and scripts match that name.
 static bool add_members(RelinkCommand *command, Error *error) {
     const LinkInputs *inputs = &command->resolution->inputs;
     const LinkInput *first = &inputs->items[command->next];
@@ -36,8 +40,9 @@ static bool add_members(RelinkCommand *command, Error *error) {
     bool written = folder_make_above(path, error);
     if (written)
         written = archive_write(path, members, count, error);
-    strings_add_each(&command->arguments, "-Wl,--whole-archive", path,
-                     command->wholes & 1 ? NULL : "-Wl,--no-whole-archive", NULL);
+    strings_add_each(&command->arguments, "-Wl,--whole-archive", path, NULL);
+    if (!in_whole_archive(command))
+        strings_add(&command->arguments, "-Wl,--no-whole-archive");
     free(members);
     free(path);
     return written;
@@ -46,22 +51,23 @@ static bool add_members(RelinkCommand *command, Error *error) {
 // Adds the inputs that the linker had taken when it was done with this argument.
 static bool add_inputs(RelinkCommand *command, int argument, Error *error) {
     const LinkInputs *inputs = &command->resolution->inputs;
-    bool added = true;
-    while (added && command->next < inputs->count &&
-           inputs->items[command->next].argument <= argument) {
+    while (command->next < inputs->count && inputs->items[command->next].argument <= argument) {
         const LinkInput *input = &inputs->items[command->next];
-        if (input->argument && input->member && !input->in_lto) {
-            added = add_members(command, error);
+        bool is_kept = input->argument && !input->in_lto;
+        if (is_kept && input->member) {
+            if (!add_members(command, error))
+                return false;
             continue;
         }
-        if (input->argument && !input->in_lto)
+        if (is_kept)
             strings_add(&command->arguments, input->path);
-        strings_add_all(&command->arguments, &command->replacement->objects[command->next++]);
+        strings_add_all(&command->arguments, &command->replacement->objects[command->next]);
+        command->next++;
     }
-    return added;
+    return true;
 }
 
-static bool brings(const LinkInputs *inputs, int argument) {
+static bool supplies_input(const LinkInputs *inputs, int argument) {
     EACH_INPUT (input, inputs)
         if (input->argument == argument)
             return true;
@@ -75,54 +81,59 @@ static bool has_member_in_lto(const LinkInputs *inputs, const char *archive) {
     return false;
 }
 
-static void follow_state(RelinkCommand *command, const char *argument) {
-    if (text_ends(argument, "-whole-archive"))
-        command->wholes = (command->wholes & ~1U) | !text_ends(argument, "-no-whole-archive");
+static void track_linker_state(RelinkCommand *command, const char *argument) {
+    if (text_ends(argument, "-no-whole-archive"))
+        command->whole_archive &= ~1U;
+    else if (text_ends(argument, "-whole-archive"))
+        command->whole_archive |= 1;
     else if (text_ends(argument, "-push-state"))
-        command->wholes = command->wholes << 1 | (command->wholes & 1);
+        command->whole_archive = command->whole_archive << 1 | (command->whole_archive & 1);
     else if (text_ends(argument, "-pop-state"))
-        command->wholes >>= 1;
+        command->whole_archive >>= 1;
     else if (text_among(argument, LIST("--start-lib", "--end-lib")))
-        command->lazy = text_equal(argument, "--start-lib");
+        command->in_start_lib = text_equal(argument, "--start-lib");
 }
 
-// Gives how many arguments from here on are left out. The first link has written the list of inputs
-// that a build tool wants, and has shown which objects are needed.
-static int dropped_arguments(char *const *at) {
+// Returns how many arguments to leave out, starting at `at`. The first link has already written the
+// dependency file, and has shown which objects after --start-lib are needed.
+static int count_dropped_arguments(char *const *at) {
     if (!text_equal(at[0], "-Xlinker") ||
         !text_among(at[1], LIST("--dependency-file*", "--start-lib", "--end-lib")))
         return 0;
     return text_equal(at[1], "--dependency-file") ? 4 : 2;
 }
 
-// Tuned code may call a function of the runtime that the user's did not, so the archives that LTO
-// has taken nothing from come once more at the end.
+// Tuned code may call a runtime function that the user's code did not, so the archives that LTO has
+// taken nothing from are repeated at the end.
 static bool add_call(RelinkCommand *command, Error *error) {
     const LinkInputs *inputs = &command->resolution->inputs;
     const CompilerCommand *call = &command->resolution->call;
     Strings archives = {0};
     bool added = true;
-    for (int i = 0, dropped = 0; added && i < call->arguments.count; i++) {
+    int dropped_until = 0;
+    for (int i = 0; added && i < call->arguments.count; i++) {
         const char *argument = call->arguments.items[i];
         bool is_archive = inputs_is_archive(inputs, i);
-        dropped = dropped > 1 ? dropped - 1 : dropped_arguments(&call->arguments.items[i]);
-        follow_state(command, argument);
-        if (is_archive || (i && brings(inputs, i)))
+        if (i >= dropped_until)
+            dropped_until = i + count_dropped_arguments(&call->arguments.items[i]);
+        bool dropped = i < dropped_until;
+        track_linker_state(command, argument);
+        if (is_archive || (i && supplies_input(inputs, i)))
             added = add_inputs(command, i, error);
-        else if (!dropped && !(command->lazy && call->roles[i] == ROLE_OBJECT))
+        else if (!dropped && !(command->in_start_lib && call->roles[i] == ROLE_OBJECT))
             strings_add(&command->arguments, argument);
         if (is_archive && !has_member_in_lto(inputs, inputs->files.items[i]))
             strings_add(&archives, inputs->files.items[i]);
     }
-    if (!(command->wholes & 1))
+    if (!in_whole_archive(command))
         strings_add_all(&command->arguments, &archives);
     strings_release(&archives);
     return added;
 }
 
-// Often no code refers to what the source puts in a section of its own, such as a table of
-// interrupt vectors.
-static void add_collection(const Resolution *resolution, Strings *arguments) {
+// The symbols in custom sections are kept by name, because often no code refers to them, as with a
+// table of interrupt vectors.
+static void add_gc_sections(const Resolution *resolution, Strings *arguments) {
     strings_add(arguments, "-Wl,--gc-sections");
     EACH_INPUT (input, &resolution->inputs)
         EACH_SYMBOL (symbol, &input->image)
@@ -130,19 +141,19 @@ static void add_collection(const Resolution *resolution, Strings *arguments) {
                 strings_add_each(arguments, "-u", symbol->name, NULL);
 }
 
-bool relink(const Resolution *resolution, const Replacement *replacement, Savings savings,
+bool relink(const Resolution *resolution, const Replacement *replacement, SizeOptions size_options,
             const char *scratch, Buffer *output, Error *error) {
     RelinkCommand command = {
         .resolution = resolution, .replacement = replacement, .scratch = scratch};
     Strings *arguments = &command.arguments;
     bool ran = add_call(&command, error);
-    // GNU ld lets a version script name symbols that do not exist, and keeps the sections that
-    // have a __start_.
-    if (savings.folds)
+    // The last options make lld act as GNU ld, which lets a version script name symbols that do not
+    // exist, and keeps the sections that have a __start_ symbol.
+    if (size_options.folds)
         strings_add_each(arguments, "-fuse-ld=lld", "-Wl,--icf=safe,-O2",
                          "-Wl,--undefined-version,-z,nostart-stop-gc", NULL);
-    if (savings.collects)
-        add_collection(resolution, arguments);
+    if (size_options.gc_sections)
+        add_gc_sections(resolution, arguments);
     if (ran)
         ran = invoke_run(resolution->task, arguments, output, error);
     strings_release(arguments);

@@ -1,15 +1,14 @@
-// Runs the user's link again, with just the objects that it took and in their order, so that no
-// archive is searched anew and each symbol comes from where it came before.
+// Runs the user's link again, with exactly the objects that it took and in their order. No archive
+// is searched again, so each symbol comes from the same place as before.
 #pragma once
 
 #include "link/replacement.h"
 
 typedef struct {
-    bool collects; // sections that nothing uses
-    bool folds;    // like code, by lld
-} Savings;
+    bool gc_sections; // the linker drops sections that nothing uses
+    bool folds;       // lld folds identical code
+} SizeOptions;
 
-// What the linker prints on its standard output goes to `output`. The linker's failure makes the
-// task fail.
-bool relink(const Resolution *resolution, const Replacement *replacement, Savings savings,
+// The linker's standard output goes to `output`. If the linker fails, so does the task.
+bool relink(const Resolution *resolution, const Replacement *replacement, SizeOptions size_options,
             const char *scratch, Buffer *output, Error *error);

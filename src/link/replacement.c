@@ -9,9 +9,9 @@
 
 #include <stdlib.h>
 
-// Bits: what is known of a name.
+// These bits say how a name occurs. "Inside" is in an input that goes into LTO.
 enum {
-    DEFINED_INSIDE = 1 << 0, // by a chosen input, if only as a static
+    DEFINED_INSIDE = 1 << 0, // even if only as a static
     GLOBAL_INSIDE = 1 << 1,
     DEFINED_OUTSIDE = 1 << 2,
     USED_OUTSIDE = 1 << 3,
@@ -21,109 +21,117 @@ enum {
 
 typedef struct {
     const Resolution *resolution;
-    Index names;
-    Index by_name; // of the chosen inputs' definitions
-    const ImageSymbol **definitions;
+    Index names;                     // the bits of each name
+    Index by_name;                   // positions in `definitions`
+    const ImageSymbol **definitions; // the global ones inside
     int definition_count;
-} Symbols;
+} LinkSymbols;
 
-static int known_of(const Symbols *symbols, const char *name) {
+static int bits_of(const LinkSymbols *symbols, const char *name) {
     int bits = index_get(&symbols->names, hash_text(0, name));
     return bits < 0 ? 0 : bits;
 }
 
-static void note(Symbols *symbols, const char *name, int bits) {
-    index_put(&symbols->names, hash_text(0, name), known_of(symbols, name) | bits);
+static void set_bits(LinkSymbols *symbols, const char *name, int bits) {
+    index_put(&symbols->names, hash_text(0, name), bits_of(symbols, name) | bits);
 }
 
-static const ImageSymbol *definition_of(const Symbols *symbols, const char *name) {
+static const ImageSymbol *definition_of(const LinkSymbols *symbols, const char *name) {
     int at = index_get(&symbols->by_name, hash_text(0, name));
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the index has only its places
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the index holds only valid positions
     return at < 0 ? NULL : symbols->definitions[at];
 }
 
-static void note_chosen(Symbols *symbols, const ImageSymbol *symbol) {
-    note(symbols, symbol->name, symbol->undefined ? USED_INSIDE : DEFINED_INSIDE);
+static void record_lto_symbol(LinkSymbols *symbols, const ImageSymbol *symbol) {
+    set_bits(symbols, symbol->name, symbol->undefined ? USED_INSIDE : DEFINED_INSIDE);
     const ImageSymbol *earlier = definition_of(symbols, symbol->name);
     if (!symbol_is_global_definition(symbol) || (earlier && earlier->binding != STB_WEAK))
         return;
-    note(symbols, symbol->name, GLOBAL_INSIDE);
+    set_bits(symbols, symbol->name, GLOBAL_INSIDE);
     index_put(&symbols->by_name, hash_text(0, symbol->name), symbols->definition_count);
     *APPEND(symbols->definitions, symbols->definition_count) = symbol;
 }
 
-static void note_inputs(Symbols *symbols) {
+static void record_inputs(LinkSymbols *symbols) {
     EACH_INPUT (input, &symbols->resolution->inputs) {
         EACH_SYMBOL (symbol, &input->image) {
             if (input->in_lto)
-                note_chosen(symbols, symbol);
+                record_lto_symbol(symbols, symbol);
             else if (symbol->binding != STB_LOCAL)
-                note(symbols, symbol->name, symbol->undefined ? USED_OUTSIDE : DEFINED_OUTSIDE);
+                set_bits(symbols, symbol->name, symbol->undefined ? USED_OUTSIDE : DEFINED_OUTSIDE);
         }
     }
 }
 
-// GCC makes a strong symbol of an inline function's, and honecc a weak one of what can be
-// interposed. Where an object outside LTO has a copy too, only a weak one does not clash with it.
-static void restore_bindings(const Symbols *symbols, const Image *image, Buffer *bytes) {
+// GCC makes an inline function's symbol strong, and honecc makes an interposable symbol weak. If an
+// object outside LTO has a copy of an inline function too, LTO's copy must be weak, or the two
+// would clash.
+static void restore_bindings(const LinkSymbols *symbols, const Image *image, Buffer *bytes) {
     const Resolution *resolution = symbols->resolution;
     EACH_SYMBOL (symbol, image) {
-        const ImageSymbol *own = definition_of(symbols, symbol->name);
-        if (!own || !symbol_is_global_definition(symbol) || !symbol->home)
+        const ImageSymbol *original = definition_of(symbols, symbol->name);
+        if (!original || !symbol_is_global_definition(symbol) || !symbol->home)
             continue;
         const ImageSymbol *export = resolution_export(resolution, symbol->name);
-        bool clashes = known_of(symbols, symbol->name) & DEFINED_OUTSIDE && symbol_is_vague(own);
-        unsigned visibility = resolution->library ? STV_HIDDEN : own->visibility;
-        patch_symbol(image, symbol, clashes ? STB_WEAK : own->binding,
-                     export ? export->visibility : visibility, bytes);
+        bool clashes =
+            bits_of(symbols, symbol->name) & DEFINED_OUTSIDE && symbol_is_vague(original);
+        unsigned binding = clashes ? STB_WEAK : original->binding;
+        unsigned visibility = original->visibility;
+        if (export)
+            visibility = export->visibility;
+        else if (resolution->library)
+            visibility = STV_HIDDEN;
+        patch_symbol(image, symbol, binding, visibility, bytes);
     }
 }
 
-// An inline function that was inlined everywhere is missed only by a library's exports.
-static bool is_missed(const Symbols *symbols, const char *name) {
-    int known = known_of(symbols, name);
-    if (known & (DEFINED_BY_LTO | DEFINED_OUTSIDE))
+// An inline function that was inlined everywhere may vanish, unless an input outside LTO uses it or
+// a library exports it.
+static bool is_lost(const LinkSymbols *symbols, const char *name) {
+    int bits = bits_of(symbols, name);
+    if (bits & (DEFINED_BY_LTO | DEFINED_OUTSIDE))
         return false;
-    return !symbol_is_vague(definition_of(symbols, name)) || known & USED_OUTSIDE ||
+    return !symbol_is_vague(definition_of(symbols, name)) || bits & USED_OUTSIDE ||
            (symbols->resolution->library && resolution_export(symbols->resolution, name));
 }
 
-static void blame(const Symbols *symbols, const char *name, bool *sound) {
+static void exclude_for_lost(const LinkSymbols *symbols, const char *name, bool *valid) {
     char *reason = text_format("LTO would lose its symbol %.200s", name);
-    *sound &= !resolution_exclude_definers(symbols->resolution, name, reason);
+    if (resolution_exclude_definers(symbols->resolution, name, reason))
+        *valid = false;
     free(reason);
 }
 
 // Assembly may use a symbol, or define one, that the optimiser knows nothing of.
-static void check_symbols(Symbols *symbols, const Image *images, int count, const Strings *visible,
-                          bool *sound) {
+static void check_symbols(LinkSymbols *symbols, const Image *images, int count,
+                          const Strings *visible, bool *valid) {
     for (int i = 0; i < count; i++)
         EACH_SYMBOL (symbol, &images[i])
             if (symbol_is_global_definition(symbol))
-                note(symbols, symbol->name, DEFINED_BY_LTO);
+                set_bits(symbols, symbol->name, DEFINED_BY_LTO);
     for (int i = 0; i < visible->count; i++)
-        if (is_missed(symbols, visible->items[i]))
-            blame(symbols, visible->items[i], sound);
+        if (is_lost(symbols, visible->items[i]))
+            exclude_for_lost(symbols, visible->items[i], valid);
     for (int i = 0; i < count; i++) {
         EACH_SYMBOL (symbol, &images[i]) {
-            int known = known_of(symbols, symbol->name);
-            bool is_import = known & USED_INSIDE && !(known & GLOBAL_INSIDE);
-            if (symbol->undefined && known & DEFINED_INSIDE && !is_import &&
-                !(known & (DEFINED_BY_LTO | DEFINED_OUTSIDE)))
-                blame(symbols, symbol->name, sound);
+            int bits = bits_of(symbols, symbol->name);
+            bool is_import = bits & USED_INSIDE && !(bits & GLOBAL_INSIDE);
+            if (symbol->undefined && bits & DEFINED_INSIDE && !is_import &&
+                !(bits & (DEFINED_BY_LTO | DEFINED_OUTSIDE)))
+                exclude_for_lost(symbols, symbol->name, valid);
         }
     }
 }
 
-// What dead code used is still asked for, so that the same libraries are needed and the same
-// members taken, with their constructors.
-static bool keep_imports(const Symbols *symbols, Strings *objects, Error *error) {
+// A stub refers to every import of the inputs, even one that only dead code used. So the link needs
+// the same libraries, and takes the same members with their constructors.
+static bool keep_imports(const LinkSymbols *symbols, Strings *objects, Error *error) {
     Strings names = {0}, lines = {0};
     EACH_INPUT (input, &symbols->resolution->inputs)
         EACH_SYMBOL (symbol, &input->image)
             if (input->in_lto && symbol->undefined && symbol->binding == STB_GLOBAL &&
                 symbol->type != STT_TLS && symbol->visibility == STV_DEFAULT &&
-                !(known_of(symbols, symbol->name) & GLOBAL_INSIDE))
+                !(bits_of(symbols, symbol->name) & GLOBAL_INSIDE))
                 strings_add(&names, symbol->name);
     strings_sort(&names);
     for (int i = 0; i < names.count; i++)
@@ -135,8 +143,9 @@ static bool keep_imports(const Symbols *symbols, Strings *objects, Error *error)
     return kept;
 }
 
-static bool write_patched(const Symbols *symbols, Initialisers *initialisers, const Image *image,
-                          char *path, Strings *objects, Error *error) {
+// Takes ownership of `path`, and adds it to `objects`.
+static bool write_patched(const LinkSymbols *symbols, Initialisers *initialisers,
+                          const Image *image, char *path, Strings *objects, Error *error) {
     Buffer bytes = {0};
     buffer_append(&bytes, image->file.data, image->file.size);
     restore_bindings(symbols, image, &bytes);
@@ -147,13 +156,15 @@ static bool write_patched(const Symbols *symbols, Initialisers *initialisers, co
     return written;
 }
 
-static bool adapt(Symbols *symbols, const Strings *compiled, const char *scratch,
-                  Replacement *replacement, bool *sound, Error *error) {
+// LTO's objects take the place of the first input that went into LTO.
+static bool adapt_objects(LinkSymbols *symbols, const Strings *compiled, const char *scratch,
+                          Replacement *replacement, bool *valid, Error *error) {
     const Resolution *resolution = symbols->resolution;
     int first = 0;
     while (!resolution->inputs.items[first].in_lto)
         first++;
-    Strings *objects = &replacement->objects[first], visible = {0};
+    Strings *objects = &replacement->objects[first];
+    Strings visible = {0};
     Image *images = memory_new((size_t)compiled->count, sizeof *images);
     Initialisers initialisers;
     initialisers_init(&initialisers, resolution);
@@ -165,11 +176,13 @@ static bool adapt(Symbols *symbols, const Strings *compiled, const char *scratch
         done = write_patched(symbols, &initialisers, &images[i],
                              text_format("%s/lto-%d.o", scratch, i), objects, error);
     }
-    *sound = done && initialisers_check(&initialisers);
-    check_symbols(symbols, images, compiled->count, &visible, sound);
-    if (done && *sound)
+    *valid = false;
+    if (done)
+        *valid = initialisers_check(&initialisers);
+    check_symbols(symbols, images, compiled->count, &visible, valid);
+    if (done && *valid)
         done = keep_imports(symbols, objects, error);
-    if (done && *sound)
+    if (done && *valid)
         done = initialisers_place(&initialisers, replacement->objects, error);
     for (int i = 0; i < compiled->count; i++)
         image_release(&images[i]);
@@ -180,18 +193,19 @@ static bool adapt(Symbols *symbols, const Strings *compiled, const char *scratch
 }
 
 bool replacement_make(const Resolution *resolution, const char *scratch, Replacement *replacement,
-                      bool *sound, Error *error) {
-    *replacement = (Replacement){memory_new((size_t)resolution->inputs.count, sizeof(Strings)),
-                                 resolution->inputs.count};
-    *sound = true;
+                      bool *valid, Error *error) {
+    *replacement =
+        (Replacement){.objects = memory_new((size_t)resolution->inputs.count, sizeof(Strings)),
+                      .count = resolution->inputs.count};
+    *valid = true;
     if (!resolution_has_lto(resolution))
         return true;
     Strings compiled = {0};
-    Symbols symbols = {resolution};
-    note_inputs(&symbols);
+    LinkSymbols symbols = {.resolution = resolution};
+    record_inputs(&symbols);
     bool done = lto_compile(resolution, scratch, &compiled, error);
     if (done && resolution->task->result->succeeded)
-        done = adapt(&symbols, &compiled, scratch, replacement, sound, error);
+        done = adapt_objects(&symbols, &compiled, scratch, replacement, valid, error);
     index_release(&symbols.names);
     index_release(&symbols.by_name);
     free((void *)symbols.definitions);

@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// The last link says whatever the linker has to say. A map would be mixed with the trace.
+// The diagnostics of a successful link are dropped, since the last link prints them again. So are
+// the options that print to standard output, where a map would be mixed with the trace.
 static bool run_traced(const ToolInvocation *task, const CompilerCommand *spelt, Buffer *trace,
                        Error *error) {
     Strings arguments = {0};
@@ -26,7 +27,7 @@ static bool run_traced(const ToolInvocation *task, const CompilerCommand *spelt,
     return ran;
 }
 
-// Later links write to the same path.
+// The output is read from a copy, because later links write to the same path.
 static bool read_output(Resolution *resolution, Error *error) {
     Image *output = &resolution->output;
     char *path = invoke_path(resolution->task, resolution->call.output);
@@ -88,19 +89,22 @@ void resolution_exclude(const Resolution *resolution, LinkInput *input, const ch
     exclusions_add(&resolution->task->result->exclusions, input->trailer.source, FROM_LTO, reason);
 }
 
-static bool defines(const Image *image, const char *stem) {
-    bool found = false;
-    EACH_SYMBOL (symbol, image) {
-        if (found || symbol->undefined || !text_starts(symbol->name, stem))
-            continue;
-        char *own = symbol_stem(symbol->name);
-        found = text_equal(own, stem) || text_equal(symbol->name, stem);
-        free(own);
-    }
-    return found;
+static bool has_stem(const char *name, const char *stem) {
+    if (!text_starts(name, stem))
+        return false;
+    char *actual = symbol_stem(name);
+    bool same = text_equal(actual, stem) || text_equal(name, stem);
+    free(actual);
+    return same;
 }
 
-// One copy of an inline function is enough.
+static bool defines(const Image *image, const char *stem) {
+    EACH_SYMBOL (symbol, image)
+        if (!symbol->undefined && has_stem(symbol->name, stem))
+            return true;
+    return false;
+}
+
 bool resolution_exclude_definers(const Resolution *resolution, const char *stem,
                                  const char *reason) {
     const ImageSymbol *export = resolution_export(resolution, stem);
@@ -110,6 +114,7 @@ bool resolution_exclude_definers(const Resolution *resolution, const char *stem,
             continue;
         resolution_exclude(resolution, input, "%s", reason);
         found = true;
+        // One copy of an inline function outside LTO is enough.
         if (export && symbol_seems_vague(export))
             break;
     }

@@ -1,5 +1,5 @@
-// The user's own link, run and read: what it took, and what it made. The rest of this folder
-// repeats it with some objects replaced.
+// Runs the user's own link, and reads what it took and what it made. The rest of this folder
+// repeats that link with some objects replaced.
 #pragma once
 
 #include "compile/invoke.h"
@@ -9,7 +9,7 @@
 typedef struct {
     const ToolInvocation *task;
     const char *folder;
-    CompilerCommand call; // spelt out
+    CompilerCommand call; // as options_spell_out() gives it
     LinkInputs inputs;
     LinkerOptions options;
     Image output; // with its symbols read
@@ -20,17 +20,20 @@ typedef struct {
     Strings interposable; // of a library; see symbols_list_interposable
 } Resolution;
 
-// Links to the call's own output. `resolution` must be released whatever happens.
+// Runs the link, which writes the call's own output. `resolution` must be released whatever
+// happens.
 bool resolution_take(const ToolInvocation *task, Resolution *resolution, Error *error);
 void resolution_release(Resolution *resolution);
 
-const ImageSymbol *resolution_export(const Resolution *resolution, const char *name); // or NULL
+// Returns the symbol that the user's link exports under this name, or NULL.
+const ImageSymbol *resolution_export(const Resolution *resolution, const char *name);
 
-// Keeps an input out of LTO, and says why.
+// Excludes an input from LTO and records the reason, unless the input is already outside LTO.
 PRINTF_LIKE(3)
 void resolution_exclude(const Resolution *resolution, LinkInput *input, const char *format, ...);
 
-// Keeps out the inputs that define a symbol, by its stem. Gives whether there were any.
+// Excludes the inputs that define a symbol with this stem (see symbol_stem). Returns whether there
+// were any.
 bool resolution_exclude_definers(const Resolution *resolution, const char *stem,
                                  const char *reason);
 

@@ -13,8 +13,8 @@ bool stub_can_name(const char *symbol) {
     return !isdigit((unsigned char)*symbol);
 }
 
-// The compiler, and not the assembler alone, knows the marks: one object without them would take
-// them from the whole program.
+// The stub goes through the compiler, because the assembler alone does not write the hardening
+// notes. One object without those notes would remove them from the whole program.
 bool stub_assemble(const Resolution *resolution, const Strings *lines, Strings *objects,
                    Error *error) {
     const ToolInvocation *task = resolution->task;
@@ -23,7 +23,8 @@ bool stub_assemble(const Resolution *resolution, const Strings *lines, Strings *
     Buffer source = {0};
     for (int i = 0; i < lines->count; i++)
         buffer_format(&source, "__asm__(\"%s\");\n", lines->items[i]);
-    char *path = cache_store(task, (Mapping){source.data, source.size}, ".i", error);
+    char *path =
+        cache_store(task, (Mapping){.data = source.data, .size = source.size}, ".i", error);
     buffer_release(&source);
     if (!path)
         return false;

@@ -2,6 +2,7 @@
 // a kind of view in which the workloads work.
 #include "workload/runner.h"
 
+#include "util/cancel.h"
 #include "util/progress.h"
 #include "workload/pairing.h"
 #include "workload/run_limits.h"
@@ -42,7 +43,7 @@ static bool explain_status(const Run *run, Error *error) {
     if (outcome->side_effects.redirected)
         return error_note(
             error, "The cause may be honecc's own: the run is in a copy of this folder, and names "
-                   "the original by its whole path.\n  Give it a relative path, or tune where "
+                   "the original by its absolute path.\n  Give it a relative path, or tune where "
                    "mounts are allowed.");
     if (outcome->status == 128 + SIGSEGV || outcome->status == 128 + SIGABRT)
         return error_note(error, "It has crashed. See that it runs by hand, from this folder.");
@@ -51,7 +52,7 @@ static bool explain_status(const Run *run, Error *error) {
             error,
             "The shell could not run it. Check its path; a program in this folder is ./NAME.");
     return error_note(error,
-                      "Mend the command, or if that status is right for it: --expect-status %d",
+                      "Fix the command, or if that status is right for it: --expect-status %d",
                       outcome->status);
 }
 
@@ -134,7 +135,7 @@ static void record_needs(Runner *runner, const Run *run) {
 static void warn_if_short(const Run *run) {
     if (run->outcome.wall < shortest_seconds && !run->workloads->untimed)
         progress_warn(
-            "`%s` takes %.0f ms, too short to time well: starting it weighs as much as its work\n"
+            "`%s` takes %.0f ms, too short to time well: starting it costs as much as its work\n"
             "  Give it an input that takes half a second or more.",
             run_command(run), run->outcome.wall * 1e3);
 }
@@ -211,11 +212,14 @@ static bool take_step(Calibration *calibration, CalibrationStep *step, const Exe
 }
 
 // A file that holds the time in whole seconds must be known to vary before it is taken into the
-// identity of a tuning, or the tuning could never be resumed.
+// identity of a tuning, or the tuning could never be resumed. The wait is not the
+// workload's time, so the deadline moves by as much.
 static void await_next_second(void) {
+    double waiting_since = clock_now();
     time_t started = time(NULL);
     while (time(NULL) == started)
         usleep(10000);
+    cancel_at(cancel_deadline() + clock_now() - waiting_since);
 }
 
 static bool calibrate_workload(Calibration *calibration, int workload, Error *error) {

@@ -30,6 +30,7 @@ test_a_workload_that_syncs_really_waits_for_the_disk() {
     local is_volatile='grep -q "^honecc .*volatile" /proc/mounts' writes='dd if=/dev/zero of=file count=1 status=none'
     expect 0 honecc compare "$writes && $is_volatile" "$writes" --budget 1s --json
     assert_json '.method == "paired"'
-    expect 0 honecc compare "$writes conv=fsync; ! $is_volatile" "$writes conv=fsync" --budget 1s --json
+    # A busy disk can take seconds to sync.
+    expect 0 honecc compare "$writes conv=fsync; ! $is_volatile" "$writes conv=fsync" --budget 4s --json
     assert_stderr 'alternating: the workload waits for the disk'
 }

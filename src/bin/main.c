@@ -12,7 +12,7 @@
 static const Subcommand *const commands[] = {EACH_COMMAND(ADDRESS_OF)};
 
 static void describe_all(Buffer *text) {
-    buffer_add(text, "honecc finds a faster way to compile your program, proves it, and writes it "
+    buffer_add(text, "honecc finds a faster way to compile your program, checks it, and writes it "
                      "down as a recipe.\n\n"
                      "Usage:\n  honecc SUBCOMMAND [OPTIONS]\n"
                      "  honecc COMPILER ARGS...    compile under the recipe\n\nSubcommands:\n");
@@ -86,7 +86,7 @@ static bool dispatch(char **argv, Invocation *invocation, Error *error) {
         return true;
     }
     if (!command) {
-        error_set(error, ERROR_USAGE, "'%s' is no subcommand; options come after one", argv[0]);
+        error_set(error, ERROR_USAGE, "'%s' is not a subcommand; options come after one", argv[0]);
         return error_note(error, "To see the subcommands: honecc --help");
     }
     if (!read_arguments(command, argv + 1, invocation, &wants_help, error))

@@ -117,10 +117,10 @@ static bool drop_capabilities(void) {
 bool bind_mounts_enter(const char *place, const Strings *paths, const char *folder, Error *error) {
     bool as_user;
     if (!mounts_unshare(&as_user)) {
-        error_system(error, "it allows no private mounts");
+        error_system(error, "it does not allow private mounts");
         return error_note(error, "A worker needs user namespaces, or to be run as root.");
     }
     if (!mount_all(place, paths, folder) || (as_user && !drop_capabilities()) || chdir(folder) != 0)
-        return error_system(error, "it cannot show the files at %s", folder);
+        return error_system(error, "it cannot mount the files at %s", folder);
     return true;
 }

@@ -89,7 +89,7 @@ static bool list_files(FileList *files, const char *path, int depth, Error *erro
         return error_set(error, ERROR_USAGE, "%.300s lies more than %d folders deep", path,
                          DEPTH_LIMIT);
     if (files->size > size_limit) {
-        error_set(error, ERROR_USAGE, "the files for the workers come to more than 2 GiB, at %s",
+        error_set(error, ERROR_USAGE, "the files for the workers total more than 2 GiB, at %s",
                   path);
         return error_note(error, "Move large data out of this folder, to a path that every "
                                  "machine has.");
@@ -220,7 +220,7 @@ bool manifest_read(const char *path, Strings *manifest, Error *error) {
         return false;
     const char *release = strings_value(manifest, "release");
     if (!text_equal(release, RELEASE))
-        return error_set(error, ERROR_PROJECT, "it has " RELEASE ", and home has %.100s",
+        return error_set(error, ERROR_PROJECT, "it has " RELEASE ", and the coordinator has %.100s",
                          release ? release : "another");
     return true;
 }
@@ -233,9 +233,10 @@ bool manifest_compare(const Strings *manifest, const char *name, const char *own
     const char *expected = strings_value(manifest, name);
     if (text_equal(expected, own) || strings_value(manifest, "lenient"))
         return true;
-    error_set(error, ERROR_PROJECT, "its %s is %s, and home's is %s", name, own,
+    error_set(error, ERROR_PROJECT, "its %s is %s, and the coordinator's is %s", name, own,
               expected ? expected : "unknown");
-    return error_note(error, "To use it all the same, start home with --allow other-machines.");
+    return error_note(error,
+                      "To use it anyway, start the coordinator with --allow other-machines.");
 }
 
 bool bundle_unpack(const char *archive, const char *place, Error *error) {

@@ -168,7 +168,7 @@ static void enqueue(Cluster *cluster, Hash id) {
 bool cluster_send(Cluster *cluster, const Buffer *task, Error *error) {
     Hash id;
     if (getentropy(&id, sizeof id) != 0)
-        return error_system(error, "cannot name a task");
+        return error_system(error, "cannot make an ID for a task");
     char *path = new_path(cluster, id);
     Buffer bytes = {0};
     envelope_print(ENVELOPE_TASK, id, task, &bytes);
@@ -261,7 +261,7 @@ static bool read_result(Cluster *cluster, Error *error) {
     if (!envelope_read(cluster->result_path, result, error))
         return false;
     if (result->id != cluster->received.task.id || result->kind == ENVELOPE_TASK)
-        return error_set(error, ERROR_USAGE, "it is not of its task");
+        return error_set(error, ERROR_USAGE, "it does not match its task");
     return true;
 }
 
@@ -302,7 +302,7 @@ static char *describe_how_to_join(const Cluster *cluster) {
     uname(&machine);
     Error ignored;
     char *password = password_path(options->password, &ignored);
-    char *text = text_format("On each machine that is to help:\n"
+    char *text = text_format("On each worker machine:\n"
                              "    honecc worker %s:%d\n"
                              "  It needs a copy of %s, in ~/.local/share/honecc/ or named by "
                              "--password.",
@@ -400,7 +400,7 @@ bool cluster_was_idle(const Cluster *cluster, Error *error) {
     error_set(error, ERROR_MACHINE, "no worker has finished a task");
     if (cluster->config.options->engine != ENGINE_WQ || cluster->workers)
         return error_note(error, "A worker's first task builds the whole project; give it a larger "
-                                 "--budget, and heed the warnings above.");
+                                 "--budget, and check the warnings above.");
     char *how = describe_how_to_join(cluster);
     error_note(error, "%s", how);
     free(how);

@@ -175,12 +175,12 @@ static bool start_daemon(Daemon *daemon, Error *error) {
         return false;
     int listener = open_listener(daemon);
     if (listener < 0)
-        return error_system(error, "cannot start a station");
+        return error_system(error, "cannot start a worker process");
     pid_t child = fork();
     if (child == 0)
         run_daemon(daemon, listener);
     if (child < 0)
-        error_system(error, "cannot start a station");
+        error_system(error, "cannot start a worker process");
     close(listener);
     return child > 0;
 }
@@ -232,7 +232,7 @@ static bool take_slot(Daemon *daemon, Error *error) {
         if (daemon->lock >= 0)
             break;
         if (errno != EADDRINUSE)
-            return error_system(error, "cannot lock a place in %s", daemon->folder_path);
+            return error_system(error, "cannot lock a worker slot in %s", daemon->folder_path);
     }
     daemon->place = text_format("%s/%d", daemon->folder_path, daemon->slot);
     return true;
@@ -270,7 +270,7 @@ static void forward_task(Daemon *daemon, const Buffer *task, Hash id, Buffer *re
     if (!message_send(connection, REQUEST_STEP, task->data, task->size) ||
         !message_receive(connection, INFINITY, &type, result)) {
         buffer_release(result);
-        error_set(&error, ERROR_MACHINE, "its station was killed, or has crashed");
+        error_set(&error, ERROR_MACHINE, "its worker process was killed, or has crashed");
         envelope_print_error(ENVELOPE_FAILURE, id, &error, result);
     }
     close(connection);
@@ -284,7 +284,7 @@ static bool read_task(const char *path, Buffer *bytes, Hash *id, Error *error) {
     *id = envelope.id;
     envelope_release(&envelope);
     if (!parsed)
-        error_context(error, "%s is no task", path);
+        error_context(error, "%s is not a task", path);
     return parsed;
 }
 

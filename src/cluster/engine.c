@@ -102,7 +102,7 @@ static bool read_password(const char *path, Buffer *password, Error *error) {
     }
     if (status.st_mode & 077) {
         error_set(error, ERROR_USAGE, "others can read or change the password in %s", path);
-        return error_note(error, "Keep it to yourself: chmod 600 on that file.");
+        return error_note(error, "Make it private: chmod 600 on that file.");
     }
     Buffer file = {0};
     bool read = file_read_text(path, PASSWORD_LIMIT, &file, error);

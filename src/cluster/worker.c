@@ -80,7 +80,7 @@ static bool note_denial(WorkerState *worker, Error *error) {
     worker->denials++;
     if (worker->denials < MOST_DENIALS)
         return true;
-    error_set(error, ERROR_PROJECT, "%s:%d does not take this machine's password",
+    error_set(error, ERROR_PROJECT, "%s:%d does not accept this machine's password",
               worker->options->host, worker->options->port);
     return error_note(error, "Copy the file that the tuning there has named, with `scp -p`, and "
                              "see that both have the same release of honecc.");
@@ -152,7 +152,7 @@ static bool run_once(WorkerState *worker, char *program, Error *error) {
         return true;
     Buffer log = {0};
     file_read(worker->log.path, REFUSAL_LIMIT, &log, error);
-    error_set(error, ERROR_MACHINE, "work_queue_worker ends at once");
+    error_set(error, ERROR_MACHINE, "work_queue_worker exits immediately");
     process_quote(&log, error);
     buffer_release(&log);
     return false;
@@ -176,7 +176,7 @@ static void serve_until_error(WorkerState *worker, char *program, Error *error) 
     free(password);
     if (!copied || !check_host(options->host, error))
         return;
-    progress_note("lending %d core%s to %s:%d, until Ctrl-C", options->cores,
+    progress_note("providing %d core%s to %s:%d, until Ctrl-C", options->cores,
                   options->cores == 1 ? "" : "s", options->host, options->port);
     while (run_once(worker, program, error))
         continue;

@@ -174,7 +174,7 @@ bool formulas_apply(Module *module, const char *decision, bool after, Error *err
     bool read = heuristic && formula_parse(decision + strlen(knob) + 1, heuristic->terms, &formula);
     free(knob);
     if (!read)
-        return error_set(error, ERROR_USAGE, "%.200s is no formula", decision);
+        return error_set(error, ERROR_USAGE, "%.200s is not a valid formula", decision);
 
     EACH_FUNCTION (function, module->ir) {
         if (LLVMIsDeclaration(function))

@@ -263,7 +263,7 @@ static bool apply_hint(Module *module, const char *text, const SiteValue *all, i
     }
     strings_release(&fields);
     if (!known)
-        return error_set(error, ERROR_USAGE, "%s is no mark", text);
+        return error_set(error, ERROR_USAGE, "%s is not a valid hint", text);
     return true;
 }
 

@@ -41,7 +41,7 @@ static bool parse(Module *module, const char *path, Error *error) {
     if (!ir_check_diagnostics(module, error))
         return false;
     if (!parsed)
-        return error_set(error, ERROR_MACHINE, "it is no bitcode");
+        return error_set(error, ERROR_MACHINE, "it is not bitcode");
     return true;
 }
 

@@ -82,8 +82,8 @@ static bool find_zones(Meter *meter, Error *error) {
         return false;
     if (meter->count)
         return true;
-    error_set(error, ERROR_USAGE, "energy needs a meter, and %s has no counter of a processor",
-              root);
+    error_set(error, ERROR_USAGE,
+              "energy needs a meter, and %s has no energy counter for a processor", root);
     error_note(error, "On Intel or AMD, outside a virtual machine: sudo modprobe intel_rapl_msr");
     return error_note(error, OTHER_METER);
 }
@@ -151,9 +151,8 @@ bool meter_since(const Meter *meter, const MeterReading *before, double *joules,
     }
     if (*joules > 0)
         return true;
-    error_set(error, ERROR_PROJECT,
-              "the meter has not gone forward during a run: from %.15g to %.15g", before->joules[0],
-              now.joules[0]);
+    error_set(error, ERROR_PROJECT, "the meter did not advance during a run: from %.15g to %.15g",
+              before->joules[0], now.joules[0]);
     return error_note(error, "It must count all joules so far, not watts, and the workload must "
                              "last many of its steps.");
 }

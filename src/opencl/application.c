@@ -245,7 +245,7 @@ static FinalistOutcome fill_result(const KernelTiming *timing, const Comparison 
         (Interval){.gain = exp(mean), .low = exp(mean - radius), .high = exp(mean + radius)};
     if (!timing->swapped) {
         snprintf(result->detail, sizeof result->detail,
-                 "no launch of the application's takes them");
+                 "none of the application's launches uses them");
         return FINALIST_NONE;
     }
     if (result->application.high < 1) {

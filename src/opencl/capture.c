@@ -74,7 +74,7 @@ bool capture_read(const char *stem, Capture *capture, Error *error) {
     json_decref(contents);
     json_decref(about);
     if (!complete)
-        return error_set(error, ERROR_MACHINE, "cannot read the notes on a launch, %s.json", stem);
+        return error_set(error, ERROR_MACHINE, "cannot read the record of a launch, %s.json", stem);
     char *path = text_format("%s.cl", stem);
     Buffer source = {0};
     bool read = file_read(path, SOURCE_LIMIT, &source, error);

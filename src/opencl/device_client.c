@@ -201,9 +201,9 @@ bool device_client_inspect(const DeviceClient *client, const Variant *variant, b
     if (done && fault->rejection)
         done = run_oclgrind(client, oclgrind, original, any_group, &own, error);
     if (own.rejection && is_same_kind(fault, &own)) {
-        progress_warn(
-            "Oclgrind cannot vouch for a tuned %s, since it faults the application's own too: %s",
-            client->capture->kernel, own.detail);
+        progress_warn("Oclgrind cannot check a tuned %s, since it reports errors in the "
+                      "application's own too: %s",
+                      client->capture->kernel, own.detail);
         *fault = (Fault){0};
     }
     free(oclgrind);

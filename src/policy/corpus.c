@@ -58,7 +58,7 @@ bool corpus_program_words(const CorpusProgram *program, const char *extension, c
 
 static bool add_file(Corpus *corpus, const char *path, const char *name, Error *error) {
     if (corpus->count == MOST_PROGRAMS)
-        return error_set(error, ERROR_USAGE, "there are more than %d programs; give a part of them",
+        return error_set(error, ERROR_USAGE, "there are more than %d programs; give fewer",
                          MOST_PROGRAMS);
     if (file_exists(path))
         *APPEND(corpus->corpus_programs, corpus->count) =
@@ -71,9 +71,10 @@ static bool add_file(Corpus *corpus, const char *path, const char *name, Error *
 // `root` is the length of the path of the corpus's own folder.
 static bool add_folder(Corpus *corpus, const char *folder, size_t root, int depth, Error *error) {
     if (depth > DEPTH_LIMIT)
-        return error_set(error, ERROR_USAGE,
-                         "%.300s lies more than %d folders deep; does a link lead in a circle?",
-                         folder, DEPTH_LIMIT);
+        return error_set(
+            error, ERROR_USAGE,
+            "%.300s lies more than %d folders deep; is there a loop of symbolic links?", folder,
+            DEPTH_LIMIT);
     Strings names = {0};
     folder_list(folder, &names);
     bool added = true;
@@ -95,7 +96,7 @@ bool corpus_read(const char *folder, Corpus *corpus, Error *error) {
     *corpus = (Corpus){0};
     char *root = folder_exists(folder) ? realpath(folder, NULL) : NULL;
     if (!root)
-        return error_set(error, ERROR_USAGE, "%s is no folder; give one that holds programs",
+        return error_set(error, ERROR_USAGE, "%s is not a folder; give one that holds programs",
                          folder);
     bool read = add_folder(corpus, root, strlen(root), 0, error);
     free(root);

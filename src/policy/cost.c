@@ -80,7 +80,7 @@ static bool count_by_hardware(CostJob *job, Error *error) {
 static bool count_by_rewriting(CostJob *job, Error *error) {
 #ifndef __x86_64__
     return error_set(error, ERROR_MACHINE,
-                     "this machine has no counter of instructions; use --cost time or mca");
+                     "this machine has no instruction counter; use --cost time or mca");
 #endif
     char *path = path_join(job->worker->folder, "count");
     Buffer rewritten = {0}, written = {0};

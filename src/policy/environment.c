@@ -210,7 +210,7 @@ bool environment_cost(Environment *environment, CostPurpose purpose, double *cos
     ModuleState *state = &environment->corpus_program->cache.states[environment->state];
     *cost = state->cost;
     if (isinf(*cost))
-        return error_set(error, ERROR_PROJECT, "it has misbehaved in this state before");
+        return error_set(error, ERROR_PROJECT, "it has failed in this state before");
     // Only a time is noisy, and so worth measuring again.
     if (!isnan(*cost) && (purpose == PURPOSE_SEARCH || worker->pool->setup.cost != COST_TIME))
         return true;

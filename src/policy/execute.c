@@ -151,7 +151,7 @@ static bool check_outcome(CorpusProgram *program, const Outcome *outcome, const 
         [ENDED_TIME] = "time", [ENDED_MEMORY] = "memory", [ENDED_OUTPUT_LIMIT] = "output"};
     Hash output = hash_bytes(1, buffer_text(printed), printed->size);
     if (outcome->ending >= ENDED_TIME)
-        return error_set(error, ERROR_PROJECT, "its run goes beyond the limit of %s",
+        return error_set(error, ERROR_PROJECT, "its run exceeds the limit of %s",
                          excesses[outcome->ending]);
     if (outcome->status != 0)
         return error_set(error, ERROR_PROJECT, "it exits with status %d", outcome->status);

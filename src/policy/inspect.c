@@ -33,7 +33,7 @@ bool feature_rows_fetch(Server *server, Granularity granularity, FeatureRows *ro
 
 static bool run_passes(Server *server, const char *passes, Error *error) {
     if (*passes == '-')
-        error_set(error, ERROR_PROJECT, "'%.100s' is no pipeline", passes);
+        error_set(error, ERROR_PROJECT, "'%.100s' is not a valid pipeline", passes);
     else if (server_step(server, passes, error))
         return true;
     error_context(error, "--passes");
@@ -52,7 +52,7 @@ static bool open_module(Server *server, const Inspection *inspection, const char
     if (server_open(server, bitcode, error))
         return true;
     if (error->kind == ERROR_PROJECT)
-        error_context(error, "it is no bitcode that LLVM " HONECC_LLVM_VERSION " can work on");
+        error_context(error, "it is not bitcode that LLVM " HONECC_LLVM_VERSION " can work on");
     return false;
 }
 

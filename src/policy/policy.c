@@ -169,7 +169,7 @@ static bool refuse_damaged(const char *path, Error *error) {
 static bool check_kind(const Tensors *tensors, const char *path, Error *error) {
     long version = tensors_number(tensors, "version", INT_MAX);
     if (!text_equal(tensors_text(tensors, "kind"), KIND))
-        return error_set(error, ERROR_USAGE, "%s is no model of honecc's; `honecc train` makes one",
+        return error_set(error, ERROR_USAGE, "%s is not a honecc model; `honecc train` makes one",
                          path);
     if (version > POLICY_VERSION) {
         error_set(error, ERROR_USAGE,

@@ -71,7 +71,7 @@ bool server_fetch(Server *server, MessageType type, const char *text, void *answ
     Buffer content = {0};
     bool done = server_ask(server, type, text, &content, error);
     if (done && content.size < size)
-        done = error_set(error, ERROR_MACHINE, "honecc-passes is of another version");
+        done = error_set(error, ERROR_MACHINE, "honecc-passes is from another version of honecc");
     if (done)
         memcpy(answer, buffer_text(&content), size);
     buffer_release(&content);

@@ -64,7 +64,7 @@ static bool receive_report(int socket, SupervisorReport *report, Error *error) {
     if (!await_report(socket, error))
         return false;
     if (recv(socket, report, sizeof *report, 0) != sizeof *report)
-        return error_set(error, ERROR_MACHINE, "a process of honecc's was killed");
+        return error_set(error, ERROR_MACHINE, "one of honecc's processes was killed");
     if (report->failure) {
         errno = report->code;
         return error_system(error, "cannot %s", report->failure);

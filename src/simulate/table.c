@@ -99,9 +99,10 @@ static bool check_thousands(const TableReader *reader, const char *path, Error *
     double doubtful = reader->mark == ',' ? 1 : 100;
     if (!reader->grouped || reader->surely_decimal || reader->greatest_whole < doubtful)
         return true;
-    error_set(error, ERROR_USAGE,
-              "%s: beside %.0f, the '%c' of the time '%s' may be a decimal mark or part thousands",
-              path, reader->greatest_whole, reader->mark, reader->grouped);
+    error_set(
+        error, ERROR_USAGE,
+        "%s: beside %.0f, the '%c' of the time '%s' may be a decimal mark or a thousands separator",
+        path, reader->greatest_whole, reader->mark, reader->grouped);
     return error_note(error, "Write nothing between thousands, or give every time its decimals.");
 }
 
@@ -121,7 +122,7 @@ static bool read_time(TableReader *reader, const Strings *fields, double *time, 
     }
     if (*time > 0)
         return check_mark(reader, text, error);
-    error_set(error, ERROR_USAGE, "the time '%.100s' is no number above 0", text);
+    error_set(error, ERROR_USAGE, "the time '%.100s' is not a number above 0", text);
     return error_note(error, "Write it with no unit, and nothing between thousands. A point that "
                              "failed needs a status other than ok.");
 }
@@ -133,7 +134,7 @@ static bool add_cell(TableReader *reader, int knob, const char *text, Error *err
         if (table->values[knob].count == MOST_VALUES) {
             error_set(error, ERROR_USAGE, "%.100s has more than %d values",
                       table->names.items[knob], MOST_VALUES);
-            return error_note(error, "If that column is no knob, remove it.");
+            return error_note(error, "If that column is not a knob, remove it.");
         }
         index_put(&reader->by_value, key, table->values[knob].count);
         strings_add(&table->values[knob], text);
@@ -149,7 +150,7 @@ static Hash key_of(const Table *table, const int *cells) {
 static bool read_row(TableReader *reader, const Strings *fields, Error *error) {
     Table *table = reader->table;
     if (fields->count != reader->column_count)
-        return error_set(error, ERROR_USAGE, "it has %d fields, and the line of names has %d",
+        return error_set(error, ERROR_USAGE, "it has %d fields, and the header line has %d",
                          fields->count, reader->column_count);
     double time;
     if (!read_time(reader, fields, &time, error))

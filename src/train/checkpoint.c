@@ -62,7 +62,8 @@ static bool restore(const Tensors *tensors, const char *path, Training *training
         return false;
     if (tensors_number(tensors, "training", LONG_MAX) != short_identity(training))
         return error_set(error, ERROR_USAGE,
-                         "%s is of an unfinished training with other programs or options", path);
+                         "%s belongs to an unfinished training with other programs or options",
+                         path);
     if (!get_agent(tensors, training))
         return error_set(error, ERROR_USAGE, "%s is damaged", path);
     return true;
@@ -75,6 +76,6 @@ bool checkpoint_load(Training *training, const char *path, Error *error) {
         loaded = restore(&tensors, path, training, error);
     tensors_release(&tensors);
     if (!loaded)
-        error_note(error, "To start afresh, remove %s or give another -o.", path);
+        error_note(error, "To start again, remove %s or give another -o.", path);
     return loaded;
 }

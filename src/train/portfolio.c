@@ -102,7 +102,7 @@ bool portfolio_choose(Training *training, Error *error) {
     add_candidate(&halving, (ActionSequence){0});
     add_winners(&halving, clear_gain);
     add_winners(&halving, 0);
-    progress_phase("choosing the repertoire");
+    progress_phase("choosing the best fixed pass orders");
     bool done = true;
     for (int stage = 0; done && halving.count > 1 && stage < STAGES; stage++) {
         int program_count =

@@ -146,7 +146,7 @@ static bool cut_at_minima(WorkerPool *pool, CorpusProgram **sample, int count, S
     const PassOrder *pass_order = &pool->stock.ordering;
     bool *starts = memory_new((size_t)pass_order->places.count + 1, sizeof *starts);
     bool done = true;
-    progress_phase("cutting the pipeline where programs are cheapest");
+    progress_phase("finding the best prefixes of the pipeline");
     for (int first = 0, cuts = 0;
          done && first < count && first < MOST_SEARCHES && cuts < MOST_CUTS;
          first += SEARCHES_AT_ONCE) {

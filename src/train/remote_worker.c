@@ -18,7 +18,7 @@ static bool check_programs(const Corpus *corpus, const Strings *manifest, Error 
     if (corpus_hash(corpus) != expected)
         return error_set(
             error, ERROR_PROJECT,
-            "it has not got all the programs; if a link leads to some, name their folder "
+            "it does not have all the programs; if a link leads to some, name their folder "
             "by --send PATH");
     return true;
 }
@@ -115,7 +115,7 @@ static bool read_task(const Buffer *message, RolloutTask *task, Error *error) {
         valid = read_plans(&tensors, task);
     tensors_release(&tensors);
     if (!valid)
-        error_set(error, ERROR_USAGE, "the task holds no policy and games");
+        error_set(error, ERROR_USAGE, "the task lacks a policy or its rollouts");
     return valid;
 }
 

@@ -246,7 +246,7 @@ static bool run_training(Training *training, const Corpus *corpus, const char *c
         done = finish(training, error);
     Error ignored;
     if (!done && checkpoint && checkpoint_save(training, checkpoint, &ignored))
-        error_note(error, "%ld episodes are kept in %s; the same command goes on from there.",
+        error_note(error, "%ld episodes are kept in %s; the same command resumes from there.",
                    training->policy.episodes, checkpoint);
     return done;
 }
@@ -270,7 +270,7 @@ static bool resume(Training *training, const char *checkpoint, Error *error) {
     if (!checkpoint_load(training, checkpoint, error))
         return false;
     training->log.resumed = training->policy.episodes;
-    progress_note("going on after %ld episodes", training->policy.episodes);
+    progress_note("resuming after %ld episodes", training->policy.episodes);
     return true;
 }
 

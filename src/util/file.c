@@ -102,7 +102,7 @@ bool file_read_text(const char *path, size_t limit, Buffer *text, Error *error) 
     if (!file_read(path, limit, text, error))
         return false;
     if (strlen(buffer_text(text)) != text->size)
-        return error_set(error, ERROR_USAGE, "%s is UTF-16 or no text at all; save it as UTF-8",
+        return error_set(error, ERROR_USAGE, "%s is UTF-16, or not text at all; save it as UTF-8",
                          path);
     size_t mark = text_bom_size(buffer_text(text));
     if (mark) {

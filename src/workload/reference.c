@@ -150,7 +150,7 @@ void run_judge(const Run *run, const Reference *reference, Fault *fault) {
     if (fault->rejection)
         return;
     if (run->metered && run->joules <= 0)
-        reject(fault, REJECTED_OUTPUT, "the meter has not gone forward during it");
+        reject(fault, REJECTED_OUTPUT, "the meter did not advance during it");
     else if (run->workloads->metric.text)
         judge_metric(run, reference, fault);
 }

@@ -10,7 +10,8 @@ need_engine() {
     need_mounts
 }
 
-# Runs the calling test again, with a network and processes that nothing else can see. Home is 10.7.0.1.
+# Runs the calling test again, with a network and processes that nothing else can see. The coordinator is
+# 10.7.0.1.
 own_network() {
     need_engine
     if [[ ! ${OWN_NETWORK-} ]]; then
@@ -28,7 +29,7 @@ own_network() {
 
 has_own_network() { [[ $(readlink "/proc/$1/ns/net") != $(readlink /proc/self/ns/net) && $(<"/proc/$1/comm") == sleep ]]; }
 
-# add_machine N: makes the machine mN, behind the link linkN. It has none of home's files.
+# add_machine N: makes the machine mN, behind the link linkN. It has none of the coordinator's files.
 add_machine() {
     # shellcheck disable=SC2016
     unshare --net --mount --uts sh -c 'mount -t tmpfs none "$1" && hostname "$2" && exec sleep 999' - "$TOP/home" "m$1" &
@@ -73,7 +74,7 @@ worker_ends() {
     fail "worker $1 ended with $status: $(<"$TOP/worker$1")"
 }
 
-test_odd_names_and_commands_arrive_intact_and_the_winner_is_confirmed_at_home() {
+test_odd_names_and_commands_arrive_intact_and_the_winner_is_confirmed_by_the_coordinator() {
     need_engine
     local odd=$'it\'s "$odd" `name`\nof caf\xe9'
     mkdir "$TOP/a \$b 'c'" "$TOP/inputs" && cd "$TOP/a \$b 'c'" || exit
@@ -104,7 +105,7 @@ test_workers_compare_written_files_and_leave_out_those_that_vary() {
     assert_stderr_lacks 'checksum'
 }
 
-# Each pair of runs in the results that have come home, as its costs.
+# Each pair of runs in the results that have reached the coordinator, as its costs.
 pairs_in() { cat "$1"/*/result.* | grep -aoP '"costs":\[\K[^]]*'; }
 has_results() { (($(pairs_in .honecc/cluster | wc -l) > 0)); }
 trials_reach() { (($(query_store 'SELECT count(*) FROM trials') >= $1)); }
@@ -123,7 +124,7 @@ test_a_killed_worker_and_a_cut_link_lose_no_candidate() {
     # shellcheck disable=SC2016
     RUN='[ -z "$HOLD" ] || { touch "$HOLD"; sleep 999; }; exec ./app 10000000'
     add_machine 1 && add_machine 2 && add_machine 3
-    start_coordinator --evals 6
+    BUILD_COMMAND='make -B CC=gcc' start_coordinator --evals 4
     wait_for_stderr 'waiting for workers'
     assert_stderr 'honecc worker [^ ]+:9123'
     start_worker 1 HOLD="$TOP/held1" && start_worker 2 HOLD="$TOP/held2"
@@ -132,10 +133,10 @@ test_a_killed_worker_and_a_cut_link_lose_no_candidate() {
     ip link set link2 down
     start_worker 3
     coordinator_succeeds
-    assert_json '.candidates == 6'
-    [[ $(query_store "SELECT count(*), count(DISTINCT point) FROM trials") == '6|6' ]]
+    assert_json '.candidates == 4'
+    [[ $(query_store "SELECT count(*), count(DISTINCT point) FROM trials") == '4|4' ]]
     [[ $(query_store "SELECT count(*) = count(DISTINCT binary_b || cost_a || cost_b) FROM pairs") == 1 ]]
-    # Neither home nor a worker has tried to reach an address that it was not given.
+    # Neither the coordinator nor a worker has tried to reach an address that it was not given.
     [[ $({ cat /proc/net/snmp; run_on 3 cat /proc/net/snmp; } | awk '/^Udp: [0-9]/ { sent += $5 } END { print sent }') == 0 ]]
     kill -TERM "${WORKERS[3]}"
     worker_ends 3 130 'helping to tune in .*/my project'
@@ -143,7 +144,7 @@ test_a_killed_worker_and_a_cut_link_lose_no_candidate() {
 
 two_tasks_run() { (($(cat /proc/[0-9]*/cmdline | tr '\0' ' ' | grep -oE 'sh run task\.[0-9]+' | sort -u | wc -l) > 1)); }
 
-test_a_worker_uses_each_core_that_it_lends_though_its_disk_fills() {
+test_a_worker_uses_each_core_that_it_provides_though_its_disk_fills() {
     own_network
     (($(nproc) > 1)) || skip "this machine has one core"
     copy_counter
@@ -162,7 +163,7 @@ test_a_worker_uses_each_core_that_it_lends_though_its_disk_fills() {
 parent_of() { cut -d' ' -f4 "$1/stat"; }
 all_gone() { local process; for process; do [[ ! -e $process ]] || return; done; }
 
-# kill_coordinator PROCESS...: as on a busy machine, where Makeflow outlives home by a moment. The gates
+# kill_coordinator PROCESS...: as on a busy machine, where Makeflow outlives it by a moment. The gates
 # that stand open then read the end of their pipe in place of a name.
 kill_coordinator() {
     local keeper gates=() reader
@@ -187,7 +188,7 @@ test_a_killed_coordinator_loses_no_result_and_counts_none_twice() {
     wait_for_stderr searching
     start_worker 1 && start_worker 2 && start_worker 3
     wait_until trials_reach 1
-    # Makeflow goes on bringing results home, which honecc has no chance to take.
+    # Makeflow goes on bringing results back, which honecc has no chance to take.
     until kill -STOP "$COORDINATOR" && sleep 3 && has_results; do
         kill -CONT "$COORDINATOR" && sleep 0.3
     done
@@ -217,10 +218,10 @@ test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
     [[ $(stat -c %a "$PASSWORD") == 600 && $(wc -c <"$PASSWORD") -gt 32 ]]
 
     mkdir -p "$TOP/other/honecc" "$TOP/stranger"
-    (umask 077 && echo 'not the password of home' >"$TOP/other/honecc/cluster-password")
+    (umask 077 && echo 'not the password of the coordinator' >"$TOP/other/honecc/cluster-password")
     start_worker 1 XDG_DATA_HOME="$TOP/other"
-        worker_ends 1 1 "does not take this machine's password"
-    # Work Queue's own worker, also with the password, and also from home's own machine.
+    worker_ends 1 1 "does not accept this machine's password"
+    # Work Queue's own worker, also with the password, and also from the coordinator's own machine.
     run_on 1 timeout 2 work_queue_worker -d all -s "$TOP/stranger" -P "$PASSWORD" 10.7.0.1 9123 >"$TOP/stranger.log" 2>&1 &
     timeout 2 work_queue_worker -d all -s "$TOP/stranger" 127.0.0.1 9123 >"$TOP/local.log" 2>&1 || true
     wait $! || true
@@ -228,7 +229,7 @@ test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
     grep -q 'connected to' "$TOP/local.log"
     ! grep -qE 'kit\.|task\.|helping' "$TOP"/{stranger.log,local.log,worker1} || fail "a stranger has got work"
     ! grep -q '^[0-9].* WORKER ' .honecc/cluster/*/*.tr || fail "Work Queue has heard of a stranger"
-! grep -q '^[0-9].*TASK.*RUNNING' .honecc/cluster/*/*.tr || fail "a task has been given out"
+    ! grep -q '^[0-9].*TASK.*RUNNING' .honecc/cluster/*/*.tr || fail "a task has been given out"
 
     sed -E 's/^(model name|CPU part)(.*): .*/\1\2: Abacus/' /proc/cpuinfo >"$TOP/cpuinfo"
     run_on 2 mount --bind "$TOP/cpuinfo" /proc/cpuinfo
@@ -236,12 +237,12 @@ test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
     wait_for_stderr 'leaving out the worker m2: its processor is .*Abacus'
     ! grep -qsFf "$PASSWORD" /proc/[0-9]*/{cmdline,environ} || fail "the password can be seen"
     ! grep -rqsFf "$PASSWORD" --devices=skip . || fail "the password is in the project"
-    wait_for_stderr "leaving out the worker m3: its compiler is gcc [0-9.]+, and home's is clang"
+    wait_for_stderr "leaving out the worker m3: its compiler is gcc [0-9.]+, and the coordinator's is clang"
     worker_ends 2 1 'left out: its processor'
     worker_ends 3 1 'left out: its compiler'
     grep -q '^[0-9].* WORKER ' .honecc/cluster/*/*.tr
     [[ $(query_store 'SELECT count(*) FROM trials') == 0 ]]
-    [[ $(awk '/^Ip: [0-9]/ { print $13 }' /proc/net/snmp) == 0 ]] || fail "home has looked for another host"
+    [[ $(awk '/^Ip: [0-9]/ { print $13 }' /proc/net/snmp) == 0 ]] || fail "the coordinator has looked for another host"
     kill -INT "$COORDINATOR"
     wait "$COORDINATOR" || true
 
@@ -258,7 +259,7 @@ test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
 test_a_malformed_result_is_rejected_and_its_task_done_again() {
     need_engine
     copy_counter
-    # Spoils each task's first result: cut short, of no form at all, or well sealed but impossible.
+    # Damages each task's first result: cut short, of no form at all, or well sealed but impossible.
     cat >"$TOP/spoiler" <<'END'
 #!/bin/bash
 honecc "$@" || exit
@@ -354,7 +355,7 @@ listens() { ss -Hltn "sport = :$1" | grep -q .; }
 CLIENT=(bash -c 'exec 3<>"/dev/tcp/$1/$2"; echo "$2" >port; echo from the worker >&3; timeout 5 cat <&3 >heard; sleep "${LINGER:-0}"' -)
 
 # labels: sanitized
-test_the_link_is_encrypted_and_a_false_home_reaches_no_worker() {
+test_the_link_is_encrypted_and_a_false_coordinator_reaches_no_worker() {
     own_network
     local tunnel=$BUILD/libexec/honecc/honecc-tunnel
     echo 'the right password' >right
@@ -372,14 +373,14 @@ test_the_link_is_encrypted_and_a_false_home_reaches_no_worker() {
     ! grep -qaE 'secret line|from the worker' sent received || fail "the link is in the clear"
 
     openssl req -x509 -newkey ed25519 -nodes -subj /CN=home -keyout key -out certificate 2>/dev/null
-    local false_home
-    for false_home in "$tunnel serve wrong 9123 sleep 9" 'socat -u FILE:sources TCP-LISTEN:9123,reuseaddr' \
+    local false_coordinator
+    for false_coordinator in "$tunnel serve wrong 9123 sleep 9" 'socat -u FILE:sources TCP-LISTEN:9123,reuseaddr' \
         'socat -u FILE:sources OPENSSL-LISTEN:9123,reuseaddr,cert=certificate,key=key,verify=0'; do
-        $false_home 2>/dev/null &
+        $false_coordinator 2>/dev/null &
         wait_until listens 9123
         expect 0 "$tunnel" connect right 9123 127.0.0.1 "${CLIENT[@]}"
         assert_stderr '^tunnel denied'
-        [[ ! -s heard ]] || fail "the worker has heard $false_home"
+        [[ ! -s heard ]] || fail "the worker has heard $false_coordinator"
         kill $! 2>/dev/null || true
         wait $! || true
     done

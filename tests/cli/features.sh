@@ -127,7 +127,7 @@ test_what_cannot_be_read_is_refused_with_its_cause() {
 absent.c|there is no file absent.c
 notes.txt|does not end in .c
 broken.c|broken.c: it does not compile
-broken.bc|no bitcode
+broken.bc|not bitcode
 loop.ll --passes no-such-pass|--passes.*no-such-pass
 loop.ll --of line|module, function, loop or block
 loop.ll --vocabulary broken.json|broken.json: line 1

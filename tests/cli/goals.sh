@@ -58,7 +58,7 @@ END
     expect 0 tune_cost_reporter --run "./app '$TOP/step'" --goal energy --meter "$meter" --json
     assert_json '.verdict == "gain" and .gain == 2'
     expect 1 tune_cost_reporter --run ./app --goal energy --meter 'echo 7'
-    assert_stderr 'has not gone forward'
+    assert_stderr 'did not advance'
     expect 1 tune_cost_reporter --run ./app --goal energy --meter 'echo no device'
     assert_stderr 'prints no number'
 }

@@ -114,7 +114,7 @@ test_a_seed_repeats_a_training_on_any_cores_and_across_an_interruption() {
     local status=0
     wait $! || status=$?
     ((status == 130)) || fail "status $status after the interruption"
-    grep -q 'the same command goes on' log
+    grep -q 'the same command resumes' log
     expect 2 honecc train programs -o parted "${options[@]}" --seed 2
     assert_stderr 'unfinished training with other programs or options'
     expect 0 honecc train programs -o parted "${options[@]}" --json

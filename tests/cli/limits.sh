@@ -147,7 +147,7 @@ test_an_oversized_model_or_experience_file_is_refused() {
     jq -n '{Opcodes: {Add: [range(513)]}}' >vocabulary.json
     assert_refused '1 to 512 numbers' features programs/a.c --vocabulary vocabulary.json
     printf '\0\0\x40\0\0\0\0\0{}%4194302s' '' >model
-    assert_refused 'is no model of' eval programs --model model
+    assert_refused 'is not a honecc model' eval programs --model model
     printf '\1\0\x40\0\0\0\0\0{}%4194303s' '' >model
     assert_refused 'is no safetensors file' eval programs --model model
     assert_too_large tunings.json 128 experience import tunings.json

@@ -260,14 +260,14 @@ test_a_wrong_problem_is_refused_for_what_is_wrong_with_it() {
         assert_stderr "$message"
     done <<'END'
 .ConfigurationSpace.TuningParameters[1] += {Type: "string", Values: ["16"]}#condition 1: `<` takes numbers, and is given text
-.ConfigurationSpace.Conditions[0].Expression = "sied < 8"#condition 1: `sied` is no parameter
+.ConfigurationSpace.Conditions[0].Expression = "sied < 8"#condition 1: `sied` is not a parameter
 .ConfigurationSpace.Conditions[0].Expression = "side < 8"#do not meet condition 1
 .ConfigurationSpace.Conditions = ["side < 8"]#condition 1 is not like
-.ConfigurationSpace.Conditions |= .[0]#Conditions are no list
+.ConfigurationSpace.Conditions |= .[0]#Conditions are not a list
 .ConfigurationSpace.Conditions = [] | .KernelSpecification.LocalSize.X = 0#LocalSize, X: a size must be
-.ConfigurationSpace.Conditions = [] | .KernelSpecification.GridDivX = ["tile"]#GridDivX: .*`tile` is no parameter
+.ConfigurationSpace.Conditions = [] | .KernelSpecification.GridDivX = ["tile"]#GridDivX: .*`tile` is not a parameter
 .KernelSpecification.GlobalSizeType = "items"#GlobalSizeType is 'items'
-.KernelSpecification.Arguments[2].FillValue = "n/a"#argument 3: its FillValue is no number
+.KernelSpecification.Arguments[2].FillValue = "n/a"#argument 3: its FillValue is not a number
 END
     edit_problem '.ConfigurationSpace.TuningParameters[0].Default = 9'
     iconv -t UTF-16 'my kernel.cl' >wide

@@ -141,7 +141,7 @@ static void on_completion(cl_event event, cl_int status, void *data) {
                       (unsigned long long)(end > start ? end - start : 0), timed->substituted,
                       buffer_text(&timed->digests));
         if (write(recorder.times, line.data, line.size) < 0)
-            perror("honecc: warning: cannot note a kernel's time");
+            perror("honecc: warning: cannot record a kernel's time");
         buffer_release(&line);
     }
     buffer_release(&timed->digests);

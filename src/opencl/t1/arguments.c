@@ -81,10 +81,11 @@ static bool make_content(const ArgumentWriter *writer, const json_t *entry,
     if (is_keyword(fill_type, "Constant") || is_keyword(fill_type, "Random"))
         return fill(entry, element, count, (int)json_array_size(writer->arguments), content, error);
     if (!is_keyword(fill_type, "BinaryRaw"))
-        return error_set(error, ERROR_USAGE,
-                         "honecc runs no code of a problem's, and takes no FillType %.20s; use "
-                         "Constant, Random or BinaryRaw",
-                         fill_type);
+        return error_set(
+            error, ERROR_USAGE,
+            "honecc does not run a problem's code, and does not support FillType %.20s; use "
+            "Constant, Random or BinaryRaw",
+            fill_type);
     char *path = path_join(writer->problem->folder, text_at(entry, "DataSource", ""));
     bool read = file_read(path, (size_t)CAPTURE_MEBIBYTES << 20, content, error);
     size_t size = count * element->bytes;
@@ -122,10 +123,11 @@ static bool add_argument(ArgumentWriter *writer, const json_t *entry, int *float
     size_t count = 1;
     const ElementType *element = element_named(type, &count);
     if (!element || !(scalar || local || is_keyword(memory, "Vector")))
-        return error_set(error, ERROR_USAGE,
-                         "honecc takes no Type '%.20s' as MemoryType '%.20s'; use whole numbers, "
-                         "float or double, as Scalar, Vector or Local",
-                         type, memory);
+        return error_set(
+            error, ERROR_USAGE,
+            "honecc does not support Type '%.20s' as MemoryType '%.20s'; use whole numbers, "
+            "float or double, as Scalar, Vector or Local",
+            type, memory);
     // In a Size, a parameter stands for the list of its values.
     if (!scalar)
         count *= problem_size(writer->problem, json_object_get(entry, "Size"),

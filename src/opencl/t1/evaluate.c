@@ -227,7 +227,7 @@ static json_t *call_numeric(const Evaluator *evaluator, const char *name, const 
                 return make_number(evaluator, functions[i].apply(x), functions[i].returns_integer,
                                    name);
     }
-    return fail(evaluator, "is no function that honecc knows for such values", name);
+    return fail(evaluator, "is not a function that honecc knows for such values", name);
 }
 
 static json_t *call(Evaluator *evaluator, const char *name, json_t *arguments) {
@@ -256,7 +256,7 @@ static json_t *look_up(const Evaluator *evaluator, const char *name, const Bindi
     while (scope && !text_equal(scope->name, name))
         scope = scope->outer;
     json_t *value = scope ? scope->value : json_object_get(evaluator->names, name);
-    return value ? json_incref(value) : fail(evaluator, "is no parameter", name);
+    return value ? json_incref(value) : fail(evaluator, "is not a parameter", name);
 }
 
 static json_t *make_list(Evaluator *evaluator, int first, const Binding *scope) {

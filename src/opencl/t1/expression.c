@@ -260,7 +260,7 @@ bool expression_parse(const char *text, Expression *expression, Error *error) {
                          parser.exceeded);
     if (parser.failed || *parser.at)
         return error_set(error, ERROR_USAGE,
-                         "cannot read `%.200s` from `%.20s` on: it is no plain expression", text,
+                         "cannot read `%.200s` from `%.20s` on: it is not a plain expression", text,
                          parser.at);
     return true;
 }

@@ -57,7 +57,7 @@ bool problem_number(const json_t *object, const char *key, double *number, Error
         *number = json_is_true(value) ? 1 : json_number_value(value);
     json_decref(value);
     if (!read && !absent)
-        return error_set(error, ERROR_USAGE, "its %s is no number", key);
+        return error_set(error, ERROR_USAGE, "its %s is not a number", key);
     return true;
 }
 
@@ -83,7 +83,7 @@ static bool matches_default(const json_t *value, const json_t *usual) {
 // Adds the parameter's values to `list`, the Default first.
 static bool read_values(const json_t *parameter, const json_t *all, json_t *list, Error *error) {
     if (!json_array_size(all) || json_array_size(all) > MOST_VALUES)
-        return error_set(error, ERROR_USAGE, "its Values are no list of 1 to %d", MOST_VALUES);
+        return error_set(error, ERROR_USAGE, "its Values are not a list of 1 to %d", MOST_VALUES);
     json_t *usual = as_number(json_object_get(parameter, "Default"), true);
     bool read = true, found = false;
     for (size_t i = 0; read && i < json_array_size(all); i++) {
@@ -280,7 +280,7 @@ static bool choose_baseline(Problem *problem, Error *error) {
         !find_point(problem, &(Random){.state = 1}, &point))
         return error_note(
             error,
-            "No configuration drawn at random did better. Mend that, or give Defaults that work.");
+            "No configuration drawn at random did better. Fix that, or give Defaults that work.");
     const char *name;
     json_t *list;
     json_object_foreach (problem->values, name, list) {
@@ -302,7 +302,7 @@ static bool choose_baseline(Problem *problem, Error *error) {
 static bool read_conditions(const json_t *list, Problem *problem, Error *error) {
     if ((list && !json_is_array(list) && !json_is_null(list)) ||
         json_array_size(list) > MOST_CONDITIONS)
-        return error_set(error, ERROR_USAGE, "the Conditions are no list of up to %d",
+        return error_set(error, ERROR_USAGE, "the Conditions are not a list of up to %d",
                          MOST_CONDITIONS);
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *text = text_at(json_array_get(list, i), "Expression");
@@ -361,9 +361,9 @@ static bool read_kernel(Problem *problem, Error *error) {
     const char *language = text_at(problem->kernel, "Language"),
                *file = text_at(problem->kernel, "KernelFile");
     if (!language || !file || !text_at(problem->kernel, "KernelName"))
-        return error_set(
-            error, ERROR_USAGE,
-            "it is no T1 problem: KernelSpecification needs a Language, KernelName and KernelFile");
+        return error_set(error, ERROR_USAGE,
+                         "it is not a T1 problem: KernelSpecification needs a Language, KernelName "
+                         "and KernelFile");
     if (text_index(language, (const char *const[]){"OpenCL", NULL}) < 0)
         return error_set(error, ERROR_USAGE, "its Language is %.20s, and honecc tunes OpenCL",
                          language);

@@ -127,7 +127,7 @@ test_the_quick_form_with_c_and_cxx() {
 extern "C" {
 #include "counter.h"
 }
-#include <iostream>
+#include <cstdio>
 #include <stdexcept>
 #include <string>
 static const std::string label = "count ";
@@ -135,7 +135,7 @@ int main(int, char **argv) {
     try {
         throw std::runtime_error(std::to_string(work(std::stol(argv[1]))));
     } catch (const std::exception &e) {
-        std::cout << label << e.what() << ' ' << argv[2] << '\n';
+        std::printf("%s%s %s\n", label.c_str(), e.what(), argv[2]);
     }
 }
 END

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The referee on real commands: which method it chooses, and what it takes for the same behaviour.
+# `compare` on real commands: which method it chooses, and what it takes for the same behaviour.
 
 build_spinner() {
     cat >spin.c <<'END'
@@ -19,25 +19,26 @@ END
     "$CLANG" -O2 -static -pthread spin.c -o spin
 }
 
+# Commands that take the same time would be measured for the whole budget, so the tests make one slower.
 compare() { expect 0 honecc compare --json --budget 10s "$@"; }
 
 test_ten_times_the_work_is_found_either_way_round() {
     build_spinner
-    compare './spin 40' './spin 4'
+    compare './spin 20' './spin 2'
     assert_json '.verdict == "b-better" and 1 < .low and .low <= .gain and .gain <= .high and .method == "paired"'
-    compare './spin 4' './spin 40' --method alternating
+    compare './spin 2' './spin 20' --method alternating
     assert_json '.verdict == "a-better" and .high < 1 and .method == "alternating"'
-    expect 0 honecc compare './spin 4' './spin 40' --budget 10s
+    expect 0 honecc compare './spin 2' './spin 20' --budget 10s
     assert_stdout '^A is [0-9.]+× faster'
 }
 
 # labels: plain
 test_threads_and_waiting_are_timed_in_turn() {
     build_spinner
-    compare './spin 15 threads' './spin 15 threads'
+    compare './spin 15 threads' './spin 2 threads'
     assert_json '.method == "alternating"'
     assert_stderr 'several threads'
-    compare 'sleep 0.1' 'sleep 0.1'
+    compare 'sleep 0.1' 'sleep 0.02'
     assert_stderr 'alternating: the workload spends its time waiting'
 }
 
@@ -58,11 +59,12 @@ test_what_writes_outside_its_folder_never_runs_twice_at_once() {
 
 test_writes_inside_the_folder_never_meet() {
     need_mounts
+    build_spinner
     echo first >log
-    compare 'echo again >>log; cat log' 'echo again >>log; cat log' --output log
+    compare 'echo again >>log; cat log' 'echo again >>log; cat log; ./spin 10' --output log
     assert_json '.method == "paired"'
     [[ $(cat log) == first ]]
-    HONECC_VIEWS=copy compare 'echo new >log' 'echo new >log' --output log
+    HONECC_VIEWS=copy compare 'echo new >log' 'echo new >log; ./spin 10' --output log
     assert_json '.method == "alternating"'
 }
 
@@ -77,13 +79,13 @@ test_commands_that_behave_differently_are_not_compared() {
     expect 1 honecc compare 'echo 1 >out' true --output out
     assert_stderr 'written by one run and not by the other'
     expect 1 honecc compare 'echo x 1.00' 'echo x 1.02' --tolerance 0.01
-    compare 'echo x 1.00' 'echo x 1.02' --tolerance 0.03
-    compare 'echo same; echo took 1' 'echo same; echo took 2' --ignore '^took'
+    compare 'echo x 1.00' 'echo x 1.02; sleep 0.05' --tolerance 0.03
+    compare 'echo same; echo took 1' 'echo same; echo took 2; sleep 0.05' --ignore '^took'
     expect 2 honecc compare ./app input other
 }
 
 test_prepare_runs_before_every_run() {
-    compare 'cat input && rm input' 'cat input && rm input' --prepare 'echo fresh >input'
+    compare 'cat input && rm input' 'cat input && rm input && sleep 0.05' --prepare 'echo fresh >input'
     expect 1 honecc compare true true --prepare 'exit 4'
     assert_stderr '--prepare fails with status 4'
 }

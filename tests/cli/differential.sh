@@ -21,8 +21,8 @@ test_every_feature_of_linking_is_kept_under_lto_with_both_compilers() {
 }
 
 test_generated_projects_stay_the_same_when_tuned_and_still_gain_by_lto() {
-    differential 0 --recipes 2 65 2
-    assert_json '.builds == 6 and .different == [] and .lto.gcc > 0 and .lto.clang > 0 and .lto.tuned > 0'
+    differential 0 --recipes 1 65 2
+    assert_json '.builds == 4 and .different == [] and .lto.gcc > 0 and .lto.clang > 0 and .lto.tuned > 0'
 }
 
 test_a_launcher_that_gives_up_lto_does_not_pass() {

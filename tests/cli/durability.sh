@@ -37,7 +37,7 @@ test_kill_9_in_any_phase_leaves_the_recipe_and_the_store_whole() {
     cp -R honecc-recipe "$TOP/before"
     local phase
     for phase in recording studying proving 'taking a profile' searching 'with the recipe' confirming; do
-        honecc tune --build "$MAKE" --run "$RUN" --evals 1 >"$OUT" 2> >(
+        honecc tune --build "$MAKE" --run "$RUN" --strategy local --evals 1 >"$OUT" 2> >(
             exec 2>/dev/null
             grep -qm1 "$phase" && kill -KILL "$(<"$TOP/pid")"
         ) &
@@ -49,7 +49,7 @@ test_kill_9_in_any_phase_leaves_the_recipe_and_the_store_whole() {
         diff -r "$TOP/before" honecc-recipe
         store_is_whole
     done
-    STRATEGY=learning tune_counter --evals 1
+    tune_counter --evals 1
     assert_json '.verdict == "gain" and .resumed > 0'
 }
 

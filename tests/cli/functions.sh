@@ -181,7 +181,7 @@ END
         blank_recipe "$CLANG" -O3 main.c
         set_function_decisions main.c hot '{"loop.2.width": "16"}'
         expect 0 env HONECC_SAMPLING=$sampling honecc tune --build "$CLANG -O3 -fno-vectorize main.c -o app" \
-            --run ./app --evals 1 --json
+            --run ./app --strategy local --evals 1 --json
         assert_stderr 'hot functions: hot '
         assert_json '.verdict == "gain"'
         assert_shipped_was_measured

@@ -68,29 +68,31 @@ test_a_files_flags_hold_under_gccs_lto() {
 
 # A program that only the compiler whose macro is named runs fast.
 write_program_favouring() {
-    printf '%s\n' '#include <cstdio>' '#include <string>' 'int main() {' "#if !($1)" \
-        'for (volatile int i = 0; i < 40000000; i = i + 1);' '#endif' 'std::puts(std::to_string(42).c_str()); }' >main.cpp
+    printf '%s\n' '#include <cstdio>' 'int main() {' \
+        '#ifdef __clang__' 'const char *volatile mark = "compiled by clang"; (void)mark;' '#endif' "#if !($1)" \
+        'for (volatile int i = 0; i < 40000000; i = i + 1);' '#endif' \
+        'try { throw 42; } catch (int n) { std::printf("%d\n", n); } }' >main.cpp
 }
 
 # labels: plain
 test_the_other_compiler_runs_only_if_it_is_allowed() {
     write_program_favouring '!defined __clang__'
     local command="$CLANGXX -O3 -Werror -Wno-c99-designator main.cpp -o app"
-    expect 0 honecc tune --build "$command" --run ./app --evals 3 --allow Other-Compiler --json
+    expect 0 honecc tune --build "$command" --run ./app --strategy local --evals 3 --allow Other-Compiler --json
     assert_json '.verdict == "gain" and .gain > 3'
     assert_shipped_was_measured
     expect 0 honecc explain
     assert_stdout 'compiler = gcc'
     expect 0 honecc exec -- sh -c "$command"
     assert_stderr_lacks .
-    [[ $(strings app) != *'clang version'* ]]
+    [[ $(strings app) != *'compiled by clang'* ]]
 
     edit_recipe '.other = "gcc 1.2.3"'
     expect 0 honecc exec -- sh -c "$command"
     assert_stderr 'tuned with gcc 1.2.3'
-    [[ $(strings app) == *'clang version'* ]]
+    [[ $(strings app) == *'compiled by clang'* ]]
 
-    expect 0 honecc tune --build "$command" --run ./app --evals 1
+    expect 0 honecc tune --build "$command" --run ./app --strategy local --evals 1
     assert_stderr 'without the earlier recipe: it needs another compiler'
     assert_stderr_lacks 'with gcc'
 }

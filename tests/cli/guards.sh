@@ -391,9 +391,12 @@ END
     instructions() { valgrind --tool=callgrind --callgrind-out-file=/dev/null "$@" 2>&1 | sed -n 's/.*Collected : //p'; }
     echo '$CC -O3 main.c -o app' >build.sh
     local family decisions mode profile
+    local -A plain_count
     for family in gcc clang; do
         with_compiler $family
         rm -rf .honecc honecc-recipe
+        sh build.sh
+        for mode in function loop; do plain_count[$mode]=$(instructions ./app $mode); done
         expect 0 honecc tune --build 'sh build.sh' --run './app a' --strategy local --evals 1
         for decisions in '{}' '{lto: "full"}' '{lto: "whole", "vectorize-loops": "false", "ftree-loop-vectorize": "off"}'; do
             recipe_for_build "$decisions"
@@ -403,7 +406,7 @@ END
             build_with_recipe
             assert_different app plain
             for mode in function loop; do
-                ((10 * $(instructions ./app $mode) < 12 * $(instructions ./plain $mode))) ||
+                ((10 * $(instructions ./app $mode) < 12 * plain_count[$mode])) ||
                     fail "the $mode is slower with $CC under $decisions"
             done
         done

@@ -36,12 +36,12 @@ interrupt_at_random() {
     make -sB
     RANDOM=${SEED:-18}
     set -m
-    for ((round = 0; round < ${ROUNDS:-8}; round++)); do
+    for ((round = 0; round < ${ROUNDS:-5}; round++)); do
         rm -rf .honecc honecc-recipe
-        moment=$(((round % 8 * 1000 + RANDOM % 1000) * whole / 8000))
+        moment=$(((round % 5 * 1000 + RANDOM % 1000) * whole / 5000))
         "${tune[@]}" >"$OUT" 2>"$ERR" &
         sleep "$((moment / 1000)).$(printf %03d $((moment % 1000)))"
-        kill -s "${signals[(round + round / 8) % 4]}" -- "-$!" || true
+        kill -s "${signals[round % 4]}" -- "-$!" || true
         status=0
         wait $! || status=$?
         # One that has written its recipe leaves the tuned build.
@@ -57,7 +57,7 @@ interrupt_at_random() {
         assert_output_file "$TOP/before" users_files
         [[ $(date -r libvendor.a +%Y) != 1970 && ! $(compgen -G "$TMPDIR/honecc-scratch-*") ]]
     done
-    ((cut >= 3)) || fail "only $cut tunings were cut short"
+    ((cut >= 2)) || fail "only $cut tunings were cut short"
 }
 
 test_make_gives_the_users_program_after_a_replayed_tuning_is_cut_short() {

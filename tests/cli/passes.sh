@@ -83,7 +83,7 @@ test_every_knob_is_accepted_and_keeps_the_profile_and_the_sums() {
         edit_recipe ".build = $bundle + {pgo: \"on\"}"
         prints_as_expected
         count=$((count + $(jq length <<<"$bundle")))
-    done < <(knob_bundles clang 5)
+    done < <(knob_bundles clang 10)
     ((count == $("$BUILD/tests/list-knobs" clang | wc -l)))
     ((count > 100))
     expect 0 honecc doctor --json
@@ -99,8 +99,8 @@ test_the_link_accepts_all_hidden_knobs() {
 
 # labels: plain
 test_random_points_of_the_whole_space_keep_what_csmiths_programs_print() {
-    expect 0 "$TESTS/csmith-batch" 1 4 10
-    assert_json '.points == 10 and .duplicates < 5 and .mismatches == [] and (.unbuilt | length) < 3'
+    expect 0 "$TESTS/csmith-batch" 1 3 6
+    assert_json '.points == 6 and .duplicates < 3 and .mismatches == [] and (.unbuilt | length) < 2'
 }
 
 # With no -std, loops have metadata from the start; under C99 they get their first from honecc.

@@ -56,7 +56,7 @@ test_a_workload_or_check_that_fails_is_refused() {
     refused 1 'status 10' '--expect-status 10' --build "$MAKE" --run './app; exit 10'
     refused 1 'no workload writes the file result' '--output names' --build "$MAKE" --run ./app --output result
     refused 1 'check fails on your own build' 'leave out --check' --build "$MAKE" --run ./app --check false
-    refused 1 'used up the whole budget' 'ends by itself' --build "$MAKE" --run 'sleep 1000' --budget 15s
+    refused 1 'used up the whole budget' 'ends by itself' --build 'make -B CC=gcc' --run 'sleep 1000' --budget 6s
     nothing_left_running
 }
 

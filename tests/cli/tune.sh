@@ -9,6 +9,7 @@ test_a_gain_is_claimed_from_fresh_runs_of_the_users_own_build() {
     STRATEGY=learning tune_counter --evals 6
     assert_json '.verdict == "gain" and .goal == "time" and 1 < .low and .low <= .gain and .gain <= .high'
     assert_json '.candidates == 6 and .duplicates >= 1 and .rejected == 0'
+    assert_stderr '^honecc: about [0-9.]+× with opt=3, pgo, lto='
     sha256sum --quiet -c "$TOP/sources"
     assert_shipped_was_measured
     # The claim is the geometric mean of the pairs that were taken for it, and of no others.
@@ -38,7 +39,7 @@ test_no_gain_leaves_the_build_as_it_was() {
 test_an_earlier_recipe_stays_unless_beaten() {
     copy_counter
     earlier_recipe '{"lto": "full", "enable-pre": "false"}'
-    expect 0 honecc tune --build "$MAKE" --run "$RUN" --evals 1
+    expect 0 honecc tune --build "$MAKE" --run "$RUN" --strategy local --evals 1
     assert_stdout 'Nothing beat the earlier recipe'
     [[ $(jq -c .build honecc-recipe/recipe.json) == '{"enable-pre":"false","lto":"full"}' ]]
     earlier_recipe '{"opt": "1"}'
@@ -134,7 +135,12 @@ test_misbehaving_candidates_are_rejected_and_leave_nothing_running() {
     for way in crash:status hang:timeout flood:flood memory:memory wrong:output compiler:build; do
         cause=${way#*:} way=${way%:*}
         earlier_recipe '{"opt": "s"}'
-        MAKE="$CLANG -O2 $([[ $way != compiler ]] || echo -DCRASH_COMPILER) main.c -o app"
+        if [[ $way == compiler ]]; then
+            MAKE="$CLANG -O2 -DCRASH_COMPILER main.c -o app"
+        else
+            MAKE='gcc -O2 main.c -o app'
+            edit_recipe '.compiler = "gcc 1"'
+        fi
         RUN="./app $way" tune_counter --evals 2 --method paired
         assert_json ".candidates == 2 and .rejected == 1 and .rejected_by.$cause == 1"
         nothing_left_running || fail "a process outlived the tuning: $way"
@@ -160,7 +166,8 @@ test_random_search_is_repeated_by_its_seed() {
         mkdir "$TOP/$folder" && cp ./* "$TOP/$folder"
         (
             cd "$TOP/$folder" || exit
-            RUN='./app 1000' STRATEGY=random tune_counter --evals 3 --jobs 1 --seed "${folder/again/1}"
+            MAKE='make -B CC=gcc' RUN='./app 1000' STRATEGY=random \
+                tune_counter --evals 3 --jobs 1 --seed "${folder/again/1}"
             query_store 'SELECT point FROM trials ORDER BY point' >"$TOP/points-$folder"
         )
     done
@@ -185,9 +192,10 @@ test_honecc_ini_works_as_people_save_it() {
 
 test_the_live_line_is_for_terminals_only() {
     copy_counter
-    tune_counter --evals 1
+    MAKE='make -B CC=gcc' tune_counter --evals 1
     assert_stderr_lacks $'\033|\r'
-    expect 0 env TERM=xterm NO_COLOR=1 script -qec "honecc tune --build '$MAKE' --run '$RUN' --evals 2 --budget 5m" /dev/null
+    expect 0 env TERM=xterm NO_COLOR=1 script -qec \
+        "honecc tune --build '$MAKE' --run '$RUN' --strategy local --evals 2 --budget 5m" /dev/null
     assert_stdout '\| [0-9]:[0-9]{2} left \| best so far [0-9.]+×'
     ! grep -q $'\033\\[[0-9]*m' "$OUT" || fail "colour despite NO_COLOR"
 }

@@ -161,7 +161,7 @@ test_compare_sees_files_with_and_without_a_view() {
         assert_stderr 'do not behave alike: out differs'
         expect 1 honecc compare true "echo 1 >'$TOP/out'"
         assert_stderr "$TOP/out is written by one run"
-        expect 0 honecc compare 'echo 1 >out; echo 1 >tmp$$' 'echo 1 >out; echo 1 >tmp$$' --budget 3s
+        expect 0 honecc compare 'echo 1 >out; echo 1 >tmp$$' 'echo 1 >out; echo 1 >tmp$$' --budget 2s
         assert_stdout ', same output; '
         assert_stdout '^Not compared.*: tmp\*$'
     done

@@ -11,8 +11,8 @@
 
 static const double least_hot_share = 0.05;
 
-// Maps to its node each function's symbol, and each source's base name, by which a profile knows a
-// static function.
+// Maps each function's symbol to its node. Each source's base name is mapped too, since a profile
+// names a static function by that.
 static void index_owners(Builder *builder, Index *owners) {
     const Recording *recording = &builder->baseline->recording;
     for (int node = 0; node < recording->count; node++) {
@@ -36,13 +36,14 @@ static void count_by_gcc(const Recording *recording, const Profile *profile, dou
     }
 }
 
-static double share_out(const SymbolShares *spots, const Index *owners, double *weights) {
+static double add_to_owners(const SymbolShares *spots, const Index *owners, double *weights) {
     double total = 0;
     for (int i = 0; i < spots->count; i++) {
         int owner = index_get(owners, hash_text(0, spots->items[i].symbol));
-        if (owner >= 0)
-            weights[owner] += spots->items[i].share;
-        total += owner >= 0 ? spots->items[i].share : 0;
+        if (owner < 0)
+            continue;
+        weights[owner] += spots->items[i].share;
+        total += spots->items[i].share;
     }
     return total;
 }
@@ -54,15 +55,16 @@ static void choose_hot(const Recording *recording, double *weights, HotFiles *ho
     for (int i = 0; total > 0 && i < recording->count; i++)
         if (recording->nodes[i].name && !recording->nodes[i].call.links)
             *APPEND(hot_files->all, hot_files->all_count) =
-                (HotFile){recording->nodes[i].name, weights[i] / total};
+                (HotFile){.name = recording->nodes[i].name, .share = weights[i] / total};
     while (hot_files->count < MOST_HOT_FILES) {
         int hottest = 0;
         for (int i = 0; i < recording->count; i++)
-            hottest = weights[i] > weights[hottest] ? i : hottest;
+            if (weights[i] > weights[hottest])
+                hottest = i;
         if (weights[hottest] <= least_hot_share * total)
             return;
         hot_files->files[hot_files->count++] =
-            (HotFile){recording->nodes[hottest].name, weights[hottest] / total};
+            (HotFile){.name = recording->nodes[hottest].name, .share = weights[hottest] / total};
         weights[hottest] = 0;
     }
 }
@@ -88,10 +90,10 @@ bool hot_files_find(Builder *builder, const Profile profiles[COMPILER_COUNT], Ho
     double *weights = memory_new((size_t)baseline->recording.count, sizeof *weights);
     index_owners(builder, &owners);
     bool found = sampler_run(&baseline->runner, &baseline->executable, &hot_files->spots, error);
-    hot_files->sampled = share_out(&hot_files->spots, &owners, weights) > 0;
+    hot_files->sampled = add_to_owners(&hot_files->spots, &owners, weights) > 0;
     if (found && !hot_files->sampled && profiles[COMPILER_CLANG].path) {
         found = profile_count_functions(builder, &profiles[COMPILER_CLANG], &spots, error);
-        share_out(&spots, &owners, weights);
+        add_to_owners(&spots, &owners, weights);
     } else if (!hot_files->sampled && profiles[COMPILER_GCC].path) {
         count_by_gcc(&baseline->recording, &profiles[COMPILER_GCC], weights);
     }

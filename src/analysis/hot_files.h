@@ -1,5 +1,5 @@
-// The files in which the workloads spend their time: by sampling the baseline where that works,
-// and else by what a profile has counted.
+// Finds the files in which the workloads spend their time. It samples the baseline where that
+// works, and otherwise uses the counts of a profile.
 #pragma once
 
 #include "analysis/profile.h"
@@ -8,7 +8,7 @@
 enum { MOST_HOT_FILES = 4 };
 
 typedef struct {
-    const char *name; // in a recipe
+    const char *name; // as a recipe spells it
     double share;
 } HotFile;
 
@@ -17,8 +17,8 @@ typedef struct {
     int count;
     HotFile *all; // every file that is tuned, in no order; none if nothing is known
     int all_count;
-    bool sampled;       // and not counted
-    SymbolShares spots; // the functions, if it is
+    bool sampled;       // the shares come from samples, not from counts
+    SymbolShares spots; // the sampled functions
 } HotFiles;
 
 bool hot_files_find(Builder *builder, const Profile profiles[COMPILER_COUNT], HotFiles *hot_files,

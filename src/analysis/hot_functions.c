@@ -16,30 +16,28 @@ typedef struct {
     Builder *builder;
     const Profile *profiles;
     const HotFiles *hot_files;
-    char *list; // the store's, of "CHECKSUM SHARE"
+    char *list; // the name of the store's list, whose items are "CHECKSUM SHARE"
     HotFunctions *hot_functions;
 } HotFunctionSearch;
 
-// With `built` NULL it only lists.
-static bool build(const HotFunctionSearch *hot_function_search, Built *built, Sites *sites,
-                  Error *error) {
-    const HotFunctions *hot_functions = hot_function_search->hot_functions;
+// If `built` is NULL, the build stops once it has listed the sites.
+static bool build(const HotFunctionSearch *search, Built *built, Sites *sites, Error *error) {
+    const HotFunctions *hot_functions = search->hot_functions;
     Recipe recipe;
-    builder_empty_recipe(hot_function_search->builder, COMPILER_CLANG, &recipe);
-    profile_use(hot_function_search->builder, &hot_function_search->profiles[COMPILER_CLANG],
-                &recipe);
+    builder_empty_recipe(search->builder, COMPILER_CLANG, &recipe);
+    profile_use(search->builder, &search->profiles[COMPILER_CLANG], &recipe);
     if (hot_functions->whole)
         recipe_decide(&recipe, NULL, KNOB_LTO, LTO_WHOLE);
     for (int i = 0; i < hot_functions->count; i++)
         recipe_name_function(&recipe, &hot_functions->hot[i].function);
     // Without LTO, only a file in which some function is named is split, and so listed.
-    for (int i = 0; !hot_functions->whole && !hot_functions->count &&
-                    i < hot_function_search->hot_files->count;
+    for (int i = 0; !hot_functions->whole && !hot_functions->count && i < search->hot_files->count;
          i++)
-        recipe_name_function(
-            &recipe, &(Function){(char *)hot_function_search->hot_files->files[i].name, "", 1});
+        recipe_name_function(&recipe, &(Function){.file = (char *)search->hot_files->files[i].name,
+                                                  .symbol = "",
+                                                  .checksum = 1});
     Buffer listing = {0};
-    bool done = builder_list_sites(hot_function_search->builder, &recipe, &listing, built, error);
+    bool done = builder_list_sites(search->builder, &recipe, &listing, built, error);
     if (done && !(built && built->failed))
         sites_parse(buffer_text(&listing), sites);
     buffer_release(&listing);
@@ -78,22 +76,21 @@ static void count_hot(const HotFunctions *hot_functions, const Sites *sites, Str
 }
 
 // Leaves `hot` as it is where sampling does not work.
-static bool sample_hot(const HotFunctionSearch *hot_function_search, const Built *built,
-                       Strings *hot, Error *error) {
+static bool sample_hot(const HotFunctionSearch *search, const Built *built, Strings *hot,
+                       Error *error) {
     SymbolShares spots = {0};
-    bool sampled = sampler_run(&hot_function_search->builder->baseline->runner, built->runnable,
-                               &spots, error);
+    bool sampled = sampler_run(&search->builder->baseline->runner, built->runnable, &spots, error);
     if (spots.count)
         strings_release(hot);
-    name_hot(&spots, &hot_function_search->hot_functions->sites, hot);
+    name_hot(&spots, &search->hot_functions->sites, hot);
     symbol_shares_release(&spots);
     return sampled;
 }
 
-// Keeps those of the `hot` functions that the listing has: with `apart`, in a partition of their
-// own.
-static void take_hot(HotFunctions *hot_functions, const Strings *hot, const Sites *sites,
-                     bool apart) {
+// Selects the `hot` functions that `sites` lists. With `apart`, each must also have its own
+// partition.
+static void select_hot(HotFunctions *hot_functions, const Strings *hot, const Sites *sites,
+                       bool apart) {
     hot_functions->count = 0;
     strings_release(&hot_functions->symbols);
     for (int i = 0; i < hot->count && hot_functions->count < MOST_HOT_FUNCTIONS; i++) {
@@ -108,7 +105,10 @@ static void take_hot(HotFunctions *hot_functions, const Strings *hot, const Site
             all += site->size;
             found.bulk += site->partition == checksum ? site->size : 0;
             if (site->checksum == checksum && (!apart || site->partition == checksum)) {
-                found.function = (Function){site->file, site->symbol, checksum, true};
+                found.function = (Function){.file = site->file,
+                                            .symbol = site->symbol,
+                                            .checksum = checksum,
+                                            .apart = true};
                 symbol = site->target;
             }
         }
@@ -127,62 +127,81 @@ static Hash hash_hot(const HotFunctions *hot_functions) {
     return hash;
 }
 
-// Builds with the hot functions apart, unless they are those that were built last.
-static bool set_apart(const HotFunctionSearch *hot_function_search, const Strings *hot,
-                      const Sites *unsplit, Built *built, Error *error) {
-    HotFunctions *hot_functions = hot_function_search->hot_functions;
+// Builds with a partition for each hot function, unless the last build had the same ones.
+static bool build_partitioned(const HotFunctionSearch *search, const Strings *hot,
+                              const Sites *unsplit, Built *built, Error *error) {
+    HotFunctions *hot_functions = search->hot_functions;
     Hash before = hash_hot(hot_functions);
-    take_hot(hot_functions, hot, unsplit, false);
+    select_hot(hot_functions, hot, unsplit, false);
     bool done = true;
     if (!built->runnable || hash_hot(hot_functions) != before) {
         sites_release(&hot_functions->sites);
-        done = build(hot_function_search, built, &hot_functions->sites, error);
+        done = build(search, built, &hot_functions->sites, error);
     }
-    take_hot(hot_functions, hot, &hot_functions->sites, true);
+    select_hot(hot_functions, hot, &hot_functions->sites, true);
     return done;
 }
 
-static bool explore(const HotFunctionSearch *hot_function_search, Error *error) {
-    HotFunctions *hot_functions = hot_function_search->hot_functions;
-    Store *store = hot_function_search->builder->baseline->project->store;
+// Lists the sites under whole-program LTO, or file by file if that lists nothing.
+static bool list_unsplit(const HotFunctionSearch *search, Sites *unsplit, Error *error) {
+    HotFunctions *hot_functions = search->hot_functions;
+    if (hot_functions->whole && !build(search, NULL, unsplit, error))
+        return false;
+    hot_functions->whole = unsplit->count > 0;
+    if (!hot_functions->whole && !search->builder->sample->call.own_lto &&
+        !build(search, NULL, unsplit, error))
+        return false;
+    for (int i = 0; i < unsplit->count; i++)
+        if (is_function(&unsplit->items[i]))
+            hot_functions->work += unsplit->items[i].work;
+    return true;
+}
+
+// Takes the hot functions from the store, or else finds and stores them.
+static bool choose_hot(const HotFunctionSearch *search, const Sites *unsplit, Strings *hot,
+                       Built *built, Error *error) {
+    Store *store = search->builder->baseline->project->store;
+    if (!store_get_list(store, search->list, hot, error))
+        return false;
+    if (!unsplit->count || hot->count)
+        return true;
+    count_hot(search->hot_functions, unsplit, hot);
+    if (!build_partitioned(search, hot, unsplit, built, error))
+        return false;
+    if (!built->failed && !sample_hot(search, built, hot, error))
+        return false;
+    return store_put_list(store, search->list, hot, error);
+}
+
+static bool find_hot(const HotFunctionSearch *search, Error *error) {
     Sites unsplit = {0};
     Strings hot = {0};
     Built built = {0};
-    bool done = !hot_functions->whole || build(hot_function_search, NULL, &unsplit, error);
-    hot_functions->whole = unsplit.count > 0;
-    if (done && !hot_functions->whole && !hot_function_search->builder->sample->call.own_lto)
-        done = build(hot_function_search, NULL, &unsplit, error);
-    for (int i = 0; i < unsplit.count; i++)
-        hot_functions->work += is_function(&unsplit.items[i]) ? unsplit.items[i].work : 0;
-    done = done && store_get_list(store, hot_function_search->list, &hot, error);
-    if (done && unsplit.count && !hot.count) {
-        count_hot(hot_functions, &unsplit, &hot);
-        done = set_apart(hot_function_search, &hot, &unsplit, &built, error) &&
-               (built.failed || sample_hot(hot_function_search, &built, &hot, error)) &&
-               store_put_list(store, hot_function_search->list, &hot, error);
-    }
-    done = done && (!hot.count || set_apart(hot_function_search, &hot, &unsplit, &built, error));
+    bool done = list_unsplit(search, &unsplit, error);
+    if (done)
+        done = choose_hot(search, &unsplit, &hot, &built, error);
+    if (done && hot.count)
+        done = build_partitioned(search, &hot, &unsplit, &built, error);
     strings_release(&hot);
     sites_release(&unsplit);
     return done;
 }
 
-// The link is one job, so a second worker meanwhile makes a stock build that shares no step with
-// it.
+// The link is a single job, so a second worker meanwhile fills the cache with a preset that shares
+// no step with it.
 static bool work(void *context, int worker, Error *error) {
-    const HotFunctionSearch *hot_function_search = context;
+    const HotFunctionSearch *search = context;
     if (worker == 0)
-        return explore(hot_function_search, error);
+        return find_hot(search, error);
     CompilerKind compiler_kind =
-        hot_function_search->builder->offers[COMPILER_GCC] ? COMPILER_GCC : COMPILER_CLANG;
+        search->builder->offers[COMPILER_GCC] ? COMPILER_GCC : COMPILER_CLANG;
     Recipe recipe;
     Built ignored;
-    builder_empty_recipe(hot_function_search->builder, compiler_kind, &recipe);
-    profile_use(hot_function_search->builder, &hot_function_search->profiles[compiler_kind],
-                &recipe);
+    builder_empty_recipe(search->builder, compiler_kind, &recipe);
+    profile_use(search->builder, &search->profiles[compiler_kind], &recipe);
     if (compiler_kind == COMPILER_GCC)
         recipe_decide(&recipe, NULL, KNOB_LTO, "full");
-    bool done = builder_build(hot_function_search->builder, &recipe, &ignored, NULL, error);
+    bool done = builder_build(search->builder, &recipe, &ignored, NULL, error);
     recipe_release(&recipe);
     return done;
 }
@@ -213,12 +232,14 @@ bool hot_functions_find(Builder *builder, const Profile profiles[COMPILER_COUNT]
     if (!can_split(builder))
         return true;
     progress_phase("finding the hot functions");
-    HotFunctionSearch hot_function_search = {builder, profiles, hot_files,
-                                             text_format("hot functions of " HASH_FORMAT, tuning),
-                                             hot_functions};
-    bool done = workers_run(builder->workers > 1 ? 2 : 1, work, &hot_function_search, error);
+    HotFunctionSearch search = {.builder = builder,
+                                .profiles = profiles,
+                                .hot_files = hot_files,
+                                .list = text_format("hot functions of " HASH_FORMAT, tuning),
+                                .hot_functions = hot_functions};
+    bool done = workers_run(builder->workers > 1 ? 2 : 1, work, &search, error);
     announce(hot_functions);
-    free(hot_function_search.list);
+    free(search.list);
     return done;
 }
 

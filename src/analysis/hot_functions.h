@@ -1,8 +1,9 @@
-// The hot functions, and the loops and calls that run in them.
+// Finds the hot functions, and the loops and calls that run in them.
 //
-// Inlining decides which functions exist at all. So the program is first built as it is likely to
-// win, with PGO and LTO, and with those functions apart (compile/partition.h) that the profile
-// shows to do much in each call. What sampling finds hot there is compiled apart from then on.
+// Inlining decides which functions exist at all, so the program is first built as it is likely to
+// win, with PGO and LTO. In that build, each function that does much work in one call gets a
+// partition of its own (compile/partition.h). The functions that sampling then finds hot keep their
+// partitions for the rest of the tuning.
 #pragma once
 
 #include "analysis/hot_files.h"
@@ -10,7 +11,7 @@
 enum { MOST_HOT_FUNCTIONS = MOST_PARTS };
 
 typedef struct {
-    Function function; // its names are the listing's
+    Function function; // its names point into `sites`
     double share;      // of the time
     double bulk;       // its partition's share of all instructions
 } HotFunction;
@@ -21,7 +22,7 @@ typedef struct {
     HotFunction hot[MOST_HOT_FUNCTIONS];
     int count;
     Strings symbols; // of the hot functions, in the built program
-    Sites sites;     // once the hot functions are apart
+    Sites sites;     // of the build in which the hot functions have their partitions
     double work;     // of the whole program, by the profile
 } HotFunctions;
 

@@ -15,11 +15,11 @@ enum { MOST_COPIED = 120, SMALL_CALLEE = 30 };
 
 typedef struct {
     const Site *site;
-    int *calls; // of it
+    int *calls; // the indices of the edges that call it
     int call_count;
     double bytes; // in the program as decided so far; 0 if it is inlined everywhere
-    int round;    // the last in which a move has touched it
-} Routine;
+    int round;    // the last round in which a move has touched it
+} GraphNode;
 
 typedef struct {
     const Site *site;
@@ -28,25 +28,25 @@ typedef struct {
 } Edge;
 
 typedef struct {
-    int callee, call; // -1 for all calls of it
+    int callee, call; // `call` is -1 for all calls of the callee
     double upside;
     const char *value;
-    int *touched; // the routines whose sizes it changes
+    int *touched; // the nodes whose sizes it changes
     int touched_count;
-    int worker; // that tries it in this round, or -1
+    int worker; // the worker that tries the move in this round, or -1
     bool done;
 } Move;
 
 typedef struct {
     Builder *builder;
     Sites sites;
-    Routine *routines;
+    GraphNode *nodes;
     Edge *calls;
     Move *moves;
-    int routine_count, call_count, move_count, marked, round;
+    int node_count, call_count, move_count, marked, round;
     Index by_symbol;
     double overhead; // the bytes that a function takes besides its code, as in unwind tables
-    double **trials; // for each worker, the routines' bytes; NULL if it has built nothing
+    double **trials; // for each worker, the nodes' bytes; NULL if it has built nothing
 } Inliner;
 
 static bool is_moved(const Inliner *inliner, const Move *move, int call) {
@@ -55,11 +55,13 @@ static bool is_moved(const Inliner *inliner, const Move *move, int call) {
 
 static void decide(const Site *call, const char *value, Recipe *recipe) {
     char *knob = text_format("%s.inline", call->name);
-    recipe_decide_in(recipe, &(Function){call->file, call->symbol, call->checksum}, knob, value);
+    recipe_decide_in(
+        recipe, &(Function){.file = call->file, .symbol = call->symbol, .checksum = call->checksum},
+        knob, value);
     free(knob);
 }
 
-// What is decided so far, with the worker's moves.
+// Builds the decisions so far, together with the worker's moves.
 static bool build(const Inliner *inliner, int worker, Buffer *listing, Built *built, Error *error) {
     Recipe recipe;
     builder_empty_recipe(inliner->builder, COMPILER_CLANG, &recipe);
@@ -68,7 +70,8 @@ static bool build(const Inliner *inliner, int worker, Buffer *listing, Built *bu
     const char **values = (const char **)memory_new((size_t)inliner->call_count, sizeof *values);
     for (const Move *move = inliner->moves; move < inliner->moves + inliner->move_count; move++)
         for (int i = 0; move->worker == worker && i < inliner->call_count; i++)
-            values[i] = is_moved(inliner, move, i) ? move->value : values[i];
+            if (is_moved(inliner, move, i))
+                values[i] = move->value;
     for (int i = 0; i < inliner->call_count; i++)
         if (values[i] || inliner->calls[i].value)
             decide(inliner->calls[i].site, values[i] ? values[i] : inliner->calls[i].value,
@@ -80,15 +83,15 @@ static bool build(const Inliner *inliner, int worker, Buffer *listing, Built *bu
 }
 
 static double *read_bytes(const Inliner *inliner, const Executable *executable) {
-    double *bytes = memory_new((size_t)inliner->routine_count, sizeof *bytes);
+    double *bytes = memory_new((size_t)inliner->node_count, sizeof *bytes);
     for (int i = 0; i < executable->overlay_count; i++) {
         Symbols symbols;
         symbols_read(executable->overlays[i].with, &symbols);
         for (const Symbol *symbol = symbols.items; symbol < symbols.items + symbols.count;
              symbol++) {
-            int routine = index_get(&inliner->by_symbol, hash_text(0, symbol->name));
-            if (routine >= 0)
-                bytes[routine] += (double)symbol->size + inliner->overhead;
+            int node = index_get(&inliner->by_symbol, hash_text(0, symbol->name));
+            if (node >= 0)
+                bytes[node] += (double)symbol->size + inliner->overhead;
         }
         symbols_release(&symbols);
     }
@@ -102,26 +105,27 @@ static void read_graph(Inliner *inliner) {
     for (const Site *site = sites; site < end; site++) {
         if (!text_equal(site->name, FUNCTION_SITE))
             continue;
-        index_put(&by_checksum, site->checksum, inliner->routine_count);
-        index_put(&inliner->by_symbol, hash_text(0, site->target), inliner->routine_count);
-        APPEND(inliner->routines, inliner->routine_count)->site = site;
+        index_put(&by_checksum, site->checksum, inliner->node_count);
+        index_put(&inliner->by_symbol, hash_text(0, site->target), inliner->node_count);
+        APPEND(inliner->nodes, inliner->node_count)->site = site;
     }
     for (const Site *site = sites; site < end; site++) {
-        Edge edge = {site, index_get(&by_checksum, site->checksum),
-                     index_get(&inliner->by_symbol, hash_text(0, site->target))};
+        Edge edge = {.site = site,
+                     .caller = index_get(&by_checksum, site->checksum),
+                     .callee = index_get(&inliner->by_symbol, hash_text(0, site->target))};
         Hash key = hash_text(site->checksum, site->name);
         if (!text_starts(site->name, "call.") || edge.caller < 0 || edge.callee < 0 ||
             edge.caller == edge.callee || index_get(&by_checksum, key) >= 0)
             continue;
         index_put(&by_checksum, key, 0);
-        Routine *callee = &inliner->routines[edge.callee];
+        GraphNode *callee = &inliner->nodes[edge.callee];
         *APPEND(callee->calls, callee->call_count) = inliner->call_count;
         *APPEND(inliner->calls, inliner->call_count) = edge;
     }
     index_release(&by_checksum);
 }
 
-static int by_hope(const void *one, const void *other) {
+static int by_upside(const void *one, const void *other) {
     const Move *a = one, *b = other;
     if (a->upside != b->upside)
         return a->upside < b->upside ? 1 : -1;
@@ -129,7 +133,7 @@ static int by_hope(const void *one, const void *other) {
 }
 
 // `copied` is the size of the copies that inlining would add.
-static double promise_of_inlining_all(const Routine *callee, int copied) {
+static double upside_of_inlining_all(const GraphNode *callee, int copied) {
     if (callee->bytes > 0)
         return 1.0 / (10 + copied);
     return callee->call_count > 1 ? 0.05 : 0.005;
@@ -137,38 +141,44 @@ static double promise_of_inlining_all(const Routine *callee, int copied) {
 
 // Inlining every call of a function takes that function away, and so comes first.
 static void list_moves(Inliner *inliner) {
-    for (int i = 0; i < inliner->routine_count; i++) {
-        const Routine *callee = &inliner->routines[i];
+    for (int i = 0; i < inliner->node_count; i++) {
+        const GraphNode *callee = &inliner->nodes[i];
         int calls = callee->call_count, copied = callee->site->size * (calls - 1);
         if (calls && (callee->bytes == 0 || copied <= MOST_COPIED))
             *APPEND(inliner->moves, inliner->move_count) =
-                (Move){i, -1, promise_of_inlining_all(callee, copied), .worker = -1};
+                (Move){.callee = i,
+                       .call = -1,
+                       .upside = upside_of_inlining_all(callee, copied),
+                       .worker = -1};
         for (int k = 0;
              calls > 1 && callee->bytes > 0 && callee->site->size <= SMALL_CALLEE && k < calls; k++)
             *APPEND(inliner->moves, inliner->move_count) =
-                (Move){i, callee->calls[k], 0.01 / callee->site->size, .worker = -1};
+                (Move){.callee = i,
+                       .call = callee->calls[k],
+                       .upside = 0.01 / callee->site->size,
+                       .worker = -1};
     }
     if (inliner->move_count)
-        qsort(inliner->moves, (size_t)inliner->move_count, sizeof(Move), by_hope);
+        qsort(inliner->moves, (size_t)inliner->move_count, sizeof(Move), by_upside);
 }
 
-// A function that is gone lives on in its callers.
+// A change to an inlined function changes the sizes of its callers.
 static void touch(const Inliner *inliner, Move *move, int index) {
-    const Routine *routine = &inliner->routines[index];
+    const GraphNode *node = &inliner->nodes[index];
     for (int i = 0; i < move->touched_count; i++)
         if (move->touched[i] == index)
             return;
     *APPEND(move->touched, move->touched_count) = index;
-    for (int i = 0; i < routine->call_count; i++) {
-        const Edge *call = &inliner->calls[routine->calls[i]];
-        if (routine->bytes == 0 || text_equal(call->value, "on"))
+    for (int i = 0; i < node->call_count; i++) {
+        const Edge *call = &inliner->calls[node->calls[i]];
+        if (node->bytes == 0 || text_equal(call->value, "on"))
             touch(inliner, move, call->caller);
     }
 }
 
-// Takes the routines that the move touches for this round, unless another has one of them.
+// Takes the nodes that the move touches for this round, unless another has one of them.
 static bool reserve(Inliner *inliner, Move *move) {
-    const Routine *callee = &inliner->routines[move->callee];
+    const GraphNode *callee = &inliner->nodes[move->callee];
     move->touched_count = 0;
     move->value = callee->bytes > 0 ? "on" : "off";
     if (move->call < 0)
@@ -178,19 +188,19 @@ static bool reserve(Inliner *inliner, Move *move) {
             touch(inliner, move, inliner->calls[callee->calls[i]].caller);
     bool is_free = callee->round != inliner->round;
     for (int i = 0; i < move->touched_count; i++)
-        is_free = is_free && inliner->routines[move->touched[i]].round != inliner->round;
+        is_free = is_free && inliner->nodes[move->touched[i]].round != inliner->round;
     for (int i = 0; is_free && i < move->touched_count; i++)
-        inliner->routines[move->touched[i]].round = inliner->round;
+        inliner->nodes[move->touched[i]].round = inliner->round;
     return is_free;
 }
 
-// Each worker's moves are apart from one another, but not from those of other workers.
-static bool deal(Inliner *inliner) {
+// The moves of one worker touch no node in common. Those of different workers may.
+static bool assign_moves(Inliner *inliner) {
     bool any = false;
     for (int worker = 0; worker < inliner->builder->workers; worker++) {
         inliner->round++;
         for (Move *move = inliner->moves; move < inliner->moves + inliner->move_count; move++) {
-            move->done |= move->call >= 0 && inliner->routines[move->callee].bytes == 0;
+            move->done |= move->call >= 0 && inliner->nodes[move->callee].bytes == 0;
             if (!move->done && move->worker < 0 && reserve(inliner, move))
                 move->worker = worker;
             any |= move->worker >= 0;
@@ -209,18 +219,18 @@ static bool try_moves(void *context, int worker, Error *error) {
     return done;
 }
 
-// A move whose routines another worker's has just changed is tried again.
-static void judge(Inliner *inliner, Move *move) {
+// A move whose nodes another worker's has just changed is tried again.
+static void apply_if_smaller(Inliner *inliner, Move *move) {
     const double *bytes = inliner->trials[move->worker];
     double saved = 0;
     move->worker = -1;
     for (int i = 0; bytes && i < move->touched_count; i++) {
-        if (inliner->routines[move->touched[i]].round == inliner->round)
+        if (inliner->nodes[move->touched[i]].round == inliner->round)
             return;
-        saved += inliner->routines[move->touched[i]].bytes - bytes[move->touched[i]];
+        saved += inliner->nodes[move->touched[i]].bytes - bytes[move->touched[i]];
     }
     move->done = true;
-    int marks = move->call < 0 ? inliner->routines[move->callee].call_count : 1;
+    int marks = move->call < 0 ? inliner->nodes[move->callee].call_count : 1;
     if (!bytes || saved < 1 || inliner->marked + marks > MOST_MARKS)
         return;
     inliner->marked += marks;
@@ -228,17 +238,17 @@ static void judge(Inliner *inliner, Move *move) {
         if (is_moved(inliner, move, i))
             inliner->calls[i].value = move->value;
     for (int i = 0; i < move->touched_count; i++) {
-        inliner->routines[move->touched[i]].bytes = bytes[move->touched[i]];
-        inliner->routines[move->touched[i]].round = inliner->round;
+        inliner->nodes[move->touched[i]].bytes = bytes[move->touched[i]];
+        inliner->nodes[move->touched[i]].round = inliner->round;
     }
 }
 
-static bool play_round(Inliner *inliner, Error *error) {
+static bool run_round(Inliner *inliner, Error *error) {
     bool done = workers_run(inliner->builder->workers, try_moves, inliner, error);
     inliner->round++;
     for (int i = 0; done && i < inliner->move_count; i++)
         if (inliner->moves[i].worker >= 0)
-            judge(inliner, &inliner->moves[i]);
+            apply_if_smaller(inliner, &inliner->moves[i]);
     for (int i = 0; i < inliner->builder->workers; i++) {
         free(inliner->trials[i]);
         inliner->trials[i] = NULL;
@@ -251,7 +261,7 @@ static bool build_first(void *context, int worker, Error *error) {
     Buffer listing = {0};
     Built built = {0};
     // Only one of the workers that share the build is given its listing.
-    bool done = build(&(Inliner){inliner->builder}, worker, &listing, &built, error);
+    bool done = build(&(Inliner){.builder = inliner->builder}, worker, &listing, &built, error);
     if (done && built.runnable && listing.size &&
         !__atomic_fetch_add(&inliner->round, 1, __ATOMIC_RELAXED)) {
         const Executable *executable = built.runnable;
@@ -259,8 +269,8 @@ static bool build_first(void *context, int worker, Error *error) {
         read_graph(inliner);
         inliner->overhead = elf_size_unwinding(executable->overlays[0].with);
         double *bytes = read_bytes(inliner, executable);
-        for (int i = 0; i < inliner->routine_count; i++)
-            inliner->routines[i].bytes = bytes[i];
+        for (int i = 0; i < inliner->node_count; i++)
+            inliner->nodes[i].bytes = bytes[i];
         free(bytes);
     }
     buffer_release(&listing);
@@ -268,11 +278,11 @@ static bool build_first(void *context, int worker, Error *error) {
 }
 
 static void release(Inliner *inliner) {
-    for (int i = 0; i < inliner->routine_count; i++)
-        free(inliner->routines[i].calls);
+    for (int i = 0; i < inliner->node_count; i++)
+        free(inliner->nodes[i].calls);
     for (int i = 0; i < inliner->move_count; i++)
         free(inliner->moves[i].touched);
-    free(inliner->routines);
+    free(inliner->nodes);
     free(inliner->calls);
     free(inliner->moves);
     free((void *)inliner->trials);
@@ -281,13 +291,13 @@ static void release(Inliner *inliner) {
 }
 
 // Adds each decision as a site, with its value in place of the target.
-static bool explore(Builder *builder, int rounds, Buffer *decided, Error *error) {
-    Inliner inliner = {builder,
+static bool search_calls(Builder *builder, int rounds, Buffer *decided, Error *error) {
+    Inliner inliner = {.builder = builder,
                        .trials = (double **)memory_new((size_t)builder->workers, sizeof(double *))};
     bool done = workers_run(builder->workers, build_first, &inliner, error);
     list_moves(&inliner);
-    for (; done && rounds > 0 && deal(&inliner); rounds--)
-        done = play_round(&inliner, error);
+    for (; done && rounds > 0 && assign_moves(&inliner); rounds--)
+        done = run_round(&inliner, error);
     for (const Edge *call = inliner.calls; call < inliner.calls + inliner.call_count; call++) {
         Site site = *call->site;
         site.target = (char *)call->value;
@@ -307,9 +317,10 @@ bool inline_search_run(Builder *builder, Hash tuning, int rounds, Recipe *marks,
     if (done && !kept.count) {
         Buffer decided = {0};
         progress_phase("deciding on inlining, call by call");
-        done = explore(builder, rounds, &decided, error);
+        done = search_calls(builder, rounds, &decided, error);
         strings_adopt(&kept, buffer_take(&decided));
-        done = done && store_put_list(store, name, &kept, error);
+        if (done)
+            done = store_put_list(store, name, &kept, error);
     }
     Sites sites = {0};
     sites_parse(kept.count ? kept.items[0] : "", &sites);

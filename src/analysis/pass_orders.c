@@ -14,8 +14,8 @@
 static const double least_share = 0.05;
 
 bool adviser_open(Adviser *adviser, const Request *request, Error *error) {
-    // Nothing is measured in this lab, so its cost only sets the level.
-    PoolOptions setup = {goal_counts_bytes(request->goal) ? COST_SIZE : COST_TIME,
+    // The pool measures nothing here, so its cost only sets the level.
+    PoolOptions setup = {.cost = goal_counts_bytes(request->goal) ? COST_SIZE : COST_TIME,
                          .workers = request->jobs};
     char *path = policy_path(request->model, setup.cost);
     bool opened = policy_load(path, &adviser->policy, error);
@@ -73,12 +73,15 @@ bool adviser_on_file(const Adviser *adviser, PoolWorker *pool_worker, const Buil
          *bitcode = path_join(folder, "module.bc");
     adviser_base_recipe(adviser, builder, &recipe);
     plan_compile(&recipe, node->name, &node->call, &plan);
-    bool done =
-        replay_step(&(StepReplay){node, &plan, .folder = folder, .output = bitcode,
-                                  .extent = EXTENT_FRONT_END},
-                    &applied, error) &&
-        (!applied.succeeded || infer_orders_for_bitcode(&adviser->policy, pool_worker, bitcode,
-                                                        false, wanted, orders, error));
+    StepReplay front_end = {.node = node,
+                            .plan = &plan,
+                            .folder = folder,
+                            .output = bitcode,
+                            .extent = EXTENT_FRONT_END};
+    bool done = replay_step(&front_end, &applied, error);
+    if (done && applied.succeeded)
+        done = infer_orders_for_bitcode(&adviser->policy, pool_worker, bitcode, false, wanted,
+                                        orders, error);
     plan_release(&plan);
     recipe_release(&recipe);
     free(bitcode);
@@ -97,12 +100,15 @@ typedef struct {
 static bool on_hot_function(const Inference *inference, int index, PoolWorker *pool_worker,
                             Error *error) {
     const HotFunction *hot = &inference->hot_functions->hot[index];
-    char *piece = partitions_find(inference->builder->replay.folder, hot->function.checksum);
-    bool done =
-        !piece || hot->share < least_share || inference->advice->of_functions[index].count ||
-        infer_orders_for_bitcode(&inference->adviser->policy, pool_worker, piece, true,
-                                 INFERRED_ORDERS, &inference->advice->of_functions[index], error);
-    free(piece);
+    Strings *orders = &inference->advice->of_functions[index];
+    if (hot->share < least_share || orders->count)
+        return true;
+    char *partition = partitions_find(inference->builder->replay.folder, hot->function.checksum);
+    if (!partition)
+        return true;
+    bool done = infer_orders_for_bitcode(&inference->adviser->policy, pool_worker, partition, true,
+                                         INFERRED_ORDERS, orders, error);
+    free(partition);
     return done;
 }
 
@@ -120,36 +126,45 @@ static bool on_hot_file(const Inference *inference, int index, PoolWorker *pool_
 }
 
 // Functions come first: they are smaller, and their orders hold under LTO.
-static bool consult(void *context, int job, PoolWorker *pool_worker, Error *error) {
+static bool infer_one(void *context, int job, PoolWorker *pool_worker, Error *error) {
     const Inference *inference = context;
     int functions = inference->hot_functions->count;
     return job < functions ? on_hot_function(inference, job, pool_worker, error)
                            : on_hot_file(inference, job - functions, pool_worker, error);
 }
 
-// The store has a list for each hot file and function, by its name.
-static bool exchange(const Inference *inference, Hash key, bool keeps, Error *error) {
-    Store *store = inference->builder->baseline->project->store;
-    int functions = inference->hot_functions->count;
-    bool done = true;
-    for (int i = 0; done && i < functions + inference->hot_files->count; i++) {
-        Strings *orders = i < functions ? &inference->advice->of_functions[i]
-                                        : &inference->advice->of_files[i - functions];
-        char *name = text_format(
-            "orders of " HASH_FORMAT,
-            i < functions ? hash_number(key, inference->hot_functions->hot[i].function.checksum)
-                          : hash_text(key, inference->hot_files->files[i - functions].name));
-        done = keeps ? store_put_list(store, name, orders, error)
-                     : store_get_list(store, name, orders, error);
-        free(name);
-    }
+typedef enum { ORDERS_LOAD, ORDERS_SAVE } Direction;
+
+static bool transfer_list(Store *store, Hash key, Direction direction, Strings *orders,
+                          Error *error) {
+    char *name = text_format("orders of " HASH_FORMAT, key);
+    bool done = direction == ORDERS_SAVE ? store_put_list(store, name, orders, error)
+                                         : store_get_list(store, name, orders, error);
+    free(name);
     return done;
+}
+
+// The store has a list of orders for each hot function and each hot file.
+static bool transfer_orders(const Inference *inference, Hash key, Direction direction,
+                            Error *error) {
+    Store *store = inference->builder->baseline->project->store;
+    for (int i = 0; i < inference->hot_functions->count; i++) {
+        Hash own = hash_number(key, inference->hot_functions->hot[i].function.checksum);
+        if (!transfer_list(store, own, direction, &inference->advice->of_functions[i], error))
+            return false;
+    }
+    for (int i = 0; i < inference->hot_files->count; i++) {
+        Hash own = hash_text(key, inference->hot_files->files[i].name);
+        if (!transfer_list(store, own, direction, &inference->advice->of_files[i], error))
+            return false;
+    }
+    return true;
 }
 
 bool adviser_on_hot_code(Adviser *adviser, const Builder *builder, const HotFiles *hot_files,
                          const HotFunctions *hot_functions, Hash tuning, Advice *advice,
                          Error *error) {
-    // Asking the network about a whole program would take as long as trying all of these.
+    // Asking the network about a whole program would take as long as trying its whole portfolio.
     if (goal_counts_bytes(builder->baseline->request->goal)) {
         strings_add_all(&advice->of_build, &adviser->policy.portfolio);
         return true;
@@ -157,15 +172,19 @@ bool adviser_on_hot_code(Adviser *adviser, const Builder *builder, const HotFile
     const Network *network = &adviser->policy.network;
     Hash key = hash_bytes(hash_strings(tuning, &adviser->policy.portfolio), network->parameters,
                           (size_t)network->count * sizeof(float));
-    Inference inference = {adviser, builder, hot_files, hot_functions, advice};
+    Inference inference = {.adviser = adviser,
+                           .builder = builder,
+                           .hot_files = hot_files,
+                           .hot_functions = hot_functions,
+                           .advice = advice};
     progress_phase("asking the model for orders of passes");
-    if (!exchange(&inference, key, false, error))
+    if (!transfer_orders(&inference, key, ORDERS_LOAD, error))
         return false;
     int jobs = hot_functions->count + hot_files->count;
-    if (!worker_pool_run(&adviser->pool, jobs, consult, &inference, error) &&
+    if (!worker_pool_run(&adviser->pool, jobs, infer_one, &inference, error) &&
         error->kind != ERROR_DEADLINE)
         return false;
-    return exchange(&inference, key, true, error);
+    return transfer_orders(&inference, key, ORDERS_SAVE, error);
 }
 
 void advice_release(Advice *advice) {

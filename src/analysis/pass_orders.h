@@ -5,36 +5,39 @@
 #include "policy/infer.h"
 #include "recipe/pass_order.h"
 
-// It is never copied. Starts as {0}.
+// A model, and the workers that run it. An Adviser starts as {0} and must not be copied.
 typedef struct {
     Policy policy;
     WorkerPool pool;
     bool is_open;
 } Adviser;
 
-// Takes the request's model, or else the one that comes with honecc for its goal.
+// Loads the request's model, or else the one that comes with honecc for the goal.
 bool adviser_open(Adviser *adviser, const Request *request, Error *error);
 void adviser_close(Adviser *adviser);
 
 // Whether the request's strategy has nothing to try without a model.
 bool adviser_is_essential(const Request *request);
 
-// Whether orders can be given to this build, and to this step of it; and the error if that matters.
+// These return whether an order can be given to this build, and to this step of it.
 bool adviser_fits(const Builder *builder);
 bool adviser_takes(const Node *node);
+
+// Sets the error for a build that the model does not fit, and returns false.
 bool adviser_refuse(Error *error);
 
-// A recipe that decides only on what the model has learned under. The caller releases it.
+// Makes a recipe with the compiler and level that the model was trained under. The caller releases
+// it.
 void adviser_base_recipe(const Adviser *adviser, const Builder *builder, Recipe *recipe);
 
-// The seconds that one compile under an order may take.
+// Returns the seconds that one compile under an order may take.
 double adviser_patience(const Builder *builder);
 
-// A file that does not compile at the model's level gets none.
+// Adds up to `wanted` orders for the file, or none if it does not compile at the model's level.
 bool adviser_on_file(const Adviser *adviser, PoolWorker *pool_worker, const Builder *builder,
                      const Node *node, int wanted, Strings *orders, Error *error);
 
-// The likeliest first. Starts as {0}.
+// Each list has the likeliest order first. Starts as {0}.
 typedef struct {
     Strings of_build; // for size
     Strings of_files[MOST_HOT_FILES], of_functions[MOST_HOT_FUNCTIONS];

@@ -17,22 +17,22 @@ typedef struct {
     char *paths[COMPILER_COUNT]; // of the profiles
     bool wanted[COMPILER_COUNT]; // it is possible, and not there yet
     Built builds[COMPILER_COUNT];
-} Counting;
+} Profiling;
 
 // Workers start with different compilers, so that a single large source keeps two of them busy.
 static bool build_instrumented(void *context, int worker, Error *error) {
-    Counting *counting = context;
+    Profiling *profiling = context;
     bool done = true;
     for (int i = 0; done && i < COMPILER_COUNT; i++) {
         CompilerKind compiler_kind = (CompilerKind)((worker + i) % COMPILER_COUNT);
         Recipe recipe;
         Built shared;
-        if (!counting->wanted[compiler_kind])
+        if (!profiling->wanted[compiler_kind])
             continue;
-        builder_empty_recipe(counting->builder, compiler_kind, &recipe);
-        profile_use(counting->builder, &(Profile){0}, &recipe);
-        done = builder_instrument(counting->builder, &recipe, counting->folder,
-                                  worker ? &shared : &counting->builds[compiler_kind], error);
+        builder_empty_recipe(profiling->builder, compiler_kind, &recipe);
+        profile_use(profiling->builder, &(Profile){0}, &recipe);
+        done = builder_instrument(profiling->builder, &recipe, profiling->folder,
+                                  worker ? &shared : &profiling->builds[compiler_kind], error);
         recipe_release(&recipe);
     }
     return done;
@@ -81,33 +81,43 @@ static bool merge_for_clang(const Builder *builder, const char *folder, const St
                      NULL);
     strings_add_all(&command, raw);
     Buffer ignored = {0};
-    bool done = process_output(command.items, &ignored, error) &&
-                file_read(path, SIZE_MAX / 2, merged, error);
+    bool done = process_output(command.items, &ignored, error);
+    if (done)
+        done = file_read(path, SIZE_MAX / 2, merged, error);
     buffer_release(&ignored);
     strings_release(&command);
     free(path);
     return done;
 }
 
-static bool collect(const Counting *counting, CompilerKind compiler_kind, Error *error) {
-    const Builder *builder = counting->builder;
-    const char *folder = counting->folder, *path = counting->paths[compiler_kind];
-    Strings raw = {0};
+static bool save_merged(const Profiling *profiling, CompilerKind compiler_kind, const Strings *raw,
+                        Error *error) {
+    const char *path = profiling->paths[compiler_kind];
     Buffer merged = {0};
+    bool done = compiler_kind == COMPILER_GCC
+                    ? gcda_pack(profiling->folder, &merged, error)
+                    : merge_for_clang(profiling->builder, profiling->folder, raw, &merged, error);
+    if (done)
+        done = folder_make_above(path, error);
+    if (done)
+        done = file_replace(path, buffer_text(&merged), merged.size, error);
+    buffer_release(&merged);
+    return done;
+}
+
+static bool collect(const Profiling *profiling, CompilerKind compiler_kind, Error *error) {
+    const Builder *builder = profiling->builder;
+    const char *folder = profiling->folder;
+    Strings raw = {0};
     const char *obstacle, *failure = builder_first_failure(builder);
-    const char *cause = counting->builds[compiler_kind].failed && failure ? failure : "";
+    const char *cause = profiling->builds[compiler_kind].failed && failure ? failure : "";
     bool done =
-        run_instrumented(builder, counting->builds[compiler_kind], folder, &raw, &obstacle, error);
+        run_instrumented(builder, profiling->builds[compiler_kind], folder, &raw, &obstacle, error);
     if (done && !raw.count)
         progress_warn("tuning without PGO for %s: %s%s%.300s", compiler_kind_name(compiler_kind),
                       obstacle, *cause ? "\n  " : "", cause);
     else if (done)
-        done = (compiler_kind == COMPILER_GCC
-                    ? gcda_pack(folder, &merged, error)
-                    : merge_for_clang(builder, folder, &raw, &merged, error)) &&
-               folder_make_above(path, error) &&
-               file_replace(path, buffer_text(&merged), merged.size, error);
-    buffer_release(&merged);
+        done = save_merged(profiling, compiler_kind, &raw, error);
     strings_release(&raw);
     return done;
 }
@@ -130,27 +140,28 @@ static bool is_possible(const Builder *builder, CompilerKind compiler_kind) {
 
 bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT], Error *error) {
     const Project *project = builder->baseline->project;
-    Counting counting = {builder, path_join(project->scratch, "profiles")};
+    Profiling profiling = {.builder = builder, .folder = path_join(project->scratch, "profiles")};
     for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++) {
-        counting.paths[compiler_kind] =
+        profiling.paths[compiler_kind] =
             text_format("%s/profiles/" HASH_FORMAT "%s", project->home, tuning,
                         profile_extension(PROFILE_COUNTS, compiler_kind));
-        counting.wanted[compiler_kind] =
-            is_possible(builder, compiler_kind) && !file_exists(counting.paths[compiler_kind]);
+        profiling.wanted[compiler_kind] =
+            is_possible(builder, compiler_kind) && !file_exists(profiling.paths[compiler_kind]);
     }
-    if (counting.wanted[COMPILER_CLANG] || counting.wanted[COMPILER_GCC])
+    if (profiling.wanted[COMPILER_CLANG] || profiling.wanted[COMPILER_GCC])
         progress_phase("taking a profile");
-    bool done = workers_run(builder->workers, build_instrumented, &counting, error);
+    bool done = workers_run(builder->workers, build_instrumented, &profiling, error);
     for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++) {
-        char *path = counting.paths[compiler_kind];
-        done =
-            done && (!counting.wanted[compiler_kind] || collect(&counting, compiler_kind, error));
-        profiles[compiler_kind] =
-            file_exists(path) ? (Profile){text_copy(path), hash_file(path)} : (Profile){0};
+        char *path = profiling.paths[compiler_kind];
+        if (done && profiling.wanted[compiler_kind])
+            done = collect(&profiling, compiler_kind, error);
+        profiles[compiler_kind] = file_exists(path)
+                                      ? (Profile){.path = text_copy(path), .hash = hash_file(path)}
+                                      : (Profile){0};
         free(path);
     }
 
-    free(counting.folder);
+    free(profiling.folder);
     return done;
 }
 
@@ -176,13 +187,15 @@ bool profile_count_functions(const Builder *builder, const Profile *profile, Sym
                              Error *error) {
     Buffer listing = {0};
     bool shown = show_counts(builder, profile, &listing, error);
-    for (char *line, *rest = shown ? listing.data : NULL; (line = strsep(&rest, "\n"));) {
-        char *at = strstr(line, "Block counts: [");
+    for (char *rest = shown ? listing.data : NULL; rest;) {
+        char *line = strsep(&rest, "\n");
+        char *counts = strstr(line, "Block counts: [");
         if (text_starts(line, "  ") && line[2] != ' ' && text_ends(line, ":")) {
             line[strcspn(line, ";:")] = '\0';
             symbol_shares_add(spots, line + 2, 0);
         }
-        for (at = at && spots->count ? strchr(at, '[') : NULL; at && (*at == '[' || *at == ',');)
+        char *at = counts && spots->count ? strchr(counts, '[') : NULL;
+        while (at && (*at == '[' || *at == ','))
             spots->items[spots->count - 1].share += strtod(at + 1, &at);
     }
     buffer_release(&listing);

@@ -1,4 +1,4 @@
-// The workloads' profile for PGO, one for each compiler.
+// Takes the workloads' profile for PGO, one for each compiler, and reads its counts.
 #pragma once
 
 #include "project/builder.h"
@@ -12,15 +12,15 @@
 // program that cannot give one gets a warning, and is tuned without.
 bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT], Error *error);
 
-// Has the recipe decide as the program that wrote the profile did: on PROFILE_LEVEL, and on
-// rounding if that is allowed. With a profile it decides on PGO too.
+// Adds the decisions under which a profile is taken: PROFILE_LEVEL, and rounding if that is
+// allowed. If there is a profile, it also turns PGO on.
 void profile_use(const Builder *builder, const Profile *profile, Recipe *recipe);
 
 // Whether a profile shows that the workloads run every function.
 bool profile_covers_all(const Builder *builder, const Profile profiles[COMPILER_COUNT],
                         bool *covers, Error *error);
 
-// Adds each function of clang's profile, with its counts for a share. A static one goes by the base
-// name of its source.
+// Adds each function of clang's profile, with the sum of its counts as its share. A static function
+// is added under the base name of its source.
 bool profile_count_functions(const Builder *builder, const Profile *profile, SymbolShares *spots,
                              Error *error);

@@ -11,11 +11,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-// Enough to tell how the code is written, and with the inlining that the samples have seen.
-#define TIDYING                                                                                    \
+// These passes are enough to show how the code is written, with the inlining that samples see.
+#define CLEANUP_PASSES                                                                             \
     "function(sroa,early-cse,simplifycfg),cgscc(inline),function(sroa,simplifycfg),globaldce"
 
-// Besides the hot files; and no more once they have taken so many seconds.
+// Besides the hot files, a few others are read, until all have taken `ample_seconds`.
 enum { MOST_OTHER_FILES = 6 };
 static const double ample_seconds = 2;
 
@@ -34,45 +34,52 @@ static double sampled_share(const HotFiles *hot_files, const char *symbol) {
 }
 
 // The file's share goes to its functions by their samples, or else by their sizes.
-static void add_functions(const FeatureExtraction *feature_extraction, const FeatureRows *functions,
+static void add_functions(const FeatureExtraction *extraction, const FeatureRows *functions,
                           double share) {
     double sampled = 0, size = 0;
     for (const FeatureRow *one = functions->items; one < functions->items + functions->count;
          one++) {
-        sampled += sampled_share(feature_extraction->hot_files, one->function);
+        sampled += sampled_share(extraction->hot_files, one->function);
         size += one->features.instcount[TOTAL_INSTRUCTIONS];
     }
     for (const FeatureRow *one = functions->items; one < functions->items + functions->count; one++)
         program_features_add(
-            feature_extraction->traits, &one->features,
-            share * (sampled > 0
-                         ? sampled_share(feature_extraction->hot_files, one->function) / sampled
-                         : one->features.instcount[TOTAL_INSTRUCTIONS] / size));
+            extraction->traits, &one->features,
+            share * (sampled > 0 ? sampled_share(extraction->hot_files, one->function) / sampled
+                                 : one->features.instcount[TOTAL_INSTRUCTIONS] / size));
 }
 
-// Always by our own clang at one level, so that builds can be compared. A file that it cannot read
-// is left out.
-static bool add_file(FeatureExtraction *feature_extraction, const Node *node, double share,
-                     Error *error) {
-    char *folder = path_join(feature_extraction->builder->baseline->project->scratch, "traits");
+static bool read_features(Server *server, const char *bitcode, FeatureRows *functions,
+                          Error *error) {
+    if (!server_open(server, bitcode, error))
+        return false;
+    if (!server_step(server, CLEANUP_PASSES, error))
+        return false;
+    return feature_rows_fetch(server, GRANULARITY_FUNCTION, functions, error);
+}
+
+// Features always come from honecc's own clang at one level, so that builds can be compared. A file
+// that it cannot compile is left out.
+static bool add_file(FeatureExtraction *extraction, const Node *node, double share, Error *error) {
+    char *folder = path_join(extraction->builder->baseline->project->scratch, "traits");
     char *bitcode = path_join(folder, "module.bc");
     Plan plan = {.program = text_copy(CLANG)};
     CompileResult applied;
     FeatureRows functions = {0};
     strings_add_each(&plan.arguments.flags, "-O2", "-w", "-g0", NULL);
-    strings_adopt(&plan.arguments.flags,
-                  text_format("--target=%s", feature_extraction->builder
-                                                 ->toolchains[feature_extraction->builder->own]
-                                                 .compiler.target));
-    bool done =
-        replay_step(&(StepReplay){node, &plan, .folder = folder, .output = bitcode,
-                                  .extent = EXTENT_FRONT_END},
-                    &applied, error) &&
-        (!applied.succeeded || (server_open(&feature_extraction->server, bitcode, error) &&
-                                server_step(&feature_extraction->server, TIDYING, error) &&
-                                feature_rows_fetch(&feature_extraction->server,
-                                                   GRANULARITY_FUNCTION, &functions, error)));
-    add_functions(feature_extraction, &functions, share);
+    strings_adopt(
+        &plan.arguments.flags,
+        text_format("--target=%s",
+                    extraction->builder->toolchains[extraction->builder->own].compiler.target));
+    StepReplay front_end = {.node = node,
+                            .plan = &plan,
+                            .folder = folder,
+                            .output = bitcode,
+                            .extent = EXTENT_FRONT_END};
+    bool done = replay_step(&front_end, &applied, error);
+    if (done && applied.succeeded)
+        done = read_features(&extraction->server, bitcode, &functions, error);
+    add_functions(extraction, &functions, share);
     feature_rows_release(&functions);
     plan_release(&plan);
     free(bitcode);
@@ -87,29 +94,29 @@ static double share_of(const HotFiles *hot_files, const char *file) {
     return 0;
 }
 
-static bool add_source(FeatureExtraction *feature_extraction, const char *name, Error *error) {
-    const Recording *recording = &feature_extraction->builder->baseline->recording;
+static bool add_source(FeatureExtraction *extraction, const char *name, Error *error) {
+    const Recording *recording = &extraction->builder->baseline->recording;
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
         if (!node->call.links && text_equal(node->name, name))
-            return add_file(feature_extraction, node, share_of(feature_extraction->hot_files, name),
-                            error);
+            return add_file(extraction, node, share_of(extraction->hot_files, name), error);
     return true;
 }
 
-static bool find_traits(const Builder *builder, const HotFiles *hot_files, ProgramFeatures *traits,
-                        Error *error) {
-    FeatureExtraction feature_extraction = {builder, hot_files, {.timeout = 60}, traits};
+static bool find_features(const Builder *builder, const HotFiles *hot_files,
+                          ProgramFeatures *traits, Error *error) {
+    FeatureExtraction extraction = {
+        .builder = builder, .hot_files = hot_files, .server = {.timeout = 60}, .traits = traits};
     const Recipe *blank = &builder->blank;
     double started = clock_now();
     bool done = true;
     for (int i = 0; done && i < hot_files->count; i++)
-        done = add_source(&feature_extraction, hot_files->files[i].name, error);
+        done = add_source(&extraction, hot_files->files[i].name, error);
     int stride = (blank->source_count + MOST_OTHER_FILES - 1) / MOST_OTHER_FILES;
     for (int i = 0; done && i < blank->source_count && clock_now() - started < ample_seconds;
          i += stride)
-        done = share_of(hot_files, blank->sources[i].name) > 0 ||
-               add_source(&feature_extraction, blank->sources[i].name, error);
-    server_stop(&feature_extraction.server);
+        if (share_of(hot_files, blank->sources[i].name) <= 0)
+            done = add_source(&extraction, blank->sources[i].name, error);
+    server_stop(&extraction.server);
     program_features_finish(traits);
     return done;
 }
@@ -120,8 +127,10 @@ bool similar_programs_take(SimilarPrograms *similar_programs, const Builder *bui
     if (request->no_experience)
         return true;
     PastTunings past_tunings = {0};
-    similar_programs->usable = experience_load(request->goal, builder->own, &past_tunings, error) &&
-                               find_traits(builder, hot_files, &similar_programs->traits, error);
+    similar_programs->usable = experience_load(request->goal, builder->own, &past_tunings, error);
+    if (similar_programs->usable)
+        similar_programs->usable =
+            find_features(builder, hot_files, &similar_programs->traits, error);
     bool stopped = !similar_programs->usable &&
                    (error->kind == ERROR_INTERRUPTED || error->kind == ERROR_DEADLINE);
     if (similar_programs->usable)

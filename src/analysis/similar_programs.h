@@ -1,5 +1,5 @@
-// A build's part in experience: what it is like, what earlier tunings say about it, and what it
-// leaves for later ones. No trouble with experience stops a tuning; it is a warning.
+// Finds the past tunings of programs like this one, and adds this tuning to them. A problem with
+// the user's experience never stops a tuning; it only causes a warning.
 #pragma once
 
 #include "analysis/hot_files.h"
@@ -13,10 +13,11 @@ typedef struct {
     bool usable; // the user allows it, and the store could be read
 } SimilarPrograms;
 
-// `heat` may be empty. It fails only when it is time to stop.
+// `hot_files` may be empty. Fails only on a signal or at the deadline.
 bool similar_programs_take(SimilarPrograms *similar_programs, const Builder *builder,
                            const HotFiles *hot_files, Error *error);
-// `confirmed` is the point of the recipe, or NULL.
+
+// Records this tuning. `confirmed` is the point of the recipe, or NULL.
 void similar_programs_keep(const SimilarPrograms *similar_programs, const Builder *builder,
                            const Search *search, const Point *confirmed, double gain);
 void similar_programs_release(SimilarPrograms *similar_programs);

@@ -9,7 +9,7 @@
 static const double least_share = 0.25;
 enum { LEAST_SOURCES = 4 };
 
-// Of the profile's counts.
+// The other compiler gets only the sources with this share of the profile's counts.
 static const double least_share_for_other = 0.001;
 
 static void add_run(const SymbolShares *spots, Index *names) {
@@ -67,8 +67,9 @@ bool unexecuted_find(Builder *builder, const Profile profiles[COMPILER_COUNT],
         return true;
     SymbolShares counted = {0};
     Index run = {0}, needed = {0};
-    bool done = !profiles[COMPILER_CLANG].path ||
-                profile_count_functions(builder, &profiles[COMPILER_CLANG], &counted, error);
+    bool done = true;
+    if (profiles[COMPILER_CLANG].path)
+        done = profile_count_functions(builder, &profiles[COMPILER_CLANG], &counted, error);
     add_run(&counted, &run);
     // A process that ends by _exit() or a signal is sampled, but not counted.
     add_run(&hot_files->spots, &run);

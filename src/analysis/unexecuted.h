@@ -11,6 +11,6 @@
 bool unexecuted_find(Builder *builder, const Profile profiles[COMPILER_COUNT],
                      const HotFiles *hot_files, const Recipes *earlier, Error *error);
 
-// Sets the builder's `kept_from_other`. Either compiler may be far slower than
-// the other on some loop, and the workloads would not show that where they hardly go.
+// Sets the builder's `kept_from_other` to the sources that the workloads hardly run. Either
+// compiler may be far slower than the other on some loop, and no measurement would show it there.
 void unexecuted_keep_from_other(Builder *builder, const Profile *of_gcc);

@@ -53,38 +53,38 @@ static double factor_of(CostKind quantity, const char *unit) {
     return factor;
 }
 
-static bool read_amount(const char *text, Limit *bound) {
+static bool read_amount(const char *text, Limit *limit) {
     char *unit;
     double number = strtod(text, &unit);
     bool has_sign = *text == '+' || *text == '-', percent = text_equal(unit, "%");
-    bound->relative = percent || strcasecmp(unit, "x") == 0;
+    limit->relative = percent || strcasecmp(unit, "x") == 0;
     if (percent)
         number = has_sign + number / 100;
-    else if (!bound->relative)
-        number *= factor_of(bound->quantity, unit);
-    bound->most = bound->floor ? 1 / number : number;
+    else if (!limit->relative)
+        number *= factor_of(limit->quantity, unit);
+    limit->most = limit->floor ? 1 / number : number;
     return number > 0 && isfinite(number);
 }
 
-static bool read_bound(const char *text, Limit *bound) {
+static bool read_limit(const char *text, Limit *limit) {
     size_t length = strcspn(text, "<>");
     char *name = text_slice(text, length);
     int quantity = text_index(name, quantity_names);
     free(name);
-    bound->quantity = (CostKind)quantity;
-    bound->floor = text[length] == '>';
-    return quantity >= 0 && text[length] && (!bound->floor || quantity == COST_KIND_METRIC) &&
-           read_amount(text + length + 1 + (text[length + 1] == '='), bound);
+    limit->quantity = (CostKind)quantity;
+    limit->floor = text[length] == '>';
+    return quantity >= 0 && text[length] && (!limit->floor || quantity == COST_KIND_METRIC) &&
+           read_amount(text + length + 1 + (text[length + 1] == '='), limit);
 }
 
-bool limit_parse(const char *text, Limit *bound, Error *error) {
+bool limit_parse(const char *text, Limit *limit, Error *error) {
     Strings words = {0};
     strings_split(&words, text, " \t");
     char *joined = strings_join(&words, "");
-    *bound = (Limit){text};
-    bool read = read_bound(joined, bound);
+    *limit = (Limit){text};
+    bool read = read_limit(joined, limit);
     bool ambiguous = read && text_ends(joined, "%") && !strpbrk(strpbrk(joined, "<>"), "+-") &&
-                     limit_value(bound, bound->most) <= 0.25;
+                     limit_value(limit, limit->most) <= 0.25;
     free(joined);
     strings_release(&words);
     if (ambiguous) {
@@ -103,14 +103,14 @@ bool limit_parse(const char *text, Limit *bound, Error *error) {
         error, "It can limit size, flash, ram, compile-time, time, energy, worst-case or metric.");
 }
 
-double limit_value(const Limit *bound, double cost) {
-    return bound->floor ? 1 / cost : cost;
+double limit_value(const Limit *limit, double cost) {
+    return limit->floor ? 1 / cost : cost;
 }
 
-char *limit_describe(const Limit *bound, double cost) {
-    double value = limit_value(bound, cost);
-    if (bound->relative)
+char *limit_describe(const Limit *limit, double cost) {
+    double value = limit_value(limit, cost);
+    if (limit->relative)
         return text_format("%+.1f%%", 100 * (value - 1));
-    return text_format("%.*g%s%s", cost_kind_is_bytes(bound->quantity) ? 15 : 4, value,
-                       *base_units[bound->quantity] ? " " : "", base_units[bound->quantity]);
+    return text_format("%.*g%s%s", cost_kind_is_bytes(limit->quantity) ? 15 : 4, value,
+                       *base_units[limit->quantity] ? " " : "", base_units[limit->quantity]);
 }

@@ -32,9 +32,9 @@ typedef struct {
     double most;   // as a cost: in bytes, seconds or joules, unless it is relative
 } Limit;
 
-// The bound points into `text`.
-bool limit_parse(const char *text, Limit *bound, Error *error);
+// The limit points into `text`.
+bool limit_parse(const char *text, Limit *limit, Error *error);
 
-// A cost in the bound's own terms, and that for people. The caller frees the text.
-double limit_value(const Limit *bound, double cost);
-char *limit_describe(const Limit *bound, double cost);
+// A cost in the limit's own terms, and that for people. The caller frees the text.
+double limit_value(const Limit *limit, double cost);
+char *limit_describe(const Limit *limit, double cost);

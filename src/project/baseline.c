@@ -1,7 +1,6 @@
 #include "project/baseline.h"
 
 #include "elf/linked.h"
-
 #include "toolchain/compiler.h"
 #include "util/cancel.h"
 #include "util/memory.h"
@@ -55,8 +54,9 @@ static bool check_compiles(const Baseline *baseline, Error *error) {
 bool baseline_build(Baseline *baseline, Project *project, const Request *request, Error *error) {
     *baseline = (Baseline){.project = project, .request = request};
     progress_phase("recording your build");
-    return project_record(project, request, &baseline->recording, error) &&
-           check_compiles(baseline, error);
+    if (!project_record(project, request, &baseline->recording, error))
+        return false;
+    return check_compiles(baseline, error);
 }
 
 // Marks those of `count` artifacts from `first` on without which a workload misbehaves. Most
@@ -77,8 +77,9 @@ static bool find_needed(const Baseline *baseline, const char *aborter, int first
         needed[first] = fault.rejection;
         return true;
     }
-    return find_needed(baseline, aborter, first, count / 2, needed, error) &&
-           find_needed(baseline, aborter, first + count / 2, count - count / 2, needed, error);
+    if (!find_needed(baseline, aborter, first, count / 2, needed, error))
+        return false;
+    return find_needed(baseline, aborter, first + count / 2, count - count / 2, needed, error);
 }
 
 static bool not_run(const Baseline *baseline, Error *error) {
@@ -131,7 +132,7 @@ static bool add_named(Baseline *baseline, bool *needed, Error *error) {
     return true;
 }
 
-static bool focus_unexecuted(Baseline *baseline, Error *error) {
+static bool select_named_artifacts(Baseline *baseline, Error *error) {
     Recording *recording = &baseline->recording;
     if (!baseline->request->artifacts.count && recording->artifact_count != 1) {
         error_set(
@@ -149,25 +150,35 @@ static bool focus_unexecuted(Baseline *baseline, Error *error) {
     return found;
 }
 
-static bool focus(Baseline *baseline, Error *error) {
-    // As a program it aborts, and as a library it cannot be loaded.
+static bool find_run_artifacts(const Baseline *baseline, bool *needed, Error *error) {
+    // As a program this script aborts, and as a library it cannot be loaded.
     static const char script[] = "#!/bin/sh\nkill -ABRT $$\n";
-    Recording *recording = &baseline->recording;
+    int count = baseline->recording.artifact_count;
     char *aborter = path_join(baseline->project->scratch, "aborter");
+    bool found = file_write(aborter, script, strlen(script), error);
+    if (found)
+        found = chmod(aborter, 0755) == 0;
+    if (found && count)
+        found = find_needed(baseline, aborter, 0, count, needed, error);
+    free(aborter);
+    if (found && !memchr(needed, true, (size_t)count))
+        return not_run(baseline, error);
+    return found;
+}
+
+static bool select_run_artifacts(Baseline *baseline, Error *error) {
+    Recording *recording = &baseline->recording;
     bool *needed = memory_new((size_t)recording->artifact_count, sizeof *needed);
-    bool found = file_write(aborter, script, strlen(script), error) && chmod(aborter, 0755) == 0 &&
-                 (!recording->artifact_count ||
-                  find_needed(baseline, aborter, 0, recording->artifact_count, needed, error));
-    if (found && !memchr(needed, true, (size_t)recording->artifact_count))
-        found = not_run(baseline, error);
-    found = found && add_named(baseline, needed, error);
+    bool found = find_run_artifacts(baseline, needed, error);
+    if (found)
+        found = add_named(baseline, needed, error);
     if (found)
         recording_select_artifacts(recording, needed);
     free(needed);
-    free(aborter);
-    return found && (recording_check_count(recording, error) ||
-                     error_note(error, "Have --run use only those whose cost matters, and test "
-                                       "the rest by --check."));
+    if (found && !recording_check_count(recording, error))
+        return error_note(error, "Have --run use only those whose cost matters, and test "
+                                 "the rest by --check.");
+    return found;
 }
 
 static bool check_passes(const Baseline *baseline, Error *error) {
@@ -194,8 +205,11 @@ bool baseline_study(Baseline *baseline, Error *error) {
     runner_init(&baseline->runner, &request->workloads, project->root, project->scratch,
                 request->jobs, true);
     // The executable is the tree itself until it is captured, before any other build.
-    if (!runner_calibrate(&baseline->runner, &baseline->executable, NULL, error) ||
-        !(runs ? focus : focus_unexecuted)(baseline, error)) {
+    bool studied = runner_calibrate(&baseline->runner, &baseline->executable, NULL, error);
+    if (studied)
+        studied =
+            runs ? select_run_artifacts(baseline, error) : select_named_artifacts(baseline, error);
+    if (!studied) {
         if (error->kind == ERROR_PROJECT && baseline->runner.views[0].kind == VIEW_COPIED)
             error_note(error, "(Here the workloads run in a copy of this folder, and not in an "
                               "overlay: the build must put its programs inside it, and they "
@@ -241,7 +255,9 @@ bool baseline_capture(Baseline *baseline, Executable *executable, Hash *content,
             break;
         }
         char *copy = text_format("%s/artifacts/%d", baseline->project->scratch, baseline->copies++);
-        captured = folder_make_above(copy, error) && file_copy(path, copy, error);
+        captured = folder_make_above(copy, error);
+        if (captured)
+            captured = file_copy(path, copy, error);
         executable_add_overlay(executable, path, copy);
         *content = hash_number(*content, hash_file(copy));
         free(copy);

@@ -9,12 +9,12 @@ typedef struct {
     Project *project;
     const Request *request;
     Recording recording; // focused on the artifacts that the workloads run
-    Strings named;       // the paths of those whose size counts; none for all
+    Strings named;       // the paths of the artifacts whose size counts; empty for all
     Runner runner;
     Executable executable;     // a copy of those artifacts
-    Hash content;              // of them all
-    int copies;                // made so far, to name the next
-    double usual[MOST_BOUNDS]; // its cost in each bound's terms
+    Hash content;              // of all those artifacts
+    int copies;                // the copies of artifacts made so far, which numbers the next
+    double usual[MOST_BOUNDS]; // the baseline's cost in the unit of each limit
 } Baseline;
 
 // Runs and records the build. Fails if it does, or if it compiles nothing with clang or GCC.
@@ -31,10 +31,10 @@ void baseline_release(Baseline *baseline);
 // `content` is 0 if one is missing.
 bool baseline_capture(Baseline *baseline, Executable *executable, Hash *content, Error *error);
 
-// Compares what a recipe has made with the baseline's artifacts, as elf/linked.h does. Gives words
-// for the first difference, which the caller frees; or NULL.
+// Compares what a recipe has made with the baseline's artifacts, as elf/linked.h does. Returns a
+// description of the first difference, which the caller frees, or NULL.
 char *baseline_compare(const Baseline *baseline, const Executable *executable,
                        const Recipe *recipe);
 
-// What a recipe calls the source of a compile. The caller frees it.
+// Returns the name that a compile's source has in a recipe. The caller frees it.
 char *baseline_source_name(const Baseline *baseline, const Node *node);

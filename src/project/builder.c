@@ -91,10 +91,10 @@ static void name_nodes(Builder *builder) {
         node->name = name;
         if (node->call.links) {
             add_tuned(&blank->links, &blank->link_count, &seen,
-                      (RecipeFile){name, node->call.flags, link_level});
+                      (RecipeFile){.name = name, .flags = node->call.flags, .level = link_level});
         } else {
             add_tuned(&blank->sources, &blank->source_count, &seen,
-                      (RecipeFile){name, node->call.flags, 0});
+                      (RecipeFile){.name = name, .flags = node->call.flags});
             builder->mixed_levels |= node->call.level != sample_level;
         }
     }
@@ -120,7 +120,7 @@ static void widen(Recording *recording) {
 }
 
 // Why the build cannot be handed to the other compiler, or NULL.
-static const char *bar_to_other(const Builder *builder, const char *command) {
+static const char *obstacle_to_other(const Builder *builder, const char *command) {
     const CompilerCommand *call = &builder->sample->call;
     Compiler other;
     Error ignored;
@@ -150,12 +150,12 @@ static bool probe_toolchains(Builder *builder, Error *error) {
     CompilerKind other = builder->own == COMPILER_GCC ? COMPILER_CLANG : COMPILER_GCC;
     char *command =
         compiler_command(other == COMPILER_GCC ? "gcc" : "clang " HONECC_LLVM_VERSION, own);
-    const char *bar = bar_to_other(builder, command);
-    if (bar)
-        progress_warn("tuning without %s: %s", path_base(command), bar);
-    builder->offers[other] = !bar;
+    const char *obstacle = obstacle_to_other(builder, command);
+    if (obstacle)
+        progress_warn("tuning without %s: %s", path_base(command), obstacle);
+    builder->offers[other] = !obstacle;
     bool probed = true;
-    if (!bar)
+    if (!obstacle)
         probed = toolchain_probe(command, scratch, &builder->toolchains[other], error);
     free(command);
     return probed;
@@ -206,10 +206,10 @@ bool builder_open(Builder *builder, Baseline *baseline, Error *error) {
 
 void builder_close(Builder *builder) {
     for (int i = 0; i < builder->executable_count; i++) {
-        executable_release(builder->contenders[i]);
-        free(builder->contenders[i]);
+        executable_release(builder->executables[i]);
+        free(builder->executables[i]);
     }
-    free((void *)builder->contenders);
+    free((void *)builder->executables);
     replay_release(&builder->replay);
     recipe_release(&builder->blank);
     index_release(&builder->unexecuted.names);
@@ -233,8 +233,8 @@ static void copy_list(const RecipeFile *from, int count, const Index *left_out, 
                       int *to_count) {
     for (int i = 0; i < count; i++)
         if (index_get(left_out, hash_text(0, from[i].name)) < 0)
-            *APPEND(*to, *to_count) =
-                (RecipeFile){text_copy(from[i].name), from[i].flags, from[i].level};
+            *APPEND(*to, *to_count) = (RecipeFile){
+                .name = text_copy(from[i].name), .flags = from[i].flags, .level = from[i].level};
 }
 
 void builder_empty_recipe(const Builder *builder, CompilerKind compiler_kind, Recipe *recipe) {
@@ -257,12 +257,12 @@ void builder_empty_recipe(const Builder *builder, CompilerKind compiler_kind, Re
 static Executable *new_executable(Builder *builder) {
     Executable *executable = memory_new(1, sizeof *executable);
     pthread_mutex_lock(&builder->lock);
-    *APPEND(builder->contenders, builder->executable_count) = executable;
+    *APPEND(builder->executables, builder->executable_count) = executable;
     pthread_mutex_unlock(&builder->lock);
     return executable;
 }
 
-static void take_made(Builder *builder, BuildResult *made, Built *built) {
+static void take_build_result(Builder *builder, BuildResult *made, Built *built) {
     *built = (Built){.failed = made->failed, .binary = made->content, .seconds = made->seconds};
     if (made->paths.count)
         built->runnable = new_executable(builder);
@@ -311,7 +311,7 @@ bool builder_check_edits(Builder *builder, Error *error) {
 }
 
 // A source that was written meanwhile may have held other code when it was compiled.
-static bool rebuild_unedited(Builder *builder, BuildEnv terms, CommandResult *ran, Error *error) {
+static bool rebuild_unedited(Builder *builder, BuildEnv env, CommandResult *ran, Error *error) {
     const Baseline *baseline = builder->baseline;
     const Sources *sources = &builder->replay.sources;
     for (int tries = 0; tries < MOST_REBUILDS; tries++) {
@@ -319,7 +319,7 @@ static bool rebuild_unedited(Builder *builder, BuildEnv terms, CommandResult *ra
         if (!builder_check_edits(builder, error))
             return false;
         int generation = sources->generation;
-        if (!project_rebuild(baseline->project, baseline->request, terms, ran, error) ||
+        if (!project_rebuild(baseline->project, baseline->request, env, ran, error) ||
             !builder_check_edits(builder, error))
             return false;
         if (generation == sources->generation)
@@ -348,7 +348,9 @@ static bool run_users_build(Builder *builder, const Recipe *recipe, const char *
     *built = (Built){0};
     bool done = recipe_save(recipe, staged, error);
     if (done)
-        done = rebuild_unedited(builder, (BuildEnv){staged, counts, exclusions}, &ran, error);
+        done = rebuild_unedited(
+            builder, (BuildEnv){.recipe = staged, .counts = counts, .exclusions = exclusions}, &ran,
+            error);
     char *warning = command_result_warning(&ran);
     bool refused = warning && !strstr(warning, CHANGED_WORDS) && !strstr(warning, EXCLUDED_WORDS);
     if (done && ran.succeeded && !refused) {
@@ -385,9 +387,9 @@ static bool build_by_users_build(Builder *builder, const Recipe *recipe, Built *
 static bool build_by_replay(Builder *builder, const Recipe *recipe, Built *built, bool *stale,
                             Error *error) {
     BuildResult made;
-    bool done = replay_build(&builder->replay, (BuildRequest){recipe}, &made, error);
+    bool done = replay_build(&builder->replay, (BuildRequest){.recipe = recipe}, &made, error);
     note_exclusions(builder, &made.exclusions);
-    take_made(builder, &made, built);
+    take_build_result(builder, &made, built);
     if (stale)
         *stale = made.stale;
     return done;
@@ -405,10 +407,10 @@ bool builder_build(Builder *builder, const Recipe *recipe, Built *built, bool *s
 bool builder_list_sites(Builder *builder, const Recipe *recipe, Buffer *listing, Built *built,
                         Error *error) {
     BuildResult made;
-    bool done =
-        replay_build(&builder->replay,
-                     (BuildRequest){recipe, .sites = listing, .lists_only = !built}, &made, error);
-    take_made(builder, &made, built ? built : &(Built){0});
+    bool done = replay_build(
+        &builder->replay, (BuildRequest){.recipe = recipe, .sites = listing, .lists_only = !built},
+        &made, error);
+    take_build_result(builder, &made, built ? built : &(Built){0});
     return done;
 }
 
@@ -416,26 +418,27 @@ bool builder_instrument(Builder *builder, const Recipe *recipe, const char *coun
                         Error *error) {
     BuildResult made = {0};
     bool done = builder->replays
-                    ? replay_build(&builder->replay, (BuildRequest){recipe, counts}, &made, error)
+                    ? replay_build(&builder->replay,
+                                   (BuildRequest){.recipe = recipe, .counts = counts}, &made, error)
                     : run_users_build(builder, recipe, counts, &made.exclusions, built, error);
     if (builder->replays)
-        take_made(builder, &made, built);
+        take_build_result(builder, &made, built);
     build_result_release(&made);
     return done;
 }
 
 bool builder_full_build(Builder *builder, Recipe *recipe, Built *built, Error *error) {
     Exclusions exclusions = {0};
-    bool shipped = run_users_build(builder, recipe, NULL, &exclusions, built, error);
-    if (shipped)
+    bool done = run_users_build(builder, recipe, NULL, &exclusions, built, error);
+    if (done)
         reject_if_different(builder, recipe, built);
     recipe->exclusions = exclusions;
     recipe->guarded = true;
     char *staged = builder_staged_recipe(builder);
-    shipped = shipped && recipe_save(recipe, staged, error);
+    if (done)
+        done = recipe_save(recipe, staged, error);
     free(staged);
-
-    return shipped;
+    return done;
 }
 
 // The recipe is saved by now, so a failure only leaves the tree to be built again.

@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     Baseline *baseline;
     CompilerKind own;                     // of the build's compiler
-    bool offers[COMPILER_COUNT];          // candidates may be compiled by it
-    Toolchain toolchains[COMPILER_COUNT]; // of those
+    bool offers[COMPILER_COUNT];          // the compilers that candidates may use
+    Toolchain toolchains[COMPILER_COUNT]; // of the compilers on offer
     Recipe blank;                         // names all that may be tuned, and decides nothing
     Unexecuted unexecuted;
     Index kept_from_other; // by their hashes, the sources that only the user's compiler gets
@@ -30,10 +30,10 @@ typedef struct {
     bool replays;
     Replay replay;
     int workers;
-    Executable **contenders;
+    Executable **executables;
     int executable_count;
     Exclusions exclusions;  // of all candidates
-    char *first_difference; // by which a candidate was another program; or NULL
+    char *first_difference; // why the first such candidate was another program, or NULL
     char *first_failure;    // of a build, outside the replay
     Buffer last_failure;    // what the user's build has printed when it failed under a recipe
     pthread_mutex_t lock;
@@ -41,15 +41,15 @@ typedef struct {
 
 bool builder_open(Builder *builder, Baseline *baseline, Error *error);
 
-// Names all that the build compiles, whatever runs it. Such a builder makes recipes, and builds
-// nothing.
+// Opens a builder that only makes recipes. They name all that the build compiles, whether or not a
+// workload runs it.
 bool builder_list_sources(Builder *builder, Baseline *baseline, Error *error);
 void builder_close(Builder *builder);
 
-// What the baseline has made of a compile that may be tuned, or NULL.
+// Returns the baseline's object for a compile that may be tuned, or NULL.
 const char *builder_object(Builder *builder, int index);
 
-// A recipe that decides on nothing but the compiler, for the caller to fill and release.
+// Makes a recipe that decides on nothing but the compiler, for the caller to fill and release.
 void builder_empty_recipe(const Builder *builder, CompilerKind compiler_kind, Recipe *recipe);
 
 // Builds on the calling worker. `built->runnable` is an Executable. One that is not the same
@@ -71,7 +71,7 @@ bool builder_instrument(Builder *builder, const Recipe *recipe, const char *coun
 // anywhere.
 bool builder_full_build(Builder *builder, Recipe *recipe, Built *built, Error *error);
 
-// Adds a recipe that has been shipped to the user's, and leaves the tree built with all of that.
+// Adds a confirmed recipe to the user's recipe folder, and leaves the tree built with that folder.
 bool builder_publish(Builder *builder, const Recipe *recipe, Error *error);
 
 // Fails if a file that the build reads has been edited. It is for after a command of the user's,
@@ -80,12 +80,12 @@ bool builder_check_edits(Builder *builder, Error *error);
 
 char *builder_staged_recipe(const Builder *builder);
 
-// Why the first candidate that did not build has failed, or NULL.
+// Returns the cause of the first build that has failed, or NULL.
 const char *builder_first_failure(const Builder *builder);
 void builder_note_failure(Builder *builder, const char *cause);
 
-// The seconds of the baseline, in the terms of a Built.
+// Returns the baseline's build time, measured as `seconds` in a Built is.
 double builder_usual_seconds(const Builder *builder);
 
-// The seconds that the user's build will take for a candidate like this one.
+// Returns the seconds that the user's build will take for a candidate like this one.
 double builder_full_build_seconds(const Builder *builder, const Built *built);

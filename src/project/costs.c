@@ -7,14 +7,14 @@
 
 ElfSize costs_elf_size(const Baseline *baseline, const Executable *executable) {
     ElfSize elf_size = {0};
-    for (const Overlay *swap = executable->overlays;
-         swap < executable->overlays + executable->overlay_count; swap++)
-        if (!baseline->named.count || strings_find(&baseline->named, swap->path) >= 0)
-            elf_size_add(swap->with, &elf_size);
+    for (const Overlay *overlay = executable->overlays;
+         overlay < executable->overlays + executable->overlay_count; overlay++)
+        if (!baseline->named.count || strings_find(&baseline->named, overlay->path) >= 0)
+            elf_size_add(overlay->with, &elf_size);
     return elf_size;
 }
 
-// Never 0, so that it has a ratio.
+// The result is never 0, so that a ratio can be taken.
 double costs_bytes(ElfSize elf_size, CostKind quantity) {
     double bytes = quantity == COST_KIND_RAM ? elf_size.ram : elf_size.flash;
     return bytes > 0 ? bytes : 1e-3;
@@ -38,10 +38,10 @@ MeasureMode costs_measure_mode(const Baseline *baseline, CostKind quantity, bool
 // The estimate covers the runs of both sides, and the time to start them.
 double costs_seconds(const Baseline *baseline, CostKind quantity, int rounds) {
     // Builds are too expensive for more rounds than the least, however many are asked for.
-    if (!cost_kind_needs_runs(quantity))
-        return cost_kind_is_bytes(quantity)
-                   ? 0
-                   : (2 * LEAST_FINAL_ROUNDS + 1) * baseline->project->build_seconds;
+    if (cost_kind_is_compile_time(quantity))
+        return (2 * LEAST_FINAL_ROUNDS + 1) * baseline->project->build_seconds;
+    if (cost_kind_is_bytes(quantity))
+        return 0;
     return rounds * (quantity == COST_KIND_WORST_CASE ? WORST_OF : 1) *
            (2.2 * runner_seconds(&baseline->runner) +
             0.02 * baseline->request->workloads.commands.count);
@@ -51,18 +51,19 @@ typedef struct {
     const Baseline *baseline;
     const char *recipe;
     int pairs;
-} Building;
+} BuildTiming;
 
 // The sides take turns at going first, and the tree ends with the recipe after every second pair.
 static bool build_both(void *context, int workload, Pair *pair, Error *error) {
-    Building *building = context;
+    BuildTiming *timing = context;
     double started = clock_now();
     bool done = true;
     for (int turn = workload; done && turn < 2; turn++) {
-        Side side = (building->pairs + turn) % 2 ? SIDE_A : SIDE_B;
+        Side side = (timing->pairs + turn) % 2 ? SIDE_A : SIDE_B;
         CommandResult ran;
-        done = project_rebuild(building->baseline->project, building->baseline->request,
-                               (BuildEnv){side == SIDE_B ? building->recipe : NULL}, &ran, error);
+        done = project_rebuild(timing->baseline->project, timing->baseline->request,
+                               (BuildEnv){.recipe = side == SIDE_B ? timing->recipe : NULL}, &ran,
+                               error);
         pair->costs[side] = ran.cpu;
         if (!ran.succeeded) {
             pair->fault = (Fault){REJECTED_BUILD, "the build fails when it is run again"};
@@ -70,72 +71,82 @@ static bool build_both(void *context, int workload, Pair *pair, Error *error) {
         }
         buffer_release(&ran.printed);
     }
-    building->pairs++;
+    timing->pairs++;
     pair->seconds = clock_now() - started;
     return done;
 }
 
 static bool measure_builds(const Baseline *baseline, const char *recipe, StopRule stop_rule,
-                           Comparison *verdict, Error *error) {
-    Building building = {baseline, recipe};
+                           Comparison *comparison, Error *error) {
+    BuildTiming timing = {.baseline = baseline, .recipe = recipe};
+    if (!compare_measure(&(PairSource){build_both, &timing, 1}, stop_rule, comparison, error))
+        return false;
+    if (timing.pairs % 2 == 0)
+        return true;
     CommandResult ran = {0};
-    bool done =
-        compare_measure(&(PairSource){build_both, &building, 1}, stop_rule, verdict, error) &&
-        (building.pairs % 2 == 0 ||
-         project_rebuild(baseline->project, baseline->request, (BuildEnv){recipe}, &ran, error));
+    bool done = project_rebuild(baseline->project, baseline->request, (BuildEnv){.recipe = recipe},
+                                &ran, error);
     buffer_release(&ran.printed);
     return done;
 }
 
-static bool measure_runs(const Baseline *baseline, const FinalBuild *shipped, MeasureMode mode,
-                         StopRule stop_rule, Comparison *verdict, Error *error) {
+static bool measure_runs(const Baseline *baseline, const FinalBuild *build, MeasureMode mode,
+                         StopRule stop_rule, Comparison *comparison, Error *error) {
     Timings timings = {0};
-    bool done =
-        runner_measure(&baseline->runner, &baseline->executable, shipped->executable, mode,
-                       stop_rule, verdict, &timings, error) &&
-        store_put_pairs(baseline->project->store, shipped->tuning, "claim",
-                        (const Hash[]){baseline->content, shipped->content}, &timings, error);
+    bool done = runner_measure(&baseline->runner, &baseline->executable, build->executable, mode,
+                               stop_rule, comparison, &timings, error);
+    if (done)
+        done = store_put_pairs(baseline->project->store, build->tuning, "claim",
+                               (const Hash[]){baseline->content, build->content}, &timings, error);
     free(timings.items);
     return done;
 }
 
-bool costs_measure(const Baseline *baseline, const FinalBuild *shipped, CostKind quantity,
-                   bool alone, StopRule stop_rule, Comparison *verdict, Error *error) {
+bool costs_measure(const Baseline *baseline, const FinalBuild *build, CostKind quantity, bool alone,
+                   StopRule stop_rule, Comparison *comparison, Error *error) {
     if (cost_kind_is_bytes(quantity)) {
         double before = costs_bytes(costs_elf_size(baseline, &baseline->executable), quantity);
-        double after = costs_bytes(costs_elf_size(baseline, shipped->executable), quantity);
-        *verdict = (Comparison){
+        double after = costs_bytes(costs_elf_size(baseline, build->executable), quantity);
+        *comparison = (Comparison){
             .interval = {.gain = before / after, .low = before / after, .high = before / after},
             .costs = {before, after}};
         return true;
     }
     MeasureMode mode = costs_measure_mode(baseline, quantity, true);
-    mode.method = alone ? METHOD_ALTERNATING : mode.method;
+    if (alone)
+        mode.method = METHOD_ALTERNATING;
     bool done = cost_kind_needs_runs(quantity)
-                    ? measure_runs(baseline, shipped, mode, stop_rule, verdict, error)
-                    : measure_builds(baseline, shipped->recipe, stop_rule, verdict, error);
-    return done && (!verdict->fault.rejection || verdict->faulty == SIDE_B ||
-                    compare_baseline_failed(&verdict->fault, error));
+                    ? measure_runs(baseline, build, mode, stop_rule, comparison, error)
+                    : measure_builds(baseline, build->recipe, stop_rule, comparison, error);
+    if (done && comparison->fault.rejection && comparison->faulty != SIDE_B)
+        return compare_baseline_failed(&comparison->fault, error);
+    return done;
 }
 
 static bool find_usual(const Baseline *baseline, CostKind quantity, double *usual, Error *error) {
-    Comparison verdict = {0};
-    CommandResult ran = {0};
-    bool done =
-        quantity == COST_KIND_COMPILE_TIME
-            ? project_rebuild(baseline->project, baseline->request, (BuildEnv){0}, &ran, error)
-            : costs_measure(baseline, &(FinalBuild){&baseline->executable, baseline->content},
-                            quantity, true, (StopRule){0}, &verdict, error);
-    *usual = ran.cpu + (verdict.costs[SIDE_A] + verdict.costs[SIDE_B]) / 2;
-    buffer_release(&ran.printed);
-    return done && (!verdict.fault.rejection || compare_baseline_failed(&verdict.fault, error));
+    if (cost_kind_is_compile_time(quantity)) {
+        CommandResult ran = {0};
+        bool done =
+            project_rebuild(baseline->project, baseline->request, (BuildEnv){0}, &ran, error);
+        *usual = ran.cpu;
+        buffer_release(&ran.printed);
+        return done;
+    }
+    FinalBuild itself = {.executable = &baseline->executable, .content = baseline->content};
+    Comparison comparison = {0};
+    if (!costs_measure(baseline, &itself, quantity, true, (StopRule){0}, &comparison, error))
+        return false;
+    *usual = (comparison.costs[SIDE_A] + comparison.costs[SIDE_B]) / 2;
+    if (comparison.fault.rejection)
+        return compare_baseline_failed(&comparison.fault, error);
+    return true;
 }
 
 static bool find_usual_costs(Baseline *baseline, Error *error) {
     for (int i = 0; i < baseline->request->limit_count; i++) {
-        const Limit *bound = &baseline->request->limits[i];
+        const Limit *limit = &baseline->request->limits[i];
         baseline->usual[i] = 1;
-        if (!bound->relative && !find_usual(baseline, bound->quantity, &baseline->usual[i], error))
+        if (!limit->relative && !find_usual(baseline, limit->quantity, &baseline->usual[i], error))
             return false;
     }
     return true;

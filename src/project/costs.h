@@ -1,9 +1,10 @@
-// How each quantity is measured, for a build against the baseline.
+// Measures each kind of cost, for a build against the baseline.
 #pragma once
 
 #include "project/baseline.h"
 
-// For a claim on the worst case. The worst of nine runs lies at the 90th percentile, on average.
+// A final measurement of the worst case takes the worst of this many runs.
+// The worst of nine runs lies at the 90th percentile, on average.
 enum { WORST_OF = 9 };
 
 // The user's own build under a recipe.
@@ -11,24 +12,25 @@ typedef struct {
     const Executable *executable;
     Hash content;
     const char *recipe; // its folder
-    Hash tuning;        // under which the store keeps its runs
+    Hash tuning;        // the identity under which the store keeps its runs
     bool finalist;      // another may be tried in its place
 } FinalBuild;
 
-// Of the artifacts whose size counts.
+// Returns the size of the artifacts whose size counts.
 ElfSize costs_elf_size(const Baseline *baseline, const Executable *executable);
 double costs_bytes(ElfSize elf_size, CostKind quantity);
 
-// For a quantity that needs runs. In a search, the worst case is that of one run of each workload.
+// `quantity` must need runs. In a search, the worst case is that of one run of each workload.
 MeasureMode costs_measure_mode(const Baseline *baseline, CostKind quantity, bool for_claim);
 
-// The seconds that so many rounds of a claim take.
+// Returns the seconds that this number of rounds of a final measurement takes.
 double costs_seconds(const Baseline *baseline, CostKind quantity, int rounds);
 
-// Measures for a claim; `alone`, without pairing. Afterwards the tree holds the shipped build. It
-// misbehaving is a verdict, and the baseline doing so an error.
-bool costs_measure(const Baseline *baseline, const FinalBuild *shipped, CostKind quantity,
-                   bool alone, StopRule stop_rule, Comparison *verdict, Error *error);
+// Takes a final measurement; with `alone`, the two sides do not run at the same time. Afterwards
+// the tree holds `build`. A fault of that build is reported in `comparison`, and one of the
+// baseline is an error.
+bool costs_measure(const Baseline *baseline, const FinalBuild *build, CostKind quantity, bool alone,
+                   StopRule stop_rule, Comparison *comparison, Error *error);
 
 // Runs baseline_study, and finds the baseline's `usual` costs.
 bool baseline_calibrate(Baseline *baseline, Error *error);

@@ -133,7 +133,9 @@ static bool tell_generated(const Baseline *baseline, Sources *sources, Error *er
     CommandResult ran;
     bool done = project_rebuild(baseline->project, baseline->request, (BuildEnv){0}, &ran, error);
     buffer_release(&ran.printed);
-    return done && sources_settle(sources, error);
+    if (!done)
+        return false;
+    return sources_settle(sources, error);
 }
 
 // A replay that gives the recorded bytes has shown that nothing was edited before it.

@@ -44,18 +44,23 @@ static bool take_lock(Project *project, Error *error) {
                                : error_system(error, "cannot lock %s", project->root);
 }
 
-// This one keeps out other machines and containers too, where the file system has such locks.
+// This lock keeps out other machines and containers too, where the file system has such locks.
 static bool take_file_lock(Project *project, Error *error) {
     char *path = path_join(project->home, "lock");
     project->file_lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    bool taken = project->file_lock >= 0 || error_system(error, "cannot write %s", path);
+    bool opened = project->file_lock >= 0;
+    if (!opened)
+        error_system(error, "cannot write %s", path);
     free(path);
+    if (!opened)
+        return false;
     double deadline = clock_now() + lock_seconds;
-    while (taken && flock(project->file_lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        taken = clock_now() < deadline || refuse_second(project, error);
+    while (flock(project->file_lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (clock_now() >= deadline)
+            return refuse_second(project, error);
         usleep(10000);
     }
-    return taken;
+    return true;
 }
 
 // __DATE__ and __TIME__ must not make two builds differ.
@@ -67,15 +72,18 @@ static void fix_build_date(void) {
 
 bool project_make_home(const char *home, Error *error) {
     char *ignore = path_join(home, ".gitignore");
-    bool made =
-        folder_make(home, error) && (file_exists(ignore) || file_replace(ignore, "*\n", 2, error));
+    bool made = folder_make(home, error);
+    if (made && !file_exists(ignore))
+        made = file_replace(ignore, "*\n", 2, error);
     free(ignore);
     return made;
 }
 
 static bool make_home(const Project *project, Error *error) {
     char *programs = path_join(project->home, PROGRAMS_FOLDER);
-    bool made = folder_make(programs, error) && project_make_home(project->home, error);
+    bool made = folder_make(programs, error);
+    if (made)
+        made = project_make_home(project->home, error);
     free(programs);
     return made;
 }
@@ -94,11 +102,16 @@ bool project_open(Project *project, Error *error) {
     *project = (Project){.root = path_current(), .file_lock = -1};
     project->home = path_join(project->root, PROJECT_FOLDER);
     fix_build_date();
-    bool opened =
-        take_lock(project, error) && make_home(project, error) && take_file_lock(project, error) &&
-        scratch_open(&project->outside, project->root, error) && open_store(project, error);
+    if (!take_lock(project, error))
+        return false;
+    if (!make_home(project, error))
+        return false;
+    if (!take_file_lock(project, error))
+        return false;
+    if (!scratch_open(&project->outside, project->root, error))
+        return false;
     project->scratch = project->outside.folder;
-    return opened;
+    return open_store(project, error);
 }
 
 static void discard_trial(Project *project) {
@@ -155,8 +168,11 @@ static bool put_back(const Project *project, Error *error) {
     char *store = path_join(project->home, STORE_FILE);
     bool lost = !file_exists(store);
     free(store);
-    return backup_restore(project->outside.backup, error) && make_home(project, error) &&
-           (!lost || store_reopen(project->store, error));
+    if (!backup_restore(project->outside.backup, error))
+        return false;
+    if (!make_home(project, error))
+        return false;
+    return lost ? store_reopen(project->store, error) : true;
 }
 
 typedef struct {
@@ -178,38 +194,41 @@ static bool run_shell(const Project *project, const Request *request, ShellComma
                             .memory = workers_memory() / 4 * 3};
     job.limits.printed = PRINTED_LIMIT;
     Outcome outcome = {0};
-    bool done =
-        back_up(project, request, error) && process_capture(&job, &outcome, &ran->printed, error);
-    done = put_back(project, error) && done;
+    bool done = back_up(project, request, error);
+    if (done)
+        done = process_capture(&job, &outcome, &ran->printed, error);
+    if (!put_back(project, error))
+        done = false;
     ran->succeeded = done && outcome.status == 0;
     ran->cpu = outcome.cpu;
     *seconds += outcome.wall;
     return done;
 }
 
-static bool environment_for(const Request *request, BuildEnv terms, Strings *environment,
+static bool environment_for(const Request *request, BuildEnv env, Strings *environment,
                             Error *error) {
-    strings_adopt(environment,
-                  text_format(RECIPE_VARIABLE "=%s", terms.recipe ? terms.recipe : "off"));
+    strings_adopt(environment, text_format(RECIPE_VARIABLE "=%s", env.recipe ? env.recipe : "off"));
     strings_adopt(environment, text_format(PROJECT_VARIABLE "=%s", request->names));
-    if (terms.counts) {
-        strings_adopt(environment, text_format(INSTRUMENT_VARIABLE "=%s", terms.counts));
+    if (env.counts) {
+        strings_adopt(environment, text_format(INSTRUMENT_VARIABLE "=%s", env.counts));
         strings_add(environment, "LLVM_PROFILE_FILE=/dev/null");
     }
-    return !terms.recipe || intercept_environment(environment, error);
+    if (!env.recipe)
+        return true;
+    return intercept_environment(environment, error);
 }
 
 // A clean that fails has mostly found nothing to clean, and the build will show it if not.
 static bool clean_and_build(const Project *project, const Request *request,
                             const Strings *environment, CommandResult *ran, double *seconds,
                             Error *error) {
-    bool cleaned =
-        !request->clean ||
-        run_shell(project, request, (ShellCommand){.text = request->clean}, ran, seconds, error);
+    if (request->clean &&
+        !run_shell(project, request, (ShellCommand){.text = request->clean}, ran, seconds, error))
+        return false;
     ShellCommand build = {.text = request->build,
                           .environment = environment,
                           .usual_seconds = project->build_seconds};
-    return cleaned && run_shell(project, request, build, ran, seconds, error);
+    return run_shell(project, request, build, ran, seconds, error);
 }
 
 static bool is_output(const Outputs *outputs, const char *path) {
@@ -241,9 +260,11 @@ static bool record_build(Project *project, const Request *request, const char *r
     strings_adopt(&environment, text_format(RECORD_VARIABLE "=%s", records));
     CommandResult ran = {0};
     double seconds = 0;
-    bool built = environment_for(request, (BuildEnv){0}, &environment, error) &&
-                 intercept_environment(&environment, error) &&
-                 clean_and_build(project, request, &environment, &ran, &seconds, error);
+    bool built = environment_for(request, (BuildEnv){0}, &environment, error);
+    if (built)
+        built = intercept_environment(&environment, error);
+    if (built)
+        built = clean_and_build(project, request, &environment, &ran, &seconds, error);
     if (built && !ran.succeeded) {
         error_set(error, ERROR_PROJECT, "your build fails, before honecc has changed anything: %s",
                   request->build);
@@ -265,15 +286,19 @@ bool project_record(Project *project, const Request *request, Recording *recordi
     outputs_take(&aged, &earlier, &(Strings){0});
     // Ageing a file counts as changing it, so it must come before the recording begins.
     outputs_age(&aged);
-    recorded = recorded && recording_begin(records, error) &&
-               record_build(project, request, records, error) &&
-               recording_load(records, project->root, recording, error);
+    if (recorded)
+        recorded = recording_begin(records, error);
+    if (recorded)
+        recorded = record_build(project, request, records, error);
+    if (recorded)
+        recorded = recording_load(records, project->root, recording, error);
     if (recorded) {
         recording_outputs(recording, &project->compiled);
         take_outputs(project, false);
     }
     outputs_restore_dates(&aged);
-    recorded = recorded && store_put_list(project->store, list, &project->compiled, error);
+    if (recorded)
+        recorded = store_put_list(project->store, list, &project->compiled, error);
     outputs_release(&aged);
     strings_release(&earlier);
     free(list);
@@ -308,24 +333,30 @@ static bool read_exclusions(const char *folder, Exclusions *exclusions, Error *e
     return read;
 }
 
-bool project_rebuild(Project *project, const Request *request, BuildEnv terms, CommandResult *ran,
+bool project_rebuild(Project *project, const Request *request, BuildEnv env, CommandResult *ran,
                      Error *error) {
     Strings environment = {0};
     double seconds = 0;
     *ran = (CommandResult){0};
     outputs_age(&project->outputs);
     char *reports = path_join(project->scratch, "exclusions");
-    if (terms.exclusions)
+    if (env.exclusions)
         strings_adopt(&environment, text_format(EXCLUSIONS_VARIABLE "=%s", reports));
-    bool done = (!terms.recipe || note_trial(project, true, error)) &&
-                folder_make(reports, error) &&
-                environment_for(request, terms, &environment, error) &&
-                clean_and_build(project, request, &environment, ran, &seconds, error) &&
-                (!terms.exclusions || read_exclusions(reports, terms.exclusions, error));
+    bool done = true;
+    if (env.recipe)
+        done = note_trial(project, true, error);
+    if (done)
+        done = folder_make(reports, error);
+    if (done)
+        done = environment_for(request, env, &environment, error);
+    if (done)
+        done = clean_and_build(project, request, &environment, ran, &seconds, error);
+    if (done && env.exclusions)
+        done = read_exclusions(reports, env.exclusions, error);
     file_remove(reports);
     free(reports);
     outputs_restore_dates(&project->outputs);
-    if (done && !terms.recipe)
+    if (done && !env.recipe)
         done = note_trial(project, !ran->succeeded, error);
     strings_release(&environment);
     return done;
@@ -346,15 +377,15 @@ bool project_rebuild_under(Project *project, const Request *request, Exclusions 
         done = file_copy(paths.items[i], copy, error);
         free(copy);
     }
-    done =
-        done && project_rebuild(project, request,
-                                (BuildEnv){.recipe = staged, .exclusions = exclusions}, ran, error);
+    if (done)
+        done = project_rebuild(project, request,
+                               (BuildEnv){.recipe = staged, .exclusions = exclusions}, ran, error);
     strings_release(&paths);
     free(staged);
     return done;
 }
 
-bool project_check(Project *project, const Request *request, BuildEnv terms, CommandResult *ran,
+bool project_check(Project *project, const Request *request, BuildEnv env, CommandResult *ran,
                    Error *error) {
     *ran = (CommandResult){.succeeded = true};
     if (!request->check)
@@ -362,12 +393,13 @@ bool project_check(Project *project, const Request *request, BuildEnv terms, Com
     Strings environment = {0};
     double seconds = 0;
     // The check may well build what it tests.
-    double usual = terms.recipe ? project->check_seconds + project->build_seconds : 0;
+    double usual = env.recipe ? project->check_seconds + project->build_seconds : 0;
     ShellCommand check = {
         .text = request->check, .environment = &environment, .usual_seconds = usual};
-    bool done = environment_for(request, terms, &environment, error) &&
-                run_shell(project, request, check, ran, &seconds, error);
-    if (!terms.recipe) {
+    bool done = environment_for(request, env, &environment, error);
+    if (done)
+        done = run_shell(project, request, check, ran, &seconds, error);
+    if (!env.recipe) {
         project->check_seconds = seconds;
         take_outputs(project, true);
     }

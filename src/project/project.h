@@ -50,25 +50,26 @@ typedef struct {
 } CommandResult;
 
 // Runs the user's build again, from its first compile. Its failure is no error.
-bool project_rebuild(Project *project, const Request *request, BuildEnv terms, CommandResult *ran,
+bool project_rebuild(Project *project, const Request *request, BuildEnv env, CommandResult *ran,
                      Error *error);
 
-// A folder in scratch for the recipe of a build, where no clean removes it. The caller frees it.
+// Returns a folder in scratch for the recipe of a build, where no clean removes it. The caller
+// frees it.
 char *project_staged_recipe(const Project *project);
 
-// Runs it again under the user's recipe as it stands, which is staged for that.
+// Runs the user's build again under a staged copy of the recipe's folder.
 bool project_rebuild_under(Project *project, const Request *request, Exclusions *exclusions,
                            CommandResult *ran, Error *error);
 
 // Runs the user's check, if there is one, on the tree as it stands.
-bool project_check(Project *project, const Request *request, BuildEnv terms, CommandResult *ran,
+bool project_check(Project *project, const Request *request, BuildEnv env, CommandResult *ran,
                    Error *error);
 
-// The trial that the tree holds is the user's build from now on.
+// Accepts the trial build in the tree, so that closing the project leaves it there.
 bool project_keep_build(Project *project, Error *error);
 
 // If the tree holds a trial build, builds it without a recipe.
 bool project_restore(Project *project, const Request *request, Error *error);
 
-// The launcher's warning in what a build printed, or NULL. The caller frees it.
+// Returns the launcher's warning in what a build printed, or NULL. The caller frees it.
 char *command_result_warning(const CommandResult *ran);

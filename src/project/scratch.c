@@ -21,7 +21,7 @@
 
 enum { TRIAL_LIMIT = 1 << 30, LOCK = 3, ALIVE = 4, BUSY = 5 };
 
-// For the cleaner of a tuning that was killed.
+// A new tuning waits this long for the cleaner of one that was killed.
 static const double cleaning_seconds = 120;
 
 static bool is_fit(const char *base, const char *root) {
@@ -108,12 +108,16 @@ static _Noreturn void clean_after_kill(const Scratch *scratch) {
 
 static bool start_cleaner(Scratch *scratch, Error *error) {
     int alive[2] = {-1, -1}, busy[2] = {-1, -1};
-    scratch->cleaner = pipe2(alive, O_CLOEXEC) == 0 && pipe2(busy, O_CLOEXEC) == 0 ? fork() : -1;
+    scratch->cleaner = -1;
+    if (pipe2(alive, O_CLOEXEC) == 0 && pipe2(busy, O_CLOEXEC) == 0)
+        scratch->cleaner = fork();
     if (scratch->cleaner == 0) {
         detach(scratch, alive[0], busy[0]);
         clean_after_kill(scratch);
     }
-    bool started = scratch->cleaner > 0 || error_system(error, "cannot start a process");
+    bool started = scratch->cleaner > 0;
+    if (!started)
+        error_system(error, "cannot start a process");
     close(alive[0]);
     close(busy[0]);
     scratch->alive = alive[1];

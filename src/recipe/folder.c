@@ -122,7 +122,7 @@ static bool is_profile(const char *path) {
     return is_named_as_profile(path_base(path), &hash) && hash_file(path) == hash;
 }
 
-// NAME.NUMBER.new, as file_replace leaves it if it is killed.
+// A draft is named NAME.NUMBER.new. file_replace leaves one behind if it is killed.
 static bool is_draft(const char *name) {
     if (!text_ends(name, ".new"))
         return false;
@@ -163,7 +163,7 @@ void recipe_list_files(const char *folder, Strings *paths) {
     strings_release(&names);
 }
 
-// One beyond the reader's limits would take the place of a recipe that works.
+// A recipe beyond the reader's limits must not replace one that works.
 static bool check_readable(const Buffer *text, Error *error) {
     if (text->size > RECIPE_LIMIT)
         return error_set(error, ERROR_USAGE, "it would be larger than the limit of 16 MiB");
@@ -191,14 +191,18 @@ static bool write_all(const Recipes *recipes, const char *folder, const char *pa
 bool recipes_save(const Recipes *recipes, const char *folder, Error *error) {
     char *path = path_join(folder, RECIPE_FILE);
     Strings profiles = {0};
-    bool saved = !recipes->count || write_all(recipes, folder, path, &profiles, error);
-    if (!recipes->count)
+    bool saved = true;
+    if (recipes->count)
+        saved = write_all(recipes, folder, path, &profiles, error);
+    else
         unlink(path);
     if (saved)
         sweep(folder, &profiles);
     strings_release(&profiles);
     free(path);
-    return saved || error_context(error, "saving the recipe");
+    if (!saved)
+        error_context(error, "saving the recipe");
+    return saved;
 }
 
 bool recipe_save(const Recipe *recipe, const char *folder, Error *error) {

@@ -39,14 +39,14 @@ static bool unpack_failed(Error *error, const char *where, const json_error_t *p
 // `file` and `function` may be NULL.
 static bool read_decisions(json_t *knobs, const char *file, const Function *function,
                            Recipe *recipe, Error *error) {
-    KnobScope reach = knob_scope_of(file, function ? function->symbol : NULL);
+    KnobScope scope = knob_scope_of(file, function ? function->symbol : NULL);
     if (!json_is_object(knobs))
         return wrong(error, "an object of decisions", file ? file : "build");
     const char *knob;
     json_t *entry;
     json_object_foreach (knobs, knob, entry) {
         const char *value = json_string_value(entry);
-        if (!value || !knob_accepts(knob, value, reach))
+        if (!value || !knob_accepts(knob, value, scope))
             return error_set(error, ERROR_USAGE, "%.200s=%.200s is no decision that honecc knows",
                              knob, value ? value : "(not a string)");
         if (recipe->decision_count == MOST_DECISIONS)
@@ -99,7 +99,8 @@ static bool read_functions(json_t *files, Recipe *recipe, Error *error) {
         if (!recipe_can_name(file) || !json_is_object(functions))
             return wrong(error, "a relative path with its functions", file);
         json_object_foreach (functions, symbol, entry)
-            if (!read_function(entry, (Function){(char *)file, (char *)symbol}, recipe, error))
+            if (!read_function(entry, (Function){.file = (char *)file, .symbol = (char *)symbol},
+                               recipe, error))
                 return false;
     }
     return true;
@@ -114,7 +115,8 @@ static bool read_compiler(const char *name, char **kept, Error *error) {
     return true;
 }
 
-// A decision needs what it stands for. An `other` that no decision stands for is dropped.
+// The decisions `compiler` and `pgo` need the keys `other` and `profile`. An `other` without its
+// decision is dropped.
 static bool check_needs(Recipe *recipe, Error *error) {
     const char *chosen = recipe_value(recipe, NULL, KNOB_COMPILER);
     if (chosen && !(recipe->other && text_starts(recipe->other, chosen)))
@@ -146,7 +148,7 @@ static bool read_sources(json_t *groups, Recipe *recipe, Error *error) {
             if (!name || !*name || *name == '/')
                 return wrong(error, "a relative path", name ? name : key);
             *APPEND(recipe->sources, recipe->source_count) =
-                (RecipeFile){text_copy(name), flags, 0};
+                (RecipeFile){.name = text_copy(name), .flags = flags};
         }
     }
     return true;
@@ -166,7 +168,8 @@ static bool read_links(json_t *links, Recipe *recipe, Error *error) {
             return wrong(error, "a fingerprint", key);
         if (strlen(level) != 1 || !made_of(level, "123sz"))
             return wrong(error, "an optimisation level", level);
-        *APPEND(recipe->links, recipe->link_count) = (RecipeFile){text_copy(name), flags, *level};
+        *APPEND(recipe->links, recipe->link_count) =
+            (RecipeFile){.name = text_copy(name), .flags = flags, .level = *level};
     }
     return true;
 }
@@ -235,12 +238,23 @@ static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
         return wrong(error, "a goal", goal);
     recipe->unchecked = unchecked;
     recipe->target = text_copy(target);
-    if (!read_compiler(compiler, &recipe->compiler, error) ||
-        (other && !read_compiler(other, &recipe->other, error)) ||
-        !read_decisions(build, NULL, NULL, recipe, error) || !read_files(files, recipe, error) ||
-        !read_functions(functions, recipe, error) || !read_sources(sources, recipe, error) ||
-        !read_links(links, recipe, error) || !read_exclusions(excluded, recipe, error) ||
-        !check_needs(recipe, error))
+    if (!read_compiler(compiler, &recipe->compiler, error))
+        return false;
+    if (other && !read_compiler(other, &recipe->other, error))
+        return false;
+    if (!read_decisions(build, NULL, NULL, recipe, error))
+        return false;
+    if (!read_files(files, recipe, error))
+        return false;
+    if (!read_functions(functions, recipe, error))
+        return false;
+    if (!read_sources(sources, recipe, error))
+        return false;
+    if (!read_links(links, recipe, error))
+        return false;
+    if (!read_exclusions(excluded, recipe, error))
+        return false;
+    if (!check_needs(recipe, error))
         return false;
     read_measured(measured, recipe);
     return true;
@@ -267,10 +281,10 @@ static bool read_programs(json_t *root, Recipes *recipes, Error *error) {
 
 static bool is_foreign(const json_t *root) {
     static const char *const keys[] = {"compiler", "programs", "sources", "links"};
-    bool foreign = json_object_size(root) || json_array_size(root);
     for (int i = 0; i < COUNT(keys); i++)
-        foreign = foreign && !json_object_get(root, keys[i]);
-    return foreign;
+        if (json_object_get(root, keys[i]))
+            return false;
+    return json_object_size(root) || json_array_size(root);
 }
 
 RecipeState recipe_parse(const Buffer *text, Recipes *recipes, Error *error) {

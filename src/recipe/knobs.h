@@ -77,7 +77,7 @@ typedef struct {
     const char *const *values; // ends in NULL; the likeliest first
     const char *about;
     const char *twin;            // a second option that gets the same value, or NULL
-    bool dormant;                // the space for speed holds the knob, although its promise is 0
+    bool dormant;                // the space for speed holds the knob, although its priority is 0
     unsigned effects;            // never 0
     const char *const *harmless; // its values that do not have KNOB_EFFECT_SLOWDOWN; may be NULL
     PerFile per_file;
@@ -131,7 +131,7 @@ bool knob_is_hint(const KnobSpec *spec); // may be NULL
 // The site that a function's decision is on: "loop.2", or FUNCTION_SITE. The caller frees it.
 char *knob_site(const char *name);
 
-// Both give NULL if there is no such knob.
+// Both return NULL if there is no such knob.
 const KnobSpec *knob_in(const KnobTable *table, const char *name);
 const KnobSpec *knob_spec_named(const char *name);
 

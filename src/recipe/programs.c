@@ -17,7 +17,7 @@ static bool has_name(const RecipeFile *list, int count, const char *name) {
 }
 
 // Programs may share a library, and its name changes with its version.
-static void list_chief_links(const Recipe *recipe, Strings *names) {
+static void list_main_links(const Recipe *recipe, Strings *names) {
     for (int i = 0; i < recipe->link_count; i++)
         if (!recipe_file_is_library(&recipe->links[i]))
             strings_add(names, recipe->links[i].name);
@@ -32,17 +32,17 @@ static void list_chief_links(const Recipe *recipe, Strings *names) {
 
 char *program_name(const Recipe *recipe) {
     Strings names = {0};
-    list_chief_links(recipe, &names);
+    list_main_links(recipe, &names);
     char *name = names.count ? strings_join(&names, ", ") : text_copy("the sources");
     strings_release(&names);
     return name;
 }
 
-// Counts the recipe's chief links that the blank has too, and those that it lacks.
+// Counts the recipe's main links that the blank has too, and those that it lacks.
 static void compare_links(const Recipe *recipe, const Recipe *blank, int *shared, int *own) {
     Strings names = {0}, of_blank = {0};
-    list_chief_links(recipe, &names);
-    list_chief_links(blank, &of_blank);
+    list_main_links(recipe, &names);
+    list_main_links(blank, &of_blank);
     *shared = 0;
     for (int i = 0; i < names.count; i++)
         *shared += strings_find(&of_blank, names.items[i]) >= 0 ||
@@ -107,7 +107,7 @@ static void warn_of_sharing(const Recipe *earlier, const Recipe *recipe) {
     free(name);
 }
 
-// It may hold other programs' recipes, which a person can still rescue.
+// A damaged file may hold other programs' recipes, which a person can still rescue.
 static bool keep_damaged(const char *folder, Error *error) {
     char *path = path_join(folder, RECIPE_FILE);
     char *copy = text_format("%s.damaged-%08x", path, (unsigned)hash_file(path));
@@ -122,8 +122,9 @@ static bool keep_damaged(const char *folder, Error *error) {
 bool programs_add(RecipeAddition addition, const char *folder, int *others, Error *error) {
     Recipes earlier, all = {0};
     RecipeState state = recipes_load(folder, &earlier, error);
-    if (state == RECIPE_NEWER || state == RECIPE_FOREIGN ||
-        (state == RECIPE_DAMAGED && !keep_damaged(folder, error)))
+    if (state == RECIPE_NEWER || state == RECIPE_FOREIGN)
+        return false;
+    if (state == RECIPE_DAMAGED && !keep_damaged(folder, error))
         return false;
     if (addition.recipe)
         *APPEND(all.items, all.count) = *addition.recipe;

@@ -82,7 +82,7 @@ typedef struct {
     int count;
 } Recipes;
 
-// Gives the new decision, whose address lasts until the next.
+// Returns the new decision. The pointer is valid until the next one is added.
 Decision *recipe_decide(Recipe *recipe, const char *file, const char *knob, const char *value);
 void recipe_decide_in(Recipe *recipe, const Function *function, const char *knob,
                       const char *value);
@@ -94,14 +94,15 @@ void recipe_copy_profiles(Recipe *recipe, const Recipe *from);
 // Adds a copy of the function, unless one of its name is there.
 void recipe_name_function(Recipe *recipe, const Function *function);
 
-// The value decided for exactly this file, or for the whole build if `file` is NULL; else NULL.
+// Returns the value for exactly this file, or for the whole build if `file` is NULL. Returns NULL
+// if there is no such decision.
 const char *recipe_value(const Recipe *recipe, const char *file, const char *knob);
 const char *recipe_value_in(const Recipe *recipe, const Function *function, const char *knob);
 
 bool decision_is_in(const Decision *decision, const Function *function);
 const Function *recipe_function_of(const Recipe *recipe, const Decision *decision); // or NULL
 
-// "FILE:FUNCTION:KNOB", without what the decision lacks. The caller frees it.
+// Returns "FILE:FUNCTION:KNOB", without what the decision lacks. The caller frees it.
 char *decision_label(const Decision *decision);
 
 // Returns the compiler that runs under the recipe.
@@ -117,7 +118,7 @@ bool recipe_links_library(const Recipe *recipe);
 // shared library, whose exported functions lld's LTO would inline.
 bool recipe_is_whole(const Recipe *recipe);
 
-// The entry with this name and these flags, or NULL.
+// Returns the entry with this name and these flags, or NULL.
 const RecipeFile *recipe_find(const RecipeFile *list, int count, const char *name, Hash flags);
 
 Hash recipe_hash(const Recipe *recipe); // of its decisions and profiles

@@ -143,7 +143,7 @@ static bool has_effect(const BuildSpace *build_space, const Point *point, Choice
 static void settle_profile(const BuildSpace *build_space, Point *point) {
     CompilerKind compiler_kind = build_space_compiler(build_space, point);
     const char *pgo = build_wide(build_space, point, KNOB_PGO);
-    bool earlier = pgo && text_starts(pgo, EARLIER_PROFILE) &&
+    bool earlier = pgo && text_starts(pgo, PREVIOUS_PROFILE) &&
                    recipe_compiler_kind(build_space->previous_recipe) == compiler_kind;
     if (pgo && !earlier)
         build_space_set(build_space, point, NULL, KNOB_PGO,
@@ -174,8 +174,8 @@ static void settle_link(const BuildSpace *build_space, Point *point) {
 void constraints_normalise(const BuildSpace *build_space, Point *point) {
     // Whatever is changed in such a recipe starts afresh.
     if (point->count > 1)
-        build_space_set(build_space, point, NULL, EARLIER_KNOB, NULL);
-    if (build_wide(build_space, point, EARLIER_KNOB))
+        build_space_set(build_space, point, NULL, PREVIOUS_KNOB, NULL);
+    if (build_wide(build_space, point, PREVIOUS_KNOB))
         return;
     settle_profile(build_space, point);
     settle_link(build_space, point);

@@ -19,7 +19,7 @@ struct Candidate {
     double seconds; // of its build
     Sample gains;   // log gains over the baseline, by the goal
     double costs[MOST_BOUNDS],
-        worse[MOST_BOUNDS]; // in each bound's terms, and at the worse end; 0 until known
+        worse[MOST_BOUNDS]; // in each limit's unit: the mean and the worse end; 0 until known
     bool examined;
     Fault fault;
     pthread_mutex_t lock;
@@ -34,21 +34,22 @@ static double fixed_cost(const Candidate *candidate, CostKind quantity) {
 static Candidate *add_candidate(Objective *objective, const Built *built, int decisions) {
     const Baseline *baseline = objective->baseline;
     Candidate *candidate = memory_new(1, sizeof *candidate);
-    *candidate = (Candidate){built->runnable, costs_elf_size(baseline, built->runnable),
-                             built->seconds * (1 + least_saving * decisions),
+    *candidate = (Candidate){.executable = built->runnable,
+                             .elf_size = costs_elf_size(baseline, built->runnable),
+                             .seconds = built->seconds * (1 + least_saving * decisions),
                              .lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_mutex_lock(&objective->lock);
     *APPEND(objective->candidates, objective->count) = candidate;
     const Candidate *first = objective->candidates[0];
     for (int i = 0; i < baseline->request->limit_count; i++) {
-        const Limit *bound = &baseline->request->limits[i];
+        const Limit *limit = &baseline->request->limits[i];
         if (candidate == first)
             candidate->costs[i] = baseline->usual[i];
-        else if (!cost_kind_needs_runs(bound->quantity))
-            candidate->costs[i] = fixed_cost(candidate, bound->quantity) * baseline->usual[i] /
-                                  fixed_cost(first, bound->quantity);
-        if (cost_kind_is_bytes(bound->quantity) && !bound->relative)
-            candidate->costs[i] = fixed_cost(candidate, bound->quantity);
+        else if (!cost_kind_needs_runs(limit->quantity))
+            candidate->costs[i] = fixed_cost(candidate, limit->quantity) * baseline->usual[i] /
+                                  fixed_cost(first, limit->quantity);
+        if (cost_kind_is_bytes(limit->quantity) && !limit->relative)
+            candidate->costs[i] = fixed_cost(candidate, limit->quantity);
         candidate->worse[i] = candidate->costs[i];
     }
     pthread_mutex_unlock(&objective->lock);
@@ -56,7 +57,8 @@ static Candidate *add_candidate(Objective *objective, const Built *built, int de
 }
 
 void objective_init(Objective *objective, const Baseline *baseline, double seconds) {
-    *objective = (Objective){baseline, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *objective = (Objective){.baseline = baseline,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
                              .running = PTHREAD_MUTEX_INITIALIZER};
     Candidate *first = add_candidate(
         objective, &(Built){.runnable = (void *)&baseline->executable, .seconds = seconds}, 0);
@@ -117,22 +119,24 @@ static PairRun pair_run_of(const Objective *objective, const Executable *a, cons
                      {pair_options.seed}};
 }
 
-static bool probe_bound(Objective *objective, Candidate *candidate, int index,
+static bool probe_limit(Objective *objective, Candidate *candidate, int index,
                         PairOptions pair_options, Error *error) {
     const Baseline *baseline = objective->baseline;
-    const Limit *bound = &baseline->request->limits[index];
+    const Limit *limit = &baseline->request->limits[index];
     PairRun pair_run = pair_run_of(objective, &baseline->executable, candidate->executable,
-                                   bound->quantity, pair_options);
-    PairSource match = pair_run_source(&pair_run);
-    Comparison verdict;
-    if (!compare_probe(&match, baseline->usual[index] / bound->most, &verdict, error))
+                                   limit->quantity, pair_options);
+    PairSource source = pair_run_source(&pair_run);
+    Comparison comparison;
+    if (!compare_probe(&source, baseline->usual[index] / limit->most, &comparison, error))
         return false;
-    candidate->fault = verdict.fault;
-    if (verdict.fault.rejection)
-        return verdict.faulty == SIDE_B || compare_baseline_failed(&verdict.fault, error);
+    candidate->fault = comparison.fault;
+    if (comparison.fault.rejection && comparison.faulty != SIDE_B)
+        return compare_baseline_failed(&comparison.fault, error);
+    if (comparison.fault.rejection)
+        return true;
     pthread_mutex_lock(&objective->lock);
-    candidate->costs[index] = baseline->usual[index] / verdict.interval.gain;
-    candidate->worse[index] = baseline->usual[index] / verdict.interval.low;
+    candidate->costs[index] = baseline->usual[index] / comparison.interval.gain;
+    candidate->worse[index] = baseline->usual[index] / comparison.interval.low;
     pthread_mutex_unlock(&objective->lock);
     return true;
 }
@@ -148,24 +152,32 @@ static bool check_behaviour(Objective *objective, Candidate *candidate, int work
     return done;
 }
 
+static bool check_candidate(Objective *objective, Candidate *candidate, PairOptions pair_options,
+                            Error *error) {
+    const Request *request = objective->baseline->request;
+    if (request->workloads.untimed &&
+        !check_behaviour(objective, candidate, pair_options.worker, error))
+        return false;
+    for (int i = 0; i < request->limit_count && !candidate->fault.rejection; i++)
+        if (cost_kind_needs_runs(request->limits[i].quantity) &&
+            !probe_limit(objective, candidate, i, pair_options, error))
+            return false;
+    return true;
+}
+
+// Checks the candidate's behaviour and its limits, the first time that it is asked.
 static bool examine(Objective *objective, Candidate *candidate, PairOptions pair_options,
                     Error *error) {
-    const Request *request = objective->baseline->request;
     pthread_mutex_lock(&candidate->lock);
-    bool done = candidate->examined || !request->workloads.untimed ||
-                check_behaviour(objective, candidate, pair_options.worker, error);
-    for (int i = 0;
-         done && !candidate->examined && !candidate->fault.rejection && i < request->limit_count;
-         i++)
-        done = !cost_kind_needs_runs(request->limits[i].quantity) ||
-               probe_bound(objective, candidate, i, pair_options, error);
-    candidate->examined = done;
+    if (!candidate->examined)
+        candidate->examined = check_candidate(objective, candidate, pair_options, error);
+    bool done = candidate->examined;
     pthread_mutex_unlock(&candidate->lock);
     return done;
 }
 
-static bool weigh_by_goal(const Objective *objective, Candidate *const sides[2],
-                          PairOptions pair_options, Pair *pair, Error *error) {
+static bool measure_goal(const Objective *objective, Candidate *const sides[2],
+                         PairOptions pair_options, Pair *pair, Error *error) {
     CostKind quantity = request_cost_kind(objective->baseline->request);
     if (!cost_kind_needs_runs(quantity)) {
         *pair = (Pair){{fixed_cost(sides[SIDE_A], quantity), fixed_cost(sides[SIDE_B], quantity)}};
@@ -173,10 +185,10 @@ static bool weigh_by_goal(const Objective *objective, Candidate *const sides[2],
     }
     PairRun pair_run = pair_run_of(objective, sides[SIDE_A]->executable, sides[SIDE_B]->executable,
                                    quantity, pair_options);
-    PairSource match = pair_run_source(&pair_run);
+    PairSource source = pair_run_source(&pair_run);
     return pair_options.parts
                ? sampler_pair(&pair_run, pair_options.workload, pair_options.parts, pair, error)
-               : match.run(match.context, pair_options.workload, pair, error);
+               : source.run(source.context, pair_options.workload, pair, error);
 }
 
 static void penalise(Objective *objective, Candidate *const sides[2], const Pair *pair,
@@ -198,7 +210,7 @@ static void note_gain(Objective *objective, Candidate *const sides[2], const Pai
 bool objective_measure_pair(Objective *objective, void *const candidates[2],
                             PairOptions pair_options, Pair *pair, Error *error) {
     Candidate *const sides[2] = {candidates[SIDE_A], candidates[SIDE_B]};
-    if (!weigh_by_goal(objective, sides, pair_options, pair, error))
+    if (!measure_goal(objective, sides, pair_options, pair, error))
         return false;
     // A penalty that came in the middle of a race would be taken for noise.
     bool noisy = cost_kind_needs_runs(request_cost_kind(objective->baseline->request));
@@ -244,7 +256,7 @@ static bool is_beaten(const ParetoPoint *pareto_point, const ParetoPoint *better
     return false;
 }
 
-// Drops the rows that gain most nearly what the one before them does.
+// Drops the points whose gain is closest to that of the point before them.
 static int thin_out(ParetoPoint *front, int count) {
     for (; count > MOST_PARETO_POINTS; count--) {
         int nearest = 1;
@@ -266,7 +278,7 @@ void objective_pareto_front(const Objective *objective, Result *result) {
         const Candidate *candidate = objective->candidates[i];
         if (!is_known(request, candidate))
             continue;
-        all[count] = (ParetoPoint){exp(candidate->gains.mean),
+        all[count] = (ParetoPoint){.gain = exp(candidate->gains.mean),
                                    .allowed = penalty_of(request, candidate) == 1};
         for (int k = 0; k < request->limit_count; k++)
             all[count].costs[k] = candidate->costs[k];

@@ -1,5 +1,5 @@
-// Weighs two candidates for the search: by the goal, and with a penalty for each limit that one
-// breaks.
+// Compares two candidates for the search: by the goal's cost, with a penalty for each limit that
+// one breaks.
 //
 // Under a goal that needs no runs, only a candidate that would otherwise win is run, and only once.
 #pragma once

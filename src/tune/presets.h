@@ -1,5 +1,5 @@
-// What an expert would try for the goal and the limits, as the first points of a search.
-// The recipes of the most similar earlier programs come right after the first.
+// Adds the presets of the goal and the limits to a space, as the first points of its search. The
+// recipes of the most similar past programs come right after the first preset.
 #pragma once
 
 #include "tune/space.h"

@@ -14,28 +14,28 @@ static void warn_of_loss(const Error *error) {
                   error->message);
 }
 
-bool previous_recipe_load(PreviousRecipe *earlier, const Request *request, Error *error) {
-    RecipeState state = recipes_load(request->recipe, &earlier->all, error);
+bool previous_recipe_load(PreviousRecipe *previous, const Request *request, Error *error) {
+    RecipeState state = recipes_load(request->recipe, &previous->all, error);
     if (state == RECIPE_DAMAGED)
         warn_of_loss(error);
     return state != RECIPE_NEWER && state != RECIPE_FOREIGN;
 }
 
-// What the earlier recipe does that this tuning may not, or NULL.
-static const char *unallowed(const Recipe *earlier, const Builder *builder) {
+// Returns what the previous recipe needs and this tuning lacks, or NULL.
+static const char *missing_for(const Recipe *previous, const Builder *builder) {
     const Request *request = builder->baseline->request;
     unsigned allowed = request->allowed;
-    if (goal_of_recipe(earlier) != request->goal)
+    if (goal_of_recipe(previous) != request->goal)
         return "another goal";
-    if (!builder->offers[recipe_compiler_kind(earlier)])
+    if (!builder->offers[recipe_compiler_kind(previous)])
         return "another compiler";
-    if (recipe_value(earlier, NULL, KNOB_NATIVE) && !(allowed & ALLOW_NATIVE))
+    if (recipe_value(previous, NULL, KNOB_NATIVE) && !(allowed & ALLOW_NATIVE))
         return "--allow native";
-    if (recipe_value(earlier, NULL, KNOB_ROUNDING) && !request_allows_rounding(request))
+    if (recipe_value(previous, NULL, KNOB_ROUNDING) && !request_allows_rounding(request))
         return "--allow rounding";
-    return recipe_value(earlier, NULL, KNOB_FAST_MATH) && !(allowed & ALLOW_FAST_MATH)
-               ? "--allow fast-math"
-               : NULL;
+    if (recipe_value(previous, NULL, KNOB_FAST_MATH) && !(allowed & ALLOW_FAST_MATH))
+        return "--allow fast-math";
+    return NULL;
 }
 
 // GCC's profile from an earlier release may hold the workload's values, and must not be written
@@ -55,22 +55,23 @@ static bool repack_profile(Profile *profile, const char *scratch, Error *error) 
     return done;
 }
 
-bool previous_recipe_choose(PreviousRecipe *earlier, const Builder *builder, Error *error) {
+bool previous_recipe_choose(PreviousRecipe *previous, const Builder *builder, Error *error) {
     Recipe *own = NULL;
-    for (int i = 0; !own && i < earlier->all.count; i++)
-        if (programs_are_same(&earlier->all.items[i], &builder->blank))
-            own = &earlier->all.items[i];
+    for (int i = 0; !own && i < previous->all.count; i++)
+        if (programs_are_same(&previous->all.items[i], &builder->blank))
+            own = &previous->all.items[i];
     if (!own)
         return true;
     if (!recipe_check_profile(own, error)) {
         warn_of_loss(error);
         return true;
     }
-    if (unallowed(own, builder)) {
-        progress_warn("starting without the earlier recipe: it needs %s", unallowed(own, builder));
+    if (missing_for(own, builder)) {
+        progress_warn("starting without the earlier recipe: it needs %s",
+                      missing_for(own, builder));
         return true;
     }
-    earlier->own = own;
+    previous->own = own;
     Profile *profile = &own->profiles[PROFILE_COUNTS];
     if (!profile->path || recipe_compiler_kind(own) != COMPILER_GCC)
         return true;

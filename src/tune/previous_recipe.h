@@ -9,8 +9,8 @@ typedef struct {
     const Recipe *own; // that of the program which is tuned, if the tuning can start from it
 } PreviousRecipe;
 
-// A damaged one is warned of. One that honecc must not replace is an error.
-bool previous_recipe_load(PreviousRecipe *earlier, const Request *request, Error *error);
+// A damaged recipe causes a warning. A file that honecc must not replace is an error.
+bool previous_recipe_load(PreviousRecipe *previous, const Request *request, Error *error);
 
 // Sets `own`, now that the builder knows the program.
-bool previous_recipe_choose(PreviousRecipe *earlier, const Builder *builder, Error *error);
+bool previous_recipe_choose(PreviousRecipe *previous, const Builder *builder, Error *error);

@@ -16,27 +16,29 @@ typedef struct {
     Cluster *cluster;
 } Remote;
 
-bool remote_check(const Tuning *tuning, Error *error) {
+static bool check_source(const Project *project, const Node *node, Error *error) {
     static const char *const everywhere[] = {"/usr/*", "/opt/*", NULL};
-    const Recording *recording = &tuning->baseline.recording;
-    const Strings *sent = &tuning->request->cluster.sent;
-    bool sound = true;
-    for (const Node *node = recording->nodes; tuning->request->cluster.wanted && !sent->count &&
-                                              sound && node < recording->nodes + recording->count;
-         node++) {
-        char *path = node->live && node->call.source
-                         ? path_resolve(node->step.folder, node->call.source)
-                         : NULL;
-        sound = !path || !file_exists(path) || text_among(path, everywhere) ||
-                path_within(tuning->baseline.project->root, path);
-        if (!sound) {
-            error_set(error, ERROR_USAGE,
-                      "the workers get only this folder, but the build compiles %s", path);
-            error_note(error, "Tune from a folder that holds it too, or name that by --send PATH.");
-        }
-        free(path);
+    char *path = path_resolve(node->step.folder, node->call.source);
+    bool available =
+        !file_exists(path) || text_among(path, everywhere) || path_within(project->root, path);
+    if (!available) {
+        error_set(error, ERROR_USAGE, "the workers get only this folder, but the build compiles %s",
+                  path);
+        error_note(error, "Tune from a folder that holds it too, or name that by --send PATH.");
     }
-    return sound;
+    free(path);
+    return available;
+}
+
+bool remote_check(const Tuning *tuning, Error *error) {
+    const ClusterOptions *cluster = &tuning->request->cluster;
+    if (!cluster->wanted || cluster->sent.count)
+        return true;
+    const Recording *recording = &tuning->baseline.recording;
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
+        if (node->live && node->call.source && !check_source(tuning->baseline.project, node, error))
+            return false;
+    return true;
 }
 
 static void add_hash(Strings *pairs, const char *name, Hash hash) {
@@ -141,7 +143,7 @@ static bool send_race_task(void *self, const RaceTask *race_task, Error *error) 
     return sent;
 }
 
-// False for a task of another tuning.
+// Returns false for a task of another tuning.
 static bool read_task(const Tuning *tuning, json_t *task, RaceResult *report, Noise *noise) {
     const char *identity, *points[2];
     Hash hash;
@@ -174,29 +176,29 @@ static bool read_built(const Tuning *tuning, json_t *side, Built *built) {
 typedef struct {
     json_t *pairs;
     size_t next;
-    bool from_baseline; // side A is that
-} StepReplay;
+    bool from_baseline; // side A is the baseline
+} PairReader;
 
 static bool read_pair(void *context, int workload, Pair *pair, Error *error) {
     (void)workload;
-    StepReplay *rerun = context;
+    PairReader *reader = context;
     json_t *shares;
     int fault, faulty;
-    bool sound =
-        json_unpack(json_array_get(rerun->pairs, rerun->next++), "{s:[FF!],s:F,s:o,s:i,s:i}",
+    bool valid =
+        json_unpack(json_array_get(reader->pairs, reader->next++), "{s:[FF!],s:F,s:o,s:i,s:i}",
                     "costs", &pair->costs[SIDE_A], &pair->costs[SIDE_B], "seconds", &pair->seconds,
                     "shares", &shares, "fault", &fault, "faulty", &faulty) == 0 &&
         is_between(pair->seconds, 0, longest_seconds) && fault >= 0 && fault < REJECTION_COUNT &&
-        (!fault || faulty == SIDE_B || (faulty == SIDE_A && !rerun->from_baseline));
-    for (size_t side = SIDE_A; sound && side <= SIDE_B; side++) {
-        sound = fault || (pair->costs[side] > 0 && pair->costs[side] < greatest_cost);
-        for (size_t part = 0; sound && part < MOST_PARTS; part++) {
+        (!fault || faulty == SIDE_B || (faulty == SIDE_A && !reader->from_baseline));
+    for (size_t side = SIDE_A; valid && side <= SIDE_B; side++) {
+        valid = fault || (pair->costs[side] > 0 && pair->costs[side] < greatest_cost);
+        for (size_t part = 0; valid && part < MOST_PARTS; part++) {
             pair->shares[side][part] =
                 json_number_value(json_array_get(json_array_get(shares, side), part));
-            sound = is_between(pair->shares[side][part], 0, 2);
+            valid = is_between(pair->shares[side][part], 0, 2);
         }
     }
-    if (!sound)
+    if (!valid)
         return error_set(error, ERROR_USAGE, "a pair of runs is missing, or impossible");
     pair->fault.rejection = (Rejection)fault;
     pair->faulty = faulty == SIDE_A ? SIDE_A : SIDE_B;
@@ -206,57 +208,59 @@ static bool read_pair(void *context, int workload, Pair *pair, Error *error) {
 static bool read_answer(const Tuning *tuning, json_t *answer, Noise noise, RaceResult *report,
                         Error *error) {
     json_t *sides[2];
-    StepReplay rerun = {.from_baseline = !report->points[SIDE_A].count};
+    PairReader reader = {.from_baseline = !report->points[SIDE_A].count};
     if (json_unpack(answer, "{s:[oo!],s:F,s:o}", "sides", &sides[SIDE_A], &sides[SIDE_B], "seconds",
-                    &report->seconds, "pairs", &rerun.pairs) != 0 ||
-        !json_is_array(rerun.pairs) || !is_between(report->seconds, 0, longest_seconds) ||
+                    &report->seconds, "pairs", &reader.pairs) != 0 ||
+        !json_is_array(reader.pairs) || !is_between(report->seconds, 0, longest_seconds) ||
         !read_built(tuning, sides[SIDE_A], &report->built[SIDE_A]) ||
         !read_built(tuning, sides[SIDE_B], &report->built[SIDE_B]) ||
-        (rerun.from_baseline && report->built[SIDE_A].failed))
+        (reader.from_baseline && report->built[SIDE_A].failed))
         return error_set(error, ERROR_USAGE, "it does not tell of two builds and a race");
-    report->raced = json_array_size(rerun.pairs) > 0;
+    report->raced = json_array_size(reader.pairs) > 0;
+    if (!report->raced)
+        return true;
     const Subject *subject = &tuning->subject;
-    return !report->raced || compare_race(&(PairSource){read_pair, &rerun, subject->workload_count,
-                                                        &report->timings, subject->exact},
-                                          noise, &report->verdict, &report->won, error);
+    PairSource source = {read_pair, &reader, subject->workload_count, &report->timings,
+                         subject->exact};
+    return compare_race(&source, noise, &report->verdict, &report->won, error);
 }
 
 static json_t *parse(const Envelope *envelope) {
     return json_loadb(buffer_text(&envelope->body), envelope->body.size, 0, NULL);
 }
 
-static void count(ClusterStats *cluster_stats, const Received *delivery, const RaceResult *report,
+static void count(ClusterStats *cluster_stats, const Received *received, const RaceResult *report,
                   json_t *answer) {
     cluster_stats->tasks++;
     cluster_stats->working +=
         report->seconds +
         fmin(longest_seconds, fabs(json_number_value(json_object_get(answer, "opening"))));
-    cluster_stats->sent += (double)delivery->task.body.size;
-    cluster_stats->received += (double)delivery->answer.body.size;
+    cluster_stats->sent += (double)received->task.body.size;
+    cluster_stats->received += (double)received->answer.body.size;
 }
 
 static bool receive(void *self, bool patient, RaceResult *report, Error *error) {
     const Remote *remote = self;
-    const Received *delivery = cluster_receive(remote->cluster, patient, error);
-    if (delivery && delivery->kind == RECEIVED_IDLE)
+    const Received *received = cluster_receive(remote->cluster, patient, error);
+    if (received && received->kind == RECEIVED_IDLE)
         report->kind = RACE_RESULT_IDLE;
-    if (!delivery || delivery->kind <= RECEIVED_IDLE)
-        return delivery != NULL;
-    json_t *task = parse(&delivery->task), *answer = parse(&delivery->answer);
+    if (!received || received->kind <= RECEIVED_IDLE)
+        return received != NULL;
+    json_t *task = parse(&received->task), *answer = parse(&received->answer);
     Noise noise;
     Error fault;
     bool going = true;
-    report->id = delivery->task.id;
+    report->id = received->task.id;
     if (!read_task(remote->tuning, task, report, &noise))
         cluster_settle(remote->cluster);
-    else if (delivery->kind == RECEIVED_UNFINISHED)
+    else if (received->kind == RECEIVED_UNFINISHED)
         report->kind = RACE_RESULT_UNFINISHED;
     else if (read_answer(remote->tuning, answer, noise, report, &fault))
         report->kind = RACE_RESULT_FINISHED;
     else
         going = cluster_reject(remote->cluster, fault.message, error);
     if (report->kind == RACE_RESULT_FINISHED)
-        count(&remote->tuning->cluster_stats, delivery, report, answer);
+        count(&remote->tuning->cluster_stats, received, report, answer);
     json_decref(answer);
     json_decref(task);
     return going;
@@ -274,8 +278,11 @@ bool remote_search(Tuning *tuning, Error *error) {
     Remote remote = {tuning, cluster_open(&tuning->request->cluster, &bundle, folder, error)};
     Executor executor = {&remote, has_room, send_race_task, receive, settle};
     search->options.executor = &executor;
-    bool done =
-        remote.cluster && builder_check_edits(&tuning->builder, error) && search_run(search, error);
+    bool done = remote.cluster != NULL;
+    if (done)
+        done = builder_check_edits(&tuning->builder, error);
+    if (done)
+        done = search_run(search, error);
     search->options.executor = NULL;
     if (done && search->proposed && !history_search_stats(&search->history).candidates)
         done = cluster_was_idle(remote.cluster, error);

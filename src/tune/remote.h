@@ -1,7 +1,6 @@
-// A tuning on a cluster. The envoy, at home, turns the search's race tasks into tasks. A remote
-// worker, in a worker's daemon, has a build and a baseline of its own, and races two recipes
-// against each other. So only ratios from one machine come home, and machines of unequal speed can
-// be pooled.
+// Runs the search's races on a cluster. The coordinator sends two recipes; a worker, which has its
+// own build and baseline, builds both and times them against each other. Only ratios come back, so
+// workers may differ in speed.
 //
 // A task and its answer are JSON:
 //
@@ -9,10 +8,10 @@
 //    "sides": [{"point": TEXT, "recipe": TEXT, "decisions": N}, …]}      "" is the baseline's
 //    recipe
 //   {"sides": [{"binary": HASH, "failed": BOOL, "effort": TIMES_THE_BASELINES}, …], "seconds": S,
-//    "opening": THE_OUTPOSTS_SECONDS_IN_ITS_FIRST_ANSWER,
+//    "opening": THE_WORKERS_SETUP_SECONDS_IN_ITS_FIRST_ANSWER,
 //    "pairs": [{"costs": [A, B], "seconds": S, "shares": [[…], […]], "fault": N, "faulty": SIDE}…]}
 //
-// The answer holds no verdict: home's referee judges the pairs again.
+// The answer holds no verdict: the coordinator judges the pairs again.
 #pragma once
 
 #include "tune/internal.h"
@@ -23,15 +22,15 @@
 // builder is open.
 bool remote_check(const Tuning *tuning, Error *error);
 
-// As search_run.
+// Does what search_run does, on the cluster.
 bool remote_search(Tuning *tuning, Error *error);
 
-// Adds what must be alike at home and on a worker, as names and texts by turns.
+// Adds what must be alike on the coordinator and on a worker, as alternating names and texts.
 void remote_describe(const Builder *builder, Strings *traits);
 
 typedef struct RemoteWorker RemoteWorker;
 
-// Takes over the request, which is made of the brief's settings.
+// Takes ownership of the request, which is made from the coordinator's settings.
 RemoteWorker *remote_worker_open(Request request, const Strings *manifest, Error *error);
 bool remote_worker_serve(RemoteWorker *remote_worker, const Buffer *task, Buffer *answer,
                          Error *error);

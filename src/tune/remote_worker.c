@@ -43,7 +43,7 @@ static Profile profile_named(const Strings *manifest, const char *name) {
     return path ? (Profile){text_copy(path), hash_file(path)} : (Profile){0};
 }
 
-// A limit is on what a cost will be at home, so home's own are the measure.
+// A limit concerns the coordinator's machine, so the baseline's costs are taken from there.
 static void read_manifest(RemoteWorker *worker, const Strings *manifest) {
     Strings usual = {0};
     strings_values(manifest, "usual", &usual);
@@ -108,7 +108,8 @@ void remote_worker_close(RemoteWorker *worker) {
     free(worker);
 }
 
-// Home's decisions, for this machine's compiler and flags, which may be others if that is allowed.
+// Gives the coordinator's recipe this machine's compiler and paths of profiles. The compiler may
+// differ if the user allows that.
 static void adapt_recipe(const RemoteWorker *worker, Recipe *recipe) {
     CompilerKind compiler_kind = recipe->other ? recipe_compiler_kind(recipe) : worker->builder.own;
     Recipe blank;
@@ -201,7 +202,7 @@ static bool run_race(void *context, int thread, Error *error) {
         &verdict, &won, error);
 }
 
-// The baseline goes by home's name, also where this machine makes other bytes of it.
+// The baseline is reported by the coordinator's hash, even if this machine builds other bytes.
 static json_t *binary_of(const RemoteWorker *worker, const Built *built) {
     bool plain = built->binary == worker->baseline.content;
     return json_sprintf(HASH_FORMAT, plain ? worker->coordinator_baseline : built->binary);
@@ -227,17 +228,22 @@ bool remote_worker_serve(RemoteWorker *worker, const Buffer *task, Buffer *answe
     double started = clock_now();
     json_t *root = json_loadb(buffer_text(task), task->size, 0, NULL), *sides[2] = {0},
            *seen = NULL;
-    Race race = {worker, .order = {hash_bytes(0, buffer_text(task), task->size)},
+    Race race = {.worker = worker,
+                 .order = {hash_bytes(0, buffer_text(task), task->size)},
                  .pairs = json_array()};
     int attributed = 0;
     bool done = json_unpack(root, "{s:[FF],s:b,s:o,s:[oo]}", "noise", &race.noise.squares,
                             &race.noise.freedom, "parted", &attributed, "seen", &seen, "sides",
-                            &sides[SIDE_A], &sides[SIDE_B]) == 0 ||
-                error_set(error, ERROR_USAGE, "the task names no race");
+                            &sides[SIDE_A], &sides[SIDE_B]) == 0;
+    if (!done)
+        error_set(error, ERROR_USAGE, "the task names no race");
     race.attributed = attributed;
-    done = done && build(worker, sides[SIDE_A], &race.built[SIDE_A], error) &&
-           build(worker, sides[SIDE_B], &race.built[SIDE_B], error) &&
-           (!is_worth_a_race(&race, seen) || workers_run(1, run_race, &race, error));
+    if (done)
+        done = build(worker, sides[SIDE_A], &race.built[SIDE_A], error);
+    if (done)
+        done = build(worker, sides[SIDE_B], &race.built[SIDE_B], error);
+    if (done && is_worth_a_race(&race, seen))
+        done = workers_run(1, run_race, &race, error);
     json_t *result =
         json_pack("{s:[o,o],s:f,s:f,s:o}", "sides", side_of(worker, &race.built[SIDE_A]),
                   side_of(worker, &race.built[SIDE_B]), "seconds", clock_now() - started, "opening",

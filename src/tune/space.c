@@ -2,10 +2,9 @@
 
 #include "compile/apply.h"
 #include "ir/heuristic.h"
-#include "tune/cold_files.h"
-
 #include "optimise/optimisation.h"
 #include "optimise/planner.h"
+#include "tune/cold_files.h"
 #include "util/memory.h"
 #include "util/progress.h"
 
@@ -13,15 +12,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A knob's promise is the square of its table's, times one of these and its code's share of the
-// time.
-static const double file_promise = 0.8, function_promise = 1.5, loop_promise = 3, call_promise = 10;
+// A knob's priority is the square of that in its table, times one of these weights and its code's
+// share of the time.
+static const double file_weight = 0.8, function_weight = 1.5, loop_weight = 3, call_weight = 10;
 
-// Of each of the pipeline's hundred places, and of a model's orders, beside the squared promise of
-// a knob in the table.
-static const double place_promise = 0.5, order_promise = 16;
+// These priorities are on the scale of the squared ones. The first is for each of the pipeline's
+// hundred places, and the second for a model's orders.
+static const double place_priority = 0.5, order_priority = 16;
 
-// On the promise of a knob that serves a limit, and not the goal.
+// This factor lowers the priority of a knob that serves a limit, and not the goal.
 static const double limit_emphasis = 0.5;
 // A loop or call with a smaller share of the program's work gets no knobs.
 static const double least_site_share = 0.01;
@@ -47,7 +46,7 @@ typedef struct {
 
 // Experience knows code only as a hot file, function or loop. Calls differ too much to learn from.
 static char *role_of(KnobTarget target, const char *name) {
-    if (text_starts(name, "call.") || text_equal(name, EARLIER_KNOB))
+    if (text_starts(name, "call.") || text_equal(name, PREVIOUS_KNOB))
         return NULL;
     if (text_starts(name, "loop."))
         return text_format("loop:%s", target.spec->name);
@@ -124,10 +123,10 @@ static int part_of(KnobRegion scope, Group group) {
 // `priority` is as in the knob tables.
 static void add_values(BuildSpace *build_space, KnobRegion scope, const KnobSpec *spec,
                        const char *const *values, double priority) {
-    KnobScope reach = knob_scope_of(scope.target.file, scope.target.function.symbol);
+    KnobScope knob_scope = knob_scope_of(scope.target.file, scope.target.function.symbol);
     char *name = scope.site ? text_format("%s.%s", scope.site, spec->name) : text_copy(spec->name);
     for (const char *const *value = values; *value; value++) {
-        if (!knob_accepts(name, *value, reach) || !is_possible(build_space, spec, *value))
+        if (!knob_accepts(name, *value, knob_scope) || !is_possible(build_space, spec, *value))
             continue;
         Knob *knob = add_knob(build_space, scope.target, name);
         if (strings_find(&knob->values, *value) < 0)
@@ -137,8 +136,9 @@ static void add_values(BuildSpace *build_space, KnobRegion scope, const KnobSpec
         knob->group = (int)spec->group;
         knob->part = part_of(scope, spec->group);
         // Under LTO, the code generator's knobs cost only a link.
-        knob->batch = 2 * scope.number + (spec->stage == STAGE_MACHINE && reach != SCOPE_FUNCTION);
-        knob->is_base = reach == SCOPE_BUILD && spec->group == GROUP_BUILD;
+        knob->batch =
+            2 * scope.number + (spec->stage == STAGE_MACHINE && knob_scope != SCOPE_FUNCTION);
+        knob->is_base = knob_scope == SCOPE_BUILD && spec->group == GROUP_BUILD;
     }
     free(name);
 }
@@ -183,7 +183,7 @@ static void add_places(BuildSpace *build_space, KnobRegion scope, const Strings 
             strings_add(&knob->values, run_edits[e]);
         for (int r = 0; insertions && r < pass_run_count; r++)
             strings_adopt(&knob->values, text_format("insert %s", pass_runs[r].name));
-        knob->priority = place_promise * scope.priority;
+        knob->priority = place_priority * scope.priority;
         knob->cost_share = scope.cost_share;
         knob->group = GROUP_PIPELINE;
         knob->part = part_of(scope, GROUP_PIPELINE);
@@ -199,13 +199,12 @@ static void add_scope(BuildSpace *build_space, KnobRegion scope, const Places *p
     add_places(build_space, scope, &places->of_functions, true);
     add_places(build_space, scope, &places->of_loops, false);
     // GCC compiles no function apart, and a knob is far more expensive to try on all files than on
-    // the
-    // hot ones.
+    // the hot ones.
     const HotFiles *hot_files = &build_space->analyses->hot_files;
     for (int i = 0;
          !scope.target.file && build_space->builder->blank.source_count > 1 && i < hot_files->count;
          i++)
-        scope.priority -= file_promise * hot_files->files[i].share;
+        scope.priority -= file_weight * hot_files->files[i].share;
     add_table(build_space, scope, &gcc_knobs);
 }
 
@@ -213,7 +212,7 @@ static void add_orders(BuildSpace *build_space, KnobRegion scope, const Strings 
     for (int i = 0; i < orders->count; i++) {
         Knob *knob = add_knob(build_space, scope.target, ORDER_KNOB);
         strings_add(&knob->values, orders->items[i]);
-        knob->priority = order_promise * scope.priority;
+        knob->priority = order_priority * scope.priority;
         knob->cost_share = scope.cost_share;
         knob->group = GROUP_PIPELINE;
         knob->part = part_of(scope, GROUP_PIPELINE);
@@ -236,19 +235,20 @@ static void add_formulas(BuildSpace *build_space, KnobRegion scope) {
 }
 
 // Each scope's first order comes before any scope's second.
-static void add_tips(BuildSpace *build_space) {
+static void add_order_suggestions(BuildSpace *build_space) {
     for (int rank = 0; rank < INFERRED_ORDERS; rank++)
         for (int i = 0; i < build_space->space.count; i++) {
             const Knob *knob = &build_space->space.knobs[i];
             if (!text_equal(knob->name, ORDER_KNOB) || rank >= knob->values.count)
                 continue;
-            OrderSuggestion *tip = APPEND(build_space->suggestions, build_space->tip_count);
-            point_set(&tip->change, i, rank);
-            build_space_set(build_space, &tip->setting, NULL, KNOB_COMPILER,
+            OrderSuggestion *suggestion = APPEND(build_space->suggestions, build_space->tip_count);
+            point_set(&suggestion->change, i, rank);
+            build_space_set(build_space, &suggestion->setting, NULL, KNOB_COMPILER,
                             compiler_kind_name(COMPILER_CLANG));
-            build_space_set(build_space, &tip->setting, NULL, KNOB_LEVEL, knob->scope ? "3" : "z");
+            build_space_set(build_space, &suggestion->setting, NULL, KNOB_LEVEL,
+                            knob->scope ? "3" : "z");
             if (!knob->scope)
-                build_space_set(build_space, &tip->setting, NULL, KNOB_LTO, LTO_WHOLE);
+                build_space_set(build_space, &suggestion->setting, NULL, KNOB_LTO, LTO_WHOLE);
         }
 }
 
@@ -299,7 +299,7 @@ static void add_site(BuildSpace *build_space, const Site *site) {
     if (partition < 0 || (!call && (!loop || site->outer)) || !(share >= least_site_share))
         return;
     Function function = {.file = site->file, .symbol = site->symbol, .checksum = site->checksum};
-    double weight = share * (loop ? loop_promise : call_promise);
+    double weight = share * (loop ? loop_weight : call_weight);
     KnobRegion scope = {.target = {.file = site->file,
                                    .function = function,
                                    .bulk = hot_functions->hot[partition].bulk},
@@ -324,7 +324,7 @@ static void add_scopes(BuildSpace *build_space, const Places *places) {
         const HotFile *hot = &hot_files->files[i];
         KnobRegion scope = {.target = {.file = hot->name, .bulk = fmin(1, 3.0 / sources)},
                             .number = 1 + i,
-                            .priority = file_promise * hot->share,
+                            .priority = file_weight * hot->share,
                             .cost_share = hot->share};
         if (sources > 1)
             add_scope(build_space, scope, places);
@@ -335,7 +335,7 @@ static void add_scopes(BuildSpace *build_space, const Places *places) {
         KnobRegion scope = {
             .target = {.file = hot->function.file, .function = hot->function, .bulk = hot->bulk},
             .number = 1 + MOST_HOT_FILES + i,
-            .priority = function_promise * hot->share,
+            .priority = function_weight * hot->share,
             .cost_share = hot->share};
         add_scope(build_space, scope, places);
         add_orders(build_space, scope, &build_space->analyses->advice.of_functions[i]);
@@ -379,7 +379,7 @@ static bool has_changed(const HotFunctions *hot_functions, const Function *funct
     return false;
 }
 
-void build_space_add_earlier(BuildSpace *build_space) {
+void build_space_add_previous(BuildSpace *build_space) {
     const Recipe *earlier = build_space->previous_recipe;
     if (!earlier)
         return;
@@ -387,7 +387,7 @@ void build_space_add_earlier(BuildSpace *build_space) {
     Hash earlier_profile = earlier->profiles[PROFILE_COUNTS].hash;
     if (earlier->decision_count > MOST_CHOICES || recipe_value(earlier, NULL, KNOB_CALLS) ||
         recipe_value(earlier, NULL, KNOB_COLD) || recipe_value(earlier, NULL, KNOB_BARE)) {
-        Knob *knob = add_knob(build_space, (KnobTarget){.bulk = 1}, EARLIER_KNOB);
+        Knob *knob = add_knob(build_space, (KnobTarget){.bulk = 1}, PREVIOUS_KNOB);
         knob->is_base = true;
         strings_adopt(&knob->values, text_format(HASH_FORMAT, recipe_hash(earlier)));
         point_set(&build_space->earlier, build_space->space.count - 1, 0);
@@ -404,7 +404,7 @@ void build_space_add_earlier(BuildSpace *build_space) {
             continue;
         bool own_profile = !decision->file && text_equal(decision->knob, KNOB_PGO) &&
                            earlier_profile != build_space->analyses->profiles[compiler_kind].hash;
-        char *value = own_profile ? text_format(EARLIER_PROFILE HASH_FORMAT, earlier_profile)
+        char *value = own_profile ? text_format(PREVIOUS_PROFILE HASH_FORMAT, earlier_profile)
                                   : text_copy(decision->value);
         Knob *knob = add_knob(build_space,
                               (KnobTarget){.file = decision->file,
@@ -426,7 +426,7 @@ bool build_space_make(BuildSpace *build_space, const Builder *builder, const Ana
     Places places = {0};
     bool made = find_places(build_space, &places, error);
     add_scopes(build_space, &places);
-    add_tips(build_space);
+    add_order_suggestions(build_space);
     strings_release(&places.of_functions);
     strings_release(&places.of_loops);
     return made;
@@ -441,7 +441,7 @@ void build_space_release(BuildSpace *build_space) {
 
 // All hot functions are compiled apart as soon as any has a decision, so that the rest of the
 // program is the same for every such point, and is compiled once.
-static void set_apart(const BuildSpace *build_space, const Point *point, Recipe *recipe) {
+static void name_partitioned(const BuildSpace *build_space, const Point *point, Recipe *recipe) {
     const Recipe *earlier = build_space->previous_recipe;
     bool as_earlier = earlier && point_equal(point, &build_space->earlier);
     for (int i = 0; as_earlier && i < earlier->function_count; i++)
@@ -464,7 +464,7 @@ static void copy_decisions(const Recipe *from, Recipe *recipe) {
     }
 }
 
-static void copy_earlier(const BuildSpace *build_space, Recipe *recipe) {
+static void copy_previous(const BuildSpace *build_space, Recipe *recipe) {
     const Recipe *earlier = build_space->previous_recipe;
     builder_empty_recipe(build_space->builder, recipe_compiler_kind(earlier), recipe);
     for (int i = 0; i < earlier->function_count; i++)
@@ -475,8 +475,8 @@ static void copy_earlier(const BuildSpace *build_space, Recipe *recipe) {
 
 void build_space_recipe(const BuildSpace *build_space, const Point *point, Recipe *recipe) {
     const Analyses *analyses = build_space->analyses;
-    if (build_space_value(build_space, point, NULL, EARLIER_KNOB)) {
-        copy_earlier(build_space, recipe);
+    if (build_space_value(build_space, point, NULL, PREVIOUS_KNOB)) {
+        copy_previous(build_space, recipe);
         return;
     }
     CompilerKind compiler_kind = build_space_compiler(build_space, point);
@@ -485,10 +485,10 @@ void build_space_recipe(const BuildSpace *build_space, const Point *point, Recip
         const Knob *knob = &build_space->space.knobs[point->choices[i].knob];
         const KnobTarget *target = &build_space->targets[point->choices[i].knob];
         const char *value = knob->values.items[point->choices[i].value];
-        bool earlier = text_starts(value, EARLIER_PROFILE);
+        bool earlier = text_starts(value, PREVIOUS_PROFILE);
         if ((target->function.symbol || text_equal(knob->name, KNOB_SPLIT)) &&
             !recipe->function_count)
-            set_apart(build_space, point, recipe);
+            name_partitioned(build_space, point, recipe);
         if (target->function.symbol)
             recipe_decide_in(recipe, &target->function, knob->name, value);
         else if (!text_equal(knob->name, KNOB_COMPILER))

@@ -27,10 +27,10 @@ typedef struct {
 } BuildSpace;
 
 // The value of `pgo` that stands for an earlier recipe's profile; its hash follows.
-#define EARLIER_PROFILE "earlier profile "
+#define PREVIOUS_PROFILE "earlier profile "
 
 // Stands for all of an earlier recipe that is too long for a point, and goes with no other knob.
-#define EARLIER_KNOB "earlier recipe"
+#define PREVIOUS_KNOB "earlier recipe"
 
 // The space points to the builder, the analyses and the previous recipe, which may be NULL.
 bool build_space_make(BuildSpace *build_space, const Builder *builder, const Analyses *analyses,
@@ -39,7 +39,7 @@ void build_space_release(BuildSpace *build_space);
 
 // Makes a point of the earlier recipe, if there is one. Those of its decisions that the space does
 // not offer are added to it, and are never proposed.
-void build_space_add_earlier(BuildSpace *build_space);
+void build_space_add_previous(BuildSpace *build_space);
 
 // The knob's value at this point, or NULL.
 const char *build_space_value(const BuildSpace *build_space, const Point *point, const char *scope,

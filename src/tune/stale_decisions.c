@@ -14,7 +14,7 @@ static bool has_function_decisions(const Recipe *recipe, const char *file) {
     return false;
 }
 
-// A place is as the compile spells it, from its own folder.
+// A compile spells a place from its own folder, and a recipe from the project's.
 static void rename_places(const Baseline *baseline, const Node *node, Site *sites, int count) {
     for (Site *site = sites; site < sites + count; site++) {
         if (!strchr(site->place, ':'))
@@ -82,7 +82,8 @@ bool stale_decisions_find(const Baseline *baseline, Recipe *recipe, Strings *sta
     bool done = true;
     for (const Node *node = recording->nodes; done && node < recording->nodes + recording->count;
          node++)
-        done = !call_is_compile(&node->call) || outline_node(baseline, recipe, node, &sites, error);
+        if (call_is_compile(&node->call))
+            done = outline_node(baseline, recipe, node, &sites, error);
     for (Decision *decision = recipe->decisions;
          done && decision < recipe->decisions + recipe->decision_count; decision++)
         if (decision->function && !place_decision(recipe, &sites, decision) && stale_decisions)

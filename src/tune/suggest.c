@@ -24,49 +24,52 @@ typedef struct {
     unsigned switches;       // a bit for each of the guesses that it takes
     double own, stock, best; // bytes; INFINITY for what does not compile, or might not link
     Strings needs;           // the symbols that its own objects leave undefined
-} Pick;
+} FileChoice;
 
 typedef struct {
     Adviser adviser;
     Builder builder;
     const Goal *goal;
     Strings guesses; // see suggest_knobs.h
-    Pick *picks;
+    FileChoice *files;
     int count;
 } Suggester;
 
 // A C function that is `inline` may be defined nowhere, and its program then links only as long as
 // every call is inlined. C++ has no such functions, and the compiler's runtime is always there.
-static bool needs_more(const Pick *pick, const Strings *needs) {
+static bool needs_more(const FileChoice *file, const Strings *needs) {
     for (char *const *name = needs->items; name && *name; name++)
-        if (**name != '_' && strings_find(&pick->needs, *name) < 0 && !dlsym(RTLD_DEFAULT, *name))
+        if (**name != '_' && strings_find(&file->needs, *name) < 0 && !dlsym(RTLD_DEFAULT, *name))
             return true;
     return false;
 }
 
-// Compiles the pick's source wherever the build does, under a recipe or none.
-static bool weigh(const Suggester *suggester, Pick *pick, const Recipe *recipe,
-                  const PoolWorker *pool_worker, double *bytes, Error *error) {
+// Compiles the source wherever the build does, under a recipe or none.
+static bool measure_bytes(const Suggester *suggester, FileChoice *file, const Recipe *recipe,
+                          const PoolWorker *pool_worker, double *bytes, Error *error) {
     const Recording *recording = &suggester->builder.baseline->recording;
     char *folder = path_join(pool_worker->folder, "compile"),
          *object = path_join(folder, "object.o");
     Strings needs = {0};
     bool ran = true;
     *bytes = 0;
-    for (const Node *node = pick->node; ran && node < recording->nodes + recording->count; node++) {
-        if (node->call.links || !text_equal(node->name, pick->node->name))
+    for (const Node *node = file->node; ran && node < recording->nodes + recording->count; node++) {
+        if (node->call.links || !text_equal(node->name, file->node->name))
             continue;
         Plan plan = {0};
         CompileResult applied;
         if (recipe)
             plan_compile(recipe, node->name, &node->call, &plan);
-        ran = replay_step(&(StepReplay){node, &plan, .folder = folder, .output = object,
+        ran = replay_step(&(StepReplay){.node = node,
+                                        .plan = &plan,
+                                        .folder = folder,
+                                        .output = object,
                                         .limits.seconds = adviser_patience(&suggester->builder)},
                           &applied, error);
         ElfSize elf_size = {0};
         elf_size_add(object, &elf_size);
-        symbols_add_needed(object, recipe ? &needs : &pick->needs);
-        *bytes += applied.succeeded && !needs_more(pick, &needs) ? elf_size.code + elf_size.data
+        symbols_add_needed(object, recipe ? &needs : &file->needs);
+        *bytes += applied.succeeded && !needs_more(file, &needs) ? elf_size.code + elf_size.data
                                                                  : INFINITY;
         compile_result_release(&applied);
         plan_release(&plan);
@@ -77,101 +80,104 @@ static bool weigh(const Suggester *suggester, Pick *pick, const Recipe *recipe,
     return ran;
 }
 
-static void decide(const Suggester *suggester, const Pick *pick, const char *order,
+static void decide(const Suggester *suggester, const FileChoice *file, const char *order,
                    Recipe *recipe) {
-    if (order || *pick->level)
-        recipe_decide(recipe, pick->node->name, order ? ORDER_KNOB : KNOB_LEVEL,
-                      order ? order : pick->level);
+    if (order || *file->level)
+        recipe_decide(recipe, file->node->name, order ? ORDER_KNOB : KNOB_LEVEL,
+                      order ? order : file->level);
     char *const *guess = suggester->guesses.items;
-    for (unsigned bits = pick->switches; bits; bits >>= 1, guess += 2)
+    for (unsigned bits = file->switches; bits; bits >>= 1, guess += 2)
         if (bits & 1)
-            recipe_decide(recipe, pick->node->name, guess[0], guess[1]);
+            recipe_decide(recipe, file->node->name, guess[0], guess[1]);
 }
 
 // `order` may be NULL.
-static bool weigh_order(const Suggester *suggester, Pick *pick, const char *order,
-                        const PoolWorker *pool_worker, double *bytes, Error *error) {
+static bool measure_order(const Suggester *suggester, FileChoice *file, const char *order,
+                          const PoolWorker *pool_worker, double *bytes, Error *error) {
     Recipe recipe;
     adviser_base_recipe(&suggester->adviser, &suggester->builder, &recipe);
-    decide(suggester, pick, order, &recipe);
-    bool ran = weigh(suggester, pick, &recipe, pool_worker, bytes, error);
+    decide(suggester, file, order, &recipe);
+    bool ran = measure_bytes(suggester, file, &recipe, pool_worker, bytes, error);
     recipe_release(&recipe);
     return ran;
 }
 
-static bool take_best(const Suggester *suggester, Pick *pick, const Strings *orders,
+static bool take_best(const Suggester *suggester, FileChoice *file, const Strings *orders,
                       const PoolWorker *pool_worker, Error *error) {
-    const char level[2] = {pick->node->call.level};
-    bool for_size = goal_counts_bytes(suggester->goal),
-         ran = weigh(suggester, pick, NULL, pool_worker, &pick->own, error);
-    pick->stock = pick->own;
-    if (*level != suggester->adviser.pool.stock.level)
-        ran = ran && weigh_order(suggester, pick, NULL, pool_worker, &pick->stock, error);
-    pick->best = pick->stock;
-    if ((for_size ? pick->own < pick->stock : isinf(pick->stock)) &&
+    const char level[2] = {file->node->call.level};
+    bool for_size = goal_counts_bytes(suggester->goal);
+    bool ran = measure_bytes(suggester, file, NULL, pool_worker, &file->own, error);
+    file->stock = file->own;
+    if (ran && *level != suggester->adviser.pool.stock.level)
+        ran = measure_order(suggester, file, NULL, pool_worker, &file->stock, error);
+    file->best = file->stock;
+    if ((for_size ? file->own < file->stock : isinf(file->stock)) &&
         knob_accepts(KNOB_LEVEL, level, SCOPE_FILE)) {
-        *pick->level = *level;
-        pick->best = pick->own;
+        *file->level = *level;
+        file->best = file->own;
     }
     for (int i = 0; ran && i < orders->count; i++) {
         double bytes;
-        ran = weigh_order(suggester, pick, orders->items[i], pool_worker, &bytes, error);
-        if (for_size ? bytes < pick->best : isfinite(bytes)) {
-            pick->best = bytes;
-            free(pick->order);
-            pick->order = text_copy(orders->items[i]);
+        ran = measure_order(suggester, file, orders->items[i], pool_worker, &bytes, error);
+        if (for_size ? bytes < file->best : isfinite(bytes)) {
+            file->best = bytes;
+            free(file->order);
+            file->order = text_copy(orders->items[i]);
         }
     }
     return ran;
 }
 
-static bool try_switches(const Suggester *suggester, Pick *pick, const PoolWorker *pool_worker,
-                         Error *error) {
+static bool try_switches(const Suggester *suggester, FileChoice *file,
+                         const PoolWorker *pool_worker, Error *error) {
     for (int i = 0; i < suggester->guesses.count / 2; i++) {
         double bytes;
-        pick->switches |= 1U << i;
-        if (!weigh_order(suggester, pick, pick->order, pool_worker, &bytes, error))
+        file->switches |= 1U << i;
+        if (!measure_order(suggester, file, file->order, pool_worker, &bytes, error))
             return false;
-        if (bytes < pick->best)
-            pick->best = bytes;
+        if (bytes < file->best)
+            file->best = bytes;
         else
-            pick->switches &= ~(1U << i);
+            file->switches &= ~(1U << i);
     }
     return true;
 }
 
 static bool choose(void *context, int job, PoolWorker *pool_worker, Error *error) {
     const Suggester *suggester = context;
-    Pick *pick = &suggester->picks[job];
+    FileChoice *file = &suggester->files[job];
     Strings orders = {0};
     progress_search_status("%d of %d files", job, suggester->count);
-    bool done =
-        adviser_on_file(&suggester->adviser, pool_worker, &suggester->builder, pick->node,
-                        goal_counts_bytes(suggester->goal) ? INFERRED_ORDERS : 1, &orders, error) &&
-        take_best(suggester, pick, &orders, pool_worker, error) &&
-        (!goal_counts_bytes(suggester->goal) || try_switches(suggester, pick, pool_worker, error));
+    bool for_size = goal_counts_bytes(suggester->goal);
+    bool done = adviser_on_file(&suggester->adviser, pool_worker, &suggester->builder, file->node,
+                                for_size ? INFERRED_ORDERS : 1, &orders, error);
+    if (done)
+        done = take_best(suggester, file, &orders, pool_worker, error);
+    if (done && for_size)
+        done = try_switches(suggester, file, pool_worker, error);
     strings_release(&orders);
-    strings_release(&pick->needs);
+    strings_release(&file->needs);
     return done;
 }
 
-static bool list_picks(Suggester *suggester, Error *error) {
+static bool list_files(Suggester *suggester, Error *error) {
     const Recording *recording = &suggester->builder.baseline->recording;
     Index named = {0};
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++) {
         if (!adviser_takes(node) || index_get(&named, hash_text(0, node->name)) >= 0)
             continue;
         index_put(&named, hash_text(0, node->name), 0);
-        APPEND(suggester->picks, suggester->count)->node = node;
+        APPEND(suggester->files, suggester->count)->node = node;
     }
     index_release(&named);
-    return (suggester->count && suggester->builder.own == COMPILER_CLANG &&
-            adviser_fits(&suggester->builder)) ||
-           adviser_refuse(error);
+    if (!suggester->count || suggester->builder.own != COMPILER_CLANG ||
+        !adviser_fits(&suggester->builder))
+        return adviser_refuse(error);
+    return true;
 }
 
 static int by_saving(const void *one, const void *other) {
-    const Pick *a = one, *b = other;
+    const FileChoice *a = one, *b = other;
     double lead = (b->stock - b->best) - (a->stock - a->best);
     if (lead > 0)
         return 1;
@@ -181,18 +187,19 @@ static int by_saving(const void *one, const void *other) {
 }
 
 // In a build with more files than a recipe has room for, those that save most are taken.
-static void take_picks(Suggester *suggester, Recipe *recipe, Suggestion *suggestion) {
-    qsort(suggester->picks, (size_t)suggester->count, sizeof(Pick), by_saving);
-    for (const Pick *pick = suggester->picks; pick < suggester->picks + suggester->count; pick++) {
+static void decide_files(Suggester *suggester, Recipe *recipe, Suggestion *suggestion) {
+    qsort(suggester->files, (size_t)suggester->count, sizeof(FileChoice), by_saving);
+    for (const FileChoice *file = suggester->files; file < suggester->files + suggester->count;
+         file++) {
         bool room = recipe->decision_count + MOST_SWITCHES < MOST_DECISIONS;
         if (room)
-            decide(suggester, pick, pick->order, recipe);
-        suggestion->ordered += room && pick->order;
-        if (goal_counts_bytes(suggester->goal) && isfinite(pick->own + pick->best)) {
-            suggestion->own += pick->own;
-            double stock = isinf(pick->stock) ? pick->own : pick->stock;
+            decide(suggester, file, file->order, recipe);
+        suggestion->ordered += room && file->order;
+        if (goal_counts_bytes(suggester->goal) && isfinite(file->own + file->best)) {
+            suggestion->own += file->own;
+            double stock = isinf(file->stock) ? file->own : file->stock;
             suggestion->stock += stock;
-            suggestion->best += room ? pick->best : stock;
+            suggestion->best += room ? file->best : stock;
         }
     }
     const Builder *builder = &suggester->builder;
@@ -204,35 +211,38 @@ static void take_picks(Suggester *suggester, Recipe *recipe, Suggestion *suggest
     suggestion->decisions = idle ? 0 : recipe->decision_count;
 }
 
-// Only an earlier suggestion: one that is unchecked, or for size when that is the goal again.
+// A suggestion may replace only an earlier suggestion: one that is unchecked, or one for size if
+// that is the goal again.
 static bool may_replace(const Request *request, Error *error) {
     Recipes all;
     RecipeState state = recipes_load(request->recipe, &all, error);
-    bool precious = false;
+    bool worth_keeping = false;
     for (int i = 0; i < all.count; i++) {
         const Recipe *earlier = &all.items[i];
         bool checked = !earlier->unchecked && (!goal_counts_bytes(goal_of_recipe(earlier)) ||
                                                !goal_counts_bytes(request->goal));
-        precious |= checked || earlier->gain > 0;
+        worth_keeping |= checked || earlier->gain > 0;
     }
     recipes_release(&all);
-    if (precious)
+    if (worth_keeping)
         error_set(
             error, ERROR_USAGE,
             "%s holds a recipe that has been checked or tuned, which a guess should not replace",
             request->recipe);
-    if (precious || state == RECIPE_DAMAGED)
+    if (worth_keeping || state == RECIPE_DAMAGED)
         return error_note(error, "Remove it, or name another folder by --recipe.");
     return state != RECIPE_NEWER && state != RECIPE_FOREIGN;
 }
 
-static bool ship(Suggester *suggester, const Request *request, Recipe *recipe, Error *error) {
+static bool build_and_publish(Suggester *suggester, const Request *request, Recipe *recipe,
+                              Error *error) {
     Builder *builder = &suggester->builder;
     Baseline *baseline = builder->baseline;
     Built built = {0};
     progress_phase("running your build with the recipe");
-    bool done = baseline_capture(baseline, &baseline->executable, &baseline->content, error) &&
-                builder_full_build(builder, recipe, &built, error);
+    bool done = baseline_capture(baseline, &baseline->executable, &baseline->content, error);
+    if (done)
+        done = builder_full_build(builder, recipe, &built, error);
     if (done && built.failed && project_restore(baseline->project, request, error)) {
         error_set(error, ERROR_PROJECT, "your build %s with the model's recipe, so none is written",
                   builder->first_difference ? "makes another program" : "fails");
@@ -242,16 +252,18 @@ static bool ship(Suggester *suggester, const Request *request, Recipe *recipe, E
         error_note(error, "See whether it builds at -O%c by itself, or try --no-experience.",
                    suggester->adviser.pool.stock.level);
     }
-    return done && !built.failed && builder_publish(builder, recipe, error);
+    if (!done || built.failed)
+        return false;
+    return builder_publish(builder, recipe, error);
 }
 
-static bool pick_by_file(Suggester *suggester, Recipe *recipe, Suggestion *suggestion,
-                         Error *error) {
+static bool choose_by_file(Suggester *suggester, Recipe *recipe, Suggestion *suggestion,
+                           Error *error) {
     progress_phase("asking the model");
     adviser_base_recipe(&suggester->adviser, &suggester->builder, recipe);
     if (!worker_pool_run(&suggester->adviser.pool, suggester->count, choose, suggester, error))
         return false;
-    take_picks(suggester, recipe, suggestion);
+    decide_files(suggester, recipe, suggestion);
     return true;
 }
 
@@ -270,7 +282,9 @@ static bool withdraw(const Suggester *suggester, const Request *request, Error *
     char *path = path_join(request->recipe, RECIPE_FILE);
     Hash before = hash_file(path);
     RecipeAddition nothing = {.blank = &suggester->builder.blank, .names = request->names};
-    bool done = !before || programs_add(nothing, request->recipe, &(int){0}, error);
+    bool done = true;
+    if (before)
+        done = programs_add(nothing, request->recipe, &(int){0}, error);
     if (hash_file(path) != before)
         progress_note("the earlier suggestion is removed");
     free(path);
@@ -286,18 +300,35 @@ static bool make_recipe(Suggester *suggester, const Request *request, Suggestion
     Recipe recipe;
     if (!by_file) {
         take_guesses(suggester, &recipe, suggestion);
-    } else if (!pick_by_file(suggester, &recipe, suggestion, error)) {
+    } else if (!choose_by_file(suggester, &recipe, suggestion, error)) {
         recipe_release(&recipe);
         return false;
     }
     recipe.unchecked = true;
 
-    bool done = suggestion->decisions ? ship(suggester, request, &recipe, error)
+    bool done = suggestion->decisions ? build_and_publish(suggester, request, &recipe, error)
                                       : withdraw(suggester, request, error);
     exclusions_add_all(&suggestion->exclusions, &recipe.exclusions);
 
     recipe_release(&recipe);
     return done;
+}
+
+static bool run_steps(Suggester *suggester, Baseline *baseline, Project *project,
+                      const Request *request, Suggestion *suggestion, Error *error) {
+    if (!may_replace(request, error))
+        return false;
+    if (!adviser_open(&suggester->adviser, request, error))
+        return false;
+    if (!baseline_build(baseline, project, request, error))
+        return false;
+    if (!builder_list_sources(&suggester->builder, baseline, error))
+        return false;
+    if (!list_files(suggester, error))
+        return false;
+    if (!suggest_knobs(&suggester->builder, &suggester->guesses, error))
+        return false;
+    return make_recipe(suggester, request, suggestion, error);
 }
 
 bool suggest_build(Project *project, const Request *request, Suggestion *suggestion, Error *error) {
@@ -311,15 +342,10 @@ bool suggest_build(Project *project, const Request *request, Suggestion *suggest
         return error_note(
             error, "Use `honecc tune`, which needs no --run for size; or leave the limit out.");
     }
-    bool done = may_replace(request, error) && adviser_open(&suggester.adviser, request, error) &&
-                baseline_build(&baseline, project, request, error) &&
-                builder_list_sources(&suggester.builder, &baseline, error) &&
-                list_picks(&suggester, error) &&
-                suggest_knobs(&suggester.builder, &suggester.guesses, error) &&
-                make_recipe(&suggester, request, suggestion, error);
+    bool done = run_steps(&suggester, &baseline, project, request, suggestion, error);
     for (int i = 0; i < suggester.count; i++)
-        free(suggester.picks[i].order);
-    free(suggester.picks);
+        free(suggester.files[i].order);
+    free(suggester.files);
     strings_release(&suggester.guesses);
     builder_close(&suggester.builder);
     baseline_release(&baseline);

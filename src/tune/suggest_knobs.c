@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Of the major knobs only LTO: the others need a run, or the user's leave. A quick code generator
-// has won only where hot files were spared it, and a formula for speed only with a profile.
+// Of the build-level knobs only LTO is suggested, since the others need a run or the user's
+// consent. A quick code generator has won only where it spared the hot files, and a formula for
+// speed only with a profile.
 static bool is_fit(Builder *builder, const char *knob, const char *value) {
     static const char *const unfit[] = {ORDER_KNOB,  KNOB_FOLD,           KNOB_POLLY,  "tune",
                                         "fast-isel", "optimize-regalloc", KNOB_PASSES, NULL};
@@ -46,7 +47,7 @@ bool suggest_knobs(Builder *builder, Strings *pairs, Error *error) {
         add_decision(builder, *decision, pairs);
     for (int i = 0; i < guessed.count; i++)
         add_decision(builder, guessed.items[i], pairs);
-    // An object can be weighed, so a mere hope is worth a compile.
+    // An object's size can be measured, so even an unlikely gain is worth a compile.
     for (int i = 0; goal_counts_bytes(goal) && i < recall->predicted_effect_count &&
                     recall->predicted_effects[i].upside > 0;
          i++)

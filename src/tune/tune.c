@@ -163,7 +163,7 @@ static bool make_space(Tuning *tuning, Error *error) {
         build_space_make(space, &tuning->builder, &tuning->analyses, tuning->previous.own, error);
     if (made) {
         presets_add(space);
-        build_space_add_earlier(space);
+        build_space_add_previous(space);
     }
     budget_end(&tuning->budget);
     return made;

@@ -33,10 +33,10 @@ static size_t size_at(const json_t *object, const char *key) {
 // Returns 120 for "OpenCL 1.2".
 static int parse_version(const char *text) {
     char *rest;
-    long is_base = strtol(text + strcspn(text, "0123456789"), &rest, 10);
+    long major = strtol(text + strcspn(text, "0123456789"), &rest, 10);
     if (*rest == '.')
         rest++;
-    return (int)(100 * is_base + 10 * strtol(rest, NULL, 10));
+    return (int)(100 * major + 10 * strtol(rest, NULL, 10));
 }
 
 static Device read_device(const json_t *object) {

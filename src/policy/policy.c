@@ -163,7 +163,7 @@ static bool get_network(const Tensors *tensors, Policy *policy) {
 
 static bool refuse_damaged(const char *path, Error *error) {
     error_set(error, ERROR_USAGE, "the model %s is damaged", path);
-    return error_note(error, "Copy it anew, or train it again.");
+    return error_note(error, "Copy it again, or retrain it.");
 }
 
 static bool check_kind(const Tensors *tensors, const char *path, Error *error) {

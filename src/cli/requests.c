@@ -204,10 +204,10 @@ static bool read_limits(const Settings *settings, Request *request, Error *error
     for (int i = 0; i + 1 < settings->pairs.count; i += 2) {
         if (!text_equal(settings->pairs.items[i], "limit"))
             continue;
-        if (request->limit_count == MOST_BOUNDS)
+        if (request->limit_count == MOST_LIMITS)
             return error_set(error, ERROR_USAGE,
                              "there are more than %d of --limit; one for each quantity is enough",
-                             MOST_BOUNDS);
+                             MOST_LIMITS);
         if (!limit_parse(settings->pairs.items[i + 1], &request->limits[request->limit_count++],
                          error))
             return false;

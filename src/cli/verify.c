@@ -33,7 +33,7 @@ static bool verify(Invocation *invocation, Project *project, Request *request, E
                         report_verification_json(request, &result), NULL);
         if (!settings_is_on(&invocation->settings, "json"))
             report_verification(request, &result, &invocation->output);
-        if (result.finding == VERDICT_LOSS || result.finding == VERDICT_MISMATCH)
+        if (result.verdict == VERDICT_LOSS || result.verdict == VERDICT_MISMATCH)
             invocation->status = EXIT_UNUSABLE;
     }
     result_release(&result);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-const char *const quantity_names[] = {
+const char *const cost_kind_names[] = {
     "size", "flash", "ram", "compile-time", "time", "energy", "worst-case", "metric", NULL};
 
 static const char *const base_units[] = {"bytes", "bytes", "bytes", "s", "s", "J", "s", ""};
@@ -30,24 +30,24 @@ static const struct {
     {"J", " kj ", 1e3},
 };
 
-bool cost_kind_is_bytes(CostKind quantity) {
-    return quantity <= COST_KIND_RAM;
+bool cost_kind_is_bytes(CostKind cost_kind) {
+    return cost_kind <= COST_KIND_RAM;
 }
 
-bool cost_kind_is_compile_time(CostKind quantity) {
-    return quantity == COST_KIND_COMPILE_TIME;
+bool cost_kind_is_compile_time(CostKind cost_kind) {
+    return cost_kind == COST_KIND_COMPILE_TIME;
 }
 
-bool cost_kind_needs_runs(CostKind quantity) {
-    return quantity >= COST_KIND_TIME;
+bool cost_kind_needs_runs(CostKind cost_kind) {
+    return cost_kind >= COST_KIND_TIME;
 }
 
-// 0 if the quantity has no such unit. A time must have one.
-static double factor_of(CostKind quantity, const char *unit) {
+// Returns 0 if this kind of cost has no such unit. A time must have one.
+static double factor_of(CostKind cost_kind, const char *unit) {
     char *word = text_format(" %s ", unit);
-    double factor = !*unit && !text_equal(base_units[quantity], "s");
+    double factor = !*unit && !text_equal(base_units[cost_kind], "s");
     for (int i = 0; i < COUNT(units); i++)
-        if (text_equal(units[i].base, base_units[quantity]) && strcasestr(units[i].names, word))
+        if (text_equal(units[i].base, base_units[cost_kind]) && strcasestr(units[i].names, word))
             factor = units[i].factor;
     free(word);
     return factor;
@@ -61,7 +61,7 @@ static bool read_amount(const char *text, Limit *limit) {
     if (percent)
         number = has_sign + number / 100;
     else if (!limit->relative)
-        number *= factor_of(limit->quantity, unit);
+        number *= factor_of(limit->cost_kind, unit);
     limit->most = limit->floor ? 1 / number : number;
     return number > 0 && isfinite(number);
 }
@@ -69,11 +69,11 @@ static bool read_amount(const char *text, Limit *limit) {
 static bool read_limit(const char *text, Limit *limit) {
     size_t length = strcspn(text, "<>");
     char *name = text_slice(text, length);
-    int quantity = text_index(name, quantity_names);
+    int cost_kind = text_index(name, cost_kind_names);
     free(name);
-    limit->quantity = (CostKind)quantity;
+    limit->cost_kind = (CostKind)cost_kind;
     limit->floor = text[length] == '>';
-    return quantity >= 0 && text[length] && (!limit->floor || quantity == COST_KIND_METRIC) &&
+    return cost_kind >= 0 && text[length] && (!limit->floor || cost_kind == COST_KIND_METRIC) &&
            read_amount(text + length + 1 + (text[length + 1] == '='), limit);
 }
 
@@ -111,6 +111,6 @@ char *limit_describe(const Limit *limit, double cost) {
     double value = limit_value(limit, cost);
     if (limit->relative)
         return text_format("%+.1f%%", 100 * (value - 1));
-    return text_format("%.*g%s%s", cost_kind_is_bytes(limit->quantity) ? 15 : 4, value,
-                       *base_units[limit->quantity] ? " " : "", base_units[limit->quantity]);
+    return text_format("%.*g%s%s", cost_kind_is_bytes(limit->cost_kind) ? 15 : 4, value,
+                       *base_units[limit->cost_kind] ? " " : "", base_units[limit->cost_kind]);
 }

@@ -1,9 +1,9 @@
-// A user's --limit: `flash<=64K`, `time<=+3%`.
+// The kinds of cost, and a user's limit on one of them: `flash<=64K`, `time<=+3%`.
 #pragma once
 
 #include "util/error.h"
 
-enum { MOST_BOUNDS = 8 };
+enum { MOST_LIMITS = 8 };
 
 // What can be lowered or limited. Those up to COST_KIND_RAM are read from the files.
 typedef enum {
@@ -18,23 +18,25 @@ typedef enum {
     COST_KIND_COUNT,
 } CostKind;
 
-extern const char *const quantity_names[COST_KIND_COUNT + 1];
+extern const char *const cost_kind_names[COST_KIND_COUNT + 1];
 
-bool cost_kind_is_bytes(CostKind quantity);
-bool cost_kind_is_compile_time(CostKind quantity);
-bool cost_kind_needs_runs(CostKind quantity);
+bool cost_kind_is_bytes(CostKind cost_kind);
+bool cost_kind_is_compile_time(CostKind cost_kind);
+bool cost_kind_needs_runs(CostKind cost_kind);
 
 typedef struct {
     const char *text;
-    CostKind quantity;
-    bool relative; // to the baseline's
-    bool floor;    // on a metric of which more is better. Its cost is 1 over its value
+    CostKind cost_kind;
+    bool relative; // `most` is a multiple of the baseline's cost
+    bool floor;    // a lower limit on a metric, whose cost is 1 over its value
     double most;   // as a cost: in bytes, seconds or joules, unless it is relative
 } Limit;
 
 // The limit points into `text`.
 bool limit_parse(const char *text, Limit *limit, Error *error);
 
-// A cost in the limit's own terms, and that for people. The caller frees the text.
+// Converts a cost to the unit in which the limit was written.
 double limit_value(const Limit *limit, double cost);
+
+// Returns that value as text for people. The caller frees it.
 char *limit_describe(const Limit *limit, double cost);

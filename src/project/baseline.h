@@ -14,7 +14,7 @@ typedef struct {
     Executable executable;     // a copy of those artifacts
     Hash content;              // of all those artifacts
     int copies;                // the copies of artifacts made so far, which numbers the next
-    double usual[MOST_BOUNDS]; // the baseline's cost in the unit of each limit
+    double usual[MOST_LIMITS]; // the baseline's cost in the unit of each limit
 } Baseline;
 
 // Runs and records the build. Fails if it does, or if it compiles nothing with clang or GCC.

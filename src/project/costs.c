@@ -15,19 +15,19 @@ ElfSize costs_elf_size(const Baseline *baseline, const Executable *executable) {
 }
 
 // The result is never 0, so that a ratio can be taken.
-double costs_bytes(ElfSize elf_size, CostKind quantity) {
-    double bytes = quantity == COST_KIND_RAM ? elf_size.ram : elf_size.flash;
+double costs_bytes(ElfSize elf_size, CostKind cost_kind) {
+    double bytes = cost_kind == COST_KIND_RAM ? elf_size.ram : elf_size.flash;
     return bytes > 0 ? bytes : 1e-3;
 }
 
-MeasureMode costs_measure_mode(const Baseline *baseline, CostKind quantity, bool for_claim) {
-    bool worst = quantity == COST_KIND_WORST_CASE;
+MeasureMode costs_measure_mode(const Baseline *baseline, CostKind cost_kind, bool for_claim) {
+    bool worst = cost_kind == COST_KIND_WORST_CASE;
     bool printed =
-        quantity == COST_KIND_METRIC || (worst && baseline->request->workloads.metric.text);
+        cost_kind == COST_KIND_METRIC || (worst && baseline->request->workloads.metric.text);
     CostSource source = COST_SOURCE_CLOCK;
     if (printed)
         source = COST_SOURCE_METRIC;
-    else if (quantity == COST_KIND_ENERGY)
+    else if (cost_kind == COST_KIND_ENERGY)
         source = COST_SOURCE_METER;
     int worst_of = 0;
     if (worst)
@@ -36,13 +36,13 @@ MeasureMode costs_measure_mode(const Baseline *baseline, CostKind quantity, bool
 }
 
 // The estimate covers the runs of both sides, and the time to start them.
-double costs_seconds(const Baseline *baseline, CostKind quantity, int rounds) {
+double costs_seconds(const Baseline *baseline, CostKind cost_kind, int rounds) {
     // Builds are too expensive for more rounds than the least, however many are asked for.
-    if (cost_kind_is_compile_time(quantity))
+    if (cost_kind_is_compile_time(cost_kind))
         return (2 * LEAST_FINAL_ROUNDS + 1) * baseline->project->build_seconds;
-    if (cost_kind_is_bytes(quantity))
+    if (cost_kind_is_bytes(cost_kind))
         return 0;
-    return rounds * (quantity == COST_KIND_WORST_CASE ? WORST_OF : 1) *
+    return rounds * (cost_kind == COST_KIND_WORST_CASE ? WORST_OF : 1) *
            (2.2 * runner_seconds(&baseline->runner) +
             0.02 * baseline->request->workloads.commands.count);
 }
@@ -102,20 +102,20 @@ static bool measure_runs(const Baseline *baseline, const FinalBuild *build, Meas
     return done;
 }
 
-bool costs_measure(const Baseline *baseline, const FinalBuild *build, CostKind quantity, bool alone,
-                   StopRule stop_rule, Comparison *comparison, Error *error) {
-    if (cost_kind_is_bytes(quantity)) {
-        double before = costs_bytes(costs_elf_size(baseline, &baseline->executable), quantity);
-        double after = costs_bytes(costs_elf_size(baseline, build->executable), quantity);
+bool costs_measure(const Baseline *baseline, const FinalBuild *build, CostKind cost_kind,
+                   bool alone, StopRule stop_rule, Comparison *comparison, Error *error) {
+    if (cost_kind_is_bytes(cost_kind)) {
+        double before = costs_bytes(costs_elf_size(baseline, &baseline->executable), cost_kind);
+        double after = costs_bytes(costs_elf_size(baseline, build->executable), cost_kind);
         *comparison = (Comparison){
             .interval = {.gain = before / after, .low = before / after, .high = before / after},
             .costs = {before, after}};
         return true;
     }
-    MeasureMode mode = costs_measure_mode(baseline, quantity, true);
+    MeasureMode mode = costs_measure_mode(baseline, cost_kind, true);
     if (alone)
         mode.method = METHOD_ALTERNATING;
-    bool done = cost_kind_needs_runs(quantity)
+    bool done = cost_kind_needs_runs(cost_kind)
                     ? measure_runs(baseline, build, mode, stop_rule, comparison, error)
                     : measure_builds(baseline, build->recipe, stop_rule, comparison, error);
     if (done && comparison->fault.rejection && comparison->faulty != SIDE_B)
@@ -123,8 +123,8 @@ bool costs_measure(const Baseline *baseline, const FinalBuild *build, CostKind q
     return done;
 }
 
-static bool find_usual(const Baseline *baseline, CostKind quantity, double *usual, Error *error) {
-    if (cost_kind_is_compile_time(quantity)) {
+static bool find_usual(const Baseline *baseline, CostKind cost_kind, double *usual, Error *error) {
+    if (cost_kind_is_compile_time(cost_kind)) {
         CommandResult ran = {0};
         bool done =
             project_rebuild(baseline->project, baseline->request, (BuildEnv){0}, &ran, error);
@@ -134,7 +134,7 @@ static bool find_usual(const Baseline *baseline, CostKind quantity, double *usua
     }
     FinalBuild itself = {.executable = &baseline->executable, .content = baseline->content};
     Comparison comparison = {0};
-    if (!costs_measure(baseline, &itself, quantity, true, (StopRule){0}, &comparison, error))
+    if (!costs_measure(baseline, &itself, cost_kind, true, (StopRule){0}, &comparison, error))
         return false;
     *usual = (comparison.costs[SIDE_A] + comparison.costs[SIDE_B]) / 2;
     if (comparison.fault.rejection)
@@ -146,7 +146,7 @@ static bool find_usual_costs(Baseline *baseline, Error *error) {
     for (int i = 0; i < baseline->request->limit_count; i++) {
         const Limit *limit = &baseline->request->limits[i];
         baseline->usual[i] = 1;
-        if (!limit->relative && !find_usual(baseline, limit->quantity, &baseline->usual[i], error))
+        if (!limit->relative && !find_usual(baseline, limit->cost_kind, &baseline->usual[i], error))
             return false;
     }
     return true;

@@ -18,19 +18,19 @@ typedef struct {
 
 // Returns the size of the artifacts whose size counts.
 ElfSize costs_elf_size(const Baseline *baseline, const Executable *executable);
-double costs_bytes(ElfSize elf_size, CostKind quantity);
+double costs_bytes(ElfSize elf_size, CostKind cost_kind);
 
-// `quantity` must need runs. In a search, the worst case is that of one run of each workload.
-MeasureMode costs_measure_mode(const Baseline *baseline, CostKind quantity, bool for_claim);
+// `cost_kind` must need runs. In a search, the worst case is that of one run of each workload.
+MeasureMode costs_measure_mode(const Baseline *baseline, CostKind cost_kind, bool for_claim);
 
 // Returns the seconds that this number of rounds of a final measurement takes.
-double costs_seconds(const Baseline *baseline, CostKind quantity, int rounds);
+double costs_seconds(const Baseline *baseline, CostKind cost_kind, int rounds);
 
 // Takes a final measurement; with `alone`, the two sides do not run at the same time. Afterwards
 // the tree holds `build`. A fault of that build is reported in `comparison`, and one of the
 // baseline is an error.
-bool costs_measure(const Baseline *baseline, const FinalBuild *build, CostKind quantity, bool alone,
-                   StopRule stop_rule, Comparison *comparison, Error *error);
+bool costs_measure(const Baseline *baseline, const FinalBuild *build, CostKind cost_kind,
+                   bool alone, StopRule stop_rule, Comparison *comparison, Error *error);
 
 // Runs baseline_study, and finds the baseline's `usual` costs.
 bool baseline_calibrate(Baseline *baseline, Error *error);

@@ -35,7 +35,7 @@ CostKind request_cost_kind(const Request *request) {
 
 bool request_has_cost(const Request *request, bool (*test)(CostKind)) {
     for (int i = 0; i < request->limit_count; i++)
-        if (test(request->limits[i].quantity))
+        if (test(request->limits[i].cost_kind))
             return true;
     return test(request_cost_kind(request));
 }
@@ -59,7 +59,7 @@ bool request_has_class(const Request *request, const GoalClass *class) {
     if (class == request->goal->class->ignored_class)
         return false;
     for (int i = 0; i < request->limit_count; i++)
-        if (goal_of_cost(request->limits[i].quantity)->class == class)
+        if (goal_of_cost(request->limits[i].cost_kind)->class == class)
             return true;
     return false;
 }
@@ -91,18 +91,18 @@ bool request_needs(const Request *request, unsigned analysis) {
 
 static bool check_limit(const Request *request, const Limit *limit, Error *error) {
     const Metric *metric = &request->workloads.metric;
-    if (cost_kind_needs_runs(limit->quantity) && !request->workloads.commands.count)
+    if (cost_kind_needs_runs(limit->cost_kind) && !request->workloads.commands.count)
         return error_set(error, ERROR_USAGE, "--limit '%s' needs a workload; give one by --run",
                          limit->text);
-    if (limit->quantity == COST_KIND_METRIC && !metric->text)
+    if (limit->cost_kind == COST_KIND_METRIC && !metric->text)
         return error_set(error, ERROR_USAGE, "--limit '%s' needs --metric REGEX", limit->text);
-    if (limit->quantity == COST_KIND_METRIC && !limit->relative &&
+    if (limit->cost_kind == COST_KIND_METRIC && !limit->relative &&
         request->workloads.commands.count > 1)
         return error_set(error, ERROR_USAGE,
                          "--limit '%s' is for one --run; with several, give it as a share of "
                          "today's, such as +3%%",
                          limit->text);
-    if (limit->quantity == COST_KIND_METRIC && limit->floor != metric->higher)
+    if (limit->cost_kind == COST_KIND_METRIC && limit->floor != metric->higher)
         return error_set(
             error, ERROR_USAGE,
             "--limit '%s' points the wrong way: write >= with --higher-is-better, and <= without",
@@ -117,7 +117,7 @@ bool request_complete(Request *request, Error *error) {
         return error_set(error, ERROR_USAGE, "the goal %s needs a workload; give one by --run",
                          goal->name);
     if (goal->default_limit && !request_has_cost(request, cost_kind_needs_runs) &&
-        request->limit_count < MOST_BOUNDS)
+        request->limit_count < MOST_LIMITS)
         limit_parse(goal->default_limit, &request->limits[request->limit_count++], error);
     for (int i = 0; i < request->limit_count; i++)
         if (!check_limit(request, &request->limits[i], error))

@@ -33,7 +33,7 @@ typedef struct {
     const Goal *goal;
     const char *model; // NULL for honecc's own
     Strings artifacts; // the files whose size counts; empty for all that are tuned
-    Limit limits[MOST_BOUNDS];
+    Limit limits[MOST_LIMITS];
     int limit_count;
     ClusterOptions cluster;
 } Request;
@@ -62,7 +62,7 @@ bool request_is_only_for_speed(const Request *request);
 
 // The goal's class, and those that the limits bring in, each once and in the order of `goals`.
 typedef struct {
-    const GoalClass *items[1 + MOST_BOUNDS];
+    const GoalClass *items[1 + MOST_LIMITS];
     int count;
 } GoalClasses;
 

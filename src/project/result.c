@@ -7,7 +7,7 @@ bool verdict_is_good(Verdict verdict) {
 }
 
 void result_set_mismatch(Result *result) {
-    result->finding = VERDICT_MISMATCH;
+    result->verdict = VERDICT_MISMATCH;
     result->interval = (Interval){0};
 }
 

@@ -22,7 +22,7 @@ bool verdict_is_good(Verdict verdict);
 // A candidate on the Pareto front of gain against limited costs, by the search's own estimates.
 typedef struct {
     double gain;
-    double costs[MOST_BOUNDS]; // in the unit of each limit
+    double costs[MOST_LIMITS]; // in the unit of each limit
     bool allowed;              // it keeps all limits
 } ParetoPoint;
 
@@ -41,7 +41,7 @@ typedef struct {
 } ClusterStats;
 
 typedef struct {
-    Verdict finding;
+    Verdict verdict;
     Interval interval; // all 1 if nothing was measured, 0 after a mismatch
     Method method;
     int rounds;
@@ -51,7 +51,7 @@ typedef struct {
     ElfSize before, after;
     bool unchecked; // there was no workload to run
     Compared compared;
-    double costs[MOST_BOUNDS]; // in the unit of each limit; 0 if not measured
+    double costs[MOST_LIMITS]; // in the unit of each limit; 0 if not measured
     bool within_limits;
     ParetoPoint *front; // the greatest gain first
     int front_count;

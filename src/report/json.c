@@ -16,7 +16,7 @@ static void print(json_t *object, Buffer *text) {
 
 // Returns null if the cost was not measured.
 static json_t *limited_value(const Limit *limit, double cost) {
-    if (cost > 0 && cost_kind_is_bytes(limit->quantity) && !limit->relative)
+    if (cost > 0 && cost_kind_is_bytes(limit->cost_kind) && !limit->relative)
         return json_integer((json_int_t)cost);
     return format_figure(cost > 0 ? limit_value(limit, cost) : 0);
 }
@@ -56,7 +56,7 @@ static json_t *result_object(const Request *request, const Result *result) {
                               json_pack("{s:o,s:f}", "run", format_string(commands->items[i]),
                                         "gain", result->workload_gains[i]));
     json_t *object =
-        json_pack("{s:s,s:s,s:f,s:f,s:f,s:s,s:i,s:o,s:i,s:o}", "verdict", verdicts[result->finding],
+        json_pack("{s:s,s:s,s:f,s:f,s:f,s:s,s:i,s:o,s:i,s:o}", "verdict", verdicts[result->verdict],
                   "goal", request->goal->name, "gain", result->interval.gain, "low",
                   result->interval.low, "high", result->interval.high, "method",
                   method_name(result->method), "pairs", result->rounds, "workloads", workloads,

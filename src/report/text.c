@@ -49,7 +49,7 @@ static void add_limits(const Request *request, const Result *result, Buffer *tex
 
 static void add_gain(const Request *request, const Result *result, Buffer *text) {
     const Strings *commands = &request->workloads.commands;
-    if (result->finding == VERDICT_FITS)
+    if (result->verdict == VERDICT_FITS)
         buffer_add(text, "Within the limits, which your own build is not: ");
     report_gain(request->goal, request_cost_kind(request) == COST_KIND_METRIC, result->interval,
                 text);
@@ -78,7 +78,7 @@ static void add_front(const Request *request, const Result *result, Buffer *text
         buffer_format(text, "  %s gain %.3f×", request->goal->name, row->gain);
         for (int i = 0; i < request->limit_count; i++) {
             char *value = limit_describe(&request->limits[i], row->costs[i]);
-            buffer_format(text, ", %s %s", quantity_names[request->limits[i].quantity], value);
+            buffer_format(text, ", %s %s", cost_kind_names[request->limits[i].cost_kind], value);
             free(value);
         }
         buffer_add(text, row->allowed ? "\n" : " (beyond a limit)\n");
@@ -138,7 +138,7 @@ static void add_build_command(const Request *request, const char *folder, Buffer
 
 void report_tuning(const Request *request, const Result *result, Buffer *text) {
     char *here = path_current(), *folder = path_relative(here, request->recipe);
-    if (verdict_is_good(result->finding)) {
+    if (verdict_is_good(result->verdict)) {
         add_gain(request, result, text);
     } else {
         buffer_format(text, "%s; your build%s as before.\n",
@@ -152,7 +152,7 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
     report_exclusions(&result->exclusions, false, text);
     report_rounding(result, text);
     report_search_stats(&result->search.stats, text);
-    if (verdict_is_good(result->finding)) {
+    if (verdict_is_good(result->verdict)) {
         buffer_format(text,
                       "%s in %s/ has %d decision%s; commit it, and see them with `honecc explain` "
                       "or `report`.\n",
@@ -193,19 +193,19 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
 }
 
 static void add_verdict(const Request *request, const Result *result, Buffer *text) {
-    if (verdict_is_good(result->finding)) {
+    if (verdict_is_good(result->verdict)) {
         buffer_add(text, "The recipe holds: ");
         add_gain(request, result, text);
         return;
     }
-    if (result->finding == VERDICT_MISMATCH) {
+    if (result->verdict == VERDICT_MISMATCH) {
         buffer_format(
             text,
             "Mismatch: %s\nDo not build with this recipe: remove it, or run `honecc tune` again.\n",
             result->detail);
         return;
     }
-    buffer_add(text, result->finding == VERDICT_LOSS ? "Loss" : "No gain");
+    buffer_add(text, result->verdict == VERDICT_LOSS ? "Loss" : "No gain");
     if (*result->detail) {
         buffer_format(text, ": %s", result->detail);
     } else {

@@ -26,7 +26,7 @@ static double all_seconds(const Baseline *baseline, int rounds) {
     double seconds = fmax(3 * runner_seconds(&baseline->runner),
                           costs_seconds(baseline, request_cost_kind(request), rounds));
     for (int i = 0; i < request->limit_count; i++)
-        seconds += costs_seconds(baseline, request->limits[i].quantity, rounds);
+        seconds += costs_seconds(baseline, request->limits[i].cost_kind, rounds);
     return seconds + alone_seconds(baseline);
 }
 
@@ -64,14 +64,14 @@ static void take_comparison(const Baseline *baseline, const Comparison *comparis
     for (int i = 0; i < commands->count; i++)
         result->workload_gains[i] = per_workload ? exp(comparison->workloads[i].mean) : 0;
     int slowed = per_workload ? comparison_slowed(comparison) : -1;
-    result->finding = verdict_of(comparison);
+    result->verdict = verdict_of(comparison);
     if (comparison->fault.rejection) {
         take_fault(&comparison->fault, result);
     } else if (slowed >= 0) {
-        result->finding = VERDICT_LOSS;
+        result->verdict = VERDICT_LOSS;
         snprintf(result->detail, sizeof result->detail, "it slows `%.500s` to %.3f×",
                  commands->items[slowed], result->workload_gains[slowed]);
-    } else if (goal_counts_bytes(baseline->request->goal) && result->finding != VERDICT_GAIN) {
+    } else if (goal_counts_bytes(baseline->request->goal) && result->verdict != VERDICT_GAIN) {
         snprintf(result->detail, sizeof result->detail,
                  "with the recipe it has %.0f bytes of code and data, and without it %.0f",
                  result->after.flash, result->before.flash);
@@ -81,7 +81,7 @@ static void take_comparison(const Baseline *baseline, const Comparison *comparis
 static bool check_alone(const Baseline *baseline, const FinalBuild *build, Result *result,
                         Error *error) {
     Comparison alone;
-    if (result->finding != VERDICT_GAIN || !is_paired(baseline))
+    if (result->verdict != VERDICT_GAIN || !is_paired(baseline))
         return true;
     if (!costs_measure(baseline, build, request_cost_kind(baseline->request), true, (StopRule){0},
                        &alone, error))
@@ -105,7 +105,7 @@ static bool check_limit(const Baseline *baseline, const FinalBuild *build, int i
                           .precision = precision,
                           .when_clear = true,
                           .bar = limit->relative ? -log(limit->most) : 0};
-    if (!costs_measure(baseline, build, limit->quantity, !limit->relative, stop_rule, &comparison,
+    if (!costs_measure(baseline, build, limit->cost_kind, !limit->relative, stop_rule, &comparison,
                        error))
         return false;
     if (comparison.fault.rejection) {
@@ -117,7 +117,7 @@ static bool check_limit(const Baseline *baseline, const FinalBuild *build, int i
     double worse = limit->relative ? 1 / comparison.interval.low : result->costs[index];
     if (worse > limit->most) {
         char *value = limit_describe(limit, worse);
-        result->finding = VERDICT_LOSS;
+        result->verdict = VERDICT_LOSS;
         result->within_limits = false;
         snprintf(result->detail, sizeof result->detail, "it %s the limit %.100s, with %s%s",
                  result->costs[index] > limit->most ? "breaks" : "may break", limit->text,
@@ -142,7 +142,7 @@ static double seconds_for(const Baseline *baseline, CostKind kind, double second
     double least = least_seconds_for(baseline, kind);
     double all_runs = least_run_seconds(baseline, request_cost_kind(request));
     for (int i = 0; i < request->limit_count; i++)
-        all_runs += least_run_seconds(baseline, request->limits[i].quantity);
+        all_runs += least_run_seconds(baseline, request->limits[i].cost_kind);
     if (!cost_kind_needs_runs(kind) || all_runs <= 0)
         return least;
     double spare = seconds - final_measure_least_seconds(baseline);
@@ -153,8 +153,8 @@ static bool check_limits(const Baseline *baseline, const FinalBuild *build, doub
                          Result *result, Error *error) {
     const Request *request = baseline->request;
     result->within_limits = true;
-    for (int i = 0; i < request->limit_count && result->finding != VERDICT_MISMATCH; i++) {
-        double own_seconds = seconds_for(baseline, request->limits[i].quantity, seconds);
+    for (int i = 0; i < request->limit_count && result->verdict != VERDICT_MISMATCH; i++) {
+        double own_seconds = seconds_for(baseline, request->limits[i].cost_kind, seconds);
         if (!check_limit(baseline, build, i, own_seconds, result, error))
             return false;
     }
@@ -188,9 +188,9 @@ static bool measure_goal(const Baseline *baseline, const FinalBuild *build, doub
         return false;
     if (cost_kind_is_bytes(request_cost_kind(baseline->request)) || !costs_baseline_fits(baseline))
         return true;
-    if (result->finding == VERDICT_NO_GAIN)
+    if (result->verdict == VERDICT_NO_GAIN)
         *refutation = FINALIST_NOT_SIGNIFICANT;
-    else if (result->finding == VERDICT_LOSS)
+    else if (result->verdict == VERDICT_LOSS)
         *refutation = FINALIST_SLOWS_WORKLOAD;
     return true;
 }
@@ -205,7 +205,7 @@ static bool measure_all(const Baseline *baseline, const FinalBuild *build, doubl
         return false;
     if (!check_limits(baseline, build, seconds, result, error))
         return false;
-    if (limits_first && result->within_limits && result->finding != VERDICT_MISMATCH)
+    if (limits_first && result->within_limits && result->verdict != VERDICT_MISMATCH)
         return measure_goal(baseline, build, seconds, result, refutation, error);
     return true;
 }
@@ -213,11 +213,11 @@ static bool measure_all(const Baseline *baseline, const FinalBuild *build, doubl
 // A refuted gain goes before a broken limit or a fault that is found later, since those two would
 // allow another finalist.
 static FinalistOutcome outcome_of(const Result *result, FinalistOutcome refutation) {
-    if (verdict_is_good(result->finding))
+    if (verdict_is_good(result->verdict))
         return FINALIST_CONFIRMED;
     if (refutation != FINALIST_NONE)
         return refutation;
-    if (result->finding == VERDICT_MISMATCH)
+    if (result->verdict == VERDICT_MISMATCH)
         return FINALIST_INVALID;
     return result->within_limits ? FINALIST_NOT_SMALLER : FINALIST_OVER_LIMIT;
 }
@@ -236,8 +236,8 @@ bool final_measure_run(const Baseline *baseline, const FinalBuild *build, double
     if (!measure_all(baseline, build, seconds, result, &refutation, error))
         return false;
     if (result->within_limits && !costs_baseline_fits(baseline) &&
-        result->finding != VERDICT_GAIN && result->finding != VERDICT_MISMATCH) {
-        result->finding = VERDICT_FITS;
+        result->verdict != VERDICT_GAIN && result->verdict != VERDICT_MISMATCH) {
+        result->verdict = VERDICT_FITS;
         *result->detail = '\0';
     }
     *outcome = outcome_of(result, refutation);

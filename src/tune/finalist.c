@@ -38,7 +38,7 @@ static double attempt_seconds(const Tuning *tuning, const Built *built) {
 static double spare_seconds(const Tuning *tuning, double attempt) {
     const Request *request = tuning->request;
     for (int i = 0; i < request->limit_count; i++)
-        if (cost_kind_needs_runs(request->limits[i].quantity))
+        if (cost_kind_needs_runs(request->limits[i].cost_kind))
             return spare_attempts *
                    (attempt + final_measure_seconds(&tuning->baseline, request->budget));
     return request->check ? spare_attempts * attempt : 0;
@@ -204,7 +204,7 @@ static bool prepare_finalist(void *self, bool *found, Error *error) {
     finalist->chosen = chosen;
     finalist->trial = chosen;
     finalist->rejection = REJECTED_NOT;
-    finalist->result->finding = VERDICT_NO_GAIN;
+    finalist->result->verdict = VERDICT_NO_GAIN;
     *finalist->result->detail = '\0';
     if (!make_recipe(finalist, error))
         return false;
@@ -249,7 +249,7 @@ static bool check_and_measure(BuildFinalist *finalist, const FinalBuild *build,
         fmin(left, 2 * final_measure_seconds(&tuning->baseline, tuning->request->budget));
     if (!final_measure_run(&tuning->baseline, build, seconds, finalist->result, outcome, error))
         return false;
-    if (finalist->result->finding == VERDICT_MISMATCH)
+    if (finalist->result->verdict == VERDICT_MISMATCH)
         finalist->rejection = REJECTED_OUTPUT;
     return builder_check_edits(&tuning->builder, error);
 }
@@ -345,7 +345,7 @@ static void list_untuned(const Exclusions *all, Result *result) {
 static void describe_no_gain(const Tuning *tuning, Result *result) {
     const Baseline *baseline = &tuning->baseline;
     ElfSize size = costs_elf_size(baseline, &baseline->executable);
-    *result = (Result){.finding = VERDICT_NO_GAIN,
+    *result = (Result){.verdict = VERDICT_NO_GAIN,
 
                        .shown = result->shown,
                        .before = size,
@@ -360,7 +360,7 @@ static void describe_no_gain(const Tuning *tuning, Result *result) {
 }
 
 bool finalists_run(Tuning *tuning, Result *result, Error *error) {
-    *result = (Result){.finding = VERDICT_NO_GAIN};
+    *result = (Result){.verdict = VERDICT_NO_GAIN};
     BuildFinalist finalist = {.tuning = tuning, .result = result};
     Finalists finalists = {.self = &finalist,
                            .most = MOST_FINALISTS,

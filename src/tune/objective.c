@@ -18,16 +18,16 @@ struct Candidate {
     ElfSize elf_size;
     double seconds; // of its build
     Sample gains;   // log gains over the baseline, by the goal
-    double costs[MOST_BOUNDS],
-        worse[MOST_BOUNDS]; // in each limit's unit: the mean and the worse end; 0 until known
+    double costs[MOST_LIMITS],
+        worse[MOST_LIMITS]; // in each limit's unit: the mean and the worse end; 0 until known
     bool examined;
     Fault fault;
     pthread_mutex_t lock;
 };
 
-static double fixed_cost(const Candidate *candidate, CostKind quantity) {
-    return cost_kind_is_bytes(quantity) ? costs_bytes(candidate->elf_size, quantity)
-                                        : candidate->seconds;
+static double fixed_cost(const Candidate *candidate, CostKind cost_kind) {
+    return cost_kind_is_bytes(cost_kind) ? costs_bytes(candidate->elf_size, cost_kind)
+                                         : candidate->seconds;
 }
 
 // `built->runnable` is an Executable.
@@ -45,11 +45,11 @@ static Candidate *add_candidate(Objective *objective, const Built *built, int de
         const Limit *limit = &baseline->request->limits[i];
         if (candidate == first)
             candidate->costs[i] = baseline->usual[i];
-        else if (!cost_kind_needs_runs(limit->quantity))
-            candidate->costs[i] = fixed_cost(candidate, limit->quantity) * baseline->usual[i] /
-                                  fixed_cost(first, limit->quantity);
-        if (cost_kind_is_bytes(limit->quantity) && !limit->relative)
-            candidate->costs[i] = fixed_cost(candidate, limit->quantity);
+        else if (!cost_kind_needs_runs(limit->cost_kind))
+            candidate->costs[i] = fixed_cost(candidate, limit->cost_kind) * baseline->usual[i] /
+                                  fixed_cost(first, limit->cost_kind);
+        if (cost_kind_is_bytes(limit->cost_kind) && !limit->relative)
+            candidate->costs[i] = fixed_cost(candidate, limit->cost_kind);
         candidate->worse[i] = candidate->costs[i];
     }
     pthread_mutex_unlock(&objective->lock);
@@ -101,20 +101,20 @@ static double penalty_of(const Request *request, const Candidate *candidate) {
 void objective_describe(const Objective *objective, Subject *subject) {
     const Baseline *baseline = objective->baseline;
     const Request *request = baseline->request;
-    CostKind quantity = request_cost_kind(request);
-    subject->exact = !cost_kind_needs_runs(quantity);
+    CostKind cost_kind = request_cost_kind(request);
+    subject->exact = !cost_kind_needs_runs(cost_kind);
     subject->workload_count =
-        subject->exact || quantity == COST_KIND_WORST_CASE ? 1 : request->workloads.commands.count;
+        subject->exact || cost_kind == COST_KIND_WORST_CASE ? 1 : request->workloads.commands.count;
     subject->exclusive = !request->workloads.untimed && baseline->runner.method != METHOD_PAIRED;
     subject->feasibility_offset = log(penalty_of(request, objective->candidates[0]));
     subject->baseline = (Built){.binary = baseline->content, .runnable = objective->candidates[0]};
 }
 
 static PairRun pair_run_of(const Objective *objective, const Executable *a, const Executable *b,
-                           CostKind quantity, PairOptions pair_options) {
+                           CostKind cost_kind, PairOptions pair_options) {
     return (PairRun){&objective->baseline->runner,
                      {a, b},
-                     costs_measure_mode(objective->baseline, quantity, false),
+                     costs_measure_mode(objective->baseline, cost_kind, false),
                      pair_options.worker,
                      {pair_options.seed}};
 }
@@ -124,7 +124,7 @@ static bool probe_limit(Objective *objective, Candidate *candidate, int index,
     const Baseline *baseline = objective->baseline;
     const Limit *limit = &baseline->request->limits[index];
     PairRun pair_run = pair_run_of(objective, &baseline->executable, candidate->executable,
-                                   limit->quantity, pair_options);
+                                   limit->cost_kind, pair_options);
     PairSource source = pair_run_source(&pair_run);
     Comparison comparison;
     if (!compare_probe(&source, baseline->usual[index] / limit->most, &comparison, error))
@@ -159,7 +159,7 @@ static bool check_candidate(Objective *objective, Candidate *candidate, PairOpti
         !check_behaviour(objective, candidate, pair_options.worker, error))
         return false;
     for (int i = 0; i < request->limit_count && !candidate->fault.rejection; i++)
-        if (cost_kind_needs_runs(request->limits[i].quantity) &&
+        if (cost_kind_needs_runs(request->limits[i].cost_kind) &&
             !probe_limit(objective, candidate, i, pair_options, error))
             return false;
     return true;
@@ -178,13 +178,14 @@ static bool examine(Objective *objective, Candidate *candidate, PairOptions pair
 
 static bool measure_goal(const Objective *objective, Candidate *const sides[2],
                          PairOptions pair_options, Pair *pair, Error *error) {
-    CostKind quantity = request_cost_kind(objective->baseline->request);
-    if (!cost_kind_needs_runs(quantity)) {
-        *pair = (Pair){{fixed_cost(sides[SIDE_A], quantity), fixed_cost(sides[SIDE_B], quantity)}};
+    CostKind cost_kind = request_cost_kind(objective->baseline->request);
+    if (!cost_kind_needs_runs(cost_kind)) {
+        *pair =
+            (Pair){{fixed_cost(sides[SIDE_A], cost_kind), fixed_cost(sides[SIDE_B], cost_kind)}};
         return true;
     }
     PairRun pair_run = pair_run_of(objective, sides[SIDE_A]->executable, sides[SIDE_B]->executable,
-                                   quantity, pair_options);
+                                   cost_kind, pair_options);
     PairSource source = pair_run_source(&pair_run);
     return pair_options.parts
                ? sampler_pair(&pair_run, pair_options.workload, pair_options.parts, pair, error)

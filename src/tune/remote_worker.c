@@ -47,7 +47,7 @@ static Profile profile_named(const Strings *manifest, const char *name) {
 static void read_manifest(RemoteWorker *worker, const Strings *manifest) {
     Strings usual = {0};
     strings_values(manifest, "usual", &usual);
-    for (int i = 0; i < usual.count && i < MOST_BOUNDS; i++)
+    for (int i = 0; i < usual.count && i < MOST_LIMITS; i++)
         worker->baseline.usual[i] = strtod(usual.items[i], NULL);
     strings_release(&usual);
     for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)

@@ -92,7 +92,7 @@ static bool build_and_measure(Verification *verification, Result *result, Error 
     }
     if (content == baseline->content && !goal_times_builds(request->goal)) {
         result->within_limits = costs_baseline_fits(baseline);
-        result->finding = result->within_limits ? VERDICT_NO_GAIN : VERDICT_LOSS;
+        result->verdict = result->within_limits ? VERDICT_NO_GAIN : VERDICT_LOSS;
         snprintf(result->detail, sizeof result->detail,
                  "the recipe changes nothing in this build: its compiler, flags or files are not "
                  "those that were tuned");
@@ -123,7 +123,8 @@ static Recipe *choose_program(const Recipes *recipes, const Baseline *baseline) 
             *APPEND(run.sources, run.source_count) =
                 (RecipeFile){.name = baseline_source_name(baseline, node)};
     }
-    for (Recipe *recipe = recipes->items; recipe < recipes->items + recipes->count; recipe++) {
+    for (int i = 0; i < recipes->count; i++) {
+        Recipe *recipe = &recipes->items[i];
         if (goal_of_recipe(recipe) != baseline->request->goal)
             continue;
         if (!first)
@@ -136,7 +137,8 @@ static Recipe *choose_program(const Recipes *recipes, const Baseline *baseline) 
 }
 
 static void mention_others(const Recipes *recipes, const Recipe *chosen) {
-    for (const Recipe *other = recipes->items; other < recipes->items + recipes->count; other++) {
+    for (int i = 0; i < recipes->count; i++) {
+        const Recipe *other = &recipes->items[i];
         char *name = program_name(other);
         if (other != chosen)
             progress_note("the recipe also has %s; to verify that: --goal %s, and its own --run",
@@ -154,7 +156,7 @@ static bool verify_recipe(Verification *verification, Recipes *recipes, Result *
     if (!build_and_measure(verification, result, error))
         return false;
     runner_compared(&baseline->runner, &result->compared);
-    bool passed = verdict_is_good(result->finding) || result->finding == VERDICT_NO_GAIN;
+    bool passed = verdict_is_good(result->verdict) || result->verdict == VERDICT_NO_GAIN;
     if (!passed)
         return project_restore(baseline->project, baseline->request, error);
     if (verification->ran && recipe->unchecked) {
@@ -201,7 +203,7 @@ static bool prepare(Project *project, Request *request, Recipes *recipes, Baseli
 }
 
 bool verify_build(Project *project, Request *request, Result *result, Error *error) {
-    *result = (Result){.finding = VERDICT_NO_GAIN, .interval = {.gain = 1, .low = 1, .high = 1}};
+    *result = (Result){.verdict = VERDICT_NO_GAIN, .interval = {.gain = 1, .low = 1, .high = 1}};
     Baseline baseline = {0};
     Recipes recipes;
     bool done = prepare(project, request, &recipes, &baseline, error);

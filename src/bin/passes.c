@@ -2,7 +2,7 @@
 //
 //   honecc-passes IN.bc OUT.bc STEP…               transforms a module, for compile/
 //   honecc-passes --serve                          serves policy/ (llvm/server.h)
-//   honecc-passes --deeds open|whole IN.bc…        lists memory effects, for offload/
+//   honecc-passes --effects open|whole IN.bc…        lists memory effects, for offload/
 //   honecc-passes --prove TABLE open|whole IN.bc…  answers the probes in TABLE, for offload/
 //
 // The server's socket is the standard output. llvm/effects.h describes the last two forms.
@@ -274,7 +274,7 @@ static bool analyse(const char *table, bool open, char *const *paths, int count)
 }
 
 int main(int argc, char **argv) {
-    if (argc > 3 && text_equal(argv[1], "--deeds"))
+    if (argc > 3 && text_equal(argv[1], "--effects"))
         return !analyse(NULL, text_equal(argv[2], "open"), argv + 3, argc - 3);
     if (argc > 4 && text_equal(argv[1], "--prove"))
         return !analyse(argv[2], text_equal(argv[3], "open"), argv + 4, argc - 4);

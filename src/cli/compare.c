@@ -17,7 +17,7 @@ static const double precision = 0.005;
 
 static bool calibrate(Runner *runner, const Executable *a, const Executable *b, double deadline,
                       Error *error) {
-    progress_phase("studying the commands");
+    progress_phase("calibrating the commands");
     cancel_at(deadline);
     bool calibrated = runner_calibrate(runner, a, b, error);
     cancel_at(INFINITY);

@@ -28,7 +28,7 @@ static bool run(Invocation *invocation, Error *error) {
 
 const Subcommand explain_command = {
     .name = "explain",
-    .summary = "show what the recipe decides, and what each decision buys",
+    .summary = "show what the recipe decides, and what each decision gains",
     .usage = "  honecc explain [OPTIONS]\n",
     .examples =
         "Examples:\n  honecc explain\n  honecc explain --recipe other/honecc-recipe --json\n",

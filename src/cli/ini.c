@@ -25,7 +25,7 @@ static bool take_entry(Settings *settings, const char *section, const char *key,
                        Error *error) {
     if (strstr(key, NO_BREAK_SPACE) || text_starts(value, NO_BREAK_SPACE) ||
         text_ends(value, NO_BREAK_SPACE))
-        return error_set(error, ERROR_USAGE, "it has a no-break space; type its spaces anew");
+        return error_set(error, ERROR_USAGE, "it has a no-break space; retype its spaces");
     section += strspn(section, " \t");
     if (is_tune_section(section))
         return settings_take_key(settings, key, value, error);

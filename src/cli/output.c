@@ -70,7 +70,7 @@ bool output_check(const Settings *settings, const char *name, Error *error) {
     if (output_is_printed(path) || file_is_stream(path)) {
         if (text_equal(name, "csv") || (text_equal(name, "timeline") && file_is_stream(path)))
             return true;
-        return refuse(path, "it is no regular file", error);
+        return refuse(path, "it is not a regular file", error);
     }
     if (is_named_twice(settings, name))
         return refuse(path, "another option names it too", error);

@@ -86,7 +86,7 @@ bool parse_jobs(const Settings *settings, int *jobs, Error *error) {
     long wanted = MOST_DEFAULT_JOBS;
     if (!parse_whole(settings, "jobs", 1, MOST_JOBS, &wanted, error))
         return false;
-    // Two workers on one core would spoil each other's timings.
+    // Two workers on one core would disturb each other's timings.
     *jobs = wanted < workers_available() ? (int)wanted : workers_available();
     return true;
 }

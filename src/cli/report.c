@@ -22,7 +22,7 @@ static bool check_target(const char *path, Error *error) {
     }
     if (replaceable)
         return true;
-    error_set(error, ERROR_USAGE, "%s is there, and is no report of honecc's", path);
+    error_set(error, ERROR_USAGE, "%s is there, and is not a honecc report", path);
     return error_note(error, "Give -o another file, or - to print the page.");
 }
 

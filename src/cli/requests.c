@@ -15,7 +15,6 @@
 #include <string.h>
 
 static const double default_budget = 300;
-static const unsigned allow_other_machines = ALLOW_ROUNDING << 1;
 
 enum { MOST_PATTERNS = 256, LONGEST_PATTERN = 4096 };
 enum { MOST_SIMULATED = 1000000, MOST_SIMULATED_WORKERS = 4096 };
@@ -172,9 +171,23 @@ static bool read_goal(const Settings *settings, const Goal **goal, Error *error)
     return read;
 }
 
+// other-machines changes no build, so it stays out of `allowed`, and so of a tuning's identity.
+static bool read_allowances(const Settings *settings, unsigned *allowed, bool *other_machines,
+                            Error *error) {
+    Strings words = {0};
+    for (const char *const *word = allowance_words; *word; word++)
+        strings_add(&words, *word);
+    unsigned last = 1U << (unsigned)words.count;
+    strings_add(&words, "other-machines");
+    bool read = parse_some(settings, "allow", (const char *const *)words.items, allowed, error);
+    *other_machines = *allowed & last;
+    *allowed &= ~last;
+    strings_release(&words);
+    return read;
+}
+
 static bool read_search(const Settings *settings, Request *request, Error *error) {
-    static const char *const allowances[] = {"native",   "other-compiler", "fast-math",
-                                             "rounding", "other-machines", NULL}; // by their bits
+    bool lenient;
     long evals = 0;
     if (!read_goal(settings, &request->goal, error))
         return false;
@@ -186,11 +199,8 @@ static bool read_search(const Settings *settings, Request *request, Error *error
         return false;
     if (!parse_seed(settings, &request->seed, error))
         return false;
-    if (!parse_some(settings, "allow", allowances, &request->allowed, error))
+    if (!read_allowances(settings, &request->allowed, &lenient, error))
         return false;
-    // other-machines changes no build, so it must not be part of a tuning's identity.
-    bool lenient = request->allowed & allow_other_machines;
-    request->allowed &= ~allow_other_machines;
     request->no_experience =
         settings_is_on(settings, "no-experience") || text_equal(getenv(EXPERIENCE_VARIABLE), "off");
     request->evals = (int)evals;

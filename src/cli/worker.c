@@ -108,7 +108,7 @@ static bool run(Invocation *invocation, Error *error) {
 
 const Subcommand worker_command = {
     .name = "worker",
-    .summary = "lend this machine to a tuning or training with --cluster wq",
+    .summary = "provide this machine to a tuning or training with --cluster wq",
     .usage = "  honecc worker HOST:PORT [OPTIONS]\n",
     .examples = "It runs whatever that host sends, as you. It serves one run after another, until "
                 "Ctrl-C.\n\n"

@@ -10,7 +10,7 @@
 #include "util/file.h"
 
 // What honecc-passes says of a function that has decisions and is no longer there as it was.
-#define STALE_DECISIONS_WORDS "has changed, and its decisions lapse"
+#define STALE_DECISIONS_WORDS "has changed, and its decisions are stale"
 
 // What honecc-passes says of a module that selects by masks, and of one with assembly outside its
 // functions.

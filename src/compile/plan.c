@@ -5,6 +5,7 @@
 #include "util/path.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool plan_has_passes(void) {
     char *passes = path_of_helper("honecc-passes");
@@ -86,10 +87,18 @@ static Hash hash_switches(Hash hash, const Plan *plan) {
     return hash;
 }
 
+enum { ARGUMENT_LIST_COUNT = sizeof(PlanArguments) / sizeof(Strings) };
+
+static void copy_argument_lists(const Plan *plan, Strings lists[ARGUMENT_LIST_COUNT]) {
+    memcpy(lists, &plan->arguments, sizeof plan->arguments);
+}
+
 Hash plan_hash(const Plan *plan) {
+    Strings lists[ARGUMENT_LIST_COUNT];
+    copy_argument_lists(plan, lists);
     Hash hash = hash_text(plan->profile ? plan->profile->hash : 0, plan->program);
-    for (int i = 0; i < COUNT(plan->argument_lists); i++)
-        hash = hash_list(hash, &plan->argument_lists[i]);
+    for (int i = 0; i < ARGUMENT_LIST_COUNT; i++)
+        hash = hash_list(hash, &lists[i]);
     for (int i = 0; i < plan->link_step_count; i++)
         hash = hash_list(hash, &plan->link_steps[i].arguments);
     hash = hash_edits(hash, &plan->edits);
@@ -101,8 +110,10 @@ Hash plan_hash(const Plan *plan) {
 }
 
 void plan_release(Plan *plan) {
-    for (int i = 0; i < COUNT(plan->argument_lists); i++)
-        strings_release(&plan->argument_lists[i]);
+    Strings lists[ARGUMENT_LIST_COUNT];
+    copy_argument_lists(plan, lists);
+    for (int i = 0; i < ARGUMENT_LIST_COUNT; i++)
+        strings_release(&lists[i]);
     for (int i = 0; i < plan->link_step_count; i++)
         strings_release(&plan->link_steps[i].arguments);
     for (int i = 0; i < plan->partition_count; i++) {

@@ -74,10 +74,7 @@ typedef struct {
     const char *name;       // of the source or the linked file, in the recipe
     CompilerKind compiler_kind;
     char *program; // the compiler that runs in place of the call's, or NULL
-    union {
-        PlanArguments arguments;
-        Strings argument_lists[sizeof(PlanArguments) / sizeof(Strings)];
-    };
+    PlanArguments arguments;
     Edits edits;
     Partition *partitions; // the rest first; none if the module is not split
     Hint *hints;

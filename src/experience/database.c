@@ -67,7 +67,7 @@ static json_t *load_file(const char *path, Error *error) {
 
 static bool read_list(const json_t *list, const char *path, PastTunings *tunings, Error *error) {
     if (!json_is_array(list) || json_array_size(list) > MOST_PAST_TUNINGS)
-        return error_set(error, ERROR_USAGE, "%s: \"tunings\" is no list of up to %d", path,
+        return error_set(error, ERROR_USAGE, "%s: \"tunings\" is not a list of up to %d", path,
                          MOST_PAST_TUNINGS);
     for (size_t i = 0; i < json_array_size(list); i++) {
         PastTuning *tuning = APPEND(tunings->items, tunings->count);

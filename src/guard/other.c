@@ -70,13 +70,17 @@ static void add_hardening(const CompileProbe *own, const CompileProbe *other, St
             strings_add(flags, hardenings_without_macro[i]);
 }
 
+enum { MOST_MESSAGE_BYTES = 300 };
+
 // Returns why the other compiler cannot honour the user's flags, or NULL.
 static char *refusal_reason(const ToolInvocation *task, const CompileProbe *other) {
     const char *compiler = compiler_kind_name(task->plan->compiler_kind);
     const char *diagnostic = strstr(buffer_text(&other->diagnostics), "error: ");
     if (!other->succeeded && diagnostic) {
         const char *message = diagnostic + strlen("error: ");
-        int length = (int)strcspn(message, "\n") % 300;
+        int length = (int)strcspn(message, "\n");
+        if (length > MOST_MESSAGE_BYTES)
+            length = MOST_MESSAGE_BYTES;
         return text_format("%s would not compile it as asked: %.*s", compiler, length, message);
     }
     const Strings *arguments = &task->call->arguments;

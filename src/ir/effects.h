@@ -1,4 +1,4 @@
-// The format of what a whole program may do to memory, as `honecc-passes --deeds` lists it for
+// The format of what a whole program may do to memory, as `honecc-passes --effects` lists it for
 // offload/.
 //
 // Memory is divided into objects: a variable, or all that one call of an allocator returns. A

@@ -242,7 +242,7 @@ static char *unsupported_reason(const Resolution *resolution) {
     if (!resolution->inputs.count)
         return text_copy("its linker does not list what it takes");
     if (!resolution->output.section_count)
-        return text_copy("it is no ELF file");
+        return text_copy("it is not an ELF file");
     return NULL;
 }
 

@@ -99,7 +99,7 @@ bool tensors_load(const char *path, size_t limit, Tensors *tensors, Error *error
     if (!file_read(path, limit, &tensors->data, error))
         return false;
     if (!split_header(tensors))
-        return error_set(error, ERROR_USAGE, "%s is damaged, or is no safetensors file", path);
+        return error_set(error, ERROR_USAGE, "%s is damaged, or is not a safetensors file", path);
     return true;
 }
 

@@ -125,7 +125,7 @@ static bool try_batch(FixState *state, Batch batch, bool *kept, Error *error) {
     Change all = {.for_speed = batch.items[0]->for_speed};
     for (int i = 0; i < batch.count; i++)
         change_add_all(&all, batch.items[i]);
-    SourceBuffers buffers = source_buffers_change(&state->buffers, &all);
+    SourceBuffers buffers = source_buffers_edit(&state->buffers, &all);
     Executable executable = {0};
     Trace trace = {0};
     const char *failure = NULL;

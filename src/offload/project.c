@@ -124,7 +124,7 @@ static bool record(OffloadProject *offload, Error *error) {
                  : "the build compiles and links nothing for a device, so its program never "
                    "offloads: %s",
         offload->request->build);
-    return error_note(error, "It must build everything anew, as make -B does, with clang and "
+    return error_note(error, "It must rebuild everything, as make -B does, with clang and "
                              "-fopenmp -fopenmp-targets=TARGET.");
 }
 

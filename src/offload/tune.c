@@ -65,8 +65,8 @@ static void list_collapse_depths(ClauseTuning *tuning, KernelDirective target, S
     int own_depth = old && old->inside ? (int)strtol(old->inside, NULL, 10) : 1;
     if (!own_depth)
         return;
-    for (int depth = nest_depth(&tuning->effects, target.source, target.kernel); depth > own_depth;
-         depth--)
+    for (int depth = loop_nest_collapsible_depth(&tuning->effects, target.source, target.kernel);
+         depth > own_depth; depth--)
         strings_adopt(values, text_format("%d", depth));
 }
 
@@ -92,7 +92,7 @@ static void make_space(ClauseTuning *tuning, Patch *patch, bool fast_math) {
             const TraceSite *site = trace_find(trace, source->path, kernel->line, "");
             if (!site || site->kernels.seconds < least_share * trace->sum.kernels.seconds)
                 continue;
-            const char *obstacle = nest_obstacle(&tuning->effects, source, kernel, fast_math);
+            const char *obstacle = loop_nest_blocker(&tuning->effects, source, kernel, fast_math);
             char *place = program_effects_place(&tuning->effects, source, kernel->start);
             if (obstacle)
                 strings_adopt(&patch->dropped, text_format("%s: %s", place, obstacle));
@@ -116,7 +116,7 @@ static SourceBuffers sources_at(const ClauseTuning *tuning, const Point *point, 
             strings_adopt(words, text_format("%s: %s", knob->scope, clause));
         free(clause);
     }
-    SourceBuffers buffers = source_buffers_change(&tuning->buffers, &change);
+    SourceBuffers buffers = source_buffers_edit(&tuning->buffers, &change);
     change_release(&change);
     return buffers;
 }
@@ -223,7 +223,7 @@ static bool tune_clauses(ClauseTuning *tuning, const PatchOptions *options, Patc
     if (!program_effects_analyse(&tuning->effects, &tuning->project, &tuning->buffers, error))
         return false;
     if (trace_is_on_host(&patch->before))
-        progress_warn("the device is the host's own CPU; these figures do not carry to a GPU, so "
+        progress_warn("the device is the host's own CPU; these figures do not apply to a GPU, so "
                       "tune again there");
     if (tuning->effects.obstacle)
         patch->obstacle = text_copy(tuning->effects.obstacle);

@@ -12,11 +12,6 @@ static const KnobSpec knob = {
     .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING,
 };
 
-static bool is_available(const ProjectFacts *facts, const char *value) {
-    (void)value;
-    return facts->allows_fast_math;
-}
-
 static void add_flags(const PlanScope *scope) {
     Plan *plan = scope->plan;
     if (!scope_value(scope, knob.name))
@@ -34,6 +29,6 @@ static void add_flags(const PlanScope *scope) {
 
 const Optimisation optimise_fast_math = {
     .knob = &knob,
-    .is_available = is_available,
+    .allowance = "fast-math",
     .plan_compile = add_flags,
 };

@@ -13,11 +13,6 @@ static const KnobSpec knob = {
                KNOB_EFFECT_CPU,
 };
 
-static bool is_available(const ProjectFacts *facts, const char *value) {
-    (void)value;
-    return facts->allows_native;
-}
-
 static void add_flags(const PlanScope *scope) {
     if (!scope_value(scope, knob.name))
         return;
@@ -27,6 +22,6 @@ static void add_flags(const PlanScope *scope) {
 
 const Optimisation optimise_native = {
     .knob = &knob,
-    .is_available = is_available,
+    .allowance = "native",
     .plan_compile = add_flags,
 };

@@ -29,7 +29,7 @@ typedef struct {
     bool has_file_shares;      // the share of the run time is known for several files
     bool has_inline_decisions; // the search for inlining has found some
     bool aims_at_size;
-    bool allows_native, allows_fast_math, allows_rounding;
+
 } ProjectFacts;
 
 // Any member may be left out.
@@ -42,9 +42,12 @@ typedef struct {
     // The optimisation applies where all of `requires`, one of `requires_any` and none of
     // `excludes` hold. The search also does not vary its knob for a single file under
     // `excludes_per_file`.
-    unsigned
-        requires,
-    requires_any, excludes, excludes_per_file;
+    // clang-format off
+    unsigned requires, requires_any, excludes, excludes_per_file;
+    // clang-format on
+
+    // The word of --allow that the search needs (allowance.h), or NULL.
+    const char *allowance;
 
     // Whether the search may offer this value of the knob.
     bool (*is_available)(const ProjectFacts *facts, const char *value);

@@ -11,11 +11,6 @@ static const KnobSpec knob = {
     .effects = KNOB_EFFECT_ROUNDING,
 };
 
-static bool is_available(const ProjectFacts *facts, const char *value) {
-    (void)value;
-    return facts->allows_rounding;
-}
-
 static void lift_guard(const PlanScope *scope) {
     if (scope_value(scope, knob.name))
         scope->plan->may_round = true;
@@ -23,6 +18,6 @@ static void lift_guard(const PlanScope *scope) {
 
 const Optimisation optimise_rounding = {
     .knob = &knob,
-    .is_available = is_available,
+    .allowance = "rounding",
     .plan_compile = lift_guard,
 };

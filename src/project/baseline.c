@@ -47,8 +47,9 @@ static bool check_compiles(const Baseline *baseline, Error *error) {
         return error_note(error, "Tune a release build, without it.");
     }
     error_set(error, ERROR_PROJECT, "the build compiles nothing: %s", baseline->request->build);
-    return error_note(error, "If it is up to date, have it start afresh: `make -B`, `cmake --build "
-                             "DIR --clean-first`, or --clean 'make clean'.");
+    return error_note(error,
+                      "If it is up to date, have it rebuild everything: `make -B`, `cmake --build "
+                      "DIR --clean-first`, or --clean 'make clean'.");
 }
 
 bool baseline_build(Baseline *baseline, Project *project, const Request *request, Error *error) {
@@ -190,7 +191,7 @@ static bool check_passes(const Baseline *baseline, Error *error) {
         error_set(error, ERROR_PROJECT, "the check fails on your own build: %s",
                   baseline->request->check);
         process_quote(&ran.printed, error);
-        passed = error_note(error, "Mend it, or leave out --check.");
+        passed = error_note(error, "Fix it, or leave out --check.");
     }
     buffer_release(&ran.printed);
     return passed;
@@ -201,7 +202,7 @@ bool baseline_study(Baseline *baseline, Error *error) {
     const Request *request = baseline->request;
     bool runs = request->workloads.commands.count;
     if (runs)
-        progress_phase("studying the workload");
+        progress_phase("calibrating the workload");
     runner_init(&baseline->runner, &request->workloads, project->root, project->scratch,
                 request->jobs, true);
     // The executable is the tree itself until it is captured, before any other build.

@@ -171,7 +171,7 @@ static bool name_build(Builder *builder, Baseline *baseline, bool whole, Error *
                   "nothing that the workload runs is compiled by clang or GCC in this build");
         return error_note(
             error,
-            "Have the build compile all of it afresh (`make -B`, or --clean), with CC=" CLANG ".");
+            "Have the build compile all of it again (`make -B`, or --clean), with CC=" CLANG ".");
     }
     if (!probe_toolchains(builder, error))
         return false;
@@ -191,7 +191,7 @@ bool builder_open(Builder *builder, Baseline *baseline, Error *error) {
     replay_init(&builder->replay, &baseline->recording, folder, baseline->request->jobs);
     free(folder);
     if (whole)
-        progress_phase("proving the replay of your build");
+        progress_phase("checking the replay of your build");
     if (whole && !replay_verify(&builder->replay, &builder->replays, error))
         return false;
     if (!edits_watch(baseline, builder->replays, &builder->replay.sources, error))

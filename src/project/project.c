@@ -32,7 +32,8 @@ enum { SECONDS_A_DAY = 86400, PRINTED_LIMIT = 1 << 30 };
 static bool refuse_second(const Project *project, Error *error) {
     error_set(error, ERROR_MACHINE, "another honecc is already at work in %s", project->root);
     return error_note(
-        error, "Wait for it to end, or stop it; two would spoil each other's builds and timings.");
+        error,
+        "Wait for it to end, or stop it; two would disturb each other's builds and timings.");
 }
 
 // A process that was killed just now may still have its locks.
@@ -125,7 +126,7 @@ void project_close(Project *project) {
     if (project->altered) {
         discard_trial(project);
         progress_warn(
-            "the built files in this folder are from a trial; your next build makes them anew");
+            "the built files in this folder are from a trial; your next build rebuilds them");
     }
     store_close(project->store);
     scratch_close(&project->outside);
@@ -269,7 +270,7 @@ static bool record_build(Project *project, const Request *request, const char *r
         error_set(error, ERROR_PROJECT, "your build fails, before honecc has changed anything: %s",
                   request->build);
         process_quote(&ran.printed, error);
-        built = error_note(error, "Mend it so that it works from this folder, then tune again.");
+        built = error_note(error, "Fix it so that it works from this folder, then tune again.");
     }
     project->build_seconds = seconds;
     buffer_release(&ran.printed);

@@ -130,5 +130,5 @@ bool request_complete(Request *request, Error *error) {
 }
 
 bool request_allows_rounding(const Request *request) {
-    return request->allowed & (ALLOW_ROUNDING | ALLOW_FAST_MATH);
+    return allowance_is_given(request->allowed, "rounding");
 }

@@ -3,18 +3,11 @@
 
 #include "cluster/engine.h"
 #include "goal/goal.h"
+#include "optimise/allowance.h"
 #include "project/result.h"
 #include "recipe/recipe.h"
 #include "search/search.h"
 #include "workload/written_files.h"
-
-// The bits of `allowed`, one for each word of --allow.
-enum {
-    ALLOW_NATIVE = 1 << 0,
-    ALLOW_OTHER_COMPILER = 1 << 1,
-    ALLOW_FAST_MATH = 1 << 2,
-    ALLOW_ROUNDING = 1 << 3
-};
 
 typedef struct {
     char *build;
@@ -28,7 +21,7 @@ typedef struct {
     int jobs;
     uint64_t seed;
     const Strategy *strategy;
-    unsigned allowed;
+    unsigned allowed;   // see optimise/allowance.h
     bool no_experience; // neither reads experience nor adds to it
     const Goal *goal;
     const char *model; // NULL for honecc's own

@@ -47,8 +47,9 @@ static bool read_decisions(json_t *knobs, const char *file, const Function *func
     json_object_foreach (knobs, knob, entry) {
         const char *value = json_string_value(entry);
         if (!value || !knob_accepts(knob, value, scope))
-            return error_set(error, ERROR_USAGE, "%.200s=%.200s is no decision that honecc knows",
-                             knob, value ? value : "(not a string)");
+            return error_set(error, ERROR_USAGE,
+                             "%.200s=%.200s is not a decision that honecc knows", knob,
+                             value ? value : "(not a string)");
         if (recipe->decision_count == MOST_DECISIONS)
             return error_set(error, ERROR_USAGE, "it has more than %d decisions", MOST_DECISIONS);
         if (function)
@@ -300,7 +301,7 @@ RecipeState recipe_parse(const Buffer *text, Recipes *recipes, Error *error) {
         error_note(error, "It was written by a newer honecc: upgrade to use it.");
     } else if (is_foreign(root)) {
         state = RECIPE_FOREIGN;
-        error_set(error, ERROR_USAGE, "it is no recipe of honecc's");
+        error_set(error, ERROR_USAGE, "it is not a honecc recipe");
         error_note(error, "Name another folder by --recipe.");
     } else if (read_programs(root, recipes, error)) {
         state = RECIPE_LOADED;

@@ -34,7 +34,7 @@ typedef enum {
 // When a knob takes effect, which decides where it must be given under PGO and LTO.
 typedef enum {
     STAGE_DRIVER,    // an ordinary flag of the compiler; optimise/ spells it
-    STAGE_EARLY,     // also in passes that run before a profile is read, and so would spoil it
+    STAGE_EARLY,     // also in passes that run before a profile is read, and so would disturb it
     STAGE_IR,        // in the optimiser
     STAGE_MACHINE,   // in the code generator, which under LTO runs at the link
     STAGE_MARK,      // a mark on one function, loop or call, set before the optimiser runs
@@ -51,12 +51,15 @@ typedef enum {
     KNOB_EFFECT_SLOWDOWN = 1 << 4, // it takes away what makes some loops several times as fast
     KNOB_EFFECT_REGISTERS =
         1 << 5, // a caller relies on the registers that its callee's code spares
-    KNOB_EFFECT_HARDENING = 1 << 6,  // it emits code that lacks the hardening of the code around it
-    KNOB_EFFECT_SECTIONS = 1 << 7,   // the section that code lands in, or whether it is kept
-    KNOB_EFFECT_MASKS = 1 << 8,      // it makes a branch of a mask that honecc cannot hide from it
-    KNOB_EFFECT_ABI = 1 << 9,        // the layout of types, or how arguments are passed
-    KNOB_EFFECT_CPU = 1 << 10,       // the processors that the program runs on
-    KNOB_EFFECT_WRONG_CODE = 1 << 11 // it miscompiles
+    KNOB_EFFECT_HARDENING = 1 << 6, // it emits code that lacks the hardening of the code around it
+    KNOB_EFFECT_SECTIONS = 1 << 7,  // the section that code lands in, or whether it is kept
+    KNOB_EFFECT_MASKS = 1 << 8,     // it makes a branch of a mask that honecc cannot hide from it
+    KNOB_EFFECT_ABI = 1 << 9,       // the layout of types, or how arguments are passed
+    KNOB_EFFECT_CPU = 1 << 10,      // the processors that the program runs on
+    KNOB_EFFECT_WRONG_CODE = 1 << 11, // it miscompiles
+    KNOB_EFFECT_MEMORY = 1 << 12,     // how much memory the program takes
+    KNOB_EFFECT_BINDING = 1 << 13, // which definition a call reaches, or which libraries are loaded
+
 } KnobEffect;
 
 // A recipe may hold a knob with one of these, but it is never applied.

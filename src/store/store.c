@@ -66,7 +66,7 @@ static bool check_version(const Store *store, Error *error) {
                   "the store %s is of version %d, and this honecc reads up to %d", store->path,
                   version, STORE_VERSION);
         return error_note(
-            error, "It was written by a newer honecc: upgrade, or move it away to start afresh.");
+            error, "It was written by a newer honecc: upgrade, or move it away to start again.");
     }
     if (version == STORE_VERSION)
         return true;

@@ -251,7 +251,7 @@ static bool run_training(Training *training, const Corpus *corpus, const char *c
     return done;
 }
 
-static bool start_afresh(Training *training, Error *error) {
+static bool start_from_scratch(Training *training, Error *error) {
     const TrainOptions *options = training->train_options;
     Policy *policy = &training->policy;
     if (!pretrain_run(training->pool, training->programs, training->count, options, policy, error))
@@ -312,7 +312,7 @@ bool train_policy(WorkerPool *pool, Corpus *corpus, const TrainOptions *options,
     if (checkpoint && file_exists(checkpoint))
         done = resume(&training, checkpoint, error);
     else
-        done = start_afresh(&training, error);
+        done = start_from_scratch(&training, error);
     if (done)
         done = run_training(&training, corpus, checkpoint, error);
     if (done && !any_usable(&training))

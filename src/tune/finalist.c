@@ -169,7 +169,7 @@ static bool make_recipe(BuildFinalist *finalist, Error *error) {
         return false;
     Minimised minimised = {.trial = finalist->trial};
     if (!finalist->result->previous_stays) {
-        progress_phase("stripping decisions that buy nothing");
+        progress_phase("removing decisions that gain nothing");
         if (!minimise_trial(&tuning->search, finalist->trial, &minimised, error))
             return false;
     }
@@ -319,7 +319,7 @@ static void warn_of_bad_previous(const Tuning *tuning, Result *result) {
         trial->slows || compare_is_slowdown(trial->gain, noise_deviation(tuning->search.noise), 1);
     if (trial->state == TRIAL_REJECTED)
         snprintf(result->detail, sizeof result->detail,
-                 "the earlier recipe is no longer sound (rejected for: %s)",
+                 "the earlier recipe is no longer valid (rejected for: %s)",
                  rejection_name(trial->rejection));
     else if (trial->state == TRIAL_MEASURED && !subject_allows(&tuning->subject, trial->gain))
         snprintf(result->detail, sizeof result->detail,

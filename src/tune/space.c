@@ -84,10 +84,7 @@ static ProjectFacts project_facts(const BuildSpace *build_space, CompilerKind co
                           .has_hot_functions = analyses->hot_functions.count > 0,
                           .has_file_shares = analyses->hot_files.all_count > 1,
                           .has_inline_decisions = analyses->calls.decision_count > 0,
-                          .aims_at_size = request_has_cost(request, cost_kind_is_bytes),
-                          .allows_native = request->allowed & ALLOW_NATIVE,
-                          .allows_fast_math = request->allowed & ALLOW_FAST_MATH,
-                          .allows_rounding = request_allows_rounding(request)};
+                          .aims_at_size = request_has_cost(request, cost_kind_is_bytes)};
 }
 
 static bool compiler_offers(const BuildSpace *build_space, CompilerKind compiler_kind,
@@ -101,6 +98,8 @@ static bool compiler_offers(const BuildSpace *build_space, CompilerKind compiler
     if (!optimisation)
         return true;
     if ((optimisation->requires & WITH_CLANG) && compiler_kind != COMPILER_CLANG)
+        return false;
+    if (!allowance_is_given(builder->baseline->request->allowed, optimisation->allowance))
         return false;
     ProjectFacts facts = project_facts(build_space, compiler_kind);
     return !optimisation->is_available || optimisation->is_available(&facts, value);

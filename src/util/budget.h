@@ -8,7 +8,7 @@ typedef struct {
     // These are shares of the search's time.
     double likely_presets; // the likely presets are tried until this much has passed
     double other_presets;  // the same for the remaining ones
-    double minimising;     // stripping the winner of the decisions that buy nothing
+    double minimising;     // removing the winner's decisions that gain nothing
 
     // These are shares of the whole budget, and the search ends early enough to leave them.
     double spare_finalists;     // trying the next best, if a check or a limit may reject the best

@@ -36,7 +36,7 @@ test_kill_9_in_any_phase_leaves_the_recipe_and_the_store_whole() {
     tuned_counter
     cp -R honecc-recipe "$TOP/before"
     local phase
-    for phase in recording studying proving 'taking a profile' searching 'with the recipe' confirming; do
+    for phase in recording calibrating 'checking the replay' 'taking a profile' searching 'with the recipe' confirming; do
         honecc tune --build "$MAKE" --run "$RUN" --strategy local --evals 1 >"$OUT" 2> >(
             exec 2>/dev/null
             grep -qm1 "$phase" && kill -KILL "$(<"$TOP/pid")"

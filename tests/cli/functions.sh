@@ -199,7 +199,7 @@ test_a_recipe_refuses_decisions_that_no_function_can_have() {
     for decisions in '{lto: "full"}' '{"loop.0.unroll": "2"}' '{"loop.1.unroll": "3"}' '{"loop.1.load": "x.so"}' '{"ftree-pre": "off"}'; do
         set_function_decisions many-passes.c sum "$decisions"
         expect 2 honecc explain
-        assert_stderr 'is no decision that honecc knows'
+        assert_stderr 'is not a decision that honecc knows'
     done
 }
 

@@ -66,10 +66,10 @@ test_an_oversized_recipe_or_result_is_refused() {
     recipe_limit 1024 'more than 1024 functions' \
         '.functions["a.c"] = ([range($n)
             | {key: "f\(.)", value: {apart: true, checksum: "0123456789abcdef", decisions: {}}}] | from_entries)'
-    recipe_limit 16 'order=.* is no decision' '.build.order = "all" + " all" * ($n - 1)'
-    recipe_limit 64 'order=.* is no decision' '.build.order = "gvn.1" + ",gvn.1" * ($n - 1)'
-    recipe_limit 24 'formula.inline=.* is no decision' '.build["formula.inline"] = "1" + " + 1" * ($n - 1)'
-    recipe_limit 48 'formula.inline=.* is no decision' '.build["formula.inline"] = "(" * $n + "1" + ")" * $n'
+    recipe_limit 16 'order=.* is not a decision' '.build.order = "all" + " all" * ($n - 1)'
+    recipe_limit 64 'order=.* is not a decision' '.build.order = "gvn.1" + ",gvn.1" * ($n - 1)'
+    recipe_limit 24 'formula.inline=.* is not a decision' '.build["formula.inline"] = "1" + " + 1" * ($n - 1)'
+    recipe_limit 48 'formula.inline=.* is not a decision' '.build["formula.inline"] = "(" * $n + "1" + ")" * $n'
     repeat 2049 '[' >honecc-recipe/recipe.json
     assert_refused 'maximum parsing depth' explain
     assert_too_large honecc-recipe/recipe.json 16 explain
@@ -149,7 +149,7 @@ test_an_oversized_model_or_experience_file_is_refused() {
     printf '\0\0\x40\0\0\0\0\0{}%4194302s' '' >model
     assert_refused 'is not a honecc model' eval programs --model model
     printf '\1\0\x40\0\0\0\0\0{}%4194303s' '' >model
-    assert_refused 'is no safetensors file' eval programs --model model
+    assert_refused 'is not a safetensors file' eval programs --model model
     assert_too_large tunings.json 128 experience import tunings.json
     jq '.tunings = [range(10001) | {}]' "$TESTS/fixtures/released/experience-1.json" >tunings.json
     assert_refused 'no list of up to 10000' experience import tunings.json

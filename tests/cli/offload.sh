@@ -250,7 +250,7 @@ END
     omp tune a.c --evals 4 --seed 1
     assert_json '.verdict == "gain" and .low > 1 and .goal == "time" and (.devices | length) == 1 and
         (.changes | length == 1 and (.[0] | test("^a.c:6: schedule"))) and (.dropped[0] | test("^a.c:9: .*fast-math"))'
-    assert_stderr 'do not carry to a GPU'
+    assert_stderr 'do not apply to a GPU'
     omp tune a.c --evals 1 --seed 1
     assert_stderr 'resuming from [4-9] candidates'
     assert_json '.verdict == "gain"'

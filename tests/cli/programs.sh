@@ -71,7 +71,7 @@ test_saving_a_recipe_removes_only_what_honecc_has_written() {
     echo mine | tee "${own[@]}" config/recipe.json.12.new >/dev/null
     echo '{"flour": "200 g"}' >config/recipe.json
     expect 2 honecc tune --build "$MAKE" --run "$RUN" --recipe config
-    assert_stderr 'is no recipe of honecc'
+    assert_stderr 'is not a honecc recipe'
     grep -q flour config/recipe.json
     echo '<<<<<<< HEAD' >config/recipe.json
     MAKE='make -B CC=gcc' tune_counter --evals 1 --recipe config

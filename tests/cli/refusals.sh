@@ -15,7 +15,7 @@ refused() {
 test_a_failing_build_is_refused_with_the_compilers_error() {
     copy_counter
     echo 'syntax error' >>work.c
-    refused 1 'work.c:.*error' 'Mend it' --build "$MAKE" --run "$RUN"
+    refused 1 'work.c:.*error' 'Fix it' --build "$MAKE" --run "$RUN"
 }
 
 # labels: plain
@@ -80,7 +80,7 @@ test_a_wrong_honecc_ini_is_refused_with_its_line() {
     printf '[tune]\nbuild = a\nbuild = b\n' >honecc.ini
     refused 2 'line 3: build is given twice' 'keep one'
     printf '[tune]\nbuild =\xC2\xA0make\n' >honecc.ini
-    refused 2 'line 2: it has a no-break space' 'type its spaces anew'
+    refused 2 'line 2: it has a no-break space' 'retype its spaces'
     printf '[tune]\n' | iconv -t UTF-16 >honecc.ini
     refused 2 'UTF-16' 'save it as UTF-8'
     printf '[tune]\nbuild = %070000d\n' 0 >honecc.ini

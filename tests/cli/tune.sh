@@ -155,7 +155,7 @@ test_a_wrong_output_file_is_rejected_and_the_real_one_untouched() {
     MAKE="$CLANG -O2 main.c -o app" RUN='./app wrong >result' tune_counter --output result --evals 1
     assert_json '.rejected_by.output == 1'
     assert_stderr 'too short to time'
-    assert_stderr 'the earlier recipe is no longer sound'
+    assert_stderr 'the earlier recipe is no longer valid'
     [[ $(cat result) == precious ]]
 }
 

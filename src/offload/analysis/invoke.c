@@ -158,11 +158,11 @@ static bool is_open(const Recording *recording) {
 static bool run_passes(const ProgramEffects *program, const Change *probes, const char *table,
                        Buffer *output, Buffer *diagnostics, Error *error) {
     const Recording *recording = &program->offload->recording;
-    SourceBuffers probed = source_buffers_change(program->buffers, probes);
+    SourceBuffers probed = source_buffers_edit(program->buffers, probes);
     Strings command = {0};
     Outcome outcome = {0};
     strings_adopt(&command, path_of_helper("honecc-passes"));
-    strings_add_each(&command, table ? "--prove" : "--deeds", table, NULL);
+    strings_add_each(&command, table ? "--prove" : "--effects", table, NULL);
     strings_add(&command, is_open(recording) ? "open" : "whole");
     bool ok = true;
     for (const Node *node = recording->nodes; ok && node < recording->nodes + recording->count;

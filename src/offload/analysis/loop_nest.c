@@ -38,8 +38,8 @@ static AccessSet kernel_accesses(const ProgramEffects *program, const SourceFile
     return access_set_of_span(program, &span);
 }
 
-const char *nest_obstacle(const ProgramEffects *program, const SourceFile *source,
-                          const Directive *kernel, bool fast_math) {
+const char *loop_nest_blocker(const ProgramEffects *program, const SourceFile *source,
+                              const Directive *kernel, bool fast_math) {
     if (!directive_clause(kernel, "for") && !directive_clause(kernel, "distribute"))
         return "it shares out no loop";
     AccessSet accesses = kernel_accesses(program, source, kernel);
@@ -247,7 +247,8 @@ static bool can_collapse(const ProgramEffects *program, const Nest *nest) {
     return independent;
 }
 
-int nest_depth(const ProgramEffects *program, const SourceFile *source, const Directive *kernel) {
+int loop_nest_collapsible_depth(const ProgramEffects *program, const SourceFile *source,
+                                const Directive *kernel) {
     Nest nest = {.source = source, .kernel = kernel};
     int deepest = 1;
     int loop = kernel->statement;

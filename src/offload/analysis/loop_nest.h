@@ -4,8 +4,9 @@
 #include "offload/analysis/accesses.h"
 
 // Returns why the kernel must keep its teams, threads and schedule, or NULL.
-const char *nest_obstacle(const ProgramEffects *program, const SourceFile *source,
-                          const Directive *kernel, bool fast_math);
+const char *loop_nest_blocker(const ProgramEffects *program, const SourceFile *source,
+                              const Directive *kernel, bool fast_math);
 // Returns how many of the kernel's loops can be collapsed: they nest perfectly, and no iteration
 // depends on another.
-int nest_depth(const ProgramEffects *program, const SourceFile *source, const Directive *kernel);
+int loop_nest_collapsible_depth(const ProgramEffects *program, const SourceFile *source,
+                                const Directive *kernel);

@@ -65,7 +65,7 @@ static SourceBuffer apply_edits(const SourceBuffer *old, const Change *change, i
     return buffer;
 }
 
-SourceBuffers source_buffers_change(const SourceBuffers *buffers, const Change *change) {
+SourceBuffers source_buffers_edit(const SourceBuffers *buffers, const Change *change) {
     SourceBuffers changed = {0};
     for (int i = 0; i < buffers->count; i++)
         *APPEND(changed.items, changed.count) = apply_edits(&buffers->items[i], change, i);

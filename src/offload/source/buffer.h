@@ -18,7 +18,7 @@ typedef struct {
 
 void source_buffers_add(SourceBuffers *buffers, const char *path, const char *text);
 // Returns an edited copy of the buffers.
-SourceBuffers source_buffers_change(const SourceBuffers *buffers, const Change *change);
+SourceBuffers source_buffers_edit(const SourceBuffers *buffers, const Change *change);
 void source_buffers_release(SourceBuffers *buffers);
 // Returns the line in the user's file that a line of the buffer comes from.
 int source_buffer_origin(const SourceBuffer *buffer, int line);

@@ -49,7 +49,7 @@ static Change find_spellings(const SourceBuffers *originals) {
 
 SourceBuffers pragmas_spell_out(const SourceBuffers *originals) {
     Change change = find_spellings(originals);
-    SourceBuffers buffers = source_buffers_change(originals, &change);
+    SourceBuffers buffers = source_buffers_edit(originals, &change);
     change_release(&change);
     return buffers;
 }
@@ -83,7 +83,7 @@ SourceBuffers pragmas_restore(const SourceBuffers *originals, const SourceBuffer
                 .end = start + (int)strlen(edit->text),
                 .text = text_slice(original + edit->start, (size_t)(edit->end - edit->start))};
     }
-    SourceBuffers restored = source_buffers_change(buffers, &undoing);
+    SourceBuffers restored = source_buffers_edit(buffers, &undoing);
     change_release(&undoing);
     change_release(&spellings);
     return restored;

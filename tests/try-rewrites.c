@@ -12,9 +12,9 @@ static bool try_points(DeviceClient *client, KernelSetting setting, long extra, 
     Random random = {1};
     Index seen = {0};
     bool done = true;
-    for (long i = 0; done && i < setting.stock_count + extra; i++) {
-        Point point = i < setting.stock_count ? setting.stock[i] : (Point){0};
-        for (int knob = 0; i >= setting.stock_count && knob < setting.space->count; knob++)
+    for (long i = 0; done && i < setting.preset_count + extra; i++) {
+        Point point = i < setting.preset_count ? setting.presets[i] : (Point){0};
+        for (int knob = 0; i >= setting.preset_count && knob < setting.space->count; knob++)
             if (random_below(&random, 2))
                 point_set(&point, knob,
                           random_below(&random, setting.space->knobs[knob].values.count));

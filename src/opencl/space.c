@@ -477,8 +477,8 @@ KernelSetting kernel_space_make(KernelSpace *kernel) {
     const Point *previous = read_previous(kernel);
     return (KernelSetting){.self = kernel,
                            .space = &kernel->space,
-                           .stock = kernel->presets,
-                           .stock_count = kernel->preset_count,
+                           .presets = kernel->presets,
+                           .preset_count = kernel->preset_count,
                            .earlier = previous,
                            .any_group = !analysis->group_bound,
                            .settle = settle,

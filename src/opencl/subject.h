@@ -6,12 +6,12 @@
 #include "search/search.h"
 
 // The space to search, and how to make a variant of each point. The empty point is the kernel as it
-// is. `stock`, `earlier`, `settle` and `draw` are as in a Subject.
+// is. `presets`, `earlier`, `settle` and `draw` are as in a Subject.
 typedef struct {
     void *self;
     const Space *space;
-    const Point *stock, *earlier;
-    int stock_count;
+    const Point *presets, *earlier;
+    int preset_count;
     bool any_group; // unless honecc adds local memory, a variant is valid in groups of any size
     bool (*settle)(void *self, Point *point);
     Point (*draw)(void *self, Random *random); // may be NULL

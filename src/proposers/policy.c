@@ -12,7 +12,7 @@ bool propose_advice(const ProposerContext *context, Point *point) {
     const Subject *subject = context->subject;
     const History *history = context->history;
     for (const OrderSuggestion *suggestion = subject->suggestions;
-         suggestion < subject->suggestions + subject->tip_count; suggestion++) {
+         suggestion < subject->suggestions + subject->suggestion_count; suggestion++) {
         *point = history->trials[history->incumbent].point;
         point_apply(point, &suggestion->setting);
         point_apply(point, &suggestion->change);

@@ -64,9 +64,9 @@ static int propose_fixed(Search *search) {
     const Strategy *strategy = search->options.strategy;
     if (subject->earlier && history_find(&search->history, subject->earlier) < 0)
         return add_fixed(search, subject->earlier, "earlier");
-    while (strategy->presets_first && search->presets_taken < subject->stock_count &&
+    while (strategy->presets_first && search->presets_taken < subject->preset_count &&
            has_time_for_presets(search)) {
-        Point preset = subject->stock[search->presets_taken++];
+        Point preset = subject->presets[search->presets_taken++];
         if (is_new(search, &preset))
             return add_fixed(search, &preset, "stock");
     }

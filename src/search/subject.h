@@ -34,10 +34,10 @@ typedef struct {
     Built baseline;
 
     const Point *earlier; // the point of the previous recipe, or NULL
-    const Point *stock;   // presets that an expert would try, the likeliest first
-    int stock_count;
+    const Point *presets; // the builds that an expert would try, the likeliest first
+    int preset_count;
     const OrderSuggestion *suggestions; // the likeliest first
-    int tip_count;
+    int suggestion_count;
     const struct Predictor *recall; // past tunings, for proposers/experience.c; or NULL
 
     // A part is a piece of the subject, such as a hot function, whose cost can be measured alone.

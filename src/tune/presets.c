@@ -10,7 +10,7 @@ static const double ample_builds = 40;
 
 static void add_build(BuildSpace *build_space, CompilerKind compiler_kind, const char *decisions) {
     const HotFiles *hot_files = &build_space->analyses->hot_files;
-    Point *point = APPEND(build_space->stock, build_space->stock_count);
+    Point *point = APPEND(build_space->presets, build_space->preset_count);
     Strings words = {0};
     strings_split(&words, decisions, " =");
     build_space_set(build_space, point, NULL, KNOB_COMPILER, compiler_kind_name(compiler_kind));
@@ -33,7 +33,7 @@ static void add_past_tunings(BuildSpace *build_space) {
     if (!strategy_has(build_space->builder->baseline->request->strategy, propose_nearest))
         return;
     for (int i = 0; i < MOST_NEAREST && recall->nearest[i]; i++)
-        *APPEND(build_space->stock, build_space->stock_count) =
+        *APPEND(build_space->presets, build_space->preset_count) =
             past_tuning_point(recall->nearest[i], &build_space->space);
 }
 
@@ -52,7 +52,7 @@ static void add_class(BuildSpace *build_space, const GoalClass *class) {
         if (preset->only_with && !request_has_class(builder->baseline->request, preset->only_with))
             continue;
         add_build(build_space, preset->compiler_kind, preset->decisions);
-        if (build_space->stock_count == 1 && has_time_for_past_tunings(builder))
+        if (build_space->preset_count == 1 && has_time_for_past_tunings(builder))
             add_past_tunings(build_space);
     }
 }

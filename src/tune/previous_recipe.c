@@ -1,5 +1,6 @@
 #include "tune/previous_recipe.h"
 
+#include "optimise/optimisation.h"
 #include "recipe/folder.h"
 #include "recipe/programs.h"
 #include "toolchain/gcda.h"
@@ -21,20 +22,18 @@ bool previous_recipe_load(PreviousRecipe *previous, const Request *request, Erro
     return state != RECIPE_NEWER && state != RECIPE_FOREIGN;
 }
 
-// Returns what the previous recipe needs and this tuning lacks, or NULL.
-static const char *missing_for(const Recipe *previous, const Builder *builder) {
+// Returns what the previous recipe needs and this tuning lacks, or NULL. The caller frees it.
+static char *missing_for(const Recipe *previous, const Builder *builder) {
     const Request *request = builder->baseline->request;
-    unsigned allowed = request->allowed;
     if (goal_of_recipe(previous) != request->goal)
-        return "another goal";
+        return text_copy("another goal");
     if (!builder->offers[recipe_compiler_kind(previous)])
-        return "another compiler";
-    if (recipe_value(previous, NULL, KNOB_NATIVE) && !(allowed & ALLOW_NATIVE))
-        return "--allow native";
-    if (recipe_value(previous, NULL, KNOB_ROUNDING) && !request_allows_rounding(request))
-        return "--allow rounding";
-    if (recipe_value(previous, NULL, KNOB_FAST_MATH) && !(allowed & ALLOW_FAST_MATH))
-        return "--allow fast-math";
+        return text_copy("another compiler");
+    for (int i = 0; i < previous->decision_count; i++) {
+        const Optimisation *optimisation = optimisation_of(previous->decisions[i].knob);
+        if (optimisation && !allowance_is_given(request->allowed, optimisation->allowance))
+            return text_format("--allow %s", optimisation->allowance);
+    }
     return NULL;
 }
 
@@ -66,9 +65,10 @@ bool previous_recipe_choose(PreviousRecipe *previous, const Builder *builder, Er
         warn_of_loss(error);
         return true;
     }
-    if (missing_for(own, builder)) {
-        progress_warn("starting without the earlier recipe: it needs %s",
-                      missing_for(own, builder));
+    char *missing = missing_for(own, builder);
+    if (missing) {
+        progress_warn("starting without the earlier recipe: it needs %s", missing);
+        free(missing);
         return true;
     }
     previous->own = own;

@@ -240,7 +240,8 @@ static void add_order_suggestions(BuildSpace *build_space) {
             const Knob *knob = &build_space->space.knobs[i];
             if (!text_equal(knob->name, ORDER_KNOB) || rank >= knob->values.count)
                 continue;
-            OrderSuggestion *suggestion = APPEND(build_space->suggestions, build_space->tip_count);
+            OrderSuggestion *suggestion =
+                APPEND(build_space->suggestions, build_space->suggestion_count);
             point_set(&suggestion->change, i, rank);
             build_space_set(build_space, &suggestion->setting, NULL, KNOB_COMPILER,
                             compiler_kind_name(COMPILER_CLANG));
@@ -434,7 +435,7 @@ bool build_space_make(BuildSpace *build_space, const Builder *builder, const Ana
 void build_space_release(BuildSpace *build_space) {
     space_release(&build_space->space);
     free(build_space->targets);
-    free(build_space->stock);
+    free(build_space->presets);
     free(build_space->suggestions);
 }
 

@@ -19,10 +19,10 @@ typedef struct {
     const Recipe *previous_recipe; // may be NULL
     Space space;
     KnobTarget *targets; // for each knob
-    Point *stock;
-    int stock_count;
+    Point *presets;
+    int preset_count;
     OrderSuggestion *suggestions;
-    int tip_count;
+    int suggestion_count;
     Point earlier; // if there is an earlier recipe
 } BuildSpace;
 

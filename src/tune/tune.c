@@ -243,10 +243,10 @@ static void describe_subject(Tuning *tuning) {
         .self = tuning,
         .space = &build_space->space,
         .earlier = tuning->previous.own ? &build_space->earlier : NULL,
-        .stock = build_space->stock,
-        .stock_count = build_space->stock_count,
+        .presets = build_space->presets,
+        .preset_count = build_space->preset_count,
         .suggestions = build_space->suggestions,
-        .tip_count = build_space->tip_count,
+        .suggestion_count = build_space->suggestion_count,
         .recall = &tuning->analyses.similar_programs.recall,
         .is_active = is_active,
         .price = price,
@@ -291,7 +291,7 @@ static bool run_search(Tuning *tuning, Error *error) {
                              .store = tuning->baseline.project->store,
                              .tuning = tuning->identity};
     search_init(&tuning->search, &tuning->subject, &options);
-    if (adviser_is_essential(request) && !tuning->build_space.tip_count)
+    if (adviser_is_essential(request) && !tuning->build_space.suggestion_count)
         progress_note("the model has found no other order than clang's, in the time that it had");
     progress_phase("searching");
     // The search sets its own time limit, which moves with the time that its best trial needs to be

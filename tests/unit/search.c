@@ -214,16 +214,16 @@ TEST(where_few_expensive_trials_would_fit_cheap_ones_are_preferred) {
 
 TEST(presets_come_first_and_the_previous_recipe_before_them) {
     World *world = new_world();
-    const Point earlier = {{{SMALL, 0}}, 1}, stock[] = {{{{HARMFUL, 0}}, 1}, {{{BIG, 0}}, 1}};
+    const Point earlier = {{{SMALL, 0}}, 1}, presets[] = {{{{HARMFUL, 0}}, 1}, {{{BIG, 0}}, 1}};
     world->subject.earlier = &earlier;
-    world->subject.stock = stock;
-    world->subject.stock_count = 2;
+    world->subject.presets = presets;
+    world->subject.preset_count = 2;
     Search search;
     run(world, (SearchOptions){.strategy = &local, .workers = 1, .evals = 4}, &search);
     const Trial *trials = search.history.trials;
     assert_true(point_equal(&trials[1].point, &earlier) &&
-                point_equal(&trials[2].point, &stock[0]) &&
-                point_equal(&trials[3].point, &stock[1]));
+                point_equal(&trials[2].point, &presets[0]) &&
+                point_equal(&trials[3].point, &presets[1]));
     // The fourth joins what won in the first and the third.
     assert_near(incumbent_gain(&search), 1.2 * 1.03, 1e-6);
     finish(world, &search);
@@ -401,8 +401,8 @@ static double confirm_after_four_incumbents(int invalid_finalists, Interval fres
         {{{SMALL, 0}}, 1}, {{{COVER_A, 0}}, 1}, {{{BIG, 0}}, 1}, {{{BIG, 0}, {COVER_A, 0}}, 2}};
     const Strategy only_presets = {.name = "", .presets_first = true};
     World *world = new_world();
-    world->subject.stock = presets;
-    world->subject.stock_count = COUNT(presets);
+    world->subject.presets = presets;
+    world->subject.preset_count = COUNT(presets);
     world->invalid_finalists = invalid_finalists;
     world->fresh_gain = fresh_gain;
     Search search;

@@ -408,8 +408,8 @@ KernelSetting problem_setting(Problem *problem, uint64_t seed) {
         problem->presets[i] = draw(problem, &random);
     return (KernelSetting){.self = problem,
                            .space = &problem->space,
-                           .stock = problem->presets,
-                           .stock_count = COUNT(problem->presets),
+                           .presets = problem->presets,
+                           .preset_count = COUNT(problem->presets),
                            .settle = settle,
                            .draw = draw,
                            .make = make};

@@ -64,8 +64,8 @@ static bool write_notes(const ToolInvocation *task, CachedStep *step, bool *succ
         .call = task->call, .plan = &plan, .context = task->context, .result = &result};
     Strings arguments = {0};
     invoke_arguments(&notes_task, ROLE_ANY & ~(ROLE_OUTPUT | ROLE_DEPENDENCY), &arguments);
-    strings_add_each(&arguments, "-fprofile-generate", "-ftest-coverage", "-w", "-o", STEP_OUTPUT,
-                     NULL);
+    strings_add_each(&arguments, "-fprofile-generate", "-ftest-coverage", "-w", "-g0", "-o",
+                     STEP_OUTPUT, NULL);
     bool ran = cached_run(&notes_task, &arguments, step, error);
     *succeeded = result.succeeded;
     compile_result_release(&result);

@@ -146,7 +146,7 @@ bool rounding_has_same_constants(const Image *plain, const Image *tuned) {
 static bool probe_constants(const ToolInvocation *task, const Strings *flags, bool raw,
                             CompileProbe *probe, Error *error) {
     if (task->call->compiler_kind != COMPILER_CLANG)
-        return probe_run(task, NULL, LIST("-c", "-w"), flags, probe, error);
+        return probe_run(task, NULL, LIST("-c", "-w", "-g0"), flags, probe, error);
     if (raw)
         return probe_run(task, NULL, LIST(PROBE_IR, "-Xclang", "-disable-llvm-passes"), flags,
                          probe, error);
@@ -170,11 +170,21 @@ static bool list_constants(const ToolInvocation *task, const Strings *flags, boo
     return ran;
 }
 
+// Under GCC the user's own object has the constants, which saves a whole compile.
+static bool list_own_constants(const ToolInvocation *task, const Image *plain, Strings *constants,
+                               Error *error) {
+    if (task->call->compiler_kind == COMPILER_CLANG)
+        return list_constants(task, NULL, false, constants, error);
+    list_pooled_constants(plain->file, constants);
+    strings_sort(constants);
+    return true;
+}
+
 // A folded call leaves its result among the constants, where its arguments would otherwise be.
-static bool folds_calls(const ToolInvocation *task, const Strings *flags, bool *folds,
-                        Error *error) {
+static bool folds_calls(const ToolInvocation *task, const Image *plain, const Strings *flags,
+                        bool *folds, Error *error) {
     Strings own = {0}, strict = {0};
-    bool ran = list_constants(task, NULL, false, &own, error);
+    bool ran = list_own_constants(task, plain, &own, error);
     if (ran)
         ran = list_constants(task, flags, false, &strict, error);
     *folds = hash_strings(0, &own) != hash_strings(0, &strict);
@@ -321,7 +331,7 @@ static bool guard_calls(const ToolInvocation *task, const Image *plain, Rounding
     }
     bool ran = true;
     if (flags.count && !compares)
-        ran = folds_calls(task, &flags, &compares, error);
+        ran = folds_calls(task, plain, &flags, &compares, error);
     if (ran && flags.count && !compares && gcc && !text_ends(task->call->source, ".c"))
         ran = calls_overloads(task, &compares, error);
     if (!compares)

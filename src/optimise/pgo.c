@@ -122,6 +122,8 @@ void plan_instrument(const Recipe *recipe, const CompilerCommand *call, const ch
     strings_add(&plan->arguments.flags, "-fprofile-generate");
     if (call->links)
         return;
+    // Nobody debugs this build, and a profile does not depend on debug information.
+    strings_add(&plan->arguments.flags, "-g0");
     if (plan->compiler_kind == COMPILER_CLANG) {
         strings_add(&plan->arguments.backend, PLAIN_NAMES);
         return;

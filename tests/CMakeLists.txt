@@ -6,7 +6,7 @@ endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-foreach(tool list-knobs fingerprint cost-orders try-rewrites show-machine show-object)
+foreach(tool list-knobs fingerprint function-checksum cost-orders try-rewrites show-machine show-object)
   add_executable(${tool} ${tool}.c)
   target_link_libraries(${tool} heavy)
 endforeach()

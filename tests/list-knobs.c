@@ -9,11 +9,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         const KnobTable *table;
-    } tables[] = {{"clang", &clang_knobs},
-                  {"gcc", &gcc_knobs},
-                  {"function", &function_knobs},
-                  {"loop", &loop_knobs},
-                  {"call", &call_knobs}};
+    } tables[] = {{"clang", &clang_knobs},       {"gcc", &gcc_knobs},
+                  {"gcc-pass", &gcc_pass_knobs}, {"function", &function_knobs},
+                  {"loop", &loop_knobs},         {"call", &call_knobs}};
     for (int i = 0; argc == 2 && i < COUNT(tables); i++)
         EACH_SPEC (spec, tables[i].table)
             for (const char *const *value = spec->values;

@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const double least_hot_share = 0.03;
-
 // In instructions. A function that does less in a call is better left to be inlined.
 static const double least_work_of_call = 200;
 
@@ -18,6 +16,8 @@ typedef struct {
     const HotFiles *hot_files;
     char *list; // the name of the store's list, whose items are "CHECKSUM SHARE"
     HotFunctions *hot_functions;
+    bool of_clang, of_gcc; // whose hot functions can be found
+    Built gcc_build;
 } HotFunctionSearch;
 
 // If `built` is NULL, the build stops once it has listed the sites.
@@ -52,7 +52,7 @@ static bool is_function(const Site *site) {
 // Adds "CHECKSUM SHARE" for each of the spots that is hot.
 static void name_hot(const SymbolShares *spots, const Sites *sites, Strings *hot) {
     for (const SymbolShare *spot = spots->items;
-         spot < spots->items + spots->count && spot->share >= least_hot_share; spot++) {
+         spot < spots->items + spots->count && spot->share >= LEAST_HOT_FUNCTION_SHARE; spot++) {
         // Without LTO, two files may each have a function of this name.
         const Site *busiest = NULL;
         for (const Site *site = sites->items; site < sites->items + sites->count; site++)
@@ -187,32 +187,66 @@ static bool find_hot(const HotFunctionSearch *search, Error *error) {
     return done;
 }
 
-// The link is a single job, so a second worker meanwhile fills the cache with a preset that shares
-// no step with it.
-static bool work(void *context, int worker, Error *error) {
-    const HotFunctionSearch *search = context;
-    if (worker == 0)
-        return find_hot(search, error);
-    CompilerKind compiler_kind =
-        search->builder->offers[COMPILER_GCC] ? COMPILER_GCC : COMPILER_CLANG;
+static bool build_without_lto(const HotFunctionSearch *search, CompilerKind compiler_kind,
+                              Error *error) {
     Recipe recipe;
     Built ignored;
     builder_empty_recipe(search->builder, compiler_kind, &recipe);
     profile_use(search->builder, &search->profiles[compiler_kind], &recipe);
-    if (compiler_kind == COMPILER_GCC)
-        recipe_decide(&recipe, NULL, KNOB_LTO, "full");
     bool done = builder_build(search->builder, &recipe, &ignored, NULL, error);
     recipe_release(&recipe);
     return done;
 }
 
-static void announce(const HotFunctions *hot_functions) {
+static bool build_by_gcc(HotFunctionSearch *search, Error *error) {
+    return gcc_functions_build(search->builder, &search->profiles[COMPILER_GCC], search->of_gcc,
+                               &search->gcc_build, error);
+}
+
+// A link is a single job. So a second worker serves the other compiler, or else fills the cache
+// with a preset that shares no step with that link.
+static bool work(void *context, int worker, Error *error) {
+    HotFunctionSearch *search = context;
+    if (worker == 0)
+        return search->of_clang ? find_hot(search, error) : build_by_gcc(search, error);
+    if (search->of_clang && search->builder->offers[COMPILER_GCC])
+        return build_by_gcc(search, error);
+    return build_without_lto(search, search->of_clang ? COMPILER_CLANG : COMPILER_GCC, error);
+}
+
+static bool find_under_gcc(HotFunctionSearch *search, Hash tuning, Error *error) {
+    bool is_built = search->gcc_build.runnable || search->gcc_build.failed;
+    if (!is_built && !build_by_gcc(search, error))
+        return false;
+    HotFunctions *hot_functions = search->hot_functions;
+    bool done = gcc_functions_find(search->builder, &search->gcc_build, tuning,
+                                   &hot_functions->of_gcc, error);
+    strings_add_all(&hot_functions->symbols, &hot_functions->of_gcc.symbols);
+    return done;
+}
+
+const HotFunction *hot_function_at(const HotFunctions *hot_functions, int index) {
+    if (index < hot_functions->count)
+        return &hot_functions->hot[index];
+    return &hot_functions->of_gcc.hot[index - hot_functions->count];
+}
+
+const HotFunction *hot_functions_of(const HotFunctions *hot_functions, CompilerKind compiler_kind,
+                                    int *count) {
+    *count = compiler_kind == COMPILER_GCC ? hot_functions->of_gcc.count : hot_functions->count;
+    return compiler_kind == COMPILER_GCC ? hot_functions->of_gcc.hot : hot_functions->hot;
+}
+
+static void announce(const HotFunctions *hot_functions, CompilerKind compiler_kind) {
+    int count;
+    const HotFunction *hot = hot_functions_of(hot_functions, compiler_kind, &count);
     Buffer text = {0};
-    for (int i = 0; i < hot_functions->count; i++)
-        buffer_format(&text, "%s%.60s %.0f%%", i ? ", " : "", hot_functions->hot[i].function.symbol,
-                      100 * hot_functions->hot[i].share);
+    for (int i = 0; i < count; i++)
+        buffer_format(&text, "%s%.60s %.0f%%", i ? ", " : "", hot[i].function.symbol,
+                      100 * hot[i].share);
+    bool is_second = compiler_kind == COMPILER_GCC && hot_functions->count;
     if (text.size)
-        progress_note("hot functions: %s", text.data);
+        progress_note("hot functions%s: %s", is_second ? " under GCC" : "", text.data);
     buffer_release(&text);
 }
 
@@ -229,16 +263,22 @@ void hot_functions_init(HotFunctions *hot_functions, const Builder *builder) {
 bool hot_functions_find(Builder *builder, const Profile profiles[COMPILER_COUNT],
                         const HotFiles *hot_files, Hash tuning, HotFunctions *hot_functions,
                         Error *error) {
-    if (!can_split(builder))
+    bool of_clang = can_split(builder), of_gcc = gcc_functions_possible(builder, hot_files);
+    if (!of_clang && !of_gcc)
         return true;
     progress_phase("finding the hot functions");
     HotFunctionSearch search = {.builder = builder,
                                 .profiles = profiles,
                                 .hot_files = hot_files,
                                 .list = text_format("hot functions of " HASH_FORMAT, tuning),
-                                .hot_functions = hot_functions};
+                                .hot_functions = hot_functions,
+                                .of_clang = of_clang,
+                                .of_gcc = of_gcc};
     bool done = workers_run(builder->workers > 1 ? 2 : 1, work, &search, error);
-    announce(hot_functions);
+    if (done && of_gcc)
+        done = find_under_gcc(&search, tuning, error);
+    announce(hot_functions, COMPILER_CLANG);
+    announce(hot_functions, COMPILER_GCC);
     free(search.list);
     return done;
 }
@@ -246,5 +286,6 @@ bool hot_functions_find(Builder *builder, const Profile profiles[COMPILER_COUNT]
 void hot_functions_release(HotFunctions *hot_functions) {
     sites_release(&hot_functions->sites);
     strings_release(&hot_functions->symbols);
+    strings_release(&hot_functions->of_gcc.symbols);
     *hot_functions = (HotFunctions){0};
 }

@@ -6,25 +6,25 @@
 // partitions for the rest of the tuning.
 #pragma once
 
-#include "analysis/hot_files.h"
-
-enum { MOST_HOT_FUNCTIONS = MOST_PARTS };
-
-typedef struct {
-    Function function; // its names point into `sites`
-    double share;      // of the time
-    double bulk;       // its partition's share of all instructions
-} HotFunction;
+#include "analysis/gcc_functions.h"
 
 // Starts as {0}, which offers no decisions below the file.
 typedef struct {
-    bool whole; // the program's modules can be joined, for lto=whole
-    HotFunction hot[MOST_HOT_FUNCTIONS];
+    bool whole;                          // the program's modules can be joined, for lto=whole
+    HotFunction hot[MOST_HOT_FUNCTIONS]; // under clang; their names point into `sites`
     int count;
-    Strings symbols; // of the hot functions, in the built program
+    GccFunctions of_gcc;
+    Strings symbols; // of clang's hot functions and then GCC's, in the built program
     Sites sites;     // of the build in which the hot functions have their partitions
     double work;     // of the whole program, by the profile
 } HotFunctions;
+
+// Returns the hot function at this index of `symbols`.
+const HotFunction *hot_function_at(const HotFunctions *hot_functions, int index);
+
+// Returns the hot functions under one compiler.
+const HotFunction *hot_functions_of(const HotFunctions *hot_functions, CompilerKind compiler_kind,
+                                    int *count);
 
 // Sets only `whole`, by what the toolchain and the build allow.
 void hot_functions_init(HotFunctions *hot_functions, const Builder *builder);

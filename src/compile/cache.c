@@ -71,13 +71,13 @@ static bool obtain(const ToolInvocation *task, Strings *arguments, const char *c
     return ran;
 }
 
-static const char *cache_of(const CompileContext *context) {
-    return context->cache ? context->cache : context->scratch;
+const char *cache_folder(const ToolInvocation *task) {
+    return task->context->cache ? task->context->cache : task->context->scratch;
 }
 
 bool cached_run(const ToolInvocation *task, Strings *arguments, CachedStep *step, Error *error) {
     const CompileContext *context = task->context;
-    const char *cache = cache_of(context);
+    const char *cache = cache_folder(task);
     Hash key = hash_strings(hash_text(0, context->how.folder), arguments);
     *step =
         (CachedStep){.folder = text_format("%s/" HASH_FORMAT, cache, key), .output = text_copy("")};
@@ -114,7 +114,7 @@ static bool write_whole(const ToolInvocation *task, Mapping content, const char 
 
 char *cache_store(const ToolInvocation *task, Mapping content, const char *extension,
                   Error *error) {
-    char *path = text_format("%s/" HASH_FORMAT "%s", cache_of(task->context),
+    char *path = text_format("%s/" HASH_FORMAT "%s", cache_folder(task),
                              hash_bytes(0, content.data, content.size), extension);
     if (file_exists(path) || write_whole(task, content, path, error))
         return path;

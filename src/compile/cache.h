@@ -27,6 +27,9 @@ typedef struct {
 bool cached_run(const ToolInvocation *task, Strings *arguments, CachedStep *step, Error *error);
 void cached_step_release(CachedStep *step);
 
+// Returns the cache's folder, which is the call's scratch folder if nothing is kept for later.
+const char *cache_folder(const ToolInvocation *task);
+
 // Each stores a file in the cache, named by its content, and returns its path for the caller to
 // free; or NULL. The second writes a NUL after each name.
 char *cache_store(const ToolInvocation *task, Mapping content, const char *extension, Error *error);

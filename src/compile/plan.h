@@ -40,7 +40,7 @@ typedef struct {
 // A decision on one function, loop or call.
 typedef struct {
     Hash function;
-    char *site; // as in ir/site.h
+    char *site; // as in ir/site.h; NULL under GCC
     const KnobSpec *spec;
     const char *value;
 } Hint;
@@ -94,6 +94,7 @@ typedef struct {
     bool sections; // each function and variable has its own, and the link drops those unused
     bool folds;    // lld folds identical code
     bool polly;
+    bool gcc_partitions; // GCC's LTO runs as link/gcc_partitions.h says
 
     // What the guards go by.
     bool instrumented, native;

@@ -39,6 +39,14 @@ void patch_empty_section(const Image *image, const ElfSection *section, Buffer *
             PUT(Shdr, bytes, table->entry, sh_size, 0);
 }
 
+void patch_align_section(const Image *image, const ElfSection *section, uint64_t alignment,
+                         Buffer *bytes) {
+    size_t field =
+        image->wide ? offsetof(Elf64_Shdr, sh_addralign) : offsetof(Elf32_Shdr, sh_addralign);
+    if (image_number(image, section->entry + field, image_word(image)) < alignment)
+        PUT(Shdr, bytes, section->entry, sh_addralign, alignment);
+}
+
 // Appends `more` to a section, which moves to the end of the file to have room. A NULL section is
 // ignored.
 static void extend(const Image *image, const ElfSection *section, const Buffer *more,

@@ -4,9 +4,9 @@
 static const Preset presets[] = {
     {COMPILER_CLANG, "opt=3 pgo=on lto=whole split=on"},
     {COMPILER_CLANG, "opt=3 pgo=on lto=whole"},
-    {COMPILER_GCC, "opt=3 pgo=on lto=full"},
+    {COMPILER_GCC, "opt=3 pgo=on lto=full split=on"},
     {COMPILER_CLANG, "opt=3 pgo=on lto=whole native=on fast-math=on"},
-    {COMPILER_GCC, "opt=3 pgo=on lto=full native=on fast-math=on"},
+    {COMPILER_GCC, "opt=3 pgo=on lto=full split=on native=on fast-math=on"},
     {COMPILER_CLANG,
      "opt=3 pgo=on lto=whole split=on inline-threshold=1000 hot-callsite-threshold=12000"},
     {COMPILER_CLANG, "opt=3 pgo=on lto=whole split=on vectorize-loops=false vectorize-slp=false"},

@@ -405,7 +405,7 @@ static int report_success(const CompilerCommand *part, const Plan *plan,
         skips_guards(plan) && plan->compiler_kind == COMPILER_GCC && result->printed.size;
     if (!doubtful)
         print_diagnostics(result);
-    report_changes(part->source, result);
+    report_changes(part->links ? part->output : part->source, result);
     if (plan->recipe)
         report_exclusions(plan->recipe, &result->exclusions);
     return doubtful ? run_for_diagnostics(part, scratch) : 0;

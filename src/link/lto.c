@@ -4,6 +4,7 @@
 #include "compile/partition.h"
 #include "elf/symbols.h"
 #include "link/flags.h"
+#include "link/gcc_partitions.h"
 #include "optimise/planner.h"
 #include "util/path.h"
 
@@ -187,6 +188,26 @@ static bool compile_in_linker(const Resolution *resolution, const ToolInvocation
     return ran;
 }
 
+// GCC writes beside its inputs, so they cannot lie in the shared cache.
+static bool compile_gcc_partitions(const Resolution *resolution, const ToolInvocation *task,
+                                   Strings *objects, Error *error) {
+    char *folder = path_join(task->context->scratch, "wpa");
+    GccLink link = {.resolution = resolution, .task = task, .folder = folder};
+    CompileContext own_context = *task->context;
+    own_context.cache = folder;
+    ToolInvocation own_task = *task;
+    own_task.context = &own_context;
+    bool ran = folder_make(folder, error);
+    if (ran)
+        ran = add_lto_link(resolution, &own_task, &link.arguments, &link.code_files, error);
+    if (ran)
+        ran = gcc_partitions_compile(&link, objects, error);
+    strings_release(&link.arguments);
+    strings_release(&link.code_files);
+    free(folder);
+    return ran;
+}
+
 // The link is planned again, since the inputs' flags may rule out some of its decisions.
 bool lto_compile(const Resolution *resolution, const char *scratch, Strings *objects,
                  Error *error) {
@@ -202,13 +223,15 @@ bool lto_compile(const Resolution *resolution, const char *scratch, Strings *obj
     exclusions_add_all(&outer->result->exclusions, &plan.withheld);
     CompileContext context = *outer->context;
     context.scratch = scratch;
-    if (!plan.whole)
+    if (!plan.whole && !plan.gcc_partitions)
         context.cache = NULL;
     ToolInvocation task = {
         .call = &call, .plan = &plan, .context = &context, .result = outer->result};
     bool ran;
     if (plan.whole)
         ran = compile_whole(resolution, &task, &plan, objects, error);
+    else if (plan.gcc_partitions)
+        ran = compile_gcc_partitions(resolution, &task, objects, error);
     else
         ran = compile_in_linker(resolution, &task, objects, error);
     if (outer->result->succeeded)

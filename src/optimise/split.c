@@ -106,9 +106,10 @@ void plan_expect(const Recipe *recipe, Plan *plan) {
     strings_sort(&plan->arguments.expected);
 }
 
+// The knob also serves GCC, for which gcc_functions.c makes the plan.
 const Optimisation optimise_split = {
     .knob = &knob,
-    .requires = WITH_CLANG,
+
     .excludes = WITH_POLLY,
     .is_available = is_available,
     .finish_compile = split_source,

@@ -1,9 +1,9 @@
 #include "optimise/optimisation.h"
 
 extern const Optimisation optimise_compiler, optimise_level, optimise_pgo, optimise_lto,
-    optimise_no_passes, optimise_split, optimise_native, optimise_fast_math, optimise_rounding,
-    optimise_sections, optimise_fold, optimise_cold, optimise_bare, optimise_inline_calls,
-    optimise_flags, optimise_pipeline;
+    optimise_no_passes, optimise_split, optimise_gcc_functions, optimise_native, optimise_fast_math,
+    optimise_rounding, optimise_sections, optimise_fold, optimise_cold, optimise_bare,
+    optimise_inline_calls, optimise_flags, optimise_pipeline;
 
 // This is the order of the flags on a command line, and of the knobs in the search's space.
 // clang-format off
@@ -14,6 +14,7 @@ const Optimisation *const optimisations[] = {
     &optimise_lto,
     &optimise_no_passes,
     &optimise_split,
+    &optimise_gcc_functions,
     &optimise_native,
     &optimise_fast_math,
     &optimise_rounding,

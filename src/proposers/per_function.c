@@ -76,6 +76,15 @@ static SavingEstimates estimate_savings(const ProposerContext *context, int part
     return estimates;
 }
 
+// A subject may have parts that exist only on some bases.
+static bool has_part(const ProposerContext *context, const Point *point, int part) {
+    const Space *space = context->history->space;
+    for (int i = 0; i < space->count; i++)
+        if (space->knobs[i].part == part && subject_is_active(context->subject, point, i))
+            return true;
+    return false;
+}
+
 // Returns the best change to a part of which `from` has no choice yet, or an empty one.
 static SavingEstimate best_change(const ProposerContext *context, const Point *from, int part,
                                   int most_rounds) {
@@ -98,6 +107,8 @@ static bool combine_best(const ProposerContext *context, const Point *from, Poin
     double saving = 0;
     *point = *from;
     for (int part = 1; part <= context->subject->part_count; part++) {
+        if (!has_part(context, from, part))
+            continue;
         SavingEstimate known = best_change(context, from, part, SETTLED_ROUNDS);
         if (known.saving > known.deviation) {
             point_apply(point, &known.change);
@@ -114,14 +125,17 @@ static bool combine_best(const ProposerContext *context, const Point *from, Poin
 // Gives each part either a promising change to be measured again, or a new one.
 static void explore(const ProposerContext *context, const Point *from, Point *point) {
     const Subject *subject = context->subject;
-    int surely_changed =
-        1 + random_weighted(context->random, subject->part_shares, subject->part_count);
+    double shares[MOST_PARTS] = {0};
+    for (int i = 0; i < subject->part_count; i++)
+        shares[i] = has_part(context, from, i + 1) ? subject->part_shares[i] : 0;
+    int surely_changed = 1 + random_weighted(context->random, shares, subject->part_count);
     Mutator mutator;
     mutator_init(&mutator, context, from);
     *point = *from;
     for (int part = 1; part <= subject->part_count; part++) {
-        double chance =
-            subject->run_attributed_pair ? subject->part_shares[part - 1] / sure_share : 0;
+        if (shares[part - 1] == 0)
+            continue;
+        double chance = subject->run_attributed_pair ? shares[part - 1] / sure_share : 0;
         SavingEstimate known = best_change(context, from, part, AMPLE_ROUNDS);
         if (part != surely_changed && subject->run_attributed_pair &&
             known.saving > known.deviation / 2) {

@@ -56,7 +56,8 @@ static const char *after_site(const char *name, const char *kind) {
 }
 
 const KnobSpec *knob_spec_named(const char *name) {
-    static const KnobTable *const tables[] = {&clang_knobs, &gcc_knobs, &function_knobs};
+    static const KnobTable *const tables[] = {&clang_knobs, &gcc_knobs, &gcc_pass_knobs,
+                                              &function_knobs};
     if (after_site(name, "loop."))
         return knob_in(&loop_knobs, after_site(name, "loop."));
     if (after_site(name, "call."))
@@ -99,6 +100,8 @@ bool knob_accepts(const char *name, const char *value, KnobScope reach) {
     const KnobSpec *spec = knob_spec_named(name);
     if (!spec || !(text_among(value, spec->values) || knob_has_goal_value(name, value)))
         return false;
+    if (knob_in(&gcc_pass_knobs, name))
+        return reach == SCOPE_FUNCTION;
     if (reach == SCOPE_FUNCTION)
         return knob_is_hint(spec) || text_equal(name, "tune") ||
                (knob_in(&clang_knobs, name) && spec->stage != STAGE_DRIVER);

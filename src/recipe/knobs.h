@@ -127,6 +127,9 @@ const KnobSpec *build_knob_at(int index);
 extern const KnobTable clang_knobs, gcc_knobs;
 const KnobTable *knobs_of(CompilerKind compiler_kind);
 
+// GCC's passes, which its LTO can switch for one function.
+extern const KnobTable gcc_pass_knobs;
+
 // Marks, for clang. A loop's or call's is named after its site, as in `loop.2.unroll`.
 extern const KnobTable function_knobs, loop_knobs, call_knobs;
 bool knob_is_hint(const KnobSpec *spec); // may be NULL

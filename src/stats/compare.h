@@ -9,7 +9,7 @@
 #include "stats/pairs.h"
 #include "util/error.h"
 
-enum { MOST_WORKLOADS = 16, MOST_PARTS = 8, MOST_RACE_ROUNDS = 8, LEAST_FINAL_ROUNDS = 6 };
+enum { MOST_WORKLOADS = 16, MOST_PARTS = 16, MOST_RACE_ROUNDS = 8, LEAST_FINAL_ROUNDS = 6 };
 enum { MOST_SHOWN_ROUNDS = 60 };
 
 // Why a candidate is invalid. Users' stores hold these numbers, so add new ones at the end.

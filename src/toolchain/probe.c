@@ -101,6 +101,9 @@ static bool probe_gcc(const char *command, char *source, const char *scratch, To
     if (!list_names(ARGUMENTS("-Q", "--help=optimizers", "--help=params"), &toolchain->hidden,
                     error))
         return false;
+    if (!list_names(ARGUMENTS("-O3", "-fdump-passes", "-S", "-o", "/dev/null", source),
+                    &toolchain->hidden, error))
+        return false;
     if (!succeeds(ARGUMENTS("-fprofile-generate", PLAIN_IDS, source), scratch, &toolchain->profiles,
                   error))
         return false;

@@ -70,16 +70,29 @@ static bool stage_is_open(const BuildSpace *build_space, const KnobTarget *targe
     return spec->stage != STAGE_MACHINE || !target->file || !lto;
 }
 
-// Under LTO, functions can be compiled apart only from the joined module.
+// GCC compiles functions apart only in its LTO. Clang can do it under LTO only from the joined
+// module.
 static bool can_split(const BuildSpace *build_space, const Point *point, unsigned conditions) {
-    return optimisation_applies(optimisation_of(KNOB_SPLIT), conditions) &&
-           (build_space->analyses->hot_functions.whole || !is_linked_later(build_space, point));
+    const HotFunctions *hot_functions = &build_space->analyses->hot_functions;
+    const Recipe *previous = build_space->previous_recipe;
+    CompilerKind compiler_kind = build_space_compiler(build_space, point);
+    int count;
+    hot_functions_of(hot_functions, compiler_kind, &count);
+    if (previous && recipe_compiler_kind(previous) == compiler_kind)
+        count += previous->function_count;
+    if (!count || !optimisation_applies(optimisation_of(KNOB_SPLIT), conditions))
+        return false;
+    if (compiler_kind == COMPILER_GCC)
+        return conditions & WITH_LTO;
+    return hot_functions->whole || !is_linked_later(build_space, point);
 }
 
 bool constraints_is_active(const BuildSpace *build_space, const Point *point, int knob) {
     const KnobTarget *target = &build_space->targets[knob];
     const KnobSpec *spec = target->spec;
     unsigned conditions = conditions_at(build_space, point, target->file);
+    if (target->function.symbol && target->of_gcc == ((conditions & WITH_CLANG) != 0))
+        return false;
     if (needs_split(target))
         return can_split(build_space, point, conditions);
     const Optimisation *optimisation = spec ? optimisation_of(spec->name) : NULL;

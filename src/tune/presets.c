@@ -32,9 +32,13 @@ static void add_past_tunings(BuildSpace *build_space) {
     const Predictor *recall = &build_space->analyses->similar_programs.recall;
     if (!strategy_has(build_space->builder->baseline->request->strategy, propose_nearest))
         return;
-    for (int i = 0; i < MOST_NEAREST && recall->nearest[i]; i++)
-        *APPEND(build_space->presets, build_space->preset_count) =
-            past_tuning_point(recall->nearest[i], &build_space->space);
+    for (int i = 0; i < MOST_NEAREST && recall->nearest[i]; i++) {
+        Point point = past_tuning_point(recall->nearest[i], &build_space->space);
+        // Splitting costs GCC no other decision, and what follows from this point is then cheaper.
+        if (build_space_compiler(build_space, &point) == COMPILER_GCC)
+            build_space_set(build_space, &point, NULL, KNOB_SPLIT, "on");
+        *APPEND(build_space->presets, build_space->preset_count) = point;
+    }
 }
 
 // Where only a few builds fit, they are better spent on finding out whether LTO is needed.

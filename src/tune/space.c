@@ -55,13 +55,17 @@ static char *role_of(KnobTarget target, const char *name) {
     return target.file ? text_format("hot:%s", name) : text_copy(name);
 }
 
+static bool is_of_gcc(const char *knob) {
+    return knob_in(&gcc_knobs, knob) || knob_in(&gcc_pass_knobs, knob);
+}
+
 static Knob *add_knob(BuildSpace *build_space, KnobTarget target, const char *name) {
     char *scope =
         target.function.symbol ? text_format("%s:%s", target.file, target.function.symbol) : NULL;
     int count = build_space->space.count;
     Knob *knob = space_knob(&build_space->space, scope ? scope : target.file, name);
     target.spec = knob_spec_named(name);
-    target.of_gcc = knob_in(&gcc_knobs, name) != NULL;
+    target.of_gcc = is_of_gcc(name);
     if (build_space->space.count > count) {
         *APPEND(build_space->targets, count) = target;
         knob->role = role_of(target, name);
@@ -76,12 +80,14 @@ static ProjectFacts project_facts(const BuildSpace *build_space, CompilerKind co
     const Analyses *analyses = build_space->analyses;
     const Builder *builder = build_space->builder;
     const Request *request = builder->baseline->request;
+    int hot_count;
+    hot_functions_of(&analyses->hot_functions, compiler_kind, &hot_count);
     return (ProjectFacts){.toolchain = &builder->toolchains[compiler_kind],
                           .sample = &builder->sample->call,
                           .has_links = builder->blank.link_count > 0,
                           .has_profile = analyses->profiles[compiler_kind].path != NULL,
                           .can_join_modules = analyses->hot_functions.whole,
-                          .has_hot_functions = analyses->hot_functions.count > 0,
+                          .has_hot_functions = hot_count > 0,
                           .has_file_shares = analyses->hot_files.all_count > 1,
                           .has_inline_decisions = analyses->calls.decision_count > 0,
                           .aims_at_size = request_has_cost(request, cost_kind_is_bytes)};
@@ -109,7 +115,7 @@ static bool is_possible(const BuildSpace *build_space, const KnobSpec *spec, con
     if (spec->group == GROUP_BUILD)
         return compiler_offers(build_space, COMPILER_CLANG, spec, value) ||
                compiler_offers(build_space, COMPILER_GCC, spec, value);
-    bool of_gcc = knob_in(&gcc_knobs, spec->name) != NULL;
+    bool of_gcc = is_of_gcc(spec->name);
     return compiler_offers(build_space, of_gcc ? COMPILER_GCC : COMPILER_CLANG, spec, value);
 }
 
@@ -197,8 +203,7 @@ static void add_scope(BuildSpace *build_space, KnobRegion scope, const Places *p
     add_table(build_space, scope, &function_knobs);
     add_places(build_space, scope, &places->of_functions, true);
     add_places(build_space, scope, &places->of_loops, false);
-    // GCC compiles no function apart, and a knob is far more expensive to try on all files than on
-    // the hot ones.
+    // A flag of GCC's is far more expensive to try on all files than on the hot ones.
     const HotFiles *hot_files = &build_space->analyses->hot_files;
     for (int i = 0;
          !scope.target.file && build_space->builder->blank.source_count > 1 && i < hot_files->count;
@@ -310,6 +315,15 @@ static void add_site(BuildSpace *build_space, const Site *site) {
     add_table(build_space, scope, loop ? &loop_knobs : &call_knobs);
 }
 
+static KnobRegion function_region(const HotFunctions *hot_functions, int index) {
+    const HotFunction *hot = hot_function_at(hot_functions, index);
+    return (KnobRegion){
+        .target = {.file = hot->function.file, .function = hot->function, .bulk = hot->bulk},
+        .number = 1 + MOST_HOT_FILES + index,
+        .priority = function_weight * hot->share,
+        .cost_share = hot->share};
+}
+
 static void add_scopes(BuildSpace *build_space, const Places *places) {
     const HotFiles *hot_files = &build_space->analyses->hot_files;
     const HotFunctions *hot_functions = &build_space->analyses->hot_functions;
@@ -331,15 +345,12 @@ static void add_scopes(BuildSpace *build_space, const Places *places) {
         add_orders(build_space, scope, &build_space->analyses->advice.of_files[i]);
     }
     for (int i = 0; i < hot_functions->count; i++) {
-        const HotFunction *hot = &hot_functions->hot[i];
-        KnobRegion scope = {
-            .target = {.file = hot->function.file, .function = hot->function, .bulk = hot->bulk},
-            .number = 1 + MOST_HOT_FILES + i,
-            .priority = function_weight * hot->share,
-            .cost_share = hot->share};
+        KnobRegion scope = function_region(hot_functions, i);
         add_scope(build_space, scope, places);
         add_orders(build_space, scope, &build_space->analyses->advice.of_functions[i]);
     }
+    for (int i = hot_functions->count; i < hot_functions->symbols.count; i++)
+        add_table(build_space, function_region(hot_functions, i), &gcc_pass_knobs);
     for (int i = 0; i < hot_functions->sites.count; i++)
         add_site(build_space, &hot_functions->sites.items[i]);
 }
@@ -371,11 +382,21 @@ static bool is_tuned(const Recipe *blank, const char *file) {
     return false;
 }
 
-static bool has_changed(const HotFunctions *hot_functions, const Function *function) {
-    for (const Site *site = hot_functions->sites.items;
-         site < hot_functions->sites.items + hot_functions->sites.count; site++)
-        if (text_equal(site->symbol, function->symbol) && text_equal(site->file, function->file))
-            return site->checksum != function->checksum;
+static bool is_named(const Function *function, const char *file, const char *symbol) {
+    return text_equal(function->symbol, symbol) && text_equal(function->file, file);
+}
+
+static bool has_changed(const HotFunctions *hot_functions, CompilerKind compiler_kind,
+                        const Function *function) {
+    const Sites *sites = &hot_functions->sites;
+    for (int i = 0; compiler_kind == COMPILER_CLANG && i < sites->count; i++)
+        if (is_named(function, sites->items[i].file, sites->items[i].symbol))
+            return sites->items[i].checksum != function->checksum;
+    for (int i = 0; compiler_kind == COMPILER_GCC && i < hot_functions->of_gcc.count; i++) {
+        const Function *hot = &hot_functions->of_gcc.hot[i].function;
+        if (is_named(function, hot->file, hot->symbol))
+            return hot->checksum != function->checksum;
+    }
     return false;
 }
 
@@ -400,7 +421,8 @@ void build_space_add_previous(BuildSpace *build_space) {
         const Function *function = recipe_function_of(earlier, decision);
         if (text_equal(decision->knob, KNOB_COMPILER) ||
             (decision->file && !is_tuned(&build_space->builder->blank, decision->file)) ||
-            (function && has_changed(&build_space->analyses->hot_functions, function)))
+            (function &&
+             has_changed(&build_space->analyses->hot_functions, compiler_kind, function)))
             continue;
         bool own_profile = !decision->file && text_equal(decision->knob, KNOB_PGO) &&
                            earlier_profile != build_space->analyses->profiles[compiler_kind].hash;
@@ -446,8 +468,11 @@ static void name_partitioned(const BuildSpace *build_space, const Point *point, 
     bool as_earlier = earlier && point_equal(point, &build_space->earlier);
     for (int i = 0; as_earlier && i < earlier->function_count; i++)
         recipe_name_function(recipe, &earlier->functions[i]);
-    for (int i = 0; !as_earlier && i < build_space->analyses->hot_functions.count; i++)
-        recipe_name_function(recipe, &build_space->analyses->hot_functions.hot[i].function);
+    int count;
+    const HotFunction *hot = hot_functions_of(&build_space->analyses->hot_functions,
+                                              build_space_compiler(build_space, point), &count);
+    for (int i = 0; !as_earlier && i < count; i++)
+        recipe_name_function(recipe, &hot[i].function);
 }
 
 // Copies the decisions on knobs that `recipe` has not decided on, in the files that it names.

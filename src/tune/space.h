@@ -10,7 +10,7 @@ typedef struct {
     const char *file;     // NULL for the whole build
     Function function;    // {0} for the whole file
     double bulk;          // the share of the program that a change compiles again
-    bool of_gcc;          // it is in GCC's table
+    bool of_gcc;          // it is in one of GCC's tables
 } KnobTarget;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "tune/stale_decisions.h"
 
 #include "build/replay_step.h"
+#include "elf/function.h"
 #include "optimise/planner.h"
 #include "util/path.h"
 
@@ -28,38 +29,75 @@ static void rename_places(const Baseline *baseline, const Node *node, Site *site
     }
 }
 
+static bool outline_for_clang(const Baseline *baseline, const Recipe *recipe, const Node *node,
+                              const char *name, Sites *sites, Error *error) {
+    char *folder = path_join(baseline->project->scratch, "outline");
+    Plan plan;
+    Buffer listing = {0};
+    CompileResult applied;
+    plan_compile(recipe, name, &node->call, &plan);
+    bool done = replay_step(&(StepReplay){.node = node,
+                                          .plan = &plan,
+                                          .folder = folder,
+                                          .output = "unused",
+                                          .sites = &listing,
+                                          .extent = EXTENT_OUTLINE},
+                            &applied, error);
+    int before = sites->count;
+    sites_parse(buffer_text(&listing), sites);
+    if (sites->count > before)
+        rename_places(baseline, node, sites->items + before, sites->count - before);
+    buffer_release(&listing);
+    plan_release(&plan);
+    free(folder);
+    return done;
+}
+
+// Under GCC a function's checksum is that of the user's own machine code.
+static bool outline_for_gcc(const Baseline *baseline, const Recipe *recipe, const Node *node,
+                            Index *checksums, Error *error) {
+    char *folder = path_join(baseline->project->scratch, "outline");
+    char *object = path_join(folder, "own.o");
+    CompileResult compiled;
+    bool done = replay_step(
+        &(StepReplay){.node = node, .plan = &(Plan){0}, .folder = folder, .output = object},
+        &compiled, error);
+    Image image;
+    image_open(object, &image);
+    image_read_symbols(&image);
+    for (int i = 0; i < recipe->function_count; i++)
+        index_put(checksums, function_checksum(&image, recipe->functions[i].symbol), i);
+    image_release(&image);
+    free(object);
+    free(folder);
+    return done;
+}
+
+// What the sources with decisions hold today.
+typedef struct {
+    Sites sites;     // under clang
+    Index checksums; // under GCC
+} Outline;
+
 static bool outline_node(const Baseline *baseline, const Recipe *recipe, const Node *node,
-                         Sites *sites, Error *error) {
+                         Outline *outline, Error *error) {
     char *name = baseline_source_name(baseline, node);
+    bool wanted = has_function_decisions(recipe, name) &&
+                  recipe_find(recipe->sources, recipe->source_count, name, node->call.flags);
     bool done = true;
-    if (has_function_decisions(recipe, name) &&
-        recipe_find(recipe->sources, recipe->source_count, name, node->call.flags)) {
-        char *folder = path_join(baseline->project->scratch, "outline");
-        Plan plan;
-        Buffer listing = {0};
-        CompileResult applied;
-        plan_compile(recipe, name, &node->call, &plan);
-        done = replay_step(&(StepReplay){.node = node,
-                                         .plan = &plan,
-                                         .folder = folder,
-                                         .output = "unused",
-                                         .sites = &listing,
-                                         .extent = EXTENT_OUTLINE},
-                           &applied, error);
-        int before = sites->count;
-        sites_parse(buffer_text(&listing), sites);
-        if (sites->count > before)
-            rename_places(baseline, node, sites->items + before, sites->count - before);
-        buffer_release(&listing);
-        plan_release(&plan);
-        free(folder);
-    }
+    if (wanted && recipe_compiler_kind(recipe) == COMPILER_GCC)
+        done = outline_for_gcc(baseline, recipe, node, &outline->checksums, error);
+    else if (wanted)
+        done = outline_for_clang(baseline, recipe, node, name, &outline->sites, error);
     free(name);
     return done;
 }
 
-static bool place_decision(const Recipe *recipe, const Sites *sites, Decision *decision) {
+static bool place_decision(const Recipe *recipe, const Outline *outline, Decision *decision) {
+    const Sites *sites = &outline->sites;
     Hash checksum = recipe_function_of(recipe, decision)->checksum;
+    if (index_get(&outline->checksums, checksum) >= 0)
+        return true;
     char *name = knob_site(decision->knob);
     const Site *found = NULL;
     for (const Site *site = sites->items; !found && site < sites->items + sites->count; site++)
@@ -78,16 +116,20 @@ static bool place_decision(const Recipe *recipe, const Sites *sites, Decision *d
 bool stale_decisions_find(const Baseline *baseline, Recipe *recipe, Strings *stale_decisions,
                           Error *error) {
     const Recording *recording = &baseline->recording;
-    Sites sites = {0};
+    // GCC's decisions get no places, so only a caller that asks for the stale ones needs a compile.
+    if (recipe_compiler_kind(recipe) == COMPILER_GCC && !stale_decisions)
+        return true;
+    Outline outline = {0};
     bool done = true;
     for (const Node *node = recording->nodes; done && node < recording->nodes + recording->count;
          node++)
         if (call_is_compile(&node->call))
-            done = outline_node(baseline, recipe, node, &sites, error);
+            done = outline_node(baseline, recipe, node, &outline, error);
     for (Decision *decision = recipe->decisions;
          done && decision < recipe->decisions + recipe->decision_count; decision++)
-        if (decision->function && !place_decision(recipe, &sites, decision) && stale_decisions)
+        if (decision->function && !place_decision(recipe, &outline, decision) && stale_decisions)
             strings_adopt(stale_decisions, decision_label(decision));
-    sites_release(&sites);
+    sites_release(&outline.sites);
+    index_release(&outline.checksums);
     return done;
 }

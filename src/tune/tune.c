@@ -255,11 +255,11 @@ static void describe_subject(Tuning *tuning) {
         .run_pair = run_pair,
         .run_attributed_pair = can_attribute(tuning) ? run_attributed_pair : NULL,
         .has_separate_parts = has_separate_parts,
-        .part_count = tuning->analyses.hot_functions.count,
+        .part_count = tuning->analyses.hot_functions.symbols.count,
         .finalists_seconds = seconds_for_finalists,
     };
-    for (int i = 0; i < tuning->analyses.hot_functions.count; i++)
-        tuning->subject.part_shares[i] = tuning->analyses.hot_functions.hot[i].share;
+    for (int i = 0; i < tuning->subject.part_count; i++)
+        tuning->subject.part_shares[i] = hot_function_at(&tuning->analyses.hot_functions, i)->share;
     objective_init(&tuning->objective, baseline, builder_usual_seconds(&tuning->builder));
     objective_describe(&tuning->objective, &tuning->subject);
 }
@@ -270,12 +270,13 @@ static void list_hot_code(const Tuning *tuning, Result *result) {
     for (const HotFile *file = hot_files->files; file < hot_files->files + hot_files->count; file++)
         *APPEND(result->hot, result->hot_count) =
             (HotSpot){text_copy(file->name), NULL, file->share};
-    for (const HotFunction *hot = hot_functions->hot;
-         hot < hot_functions->hot + hot_functions->count; hot++)
+    int count;
+    const HotFunction *first = hot_functions_of(
+        hot_functions, hot_functions->count ? COMPILER_CLANG : COMPILER_GCC, &count);
+    for (const HotFunction *hot = first; hot < first + count; hot++)
         *APPEND(result->hot, result->hot_count) =
             (HotSpot){text_copy(hot->function.file), text_copy(hot->function.symbol), hot->share};
-    for (int i = 0; !hot_functions->count && i < hot_files->spots.count && i < MOST_HOT_FUNCTIONS;
-         i++)
+    for (int i = 0; !count && i < hot_files->spots.count && i < MOST_HOT_FUNCTIONS; i++)
         *APPEND(result->hot, result->hot_count) = (HotSpot){
             NULL, text_copy(hot_files->spots.items[i].symbol), hot_files->spots.items[i].share};
 }

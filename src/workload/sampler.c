@@ -1,5 +1,6 @@
 #include "workload/sampler.h"
 
+#include "elf/function.h"
 #include "measure/symbols.h"
 #include "util/memory.h"
 #include "util/path.h"
@@ -214,11 +215,10 @@ bool sampler_pair(PairRun *pair_run, int workload, const Strings *functions, Pai
         PerfRecords own = descendants(&records, pair_run->sampled_processes[side]);
         SymbolShares shares = {0};
         find_shares(&own, pair_run->sides[side], &shares);
-        for (int i = 0; i < shares.count; i++) {
-            int function = strings_find(functions, shares.items[i].symbol);
-            if (function >= 0)
-                pair->shares[side][function] += shares.items[i].share;
-        }
+        for (int i = 0; i < shares.count; i++)
+            for (int function = 0; function < functions->count; function++)
+                if (function_owns_name(functions->items[function], shares.items[i].symbol))
+                    pair->shares[side][function] += shares.items[i].share;
         symbol_shares_release(&shares);
         records_close(&own);
     }

@@ -261,3 +261,119 @@ END
         [[ $(code_of a.o a_run) == *0x2492492492492493* && $(code_of b.o b_run) == *0xcccccccccccccccd* ]]
     done
 }
+
+# set_gcc_decisions SOURCE SYMBOL DECISIONS: replaces the decisions of a function of a source that is
+# compiled with $FLAGS.
+set_gcc_decisions() {
+    local checksum
+    gcc "${FLAGS[@]}" -c "$1" -o "$TOP/own.o"
+    checksum=$("$BUILD/tests/function-checksum" "$TOP/own.o" "$2")
+    edit_recipe ".version = 7 | .functions[\"$1\"][\"$2\"] = {apart: true, checksum: \"$checksum\", decisions: $3}"
+}
+
+# Two loops that GCC vectorises, in statics that LTO clones and renames, with enough other code between
+# them for several partitions.
+write_two_loops() {
+    local i
+    {
+        echo 'int table[4096];'
+        echo '__attribute__((noinline)) static int first(int n, int k) { int s = 0; for (int i = 0; i < n; i++) s += table[i] ^ k; return s; }'
+        echo 'volatile int sink;'
+        echo '#define TEN(x) x x x x x x x x x x'
+        for i in 1 2 3 4 5 6; do
+            echo "__attribute__((noinline)) void filler$i(int n) { TEN(TEN(sink = sink * n + $i; sink ^= n;)) sink = first(n, 3); }"
+        done
+        echo '__attribute__((noinline)) static int second(int n) { int s = 0; for (int i = 0; i < n; i++) s += table[i] + i; return s; }'
+        echo 'int printf(const char *, ...);'
+        echo 'int main(int n, char **v) { filler1(n); filler2(n); filler3(n); filler4(n); filler5(n); filler6(n); table[n] = n;'
+        echo '    printf("%d %d", first(n * 999, 3), second(n * 999)); }'
+    } >main.c
+}
+
+# labels: sanitized quick
+test_a_decision_of_gcc_changes_one_function_and_lapses_when_that_is_edited() {
+    local FLAGS=(-O3 -g)
+    write_two_loops
+    blank_recipe gcc "${FLAGS[*]}" main.c
+    edit_recipe '.build = {lto: "full", split: "on"}'
+    expect 0 honecc gcc "${FLAGS[@]}" main.c -o app
+    cp app undecided
+    [[ $(nm app) == *first.constprop* && $(code_of app 'first.*') == *xmm* ]]
+    set_gcc_decisions main.c first '{"tree-vect": "off"}'
+    expect 0 honecc gcc "${FLAGS[@]}" main.c -o app
+    assert_stderr_lacks .
+    [[ $(code_of app 'first.*') != *xmm* && $(code_of app 'second.*') == "$(code_of undecided 'second.*')" ]]
+    [[ $(./app) == '2996 498502' ]]
+    expect 0 gdb -batch -ex 'info line second' app
+    assert_stdout 'Line 11 of ".*main.c"'
+
+    sed -i '1s/^/int unrelated(int n) { return n + 1; }\n/' main.c
+    expect 0 honecc gcc "${FLAGS[@]}" main.c -o app
+    assert_stderr_lacks .
+    [[ $(code_of app 'first.*') != *xmm* ]]
+
+    sed -i 's/table\[i\] ^ k/(table[i] ^ k) * table[i]/' main.c
+    expect 0 honecc gcc "${FLAGS[@]}" -Werror main.c -o app
+    assert_one_warning
+    assert_stderr 'compiled without their decisions'
+    [[ $(code_of app 'first.*') == *xmm* ]]
+}
+
+# labels: plain
+test_every_pass_that_gcc_can_switch_keeps_the_sums() {
+    local FLAGS=(-O3) bundle changed=0
+    cp "$TESTS/fixtures/many-passes.c" .
+    gcc -O3 many-passes.c -o plain
+    ./plain >"$TOP/expected"
+    blank_recipe gcc -O3 many-passes.c
+    edit_recipe '.build = {lto: "full", split: "on"}'
+    expect 0 honecc gcc -O3 many-passes.c -o app
+    cp app undecided
+    while read -r bundle; do
+        echo "$bundle"
+        set_gcc_decisions many-passes.c main "$bundle"
+        set_gcc_decisions many-passes.c squares "$bundle"
+        expect 0 honecc gcc -O3 many-passes.c -o app
+        assert_stderr_lacks .
+        assert_output_file "$TOP/expected" ./app
+        cmp -s app undecided || changed=$((changed + 1))
+    done < <(knob_bundles gcc-pass 7)
+    ((changed >= 3))
+}
+
+# labels: plain
+test_a_tuning_ships_gccs_decision_on_a_function_and_verify_says_when_it_is_stale() {
+    # GCC turns the first loop into a call of memset, and this memset is slow.
+    cat >main.c <<'END'
+#include <stdio.h>
+char bytes[64];
+__attribute__((noinline)) int hot(int count) {
+    for (int i = 0; i < count; i++)
+        bytes[i] = 7;
+    for (volatile int i = 0; i < 8000000; i = i + 1);
+    return bytes[0];
+}
+int main(int argc, char **argv) { printf("%d\n", hot(argc)); }
+END
+    cat >slow.c <<'END'
+void *memset(void *to, int byte, unsigned long count) {
+    for (volatile int i = 0; i < 50000000; i = i + 1);
+    while (count--)
+        ((volatile char *)to)[count] = byte;
+    return to;
+}
+END
+    local FLAGS=(-O3 -g) options=(--build 'gcc -O3 -g main.c slow.c -o app' --run ./app --json)
+    blank_recipe gcc "${FLAGS[*]}" main.c slow.c
+    edit_recipe '.build = {lto: "full"}'
+    set_gcc_decisions main.c hot '{"tree-ldist": "off"}'
+    expect 0 honecc tune "${options[@]}" --strategy local --evals 1
+    grep -q 'counted' "$ERR" || assert_stderr 'hot functions: .*hot '
+    assert_json '.verdict == "gain" and .gain > 2'
+    assert_shipped_was_measured
+    expect 0 honecc explain
+    assert_stdout 'tree-ldist = off'
+    sed -i 's/return bytes/return fflush(stdout) + bytes/' main.c
+    honecc verify "${options[@]}" --budget 3s >"$OUT" 2>"$ERR" || (($? == 1))
+    assert_json '.lapsed == ["main.c:hot:tree-ldist"]'
+}

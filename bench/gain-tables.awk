@@ -1,25 +1,28 @@
 # Prints two tables of gains for bench/board: one for the tuned input and one for the unseen input.
 #
-# A line of input is a program, 1 if it is one of the C programs, the expert's build, honecc's
-# candidates, and for each input the gains of the expert, random search, honecc and honecc in two
-# minutes. A dash stands for a missing value.
+# A line of input is a program, 1 if it is one of the eight C programs, 1 if it is on the wider
+# scoreboard, the expert's build, honecc's candidates, and for each input the gains of the expert,
+# random search, honecc and honecc in two minutes. A dash stands for a missing value.
 
 BEGIN {
     COLUMNS = split("expert random honecc over_expert short", columns)
     group_name["c"] = "the eight C programs"
+    group_name["wider"] = "the fourteen real programs"
     group_name["all"] = "all"
 }
 
 {
     program[NR] = $1
     member["c", NR] = $2
+    member["wider", NR] = $3
     member["all", NR] = 1
     size["c"] += $2
+    size["wider"] += $3
     size["all"]++
-    build[NR] = $3
-    candidates[NR] = $4
-    read_gains("tuned", 5)
-    read_gains("unseen", 9)
+    build[NR] = $4
+    candidates[NR] = $5
+    read_gains("tuned", 6)
+    read_gains("unseen", 10)
 }
 
 END {
@@ -27,6 +30,7 @@ END {
     print ""
     print_table("unseen")
     print_shares("c")
+    print_shares("wider")
     print_shares("all")
 }
 
@@ -45,6 +49,7 @@ function print_table(input,    row) {
     for (row = 1; row <= NR; row++)
         print_row(input, row)
     print_means(input, "c")
+    print_means(input, "wider")
     print_means(input, "all")
 }
 

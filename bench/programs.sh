@@ -4,7 +4,8 @@
 # `untuned`, which unpacks the output of its tuned workload from the file `packed`.
 
 C_PROGRAMS=(lua mujs picosat bzip2 zopfli zlib lz4 libgsm)
-PROGRAMS=("${C_PROGRAMS[@]}" probcons stencil matmul nbody align)
+WIDER_PROGRAMS=("${C_PROGRAMS[@]}" jq libyaml xz sqlite astyle ninja)
+PROGRAMS=("${WIDER_PROGRAMS[@]}" probcons stencil matmul nbody align)
 
 # describe PROGRAM clang|gcc [FLAG...]: sets package, binary, status, build, tuned, unseen, inputs.
 # The flags go with the compiler's name, which every build uses both to compile and to link.
@@ -88,6 +89,75 @@ describe_libgsm() {
     }
 }
 
+describe_jq() {
+    package=jq binary=jq status=0
+    build="make -s mostlyclean && make -j2 jq CC='$cc'"
+    tuned='-c -f tuned.jq tuned.json' unseen='-R -s -c -f unseen.jq unseen.txt'
+    inputs() {
+        configure_static --without-oniguruma --disable-maintainer-mode --disable-docs --disable-valgrind
+        make src/builtin.inc src/version.h >>configure.log 2>&1
+        cp "$bench"/workloads/*.jq .
+        requests json 1 4000000 >tuned.json
+        "$work/generate" prose 2 600000 >unseen.txt
+    }
+}
+
+# The unseen input is in flow style, and has many small documents in place of a large one.
+describe_libyaml() {
+    package=libyaml binary=tests/run-loader status=0
+    build="make -s mostlyclean && make -j2 -C src CC='$cc' && make -C tests run-loader CC='$cc'"
+    tuned='tuned.yaml' unseen='unseen.yaml'
+    inputs() {
+        configure_static
+        requests yaml 1 8000000 >tuned.yaml
+        requests flow 2 10000000 >unseen.yaml
+    }
+}
+
+describe_xz() {
+    package=xz-utils binary=src/xz/xz status=0
+    build="make -s -C src clean && make -j2 -C src/liblzma CC='$cc' && make -j2 -C src/xz CC='$cc'"
+    tuned='-c tuned.txt' unseen='-c unseen.txt' untuned='-d -c packed packed packed packed packed packed packed packed'
+    inputs() {
+        configure_static --disable-nls
+        text_inputs 1500000
+    }
+}
+
+# Its authors' way to build it is one call of the compiler, on the amalgamation.
+describe_sqlite() {
+    package=sqlite3 binary=sqlite3 status=0
+    build="$cc -O3 -DSQLITE_THREADSAFE=0 shell.c sqlite3.c -ldl -lm -o sqlite3"
+    tuned='-init tuned.sql :memory: .quit' unseen='-init unseen.sql :memory: .quit'
+    inputs() {
+        { ./configure && make sqlite3.c shell.c; } >configure.log 2>&1
+        cp "$bench"/workloads/*.sql .
+    }
+}
+
+# C++. It formats its own source, and then generated code in another style.
+describe_astyle() {
+    package=astyle binary=build/gcc/bin/astyle status=0
+    build="make -B -j2 -C build/gcc CXX='$cxx -include limits.h'"
+    tuned='--options=none --style=kr --pad-oper --stdin=tuned.cpp'
+    unseen='--options=none --style=allman --add-braces --max-code-length=60 --stdin=unseen.c'
+    inputs() {
+        cat src/*.cpp src/*.cpp src/*.cpp src/*.cpp >tuned.cpp
+        requests c 2 1000000 >unseen.c
+    }
+}
+
+# C++. It reads a large manifest, and lists the commands or writes a compilation database.
+describe_ninja() {
+    package=ninja-build binary=ninja status=0
+    build="CXX='$cxx' CXXFLAGS=-O3 python3 configure.py && ninja -t clean && ninja -j2 ninja"
+    tuned='-f tuned.ninja -t commands all' unseen='-f unseen.ninja -t compdb'
+    inputs() {
+        requests ninja 1 8000000 >tuned.ninja
+        requests ninja-variables 2 4000000 >unseen.ninja
+    }
+}
+
 # C++. It aligns proteins, and relies on headers that once brought in <cstring>.
 describe_probcons() {
     package=probcons binary=probcons status=0
@@ -115,4 +185,17 @@ kernel() {
 text_inputs() {
     "$work/generate" prose 1 "$1" >tuned.txt
     "$work/generate" records 2 "$1" >unseen.txt
+}
+
+# configure_static [OPTION...]: configures with autotools, so that the program holds its library.
+configure_static() {
+    {
+        [[ -x configure ]] || autoreconf -fi
+        CC=$CLANG CFLAGS=-O3 ./configure --disable-shared "$@"
+    } >configure.log 2>&1
+}
+
+# requests FORMAT SEED BYTES: writes that many bytes of generated log lines in another format.
+requests() {
+    "$work/generate" records "$2" "$3" | awk -v format="$1" -f "$bench/workloads/requests.awk"
 }

@@ -165,9 +165,16 @@ bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT
     return done;
 }
 
+bool profile_binds_locally(const Builder *builder) {
+    return allowance_is_given(builder->baseline->request->allowed, "local-binding") &&
+           recipe_links_library(&builder->blank);
+}
+
 void profile_use(const Builder *builder, const Profile *profile, Recipe *recipe) {
     if (request_allows_rounding(builder->baseline->request))
         recipe_decide(recipe, NULL, KNOB_ROUNDING, "on");
+    if (profile_binds_locally(builder))
+        recipe_decide(recipe, NULL, KNOB_LOCAL_BINDING, "all");
     recipe_decide(recipe, NULL, KNOB_LEVEL, PROFILE_LEVEL);
     if (!profile->path)
         return;

@@ -24,3 +24,6 @@ bool profile_covers_all(const Builder *builder, const Profile profiles[COMPILER_
 // is added under the base name of its source.
 bool profile_count_functions(const Builder *builder, const Profile *profile, SymbolShares *spots,
                              Error *error);
+
+// Whether the profiles are taken under `local-binding=all`, which a build that uses one then needs.
+bool profile_binds_locally(const Builder *builder);

@@ -37,7 +37,7 @@ static const Option options[] = {
     {"metric", FOR_RUNS, VALUE_TEXT, false, "REGEX", "take the cost from the line that the workload prints, as 'took ([0-9.]+)'"},
     {"higher-is-better", FOR_RUNS, VALUE_NONE, false, "", "of that metric"},
     {"meter", FOR_TUNE, VALUE_SHELL, false, "CMD", "prints the joules used so far (default: Linux's powercap counters)"},
-    {"allow", FOR_TUNE, VALUE_WORD, true, "LIST", "other-compiler (clang or GCC), native (this CPU only), rounding, fast-math, other-machines (as workers)"},
+    {"allow", FOR_TUNE, VALUE_WORD, true, "LIST", "other-compiler (clang or GCC), native (this CPU only), rounding, fast-math, allocator, local-binding, static, other-machines (as workers)"},
     {"output", FOR_RUNS | FOR_CL | FOR_OMP, VALUE_TEXT, true, "FILE", "a file that the workload must write, the same each time"},
     {"ignore", FOR_RUNS | FOR_CL | FOR_OMP, VALUE_TEXT, true, "REGEX", "lines to leave out of the comparison"},
     {"tolerance", FOR_RUNS | FOR_CL | FOR_OMP, VALUE_WORD, false, "REL", "numbers may differ by this share, such as 1e-6"},

@@ -41,7 +41,7 @@ Hash plan_lto_kind(const Plan *plan) {
 bool plan_is_empty(const Plan *plan) {
     return !plan->arguments.flags.count && !plan->arguments.backend.count &&
            !edits_matter(&plan->edits) && !plan->program && !plan->lto && !plan->sections &&
-           !plan->partition_count && !plan->link_step_count;
+           !plan->partition_count && !plan->arguments.link_changes.count && !plan->link_step_count;
 }
 
 static Hash hash_list(Hash hash, const Strings *list) {

@@ -54,6 +54,8 @@ typedef struct {
     Strings profile; // the compiler's flags that read the profile
     Strings slowing; // GCC's knobs that a guard must first show harmless to code that never ran
 
+    Strings link_changes; // each knob that changes the link itself, followed by its value
+
     // Steps of honecc-passes.
     Strings expected;       // that look for changed functions
     Strings first_steps;    // that the guards add before all passes
@@ -95,6 +97,12 @@ typedef struct {
     bool folds;    // lld folds identical code
     bool polly;
     bool gcc_partitions; // GCC's LTO runs as link/gcc_partitions.h says
+    bool binds_locally; // a library's calls of its own functions need not stay interposable
+    unsigned provided;  // the conditions that the optimisations provide (optimise/optimisation.h)
+
+    // The launcher marks the object, so that it can tell a link of tuned objects from a debug
+    // build's.
+    bool marks_object;
 
     // What the guards go by.
     bool instrumented, native;

@@ -26,6 +26,11 @@ void facts_add(Facts *facts, const char *topic, const char *subject, char *value
         .topic = topic, .subject = text_copy(subject), .value = value, .tolerance = tolerance};
 }
 
+const char *facts_value(const Facts *facts, const char *topic, const char *subject) {
+    const Fact *fact = find(facts, topic, subject);
+    return fact ? fact->value : NULL;
+}
+
 void facts_release(Facts *facts) {
     for (int i = 0; i < facts->count; i++) {
         free(facts->items[i].subject);
@@ -76,8 +81,7 @@ void facts_add_properties(Facts *facts, const Image *image) {
     for (uint64_t at = 16; at + 12 <= image_content(image, note).size; at += 4)
         if (image_number(image, note->offset + at, 4) == wanted)
             features = image_number(image, note->offset + at + 8, 4);
-    facts_add(facts, "the marks of control-flow protection", "", text_format("%" PRIu64, features),
-              FACT_FIXED);
+    facts_add(facts, FACT_CONTROL_FLOW, "", text_format("%" PRIu64, features), FACT_FIXED);
 }
 
 static void note_difference(const Fact *fact, const char *what, char **first, Strings *subjects) {
@@ -88,10 +92,19 @@ static void note_difference(const Fact *fact, const char *what, char **first, St
         strings_add(subjects, fact->subject);
 }
 
+static bool is_waived(const Facts *before, const Fact *fact) {
+    for (FactWaiver *const *waiver = before->waivers; waiver && *waiver; waiver++)
+        if ((*waiver)(fact))
+            return true;
+    return false;
+}
+
 char *facts_compare(const Facts *before, const Facts *after, Strings *subjects) {
     char *first = NULL;
     for (int i = 0; i < before->count; i++) {
         const Fact *old = &before->items[i];
+        if (is_waived(before, old))
+            continue;
         const Fact *new = find(after, old->topic, old->subject);
         if (!new && !(old->tolerance & FACT_MAY_VANISH))
             note_difference(old, "be lost", &first, subjects);
@@ -100,6 +113,8 @@ char *facts_compare(const Facts *before, const Facts *after, Strings *subjects) 
     }
     for (int i = 0; i < after->count; i++) {
         const Fact *new = &after->items[i];
+        if (is_waived(before, new))
+            continue;
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with a count has items
         if (!(new->tolerance & FACT_MAY_APPEAR) && !find(before, new->topic, new->subject))
             note_difference(new, "be added", &first, subjects);

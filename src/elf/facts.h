@@ -19,18 +19,27 @@ typedef struct {
     FactTolerance tolerance;
 } Fact;
 
+// Whether a difference in this fact is intended.
+typedef bool FactWaiver(const Fact *fact);
+
 // Starts as {0}.
 typedef struct {
     Fact *items;
     int count;
     Index by_key;
     bool of_two_compilers; // the facts will be compared with those of the other compiler's code
+    FactWaiver *const *waivers; // for a comparison with later facts; ends in NULL, or is NULL
 } Facts;
 
 // Takes ownership of `value`.
 void facts_add(Facts *facts, const char *topic, const char *subject, char *value,
                FactTolerance tolerance);
 void facts_release(Facts *facts);
+
+// Returns NULL if there is no such fact.
+const char *facts_value(const Facts *facts, const char *topic, const char *subject);
+
+#define FACT_CONTROL_FLOW "the marks of control-flow protection"
 
 // These three serve both objects and linked files.
 char *facts_describe_symbol(const ImageSymbol *symbol);

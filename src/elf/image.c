@@ -163,7 +163,8 @@ Relocation image_relocation(const Image *image, const ElfSection *table, int ind
     uint64_t info = FIELD(Rel, at, r_info);
     uint64_t symbol = image->wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
     bool has_addend = table->type == SHT_RELA;
-    return (Relocation){.offset = FIELD(Rel, at, r_offset),
+    return (Relocation){.type = (unsigned)(image->wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info)),
+                        .offset = FIELD(Rel, at, r_offset),
                         .addend = has_addend ? FIELD(Rela, at, r_addend) : 0,
                         .has_addend = has_addend,
                         .symbol = image_symbol(image, image_section(image, table->link), symbol)};

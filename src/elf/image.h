@@ -25,6 +25,7 @@ typedef struct {
 } ImageSymbol;
 
 typedef struct {
+    unsigned type; // R_…
     uint64_t offset, addend;
     bool has_addend; // else the addend is in the place that it changes
     ImageSymbol symbol;

@@ -84,7 +84,7 @@ static const char *needed_version(const Image *image, uint64_t number) {
 static void add_import(const ImageSymbol *symbol, const char *version, Facts *facts) {
     bool is_resolvable = version || !symbol->undefined || symbol_is_builtin(symbol->name) ||
                          symbol->binding == STB_WEAK;
-    facts_add(facts, "the import", symbol->name, text_copy(version ? version : ""),
+    facts_add(facts, FACT_IMPORT, symbol->name, text_copy(version ? version : ""),
               is_resolvable ? FACT_OPTIONAL : FACT_MAY_VANISH);
 }
 
@@ -96,7 +96,7 @@ static void add_export(const ImageSymbol *symbol, const char *version, bool hidd
     char *name =
         version ? text_format("%s%s%s", symbol->name, separator, version) : text_copy(symbol->name);
     bool optional = !library && (symbol_seems_vague(symbol) || symbol->type == STT_NOTYPE);
-    facts_add(facts, "the export", name, facts_describe_symbol(symbol),
+    facts_add(facts, FACT_EXPORT, name, facts_describe_symbol(symbol),
               optional ? FACT_OPTIONAL : FACT_FIXED);
     free(name);
 }
@@ -147,7 +147,7 @@ static void add_loading(const Image *image, Facts *facts) {
     static const struct {
         uint64_t tag;
         const char *topic;
-    } lists[] = {{DT_NEEDED, "the list of needed libraries"},
+    } lists[] = {{DT_NEEDED, FACT_NEEDED},
                  {DT_SONAME, "the soname"},
                  {DT_RPATH, "the rpath"},
                  {DT_RUNPATH, "the run path"}};
@@ -168,8 +168,8 @@ static void add_loading(const Image *image, Facts *facts) {
 
 // A program without a loader may lose its last relocated constant, and with it the segment.
 static void add_hardening(const Image *image, Facts *facts) {
-    facts_add(facts, "the protection of the stack", "",
-              text_format("%d", image_segment_flags(image, PT_GNU_STACK)), FACT_FIXED);
+    facts_add(facts, FACT_STACK, "", text_format("%d", image_segment_flags(image, PT_GNU_STACK)),
+              FACT_FIXED);
     if (image_segment_flags(image, PT_GNU_RELRO) >= 0 && image_section_of_type(image, SHT_DYNAMIC))
         facts_add(facts, "the protection of relocations", "", text_copy(""), FACT_FIXED);
     facts_add_properties(facts, image);
@@ -246,11 +246,14 @@ static void read_facts(const char *path, Facts *facts) {
     image_open(path, &image);
     image_read_symbols(&image);
     linked_add_facts(&image, facts);
+    if (linked_is_library(&image))
+        facts->waivers = NULL;
     image_release(&image);
 }
 
-char *linked_compare(const char *before, const char *after, bool of_two_compilers) {
-    Facts old = {.of_two_compilers = of_two_compilers}, new = old;
+char *linked_compare(const char *before, const char *after, bool of_two_compilers,
+                     FactWaiver *const *waivers) {
+    Facts old = {.of_two_compilers = of_two_compilers, .waivers = waivers}, new = old;
     read_facts(before, &old);
     read_facts(after, &new);
     char *difference = facts_compare(&old, &new, NULL);

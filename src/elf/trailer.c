@@ -3,6 +3,7 @@
 #include "elf/trailer.h"
 
 #include "elf/archive.h"
+#include "elf/image.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -79,4 +80,19 @@ bool trailer_is_in(const char *path) {
     }
     archive_release(&archive);
     return found;
+}
+
+bool trailer_mark(const char *path, Error *error) {
+    Image image;
+    image_open(path, &image);
+    bool marked = true;
+    if (image.type == ET_REL && !read_footer(image.file, &(Footer){0})) {
+        Buffer object = {0};
+        buffer_append(&object, image.file.data, image.file.size);
+        trailer_append(&object, &(Trailer){.source = "", .code = {.data = ""}});
+        marked = file_replace(path, object.data, object.size, error);
+        buffer_release(&object);
+    }
+    image_release(&image);
+    return marked;
 }

@@ -23,3 +23,6 @@ void trailer_release(Trailer *trailer);
 
 // Whether the object, or a member of the archive, ends like a trailer. The hash is not checked.
 bool trailer_is_in(const char *path);
+
+// Gives an ELF object a trailer without code, unless it has one. Any other file is left as it is.
+bool trailer_mark(const char *path, Error *error);

@@ -201,7 +201,8 @@ static bool add_interposition_steps(GuardedCompile *compile, const Strings *name
 
 static bool guard_interposition(GuardedCompile *compile, Error *error) {
     const CompilerCommand *call = compile->task.call;
-    if (!call->pic || call_has_option(call, LIST("-fno-semantic-interposition")))
+    if (!call->pic || compile->plan->binds_locally ||
+        call_has_option(call, LIST("-fno-semantic-interposition")))
         return true;
     Strings names = {0};
     symbols_list_interposable(&compile->plain, false, &names);
@@ -333,7 +334,7 @@ static void compare_objects(GuardedCompile *compile, const Buffer *object) {
     Image tuned;
     image_view((Mapping){.data = object->data, .size = object->size}, &tuned);
     image_read_symbols(&tuned);
-    Exposure exposure = {.pic = pic,
+    Exposure exposure = {.pic = pic && !plan->binds_locally,
                          .library = pic && recipe_links_library(plan->recipe),
                          .of_two_compilers = plan->program != NULL};
     bool comparable = !plan->instrumented && !object_is_intermediate(&tuned);

@@ -1,5 +1,6 @@
 #include "launcher/launch.h"
 
+#include "elf/trailer.h"
 #include "guard/guard.h"
 #include "launcher/warn_once.h"
 #include "link/link.h"
@@ -142,6 +143,11 @@ static const Recipe *find_recipe(const Launch *launch, const CompilerCommand *pa
 }
 
 // Whether the recipe decides `knob`, and the call takes an object that was compiled accordingly.
+static bool takes_marked_object(const Launch *launch, const Recipe *recipe) {
+    return plan_changes_links(recipe) &&
+           link_takes_tuned_object(&launch->call, launch->working_folder, true);
+}
+
 static bool takes_tuned_object(const Launch *launch, const Recipe *recipe, const char *knob) {
     if (!recipe_value(recipe, NULL, knob))
         return false;
@@ -154,7 +160,8 @@ static bool takes_tuned_object(const Launch *launch, const Recipe *recipe, const
 static void plan_linking(const Launch *launch, const Recipe *recipe, const CompilerCommand *part,
                          const Plan *earlier, Plan *plan) {
     bool lto = earlier->lto || takes_tuned_object(launch, recipe, KNOB_LTO);
-    if (lto || earlier->sections || takes_tuned_object(launch, recipe, KNOB_SECTIONS))
+    bool sections = earlier->sections || takes_tuned_object(launch, recipe, KNOB_SECTIONS);
+    if (lto || sections || earlier->marks_object || takes_marked_object(launch, recipe))
         plan_link(recipe, find_recipe_file(launch, recipe, part), part, lto, plan);
 }
 
@@ -196,7 +203,8 @@ static bool plan_parts(Launch *launch, const char *scratch) {
         plan_part(launch, &launch->parts[i], &earlier, plan);
         earlier.lto |= plan->lto;
         earlier.sections |= plan->sections;
-        if (!plan_is_empty(plan) || plan->withheld.count)
+        earlier.marks_object |= plan->marks_object;
+        if (!plan_is_empty(plan) || plan->withheld.count || plan->marks_object)
             decided = true;
     }
     return decided;
@@ -472,6 +480,10 @@ static int run_parts(Launch *launch, const char *scratch) {
         if (status && launch->parts[i].links)
             break;
         int result = run_part(&launch->parts[i], &launch->plans[i], scratch);
+        Error error;
+        if (!result && launch->plans[i].marks_object &&
+            !trailer_mark(launch->parts[i].output, &error))
+            warn_once("%s", error.message);
         if (!status)
             status = result;
     }

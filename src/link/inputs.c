@@ -311,7 +311,7 @@ bool inputs_is_archive(const LinkInputs *inputs, int index) {
 }
 
 const char *input_name(const LinkInput *input) {
-    if (input->trailer.source)
+    if (input->trailer.source && *input->trailer.source)
         return input->trailer.source;
     return path_base(input->member ? input->member->name : input->path);
 }

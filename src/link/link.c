@@ -3,8 +3,10 @@
 #include "elf/linked.h"
 #include "elf/object.h"
 #include "elf/symbols.h"
+#include "link/changes.h"
 #include "link/eligibility.h"
 #include "link/relink.h"
+#include "optimise/optimisation.h"
 #include "util/path.h"
 
 #include <stdio.h>
@@ -27,6 +29,7 @@ typedef struct {
     char *difference; // how its output differs from the user's own, or NULL
     Strings subjects; // the symbols and sections that differ
     Buffer printed;   // on the linker's standard output
+    RelinkOptions options;
 } LinkAttempt;
 
 static void attempt_release(LinkAttempt *attempt) {
@@ -66,19 +69,19 @@ static void give_up_lto(Link *link, const char *reason) {
 }
 
 // Folding needs lld, which unlike other linkers also wraps the calls within one object.
-static SizeOptions allowed_size_options(const Link *link) {
+static RelinkOptions allowed_size_options(const Link *link) {
     const Resolution *resolution = &link->resolution;
-    SizeOptions size_options = {.gc_sections = resolution->task->plan->sections,
-                                .folds = resolution->task->plan->folds};
-    if (size_options.folds && resolution->options.wrapped.count) {
+    RelinkOptions options = {.gc_sections = resolution->task->plan->sections,
+                             .folds = resolution->task->plan->folds};
+    if (options.folds && resolution->options.wrapped.count) {
         exclude_link(link, KNOB_FOLD, "lld's --wrap differs from that of other linkers");
-        size_options.folds = false;
+        options.folds = false;
     }
-    if (size_options.gc_sections && link->retained.count && !resolution->output.symbol_count) {
+    if (options.gc_sections && link->retained.count && !resolution->output.symbol_count) {
         exclude_link(link, KNOB_SECTIONS, "it is stripped, so a lost section would not show");
-        size_options.gc_sections = false;
+        options.gc_sections = false;
     }
-    return size_options;
+    return options;
 }
 
 // Returns how the file differs from the user's own link, or NULL. The caller frees it.
@@ -94,19 +97,32 @@ static char *find_difference(const Link *link, const char *path, Strings *subjec
     return difference;
 }
 
+// The diagnostic may hold paths of this machine, which a recipe must not. The name of a missing
+// library is all that the user needs of it.
+static char *describe_failure(const CompileResult *result) {
+    const char *missing = strstr(buffer_text(&result->printed), "find -l");
+    if (!missing)
+        missing = strstr(buffer_text(&result->printed), "find library -l");
+    if (!missing)
+        return text_copy("the link would fail");
+    const char *name = strstr(missing, "-l");
+    return text_format("the link would fail for lack of %.*s", (int)strcspn(name + 3, ": \n") + 3,
+                       name);
+}
+
 // Another linker, or --gc-sections, may refuse what the user's link accepts. Such a failure counts
 // as a difference.
-static bool try_link(const Link *link, const Replacement *replacement, SizeOptions size_options,
+static bool try_link(const Link *link, const Replacement *replacement, RelinkOptions options,
                      LinkAttempt *attempt, Error *error) {
     CompileResult *result = link->resolution.task->result;
     attempt_release(attempt);
+    attempt->options = options;
     buffer_release(&result->printed);
-    if (!relink(&link->resolution, replacement, size_options, link->scratch, &attempt->printed,
-                error))
+    if (!relink(&link->resolution, replacement, options, link->scratch, &attempt->printed, error))
         return false;
-    if (!result->succeeded && (size_options.folds || size_options.gc_sections)) {
+    if (!result->succeeded && (options.folds || options.gc_sections || options.addition)) {
         result->succeeded = true;
-        attempt->difference = text_copy("the link would fail");
+        attempt->difference = describe_failure(result);
     } else if (result->succeeded) {
         attempt->difference = find_difference(link, link->output, &attempt->subjects);
     }
@@ -118,21 +134,60 @@ static bool try_link(const Link *link, const Replacement *replacement, SizeOptio
 static bool try_size_options(const Link *link, const Replacement *replacement, LinkAttempt *attempt,
                              Error *error) {
     const ToolInvocation *task = link->resolution.task;
-    SizeOptions size_options = allowed_size_options(link);
+    RelinkOptions options = allowed_size_options(link);
     Exclusions dropped = {0};
-    bool ran = try_link(link, replacement, size_options, attempt, error);
-    while (ran && attempt->difference && (size_options.folds || size_options.gc_sections)) {
-        exclusions_add(&dropped, task->plan->name, size_options.folds ? KNOB_FOLD : KNOB_SECTIONS,
+    bool ran = try_link(link, replacement, options, attempt, error);
+    while (ran && attempt->difference && (options.folds || options.gc_sections)) {
+        exclusions_add(&dropped, task->plan->name, options.folds ? KNOB_FOLD : KNOB_SECTIONS,
                        attempt->difference);
-        if (size_options.folds)
-            size_options.folds = false;
+        if (options.folds)
+            options.folds = false;
         else
-            size_options.gc_sections = false;
-        ran = try_link(link, replacement, size_options, attempt, error);
+            options.gc_sections = false;
+        ran = try_link(link, replacement, options, attempt, error);
     }
     if (!attempt->difference)
         exclusions_add_all(&task->result->exclusions, &dropped);
     exclusions_release(&dropped);
+    return ran;
+}
+
+static bool try_addition(Link *link, const Replacement *replacement, const Strings *knobs,
+                         LinkAddition *addition, LinkAttempt *attempt, Error *error) {
+    CompileResult *result = link->resolution.task->result;
+    if (!changes_compile(&link->resolution, addition, error))
+        return false;
+    if (!result->succeeded) {
+        result->succeeded = true;
+        attempt->difference = compile_result_diagnostic(result);
+        return true;
+    }
+    RelinkOptions options = attempt->options;
+    options.addition = addition;
+    FactWaiver **waivers = optimisation_waivers(knobs);
+    link->facts.waivers = waivers;
+    bool ran = try_link(link, replacement, options, attempt, error);
+    link->facts.waivers = NULL;
+    free((void *)waivers);
+    return ran;
+}
+
+// Repeats a link that has been found to differ in nothing, with the plan's changes. So their
+// waivers cannot hide a fault of LTO. If the changes fail, the link goes without them all.
+static bool try_changes(Link *link, const Replacement *replacement, LinkAttempt *attempt,
+                        Error *error) {
+    RelinkOptions unchanged = attempt->options;
+    Strings knobs = {0};
+    LinkAddition addition = {0};
+    changes_gather(&link->resolution, &link->facts, &knobs, &addition);
+    bool ran = !knobs.count || try_addition(link, replacement, &knobs, &addition, attempt, error);
+    if (ran && attempt->difference) {
+        for (int i = 0; i < knobs.count; i++)
+            exclude_link(link, knobs.items[i], attempt->difference);
+        ran = try_link(link, replacement, unchanged, attempt, error);
+    }
+    link_addition_release(&addition);
+    strings_release(&knobs);
     return ran;
 }
 
@@ -165,7 +220,7 @@ static bool run_round(Link *link, bool *again, Error *error) {
     const ToolInvocation *task = resolution->task;
     bool lto = resolution_has_lto(resolution);
     *again = false;
-    if (!lto && !task->plan->sections)
+    if (!lto && !task->plan->sections && !task->plan->arguments.link_changes.count)
         return run_users_link(task, error);
     Replacement replacement;
     LinkAttempt attempt = {0};
@@ -173,6 +228,8 @@ static bool run_round(Link *link, bool *again, Error *error) {
     bool ran = replacement_make(resolution, link->scratch, &replacement, &valid, error);
     if (ran && valid && task->result->succeeded)
         ran = try_size_options(link, &replacement, &attempt, error);
+    if (ran && valid && task->result->succeeded && !attempt.difference)
+        ran = try_changes(link, &replacement, &attempt, error);
     if (ran && attempt.difference && lto)
         exclude_differing(link, &attempt);
     else if (ran && attempt.difference)

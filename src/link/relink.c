@@ -111,14 +111,14 @@ static bool add_call(RelinkCommand *command, Error *error) {
     Strings archives = {0};
     bool added = true;
     int dropped_until = 0;
-    for (int i = 0; added && i < call->arguments.count; i++) {
+    for (int i = 1; added && i < call->arguments.count; i++) {
         const char *argument = call->arguments.items[i];
         bool is_archive = inputs_is_archive(inputs, i);
         if (i >= dropped_until)
             dropped_until = i + count_dropped_arguments(&call->arguments.items[i]);
         bool dropped = i < dropped_until;
         track_linker_state(command, argument);
-        if (is_archive || (i && supplies_input(inputs, i)))
+        if (is_archive || supplies_input(inputs, i))
             added = add_inputs(command, i, error);
         else if (!dropped && !(command->in_start_lib && call->roles[i] == ROLE_OBJECT))
             strings_add(&command->arguments, argument);
@@ -141,18 +141,23 @@ static void add_gc_sections(const Resolution *resolution, Strings *arguments) {
                 strings_add_each(arguments, "-u", symbol->name, NULL);
 }
 
-bool relink(const Resolution *resolution, const Replacement *replacement, SizeOptions size_options,
+bool relink(const Resolution *resolution, const Replacement *replacement, RelinkOptions options,
             const char *scratch, Buffer *output, Error *error) {
     RelinkCommand command = {
         .resolution = resolution, .replacement = replacement, .scratch = scratch};
     Strings *arguments = &command.arguments;
+    strings_add(arguments, resolution->call.arguments.items[0]);
+    if (options.addition)
+        strings_add_all(arguments, &options.addition->first);
     bool ran = add_call(&command, error);
+    if (options.addition)
+        strings_add_all(arguments, &options.addition->last);
     // The last options make lld act as GNU ld, which lets a version script name symbols that do not
     // exist, and keeps the sections that have a __start_ symbol.
-    if (size_options.folds)
+    if (options.folds)
         strings_add_each(arguments, "-fuse-ld=lld", "-Wl,--icf=safe,-O2",
                          "-Wl,--undefined-version,-z,nostart-stop-gc", NULL);
-    if (size_options.gc_sections)
+    if (options.gc_sections)
         add_gc_sections(resolution, arguments);
     if (ran)
         ran = invoke_run(resolution->task, arguments, output, error);

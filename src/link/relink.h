@@ -3,12 +3,14 @@
 #pragma once
 
 #include "link/replacement.h"
+#include "optimise/link_change.h"
 
 typedef struct {
-    bool gc_sections; // the linker drops sections that nothing uses
-    bool folds;       // lld folds identical code
-} SizeOptions;
+    bool gc_sections;             // the linker drops sections that nothing uses
+    bool folds;                   // lld folds identical code
+    const LinkAddition *addition; // may be NULL
+} RelinkOptions;
 
 // The linker's standard output goes to `output`. If the linker fails, so does the task.
-bool relink(const Resolution *resolution, const Replacement *replacement, SizeOptions size_options,
+bool relink(const Resolution *resolution, const Replacement *replacement, RelinkOptions options,
             const char *scratch, Buffer *output, Error *error);

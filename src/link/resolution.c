@@ -27,6 +27,18 @@ static bool run_traced(const ToolInvocation *task, const CompilerCommand *spelt,
     return ran;
 }
 
+static void list_interposable(Resolution *resolution) {
+    Strings names = {0};
+    symbols_list_interposable(&resolution->output, true, &names);
+    for (int i = 0; i < names.count; i++) {
+        const ImageSymbol *export = resolution_export(resolution, names.items[i]);
+        bool is_function = export && export->type == STT_FUNC;
+        if (!is_function || !resolution->task->plan->binds_locally)
+            strings_add(&resolution->interposable, names.items[i]);
+    }
+    strings_release(&names);
+}
+
 // The output is read from a copy, because later links write to the same path.
 static bool read_output(Resolution *resolution, Error *error) {
     Image *output = &resolution->output;
@@ -42,7 +54,7 @@ static bool read_output(Resolution *resolution, Error *error) {
     for (int i = 0; i < resolution->export_count; i++)
         index_put(&resolution->export_by_name, hash_text(0, resolution->exports[i].name), i);
     if (resolution->library)
-        symbols_list_interposable(output, true, &resolution->interposable);
+        list_interposable(resolution);
     free(path);
     return copied;
 }

@@ -2,7 +2,8 @@
 
 #include "util/text.h"
 
-const char *const allowance_words[] = {"native", "other-compiler", "fast-math", "rounding", NULL};
+const char *const allowance_words[] = {"native",    "other-compiler", "fast-math", "rounding",
+                                       "allocator", "local-binding",  "static",    NULL};
 
 unsigned allowance_bit(const char *word) {
     for (unsigned i = 0; allowance_words[i]; i++)

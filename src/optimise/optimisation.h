@@ -5,6 +5,7 @@
 // (planner.h) and the search (tune/constraints.h) read the same conditions.
 #pragma once
 
+#include "optimise/link_change.h"
 #include "optimise/scope.h"
 #include "toolchain/probe.h"
 
@@ -16,20 +17,21 @@ typedef enum {
     WITH_WHOLE_LTO = 1 << 3,
     WITH_SECTIONS = 1 << 4,
     WITH_POLLY = 1 << 5,
+    WITH_ALLOCATOR = 1 << 6,
 } BuildCondition;
 
 // What a tuning knows of the project, and of one compiler that it may use.
 typedef struct {
     const Toolchain *toolchain;
-    const CompilerCommand *sample; // a typical compile of the user's
-    bool has_links;                // the build has a link that may be tuned
+    const CompilerCommand *sample;     // a typical compile of the user's
+    bool has_links;                    // the build has a link that may be tuned
+    bool links_program, links_library; // what such links make
     bool has_profile;
     bool can_join_modules;     // the program's bitcode links into one module
     bool has_hot_functions;    // that can be compiled apart
     bool has_file_shares;      // the share of the run time is known for several files
     bool has_inline_decisions; // the search for inlining has found some
     bool aims_at_size;
-
 } ProjectFacts;
 
 // Any member may be left out.
@@ -48,6 +50,10 @@ typedef struct {
 
     // The word of --allow that the search needs (allowance.h), or NULL.
     const char *allowance;
+    const char *needs; // what a project must have for that word to be of use, for a message
+
+    // The condition that holds for the rows below wherever the knob is on for the whole build.
+    unsigned provides;
 
     // Whether the search may offer this value of the knob.
     bool (*is_available)(const ProjectFacts *facts, const char *value);
@@ -59,6 +65,14 @@ typedef struct {
     void (*finish_compile)(const PlanScope *scope);
     void (*plan_link)(const PlanScope *scope);
     void (*plan_lto)(const PlanScope *scope); // only for a link that generates code
+
+    // Changes the link of a program, or with `changes_libraries` that of a shared library, where
+    // the knob is on. Returns why this link must go without the change, or NULL. The caller frees
+    // the text. The linked file must keep all its facts (elf/linked.h) that `may_change` does not
+    // name.
+    char *(*change_link)(const OwnLink *link, const char *value, LinkAddition *addition);
+    bool changes_libraries;
+    FactWaiver *may_change;
 } Optimisation;
 
 // Ends in NULL.
@@ -66,6 +80,10 @@ extern const Optimisation *const optimisations[];
 
 // Returns the optimisation that owns this knob, or NULL.
 const Optimisation *optimisation_of(const char *knob);
+
+// Returns the `may_change` of each of these knobs, in a list that ends in NULL. The caller frees
+// it.
+FactWaiver **optimisation_waivers(const Strings *knobs);
 
 // `conditions` holds bits of BuildCondition.
 bool optimisation_applies(const Optimisation *optimisation, unsigned conditions);

@@ -4,7 +4,7 @@
 #include "optimise/optimisation.h"
 
 static bool applies(const Optimisation *optimisation, const Plan *plan) {
-    unsigned conditions = 0;
+    unsigned conditions = plan->provided;
     if (plan->compiler_kind == COMPILER_CLANG)
         conditions |= WITH_CLANG;
     if (plan->profile)
@@ -20,11 +20,19 @@ static bool applies(const Optimisation *optimisation, const Plan *plan) {
     return optimisation_applies(optimisation, conditions);
 }
 
+bool plan_changes_links(const Recipe *recipe) {
+    for (const Optimisation *const *row = optimisations; *row; row++)
+        if ((*row)->change_link && recipe_value(recipe, NULL, (*row)->knob->name))
+            return true;
+    return false;
+}
+
 void plan_compile(const Recipe *recipe, const char *name, const CompilerCommand *call, Plan *plan) {
     *plan = (Plan){.recipe = recipe,
                    .name = name,
                    .compiler_kind = recipe_compiler_kind(recipe),
                    .level = call->level,
+                   .marks_object = plan_changes_links(recipe) && !call->own_lto,
                    .quick = goal_times_builds(goal_of_recipe(recipe)) && !call->own_lto};
     PlanScope scope = {.recipe = recipe, .call = call, .file = name, .plan = plan};
     for (const Optimisation *const *row = optimisations; *row; row++)
@@ -33,6 +41,17 @@ void plan_compile(const Recipe *recipe, const char *name, const CompilerCommand 
     for (const Optimisation *const *row = optimisations; *row; row++)
         if ((*row)->finish_compile && applies(*row, plan))
             (*row)->finish_compile(&scope);
+}
+
+static void add_link_change(const Optimisation *optimisation, const PlanScope *scope) {
+    Plan *plan = scope->plan;
+    const char *knob = optimisation->knob->name;
+    bool is_library =
+        recipe_file_is_library(plan->link) || call_has_option(scope->call, LIST("-shared"));
+    if (!scope_is_on(scope, knob) || is_library != optimisation->changes_libraries)
+        return;
+    strings_add_each(&plan->arguments.link_changes, knob, scope_value(scope, knob), NULL);
+    plan->provided |= optimisation->provides;
 }
 
 void plan_link(const Recipe *recipe, const RecipeFile *link, const CompilerCommand *call,
@@ -46,6 +65,9 @@ void plan_link(const Recipe *recipe, const RecipeFile *link, const CompilerComma
     for (const Optimisation *const *row = optimisations; *row; row++)
         if ((*row)->plan_link && applies(*row, plan))
             (*row)->plan_link(&scope);
+    for (const Optimisation *const *row = optimisations; *row; row++)
+        if ((*row)->change_link && applies(*row, plan))
+            add_link_change(*row, &scope);
     if (!plan->lto)
         return;
     for (const Optimisation *const *row = optimisations; *row; row++)

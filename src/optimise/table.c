@@ -1,9 +1,13 @@
 #include "optimise/optimisation.h"
 
+#include "util/memory.h"
+
 extern const Optimisation optimise_compiler, optimise_level, optimise_pgo, optimise_lto,
     optimise_no_passes, optimise_split, optimise_gcc_functions, optimise_native, optimise_fast_math,
     optimise_rounding, optimise_sections, optimise_fold, optimise_cold, optimise_bare,
     optimise_inline_calls, optimise_flags, optimise_pipeline;
+extern const Optimisation optimise_local_binding, optimise_allocator, optimise_static,
+    optimise_huge_pages, optimise_malloc_slack;
 
 // This is the order of the flags on a command line, and of the knobs in the search's space.
 // clang-format off
@@ -25,6 +29,11 @@ const Optimisation *const optimisations[] = {
     &optimise_inline_calls,
     &optimise_flags,
     &optimise_pipeline,
+    &optimise_local_binding,
+    &optimise_allocator,
+    &optimise_static,
+    &optimise_huge_pages,
+    &optimise_malloc_slack,
     NULL,
 };
 // clang-format on
@@ -47,6 +56,17 @@ const Optimisation *optimisation_of(const char *knob) {
             return *row;
     }
     return NULL;
+}
+
+FactWaiver **optimisation_waivers(const Strings *knobs) {
+    FactWaiver **waivers = (FactWaiver **)memory_new((size_t)knobs->count + 1, sizeof *waivers);
+    int count = 0;
+    for (int i = 0; i < knobs->count; i++) {
+        const Optimisation *optimisation = optimisation_of(knobs->items[i]);
+        if (optimisation && optimisation->may_change)
+            waivers[count++] = optimisation->may_change;
+    }
+    return waivers;
 }
 
 bool optimisation_applies(const Optimisation *optimisation, unsigned conditions) {

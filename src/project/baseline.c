@@ -1,6 +1,7 @@
 #include "project/baseline.h"
 
 #include "elf/linked.h"
+#include "optimise/optimisation.h"
 #include "toolchain/compiler.h"
 #include "util/cancel.h"
 #include "util/memory.h"
@@ -269,14 +270,20 @@ bool baseline_capture(Baseline *baseline, Executable *executable, Hash *content,
 char *baseline_compare(const Baseline *baseline, const Executable *executable,
                        const Recipe *recipe) {
     const Executable *own = &baseline->executable;
+    Strings knobs = {0};
+    for (int i = 0; i < recipe->decision_count; i++)
+        strings_add(&knobs, recipe->decisions[i].knob);
+    FactWaiver **waivers = optimisation_waivers(&knobs);
+    strings_release(&knobs);
     char *words = NULL;
     for (int i = 0; !words && i < own->overlay_count && i < executable->overlay_count; i++) {
         char *difference = linked_compare(own->overlays[i].with, executable->overlays[i].with,
-                                          recipe->other != NULL);
+                                          recipe->other != NULL, waivers);
         if (difference)
             words = text_format("in %s, %s", path_base(own->overlays[i].path), difference);
         free(difference);
     }
+    free((void *)waivers);
     return words;
 }
 

@@ -107,6 +107,7 @@ typedef struct {
 #define KNOB_NATIVE "native"
 #define KNOB_FAST_MATH "fast-math"
 #define KNOB_ROUNDING "rounding"
+#define KNOB_LOCAL_BINDING "local-binding"
 #define KNOB_SECTIONS "sections"
 #define KNOB_FOLD "fold"
 #define KNOB_COLD "cold"

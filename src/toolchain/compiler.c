@@ -112,3 +112,15 @@ char *compiler_command(const char *name, const char *like) {
 bool compiler_targets_alike(const char *a, const char *b) {
     return strncmp(a, b, strcspn(a, "-") + 1) == 0 && text_equal(strrchr(a, '-'), strrchr(b, '-'));
 }
+
+// The compiler repeats the bare name if it finds no such file.
+bool compiler_finds_library(const char *command, const char *name) {
+    char *option = text_format("-print-file-name=%s", name);
+    Buffer path = {0};
+    Error ignored;
+    bool ran = process_output((char *const[]){(char *)command, option, NULL}, &path, &ignored);
+    bool found = ran && text_starts(buffer_text(&path), "/");
+    buffer_release(&path);
+    free(option);
+    return found;
+}

@@ -28,3 +28,6 @@ char *compiler_command(const char *name, const char *like);
 
 // Whether compilers with these two target triples make code for the same system.
 bool compiler_targets_alike(const char *a, const char *b);
+
+// Whether the compiler would find a library of this file name for a link.
+bool compiler_finds_library(const char *command, const char *name);

@@ -46,6 +46,9 @@ static unsigned conditions_at(const BuildSpace *build_space, const Point *point,
         conditions |= WITH_SECTIONS;
     if (is_on(build_space, point, file, KNOB_POLLY))
         conditions |= WITH_POLLY;
+    for (const Optimisation *const *row = optimisations; *row; row++)
+        if ((*row)->provides && build_wide(build_space, point, (*row)->knob->name))
+            conditions |= (*row)->provides;
     return conditions;
 }
 
@@ -161,8 +164,11 @@ static void settle_profile(const BuildSpace *build_space, Point *point) {
     if (pgo && !earlier)
         build_space_set(build_space, point, NULL, KNOB_PGO,
                         build_space->analyses->profiles[compiler_kind].path ? "on" : NULL);
-    if (build_wide(build_space, point, KNOB_PGO))
-        build_space_set(build_space, point, NULL, KNOB_LEVEL, PROFILE_LEVEL);
+    if (!build_wide(build_space, point, KNOB_PGO))
+        return;
+    build_space_set(build_space, point, NULL, KNOB_LEVEL, PROFILE_LEVEL);
+    if (profile_binds_locally(build_space->builder))
+        build_space_set(build_space, point, NULL, KNOB_LOCAL_BINDING, "all");
 }
 
 static bool is_split(const BuildSpace *build_space, const Point *point) {
@@ -212,7 +218,8 @@ double constraints_expected_seconds(const BuildSpace *build_space, const Point *
         bool counted = false;
         for (int k = 0; k < i; k++)
             counted |= build_space->space.knobs[change.choices[k].knob].batch == knob->batch;
-        if (counted)
+        const Optimisation *optimisation = optimisation_of(knob->name);
+        if (counted || (optimisation && optimisation->change_link && !optimisation->plan_compile))
             continue;
         if (target->function.symbol) {
             bulk += target->bulk;

@@ -76,6 +76,13 @@ static Knob *add_knob(BuildSpace *build_space, KnobTarget target, const char *na
     return knob;
 }
 
+static bool links_program(const Recipe *recipe) {
+    for (int i = 0; i < recipe->link_count; i++)
+        if (!recipe_file_is_library(&recipe->links[i]))
+            return true;
+    return false;
+}
+
 static ProjectFacts project_facts(const BuildSpace *build_space, CompilerKind compiler_kind) {
     const Analyses *analyses = build_space->analyses;
     const Builder *builder = build_space->builder;
@@ -85,6 +92,8 @@ static ProjectFacts project_facts(const BuildSpace *build_space, CompilerKind co
     return (ProjectFacts){.toolchain = &builder->toolchains[compiler_kind],
                           .sample = &builder->sample->call,
                           .has_links = builder->blank.link_count > 0,
+                          .links_program = links_program(&builder->blank),
+                          .links_library = recipe_links_library(&builder->blank),
                           .has_profile = analyses->profiles[compiler_kind].path != NULL,
                           .can_join_modules = analyses->hot_functions.whole,
                           .has_hot_functions = hot_count > 0,
@@ -441,6 +450,16 @@ void build_space_add_previous(BuildSpace *build_space) {
     }
 }
 
+static void warn_of_idle_allowances(const BuildSpace *build_space) {
+    for (const Optimisation *const *row = optimisations; *row; row++) {
+        bool is_given = request_of(build_space)->allowed & allowance_bit((*row)->allowance);
+        if (is_given && (*row)->needs && request_of(build_space)->goal->class == &speed_class &&
+            space_find(&build_space->space, NULL, (*row)->knob->name) < 0)
+            progress_warn("--allow %s has no effect: it needs %s", (*row)->allowance,
+                          (*row)->needs);
+    }
+}
+
 bool build_space_make(BuildSpace *build_space, const Builder *builder, const Analyses *analyses,
                       const Recipe *previous_recipe, Error *error) {
     *build_space =
@@ -449,6 +468,7 @@ bool build_space_make(BuildSpace *build_space, const Builder *builder, const Ana
     bool made = find_places(build_space, &places, error);
     add_scopes(build_space, &places);
     add_order_suggestions(build_space);
+    warn_of_idle_allowances(build_space);
     strings_release(&places.of_functions);
     strings_release(&places.of_loops);
     return made;

@@ -1,0 +1,34 @@
+// Puts a program's heap on transparent huge pages, which saves page faults and misses of the TLB.
+#include "optimise/heap.h"
+
+#include <stdio.h>
+
+// Each value includes the ones before it. A large block from calloc is often used only in places,
+// and would then take far more memory.
+static const char *const levels[] = {"heap", "blocks", "all", NULL};
+
+static const KnobSpec knob = {
+    .name = "huge-pages",
+    .group = GROUP_BUILD,
+    .stage = STAGE_DRIVER,
+    .priority = 9,
+    .values = VALUES("blocks", "all", "heap"),
+    .about = "put the heap on huge pages",
+    .effects = KNOB_EFFECT_MEMORY,
+};
+
+static char *change_link(const OwnLink *link, const char *value, LinkAddition *addition) {
+    int level = 0;
+    while (!text_equal(levels[level], value))
+        level++;
+    char macro[32];
+    snprintf(macro, sizeof macro, "-DHUGE_LEVEL=%d", level + 1);
+    return heap_add(link, macro, addition);
+}
+
+const Optimisation optimise_huge_pages = {
+    .knob = &knob,
+    .excludes = WITH_ALLOCATOR,
+    .is_available = heap_is_available,
+    .change_link = change_link,
+};

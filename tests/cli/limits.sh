@@ -123,8 +123,8 @@ problem_limit() {
 test_an_oversized_t1_problem_is_refused() {
     local parameters=.ConfigurationSpace.TuningParameters conditions=.ConfigurationSpace.Conditions
     problem_limit 64 '1 to 64 TuningParameters' "$parameters"' = [range($n) | {Name: "p\(.)", Values: [1]}]'
-    problem_limit 4096 'no list of 1 to 4096' "$parameters"'[0].Values = "range(\($n))"'
-    problem_limit 1024 'no list of up to 1024' "$conditions"' = [range($n) | {Expression: "x"}]'
+    problem_limit 4096 'not a list of 1 to 4096' "$parameters"'[0].Values = "range(\($n))"'
+    problem_limit 1024 'not a list of up to 1024' "$conditions"' = [range($n) | {Expression: "x"}]'
     problem_limit 64 'nests more than 64 deep' "$conditions"' = [{Expression: ("(" * $n + "x" + ")" * $n)}]'
     problem_limit 4095 'more than 4,096 parts' "$conditions"' = [{Expression: ("[" + "x," * $n + "]")}]'
     problem_limit 65535 'longer than 64 KiB' "$conditions"' = [{Expression: (" " * $n + "x")}]'
@@ -152,7 +152,7 @@ test_an_oversized_model_or_experience_file_is_refused() {
     assert_refused 'is not a safetensors file' eval programs --model model
     assert_too_large tunings.json 128 experience import tunings.json
     jq '.tunings = [range(10001) | {}]' "$TESTS/fixtures/released/experience-1.json" >tunings.json
-    assert_refused 'no list of up to 10000' experience import tunings.json
+    assert_refused 'not a list of up to 10000' experience import tunings.json
 }
 
 test_a_folder_of_programs_that_is_too_deep_or_too_full_is_refused() {

@@ -43,7 +43,7 @@ static const Option options[] = {
     {"tolerance", FOR_RUNS | FOR_CL | FOR_OMP, VALUE_WORD, false, "REL", "numbers may differ by this share, such as 1e-6"},
     {"expect-status", FOR_RUNS | FOR_CL | FOR_OMP, VALUE_WORD, true, "N", "the workload's proper exit status (default 0)"},
     {"prepare", FOR_RUNS | FOR_CL | FOR_OMP, VALUE_SHELL, false, "CMD", "runs before each run, untimed"},
-    {"method", FOR_RUNS, VALUE_WORD, false, "NAME", "paired or alternating (default: what suits the workload)"},
+    {"method", FOR_RUNS, VALUE_WORD, false, "NAME", "paired, interleaved or alternating (default: what suits the workload)"},
     {"budget", FOR_RUNS | FOR_CL | FOR_OMP, VALUE_WORD, false, "TIME", "all the time it may take, as 90s, 5m or 1h (tune 5m, compare 20s)"},
     {"evals", FOR_TUNE | FOR_OMP, VALUE_WORD, false, "N", "the most candidates; without --budget, no time limit"},
     {"evals", FOR_CL, VALUE_WORD, false, "N", "the most candidates for each kernel; without --budget, no time limit"},

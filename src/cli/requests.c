@@ -86,13 +86,10 @@ static bool read_method(const Settings *settings, Workloads *workloads, Error *e
     const char *method = settings_get(settings, "method");
     if (!method)
         return true;
-    for (Method known = METHOD_PAIRED; known <= METHOD_ALTERNATING; known++) {
-        if (strcasecmp(method, method_name(known)) == 0) {
-            workloads->method = known;
-            return true;
-        }
-    }
-    return parse_refuse("method", method, "paired or alternating", error);
+    workloads->method = method_named(method);
+    if (workloads->method != METHOD_AUTOMATIC)
+        return true;
+    return parse_refuse("method", method, "paired, interleaved or alternating", error);
 }
 
 bool requests_workloads(const Settings *settings, Workloads *workloads, Error *error) {

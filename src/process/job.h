@@ -3,6 +3,7 @@
 
 #include "process/mounts.h"
 #include "process/syscall_watch.h"
+#include "process/turns.h"
 #include "util/text.h"
 
 // Zero means no limit. Memory and bytes count the job's descendants too.
@@ -20,6 +21,7 @@ typedef struct {
     ProcessLimits limits;
     bool interruptible;    // if it must be ended early, it first gets a Ctrl-C and time to clean up
     bool unpinned;         // may use every core, whichever worker starts it
+    Turn turn;             // it is paused outside its turns
     const Mounts *mounts;  // its own view of the file system; may be NULL
     bool watched;          // report what it touches outside `folder`
     const char *watch_log; // a file for the paths that a watched job writes to; may be NULL
@@ -35,11 +37,15 @@ typedef enum { ENDED_EXIT, ENDED_SIGNAL, ENDED_TIME, ENDED_MEMORY, ENDED_OUTPUT_
 
 typedef struct {
     Ending ending;
-    int status; // as a shell gives it: 128 + N after signal N, 127 if it could not be run
-    double wall, cpu;
+    int status;  // as a shell gives it: 128 + N after signal N, 127 if it could not be run
+    double wall; // without the pauses between its turns
+    double cpu,
+        kernel; // of all its threads; the second is the part of the first that the kernel took
+    long page_faults;
     size_t memory, written;
-    int polls;     // how often the supervisor has looked at the job
-    int running;   // the running processes that it has seen, summed over all polls
-    bool threaded; // it has seen a process with several threads
+    int polls;      // how often the supervisor has looked at the job
+    int running;    // the running processes that it has seen, summed over all polls
+    int idle_polls; // those in which no thread was running
+    bool threaded;  // it has seen a process with several threads
     SideEffects side_effects;
 } Outcome;

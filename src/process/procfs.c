@@ -73,6 +73,62 @@ static bool descends(ProcessFacts facts, pid_t self, unsigned long long self_sta
     return false;
 }
 
+// Goes through the entries of a folder in /proc that are named by a number.
+typedef struct {
+    int folder;
+    ssize_t size, at;
+    _Alignas(struct dirent64) char block[8192];
+} IdList;
+
+static bool id_list_open(IdList *list, const char *path) {
+    list->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    list->size = 0;
+    list->at = 0;
+    return list->folder >= 0;
+}
+
+// Returns 0 at the end.
+static pid_t id_list_next(IdList *list) {
+    pid_t id = 0;
+    while (id <= 0) {
+        if (list->at >= list->size) {
+            list->size = getdents64(list->folder, list->block, sizeof list->block);
+            list->at = 0;
+        }
+        if (list->size <= 0)
+            return 0;
+        const struct dirent64 *entry = (const struct dirent64 *)(list->block + list->at);
+        list->at += entry->d_reclen;
+        id = (pid_t)strtol(entry->d_name, NULL, 10);
+    }
+    return id;
+}
+
+static bool is_thread_running(pid_t pid, pid_t thread) {
+    char name[32], text[128];
+    snprintf(name, sizeof name, "task/%d/stat", (int)thread);
+    if (!read_entry(pid, name, text, sizeof text))
+        return false;
+    const char *after_name = strrchr(text, ')');
+    return after_name && text_starts(after_name, ") R");
+}
+
+// The state of a process is only that of its first thread.
+static bool has_running_thread(pid_t pid, const ProcessFacts *facts) {
+    if (facts->running || facts->threads <= 1)
+        return facts->running;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", (int)pid);
+    IdList threads;
+    if (!id_list_open(&threads, path))
+        return false;
+    pid_t thread = id_list_next(&threads);
+    while (thread && !is_thread_running(pid, thread))
+        thread = id_list_next(&threads);
+    close(threads.folder);
+    return thread != 0;
+}
+
 typedef void ProcessVisitor(pid_t pid, int argument);
 
 static void send_signal(pid_t pid, int signal_number) {
@@ -94,29 +150,20 @@ static ProcessTotals visit_descendants(ProcessVisitor *visit, int argument) {
     ProcessFacts own, facts;
     if (!procfs_facts(self, &own))
         return totals;
-    int folder = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
+    IdList all;
+    if (!id_list_open(&all, "/proc"))
         return totals;
-    _Alignas(struct dirent64) char block[8192];
-    for (;;) {
-        ssize_t size = getdents64(folder, block, sizeof block);
-        if (size <= 0)
-            break;
-        for (ssize_t at = 0; at < size;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(block + at);
-            at += entry->d_reclen;
-            pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-            if (pid <= 0 || !procfs_facts(pid, &facts) || !descends(facts, self, own.started))
-                continue;
-            totals.memory += facts.memory;
-            totals.written += procfs_written(pid);
-            totals.running += facts.running;
-            totals.threaded |= facts.threads > 1;
-            if (visit)
-                visit(pid, argument);
-        }
+    for (pid_t pid = id_list_next(&all); pid; pid = id_list_next(&all)) {
+        if (!procfs_facts(pid, &facts) || !descends(facts, self, own.started))
+            continue;
+        totals.memory += facts.memory;
+        totals.written += procfs_written(pid);
+        totals.running += has_running_thread(pid, &facts);
+        totals.threaded |= facts.threads > 1;
+        if (visit)
+            visit(pid, argument);
     }
-    close(folder);
+    close(all.folder);
     return totals;
 }
 

@@ -21,7 +21,7 @@ size_t procfs_written(pid_t pid);
 
 typedef struct {
     size_t memory, written;
-    int running;
+    int running; // processes in which some thread is running
     bool threaded;
 } ProcessTotals;
 

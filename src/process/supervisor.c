@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -110,6 +111,7 @@ static void check_limits(const ProcessLimits *limits, double started, Outcome *o
         larger(totals.written, larger(size_of(STDOUT_FILENO), size_of(STDERR_FILENO)));
     outcome->polls++;
     outcome->running += totals.running;
+    outcome->idle_polls += totals.running == 0;
     outcome->threaded |= totals.threaded;
     if (limits->memory && outcome->memory > limits->memory)
         outcome->ending = ENDED_MEMORY;
@@ -125,9 +127,13 @@ static bool has_ended(pid_t child) {
     return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
 }
 
+static int poll_for(struct pollfd *sources, nfds_t count, double seconds) {
+    return ppoll(sources, count, &(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+}
+
 // Returns when the child has ended, has broken a limit, or is no longer wanted.
 static void monitor(const Job *job, pid_t child, const SyscallWatch *watch, int listener,
-                    double started, Outcome *outcome) {
+                    double started, Turns *turns, Outcome *outcome) {
     enum { PARENT, CHILD, LISTENER, SOURCES };
     struct pollfd sources[SOURCES] = {
         [PARENT] = {.fd = PARENT_SOCKET, .events = POLLIN},
@@ -139,11 +145,14 @@ static void monitor(const Job *job, pid_t child, const SyscallWatch *watch, int 
     int timeout_ms = sources[CHILD].fd < 0 ? 1 : poll_ms;
     double polled = started;
     while (outcome->ending == ENDED_EXIT && !has_ended(child)) {
-        if (poll(sources, SOURCES, timeout_ms) > 0 && sources[PARENT].revents)
+        double seconds = fmin(timeout_ms * 1e-3, turns_follow(turns));
+        if (poll_for(sources, SOURCES, seconds) > 0 && sources[PARENT].revents)
             return;
         if (sources[LISTENER].revents & POLLIN)
             watch_answer(listener, watch, &outcome->side_effects);
         if (!sources[CHILD].revents && clock_now() - polled >= poll_ms * 1e-3) {
+            // The check takes a while, and must not delay the next turn.
+            turns_follow(turns);
             check_limits(&job->limits, started, outcome);
             polled = clock_now();
         }
@@ -196,11 +205,16 @@ static void kill_and_reap(const Job *job, pid_t child, Outcome *outcome) {
     }
 }
 
+static double seconds_of(struct timeval time) {
+    return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
+}
+
 static void record_usage(Outcome *outcome) {
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
-    outcome->cpu = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                   (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+    outcome->kernel = seconds_of(usage.ru_stime);
+    outcome->cpu = seconds_of(usage.ru_utime) + outcome->kernel;
+    outcome->page_faults = usage.ru_minflt + usage.ru_majflt;
     outcome->memory = larger(outcome->memory, (size_t)usage.ru_maxrss << 10);
     outcome->written =
         larger(outcome->written, larger(procfs_written(getpid()), size_of(STDOUT_FILENO)));
@@ -235,11 +249,14 @@ static const char *supervise(const Job *job, Outcome *outcome) {
             watch_begin(&watch, ends[1]);
         supervisor_exec(job);
     }
+    // The child may not have come so far when its group is first paused.
+    setpgid(child, child);
     close(ends[1]);
     int listener = watches ? watch_receive(ends[0]) : -1;
     outcome->side_effects.known = listener >= 0;
-    monitor(job, child, &watch, listener, started, outcome);
-    outcome->wall = clock_now() - started;
+    Turns turns = {.turn = job->turn, .group = child};
+    monitor(job, child, &watch, listener, started, &turns, outcome);
+    outcome->wall = clock_now() - started - turns_paused_seconds(&turns);
     kill_and_reap(job, child, outcome);
     record_usage(outcome);
     return NULL;

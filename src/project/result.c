@@ -9,6 +9,7 @@ bool verdict_is_good(Verdict verdict) {
 void result_set_mismatch(Result *result) {
     result->verdict = VERDICT_MISMATCH;
     result->interval = (Interval){0};
+    result->wall = (Interval){0};
 }
 
 void result_release(Result *result) {

@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     Verdict verdict;
     Interval interval; // all 1 if nothing was measured, 0 after a mismatch
+    Interval wall;     // see Comparison
     Method method;
     int rounds;
     Rounds shown;

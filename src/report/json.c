@@ -44,6 +44,12 @@ static const char *unit_name(CostKind kind, bool by_metric) {
     return cost_kind_is_bytes(kind) ? "bytes" : "seconds";
 }
 
+static json_t *wall_object(Interval wall) {
+    if (wall.gain == 0)
+        return json_null();
+    return json_pack("{s:f,s:f,s:f}", "gain", wall.gain, "low", wall.low, "high", wall.high);
+}
+
 static json_t *result_object(const Request *request, const Result *result) {
     static const char *const verdicts[] = {
         [VERDICT_GAIN] = "gain",         [VERDICT_NO_GAIN] = "no-gain", [VERDICT_LOSS] = "loss",
@@ -67,6 +73,7 @@ static json_t *result_object(const Request *request, const Result *result) {
                           "limits_met", result->within_limits, "limits",
                           limits_array(request, result->costs)));
     json_object_set_new(object, "excluded", recipe_exclusions_json(&result->exclusions));
+    json_object_set_new(object, "wall", wall_object(result->wall));
     json_object_update_new(object, format_compared(&result->compared));
     CostKind kind = request_cost_kind(request);
     const Metric *metric = &request->workloads.metric;
@@ -156,6 +163,7 @@ void report_comparison_json(const Comparison *comparison, const Compared *compar
                   "pairs", comparison->rounds.count, metric->text ? "metric_a" : "seconds_a",
                   pow(comparison->costs[SIDE_A], power), metric->text ? "metric_b" : "seconds_b",
                   pow(comparison->costs[SIDE_B], power));
+    json_object_set_new(object, "wall", wall_object(comparison->wall));
     json_object_update_new(object, format_compared(compared));
     print(object, text);
 }

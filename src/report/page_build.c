@@ -40,6 +40,11 @@ static void add_verdict(const json_t *result, const char *lead, Buffer *page) {
                       number_at(result, "pairs"), text_at(result, "method"));
     else if (!good && !*lead)
         buffer_add(&detail, "Your build is as before. ");
+    const json_t *wall = json_object_get(result, "wall");
+    if (number_at(wall, "gain") > 0)
+        buffer_format(&detail,
+                      "It is by the CPU time of all threads; by wall time %.3f× (%.3f to %.3f). ",
+                      number_at(wall, "gain"), number_at(wall, "low"), number_at(wall, "high"));
     if (text_equal(text_at(result, "goal"), "size"))
         buffer_format(&detail, "Code and data: %.0f bytes, from %.0f. ",
                       number_at(json_object_get(result, "after"), "flash"),

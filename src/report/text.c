@@ -47,6 +47,14 @@ static void add_limits(const Request *request, const Result *result, Buffer *tex
     }
 }
 
+static void add_wall_gain(Interval wall, Buffer *text) {
+    if (wall.gain == 0)
+        return;
+    buffer_add(text, "  by the CPU time of all threads; by wall time ");
+    report_ratio(text, wall, "");
+    buffer_add(text, "\n");
+}
+
 static void add_gain(const Request *request, const Result *result, Buffer *text) {
     const Strings *commands = &request->workloads.commands;
     if (result->verdict == VERDICT_FITS)
@@ -58,6 +66,7 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
     else
         buffer_format(text, ", %s", report_output_check(&result->compared));
     buffer_add(text, request->check ? ", check passed\n" : "\n");
+    add_wall_gain(result->wall, text);
     for (int i = 0; commands->count > 1 && i < commands->count && result->workload_gains[i] > 0;
          i++)
         buffer_format(text, "  %.2f×  %s\n", result->workload_gains[i], commands->items[i]);
@@ -232,6 +241,14 @@ void report_verification(const Request *request, const Result *result, Buffer *t
         buffer_format(text, "  %s\n", result->stale_decisions.items[i]);
 }
 
+// An interval of 0, which was not measured, stays as it is.
+static Interval inverse(Interval interval) {
+    if (interval.gain == 0)
+        return interval;
+    return (Interval){
+        .gain = 1 / interval.gain, .low = 1 / interval.high, .high = 1 / interval.low};
+}
+
 void report_comparison(char *const commands[2], const Comparison *comparison,
                        const Compared *compared, Method method, const Metric *metric,
                        Buffer *text) {
@@ -250,15 +267,14 @@ void report_comparison(char *const commands[2], const Comparison *comparison,
         report_ratio(text, gain, word);
     } else if (gain.high < 1) {
         buffer_add(text, "A is ");
-        report_ratio(text,
-                     (Interval){.gain = 1 / gain.gain, .low = 1 / gain.high, .high = 1 / gain.low},
-                     word);
+        report_ratio(text, inverse(gain), word);
     } else {
         buffer_add(text, "No difference found: B runs ");
         report_ratio(text, gain, " as fast as A");
     }
     buffer_format(text, ", %s; %d pairs, %s\n", report_output_check(compared),
                   comparison->rounds.count, method_name(method));
+    add_wall_gain(gain.high < 1 ? inverse(comparison->wall) : comparison->wall, text);
     report_left_out(compared, text);
 }
 

@@ -53,30 +53,47 @@ static double log_gain_of(const Pair *pair) {
     return log(fmax(pair->costs[SIDE_A], 1e-100) / fmax(pair->costs[SIDE_B], 1e-100));
 }
 
-static bool run_round(const PairSource *source, Comparison *comparison, Error *error) {
-    double sum = 0, costs[2] = {0};
-    for (int workload = 0; workload < source->workload_count; workload++) {
-        Pair pair = {0};
-        if (!source->run(source->context, workload, &pair, error))
+typedef struct {
+    Pair pairs[MOST_WORKLOADS];
+    int count;
+} Round;
+
+// A fault ends the round, and replaces all that `comparison` holds.
+static bool take_round(const PairSource *source, Round *round, Comparison *comparison,
+                       Error *error) {
+    round->count = source->workload_count;
+    for (int workload = 0; workload < round->count; workload++) {
+        Pair *pair = &round->pairs[workload];
+        *pair = (Pair){0};
+        if (!source->run(source->context, workload, pair, error))
             return false;
-        if (pair.fault.rejection) {
-            *comparison = (Comparison){.fault = pair.fault, .faulty = pair.faulty};
+        if (pair->fault.rejection) {
+            *comparison = (Comparison){.fault = pair->fault, .faulty = pair->faulty};
             return true;
         }
         if (source->timings)
             *APPEND(source->timings->items, source->timings->count) =
-                (Timing){.workload = workload, .costs = {pair.costs[SIDE_A], pair.costs[SIDE_B]}};
-        double log_gain = log_gain_of(&pair);
+                (Timing){.workload = workload, .costs = {pair->costs[SIDE_A], pair->costs[SIDE_B]}};
+    }
+    return true;
+}
+
+// Returns the round's log gain.
+static double add_round(const Round *round, Comparison *comparison) {
+    double sum = 0, costs[2] = {0};
+    for (int workload = 0; workload < round->count; workload++) {
+        const Pair *pair = &round->pairs[workload];
+        double log_gain = log_gain_of(pair);
         sample_add(&comparison->workloads[workload], log_gain);
         for (int part = 0; part < MOST_PARTS; part++)
             sample_add(&comparison->savings[part],
-                       pair.shares[SIDE_A][part] - pair.shares[SIDE_B][part] * exp(-log_gain));
+                       pair->shares[SIDE_A][part] - pair->shares[SIDE_B][part] * exp(-log_gain));
         sum += log_gain;
-        costs[SIDE_A] += pair.costs[SIDE_A];
-        costs[SIDE_B] += pair.costs[SIDE_B];
-        comparison->seconds += pair.seconds;
+        costs[SIDE_A] += pair->costs[SIDE_A];
+        costs[SIDE_B] += pair->costs[SIDE_B];
+        comparison->seconds += pair->seconds;
     }
-    sample_add(&comparison->rounds, sum / source->workload_count);
+    sample_add(&comparison->rounds, sum / round->count);
     for (int side = SIDE_A; side <= SIDE_B; side++)
         comparison->costs[side] +=
             (costs[side] - comparison->costs[side]) / comparison->rounds.count;
@@ -86,6 +103,15 @@ static bool run_round(const PairSource *source, Comparison *comparison, Error *e
         shown[SIDE_B] = (float)costs[SIDE_B];
     }
     update_interval(comparison);
+    return sum / round->count;
+}
+
+static bool run_round(const PairSource *source, Comparison *comparison, Error *error) {
+    Round round;
+    if (!take_round(source, &round, comparison, error))
+        return false;
+    if (!comparison->fault.rejection)
+        add_round(&round, comparison);
     return true;
 }
 
@@ -102,6 +128,47 @@ static bool should_stop(const Comparison *comparison, StopRule stop_rule) {
     return rounds >= SETTLED_ROUNDS && (precise || (clear && stop_rule.when_clear));
 }
 
+// The same rounds as a measurement has, by their wall times. It stays {0} if the pairs have none.
+typedef struct {
+    Comparison comparison;
+    Sample gaps; // by how much each round's log gain differs from that in CPU time
+} WallCheck;
+
+static void use_walls(Pair *pair) {
+    pair->costs[SIDE_A] = pair->walls[SIDE_A];
+    pair->costs[SIDE_B] = pair->walls[SIDE_B];
+}
+
+static bool run_checked_round(const PairSource *source, Comparison *comparison, WallCheck *check,
+                              Error *error) {
+    Round round = {0};
+    if (!take_round(source, &round, comparison, error))
+        return false;
+    if (comparison->fault.rejection) {
+        *check = (WallCheck){0};
+        return true;
+    }
+    double log_gain = add_round(&round, comparison);
+    if (round.pairs[0].walls[SIDE_A] == 0)
+        return true;
+    for (int workload = 0; workload < round.count; workload++)
+        use_walls(&round.pairs[workload]);
+    sample_add(&check->gaps, add_round(&round, &check->comparison) - log_gain);
+    return true;
+}
+
+static bool wall_disagrees(const WallCheck *check) {
+    return fabs(check->gaps.mean) > sample_radius(&check->gaps) + layout_bias;
+}
+
+static bool is_finished(const Comparison *comparison, const WallCheck *check, StopRule stop_rule) {
+    if (comparison->fault.rejection)
+        return true;
+    if (check->gaps.count && !should_stop(&check->comparison, stop_rule))
+        return false;
+    return wall_disagrees(check) || should_stop(comparison, stop_rule);
+}
+
 // Each workload is tested twice, before and after its follow-up, and all those tests share the
 // chance of an error.
 static bool is_surely_slowed(const Sample *gains, int workloads) {
@@ -110,7 +177,7 @@ static bool is_surely_slowed(const Sample *gains, int workloads) {
 }
 
 // So strict a test would miss most slowdowns in six rounds, so a suspect gets more pairs by itself.
-static bool follow_up(const PairSource *source, int workload, Comparison *comparison,
+static bool follow_up(const PairSource *source, int workload, bool by_wall, Comparison *comparison,
                       Error *error) {
     Sample *gains = &comparison->workloads[workload];
     if (!compare_is_slowdown(gains->mean, sample_error(gains), 1) ||
@@ -120,6 +187,8 @@ static bool follow_up(const PairSource *source, int workload, Comparison *compar
         Pair pair = {0};
         if (!source->run(source->context, workload, &pair, error))
             return false;
+        if (by_wall)
+            use_walls(&pair);
         if (pair.fault.rejection)
             *comparison = (Comparison){.fault = pair.fault, .faulty = pair.faulty};
         else
@@ -131,11 +200,17 @@ static bool follow_up(const PairSource *source, int workload, Comparison *compar
 bool compare_measure(const PairSource *source, StopRule stop_rule, Comparison *comparison,
                      Error *error) {
     *comparison = (Comparison){0};
-    while (!comparison->fault.rejection && !should_stop(comparison, stop_rule))
-        if (!run_round(source, comparison, error))
+    WallCheck check = {0};
+    while (!is_finished(comparison, &check, stop_rule))
+        if (!run_checked_round(source, comparison, &check, error))
             return false;
+    bool by_wall = wall_disagrees(&check);
+    if (by_wall)
+        *comparison = check.comparison;
+    else
+        comparison->wall = check.comparison.interval;
     for (int i = 0; source->workload_count > 1 && i < source->workload_count; i++)
-        if (!follow_up(source, i, comparison, error))
+        if (!follow_up(source, i, by_wall, comparison, error))
             return false;
     return true;
 }

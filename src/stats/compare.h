@@ -41,6 +41,7 @@ typedef enum { SIDE_A, SIDE_B } Side;
 // One run of each side on one workload.
 typedef struct {
     double costs[2];
+    double walls[2]; // if the costs are CPU times of several threads, the wall times; else 0
     double shares[2][MOST_PARTS]; // each part's share of a side's cost, if it was sampled
     double seconds;               // the time that both runs took
     Fault fault;
@@ -63,7 +64,9 @@ typedef struct {
 
 typedef struct {
     Interval interval; // cost of A / cost of B, as a geometric mean over workloads; 0 after a fault
-    Sample rounds;     // the log gain of each round
+    Interval
+        wall; // if that is by CPU time and the pairs have wall times, the gain by those; else 0
+    Sample rounds; // the log gain of each round
     Sample workloads[MOST_WORKLOADS];
     Sample savings[MOST_PARTS]; // what B saves in each part, as a share of all of A's cost
     double costs[2];            // each side's mean cost in a round
@@ -83,6 +86,10 @@ typedef struct {
 
 // Measures a gain that can be reported to the user. A side that misbehaves sets the comparison's
 // fault, and is not an error.
+//
+// The CPU time of several threads has little noise, but a change may move the critical path. So if
+// the pairs have wall times, the rule must hold for those too, and they replace the costs if they
+// show another gain.
 bool compare_measure(const PairSource *source, StopRule stop_rule, Comparison *comparison,
                      Error *error);
 

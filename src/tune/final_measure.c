@@ -10,13 +10,17 @@ enum { AMPLE_ROUNDS = 30 };
 
 static const double precision = 0.005;
 
-static bool is_paired(const Baseline *baseline) {
-    return baseline->runner.method == METHOD_PAIRED &&
+static bool is_timed_by(const Baseline *baseline, Method method) {
+    return baseline->runner.method == method &&
            cost_kind_needs_runs(request_cost_kind(baseline->request));
 }
 
+static bool runs_sides_together(const Baseline *baseline) {
+    return is_timed_by(baseline, METHOD_PAIRED) || is_timed_by(baseline, METHOD_INTERLEAVED);
+}
+
 static double alone_seconds(const Baseline *baseline) {
-    if (!is_paired(baseline))
+    if (!runs_sides_together(baseline))
         return 0;
     return costs_seconds(baseline, request_cost_kind(baseline->request), LEAST_FINAL_ROUNDS);
 }
@@ -35,7 +39,7 @@ double final_measure_least_seconds(const Baseline *baseline) {
 }
 
 double final_measure_seconds(const Baseline *baseline, double budget) {
-    bool paired = is_paired(baseline);
+    bool paired = is_timed_by(baseline, METHOD_PAIRED);
     double ample = all_seconds(baseline, (paired ? 1 : 2) * AMPLE_ROUNDS);
     return fmax(final_measure_least_seconds(baseline),
                 fmin(ample, budget * (paired ? budget_shares.paired_confirm
@@ -59,6 +63,7 @@ static void take_comparison(const Baseline *baseline, const Comparison *comparis
     bool per_workload = comparison->workloads[commands->count > 1].count &&
                         cost_kind_needs_runs(request_cost_kind(baseline->request));
     result->interval = comparison->interval;
+    result->wall = comparison->wall;
     result->rounds = comparison->rounds.count;
     result->shown = comparison->shown;
     for (int i = 0; i < commands->count; i++)
@@ -81,7 +86,7 @@ static void take_comparison(const Baseline *baseline, const Comparison *comparis
 static bool check_alone(const Baseline *baseline, const FinalBuild *build, Result *result,
                         Error *error) {
     Comparison alone;
-    if (result->verdict != VERDICT_GAIN || !is_paired(baseline))
+    if (result->verdict != VERDICT_GAIN || !runs_sides_together(baseline))
         return true;
     if (!costs_measure(baseline, build, request_cost_kind(baseline->request), true, (StopRule){0},
                        &alone, error))
@@ -91,7 +96,7 @@ static bool check_alone(const Baseline *baseline, const FinalBuild *build, Resul
         result->method = METHOD_ALTERNATING;
         if (!*result->detail)
             snprintf(result->detail, sizeof result->detail,
-                     "it is faster only while it shares a core with the other build");
+                     "it is faster only while it shares the machine with the other build");
     }
     return true;
 }

@@ -90,8 +90,7 @@ static Bundle make_bundle(const Tuning *tuning) {
                 tuning->previous.own ? tuning->previous.own->profiles[PROFILE_COUNTS].path : NULL);
     remote_describe(&tuning->builder, &bundle.notes);
     add_hash(&bundle.notes, "baseline", baseline->content);
-    strings_add_each(&bundle.notes, "paired",
-                     baseline->runner.method == METHOD_PAIRED ? "yes" : "no", NULL);
+    strings_add_each(&bundle.notes, "method", method_name(baseline->runner.method), NULL);
     for (int i = 0; i < tuning->analyses.hot_functions.symbols.count; i++)
         strings_add_each(&bundle.notes, "part", tuning->analyses.hot_functions.symbols.items[i],
                          NULL);

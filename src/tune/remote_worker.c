@@ -77,8 +77,7 @@ RemoteWorker *remote_worker_open(Request request, const Strings *manifest, Error
     // Only the coordinator runs the check, on the winner.
     request.check = NULL;
     request.jobs = 1;
-    request.workloads.method =
-        text_equal(strings_value(manifest, "paired"), "yes") ? METHOD_PAIRED : METHOD_ALTERNATING;
+    request.workloads.method = method_named(strings_value(manifest, "method"));
     worker->request = request;
     if (!build_baseline(worker, manifest, error)) {
         if (!worker->builder.sample)

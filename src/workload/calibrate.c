@@ -77,21 +77,28 @@ static bool check_ending(const Run *run, Error *error) {
     return explain_status(run, error);
 }
 
-static bool choose_method(Runner *runner, const Run *run, Error *error) {
-    Method asked = runner->workloads->method;
-    char *reason = pairing_why_unsafe(run);
-    if (reason && asked == METHOD_PAIRED) {
-        error_set(error, ERROR_USAGE, "two runs at once would disturb each other: %s", reason);
-        free(reason);
-        return error_note(error, "Leave out --method paired.");
-    }
-    if (!reason)
-        reason = pairing_why_unsuitable(run);
-    if (reason && asked == METHOD_AUTOMATIC) {
-        runner->method = METHOD_ALTERNATING;
+// Takes ownership of `reason`, and does nothing if it is NULL. A method that suits more workloads
+// is never given up for one that suits fewer.
+static void fall_back(Runner *runner, Method method, char *reason) {
+    bool is_free = runner->workloads->method == METHOD_AUTOMATIC;
+    if (reason && is_free && runner->method != METHOD_ALTERNATING) {
+        runner->method = method;
         snprintf(runner->reason, sizeof runner->reason, "%s", reason);
     }
     free(reason);
+}
+
+static bool choose_method(Runner *runner, const Run *run, Error *error) {
+    Method asked = runner->workloads->method;
+    char *danger = pairing_why_unsafe(run);
+    if (danger && (asked == METHOD_PAIRED || asked == METHOD_INTERLEAVED)) {
+        error_set(error, ERROR_USAGE, "two runs at once would disturb each other: %s", danger);
+        free(danger);
+        return error_note(error, "Leave out --method %s.", method_name(asked));
+    }
+    fall_back(runner, METHOD_ALTERNATING, danger);
+    fall_back(runner, METHOD_ALTERNATING, pairing_why_unsuitable(run));
+    fall_back(runner, METHOD_INTERLEAVED, pairing_why_parallel(run));
     return true;
 }
 
@@ -196,6 +203,24 @@ static bool check_other(Calibration *calibration, Run *run, Error *error) {
     return true;
 }
 
+// A pause makes a few system calls, such as epoll_wait, fail with EINTR, and a program may not be
+// ready for that.
+static bool check_pauses(Calibration *calibration, Run *run, Error *error) {
+    Runner *runner = calibration->runner;
+    const Reference *reference = &runner->references[run->workload];
+    run->job = (Job){.limits = reference->limits, .unpinned = true, .turn = TURN_EVEN};
+    run->job.limits.seconds *= 2;
+    if (!run_once(run, error))
+        return false;
+    Fault fault = {0};
+    if (!runner_judge(runner, run, &fault, error))
+        return false;
+    if (fault.rejection)
+        fall_back(runner, METHOD_ALTERNATING,
+                  text_copy("the workload behaves differently when it is paused"));
+    return true;
+}
+
 typedef bool CalibrationStep(Calibration *calibration, Run *run, Error *error);
 
 // Gives `step` a watched run that has not begun, and releases the run afterwards.
@@ -235,6 +260,22 @@ static bool calibrate_workload(Calibration *calibration, int workload, Error *er
     return take_step(calibration, check_other, calibration->other, workload, error);
 }
 
+static bool try_interleaving(Calibration *calibration, const Executable *executable, Error *error) {
+    Runner *runner = calibration->runner;
+    const Workloads *workloads = runner->workloads;
+    if (!executable || workloads->untimed || workloads->method != METHOD_AUTOMATIC)
+        return true;
+    // The kernel repeats a call that a pause interrupts, even if the supervisor has made it
+    // already.
+    if (runner->method == METHOD_INTERLEAVED && runner->views[0].redirects_reads)
+        fall_back(runner, METHOD_ALTERNATING,
+                  text_copy("the workload needs several cores, and its writes are redirected"));
+    for (int i = 0; runner->method == METHOD_INTERLEAVED && i < workloads->commands.count; i++)
+        if (!take_step(calibration, check_pauses, executable, i, error))
+            return false;
+    return true;
+}
+
 static bool check_outputs(const Runner *runner, Error *error) {
     const Workloads *workloads = runner->workloads;
     for (int output = 0; output < workloads->outputs.count; output++) {
@@ -261,6 +302,10 @@ static bool calibrate_workloads(Calibration *calibration, Error *error) {
     for (int i = 0; i < runner->workloads->commands.count; i++)
         if (!calibrate_workload(calibration, i, error))
             return false;
+    if (!try_interleaving(calibration, runner->baseline, error))
+        return false;
+    if (!try_interleaving(calibration, calibration->other, error))
+        return false;
     return check_outputs(runner, error);
 }
 

@@ -21,7 +21,7 @@ static bool finish(Run *run, Error *error) {
 }
 
 static double cost(const Run *run, Method method) {
-    return method == METHOD_PAIRED ? run->outcome.cpu : run->outcome.wall;
+    return method == METHOD_ALTERNATING ? run->outcome.wall : run->outcome.cpu;
 }
 
 static pid_t sampled_process(const Run *run) {

@@ -1,4 +1,4 @@
-// Runs two executables against each other, by either method of runner.h.
+// Runs two executables against each other, by any method of runner.h.
 #include "workload/runner.h"
 
 #include "process/threads.h"
@@ -22,6 +22,9 @@ static double cost_of(const Runner *runner, const Run *run, MeasureMode mode) {
 static bool record_side(PairRun *pair_run, const Run *run, Side side, Pair *pair, Error *error) {
     pair_run->sampled_processes[side] = run->kind->sampled_process(run);
     pair->costs[side] = cost_of(pair_run->runner, run, pair_run->mode);
+    if (pair_run->mode.method == METHOD_INTERLEAVED &&
+        pair_run->mode.cost_source == COST_SOURCE_CLOCK)
+        pair->walls[side] = fmax(least_seconds, run->kind->cost(run, METHOD_ALTERNATING));
     Fault fault = {0};
     if (!runner_judge_candidate(pair_run->runner, run, &fault, error))
         return false;
@@ -48,11 +51,11 @@ static bool run_together(Run runs[2], Error *error) {
 
 static bool run_sides(PairRun *pair_run, Run runs[2], const Side order[2], Pair *pair,
                       Error *error) {
-    bool paired = pair_run->mode.method == METHOD_PAIRED;
-    if (paired && !run_together(runs, error))
+    bool together = pair_run->mode.method != METHOD_ALTERNATING;
+    if (together && !run_together(runs, error))
         return false;
     for (int i = 0; i < 2; i++) {
-        if (!paired && !run_once(&runs[i], error))
+        if (!together && !run_once(&runs[i], error))
             return false;
         if (!record_side(pair_run, &runs[i], order[i], pair, error))
             return false;
@@ -65,8 +68,10 @@ static Run make_run(const PairRun *pair_run, Side side, int position, int worklo
     const Runner *runner = pair_run->runner;
     const View *view = &runner->views[2 * pair_run->worker + position];
     Run run = runner_make_run(runner, view, pair_run->sides[side], workload);
-    if (pair_run->mode.method == METHOD_PAIRED)
+    if (pair_run->mode.method != METHOD_ALTERNATING)
         run.job.limits.seconds *= 2;
+    if (pair_run->mode.method == METHOD_INTERLEAVED)
+        run.job.turn = position ? TURN_ODD : TURN_EVEN;
     run.metered = pair_run->mode.cost_source == COST_SOURCE_METER;
     // A workload that can be paired stays on one core even when it runs alone, which has less
     // noise.
@@ -97,8 +102,10 @@ static bool run_worst_case_pair(void *context, int workload, Pair *pair, Error *
         Pair latest = {0};
         if (!run_pair(context, (workload + i) % count, &latest, error))
             return false;
-        for (int side = SIDE_A; side <= SIDE_B; side++)
+        for (int side = SIDE_A; side <= SIDE_B; side++) {
             latest.costs[side] = fmax(latest.costs[side], pair->costs[side]);
+            latest.walls[side] = fmax(latest.walls[side], pair->walls[side]);
+        }
         latest.seconds += pair->seconds;
         *pair = latest;
     }

@@ -3,6 +3,11 @@
 // Fewer polls than this say too little about how busy a run is.
 enum { LEAST_POLLS = 5 };
 
+static const double most_idle_share = 0.3;
+
+// A workload on one core has at most this many running processes, on average.
+static const double most_processes = 1.3;
+
 char *pairing_why_unsafe(const Run *run) {
     const SideEffects *own = &run->outcome.side_effects;
     const SideEffects *preparation = &run->preparation.side_effects;
@@ -24,14 +29,16 @@ char *pairing_why_unsuitable(const Run *run) {
         return text_copy("this machine does not show what the workload writes");
     if (outcome->side_effects.syncs)
         return text_copy("the workload waits for the disk");
+    if (outcome->polls >= LEAST_POLLS && outcome->idle_polls > most_idle_share * outcome->polls)
+        return text_copy("the workload spends its time waiting");
+    return NULL;
+}
+
+char *pairing_why_parallel(const Run *run) {
+    const Outcome *outcome = &run->outcome;
     if (outcome->threaded)
         return text_copy("the workload has several threads");
-    if (outcome->polls < LEAST_POLLS)
-        return NULL;
-    double busy_cores = (double)outcome->running / outcome->polls;
-    if (busy_cores > 1.3)
+    if (outcome->polls >= LEAST_POLLS && outcome->running > most_processes * outcome->polls)
         return text_copy("the workload runs several processes at once");
-    if (busy_cores < 0.7)
-        return text_copy("the workload spends its time waiting");
     return NULL;
 }

@@ -59,7 +59,9 @@ static char *watch_log_path(const Run *run) {
 }
 
 bool run_spawn_untimed(Run *run, const char *command, Error *error) {
-    return spawn(run, command, run->job, error);
+    Job job = run->job;
+    job.turn = TURN_ALWAYS;
+    return spawn(run, command, job, error);
 }
 
 bool run_spawn_timed(Run *run, const char *command, Error *error) {

@@ -1,9 +1,12 @@
 // Runs the user's workloads, checks their behaviour, and times them for stats/compare.h.
 //
-// There are two methods of timing. Paired: both sides run at once on the worker's core, and their
-// CPU times are compared. Other load on the machine slows both alike, so most noise cancels.
+// There are three methods of timing.
+// Paired: both sides run at once on the worker's core, and their CPU times are compared. Other load
+// on the machine slows both alike, so most noise cancels.
+// Interleaved: the same for a workload that needs several cores. The sides take short turns on all
+// cores. Each pair also has the wall times of those turns, which check the CPU times.
 // Alternating: the sides run one after the other in random order, and their wall times are
-// compared. That suits a workload that cannot run twice at once, or does not keep one core busy.
+// compared. That suits a workload that cannot run twice at once, or that waits.
 #pragma once
 
 #include "util/random.h"

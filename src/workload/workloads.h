@@ -8,9 +8,12 @@
 enum { MOST_OUTPUTS = 64 };
 
 // How the two sides of a pair are timed; runner.h explains the methods.
-typedef enum { METHOD_AUTOMATIC, METHOD_PAIRED, METHOD_ALTERNATING } Method;
+typedef enum { METHOD_AUTOMATIC, METHOD_PAIRED, METHOD_ALTERNATING, METHOD_INTERLEAVED } Method;
 
 const char *method_name(Method method);
+
+// Returns METHOD_AUTOMATIC for an unknown name, or for NULL. Case does not matter.
+Method method_named(const char *name);
 
 typedef struct {
     Strings commands;

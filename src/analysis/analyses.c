@@ -25,8 +25,22 @@ static bool take_profiles(const AnalysisInputs *inputs, Analyses *results, Error
     return profile_take(inputs->builder, inputs->tuning, results->profiles, error);
 }
 
+static bool is_timed(const AnalysisInputs *inputs, const Analyses *results) {
+    (void)results;
+    return !request_of(inputs)->workloads.untimed;
+}
+
+static bool split_time(const AnalysisInputs *inputs, Analyses *results, Error *error) {
+    const Baseline *baseline = inputs->builder->baseline;
+    if (!sampler_take(&baseline->runner, &baseline->executable, &results->samples, error))
+        return false;
+    results->time_split = time_split_find(inputs->builder, &results->samples);
+    return true;
+}
+
 static bool find_hot_files(const AnalysisInputs *inputs, Analyses *results, Error *error) {
-    return hot_files_find(inputs->builder, results->profiles, &results->hot_files, error);
+    return hot_files_find(inputs->builder, &results->samples, results->profiles,
+                          &results->hot_files, error);
 }
 
 static bool lacks_hot_files(const AnalysisInputs *inputs, const Analyses *results) {
@@ -42,7 +56,8 @@ static bool count_hot_files(const AnalysisInputs *inputs, Analyses *results, Err
     hot_files_release(&results->hot_files);
     bool found = profile_take(inputs->builder, inputs->tuning, counts, error);
     if (found)
-        found = hot_files_find(inputs->builder, counts, &results->hot_files, error);
+        found =
+            hot_files_find(inputs->builder, &results->samples, counts, &results->hot_files, error);
     for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
         profile_release(&counts[compiler_kind]);
     return found;
@@ -124,6 +139,7 @@ static bool search_inlining(const AnalysisInputs *inputs, Analyses *results, Err
 // Each analysis may use the results of those above it.
 // clang-format off
 static const Analysis analyses[] = {
+    {"time-split",       0,                      is_timed,            split_time,            0},
     {"profiles",         ANALYSIS_PROFILES,      NULL,                take_profiles,         0},
     {"hot-files",        0,                      NULL,                find_hot_files,        0},
     {"file-counts",      ANALYSIS_FILE_COUNTS,   lacks_hot_files,     count_hot_files,       0},
@@ -162,6 +178,7 @@ void analyses_release(Analyses *results) {
     similar_programs_release(&results->similar_programs);
     hot_functions_release(&results->hot_functions);
     hot_files_release(&results->hot_files);
+    samples_release(&results->samples);
     for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
         profile_release(&results->profiles[compiler_kind]);
 }

@@ -4,11 +4,14 @@
 
 #include "analysis/pass_orders.h"
 #include "analysis/similar_programs.h"
+#include "analysis/time_split.h"
 #include "util/budget.h"
 
 // The results. That of an analysis which has not run stays {0}.
 typedef struct {
     Profile profiles[COMPILER_COUNT];
+    Samples samples; // of the baseline
+    TimeSplit time_split;
     HotFiles hot_files;
     HotFunctions hot_functions;
     SimilarPrograms similar_programs;

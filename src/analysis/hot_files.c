@@ -79,8 +79,8 @@ static void announce(const HotFiles *hot_files) {
     buffer_release(&text);
 }
 
-bool hot_files_find(Builder *builder, const Profile profiles[COMPILER_COUNT], HotFiles *hot_files,
-                    Error *error) {
+bool hot_files_find(Builder *builder, const Samples *samples,
+                    const Profile profiles[COMPILER_COUNT], HotFiles *hot_files, Error *error) {
     const Baseline *baseline = builder->baseline;
     *hot_files = (HotFiles){0};
     if (baseline->request->workloads.untimed)
@@ -89,9 +89,10 @@ bool hot_files_find(Builder *builder, const Profile profiles[COMPILER_COUNT], Ho
     SymbolShares spots = {0};
     double *weights = memory_new((size_t)baseline->recording.count, sizeof *weights);
     index_owners(builder, &owners);
-    bool found = sampler_run(&baseline->runner, &baseline->executable, &hot_files->spots, error);
+    samples_find_functions(samples, &hot_files->spots);
+    bool found = true;
     hot_files->sampled = add_to_owners(&hot_files->spots, &owners, weights) > 0;
-    if (found && !hot_files->sampled && profiles[COMPILER_CLANG].path) {
+    if (!hot_files->sampled && profiles[COMPILER_CLANG].path) {
         found = profile_count_functions(builder, &profiles[COMPILER_CLANG], &spots, error);
         add_to_owners(&spots, &owners, weights);
     } else if (!hot_files->sampled && profiles[COMPILER_GCC].path) {

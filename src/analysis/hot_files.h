@@ -1,5 +1,5 @@
-// Finds the files in which the workloads spend their time. It samples the baseline where that
-// works, and otherwise uses the counts of a profile.
+// Finds the files in which the workloads spend their time. It uses samples of the baseline where
+// there are any, and otherwise uses the counts of a profile.
 #pragma once
 
 #include "analysis/profile.h"
@@ -21,6 +21,6 @@ typedef struct {
     SymbolShares spots; // the sampled functions
 } HotFiles;
 
-bool hot_files_find(Builder *builder, const Profile profiles[COMPILER_COUNT], HotFiles *hot_files,
-                    Error *error);
+bool hot_files_find(Builder *builder, const Samples *samples,
+                    const Profile profiles[COMPILER_COUNT], HotFiles *hot_files, Error *error);
 void hot_files_release(HotFiles *hot_files);

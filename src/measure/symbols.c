@@ -10,6 +10,19 @@ static int by_offset(const void *a, const void *b) {
     return (first->offset > second->offset) - (first->offset < second->offset);
 }
 
+static void add_function(const ImageSymbol *function, Symbols *symbols) {
+    const ElfSection *home = function->home;
+    *APPEND(symbols->items, symbols->count) =
+        (Symbol){.name = text_copy(function->name),
+                 .offset = function->value - home->address + home->offset,
+                 .size = function->size};
+}
+
+static void sort(Symbols *symbols) {
+    if (symbols->count)
+        qsort(symbols->items, (size_t)symbols->count, sizeof(Symbol), by_offset);
+}
+
 void symbols_read(const char *path, Symbols *symbols) {
     Image image;
     image_open(path, &image);
@@ -17,12 +30,25 @@ void symbols_read(const char *path, Symbols *symbols) {
     *symbols = (Symbols){0};
     for (const ImageSymbol *at = image.symbols; at < image.symbols + image.symbol_count; at++)
         if (at->type == STT_FUNC && at->home)
-            *APPEND(symbols->items, symbols->count) =
-                (Symbol){.name = text_copy(at->name),
-                         .offset = at->value - at->home->address + at->home->offset,
-                         .size = at->size};
-    if (symbols->count)
-        qsort(symbols->items, (size_t)symbols->count, sizeof(Symbol), by_offset);
+            add_function(at, symbols);
+    sort(symbols);
+    image_release(&image);
+}
+
+void symbols_read_global(const char *path, Symbols *symbols) {
+    Image image;
+    image_open(path, &image);
+    const ElfSection *table = image_section_of_type(&image, SHT_SYMTAB);
+    if (!table)
+        table = image_section_of_type(&image, SHT_DYNSYM);
+    *symbols = (Symbols){0};
+    for (int i = 0; i < image_symbol_count(&image, table); i++) {
+        ImageSymbol symbol = image_symbol(&image, table, (uint64_t)i);
+        bool is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
+        if (is_function && symbol.home && symbol.binding != STB_LOCAL)
+            add_function(&symbol, symbols);
+    }
+    sort(symbols);
     image_release(&image);
 }
 

@@ -17,6 +17,8 @@ typedef struct {
 
 // A file that is stripped, unreadable or not ELF has no symbols.
 void symbols_read(const char *path, Symbols *symbols);
+// Lists only the global functions. A stripped file still has those that it exports.
+void symbols_read_global(const char *path, Symbols *symbols);
 void symbols_release(Symbols *symbols);
 
 // Adds the names that an object leaves for the link to find.

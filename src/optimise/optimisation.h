@@ -6,6 +6,7 @@
 #pragma once
 
 #include "optimise/link_change.h"
+#include "measure/time_split.h"
 #include "optimise/scope.h"
 #include "toolchain/probe.h"
 
@@ -19,6 +20,14 @@ typedef enum {
     WITH_POLLY = 1 << 5,
     WITH_ALLOCATOR = 1 << 6,
 } BuildCondition;
+
+// Bits: the parts of the run time that an optimisation can lower.
+enum {
+    LOWERS_PROGRAM = 1 << TIME_PROGRAM,
+    LOWERS_ALLOCATOR = 1 << TIME_ALLOCATOR,
+    LOWERS_LIBRARIES = 1 << TIME_LIBRARIES,
+    LOWERS_KERNEL = 1 << TIME_KERNEL,
+};
 
 // What a tuning knows of the project, and of one compiler that it may use.
 typedef struct {
@@ -47,6 +56,11 @@ typedef struct {
     // clang-format off
     unsigned requires, requires_any, excludes, excludes_per_file;
     // clang-format on
+
+    // Bits of LOWERS_; 0 stands for LOWERS_PROGRAM. The knob's priority goes with the share of
+    // those parts. Without LOWERS_PROGRAM it needs no preset: the search adds its first value to
+    // the incumbent by itself (tune/time_weights.h).
+    unsigned lowers;
 
     // The word of --allow that the search needs (allowance.h), or NULL.
     const char *allowance;

@@ -104,15 +104,11 @@ static size_t size_of(int file) {
     return fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
 }
 
-static void check_limits(const ProcessLimits *limits, double started, Outcome *outcome) {
-    ProcessTotals totals = procfs_sum_descendants();
+static void check_limits(const ProcessLimits *limits, double started, ProcessTotals totals,
+                         Outcome *outcome) {
     outcome->memory = larger(outcome->memory, totals.memory);
     outcome->written =
         larger(totals.written, larger(size_of(STDOUT_FILENO), size_of(STDERR_FILENO)));
-    outcome->polls++;
-    outcome->running += totals.running;
-    outcome->idle_polls += totals.running == 0;
-    outcome->threaded |= totals.threaded;
     if (limits->memory && outcome->memory > limits->memory)
         outcome->ending = ENDED_MEMORY;
     else if ((limits->written && outcome->written > limits->written) ||
@@ -120,6 +116,16 @@ static void check_limits(const ProcessLimits *limits, double started, Outcome *o
         outcome->ending = ENDED_OUTPUT_LIMIT;
     else if (limits->seconds > 0 && clock_now() - started > limits->seconds)
         outcome->ending = ENDED_TIME;
+}
+
+static void count_poll(ProcessTotals totals, bool awaits_supervisor, Outcome *outcome) {
+    outcome->threaded |= totals.threaded;
+    // On a busy machine, a job that has ended or has a watched call pending would often seem idle.
+    if (awaits_supervisor && !totals.running)
+        return;
+    outcome->polls++;
+    outcome->running += totals.running;
+    outcome->idle_polls += totals.running == 0;
 }
 
 static bool has_ended(pid_t child) {
@@ -153,7 +159,9 @@ static void monitor(const Job *job, pid_t child, const SyscallWatch *watch, int 
         if (!sources[CHILD].revents && clock_now() - polled >= poll_ms * 1e-3) {
             // The check takes a while, and must not delay the next turn.
             turns_follow(turns);
-            check_limits(&job->limits, started, outcome);
+            ProcessTotals totals = procfs_sum_descendants();
+            count_poll(totals, poll(sources, SOURCES, 0) > 0, outcome);
+            check_limits(&job->limits, started, totals, outcome);
             polled = clock_now();
         }
     }

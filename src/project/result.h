@@ -3,6 +3,7 @@
 
 #include "goal/limit.h"
 #include "measure/elf_size.h"
+#include "measure/time_split.h"
 #include "recipe/recipe.h"
 #include "search/search.h"
 #include "util/budget.h"
@@ -58,7 +59,8 @@ typedef struct {
     int front_count;
     SearchSummary search; // its times count from the start of the tuning
     int decisions;
-    bool previous_stays; // the previous recipe was not beaten
+    bool previous_stays;  // the previous recipe was not beaten
+    TimeSplit time_split; // of the baseline
     HotSpot *hot;
     int hot_count;
     double seconds; // the duration of the whole tuning

@@ -6,6 +6,7 @@
 #include "report/format.h"
 #include "report/kernels.h"
 #include "report/text.h"
+#include "report/time_split.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -118,6 +119,7 @@ json_t *report_tuning_json(const Request *request, const Result *result) {
                           format_improvements(&result->search.improvements), "hot",
                           hot_array(result), "seconds_building", result->search.building,
                           "seconds_racing", result->search.racing));
+    json_object_set_new(object, "time_split", report_time_split_json(request, &result->time_split));
     json_object_set_new(object, "phases", phases_array(&result->phases));
     const ClusterStats *cluster = &result->cluster_stats;
     if (request->cluster.wanted)

@@ -1,6 +1,7 @@
 // The page's sections on a build: its tuning, its verification and its recipe.
 #include "recipe/exclusion.h"
 #include "report/sections.h"
+#include "report/time_split.h"
 
 #include "process/process.h"
 
@@ -210,6 +211,7 @@ void section_tune(const json_t *result, const json_t *recipe, Buffer *page) {
     section_add_charts(result, text_at(result, "unit"), page);
     add_workloads(result, page);
     section_add_left_out(result, page);
+    report_time_split_html(result, page);
     add_hot_code(result, recipe, page);
     add_decisions(recipe, page);
     add_exclusions(result, page);

@@ -6,6 +6,7 @@
 #include "recipe/programs.h"
 #include "report/exclusions.h"
 #include "report/format.h"
+#include "report/time_split.h"
 #include "toolchain/compiler.h"
 #include "util/path.h"
 
@@ -160,6 +161,7 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
     add_front(request, result, text);
     report_exclusions(&result->exclusions, false, text);
     report_rounding(result, text);
+    report_time_split(request, &result->time_split, text);
     report_search_stats(&result->search.stats, text);
     if (verdict_is_good(result->verdict)) {
         buffer_format(text,

@@ -4,6 +4,8 @@
 #include "util/budget.h"
 #include "util/cancel.h"
 
+#include <limits.h>
+
 // The search gives up on finding a new point after MOST_ATTEMPTS. Until CHEAP_ATTEMPTS it passes
 // over expensive points.
 enum { MOST_ATTEMPTS = 500, CHEAP_ATTEMPTS = 100 };
@@ -40,10 +42,11 @@ static bool ask_proposer(Search *search, const Proposer *proposer, Point *point)
 
 // Where builds are expensive, the less likely presets would leave no time for anything else.
 static bool has_time_for_presets(const Search *search) {
-    if (search->proposed < SURE_PRESETS)
+    int proposed = search->proposed - __builtin_popcount(search->additions_taken);
+    if (proposed < SURE_PRESETS)
         return true;
-    double share = search->proposed < LIKELY_PRESETS ? budget_shares.likely_presets
-                                                     : budget_shares.other_presets;
+    double share =
+        proposed < LIKELY_PRESETS ? budget_shares.likely_presets : budget_shares.other_presets;
     return clock_now() - search->started < share * search_seconds(search);
 }
 
@@ -58,18 +61,56 @@ static int add_fixed(Search *search, const Point *point, const char *origin) {
     return trial;
 }
 
+static const Point *incumbent_of(const Search *search) {
+    return &search->history.trials[search->history.incumbent].point;
+}
+
+// Sets `point` to the incumbent with the next addition that waits for at most this many presets.
+static bool take_addition(Search *search, int presets, Point *point) {
+    const Subject *subject = search->subject;
+    for (int i = 0; i < subject->addition_count; i++) {
+        const PresetAddition *addition = &subject->additions[i];
+        if (search->additions_taken & 1U << i || addition->after_presets > presets)
+            continue;
+        search->additions_taken |= 1U << i;
+        *point = *incumbent_of(search);
+        point_set(point, addition->choice.knob, addition->choice.value);
+        return true;
+    }
+    return false;
+}
+
+// Without the incumbent's additions, a preset would lose to it even if its own choices were better.
+static Point take_preset(Search *search) {
+    const Subject *subject = search->subject;
+    Point preset = subject->presets[search->presets_taken++];
+    for (int i = 0; i < subject->addition_count; i++) {
+        int knob = subject->additions[i].choice.knob;
+        int value = point_get(incumbent_of(search), knob);
+        if (value != UNSET)
+            point_set(&preset, knob, value);
+    }
+    return preset;
+}
+
+static bool take_preset_or_addition(Search *search, Point *point) {
+    if (search->presets_taken >= search->subject->preset_count || !has_time_for_presets(search))
+        return take_addition(search, INT_MAX, point);
+    if (!take_addition(search, search->presets_taken, point))
+        *point = take_preset(search);
+    return true;
+}
+
 // Tries the sources that go before the bandit. Returns the new trial, or -1.
 static int propose_fixed(Search *search) {
     const Subject *subject = search->subject;
     const Strategy *strategy = search->options.strategy;
     if (subject->earlier && history_find(&search->history, subject->earlier) < 0)
         return add_fixed(search, subject->earlier, "earlier");
-    while (strategy->presets_first && search->presets_taken < subject->preset_count &&
-           has_time_for_presets(search)) {
-        Point preset = subject->presets[search->presets_taken++];
+    Point preset;
+    while (strategy->presets_first && take_preset_or_addition(search, &preset))
         if (is_new(search, &preset))
             return add_fixed(search, &preset, "stock");
-    }
     for (const Proposer *proposer = strategy->proposers; proposer->propose; proposer++) {
         Point point;
         bool is_asked = random_unit(&search->random) < proposer->chance;

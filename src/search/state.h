@@ -44,7 +44,8 @@ typedef struct {
     Noise noise;
     Random random;
     int proposed, presets_taken;
-    double trial_seconds; // the mean over recent candidates
+    unsigned additions_taken; // a bit for each
+    double trial_seconds;     // the mean over recent candidates
     double started;
     double building, racing; // seconds, summed over the workers
     bool over;

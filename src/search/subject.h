@@ -23,6 +23,13 @@ typedef struct {
     Point change, setting;
 } OrderSuggestion;
 
+// A choice whose gain does not depend on what the presets decide. It is tried once, on the
+// incumbent. If it stays there, each later preset gets it too.
+typedef struct {
+    Choice choice;
+    int after_presets; // it is tried after this many, or when no more are
+} PresetAddition;
+
 typedef struct {
     void *self;
     const Space *space;
@@ -36,6 +43,8 @@ typedef struct {
     const Point *earlier; // the point of the previous recipe, or NULL
     const Point *presets; // the builds that an expert would try, the likeliest first
     int preset_count;
+    const PresetAddition *additions; // up to 32
+    int addition_count;
     const OrderSuggestion *suggestions; // the likeliest first
     int suggestion_count;
     const struct Predictor *recall; // past tunings, for proposers/experience.c; or NULL

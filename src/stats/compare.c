@@ -56,12 +56,14 @@ static double log_gain_of(const Pair *pair) {
 typedef struct {
     Pair pairs[MOST_WORKLOADS];
     int count;
+    bool has_walls;
 } Round;
 
 // A fault ends the round, and replaces all that `comparison` holds.
 static bool take_round(const PairSource *source, Round *round, Comparison *comparison,
                        Error *error) {
     round->count = source->workload_count;
+    round->has_walls = false;
     for (int workload = 0; workload < round->count; workload++) {
         Pair *pair = &round->pairs[workload];
         *pair = (Pair){0};
@@ -71,6 +73,7 @@ static bool take_round(const PairSource *source, Round *round, Comparison *compa
             *comparison = (Comparison){.fault = pair->fault, .faulty = pair->faulty};
             return true;
         }
+        round->has_walls = pair->walls[SIDE_A] > 0;
         if (source->timings)
             *APPEND(source->timings->items, source->timings->count) =
                 (Timing){.workload = workload, .costs = {pair->costs[SIDE_A], pair->costs[SIDE_B]}};
@@ -141,7 +144,7 @@ static void use_walls(Pair *pair) {
 
 static bool run_checked_round(const PairSource *source, Comparison *comparison, WallCheck *check,
                               Error *error) {
-    Round round = {0};
+    Round round;
     if (!take_round(source, &round, comparison, error))
         return false;
     if (comparison->fault.rejection) {
@@ -149,7 +152,7 @@ static bool run_checked_round(const PairSource *source, Comparison *comparison, 
         return true;
     }
     double log_gain = add_round(&round, comparison);
-    if (round.pairs[0].walls[SIDE_A] == 0)
+    if (!round.has_walls)
         return true;
     for (int workload = 0; workload < round.count; workload++)
         use_walls(&round.pairs[workload]);

@@ -478,6 +478,7 @@ void build_space_release(BuildSpace *build_space) {
     space_release(&build_space->space);
     free(build_space->targets);
     free(build_space->presets);
+    free(build_space->additions);
     free(build_space->suggestions);
 }
 

@@ -21,6 +21,8 @@ typedef struct {
     KnobTarget *targets; // for each knob
     Point *presets;
     int preset_count;
+    PresetAddition *additions;
+    int addition_count;
     OrderSuggestion *suggestions;
     int suggestion_count;
     Point earlier; // if there is an earlier recipe

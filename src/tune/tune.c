@@ -7,6 +7,7 @@
 #include "tune/internal.h"
 #include "tune/presets.h"
 #include "tune/remote.h"
+#include "tune/time_weights.h"
 #include "util/memory.h"
 #include "util/progress.h"
 
@@ -162,6 +163,7 @@ static bool make_space(Tuning *tuning, Error *error) {
     bool made =
         build_space_make(space, &tuning->builder, &tuning->analyses, tuning->previous.own, error);
     if (made) {
+        time_weights_apply(space);
         presets_add(space);
         build_space_add_previous(space);
     }
@@ -245,6 +247,8 @@ static void describe_subject(Tuning *tuning) {
         .earlier = tuning->previous.own ? &build_space->earlier : NULL,
         .presets = build_space->presets,
         .preset_count = build_space->preset_count,
+        .additions = build_space->additions,
+        .addition_count = build_space->addition_count,
         .suggestions = build_space->suggestions,
         .suggestion_count = build_space->suggestion_count,
         .recall = &tuning->analyses.similar_programs.recall,
@@ -344,6 +348,7 @@ static void add_statistics(const Tuning *tuning, Result *result) {
     result->cluster_stats = tuning->cluster_stats;
     objective_pareto_front(&tuning->objective, result);
     result->search = search_summary(&tuning->search, tuning->budget.started);
+    result->time_split = tuning->analyses.time_split;
     list_hot_code(tuning, result);
     runner_compared(&tuning->baseline.runner, &result->compared);
 }

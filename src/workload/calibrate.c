@@ -165,6 +165,7 @@ static bool take_reference(Calibration *calibration, Run *run, Error *error) {
     Runner *runner = calibration->runner;
     if (!observe(calibration, run, error))
         return false;
+    runner->references[run->workload].waiting_seconds = pairing_idle_share(run) * run->outcome.wall;
     if (!reference_keep(&runner->references[run->workload], run, error))
         return false;
     return written_keep(runner->written, run, error);

@@ -8,6 +8,11 @@ static const double most_idle_share = 0.3;
 // A workload on one core has at most this many running processes, on average.
 static const double most_processes = 1.3;
 
+double pairing_idle_share(const Run *run) {
+    const Outcome *outcome = &run->outcome;
+    return outcome->polls < LEAST_POLLS ? 0 : (double)outcome->idle_polls / outcome->polls;
+}
+
 char *pairing_why_unsafe(const Run *run) {
     const SideEffects *own = &run->outcome.side_effects;
     const SideEffects *preparation = &run->preparation.side_effects;
@@ -29,7 +34,7 @@ char *pairing_why_unsuitable(const Run *run) {
         return text_copy("this machine does not show what the workload writes");
     if (outcome->side_effects.syncs)
         return text_copy("the workload waits for the disk");
-    if (outcome->polls >= LEAST_POLLS && outcome->idle_polls > most_idle_share * outcome->polls)
+    if (pairing_idle_share(run) > most_idle_share)
         return text_copy("the workload spends its time waiting");
     return NULL;
 }

@@ -1,9 +1,12 @@
 // Decides from a watched run whether two runs of a workload can be made at once, and how.
 //
-// Each function returns a reason for the user, which the caller frees, or NULL if there is none.
+// A reason is for the user, and the caller frees it. It is NULL if there is none.
 #pragma once
 
 #include "workload/run.h"
+
+// Returns the share of a run in which none of its threads could run; 0 if it is too short to tell.
+double pairing_idle_share(const Run *run);
 
 // Returns why two runs at once would disturb each other.
 char *pairing_why_unsafe(const Run *run);

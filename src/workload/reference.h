@@ -8,6 +8,7 @@ typedef struct {
     char *folder; // holds the run's standard output, and a copy of each output that it wrote
     int status;
     double seconds;
+    double waiting_seconds; // the part of a run in which none of its threads could run
     MetricReading metric_reading;
     ProcessLimits limits; // for a candidate; see run_limits.h
 } Reference;

@@ -4,6 +4,7 @@
 #include "measure/symbols.h"
 #include "util/memory.h"
 #include "util/path.h"
+#include "workload/run_limits.h"
 
 #include <linux/perf_event.h>
 #include <math.h>
@@ -16,7 +17,10 @@
 
 // Any user may lock RING_BYTES of memory for each CPU. The samples of a whole run fit, so the ring
 // is read only at the end.
-enum { RING_BYTES = 512 << 10, LEAST_SAMPLES = 30 };
+enum { RING_BYTES = 512 << 10, LEAST_SAMPLES = 30, MOST_GENERATIONS = 64 };
+
+// Sampling slows a run, so its limits are wider by this factor.
+static const double sampling_slack = 2;
 
 static const double wanted_samples = 6000, shortest_period = 7e-5;
 
@@ -46,8 +50,7 @@ typedef struct {
 typedef struct {
     PerfRing *rings;
     int ring_count;
-    const ForkRecord **forks;
-    int fork_count;
+    Index parents; // of each process
     const SampleRecord **samples;
     const MapRecord **maps;
     int sample_count, map_count;
@@ -104,10 +107,16 @@ static void records_close(PerfRecords *records) {
         munmap(records->rings[i].page, ring_size());
         close(records->rings[i].event);
     }
-    free((void *)records->forks);
+    index_release(&records->parents);
     free((void *)records->samples);
     free((void *)records->maps);
     free(records->rings);
+}
+
+// A new thread has such a record too.
+static void add_fork(const ForkRecord *fork, PerfRecords *records) {
+    if (fork->process != fork->parent)
+        index_put(&records->parents, hash_number(0, fork->process), (int)fork->parent);
 }
 
 static void read_ring(const PerfRing *ring, PerfRecords *records) {
@@ -120,7 +129,7 @@ static void read_ring(const PerfRing *ring, PerfRecords *records) {
         if (header->type == PERF_RECORD_MMAP)
             *APPEND(records->maps, records->map_count) = (const void *)header;
         if (header->type == PERF_RECORD_FORK)
-            *APPEND(records->forks, records->fork_count) = (const void *)header;
+            add_fork((const void *)header, records);
         at += header->size ? header->size : end;
     }
 }
@@ -130,76 +139,163 @@ static void records_read(PerfRecords *records) {
         read_ring(&records->rings[i], records);
 }
 
-// Returns the records of one process and its descendants. They point into the rings of `all`.
-static PerfRecords descendants(const PerfRecords *all, pid_t ancestor) {
-    Index family = {0};
-    index_put(&family, hash_number(0, (uint64_t)ancestor), 0);
-    for (int i = 0; i < all->fork_count; i++)
-        if (index_get(&family, hash_number(0, all->forks[i]->parent)) >= 0)
-            index_put(&family, hash_number(0, all->forks[i]->process), 0);
-    PerfRecords own = {0};
-    for (int i = 0; i < all->sample_count; i++)
-        if (index_get(&family, hash_number(0, all->samples[i]->process)) >= 0)
-            *APPEND(own.samples, own.sample_count) = all->samples[i];
-    for (int i = 0; i < all->map_count; i++)
-        if (index_get(&family, hash_number(0, all->maps[i]->process)) >= 0)
-            *APPEND(own.maps, own.map_count) = all->maps[i];
-    index_release(&family);
-    return own;
+// Returns -1 for a process that is older than the records.
+static pid_t parent_of(const PerfRecords *records, pid_t process) {
+    return index_get(&records->parents, hash_number(0, (uint64_t)process));
 }
 
-// A forked process has no records for the mappings that it has inherited, so a sample is looked up
-// in the mappings of every process.
-static void count_samples_in(const PerfRecords *records, const Overlay *swap,
-                             SymbolShares *shares) {
-    Symbols symbols;
-    symbols_read(swap->with, &symbols);
-    int *hits = memory_new((size_t)symbols.count, sizeof *hits);
-    bool *placed = memory_new((size_t)records->sample_count, sizeof *placed);
-    for (int m = 0; m < records->map_count; m++) {
-        const MapRecord *map = records->maps[m];
-        if (!text_equal(path_base(map->path), path_base(swap->path)))
-            continue;
-        for (int s = 0; s < records->sample_count; s++) {
-            uint64_t into = records->samples[s]->address - map->start;
-            if (placed[s] || into >= map->size)
-                continue;
-            int symbol = symbols_at(&symbols, map->offset + into);
-            if (symbol < 0)
-                continue;
-            placed[s] = true;
-            hits[symbol]++;
+static bool descends_from(const PerfRecords *records, pid_t process, pid_t ancestor) {
+    for (int i = 0; process > 0 && i < MOST_GENERATIONS; i++) {
+        process = parent_of(records, process);
+        if (process == ancestor)
+            return true;
+    }
+    return false;
+}
+
+// A forked process has no records for the mappings that it has inherited.
+static const MapRecord *map_of(const PerfRecords *records, const SampleRecord *sample) {
+    pid_t process = (pid_t)sample->process;
+    for (int generation = 0; process > 0 && generation < MOST_GENERATIONS; generation++) {
+        for (int i = records->map_count - 1; i >= 0; i--) {
+            const MapRecord *map = records->maps[i];
+            if ((pid_t)map->process == process && sample->address - map->start < map->size)
+                return map;
         }
+        process = parent_of(records, process);
+    }
+    return NULL;
+}
+
+// Only the base name is the same in every kind of view.
+static const Overlay *overlay_of(const Executable *executable, const MapRecord *map) {
+    for (int i = 0; i < executable->overlay_count; i++)
+        if (text_equal(path_base(map->path), path_base(executable->overlays[i].path)))
+            return &executable->overlays[i];
+    return NULL;
+}
+
+static SampledFile *file_of(Samples *samples, const Executable *executable, const MapRecord *map) {
+    for (int i = 0; i < samples->file_count; i++)
+        if (text_equal(samples->files[i].path, map->path))
+            return &samples->files[i];
+    const Overlay *overlay = overlay_of(executable, map);
+    SampledFile *file = APPEND(samples->files, samples->file_count);
+    *file = (SampledFile){.path = text_copy(map->path),
+                          .content = text_copy(overlay ? overlay->with : map->path),
+                          .is_tuned = overlay != NULL};
+    return file;
+}
+
+// Adds the samples of the processes below one run's supervisor.
+static void add_samples(const PerfRecords *records, const Executable *executable, pid_t supervisor,
+                        Samples *samples) {
+    Index users = {0};
+    for (int i = 0; i < records->map_count; i++)
+        if (overlay_of(executable, records->maps[i]))
+            index_put(&users, hash_number(0, records->maps[i]->process), 0);
+    for (int i = 0; i < records->sample_count; i++) {
+        const SampleRecord *sample = records->samples[i];
+        if (!descends_from(records, (pid_t)sample->process, supervisor))
+            continue;
+        const MapRecord *map = map_of(records, sample);
+        if (!map)
+            continue;
+        samples->count++;
+        if (index_get(&users, hash_number(0, map->process)) < 0) {
+            samples->in_other_programs++;
+            continue;
+        }
+        SampledFile *file = file_of(samples, executable, map);
+        *APPEND(file->offsets, file->count) = sample->address - map->start + map->offset;
+    }
+    index_release(&users);
+}
+
+static void drop_samples(Samples *samples) {
+    for (int i = 0; i < samples->file_count; i++) {
+        free(samples->files[i].path);
+        free(samples->files[i].content);
+        free(samples->files[i].offsets);
+    }
+    free(samples->files);
+    *samples = (Samples){.cpu_seconds = samples->cpu_seconds,
+                         .kernel_seconds = samples->kernel_seconds,
+                         .page_faults = samples->page_faults};
+}
+
+void samples_release(Samples *samples) {
+    drop_samples(samples);
+    *samples = (Samples){0};
+}
+
+static void add_functions(const SampledFile *file, int sample_count, SymbolShares *shares) {
+    Symbols symbols;
+    symbols_read(file->content, &symbols);
+    int *hits = memory_new((size_t)symbols.count, sizeof *hits);
+    for (int i = 0; i < file->count; i++) {
+        int symbol = symbols_at(&symbols, file->offsets[i]);
+        if (symbol >= 0)
+            hits[symbol]++;
     }
     for (int i = 0; i < symbols.count; i++)
         if (hits[i])
-            symbol_shares_add(shares, symbols.items[i].name,
-                              (double)hits[i] / records->sample_count);
-    free(placed);
+            symbol_shares_add(shares, symbols.items[i].name, (double)hits[i] / sample_count);
     free(hits);
     symbols_release(&symbols);
 }
 
-static void find_shares(const PerfRecords *records, const Executable *executable,
-                        SymbolShares *shares) {
-    if (records->sample_count >= LEAST_SAMPLES)
-        for (int i = 0; i < executable->overlay_count; i++)
-            count_samples_in(records, &executable->overlays[i], shares);
+void samples_find_functions(const Samples *samples, SymbolShares *shares) {
+    for (int i = 0; samples->count >= LEAST_SAMPLES && i < samples->file_count; i++)
+        if (samples->files[i].is_tuned)
+            add_functions(&samples->files[i], samples->count, shares);
     symbol_shares_sort(shares);
+}
+
+static bool run_workload(Run *run, const Runner *runner, Samples *samples, Fault *fault,
+                         Error *error) {
+    run->job.limits = run_limits_scale(run->job.limits, sampling_slack);
+    if (!run_once(run, error))
+        return false;
+    samples->cpu_seconds += run->outcome.cpu;
+    samples->kernel_seconds += run->outcome.kernel;
+    samples->page_faults += run->outcome.page_faults;
+    return runner_judge(runner, run, fault, error);
+}
+
+bool sampler_take(const Runner *runner, const Executable *executable, Samples *samples,
+                  Error *error) {
+    PerfRecords records;
+    records_open(&records, runner_seconds(runner), false);
+    pid_t supervisors[MOST_WORKLOADS];
+    int count = 0;
+    Fault fault = {0};
+    bool ran = true;
+    for (; ran && !fault.rejection && count < runner->workloads->commands.count; count++) {
+        Run run = runner_make_run(runner, &runner->views[0], executable, count);
+        ran = run_workload(&run, runner, samples, &fault, error);
+        supervisors[count] = run.kind->sampled_process(&run);
+        run_release(&run);
+    }
+    records_read(&records);
+    for (int i = 0; i < count; i++)
+        add_samples(&records, executable, supervisors[i], samples);
+    records_close(&records);
+    if (samples->count < LEAST_SAMPLES)
+        drop_samples(samples);
+    if (!ran || fault.rejection)
+        samples_release(samples);
+    return ran;
 }
 
 bool sampler_run(const Runner *runner, const Executable *executable, SymbolShares *shares,
                  Error *error) {
-    PerfRecords records;
-    records_open(&records, runner_seconds(runner), false);
-    Fault fault = {0};
-    bool ran = true;
-    if (records.ring_count)
-        ran = runner_try(runner, executable, 2, &fault, error);
-    if (ran && !fault.rejection)
-        records_read(&records);
-    find_shares(&records, executable, shares);
-    records_close(&records);
+    if (!sampler_works())
+        return true;
+    Samples samples = {0};
+    bool ran = sampler_take(runner, executable, &samples, error);
+    samples_find_functions(&samples, shares);
+    samples_release(&samples);
     return ran;
 }
 
@@ -212,15 +308,16 @@ bool sampler_pair(PairRun *pair_run, int workload, const Strings *functions, Pai
     if (ran)
         records_read(&records);
     for (int side = SIDE_A; side <= SIDE_B; side++) {
-        PerfRecords own = descendants(&records, pair_run->sampled_processes[side]);
+        Samples samples = {0};
+        add_samples(&records, pair_run->sides[side], pair_run->sampled_processes[side], &samples);
         SymbolShares shares = {0};
-        find_shares(&own, pair_run->sides[side], &shares);
+        samples_find_functions(&samples, &shares);
         for (int i = 0; i < shares.count; i++)
             for (int function = 0; function < functions->count; function++)
                 if (function_owns_name(functions->items[function], shares.items[i].symbol))
                     pair->shares[side][function] += shares.items[i].share;
         symbol_shares_release(&shares);
-        records_close(&own);
+        samples_release(&samples);
     }
     records_close(&records);
     return ran;

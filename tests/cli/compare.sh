@@ -33,12 +33,42 @@ test_ten_times_the_work_is_found_either_way_round() {
 }
 
 # labels: plain
-test_threads_and_waiting_are_timed_in_turn() {
+test_threads_take_turns_and_waiting_is_timed_alone() {
     build_spinner
-    compare './spin 15 threads' './spin 2 threads'
-    assert_json '.method == "alternating"'
+    compare './spin 8 threads' './spin 1 threads' --budget 30s
+    assert_json '.method == "interleaved"'
     assert_stderr 'several threads'
     compare 'sleep 0.1' 'sleep 0.02'
+    assert_stderr 'alternating: the workload spends its time waiting'
+}
+
+# choose_method COMMAND: ends a comparison as soon as it has chosen its method.
+choose_method() {
+    : >"$ERR"
+    honecc compare "$1" true 2>"$ERR" &
+    wait_until grep -q 'timing is' "$ERR"
+    kill $!
+    wait $! || true
+}
+
+# labels: plain
+test_threads_that_notice_a_pause_or_only_wait_are_not_interleaved() {
+    cat >app.c <<'END'
+#include <pthread.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+static void *spin(void *is_idle) {
+    for (;;) if (is_idle) pause();
+}
+int main(int argc, char **argv) {
+    pthread_create(&(pthread_t){0}, 0, spin, argv[1]);
+    return epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 400) < 0;
+}
+END
+    gcc -pthread app.c -o app
+    choose_method ./app
+    assert_stderr 'alternating: the workload behaves differently when it is paused'
+    choose_method './app idle'
     assert_stderr 'alternating: the workload spends its time waiting'
 }
 

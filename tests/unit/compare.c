@@ -12,7 +12,8 @@ typedef struct {
     Random random;
     double gains[MOST_WORKLOADS]; // the truth, for each workload
     double noise;
-    double accidents; // the chance that a run takes half as long again
+    double accidents;             // the chance that a run takes half as long again
+    double wall_gain, wall_noise; // set if the costs are the CPU times of several threads
     int pairs, failing_pair;
 } Machine;
 
@@ -24,6 +25,11 @@ static bool simulate(void *context, int workload, Pair *pair, Error *error) {
         double luck = exp(machine->noise * M_SQRT1_2 * random_normal(&machine->random));
         pair->costs[side] =
             0.5 * drift * luck * (random_unit(&machine->random) < machine->accidents ? 1.5 : 1);
+    }
+    if (machine->wall_gain > 0) {
+        double luck = exp(machine->wall_noise * random_normal(&machine->random));
+        pair->walls[SIDE_A] = pair->costs[SIDE_A] / 2;
+        pair->walls[SIDE_B] = pair->costs[SIDE_B] / 2 * luck / machine->wall_gain;
     }
     pair->costs[SIDE_B] /= machine->gains[workload];
     pair->seconds = 1;
@@ -164,7 +170,36 @@ TEST(the_tail_of_t_is_as_tabulated) {
     assert_near(student_tail(2.552, 18), 0.01, 1e-4);
 }
 
-RUN_TESTS(CASE(many_workloads_make_no_more_false_slowdowns_and_hide_no_real_one),
+// Returns the share of the measurements that find B faster, with two threads.
+static double share_called_faster(double cpu_gain, double wall_gain, double wall_noise) {
+    Machine machine = {
+        .gains = {cpu_gain}, .noise = 0.007, .wall_gain = wall_gain, .wall_noise = wall_noise};
+    int faster = 0;
+    for (int i = 0; i < REPEATS; i++)
+        faster +=
+            measure(&machine, 1, (StopRule){.seconds = 60, .precision = 0.005, .when_clear = true})
+                .interval.low > 1;
+    double share = (double)faster / REPEATS;
+    print_message("CPU %g, wall %g with noise %g: faster in %.1f%%\n", cpu_gain, wall_gain,
+                  wall_noise, 100 * share);
+    return share;
+}
+
+TEST(cpu_time_finds_what_noisy_wall_time_hides_and_no_false_gain) {
+    assert_true(share_called_faster(1.02, 1.02, 0.1) > 0.9);
+    assert_true(share_called_faster(1, 1, 0.1) < 0.025);
+    assert_true(share_called_faster(1, 1, 0.01) < 0.025);
+}
+
+TEST(wall_time_decides_when_the_critical_path_has_moved) {
+    assert_true(share_called_faster(1.02, 1, 0.01) < 0.025);
+    assert_true(share_called_faster(1.1, 0.9, 0.1) < 0.025);
+    assert_true(share_called_faster(0.95, 1.5, 0.1) > 0.99);
+}
+
+RUN_TESTS(CASE(cpu_time_finds_what_noisy_wall_time_hides_and_no_false_gain),
+          CASE(wall_time_decides_when_the_critical_path_has_moved),
+          CASE(many_workloads_make_no_more_false_slowdowns_and_hide_no_real_one),
           CASE(the_tail_of_t_is_as_tabulated),
           CASE(equal_programs_are_rarely_called_different_however_often_it_looks),
           CASE(the_interval_holds_the_true_gain_and_finds_two_percent),

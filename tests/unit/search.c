@@ -433,7 +433,33 @@ TEST(no_former_incumbent_is_measured_after_a_gain_that_is_not_significant) {
     assert_int_equal(finalists, 1);
 }
 
-RUN_TESTS(CASE(an_invalid_finalist_gives_way_to_the_former_incumbent_twice_at_most),
+TEST(an_addition_goes_to_the_incumbent_in_its_turn_and_to_later_presets_if_it_wins) {
+    World *world = new_world();
+    const Point presets[] = {{.choices = {{.knob = SMALL}}, .count = 1},
+                             {.choices = {{.knob = COVER_A}}, .count = 1}};
+    const PresetAddition additions[] = {{.choice.knob = COVER_B, .after_presets = 6},
+                                        {.choice.knob = BIG, .after_presets = 1},
+                                        {.choice.knob = HARMFUL, .after_presets = 1}};
+    world->subject.presets = presets;
+    world->subject.preset_count = COUNT(presets);
+    world->subject.additions = additions;
+    world->subject.addition_count = COUNT(additions);
+    Search search;
+    run(world, (SearchOptions){.strategy = &local, .workers = 1, .evals = 5}, &search);
+    const int expected[] = {
+        1 << SMALL,
+        1 << SMALL | 1 << BIG,
+        1 << SMALL | 1 << BIG | 1 << HARMFUL,
+        1 << COVER_A | 1 << BIG,
+        1 << COVER_A | 1 << BIG | 1 << COVER_B,
+    };
+    for (int i = 0; i < COUNT(expected); i++)
+        assert_int_equal(bits_of(&search.history.trials[i + 1].point), expected[i]);
+    finish(world, &search);
+}
+
+RUN_TESTS(CASE(an_addition_goes_to_the_incumbent_in_its_turn_and_to_later_presets_if_it_wins),
+          CASE(an_invalid_finalist_gives_way_to_the_former_incumbent_twice_at_most),
           CASE(no_former_incumbent_is_measured_after_a_gain_that_is_not_significant),
           CASE(a_finalist_that_slows_one_workload_does_not_win),
           CASE(the_learning_search_finds_a_knob_behind_a_condition_and_never_tries_it_closed),

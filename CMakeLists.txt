@@ -51,6 +51,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/honecc)
 add_library(honecc-recorder MODULE src/bin/recorder.c src/toolchain/tool.c)
 set_target_properties(honecc-recorder PROPERTIES C_VISIBILITY_PRESET hidden)
 
+# It stands between honecc and each run of a workload, so it is small and has no sanitizer.
+add_executable(honecc-peak src/bin/peak.c)
+
 set(injected_base error file hash memory path text)
 list(TRANSFORM injected_base REPLACE ".+" "src/util/\\0.c")
 
@@ -117,6 +120,9 @@ check_linker_flag(C -static-pie HAS_STATIC_PIE)
 if(HAS_STATIC_PIE AND NOT HONECC_SANITIZE AND "${JANSSON}${XXHASH}" MATCHES "\\.a.*\\.a$")
   target_link_options(honecc PRIVATE -static-pie)
 endif()
+if(HAS_STATIC_PIE)
+  target_link_options(honecc-peak PRIVATE -static-pie)
+endif()
 set_target_properties(honecc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
@@ -128,7 +134,7 @@ add_executable(honecc-tunnel src/bin/tunnel.c src/tunnel/channel.c src/tunnel/tu
 target_link_libraries(honecc-tunnel light OpenSSL::SSL)
 
 install(TARGETS honecc DESTINATION bin)
-install(TARGETS honecc-main honecc-recorder honecc-tunnel DESTINATION libexec/honecc)
+install(TARGETS honecc-main honecc-peak honecc-recorder honecc-tunnel DESTINATION libexec/honecc)
 
 # The manual page and the shells' completion are made from honecc's own --help.
 set(described man/man1/honecc.1 bash-completion/completions/honecc zsh/site-functions/_honecc)

@@ -46,6 +46,7 @@ struct GoalClass {
     bool build_wide_flags;          // hot files get only the knobs with PER_FILE_ANY
     bool all_formulas;              // without it, only the inliner's heuristic gets a formula
     const Preset *presets;
+    bool presets_only_if_needed; // a limit brings them in only if the baseline breaks a limit
 
     // These apply only to the class of the user's goal.
     unsigned skipped_analyses;      // not even a limit brings these in
@@ -59,7 +60,7 @@ typedef struct {
     const char *name;
     CostKind cost;
     bool takes_metric;         // the user's --metric replaces the cost
-    const char *default_limit; // added unless a limit needs runs already; may be NULL
+    const char *default_limit; // added unless the user limits speed; may be NULL
     const GoalClass *class;
     const char *gain_words; // they follow the figure: "1.20× faster", "8.0% smaller"
     const char *loss_words; // the same for a gain below 1; NULL for `gain_words`

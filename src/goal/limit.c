@@ -8,10 +8,11 @@
 #include <string.h>
 #include <strings.h>
 
-const char *const cost_kind_names[] = {
-    "size", "flash", "ram", "compile-time", "time", "energy", "worst-case", "metric", NULL};
+const char *const cost_kind_names[] = {"size",   "flash",      "ram",    "compile-time", "time",
+                                       "energy", "worst-case", "metric", "memory",       NULL};
 
-static const char *const base_units[] = {"bytes", "bytes", "bytes", "s", "s", "J", "s", ""};
+static const char *const base_units[] = {"bytes", "bytes", "bytes", "s",    "s",
+                                         "J",     "s",     "",      "bytes"};
 
 static const struct {
     const char *base, *names;
@@ -36,6 +37,14 @@ bool cost_kind_is_bytes(CostKind cost_kind) {
 
 bool cost_kind_is_compile_time(CostKind cost_kind) {
     return cost_kind == COST_KIND_COMPILE_TIME;
+}
+
+bool cost_kind_follows_speed(CostKind cost_kind) {
+    return cost_kind_needs_runs(cost_kind) && !cost_kind_is_memory(cost_kind);
+}
+
+bool cost_kind_is_memory(CostKind cost_kind) {
+    return cost_kind == COST_KIND_MEMORY;
 }
 
 bool cost_kind_needs_runs(CostKind cost_kind) {
@@ -100,7 +109,8 @@ bool limit_parse(const char *text, Limit *limit, Error *error) {
               "'worst-case<=20ms', in quotes",
               text);
     return error_note(
-        error, "It can limit size, flash, ram, compile-time, time, energy, worst-case or metric.");
+        error,
+        "It can limit size, flash, ram, compile-time, time, energy, worst-case, memory or metric.");
 }
 
 double limit_value(const Limit *limit, double cost) {
@@ -111,6 +121,8 @@ char *limit_describe(const Limit *limit, double cost) {
     double value = limit_value(limit, cost);
     if (limit->relative)
         return text_format("%+.1f%%", 100 * (value - 1));
+    if (cost_kind_is_memory(limit->cost_kind))
+        return text_format("%.1f MiB", value / MEBIBYTE);
     return text_format("%.*g%s%s", cost_kind_is_bytes(limit->cost_kind) ? 15 : 4, value,
                        *base_units[limit->cost_kind] ? " " : "", base_units[limit->cost_kind]);
 }

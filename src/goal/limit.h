@@ -3,7 +3,7 @@
 
 #include "util/error.h"
 
-enum { MOST_LIMITS = 8 };
+enum { MOST_LIMITS = 8, MEBIBYTE = 1 << 20 };
 
 // What can be lowered or limited. Those up to COST_KIND_RAM are read from the files.
 typedef enum {
@@ -15,6 +15,7 @@ typedef enum {
     COST_KIND_ENERGY,
     COST_KIND_WORST_CASE,
     COST_KIND_METRIC,
+    COST_KIND_MEMORY,
     COST_KIND_COUNT,
 } CostKind;
 
@@ -22,7 +23,11 @@ extern const char *const cost_kind_names[COST_KIND_COUNT + 1];
 
 bool cost_kind_is_bytes(CostKind cost_kind);
 bool cost_kind_is_compile_time(CostKind cost_kind);
+bool cost_kind_is_memory(CostKind cost_kind);
 bool cost_kind_needs_runs(CostKind cost_kind);
+
+// Whether a slower program has more of this cost.
+bool cost_kind_follows_speed(CostKind cost_kind);
 
 typedef struct {
     const char *text;

@@ -2,11 +2,12 @@
 
 #include <strings.h>
 
-extern const Goal goal_time, goal_size, goal_compile_time, goal_energy, goal_worst_case;
+extern const Goal goal_time, goal_size, goal_compile_time, goal_energy, goal_worst_case,
+    goal_memory;
 
 // A goal's position is part of the identity of a stored tuning, so a new one goes last.
 const Goal *const goals[] = {
-    &goal_time, &goal_size, &goal_compile_time, &goal_energy, &goal_worst_case, NULL,
+    &goal_time, &goal_size, &goal_compile_time, &goal_energy, &goal_worst_case, &goal_memory, NULL,
 };
 
 const Goal *goal_default(void) {

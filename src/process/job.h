@@ -28,6 +28,9 @@ typedef struct {
     const char *original;  // `folder` is a copy of this one, which must not be written; may be NULL
     bool redirects_reads;  // see SyscallWatch
 
+    bool reports_peak; // `argv` starts with honecc-peak (bin/peak.c), so the outcome has a `peak`
+    bool polled_often; // for a run that is not timed; a sum over its processes then misses less
+
     // An attached job is an ordinary child, with no supervisor and no limits. It shares our input,
     // terminal and descriptors, and a 0 in `output` or `errors` means ours.
     bool attached;
@@ -37,12 +40,15 @@ typedef enum { ENDED_EXIT, ENDED_SIGNAL, ENDED_TIME, ENDED_MEMORY, ENDED_OUTPUT_
 
 typedef struct {
     Ending ending;
-    int status;  // as a shell gives it: 128 + N after signal N, 127 if it could not be run
-    double wall; // without the pauses between its turns
-    double cpu,
-        kernel; // of all its threads; the second is the part of the first that the kernel took
+    int status;    // as a shell gives it: 128 + N after signal N, 127 if it could not be run
+    double wall;   // without the pauses between its turns
+    double cpu;    // of all its threads
+    double kernel; // the part of `cpu` that the kernel took
     long page_faults;
-    size_t memory, written;
+    size_t memory, written; // `memory` is for limits, and is at least honecc's own
+    // The most resident bytes: the exact peak of the largest process, or the sum over all processes
+    // at a poll if that is more. The sum leaves out shells.
+    size_t peak;
     int polls;      // how often the supervisor has looked at the job
     int running;    // the running processes that it has seen, summed over all polls
     int idle_polls; // those in which no thread was running

@@ -157,6 +157,8 @@ static ProcessTotals visit_descendants(ProcessVisitor *visit, int argument) {
         if (!procfs_facts(pid, &facts) || !descends(facts, self, own.started))
             continue;
         totals.memory += facts.memory;
+        if (!text_equal(facts.name, "sh") && !text_equal(facts.name, "honecc-peak"))
+            totals.program_memory += facts.memory;
         totals.written += procfs_written(pid);
         totals.running += has_running_thread(pid, &facts);
         totals.threaded |= facts.threads > 1;

@@ -107,6 +107,7 @@ static size_t size_of(int file) {
 static void check_limits(const ProcessLimits *limits, double started, ProcessTotals totals,
                          Outcome *outcome) {
     outcome->memory = larger(outcome->memory, totals.memory);
+    outcome->peak = larger(outcome->peak, totals.program_memory);
     outcome->written =
         larger(totals.written, larger(size_of(STDOUT_FILENO), size_of(STDERR_FILENO)));
     if (limits->memory && outcome->memory > limits->memory)
@@ -146,7 +147,7 @@ static void monitor(const Job *job, pid_t child, const SyscallWatch *watch, int 
         [CHILD] = {.fd = pidfd_open(child, 0), .events = POLLIN},
         [LISTENER] = {.fd = listener, .events = POLLIN},
     };
-    int poll_ms = job->watched ? WATCHED_POLL_MS : POLL_MS;
+    int poll_ms = job->watched || job->polled_often ? WATCHED_POLL_MS : POLL_MS;
     // Without a pidfd, nothing wakes the supervisor when the child ends.
     int timeout_ms = sources[CHILD].fd < 0 ? 1 : poll_ms;
     double polled = started;
@@ -172,9 +173,13 @@ static bool reap_within(double seconds, pid_t child, Outcome *outcome) {
     double deadline = clock_now() + seconds;
     for (;;) {
         int status = 0;
-        pid_t reaped = waitpid(-1, &status, WNOHANG);
+        struct rusage usage;
+        pid_t reaped = wait4(-1, &status, WNOHANG, &usage);
+        // The child is a fork of honecc, and has inherited its peak.
         if (reaped == child)
             supervisor_read_status(status, outcome);
+        else if (reaped > 0)
+            outcome->peak = larger(outcome->peak, (size_t)usage.ru_maxrss << 10);
         if (reaped < 0 && errno != EINTR)
             return true;
         if (reaped == 0 && clock_now() > deadline)
@@ -196,12 +201,18 @@ static bool interrupt(pid_t child, Outcome *outcome) {
     return reap_within(seconds_after_interrupt, child, outcome);
 }
 
+// honecc-peak joins the process group of its command.
+static pid_t group_of(const Job *job, pid_t child) {
+    pid_t group = job->reports_peak ? getpgid(child) : child;
+    return group > 0 && group != getpgrp() ? group : child;
+}
+
 static void kill_and_reap(const Job *job, pid_t child, Outcome *outcome) {
     if (job->interruptible && !has_ended(child)) {
         if (interrupt(child, outcome))
             return;
     } else {
-        kill(-child, SIGKILL);
+        kill(-group_of(job, child), SIGKILL);
         kill(child, SIGKILL);
         int status = 0;
         if (waitpid(child, &status, 0) == child)

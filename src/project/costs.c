@@ -29,7 +29,10 @@ MeasureMode costs_measure_mode(const Baseline *baseline, CostKind cost_kind, boo
         source = COST_SOURCE_METRIC;
     else if (cost_kind == COST_KIND_ENERGY)
         source = COST_SOURCE_METER;
-    int worst_of = 0;
+    else if (cost_kind == COST_KIND_MEMORY)
+        source = COST_SOURCE_MEMORY;
+    // The memory of several workloads is that of the one that takes most.
+    int worst_of = cost_kind == COST_KIND_MEMORY ? 1 : 0;
     if (worst)
         worst_of = for_claim ? WORST_OF : 1;
     return (MeasureMode){baseline->runner.method, source, worst_of};

@@ -33,11 +33,15 @@ CostKind request_cost_kind(const Request *request) {
     return request->goal->cost;
 }
 
-bool request_has_cost(const Request *request, bool (*test)(CostKind)) {
+bool request_has_limit(const Request *request, bool (*test)(CostKind)) {
     for (int i = 0; i < request->limit_count; i++)
         if (test(request->limits[i].cost_kind))
             return true;
-    return test(request_cost_kind(request));
+    return false;
+}
+
+bool request_has_cost(const Request *request, bool (*test)(CostKind)) {
+    return request_has_limit(request, test) || test(request_cost_kind(request));
 }
 
 static bool is_energy(CostKind kind) {
@@ -116,13 +120,14 @@ bool request_complete(Request *request, Error *error) {
     if (!workloads->commands.count && !goal_counts_bytes(goal))
         return error_set(error, ERROR_USAGE, "the goal %s needs a workload; give one by --run",
                          goal->name);
-    if (goal->default_limit && !request_has_cost(request, cost_kind_needs_runs) &&
+    if (goal->default_limit && !request_has_limit(request, cost_kind_follows_speed) &&
         request->limit_count < MOST_LIMITS)
         limit_parse(goal->default_limit, &request->limits[request->limit_count++], error);
     for (int i = 0; i < request->limit_count; i++)
         if (!check_limit(request, &request->limits[i], error))
             return false;
     workloads->untimed = !request_has_cost(request, cost_kind_needs_runs);
+    workloads->measures_memory = true;
     workloads->metered = request_has_cost(request, is_energy);
     if (workloads->metered)
         return meter_open(&workloads->meter, error);

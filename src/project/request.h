@@ -47,6 +47,9 @@ bool request_allows_rounding(const Request *request);
 // Returns the build command as the user would type it.
 const char *request_typed_build(const Request *request);
 
+// Whether one of the limits has a kind of cost that passes the test.
+bool request_has_limit(const Request *request, bool (*test)(CostKind));
+
 // Whether the goal or one of the limits has a kind of cost that passes the test.
 bool request_has_cost(const Request *request, bool (*test)(CostKind));
 

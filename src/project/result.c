@@ -1,9 +1,17 @@
 #include "project/result.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 bool verdict_is_good(Verdict verdict) {
     return verdict == VERDICT_GAIN || verdict == VERDICT_FITS;
+}
+
+double peak_memory_greatest(const double peaks[MOST_WORKLOADS]) {
+    double most = 0;
+    for (int i = 0; i < MOST_WORKLOADS; i++)
+        most = fmax(most, peaks[i]);
+    return most;
 }
 
 void result_set_mismatch(Result *result) {

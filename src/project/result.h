@@ -4,6 +4,7 @@
 #include "goal/limit.h"
 #include "measure/elf_size.h"
 #include "measure/time_split.h"
+#include "measure/huge_pages.h"
 #include "recipe/recipe.h"
 #include "search/search.h"
 #include "util/budget.h"
@@ -33,6 +34,21 @@ typedef struct {
     double share;
 } HotSpot;
 
+// The peak memory of each workload, in bytes; 0 if it was not measured.
+typedef struct {
+    double before[MOST_WORKLOADS], after[MOST_WORKLOADS];
+} PeakMemory;
+
+double peak_memory_greatest(const double peaks[MOST_WORKLOADS]);
+
+enum { MOST_NOT_ALLOWED = 8 };
+
+// A decision that the user has not allowed, and its gain over the winner. The texts are static.
+typedef struct {
+    const char *allowance, *knob, *value;
+    Interval interval;
+} NotAllowed;
+
 // What a cluster has done for one run.
 typedef struct {
     int tasks;
@@ -51,6 +67,13 @@ typedef struct {
     double workload_gains[MOST_WORKLOADS];
     char detail[1024]; // why there is no gain, or ""
     ElfSize before, after;
+    PeakMemory peaks;
+    bool takes_too_much_memory; // for a limit, or for the bound of project/peak_memory.h
+    bool has_memory_decision;
+    Interval without_memory; // the gain without such decisions; 0 if it was not measured
+    HugePageSetting huge_pages;
+    NotAllowed not_allowed[MOST_NOT_ALLOWED];
+    int not_allowed_count;
     bool unchecked; // there was no workload to run
     Compared compared;
     double costs[MOST_LIMITS]; // in the unit of each limit; 0 if not measured

@@ -142,14 +142,17 @@ static void release_list(RecipeFile *list, int count) {
     free(list);
 }
 
+void decision_release(Decision *decision) {
+    free(decision->file);
+    free(decision->knob);
+    free(decision->value);
+    free(decision->function);
+    free(decision->place);
+}
+
 void recipe_release(Recipe *recipe) {
-    for (int i = 0; i < recipe->decision_count; i++) {
-        free(recipe->decisions[i].file);
-        free(recipe->decisions[i].knob);
-        free(recipe->decisions[i].value);
-        free(recipe->decisions[i].function);
-        free(recipe->decisions[i].place);
-    }
+    for (int i = 0; i < recipe->decision_count; i++)
+        decision_release(&recipe->decisions[i]);
     for (int i = 0; i < recipe->function_count; i++) {
         free(recipe->functions[i].file);
         free(recipe->functions[i].symbol);

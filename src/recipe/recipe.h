@@ -137,5 +137,6 @@ typedef enum {
 // Returns the extension of such a profile's file, with its dot.
 const char *profile_extension(ProfileKind kind, CompilerKind compiler_kind);
 
+void decision_release(Decision *decision);
 void recipe_release(Recipe *recipe);
 void recipes_release(Recipes *recipes);

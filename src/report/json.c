@@ -5,6 +5,8 @@
 #include "report/exclusions.h"
 #include "report/format.h"
 #include "report/kernels.h"
+#include "report/memory.h"
+#include "report/not_allowed.h"
 #include "report/text.h"
 #include "report/time_split.h"
 
@@ -17,7 +19,8 @@ static void print(json_t *object, Buffer *text) {
 
 // Returns null if the cost was not measured.
 static json_t *limited_value(const Limit *limit, double cost) {
-    if (cost > 0 && cost_kind_is_bytes(limit->cost_kind) && !limit->relative)
+    bool in_bytes = cost_kind_is_bytes(limit->cost_kind) || cost_kind_is_memory(limit->cost_kind);
+    if (cost > 0 && in_bytes && !limit->relative)
         return json_integer((json_int_t)cost);
     return format_figure(cost > 0 ? limit_value(limit, cost) : 0);
 }
@@ -42,7 +45,7 @@ static const char *unit_name(CostKind kind, bool by_metric) {
         return "metric";
     if (kind == COST_KIND_ENERGY)
         return "joules";
-    return cost_kind_is_bytes(kind) ? "bytes" : "seconds";
+    return cost_kind_is_bytes(kind) || cost_kind_is_memory(kind) ? "bytes" : "seconds";
 }
 
 static json_t *wall_object(Interval wall) {
@@ -76,6 +79,7 @@ static json_t *result_object(const Request *request, const Result *result) {
     json_object_set_new(object, "excluded", recipe_exclusions_json(&result->exclusions));
     json_object_set_new(object, "wall", wall_object(result->wall));
     json_object_update_new(object, format_compared(&result->compared));
+    json_object_update_new(object, report_memory_json(request, result));
     CostKind kind = request_cost_kind(request);
     const Metric *metric = &request->workloads.metric;
     bool by_metric = kind == COST_KIND_METRIC || (kind == COST_KIND_WORST_CASE && metric->text);
@@ -113,6 +117,7 @@ json_t *report_tuning_json(const Request *request, const Result *result) {
                               json_pack("{s:f,s:b,s:o}", "gain", row->gain, "limits_met",
                                         row->allowed, "limits", limits_array(request, row->costs)));
     json_object_set_new(object, "front", front);
+    json_object_set_new(object, "not_allowed", report_not_allowed_json(result));
     json_object_set_new(object, "held_by_rounding", json_real(report_held_by_rounding(result)));
     json_object_update_new(
         object, json_pack("{s:f,s:o,s:o,s:f,s:f}", "seconds", result->seconds, "milestones",

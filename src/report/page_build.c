@@ -1,5 +1,7 @@
 // The page's sections on a build: its tuning, its verification and its recipe.
 #include "recipe/exclusion.h"
+#include "report/memory.h"
+#include "report/not_allowed.h"
 #include "report/sections.h"
 #include "report/time_split.h"
 
@@ -210,6 +212,8 @@ void section_tune(const json_t *result, const json_t *recipe, Buffer *page) {
     add_verdict(result, "", page);
     section_add_charts(result, text_at(result, "unit"), page);
     add_workloads(result, page);
+    section_add_memory(result, page);
+    section_add_not_allowed(result, page);
     section_add_left_out(result, page);
     report_time_split_html(result, page);
     add_hot_code(result, recipe, page);
@@ -224,6 +228,7 @@ void section_verify(const json_t *result, const json_t *recipe, Buffer *page) {
     add_verdict(result, "The recipe holds: ", page);
     section_add_charts(result, text_at(result, "unit"), page);
     add_workloads(result, page);
+    section_add_memory(result, page);
     add_limits(result, page);
     add_exclusions(result, page);
     section_add_left_out(result, page);

@@ -7,6 +7,7 @@
 #include "report/exclusions.h"
 #include "report/format.h"
 #include "report/time_split.h"
+#include "report/not_allowed.h"
 #include "toolchain/compiler.h"
 #include "util/path.h"
 
@@ -56,6 +57,25 @@ static void add_wall_gain(Interval wall, Buffer *text) {
     buffer_add(text, "\n");
 }
 
+static void add_memory(const Request *request, const Result *result, Buffer *text) {
+    double before = peak_memory_greatest(result->peaks.before);
+    double after = peak_memory_greatest(result->peaks.after);
+    if (after > 0)
+        buffer_format(text, "  peak memory %.1f MiB, from %.1f\n", after / MEBIBYTE,
+                      before / MEBIBYTE);
+    if (!result->has_memory_decision)
+        return;
+    if (result->without_memory.gain > 0) {
+        buffer_add(text, "  without the memory decisions: ");
+        report_gain(request->goal, request_cost_kind(request) == COST_KIND_METRIC,
+                    result->without_memory, text);
+    } else {
+        buffer_add(text, "  the gain without the memory decisions was not measured");
+    }
+    const char *setting = result->huge_pages.word;
+    buffer_format(text, "; transparent huge pages: %s\n", *setting ? setting : "none");
+}
+
 static void add_gain(const Request *request, const Result *result, Buffer *text) {
     const Strings *commands = &request->workloads.commands;
     if (result->verdict == VERDICT_FITS)
@@ -77,6 +97,7 @@ static void add_gain(const Request *request, const Result *result, Buffer *text)
                       result->before.ram);
     if (request->goal->caveat)
         buffer_format(text, "  %s\n", request->goal->caveat);
+    add_memory(request, result, text);
     add_limits(request, result, text);
 }
 
@@ -162,6 +183,7 @@ void report_tuning(const Request *request, const Result *result, Buffer *text) {
     report_exclusions(&result->exclusions, false, text);
     report_rounding(result, text);
     report_time_split(request, &result->time_split, text);
+    report_not_allowed(result, text);
     report_search_stats(&result->search.stats, text);
     if (verdict_is_good(result->verdict)) {
         buffer_format(text,

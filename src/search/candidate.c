@@ -1,6 +1,7 @@
 #include "search/candidate.h"
 
 #include "search/bandit.h"
+#include "search/fallback.h"
 #include "util/budget.h"
 #include "util/cancel.h"
 
@@ -24,6 +25,7 @@ static double search_seconds(const Search *search) {
 
 // Normalises the point, and returns whether it is in the space and untried.
 static bool is_new(const Search *search, Point *point) {
+    fallback_avoid(&search->history, point);
     if (!subject_normalise(search->subject, point))
         return false;
     return history_find(&search->history, point) < 0;
@@ -107,6 +109,10 @@ static int propose_fixed(Search *search) {
     const Strategy *strategy = search->options.strategy;
     if (subject->earlier && history_find(&search->history, subject->earlier) < 0)
         return add_fixed(search, subject->earlier, "earlier");
+    Point fallback;
+    while (fallback_next(&search->history, &fallback))
+        if (is_new(search, &fallback))
+            return add_fixed(search, &fallback, "fallback");
     Point preset;
     while (strategy->presets_first && take_preset_or_addition(search, &preset))
         if (is_new(search, &preset))

@@ -26,10 +26,11 @@ typedef struct {
     bool slows;                       // it slows one of several workloads
     int incumbent_index;              // 1 for the first incumbent, and so on; 0 if it never was one
     bool is_ablation;                 // minimising made it, so it is no candidate of the search
-    int rounds;                       // the rounds behind `gain`; 0 after a resume
-    int proposer;                     // its index in the strategy, if the bandit chose it
-    double expected_seconds;          // its cost to the bandit; 0 if the bandit did not choose it
-    const char *origin; // its proposer's name, "stock" or "earlier"; NULL after a resume
+    bool has_fallback;       // it took too much memory, and another point was offered for it
+    int rounds;              // the rounds behind `gain`; 0 after a resume
+    int proposer;            // its index in the strategy, if the bandit chose it
+    double expected_seconds; // its cost to the bandit; 0 if the bandit did not choose it
+    const char *origin;      // its proposer's name, "stock" or "earlier"; NULL after a resume
 } Trial;
 
 enum { BASELINE = 0 };
@@ -77,7 +78,8 @@ typedef struct {
     double gain; // the log gains of its wins over the incumbents before them, summed
 } ProposerStats;
 
-// There is room for all proposers of a strategy, and for "stock", "earlier" and "resumed".
+// There is room for all proposers of a strategy, and for "stock", "earlier", "fallback" and
+// "resumed".
 enum { MOST_ORIGINS = 20 };
 
 typedef struct {

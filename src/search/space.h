@@ -11,17 +11,18 @@ enum { MOST_CHOICES = 64, UNSET = -1 };
 typedef struct {
     char *scope; // the file, function or kernel that it applies to, or NULL for the whole subject
     char *name;
-    Strings values;    // all but the baseline's value, the likeliest first
-    const char *usual; // the baseline's value, if it is known; the subject owns it
-    double priority;   // how often to try it, relative to the other knobs; 0 for never
-    double cost_share; // the share of the cost that it can affect; 1 by default
-    int group;         // knobs of one group interact
-    int batch;         // knobs of one batch cost no more to change together than one alone
-    int scope_level;   // knobs of one tier cost about the same to change
-    int part;          // the only part of the subject that it affects, from 1; or 0
-    char *role;        // its name in every subject of this kind, for experience; or NULL
-    const Term *terms; // set if its values are formulas, which space_intern adds
-    bool is_base;      // one of the few that matter most and interact with all others
+    Strings values;      // all but the baseline's value, the likeliest first
+    const char *usual;   // the baseline's value, if it is known; the subject owns it
+    double priority;     // how often to try it, relative to the other knobs; 0 for never
+    double cost_share;   // the share of the cost that it can affect; 1 by default
+    int group;           // knobs of one group interact
+    int batch;           // knobs of one batch cost no more to change together than one alone
+    int scope_level;     // knobs of one tier cost about the same to change
+    int part;            // the only part of the subject that it affects, from 1; or 0
+    char *role;          // its name in every subject of this kind, for experience; or NULL
+    const Term *terms;   // set if its values are formulas, which space_intern adds
+    bool is_base;        // one of the few that matter most and interact with all others
+    bool affects_memory; // a trial with it may be rejected for its memory; see fallback.h
 } Knob;
 
 // Starts as {0}.

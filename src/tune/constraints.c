@@ -9,9 +9,6 @@
 // A race takes about this many runs, and starting the tools for one partition this many seconds.
 static const double runs_in_race = 4, partition_seconds = 0.3;
 
-// The share of a build under LTO that is the link's.
-static const double link_share = 0.7;
-
 static const char *build_wide(const BuildSpace *build_space, const Point *point, const char *name) {
     return build_space_value(build_space, point, NULL, name);
 }
@@ -226,7 +223,7 @@ double constraints_expected_seconds(const BuildSpace *build_space, const Point *
             overhead += partition_seconds;
         } else if (is_linked_later(build_space, to)) {
             bool machine = target->spec && target->spec->stage == STAGE_MACHINE;
-            bulk += machine ? link_share / 2 : link_share + (1 - link_share) * target->bulk;
+            bulk += machine ? LINK_SHARE / 2 : LINK_SHARE + (1 - LINK_SHARE) * target->bulk;
         } else {
             bulk += target->bulk;
         }

@@ -1,5 +1,6 @@
 #include "tune/final_measure.h"
 
+#include "project/peak_memory.h"
 #include "util/progress.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@ static const double precision = 0.005;
 
 static bool is_timed_by(const Baseline *baseline, Method method) {
     return baseline->runner.method == method &&
-           cost_kind_needs_runs(request_cost_kind(baseline->request));
+           cost_kind_follows_speed(request_cost_kind(baseline->request));
 }
 
 static bool runs_sides_together(const Baseline *baseline) {
@@ -27,11 +28,12 @@ static double alone_seconds(const Baseline *baseline) {
 
 static double all_seconds(const Baseline *baseline, int rounds) {
     const Request *request = baseline->request;
-    double seconds = fmax(3 * runner_seconds(&baseline->runner),
+    double seconds = fmax(2 * runner_seconds(&baseline->runner),
                           costs_seconds(baseline, request_cost_kind(request), rounds));
     for (int i = 0; i < request->limit_count; i++)
         seconds += costs_seconds(baseline, request->limits[i].cost_kind, rounds);
-    return seconds + alone_seconds(baseline);
+    double peak_seconds = runner_seconds(&baseline->runner);
+    return seconds + alone_seconds(baseline) + peak_seconds;
 }
 
 double final_measure_least_seconds(const Baseline *baseline) {
@@ -122,6 +124,7 @@ static bool check_limit(const Baseline *baseline, const FinalBuild *build, int i
     double worse = limit->relative ? 1 / comparison.interval.low : result->costs[index];
     if (worse > limit->most) {
         char *value = limit_describe(limit, worse);
+        result->takes_too_much_memory |= cost_kind_is_memory(limit->cost_kind);
         result->verdict = VERDICT_LOSS;
         result->within_limits = false;
         snprintf(result->detail, sizeof result->detail, "it %s the limit %.100s, with %s%s",
@@ -170,14 +173,6 @@ static bool compare_goal(const Baseline *baseline, const FinalBuild *build, doub
                          Comparison *comparison, Error *error) {
     CostKind kind = request_cost_kind(baseline->request);
     StopRule stop_rule = {.seconds = seconds_for(baseline, kind, seconds), .precision = precision};
-    // A goal that needs no runs still needs one, to compare the program's output.
-    if (!cost_kind_needs_runs(kind)) {
-        if (!runner_try_on_worker(&baseline->runner, 0, build->executable, &comparison->fault,
-                                  error))
-            return false;
-        if (comparison->fault.rejection)
-            return true;
-    }
     return costs_measure(baseline, build, kind, false, stop_rule, comparison, error);
 }
 
@@ -215,6 +210,32 @@ static bool measure_all(const Baseline *baseline, const FinalBuild *build, doubl
     return true;
 }
 
+// The runs for the peaks also compare the output where the goal needs no runs. They come first, so
+// that a finalist which takes too much memory has used up no test of its gain.
+static bool measure_with_peaks(const Baseline *baseline, const FinalBuild *build, double seconds,
+                               Result *result, FinalistOutcome *refutation, Error *error) {
+    Fault fault;
+    if (!peak_memory_measure(baseline, 0, build->executable, build->bounds_memory, &result->peaks,
+                             &fault, error))
+        return false;
+    result->within_limits = true;
+    bool beyond_bound = build->bounds_memory && fault.rejection == REJECTED_MEMORY;
+    result->takes_too_much_memory = beyond_bound;
+    if (fault.rejection && !beyond_bound) {
+        take_fault(&fault, result);
+        return true;
+    }
+    bool is_dropped = beyond_bound && build->finalist;
+    if (!is_dropped && !measure_all(baseline, build, seconds, result, refutation, error))
+        return false;
+    if (beyond_bound && result->verdict != VERDICT_MISMATCH) {
+        result->verdict = VERDICT_LOSS;
+        result->within_limits = false;
+        snprintf(result->detail, sizeof result->detail, "%s", fault.detail);
+    }
+    return true;
+}
+
 // A refuted gain goes before a broken limit or a fault that is found later, since those two would
 // allow another finalist.
 static FinalistOutcome outcome_of(const Result *result, FinalistOutcome refutation) {
@@ -238,7 +259,7 @@ bool final_measure_run(const Baseline *baseline, const FinalBuild *build, double
     result->after = costs_elf_size(baseline, build->executable);
     *result->detail = '\0';
     FinalistOutcome refutation = FINALIST_NONE;
-    if (!measure_all(baseline, build, seconds, result, &refutation, error))
+    if (!measure_with_peaks(baseline, build, seconds, result, &refutation, error))
         return false;
     if (result->within_limits && !costs_baseline_fits(baseline) &&
         result->verdict != VERDICT_GAIN && result->verdict != VERDICT_MISMATCH) {
@@ -247,4 +268,13 @@ bool final_measure_run(const Baseline *baseline, const FinalBuild *build, double
     }
     *outcome = outcome_of(result, refutation);
     return true;
+}
+
+bool final_measure_limits(const Baseline *baseline, const FinalBuild *build, bool *kept,
+                          Error *error) {
+    Result result = {.verdict = VERDICT_GAIN};
+    bool done =
+        check_limits(baseline, build, final_measure_least_seconds(baseline), &result, error);
+    *kept = result.verdict == VERDICT_GAIN;
+    return done;
 }

@@ -14,3 +14,7 @@ double final_measure_seconds(const Baseline *baseline, double budget);
 // from paired runs stands only if running each side alone does not contradict it.
 bool final_measure_run(const Baseline *baseline, const FinalBuild *build, double seconds,
                        Result *result, FinalistOutcome *outcome, Error *error);
+
+// Measures only the limits, as briefly as it can.
+bool final_measure_limits(const Baseline *baseline, const FinalBuild *build, bool *kept,
+                          Error *error);

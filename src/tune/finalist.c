@@ -4,7 +4,9 @@
 
 #include "process/threads.h"
 #include "project/edits.h"
+#include "project/peak_memory.h"
 #include "search/confirm.h"
+#include "search/fallback.h"
 #include "search/minimise.h"
 #include "search/race.h"
 #include "tune/final_measure.h"
@@ -126,6 +128,7 @@ typedef struct {
     int chosen; // the search's trial
     int trial;  // the trial behind `recipe`: `chosen` after minimising, or the previous recipe's
     Recipe recipe;
+    Built built;         // by the user's build
     Rejection rejection; // set if the recipe has turned out to be invalid
 } BuildFinalist;
 
@@ -189,9 +192,43 @@ static bool has_time_for(const Tuning *tuning, int trial) {
     return needed <= budget_left(&tuning->budget);
 }
 
+// Finds the trial of the last finalist without its memory decisions, or -1 if that is no candidate.
+static bool find_fallback(const BuildFinalist *finalist, int *fallback, Error *error) {
+    Search *search = &finalist->tuning->search;
+    History *history = &search->history;
+    Point point = fallback_without_memory(history->space, &history->trials[finalist->trial].point);
+    subject_normalise(search->subject, &point);
+    int trial = history_find(history, &point);
+    if (trial < 0) {
+        trial = history_add(history, &point, history->incumbent);
+        history->trials[trial].is_ablation = true;
+    }
+    if (!search_build(search, trial, error))
+        return false;
+    const Trial *found = &history->trials[trial];
+    bool is_new =
+        trial != finalist->trial && found->built.binary != search->subject->baseline.binary;
+    *fallback = is_new && found->state != TRIAL_REJECTED ? trial : -1;
+    return true;
+}
+
+// The fallback's decisions have been through minimising already.
+static bool make_fallback_recipe(BuildFinalist *finalist, const Recipe *failed, Error *error) {
+    Tuning *tuning = finalist->tuning;
+    const Point *point = &tuning->search.history.trials[finalist->trial].point;
+    finalist->result->previous_stays = false;
+    build_space_recipe(&tuning->build_space, point, &finalist->recipe);
+    copy_contributions(failed, &finalist->recipe);
+    return stale_decisions_find(&tuning->baseline, &finalist->recipe, NULL, error);
+}
+
 static bool prepare_finalist(void *self, bool *found, Error *error) {
     BuildFinalist *finalist = self;
-    int chosen = next_finalist(&finalist->tuning->search, &finalist->failures);
+    int fallback = -1;
+    if (finalist->rejection == REJECTED_MEMORY && !find_fallback(finalist, &fallback, error))
+        return false;
+    int chosen =
+        fallback >= 0 ? fallback : next_finalist(&finalist->tuning->search, &finalist->failures);
     if (chosen < 0)
         return true;
     if (finalist->failures.count && !has_time_for(finalist->tuning, chosen)) {
@@ -199,17 +236,18 @@ static bool prepare_finalist(void *self, bool *found, Error *error) {
             "no time is left to try the next best; running honecc again goes on from here");
         return true;
     }
-    recipe_release(&finalist->recipe);
+    Recipe failed = finalist->recipe;
     finalist->recipe = (Recipe){0};
     finalist->chosen = chosen;
     finalist->trial = chosen;
     finalist->rejection = REJECTED_NOT;
     finalist->result->verdict = VERDICT_NO_GAIN;
     *finalist->result->detail = '\0';
-    if (!make_recipe(finalist, error))
-        return false;
+    bool made = fallback >= 0 ? make_fallback_recipe(finalist, &failed, error)
+                              : make_recipe(finalist, error);
+    recipe_release(&failed);
     *found = finalist->recipe.decision_count > 0;
-    return true;
+    return made;
 }
 
 static bool check_rebuilt(const Tuning *tuning, const Built *built, Error *error) {
@@ -251,6 +289,9 @@ static bool check_and_measure(BuildFinalist *finalist, const FinalBuild *build,
         return false;
     if (finalist->result->verdict == VERDICT_MISMATCH)
         finalist->rejection = REJECTED_OUTPUT;
+    else if (finalist->result->takes_too_much_memory &&
+             recipe_has_memory_decision(&finalist->recipe))
+        finalist->rejection = REJECTED_MEMORY;
     return builder_check_edits(&tuning->builder, error);
 }
 
@@ -267,12 +308,15 @@ static bool measure_finalist(void *self, FinalistOutcome *outcome, Error *error)
     }
     if (!check_rebuilt(tuning, &built, error))
         return false;
+    finalist->built = built;
     char *staged = builder_staged_recipe(&tuning->builder);
     FinalBuild build = {.executable = built.runnable,
                         .content = built.binary,
                         .recipe = staged,
                         .tuning = tuning->identity,
-                        .finalist = true};
+                        .finalist = true,
+                        .bounds_memory =
+                            peak_memory_is_bounded(tuning->request, &finalist->recipe)};
     bool done = check_and_measure(finalist, &build, outcome, error);
     free(staged);
     return done;
@@ -304,7 +348,9 @@ static bool publish_winner(BuildFinalist *finalist, Error *error) {
     recipe->high = result->interval.high;
     result->decisions = recipe->decision_count;
     exclusions_add_all(&result->exclusions, &recipe->exclusions);
+    result->has_memory_decision = recipe_has_memory_decision(recipe);
     finalist->tuning->winner = finalist->trial;
+    finalist->tuning->winning_build = finalist->built;
     return builder_publish(&finalist->tuning->builder, recipe, error);
 }
 
@@ -346,7 +392,7 @@ static void describe_no_gain(const Tuning *tuning, Result *result) {
     const Baseline *baseline = &tuning->baseline;
     ElfSize size = costs_elf_size(baseline, &baseline->executable);
     *result = (Result){.verdict = VERDICT_NO_GAIN,
-
+                       .peaks = peak_memory_of_baseline(baseline),
                        .shown = result->shown,
                        .before = size,
                        .after = size,
@@ -361,6 +407,8 @@ static void describe_no_gain(const Tuning *tuning, Result *result) {
 
 bool finalists_run(Tuning *tuning, Result *result, Error *error) {
     *result = (Result){.verdict = VERDICT_NO_GAIN};
+    tuning->winning_build =
+        (Built){.binary = tuning->baseline.content, .runnable = &tuning->baseline.executable};
     BuildFinalist finalist = {.tuning = tuning, .result = result};
     Finalists finalists = {.self = &finalist,
                            .most = MOST_FINALISTS,

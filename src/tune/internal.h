@@ -23,7 +23,8 @@ typedef struct {
     Subject subject;
     Search search;
     ClusterStats cluster_stats;
-    int winner; // the trial whose recipe was written, or BASELINE
+    int winner;          // the trial whose recipe was written, or BASELINE
+    Built winning_build; // its `runnable` is an Executable
 } Tuning;
 
 // Returns the seconds to keep for finalists_run, if a build like `winner` wins.

@@ -1,5 +1,6 @@
 #include "tune/objective.h"
 
+#include "project/peak_memory.h"
 #include "util/memory.h"
 #include "workload/sampler.h"
 
@@ -21,6 +22,8 @@ struct Candidate {
     double costs[MOST_LIMITS],
         worse[MOST_LIMITS]; // in each limit's unit: the mean and the worse end; 0 until known
     bool examined;
+    bool has_memory_decision;
+    bool awaits_memory_check; // it must keep the bound of project/peak_memory.h
     Fault fault;
     pthread_mutex_t lock;
 };
@@ -77,8 +80,13 @@ bool objective_build(Objective *objective, Builder *builder, const Profile profi
         *built = (Built){.failed = true};
         builder_note_failure(builder, "a decision that kept the compiler from using its profile");
     }
-    if (done && built->runnable)
-        built->runnable = add_candidate(objective, built, decisions);
+    if (done && built->runnable) {
+        Candidate *candidate = add_candidate(objective, built, decisions);
+        candidate->has_memory_decision = recipe_has_memory_decision(recipe);
+        candidate->awaits_memory_check =
+            peak_memory_is_bounded(objective->baseline->request, recipe);
+        built->runnable = candidate;
+    }
     // If the time of the build counts, the same program from another recipe is no duplicate.
     if (request_has_cost(objective->baseline->request, cost_kind_is_compile_time))
         built->binary = hash_number(built->binary, recipe_hash(recipe));
@@ -103,8 +111,8 @@ void objective_describe(const Objective *objective, Subject *subject) {
     const Request *request = baseline->request;
     CostKind cost_kind = request_cost_kind(request);
     subject->exact = !cost_kind_needs_runs(cost_kind);
-    subject->workload_count =
-        subject->exact || cost_kind == COST_KIND_WORST_CASE ? 1 : request->workloads.commands.count;
+    bool takes_worst = costs_measure_mode(baseline, cost_kind, false).worst_of;
+    subject->workload_count = subject->exact || takes_worst ? 1 : request->workloads.commands.count;
     subject->exclusive = !request->workloads.untimed && baseline->runner.method != METHOD_PAIRED;
     subject->feasibility_offset = log(penalty_of(request, objective->candidates[0]));
     subject->baseline = (Built){.binary = baseline->content, .runnable = objective->candidates[0]};
@@ -138,6 +146,10 @@ static bool probe_limit(Objective *objective, Candidate *candidate, int index,
     candidate->costs[index] = baseline->usual[index] / comparison.interval.gain;
     candidate->worse[index] = baseline->usual[index] / comparison.interval.low;
     pthread_mutex_unlock(&objective->lock);
+    // A rejection has the search try the rest of the candidate again, and a penalty would not.
+    if (cost_kind_is_memory(limit->cost_kind) && candidate->has_memory_decision &&
+        baseline->usual[index] <= limit->most && candidate->worse[index] > limit->most)
+        candidate->fault = (Fault){REJECTED_MEMORY, "it breaks the limit on memory"};
     return true;
 }
 
@@ -165,19 +177,35 @@ static bool check_candidate(Objective *objective, Candidate *candidate, PairOpti
     return true;
 }
 
-// Checks the candidate's behaviour and its limits, the first time that it is asked.
+static bool check_memory(const Objective *objective, Candidate *candidate, int worker,
+                         Error *error) {
+    PeakMemory peaks;
+    candidate->awaits_memory_check = false;
+    return peak_memory_measure(objective->baseline, worker, candidate->executable, true, &peaks,
+                               &candidate->fault, error);
+}
+
+// Checks the candidate's behaviour and its limits, the first time that it is asked. Its memory
+// costs runs of its own only once a run of a race has shown a `memory_growth` beyond the bound.
 static bool examine(Objective *objective, Candidate *candidate, PairOptions pair_options,
-                    Error *error) {
+                    double memory_growth, Error *error) {
     pthread_mutex_lock(&candidate->lock);
-    if (!candidate->examined)
-        candidate->examined = check_candidate(objective, candidate, pair_options, error);
-    bool done = candidate->examined;
+    bool done = true;
+    if (candidate->awaits_memory_check && !candidate->fault.rejection &&
+        memory_growth > MOST_MEMORY_GROWTH)
+        done = check_memory(objective, candidate, pair_options.worker, error);
+    if (done && !candidate->examined && !candidate->fault.rejection) {
+        done = check_candidate(objective, candidate, pair_options, error);
+        candidate->examined = done;
+    }
     pthread_mutex_unlock(&candidate->lock);
     return done;
 }
 
+// Leaves `memory_growth` as it is if the goal needs no runs.
 static bool measure_goal(const Objective *objective, Candidate *const sides[2],
-                         PairOptions pair_options, Pair *pair, Error *error) {
+                         PairOptions pair_options, Pair *pair, double memory_growth[2],
+                         Error *error) {
     CostKind cost_kind = request_cost_kind(objective->baseline->request);
     if (!cost_kind_needs_runs(cost_kind)) {
         *pair =
@@ -187,9 +215,12 @@ static bool measure_goal(const Objective *objective, Candidate *const sides[2],
     PairRun pair_run = pair_run_of(objective, sides[SIDE_A]->executable, sides[SIDE_B]->executable,
                                    cost_kind, pair_options);
     PairSource source = pair_run_source(&pair_run);
-    return pair_options.parts
-               ? sampler_pair(&pair_run, pair_options.workload, pair_options.parts, pair, error)
-               : source.run(source.context, pair_options.workload, pair, error);
+    bool done = pair_options.parts ? sampler_pair(&pair_run, pair_options.workload,
+                                                  pair_options.parts, pair, error)
+                                   : source.run(source.context, pair_options.workload, pair, error);
+    memory_growth[SIDE_A] = pair_run.memory_growth[SIDE_A];
+    memory_growth[SIDE_B] = pair_run.memory_growth[SIDE_B];
+    return done;
 }
 
 static void penalise(Objective *objective, Candidate *const sides[2], const Pair *pair,
@@ -211,7 +242,8 @@ static void note_gain(Objective *objective, Candidate *const sides[2], const Pai
 bool objective_measure_pair(Objective *objective, void *const candidates[2],
                             PairOptions pair_options, Pair *pair, Error *error) {
     Candidate *const sides[2] = {candidates[SIDE_A], candidates[SIDE_B]};
-    if (!measure_goal(objective, sides, pair_options, pair, error))
+    double memory_growth[2] = {INFINITY, INFINITY};
+    if (!measure_goal(objective, sides, pair_options, pair, memory_growth, error))
         return false;
     // A penalty that came in the middle of a race would be taken for noise.
     bool noisy = cost_kind_needs_runs(request_cost_kind(objective->baseline->request));
@@ -219,7 +251,7 @@ bool objective_measure_pair(Objective *objective, void *const candidates[2],
     for (Side side = SIDE_A;
          side <= SIDE_B && !pair->fault.rejection && (noisy || costs[SIDE_B] <= costs[SIDE_A]);
          side++) {
-        if (!examine(objective, sides[side], pair_options, error))
+        if (!examine(objective, sides[side], pair_options, memory_growth[side], error))
             return false;
         pair->fault = sides[side]->fault;
         pair->faulty = side;

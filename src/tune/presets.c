@@ -1,5 +1,6 @@
 #include "tune/presets.h"
 
+#include "project/costs.h"
 #include "proposers/experience.h"
 #include "proposers/strategies.h"
 #include "util/memory.h"
@@ -50,6 +51,9 @@ static bool has_time_for_past_tunings(const Builder *builder) {
 
 static void add_class(BuildSpace *build_space, const GoalClass *class) {
     const Builder *builder = build_space->builder;
+    if (class->presets_only_if_needed && class != builder->baseline->request->goal->class &&
+        costs_baseline_fits(builder->baseline))
+        return;
     for (const Preset *preset = class->presets; preset->decisions; preset++) {
         if (!builder->offers[preset->compiler_kind])
             continue;

@@ -69,6 +69,7 @@ static Knob *add_knob(BuildSpace *build_space, KnobTarget target, const char *na
     if (build_space->space.count > count) {
         *APPEND(build_space->targets, count) = target;
         knob->role = role_of(target, name);
+        knob->affects_memory = target.spec && (target.spec->effects & KNOB_EFFECT_MEMORY);
         knob->terms = heuristic_named(name) ? heuristic_named(name)->terms : NULL;
     }
     knob->scope_level = (int)knob_scope_of(target.file, target.function.symbol);
@@ -102,8 +103,8 @@ static ProjectFacts project_facts(const BuildSpace *build_space, CompilerKind co
                           .aims_at_size = request_has_cost(request, cost_kind_is_bytes)};
 }
 
-static bool compiler_offers(const BuildSpace *build_space, CompilerKind compiler_kind,
-                            const KnobSpec *spec, const char *value) {
+static bool compiler_can(const BuildSpace *build_space, CompilerKind compiler_kind,
+                         const KnobSpec *spec, const char *value) {
     const Builder *builder = build_space->builder;
     if (!builder->offers[compiler_kind] ||
         !toolchain_has(&builder->toolchains[compiler_kind], spec, value) ||
@@ -114,10 +115,31 @@ static bool compiler_offers(const BuildSpace *build_space, CompilerKind compiler
         return true;
     if ((optimisation->requires & WITH_CLANG) && compiler_kind != COMPILER_CLANG)
         return false;
-    if (!allowance_is_given(builder->baseline->request->allowed, optimisation->allowance))
+    if ((spec->effects & KNOB_EFFECT_MEMORY) &&
+        !builder->baseline->request->workloads.commands.count)
         return false;
     ProjectFacts facts = project_facts(build_space, compiler_kind);
     return !optimisation->is_available || optimisation->is_available(&facts, value);
+}
+
+static bool compiler_offers(const BuildSpace *build_space, CompilerKind compiler_kind,
+                            const KnobSpec *spec, const char *value) {
+    const Optimisation *optimisation = optimisation_of(spec->name);
+    unsigned allowed = build_space->builder->baseline->request->allowed;
+    if (optimisation && !allowance_is_given(allowed, optimisation->allowance))
+        return false;
+    return compiler_can(build_space, compiler_kind, spec, value);
+}
+
+bool build_space_would_offer(const BuildSpace *build_space, CompilerKind compiler_kind,
+                             const KnobSpec *spec, const char *value) {
+    GoalClasses classes = request_classes(build_space->builder->baseline->request);
+    bool serves = false;
+    for (int i = 0; i < classes.count; i++)
+        serves |= classes.items[i]->priorities
+                      ? goal_class_priority(classes.items[i], spec->name) != NULL
+                      : spec->priority > 0;
+    return serves && compiler_can(build_space, compiler_kind, spec, value);
 }
 
 static bool is_possible(const BuildSpace *build_space, const KnobSpec *spec, const char *value) {

@@ -28,6 +28,9 @@ typedef struct {
     Point earlier; // if there is an earlier recipe
 } BuildSpace;
 
+// The share of a build under LTO that is the link's.
+#define LINK_SHARE 0.7
+
 // The value of `pgo` that stands for an earlier recipe's profile; its hash follows.
 #define PREVIOUS_PROFILE "earlier profile "
 
@@ -42,6 +45,10 @@ void build_space_release(BuildSpace *build_space);
 // Makes a point of the earlier recipe, if there is one. Those of its decisions that the space does
 // not offer are added to it, and are never proposed.
 void build_space_add_previous(BuildSpace *build_space);
+
+// Whether the space would have this value of a build-level knob, if the user allowed it.
+bool build_space_would_offer(const BuildSpace *build_space, CompilerKind compiler_kind,
+                             const KnobSpec *spec, const char *value);
 
 // The knob's value at this point, or NULL.
 const char *build_space_value(const BuildSpace *build_space, const Point *point, const char *scope,

@@ -5,9 +5,11 @@
 #include "tune/constraints.h"
 #include "tune/final_measure.h"
 #include "tune/internal.h"
+#include "tune/not_allowed.h"
 #include "tune/presets.h"
 #include "tune/remote.h"
 #include "tune/time_weights.h"
+#include "tune/without_memory.h"
 #include "util/memory.h"
 #include "util/progress.h"
 
@@ -226,7 +228,8 @@ static bool has_separate_parts(void *self, const Point *point) {
 }
 
 static double seconds_for_finalists(void *self, const Built *winner) {
-    return finalists_seconds(self, winner);
+    return finalists_seconds(self, winner) + without_memory_seconds(self, winner) +
+           not_allowed_seconds(self, winner);
 }
 
 // Whether samples can tell how much of a pair's time each hot function takes.
@@ -342,6 +345,20 @@ static void add_experience(const Tuning *tuning, const Result *result) {
                           result->interval.gain);
 }
 
+// The recipe is saved by now, so only a signal makes the tuning fail.
+static bool measure_alternatives(Tuning *tuning, Result *result, Error *error) {
+    result->huge_pages = huge_pages_setting();
+    bool done = without_memory_measure(tuning, result, error);
+    if (done)
+        done = not_allowed_measure(tuning, result, error);
+    if (done || error->kind == ERROR_DEADLINE)
+        return true;
+    if (error->kind == ERROR_INTERRUPTED)
+        return false;
+    progress_warn("the result stands, but a further measurement has failed: %s", error->message);
+    return true;
+}
+
 static void add_statistics(const Tuning *tuning, Result *result) {
     result->seconds = budget_spent(&tuning->budget);
     result->phases = tuning->budget.phases;
@@ -388,6 +405,11 @@ static bool run_steps(Tuning *tuning, Project *project, Result *result, Error *e
 
     explain_rejections(tuning);
     add_experience(tuning, result);
+
+    // The winner is also measured without its memory decisions, and with those not allowed.
+    if (!measure_alternatives(tuning, result, error))
+        return fail_after_search(tuning, error);
+
     add_statistics(tuning, result);
     return true;
 }

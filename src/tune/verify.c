@@ -1,5 +1,6 @@
 #include "tune/verify.h"
 
+#include "project/peak_memory.h"
 #include "recipe/folder.h"
 #include "recipe/programs.h"
 #include "tune/final_measure.h"
@@ -56,8 +57,10 @@ static bool check_and_measure(Verification *verification, Hash content, Result *
         return true;
     }
     verification->ran = request->workloads.commands.count > 0;
-    FinalBuild build = {
-        .executable = &verification->tuned, .content = content, .recipe = verification->staged};
+    FinalBuild build = {.executable = &verification->tuned,
+                        .content = content,
+                        .recipe = verification->staged,
+                        .bounds_memory = peak_memory_is_bounded(request, verification->recipe)};
     double seconds = 2 * final_measure_seconds(baseline, request->budget);
     FinalistOutcome unused;
     return final_measure_run(baseline, &build, seconds, result, &unused, error);
@@ -174,6 +177,8 @@ static bool verify_program(Baseline *baseline, Recipes *recipes, Result *result,
     mention_others(recipes, recipe);
     result->method = baseline->runner.method;
     result->decisions = recipe->decision_count;
+    result->has_memory_decision = recipe_has_memory_decision(recipe);
+    result->huge_pages = huge_pages_setting();
     bool done = verify_recipe(&verification, recipes, result, error);
     buffer_release(&verification.build.printed);
     buffer_release(&verification.check.printed);

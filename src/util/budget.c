@@ -13,6 +13,8 @@ const BudgetShares budget_shares = {
     .paired_confirm = 0.08,
     .alternating_confirm = 0.2,
     .opencl_confirm = 0.15,
+    .without_memory = 0.06,
+    .not_allowed = 0.05,
 };
 
 void budget_init(Budget *budget, double started, double seconds) {

@@ -15,6 +15,8 @@ typedef struct {
     double paired_confirm;      // the final measurement, if both sides run at the same time
     double alternating_confirm; // the same, if they take turns
     double opencl_confirm;      // the same, for an OpenCL application
+    double without_memory;      // measuring the winner without its memory decisions
+    double not_allowed;         // measuring it with the decisions that are not allowed
 } BudgetShares;
 
 extern const BudgetShares budget_shares;

@@ -166,6 +166,7 @@ static bool take_reference(Calibration *calibration, Run *run, Error *error) {
     if (!observe(calibration, run, error))
         return false;
     runner->references[run->workload].waiting_seconds = pairing_idle_share(run) * run->outcome.wall;
+    runner->references[run->workload].peak = (double)run->outcome.peak;
     if (!reference_keep(&runner->references[run->workload], run, error))
         return false;
     return written_keep(runner->written, run, error);

@@ -11,6 +11,8 @@ static const double least_seconds = 1e-6;
 static double cost_of(const Runner *runner, const Run *run, MeasureMode mode) {
     if (mode.cost_source == COST_SOURCE_METER)
         return run->joules;
+    if (mode.cost_source == COST_SOURCE_MEMORY)
+        return (double)run->outcome.peak;
     if (mode.cost_source == COST_SOURCE_CLOCK)
         return fmax(least_seconds, run->kind->cost(run, mode.method));
     MetricReading reading = run_metric(run);
@@ -25,6 +27,9 @@ static bool record_side(PairRun *pair_run, const Run *run, Side side, Pair *pair
     if (pair_run->mode.method == METHOD_INTERLEAVED &&
         pair_run->mode.cost_source == COST_SOURCE_CLOCK)
         pair->walls[side] = fmax(least_seconds, run->kind->cost(run, METHOD_ALTERNATING));
+    double usual_peak = fmax(1, pair_run->runner->references[run->workload].peak);
+    pair_run->memory_growth[side] =
+        fmax(pair_run->memory_growth[side], (double)run->outcome.peak / usual_peak);
     Fault fault = {0};
     if (!runner_judge_candidate(pair_run->runner, run, &fault, error))
         return false;
@@ -73,6 +78,7 @@ static Run make_run(const PairRun *pair_run, Side side, int position, int worklo
     if (pair_run->mode.method == METHOD_INTERLEAVED)
         run.job.turn = position ? TURN_ODD : TURN_EVEN;
     run.metered = pair_run->mode.cost_source == COST_SOURCE_METER;
+    run.job.polled_often = pair_run->mode.cost_source == COST_SOURCE_MEMORY;
     // A workload that can be paired stays on one core even when it runs alone, which has less
     // noise.
     run.job.unpinned = runner->method != METHOD_PAIRED;

@@ -68,6 +68,7 @@ bool run_spawn_timed(Run *run, const char *command, Error *error) {
     char *watch_log = watch_log_path(run);
     Job job = run->job;
     job.watch_log = watch_log;
+    job.reports_peak = run->workloads->measures_memory;
     bool started = spawn(run, command, job, error);
     free(watch_log);
     return started;

@@ -189,3 +189,16 @@ bool runner_try_on_worker(const Runner *runner, int worker, const Executable *ex
     return try_in_view(runner, &runner->views[2 * worker], executable, untimed_slack,
                        runner_judge_candidate, fault, error);
 }
+
+bool runner_peak(const Runner *runner, int worker, const Executable *executable, int workload,
+                 double *peak, Fault *fault, Error *error) {
+    Run run = runner_make_run(runner, &runner->views[2 * worker], executable, workload);
+    run.job.limits = run_limits_scale(run.job.limits, untimed_slack);
+    run.job.polled_often = true;
+    bool ran = run_once(&run, error);
+    if (ran)
+        ran = runner_judge_candidate(runner, &run, fault, error);
+    *peak = (double)run.outcome.peak;
+    run_release(&run);
+    return ran;
+}

@@ -53,6 +53,10 @@ bool runner_try(const Runner *runner, const Executable *executable, double slack
 bool runner_try_on_worker(const Runner *runner, int worker, const Executable *executable,
                           Fault *fault, Error *error);
 
+// Runs one workload in a worker's view, and finds the peak of its memory in bytes.
+bool runner_peak(const Runner *runner, int worker, const Executable *executable, int workload,
+                 double *peak, Fault *fault, Error *error);
+
 // Returns a run that has not begun, with a candidate's limits. The caller releases it.
 Run runner_make_run(const Runner *runner, const View *view, const Executable *executable,
                     int workload);
@@ -78,7 +82,12 @@ void runner_announce(const Runner *runner);
 
 // Pairs of runs (pair_run.c)
 
-typedef enum { COST_SOURCE_CLOCK, COST_SOURCE_METRIC, COST_SOURCE_METER } CostSource;
+typedef enum {
+    COST_SOURCE_CLOCK,
+    COST_SOURCE_METRIC,
+    COST_SOURCE_METER,
+    COST_SOURCE_MEMORY
+} CostSource;
 
 // How a pair is run, and where its costs come from.
 typedef struct {
@@ -96,6 +105,7 @@ typedef struct {
     int worker;
     Random random;
     pid_t sampled_processes[2]; // of each side's latest run
+    double memory_growth[2];    // each side's greatest ratio of a run's peak to its reference's
 } PairRun;
 
 // Returns a source of pairs, which points to `pair_run`.

@@ -162,7 +162,9 @@ bool view_start(const View *view, const Executable *executable, const char *comm
                      .overlay_count = executable->overlay_count,
                      .durable = view->durable};
     Job job = *model;
-    job.argv = SHELL(redirected);
+    char *peak_program = job.reports_peak ? path_of_helper("honecc-peak") : NULL;
+    char *const measured[] = {peak_program, "/bin/sh", "-c", redirected, NULL};
+    job.argv = job.reports_peak ? measured : SHELL(redirected);
     job.folder = copied ? top : view->root;
     job.environment = &environment;
     job.original = copied ? view->root : NULL;
@@ -170,6 +172,7 @@ bool view_start(const View *view, const Executable *executable, const char *comm
     job.mounts = view->kind == VIEW_MOUNTED ? &mounts : NULL;
     bool started = start_job(view, &job, process, error);
     strings_release(&environment);
+    free(peak_program);
     free(redirected);
     free(top);
     return started;

@@ -22,7 +22,8 @@ typedef struct {
     bool statuses[256];  // the exit statuses that a valid run may have
     OutputMatch output_match;
     Method method;
-    bool untimed; // only the behaviour of the runs matters
+    bool untimed;         // only the behaviour of the runs matters
+    bool measures_memory; // the outcome of each run has its `peak`
     Metric metric;
     Meter meter;
     bool metered;     // the meter is open

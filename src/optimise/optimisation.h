@@ -5,8 +5,8 @@
 // (planner.h) and the search (tune/constraints.h) read the same conditions.
 #pragma once
 
-#include "optimise/link_change.h"
 #include "measure/time_split.h"
+#include "optimise/link_change.h"
 #include "optimise/scope.h"
 #include "toolchain/probe.h"
 

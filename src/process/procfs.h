@@ -22,7 +22,7 @@ size_t procfs_written(pid_t pid);
 typedef struct {
     size_t memory, written;
     size_t program_memory; // without shells and honecc-peak
-    int running; // processes in which some thread is running
+    int running;           // processes in which some thread is running
     bool threaded;
 } ProcessTotals;
 

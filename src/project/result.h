@@ -3,8 +3,8 @@
 
 #include "goal/limit.h"
 #include "measure/elf_size.h"
-#include "measure/time_split.h"
 #include "measure/huge_pages.h"
+#include "measure/time_split.h"
 #include "recipe/recipe.h"
 #include "search/search.h"
 #include "util/budget.h"

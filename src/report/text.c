@@ -6,8 +6,8 @@
 #include "recipe/programs.h"
 #include "report/exclusions.h"
 #include "report/format.h"
-#include "report/time_split.h"
 #include "report/not_allowed.h"
+#include "report/time_split.h"
 #include "toolchain/compiler.h"
 #include "util/path.h"
 

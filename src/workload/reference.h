@@ -9,7 +9,7 @@ typedef struct {
     int status;
     double seconds;
     double waiting_seconds; // the part of a run in which none of its threads could run
-    double peak; // bytes of memory; see Outcome
+    double peak;            // bytes of memory; see Outcome
     MetricReading metric_reading;
     ProcessLimits limits; // for a candidate; see run_limits.h
 } Reference;

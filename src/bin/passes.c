@@ -18,6 +18,7 @@
 #include "llvm/effects.h"
 #include "llvm/formulas.h"
 #include "llvm/hints.h"
+#include "llvm/isa.h"
 #include "llvm/linkage.h"
 #include "llvm/masks.h"
 #include "llvm/pass_filter.h"
@@ -95,6 +96,21 @@ static bool apply_hints(StepContext *context, const char *text, Error *error) {
 static bool tune_for_cpu(StepContext *context, const char *cpu, Error *error) {
     (void)error;
     hints_tune(context->module, cpu);
+    return true;
+}
+
+// Runs one of the steps of llvm/isa.h. The step `check` prints the obstacle, if there is one.
+static bool run_isa_step(StepContext *context, const char *step, Error *error) {
+    if (text_equal(step, "check"))
+        isa_find_obstacle(context->module, &context->listing);
+    else if (text_equal(step, "features"))
+        isa_add_features(context->module);
+    else if (text_equal(step, "rename"))
+        isa_rename(context->module);
+    else if (text_equal(step, "dispatch"))
+        isa_add_dispatch(context->module);
+    else
+        return error_set(error, ERROR_USAGE, "--isa=%s is not a valid step", step);
     return true;
 }
 
@@ -195,6 +211,7 @@ static const struct {
     {"--split=", split},                 // CHECKSUM,…
     {"--mark=", apply_hints},            // HINT,… (llvm/hints.h)
     {"--tune=", tune_for_cpu},           // CPU
+    {"--isa=", run_isa_step},            // check, features, rename or dispatch
     {"--before=", apply_formula_before}, // KNOB=FORMULA, before the optimiser (llvm/formulas.h)
     {"--after=", apply_formula_after},   // KNOB=FORMULA, after the optimiser
     {SKIM_STEP, run_filtered_passes},    // PLACE=PIPELINE …

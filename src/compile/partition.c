@@ -89,20 +89,32 @@ static void add_hints(const Plan *plan, const Partition *partition, const Sites 
         strings_adopt(steps, buffer_take(&step));
 }
 
-static bool finish_partition(const ToolInvocation *task, const Partition *partition,
-                             const char *bitcode, const Sites *sites, Strings *objects,
-                             Error *error) {
+// One compile of a partition's bitcode.
+typedef struct {
+    const Partition *decisions;
+    const Sites *sites;                 // those that get hints
+    const char *first_step, *last_step; // of honecc-passes; each may be NULL
+
+} Version;
+
+static bool compile_version(const ToolInvocation *task, const char *bitcode, Version version,
+                            Strings *objects, Error *error) {
+    const Partition *partition = version.decisions;
     Strings arguments = {0};
     CachedStep optimised = {0}, object = {0};
     Pass pipeline = {0};
     bool ran =
         passes_query_pipeline(task, &partition->optimiser, &partition->edits, &pipeline, error);
     passes_start_arguments(bitcode, STEP_OUTPUT, &arguments);
+    if (version.first_step)
+        strings_add(&arguments, version.first_step);
     if (partition->cpu)
         strings_adopt(&arguments, text_format("--tune=%s", partition->cpu));
-    add_hints(task->plan, partition, sites, STAGE_MARK, &arguments);
+    add_hints(task->plan, partition, version.sites, STAGE_MARK, &arguments);
     passes_add_late(task, &pipeline, &partition->optimiser, &partition->edits, &arguments);
-    add_hints(task->plan, partition, sites, STAGE_LAST_MARK, &arguments);
+    add_hints(task->plan, partition, version.sites, STAGE_LAST_MARK, &arguments);
+    if (version.last_step)
+        strings_add(&arguments, version.last_step);
     ran = cached_run(task, &arguments, &optimised, error) && ran;
     ran = generate(task, optimised.output, &partition->generator, &object, error) && ran;
     strings_add(objects, object.output);
@@ -110,6 +122,44 @@ static bool finish_partition(const ToolInvocation *task, const Partition *partit
     cached_step_release(&optimised);
     cached_step_release(&object);
     return ran;
+}
+
+static bool check_avx2(const ToolInvocation *task, const char *bitcode, bool *is_safe,
+                       Error *error) {
+    Strings arguments = {0};
+    CachedStep check;
+    passes_start_arguments(bitcode, "/dev/null", &arguments);
+    strings_add(&arguments, "--isa=check");
+    bool ran = cached_run(task, &arguments, &check, error);
+    *is_safe = !check.printed.size;
+    if (!*is_safe)
+        exclusions_add(&task->result->exclusions, task->plan->name, KNOB_ISA,
+                       buffer_text(&check.printed));
+    cached_step_release(&check);
+    return ran;
+}
+
+// A function's own decisions were measured only on its AVX2 version. So the portable version gets
+// those of the rest of the module.
+static bool finish_partition(const ToolInvocation *task, const Partition *partition,
+                             const char *bitcode, const Sites *sites, Strings *objects,
+                             Error *error) {
+    bool has_two = partition->has_avx2_version;
+    if (has_two && !check_avx2(task, bitcode, &has_two, error))
+        return false;
+    if (!has_two)
+        return compile_version(task, bitcode, (Version){.decisions = partition, .sites = sites},
+                               objects, error);
+    Version avx2 = {.decisions = partition,
+                    .sites = sites,
+                    .first_step = "--isa=features",
+                    .last_step = "--isa=rename"};
+    Version portable = {.decisions = &task->plan->partitions[0],
+                        .sites = &(Sites){0},
+                        .last_step = "--isa=dispatch"};
+    if (!compile_version(task, bitcode, avx2, objects, error))
+        return false;
+    return compile_version(task, bitcode, portable, objects, error);
 }
 
 static bool split(const ToolInvocation *task, const char *bitcode, CachedStep *rest, Error *error) {

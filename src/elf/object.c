@@ -2,13 +2,16 @@
 
 #include "elf/facts.h"
 #include "elf/symbols.h"
+#include "ir/isa.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// Splitting a module gives hidden names to what its partitions share.
+// Splitting a module gives hidden names to what its partitions share, and to the versions of a
+// function.
 static void add_symbol(const ImageSymbol *symbol, Exposure exposure, Facts *facts) {
-    if (symbol->binding == STB_LOCAL || strstr(symbol->name, ".llvm."))
+    if (symbol->binding == STB_LOCAL || strstr(symbol->name, ".llvm.") ||
+        text_ends(symbol->name, ISA_SUFFIX))
         return;
     bool exported = exposure.library && symbol->visibility == STV_DEFAULT;
     if (symbol->undefined)

@@ -31,7 +31,9 @@ typedef struct GoalClass GoalClass;
 // allow, is left out.
 typedef struct {
     CompilerKind compiler_kind;
-    const char *decisions;      // KNOB=VALUE, separated by spaces; `hot:KNOB` is for each hot file
+    // KNOB=VALUE, separated by spaces. `hot:KNOB` is for each hot file, and `function:KNOB` for
+    // each hot function.
+    const char *decisions;
     const GoalClass *only_with; // a second class that the request must have, or NULL
 } Preset;
 

@@ -276,7 +276,8 @@ static bool compile_tuned(GuardedCompile *compile, bool *has_assembly, Error *er
         buffer_release(&result.printed);
     // This is negative: guard_compile() adds the total time, so that only the guards' time remains.
     result.checking = started - clock_now();
-    result.exclusions = task->result->exclusions;
+    exclusions_add_all(&result.exclusions, &task->result->exclusions);
+    exclusions_release(&task->result->exclusions);
     *task->result = result;
     call_release(&call);
     return ran;

@@ -2,6 +2,7 @@
 
 #include "util/memory.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
 // Operands of a DISubprogram and of a DICompileUnit, for which the C API has no accessors.
@@ -61,4 +62,25 @@ void debug_trim(const Module *partition, LLVMValueRef function) {
     }
     free((void *)units);
     index_release(&present);
+}
+
+LLVMMetadataRef debug_describe_thunk(const Module *partition, LLVMValueRef thunk,
+                                     LLVMValueRef target) {
+    LLVMMetadataRef described = LLVMGetSubprogram(target);
+    if (!described)
+        return NULL;
+    LLVMDIBuilderRef builder = LLVMCreateDIBuilder(partition->ir);
+    LLVMMetadataRef file = LLVMDIScopeGetFile(described);
+    LLVMMetadataRef type =
+        LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero);
+    unsigned line = LLVMDISubprogramGetLine(described);
+    static const char name[] = "<dispatch>";
+    LLVMMetadataRef subprogram =
+        LLVMDIBuilderCreateFunction(builder, file, name, sizeof name - 1, "", 0, file, line, type,
+                                    true, true, line, LLVMDIFlagArtificial, true);
+    LLVMDisposeDIBuilder(builder);
+    LLVMReplaceMDNodeOperandWith(LLVMMetadataAsValue(partition->context, subprogram),
+                                 SUBPROGRAM_UNIT, LLVMValueAsMetadata(unit_of(target)));
+    LLVMSetSubprogram(thunk, subprogram);
+    return LLVMDIBuilderCreateDebugLocation(partition->context, line, 0, subprogram, NULL);
 }

@@ -13,3 +13,8 @@ void debug_keep_variables(const Module *partition, LLVMValueRef function);
 
 // Removes the variables that the partition does not have, and the types of all other sources.
 void debug_trim(const Module *partition, LLVMValueRef function);
+
+// Describes a function that only jumps to `target`, and returns the location for its instructions;
+// NULL if `target` has no debug information. A debugger steps over a function that has no lines.
+LLVMMetadataRef debug_describe_thunk(const Module *partition, LLVMValueRef thunk,
+                                     LLVMValueRef target);

@@ -229,6 +229,18 @@ static void collect_site(LLVMValueRef value, SiteValue **all, int *count) {
     free(name);
 }
 
+bool hints_has_vector_pragmas(const Module *module) {
+    EACH_FUNCTION (function, module->ir) {
+        EACH_INSTRUCTION (latch, function) {
+            LLVMValueRef loop = LLVMIsABranchInst(latch) ? ir_attached(latch, "llvm.loop") : NULL;
+            for (int i = 1; i < ir_operand_count(loop); i++)
+                if (ir_operand_starts(ir_operand(loop, i), 0, "llvm.loop.vectorize."))
+                    return true;
+        }
+    }
+    return false;
+}
+
 // A vector hint lets LLVM reorder a floating-point sum, and only an option for the whole process
 // forbids that. Where the source's own pragmas allow it, their loops must stay as they are: then
 // the option is left alone, and no vector hint is added.
@@ -236,14 +248,7 @@ static void forbid_reordering(Module *module) {
     if (module->reordering_checked)
         return;
     module->reordering_checked = true;
-    EACH_FUNCTION (function, module->ir) {
-        EACH_INSTRUCTION (latch, function) {
-            LLVMValueRef loop = LLVMIsABranchInst(latch) ? ir_attached(latch, "llvm.loop") : NULL;
-            for (int i = 1; i < ir_operand_count(loop); i++)
-                module->source_reorders |=
-                    ir_operand_starts(ir_operand(loop, i), 0, "llvm.loop.vectorize.");
-        }
-    }
+    module->source_reorders = hints_has_vector_pragmas(module);
     if (!module->source_reorders)
         ir_set_option("-hints-allow-reordering=false");
 }

@@ -7,6 +7,9 @@
 // every copy of its site in the module, except where it would be unsafe.
 bool hints_apply(Module *module, const Strings *hints, Error *error);
 
+// Whether a loop has a vectorising pragma or hint. A pragma lets LLVM reorder the loop's sums.
+bool hints_has_vector_pragmas(const Module *module);
+
 // Makes every function in the module assume the costs of this CPU.
 void hints_tune(Module *module, const char *cpu);
 

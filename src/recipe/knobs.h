@@ -84,6 +84,7 @@ typedef struct {
     unsigned effects;            // never 0
     const char *const *harmless; // its values that do not have KNOB_EFFECT_SLOWDOWN; may be NULL
     PerFile per_file;
+    bool per_function; // the knob is only for a function that is compiled apart
 } KnobSpec;
 
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -104,6 +105,7 @@ typedef struct {
 #define KNOB_PGO "pgo"
 #define KNOB_LTO "lto"
 #define KNOB_SPLIT "split"
+#define KNOB_ISA "isa"
 #define KNOB_NATIVE "native"
 #define KNOB_FAST_MATH "fast-math"
 #define KNOB_ROUNDING "rounding"

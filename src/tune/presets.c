@@ -9,6 +9,14 @@
 
 static const double ample_builds = 40;
 
+static void set_in_hot_functions(const BuildSpace *build_space, Point *point, const char *name,
+                                 const char *value) {
+    const Space *space = &build_space->space;
+    for (int i = 0; i < space->count; i++)
+        if (build_space->targets[i].function.symbol && text_equal(space->knobs[i].name, name))
+            build_space_set(build_space, point, space->knobs[i].scope, name, value);
+}
+
 static void add_build(BuildSpace *build_space, CompilerKind compiler_kind, const char *decisions) {
     const HotFiles *hot_files = &build_space->analyses->hot_files;
     Point *point = APPEND(build_space->presets, build_space->preset_count);
@@ -25,6 +33,8 @@ static void add_build(BuildSpace *build_space, CompilerKind compiler_kind, const
         for (int k = 0; text_starts(knob, "hot:") && k < hot_files->count; k++)
             build_space_set(build_space, point, hot_files->files[k].name, knob + strlen("hot:"),
                             value);
+        if (text_starts(knob, "function:"))
+            set_in_hot_functions(build_space, point, knob + strlen("function:"), value);
     }
     strings_release(&words);
 }

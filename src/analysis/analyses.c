@@ -1,5 +1,6 @@
 #include "analysis/analyses.h"
 
+#include "analysis/context_profile.h"
 #include "analysis/inline_search.h"
 #include "analysis/unexecuted.h"
 #include "proposers/strategies.h"
@@ -83,6 +84,16 @@ static bool find_hot_functions(const AnalysisInputs *inputs, Analyses *results, 
                               inputs->tuning, &results->hot_functions, error);
 }
 
+static bool can_count_contexts(const AnalysisInputs *inputs, const Analyses *results) {
+    return request_of(inputs)->goal->class == &speed_class && results->hot_functions.whole &&
+           results->profiles[COMPILER_CLANG].path;
+}
+
+static bool count_contexts(const AnalysisInputs *inputs, Analyses *results, Error *error) {
+    return context_profile_take(inputs->builder, inputs->tuning, &results->profiles[COMPILER_CLANG],
+                                &results->hot_functions, &results->context_profile, error);
+}
+
 static bool find_similar_programs(const AnalysisInputs *inputs, Analyses *results, Error *error) {
     return similar_programs_take(&results->similar_programs, inputs->builder, &results->hot_files,
                                  error);
@@ -145,6 +156,7 @@ static const Analysis analyses[] = {
     {"file-counts",      ANALYSIS_FILE_COUNTS,   lacks_hot_files,     count_hot_files,       0},
     {"unexecuted",       ANALYSIS_UNEXECUTED,    is_only_for_speed,   find_unexecuted,       0},
     {"hot-functions",    ANALYSIS_HOT_FUNCTIONS, NULL,                find_hot_functions,    0},
+    {"context-profile",  ANALYSIS_PROFILES,      can_count_contexts,  count_contexts,        0.15},
     {"similar-programs", 0,                      NULL,                find_similar_programs, 0},
     {"model",            0,                      NULL,                load_model,            0},
     {"pass-orders",      ANALYSIS_PASS_ORDERS,   has_optional_model,  predict_pass_orders,   0.02},
@@ -176,6 +188,7 @@ void analyses_release(Analyses *results) {
     recipe_release(&results->calls);
     advice_release(&results->advice);
     similar_programs_release(&results->similar_programs);
+    profile_release(&results->context_profile);
     hot_functions_release(&results->hot_functions);
     hot_files_release(&results->hot_files);
     samples_release(&results->samples);

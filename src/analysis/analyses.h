@@ -14,6 +14,7 @@ typedef struct {
     TimeSplit time_split;
     HotFiles hot_files;
     HotFunctions hot_functions;
+    Profile context_profile;
     SimilarPrograms similar_programs;
     Advice advice;
     Recipe calls; // the decisions that KNOB_CALLS stands for

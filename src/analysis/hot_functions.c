@@ -20,16 +20,22 @@ typedef struct {
     Built gcc_build;
 } HotFunctionSearch;
 
+void hot_functions_recipe(const HotFunctions *hot_functions, const Builder *builder,
+                          const Profile *profile, Recipe *recipe) {
+    builder_empty_recipe(builder, COMPILER_CLANG, recipe);
+    profile_use(builder, profile, recipe);
+    if (hot_functions->whole)
+        recipe_decide(recipe, NULL, KNOB_LTO, LTO_WHOLE);
+    for (int i = 0; i < hot_functions->count; i++)
+        recipe_name_function(recipe, &hot_functions->hot[i].function);
+}
+
 // If `built` is NULL, the build stops once it has listed the sites.
 static bool build(const HotFunctionSearch *search, Built *built, Sites *sites, Error *error) {
     const HotFunctions *hot_functions = search->hot_functions;
     Recipe recipe;
-    builder_empty_recipe(search->builder, COMPILER_CLANG, &recipe);
-    profile_use(search->builder, &search->profiles[COMPILER_CLANG], &recipe);
-    if (hot_functions->whole)
-        recipe_decide(&recipe, NULL, KNOB_LTO, LTO_WHOLE);
-    for (int i = 0; i < hot_functions->count; i++)
-        recipe_name_function(&recipe, &hot_functions->hot[i].function);
+    hot_functions_recipe(hot_functions, search->builder, &search->profiles[COMPILER_CLANG],
+                         &recipe);
     // Without LTO, only a file in which some function is named is split, and so listed.
     for (int i = 0; !hot_functions->whole && !hot_functions->count && i < search->hot_files->count;
          i++)

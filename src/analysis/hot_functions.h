@@ -34,4 +34,10 @@ void hot_functions_init(HotFunctions *hot_functions, const Builder *builder);
 bool hot_functions_find(Builder *builder, const Profile profiles[COMPILER_COUNT],
                         const HotFiles *hot_files, Hash tuning, HotFunctions *hot_functions,
                         Error *error);
+
+// Makes the recipe that compiles the hot functions apart, with clang's `profile`. The caller
+// releases it.
+void hot_functions_recipe(const HotFunctions *hot_functions, const Builder *builder,
+                          const Profile *profile, Recipe *recipe);
+
 void hot_functions_release(HotFunctions *hot_functions);

@@ -73,12 +73,15 @@ static bool run_instrumented(const Builder *builder, Built built, const char *fo
     return true;
 }
 
+// A sparse profile leaves out the functions that never ran.
 static bool merge_for_clang(const Builder *builder, const char *folder, const Strings *raw,
-                            Buffer *merged, Error *error) {
+                            bool sparse, Buffer *merged, Error *error) {
     char *path = path_join(folder, "merged");
     Strings command = {0};
     strings_add_each(&command, builder->toolchains[COMPILER_CLANG].profdata, "merge", "-o", path,
                      NULL);
+    if (sparse)
+        strings_add(&command, "--sparse");
     strings_add_all(&command, raw);
     Buffer ignored = {0};
     bool done = process_output(command.items, &ignored, error);
@@ -94,9 +97,10 @@ static bool save_merged(const Profiling *profiling, CompilerKind compiler_kind, 
                         Error *error) {
     const char *path = profiling->paths[compiler_kind];
     Buffer merged = {0};
-    bool done = compiler_kind == COMPILER_GCC
-                    ? gcda_pack(profiling->folder, &merged, error)
-                    : merge_for_clang(profiling->builder, profiling->folder, raw, &merged, error);
+    bool done =
+        compiler_kind == COMPILER_GCC
+            ? gcda_pack(profiling->folder, &merged, error)
+            : merge_for_clang(profiling->builder, profiling->folder, raw, false, &merged, error);
     if (done)
         done = folder_make_above(path, error);
     if (done)
@@ -168,6 +172,22 @@ bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT
 bool profile_binds_locally(const Builder *builder) {
     return allowance_is_given(builder->baseline->request->allowed, "local-binding") &&
            recipe_links_library(&builder->blank);
+}
+
+bool profile_collect_sparse(const Builder *builder, Built built, const char *path,
+                            const char **obstacle, Error *error) {
+    char *folder = path_join(builder->baseline->project->scratch, "profiles");
+    Strings raw = {0};
+    Buffer merged = {0};
+    bool done = run_instrumented(builder, built, folder, &raw, obstacle, error);
+    if (done && raw.count)
+        done = merge_for_clang(builder, folder, &raw, true, &merged, error);
+    if (done && raw.count)
+        done = file_replace(path, merged.data, merged.size, error);
+    buffer_release(&merged);
+    strings_release(&raw);
+    free(folder);
+    return done;
 }
 
 void profile_use(const Builder *builder, const Profile *profile, Recipe *recipe) {

@@ -12,6 +12,11 @@
 // program that cannot give one gets a warning, and is tuned without.
 bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT], Error *error);
 
+// Runs the workloads on a build that clang has instrumented, and writes to `path` the counts of the
+// functions that ran. If there are none, it writes nothing, and `obstacle` says why.
+bool profile_collect_sparse(const Builder *builder, Built built, const char *path,
+                            const char **obstacle, Error *error);
+
 // Adds the decisions under which a profile is taken: PROFILE_LEVEL, and rounding if that is
 // allowed. If there is a profile, it also turns PGO on.
 void profile_use(const Builder *builder, const Profile *profile, Recipe *recipe);

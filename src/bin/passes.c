@@ -22,6 +22,7 @@
 #include "llvm/linkage.h"
 #include "llvm/masks.h"
 #include "llvm/pass_filter.h"
+#include "llvm/plain_names.h"
 #include "llvm/server.h"
 #include "llvm/site_ids.h"
 #include "llvm/split.h"
@@ -154,6 +155,10 @@ static bool forget_unexecuted(StepContext *context, const char *value, Error *er
     return true;
 }
 
+static bool run_by_plain_names(StepContext *context, const char *pipeline, Error *error) {
+    return plain_names_run(context->module, pipeline, error);
+}
+
 // The file has a NUL after each name.
 static bool read_names(const char *path, Strings *names, Error *error) {
     Mapping packed;
@@ -217,9 +222,10 @@ static const struct {
     {SKIM_STEP, run_filtered_passes},    // PLACE=PIPELINE …
     {"--masks", hide_masks},
     {"--unrun", forget_unexecuted},
-    {"--constructors=", pin_constructors}, // a file of names (llvm/linkage.h)
-    {"--inlined=", mark_inlined},          // a file of names
-    {"--bind=", bind_names},               // a file of names
+    {"--plain-names=", run_by_plain_names}, // PIPELINE (llvm/plain_names.h)
+    {"--constructors=", pin_constructors},  // a file of names (llvm/linkage.h)
+    {"--inlined=", mark_inlined},           // a file of names
+    {"--bind=", bind_names},                // a file of names
     {"--assembly", report_assembly},
 };
 

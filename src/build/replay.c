@@ -84,6 +84,7 @@ static void plan_node(const ReplayRun *run, const Node *node, bool lto_inputs, P
         plan_link(recipe,
                   recipe_find(recipe->links, recipe->link_count, node->name, node->call.flags),
                   &node->call, lto_inputs, plan);
+        plan->counts_contexts = run->request.counts_contexts && plan->whole;
     }
     if (run->request.counts && (node->name || (node->call.links && !node->call.partial)))
         plan_instrument(recipe, &node->call, run->request.counts, plan);

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     const Recipe *recipe;
     const char *counts;   // to instrument the program: the folder for its profile
+    bool counts_contexts; // the code that `lto=whole` generates is instrumented instead
     Buffer *sites;        // receives the listing of each module that is split, once for each recipe
     bool lists_only;      // such modules stop after their listing, so the build fails
     const Strings *flags; // for each node, more flags for its compiler; may be NULL

@@ -89,12 +89,32 @@ static void add_hints(const Plan *plan, const Partition *partition, const Sites 
         strings_adopt(steps, buffer_take(&step));
 }
 
+// Replaces the optimised module by one that writes the second profile, or that has read it. LLVM
+// finds a function's counts by its name and a hash of its graph. A function that other decisions or
+// an edit have changed finds none, and keeps the weights that it has from the first profile.
+static bool apply_context_profile(const ToolInvocation *task, CachedStep *module, Error *error) {
+    const Plan *plan = task->plan;
+    if (!plan->counts_contexts && !plan->context_profile)
+        return true;
+    Strings arguments = {0};
+    passes_start_arguments(module->output, STEP_OUTPUT, &arguments);
+    strings_add(&arguments, "-disable-vp");
+    if (plan->counts_contexts) {
+        strings_add(&arguments, "--plain-names=pgo-instr-gen,instrprof");
+    } else {
+        strings_adopt(&arguments,
+                      text_format("-pgo-test-profile-file=%s", plan->context_profile->path));
+        strings_add_each(&arguments, "-no-pgo-warn-mismatch", "--plain-names=pgo-instr-use", NULL);
+    }
+    cached_step_release(module);
+    return cached_run(task, &arguments, module, error);
+}
+
 // One compile of a partition's bitcode.
 typedef struct {
     const Partition *decisions;
     const Sites *sites;                 // those that get hints
     const char *first_step, *last_step; // of honecc-passes; each may be NULL
-
 } Version;
 
 static bool compile_version(const ToolInvocation *task, const char *bitcode, Version version,
@@ -116,6 +136,7 @@ static bool compile_version(const ToolInvocation *task, const char *bitcode, Ver
     if (version.last_step)
         strings_add(&arguments, version.last_step);
     ran = cached_run(task, &arguments, &optimised, error) && ran;
+    ran = apply_context_profile(task, &optimised, error) && ran;
     ran = generate(task, optimised.output, &partition->generator, &object, error) && ran;
     strings_add(objects, object.output);
     pipeline_release(&pipeline);

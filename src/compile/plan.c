@@ -102,6 +102,10 @@ Hash plan_hash(const Plan *plan) {
         hash = hash_list(hash, &lists[i]);
     for (int i = 0; i < plan->link_step_count; i++)
         hash = hash_list(hash, &plan->link_steps[i].arguments);
+    if (plan->context_profile)
+        hash = hash_number(hash, plan->context_profile->hash);
+    if (plan->counts_contexts)
+        hash = hash_text(hash, KNOB_CSPGO);
     hash = hash_edits(hash, &plan->edits);
     for (int i = 0; i < plan->partition_count; i++)
         hash = hash_partition(hash, &plan->partitions[i]);

@@ -90,8 +90,10 @@ typedef struct {
 
     // What is in effect.
     char level;
-    const Profile *profile; // the recipe's counts, if this call reads them
-    Hash counts;            // the source's key in a profile of GCC's
+    const Profile *profile;         // the recipe's counts, if this call reads them
+    const Profile *context_profile; // the counts for a link's code generator, or NULL
+    bool counts_contexts; // the linked program writes such a profile, and is never shipped
+    Hash counts;          // the source's key in a profile of GCC's
     bool lto;
     bool whole;    // all passes after the profile's run at the link
     bool sections; // each function and variable has its own, and the link drops those unused

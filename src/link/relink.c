@@ -141,6 +141,16 @@ static void add_gc_sections(const Resolution *resolution, Strings *arguments) {
                 strings_add_each(arguments, "-u", symbol->name, NULL);
 }
 
+// Only clang's driver knows where its profile runtime is.
+static void add_profile_runtime(const Plan *plan, Strings *arguments) {
+    strings_add(arguments, "-fprofile-generate");
+    if (!plan->program)
+        return;
+    free(arguments->items[0]);
+    arguments->items[0] = text_copy(plan->program);
+    strings_add_each(arguments, QUIET_FLAG, "-w", NULL);
+}
+
 bool relink(const Resolution *resolution, const Replacement *replacement, RelinkOptions options,
             const char *scratch, Buffer *output, Error *error) {
     RelinkCommand command = {
@@ -159,6 +169,8 @@ bool relink(const Resolution *resolution, const Replacement *replacement, Relink
                          "-Wl,--undefined-version,-z,nostart-stop-gc", NULL);
     if (options.gc_sections)
         add_gc_sections(resolution, arguments);
+    if (resolution->task->plan->counts_contexts)
+        add_profile_runtime(resolution->task->plan, arguments);
     if (ran)
         ran = invoke_run(resolution->task, arguments, output, error);
     strings_release(arguments);

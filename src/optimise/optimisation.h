@@ -35,7 +35,7 @@ typedef struct {
     const CompilerCommand *sample;     // a typical compile of the user's
     bool has_links;                    // the build has a link that may be tuned
     bool links_program, links_library; // what such links make
-    bool has_profile;
+    bool has_profile, has_context_profile;
     bool can_join_modules;     // the program's bitcode links into one module
     bool has_hot_functions;    // that can be compiled apart
     bool has_file_shares;      // the share of the run time is known for several files

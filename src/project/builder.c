@@ -427,6 +427,14 @@ bool builder_instrument(Builder *builder, const Recipe *recipe, const char *coun
     return done;
 }
 
+bool builder_count_contexts(Builder *builder, const Recipe *recipe, Built *built, Error *error) {
+    BuildResult made;
+    bool done = replay_build(
+        &builder->replay, (BuildRequest){.recipe = recipe, .counts_contexts = true}, &made, error);
+    take_build_result(builder, &made, built);
+    return done;
+}
+
 bool builder_full_build(Builder *builder, Recipe *recipe, Built *built, Error *error) {
     Exclusions exclusions = {0};
     bool done = run_users_build(builder, recipe, NULL, &exclusions, built, error);

@@ -66,6 +66,10 @@ bool builder_list_sites(Builder *builder, const Recipe *recipe, Buffer *listing,
 bool builder_instrument(Builder *builder, const Recipe *recipe, const char *counts, Built *built,
                         Error *error);
 
+// Builds a program that counts its optimised code, for a builder that replays. The recipe has
+// `lto=whole`.
+bool builder_count_contexts(Builder *builder, const Recipe *recipe, Built *built, Error *error);
+
 // Runs the user's own build under the recipe, which it first writes to a folder in scratch, and
 // gives the recipe its exclusions. It counts as failed if the launcher had to do without the recipe
 // anywhere.

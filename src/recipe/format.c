@@ -11,11 +11,10 @@
 
 enum { MOST_FUNCTIONS = 1024 };
 
-// The key that holds each profile's hash, and the knob that needs the profile.
-static const struct {
-    const char *key, *knob;
-} profile_keys[PROFILE_KIND_COUNT] = {
-    [PROFILE_COUNTS] = {"profile", KNOB_PGO},
+// The key that holds each profile's hash.
+static const char *const profile_keys[PROFILE_KIND_COUNT] = {
+    [PROFILE_COUNTS] = "profile",
+    [PROFILE_CONTEXT] = "context_profile",
 };
 
 bool recipe_can_name(const char *name) {
@@ -128,7 +127,7 @@ static bool check_needs(Recipe *recipe, Error *error) {
         recipe->other = NULL;
     }
     for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++) {
-        const char *knob = profile_keys[kind].knob;
+        const char *knob = profile_knob(kind);
         if (recipe_value(recipe, NULL, knob) && !recipe->profiles[kind].hash)
             return error_set(error, ERROR_USAGE, "it decides on %s, but names no profile", knob);
     }
@@ -209,7 +208,7 @@ static void read_measured(const json_t *measured, Recipe *recipe) {
 // read_recipe has checked that each of the keys holds a string.
 static bool read_profiles(const json_t *root, Recipe *recipe, Error *error) {
     for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++) {
-        const char *name = json_string_value(json_object_get(root, profile_keys[kind].key));
+        const char *name = json_string_value(json_object_get(root, profile_keys[kind]));
         if (name && !hash_parse(name, &recipe->profiles[kind].hash))
             return wrong(error, "the name of a profile", name);
     }
@@ -218,18 +217,19 @@ static bool read_profiles(const json_t *root, Recipe *recipe, Error *error) {
 
 // Each version only adds: 2 `functions` and `other`; 3 `goal`, `unchecked` and orders; 4 more
 // goals, knobs and levels of links; 5 more knobs; 6 `excluded` and the knob `rounding`; 7
-// `programs`, and variants in GCC's profiles.
+// `programs`, `context_profile`, and variants in GCC's profiles.
 static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
     const char *compiler, *target, *profile = NULL, *other = NULL, *goal = RECIPE_DEFAULT_GOAL;
     json_t *build, *files, *sources, *links, *measured = NULL, *functions = NULL, *excluded = NULL;
     int version, unchecked = false;
     json_error_t problem;
     if (json_unpack_ex(root, &problem, JSON_STRICT,
-                       "{s?i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s,s?s,s?b,s?o}", "version",
+                       "{s?i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s,s?s,s?b,s?o,s?s}", "version",
                        &version, "compiler", &compiler, "target", &target, "build", &build, "files",
                        &files, "sources", &sources, "links", &links, "profile", &profile,
                        "measured", &measured, "functions", &functions, "other", &other, "goal",
-                       &goal, "unchecked", &unchecked, "excluded", &excluded) != 0)
+                       &goal, "unchecked", &unchecked, "excluded", &excluded, "context_profile",
+                       &profile) != 0)
         return unpack_failed(error, "its keys", &problem);
 
     if (!read_profiles(root, recipe, error))
@@ -402,7 +402,7 @@ static json_t *write_recipe(const Recipe *recipe) {
     write_tuned(recipe, root);
     for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
         if (recipe->profiles[kind].path)
-            json_object_set_new(root, profile_keys[kind].key,
+            json_object_set_new(root, profile_keys[kind],
                                 json_sprintf(HASH_FORMAT, recipe->profiles[kind].hash));
     if (recipe->gain > 0)
         write_measured(recipe, root);

@@ -103,6 +103,7 @@ typedef struct {
 #define KNOB_COMPILER "compiler"
 #define KNOB_LEVEL "opt"
 #define KNOB_PGO "pgo"
+#define KNOB_CSPGO "cspgo"
 #define KNOB_LTO "lto"
 #define KNOB_SPLIT "split"
 #define KNOB_ISA "isa"

@@ -116,8 +116,17 @@ Hash recipe_hash(const Recipe *recipe) {
 const char *profile_extension(ProfileKind kind, CompilerKind compiler_kind) {
     static const char *const extensions[PROFILE_KIND_COUNT][COMPILER_COUNT] = {
         [PROFILE_COUNTS] = {[COMPILER_CLANG] = ".profdata", [COMPILER_GCC] = ".gcdas"},
+        [PROFILE_CONTEXT] = {[COMPILER_CLANG] = ".profdata", [COMPILER_GCC] = ".profdata"},
     };
     return extensions[kind][compiler_kind];
+}
+
+const char *profile_knob(ProfileKind kind) {
+    static const char *const knobs[PROFILE_KIND_COUNT] = {
+        [PROFILE_COUNTS] = KNOB_PGO,
+        [PROFILE_CONTEXT] = KNOB_CSPGO,
+    };
+    return knobs[kind];
 }
 
 void profile_release(Profile *profile) {

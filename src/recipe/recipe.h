@@ -45,9 +45,13 @@ typedef struct {
 } RecipeFile;
 
 typedef enum {
-    PROFILE_COUNTS, // the compiler's own instrumentation, for the knob `pgo`
+    PROFILE_COUNTS,  // the compiler's own instrumentation, for the knob `pgo`
+    PROFILE_CONTEXT, // counts of the optimised code, for the knob `cspgo`
     PROFILE_KIND_COUNT
 } ProfileKind;
+
+// Returns the knob that needs such a profile.
+const char *profile_knob(ProfileKind kind);
 
 // A file of profile data. {0} is none.
 typedef struct {

@@ -86,8 +86,9 @@ static Bundle make_bundle(const Tuning *tuning) {
     for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
         add_profile(&bundle, compiler_kind_name(compiler_kind),
                     tuning->analyses.profiles[compiler_kind].path);
-    add_profile(&bundle, "earlier",
-                tuning->previous.own ? tuning->previous.own->profiles[PROFILE_COUNTS].path : NULL);
+    add_profile(&bundle, "profile", tuning->analyses.context_profile.path);
+    for (ProfileKind kind = 0; tuning->previous.own && kind < PROFILE_KIND_COUNT; kind++)
+        add_profile(&bundle, "profile", tuning->previous.own->profiles[kind].path);
     remote_describe(&tuning->builder, &bundle.notes);
     add_hash(&bundle.notes, "baseline", baseline->content);
     strings_add_each(&bundle.notes, "method", method_name(baseline->runner.method), NULL);

@@ -18,9 +18,11 @@ struct RemoteWorker {
     Baseline baseline;
     Builder builder;
     Objective objective;
-    Subject subject;                                    // only what the objective fills in
-    Profile profiles[COMPILER_COUNT], previous_profile; // the coordinator's
-    Strings parts;                                      // the symbols of the hot functions
+    Subject subject;                  // only what the objective fills in
+    Profile profiles[COMPILER_COUNT]; // the coordinator's first ones
+    Profile *other_profiles;          // its second one, and those of the earlier recipe
+    int other_profile_count;
+    Strings parts; // the symbols of the hot functions
     Hash coordinator_baseline;
     double opening; // the seconds of remote_worker_open, until the first answer has reported them
     Built *builds;
@@ -38,9 +40,19 @@ static bool matches_coordinator(const Builder *builder, const Strings *manifest,
     return alike;
 }
 
-static Profile profile_named(const Strings *manifest, const char *name) {
-    const char *path = strings_value(manifest, name);
-    return path ? (Profile){text_copy(path), hash_file(path)} : (Profile){0};
+static Profile profile_at(const char *path) {
+    return path ? (Profile){.path = text_copy(path), .hash = hash_file(path)} : (Profile){0};
+}
+
+static void read_profiles(RemoteWorker *worker, const Strings *manifest) {
+    for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
+        worker->profiles[compiler_kind] =
+            profile_at(strings_value(manifest, compiler_kind_name(compiler_kind)));
+    Strings paths = {0};
+    strings_values(manifest, "profile", &paths);
+    for (int i = 0; i < paths.count; i++)
+        *APPEND(worker->other_profiles, worker->other_profile_count) = profile_at(paths.items[i]);
+    strings_release(&paths);
 }
 
 // A limit concerns the coordinator's machine, so the baseline's costs are taken from there.
@@ -50,10 +62,7 @@ static void read_manifest(RemoteWorker *worker, const Strings *manifest) {
     for (int i = 0; i < usual.count && i < MOST_LIMITS; i++)
         worker->baseline.usual[i] = strtod(usual.items[i], NULL);
     strings_release(&usual);
-    for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
-        worker->profiles[compiler_kind] =
-            profile_named(manifest, compiler_kind_name(compiler_kind));
-    worker->previous_profile = profile_named(manifest, "earlier");
+    read_profiles(worker, manifest);
     strings_values(manifest, "part", &worker->parts);
     hash_parse(strings_value(manifest, "baseline"), &worker->coordinator_baseline);
 }
@@ -100,11 +109,20 @@ void remote_worker_close(RemoteWorker *worker) {
     request_release(&worker->request);
     for (CompilerKind compiler_kind = 0; compiler_kind < COMPILER_COUNT; compiler_kind++)
         profile_release(&worker->profiles[compiler_kind]);
-    profile_release(&worker->previous_profile);
+    for (int i = 0; i < worker->other_profile_count; i++)
+        profile_release(&worker->other_profiles[i]);
+    free(worker->other_profiles);
     strings_release(&worker->parts);
     index_release(&worker->by_recipe);
     free(worker->builds);
     free(worker);
+}
+
+static void locate_profiles(const Profile *profiles, int count, Recipe *recipe) {
+    for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
+        for (int i = 0; i < count; i++)
+            if (profiles[i].path && profiles[i].hash == recipe->profiles[kind].hash)
+                recipe_set_profile(recipe, kind, &profiles[i]);
 }
 
 // Gives the coordinator's recipe this machine's compiler and paths of profiles. The compiler may
@@ -119,12 +137,8 @@ static void adapt_recipe(const RemoteWorker *worker, Recipe *recipe) {
     SWAP(recipe->other, blank.other);
     SWAP(recipe->target, blank.target);
     recipe_release(&blank);
-    const Profile *profiles[] = {&worker->profiles[COMPILER_CLANG], &worker->profiles[COMPILER_GCC],
-                                 &worker->previous_profile};
-    const Profile *wanted = &recipe->profiles[PROFILE_COUNTS];
-    for (int i = 0; i < COUNT(profiles); i++)
-        if (!wanted->path && wanted->hash && profiles[i]->hash == wanted->hash)
-            recipe_set_profile(recipe, PROFILE_COUNTS, profiles[i]);
+    locate_profiles(worker->profiles, COMPILER_COUNT, recipe);
+    locate_profiles(worker->other_profiles, worker->other_profile_count, recipe);
 }
 
 static bool build(RemoteWorker *worker, json_t *side, Built *built, Error *error) {

@@ -96,6 +96,7 @@ static ProjectFacts project_facts(const BuildSpace *build_space, CompilerKind co
                           .links_program = links_program(&builder->blank),
                           .links_library = recipe_links_library(&builder->blank),
                           .has_profile = analyses->profiles[compiler_kind].path != NULL,
+                          .has_context_profile = analyses->context_profile.path != NULL,
                           .can_join_modules = analyses->hot_functions.whole,
                           .has_hot_functions = hot_count > 0,
                           .has_file_shares = analyses->hot_files.all_count > 1,
@@ -431,12 +432,38 @@ static bool has_changed(const HotFunctions *hot_functions, CompilerKind compiler
     return false;
 }
 
+// Returns the kind of profile that a decision needs, or PROFILE_KIND_COUNT for none.
+static ProfileKind profile_needed_by(const char *file, const char *knob) {
+    for (ProfileKind kind = 0; !file && kind < PROFILE_KIND_COUNT; kind++)
+        if (text_equal(knob, profile_knob(kind)))
+            return kind;
+    return PROFILE_KIND_COUNT;
+}
+
+static const Profile *fresh_profile(const Analyses *analyses, ProfileKind kind,
+                                    CompilerKind compiler_kind) {
+    return kind == PROFILE_CONTEXT ? &analyses->context_profile
+                                   : &analyses->profiles[compiler_kind];
+}
+
+// Returns the value in the space for a decision of the earlier recipe. The caller frees it.
+static char *previous_value(const BuildSpace *build_space, const Decision *decision) {
+    const Recipe *earlier = build_space->previous_recipe;
+    ProfileKind kind = profile_needed_by(decision->file, decision->knob);
+    if (kind == PROFILE_KIND_COUNT)
+        return text_copy(decision->value);
+    Hash hash = earlier->profiles[kind].hash;
+    if (hash == fresh_profile(build_space->analyses, kind, recipe_compiler_kind(earlier))->hash)
+        return text_copy(decision->value);
+    return text_format(PREVIOUS_PROFILE HASH_FORMAT, hash);
+}
+
 void build_space_add_previous(BuildSpace *build_space) {
     const Recipe *earlier = build_space->previous_recipe;
     if (!earlier)
         return;
     CompilerKind compiler_kind = recipe_compiler_kind(earlier);
-    Hash earlier_profile = earlier->profiles[PROFILE_COUNTS].hash;
+
     if (earlier->decision_count > MOST_CHOICES || recipe_value(earlier, NULL, KNOB_CALLS) ||
         recipe_value(earlier, NULL, KNOB_COLD) || recipe_value(earlier, NULL, KNOB_BARE)) {
         Knob *knob = add_knob(build_space, (KnobTarget){.bulk = 1}, PREVIOUS_KNOB);
@@ -455,10 +482,7 @@ void build_space_add_previous(BuildSpace *build_space) {
             (function &&
              has_changed(&build_space->analyses->hot_functions, compiler_kind, function)))
             continue;
-        bool own_profile = !decision->file && text_equal(decision->knob, KNOB_PGO) &&
-                           earlier_profile != build_space->analyses->profiles[compiler_kind].hash;
-        char *value = own_profile ? text_format(PREVIOUS_PROFILE HASH_FORMAT, earlier_profile)
-                                  : text_copy(decision->value);
+        char *value = previous_value(build_space, decision);
         Knob *knob = add_knob(build_space,
                               (KnobTarget){.file = decision->file,
                                            .function = function ? *function : (Function){0},
@@ -561,10 +585,11 @@ void build_space_recipe(const BuildSpace *build_space, const Point *point, Recip
             recipe_decide_in(recipe, &target->function, knob->name, value);
         else if (!text_equal(knob->name, KNOB_COMPILER))
             recipe_decide(recipe, target->file, knob->name, earlier ? "on" : value);
-        if (!knob->scope && text_equal(knob->name, KNOB_PGO))
-            recipe_set_profile(recipe, PROFILE_COUNTS,
-                               earlier ? &build_space->previous_recipe->profiles[PROFILE_COUNTS]
-                                       : &analyses->profiles[compiler_kind]);
+        ProfileKind kind = profile_needed_by(target->file, knob->name);
+        if (kind != PROFILE_KIND_COUNT)
+            recipe_set_profile(recipe, kind,
+                               earlier ? &build_space->previous_recipe->profiles[kind]
+                                       : fresh_profile(analyses, kind, compiler_kind));
     }
     if (build_space_value(build_space, point, NULL, KNOB_CALLS))
         copy_decisions(&analyses->calls, recipe);

@@ -31,7 +31,7 @@ typedef struct {
 // The share of a build under LTO that is the link's.
 #define LINK_SHARE 0.7
 
-// The value of `pgo` that stands for an earlier recipe's profile; its hash follows.
+// The value of `pgo` or `cspgo` that stands for an earlier recipe's profile; its hash follows.
 #define PREVIOUS_PROFILE "earlier profile "
 
 // Stands for all of an earlier recipe that is too long for a point, and goes with no other knob.

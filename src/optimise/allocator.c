@@ -76,6 +76,8 @@ static bool may_change(const Fact *fact) {
 const Optimisation optimise_allocator = {
     .knob = &knob,
     .provides = WITH_ALLOCATOR,
+    .lowers = LOWERS_KERNEL | LOWERS_ALLOCATOR,
+
     .allowance = "allocator",
     .needs = "a program to link, and libjemalloc2, libtcmalloc-minimal4 or libmimalloc2.0",
     .is_available = is_available,

@@ -29,6 +29,8 @@ static char *change_link(const OwnLink *link, const char *value, LinkAddition *a
 const Optimisation optimise_huge_pages = {
     .knob = &knob,
     .excludes = WITH_ALLOCATOR,
+    .lowers = LOWERS_KERNEL | LOWERS_ALLOCATOR,
+
     .is_available = heap_is_available,
     .change_link = change_link,
 };

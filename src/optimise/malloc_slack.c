@@ -24,6 +24,8 @@ static char *change_link(const OwnLink *link, const char *value, LinkAddition *a
 const Optimisation optimise_malloc_slack = {
     .knob = &knob,
     .excludes = WITH_ALLOCATOR,
+    .lowers = LOWERS_KERNEL,
+
     .is_available = heap_is_available,
     .change_link = change_link,
 };

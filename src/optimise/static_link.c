@@ -47,6 +47,8 @@ static bool may_change(const Fact *fact) {
 const Optimisation optimise_static = {
     .knob = &knob,
     .excludes = WITH_ALLOCATOR,
+    .lowers = LOWERS_ALLOCATOR | LOWERS_LIBRARIES | LOWERS_KERNEL,
+
     .allowance = "static",
     .needs = "a program to link",
     .is_available = is_available,

@@ -273,7 +273,7 @@ static const char *supervise(const Job *job, Outcome *outcome) {
     close(ends[1]);
     int listener = watches ? watch_receive(ends[0]) : -1;
     outcome->side_effects.known = listener >= 0;
-    Turns turns = {.turn = job->turn, .group = child};
+    Turns turns = {.turn = job->turn, .process = child};
     monitor(job, child, &watch, listener, started, &turns, outcome);
     outcome->wall = clock_now() - started - turns_paused_seconds(&turns);
     kill_and_reap(job, child, outcome);

@@ -4,10 +4,18 @@
 
 #include <math.h>
 #include <signal.h>
+#include <unistd.h>
 
 // A slot is short beside the changes in a machine's speed, and long beside the time that a job
 // needs to fill the caches again.
 static const double slot_seconds = 0.02;
+
+// The group is looked up each time, since honecc-peak moves to that of its command.
+static void signal_group(pid_t process, int signal_number) {
+    pid_t group = getpgid(process);
+    if (group > 0 && group != getpgrp())
+        kill(-group, signal_number);
+}
 
 double turns_follow(Turns *turns) {
     if (turns->turn == TURN_ALWAYS)
@@ -20,7 +28,7 @@ double turns_follow(Turns *turns) {
         turns->earlier_pauses = turns_paused_seconds(turns);
         turns->paused = must_pause;
         turns->paused_at = now;
-        kill(-turns->group, must_pause ? SIGSTOP : SIGCONT);
+        signal_group(turns->process, must_pause ? SIGSTOP : SIGCONT);
     }
     return fmax(0, (slot + 1) * slot_seconds - clock_now());
 }

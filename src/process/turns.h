@@ -12,7 +12,7 @@ typedef enum { TURN_ALWAYS, TURN_EVEN, TURN_ODD } Turn;
 // The caller sets the first two members.
 typedef struct {
     Turn turn;
-    pid_t group; // the job's process group; a process that leaves it is never paused
+    pid_t process; // its process group is paused, and a process that leaves the group is not
     bool paused;
     double paused_at, earlier_pauses;
 } Turns;

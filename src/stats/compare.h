@@ -64,8 +64,8 @@ typedef struct {
 
 typedef struct {
     Interval interval; // cost of A / cost of B, as a geometric mean over workloads; 0 after a fault
-    Interval
-        wall; // if that is by CPU time and the pairs have wall times, the gain by those; else 0
+    Interval wall;     // the gain by the pairs' wall times, if they have those; else 0
+
     Sample rounds; // the log gain of each round
     Sample workloads[MOST_WORKLOADS];
     Sample savings[MOST_PARTS]; // what B saves in each part, as a share of all of A's cost

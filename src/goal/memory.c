@@ -6,17 +6,17 @@
 // allocator costs.
 // clang-format off
 static const KnobPriority priorities[] = {
-    {"malloc", 9, VALUES("compact")}, {"allocator", 9}, {"static", 7},
+     {"allocator", 9}, {"static", 7},
     {"compiler", 2}, {"opt", 3, VALUES("s", "2", "3")}, {"pgo", 4}, {"lto", 4}, {"sections", 4}, {"fold", 2},
     {0},
 };
 // clang-format on
 
 static const Preset presets[] = {
-    {COMPILER_CLANG, "opt=3 pgo=on lto=full sections=on malloc=compact static=on"},
-    {COMPILER_GCC, "opt=3 pgo=on lto=full sections=on malloc=compact static=on"},
-    {COMPILER_CLANG, "malloc=compact static=on"},
-    {COMPILER_GCC, "malloc=compact static=on"},
+    {COMPILER_CLANG, "opt=3 pgo=on lto=full sections=on static=on"},
+    {COMPILER_GCC, "opt=3 pgo=on lto=full sections=on static=on"},
+    {COMPILER_CLANG, "allocator=jemalloc"},
+    {COMPILER_GCC, "allocator=jemalloc"},
     {COMPILER_CLANG, "lto=full sections=on static=on"},
     {COMPILER_GCC, "lto=full sections=on static=on"},
     {0},

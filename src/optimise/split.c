@@ -24,8 +24,7 @@ static bool is_available(const ProjectFacts *facts, const char *value) {
 static void add_partition(const PlanScope *scope) {
     Plan *plan = scope->plan;
     Partition *partition = APPEND(plan->partitions, plan->partition_count);
-    pgo_add_llvm_options(plan, &partition->optimiser);
-    pgo_add_llvm_options(plan, &partition->generator);
+    pgo_plan_partition(scope, partition);
     flags_add_options(scope, STAGES_EARLY | STAGES_IR, &partition->optimiser);
     flags_add_options(scope, STAGES_MACHINE, &partition->generator);
     pipeline_plan_edits(scope, &partition->edits);
@@ -109,7 +108,6 @@ void plan_expect(const Recipe *recipe, Plan *plan) {
 // The knob also serves GCC, for which gcc_functions.c makes the plan.
 const Optimisation optimise_split = {
     .knob = &knob,
-
     .excludes = WITH_POLLY,
     .is_available = is_available,
     .finish_compile = split_source,

@@ -109,6 +109,9 @@ static int propose_fixed(Search *search) {
     const Strategy *strategy = search->options.strategy;
     if (subject->earlier && history_find(&search->history, subject->earlier) < 0)
         return add_fixed(search, subject->earlier, "earlier");
+    Point resumed = subject->resumed ? *subject->resumed : (Point){0};
+    if (resumed.count && is_new(search, &resumed))
+        return add_fixed(search, &resumed, "resumed");
     Point fallback;
     while (fallback_next(&search->history, &fallback))
         if (is_new(search, &fallback))

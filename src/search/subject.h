@@ -41,6 +41,7 @@ typedef struct {
     Built baseline;
 
     const Point *earlier; // the point of the previous recipe, or NULL
+    const Point *resumed; // the best point of a stored tuning whose measurements are stale, or NULL
     const Point *presets; // the builds that an expert would try, the likeliest first
     int preset_count;
     const PresetAddition *additions; // up to 32

@@ -240,3 +240,21 @@ bool store_each_trial(Store *store, Hash tuning, void (*take)(void *context, con
     }
     return finish(store, query, error);
 }
+
+bool store_mark_guarded(Store *store, Hash tuning, Error *error) {
+    sqlite3_stmt *insert =
+        prepare(store, "INSERT OR IGNORE INTO lists VALUES ('guarded ' || ?, '')");
+    sqlite3_bind_int64(insert, 1, (sqlite3_int64)tuning);
+    sqlite3_step(insert);
+    return finish(store, insert, error);
+}
+
+bool store_get_unguarded_winners(Store *store, int most, Strings *points, Error *error) {
+    sqlite3_stmt *query = prepare(store, "SELECT point FROM trials WHERE reign > 0"
+                                         " AND 'guarded ' || tuning NOT IN (SELECT name FROM lists)"
+                                         " ORDER BY rowid DESC LIMIT ?");
+    sqlite3_bind_int(query, 1, most);
+    while (sqlite3_step(query) == SQLITE_ROW)
+        strings_add(points, text_at(query, 0));
+    return finish(store, query, error);
+}

@@ -60,3 +60,9 @@ bool store_put_pairs(Store *store, Hash tuning, const char *purpose, const Hash 
 // Calls `take` for each trial of the tuning, oldest first. The row's texts last for that call.
 bool store_each_trial(Store *store, Hash tuning, void (*take)(void *context, const TrialRow *row),
                       void *context, Error *error);
+
+// A release without the guards has not marked its tunings.
+bool store_mark_guarded(Store *store, Hash tuning, Error *error);
+
+// Adds the points of the trials that became incumbents in unmarked tunings, newest first.
+bool store_get_unguarded_winners(Store *store, int most, Strings *points, Error *error);

@@ -19,7 +19,8 @@ typedef struct {
     Analyses analyses;
     BuildSpace build_space;
     Objective objective;
-    Random *orders; // one for each worker, to choose the side that runs first
+    Random *orders;         // one for each worker, to choose the side that runs first
+    Point unguarded_winner; // see unguarded_trials.h; empty if there is none
     Subject subject;
     Search search;
     ClusterStats cluster_stats;

@@ -9,6 +9,7 @@
 #include "tune/presets.h"
 #include "tune/remote.h"
 #include "tune/time_weights.h"
+#include "tune/unguarded_trials.h"
 #include "tune/without_memory.h"
 #include "util/memory.h"
 #include "util/progress.h"
@@ -168,6 +169,7 @@ static bool make_space(Tuning *tuning, Error *error) {
         time_weights_apply(space);
         presets_add(space);
         build_space_add_previous(space);
+        made = unguarded_trials_resume(tuning, error);
     }
     budget_end(&tuning->budget);
     return made;
@@ -248,6 +250,7 @@ static void describe_subject(Tuning *tuning) {
         .self = tuning,
         .space = &build_space->space,
         .earlier = tuning->previous.own ? &build_space->earlier : NULL,
+        .resumed = tuning->unguarded_winner.count ? &tuning->unguarded_winner : NULL,
         .presets = build_space->presets,
         .preset_count = build_space->preset_count,
         .additions = build_space->additions,

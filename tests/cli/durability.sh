@@ -278,6 +278,22 @@ test_a_store_of_version_1_keeps_its_rows_and_takes_more() {
     assert_same before <(query_store "$rows" | sort | comm -12 before -)
 }
 
+# Random search has no presets, so only the store can give it PGO with LTO as its one candidate.
+# labels: plain
+test_an_interrupted_tuning_of_an_earlier_release_resumes_from_its_best_candidate() {
+    copy_counter
+    mkdir .honecc && cp "$RELEASED/store-1.sqlite" .honecc/store.sqlite
+    STRATEGY=random tune_counter --evals 1
+    assert_stderr 'resuming from the best candidate of an earlier release'
+    assert_json '.verdict == "gain" and [.proposers[].name] == ["resumed"]'
+    [[ $(query_store 'SELECT point FROM trials WHERE rowid = 5') == *pgo*lto?whole* ]]
+
+    rm -r honecc-recipe
+    query_store 'DELETE FROM trials WHERE rowid < 5'
+    RUN='./app 9000000' tune_counter --evals 1
+    assert_stderr_lacks 'earlier release'
+}
+
 test_experience_of_version_1_comes_out_as_it_went_in() {
     expect 0 honecc experience import "$RELEASED/experience-1.json"
     expect 0 honecc experience export again.json

@@ -219,3 +219,11 @@ assert_output_words() {
     found=$("${@:2}") || fail "status $?: ${*:2}"
     [[ $(xargs <<<"$found") == "$1" ]] || fail "'$found' instead of '$1': ${*:2}"
 }
+
+THP=/sys/kernel/mm/transparent_hugepage/enabled
+
+need_huge_pages() {
+    [[ $(uname -m) == x86_64 ]] || skip "the heap is tuned only on x86-64"
+    grep -qs '\[madvise\]' $THP || skip "huge pages are not given on request alone, so their use would prove nothing"
+    [[ $(printf '6.1\n%s\n' "$(uname -r)" | sort -V | head -n 1) == 6.1 ]] || skip "Linux is older than 6.1"
+}

@@ -42,10 +42,10 @@ test_threads_take_turns_and_waiting_is_timed_alone() {
     assert_stderr 'alternating: the workload spends its time waiting'
 }
 
-# choose_method COMMAND: ends a comparison as soon as it has chosen its method.
+# choose_method ARGUMENT...: ends honecc as soon as it has chosen its method.
 choose_method() {
     : >"$ERR"
-    honecc compare "$1" true 2>"$ERR" &
+    honecc "$@" 2>"$ERR" &
     wait_until grep -q 'timing is' "$ERR"
     kill $!
     wait $! || true
@@ -66,9 +66,12 @@ int main(int argc, char **argv) {
 }
 END
     gcc -pthread app.c -o app
-    choose_method ./app
+    choose_method compare ./app true
     assert_stderr 'alternating: the workload behaves differently when it is paused'
-    choose_method './app idle'
+    # A tuning runs the workload in another process group, to measure its memory.
+    choose_method tune --build 'gcc -pthread app.c -o app' --run ./app
+    assert_stderr 'alternating: the workload behaves differently when it is paused'
+    choose_method compare './app idle' true
     assert_stderr 'alternating: the workload spends its time waiting'
 }
 

@@ -2,14 +2,6 @@
 # Decisions that change a link itself: huge pages, malloc's slack, allocators, static links and local binding.
 # default labels: plain
 
-THP=/sys/kernel/mm/transparent_hugepage/enabled
-
-need_huge_pages() {
-    [[ $(uname -m) == x86_64 ]] || skip "the heap is tuned only on x86-64"
-    grep -qs '\[madvise\]' $THP || skip "huge pages are not given on request alone, so their use would prove nothing"
-    [[ $(printf '6.1\n%s\n' "$(uname -r)" | sort -V | head -n 1) == 6.1 ]] || skip "Linux is older than 6.1"
-}
-
 # heap_program [FLAG...]: builds fixtures/heap.cpp as `plain`, and leaves build.sh for `app`.
 heap_program() {
     cp "$TESTS/fixtures/heap.cpp" .

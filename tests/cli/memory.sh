@@ -62,3 +62,24 @@ test_a_decision_that_is_not_allowed_is_measured_and_kept_out_of_the_recipe() {
     expect 0 tune_taker --run './app 0' --strategy nearest --evals 1 --json
     assert_json '.not_allowed == []'
 }
+
+tune_faults() {
+    cp "$TESTS/fixtures/page-faults.c" .
+    expect 0 honecc tune --build 'gcc -O2 page-faults.c -o app' --metric 'faults (\d+)' --strategy nearest --json "$@"
+}
+
+# labels: plain
+test_a_gain_by_huge_pages_is_also_given_without_them_and_must_keep_the_peak() {
+    need_huge_pages
+    tune_faults --run ./app --evals 7
+    assert_json '.gain > 2 and .memory_decisions and .without_memory_decisions.gain == 1 and .huge_pages == "madvise"'
+    assert_json '.peak_memory | .after < 1.1 * .before'
+    expect 1 honecc verify --run './app sparse'
+    assert_stdout 'raises the peak memory of .* by [89][0-9]%'
+
+    rm -r honecc-recipe
+    tune_faults --run './app sparse' --evals 7
+    assert_json '.verdict == "no-gain" and .rejected_by.memory == 1'
+    tune_faults --run './app sparse' --evals 7 --limit 'memory<=+150%'
+    assert_json '.gain > 2 and .memory_decisions and (.peak_memory | .after > 1.5 * .before)'
+}

@@ -1,11 +1,12 @@
 # Prints two tables of gains for bench/board: one for the tuned input and one for the unseen input.
 #
 # A line of input is a program, 1 if it is one of the eight C programs, 1 if it is on the wider
-# scoreboard, the expert's build, honecc's candidates, and for each input the gains of the expert,
-# random search, honecc and honecc in two minutes. A dash stands for a missing value.
+# scoreboard, the expert's build, honecc's candidates, for each input the gains of the expert, random
+# search and honecc, and honecc's gain on the tuned input without memory decisions. A dash stands for
+# a missing value.
 
 BEGIN {
-    COLUMNS = split("expert random honecc over_expert short", columns)
+    COLUMNS = split("expert random honecc over_expert without_memory", columns)
     group_name["c"] = "the eight C programs"
     group_name["wider"] = "the fourteen real programs"
     group_name["all"] = "all"
@@ -21,8 +22,8 @@ BEGIN {
     size["all"]++
     build[NR] = $4
     candidates[NR] = $5
-    read_gains("tuned", 6)
-    read_gains("unseen", 10)
+    read_gains("tuned", 6, $12)
+    read_gains("unseen", 9, "-")
 }
 
 END {
@@ -34,17 +35,21 @@ END {
     print_shares("all")
 }
 
-function read_gains(input, field,    expert, honecc) {
+function ratio(own, expert) {
+    return own == "-" || expert == "-" ? "-" : own / expert
+}
+
+function read_gains(input, field, without_memory,    expert, honecc) {
     gain[input, NR, "expert"] = expert = $field
     gain[input, NR, "random"] = $(field + 1)
     gain[input, NR, "honecc"] = honecc = $(field + 2)
-    gain[input, NR, "short"] = $(field + 3)
-    gain[input, NR, "over_expert"] = expert == "-" || honecc == "-" ? "-" : honecc / expert
+    gain[input, NR, "over_expert"] = ratio(honecc, expert)
+    gain[input, NR, "without_memory"] = ratio(without_memory, expert)
 }
 
 function print_table(input,    row) {
     printf "| gain over `clang -O3`, %s input | expert's build | random search, %s | honecc, %s ", input, budget, budget
-    print "| honecc over expert | honecc, 2m |" (input == "tuned" ? " candidates |" : "")
+    print "| honecc over expert | the same without memory decisions |" (input == "tuned" ? " candidates |" : "")
     print "| --- | --- | --- | --- | --- | --- |" (input == "tuned" ? " --- |" : "")
     for (row = 1; row <= NR; row++)
         print_row(input, row)
@@ -96,7 +101,7 @@ function print_shares(group,    i, tuned, unseen) {
     for (i = 1; i <= COLUMNS; i++) {
         tuned = sum_of_logs("tuned", group, columns[i])
         unseen = sum_of_logs("unseen", group, columns[i])
-        printf " %s |", (tuned > 0 ? sprintf("%.0f%%", 100 * unseen / tuned) shortfall(group) : "-")
+        printf " %s |", (tuned > 0 && counted ? sprintf("%.0f%%", 100 * unseen / tuned) shortfall(group) : "-")
     }
     print ""
 }

@@ -35,7 +35,7 @@ test_ten_times_the_work_is_found_either_way_round() {
 # labels: plain
 test_threads_take_turns_and_waiting_is_timed_alone() {
     build_spinner
-    compare './spin 8 threads' './spin 1 threads' --budget 30s
+    expect 0 honecc compare './spin 8 threads' './spin 1 threads' --budget 30s --json
     assert_json '.method == "interleaved"'
     assert_stderr 'several threads'
     compare 'sleep 0.1' 'sleep 0.02'

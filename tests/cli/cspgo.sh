@@ -41,12 +41,10 @@ END
 # first_callee FUNCTION: the one of `left` and `right` whose call comes first in its code.
 first_callee() { code_of app "$1" | grep -oE -m1 '<(left|right)' | tr -d '<'; }
 
-tune_two_contexts() { expect 0 honecc tune --build 'sh build.sh' --run ./app --strategy local --evals 5 --json "$@"; }
-
 test_a_second_profile_lays_out_each_inlined_copy_by_itself() {
     with_compiler clang
     write_two_contexts
-    tune_two_contexts
+    expect 0 honecc tune --build 'sh build.sh' --run ./app --strategy local --evals 5 --json
     [[ $(query_store "SELECT count(*) > 0 FROM trials WHERE point LIKE '%cspgo%' AND binary IS NOT NULL") == 1 ]] ||
         fail "no candidate had the second profile"
     local context name

@@ -154,7 +154,7 @@ test_local_binding_inlines_a_librarys_calls_and_keeps_its_exports_and_variables(
     echo 'int total; int step(int x) { total++; return x + 1; }' >step.c
     echo 'int step(int); int walk(int x) { return step(step(x)); }' >walk.c
     echo 'int printf(const char *, ...), walk(int); extern int total;
-        int main(void) { int x = walk(1); printf("%d %d\n", x, total); }' >main.c
+        int main(void) { int x = walk(1); printf("%d %d", x, total); }' >main.c
     printf '%s\n' '$CC -O2 -fPIC -c step.c walk.c' '$CC -shared step.o walk.o -o libwalk.so' '$CC -O2 -c main.c' \
         '$CC main.o ./libwalk.so -o app' >build.sh
     local case compiler lto value

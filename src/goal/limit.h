@@ -3,7 +3,9 @@
 
 #include "util/error.h"
 
-enum { MOST_LIMITS = 8, MEBIBYTE = 1 << 20 };
+enum { MOST_LIMITS = 8 };
+
+#define MEBIBYTE 1048576.0
 
 // What can be lowered or limited. Those up to COST_KIND_RAM are read from the files.
 typedef enum {

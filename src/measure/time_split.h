@@ -42,9 +42,9 @@ const char *time_part_label(TimePart part, bool sampled);
 // Whether the part can be told from the program's own time only by samples.
 bool time_part_needs_samples(TimePart part);
 
-// Returns the share of the time that a decision on these parts can affect. Bit N of `parts` stands
+// Returns the share of the time that a decision on these parts can affect. Bit N of `wanted` stands
 // for TimePart N. Of the kernel's time, only what the page faults can have taken counts.
-double time_split_share(const TimeSplit *split, unsigned parts);
+double time_split_share(const TimeSplit *split, unsigned wanted);
 
 // Returns the share of the time that no build of the program lowers.
 double time_split_out_of_reach(const TimeSplit *split);

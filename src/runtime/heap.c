@@ -1,9 +1,10 @@
 // Makes glibc's heap cheaper to use. The launcher compiles this file into a user's program, and the
 // linker's --wrap sends the program's allocations here. Each still goes to the real function.
 //
-//   HUGE_LEVEL   what goes on huge pages: 1 for the heap, 2 also for large blocks, 3 also for
-//   calloc's SLACK        the bytes that may stay free at the top of the heap before they are
-//   returned WRAP_NAME    the function NAME is wrapped
+// These macros choose what it does:
+// - HUGE_LEVEL says what goes on huge pages: 1 the heap, 2 also large blocks, 3 also calloc's.
+// - SLACK is how many bytes may stay free at the top of the heap before they are returned.
+// - WRAP_NAME is defined if the function NAME is wrapped.
 //
 // mallopt is never called, because that stops glibc from adapting its thresholds to the program.
 // Nothing here is a constructor or an export, and no import is newer than glibc 2.2.5.
@@ -72,7 +73,7 @@ extern void *heap_end __asm__("__curbrk");
 void *real_malloc(size_t size) __asm__(REAL_MALLOC);
 void *real_realloc(void *block, size_t size) __asm__(REAL_REALLOC);
 
-static void *seen_end = &seen_end; // the end of the heap when follow_heap last ran
+static void *seen_end = (void *)&seen_end; // the end of the heap when follow_heap last ran
 static uintptr_t heap_start, huge_end;
 static bool busy, raised;
 

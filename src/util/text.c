@@ -71,7 +71,7 @@ bool text_among(const char *text, const char *const *patterns) {
         if (**patterns != *text)
             continue;
         size_t length = strlen(*patterns);
-        bool open_ended = (*patterns)[length - 1] == '*';
+        bool open_ended = length && (*patterns)[length - 1] == '*';
         if (strncmp(text, *patterns, open_ended ? length - 1 : length + 1) == 0)
             return true;
     }

@@ -31,9 +31,11 @@ bool fuzz_options(const Buffer *input) {
     Strings words = {0};
     strings_split(&words, buffer_text(input), "\n");
     const char *first = words.count ? words.items[0] : "";
-    OptionScope scope = text_equal(first, "simulate") ? FOR_SIMULATE
-                        : text_equal(first, "train")  ? FOR_TRAIN
-                                                      : FOR_TUNE;
+    OptionScope scope = FOR_TUNE;
+    if (text_equal(first, "simulate"))
+        scope = FOR_SIMULATE;
+    else if (text_equal(first, "train"))
+        scope = FOR_TRAIN;
     Settings settings = {0};
     Error error = {0};
     int used = 1;

@@ -179,7 +179,7 @@ static double share_called_faster(double cpu_gain, double wall_gain, double wall
         faster +=
             measure(&machine, 1, (StopRule){.seconds = 60, .precision = 0.005, .when_clear = true})
                 .interval.low > 1;
-    double share = (double)faster / REPEATS;
+    double share = (double)faster / (int)REPEATS;
     print_message("CPU %g, wall %g with noise %g: faster in %.1f%%\n", cpu_gain, wall_gain,
                   wall_noise, 100 * share);
     return share;

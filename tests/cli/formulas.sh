@@ -56,7 +56,7 @@ test_a_formula_decides_each_call_loop_and_choice_by_its_terms() {
     assert_stdout 'formula.select = loaded - 1 +for each choice'
     edit_recipe '.build["formula.select"] = "system(1)"'
     expect 2 honecc explain
-    assert_stderr 'no decision that honecc knows'
+    assert_stderr 'not a decision that honecc knows'
 }
 
 test_formulas_and_skim_keep_what_a_program_prints() {

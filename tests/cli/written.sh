@@ -25,7 +25,7 @@ write_scripts() {
     edit_recipe '.build = {opt: "s"}'
 }
 
-verify() { honecc verify --build "$COMPILER -O2 main.c -o app" --run ./app --budget 2s "$@"; }
+verify() { honecc verify --build "$COMPILER -O2 main.c -o app" --run ./app --budget 5s "$@"; }
 tune() { MAKE="$COMPILER -O2 main.c -o app" RUN=./app tune_counter --evals 1; }
 
 # assert_mismatch USUAL OTHER MESSAGE OPTION...

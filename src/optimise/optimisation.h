@@ -58,7 +58,7 @@ typedef struct {
     // clang-format on
 
     // Bits of LOWERS_; 0 stands for LOWERS_PROGRAM. The knob's priority goes with the share of
-    // those parts. Without LOWERS_PROGRAM it needs no preset: the search adds its first value to
+    // those parts. Without LOWERS_PROGRAM it needs no preset: the search adds its values to
     // the incumbent by itself (tune/time_weights.h).
     unsigned lowers;
 

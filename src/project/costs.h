@@ -14,6 +14,7 @@ typedef struct {
     const char *recipe; // its folder
     Hash tuning;        // the identity under which the store keeps its runs
     bool finalist;      // another may be tried in its place
+    bool has_memory_decision;
     bool bounds_memory; // see project/peak_memory.h
 } FinalBuild;
 

@@ -6,12 +6,14 @@
 
 #include <math.h>
 
-// An outcome allows another finalist only if it does not come from a noisy test of the gain.
+// An outcome allows another finalist unless a noisy test of the gain has failed. A finalist that is
+// slower alone has passed that test.
 static const bool allows_another[FINALIST_OUTCOME_COUNT] = {
     [FINALIST_NONE] = false,
     [FINALIST_CONFIRMED] = false,
     [FINALIST_NOT_SIGNIFICANT] = false,
     [FINALIST_SLOWS_WORKLOAD] = false,
+    [FINALIST_SLOWER_ALONE] = true,
     [FINALIST_INVALID] = true,
     [FINALIST_OVER_LIMIT] = true,
     [FINALIST_NOT_SMALLER] = true,

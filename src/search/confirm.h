@@ -14,7 +14,8 @@ typedef enum {
     FINALIST_CONFIRMED,
     FINALIST_NOT_SIGNIFICANT, // fresh runs show no gain
     FINALIST_SLOWS_WORKLOAD,
-    FINALIST_INVALID, // it does not build, fails a check, or behaves differently
+    FINALIST_SLOWER_ALONE, // it gains only while it runs beside the baseline
+    FINALIST_INVALID,      // it does not build, fails a check, or behaves differently
     FINALIST_OVER_LIMIT,
     FINALIST_NOT_SMALLER, // its size, which has no noise, shows no gain
     FINALIST_OUTCOME_COUNT,

@@ -93,10 +93,13 @@ static bool check_alone(const Baseline *baseline, const FinalBuild *build, Resul
     if (!costs_measure(baseline, build, request_cost_kind(baseline->request), true, (StopRule){0},
                        &alone, error))
         return false;
-    if (alone.interval.high < 1) {
+    // A virtual machine may wait for its host to supply a page, which takes no CPU time. So the
+    // gain of a memory decision must also be as large when it is timed alone.
+    double least_gain = build->has_memory_decision ? result->interval.low : 1;
+    if (alone.interval.high < least_gain) {
         take_comparison(baseline, &alone, result);
         result->method = METHOD_ALTERNATING;
-        if (!*result->detail)
+        if (!*result->detail && result->verdict != VERDICT_GAIN)
             snprintf(result->detail, sizeof result->detail,
                      "it is faster only while it shares the machine with the other build");
     }
@@ -184,11 +187,15 @@ static bool measure_goal(const Baseline *baseline, const FinalBuild *build, doub
     if (!compare_goal(baseline, build, seconds, &comparison, error))
         return false;
     take_comparison(baseline, &comparison, result);
+    bool has_gained = result->verdict == VERDICT_GAIN;
     if (!check_alone(baseline, build, result, error))
         return false;
     if (cost_kind_is_bytes(request_cost_kind(baseline->request)) || !costs_baseline_fits(baseline))
         return true;
-    if (result->verdict == VERDICT_NO_GAIN)
+    bool is_refuted = result->verdict == VERDICT_NO_GAIN || result->verdict == VERDICT_LOSS;
+    if (has_gained && is_refuted)
+        *refutation = FINALIST_SLOWER_ALONE;
+    else if (result->verdict == VERDICT_NO_GAIN)
         *refutation = FINALIST_NOT_SIGNIFICANT;
     else if (result->verdict == VERDICT_LOSS)
         *refutation = FINALIST_SLOWS_WORKLOAD;

@@ -130,6 +130,7 @@ typedef struct {
     Recipe recipe;
     Built built;         // by the user's build
     Rejection rejection; // set if the recipe has turned out to be invalid
+    bool blames_memory;  // it has failed in a way that its memory decisions may explain
 } BuildFinalist;
 
 // The previous recipe takes the finalist's place, unless the finalist beats it in a race.
@@ -225,7 +226,7 @@ static bool make_fallback_recipe(BuildFinalist *finalist, const Recipe *failed, 
 static bool prepare_finalist(void *self, bool *found, Error *error) {
     BuildFinalist *finalist = self;
     int fallback = -1;
-    if (finalist->rejection == REJECTED_MEMORY && !find_fallback(finalist, &fallback, error))
+    if (finalist->blames_memory && !find_fallback(finalist, &fallback, error))
         return false;
     int chosen =
         fallback >= 0 ? fallback : next_finalist(&finalist->tuning->search, &finalist->failures);
@@ -315,6 +316,7 @@ static bool measure_finalist(void *self, FinalistOutcome *outcome, Error *error)
                         .recipe = staged,
                         .tuning = tuning->identity,
                         .finalist = true,
+                        .has_memory_decision = recipe_has_memory_decision(&finalist->recipe),
                         .bounds_memory =
                             peak_memory_is_bounded(tuning->request, &finalist->recipe)};
     bool done = check_and_measure(finalist, &build, outcome, error);
@@ -323,8 +325,9 @@ static bool measure_finalist(void *self, FinalistOutcome *outcome, Error *error)
 }
 
 static bool drop_finalist(void *self, FinalistOutcome outcome, Error *error) {
-    (void)outcome;
     BuildFinalist *finalist = self;
+    finalist->blames_memory =
+        finalist->rejection == REJECTED_MEMORY || outcome == FINALIST_SLOWER_ALONE;
     Search *search = &finalist->tuning->search;
     const Result *result = finalist->result;
     if (*result->detail)

@@ -24,12 +24,17 @@ static unsigned parts_lowered_by(const KnobTarget *target) {
     return optimisation && optimisation->lowers ? optimisation->lowers : LOWERS_PROGRAM;
 }
 
-static void add_addition(BuildSpace *build_space, int knob, double share) {
+// A knob with a share of this much has all its values tried, each after one more preset.
+static const double share_for_all_values = 0.02;
+
+static void add_additions(BuildSpace *build_space, int knob, double share) {
     int row = 0;
     while (share < waits[row].least_share)
         row++;
-    *APPEND(build_space->additions, build_space->addition_count) =
-        (PresetAddition){.choice = {.knob = knob, .value = 0}, .after_presets = waits[row].presets};
+    int count = share < share_for_all_values ? 1 : build_space->space.knobs[knob].values.count;
+    for (int value = 0; value < count; value++)
+        *APPEND(build_space->additions, build_space->addition_count) = (PresetAddition){
+            .choice = {.knob = knob, .value = value}, .after_presets = waits[row].presets + value};
 }
 
 void time_weights_apply(BuildSpace *build_space) {
@@ -42,7 +47,7 @@ void time_weights_apply(BuildSpace *build_space) {
         unsigned parts = parts_lowered_by(&build_space->targets[i]);
         double share = time_split_share(split, parts);
         if (!(parts & LOWERS_PROGRAM) && !knob->scope && knob->priority > 0)
-            add_addition(build_space, i, share);
+            add_additions(build_space, i, share);
         // Under a limit on size or compile time, a knob may be there for the limit's sake.
         if (split->known && request_is_only_for_speed(request))
             knob->priority *= fmax(least_weight, share);

@@ -60,6 +60,7 @@ static bool check_and_measure(Verification *verification, Hash content, Result *
     FinalBuild build = {.executable = &verification->tuned,
                         .content = content,
                         .recipe = verification->staged,
+                        .has_memory_decision = result->has_memory_decision,
                         .bounds_memory = peak_memory_is_bounded(request, verification->recipe)};
     double seconds = 2 * final_measure_seconds(baseline, request->budget);
     FinalistOutcome unused;

@@ -79,7 +79,17 @@ test_a_gain_by_huge_pages_is_also_given_without_them_and_must_keep_the_peak() {
 
     rm -r honecc-recipe
     tune_faults --run './app sparse' --evals 7
-    assert_json '.verdict == "no-gain" and .rejected_by.memory == 1'
+    assert_json '.verdict == "no-gain" and .rejected_by.memory > 0'
     tune_faults --run './app sparse' --evals 7 --limit 'memory<=+150%'
     assert_json '.gain > 2 and .memory_decisions and (.peak_memory | .after > 1.5 * .before)'
+}
+
+# labels: plain
+test_a_winner_that_is_slower_alone_is_tried_without_its_memory_decisions() {
+    [[ $(uname -m) == x86_64 ]] || skip "the heap is tuned only on x86-64"
+    cp "$TESTS/fixtures/slower-alone.c" .
+    expect 0 honecc tune --build 'gcc -O0 slower-alone.c -o slower-alone' --run ./slower-alone --metric 'took (\d+)' \
+        --method paired --strategy nearest --evals 7 --limit 'memory<=+50%' --json
+    assert_stderr 'dropping the best candidate: it is faster only while it shares the machine'
+    assert_json '.verdict == "gain" and .gain == 1.25 and (.memory_decisions | not)'
 }

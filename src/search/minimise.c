@@ -171,13 +171,22 @@ static bool drop_unneeded(void *context, int worker, Error *error) {
     return true;
 }
 
-// Major knobs go last: they are the likeliest to be needed, and the most expensive to leave out.
+// A decision on memory goes first, since a useless one still costs memory. Major knobs go last:
+// they are the likeliest to be needed, and the most expensive to leave out.
+typedef enum { RANK_MEMORY, RANK_MINOR, RANK_MAJOR, RANK_COUNT } Rank;
+
+static Rank rank_of(const Knob *knob) {
+    if (knob->affects_memory)
+        return RANK_MEMORY;
+    return knob->is_base ? RANK_MAJOR : RANK_MINOR;
+}
+
 static void order_choices(Minimiser *minimiser) {
     const Knob *knobs = minimiser->search->subject->space->knobs;
     int count = 0;
-    for (int is_base = 0; is_base <= 1; is_base++)
+    for (Rank rank = 0; rank < RANK_COUNT; rank++)
         for (int i = 0; i < minimiser->point.count; i++)
-            if (knobs[minimiser->point.choices[i].knob].is_base == is_base)
+            if (rank_of(&knobs[minimiser->point.choices[i].knob]) == rank)
                 minimiser->order[count++] = i;
 }
 

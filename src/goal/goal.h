@@ -35,6 +35,8 @@ typedef struct {
     // each hot function.
     const char *decisions;
     const GoalClass *only_with; // a second class that the request must have, or NULL
+    bool
+        is_sure; // it is tried however little time there is, and before the recipes of past tunings
 } Preset;
 
 // How to search. Goals that the same optimisations serve have one class, and share their

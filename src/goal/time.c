@@ -2,10 +2,10 @@
 #include "goal/goal.h"
 
 static const Preset presets[] = {
-    {COMPILER_CLANG, "opt=3 pgo=on lto=whole split=on"},
+    {COMPILER_CLANG, "opt=3 pgo=on lto=whole split=on", .is_sure = true},
+    {COMPILER_CLANG, "opt=3 pgo=on lto=whole split=on function:isa=avx2", .is_sure = true},
+    {COMPILER_GCC, "opt=3 pgo=on lto=full split=on", .is_sure = true},
     {COMPILER_CLANG, "opt=3 pgo=on lto=whole"},
-    {COMPILER_GCC, "opt=3 pgo=on lto=full split=on"},
-    {COMPILER_CLANG, "opt=3 pgo=on lto=whole split=on function:isa=avx2"},
     {COMPILER_CLANG, "opt=3 pgo=on lto=whole split=on cspgo=on"},
     {COMPILER_CLANG, "opt=3 pgo=on lto=whole native=on fast-math=on"},
     {COMPILER_GCC, "opt=3 pgo=on lto=full split=on native=on fast-math=on"},

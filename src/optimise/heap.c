@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-bool heap_is_available(const ProjectFacts *facts, const char *value) {
-    (void)value;
+bool heap_is_available(const ProjectFacts *facts) {
     const char *target = facts->toolchain->compiler.target;
     return facts->links_program && text_starts(target, "x86_64-") && text_ends(target, "linux-gnu");
 }

@@ -3,7 +3,7 @@
 
 #include "optimise/optimisation.h"
 
-bool heap_is_available(const ProjectFacts *facts, const char *value);
+bool heap_is_available(const ProjectFacts *facts);
 
 // Adds the file with this -D flag. Returns why the link must go without it, or NULL. The caller
 // frees the text.

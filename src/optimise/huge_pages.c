@@ -17,6 +17,14 @@ static const KnobSpec knob = {
     .effects = KNOB_EFFECT_MEMORY,
 };
 
+// A smaller program has no block that fills a huge page.
+static const double least_peak_bytes = 4 << 20;
+
+static bool is_available(const ProjectFacts *facts, const char *value) {
+    (void)value;
+    return heap_is_available(facts) && facts->peak_bytes >= least_peak_bytes;
+}
+
 static char *change_link(const OwnLink *link, const char *value, LinkAddition *addition) {
     int level = 0;
     while (!text_equal(levels[level], value))
@@ -31,6 +39,6 @@ const Optimisation optimise_huge_pages = {
     .excludes = WITH_ALLOCATOR,
     .lowers = LOWERS_KERNEL | LOWERS_ALLOCATOR,
 
-    .is_available = heap_is_available,
+    .is_available = is_available,
     .change_link = change_link,
 };

@@ -15,6 +15,12 @@ static const KnobSpec knob = {
     .effects = KNOB_EFFECT_MEMORY,
 };
 
+// Slack helps only a program that touches memory again after it has returned it.
+static bool is_available(const ProjectFacts *facts, const char *value) {
+    (void)value;
+    return heap_is_available(facts) && facts->faulted_bytes > 2 * facts->peak_bytes;
+}
+
 static char *change_link(const OwnLink *link, const char *value, LinkAddition *addition) {
     char macro[32];
     snprintf(macro, sizeof macro, "-DSLACK=%lu", strtoul(value, NULL, 10) << 20U);
@@ -26,6 +32,6 @@ const Optimisation optimise_malloc_slack = {
     .excludes = WITH_ALLOCATOR,
     .lowers = LOWERS_KERNEL,
 
-    .is_available = heap_is_available,
+    .is_available = is_available,
     .change_link = change_link,
 };

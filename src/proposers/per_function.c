@@ -149,32 +149,49 @@ static void explore(const ProposerContext *context, const Point *from, Point *po
     mutator_release(&mutator);
 }
 
-// Returns the trial to beat on the base of the best trial whose parts are built separately, or -1.
-static int find_parent(const ProposerContext *context) {
+// Finds, for each set of parts, the trial to beat on the base of its best trial; or -1.
+static void find_parents(const ProposerContext *context, int parents[MOST_PART_SETS]) {
     const History *history = context->history;
     const Subject *subject = context->subject;
-    if (!subject->has_separate_parts || !subject->part_count)
-        return -1;
-    int best = -1;
-    for (int i = 0; i < history->count; i++)
-        if (history->trials[i].state == TRIAL_MEASURED &&
-            (best < 0 || history->trials[i].gain > history->trials[best].gain) &&
-            subject->has_separate_parts(subject->self, &history->trials[i].point))
-            best = i;
-    return best < 0 ? -1 : history_best_in_class(history, &history->trials[best].point);
+    for (int set = 0; set < MOST_PART_SETS; set++)
+        parents[set] = -1;
+    for (int i = 0; i < history->count; i++) {
+        const Trial *trial = &history->trials[i];
+        int set =
+            trial->state == TRIAL_MEASURED ? subject->part_set(subject->self, &trial->point) : 0;
+        if (set && (parents[set - 1] < 0 || trial->gain > history->trials[parents[set - 1]].gain))
+            parents[set - 1] = i;
+    }
+    for (int set = 0; set < MOST_PART_SETS; set++)
+        if (parents[set] >= 0)
+            parents[set] = history_best_in_class(history, &history->trials[parents[set]].point);
 }
 
+// Returns the share of its tries that a trial gets, by how far it is behind the incumbent.
+static double closeness(const History *history, int trial) {
+    double gap = history->trials[history->incumbent].gain - history->trials[trial].gain;
+    return fmin(1, exp(-gap / tolerated_gap));
+}
+
+// A set of parts that is a little behind may have more to gain, so each set gets its tries.
 bool propose_parts(const ProposerContext *context, Point *point) {
     const History *history = context->history;
-    int parent = find_parent(context);
-    if (parent < 0)
+    if (!context->subject->part_set || !context->subject->part_count)
         return false;
-    const Trial *from = &history->trials[parent];
-    if (combine_best(context, &from->point, point))
-        return true;
-    double gap = history->trials[history->incumbent].gain - from->gain;
-    if (random_unit(context->random) > exp(-gap / tolerated_gap))
+    int parents[MOST_PART_SETS];
+    double weights[MOST_PART_SETS] = {0}, greatest = 0;
+    find_parents(context, parents);
+    for (int set = 0; set < MOST_PART_SETS; set++) {
+        if (parents[set] < 0)
+            continue;
+        if (combine_best(context, &history->trials[parents[set]].point, point))
+            return true;
+        weights[set] = closeness(history, parents[set]);
+        greatest = fmax(greatest, weights[set]);
+    }
+    if (random_unit(context->random) >= greatest)
         return false;
-    explore(context, &from->point, point);
+    int parent = parents[random_weighted(context->random, weights, MOST_PART_SETS)];
+    explore(context, &history->trials[parent].point, point);
     return true;
 }

@@ -4,7 +4,7 @@
 
 int attribution_changed(const Subject *subject, const History *history, const int trials[2]) {
     const Point *from = &history->trials[trials[SIDE_A]].point;
-    if (!subject->has_separate_parts || !subject->has_separate_parts(subject->self, from))
+    if (!subject->part_set || !subject->part_set(subject->self, from))
         return 0;
     Point change = point_change(from, &history->trials[trials[SIDE_B]].point);
     int count = 0;

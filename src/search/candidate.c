@@ -45,7 +45,7 @@ static bool ask_proposer(Search *search, const Proposer *proposer, Point *point)
 // Where builds are expensive, the less likely presets would leave no time for anything else.
 static bool has_time_for_presets(const Search *search) {
     int proposed = search->proposed - __builtin_popcount(search->additions_taken);
-    if (proposed < SURE_PRESETS)
+    if (proposed < SURE_PRESETS || search->presets_taken < search->subject->sure_presets)
         return true;
     double share =
         proposed < LIKELY_PRESETS ? budget_shares.likely_presets : budget_shares.other_presets;

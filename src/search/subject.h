@@ -23,6 +23,8 @@ typedef struct {
     Point change, setting;
 } OrderSuggestion;
 
+enum { MOST_PART_SETS = 2 };
+
 // A choice whose gain does not depend on what the presets decide. It is tried once, on the
 // incumbent. If it stays there, each later preset gets it too.
 typedef struct {
@@ -44,6 +46,7 @@ typedef struct {
     const Point *resumed; // the best point of a stored tuning whose measurements are stale, or NULL
     const Point *presets; // the builds that an expert would try, the likeliest first
     int preset_count;
+    int sure_presets;                // so many of them are tried however little time there is
     const PresetAddition *additions; // up to 32
     int addition_count;
     const OrderSuggestion *suggestions; // the likeliest first
@@ -66,8 +69,10 @@ typedef struct {
     bool (*run_attributed_pair)(void *self, int worker, void *const runnables[2], int workload,
                                 Pair *pair, Error *error);
 
-    // Whether the parts are built separately at this point, so that changing one leaves the others.
-    bool (*has_separate_parts)(void *self, const Point *point);
+    // Returns 0 unless the parts are built separately at this point, so that changing one leaves
+    // the others. Otherwise returns a number up to MOST_PART_SETS, which says what set of parts it
+    // has.
+    int (*part_set)(void *self, const Point *point);
 
     // Normalises a point: removes choices that conflict with others or would change nothing.
     // Returns false if the point is outside the space.

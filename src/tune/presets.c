@@ -69,9 +69,14 @@ static void add_class(BuildSpace *build_space, const GoalClass *class) {
             continue;
         if (preset->only_with && !request_has_class(builder->baseline->request, preset->only_with))
             continue;
-        add_build(build_space, preset->compiler_kind, preset->decisions);
-        if (build_space->preset_count == 1 && has_time_for_past_tunings(builder))
+        bool is_sure = preset->is_sure && build_space->sure_presets == build_space->preset_count;
+        // Past tunings follow the sure presets, or else the first one.
+        int leading = build_space->sure_presets ? build_space->sure_presets : 1;
+        bool follows_sure = build_space->preset_count == leading;
+        if (follows_sure && !is_sure && has_time_for_past_tunings(builder))
             add_past_tunings(build_space);
+        add_build(build_space, preset->compiler_kind, preset->decisions);
+        build_space->sure_presets += is_sure;
     }
 }
 

@@ -4,6 +4,7 @@
 #include "ir/heuristic.h"
 #include "optimise/optimisation.h"
 #include "optimise/planner.h"
+#include "project/peak_memory.h"
 #include "tune/cold_files.h"
 #include "util/memory.h"
 #include "util/progress.h"
@@ -11,6 +12,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // A knob's priority is the square of that in its table, times one of these weights and its code's
 // share of the time.
@@ -88,6 +90,7 @@ static ProjectFacts project_facts(const BuildSpace *build_space, CompilerKind co
     const Analyses *analyses = build_space->analyses;
     const Builder *builder = build_space->builder;
     const Request *request = builder->baseline->request;
+    PeakMemory peaks = peak_memory_of_baseline(builder->baseline);
     int hot_count;
     hot_functions_of(&analyses->hot_functions, compiler_kind, &hot_count);
     return (ProjectFacts){.toolchain = &builder->toolchains[compiler_kind],
@@ -101,6 +104,8 @@ static ProjectFacts project_facts(const BuildSpace *build_space, CompilerKind co
                           .has_hot_functions = hot_count > 0,
                           .has_file_shares = analyses->hot_files.all_count > 1,
                           .has_inline_decisions = analyses->calls.decision_count > 0,
+                          .peak_bytes = peak_memory_greatest(peaks.before),
+                          .faulted_bytes = (double)analyses->time_split.page_faults * getpagesize(),
                           .aims_at_size = request_has_cost(request, cost_kind_is_bytes)};
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     Space space;
     KnobTarget *targets; // for each knob
     Point *presets;
-    int preset_count;
+    int preset_count, sure_presets;
     PresetAddition *additions;
     int addition_count;
     OrderSuggestion *suggestions;

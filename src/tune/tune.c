@@ -225,8 +225,12 @@ static bool run_attributed_pair(void *self, int worker, void *const runnables[2]
     return measure_pair(tuning, runnables, options, pair, error);
 }
 
-static bool has_separate_parts(void *self, const Point *point) {
-    return build_space_value(&((Tuning *)self)->build_space, point, NULL, KNOB_SPLIT) != NULL;
+// Each compiler has its own hot functions.
+static int part_set(void *self, const Point *point) {
+    const BuildSpace *build_space = &((Tuning *)self)->build_space;
+    if (!build_space_value(build_space, point, NULL, KNOB_SPLIT))
+        return 0;
+    return build_space_compiler(build_space, point) == COMPILER_CLANG ? 1 : 2;
 }
 
 static double seconds_for_finalists(void *self, const Built *winner) {
@@ -253,6 +257,7 @@ static void describe_subject(Tuning *tuning) {
         .resumed = tuning->unguarded_winner.count ? &tuning->unguarded_winner : NULL,
         .presets = build_space->presets,
         .preset_count = build_space->preset_count,
+        .sure_presets = build_space->sure_presets,
         .additions = build_space->additions,
         .addition_count = build_space->addition_count,
         .suggestions = build_space->suggestions,
@@ -264,7 +269,7 @@ static void describe_subject(Tuning *tuning) {
         .build = build,
         .run_pair = run_pair,
         .run_attributed_pair = can_attribute(tuning) ? run_attributed_pair : NULL,
-        .has_separate_parts = has_separate_parts,
+        .part_set = part_set,
         .part_count = tuning->analyses.hot_functions.symbols.count,
         .finalists_seconds = seconds_for_finalists,
     };

@@ -50,13 +50,13 @@ static double true_cost(const World *world, const Point *point) {
     return (cost + elsewhere) * (point_get(point, OTHER) == UNSET ? 1 : 0.97);
 }
 
-static bool has_separate_parts(void *self, const Point *point) {
+static int part_set(void *self, const Point *point) {
     (void)self;
     return point_get(point, APART) != UNSET;
 }
 
 static bool is_active(void *self, const Point *point, int knob) {
-    return knob >= FIRST_MINOR && has_separate_parts(self, point);
+    return knob >= FIRST_MINOR && part_set(self, point);
 }
 
 static bool build(void *self, const Point *point, Built *built, Error *error) {
@@ -113,7 +113,7 @@ static double gain_of(bool attributes, bool leaks) {
                                   .build = build,
                                   .run_pair = run_pair,
                                   .run_attributed_pair = attributes ? run_pair : NULL,
-                                  .has_separate_parts = has_separate_parts,
+                                  .part_set = part_set,
                                   .is_active = is_active};
         for (int part = 0; part < PARTS; part++)
             world.subject.part_shares[part] = 1.0 / (double)PARTS;

@@ -201,6 +201,12 @@ static bool bind_names(StepContext *context, const char *path, Error *error) {
     return bound;
 }
 
+static bool bind_libc_early(StepContext *context, const char *value, Error *error) {
+    (void)value, (void)error;
+    linkage_bind_libc_early(context->module);
+    return true;
+}
+
 // Says so if the module has assembly outside its functions.
 static bool report_assembly(StepContext *context, const char *value, Error *error) {
     (void)value, (void)error;
@@ -231,6 +237,7 @@ static const struct {
     {"--constructors=", pin_constructors},  // a file of names (llvm/linkage.h)
     {"--inlined=", mark_inlined},           // a file of names
     {"--bind=", bind_names},                // a file of names
+    {"--no-plt", bind_libc_early},
     {"--assembly", report_assembly},
 };
 

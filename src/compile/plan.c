@@ -105,6 +105,8 @@ Hash plan_hash(const Plan *plan) {
         hash = hash_list(hash, &plan->link_steps[i].arguments);
     if (plan->context_profile)
         hash = hash_number(hash, plan->context_profile->hash);
+    if (plan->binds_libc_early)
+        hash = hash_text(hash, "no-plt");
     if (plan->counts_contexts)
         hash = hash_text(hash, KNOB_CSPGO);
     hash = hash_edits(hash, &plan->edits);

@@ -100,9 +100,10 @@ typedef struct {
     bool sections; // each function and variable has its own, and the link drops those unused
     bool folds;    // lld folds identical code
     bool polly;
-    bool gcc_partitions; // GCC's LTO runs as link/gcc_partitions.h says
-    bool binds_locally;  // a library's calls of its own functions need not stay interposable
-    unsigned provided;   // the conditions that the optimisations provide (optimise/optimisation.h)
+    bool binds_libc_early; // see optimise/no_plt.c
+    bool gcc_partitions;   // GCC's LTO runs as link/gcc_partitions.h says
+    bool binds_locally;    // a library's calls of its own functions need not stay interposable
+    unsigned provided; // the conditions that the optimisations provide (optimise/optimisation.h)
 
     // The launcher marks the object, so that it can tell a link of tuned objects from a debug
     // build's.

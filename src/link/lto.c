@@ -127,6 +127,9 @@ static bool compile_whole(const Resolution *resolution, const ToolInvocation *ta
     bool ran = add_lto_link(resolution, task, &arguments, &code_files, error);
     if (ran && resolution->library)
         strings_adopt(&plan->arguments.profiled_steps, text_format("--bind=%s", interposable));
+    // A library may leave libm or libstdc++ to its users, so its calls must stay lazy.
+    if (plan->binds_libc_early && !resolution->library)
+        strings_add(&plan->arguments.profiled_steps, "--no-plt");
     strings_add_each(&arguments, "-flto=full", "-Wl,--lto-emit-llvm,--lto-newpm-passes=globaldce",
                      "-o", STEP_OUTPUT, NULL);
     if (ran)

@@ -70,6 +70,25 @@ bool linkage_bind(Module *module, const Strings *interposable, Error *error) {
 }
 
 // The C++ library's headers have a line of assembly that only names a symbol.
+// The flag is for the calls that the code generator makes by itself, as for a copy of a structure.
+void linkage_bind_libc_early(Module *module) {
+    static const char *const functions[] = {
+        "malloc", "calloc",  "realloc", "free",    "_Znwm",  "_Znam",   "_ZdlPv",  "_ZdlPvm",
+        "_ZdaPv", "memcpy",  "memmove", "memset",  "memcmp", "memchr",  "bcmp",    "strlen",
+        "strcmp", "strncmp", "strchr",  "strrchr", "strcpy", "strncpy", "strcoll", "strpbrk",
+        "strspn", "strcspn", "strstr",  "strdup",  NULL};
+    static const char flag[] = "RtLibUseGOT";
+    EACH_FUNCTION (function, module->ir)
+        if (LLVMIsDeclaration(function) && text_among(ir_name(function), functions))
+            LLVMAddAttributeAtIndex(function, ir_of_function,
+                                    ir_attribute(module->context, "nonlazybind"));
+    if (LLVMGetModuleFlag(module->ir, flag, sizeof flag - 1))
+        return;
+    LLVMValueRef one = LLVMConstInt(LLVMInt32TypeInContext(module->context), 1, false);
+    LLVMAddModuleFlag(module->ir, LLVMModuleFlagBehaviorWarning, flag, sizeof flag - 1,
+                      LLVMValueAsMetadata(one));
+}
+
 bool linkage_has_assembly(const Module *module) {
     size_t length;
     const char *text = LLVMGetModuleInlineAsm(module->ir, &length);

@@ -17,4 +17,8 @@ void linkage_mark_inlined(Module *module, const Strings *interposable);
 // looks into them. The caller restores the binding of the object's symbols.
 bool linkage_bind(Module *module, const Strings *interposable, Error *error);
 
+// Has the loader bind the memory and string functions, which every C library has, so that their
+// calls need no PLT.
+void linkage_bind_libc_early(Module *module);
+
 bool linkage_has_assembly(const Module *module);

@@ -178,3 +178,19 @@ test_an_allowance_that_has_nothing_to_work_on_is_named() {
     tune_counter --evals 1 --allow local-binding
     assert_stderr 'allow local-binding has no effect: it needs a shared library'
 }
+
+test_only_a_programs_calls_of_the_usual_functions_go_without_the_plt() {
+    [[ $(uname -m) == x86_64 ]] || skip "the PLT is avoided only on x86-64"
+    with_compiler clang
+    echo '#include <string.h>
+        size_t length(const char *text) { return strlen(text) + 1; }' >length.c
+    echo '#include <string.h>
+        size_t length(const char *text);
+        int main(int argc, char **argv) { return length(*argv) != strlen(*argv) + 1; }' >main.c
+    printf '%s\n' '$CC -O2 -fPIC -c length.c main.c' '$CC -shared length.o -o liblength.so' '$CC main.o ./liblength.so -o app' >build.sh
+    tune_with '{lto: "whole", "no-plt": "on"}'
+    assert_stderr_lacks warning
+    expect 0 ./app
+    [[ $(code_of plain main) == *strlen@plt* && $(code_of liblength.so length) == *strlen@plt* ]]
+    [[ $(code_of app main) != *strlen@plt* && $(code_of app main) == *length@plt* ]]
+}

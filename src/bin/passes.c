@@ -23,10 +23,10 @@
 #include "llvm/masks.h"
 #include "llvm/pass_filter.h"
 #include "llvm/plain_names.h"
-#include "llvm/profile_data.h"
 #include "llvm/server.h"
 #include "llvm/site_ids.h"
 #include "llvm/split.h"
+#include "llvm/unexecuted.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -148,15 +148,10 @@ static bool hide_masks(StepContext *context, const char *value, Error *error) {
     return true;
 }
 
-static bool drop_profile_data(StepContext *context, const char *part, Error *error) {
-    if (text_equal(part, "unexecuted"))
-        profile_data_drop_unexecuted(context->module);
-    else if (text_equal(part, "counts"))
-        profile_data_drop_counts(context->module);
-    else if (text_equal(part, "all"))
-        profile_data_drop_all(context->module);
-    else
-        return error_set(error, ERROR_USAGE, "--drop-profile=%s is not a valid step", part);
+// Drops the profile of the functions that never ran (llvm/unexecuted.h).
+static bool forget_unexecuted(StepContext *context, const char *value, Error *error) {
+    (void)value, (void)error;
+    unexecuted_forget_profile(context->module);
     return true;
 }
 
@@ -232,7 +227,7 @@ static const struct {
     {"--after=", apply_formula_after},   // KNOB=FORMULA, after the optimiser
     {SKIM_STEP, run_filtered_passes},    // PLACE=PIPELINE …
     {"--masks", hide_masks},
-    {"--drop-profile=", drop_profile_data}, // unexecuted, counts or all
+    {"--unrun", forget_unexecuted},
     {"--plain-names=", run_by_plain_names}, // PIPELINE (llvm/plain_names.h)
     {"--constructors=", pin_constructors},  // a file of names (llvm/linkage.h)
     {"--inlined=", mark_inlined},           // a file of names

@@ -128,8 +128,6 @@ static bool compile_version(const ToolInvocation *task, const char *bitcode, Ver
     passes_start_arguments(bitcode, STEP_OUTPUT, &arguments);
     if (version.first_step)
         strings_add(&arguments, version.first_step);
-    if (partition->profile_step)
-        strings_add(&arguments, partition->profile_step);
     if (partition->cpu)
         strings_adopt(&arguments, text_format("--tune=%s", partition->cpu));
     add_hints(task->plan, partition, version.sites, STAGE_MARK, &arguments);

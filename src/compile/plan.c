@@ -65,7 +65,6 @@ static Hash hash_edits(Hash hash, const Edits *edits) {
 static Hash hash_partition(Hash hash, const Partition *partition) {
     hash = hash_number(hash, partition->function);
     hash = hash_text(hash, partition->cpu);
-    hash = hash_text(hash, partition->profile_step);
     hash = hash_number(hash, partition->has_avx2_version);
     hash = hash_edits(hash, &partition->edits);
     hash = hash_list(hash, &partition->optimiser);

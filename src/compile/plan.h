@@ -34,9 +34,8 @@ typedef struct {
     Hash function;                // its checksum; 0 for the rest
     Strings optimiser, generator; // LLVM's own options
     Edits edits;
-    const char *cpu;          // to tune for, or NULL
-    const char *profile_step; // of honecc-passes, which drops a part of the profile; or NULL
-    bool has_avx2_version;    // see llvm/isa.h
+    const char *cpu;       // to tune for, or NULL
+    bool has_avx2_version; // see llvm/isa.h
 } Partition;
 
 // A decision on one function, loop or call.

@@ -229,7 +229,7 @@ static bool guard_bitcode(GuardedCompile *compile, Error *error) {
             add_step(compile, "--constructors", &constructors, &plan->arguments.first_steps, error);
     strings_release(&constructors);
     if (plan->spares_unexecuted && plan->edits_pipeline)
-        strings_add(&plan->arguments.profiled_steps, "--drop-profile=unexecuted");
+        strings_add(&plan->arguments.profiled_steps, "--unrun");
     if (!added)
         return false;
     return guard_interposition(compile, error);

@@ -10,7 +10,7 @@ static const KnobSpec knob = {
     .values = VALUES("avx2"),
     .about = "a second version for CPUs with AVX2, chosen when the program runs",
     .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES,
-    .per_function = PER_FUNCTION_ONLY,
+    .per_function = true,
 };
 
 // On another processor the tuning would measure only the portable version.

@@ -41,8 +41,7 @@ typedef struct {
     bool has_file_shares;      // the share of the run time is known for several files
     bool has_inline_decisions; // the search for inlining has found some
     bool aims_at_size;
-    double peak_bytes;    // of the workload that takes most memory
-    double faulted_bytes; // of the pages that all workloads touch anew; 0 if unknown
+    double peak_bytes; // of the workload that takes most memory
 } ProjectFacts;
 
 // Any member may be left out.

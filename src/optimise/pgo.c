@@ -18,7 +18,6 @@ static const KnobSpec knob = {
     .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES |
                KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS,
     .per_file = PER_FILE_OFF,
-    .per_function = PER_FUNCTION_OFF,
 };
 
 static bool is_available(const ProjectFacts *facts, const char *value) {
@@ -61,18 +60,6 @@ void pgo_add_llvm_options(const Plan *plan, Strings *options) {
     strings_add(options, "-pgso=false");
     strings_adopt(options, text_format("-inline-cold-callsite-threshold=%d", threshold));
     strings_adopt(options, text_format("-inlinecold-threshold=%d", threshold));
-}
-
-void pgo_plan_partition(const PlanScope *scope, Partition *partition) {
-    const Plan *plan = scope->plan;
-    pgo_add_llvm_options(plan, &partition->optimiser);
-    pgo_add_llvm_options(plan, &partition->generator);
-    if (!plan->profile)
-        return;
-    if (scope->function && recipe_value_in(scope->recipe, scope->function, KNOB_PGO))
-        partition->profile_step = "--drop-profile=all";
-    else if (scope_value(scope, KNOB_COUNTS))
-        partition->profile_step = "--drop-profile=counts";
 }
 
 // GCC's LTO has its own measure of what is hot.

@@ -16,6 +16,3 @@ void pgo_add_gcc_lto_options(const Plan *plan, Strings *options);
 // $LLVM_PROFILE_FILE says, and GCC's to `folder`.
 void plan_instrument(const Recipe *recipe, const CompilerCommand *call, const char *folder,
                      Plan *plan);
-
-// Says how much of the profile a partition uses.
-void pgo_plan_partition(const PlanScope *scope, Partition *partition);

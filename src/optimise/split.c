@@ -24,7 +24,8 @@ static bool is_available(const ProjectFacts *facts, const char *value) {
 static void add_partition(const PlanScope *scope) {
     Plan *plan = scope->plan;
     Partition *partition = APPEND(plan->partitions, plan->partition_count);
-    pgo_plan_partition(scope, partition);
+    pgo_add_llvm_options(plan, &partition->optimiser);
+    pgo_add_llvm_options(plan, &partition->generator);
     flags_add_options(scope, STAGES_EARLY | STAGES_IR, &partition->optimiser);
     flags_add_options(scope, STAGES_MACHINE, &partition->generator);
     pipeline_plan_edits(scope, &partition->edits);

@@ -3,12 +3,12 @@
 #include "util/memory.h"
 
 extern const Optimisation optimise_compiler, optimise_level, optimise_pgo, optimise_lto,
-    optimise_no_passes, optimise_split, optimise_gcc_functions, optimise_isa, optimise_counts,
-    optimise_cspgo, optimise_no_plt, optimise_native, optimise_fast_math, optimise_rounding,
-    optimise_sections, optimise_fold, optimise_cold, optimise_bare, optimise_inline_calls,
-    optimise_flags, optimise_pipeline;
+    optimise_no_passes, optimise_split, optimise_gcc_functions, optimise_isa, optimise_cspgo,
+    optimise_no_plt, optimise_native, optimise_fast_math, optimise_rounding, optimise_sections,
+    optimise_fold, optimise_cold, optimise_bare, optimise_inline_calls, optimise_flags,
+    optimise_pipeline;
 extern const Optimisation optimise_local_binding, optimise_allocator, optimise_static,
-    optimise_huge_pages, optimise_malloc_slack;
+    optimise_huge_pages;
 
 // This is the order of the flags on a command line, and of the knobs in the search's space.
 // clang-format off
@@ -21,7 +21,6 @@ const Optimisation *const optimisations[] = {
     &optimise_split,
     &optimise_gcc_functions,
     &optimise_isa,
-    &optimise_counts,
     &optimise_cspgo,
     &optimise_no_plt,
     &optimise_native,
@@ -38,7 +37,6 @@ const Optimisation *const optimisations[] = {
     &optimise_allocator,
     &optimise_static,
     &optimise_huge_pages,
-    &optimise_malloc_slack,
     NULL,
 };
 // clang-format on

@@ -100,10 +100,8 @@ bool knob_accepts(const char *name, const char *value, KnobScope reach) {
     const KnobSpec *spec = knob_spec_named(name);
     if (!spec || !(text_among(value, spec->values) || knob_has_goal_value(name, value)))
         return false;
-    if (spec->per_function == PER_FUNCTION_ONLY || knob_in(&gcc_pass_knobs, name))
+    if (spec->per_function || knob_in(&gcc_pass_knobs, name))
         return reach == SCOPE_FUNCTION;
-    if (reach == SCOPE_FUNCTION && spec->per_function != PER_FUNCTION_NEVER)
-        return spec->per_function == PER_FUNCTION_TOO || text_equal(value, "off");
     if (reach == SCOPE_FUNCTION)
         return knob_is_hint(spec) || text_equal(name, "tune") ||
                (knob_in(&clang_knobs, name) && spec->stage != STAGE_DRIVER);

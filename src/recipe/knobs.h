@@ -72,14 +72,6 @@ typedef enum {
     PER_FILE_ANY,
 } PerFile;
 
-// Whether an optimisation's knob may be set for a function that is compiled apart.
-typedef enum {
-    PER_FUNCTION_NEVER,
-    PER_FUNCTION_OFF, // a function can only stay out of what the whole build does
-    PER_FUNCTION_TOO,
-    PER_FUNCTION_ONLY,
-} PerFunction;
-
 typedef struct {
     const char *name; // for most of clang's, a hidden `-mllvm` option
     Group group;
@@ -92,7 +84,7 @@ typedef struct {
     unsigned effects;            // never 0
     const char *const *harmless; // its values that do not have KNOB_EFFECT_SLOWDOWN; may be NULL
     PerFile per_file;
-    PerFunction per_function;
+    bool per_function; // the knob is only for a function that is compiled apart
 } KnobSpec;
 
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -112,7 +104,6 @@ typedef struct {
 #define KNOB_LEVEL "opt"
 #define KNOB_PGO "pgo"
 #define KNOB_CSPGO "cspgo"
-#define KNOB_COUNTS "counts"
 #define KNOB_LTO "lto"
 #define KNOB_SPLIT "split"
 #define KNOB_ISA "isa"

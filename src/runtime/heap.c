@@ -1,9 +1,8 @@
-// Makes glibc's heap cheaper to use. The launcher compiles this file into a user's program, and the
+// Puts glibc's heap on huge pages. The launcher compiles this file into a user's program, and the
 // linker's --wrap sends the program's allocations here. Each still goes to the real function.
 //
 // These macros choose what it does:
 // - HUGE_LEVEL says what goes on huge pages: 1 the heap, 2 also large blocks, 3 also calloc's.
-// - SLACK is how many bytes may stay free at the top of the heap before they are returned.
 // - WRAP_NAME is defined if the function NAME is wrapped.
 //
 // mallopt is never called, because that stops glibc from adapting its thresholds to the program.
@@ -19,10 +18,7 @@
 #include <unistd.h>
 
 #ifndef HUGE_LEVEL
-#define HUGE_LEVEL 0
-#endif
-#ifndef SLACK
-#define SLACK 0
+#define HUGE_LEVEL 1
 #endif
 
 #ifdef WRAP_malloc
@@ -43,7 +39,7 @@
 // NOLINTBEGIN(performance-no-int-to-ptr): pages are computed from addresses
 
 enum {
-    HUGE_HEAP = HUGE_LEVEL >= 1,
+
     HUGE_BLOCKS = HUGE_LEVEL >= 2,
     HUGE_ZEROED_BLOCKS = HUGE_LEVEL >= 3,
 };
@@ -60,8 +56,7 @@ enum {
     FIRST_MMAP_THRESHOLD = 128 << 10,
 
     // glibc trims the heap when twice its mmap threshold is free, and a huge page must fit in that.
-    LEAST_THRESHOLD = HUGE_PAGE / 2 + 2 * FIRST_MMAP_THRESHOLD,
-    RAISED_THRESHOLD = SLACK / 2 > LEAST_THRESHOLD ? SLACK / 2 : LEAST_THRESHOLD,
+    RAISED_THRESHOLD = HUGE_PAGE / 2 + 2 * FIRST_MMAP_THRESHOLD,
 
     // A process may have 65,530 mappings, and those of map_block do not merge.
     MOST_MAPPED_BLOCKS = 16384,
@@ -198,9 +193,8 @@ static SLOW_PATH void follow_heap(void) {
     if (!heap_start)
         heap_start = (uintptr_t)sbrk(0);
     uintptr_t end = (uintptr_t)LOAD(heap_end);
-    if (SLACK)
-        raise_thresholds();
-    if (HUGE_HEAP && end > (uintptr_t)seen_end)
+
+    if (end > (uintptr_t)seen_end)
         grow_by_huge_page(end);
     STORE(seen_end, LOAD(heap_end));
     errno = saved;

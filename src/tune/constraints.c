@@ -93,14 +93,11 @@ bool constraints_is_active(const BuildSpace *build_space, const Point *point, in
     unsigned conditions = conditions_at(build_space, point, target->file);
     if (target->function.symbol && target->of_gcc == ((conditions & WITH_CLANG) != 0))
         return false;
+    if (needs_split(target))
+        return can_split(build_space, point, conditions);
     const Optimisation *optimisation = spec ? optimisation_of(spec->name) : NULL;
     if (optimisation && !optimisation_applies(optimisation, conditions))
         return false;
-    if (target->function.symbol && spec && spec->per_function == PER_FUNCTION_OFF &&
-        !is_on(build_space, point, target->file, spec->name))
-        return false;
-    if (needs_split(target))
-        return can_split(build_space, point, conditions);
     if (!optimisation || !optimisation->knob)
         return stage_is_open(build_space, target, conditions);
     if (!target->file)

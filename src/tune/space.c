@@ -12,7 +12,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // A knob's priority is the square of that in its table, times one of these weights and its code's
 // share of the time.
@@ -105,7 +104,7 @@ static ProjectFacts project_facts(const BuildSpace *build_space, CompilerKind co
                           .has_file_shares = analyses->hot_files.all_count > 1,
                           .has_inline_decisions = analyses->calls.decision_count > 0,
                           .peak_bytes = peak_memory_greatest(peaks.before),
-                          .faulted_bytes = (double)analyses->time_split.page_faults * getpagesize(),
+
                           .aims_at_size = request_has_cost(request, cost_kind_is_bytes)};
 }
 

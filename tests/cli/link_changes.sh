@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016 # build.sh expands its own variables
-# Decisions that change a link itself: huge pages, malloc's slack, allocators, static links and local binding.
+# Decisions that change a link itself: huge pages, the PLT, allocators, static links and local binding.
 # default labels: plain
 
 # heap_program [FLAG...]: builds fixtures/heap.cpp as `plain`, and leaves build.sh for `app`.
@@ -55,16 +55,6 @@ test_where_huge_pages_are_off_the_program_uses_none() {
     echo 'always madvise [never]' >setting
     expect 0 unshare -m sh -c "mount --bind setting $THP && ./app small && ./app large"
     [[ $(grep -c '^huge 0$' "$OUT") == 2 ]] || fail "it has huge pages"
-}
-
-test_slack_keeps_the_pages_of_a_heap_that_shrinks_and_grows() {
-    [[ $(uname -m) == x86_64 ]] || skip "the heap is tuned only on x86-64"
-    with_compiler gcc
-    heap_program
-    tune_with '{"malloc-slack": "4M"}'
-    (($(figure app breathing faults) * 10 < $(figure plain breathing faults))) || fail "as many page faults as before"
-    assert_within "$(figure app pinned after)" "$(figure plain pinned after)" 5000
-    assert_within "$(figure app small after)" "$(figure plain small after)" 5000
 }
 
 test_the_heap_is_left_alone_where_the_program_could_tell() {

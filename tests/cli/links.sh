@@ -12,11 +12,12 @@ had_lto() { [[ $(code_of app main) && $(code_of app main) != *twice* ]] || fail 
 
 # under_each_lto FUNCTION: runs it on a build of build.sh under each compiler and each kind of LTO.
 under_each_lto() {
-    local pair
-    for pair in gcc:full clang:whole clang:full clang:thin; do
-        echo "$pair"
-        with_compiler "${pair%:*}"
-        recipe_for_build "{lto: \"${pair#*:}\"}"
+    local kind compiler lto split
+    for kind in 'gcc full' 'gcc full split' 'clang whole' 'clang full' 'clang thin'; do
+        echo "$kind"
+        read -r compiler lto split <<<"$kind"
+        with_compiler "$compiler"
+        recipe_for_build "{lto: \"$lto\"${split:+, split: \"on\"}}"
         "$1" plain
         build_with_recipe
         "$1" tuned

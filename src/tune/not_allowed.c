@@ -14,6 +14,9 @@ enum { RACE_ROUNDS = 2, AMPLE_ROUNDS = 12 };
 
 static const double least_gain = 1.02, precision = 0.005;
 
+// A decision that can lower this share of the time is worth more of the budget.
+static const double promising_share = 0.1;
+
 // Only a replay builds a candidate without replacing the winner in the user's tree.
 static bool is_wanted(const Tuning *tuning) {
     const Request *request = tuning->request;
@@ -22,7 +25,18 @@ static bool is_wanted(const Tuning *tuning) {
            !request_has_cost(request, cost_kind_is_compile_time);
 }
 
+// Returns the share of the time outside the program's own code that the optimisation can lower, or
+// NAN if that says nothing of its gain.
+static double outside_share(const Tuning *tuning, const Optimisation *optimisation) {
+    const TimeSplit *split = &tuning->analyses.time_split;
+    if (!optimisation->lowers || !split->sampled || tuning->request->goal->class != &speed_class)
+        return NAN;
+    return time_split_share(split, optimisation->lowers);
+}
+
 static bool is_withheld(const Tuning *tuning, const Optimisation *optimisation) {
+    if (outside_share(tuning, optimisation) < least_gain - 1)
+        return false;
     bool changes_results =
         allowance_bit(optimisation->allowance) & (ALLOW_FAST_MATH | ALLOW_ROUNDING);
     return optimisation->knob && !changes_results &&
@@ -66,12 +80,14 @@ static double races_seconds(const Tuning *tuning, const Optimisation *optimisati
 
 // Most decisions lose their race, so there is time for the fresh runs of only one.
 double not_allowed_seconds(const Tuning *tuning, const Built *winner) {
-    double most = budget_shares.not_allowed * tuning->request->budget;
-    double measuring = round_seconds(tuning, AMPLE_ROUNDS), racing = 0;
+    double measuring = round_seconds(tuning, LEAST_FINAL_ROUNDS + RACE_ROUNDS), racing = 0;
     Withheld withheld = list_withheld(tuning);
     for (int i = 0; i < withheld.count; i++) {
+        bool is_promising = outside_share(tuning, withheld.items[i]) >= promising_share;
+        double share =
+            is_promising ? budget_shares.promising_not_allowed : budget_shares.not_allowed;
         double seconds = races_seconds(tuning, withheld.items[i], winner);
-        if (measuring + racing + seconds <= most)
+        if (measuring + racing + seconds <= share * tuning->request->budget)
             racing += seconds;
     }
     return racing > 0 ? measuring + racing : 0;

@@ -27,8 +27,10 @@ double without_memory_seconds(const Tuning *tuning, const Built *winner) {
     const Point *point = &history->trials[history->incumbent].point;
     if (fallback_without_memory(history->space, point).count == point->count)
         return 0;
-    return fmin(build_seconds(tuning, winner) + round_seconds(tuning, AMPLE_ROUNDS),
-                budget_shares.without_memory * tuning->request->budget);
+    double measuring = fmin(round_seconds(tuning, AMPLE_ROUNDS),
+                            budget_shares.without_memory * tuning->request->budget);
+    return build_seconds(tuning, winner) +
+           fmax(measuring, round_seconds(tuning, LEAST_FINAL_ROUNDS + 1));
 }
 
 static bool measure_build(const Tuning *tuning, const Built *built, Result *result, Error *error) {

@@ -15,6 +15,7 @@ const BudgetShares budget_shares = {
     .opencl_confirm = 0.15,
     .without_memory = 0.06,
     .not_allowed = 0.05,
+    .promising_not_allowed = 0.15,
 };
 
 void budget_init(Budget *budget, double started, double seconds) {

@@ -11,12 +11,13 @@ typedef struct {
     double minimising;     // removing the winner's decisions that gain nothing
 
     // These are shares of the whole budget, and the search ends early enough to leave them.
-    double spare_finalists;     // trying the next best, if a check or a limit may reject the best
-    double paired_confirm;      // the final measurement, if both sides run at the same time
-    double alternating_confirm; // the same, if they take turns
-    double opencl_confirm;      // the same, for an OpenCL application
-    double without_memory;      // measuring the winner without its memory decisions
-    double not_allowed;         // measuring it with the decisions that are not allowed
+    double spare_finalists;       // trying the next best, if a check or a limit may reject the best
+    double paired_confirm;        // the final measurement, if both sides run at the same time
+    double alternating_confirm;   // the same, if they take turns
+    double opencl_confirm;        // the same, for an OpenCL application
+    double without_memory;        // measuring the winner without its memory decisions
+    double not_allowed;           // measuring it with the decisions that are not allowed
+    double promising_not_allowed; // the same, if one of them can lower much of the time
 } BudgetShares;
 
 extern const BudgetShares budget_shares;

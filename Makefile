@@ -20,13 +20,13 @@ demo:
 test:
 	@scripts/setup build test
 	@$(MAKE) --no-print-directory all sanitized
-	ctest --test-dir build --output-on-failure --no-tests=error -j2 -L plain
-	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j2 -L sanitized
+	ctest --test-dir build --output-on-failure --no-tests=error -j5 -L plain
+	ctest --test-dir build-sanitized --output-on-failure --no-tests=error -j5 -L sanitized
 
 test-quick:
 	@scripts/setup build test
 	@$(MAKE) --no-print-directory all
-	ctest --test-dir build --output-on-failure --no-tests=error -j2 -L quick
+	ctest --test-dir build --output-on-failure --no-tests=error -j5 -L quick
 
 lint:
 	@scripts/setup build test lint

@@ -17,7 +17,7 @@ foreach(source IN LISTS units)
   add_executable(test-${name} ${source})
   target_link_libraries(test-${name} heavy PkgConfig::CMOCKA)
   add_test(NAME unit/${name} COMMAND test-${name})
-  set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300 LABELS "sanitized;quick")
+  set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300 PROCESSORS 2 LABELS "sanitized;quick")
 endforeach()
 
 target_sources(test-ini PRIVATE ../src/cli/ini_value.c)
@@ -36,7 +36,7 @@ file(GLOB seeds CONFIGURE_DEPENDS fuzz/seeds/*)
 foreach(folder IN LISTS seeds)
   get_filename_component(name ${folder} NAME)
   add_test(NAME fuzz/${name} COMMAND mutate ${folder} 1500)
-  set_tests_properties(fuzz/${name} PROPERTIES TIMEOUT 300 LABELS "sanitized;quick")
+  set_tests_properties(fuzz/${name} PROPERTIES TIMEOUT 300 PROCESSORS 2 LABELS "sanitized;quick")
 endforeach()
 
 # Each function test_NAME in cli/FILE.sh is the test FILE/NAME. Its labels say where it runs:
@@ -46,17 +46,23 @@ endforeach()
 #              time in other programs, or whose code other tests run sanitized. A test of the
 #              launcher may need both labels, since the launcher is static only in this build.
 #   quick      `make test-quick` runs it too. These tests take under a minute together.
+#   waits      It mostly waits, so it runs beside two others. `ctest -j5` makes that room.
 #
 # A test takes its labels from a line "# labels: ..." directly above the function, or else from the
 # file's line "# default labels: ...". With neither, it is `sanitized`.
 function(add_script_test file name labels)
-  if(NOT labels MATCHES "^(plain|sanitized|plain sanitized)( quick)?$")
+  if(NOT labels MATCHES "^(plain|sanitized|plain sanitized)( quick| waits)?$")
     message(FATAL_ERROR "The test ${file}/${name} has invalid labels: ${labels}")
   endif()
   string(REPLACE " " ";" labels "${labels}")
   add_test(NAME ${file}/${name}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run-one ${CMAKE_BINARY_DIR} ${file} ${name})
   set_tests_properties(${file}/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 LABELS "${labels}")
+  if("waits" IN_LIST labels)
+    set_tests_properties(${file}/${name} PROPERTIES RESOURCE_LOCK waits COST 1)
+  else()
+    set_tests_properties(${file}/${name} PROPERTIES PROCESSORS 2)
+  endif()
 endfunction()
 
 file(GLOB scripts CONFIGURE_DEPENDS cli/*.sh)

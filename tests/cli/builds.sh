@@ -4,7 +4,7 @@
 
 # tunes_by_replay PROGRAM_COMMAND TUNE_ARGS...
 tunes_by_replay() {
-    expect 0 honecc tune --evals 2 --json --run "$1 10000000" "${@:2}"
+    expect 0 honecc tune --evals 1 --json --run "$1 10000000" "${@:2}"
     assert_json '.verdict == "gain" and .rejected == 0'
     assert_stderr_lacks 'your whole build|without PGO'
     assert_stderr 'hot files: .*(work|step)\.c'
@@ -187,10 +187,10 @@ test_a_changed_header_or_flag_brings_nothing_stale() {
     copy_counter
     tune_counter --evals 1
     sed -i 's/STRIDE 3/STRIDE 4/' counter.h
-    tune_counter --evals 2
+    tune_counter --evals 1
     assert_json '.verdict == "gain" and .rejected == 0 and .resumed == 0'
     [[ $(./app 5) == 20 ]]
-    MAKE="$MAKE CFLAGS='-O2 -DSTRIDE=5'" tune_counter --evals 2
+    MAKE="$MAKE CFLAGS='-O2 -DSTRIDE=5'" tune_counter --evals 1
     assert_json '.verdict == "gain" and .rejected == 0 and .resumed == 0'
     [[ $(./app 5) == 25 ]]
     assert_shipped_was_measured

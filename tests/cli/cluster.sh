@@ -118,6 +118,7 @@ each_pair_counts_once() {
     done < <(pairs_in "$TOP/left")
 }
 
+# labels: plain waits
 test_a_killed_worker_and_a_cut_link_lose_no_candidate() {
     own_network
     copy_counter
@@ -144,6 +145,7 @@ test_a_killed_worker_and_a_cut_link_lose_no_candidate() {
 
 two_tasks_run() { (($(cat /proc/[0-9]*/cmdline | tr '\0' ' ' | grep -oE 'sh run task\.[0-9]+' | sort -u | wc -l) > 1)); }
 
+# labels: plain waits
 test_a_worker_uses_each_core_that_it_provides_though_its_disk_fills() {
     own_network
     (($(nproc) > 1)) || skip "this machine has one core"
@@ -180,6 +182,7 @@ kill_coordinator() {
     wait_until all_gone "/proc/$keeper"
 }
 
+# labels: plain waits
 test_a_killed_coordinator_loses_no_result_and_counts_none_twice() {
     own_network
     copy_counter
@@ -205,6 +208,7 @@ test_a_killed_coordinator_loses_no_result_and_counts_none_twice() {
     done
 }
 
+# labels: plain waits
 test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
     own_network
     copy_counter
@@ -255,7 +259,7 @@ test_only_a_worker_with_the_password_and_a_like_machine_gets_work() {
     [[ $(query_store 'SELECT count(*) FROM trials') -ge 2 ]]
 }
 
-# labels: sanitized
+# labels: sanitized waits
 test_a_malformed_result_is_rejected_and_its_task_done_again() {
     need_engine
     copy_counter

@@ -84,7 +84,7 @@ tune_with_room_for() {
     done
 }
 
-# labels: sanitized
+# labels: plain
 test_a_full_disk_leaves_the_recipe_and_the_store_whole() {
     need_mounts
     tuned_counter

@@ -11,6 +11,7 @@ tune_in() {
 
 tunings() { honecc experience export "$TOP/export.json" --json | jq .tunings; }
 
+# labels: plain
 test_two_tunings_add_at_once_and_one_can_opt_out() {
     tune_in first &
     tune_in second --limit 'size<=1M'

@@ -56,6 +56,7 @@ test_each_kind_of_decision_changes_its_own_function_alone() {
     each_kind_takes_effect
 }
 
+# labels: plain
 test_decisions_hold_under_lto_and_the_objects_still_link_anywhere() {
     set_up_program "$CLANG" -O3 many-passes.c
     edit_recipe '.build.lto = "whole"'

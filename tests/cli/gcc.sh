@@ -97,6 +97,7 @@ test_the_other_compiler_runs_only_if_it_is_allowed() {
     assert_stderr_lacks 'with gcc'
 }
 
+# labels: plain
 test_clang_can_take_the_place_of_gcc() {
     write_program_favouring 'defined __clang__'
     expect 0 honecc tune --build 'g++ -O2 -Wlogical-op -Werror main.cpp -o app' --run ./app --evals 1 --allow other-compiler --json
@@ -232,6 +233,7 @@ END
     [[ $(code_of app main) == *0x2492492492492493* ]] || fail "it does not divide by 7 through a product"
 }
 
+# labels: plain
 test_a_source_that_is_compiled_twice_has_a_profile_for_each_time() {
     cat >kind.c <<'END'
 volatile unsigned long NAME(divisor) = DIVISOR;

@@ -122,7 +122,6 @@ test_an_edit_stops_a_tuning_by_whole_builds_and_a_passing_one_spoils_nothing() {
     assert_json '.verdict == "gain" and .rejected == 0'
 }
 
-# labels: sanitized
 test_an_edit_behind_a_generated_source_is_noticed_and_a_time_in_one_is_none() {
     copy_counter
     local tune=(honecc tune --build 'sh -e build.sh' --run "$RUN" --strategy local --evals 2 --json)

@@ -71,6 +71,7 @@ test_a_wrapped_call_stays_wrapped_and_one_within_its_file_does_not() {
     under_each_lto check
 }
 
+# labels: plain
 test_a_call_of_the_projects_own_printf_becomes_no_other_call() {
     hot_files
     echo 'int sprintf(char *, const char *, ...); int put(char *to, const char *form) { return sprintf(to, form, 0); }' >put.c

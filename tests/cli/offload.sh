@@ -231,6 +231,7 @@ test_a_host_access_that_cannot_be_ruled_out_gives_a_reason_and_no_patch() {
     done < <(grep -n '^#pragma.* // ' a.c)
 }
 
+# labels: sanitized waits
 test_tuning_changes_clauses_and_leaves_sums_alone() {
     cat >a.c <<'END'
 #include <stdio.h>

@@ -53,7 +53,7 @@ test_every_rewrite_of_awkward_kernels_gives_the_same_buffers() {
     expect 1 grep -v '^ok: ' "${kernels[@]}"
     expect 0 cat jumps places stencil
     local decision
-    for decision in items.y=4 select=on unroll=written constant.n=14 memory.in=constant; do
+    for decision in items.y=4 if.1.select unroll=written constant.n=14 memory.in=constant; do
         assert_stdout "$decision"
     done
     expect 1 grep -E 'items|group\.|restrict' groups
@@ -206,7 +206,7 @@ END
                 {Type: "int32", MemoryType: "Scalar", FillValue: 4096}]}}' >problem.json
 }
 
-# labels: plain
+# labels: plain waits
 test_candidates_that_misbehave_are_rejected_and_the_tuning_goes_on() {
     write_problem '[0, 1, 2, 3, 4, 6, 7]'
     expect 0 honecc cl tune problem.json --evals 20 --json

@@ -42,6 +42,7 @@ test_tuning_a_second_program_keeps_the_first() {
     assert_json '[.programs[].name] == ["one", "two"]'
 }
 
+# labels: plain
 test_programs_that_share_a_source_are_told_so_and_both_gain() {
     copy_counter
     sed 's/: 10)/: 20)/' main.c >second.c
@@ -54,6 +55,7 @@ test_programs_that_share_a_source_are_told_so_and_both_gain() {
     assert_output_words '30 60' sh -c './one && ./two'
 }
 
+# labels: plain
 test_one_program_under_two_sets_of_flags_has_a_recipe_for_each() {
     copy_counter
     echo 'mkdir -p a b && gcc -O2 ./*.c -o a/app && gcc -O3 ./*.c -o b/app' >build.sh

@@ -34,7 +34,7 @@ test_the_page_of_a_tuning_has_its_figures_and_keeps_names_as_text() {
     assert_json '.sections | keys == ["tune"]'
     assert_json ".sections.tune.headline | (capture(\"^(?<gain>[0-9.]+)× faster \\\\(\").gain | tonumber)
         - $(jq .gain "$TOP/tuning") | fabs < 0.01"
-    assert_json '.sections.tune.headings - ["Where the time goes"] == ["Gain over time", "Both sides\u0027 measurements", "Hot code", "Decisions", "Candidates"]'
+    assert_json '.sections.tune.headings - ["Where the time goes"] == ["Gain over time", "Both sides\u0027 measurements", "Peak memory", "Hot code", "Decisions", "Candidates"]'
     # The baseline is several times slower, so each of its marks stands above all of the other side's.
     assert_json ".sections.tune.charts[1] | (.rings | length) == $(jq '.measurements | length' "$TOP/tuning")
         and (.rings | max) < (.squares | min)"

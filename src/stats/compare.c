@@ -8,8 +8,9 @@
 // rounds averages that away, so every interval is wider by this much, and no smaller gain counts.
 static const double layout_bias = 0.002;
 
-// A large gain need not be known as finely as a small one.
-static const double share_of_gain = 0.03;
+// A large gain need not be known as finely as a small one. After MANY_ROUNDS the second share
+// holds, since each further round then narrows the interval by little.
+static const double share_of_gain = 0.03, late_share_of_gain = 0.1;
 
 static const double race_alpha = 0.2;
 static const double tolerated_loss = 0.005;
@@ -24,7 +25,7 @@ static const double default_deviation = 0.05;
 // In a race the pooled noise counts as this many rounds of its own.
 static const double pooled_weight = 4;
 
-enum { SETTLED_ROUNDS = 10, CALIBRATION_ROUNDS = 3 };
+enum { SETTLED_ROUNDS = 10, MANY_ROUNDS = 30, CALIBRATION_ROUNDS = 3 };
 
 // A search drifts towards its limits, so a probe must be nearly as strict as the final measurement.
 static const double probe_errors = 2.5;
@@ -126,8 +127,9 @@ static bool should_stop(const Comparison *comparison, StopRule stop_rule) {
         return true;
     bool clear = comparison->interval.low > exp(stop_rule.bar) ||
                  comparison->interval.high < exp(stop_rule.bar);
+    double share = rounds < MANY_ROUNDS ? share_of_gain : late_share_of_gain;
     bool precise = log(comparison->interval.high / comparison->interval.gain) <=
-                   stop_rule.precision + share_of_gain * fabs(comparison->rounds.mean);
+                   stop_rule.precision + share * fabs(comparison->rounds.mean);
     return rounds >= SETTLED_ROUNDS && (precise || (clear && stop_rule.when_clear));
 }
 

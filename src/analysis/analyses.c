@@ -165,8 +165,8 @@ static const Analysis analyses[] = {
 };
 // clang-format on
 
-bool analyses_run(const AnalysisInputs *inputs, Budget *budget, Analyses *results, Error *error) {
-    hot_functions_init(&results->hot_functions, inputs->builder);
+static bool run_each(const AnalysisInputs *inputs, Budget *budget, Analyses *results,
+                     Error *error) {
     for (const Analysis *analysis = analyses; analysis < analyses + COUNT(analyses); analysis++) {
         if (analysis->bit && !request_needs(request_of(inputs), analysis->bit))
             continue;
@@ -182,6 +182,15 @@ bool analyses_run(const AnalysisInputs *inputs, Budget *budget, Analyses *result
             return false;
     }
     return true;
+}
+
+bool analyses_run(const AnalysisInputs *inputs, Budget *budget, Analyses *results, Error *error) {
+    Builder *builder = inputs->builder;
+    hot_functions_init(&results->hot_functions, builder);
+    builder->replay.step_jobs = builder->workers;
+    bool done = run_each(inputs, budget, results, error);
+    builder->replay.step_jobs = 1;
+    return done;
 }
 
 void analyses_release(Analyses *results) {

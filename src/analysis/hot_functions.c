@@ -18,6 +18,8 @@ typedef struct {
     HotFunctions *hot_functions;
     bool of_clang, of_gcc; // whose hot functions can be found
     Built gcc_build;
+    bool joins_modules;   // clang's first build is to have lto=whole
+    Recipe joined_recipe; // of that build
 } HotFunctionSearch;
 
 void hot_functions_recipe(const HotFunctions *hot_functions, const Builder *builder,
@@ -188,17 +190,18 @@ static bool find_hot(const HotFunctionSearch *search, Error *error) {
         done = choose_hot(search, &unsplit, &hot, &built, error);
     if (done && hot.count)
         done = build_partitioned(search, &hot, &unsplit, &built, error);
+    search->hot_functions->build_seconds[COMPILER_CLANG] = built.seconds;
     strings_release(&hot);
     sites_release(&unsplit);
     return done;
 }
 
-static bool build_without_lto(const HotFunctionSearch *search, CompilerKind compiler_kind,
-                              Error *error) {
+// This is the preset that follows GCC's LTO, with which it shares no step.
+static bool build_without_lto(const HotFunctionSearch *search, Error *error) {
     Recipe recipe;
     Built ignored;
-    builder_empty_recipe(search->builder, compiler_kind, &recipe);
-    profile_use(search->builder, &search->profiles[compiler_kind], &recipe);
+    builder_empty_recipe(search->builder, COMPILER_GCC, &recipe);
+    profile_use(search->builder, &search->profiles[COMPILER_GCC], &recipe);
     bool done = builder_build(search->builder, &recipe, &ignored, NULL, error);
     recipe_release(&recipe);
     return done;
@@ -209,15 +212,20 @@ static bool build_by_gcc(HotFunctionSearch *search, Error *error) {
                                &search->gcc_build, error);
 }
 
-// A link is a single job. So a second worker serves the other compiler, or else fills the cache
-// with a preset that shares no step with that link.
+// The first workers each build with one compiler. The others help clang's with the compiles, or
+// else fill the cache for the search.
 static bool work(void *context, int worker, Error *error) {
     HotFunctionSearch *search = context;
-    if (worker == 0)
-        return search->of_clang ? find_hot(search, error) : build_by_gcc(search, error);
-    if (search->of_clang && search->builder->offers[COMPILER_GCC])
+    int gcc_worker = search->of_clang ? 1 : 0;
+    if (search->of_clang && worker == 0)
+        return find_hot(search, error);
+    if (search->builder->offers[COMPILER_GCC] && worker == gcc_worker)
         return build_by_gcc(search, error);
-    return build_without_lto(search, search->of_clang ? COMPILER_CLANG : COMPILER_GCC, error);
+    if (!search->of_clang)
+        return build_without_lto(search, error);
+    if (!search->joins_modules)
+        return true;
+    return builder_help_compile(search->builder, &search->joined_recipe, error);
 }
 
 static bool find_under_gcc(HotFunctionSearch *search, Hash tuning, Error *error) {
@@ -279,10 +287,16 @@ bool hot_functions_find(Builder *builder, const Profile profiles[COMPILER_COUNT]
                                 .list = text_format("hot functions of " HASH_FORMAT, tuning),
                                 .hot_functions = hot_functions,
                                 .of_clang = of_clang,
-                                .of_gcc = of_gcc};
-    bool done = workers_run(builder->workers > 1 ? 2 : 1, work, &search, error);
+                                .of_gcc = of_gcc,
+                                .joins_modules = hot_functions->whole};
+    if (search.joins_modules)
+        hot_functions_recipe(hot_functions, builder, &profiles[COMPILER_CLANG],
+                             &search.joined_recipe);
+    bool done = workers_run(builder->workers, work, &search, error);
+    recipe_release(&search.joined_recipe);
     if (done && of_gcc)
         done = find_under_gcc(&search, tuning, error);
+    hot_functions->build_seconds[COMPILER_GCC] = search.gcc_build.seconds;
     announce(hot_functions, COMPILER_CLANG);
     announce(hot_functions, COMPILER_GCC);
     free(search.list);

@@ -128,7 +128,8 @@ static bool make_output(const ReplayRun *run, int index, Plan *plan, Hash key, S
                        .limits = limits_for(replay, run, index),
                        .cache = run->cache,
                        .sites = run->request.sites,
-                       .lists_only = run->request.lists_only};
+                       .lists_only = run->request.lists_only,
+                       .jobs = replay->step_jobs};
     char *diagnostic = NULL;
     if (run->request.recipe && !run->request.sites)
         step.diagnostic = &diagnostic;
@@ -223,7 +224,8 @@ static bool obtain_output(const ReplayRun *run, int index, bool wait, Error *err
 // workers, and runs the remaining steps.
 static bool run_steps(const ReplayRun *run, bool *failed, Error *error) {
     const Recording *recording = run->replay->recording;
-    for (int sweep = 0; sweep < 2; sweep++) {
+    int sweeps = run->request.compiles_only ? 1 : 2;
+    for (int sweep = 0; sweep < sweeps; sweep++) {
         for (int i = 0; i < recording->count && !*failed; i++) {
             const Node *node = &recording->nodes[i];
             bool due = node->live && run->outputs[i].state != STEP_MADE &&
@@ -282,7 +284,8 @@ bool replay_build(Replay *replay, BuildRequest request, BuildResult *result, Err
     for (int i = 0; request.recipe && i < request.recipe->source_count; i++)
         index_put(&run.listed, hash_text(0, request.recipe->sources[i].name), i);
     bool ran = run_until_stable(&run, &result->failed, error);
-    for (int i = 0; ran && !result->failed && i < recording->artifact_count; i++) {
+    bool is_whole = ran && !result->failed && !request.compiles_only;
+    for (int i = 0; is_whole && i < recording->artifact_count; i++) {
         const StepOutput *output = &run.outputs[recording->artifacts[i].producer];
         strings_add(&result->paths, output->path);
         result->content = hash_number(result->content, output->content);

@@ -23,6 +23,7 @@ typedef struct {
     double total_seconds;     // their sum
     char *first_failure;      // the diagnostic of the first step to fail under a recipe, or NULL
     int workers;
+    int step_jobs; // the cores that one step may use; more than 1 only while nothing is timed
     pthread_mutex_t lock;
     pthread_cond_t finished;
 } Replay;
@@ -34,6 +35,7 @@ typedef struct {
     bool counts_contexts; // the code that `lto=whole` generates is instrumented instead
     Buffer *sites;        // receives the listing of each module that is split, once for each recipe
     bool lists_only;      // such modules stop after their listing, so the build fails
+    bool compiles_only;   // only the compiles run that no other worker has begun
     const Strings *flags; // for each node, more flags for its compiler; may be NULL
 } BuildRequest;
 

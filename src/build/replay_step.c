@@ -88,7 +88,8 @@ static bool replay_compiler(const StepReplay *request, const Job *how, CompileRe
                               .cache = request->cache,
                               .listing = request->sites,
                               .lists_only = request->lists_only,
-                              .plain = request->plain};
+                              .plain = request->plain,
+                              .jobs = request->jobs};
     bool ran;
     if (request->extent == EXTENT_ALL)
         ran = guard_apply(&call, request->plan, &context, result, error);

@@ -25,6 +25,7 @@ typedef struct {
     Extent extent;
     char **diagnostic; // receives why the step failed, which the caller frees; may be NULL
     const char *plain; // as in a CompileContext
+    int jobs;          // as in a CompileContext
 } StepReplay;
 
 // What the step printed is not kept. The caller releases `result`.

@@ -7,6 +7,8 @@
 #include "compile/plan.h"
 #include "process/process.h"
 
+enum { ALL_CORES = -1 };
+
 // Where and how the tools of one call run.
 typedef struct {
     Job how;             // the pattern for each job; its argv and errors are ignored
@@ -15,6 +17,7 @@ typedef struct {
     Buffer *listing;     // takes the sites (ir/site.h) of a module that is split; may be NULL
     bool lists_only;     // the call stops after the listing, and does not succeed
     const char *plain;   // what the user's own compile has made; may be NULL
+    int jobs;            // how many partitions may be compiled at once, or ALL_CORES; 0 means 1
 } CompileContext;
 
 typedef struct {
@@ -22,7 +25,7 @@ typedef struct {
     int status;           // of the last tool that was run
     bool stale;           // some functions no longer fit the profile, and were compiled without it
     bool stale_decisions; // some functions that have decisions have changed
-    double spared;        // the seconds that the steps from the cache once took
+    double spared;        // the seconds that the cache and parallel compiles have saved
     double checking;      // the seconds of a compile that were the guards'
     Buffer printed;       // the tools' diagnostics
     Exclusions exclusions;

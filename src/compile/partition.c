@@ -1,6 +1,7 @@
 #include "compile/partition.h"
 
 #include "compile/cache.h"
+#include "compile/parallel.h"
 #include "compile/passes.h"
 #include "ir/site.h"
 #include "util/file.h"
@@ -178,9 +179,9 @@ static bool finish_partition(const ToolInvocation *task, const Partition *partit
     Version portable = {.decisions = &task->plan->partitions[0],
                         .sites = &(Sites){0},
                         .last_step = "--isa=dispatch"};
-    if (!compile_version(task, bitcode, avx2, objects, error))
+    if (!compile_version(task, bitcode, portable, objects, error))
         return false;
-    return compile_version(task, bitcode, portable, objects, error);
+    return compile_version(task, bitcode, avx2, objects, error);
 }
 
 static bool split(const ToolInvocation *task, const char *bitcode, CachedStep *rest, Error *error) {
@@ -200,31 +201,41 @@ static bool split(const ToolInvocation *task, const char *bitcode, CachedStep *r
     return cached_run(task, &arguments, rest, error);
 }
 
+// The module as it has been split. The rest, which no function has for its own, is partition 0.
+typedef struct {
+    CachedStep rest;
+    Sites sites;
+} SplitModule;
+
+static bool finish_by_index(const ToolInvocation *task, const void *context, int index,
+                            Strings *objects, Error *error) {
+    const SplitModule *module = context;
+    const Partition *partition = &task->plan->partitions[index];
+    char *path = index ? text_format("%s/" PARTITION_FILE, module->rest.folder, partition->function)
+                       : text_copy(module->rest.output);
+    bool ran = true;
+    if (file_exists(path))
+        ran = finish_partition(task, partition, path, &module->sites, objects, error);
+    free(path);
+    return ran;
+}
+
+// In the program the rest comes first, where no other partition can move it.
 bool partitions_finish(const ToolInvocation *task, const char *bitcode, Strings *objects,
                        Error *error) {
     const Plan *plan = task->plan;
-    CachedStep rest;
-    Sites sites = {0};
-    bool ran = split(task, bitcode, &rest, error);
+    SplitModule module = {0};
+    bool ran = split(task, bitcode, &module.rest, error);
     if (plan->hint_count)
-        sites_parse(buffer_text(&rest.printed), &sites);
+        sites_parse(buffer_text(&module.rest.printed), &module.sites);
     if (task->context->listing)
-        buffer_add(task->context->listing, buffer_text(&rest.printed));
+        buffer_add(task->context->listing, buffer_text(&module.rest.printed));
     task->result->succeeded &= !task->context->lists_only;
-    // The partitions come first, while another worker may be busy with the rest.
-    for (int i = plan->partition_count - 1; ran && i >= 0; i--) {
-        char *path =
-            i ? text_format("%s/" PARTITION_FILE, rest.folder, plan->partitions[i].function)
-              : text_copy(rest.output);
-        if (file_exists(path))
-            ran = finish_partition(task, &plan->partitions[i], path, &sites, objects, error);
-        free(path);
-    }
-    sites_release(&sites);
-    cached_step_release(&rest);
-    // In the program the rest comes first, where no partition can move it.
-    for (int i = 0; i < objects->count / 2; i++)
-        SWAP(objects->items[i], objects->items[objects->count - 1 - i]);
+    if (ran)
+        ran =
+            parallel_compile(task, plan->partition_count, finish_by_index, &module, objects, error);
+    sites_release(&module.sites);
+    cached_step_release(&module.rest);
     return ran;
 }
 

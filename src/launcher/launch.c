@@ -393,7 +393,8 @@ static bool apply_part(const CompilerCommand *part, Plan *plan, const char *scra
     strings_adopt(&environment, text_format("TMPDIR=%s", scratch));
     CompileContext context = {.how = {.environment = &environment, .attached = true},
                               .scratch = scratch,
-                              .plain = part->output};
+                              .plain = part->output,
+                              .jobs = ALL_CORES};
     bool ran;
     if (skips_guards(plan)) {
         guard_skip(plan);

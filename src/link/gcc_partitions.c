@@ -1,6 +1,7 @@
 #include "link/gcc_partitions.h"
 
 #include "compile/cache.h"
+#include "compile/parallel.h"
 #include "elf/function.h"
 #include "elf/patch.h"
 #include "util/memory.h"
@@ -18,9 +19,9 @@ enum { CACHE_LINE = 64, MAKEFILE_LIMIT = 1 << 30 };
 #define MAKEFILE_NAME "partitions"
 
 typedef struct {
-    const ToolInvocation *task;
     const Function **functions; // for each of the plan's hints; NULL if it does not apply
     char *analysis;             // the folder with the results of the analysis
+    Strings files;              // of the partitions, in that folder
     Strings command;            // compiles a partition, but for its input and its output
 } Partitions;
 
@@ -151,7 +152,8 @@ static void select_command(const Strings *words, Strings *command) {
 }
 
 // The commands differ only in their paths, and the last word of each is its partition.
-static bool read_makefile(Partitions *partitions, Strings *files, Error *error) {
+static bool read_makefile(Partitions *partitions, Error *error) {
+    Strings *files = &partitions->files;
     char *path = path_join(partitions->analysis, MAKEFILE_NAME);
     Buffer text = {0};
     Strings lines = {0};
@@ -176,7 +178,7 @@ static bool read_makefile(Partitions *partitions, Strings *files, Error *error) 
 
 // A flag for one source often leaves most partitions as they were, but for a section that records
 // the link's own paths. Returns a path that depends on all else, or NULL. The caller frees it.
-static char *name_by_content(const Partitions *partitions, const char *file, Error *error) {
+static char *name_by_content(const ToolInvocation *task, const char *file, Error *error) {
     Image image;
     Hash hash = 0;
     image_open(file, &image);
@@ -186,20 +188,20 @@ static char *name_by_content(const Partitions *partitions, const char *file, Err
             hash = hash_bytes(hash_text(hash, section->name), content.data, content.size);
     }
     image_release(&image);
-    char *path = text_format("%s/" HASH_FORMAT ".ltrans", cache_folder(partitions->task), hash);
+    char *path = text_format("%s/" HASH_FORMAT ".ltrans", cache_folder(task), hash);
     if (link(file, path) == 0 || errno == EEXIST || file_copy(file, path, error))
         return path;
     free(path);
     return NULL;
 }
 
-static bool run_ltrans(const Partitions *partitions, const char *input, const Strings *switches,
-                       CachedStep *step, Error *error) {
+static bool run_ltrans(const ToolInvocation *task, const Partitions *partitions, const char *input,
+                       const Strings *switches, CachedStep *step, Error *error) {
     Strings arguments = {0};
     strings_add_all(&arguments, &partitions->command);
     strings_add_all(&arguments, switches);
     strings_add_each(&arguments, "-o", STEP_OUTPUT, input, NULL);
-    return cached_run(partitions->task, &arguments, step, error);
+    return cached_run(task, &arguments, step, error);
 }
 
 static void add_switch(const Hint *hint, const char *symbol, Strings *switches) {
@@ -210,8 +212,8 @@ static void add_switch(const Hint *hint, const char *symbol, Strings *switches) 
 }
 
 // GCC knows a function by its exact symbol, and LTO gives suffixes to clones and to some statics.
-static void list_switches(const Partitions *partitions, const char *object, Strings *switches) {
-    const Plan *plan = partitions->task->plan;
+static void list_switches(const Plan *plan, const Partitions *partitions, const char *object,
+                          Strings *switches) {
     Image image;
     image_open(object, &image);
     image_read_symbols(&image);
@@ -225,7 +227,7 @@ static void list_switches(const Partitions *partitions, const char *object, Stri
 }
 
 // On cache lines of its own, a partition keeps its speed when another one changes its size.
-static bool add_aligned(const Partitions *partitions, const char *object, Strings *objects,
+static bool add_aligned(const ToolInvocation *task, int index, const char *object, Strings *objects,
                         Error *error) {
     Image image;
     Buffer bytes = {0};
@@ -234,8 +236,7 @@ static bool add_aligned(const Partitions *partitions, const char *object, String
     EACH_SECTION (section, &image)
         if (section->size && text_among(section->name, LIST(".text", ".text.hot")))
             patch_align_section(&image, section, CACHE_LINE, &bytes);
-    char *path =
-        text_format("%s/partition-%d.o", partitions->task->context->scratch, objects->count);
+    char *path = text_format("%s/partition-%d.o", task->context->scratch, index);
     bool written = file_write(path, bytes.data, bytes.size, error);
     strings_adopt(objects, path);
     buffer_release(&bytes);
@@ -245,21 +246,22 @@ static bool add_aligned(const Partitions *partitions, const char *object, String
 
 // Only a partition's object tells which functions it holds, so it is first compiled without any
 // decision.
-static bool compile_partition(const Partitions *partitions, const char *file, Strings *objects,
-                              Error *error) {
-    char *input = name_by_content(partitions, file, error);
+static bool compile_partition(const ToolInvocation *task, const void *context, int index,
+                              Strings *objects, Error *error) {
+    const Partitions *partitions = context;
+    char *input = name_by_content(task, partitions->files.items[index], error);
     if (!input)
         return false;
     Strings switches = {0};
     CachedStep step;
-    bool ran = run_ltrans(partitions, input, &switches, &step, error);
-    list_switches(partitions, step.output, &switches);
+    bool ran = run_ltrans(task, partitions, input, &switches, &step, error);
+    list_switches(task->plan, partitions, step.output, &switches);
     if (ran && switches.count) {
         cached_step_release(&step);
-        ran = run_ltrans(partitions, input, &switches, &step, error);
+        ran = run_ltrans(task, partitions, input, &switches, &step, error);
     }
-    if (ran && partitions->task->result->succeeded)
-        ran = add_aligned(partitions, step.output, objects, error);
+    if (ran && task->result->succeeded)
+        ran = add_aligned(task, index, step.output, objects, error);
     cached_step_release(&step);
     strings_release(&switches);
     free(input);
@@ -280,18 +282,17 @@ static void add_debug_objects(const GccLink *link, const char *analysis, Strings
 bool gcc_partitions_compile(const GccLink *link, Strings *objects, Error *error) {
     const ToolInvocation *task = link->task;
     Partitions partitions = {
-        .task = task,
         .analysis = text_format("%s/" HASH_FORMAT ".wpa", cache_folder(task), hash_link(link))};
-    Strings files = {0};
     find_functions(link, &partitions);
     bool ran = analyse(link, partitions.analysis, error);
     if (ran && task->result->succeeded)
-        ran = read_makefile(&partitions, &files, error);
-    task->result->succeeded &= files.count > 0;
-    for (int i = 0; ran && task->result->succeeded && i < files.count; i++)
-        ran = compile_partition(&partitions, files.items[i], objects, error);
+        ran = read_makefile(&partitions, error);
+    task->result->succeeded &= partitions.files.count > 0;
+    if (ran)
+        ran = parallel_compile(task, partitions.files.count, compile_partition, &partitions,
+                               objects, error);
     add_debug_objects(link, partitions.analysis, objects);
-    strings_release(&files);
+    strings_release(&partitions.files);
     strings_release(&partitions.command);
     free(partitions.analysis);
     free((void *)partitions.functions);

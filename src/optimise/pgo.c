@@ -115,6 +115,20 @@ static void use_in_lto(const PlanScope *scope) {
     plan->profile = NULL;
 }
 
+// The program that counts runs only once, so it goes without slow passes that follow the counting.
+// Inlining stays, since some sources do not build without it.
+static void skip_late_passes(Plan *plan) {
+    Strings *options = &plan->arguments.backend;
+    if (plan->compiler_kind == COMPILER_CLANG) {
+        strings_add_each(options, "-fast-isel", "-enable-misched=false", NULL);
+        return;
+    }
+    strings_add_each(options, "-fno-tree-loop-optimize", "-fno-tree-slp-vectorize",
+                     "-fno-ipa-cp-clone", "-fno-tree-pre", "-fno-code-hoisting", "-fno-gcse",
+                     "-fno-gcse-after-reload", "-fno-rerun-cse-after-loop", "-fno-dse",
+                     "-fno-schedule-insns2", "-fno-unswitch-loops", "-fno-split-loops", NULL);
+}
+
 void plan_instrument(const Recipe *recipe, const CompilerCommand *call, const char *folder,
                      Plan *plan) {
     plan_choose_compiler(recipe, call, plan);
@@ -124,6 +138,7 @@ void plan_instrument(const Recipe *recipe, const CompilerCommand *call, const ch
         return;
     // Nobody debugs this build, and a profile does not depend on debug information.
     strings_add(&plan->arguments.flags, "-g0");
+    skip_late_passes(plan);
     if (plan->compiler_kind == COMPILER_CLANG) {
         strings_add(&plan->arguments.backend, PLAIN_NAMES);
         return;

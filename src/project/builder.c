@@ -414,6 +414,14 @@ bool builder_list_sites(Builder *builder, const Recipe *recipe, Buffer *listing,
     return done;
 }
 
+bool builder_help_compile(Builder *builder, const Recipe *recipe, Error *error) {
+    BuildResult made;
+    bool done = replay_build(&builder->replay,
+                             (BuildRequest){.recipe = recipe, .compiles_only = true}, &made, error);
+    build_result_release(&made);
+    return done;
+}
+
 bool builder_instrument(Builder *builder, const Recipe *recipe, const char *counts, Built *built,
                         Error *error) {
     BuildResult made = {0};

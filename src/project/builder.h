@@ -62,6 +62,10 @@ bool builder_build(Builder *builder, const Recipe *recipe, Built *built, bool *s
 bool builder_list_sites(Builder *builder, const Recipe *recipe, Buffer *listing, Built *built,
                         Error *error);
 
+// For a builder that replays: fills the cache with the recipe's compiles, for another worker that
+// is building it.
+bool builder_help_compile(Builder *builder, const Recipe *recipe, Error *error);
+
 // Builds a program that writes a profile to `counts`.
 bool builder_instrument(Builder *builder, const Recipe *recipe, const char *counts, Built *built,
                         Error *error);

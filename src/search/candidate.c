@@ -15,14 +15,6 @@ enum { MOST_ATTEMPTS = 500, CHEAP_ATTEMPTS = 100 };
 // shares of the search's time have passed (util/budget.h).
 enum { SURE_PRESETS = 2, LIKELY_PRESETS = 8 };
 
-// A trial is expensive if the whole search has no room for this many like it.
-static const double least_trials = 24;
-
-// Returns how long the search would last if it found nothing.
-static double search_seconds(const Search *search) {
-    return search_confirmation_start(search, BASELINE) - search->started;
-}
-
 // Normalises the point, and returns whether it is in the space and untried.
 static bool is_new(const Search *search, Point *point) {
     fallback_avoid(&search->history, point);
@@ -52,9 +44,11 @@ static bool has_time_for_presets(const Search *search) {
     return clock_now() - search->started < share * search_seconds(search);
 }
 
-static bool is_expensive(const Search *search, double seconds) {
-    return search->subject->price && !search->options.executor &&
-           seconds * least_trials > search->options.workers * search_seconds(search);
+// A cost-aware proposer has weighed the cost, but not whether the trial can still end in time.
+static bool is_too_expensive(const Search *search, const Proposer *proposer, double seconds) {
+    if (!search_is_expensive(search, seconds))
+        return false;
+    return !proposer->cost_aware || clock_now() + seconds > cancel_deadline();
 }
 
 static int add_fixed(Search *search, const Point *point, const char *origin) {
@@ -147,7 +141,7 @@ static int propose_by_bandit(Search *search, bool ignore_cost) {
         int opponent = history_best_in_class(history, &point);
         double seconds =
             subject_expected_seconds(search->subject, &history->trials[opponent].point, &point);
-        if (is_expensive(search, seconds) && !proposer->cost_aware && !ignore_cost)
+        if (!ignore_cost && is_too_expensive(search, proposer, seconds))
             continue;
         int trial = history_add(history, &point, opponent);
         history->trials[trial].proposer = chosen;

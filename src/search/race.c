@@ -136,11 +136,27 @@ bool search_race(Search *search, int worker, const int trials[2], Comparison *co
     return search_reject(search, trials[comparison->faulty], comparison->fault.rejection, error);
 }
 
+// A major decision is nearly always needed, so an expensive trial without it gets no time.
+static double seconds_to_leave_out(const Search *search, const Point *point, int knob) {
+    Point without = *point;
+    point_set(&without, knob, UNSET);
+    double seconds = subject_expected_seconds(search->subject, point, &without);
+    if (!search_is_expensive(search, seconds))
+        return search->trial_seconds;
+    return search->history.space->knobs[knob].is_base ? 0 : seconds;
+}
+
 static double minimising_seconds(const Search *search, const Point *point) {
-    double trials = 0;
-    if (point->count)
-        trials = ceil((double)point->count / search->options.workers) + JOINT_TRIALS;
-    return fmin(trials * search->trial_seconds,
+    double all = 0, longest = 0;
+    for (int i = 0; i < point->count; i++) {
+        double seconds = seconds_to_leave_out(search, point, point->choices[i].knob);
+        all += seconds;
+        longest = fmax(longest, seconds);
+    }
+    if (all <= 0)
+        return 0;
+    double alone = fmax(longest, all / search->options.workers);
+    return fmin(alone + JOINT_TRIALS * search->trial_seconds,
                 budget_shares.minimising * (search->options.deadline - search->started));
 }
 

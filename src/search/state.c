@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+// A trial is expensive if the whole search has no room for this many like it.
+static const double least_trials = 24;
+
 void search_init(Search *search, const Subject *subject, const SearchOptions *options) {
     *search = (Search){
         .subject = subject, .options = *options, .random = {options->seed}, .started = clock_now()};
@@ -33,6 +36,15 @@ double search_confirmation_start(const Search *search, int trial) {
         return search->options.deadline;
     return search->options.deadline -
            subject->finalists_seconds(subject->self, &search->history.trials[trial].built);
+}
+
+double search_seconds(const Search *search) {
+    return search_confirmation_start(search, BASELINE) - search->started;
+}
+
+bool search_is_expensive(const Search *search, double seconds) {
+    return search->subject->price && !search->options.executor &&
+           seconds * least_trials > search->options.workers * search_seconds(search);
 }
 
 double search_incumbent_gain(const Search *search) {

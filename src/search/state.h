@@ -59,6 +59,12 @@ void search_release(Search *search);
 // Returns the time at which confirmation must start, if this trial is the winner.
 double search_confirmation_start(const Search *search, int trial);
 
+// Returns how long the search would last if it found nothing.
+double search_seconds(const Search *search);
+
+// Whether a trial of these expected seconds would take much of the search.
+bool search_is_expensive(const Search *search, double seconds);
+
 // Returns the search's own estimate of the incumbent's gain over the baseline.
 double search_incumbent_gain(const Search *search);
 

@@ -201,13 +201,23 @@ void constraints_normalise(const BuildSpace *build_space, Point *point) {
             point_set(point, choice->knob, UNSET);
 }
 
+// A build with a profile and LTO can take several times as long as the user's own. The time of a
+// Built includes the user's own compiles, which a trial does not repeat.
+static double rebuild_seconds(const BuildSpace *build_space, const Point *point, double usual) {
+    const HotFunctions *hot_functions = &build_space->analyses->hot_functions;
+    if (!build_wide(build_space, point, KNOB_LTO))
+        return usual;
+    return fmax(usual,
+                hot_functions->build_seconds[build_space_compiler(build_space, point)] - usual);
+}
+
 double constraints_expected_seconds(const BuildSpace *build_space, const Point *from,
                                     const Point *to) {
     const Builder *builder = build_space->builder;
-    double build = builder->replays
+    double usual = builder->replays
                        ? builder->replay.total_seconds * (1 - builder->unexecuted.share)
                        : builder->baseline->project->build_seconds;
-    double bulk = builder->replays ? 0 : 1, overhead = 0;
+    double bulk = builder->replays ? 0 : 1, partitions = 0;
     Point change = point_change(from, to);
     for (int i = 0; i < change.count; i++) {
         const Knob *knob = &build_space->space.knobs[change.choices[i].knob];
@@ -219,8 +229,7 @@ double constraints_expected_seconds(const BuildSpace *build_space, const Point *
         if (counted || (optimisation && optimisation->change_link && !optimisation->plan_compile))
             continue;
         if (target->function.symbol) {
-            bulk += target->bulk;
-            overhead += partition_seconds;
+            partitions += partition_seconds + usual * target->bulk;
         } else if (is_linked_later(build_space, to)) {
             bool machine = target->spec && target->spec->stage == STAGE_MACHINE;
             bulk += machine ? LINK_SHARE / 2 : LINK_SHARE + (1 - LINK_SHARE) * target->bulk;
@@ -230,5 +239,5 @@ double constraints_expected_seconds(const BuildSpace *build_space, const Point *
     }
     return (builder->baseline->request->workloads.untimed ? 0 : runs_in_race) *
                runner_seconds(&builder->baseline->runner) +
-           overhead + build * fmin(1, bulk);
+           partitions + rebuild_seconds(build_space, to, usual) * fmin(1, bulk);
 }

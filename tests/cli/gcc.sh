@@ -300,6 +300,10 @@ test_a_decision_of_gcc_changes_one_function_and_lapses_when_that_is_edited() {
     edit_recipe '.build = {lto: "full", split: "on"}'
     expect 0 honecc gcc "${FLAGS[@]}" main.c -o app
     cp app undecided
+    # On one core the partitions are compiled in turn, and from the last.
+    expect 0 taskset -c "$(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" \
+        honecc gcc "${FLAGS[@]}" main.c -o app
+    assert_same app undecided
     [[ $(nm app) == *first.constprop* && $(code_of app 'first.*') == *xmm* ]]
     set_gcc_decisions main.c first '{"tree-vect": "off"}'
     expect 0 honecc gcc "${FLAGS[@]}" main.c -o app

@@ -116,7 +116,7 @@ static void note_path(StoppedCall stopped, const SyscallWatch *watch, SideEffect
         side_effects->known = false;
     if (path_within(watch->folder, place))
         side_effects->inside = true;
-    else
+    else if (!temporary_files_note(&side_effects->temporary_files, stopped, place))
         note_outside(side_effects, name);
 }
 

@@ -5,15 +5,16 @@
 // this works for static programs too. It is not a sandbox. It uses no heap.
 #pragma once
 
-#include <stdbool.h>
+#include "process/temporary_files.h"
 
 typedef struct {
-    bool known;          // false where the kernel lets us watch nothing
-    bool inside;         // the job wrote within its folder
-    bool redirected;     // the job wrote by the path of the original folder
-    bool renames_folder; // the job renamed a folder within its own
-    bool syncs;          // the job waited for its writes to reach the disk
-    char outside[200];   // the first thing that the job touched elsewhere, or ""
+    bool known;                     // false where the kernel lets us watch nothing
+    bool inside;                    // the job wrote within its folder
+    bool redirected;                // the job wrote by the path of the original folder
+    bool renames_folder;            // the job renamed a folder within its own
+    bool syncs;                     // the job waited for its writes to reach the disk
+    char outside[200];              // the first thing that the job touched elsewhere, or ""
+    TemporaryFiles temporary_files; // these do not count as touched
 } SideEffects;
 
 typedef struct {

@@ -12,9 +12,9 @@
 enum { FCHMODAT2 = 452 };
 
 const SystemCall system_calls[] = {
-    {SYS_openat, SYSCALL_OPEN, {{1, 2}}, .flags = 3},
-    {SYS_mkdirat, SYSCALL_WRITE, {{1, 2}}},
-    {SYS_unlinkat, SYSCALL_WRITE, {{1, 2}}},
+    {SYS_openat, SYSCALL_OPEN, {{1, 2}}, .flags = 3, .mode = 4},
+    {SYS_mkdirat, SYSCALL_WRITE, {{1, 2}}, .mode = 3},
+    {SYS_unlinkat, SYSCALL_WRITE, {{1, 2}}, .removes = true},
     {SYS_mknodat, SYSCALL_WRITE, {{1, 2}}},
     {SYS_truncate, SYSCALL_WRITE, {{0, 1}}},
     {SYS_linkat, SYSCALL_WRITE, {{3, 4}, {1, 2}}},
@@ -40,11 +40,11 @@ const SystemCall system_calls[] = {
     {SYS_renameat, SYSCALL_RENAME, {{3, 4}, {1, 2}}},
 #endif
 #ifdef SYS_open
-    {SYS_open, SYSCALL_OPEN, {{0, 1}}, .flags = 2},
+    {SYS_open, SYSCALL_OPEN, {{0, 1}}, .flags = 2, .mode = 3},
     {SYS_creat, SYSCALL_OPEN, {{0, 1}}},
-    {SYS_mkdir, SYSCALL_WRITE, {{0, 1}}},
-    {SYS_unlink, SYSCALL_WRITE, {{0, 1}}},
-    {SYS_rmdir, SYSCALL_WRITE, {{0, 1}}},
+    {SYS_mkdir, SYSCALL_WRITE, {{0, 1}}, .mode = 2},
+    {SYS_unlink, SYSCALL_WRITE, {{0, 1}}, .removes = true},
+    {SYS_rmdir, SYSCALL_WRITE, {{0, 1}}, .removes = true},
     {SYS_mknod, SYSCALL_WRITE, {{0, 1}}},
     {SYS_link, SYSCALL_WRITE, {{0, 2}, {0, 1}}},
     {SYS_symlink, SYSCALL_WRITE, {{0, 2}}, .text = 1},

@@ -30,9 +30,11 @@ typedef struct {
     SyscallKind kind;
     PathArgument paths[2]; // the path that the call acts on, then the source of a link or rename
     int flags;             // of an open
+    int mode;              // the permissions of what the call creates
     int text;              // a link's target
     int buffer;            // which a SYSCALL_READ fills, and any other call reads
     size_t size;           // of the buffer
+    bool removes;
 } SystemCall;
 
 extern const SystemCall system_calls[];

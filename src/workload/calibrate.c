@@ -18,8 +18,9 @@ static const double shortest_seconds = 0.05;
 // A function that takes a Calibration also returns false, with no error, once it sets `restart`.
 typedef struct {
     Runner *runner;
-    const Executable *other; // or NULL
-    bool restart;            // the views have changed, so all runs so far must be repeated
+    const Executable *other;        // or NULL
+    bool restart;                   // the views have changed, so all runs so far must be repeated
+    TemporaryFiles temporary_files; // of the workload's first run
 } Calibration;
 
 static bool check_metric(const Run *run, Error *error) {
@@ -88,15 +89,23 @@ static void fall_back(Runner *runner, Method method, char *reason) {
     free(reason);
 }
 
-static bool choose_method(Runner *runner, const Run *run, Error *error) {
+static bool check_sharing(const Calibration *calibration, const Run *run, Error *error) {
+    Runner *runner = calibration->runner;
     Method asked = runner->workloads->method;
-    char *danger = pairing_why_unsafe(run);
+    char *danger = pairing_why_unsafe(run, &calibration->temporary_files);
     if (danger && (asked == METHOD_PAIRED || asked == METHOD_INTERLEAVED)) {
         error_set(error, ERROR_USAGE, "two runs at once would disturb each other: %s", danger);
         free(danger);
         return error_note(error, "Leave out --method %s.", method_name(asked));
     }
     fall_back(runner, METHOD_ALTERNATING, danger);
+    return true;
+}
+
+static bool choose_method(const Calibration *calibration, const Run *run, Error *error) {
+    Runner *runner = calibration->runner;
+    if (!check_sharing(calibration, run, error))
+        return false;
     fall_back(runner, METHOD_ALTERNATING, pairing_why_unsuitable(run));
     fall_back(runner, METHOD_INTERLEAVED, pairing_why_parallel(run));
     return true;
@@ -155,7 +164,7 @@ static bool observe(Calibration *calibration, Run *run, Error *error) {
         return false;
     if (!check_ending(run, error))
         return false;
-    if (!choose_method(calibration->runner, run, error))
+    if (!choose_method(calibration, run, error))
         return false;
     record_needs(calibration->runner, run);
     return true;
@@ -163,8 +172,10 @@ static bool observe(Calibration *calibration, Run *run, Error *error) {
 
 static bool take_reference(Calibration *calibration, Run *run, Error *error) {
     Runner *runner = calibration->runner;
+    calibration->temporary_files = (TemporaryFiles){0};
     if (!observe(calibration, run, error))
         return false;
+    calibration->temporary_files = run->outcome.side_effects.temporary_files;
     runner->references[run->workload].waiting_seconds = pairing_idle_share(run) * run->outcome.wall;
     runner->references[run->workload].peak = (double)run->outcome.peak;
     if (!reference_keep(&runner->references[run->workload], run, error))
@@ -175,11 +186,13 @@ static bool take_reference(Calibration *calibration, Run *run, Error *error) {
 static bool check_repeats(Calibration *calibration, Run *run, Error *error) {
     Runner *runner = calibration->runner;
     run->view = &runner->views[1];
-    // Only a second watched run shows how the names of tracked files vary.
-    run->job.watched = run->tracked->count > 0;
+    // Only a second watched run shows how the names of tracked and temporary files vary.
+    run->job.watched = run->tracked->count > 0 || calibration->temporary_files.count > 0;
     if (!run_once(run, error))
         return false;
     if (!check_ending(run, error))
+        return false;
+    if (!check_sharing(calibration, run, error))
         return false;
     record_needs(runner, run);
     Fault fault = {0};

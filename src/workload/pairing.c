@@ -13,7 +13,7 @@ double pairing_idle_share(const Run *run) {
     return outcome->polls < LEAST_POLLS ? 0 : (double)outcome->idle_polls / outcome->polls;
 }
 
-char *pairing_why_unsafe(const Run *run) {
+char *pairing_why_unsafe(const Run *run, const TemporaryFiles *earlier) {
     const SideEffects *own = &run->outcome.side_effects;
     const SideEffects *preparation = &run->preparation.side_effects;
     const char *outside = *own->outside ? own->outside : preparation->outside;
@@ -21,6 +21,11 @@ char *pairing_why_unsafe(const Run *run) {
         return text_copy("a meter cannot tell two runs apart");
     if (*outside)
         return text_format("the workload uses %s, outside its folder", outside);
+    if (!temporary_files_are_removed(&own->temporary_files) || preparation->temporary_files.count)
+        return text_copy("the workload leaves a file outside its folder");
+    if (temporary_files_share_a_name(earlier, &own->temporary_files))
+        return text_copy(
+            "each run of the workload makes a file of the same name, outside its folder");
     if (run->view->kind == VIEW_IN_PLACE && (own->inside || preparation->inside))
         return text_copy("the workload writes files, and this machine allows no private mounts");
     return NULL;

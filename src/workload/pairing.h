@@ -8,8 +8,9 @@
 // Returns the share of a run in which none of its threads could run; 0 if it is too short to tell.
 double pairing_idle_share(const Run *run);
 
-// Returns why two runs at once would disturb each other.
-char *pairing_why_unsafe(const Run *run);
+// Returns why two runs at once would disturb each other. `earlier` are the temporary files of
+// another run.
+char *pairing_why_unsafe(const Run *run, const TemporaryFiles *earlier);
 
 // Returns why the CPU times of two runs would be a poor measure.
 char *pairing_why_unsuitable(const Run *run);

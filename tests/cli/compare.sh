@@ -75,6 +75,19 @@ END
     assert_stderr 'alternating: the workload spends its time waiting'
 }
 
+# shellcheck disable=SC2016 # the workload's shell expands them
+test_a_temporary_file_is_not_shared_unless_it_stays_or_keeps_its_name() {
+    local command
+    for command in 'f=$(mktemp) && echo 1 >"$f" && rm "$f"' 'd=$(mktemp -d) && touch "$d/f" && rm -r "$d"'; do
+        expect 0 honecc compare "$command" "$command" --method paired --budget 2s
+    done
+    expect 2 honecc compare true 'mktemp >/dev/null' --method paired
+    assert_stderr 'leaves a file outside its folder'
+    command='mkdir -m 700 ../lock && rmdir ../lock'
+    expect 2 honecc compare "$command" true --method paired
+    assert_stderr 'a file of the same name'
+}
+
 test_what_writes_outside_its_folder_never_runs_twice_at_once() {
     ln -s "$TOP" link
     local place command

@@ -7,14 +7,14 @@
 
 // The profile costs as much as a candidate, and helps only some programs.
 enum { LEAST_EVALS = 5 };
-static const double most_budget_share = 0.1;
+static const double most_budget_share = 0.06;
 
 // A program that counts takes about this many times as long.
 static const double counting_slowdown = 2;
 
-static bool is_affordable(const Builder *builder) {
+static bool is_affordable(const Builder *builder, const HotFunctions *hot_functions) {
     const Request *request = builder->baseline->request;
-    double seconds = builder_usual_seconds(builder) * (1 - builder->unexecuted.share) +
+    double seconds = hot_functions->link_seconds[COMPILER_CLANG] +
                      counting_slowdown * runner_seconds(&builder->baseline->runner);
     if (request->evals && request->evals < LEAST_EVALS)
         return false;
@@ -39,7 +39,7 @@ bool context_profile_take(Builder *builder, Hash tuning, const Profile *counts,
     char *path = text_format("%s/profiles/" HASH_FORMAT ".context",
                              builder->baseline->project->home, tuning);
     bool done = true;
-    if (!file_exists(path) && is_affordable(builder)) {
+    if (!file_exists(path) && is_affordable(builder, hot_functions)) {
         Recipe recipe;
         hot_functions_recipe(hot_functions, builder, counts, &recipe);
         done = take(builder, &recipe, path, error);

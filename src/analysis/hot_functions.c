@@ -190,7 +190,7 @@ static bool find_hot(const HotFunctionSearch *search, Error *error) {
         done = choose_hot(search, &unsplit, &hot, &built, error);
     if (done && hot.count)
         done = build_partitioned(search, &hot, &unsplit, &built, error);
-    search->hot_functions->build_seconds[COMPILER_CLANG] = built.seconds;
+    search->hot_functions->link_seconds[COMPILER_CLANG] = built.link_seconds;
     strings_release(&hot);
     sites_release(&unsplit);
     return done;
@@ -296,7 +296,7 @@ bool hot_functions_find(Builder *builder, const Profile profiles[COMPILER_COUNT]
     recipe_release(&search.joined_recipe);
     if (done && of_gcc)
         done = find_under_gcc(&search, tuning, error);
-    hot_functions->build_seconds[COMPILER_GCC] = search.gcc_build.seconds;
+    hot_functions->link_seconds[COMPILER_GCC] = search.gcc_build.link_seconds;
     announce(hot_functions, COMPILER_CLANG);
     announce(hot_functions, COMPILER_GCC);
     free(search.list);

@@ -17,7 +17,7 @@ typedef struct {
     Strings symbols; // of clang's hot functions and then GCC's, in the built program
     Sites sites;     // of the build in which the hot functions have their partitions
     double work;     // of the whole program, by the profile
-    double build_seconds[COMPILER_COUNT]; // as in a Built, of the build that was sampled; or 0
+    double link_seconds[COMPILER_COUNT]; // of the build that was sampled; or 0
 } HotFunctions;
 
 // Returns the hot function at this index of `symbols`.

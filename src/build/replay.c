@@ -24,7 +24,7 @@ struct StepOutput {
     StepState state;
     char *path;
     Hash content;
-    double seconds;
+    double seconds, reusable_seconds;
     bool lto;   // the output holds intermediate code for the link
     bool stale; // as in a CompileResult
     Exclusions exclusions;
@@ -145,6 +145,7 @@ static bool make_output(const ReplayRun *run, int index, Plan *plan, Hash key, S
         output->seconds -= compiled.checking;
     else if (step.plain && !plan_is_empty(plan))
         output->seconds = (plan->quick ? 0 : output->seconds) + replay->baseline_seconds[index];
+    output->reusable_seconds = compiled.reusable;
     exclusions_release(&output->exclusions);
     output->exclusions = compiled.exclusions;
     output->stale = compiled.stale;
@@ -247,6 +248,14 @@ static bool check_sources(Replay *replay, int *generation, Error *error) {
     return same;
 }
 
+static char *cache_of(const Replay *replay, int generation) {
+    return text_format("%s/cache-%d", replay->folder, generation);
+}
+
+char *replay_cache(const Replay *replay) {
+    return cache_of(replay, replay->sources.generation);
+}
+
 // Repeats the build until no source has been written while it ran.
 static bool run_until_stable(ReplayRun *run, bool *failed, Error *error) {
     Replay *replay = run->replay;
@@ -264,7 +273,7 @@ static bool run_until_stable(ReplayRun *run, bool *failed, Error *error) {
         memset(run->outputs, 0, (size_t)replay->recording->count * sizeof(StepOutput));
         *failed = false;
         run->generation = latest;
-        run->cache = text_format("%s/shelf-%d", replay->folder, latest);
+        run->cache = cache_of(replay, latest);
         ran = folder_make(run->cache, error);
         if (ran)
             ran = run_steps(run, failed, error);
@@ -293,6 +302,11 @@ bool replay_build(Replay *replay, BuildRequest request, BuildResult *result, Err
     pthread_mutex_lock(&replay->lock);
     for (int i = 0; i < recording->count; i++) {
         result->seconds += run.outputs[i].seconds;
+        result->reusable_seconds += run.outputs[i].reusable_seconds;
+        if (recording->nodes[i].call.links) {
+            result->link_seconds += run.outputs[i].seconds;
+            result->relink_seconds += run.outputs[i].seconds - run.outputs[i].reusable_seconds;
+        }
         result->stale |= run.outputs[i].stale;
         exclusions_add_all(&result->exclusions, &run.outputs[i].exclusions);
         if (!request.recipe)

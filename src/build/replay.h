@@ -42,10 +42,13 @@ typedef struct {
 // What a build made. Starts as {0}.
 typedef struct {
     bool failed;
-    bool stale;     // some functions do not fit the profile
-    Strings paths;  // one for each artifact of the recording
-    Hash content;   // the hash of all artifacts
-    double seconds; // how long the steps would take in sequence, with nothing cached
+    bool stale;              // some functions do not fit the profile
+    Strings paths;           // one for each artifact of the recording
+    Hash content;            // the hash of all artifacts
+    double seconds;          // how long the steps would take in sequence, with nothing cached
+    double reusable_seconds; // the part of that which replay_cache() spares the user's build
+    double link_seconds,
+        relink_seconds; // the links' part of the time, and what is not reusable of it
     Exclusions exclusions;
 } BuildResult;
 
@@ -60,6 +63,9 @@ bool replay_verify(Replay *replay, bool *identical, Error *error);
 
 // Builds on the calling thread. A step that fails, hangs or exhausts memory sets `result->failed`.
 bool replay_build(Replay *replay, BuildRequest request, BuildResult *result, Error *error);
+
+// Returns the folder of the cache of compile/cache.h. The caller frees it.
+char *replay_cache(const Replay *replay);
 
 // Returns the baseline's output of a live node, or NULL.
 const char *replay_baseline_output(Replay *replay, int node);

@@ -4,6 +4,9 @@
 // A result's path is named by its content, so the arguments of the next step say all that it
 // depends on, and a change that makes no difference in one step costs nothing in the next. Workers
 // that need the same step take turns, and only the first runs it.
+//
+// A step that does not read the call's source depends on no file of the user's build. So a build of
+// the user's, in another process, may take its result from a tuning's cache.
 #pragma once
 
 #include "compile/invoke.h"

@@ -68,6 +68,7 @@ static bool write_notes(const ToolInvocation *task, CachedStep *step, bool *succ
                      STEP_OUTPUT, NULL);
     bool ran = cached_run(&notes_task, &arguments, step, error);
     *succeeded = result.succeeded;
+    compile_result_add_seconds(task->result, &result);
     compile_result_release(&result);
     strings_release(&plan.arguments.lto);
     return ran;

@@ -151,6 +151,11 @@ char *compile_result_diagnostic(const CompileResult *result) {
     return text_slice(line, strcspn(line, "\n"));
 }
 
+void compile_result_add_seconds(CompileResult *result, const CompileResult *part) {
+    result->spared += part->spared;
+    result->reusable += part->reusable;
+}
+
 void compile_result_release(CompileResult *result) {
     buffer_release(&result->printed);
     exclusions_release(&result->exclusions);

@@ -14,10 +14,11 @@ typedef struct {
     Job how;             // the pattern for each job; its argv and errors are ignored
     const char *scratch; // a folder for this call alone
     const char *cache;   // where steps' results are kept for later calls (cache.h); may be NULL
-    Buffer *listing;     // takes the sites (ir/site.h) of a module that is split; may be NULL
-    bool lists_only;     // the call stops after the listing, and does not succeed
-    const char *plain;   // what the user's own compile has made; may be NULL
-    int jobs;            // how many partitions may be compiled at once, or ALL_CORES; 0 means 1
+    const char *earlier_cache; // another process's, which is only read; may be NULL
+    Buffer *listing;           // takes the sites (ir/site.h) of a module that is split; may be NULL
+    bool lists_only;           // the call stops after the listing, and does not succeed
+    const char *plain;         // what the user's own compile has made; may be NULL
+    int jobs; // how many partitions may be compiled at once, or ALL_CORES; 0 means 1
 } CompileContext;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     bool stale;           // some functions no longer fit the profile, and were compiled without it
     bool stale_decisions; // some functions that have decisions have changed
     double spared;        // the seconds that the cache and parallel compiles have saved
+    double reusable;      // the seconds of the steps that an earlier cache could give
     double checking;      // the seconds of a compile that were the guards'
     Buffer printed;       // the tools' diagnostics
     Exclusions exclusions;
@@ -35,6 +37,9 @@ typedef struct {
 // The caller frees it.
 char *compile_result_diagnostic(const CompileResult *result);
 void compile_result_release(CompileResult *result);
+
+// Adds the spared and the reusable seconds of some steps that had a result of their own.
+void compile_result_add_seconds(CompileResult *result, const CompileResult *part);
 
 typedef struct {
     const CompilerCommand *call;

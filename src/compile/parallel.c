@@ -75,7 +75,8 @@ static void take_output(PartitionOutput *output, CompileResult *result, Strings 
         result->succeeded = output->result.succeeded;
         result->status = output->result.status;
     }
-    result->spared += output->result.spared + output->seconds;
+    compile_result_add_seconds(result, &output->result);
+    result->spared += output->seconds;
     buffer_add(&result->printed, buffer_text(&output->result.printed));
     exclusions_add_all(&result->exclusions, &output->result.exclusions);
     strings_add_all(objects, &output->objects);

@@ -274,8 +274,10 @@ static bool compile_tuned(GuardedCompile *compile, bool *has_assembly, Error *er
     *has_assembly = has_top_level_assembly(compile->tuned, &result);
     if (result.succeeded)
         buffer_release(&result.printed);
-    // This is negative: guard_compile() adds the total time, so that only the guards' time remains.
-    result.checking = started - clock_now();
+    // This time is taken off: guard_compile() adds the total, so that only the guards' time
+    // remains.
+    result.checking = task->result->checking + started - clock_now();
+    compile_result_add_seconds(&result, task->result);
     exclusions_add_all(&result.exclusions, &task->result->exclusions);
     exclusions_release(&task->result->exclusions);
     *task->result = result;

@@ -27,6 +27,28 @@ void probe_trust_headers(const CompilerCommand *call, Strings *arguments) {
         strings_add_each(arguments, "-Xclang", "-fno-validate-pch", NULL);
 }
 
+// Releases `arguments`.
+static bool run(const ToolInvocation *task, Strings *arguments, CompileProbe *probe, Error *error) {
+    if (task->call->own_lto)
+        strings_add(arguments, "-fno-lto");
+    strings_add_each(arguments, "-o", STEP_OUTPUT, NULL);
+    CompileResult result = {.succeeded = true};
+    CachedStep step;
+    ToolInvocation probe_task = *task;
+    probe_task.result = &result;
+    bool ran = cached_run(&probe_task, arguments, &step, error);
+    compile_result_add_seconds(task->result, &result);
+    task->result->checking += result.spared;
+    *probe = (CompileProbe){.succeeded = result.succeeded,
+                            .output = text_copy(step.output),
+                            .content = {.data = ""},
+                            .diagnostics = result.printed};
+    if (ran && *probe->output)
+        ran = file_map(probe->output, &probe->content, error);
+    cached_step_release(&step);
+    return ran;
+}
+
 bool probe_run(const ToolInvocation *task, const char *program, const char *const *mode,
                const Strings *more, CompileProbe *probe, Error *error) {
     const CompilerCommand *call = task->call;
@@ -38,22 +60,28 @@ bool probe_run(const ToolInvocation *task, const char *program, const char *cons
         strings_add(&arguments, *mode);
     if (more)
         strings_add_all(&arguments, more);
-    if (call->own_lto)
-        strings_add(&arguments, "-fno-lto");
-    strings_add_each(&arguments, "-o", STEP_OUTPUT, NULL);
-    CompileResult result = {.succeeded = true};
-    CachedStep step;
-    ToolInvocation probe_task = *task;
-    probe_task.result = &result;
-    bool ran = cached_run(&probe_task, &arguments, &step, error);
-    *probe = (CompileProbe){.succeeded = result.succeeded,
-                            .output = text_copy(step.output),
-                            .content = {.data = ""},
-                            .diagnostics = result.printed};
-    if (ran && *probe->output)
-        ran = file_map(probe->output, &probe->content, error);
-    cached_step_release(&step);
-    return ran;
+    return run(task, &arguments, probe, error);
+}
+
+// The passes run in a step of their own, which reads no source and so can be reused (cache.h).
+bool probe_print_ir(const ToolInvocation *task, const Strings *more, bool optimised,
+                    CompileProbe *probe, Error *error) {
+    CompileProbe raw;
+    bool ran = probe_run(task, NULL, LIST(PROBE_BITCODE), more, &raw, error);
+    if (!ran || !raw.succeeded) {
+        *probe = raw;
+        return ran;
+    }
+    Strings arguments = {0};
+    probe_select_arguments(task->call, ROLE_OPTION, NULL, &arguments);
+    if (more)
+        strings_add_all(&arguments, more);
+    if (!optimised)
+        strings_add_each(&arguments, "-Xclang", "-disable-llvm-passes", NULL);
+    strings_add_each(&arguments, QUIET_FLAG, "-S", "-emit-llvm", "-w", "-g0", "-x", "ir",
+                     raw.output, NULL);
+    probe_release(&raw);
+    return run(task, &arguments, probe, error);
 }
 
 void probe_release(CompileProbe *probe) {

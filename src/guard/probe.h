@@ -30,7 +30,13 @@ void probe_release(CompileProbe *probe);
 bool probe_has(const CompileProbe *probe, const char *text);
 
 // In this mode clang writes bitcode that no pass has touched.
-#define PROBE_BITCODE "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-w", "-g0"
+#define PROBE_BITCODE                                                                              \
+    "-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang", "-emit-llvm-uselists", "-w", \
+        "-g0"
+
+// Has the user's clang print the source's IR as text. Otherwise like probe_run.
+bool probe_print_ir(const ToolInvocation *task, const Strings *more, bool optimised,
+                    CompileProbe *probe, Error *error);
 
 // Sets `changes` to whether `flags` change the code that `program` generates.
 bool probe_changes_code(const ToolInvocation *task, const char *program, const Strings *flags,

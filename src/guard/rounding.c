@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// In this mode clang prints its IR as text.
-#define PROBE_IR "-S", "-emit-llvm", "-w", "-g0"
-
 static const char *const inexact_functions[] = {
     "sin",    "cos",   "tan",   "asin",  "acos", "atan",  "atan2", "sinh",   "cosh",
     "tanh",   "asinh", "acosh", "atanh", "exp",  "exp2",  "exp10", "expm1",  "log",
@@ -147,10 +144,7 @@ static bool probe_constants(const ToolInvocation *task, const Strings *flags, bo
                             CompileProbe *probe, Error *error) {
     if (task->call->compiler_kind != COMPILER_CLANG)
         return probe_run(task, NULL, LIST("-c", "-w", "-g0"), flags, probe, error);
-    if (raw)
-        return probe_run(task, NULL, LIST(PROBE_IR, "-Xclang", "-disable-llvm-passes"), flags,
-                         probe, error);
-    return probe_run(task, NULL, LIST(PROBE_IR), flags, probe, error);
+    return probe_print_ir(task, flags, !raw, probe, error);
 }
 
 // Adds, sorted, the constants of a compile with `flags`, which may be NULL. With `raw`, clang runs
@@ -199,23 +193,31 @@ static bool is_whole_number(const char *constant) {
     return !*end && number < 0x1p53 && number == (double)(int64_t)number;
 }
 
+// `known` is sorted. Whole numbers are ignored, as they come from integers.
+static bool has_other_constants(const Strings *constants, const Strings *known) {
+    Strings all = {0};
+    strings_add_all(&all, known);
+    for (int i = 0; i < constants->count; i++)
+        if (!is_whole_number(constants->items[i]))
+            strings_add(&all, constants->items[i]);
+    strings_sort(&all);
+    bool has = all.count > known->count;
+    strings_release(&all);
+    return has;
+}
+
 // A folded, fused result is a constant that neither the source nor the unfused code has. The
-// unfused code may have further constants, since more of it can be folded. Whole numbers are
-// ignored, as they come from integers.
+// unfused code may have further constants, since more of it can be folded. It takes a whole
+// compile, so the source's constants are tried first.
 static bool check_fused_folding(const ToolInvocation *task, const Strings *flags, char **reason,
                                 Error *error) {
     Strings own = {0}, explained = {0};
     bool ran = list_constants(task, NULL, false, &own, error);
     if (ran)
         ran = list_constants(task, NULL, true, &explained, error);
-    if (ran)
+    if (ran && has_other_constants(&own, &explained))
         ran = list_constants(task, flags, false, &explained, error);
-    int count = explained.count;
-    for (int i = 0; i < own.count; i++)
-        if (!is_whole_number(own.items[i]))
-            strings_add(&explained, own.items[i]);
-    strings_sort(&explained);
-    if (explained.count > count)
+    if (has_other_constants(&own, &explained))
         *reason = text_copy(FOLDING_REASON);
     strings_release(&own);
     strings_release(&explained);
@@ -239,7 +241,7 @@ static bool find_fusion(const ToolInvocation *task, const Image *plain, Fusion *
     probe_release(&raw);
     CompileProbe printed = {0};
     if (ran && fusion->fuses && fusion->may_fold && plain->machine == EM_X86_64) {
-        ran = probe_run(task, NULL, LIST(PROBE_IR), NULL, &printed, error);
+        ran = probe_print_ir(task, NULL, false, &printed, error);
         fusion->fuses = probe_has(&printed, "+fma");
     }
     probe_release(&printed);

@@ -393,6 +393,7 @@ static bool apply_part(const CompilerCommand *part, Plan *plan, const char *scra
     strings_adopt(&environment, text_format("TMPDIR=%s", scratch));
     CompileContext context = {.how = {.environment = &environment, .attached = true},
                               .scratch = scratch,
+                              .earlier_cache = getenv(CACHE_VARIABLE),
                               .plain = part->output,
                               .jobs = ALL_CORES};
     bool ran;

@@ -34,6 +34,9 @@
 // file there for each step that has any (see exclusions_pack).
 #define EXCLUSIONS_VARIABLE "HONECC_EXCLUSIONS"
 
+// The folder of a tuning's cache, from which the launcher may take results (compile/cache.h).
+#define CACHE_VARIABLE "HONECC_TUNING_CACHE"
+
 // A warning with one of these phrases means that the recipe has still been applied.
 #define CHANGED_WORDS "have changed since the tuning"
 #define EXCLUDED_WORDS "so that the program stays the same"

@@ -263,7 +263,12 @@ static Executable *new_executable(Builder *builder) {
 }
 
 static void take_build_result(Builder *builder, BuildResult *made, Built *built) {
-    *built = (Built){.failed = made->failed, .binary = made->content, .seconds = made->seconds};
+    *built = (Built){.failed = made->failed,
+                     .binary = made->content,
+                     .seconds = made->seconds,
+                     .reusable_seconds = made->reusable_seconds,
+                     .link_seconds = made->link_seconds,
+                     .relink_seconds = made->relink_seconds};
     if (made->paths.count)
         built->runnable = new_executable(builder);
     for (int i = 0; i < made->paths.count; i++)
@@ -339,18 +344,26 @@ static void note_build_failure(Builder *builder, const char *warning, const Comm
     free(line);
 }
 
+// A build that is timed must do all of its work.
+static bool reuses_steps(const Builder *builder) {
+    return builder->replays && !goal_times_builds(builder->baseline->request->goal);
+}
+
 static bool run_users_build(Builder *builder, const Recipe *recipe, const char *counts,
                             Exclusions *exclusions, Built *built, Error *error) {
     Baseline *baseline = builder->baseline;
     char *staged = builder_staged_recipe(builder);
+    char *cache = reuses_steps(builder) ? replay_cache(&builder->replay) : NULL;
     double started = clock_now();
     CommandResult ran = {0};
     *built = (Built){0};
     bool done = recipe_save(recipe, staged, error);
     if (done)
         done = rebuild_unedited(
-            builder, (BuildEnv){.recipe = staged, .counts = counts, .exclusions = exclusions}, &ran,
-            error);
+            builder,
+            (BuildEnv){
+                .recipe = staged, .counts = counts, .exclusions = exclusions, .cache = cache},
+            &ran, error);
     char *warning = command_result_warning(&ran);
     bool refused = warning && !strstr(warning, CHANGED_WORDS) && !strstr(warning, EXCLUDED_WORDS);
     if (done && ran.succeeded && !refused) {
@@ -367,6 +380,7 @@ static bool run_users_build(Builder *builder, const Recipe *recipe, const char *
     built->seconds = clock_now() - started;
     free(warning);
     buffer_release(&ran.printed);
+    free(cache);
     free(staged);
     return done;
 }
@@ -490,5 +504,6 @@ double builder_full_build_seconds(const Builder *builder, const Built *built) {
         return fmax(usual, built->seconds);
     // Of the extra work, the links will hardly run in parallel even if the compiles do.
     double serial = builder->replay.total_seconds, parallel = fmin(1, usual / serial);
-    return usual + fmax(0, built->seconds - serial) * (1 + parallel) / 2;
+    double reused = reuses_steps(builder) ? built->reusable_seconds : 0;
+    return usual + fmax(0, built->seconds - reused - serial) * (1 + parallel) / 2;
 }

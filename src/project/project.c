@@ -210,6 +210,8 @@ static bool environment_for(const Request *request, BuildEnv env, Strings *envir
                             Error *error) {
     strings_adopt(environment, text_format(RECIPE_VARIABLE "=%s", env.recipe ? env.recipe : "off"));
     strings_adopt(environment, text_format(PROJECT_VARIABLE "=%s", request->names));
+    if (env.cache)
+        strings_adopt(environment, text_format(CACHE_VARIABLE "=%s", env.cache));
     if (env.counts) {
         strings_adopt(environment, text_format(INSTRUMENT_VARIABLE "=%s", env.counts));
         strings_add(environment, "LLVM_PROFILE_FILE=/dev/null");

@@ -41,6 +41,7 @@ typedef struct {
     const char *recipe;     // a folder; NULL for the baseline
     const char *counts;     // as in a BuildRequest
     Exclusions *exclusions; // takes what the guards find, of which no build then warns; may be NULL
+    const char *cache;      // the replay's, from which the build may take results; may be NULL
 } BuildEnv;
 
 typedef struct {

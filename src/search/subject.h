@@ -13,6 +13,10 @@ typedef struct {
     Hash binary;    // equal for builds that would behave and cost the same
     void *runnable; // the subject owns it, and keeps it for as long as it lives
     double seconds; // the time that a build from nothing would take
+    // Each of these is a part of that time, and 0 if it is unknown.
+    double reusable_seconds; // what a second build can be spared
+    double link_seconds;
+    double relink_seconds; // what a second link cannot be spared
 } Built;
 
 // The cost of a point that breaks one of the user's limits is at least this many times too high.

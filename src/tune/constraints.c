@@ -201,14 +201,13 @@ void constraints_normalise(const BuildSpace *build_space, Point *point) {
             point_set(point, choice->knob, UNSET);
 }
 
-// A build with a profile and LTO can take several times as long as the user's own. The time of a
-// Built includes the user's own compiles, which a trial does not repeat.
+// A build with a profile and LTO can take several times as long as the user's own.
 static double rebuild_seconds(const BuildSpace *build_space, const Point *point, double usual) {
     const HotFunctions *hot_functions = &build_space->analyses->hot_functions;
     if (!build_wide(build_space, point, KNOB_LTO))
         return usual;
     return fmax(usual,
-                hot_functions->build_seconds[build_space_compiler(build_space, point)] - usual);
+                hot_functions->link_seconds[build_space_compiler(build_space, point)] / LINK_SHARE);
 }
 
 double constraints_expected_seconds(const BuildSpace *build_space, const Point *from,

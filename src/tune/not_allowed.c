@@ -70,7 +70,7 @@ static double round_seconds(const Tuning *tuning, int rounds) {
 static double races_seconds(const Tuning *tuning, const Optimisation *optimisation,
                             const Built *winner) {
     const KnobSpec *knob = optimisation->knob;
-    double build = winner->seconds * (needs_compiles(optimisation) ? 1 : LINK_SHARE);
+    double build = needs_compiles(optimisation) ? winner->seconds : winner->relink_seconds;
     double seconds = 0;
     for (const char *const *value = knob->values; *value; value++)
         if (build_space_would_offer(&tuning->build_space, tuning->builder.own, knob, *value))

@@ -18,7 +18,7 @@ static double round_seconds(const Tuning *tuning, int rounds) {
 static double build_seconds(const Tuning *tuning, const Built *winner) {
     const Builder *builder = &tuning->builder;
     if (builder->replays)
-        return LINK_SHARE * winner->seconds;
+        return winner->relink_seconds;
     return 2 * builder_full_build_seconds(builder, winner);
 }
 

@@ -78,7 +78,7 @@ static double tune(int kind, Propose *propose, int tries, const Predictor *predi
     Toy toy = {.kind = kind};
     Point none = {0};
     for (int i = 0; i <= KNOBS; i++) {
-        char name[8];
+        char name[16];
         snprintf(name, sizeof name, "k%d", i);
         Knob *knob = space_knob(&toy.space, NULL, name);
         knob->role = text_copy(name);

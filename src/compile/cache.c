@@ -63,6 +63,12 @@ static void name_output(const char *cache, Receipt receipt, CachedStep *step) {
     step->output = text_format("%s/" HASH_FORMAT ".out", cache, receipt.content);
 }
 
+static bool add_output(const char *from, const char *to, Error *error) {
+    if (link(from, to) == 0 || errno == EEXIST)
+        return true;
+    return file_copy(from, to, error);
+}
+
 static bool run_step(const ToolInvocation *task, Strings *arguments, CachedStep *step,
                      Receipt *receipt, Error *error) {
     char *output = path_join(step->folder, "output");
@@ -73,8 +79,8 @@ static bool run_step(const ToolInvocation *task, Strings *arguments, CachedStep 
     if (task->result->succeeded) {
         *receipt = (Receipt){.content = hash_file(output), .seconds = clock_now() - started};
         name_output(cache_folder(task), *receipt, step);
-        if (receipt->content && link(output, step->output) != 0 && errno != EEXIST)
-            ran = file_copy(output, step->output, error);
+        if (receipt->content)
+            ran = add_output(output, step->output, error);
         if (ran)
             ran = write_receipt(step, *receipt,
                                 buffer_text(&task->result->printed) + printed_before, error);
@@ -94,6 +100,16 @@ static bool look_up(const ToolInvocation *task, const char *cache, Hash key, Cac
     return true;
 }
 
+// A build must not come to name the tuning's files, as it would in a linker's map.
+static bool adopt_output(const ToolInvocation *task, Receipt receipt, CachedStep *step,
+                         Error *error) {
+    char *earlier = text_copy(step->output);
+    name_output(cache_folder(task), receipt, step);
+    bool adopted = !receipt.content || add_output(earlier, step->output, error);
+    free(earlier);
+    return adopted;
+}
+
 static bool reads_source(const ToolInvocation *task, const Strings *arguments) {
     return task->call->source && strings_find(arguments, task->call->source) >= 0;
 }
@@ -103,12 +119,14 @@ static bool obtain(const ToolInvocation *task, Strings *arguments, Hash key, Cac
     const char *earlier = task->context->earlier_cache;
     bool is_reusable = !reads_source(task, arguments);
     Receipt receipt = {0};
-    bool found = is_reusable && earlier && look_up(task, earlier, key, step, &receipt);
-    if (!found)
-        found = look_up(task, cache_folder(task), key, step, &receipt);
-    bool ran = found || folder_make(step->folder, error);
-    if (ran && !found)
-        ran = run_step(task, arguments, step, &receipt, error);
+    bool ran = true;
+    if (is_reusable && earlier && look_up(task, earlier, key, step, &receipt)) {
+        ran = adopt_output(task, receipt, step, error);
+    } else if (!look_up(task, cache_folder(task), key, step, &receipt)) {
+        ran = folder_make(step->folder, error);
+        if (ran)
+            ran = run_step(task, arguments, step, &receipt, error);
+    }
     if (is_reusable)
         task->result->reusable += receipt.seconds;
     return ran;

@@ -40,6 +40,7 @@ static int run_step(const char *folder, Use use) {
     char *log = path_join(folder, "runs");
     assert_true(file_read(step.output, 100, &output, &error));
     assert_string_equal(buffer_text(&output), use.content);
+    assert_true(text_starts(step.output, cache));
     assert_true(file_read(log, 100, &runs, &error));
     int count = (int)runs.size;
     buffer_release(&output);

@@ -24,6 +24,7 @@ find_library(XXHASH NAMES libxxhash.a xxhash REQUIRED)
 # Any CBLAS will do. BLIS is slower than OpenBLAS, but its old builds run on new processors.
 find_library(CBLAS blas HINTS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blis-serial REQUIRED)
 find_path(CBLAS_HEADERS cblas.h HINTS /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}/blis-serial REQUIRED)
+find_library(XGBOOST xgboost REQUIRED)
 find_program(LLVM_CONFIG llvm-config-${HONECC_LLVM_VERSION})
 
 include_directories(src)
@@ -107,7 +108,7 @@ target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m)
 honecc_library(heavy ml stats store measure workload search cluster experience proposers simulate
                policy train project analysis tune opencl opencl/kernel opencl/t1 offload offload/trace
                offload/source offload/analysis offload/transform report)
-target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY ${CBLAS})
+target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY ${CBLAS} ${XGBOOST})
 target_include_directories(heavy SYSTEM PRIVATE ${CBLAS_HEADERS})
 set_source_files_properties(src/ml/lstm.c src/ml/adam.c PROPERTIES
                             COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
@@ -151,7 +152,7 @@ install(FILES README.md CHANGELOG.md DESTINATION share/doc/honecc)
 install(DIRECTORY docs DESTINATION share/doc/honecc)
 
 # The launcher compiles these files into users' programs. They are built here only to be checked.
-file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c)
+file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c src/runtime/*.h)
 foreach(source IN LISTS runtime_sources)
   get_filename_component(name ${source} NAME)
   configure_file(${source} libexec/honecc/${name} COPYONLY)
@@ -206,9 +207,11 @@ else()
   message(WARNING "Without ocl-icd-opencl-dev and libclang-${HONECC_LLVM_VERSION}-dev, OpenCL is not tuned.")
 endif()
 
-add_executable(speeds bench/speeds.c)
-target_link_libraries(speeds heavy)
-set_target_properties(speeds PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)
+foreach(tool speeds site_model)
+  add_executable(${tool} bench/${tool}.c)
+  target_link_libraries(${tool} heavy)
+  set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)
+endforeach()
 
 enable_testing()
 add_subdirectory(tests)

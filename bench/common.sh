@@ -22,6 +22,10 @@ reset_experience() {
     rm -rf "$XDG_DATA_HOME"
 }
 
+allowed_cores() {
+    awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status | tr , '\n' | awk -F- '{ for (i = $1; i <= $NF; i++) print i }'
+}
+
 # build_tool NAME: compiles bench/NAME.c into $work.
 build_tool() {
     "$CLANG" -O2 -D_GNU_SOURCE "$bench/$1.c" -lm -o "$work/${1##*/}"

@@ -8,6 +8,9 @@
 //   generate chords SEED BYTES    three tones at a time over noise, in the same format
 //   generate family SEED LENGTH   a few closely related proteins, as FASTA
 //   generate peptides SEED COUNT  many short and distantly related ones
+//   generate picture SEED SIDE    a square of soft shapes with grain, as bytes of red, green and
+//   blue generate bitmap SEED SIDE     the same shapes in black and white, eight pixels in a byte
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -144,13 +147,37 @@ static void write_peptides(long count) {
     write_proteins(count, 80, 50);
 }
 
+// Returns a value from 0 to 255.
+static int shade(long x, long y, int channel) {
+    double waves = sin((double)x / (23 + 9 * channel) + 3 * sin((double)y / 61)) +
+                   sin((double)y / 17 + 2 * sin((double)(x + y) / 97));
+    return (int)(120 + 58 * waves) + below(12);
+}
+
+static void write_picture(long side) {
+    for (long i = 0; i < 3 * side * side; i++)
+        putchar(shade(i / 3 % side, i / 3 / side, (int)(i % 3)));
+}
+
+static void write_bitmap(long side) {
+    for (long y = 0; y < side; y++)
+        for (long x = 0; x < side; x += 8) {
+            int byte = 0;
+            for (int bit = 0; bit < 8; bit++)
+                byte = 2 * byte + (shade(x + bit, y, 0) > 128);
+            putchar(byte);
+        }
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*write)(long size);
-    } kinds[] = {{"prose", write_prose},      {"records", write_records},  {"sat", write_sat},
-                 {"colour", write_colouring}, {"voice", write_voice},      {"chords", write_chords},
-                 {"family", write_family},    {"peptides", write_peptides}};
+    } kinds[] = {{"prose", write_prose},     {"records", write_records},
+                 {"sat", write_sat},         {"colour", write_colouring},
+                 {"voice", write_voice},     {"chords", write_chords},
+                 {"family", write_family},   {"peptides", write_peptides},
+                 {"picture", write_picture}, {"bitmap", write_bitmap}};
     long size = argc == 4 ? strtol(argv[3], NULL, 10) : 0;
     for (size_t i = 0; size > 1 && i < sizeof kinds / sizeof *kinds; i++) {
         if (strcmp(argv[1], kinds[i].name) != 0)
@@ -160,7 +187,8 @@ int main(int argc, char **argv) {
         kinds[i].write(size);
         return 0;
     }
-    fputs("usage: generate prose|records|sat|colour|voice|chords|family|peptides SEED SIZE\n",
+    fputs("usage: generate prose|records|sat|colour|voice|chords|family|peptides|picture|bitmap "
+          "SEED SIZE\n",
           stderr);
     return 2;
 }

@@ -33,6 +33,12 @@ unpack_package() {
     dpkg-source --no-check --skip-patches -x "$work/sources/${package}"_*.dsc "$1" >/dev/null
 }
 
+# Speex's configure would write this header.
+write_speex_types() {
+    sed 's/@SIZE\(..\)@/int\1_t/; s/@USIZE\(..\)@/uint\1_t/; s/@INCLUDE_STDINT@//' \
+        include/speex/speex_config_types.h.in >include/speex/speex_config_types.h
+}
+
 # enter_fresh_copy FOLDER: goes to a new copy of the program that `describe` last selected, with its inputs.
 enter_fresh_copy() {
     rm -rf "$1"

@@ -91,6 +91,8 @@ tuned_counter() {
     use_profile "$cache/profile"
 }
 
+needs_sampling() { (($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "this machine allows no sampling"; }
+
 # edit_recipe JQ_FILTER
 edit_recipe() {
     jq "$1" honecc-recipe/recipe.json >"$TOP/edited"

@@ -84,14 +84,39 @@ static bool find_hot_functions(const AnalysisInputs *inputs, Analyses *results, 
                               inputs->tuning, &results->hot_functions, error);
 }
 
-static bool can_count_contexts(const AnalysisInputs *inputs, const Analyses *results) {
+static bool can_add_late_counters(const AnalysisInputs *inputs, const Analyses *results) {
     return request_of(inputs)->goal->class == &speed_class && results->hot_functions.whole &&
            results->profiles[COMPILER_CLANG].path;
+}
+
+static bool can_count_contexts(const AnalysisInputs *inputs, const Analyses *results) {
+    return can_add_late_counters(inputs, results) && !request_of(inputs)->is_survey;
 }
 
 static bool count_contexts(const AnalysisInputs *inputs, Analyses *results, Error *error) {
     return context_profile_take(inputs->builder, inputs->tuning, &results->profiles[COMPILER_CLANG],
                                 &results->hot_functions, &results->context_profile, error);
+}
+
+// The counters are not made for threads that run at the same time.
+static bool can_profile_sites(const AnalysisInputs *inputs, const Analyses *results) {
+    const Request *request = request_of(inputs);
+    bool is_used = request->is_survey || strategy_has(request->strategy, propose_parts);
+    if (request->no_experience || !is_used)
+        return false;
+    return can_add_late_counters(inputs, results) && results->hot_functions.count &&
+           inputs->builder->baseline->runner.method == METHOD_PAIRED;
+}
+
+static bool profile_sites(const AnalysisInputs *inputs, Analyses *results, Error *error) {
+    return site_profile_take(inputs->builder, &results->profiles[COMPILER_CLANG],
+                             &results->hot_functions, &results->time_split, &results->site_profile,
+                             error);
+}
+
+static bool is_for_search(const AnalysisInputs *inputs, const Analyses *results) {
+    (void)results;
+    return !request_of(inputs)->is_survey;
 }
 
 static bool find_similar_programs(const AnalysisInputs *inputs, Analyses *results, Error *error) {
@@ -157,8 +182,9 @@ static const Analysis analyses[] = {
     {"unexecuted",       ANALYSIS_UNEXECUTED,    is_only_for_speed,   find_unexecuted,       0},
     {"hot-functions",    ANALYSIS_HOT_FUNCTIONS, NULL,                find_hot_functions,    0},
     {"context-profile",  ANALYSIS_PROFILES,      can_count_contexts,  count_contexts,        0.15},
-    {"similar-programs", 0,                      NULL,                find_similar_programs, 0},
-    {"model",            0,                      NULL,                load_model,            0},
+    {"site-profile",     ANALYSIS_PROFILES,      can_profile_sites,   profile_sites,         0.1},
+    {"similar-programs", 0,                      is_for_search,       find_similar_programs, 0},
+    {"model",            0,                      is_for_search,       load_model,            0},
     {"pass-orders",      ANALYSIS_PASS_ORDERS,   has_optional_model,  predict_pass_orders,   0.02},
     {"pass-orders",      ANALYSIS_PASS_ORDERS,   has_essential_model, predict_pass_orders,   0.3},
     {"inlining",         ANALYSIS_INLINING,      can_search_inlining, search_inlining,       0.4},
@@ -197,6 +223,7 @@ void analyses_release(Analyses *results) {
     recipe_release(&results->calls);
     advice_release(&results->advice);
     similar_programs_release(&results->similar_programs);
+    site_profile_release(&results->site_profile);
     profile_release(&results->context_profile);
     hot_functions_release(&results->hot_functions);
     hot_files_release(&results->hot_files);

@@ -4,6 +4,7 @@
 
 #include "analysis/pass_orders.h"
 #include "analysis/similar_programs.h"
+#include "analysis/site_profile.h"
 #include "analysis/time_split.h"
 #include "util/budget.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     HotFiles hot_files;
     HotFunctions hot_functions;
     Profile context_profile;
+    SiteProfile site_profile;
     SimilarPrograms similar_programs;
     Advice advice;
     Recipe calls; // the decisions that KNOB_CALLS stands for

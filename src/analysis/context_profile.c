@@ -24,7 +24,7 @@ static bool is_affordable(const Builder *builder, const HotFunctions *hot_functi
 static bool take(Builder *builder, const Recipe *recipe, const char *path, Error *error) {
     progress_phase("taking a second profile");
     Built built;
-    if (!builder_count_contexts(builder, recipe, &built, error))
+    if (!builder_add_late_counters(builder, recipe, LATE_COUNTERS_CONTEXTS, &built, error))
         return false;
     const char *obstacle;
     if (!profile_collect_sparse(builder, built, path, &obstacle, error))

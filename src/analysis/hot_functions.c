@@ -297,6 +297,8 @@ bool hot_functions_find(Builder *builder, const Profile profiles[COMPILER_COUNT]
     if (done && of_gcc)
         done = find_under_gcc(&search, tuning, error);
     hot_functions->link_seconds[COMPILER_GCC] = search.gcc_build.link_seconds;
+    for (int i = 0; i < hot_functions->count; i++)
+        builder->part_functions[i] = hot_functions->hot[i].function.checksum;
     announce(hot_functions, COMPILER_CLANG);
     announce(hot_functions, COMPILER_GCC);
     free(search.list);

@@ -158,7 +158,7 @@ void similar_programs_keep(const SimilarPrograms *similar_programs, const Builde
                               .traits = similar_programs->traits};
     Error error;
     summarise_history(search->subject, &search->history, confirmed, &past_tuning);
-    if (!experience_add(&(PastTunings){&past_tuning, 1}, &error))
+    if (!experience_add(&(Experience){.tunings = {&past_tuning, 1}}, &error))
         progress_warn("this tuning is not added to your experience: %s", error.message);
     past_tuning_release(&past_tuning);
 }

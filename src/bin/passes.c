@@ -25,6 +25,7 @@
 #include "llvm/plain_names.h"
 #include "llvm/server.h"
 #include "llvm/site_ids.h"
+#include "llvm/site_profile.h"
 #include "llvm/split.h"
 #include "llvm/unexecuted.h"
 
@@ -92,6 +93,11 @@ static bool apply_hints(StepContext *context, const char *text, Error *error) {
     bool done = hints_apply(context->module, &hints, error);
     strings_release(&hints);
     return done;
+}
+
+// Has the program count what the partition of this function does (llvm/site_profile.h).
+static bool count_sites(StepContext *context, const char *checksum, Error *error) {
+    return site_profile_instrument(context->module, strtoull(checksum, NULL, 16), error);
 }
 
 static bool tune_for_cpu(StepContext *context, const char *cpu, Error *error) {
@@ -221,6 +227,7 @@ static const struct {
     {"--list", list_sites},
     {"--split=", split},                 // CHECKSUM,…
     {"--mark=", apply_hints},            // HINT,… (llvm/hints.h)
+    {"--count-sites=", count_sites},     // CHECKSUM
     {"--tune=", tune_for_cpu},           // CPU
     {"--isa=", run_isa_step},            // check, features, rename or dispatch
     {"--before=", apply_formula_before}, // KNOB=FORMULA, before the optimiser (llvm/formulas.h)

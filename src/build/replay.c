@@ -28,6 +28,7 @@ struct StepOutput {
     bool lto;   // the output holds intermediate code for the link
     bool stale; // as in a CompileResult
     Exclusions exclusions;
+    PartitionCode partition_code;
 };
 
 typedef struct StepOutput StepOutput;
@@ -84,7 +85,8 @@ static void plan_node(const ReplayRun *run, const Node *node, bool lto_inputs, P
         plan_link(recipe,
                   recipe_find(recipe->links, recipe->link_count, node->name, node->call.flags),
                   &node->call, lto_inputs, plan);
-        plan->counts_contexts = run->request.counts_contexts && plan->whole;
+        if (plan->whole)
+            plan->late_counters = run->request.late_counters;
     }
     if (run->request.counts && (node->name || (node->call.links && !node->call.partial)))
         plan_instrument(recipe, &node->call, run->request.counts, plan);
@@ -149,6 +151,7 @@ static bool make_output(const ReplayRun *run, int index, Plan *plan, Hash key, S
     exclusions_release(&output->exclusions);
     output->exclusions = compiled.exclusions;
     output->stale = compiled.stale;
+    output->partition_code = compiled.partition_code;
     output->content = compiled.succeeded ? hash_file(output->path) : 0;
     output->state = STEP_ABSENT;
     if (ran)
@@ -308,6 +311,7 @@ bool replay_build(Replay *replay, BuildRequest request, BuildResult *result, Err
             result->relink_seconds += run.outputs[i].seconds - run.outputs[i].reusable_seconds;
         }
         result->stale |= run.outputs[i].stale;
+        partition_code_add_all(&result->partition_code, &run.outputs[i].partition_code);
         exclusions_add_all(&result->exclusions, &run.outputs[i].exclusions);
         if (!request.recipe)
             replay->baseline_seconds[i] = run.outputs[i].seconds;

@@ -8,6 +8,7 @@
 
 #include "build/graph.h"
 #include "build/sources.h"
+#include "compile/invoke.h"
 #include "recipe/recipe.h"
 
 #include <pthread.h>
@@ -31,8 +32,8 @@ typedef struct {
 // What to build. {0} is the baseline.
 typedef struct {
     const Recipe *recipe;
-    const char *counts;   // to instrument the program: the folder for its profile
-    bool counts_contexts; // the code that `lto=whole` generates is instrumented instead
+    const char *counts;         // to instrument the program: the folder for its profile
+    LateCounters late_counters; // to instrument the optimised code instead
     Buffer *sites;        // receives the listing of each module that is split, once for each recipe
     bool lists_only;      // such modules stop after their listing, so the build fails
     bool compiles_only;   // only the compiles run that no other worker has begun
@@ -50,6 +51,7 @@ typedef struct {
     double link_seconds,
         relink_seconds; // the links' part of the time, and what is not reusable of it
     Exclusions exclusions;
+    PartitionCode partition_code;
 } BuildResult;
 
 void build_result_release(BuildResult *result);

@@ -13,7 +13,8 @@
     X(report)                                                                                      \
     X(exec)                                                                                        \
     X(compare)                                                                                     \
-    X(features) X(train) X(eval) X(experience) X(cl) X(omp) X(simulate) X(worker) X(doctor)
+    X(features)                                                                                    \
+    X(train) X(eval) X(experience) X(survey) X(cl) X(omp) X(simulate) X(worker) X(doctor)
 
 enum { EXIT_UNUSABLE = 1, EXIT_USAGE = 2, EXIT_MACHINE = 3, EXIT_INTERRUPTED = 130 };
 

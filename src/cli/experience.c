@@ -3,10 +3,10 @@
 #include "experience/database.h"
 #include "report/format.h"
 
-static bool export_to(const char *path, int *count, Error *error) {
+static bool export_to(const char *path, Experience *experience, Error *error) {
     if (!output_check_path(path, error))
         return false;
-    return experience_export(path, count, error);
+    return experience_export(path, experience, error);
 }
 
 static bool run(Invocation *invocation, Error *error) {
@@ -18,17 +18,24 @@ static bool run(Invocation *invocation, Error *error) {
         return error_note(error, "As in: honecc experience export team.json");
     }
     const char *path = words->items[1];
-    int count;
-    bool done =
-        action == EXPORT ? export_to(path, &count, error) : experience_import(path, &count, error);
+    Experience experience = {0};
+    bool done = action == EXPORT ? export_to(path, &experience, error)
+                                 : experience_import(path, &experience, error);
+    int tunings = experience.tunings.count, records = experience.site_records.count;
+    experience_release(&experience);
     if (!done)
         return false;
-    if (settings_is_on(&invocation->settings, "json"))
-        format_print(json_pack("{s:o,s:i}", "file", format_string(path), "tunings", count), 6,
-                     &invocation->output);
-    else
-        buffer_format(&invocation->output, "%d tuning%s %s %s\n", count, format_plural(count),
-                      action == EXPORT ? "written to" : "taken from", path);
+    Buffer *output = &invocation->output;
+    if (settings_is_on(&invocation->settings, "json")) {
+        format_print(json_pack("{s:o,s:i,s:i}", "file", format_string(path), "tunings", tunings,
+                               "site_records", records),
+                     6, output);
+        return true;
+    }
+    buffer_format(output, "%d tuning%s ", tunings, format_plural(tunings));
+    if (records)
+        buffer_format(output, "and %d record%s of sites ", records, format_plural(records));
+    buffer_format(output, "%s %s\n", action == EXPORT ? "written to" : "taken from", path);
     return true;
 }
 
@@ -37,7 +44,7 @@ const Subcommand experience_command = {
     .summary = "share what your tunings have learned with a team",
     .usage = "  honecc experience export|import FILE\n",
     .examples =
-        "The file holds each tuning's folder name, counts of its instructions, and what its\n"
+        "The file holds each tuning's folder name, counts of its code and runs, and what its\n"
         "decisions gained; no source, file name or command.\n\n"
         "Examples:\n  honecc experience export mine.json\n  honecc experience import theirs.json\n",
     .scope = FOR_EXPERIENCE,

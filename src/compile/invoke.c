@@ -9,6 +9,32 @@
 #include <string.h>
 #include <unistd.h>
 
+static int find_partition(const PartitionCode *code, Hash function) {
+    int index = 0;
+    while (index < code->count && code->functions[index] != function)
+        index++;
+    return index;
+}
+
+void partition_code_add(PartitionCode *code, Hash function, Hash object) {
+    int index = find_partition(code, function);
+    if (index == MOST_HASHED_PARTITIONS)
+        return;
+    if (index == code->count)
+        code->functions[code->count++] = function;
+    code->hashes[index] += object;
+}
+
+void partition_code_add_all(PartitionCode *code, const PartitionCode *more) {
+    for (int i = 0; i < more->count; i++)
+        partition_code_add(code, more->functions[i], more->hashes[i]);
+}
+
+Hash partition_code_of(const PartitionCode *code, Hash function) {
+    int index = find_partition(code, function);
+    return index < code->count ? code->hashes[index] : 0;
+}
+
 bool invoke_is_for_diagnostics(const char *argument) {
     static const char *const dropped[] = {
         "-W*", "-w", "-pedantic*", QUIET_FLAG, "-fcolor-diagnostics", "-fno-color-diagnostics",

@@ -21,6 +21,20 @@ typedef struct {
     int jobs; // how many partitions may be compiled at once, or ALL_CORES; 0 means 1
 } CompileContext;
 
+enum { MOST_HASHED_PARTITIONS = 8 };
+
+// Hashes of the objects of the first partitions, by their functions' checksums. Starts as {0}.
+typedef struct {
+    Hash functions[MOST_HASHED_PARTITIONS], hashes[MOST_HASHED_PARTITIONS];
+    int count;
+} PartitionCode;
+
+void partition_code_add(PartitionCode *code, Hash function, Hash object);
+void partition_code_add_all(PartitionCode *code, const PartitionCode *more);
+
+// Returns 0 if the function's partition is not known.
+Hash partition_code_of(const PartitionCode *code, Hash function);
+
 typedef struct {
     bool succeeded;
     int status;           // of the last tool that was run
@@ -31,6 +45,7 @@ typedef struct {
     double checking;      // the seconds of a compile that were the guards'
     Buffer printed;       // the tools' diagnostics
     Exclusions exclusions;
+    PartitionCode partition_code;
 } CompileResult;
 
 // Returns why the call has failed: the first line that speaks of an error, else the first of all.

@@ -79,6 +79,7 @@ static void take_output(PartitionOutput *output, CompileResult *result, Strings 
     result->spared += output->seconds;
     buffer_add(&result->printed, buffer_text(&output->result.printed));
     exclusions_add_all(&result->exclusions, &output->result.exclusions);
+    partition_code_add_all(&result->partition_code, &output->result.partition_code);
     strings_add_all(objects, &output->objects);
     strings_release(&output->objects);
     compile_result_release(&output->result);

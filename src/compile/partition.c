@@ -4,6 +4,7 @@
 #include "compile/parallel.h"
 #include "compile/passes.h"
 #include "ir/site.h"
+#include "toolchain/compiler.h"
 #include "util/file.h"
 #include "util/memory.h"
 #include "util/path.h"
@@ -95,12 +96,13 @@ static void add_hints(const Plan *plan, const Partition *partition, const Sites 
 // an edit have changed finds none, and keeps the weights that it has from the first profile.
 static bool apply_context_profile(const ToolInvocation *task, CachedStep *module, Error *error) {
     const Plan *plan = task->plan;
-    if (!plan->counts_contexts && !plan->context_profile)
+    bool counts_contexts = plan->late_counters == LATE_COUNTERS_CONTEXTS;
+    if (!counts_contexts && !plan->context_profile)
         return true;
     Strings arguments = {0};
     passes_start_arguments(module->output, STEP_OUTPUT, &arguments);
     strings_add(&arguments, "-disable-vp");
-    if (plan->counts_contexts) {
+    if (counts_contexts) {
         strings_add(&arguments, "--plain-names=pgo-instr-gen,instrprof");
     } else {
         strings_adopt(&arguments,
@@ -109,6 +111,30 @@ static bool apply_context_profile(const ToolInvocation *task, CachedStep *module
     }
     cached_step_release(module);
     return cached_run(task, &arguments, module, error);
+}
+
+// Replaces the optimised module of a function's partition by one that counts what its sites do.
+static bool add_site_counters(const ToolInvocation *task, Hash partition, CachedStep *module,
+                              Error *error) {
+    if (task->plan->late_counters != LATE_COUNTERS_SITES || !partition)
+        return true;
+    Strings arguments = {0};
+    passes_start_arguments(module->output, STEP_OUTPUT, &arguments);
+    strings_adopt(&arguments, text_format("--count-sites=" HASH_FORMAT, partition));
+    cached_step_release(module);
+    return cached_run(task, &arguments, module, error);
+}
+
+static bool add_site_runtime(const ToolInvocation *task, Strings *objects, Error *error) {
+    Strings arguments = {0};
+    CachedStep object;
+    strings_add_each(&arguments, CLANG, "-O2", "-fPIC", "-fvisibility=hidden", "-c", "-o",
+                     STEP_OUTPUT, NULL);
+    strings_adopt(&arguments, path_of_helper("site_counts.c"));
+    bool ran = cached_run(task, &arguments, &object, error);
+    strings_add(objects, object.output);
+    cached_step_release(&object);
+    return ran;
 }
 
 // One compile of a partition's bitcode.
@@ -138,6 +164,7 @@ static bool compile_version(const ToolInvocation *task, const char *bitcode, Ver
         strings_add(&arguments, version.last_step);
     ran = cached_run(task, &arguments, &optimised, error) && ran;
     ran = apply_context_profile(task, &optimised, error) && ran;
+    ran = add_site_counters(task, partition->function, &optimised, error) && ran;
     ran = generate(task, optimised.output, &partition->generator, &object, error) && ran;
     strings_add(objects, object.output);
     pipeline_release(&pipeline);
@@ -216,6 +243,9 @@ static bool finish_by_index(const ToolInvocation *task, const void *context, int
     bool ran = true;
     if (file_exists(path))
         ran = finish_partition(task, partition, path, &module->sites, objects, error);
+    for (int i = 0; partition->function && i < objects->count; i++)
+        partition_code_add(&task->result->partition_code, partition->function,
+                           hash_file(objects->items[i]));
     free(path);
     return ran;
 }
@@ -234,6 +264,8 @@ bool partitions_finish(const ToolInvocation *task, const char *bitcode, Strings 
     if (ran)
         ran =
             parallel_compile(task, plan->partition_count, finish_by_index, &module, objects, error);
+    if (ran && plan->late_counters == LATE_COUNTERS_SITES)
+        ran = add_site_runtime(task, objects, error);
     sites_release(&module.sites);
     cached_step_release(&module.rest);
     return ran;

@@ -106,8 +106,8 @@ Hash plan_hash(const Plan *plan) {
         hash = hash_number(hash, plan->context_profile->hash);
     if (plan->binds_libc_early)
         hash = hash_text(hash, "no-plt");
-    if (plan->counts_contexts)
-        hash = hash_text(hash, KNOB_CSPGO);
+    if (plan->late_counters)
+        hash = hash_number(hash, plan->late_counters);
     hash = hash_edits(hash, &plan->edits);
     for (int i = 0; i < plan->partition_count; i++)
         hash = hash_partition(hash, &plan->partitions[i]);

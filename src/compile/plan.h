@@ -70,6 +70,14 @@ typedef struct {
     Strings arguments;
 } LinkStep;
 
+// Counters that a link under `lto=whole` adds to the optimised code. Such a program is never
+// shipped.
+typedef enum {
+    LATE_COUNTERS_NONE,
+    LATE_COUNTERS_CONTEXTS, // they write a context profile
+    LATE_COUNTERS_SITES,    // see llvm/site_profile.h
+} LateCounters;
+
 // A plan points into its recipe. {0} decides nothing.
 typedef struct {
     const Recipe *recipe;
@@ -92,8 +100,8 @@ typedef struct {
     char level;
     const Profile *profile;         // the recipe's counts, if this call reads them
     const Profile *context_profile; // the counts for a link's code generator, or NULL
-    bool counts_contexts; // the linked program writes such a profile, and is never shipped
-    Hash counts;          // the source's key in a profile of GCC's
+    LateCounters late_counters;
+    Hash counts; // the source's key in a profile of GCC's
     bool lto;
     bool whole;    // all passes after the profile's run at the link
     bool sections; // each function and variable has its own, and the link drops those unused

@@ -11,11 +11,11 @@
 enum { LONGEST_TEXT = 4096 };
 static const double largest_number = 1000, largest_gain = 1e12;
 
-static bool refuse(Error *error, const char *key, const char *wanted) {
+bool record_refuse(Error *error, const char *key, const char *wanted) {
     return error_set(error, ERROR_USAGE, "\"%s\" is not %s", key, wanted);
 }
 
-static bool is_plain(const char *text) {
+bool record_is_plain(const char *text) {
     if (!text)
         return false;
     for (const char *at = text; *at; at++)
@@ -24,8 +24,8 @@ static bool is_plain(const char *text) {
     return true;
 }
 
-static bool is_decision(const char *text) {
-    return is_plain(text) && strchr(text, '=');
+bool record_is_decision(const char *text) {
+    return record_is_plain(text) && strchr(text, '=');
 }
 
 static bool read_number(const json_t *entry, double *number) {
@@ -47,7 +47,7 @@ static bool read_decisions(const json_t *list, Strings *decisions) {
         return false;
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *decision = json_string_value(json_array_get(list, i));
-        if (!is_decision(decision))
+        if (!record_is_decision(decision))
             return false;
         strings_add(decisions, decision);
     }
@@ -72,7 +72,8 @@ static bool read_effects(json_t *effects, PastTuning *tuning) {
     const char *decision;
     json_t *effect;
     json_object_foreach (effects, decision, effect) {
-        if (!is_decision(decision) || !read_number(effect, &tuning->effects[tuning->tried.count]))
+        if (!record_is_decision(decision) ||
+            !read_number(effect, &tuning->effects[tuning->tried.count]))
             return false;
         strings_add(&tuning->tried, decision);
     }
@@ -95,25 +96,25 @@ bool past_tuning_read(json_t *object, PastTuning *tuning, Error *error) {
     tuning->compiler_kind = compiler_kind_of(compiler);
     tuning->level = *level;
     if (!hash_parse(id, &tuning->id))
-        return refuse(error, "id", "16 hexadecimal digits");
+        return record_refuse(error, "id", "16 hexadecimal digits");
     if (tuning->gain < 0 || tuning->gain > largest_gain)
-        return refuse(error, "gain", "a gain");
-    if (!is_plain(program))
-        return refuse(error, "program", "a short, plain text");
+        return record_refuse(error, "gain", "a gain");
+    if (!record_is_plain(program))
+        return record_refuse(error, "program", "a short, plain text");
     if (!tuning->goal)
-        return refuse(error, "goal", "a goal");
+        return record_refuse(error, "goal", "a goal");
     if (!text_equal(compiler, compiler_kind_name(tuning->compiler_kind)))
-        return refuse(error, "compiler", "clang or gcc");
+        return record_refuse(error, "compiler", "clang or gcc");
     if (strlen(level) != 1 || !strchr("0123szgf", *level))
-        return refuse(error, "level", "a level of optimisation");
+        return record_refuse(error, "level", "a level of optimisation");
     if (!read_features(whole, tuning->traits.whole))
-        return refuse(error, "whole", "a list of all traits");
+        return record_refuse(error, "whole", "a list of all traits");
     if (hot && !read_features(hot, tuning->traits.hot))
-        return refuse(error, "hot", "a list of all traits");
+        return record_refuse(error, "hot", "a list of all traits");
     if (!read_winners(winners, tuning))
-        return refuse(error, "winners", "a few lists of decisions");
+        return record_refuse(error, "winners", "a few lists of decisions");
     if (!read_effects(effects, tuning))
-        return refuse(error, "effects", "decisions with a log gain for each");
+        return record_refuse(error, "effects", "decisions with a log gain for each");
     return true;
 }
 
@@ -146,11 +147,14 @@ static json_t *effects_to_json(const PastTuning *tuning) {
     return effects;
 }
 
+// json_string fails for a name that is not UTF-8.
+json_t *record_program_to_json(const char *program) {
+    json_t *name = record_is_plain(program) ? json_string(program) : NULL;
+    return name ? name : json_string("");
+}
+
 char *past_tuning_print(const PastTuning *tuning) {
-    // json_string fails for a name that is not UTF-8.
-    json_t *program = is_plain(tuning->program) ? json_string(tuning->program) : NULL;
-    if (!program)
-        program = json_string("");
+    json_t *program = record_program_to_json(tuning->program);
     json_t *hot = NULL;
     if (program_features_exist(tuning->traits.hot))
         hot = features_to_json(tuning->traits.hot);

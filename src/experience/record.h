@@ -37,3 +37,9 @@ bool past_tuning_read(struct json_t *object, PastTuning *tuning, Error *error);
 char *past_tuning_print(const PastTuning *tuning);
 void past_tuning_release(PastTuning *tuning);
 void past_tunings_release(PastTunings *tunings);
+
+// These serve site_record.c too. The first always fails, and says that a key lacks what is wanted.
+bool record_refuse(Error *error, const char *key, const char *wanted);
+bool record_is_plain(const char *text);
+bool record_is_decision(const char *text);
+struct json_t *record_program_to_json(const char *program);

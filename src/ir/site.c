@@ -15,20 +15,25 @@ enum {
     PARTITION,
     WORK,
     CALLS,
+    ITERATIONS,
     SIZE,
     OUTER,
     FIELD_COUNT
 };
+
+Hash site_key(Hash partition, Hash checksum, const char *name) {
+    return hash_text(hash_number(partition, checksum), name);
+}
 
 void site_print(const Site *site, Buffer *listing) {
     const char *texts[] = {site->file, site->symbol, site->name, site->target, site->place};
     for (int i = 0; i < COUNT(texts); i++)
         if (!*texts[i] || strpbrk(texts[i], "\t\n"))
             return;
-    buffer_format(listing,
-                  HASH_FORMAT "\t%s\t%s\t%s\t%s\t%s\t" HASH_FORMAT "\t%.0f\t%.0f\t%d\t%d\n",
-                  site->checksum, site->file, site->symbol, site->name, site->target, site->place,
-                  site->partition, site->work, site->calls, site->size, site->outer);
+    buffer_format(
+        listing, HASH_FORMAT "\t%s\t%s\t%s\t%s\t%s\t" HASH_FORMAT "\t%.0f\t%.0f\t%.0f\t%d\t%d\n",
+        site->checksum, site->file, site->symbol, site->name, site->target, site->place,
+        site->partition, site->work, site->calls, site->iterations, site->size, site->outer);
 }
 
 void site_release(Site *site) {
@@ -47,6 +52,7 @@ static void parse_site(char *const *fields, Site *site) {
                    .place = text_copy(fields[PLACE]),
                    .work = strtod(fields[WORK], NULL),
                    .calls = strtod(fields[CALLS], NULL),
+                   .iterations = strtod(fields[ITERATIONS], NULL),
                    .size = (int)strtol(fields[SIZE], NULL, 10),
                    .outer = *fields[OUTER] == '1'};
     hash_parse(fields[CHECKSUM], &site->checksum);

@@ -14,7 +14,8 @@ typedef struct {
     char *place;         // "vm.c:120", or "-"
     Hash partition;      // its partition, by a function's checksum; 0 for the main partition
     double work;         // instructions run in a function or loop, by the profile
-    double calls;        // of a function, or made by a call
+    double calls;        // of a function, or made by a call; a loop's entries
+    double iterations;   // of a loop, in all
     int size;            // in instructions; for a call, the callee's, or 0 if its body is elsewhere
     bool outer;          // a loop with another inside
 } Site;
@@ -24,6 +25,9 @@ typedef struct {
     Site *items;
     int count;
 } Sites;
+
+// Identifies the copies of a site that lie in one partition.
+Hash site_key(Hash partition, Hash checksum, const char *name);
 
 // Adds nothing if a text is empty, or holds a tab or a line break.
 void site_print(const Site *site, Buffer *listing);

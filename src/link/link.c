@@ -123,7 +123,7 @@ static bool try_link(const Link *link, const Replacement *replacement, RelinkOpt
     if (!result->succeeded && (options.folds || options.gc_sections || options.addition)) {
         result->succeeded = true;
         attempt->difference = describe_failure(result);
-    } else if (result->succeeded && !link->resolution.task->plan->counts_contexts) {
+    } else if (result->succeeded && !link->resolution.task->plan->late_counters) {
         attempt->difference = find_difference(link, link->output, &attempt->subjects);
     }
     return true;

@@ -223,7 +223,7 @@ bool lto_compile(const Resolution *resolution, const char *scratch, Strings *obj
     Plan plan;
     call_read(&arguments, &call);
     plan_link(outer->plan->recipe, outer->plan->link, &call, true, &plan);
-    plan.counts_contexts = outer->plan->counts_contexts;
+    plan.late_counters = outer->plan->late_counters;
     exclusions_add_all(&outer->result->exclusions, &plan.withheld);
     CompileContext context = *outer->context;
     context.scratch = scratch;

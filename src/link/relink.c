@@ -169,7 +169,7 @@ bool relink(const Resolution *resolution, const Replacement *replacement, Relink
                          "-Wl,--undefined-version,-z,nostart-stop-gc", NULL);
     if (options.gc_sections)
         add_gc_sections(resolution, arguments);
-    if (resolution->task->plan->counts_contexts)
+    if (resolution->task->plan->late_counters == LATE_COUNTERS_CONTEXTS)
         add_profile_runtime(resolution->task->plan, arguments);
     if (ran)
         ran = invoke_run(resolution->task, arguments, output, error);

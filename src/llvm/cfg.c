@@ -54,6 +54,13 @@ static int find_latches(Cfg *cfg, int *finished) {
     return count;
 }
 
+static bool is_latch_of(const CfgBlock *header, int block) {
+    for (int i = 0; i < header->latch_count; i++)
+        if (header->latches[i] == block)
+            return true;
+    return false;
+}
+
 // A branch's weights are the counts of its edges. Other blocks ran as often as they were entered.
 static void count_runs(Cfg *cfg, const int *finished, int count, double entries) {
     cfg->blocks[0].runs = entries;
@@ -73,6 +80,8 @@ static void count_runs(Cfg *cfg, const int *finished, int count, double entries)
             int to = successor(cfg, block, edge);
             if (!cfg->blocks[to].latch_count || to > finished[i])
                 cfg->blocks[to].runs += runs;
+            if (!is_latch_of(&cfg->blocks[to], finished[i]))
+                cfg->blocks[to].entries += runs;
             sum += runs;
         }
         block->runs = has_weights ? sum : entered;

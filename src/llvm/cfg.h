@@ -9,7 +9,8 @@ typedef struct {
     int *predecessors, *latches; // a block with latches is the header of a loop
     int predecessor_count, latch_count;
     int size;
-    double runs; // by the profile; without one, 1 in every block
+    double runs;    // by the profile; without one, 1 in every block
+    double entries; // the runs that did not come from a latch; 0 without a profile
 } CfgBlock;
 
 typedef struct {

@@ -172,6 +172,8 @@ static void list_loop(const Cfg *cfg, int header, Hash partition, Buffer *listin
     }
     free(inside);
     const CfgBlock *block = &cfg->blocks[header];
+    site.calls = block->entries;
+    site.iterations = block->runs;
     list_site(cfg->blocks[block->latches[0]].terminator, NULL, site, listing);
 }
 

@@ -269,6 +269,8 @@ static void take_build_result(Builder *builder, BuildResult *made, Built *built)
                      .reusable_seconds = made->reusable_seconds,
                      .link_seconds = made->link_seconds,
                      .relink_seconds = made->relink_seconds};
+    for (int i = 0; i < MOST_PARTS; i++)
+        built->parts[i] = partition_code_of(&made->partition_code, builder->part_functions[i]);
     if (made->paths.count)
         built->runnable = new_executable(builder);
     for (int i = 0; i < made->paths.count; i++)
@@ -449,10 +451,12 @@ bool builder_instrument(Builder *builder, const Recipe *recipe, const char *coun
     return done;
 }
 
-bool builder_count_contexts(Builder *builder, const Recipe *recipe, Built *built, Error *error) {
+bool builder_add_late_counters(Builder *builder, const Recipe *recipe, LateCounters counters,
+                               Built *built, Error *error) {
     BuildResult made;
-    bool done = replay_build(
-        &builder->replay, (BuildRequest){.recipe = recipe, .counts_contexts = true}, &made, error);
+    bool done =
+        replay_build(&builder->replay, (BuildRequest){.recipe = recipe, .late_counters = counters},
+                     &made, error);
     take_build_result(builder, &made, built);
     return done;
 }

@@ -27,6 +27,7 @@ typedef struct {
     const Node *sample;    // a typical compile
     bool mixed_levels;     // not all compiles have the sample's optimisation level
     bool all_ran;          // the workloads run every function
+    Hash part_functions[MOST_PARTS]; // the checksum of each part of a Built that clang compiles
     bool replays;
     Replay replay;
     int workers;
@@ -72,7 +73,8 @@ bool builder_instrument(Builder *builder, const Recipe *recipe, const char *coun
 
 // Builds a program that counts its optimised code, for a builder that replays. The recipe has
 // `lto=whole`.
-bool builder_count_contexts(Builder *builder, const Recipe *recipe, Built *built, Error *error);
+bool builder_add_late_counters(Builder *builder, const Recipe *recipe, LateCounters counters,
+                               Built *built, Error *error);
 
 // Runs the user's own build under the recipe, which it first writes to a folder in scratch, and
 // gives the recipe its exclusions. It counts as failed if the launcher had to do without the recipe

@@ -23,6 +23,7 @@ typedef struct {
     const Strategy *strategy;
     unsigned allowed;   // see optimise/allowance.h
     bool no_experience; // neither reads experience nor adds to it
+    bool is_survey;     // see tune/survey.h
     const Goal *goal;
     const char *model; // NULL for honecc's own
     Strings artifacts; // the files whose size counts; empty for all that are tuned

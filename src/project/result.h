@@ -95,4 +95,12 @@ typedef struct {
 
 // Sets the verdict and clears the gain. The caller writes the detail.
 void result_set_mismatch(Result *result);
+// What a survey (tune/survey.h) and the earlier ones of the same program have measured.
+typedef struct {
+    int sites, effects;
+    int earlier_effects;
+    int unchanged; // the decisions that changed no code
+    int gains;     // those that clearly gained
+} SurveyResult;
+
 void result_release(Result *result);

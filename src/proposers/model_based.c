@@ -14,6 +14,10 @@ enum { AROUND_INCUMBENT = 120, AROUND_OTHERS = 30, ANYWHERE = 400, AROUND_BEST =
 // In the surrogate's unit: a step that is expected to give less is not worth a line in a recipe.
 static const double least_gain = 0.01;
 
+// A process that is fitted to a few points is too sure of itself, and stays near the first good
+// one. So its deviation counts this many times, in a space whose best point may lie anywhere.
+static const double wide_exploration = 2;
+
 typedef struct {
     const ProposerContext *context;
     Index seen;
@@ -29,7 +33,8 @@ static void rank(PointRanking *ranking, const Point *parent, Point point) {
     if (history_find(history, &point) >= 0 || index_get(&ranking->seen, point_hash(&point)) >= 0)
         return;
     index_put(&ranking->seen, point_hash(&point), 0);
-    double score = surrogate_expected_improvement(context->surrogate, &point) /
+    double exploration = context->subject->draw ? wide_exploration : 1;
+    double score = surrogate_expected_improvement(context->surrogate, &point, exploration) /
                    subject_expected_seconds(context->subject, parent, &point);
     if (score > ranking->score) {
         ranking->score = score;

@@ -2,6 +2,7 @@
 // others. It works from the savings that search/attribution.h gives to each change.
 #include "proposers/mutate.h"
 #include "proposers/strategies.h"
+#include "search/attribution.h"
 #include "util/memory.h"
 
 #include <math.h>
@@ -14,14 +15,15 @@ enum { AMPLE_ROUNDS = 4, SETTLED_ROUNDS = 3 * MOST_RACE_ROUNDS };
 // The prior for the effect of a change, as shares of its part's cost.
 static const double prior_harm = 0.005, prior_deviation = 0.04;
 
-// The variance that counting samples adds to a saving in one round, for a part of the whole cost.
-static const double counting_variance = 1e-4;
-
 // A point this far behind the incumbent gets a third of the tries.
 static const double tolerated_gap = 0.04;
 
 // A part with this share of the cost or more is changed in every candidate.
 static const double sure_share = 0.2;
+
+// A model's ranking gives this share of a part's new changes. The others keep the search open to
+// what the model has never seen, such as edits of the pipeline.
+static const double ranked_share = 0.8;
 
 // What is known of one change to one part.
 typedef struct {
@@ -43,7 +45,7 @@ static int highest_first(const void *a, const void *b) {
 
 static void update_estimate(const ProposerContext *context, int part, SavingEstimate *known) {
     double share = context->subject->part_shares[part - 1];
-    double variance = share * (pow(context->noise, 2) + (1 - share) * counting_variance);
+    double variance = attribution_variance(share, context->noise);
     double prior_rounds = variance / pow(prior_deviation * share, 2);
     known->saving =
         (known->sum - prior_rounds * prior_harm * share) / (known->rounds + prior_rounds);
@@ -56,8 +58,7 @@ static SavingEstimates estimate_savings(const ProposerContext *context, int part
     Index seen = {0};
     for (const Trial *trial = history->trials; trial < history->trials + history->count; trial++) {
         Point change = point_part(history->space, &trial->change, part);
-        bool inert = trial->state == TRIAL_DUPLICATE &&
-                     trial->built.binary == history->trials[trial->opponent].built.binary;
+        bool inert = attribution_is_inert(history, trial, part);
         bool measured = trial->savings_rounds && trial->state == TRIAL_MEASURED;
         if (!change.count || (!inert && !measured))
             continue;
@@ -66,7 +67,7 @@ static SavingEstimates estimate_savings(const ProposerContext *context, int part
             *APPEND(estimates.items, estimates.count) = (SavingEstimate){.change = change};
         }
         SavingEstimate *known = &estimates.items[index_get(&seen, point_hash(&change))];
-        known->sum += trial->savings[part - 1] * trial->savings_rounds;
+        known->sum += inert ? 0 : trial->savings[part - 1] * trial->savings_rounds;
         known->rounds += inert ? SETTLED_ROUNDS : trial->savings_rounds;
         update_estimate(context, part, known);
     }
@@ -122,6 +123,40 @@ static bool combine_best(const ProposerContext *context, const Point *from, Poin
     return history_find(context->history, point) < 0;
 }
 
+static bool has_been_tried(const History *history, Choice choice) {
+    for (int i = 0; i < history->count; i++)
+        if (point_get(&history->trials[i].point, choice.knob) == choice.value)
+            return true;
+    return false;
+}
+
+// Returns the part's most promising choice that has not been tried, or an empty change.
+static Point ranked_change(const ProposerContext *context, const Point *from, int part) {
+    const Subject *subject = context->subject;
+    for (int i = 0; i < subject->ranked_choice_count; i++) {
+        Choice choice = subject->ranked_choices[i].choice;
+        if (subject->space->knobs[choice.knob].part != part ||
+            has_been_tried(context->history, choice))
+            continue;
+        Point to = *from;
+        point_set(&to, choice.knob, choice.value);
+        if (subject_normalise(subject, &to) && point_get(&to, choice.knob) == choice.value)
+            return point_change(from, &to);
+    }
+    return (Point){0};
+}
+
+static Point new_change(const Mutator *mutator, int part) {
+    const ProposerContext *context = mutator->context;
+    Point change = {0};
+    if (context->subject->ranked_choice_count && random_unit(context->random) < ranked_share)
+        change = ranked_change(context, mutator->from, part);
+    if (change.count)
+        return change;
+    Point moved = mutator_within(mutator, part);
+    return point_change(mutator->from, &moved);
+}
+
 // Gives each part either a promising change to be measured again, or a new one.
 static void explore(const ProposerContext *context, const Point *from, Point *point) {
     const Subject *subject = context->subject;
@@ -141,8 +176,7 @@ static void explore(const ProposerContext *context, const Point *from, Point *po
             known.saving > known.deviation / 2) {
             point_apply(point, &known.change);
         } else if (part == surely_changed || random_unit(context->random) < chance) {
-            Point moved = mutator_within(&mutator, part);
-            Point change = point_change(from, &moved);
+            Point change = new_change(&mutator, part);
             point_apply(point, &change);
         }
     }

@@ -189,6 +189,11 @@ static bool read_exclusions(json_t *list, Recipe *recipe, Error *error) {
     return true;
 }
 
+static char *read_note(const json_t *measured, const char *key, const char *label) {
+    const char *note = json_string_value(json_object_get(json_object_get(measured, key), label));
+    return note ? text_copy(note) : NULL;
+}
+
 // These are notes for people, and no build depends on them; so whatever is missing is just 0.
 static void read_measured(const json_t *measured, Recipe *recipe) {
     recipe->gain = json_number_value(json_object_get(measured, "gain"));
@@ -198,9 +203,8 @@ static void read_measured(const json_t *measured, Recipe *recipe) {
     for (int i = 0; i < recipe->decision_count; i++) {
         char *label = decision_label(&recipe->decisions[i]);
         recipe->decisions[i].buys = json_number_value(json_object_get(buys, label));
-        const char *place =
-            json_string_value(json_object_get(json_object_get(measured, "places"), label));
-        recipe->decisions[i].place = place ? text_copy(place) : NULL;
+        recipe->decisions[i].place = read_note(measured, "places", label);
+        recipe->decisions[i].reason = read_note(measured, "reasons", label);
         free(label);
     }
 }
@@ -371,6 +375,11 @@ json_t *recipe_exclusions_json(const Exclusions *exclusions) {
     return list;
 }
 
+static void write_note(json_t *measured, const char *key, const char *label, const char *note) {
+    if (note)
+        json_object_set_new(member(measured, key, json_object), label, json_string(note));
+}
+
 static void write_measured(const Recipe *recipe, json_t *root) {
     json_t *measured = json_pack("{s:f,s:f,s:f,s:{}}", "gain", recipe->gain, "low", recipe->low,
                                  "high", recipe->high, "buys");
@@ -379,9 +388,8 @@ static void write_measured(const Recipe *recipe, json_t *root) {
         if (recipe->decisions[i].buys > 0)
             json_object_set_new(json_object_get(measured, "buys"), label,
                                 json_real(recipe->decisions[i].buys));
-        if (recipe->decisions[i].place)
-            json_object_set_new(member(measured, "places", json_object), label,
-                                json_string(recipe->decisions[i].place));
+        write_note(measured, "places", label, recipe->decisions[i].place);
+        write_note(measured, "reasons", label, recipe->decisions[i].reason);
         free(label);
     }
     json_object_set_new(root, "measured", measured);

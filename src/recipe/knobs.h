@@ -29,6 +29,7 @@ typedef enum {
     GROUP_REGISTERS,
     GROUP_SCHEDULING,
     GROUP_PIPELINE,
+    GROUP_COUNT,
 } Group;
 
 // When a knob takes effect, which decides where it must be given under PGO and LTO.

@@ -157,6 +157,7 @@ void decision_release(Decision *decision) {
     free(decision->value);
     free(decision->function);
     free(decision->place);
+    free(decision->reason);
 }
 
 void recipe_release(Recipe *recipe) {

@@ -25,8 +25,9 @@ typedef struct {
     char *file;     // NULL for the whole build
     char *function; // its symbol; NULL for the whole file
     char *knob, *value;
-    char *place; // in a function, for people: "vm.c:120"; may be NULL
-    double buys; // gain with it over without it; 0 if not measured
+    char *place;  // in a function, for people: "vm.c:120"; may be NULL
+    char *reason; // why it gains, for people; may be NULL
+    double buys;  // gain with it over without it; 0 if not measured
 } Decision;
 
 // A function that has decisions, or is compiled apart so that its loops and calls can.

@@ -179,12 +179,12 @@ static json_t *program_object(const Recipe *recipe) {
     json_t *decisions = json_array();
     for (const Decision *decision = recipe->decisions;
          decision < recipe->decisions + recipe->decision_count; decision++)
-        json_array_append_new(decisions,
-                              json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:o}", "file", decision->file,
-                                        "function", decision->function, "place", decision->place,
-                                        "knob", decision->knob, "value", decision->value, "about",
-                                        report_decision_meaning(decision), "buys",
-                                        format_figure(decision->buys)));
+        json_array_append_new(
+            decisions,
+            json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:s?,s:o}", "file", decision->file, "function",
+                      decision->function, "place", decision->place, "knob", decision->knob, "value",
+                      decision->value, "about", report_decision_meaning(decision), "reason",
+                      decision->reason, "buys", format_figure(decision->buys)));
     return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal",
                      goal_of_recipe(recipe)->name, "unchecked", recipe->unchecked, "compiler",
                      recipe->compiler, "target", recipe->target, "gain",

@@ -144,6 +144,8 @@ static void add_decisions(const json_t *recipe, Buffer *page) {
         html_add(page, "\n<tr><td><code>%s = %s</code><br><small>%s%s%s</small>",
                  text_at(decision, "knob"), text_at(decision, "value"), place, *place ? ": " : "",
                  text_at(decision, "about"));
+        if (*text_at(decision, "reason"))
+            html_add(page, "<br><small>%s</small>", text_at(decision, "reason"));
         html_add(page, number_at(decision, "buys") > 0 ? "<td class=n>%.3f×" : "<td class=n>-",
                  number_at(decision, "buys"));
         previous = decision;

@@ -332,6 +332,8 @@ static void add_decision(const Decision *decision, Buffer *text) {
         buffer_add(text, "       -");
     buffer_format(text, "  %-38s  %s%s%s\n", setting, decision->place ? decision->place : "",
                   decision->place ? ": " : "", report_decision_meaning(decision));
+    if (decision->reason)
+        buffer_format(text, "%10s%s\n", "", decision->reason);
     free(setting);
 }
 

@@ -10,7 +10,17 @@
 // else.
 int attribution_changed(const Subject *subject, const History *history, const int trials[2]);
 
-// Records side B's savings from a race against its opponent. `noise` is the deviation of one
-// round's log gain.
+// Returns the variance of one round's saving in a part with this share of the cost. Here and below,
+// `noise` is the deviation of one round's log gain.
+double attribution_variance(double share, double noise);
+
+// Sets the saving of each part that the change touches, from the samples of a comparison.
+void attribution_divide(const Subject *subject, const Point *change, const Comparison *comparison,
+                        double noise, double *savings);
+
+// Whether a trial is known to have the same code in this part as its opponent.
+bool attribution_is_inert(const History *history, const Trial *trial, int part);
+
+// Records side B's savings from a race against its opponent.
 void attribution_credit(const Subject *subject, History *history, const int trials[2],
                         const Comparison *comparison, double noise);

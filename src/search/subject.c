@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+bool built_has_same_part(const Built *a, const Built *b, int part) {
+    return a->parts[part - 1] && a->parts[part - 1] == b->parts[part - 1];
+}
+
 bool subject_allows(const Subject *subject, double gain) {
     return gain - subject->feasibility_offset > -log(PENALTY) / 2;
 }

@@ -10,14 +10,18 @@
 
 typedef struct {
     bool failed;
-    Hash binary;    // equal for builds that would behave and cost the same
-    void *runnable; // the subject owns it, and keeps it for as long as it lives
-    double seconds; // the time that a build from nothing would take
+    Hash binary;            // equal for builds that would behave and cost the same
+    Hash parts[MOST_PARTS]; // the same for each part (see Subject); 0 if it is not known
+    void *runnable;         // the subject owns it, and keeps it for as long as it lives
+    double seconds;         // the time that a build from nothing would take
     // Each of these is a part of that time, and 0 if it is unknown.
     double reusable_seconds; // what a second build can be spared
     double link_seconds;
     double relink_seconds; // what a second link cannot be spared
 } Built;
+
+// Whether a part, counted from 1, is known to be the same in both builds.
+bool built_has_same_part(const Built *a, const Built *b, int part);
 
 // The cost of a point that breaks one of the user's limits is at least this many times too high.
 #define PENALTY 1000.0
@@ -26,6 +30,12 @@ typedef struct {
 typedef struct {
     Point change, setting;
 } OrderSuggestion;
+
+// A choice in one part, and the share of the whole cost that a model expects it to save.
+typedef struct {
+    Choice choice;
+    double saving;
+} RankedChoice;
 
 enum { MOST_PART_SETS = 2 };
 
@@ -59,7 +69,9 @@ typedef struct {
 
     // A part is a piece of the subject, such as a hot function, whose cost can be measured alone.
     int part_count;
-    double part_shares[MOST_PARTS]; // each part's share of the cost
+    double part_shares[MOST_PARTS];     // each part's share of the cost
+    const RankedChoice *ranked_choices; // the most promising first
+    int ranked_choice_count;
 
     // A point that does not build sets `failed`, and is not an error.
     bool (*build)(void *self, const Point *point, Built *built, Error *error);

@@ -12,8 +12,9 @@ enum { MOST_LEARNED = 240 };
 // The steps of optimising the hyperparameters in the first fit, and in each later one.
 enum { FIRST_STEPS = 10, LATER_STEPS = 2 };
 
-// The features of a knob. Hardware favours powers of two, whatever lies between them.
-enum { BY_VALUE, BY_RANK, BY_POWER, FEATURES };
+// The features of a knob. Hardware favours powers of two and their multiples, whatever lies between
+// them.
+enum { BY_VALUE, BY_RANK, BY_POWER, BY_TWOS, FEATURES };
 
 enum { MOST_DISTANCES = 2 * MOST_CHOICES * FEATURES };
 
@@ -26,6 +27,7 @@ static const double expected_harm = 0.4;
 typedef struct {
     double rank; // among the knob's values, from 0 to 1
     bool power;  // it is 0 or a power of two
+    int twos;    // how often it can be halved, if it is a whole number above 0
 } EncodedValue;
 
 struct KnobEncoding {
@@ -48,6 +50,8 @@ static EncodedValue *encode_values(const Knob *knob) {
         for (int k = 0; k < count; k++)
             values[i].rank += (numbers[k] < numbers[i]) / (count - 1.0);
         values[i].power = numbers[i] == 0 || frexp(numbers[i], &exponent) == 0.5;
+        while (numbers[i] >= 2 && fmod(numbers[i], ldexp(2, values[i].twos)) == 0)
+            values[i].twos++;
     }
     free(numbers);
     return values;
@@ -99,6 +103,9 @@ static FeatureDistance *add_distances(const Surrogate *surrogate, int knob, int 
         (FeatureDistance){knob * FEATURES + BY_RANK, fabs(values[a + 1].rank - values[b + 1].rank)};
     if (values[a + 1].power != values[b + 1].power)
         *next++ = (FeatureDistance){knob * FEATURES + BY_POWER, 1};
+    int twos_apart = abs(values[a + 1].twos - values[b + 1].twos);
+    if (twos_apart)
+        *next++ = (FeatureDistance){knob * FEATURES + BY_TWOS, fmin(1, twos_apart / 2.0)};
     return next;
 }
 
@@ -236,10 +243,11 @@ static double novelty(const Surrogate *surrogate, const Point *point) {
     return pow(1 - nearest / gaussian_covariance(process, distances, 0), 2);
 }
 
-double surrogate_expected_improvement(const Surrogate *surrogate, const Point *point) {
+double surrogate_expected_improvement(const Surrogate *surrogate, const Point *point,
+                                      double exploration) {
     double covariances[MOST_LEARNED];
     double improvement = predict_mean(surrogate, point, covariances) - surrogate->best;
-    double deviation = gaussian_deviation(&surrogate->process, covariances);
+    double deviation = exploration * gaussian_deviation(&surrogate->process, covariances);
     double z = improvement / deviation;
     return (improvement * erfc(-z / M_SQRT2) / 2 + deviation * exp(-z * z / 2) / sqrt(2 * M_PI)) *
            novelty(surrogate, point);

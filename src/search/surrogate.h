@@ -27,4 +27,6 @@ void surrogate_update(Surrogate *surrogate, double noise);
 double surrogate_mean(const Surrogate *surrogate, const Point *point);
 
 // The expected improvement on the best trial, in the same unit. It is less near a pending trial.
-double surrogate_expected_improvement(const Surrogate *surrogate, const Point *point);
+// The deviation of the prediction is first multiplied by `exploration`.
+double surrogate_expected_improvement(const Surrogate *surrogate, const Point *point,
+                                      double exploration);

@@ -110,7 +110,7 @@ static double add_round(const Round *round, Comparison *comparison) {
     return sum / round->count;
 }
 
-static bool run_round(const PairSource *source, Comparison *comparison, Error *error) {
+bool compare_add_round(const PairSource *source, Comparison *comparison, Error *error) {
     Round round;
     if (!take_round(source, &round, comparison, error))
         return false;
@@ -232,7 +232,7 @@ double noise_deviation(Noise noise) {
 bool compare_calibrate(const PairSource *source, Noise *noise, Error *error) {
     for (int round = 0; round < CALIBRATION_ROUNDS; round++) {
         Comparison comparison = {0};
-        if (!run_round(source, &comparison, error))
+        if (!compare_add_round(source, &comparison, error))
             return false;
         if (comparison.fault.rejection)
             return compare_baseline_failed(&comparison.fault, error);
@@ -248,7 +248,7 @@ bool compare_race(const PairSource *source, Noise noise, Comparison *comparison,
     *won = false;
     const Sample *rounds = &comparison->rounds;
     while (rounds->count < MOST_RACE_ROUNDS) {
-        if (!run_round(source, comparison, error))
+        if (!compare_add_round(source, comparison, error))
             return false;
         if (comparison->fault.rejection)
             break;
@@ -276,7 +276,7 @@ bool compare_probe(const PairSource *source, double least_gain, Comparison *comp
     *comparison = (Comparison){0};
     const Sample *rounds = &comparison->rounds;
     for (bool clear = false; !clear && rounds->count < MOST_PROBE_ROUNDS;) {
-        if (!run_round(source, comparison, error))
+        if (!compare_add_round(source, comparison, error))
             return false;
         double prior_variance = pow(default_deviation, 2) / fmax(1, rounds->count);
         Noise noise = {.squares = prior_variance, .freedom = 1};

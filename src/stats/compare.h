@@ -76,6 +76,9 @@ typedef struct {
     Side faulty;
 } Comparison;
 
+// Runs one more round. A comparison starts as {0}. A fault replaces all that it holds.
+bool compare_add_round(const PairSource *source, Comparison *comparison, Error *error);
+
 // Says when a measurement ends. It always takes LEAST_FINAL_ROUNDS, even if they overrun `seconds`.
 typedef struct {
     double seconds;

@@ -10,6 +10,7 @@
 #include "search/minimise.h"
 #include "search/race.h"
 #include "tune/final_measure.h"
+#include "tune/reasons.h"
 #include "tune/stale_decisions.h"
 #include "util/progress.h"
 
@@ -180,6 +181,7 @@ static bool make_recipe(BuildFinalist *finalist, Error *error) {
     finalist->trial = minimised.trial;
     const Point *point = &tuning->search.history.trials[finalist->trial].point;
     build_space_recipe(&tuning->build_space, point, recipe);
+    reasons_add(&tuning->build_space, point, recipe);
     for (int i = 0; i < point->count && i < recipe->decision_count; i++)
         recipe->decisions[i].buys = minimised.contributions[i];
     if (finalist->result->previous_stays)
@@ -219,6 +221,7 @@ static bool make_fallback_recipe(BuildFinalist *finalist, const Recipe *failed, 
     const Point *point = &tuning->search.history.trials[finalist->trial].point;
     finalist->result->previous_stays = false;
     build_space_recipe(&tuning->build_space, point, &finalist->recipe);
+    reasons_add(&tuning->build_space, point, &finalist->recipe);
     copy_contributions(failed, &finalist->recipe);
     return stale_decisions_find(&tuning->baseline, &finalist->recipe, NULL, error);
 }

@@ -530,6 +530,7 @@ void build_space_release(BuildSpace *build_space) {
     free(build_space->presets);
     free(build_space->additions);
     free(build_space->suggestions);
+    free(build_space->ranked_choices);
 }
 
 // All hot functions are compiled apart as soon as any has a decision, so that the rest of the

@@ -25,6 +25,8 @@ typedef struct {
     int addition_count;
     OrderSuggestion *suggestions;
     int suggestion_count;
+    RankedChoice *ranked_choices; // see site_ranking.h
+    int ranked_choice_count;
     Point earlier; // if there is an earlier recipe
 } BuildSpace;
 

@@ -8,6 +8,8 @@
 #include "tune/not_allowed.h"
 #include "tune/presets.h"
 #include "tune/remote.h"
+#include "tune/site_ranking.h"
+#include "tune/survey.h"
 #include "tune/time_weights.h"
 #include "tune/unguarded_trials.h"
 #include "tune/without_memory.h"
@@ -167,6 +169,7 @@ static bool make_space(Tuning *tuning, Error *error) {
         build_space_make(space, &tuning->builder, &tuning->analyses, tuning->previous.own, error);
     if (made) {
         time_weights_apply(space);
+        site_ranking_add(space);
         presets_add(space);
         build_space_add_previous(space);
         made = unguarded_trials_resume(tuning, error);
@@ -269,6 +272,8 @@ static void describe_subject(Tuning *tuning) {
         .build = build,
         .run_pair = run_pair,
         .run_attributed_pair = can_attribute(tuning) ? run_attributed_pair : NULL,
+        .ranked_choices = build_space->ranked_choices,
+        .ranked_choice_count = build_space->ranked_choice_count,
         .part_set = part_set,
         .part_count = tuning->analyses.hot_functions.symbols.count,
         .finalists_seconds = seconds_for_finalists,
@@ -298,7 +303,6 @@ static void list_hot_code(const Tuning *tuning, Result *result) {
 
 static bool run_search(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
-    describe_subject(tuning);
     SearchOptions options = {.strategy = request->strategy,
                              .workers = tuning->builder.workers,
                              .evals = request->evals,
@@ -351,6 +355,7 @@ static void add_experience(const Tuning *tuning, const Result *result) {
     const Point *winner = tuning->winner ? &search->history.trials[tuning->winner].point : NULL;
     similar_programs_keep(&tuning->analyses.similar_programs, &tuning->builder, search, winner,
                           result->interval.gain);
+    site_ranking_keep_effects(&tuning->build_space, search);
 }
 
 // The recipe is saved by now, so only a signal makes the tuning fail.
@@ -378,7 +383,7 @@ static void add_statistics(const Tuning *tuning, Result *result) {
     runner_compared(&tuning->baseline.runner, &result->compared);
 }
 
-static bool run_steps(Tuning *tuning, Project *project, Result *result, Error *error) {
+static bool prepare(Tuning *tuning, Project *project, Error *error) {
     // A bad model, cluster or recipe folder should not cost the user a build.
     if (!check_request(tuning, error))
         return false;
@@ -402,6 +407,14 @@ static bool run_steps(Tuning *tuning, Project *project, Result *result, Error *e
     // The space holds the knobs for that code, the presets and the previous recipe.
     if (!make_space(tuning, error))
         return fail_before_search(tuning, error);
+
+    describe_subject(tuning);
+    return true;
+}
+
+static bool run_steps(Tuning *tuning, Project *project, Result *result, Error *error) {
+    if (!prepare(tuning, project, error))
+        return false;
 
     // Candidates race each other, here or on a cluster, until only the time to confirm is left.
     if (!run_search(tuning, error))
@@ -440,6 +453,17 @@ bool tune_build(Project *project, const Request *request, double started, Result
     Tuning tuning = {.request = request};
     budget_init(&tuning.budget, started, request->budget);
     bool done = run_steps(&tuning, project, result, error);
+    tuning_release(&tuning);
+    return done;
+}
+
+bool tune_survey(Project *project, const Request *request, double started, SurveyResult *result,
+                 Error *error) {
+    Tuning tuning = {.request = request};
+    budget_init(&tuning.budget, started, request->budget);
+    bool done = prepare(&tuning, project, error);
+    if (done)
+        done = survey_run(&tuning, result, error);
     tuning_release(&tuning);
     return done;
 }

@@ -7,3 +7,7 @@
 // the tree holds the tuned build; otherwise both are as they were.
 bool tune_build(Project *project, const Request *request, double started, Result *result,
                 Error *error);
+
+// Prepares as for a tuning, and then runs a survey (survey.h) in place of the search.
+bool tune_survey(Project *project, const Request *request, double started, SurveyResult *result,
+                 Error *error);

@@ -298,7 +298,7 @@ test_experience_of_version_1_comes_out_as_it_went_in() {
     expect 0 honecc experience import "$RELEASED/experience-1.json"
     expect 0 honecc experience export again.json
     assert_same <(jq -S .tunings again.json) <(jq -S .tunings "$RELEASED/experience-1.json")
-    jq '.version = 2' "$RELEASED/experience-1.json" >newer.json
+    jq '.version = 3' "$RELEASED/experience-1.json" >newer.json
     refuses_newer newer.json experience import newer.json
     refuses_newer newer.json experience export newer.json
 }

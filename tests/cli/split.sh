@@ -15,7 +15,7 @@ assert_split() {
 }
 
 test_malloc_is_told_from_the_rest_of_a_stripped_libc_which_is_out_of_reach() {
-    (($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "this machine allows no sampling"
+    needs_sampling
     tune_planted './app own 0.03 allocator 0.06 library 0.18'
     assert_stderr 'the time goes to: .*% other libraries \(libc.so.6 [0-9]+%'
     assert_stdout "^Your own build's time: [0-9]+% your code, [0-9]+% the allocator"

@@ -24,6 +24,7 @@ static const struct {
     {"model", fuzz_model},
     {"vocabulary", fuzz_vocabulary},
     {"experience", fuzz_experience},
+    {"sites", fuzz_sites},
     {"parcel", fuzz_envelope},
     {"space", fuzz_space},
     {"problem", fuzz_problem},

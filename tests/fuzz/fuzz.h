@@ -11,10 +11,11 @@
 
 // A target returns whether the parser accepted the input. It runs in a scratch folder.
 typedef bool Fuzz(const Buffer *input);
-Fuzz fuzz_options, fuzz_ini, fuzz_call, fuzz_response, fuzz_printed;            // commands.c
-Fuzz fuzz_recipe, fuzz_kernels, fuzz_decision, fuzz_pipeline, fuzz_profile;     // recipes.c
-Fuzz fuzz_tensors, fuzz_model, fuzz_vocabulary, fuzz_experience, fuzz_envelope; // learning.c
-Fuzz fuzz_space, fuzz_problem, fuzz_expression, fuzz_directive, fuzz_result;    // subjects.c
+Fuzz fuzz_options, fuzz_ini, fuzz_call, fuzz_response, fuzz_printed;        // commands.c
+Fuzz fuzz_recipe, fuzz_kernels, fuzz_decision, fuzz_pipeline, fuzz_profile; // recipes.c
+Fuzz fuzz_tensors, fuzz_model, fuzz_vocabulary, fuzz_experience, fuzz_sites,
+    fuzz_envelope;                                                           // learning.c
+Fuzz fuzz_space, fuzz_problem, fuzz_expression, fuzz_directive, fuzz_result; // subjects.c
 
 // Finds the target whose seeds are in seeds/NAME, and moves to a folder that lasts until the exit.
 Fuzz *fuzz_open(const char *name);

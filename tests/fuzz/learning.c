@@ -3,6 +3,7 @@
 
 #include "cluster/envelope.h"
 #include "experience/record.h"
+#include "experience/site_record.h"
 #include "policy/policy.h"
 
 #include <jansson.h>
@@ -82,6 +83,29 @@ static void check_past_tuning(const PastTuning *past_tuning) {
     past_tuning_release(&again);
     json_decref(object);
     free(printed);
+}
+
+static void check_site_record(const SiteRecord *record) {
+    char *printed = site_record_print(record);
+    json_t *object = json_loads(printed, 0, NULL);
+    SiteRecord again;
+    HOLD(site_record_read(object, &again, &(Error){0}));
+    HOLD(site_record_effect_count(&again) == site_record_effect_count(record));
+    site_record_release(&again);
+    json_decref(object);
+    free(printed);
+}
+
+bool fuzz_sites(const Buffer *input) {
+    json_t *object = json_loadb(buffer_text(input), input->size, 0, NULL);
+    SiteRecord record;
+    Error error = {0};
+    bool read = site_record_read(object, &record, &error);
+    if (read)
+        check_site_record(&record);
+    site_record_release(&record);
+    json_decref(object);
+    return fuzz_outcome(read, &error);
 }
 
 bool fuzz_experience(const Buffer *input) {

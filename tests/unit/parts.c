@@ -21,6 +21,7 @@ typedef struct {
     Subject subject;
     Random random;
     Point points[EVALS + 1]; // a runnable is one of these
+    RankedChoice ranked[PARTS * KNOBS_IN_PART];
     int count;
     bool leaks; // one knob of each part moves work out of it, and adds to that work
 } World;
@@ -94,14 +95,25 @@ static void add_knobs(Space *space) {
     }
 }
 
+typedef struct {
+    bool attributes, leaks;
+    bool ranks; // a model knows which knobs gain
+} Setting;
+
+static void rank_gaining_knobs(World *world) {
+    for (int knob = FIRST_MINOR; knob < world->space.count; knob += 5)
+        world->ranked[world->subject.ranked_choice_count++].choice.knob = knob;
+    world->subject.ranked_choices = world->ranked;
+}
+
 // The true gain of the winner, on average over some searches.
-static double gain_of(bool attributes, bool leaks) {
+static double gain_of(Setting setting) {
     enum { SEARCHES = 8 };
     static const Strategy strategy = {
         .name = "", .presets_first = true, .proposers = {{PROPOSER(parts), .share = 1}}};
     double sum = 0;
     for (uint64_t seed = 0; seed < SEARCHES; seed++) {
-        World world = {.random = {seed}, .leaks = leaks};
+        World world = {.random = {seed}, .leaks = setting.leaks};
         add_knobs(&world.space);
         world.subject = (Subject){.self = &world,
                                   .space = &world.space,
@@ -112,11 +124,13 @@ static double gain_of(bool attributes, bool leaks) {
                                   .part_count = PARTS,
                                   .build = build,
                                   .run_pair = run_pair,
-                                  .run_attributed_pair = attributes ? run_pair : NULL,
+                                  .run_attributed_pair = setting.attributes ? run_pair : NULL,
                                   .part_set = part_set,
                                   .is_active = is_active};
         for (int part = 0; part < PARTS; part++)
             world.subject.part_shares[part] = 1.0 / (double)PARTS;
+        if (setting.ranks)
+            rank_gaining_knobs(&world);
         Search search;
         Error error;
         search_init(&search, &world.subject,
@@ -136,15 +150,21 @@ static double gain_of(bool attributes, bool leaks) {
 
 // OTHER leads from the start with 1.031, and no one change to a part can catch up with it.
 TEST(attribution_to_parts_overtakes_another_base_and_beats_whole_timings) {
-    double by_parts = gain_of(true, false), by_whole = gain_of(false, false);
+    double by_parts = gain_of((Setting){.attributes = true}), by_whole = gain_of((Setting){0});
     print_message("by parts %.3f, by the whole %.3f\n", by_parts, by_whole);
     assert_true(by_whole > 1.05 && by_parts > by_whole + 0.05);
 }
 
 TEST(work_that_only_moves_out_of_a_part_is_not_taken_for_a_saving) {
-    double gain = gain_of(true, true);
+    double gain = gain_of((Setting){.attributes = true, .leaks = true});
     print_message("with leaks %.3f\n", gain);
     assert_true(gain > 1.11);
+}
+
+TEST(a_good_ranking_of_the_choices_gains_more_in_the_same_tries) {
+    double ranked = gain_of((Setting){.ranks = true}), unranked = gain_of((Setting){0});
+    print_message("ranked %.3f, unranked %.3f\n", ranked, unranked);
+    assert_true(ranked > unranked + 0.04);
 }
 
 // Where each side spends its time is all that differs between them.
@@ -215,5 +235,6 @@ TEST(two_runs_on_one_core_each_get_their_own_samples) {
 }
 
 RUN_TESTS(CASE(attribution_to_parts_overtakes_another_base_and_beats_whole_timings),
+          CASE(a_good_ranking_of_the_choices_gains_more_in_the_same_tries),
           CASE(work_that_only_moves_out_of_a_part_is_not_taken_for_a_saving),
           CASE(two_runs_on_one_core_each_get_their_own_samples))

@@ -1,0 +1,82 @@
+#include "cli/commands.h"
+#include "cli/ini.h"
+#include "cli/requests.h"
+#include "experience/database.h"
+#include "report/format.h"
+#include "toolchain/compiler.h"
+#include "tune/tune.h"
+#include "util/cancel.h"
+#include "util/progress.h"
+
+static bool check_request(const Request *request, Error *error) {
+    if (request->no_experience) {
+        error_set(error, ERROR_USAGE, "a survey only adds to your experience, which is turned off");
+        return error_note(error, "Leave out --no-experience and " EXPERIENCE_VARIABLE "=off.");
+    }
+    if (request_cost_kind(request) != COST_KIND_TIME || request->limit_count ||
+        request->cluster.wanted) {
+        error_set(error, ERROR_USAGE, "a survey measures only the time, and only on this machine");
+        return error_note(error, "Leave out --goal, --metric, --limit and --cluster.");
+    }
+    return true;
+}
+
+static void print_result(Invocation *invocation, const SurveyResult *result) {
+    int added = result->effects - result->earlier_effects;
+    if (settings_is_on(&invocation->settings, "json")) {
+        format_print(json_pack("{s:i,s:i,s:i,s:i,s:i}", "sites", result->sites, "effects",
+                               result->effects, "new_effects", added, "unchanged",
+                               result->unchanged, "gains", result->gains),
+                     6, &invocation->output);
+        return;
+    }
+    buffer_format(
+        &invocation->output,
+        "Your experience has the effects of %d decisions on this program's functions and "
+        "loops (%d new).\n"
+        "%d changed no code, and %d clearly gained. Every later tuning learns from them.\n",
+        result->effects, added, result->unchanged, result->gains);
+}
+
+static bool run(Invocation *invocation, Error *error) {
+    Settings *settings = &invocation->settings;
+    cancel_catch_signals();
+    settings_add_files(settings, &invocation->words, &invocation->passed);
+    if (!ini_merge_defaults(settings, error))
+        return false;
+    Request request = {0};
+    Project project = {0};
+    SurveyResult result;
+    bool done = requests_request(settings, true, &request, error);
+    request.is_survey = true;
+    if (done)
+        done = check_request(&request, error);
+    if (done)
+        done = request_complete(&request, error);
+    if (done)
+        done = project_open(&project, error);
+    if (done) {
+        progress_start(invocation->started + request.budget);
+        done = tune_survey(&project, &request, invocation->started, &result, error);
+    }
+    if (done)
+        print_result(invocation, &result);
+    project_close(&project);
+    request_release(&request);
+    return done;
+}
+
+const Subcommand survey_command = {
+    .name = "survey",
+    .summary = "measure single decisions on hot code, for later tunings to learn from",
+    .usage = "  honecc survey --build CMD --run CMD [OPTIONS]\n"
+             "  honecc survey FILE... [--flags TEXT] [-o PROGRAM] [OPTIONS] [-- ARGS...]\n",
+    .examples =
+        "It takes the options of tune, and writes no recipe. The same command goes on with the\n"
+        "decisions that it has not measured yet.\n\n"
+        "Example:\n"
+        "  honecc survey --build 'make -B CC=" CLANG "' --run './app input' --budget 30m\n",
+    .scope = FOR_TUNE,
+    .takes_words = true,
+    .run = run,
+};

@@ -71,7 +71,7 @@ static void score_first(RankedEffect *effects, int count, double best, Score *sc
         found = fmax(found, effects[i].gain);
         score->unchanged += effects[i].unchanged / (double)(FIRST * SHUFFLES);
     }
-    score->best_gain += found / SHUFFLES;
+    score->best_gain += found / (double)SHUFFLES;
     score->has_best += (best >= least_gain && found == best) / (double)SHUFFLES;
     score->has_gain += (found >= least_gain) / (double)SHUFFLES;
 }

@@ -37,8 +37,8 @@ markdown() {
         NR % 40 == 0 { print "\n# " $1 "\n" } NR % 9 < 3 { printf "- " } NR % 9 == 3 { print "" } 1' >input
 }
 genome() {
-    { echo '>genome' && "$work/generate" prose 5 "$1" | tr -d '\n' | tr -c 'a-z' a |
-        tr 'a-z' 'ACGTCGTAGCATTGCAGTCATGCGAT' | fold -w 70 && echo; } >input
+    { echo '>genome' && "$work/generate" prose 5 "$1" | tr -d '\n' | tr -c '[:lower:]' a |
+        sed y/abcdefghijklmnopqrstuvwxyz/ACGTCGTAGCATTGCAGTCATGCGAT/ | fold -w 70 && echo; } >input
 }
 
 points() { awk -v count="$1" 'BEGIN { print 3, count; for (i = 1; i <= count; i++) print sin(i), sin(i * i), cos(3 * i) }' >input; }

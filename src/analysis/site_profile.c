@@ -151,10 +151,12 @@ bool site_profile_take(Builder *builder, const Profile *counts, const HotFunctio
         done = run_instrumented(builder, built.runnable, &table, error);
 
     float own_code = time_split->known ? (float)time_split->shares[TIME_PROGRAM] : 1;
-    for (int i = 0; table.size && i < hot_functions->count; i++)
-        add_sites(&hot_functions->sites, &hot_functions->hot[i], own_code, profile);
-    for (int i = 0; i < profile->count; i++)
-        add_counted_features((const SiteCounts *)table.data, &profile->sites[i]);
+    if (table.data) {
+        for (int i = 0; i < hot_functions->count; i++)
+            add_sites(&hot_functions->sites, &hot_functions->hot[i], own_code, profile);
+        for (int i = 0; i < profile->count; i++)
+            add_counted_features((const SiteCounts *)table.data, &profile->sites[i]);
+    }
     buffer_release(&table);
     recipe_release(&recipe);
     return done || error->kind == ERROR_DEADLINE;

@@ -27,15 +27,20 @@ const SiteEffect *site_record_find(const SiteRecord *record, Hash key, const cha
     return find_effect(find_site(record, key), decision);
 }
 
+MeasuredSite *site_record_add_site(SiteRecord *record, Hash key, const SiteFeatures *features) {
+    MeasuredSite *site = find_site(record, key);
+    if (site || record->site_count == MOST_RECORDED_SITES)
+        return site;
+    site = APPEND(record->sites, record->site_count);
+    *site = (MeasuredSite){.key = key, .features = *features};
+    return site;
+}
+
 void site_record_add(SiteRecord *record, Hash key, const SiteFeatures *features,
                      SiteEffect effect) {
-    MeasuredSite *site = find_site(record, key);
-    if (!site && record->site_count == MOST_RECORDED_SITES)
+    MeasuredSite *site = site_record_add_site(record, key, features);
+    if (!site)
         return;
-    if (!site) {
-        site = APPEND(record->sites, record->site_count);
-        *site = (MeasuredSite){.key = key, .features = *features};
-    }
     SiteEffect *kept = find_effect(site, effect.decision);
     if (kept ? kept->error <= effect.error : site->effect_count == MOST_SITE_EFFECTS)
         return;

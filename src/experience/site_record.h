@@ -37,6 +37,10 @@ typedef struct {
 // Returns the effect of a decision on the site with this key, or NULL.
 const SiteEffect *site_record_find(const SiteRecord *record, Hash key, const char *decision);
 
+// Returns the site with this key, adding it without effects if it is new; or NULL if there is no
+// room.
+MeasuredSite *site_record_add_site(SiteRecord *record, Hash key, const SiteFeatures *features);
+
 // Copies the effect. If the site has an effect of that decision already, the more precise one
 // stays.
 void site_record_add(SiteRecord *record, Hash key, const SiteFeatures *features, SiteEffect effect);

@@ -10,6 +10,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     Module *module;
@@ -104,13 +105,15 @@ static LLVMValueRef define_watched_block(const Instrumenter *instrumenter,
     uint64_t watched = block->counts[SITE_SELECTS] + block->counts[SITE_ACCESSES];
     size_t count = (sizeof *block + watched * sizeof(WatchedValue)) / sizeof(uint64_t);
     LLVMValueRef *words = (LLVMValueRef *)memory_new(count, sizeof(LLVMValueRef));
+    uint64_t *values = memory_new(count, sizeof *values);
+    memcpy(values, block, sizeof *block);
     for (size_t i = 0; i < count; i++)
-        words[i] = word_of(instrumenter,
-                           i < sizeof *block / sizeof(uint64_t) ? ((const uint64_t *)block)[i] : 0);
+        words[i] = word_of(instrumenter, values[i]);
     LLVMValueRef content = LLVMConstArray2(instrumenter->word, words, count);
     LLVMValueRef variable = LLVMAddGlobal(instrumenter->module->ir, LLVMTypeOf(content), "block");
     LLVMSetInitializer(variable, content);
     LLVMSetLinkage(variable, LLVMPrivateLinkage);
+    free(values);
     free((void *)words);
     return variable;
 }

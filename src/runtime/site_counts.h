@@ -24,10 +24,9 @@ typedef enum {
     SITE_JUMPS,    // switches and indirect branches
     SITE_SELECTS,  // those with one condition
     SITE_ACCESSES, // the loads whose addresses are computed
-    SITE_CODE_COUNTS,
 
     // These come from a simulated branch predictor, and from simulated caches.
-    SITE_BRANCH_MISSES = SITE_CODE_COUNTS,
+    SITE_BRANCH_MISSES,
     SITE_JUMP_MISSES,
     SITE_SELECT_MISSES, // that the selects would have as branches
     SITE_STRIDED,       // accesses that have moved as far as they did the time before
@@ -39,6 +38,8 @@ typedef enum {
     SITE_HOT_INSTRUCTIONS,
     SITE_COUNTS,
 } SiteCount;
+
+enum { SITE_CODE_COUNTS = SITE_BRANCH_MISSES };
 
 typedef struct {
     uint64_t key; // see site_key in ir/site.h; 0 in an empty row

@@ -61,6 +61,13 @@ static bool can_measure(const Survey *survey, Choice choice) {
     return is_new && point_get(&point, choice.knob) == choice.value;
 }
 
+static void add_sites(Survey *survey) {
+    const SiteProfile *profile = &survey->tuning->analyses.site_profile;
+    for (const ProfiledSite *site = profile->sites; site < profile->sites + profile->count; site++)
+        if (is_large_enough(site->features.values))
+            site_record_add_site(&survey->record, site->key, &site->features);
+}
+
 static void list_choices(Survey *survey) {
     const Space *space = survey->tuning->subject.space;
     for (int knob = 0; knob < space->count; knob++)
@@ -255,6 +262,7 @@ static bool measure_all(Survey *survey, Error *error) {
     budget_begin_until_deadline(&tuning->budget, "survey");
     bool done = workers_run(1, build_base, survey, error);
     if (done) {
+        add_sites(survey);
         list_choices(survey);
         done = workers_run(tuning->builder.workers, run_worker, survey, error);
     }

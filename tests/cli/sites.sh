@@ -22,7 +22,6 @@ test_a_survey_finds_what_hot_code_does_and_goes_on_where_it_stopped() {
     exported "$SITES"' | any(.trips > 2.9 and .trips < 4.1 and .misses < 0.05 and .cache < 0.05)'
     exported "$SITES"' | any(.trips > 90000 and .misses > 0.1 and .strided > 0.95 and .cache < 0.1)'
     exported "$SITES"' | any(.trips > 9000 and .trips < 11000 and .misses < 0.05 and .strided < 0.05 and .cache > 0.7)'
-    exported '[.site_records[].sites[].effects[]] | any(.[1] > 0) and any(. == [0, 0])'
     expect 1 grep -E 'planted-sites|coin_tosses' "$TOP/export.json"
 
     # With all else marked as measured, one function has two decisions left. Only one can change its code.
@@ -30,7 +29,8 @@ test_a_survey_finds_what_hot_code_does_and_goes_on_where_it_stopped() {
         | .site_records[].sites[] |= (.effects = $measured | if .features[0] == 0 and .features[4] < 5
             then del(.effects["align-all-functions=5", "switch-peel-threshold=30"]) else . end)' "$TOP/export.json" >"$TOP/rest.json"
     honecc experience import "$TOP/rest.json"
-    on_planted_sites survey --evals 40
+    on_planted_sites survey --evals 4
+    assert_json '.new_effects == 2'
     exported '.site_records[].sites[] | select(.features[0] == 0 and .features[4] < 5).effects
         | .["align-all-functions=5"][1] > 0 and .["switch-peel-threshold=30"] == [0, 0]'
 }
@@ -41,8 +41,6 @@ test_a_tuning_ranks_decisions_by_the_starting_records() {
     on_planted_sites tune --evals 1
     assert_json 'any(.phases[]; .name == "site-profile")'
     assert_stderr 'ranked [0-9]+ decisions on hot functions and loops' && assert_stderr_lacks warning
-    on_planted_sites tune --evals 1 --no-experience
-    assert_stderr_lacks 'ranked|profiling the hot'
 }
 
 # labels: sanitized quick

@@ -152,12 +152,14 @@ install(FILES README.md CHANGELOG.md DESTINATION share/doc/honecc)
 install(DIRECTORY docs DESTINATION share/doc/honecc)
 
 # The launcher compiles these files into users' programs. They are built here only to be checked.
-file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c src/runtime/*.h)
+file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c)
 foreach(source IN LISTS runtime_sources)
   get_filename_component(name ${source} NAME)
   configure_file(${source} libexec/honecc/${name} COPYONLY)
 endforeach()
 install(FILES ${runtime_sources} DESTINATION libexec/honecc)
+configure_file(src/runtime/site_counts.h libexec/honecc/runtime/site_counts.h COPYONLY)
+install(FILES src/runtime/site_counts.h DESTINATION libexec/honecc/runtime)
 add_library(runtime OBJECT ${runtime_sources})
 target_compile_definitions(runtime PRIVATE HUGE_LEVEL=3 WRAP_malloc WRAP_calloc WRAP_realloc WRAP__Znwm)
 

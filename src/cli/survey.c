@@ -74,8 +74,9 @@ const Subcommand survey_command = {
     .examples =
         "It takes the options of tune, and writes no recipe. The same command goes on with the\n"
         "decisions that it has not measured yet.\n\n"
-        "Example:\n"
-        "  honecc survey --build 'make -B CC=" CLANG "' --run './app input' --budget 30m\n",
+        "Examples:\n"
+        "  honecc survey --build 'make -B CC=" CLANG "' --run './app input' --budget 30m\n"
+        "  honecc survey main.c util.c --flags '-O2 -lm' -o app -- input.txt\n",
     .scope = FOR_TUNE,
     .takes_words = true,
     .run = run,

@@ -15,11 +15,13 @@ enum { AROUND_INCUMBENT = 120, AROUND_OTHERS = 30, ANYWHERE = 400, AROUND_BEST =
 static const double least_gain = 0.01;
 
 // A process that is fitted to a few points is too sure of itself, and stays near the first good
-// one. So its deviation counts this many times, in a space whose best point may lie anywhere.
+// one. So in a space whose best point may lie anywhere, its deviation counts this many times in
+// every other trial. The trials between still refine the best.
 static const double wide_exploration = 2;
 
 typedef struct {
     const ProposerContext *context;
+    double exploration;
     Index seen;
     Point best;
     double score;
@@ -33,9 +35,9 @@ static void rank(PointRanking *ranking, const Point *parent, Point point) {
     if (history_find(history, &point) >= 0 || index_get(&ranking->seen, point_hash(&point)) >= 0)
         return;
     index_put(&ranking->seen, point_hash(&point), 0);
-    double exploration = context->subject->draw ? wide_exploration : 1;
-    double score = surrogate_expected_improvement(context->surrogate, &point, exploration) /
-                   subject_expected_seconds(context->subject, parent, &point);
+    double score =
+        surrogate_expected_improvement(context->surrogate, &point, ranking->exploration) /
+        subject_expected_seconds(context->subject, parent, &point);
     if (score > ranking->score) {
         ranking->score = score;
         ranking->best = point;
@@ -87,7 +89,9 @@ bool propose_surrogate(const ProposerContext *context, Point *point) {
     const History *history = context->history;
     const Point *incumbent = &history->trials[history->incumbent].point;
     surrogate_update(context->surrogate, context->noise);
-    PointRanking ranking = {.context = context, .score = -1};
+    bool explores = subject->draw && history->count % 2;
+    PointRanking ranking = {
+        .context = context, .exploration = explores ? wide_exploration : 1, .score = -1};
     int parents[MOST_PARENTS];
     int count = choose_parents(history, parents);
     rank_around(&ranking, *incumbent, AROUND_INCUMBENT);

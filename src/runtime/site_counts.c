@@ -2,7 +2,7 @@
 //
 // It sees the blocks in bursts, which are long enough to warm its predictor and its caches. Both
 // are far simpler than a processor's. They only have to tell regular code from irregular.
-#include "site_counts.h"
+#include "runtime/site_counts.h"
 
 #include <errno.h>
 #include <fcntl.h>

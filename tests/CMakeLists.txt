@@ -20,6 +20,9 @@ foreach(source IN LISTS units)
   set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300 PROCESSORS 2 LABELS "sanitized;quick")
 endforeach()
 
+# Its many searches are slow under the sanitizers, and the tests of `simulate` run the same code there.
+set_tests_properties(unit/search PROPERTIES LABELS "plain;quick")
+
 target_sources(test-ini PRIVATE ../src/cli/ini_value.c)
 
 # Each folder fuzz/seeds/NAME is the test fuzz/NAME. scripts/fuzz builds `libfuzzer`.

@@ -38,8 +38,8 @@ test_a_survey_finds_what_hot_code_does_and_goes_on_where_it_stopped() {
 # labels: plain
 test_a_tuning_ranks_decisions_by_the_starting_records() {
     export HONECC_EXPERIENCE=on
-    # The check refuses the winner, which spares the long measurement of a gain near 0.
-    on_planted_sites tune --evals 1 --check '! nm app | grep -q llvm'
+    # The check refuses any winner, which spares the long measurement of a gain near 0.
+    on_planted_sites tune --evals 1 --check "cp -n app '$TOP/first'; cmp app '$TOP/first'"
     assert_json 'any(.phases[]; .name == "site-profile")'
     assert_stderr 'ranked [0-9]+ decisions on hot functions and loops' && assert_stderr_lacks warning
 }

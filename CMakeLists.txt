@@ -209,7 +209,7 @@ else()
   message(WARNING "Without ocl-icd-opencl-dev and libclang-${HONECC_LLVM_VERSION}-dev, OpenCL is not tuned.")
 endif()
 
-foreach(tool speeds site_model)
+foreach(tool speeds site_model inline_policy)
   add_executable(${tool} bench/${tool}.c)
   target_link_libraries(${tool} heavy)
   set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bench)

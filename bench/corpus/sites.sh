@@ -1,6 +1,6 @@
-# shellcheck shell=bash disable=SC2154 # bench/sites sets these
-# Lists the programs that the model of sites learns from. Each builds in seconds, and runs for about a
-# quarter of a second. None comes from a project that bench/run or bench/trial tunes.
+# shellcheck shell=bash disable=SC2154 # bench/common.sh sets these
+# Lists the programs that the model of sites and the inlining policy learn from. Each builds in seconds,
+# and runs for about a quarter of a second. None comes from a project that bench/run or bench/trial tunes.
 
 # The columns are name, Debian's source package, a command that writes what the build and the workload
 # need (see site-inputs.sh), what to compile, and the workload's arguments. Every workload gets the file
@@ -65,4 +65,28 @@ tommath.power|libtommath||driver.c all.c|7700
 cjson.print|cjson|json 14000000|driver.c cJSON.c
 tinyxml2.print|tinyxml2|xml 16000000|driver.cpp tinyxml2.cpp
 END
+}
+
+download_site_programs() {
+    "$root/scripts/setup" sites >&2
+    build_tool generate
+    mkdir -p "$work/sites/programs"
+    while IFS='|' read -r _ package _; do
+        download_package
+    done < <(site_programs)
+}
+
+# enter_site_program NAME PACKAGE PREPARATION SOURCES: enters the program's folder, makes that first if it is
+# missing, and sets `build`.
+# shellcheck disable=SC2034 # the caller reads `build`
+enter_site_program() {
+    local name=$1 package=$2 folder=$work/sites/programs/$1 compiler=$CLANG
+    [[ $4 != *.c[cp]* ]] || compiler=${CLANG/clang/clang++}
+    build="$compiler -O2 -w -I. $4 -lm -o program"
+    if [[ ! -f $folder/.prepared ]]; then
+        rm -rf "$folder"
+        unpack_package "$folder" 2>/dev/null
+        (cd "$folder" && touch input config.h && write_driver && eval "$3" >/dev/null 2>&1 && touch .prepared)
+    fi
+    cd "$folder" || exit
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/context_profile.h"
 #include "analysis/inline_search.h"
+#include "analysis/late_orders.h"
 #include "analysis/unexecuted.h"
 #include "proposers/strategies.h"
 #include "util/memory.h"
@@ -101,7 +102,7 @@ static bool count_contexts(const AnalysisInputs *inputs, Analyses *results, Erro
 // The counters are not made for threads that run at the same time.
 static bool can_profile_sites(const AnalysisInputs *inputs, const Analyses *results) {
     const Request *request = request_of(inputs);
-    bool is_used = request->is_survey || strategy_has(request->strategy, propose_parts);
+    bool is_used = request->is_survey || strategy_has(&request->strategy, propose_parts);
     if (request->no_experience || !is_used)
         return false;
     return can_add_late_counters(inputs, results) && results->hot_functions.count &&
@@ -128,7 +129,7 @@ static bool find_similar_programs(const AnalysisInputs *inputs, Analyses *result
 static bool load_model(const AnalysisInputs *inputs, Analyses *results, Error *error) {
     (void)results;
     const Request *request = request_of(inputs);
-    bool usable = strategy_has(request->strategy, propose_advice) &&
+    bool usable = strategy_has(&request->strategy, propose_advice) &&
                   adviser_fits(inputs->builder) && request_needs(request, ANALYSIS_PASS_ORDERS);
     if (!usable && (adviser_is_essential(request) || request->model))
         return adviser_refuse(error);
@@ -159,17 +160,38 @@ static bool predict_pass_orders(const AnalysisInputs *inputs, Analyses *results,
     return done;
 }
 
-// The decisions on calls are judged by size alone, and only a preset tries them.
-static bool can_search_inlining(const AnalysisInputs *inputs, const Analyses *results) {
+// The decisions on single calls and functions are judged by size alone, and only a preset tries
+// them.
+static bool can_mark_for_size(const AnalysisInputs *inputs, const Analyses *results) {
     const Request *request = request_of(inputs);
     return request->workloads.untimed && results->hot_functions.whole &&
-           request->strategy->presets_first;
+           request->strategy.presets_first;
+}
+
+// The caller releases `base`.
+static MarkSearch mark_search(const AnalysisInputs *inputs, Analyses *results, Recipe *base) {
+    *base = (Recipe){0};
+    recipe_decide(base, NULL, KNOB_LEVEL, "z");
+    recipe_decide(base, NULL, KNOB_LTO, LTO_WHOLE);
+    return (MarkSearch){inputs->builder, base, &results->calls, inputs->tuning};
 }
 
 static bool search_inlining(const AnalysisInputs *inputs, Analyses *results, Error *error) {
     int evals = request_of(inputs)->evals;
     int rounds = evals && evals < MOST_INLINING_ROUNDS ? evals : MOST_INLINING_ROUNDS;
-    return inline_search_run(inputs->builder, inputs->tuning, rounds, &results->calls, error);
+    Recipe base;
+    MarkSearch search = mark_search(inputs, results, &base);
+    bool done = inline_search_run(&search, rounds, error);
+    recipe_release(&base);
+    return done;
+}
+
+static bool search_late_orders(const AnalysisInputs *inputs, Analyses *results, Error *error) {
+    Recipe base;
+    MarkSearch search = mark_search(inputs, results, &base);
+    bool done = late_orders_run(&search, error);
+    recipe_release(&base);
+    return done;
 }
 
 // Each analysis may use the results of those above it.
@@ -187,7 +209,8 @@ static const Analysis analyses[] = {
     {"model",            0,                      is_for_search,       load_model,            0},
     {"pass-orders",      ANALYSIS_PASS_ORDERS,   has_optional_model,  predict_pass_orders,   0.02},
     {"pass-orders",      ANALYSIS_PASS_ORDERS,   has_essential_model, predict_pass_orders,   0.3},
-    {"inlining",         ANALYSIS_INLINING,      can_search_inlining, search_inlining,       0.4},
+    {"inlining",         ANALYSIS_INLINING,      can_mark_for_size,   search_inlining,       0.3},
+    {"late-orders",      ANALYSIS_INLINING,      can_mark_for_size,   search_late_orders,    0.1},
 };
 // clang-format on
 

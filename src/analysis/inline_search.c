@@ -1,22 +1,27 @@
 #include "analysis/inline_search.h"
 
-#include "ir/site.h"
-#include "measure/symbols.h"
+#include "measure/elf_size.h"
 #include "process/threads.h"
 #include "util/memory.h"
+#include "util/path.h"
 #include "util/progress.h"
+#include "util/random.h"
 
 #include <stdlib.h>
 
 enum { MOST_MARKS = 1000 };
 // In instructions: the most that inlining a callee everywhere may copy, and the largest that is
 // inlined at a single call of several.
-enum { MOST_COPIED = 120, SMALL_CALLEE = 30 };
+enum { MOST_COPIED = 400, SMALL_CALLEE = 60 };
+
+// In bytes. A change that is expected to save less is not worth a place in a build.
+static const double least_upside = 0.1;
 
 typedef struct {
     const Site *site;
     int *calls; // the indices of the edges that call it
     int call_count;
+    int loops, own_calls;
     double bytes; // in the program as decided so far; 0 if it is inlined everywhere
     int round;    // the last round in which a move has touched it
 } GraphNode;
@@ -29,6 +34,7 @@ typedef struct {
 
 typedef struct {
     int callee, call; // `call` is -1 for all calls of the callee
+    InlineChange change;
     double upside;
     const char *value;
     int *touched; // the nodes whose sizes it changes
@@ -38,7 +44,9 @@ typedef struct {
 } Move;
 
 typedef struct {
-    Builder *builder;
+    const MarkSearch *search;
+    int workers, rounds;
+    InlineChanges *measured; // NULL unless the changes are only to be measured
     Sites sites;
     GraphNode *nodes;
     Edge *calls;
@@ -53,20 +61,10 @@ static bool is_moved(const Inliner *inliner, const Move *move, int call) {
     return move->call < 0 ? inliner->calls[call].callee == move->callee : move->call == call;
 }
 
-static void decide(const Site *call, const char *value, Recipe *recipe) {
-    char *knob = text_format("%s.inline", call->name);
-    recipe_decide_in(
-        recipe, &(Function){.file = call->file, .symbol = call->symbol, .checksum = call->checksum},
-        knob, value);
-    free(knob);
-}
-
 // Builds the decisions so far, together with the worker's moves.
 static bool build(const Inliner *inliner, int worker, Buffer *listing, Built *built, Error *error) {
     Recipe recipe;
-    builder_empty_recipe(inliner->builder, COMPILER_CLANG, &recipe);
-    recipe_decide(&recipe, NULL, KNOB_LEVEL, "z");
-    recipe_decide(&recipe, NULL, KNOB_LTO, LTO_WHOLE);
+    size_marks_recipe(inliner->search, &recipe);
     const char **values = (const char **)memory_new((size_t)inliner->call_count, sizeof *values);
     for (const Move *move = inliner->moves; move < inliner->moves + inliner->move_count; move++)
         for (int i = 0; move->worker == worker && i < inliner->call_count; i++)
@@ -74,28 +72,17 @@ static bool build(const Inliner *inliner, int worker, Buffer *listing, Built *bu
                 values[i] = move->value;
     for (int i = 0; i < inliner->call_count; i++)
         if (values[i] || inliner->calls[i].value)
-            decide(inliner->calls[i].site, values[i] ? values[i] : inliner->calls[i].value,
-                   &recipe);
-    bool done = builder_list_sites(inliner->builder, &recipe, listing, built, error);
+            size_marks_decide(inliner->calls[i].site,
+                              values[i] ? values[i] : inliner->calls[i].value, &recipe);
+    bool done = builder_list_sites(inliner->search->builder, &recipe, listing, built, error);
     free((void *)values);
     recipe_release(&recipe);
     return done;
 }
 
 static double *read_bytes(const Inliner *inliner, const Executable *executable) {
-    double *bytes = memory_new((size_t)inliner->node_count, sizeof *bytes);
-    for (int i = 0; i < executable->overlay_count; i++) {
-        Symbols symbols;
-        symbols_read(executable->overlays[i].with, &symbols);
-        for (const Symbol *symbol = symbols.items; symbol < symbols.items + symbols.count;
-             symbol++) {
-            int node = index_get(&inliner->by_symbol, hash_text(0, symbol->name));
-            if (node >= 0)
-                bytes[node] += (double)symbol->size + inliner->overhead;
-        }
-        symbols_release(&symbols);
-    }
-    return bytes;
+    return size_marks_read_bytes(executable, &inliner->by_symbol, inliner->node_count,
+                                 inliner->overhead);
 }
 
 // A site stands several times in the listing if an early pass has copied it.
@@ -114,10 +101,14 @@ static void read_graph(Inliner *inliner) {
                      .caller = index_get(&by_checksum, site->checksum),
                      .callee = index_get(&inliner->by_symbol, hash_text(0, site->target))};
         Hash key = hash_text(site->checksum, site->name);
-        if (!text_starts(site->name, "call.") || edge.caller < 0 || edge.callee < 0 ||
-            edge.caller == edge.callee || index_get(&by_checksum, key) >= 0)
+        if (edge.caller < 0 || index_get(&by_checksum, key) >= 0)
             continue;
         index_put(&by_checksum, key, 0);
+        bool is_call = text_starts(site->name, "call.");
+        inliner->nodes[edge.caller].own_calls += is_call;
+        inliner->nodes[edge.caller].loops += text_starts(site->name, "loop.");
+        if (!is_call || edge.callee < 0 || edge.caller == edge.callee)
+            continue;
         GraphNode *callee = &inliner->nodes[edge.callee];
         *APPEND(callee->calls, callee->call_count) = inliner->call_count;
         *APPEND(inliner->calls, inliner->call_count) = edge;
@@ -132,34 +123,80 @@ static int by_upside(const void *one, const void *other) {
     return a->callee != b->callee ? a->callee - b->callee : a->call - b->call;
 }
 
-// `copied` is the size of the copies that inlining would add.
-static double upside_of_inlining_all(const GraphNode *callee, int copied) {
-    if (callee->bytes > 0)
-        return 1.0 / (10 + copied);
-    return callee->call_count > 1 ? 0.05 : 0.005;
+static int copied_by_inlining(const GraphNode *callee) {
+    return callee->site->size * (callee->call_count - !callee->site->kept);
 }
 
-// Inlining every call of a function takes that function away, and so comes first.
+static void add_move(Inliner *inliner, int index, int call) {
+    const GraphNode *callee = &inliner->nodes[index];
+    Move *move = APPEND(inliner->moves, inliner->move_count);
+    *move = (Move){.callee = index,
+                   .call = call,
+                   .worker = -1,
+                   .change.features = {[INLINE_ALL_CALLS] = call < 0,
+                                       [INLINE_CALLEE_BYTES] = (float)callee->bytes,
+                                       [INLINE_CALLEE_SIZE] = (float)callee->site->size,
+                                       [INLINE_CALLEE_LOOPS] = (float)callee->loops,
+                                       [INLINE_CALLEE_CALLS] = (float)callee->own_calls,
+                                       [INLINE_CALLEE_KEPT] = callee->site->kept,
+                                       [INLINE_CALLS] = (float)callee->call_count,
+                                       [INLINE_COPIED] = (float)copied_by_inlining(callee)}};
+    int count = call < 0 ? callee->call_count : 1;
+    float *features = move->change.features;
+    for (int i = 0; i < count; i++) {
+        const Edge *edge = &inliner->calls[call < 0 ? callee->calls[i] : call];
+        features[INLINE_ARGUMENTS] = (float)edge->site->arguments;
+        features[INLINE_CONSTANTS] += (float)edge->site->constants / (float)count;
+        features[INLINE_CALLER_BYTES] += (float)inliner->nodes[edge->caller].bytes / (float)count;
+    }
+}
+
 static void list_moves(Inliner *inliner) {
     for (int i = 0; i < inliner->node_count; i++) {
         const GraphNode *callee = &inliner->nodes[i];
-        int calls = callee->call_count, copied = callee->site->size * (calls - 1);
-        if (calls && (callee->bytes == 0 || copied <= MOST_COPIED))
-            *APPEND(inliner->moves, inliner->move_count) =
-                (Move){.callee = i,
-                       .call = -1,
-                       .upside = upside_of_inlining_all(callee, copied),
-                       .worker = -1};
-        for (int k = 0;
-             calls > 1 && callee->bytes > 0 && callee->site->size <= SMALL_CALLEE && k < calls; k++)
-            *APPEND(inliner->moves, inliner->move_count) =
-                (Move){.callee = i,
-                       .call = callee->calls[k],
-                       .upside = 0.01 / callee->site->size,
-                       .worker = -1};
+        int calls = callee->call_count;
+        if (calls && (callee->bytes == 0 || copied_by_inlining(callee) <= MOST_COPIED))
+            add_move(inliner, i, -1);
+        bool is_small = callee->bytes > 0 && callee->site->size <= SMALL_CALLEE;
+        for (int k = 0; calls > 1 && is_small && k < calls; k++)
+            add_move(inliner, i, callee->calls[k]);
     }
-    if (inliner->move_count)
-        qsort(inliner->moves, (size_t)inliner->move_count, sizeof(Move), by_upside);
+}
+
+static bool predict_upsides(Inliner *inliner, Error *error) {
+    InlineChanges known = {0}, changes = {0};
+    for (int i = 0; i < inliner->move_count; i++)
+        *APPEND(changes.items, changes.count) = inliner->moves[i].change;
+    char *path = path_of_model("inlining.json");
+    bool done = inline_changes_load(path, &known, error);
+    if (done)
+        done = inline_policy_predict(&known, &changes, error);
+    for (int i = 0; i < changes.count; i++) {
+        inliner->moves[i].upside = changes.items[i].saved;
+        inliner->moves[i].done = changes.items[i].saved < least_upside;
+    }
+    free(path);
+    free(changes.items);
+    free(known.items);
+    return done;
+}
+
+// A change to all calls touches more functions, and would seldom get its turn.
+static void draw_upsides(Inliner *inliner) {
+    Random random = {.state = 1};
+    for (int i = 0; i < inliner->move_count; i++)
+        inliner->moves[i].upside = random_unit(&random) + (inliner->moves[i].call < 0) / 2.0;
+}
+
+static bool rank_moves(Inliner *inliner, Error *error) {
+    if (!inliner->move_count)
+        return true;
+    if (inliner->measured)
+        draw_upsides(inliner);
+    else if (!predict_upsides(inliner, error))
+        return false;
+    qsort(inliner->moves, (size_t)inliner->move_count, sizeof(Move), by_upside);
+    return true;
 }
 
 // A change to an inlined function changes the sizes of its callers.
@@ -197,7 +234,7 @@ static bool reserve(Inliner *inliner, Move *move) {
 // The moves of one worker touch no node in common. Those of different workers may.
 static bool assign_moves(Inliner *inliner) {
     bool any = false;
-    for (int worker = 0; worker < inliner->builder->workers; worker++) {
+    for (int worker = 0; worker < inliner->workers; worker++) {
         inliner->round++;
         for (Move *move = inliner->moves; move < inliner->moves + inliner->move_count; move++) {
             move->done |= move->call >= 0 && inliner->nodes[move->callee].bytes == 0;
@@ -230,6 +267,12 @@ static void apply_if_smaller(Inliner *inliner, Move *move) {
         saved += inliner->nodes[move->touched[i]].bytes - bytes[move->touched[i]];
     }
     move->done = true;
+    if (inliner->measured) {
+        move->change.saved = (float)saved;
+        if (bytes)
+            *APPEND(inliner->measured->items, inliner->measured->count) = move->change;
+        return;
+    }
     int marks = move->call < 0 ? inliner->nodes[move->callee].call_count : 1;
     if (!bytes || saved < 1 || inliner->marked + marks > MOST_MARKS)
         return;
@@ -244,12 +287,12 @@ static void apply_if_smaller(Inliner *inliner, Move *move) {
 }
 
 static bool run_round(Inliner *inliner, Error *error) {
-    bool done = workers_run(inliner->builder->workers, try_moves, inliner, error);
+    bool done = workers_run(inliner->workers, try_moves, inliner, error);
     inliner->round++;
     for (int i = 0; done && i < inliner->move_count; i++)
         if (inliner->moves[i].worker >= 0)
             apply_if_smaller(inliner, &inliner->moves[i]);
-    for (int i = 0; i < inliner->builder->workers; i++) {
+    for (int i = 0; i < inliner->workers; i++) {
         free(inliner->trials[i]);
         inliner->trials[i] = NULL;
     }
@@ -261,7 +304,7 @@ static bool build_first(void *context, int worker, Error *error) {
     Buffer listing = {0};
     Built built = {0};
     // Only one of the workers that share the build is given its listing.
-    bool done = build(&(Inliner){.builder = inliner->builder}, worker, &listing, &built, error);
+    bool done = build(&(Inliner){.search = inliner->search}, worker, &listing, &built, error);
     if (done && built.runnable && listing.size &&
         !__atomic_fetch_add(&inliner->round, 1, __ATOMIC_RELAXED)) {
         const Executable *executable = built.runnable;
@@ -290,44 +333,34 @@ static void release(Inliner *inliner) {
     sites_release(&inliner->sites);
 }
 
-// Adds each decision as a site, with its value in place of the target.
-static bool search_calls(Builder *builder, int rounds, Buffer *decided, Error *error) {
-    Inliner inliner = {.builder = builder,
-                       .trials = (double **)memory_new((size_t)builder->workers, sizeof(double *))};
-    bool done = workers_run(builder->workers, build_first, &inliner, error);
-    list_moves(&inliner);
-    for (; done && rounds > 0 && assign_moves(&inliner); rounds--)
-        done = run_round(&inliner, error);
-    for (const Edge *call = inliner.calls; call < inliner.calls + inliner.call_count; call++) {
-        Site site = *call->site;
-        site.target = (char *)call->value;
+static bool search_calls(const MarkSearch *search, void *context, Buffer *decided, Error *error) {
+    Inliner *inliner = context;
+    progress_phase("deciding on inlining, call by call");
+    inliner->search = search;
+    inliner->workers = search->builder->workers;
+    inliner->trials = (double **)memory_new((size_t)inliner->workers, sizeof(double *));
+    bool done = workers_run(inliner->workers, build_first, inliner, error);
+    list_moves(inliner);
+    if (done)
+        done = rank_moves(inliner, error);
+    for (int round = 0; done && round < inliner->rounds && assign_moves(inliner); round++)
+        done = run_round(inliner, error);
+    for (const Edge *call = inliner->calls; call < inliner->calls + inliner->call_count; call++)
         if (call->value)
-            site_print(&site, decided);
-    }
-    release(&inliner);
-    return done || error->kind == ERROR_DEADLINE;
+            size_marks_print(call->site, call->value, decided);
+    release(inliner);
+    return done;
 }
 
-bool inline_search_run(Builder *builder, Hash tuning, int rounds, Recipe *marks, Error *error) {
-    Store *store = builder->baseline->project->store;
-    char *name = text_format("calls of " HASH_FORMAT " in %d rounds, %.0f s", tuning, rounds,
-                             builder->baseline->request->budget);
-    Strings kept = {0};
-    bool done = store_get_list(store, name, &kept, error);
-    if (done && !kept.count) {
-        Buffer decided = {0};
-        progress_phase("deciding on inlining, call by call");
-        done = search_calls(builder, rounds, &decided, error);
-        strings_adopt(&kept, buffer_take(&decided));
-        if (done)
-            done = store_put_list(store, name, &kept, error);
-    }
-    Sites sites = {0};
-    sites_parse(kept.count ? kept.items[0] : "", &sites);
-    for (int i = 0; i < sites.count; i++)
-        decide(&sites.items[i], sites.items[i].target, marks);
-    sites_release(&sites);
-    strings_release(&kept);
+bool inline_search_run(const MarkSearch *search, int rounds, Error *error) {
+    char *name = text_format("%d rounds of inlining", rounds);
+    bool done = size_marks_find(search, name, search_calls, &(Inliner){.rounds = rounds}, error);
     free(name);
     return done;
+}
+
+bool inline_search_measure(const MarkSearch *search, int rounds, InlineChanges *measured,
+                           Error *error) {
+    Inliner inliner = {.rounds = rounds, .measured = measured};
+    return search_calls(search, &inliner, &(Buffer){0}, error);
 }

@@ -1,12 +1,16 @@
 // Decides call by call what to inline, for size.
 //
-// There are far too many calls to try one in each build. But a change shows in the sizes of just a
-// few functions, so one build tries as many as touch none in common, and each is judged by its own.
+// The inlining policy ranks the changes. Each round builds as many of the best as touch no function
+// in common, and keeps those that save bytes.
 #pragma once
 
-#include "project/builder.h"
+#include "analysis/size_marks.h"
+#include "experience/inline_policy.h"
 
-// Adds to `marks` the decisions that save bytes under `lto=whole`. The search ends after `rounds`,
-// or when the phase's time is up. A `tuning` that is resumed with the same budget gets the same
-// decisions as before.
-bool inline_search_run(Builder *builder, Hash tuning, int rounds, Recipe *marks, Error *error);
+// The search ends after `rounds`, or when the phase's time is up.
+bool inline_search_run(const MarkSearch *search, int rounds, Error *error);
+
+// Tries changes in a random order, and adds each with what it has saved. This is how the policy's
+// data is made.
+bool inline_search_measure(const MarkSearch *search, int rounds, InlineChanges *measured,
+                           Error *error);

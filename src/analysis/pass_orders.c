@@ -35,7 +35,7 @@ void adviser_close(Adviser *adviser) {
 }
 
 bool adviser_is_essential(const Request *request) {
-    return strategy_has(request->strategy, propose_advice) && !request->strategy->presets_first;
+    return strategy_has(&request->strategy, propose_advice) && !request->strategy.presets_first;
 }
 
 bool adviser_fits(const Builder *builder) {

@@ -90,6 +90,7 @@ static const Option options[] = {
     {"time", FOR_SIMULATE, VALUE_WORD, false, "N", "with --workers: stop when N pairs of runs could have been made on one"},
     {"seed", FOR_CL | FOR_SEARCHES | FOR_CORPUS | FOR_OMP, VALUE_WORD, false, "N", "seeds every random choice (default 1)"},
     {"strategy", FOR_TUNE, VALUE_WORD, false, "NAME", "learning (default), local, random; or one method alone: policy, nearest, bayes, evolve"},
+    {"without", FOR_SEARCHES, VALUE_WORD, true, "LIST", "proposers to leave out of the strategy, to show what they are worth"},
     {"no-experience", FOR_TUNE, VALUE_NONE, false, "", "neither learn from earlier tunings, nor keep this one for later ones"},
     {"strategy", FOR_SIMULATE | FOR_CL | FOR_OMP, VALUE_WORD, false, "NAME", "learning (default); local, without a model; or random"},
     {"out", FOR_REPORT, VALUE_TEXT, false, "FILE", "where the page goes (default honecc-report.html); - prints it; also -o FILE"},

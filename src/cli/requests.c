@@ -158,6 +158,24 @@ static bool read_strategy(const Settings *settings, int count, const Strategy **
     return true;
 }
 
+// Copies the strategy, and leaves out the proposers that --without names.
+static bool read_own_strategy(const Settings *settings, int count, Strategy *own, Error *error) {
+    const Strategy *strategy;
+    if (!read_strategy(settings, count, &strategy, error))
+        return false;
+    const char *names[MOST_PROPOSERS] = {0};
+    for (int i = 0; i < MOST_PROPOSERS; i++)
+        names[i] = strategy->proposers[i].name;
+    unsigned left_out = 0;
+    if (!parse_some(settings, "without", names, &left_out, error))
+        return false;
+    *own = (Strategy){.name = strategy->name, .presets_first = strategy->presets_first};
+    for (int i = 0, kept = 0; names[i]; i++)
+        if (!(left_out >> i & 1))
+            own->proposers[kept++] = strategy->proposers[i];
+    return true;
+}
+
 static bool read_goal(const Settings *settings, const Goal **goal, Error *error) {
     Strings names = {0};
     goal_list_names(&names);
@@ -188,7 +206,7 @@ static bool read_search(const Settings *settings, Request *request, Error *error
     long evals = 0;
     if (!read_goal(settings, &request->goal, error))
         return false;
-    if (!read_strategy(settings, strategy_count, &request->strategy, error))
+    if (!read_own_strategy(settings, strategy_count, &request->strategy, error))
         return false;
     if (!parse_whole(settings, "evals", 1, INT_MAX, &evals, error))
         return false;
@@ -289,7 +307,7 @@ bool requests_offload(const Settings *settings, Request *request, Error *error) 
     if (!requests_request(settings, true, request, error))
         return false;
     request->workloads.method = METHOD_ALTERNATING;
-    return read_strategy(settings, GENERAL_STRATEGIES, &request->strategy, error);
+    return read_own_strategy(settings, GENERAL_STRATEGIES, &request->strategy, error);
 }
 
 bool requests_cl_options(const Settings *settings, ClOptions *cl_options, Error *error) {
@@ -331,7 +349,7 @@ bool requests_simulation(const Settings *settings, Simulation *simulation, Error
     long repeats = 20, time = 0;
     if (!read_noise(settings, &simulation->noise, error))
         return false;
-    if (!read_strategy(settings, GENERAL_STRATEGIES, &simulation->strategy, error))
+    if (!read_own_strategy(settings, GENERAL_STRATEGIES, &simulation->strategy, error))
         return false;
     if (!parse_whole(settings, "evals", 1, MOST_SIMULATED, &evals, error))
         return false;

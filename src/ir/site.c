@@ -18,6 +18,9 @@ enum {
     ITERATIONS,
     SIZE,
     OUTER,
+    KEPT,
+    ARGUMENTS,
+    CONSTANTS,
     FIELD_COUNT
 };
 
@@ -30,10 +33,12 @@ void site_print(const Site *site, Buffer *listing) {
     for (int i = 0; i < COUNT(texts); i++)
         if (!*texts[i] || strpbrk(texts[i], "\t\n"))
             return;
-    buffer_format(
-        listing, HASH_FORMAT "\t%s\t%s\t%s\t%s\t%s\t" HASH_FORMAT "\t%.0f\t%.0f\t%.0f\t%d\t%d\n",
-        site->checksum, site->file, site->symbol, site->name, site->target, site->place,
-        site->partition, site->work, site->calls, site->iterations, site->size, site->outer);
+    buffer_format(listing,
+                  HASH_FORMAT "\t%s\t%s\t%s\t%s\t%s\t" HASH_FORMAT
+                              "\t%.0f\t%.0f\t%.0f\t%d\t%d\t%d\t%d\t%d\n",
+                  site->checksum, site->file, site->symbol, site->name, site->target, site->place,
+                  site->partition, site->work, site->calls, site->iterations, site->size,
+                  site->outer, site->kept, site->arguments, site->constants);
 }
 
 void site_release(Site *site) {
@@ -54,6 +59,9 @@ static void parse_site(char *const *fields, Site *site) {
                    .calls = strtod(fields[CALLS], NULL),
                    .iterations = strtod(fields[ITERATIONS], NULL),
                    .size = (int)strtol(fields[SIZE], NULL, 10),
+                   .arguments = (int)strtol(fields[ARGUMENTS], NULL, 10),
+                   .constants = (int)strtol(fields[CONSTANTS], NULL, 10),
+                   .kept = *fields[KEPT] == '1',
                    .outer = *fields[OUTER] == '1'};
     hash_parse(fields[CHECKSUM], &site->checksum);
     hash_parse(fields[PARTITION], &site->partition);

@@ -17,7 +17,9 @@ typedef struct {
     double calls;        // of a function, or made by a call; a loop's entries
     double iterations;   // of a loop, in all
     int size;            // in instructions; for a call, the callee's, or 0 if its body is elsewhere
-    bool outer;          // a loop with another inside
+    int arguments, constants; // of a call, and how many of them are constant
+    bool kept;                // a function that is exported, or whose address is taken
+    bool outer;               // a loop with another inside
 } Site;
 
 // Starts as {0}.

@@ -190,6 +190,24 @@ static void hint_inline(const Hint *hint, LLVMValueRef call) {
                                  attribute(hint, wanted ? "alwaysinline" : "noinline"));
 }
 
+#define INSTCOMBINE "instcombine<no-verify-fixpoint>"
+#define MERGING_SIMPLIFYCFG "simplifycfg<switch-range-to-icmp;hoist-common-insts;sink-common-insts>"
+
+// These four were chosen from 27 orders, for what they save together on the functions of eight
+// programs.
+static void hint_late_order(const Hint *hint, LLVMValueRef function) {
+    static const char *const orders[][2] = {
+        {"hoist-sink", "gvn-hoist," INSTCOMBINE "," MERGING_SIMPLIFYCFG ",sink"},
+        {"rebuild-ssa", "reg2mem,sroa"},
+        {"scalarise", "scalarizer," INSTCOMBINE},
+        {"merge-paths", "gvn," INSTCOMBINE "," MERGING_SIMPLIFYCFG},
+    };
+    Error ignored;
+    for (int i = 0; i < COUNT(orders); i++)
+        if (text_equal(hint->value, orders[i][0]) && !ir_has_attribute(function, "optnone"))
+            ir_run(hint->module, function, orders[i][1], &ignored);
+}
+
 typedef void HintSetter(const Hint *hint, LLVMValueRef site);
 
 static HintSetter *setter_for(const char *knob) {
@@ -204,7 +222,8 @@ static HintSetter *setter_for(const char *knob) {
                    {"interleave", hint_interleave},
                    {"distribute", hint_distribute},
                    {"prefetch", hint_prefetch},
-                   {"inline", hint_inline}};
+                   {"inline", hint_inline},
+                   {"late-order", hint_late_order}};
     for (int i = 0; i < COUNT(setters); i++)
         if (text_equal(setters[i].knob, knob))
             return setters[i].setter;
@@ -272,10 +291,9 @@ static bool apply_hint(Module *module, const char *text, const SiteValue *all, i
     return true;
 }
 
-bool hints_apply(Module *module, const Strings *hints, Error *error) {
+static bool apply_some(Module *module, const Strings *hints, bool orders, Error *error) {
     SiteValue *all = NULL;
     int count = 0;
-    forbid_reordering(module);
     EACH_FUNCTION (function, module->ir) {
         collect_site(function, &all, &count);
         EACH_INSTRUCTION (instruction, function)
@@ -283,9 +301,18 @@ bool hints_apply(Module *module, const Strings *hints, Error *error) {
     }
     bool applied = true;
     for (int i = 0; applied && i < hints->count; i++)
-        applied = apply_hint(module, hints->items[i], all, count, error);
+        if ((strstr(hints->items[i], ":late-order=") != NULL) == orders)
+            applied = apply_hint(module, hints->items[i], all, count, error);
     free(all);
     return applied;
+}
+
+// The orders come last, since their passes may delete the sites of other hints.
+bool hints_apply(Module *module, const Strings *hints, Error *error) {
+    forbid_reordering(module);
+    if (!apply_some(module, hints, false, error))
+        return false;
+    return apply_some(module, hints, true, error);
 }
 
 void hints_tune(Module *module, const char *cpu) {

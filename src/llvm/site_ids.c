@@ -177,10 +177,28 @@ static void list_loop(const Cfg *cfg, int header, Hash partition, Buffer *listin
     list_site(cfg->blocks[block->latches[0]].terminator, NULL, site, listing);
 }
 
+static bool is_kept(LLVMValueRef function) {
+    EACH_USE (use, function)
+        if (ir_callee(LLVMGetUser(use)) != function)
+            return true;
+    return !ir_is_local(function);
+}
+
+static void list_call(LLVMValueRef call, Site site, Buffer *listing) {
+    site.size = ir_size(ir_callee(call));
+    site.arguments = (int)LLVMGetNumArgOperands(call);
+    for (int i = 0; i < site.arguments; i++)
+        site.constants += LLVMIsConstant(LLVMGetOperand(call, (unsigned)i)) != 0;
+    list_site(call, ir_callee(call), site, listing);
+}
+
 static void list_function(LLVMValueRef function, Hash partition, Buffer *listing) {
     Cfg cfg;
     cfg_read(function, &cfg);
-    Site whole = {.partition = partition, .calls = cfg.blocks[0].runs, .size = ir_size(function)};
+    Site whole = {.partition = partition,
+                  .calls = cfg.blocks[0].runs,
+                  .size = ir_size(function),
+                  .kept = is_kept(function)};
     for (int i = 0; i < cfg.count; i++) {
         whole.work += cfg.blocks[i].runs * cfg.blocks[i].size;
         if (cfg.blocks[i].latch_count)
@@ -188,12 +206,9 @@ static void list_function(LLVMValueRef function, Hash partition, Buffer *listing
     }
     list_site(function, function, whole, listing);
     EACH_INSTRUCTION (instruction, function) {
-        LLVMValueRef callee = ir_callee(instruction);
         const CfgBlock *block = &cfg.blocks[cfg_block_of(&cfg, instruction)];
-        if (callee)
-            list_site(instruction, callee,
-                      (Site){.partition = partition, .calls = block->runs, .size = ir_size(callee)},
-                      listing);
+        if (ir_callee(instruction))
+            list_call(instruction, (Site){.partition = partition, .calls = block->runs}, listing);
     }
     cfg_release(&cfg);
 }

@@ -166,7 +166,7 @@ static Hash tuning_identity(const OffloadProject *project, Hash binary, const Tr
 
     Hash hash = hash_strings(hash_number(binary, request->allowed), &trace->devices);
     hash = runner_hash_written(&project->runner, hash);
-    return workloads_hash(hash_text(hash, request->strategy->name), &request->workloads,
+    return workloads_hash(hash_text(hash, request->strategy.name), &request->workloads,
                           project->runner.references);
 }
 
@@ -197,7 +197,7 @@ static bool search_clauses(ClauseTuning *tuning, const PatchOptions *options, Pa
     if (!build(tuning, &(Point){0}, &subject.baseline, error))
         return false;
     SearchOptions search_options = {
-        .strategy = request->strategy,
+        .strategy = &request->strategy,
         .workers = 1,
         .evals = request->evals,
         .deadline = options->deadline,

@@ -1,7 +1,7 @@
 // Decides call by call what is inlined, for size.
 //
-// The knob is not planned: the tuner expands it into the hints that analysis/inline_search.h has
-// found.
+// The knob is not planned: the tuner expands it into the hints that analysis/inline_search.h and
+// analysis/late_orders.h have found.
 #include "optimise/optimisation.h"
 
 static const KnobSpec knob = {

@@ -122,7 +122,7 @@ static bool add_named(Baseline *baseline, bool *needed, Error *error) {
             error_set(error, ERROR_USAGE, "the build does not link %s", names->items[i]);
             return list_built(recording, error);
         }
-        if (baseline->request->workloads.commands.count && !needed[at]) {
+        if (baseline->runner.workloads->commands.count && !needed[at]) {
             error_set(error, ERROR_PROJECT,
                       "the workload does not run %s, and so checks nothing of it", names->items[i]);
             return error_note(
@@ -134,6 +134,18 @@ static bool add_named(Baseline *baseline, bool *needed, Error *error) {
     return true;
 }
 
+static bool select_named_or_all(Baseline *baseline, Error *error) {
+    Recording *recording = &baseline->recording;
+    bool *needed = memory_new((size_t)recording->artifact_count, sizeof *needed);
+    for (int i = 0; i < recording->artifact_count; i++)
+        needed[i] = !baseline->request->artifacts.count;
+    bool found = add_named(baseline, needed, error);
+    if (found)
+        recording_select_artifacts(recording, needed);
+    free(needed);
+    return found;
+}
+
 static bool select_named_artifacts(Baseline *baseline, Error *error) {
     Recording *recording = &baseline->recording;
     if (!baseline->request->artifacts.count && recording->artifact_count != 1) {
@@ -143,13 +155,7 @@ static bool select_named_artifacts(Baseline *baseline, Error *error) {
             recording->artifact_count);
         return list_built(recording, error);
     }
-    bool *needed = memory_new((size_t)recording->artifact_count, sizeof *needed);
-    *needed = recording->artifact_count == 1;
-    bool found = add_named(baseline, needed, error);
-    if (found)
-        recording_select_artifacts(recording, needed);
-    free(needed);
-    return found;
+    return select_named_or_all(baseline, error);
 }
 
 static bool find_run_artifacts(const Baseline *baseline, bool *needed, Error *error) {
@@ -229,6 +235,16 @@ bool baseline_study(Baseline *baseline, Error *error) {
     if (!baseline_capture(baseline, &baseline->executable, &baseline->content, error))
         return false;
     return check_passes(baseline, error);
+}
+
+bool baseline_study_unrun(Baseline *baseline, Error *error) {
+    static const Workloads none = {.untimed = true};
+    const Project *project = baseline->project;
+    runner_init(&baseline->runner, &none, project->root, project->scratch, baseline->request->jobs,
+                true);
+    if (!select_named_or_all(baseline, error))
+        return false;
+    return baseline_capture(baseline, &baseline->executable, &baseline->content, error);
 }
 
 bool baseline_too_slow(const Baseline *baseline, Error *error) {

@@ -23,6 +23,9 @@ bool baseline_build(Baseline *baseline, Project *project, const Request *request
 // Runs the workloads and the check, and finds the artifacts that the workloads depend on.
 bool baseline_study(Baseline *baseline, Error *error);
 
+// Runs nothing, and keeps the artifacts that the user has named, or else all.
+bool baseline_study_unrun(Baseline *baseline, Error *error);
+
 // Sets the error for a study that has used up the whole budget.
 bool baseline_too_slow(const Baseline *baseline, Error *error);
 void baseline_release(Baseline *baseline);

@@ -20,7 +20,7 @@ typedef struct {
     int evals;     // 0 for no limit
     int jobs;
     uint64_t seed;
-    const Strategy *strategy;
+    Strategy strategy;
     unsigned allowed;   // see optimise/allowance.h
     bool no_experience; // neither reads experience nor adds to it
     bool is_survey;     // see tune/survey.h

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FUNCTIONS = 1024 };
-
 // The key that holds each profile's hash.
 static const char *const profile_keys[PROFILE_KIND_COUNT] = {
     [PROFILE_COUNTS] = "profile",

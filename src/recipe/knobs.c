@@ -13,6 +13,7 @@ static const KnobSpec of_functions[] = {
     {"align", GROUP_ALIGNMENT, STAGE_MARK, 2, VALUES("32", "16", "64"), "alignment of the function", .effects = KNOB_EFFECT_NONE},
     {"size", GROUP_LAYOUT, STAGE_MARK, 3, VALUES("on"), "optimise the function for size", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
     {"heat", GROUP_LAYOUT, STAGE_MARK, 1, VALUES("hot", "cold"), "treat the function as hot or cold", .effects = KNOB_EFFECT_CALLS | KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN | KNOB_EFFECT_SECTIONS},
+    {KNOB_LATE_ORDER, GROUP_SCALARS, STAGE_LAST_MARK, 0, VALUES("hoist-sink", "rebuild-ssa", "scalarise", "merge-paths"), "further passes on the optimised function", .effects = KNOB_EFFECT_ROUNDING | KNOB_EFFECT_BRANCHES | KNOB_EFFECT_SLOWDOWN},
 };
 
 static const KnobSpec of_loops[] = {

@@ -117,6 +117,7 @@ typedef struct {
 #define KNOB_COLD "cold"
 #define KNOB_BARE "bare"
 #define KNOB_CALLS "calls"
+#define KNOB_LATE_ORDER "late-order"
 #define KNOB_PASSES "passes"
 #define KNOB_POLLY "polly"
 #define KNOB_SKIM "skim"

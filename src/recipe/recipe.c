@@ -102,6 +102,26 @@ const RecipeFile *recipe_find(const RecipeFile *list, int count, const char *nam
     return NULL;
 }
 
+bool recipe_lists_source(const Recipe *recipe, const char *name) {
+    for (int i = 0; i < recipe->source_count; i++)
+        if (text_equal(recipe->sources[i].name, name))
+            return true;
+    return false;
+}
+
+void recipe_copy_decisions(Recipe *recipe, const Recipe *from) {
+    for (const Decision *decision = from->decisions;
+         decision < from->decisions + from->decision_count; decision++) {
+        const Function *function = recipe_function_of(from, decision);
+        if (decision->file && !recipe_lists_source(recipe, decision->file))
+            continue;
+        if (function && !recipe_value_in(recipe, function, decision->knob))
+            recipe_decide_in(recipe, function, decision->knob, decision->value);
+        else if (!function && !recipe_value(recipe, decision->file, decision->knob))
+            recipe_decide(recipe, decision->file, decision->knob, decision->value);
+    }
+}
+
 Hash recipe_hash(const Recipe *recipe) {
     Hash hash = 0;
     for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)

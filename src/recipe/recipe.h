@@ -12,7 +12,7 @@
 #define RECIPE_FOLDER "honecc-recipe"
 #define RECIPE_FILE "recipe.json"
 
-enum { RECIPE_VERSION = 7, MOST_DECISIONS = 4096, MOST_PROGRAMS = 256 };
+enum { RECIPE_VERSION = 7, MOST_DECISIONS = 4096, MOST_FUNCTIONS = 1024, MOST_PROGRAMS = 256 };
 
 // A recipe that names no goal has this one.
 #define RECIPE_DEFAULT_GOAL "time"
@@ -92,6 +92,10 @@ Decision *recipe_decide(Recipe *recipe, const char *file, const char *knob, cons
 void recipe_decide_in(Recipe *recipe, const Function *function, const char *knob,
                       const char *value);
 
+// Adds the decisions of `from` that the recipe lacks, except those for sources that it does not
+// list.
+void recipe_copy_decisions(Recipe *recipe, const Recipe *from);
+
 // Each replaces profiles of the recipe by copies.
 void recipe_set_profile(Recipe *recipe, ProfileKind kind, const Profile *profile);
 void recipe_copy_profiles(Recipe *recipe, const Recipe *from);
@@ -125,6 +129,8 @@ bool recipe_is_whole(const Recipe *recipe);
 
 // Returns the entry with this name and these flags, or NULL.
 const RecipeFile *recipe_find(const RecipeFile *list, int count, const char *name, Hash flags);
+
+bool recipe_lists_source(const Recipe *recipe, const char *name);
 
 Hash recipe_hash(const Recipe *recipe); // of its decisions and profiles
 

@@ -223,7 +223,7 @@ void report_score_json(const Table *table, const Simulation *simulation, const S
     print(json_pack("{s:f,s:o,s:f,s:s,s:i,s:i,s:f,s:f,s:f,s:i,s:o*}", "fraction_of_optimum",
                     score->fractions.mean, "standard_error",
                     isfinite(error) ? json_real(error) : json_null(), "worst", score->worst,
-                    "strategy", simulation->strategy->name, "evals", simulation->evals, "repeats",
+                    "strategy", simulation->strategy.name, "evals", simulation->evals, "repeats",
                     simulation->repeats, "noise", simulation->noise, "tries", score->tries, "pairs",
                     score->pairs, "points", table->row_count, "time",
                     simulation->workers ? json_real(score->time) : NULL),

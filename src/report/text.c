@@ -206,9 +206,9 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
     char *here = path_current(), *folder = path_relative(here, request->recipe);
     if (goal_counts_bytes(request->goal))
         buffer_format(text,
-                      "The objects' code and data go from %.0f to %.0f bytes: %.1f%% smaller, and "
+                      "The %s code and data go from %.0f to %.0f bytes: %.1f%% smaller, and "
                       "%.1f%% smaller than at -Oz.\n",
-                      suggestion->own, suggestion->best,
+                      suggestion->linked ? "linked" : "objects'", suggestion->own, suggestion->best,
                       100 * (1 - suggestion->best / suggestion->own),
                       100 * (1 - suggestion->best / suggestion->stock));
     report_exclusions(&suggestion->exclusions, false, text);
@@ -380,7 +380,7 @@ void report_score(const Table *table, const Simulation *simulation, const Score 
         buffer_format(text, " (standard error %.3f, worst of %d searches %.3f)",
                       sample_error(&score->fractions), simulation->repeats, score->worst);
     buffer_format(text, "\nThe %s search tried %.0f of %d points, in %.0f pairs of runs.\n",
-                  simulation->strategy->name, score->tries, table->row_count, score->pairs);
+                  simulation->strategy.name, score->tries, table->row_count, score->pairs);
     if (simulation->workers)
         buffer_format(text,
                       "With --workers %d, that took as long as %.1f pairs, builds included.\n",

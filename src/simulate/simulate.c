@@ -127,7 +127,7 @@ static bool search_from(Repeat *repeat, const Simulation *simulation, int *row, 
                                     &repeat->random);
     Search search;
     search_init(&search, &subject,
-                &(SearchOptions){.strategy = simulation->strategy,
+                &(SearchOptions){.strategy = &simulation->strategy,
                                  .workers = 1,
                                  .evals = simulation->evals - *tries,
                                  .deadline = INFINITY,

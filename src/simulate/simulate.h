@@ -8,7 +8,7 @@
 #include "simulate/table.h"
 
 typedef struct {
-    const Strategy *strategy;
+    Strategy strategy;
     int evals, repeats;
     double noise; // the deviation of the logarithm of one run's time
     uint64_t seed;

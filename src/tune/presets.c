@@ -41,7 +41,7 @@ static void add_build(BuildSpace *build_space, CompilerKind compiler_kind, const
 
 static void add_past_tunings(BuildSpace *build_space) {
     const Predictor *recall = &build_space->analyses->similar_programs.recall;
-    if (!strategy_has(build_space->builder->baseline->request->strategy, propose_nearest))
+    if (!strategy_has(&build_space->builder->baseline->request->strategy, propose_nearest))
         return;
     for (int i = 0; i < MOST_NEAREST && recall->nearest[i]; i++) {
         Point point = past_tuning_point(recall->nearest[i], &build_space->space);

@@ -411,13 +411,6 @@ CompilerKind build_space_compiler(const BuildSpace *build_space, const Point *po
     return other ? compiler_kind_of(other) : build_space->builder->own;
 }
 
-static bool is_tuned(const Recipe *blank, const char *file) {
-    for (int i = 0; i < blank->source_count; i++)
-        if (text_equal(blank->sources[i].name, file))
-            return true;
-    return false;
-}
-
 static bool is_named(const Function *function, const char *file, const char *symbol) {
     return text_equal(function->symbol, symbol) && text_equal(function->file, file);
 }
@@ -482,7 +475,8 @@ void build_space_add_previous(BuildSpace *build_space) {
          decision < earlier->decisions + earlier->decision_count; decision++) {
         const Function *function = recipe_function_of(earlier, decision);
         if (text_equal(decision->knob, KNOB_COMPILER) ||
-            (decision->file && !is_tuned(&build_space->builder->blank, decision->file)) ||
+            (decision->file &&
+             !recipe_lists_source(&build_space->builder->blank, decision->file)) ||
             (function &&
              has_changed(&build_space->analyses->hot_functions, compiler_kind, function)))
             continue;
@@ -548,25 +542,12 @@ static void name_partitioned(const BuildSpace *build_space, const Point *point, 
 }
 
 // Copies the decisions on knobs that `recipe` has not decided on, in the files that it names.
-static void copy_decisions(const Recipe *from, Recipe *recipe) {
-    for (const Decision *decision = from->decisions;
-         decision < from->decisions + from->decision_count; decision++) {
-        const Function *function = recipe_function_of(from, decision);
-        if (decision->file && !is_tuned(recipe, decision->file))
-            continue;
-        if (function && !recipe_value_in(recipe, function, decision->knob))
-            recipe_decide_in(recipe, function, decision->knob, decision->value);
-        else if (!function && !recipe_value(recipe, decision->file, decision->knob))
-            recipe_decide(recipe, decision->file, decision->knob, decision->value);
-    }
-}
-
 static void copy_previous(const BuildSpace *build_space, Recipe *recipe) {
     const Recipe *earlier = build_space->previous_recipe;
     builder_empty_recipe(build_space->builder, recipe_compiler_kind(earlier), recipe);
     for (int i = 0; i < earlier->function_count; i++)
         recipe_name_function(recipe, &earlier->functions[i]);
-    copy_decisions(earlier, recipe);
+    recipe_copy_decisions(recipe, earlier);
     recipe_copy_profiles(recipe, earlier);
 }
 
@@ -597,6 +578,6 @@ void build_space_recipe(const BuildSpace *build_space, const Point *point, Recip
                                        : fresh_profile(analyses, kind, compiler_kind));
     }
     if (build_space_value(build_space, point, NULL, KNOB_CALLS))
-        copy_decisions(&analyses->calls, recipe);
+        recipe_copy_decisions(recipe, &analyses->calls);
     cold_files_expand(&analyses->hot_files, recipe);
 }

@@ -8,6 +8,7 @@
 #include "recipe/folder.h"
 #include "recipe/programs.h"
 #include "tune/suggest_knobs.h"
+#include "tune/suggest_linked.h"
 #include "util/memory.h"
 #include "util/path.h"
 #include "util/progress.h"
@@ -240,7 +241,9 @@ static bool build_and_publish(Suggester *suggester, const Request *request, Reci
     Baseline *baseline = builder->baseline;
     Built built = {0};
     progress_phase("running your build with the recipe");
-    bool done = baseline_capture(baseline, &baseline->executable, &baseline->content, error);
+    bool done = true;
+    if (!baseline->content)
+        done = baseline_capture(baseline, &baseline->executable, &baseline->content, error);
     if (done)
         done = builder_full_build(builder, recipe, &built, error);
     if (done && built.failed && project_restore(baseline->project, request, error)) {
@@ -298,9 +301,15 @@ static bool make_recipe(Suggester *suggester, const Request *request, Suggestion
         goal_counts_bytes(request->goal) ||
         (!goal_times_builds(request->goal) && (request->model || !suggester->guesses.count));
     Recipe recipe;
-    if (!by_file) {
+    bool chosen = true;
+    if (suggester->builder.replays)
+        chosen = suggest_linked(&suggester->builder, &suggester->adviser.policy.portfolio,
+                                &suggester->guesses, &recipe, suggestion, error);
+    else if (by_file)
+        chosen = choose_by_file(suggester, &recipe, suggestion, error);
+    else
         take_guesses(suggester, &recipe, suggestion);
-    } else if (!choose_by_file(suggester, &recipe, suggestion, error)) {
+    if (!chosen) {
         recipe_release(&recipe);
         return false;
     }
@@ -314,6 +323,15 @@ static bool make_recipe(Suggester *suggester, const Request *request, Suggestion
     return done;
 }
 
+// The builder replays the build only where the size of linked files is to be measured.
+static bool open_builder(Builder *builder, Baseline *baseline, Error *error) {
+    if (!goal_counts_bytes(baseline->request->goal) || !suggest_linked_fits(baseline))
+        return builder_list_sources(builder, baseline, error);
+    if (!baseline_study_unrun(baseline, error))
+        return false;
+    return builder_open(builder, baseline, error);
+}
+
 static bool run_steps(Suggester *suggester, Baseline *baseline, Project *project,
                       const Request *request, Suggestion *suggestion, Error *error) {
     if (!may_replace(request, error))
@@ -322,7 +340,7 @@ static bool run_steps(Suggester *suggester, Baseline *baseline, Project *project
         return false;
     if (!baseline_build(baseline, project, request, error))
         return false;
-    if (!builder_list_sources(&suggester->builder, baseline, error))
+    if (!open_builder(&suggester->builder, baseline, error))
         return false;
     if (!list_files(suggester, error))
         return false;

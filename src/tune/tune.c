@@ -60,9 +60,9 @@ static bool check_model(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
     if (!request->model)
         return true;
-    if (!strategy_has(request->strategy, propose_advice))
+    if (!strategy_has(&request->strategy, propose_advice))
         return error_set(error, ERROR_USAGE, "--strategy %s uses no --model; take one of them away",
-                         request->strategy->name);
+                         request->strategy.name);
     return adviser_open(&tuning->adviser, request, error);
 }
 
@@ -119,7 +119,7 @@ static Hash identify(const Tuning *tuning) {
         hash = hash_number(hash, tuning->builder.blank.sources[i].flags);
     hash = hash_strings(hash_strings(hash, &workloads->commands), &workloads->outputs);
     hash = hash_text(hash_text(hash_text(hash, workloads->prepare), request->check),
-                     request->strategy->name);
+                     request->strategy.name);
     const OutputMatch *output_match = &workloads->output_match;
     hash = hash_bytes(hash_number(hash, output_match->patterns), &output_match->tolerance,
                       sizeof(double));
@@ -303,7 +303,7 @@ static void list_hot_code(const Tuning *tuning, Result *result) {
 
 static bool run_search(Tuning *tuning, Error *error) {
     const Request *request = tuning->request;
-    SearchOptions options = {.strategy = request->strategy,
+    SearchOptions options = {.strategy = &request->strategy,
                              .workers = tuning->builder.workers,
                              .evals = request->evals,
                              .deadline = tuning->budget.deadline,

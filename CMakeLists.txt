@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(honecc VERSION 0.1.0 LANGUAGES C)
 
 set(HONECC_LLVM_VERSION 22 CACHE STRING "The version of LLVM, clang and lld")
+set(HONECC_OLDER_LLVM 19 CACHE STRING "Other versions of clang that get decisions below the file")
 option(HONECC_SANITIZE "Build with ASan and UBSan" OFF)
 option(HONECC_COVERAGE "Count the lines that are run; see scripts/coverage" OFF)
 option(HONECC_WERROR "Treat warnings as errors" OFF)
@@ -35,6 +36,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmi
                     $<$<BOOL:${HONECC_WERROR}>:-Werror>)
 add_link_options(LINKER:--gc-sections,--as-needed)
 
+# It is linked into users' programs, and so is built before any option that would instrument it.
+add_library(honecc-profile-hook STATIC src/runtime/profile_hook.c)
+set_target_properties(honecc-profile-hook PROPERTIES ARCHIVE_OUTPUT_DIRECTORY libexec/honecc)
+
 # The counters are bytes of a file that every process maps, so fork, exec, _exit and kill lose none.
 if(HONECC_COVERAGE)
   set(counting -fprofile-instr-generate=${CMAKE_BINARY_DIR}/counts/%m.profraw -fprofile-continuous)
@@ -48,9 +53,10 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/honecc)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/honecc)
 
-# It is loaded into programs that have no sanitizer runtime, and so is never built with one.
+# They are loaded into programs that have no sanitizer runtime, and so are never built with one.
 add_library(honecc-recorder MODULE src/bin/recorder.c src/toolchain/tool.c)
-set_target_properties(honecc-recorder PROPERTIES C_VISIBILITY_PRESET hidden)
+add_library(honecc-profile MODULE src/bin/profile_writer.c)
+set_target_properties(honecc-recorder honecc-profile PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # It stands between honecc and each run of a workload, so it is small and has no sanitizer.
 add_executable(honecc-peak src/bin/peak.c)
@@ -89,6 +95,10 @@ else()
   message(WARNING "Without libomp-${HONECC_LLVM_VERSION}-dev, OpenMP offload is not traced.")
 endif()
 
+# It runs with libhonecc-profile.so preloaded, and so has no sanitizer either.
+add_executable(honecc-serve src/bin/serve.c src/process/listeners.c src/process/mounts.c
+               src/process/network.c src/process/procfs.c src/util/memory.c src/util/text.c)
+
 if(HONECC_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
@@ -103,10 +113,10 @@ function(honecc_library name)
 endfunction()
 
 honecc_library(light util process ir ast elf recipe toolchain goal compile optimise link guard launcher build)
-target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m)
+target_link_libraries(light PUBLIC ${JANSSON} ${XXHASH} Threads::Threads m supc++)
 
 honecc_library(heavy ml stats store measure workload search cluster experience proposers simulate
-               policy train project analysis tune opencl opencl/kernel opencl/t1 offload offload/trace
+               policy train project analysis tune export opencl opencl/kernel opencl/t1 offload offload/trace
                offload/source offload/analysis offload/transform report)
 target_link_libraries(heavy PUBLIC light PkgConfig::HEAVY ${CBLAS} ${XGBOOST})
 target_include_directories(heavy SYSTEM PRIVATE ${CBLAS_HEADERS})
@@ -135,7 +145,8 @@ add_executable(honecc-tunnel src/bin/tunnel.c src/tunnel/channel.c src/tunnel/tu
 target_link_libraries(honecc-tunnel light OpenSSL::SSL)
 
 install(TARGETS honecc DESTINATION bin)
-install(TARGETS honecc-main honecc-peak honecc-recorder honecc-tunnel DESTINATION libexec/honecc)
+install(TARGETS honecc-main honecc-peak honecc-profile honecc-profile-hook honecc-recorder honecc-serve
+        honecc-tunnel DESTINATION libexec/honecc)
 
 # The manual page and the shells' completion are made from honecc's own --help.
 set(described man/man1/honecc.1 bash-completion/completions/honecc zsh/site-functions/_honecc)
@@ -153,6 +164,7 @@ install(DIRECTORY docs DESTINATION share/doc/honecc)
 
 # The launcher compiles these files into users' programs. They are built here only to be checked.
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c)
+list(FILTER runtime_sources EXCLUDE REGEX profile_hook)
 foreach(source IN LISTS runtime_sources)
   get_filename_component(name ${source} NAME)
   configure_file(${source} libexec/honecc/${name} COPYONLY)
@@ -162,6 +174,11 @@ configure_file(src/runtime/site_counts.h libexec/honecc/runtime/site_counts.h CO
 install(FILES src/runtime/site_counts.h DESTINATION libexec/honecc/runtime)
 add_library(runtime OBJECT ${runtime_sources})
 target_compile_definitions(runtime PRIVATE HUGE_LEVEL=3 WRAP_malloc WRAP_calloc WRAP_realloc WRAP__Znwm)
+
+foreach(name launcher.cmake export.cmake export.ini export.mk)
+  configure_file(packaging/${name} share/honecc/${name} COPYONLY)
+  install(FILES packaging/${name} DESTINATION share/honecc)
+endforeach()
 
 file(GLOB models CONFIGURE_DEPENDS models/*.safetensors models/*.json)
 foreach(model IN LISTS models)
@@ -188,6 +205,20 @@ if(EXISTS ${llvm}/include/llvm-c/Core.h)
 else()
   message(WARNING "Without llvm-${HONECC_LLVM_VERSION}-dev, the order of passes is not tuned.")
 endif()
+
+# Bitcode must be read and written by the LLVM of the user's clang, so there is one for each.
+foreach(version IN LISTS HONECC_OLDER_LLVM)
+  set(older /usr/lib/llvm-${version})
+  if(TARGET llvm AND EXISTS ${older}/include/llvm-c/Core.h AND NOT HONECC_SANITIZE)
+    get_target_property(sources llvm SOURCES)
+    add_executable(honecc-passes-${version} src/bin/passes.c ${sources})
+    target_include_directories(honecc-passes-${version} SYSTEM PRIVATE ${older}/include)
+    set_target_properties(honecc-passes-${version} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    file(REAL_PATH ${older}/lib/libLLVM.so libllvm)
+    target_link_libraries(honecc-passes-${version} heavy ${libllvm})
+    install(TARGETS honecc-passes-${version} DESTINATION libexec/honecc)
+  endif()
+endforeach()
 
 if(EXISTS ${llvm}/include/clang-c/Index.h)
   add_executable(honecc-source src/bin/source.c src/libclang/listing.c)

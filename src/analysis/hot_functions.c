@@ -256,7 +256,7 @@ static void announce(const HotFunctions *hot_functions, CompilerKind compiler_ki
     const HotFunction *hot = hot_functions_of(hot_functions, compiler_kind, &count);
     Buffer text = {0};
     for (int i = 0; i < count; i++)
-        buffer_format(&text, "%s%.60s %.0f%%", i ? ", " : "", hot[i].function.symbol,
+        buffer_format(&text, "%s%.900s %.0f%%", i ? ", " : "", hot[i].function.symbol,
                       100 * hot[i].share);
     bool is_second = compiler_kind == COMPILER_GCC && hot_functions->count;
     if (text.size)

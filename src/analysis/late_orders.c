@@ -126,5 +126,8 @@ static bool find_orders(const MarkSearch *search, void *context, Buffer *decided
 }
 
 bool late_orders_run(const MarkSearch *search, Error *error) {
+    const KnobSpec *spec = knob_spec_named(KNOB_LATE_ORDER);
+    if (!toolchain_has(&search->builder->toolchains[COMPILER_CLANG], spec, *spec->values))
+        return true;
     return size_marks_find(search, "late orders", find_orders, NULL, error);
 }

@@ -4,6 +4,7 @@
 #include "compile/partition.h"
 #include "optimise/planner.h"
 #include "proposers/strategies.h"
+#include "recipe/compilers.h"
 #include "toolchain/compiler.h"
 #include "util/path.h"
 #include "util/progress.h"
@@ -39,7 +40,9 @@ bool adviser_is_essential(const Request *request) {
 }
 
 bool adviser_fits(const Builder *builder) {
-    return builder->offers[COMPILER_CLANG] && builder->toolchains[COMPILER_CLANG].pipelines;
+    const Toolchain *clang = &builder->toolchains[COMPILER_CLANG];
+    return builder->offers[COMPILER_CLANG] && clang->pipelines &&
+           compiler_is_latest_clang(clang->compiler.name);
 }
 
 bool adviser_takes(const Node *node) {

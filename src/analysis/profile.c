@@ -1,5 +1,6 @@
 #include "analysis/profile.h"
 
+#include "build/intercept.h"
 #include "process/threads.h"
 #include "toolchain/gcda.h"
 #include "util/path.h"
@@ -52,14 +53,18 @@ static bool run_instrumented(const Builder *builder, Built built, const char *fo
     // The user's own would send GCC's counts elsewhere.
     strings_add_each(&((Executable *)built.runnable)->environment,
                      "GCOV_PREFIX=", "GCOV_PREFIX_STRIP=0", NULL);
+    ((Executable *)built.runnable)->writes_profile = true;
+    if (!intercept_preload("libhonecc-profile.so", &((Executable *)built.runnable)->environment,
+                           error))
+        return false;
     Fault fault;
     if (!folder_make(folder, error) ||
         !runner_try(&builder->baseline->runner, built.runnable, instrumented_slack, &fault, error))
         return false;
-    *obstacle =
-        fault.rejection
-            ? "the program behaves differently at -O3 with -fprofile-generate"
-            : "the program wrote no profile; it must end by exit() or by returning from main()";
+    *obstacle = fault.rejection
+                    ? "the program behaves differently at -O3 with -fprofile-generate"
+                    : "the program wrote no profile; if it is linked statically, it must end by "
+                      "exit(), and it must not give up the right to write files";
     Strings names = {0};
     if (!fault.rejection)
         folder_list(folder, &names);
@@ -167,6 +172,22 @@ bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT
 
     free(profiling.folder);
     return done;
+}
+
+void profile_forget(const Builder *builder, Hash tuning) {
+    Strings names = {0};
+    char *folder = path_join(builder->baseline->project->home, "profiles");
+    char *stem = text_format(HASH_FORMAT ".", tuning);
+    folder_list(folder, &names);
+    for (int i = 0; i < names.count; i++) {
+        char *path = path_join(folder, names.items[i]);
+        if (text_starts(names.items[i], stem))
+            file_remove(path);
+        free(path);
+    }
+    strings_release(&names);
+    free(stem);
+    free(folder);
 }
 
 bool profile_binds_locally(const Builder *builder) {

@@ -12,6 +12,9 @@
 // program that cannot give one gets a warning, and is tuned without.
 bool profile_take(Builder *builder, Hash tuning, Profile profiles[COMPILER_COUNT], Error *error);
 
+// Removes the profiles that `tuning` has taken, so that the next ones are new.
+void profile_forget(const Builder *builder, Hash tuning);
+
 // Runs the workloads on a build that clang has instrumented, and writes to `path` the counts of the
 // functions that ran. If there are none, it writes nothing, and `obstacle` says why.
 bool profile_collect_sparse(const Builder *builder, Built built, const char *path,

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "launcher/ccache.h"
 #include "launcher/launch.h"
+#include "launcher/plain_flags.h"
 #include "launcher/recognise.h"
 #include "toolchain/compiler.h"
 #include "util/cancel.h"
@@ -80,6 +81,9 @@ static int run_tool(Tool tool, char **command) {
     const char *records = getenv(RECORD_VARIABLE);
     if (records)
         return record(tool, command, records);
+    Strings exported = {0};
+    if (tool_is_tuned(tool) && plain_flags_add(command, &exported))
+        return exec_compiler(exported.items);
     int status;
     if (tool_is_tuned(tool) && launch_compiler(command, &status))
         return end_with(status);

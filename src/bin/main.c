@@ -3,10 +3,12 @@
 #include "toolchain/compiler.h"
 #include "util/cancel.h"
 #include "util/memory.h"
+#include "util/path.h"
 #include "util/progress.h"
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define ADDRESS_OF(name) &name##_command,
 static const Subcommand *const commands[] = {EACH_COMMAND(ADDRESS_OF)};
@@ -15,7 +17,9 @@ static void describe_all(Buffer *text) {
     buffer_add(text, "honecc finds a faster way to compile your program, checks it, and writes it "
                      "down as a recipe.\n\n"
                      "Usage:\n  honecc SUBCOMMAND [OPTIONS]\n"
-                     "  honecc COMPILER ARGS...    compile under the recipe\n\nSubcommands:\n");
+                     "  honecc COMPILER ARGS...    compile under the recipe\n"
+                     "  honecc --cmake-file        print the file that puts honecc into a CMake "
+                     "build\n\nSubcommands:\n");
     for (int i = 0; i < COUNT(commands); i++)
         buffer_format(text, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
     buffer_add(text, "\nExamples:\n"
@@ -73,11 +77,21 @@ static bool read_arguments(const Subcommand *command, char **argv, Invocation *i
     return true;
 }
 
+static void add_cmake_file(Buffer *text) {
+    char *path = path_of_shared("launcher.cmake");
+    buffer_format(text, "%s\n", path);
+    free(path);
+}
+
 static bool dispatch(char **argv, Invocation *invocation, Error *error) {
     bool wants_help = text_equal(argv[0], "help") || is_help(argv[0]);
     const Subcommand *command = command_named(wants_help ? argv[1] : argv[0]);
     if (text_equal(argv[0], "--version")) {
         buffer_add(&invocation->output, "honecc " HONECC_VERSION "\n");
+        return true;
+    }
+    if (text_equal(argv[0], "--cmake-file")) {
+        add_cmake_file(&invocation->output);
         return true;
     }
     if (!command && (wants_help || !argv[0])) {
@@ -126,7 +140,7 @@ int main(int argc, char **argv) {
     if (done && (fputs(buffer_text(&invocation.output), stdout) < 0 || fflush(stdout) != 0))
         done = error_system(&error, "cannot print the result");
     if (!done)
-        fprintf(stderr, "honecc: %s\n", error.message);
+        progress_note("%s", error.message);
     buffer_release(&invocation.output);
     strings_release(&invocation.words);
     strings_release(&invocation.passed);

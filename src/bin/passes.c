@@ -47,6 +47,12 @@ static bool attach_site_ids(StepContext *context, const char *file, Error *error
     return true;
 }
 
+static bool name_source(StepContext *context, const char *name, Error *error) {
+    (void)error;
+    module_name_source(context->module, name);
+    return true;
+}
+
 // Moves each loop's ID into the loop's own metadata, where it lasts.
 static bool attach_loop_ids(StepContext *context, const char *value, Error *error) {
     (void)value, (void)error;
@@ -222,6 +228,7 @@ static const struct {
     bool (*run)(StepContext *context, const char *value, Error *error);
 } steps[] = {
     {"--tag=", attach_site_ids}, // FILE
+    {"--source=", name_source},  // NAME
     {"--settle", attach_loop_ids},
     {"--expect=", expect_function}, // CHECKSUM
     {"--list", list_sites},

@@ -95,6 +95,8 @@ static bool replay_compiler(const StepReplay *request, const Job *how, CompileRe
         ran = guard_apply(&call, request->plan, &context, result, error);
     else if (request->extent == EXTENT_OUTLINE)
         ran = apply_outline(&call, request->plan, &context, result, error);
+    else if (request->extent == EXTENT_COUNTS)
+        ran = apply_counts(&call, request->plan, &context, result, error);
     else
         ran = apply_front_end(&call, request->plan, &context, result, error);
     call_release(&call);

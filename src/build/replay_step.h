@@ -8,8 +8,8 @@
 #include "compile/apply.h"
 #include "process/process.h"
 
-// How far a compile goes: see guard_apply, apply_outline and apply_front_end.
-typedef enum { EXTENT_ALL, EXTENT_OUTLINE, EXTENT_FRONT_END } Extent;
+// How far a compile goes: see guard_apply, apply_outline, apply_front_end and apply_counts.
+typedef enum { EXTENT_ALL, EXTENT_OUTLINE, EXTENT_FRONT_END, EXTENT_COUNTS } Extent;
 
 typedef struct {
     const Node *node;

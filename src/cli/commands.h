@@ -9,6 +9,9 @@
     X(tune)                                                                                        \
     X(suggest)                                                                                     \
     X(verify)                                                                                      \
+    X(refresh)                                                                                     \
+    X(export)                                                                                      \
+    X(status)                                                                                      \
     X(explain)                                                                                     \
     X(report)                                                                                      \
     X(exec)                                                                                        \

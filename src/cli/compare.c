@@ -69,8 +69,7 @@ static void report(Invocation *invocation, Runner *runner, const Comparison *com
     compared_release(&compared);
 }
 
-static bool compare(Invocation *invocation, const Workloads *workloads, double budget,
-                    Error *error) {
+static bool compare(Invocation *invocation, Workloads *workloads, double budget, Error *error) {
     cancel_catch_signals();
     char *scratch = folder_make_temporary(error);
     if (!scratch)
@@ -79,6 +78,7 @@ static bool compare(Invocation *invocation, const Workloads *workloads, double b
     Runner runner;
     Comparison comparison;
     runner_init(&runner, workloads, root, scratch, 1, false);
+    runner.adaptable = workloads;
     bool done = measure(&runner, invocation, invocation->started + budget, &comparison, error);
     if (done)
         report(invocation, &runner, &comparison);

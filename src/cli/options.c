@@ -25,6 +25,8 @@ enum {
 static const Option options[] = {
     {"build", FOR_TUNE | FOR_OMP, VALUE_SHELL, false, "CMD", "builds the program with clang or GCC"},
     {"run", FOR_TUNE | FOR_OMP, VALUE_SHELL, true, "CMD", "a workload; several are tuned together, and none is slowed"},
+    {"serve", FOR_TUNE, VALUE_SHELL, false, "CMD", "starts a server, of which --run is the client; its CPU time is the cost"},
+    {"ready", FOR_TUNE, VALUE_SHELL, false, "CMD", "succeeds once that server is ready (default: when it listens)"},
     {"clean", FOR_TUNE | FOR_OMP, VALUE_SHELL, false, "CMD", "runs before each build, to have it compile everything"},
     {"check", FOR_TUNE, VALUE_SHELL, false, "CMD", "your tests, which must pass on the winner"},
     {"file", FOR_INI, VALUE_TEXT, true},
@@ -94,6 +96,7 @@ static const Option options[] = {
     {"no-experience", FOR_TUNE, VALUE_NONE, false, "", "neither learn from earlier tunings, nor keep this one for later ones"},
     {"strategy", FOR_SIMULATE | FOR_CL | FOR_OMP, VALUE_WORD, false, "NAME", "learning (default); local, without a model; or random"},
     {"out", FOR_REPORT, VALUE_TEXT, false, "FILE", "where the page goes (default honecc-report.html); - prints it; also -o FILE"},
+    {"out", FOR_EXPORT, VALUE_TEXT, false, "DIR", "where the files go; also -o DIR"},
     {"recipe", FOR_CL | FOR_TUNE | FOR_EXPLAIN | FOR_REPORT | FOR_EXEC, VALUE_TEXT, false, "DIR", "the recipe's folder (default honecc-recipe)"},
     {"json", FOR_CL | FOR_RUNS | FOR_EXPLAIN | FOR_REPORT | FOR_EXPERIENCE | FOR_DOCTOR | FOR_SIMULATE | FOR_FEATURES | FOR_CORPUS | FOR_OMP, VALUE_NONE, false, "", "print one JSON object"},
 };
@@ -184,7 +187,7 @@ static bool take(Settings *settings, const Option *option, const char *text, con
 static const char *expand_short_option(const char *argument, OptionScope scope) {
     if (!text_equal(argument, "-o"))
         return argument;
-    if (scope & (FOR_TRAIN | FOR_CL | FOR_REPORT))
+    if (scope & (FOR_TRAIN | FOR_CL | FOR_REPORT | FOR_EXPORT))
         return "--out";
     return scope == FOR_TUNE ? "--program" : argument;
 }

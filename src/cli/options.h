@@ -8,9 +8,9 @@
 
 // Each bit stands for a subcommand that takes an option.
 typedef enum {
-    FOR_TUNE = 1 << 0, // and verify and suggest
+    FOR_TUNE = 1 << 0, // and the others that take its options
     FOR_COMPARE = 1 << 1,
-    FOR_EXPLAIN = 1 << 2,
+    FOR_EXPLAIN = 1 << 2, // and status
     FOR_EXEC = 1 << 3,
     FOR_DOCTOR = 1 << 4,
     FOR_SIMULATE = 1 << 5,
@@ -22,7 +22,8 @@ typedef enum {
     FOR_OMP = 1 << 11,
     FOR_WORKER = 1 << 12,
     FOR_REPORT = 1 << 13,
-    FOR_INI = 1 << 14, // only in honecc.ini; on the command line it is a plain argument
+    FOR_EXPORT = 1 << 14,
+    FOR_INI = 1 << 15, // only in honecc.ini; on the command line it is a plain argument
 } OptionScope;
 
 typedef struct {

@@ -96,6 +96,11 @@ bool requests_workloads(const Settings *settings, Workloads *workloads, Error *e
     if (!read_method(settings, workloads, error))
         return false;
     workloads->prepare = settings_get(settings, "prepare");
+    workloads->serve = settings_get(settings, "serve");
+    workloads->ready = settings_get(settings, "ready");
+    workloads->kind = workloads->serve ? KIND_SERVER : NULL;
+    if (workloads->ready && !workloads->serve)
+        return error_set(error, ERROR_USAGE, "--ready needs --serve CMD");
     workloads->meter.command = settings_get(settings, "meter");
     settings_get_all(settings, "output", &workloads->outputs);
     if (workloads->outputs.count > MOST_OUTPUTS)
@@ -220,6 +225,7 @@ static bool read_search(const Settings *settings, Request *request, Error *error
         settings_is_on(settings, "no-experience") || text_equal(getenv(EXPERIENCE_VARIABLE), "off");
     request->evals = (int)evals;
     request->budget = evals ? INFINITY : default_budget;
+    request->has_default_budget = !evals && !settings_get(settings, "budget");
     if (!requests_budget(settings, &request->budget, error))
         return false;
     return parse_cluster(settings, lenient, &request->cluster, error);
@@ -300,6 +306,8 @@ bool requests_request(const Settings *settings, bool runs, Request *request, Err
         return false;
     if (!read_limits(settings, request, error))
         return false;
+    if (request->workloads.serve && !request->workloads.commands.count)
+        return error_set(error, ERROR_USAGE, "--serve needs a client; give one by --run");
     return read_build(settings, request, error);
 }
 

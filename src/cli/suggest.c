@@ -1,12 +1,9 @@
 #include "tune/suggest.h"
 
-#include "cli/commands.h"
-#include "cli/ini.h"
-#include "cli/requests.h"
+#include "cli/project_command.h"
 #include "report/json.h"
 #include "report/text.h"
 #include "toolchain/compiler.h"
-#include "util/cancel.h"
 #include "util/progress.h"
 
 #include <math.h>
@@ -44,21 +41,8 @@ static bool suggest(Invocation *invocation, Project *project, Request *request, 
 }
 
 static bool run(Invocation *invocation, Error *error) {
-    Settings *settings = &invocation->settings;
-    cancel_catch_signals();
-    settings_add_files(settings, &invocation->words, &invocation->passed);
-    if (!ini_merge_defaults(settings, error))
-        return false;
-    Request request = {0};
-    Project project = {0};
-    bool done = requests_request(settings, false, &request, error);
-    if (done)
-        done = project_open(&project, error);
-    if (done)
-        done = suggest(invocation, &project, &request, error);
-    project_close(&project);
-    request_release(&request);
-    return done;
+    static const ProjectCommand command = {.run = suggest};
+    return project_command_run(&command, invocation, error);
 }
 
 const Subcommand suggest_command = {

@@ -1,14 +1,12 @@
-#include "cli/commands.h"
-#include "cli/ini.h"
-#include "cli/requests.h"
+#include "cli/project_command.h"
 #include "experience/database.h"
 #include "report/format.h"
 #include "toolchain/compiler.h"
 #include "tune/tune.h"
-#include "util/cancel.h"
 #include "util/progress.h"
 
-static bool check_request(const Request *request, Error *error) {
+static bool check_request(Request *request, Error *error) {
+    request->is_survey = true;
     if (request->no_experience) {
         error_set(error, ERROR_USAGE, "a survey only adds to your experience, which is turned off");
         return error_note(error, "Leave out --no-experience and " EXPERIENCE_VARIABLE "=off.");
@@ -18,7 +16,7 @@ static bool check_request(const Request *request, Error *error) {
         error_set(error, ERROR_USAGE, "a survey measures only the time, and only on this machine");
         return error_note(error, "Leave out --goal, --metric, --limit and --cluster.");
     }
-    return true;
+    return request_complete(request, error);
 }
 
 static void print_result(Invocation *invocation, const SurveyResult *result) {
@@ -38,32 +36,19 @@ static void print_result(Invocation *invocation, const SurveyResult *result) {
         result->effects, added, result->unchanged, result->gains);
 }
 
-static bool run(Invocation *invocation, Error *error) {
-    Settings *settings = &invocation->settings;
-    cancel_catch_signals();
-    settings_add_files(settings, &invocation->words, &invocation->passed);
-    if (!ini_merge_defaults(settings, error))
-        return false;
-    Request request = {0};
-    Project project = {0};
+static bool survey(Invocation *invocation, Project *project, Request *request, Error *error) {
     SurveyResult result;
-    bool done = requests_request(settings, true, &request, error);
-    request.is_survey = true;
-    if (done)
-        done = check_request(&request, error);
-    if (done)
-        done = request_complete(&request, error);
-    if (done)
-        done = project_open(&project, error);
-    if (done) {
-        progress_start(invocation->started + request.budget);
-        done = tune_survey(&project, &request, invocation->started, &result, error);
-    }
-    if (done)
-        print_result(invocation, &result);
-    project_close(&project);
-    request_release(&request);
-    return done;
+    progress_start(invocation->started + request->budget);
+    if (!tune_survey(project, request, invocation->started, &result, error))
+        return false;
+    print_result(invocation, &result);
+    return true;
+}
+
+static bool run(Invocation *invocation, Error *error) {
+    static const ProjectCommand command = {
+        .needs_workload = true, .prepare = check_request, .run = survey};
+    return project_command_run(&command, invocation, error);
 }
 
 const Subcommand survey_command = {

@@ -1,12 +1,10 @@
 #include "tune/tune.h"
 
-#include "cli/ini.h"
-#include "cli/requests.h"
+#include "cli/project_command.h"
 #include "cli/results.h"
 #include "report/json.h"
 #include "report/text.h"
 #include "toolchain/compiler.h"
-#include "util/cancel.h"
 #include "util/progress.h"
 
 static bool tune(Invocation *invocation, Project *project, Request *request, Error *error) {
@@ -27,23 +25,9 @@ static bool tune(Invocation *invocation, Project *project, Request *request, Err
 }
 
 static bool run(Invocation *invocation, Error *error) {
-    Settings *settings = &invocation->settings;
-    cancel_catch_signals();
-    settings_add_files(settings, &invocation->words, &invocation->passed);
-    if (!ini_merge_defaults(settings, error))
-        return false;
-    Request request = {0};
-    Project project = {0};
-    bool done = requests_request(settings, true, &request, error);
-    if (done)
-        done = request_complete(&request, error);
-    if (done)
-        done = project_open(&project, error);
-    if (done)
-        done = tune(invocation, &project, &request, error);
-    project_close(&project);
-    request_release(&request);
-    return done;
+    static const ProjectCommand command = {
+        .needs_workload = true, .prepare = request_complete, .run = tune};
+    return project_command_run(&command, invocation, error);
 }
 
 const Subcommand tune_command = {

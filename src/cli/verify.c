@@ -1,28 +1,13 @@
 #include "tune/verify.h"
 
-#include "cli/ini.h"
-#include "cli/requests.h"
+#include "cli/project_command.h"
 #include "cli/results.h"
 #include "report/json.h"
 #include "report/text.h"
 #include "toolchain/compiler.h"
-#include "util/cancel.h"
 #include "util/progress.h"
 
 #include <math.h>
-
-static bool merge_last_tuning(const Project *project, Settings *settings, Error *error) {
-    Settings last = {0};
-    bool loaded = true;
-    if (!requests_are_complete(settings))
-        loaded = store_get_list(project->store, LAST_TUNING, &last.pairs, error);
-    // The last tuning's --json is not inherited.
-    if (!settings_get(settings, "json"))
-        settings_add(settings, "json", "no");
-    settings_merge_defaults(settings, &last);
-    settings_release(&last);
-    return loaded;
-}
 
 static bool verify(Invocation *invocation, Project *project, Request *request, Error *error) {
     progress_start(INFINITY);
@@ -41,22 +26,9 @@ static bool verify(Invocation *invocation, Project *project, Request *request, E
 }
 
 static bool run(Invocation *invocation, Error *error) {
-    Settings *settings = &invocation->settings;
-    cancel_catch_signals();
-    if (!ini_merge_defaults(settings, error))
-        return false;
-    Request request = {0};
-    Project project = {0};
-    bool done = project_open(&project, error);
-    if (done)
-        done = merge_last_tuning(&project, settings, error);
-    if (done)
-        done = requests_request(settings, true, &request, error);
-    if (done)
-        done = verify(invocation, &project, &request, error);
-    project_close(&project);
-    request_release(&request);
-    return done;
+    static const ProjectCommand command = {
+        .needs_workload = true, .follows_tuning = true, .run = verify};
+    return project_command_run(&command, invocation, error);
 }
 
 const Subcommand verify_command = {

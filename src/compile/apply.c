@@ -30,7 +30,7 @@ static bool run_front_end(const ToolInvocation *task, const char *bitcode, Error
 static bool run_first_steps(const ToolInvocation *task, const char *from, const char *to,
                             Error *error) {
     Strings arguments = {0};
-    passes_start_arguments(from, to, &arguments);
+    passes_start_arguments(task->plan, from, to, &arguments);
     strings_add_all(&arguments, &task->plan->arguments.first_steps);
     return invoke_run(task, &arguments, NULL, error);
 }
@@ -42,7 +42,7 @@ static bool run_pipeline(const ToolInvocation *task, const char *from, const cha
     bool ran = passes_query_pipeline(task, &(Strings){0}, &plan->edits, &pipeline, error);
     if (ran) {
         Strings arguments = {0};
-        passes_start_arguments(from, to, &arguments);
+        passes_start_arguments(task->plan, from, to, &arguments);
         passes_add_early(task, &pipeline, &plan->arguments.backend, &arguments);
         passes_add_late(task, &pipeline, &plan->arguments.backend, &plan->edits, &arguments);
         ran = invoke_run(task, &arguments, NULL, error);
@@ -115,13 +115,24 @@ static bool compile(const ToolInvocation *task, Error *error) {
     return run_compiler(task, error);
 }
 
+// Clang's words are "(hash mismatch) NAME Hash = …", where a static function's name is FILE;NAME.
+static void note_stale_functions(const char *printed, CompileResult *result) {
+    static const char words[] = "hash mismatch) ";
+    for (const char *at = strstr(printed, words); at; at = strstr(at, words)) {
+        at += strlen(words);
+        if (at[strcspn(at, "; \n")] == ';')
+            at = strchr(at, ';') + 1;
+        compile_result_add_stale(result, at, strcspn(at, " \n"));
+    }
+}
+
 bool apply_plan(const CompilerCommand *call, const Plan *plan, const CompileContext *context,
                 CompileResult *result, Error *error) {
     ToolInvocation task = start(call, plan, context, result);
     bool ran = compile(&task, error);
     const char *printed = buffer_text(&result->printed);
-    if (plan->profile && strstr(printed, "hash mismatch"))
-        result->stale = true;
+    if (plan->profile)
+        note_stale_functions(printed, result);
     result->stale_decisions = strstr(printed, STALE_DECISIONS_WORDS) != NULL;
     return ran;
 }
@@ -141,6 +152,12 @@ bool apply_front_end(const CompilerCommand *call, const Plan *plan, const Compil
     return run_front_end(&task, call->output, error);
 }
 
+bool apply_counts(const CompilerCommand *call, const Plan *plan, const CompileContext *context,
+                  CompileResult *result, Error *error) {
+    ToolInvocation task = start(call, plan, context, result);
+    return gcc_profile_write_counts(&task, call->output, error);
+}
+
 bool apply_outline(const CompilerCommand *call, const Plan *plan, const CompileContext *context,
                    CompileResult *result, Error *error) {
     ToolInvocation task = start(call, plan, context, result);
@@ -150,7 +167,7 @@ bool apply_outline(const CompilerCommand *call, const Plan *plan, const CompileC
     strings_add(&arguments, "-gline-tables-only");
     bool ran = invoke_run(&task, &arguments, NULL, error);
     if (ran) {
-        passes_start_arguments(raw, "/dev/null", &arguments);
+        passes_start_arguments(plan, raw, "/dev/null", &arguments);
         strings_adopt(&arguments, text_format("--tag=%s", plan->name));
         strings_add_each(&arguments, "--settle", "--list", NULL);
         ran = invoke_run(&task, &arguments, context->listing, error);

@@ -25,3 +25,7 @@ bool apply_front_end(const CompilerCommand *call, const Plan *plan, const Compil
 // context's listing.
 bool apply_outline(const CompilerCommand *call, const Plan *plan, const CompileContext *context,
                    CompileResult *result, Error *error);
+
+// Writes the counts that GCC would read for the source, if there are any, in place of the object.
+bool apply_counts(const CompilerCommand *call, const Plan *plan, const CompileContext *context,
+                  CompileResult *result, Error *error);

@@ -5,3 +5,6 @@
 #include "compile/invoke.h"
 
 bool gcc_profile_compile(const ToolInvocation *task, Error *error);
+
+// Only writes the source's counts to `path`, if the profile has any.
+bool gcc_profile_write_counts(const ToolInvocation *task, const char *path, Error *error);

@@ -177,6 +177,13 @@ char *compile_result_diagnostic(const CompileResult *result) {
     return text_slice(line, strcspn(line, "\n"));
 }
 
+void compile_result_add_stale(CompileResult *result, const char *name, size_t length) {
+    size_t used = strlen(result->stale_functions), room = sizeof result->stale_functions - used;
+    result->stale = true;
+    if (length && length + 1 < room)
+        snprintf(result->stale_functions + used, room, " %.*s", (int)length, name);
+}
+
 void compile_result_add_seconds(CompileResult *result, const CompileResult *part) {
     result->spared += part->spared;
     result->reusable += part->reusable;

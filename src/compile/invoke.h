@@ -40,10 +40,11 @@ typedef struct {
     int status;           // of the last tool that was run
     bool stale;           // some functions no longer fit the profile, and were compiled without it
     bool stale_decisions; // some functions that have decisions have changed
-    double spared;        // the seconds that the cache and parallel compiles have saved
-    double reusable;      // the seconds of the steps that an earlier cache could give
-    double checking;      // the seconds of a compile that were the guards'
-    Buffer printed;       // the tools' diagnostics
+    char stale_functions[400]; // the names of the former, each after a space, as far as they fit
+    double spared;             // the seconds that the cache and parallel compiles have saved
+    double reusable;           // the seconds of the steps that an earlier cache could give
+    double checking;           // the seconds of a compile that were the guards'
+    Buffer printed;            // the tools' diagnostics
     Exclusions exclusions;
     PartitionCode partition_code;
 } CompileResult;
@@ -51,6 +52,9 @@ typedef struct {
 // Returns why the call has failed: the first line that speaks of an error, else the first of all.
 // The caller frees it.
 char *compile_result_diagnostic(const CompileResult *result);
+
+// Notes a function that no longer fits the profile. Its name need not end in a NUL.
+void compile_result_add_stale(CompileResult *result, const char *name, size_t length);
 void compile_result_release(CompileResult *result);
 
 // Adds the spared and the reusable seconds of some steps that had a result of their own.

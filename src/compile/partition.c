@@ -32,7 +32,7 @@ static bool run_early(const ToolInvocation *task, CachedStep *early, Error *erro
     bool ran = cached_run(task, &arguments, &raw, error);
     if (ran)
         ran = passes_query_pipeline(task, &(Strings){0}, &(Edits){0}, &pipeline, error);
-    passes_start_arguments(raw.output, STEP_OUTPUT, &arguments);
+    passes_start_arguments(task->plan, raw.output, STEP_OUTPUT, &arguments);
     strings_adopt(&arguments, text_format("--tag=%s", plan->name));
     strings_add_all(&arguments, &plan->arguments.expected);
     passes_add_early(task, &pipeline, &plan->arguments.backend, &arguments);
@@ -100,7 +100,7 @@ static bool apply_context_profile(const ToolInvocation *task, CachedStep *module
     if (!counts_contexts && !plan->context_profile)
         return true;
     Strings arguments = {0};
-    passes_start_arguments(module->output, STEP_OUTPUT, &arguments);
+    passes_start_arguments(task->plan, module->output, STEP_OUTPUT, &arguments);
     strings_add(&arguments, "-disable-vp");
     if (counts_contexts) {
         strings_add(&arguments, "--plain-names=pgo-instr-gen,instrprof");
@@ -119,7 +119,7 @@ static bool add_site_counters(const ToolInvocation *task, Hash partition, Cached
     if (task->plan->late_counters != LATE_COUNTERS_SITES || !partition)
         return true;
     Strings arguments = {0};
-    passes_start_arguments(module->output, STEP_OUTPUT, &arguments);
+    passes_start_arguments(task->plan, module->output, STEP_OUTPUT, &arguments);
     strings_adopt(&arguments, text_format("--count-sites=" HASH_FORMAT, partition));
     cached_step_release(module);
     return cached_run(task, &arguments, module, error);
@@ -152,7 +152,7 @@ static bool compile_version(const ToolInvocation *task, const char *bitcode, Ver
     Pass pipeline = {0};
     bool ran =
         passes_query_pipeline(task, &partition->optimiser, &partition->edits, &pipeline, error);
-    passes_start_arguments(bitcode, STEP_OUTPUT, &arguments);
+    passes_start_arguments(task->plan, bitcode, STEP_OUTPUT, &arguments);
     if (version.first_step)
         strings_add(&arguments, version.first_step);
     if (partition->cpu)
@@ -177,7 +177,7 @@ static bool check_avx2(const ToolInvocation *task, const char *bitcode, bool *is
                        Error *error) {
     Strings arguments = {0};
     CachedStep check;
-    passes_start_arguments(bitcode, "/dev/null", &arguments);
+    passes_start_arguments(task->plan, bitcode, "/dev/null", &arguments);
     strings_add(&arguments, "--isa=check");
     bool ran = cached_run(task, &arguments, &check, error);
     *is_safe = !check.printed.size;
@@ -214,7 +214,7 @@ static bool finish_partition(const ToolInvocation *task, const Partition *partit
 static bool split(const ToolInvocation *task, const char *bitcode, CachedStep *rest, Error *error) {
     const Plan *plan = task->plan;
     Strings arguments = {0};
-    passes_start_arguments(bitcode, STEP_OUTPUT, &arguments);
+    passes_start_arguments(task->plan, bitcode, STEP_OUTPUT, &arguments);
     if (task->call->links)
         strings_add_all(&arguments, &plan->arguments.profiled_steps);
     // Linking has made functions local that the profile knows by their plain names.

@@ -3,6 +3,7 @@
 #include "compile/cache.h"
 #include "compile/pass_filter.h"
 #include "compile/pass_order.h"
+#include "recipe/compilers.h"
 #include "util/path.h"
 
 bool passes_query_pipeline(const ToolInvocation *task, const Strings *options, const Edits *edits,
@@ -25,8 +26,11 @@ bool passes_query_pipeline(const ToolInvocation *task, const Strings *options, c
     return ran;
 }
 
-void passes_start_arguments(const char *from, const char *to, Strings *arguments) {
-    strings_adopt(arguments, path_of_helper("honecc-passes"));
+// The latest LLVM can read the bitcode of any earlier clang, though that clang cannot read its own.
+void passes_start_arguments(const Plan *plan, const char *from, const char *to,
+                            Strings *arguments) {
+    strings_adopt(arguments, plan->runs_passes ? compiler_passes_path(recipe_compiler(plan->recipe))
+                                               : path_of_helper("honecc-passes"));
     strings_add_each(arguments, from, to, NULL);
 }
 

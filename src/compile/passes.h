@@ -9,7 +9,7 @@ bool passes_query_pipeline(const ToolInvocation *task, const Strings *options, c
                            Pass *pipeline, Error *error);
 
 // Adds the program, the bitcode that it reads and the bitcode that it writes. Its steps follow.
-void passes_start_arguments(const char *from, const char *to, Strings *arguments);
+void passes_start_arguments(const Plan *plan, const char *from, const char *to, Strings *arguments);
 
 // Adds the steps that do what clang does up to and including reading the profile. `options` are
 // LLVM's.

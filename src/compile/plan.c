@@ -33,9 +33,8 @@ void plan_drop_lto(Plan *plan) {
 
 Hash plan_lto_kind(const Plan *plan) {
     const Recipe *recipe = plan->recipe;
-    const char *compiler = recipe->other ? recipe->other : recipe->compiler;
     const char *kind = plan->whole ? LTO_WHOLE : recipe_value(recipe, NULL, KNOB_LTO);
-    return hash_text(hash_text(0, compiler), kind);
+    return hash_text(hash_text(0, recipe_compiler(recipe)), kind);
 }
 
 bool plan_is_empty(const Plan *plan) {

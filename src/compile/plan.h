@@ -91,8 +91,7 @@ typedef struct {
     Hint *hints;
     int partition_count, hint_count;
 
-    // These run in order after the link. The launcher plans only a link that takes objects with
-    // intermediate code or with a section for each function, so a step needs LTO or `sections`.
+    // These run in order after the link. The launcher plans only a link that takes tuned objects.
     LinkStep *link_steps;
     int link_step_count;
 
@@ -112,9 +111,9 @@ typedef struct {
     bool binds_locally;    // a library's calls of its own functions need not stay interposable
     unsigned provided; // the conditions that the optimisations provide (optimise/optimisation.h)
 
-    // The launcher marks the object, so that it can tell a link of tuned objects from a debug
-    // build's.
-    bool marks_object;
+    // The source has another base name than the one by which clang's profile knows its static
+    // functions.
+    bool is_renamed;
 
     // What the guards go by.
     bool instrumented, native;

@@ -93,14 +93,6 @@ const ElfSection *object_custom_section(const Image *image, uint64_t flags) {
 }
 
 // Weak functions, such as those of templates, have their own sections under any flags.
-bool object_has_own_sections(const Image *image) {
-    EACH_SYMBOL (symbol, image)
-        if (symbol->type == STT_FUNC && symbol->binding != STB_WEAK && symbol->home &&
-            text_starts(symbol->home->name, ".text.") && symbol->home->named_after_symbol)
-            return true;
-    return false;
-}
-
 bool object_is_intermediate(const Image *image) {
     return image->type != ET_REL || image_section_named(image, ".gnu.lto_.opts") ||
            image_section_named(image, ".llvm.lto");

@@ -19,9 +19,6 @@ bool object_has_same_code(const Image *a, const Image *b);
 // Returns the first custom section (see section_is_custom) that has all these flags, or NULL.
 const ElfSection *object_custom_section(const Image *image, uint64_t flags);
 
-// Whether the object was compiled with a section for each function.
-bool object_has_own_sections(const Image *image);
-
 // Whether the file is not an ELF object, or holds a compiler's intermediate code.
 bool object_is_intermediate(const Image *image);
 

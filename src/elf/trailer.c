@@ -2,8 +2,7 @@
 // a Footer.
 #include "elf/trailer.h"
 
-#include "elf/archive.h"
-#include "elf/image.h"
+#include "elf/stamp.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +38,7 @@ static bool read_footer(Mapping object, Footer *footer) {
 
 bool trailer_read(Mapping object, Trailer *trailer) {
     *trailer = (Trailer){0};
+    object = stamp_remove(object);
     Footer footer;
     if (!read_footer(object, &footer) ||
         hash_bytes(0, object.data, object.size - sizeof footer) != footer.content)
@@ -57,42 +57,4 @@ void trailer_release(Trailer *trailer) {
     free(trailer->source);
     strings_release(&trailer->flags);
     *trailer = (Trailer){0};
-}
-
-static bool file_has_footer(const char *path) {
-    Mapping object;
-    Error ignored;
-    if (!file_map(path, &object, &ignored))
-        return false;
-    bool has = read_footer(object, &(Footer){0});
-    mapping_release(&object);
-    return has;
-}
-
-bool trailer_is_in(const char *path) {
-    Archive archive;
-    bool is_archive = archive_open(path, &archive);
-    bool found = !is_archive && read_footer(archive.file, &(Footer){0});
-    for (int i = 0; !found && i < archive.count; i++) {
-        const ArchiveMember *member = &archive.members[i];
-        found = member->path ? file_has_footer(member->path)
-                             : read_footer(member->content, &(Footer){0});
-    }
-    archive_release(&archive);
-    return found;
-}
-
-bool trailer_mark(const char *path, Error *error) {
-    Image image;
-    image_open(path, &image);
-    bool marked = true;
-    if (image.type == ET_REL && !read_footer(image.file, &(Footer){0})) {
-        Buffer object = {0};
-        buffer_append(&object, image.file.data, image.file.size);
-        trailer_append(&object, &(Trailer){.source = "", .code = {.data = ""}});
-        marked = file_replace(path, object.data, object.size, error);
-        buffer_release(&object);
-    }
-    image_release(&image);
-    return marked;
 }

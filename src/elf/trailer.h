@@ -20,9 +20,3 @@ void trailer_append(Buffer *object, const Trailer *trailer);
 // Returns false, with `trailer` empty, if the object has no trailer or has been changed.
 bool trailer_read(Mapping object, Trailer *trailer);
 void trailer_release(Trailer *trailer);
-
-// Whether the object, or a member of the archive, ends like a trailer. The hash is not checked.
-bool trailer_is_in(const char *path);
-
-// Gives an ELF object a trailer without code, unless it has one. Any other file is left as it is.
-bool trailer_mark(const char *path, Error *error);

@@ -87,7 +87,7 @@ static bool guard_masks(GuardedCompile *compile, Error *error) {
     CompileResult result = {.succeeded = ran && raw.succeeded};
     ToolInvocation mask_task = *task;
     mask_task.result = &result;
-    passes_start_arguments(raw.output, "/dev/null", &arguments);
+    passes_start_arguments(task->plan, raw.output, "/dev/null", &arguments);
     strings_add(&arguments, "--masks");
     if (!cached_run(&mask_task, &arguments, &step, error))
         ran = false;
@@ -130,9 +130,11 @@ static bool guard_rounding(GuardedCompile *compile, Error *error) {
     bool ran = rounding_guard(&compile->task, &compile->plain, &rounding, error);
     compile->reason = rounding.reason;
     compile->compares_constants = rounding.compares_constants;
-    // A quick compile later skips the guards, and gets no flag but UNFUSED (see guard_skip).
+    // A quick compile later skips the guards, and gets no flag but UNFUSED (see guard_skip). So
+    // does an exported one.
+    bool is_unguarded = compile->plan->quick || compile->plan->recipe->is_exported;
     bool needs_guards = rounding.flags.count > 1 || rounding.compares_constants;
-    if (compile->plan->quick && !compile->reason && needs_guards)
+    if (is_unguarded && !compile->reason && needs_guards)
         compile->reason = text_copy(FOLDING_REASON);
     strings_add_all(&compile->plan->arguments.flags, &rounding.flags);
     strings_release(&rounding.flags);
@@ -222,6 +224,9 @@ static bool guard_bitcode(GuardedCompile *compile, Error *error) {
     for (int i = 0; plan->program && i < own_count; i++)
         if (constructor_is_generated(constructors.items[i]))
             strings_add(&constructors, GENERATED_CONSTRUCTOR "*");
+    if (plan->is_renamed && plan->profile)
+        strings_adopt(&plan->arguments.first_steps,
+                      text_format("--source=%s", path_base(plan->name)));
     strings_add_each(&plan->arguments.first_steps, "--masks", "--assembly", NULL);
     bool added = true;
     if (constructors.count)

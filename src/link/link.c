@@ -1,7 +1,6 @@
 #include "link/link.h"
 
 #include "elf/linked.h"
-#include "elf/object.h"
 #include "elf/symbols.h"
 #include "link/changes.h"
 #include "link/eligibility.h"
@@ -329,27 +328,4 @@ bool link_run(const ToolInvocation *task, Error *error) {
     index_release(&link.retained);
     resolution_release(&link.resolution);
     return ran;
-}
-
-static bool has_own_sections(const char *path) {
-    Image image;
-    image_open(path, &image);
-    image_read_symbols(&image);
-    bool has = image.type == ET_REL && object_has_own_sections(&image);
-    image_release(&image);
-    return has;
-}
-
-bool link_takes_tuned_object(const CompilerCommand *call, const char *folder, bool lto) {
-    CompilerCommand spelt;
-    options_spell_out(call, folder, &spelt);
-    bool found = false;
-    for (int i = 1; !found && i < spelt.arguments.count; i++) {
-        char *path = call_linked_file(&spelt, i, folder);
-        if (path)
-            found = lto ? trailer_is_in(path) : has_own_sections(path);
-        free(path);
-    }
-    call_release(&spelt);
-    return found;
 }

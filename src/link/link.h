@@ -9,7 +9,3 @@
 #include "compile/invoke.h"
 
 bool link_run(const ToolInvocation *task, Error *error);
-
-// Whether the call, run in `folder`, takes an object that was compiled under a recipe: one with
-// intermediate code if `lto` is set, and otherwise one with a section for each function.
-bool link_takes_tuned_object(const CompilerCommand *call, const char *folder, bool lto);

@@ -1,5 +1,6 @@
 #include "link/relink.h"
 
+#include "compile/profile_hook.h"
 #include "elf/symbols.h"
 #include "util/memory.h"
 #include "util/path.h"
@@ -142,8 +143,10 @@ static void add_gc_sections(const Resolution *resolution, Strings *arguments) {
 }
 
 // Only clang's driver knows where its profile runtime is.
-static void add_profile_runtime(const Plan *plan, Strings *arguments) {
+static void add_profile_runtime(const Resolution *resolution, Strings *arguments) {
+    const Plan *plan = resolution->task->plan;
     strings_add(arguments, "-fprofile-generate");
+    profile_hook_add(plan->recipe, &resolution->call, arguments);
     if (!plan->program)
         return;
     free(arguments->items[0]);
@@ -170,7 +173,7 @@ bool relink(const Resolution *resolution, const Replacement *replacement, Relink
     if (options.gc_sections)
         add_gc_sections(resolution, arguments);
     if (resolution->task->plan->late_counters == LATE_COUNTERS_CONTEXTS)
-        add_profile_runtime(resolution->task->plan, arguments);
+        add_profile_runtime(resolution, arguments);
     if (ran)
         ran = invoke_run(resolution->task, arguments, output, error);
     strings_release(arguments);

@@ -5,6 +5,7 @@
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,11 +19,20 @@ bool ir_check_diagnostics(const Module *module, Error *error) {
     return false;
 }
 
+static LLVMErrorRef run_on_function(LLVMValueRef function, const char *pipeline,
+                                    const Module *module, LLVMPassBuilderOptionsRef options) {
+#if LLVM_VERSION_MAJOR >= 20
+    return LLVMRunPassesOnFunction(function, pipeline, module->machine, options);
+#else
+    (void)function, (void)pipeline, (void)module, (void)options;
+    return LLVMCreateStringError("this LLVM cannot run passes on a single function");
+#endif
+}
+
 bool ir_run(Module *module, LLVMValueRef function, const char *pipeline, Error *error) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef failure =
-        function ? LLVMRunPassesOnFunction(function, pipeline, module->machine, options)
-                 : LLVMRunPasses(module->ir, pipeline, module->machine, options);
+    LLVMErrorRef failure = function ? run_on_function(function, pipeline, module, options)
+                                    : LLVMRunPasses(module->ir, pipeline, module->machine, options);
     LLVMDisposePassBuilderOptions(options);
     bool quiet = ir_check_diagnostics(module, error);
     if (!failure)

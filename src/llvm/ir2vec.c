@@ -2,8 +2,14 @@
 
 #include "util/memory.h"
 
+#include <llvm/Config/llvm-config.h>
 #include <math.h>
 #include <stdlib.h>
+
+// An older LLVM lacks this instruction. No model runs with such a one.
+#if LLVM_VERSION_MAJOR < 22
+#define LLVMPtrToAddr LLVMPtrToInt
+#endif
 
 static const double type_weight = 0.5, operand_weight = 0.2;
 

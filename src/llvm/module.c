@@ -111,6 +111,10 @@ void module_keep_bodies(Module *module) {
             LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
 }
 
+void module_name_source(Module *module, const char *name) {
+    LLVMSetSourceFileName(module->ir, name, strlen(name));
+}
+
 Hash module_hash(const Module *module) {
     LLVMMemoryBufferRef bytes = LLVMWriteBitcodeToMemoryBuffer(module->ir);
     Hash hash = hash_bytes(0, LLVMGetBufferStart(bytes), LLVMGetBufferSize(bytes));

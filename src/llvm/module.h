@@ -29,6 +29,9 @@ bool module_step(Module *module, const char *step, Error *error);
 // are inlined.
 void module_keep_bodies(Module *module);
 
+// A profile knows a static function by the name of its source.
+void module_name_source(Module *module, const char *name);
+
 Hash module_hash(const Module *module);
 
 typedef struct {

@@ -9,7 +9,8 @@
 typedef struct {
     const char *text;
     Regex *pattern;
-    bool higher; // a higher number is better
+    bool is_cpu_time; // so the workload may share a core
+    bool higher;      // a higher number is better
 } Metric;
 
 bool metric_init(Metric *metric, const char *text, bool higher, Error *error);

@@ -1,6 +1,7 @@
 #include "optimise/pgo.h"
 
 #include "compile/pipeline.h"
+#include "compile/profile_hook.h"
 #include "goal/goal.h"
 #include "optimise/compiler.h"
 #include "optimise/optimisation.h"
@@ -134,8 +135,10 @@ void plan_instrument(const Recipe *recipe, const CompilerCommand *call, const ch
     plan_choose_compiler(recipe, call, plan);
     plan->instrumented = true;
     strings_add(&plan->arguments.flags, "-fprofile-generate");
-    if (call->links)
+    if (call->links) {
+        profile_hook_add(recipe, call, &plan->arguments.flags);
         return;
+    }
     // Nobody debugs this build, and a profile does not depend on debug information.
     strings_add(&plan->arguments.flags, "-g0");
     skip_late_passes(plan);

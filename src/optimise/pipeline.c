@@ -1,6 +1,7 @@
 #include "optimise/pipeline.h"
 
 #include "optimise/optimisation.h"
+#include "recipe/compilers.h"
 #include "recipe/pass_order.h"
 #include "util/memory.h"
 
@@ -30,7 +31,7 @@ void pipeline_plan_edits(const PlanScope *scope, Edits *edits) {
 }
 
 static bool can_run_passes(const Recipe *recipe) {
-    return recipe_shares_llvm(recipe) && plan_has_passes();
+    return compiler_has_passes(recipe_compiler(recipe)) && !recipe->is_exported;
 }
 
 static void choose_for_compile(const PlanScope *scope) {

@@ -20,19 +20,11 @@ static bool applies(const Optimisation *optimisation, const Plan *plan) {
     return optimisation_applies(optimisation, conditions);
 }
 
-bool plan_changes_links(const Recipe *recipe) {
-    for (const Optimisation *const *row = optimisations; *row; row++)
-        if ((*row)->change_link && recipe_value(recipe, NULL, (*row)->knob->name))
-            return true;
-    return false;
-}
-
 void plan_compile(const Recipe *recipe, const char *name, const CompilerCommand *call, Plan *plan) {
     *plan = (Plan){.recipe = recipe,
                    .name = name,
                    .compiler_kind = recipe_compiler_kind(recipe),
                    .level = call->level,
-                   .marks_object = plan_changes_links(recipe) && !call->own_lto,
                    .quick = goal_times_builds(goal_of_recipe(recipe)) && !call->own_lto};
     PlanScope scope = {.recipe = recipe, .call = call, .file = name, .plan = plan};
     for (const Optimisation *const *row = optimisations; *row; row++)

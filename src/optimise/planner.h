@@ -6,10 +6,7 @@
 // `name` is the source's name in the recipe.
 void plan_compile(const Recipe *recipe, const char *name, const CompilerCommand *call, Plan *plan);
 
-// Whether the recipe has a decision that changes a link itself, whatever its objects hold.
-bool plan_changes_links(const Recipe *recipe);
-
 // Plans a link that takes objects which were made under the recipe. With `lto_inputs`, some of them
-// hold intermediate code.
+// may hold intermediate code.
 void plan_link(const Recipe *recipe, const RecipeFile *link, const CompilerCommand *call,
                bool lto_inputs, Plan *plan);

@@ -19,14 +19,16 @@ typedef struct {
     const Strings *environment; // NAME=VALUE, laid over ours; may be NULL
     int output, errors;         // descriptors; 0 discards. Input is always empty
     ProcessLimits limits;
-    bool interruptible;    // if it must be ended early, it first gets a Ctrl-C and time to clean up
-    bool unpinned;         // may use every core, whichever worker starts it
-    Turn turn;             // it is paused outside its turns
-    const Mounts *mounts;  // its own view of the file system; may be NULL
-    bool watched;          // report what it touches outside `folder`
-    const char *watch_log; // a file for the paths that a watched job writes to; may be NULL
-    const char *original;  // `folder` is a copy of this one, which must not be written; may be NULL
-    bool redirects_reads;  // see SyscallWatch
+    bool interruptible; // if it must be ended early, it first gets a Ctrl-C and time to clean up
+    bool terminates_leftovers; // what outlives its first process gets SIGTERM before it is killed
+    bool has_own_network;      // so a watch does not count its sockets as shared
+    bool unpinned;             // may use every core, whichever worker starts it
+    Turn turn;                 // it is paused outside its turns
+    const Mounts *mounts;      // its own view of the file system; may be NULL
+    bool watched;              // report what it touches outside `folder`
+    const char *watch_log;     // a file for the paths that a watched job writes to; may be NULL
+    const char *original; // `folder` is a copy of this one, which must not be written; may be NULL
+    bool redirects_reads; // see SyscallWatch
 
     bool reports_peak; // `argv` starts with honecc-peak (bin/peak.c), so the outcome has a `peak`
     bool polled_often; // for a run that is not timed; a sum over its processes then misses less

@@ -17,6 +17,8 @@ enum { MOST_GENERATIONS = 64 };
 enum {
     FIELD_STATE = 3,
     FIELD_PARENT = 4,
+    FIELD_CHILDREN_USER = 16,
+    FIELD_CHILDREN_KERNEL = 17,
     FIELD_THREADS = 20,
     FIELD_STARTED = 22,
     FIELD_PAGES = 24
@@ -49,6 +51,7 @@ bool procfs_facts(pid_t pid, ProcessFacts *facts) {
     for (int field = FIELD_STATE + 1; field <= FIELD_PAGES; field++)
         fields[field] = strtoull(at, &at, 10);
     facts->parent = (pid_t)fields[FIELD_PARENT];
+    facts->children_ticks = fields[FIELD_CHILDREN_USER] + fields[FIELD_CHILDREN_KERNEL];
     facts->threads = (long)fields[FIELD_THREADS];
     facts->started = fields[FIELD_STARTED];
     facts->memory = (size_t)fields[FIELD_PAGES] * (unsigned)getpagesize();
@@ -129,22 +132,19 @@ static bool has_running_thread(pid_t pid, const ProcessFacts *facts) {
     return thread != 0;
 }
 
-typedef void ProcessVisitor(pid_t pid, int argument);
-
-static void send_signal(pid_t pid, int signal_number) {
-    kill(pid, signal_number);
+static void send_signal(pid_t pid, void *signal_number) {
+    kill(pid, *(int *)signal_number);
 }
 
-static void hold_pipe(pid_t pid, int descriptor) {
+static void hold_pipe(pid_t pid, void *descriptor) {
     char path[64];
     struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)pid, descriptor);
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)pid, *(int *)descriptor);
     if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
         open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-// Returns the totals of the descendants. `visit` may be NULL.
-static ProcessTotals visit_descendants(ProcessVisitor *visit, int argument) {
+ProcessTotals procfs_visit_descendants(ProcessVisitor *visit, void *argument) {
     pid_t self = getpid();
     ProcessTotals totals = {.written = procfs_written(self)};
     ProcessFacts own, facts;
@@ -170,14 +170,14 @@ static ProcessTotals visit_descendants(ProcessVisitor *visit, int argument) {
 }
 
 ProcessTotals procfs_sum_descendants(void) {
-    return visit_descendants(NULL, 0);
+    return procfs_visit_descendants(NULL, NULL);
 }
 
 void procfs_signal_descendants(int signal_number) {
-    visit_descendants(send_signal, signal_number);
+    procfs_visit_descendants(send_signal, &signal_number);
 }
 
 void procfs_hold_pipes(void) {
-    visit_descendants(hold_pipe, STDOUT_FILENO);
-    visit_descendants(hold_pipe, STDERR_FILENO);
+    procfs_visit_descendants(hold_pipe, &(int){STDOUT_FILENO});
+    procfs_visit_descendants(hold_pipe, &(int){STDERR_FILENO});
 }

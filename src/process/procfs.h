@@ -11,7 +11,8 @@ typedef struct {
     pid_t parent;
     long threads;
     unsigned long long started; // clock ticks since boot; with the pid, it identifies a process
-    size_t memory;              // resident bytes
+    unsigned long long children_ticks; // the CPU time of the children that it has reaped
+    size_t memory;                     // resident bytes
 } ProcessFacts;
 
 bool procfs_facts(pid_t pid, ProcessFacts *facts);
@@ -26,7 +27,10 @@ typedef struct {
     bool threaded;
 } ProcessTotals;
 
-// These three act on all descendants of the calling process.
+typedef void ProcessVisitor(pid_t pid, void *argument);
+
+// These four act on all descendants of the calling process. `visit` may be NULL.
+ProcessTotals procfs_visit_descendants(ProcessVisitor *visit, void *argument);
 ProcessTotals procfs_sum_descendants(void);
 void procfs_signal_descendants(int signal_number);
 

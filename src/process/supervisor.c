@@ -208,7 +208,11 @@ static pid_t group_of(const Job *job, pid_t child) {
 }
 
 static void kill_and_reap(const Job *job, pid_t child, Outcome *outcome) {
-    if (job->interruptible && !has_ended(child)) {
+    if (job->terminates_leftovers && has_ended(child)) {
+        procfs_signal_descendants(SIGTERM);
+        if (reap_within(seconds_after_interrupt, child, outcome))
+            return;
+    } else if (job->interruptible && !has_ended(child)) {
         if (interrupt(child, outcome))
             return;
     } else {
@@ -252,6 +256,7 @@ static const char *supervise(const Job *job, Outcome *outcome) {
     SyscallWatch watch = {.folder = job->folder,
                           .original = job->original,
                           .observes = job->watched,
+                          .has_own_network = job->has_own_network,
                           .redirects_reads = job->redirects_reads,
                           .log = log};
     int ends[2] = {-1, -1};

@@ -134,6 +134,18 @@ static bool renames_folder(StoppedCall stopped, const SyscallWatch *watch) {
            S_ISDIR(status.st_mode);
 }
 
+// The C library opens local sockets by itself, to look up users. A local socket's path is shared
+// even where the network is not.
+static bool shares_socket(StoppedCall stopped, const SyscallWatch *watch) {
+    sa_family_t family = AF_UNIX;
+    if (stopped.call->kind == SYSCALL_SOCKET)
+        return stopped_argument(stopped, 1) != AF_UNIX && !watch->has_own_network;
+    if (stopped.call->kind != SYSCALL_BIND)
+        return false;
+    stopped_copy(stopped, 2, &family, sizeof family, false);
+    return family == AF_UNIX || !watch->has_own_network;
+}
+
 static void note_side_effects(StoppedCall stopped, const SyscallWatch *watch,
                               SideEffects *side_effects) {
     SyscallKind kind = stopped.call->kind;
@@ -144,9 +156,7 @@ static void note_side_effects(StoppedCall stopped, const SyscallWatch *watch,
         note_path(stopped, watch, side_effects);
     else if (kind == SYSCALL_SHARED_MEMORY)
         note_outside(side_effects, "shared memory");
-    // The C library opens local sockets by itself, to look up users.
-    else if (kind == SYSCALL_BIND ||
-             (kind == SYSCALL_SOCKET && stopped_argument(stopped, 1) != AF_UNIX))
+    else if (shares_socket(stopped, watch))
         note_outside(side_effects, "a socket");
 }
 

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const char *folder;
     const char *original; // `folder` is a copy of this one; or NULL
+    bool has_own_network;
     bool observes;        // if false, the watch only redirects
     bool redirects_reads; // from the start, and not only after the first write that was redirected
     int log;              // takes each absolute path that is written to, and a NUL; or -1

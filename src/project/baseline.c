@@ -2,6 +2,7 @@
 
 #include "elf/linked.h"
 #include "optimise/optimisation.h"
+#include "recipe/untuned.h"
 #include "toolchain/compiler.h"
 #include "util/cancel.h"
 #include "util/memory.h"
@@ -212,6 +213,9 @@ bool baseline_study(Baseline *baseline, Error *error) {
         progress_phase("calibrating the workload");
     runner_init(&baseline->runner, &request->workloads, project->root, project->scratch,
                 request->jobs, true);
+    // This is the one change that a request undergoes once it is complete.
+    if (request->goal->takes_metric)
+        baseline->runner.adaptable = (Workloads *)&request->workloads;
     // The executable is the tree itself until it is captured, before any other build.
     bool studied = runner_calibrate(&baseline->runner, &baseline->executable, NULL, error);
     if (studied)
@@ -250,9 +254,9 @@ bool baseline_study_unrun(Baseline *baseline, Error *error) {
 bool baseline_too_slow(const Baseline *baseline, Error *error) {
     error_set(error, ERROR_PROJECT,
               "the workload or the check has used up the whole budget of %.0f s",
-              baseline->request->budget);
+              request_study_seconds(baseline->request));
     return error_note(error, "The workload is run many times. Give it an input that takes a second "
-                             "or so, and see that it ends by itself.");
+                             "or so, and see that it ends by itself. A server needs --serve.");
 }
 
 void baseline_release(Baseline *baseline) {
@@ -308,4 +312,52 @@ char *baseline_source_name(const Baseline *baseline, const Node *node) {
     char *name = path_relative(baseline->request->names, path);
     free(path);
     return name;
+}
+
+static Hash pic_variant(const CompilerCommand *call) {
+    return call->pic ? UNTUNED_PIC : UNTUNED_NOT_PIC;
+}
+
+// Marks the compiles that the recipe lists, and puts their keys into `listed`.
+static void sort_compiles(const Baseline *baseline, const Recipe *recipe, Index *listed,
+                          bool *is_listed) {
+    const Recording *recording = &baseline->recording;
+    Index sources = {0};
+    for (int i = 0; i < recipe->source_count; i++)
+        index_put(&sources, hash_text(recipe->sources[i].flags, recipe->sources[i].name), i);
+    for (int i = 0; i < recording->count; i++) {
+        const CompilerCommand *call = &recording->nodes[i].call;
+        if (!call_is_compile(call))
+            continue;
+        char *name = baseline_source_name(baseline, &recording->nodes[i]);
+        is_listed[i] = index_get(&sources, hash_text(call->flags, name)) >= 0;
+        if (is_listed[i])
+            index_put(listed, hash_text(pic_variant(call), name), i);
+        free(name);
+    }
+    index_release(&sources);
+}
+
+// A key without the fingerprint still holds after a change of flags. It is not used where it would
+// also cover a listed compile.
+char *baseline_list_untuned(const Baseline *baseline, const Recipe *recipe) {
+    const Recording *recording = &baseline->recording;
+    Strings keys = {0};
+    Index listed = {0};
+    bool *is_listed = memory_new((size_t)recording->count, sizeof *is_listed);
+    sort_compiles(baseline, recipe, &listed, is_listed);
+    for (int i = 0; i < recording->count; i++) {
+        const CompilerCommand *call = &recording->nodes[i].call;
+        if (call->links && call->output && !recipe_lists_link(recipe, path_base(call->output)))
+            untuned_add(&keys, path_base(call->output), UNTUNED_LINK);
+        if (!call_is_compile(call) || is_listed[i])
+            continue;
+        char *name = baseline_source_name(baseline, &recording->nodes[i]);
+        bool has_twin = index_get(&listed, hash_text(pic_variant(call), name)) >= 0;
+        untuned_add(&keys, name, has_twin ? call->flags : pic_variant(call));
+        free(name);
+    }
+    free(is_listed);
+    index_release(&listed);
+    return untuned_join(&keys);
 }

@@ -39,5 +39,9 @@ bool baseline_capture(Baseline *baseline, Executable *executable, Hash *content,
 char *baseline_compare(const Baseline *baseline, const Executable *executable,
                        const Recipe *recipe);
 
+// Returns the recipe's `untuned`: the build's compiles and links that it does not list. The caller
+// frees it.
+char *baseline_list_untuned(const Baseline *baseline, const Recipe *recipe);
+
 // Returns the name that a compile's source has in a recipe. The caller frees it.
 char *baseline_source_name(const Baseline *baseline, const Node *node);

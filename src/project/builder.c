@@ -2,17 +2,21 @@
 
 #include "compile/apply.h"
 #include "launcher/launch.h"
+#include "launcher/match.h"
 #include "project/edits.h"
 #include "recipe/folder.h"
 #include "recipe/programs.h"
+#include "recipe/sketch.h"
 #include "util/cancel.h"
 #include "util/memory.h"
 #include "util/path.h"
 #include "util/progress.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MOST_REBUILDS = 3 };
 
@@ -66,6 +70,17 @@ static void add_tuned(RecipeFile **list, int *count, Index *seen, RecipeFile tun
     *APPEND(*list, *count) = tuned;
 }
 
+static void add_source(const Node *node, Index *seen, Recipe *blank) {
+    char *path = path_join(node->step.folder, node->call.source);
+    char *flags = match_describe_flags(&node->call);
+    add_tuned(&blank->sources, &blank->source_count, seen,
+              (RecipeFile){
+                  .name = node->name, .flags = node->call.flags, .sketch = sketch_of_file(path)});
+    recipe_add_flags(blank, node->call.flags, flags);
+    free(flags);
+    free(path);
+}
+
 static int by_name(const void *a, const void *b) {
     return strcmp(((const RecipeFile *)a)->name, ((const RecipeFile *)b)->name);
 }
@@ -93,8 +108,7 @@ static void name_nodes(Builder *builder) {
             add_tuned(&blank->links, &blank->link_count, &seen,
                       (RecipeFile){.name = name, .flags = node->call.flags, .level = link_level});
         } else {
-            add_tuned(&blank->sources, &blank->source_count, &seen,
-                      (RecipeFile){.name = name, .flags = node->call.flags});
+            add_source(node, &seen, blank);
             builder->mixed_levels |= node->call.level != sample_level;
         }
     }
@@ -232,9 +246,11 @@ const char *builder_object(Builder *builder, int index) {
 static void copy_list(const RecipeFile *from, int count, const Index *left_out, RecipeFile **to,
                       int *to_count) {
     for (int i = 0; i < count; i++)
-        if (index_get(left_out, hash_text(0, from[i].name)) < 0)
-            *APPEND(*to, *to_count) = (RecipeFile){
-                .name = text_copy(from[i].name), .flags = from[i].flags, .level = from[i].level};
+        if (index_get(left_out, hash_text(0, from[i].name)) < 0) {
+            RecipeFile *copy = APPEND(*to, *to_count);
+            *copy = from[i];
+            copy->name = text_copy(from[i].name);
+        }
 }
 
 void builder_empty_recipe(const Builder *builder, CompilerKind compiler_kind, Recipe *recipe) {
@@ -252,6 +268,7 @@ void builder_empty_recipe(const Builder *builder, CompilerKind compiler_kind, Re
               &recipe->source_count);
     copy_list(builder->blank.links, builder->blank.link_count, &(Index){0}, &recipe->links,
               &recipe->link_count);
+    strings_add_all(&recipe->flags, &builder->blank.flags);
 }
 
 static Executable *new_executable(Builder *builder) {
@@ -351,6 +368,16 @@ static bool reuses_steps(const Builder *builder) {
     return builder->replays && !goal_times_builds(builder->baseline->request->goal);
 }
 
+static bool stage(const Builder *builder, const Recipe *recipe, Error *error) {
+    Recipe complete = *recipe;
+    complete.untuned = baseline_list_untuned(builder->baseline, recipe);
+    char *staged = builder_staged_recipe(builder);
+    bool saved = recipe_save(&complete, staged, error);
+    free(staged);
+    free(complete.untuned);
+    return saved;
+}
+
 static bool run_users_build(Builder *builder, const Recipe *recipe, const char *counts,
                             Exclusions *exclusions, Built *built, Error *error) {
     Baseline *baseline = builder->baseline;
@@ -359,7 +386,7 @@ static bool run_users_build(Builder *builder, const Recipe *recipe, const char *
     double started = clock_now();
     CommandResult ran = {0};
     *built = (Built){0};
-    bool done = recipe_save(recipe, staged, error);
+    bool done = stage(builder, recipe, error);
     if (done)
         done = rebuild_unedited(
             builder,
@@ -468,10 +495,10 @@ bool builder_full_build(Builder *builder, Recipe *recipe, Built *built, Error *e
         reject_if_different(builder, recipe, built);
     recipe->exclusions = exclusions;
     recipe->guarded = true;
-    char *staged = builder_staged_recipe(builder);
+    free(recipe->untuned);
+    recipe->untuned = baseline_list_untuned(builder->baseline, recipe);
     if (done)
-        done = recipe_save(recipe, staged, error);
-    free(staged);
+        done = stage(builder, recipe, error);
     return done;
 }
 
@@ -486,15 +513,25 @@ static bool build_all_programs(const Baseline *baseline, Error *error) {
     return project_keep_build(baseline->project, error);
 }
 
-bool builder_publish(Builder *builder, const Recipe *recipe, Error *error) {
+// The tree's objects depend on the recipe's file, and must not seem older than it.
+static bool keep_build(const Baseline *baseline, Error *error) {
+    char *path = path_join(baseline->request->recipe, RECIPE_FILE);
+    struct timespec before = {.tv_sec = (time_t)baseline->project->rebuilt_at - 1};
+    utimensat(AT_FDCWD, path, (const struct timespec[]){before, before}, 0);
+    free(path);
+    return project_keep_build(baseline->project, error);
+}
+
+bool builder_publish(Builder *builder, const Recipe *recipe, const Recipe *replaced, Error *error) {
     const Baseline *baseline = builder->baseline;
-    RecipeAddition addition = {
-        .recipe = recipe, .blank = &builder->blank, .names = baseline->request->names};
+    RecipeAddition addition = {.recipe = recipe,
+                               .blank = &builder->blank,
+                               .replaced = replaced,
+                               .names = baseline->request->names};
     int others;
     if (!programs_add(addition, baseline->request->recipe, &others, error))
         return false;
-    return others ? build_all_programs(baseline, error)
-                  : project_keep_build(baseline->project, error);
+    return others ? build_all_programs(baseline, error) : keep_build(baseline, error);
 }
 
 double builder_usual_seconds(const Builder *builder) {

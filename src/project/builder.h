@@ -82,7 +82,8 @@ bool builder_add_late_counters(Builder *builder, const Recipe *recipe, LateCount
 bool builder_full_build(Builder *builder, Recipe *recipe, Built *built, Error *error);
 
 // Adds a confirmed recipe to the user's recipe folder, and leaves the tree built with that folder.
-bool builder_publish(Builder *builder, const Recipe *recipe, Error *error);
+// `replaced` is as in a RecipeAddition.
+bool builder_publish(Builder *builder, const Recipe *recipe, const Recipe *replaced, Error *error);
 
 // Fails if a file that the build reads has been edited. It is for after a command of the user's,
 // which may have generated some of them anew.

@@ -5,6 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+// The shortest search runs the workloads about this often, with its final measurement. A workload
+// that takes less than `least_long_seconds` is never the reason why a budget is too small.
+static const double least_runs_of_search = 40, least_long_seconds = 1;
+
 ElfSize costs_elf_size(const Baseline *baseline, const Executable *executable) {
     ElfSize elf_size = {0};
     for (const Overlay *overlay = executable->overlays;
@@ -38,6 +42,12 @@ MeasureMode costs_measure_mode(const Baseline *baseline, CostKind cost_kind, boo
     return (MeasureMode){baseline->runner.method, source, worst_of};
 }
 
+bool costs_are_brief(const Baseline *baseline) {
+    double seconds = runner_seconds(&baseline->runner);
+    return seconds >= least_long_seconds &&
+           least_runs_of_search * seconds > baseline->request->budget;
+}
+
 // The estimate covers the runs of both sides, and the time to start them.
 double costs_seconds(const Baseline *baseline, CostKind cost_kind, int rounds) {
     // Builds are too expensive for more rounds than the least, however many are asked for.
@@ -45,6 +55,8 @@ double costs_seconds(const Baseline *baseline, CostKind cost_kind, int rounds) {
         return (2 * LEAST_FINAL_ROUNDS + 1) * baseline->project->build_seconds;
     if (cost_kind_is_bytes(cost_kind))
         return 0;
+    if (costs_are_brief(baseline))
+        rounds = BRIEF_ROUNDS;
     return rounds * (cost_kind == COST_KIND_WORST_CASE ? WORST_OF : 1) *
            (2.2 * runner_seconds(&baseline->runner) +
             0.02 * baseline->request->workloads.commands.count);
@@ -96,6 +108,7 @@ static bool measure_builds(const Baseline *baseline, const char *recipe, StopRul
 static bool measure_runs(const Baseline *baseline, const FinalBuild *build, MeasureMode mode,
                          StopRule stop_rule, Comparison *comparison, Error *error) {
     Timings timings = {0};
+    stop_rule.is_brief = costs_are_brief(baseline);
     bool done = runner_measure(&baseline->runner, &baseline->executable, build->executable, mode,
                                stop_rule, comparison, &timings, error);
     if (done)

@@ -25,6 +25,10 @@ double costs_bytes(ElfSize elf_size, CostKind cost_kind);
 // `cost_kind` must need runs. In a search, the worst case is that of one run of each workload.
 MeasureMode costs_measure_mode(const Baseline *baseline, CostKind cost_kind, bool for_claim);
 
+// Whether the workloads are so long that the budget has no room for a search. A final measurement
+// then takes only BRIEF_ROUNDS.
+bool costs_are_brief(const Baseline *baseline);
+
 // Returns the seconds that this number of rounds of a final measurement takes.
 double costs_seconds(const Baseline *baseline, CostKind cost_kind, int rounds);
 

@@ -210,6 +210,10 @@ static bool environment_for(const Request *request, BuildEnv env, Strings *envir
                             Error *error) {
     strings_adopt(environment, text_format(RECIPE_VARIABLE "=%s", env.recipe ? env.recipe : "off"));
     strings_adopt(environment, text_format(PROJECT_VARIABLE "=%s", request->names));
+    strings_adopt(environment, text_format(FINAL_RECIPE_VARIABLE "=%s", request->recipe));
+    strings_add(environment, STRICT_VARIABLE "=0");
+    if (env.variables)
+        strings_add_all(environment, env.variables);
     if (env.cache)
         strings_adopt(environment, text_format(CACHE_VARIABLE "=%s", env.cache));
     if (env.counts) {
@@ -342,11 +346,17 @@ bool project_rebuild(Project *project, const Request *request, BuildEnv env, Com
     double seconds = 0;
     *ran = (CommandResult){0};
     outputs_age(&project->outputs);
+    project->rebuilt_at = time(NULL);
+    char *status = project_status_folder(project);
+    file_remove(status);
+    strings_adopt(&environment, text_format(STATUS_VARIABLE "=%s", status));
+    free(status);
     char *reports = path_join(project->scratch, "exclusions");
     if (env.exclusions)
         strings_adopt(&environment, text_format(EXCLUSIONS_VARIABLE "=%s", reports));
     bool done = true;
-    if (env.recipe)
+    bool is_trial = env.recipe || env.variables;
+    if (is_trial)
         done = note_trial(project, true, error);
     if (done)
         done = folder_make(reports, error);
@@ -359,10 +369,14 @@ bool project_rebuild(Project *project, const Request *request, BuildEnv env, Com
     file_remove(reports);
     free(reports);
     outputs_restore_dates(&project->outputs);
-    if (done && !env.recipe)
+    if (done && !is_trial)
         done = note_trial(project, !ran->succeeded, error);
     strings_release(&environment);
     return done;
+}
+
+char *project_status_folder(const Project *project) {
+    return path_join(project->scratch, "status");
 }
 
 char *project_staged_recipe(const Project *project) {
@@ -396,13 +410,14 @@ bool project_check(Project *project, const Request *request, BuildEnv env, Comma
     Strings environment = {0};
     double seconds = 0;
     // The check may well build what it tests.
-    double usual = env.recipe ? project->check_seconds + project->build_seconds : 0;
+    double usual =
+        env.recipe || env.variables ? project->check_seconds + project->build_seconds : 0;
     ShellCommand check = {
         .text = request->check, .environment = &environment, .usual_seconds = usual};
     bool done = environment_for(request, env, &environment, error);
     if (done)
         done = run_shell(project, request, check, ran, &seconds, error);
-    if (!env.recipe) {
+    if (!env.recipe && !env.variables) {
         project->check_seconds = seconds;
         take_outputs(project, true);
     }

@@ -6,6 +6,8 @@
 #include "project/scratch.h"
 #include "store/store.h"
 
+#include <time.h>
+
 #define PROJECT_FOLDER ".honecc"
 #define PROGRAMS_FOLDER "programs"
 
@@ -22,7 +24,8 @@ typedef struct {
     Strings compiled; // the build's outputs that come of its compiles, as last recorded
     Outputs outputs;
     double build_seconds, check_seconds;
-    bool altered; // the tree holds a trial build, or a part of one
+    time_t rebuilt_at; // when the latest build after the recorded one began
+    bool altered;      // the tree holds a trial build, or a part of one
 } Project;
 
 // Makes the folder, so that git ignores it.
@@ -42,6 +45,7 @@ typedef struct {
     const char *counts;     // as in a BuildRequest
     Exclusions *exclusions; // takes what the guards find, of which no build then warns; may be NULL
     const char *cache;      // the replay's, from which the build may take results; may be NULL
+    const Strings *variables; // more for the build's environment, as NAME=VALUE; may be NULL
 } BuildEnv;
 
 typedef struct {
@@ -57,6 +61,10 @@ bool project_rebuild(Project *project, const Request *request, BuildEnv env, Com
 // Returns a folder in scratch for the recipe of a build, where no clean removes it. The caller
 // frees it.
 char *project_staged_recipe(const Project *project);
+
+// Returns the folder in which the launcher leaves its entries during such builds
+// (launcher/status.h). The caller frees it.
+char *project_status_folder(const Project *project);
 
 // Runs the user's build again under a staged copy of the recipe's folder.
 bool project_rebuild_under(Project *project, const Request *request, Exclusions *exclusions,

@@ -114,6 +114,10 @@ static bool check_limit(const Request *request, const Limit *limit, Error *error
     return true;
 }
 
+static bool needs_single_runs(CostKind cost_kind) {
+    return cost_kind_needs_runs(cost_kind) && cost_kind != COST_KIND_TIME;
+}
+
 bool request_complete(Request *request, Error *error) {
     const Goal *goal = request->goal;
     Workloads *workloads = &request->workloads;
@@ -128,10 +132,16 @@ bool request_complete(Request *request, Error *error) {
             return false;
     workloads->untimed = !request_has_cost(request, cost_kind_needs_runs);
     workloads->measures_memory = true;
+    workloads->may_repeat = !workloads->untimed && !request_has_cost(request, needs_single_runs);
     workloads->metered = request_has_cost(request, is_energy);
     if (workloads->metered)
         return meter_open(&workloads->meter, error);
     return true;
+}
+
+// The default budget grows for a long workload, which shows only once it has run.
+double request_study_seconds(const Request *request) {
+    return request->budget * (request->has_default_budget ? 4 : 1);
 }
 
 bool request_allows_rounding(const Request *request) {

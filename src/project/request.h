@@ -17,7 +17,8 @@ typedef struct {
     char *recipe;  // the recipe's folder, as an absolute path
     char *names;   // the folder that the recipe's names of files start from
     double budget; // seconds; may be INFINITY
-    int evals;     // 0 for no limit
+    bool has_default_budget;
+    int evals; // 0 for no limit
     int jobs;
     uint64_t seed;
     Strategy strategy;
@@ -42,6 +43,9 @@ bool request_complete(Request *request, Error *error);
 
 // Returns the kind of cost that the goal lowers.
 CostKind request_cost_kind(const Request *request);
+
+// Returns the seconds that the first runs of the workloads may take.
+double request_study_seconds(const Request *request);
 
 bool request_allows_rounding(const Request *request);
 

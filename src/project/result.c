@@ -30,5 +30,15 @@ void result_release(Result *result) {
     }
     free(result->hot);
     strings_release(&result->stale_decisions);
+    strings_release(&result->misfits);
     compared_release(&result->compared);
+}
+
+void result_describe_recipe(Result *result, Recipe *recipe) {
+    recipe->unchecked = result->unchecked;
+    recipe->gain = result->interval.gain;
+    recipe->low = result->interval.low;
+    recipe->high = result->interval.high;
+    result->decisions = recipe->decision_count;
+    exclusions_add_all(&result->exclusions, &recipe->exclusions);
 }

@@ -91,10 +91,16 @@ typedef struct {
     ClusterStats cluster_stats;
     Exclusions exclusions;   // of the recipe; without one, of all candidates
     Strings stale_decisions; // labels of the decisions whose functions have changed
+    Strings misfits;         // each file that is not as at the tuning, followed by what differs
 } Result;
 
 // Sets the verdict and clears the gain. The caller writes the detail.
 void result_set_mismatch(Result *result);
+
+// For a recipe that has been confirmed: puts the result's gain into the recipe, and the recipe's
+// facts into the result.
+void result_describe_recipe(Result *result, Recipe *recipe);
+
 // What a survey (tune/survey.h) and the earlier ones of the same program have measured.
 typedef struct {
     int sites, effects;

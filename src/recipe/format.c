@@ -132,7 +132,19 @@ static bool check_needs(Recipe *recipe, Error *error) {
     return true;
 }
 
-static bool read_sources(json_t *groups, Recipe *recipe, Error *error) {
+enum { SKETCH_DIGITS = 16 };
+
+// A group's sketches stand in one string. They are dropped if its list has been edited by hand.
+static Hash sketch_at(const json_t *sketches, size_t index, size_t count) {
+    char digits[SKETCH_DIGITS + 1] = "";
+    Hash sketch = 0;
+    if (json_string_length(sketches) == count * SKETCH_DIGITS)
+        memcpy(digits, json_string_value(sketches) + index * SKETCH_DIGITS, SKETCH_DIGITS);
+    hash_parse(digits, &sketch);
+    return sketch;
+}
+
+static bool read_sources(json_t *groups, const json_t *known, Recipe *recipe, Error *error) {
     if (!json_is_object(groups))
         return wrong(error, "an object", "sources");
     const char *key;
@@ -141,12 +153,18 @@ static bool read_sources(json_t *groups, Recipe *recipe, Error *error) {
         Hash flags;
         if (!hash_parse(key, &flags) || !json_is_array(names))
             return wrong(error, "a fingerprint with a list of sources", key);
+        const json_t *group = json_object_get(known, key);
+        const json_t *sketches = json_object_get(group, "sketches");
+        if (json_is_string(json_object_get(group, "flags")))
+            recipe_add_flags(recipe, flags, json_string_value(json_object_get(group, "flags")));
         for (size_t i = 0; i < json_array_size(names); i++) {
             const char *name = json_string_value(json_array_get(names, i));
             if (!name || !*name || *name == '/')
                 return wrong(error, "a relative path", name ? name : key);
             *APPEND(recipe->sources, recipe->source_count) =
-                (RecipeFile){.name = text_copy(name), .flags = flags};
+                (RecipeFile){.name = text_copy(name),
+                             .flags = flags,
+                             .sketch = sketch_at(sketches, i, json_array_size(names))};
         }
     }
     return true;
@@ -203,6 +221,7 @@ static void read_measured(const json_t *measured, Recipe *recipe) {
         recipe->decisions[i].buys = json_number_value(json_object_get(buys, label));
         recipe->decisions[i].place = read_note(measured, "places", label);
         recipe->decisions[i].reason = read_note(measured, "reasons", label);
+        recipe->decisions[i].together = read_note(measured, "together", label);
         free(label);
     }
 }
@@ -219,19 +238,22 @@ static bool read_profiles(const json_t *root, Recipe *recipe, Error *error) {
 
 // Each version only adds: 2 `functions` and `other`; 3 `goal`, `unchecked` and orders; 4 more
 // goals, knobs and levels of links; 5 more knobs; 6 `excluded` and the knob `rounding`; 7
-// `programs`, `context_profile`, and variants in GCC's profiles.
+// `programs`, `context_profile`, `fingerprints`, `untuned`, and variants in GCC's profiles.
 static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
     const char *compiler, *target, *profile = NULL, *other = NULL, *goal = RECIPE_DEFAULT_GOAL;
     json_t *build, *files, *sources, *links, *measured = NULL, *functions = NULL, *excluded = NULL;
+    json_t *fingerprints = NULL;
+    const char *untuned = NULL;
     int version, unchecked = false;
     json_error_t problem;
     if (json_unpack_ex(root, &problem, JSON_STRICT,
-                       "{s?i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s,s?s,s?b,s?o,s?s}", "version",
-                       &version, "compiler", &compiler, "target", &target, "build", &build, "files",
-                       &files, "sources", &sources, "links", &links, "profile", &profile,
-                       "measured", &measured, "functions", &functions, "other", &other, "goal",
-                       &goal, "unchecked", &unchecked, "excluded", &excluded, "context_profile",
-                       &profile) != 0)
+                       "{s?i,s:s,s:s,s:o,s:o,s:o,s:o,s?s,s?o,s?o,s?s,s?s,s?b,s?o,s?s,s?o,s?s}",
+                       "version", &version, "compiler", &compiler, "target", &target, "build",
+                       &build, "files", &files, "sources", &sources, "links", &links, "profile",
+                       &profile, "measured", &measured, "functions", &functions, "other", &other,
+                       "goal", &goal, "unchecked", &unchecked, "excluded", &excluded,
+                       "context_profile", &profile, "fingerprints", &fingerprints, "untuned",
+                       &untuned) != 0)
         return unpack_failed(error, "its keys", &problem);
 
     if (!read_profiles(root, recipe, error))
@@ -241,6 +263,7 @@ static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
         return wrong(error, "a goal", goal);
     recipe->unchecked = unchecked;
     recipe->target = text_copy(target);
+    recipe->untuned = untuned ? text_copy(untuned) : NULL;
     if (!read_compiler(compiler, &recipe->compiler, error))
         return false;
     if (other && !read_compiler(other, &recipe->other, error))
@@ -251,7 +274,7 @@ static bool read_recipe(json_t *root, Recipe *recipe, Error *error) {
         return false;
     if (!read_functions(functions, recipe, error))
         return false;
-    if (!read_sources(sources, recipe, error))
+    if (!read_sources(sources, fingerprints, recipe, error))
         return false;
     if (!read_links(links, recipe, error))
         return false;
@@ -347,6 +370,24 @@ static void write_decisions(const Recipe *recipe, json_t *root) {
     }
 }
 
+static void write_fingerprints(const Recipe *recipe, json_t *root) {
+    for (int i = 0; i + 1 < recipe->flags.count; i += 2) {
+        Hash fingerprint = 0;
+        Buffer sketches = {0};
+        hash_parse(recipe->flags.items[i], &fingerprint);
+        for (int k = 0; k < recipe->source_count; k++)
+            if (recipe->sources[k].flags == fingerprint)
+                buffer_format(&sketches, HASH_FORMAT, recipe->sources[k].sketch);
+        if (sketches.size)
+            json_object_set_new(member(root, "fingerprints", json_object), recipe->flags.items[i],
+                                json_pack("{s:s,s:s}", "flags", recipe->flags.items[i + 1],
+                                          "sketches", sketches.data));
+        buffer_release(&sketches);
+    }
+    if (recipe->untuned)
+        json_object_set_new(root, "untuned", json_string(recipe->untuned));
+}
+
 static void write_tuned(const Recipe *recipe, json_t *root) {
     json_t *sources = member(root, "sources", json_object),
            *links = member(root, "links", json_array);
@@ -388,6 +429,7 @@ static void write_measured(const Recipe *recipe, json_t *root) {
                                 json_real(recipe->decisions[i].buys));
         write_note(measured, "places", label, recipe->decisions[i].place);
         write_note(measured, "reasons", label, recipe->decisions[i].reason);
+        write_note(measured, "together", label, recipe->decisions[i].together);
         free(label);
     }
     json_object_set_new(root, "measured", measured);
@@ -406,6 +448,7 @@ static json_t *write_recipe(const Recipe *recipe) {
     write_functions(recipe, root);
     write_decisions(recipe, root);
     write_tuned(recipe, root);
+    write_fingerprints(recipe, root);
     for (ProfileKind kind = 0; kind < PROFILE_KIND_COUNT; kind++)
         if (recipe->profiles[kind].path)
             json_object_set_new(root, profile_keys[kind],

@@ -9,24 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool has_name(const RecipeFile *list, int count, const char *name) {
-    for (int i = 0; i < count; i++)
-        if (text_equal(list[i].name, name))
-            return true;
-    return false;
-}
-
 // Programs may share a library, and its name changes with its version.
 static void list_main_links(const Recipe *recipe, Strings *names) {
     for (int i = 0; i < recipe->link_count; i++)
         if (!recipe_file_is_library(&recipe->links[i]))
             strings_add(names, recipe->links[i].name);
     bool has_executable = names->count > 0;
-    for (int i = 0; !has_executable && i < recipe->link_count; i++) {
-        const char *name = recipe->links[i].name;
-        strings_adopt(names,
-                      text_slice(name, (size_t)(strstr(name, ".so") - name) + strlen(".so")));
-    }
+    for (int i = 0; !has_executable && i < recipe->link_count; i++)
+        strings_adopt(names, recipe_unversioned_name(recipe->links[i].name));
     strings_sort(names);
 }
 
@@ -46,7 +36,7 @@ static void compare_links(const Recipe *recipe, const Recipe *blank, int *shared
     *shared = 0;
     for (int i = 0; i < names.count; i++)
         *shared += strings_find(&of_blank, names.items[i]) >= 0 ||
-                   has_name(blank->links, blank->link_count, names.items[i]);
+                   recipe_lists_link(blank, names.items[i]);
     *own = names.count - *shared;
     strings_release(&of_blank);
     strings_release(&names);
@@ -79,7 +69,14 @@ bool programs_are_same(const Recipe *recipe, const Recipe *blank) {
            (!recipe->source_count || count_shared_sources(recipe, blank, false));
 }
 
+static bool is_same_item(const Recipe *a, const Recipe *b) {
+    return recipe_hash(a) == recipe_hash(b) && a->source_count == b->source_count &&
+           count_shared_sources(a, b, true) == a->source_count;
+}
+
 static bool is_covered(const Recipe *recipe, RecipeAddition addition) {
+    if (addition.replaced && is_same_item(recipe, addition.replaced))
+        return true;
     int shared, own;
     compare_links(recipe, addition.blank, &shared, &own);
     Index names = index_sources(addition.blank, true);

@@ -15,7 +15,8 @@ bool programs_are_same(const Recipe *recipe, const Recipe *blank);
 typedef struct {
     const Recipe *recipe; // NULL only to remove what `blank` covers
     const Recipe *blank;
-    const char *names; // the folder that the names of sources start from
+    const char *names;      // the folder that the names of sources start from
+    const Recipe *replaced; // an earlier recipe that goes even if it is not covered; may be NULL
 } RecipeAddition;
 
 // Saves a program's recipe before those in the folder. Of these it drops each that has no source,

@@ -1,5 +1,6 @@
 #include "recipe/recipe.h"
 
+#include "recipe/compilers.h"
 #include "util/memory.h"
 
 #include <stdlib.h>
@@ -68,17 +69,28 @@ char *decision_label(const Decision *decision) {
                           : text_copy(decision->knob);
 }
 
-CompilerKind recipe_compiler_kind(const Recipe *recipe) {
-    return compiler_kind_of(recipe->other ? recipe->other : recipe->compiler);
+const char *recipe_compiler(const Recipe *recipe) {
+    return recipe->other ? recipe->other : recipe->compiler;
 }
 
-bool recipe_shares_llvm(const Recipe *recipe) {
-    return text_starts(recipe->other ? recipe->other : recipe->compiler,
-                       "clang " HONECC_LLVM_VERSION ".");
+CompilerKind recipe_compiler_kind(const Recipe *recipe) {
+    return compiler_kind_of(recipe_compiler(recipe));
 }
 
 bool recipe_file_is_library(const RecipeFile *link) {
     return text_ends(link->name, ".so") || strstr(link->name, ".so.");
+}
+
+// A version is a number after a dot or a dash. A Python extension has one in its tag.
+char *recipe_unversioned_name(const char *name) {
+    Buffer plain = {0};
+    while (*name) {
+        size_t digits = strchr(".-", *name) ? strspn(name + 1, "0123456789") : 0;
+        if (!digits)
+            buffer_append(&plain, name, 1);
+        name += 1 + digits;
+    }
+    return buffer_take(&plain);
 }
 
 bool recipe_links_library(const Recipe *recipe) {
@@ -92,7 +104,7 @@ bool recipe_is_whole(const Recipe *recipe) {
     const char *lto = recipe_value(recipe, NULL, KNOB_LTO);
     return lto && recipe_compiler_kind(recipe) == COMPILER_CLANG &&
            (recipe->function_count || text_equal(lto, LTO_WHOLE) ||
-            (recipe_links_library(recipe) && recipe_shares_llvm(recipe)));
+            (recipe_links_library(recipe) && compiler_has_passes(recipe_compiler(recipe))));
 }
 
 const RecipeFile *recipe_find(const RecipeFile *list, int count, const char *name, Hash flags) {
@@ -102,11 +114,33 @@ const RecipeFile *recipe_find(const RecipeFile *list, int count, const char *nam
     return NULL;
 }
 
-bool recipe_lists_source(const Recipe *recipe, const char *name) {
-    for (int i = 0; i < recipe->source_count; i++)
-        if (text_equal(recipe->sources[i].name, name))
+const char *recipe_flags(const Recipe *recipe, Hash fingerprint) {
+    char *key = text_format(HASH_FORMAT, fingerprint);
+    const char *flags = strings_value(&recipe->flags, key);
+    free(key);
+    return flags;
+}
+
+void recipe_add_flags(Recipe *recipe, Hash fingerprint, const char *flags) {
+    if (recipe_flags(recipe, fingerprint))
+        return;
+    strings_adopt(&recipe->flags, text_format(HASH_FORMAT, fingerprint));
+    strings_add(&recipe->flags, flags);
+}
+
+static bool has_name(const RecipeFile *list, int count, const char *name) {
+    for (int i = 0; i < count; i++)
+        if (text_equal(list[i].name, name))
             return true;
     return false;
+}
+
+bool recipe_lists_source(const Recipe *recipe, const char *name) {
+    return has_name(recipe->sources, recipe->source_count, name);
+}
+
+bool recipe_lists_link(const Recipe *recipe, const char *name) {
+    return has_name(recipe->links, recipe->link_count, name);
 }
 
 void recipe_copy_decisions(Recipe *recipe, const Recipe *from) {
@@ -131,6 +165,13 @@ Hash recipe_hash(const Recipe *recipe) {
         hash += hash_text(hash_text(hash_text(hash_text(0, at->file), at->function), at->knob),
                           at->value);
     return hash;
+}
+
+bool recipes_have_hash(const Recipes *recipes, Hash hash) {
+    for (int i = 0; i < recipes->count; i++)
+        if (recipe_hash(&recipes->items[i]) == hash)
+            return true;
+    return false;
 }
 
 const char *profile_extension(ProfileKind kind, CompilerKind compiler_kind) {
@@ -178,6 +219,7 @@ void decision_release(Decision *decision) {
     free(decision->function);
     free(decision->place);
     free(decision->reason);
+    free(decision->together);
 }
 
 void recipe_release(Recipe *recipe) {
@@ -190,6 +232,8 @@ void recipe_release(Recipe *recipe) {
     exclusions_release(&recipe->exclusions);
     free(recipe->functions);
     free(recipe->other);
+    free(recipe->untuned);
+    strings_release(&recipe->flags);
     free(recipe->decisions);
     release_list(recipe->sources, recipe->source_count);
     release_list(recipe->links, recipe->link_count);

@@ -25,9 +25,10 @@ typedef struct {
     char *file;     // NULL for the whole build
     char *function; // its symbol; NULL for the whole file
     char *knob, *value;
-    char *place;  // in a function, for people: "vm.c:120"; may be NULL
-    char *reason; // why it gains, for people; may be NULL
-    double buys;  // gain with it over without it; 0 if not measured
+    char *place;    // in a function, for people: "vm.c:120"; may be NULL
+    char *reason;   // why it gains, for people; may be NULL
+    char *together; // the knobs with which `buys` was measured, if not alone; or NULL
+    double buys;    // gain with it over without it; 0 if not measured
 } Decision;
 
 // A function that has decisions, or is compiled apart so that its loops and calls can.
@@ -42,7 +43,8 @@ typedef struct {
 typedef struct {
     char *name; // a source's path from the project's folder; a linked file's base name
     Hash flags;
-    char level; // of a link: the optimisation level of its sources, '1' to '3', 's' or 'z'
+    Hash sketch; // of a source's lines (sketch.h); 0 if it is not known
+    char level;  // of a link: the optimisation level of its sources, '1' to '3', 's' or 'z'
 } RecipeFile;
 
 typedef enum {
@@ -72,11 +74,14 @@ typedef struct {
     int decision_count;
     RecipeFile *sources, *links;
     int source_count, link_count;
+    Strings flags; // each fingerprint of the sources, followed by the flags that it stands for
+    char *untuned; // the keys of the build's other compiles and links (untuned.h); or NULL
     Profile profiles[PROFILE_KIND_COUNT];
     double gain, low, high; // as confirmed; 0 if never
     const char *goal;       // a goal's static name; NULL for RECIPE_DEFAULT_GOAL
     bool unchecked;         // no program that was built with it has been run
     bool guarded;           // the guards have seen its build, and `exclusions` is what they found
+    bool is_exported;       // it is to be given as plain flags, with no guard; this is never stored
     Exclusions exclusions;
 } Recipe;
 
@@ -114,13 +119,16 @@ const Function *recipe_function_of(const Recipe *recipe, const Decision *decisio
 // Returns "FILE:FUNCTION:KNOB", without what the decision lacks. The caller frees it.
 char *decision_label(const Decision *decision);
 
-// Returns the compiler that runs under the recipe.
+// These return the compiler that runs under the recipe.
+const char *recipe_compiler(const Recipe *recipe);
 CompilerKind recipe_compiler_kind(const Recipe *recipe);
 
-// Whether honecc's own LLVM is that of the compiler that runs.
-bool recipe_shares_llvm(const Recipe *recipe);
-
 bool recipe_file_is_library(const RecipeFile *link);
+
+// Returns the name of a linked file without its version: libz.so for libz.so.1.3 and for
+// libz-1.3.so. The caller frees it.
+char *recipe_unversioned_name(const char *name);
+
 bool recipe_links_library(const Recipe *recipe);
 
 // Whether its LTO is honecc's own. It is wherever there are decisions on functions, and for a
@@ -130,9 +138,17 @@ bool recipe_is_whole(const Recipe *recipe);
 // Returns the entry with this name and these flags, or NULL.
 const RecipeFile *recipe_find(const RecipeFile *list, int count, const char *name, Hash flags);
 
+// Returns the flags that a fingerprint stands for, between spaces; or NULL if the recipe is too old
+// to have them.
+const char *recipe_flags(const Recipe *recipe, Hash fingerprint);
+void recipe_add_flags(Recipe *recipe, Hash fingerprint, const char *flags);
+
 bool recipe_lists_source(const Recipe *recipe, const char *name);
+bool recipe_lists_link(const Recipe *recipe, const char *name);
 
 Hash recipe_hash(const Recipe *recipe); // of its decisions and profiles
+
+bool recipes_have_hash(const Recipes *recipes, Hash hash);
 
 // Whether a recipe can hold this name of a file.
 bool recipe_can_name(const char *name);

@@ -1,5 +1,7 @@
 #include "report/exclusions.h"
 
+#include "util/demangle.h"
+
 #include <stdlib.h>
 
 enum { MOST_LISTED = 8 };
@@ -10,7 +12,9 @@ void report_exclusions(const Exclusions *exclusions, bool all, Buffer *text) {
     for (int i = 0; i < exclusions->count && (all || i < MOST_LISTED); i++) {
         const Exclusion *exclusion = &exclusions->items[i];
         char *verb = exclusion_verb(exclusion->from);
-        buffer_format(text, "  %s %s: %s\n", exclusion->file, verb, exclusion->reason);
+        char *reason = demangle_text(exclusion->reason);
+        buffer_format(text, "  %s %s: %s\n", exclusion->file, verb, reason);
+        free(reason);
         free(verb);
     }
     if (!all && exclusions->count > MOST_LISTED)

@@ -1,5 +1,6 @@
 #include "report/format.h"
 
+#include "util/demangle.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,4 +105,11 @@ json_t *format_rounds(const Rounds *rounds, bool inverted) {
                                               pow(rounds->costs[i][SIDE_A], power), "tuned",
                                               pow(rounds->costs[i][SIDE_B], power)));
     return list;
+}
+
+void format_add_demangled(Buffer *text, Buffer *mangled) {
+    char *plain = demangle_text(buffer_text(mangled));
+    buffer_add(text, plain);
+    free(plain);
+    buffer_release(mangled);
 }

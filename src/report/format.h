@@ -33,3 +33,6 @@ void format_add_csv(Buffer *table, const char *text);
 
 void format_add_bytes(Buffer *text, long long bytes);
 const char *format_plural(long count);
+
+// Adds `mangled` to `text` with its C++ names demangled, and releases it.
+void format_add_demangled(Buffer *text, Buffer *mangled);

@@ -1,6 +1,7 @@
 #include "report/html.h"
 
 #include "report/format.h"
+#include "util/demangle.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -30,7 +31,9 @@ void html_add(Buffer *page, const char *format, ...) {
         if (*at == '%') {
             buffer_append(page, at, 1);
         } else if (*at == 's') {
-            add_escaped(page, va_arg(arguments, const char *));
+            char *plain = demangle_text(va_arg(arguments, const char *));
+            add_escaped(page, plain);
+            free(plain);
         } else {
             int digits = at[1] - '0';
             at += 2;

@@ -139,6 +139,12 @@ json_t *report_tuning_json(const Request *request, const Result *result) {
 json_t *report_verification_json(const Request *request, const Result *result) {
     json_t *object = result_object(request, result);
     json_object_set_new(object, "lapsed", format_strings(&result->stale_decisions));
+    json_t *misfits = json_array();
+    for (int i = 0; i + 1 < result->misfits.count; i += 2)
+        json_array_append_new(misfits, json_pack("{s:o,s:o}", "file",
+                                                 format_string(result->misfits.items[i]), "cause",
+                                                 format_string(result->misfits.items[i + 1])));
+    json_object_set_new(object, "misfits", misfits);
     return object;
 }
 
@@ -181,10 +187,11 @@ static json_t *program_object(const Recipe *recipe) {
          decision < recipe->decisions + recipe->decision_count; decision++)
         json_array_append_new(
             decisions,
-            json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:s?,s:o}", "file", decision->file, "function",
-                      decision->function, "place", decision->place, "knob", decision->knob, "value",
-                      decision->value, "about", report_decision_meaning(decision), "reason",
-                      decision->reason, "buys", format_figure(decision->buys)));
+            json_pack("{s:s?,s:s?,s:s?,s:s,s:s,s:s,s:s?,s:o,s:s?}", "file", decision->file,
+                      "function", decision->function, "place", decision->place, "knob",
+                      decision->knob, "value", decision->value, "about",
+                      report_decision_meaning(decision), "reason", decision->reason, "buys",
+                      format_figure(decision->buys), "together", decision->together));
     return json_pack("{s:s,s:b,s:s?,s:s?,s:o,s:o,s:o,s:o,s:o}", "goal",
                      goal_of_recipe(recipe)->name, "unchecked", recipe->unchecked, "compiler",
                      recipe->compiler, "target", recipe->target, "gain",

@@ -5,8 +5,6 @@
 #include "report/sections.h"
 #include "report/time_split.h"
 
-#include "process/process.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,27 +66,13 @@ static void add_workloads(const json_t *result, Buffer *page) {
     html_end_table(page);
 }
 
-// Demangles a C++ symbol, without its parameters, if c++filt is installed. The caller frees the
-// name.
-static char *demangle(const char *symbol) {
-    if (!text_starts(symbol, "_Z"))
-        return text_copy(symbol);
-    char *const argv[] = {"c++filt", "--no-params", (char *)symbol, NULL};
-    Buffer answer = {0};
-    bool answered = process_output(argv, &answer, &(Error){0});
-    char *name =
-        answered && answer.size > 1 ? text_slice(answer.data, answer.size - 1) : text_copy(symbol);
-    buffer_release(&answer);
-    return name;
-}
-
 static bool share_scope(const json_t *a, const json_t *b) {
     return text_equal(text_at(a, "file"), text_at(b, "file")) &&
            text_equal(text_at(a, "function"), text_at(b, "function"));
 }
 
 static void add_scope(const json_t *scope, Buffer *page) {
-    char *function = demangle(text_at(scope, "function"));
+    const char *function = text_at(scope, "function");
     const char *file = text_at(scope, "file");
     if (*function && *file)
         html_add(page, "<code>%s</code> in <code>%s</code>", function, file);
@@ -96,7 +80,6 @@ static void add_scope(const json_t *scope, Buffer *page) {
         html_add(page, "<code>%s%s</code>", function, file);
     else
         html_add(page, "the whole build");
-    free(function);
 }
 
 static void add_hot(const json_t *result, const json_t *recipe, bool functions, Buffer *page) {
@@ -146,6 +129,9 @@ static void add_decisions(const json_t *recipe, Buffer *page) {
                  text_at(decision, "about"));
         if (*text_at(decision, "reason"))
             html_add(page, "<br><small>%s</small>", text_at(decision, "reason"));
+        if (*text_at(decision, "together"))
+            html_add(page, "<br><small>measured together with %s</small>",
+                     text_at(decision, "together"));
         html_add(page, number_at(decision, "buys") > 0 ? "<td class=n>%.3f×" : "<td class=n>-",
                  number_at(decision, "buys"));
         previous = decision;
@@ -154,7 +140,7 @@ static void add_decisions(const json_t *recipe, Buffer *page) {
     html_add(
         page,
         "<p class=note>For %s on %s. Each figure estimates, from a few runs, the gain with that "
-        "decision over the recipe without it; - means that it was not measured alone.</p>\n",
+        "decision over the recipe without it; - means that it was not measured.</p>\n",
         text_at(recipe, "compiler"), text_at(recipe, "target"));
 }
 

@@ -76,7 +76,7 @@ static void add_memory(const Request *request, const Result *result, Buffer *tex
     buffer_format(text, "; transparent huge pages: %s\n", *setting ? setting : "none");
 }
 
-static void add_gain(const Request *request, const Result *result, Buffer *text) {
+void report_result_gain(const Request *request, const Result *result, Buffer *text) {
     const Strings *commands = &request->workloads.commands;
     if (result->verdict == VERDICT_FITS)
         buffer_add(text, "Within the limits, which your own build is not: ");
@@ -134,8 +134,8 @@ void report_search_stats(const SearchStats *stats, Buffer *text) {
 // Ninja may stand for CMake, Meson or another, which each take a launcher in their own way.
 static const char *launcher_advice(const char *build) {
     if (strstr(build, "cmake"))
-        return "Set both CMAKE_C_COMPILER_LAUNCHER and CMAKE_C_LINKER_LAUNCHER (or CXX's) to "
-               "honecc, or build with:\n";
+        return "Configure with -DCMAKE_PROJECT_INCLUDE=\"$(honecc --cmake-file)\", or build "
+               "with:\n";
     if (strstr(build, "ninja") || strstr(build, "meson"))
         return "Build with:\n";
     if (strstr(build, "clang"))
@@ -170,7 +170,7 @@ static void add_build_command(const Request *request, const char *folder, Buffer
 void report_tuning(const Request *request, const Result *result, Buffer *text) {
     char *here = path_current(), *folder = path_relative(here, request->recipe);
     if (verdict_is_good(result->verdict)) {
-        add_gain(request, result, text);
+        report_result_gain(request, result, text);
     } else {
         buffer_format(text, "%s; your build%s as before.\n",
                       result->within_limits ? "No gain found"
@@ -228,7 +228,7 @@ void report_suggestion(const Request *request, const Suggestion *suggestion, Buf
 static void add_verdict(const Request *request, const Result *result, Buffer *text) {
     if (verdict_is_good(result->verdict)) {
         buffer_add(text, "The recipe holds: ");
-        add_gain(request, result, text);
+        report_result_gain(request, result, text);
         return;
     }
     if (result->verdict == VERDICT_MISMATCH) {
@@ -247,7 +247,8 @@ static void add_verdict(const Request *request, const Result *result, Buffer *te
         report_ratio(text, result->interval, timed ? " as fast" : "");
         buffer_format(text, ", %s", report_output_check(&result->compared));
     }
-    buffer_add(text, "\nTo tune for the code as it is now: honecc tune");
+    buffer_add(text, "\nTo take a new profile for its decisions: honecc refresh"
+                     "\nTo tune for the code as it is now: honecc tune");
     if (request->goal != goal_default())
         buffer_format(text, " --goal %s", request->goal->name);
     buffer_add(text, "\n");
@@ -257,12 +258,44 @@ void report_verification(const Request *request, const Result *result, Buffer *t
     add_verdict(request, result, text);
     report_exclusions(&result->exclusions, false, text);
     report_left_out(&result->compared, text);
+    Buffer mangled = {0};
+    if (result->misfits.count)
+        buffer_add(&mangled, "Not as at the tuning:\n");
+    for (int i = 0; i + 1 < result->misfits.count; i += 2)
+        buffer_format(&mangled, "  %s: %s\n", result->misfits.items[i],
+                      result->misfits.items[i + 1]);
     if (result->stale_decisions.count)
-        buffer_format(text,
+        buffer_format(&mangled,
                       "%d of %d decisions no longer apply, since their functions have changed:\n",
                       result->stale_decisions.count, result->decisions);
     for (int i = 0; i < result->stale_decisions.count; i++)
-        buffer_format(text, "  %s\n", result->stale_decisions.items[i]);
+        buffer_format(&mangled, "  %s\n", result->stale_decisions.items[i]);
+    format_add_demangled(text, &mangled);
+}
+
+void report_refresh(const Request *request, const Result *result, Buffer *text) {
+    if (!verdict_is_good(result->verdict)) {
+        buffer_add(text, "With a new profile, the recipe's decisions ");
+        if (*result->detail) {
+            buffer_format(text, "do not hold: %s", result->detail);
+        } else {
+            buffer_add(text, "gain ");
+            report_ratio(text, result->interval, "");
+        }
+        buffer_add(text, "\nThe recipe is as before. To search for new decisions: honecc tune\n");
+        return;
+    }
+    report_result_gain(request, result, text);
+    report_exclusions(&result->exclusions, false, text);
+    Buffer mangled = {0};
+    if (result->stale_decisions.count)
+        buffer_add(&mangled,
+                   "Dropped, since their code has changed or this compiler lacks them:\n");
+    for (int i = 0; i < result->stale_decisions.count; i++)
+        buffer_format(&mangled, "  %s\n", result->stale_decisions.items[i]);
+    format_add_demangled(text, &mangled);
+    buffer_format(text, "The recipe is refreshed, and has %d decision%s; commit it.\n",
+                  result->decisions, format_plural(result->decisions));
 }
 
 // An interval of 0, which was not measured, stays as it is.
@@ -332,6 +365,8 @@ static void add_decision(const Decision *decision, Buffer *text) {
         buffer_add(text, "       -");
     buffer_format(text, "  %-38s  %s%s%s\n", setting, decision->place ? decision->place : "",
                   decision->place ? ": " : "", report_decision_meaning(decision));
+    if (decision->together)
+        buffer_format(text, "%10stogether with %s\n", "", decision->together);
     if (decision->reason)
         buffer_format(text, "%10s%s\n", "", decision->reason);
     free(setting);
@@ -356,8 +391,10 @@ static void add_recipe(const Recipe *recipe, Buffer *text) {
             add_heading(&recipe->decisions[i], text);
         add_decision(&recipe->decisions[i], text);
     }
-    buffer_add(text, "\nEach figure estimates, from a few runs, the gain with that decision over "
-                     "the recipe\nwithout it; - means that it was not measured alone.\n");
+    buffer_add(
+        text,
+        "\nEach figure estimates, from a few runs, the gain with that decision over "
+        "the recipe\nwithout it. Decisions that were only measured together share a figure.\n");
     if (recipe->exclusions.count)
         buffer_add(text, "\n");
     report_exclusions(&recipe->exclusions, true, text);
@@ -368,7 +405,9 @@ void report_recipes(const Recipes *recipes, Buffer *text) {
         char *name = program_name(&recipes->items[i]);
         if (recipes->count > 1)
             buffer_format(text, "%s== %s ==\n", i ? "\n" : "", name);
-        add_recipe(&recipes->items[i], text);
+        Buffer mangled = {0};
+        add_recipe(&recipes->items[i], &mangled);
+        format_add_demangled(text, &mangled);
         free(name);
     }
 }

@@ -7,6 +7,8 @@
 #include "tune/suggest.h"
 
 void report_tuning(const Request *request, const Result *result, Buffer *text);
+void report_result_gain(const Request *request, const Result *result, Buffer *text);
+void report_refresh(const Request *request, const Result *result, Buffer *text);
 void report_verification(const Request *request, const Result *result, Buffer *text);
 void report_suggestion(const Request *request, const Suggestion *suggestion, Buffer *text);
 void report_comparison(char *const commands[2], const Comparison *comparison,

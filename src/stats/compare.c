@@ -12,6 +12,10 @@ static const double layout_bias = 0.002;
 // holds, since each further round then narrows the interval by little.
 static const double share_of_gain = 0.03, late_share_of_gain = 0.1;
 
+// A number of rounds that is fixed beforehand needs only Student's interval. This is its half
+// width in standard errors, for BRIEF_ROUNDS.
+static const double brief_errors = 4.303;
+
 static const double race_alpha = 0.2;
 static const double tolerated_loss = 0.005;
 
@@ -43,8 +47,8 @@ bool compare_baseline_failed(const Fault *fault, Error *error) {
     return error_note(error, "If one of its inputs was edited meanwhile, just run honecc again.");
 }
 
-static void update_interval(Comparison *comparison) {
-    double radius = sample_radius(&comparison->rounds) + layout_bias;
+static void set_interval(Comparison *comparison, double radius) {
+    radius += layout_bias;
     comparison->interval.gain = exp(comparison->rounds.mean);
     comparison->interval.low = exp(comparison->rounds.mean - radius);
     comparison->interval.high = exp(comparison->rounds.mean + radius);
@@ -106,7 +110,7 @@ static double add_round(const Round *round, Comparison *comparison) {
         shown[SIDE_A] = (float)costs[SIDE_A];
         shown[SIDE_B] = (float)costs[SIDE_B];
     }
-    update_interval(comparison);
+    set_interval(comparison, sample_radius(&comparison->rounds));
     return sum / round->count;
 }
 
@@ -121,6 +125,8 @@ bool compare_add_round(const PairSource *source, Comparison *comparison, Error *
 
 static bool should_stop(const Comparison *comparison, StopRule stop_rule) {
     int rounds = comparison->rounds.count;
+    if (stop_rule.is_brief)
+        return rounds >= BRIEF_ROUNDS;
     if (rounds < LEAST_FINAL_ROUNDS)
         return false;
     if (comparison->seconds * (rounds + 1) / rounds > stop_rule.seconds)
@@ -209,6 +215,10 @@ bool compare_measure(const PairSource *source, StopRule stop_rule, Comparison *c
     while (!is_finished(comparison, &check, stop_rule))
         if (!run_checked_round(source, comparison, &check, error))
             return false;
+    if (stop_rule.is_brief && !comparison->fault.rejection) {
+        set_interval(comparison, brief_errors * sample_error(&comparison->rounds));
+        return true;
+    }
     bool by_wall = wall_disagrees(&check);
     if (by_wall)
         *comparison = check.comparison;

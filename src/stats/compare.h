@@ -10,7 +10,7 @@
 #include "util/error.h"
 
 enum { MOST_WORKLOADS = 16, MOST_PARTS = 16, MOST_RACE_ROUNDS = 8, LEAST_FINAL_ROUNDS = 6 };
-enum { MOST_SHOWN_ROUNDS = 60 };
+enum { MOST_SHOWN_ROUNDS = 60, BRIEF_ROUNDS = 3 };
 
 // Why a candidate is invalid. Users' stores hold these numbers, so add new ones at the end.
 typedef enum {
@@ -30,7 +30,7 @@ const char *rejection_name(Rejection rejection);
 
 typedef struct {
     Rejection rejection;
-    char detail[768]; // a clause, perhaps with indented lines of evidence after it
+    char detail[900]; // a clause, perhaps with indented lines of evidence after it
 } Fault;
 
 // Sets the error for a fault in the very build that the reference was taken from.
@@ -85,6 +85,7 @@ typedef struct {
     double precision; // stop when the interval is within this share of a small gain
     bool when_clear;  // stop when the interval excludes `bar`
     double bar;       // a log gain
+    bool is_brief;    // take exactly BRIEF_ROUNDS, whatever else the rule says
 } StopRule;
 
 // Measures a gain that can be reported to the user. A side that misbehaves sets the comparison's

@@ -108,8 +108,10 @@ static void add_to_fingerprint(CompilerCommand *call, const char *option, const 
     bool recorded =
         text_equal(option, "-Xclang") && value && text_among(value, LIST(RECORDING_OPTIONS));
     if (text_among(macro ? joined : option, fingerprinted) &&
-        !text_among(option, not_fingerprinted) && !path && !recorded)
+        !text_among(option, not_fingerprinted) && !path && !recorded) {
         call->flags = hash_text(call->flags, joined);
+        strings_add(&call->shaping, joined);
+    }
     free(joined);
 }
 
@@ -236,6 +238,7 @@ void call_read(Strings *arguments, CompilerCommand *call) {
 
 void call_release(CompilerCommand *call) {
     strings_release(&call->arguments);
+    strings_release(&call->shaping);
     free(call->roles);
     *call = (CompilerCommand){0};
 }
@@ -300,6 +303,21 @@ void call_pin_dependencies(const CompilerCommand *call, const char *output, Stri
     }
     if (!call_has_option(call, LIST("-MT*", "-MQ*")))
         strings_add_each(list, "-MQ", output, NULL);
+}
+
+char *call_dependency_file(const CompilerCommand *call) {
+    const char *named = NULL;
+    bool writes = false;
+    for (char *const *at = call->arguments.items + 1; *at; at++) {
+        writes |= text_among(*at, LIST("-MD", "-MMD", "-Wp,-MD,*", "-Wp,-MMD,*"));
+        if (text_starts(*at, "-MF"))
+            named = (*at)[strlen("-MF")] ? *at + strlen("-MF") : at[1];
+        else if (text_among(*at, LIST("-Wp,-MD,*", "-Wp,-MMD,*")))
+            named = strchr(*at + strlen("-Wp,"), ',') + 1;
+    }
+    if (!writes)
+        return NULL;
+    return named ? text_copy(named) : with_extension(call->output, ".d");
 }
 
 // Adds the compile of the source at `index`, and returns the object's name for the caller to free.

@@ -38,6 +38,7 @@ typedef struct {
     const char *source;        // the last source
     const char *output;        // NULL if the compiler is to name it
     Hash flags;                // the fingerprint of the options that shape the generated code
+    Strings shaping;           // those options, each joined to its value
     char level;                // '0' to '3', 's', 'z', 'g', or 'f' for -Ofast
     bool own_lto, own_profile; // the user's flags ask for these already
     bool no_lto;               // the flags say -fno-lto
@@ -71,6 +72,9 @@ void call_add_quiet(const CompilerCommand *call, Strings *list);
 // If the call writes a dependency file, adds the flags that keep its name and its target the same
 // when the object is written elsewhere than at `output`.
 void call_pin_dependencies(const CompilerCommand *call, const char *output, Strings *list);
+
+// Returns the dependency file that a simple compile writes, or NULL. The caller frees it.
+char *call_dependency_file(const CompilerCommand *call);
 
 // Splits the call into simple calls that together do the same: one compile for each source, then
 // the link if there is one, each with its -o. Intermediate objects go to `scratch`. Returns the

@@ -24,15 +24,12 @@ Tool compiler_tool(const char *command) {
 // Returns the file in which a compiler's banner is cached, or NULL. The name is part of the key
 // because it can choose the target: aarch64-linux-gnu-clang.
 static char *cache_path(const char *command) {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     char *program = path_find_program(command);
     Hash key = program ? hash_text(hash_stamp(program), path_base(command)) : 0;
     free(program);
-    if (key && cache && *cache == '/')
-        return text_format("%s/honecc/compiler-" HASH_FORMAT, cache, key);
-    if (key && home && folder_exists(home))
-        return text_format("%s/.cache/honecc/compiler-" HASH_FORMAT, home, key);
-    return NULL;
+    char name[32];
+    snprintf(name, sizeof name, "compiler-" HASH_FORMAT, key);
+    return key ? path_of_cache(name) : NULL;
 }
 
 static bool read_banner(const Buffer *banner, Compiler *compiler) {
@@ -92,10 +89,6 @@ bool compiler_identify(const char *command, Compiler *compiler, Error *error) {
         known = ask_compiler(command, cache, compiler, error);
     free(cache);
     return known;
-}
-
-bool compiler_shares_llvm(const Compiler *compiler) {
-    return text_starts(compiler->name, "clang " HONECC_LLVM_VERSION ".");
 }
 
 char *compiler_command(const char *name, const char *like) {

@@ -19,9 +19,6 @@ typedef struct {
 // $XDG_CACHE_HOME/honecc for as long as the executable stays the same.
 bool compiler_identify(const char *command, Compiler *compiler, Error *error);
 
-// Whether honecc's own LLVM can read this compiler's bitcode and run its passes.
-bool compiler_shares_llvm(const Compiler *compiler);
-
 // Returns the command for the compiler of this name, such as "gcc 12.2.0": its C++ driver if the
 // command `like` is one. The caller frees it.
 char *compiler_command(const char *name, const char *like);

@@ -1,6 +1,7 @@
 #include "toolchain/probe.h"
 
 #include "process/process.h"
+#include "recipe/compilers.h"
 #include "toolchain/gcda.h"
 #include "util/file.h"
 #include "util/memory.h"
@@ -78,9 +79,7 @@ static bool find_profdata(const char *command, Toolchain *toolchain, Error *erro
 
 static bool probe_clang(const char *command, char *source, const char *scratch,
                         Toolchain *toolchain, Error *error) {
-    char *passes = path_of_helper("honecc-passes");
-    toolchain->pipelines = compiler_shares_llvm(&toolchain->compiler) && file_exists(passes);
-    free(passes);
+    toolchain->pipelines = compiler_has_passes(toolchain->compiler.name);
     if (!list_names(ARGUMENTS("-mllvm", "--help-list-hidden", "-fsyntax-only", source),
                     &toolchain->hidden, error))
         return false;
@@ -141,6 +140,8 @@ bool toolchain_probe(const char *command, const char *scratch, Toolchain *toolch
 bool toolchain_has(const Toolchain *toolchain, const KnobSpec *spec, const char *value) {
     if (text_equal(spec->name, "tune") || text_equal(spec->name, "mtune"))
         return strings_find(&toolchain->cpus, value) >= 0;
+    if (text_among(spec->name, LIST(KNOB_SKIM, KNOB_LATE_ORDER)))
+        return compiler_is_latest_clang(toolchain->compiler.name);
     if (knob_is_hint(spec) || (spec->stage == STAGE_DRIVER && !text_equal(spec->name, KNOB_POLLY)))
         return true;
     if (strstr(spec->name, "x86") && !text_starts(toolchain->compiler.target, "x86"))

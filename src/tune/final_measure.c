@@ -16,12 +16,15 @@ static bool is_timed_by(const Baseline *baseline, Method method) {
            cost_kind_follows_speed(request_cost_kind(baseline->request));
 }
 
-static bool runs_sides_together(const Baseline *baseline) {
+// Three noisy pairs of long runs could hardly refute anything.
+static bool is_checked_alone(const Baseline *baseline) {
+    if (costs_are_brief(baseline))
+        return false;
     return is_timed_by(baseline, METHOD_PAIRED) || is_timed_by(baseline, METHOD_INTERLEAVED);
 }
 
 static double alone_seconds(const Baseline *baseline) {
-    if (!runs_sides_together(baseline))
+    if (!is_checked_alone(baseline))
         return 0;
     return costs_seconds(baseline, request_cost_kind(baseline->request), LEAST_FINAL_ROUNDS);
 }
@@ -88,7 +91,7 @@ static void take_comparison(const Baseline *baseline, const Comparison *comparis
 static bool check_alone(const Baseline *baseline, const FinalBuild *build, Result *result,
                         Error *error) {
     Comparison alone;
-    if (result->verdict != VERDICT_GAIN || !runs_sides_together(baseline))
+    if (result->verdict != VERDICT_GAIN || !is_checked_alone(baseline))
         return true;
     if (!costs_measure(baseline, build, request_cost_kind(baseline->request), true, (StopRule){0},
                        &alone, error))

@@ -12,6 +12,7 @@
 #include "tune/final_measure.h"
 #include "tune/reasons.h"
 #include "tune/stale_decisions.h"
+#include "tune/worth.h"
 #include "util/progress.h"
 
 #include <math.h>
@@ -163,7 +164,7 @@ static void copy_contributions(const Recipe *previous, Recipe *recipe) {
         for (const Decision *old = previous->decisions;
              old < previous->decisions + previous->decision_count; old++)
             if (text_equal(old->file, new->file) && text_equal(old->function, new->function) &&
-                text_equal(old->knob, new->knob))
+                text_equal(old->knob, new->knob) && !old->together)
                 new->buys = old->buys;
 }
 
@@ -186,6 +187,7 @@ static bool make_recipe(BuildFinalist *finalist, Error *error) {
         recipe->decisions[i].buys = minimised.contributions[i];
     if (finalist->result->previous_stays)
         copy_contributions(tuning->previous.own, recipe);
+    worth_add_shared(&tuning->search.history, finalist->trial, recipe);
     return stale_decisions_find(&tuning->baseline, recipe, NULL, error);
 }
 
@@ -223,6 +225,7 @@ static bool make_fallback_recipe(BuildFinalist *finalist, const Recipe *failed, 
     build_space_recipe(&tuning->build_space, point, &finalist->recipe);
     reasons_add(&tuning->build_space, point, &finalist->recipe);
     copy_contributions(failed, &finalist->recipe);
+    worth_add_shared(&tuning->search.history, finalist->trial, &finalist->recipe);
     return stale_decisions_find(&tuning->baseline, &finalist->recipe, NULL, error);
 }
 
@@ -348,16 +351,11 @@ static bool drop_finalist(void *self, FinalistOutcome outcome, Error *error) {
 static bool publish_winner(BuildFinalist *finalist, Error *error) {
     Recipe *recipe = &finalist->recipe;
     Result *result = finalist->result;
-    recipe->unchecked = result->unchecked;
-    recipe->gain = result->interval.gain;
-    recipe->low = result->interval.low;
-    recipe->high = result->interval.high;
-    result->decisions = recipe->decision_count;
-    exclusions_add_all(&result->exclusions, &recipe->exclusions);
+    result_describe_recipe(result, recipe);
     result->has_memory_decision = recipe_has_memory_decision(recipe);
     finalist->tuning->winner = finalist->trial;
     finalist->tuning->winning_build = finalist->built;
-    return builder_publish(&finalist->tuning->builder, recipe, error);
+    return builder_publish(&finalist->tuning->builder, recipe, NULL, error);
 }
 
 // Without a gain the previous recipe stays in place, so the user must hear if it has become bad.

@@ -257,7 +257,7 @@ static bool build_and_publish(Suggester *suggester, const Request *request, Reci
     }
     if (!done || built.failed)
         return false;
-    return builder_publish(builder, recipe, error);
+    return builder_publish(builder, recipe, NULL, error);
 }
 
 static bool choose_by_file(Suggester *suggester, Recipe *recipe, Suggestion *suggestion,

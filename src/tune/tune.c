@@ -7,6 +7,7 @@
 #include "tune/internal.h"
 #include "tune/not_allowed.h"
 #include "tune/presets.h"
+#include "tune/refresh.h"
 #include "tune/remote.h"
 #include "tune/site_ranking.h"
 #include "tune/survey.h"
@@ -23,6 +24,11 @@
 // hot functions, one candidate and its confirmation. It runs the workloads for the profile, the
 // noise and one race.
 static const double least_builds = 7, least_runs = 12;
+
+// A tuning without a search builds for the replay, the profile and the confirmation, and runs the
+// workloads for the profile.
+static const double builds_without_search = 5, runs_without_search = 2;
+static const double runs_of_useful_search = 150;
 
 // If the build alone shows the budget to be too small, the workload still gets these seconds, so
 // that the budget which the error proposes is enough for both.
@@ -45,8 +51,19 @@ static bool too_small(const Tuning *tuning, double least, Error *error) {
     return error_note(error, "This would do: --budget %.0fs", 10 * ceil(ample / 10));
 }
 
+static bool skips_search(const Tuning *tuning) {
+    const Request *request = tuning->request;
+    return tuning->baseline.content && costs_are_brief(&tuning->baseline) &&
+           request->goal->class == &speed_class && !request->is_survey && !request->cluster.wanted;
+}
+
 static double least_budget(const Tuning *tuning) {
     const Baseline *baseline = &tuning->baseline;
+    if (skips_search(tuning))
+        return budget_spent(&tuning->budget) +
+               builds_without_search * baseline->project->build_seconds +
+               runs_without_search * runner_seconds(&baseline->runner) +
+               final_measure_least_seconds(baseline) + baseline->project->check_seconds;
     double least =
         budget_spent(&tuning->budget) + least_builds * baseline->project->build_seconds + 1;
     if (baseline->content)
@@ -83,8 +100,12 @@ static bool record_build(Tuning *tuning, Project *project, Error *error) {
 
 static bool check_budget(const Tuning *tuning, Error *error) {
     double least = least_budget(tuning);
-    if (least > tuning->budget.seconds)
+    if (least <= tuning->budget.seconds)
+        return true;
+    if (!skips_search(tuning) || !tuning->request->has_default_budget)
         return too_small(tuning, least, error);
+    progress_note("with so long a workload, this will take about %.0f minutes", ceil(least / 60));
+    progress_move_deadline(tuning->budget.started + least);
     return true;
 }
 
@@ -93,6 +114,8 @@ static bool study_workloads(Tuning *tuning, Error *error) {
     bool hopeless = least > tuning->budget.seconds;
     if (hopeless)
         budget_begin_seconds(&tuning->budget, "study", hopeless_study_seconds);
+    else if (tuning->request->has_default_budget)
+        budget_begin_seconds(&tuning->budget, "study", request_study_seconds(tuning->request));
     else
         budget_begin_until_deadline(&tuning->budget, "study");
     bool studied = baseline_calibrate(&tuning->baseline, error);
@@ -120,6 +143,8 @@ static Hash identify(const Tuning *tuning) {
     hash = hash_strings(hash_strings(hash, &workloads->commands), &workloads->outputs);
     hash = hash_text(hash_text(hash_text(hash, workloads->prepare), request->check),
                      request->strategy.name);
+    if (workloads->serve)
+        hash = hash_text(hash, workloads->serve);
     const OutputMatch *output_match = &workloads->output_match;
     hash = hash_bytes(hash_number(hash, output_match->patterns), &output_match->tolerance,
                       sizeof(double));
@@ -383,7 +408,7 @@ static void add_statistics(const Tuning *tuning, Result *result) {
     runner_compared(&tuning->baseline.runner, &result->compared);
 }
 
-static bool prepare(Tuning *tuning, Project *project, Error *error) {
+static bool study(Tuning *tuning, Project *project, Error *error) {
     // A bad model, cluster or recipe folder should not cost the user a build.
     if (!check_request(tuning, error))
         return false;
@@ -393,9 +418,10 @@ static bool prepare(Tuning *tuning, Project *project, Error *error) {
         return false;
 
     // The first runs give the expected output, and show which of the built programs matter.
-    if (!study_workloads(tuning, error))
-        return false;
+    return study_workloads(tuning, error);
+}
 
+static bool prepare(Tuning *tuning, Error *error) {
     // Candidates are built by replaying the recorded steps, if that gives the same bytes.
     if (!prove_replay(tuning, error))
         return fail_before_search(tuning, error);
@@ -412,8 +438,34 @@ static bool prepare(Tuning *tuning, Project *project, Error *error) {
     return true;
 }
 
+// The earlier recipe's decisions, or else PGO and LTO, are confirmed as they are.
+static bool tune_without_search(Tuning *tuning, Result *result, Error *error) {
+    double run = runner_seconds(&tuning->baseline.runner);
+    progress_note("the workload takes %.0f s, so only one candidate is tried\n"
+                  "  For a search, give it a shorter input, or --budget %.0fm or more.",
+                  run, ceil(runs_of_useful_search * run / 60));
+    budget_begin(&tuning->budget, "confirm");
+    bool done = open_builder(tuning, error);
+    if (done)
+        done = refresh_decisions(&tuning->builder, tuning->previous.own, result, error);
+    budget_end(&tuning->budget);
+    if (!verdict_is_good(result->verdict)) {
+        result->verdict = VERDICT_NO_GAIN;
+        result->interval = (Interval){.gain = 1, .low = 1, .high = 1};
+        result->previous_stays = tuning->previous.all.count > 0;
+    }
+    result->search.stats.candidates = 1;
+    result->seconds = budget_spent(&tuning->budget);
+    result->phases = tuning->budget.phases;
+    return done;
+}
+
 static bool run_steps(Tuning *tuning, Project *project, Result *result, Error *error) {
-    if (!prepare(tuning, project, error))
+    if (!study(tuning, project, error))
+        return false;
+    if (skips_search(tuning))
+        return tune_without_search(tuning, result, error);
+    if (!prepare(tuning, error))
         return false;
 
     // Candidates race each other, here or on a cluster, until only the time to confirm is left.
@@ -461,7 +513,9 @@ bool tune_survey(Project *project, const Request *request, double started, Surve
                  Error *error) {
     Tuning tuning = {.request = request};
     budget_init(&tuning.budget, started, request->budget);
-    bool done = prepare(&tuning, project, error);
+    bool done = study(&tuning, project, error);
+    if (done)
+        done = prepare(&tuning, error);
     if (done)
         done = survey_run(&tuning, result, error);
     tuning_release(&tuning);

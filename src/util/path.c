@@ -1,5 +1,6 @@
 #include "util/path.h"
 
+#include "util/file.h"
 #include "util/text.h"
 
 #include <stdlib.h>
@@ -128,8 +129,21 @@ char *path_of_helper(const char *name) {
     return under_prefix("libexec/honecc", name);
 }
 
+char *path_of_shared(const char *name) {
+    return under_prefix("share/honecc", name);
+}
+
 char *path_of_model(const char *name) {
     return under_prefix("share/honecc/models", name);
+}
+
+char *path_of_cache(const char *name) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (cache && *cache == '/')
+        return text_format("%s/honecc/%s", cache, name);
+    if (home && folder_exists(home))
+        return text_format("%s/.cache/honecc/%s", home, name);
+    return NULL;
 }
 
 char *path_of_launcher(void) {

@@ -34,11 +34,17 @@ char *path_current(void);
 // executable.
 char *path_of_helper(const char *name);
 
+// Returns the path of a file that comes with honecc, under share/.
+char *path_of_shared(const char *name);
+
 // Returns the path of a model that comes with honecc, under share/.
 char *path_of_model(const char *name);
 
 // Returns the path of a file under $XDG_DATA_HOME/honecc, or NULL if the user has no home.
 char *path_of_data(const char *name);
+
+// Returns the path of a file under $XDG_CACHE_HOME/honecc, or NULL if the user has no home.
+char *path_of_cache(const char *name);
 
 // Returns the path of the `honecc` command that belongs to the running executable.
 char *path_of_launcher(void);

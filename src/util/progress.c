@@ -1,6 +1,7 @@
 #include "util/progress.h"
 
 #include "util/cancel.h"
+#include "util/demangle.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -68,6 +69,12 @@ void progress_start(double deadline) {
         line.live = false;
 }
 
+void progress_move_deadline(double deadline) {
+    pthread_mutex_lock(&line.lock);
+    line.deadline = deadline;
+    pthread_mutex_unlock(&line.lock);
+}
+
 void progress_finish(void) {
     if (!atomic_exchange(&line.live, false))
         return;
@@ -100,13 +107,15 @@ void progress_workers(const char *text) {
 }
 
 static void say(const char *label, const char *format, va_list arguments) {
-    char message[8192];
-    vsnprintf(message, sizeof message, format, arguments);
+    char mangled[8192];
+    vsnprintf(mangled, sizeof mangled, format, arguments);
+    char *message = demangle_text(mangled);
     pthread_mutex_lock(&line.lock);
     fprintf(stderr, "%shonecc: %s%s%s%s\n", line.live ? "\r\033[K" : "",
             *label ? colour("\033[33m") : "", label, *label ? colour("\033[0m") : "", message);
     draw();
     pthread_mutex_unlock(&line.lock);
+    free(message);
 }
 
 void progress_note(const char *format, ...) {

@@ -8,6 +8,7 @@
 
 // Starts the live line. `deadline` is a time of clock_now(), or INFINITY.
 void progress_start(double deadline);
+void progress_move_deadline(double deadline);
 void progress_finish(void);
 
 void progress_phase(const char *phase);

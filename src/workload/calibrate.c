@@ -4,16 +4,24 @@
 
 #include "util/cancel.h"
 #include "util/progress.h"
+#include "workload/google_benchmark.h"
 #include "workload/pairing.h"
 #include "workload/run_limits.h"
+#include "workload/server.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 static const double shortest_seconds = 0.05;
+
+// A workload that takes less than the first is repeated until it takes the second.
+static const double repeated_below_seconds = 0.015, repeated_seconds = 0.06;
+enum { MOST_REPEATS = 40 };
 
 // A function that takes a Calibration also returns false, with no error, once it sets `restart`.
 typedef struct {
@@ -21,6 +29,7 @@ typedef struct {
     const Executable *other;        // or NULL
     bool restart;                   // the views have changed, so all runs so far must be repeated
     TemporaryFiles temporary_files; // of the workload's first run
+    bool is_repeatable;             // by that run
 } Calibration;
 
 static bool check_metric(const Run *run, Error *error) {
@@ -37,6 +46,13 @@ static bool check_metric(const Run *run, Error *error) {
 // Adds the likely cause of an unexpected exit status to an error.
 static bool explain_status(const Run *run, Error *error) {
     const Outcome *outcome = &run->outcome;
+    if (run->workloads->serve && outcome->status == EXIT_SERVER_FAILED)
+        return error_note(error,
+                          "See that the command of --serve works by hand, from this folder: %s",
+                          run->workloads->serve);
+    if (run->workloads->prepare && !run->workloads->serve)
+        error_note(error, "All that --prepare has started is ended before the run. To start a "
+                          "server for it: --serve CMD");
     if (outcome->side_effects.renames_folder && run->view->kind == VIEW_MOUNTED)
         return error_note(error, "The cause may be honecc's own: its overlay cannot rename a "
                                  "folder, and the workload has not "
@@ -132,12 +148,17 @@ static bool adapt_views(Calibration *calibration, const Run *run) {
     View view = old;
     view.redirects_reads |= own->redirected || preparation->redirected;
     view.durable |= mounted && writes && own->syncs;
-    if (mounted && hindered && !runner->copy_tried && run->outcome.ending != ENDED_OUTPUT_LIMIT) {
+    // A server may need the machine's network, or the machine may allow no other.
+    view.shares_network |= fails && run->workloads->serve;
+    bool changes_network = view.shares_network != old.shares_network;
+    if (mounted && hindered && !changes_network && !runner->copy_tried &&
+        run->outcome.ending != ENDED_OUTPUT_LIMIT) {
         view.kind = VIEW_COPIED;
         runner->copy_tried = true;
     }
     change_views(runner, view);
-    calibration->restart = view.kind != old.kind || view.durable != old.durable ||
+    calibration->restart = changes_network || view.kind != old.kind ||
+                           view.durable != old.durable ||
                            (preparation->redirected && !old.redirects_reads);
     return !calibration->restart;
 }
@@ -149,11 +170,25 @@ static void record_needs(Runner *runner, const Run *run) {
 }
 
 static void warn_if_short(const Run *run) {
-    if (run->outcome.wall < shortest_seconds && !run->workloads->untimed)
+    if (run->outcome.wall < shortest_seconds && run->repeats <= 1 && !run->workloads->untimed &&
+        !run->workloads->metric.text)
         progress_warn(
             "`%s` takes %.0f ms, too short to time well: starting it costs as much as its work\n"
             "  Give it an input that takes half a second or more.",
             run_command(run), run->outcome.wall * 1e3);
+}
+
+static bool adapt_to_suite(Calibration *calibration, const Run *run, Error *error) {
+    Workloads *workloads = calibration->runner->adaptable;
+    char *path = run_written_output(run, STANDARD_OUTPUT);
+    Mapping printed = {0};
+    bool done = true;
+    if (workloads && path && file_map(path, &printed, error))
+        done = google_benchmark_adapt(workloads, run->workload, printed, !run->executable->command,
+                                      &calibration->restart, error);
+    mapping_release(&printed);
+    free(path);
+    return done && !calibration->restart;
 }
 
 // Makes the first run of an executable, and adapts the views, the method and the limits to it.
@@ -161,6 +196,8 @@ static bool observe(Calibration *calibration, Run *run, Error *error) {
     if (!run_once(run, error))
         return false;
     if (!adapt_views(calibration, run))
+        return false;
+    if (!adapt_to_suite(calibration, run, error))
         return false;
     if (!check_ending(run, error))
         return false;
@@ -170,17 +207,40 @@ static bool observe(Calibration *calibration, Run *run, Error *error) {
     return true;
 }
 
+// A second repetition would find what the first has left, and its preparation would not be
+// repeated.
+static bool can_repeat(const Run *run) {
+    const SideEffects *effects = &run->outcome.side_effects;
+    const Workloads *workloads = run->workloads;
+    bool writes =
+        !effects->known || effects->inside || *effects->outside || effects->temporary_files.count;
+    return workloads->may_repeat && !writes && !workloads->prepare && !workloads->serve &&
+           !workloads->metric.text;
+}
+
 static bool take_reference(Calibration *calibration, Run *run, Error *error) {
     Runner *runner = calibration->runner;
     calibration->temporary_files = (TemporaryFiles){0};
     if (!observe(calibration, run, error))
         return false;
     calibration->temporary_files = run->outcome.side_effects.temporary_files;
+    calibration->is_repeatable = can_repeat(run);
     runner->references[run->workload].waiting_seconds = pairing_idle_share(run) * run->outcome.wall;
     runner->references[run->workload].peak = (double)run->outcome.peak;
     if (!reference_keep(&runner->references[run->workload], run, error))
         return false;
     return written_keep(runner->written, run, error);
+}
+
+static bool repeat(Runner *runner, Run *run, Error *error) {
+    run->repeats = (int)fmin(MOST_REPEATS, ceil(repeated_seconds / run->outcome.wall));
+    runner->references[run->workload].repeats = run->repeats;
+    progress_note("`%s` takes %.0f ms, so each run repeats it %d times", run_command(run),
+                  run->outcome.wall * 1e3, run->repeats);
+    if (!run_once(run, error))
+        return false;
+    record_needs(runner, run);
+    return true;
 }
 
 static bool check_repeats(Calibration *calibration, Run *run, Error *error) {
@@ -201,6 +261,8 @@ static bool check_repeats(Calibration *calibration, Run *run, Error *error) {
         return error_set(error, ERROR_PROJECT, "`%s` varies from one run to the next: %s",
                          run_command(run), fault.detail);
     written_learn(runner->written, run);
+    if (calibration->is_repeatable && run->outcome.wall < repeated_below_seconds)
+        return repeat(runner, run, error);
     warn_if_short(run);
     return true;
 }
@@ -363,8 +425,12 @@ void runner_announce(const Runner *runner) {
     if (runner->copy_tried && runner->views[0].kind == VIEW_COPIED)
         progress_note("runs get a copy of this folder, since the workload does what an overlay "
                       "cannot, such as renaming a folder");
+    if (runner->workloads->serve && runner->views[0].shares_network)
+        progress_note(
+            "the server gets this machine's network, since it has failed in one of its own");
     progress_note("timing is %s: %s", method_name(runner->method), runner->reason);
-    for (int i = 0; i < runner->workloads->commands.count; i++) {
+    for (int i = 0; !runner->workloads->metric.is_cpu_time && i < runner->workloads->commands.count;
+         i++) {
         const MetricReading *reading = &runner->references[i].metric_reading;
         if (reading->names > 1)
             progress_note("--metric matches lines of %d names; the cost is their geometric mean",

@@ -2,11 +2,12 @@
 
 #include "util/memory.h"
 
-extern const WorkloadKind workload_command;
+extern const WorkloadKind workload_command, workload_server;
 
 // The first row is the default.
 static const WorkloadKind *const kinds[] = {
     &workload_command,
+    &workload_server,
 };
 
 const WorkloadKind *workload_kind_find(const char *name) {

@@ -22,10 +22,10 @@ static double cost_of(const Runner *runner, const Run *run, MeasureMode mode) {
 
 // Puts the cost and any fault of a finished run into the pair.
 static bool record_side(PairRun *pair_run, const Run *run, Side side, Pair *pair, Error *error) {
-    pair_run->sampled_processes[side] = run->kind->sampled_process(run);
+    pair_run->sampled_processes[side] = run->profiled;
     pair->costs[side] = cost_of(pair_run->runner, run, pair_run->mode);
     if (pair_run->mode.method == METHOD_INTERLEAVED &&
-        pair_run->mode.cost_source == COST_SOURCE_CLOCK)
+        pair_run->mode.cost_source == COST_SOURCE_CLOCK && !run->workloads->serve)
         pair->walls[side] = fmax(least_seconds, run->kind->cost(run, METHOD_ALTERNATING));
     double usual_peak = fmax(1, pair_run->runner->references[run->workload].peak);
     pair_run->memory_growth[side] =

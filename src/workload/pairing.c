@@ -33,13 +33,13 @@ char *pairing_why_unsafe(const Run *run, const TemporaryFiles *earlier) {
 
 char *pairing_why_unsuitable(const Run *run) {
     const Outcome *outcome = &run->outcome;
-    if (run->workloads->metric.text)
+    if (run->workloads->metric.text && !run->workloads->metric.is_cpu_time)
         return text_copy("the workload measures itself");
     if (!outcome->side_effects.known)
         return text_copy("this machine does not show what the workload writes");
     if (outcome->side_effects.syncs)
         return text_copy("the workload waits for the disk");
-    if (pairing_idle_share(run) > most_idle_share)
+    if (pairing_idle_share(run) > most_idle_share && !run->workloads->serve)
         return text_copy("the workload spends its time waiting");
     return NULL;
 }

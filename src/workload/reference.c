@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static char *kept_path(const Reference *reference, int output) {
     return text_format("%s/%d", reference->folder, output - STANDARD_OUTPUT);
@@ -64,7 +65,7 @@ Hash reference_hash(const Reference *reference, const Workloads *workloads) {
 Hash workloads_hash(Hash hash, const Workloads *workloads, const Reference *references) {
     const OutputMatch *rules = &workloads->output_match;
     if (workloads->kind)
-        hash = hash_text(hash, workloads->kind);
+        hash = hash_text(hash_text(hash, workloads->kind), workloads->serve);
     hash = hash_strings(hash, &workloads->commands);
     hash = hash_strings(hash, &workloads->outputs);
     hash = hash_text(hash, workloads->prepare);
@@ -77,13 +78,36 @@ Hash workloads_hash(Hash hash, const Workloads *workloads, const Reference *refe
     return hash;
 }
 
+// Returns whether the two lines differ only in their numbers, and have some.
+static bool differ_in_numbers(const char *a, const char *b) {
+    static const char numeric[] = "0123456789., ";
+    bool has_digits = strpbrk(a, "0123456789") && strpbrk(b, "0123456789");
+    while (has_digits) {
+        a += strspn(a, numeric);
+        b += strspn(b, numeric);
+        if (!*a || *a != *b)
+            break;
+        a++;
+        b++;
+    }
+    return has_digits && *a == *b;
+}
+
 void fault_describe_difference(Fault *fault, const char *name, const Difference *difference) {
+    const char *pattern = *difference->pattern ? difference->pattern : "REGEX";
+    char advice[200] = "";
+    if (differ_in_numbers(difference->expected, difference->found))
+        snprintf(
+            advice, sizeof advice,
+            "\n  If the number says how fast the program is, as in a benchmark that runs for a "
+            "fixed time: --metric '%s'",
+            pattern);
     snprintf(fault->detail, sizeof fault->detail,
-             "%.200s differs\n  line %ld, first run:  %s\n  line %ld, this run:   %s\n"
+             "%.100s differs\n  line %ld, first run:  %s\n  line %ld, this run:   %s\n"
              "  To leave such lines out of the comparison: --ignore '%s'; for numbers that may "
-             "differ a little: --tolerance 1e-6",
+             "differ a little: --tolerance 1e-6%s",
              name, difference->line, difference->expected, difference->line, difference->found,
-             *difference->pattern ? difference->pattern : "REGEX");
+             pattern, advice);
 }
 
 static void reject(Fault *fault, Rejection rejection, const char *detail) {

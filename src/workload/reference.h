@@ -7,6 +7,7 @@
 typedef struct {
     char *folder; // holds the run's standard output, and a copy of each output that it wrote
     int status;
+    int repeats; // see Run
     double seconds;
     double waiting_seconds; // the part of a run in which none of its threads could run
     double peak;            // bytes of memory; see Outcome

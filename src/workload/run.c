@@ -12,14 +12,7 @@
 
 enum { LEAST_FREE_BLOCKS = 4, QUOTED_BYTES = 4096 };
 
-static void stop(Run *run) {
-    if (run->needs_stop && run->kind->stop)
-        run->kind->stop(run);
-    run->needs_stop = false;
-}
-
 void run_release(Run *run) {
-    stop(run);
     file_states_release(&run->files_before);
 }
 
@@ -58,10 +51,13 @@ static char *watch_log_path(const Run *run) {
     return run->job.watched ? path_join(run->view->scratch, "watched") : NULL;
 }
 
-bool run_spawn_untimed(Run *run, const char *command, Error *error) {
+// The supervisor kills all that the command has started, and its writes do not count as the run's.
+static bool run_preparation(Run *run, Error *error) {
     Job job = run->job;
     job.turn = TURN_ALWAYS;
-    return spawn(run, command, job, error);
+    if (!spawn(run, run->workloads->prepare, job, error))
+        return false;
+    return process_finish(&run->process, &run->preparation, error);
 }
 
 bool run_spawn_timed(Run *run, const char *command, Error *error) {
@@ -96,8 +92,7 @@ static void stamp_outputs(Run *run) {
 bool run_prepare(Run *run, Error *error) {
     if (!view_reset(run->view, run->executable, error))
         return false;
-    run->needs_stop = true;
-    if (!run->kind->prepare(run, error))
+    if (run->workloads->prepare && !run_preparation(run, error))
         return false;
     stamp_outputs(run);
     changes_begin(run->view, run->tracked, &run->files_before);
@@ -128,7 +123,6 @@ bool run_finish(Run *run, Error *error) {
         run->outcome = run->preparation;
     else if (!run->kind->finish(run, error))
         return false;
-    stop(run);
     return check_disk_space(run->view, error);
 }
 

@@ -14,20 +14,12 @@ typedef struct Run Run;
 // A way of running a program. Each kind has one file, and one row in kinds.c.
 typedef struct {
     const char *name;
-    // Does the untimed work in a fresh view, and sets `run->preparation`. A status other than 0
-    // there becomes the outcome of the run, which is then neither started nor finished.
-    bool (*prepare)(Run *run, Error *error);
     // Starts the timed work, and returns without waiting for it.
     bool (*start)(Run *run, Error *error);
-    // Waits for the timed work, and sets `run->outcome`.
+    // Waits for the timed work, and sets `run->outcome` and `run->profiled`.
     bool (*finish)(Run *run, Error *error);
-    // Ends whatever the other steps have left running, and frees `run->state`. It is called once
-    // for each `prepare`, even after a failure, and before the run's files are read. May be NULL.
-    void (*stop)(Run *run);
     // Returns the seconds that a finished run is charged under this method.
     double (*cost)(const Run *run, Method method);
-    // Returns the process that is profiled, with its descendants. It may have ended.
-    pid_t (*sampled_process)(const Run *run);
 } WorkloadKind;
 
 struct Run {
@@ -39,13 +31,16 @@ struct Run {
     Job job;                // the limits of its processes, and whether they are watched or pinned
     const Strings *tracked; // see file_changes.h
     bool metered;
+    int repeats; // how often a short command is run in a row; 0 or 1 for once
+
+    // A status other than 0 here becomes the outcome of the run, which is then not started.
+    Outcome preparation;
 
     // The kind sets these.
     Process process;
-    Outcome preparation, outcome;
-    void *state;
+    Outcome outcome;
+    pid_t profiled; // the descendants of this process are the program; it has ended
 
-    bool needs_stop;
     double joules;                    // if the run is metered
     Hash output_stamps[MOST_OUTPUTS]; // from before the run
     FileStates files_before;
@@ -64,9 +59,7 @@ bool run_finish(Run *run, Error *error);
 // Takes all three steps, and reads the meter if the run is metered.
 bool run_once(Run *run, Error *error);
 
-// A kind starts its shell commands with these two, as `run->process`. What a command prints
-// replaces what the one before has printed. Only a timed command's writes count as the run's.
-bool run_spawn_untimed(Run *run, const char *command, Error *error);
+// A kind starts its shell command with this, as `run->process`.
 bool run_spawn_timed(Run *run, const char *command, Error *error);
 
 // An output is an index into `workloads->outputs`, or this.

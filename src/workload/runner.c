@@ -28,7 +28,7 @@ void runner_init(Runner *runner, const Workloads *workloads, const char *root, c
     for (int i = 0; i < runner->view_count; i++)
         runner->views[i] =
             (View){.kind = kind, .root = root, .scratch = text_format("%s/view-%03d", scratch, i)};
-    for (int i = 0; i < workloads->commands.count; i++)
+    for (int i = 0; i < MOST_WORKLOADS; i++)
         runner->references[i].folder = text_format("%s/reference-%d", scratch, i);
     runner->written = written_new(workloads, scratch);
 }
@@ -49,6 +49,7 @@ Run runner_make_run(const Runner *runner, const View *view, const Executable *ex
                  .workloads = runner->workloads,
                  .workload = workload,
                  .view = view,
+                 .repeats = runner->references[workload].repeats,
                  .executable = executable,
                  .job = {.limits = runner->references[workload].limits, .unpinned = true},
                  .tracked = written_tracked(runner->written, workload)};

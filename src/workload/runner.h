@@ -14,6 +14,8 @@
 
 typedef struct {
     const Workloads *workloads;
+    // The same, if the first run may rewrite them for a known benchmark suite; or else NULL.
+    Workloads *adaptable;
     const char *root, *scratch;
     View *views; // two for each worker
     int view_count;

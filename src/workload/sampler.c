@@ -274,7 +274,7 @@ bool sampler_take(const Runner *runner, const Executable *executable, Samples *s
     for (; ran && !fault.rejection && count < runner->workloads->commands.count; count++) {
         Run run = runner_make_run(runner, &runner->views[0], executable, count);
         ran = run_workload(&run, runner, samples, &fault, error);
-        supervisors[count] = run.kind->sampled_process(&run);
+        supervisors[count] = run.profiled;
         run_release(&run);
     }
     records_read(&records);

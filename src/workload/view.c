@@ -165,6 +165,7 @@ bool view_start(const View *view, const Executable *executable, const char *comm
     char *peak_program = job.reports_peak ? path_of_helper("honecc-peak") : NULL;
     char *const measured[] = {peak_program, "/bin/sh", "-c", redirected, NULL};
     job.argv = job.reports_peak ? measured : SHELL(redirected);
+    job.terminates_leftovers = executable->writes_profile;
     job.folder = copied ? top : view->root;
     job.environment = &environment;
     job.original = copied ? view->root : NULL;

@@ -18,6 +18,7 @@ typedef struct {
     Overlay *overlays;
     int overlay_count;
     Strings environment;
+    bool writes_profile;
     const char *command; // instead of the workload's, or NULL
 } Executable;
 
@@ -29,6 +30,7 @@ typedef struct {
     ViewKind kind;
     const char *root;
     char *scratch;
+    bool shares_network;  // a server and its client do not get a network of their own
     bool durable;         // see Mounts
     bool redirects_reads; // a copy's workload writes by the original's path, and may read that back
 } View;

@@ -1,0 +1,75 @@
+#include "launcher/plain_flags.h"
+
+#include "toolchain/invocation.h"
+#include "util/path.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Each holds one item on a line.
+#define COMPILE_VARIABLE "HONECC_EXPORT_COMPILE"
+#define LINK_VARIABLE "HONECC_EXPORT_LINK"
+#define LEFT_ALONE_VARIABLE "HONECC_EXPORT_LEFT_ALONE"
+
+void plain_flags_release(PlainFlags *flags) {
+    strings_release(&flags->compile);
+    strings_release(&flags->link);
+    strings_release(&flags->left_alone);
+}
+
+char *plain_flag_in(const char *flag, const char *folder) {
+    const char *at = strstr(flag, EXPORT_FOLDER);
+    if (!at)
+        return text_copy(flag);
+    return text_format("%.*s%s%s", (int)(at - flag), flag, folder, at + strlen(EXPORT_FOLDER));
+}
+
+static char *variable_of(const char *name, const Strings *items, const char *folder) {
+    Buffer text = {0};
+    buffer_format(&text, "%s=", name);
+    for (int i = 0; i < items->count; i++) {
+        char *item = plain_flag_in(items->items[i], folder);
+        buffer_format(&text, "%s\n", item);
+        free(item);
+    }
+    return buffer_take(&text);
+}
+
+void plain_flags_hand_over(const PlainFlags *flags, const char *folder, Strings *environment) {
+    strings_adopt(environment, variable_of(COMPILE_VARIABLE, &flags->compile, folder));
+    strings_adopt(environment, variable_of(LINK_VARIABLE, &flags->link, folder));
+    strings_adopt(environment, variable_of(LEFT_ALONE_VARIABLE, &flags->left_alone, folder));
+}
+
+static void add_items(const char *variable, Strings *list) {
+    const char *text = getenv(variable);
+    strings_split(list, text ? text : "", "\n");
+}
+
+static bool has_tuned_sources(const CompilerCommand *call) {
+    Strings sources = {0}, left_alone = {0};
+    call_select(call, ROLE_SOURCE, &sources);
+    add_items(LEFT_ALONE_VARIABLE, &left_alone);
+    bool has = sources.count > 0;
+    for (int i = 0; i < sources.count; i++)
+        has &= strings_find(&left_alone, path_base(sources.items[i])) < 0;
+    strings_release(&sources);
+    strings_release(&left_alone);
+    return has;
+}
+
+bool plain_flags_add(char *const *argv, Strings *command) {
+    if (!getenv(COMPILE_VARIABLE))
+        return false;
+    for (char *const *word = argv; *word; word++)
+        strings_add(command, *word);
+    CompilerCommand call = {0};
+    if (invocation_read(argv, &call) && !call.obstacle) {
+        if (has_tuned_sources(&call))
+            add_items(COMPILE_VARIABLE, command);
+        if (call.links && !call.partial)
+            add_items(LINK_VARIABLE, command);
+    }
+    call_release(&call);
+    return true;
+}

@@ -65,6 +65,14 @@ need_mounts() {
 # A program whose whole work vanishes under LTO, so that finding a gain hangs on no timing.
 copy_counter() { cp "$TESTS"/fixtures/counter/* .; }
 
+# The counter behind a server, with its client.
+copy_server() {
+    copy_counter
+    rm main.c
+    cp "$TESTS"/fixtures/server/* .
+    sed -i 's|\.\./counter/||' server.c
+}
+
 MAKE="make -B CC=$CLANG"
 RUN='./app 10000000'
 
@@ -89,6 +97,15 @@ tuned_counter() {
     copy_counter
     cp -R "$cache/honecc-recipe" .
     use_profile "$cache/profile"
+}
+
+# A recipe of PGO and LTO for the counter under GCC.
+recipe_with_gcc_profile() {
+    blank_recipe gcc -O2 main.c work.c step.c
+    echo none >"$TOP/profile"
+    use_profile "$TOP/profile" gcdas
+    edit_recipe '.build.lto = "full"'
+    expect 0 honecc refresh --build 'make -B CC=gcc' --run "$RUN"
 }
 
 needs_sampling() { (($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "this machine allows no sampling"; }
@@ -162,7 +179,7 @@ blank_recipe() {
 set_function_decisions() {
     local checksum symbol
     "$CLANG" -O3 -fopenmp-simd -Xclang -disable-llvm-passes -emit-llvm -c "$1" -o "$TOP/raw.bc"
-    read -r checksum symbol < <("$BUILD/libexec/honecc/honecc-passes" "$TOP/raw.bc" /dev/null "--tag=$1" --list |
+    read -r checksum symbol < <("$BUILD/libexec/honecc/${PASSES:-honecc-passes}" "$TOP/raw.bc" /dev/null "--tag=$1" --list |
         awk -F'\t' -v pattern="^($2)\$" '$3 ~ pattern && $4 == "function" { print $1, $3 }')
     edit_recipe ".functions[\"$1\"][\"$symbol\"] = {apart: ${4:-true}, checksum: \"$checksum\", decisions: $3}"
 }

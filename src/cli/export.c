@@ -51,7 +51,7 @@ const Subcommand export_command = {
                 "say, with a profile. The other options are as for verify.\n\n"
                 "Examples:\n"
                 "  honecc export -o honecc-export\n"
-                "  MAKEFILES=$PWD/honecc-export/honecc.mk make\n",
+                "  MAKEFILES=honecc-export/honecc.mk make\n",
     .scope = FOR_TUNE | FOR_EXPORT,
     .run = run,
 };

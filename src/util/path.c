@@ -1,6 +1,5 @@
 #include "util/path.h"
 
-#include "util/file.h"
 #include "util/text.h"
 
 #include <stdlib.h>
@@ -141,7 +140,7 @@ char *path_of_cache(const char *name) {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (cache && *cache == '/')
         return text_format("%s/honecc/%s", cache, name);
-    if (home && folder_exists(home))
+    if (home && access(home, X_OK) == 0)
         return text_format("%s/.cache/honecc/%s", home, name);
     return NULL;
 }

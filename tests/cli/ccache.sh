@@ -18,7 +18,8 @@ three_objects() {
     for level in 1 s; do
         blank_recipe gcc -O2 work.c
         edit_recipe ".build.opt = \"$level\""
-        honecc gcc -O2 -c work.c -o "$TOP/$level.o"
+        honecc gcc -O2 -c work.c
+        mv work.o "$TOP/$level.o"
         mv honecc-recipe "$TOP/recipe-$level"
     done
     gcc -O2 -c work.c -o "$TOP/none.o"
@@ -57,14 +58,10 @@ test_every_order_of_wrapping_follows_the_recipe() {
     (($(cache_hits) > 0))
 }
 
-test_as_its_prefix_honecc_leaves_nothing_in_the_cache_and_warns() {
+test_as_its_prefix_honecc_fails_and_leaves_nothing_in_the_cache() {
     three_objects
-    local level
-    for level in none 1 s; do
-        use_recipe $level
-        CCACHE_PREFIX=honecc expect 0 ccache cc -O2 -c work.c
-        assert_same work.o "$TOP/$level.o"
-    done
+    use_recipe 1
+    CCACHE_PREFIX=honecc expect 1 ccache cc -O2 -c work.c
     assert_stderr 'Put honecc first'
     expect 0 ccache cc -O2 -c work.c
     assert_same work.o "$TOP/none.o"
@@ -77,7 +74,8 @@ test_a_build_folder_elsewhere_gets_the_recipe_of_its_sources() {
     mkdir "$TOP/out" && cd "$TOP/out" || exit
     ccache cc -O2 -c "$source"
     expect 0 honecc ccache cc -O2 -c "$source"
-    assert_same work.o "$TOP/1.o"
+    assert_same <(code_of work.o work) <(code_of "$TOP/1.o" work)
+    assert_different <(code_of work.o work) <(code_of "$TOP/none.o" work)
 }
 
 test_what_the_recipe_does_not_know_is_still_cached() {

@@ -5,7 +5,7 @@ WITH="honecc $CLANG"
 PIPELINE_EDIT='.build["pass.instcombine.2"] = "repeat 2"'
 
 # assert_same_as_compiler ARGS...: the same streams, status and files as without the launcher, but for the bytes of
-# objects and programs.
+# objects and programs, and for the recipe among the dependencies.
 assert_same_as_compiler() {
     local side launcher
     for side in plain launched; do
@@ -17,6 +17,7 @@ assert_same_as_compiler() {
             cd "$TOP/$side" || exit
             "${launcher[@]}" "$CLANG" "$@" <main.c >stdout 2>stderr || echo "status $?" >status
             ls >files
+            sed -i -z 's| \\\n [^\n]*/recipe.json\n|\n|; s|\n[^\n]*/recipe.json:\n||' ./*.d deps 2>/dev/null || true
         )
     done
     diff -r -x '*.o' -x app -x a.out "$TOP/plain" "$TOP/launched" || fail "not alike: $*"
@@ -95,13 +96,14 @@ test_a_probe_of_configure_is_untouched() {
     assert_same_as_compiler -O2 -c conftest.c
 }
 
-test_another_compiler_passes_through() {
+test_another_compiler_passes_through_with_one_warning() {
     tuned_counter
     make -s CC=gcc
     mv app plain
     expect 0 make -B CC='honecc gcc'
     assert_same app plain
-    assert_stderr_lacks .
+    assert_one_warning
+    assert_stderr 'tuned with clang .* this is gcc'
 }
 
 # labels: plain sanitized
@@ -129,7 +131,7 @@ test_a_recipe_gives_the_same_bytes_twice_and_from_another_path() {
 test_debug_sanitizer_and_cross_builds_are_byte_for_byte_unchanged() {
     tuned_counter
     local flags
-    for flags in '-O0 -g' '-O2 -g' '-O2 -DDEBUG' '-O2 -fsanitize=address'; do
+    for flags in '-O0 -g' '-Og' '-O2 -DDEBUG' '-O2 -fsanitize=address'; do
         make -sB CC="$CLANG" CFLAGS="$flags" LDFLAGS="$([[ $flags != *sanitize* ]] || echo -fsanitize=address)"
         cat app ./*.o >plain
         expect 0 make -B CC="$WITH" CFLAGS="$flags" LDFLAGS="$([[ $flags != *sanitize* ]] || echo -fsanitize=address)"

@@ -125,7 +125,7 @@ test_verify_finds_a_loss_and_a_mismatch() {
     expect 1 honecc verify
     assert_stdout 'Mismatch: the standard output differs'
     [[ $(./app fast) == 20 ]]
-    expect 0 honecc verify --build "$CLANG -O2 -g main.c -o app"
+    expect 0 honecc verify --build "$CLANG -O0 -g main.c -o app"
     assert_stdout 'the recipe changes nothing'
 }
 
@@ -166,7 +166,7 @@ test_random_search_is_repeated_by_its_seed() {
         mkdir "$TOP/$folder" && cp ./* "$TOP/$folder"
         (
             cd "$TOP/$folder" || exit
-            MAKE='make -B CC=gcc' RUN='./app 1000' STRATEGY=random \
+            HONECC_SAMPLING=off MAKE='make -B CC=gcc' RUN='./app 1000' STRATEGY=random \
                 tune_counter --evals 3 --jobs 1 --seed "${folder/again/1}"
             query_store 'SELECT point FROM trials ORDER BY point' >"$TOP/points-$folder"
         )

@@ -71,8 +71,8 @@ every_kind_of_change_counts() {
     assert_mismatch 'echo 1 >data/deep/old' true 'data/deep/old is written by one run'
     assert_mismatch 'ln -s a link' 'ln -s b link' 'link differs'
     assert_mismatch 'ln -s a link' 'printf a >link' 'link is a link after one run and a file after the other'
-    assert_mismatch true 'rm -r data' 'data/deep/old is deleted by one run'
-    assert_mismatch true 'rm -r data; mkdir -p data/deep' 'data/deep/old is deleted by one run'
+    assert_mismatch true 'rm -rf data' 'data/deep/old is deleted by one run'
+    assert_mismatch true 'rm -rf data; mkdir -p data/deep' 'data/deep/old is deleted by one run'
     assert_mismatch true 'rm made' 'made is deleted by one run' --prepare 'echo 1 >made'
     assert_mismatch 'echo 1 >../beside' 'echo 2 >../beside' 'beside differs'
     assert_mismatch "echo 1 >'$TOP/out'" true "$TOP/out is written by one run"

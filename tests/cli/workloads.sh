@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# The workloads that people have: servers, programs that end abruptly, and very short or long runs.
+# default labels: plain
+
+export HONECC_SAMPLING=off
+
+assert_has_profile() { compgen -G '.honecc/profiles/*' >/dev/null || fail "no profile was taken"; }
+
+# labels: sanitized
+test_a_server_that_ends_by_a_signal_is_tuned_with_its_profile() {
+    copy_server
+    earlier_recipe '{"lto": "full"}'
+    expect 0 honecc tune --build "$MAKE" --serve './server 7071' --run './client 7071' --evals 1 --strategy local --json
+    assert_json '.verdict == "gain"'
+    assert_has_profile
+    nothing_left_running
+    [[ -z $(processes_named server) ]]
+}
+
+test_a_server_that_fails_is_refused_with_its_words() {
+    copy_server
+    expect 1 honecc tune --build "$MAKE" --serve 'echo no such port >&2; exit 3' --run './client 7072'
+    assert_stderr 'no such port'
+    assert_stderr 'server'
+    expect 2 honecc tune --build "$MAKE" --ready true --run './client 7072'
+    assert_stderr '--serve'
+}
+
+test_a_forked_worker_that_ends_by_exit_leaves_its_profile() {
+    copy_counter
+    cat >main.c <<'END'
+#include "counter.h"
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main(void) {
+    if (!fork()) { printf("%ld\n", work(10000000)); fflush(stdout); _exit(0); }
+    wait(0);
+}
+END
+    earlier_recipe '{"lto": "full"}'
+    RUN=./app tune_counter --evals 1
+    expect 0 "llvm-profdata-${CLANG#*-}" show --function=step --counts .honecc/profiles/*.profdata
+    assert_stdout 'counts: \[[1-9][0-9]*0000000\]'
+}
+
+test_changing_output_that_looks_like_a_score_gets_advice() {
+    copy_counter
+    expect 1 honecc tune --build "$MAKE" --run './app 1000; echo "BM_work 1$(date +%N) ns"'
+    assert_stderr '--metric'
+}
+
+test_a_workload_of_a_few_milliseconds_is_repeated() {
+    copy_counter
+    earlier_recipe '{"lto": "full"}'
+    RUN='./app 2000000' tune_counter --evals 1
+    assert_stderr 'repeat'
+    assert_json '.verdict == "gain"'
+}

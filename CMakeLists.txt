@@ -152,13 +152,15 @@ install(TARGETS honecc-main honecc-peak honecc-profile honecc-profile-hook honec
 set(described man/man1/honecc.1 bash-completion/completions/honecc zsh/site-functions/_honecc)
 foreach(file IN LISTS described)
   get_filename_component(folder share/${file} DIRECTORY)
-  install(FILES ${CMAKE_BINARY_DIR}/share/${file} DESTINATION ${folder})
+  install(FILES ${CMAKE_BINARY_DIR}/share/${file} DESTINATION ${folder} OPTIONAL)
 endforeach()
 list(TRANSFORM described PREPEND share/)
 file(GLOB templates CONFIGURE_DEPENDS packaging/*)
 add_custom_command(OUTPUT ${described} DEPENDS honecc honecc-main ${templates} VERBATIM
                    COMMAND ${CMAKE_SOURCE_DIR}/packaging/generate $<TARGET_FILE:honecc> share)
-add_custom_target(described ALL DEPENDS ${described})
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_target(described ALL DEPENDS ${described})
+endif()
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/honecc)
 install(DIRECTORY docs DESTINATION share/doc/honecc)
 
@@ -187,7 +189,7 @@ foreach(model IN LISTS models)
 endforeach()
 install(FILES ${models} DESTINATION share/honecc/models)
 
-if(LLVM_CONFIG)
+if(LLVM_CONFIG AND NOT CMAKE_CROSSCOMPILING)
   execute_process(COMMAND ${LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()

@@ -129,7 +129,10 @@ static bool find_similar_programs(const AnalysisInputs *inputs, Analyses *result
 static bool load_model(const AnalysisInputs *inputs, Analyses *results, Error *error) {
     (void)results;
     const Request *request = request_of(inputs);
-    bool usable = strategy_has(&request->strategy, propose_advice) &&
+    // For speed, the orders of honecc's own model have never won, so they must be asked for.
+    bool wanted =
+        adviser_is_essential(request) || request->model || goal_counts_bytes(request->goal);
+    bool usable = wanted && strategy_has(&request->strategy, propose_advice) &&
                   adviser_fits(inputs->builder) && request_needs(request, ANALYSIS_PASS_ORDERS);
     if (!usable && (adviser_is_essential(request) || request->model))
         return adviser_refuse(error);

@@ -19,9 +19,6 @@ Propose propose_blend;
 // Ranks hundreds of points near the best ones by expected improvement for each second of cost.
 Propose propose_surrogate;
 
-// Adds to the incumbent what the surrogate expects to help, and removes what it expects to hurt.
-Propose propose_harvest;
-
 // Makes a change in each part of the best point whose parts are built separately: either new
 // changes to be scored, or all that have scored well.
 Propose propose_parts;

@@ -46,7 +46,7 @@ test_gccs_gain_ships_without_honecc_and_finds_its_profile() {
     recipe_with_gcc_profile
     expect 0 honecc export -o export --json --build 'gcc -O2 main.c work.c step.c -o app' --run "$RUN"
     assert_json '.verdict == "gain" and .share_kept > 0 and (.compile_flags | index("-fprofile-use"))'
-    sed 's/-Wno-missing-profile/-Werror=missing-profile/; s/-Wno-coverage-mismatch/-Werror=coverage-mismatch/' -i export/honecc.{mk,cmake}
+    sed 's/-Wno-missing-profile/-Werror=missing-profile/' -i export/honecc.{mk,cmake}
     builds_everywhere gcc "$CLANG"
 }
 

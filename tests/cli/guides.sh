@@ -102,7 +102,8 @@ test_the_guide_for_a_benchmark_suite_builds_the_tuned_program() {
 #include <benchmark/benchmark.h>
 extern "C" long work(long steps);
 static void BM_work(benchmark::State &state) {
-    for (auto _ : state) benchmark::DoNotOptimize(work(state.range(0)));
+    for (auto _ : state)
+        for (int i = 0; i < 50; i++) benchmark::DoNotOptimize(work(state.range(0)));
 }
 BENCHMARK(BM_work)->Arg(100)->MinTime(0.01);
 BENCHMARK(BM_work)->Arg(10000)->MinTime(0.01)->Unit(benchmark::kMicrosecond);

@@ -36,11 +36,10 @@ static const Strategy local = {.name = "local",
                                .proposers = {{PROPOSER(merge), .chance = 1},
                                              {PROPOSER(blend), .chance = 0.2},
                                              {PROPOSER(neighbour), .chance = 1}}};
-static const Strategy learning = {.name = "learning",
-                                  .presets_first = true,
-                                  .proposers = {{PROPOSER(surrogate), .share = 6},
-                                                {PROPOSER(harvest), .share = 1},
-                                                {PROPOSER(sweep), .share = 1}}};
+static const Strategy learning = {
+    .name = "learning",
+    .presets_first = true,
+    .proposers = {{PROPOSER(surrogate), .share = 6}, {PROPOSER(sweep), .share = 1}}};
 static const Strategy control = {.name = "random", .proposers = {{PROPOSER(random), .chance = 1}}};
 
 static bool has(int bits, int knob) {

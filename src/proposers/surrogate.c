@@ -1,18 +1,15 @@
-// Proposers that ask the surrogate before anything is built.
+// The proposer that asks the surrogate before anything is built.
 #include "proposers/mutate.h"
 #include "proposers/strategies.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_PARENTS = 12, BEST_PARENTS = 5, MOST_STEPS = 8 };
+enum { MOST_PARENTS = 12, BEST_PARENTS = 5 };
 
 // Points to rank: around the incumbent, around each other parent, from anywhere, and around the
 // best of all those.
 enum { AROUND_INCUMBENT = 120, AROUND_OTHERS = 30, ANYWHERE = 400, AROUND_BEST = 60 };
-
-// In the surrogate's unit: a step that is expected to give less is not worth a line in a recipe.
-static const double least_gain = 0.01;
 
 // A process that is fitted to a few points is too sure of itself, and stays near the first good
 // one. So in a space whose best point may lie anywhere, its deviation counts this many times in
@@ -107,59 +104,4 @@ bool propose_surrogate(const ProposerContext *context, Point *point) {
     index_release(&ranking.seen);
     *point = ranking.best;
     return ranking.score >= 0;
-}
-
-typedef struct {
-    const ProposerContext *context;
-    const Point *from;
-    Index seen;
-    Point best;
-    double best_mean;
-} StepRanking;
-
-// Tries each choice of `steps` alone.
-static void rank_steps(StepRanking *ranking, const Point *steps) {
-    const ProposerContext *context = ranking->context;
-    for (const Choice *step = steps->choices; step < steps->choices + steps->count; step++) {
-        Hash key = hash_bytes(0, step, sizeof *step);
-        if (index_get(&ranking->seen, key) >= 0)
-            continue;
-        index_put(&ranking->seen, key, 0);
-        Point next = *ranking->from;
-        point_set(&next, step->knob, step->value);
-        if (!subject_normalise(context->subject, &next))
-            continue;
-        double mean = surrogate_mean(context->surrogate, &next);
-        if (mean > ranking->best_mean) {
-            ranking->best_mean = mean;
-            ranking->best = next;
-        }
-    }
-}
-
-// Makes the single change with the highest predicted gain: either removing one of the point's
-// choices, or a choice that some trial has made. Returns false if none gains enough.
-static bool take_best_step(const ProposerContext *context, Point *point) {
-    const History *history = context->history;
-    StepRanking ranking = {.context = context,
-                           .from = point,
-                           .best = *point,
-                           .best_mean = surrogate_mean(context->surrogate, point) + least_gain};
-    Point removals = point_change(point, &(Point){0});
-    rank_steps(&ranking, &removals);
-    for (int i = 0; i < history->count; i++)
-        rank_steps(&ranking, &history->trials[i].change);
-    index_release(&ranking.seen);
-    bool stepped = !point_equal(point, &ranking.best);
-    *point = ranking.best;
-    return stepped;
-}
-
-bool propose_harvest(const ProposerContext *context, Point *point) {
-    surrogate_update(context->surrogate, context->noise);
-    *point = context->history->trials[context->history->incumbent].point;
-    int steps = 0;
-    while (steps < MOST_STEPS && take_best_step(context, point))
-        steps++;
-    return steps > 0;
 }

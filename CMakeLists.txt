@@ -189,9 +189,10 @@ foreach(model IN LISTS models)
 endforeach()
 install(FILES ${models} DESTINATION share/honecc/models)
 
-if(LLVM_CONFIG AND NOT CMAKE_CROSSCOMPILING)
+if(LLVM_CONFIG)
   execute_process(COMMAND ${LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm
                   OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(PREPEND llvm "${CMAKE_SYSROOT}")
 endif()
 if(EXISTS ${llvm}/include/llvm-c/Core.h)
   honecc_library(llvm llvm dataflow)
@@ -210,7 +211,7 @@ endif()
 
 # Bitcode must be read and written by the LLVM of the user's clang, so there is one for each.
 foreach(version IN LISTS HONECC_OLDER_LLVM)
-  set(older /usr/lib/llvm-${version})
+  set(older ${CMAKE_SYSROOT}/usr/lib/llvm-${version})
   if(TARGET llvm AND EXISTS ${older}/include/llvm-c/Core.h AND NOT HONECC_SANITIZE)
     get_target_property(sources llvm SOURCES)
     add_executable(honecc-passes-${version} src/bin/passes.c ${sources})

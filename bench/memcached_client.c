@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BATCHES = 2000, REQUESTS = 200, MOST_BYTES = 1000 };
+enum { BATCHES = 1000, REQUESTS = 200, MOST_BYTES = 1000 };
 
 // The answer to `mn`, which ends a batch.
 static const char batch_end[] = "MN\r\n";

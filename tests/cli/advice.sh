@@ -92,3 +92,33 @@ test_a_suggestion_for_size_switches_the_code_generator_only_where_that_saves() {
     jq -e '.files | keys == ["many-passes.c"] and any(.["many-passes.c"] | keys[]; . != "order" and . != "opt")' \
         honecc-recipe/recipe.json
 }
+
+# labels: plain
+test_a_suggestion_for_a_linked_program_is_as_small_as_it_says() {
+    cp "$TESTS"/../examples/stack/*.[ch] .
+    local build="$CLANG -O2 ./*.c -o app"
+    expect 0 honecc suggest --build "$build" --goal size --no-experience --json
+    assert_json '.bytes_after < .bytes_at_oz and .bytes_at_oz < .bytes_before'
+    jq -e '.build.lto == "whole"' honecc-recipe/recipe.json
+    jq .bytes_after "$OUT" >promised
+    HONECC_STRICT=1 honecc exec -- sh -c "$build"
+    assert_output_words "$(<promised)" awk 'NR == 2 { print $1 + $2 }' <(size app)
+}
+
+test_each_late_order_keeps_a_functions_results_and_some_change_its_code() {
+    cat >main.c <<'END'
+#include <stdio.h>
+typedef int Four __attribute__((vector_size(16)));
+__attribute__((noinline)) int sum(Four a, Four b) { Four c = a * b + a; return c[0] + c[1] + c[2] + c[3]; }
+int main(int n, char **v) { printf("%d\n", sum((Four){n, 2, 3, 4}, (Four){5, 6, n, 8})); }
+END
+    blank_recipe "$CLANG" -O2 main.c
+    local order
+    for order in hoist-sink rebuild-ssa scalarise merge-paths; do
+        set_function_decisions main.c sum "{\"late-order\": \"$order\"}" false
+        HONECC_STRICT=1 expect 0 honecc "$CLANG" -O2 main.c -o app
+        assert_output_words 62 ./app
+        code_of app sum >"$order"
+    done
+    assert_different scalarise merge-paths
+}

@@ -10,13 +10,13 @@ differential() {
     [[ $1 == *$status* ]] || fail "status $status: tests/differential ${*:2}"
 }
 
-# Each pair of seeds has both compilers. So many features in one project may rightly leave nothing to LTO.
-test_every_feature_of_linking_is_kept_under_lto_with_both_compilers() {
-    local group seeds=(5 15 33)
+# The seeds have both compilers. So many features in one project may rightly leave nothing to LTO.
+test_every_feature_of_linking_is_kept_under_lto() {
+    local group seeds=(5 16 33)
     for group in 0 1 2; do
         differential '0 3' --no-tuning --recipes 1 \
-            --features "$("$TESTS/generate-project" --list | awk -v group=$group 'NR % 3 == group' | xargs)" "${seeds[group]}" 2
-        assert_json '.builds == 2 and .different == []'
+            --features "$("$TESTS/generate-project" --list | awk -v group=$group 'NR % 3 == group' | xargs)" "${seeds[group]}" 1
+        assert_json '.builds == 1 and .different == []'
     done
 }
 

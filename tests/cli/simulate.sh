@@ -105,3 +105,13 @@ test_a_simulated_cluster_finds_as_much_in_far_less_time() {
     # One worker takes three units for each build, and one for each pair of runs.
     jq -e '(.time - (3 * (.tries - 1) + .pairs) | fabs) < 0.02 * .time' one
 }
+
+test_a_proposer_can_be_left_out_and_an_unknown_one_is_refused() {
+    { echo a,b,time_ms && for i in {0..399}; do echo "$((i / 20)),$((i % 20)),$((1 + (i * 37) % 101))"; done; } >space.csv
+    expect 0 honecc simulate space.csv --evals 30 --repeats 3 --json
+    mv "$OUT" whole
+    expect 0 honecc simulate space.csv --evals 30 --repeats 3 --without surrogate --json
+    assert_different "$OUT" whole
+    expect 2 honecc simulate space.csv --without surogate
+    assert_stderr surrogate
+}

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The workloads that people have: servers, programs that end abruptly, and very short or long runs.
 # default labels: plain
+# shellcheck disable=SC2016 # the workloads expand their own variables
 
 export HONECC_SAMPLING=off
 
@@ -56,4 +57,15 @@ test_a_workload_of_a_few_milliseconds_is_repeated() {
     RUN='./app 2000000' tune_counter --evals 1
     assert_stderr 'repeat'
     assert_json '.verdict == "gain"'
+}
+
+# The cost is the number of calls in the program, so that no timing decides.
+# labels: plain waits
+test_a_workload_too_long_for_a_search_gets_pgo_and_lto() {
+    copy_counter
+    expect 0 honecc tune --build "$MAKE" --budget 39s --json --metric 'calls ([0-9]+)' \
+        --run 'sleep 1 && ./app 1000 && echo "calls $(objdump -d app | grep -c call)"'
+    assert_stderr 'only one candidate'
+    assert_json '.verdict == "gain" and .pairs == 3'
+    jq -e '.build.pgo and .build.lto' honecc-recipe/recipe.json
 }

@@ -12,8 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const exported_names[] = {
-    MAKE_FILE, CMAKE_FILE, MESON_FILE, EXPORTED_PROFILE, EXPORTED_PROFILE ".profdata", NULL};
+static const char *const exported_names[] = {MAKE_FILE,   CMAKE_FILE,    MESON_FILE,
+                                             GCC_PROFILE, CLANG_PROFILE, NULL};
 
 bool export_check_folder(const char *folder, Error *error) {
     Strings names = {0};

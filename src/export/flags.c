@@ -88,7 +88,7 @@ static bool write_gcc_counts(const FlagSearch *search, const Node *node, Plan *p
     if (file_exists(counts))
         list_names_of_counts(node, &names);
     for (int i = 0; done && i < names.count; i++) {
-        char *path = text_format("%s/" EXPORTED_PROFILE "/%s.gcda", search->folder, names.items[i]);
+        char *path = text_format("%s/" GCC_PROFILE "/%s.gcda", search->folder, names.items[i]);
         if (!file_exists(path))
             done = folder_make_above(path, error) && file_copy(counts, path, error);
         free(path);
@@ -165,13 +165,13 @@ static bool add_profile(const FlagSearch *search, Error *error) {
         return true;
     if (search->builder->own == COMPILER_GCC) {
         strings_add_each(compile, "-fprofile-use", "-fprofile-correction", "-Wno-missing-profile",
-                         "-Wno-coverage-mismatch", "-dumpdir",
-                         EXPORT_FOLDER "/" EXPORTED_PROFILE "/", NULL);
+                         "-Wno-coverage-mismatch", "-dumpdir", EXPORT_FOLDER "/" GCC_PROFILE "/",
+                         NULL);
         return true;
     }
-    strings_add_each(compile, "-fprofile-use=" EXPORT_FOLDER "/" EXPORTED_PROFILE ".profdata",
+    strings_add_each(compile, "-fprofile-use=" EXPORT_FOLDER "/" CLANG_PROFILE,
                      "-Wno-backend-plugin", NULL);
-    char *copy = path_join(search->folder, EXPORTED_PROFILE ".profdata");
+    char *copy = path_join(search->folder, CLANG_PROFILE);
     bool copied = file_copy(profile, copy, error);
     free(copy);
     return copied;

@@ -7,8 +7,9 @@
 #include "launcher/plain_flags.h"
 #include "project/builder.h"
 
-// The profile's file or folder in the export.
-#define EXPORTED_PROFILE "profile"
+// The folder and the file that hold an export's profile.
+#define GCC_PROFILE "profile"
+#define CLANG_PROFILE "profile.profdata"
 
 // Fills `plain` with the recipe's decisions that are for the whole build and need only a flag.
 // Without `with_lto` it leaves that out too.

@@ -66,8 +66,8 @@ static const RecipeFile *renamed_link(const Assignment *assignment, const Recipe
 static void choose_recipe(const Assignment *assignment, Matcher *match, Part *part) {
     const Recipes *recipes = &assignment->lookup->recipes;
     int best = 0;
-    for (const Recipe *recipe = recipes->items; recipe < recipes->items + recipes->count;
-         recipe++) {
+    for (int i = 0; i < recipes->count; i++) {
+        const Recipe *recipe = &recipes->items[i];
         const RecipeFile *file = match(assignment, recipe, &part->call);
         Error error;
         Fit fit = file ? fit_check(recipe, &part->call, &error) : FIT_CROSS;

@@ -49,9 +49,10 @@ static void search_descriptors(pid_t pid, void *argument) {
     free(path);
     if (!folder)
         return;
+    int descriptor = dirfd(folder);
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         char link[64] = "";
-        if (readlinkat(dirfd(folder), entry->d_name, link, sizeof link - 1) > 0)
+        if (descriptor >= 0 && readlinkat(descriptor, entry->d_name, link, sizeof link - 1) > 0)
             listeners->found |= strings_find(&listeners->links, link) >= 0;
     }
     closedir(folder);

@@ -102,7 +102,8 @@ test_a_suggestion_for_a_linked_program_is_as_small_as_it_says() {
     jq -e '.build.lto == "whole"' honecc-recipe/recipe.json
     jq .bytes_after "$OUT" >promised
     HONECC_STRICT=1 honecc exec -- sh -c "$build"
-    assert_output_words "$(<promised)" awk 'NR == 2 { print $1 + $2 }' <(size app)
+    size app | awk 'NR == 2 { print $1 + $2 }' >measured
+    assert_same measured promised
 }
 
 test_each_late_order_keeps_a_functions_results_and_some_change_its_code() {

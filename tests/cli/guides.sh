@@ -109,6 +109,7 @@ BENCHMARK(BM_work)->Arg(100)->MinTime(0.01);
 BENCHMARK(BM_work)->Arg(10000)->MinTime(0.01)->Unit(benchmark::kMicrosecond);
 BENCHMARK_MAIN();
 END
+    # shellcheck disable=SC2016 # make expands them
     printf 'CFLAGS = -O2\nCXXFLAGS = -O2\nbench: bench.o work.o step.o\n\t$(CXX) -o $@ $^ -lbenchmark\n' >Makefile
     run_guide 'A benchmark suite' bench bench
     assert_stdout '× .*BM_work/10000'

@@ -137,7 +137,7 @@ test_clang_19_gets_decisions_below_the_file() {
         CLANG=clang-19 PASSES=honecc-passes-19 set_function_decisions work.c work "{\"loop.1.unroll\": \"$copies\", \"pass.gvn.1\": \"drop 1\"}"
         HONECC_STRICT=1 expect 0 make -B CC='honecc clang-19'
         assert_output_words 33 ./app 11
-        code_of app work | wc -l >"$copies"
+        code_of app work | wc -l >"lines-$copies"
     done
-    (($(<8) > $(<1) + 8))
+    (($(<lines-8) > $(<lines-1) + 8))
 }

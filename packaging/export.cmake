@@ -1,6 +1,7 @@
 # Written by honecc export, for @COMPILER@ on @TARGET@. Under another compiler it changes nothing.
 # Configure with: cmake -DCMAKE_PROJECT_INCLUDE=/path/to/honecc.cmake
 include_guard(GLOBAL)
+cmake_policy(VERSION 3.19)
 
 function(honecc_fits language result)
   set(${result} FALSE PARENT_SCOPE)

@@ -2,7 +2,11 @@
 // each: its fault or "ok", and its decisions.
 //
 //   try-rewrites STEM RANDOM_POINTS
+//   try-rewrites STEM -- DECISION…
+//
+// The second form adds the variants with these decisions to the recipe instead.
 #include "opencl/space.h"
+#include "recipe/kernels.h"
 #include "util/memory.h"
 
 #include <stdio.h>
@@ -35,6 +39,26 @@ static bool try_points(DeviceClient *client, KernelSetting setting, long extra, 
     return done;
 }
 
+static bool add_to_recipe(KernelSpace *space, char *const *words, Error *error) {
+    const Capture *capture = space->client->capture;
+    TunedKernel entry = {.kernel = text_copy(capture->kernel),
+                         .device = text_copy(capture->device),
+                         .program = capture->program,
+                         .launch = capture->range};
+    for (; *words; words++)
+        strings_add(&entry.decisions, *words);
+    space->previous = &entry.decisions;
+    KernelSetting setting = kernel_space_make(space);
+    setting.make(setting.self, setting.earlier, &entry.variant);
+    kernel_space_generalise(space, setting.earlier, &entry.general);
+    Kernels kernels;
+    kernels_load(RECIPE_FOLDER, &kernels, error);
+    kernels_put(&kernels, &entry);
+    bool saved = kernels_save(&kernels, RECIPE_FOLDER, error);
+    kernels_release(&kernels);
+    return saved;
+}
+
 int main(int argc, char **argv) {
     bool steady[MOST_ARGUMENTS];
     for (int i = 0; i < MOST_ARGUMENTS; i++)
@@ -46,7 +70,7 @@ int main(int argc, char **argv) {
     KernelSpace space = {.analysis = &analysis, .client = &client, .steady = steady};
     Error error = {.message = "usage: try-rewrites STEM RANDOM_POINTS"};
     Fault fault = {0};
-    bool done = argc == 3;
+    bool done = argc >= 3;
     if (done)
         done = devices_find(&devices, &error);
     if (done)
@@ -56,7 +80,9 @@ int main(int argc, char **argv) {
         done = kernel_analysis_read(&capture, client.device, &analysis, &error);
     if (done)
         done = device_client_open(&client, &fault, &error) && !fault.rejection;
-    if (done)
+    if (done && argc > 3)
+        done = add_to_recipe(&space, argv + 3, &error);
+    else if (done)
         done = try_points(&client, kernel_space_make(&space), strtol(argv[2], NULL, 10), &error);
     if (!done)
         fprintf(stderr, "%s\n", fault.rejection ? fault.detail : error.message);

@@ -26,3 +26,7 @@ enum {
 };
 // The most that one launch's buffers and images may hold.
 enum { CAPTURE_MEBIBYTES = 512 };
+
+// The detail of a fault in which a buffer's numbers differ by no more than this fraction.
+#define ROUNDING_DETAIL "it rounds differently"
+#define ROUNDING_TOLERANCE 1e-4

@@ -10,7 +10,6 @@
 // See is_shape.
 enum { GREATEST_FREE_CONSTANT = 256, WIDEST_BORDER = 2 };
 enum {
-    MOST_LANES = 64,
     MOST_WRITTEN = 32,
     MOST_UNROLLED = 64,
     MOST_SITES = 16,
@@ -383,17 +382,36 @@ static bool changes_source(const KernelSpace *kernel, const Point *point) {
     return false;
 }
 
-static void make_variant(void *self, const Point *point, Variant *variant) {
-    const KernelSpace *kernel = self;
+static void write_variant(const KernelSpace *kernel, const Point *point, bool is_general,
+                          Variant *variant) {
     const char **marks =
         (const char **)memory_new((size_t)kernel->analysis->tree.count, sizeof(char *));
     Rewrite rewrite = rewrite_at(kernel, point, marks);
+    rewrite.takes_size = is_general && rewrite.items[0] * rewrite.items[1] > 1;
     *variant = (Variant){.range = rewrite.range};
+    if (rewrite.takes_size)
+        memcpy(variant->items, rewrite.items, sizeof variant->items);
     if (changes_source(kernel, point)) {
         variant->source = rewrite_source(&rewrite);
         add_preconditions(&rewrite, variant);
     }
     free((void *)marks);
+}
+
+static void make_variant(void *self, const Point *point, Variant *variant) {
+    write_variant(self, point, false, variant);
+}
+
+bool kernel_space_generalise(const KernelSpace *kernel, const Point *point, Variant *variant) {
+    Point kept = {0};
+    for (const Choice *choice = point->choices; choice < point->choices + point->count; choice++) {
+        KernelKnobKind kind = kernel->targets[choice->knob].kind;
+        if (kind != TARGET_CONSTANT && kind != TARGET_MEMORY)
+            point_set(&kept, choice->knob, choice->value);
+    }
+    if (kept.count)
+        write_variant(kernel, &kept, true, variant);
+    return kept.count > 0;
 }
 
 // Returns the index of the value, or -1. `*` stands for the first value. A numeric knob that lacks

@@ -3,6 +3,7 @@
 #include "search/confirm.h"
 #include "util/cancel.h"
 #include "util/memory.h"
+#include "util/progress.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -137,6 +138,16 @@ static bool measure_finalist(void *self, const Built *finalist, Comparison *comp
                                   error);
 }
 
+static void note_rounding(const KernelSubject *kernel) {
+    int count = 0;
+    for (int i = 0; i < kernel->count; i++)
+        count += text_equal(kernel->candidates[i]->fault.detail, ROUNDING_DETAIL);
+    if (count)
+        progress_note(
+            "%d of the candidates differed only by rounding; to allow that: --tolerance %g", count,
+            ROUNDING_TOLERANCE);
+}
+
 bool kernel_subject_run(KernelSubject *kernel, SearchOptions options, Error *error) {
     const KernelSetting *setting = &kernel->setting;
     KernelCandidate *original = memory_new(1, sizeof *original);
@@ -162,6 +173,7 @@ bool kernel_subject_run(KernelSubject *kernel, SearchOptions options, Error *err
     search_init(&kernel->search, &kernel->subject, &options);
     if (!search_run(&kernel->search, error))
         return false;
+    note_rounding(kernel);
     return confirm_incumbent(&kernel->search, measure_finalist, &kernel->winner,
                              &kernel->comparison, error);
 }

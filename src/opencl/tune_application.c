@@ -21,8 +21,8 @@ static const double least_share = 0.02;
 
 static const double least_search_seconds = 8;
 
-// The time for measuring one device's winner on another device.
-static const double cross_device_seconds = 1;
+// The times for measuring one device's winner on another device, and a winner's general variant.
+static const double cross_device_seconds = 1, general_seconds = 0.5;
 
 // One kind of launch that is worth tuning.
 typedef struct {
@@ -164,7 +164,25 @@ static SearchOptions options_for(AppTuning *tuning, const HotLaunch *target, con
     return options;
 }
 
-static void keep_winner(AppTuning *tuning, const KernelSubject *kernel,
+// It must give the same buffers and gain, like the winner. Otherwise `general` stays empty.
+static bool generalise_winner(const KernelSubject *kernel, const KernelSpace *space,
+                              Variant *general, Error *error) {
+    const Point *point = &kernel->search.history.trials[kernel->winner].point;
+    if (!kernel_space_generalise(space, point, general))
+        return true;
+    if (variant_hash(general) ==
+        variant_hash(&kernel_subject_candidate(kernel, kernel->winner)->variant))
+        return true;
+    Comparison comparison;
+    bool done =
+        kernel_subject_measure(kernel->client, general, general_seconds, &comparison, error);
+    if (!done || comparison.fault.rejection || comparison.interval.low <= 1)
+        variant_release(general);
+    return done;
+}
+
+// Takes `general` over.
+static void keep_winner(AppTuning *tuning, const KernelSubject *kernel, Variant general,
                         const KernelAnalysis *analysis, const KernelResult *result) {
     const Capture *capture = kernel->client->capture;
     const Variant *variant = &kernel_subject_candidate(kernel, kernel->winner)->variant;
@@ -173,6 +191,7 @@ static void keep_winner(AppTuning *tuning, const KernelSubject *kernel,
                          .program = capture->program,
                          .launch = capture->range,
                          .variant.range = variant->range,
+                         .general = general,
                          .gain = result->interval.gain,
                          .low = result->interval.low,
                          .high = result->interval.high};
@@ -214,8 +233,11 @@ static bool search_variants(AppTuning *tuning, KernelSpace *space, DeviceClient 
     KernelSubject kernel = {.client = client, .setting = kernel_space_make(space)};
     bool done = kernel_subject_run(&kernel, options, error);
     kernel_result_fill(result, &kernel);
-    if (done && kernel.winner != BASELINE)
-        keep_winner(tuning, &kernel, space->analysis, result);
+    if (done && kernel.winner != BASELINE) {
+        Variant general = {0};
+        done = generalise_winner(&kernel, space, &general, error);
+        keep_winner(tuning, &kernel, general, space->analysis, result);
+    }
     kernel_subject_release(&kernel);
     return done;
 }

@@ -85,8 +85,14 @@ static void apply_budgets(const Problem *problem, double started, SearchOptions 
             progress_warn("Budget %zu is not used: %s", i + 1, fault.message);
         if (text_equal(type, "TuningDuration") && value > 0)
             options->deadline = started + value;
-        if (text_equal(type, "ConfigurationCount") && value >= 1)
+        else if (text_equal(type, "ConfigurationCount") && value >= 1)
             options->evals = (int)fmin(value, 1e9);
+        else if (text_equal(type, "ConfigurationFraction") && value > 0)
+            options->evals = (int)fmin(fmax(1, round(value * problem_count(problem))), 1e9);
+        else if (value != 0)
+            progress_warn("Budget %zu is not used: it needs a BudgetValue above 0, and the Type "
+                          "TuningDuration, ConfigurationCount or ConfigurationFraction",
+                          i + 1);
     }
 }
 

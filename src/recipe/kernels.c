@@ -46,6 +46,9 @@ static bool read_entry(json_t *object, TunedKernel *entry) {
     char *decisions = lines_read(json_object_get(object, "decisions"));
     strings_split(&entry->decisions, decisions ? decisions : "", "\n");
     free(decisions);
+    const json_t *general = json_object_get(object, "general");
+    if (general && !variant_read(general, &entry->general))
+        return false;
     return hash_parse(program, &entry->program) && range_read(launch, &entry->launch) &&
            variant_read(variant, &entry->variant) &&
            entry->variant.range.dimensions == entry->launch.dimensions;
@@ -114,6 +117,8 @@ static json_t *entry_json(const TunedKernel *entry) {
         range_json(&entry->launch), "tuned", variant_json(&entry->variant), "plain",
         entry->plain ? lines_json(entry->plain) : NULL, "decisions", lines_json(decisions),
         "measured", "gain", entry->gain, "low", entry->low, "high", entry->high);
+    if (entry->general.range.dimensions)
+        json_object_set_new(object, "general", variant_json(&entry->general));
     free(decisions);
     return object;
 }
@@ -142,6 +147,7 @@ void tuned_kernel_release(TunedKernel *entry) {
     free(entry->device);
     free(entry->plain);
     variant_release(&entry->variant);
+    variant_release(&entry->general);
     strings_release(&entry->decisions);
     *entry = (TunedKernel){0};
 }

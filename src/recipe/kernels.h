@@ -9,10 +9,11 @@ enum { KERNELS_VERSION = 1 };
 
 typedef struct {
     char *kernel;
-    char *device; // its name, and its driver's version
-    Hash program; // of the source and the options of its build
-    Range launch; // as the application asks for it
-    Variant variant;
+    char *device;    // its name, and its driver's version
+    Hash program;    // of the source and the options of its build
+    Range launch;    // as the application asks for it
+    Variant variant; // for just that launch
+    Variant general; // for other sizes and arguments; it has no dimensions if there is none
     // What follows is for people, and for the next tuning.
     char *plain; // the source that the variant's was made from, or NULL
     Strings decisions;

@@ -10,6 +10,43 @@ void variant_release(Variant *variant) {
     *variant = (Variant){0};
 }
 
+double range_items(const Range *range) {
+    return (double)range->global[0] * (double)range->global[1] * (double)range->global[2];
+}
+
+// Without a group size, the driver chooses one that divides the range, which should then be round.
+static size_t cover(size_t global, size_t items, size_t side) {
+    enum { ROUND_SIDE = 16 };
+    size_t needed = (global + items - 1) / items;
+    size_t unit = side ? side : 1 + (needed > ROUND_SIDE) * (ROUND_SIDE - 1);
+    return (needed + unit - 1) / unit * unit;
+}
+
+bool variant_fit_range(const Variant *variant, const Range *tuned, const Range *launch,
+                       Range *range) {
+    static const size_t longest_side = (size_t)1 << 29;
+    *range = *launch;
+    // The driver may refuse such a launch, and the application must then hear of it.
+    for (int i = 0; i < launch->dimensions; i++)
+        if (!launch->global[i] || (launch->local[i] && launch->global[i] % launch->local[i]))
+            return false;
+    if (!variant->items[0] && memcmp(variant->range.local, tuned->local, sizeof tuned->local) == 0)
+        return true;
+    for (int i = 0; i < launch->dimensions; i++) {
+        size_t side = variant->range.local[i];
+        if (launch->global[i] >= longest_side)
+            return false;
+        if (variant->items[0] && i < 2)
+            range->global[i] = cover(launch->global[i], (size_t)variant->items[i], side);
+        while (side && range->global[i] % side)
+            side--;
+        if (4 * side < variant->range.local[i])
+            return false;
+        range->local[i] = side;
+    }
+    return true;
+}
+
 Hash range_hash(Hash hash, const Range *range) {
     hash = hash_bytes(hash_number(hash, (uint64_t)range->dimensions), range->global,
                       sizeof range->global);
@@ -107,6 +144,9 @@ json_t *variant_json(const Variant *variant) {
     for (int i = 0; i < variant->needs.count; i++)
         json_array_append_new(needs, json_string(variant->needs.items[i]));
     json_object_set_new(object, "needs", needs);
+    if (variant->items[0])
+        json_object_set_new(object, "items",
+                            json_pack("[i,i]", variant->items[0], variant->items[1]));
     if (variant->source)
         json_object_set_new(object, "source", lines_json(variant->source));
     return object;
@@ -120,6 +160,18 @@ static bool is_need(const char *need) {
     return valid;
 }
 
+static bool read_items(json_t *items, Variant *variant) {
+    if (!items)
+        return true;
+    if (!variant->source ||
+        json_unpack(items, "[i,i!]", &variant->items[0], &variant->items[1]) != 0)
+        return false;
+    for (int i = 0; i < 2; i++)
+        if (variant->items[i] < 1 || variant->items[i] > MOST_LANES)
+            return false;
+    return true;
+}
+
 bool variant_read(const json_t *object, Variant *variant) {
     const json_t *needs = json_object_get(object, "needs"),
                  *source = json_object_get(object, "source");
@@ -131,5 +183,5 @@ bool variant_read(const json_t *object, Variant *variant) {
         read = is_need(need);
         strings_add(&variant->needs, read ? need : "");
     }
-    return read;
+    return read && read_items(json_object_get(object, "items"), variant);
 }

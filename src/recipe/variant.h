@@ -3,7 +3,7 @@
 
 #include "util/hash.h"
 
-enum { MOST_ARGUMENTS = 256 };
+enum { MOST_ARGUMENTS = 256, MOST_LANES = 64 };
 
 // Unused dimensions are 1 in `global`. All of `local` is 0 if the driver is to choose.
 typedef struct {
@@ -23,10 +23,19 @@ typedef struct {
     char *source; // NULL for the application's own
     Range range;
     Strings needs; // for each argument; may be none
+
+    // If these are not 0, each work-item does so many items in x and y, and skips those beyond the
+    // launch. The kernel then takes the launch's width and height as two more arguments, both ints.
+    int items[2];
 } Variant;
 
 void variant_release(Variant *variant);
 Hash variant_hash(const Variant *variant);
+// For a variant that is valid at any size, and was tuned on the launch `tuned`: gives its range for
+// another launch with the same groups. Returns false if no range comes near the tuned one.
+bool variant_fit_range(const Variant *variant, const Range *tuned, const Range *launch,
+                       Range *range);
+double range_items(const Range *range);
 Hash range_hash(Hash hash, const Range *range);
 // "1024×768 in groups of 16×16". The caller frees it.
 char *range_describe(const Range *range);

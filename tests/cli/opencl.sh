@@ -33,7 +33,13 @@ test_a_product_is_tuned_and_stays_right_at_a_size_never_seen() {
     ./app product 256 1 >"$TOP/expected"
     assert_output_file "$TOP/expected" honecc cl run -- ./app product 256 1
     ./app product 48 1 >"$TOP/expected"
-    assert_output_file "$TOP/expected" honecc cl run -- ./app product 48 1
+    expect 0 honecc cl run -- ./app product 48 1
+    assert_same "$OUT" "$TOP/expected"
+    assert_stderr 'only 0 of 1 launches .* since their size'
+    ./app product 272 1 >"$TOP/expected"
+    expect 0 honecc cl run -- ./app product 272 1
+    assert_same "$OUT" "$TOP/expected"
+    assert_stderr_lacks honecc
     expect 2 honecc cl run -- ./app
     expect 0 honecc explain
     assert_stdout '^kernel product on ' && assert_stdout '^-__kernel void product' && assert_stdout '^\+.*float sum_lane15 = 0;'
@@ -57,6 +63,37 @@ test_every_rewrite_of_awkward_kernels_gives_the_same_buffers() {
         assert_stdout "$decision"
     done
     expect 1 grep -E 'items|group\.|restrict' groups
+}
+
+# The sides are multiples of 4, and most leave the variants' groups and items a remainder.
+test_variants_give_the_same_buffers_at_sizes_and_arguments_never_tuned() {
+    build_launches
+    use_oclgrind
+    local kernels=(jumps places stencil groups arrays hides) note side
+    record_launches plain 16 14 "${kernels[@]}"
+    for note in "$TOP"/notes/*.json; do printf bbv >"${note%.json}.wanted"; done
+    record_launches plain 16 14 "${kernels[@]}"
+    for note in "$TOP"/notes/*.json; do
+        "$BUILD/tests/try-rewrites" "${note%.json}" -- items.x=8 items.y=8 group.x=2 constant.n=14 loop.1.unroll=2
+    done
+    RANDOM=24
+    for side in 12 20 16 $((24 + RANDOM % 5 * 4)) $((44 + RANDOM % 4 * 4)); do
+        local launch=(./launches hard-to-rewrite.cl plain "$side" $((side - 3 - RANDOM % 4)) "${kernels[@]}")
+        "${launch[@]}" >expected
+        rm "$TOP/notes/times"
+        OCLGRIND_LOG=$TOP/faults HONECC_KERNEL_NOTES=$TOP/notes assert_output_file expected honecc cl run -- "${launch[@]}"
+        [[ ! -s $TOP/faults ]] || fail "$(head "$TOP/faults")"
+        assert_output_words '1 1 1 1 1 1' cut -d' ' -f3 "$TOP/notes/times"
+    done
+}
+
+test_a_launch_from_a_callback_or_on_a_part_of_a_large_pool_is_captured() {
+    build_launches
+    local way
+    for way in callback pool; do
+        POCL_MAX_PTHREAD_COUNT=1 expect 0 honecc cl tune --evals 1 --json -- ./launches hard-to-rewrite.cl $way 8 5 copy
+        assert_json '.candidates == 1 and .rejected == 0 and .kernels[0].left_alone == null'
+    done
 }
 
 test_a_stencil_can_be_staged_in_local_memory() {
@@ -95,6 +132,9 @@ test_a_variant_runs_only_for_launches_that_meet_its_needs() {
     done
 
     ./launches hard-to-rewrite.cl plain 8 5 copy >expected
+    expect 0 honecc cl run -- ./launches hard-to-rewrite.cl callback 8 5 copy
+    assert_same "$OUT" expected
+    assert_stderr "only 0 of 1 launches .* an event's callback"
     POCL_DEVICES=basic assert_output_file expected honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
     HONECC_RECIPE=off assert_output_file expected honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
     sed 's/= n;/=n ;/' hard-to-rewrite.cl >edited.cl
@@ -213,7 +253,18 @@ test_candidates_that_misbehave_are_rejected_and_the_tuning_goes_on() {
     assert_json '.verdict == "gain" and .kernels[0].decisions == ["way=7"] and .results == "problem-results.json"'
     jq -e '[.results[] | select(.configuration.side == 16)] | sort_by(.configuration.way) | map(.invalidity) ==
         ["correct", "compile", "correctness", "runtime", "timeout", "correctness", "correct"]' problem-results.json
+    assert_stderr '1 of the candidates differed only by rounding.* --tolerance'
     nothing_left_running
+}
+
+test_a_budget_may_be_a_fraction_of_the_allowed_configurations() {
+    use_oclgrind
+    edit_problem '.ConfigurationSpace.TuningParameters[0] += {Values: [7, 8, 9, 10, 11, 12, 13, 14], Default: 7} |
+        .KernelSpecification.ProblemSize = [64] |
+        .Budget = [{Type: "ConfigurationFraction", BudgetValue: 0.25}, {Type: "Joules", BudgetValue: 1}]'
+    expect 0 honecc cl tune problem.json --json
+    assert_json '.candidates == 2'
+    assert_stderr 'Budget 2 is not used'
 }
 
 # labels: plain

@@ -163,7 +163,7 @@ static cl_kernel build(Replayer *replayer, const char *source) {
     return kernel;
 }
 
-static bool set_arguments(Replayer *replayer, cl_kernel kernel) {
+static bool set_arguments(Replayer *replayer, cl_kernel kernel, const Variant *variant) {
     cl_int status = CL_SUCCESS;
     for (int i = 0; status == CL_SUCCESS && i < replayer->capture.argument_count; i++) {
         const CapturedArg *argument = &replayer->capture.arguments[i];
@@ -175,6 +175,10 @@ static bool set_arguments(Replayer *replayer, cl_kernel kernel) {
             status =
                 clSetKernelArg(kernel, (cl_uint)i, sizeof(void *), (void *)&replayer->handles[i]);
     }
+    for (int i = 0; status == CL_SUCCESS && variant->items[0] && i < 2; i++)
+        status =
+            clSetKernelArg(kernel, (cl_uint)(replayer->capture.argument_count + i), sizeof(cl_int),
+                           &(cl_int){(cl_int)replayer->capture.range.global[i]});
     return check(replayer, status, REJECTED_STATUS, "setting its arguments");
 }
 
@@ -189,7 +193,7 @@ static cl_kernel load(Replayer *replayer, const Variant *variant, bool *known) {
     cl_kernel kernel = cache[place].kernel;
     if (!*known) {
         kernel = build(replayer, variant->source ? variant->source : replayer->capture.source);
-        if (!kernel || !set_arguments(replayer, kernel))
+        if (!kernel || !set_arguments(replayer, kernel, variant))
             return NULL;
         if (cache[place].kernel)
             clReleaseKernel(cache[place].kernel);
@@ -232,14 +236,15 @@ static double number_at(const char *bytes, size_t width) {
     return width == sizeof narrow ? narrow : wide;
 }
 
-static bool matches_reference(const Replayer *replayer, const DeviceMemory *content) {
+static bool matches_reference(const Replayer *replayer, const DeviceMemory *content,
+                              double tolerance) {
     const char *expected = content->after ? content->after : content->before.data,
                *found = replayer->scratch;
     size_t size = content->before.size, width = (size_t)content->float_bytes, at = 0;
-    bool approximate = content->after && width && replayer->tolerance > 0;
+    bool approximate = content->after && width && tolerance > 0;
     for (; approximate && at + width <= size; at += width) {
         double a = number_at(expected + at, width), b = number_at(found + at, width);
-        bool close = isfinite(a - b) && fabs(a - b) <= replayer->tolerance * fmax(fabs(a), fabs(b));
+        bool close = isfinite(a - b) && fabs(a - b) <= tolerance * fmax(fabs(a), fabs(b));
         if (!close && !(isnan(a) && isnan(b)) && memcmp(expected + at, found + at, width) != 0)
             return false;
     }
@@ -252,9 +257,11 @@ static bool compare(Replayer *replayer, bool all) {
             continue;
         if (!transfer(replayer, i, true))
             return false;
-        if (!matches_reference(replayer, &replayer->contents[i])) {
+        if (!matches_reference(replayer, &replayer->contents[i], replayer->tolerance)) {
             replayer->fault = (Fault){.rejection = REJECTED_OUTPUT,
                                       .detail = "it leaves other values in a buffer"};
+            if (matches_reference(replayer, &replayer->contents[i], ROUNDING_TOLERANCE))
+                replayer->fault = (Fault){.rejection = REJECTED_OUTPUT, .detail = ROUNDING_DETAIL};
             return false;
         }
     }
@@ -294,7 +301,7 @@ static bool take_reference(Replayer *replayer, Buffer *answer) {
         DeviceMemory *content = &replayer->contents[i];
         if (!transfer(replayer, i, true))
             return false;
-        if (matches_reference(replayer, content))
+        if (matches_reference(replayer, content, replayer->tolerance))
             continue;
         content->after = memory_new(content->before.size, 1);
         memcpy(content->after, replayer->scratch, content->before.size);

@@ -2,6 +2,7 @@
 
 #include "util/memory.h"
 
+#include <ctype.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -316,6 +317,34 @@ static int find_head(const char *text, int name) {
     return head + (int)strspn(text + head, " \t\n");
 }
 
+static bool is_in_name(char letter) {
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+// A rewrite makes names that start with honecc_, or end in _lane and a number.
+static bool has_reserved_name(const char *text) {
+    for (const char *at = strstr(text, "_lane"); at; at = strstr(at + 1, "_lane")) {
+        const char *number = at + strlen("_lane");
+        size_t digits = strspn(number, "0123456789");
+        if (digits && !is_in_name(number[digits]))
+            return true;
+    }
+    return strstr(text, "honecc_") != NULL;
+}
+
+// The attribute may be on another declaration of the kernel than the one in the tree.
+static bool requires_group_size(const char *text, const char *kernel) {
+    static const char attribute[] = "reqd_work_group_size";
+    for (const char *at = strstr(text, attribute); at; at = strstr(at + 1, attribute)) {
+        const char *end = at + strcspn(at, ";{");
+        const char *name = strstr(text + find_head(text, (int)(at - text)), kernel);
+        for (; name && name < end; name = strstr(name + 1, kernel))
+            if ((name == text || !is_in_name(name[-1])) && !is_in_name(name[strlen(kernel)]))
+                return true;
+    }
+    return false;
+}
+
 bool kernel_analysis_read(const Capture *capture, const Device *device, KernelAnalysis *analysis,
                           Error *error) {
     *analysis = (KernelAnalysis){.kernel = -1, .plain_ids = true};
@@ -332,10 +361,9 @@ bool kernel_analysis_read(const Capture *capture, const Device *device, KernelAn
     analysis->body = tree_last_child(tree, analysis->kernel);
     analysis->head = find_head(text, tree->nodes[analysis->kernel].at);
     json_t *lines = lines_json(text);
-    analysis->editable = lines && !strstr(text, "honecc_") && !strstr(text, "_lane");
+    analysis->editable = lines && !has_reserved_name(text);
     json_decref(lines);
-    // The attribute may be on another declaration of the kernel, so the whole text is searched.
-    analysis->group_bound = strstr(text, "reqd_work_group_size") != NULL;
+    analysis->group_bound = requires_group_size(text, capture->kernel);
     analysis->impure = memory_new((size_t)tree->count, sizeof(bool));
     bool *seen = memory_new((size_t)tree->count, sizeof *seen);
     bool analysed = analyse_function(analysis, analysis->kernel, seen, error);

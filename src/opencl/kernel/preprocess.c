@@ -4,6 +4,7 @@
 #include "toolchain/compiler.h"
 #include "toolchain/response_file.h"
 #include "util/file.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,15 @@ static const char *const standard_macros[] = {
     "UINT_MAX", "LONG_M*",  "CHAR_BIT",  "CLK_*",    NULL};
 static const char *const vendor_macros[] = {"__*", "FP_*", "POCL_*", "CL_VERSION_*", NULL};
 
+static bool is_defined(const Strings *flags, const char *name) {
+    char *prefix = text_format("-D%s=", name);
+    bool found = false;
+    for (int i = 0; i < flags->count; i++)
+        found |= text_starts(flags->items[i], prefix);
+    free(prefix);
+    return found;
+}
+
 // `rest` is the text after the keyword of a conditional directive.
 static bool check_condition(const char *rest, bool asks_value, Strings *flags, Error *error) {
     bool known = true;
@@ -33,7 +43,8 @@ static bool check_condition(const char *rest, bool asks_value, Strings *flags, E
         if (text_among(name, standard_macros) && !asks_value)
             strings_adopt(flags, text_format("-D%s=%s", name, name));
         else if (text_among(name, standard_macros) ||
-                 (text_among(name, vendor_macros) && !text_among(name, known_macros)))
+                 (text_among(name, vendor_macros) && !text_among(name, known_macros) &&
+                  !is_defined(flags, name)))
             known = error_set(error, ERROR_PROJECT,
                               "its source asks for %.100s, which only the device's compiler knows",
                               name);
@@ -104,6 +115,11 @@ static void add_device(const Device *device, int language, Strings *flags) {
     strings_split(&extensions, device->extensions, " ");
     for (int i = 0; i < extensions.count; i++)
         strings_adopt(flags, text_format("-D%s", extensions.items[i]));
+    // Every compiler knows the versions up to its device's own.
+    static const int versions[] = {100, 110, 120, 200, 300};
+    for (int i = 0; i < COUNT(versions) && versions[i] <= device->version; i++)
+        strings_adopt(flags, text_format("-DCL_VERSION_%d_%d=%d", versions[i] / 100,
+                                         versions[i] / 10 % 10, versions[i]));
     strings_adopt(flags, text_format("-D__OPENCL_VERSION__=%d", device->version));
     strings_adopt(flags, text_format("-D__OPENCL_C_VERSION__=%d", language));
     strings_add_each(flags, "-D__ENDIAN_LITTLE__", device->images ? "-D__IMAGE_SUPPORT__" : NULL,

@@ -77,7 +77,8 @@ static void find_splices(KernelWriter *writer, int index) {
     for (SpliceKind kind = SPLICE_ID; kind <= SPLICE_SIZE; kind++) {
         const char *query = kind == SPLICE_ID ? "get_global_id" : "get_global_size";
         int dimension = kernel_analysis_dimension(rewrite->kernel_analysis, index, query);
-        if (dimension >= 0 && dimension < 2 && rewrite->items[dimension] > 1)
+        bool is_padded = kind == SPLICE_SIZE && rewrite->takes_size;
+        if (dimension >= 0 && dimension < 2 && (rewrite->items[dimension] > 1 || is_padded))
             add_splice(writer, (Splice){.start = node->start,
                                         .end = node->end,
                                         .kind = kind,
@@ -111,6 +112,8 @@ static void write_splice(KernelWriter *writer, const Splice *splice, int lane) {
                       splice->dimension ? lane / rewrite->items[0] : lane % rewrite->items[0]);
     else if (splice->kind == SPLICE_ID)
         buffer_format(&writer->out, "((size_t)honecc_%c)", axis);
+    else if (splice->kind == SPLICE_SIZE && rewrite->takes_size)
+        buffer_format(&writer->out, "((size_t)honecc_size_%c)", axis);
     else if (splice->kind == SPLICE_SIZE)
         buffer_format(&writer->out, "((size_t)%zu)",
                       rewrite->capture->range.global[splice->dimension]);
@@ -185,12 +188,33 @@ static void write_select(KernelWriter *writer, int node, int lane) {
 
 static void write_one_by_one(KernelWriter *writer) {
     const Rewrite *rewrite = writer->rewrite;
-    buffer_format(&writer->out, "for (int honecc_i = 0; honecc_i < %d; honecc_i++) honecc_item(",
+    int across = rewrite->items[0];
+    buffer_format(&writer->out, "for (int honecc_i = 0; honecc_i < %d; honecc_i++) ",
                   writer->lane_count);
+    if (rewrite->takes_size)
+        buffer_format(&writer->out,
+                      "if (honecc_x + honecc_i %% %d < honecc_size_x && honecc_y + honecc_i / %d < "
+                      "honecc_size_y) ",
+                      across, across);
+    buffer_add(&writer->out, "honecc_item(");
     for (int i = 0; i < rewrite->kernel_analysis->count; i++)
         buffer_format(&writer->out, "%s, ", name_of(writer, i));
-    buffer_format(&writer->out, "honecc_x + honecc_i %% %d, honecc_y + honecc_i / %d);",
-                  rewrite->items[0], rewrite->items[0]);
+    buffer_format(&writer->out, "honecc_x + honecc_i %% %d, honecc_y + honecc_i / %d%s);", across,
+                  across, rewrite->takes_size ? ", honecc_size_x, honecc_size_y" : "");
+}
+
+// The work-items at the launch's edge have fewer lanes, or none.
+static void write_remainder(KernelWriter *writer) {
+    const int *items = writer->rewrite->items;
+    buffer_format(&writer->out,
+                  "\n    if (honecc_x + %d > honecc_size_x || honecc_y + %d > honecc_size_y) { ",
+                  items[0], items[1]);
+    write_one_by_one(writer);
+    buffer_add(&writer->out, " return; }");
+}
+
+static const char *size_parameters(const KernelWriter *writer) {
+    return writer->rewrite->takes_size ? ", int honecc_size_x, int honecc_size_y" : "";
 }
 
 static void write_guard(KernelWriter *writer, int node, bool expected) {
@@ -300,7 +324,7 @@ static void write_item_function(KernelWriter *writer) {
         write_parameter(writer, i);
         buffer_add(&writer->out, ", ");
     }
-    buffer_add(&writer->out, "int honecc_x, int honecc_y) {");
+    buffer_format(&writer->out, "int honecc_x, int honecc_y%s) {", size_parameters(writer));
     write_constants(writer);
     write_rest(writer, kernel_analysis->body, writer->tree->nodes[kernel_analysis->body].start + 1,
                LANE_ALONE);
@@ -362,6 +386,7 @@ static void write_kernel(KernelWriter *writer) {
         write_parameter(writer, i);
         start = kernel_analysis->parameters[i].end;
     }
+    buffer_add(&writer->out, size_parameters(writer));
     write_text(writer, start, body->start + 1, LANE_ALONE);
     write_constants(writer);
     if (rewrite->staging.parameter >= 0)
@@ -376,6 +401,8 @@ static void write_kernel(KernelWriter *writer) {
         write_one_by_one(writer);
         buffer_add(&writer->out, "\n}");
     } else {
+        if (rewrite->takes_size)
+            write_remainder(writer);
         write_rest(writer, kernel_analysis->body, body->start + 1,
                    writer->lane_count > 1 ? LANE_ALL : LANE_ALONE);
     }
@@ -396,7 +423,8 @@ char *rewrite_source(const Rewrite *rewrite) {
     buffer_append(&writer.out, writer.text, (size_t)kernel_analysis->head);
     if (rewrite->staging.parameter >= 0)
         write_reader(&writer);
-    if (writer.lane_count > 1 && (writer.lanes.guarded || !writer.lanes.joined))
+    if (writer.lane_count > 1 &&
+        (writer.lanes.guarded || !writer.lanes.joined || rewrite->takes_size))
         write_item_function(&writer);
     write_kernel(&writer);
     buffer_add(&writer.out, writer.text + kernel_analysis->tree.nodes[kernel_analysis->body].end);

@@ -342,6 +342,7 @@ static cl_int attach(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_
                                     .clSetKernelArg = set_argument,
                                     .clSetKernelArgSVMPointer = set_shared_pointer,
                                     .clSetKernelExecInfo = set_execution_info,
+                                    .clSetEventCallback = callback_set,
                                     .clEnqueueNDRangeKernel = enqueue_kernel};
     const char *notes = getenv(NOTES_VARIABLE), *recipe = getenv(KERNELS_VARIABLE);
     const cl_uint needed = offsetof(cl_icd_dispatch, clCloneKernel) / sizeof(void *) + 1;

@@ -1,6 +1,7 @@
 // The OpenCL loader layer. layer.c tracks an application's programs and kernels, substitute.c
 // launches tuned variants in their place, and timing.c and snapshot.c record launches for a tuning.
-// macros.c checks that a variant was made from the program that the driver sees.
+// macros.c checks that a variant was made from the program that the driver sees, and callbacks.c
+// knows when a launch comes from an event's callback.
 //
 // The application's own objects are never changed or wrapped, so they answer every query as before.
 #pragma once
@@ -59,6 +60,12 @@ char *layer_device_name(cl_device_id device);
 // Whether any user event of the application is yet to be set.
 bool layer_has_open_events(void);
 
+// Whether this thread is in one of the application's event callbacks, where nothing may block or
+// build.
+bool callback_is_running(void);
+cl_int callback_set(cl_event event, cl_int state, void (*notify)(cl_event, cl_int, void *),
+                    void *data);
+
 // Where a sub-buffer lies in its parent. An ordinary buffer is its own root.
 typedef struct {
     cl_mem root;
@@ -66,6 +73,7 @@ typedef struct {
 } BufferRegion;
 // Returns false if the argument is no buffer.
 bool layer_region(const KernelArgument *argument, BufferRegion *region);
+bool layer_regions_overlap(const BufferRegion *a, const BufferRegion *b);
 
 // A variant is made from a source whose macros were expanded during the tuning. If the driver adds
 // macros of its own, the variant is no longer the same program as the application's.
@@ -87,6 +95,8 @@ void timing_start(const char *folder);
 // These wait for the times that the driver has yet to report: now, or when the application exits.
 void timing_wait(void);
 void timing_wait_at_exit(void);
+// Counts further work that those wait for.
+void timing_add_pending(int change);
 // Call this before the launch, with the kernel's lock held. timing_end takes ownership of the
 // result.
 struct TimedLaunch *timing_begin(const Enqueue *enqueue);

@@ -5,11 +5,13 @@
 
 #include <jansson.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 typedef struct {
     const Enqueue *enqueue;
     const char *stem;
-    cl_mem roots[MOST_ARGUMENTS];
+    const char *kinds;
+    BufferRegion saved[MOST_ARGUMENTS]; // for each memory
     json_t *memories;
     size_t bytes;
     const char *unsupported_reason;
@@ -21,72 +23,134 @@ static size_t image_property(cl_mem image, cl_image_info name) {
     return value;
 }
 
+// A memory on its way to its file.
+typedef struct {
+    char *path;
+    void *content;
+    size_t size;
+} Download;
+
+static void download_release(Download *download) {
+    free(download->path);
+    free(download->content);
+    free(download);
+}
+
+static void write_on_completion(cl_event event, cl_int status, void *data) {
+    Download *download = data;
+    (void)event;
+    if (status == CL_COMPLETE)
+        file_write(download->path, download->content, download->size, &(Error){0});
+    download_release(download);
+    timing_add_pending(-1);
+}
+
+// Takes the download over. The barrier keeps the launch behind the copy in a queue that is out of
+// order.
+static void write_later(cl_command_queue queue, cl_event read, Download *download) {
+    below->clEnqueueBarrierWithWaitList(queue, 1, &read, NULL);
+    timing_add_pending(1);
+    below->clSetEventCallback(read, CL_COMPLETE, write_on_completion, download);
+}
+
 // Copies through a temporary buffer, since the host may have no access to the application's memory.
-// `region` is NULL unless `memory` is an image.
-static bool read_memory(const Enqueue *enqueue, cl_mem memory, const size_t *region, size_t size,
-                        void *content) {
+// `sides` is NULL unless the memory is an image. Returns the event of the read, or NULL.
+static cl_event read_memory(const Enqueue *enqueue, BufferRegion memory, const size_t *sides,
+                            void *content) {
     cl_context context = NULL;
-    cl_event copied = NULL;
-    below->clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), (void *)&context, NULL);
-    cl_mem copy = below->clCreateBuffer(context, CL_MEM_READ_WRITE, size, NULL, NULL);
+    cl_event copied = NULL, read = NULL;
+    below->clGetMemObjectInfo(memory.root, CL_MEM_CONTEXT, sizeof(cl_context), (void *)&context,
+                              NULL);
+    cl_mem copy = below->clCreateBuffer(context, CL_MEM_READ_WRITE, memory.size, NULL, NULL);
     if (!copy)
-        return false;
+        return NULL;
     cl_int status;
-    if (region)
-        status = below->clEnqueueCopyImageToBuffer(enqueue->queue, memory, copy,
-                                                   (const size_t[3]){0}, region, 0,
+    if (sides)
+        status = below->clEnqueueCopyImageToBuffer(enqueue->queue, memory.root, copy,
+                                                   (const size_t[3]){0}, sides, 0,
                                                    enqueue->wait_count, enqueue->waits, &copied);
     else
-        status = below->clEnqueueCopyBuffer(enqueue->queue, memory, copy, 0, 0, size,
-                                            enqueue->wait_count, enqueue->waits, &copied);
+        status =
+            below->clEnqueueCopyBuffer(enqueue->queue, memory.root, copy, memory.offset, 0,
+                                       memory.size, enqueue->wait_count, enqueue->waits, &copied);
     if (status == CL_SUCCESS) {
-        status = below->clEnqueueReadBuffer(enqueue->queue, copy, CL_TRUE, 0, size, content, 1,
-                                            &copied, NULL);
+        status = below->clEnqueueReadBuffer(enqueue->queue, copy, !callback_is_running(), 0,
+                                            memory.size, content, 1, &copied, &read);
         below->clReleaseEvent(copied);
     }
     below->clReleaseMemObject(copy);
-    return status == CL_SUCCESS;
+    return status == CL_SUCCESS ? read : NULL;
+}
+
+static void download_memory(Snapshot *snapshot, int number, const size_t *sides) {
+    BufferRegion memory = snapshot->saved[number];
+    Download *download = memory_new(1, sizeof *download);
+    *download = (Download){.path = text_format("%s.%d", snapshot->stem, number),
+                           .content = memory_new(memory.size, 1),
+                           .size = memory.size};
+    cl_event read = read_memory(snapshot->enqueue, memory, sides, download->content);
+    if (read && callback_is_running()) {
+        write_later(snapshot->enqueue->queue, read, download);
+    } else {
+        if (!read)
+            snapshot->unsupported_reason = "the driver cannot copy its buffers";
+        else if (!file_write(download->path, download->content, memory.size, &(Error){0}))
+            snapshot->unsupported_reason =
+                "its buffers cannot be written to the disk; see that $TMPDIR has room";
+        download_release(download);
+    }
+    if (read)
+        below->clReleaseEvent(read);
 }
 
 // Takes ownership of `description`, and returns the memory's number.
-static int save_memory(Snapshot *snapshot, cl_mem memory, const size_t *region, size_t size,
+static int save_memory(Snapshot *snapshot, BufferRegion memory, const size_t *sides,
                        json_t *description) {
     int number = 0, count = (int)json_array_size(snapshot->memories);
-    while (number < count && snapshot->roots[number] != memory)
+    while (number < count && !layer_regions_overlap(&snapshot->saved[number], &memory))
         number++;
     if (number < count) {
         json_decref(description);
         return number;
     }
-    snapshot->roots[number] = memory;
+    snapshot->saved[number] = memory;
     json_array_append_new(snapshot->memories, description);
-    snapshot->bytes += size;
-    if (snapshot->bytes > (size_t)CAPTURE_MEBIBYTES << 20) {
+    snapshot->bytes += memory.size;
+    if (snapshot->bytes > (size_t)CAPTURE_MEBIBYTES << 20)
         snapshot->unsupported_reason =
             "its buffers hold more than 512 MiB; tune with a smaller input";
-        return number;
-    }
-    void *content = memory_new(size, 1);
-    char *path = text_format("%s.%d", snapshot->stem, number);
-    if (!read_memory(snapshot->enqueue, memory, region, size, content))
-        snapshot->unsupported_reason = "the driver cannot copy its buffers";
-    else if (!file_write(path, content, size, &(Error){0}))
-        snapshot->unsupported_reason =
-            "its buffers cannot be written to the disk; see that $TMPDIR has room";
-    free(path);
-    free(content);
+    else
+        download_memory(snapshot, number, sides);
     return number;
+}
+
+// Arguments that overlap share one memory, which covers them all and no more of their parent.
+static BufferRegion cover_overlaps(const Snapshot *snapshot, BufferRegion memory) {
+    const Kernel *kernel = snapshot->enqueue->kernel;
+    for (size_t before = 0; memory.size > before;) {
+        before = memory.size;
+        for (int i = 0; i < kernel->argument_count; i++) {
+            BufferRegion other;
+            if (snapshot->kinds[i] != ARGUMENT_BUFFER ||
+                !layer_region(&kernel->arguments[i], &other) ||
+                !layer_regions_overlap(&memory, &other))
+                continue;
+            size_t end = MAX(memory.offset + memory.size, other.offset + other.size);
+            memory.offset = MIN(memory.offset, other.offset);
+            memory.size = end - memory.offset;
+        }
+    }
+    return memory;
 }
 
 static json_t *take_buffer(Snapshot *snapshot, const KernelArgument *argument) {
     BufferRegion region;
-    size_t size = 0;
     if (!layer_region(argument, &region))
         return json_pack("{s:i}", "memory", -1);
-    below->clGetMemObjectInfo(region.root, CL_MEM_SIZE, sizeof size, &size, NULL);
-    return json_pack("{s:i,s:I,s:I}", "memory",
-                     save_memory(snapshot, region.root, NULL, size, json_object()), "offset",
-                     (json_int_t)region.offset, "size", (json_int_t)region.size);
+    BufferRegion memory = cover_overlaps(snapshot, region);
+    return json_pack("{s:i,s:I,s:I}", "memory", save_memory(snapshot, memory, NULL, json_object()),
+                     "offset", (json_int_t)(region.offset - memory.offset), "size",
+                     (json_int_t)region.size);
 }
 
 static json_t *take_image(Snapshot *snapshot, cl_mem image) {
@@ -114,7 +178,9 @@ static json_t *take_image(Snapshot *snapshot, cl_mem image) {
     json_t *description = json_pack("{s:[i,i,i,I,I,I]}", "image", type, format.image_channel_order,
                                     format.image_channel_data_type, (json_int_t)region[0],
                                     (json_int_t)region[1], (json_int_t)region[2]);
-    return json_pack("{s:i}", "memory", save_memory(snapshot, image, region, size, description));
+    return json_pack(
+        "{s:i}", "memory",
+        save_memory(snapshot, (BufferRegion){.root = image, .size = size}, region, description));
 }
 
 static json_t *take_sampler(cl_sampler sampler) {
@@ -147,7 +213,8 @@ static json_t *take_argument(Snapshot *snapshot, const KernelArgument *argument,
 }
 
 void snapshot_take(const Enqueue *enqueue, const char *stem, const char *kinds) {
-    Snapshot snapshot = {.enqueue = enqueue, .stem = stem, .memories = json_array()};
+    Snapshot snapshot = {
+        .enqueue = enqueue, .stem = stem, .kinds = kinds, .memories = json_array()};
     json_t *arguments = json_array();
     for (int i = 0; !snapshot.unsupported_reason && i < enqueue->kernel->argument_count; i++) {
         json_t *argument = take_argument(&snapshot, &enqueue->kernel->arguments[i], kinds[i]);

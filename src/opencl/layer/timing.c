@@ -37,6 +37,10 @@ void timing_wait(void) {
         usleep(1000);
 }
 
+void timing_add_pending(int change) {
+    __atomic_add_fetch(&recorder.pending, change, __ATOMIC_SEQ_CST);
+}
+
 // The handler is set at the first launch, so that it runs before those of the driver.
 void timing_wait_at_exit(void) {
     recorder.waits_at_exit = true;
@@ -146,12 +150,12 @@ static void on_completion(cl_event event, cl_int status, void *data) {
     }
     buffer_release(&timed->digests);
     free(timed);
-    __atomic_sub_fetch(&recorder.pending, 1, __ATOMIC_SEQ_CST);
+    timing_add_pending(-1);
 }
 
 void timing_end(struct TimedLaunch *timed, cl_event event, bool substituted) {
     timed->substituted = substituted;
-    __atomic_add_fetch(&recorder.pending, 1, __ATOMIC_SEQ_CST);
+    timing_add_pending(1);
     if (!event || below->clSetEventCallback(event, CL_COMPLETE, on_completion, timed) != CL_SUCCESS)
         on_completion(event, CL_INVALID_EVENT, timed);
     if (event)

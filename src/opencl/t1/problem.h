@@ -26,6 +26,9 @@ bool problem_read(const char *path, Problem *problem, Error *error);
 void problem_release(Problem *problem);
 // Returns the problem as a space for the search. The result points into `problem`.
 KernelSetting problem_setting(Problem *problem, uint64_t seed);
+// Returns the number of configurations that meet the conditions. For a large space it is an
+// estimate.
+double problem_count(const Problem *problem);
 // Returns an object with each parameter's value, which the caller releases.
 json_t *problem_configuration(const Problem *problem, const Point *point);
 

@@ -4,7 +4,7 @@
 // clang-format off
 static const KnobPriority priorities[] = {
     {"opt", 5, VALUES("1", "2", "3")},
-    {"bare", 7}, {"cold", 7}, {"skim", 7}, {"fast-isel", 7}, {"optimize-regalloc", 5}, {"inline-threshold", 6, VALUES("45", "15", "100", "250")},
+    {"bare", 7}, {"cold", 7}, {"fast-isel", 7}, {"optimize-regalloc", 5}, {"inline-threshold", 6, VALUES("45", "15", "100", "250")},
     {"unroll-loops", 5}, {"vectorize-loops", 4}, {"vectorize-slp", 5}, {"disable-lsr", 3}, {"enable-misched", 3},
     {"funswitch-loops", 4}, {"fpeel-loops", 4}, {"fipa-cp-clone", 3}, {"ftree-loop-vectorize", 4}, {"ftree-slp-vectorize", 4},
     {"finline-small-functions", 5}, {"ftree-pre", 4}, {"fgcse", 4}, {"fschedule-insns2", 5},
@@ -37,15 +37,13 @@ static const Preset presets[] = {
     {COMPILER_GCC, "opt=1 hot:opt=3"},
     {COMPILER_CLANG, "opt=1 fast-isel=true optimize-regalloc=false hot:opt=3 hot:fast-isel=false "
                      "hot:optimize-regalloc=true"},
-    {COMPILER_CLANG, "skim=on hot:skim=off"},
-    {COMPILER_CLANG, "skim=on"},
     {COMPILER_CLANG, "opt=1"},
     {COMPILER_GCC, "opt=1 hot:opt=2"},
     {COMPILER_GCC, "opt=2"},
     {0},
 };
 
-static const char *const suggestions[] = {"skim=on", NULL};
+static const char *const suggestions[] = {"opt=1", NULL};
 
 static const GoalClass compile_time_class = {
     .name = "compile-time",

@@ -142,8 +142,8 @@ static bool has_effect(const BuildSpace *build_space, const Point *point, Choice
         inherited = build_wide(build_space, point, knob->name);
     // These values are there to take back a decision of the whole build.
     char *decision = text_format("%s=%s", knob->name, value);
-    bool idle = !inherited &&
-                text_among(decision, LIST("fast-isel=false", "optimize-regalloc=true", "skim=off"));
+    bool idle =
+        !inherited && text_among(decision, LIST("fast-isel=false", "optimize-regalloc=true"));
     free(decision);
     if (idle || text_equal(value, inherited) ||
         !constraints_is_active(build_space, point, choice.knob) ||

@@ -18,6 +18,8 @@ static bool is_fit(Builder *builder, const char *knob, const char *value) {
     if (!knob_accepts(knob, value, SCOPE_BUILD) || text_among(knob, unfit) ||
         knob_in(&gcc_knobs, knob) || (heuristic_named(knob) && !goal_counts_bytes(goal)))
         return false;
+    if (text_equal(knob, KNOB_LEVEL))
+        return goal_times_builds(goal);
     if (spec && spec->group == GROUP_BUILD)
         return text_equal(knob, KNOB_LTO) && cost_kind_needs_runs(goal->cost) &&
                builder->blank.link_count && builder->toolchains[COMPILER_CLANG].lto;

@@ -86,6 +86,6 @@ test_a_suggestion_for_any_goal_builds_and_behaves_alike() {
         assert_output_file expected sh -c "$RUN"
         expect 1 grep pgo "$goal/recipe.json"
     done
-    jq -e '.build.skim == "on"' compile-time/recipe.json
+    jq -e '.build.opt == "1" and .build.skim == null' compile-time/recipe.json
     jq -e '.build.lto' time/recipe.json
 }

@@ -345,6 +345,10 @@ static bool run_search(Tuning *tuning, Error *error) {
     bool done =
         request->cluster.wanted ? remote_search(tuning, error) : search_run(&tuning->search, error);
     budget_end(&tuning->budget);
+    bool tried_none = tuning->build_space.suggestion_count && tuning->search.history.count == 1;
+    if (done && adviser_is_essential(request) && tried_none && !tuning->builder.all_ran)
+        progress_note("the model has orders only for whole files, where they could slow code that "
+                      "the workload never runs");
     return done;
 }
 

@@ -69,7 +69,7 @@ static void mark_object(const Launch *launch, const Part *part) {
     Error error;
     char *recipe = path_join(lookup_final_folder(&launch->lookup), RECIPE_FILE);
     if (!depfile_add(&part->call, recipe, &error) ||
-        (part->is_applied && !stamp(launch, part, &error)))
+        (part->is_applied && !part->is_left_alone && !stamp(launch, part, &error)))
         warn_once("%s", error.message);
     free(recipe);
 }

@@ -41,11 +41,20 @@ static bool is_suspect(const Lookup *lookup, const CompilerCommand *call,
     return is_older;
 }
 
+// The object of a source that is left alone has no stamp.
+static bool has_exclusion(const Recipe *recipe, const char *name) {
+    for (int i = 0; i < recipe->exclusions.count; i++)
+        if (text_equal(recipe->exclusions.items[i].file, name))
+            return true;
+    return false;
+}
+
 static bool check_unstamped(const Lookup *lookup, const Recipe *recipe, const CompilerCommand *call,
                             const Index *stamped, Error *error) {
     Index missing = {0};
     for (int i = 0; i < recipe->source_count; i++)
-        if (index_get(stamped, hash_text(0, recipe->sources[i].name)) < 0)
+        if (index_get(stamped, hash_text(0, recipe->sources[i].name)) < 0 &&
+            !has_exclusion(recipe, recipe->sources[i].name))
             index_put(&missing, hash_text(0, path_base(recipe->sources[i].name)), i);
     const LinkedObjects *objects = &lookup->objects;
     int found = -1;

@@ -103,6 +103,8 @@ static void report_exclusions(Part *part, const Exclusions *exclusions) {
     const char *folder = getenv(EXCLUSIONS_VARIABLE);
     if (!part->plan.recipe)
         return;
+    part->is_left_alone = exclusions_have(exclusions, part->plan.name, FROM_ALL) ||
+                          (exclusions->count && plan_is_empty(&part->plan));
     if (!folder)
         note_new_exclusions(part, exclusions);
     else if (exclusions->count)
@@ -121,7 +123,7 @@ static void report_changes(Part *part, const CompileResult *result) {
     if (part->flag_changes)
         buffer_format(&details, "\n  The flags may be the cause: %s.", part->flag_changes);
     part_miss(part,
-              "functions in %s " CHANGED_WORDS ", and are compiled without their %s%s\n"
+              "functions in %s " CHANGED_WORDS " and are compiled without their %s%s\n"
               "  To take a new profile: honecc refresh",
               part_name(part), lost, buffer_text(&details));
     buffer_release(&details);
@@ -208,7 +210,9 @@ int part_run(Part *part, const char *scratch) {
         report_exclusions(part, &plan->withheld);
         return part_run_plain(&part->call.arguments, scratch);
     }
-    if (skips_guards(plan) && exclusions_have(&plan->recipe->exclusions, plan->name, FROM_ALL))
+    part->is_left_alone =
+        skips_guards(plan) && exclusions_have(&plan->recipe->exclusions, plan->name, FROM_ALL);
+    if (part->is_left_alone)
         return part_run_plain(&part->call.arguments, scratch);
     // The guards of a compile need the user's own object.
     bool plain_first = !part->call.links && !skips_guards(plan);

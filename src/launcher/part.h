@@ -9,8 +9,9 @@ typedef struct {
     const RecipeFile *file; // its entry in that recipe
     char *flag_changes;     // see match_flag_changes
     Plan plan;
-    bool is_applied; // the recipe fits, and the output has been built under it
-    char *miss;      // the first thing that it misses of the recipe, and the remedy; or NULL
+    bool is_applied;    // the recipe fits, and the output has been built under it
+    bool is_left_alone; // the guards have left the output as the user's own command made it
+    char *miss;         // the first thing that it misses of the recipe, and the remedy; or NULL
 } Part;
 
 // Does nothing if the part has a miss already.

@@ -6,7 +6,8 @@ endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-foreach(tool list-knobs fingerprint function-checksum cost-orders try-rewrites show-machine show-object)
+foreach(tool list-knobs fingerprint function-checksum cost-orders try-rewrites remove-stamp show-machine
+        show-object)
   add_executable(${tool} ${tool}.c)
   target_link_libraries(${tool} heavy)
 endforeach()

@@ -37,7 +37,10 @@ assert_same() {
     fail "$1 and $2 differ"
 }
 
-assert_different() { ! cmp -s "$1" "$2" || fail "$1 and $2 are the same"; }
+# Objects from two recipes always differ in their stamps.
+unstamped() { "$BUILD/tests/remove-stamp" <"$1"; }
+
+assert_different() { ! cmp -s <(unstamped "$1") <(unstamped "$2") || fail "$1 and $2 are the same"; }
 assert_absent() { [[ ! -e $1 ]] || fail "$1 exists"; }
 
 # query_store SQL

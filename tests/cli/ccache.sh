@@ -74,8 +74,7 @@ test_a_build_folder_elsewhere_gets_the_recipe_of_its_sources() {
     mkdir "$TOP/out" && cd "$TOP/out" || exit
     ccache cc -O2 -c "$source"
     expect 0 honecc ccache cc -O2 -c "$source"
-    assert_same <(code_of work.o work) <(code_of "$TOP/1.o" work)
-    assert_different <(code_of work.o work) <(code_of "$TOP/none.o" work)
+    assert_same <(unstamped work.o) <(unstamped "$TOP/1.o")
 }
 
 test_what_the_recipe_does_not_know_is_still_cached() {

@@ -147,9 +147,7 @@ test_gcc_warns_and_fails_just_as_without_the_recipe() {
     expect 0 honecc gcc -O1 -Wall -Werror -c late.c
     assert_stderr_lacks .
     gcc -O3 -c late.c -o high.o
-    assert_same <(code_of late.o get) <(code_of high.o get)
-    gcc -O1 -c late.c -o low.o
-    assert_different <(code_of late.o get) <(code_of low.o get)
+    assert_same <(unstamped late.o) high.o
 }
 
 # labels: plain

@@ -37,7 +37,7 @@ test_an_unedited_pipeline_gives_the_code_of_clang() {
         compile by-clang.o
         edit_recipe '.build["pass.no-such-pass.1"] = "repeat 1"'
         compile by-steps.o
-        assert_same by-clang.o by-steps.o
+        assert_same <(unstamped by-clang.o) <(unstamped by-steps.o)
     done
 }
 
@@ -51,7 +51,7 @@ test_dropping_inserting_and_moving_change_the_code_and_not_the_result() {
         '"pass.loop-vectorize.1": "move 1 by 9"'; do
         edit_recipe ".build = {$edit}"
         prints_as_expected
-        ! cmp -s many-passes.o before.o || fail "nothing changed by {$edit}"
+        ! cmp -s <(unstamped many-passes.o) <(unstamped before.o) || fail "nothing changed by {$edit}"
         mv many-passes.o before.o
     done
 }

@@ -4,6 +4,9 @@ ifndef honecc_folder
 honecc_folder := '$(subst ','\'',$(abspath $(dir $(lastword $(MAKEFILE_LIST)))))'
 honecc_compile = @MAKE_COMPILE@
 honecc_link = @MAKE_LINK@
+honecc_program = @PROGRAM@
+honecc_program_flags = @MAKE_PROGRAM_LINK@
+honecc_program_link = $(if $(filter $(honecc_program),$(notdir $@)),$(honecc_program_flags))
 
 # With the flags, these sources could behave differently.
 honecc_left_alone = @LEFT_ALONE@
@@ -22,5 +25,5 @@ honecc_flags = $(if $(honecc_is_tuned),$(honecc_compile)) $(if $(honecc_links),$
 
 %: private override CFLAGS += $(if $(honecc_CC),$(honecc_flags))
 %: private override CXXFLAGS += $(if $(honecc_CXX),$(honecc_flags))
-%: private override LDFLAGS += $(if $(honecc_links),$(if $(honecc_@LINK_DRIVER@),$(honecc_link)))
+%: private override LDFLAGS += $(if $(honecc_links),$(if $(honecc_@LINK_DRIVER@),$(honecc_link) $(honecc_program_link)))
 endif

@@ -130,6 +130,7 @@ static bool make_output(const ReplayRun *run, int index, Plan *plan, Hash key, S
                        .limits = limits_for(replay, run, index),
                        .cache = run->cache,
                        .sites = run->request.sites,
+                       .link_report = run->request.link_report,
                        .lists_only = run->request.lists_only,
                        .jobs = replay->step_jobs};
     char *diagnostic = NULL;

@@ -34,6 +34,7 @@ typedef struct {
     const Recipe *recipe;
     const char *counts;         // to instrument the program: the folder for its profile
     LateCounters late_counters; // to instrument the optimised code instead
+    LinkReport *link_report;    // as in a CompileContext, if the link is not in the cache
     Buffer *sites;        // receives the listing of each module that is split, once for each recipe
     bool lists_only;      // such modules stop after their listing, so the build fails
     bool compiles_only;   // only the compiles run that no other worker has begun

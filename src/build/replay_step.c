@@ -87,6 +87,7 @@ static bool replay_compiler(const StepReplay *request, const Job *how, CompileRe
                               .scratch = request->folder,
                               .cache = request->cache,
                               .listing = request->sites,
+                              .link_report = request->link_report,
                               .lists_only = request->lists_only,
                               .plain = request->plain,
                               .jobs = request->jobs};

@@ -19,9 +19,10 @@ typedef struct {
     const char *output;        // in that folder
     const char *listing;       // where a compile lists the files that it read, or NULL
     ProcessLimits limits;
-    const char *cache; // as in a CompileContext
-    Buffer *sites;     // receives the listing of sites; may be NULL
-    bool lists_only;   // as in a CompileContext
+    const char *cache;       // as in a CompileContext
+    Buffer *sites;           // receives the listing of sites; may be NULL
+    LinkReport *link_report; // as in a CompileContext
+    bool lists_only;         // as in a CompileContext
     Extent extent;
     char **diagnostic; // receives why the step failed, which the caller frees; may be NULL
     const char *plain; // as in a CompileContext

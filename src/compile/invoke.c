@@ -193,3 +193,9 @@ void compile_result_release(CompileResult *result) {
     buffer_release(&result->printed);
     exclusions_release(&result->exclusions);
 }
+
+void link_report_release(LinkReport *report) {
+    free(report->name);
+    strings_release(&report->arguments);
+    strings_release(&report->compile);
+}

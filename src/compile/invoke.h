@@ -9,6 +9,15 @@
 
 enum { ALL_CORES = -1 };
 
+// What the plan's changes have added to the first link that had any. Starts as {0}.
+typedef struct {
+    char *name;        // of the linked file, in the recipe
+    Strings arguments; // without the object of any source of src/runtime/
+    Strings compile; // the command that writes that source's assembly to STEP_OUTPUT; may be empty
+} LinkReport;
+
+void link_report_release(LinkReport *report);
+
 // Where and how the tools of one call run.
 typedef struct {
     Job how;             // the pattern for each job; its argv and errors are ignored
@@ -16,6 +25,7 @@ typedef struct {
     const char *cache;   // where steps' results are kept for later calls (cache.h); may be NULL
     const char *earlier_cache; // another process's, which is only read; may be NULL
     Buffer *listing;           // takes the sites (ir/site.h) of a module that is split; may be NULL
+    LinkReport *link_report;   // may be NULL
     bool lists_only;           // the call stops after the listing, and does not succeed
     const char *plain;         // what the user's own compile has made; may be NULL
     int jobs; // how many partitions may be compiled at once, or ALL_CORES; 0 means 1

@@ -2,6 +2,7 @@
 
 #include "export/files.h"
 #include "export/flags.h"
+#include "export/link_changes.h"
 #include "tune/confirm_build.h"
 #include "tune/refresh.h"
 #include "tune/verify.h"
@@ -12,8 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const exported_names[] = {MAKE_FILE,   CMAKE_FILE,    MESON_FILE,
-                                             GCC_PROFILE, CLANG_PROFILE, NULL};
+static const char *const exported_names[] = {
+    MAKE_FILE, CMAKE_FILE, MESON_FILE, GCC_PROFILE, CLANG_PROFILE, RUNTIME_ASSEMBLY, NULL};
 
 bool export_check_folder(const char *folder, Error *error) {
     Strings names = {0};
@@ -58,21 +59,27 @@ static bool links_refuse_lto(const Result *verified) {
 
 // The profile is taken anew, since the recipe's may be for another compiler, or for code that the
 // guards had changed.
-static bool stage(ExportTrial *trial, bool with_lto, Error *error) {
+static bool stage(ExportTrial *trial, bool changes_links, Error *error) {
     Builder *builder = trial->builder;
     Export *export = trial->export;
     builder_empty_recipe(builder, builder->own, &trial->plain);
-    export_choose_decisions(trial->old, with_lto, &trial->plain);
+    export_choose_decisions(trial->old, changes_links && !links_refuse_lto(&export->recipe),
+                            &trial->plain);
     if (!refresh_take_profiles(builder, &trial->plain, error) || !folder_make(trial->staged, error))
         return false;
     progress_phase("checking each source under the flags");
     export->plain = (Result){.verdict = VERDICT_NO_GAIN,
                              .interval = {.gain = 1, .low = 1, .high = 1},
                              .method = builder->baseline->runner.method,
-                             .decisions = trial->plain.decision_count};
-    return export_find_flags(builder, &trial->plain, trial->staged, &export->flags,
-                             &export->plain.exclusions, error) &&
-           export_write_files(builder, &export->flags, trial->staged, trial->destination, error);
+                             .huge_pages = huge_pages_setting()};
+    if (!export_find_flags(builder, &trial->plain, trial->staged, &export->flags,
+                           &export->plain.exclusions, error))
+        return false;
+    if (changes_links && !export_add_link_changes(builder, trial->old, trial->staged, &trial->plain,
+                                                  &export->flags, error))
+        return false;
+    export->plain.decisions = trial->plain.decision_count;
+    return export_write_files(builder, &export->flags, trial->staged, trial->destination, error);
 }
 
 static bool build(ExportTrial *trial, bool by_makefile, Error *error) {
@@ -154,11 +161,12 @@ static bool publish(const ExportTrial *trial, Error *error) {
 
 static bool export_recipe(ExportTrial *trial, Error *error) {
     const Export *export = trial->export;
-    if (!stage(trial, !links_refuse_lto(&export->recipe), error) ||
-        !build_and_confirm(trial, error))
+    if (!stage(trial, true, error) || !build_and_confirm(trial, error))
         return false;
-    if (export->plain.verdict == VERDICT_MISMATCH && recipe_value(&trial->plain, NULL, KNOB_LTO)) {
-        progress_note("trying without LTO, since %s", export->plain.detail);
+    bool changes_links = recipe_value(&trial->plain, NULL, KNOB_LTO) || export->flags.program.count;
+    if (export->plain.verdict == VERDICT_MISMATCH && changes_links) {
+        progress_note("trying without LTO and other changes to the link, since %s",
+                      export->plain.detail);
         trial_reset(trial);
         if (!stage(trial, false, error) || !build_and_confirm(trial, error))
             return false;

@@ -145,6 +145,9 @@ bool export_write_files(const Builder *builder, const PlainFlags *flags, const c
     define(&values, "MAKE_LINK", spell(&make_syntax, &flags->link));
     define(&values, "CMAKE_COMPILE", spell(&cmake_syntax, &flags->compile));
     define(&values, "CMAKE_LINK", spell(&cmake_syntax, &flags->link));
+    define(&values, "PROGRAM", spell(&make_syntax, &flags->program));
+    define(&values, "MAKE_PROGRAM_LINK", spell(&make_syntax, &flags->program_link));
+    define(&values, "CMAKE_PROGRAM_LINK", spell(&cmake_syntax, &flags->program_link));
     define_for_meson(flags, destination, &values);
     bool done = true;
     for (int i = 0; done && i < COUNT(files); i++)

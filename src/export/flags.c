@@ -8,9 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// What a makefile, a CMake list and a shell all take as one word.
-#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-"
-
 static bool is_plain_decision(const Recipe *recipe, const Decision *decision) {
     if (decision->file)
         return false;
@@ -102,14 +99,13 @@ static bool write_gcc_counts(const FlagSearch *search, const Node *node, Plan *p
 
 static bool leave_alone(FlagSearch *search, const char *name, const char *reason, Error *error) {
     const char *base = path_base(name);
-    if (base[strspn(base, PLAIN_CHARACTERS)])
+    if (!plain_flags_can_name(base))
         return error_set(error, ERROR_PROJECT,
                          "%s must go without the flags, as %s, but a makefile cannot name it\n"
                          "  Give it a name of letters, digits and ._+- only.",
                          name, reason);
     add_new(&search->flags->left_alone, "", base);
-    if (reason)
-        exclusions_add(search->exclusions, name, FROM_ALL, reason);
+    exclusions_add(search->exclusions, name, FROM_ALL, reason);
     return true;
 }
 

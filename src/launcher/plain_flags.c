@@ -9,12 +9,21 @@
 // Each holds one item on a line.
 #define COMPILE_VARIABLE "HONECC_EXPORT_COMPILE"
 #define LINK_VARIABLE "HONECC_EXPORT_LINK"
+#define PROGRAM_VARIABLE "HONECC_EXPORT_PROGRAM"
+#define PROGRAM_LINK_VARIABLE "HONECC_EXPORT_PROGRAM_LINK"
 #define LEFT_ALONE_VARIABLE "HONECC_EXPORT_LEFT_ALONE"
 
 void plain_flags_release(PlainFlags *flags) {
     strings_release(&flags->compile);
     strings_release(&flags->link);
+    strings_release(&flags->program_link);
+    strings_release(&flags->program);
     strings_release(&flags->left_alone);
+}
+
+bool plain_flags_can_name(const char *name) {
+    return !name[strspn(name,
+                        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+-")];
 }
 
 char *plain_flag_in(const char *flag, const char *folder) {
@@ -38,6 +47,8 @@ static char *variable_of(const char *name, const Strings *items, const char *fol
 void plain_flags_hand_over(const PlainFlags *flags, const char *folder, Strings *environment) {
     strings_adopt(environment, variable_of(COMPILE_VARIABLE, &flags->compile, folder));
     strings_adopt(environment, variable_of(LINK_VARIABLE, &flags->link, folder));
+    strings_adopt(environment, variable_of(PROGRAM_VARIABLE, &flags->program, folder));
+    strings_adopt(environment, variable_of(PROGRAM_LINK_VARIABLE, &flags->program_link, folder));
     strings_adopt(environment, variable_of(LEFT_ALONE_VARIABLE, &flags->left_alone, folder));
 }
 
@@ -58,6 +69,15 @@ static bool has_tuned_sources(const CompilerCommand *call) {
     return has;
 }
 
+static bool links_program(const CompilerCommand *call) {
+    Strings program = {0};
+    add_items(PROGRAM_VARIABLE, &program);
+    bool links =
+        call->links && call->output && strings_find(&program, path_base(call->output)) >= 0;
+    strings_release(&program);
+    return links;
+}
+
 bool plain_flags_add(char *const *argv, Strings *command) {
     if (!getenv(COMPILE_VARIABLE))
         return false;
@@ -69,6 +89,8 @@ bool plain_flags_add(char *const *argv, Strings *command) {
             add_items(COMPILE_VARIABLE, command);
         if (call.links && !call.partial)
             add_items(LINK_VARIABLE, command);
+        if (links_program(&call))
+            add_items(PROGRAM_LINK_VARIABLE, command);
     }
     call_release(&call);
     return true;

@@ -10,10 +10,15 @@
 // Starts as {0}.
 typedef struct {
     Strings compile, link; // one word each
+    Strings program_link;  // more for the link of `program` alone
+    Strings program;       // its base name, if there are such flags
     Strings left_alone;    // the base names of the sources that get no flags
 } PlainFlags;
 
 void plain_flags_release(PlainFlags *flags);
+
+// Whether a makefile, a CMake list and a shell all take this base name as one word.
+bool plain_flags_can_name(const char *name);
 
 // Returns the flag with `folder` in place of EXPORT_FOLDER. The caller frees it.
 char *plain_flag_in(const char *flag, const char *folder);

@@ -31,23 +31,40 @@ void changes_gather(const Resolution *resolution, const Facts *facts, Strings *k
 }
 
 // An object without the marks of control-flow protection would take them from the whole program.
-bool changes_compile(const Resolution *resolution, LinkAddition *addition, Error *error) {
-    if (!addition->source)
-        return true;
+static void add_compile_arguments(const Resolution *resolution, const LinkAddition *addition,
+                                  const char *mode, Strings *arguments) {
     const CompilerCommand *call = &resolution->call;
-    Strings arguments = {0};
-    strings_add(&arguments, call->arguments.items[0]);
+    strings_add(arguments, call->arguments.items[0]);
     for (int i = 1; i < call->arguments.count; i++)
         if (text_among(call->arguments.items[i], LIST("--sysroot=*", "--target=*", "-m32", "-m64")))
-            strings_add(&arguments, call->arguments.items[i]);
+            strings_add(arguments, call->arguments.items[i]);
     if (resolution->output.machine == EM_X86_64)
-        strings_add(&arguments, "-fcf-protection=full");
-    strings_add_each(&arguments, "-O2", "-fPIC", "-fno-plt", "-fno-builtin", "-fexceptions",
+        strings_add(arguments, "-fcf-protection=full");
+    strings_add_each(arguments, "-O2", "-fPIC", "-fno-plt", "-fno-builtin", "-fexceptions",
                      "-fvisibility=hidden", "-fstack-protector-strong", "-D_GNU_SOURCE", "-w",
                      NULL);
-    strings_add_all(&arguments, &addition->macros);
-    strings_add_each(&arguments, "-x", "c", "-c", "-o", STEP_OUTPUT, NULL);
-    strings_adopt(&arguments, path_of_helper(addition->source));
+    strings_add_all(arguments, &addition->macros);
+    strings_add_each(arguments, "-x", "c", mode, "-o", STEP_OUTPUT, NULL);
+    strings_adopt(arguments, path_of_helper(addition->source));
+}
+
+static void report_addition(const Resolution *resolution, const LinkAddition *addition) {
+    LinkReport *report = resolution->task->context->link_report;
+    if (!report || report->name)
+        return;
+    report->name = text_copy(resolution->task->plan->name);
+    strings_add_all(&report->arguments, &addition->first);
+    strings_add_all(&report->arguments, &addition->last);
+    if (addition->source)
+        add_compile_arguments(resolution, addition, "-S", &report->compile);
+}
+
+bool changes_compile(const Resolution *resolution, LinkAddition *addition, Error *error) {
+    report_addition(resolution, addition);
+    if (!addition->source)
+        return true;
+    Strings arguments = {0};
+    add_compile_arguments(resolution, addition, "-c", &arguments);
     CachedStep step;
     bool ran = cached_run(resolution->task, &arguments, &step, error);
     strings_add(&addition->last, step.output);

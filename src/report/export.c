@@ -25,6 +25,12 @@ static void add_usage(const Export *export, const char *folder, Buffer *text) {
             ? "your rules do not take CFLAGS and LDFLAGS, so give them the flags in " MAKE_FILE
             : "include " MAKE_FILE ", or name it in MAKEFILES");
     buffer_add(text, "  CMake  name " CMAKE_FILE " in CMAKE_PROJECT_INCLUDE\n");
+    if (export->flags.program.count && !export->flags.left_alone.count) {
+        buffer_add(text,
+                   "  Meson  name " MESON_FILE
+                   " as the --native-file; it lacks the decisions on memory and static linking\n");
+        return;
+    }
     buffer_format(text, "  Meson  %s\n",
                   export->flags.left_alone.count
                       ? "gets no flags, since it cannot keep them from single sources"

@@ -62,6 +62,26 @@ test_a_source_that_needs_a_guard_gets_no_flags() {
     assert_tuned app
 }
 
+# The cost is whether the program has the wrapper, so that no timing decides.
+test_huge_pages_are_exported_for_the_tuned_program_alone() {
+    [[ $(uname -m) == x86_64 ]] || skip "the heap is tuned only on x86-64"
+    copy_counter
+    echo 'void *malloc(unsigned long); void *take(void) { return malloc(9); }' >>step.c
+    # shellcheck disable=SC2016 # make expands them
+    printf 'other: main.o work.o step.o\n\t$(CC) $(LDFLAGS) -o $@ $^\n' >>Makefile
+    blank_recipe gcc -O2 main.c work.c step.c
+    edit_recipe '.version = 7 | .build["huge-pages"] = "heap"'
+    expect 0 honecc export -o export --build 'make -B CC=gcc' --limit 'memory<=+100%' --metric 'cost ([0-9]+)' \
+        --run './app 5 && { nm app | grep -q __wrap_malloc && echo cost 1 || echo cost 2; }'
+    assert_stdout 'keeps 100% of the gain'
+    MAKEFILES=export/honecc.mk expect 0 make -B CC=gcc app other
+    [[ $(nm app) == *__wrap_malloc* && $(nm other) != *__wrap_malloc* ]]
+    write_projects
+    CC=gcc cmake -B by-cmake -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PROJECT_INCLUDE="$PWD/export/honecc.cmake" >/dev/null
+    expect 0 ninja -C by-cmake
+    [[ $(nm by-cmake/app) == *__wrap_malloc* && $(by-cmake/app 5) == 15 ]]
+}
+
 # labels: sanitized quick
 test_a_folder_with_other_files_is_refused() {
     mkdir src && touch src/main.c

@@ -40,7 +40,8 @@ assert_same() {
 # Objects from two recipes always differ in their stamps.
 unstamped() { "$BUILD/tests/remove-stamp" <"$1"; }
 
-assert_different() { ! cmp -s <(unstamped "$1") <(unstamped "$2") || fail "$1 and $2 are the same"; }
+# The subshell keeps the caller's $!.
+assert_different() { (! cmp -s <(unstamped "$1") <(unstamped "$2")) || fail "$1 and $2 are the same"; }
 assert_absent() { [[ ! -e $1 ]] || fail "$1 exists"; }
 
 # query_store SQL

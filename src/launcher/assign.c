@@ -53,9 +53,6 @@ static const RecipeFile *renamed_link(const Assignment *assignment, const Recipe
                                       const CompilerCommand *call) {
     const LinkedObjects *objects = &assignment->lookup->objects;
     bool compiles_all = assignment->compiles_tuned && !assignment->compiles_other;
-    // An older recipe has no fingerprints, and does not know the build's other programs either.
-    if (!recipe->flags.count)
-        return NULL;
     if (!compiles_all && !takes_objects_of(objects, recipe))
         return NULL;
     return match_renamed_link(recipe, call,

@@ -263,9 +263,10 @@ const RecipeFile *match_link_by_name(const Recipe *recipe, const CompilerCommand
 const RecipeFile *match_renamed_link(const Recipe *recipe, const CompilerCommand *call,
                                      bool has_tuned_main) {
     bool is_library = call_has_option(call, LIST("-shared"));
-    if (untuned_has(recipe->untuned, path_base(call->output), UNTUNED_LINK))
+    // An older recipe does not know the build's other links.
+    if (!recipe->untuned || untuned_has(recipe->untuned, path_base(call->output), UNTUNED_LINK))
         return NULL;
-    if (is_library ? !recipe->untuned : !has_tuned_main)
+    if (!is_library && !has_tuned_main)
         return NULL;
     for (const RecipeFile *at = recipe->links; at < recipe->links + recipe->link_count; at++)
         if (recipe_file_is_library(at) == is_library)

@@ -20,7 +20,7 @@
 static const double shortest_seconds = 0.05;
 
 // A workload that takes less than the first is repeated until it takes the second.
-static const double repeated_below_seconds = 0.015, repeated_seconds = 0.06;
+static const double repeated_below_seconds = 0.01, repeated_seconds = 0.03;
 enum { MOST_REPEATS = 40 };
 
 // A function that takes a Calibration also returns false, with no error, once it sets `restart`.

@@ -3,6 +3,7 @@
 
 bytes_of() { size -A "$@" | awk '/^\.(text|rodata|data)/ { sum += $2 } END { print sum }'; }
 
+# labels: plain
 test_suggest_makes_each_object_no_larger_and_verify_checks_it() {
     copy_counter
     cp "$TESTS/fixtures/many-passes.c" .
@@ -43,6 +44,7 @@ END
     jq -e .unchecked honecc-recipe/recipe.json
 }
 
+# labels: plain
 test_a_suggestion_for_time_builds_and_behaves_alike() {
     cp "$TESTS"/fixtures/shapes.cpp .
     "$CLANGXX" -O1 shapes.cpp -o plain
@@ -66,6 +68,7 @@ test_suggest_replaces_no_tuning_and_needs_clang() {
     assert_stderr "Build with CC=$CLANG"
 }
 
+# labels: plain
 test_the_policy_strategy_measures_the_models_orders_and_ends() {
     copy_counter
     STRATEGY=policy tune_counter --evals 100

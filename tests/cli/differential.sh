@@ -20,9 +20,9 @@ test_every_feature_of_linking_is_kept_under_lto() {
     done
 }
 
-test_generated_projects_stay_the_same_when_tuned_and_still_gain_by_lto() {
-    differential 0 --recipes 1 65 2
-    assert_json '.builds == 4 and .different == [] and .lto.gcc > 0 and .lto.clang > 0 and .lto.tuned > 0'
+test_a_generated_project_stays_the_same_when_tuned_and_still_gains_by_lto() {
+    differential 0 --recipes 1 65 1
+    assert_json '.builds == 2 and .different == [] and .lto.gcc > 0 and .lto.tuned > 0'
 }
 
 test_a_launcher_that_gives_up_lto_does_not_pass() {

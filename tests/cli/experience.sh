@@ -25,6 +25,7 @@ test_two_tunings_add_at_once_and_one_can_opt_out() {
     [[ $(tunings) == 2 ]]
 }
 
+# labels: plain
 test_what_won_for_a_teammate_is_tried_early_and_nothing_unallowed_is() {
     tune_in theirs
     tunings

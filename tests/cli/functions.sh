@@ -100,6 +100,7 @@ test_no_loop_decision_reorders_a_floating_point_sum() {
     builds_as_expected
 }
 
+# labels: plain
 test_whatever_ties_a_function_to_its_module_survives_the_split() {
     local lto symbol
     for lto in '{}' '{lto: "whole"}'; do

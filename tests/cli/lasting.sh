@@ -33,6 +33,7 @@ test_moved_and_renamed_files_and_a_patch_release_keep_it() {
     assert_json '.verdict == "gain" and any(.misfits[]; .file == "step.c" and (.cause | test("src/stride.c")))'
 }
 
+# labels: plain
 test_a_librarys_new_version_and_another_build_folder_keep_it() {
     copy_counter
     cat >build.sh <<'END'
@@ -99,6 +100,7 @@ test_refresh_mends_an_edit_and_carries_the_decisions_to_another_compiler() {
     done
 }
 
+# labels: plain
 test_under_gcc_a_new_function_leaves_the_others_their_profile() {
     copy_counter
     recipe_with_gcc_profile

@@ -104,6 +104,7 @@ test_every_cost_reward_observation_and_action_space_trains() {
 END
 }
 
+# labels: plain
 test_a_seed_repeats_a_training_on_any_cores_and_across_an_interruption() {
     write_programs
     local options=(--cost size --episodes 640 "${SMALL[@]}")

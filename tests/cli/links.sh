@@ -128,6 +128,7 @@ test_a_call_to_another_file_of_a_library_can_always_be_interposed() {
     under_each_lto check
 }
 
+# labels: plain
 test_each_symbol_comes_from_the_archive_that_the_users_linker_takes_it_from() {
     hot_files
     echo 'int which(void) { return 1; }' >first.c
@@ -177,6 +178,7 @@ test_constructors_run_in_link_order_and_their_files_stay_in_lto() {
     under_each_lto check
 }
 
+# labels: plain
 test_a_library_keeps_its_exports_versions_and_interposable_calls() {
     hot_files
     sed -i 's/int main/int work/' main.c

@@ -197,7 +197,7 @@ test_maps_are_narrowed_to_members_and_sections() {
     assert_json '.diff | test("\n\\+.*defaultmap|\n\\+ *\n") | not'
 }
 
-# labels: plain
+# labels: plain waits
 test_kernels_that_need_not_wait_run_at_once() {
     cat >a.c <<'END'
 #include <stdio.h>

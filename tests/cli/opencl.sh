@@ -87,6 +87,7 @@ test_variants_give_the_same_buffers_at_sizes_and_arguments_never_tuned() {
     done
 }
 
+# labels: plain
 test_a_launch_from_a_callback_or_on_a_part_of_a_large_pool_is_captured() {
     build_launches
     local way
@@ -185,6 +186,7 @@ test_what_cannot_be_replayed_is_named_and_left_alone() {
     assert_absent honecc-recipe
 }
 
+# labels: plain
 test_images_samplers_and_parts_of_buffers_are_replayed_on_each_device() {
     build_launches
     expect 0 honecc cl tune --evals 1 --json -- ./launches hard-to-rewrite.cl image 16 1 picture

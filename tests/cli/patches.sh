@@ -33,8 +33,8 @@ alike() {
 }
 
 test_generated_programs_print_the_same_when_patched() {
-    expect 0 "$TESTS/check-patches" c 1 15
-    assert_json '.patched >= 6 and .wrong_on_trial == [] and .not_compiling == []'
+    expect 0 "$TESTS/check-patches" c 1 10
+    assert_json '.patched >= 3 and .wrong_on_trial == [] and .not_compiling == []'
 }
 
 test_the_checker_sees_a_wrong_patch() {

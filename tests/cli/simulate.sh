@@ -96,11 +96,12 @@ END
     expect 2 honecc simulate space.csv --noise -1
 }
 
+# labels: plain
 test_a_simulated_cluster_finds_as_much_in_far_less_time() {
     write_bowl
     fraction_of_optimum --evals 50 --repeats 8 --workers 1 >/dev/null
     cp "$OUT" one
-    fraction_of_optimum --time 30 --repeats 8 --workers 16 >/dev/null
+    fraction_of_optimum --time 30 --repeats 40 --workers 16 >/dev/null
     assert_json ".time == 30 and .tries > 80 and .fraction_of_optimum > 0.93 and .time < $(jq .time one) / 6"
     # One worker takes three units for each build, and one for each pair of runs.
     jq -e '(.time - (3 * (.tries - 1) + .pairs) | fabs) < 0.02 * .time' one

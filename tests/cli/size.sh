@@ -27,6 +27,7 @@ firmware_shrinks() {
     jq -e .unchecked honecc-recipe/recipe.json
 }
 
+# labels: plain
 test_firmware_shrinks_under_clang_with_nothing_run() {
     firmware "$CLANG" --target=thumbv7m-none-eabi -fuse-ld=lld
     firmware_shrinks

@@ -54,7 +54,7 @@ test_changing_output_that_looks_like_a_score_gets_advice() {
 test_a_workload_of_a_few_milliseconds_is_repeated() {
     copy_counter
     earlier_recipe '{"lto": "full"}'
-    RUN='./app 2000000' tune_counter --evals 1
+    RUN='./app 1000000' tune_counter --evals 1
     assert_stderr 'repeat'
     assert_json '.verdict == "gain"'
 }

@@ -86,6 +86,7 @@ test_every_kind_of_change_counts_in_an_overlay() {
     every_kind_of_change_counts
 }
 
+# labels: plain
 test_every_kind_of_change_counts_in_a_copy() { HONECC_VIEWS=copy every_kind_of_change_counts; }
 
 test_ignore_and_tolerance_apply_to_files() {
@@ -103,6 +104,7 @@ test_what_is_prepared_or_cached_and_the_program_itself_are_no_output() {
     assert_json '.files_left_out == []'
 }
 
+# labels: plain
 test_files_that_vary_are_named_once_and_left_out() {
     local noise='date +%s >time; echo 1 >run-$$.log; mkdir job.$$; echo 1 >job.$$/part; echo 1 >"$TMPDIR/out.$$"' views
     two_scripts
@@ -136,6 +138,7 @@ test_a_file_that_varies_only_later_is_left_out_then() {
     assert_json '.files_left_out | index("late.*")'
 }
 
+# labels: plain
 test_nothing_to_compare_is_never_called_the_same_output() {
     two_scripts
     assert_match 'echo $$ >log; : >empty' 'echo $$ >log; : >empty'

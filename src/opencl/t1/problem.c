@@ -270,18 +270,17 @@ static bool find_point(const Problem *problem, Random *random, Point *point) {
 double problem_count(const Problem *problem) {
     const char *name;
     json_t *list;
-    double all = 1;
+    double all = 1, most = MOST_DRAWS;
     json_object_foreach (problem->values, name, list)
         all *= (double)json_array_size(list);
     Random random = {.state = 1};
     int tried = 0, allowed = 0;
-    for (int spent = 0; tried < fmin(all, MOST_DRAWS) && spent < MOST_DRAWN_STEPS; tried++) {
+    for (int spent = 0; tried < fmin(all, most) && spent < MOST_DRAWN_STEPS; tried++) {
         Point point = {0};
         int knob = 0, steps = 0, rest = tried;
         json_object_foreach (problem->values, name, list) {
             int size = (int)json_array_size(list);
-            point_set(&point, knob++,
-                      (all > MOST_DRAWS ? random_below(&random, size) : rest % size) - 1);
+            point_set(&point, knob++, (all > most ? random_below(&random, size) : rest % size) - 1);
             rest /= size;
         }
         allowed += is_allowed(problem, &point, &steps, &(Error){0});

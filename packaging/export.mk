@@ -3,7 +3,11 @@
 ifndef honecc_folder
 honecc_folder := '$(subst ','\'',$(abspath $(dir $(lastword $(MAKEFILE_LIST)))))'
 honecc_compile = @MAKE_COMPILE@
-honecc_link = @MAKE_LINK@
+honecc_tuned_link = @MAKE_LINK@
+
+# Only these links have been checked with the flags.
+honecc_tuned_links = @TUNED_LINKS@
+honecc_link = $(if $(filter $(honecc_tuned_links),$(notdir $@)),$(honecc_tuned_link),@OTHER_LINK@)
 honecc_program = @PROGRAM@
 honecc_program_flags = @MAKE_PROGRAM_LINK@
 honecc_program_link = $(if $(filter $(honecc_program),$(notdir $@)),$(honecc_program_flags))

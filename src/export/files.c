@@ -88,11 +88,21 @@ static char *meson_string(const char *text) {
     return buffer_take(&quoted);
 }
 
-static void define_for_meson(const PlainFlags *flags, const char *destination, Strings *values) {
+static bool has_other_links(const Recording *recording) {
+    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
+        if (!node->name && node->call.links && node->compiled)
+            return true;
+    return false;
+}
+
+// A machine file gives all links the same flags.
+static void define_for_meson(const Recording *recording, const PlainFlags *flags,
+                             const char *destination, Strings *values) {
     const PlainFlags *given = flags->left_alone.count ? &(const PlainFlags){0} : flags;
     bool is_old = has_old_meson();
     define(values, "MESON_COMPILE", spell(&meson_syntax, &given->compile));
-    define(values, "MESON_LINK", spell(&meson_syntax, &given->link));
+    define(values, "MESON_LINK",
+           spell(&meson_syntax, has_other_links(recording) ? &given->other_link : &given->link));
     define(values, "MESON_FOLDER", meson_string(is_old ? destination : "@DIRNAME@"));
     define(values, "MESON_NOTE",
            text_format(
@@ -148,7 +158,9 @@ bool export_write_files(const Builder *builder, const PlainFlags *flags, const c
     define(&values, "PROGRAM", spell(&make_syntax, &flags->program));
     define(&values, "MAKE_PROGRAM_LINK", spell(&make_syntax, &flags->program_link));
     define(&values, "CMAKE_PROGRAM_LINK", spell(&cmake_syntax, &flags->program_link));
-    define_for_meson(flags, destination, &values);
+    define(&values, "TUNED_LINKS", spell(&make_syntax, &flags->tuned_links));
+    define(&values, "OTHER_LINK", spell(&make_syntax, &flags->other_link));
+    define_for_meson(&builder->baseline->recording, flags, destination, &values);
     bool done = true;
     for (int i = 0; done && i < COUNT(files); i++)
         done = write_file(files[i][0], &values, folder, files[i][1], error);

@@ -173,8 +173,8 @@ static bool add_profile(const FlagSearch *search, Error *error) {
     return copied;
 }
 
-// The objects keep their machine code, so that a link without these flags works too, as does an
-// installed archive.
+// The objects keep their machine code for the links that go without LTO. GCC must be told to take
+// it.
 static void add_lto(const FlagSearch *search, const Node *link) {
     PlainFlags *flags = search->flags;
     const char *kind = recipe_value(search->recipe, NULL, KNOB_LTO);
@@ -182,6 +182,7 @@ static void add_lto(const FlagSearch *search, const Node *link) {
     strings_adopt(&flags->compile, text_format("-flto=%s", is_gcc ? "auto" : kind));
     strings_adopt(&flags->link, text_format("-flto=%s", is_gcc ? "auto" : kind));
     strings_add(&flags->compile, "-ffat-lto-objects");
+    strings_add(&flags->other_link, "-fno-lto");
     if (!is_gcc)
         strings_add_each(&flags->link, "-ffat-lto-objects", "-fuse-ld=lld",
                          "-Wl,--undefined-version", NULL);
@@ -212,6 +213,9 @@ bool export_find_flags(Builder *builder, const Recipe *plain, const char *folder
                          .scratch = path_join(builder->baseline->project->scratch, "guarded")};
     bool done = guard_sources(&search, error) && add_profile(&search, error);
     const Node *link = find_link(&builder->baseline->recording);
+    for (int i = 0; i < plain->link_count; i++)
+        if (plain_flags_can_name(plain->links[i].name))
+            add_new(&flags->tuned_links, "", plain->links[i].name);
     if (link && recipe_value(plain, NULL, KNOB_LTO))
         add_lto(&search, link);
     if (recipe_value(plain, NULL, KNOB_SECTIONS))
@@ -220,6 +224,7 @@ bool export_find_flags(Builder *builder, const Recipe *plain, const char *folder
     if (builder->own == COMPILER_CLANG) {
         strings_add(&flags->compile, QUIET_FLAG);
         strings_add(&flags->link, QUIET_FLAG);
+        strings_add(&flags->other_link, QUIET_FLAG);
     }
     free(search.scratch);
     return done;

@@ -9,6 +9,8 @@
 // Each holds one item on a line.
 #define COMPILE_VARIABLE "HONECC_EXPORT_COMPILE"
 #define LINK_VARIABLE "HONECC_EXPORT_LINK"
+#define TUNED_LINKS_VARIABLE "HONECC_EXPORT_TUNED_LINKS"
+#define OTHER_LINK_VARIABLE "HONECC_EXPORT_OTHER_LINK"
 #define PROGRAM_VARIABLE "HONECC_EXPORT_PROGRAM"
 #define PROGRAM_LINK_VARIABLE "HONECC_EXPORT_PROGRAM_LINK"
 #define LEFT_ALONE_VARIABLE "HONECC_EXPORT_LEFT_ALONE"
@@ -16,6 +18,8 @@
 void plain_flags_release(PlainFlags *flags) {
     strings_release(&flags->compile);
     strings_release(&flags->link);
+    strings_release(&flags->tuned_links);
+    strings_release(&flags->other_link);
     strings_release(&flags->program_link);
     strings_release(&flags->program);
     strings_release(&flags->left_alone);
@@ -47,6 +51,8 @@ static char *variable_of(const char *name, const Strings *items, const char *fol
 void plain_flags_hand_over(const PlainFlags *flags, const char *folder, Strings *environment) {
     strings_adopt(environment, variable_of(COMPILE_VARIABLE, &flags->compile, folder));
     strings_adopt(environment, variable_of(LINK_VARIABLE, &flags->link, folder));
+    strings_adopt(environment, variable_of(TUNED_LINKS_VARIABLE, &flags->tuned_links, folder));
+    strings_adopt(environment, variable_of(OTHER_LINK_VARIABLE, &flags->other_link, folder));
     strings_adopt(environment, variable_of(PROGRAM_VARIABLE, &flags->program, folder));
     strings_adopt(environment, variable_of(PROGRAM_LINK_VARIABLE, &flags->program_link, folder));
     strings_adopt(environment, variable_of(LEFT_ALONE_VARIABLE, &flags->left_alone, folder));
@@ -69,12 +75,11 @@ static bool has_tuned_sources(const CompilerCommand *call) {
     return has;
 }
 
-static bool links_program(const CompilerCommand *call) {
-    Strings program = {0};
-    add_items(PROGRAM_VARIABLE, &program);
-    bool links =
-        call->links && call->output && strings_find(&program, path_base(call->output)) >= 0;
-    strings_release(&program);
+static bool links_one_of(const CompilerCommand *call, const char *variable) {
+    Strings names = {0};
+    add_items(variable, &names);
+    bool links = call->links && call->output && strings_find(&names, path_base(call->output)) >= 0;
+    strings_release(&names);
     return links;
 }
 
@@ -87,9 +92,11 @@ bool plain_flags_add(char *const *argv, Strings *command) {
     if (invocation_read(argv, &call) && !call.obstacle) {
         if (has_tuned_sources(&call))
             add_items(COMPILE_VARIABLE, command);
-        if (call.links && !call.partial)
-            add_items(LINK_VARIABLE, command);
-        if (links_program(&call))
+        if (call.links)
+            add_items(links_one_of(&call, TUNED_LINKS_VARIABLE) ? LINK_VARIABLE
+                                                                : OTHER_LINK_VARIABLE,
+                      command);
+        if (links_one_of(&call, PROGRAM_VARIABLE))
             add_items(PROGRAM_LINK_VARIABLE, command);
     }
     call_release(&call);

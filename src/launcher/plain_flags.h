@@ -10,6 +10,8 @@
 // Starts as {0}.
 typedef struct {
     Strings compile, link; // one word each
+    Strings tuned_links;   // the base names of the linked files that get `link`
+    Strings other_link;    // what any other link gets, since no guard has seen it
     Strings program_link;  // more for the link of `program` alone
     Strings program;       // its base name, if there are such flags
     Strings left_alone;    // the base names of the sources that get no flags

@@ -62,6 +62,26 @@ test_a_source_that_needs_a_guard_gets_no_flags() {
     assert_tuned app
 }
 
+# GCC's LTO binds a call before the linker can wrap it.
+test_a_link_that_was_not_tuned_gets_no_lto() {
+    copy_counter
+    echo 'long __wrap_step(long count) { return count + 1; }' >mock.c
+    # shellcheck disable=SC2016 # make expands them
+    printf 'mocked: main.o work.o step.o mock.o\n\t$(CC) $(LDFLAGS) -Wl,--wrap=step -o $@ $^\n' >>Makefile
+    blank_recipe gcc -O2 main.c work.c step.c
+    edit_recipe '.build = {lto: "full", opt: "3"}'
+    expect 0 honecc export -o export --build 'make -B CC=gcc' --run "$RUN"
+    MAKEFILES=export/honecc.mk expect 0 make -B CC=gcc app mocked
+    assert_tuned app
+    assert_output_words 5 ./mocked 5
+    write_projects
+    printf 'add_executable(mocked main.c work.c step.c mock.c)\ntarget_link_options(mocked PRIVATE -Wl,--wrap=step)\n' >>CMakeLists.txt
+    CC=gcc cmake -B by-cmake -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PROJECT_INCLUDE="$PWD/export/honecc.cmake" >/dev/null
+    expect 0 ninja -C by-cmake
+    assert_tuned by-cmake/app
+    assert_output_words 5 by-cmake/mocked 5
+}
+
 # The cost is whether the program has the wrapper, so that no timing decides.
 test_huge_pages_are_exported_for_the_tuned_program_alone() {
     [[ $(uname -m) == x86_64 ]] || skip "the heap is tuned only on x86-64"

@@ -4,14 +4,13 @@
 // and also has it write in _exit(), on a fatal signal, and before another process of the workload
 // kills it. Writing sets the counters to zero, so nothing is ever counted twice.
 #include "runtime/profile_hook.h"
+#include "util/export.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#define EXPORTED __attribute__((visibility("default")))
 
 enum { MOST_MODULES = 256, WRITING_MICROSECONDS = 200000 };
 

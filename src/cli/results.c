@@ -58,3 +58,14 @@ void results_deliver(Invocation *invocation, ResultKind kind, const char *about,
     json_decref(recipe_json);
     json_decref(result);
 }
+
+void results_deliver_verification(Invocation *invocation, const Request *request,
+                                  const Result *result,
+                                  void (*report)(const Request *, const Result *, Buffer *)) {
+    results_deliver(invocation, KIND_VERIFY, request_typed_build(request),
+                    report_verification_json(request, result), NULL);
+    if (!settings_is_on(&invocation->settings, "json"))
+        report(request, result, &invocation->output);
+    if (result->verdict == VERDICT_LOSS || result->verdict == VERDICT_MISMATCH)
+        invocation->status = EXIT_UNUSABLE;
+}

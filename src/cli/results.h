@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "project/request.h"
 #include "recipe/kernels.h"
 #include "recipe/recipe.h"
 #include "report/saved.h"
@@ -11,6 +12,12 @@
 // the result, or NULL.
 void results_deliver(Invocation *invocation, ResultKind kind, const char *about, json_t *result,
                      const char *recipe);
+
+// Delivers the result of `verify` or `refresh`, with `report` as its text, and sets the exit
+// status.
+void results_deliver_verification(Invocation *invocation, const Request *request,
+                                  const Result *result,
+                                  void (*report)(const Request *, const Result *, Buffer *));
 
 // Returns the folder that --recipe or the environment names, or else the nearest recipe's. The
 // caller frees it.

@@ -2,7 +2,6 @@
 
 #include "cli/project_command.h"
 #include "cli/results.h"
-#include "report/json.h"
 #include "report/text.h"
 #include "toolchain/compiler.h"
 #include "util/progress.h"
@@ -13,14 +12,8 @@ static bool verify(Invocation *invocation, Project *project, Request *request, E
     progress_start(INFINITY);
     Result result = {0};
     bool done = verify_build(project, request, &result, error);
-    if (done) {
-        results_deliver(invocation, KIND_VERIFY, request_typed_build(request),
-                        report_verification_json(request, &result), NULL);
-        if (!settings_is_on(&invocation->settings, "json"))
-            report_verification(request, &result, &invocation->output);
-        if (result.verdict == VERDICT_LOSS || result.verdict == VERDICT_MISMATCH)
-            invocation->status = EXIT_UNUSABLE;
-    }
+    if (done)
+        results_deliver_verification(invocation, request, &result, report_verification);
     result_release(&result);
     return done;
 }

@@ -68,10 +68,7 @@ static bool stage(ExportTrial *trial, bool changes_links, Error *error) {
     if (!refresh_take_profiles(builder, &trial->plain, error) || !folder_make(trial->staged, error))
         return false;
     progress_phase("checking each source under the flags");
-    export->plain = (Result){.verdict = VERDICT_NO_GAIN,
-                             .interval = {.gain = 1, .low = 1, .high = 1},
-                             .method = builder->baseline->runner.method,
-                             .huge_pages = huge_pages_setting()};
+    export->plain = confirm_build_start(builder->baseline);
     if (!export_find_flags(builder, &trial->plain, trial->staged, &export->flags,
                            &export->plain.exclusions, error))
         return false;
@@ -119,9 +116,7 @@ static bool build_and_confirm(ExportTrial *trial, Error *error) {
         return true;
     char *difference = baseline_compare(baseline, &trial->built, &trial->plain);
     if (difference) {
-        snprintf(result->detail, sizeof result->detail,
-                 "with the flags it may be another program: %s", difference);
-        result_set_mismatch(result);
+        confirm_build_note_difference(result, "the flags", difference);
         free(difference);
         return true;
     }

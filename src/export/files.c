@@ -1,5 +1,6 @@
 #include "export/files.h"
 
+#include "export/flags.h"
 #include "process/process.h"
 #include "recipe/compilers.h"
 #include "util/memory.h"
@@ -33,9 +34,7 @@ static char *spell(const Syntax *syntax, const Strings *flags) {
                       syntax->quote);
         free(flag);
     }
-    char *spelt = text_copy(buffer_text(&text));
-    buffer_release(&text);
-    return spelt;
+    return buffer_take(&text);
 }
 
 static char *command_name(const Compiler *compiler, const char *like) {
@@ -63,10 +62,8 @@ static void define_compiler(const Compiler *compiler, Strings *values) {
 }
 
 static bool links_as_cxx(const Recording *recording) {
-    for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
-        if (node->name && node->call.links)
-            return strstr(path_base(node->call.arguments.items[0]), "++") != NULL;
-    return false;
+    const Node *link = export_first_link(recording);
+    return link && strstr(path_base(link->call.arguments.items[0]), "++");
 }
 
 // Only from version 1.3 can a machine file name its own folder.

@@ -196,7 +196,7 @@ static void add_lto(const FlagSearch *search, const Node *link) {
         add_new(&flags->link, "", UNFUSED);
 }
 
-static const Node *find_link(const Recording *recording) {
+const Node *export_first_link(const Recording *recording) {
     for (const Node *node = recording->nodes; node < recording->nodes + recording->count; node++)
         if (node->name && node->call.links)
             return node;
@@ -212,7 +212,7 @@ bool export_find_flags(Builder *builder, const Recipe *plain, const char *folder
                          .exclusions = exclusions,
                          .scratch = path_join(builder->baseline->project->scratch, "guarded")};
     bool done = guard_sources(&search, error) && add_profile(&search, error);
-    const Node *link = find_link(&builder->baseline->recording);
+    const Node *link = export_first_link(&builder->baseline->recording);
     for (int i = 0; i < plain->link_count; i++)
         if (plain_flags_can_name(plain->links[i].name))
             add_new(&flags->tuned_links, "", plain->links[i].name);

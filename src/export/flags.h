@@ -15,6 +15,9 @@
 // Without `with_lto` it leaves that out too.
 void export_choose_decisions(const Recipe *recipe, bool with_lto, Recipe *plain);
 
+// Returns the first tuned link, or NULL.
+const Node *export_first_link(const Recording *recording);
+
 // Gives the flags of such a recipe, and writes its profile into `folder`.
 bool export_find_flags(Builder *builder, const Recipe *plain, const char *folder, PlainFlags *flags,
                        Exclusions *exclusions, Error *error);

@@ -137,12 +137,11 @@ static bool ends_in_name(const char *path, const char *name) {
 typedef struct {
     MatchPlace place;
     char *path, *name;
-    bool by_ending;
 } SourcePath;
 
 static SourcePath source_path(MatchPlace place, const CompilerCommand *call) {
     char *path = path_resolve(place.working_folder, call->source);
-    return (SourcePath){place, path, path_relative(place.project, path), place.by_ending};
+    return (SourcePath){place, path, path_relative(place.project, path)};
 }
 
 static void source_path_release(SourcePath source) {
@@ -157,7 +156,7 @@ static const char *listed_name(const Recipe *recipe, SourcePath source) {
          at++) {
         if (text_equal(at->name, source.name))
             return at->name;
-        if (source.by_ending && ends_in_name(source.path, at->name) &&
+        if (source.place.by_ending && ends_in_name(source.path, at->name) &&
             (!found || strlen(at->name) > strlen(found)))
             found = at->name;
     }

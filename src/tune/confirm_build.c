@@ -5,6 +5,19 @@
 
 #include <stdio.h>
 
+Result confirm_build_start(const Baseline *baseline) {
+    return (Result){.verdict = VERDICT_NO_GAIN,
+                    .interval = {.gain = 1, .low = 1, .high = 1},
+                    .method = baseline->runner.method,
+                    .huge_pages = huge_pages_setting()};
+}
+
+void confirm_build_note_difference(Result *result, const char *cause, const char *difference) {
+    snprintf(result->detail, sizeof result->detail, "with %s it may be another program: %s", cause,
+             difference);
+    result_set_mismatch(result);
+}
+
 void confirm_build_note_failure(Result *result, const char *what, const CommandResult *command) {
     Error evidence;
     error_set(&evidence, ERROR_PROJECT, "%s fails with the recipe", what);

@@ -3,6 +3,12 @@
 
 #include "project/costs.h"
 
+// Returns the result before anything is measured: no gain.
+Result confirm_build_start(const Baseline *baseline);
+
+// Sets a mismatch for a difference that baseline_compare has found. `cause` is as in "the recipe".
+void confirm_build_note_difference(Result *result, const char *cause, const char *difference);
+
 // Sets a mismatch, with the end of what the command has printed as its detail.
 void confirm_build_note_failure(Result *result, const char *what, const CommandResult *command);
 

@@ -7,7 +7,6 @@
 #include "tune/stale_decisions.h"
 #include "util/progress.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 // A refresh keeps its profiles under this identity, in place of a tuning's.
@@ -107,14 +106,11 @@ static bool make_recipe(Builder *builder, const Recipe *old, Recipe *recipe, Str
 }
 
 static void note_failed_build(const Builder *builder, Result *result) {
-    if (!builder->first_difference) {
+    if (builder->first_difference)
+        confirm_build_note_difference(result, "the recipe", builder->first_difference);
+    else
         confirm_build_note_failure(result, "your build",
                                    &(CommandResult){.printed = builder->last_failure});
-        return;
-    }
-    snprintf(result->detail, sizeof result->detail, "with the recipe it may be another program: %s",
-             builder->first_difference);
-    result_set_mismatch(result);
 }
 
 static bool build_and_confirm(Builder *builder, Recipe *recipe, Result *result, Error *error) {
@@ -135,10 +131,7 @@ static bool build_and_confirm(Builder *builder, Recipe *recipe, Result *result, 
 
 bool refresh_decisions(Builder *builder, const Recipe *old, Result *result, Error *error) {
     const Baseline *baseline = builder->baseline;
-    *result = (Result){.verdict = VERDICT_NO_GAIN,
-                       .interval = {.gain = 1, .low = 1, .high = 1},
-                       .method = baseline->runner.method,
-                       .huge_pages = huge_pages_setting()};
+    *result = confirm_build_start(baseline);
     Recipe recipe;
     bool done = make_recipe(builder, old, &recipe, &result->stale_decisions, error);
     if (done)

@@ -57,9 +57,7 @@ static bool build_and_measure(Verification *verification, Result *result, Error 
     char *difference =
         find_difference(baseline, verification->recipe, &verification->tuned, &result->exclusions);
     if (difference) {
-        snprintf(result->detail, sizeof result->detail,
-                 "with the recipe it may be another program: %s", difference);
-        result_set_mismatch(result);
+        confirm_build_note_difference(result, "the recipe", difference);
         free(difference);
         return true;
     }
@@ -102,12 +100,9 @@ bool verify_recipe_holds(RecipeStudy *study, Result *result, Error *error) {
                                  .baseline = baseline,
                                  .recipe = study->recipe,
                                  .staged = project_staged_recipe(baseline->project)};
-    *result = (Result){.verdict = VERDICT_NO_GAIN,
-                       .interval = {.gain = 1, .low = 1, .high = 1},
-                       .method = baseline->runner.method,
-                       .decisions = study->recipe->decision_count,
-                       .has_memory_decision = recipe_has_memory_decision(study->recipe),
-                       .huge_pages = huge_pages_setting()};
+    *result = confirm_build_start(baseline);
+    result->decisions = study->recipe->decision_count;
+    result->has_memory_decision = recipe_has_memory_decision(study->recipe);
     bool done = verify_recipe(&verification, &study->all, result, error);
     buffer_release(&verification.build.printed);
     executable_release(&verification.tuned);

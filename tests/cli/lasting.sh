@@ -143,3 +143,14 @@ test_clang_19_gets_decisions_below_the_file() {
     done
     (($(<lines-8) > $(<lines-1) + 8))
 }
+
+# labels: sanitized quick
+test_explain_demangles_and_names_what_was_measured_together() {
+    blank_recipe "$CLANG" -O2 a.cpp
+    edit_recipe '.version = 7 | .build = {opt: "3", lto: "whole"}
+        | .measured = {gain: 1.2, low: 1.1, high: 1.3, buys: {opt: 1.2}, together: {opt: "lto"}}
+        | .functions["a.cpp"]._Z5churni = {apart: true, checksum: "0123456789abcdef", decisions: {align: "32"}}'
+    expect 0 honecc explain
+    assert_stdout 'churn\(int\)'
+    assert_stdout 'together with lto'
+}

@@ -18,6 +18,16 @@ test_a_server_that_ends_by_a_signal_is_tuned_with_its_profile() {
     [[ -z $(processes_named server) ]]
 }
 
+# The cost is the number of calls in the server, so that no timing decides.
+test_a_server_is_awaited_by_ready_and_tuned_for_its_clients_metric() {
+    copy_server
+    earlier_recipe '{"lto": "full"}'
+    expect 0 honecc tune --build "$MAKE" --evals 1 --strategy local --json --metric 'calls ([0-9]+)' \
+        --serve '{ sleep 0.1; touch warm; } & exec ./server 7073' --ready 'test -e warm && ./client 7073' \
+        --run 'test -e warm && ./client 7073 && echo "calls $(objdump -d server | grep -c call)"'
+    assert_json '.verdict == "gain" and .unit == "metric"'
+}
+
 test_a_server_that_fails_is_refused_with_its_words() {
     copy_server
     expect 1 honecc tune --build "$MAKE" --serve 'echo no such port >&2; exit 3' --run './client 7072'

@@ -5,6 +5,7 @@
 //   try-rewrites STEM -- DECISION…
 //
 // The second form adds the variants with these decisions to the recipe instead.
+#include "opencl/kernel/read.h"
 #include "opencl/space.h"
 #include "recipe/kernels.h"
 #include "util/memory.h"
@@ -47,6 +48,8 @@ static bool add_to_recipe(KernelSpace *space, char *const *words, Error *error) 
                          .launch = capture->range};
     for (; *words; words++)
         strings_add(&entry.decisions, *words);
+    if (space->analysis->guards.size)
+        entry.macros = text_copy(space->analysis->guards.data);
     space->previous = &entry.decisions;
     KernelSetting setting = kernel_space_make(space);
     setting.make(setting.self, setting.earlier, &entry.variant);
@@ -77,7 +80,8 @@ int main(int argc, char **argv) {
         done = capture_read(argv[1], &capture, &error);
     client.device = devices.items;
     if (done)
-        done = kernel_analysis_read(&capture, client.device, &analysis, &error);
+        done = kernel_read(&capture, client.device, &analysis, &error);
+    client.source = analysis.is_linked ? analysis.plain : NULL;
     if (done)
         done = device_client_open(&client, &fault, &error) && !fault.rejection;
     if (done && argc > 3)

@@ -1,27 +1,45 @@
 // honecc-device: talks to OpenCL's drivers, for opencl/.
 //
-//   honecc-device --list     prints the devices as JSON
-//   honecc-device --serve    replays a launch, on the socket that is its standard output
+//   honecc-device --list                          prints the devices as JSON
+//   honecc-device --serve                         replays a launch, on the socket that is its
+//   output honecc-device --probe DEVICE FILE OPTIONS     prints a string that the file defines
+//   honecc-device --build[-later] REQUEST RESULT  builds a variant for the layer
 #include "opencl/device/driver.h"
+#include "opencl/protocol.h"
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
+
+static bool run(int argc, char **argv, int output, Buffer *text, Error *error) {
+    const char *action = argc > 1 ? argv[1] : "";
+    if (argc == 2 && text_equal(action, "--serve"))
+        replay_serve(output);
+    else if (argc == 2 && text_equal(action, "--list"))
+        driver_list(text);
+    else if (argc == 5 && text_equal(action, "--probe"))
+        return probe_text((int)strtol(argv[2], NULL, 10), argv[3], argv[4], text, error);
+    else if (argc == 4 && text_among(action, LIST("--build", "--build-later")))
+        return builder_run(argv[2], argv[3], text_ends(action, "later"), error);
+    else
+        return error_set(error, ERROR_USAGE, "honecc-device is for honecc's own use");
+    return true;
+}
 
 int main(int argc, char **argv) {
     // Drivers and kernels may print, so the real standard output moves to a private descriptor.
     int output = dup(STDOUT_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     fcntl(output, F_SETFD, FD_CLOEXEC);
-    if (argc == 2 && text_equal(argv[1], "--serve")) {
-        replay_serve(output);
-        _exit(0);
-    }
-    if (argc != 2 || !text_equal(argv[1], "--list")) {
-        fputs("usage: honecc-device --list | --serve\n", stderr);
-        return 2;
-    }
+    // A builder has the application's environment, in which the layer would record it too.
+    unsetenv(KERNELS_VARIABLE);
+    unsetenv(NOTES_VARIABLE);
+    unsetenv(CALLS_VARIABLE);
     Buffer text = {0};
-    driver_list(&text);
-    _exit(dprintf(output, "%s\n", buffer_text(&text)) < 0);
+    Error error;
+    bool done = run(argc, argv, output, &text, &error);
+    if (!done)
+        fprintf(stderr, "%s\n", error.message);
+    _exit(!done || (text.size && dprintf(output, "%s\n", text.data) < 0));
 }

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "launcher/ccache.h"
 #include "launcher/launch.h"
+#include "launcher/layer.h"
 #include "launcher/plain_flags.h"
 #include "launcher/recognise.h"
 #include "toolchain/compiler.h"
@@ -90,7 +91,19 @@ static int run_tool(Tool tool, char **command) {
     return exec_compiler(command);
 }
 
+// Takes `cl run [--recipe DIR] -- APP…`. If that cannot start, honecc-main tries again and says
+// why.
+static void try_layer(int argc, char **argv) {
+    if (argc < 5 || !text_equal(argv[1], "cl") || !text_equal(argv[2], "run"))
+        return;
+    bool is_named = text_equal(argv[3], "--recipe");
+    int dashes = is_named ? 5 : 3;
+    if (dashes + 1 < argc && text_equal(argv[dashes], "--"))
+        layer_exec(is_named ? argv[4] : NULL, false, argv + dashes + 1, &(Error){0});
+}
+
 int main(int argc, char **argv) {
+    try_layer(argc, argv);
     if (argc < 2 || text_among(argv[1], subcommands))
         return exec_main(argv);
     Tool tool = compiler_tool(argv[1]);

@@ -1,17 +1,20 @@
 #include "cli/requests.h"
 #include "cli/results.h"
-#include "launcher/launch.h"
-#include "opencl/application.h"
+#include "cli/traced.h"
+#include "launcher/layer.h"
+#include "offload/trace/read.h"
 #include "opencl/tune_application.h"
 #include "opencl/tune_t1.h"
 #include "project/project.h"
 #include "recipe/folder.h"
+#include "report/calls.h"
+#include "report/format.h"
 #include "report/kernels.h"
 #include "util/cancel.h"
+#include "util/file.h"
 #include "util/path.h"
 #include "util/progress.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,42 +30,42 @@ static bool list_devices(Invocation *invocation, Error *error) {
     return found;
 }
 
-// Returns the recipe's folder, or NULL if the user has switched the recipe off.
-static char *find_recipe(const Settings *settings) {
-    const char *named = settings_get(settings, "recipe");
-    const char *variable = getenv(RECIPE_VARIABLE);
-    if (!named && variable && *variable)
-        named = variable;
-    if (text_equal(named, "off"))
-        return NULL;
-    char *here = path_current();
-    char *folder = named ? path_resolve(here, named) : recipe_search_for(here, KERNELS_FILE);
-    if (!folder)
-        folder = path_resolve(here, RECIPE_FOLDER);
-    free(here);
-    return folder;
+static bool run_traced(Invocation *invocation, const char *folder, CallTrace *calls, Error *error) {
+    Strings environment = {0};
+    strings_adopt(&environment, text_format(CALLS_VARIABLE "=%s", folder));
+    Outcome outcome = {0};
+    bool done = layer_environment(NULL, &environment, error);
+    if (done)
+        done = traced_run(invocation, &environment, &outcome, error);
+    strings_release(&environment);
+    calls->seconds = outcome.wall;
+    if (!done || !trace_read(folder, NULL, &calls->trace, error))
+        return false;
+    if (calls->trace.events)
+        return true;
+    error_set(error, ERROR_PROJECT,
+              "the application makes no call to OpenCL that honecc can see: %s",
+              invocation->passed.items[0]);
+    return error_note(error,
+                      "It needs a loader that knows layers: ocl-icd-libopencl1 2.3 or later.");
 }
 
-// Returns only on failure. If the layer cannot use the recipe, it warns and lets the application
-// run.
-static bool run_application(Invocation *invocation, Error *error) {
-    char *const *command = invocation->passed.items;
-    char *folder = find_recipe(&invocation->settings);
-    Strings environment = {0};
-    if (!folder || application_environment(folder, &environment, error)) {
-        for (int i = 0; i < environment.count; i++)
-            putenv(environment.items[i]);
-        execvp(command[0], command);
-        error_set(error, ERROR_USAGE, "cannot run %s: %s", command[0], strerror(errno));
-    }
-    for (int i = 0; i < environment.count; i++) {
-        char *name = text_slice(environment.items[i], strcspn(environment.items[i], "="));
-        unsetenv(name);
-        free(name);
-    }
-    strings_release(&environment);
+static bool trace_application(Invocation *invocation, Error *error) {
+    char *folder = folder_make_temporary(error);
+    if (!folder)
+        return false;
+    char *root = path_current();
+    CallTrace calls = {0};
+    bool done = run_traced(invocation, folder, &calls, error);
+    if (done && settings_is_on(&invocation->settings, "json"))
+        format_print(report_calls_json(&calls, root), 6, &invocation->output);
+    else if (done)
+        report_calls(&calls, root, &invocation->output);
+    trace_release(&calls.trace);
+    file_remove(folder);
+    free(root);
     free(folder);
-    return false;
+    return done;
 }
 
 // `problem` is a T1 file, or NULL to tune the application in `options`.
@@ -80,8 +83,8 @@ static bool tune_in_project(Invocation *invocation, const Project *project, ClOp
                         : application_tune(options, &result, error);
     if (done) {
         const char *about = problem ? problem : options->workloads.commands.items[0];
-        results_deliver(invocation, KIND_CL_TUNE, about, report_cl_result_json(&result),
-                        problem ? NULL : recipe);
+        results_deliver(invocation, KIND_CL_TUNE, about,
+                        report_cl_result_json(&result, project->root), problem ? NULL : recipe);
         if (!settings_is_on(&invocation->settings, "json"))
             report_cl_result(options, &result, &invocation->output);
     }
@@ -123,14 +126,19 @@ static bool run(Invocation *invocation, Error *error) {
     if (text_equal(action, "devices") && words->count == 1 && !has_command)
         return list_devices(invocation, error);
     if (text_equal(action, "run") && has_command)
-        return run_application(invocation, error);
+        return layer_exec(settings_get(&invocation->settings, "recipe"),
+                          settings_is_on(&invocation->settings, "wait"), invocation->passed.items,
+                          error);
+    if (text_equal(action, "trace") && has_command)
+        return trace_application(invocation, error);
     if (text_equal(action, "tune") && has_command)
         return tune(invocation, NULL, error);
     if (text_equal(action, "tune") && words->count == 2 && !invocation->passed.count &&
         may_be_problem_file(words->items[1]))
         return tune(invocation, words->items[1], error);
     error_set(error, ERROR_USAGE,
-              "cl takes `tune -- APP ARGS`, `run -- APP ARGS`, `tune SPEC.json` or `devices`");
+              "cl takes `tune -- APP ARGS`, `run -- APP ARGS`, `trace -- APP ARGS`, `tune "
+              "SPEC.json` or `devices`");
     return error_note(error, "As in: honecc cl tune -- ./app input");
 }
 
@@ -138,7 +146,9 @@ const Subcommand cl_command = {
     .name = "cl",
     .summary = "tune the OpenCL kernels of an unchanged application, and run it with them",
     .usage =
-        "  honecc cl tune [OPTIONS] -- APP ARGS...\n  honecc cl run [--recipe DIR] -- APP ARGS...\n"
+        "  honecc cl tune [OPTIONS] -- APP ARGS...\n  honecc cl run [--recipe DIR] [--wait] -- APP "
+        "ARGS...\n"
+        "  honecc cl trace [--json] -- APP ARGS...   where its time goes, and its wasted copies\n"
         "  honecc cl tune SPEC.json [OPTIONS]    a problem in the T1 format\n  honecc cl devices "
         "[--json]\n",
     .examples = "Examples:\n  honecc cl tune --ignore '^elapsed' -- ./app input\n  honecc cl run "

@@ -1,6 +1,7 @@
 #include "cli/output.h"
 #include "cli/requests.h"
 #include "cli/results.h"
+#include "cli/traced.h"
 #include "offload/analysis/lint.h"
 #include "offload/trace/read.h"
 #include "report/offload.h"
@@ -10,31 +11,12 @@
 #include "util/progress.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-static bool check_program(const char *command, Error *error) {
-    char *program = path_find_program(command);
-    if (!program)
-        return error_set(
-            error, ERROR_USAGE,
-            "cannot run %s: there is no such program; one in this folder needs ./ before it",
-            command);
-    free(program);
-    return true;
-}
-
-static bool run_traced(const Invocation *invocation, const char *folder, Outcome *outcome,
-                       Error *error) {
-    if (!check_program(invocation->passed.items[0], error))
-        return false;
+static bool run_traced(Invocation *invocation, const char *folder, Error *error) {
     Strings environment = {0};
-    Job job = {.argv = invocation->passed.items,
-               .environment = &environment,
-               .output = settings_is_on(&invocation->settings, "json") ? STDERR_FILENO : 0,
-               .attached = true};
     bool done = trace_environment(folder, &environment, error);
     if (done)
-        done = process_run(&job, outcome, error);
+        done = traced_run(invocation, &environment, &(Outcome){0}, error);
     strings_release(&environment);
     return done;
 }
@@ -43,15 +25,10 @@ static bool collect_trace(Invocation *invocation, const char *folder, Trace *tra
     const char *timeline = settings_get(&invocation->settings, "timeline");
     if (!output_check(&invocation->settings, "timeline", error))
         return false;
-    Outcome outcome = {0};
-    if (!run_traced(invocation, folder, &outcome, error))
+    if (!run_traced(invocation, folder, error))
         return false;
     if (!trace_read(folder, timeline, trace, error))
         return false;
-    if (outcome.status != 0) {
-        progress_warn("the program ended with status %d", outcome.status);
-        invocation->status = EXIT_UNUSABLE;
-    }
     if (!trace_check(trace, invocation->passed.items[0], error))
         return false;
     if (!lint_trace_sources(trace, error))

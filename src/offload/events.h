@@ -1,5 +1,5 @@
 // The format of the files that the OMPT tool writes for each process, in the folder that
-// EVENTS_VARIABLE names.
+// EVENTS_VARIABLE names. OpenCL's layer writes them too.
 //
 //   PID.events   one Event after the other, up to the first of kind EVENT_NONE
 //   PID.texts    a line for each text, numbered from 1
@@ -29,6 +29,9 @@ typedef enum {
     EVENT_UNMAPPED_POINTER, // a kernel is given the pointer `host`, and nothing is mapped there
     EVENT_FALLBACK,         // a kernel has run on the host instead
     EVENT_LOSS,             // there was no room for more events
+    // Only OpenCL's layer writes these two, for the time that the host spends on them.
+    EVENT_BUILD,
+    EVENT_WAIT,
 } EventKind;
 
 typedef struct {

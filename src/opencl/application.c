@@ -1,10 +1,14 @@
 #include "opencl/application.h"
 
+#include "launcher/layer.h"
+#include "offload/trace/read.h"
+#include "util/cancel.h"
 #include "util/file.h"
 #include "util/memory.h"
 #include "util/path.h"
 #include "util/progress.h"
 
+#include <jansson.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,25 +16,13 @@
 
 enum { MOST_KINDS = 4096 };
 // These factors loosen the limits on a run. A capture writes far more than the application does,
-// and a variant is compiled at its first launch.
-static const double capture_slack = 256, warm_up_slack = 20;
+// and the warm-up waits for the variants to be built.
+static const double capture_slack = 256, warm_up_slack = 100;
 
 static const double precision = 0.01;
 
-bool application_environment(const char *recipe, Strings *environment, Error *error) {
-    char *layer = opencl_part("libhonecc-layer.so", error);
-    const char *others = getenv("OPENCL_LAYERS");
-    if (!layer)
-        return false;
-    bool more = others && *others && !strstr(others, layer);
-    strings_adopt(environment,
-                  text_format("OPENCL_LAYERS=%s%s%s", layer, more ? ":" : "", more ? others : ""));
-    strings_adopt(environment, text_format(KERNELS_VARIABLE "=%s", recipe ? recipe : ""));
-    // PyOpenCL would hand the driver binaries from a cache of its own.
-    strings_add(environment, "PYOPENCL_NO_CACHE=1");
-    free(layer);
-    return true;
-}
+// Faster kernels are kept without a measurable gain of the whole application, but not below this.
+static const double least_application_gain = 0.98;
 
 static bool make_executable(const Application *application, const char *side, const char *recipe,
                             Executable *executable, Error *error) {
@@ -42,7 +34,7 @@ static bool make_executable(const Application *application, const char *side, co
     free(notes);
     if (!made)
         return false;
-    return application_environment(recipe, &executable->environment, error);
+    return layer_environment(recipe, &executable->environment, error);
 }
 
 typedef void TakeLaunch(void *context, Hash key, double seconds, bool swapped, char *digests);
@@ -101,6 +93,36 @@ static int by_seconds(const void *one, const void *other) {
     return (a < b) - (a > b);
 }
 
+static Hash class_of(const Application *application, const LaunchStats *launches) {
+    char *stem = application_stem(application, launches), *path = text_format("%s.json", stem);
+    json_t *about = json_load_file(path, 0, NULL);
+    const char *name = json_string_value(json_object_get(about, "class"));
+    Hash hash = name ? hash_text(0, name) : launches->key;
+    json_decref(about);
+    free(path);
+    free(stem);
+    return hash;
+}
+
+// The first kind of each class stands for all of it. No argument is steady among several sizes.
+static void merge_classes(Application *application) {
+    Index by_class = {0};
+    int kept = 0;
+    for (int i = 0; i < application->count; i++) {
+        Hash key = class_of(application, &application->kinds[i]);
+        if (index_get(&by_class, key) < 0) {
+            index_put(&by_class, key, kept);
+            application->kinds[kept++] = application->kinds[i];
+            continue;
+        }
+        LaunchStats *first = &application->kinds[index_get(&by_class, key)];
+        first->seconds += application->kinds[i].seconds;
+        memset(first->steady, false, sizeof first->steady);
+    }
+    application->count = kept;
+    index_release(&by_class);
+}
+
 // The longest launch of each kind is counted as an average one, since it may include the compile.
 static void rank_launches(Application *application) {
     LaunchRanking ranking = {.application = application};
@@ -108,15 +130,20 @@ static void rank_launches(Application *application) {
     index_release(&ranking.by_key);
     for (LaunchStats *launches = application->kinds;
          launches < application->kinds + application->count; launches++) {
+        launches->typical = launches->seconds;
         if (launches->count <= 1)
             continue;
         double seconds =
             (launches->seconds - launches->longest) * launches->count / (launches->count - 1);
         application->seconds += seconds - launches->seconds;
         launches->seconds = seconds;
+        launches->typical = seconds / launches->count;
     }
-    if (application->count)
-        qsort(application->kinds, (size_t)application->count, sizeof(LaunchStats), by_seconds);
+    if (!application->count)
+        return;
+    qsort(application->kinds, (size_t)application->count, sizeof(LaunchStats), by_seconds);
+    merge_classes(application);
+    qsort(application->kinds, (size_t)application->count, sizeof(LaunchStats), by_seconds);
 }
 
 bool application_calibrate(Application *application, const ClOptions *options, Error *error) {
@@ -161,6 +188,26 @@ void application_release(Application *application) {
 
 char *application_stem(const Application *application, const LaunchStats *launches) {
     return text_format("%s/plain/" HASH_FORMAT, application->folder, launches->key);
+}
+
+bool application_trace(const Application *application, CallTrace *calls, Error *error) {
+    Executable traced = {0};
+    Fault fault = {0};
+    char *folder = path_join(application->folder, "calls");
+    executable_add_overlay(&traced, application->folder, application->folder);
+    strings_adopt(&traced.environment, text_format(CALLS_VARIABLE "=%s", folder));
+    bool done = folder_make(folder, error) && layer_environment(NULL, &traced.environment, error);
+    double started = clock_now();
+    if (done)
+        done = runner_try(&application->runner, &traced, capture_slack, &fault, error);
+    calls->seconds = clock_now() - started;
+    if (done && fault.rejection)
+        done = compare_baseline_failed(&fault, error);
+    if (done)
+        done = trace_read(folder, NULL, &calls->trace, error);
+    executable_release(&traced);
+    free(folder);
+    return done;
 }
 
 bool application_capture(const Application *application, Error *error) {
@@ -212,10 +259,17 @@ static bool run_pair(void *context, int workload, Pair *pair, Error *error) {
     return true;
 }
 
-static bool warm_up_and_compare(KernelTiming *timing, const Executable *tuned, double seconds,
+static bool warm_up_and_compare(KernelTiming *timing, const char *recipe, double seconds,
                                 Comparison *comparison, Error *error) {
     *comparison = (Comparison){.faulty = SIDE_B};
-    if (!runner_try(&timing->application->runner, tuned, warm_up_slack, &comparison->fault, error))
+    Executable waiting = {0};
+    strings_add(&waiting.environment, WAIT_VARIABLE "=1");
+    bool done = make_executable(timing->application, "tuned", recipe, &waiting, error);
+    if (done)
+        done = runner_try(&timing->application->runner, &waiting, warm_up_slack, &comparison->fault,
+                          error);
+    executable_release(&waiting);
+    if (!done)
         return false;
     if (comparison->fault.rejection)
         return true;
@@ -250,10 +304,11 @@ static FinalistOutcome fill_result(const KernelTiming *timing, const Comparison 
     }
     if (result->application.high < 1) {
         snprintf(result->detail, sizeof result->detail,
-                 "the whole application is slower with them, since it has more to build");
+                 "the whole application is slower with them");
         return FINALIST_SLOWS_WORKLOAD;
     }
-    if (result->application.low <= 1 && result->kernels.low <= 1) {
+    bool may_lose = result->application.gain < least_application_gain;
+    if (result->application.low <= 1 && (result->kernels.low <= 1 || may_lose)) {
         snprintf(result->detail, sizeof result->detail,
                  "within the application they gain nothing that can be measured");
         return FINALIST_NOT_SIGNIFICANT;
@@ -274,7 +329,7 @@ bool application_final_measure(const Application *application, const char *recip
     Comparison comparison;
     bool done = make_executable(application, "tuned", recipe, &tuned, error);
     if (done)
-        done = warm_up_and_compare(&timing, &tuned, seconds, &comparison, error);
+        done = warm_up_and_compare(&timing, recipe, seconds, &comparison, error);
     if (done)
         *outcome = fill_result(&timing, &comparison, result);
     executable_release(&tuned);

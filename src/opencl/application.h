@@ -6,10 +6,12 @@
 #include "search/confirm.h"
 #include "workload/runner.h"
 
-// All launches of one kernel with one range.
+// All launches of one kernel with one range, or with ranges within a factor of two. The key is
+// then that of the most expensive range.
 typedef struct {
     Hash key;
     double seconds, longest;
+    double typical; // the seconds of one launch with that key
     int count;
     unsigned digests[MOST_ARGUMENTS]; // of the arguments in the latest launch
     bool steady[MOST_ARGUMENTS];      // the argument had one value in all launches
@@ -26,9 +28,6 @@ typedef struct {
     double seconds; // of all launches
 } Application;
 
-// Adds the variables that load the layer, as NAME=VALUE. `recipe` is a folder, or NULL.
-bool application_environment(const char *recipe, Strings *environment, Error *error);
-
 // Runs the application twice, and ranks its launches. It must be released, whatever happens.
 bool application_calibrate(Application *application, const ClOptions *options, Error *error);
 void application_release(Application *application);
@@ -36,6 +35,9 @@ void application_release(Application *application);
 // Returns the path, without an extension, of the notes on a kind of launch (opencl/protocol.h). The
 // caller frees it.
 char *application_stem(const Application *application, const LaunchStats *launches);
+
+// Runs the application once, to see where its time goes.
+bool application_trace(const Application *application, CallTrace *calls, Error *error);
 
 // Runs the application once more, so that the layer captures the launches that are wanted.
 bool application_capture(const Application *application, Error *error);

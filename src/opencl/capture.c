@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { SOURCE_LIMIT = 16 << 20 };
 
@@ -35,15 +36,33 @@ static void read_argument(json_t *object, CapturedArg *argument) {
     argument->size = (size_t)size;
 }
 
+// The layer writes a memory only once the commands before the launch have ended.
+static void check_memory(Capture *capture, int memory, const json_t *size) {
+    char *path = capture_memory_path(capture, memory);
+    struct stat about;
+    if (size && !capture->obstacle &&
+        (stat(path, &about) != 0 || about.st_size != json_integer_value(size)))
+        capture->obstacle =
+            text_copy("its buffers could not be saved: the application ended before "
+                      "the launch, or $TMPDIR has no room");
+    free(path);
+}
+
 static void read_contents(const json_t *root, Capture *capture) {
     const json_t *arguments = json_object_get(root, "arguments"),
                  *memories = json_object_get(root, "memories");
+    for (size_t i = 0; i < 3; i++)
+        capture->offset[i] =
+            (size_t)json_integer_value(json_array_get(json_object_get(root, "offset"), i));
     for (size_t i = 0; i < json_array_size(arguments); i++)
         read_argument(json_array_get(arguments, i),
                       APPEND(capture->arguments, capture->argument_count));
     for (size_t i = 0; i < json_array_size(memories); i++) {
         const json_t *image = json_object_get(json_array_get(memories, i), "image");
         Memory *memory = APPEND(capture->memories, capture->memory_count);
+        json_unpack(json_array_get(memories, i), "{s?i,s?F}", "validation", &memory->validation,
+                    "threshold", &memory->threshold);
+        check_memory(capture, (int)i, json_object_get(json_array_get(memories, i), "size"));
         for (size_t k = 0; k < 3; k++) {
             memory->image[k] = (int)json_integer_value(json_array_get(image, k));
             memory->region[k] = (size_t)json_integer_value(json_array_get(image, 3 + k));
@@ -108,10 +127,24 @@ Hash capture_hash(const Capture *capture) {
     free(path);
     for (int i = 0; i < capture->memory_count; i++) {
         char *memory = capture_memory_path(capture, i);
-        hash = hash_number(hash, hash_file(memory));
+        char *expected = text_format("%s.expected", memory);
+        hash = hash_number(hash, hash_file(memory) ^ hash_file(expected));
+        free(expected);
         free(memory);
     }
     return hash;
+}
+
+size_t capture_bytes(const Capture *capture) {
+    size_t bytes = 0;
+    for (int i = 0; i < capture->memory_count; i++) {
+        char *path = capture_memory_path(capture, i);
+        struct stat about;
+        if (stat(path, &about) == 0)
+            bytes += (size_t)about.st_size;
+        free(path);
+    }
+    return bytes;
 }
 
 bool captured_args_overlap(const CapturedArg *a, const CapturedArg *b) {

@@ -14,9 +14,15 @@ typedef struct {
     int sampler[3]; // normalised, addressing, filter
 } CapturedArg;
 
+// How a T1 problem compares a buffer with the content that it expects: by the sum of the
+// differences, by each difference, or by each as a fraction of the expected number.
+typedef enum { VALIDATION_NONE, VALIDATION_SUM, VALIDATION_EACH, VALIDATION_RELATIVE } Validation;
+
 typedef struct {
     int image[3]; // the image's type, channel order and channel type; all 0 for a buffer
     size_t region[3];
+    Validation validation; // unless it is NONE, the expected content is in STEM.N.expected
+    double threshold;
 } Memory;
 
 // Starts as {0}.
@@ -27,6 +33,7 @@ typedef struct {
     Hash program;
     Range range;
     // The rest is empty until the launch has been captured.
+    size_t offset[3];
     CapturedArg *arguments;
     Memory *memories;
     int argument_count, memory_count;
@@ -41,4 +48,6 @@ char *capture_memory_path(const Capture *capture, int memory);
 
 // Hashes the launch, its arguments and all their content.
 Hash capture_hash(const Capture *capture);
+// Returns the size of all its memories.
+size_t capture_bytes(const Capture *capture);
 bool captured_args_overlap(const CapturedArg *a, const CapturedArg *b);

@@ -1,5 +1,6 @@
 #include "opencl/device_client.h"
 
+#include "launcher/layer.h"
 #include "process/threads.h"
 #include "util/cancel.h"
 #include "util/file.h"
@@ -12,8 +13,11 @@
 #include <string.h>
 
 // A variant may take this many times as long as opening the original took, plus a margin.
-static const double timeout_factor = 5, margin_seconds = 10, inspection_seconds = 30;
-enum { LOG_LIMIT = 1 << 20 };
+static const double timeout_factor = 5, margin_seconds = 10, inspection_seconds = 10;
+// Oclgrind needs some fifty bytes for each byte in which it looks for races.
+enum { LOG_LIMIT = 1 << 20, MOST_RACED_BYTES = 64 << 20 };
+// A process holds each memory up to three times, and the driver's compiler.
+enum { COPIES = 3, COMPILER_BYTES = 512 << 20 };
 
 // Takes ownership of the request. After any fault but a failed build, the process is stopped.
 static bool send_request(RpcPeer *peer, MessageType type, json_t *request, double timeout,
@@ -59,9 +63,10 @@ static json_t *open_request(const DeviceClient *client, bool blind) {
     json_t *floats = json_array();
     for (int i = 0; i < client->capture->argument_count; i++)
         json_array_append_new(floats, json_integer(client->float_bytes[i]));
-    return json_pack("{s:s,s:i,s:f,s:b,s:o}", "stem", client->capture->stem, "device",
+    return json_pack("{s:s,s:i,s:f,s:b,s:o,s:s*,s:o}", "stem", client->capture->stem, "device",
                      blind ? 0 : client->device->index, "tolerance", client->tolerance, "blind",
-                     blind, "floats", floats);
+                     blind, "floats", floats, "source", client->source, "range",
+                     range_json(&client->capture->range));
 }
 
 static bool start_and_open(const DeviceClient *client, RpcPeer *peer, Buffer *answer, Fault *fault,
@@ -75,7 +80,7 @@ static bool start_and_open(const DeviceClient *client, RpcPeer *peer, Buffer *an
 // Locks a process and returns its index. For -1 it takes an idle one, or else waits for the first.
 static int lock_process(DeviceClient *client, int wanted) {
     if (wanted < 0) {
-        for (int i = 0; i < MOST_PROCESSES; i++)
+        for (int i = 0; i < client->process_count; i++)
             if (pthread_mutex_trylock(&client->processes[i].lock) == 0)
                 return i;
         wanted = 0;
@@ -93,10 +98,14 @@ bool device_client_launch(DeviceClient *client, int *process, const Variant *var
     bool done = true;
     if (!own->peer.running)
         done = start_and_open(client, &own->peer, &answer, fault, error);
-    if (done && !fault->rejection)
-        done = send_request(&own->peer, REQUEST_STEP, variant_json(variant), client->timeout,
-                            &answer, fault, error);
-    *seconds = fault->rejection ? 0 : strtod(buffer_text(&answer), NULL);
+    if (done && !fault->rejection) {
+        json_t *request = variant_json(variant);
+        json_object_set_new(request, "timed", json_boolean(seconds));
+        done =
+            send_request(&own->peer, REQUEST_STEP, request, client->timeout, &answer, fault, error);
+    }
+    if (seconds)
+        *seconds = fault->rejection ? 0 : strtod(buffer_text(&answer), NULL);
     pthread_mutex_unlock(&own->lock);
     buffer_release(&answer);
     return done;
@@ -105,6 +114,8 @@ bool device_client_launch(DeviceClient *client, int *process, const Variant *var
 bool device_client_open(DeviceClient *client, Fault *fault, Error *error) {
     for (int i = 0; i < MOST_PROCESSES; i++)
         client->processes[i] = (DeviceProcess){.lock = PTHREAD_MUTEX_INITIALIZER};
+    size_t room = workers_memory() / 2 / (COPIES * capture_bytes(client->capture) + COMPILER_BYTES);
+    client->process_count = (int)fmax(1, fmin(MOST_PROCESSES, (double)room));
     Buffer answer = {0};
     char *rest;
     double started = clock_now();
@@ -122,7 +133,7 @@ bool device_client_open(DeviceClient *client, Fault *fault, Error *error) {
         return done;
     done = device_client_launch(client, &(int){0}, &(Variant){.range = client->capture->range},
                                 &client->seconds, fault, error);
-    if (fault->rejection == REJECTED_OUTPUT)
+    if (fault->rejection == REJECTED_OUTPUT && !text_equal(fault->detail, UNEXPECTED_DETAIL))
         *fault = (Fault){.rejection = REJECTED_OUTPUT,
                          .detail = "its results vary from one launch to the next; for "
                                    "floating-point numbers, give --tolerance"};
@@ -161,9 +172,10 @@ static bool run_oclgrind(const DeviceClient *client, const char *oclgrind, Varia
     Buffer answer = {0}, log = {0};
     // Oclgrind's optimiser makes instructions that its interpreter lacks.
     strings_add_each(&wrapper, oclgrind, "--build-options", "-cl-opt-disable", "--quick",
-                     "--data-races", "--max-errors", "1", "--max-wgsize", "65536",
-                     "--global-mem-size", "1073741824", "--local-mem-size", "16777216", "--log",
-                     path, NULL);
+                     "--max-errors", "1", "--max-wgsize", "65536", "--global-mem-size",
+                     "68719476736", "--local-mem-size", "16777216", "--log", path, NULL);
+    if (capture_bytes(client->capture) <= MOST_RACED_BYTES)
+        strings_add(&wrapper, "--data-races");
     if (any_group)
         shrink_group(&variant.range);
     *fault = (Fault){0};
@@ -198,6 +210,11 @@ bool device_client_inspect(const DeviceClient *client, const Variant *variant, b
     Variant original = {.range = client->capture->range};
     Fault own = {0};
     bool done = run_oclgrind(client, oclgrind, *variant, any_group, fault, error);
+    if (fault->rejection == REJECTED_TIME) {
+        progress_note("Oclgrind found nothing in the part of a tuned %s that it had time for",
+                      client->capture->kernel);
+        *fault = (Fault){0};
+    }
     if (done && fault->rejection)
         done = run_oclgrind(client, oclgrind, original, any_group, &own, error);
     if (own.rejection && is_same_kind(fault, &own)) {

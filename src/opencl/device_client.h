@@ -12,7 +12,7 @@
 #include <pthread.h>
 
 // Each process holds its own copy of the buffers, and a further one only speeds up the builds.
-enum { MOST_PROCESSES = 2 };
+enum { MOST_PROCESSES = 8 };
 
 typedef struct {
     RpcPeer peer;
@@ -25,10 +25,12 @@ typedef struct {
     const Device *device;
     double tolerance;
     const int *float_bytes; // for each argument; see ast/node.h
+    const char *source;     // stands for the application's, which is linked from parts; or NULL
 
     size_t largest_group; // the most items that a group of this kernel can have on the device
     double timeout;       // the seconds that one variant may take
     double seconds;       // of one launch of the original
+    int process_count;    // as many as the memory allows
     DeviceProcess processes[MOST_PROCESSES];
 } DeviceClient;
 
@@ -39,7 +41,7 @@ void device_client_close(DeviceClient *client);
 
 // Checks that a variant computes what the original does, and times it on the device. Any thread may
 // call this. `process` is the index of the process to use, or -1 for any, and is set to the one
-// used.
+// used. If `seconds` is NULL, the variant is only built and checked.
 bool device_client_launch(DeviceClient *client, int *process, const Variant *variant,
                           double *seconds, Fault *fault, Error *error);
 

@@ -1,25 +1,13 @@
 #include "opencl/devices.h"
 
+#include "launcher/layer.h"
 #include "opencl/protocol.h"
 #include "process/process.h"
-#include "util/file.h"
 #include "util/memory.h"
-#include "util/path.h"
 
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
-
-char *opencl_part(const char *name, Error *error) {
-    char *path = path_of_helper(name);
-    if (file_exists(path))
-        return path;
-    error_set(error, ERROR_MACHINE, "this honecc was built without OpenCL");
-    error_note(error, "Install ocl-icd-opencl-dev and libclang-" HONECC_LLVM_VERSION
-                      "-dev, and build honecc again.");
-    free(path);
-    return NULL;
-}
 
 static const char *text_at(const json_t *object, const char *key) {
     const char *text = json_string_value(json_object_get(object, key));
@@ -46,6 +34,7 @@ static Device read_device(const json_t *object) {
         .extensions = text_at(object, "extensions"),
         .version = parse_version(text_at(object, "version")),
         .images = json_is_true(json_object_get(object, "images")),
+        .compute_units = size_at(object, "compute_units"),
         .local_memory = size_at(object, "local_memory"),
         .constant_memory = size_at(object, "constant_memory"),
         .largest_group = size_at(object, "largest_group")};

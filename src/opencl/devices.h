@@ -10,7 +10,7 @@ typedef struct {
     const char *extensions;
     int version; // 120 for OpenCL 1.2
     bool images;
-    size_t local_memory, constant_memory, largest_group, largest_sides[3];
+    size_t compute_units, local_memory, constant_memory, largest_group, largest_sides[3];
 } Device;
 
 // The devices point into `listing`. Starts as {0}.
@@ -30,7 +30,3 @@ const Device *devices_named(const Devices *devices, const char *name);
 // Finds the device for --device: a number, or a part of a name in any letter case. Returns NULL and
 // sets the error unless that is one device, or several with the same name.
 const Device *devices_pick(const Devices *devices, const char *word, Error *error);
-
-// Returns the path of a part of honecc that is built only with OpenCL and libclang, or NULL if it
-// is missing. The caller frees the path.
-char *opencl_part(const char *name, Error *error);

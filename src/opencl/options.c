@@ -54,10 +54,12 @@ void cl_result_release(ClResult *result) {
         free(kernel->launch);
         free(kernel->device);
         free(kernel->obstacle);
+        free(kernel->restriction);
         free(kernel->device_gains);
         search_summary_release(&kernel->search);
         strings_release(&kernel->decisions);
     }
+    trace_release(&result->calls.trace);
     free(result->items);
     free(result->results);
     compared_release(&result->compared);

@@ -1,6 +1,7 @@
 // What a user asks of a tuning of OpenCL kernels, and its result.
 #pragma once
 
+#include "offload/trace/trace.h"
 #include "opencl/subject.h"
 #include "workload/written_files.h"
 
@@ -20,12 +21,19 @@ typedef struct {
     char *kernel, *launch, *device;
     double share;      // of the application's time on devices
     char *obstacle;    // why it was left alone, or NULL
+    char *restriction; // what could not be tried and why, or NULL
     Interval interval; // on replayed launches; all 0 unless a variant has won
     Strings decisions;
     Rounds shown;
     SearchSummary search; // its times count from the start of this search
     double *device_gains; // the winner's gain on each device, or 0 where it fails; may be NULL
 } KernelResult;
+
+// One run of an application, by where its time goes. Starts as {0}.
+typedef struct {
+    Trace trace;
+    double seconds; // 0 if there has been no run
+} CallTrace;
 
 // The measurement that shows a gain.
 typedef enum { BASIS_NONE, BASIS_APPLICATION, BASIS_KERNELS, BASIS_REPLAY } Basis;
@@ -41,8 +49,10 @@ typedef struct {
     int count;
     int others; // kinds of launch that are too small, or too many, to tune
     double others_share;
-    Strings devices; // those that --device has named
-    char *results;   // the T4 file that was written, or NULL
+    bool is_cut_short; // a larger budget would have tuned some of them
+    CallTrace calls;   // of the application as it is
+    Strings devices;   // those that --device has named
+    char *results;     // the T4 file that was written, or NULL
 } ClResult;
 
 // Lists the devices that --device names, or none if it is absent. `chosen` has room for all

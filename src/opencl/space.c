@@ -1,11 +1,13 @@
 #include "opencl/space.h"
 
+#include "opencl/kernel/groups.h"
 #include "opencl/kernel/rewrite.h"
 #include "util/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 // See is_shape.
 enum { GREATEST_FREE_CONSTANT = 256, WIDEST_BORDER = 2 };
@@ -14,7 +16,8 @@ enum {
     MOST_UNROLLED = 64,
     MOST_SITES = 16,
     LEAST_STENCIL_READS = 3,
-    MOST_PADDING = 64
+    MOST_PADDING = 64,
+    SURE_PRESETS = 7
 };
 
 // A variant computes indices into the launch and into a staged buffer as ints.
@@ -27,7 +30,8 @@ typedef enum {
     TARGET_RESTRICT,
     TARGET_MEMORY,
     TARGET_UNROLL,
-    TARGET_SELECT
+    TARGET_SELECT,
+    TARGET_MERGE
 } KernelKnobKind;
 
 // What a knob stands for.
@@ -55,14 +59,23 @@ static bool is_power_of_two(size_t number) {
     return (number & (number - 1)) == 0;
 }
 
+// Whether a variant can skip the items beyond the launch, so that its groups and lanes need not
+// divide that.
+static bool can_pad(const KernelAnalysis *analysis, const Range *range) {
+    return !analysis->uneditable && analysis->plain_ids && !analysis->synchronises &&
+           !analysis->group_bound && range->global[0] < most_elements &&
+           range->global[1] < most_elements;
+}
+
 static void add_group_knob(KernelSpace *kernel, int dimension) {
     const DeviceClient *client = kernel->client;
     size_t global = client->capture->range.global[dimension];
     size_t most = client->device->largest_sides[dimension];
     struct KernelKnob target = {.kind = TARGET_GROUP, .index = dimension};
+    bool pads = dimension < 2 && can_pad(kernel->analysis, &client->capture->range);
     for (size_t side = 1; side <= most && side <= client->largest_group && side <= global; side++) {
-        bool round = is_power_of_two(side) || (global % 64 && side % 2 == 0);
-        if (global % side != 0 || (!round && side != global))
+        bool round = is_power_of_two(side) || (!pads && global % 64 && side % 2 == 0);
+        if ((!pads && global % side != 0) || (!round && side != global))
             continue;
         Knob *knob = add_value(kernel, target, text_format("group.%c", "xyz"[dimension]),
                                text_format("%zu", side), dimension ? 20 : 30);
@@ -71,19 +84,37 @@ static void add_group_knob(KernelSpace *kernel, int dimension) {
 }
 
 static void add_coarsening_knob(KernelSpace *kernel, int dimension) {
-    const KernelAnalysis *analysis = kernel->analysis;
-    size_t global = kernel->client->capture->range.global[dimension];
-    if (!analysis->editable || !analysis->plain_ids || analysis->synchronises || dimension >= 2 ||
-        global >= most_elements)
+    const Range *range = &kernel->client->capture->range;
+    if (dimension >= 2 || !can_pad(kernel->analysis, range))
         return;
     struct KernelKnob target = {.kind = TARGET_ITEMS, .index = dimension};
-    size_t most = dimension ? 8 : MOST_LANES;
-    for (size_t items = 2; items <= most; items++) {
-        bool round = is_power_of_two(items) || (global % 8 && items <= 12);
-        if (global % items != 0 || !round)
-            continue;
+    size_t most = dimension ? MOST_LANES / 4 : MOST_LANES;
+    for (size_t items = 2; items <= most && items <= range->global[dimension]; items *= 2) {
         Knob *knob = add_value(kernel, target, text_format("items.%c", "xy"[dimension]),
                                text_format("%zu", items), dimension ? 30 : 60);
+        knob->usual = "1";
+    }
+}
+
+static void add_merge_knob(KernelSpace *kernel) {
+    const DeviceClient *client = kernel->client;
+    const Range *range = &client->capture->range;
+    size_t local_bytes = 0, group = 1;
+    for (int i = 0; i < range->dimensions; i++)
+        group *= range->local[i];
+    for (int i = 0; i < kernel->analysis->count; i++)
+        if (kernel->analysis->parameters[i].kind == ARGUMENT_LOCAL)
+            local_bytes += client->capture->arguments[i].size;
+    for (int i = 0; i < kernel->analysis->tree.count; i++)
+        if (groups_is_local_variable(&kernel->analysis->tree.nodes[i]))
+            local_bytes += (size_t)kernel->analysis->tree.nodes[i].bytes;
+    for (size_t count = 2; count <= MOST_MERGED_GROUPS; count *= 2) {
+        if (range->global[0] % (count * range->local[0]) || count * group > client->largest_group ||
+            count * range->local[0] > client->device->largest_sides[0] ||
+            count * local_bytes > client->device->local_memory)
+            return;
+        Knob *knob = add_value(kernel, (struct KernelKnob){.kind = TARGET_MERGE},
+                               text_copy("merge"), text_format("%zu", count), 30);
         knob->usual = "1";
     }
 }
@@ -274,6 +305,9 @@ static void take_choice(const KernelSpace *kernel, Choice choice, Rewrite *rewri
     case TARGET_ITEMS:
         rewrite->items[target.index] = (int)number;
         break;
+    case TARGET_MERGE:
+        rewrite->groups = (int)number;
+        break;
     case TARGET_CONSTANT:
         rewrite->fixed[target.index] = true;
         break;
@@ -294,25 +328,28 @@ static void take_choice(const KernelSpace *kernel, Choice choice, Rewrite *rewri
     }
 }
 
-// A side that is not chosen stays as near to the application's as divides the launch.
+// A side that is not chosen stays as near to the application's as it can. A variant names its
+// groups where it may, since a driver that chooses them may have to compile it again at its launch.
 static void fit_range(Rewrite *rewrite, const size_t wanted[3]) {
     static const size_t default_sides[3] = {32, 4, 1};
     const Range *own = &rewrite->capture->range;
-    bool grouped =
-        *own->local || wanted[0] || wanted[1] || wanted[2] || rewrite->staging.parameter >= 0;
     rewrite->range = *own;
+    if (rewrite->groups)
+        rewrite->range.local[0] *= (size_t)rewrite->groups;
+    if (rewrite->kernel_analysis->group_bound)
+        return;
+    bool pads = can_pad(rewrite->kernel_analysis, own) && rewrite->staging.parameter < 0;
     for (int i = 0; i < own->dimensions; i++) {
         size_t items = i < 2 ? (size_t)rewrite->items[i] : 1;
-        size_t global = own->global[i] / items;
-        size_t side = wanted[i];
+        size_t global = (own->global[i] + items - 1) / items, side = wanted[i];
         if (!side)
             side = *own->local ? own->local[i] / items : default_sides[i];
-        while (side > 1 && global % side && !rewrite->kernel_analysis->group_bound)
+        side = MAX(1, MIN(side, global));
+        while (global % side && (!pads || i == 2))
             side--;
-        if (!side)
-            side = 1;
-        rewrite->range.global[i] = global;
-        rewrite->range.local[i] = grouped ? side : 0;
+        rewrite->range.global[i] = (global + side - 1) / side * side;
+        rewrite->range.local[i] = side;
+        rewrite->takes_size |= rewrite->range.global[i] * items != own->global[i];
     }
 }
 
@@ -326,7 +363,9 @@ static Rewrite rewrite_at(const KernelSpace *kernel, const Point *point, const c
                        .staging.parameter = -1};
     for (int i = 0; i < point->count; i++)
         take_choice(kernel, point->choices[i], &rewrite, wanted);
-    fit_range(&rewrite, wanted);
+    rewrite.range = rewrite.capture->range;
+    if (point->count)
+        fit_range(&rewrite, wanted);
     return rewrite;
 }
 
@@ -368,6 +407,8 @@ static void add_preconditions(const Rewrite *rewrite, Variant *variant) {
                           precondition_bytes(argument->value.data, argument->value.size));
         else if (rewrite->in_constant[i] || rewrite->staging.parameter == i)
             strings_adopt(&variant->needs, text_format("r%zu", argument->size));
+        else if (rewrite->groups && parameter->kind == ARGUMENT_LOCAL)
+            strings_adopt(&variant->needs, text_format("l%zu", argument->size));
         else if (apart && parameter->kind == ARGUMENT_BUFFER)
             strings_add(&variant->needs, parameter->read_only ? "r" : "w");
         else
@@ -379,7 +420,7 @@ static bool changes_source(const KernelSpace *kernel, const Point *point) {
     for (int i = 0; i < point->count; i++)
         if (kernel->targets[point->choices[i].knob].kind != TARGET_GROUP)
             return true;
-    return false;
+    return point->count && (kernel->analysis->is_linked || kernel->analysis->is_regrouped);
 }
 
 static void write_variant(const KernelSpace *kernel, const Point *point, bool is_general,
@@ -387,11 +428,15 @@ static void write_variant(const KernelSpace *kernel, const Point *point, bool is
     const char **marks =
         (const char **)memory_new((size_t)kernel->analysis->tree.count, sizeof(char *));
     Rewrite rewrite = rewrite_at(kernel, point, marks);
-    rewrite.takes_size = is_general && rewrite.items[0] * rewrite.items[1] > 1;
-    *variant = (Variant){.range = rewrite.range};
+    const Range *own = &rewrite.capture->range;
+    bool is_reshaped = rewrite.items[0] * rewrite.items[1] > 1 ||
+                       memcmp(own->local, rewrite.range.local, sizeof own->local) != 0;
+    rewrite.takes_size |= is_general && is_reshaped && can_pad(kernel->analysis, own);
+    *variant = (Variant){.range = rewrite.range, .groups = rewrite.groups};
     if (rewrite.takes_size)
         memcpy(variant->items, rewrite.items, sizeof variant->items);
-    if (changes_source(kernel, point)) {
+    if (rewrite.takes_size || changes_source(kernel, point)) {
+        variant->any_offset = true;
         variant->source = rewrite_source(&rewrite);
         add_preconditions(&rewrite, variant);
     }
@@ -437,25 +482,27 @@ static void set_preset_knobs(const KernelSpace *kernel, const char *prefix, cons
     }
 }
 
-// Each PREFIX=VALUE of a preset sets all knobs whose names start with the prefix.
-static void add_presets(KernelSpace *kernel) {
 #define KNOWN "constant=*;restrict=on;"
-    static const char *const points[] = {
-        KNOWN "items.x=16",
-        KNOWN "loop=all",
-        KNOWN "loop=all;if=on;items.x=8;group.x=32;group.y=1",
-        KNOWN "items.x=16;items.y=4",
-        KNOWN "loop=written;if=on;group.x=256;group.y=1;group.z=1",
-        KNOWN "items.x=32;group.x=8",
-        KNOWN "items.x=4",
-        KNOWN "loop=all;group.x=16;group.y=16;memory=constant;memory=local, radius 2",
-        "group.x=256;group.y=1;group.z=1",
-        "group.x=16;group.y=16",
-    };
-    for (int i = 0; i < COUNT(points); i++) {
+
+// Each PREFIX=VALUE of a preset sets all knobs whose names start with the prefix.
+static const char *const *const group_presets =
+    LIST("group.x=256;group.y=1;group.z=1", "group.x=1;group.y=256;group.z=1");
+static const char *const *const other_presets = LIST(
+    KNOWN "items.x=16;merge=4", KNOWN "items.x=16;items.y=4", KNOWN "loop=all",
+    KNOWN "items.x=64;group.x=4", KNOWN "items.x=4;merge=16",
+    KNOWN "items.y=16;group.x=1;group.y=16", KNOWN "loop=all;if=on;items.x=8;group.x=32;group.y=1",
+    KNOWN "loop=written;if=on;group.x=256;group.y=1;group.z=1",
+    KNOWN "loop=all;group.x=16;group.y=16;memory=constant;memory=local, radius 2",
+    "group.x=16;group.y=16");
+
+static void add_presets(KernelSpace *kernel, const char *const *presets) {
+    for (; *presets; presets++) {
+        // Those for a second dimension would leave a launch of one with groups of a single item.
+        if (strstr(*presets, "group.x=1;") && kernel->client->capture->range.dimensions == 1)
+            continue;
         Strings words = {0};
         Point *point = APPEND(kernel->presets, kernel->preset_count);
-        strings_split(&words, points[i], ";=");
+        strings_split(&words, *presets, ";=");
         for (int k = 0; k + 1 < words.count; k += 2)
             set_preset_knobs(kernel, words.items[k], words.items[k + 1], point);
         strings_release(&words);
@@ -489,14 +536,26 @@ KernelSetting kernel_space_make(KernelSpace *kernel) {
             add_coarsening_knob(kernel, i);
         }
     }
-    if (analysis->editable)
+    const char *unmerged =
+        analysis->group_bound ? groups_merge_obstacle(analysis, kernel->client->capture) : NULL;
+    if (analysis->group_bound && !unmerged)
+        add_merge_knob(kernel);
+    if (analysis->uneditable)
+        kernel->restriction =
+            text_format("its source is not rewritten, since %s", analysis->uneditable);
+    else if (unmerged)
+        kernel->restriction = text_format("its groups stay as they are, since %s", unmerged);
+    if (!analysis->uneditable)
         add_source_knobs(kernel);
-    add_presets(kernel);
+    // Other groups are the quickest to build, and rewrites the likeliest to win.
+    add_presets(kernel, kernel->counts_candidates ? other_presets : group_presets);
+    add_presets(kernel, kernel->counts_candidates ? group_presets : other_presets);
     const Point *previous = read_previous(kernel);
     return (KernelSetting){.self = kernel,
                            .space = &kernel->space,
                            .presets = kernel->presets,
                            .preset_count = kernel->preset_count,
+                           .sure_presets = SURE_PRESETS,
                            .earlier = previous,
                            .any_group = !analysis->group_bound,
                            .settle = settle,
@@ -505,6 +564,7 @@ KernelSetting kernel_space_make(KernelSpace *kernel) {
 
 void kernel_space_release(KernelSpace *kernel) {
     space_release(&kernel->space);
+    free(kernel->restriction);
     free(kernel->targets);
     free(kernel->presets);
 }

@@ -10,8 +10,10 @@ typedef struct {
     const DeviceClient *client;
     const bool *steady;      // for each argument: it had one value in all launches
     const Strings *previous; // the decisions of the previous recipe, or NULL
+    bool counts_candidates;  // the search is limited by their number, and not by time
 
     Space space;
+    char *restriction;          // a clause on what cannot be tried and why, or NULL
     struct KernelKnob *targets; // for each knob
     Point *presets;
     int preset_count;

@@ -44,8 +44,8 @@ static bool build(void *self, const Point *point, Built *built, Error *error) {
     kernel->setting.make(kernel->setting.self, point, &candidate->variant);
     bool done = true;
     if (add_candidate(kernel, candidate))
-        done = device_client_launch(kernel->client, &candidate->process, &candidate->variant,
-                                    &(double){0}, &candidate->fault, error);
+        done = device_client_launch(kernel->client, &candidate->process, &candidate->variant, NULL,
+                                    &candidate->fault, error);
     bool failed = candidate->fault.rejection == REJECTED_BUILD;
     *built = (Built){.failed = failed,
                      .binary = variant_hash(&candidate->variant),
@@ -97,10 +97,12 @@ static bool run_fresh_pair(void *context, int workload, Pair *pair, Error *error
     return launch_both(fresh->client, sides, pair, error);
 }
 
-bool kernel_subject_measure(DeviceClient *client, const Variant *variant, double seconds,
-                            Comparison *comparison, Error *error) {
+bool kernel_subject_measure(DeviceClient *client, const Variant *against, const Variant *variant,
+                            double seconds, Comparison *comparison, Error *error) {
     FreshPair fresh = {.client = client,
                        .sides = {{.variant.range = client->capture->range}, {.variant = *variant}}};
+    if (against)
+        fresh.sides[SIDE_A].variant = *against;
     Pair warm_up = {0};
     if (!run_fresh_pair(&fresh, 0, &warm_up, error))
         return false;
@@ -134,8 +136,8 @@ static bool measure_finalist(void *self, const Built *finalist, Comparison *comp
         return false;
     if (comparison->fault.rejection)
         return true;
-    return kernel_subject_measure(kernel->client, variant, measuring_seconds(kernel), comparison,
-                                  error);
+    return kernel_subject_measure(kernel->client, NULL, variant, measuring_seconds(kernel),
+                                  comparison, error);
 }
 
 static void note_rounding(const KernelSubject *kernel) {
@@ -163,13 +165,14 @@ bool kernel_subject_run(KernelSubject *kernel, SearchOptions options, Error *err
                   .earlier = setting->earlier,
                   .presets = setting->presets,
                   .preset_count = setting->preset_count,
+                  .sure_presets = setting->sure_presets,
                   .build = build,
                   .run_pair = run_pair,
                   .settle = settle,
                   .draw = setting->draw ? draw : NULL,
                   .finalists_seconds = finalists_seconds};
-    if (options.workers > MOST_PROCESSES)
-        options.workers = MOST_PROCESSES;
+    if (options.workers > kernel->client->process_count)
+        options.workers = kernel->client->process_count;
     search_init(&kernel->search, &kernel->subject, &options);
     if (!search_run(&kernel->search, error))
         return false;

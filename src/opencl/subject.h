@@ -11,7 +11,7 @@ typedef struct {
     void *self;
     const Space *space;
     const Point *presets, *earlier;
-    int preset_count;
+    int preset_count, sure_presets;
     bool any_group; // unless honecc adds local memory, a variant is valid in groups of any size
     bool (*settle)(void *self, Point *point);
     Point (*draw)(void *self, Random *random); // may be NULL
@@ -46,6 +46,6 @@ void kernel_subject_release(KernelSubject *kernel);
 // Returns NULL for a trial that has not been built in this run.
 const KernelCandidate *kernel_subject_candidate(const KernelSubject *kernel, int trial);
 
-// Measures a variant against the original on fresh launches, for about `seconds`.
-bool kernel_subject_measure(DeviceClient *client, const Variant *variant, double seconds,
-                            Comparison *comparison, Error *error);
+// Measures a variant against another on fresh launches, for about `seconds`. NULL is the original.
+bool kernel_subject_measure(DeviceClient *client, const Variant *against, const Variant *variant,
+                            double seconds, Comparison *comparison, Error *error);

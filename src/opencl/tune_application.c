@@ -1,8 +1,8 @@
 #include "opencl/tune_application.h"
 
 #include "opencl/application.h"
-#include "opencl/space.h"
-#include "recipe/kernels.h"
+#include "opencl/kernel/read.h"
+#include "opencl/tune_kernel.h"
 #include "util/budget.h"
 #include "util/cancel.h"
 #include "util/file.h"
@@ -19,16 +19,18 @@ enum { MOST_TARGETS = 8 };
 // A kind of launch with a smaller share of the time on devices is not tuned.
 static const double least_share = 0.02;
 
-static const double least_search_seconds = 8;
+// A search restores and compares the buffers so often that it needs a second for so many bytes.
+static const double searched_bytes_a_second = 25e6;
 
-// The times for measuring one device's winner on another device, and a winner's general variant.
-static const double cross_device_seconds = 1, general_seconds = 0.5;
+// The time for measuring one device's winner on another device.
+static const double cross_device_seconds = 1;
 
 // One kind of launch that is worth tuning.
 typedef struct {
     const LaunchStats *launches;
     Capture capture;
     int float_bytes[MOST_ARGUMENTS];
+    double least_seconds; // of a search on one device
 } HotLaunch;
 
 typedef struct {
@@ -42,10 +44,15 @@ typedef struct {
     Application application;
     HotLaunch targets[MOST_TARGETS];
     int target_count;
-    double weight; // the sum over the searches that are yet to come
+    double least_seconds; // that the searches need
+    double weight;        // the sum over the searches that are yet to come
     int winners;
     int winners_in_use; // for the device that the application uses
 } AppTuning;
+
+static double share_of(const AppTuning *tuning, const LaunchStats *launches) {
+    return launches->seconds / fmax(1e-12, tuning->application.seconds);
+}
 
 static KernelResult *add_result(const AppTuning *tuning, const HotLaunch *target,
                                 const char *device, const char *obstacle) {
@@ -53,8 +60,7 @@ static KernelResult *add_result(const AppTuning *tuning, const HotLaunch *target
     *result = (KernelResult){.kernel = text_copy(target->capture.kernel),
                              .launch = range_describe(&target->capture.range),
                              .device = text_copy(device),
-                             .share = target->launches->seconds /
-                                      fmax(1e-12, tuning->application.seconds),
+                             .share = share_of(tuning, target->launches),
                              .obstacle = obstacle ? text_copy(obstacle) : NULL};
     return result;
 }
@@ -76,8 +82,15 @@ static bool write_wanted(const Capture *capture, const KernelAnalysis *analysis,
     return written;
 }
 
-// Asks the layer to capture the launch, and tells it the kind of each argument. ERROR_PROJECT means
-// that the launch cannot be tuned.
+// Returns the budget that the tuning needs, with further searches of this length.
+static double least_budget(const AppTuning *tuning, double searching) {
+    return clock_now() - tuning->cl_options->started + tuning->least_seconds +
+           searching * fmax(1, tuning->chosen_count) +
+           application_final_seconds(&tuning->application);
+}
+
+// Asks the layer to capture the launch, and tells it the kind of each argument, unless the budget
+// is used up by more expensive ones. ERROR_PROJECT means that the launch cannot be tuned.
 static bool request_capture(const AppTuning *tuning, HotLaunch *target, Error *error) {
     const Capture *capture = &target->capture;
     if (capture->obstacle)
@@ -86,9 +99,15 @@ static bool request_capture(const AppTuning *tuning, HotLaunch *target, Error *e
     if (!device)
         return error_set(error, ERROR_PROJECT, "`honecc cl devices` does not list its device");
     KernelAnalysis analysis;
-    bool done = kernel_analysis_read(capture, device, &analysis, error);
+    bool done = kernel_read(capture, device, &analysis, error);
     memcpy(target->float_bytes, analysis.float_bytes, sizeof target->float_bytes);
-    if (done)
+    if (done) {
+        target->least_seconds = kernel_tuning_seconds(capture, &analysis, device, target->launches);
+        tuning->result->is_cut_short =
+            tuning->target_count &&
+            least_budget(tuning, target->least_seconds) > tuning->cl_options->budget;
+    }
+    if (done && !tuning->result->is_cut_short)
         done = write_wanted(capture, &analysis, error);
     kernel_analysis_release(&analysis);
     return done;
@@ -100,16 +119,18 @@ static bool add_target(AppTuning *tuning, const LaunchStats *launches, Error *er
     char *stem = application_stem(&tuning->application, launches);
     bool read = capture_read(stem, &target.capture, error);
     free(stem);
-    if (read && request_capture(tuning, &target, error)) {
+    bool is_tunable = read && request_capture(tuning, &target, error);
+    if (is_tunable && !tuning->result->is_cut_short) {
         tuning->targets[tuning->target_count++] = target;
+        tuning->least_seconds += target.least_seconds * fmax(1, tuning->chosen_count);
         tuning->weight += weight_of(&target) * fmax(1, tuning->chosen_count);
         return true;
     }
-    bool left_alone = read && error->kind == ERROR_PROJECT;
+    bool left_alone = read && !is_tunable && error->kind == ERROR_PROJECT;
     if (left_alone)
         add_result(tuning, &target, target.capture.device, error->message);
     capture_release(&target.capture);
-    return left_alone;
+    return is_tunable || left_alone;
 }
 
 static bool choose_targets(AppTuning *tuning, Error *error) {
@@ -119,27 +140,23 @@ static bool choose_targets(AppTuning *tuning, Error *error) {
             break;
         if (!add_target(tuning, &application->kinds[i], error))
             return false;
+        if (tuning->result->is_cut_short)
+            break;
     }
     for (int i = tuning->target_count + tuning->result->count; i < application->count; i++) {
         tuning->result->others++;
-        tuning->result->others_share +=
-            application->kinds[i].seconds / fmax(1e-12, application->seconds);
+        tuning->result->others_share += share_of(tuning, &application->kinds[i]);
     }
     return true;
 }
 
 static bool check_budget(const AppTuning *tuning, Error *error) {
     const ClOptions *cl_options = tuning->cl_options;
-    double least = clock_now() - cl_options->started +
-                   application_final_seconds(&tuning->application) +
-                   least_search_seconds * tuning->target_count * fmax(1, tuning->chosen_count);
-    if (least <= cl_options->budget)
+    double least = least_budget(tuning, 0);
+    if (tuning->target_count > 1 || least <= cl_options->budget)
         return true;
-    error_set(error, ERROR_USAGE,
-              "a budget of %.0f s is too small: the application takes %.1f s, and has %d kernel%s "
-              "to tune",
-              cl_options->budget, runner_seconds(&tuning->application.runner), tuning->target_count,
-              tuning->target_count == 1 ? "" : "s");
+    error_set(error, ERROR_USAGE, "a budget of %.0f s is too small: the application takes %.1f s",
+              cl_options->budget, runner_seconds(&tuning->application.runner));
     return error_note(error, "This would do: --budget %.0fs", 10 * ceil(least / 5));
 }
 
@@ -155,56 +172,16 @@ static SearchOptions options_for(AppTuning *tuning, const HotLaunch *target, con
     double weight = weight_of(target);
     double left =
         cl_options->started + cl_options->budget - final_measure_seconds(tuning) - clock_now();
-    options.deadline = clock_now() + left * fmin(1, weight / tuning->weight);
+    double least = target->least_seconds;
+    double spare = fmax(0, left - tuning->least_seconds);
+    options.deadline = clock_now() + fmin(left, least + spare * fmin(1, weight / tuning->weight));
+    tuning->least_seconds -= least;
     tuning->weight -= weight;
     options.tuning =
         hash_text(hash_text(capture_hash(&target->capture), device->name), options.strategy->name);
     options.tuning =
         hash_bytes(options.tuning, &cl_options->workloads.output_match.tolerance, sizeof(double));
     return options;
-}
-
-// It must give the same buffers and gain, like the winner. Otherwise `general` stays empty.
-static bool generalise_winner(const KernelSubject *kernel, const KernelSpace *space,
-                              Variant *general, Error *error) {
-    const Point *point = &kernel->search.history.trials[kernel->winner].point;
-    if (!kernel_space_generalise(space, point, general))
-        return true;
-    if (variant_hash(general) ==
-        variant_hash(&kernel_subject_candidate(kernel, kernel->winner)->variant))
-        return true;
-    Comparison comparison;
-    bool done =
-        kernel_subject_measure(kernel->client, general, general_seconds, &comparison, error);
-    if (!done || comparison.fault.rejection || comparison.interval.low <= 1)
-        variant_release(general);
-    return done;
-}
-
-// Takes `general` over.
-static void keep_winner(AppTuning *tuning, const KernelSubject *kernel, Variant general,
-                        const KernelAnalysis *analysis, const KernelResult *result) {
-    const Capture *capture = kernel->client->capture;
-    const Variant *variant = &kernel_subject_candidate(kernel, kernel->winner)->variant;
-    TunedKernel entry = {.kernel = text_copy(capture->kernel),
-                         .device = text_copy(result->device),
-                         .program = capture->program,
-                         .launch = capture->range,
-                         .variant.range = variant->range,
-                         .general = general,
-                         .gain = result->interval.gain,
-                         .low = result->interval.low,
-                         .high = result->interval.high};
-    if (variant->source) {
-        entry.variant.source = text_copy(variant->source);
-        entry.plain = text_copy(analysis->text.data);
-    }
-    strings_add_all(&entry.variant.needs, &variant->needs);
-    strings_add_all(&entry.decisions, &result->decisions);
-    kernels_put(&tuning->recipe, &entry);
-    tuning->winners++;
-    if (text_equal(capture->device, result->device))
-        tuning->winners_in_use++;
 }
 
 static const TunedKernel *entry_for(const AppTuning *tuning, const Capture *capture,
@@ -221,57 +198,33 @@ static DeviceClient client_for(const AppTuning *tuning, const HotLaunch *target,
                           .float_bytes = target->float_bytes};
 }
 
-static bool search_variants(AppTuning *tuning, KernelSpace *space, DeviceClient *client,
-                            SearchOptions options, KernelResult *result, Error *error) {
-    Fault fault;
-    if (!device_client_open(client, &fault, error))
-        return false;
-    if (fault.rejection) {
-        result->obstacle = text_copy(fault.detail);
-        return true;
-    }
-    KernelSubject kernel = {.client = client, .setting = kernel_space_make(space)};
-    bool done = kernel_subject_run(&kernel, options, error);
-    kernel_result_fill(result, &kernel);
-    if (done && kernel.winner != BASELINE) {
-        Variant general = {0};
-        done = generalise_winner(&kernel, space, &general, error);
-        keep_winner(tuning, &kernel, general, space->analysis, result);
-    }
-    kernel_subject_release(&kernel);
-    return done;
-}
-
-// An ERROR_PROJECT on the way is no error of the tuning: it becomes the result's obstacle.
 static bool tune_on_device(AppTuning *tuning, const HotLaunch *target, const Device *device,
                            Error *error) {
     const Capture *capture = &target->capture;
     SearchOptions options = options_for(tuning, target, device);
     KernelResult *result = add_result(tuning, target, device->name, capture->obstacle);
     if (!capture->obstacle && !capture->argument_count)
-        result->obstacle = text_copy(
-            "in a further run it was not launched, or waits for an event of the application's");
+        result->obstacle = text_copy("in a further run it was not launched");
     if (result->obstacle)
         return true;
 
     progress_note("tuning %s, %s, on %s: %.0f%% of the kernels' time", capture->kernel,
                   result->launch, device->name, 100 * result->share);
     const TunedKernel *previous = entry_for(tuning, capture, device->name);
-    KernelAnalysis analysis;
-    DeviceClient client = client_for(tuning, target, device);
-    KernelSpace space = {.analysis = &analysis,
-                         .client = &client,
-                         .steady = target->launches->steady,
-                         .previous = previous ? &previous->decisions : NULL};
-    bool done = kernel_analysis_read(capture, device, &analysis, error);
-    if (done)
-        done = search_variants(tuning, &space, &client, options, result, error);
-    if (!done && error->kind == ERROR_PROJECT)
-        result->obstacle = text_copy(error->message);
-    kernel_space_release(&space);
-    device_client_close(&client);
-    kernel_analysis_release(&analysis);
-    return done || result->obstacle;
+    KernelTuning kernel = {.client = client_for(tuning, target, device),
+                           .launches = target->launches,
+                           .previous = previous ? &previous->decisions : NULL,
+                           .options = options};
+    TunedKernel winner = {0};
+    if (!kernel_tune(&kernel, result, &winner, error))
+        return false;
+    if (!winner.kernel)
+        return true;
+    kernels_put(&tuning->recipe, &winner);
+    tuning->winners++;
+    if (text_equal(capture->device, device->name))
+        tuning->winners_in_use++;
+    return true;
 }
 
 // Measures every device's winner on the device with index `on`. `results` are the target's, one for
@@ -296,7 +249,8 @@ static bool measure_winners_on(const AppTuning *tuning, DeviceClient *client, in
         } else if (usable) {
             const Variant *variant = &entry_for(tuning, client->capture, result->device)->variant;
             Comparison comparison;
-            if (!kernel_subject_measure(client, variant, cross_device_seconds, &comparison, error))
+            if (!kernel_subject_measure(client, NULL, variant, cross_device_seconds, &comparison,
+                                        error))
                 return false;
             result->device_gains[on] = comparison.interval.gain;
         }
@@ -308,22 +262,20 @@ static bool measure_across_devices(const AppTuning *tuning, const HotLaunch *tar
     KernelResult *results = tuning->result->items + tuning->result->count - tuning->chosen_count;
     for (int on = 0; on < tuning->chosen_count; on++) {
         DeviceClient client = client_for(tuning, target, tuning->chosen[on]);
+        KernelAnalysis analysis = {0};
+        if (text_starts(target->capture.source, PART_LINE) &&
+            kernel_read(&target->capture, client.device, &analysis, &(Error){0}))
+            client.source = analysis.plain;
         bool done = measure_winners_on(tuning, &client, on, results, error);
         device_client_close(&client);
+        kernel_analysis_release(&analysis);
         if (!done)
             return false;
     }
     return true;
 }
 
-static bool tune_target(AppTuning *tuning, HotLaunch *target, Error *error) {
-    // The notes are read again, since the layer has captured the launch in the meantime.
-    char *stem = text_copy(target->capture.stem);
-    capture_release(&target->capture);
-    bool read = capture_read(stem, &target->capture, error);
-    free(stem);
-    if (!read)
-        return false;
+static bool tune_target(AppTuning *tuning, const HotLaunch *target, Error *error) {
     if (!tuning->chosen_count)
         return tune_on_device(tuning, target,
                               devices_named(&tuning->devices, target->capture.device), error);
@@ -395,8 +347,32 @@ static bool choose_devices(AppTuning *tuning, Error *error) {
     return true;
 }
 
+// Large buffers lengthen a search, and only a capture tells their size.
+static bool read_captured(AppTuning *tuning, HotLaunch *target, Error *error) {
+    char *stem = text_copy(target->capture.stem);
+    capture_release(&target->capture);
+    bool read = capture_read(stem, &target->capture, error);
+    free(stem);
+    double seconds = (double)capture_bytes(&target->capture) / searched_bytes_a_second;
+    target->least_seconds += seconds;
+    tuning->least_seconds += seconds * fmax(1, tuning->chosen_count);
+    return read;
+}
+
+static void drop_last_target(AppTuning *tuning) {
+    HotLaunch *target = &tuning->targets[--tuning->target_count];
+    tuning->least_seconds -= target->least_seconds * fmax(1, tuning->chosen_count);
+    tuning->weight -= weight_of(target) * fmax(1, tuning->chosen_count);
+    tuning->result->others++;
+    tuning->result->others_share += share_of(tuning, target->launches);
+    tuning->result->is_cut_short = true;
+    capture_release(&target->capture);
+}
+
 static bool capture_targets(AppTuning *tuning, Error *error) {
     if (!application_calibrate(&tuning->application, tuning->cl_options, error))
+        return false;
+    if (!application_trace(&tuning->application, &tuning->result->calls, error))
         return false;
     if (!choose_targets(tuning, error))
         return false;
@@ -404,7 +380,14 @@ static bool capture_targets(AppTuning *tuning, Error *error) {
         return true;
     if (!check_budget(tuning, error))
         return false;
-    return application_capture(&tuning->application, error);
+    if (!application_capture(&tuning->application, error))
+        return false;
+    for (int i = 0; i < tuning->target_count; i++)
+        if (!read_captured(tuning, &tuning->targets[i], error))
+            return false;
+    while (tuning->target_count > 1 && least_budget(tuning, 0) > tuning->cl_options->budget)
+        drop_last_target(tuning);
+    return true;
 }
 
 static bool capture_within_budget(AppTuning *tuning, Error *error) {

@@ -176,9 +176,6 @@ static bool run_tuning(T1Tuning *tuning, const ClOptions *cl_options, const char
         return false;
     if (!devices_find(&tuning->devices, error))
         return false;
-    if (json_array_size(json_object_get(problem->kernel, "ReferenceArguments")))
-        progress_warn("ReferenceArguments are not used: each configuration is compared with the "
-                      "first one's results");
     const Device *device = devices_pick(&tuning->devices, device_name(cl_options, problem), error);
     if (!device)
         return false;

@@ -40,6 +40,7 @@ static bool read_entry(json_t *object, TunedKernel *entry) {
                     "program", &program, "launch", &launch, "tuned", &variant) != 0)
         return false;
     *entry = (TunedKernel){text_copy(kernel), text_copy(device),
+                           .macros = lines_read(json_object_get(object, "macros")),
                            .plain = lines_read(json_object_get(object, "plain"))};
     json_unpack(measured, "{s:F,s:F,s:F}", "gain", &entry->gain, "low", &entry->low, "high",
                 &entry->high);
@@ -119,6 +120,8 @@ static json_t *entry_json(const TunedKernel *entry) {
         "measured", "gain", entry->gain, "low", entry->low, "high", entry->high);
     if (entry->general.range.dimensions)
         json_object_set_new(object, "general", variant_json(&entry->general));
+    if (entry->macros)
+        json_object_set_new(object, "macros", lines_json(entry->macros));
     free(decisions);
     return object;
 }
@@ -145,6 +148,7 @@ bool kernels_save(const Kernels *kernels, const char *folder, Error *error) {
 void tuned_kernel_release(TunedKernel *entry) {
     free(entry->kernel);
     free(entry->device);
+    free(entry->macros);
     free(entry->plain);
     variant_release(&entry->variant);
     variant_release(&entry->general);

@@ -5,15 +5,20 @@
 #include "recipe/variant.h"
 
 #define KERNELS_FILE "kernels.json"
-enum { KERNELS_VERSION = 1 };
+// These tell the layer the folder of the recipe to apply, and that a launch is to wait for its
+// variant to be built.
+#define KERNELS_VARIABLE "HONECC_KERNELS"
+#define WAIT_VARIABLE "HONECC_KERNELS_WAIT"
+enum { KERNELS_VERSION = 2 };
 
 typedef struct {
     char *kernel;
     char *device;    // its name, and its driver's version
-    Hash program;    // of the source and the options of its build
+    Hash program;    // of the source, its headers and the options of its build
     Range launch;    // as the application asks for it
     Variant variant; // for just that launch
     Variant general; // for other sizes and arguments; it has no dimensions if there is none
+    char *macros; // directives that fail unless the driver's macros are as in the tuning, or NULL
     // What follows is for people, and for the next tuning.
     char *plain; // the source that the variant's was made from, or NULL
     Strings decisions;

@@ -10,6 +10,12 @@ void variant_release(Variant *variant) {
     *variant = (Variant){0};
 }
 
+size_t variant_argument_size(const Variant *variant, int index, size_t size) {
+    bool is_merged =
+        variant->groups && index < variant->needs.count && *variant->needs.items[index] == 'l';
+    return is_merged ? size * (size_t)variant->groups : size;
+}
+
 double range_items(const Range *range) {
     return (double)range->global[0] * (double)range->global[1] * (double)range->global[2];
 }
@@ -32,6 +38,10 @@ bool variant_fit_range(const Variant *variant, const Range *tuned, const Range *
             return false;
     if (!variant->items[0] && memcmp(variant->range.local, tuned->local, sizeof tuned->local) == 0)
         return true;
+    if (variant->groups) {
+        range->local[0] = variant->range.local[0];
+        return range->local[0] && launch->global[0] % range->local[0] == 0;
+    }
     for (int i = 0; i < launch->dimensions; i++) {
         size_t side = variant->range.local[i];
         if (launch->global[i] >= longest_side)
@@ -147,6 +157,10 @@ json_t *variant_json(const Variant *variant) {
     if (variant->items[0])
         json_object_set_new(object, "items",
                             json_pack("[i,i]", variant->items[0], variant->items[1]));
+    if (variant->groups)
+        json_object_set_new(object, "groups", json_integer(variant->groups));
+    if (variant->any_offset)
+        json_object_set_new(object, "any_offset", json_true());
     if (variant->source)
         json_object_set_new(object, "source", lines_json(variant->source));
     return object;
@@ -155,7 +169,7 @@ json_t *variant_json(const Variant *variant) {
 static bool is_need(const char *need) {
     Buffer bytes = {0};
     bool valid = need && (!*need || precondition_read_bytes(need, &bytes) ||
-                          (strchr("rw", *need) && !need[1 + strspn(need + 1, "0123456789")]));
+                          (strchr("rwl", *need) && !need[1 + strspn(need + 1, "0123456789")]));
     buffer_release(&bytes);
     return valid;
 }
@@ -183,5 +197,10 @@ bool variant_read(const json_t *object, Variant *variant) {
         read = is_need(need);
         strings_add(&variant->needs, read ? need : "");
     }
+    json_int_t groups = json_integer_value(json_object_get(object, "groups"));
+    if (groups < 0 || groups > MOST_MERGED_GROUPS || (groups && !variant->source))
+        return false;
+    variant->groups = (int)groups;
+    variant->any_offset = json_is_true(json_object_get(object, "any_offset"));
     return read && read_items(json_object_get(object, "items"), variant);
 }

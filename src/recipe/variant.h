@@ -3,7 +3,7 @@
 
 #include "util/hash.h"
 
-enum { MOST_ARGUMENTS = 256, MOST_LANES = 64 };
+enum { MOST_ARGUMENTS = 256, MOST_LANES = 64, MOST_MERGED_GROUPS = 64 };
 
 // Unused dimensions are 1 in `global`. All of `local` is 0 if the driver is to choose.
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
 //   "=0a00"    just these bytes
 //   "r", "w"   a buffer that is read, or written; no written one may overlap another
 //   "r4096"    the same, of just this size
+//   "l256"     local memory of just this size, for each of the application's groups
 //
 // Starts as {0}.
 typedef struct {
@@ -27,6 +28,8 @@ typedef struct {
     // If these are not 0, each work-item does so many items in x and y, and skips those beyond the
     // launch. The kernel then takes the launch's width and height as two more arguments, both ints.
     int items[2];
+    int groups; // if not 0, each work-group does so many of the application's, side by side in x
+    bool any_offset; // its source is right under a global offset too
 } Variant;
 
 void variant_release(Variant *variant);
@@ -35,6 +38,8 @@ Hash variant_hash(const Variant *variant);
 // another launch with the same groups. Returns false if no range comes near the tuned one.
 bool variant_fit_range(const Variant *variant, const Range *tuned, const Range *launch,
                        Range *range);
+// Returns the bytes to set for an argument to which the application has given `size`.
+size_t variant_argument_size(const Variant *variant, int index, size_t size);
 double range_items(const Range *range);
 Hash range_hash(Hash hash, const Range *range);
 // "1024×768 in groups of 16×16". The caller frees it.

@@ -1,5 +1,6 @@
 #include "report/kernels.h"
 
+#include "report/calls.h"
 #include "report/format.h"
 #include "report/html.h"
 #include "report/text.h"
@@ -60,6 +61,8 @@ static void add_kernel_result(const ClResult *result, const KernelResult *kernel
     bool has_recipe = !result->results && result->basis != BASIS_NONE;
     add_decisions(&kernel->decisions, has_recipe ? MOST_DECISIONS_SHOWN : INT_MAX, text);
     buffer_add(text, "\n");
+    if (kernel->restriction)
+        buffer_format(text, "        %s\n", kernel->restriction);
 }
 
 static void add_device_gains(const ClResult *result, Buffer *text) {
@@ -86,10 +89,13 @@ void report_cl_result(const ClOptions *options, const ClResult *result, Buffer *
     for (int i = 0; i < result->count; i++)
         add_kernel_result(result, &result->items[i], text);
     if (result->others)
-        buffer_format(text, "  %3.0f%%  %d smaller kind%s of launch: not tuned\n",
-                      100 * result->others_share, result->others, format_plural(result->others));
+        buffer_format(text, "  %3.0f%%  %d smaller kind%s of launch: not tuned%s\n",
+                      100 * result->others_share, result->others, format_plural(result->others),
+                      result->is_cut_short ? " in this --budget" : "");
     if (result->devices.count > 1 && result->replay.gain > 0)
         add_device_gains(result, text);
+    if (result->calls.seconds > 0)
+        report_calls(&result->calls, options->root, text);
     report_left_out(&result->compared, text);
     SearchStats stats = cl_result_search_stats(result);
     report_search_stats(&stats, text);
@@ -124,16 +130,16 @@ static json_t *kernel_result_object(const ClResult *result, const KernelResult *
     for (int i = 0; kernel->device_gains && i < result->devices.count; i++)
         json_object_set_new(device_gains, result->devices.items[i],
                             format_figure(kernel->device_gains[i]));
-    return json_pack("{s:s,s:s,s:s,s:f,s:o,s:o,s:o,s:o,s:o,s:o}", "kernel", kernel->kernel,
+    return json_pack("{s:s,s:s,s:s,s:f,s:o,s:o,s:o,s:o,s:o,s:o,s:s?}", "kernel", kernel->kernel,
                      "launch", kernel->launch, "device", kernel->device, "share", kernel->share,
                      "left_alone", kernel->obstacle ? format_string(kernel->obstacle) : json_null(),
                      "replay", interval_object(kernel->interval), "decisions",
                      format_strings(&kernel->decisions), "on_devices", device_gains, "milestones",
                      format_improvements(&kernel->search.improvements), "measurements",
-                     format_rounds(&kernel->shown, false));
+                     format_rounds(&kernel->shown, false), "restriction", kernel->restriction);
 }
 
-json_t *report_cl_result_json(const ClResult *result) {
+json_t *report_cl_result_json(const ClResult *result, const char *root) {
     static const char *const bases[] = {
         [BASIS_NONE] = NULL,
         [BASIS_APPLICATION] = "application",
@@ -156,6 +162,9 @@ json_t *report_cl_result_json(const ClResult *result) {
     json_object_update_new(object, format_search_stats(&stats));
     json_object_update_new(object, format_compared(&result->compared));
     json_object_set_new(object, "measurements", format_rounds(&result->shown, false));
+    json_object_set_new(object, "trace",
+                        result->calls.seconds > 0 ? report_calls_json(&result->calls, root)
+                                                  : json_null());
     return object;
 }
 

@@ -5,7 +5,7 @@
 #include "recipe/kernels.h"
 
 void report_cl_result(const ClOptions *options, const ClResult *result, Buffer *text);
-struct json_t *report_cl_result_json(const ClResult *result);
+struct json_t *report_cl_result_json(const ClResult *result, const char *root);
 void report_devices(const Devices *devices, Buffer *text);
 void report_devices_json(const Devices *devices, Buffer *text);
 

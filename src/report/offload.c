@@ -97,8 +97,6 @@ static void add_findings(Buffer *text, const Trace *trace, const Strings *reason
     }
     if (shown > MOST_SHOWN)
         buffer_format(text, "  and %d more, which --json lists\n", shown - MOST_SHOWN);
-    if (!count && !reasons)
-        buffer_add(text, "\nNo waste found.\n");
     free(wastes);
 }
 
@@ -111,7 +109,14 @@ void report_trace(const Trace *trace, const char *root, Buffer *text) {
     add_totals(text, "allocated", trace->sum.allocations, "block", "blocks");
     buffer_format(text, "  %-17s%lld, %.1f ms\n", "kernels", trace->sum.kernels.count,
                   1e3 * trace->sum.kernels.seconds);
+    size_t size = text->size;
     add_findings(text, trace, NULL, root, "\nFindings, the most expensive first:\n");
+    if (text->size == size)
+        buffer_add(text, "\nNo waste found.\n");
+}
+
+void report_findings(const Trace *trace, const char *root, Buffer *text) {
+    add_findings(text, trace, NULL, root, "Waste, the most expensive first:\n");
 }
 
 static json_t *totals_object(const TraceSite *site) {
@@ -151,6 +156,10 @@ static json_t *findings_array(const Trace *trace, const Strings *reasons, const 
     }
     free(wastes);
     return findings;
+}
+
+json_t *report_findings_json(const Trace *trace, const char *root) {
+    return findings_array(trace, NULL, root);
 }
 
 json_t *report_trace_json(const Trace *trace, const char *root) {

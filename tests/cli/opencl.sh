@@ -23,6 +23,42 @@ record_launches() {
     OPENCL_LAYERS=$BUILD/libexec/honecc/libhonecc-layer.so HONECC_KERNEL_NOTES=$TOP/notes ./launches hard-to-rewrite.cl "$@" >/dev/null
 }
 
+# Writes a recipe of version 1. Its variant writes other numbers, so the output shows just when it runs.
+plant_variant() {
+    record_launches plain 8 5 copy
+    mkdir -p honecc-recipe
+    jq '{version: 1, kernels: [{kernel, device, program, launch: .range, tuned: (.range + {needs: ["r", "w", "=05000000"],
+        source: ["kernel void copy(global int *in, global int *out, int n) { out[get_global_id(0)] = -STEP; }"]})}]}' \
+        "$TOP"/notes/*.json >honecc-recipe/kernels.json
+}
+
+# capture_launches ARGUMENT...: the same, and captures each launch. Its kinds of argument are $KINDS.
+capture_launches() {
+    local note
+    record_launches "$@"
+    for note in "$TOP"/notes/*.json; do
+        [[ -f ${note%.json}.capture ]] || printf '%s' "${KINDS-bbv}" >"${note%.json}.wanted"
+    done
+    record_launches "$@"
+}
+
+# add_variants DECISION...: puts a variant of each captured launch into the recipe.
+add_variants() {
+    local note
+    for note in "$TOP"/notes/*.json; do
+        "$BUILD/tests/try-rewrites" "${note%.json}" -- "$@"
+    done
+}
+
+# assert_tuned_alike TUNED COMMAND...: TUNED has a 1 for each launch that takes a variant, and else a 0.
+assert_tuned_alike() {
+    "${@:2}" >"$TOP/expected"
+    rm -rf "$TOP/tuned" && mkdir "$TOP/tuned"
+    OCLGRIND_LOG=$TOP/faults HONECC_KERNEL_NOTES=$TOP/tuned assert_output_file "$TOP/expected" honecc cl run --wait -- "${@:2}"
+    [[ ! -s $TOP/faults ]] || fail "$(head "$TOP/faults")"
+    assert_output_words "$1" cut -d' ' -f3 "$TOP/tuned/times"
+}
+
 test_a_product_is_tuned_and_stays_right_at_a_size_never_seen() {
     cp "$TESTS"/../examples/opencl/* .
     gcc -O2 app.c -lOpenCL -o app
@@ -49,9 +85,7 @@ test_every_rewrite_of_awkward_kernels_gives_the_same_buffers() {
     build_launches
     use_oclgrind
     local kernels=(jumps places stencil groups arrays hides) note
-    record_launches plain 16 14 "${kernels[@]}"
-    for note in "$TOP"/notes/*.json; do printf bbv >"${note%.json}.wanted"; done
-    record_launches plain 16 14 "${kernels[@]}"
+    capture_launches plain 16 14 "${kernels[@]}"
     for note in "$TOP"/notes/*.json; do
         OCLGRIND_LOG=$TOP/faults "$BUILD/tests/try-rewrites" "${note%.json}" 4 >"$(jq -r .kernel "$note")"
         [[ ! -s $TOP/faults ]] || fail "$(head "$TOP/faults")"
@@ -69,29 +103,146 @@ test_every_rewrite_of_awkward_kernels_gives_the_same_buffers() {
 test_variants_give_the_same_buffers_at_sizes_and_arguments_never_tuned() {
     build_launches
     use_oclgrind
-    local kernels=(jumps places stencil groups arrays hides) note side
-    record_launches plain 16 14 "${kernels[@]}"
-    for note in "$TOP"/notes/*.json; do printf bbv >"${note%.json}.wanted"; done
-    record_launches plain 16 14 "${kernels[@]}"
-    for note in "$TOP"/notes/*.json; do
-        "$BUILD/tests/try-rewrites" "${note%.json}" -- items.x=8 items.y=8 group.x=2 constant.n=14 loop.1.unroll=2
-    done
+    local kernels=(jumps places stencil groups arrays hides counts calls shares) side ways=(plain offset)
+    KINDS=bbvl capture_launches plain 16 14 shares
+    capture_launches offset 16 14 "${kernels[@]::8}"
+    add_variants items.x=8 items.y=8 group.x=2 constant.n=14 loop.1.unroll=2 merge=2
+    jq -e '[.kernels[] | select(.general.items) | .kernel] - ["jumps", "places", "stencil", "arrays", "hides"] == ["counts"] and
+        [.kernels[] | select(.general.groups) | .kernel] == ["shares"]' honecc-recipe/kernels.json
     RANDOM=24
-    for side in 12 20 16 $((24 + RANDOM % 5 * 4)) $((44 + RANDOM % 4 * 4)); do
-        local launch=(./launches hard-to-rewrite.cl plain "$side" $((side - 3 - RANDOM % 4)) "${kernels[@]}")
-        "${launch[@]}" >expected
-        rm "$TOP/notes/times"
-        OCLGRIND_LOG=$TOP/faults HONECC_KERNEL_NOTES=$TOP/notes assert_output_file expected honecc cl run -- "${launch[@]}"
-        [[ ! -s $TOP/faults ]] || fail "$(head "$TOP/faults")"
-        assert_output_words '1 1 1 1 1 1' cut -d' ' -f3 "$TOP/notes/times"
+    for side in 12 16 $((24 + RANDOM % 3 * 8)) $((44 + RANDOM % 2 * 8)); do
+        ways=("${ways[1]}" "${ways[0]}")
+        # Groups are merged only where none is left over.
+        assert_tuned_alike "1 1 1 1 1 1 1 1 $((side % 8 == 0))" \
+            ./launches hard-to-rewrite.cl "${ways[0]}" "$side" $((side - 3 - RANDOM % 4)) "${kernels[@]}"
     done
 }
 
+test_groups_are_merged_only_if_they_meet_the_same_barriers() {
+    build_launches
+    use_oclgrind
+    capture_launches plain 16 14 apart_return apart_loop apart_break apart_value
+    add_variants merge=2
+    jq -e '.kernels | length == 4 and all(.tuned.groups == null)' honecc-recipe/kernels.json
+    expect 0 honecc cl tune --evals 1 -- ./launches hard-to-rewrite.cl plain 8 5 apart_value reserved
+    assert_stdout 'its groups stay as they are, since .* barriers' && assert_stdout 'not rewritten, since it has a goto'
+}
+
+test_a_variant_holds_only_its_kernel_and_goes_stale_with_a_header() {
+    build_launches
+    use_oclgrind
+    mkdir -p 'first/sub dir'
+    printf '\xef\xbb\xbf#pragma once\r\n#include "b.h"\r\nint once(void) { return B; }' >'first/sub dir/a.h'
+    printf '%s\n' '#ifndef B' '#define B 7' '#include "a.h"' '#endif' >'first/sub dir/b.h'
+    printf '%s\n' '/*' '#include "launches"' '*/' '#ifdef __NO_SUCH_VENDOR__' '#include <absent.h>' '#endif' \
+        '#define VERSION __clang_major__' '#if VERSION > 3' '# include <sub dir/a.h>' '#endif' '#include "sub dir/a.h" // again' \
+        '#define TIMES 2' 'KERNEL(includes) { PLACE' '#pragma unroll TIMES' 'for (int i = 0; i < n; i++) out[y * 64 + x] += once(); }' >>hard-to-rewrite.cl
+    OPTIONS='-D STEP=3 -I first' capture_launches plain 8 5 includes
+    add_variants items.x=2
+    jq -e '.kernels[0].tuned.source | add | test("return 7") and (test("stencil|widen") | not)' honecc-recipe/kernels.json
+    mv first moved
+    export OPTIONS='-D STEP=3 -Imoved'
+    assert_tuned_alike 1 ./launches hard-to-rewrite.cl plain 8 5 includes
+    sed -i s/7/8/ 'moved/sub dir/b.h'
+    assert_tuned_alike 0 ./launches hard-to-rewrite.cl plain 8 5 includes
+}
+
+test_a_program_that_is_linked_from_parts_is_tuned() {
+    build_launches
+    use_oclgrind
+    printf '%s\n' '#include "step.h"' 'KERNEL(steps) { PLACE Step step = {STEP}; out[y * 64 + x] = next(step); }' >>hard-to-rewrite.cl
+    capture_launches linked 8 5 steps
+    add_variants group.x=2
+    assert_tuned_alike 1 ./launches hard-to-rewrite.cl linked 12 5 steps
+}
+
 # labels: plain
-test_a_launch_from_a_callback_or_on_a_part_of_a_large_pool_is_captured() {
+test_a_program_from_the_cache_of_pyopencl_is_tuned() {
+    cat >app.py <<'END'
+import numpy, pyopencl as cl
+queue = cl.CommandQueue(cl.create_some_context(False))
+out = numpy.zeros(64, numpy.int32)
+buffer = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=out)
+program = cl.Program(queue.context, "kernel void k(global int *out) { out[get_global_id(0)] = 3; }").build()
+program.k(queue, out.shape, None, buffer)
+cl.enqueue_copy(queue, out, buffer)
+print(out.sum())
+END
+    use_oclgrind
+    mkdir "$TOP/notes"
+    local stem run
+    # The first run builds the source, and the others load a binary.
+    for run in first second; do
+        HONECC_KERNEL_NOTES=$TOP/notes expect 0 honecc cl run -- /usr/bin/python3 app.py
+        stem=$(echo "$TOP"/notes/*.json)
+        [[ $run == second ]] || printf b >"${stem%.json}.wanted"
+    done
+    compgen -G "$XDG_CACHE_HOME/pyopencl/*/*/binary"
+    add_variants items.x=4
+    assert_tuned_alike 1 /usr/bin/python3 app.py
+}
+
+test_the_original_runs_until_another_process_has_built_the_variant() {
+    build_launches
+    use_oclgrind
+    plant_variant
+    ./launches hard-to-rewrite.cl plain 8 5 copy >expected
+    expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    assert_same "$OUT" expected
+    assert_stderr 'only 0 of 1 .* still being built'
+    local binary=$XDG_CACHE_HOME/honecc/kernels/????????????????
+    for _ in {1..600}; do compgen -G "$binary" >/dev/null || sleep 0.1; done
+    expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    assert_different "$OUT" expected
+    assert_stderr_lacks .
+    truncate -s 100 "$(compgen -G "$binary")"
+    expect 0 honecc cl run --wait -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    assert_different "$OUT" expected
+    XDG_CACHE_HOME=$PWD/expected expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    assert_same "$OUT" expected
+    assert_stderr 'set XDG_CACHE_HOME'
+}
+
+test_no_variant_runs_if_an_extension_may_set_arguments() {
+    build_launches
+    use_oclgrind
+    plant_variant
+    gcc -shared -fPIC "$TESTS/fixtures/extension.c" -o extension.so
+    export OPENCL_LAYERS=$PWD/extension.so:$BUILD/libexec/honecc/libhonecc-layer.so
+    ./launches hard-to-rewrite.cl plain 8 5 copy >expected
+    expect 0 honecc cl run --wait -- ./launches hard-to-rewrite.cl extension 8 5 copy
+    assert_same "$OUT" expected
+    assert_stderr 'an extension may set'
+}
+
+test_a_trace_shows_where_the_time_goes_and_names_wasted_copies() {
+    cp "$TESTS/fixtures/wasteful.c" .
+    gcc -g wasteful.c -lOpenCL -o app
+    expect 0 honecc cl trace --json -- ./app
+    assert_json '.builds == 1 and .kernels == 3 and .transfers == 11 and .bytes_to_device == 7 * 4096 and
+        .bytes_from_device == 4 * 4096 and ([.build_seconds, .wait_seconds, .kernel_seconds, .transfer_seconds] | all(. > 0))'
+    jq -r '.findings[] | "\(.line) \(.kind)"' "$OUT" | sort -n >found
+    grep -no '; // [a-z-]*$' wasteful.c | sed 's|:; //||' >expected
+    assert_same found expected
+    expect 0 honecc cl trace -- ./app
+    assert_stdout 'wasteful.c:[0-9]+: duplicate-copy of buffer#1: .*2 times'
+    expect 1 honecc cl trace -- true
+    assert_stderr 'no call to OpenCL'
+}
+
+test_launches_of_nearly_one_size_are_tuned_as_one() {
+    build_launches
+    use_oclgrind
+    expect 0 honecc cl tune --evals 1 --json -- ./launches hard-to-rewrite.cl sizes 48 5 copy
+    assert_json '(.kernels | length == 1) and .kernels[0].share > 0.99 and .trace.kernels == 3'
+}
+
+# labels: plain
+test_a_launch_that_is_from_a_callback_or_must_wait_or_is_on_a_part_of_a_pool_is_captured() {
     build_launches
     local way
-    for way in callback pool; do
+    for way in callback pool waiting unflushed; do
+        rm -rf .honecc
         POCL_MAX_PTHREAD_COUNT=1 expect 0 honecc cl tune --evals 1 --json -- ./launches hard-to-rewrite.cl $way 8 5 copy
         assert_json '.candidates == 1 and .rejected == 0 and .kernels[0].left_alone == null'
     done
@@ -100,28 +251,21 @@ test_a_launch_from_a_callback_or_on_a_part_of_a_large_pool_is_captured() {
 test_a_stencil_can_be_staged_in_local_memory() {
     build_launches
     use_oclgrind
-    record_launches plain 48 46 stencil
+    capture_launches plain 48 46 stencil
     local stem
     stem=$(echo "$TOP"/notes/*.json) && stem=${stem%.json}
-    printf bbv >"$stem.wanted"
-    record_launches plain 48 46 stencil
     OCLGRIND_LOG=$TOP/faults expect 0 "$BUILD/tests/try-rewrites" "$stem" 0
     assert_stdout '^ok: .*memory.in=local, radius 2'
     [[ ! -s $TOP/faults ]]
 }
 
-# The planted variant writes other numbers, so the output shows just when it runs.
 test_a_variant_runs_only_for_launches_that_meet_its_needs() {
     build_launches
-    record_launches plain 8 5 copy
-    mkdir honecc-recipe
-    jq '{version: 1, kernels: [{kernel, device, program, launch: .range, tuned: (.range + {needs: ["r", "w", "=05000000"],
-        source: ["kernel void copy(global int *in, global int *out, int n) { out[get_global_id(0)] = -STEP; }"]})}]}' \
-        "$TOP"/notes/*.json >honecc-recipe/kernels.json
+    plant_variant
     local launch
     for launch in 'plain 8 5' 'parts 8 5' 'clone 8 5' 'waiting 8 5' 'threads 8 5'; do
         # shellcheck disable=SC2086 # they are words
-        [[ $(comm -12 <(honecc cl run -- ./launches hard-to-rewrite.cl $launch copy | sort) \
+        [[ $(comm -12 <(honecc cl run --wait -- ./launches hard-to-rewrite.cl $launch copy | sort) \
             <(./launches hard-to-rewrite.cl $launch copy | sort)) == *source ]] ||
             fail "not swapped, or a query has changed: $launch"
     done
@@ -129,21 +273,21 @@ test_a_variant_runs_only_for_launches_that_meet_its_needs() {
         # shellcheck disable=SC2086 # they are words
         ./launches hard-to-rewrite.cl $launch copy >"$TOP/expected"
         # shellcheck disable=SC2086
-        assert_output_file "$TOP/expected" honecc cl run -- ./launches hard-to-rewrite.cl $launch copy
+        assert_output_file "$TOP/expected" honecc cl run --wait -- ./launches hard-to-rewrite.cl $launch copy
     done
 
     ./launches hard-to-rewrite.cl plain 8 5 copy >expected
-    expect 0 honecc cl run -- ./launches hard-to-rewrite.cl callback 8 5 copy
+    expect 0 honecc cl run --wait -- ./launches hard-to-rewrite.cl callback 8 5 copy
     assert_same "$OUT" expected
     assert_stderr "only 0 of 1 launches .* an event's callback"
-    POCL_DEVICES=basic assert_output_file expected honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
-    HONECC_RECIPE=off assert_output_file expected honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    POCL_DEVICES=basic assert_output_file expected honecc cl run --wait -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    HONECC_RECIPE=off assert_output_file expected honecc cl run --wait -- ./launches hard-to-rewrite.cl plain 8 5 copy
     sed 's/= n;/=n ;/' hard-to-rewrite.cl >edited.cl
-    assert_output_file expected honecc cl run -- ./launches edited.cl plain 8 5 copy
+    assert_output_file expected honecc cl run --wait -- ./launches edited.cl plain 8 5 copy
     local damage
     for damage in '.kernels[0].tuned.source = ["no kernel"]' '.kernels[0].tuned.needs[0] = 7' '.version = 99'; do
         mkdir -p damaged && jq "$damage" honecc-recipe/kernels.json >damaged/kernels.json
-        expect 0 honecc cl run --recipe damaged -- ./launches hard-to-rewrite.cl plain 8 5 copy
+        expect 0 honecc cl run --wait --recipe damaged -- ./launches hard-to-rewrite.cl plain 8 5 copy
         assert_one_warning && assert_same "$OUT" expected
     done
     expect 2 honecc cl tune --recipe damaged -- ./launches hard-to-rewrite.cl plain 8 5 copy
@@ -153,23 +297,17 @@ test_a_variant_runs_only_for_launches_that_meet_its_needs() {
 test_a_variant_does_not_run_under_other_macros_of_the_driver() {
     build_launches
     printf '%s\n' '#ifdef CLAMP' '#endif' >>hard-to-rewrite.cl
-    record_launches plain 8 5 copy
-    mkdir honecc-recipe
-    jq '{version: 1, kernels: [{kernel, device, program, launch: .range, tuned: (.range + {needs: [],
-        source: ["kernel void copy(global int *in, global int *out, int n) { out[get_global_id(0)] = -7; }"]})}]}' \
-        "$TOP"/notes/*.json >honecc-recipe/kernels.json
+    plant_variant
     ./launches hard-to-rewrite.cl plain 8 5 copy >expected
-    expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    expect 0 honecc cl run --wait -- ./launches hard-to-rewrite.cl plain 8 5 copy
     assert_different "$OUT" expected
-    POCL_EXTRA_BUILD_FLAGS='-D OTHER=1' assert_output_file expected honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    POCL_EXTRA_BUILD_FLAGS='-D OTHER=1' assert_output_file expected honecc cl run --wait -- ./launches hard-to-rewrite.cl plain 8 5 copy
     # Only the driver itself can tell that it defines this one.
     sed -i s/CLAMP/POCL_DEVICE_ADDRESS_BITS/ hard-to-rewrite.cl
     rm "$TOP"/notes/*
-    record_launches plain 8 5 copy
-    jq ".kernels[0].program = $(jq .program "$TOP"/notes/*.json)" honecc-recipe/kernels.json >edited
-    mv edited honecc-recipe/kernels.json
+    plant_variant
     ./launches hard-to-rewrite.cl plain 8 5 copy >expected
-    expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    expect 0 honecc cl run --wait -- ./launches hard-to-rewrite.cl plain 8 5 copy
     assert_same "$OUT" expected
     assert_stderr 'the driver defines a macro'
 }
@@ -177,8 +315,7 @@ test_a_variant_does_not_run_under_other_macros_of_the_driver() {
 test_what_cannot_be_replayed_is_named_and_left_alone() {
     build_launches
     local case
-    for case in 'binary copy binary' 'shared copy shared.virtual' 'plain talks printf' \
-        'plain idle changes.no.buffer' 'waiting copy waits.for'; do
+    for case in 'binary copy binary' 'shared copy shared.virtual' 'plain talks printf' 'plain idle changes.no.buffer'; do
         read -r way kernel reason <<<"$case"
         expect 0 honecc cl tune --evals 1 -- ./launches hard-to-rewrite.cl "$way" 8 5 "$kernel"
         assert_stdout "$kernel, 8×8 .*left alone, since .*$reason"
@@ -280,6 +417,27 @@ test_a_winner_must_pass_oclgrind_and_may_use_the_tolerance() {
     assert_json '.verdict == "gain"'
 }
 
+# Way 2 adds 1 to each of the 64 numbers, and way 6 a millionth.
+test_results_are_held_to_the_reference_arguments() {
+    use_oclgrind
+    local method threshold valid
+    while read -r method threshold valid; do
+        edit_problem '.ConfigurationSpace.TuningParameters[0] += {Values: [7, 6, 2], Default: 7} | .KernelSpecification |= (
+            .ProblemSize = [64] | .Arguments[0] += {Name: "out", Size: 64} | .Arguments[1] += {FillType: "Constant", FillValue: 100} |
+            .ReferenceArguments = [{Name: "sums", TargetName: "out", FillType: "Constant", FillValue: 100,
+                ValidationMethod: "'"$method"'", ValidationThreshold: '"$threshold"'}])'
+        expect 0 honecc cl tune problem.json --evals 4
+        assert_output_words "$valid" jq '.results | map(select(.correctness == 1) | .configuration.way) | sort[]' problem-results.json
+    done <<'END'
+AbsoluteDifference 2 6 7
+SideBySideComparison 2 2 6 7
+SideBySideRelativeComparison 1e-5 6 7
+END
+    sed -i '/"sums"/,/}/s/: 100,/: 5,/' problem.json
+    expect 1 honecc cl tune problem.json --evals 4
+    assert_stderr 'not those of the ReferenceArguments'
+}
+
 # edit_problem JQ_FILTER
 edit_problem() {
     write_problem '[7, 0]'
@@ -319,6 +477,7 @@ test_a_wrong_problem_is_refused_for_what_is_wrong_with_it() {
 .ConfigurationSpace.Conditions |= .[0]#Conditions are not a list
 .ConfigurationSpace.Conditions = [] | .KernelSpecification.LocalSize.X = 0#LocalSize, X: a size must be
 .ConfigurationSpace.Conditions = [] | .KernelSpecification.GridDivX = ["tile"]#GridDivX: .*`tile` is not a parameter
+.KernelSpecification.ReferenceArguments = [{TargetName: "out"}]#reference argument 1: its TargetName
 .KernelSpecification.GlobalSizeType = "items"#GlobalSizeType is 'items'
 .KernelSpecification.Arguments[2].FillValue = "n/a"#argument 3: its FillValue is not a number
 END
@@ -362,10 +521,8 @@ test_only_the_shape_of_a_launch_becomes_a_constant() {
     local n stem
     for n in 4095 987654321; do
         rm -rf "$TOP/notes"
-        record_launches plain 64 $n copy
+        capture_launches plain 64 $n copy
         stem=$(echo "$TOP"/notes/*.json)
-        printf bbv >"${stem%.json}.wanted"
-        record_launches plain 64 $n copy
         "$BUILD/tests/try-rewrites" "${stem%.json}" 0 >"tried-$n"
     done
     grep -q constant.n=4095 tried-4095

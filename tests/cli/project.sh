@@ -5,7 +5,7 @@
 test_a_folder_includes_only_folders_before_it() {
     local order=(runtime util process ir ast elf tunnel libclang dataflow ml llvm stats store measure recipe toolchain goal workload
         compile optimise link guard launcher build search cluster experience proposers simulate policy train
-        project analysis tune export opencl offload report cli bin)
+        project analysis tune export offload opencl report cli bin)
     local -A rank
     local i file included
     for i in "${!order[@]}"; do rank[${order[i]}]=$i; done

@@ -49,7 +49,7 @@ static bool is_quick_to_fill(const Problem *problem) {
     for (size_t i = 0; i < json_array_size(arguments); i++) {
         size_t size = problem_size(problem, json_object_get(json_array_get(arguments, i), "Size"),
                                    problem->values, &(int){0}, &(Error){0});
-        if (size > 10000 && size <= (size_t)CAPTURE_MEBIBYTES << 20)
+        if (size > 10000 && size <= (size_t)ARGUMENT_MEBIBYTES << 20)
             return false;
     }
     return true;

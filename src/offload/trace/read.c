@@ -179,7 +179,7 @@ static void take_events(TraceReader *reader, FILE *file) {
         if (event.kind == EVENT_DEVICE)
             index_put(&reader->device_types, hash_number(0, (uint64_t)event.device),
                       (int)event.name);
-        if (event.kind == EVENT_DEVICE || event.kind >= EVENT_FALLBACK)
+        if (event.kind == EVENT_DEVICE || event.kind == EVENT_FALLBACK || event.kind == EVENT_LOSS)
             continue;
         int site = site_of(reader, &event);
         waste_detector_take(detector, &event, site);

@@ -28,7 +28,7 @@ typedef struct {
     int line;
     char *name; // of the variable, without spaces; "" if unknown, and for a kernel
     Totals to, from, across, allocations;
-    Totals kernels;
+    Totals kernels, builds, waits;
     long long peak;  // only in Trace.sum: the most bytes that one process has had on one device
     long long trips; // the highest trip count of a kernel's loop
     Totals wastes[WASTE_COUNT];

@@ -172,6 +172,10 @@ static Totals *total_of(TraceSite *site, EventKind kind) {
         return &site->allocations;
     case EVENT_KERNEL:
         return &site->kernels;
+    case EVENT_BUILD:
+        return &site->builds;
+    case EVENT_WAIT:
+        return &site->waits;
     default:
         return NULL;
     }

@@ -1,11 +1,13 @@
 #include "opencl/device/driver.h"
 
+#include "opencl/protocol.h"
 #include "util/memory.h"
 
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MOST_PLATFORMS = 32, MOST_DEVICES = 256 };
+enum { MOST_PLATFORMS = 32, MOST_DEVICES = 256, LOG_LIMIT = 600 };
 
 cl_device_id driver_device(int index) {
     cl_platform_id platforms[MOST_PLATFORMS];
@@ -18,6 +20,52 @@ cl_device_id driver_device(int index) {
         if (index < (int)count && index < MOST_DEVICES)
             return devices[index];
         index -= (int)count;
+    }
+    return NULL;
+}
+
+cl_device_id driver_device_named(const char *name) {
+    for (int i = 0; driver_device(i); i++) {
+        char own[512] = "", driver[512] = "";
+        clGetDeviceInfo(driver_device(i), CL_DEVICE_NAME, sizeof own - 1, own, NULL);
+        clGetDeviceInfo(driver_device(i), CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
+        char *full = text_format(DEVICE_FORMAT, own, driver);
+        bool is_it = text_equal(full, name);
+        free(full);
+        if (is_it)
+            return driver_device(i);
+    }
+    return NULL;
+}
+
+// Replaces the error with the first one in the build's log, if there is a log.
+static void quote_build_log(cl_program program, cl_device_id device, Error *error) {
+    size_t size = 0;
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = memory_new(size + 1, 1);
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    const char *first = strstr(log, "error") ? strstr(log, "error") : log;
+    size_t length = strcspn(first, "\n");
+    if (strstr(log, OTHER_MACROS))
+        error_set(error, ERROR_PROJECT, OTHER_MACROS);
+    else if (length)
+        error_set(error, ERROR_PROJECT, "its build fails: %.*s",
+                  (int)(length < LOG_LIMIT ? length : LOG_LIMIT), first);
+    free(log);
+}
+
+cl_program driver_build(cl_context context, cl_device_id device, const char *source,
+                        const char *options, Error *error) {
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
+    if (program)
+        status = clBuildProgram(program, 1, &device, options, NULL, NULL);
+    if (status == CL_SUCCESS)
+        return program;
+    error_set(error, ERROR_PROJECT, "its build fails with OpenCL's error %d", status);
+    if (program) {
+        quote_build_log(program, device, error);
+        clReleaseProgram(program);
     }
     return NULL;
 }

@@ -1,6 +1,6 @@
-// The code of honecc-device, which lists OpenCL devices and replays launches on them. No other
-// process of honecc's loads a driver: a driver may bring its own LLVM, and a candidate may crash
-// it.
+// The code of honecc-device, which lists OpenCL devices, builds variants and replays launches. No
+// other process of honecc's loads a driver: a driver may bring its own LLVM, and a candidate may
+// crash it.
 #pragma once
 
 #include "util/error.h"
@@ -12,6 +12,19 @@
 cl_device_id driver_device(int index);
 // Appends all devices as a JSON array, which opencl/devices.h reads.
 void driver_list(Buffer *text);
+
+// Returns a device by its name in a recipe, or NULL.
+cl_device_id driver_device_named(const char *name);
+// Returns the built program, or NULL with a clause in `error` that says why there is none.
+cl_program driver_build(cl_context context, cl_device_id device, const char *source,
+                        const char *options, Error *error);
+
+// Builds the variant that a request of the layer describes, and puts it in the cache as `result`.
+// The request is removed. A builder `in_background` waits for any other to end.
+bool builder_run(const char *request, const char *result, bool in_background, Error *error);
+
+// Builds a source that defines the string `honecc_text`, and appends that string.
+bool probe_text(int device, const char *path, const char *options, Buffer *text, Error *error);
 
 // Answers the requests of opencl/device_client.h until the socket is closed.
 void replay_serve(int socket);

@@ -1,6 +1,6 @@
 // Replays one captured launch with variants of its kernel, and checks each against the original's
 // result.
-#include "opencl/capture.h"
+#include "opencl/device/contents.h"
 #include "opencl/device/driver.h"
 #include "process/message.h"
 #include "stats/compare.h"
@@ -15,12 +15,13 @@
 
 // A short launch is repeated until it has taken this many seconds.
 static const double enough_seconds = 0.002;
-enum { MOST_REPEATS = 8, CACHED_KERNELS = 4, LOG_LIMIT = 600 };
+enum { MOST_REPEATS = 8, CACHED_KERNELS = 4 };
 
 typedef struct {
     cl_mem handle;
     Mapping before;
-    char *after; // NULL if the original kernel does not change this memory
+    char *after;      // NULL if the original kernel does not change this memory
+    Mapping expected; // by a T1 problem
     int float_bytes;
 } DeviceMemory;
 
@@ -39,6 +40,7 @@ typedef struct {
     char *scratch;  // as large as any memory
     double tolerance;
     bool blind;                         // nothing is compared or timed
+    bool has_expectations;              // so only the memories with a Validation are compared
     CachedKernel cache[CACHED_KERNELS]; // the latest first
     Fault fault;
 } Replayer;
@@ -95,6 +97,11 @@ static bool make_memory(Replayer *replayer, int index) {
     DeviceMemory *content = &replayer->contents[index];
     char *path = capture_memory_path(&replayer->capture, index);
     bool mapped = file_map(path, &content->before, &(Error){0});
+    char *expected = text_format("%s.expected", path);
+    if (mapped && memory->validation)
+        mapped = file_map(expected, &content->expected, &(Error){0});
+    replayer->has_expectations |= memory->validation != VALIDATION_NONE;
+    free(expected);
     free(path);
     cl_int status = CL_SUCCESS;
     if (!mapped)
@@ -128,38 +135,19 @@ static bool make_handle(Replayer *replayer, int index, int float_bytes) {
     return check(replayer, status, REJECTED_MEMORY, "making an argument");
 }
 
-// Puts the first error of the build log, if there is a log, in the fault's detail.
-static void quote_build_log(Replayer *replayer, cl_program program) {
-    size_t size = 0;
-    clGetProgramBuildInfo(program, replayer->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-    if (size <= 1)
-        return;
-    char *log = memory_new(size + 1, 1);
-    if (clGetProgramBuildInfo(program, replayer->device, CL_PROGRAM_BUILD_LOG, size, log, NULL) ==
-        CL_SUCCESS) {
-        const char *first = strstr(log, "error");
-        if (!first)
-            first = log;
-        size_t length = strcspn(first, "\n");
-        snprintf(replayer->fault.detail, sizeof replayer->fault.detail, "its build fails: %.*s",
-                 (int)(length < LOG_LIMIT ? length : LOG_LIMIT), first);
-    }
-    free(log);
-}
-
 static cl_kernel build(Replayer *replayer, const char *source) {
+    Error error;
+    cl_program program = driver_build(replayer->context, replayer->device, source,
+                                      replayer->capture.options, &error);
+    if (!program) {
+        replayer->fault.rejection = REJECTED_BUILD;
+        snprintf(replayer->fault.detail, sizeof replayer->fault.detail, "%.800s", error.message);
+        return NULL;
+    }
     cl_int status;
-    cl_program program = clCreateProgramWithSource(replayer->context, 1, &source, NULL, &status);
-    if (program)
-        status =
-            clBuildProgram(program, 1, &replayer->device, replayer->capture.options, NULL, NULL);
-    cl_kernel kernel = NULL;
-    if (status == CL_SUCCESS)
-        kernel = clCreateKernel(program, replayer->capture.kernel, &status);
-    if (!check(replayer, status, REJECTED_BUILD, "its build"))
-        quote_build_log(replayer, program);
-    if (program)
-        clReleaseProgram(program);
+    cl_kernel kernel = clCreateKernel(program, replayer->capture.kernel, &status);
+    check(replayer, status, REJECTED_BUILD, "its build");
+    clReleaseProgram(program);
     return kernel;
 }
 
@@ -170,7 +158,8 @@ static bool set_arguments(Replayer *replayer, cl_kernel kernel, const Variant *v
         if (argument->kind == ARGUMENT_VALUE)
             status = clSetKernelArg(kernel, (cl_uint)i, argument->value.size, argument->value.data);
         else if (argument->kind == ARGUMENT_LOCAL)
-            status = clSetKernelArg(kernel, (cl_uint)i, argument->size, NULL);
+            status = clSetKernelArg(kernel, (cl_uint)i,
+                                    variant_argument_size(variant, i, argument->size), NULL);
         else
             status =
                 clSetKernelArg(kernel, (cl_uint)i, sizeof(void *), (void *)&replayer->handles[i]);
@@ -211,9 +200,9 @@ static bool launch(Replayer *replayer, cl_kernel kernel, const Range *range, boo
             return false;
     cl_event event = NULL;
     cl_ulong start = 0, end = 0;
-    cl_int status =
-        clEnqueueNDRangeKernel(replayer->queue, kernel, (cl_uint)range->dimensions, NULL,
-                               range->global, *range->local ? range->local : NULL, 0, NULL, &event);
+    cl_int status = clEnqueueNDRangeKernel(replayer->queue, kernel, (cl_uint)range->dimensions,
+                                           replayer->capture.offset, range->global,
+                                           *range->local ? range->local : NULL, 0, NULL, &event);
     if (status == CL_SUCCESS) {
         status = clWaitForEvents(1, &event);
         clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
@@ -229,39 +218,42 @@ static bool launch(Replayer *replayer, cl_kernel kernel, const Range *range, boo
     return check(replayer, status, REJECTED_STATUS, "its launch");
 }
 
-static double number_at(const char *bytes, size_t width) {
-    float narrow;
-    double wide;
-    memcpy(width == sizeof narrow ? (void *)&narrow : (void *)&wide, bytes, width);
-    return width == sizeof narrow ? narrow : wide;
+// Returns the memory's content as it was last read, beside what the original kernel leaves.
+static Contents contents_of(const Replayer *replayer, int index) {
+    const DeviceMemory *content = &replayer->contents[index];
+    return (Contents){.expected = content->after ? content->after : content->before.data,
+                      .found = replayer->scratch,
+                      .size = content->before.size,
+                      .float_bytes = content->after ? content->float_bytes : 0};
 }
 
-static bool matches_reference(const Replayer *replayer, const DeviceMemory *content,
-                              double tolerance) {
-    const char *expected = content->after ? content->after : content->before.data,
-               *found = replayer->scratch;
-    size_t size = content->before.size, width = (size_t)content->float_bytes, at = 0;
-    bool approximate = content->after && width && tolerance > 0;
-    for (; approximate && at + width <= size; at += width) {
-        double a = number_at(expected + at, width), b = number_at(found + at, width);
-        bool close = isfinite(a - b) && fabs(a - b) <= tolerance * fmax(fabs(a), fabs(b));
-        if (!close && !(isnan(a) && isnan(b)) && memcmp(expected + at, found + at, width) != 0)
-            return false;
+// Returns how the memory's content is wrong, or NULL.
+static const char *judge(const Replayer *replayer, int index) {
+    const Memory *memory = &replayer->capture.memories[index];
+    Contents contents = contents_of(replayer, index);
+    if (memory->validation) {
+        contents.expected = replayer->contents[index].expected.data;
+        contents.float_bytes = replayer->contents[index].float_bytes;
+        return contents_are_valid(contents, memory->validation, memory->threshold)
+                   ? NULL
+                   : UNEXPECTED_DETAIL;
     }
-    return memcmp(expected + at, found + at, size - at) == 0;
+    if (replayer->has_expectations || contents_are_close(contents, replayer->tolerance))
+        return NULL;
+    return contents_are_close(contents, ROUNDING_TOLERANCE) ? ROUNDING_DETAIL
+                                                            : "it leaves other values in a buffer";
 }
 
 static bool compare(Replayer *replayer, bool all) {
     for (int i = 0; i < replayer->capture.memory_count; i++) {
-        if (!all && !replayer->contents[i].after)
+        if (!all && !replayer->contents[i].after && !replayer->capture.memories[i].validation)
             continue;
         if (!transfer(replayer, i, true))
             return false;
-        if (!matches_reference(replayer, &replayer->contents[i], replayer->tolerance)) {
-            replayer->fault = (Fault){.rejection = REJECTED_OUTPUT,
-                                      .detail = "it leaves other values in a buffer"};
-            if (matches_reference(replayer, &replayer->contents[i], ROUNDING_TOLERANCE))
-                replayer->fault = (Fault){.rejection = REJECTED_OUTPUT, .detail = ROUNDING_DETAIL};
+        const char *detail = judge(replayer, i);
+        if (detail) {
+            replayer->fault.rejection = REJECTED_OUTPUT;
+            snprintf(replayer->fault.detail, sizeof replayer->fault.detail, "%s", detail);
             return false;
         }
     }
@@ -269,7 +261,7 @@ static bool compare(Replayer *replayer, bool all) {
 }
 
 // A driver may compile at the first launch, so that one is not timed.
-static bool try_variant(Replayer *replayer, const Variant *variant, Buffer *answer) {
+static bool try_variant(Replayer *replayer, const Variant *variant, bool is_timed, Buffer *answer) {
     bool known;
     double seconds = 0;
     int repeats = 0;
@@ -282,6 +274,8 @@ static bool try_variant(Replayer *replayer, const Variant *variant, Buffer *answ
         return true;
     if (!known && !compare(replayer, true))
         return false;
+    if (!is_timed)
+        return true;
     for (; repeats < MOST_REPEATS && seconds < enough_seconds; repeats++)
         if (!launch(replayer, kernel, &variant->range, false, &seconds))
             return false;
@@ -301,7 +295,7 @@ static bool take_reference(Replayer *replayer, Buffer *answer) {
         DeviceMemory *content = &replayer->contents[i];
         if (!transfer(replayer, i, true))
             return false;
-        if (matches_reference(replayer, content, replayer->tolerance))
+        if (contents_are_close(contents_of(replayer, i), 0))
             continue;
         content->after = memory_new(content->before.size, 1);
         memcpy(content->after, replayer->scratch, content->before.size);
@@ -352,6 +346,12 @@ static bool open_capture(Replayer *replayer, json_t *request, Buffer *answer) {
         json_unpack(request, "{s:s,s:i,s:F,s:b,s:o}", "stem", &stem, "device", &device, "tolerance",
                     &replayer->tolerance, "blind", &blind, "floats", &floats) == 0;
     if (valid && capture_read(stem, &replayer->capture, &(Error){0})) {
+        const char *source = json_string_value(json_object_get(request, "source"));
+        if (source) {
+            free(replayer->capture.source);
+            replayer->capture.source = text_copy(source);
+        }
+        range_read(json_object_get(request, "range"), &replayer->capture.range);
         replayer->blind = blind;
         status = open_queue(replayer, device);
     }
@@ -378,7 +378,8 @@ void replay_serve(int socket) {
         if (type == REQUEST_OPEN)
             done = open_capture(&replayer, request, &answer);
         else if (variant_read(request, &variant))
-            done = try_variant(&replayer, &variant, &answer);
+            done = try_variant(&replayer, &variant, json_is_true(json_object_get(request, "timed")),
+                               &answer);
         if (!done) {
             buffer_release(&answer);
             buffer_format(&answer, "%d %s", replayer.fault.rejection, replayer.fault.detail);

@@ -1,5 +1,6 @@
 #include "opencl/kernel/analysis.h"
 
+#include "opencl/kernel/preprocess.h"
 #include "util/memory.h"
 
 #include <ctype.h>
@@ -9,9 +10,11 @@
 
 enum { MOST_TRIPS = 1 << 20, READS_IN_LOOP = 3 };
 
-static const char *const group_words[] = {"get_local_",    "get_group_id", "get_num_groups",
-                                          "get_enqueued_", "barrier",      "sub_group",
-                                          "work_group",    "async_",       NULL};
+static const char *const group_queries[] = {"get_local_id", "get_local_size", "get_group_id",
+                                            "get_num_groups", NULL};
+static const char *const barriers[] = {"barrier", "work_group_barrier", NULL};
+static const char *const collective_words[] = {
+    "get_local_", "get_enqueued_", "barrier", "sub_group", "work_group", "async_", NULL};
 static const char *const synchronisers[] = {"atom*", "mem_fence", "read_mem_fence",
                                             "write_mem_fence", NULL};
 static const char *const writers[] = {"vstore*",   "write_*",        "atom*",       "async_*",
@@ -252,7 +255,8 @@ static bool read_parameters(KernelAnalysis *analysis, Error *error) {
             depth += (*at == '(') - (*at == ')');
         parameter->end = (int)(at - text);
         analyse_parameter(analysis, parameter);
-        analysis->editable &= *analysis->tree.nodes[node].name != '\0';
+        if (!*analysis->tree.nodes[node].name)
+            analysis->uneditable = "one of its parameters has no name";
         if (!parameter->kind)
             return error_set(error, ERROR_PROJECT, "it takes a %.100s",
                              analysis->tree.nodes[node].type);
@@ -268,20 +272,38 @@ static bool is_program_scope(const Syntax *node) {
            strstr(last_star ? last_star : node->full_type, "__global");
 }
 
+// A vendor's own built-in may do anything.
+static void note_builtin(KernelUses *uses, const char *name) {
+    if (text_among(name, group_queries))
+        uses->group_ids = true;
+    else if (text_among(name, barriers))
+        uses->barriers = uses->local_memory = true;
+    else
+        for (const char *const *word = collective_words; *word; word++)
+            uses->collectives |= strstr(name, *word) != NULL;
+    uses->launch_size |= text_among(name, LIST("get_global_size", "get_num_groups"));
+    uses->collectives |= text_among(name, LIST("__builtin_amdgcn_*", "__nvvm_*", "__ockl_*"));
+    uses->atomics |=
+        text_among(name, synchronisers) || (strstr(name, "barrier") && !text_among(name, barriers));
+}
+
 static bool analyse_node(KernelAnalysis *analysis, int function, int index, Error *error) {
     const Syntax *node = &analysis->tree.nodes[index];
-    analysis->group_bound |= strstr(node->full_type, "__local") != NULL;
-    analysis->synchronises |= strstr(node->full_type, "volatile") != NULL;
-    analysis->editable &= node->kind != SYNTAX_UNSUPPORTED;
+    analysis->uses.local_memory |= strstr(node->full_type, "__local") != NULL;
+    analysis->uses.atomics |= strstr(node->full_type, "volatile") != NULL;
+    // Assembly may read the IDs of the hardware.
+    analysis->uses.collectives |=
+        node->kind == SYNTAX_UNSUPPORTED &&
+        text_among(analysis->text.data + node->start, LIST("asm*", "__asm*"));
+    if (node->kind == SYNTAX_UNSUPPORTED)
+        analysis->uneditable =
+            "it has a goto, assembly, a block, or a compound expression or literal";
     if (is_program_scope(node))
         return error_set(error, ERROR_PROJECT, "it uses %.100s, a variable that outlives a launch",
                          node->name);
     if (node->kind != SYNTAX_CALL || node->declared >= 0)
         return true;
-    for (const char *const *word = group_words; *word; word++)
-        analysis->group_bound |= strstr(node->name, *word) != NULL;
-    analysis->synchronises |=
-        text_among(node->name, synchronisers) || strstr(node->name, "barrier");
+    note_builtin(&analysis->uses, node->name);
     if (text_among(node->name, item_queries))
         analysis->plain_ids &= function == analysis->kernel &&
                                kernel_analysis_dimension(analysis, index, node->name) >= 0;
@@ -345,10 +367,22 @@ static bool requires_group_size(const char *text, const char *kernel) {
     return false;
 }
 
-bool kernel_analysis_read(const Capture *capture, const Device *device, KernelAnalysis *analysis,
-                          Error *error) {
-    *analysis = (KernelAnalysis){.kernel = -1, .plain_ids = true};
-    if (!preprocess_source(capture, device, &analysis->text, &analysis->tree, error))
+static void forget_findings(KernelAnalysis *analysis) {
+    tree_release(&analysis->tree);
+    free(analysis->parameters);
+    free(analysis->impure);
+    *analysis = (KernelAnalysis){.plain = analysis->plain,
+                                 .text = analysis->text,
+                                 .guards = analysis->guards,
+                                 .is_linked = analysis->is_linked,
+                                 .is_regrouped = analysis->is_regrouped,
+                                 .kernel = -1,
+                                 .plain_ids = true};
+}
+
+bool kernel_analysis_run(const Capture *capture, KernelAnalysis *analysis, Error *error) {
+    forget_findings(analysis);
+    if (!preprocess_parse(capture, &analysis->text, &analysis->tree, error))
         return false;
     const Tree *tree = &analysis->tree;
     const char *text = buffer_text(&analysis->text);
@@ -361,22 +395,28 @@ bool kernel_analysis_read(const Capture *capture, const Device *device, KernelAn
     analysis->body = tree_last_child(tree, analysis->kernel);
     analysis->head = find_head(text, tree->nodes[analysis->kernel].at);
     json_t *lines = lines_json(text);
-    analysis->editable = lines && !has_reserved_name(text);
+    if (!lines)
+        analysis->uneditable = "it has a string that is not UTF-8";
+    else if (has_reserved_name(text))
+        analysis->uneditable = "it has a name with honecc_, or with _lane and a number";
     json_decref(lines);
-    analysis->group_bound = requires_group_size(text, capture->kernel);
+    analysis->uses.collectives = requires_group_size(text, capture->kernel);
     analysis->impure = memory_new((size_t)tree->count, sizeof(bool));
     bool *seen = memory_new((size_t)tree->count, sizeof *seen);
     bool analysed = analyse_function(analysis, analysis->kernel, seen, error);
     free(seen);
     if (!analysed)
         return false;
+    KernelUses uses = analysis->uses;
+    analysis->group_bound = uses.group_ids || uses.local_memory || uses.collectives;
+    analysis->synchronises = uses.barriers || uses.atomics;
     return read_parameters(analysis, error);
 }
 
 void kernel_analysis_release(KernelAnalysis *analysis) {
+    forget_findings(analysis);
+    free(analysis->plain);
     buffer_release(&analysis->text);
-    tree_release(&analysis->tree);
-    free(analysis->parameters);
-    free(analysis->impure);
+    buffer_release(&analysis->guards);
     *analysis = (KernelAnalysis){0};
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ast/query.h"
-#include "opencl/kernel/preprocess.h"
+#include "opencl/capture.h"
 
 typedef struct {
     int node;
@@ -14,26 +14,40 @@ typedef struct {
     int reads; // by subscript; one in a loop counts as several
 } KernelParameter;
 
+// What ties a kernel's work-items to each other.
+typedef struct {
+    bool group_ids;    // local or group IDs, or the size or number of the groups
+    bool local_memory; // or barriers
+    bool barriers;
+    bool launch_size;
+    bool atomics;     // or fences, or volatile memory
+    bool collectives; // functions of a whole group or sub-group, or a required size of the group
+} KernelUses;
+
 // Starts as {0}.
 typedef struct {
-    Buffer text;
+    char *plain;   // the kernel with what it needs, and with its macros expanded
+    Buffer text;   // the same, which variants are made from; see `is_regrouped`
+    Buffer guards; // see `macros` in a TunedKernel
     Tree tree;
     int kernel, body; // nodes
     int head;         // where the kernel's declaration starts
     KernelParameter *parameters;
     int float_bytes[MOST_ARGUMENTS];
     int count;
-    bool *impure;      // for each node that is a function: it may write to memory
-    bool group_bound;  // the kernel may be correct at only one work-group size
-    bool synchronises; // the kernel has barriers, atomics or volatile memory
-    bool plain_ids;    // only the kernel itself queries global IDs, with constant dimensions
-    bool editable;     // the source can be rewritten safely
+    bool *impure; // for each node that is a function: it may write to memory
+    KernelUses uses;
+    bool group_bound;       // the kernel may be correct at only one work-group size
+    bool synchronises;      // the kernel has barriers, atomics or volatile memory
+    bool plain_ids;         // only the kernel itself queries global IDs, with constant dimensions
+    bool is_linked;         // the application links it from parts
+    bool is_regrouped;      // `text` computes the application's groups from global IDs (groups.h)
+    const char *uneditable; // why the source cannot be rewritten safely, or NULL
 } KernelAnalysis;
 
-// Fails with ERROR_PROJECT for a kernel that must not be tuned. The caller releases `analysis` even
-// after a failure.
-bool kernel_analysis_read(const Capture *capture, const Device *device, KernelAnalysis *analysis,
-                          Error *error);
+// Analyses `text`, and replaces all that an earlier call has found. Fails with ERROR_PROJECT for a
+// kernel that must not be tuned. See also read.h.
+bool kernel_analysis_run(const Capture *capture, KernelAnalysis *analysis, Error *error);
 void kernel_analysis_release(KernelAnalysis *analysis);
 
 // Returns the parameter that a node names, or NULL.

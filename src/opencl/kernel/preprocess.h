@@ -6,6 +6,10 @@
 #include "opencl/capture.h"
 #include "opencl/devices.h"
 
-// Fails with ERROR_PROJECT if the source depends on more than its text and its options.
-bool preprocess_source(const Capture *capture, const Device *device, Buffer *text, Tree *tree,
+// Appends the kernel with all that it needs to `text`, and the directives that guard what was taken
+// from the driver to `guards`. Fails with ERROR_PROJECT if clang cannot expand the source.
+bool preprocess_source(const Capture *capture, const Device *device, Buffer *text, Buffer *guards,
                        Error *error);
+
+// Parses such a text.
+bool preprocess_parse(const Capture *capture, const Buffer *text, Tree *tree, Error *error);

@@ -1,6 +1,7 @@
 #include "opencl/kernel/rewrite.h"
 
 #include "opencl/kernel/coarsen.h"
+#include "opencl/kernel/groups.h"
 #include "util/memory.h"
 
 #include <math.h>
@@ -11,13 +12,25 @@
 // of a function or of a kernel that is not coarsened.
 enum { LANE_ALL = -1, LANE_ALONE = -2 };
 
-typedef enum { SPLICE_SUFFIX, SPLICE_ID, SPLICE_SIZE, SPLICE_OPEN, SPLICE_CLOSE } SpliceKind;
+typedef enum {
+    SPLICE_SUFFIX,
+    SPLICE_ID,
+    SPLICE_SIZE,
+    SPLICE_OPEN,
+    SPLICE_CLOSE,
+    // For merged groups: the declaration of a local variable, a use of one, and a use of a local
+    // argument.
+    SPLICE_PARTS,
+    SPLICE_OWN_PART,
+    SPLICE_OWN_POINTER
+} SpliceKind;
 
 // A change within an expression.
 typedef struct {
     int start, end;
     SpliceKind kind;
     int dimension;
+    size_t stride; // in elements, between the parts of a local argument
 } Splice;
 
 typedef struct {
@@ -63,6 +76,26 @@ static void add_splice(KernelWriter *writer, Splice splice) {
     *APPEND(writer->splices, writer->splice_count) = splice;
 }
 
+static void find_merge_splices(KernelWriter *writer, int index) {
+    const KernelAnalysis *analysis = writer->rewrite->kernel_analysis;
+    const Syntax *nodes = writer->tree->nodes, *node = &nodes[index];
+    const KernelParameter *parameter = kernel_analysis_parameter(analysis, index);
+    int after_name = node->at + (int)strlen(node->name);
+    Splice splice = {.start = after_name, .end = after_name, .kind = SPLICE_PARTS};
+    if (parameter && parameter->kind == ARGUMENT_LOCAL) {
+        size_t size = writer->rewrite->capture->arguments[parameter - analysis->parameters].size;
+        splice.kind = SPLICE_OWN_POINTER;
+        splice.start = node->at;
+        splice.stride = size / (size_t)nodes[parameter->node].element_bytes;
+    } else if (node->kind == SYNTAX_NAME && node->declared >= 0 &&
+               groups_is_local_variable(&nodes[node->declared])) {
+        splice.kind = SPLICE_OWN_PART;
+    } else if (!groups_is_local_variable(node)) {
+        return;
+    }
+    add_splice(writer, splice);
+}
+
 static void find_splices(KernelWriter *writer, int index) {
     const Rewrite *rewrite = writer->rewrite;
     const Syntax *node = &writer->tree->nodes[index];
@@ -72,7 +105,7 @@ static void find_splices(KernelWriter *writer, int index) {
     else if (node->kind == SYNTAX_NAME)
         variable = node->declared;
     int after_name = node->at + (int)strlen(node->name);
-    if (variable >= 0 && writer->lanes.varies[variable])
+    if (variable >= 0 && writer->lane_count > 1 && writer->lanes.varies[variable])
         add_splice(writer, (Splice){.start = after_name, .end = after_name, .kind = SPLICE_SUFFIX});
     for (SpliceKind kind = SPLICE_ID; kind <= SPLICE_SIZE; kind++) {
         const char *query = kind == SPLICE_ID ? "get_global_id" : "get_global_size";
@@ -84,6 +117,8 @@ static void find_splices(KernelWriter *writer, int index) {
                                         .kind = kind,
                                         .dimension = dimension});
     }
+    if (rewrite->groups)
+        find_merge_splices(writer, index);
     int staged = rewrite->staging.parameter;
     if (staged >= 0 && variable == rewrite->kernel_analysis->parameters[staged].node) {
         int opening = (int)(strchr(writer->text + node->end, '[') - writer->text);
@@ -108,10 +143,12 @@ static void write_splice(KernelWriter *writer, const Splice *splice, int lane) {
     if (splice->kind == SPLICE_SUFFIX && lane >= 0)
         buffer_format(&writer->out, "_lane%d", lane);
     else if (splice->kind == SPLICE_ID && lane >= 0)
-        buffer_format(&writer->out, "((size_t)(honecc_%c + %d))", axis,
+        buffer_format(&writer->out, "(get_global_offset(%d) + (size_t)(honecc_%c + %d))",
+                      splice->dimension, axis,
                       splice->dimension ? lane / rewrite->items[0] : lane % rewrite->items[0]);
     else if (splice->kind == SPLICE_ID)
-        buffer_format(&writer->out, "((size_t)honecc_%c)", axis);
+        buffer_format(&writer->out, "(get_global_offset(%d) + (size_t)honecc_%c)",
+                      splice->dimension, axis);
     else if (splice->kind == SPLICE_SIZE && rewrite->takes_size)
         buffer_format(&writer->out, "((size_t)honecc_size_%c)", axis);
     else if (splice->kind == SPLICE_SIZE)
@@ -122,6 +159,13 @@ static void write_splice(KernelWriter *writer, const Splice *splice, int lane) {
                       name_of(writer, rewrite->staging.parameter));
     else if (splice->kind == SPLICE_CLOSE)
         buffer_add(&writer->out, "))");
+    else if (splice->kind == SPLICE_PARTS)
+        buffer_format(&writer->out, "[%d]", rewrite->groups);
+    else if (splice->kind == SPLICE_OWN_PART)
+        buffer_add(&writer->out, "[honecc_part()]");
+    else if (splice->kind == SPLICE_OWN_POINTER)
+        buffer_format(&writer->out, "(%.*s + honecc_part() * %zu)", splice->end - splice->start,
+                      writer->text + splice->start, splice->stride);
 }
 
 static void write_text(KernelWriter *writer, int start, int end, int lane) {
@@ -209,7 +253,8 @@ static void write_remainder(KernelWriter *writer) {
     buffer_format(&writer->out,
                   "\n    if (honecc_x + %d > honecc_size_x || honecc_y + %d > honecc_size_y) { ",
                   items[0], items[1]);
-    write_one_by_one(writer);
+    if (writer->lane_count > 1)
+        write_one_by_one(writer);
     buffer_add(&writer->out, " return; }");
 }
 
@@ -391,11 +436,12 @@ static void write_kernel(KernelWriter *writer) {
     write_constants(writer);
     if (rewrite->staging.parameter >= 0)
         write_tile(writer);
-    if (writer->lane_count > 1)
-        buffer_format(&writer->out,
-                      "\n    const int honecc_x = (int)get_global_id(0) * %d, honecc_y = "
-                      "(int)get_global_id(1) * %d;",
-                      rewrite->items[0], rewrite->items[1]);
+    if (writer->lane_count > 1 || rewrite->takes_size)
+        buffer_format(
+            &writer->out,
+            "\n    const int honecc_x = (int)(get_global_id(0) - get_global_offset(0)) * %d, "
+            "honecc_y = (int)(get_global_id(1) - get_global_offset(1)) * %d;",
+            rewrite->items[0], rewrite->items[1]);
     if (writer->lane_count > 1 && !writer->lanes.joined) {
         buffer_add(&writer->out, "\n    ");
         write_one_by_one(writer);
@@ -420,6 +466,8 @@ char *rewrite_source(const Rewrite *rewrite) {
     if (writer.splice_count)
         qsort(writer.splices, (size_t)writer.splice_count, sizeof(Splice), by_position);
 
+    if (rewrite->groups)
+        groups_write_queries(rewrite->capture->range.local[0], rewrite->groups, &writer.out);
     buffer_append(&writer.out, writer.text, (size_t)kernel_analysis->head);
     if (rewrite->staging.parameter >= 0)
         write_reader(&writer);

@@ -22,6 +22,7 @@ typedef struct {
     bool in_constant[MOST_ARGUMENTS]; // buffers
     bool apart;                       // all pointers are `restrict`
     int items[2];
+    int groups;         // see a Variant
     bool takes_size;    // see `items` in a Variant
     const char **marks; // for each node: a loop's unrolling, anything for a select, or NULL
     Staging staging;

@@ -9,8 +9,7 @@
 
 const cl_icd_dispatch *below;
 
-static bool attached, recording;
-static int open_events;
+static bool attached, recording, bypassed;
 
 // Finds our record of a program or kernel by its handle. The lock also guards all references.
 static struct {
@@ -33,7 +32,7 @@ static void set_record(const void *handle, void *record) {
     known.records[index_get(&known.by_handle, key_of(handle))] = record;
 }
 
-static void *find(const void *handle) {
+void *layer_find(const void *handle) {
     pthread_mutex_lock(&known.lock);
     int index = index_get(&known.by_handle, key_of(handle));
     void *record = index < 0 ? NULL : known.records[index];
@@ -41,8 +40,7 @@ static void *find(const void *handle) {
     return record;
 }
 
-// Returns true, and forgets the handle, when no reference is left.
-static bool add_references(const void *handle, void *record, int *references, int change) {
+bool layer_add_references(const void *handle, void *record, int *references, int change) {
     pthread_mutex_lock(&known.lock);
     *references += change;
     bool gone = !*references;
@@ -51,20 +49,11 @@ static bool add_references(const void *handle, void *record, int *references, in
     return gone;
 }
 
-static void refer_to_program(Program *program, int change) {
-    if (!program || !add_references(program->handle, program, &program->references, change))
-        return;
-    substitute_forget_program(program);
-    free(program->source);
-    free(program->options);
-    free(program);
-}
-
 static void refer_to_kernel(Kernel *kernel, int change) {
-    if (!kernel || !add_references(kernel->handle, kernel, &kernel->references, change))
+    if (!kernel || !layer_add_references(kernel->handle, kernel, &kernel->references, change))
         return;
     substitute_forget_kernel(kernel);
-    refer_to_program(kernel->program, -1);
+    program_refer(kernel->program, -1);
     for (int i = 0; i < kernel->argument_count; i++)
         free(kernel->arguments[i].value);
     free(kernel->arguments);
@@ -72,73 +61,7 @@ static void refer_to_kernel(Kernel *kernel, int change) {
     free(kernel);
 }
 
-static cl_program create_program(cl_context context, cl_uint count, const char **strings,
-                                 const size_t *lengths, cl_int *status) {
-    cl_program handle = below->clCreateProgramWithSource(context, count, strings, lengths, status);
-    if (!handle)
-        return NULL;
-    Buffer source = {0};
-    for (cl_uint i = 0; i < count; i++)
-        buffer_append(&source, strings[i],
-                      lengths && lengths[i] ? strnlen(strings[i], lengths[i]) : strlen(strings[i]));
-    Program *program = memory_new(1, sizeof *program);
-    *program = (Program){
-        .handle = handle, .source = buffer_take(&source), .lock = PTHREAD_MUTEX_INITIALIZER};
-    refer_to_program(program, 1);
-    return handle;
-}
-
-// Returns true for the program's first build. An application may build for its devices one by one;
-// if the options differ, the hash becomes 0 and the program is left untuned.
-static bool record_options(Program *program, const char *options) {
-    pthread_mutex_lock(&program->lock);
-    bool first = !program->options;
-    bool mixed = !first && (!program->hash || !text_equal(program->options, options));
-    if (first)
-        program->options = text_copy(options);
-    Buffer all = {0};
-    buffer_add(&all, options);
-    macros_add_driver_options(&all);
-    program->hash = mixed ? 0 : hash_text(hash_text(0, program->source), buffer_text(&all));
-    buffer_release(&all);
-    pthread_mutex_unlock(&program->lock);
-    return first;
-}
-
-static void forget_options(Program *program) {
-    if (!program)
-        return;
-    pthread_mutex_lock(&program->lock);
-    free(program->options);
-    program->options = NULL;
-    program->hash = 0;
-    pthread_mutex_unlock(&program->lock);
-}
-
-static cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *devices,
-                            const char *options, void (*notify)(cl_program, void *), void *data) {
-    Program *program = find(handle);
-    bool first = false;
-    if (program)
-        first = record_options(program, options ? options : "");
-    cl_int status = below->clBuildProgram(handle, count, devices, options, notify, data);
-    // An application may try again with other options. Its callback may have released the program.
-    if (first && status != CL_SUCCESS)
-        forget_options(find(handle));
-    return status;
-}
-
-static cl_int retain_program(cl_program handle) {
-    refer_to_program(find(handle), 1);
-    return below->clRetainProgram(handle);
-}
-
-static cl_int release_program(cl_program handle) {
-    refer_to_program(find(handle), -1);
-    return below->clReleaseProgram(handle);
-}
-
-static Kernel *follow_kernel(cl_kernel handle, Program *program) {
+static Kernel *follow_kernel(cl_kernel handle, cl_program program) {
     char name[1024] = "";
     cl_uint count = 0;
     if (!handle)
@@ -151,20 +74,20 @@ static Kernel *follow_kernel(cl_kernel handle, Program *program) {
         return NULL;
     Kernel *kernel = memory_new(1, sizeof *kernel);
     *kernel = (Kernel){.handle = handle,
-                       .program = program && program->hash ? program : NULL,
+                       .program = program_with_source(program),
                        .name = text_copy(name),
                        .arguments = memory_new(count, sizeof(KernelArgument)),
                        .argument_count = (int)count,
                        .generation = 1,
                        .lock = PTHREAD_MUTEX_INITIALIZER};
-    refer_to_program(kernel->program, 1);
+    program_refer(kernel->program, 1);
     refer_to_kernel(kernel, 1);
     return kernel;
 }
 
 static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status) {
     cl_kernel handle = below->clCreateKernel(program, name, status);
-    follow_kernel(handle, find(program));
+    follow_kernel(handle, program);
     return handle;
 }
 
@@ -172,7 +95,7 @@ static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *handle
     cl_uint made = 0;
     cl_int status = below->clCreateKernelsInProgram(program, room, handles, &made);
     for (cl_uint i = 0; status == CL_SUCCESS && handles && i < made; i++)
-        follow_kernel(handles[i], find(program));
+        follow_kernel(handles[i], program);
     if (count && status == CL_SUCCESS)
         *count = made;
     return status;
@@ -196,8 +119,9 @@ static void keep_argument(Kernel *kernel, cl_uint index, size_t size, const void
 
 static cl_kernel clone_kernel(cl_kernel original, cl_int *status) {
     cl_kernel handle = below->clCloneKernel(original, status);
-    const Kernel *from = find(original);
-    Kernel *kernel = from ? follow_kernel(handle, from->program) : NULL;
+    const Kernel *from = layer_find(original);
+    Kernel *kernel =
+        from ? follow_kernel(handle, from->program ? from->program->handle : NULL) : NULL;
     for (int i = 0; kernel && i < kernel->argument_count; i++) {
         kernel->shares_memory = from->shares_memory;
         if (from->arguments[i].is_set)
@@ -207,18 +131,18 @@ static cl_kernel clone_kernel(cl_kernel original, cl_int *status) {
 }
 
 static cl_int retain_kernel(cl_kernel handle) {
-    refer_to_kernel(find(handle), 1);
+    refer_to_kernel(layer_find(handle), 1);
     return below->clRetainKernel(handle);
 }
 
 static cl_int release_kernel(cl_kernel handle) {
-    refer_to_kernel(find(handle), -1);
+    refer_to_kernel(layer_find(handle), -1);
     return below->clReleaseKernel(handle);
 }
 
 static cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value) {
     cl_int status = below->clSetKernelArg(handle, index, size, value);
-    Kernel *kernel = status == CL_SUCCESS ? find(handle) : NULL;
+    Kernel *kernel = status == CL_SUCCESS ? layer_find(handle) : NULL;
     if (kernel && index < (cl_uint)kernel->argument_count) {
         pthread_mutex_lock(&kernel->lock);
         keep_argument(kernel, index, size, value);
@@ -228,7 +152,7 @@ static cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const v
 }
 
 static void note_sharing(cl_kernel handle) {
-    Kernel *kernel = find(handle);
+    Kernel *kernel = layer_find(handle);
     if (kernel)
         kernel->shares_memory = true;
 }
@@ -247,7 +171,7 @@ static cl_int set_execution_info(cl_kernel handle, cl_kernel_exec_info name, siz
 static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
                              const size_t *offset, const size_t *global, const size_t *local,
                              cl_uint wait_count, const cl_event *waits, cl_event *event) {
-    Kernel *kernel = global && dimensions >= 1 && dimensions <= 3 ? find(handle) : NULL;
+    Kernel *kernel = global && dimensions >= 1 && dimensions <= 3 ? layer_find(handle) : NULL;
     cl_event own = NULL;
     Enqueue enqueue = {.queue = queue,
                        .kernel = kernel,
@@ -262,7 +186,8 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
     for (cl_uint i = 0; i < dimensions; i++) {
         enqueue.range.global[i] = global[i];
         enqueue.range.local[i] = local ? local[i] : 0;
-        enqueue.has_offset |= offset && offset[i];
+        enqueue.offset[i] = offset ? offset[i] : 0;
+        enqueue.has_offset |= enqueue.offset[i] != 0;
     }
 
     pthread_mutex_lock(&kernel->lock);
@@ -299,20 +224,24 @@ static cl_command_queue create_queue_with(cl_context context, cl_device_id devic
     return below->clCreateCommandQueueWithProperties(context, device, all, status);
 }
 
-static cl_event create_event(cl_context context, cl_int *status) {
-    cl_event event = below->clCreateUserEvent(context, status);
-    __atomic_add_fetch(&open_events, event != NULL, __ATOMIC_SEQ_CST);
-    return event;
+// A call through an extension's pointer passes no layer. It could replace an argument that the
+// layer has seen, so that a variant would get the old one.
+static void *note_extension(const char *name, void *function) {
+    if (function && text_among(name, LIST("clSetKernelArg*", "clSetKernelExecInfo*")))
+        __atomic_store_n(&bypassed, true, __ATOMIC_RELAXED);
+    return function;
 }
 
-static cl_int set_event(cl_event event, cl_int state) {
-    cl_int status = below->clSetUserEventStatus(event, state);
-    __atomic_sub_fetch(&open_events, status == CL_SUCCESS, __ATOMIC_SEQ_CST);
-    return status;
+static void *find_extension(const char *name) {
+    return note_extension(name, below->clGetExtensionFunctionAddress(name));
 }
 
-bool layer_has_open_events(void) {
-    return __atomic_load_n(&open_events, __ATOMIC_SEQ_CST) > 0;
+static void *find_extension_of(cl_platform_id platform, const char *name) {
+    return note_extension(name, below->clGetExtensionFunctionAddressForPlatform(platform, name));
+}
+
+bool layer_is_bypassed(void) {
+    return __atomic_load_n(&bypassed, __ATOMIC_RELAXED);
 }
 
 EXPORTED cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size) {
@@ -330,11 +259,7 @@ EXPORTED cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, siz
 // two loaders, of which the first is served; or unload one and load it again.
 static cl_int attach(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,
                      const cl_icd_dispatch **own) {
-    static cl_icd_dispatch table = {.clCreateProgramWithSource = create_program,
-                                    .clBuildProgram = build_program,
-                                    .clRetainProgram = retain_program,
-                                    .clReleaseProgram = release_program,
-                                    .clCreateKernel = create_kernel,
+    static cl_icd_dispatch table = {.clCreateKernel = create_kernel,
                                     .clCreateKernelsInProgram = create_kernels,
                                     .clCloneKernel = clone_kernel,
                                     .clRetainKernel = retain_kernel,
@@ -343,8 +268,11 @@ static cl_int attach(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_
                                     .clSetKernelArgSVMPointer = set_shared_pointer,
                                     .clSetKernelExecInfo = set_execution_info,
                                     .clSetEventCallback = callback_set,
+                                    .clGetExtensionFunctionAddress = find_extension,
+                                    .clGetExtensionFunctionAddressForPlatform = find_extension_of,
                                     .clEnqueueNDRangeKernel = enqueue_kernel};
-    const char *notes = getenv(NOTES_VARIABLE), *recipe = getenv(KERNELS_VARIABLE);
+    const char *notes = getenv(NOTES_VARIABLE), *recipe = getenv(KERNELS_VARIABLE),
+               *calls = getenv(CALLS_VARIABLE);
     const cl_uint needed = offsetof(cl_icd_dispatch, clCloneKernel) / sizeof(void *) + 1;
     if (attached || count < needed || !target || !own_count || !own)
         return CL_INVALID_VALUE;
@@ -355,14 +283,16 @@ static cl_int attach(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_
     *own = &table;
     if (again)
         return CL_SUCCESS;
+    programs_attach(&table);
     recording = notes && *notes;
-    if (recording) {
+    if (recording || calls) {
         table.clCreateCommandQueue = create_queue;
         table.clCreateCommandQueueWithProperties = create_queue_with;
-        table.clCreateUserEvent = create_event;
-        table.clSetUserEventStatus = set_event;
-        timing_start(notes);
     }
+    if (recording)
+        timing_start(notes);
+    if (calls)
+        calls_attach(&table, calls);
     if (recipe && *recipe)
         substitute_load(recipe);
     return CL_SUCCESS;

@@ -1,7 +1,10 @@
-// The OpenCL loader layer. layer.c tracks an application's programs and kernels, substitute.c
-// launches tuned variants in their place, and timing.c and snapshot.c record launches for a tuning.
-// macros.c checks that a variant was made from the program that the driver sees, and callbacks.c
-// knows when a launch comes from an event's callback.
+// The OpenCL loader layer.
+//
+// layer.c follows an application's kernels, and programs.c their programs, with the help of
+// includes.c and pyopencl.c. substitute.c launches tuned variants in their place, which it gets
+// from binaries.c and guards with macros.c. timing.c and snapshot.c record launches for a tuning,
+// and calls.c traces builds, copies and waits. callbacks.c knows when a launch comes from a
+// callback.
 //
 // The application's own objects are never changed or wrapped, so they answer every query as before.
 #pragma once
@@ -14,11 +17,22 @@
 // The next layer, or the driver.
 extern const cl_icd_dispatch *below;
 
+// layer.c
+
+// Returns our record of a program or kernel, or NULL.
+void *layer_find(const void *handle);
+// Returns true, and forgets the handle, when no reference is left.
+bool layer_add_references(const void *handle, void *record, int *references, int change);
+
 typedef struct {
     cl_program handle;
     int references; // the application's, and one for each of its kernels
+    char *given;    // the source as the application gave it, or NULL
+    Hash binary;    // of a program that is made from one binary
+    size_t binary_size;
+    // Its build sets these. The source has its headers written in.
     char *source, *options;
-    Hash hash;
+    Hash hash;                       // 0 unless it can be tuned
     struct VariantProgram *variants; // the programs of its variants
     int variant_count;
     pthread_mutex_t lock;
@@ -33,7 +47,7 @@ typedef struct {
 typedef struct {
     cl_kernel handle;
     int references;
-    Program *program; // NULL unless it was built from source
+    Program *program; // NULL unless its source is known
     char *name;
     KernelArgument *arguments;
     int argument_count;
@@ -49,7 +63,8 @@ typedef struct {
     Kernel *kernel;
     cl_device_id device;
     Range range;
-    bool has_offset; // a global offset
+    size_t offset[3];
+    bool has_offset;
     cl_uint wait_count;
     const cl_event *waits;
     cl_event *event;
@@ -57,8 +72,31 @@ typedef struct {
 
 // Returns the device's name as a recipe spells it. The caller frees it.
 char *layer_device_name(cl_device_id device);
-// Whether any user event of the application is yet to be set.
-bool layer_has_open_events(void);
+// Whether the application may set arguments in a way that passes no layer.
+bool layer_is_bypassed(void);
+
+// programs.c
+
+void programs_attach(cl_icd_dispatch *table);
+void program_refer(Program *program, int change);
+// Returns the record of a program whose source is known, or NULL.
+Program *program_with_source(cl_program handle);
+
+// includes.c
+
+// Returns the source with the text of each header in place of its #include. `headers` alternate
+// between names and texts, and go before the files. An #include that cannot be resolved beyond
+// doubt stays, or becomes an #error. Returns NULL if the text would be too large.
+char *includes_expand(const char *source, const char *options, const Strings *headers);
+
+// pyopencl.c
+
+// Returns the source from which PyOpenCL's cache has made this binary, or NULL.
+char *pyopencl_source(Hash binary, size_t size);
+// Removes the line with which PyOpenCL makes each of its sources unique.
+void pyopencl_strip(char *source);
+
+// callbacks.c
 
 // Whether this thread is in one of the application's event callbacks, where nothing may block or
 // build.
@@ -75,21 +113,49 @@ typedef struct {
 bool layer_region(const KernelArgument *argument, BufferRegion *region);
 bool layer_regions_overlap(const BufferRegion *a, const BufferRegion *b);
 
+// macros.c
+//
 // A variant is made from a source whose macros were expanded during the tuning. If the driver adds
 // macros of its own, the variant is no longer the same program as the application's.
 
-// Appends the options that drivers take from the environment, each after a space.
+// Appends the macros that drivers take from the environment, each after a space.
 void macros_add_driver_options(Buffer *options);
-// Whether the driver defines none of the names that the source tests, apart from those that a
-// tuning knows: the ones in the options, and OpenCL's own.
-bool macros_are_as_tuned(const Program *program, cl_device_id device);
+// Extends the hash with all options that drivers take from the environment.
+Hash macros_hash_driver_options(Hash hash);
+// Appends directives that fail unless the driver's macros are as in the kernel's tuning.
+void macros_add_guards(const Program *program, const TunedKernel *entry, Buffer *source);
+
+// binaries.c
+
+// One variant, as it is to be launched.
+typedef struct {
+    const TunedKernel *entry;
+    const Variant *variant;
+    cl_device_id device;
+    const Range *range;
+    bool has_offset;
+} VariantUse;
+
+#define BEING_BUILT "their variants were still being built"
+
+// Returns the variant's program if it has been built. Otherwise has it built by another process,
+// and sets `reason`. `form` is from binaries_form.
+cl_program binaries_get(Program *program, const VariantUse *use, Hash form, const char **reason);
+// Tells apart the launches of one variant for which a driver may compile it separately.
+Hash binaries_form(const VariantUse *use);
+// Whether binaries_get waits for a build.
+bool binaries_are_awaited(void);
+void binaries_forget(Program *program);
+
+// substitute.c
 
 void substitute_load(const char *folder);
 bool substitute_knows(const char *kernel);
 // Returns false if the application's own launch must run. The caller holds the kernel's lock.
 bool substitute_launch(const Enqueue *enqueue);
 void substitute_forget_kernel(Kernel *kernel);
-void substitute_forget_program(Program *program);
+
+// timing.c
 
 void timing_start(const char *folder);
 // These wait for the times that the driver has yet to report: now, or when the application exits.
@@ -97,11 +163,21 @@ void timing_wait(void);
 void timing_wait_at_exit(void);
 // Counts further work that those wait for.
 void timing_add_pending(int change);
+// The same for work that is sure to end, for which they wait without a limit.
+void timing_add_writing(int change);
 // Call this before the launch, with the kernel's lock held. timing_end takes ownership of the
 // result.
 struct TimedLaunch *timing_begin(const Enqueue *enqueue);
 // Takes one reference to the event, which is NULL if the launch has failed.
 void timing_end(struct TimedLaunch *timed, cl_event event, bool substituted);
 
-// Writes STEM.capture and its memories. `kinds` is as in opencl/protocol.h.
+// calls.c
+
+// Wraps the table's functions.
+void calls_attach(cl_icd_dispatch *table, const char *folder);
+
+// snapshot.c
+
+// Writes STEM.capture, and its memories once the earlier commands have ended. `kinds` is as in
+// opencl/protocol.h.
 void snapshot_take(const Enqueue *enqueue, const char *stem, const char *kinds);

@@ -1,4 +1,5 @@
 #include "opencl/layer/layer.h"
+#include "opencl/protocol.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,12 @@ void macros_add_driver_options(Buffer *options) {
     }
 }
 
+Hash macros_hash_driver_options(Hash hash) {
+    for (const char *const *name = variables; *name; name++)
+        hash = hash_text(hash, getenv(*name));
+    return hash;
+}
+
 static bool is_in_options(const char *options, const char *name) {
     for (const char *at = strstr(options, name); at; at = strstr(at + 1, name))
         if (at - options >= 2 && strchr("D ", at[-1]) && !strspn(at + strlen(name), LETTERS))
@@ -45,31 +52,20 @@ static void add_tests(const char *line, const char *options, Buffer *tests) {
         char *name = text_slice(line, length);
         if (length && !strchr("0123456789", *name) && !text_among(name, predefined) &&
             !is_in_options(options, name))
-            buffer_format(tests, "#ifdef %s\n#define honecc_probe honecc_other\n#endif\n", name);
+            buffer_format(tests, "#ifdef %s\n#error " OTHER_MACROS "\n#endif\n", name);
         free(name);
         line += length ? length : 1;
     }
 }
 
-// The probe kernel is renamed if the driver defines any of the tested macros.
-static bool has_probe(const Program *program, const char *source, cl_device_id device) {
-    cl_context context = NULL;
-    below->clGetProgramInfo(program->handle, CL_PROGRAM_CONTEXT, sizeof(cl_context),
-                            (void *)&context, NULL);
-    cl_program probe = below->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    if (!probe)
-        return false;
-    cl_kernel kernel = NULL;
-    if (below->clBuildProgram(probe, 1, &device, program->options, NULL, NULL) == CL_SUCCESS)
-        kernel = below->clCreateKernel(probe, "honecc_probe", NULL);
-    if (kernel)
-        below->clReleaseKernel(kernel);
-    below->clReleaseProgram(probe);
-    return kernel != NULL;
-}
-
-bool macros_are_as_tuned(const Program *program, cl_device_id device) {
-    Buffer options = {0}, tests = {0};
+// A recipe of version 1 has no `macros`. Its tuning took every name that the source tests to be
+// undefined, apart from those in the options and OpenCL's own.
+void macros_add_guards(const Program *program, const TunedKernel *entry, Buffer *source) {
+    if (entry->macros) {
+        buffer_add(source, entry->macros);
+        return;
+    }
+    Buffer options = {0};
     Strings lines = {0};
     buffer_add(&options, program->options);
     macros_add_driver_options(&options);
@@ -80,14 +76,9 @@ bool macros_are_as_tuned(const Program *program, cl_device_id device) {
                    *word = line + strspn(line, "# \t");
         bool is_test = *line == '#' && text_among(word, LIST("if*", "elif*"));
         if (is_test || continued)
-            add_tests(is_test ? word + strspn(word, LETTERS) : line, buffer_text(&options), &tests);
+            add_tests(is_test ? word + strspn(word, LETTERS) : line, buffer_text(&options), source);
         continued = (is_test || continued) && text_ends(line, "\\");
     }
-    bool has_tests = tests.size > 0;
-    buffer_add(&tests, "kernel void honecc_probe(void) {}\n");
-    bool same = !has_tests || has_probe(program, tests.data, device);
     strings_release(&lines);
-    buffer_release(&tests);
     buffer_release(&options);
-    return same;
 }

@@ -1,3 +1,5 @@
+// Captures a launch's arguments and memory. Nothing here blocks: the launch may come from a
+// callback, or wait for a user event or for another queue that the application has yet to flush.
 #include "opencl/layer/layer.h"
 #include "opencl/protocol.h"
 #include "util/file.h"
@@ -6,6 +8,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 typedef struct {
     const Enqueue *enqueue;
@@ -39,9 +42,11 @@ static void download_release(Download *download) {
 static void write_on_completion(cl_event event, cl_int status, void *data) {
     Download *download = data;
     (void)event;
+    timing_add_writing(1);
     if (status == CL_COMPLETE)
         file_write(download->path, download->content, download->size, &(Error){0});
     download_release(download);
+    timing_add_writing(-1);
     timing_add_pending(-1);
 }
 
@@ -53,12 +58,20 @@ static void write_later(cl_command_queue queue, cl_event read, Download *downloa
     below->clSetEventCallback(read, CL_COMPLETE, write_on_completion, download);
 }
 
-// Copies through a temporary buffer, since the host may have no access to the application's memory.
-// `sides` is NULL unless the memory is an image. Returns the event of the read, or NULL.
+// An image, or a buffer that the host may not read, is copied through a temporary buffer. `sides`
+// is NULL unless the memory is an image. Returns the event of the read, or NULL.
 static cl_event read_memory(const Enqueue *enqueue, BufferRegion memory, const size_t *sides,
                             void *content) {
     cl_context context = NULL;
     cl_event copied = NULL, read = NULL;
+    cl_mem_flags flags = 0;
+    below->clGetMemObjectInfo(memory.root, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    if (!sides && !(flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY))) {
+        below->clEnqueueReadBuffer(enqueue->queue, memory.root, CL_FALSE, memory.offset,
+                                   memory.size, content, enqueue->wait_count, enqueue->waits,
+                                   &read);
+        return read;
+    }
     below->clGetMemObjectInfo(memory.root, CL_MEM_CONTEXT, sizeof(cl_context), (void *)&context,
                               NULL);
     cl_mem copy = below->clCreateBuffer(context, CL_MEM_READ_WRITE, memory.size, NULL, NULL);
@@ -74,8 +87,8 @@ static cl_event read_memory(const Enqueue *enqueue, BufferRegion memory, const s
             below->clEnqueueCopyBuffer(enqueue->queue, memory.root, copy, memory.offset, 0,
                                        memory.size, enqueue->wait_count, enqueue->waits, &copied);
     if (status == CL_SUCCESS) {
-        status = below->clEnqueueReadBuffer(enqueue->queue, copy, !callback_is_running(), 0,
-                                            memory.size, content, 1, &copied, &read);
+        status = below->clEnqueueReadBuffer(enqueue->queue, copy, CL_FALSE, 0, memory.size, content,
+                                            1, &copied, &read);
         below->clReleaseEvent(copied);
     }
     below->clReleaseMemObject(copy);
@@ -89,18 +102,13 @@ static void download_memory(Snapshot *snapshot, int number, const size_t *sides)
                            .content = memory_new(memory.size, 1),
                            .size = memory.size};
     cl_event read = read_memory(snapshot->enqueue, memory, sides, download->content);
-    if (read && callback_is_running()) {
-        write_later(snapshot->enqueue->queue, read, download);
-    } else {
-        if (!read)
-            snapshot->unsupported_reason = "the driver cannot copy its buffers";
-        else if (!file_write(download->path, download->content, memory.size, &(Error){0}))
-            snapshot->unsupported_reason =
-                "its buffers cannot be written to the disk; see that $TMPDIR has room";
+    if (!read) {
+        snapshot->unsupported_reason = "the driver cannot copy its buffers";
         download_release(download);
+        return;
     }
-    if (read)
-        below->clReleaseEvent(read);
+    write_later(snapshot->enqueue->queue, read, download);
+    below->clReleaseEvent(read);
 }
 
 // Takes ownership of `description`, and returns the memory's number.
@@ -114,11 +122,13 @@ static int save_memory(Snapshot *snapshot, BufferRegion memory, const size_t *si
         return number;
     }
     snapshot->saved[number] = memory;
+    json_object_set_new(description, "size", json_integer((json_int_t)memory.size));
     json_array_append_new(snapshot->memories, description);
     snapshot->bytes += memory.size;
-    if (snapshot->bytes > (size_t)CAPTURE_MEBIBYTES << 20)
-        snapshot->unsupported_reason =
-            "its buffers hold more than 512 MiB; tune with a smaller input";
+    size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    if (snapshot->bytes > machine / CAPTURE_MEMORY_PARTS)
+        snapshot->unsupported_reason = "its buffers take more than an eighth of this machine's "
+                                       "memory; tune with a smaller input";
     else
         download_memory(snapshot, number, sides);
     return number;
@@ -221,8 +231,10 @@ void snapshot_take(const Enqueue *enqueue, const char *stem, const char *kinds) 
         json_object_set_new(argument, "kind", json_stringn(&kinds[i], 1));
         json_array_append_new(arguments, argument);
     }
-    json_t *root = json_pack("{s:o,s:o,s:s*}", "arguments", arguments, "memories",
-                             snapshot.memories, "obstacle", snapshot.unsupported_reason);
+    json_t *root =
+        json_pack("{s:o,s:o,s:[I,I,I],s:s*}", "arguments", arguments, "memories", snapshot.memories,
+                  "offset", (json_int_t)enqueue->offset[0], (json_int_t)enqueue->offset[1],
+                  (json_int_t)enqueue->offset[2], "obstacle", snapshot.unsupported_reason);
     char *path = text_format("%s.capture", stem);
     json_dump_file(root, path, 0);
     free(path);

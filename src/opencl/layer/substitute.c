@@ -14,20 +14,15 @@ static struct {
     const char *reason; // why the latest of the others was not tuned
 } launches;
 
-struct VariantProgram {
-    const Variant *variant;
-    cl_device_id device;
-    cl_program program; // NULL if it does not build
-    bool same_macros;
-};
-
 // One variant of the recipe, for one kernel of the application's on one device.
 struct Substitution {
     const TunedKernel *entry;
     const Variant *variant;
     cl_device_id device;
-    bool unusable;       // the entry is for another device, or has failed
-    cl_kernel kernel;    // of the variant's source, once it has been needed
+    bool unusable;       // the entry is for another device
+    cl_kernel kernel;    // of the variant's program, once that is built
+    Hash form;           // that of the kernel's program; see binaries_form
+    bool has_arguments;  // the kernel has those that were last checked
     Buffer *values;      // the value that each argument must have, if any
     unsigned generation; // of the arguments that were last checked
     bool fits;           // those arguments met the preconditions
@@ -83,6 +78,9 @@ static bool meets_preconditions(const struct Substitution *substitution, const K
                             memcmp(argument->value, value->data, value->size) != 0))
             return false;
         regions[i] = (BufferRegion){0};
+        if (*needs[i] == 'l' &&
+            (argument->value || argument->size != strtoull(needs[i] + 1, NULL, 10)))
+            return false;
         if (*needs[i] != 'r' && *needs[i] != 'w')
             continue;
         layer_region(argument, &regions[i]);
@@ -96,62 +94,14 @@ static bool meets_preconditions(const struct Substitution *substitution, const K
     return true;
 }
 
-static cl_program build_variant(const Program *program, const struct Substitution *substitution) {
-    cl_context context = NULL;
-    const char *source = substitution->variant->source;
-    below->clGetProgramInfo(program->handle, CL_PROGRAM_CONTEXT, sizeof(cl_context),
-                            (void *)&context, NULL);
-    cl_program variant = below->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    if (variant && below->clBuildProgram(variant, 1, &substitution->device, program->options, NULL,
-                                         NULL) == CL_SUCCESS)
-        return variant;
-    if (variant)
-        below->clReleaseProgram(variant);
-    fprintf(
-        stderr,
-        "honecc: warning: the tuned %s does not build, so the application's own runs; tune again\n",
-        substitution->entry->kernel);
-    return NULL;
-}
-
-// The caller holds the program's lock. Returns false if the variant is yet to be built, and cannot
-// be now.
-static bool find_or_build(Program *program, const struct Substitution *substitution,
-                          struct VariantProgram *found) {
-    const struct VariantProgram *on_same_device = NULL;
-    for (int i = 0; i < program->variant_count; i++) {
-        const struct VariantProgram *known = &program->variants[i];
-        if (known->device != substitution->device)
-            continue;
-        *found = *known;
-        if (known->variant == substitution->variant)
-            return true;
-        on_same_device = known;
-    }
-    if (callback_is_running())
-        return false;
-    *found =
-        (struct VariantProgram){.variant = substitution->variant, .device = substitution->device};
-    found->same_macros = on_same_device ? on_same_device->same_macros
-                                        : macros_are_as_tuned(program, substitution->device);
-    if (!found->same_macros && !on_same_device)
-        fprintf(stderr,
-                "honecc: warning: the driver defines a macro that the program of %s tests, so "
-                "it runs untuned\n",
-                substitution->entry->kernel);
-    if (found->same_macros && substitution->variant->source)
-        found->program = build_variant(program, substitution);
-    *APPEND(program->variants, program->variant_count) = *found;
-    return true;
-}
-
 static bool copy_arguments(const struct Substitution *substitution, const Kernel *kernel) {
     for (int i = 0; i < kernel->argument_count; i++) {
         const KernelArgument *argument = &kernel->arguments[i];
         if (!argument->is_set)
             return false;
-        if (below->clSetKernelArg(substitution->kernel, (cl_uint)i, argument->size,
-                                  argument->value) != CL_SUCCESS)
+        size_t size = variant_argument_size(substitution->variant, i, argument->size);
+        if (below->clSetKernelArg(substitution->kernel, (cl_uint)i, size, argument->value) !=
+            CL_SUCCESS)
             return false;
     }
     return true;
@@ -180,44 +130,63 @@ static struct Substitution *substitution_for(const Enqueue *enqueue, const Tuned
 }
 
 #define OTHER_DEVICE "they were tuned for another device or driver"
+#define REFUSED "the driver refuses their variant"
 #define OTHER_ARGUMENTS "their arguments are not like those of the tuning"
 
+// An application may make a new kernel for every launch, so a variant's program stays with the
+// application's program. Returns why there is no kernel, or NULL.
+static const char *make_kernel(struct Substitution *substitution, const Enqueue *enqueue,
+                               const Range *range) {
+    VariantUse use = {.entry = substitution->entry,
+                      .variant = substitution->variant,
+                      .device = enqueue->device,
+                      .range = range,
+                      .has_offset = enqueue->has_offset};
+    Hash form = binaries_form(&use);
+    if (substitution->kernel && substitution->form == form)
+        return NULL;
+    const char *reason = NULL;
+    cl_program built = binaries_get(enqueue->kernel->program, &use, form, &reason);
+    if (!built)
+        return reason;
+    if (substitution->kernel)
+        below->clReleaseKernel(substitution->kernel);
+    substitution->kernel = below->clCreateKernel(built, enqueue->kernel->name, NULL);
+    substitution->form = form;
+    substitution->has_arguments = false;
+    return substitution->kernel ? NULL : REFUSED;
+}
+
 // Checks the kernel's current arguments, and passes them on to the variant's kernel. Returns why
-// the variant cannot run, or NULL. An application may make a new kernel for every launch, so a
-// build stays with its program.
-static const char *prepare(struct Substitution *substitution, Kernel *kernel) {
-    if (substitution->generation == kernel->generation)
-        return substitution->fits ? NULL : OTHER_ARGUMENTS;
-    substitution->fits = false;
-    if (!meets_preconditions(substitution, kernel)) {
+// the variant cannot run, or NULL.
+static const char *prepare(struct Substitution *substitution, const Enqueue *enqueue,
+                           const Range *range) {
+    const Kernel *kernel = enqueue->kernel;
+    if (enqueue->has_offset && substitution->variant->source && !substitution->variant->any_offset)
+        return "they have a global offset";
+    if (substitution->generation != kernel->generation) {
         substitution->generation = kernel->generation;
-        return OTHER_ARGUMENTS;
+        substitution->fits = meets_preconditions(substitution, kernel);
+        substitution->has_arguments = false;
     }
-    struct VariantProgram built;
-    pthread_mutex_lock(&kernel->program->lock);
-    bool is_built = find_or_build(kernel->program, substitution, &built);
-    pthread_mutex_unlock(&kernel->program->lock);
-    if (!is_built)
-        return "they come from an event's callback, where no variant may be built";
-    if (built.program && !substitution->kernel)
-        substitution->kernel = below->clCreateKernel(built.program, kernel->name, NULL);
-    substitution->unusable =
-        !built.same_macros || (substitution->variant->source && !substitution->kernel);
-    if (substitution->unusable)
-        return OTHER_DEVICE;
-    substitution->generation = kernel->generation;
-    substitution->fits = !substitution->kernel || copy_arguments(substitution, kernel);
-    return substitution->fits ? NULL : OTHER_ARGUMENTS;
+    if (!substitution->fits)
+        return OTHER_ARGUMENTS;
+    const char *reason = make_kernel(substitution, enqueue, range);
+    if (reason)
+        return reason;
+    if (!substitution->has_arguments)
+        substitution->has_arguments = copy_arguments(substitution, kernel);
+    return substitution->has_arguments ? NULL : OTHER_ARGUMENTS;
 }
 
 // Returns why the variant was not launched, or NULL.
 static const char *launch_variant(struct Substitution *substitution, const Enqueue *enqueue,
                                   const Range *range) {
-    Kernel *kernel = enqueue->kernel;
-    const char *reason = prepare(substitution, kernel);
+    const Kernel *kernel = enqueue->kernel;
+    const char *reason = prepare(substitution, enqueue, range);
     if (reason)
         return reason;
-    cl_kernel handle = substitution->kernel ? substitution->kernel : kernel->handle;
+    cl_kernel handle = substitution->kernel;
     cl_int status = CL_SUCCESS;
     for (int i = 0; status == CL_SUCCESS && substitution->variant->items[0] && i < 2; i++)
         status = below->clSetKernelArg(handle, (cl_uint)(kernel->argument_count + i),
@@ -225,9 +194,9 @@ static const char *launch_variant(struct Substitution *substitution, const Enque
     const size_t *local = *range->local ? range->local : NULL;
     if (status == CL_SUCCESS)
         status = below->clEnqueueNDRangeKernel(enqueue->queue, handle, (cl_uint)range->dimensions,
-                                               NULL, range->global, local, enqueue->wait_count,
-                                               enqueue->waits, enqueue->event);
-    return status == CL_SUCCESS ? NULL : "the driver refuses their variant";
+                                               enqueue->offset, range->global, local,
+                                               enqueue->wait_count, enqueue->waits, enqueue->event);
+    return status == CL_SUCCESS ? NULL : REFUSED;
 }
 
 static bool has_same_groups(const Range *a, const Range *b) {
@@ -242,7 +211,8 @@ typedef struct {
     const char *reason;
 } Selection;
 
-// A much smaller launch would hardly pay for the variant's build.
+// A variant does more in each work-item or group, so a much smaller launch may leave the device
+// idle.
 static void consider(const TunedKernel *entry, const Enqueue *enqueue, Selection *selection) {
     const Range *tuned = &entry->launch, *launch = &enqueue->range;
     if (substitution_for(enqueue, entry, &entry->variant)->unusable) {
@@ -270,9 +240,9 @@ static void consider(const TunedKernel *entry, const Enqueue *enqueue, Selection
 static const char *select_and_launch(const Enqueue *enqueue) {
     const Kernel *kernel = enqueue->kernel;
     if (!kernel->program)
-        return "their program is not built from source";
-    if (kernel->shares_memory || enqueue->has_offset)
-        return "they have a global offset, or shared virtual memory";
+        return "the source of their program is unknown";
+    if (kernel->shares_memory || layer_is_bypassed())
+        return "they use shared virtual memory, or an extension may set their arguments";
     Selection selection = {0};
     for (int i = 0; i < recipe.count; i++)
         if (recipe.items[i].program == kernel->program->hash &&
@@ -281,14 +251,17 @@ static const char *select_and_launch(const Enqueue *enqueue) {
     const char *reason =
         selection.reason ? selection.reason : "their source or its options have changed";
     const TunedKernel *entry = selection.exact;
+    // Whoever waits for builds also prepares the machine for other sizes.
+    if (entry && entry == selection.nearest && binaries_are_awaited())
+        make_kernel(substitution_for(enqueue, entry, &entry->general), enqueue, &selection.range);
     if (entry)
         reason = launch_variant(substitution_for(enqueue, entry, &entry->variant), enqueue,
                                 &entry->variant.range);
     entry = selection.nearest;
-    if (!reason || !entry)
+    if (!reason || !entry || text_equal(reason, BEING_BUILT))
         return reason;
-    struct Substitution *general = substitution_for(enqueue, entry, &entry->general);
-    return general->unusable ? OTHER_DEVICE : launch_variant(general, enqueue, &selection.range);
+    return launch_variant(substitution_for(enqueue, entry, &entry->general), enqueue,
+                          &selection.range);
 }
 
 bool substitute_launch(const Enqueue *enqueue) {
@@ -304,11 +277,15 @@ bool substitute_launch(const Enqueue *enqueue) {
 }
 
 __attribute__((destructor)) static void report_untuned(void) {
-    if (2 * launches.tuned < launches.all)
-        fprintf(stderr,
-                "honecc: only %ld of %ld launches of the recipe's kernels were tuned, since %s\n"
-                "  To tune them too: honecc cl tune -- APP ARGS\n",
-                launches.tuned, launches.all, launches.reason);
+    if (2 * launches.tuned >= launches.all)
+        return;
+    fprintf(
+        stderr,
+        "honecc: only %ld of %ld launches of the recipe's kernels were tuned, since %s\n  %s\n",
+        launches.tuned, launches.all, launches.reason,
+        text_equal(launches.reason, BEING_BUILT)
+            ? "Later runs will have them. To have them at once: honecc cl run --wait -- APP ARGS"
+            : "To tune them too: honecc cl tune -- APP ARGS");
 }
 
 void substitute_forget_kernel(Kernel *kernel) {
@@ -321,11 +298,4 @@ void substitute_forget_kernel(Kernel *kernel) {
         free(substitution->values);
     }
     free(kernel->substitutions);
-}
-
-void substitute_forget_program(Program *program) {
-    for (int i = 0; i < program->variant_count; i++)
-        if (program->variants[i].program)
-            below->clReleaseProgram(program->variants[i].program);
-    free(program->variants);
 }

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <jansson.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,14 +14,13 @@
 // Kinds of launch beyond MOST_KINDS are timed, but not described.
 enum { MOST_KINDS = 4096, TIMEOUT_MILLISECONDS = 1000 };
 
-enum { KIND_DESCRIBED, KIND_DONE }; // a kind is done once it needs no capture
-
 static struct {
     pthread_mutex_t lock;
     char *folder;
     int times;   // a descriptor
     int pending; // launches whose time is yet to be written
-    Index seen;  // the state of each kind of launch
+    int writing;
+    Index seen; // the kinds of launch
     bool waits_at_exit;
 } recorder = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -33,15 +33,22 @@ struct TimedLaunch {
 // A driver may call back only after the application has seen the launch end.
 void timing_wait(void) {
     for (int i = 0;
-         i < TIMEOUT_MILLISECONDS && __atomic_load_n(&recorder.pending, __ATOMIC_SEQ_CST); i++)
+         i < TIMEOUT_MILLISECONDS && __atomic_load_n(&recorder.pending, __ATOMIC_SEQ_CST);
+         i = __atomic_load_n(&recorder.writing, __ATOMIC_SEQ_CST) ? 0 : i + 1)
         usleep(1000);
 }
 
+void timing_add_writing(int change) {
+    __atomic_add_fetch(&recorder.writing, change, __ATOMIC_SEQ_CST);
+}
+
 void timing_add_pending(int change) {
+    if (__atomic_exchange_n(&recorder.waits_at_exit, false, __ATOMIC_SEQ_CST))
+        atexit(timing_wait);
     __atomic_add_fetch(&recorder.pending, change, __ATOMIC_SEQ_CST);
 }
 
-// The handler is set at the first launch, so that it runs before those of the driver.
+// The handler is set with the first pending work, so that it runs before those of the driver.
 void timing_wait_at_exit(void) {
     recorder.waits_at_exit = true;
 }
@@ -57,11 +64,22 @@ void timing_start(const char *folder) {
 
 static const char *unsupported_reason(const Enqueue *enqueue) {
     if (!enqueue->kernel->program)
-        return "its program is a binary, is linked from parts, or is built with several sets of "
-               "options";
+        return "its program is a binary, or it or its parts are built with several sets of options";
     if (enqueue->kernel->shares_memory)
         return "it uses shared virtual memory";
-    return enqueue->has_offset ? "it is launched with a global offset" : NULL;
+    return layer_is_bypassed() ? "an extension may set its arguments, unseen by honecc" : NULL;
+}
+
+// Launches of one kernel whose sizes lie within a factor of two can share a variant.
+static Hash class_of(const Enqueue *enqueue, const char *device) {
+    const Kernel *kernel = enqueue->kernel;
+    Range range = enqueue->range;
+    int exponent;
+    frexp(range_items(&range), &exponent);
+    range.global[0] = (size_t)exponent;
+    range.global[1] = range.global[2] = 0;
+    Hash key = launch_key(kernel->program ? kernel->program->hash : 0, kernel->name, &range);
+    return hash_text(hash_text(key, device), unsupported_reason(enqueue));
 }
 
 static void describe(const Enqueue *enqueue, const char *stem, const char *device) {
@@ -73,6 +91,7 @@ static void describe(const Enqueue *enqueue, const char *stem, const char *devic
                                "program", json_sprintf(HASH_FORMAT, program ? program->hash : 0),
                                "device", device, "range", range_json(&enqueue->range), "options",
                                buffer_text(&options), "obstacle", unsupported_reason(enqueue));
+    json_object_set_new(object, "class", json_sprintf(HASH_FORMAT, class_of(enqueue, device)));
     buffer_release(&options);
     char *path = text_format("%s.json", stem), *source = text_format("%s.cl", stem);
     const char *content = program ? program->source : "";
@@ -83,17 +102,14 @@ static void describe(const Enqueue *enqueue, const char *stem, const char *devic
     json_decref(object);
 }
 
-// Returns false if the capture must be put off. A capture waits for the earlier launches, which
-// would never end if one of them waits for a user event.
-static bool capture_if_wanted(const Enqueue *enqueue, const char *stem) {
+static void capture_if_wanted(const Enqueue *enqueue, const char *stem) {
     char *wanted = text_format("%s.wanted", stem);
     Buffer kinds = {0};
-    bool later = file_read(wanted, MOST_ARGUMENTS, &kinds, &(Error){0}) && layer_has_open_events();
-    if (!later && unlink(wanted) == 0 && kinds.size == (size_t)enqueue->kernel->argument_count)
+    if (file_read(wanted, MOST_ARGUMENTS, &kinds, &(Error){0}) && unlink(wanted) == 0 &&
+        kinds.size == (size_t)enqueue->kernel->argument_count)
         snapshot_take(enqueue, stem, buffer_text(&kinds));
     buffer_release(&kinds);
     free(wanted);
-    return !later;
 }
 
 struct TimedLaunch *timing_begin(const Enqueue *enqueue) {
@@ -110,24 +126,16 @@ struct TimedLaunch *timing_begin(const Enqueue *enqueue) {
                                       : 0);
 
     pthread_mutex_lock(&recorder.lock);
-    int state = index_get(&recorder.seen, timed->key);
-    if (recorder.waits_at_exit && !recorder.seen.count)
-        atexit(timing_wait);
     char *stem = NULL;
-    if (state != KIND_DONE && recorder.seen.count < MOST_KINDS)
+    if (index_get(&recorder.seen, timed->key) < 0 && recorder.seen.count < MOST_KINDS) {
         stem = text_format("%s/" HASH_FORMAT, recorder.folder, timed->key);
-    if (stem && state < 0) {
         describe(enqueue, stem, device);
-        index_put(&recorder.seen, timed->key, KIND_DESCRIBED);
+        index_put(&recorder.seen, timed->key, 0);
     }
     pthread_mutex_unlock(&recorder.lock);
-    // A capture waits for the queue, whose callbacks may launch kernels, so it must not hold the
-    // lock.
-    if (stem && capture_if_wanted(enqueue, stem)) {
-        pthread_mutex_lock(&recorder.lock);
-        index_put(&recorder.seen, timed->key, KIND_DONE);
-        pthread_mutex_unlock(&recorder.lock);
-    }
+    // A driver may run callbacks within a capture's calls, and those may launch kernels.
+    if (stem)
+        capture_if_wanted(enqueue, stem);
     free(stem);
     free(device);
     return timed;

@@ -75,11 +75,12 @@ typedef struct {
     int steps;
 } ArgumentWriter;
 
-static bool make_content(const ArgumentWriter *writer, const json_t *entry,
+// `index` is the argument's.
+static bool make_content(const ArgumentWriter *writer, const json_t *entry, int index,
                          const ElementType *element, size_t count, Buffer *content, Error *error) {
     const char *fill_type = text_at(entry, "FillType", "Constant");
     if (is_keyword(fill_type, "Constant") || is_keyword(fill_type, "Random"))
-        return fill(entry, element, count, (int)json_array_size(writer->arguments), content, error);
+        return fill(entry, element, count, index, content, error);
     if (!is_keyword(fill_type, "BinaryRaw"))
         return error_set(
             error, ERROR_USAGE,
@@ -87,7 +88,7 @@ static bool make_content(const ArgumentWriter *writer, const json_t *entry,
             "Constant, Random or BinaryRaw",
             fill_type);
     char *path = path_join(writer->problem->folder, text_at(entry, "DataSource", ""));
-    bool read = file_read(path, (size_t)CAPTURE_MEBIBYTES << 20, content, error);
+    bool read = file_read(path, (size_t)ARGUMENT_MEBIBYTES << 20, content, error);
     size_t size = count * element->bytes;
     if (read && content->size != size)
         read = error_set(error, ERROR_USAGE, "%s has %zu bytes, and not %zu", path, content->size,
@@ -136,9 +137,9 @@ static bool add_argument(ArgumentWriter *writer, const json_t *entry, int *float
         return error_context(error, "Size");
     size_t size = count * element->bytes;
     writer->bytes += size;
-    if (writer->bytes > (size_t)CAPTURE_MEBIBYTES << 20)
+    if (writer->bytes > (size_t)ARGUMENT_MEBIBYTES << 20)
         return error_set(error, ERROR_USAGE, "the arguments hold more than %d MiB",
-                         CAPTURE_MEBIBYTES);
+                         ARGUMENT_MEBIBYTES);
     *float_bytes = element->floating ? (int)element->bytes : 0;
     if (local) {
         describe_argument(writer, ARGUMENT_LOCAL, -1, size, &(Buffer){0});
@@ -146,7 +147,8 @@ static bool add_argument(ArgumentWriter *writer, const json_t *entry, int *float
     }
 
     Buffer content = {0};
-    bool made = make_content(writer, entry, element, count, &content, error);
+    bool made = make_content(writer, entry, (int)json_array_size(writer->arguments), element, count,
+                             &content, error);
     if (made && scalar)
         describe_argument(writer, ARGUMENT_VALUE, -1, size, &content);
     else if (made)
@@ -190,6 +192,72 @@ static bool write_baseline(Problem *problem, const char *stem, Error *error) {
     return written;
 }
 
+// Returns the index of the argument that is a buffer and has this name, or -1.
+static int find_target(const ArgumentWriter *writer, const char *name) {
+    const json_t *arguments = json_object_get(writer->problem->kernel, "Arguments");
+    for (size_t i = 0; name && i < json_array_size(arguments); i++)
+        if (text_equal(text_at(json_array_get(arguments, i), "Name", NULL), name) &&
+            is_keyword(text_at(json_array_get(arguments, i), "MemoryType", ""), "Vector"))
+            return (int)i;
+    return -1;
+}
+
+static bool write_expected(const ArgumentWriter *writer, const json_t *entry, int target,
+                           json_int_t memory, Error *error) {
+    const json_t *declared =
+        json_array_get(json_object_get(writer->problem->kernel, "Arguments"), (size_t)target);
+    const ElementType *element = element_named(text_at(declared, "Type", ""), &(size_t){0});
+    size_t size = (size_t)json_integer_value(
+        json_object_get(json_array_get(writer->arguments, (size_t)target), "size"));
+    char *path = text_format("%s.%lld.expected", writer->stem, memory);
+    Buffer content = {0};
+    bool done = element && make_content(writer, entry, target, element, size / element->bytes,
+                                        &content, error);
+    if (done)
+        done = file_write(path, content.data, content.size, error);
+    buffer_release(&content);
+    free(path);
+    return done;
+}
+
+// The defaults are those of KTT, from which the format has these keys.
+static bool add_reference(ArgumentWriter *writer, const json_t *entry, Error *error) {
+    int target = find_target(writer, text_at(entry, "TargetName", NULL));
+    if (target < 0)
+        return error_set(error, ERROR_USAGE, "its TargetName is not the Name of a Vector");
+    int method = text_index(
+        text_at(entry, "ValidationMethod", "SideBySideComparison"),
+        LIST("AbsoluteDifference", "SideBySideComparison", "SideBySideRelativeComparison"));
+    if (method < 0)
+        return error_set(error, ERROR_USAGE,
+                         "its ValidationMethod must be AbsoluteDifference, SideBySideComparison or "
+                         "SideBySideRelativeComparison");
+    double threshold = 1e-4;
+    if (!problem_number(entry, "ValidationThreshold", &threshold, error))
+        return false;
+    if (!(threshold >= 0 && isfinite(threshold)))
+        return error_set(error, ERROR_USAGE, "its ValidationThreshold must be 0 or more");
+    json_int_t memory = json_integer_value(
+        json_object_get(json_array_get(writer->arguments, (size_t)target), "memory"));
+    json_object_update_new(
+        json_array_get(writer->memories, (size_t)memory),
+        json_pack("{s:i,s:f}", "validation", VALIDATION_SUM + method, "threshold", threshold));
+    return write_expected(writer, entry, target, memory, error);
+}
+
+static bool add_references(ArgumentWriter *writer, Error *error) {
+    const json_t *references = json_object_get(writer->problem->kernel, "ReferenceArguments");
+    if (references && (!json_is_array(references) ||
+                       json_array_size(references) > json_array_size(writer->memories)))
+        return error_set(
+            error, ERROR_USAGE,
+            "ReferenceArguments must be a list, with at most one item for each Vector");
+    for (size_t i = 0; i < json_array_size(references); i++)
+        if (!add_reference(writer, json_array_get(references, i), error))
+            return error_context(error, "reference argument %zu", i + 1);
+    return true;
+}
+
 static bool add_arguments(ArgumentWriter *writer, int *float_bytes, Error *error) {
     const json_t *arguments = json_object_get(writer->problem->kernel, "Arguments");
     if (!json_array_size(arguments) || json_array_size(arguments) > MOST_ARGUMENTS)
@@ -198,7 +266,7 @@ static bool add_arguments(ArgumentWriter *writer, int *float_bytes, Error *error
     for (size_t i = 0; i < json_array_size(arguments); i++)
         if (!add_argument(writer, json_array_get(arguments, i), &float_bytes[i], error))
             return error_context(error, "argument %zu", i + 1);
-    return true;
+    return add_references(writer, error);
 }
 
 bool t1_capture_arguments(Problem *problem, const char *stem, int *float_bytes, Error *error) {

@@ -1,0 +1,91 @@
+// Fills the cache from which the layer loads variants (opencl/layer/binaries.c).
+#include "opencl/device/driver.h"
+#include "opencl/protocol.h"
+#include "util/file.h"
+#include "util/hash.h"
+#include "util/memory.h"
+#include "util/path.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+// A build in the background has little of a busy machine, and so needs a generous time.
+enum { REQUEST_LIMIT = 64 << 20, LIMIT_SECONDS = 3600, KEPT_DAYS = 60 };
+
+static void remove_unused(const char *folder) {
+    Strings names = {0};
+    folder_list(folder, &names);
+    for (int i = 0; i < names.count; i++) {
+        char *path = path_join(folder, names.items[i]);
+        if ((double)time(NULL) - file_changed_at(path) > KEPT_DAYS * 24.0 * 3600)
+            unlink(path);
+        free(path);
+    }
+    strings_release(&names);
+}
+
+static bool add_binary(cl_program program, Buffer *entry, Error *error) {
+    size_t size = 0;
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    char *binary = memory_new(size, 1);
+    bool has_binary = size && clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary,
+                                               (void *)&binary, NULL) == CL_SUCCESS;
+    if (has_binary) {
+        Hash hash = hash_bytes(0, binary, size);
+        buffer_append(entry, &(char){CACHED_BINARY}, 1);
+        buffer_append(entry, binary, size);
+        buffer_append(entry, &hash, sizeof hash);
+    }
+    free(binary);
+    return has_binary || error_set(error, ERROR_MACHINE, "the driver gives no binary of it");
+}
+
+static bool build(json_t *head, const char *source, Buffer *entry, Error *error) {
+    const char *name, *options, *form;
+    if (json_unpack(head, "{s:s,s:s,s:s}", "device", &name, "options", &options, "form", &form) !=
+        0)
+        return error_set(error, ERROR_PROJECT, "its build options are not UTF-8");
+    setenv("POCL_BINARY_SPECIALIZE_WG", form, true);
+    cl_device_id device = driver_device_named(name);
+    cl_context context = device ? clCreateContext(NULL, 1, &device, NULL, NULL, NULL) : NULL;
+    if (!context)
+        return error_set(error, ERROR_MACHINE, "a second process cannot open its device");
+    cl_program program = driver_build(context, device, source, options, error);
+    return program && add_binary(program, entry, error);
+}
+
+static bool build_into(const Buffer *request, const char *result, Error *error) {
+    const char *text = buffer_text(request);
+    size_t length = strcspn(text, "\n");
+    json_t *head = json_loadb(text, length, 0, NULL);
+    Buffer entry = {0};
+    alarm(LIMIT_SECONDS);
+    if (!build(head, text + length, &entry, error))
+        buffer_format(&entry, "%c%s", CACHED_FAILURE, error->message);
+    bool saved = file_replace(result, entry.data, entry.size, error);
+    buffer_release(&entry);
+    json_decref(head);
+    return saved;
+}
+
+// The lock lasts as long as the process.
+bool builder_run(const char *request, const char *result, bool in_background, Error *error) {
+    Buffer text = {0};
+    bool done = file_read(request, REQUEST_LIMIT, &text, error);
+    unlink(request);
+    char *folder = path_parent(result);
+    int lock = in_background ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+    if (lock >= 0)
+        flock(lock, LOCK_EX);
+    if (done && !file_exists(result))
+        done = build_into(&text, result, error);
+    remove_unused(folder);
+    free(folder);
+    buffer_release(&text);
+    return done;
+}

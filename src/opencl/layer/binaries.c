@@ -1,0 +1,224 @@
+// Gets the programs of variants from a cache of binaries, which honecc-device fills.
+//
+// A build takes up to seconds, and a driver may hold one lock for all of its builds. So the
+// application's process never compiles a variant: it only loads one, which takes a millisecond.
+#include "opencl/layer/layer.h"
+#include "opencl/protocol.h"
+#include "util/cancel.h"
+#include "util/file.h"
+#include "util/memory.h"
+#include "util/path.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+// An application that launches at ever new sizes gets no more than MOST_BINARIES for each of its
+// own.
+enum { BINARY_LIMIT = 1 << 30, MOST_BINARIES = 64, POCL_SMALL_GRID = 65535 };
+static const double poll_seconds = 0.05;
+// A failure may have been the machine's, so the build is tried again after this time.
+static const double retry_seconds = 3600;
+
+#define NOT_BUILT "their variants cannot be built"
+
+struct VariantProgram {
+    const Variant *variant;
+    cl_device_id device;
+    Hash form;
+    char *path; // in the cache
+    cl_program program;
+    const char *reason; // why there will be no program, or NULL
+    double next_poll;
+};
+
+static bool has_small_grid(const Range *range) {
+    return range->global[0] < POCL_SMALL_GRID && range->global[1] < POCL_SMALL_GRID &&
+           range->global[2] < POCL_SMALL_GRID;
+}
+
+Hash binaries_form(const VariantUse *use) {
+    Hash hash = 2 * (Hash)use->has_offset + has_small_grid(use->range);
+    return hash_bytes(hash, use->range->local, sizeof use->range->local);
+}
+
+// PoCL compiles a kernel again at its first launch in each form, unless the binary has that form.
+// This is how its POCL_BINARY_SPECIALIZE_WG names one.
+static json_t *describe_form(const VariantUse *use) {
+    const size_t *sides = use->range->local;
+    if (!*sides)
+        return json_string("");
+    return json_sprintf("%zu-%zu-%zu%s%s", sides[0], sides[1] ? sides[1] : 1,
+                        sides[2] ? sides[2] : 1, use->has_offset ? "" : "-goffs0",
+                        has_small_grid(use->range) ? "-smallgrid" : "");
+}
+
+// A request is a line of JSON, and then the source, which need not be UTF-8.
+static void write_request(const Program *program, const VariantUse *use, Buffer *request) {
+    json_t *head = json_pack("{s:s,s:s,s:o}", "device", use->entry->device, "options",
+                             program->options, "form", describe_form(use));
+    char *line = json_dumps(head, JSON_COMPACT | JSON_SORT_KEYS);
+    const char *source = use->variant->source ? use->variant->source : program->source;
+    buffer_format(request, "%s\n", line ? line : "");
+    macros_add_guards(program, use->entry, request);
+    buffer_add(request, source + text_bom_size(source));
+    free(line);
+    json_decref(head);
+}
+
+bool binaries_are_awaited(void) {
+    return getenv(WAIT_VARIABLE) != NULL;
+}
+
+// In the background the builder is no child of the application's, and holds none of its files open.
+static void run_builder(char *request, char *result) {
+    Dl_info own = {0};
+    dladdr((const void *)&below, &own);
+    char *folder = path_parent(own.dli_fname), *builder = path_join(folder, "honecc-device");
+    char *script = binaries_are_awaited() ? "exec \"$0\" --build \"$@\""
+                                          : "nice -n 19 \"$0\" --build-later \"$@\" &";
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i <= STDERR_FILENO; i++)
+        posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    pid_t shell;
+    if (posix_spawn(&shell, "/bin/sh", &actions, NULL,
+                    (char *const[]){"sh", "-c", script, builder, request, result, NULL},
+                    environ) == 0)
+        (void)TEMP_FAILURE_RETRY(waitpid(shell, NULL, 0));
+    posix_spawn_file_actions_destroy(&actions);
+    free(builder);
+    free(folder);
+}
+
+static bool request_build(const Buffer *request, char *result) {
+    char *path = text_format("%s.%d.request", result, gettid());
+    bool written = folder_make_above(path, &(Error){0}) &&
+                   file_write(path, request->data, request->size, &(Error){0});
+    if (written)
+        run_builder(path, result);
+    free(path);
+    return written;
+}
+
+// Returns NULL if the file is damaged, or the driver no longer takes it.
+static cl_program load_binary(const Program *program, cl_device_id device, const Buffer *content) {
+    Hash hash;
+    if (content->size <= 1 + sizeof hash)
+        return NULL;
+    const unsigned char *binary = (const unsigned char *)content->data + 1;
+    size_t size = content->size - 1 - sizeof hash;
+    memcpy(&hash, binary + size, sizeof hash);
+    if (hash != hash_bytes(0, binary, size))
+        return NULL;
+    cl_context context = NULL;
+    below->clGetProgramInfo(program->handle, CL_PROGRAM_CONTEXT, sizeof(cl_context),
+                            (void *)&context, NULL);
+    cl_program loaded =
+        below->clCreateProgramWithBinary(context, 1, &device, &size, &binary, NULL, NULL);
+    if (!loaded ||
+        below->clBuildProgram(loaded, 1, &device, program->options, NULL, NULL) == CL_SUCCESS)
+        return loaded;
+    below->clReleaseProgram(loaded);
+    return NULL;
+}
+
+// Returns false if the cache holds nothing of use. Reading a binary marks it as recently used.
+static bool read_cache(const Program *program, const char *kernel, struct VariantProgram *built) {
+    Buffer content = {0};
+    if (!file_exists(built->path))
+        return false;
+    file_read(built->path, BINARY_LIMIT, &content, &(Error){0});
+    if (*buffer_text(&content) == CACHED_BINARY) {
+        built->program = load_binary(program, built->device, &content);
+        utimensat(AT_FDCWD, built->path, NULL, 0);
+    } else if (*buffer_text(&content) == CACHED_FAILURE &&
+               (double)time(NULL) - file_changed_at(built->path) < retry_seconds) {
+        fprintf(stderr, "honecc: warning: %s runs untuned, since %s; tune again\n", kernel,
+                content.data + 1);
+        built->reason = NOT_BUILT;
+    }
+    buffer_release(&content);
+    if (built->program || built->reason)
+        return true;
+    unlink(built->path);
+    return false;
+}
+
+static void start(const Program *program, const VariantUse *use, struct VariantProgram *built) {
+    Buffer request = {0};
+    write_request(program, use, &request);
+    Hash key = macros_hash_driver_options(hash_bytes(0, request.data, request.size));
+    char *name = text_format("kernels/" HASH_FORMAT, key);
+    built->path = path_of_cache(name);
+    bool is_cached = built->path && read_cache(program, use->entry->kernel, built);
+    if (!is_cached && (!built->path || !request_build(&request, built->path)))
+        built->reason =
+            "their variants need a cache folder that can be written: set XDG_CACHE_HOME";
+    else if (!is_cached && binaries_are_awaited() &&
+             !read_cache(program, use->entry->kernel, built))
+        built->reason = NOT_BUILT;
+    free(name);
+    buffer_release(&request);
+}
+
+static struct VariantProgram *find(Program *program, const VariantUse *use, Hash form) {
+    for (int i = 0; i < program->variant_count; i++) {
+        struct VariantProgram *built = &program->variants[i];
+        if (built->variant == use->variant && built->device == use->device && built->form == form)
+            return built;
+    }
+    return NULL;
+}
+
+static cl_program get_locked(Program *program, const VariantUse *use, Hash form,
+                             const char **reason) {
+    struct VariantProgram *built = find(program, use, form);
+    if (built && (built->program || built->reason)) {
+        *reason = built->reason;
+        return built->program;
+    }
+    if (callback_is_running() || (!built && program->variant_count == MOST_BINARIES)) {
+        *reason = callback_is_running()
+                      ? "they come from an event's callback, where no variant may be loaded"
+                      : "they have too many different sizes";
+        return NULL;
+    }
+    if (!built) {
+        built = APPEND(program->variants, program->variant_count);
+        *built =
+            (struct VariantProgram){.variant = use->variant, .device = use->device, .form = form};
+        start(program, use, built);
+    } else if (clock_now() >= built->next_poll) {
+        built->next_poll = clock_now() + poll_seconds;
+        read_cache(program, use->entry->kernel, built);
+    }
+    *reason = built->reason ? built->reason : BEING_BUILT;
+    return built->program;
+}
+
+cl_program binaries_get(Program *program, const VariantUse *use, Hash form, const char **reason) {
+    pthread_mutex_lock(&program->lock);
+    cl_program built = get_locked(program, use, form, reason);
+    pthread_mutex_unlock(&program->lock);
+    return built;
+}
+
+void binaries_forget(Program *program) {
+    for (int i = 0; i < program->variant_count; i++) {
+        if (program->variants[i].program)
+            below->clReleaseProgram(program->variants[i].program);
+        free(program->variants[i].path);
+    }
+    free(program->variants);
+}

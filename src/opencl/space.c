@@ -17,7 +17,7 @@ enum {
     MOST_SITES = 16,
     LEAST_STENCIL_READS = 3,
     MOST_PADDING = 64,
-    SURE_PRESETS = 7
+    SURE_PRESETS = 8
 };
 
 // A variant computes indices into the launch and into a staged buffer as ints.
@@ -485,15 +485,14 @@ static void set_preset_knobs(const KernelSpace *kernel, const char *prefix, cons
 #define KNOWN "constant=*;restrict=on;"
 
 // Each PREFIX=VALUE of a preset sets all knobs whose names start with the prefix.
-static const char *const *const group_presets =
-    LIST("group.x=256;group.y=1;group.z=1", "group.x=1;group.y=256;group.z=1");
+static const char *const *const group_presets = LIST(
+    "group.x=256;group.y=1;group.z=1", "group.x=1;group.y=256;group.z=1", "group.x=16;group.y=16");
 static const char *const *const other_presets = LIST(
     KNOWN "items.x=16;merge=4", KNOWN "items.x=16;items.y=4", KNOWN "loop=all",
     KNOWN "items.x=64;group.x=4", KNOWN "items.x=4;merge=16",
     KNOWN "items.y=16;group.x=1;group.y=16", KNOWN "loop=all;if=on;items.x=8;group.x=32;group.y=1",
     KNOWN "loop=written;if=on;group.x=256;group.y=1;group.z=1",
-    KNOWN "loop=all;group.x=16;group.y=16;memory=constant;memory=local, radius 2",
-    "group.x=16;group.y=16");
+    KNOWN "loop=all;group.x=16;group.y=16;memory=constant;memory=local, radius 2");
 
 static void add_presets(KernelSpace *kernel, const char *const *presets) {
     for (; *presets; presets++) {

@@ -12,6 +12,8 @@
 enum { AMPLE_ROUNDS = 20 };
 static const double precision = 0.01, least_measuring_seconds = 0.5, inspection_seconds = 1.5;
 
+static const double long_launch_seconds = 0.25;
+
 static bool settle(void *self, Point *point) {
     const KernelSetting *setting = &((KernelSubject *)self)->setting;
     return setting->settle(setting->self, point);
@@ -54,23 +56,31 @@ static bool build(void *self, const Point *point, Built *built, Error *error) {
     return done;
 }
 
-// Launches both sides in a random order, in the process that has built side B.
-static bool launch_both(DeviceClient *client, KernelCandidate *const sides[2], Pair *pair,
-                        Error *error) {
+// A long launch varies little, and a search has no time to repeat it for every race.
+static bool is_long_and_known(const KernelCandidate *candidate) {
+    return candidate->seconds.count >= 2 && candidate->seconds.mean > long_launch_seconds;
+}
+
+// Launches both sides in a random order, in the process that has built side B. If `recalls_a`, side
+// A costs what it has so far.
+static bool launch_both(DeviceClient *client, KernelCandidate *const sides[2], bool recalls_a,
+                        Pair *pair, Error *error) {
     double started = clock_now();
     int process = sides[SIDE_B]->process < 0 ? 0 : sides[SIDE_B]->process;
     int first = random_below(&(Random){(uint64_t)(started * 1e9)}, 2);
     for (int turn = 0; turn < 2 && !pair->fault.rejection; turn++) {
         pair->faulty = turn == first ? SIDE_A : SIDE_B;
         KernelCandidate *candidate = sides[pair->faulty];
-        if (!candidate->fault.rejection &&
-            !device_client_launch(client, &process, &candidate->variant, &pair->costs[pair->faulty],
-                                  &candidate->fault, error))
+        if (recalls_a && pair->faulty == SIDE_A)
+            pair->costs[SIDE_A] = candidate->seconds.mean;
+        else if (!candidate->fault.rejection &&
+                 !device_client_launch(client, &process, &candidate->variant,
+                                       &pair->costs[pair->faulty], &candidate->fault, error))
             return false;
         pair->fault = candidate->fault;
     }
     if (!pair->fault.rejection)
-        for (int side = SIDE_A; side <= SIDE_B; side++)
+        for (int side = recalls_a ? SIDE_B : SIDE_A; side <= SIDE_B; side++)
             sample_add(&sides[side]->seconds, pair->costs[side]);
     pair->seconds = clock_now() - started;
     return true;
@@ -81,8 +91,8 @@ static bool run_pair(void *self, int worker, void *const runnables[2], int workl
     (void)worker;
     (void)workload;
     return launch_both(((KernelSubject *)self)->client,
-                       (KernelCandidate *const[]){runnables[SIDE_A], runnables[SIDE_B]}, pair,
-                       error);
+                       (KernelCandidate *const[]){runnables[SIDE_A], runnables[SIDE_B]},
+                       is_long_and_known(runnables[SIDE_A]), pair, error);
 }
 
 typedef struct {
@@ -94,7 +104,7 @@ static bool run_fresh_pair(void *context, int workload, Pair *pair, Error *error
     (void)workload;
     FreshPair *fresh = context;
     KernelCandidate *const sides[2] = {&fresh->sides[SIDE_A], &fresh->sides[SIDE_B]};
-    return launch_both(fresh->client, sides, pair, error);
+    return launch_both(fresh->client, sides, false, pair, error);
 }
 
 bool kernel_subject_measure(DeviceClient *client, const Variant *against, const Variant *variant,

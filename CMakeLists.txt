@@ -73,7 +73,7 @@ if(OPENCL AND OPENCL_HEADERS)
   file(GLOB layer_sources CONFIGURE_DEPENDS src/opencl/layer/*.c)
   add_library(honecc-layer MODULE ${layer_sources} src/recipe/kernels.c src/recipe/variant.c src/util/json.c
               src/util/cancel.c src/ast/lexer.c src/toolchain/response_file.c ${injected_base})
-  target_link_libraries(honecc-layer jansson ${XXHASH} Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(honecc-layer jansson ${XXHASH} m Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(honecc-layer PRIVATE LINKER:--exclude-libs,ALL,--no-undefined,-z,nodelete)
   set_target_properties(honecc-layer PROPERTIES C_VISIBILITY_PRESET hidden)
 endif()

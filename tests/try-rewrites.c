@@ -81,7 +81,6 @@ int main(int argc, char **argv) {
     client.device = devices.items;
     if (done)
         done = kernel_read(&capture, client.device, &analysis, &error);
-    client.source = analysis.is_linked ? analysis.plain : NULL;
     if (done)
         done = device_client_open(&client, &fault, &error) && !fault.rejection;
     if (done && argc > 3)

@@ -53,7 +53,7 @@ static const Option options[] = {
     {"apply", FOR_OMP, VALUE_NONE, false, "", "change the sources, besides printing the patch"},
     {"timeline", FOR_OMP, VALUE_TEXT, false, "FILE", "with trace: write the events there, for Perfetto"},
     {"device", FOR_CL, VALUE_TEXT, false, "NAME", "its number or a part of its name, or all (default: the application's)"},
-    {"wait", FOR_CL, VALUE_NONE, false, "", "with run: wait for tuned kernels that are yet to be built"},
+    {"wait", FOR_CL, VALUE_NONE, false, "", "with run: take tuned kernels from the first launch, also if they must be built"},
     {"out", FOR_CL, VALUE_TEXT, false, "FILE", "with SPEC.json: where the T4 results go; also -o FILE"},
     {"evals", FOR_SIMULATE, VALUE_WORD, false, "N", "tries in each search (default 100)"},
     {"repeats", FOR_SIMULATE, VALUE_WORD, false, "N", "searches to average over (default 20)"},

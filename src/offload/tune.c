@@ -90,7 +90,9 @@ static void make_space(ClauseTuning *tuning, Patch *patch, bool fast_math) {
             if (kernel->kind != DIRECTIVE_KERNEL || !kernel->reached)
                 continue;
             const TraceSite *site = trace_find(trace, source->path, kernel->line, "");
-            if (!site || site->kernels.seconds < least_share * trace->sum.kernels.seconds)
+            // On any other device than the host, OMPT times only the submission of a kernel.
+            if (!site || (trace_is_on_host(trace) &&
+                          site->kernels.seconds < least_share * trace->sum.kernels.seconds))
                 continue;
             const char *obstacle = loop_nest_blocker(&tuning->effects, source, kernel, fast_math);
             char *place = program_effects_place(&tuning->effects, source, kernel->start);

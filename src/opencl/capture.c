@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum { SOURCE_LIMIT = 16 << 20 };
@@ -133,6 +134,18 @@ Hash capture_hash(const Capture *capture) {
         free(memory);
     }
     return hash;
+}
+
+void capture_split_parts(const char *source, Strings *parts) {
+    if (!text_starts(source, PART_LINE))
+        strings_add_each(parts, "", source, NULL);
+    while (text_starts(source, PART_LINE) && strchr(source, '\n')) {
+        const char *options = source + strlen(PART_LINE), *text = strchr(source, '\n') + 1;
+        const char *next = strstr(text, "\n" PART_LINE);
+        source = next ? next + 1 : strchr(text, '\0');
+        strings_adopt(parts, text_slice(options, (size_t)(text - 1 - options)));
+        strings_adopt(parts, text_slice(text, (size_t)(source - text)));
+    }
 }
 
 size_t capture_bytes(const Capture *capture) {

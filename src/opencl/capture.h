@@ -48,6 +48,10 @@ char *capture_memory_path(const Capture *capture, int memory);
 
 // Hashes the launch, its arguments and all their content.
 Hash capture_hash(const Capture *capture);
+// Adds the options and the text of each part of a linked program's source, in turn. Any other
+// source is one part without options.
+void capture_split_parts(const char *source, Strings *parts);
+
 // Returns the size of all its memories.
 size_t capture_bytes(const Capture *capture);
 bool captured_args_overlap(const CapturedArg *a, const CapturedArg *b);

@@ -63,10 +63,9 @@ static json_t *open_request(const DeviceClient *client, bool blind) {
     json_t *floats = json_array();
     for (int i = 0; i < client->capture->argument_count; i++)
         json_array_append_new(floats, json_integer(client->float_bytes[i]));
-    return json_pack("{s:s,s:i,s:f,s:b,s:o,s:s*,s:o}", "stem", client->capture->stem, "device",
+    return json_pack("{s:s,s:i,s:f,s:b,s:o,s:o}", "stem", client->capture->stem, "device",
                      blind ? 0 : client->device->index, "tolerance", client->tolerance, "blind",
-                     blind, "floats", floats, "source", client->source, "range",
-                     range_json(&client->capture->range));
+                     blind, "floats", floats, "range", range_json(&client->capture->range));
 }
 
 static bool start_and_open(const DeviceClient *client, RpcPeer *peer, Buffer *answer, Fault *fault,

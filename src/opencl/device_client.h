@@ -25,7 +25,6 @@ typedef struct {
     const Device *device;
     double tolerance;
     const int *float_bytes; // for each argument; see ast/node.h
-    const char *source;     // stands for the application's, which is linked from parts; or NULL
 
     size_t largest_group; // the most items that a group of this kernel can have on the device
     double timeout;       // the seconds that one variant may take

@@ -429,9 +429,10 @@ static void write_variant(const KernelSpace *kernel, const Point *point, bool is
         (const char **)memory_new((size_t)kernel->analysis->tree.count, sizeof(char *));
     Rewrite rewrite = rewrite_at(kernel, point, marks);
     const Range *own = &rewrite.capture->range;
-    bool is_reshaped = rewrite.items[0] * rewrite.items[1] > 1 ||
-                       memcmp(own->local, rewrite.range.local, sizeof own->local) != 0;
-    rewrite.takes_size |= is_general && is_reshaped && can_pad(kernel->analysis, own);
+    bool is_regrouped = memcmp(own->local, rewrite.range.local, sizeof own->local) != 0;
+    if (is_general)
+        rewrite.takes_size |= rewrite.items[0] * rewrite.items[1] > 1 ||
+                              (is_regrouped && can_pad(kernel->analysis, own));
     *variant = (Variant){.range = rewrite.range, .groups = rewrite.groups};
     if (rewrite.takes_size)
         memcpy(variant->items, rewrite.items, sizeof variant->items);

@@ -107,12 +107,10 @@ static bool run_fresh_pair(void *context, int workload, Pair *pair, Error *error
     return launch_both(fresh->client, sides, false, pair, error);
 }
 
-bool kernel_subject_measure(DeviceClient *client, const Variant *against, const Variant *variant,
-                            double seconds, Comparison *comparison, Error *error) {
+bool kernel_subject_measure(DeviceClient *client, const Variant *variant, double seconds,
+                            Comparison *comparison, Error *error) {
     FreshPair fresh = {.client = client,
                        .sides = {{.variant.range = client->capture->range}, {.variant = *variant}}};
-    if (against)
-        fresh.sides[SIDE_A].variant = *against;
     Pair warm_up = {0};
     if (!run_fresh_pair(&fresh, 0, &warm_up, error))
         return false;
@@ -146,8 +144,8 @@ static bool measure_finalist(void *self, const Built *finalist, Comparison *comp
         return false;
     if (comparison->fault.rejection)
         return true;
-    return kernel_subject_measure(kernel->client, NULL, variant, measuring_seconds(kernel),
-                                  comparison, error);
+    return kernel_subject_measure(kernel->client, variant, measuring_seconds(kernel), comparison,
+                                  error);
 }
 
 static void note_rounding(const KernelSubject *kernel) {

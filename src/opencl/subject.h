@@ -46,6 +46,6 @@ void kernel_subject_release(KernelSubject *kernel);
 // Returns NULL for a trial that has not been built in this run.
 const KernelCandidate *kernel_subject_candidate(const KernelSubject *kernel, int trial);
 
-// Measures a variant against another on fresh launches, for about `seconds`. NULL is the original.
-bool kernel_subject_measure(DeviceClient *client, const Variant *against, const Variant *variant,
-                            double seconds, Comparison *comparison, Error *error);
+// Measures a variant against the original on fresh launches, for about `seconds`.
+bool kernel_subject_measure(DeviceClient *client, const Variant *variant, double seconds,
+                            Comparison *comparison, Error *error);

@@ -249,8 +249,7 @@ static bool measure_winners_on(const AppTuning *tuning, DeviceClient *client, in
         } else if (usable) {
             const Variant *variant = &entry_for(tuning, client->capture, result->device)->variant;
             Comparison comparison;
-            if (!kernel_subject_measure(client, NULL, variant, cross_device_seconds, &comparison,
-                                        error))
+            if (!kernel_subject_measure(client, variant, cross_device_seconds, &comparison, error))
                 return false;
             result->device_gains[on] = comparison.interval.gain;
         }
@@ -262,13 +261,8 @@ static bool measure_across_devices(const AppTuning *tuning, const HotLaunch *tar
     KernelResult *results = tuning->result->items + tuning->result->count - tuning->chosen_count;
     for (int on = 0; on < tuning->chosen_count; on++) {
         DeviceClient client = client_for(tuning, target, tuning->chosen[on]);
-        KernelAnalysis analysis = {0};
-        if (text_starts(target->capture.source, PART_LINE) &&
-            kernel_read(&target->capture, client.device, &analysis, &(Error){0}))
-            client.source = analysis.plain;
         bool done = measure_winners_on(tuning, &client, on, results, error);
         device_client_close(&client);
-        kernel_analysis_release(&analysis);
         if (!done)
             return false;
     }

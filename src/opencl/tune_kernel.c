@@ -8,14 +8,14 @@
 #include <math.h>
 
 // A search needs this long, besides its launches of the original: as it replays that, and whole.
-static const double least_search_seconds = 6, replayed_launches = 20, whole_launches = 3;
+static const double least_search_seconds = 6, replayed_launches = 20, whole_launches = 6;
 
 // A slice is not halved once it is this short.
 static const double slice_seconds = 0.04;
 // It must still fill the device when a variant does many items in each work-item.
 enum { LEAST_SLICE_SIDE = 64, ITEMS_FOR_A_UNIT = 8192 };
 
-static const double general_seconds = 0.5;
+static const double general_seconds = 0.5, long_launch_seconds = 0.1;
 
 // A kernel would do other work in a slice if it knew the launch's size, and might wait for ever if
 // its groups depended on each other.
@@ -79,6 +79,16 @@ static const Point *winning_point(const KernelSearch *search) {
     return &search->subject.search.history.trials[search->subject.winner].point;
 }
 
+// Sets the fault unless one launch of the variant is right, and faster than one of the original.
+static bool try_once(KernelSearch *search, const Variant *variant, Fault *fault, Error *error) {
+    double seconds;
+    if (!device_client_launch(&search->client, &(int){0}, variant, &seconds, fault, error))
+        return false;
+    if (!fault->rejection && seconds >= search->client.seconds)
+        *fault = (Fault){.rejection = REJECTED_TIME, .detail = "it gains nothing"};
+    return true;
+}
+
 // Makes the winner's variant for the whole launch, or leaves it empty if it does not win there.
 static bool make_exact(KernelSearch *search, Variant *exact, Error *error) {
     const KernelSetting *setting = &search->subject.setting;
@@ -87,30 +97,26 @@ static bool make_exact(KernelSearch *search, Variant *exact, Error *error) {
     if (was_sliced && !open_whole(search, &fault, error))
         return false;
     setting->make(setting->self, winning_point(search), exact);
-    if (!was_sliced)
-        return true;
-    double seconds = INFINITY;
-    if (!fault.rejection &&
-        !device_client_launch(&search->client, &(int){0}, exact, &seconds, &fault, error))
+    if (was_sliced && !fault.rejection && !try_once(search, exact, &fault, error))
         return false;
-    if (fault.rejection || seconds >= search->client.seconds) {
-        progress_note("dropping the best candidate: on the whole launch, %s",
-                      fault.rejection ? fault.detail : "it gains nothing");
+    if (fault.rejection) {
+        progress_note("dropping the best candidate: on the whole launch, %s", fault.detail);
         variant_release(exact);
     }
     return true;
 }
 
-// The general variant must give the same buffers and gain, like the exact one. It is measured
-// against that, since the original may be very slow.
+// The general variant must give the same buffers and gain, like the exact one.
 static bool make_general(KernelSearch *search, TunedKernel *entry, Error *error) {
     if (!kernel_space_generalise(&search->space, winning_point(search), &entry->general) ||
         variant_hash(&entry->general) == variant_hash(&entry->variant))
         return true;
-    Comparison comparison;
-    bool done = kernel_subject_measure(&search->client, &entry->variant, &entry->general,
-                                       general_seconds, &comparison, error);
-    if (!done || comparison.fault.rejection || entry->gain * comparison.interval.low <= 1)
+    Comparison comparison = {0};
+    bool is_long = search->client.seconds > long_launch_seconds;
+    bool done = is_long ? try_once(search, &entry->general, &comparison.fault, error)
+                        : kernel_subject_measure(&search->client, &entry->general, general_seconds,
+                                                 &comparison, error);
+    if (!done || comparison.fault.rejection || (!is_long && comparison.interval.low <= 1))
         variant_release(&entry->general);
     return done;
 }
@@ -146,7 +152,6 @@ static bool search_variants(KernelSearch *search, KernelResult *result, TunedKer
     const KernelTuning *tuning = search->tuning;
     if (!kernel_read(tuning->client.capture, tuning->client.device, &search->analysis, error))
         return false;
-    search->client.source = search->analysis.is_linked ? search->analysis.plain : NULL;
     Fault fault;
     if (!open_replay(search, &fault, error))
         return false;

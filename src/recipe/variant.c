@@ -1,6 +1,7 @@
 #include "recipe/variant.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,10 @@ size_t variant_argument_size(const Variant *variant, int index, size_t size) {
 
 double range_items(const Range *range) {
     return (double)range->global[0] * (double)range->global[1] * (double)range->global[2];
+}
+
+int range_class(const Range *range) {
+    return ilogb(range_items(range) + 0.5);
 }
 
 // Without a group size, the driver chooses one that divides the range, which should then be round.

@@ -41,6 +41,8 @@ bool variant_fit_range(const Variant *variant, const Range *tuned, const Range *
 // Returns the bytes to set for an argument to which the application has given `size`.
 size_t variant_argument_size(const Variant *variant, int index, size_t size);
 double range_items(const Range *range);
+// Ranges whose numbers of items lie between the same powers of two have one class.
+int range_class(const Range *range);
 Hash range_hash(Hash hash, const Range *range);
 // "1024×768 in groups of 16×16". The caller frees it.
 char *range_describe(const Range *range);

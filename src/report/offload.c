@@ -38,10 +38,11 @@ static void add_totals(Buffer *text, const char *label, Totals totals, const cha
 
 static void add_devices(Buffer *text, const Trace *trace) {
     char *names = strings_join(&trace->devices, ", ");
-    buffer_format(text, "Device: %s%s\n", names,
-                  trace_is_on_host(trace)
-                      ? ", the host's own CPU. Bytes and copies apply to a GPU too; times do not."
-                      : "");
+    buffer_format(
+        text, "Device: %s%s\n", names,
+        trace_is_on_host(trace)
+            ? ", the host's own CPU. Bytes and copies apply to a GPU too; times do not."
+            : ". The times are those of submitting each copy and kernel, which may end later.");
     free(names);
 }
 

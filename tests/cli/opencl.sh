@@ -73,7 +73,7 @@ test_a_product_is_tuned_and_stays_right_at_a_size_never_seen() {
     assert_same "$OUT" "$TOP/expected"
     assert_stderr 'only 0 of 1 launches .* since their size'
     ./app product 272 1 >"$TOP/expected"
-    expect 0 honecc cl run -- ./app product 272 1
+    expect 0 honecc cl run --wait -- ./app product 272 1
     assert_same "$OUT" "$TOP/expected"
     assert_stderr_lacks honecc
     expect 2 honecc cl run -- ./app
@@ -147,6 +147,41 @@ test_a_variant_holds_only_its_kernel_and_goes_stale_with_a_header() {
     assert_tuned_alike 0 ./launches hard-to-rewrite.cl plain 8 5 includes
 }
 
+test_conditions_and_lines_mean_in_a_variant_what_they_do_to_the_driver() {
+    build_launches
+    use_oclgrind
+    local i
+    for i in {1..30}; do
+        printf '#ifndef H%d\n#define H%d\n#include "%d.h"\n#include "%d.h"\n#endif\n' "$i" "$i" $((i - 1)) $((i - 1)) >"$i.h"
+    done
+    printf '%s\n' '#pragma once' '#define CHECK true' >0.h
+    printf '%s\n' '#if 0' '#include "0.h"' '#endif' '#include "30.h"' '#ifndef EPS' '#endif' '#if CHECK && VERSION > 100' \
+        'KERNEL(tests) { PLACE out[y * 64 + x] = n + EPS; }' '#endif' >>hard-to-rewrite.cl
+    export OPTIONS='-D STEP=3 -DEPS=2e0f -D VERSION=__OPENCL_VERSION__'
+    capture_launches plain 8 5 tests
+    add_variants items.x=2
+    assert_tuned_alike 1 ./launches hard-to-rewrite.cl plain 8 5 tests
+
+    echo 'KERNEL(line) { PLACE out[y * 64 + x] = __LINE__; }' >>hard-to-rewrite.cl
+    expect 0 honecc cl tune --evals 1 -- ./launches hard-to-rewrite.cl plain 8 5 line
+    assert_stdout 'left alone, since .*__LINE__'
+    sed -i /include/d hard-to-rewrite.cl
+    rm "$TOP"/notes/*
+    capture_launches plain 8 5 line
+    add_variants group.x=2
+    assert_tuned_alike 1 ./launches hard-to-rewrite.cl plain 8 5 line
+}
+
+# One launch takes long enough for the search to replay only its first groups.
+# labels: plain
+test_the_winner_on_a_part_of_a_launch_becomes_a_variant_of_the_whole() {
+    cp "$TESTS"/../examples/opencl/* .
+    gcc -O2 app.c -lOpenCL -o app
+    POCL_MAX_PTHREAD_COUNT=1 expect 0 honecc cl tune --evals 1 --json -- ./app product 512 1
+    assert_json '.verdict == "gain"'
+    jq -e '.kernels[0] | .launch.global == [512, 512] and .tuned.global == [32, 512]' honecc-recipe/kernels.json
+}
+
 test_a_program_that_is_linked_from_parts_is_tuned() {
     build_launches
     use_oclgrind
@@ -186,6 +221,7 @@ test_the_original_runs_until_another_process_has_built_the_variant() {
     build_launches
     use_oclgrind
     plant_variant
+    export NO_CHILDREN=1
     ./launches hard-to-rewrite.cl plain 8 5 copy >expected
     expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
     assert_same "$OUT" expected
@@ -201,6 +237,34 @@ test_the_original_runs_until_another_process_has_built_the_variant() {
     XDG_CACHE_HOME=$PWD/expected expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
     assert_same "$OUT" expected
     assert_stderr 'set XDG_CACHE_HOME'
+}
+
+# Each variant writes other numbers than the original, and loops far less or far more.
+test_at_a_new_size_the_faster_of_variant_and_original_runs() {
+    build_launches
+    use_oclgrind
+    echo 'KERNEL(loops) { for (int i = 0; i < 100; i++) out[get_global_id(1) * 64 + get_global_id(0)] = i; }' >>hard-to-rewrite.cl
+    record_launches plain 8 5 loops
+    mkdir honecc-recipe
+    local trips launches order original
+    original=$(./launches hard-to-rewrite.cl plain 12 5 loops | tail -1)
+    while read -r trips launches order; do
+        rm -rf "$XDG_CACHE_HOME"
+        jq --arg source "kernel void loops(global int *in, global int *out, int n) { if (!get_global_id(1))
+            for (int i = 0; i < $trips; i++) out[get_global_id(0)] = -1; }" '(.range + {needs: [], source: [$source]}) as $variant |
+            {version: 2, kernels: [{kernel, device, program, launch: .range, tuned: $variant, general: $variant}]}' \
+            "$TOP"/notes/*.json >honecc-recipe/kernels.json
+        expect 0 honecc cl run --wait -- ./launches hard-to-rewrite.cl plain 8 5 loops
+        for _ in $(seq $((4 / launches))); do
+            # shellcheck disable=SC2046 # they are words
+            honecc cl run -- ./launches hard-to-rewrite.cl plain 12 5 $(yes loops | head -"$launches")
+        done >printed
+        assert_output_words "$order" sed -e /source/d -e "s/^$original$/original/" -e 's/^[0-9]*$/variant/' printed
+    done <<'END'
+1 1 original variant variant variant
+30000 1 original variant original original
+30000 4 original variant original original
+END
 }
 
 test_no_variant_runs_if_an_extension_may_set_arguments() {
@@ -241,7 +305,7 @@ test_launches_of_nearly_one_size_are_tuned_as_one() {
 test_a_launch_that_is_from_a_callback_or_must_wait_or_is_on_a_part_of_a_pool_is_captured() {
     build_launches
     local way
-    for way in callback pool waiting unflushed; do
+    for way in callback pool unordered unflushed; do
         rm -rf .honecc
         POCL_MAX_PTHREAD_COUNT=1 expect 0 honecc cl tune --evals 1 --json -- ./launches hard-to-rewrite.cl $way 8 5 copy
         assert_json '.candidates == 1 and .rejected == 0 and .kernels[0].left_alone == null'

@@ -77,13 +77,13 @@ static bool build_into(const Buffer *request, const char *result, Error *error) 
 bool builder_run(const char *request, const char *result, bool in_background, Error *error) {
     Buffer text = {0};
     bool done = file_read(request, REQUEST_LIMIT, &text, error);
-    unlink(request);
     char *folder = path_parent(result);
     int lock = in_background ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
     if (lock >= 0)
         flock(lock, LOCK_EX);
     if (done && !file_exists(result))
         done = build_into(&text, result, error);
+    unlink(request);
     remove_unused(folder);
     free(folder);
     buffer_release(&text);

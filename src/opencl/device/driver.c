@@ -1,6 +1,7 @@
 #include "opencl/device/driver.h"
 
-#include "opencl/protocol.h"
+#include "opencl/capture.h"
+#include "toolchain/response_file.h"
 #include "util/memory.h"
 
 #include <jansson.h>
@@ -54,12 +55,9 @@ static void quote_build_log(cl_program program, cl_device_id device, Error *erro
     free(log);
 }
 
-cl_program driver_build(cl_context context, cl_device_id device, const char *source,
-                        const char *options, Error *error) {
-    cl_int status;
-    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
-    if (program)
-        status = clBuildProgram(program, 1, &device, options, NULL, NULL);
+// Returns the program if `status` tells of success, and else releases it.
+static cl_program check_build(cl_program program, cl_device_id device, cl_int status,
+                              Error *error) {
     if (status == CL_SUCCESS)
         return program;
     error_set(error, ERROR_PROJECT, "its build fails with OpenCL's error %d", status);
@@ -68,6 +66,60 @@ cl_program driver_build(cl_context context, cl_device_id device, const char *sou
         clReleaseProgram(program);
     }
     return NULL;
+}
+
+static cl_program compile_part(cl_context context, cl_device_id device, const char *source,
+                               const char *macros, const char *options, Error *error) {
+    Strings words = {0};
+    Buffer all = {0};
+    response_split(macros, &words);
+    for (int i = 0; i < words.count; i++)
+        buffer_format(&all, strchr(words.items[i], ' ') ? "\"%s\" " : "%s ", words.items[i]);
+    buffer_add(&all, options);
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
+    if (program)
+        status =
+            clCompileProgram(program, 1, &device, buffer_text(&all), 0, NULL, NULL, NULL, NULL);
+    buffer_release(&all);
+    strings_release(&words);
+    return check_build(program, device, status, error);
+}
+
+static cl_program link_parts(cl_context context, cl_device_id device, const char *source,
+                             const char *options, Error *error) {
+    Strings parts = {0};
+    capture_split_parts(source, &parts);
+    cl_program *objects = (cl_program *)memory_new((size_t)parts.count, sizeof(cl_program));
+    int count = 0;
+    for (int i = 0; i < parts.count && i == 2 * count; i += 2) {
+        objects[count] =
+            compile_part(context, device, parts.items[i + 1], parts.items[i], options, error);
+        count += objects[count] != NULL;
+    }
+    cl_program program = NULL;
+    if (2 * count == parts.count) {
+        cl_int status;
+        program =
+            clLinkProgram(context, 1, &device, NULL, (cl_uint)count, objects, NULL, NULL, &status);
+        program = check_build(program, device, status, error);
+    }
+    for (int i = 0; i < count; i++)
+        clReleaseProgram(objects[i]);
+    free((void *)objects);
+    strings_release(&parts);
+    return program;
+}
+
+cl_program driver_build(cl_context context, cl_device_id device, const char *source,
+                        const char *options, Error *error) {
+    if (text_starts(source, PART_LINE))
+        return link_parts(context, device, source, options, error);
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
+    if (program)
+        status = clBuildProgram(program, 1, &device, options, NULL, NULL);
+    return check_build(program, device, status, error);
 }
 
 static json_t *text_of(cl_device_id device, cl_device_info name) {

@@ -346,11 +346,6 @@ static bool open_capture(Replayer *replayer, json_t *request, Buffer *answer) {
         json_unpack(request, "{s:s,s:i,s:F,s:b,s:o}", "stem", &stem, "device", &device, "tolerance",
                     &replayer->tolerance, "blind", &blind, "floats", &floats) == 0;
     if (valid && capture_read(stem, &replayer->capture, &(Error){0})) {
-        const char *source = json_string_value(json_object_get(request, "source"));
-        if (source) {
-            free(replayer->capture.source);
-            replayer->capture.source = text_copy(source);
-        }
         range_read(json_object_get(request, "range"), &replayer->capture.range);
         replayer->blind = blind;
         status = open_queue(replayer, device);

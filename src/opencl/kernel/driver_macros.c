@@ -3,6 +3,7 @@
 #include "ast/lexer.h"
 #include "launcher/layer.h"
 #include "process/process.h"
+#include "toolchain/response_file.h"
 #include "util/file.h"
 #include "util/path.h"
 
@@ -47,6 +48,32 @@ static void list_tested(const char *source, Strings *names) {
         }
     }
     index_release(&seen);
+}
+
+// Appends the macros of some options as directives.
+static void add_definitions(const char *options, Buffer *source) {
+    Strings words = {0};
+    response_split(options, &words);
+    for (int i = 0; i < words.count; i++) {
+        const char *name = words.items[i] + (text_starts(words.items[i], "-D") ? 2 : 0);
+        const char *equals = strchr(name, '=');
+        if (equals)
+            buffer_format(source, "\n#define %.*s %s\n", (int)(equals - name), name, equals + 1);
+    }
+    strings_release(&words);
+}
+
+static void list_tested_in(const Capture *capture, Strings *names) {
+    Buffer source = {0};
+    Strings parts = {0};
+    buffer_add(&source, capture->source);
+    add_definitions(capture->options, &source);
+    capture_split_parts(capture->source, &parts);
+    for (int i = 0; i < parts.count; i += 2)
+        add_definitions(parts.items[i], &source);
+    list_tested(buffer_text(&source), names);
+    strings_release(&parts);
+    buffer_release(&source);
 }
 
 // The string has a line for each name: `+` and its expansion, or `-`.
@@ -110,11 +137,18 @@ static bool ask(const Capture *capture, const Device *device, const Strings *nam
 }
 
 static bool is_integer(const char *expansion) {
-    Strings names = {0};
-    tokens_names(expansion, &names);
-    bool plain = !names.count && strpbrk(expansion, "0123456789") && !strpbrk(expansion, ".\",;{[");
-    strings_release(&names);
-    return plain;
+    bool has_number = false;
+    EACH_TOKEN (token, expansion, 0, INT_MAX) {
+        const char *start = expansion + token.start;
+        char *end;
+        (void)strtoull(start, &end, 0);
+        if (strchr("()+-*/%<>&|^~", *start))
+            continue;
+        if (end == start || end + strspn(end, "uUlL") != expansion + token.end)
+            return false;
+        has_number = true;
+    }
+    return has_number;
 }
 
 // Any other macro than an integer stays as it is written, for the device's compiler to expand.
@@ -135,7 +169,7 @@ bool driver_macros_read(const Capture *capture, const Device *device, DriverMacr
                         Error *error) {
     Strings names = {0}, lines = {0};
     Buffer answer = {0};
-    list_tested(capture->source, &names);
+    list_tested_in(capture, &names);
     bool done = !names.count || ask(capture, device, &names, &answer, error);
     strings_split(&lines, buffer_text(&answer), "\n");
     if (done && lines.count != names.count)

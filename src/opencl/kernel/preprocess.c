@@ -105,21 +105,21 @@ static char *show_unrolling(const char *source) {
     return buffer_take(&text);
 }
 
-// `options` are the part's own.
+// `options` are the part's own. As in OpenCL C, `true` is 1 in a condition of C23.
 static bool expand_part(const Capture *capture, const DriverMacros *macros, const char *options,
-                        Mapping source, Strings *parts, Error *error) {
+                        const char *source, Strings *parts, Error *error) {
     char *from = text_format("%s.part.cl", capture->stem),
          *to = text_format("%s.plain.cl", capture->stem);
     Strings command = {0};
-    strings_add_each(&command, CLANG, "-E", "-P", "-undef", "-nostdinc", "-w", "-x", "c", from,
-                     "-o", to, NULL);
+    strings_add_each(&command, CLANG, "-E", "-P", "-undef", "-nostdinc", "-w", "-x", "c",
+                     "-std=gnu23", from, "-o", to, NULL);
     for (const char *const *query = queries; *query; query++)
         strings_adopt(&command, text_format("-D%s(...)=@", *query));
     strings_add_all(&command, &macros->flags);
     add_options(options, &command);
     add_options(capture->options, &command);
     Buffer printed = {0}, expanded = {0};
-    char *written = text_slice(source.data, source.size), *hidden = hide_unrolling(written);
+    char *hidden = hide_unrolling(source);
     bool done = file_write(from, hidden, strlen(hidden), error);
     if (done)
         done = run_clang(command.items, &printed, error);
@@ -128,7 +128,6 @@ static bool expand_part(const Capture *capture, const DriverMacros *macros, cons
     strings_adopt(parts, show_unrolling(buffer_text(&expanded)));
     buffer_release(&expanded);
     free(hidden);
-    free(written);
     buffer_release(&printed);
     strings_release(&command);
     free(to);
@@ -136,32 +135,15 @@ static bool expand_part(const Capture *capture, const DriverMacros *macros, cons
     return done;
 }
 
-static bool expand_parts(const Capture *capture, const DriverMacros *macros, Strings *parts,
-                         Error *error) {
-    const char *at = capture->source;
-    if (!text_starts(at, PART_LINE))
-        return expand_part(capture, macros, "", (Mapping){at, strlen(at)}, parts, error);
-    bool done = true;
-    while (done && text_starts(at, PART_LINE)) {
-        const char *start = strchrnul(at, '\n'), *next = strstr(start, "\n" PART_LINE);
-        const char *end = next ? next + 1 : strchr(start, '\0');
-        char *options =
-            text_slice(at + strlen(PART_LINE), (size_t)(start - at) - strlen(PART_LINE));
-        done = expand_part(capture, macros, options, (Mapping){start, (size_t)(end - start)}, parts,
-                           error);
-        free(options);
-        at = end;
-    }
-    return done;
-}
-
 bool preprocess_source(const Capture *capture, const Device *device, Buffer *text, Buffer *guards,
                        Error *error) {
     DriverMacros macros = {0};
-    Strings parts = {0};
+    Strings given = {0}, parts = {0};
     bool done = driver_macros_read(capture, device, &macros, error);
-    if (done)
-        done = expand_parts(capture, &macros, &parts, error);
+    capture_split_parts(capture->source, &given);
+    for (int i = 0; done && i < given.count; i += 2)
+        done = expand_part(capture, &macros, given.items[i], given.items[i + 1], &parts, error);
+    strings_release(&given);
     if (done)
         done = declarations_select(&parts, capture->kernel, text, error);
     buffer_add(guards, buffer_text(&macros.guards));

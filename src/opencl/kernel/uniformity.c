@@ -21,7 +21,8 @@ static bool varies(const Uniformity *state, int expression) {
     EACH_WITHIN (i, tree, expression) {
         const Syntax *node = &tree->nodes[i];
         bool loads = node->kind == SYNTAX_SUBSCRIPT || node->kind == SYNTAX_DEREFERENCE ||
-                     (node->kind == SYNTAX_MEMBER && node[1].type_kind == TYPE_KIND_POINTER);
+                     (node->kind == SYNTAX_MEMBER && (node[1].type_kind == TYPE_KIND_POINTER ||
+                                                      node[1].type_kind == TYPE_KIND_ARRAY));
         bool calls = node->kind == SYNTAX_CALL &&
                      (node->declared >= 0 || !text_among(node->name, uniform_builtins));
         if (loads || calls ||

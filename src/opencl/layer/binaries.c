@@ -13,10 +13,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
+#include <sched.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -25,6 +29,7 @@
 // An application that launches at ever new sizes gets no more than MOST_BINARIES for each of its
 // own.
 enum { BINARY_LIMIT = 1 << 30, MOST_BINARIES = 64, POCL_SMALL_GRID = 65535 };
+enum { LOWEST_PRIORITY = 19, STACK_BYTES = 64 << 10 };
 static const double poll_seconds = 0.05;
 // A failure may have been the machine's, so the build is tried again after this time.
 static const double retry_seconds = 3600;
@@ -70,7 +75,7 @@ static void write_request(const Program *program, const VariantUse *use, Buffer 
     const char *source = use->variant->source ? use->variant->source : program->source;
     buffer_format(request, "%s\n", line ? line : "");
     macros_add_guards(program, use->entry, request);
-    buffer_add(request, source + text_bom_size(source));
+    buffer_format(request, "#line 1\n%s", source + text_bom_size(source));
     free(line);
     json_decref(head);
 }
@@ -79,36 +84,71 @@ bool binaries_are_awaited(void) {
     return getenv(WAIT_VARIABLE) != NULL;
 }
 
-// In the background the builder is no child of the application's, and holds none of its files open.
-static void run_builder(char *request, char *result) {
+typedef struct {
+    char *argv[5];
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+} Builder;
+
+static int start_builder(void *argument) {
+    Builder *builder = argument;
+    pid_t process;
+    if (!binaries_are_awaited())
+        setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+    if (posix_spawn(&process, *builder->argv, &builder->actions, &builder->attributes,
+                    builder->argv, environ) == 0 &&
+        binaries_are_awaited())
+        waitpid(process, NULL, 0);
+    return 0;
+}
+
+// The builder is started by a process that sends no SIGCHLD and that wait() does not see, so the
+// application never learns of either. Of our descriptors it gets only `lock`.
+static void run_builder(char *request, char *result, int lock) {
     Dl_info own = {0};
     dladdr((const void *)&below, &own);
-    char *folder = path_parent(own.dli_fname), *builder = path_join(folder, "honecc-device");
-    char *script = binaries_are_awaited() ? "exec \"$0\" --build \"$@\""
-                                          : "nice -n 19 \"$0\" --build-later \"$@\" &";
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
+    char *folder = path_parent(own.dli_fname), *program = path_join(folder, "honecc-device");
+    Builder builder = {
+        {program, binaries_are_awaited() ? "--build" : "--build-later", request, result}};
+    posix_spawn_file_actions_init(&builder.actions);
+    posix_spawn_file_actions_adddup2(&builder.actions, lock, STDERR_FILENO + 1);
     for (int i = 0; i <= STDERR_FILENO; i++)
-        posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    pid_t shell;
-    if (posix_spawn(&shell, "/bin/sh", &actions, NULL,
-                    (char *const[]){"sh", "-c", script, builder, request, result, NULL},
-                    environ) == 0)
-        (void)TEMP_FAILURE_RETRY(waitpid(shell, NULL, 0));
-    posix_spawn_file_actions_destroy(&actions);
-    free(builder);
+        posix_spawn_file_actions_addopen(&builder.actions, i, "/dev/null", O_RDWR, 0);
+    posix_spawn_file_actions_addclosefrom_np(&builder.actions, STDERR_FILENO + 2);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    posix_spawnattr_init(&builder.attributes);
+    posix_spawnattr_setsigmask(&builder.attributes, &before);
+    posix_spawnattr_setflags(&builder.attributes, POSIX_SPAWN_SETSIGMASK);
+    char *stack = memory_new(STACK_BYTES, 1);
+    pid_t starter = clone(start_builder, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, &builder);
+    if (starter > 0)
+        waitpid(starter, NULL, (int)__WCLONE);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    free(stack);
+    posix_spawnattr_destroy(&builder.attributes);
+    posix_spawn_file_actions_destroy(&builder.actions);
+    free(program);
     free(folder);
 }
 
+// A builder holds a lock on its request, so that each variant has just one. Whoever waits must not
+// depend on one of the lowest priority, and so has a request of its own.
 static bool request_build(const Buffer *request, char *result) {
-    char *path = text_format("%s.%d.request", result, gettid());
-    bool written = folder_make_above(path, &(Error){0}) &&
-                   file_write(path, request->data, request->size, &(Error){0});
-    if (written)
-        run_builder(path, result);
+    char *path = text_format("%s.%d.request", result, binaries_are_awaited() ? gettid() : 0);
+    folder_make_above(path, &(Error){0});
+    int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    bool usable = lock >= 0;
+    if (usable && (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)) {
+        usable = write(lock, request->data, request->size) == (ssize_t)request->size;
+        if (usable)
+            run_builder(path, result, lock);
+    }
+    if (lock >= 0)
+        close(lock);
     free(path);
-    return written;
+    return usable;
 }
 
 // Returns NULL if the file is damaged, or the driver no longer takes it.

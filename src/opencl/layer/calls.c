@@ -131,10 +131,9 @@ typedef struct {
 
 static void write_times(cl_event event, cl_int status, void *data) {
     Slots *slots = data;
-    cl_ulong times[2] = {0};
-    below->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof *times, times, NULL);
-    below->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof *times, times + 1, NULL);
-    for (int i = 0; status == CL_COMPLETE && times[0] < times[1] && i < slots->count; i++)
+    cl_ulong times[2];
+    bool has_times = status == CL_COMPLETE && layer_event_times(event, times);
+    for (int i = 0; has_times && i < slots->count; i++)
         write_at(slots->first + i, offsetof(Event, start), times, sizeof times);
     __atomic_sub_fetch(&tracer.open_reads, slots->is_open_read, __ATOMIC_SEQ_CST);
     free(slots);

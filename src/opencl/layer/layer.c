@@ -172,13 +172,14 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
                              const size_t *offset, const size_t *global, const size_t *local,
                              cl_uint wait_count, const cl_event *waits, cl_event *event) {
     Kernel *kernel = global && dimensions >= 1 && dimensions <= 3 ? layer_find(handle) : NULL;
-    cl_event own = NULL;
     Enqueue enqueue = {.queue = queue,
                        .kernel = kernel,
                        .range = {.dimensions = (int)dimensions, .global = {1, 1, 1}},
                        .wait_count = wait_count,
                        .waits = waits,
-                       .event = event || !recording ? event : &own};
+                       .event = event};
+    if (recording && !event)
+        enqueue.event = &enqueue.own_event;
     if (!kernel || below->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id),
                                                 (void *)&enqueue.device, NULL) != CL_SUCCESS)
         return below->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local,
@@ -197,31 +198,18 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
     cl_int status = CL_SUCCESS;
     if (!substituted)
         status = below->clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local,
-                                               wait_count, waits, enqueue.event);
-    if (timed && event && status == CL_SUCCESS)
-        below->clRetainEvent(*event);
+                                               enqueue.wait_count, enqueue.waits, enqueue.event);
+    for (int i = 0; i < enqueue.read_count; i++)
+        below->clReleaseEvent(enqueue.reads[i]);
+    free((void *)enqueue.reads);
+    cl_event launched = status == CL_SUCCESS && enqueue.event ? *enqueue.event : NULL;
     if (timed)
-        timing_end(timed, status == CL_SUCCESS ? *enqueue.event : NULL, substituted);
+        timing_end(timed, launched, substituted);
+    if (enqueue.observation)
+        online_observe(enqueue.observation, launched);
+    if (launched && !event)
+        below->clReleaseEvent(launched);
     return status;
-}
-
-static cl_command_queue create_queue(cl_context context, cl_device_id device,
-                                     cl_command_queue_properties bits, cl_int *status) {
-    return below->clCreateCommandQueue(context, device, bits | CL_QUEUE_PROFILING_ENABLE, status);
-}
-
-static cl_command_queue create_queue_with(cl_context context, cl_device_id device,
-                                          const cl_queue_properties *wanted, cl_int *status) {
-    cl_queue_properties all[64] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE};
-    for (int count = 2; wanted && *wanted && count < COUNT(all) - 2; wanted += 2) {
-        if (*wanted == CL_QUEUE_PROPERTIES) {
-            all[1] |= wanted[1];
-        } else {
-            all[count++] = wanted[0];
-            all[count++] = wanted[1];
-        }
-    }
-    return below->clCreateCommandQueueWithProperties(context, device, all, status);
 }
 
 // A call through an extension's pointer passes no layer. It could replace an argument that the
@@ -285,16 +273,14 @@ static cl_int attach(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_
         return CL_SUCCESS;
     programs_attach(&table);
     recording = notes && *notes;
-    if (recording || calls) {
-        table.clCreateCommandQueue = create_queue;
-        table.clCreateCommandQueueWithProperties = create_queue_with;
-    }
+    if (recipe && *recipe)
+        substitute_load(recipe);
+    if (recording || calls || substitute_has_general_variants())
+        queues_attach(&table);
     if (recording)
         timing_start(notes);
     if (calls)
         calls_attach(&table, calls);
-    if (recipe && *recipe)
-        substitute_load(recipe);
     return CL_SUCCESS;
 }
 

@@ -2,11 +2,11 @@
 //
 // layer.c follows an application's kernels, and programs.c their programs, with the help of
 // includes.c and pyopencl.c. substitute.c launches tuned variants in their place, which it gets
-// from binaries.c and guards with macros.c. timing.c and snapshot.c record launches for a tuning,
-// and calls.c traces builds, copies and waits. callbacks.c knows when a launch comes from a
-// callback.
+// from binaries.c, guards with macros.c, and at new sizes checks with online.c. timing.c and
+// snapshot.c record launches for a tuning, and calls.c traces builds, copies and waits. callbacks.c
+// knows when a launch comes from a callback.
 //
-// The application's own objects are never changed or wrapped, so they answer every query as before.
+// No object of the application's is wrapped, and only its queues are changed.
 #pragma once
 
 #include "recipe/kernels.h"
@@ -68,6 +68,10 @@ typedef struct {
     cl_uint wait_count;
     const cl_event *waits;
     cl_event *event;
+    cl_event own_event;              // for `event`, if only the layer wants one
+    struct Observation *observation; // if the launch is timed for online.c
+    cl_event *reads; // of a capture; they then stand for the `waits`, which they wait for
+    int read_count;
 } Enqueue;
 
 // Returns the device's name as a recipe spells it. The caller frees it.
@@ -147,12 +151,29 @@ Hash binaries_form(const VariantUse *use);
 bool binaries_are_awaited(void);
 void binaries_forget(Program *program);
 
+// online.c
+
+#define BEING_TIMED "they were timed to be compared with their variants at this size"
+
+// Returns why the original is to run in place of the entry's general variant, or NULL. May set the
+// launch's `observation`, which must then be passed on, with its event or NULL.
+const char *online_choose(Enqueue *enqueue, const TunedKernel *entry);
+void online_observe(struct Observation *observation, cl_event event);
+
+// queues.c
+
+// Has all of the application's queues time their commands.
+void queues_attach(cl_icd_dispatch *table);
+// Gets the start and end of a command that has ended. Returns false if the driver has none.
+bool layer_event_times(cl_event event, cl_ulong times[2]);
+
 // substitute.c
 
 void substitute_load(const char *folder);
 bool substitute_knows(const char *kernel);
+bool substitute_has_general_variants(void);
 // Returns false if the application's own launch must run. The caller holds the kernel's lock.
-bool substitute_launch(const Enqueue *enqueue);
+bool substitute_launch(Enqueue *enqueue);
 void substitute_forget_kernel(Kernel *kernel);
 
 // timing.c
@@ -167,8 +188,8 @@ void timing_add_pending(int change);
 void timing_add_writing(int change);
 // Call this before the launch, with the kernel's lock held. timing_end takes ownership of the
 // result.
-struct TimedLaunch *timing_begin(const Enqueue *enqueue);
-// Takes one reference to the event, which is NULL if the launch has failed.
+struct TimedLaunch *timing_begin(Enqueue *enqueue);
+// The event is NULL if the launch has failed.
 void timing_end(struct TimedLaunch *timed, cl_event event, bool substituted);
 
 // calls.c
@@ -180,4 +201,4 @@ void calls_attach(cl_icd_dispatch *table, const char *folder);
 
 // Writes STEM.capture, and its memories once the earlier commands have ended. `kinds` is as in
 // opencl/protocol.h.
-void snapshot_take(const Enqueue *enqueue, const char *stem, const char *kinds);
+void snapshot_take(Enqueue *enqueue, const char *stem, const char *kinds);

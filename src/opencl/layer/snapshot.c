@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 typedef struct {
-    const Enqueue *enqueue;
+    Enqueue *enqueue;
     const char *stem;
     const char *kinds;
     BufferRegion saved[MOST_ARGUMENTS]; // for each memory
@@ -48,14 +48,6 @@ static void write_on_completion(cl_event event, cl_int status, void *data) {
     download_release(download);
     timing_add_writing(-1);
     timing_add_pending(-1);
-}
-
-// Takes the download over. The barrier keeps the launch behind the copy in a queue that is out of
-// order.
-static void write_later(cl_command_queue queue, cl_event read, Download *download) {
-    below->clEnqueueBarrierWithWaitList(queue, 1, &read, NULL);
-    timing_add_pending(1);
-    below->clSetEventCallback(read, CL_COMPLETE, write_on_completion, download);
 }
 
 // An image, or a buffer that the host may not read, is copied through a temporary buffer. `sides`
@@ -107,8 +99,9 @@ static void download_memory(Snapshot *snapshot, int number, const size_t *sides)
         download_release(download);
         return;
     }
-    write_later(snapshot->enqueue->queue, read, download);
-    below->clReleaseEvent(read);
+    *APPEND(snapshot->enqueue->reads, snapshot->enqueue->read_count) = read;
+    timing_add_pending(1);
+    below->clSetEventCallback(read, CL_COMPLETE, write_on_completion, download);
 }
 
 // Takes ownership of `description`, and returns the memory's number.
@@ -222,7 +215,7 @@ static json_t *take_argument(Snapshot *snapshot, const KernelArgument *argument,
     return object;
 }
 
-void snapshot_take(const Enqueue *enqueue, const char *stem, const char *kinds) {
+void snapshot_take(Enqueue *enqueue, const char *stem, const char *kinds) {
     Snapshot snapshot = {
         .enqueue = enqueue, .stem = stem, .kinds = kinds, .memories = json_array()};
     json_t *arguments = json_array();
@@ -230,6 +223,10 @@ void snapshot_take(const Enqueue *enqueue, const char *stem, const char *kinds) 
         json_t *argument = take_argument(&snapshot, &enqueue->kernel->arguments[i], kinds[i]);
         json_object_set_new(argument, "kind", json_stringn(&kinds[i], 1));
         json_array_append_new(arguments, argument);
+    }
+    if (enqueue->read_count) {
+        enqueue->waits = enqueue->reads;
+        enqueue->wait_count = (cl_uint)enqueue->read_count;
     }
     json_t *root =
         json_pack("{s:o,s:o,s:[I,I,I],s:s*}", "arguments", arguments, "memories", snapshot.memories,

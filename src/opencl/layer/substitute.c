@@ -41,6 +41,13 @@ bool substitute_knows(const char *kernel) {
     return false;
 }
 
+bool substitute_has_general_variants(void) {
+    for (int i = 0; i < recipe.count; i++)
+        if (recipe.items[i].general.range.dimensions)
+            return true;
+    return false;
+}
+
 char *layer_device_name(cl_device_id device) {
     char name[512] = "", driver[512] = "";
     below->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
@@ -180,10 +187,13 @@ static const char *prepare(struct Substitution *substitution, const Enqueue *enq
 }
 
 // Returns why the variant was not launched, or NULL.
-static const char *launch_variant(struct Substitution *substitution, const Enqueue *enqueue,
+static const char *launch_variant(struct Substitution *substitution, Enqueue *enqueue,
                                   const Range *range) {
     const Kernel *kernel = enqueue->kernel;
     const char *reason = prepare(substitution, enqueue, range);
+    if (!reason && substitution->variant == &substitution->entry->general &&
+        !binaries_are_awaited())
+        reason = online_choose(enqueue, substitution->entry);
     if (reason)
         return reason;
     cl_kernel handle = substitution->kernel;
@@ -237,7 +247,7 @@ static void consider(const TunedKernel *entry, const Enqueue *enqueue, Selection
 }
 
 // Returns why no variant was launched, or NULL.
-static const char *select_and_launch(const Enqueue *enqueue) {
+static const char *select_and_launch(Enqueue *enqueue) {
     const Kernel *kernel = enqueue->kernel;
     if (!kernel->program)
         return "the source of their program is unknown";
@@ -264,7 +274,7 @@ static const char *select_and_launch(const Enqueue *enqueue) {
                           &selection.range);
 }
 
-bool substitute_launch(const Enqueue *enqueue) {
+bool substitute_launch(Enqueue *enqueue) {
     if (!substitute_knows(enqueue->kernel->name))
         return false;
     const char *reason = select_and_launch(enqueue);
@@ -279,13 +289,12 @@ bool substitute_launch(const Enqueue *enqueue) {
 __attribute__((destructor)) static void report_untuned(void) {
     if (2 * launches.tuned >= launches.all)
         return;
-    fprintf(
-        stderr,
-        "honecc: only %ld of %ld launches of the recipe's kernels were tuned, since %s\n  %s\n",
-        launches.tuned, launches.all, launches.reason,
-        text_equal(launches.reason, BEING_BUILT)
-            ? "Later runs will have them. To have them at once: honecc cl run --wait -- APP ARGS"
-            : "To tune them too: honecc cl tune -- APP ARGS");
+    fprintf(stderr,
+            "honecc: only %ld of %ld launches of the recipe's kernels were tuned, since %s\n  %s\n",
+            launches.tuned, launches.all, launches.reason,
+            text_among(launches.reason, LIST(BEING_BUILT, BEING_TIMED))
+                ? "Later runs can have them. To have them at once: honecc cl run --wait -- APP ARGS"
+                : "To tune them too: honecc cl tune -- APP ARGS");
 }
 
 void substitute_forget_kernel(Kernel *kernel) {

@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <jansson.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,9 +73,7 @@ static const char *unsupported_reason(const Enqueue *enqueue) {
 static Hash class_of(const Enqueue *enqueue, const char *device) {
     const Kernel *kernel = enqueue->kernel;
     Range range = enqueue->range;
-    int exponent;
-    frexp(range_items(&range), &exponent);
-    range.global[0] = (size_t)exponent;
+    range.global[0] = (size_t)range_class(&enqueue->range);
     range.global[1] = range.global[2] = 0;
     Hash key = launch_key(kernel->program ? kernel->program->hash : 0, kernel->name, &range);
     return hash_text(hash_text(key, device), unsupported_reason(enqueue));
@@ -102,7 +99,7 @@ static void describe(const Enqueue *enqueue, const char *stem, const char *devic
     json_decref(object);
 }
 
-static void capture_if_wanted(const Enqueue *enqueue, const char *stem) {
+static void capture_if_wanted(Enqueue *enqueue, const char *stem) {
     char *wanted = text_format("%s.wanted", stem);
     Buffer kinds = {0};
     if (file_read(wanted, MOST_ARGUMENTS, &kinds, &(Error){0}) && unlink(wanted) == 0 &&
@@ -112,7 +109,7 @@ static void capture_if_wanted(const Enqueue *enqueue, const char *stem) {
     free(wanted);
 }
 
-struct TimedLaunch *timing_begin(const Enqueue *enqueue) {
+struct TimedLaunch *timing_begin(Enqueue *enqueue) {
     const Kernel *kernel = enqueue->kernel;
     char *device = layer_device_name(enqueue->device);
     struct TimedLaunch *timed = memory_new(1, sizeof *timed);
@@ -143,14 +140,12 @@ struct TimedLaunch *timing_begin(const Enqueue *enqueue) {
 
 static void on_completion(cl_event event, cl_int status, void *data) {
     struct TimedLaunch *timed = data;
-    cl_ulong start = 0, end = 0;
+    cl_ulong times[2];
     if (status == CL_COMPLETE) {
-        below->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start,
-                                       NULL);
-        below->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+        bool has_times = layer_event_times(event, times);
         Buffer line = {0};
         buffer_format(&line, HASH_FORMAT " %llu %d%s\n", timed->key,
-                      (unsigned long long)(end > start ? end - start : 0), timed->substituted,
+                      (unsigned long long)(has_times ? times[1] - times[0] : 0), timed->substituted,
                       buffer_text(&timed->digests));
         if (write(recorder.times, line.data, line.size) < 0)
             perror("honecc: warning: cannot record a kernel's time");
@@ -166,6 +161,4 @@ void timing_end(struct TimedLaunch *timed, cl_event event, bool substituted) {
     timing_add_pending(1);
     if (!event || below->clSetEventCallback(event, CL_COMPLETE, on_completion, timed) != CL_SUCCESS)
         on_completion(event, CL_INVALID_EVENT, timed);
-    if (event)
-        below->clReleaseEvent(event);
 }

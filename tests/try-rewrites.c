@@ -79,6 +79,7 @@ int main(int argc, char **argv) {
     if (done)
         done = capture_read(argv[1], &capture, &error);
     client.device = devices.items;
+    space.has_offsets = capture.offset[0] > 0;
     if (done)
         done = kernel_read(&capture, client.device, &analysis, &error);
     if (done)

@@ -3,7 +3,7 @@
 //   honecc-device --list                          prints the devices as JSON
 //   honecc-device --serve                         replays a launch, on the socket that is its
 //   output honecc-device --probe DEVICE FILE OPTIONS     prints a string that the file defines
-//   honecc-device --build[-later] REQUEST RESULT  builds a variant for the layer
+//   honecc-device --build REQUEST RESULT [PID]    builds a variant for the layer
 #include "opencl/device/driver.h"
 #include "opencl/protocol.h"
 
@@ -20,8 +20,8 @@ static bool run(int argc, char **argv, int output, Buffer *text, Error *error) {
         driver_list(text);
     else if (argc == 5 && text_equal(action, "--probe"))
         return probe_text((int)strtol(argv[2], NULL, 10), argv[3], argv[4], text, error);
-    else if (argc == 4 && text_among(action, LIST("--build", "--build-later")))
-        return builder_run(argv[2], argv[3], text_ends(action, "later"), error);
+    else if ((argc == 4 || argc == 5) && text_equal(action, "--build"))
+        return builder_run(argv[2], argv[3], argc == 5 ? (int)strtol(argv[4], NULL, 10) : 0, error);
     else
         return error_set(error, ERROR_USAGE, "honecc-device is for honecc's own use");
     return true;

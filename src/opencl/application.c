@@ -83,6 +83,7 @@ static void count_launch(void *context, Hash key, double seconds, bool swapped, 
             !launches->count || (launches->steady[i] && digest == launches->digests[i]);
         launches->digests[i] = digest;
     }
+    launches->has_offsets |= *digests == '+';
     launches->count++;
     launches->seconds += seconds;
     launches->longest = fmax(launches->longest, seconds);
@@ -117,6 +118,7 @@ static void merge_classes(Application *application) {
         }
         LaunchStats *first = &application->kinds[index_get(&by_class, key)];
         first->seconds += application->kinds[i].seconds;
+        first->has_offsets |= application->kinds[i].has_offsets;
         memset(first->steady, false, sizeof first->steady);
     }
     application->count = kept;

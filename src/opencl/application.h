@@ -13,6 +13,7 @@ typedef struct {
     double seconds, longest;
     double typical; // the seconds of one launch with that key
     int count;
+    bool has_offsets;                 // some of them
     unsigned digests[MOST_ARGUMENTS]; // of the arguments in the latest launch
     bool steady[MOST_ARGUMENTS];      // the argument had one value in all launches
 } LaunchStats;

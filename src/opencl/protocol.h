@@ -1,7 +1,8 @@
 // What honecc and its OpenCL layer tell each other: some variables, and the files of one folder.
 //
 //   loaded        made by the layer, since the loader says nothing if it cannot load one
-//   times         a line for each launch: KEY NANOSECONDS SWAPPED, and a digest of each argument
+//   times         a line for each launch: KEY NANOSECONDS SWAPPED, a digest of each argument, and
+//                 a + if it has a global offset
 //   KEY.json      for each kind of launch: kernel, program, device, range, options, class, any
 //   obstacle KEY.cl        its source, with the headers written in KEY.wanted    from honecc: a
 //   letter for each argument. The next such launch is then captured KEY.capture   {"arguments":

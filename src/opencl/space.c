@@ -20,9 +20,6 @@ enum {
     SURE_PRESETS = 8
 };
 
-// A variant computes indices into the launch and into a staged buffer as ints.
-static const size_t most_elements = (size_t)1 << 29;
-
 typedef enum {
     TARGET_GROUP,
     TARGET_ITEMS,
@@ -63,8 +60,8 @@ static bool is_power_of_two(size_t number) {
 // divide that.
 static bool can_pad(const KernelAnalysis *analysis, const Range *range) {
     return !analysis->uneditable && analysis->plain_ids && !analysis->synchronises &&
-           !analysis->group_bound && range->global[0] < most_elements &&
-           range->global[1] < most_elements;
+           !analysis->group_bound && range->global[0] < LONGEST_SIDE &&
+           range->global[1] < LONGEST_SIDE;
 }
 
 static void add_group_knob(KernelSpace *kernel, int dimension) {
@@ -188,8 +185,8 @@ static void add_memory_knob(KernelSpace *kernel, int index) {
     size_t items = capture->range.global[0] * capture->range.global[1];
     size_t count = argument->size / (size_t)bytes;
     bool stencil = !analysis->group_bound && capture->range.dimensions <= 2 &&
-                   parameter->reads >= LEAST_STENCIL_READS && count < most_elements &&
-                   items < most_elements && 2 * count >= items && count <= 2 * items;
+                   parameter->reads >= LEAST_STENCIL_READS && count < LONGEST_SIDE &&
+                   items < LONGEST_SIDE && 2 * count >= items && count <= 2 * items;
     if (!stencil)
         return;
     for (int radius = 1; radius <= 4; radius++)
@@ -271,7 +268,7 @@ static void add_source_knobs(KernelSpace *kernel) {
 static long guess_pitch(const KernelSpace *kernel) {
     const Range *range = &kernel->client->capture->range;
     if (range->dimensions == 1)
-        return (long)most_elements;
+        return (long)LONGEST_SIDE;
     long width = (long)range->global[0], best = 0;
     for (int i = 0; i < kernel->analysis->count; i++) {
         long value = (long)integer_argument(kernel, i);
@@ -359,6 +356,7 @@ static Rewrite rewrite_at(const KernelSpace *kernel, const Point *point, const c
     Rewrite rewrite = {.kernel_analysis = kernel->analysis,
                        .capture = kernel->client->capture,
                        .items = {1, 1},
+                       .takes_offset = kernel->has_offsets,
                        .marks = marks,
                        .staging.parameter = -1};
     for (int i = 0; i < point->count; i++)
@@ -437,7 +435,7 @@ static void write_variant(const KernelSpace *kernel, const Point *point, bool is
     if (rewrite.takes_size)
         memcpy(variant->items, rewrite.items, sizeof variant->items);
     if (rewrite.takes_size || changes_source(kernel, point)) {
-        variant->any_offset = true;
+        variant->any_offset = rewrite.takes_offset;
         variant->source = rewrite_source(&rewrite);
         add_preconditions(&rewrite, variant);
     }

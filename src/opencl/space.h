@@ -10,6 +10,7 @@ typedef struct {
     const DeviceClient *client;
     const bool *steady;      // for each argument: it had one value in all launches
     const Strings *previous; // the decisions of the previous recipe, or NULL
+    bool has_offsets;        // some launches have a global offset
     bool counts_candidates;  // the search is limited by their number, and not by time
 
     Space space;

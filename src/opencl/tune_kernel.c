@@ -180,6 +180,7 @@ bool kernel_tune(const KernelTuning *tuning, KernelResult *result, TunedKernel *
                                  .client = &search.client,
                                  .steady = tuning->launches->steady,
                                  .previous = tuning->previous,
+                                 .has_offsets = tuning->launches->has_offsets,
                                  .counts_candidates = tuning->options.evals > 0};
     bool done = search_variants(&search, result, winner, error);
     if (!done && error->kind == ERROR_PROJECT)

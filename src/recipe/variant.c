@@ -35,7 +35,6 @@ static size_t cover(size_t global, size_t items, size_t side) {
 
 bool variant_fit_range(const Variant *variant, const Range *tuned, const Range *launch,
                        Range *range) {
-    static const size_t longest_side = (size_t)1 << 29;
     *range = *launch;
     // The driver may refuse such a launch, and the application must then hear of it.
     for (int i = 0; i < launch->dimensions; i++)
@@ -49,7 +48,7 @@ bool variant_fit_range(const Variant *variant, const Range *tuned, const Range *
     }
     for (int i = 0; i < launch->dimensions; i++) {
         size_t side = variant->range.local[i];
-        if (launch->global[i] >= longest_side)
+        if (launch->global[i] >= LONGEST_SIDE)
             return false;
         if (variant->items[0] && i < 2)
             range->global[i] = cover(launch->global[i], (size_t)variant->items[i], side);

@@ -5,6 +5,9 @@
 
 enum { MOST_ARGUMENTS = 256, MOST_LANES = 64, MOST_MERGED_GROUPS = 64 };
 
+// A variant computes indices into the launch and into a staged buffer as ints.
+#define LONGEST_SIDE ((size_t)1 << 29)
+
 // Unused dimensions are 1 in `global`. All of `local` is 0 if the driver is to choose.
 typedef struct {
     int dimensions;
@@ -29,7 +32,7 @@ typedef struct {
     // launch. The kernel then takes the launch's width and height as two more arguments, both ints.
     int items[2];
     int groups; // if not 0, each work-group does so many of the application's, side by side in x
-    bool any_offset; // its source is right under a global offset too
+    bool any_offset; // its source is right under a global offset below LONGEST_SIDE too
 } Variant;
 
 void variant_release(Variant *variant);

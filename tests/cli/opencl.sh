@@ -104,7 +104,7 @@ test_variants_give_the_same_buffers_at_sizes_and_arguments_never_tuned() {
     build_launches
     use_oclgrind
     local kernels=(jumps places stencil groups arrays hides counts calls shares) side ways=(plain offset)
-    KINDS=bbvl capture_launches plain 16 14 shares
+    KINDS=bbvl capture_launches offset 16 14 shares
     capture_launches offset 16 14 "${kernels[@]::8}"
     add_variants items.x=8 items.y=8 group.x=2 constant.n=14 loop.1.unroll=2 merge=2
     jq -e '[.kernels[] | select(.general.items) | .kernel] - ["jumps", "places", "stencil", "arrays", "hides"] == ["counts"] and
@@ -298,7 +298,7 @@ test_launches_of_nearly_one_size_are_tuned_as_one() {
     build_launches
     use_oclgrind
     expect 0 honecc cl tune --evals 1 --json -- ./launches hard-to-rewrite.cl sizes 48 5 copy
-    assert_json '(.kernels | length == 1) and .kernels[0].share > 0.99 and .trace.kernels == 3'
+    assert_json '.rejected == 0 and (.kernels | length == 1) and .kernels[0].share > 0.99 and .trace.kernels == 3'
 }
 
 # labels: plain

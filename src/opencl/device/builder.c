@@ -6,16 +6,19 @@
 #include "util/memory.h"
 #include "util/path.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 // A build in the background has little of a busy machine, and so needs a generous time.
-enum { REQUEST_LIMIT = 64 << 20, LIMIT_SECONDS = 3600, KEPT_DAYS = 60 };
+enum { REQUEST_LIMIT = 64 << 20, LIMIT_SECONDS = 3600, KEPT_DAYS = 60, DELAY_MILLISECONDS = 5000 };
 
 static void remove_unused(const char *folder) {
     Strings names = {0};
@@ -73,14 +76,25 @@ static bool build_into(const Buffer *request, const char *result, Error *error) 
     return saved;
 }
 
-// The lock lasts as long as the process.
-bool builder_run(const char *request, const char *result, bool in_background, Error *error) {
-    Buffer text = {0};
-    bool done = file_read(request, REQUEST_LIMIT, &text, error);
-    char *folder = path_parent(result);
-    int lock = in_background ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+// Even a process of the lowest priority slows one on the same physical core. So builds take turns,
+// and each starts only when the application has ended, or has run long enough to hardly feel it.
+// The lock lasts as long as this process.
+static void wait_for_turn(const char *folder, int application) {
+    struct pollfd ended = {.fd = (int)syscall(SYS_pidfd_open, application, 0), .events = POLLIN};
+    bool is_gone = ended.fd < 0 && errno == ESRCH;
+    int lock = open(folder, O_RDONLY | O_CLOEXEC);
     if (lock >= 0)
         flock(lock, LOCK_EX);
+    if (!is_gone)
+        poll(&ended, 1, DELAY_MILLISECONDS);
+}
+
+bool builder_run(const char *request, const char *result, int application, Error *error) {
+    char *folder = path_parent(result);
+    if (application)
+        wait_for_turn(folder, application);
+    Buffer text = {0};
+    bool done = file_read(request, REQUEST_LIMIT, &text, error);
     if (done && !file_exists(result))
         done = build_into(&text, result, error);
     unlink(request);

@@ -20,8 +20,8 @@ cl_program driver_build(cl_context context, cl_device_id device, const char *sou
                         const char *options, Error *error);
 
 // Builds the variant that a request of the layer describes, and puts it in the cache as `result`.
-// The request is removed. A builder `in_background` waits for any other to end.
-bool builder_run(const char *request, const char *result, bool in_background, Error *error);
+// The request is removed. `application` is the process that must not be slowed, or 0 if that waits.
+bool builder_run(const char *request, const char *result, int application, Error *error);
 
 // Builds a source that defines the string `honecc_text`, and appends that string.
 bool probe_text(int device, const char *path, const char *options, Buffer *text, Error *error);

@@ -143,12 +143,10 @@ static void write_splice(KernelWriter *writer, const Splice *splice, int lane) {
     if (splice->kind == SPLICE_SUFFIX && lane >= 0)
         buffer_format(&writer->out, "_lane%d", lane);
     else if (splice->kind == SPLICE_ID && lane >= 0)
-        buffer_format(&writer->out, "(get_global_offset(%d) + (size_t)(honecc_%c + %d))",
-                      splice->dimension, axis,
+        buffer_format(&writer->out, "((size_t)(honecc_%c + %d))", axis,
                       splice->dimension ? lane / rewrite->items[0] : lane % rewrite->items[0]);
     else if (splice->kind == SPLICE_ID)
-        buffer_format(&writer->out, "(get_global_offset(%d) + (size_t)honecc_%c)",
-                      splice->dimension, axis);
+        buffer_format(&writer->out, "((size_t)honecc_%c)", axis);
     else if (splice->kind == SPLICE_SIZE && rewrite->takes_size)
         buffer_format(&writer->out, "((size_t)honecc_size_%c)", axis);
     else if (splice->kind == SPLICE_SIZE)
@@ -230,6 +228,27 @@ static void write_select(KernelWriter *writer, int node, int lane) {
     buffer_add(&writer->out, ") != 0 ? honecc_yes : honecc_no; }");
 }
 
+// Returns the end of the launch in x or y.
+static const char *end_of(const KernelWriter *writer, int dimension) {
+    static const char *const ends[2][2] = {
+        {"honecc_size_x", "honecc_size_y"},
+        {"(int)get_global_offset(0) + honecc_size_x", "(int)get_global_offset(1) + honecc_size_y"}};
+    return ends[writer->rewrite->takes_offset][dimension];
+}
+
+// honecc_x and honecc_y are the global IDs of the first lane.
+static void write_first_id(KernelWriter *writer, int dimension) {
+    buffer_format(&writer->out, "\n    const int honecc_%c = ", "xy"[dimension]);
+    if (writer->rewrite->takes_offset)
+        buffer_format(
+            &writer->out,
+            "(int)get_global_offset(%d) + (int)(get_global_id(%d) - get_global_offset(%d))",
+            dimension, dimension, dimension);
+    else
+        buffer_format(&writer->out, "(int)get_global_id(%d)", dimension);
+    buffer_format(&writer->out, " * %d;", writer->rewrite->items[dimension]);
+}
+
 static void write_one_by_one(KernelWriter *writer) {
     const Rewrite *rewrite = writer->rewrite;
     int across = rewrite->items[0];
@@ -237,9 +256,8 @@ static void write_one_by_one(KernelWriter *writer) {
                   writer->lane_count);
     if (rewrite->takes_size)
         buffer_format(&writer->out,
-                      "if (honecc_x + honecc_i %% %d < honecc_size_x && honecc_y + honecc_i / %d < "
-                      "honecc_size_y) ",
-                      across, across);
+                      "if (honecc_x + honecc_i %% %d < %s && honecc_y + honecc_i / %d < %s) ",
+                      across, end_of(writer, 0), across, end_of(writer, 1));
     buffer_add(&writer->out, "honecc_item(");
     for (int i = 0; i < rewrite->kernel_analysis->count; i++)
         buffer_format(&writer->out, "%s, ", name_of(writer, i));
@@ -250,9 +268,8 @@ static void write_one_by_one(KernelWriter *writer) {
 // The work-items at the launch's edge have fewer lanes, or none.
 static void write_remainder(KernelWriter *writer) {
     const int *items = writer->rewrite->items;
-    buffer_format(&writer->out,
-                  "\n    if (honecc_x + %d > honecc_size_x || honecc_y + %d > honecc_size_y) { ",
-                  items[0], items[1]);
+    buffer_format(&writer->out, "\n    if (honecc_x + %d > %s || honecc_y + %d > %s) { ", items[0],
+                  end_of(writer, 0), items[1], end_of(writer, 1));
     if (writer->lane_count > 1)
         write_one_by_one(writer);
     buffer_add(&writer->out, " return; }");
@@ -436,12 +453,8 @@ static void write_kernel(KernelWriter *writer) {
     write_constants(writer);
     if (rewrite->staging.parameter >= 0)
         write_tile(writer);
-    if (writer->lane_count > 1 || rewrite->takes_size)
-        buffer_format(
-            &writer->out,
-            "\n    const int honecc_x = (int)(get_global_id(0) - get_global_offset(0)) * %d, "
-            "honecc_y = (int)(get_global_id(1) - get_global_offset(1)) * %d;",
-            rewrite->items[0], rewrite->items[1]);
+    for (int i = 0; i < 2 && (writer->lane_count > 1 || rewrite->takes_size); i++)
+        write_first_id(writer, i);
     if (writer->lane_count > 1 && !writer->lanes.joined) {
         buffer_add(&writer->out, "\n    ");
         write_one_by_one(writer);

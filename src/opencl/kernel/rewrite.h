@@ -23,6 +23,8 @@ typedef struct {
     bool apart;                       // all pointers are `restrict`
     int items[2];
     int groups;         // see a Variant
+    bool takes_offset;  // only where needed, since on PoCL it can keep the lanes from being
+                        // vectorised
     bool takes_size;    // see `items` in a Variant
     const char **marks; // for each node: a loop's unrolling, anything for a select, or NULL
     Staging staging;

@@ -20,7 +20,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -29,7 +28,7 @@
 // An application that launches at ever new sizes gets no more than MOST_BINARIES for each of its
 // own.
 enum { BINARY_LIMIT = 1 << 30, MOST_BINARIES = 64, POCL_SMALL_GRID = 65535 };
-enum { LOWEST_PRIORITY = 19, STACK_BYTES = 64 << 10 };
+enum { STACK_BYTES = 64 << 10 };
 static const double poll_seconds = 0.05;
 // A failure may have been the machine's, so the build is tried again after this time.
 static const double retry_seconds = 3600;
@@ -85,7 +84,7 @@ bool binaries_are_awaited(void) {
 }
 
 typedef struct {
-    char *argv[5];
+    char *argv[6];
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
 } Builder;
@@ -94,7 +93,7 @@ static int start_builder(void *argument) {
     Builder *builder = argument;
     pid_t process;
     if (!binaries_are_awaited())
-        setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+        sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
     if (posix_spawn(&process, *builder->argv, &builder->actions, &builder->attributes,
                     builder->argv, environ) == 0 &&
         binaries_are_awaited())
@@ -108,8 +107,8 @@ static void run_builder(char *request, char *result, int lock) {
     Dl_info own = {0};
     dladdr((const void *)&below, &own);
     char *folder = path_parent(own.dli_fname), *program = path_join(folder, "honecc-device");
-    Builder builder = {
-        {program, binaries_are_awaited() ? "--build" : "--build-later", request, result}};
+    char *application = binaries_are_awaited() ? NULL : text_format("%d", getpid());
+    Builder builder = {{program, "--build", request, result, application}};
     posix_spawn_file_actions_init(&builder.actions);
     posix_spawn_file_actions_adddup2(&builder.actions, lock, STDERR_FILENO + 1);
     for (int i = 0; i <= STDERR_FILENO; i++)
@@ -127,6 +126,7 @@ static void run_builder(char *request, char *result, int lock) {
         waitpid(starter, NULL, (int)__WCLONE);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     free(stack);
+    free(application);
     posix_spawnattr_destroy(&builder.attributes);
     posix_spawn_file_actions_destroy(&builder.actions);
     free(program);

@@ -169,7 +169,9 @@ static const char *make_kernel(struct Substitution *substitution, const Enqueue 
 static const char *prepare(struct Substitution *substitution, const Enqueue *enqueue,
                            const Range *range) {
     const Kernel *kernel = enqueue->kernel;
-    if (enqueue->has_offset && substitution->variant->source && !substitution->variant->any_offset)
+    bool takes_offset = substitution->variant->any_offset && enqueue->offset[0] < LONGEST_SIDE &&
+                        enqueue->offset[1] < LONGEST_SIDE;
+    if (enqueue->has_offset && substitution->variant->source && !takes_offset)
         return "they have a global offset";
     if (substitution->generation != kernel->generation) {
         substitution->generation = kernel->generation;

@@ -121,6 +121,7 @@ struct TimedLaunch *timing_begin(Enqueue *enqueue) {
         buffer_format(&timed->digests, " %x",
                       argument->value ? (unsigned)hash_bytes(0, argument->value, argument->size)
                                       : 0);
+    buffer_add(&timed->digests, enqueue->has_offset ? "+" : "");
 
     pthread_mutex_lock(&recorder.lock);
     char *stem = NULL;

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <jansson.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -80,6 +81,7 @@ static bool build_into(const Buffer *request, const char *result, Error *error) 
 // and each starts only when the application has ended, or has run long enough to hardly feel it.
 // The lock lasts as long as this process.
 static void wait_for_turn(const char *folder, int application) {
+    sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
     struct pollfd ended = {.fd = (int)syscall(SYS_pidfd_open, application, 0), .events = POLLIN};
     bool is_gone = ended.fd < 0 && errno == ESRCH;
     int lock = open(folder, O_RDONLY | O_CLOEXEC);

@@ -9,26 +9,18 @@
 #include "util/memory.h"
 #include "util/path.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
-#include <sched.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 // An application that launches at ever new sizes gets no more than MOST_BINARIES for each of its
 // own.
 enum { BINARY_LIMIT = 1 << 30, MOST_BINARIES = 64, POCL_SMALL_GRID = 65535 };
-enum { STACK_BYTES = 64 << 10 };
 static const double poll_seconds = 0.05;
 // A failure may have been the machine's, so the build is tried again after this time.
 static const double retry_seconds = 3600;
@@ -77,78 +69,6 @@ static void write_request(const Program *program, const VariantUse *use, Buffer 
     buffer_format(request, "#line 1\n%s", source + text_bom_size(source));
     free(line);
     json_decref(head);
-}
-
-bool binaries_are_awaited(void) {
-    return getenv(WAIT_VARIABLE) != NULL;
-}
-
-typedef struct {
-    char *argv[6];
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-} Builder;
-
-static int start_builder(void *argument) {
-    Builder *builder = argument;
-    pid_t process;
-    if (!binaries_are_awaited())
-        sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0});
-    if (posix_spawn(&process, *builder->argv, &builder->actions, &builder->attributes,
-                    builder->argv, environ) == 0 &&
-        binaries_are_awaited())
-        waitpid(process, NULL, 0);
-    return 0;
-}
-
-// The builder is started by a process that sends no SIGCHLD and that wait() does not see, so the
-// application never learns of either. Of our descriptors it gets only `lock`.
-static void run_builder(char *request, char *result, int lock) {
-    Dl_info own = {0};
-    dladdr((const void *)&below, &own);
-    char *folder = path_parent(own.dli_fname), *program = path_join(folder, "honecc-device");
-    char *application = binaries_are_awaited() ? NULL : text_format("%d", getpid());
-    Builder builder = {{program, "--build", request, result, application}};
-    posix_spawn_file_actions_init(&builder.actions);
-    posix_spawn_file_actions_adddup2(&builder.actions, lock, STDERR_FILENO + 1);
-    for (int i = 0; i <= STDERR_FILENO; i++)
-        posix_spawn_file_actions_addopen(&builder.actions, i, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_addclosefrom_np(&builder.actions, STDERR_FILENO + 2);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    posix_spawnattr_init(&builder.attributes);
-    posix_spawnattr_setsigmask(&builder.attributes, &before);
-    posix_spawnattr_setflags(&builder.attributes, POSIX_SPAWN_SETSIGMASK);
-    char *stack = memory_new(STACK_BYTES, 1);
-    pid_t starter = clone(start_builder, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, &builder);
-    if (starter > 0)
-        waitpid(starter, NULL, (int)__WCLONE);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    free(stack);
-    free(application);
-    posix_spawnattr_destroy(&builder.attributes);
-    posix_spawn_file_actions_destroy(&builder.actions);
-    free(program);
-    free(folder);
-}
-
-// A builder holds a lock on its request, so that each variant has just one. Whoever waits must not
-// depend on one of the lowest priority, and so has a request of its own.
-static bool request_build(const Buffer *request, char *result) {
-    char *path = text_format("%s.%d.request", result, binaries_are_awaited() ? gettid() : 0);
-    folder_make_above(path, &(Error){0});
-    int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    bool usable = lock >= 0;
-    if (usable && (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)) {
-        usable = write(lock, request->data, request->size) == (ssize_t)request->size;
-        if (usable)
-            run_builder(path, result, lock);
-    }
-    if (lock >= 0)
-        close(lock);
-    free(path);
-    return usable;
 }
 
 // Returns NULL if the file is damaged, or the driver no longer takes it.
@@ -202,11 +122,10 @@ static void start(const Program *program, const VariantUse *use, struct VariantP
     char *name = text_format("kernels/" HASH_FORMAT, key);
     built->path = path_of_cache(name);
     bool is_cached = built->path && read_cache(program, use->entry->kernel, built);
-    if (!is_cached && (!built->path || !request_build(&request, built->path)))
+    if (!is_cached && (!built->path || !builder_request(&request, built->path)))
         built->reason =
             "their variants need a cache folder that can be written: set XDG_CACHE_HOME";
-    else if (!is_cached && binaries_are_awaited() &&
-             !read_cache(program, use->entry->kernel, built))
+    else if (!is_cached && builder_is_awaited() && !read_cache(program, use->entry->kernel, built))
         built->reason = NOT_BUILT;
     free(name);
     buffer_release(&request);

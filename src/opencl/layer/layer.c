@@ -4,6 +4,7 @@
 #include "util/export.h"
 #include "util/memory.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,18 @@ static struct {
     void **records;
     int count;
 } known = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void layer_run_aside(void *(*work)(void *), void *argument) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, work, argument) == 0)
+        pthread_detach(thread);
+    else
+        work(argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
 
 static Hash key_of(const void *handle) {
     return hash_number(0, (uintptr_t)handle);
@@ -275,8 +288,7 @@ static cl_int attach(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_
     recording = notes && *notes;
     if (recipe && *recipe)
         substitute_load(recipe);
-    if (recording || calls || substitute_has_general_variants())
-        queues_attach(&table);
+    queues_attach(&table, recording || calls);
     if (recording)
         timing_start(notes);
     if (calls)

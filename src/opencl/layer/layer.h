@@ -2,9 +2,9 @@
 //
 // layer.c follows an application's kernels, and programs.c their programs, with the help of
 // includes.c and pyopencl.c. substitute.c launches tuned variants in their place, which it gets
-// from binaries.c, guards with macros.c, and at new sizes checks with online.c. timing.c and
-// snapshot.c record launches for a tuning, and calls.c traces builds, copies and waits. callbacks.c
-// knows when a launch comes from a callback.
+// from binaries.c and builder.c, guards with macros.c, and at new sizes checks with online.c.
+// timing.c and snapshot.c record launches for a tuning, and calls.c traces builds, copies and
+// waits. callbacks.c knows when a launch comes from a callback.
 //
 // No object of the application's is wrapped, and only its queues are changed.
 #pragma once
@@ -18,6 +18,10 @@
 extern const cl_icd_dispatch *below;
 
 // layer.c
+
+// Runs the work on a thread that takes none of the application's signals, or at once if there can
+// be none. Even a millisecond is 1% of a short application.
+void layer_run_aside(void *(*work)(void *), void *argument);
 
 // Returns our record of a program or kernel, or NULL.
 void *layer_find(const void *handle);
@@ -147,9 +151,14 @@ typedef struct {
 cl_program binaries_get(Program *program, const VariantUse *use, Hash form, const char **reason);
 // Tells apart the launches of one variant for which a driver may compile it separately.
 Hash binaries_form(const VariantUse *use);
-// Whether binaries_get waits for a build.
-bool binaries_are_awaited(void);
 void binaries_forget(Program *program);
+
+// builder.c
+
+// Has honecc-device build a variant into the file `result`. Returns false if it cannot be asked.
+bool builder_request(const Buffer *request, const char *result);
+// Whether that waits for the build to end.
+bool builder_is_awaited(void);
 
 // online.c
 
@@ -162,13 +171,15 @@ void online_observe(struct Observation *observation, cl_event event);
 
 // queues.c
 
-// Has all of the application's queues time their commands.
-void queues_attach(cl_icd_dispatch *table);
+// Has the application's queues time their commands: `always`, or if the recipe has general
+// variants.
+void queues_attach(cl_icd_dispatch *table, bool always);
 // Gets the start and end of a command that has ended. Returns false if the driver has none.
 bool layer_event_times(cl_event event, cl_ulong times[2]);
 
 // substitute.c
 
+// Starts to read the recipe, while the driver starts.
 void substitute_load(const char *folder);
 bool substitute_knows(const char *kernel);
 bool substitute_has_general_variants(void);

@@ -5,7 +5,12 @@
 static struct {
     pthread_mutex_t lock;
     Index is_asked; // for each queue: whether the application has asked for profiling
+    bool always;
 } queues = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static bool needs_times(void) {
+    return queues.always || substitute_has_general_variants();
+}
 
 static cl_command_queue note_queue(cl_command_queue queue, cl_command_queue_properties asked) {
     pthread_mutex_lock(&queues.lock);
@@ -17,6 +22,8 @@ static cl_command_queue note_queue(cl_command_queue queue, cl_command_queue_prop
 
 static cl_command_queue create(cl_context context, cl_device_id device,
                                cl_command_queue_properties bits, cl_int *status) {
+    if (!needs_times())
+        return below->clCreateCommandQueue(context, device, bits, status);
     return note_queue(
         below->clCreateCommandQueue(context, device, bits | CL_QUEUE_PROFILING_ENABLE, status),
         bits);
@@ -24,6 +31,8 @@ static cl_command_queue create(cl_context context, cl_device_id device,
 
 static cl_command_queue create_with(cl_context context, cl_device_id device,
                                     const cl_queue_properties *wanted, cl_int *status) {
+    if (!needs_times())
+        return below->clCreateCommandQueueWithProperties(context, device, wanted, status);
     cl_queue_properties all[64] = {CL_QUEUE_PROPERTIES}, bits = 0;
     for (int count = 2; wanted && *wanted && count < COUNT(all) - 2; wanted += 2) {
         if (*wanted == CL_QUEUE_PROPERTIES) {
@@ -51,7 +60,8 @@ static cl_int describe(cl_command_queue queue, cl_command_queue_info name, size_
     return status;
 }
 
-void queues_attach(cl_icd_dispatch *table) {
+void queues_attach(cl_icd_dispatch *table, bool always) {
+    queues.always = always;
     table->clCreateCommandQueue = create;
     table->clCreateCommandQueueWithProperties = create_with;
     table->clGetCommandQueueInfo = describe;

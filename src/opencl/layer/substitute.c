@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static char *recipe_folder;
+static pthread_once_t recipe_once = PTHREAD_ONCE_INIT;
 static Kernels recipe;
 
 // The launches of kernels that the recipe names.
@@ -28,13 +30,24 @@ struct Substitution {
     bool fits;           // those arguments met the preconditions
 };
 
-void substitute_load(const char *folder) {
+static void load_recipe(void) {
     Error error;
-    if (kernels_load(folder, &recipe, &error) != RECIPE_LOADED)
+    if (recipe_folder && kernels_load(recipe_folder, &recipe, &error) != RECIPE_LOADED)
         fprintf(stderr, "honecc: warning: running without the recipe: %s\n", error.message);
 }
 
+static void *await_recipe(void *unused) {
+    pthread_once(&recipe_once, load_recipe);
+    return unused;
+}
+
+void substitute_load(const char *folder) {
+    recipe_folder = text_copy(folder);
+    layer_run_aside(await_recipe, NULL);
+}
+
 bool substitute_knows(const char *kernel) {
+    await_recipe(NULL);
     for (int i = 0; i < recipe.count; i++)
         if (text_equal(recipe.items[i].kernel, kernel))
             return true;
@@ -42,6 +55,7 @@ bool substitute_knows(const char *kernel) {
 }
 
 bool substitute_has_general_variants(void) {
+    await_recipe(NULL);
     for (int i = 0; i < recipe.count; i++)
         if (recipe.items[i].general.range.dimensions)
             return true;
@@ -193,8 +207,7 @@ static const char *launch_variant(struct Substitution *substitution, Enqueue *en
                                   const Range *range) {
     const Kernel *kernel = enqueue->kernel;
     const char *reason = prepare(substitution, enqueue, range);
-    if (!reason && substitution->variant == &substitution->entry->general &&
-        !binaries_are_awaited())
+    if (!reason && substitution->variant == &substitution->entry->general && !builder_is_awaited())
         reason = online_choose(enqueue, substitution->entry);
     if (reason)
         return reason;
@@ -264,7 +277,7 @@ static const char *select_and_launch(Enqueue *enqueue) {
         selection.reason ? selection.reason : "their source or its options have changed";
     const TunedKernel *entry = selection.exact;
     // Whoever waits for builds also prepares the machine for other sizes.
-    if (entry && entry == selection.nearest && binaries_are_awaited())
+    if (entry && entry == selection.nearest && builder_is_awaited())
         make_kernel(substitution_for(enqueue, entry, &entry->general), enqueue, &selection.range);
     if (entry)
         reason = launch_variant(substitution_for(enqueue, entry, &entry->variant), enqueue,

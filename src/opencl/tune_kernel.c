@@ -27,7 +27,7 @@ static Range slice_of(const Capture *capture, const KernelAnalysis *analysis, co
     int last = slice.dimensions - 1;
     size_t unit = slice.local[last] ? slice.local[last] : LEAST_SLICE_SIDE;
     while (seconds > slice_seconds && slice.global[last] / 2 >= LEAST_SLICE_SIDE &&
-           range_items(&slice) / 2 >= ITEMS_FOR_A_UNIT * (double)device->compute_units) {
+           range_items(&slice) / 2 >= (double)(ITEMS_FOR_A_UNIT * device->compute_units)) {
         size_t half = slice.global[last] / 2 / unit * unit;
         if (!half || (analysis->group_bound && 2 * half != slice.global[last]))
             break;

@@ -261,7 +261,7 @@ test_kernels_of_version_1_are_read_whole() {
     expect 0 honecc explain --json
     assert_json '.kernels | length == 1 and (.[0] | .kernel == "product" and .decisions == ["items.x=16", "constant.width=256"] and
         .replay.gain == 20.7499 and (.diff | contains("sum_lane15")))'
-    jq '.version = 2' "$RELEASED/kernels-1.json" >honecc-recipe/kernels.json
+    jq '.version = 3' "$RELEASED/kernels-1.json" >honecc-recipe/kernels.json
     refuses_newer honecc-recipe/kernels.json cl tune -- true
 }
 

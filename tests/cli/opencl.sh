@@ -226,7 +226,7 @@ test_the_original_runs_until_another_process_has_built_the_variant() {
     expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
     assert_same "$OUT" expected
     assert_stderr 'only 0 of 1 .* still being built'
-    local binary=$XDG_CACHE_HOME/honecc/kernels/????????????????
+    local binary="$XDG_CACHE_HOME/honecc/kernels/????????????????"
     for _ in {1..600}; do compgen -G "$binary" >/dev/null || sleep 0.1; done
     expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
     assert_different "$OUT" expected

@@ -26,7 +26,7 @@ static void remove_unused(const char *folder) {
     folder_list(folder, &names);
     for (int i = 0; i < names.count; i++) {
         char *path = path_join(folder, names.items[i]);
-        if ((double)time(NULL) - file_changed_at(path) > KEPT_DAYS * 24.0 * 3600)
+        if ((double)time(NULL) - file_changed_at(path) > (double)(KEPT_DAYS * 24 * 3600))
             unlink(path);
         free(path);
     }

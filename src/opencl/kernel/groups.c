@@ -39,7 +39,7 @@ bool groups_can_be_computed(const KernelAnalysis *analysis, const Range *range) 
 static void write_query(int query, int dimension, size_t side, Buffer *text) {
     if (query < 2)
         buffer_format(text, "((get_global_id(%d) - get_global_offset(%d)) %c %zu)", dimension,
-                      dimension, "%/"[query], side);
+                      dimension, query ? '/' : '%', side);
     else if (query == 2)
         buffer_format(text, "((size_t)%zu)", side);
     else

@@ -14,7 +14,7 @@
 #include <string.h>
 
 enum { ORIGINAL, VARIANT, NEITHER };
-enum { LEAST_PERIOD = 16, RECORD_LIMIT = 100 };
+enum { FIRST_TIMES = 4, LEAST_PERIOD = 16, RECORD_LIMIT = 100 };
 static const double probing_share = 0.01;
 
 // The launches of one variant on one device whose sizes lie between the same powers of two.
@@ -44,6 +44,10 @@ static struct {
     int count;
 } choices = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static bool knows_both(const Choice *choice) {
+    return choice->costs[ORIGINAL] > 0 && choice->costs[VARIANT] > 0;
+}
+
 static Choice *load_choice(const Enqueue *enqueue, const TunedKernel *entry) {
     Choice *choice = memory_new(1, sizeof *choice);
     Hash key = hash_text(hash_number(variant_hash(&entry->general), entry->program), entry->device);
@@ -57,7 +61,7 @@ static Choice *load_choice(const Enqueue *enqueue, const TunedKernel *entry) {
         for (int side = ORIGINAL; side <= VARIANT; side++)
             choice->costs[side] = 1e-6 * (double)strtoull(at, &at, 10);
     }
-    choice->first_times = !choice->costs[ORIGINAL] || !choice->costs[VARIANT] ? 4 : 0;
+    choice->first_times = knows_both(choice) ? 0 : FIRST_TIMES;
     buffer_release(&text);
     free(name);
     return choice;
@@ -89,7 +93,7 @@ static int side_to_time(Choice *choice, int faster) {
     if (follow_up != NEITHER)
         return follow_up;
     for (int side = ORIGINAL; side <= VARIANT; side++)
-        if (!choice->costs[side] && !choice->pending[side])
+        if (choice->costs[side] <= 0 && !choice->pending[side])
             return side;
     choice->since_probe++;
     if (choice->pending[ORIGINAL] || choice->pending[VARIANT])
@@ -107,7 +111,7 @@ static int side_to_time(Choice *choice, int faster) {
 const char *online_choose(Enqueue *enqueue, const TunedKernel *entry) {
     pthread_mutex_lock(&choices.lock);
     Choice *choice = choice_for(enqueue, entry);
-    bool is_known = choice->costs[ORIGINAL] && choice->costs[VARIANT];
+    bool is_known = knows_both(choice);
     int faster = is_known && choice->costs[VARIANT] < choice->costs[ORIGINAL] ? VARIANT : ORIGINAL;
     int timed = side_to_time(choice, faster);
     if (timed != NEITHER) {

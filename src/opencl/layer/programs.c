@@ -22,7 +22,7 @@ void program_refer(Program *program, int change) {
 static Program *follow(cl_program handle) {
     Program *program = memory_new(1, sizeof *program);
     *program = (Program){.handle = handle, .lock = PTHREAD_MUTEX_INITIALIZER};
-    program_refer(program, 1);
+    layer_add_references(handle, program, &program->references, 1);
     return program;
 }
 

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # OpenMP offload, on LLVM's runtime with the host as its device.
 
-OFFLOAD=(-g -O1 -fopenmp -fopenmp-targets="$(uname -m)-pc-linux-gnu")
+# GNU ld would read all of libLLVM, which the offload runtime needs, at every link.
+OFFLOAD=(-g -O1 -fuse-ld=lld -Qunused-arguments -fopenmp -fopenmp-targets="$(uname -m)-pc-linux-gnu")
 export OMP_WAIT_POLICY=passive
 
 example() { cp "$TESTS/../examples/offload/$1" .; }

@@ -172,16 +172,6 @@ test_conditions_and_lines_mean_in_a_variant_what_they_do_to_the_driver() {
     assert_tuned_alike 1 ./launches hard-to-rewrite.cl plain 8 5 line
 }
 
-# One launch takes long enough for the search to replay only its first groups.
-# labels: plain
-test_the_winner_on_a_part_of_a_launch_becomes_a_variant_of_the_whole() {
-    cp "$TESTS"/../examples/opencl/* .
-    gcc -O2 app.c -lOpenCL -o app
-    POCL_MAX_PTHREAD_COUNT=1 expect 0 honecc cl tune --evals 1 --json -- ./app product 512 1
-    assert_json '.verdict == "gain"'
-    jq -e '.kernels[0] | .launch.global == [512, 512] and .tuned.global == [32, 512]' honecc-recipe/kernels.json
-}
-
 test_a_program_that_is_linked_from_parts_is_tuned() {
     build_launches
     use_oclgrind
@@ -294,6 +284,7 @@ test_a_trace_shows_where_the_time_goes_and_names_wasted_copies() {
     assert_stderr 'no call to OpenCL'
 }
 
+# labels: plain
 test_launches_of_nearly_one_size_are_tuned_as_one() {
     build_launches
     use_oclgrind
@@ -482,8 +473,8 @@ test_a_winner_must_pass_oclgrind_and_may_use_the_tolerance() {
 }
 
 # Way 2 adds 1 to each of the 64 numbers, and way 6 a millionth.
+# labels: plain
 test_results_are_held_to_the_reference_arguments() {
-    use_oclgrind
     local method threshold valid
     while read -r method threshold valid; do
         edit_problem '.ConfigurationSpace.TuningParameters[0] += {Values: [7, 6, 2], Default: 7} | .KernelSpecification |= (
@@ -569,14 +560,16 @@ test_a_problem_is_read_and_never_run() {
     assert_stderr 'honecc tunes OpenCL'
 }
 
+# The launch takes long enough for the search to replay only its first groups.
 # labels: plain
-test_the_files_of_an_application_are_compared_and_the_layers_notes_are_not() {
+test_a_long_launch_is_tuned_whole_and_files_are_compared_but_not_the_layers_notes() {
     cp "$TESTS"/../examples/opencl/* .
     gcc -O2 app.c -lOpenCL -o app
-    expect 0 honecc cl tune --evals 1 --json -- sh -c './app product 256 3 >result; echo $$ >log'
+    POCL_MAX_PTHREAD_COUNT=1 expect 0 honecc cl tune --evals 1 --json -- sh -c './app product 512 1 >result; echo $$ >log'
+    jq -e '.kernels[0] | .launch.global == [512, 512] and .tuned.global == [32, 512]' honecc-recipe/kernels.json
     assert_json '.verdict == "gain" and .files_compared == 1 and .files_left_out == ["log"] and (.status_only | not)'
-    expect 0 honecc cl tune --evals 1 -- sh -c './app product 256 3 >/dev/null'
-    assert_stdout '; only the exit status was compared$'
+    expect 0 honecc cl tune --evals 1 --json -- sh -c './app transpose 16 1 >/dev/null'
+    assert_json '.status_only'
 }
 
 test_only_the_shape_of_a_launch_becomes_a_constant() {

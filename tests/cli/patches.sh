@@ -2,7 +2,8 @@
 # An offload patch is right on other inputs and under other macros. bench/patches tries many more programs.
 # default labels: plain
 
-OFFLOAD=(-w -g1 -fopenmp -fopenmp-targets="$(uname -m)-pc-linux-gnu")
+# GNU ld would read all of libLLVM, which the offload runtime needs, at every link.
+OFFLOAD=(-w -g1 -fuse-ld=lld -fopenmp -fopenmp-targets="$(uname -m)-pc-linux-gnu")
 export OMP_WAIT_POLICY=passive OMP_NUM_THREADS=1 OMP_TARGET_OFFLOAD=mandatory
 
 compiler_for() { [[ $1 == *.c ]] && echo "$CLANG" || echo "$CLANGXX"; }

@@ -12,7 +12,7 @@
 enum { AMPLE_ROUNDS = 20 };
 static const double precision = 0.01, least_measuring_seconds = 0.5, inspection_seconds = 1.5;
 
-static const double long_launch_seconds = 0.25;
+static const double long_launch_seconds = 0.25, measuring_share = 0.15;
 
 static bool settle(void *self, Point *point) {
     const KernelSetting *setting = &((KernelSubject *)self)->setting;
@@ -120,8 +120,10 @@ bool kernel_subject_measure(DeviceClient *client, const Variant *variant, double
 }
 
 static double measuring_seconds(const KernelSubject *kernel) {
-    return fmin(least_measuring_seconds + 2 * AMPLE_ROUNDS * kernel->client->seconds,
-                least_measuring_seconds + 10);
+    double most =
+        fmin(10, measuring_share * (kernel->search.options.deadline - kernel->search.started));
+    return least_measuring_seconds +
+           fmax(0, fmin(2 * AMPLE_ROUNDS * kernel->client->seconds, most));
 }
 
 static double finalists_seconds(void *self, const Built *winner) {

@@ -6,14 +6,17 @@
 #include "util/progress.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 // A search needs this long, besides its launches of the original: as it replays that, and whole.
-static const double least_search_seconds = 6, replayed_launches = 20, whole_launches = 6;
+static const double least_search_seconds = 6, replayed_launches = 32, whole_launches = 6;
 
 // A slice is not halved once it is this short.
 static const double slice_seconds = 0.04;
 // It must still fill the device when a variant does many items in each work-item.
 enum { LEAST_SLICE_SIDE = 64, ITEMS_FOR_A_UNIT = 8192 };
+
+enum { FEW_CANDIDATES = 6 };
 
 static const double general_seconds = 0.5, long_launch_seconds = 0.1;
 
@@ -166,6 +169,12 @@ static bool search_variants(KernelSearch *search, KernelResult *result, TunedKer
     bool done = kernel_subject_run(&search->subject, options, error);
     kernel_result_fill(result, &search->subject);
     SWAP(result->restriction, search->space.restriction);
+    if (!options.evals && search->subject.winner == BASELINE &&
+        result->search.stats.candidates < FEW_CANDIDATES && search->space.space.count > 1) {
+        free(result->restriction);
+        result->restriction =
+            text_copy("few candidates were tried; a larger --budget would allow more");
+    }
     if (!done || search->subject.winner == BASELINE)
         return done;
     return keep_winner(search, result, winner, error);

@@ -400,7 +400,9 @@ static void add_preconditions(const Rewrite *rewrite, Variant *variant) {
     for (int i = 0; i < rewrite->kernel_analysis->count; i++) {
         const KernelParameter *parameter = &rewrite->kernel_analysis->parameters[i];
         const CapturedArg *argument = &rewrite->capture->arguments[i];
-        if (rewrite->fixed[i])
+        if (rewrite->fixed[i] && rewrite->defers_values)
+            strings_add(&variant->needs, "s");
+        else if (rewrite->fixed[i])
             strings_adopt(&variant->needs,
                           precondition_bytes(argument->value.data, argument->value.size));
         else if (rewrite->in_constant[i] || rewrite->staging.parameter == i)
@@ -428,6 +430,7 @@ static void write_variant(const KernelSpace *kernel, const Point *point, bool is
     Rewrite rewrite = rewrite_at(kernel, point, marks);
     const Range *own = &rewrite.capture->range;
     bool is_regrouped = memcmp(own->local, rewrite.range.local, sizeof own->local) != 0;
+    rewrite.defers_values = is_general;
     if (is_general)
         rewrite.takes_size |= rewrite.items[0] * rewrite.items[1] > 1 ||
                               (is_regrouped && can_pad(kernel->analysis, own));
@@ -449,8 +452,12 @@ static void make_variant(void *self, const Point *point, Variant *variant) {
 bool kernel_space_generalise(const KernelSpace *kernel, const Point *point, Variant *variant) {
     Point kept = {0};
     for (const Choice *choice = point->choices; choice < point->choices + point->count; choice++) {
-        KernelKnobKind kind = kernel->targets[choice->knob].kind;
-        if (kind != TARGET_CONSTANT && kind != TARGET_MEMORY)
+        struct KernelKnob target = kernel->targets[choice->knob];
+        const KernelAnalysis *analysis = kernel->analysis;
+        bool is_float = target.kind == TARGET_CONSTANT &&
+                        analysis->tree.nodes[analysis->parameters[target.index].node].type_kind ==
+                            TYPE_KIND_FLOAT;
+        if (!is_float && target.kind != TARGET_MEMORY)
             point_set(&kept, choice->knob, choice->value);
     }
     if (kept.count)

@@ -25,6 +25,7 @@ typedef struct {
 KernelSetting kernel_space_make(KernelSpace *kernel);
 
 // Makes the point's variant for launches of any size, without the decisions that rest on the
-// arguments' values or sizes. Returns false if no decision is left.
+// buffers' sizes. Its integer constants are left for the layer to specialise. Returns false if no
+// decision is left.
 bool kernel_space_generalise(const KernelSpace *kernel, const Point *point, Variant *variant);
 void kernel_space_release(KernelSpace *kernel);

@@ -109,18 +109,41 @@ static bool make_exact(KernelSearch *search, Variant *exact, Error *error) {
     return true;
 }
 
-// The general variant must give the same buffers and gain, like the exact one.
-static bool make_general(KernelSearch *search, TunedKernel *entry, Error *error) {
-    if (!kernel_space_generalise(&search->space, winning_point(search), &entry->general) ||
-        variant_hash(&entry->general) == variant_hash(&entry->variant))
-        return true;
+static bool check_gain(KernelSearch *search, const Variant *variant, Fault *fault, Error *error) {
+    if (search->client.seconds > long_launch_seconds)
+        return try_once(search, variant, fault, error);
     Comparison comparison = {0};
-    bool is_long = search->client.seconds > long_launch_seconds;
-    bool done = is_long ? try_once(search, &entry->general, &comparison.fault, error)
-                        : kernel_subject_measure(&search->client, &entry->general, general_seconds,
-                                                 &comparison, error);
-    if (!done || comparison.fault.rejection || (!is_long && comparison.interval.low <= 1))
-        variant_release(&entry->general);
+    bool done =
+        kernel_subject_measure(&search->client, variant, general_seconds, &comparison, error);
+    *fault = comparison.fault;
+    if (!fault->rejection && comparison.interval.low <= 1)
+        fault->rejection = REJECTED_TIME;
+    return done;
+}
+
+// The general variant must give the same buffers, and gain once it is specialised for the launch.
+static bool make_general(KernelSearch *search, TunedKernel *entry, Error *error) {
+    Variant *general = &entry->general;
+    if (!kernel_space_generalise(&search->space, winning_point(search), general) ||
+        variant_hash(general) == variant_hash(&entry->variant))
+        return true;
+    Buffer source = {0};
+    for (int i = 0; i < search->replayed.argument_count; i++) {
+        const Buffer *value = &search->replayed.arguments[i].value;
+        variant_define_value(general, i, value->data, value->size, &source);
+    }
+    Variant specialised = *general;
+    if (source.size) {
+        buffer_add(&source, general->source);
+        specialised.source = source.data;
+    }
+    Fault fault;
+    bool done = device_client_launch(&search->client, &(int){0}, general, NULL, &fault, error);
+    if (done && !fault.rejection)
+        done = check_gain(search, &specialised, &fault, error);
+    if (!done || fault.rejection)
+        variant_release(general);
+    buffer_release(&source);
     return done;
 }
 

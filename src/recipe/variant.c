@@ -17,6 +17,16 @@ size_t variant_argument_size(const Variant *variant, int index, size_t size) {
     return is_merged ? size * (size_t)variant->groups : size;
 }
 
+void variant_define_value(const Variant *variant, int index, const void *value, size_t size,
+                          Buffer *directives) {
+    unsigned long long bits = 0;
+    if (index >= variant->needs.count || *variant->needs.items[index] != 's' || !value ||
+        size > sizeof bits)
+        return;
+    memcpy(&bits, value, size);
+    buffer_format(directives, "#define " VALUE_MACRO " %lluu\n", index, bits);
+}
+
 double range_items(const Range *range) {
     return (double)range->global[0] * (double)range->global[1] * (double)range->global[2];
 }
@@ -173,7 +183,7 @@ json_t *variant_json(const Variant *variant) {
 static bool is_need(const char *need) {
     Buffer bytes = {0};
     bool valid = need && (!*need || precondition_read_bytes(need, &bytes) ||
-                          (strchr("rwl", *need) && !need[1 + strspn(need + 1, "0123456789")]));
+                          (strchr("rwls", *need) && !need[1 + strspn(need + 1, "0123456789")]));
     buffer_release(&bytes);
     return valid;
 }

@@ -8,6 +8,8 @@ enum { MOST_ARGUMENTS = 256, MOST_LANES = 64, MOST_MERGED_GROUPS = 64 };
 // A variant computes indices into the launch and into a staged buffer as ints.
 #define LONGEST_SIDE ((size_t)1 << 29)
 
+#define VALUE_MACRO "honecc_value_%d"
+
 // Unused dimensions are 1 in `global`. All of `local` is 0 if the driver is to choose.
 typedef struct {
     int dimensions;
@@ -20,6 +22,7 @@ typedef struct {
 //   "=0a00"    just these bytes
 //   "r", "w"   a buffer that is read, or written; no written one may overlap another
 //   "r4096"    the same, of just this size
+//   "s"        any integer; the source may be specialised for its value by variant_define_value
 //   "l256"     local memory of just this size, for each of the application's groups
 //
 // Starts as {0}.
@@ -43,6 +46,10 @@ bool variant_fit_range(const Variant *variant, const Range *tuned, const Range *
                        Range *range);
 // Returns the bytes to set for an argument to which the application has given `size`.
 size_t variant_argument_size(const Variant *variant, int index, size_t size);
+// If the variant can be specialised for the argument, appends the directive that does so. It goes
+// before the source.
+void variant_define_value(const Variant *variant, int index, const void *value, size_t size,
+                          Buffer *directives);
 double range_items(const Range *range);
 // Ranges whose numbers of items lie between the same powers of two have one class.
 int range_class(const Range *range);

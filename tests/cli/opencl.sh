@@ -109,6 +109,7 @@ test_variants_give_the_same_buffers_at_sizes_and_arguments_never_tuned() {
     add_variants items.x=8 items.y=8 group.x=2 constant.n=14 loop.1.unroll=2 merge=2
     jq -e '[.kernels[] | select(.general.items) | .kernel] - ["jumps", "places", "stencil", "arrays", "hides"] == ["counts"] and
         [.kernels[] | select(.general.groups) | .kernel] == ["shares"]' honecc-recipe/kernels.json
+    jq -e '.kernels[] | select(.kernel == "jumps") | .general.needs[2] == "s"' honecc-recipe/kernels.json
     RANDOM=24
     for side in 12 16 $((24 + RANDOM % 3 * 8)) $((44 + RANDOM % 2 * 8)); do
         ways=("${ways[1]}" "${ways[0]}")
@@ -255,6 +256,19 @@ test_at_a_new_size_the_faster_of_variant_and_original_runs() {
 30000 1 original variant original original
 30000 4 original variant original original
 END
+}
+
+# The planted variant shows whether it has been specialised, and for what value.
+test_a_general_variant_is_specialised_for_the_arguments_of_a_new_size() {
+    build_launches
+    use_oclgrind
+    plant_variant
+    jq '.version = 2 | .kernels[0] |= (.general = (.tuned | .needs = ["", "", "s"] | .source = ["#ifndef honecc_value_2",
+        "#define honecc_value_2 0", "#endif", "kernel void copy(global int *in, global int *out, int n) {",
+        "out[get_global_id(1) * 64 + get_global_id(0)] = (int)honecc_value_2; }"]))' honecc-recipe/kernels.json >edited
+    mv edited honecc-recipe/kernels.json
+    assert_tuned_alike 1 ./launches hard-to-rewrite.cl plain 12 7 copy
+    assert_tuned_alike 1 ./launches hard-to-rewrite.cl plain 12 -9 copy
 }
 
 test_no_variant_runs_if_an_extension_may_set_arguments() {

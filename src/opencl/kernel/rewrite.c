@@ -371,7 +371,14 @@ static void write_constants(KernelWriter *writer) {
         const Syntax *node = &writer->tree->nodes[parameter->node];
         if (!rewrite->fixed[i])
             continue;
-        char *value = rewrite_constant(node, &rewrite->capture->arguments[i]);
+        if (rewrite->defers_values)
+            buffer_format(&writer->out,
+                          "\n#ifndef " VALUE_MACRO "\n#define " VALUE_MACRO
+                          " honecc_given_%s\n#endif",
+                          i, i, node->name);
+        char *value = rewrite->defers_values
+                          ? text_format("(%s)" VALUE_MACRO, node->type, i)
+                          : rewrite_constant(node, &rewrite->capture->arguments[i]);
         if (value)
             buffer_format(&writer->out, "\n    %s%s %s = %s;", parameter->assigned ? "" : "const ",
                           node->type, node->name, value);

@@ -19,6 +19,7 @@ typedef struct {
     const KernelAnalysis *kernel_analysis;
     const Capture *capture;
     bool fixed[MOST_ARGUMENTS];       // scalars that become the constants that were captured
+    bool defers_values;               // those scalars become constants only if macros say so
     bool in_constant[MOST_ARGUMENTS]; // buffers
     bool apart;                       // all pointers are `restrict`
     int items[2];

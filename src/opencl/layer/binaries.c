@@ -19,8 +19,8 @@
 #include <unistd.h>
 
 // An application that launches at ever new sizes gets no more than MOST_BINARIES for each of its
-// own.
-enum { BINARY_LIMIT = 1 << 30, MOST_BINARIES = 64, POCL_SMALL_GRID = 65535 };
+// own, and each variant is specialised no more than MOST_SPECIALISED times.
+enum { BINARY_LIMIT = 1 << 30, MOST_BINARIES = 64, MOST_SPECIALISED = 4, POCL_SMALL_GRID = 65535 };
 static const double poll_seconds = 0.05;
 // A failure may have been the machine's, so the build is tried again after this time.
 static const double retry_seconds = 3600;
@@ -31,6 +31,7 @@ struct VariantProgram {
     const Variant *variant;
     cl_device_id device;
     Hash form;
+    bool is_specialised;
     char *path; // in the cache
     cl_program program;
     const char *reason; // why there will be no program, or NULL
@@ -44,7 +45,7 @@ static bool has_small_grid(const Range *range) {
 
 Hash binaries_form(const VariantUse *use) {
     Hash hash = 2 * (Hash)use->has_offset + has_small_grid(use->range);
-    return hash_bytes(hash, use->range->local, sizeof use->range->local);
+    return hash_bytes(hash_text(hash, use->values), use->range->local, sizeof use->range->local);
 }
 
 // PoCL compiles a kernel again at its first launch in each form, unless the binary has that form.
@@ -66,7 +67,7 @@ static void write_request(const Program *program, const VariantUse *use, Buffer 
     const char *source = use->variant->source ? use->variant->source : program->source;
     buffer_format(request, "%s\n", line ? line : "");
     macros_add_guards(program, use->entry, request);
-    buffer_format(request, "#line 1\n%s", source + text_bom_size(source));
+    buffer_format(request, "%s#line 1\n%s", use->values, source + text_bom_size(source));
     free(line);
     json_decref(head);
 }
@@ -140,6 +141,14 @@ static struct VariantProgram *find(Program *program, const VariantUse *use, Hash
     return NULL;
 }
 
+static bool has_room(const Program *program, const VariantUse *use) {
+    int specialised = 0;
+    for (int i = 0; *use->values && i < program->variant_count; i++)
+        specialised +=
+            program->variants[i].is_specialised && program->variants[i].variant == use->variant;
+    return program->variant_count < MOST_BINARIES && specialised < MOST_SPECIALISED;
+}
+
 static cl_program get_locked(Program *program, const VariantUse *use, Hash form,
                              const char **reason) {
     struct VariantProgram *built = find(program, use, form);
@@ -147,7 +156,7 @@ static cl_program get_locked(Program *program, const VariantUse *use, Hash form,
         *reason = built->reason;
         return built->program;
     }
-    if (callback_is_running() || (!built && program->variant_count == MOST_BINARIES)) {
+    if (callback_is_running() || (!built && !has_room(program, use))) {
         *reason = callback_is_running()
                       ? "they come from an event's callback, where no variant may be loaded"
                       : "they have too many different sizes";
@@ -155,8 +164,10 @@ static cl_program get_locked(Program *program, const VariantUse *use, Hash form,
     }
     if (!built) {
         built = APPEND(program->variants, program->variant_count);
-        *built =
-            (struct VariantProgram){.variant = use->variant, .device = use->device, .form = form};
+        *built = (struct VariantProgram){.variant = use->variant,
+                                         .device = use->device,
+                                         .form = form,
+                                         .is_specialised = *use->values};
         start(program, use, built);
     } else if (clock_now() >= built->next_poll) {
         built->next_poll = clock_now() + poll_seconds;

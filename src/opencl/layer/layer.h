@@ -142,6 +142,7 @@ typedef struct {
     cl_device_id device;
     const Range *range;
     bool has_offset;
+    const char *values; // the directives that specialise it, or ""
 } VariantUse;
 
 #define BEING_BUILT "their variants were still being built"
@@ -166,7 +167,7 @@ bool builder_is_awaited(void);
 
 // Returns why the original is to run in place of the entry's general variant, or NULL. May set the
 // launch's `observation`, which must then be passed on, with its event or NULL.
-const char *online_choose(Enqueue *enqueue, const TunedKernel *entry);
+const char *online_choose(Enqueue *enqueue, const TunedKernel *entry, bool is_specialised);
 void online_observe(struct Observation *observation, cl_event event);
 
 // queues.c

@@ -27,6 +27,7 @@ typedef struct {
     // If this run has taken the first times, they may include a driver's setting up. It then takes
     // them once more.
     int first_times;
+    bool is_specialised; // the variant was, when it was timed
 } Choice;
 
 struct Observation {
@@ -60,6 +61,7 @@ static Choice *load_choice(const Enqueue *enqueue, const TunedKernel *entry) {
         char *at = text.data;
         for (int side = ORIGINAL; side <= VARIANT; side++)
             choice->costs[side] = 1e-6 * (double)strtoull(at, &at, 10);
+        choice->is_specialised = strtol(at, NULL, 10);
     }
     choice->first_times = knows_both(choice) ? 0 : FIRST_TIMES;
     buffer_release(&text);
@@ -69,8 +71,8 @@ static Choice *load_choice(const Enqueue *enqueue, const TunedKernel *entry) {
 
 // Integers are the same in every locale.
 static void save_choice(const Choice *choice) {
-    char *text = text_format("%.0f %.0f\n", ceil(1e6 * choice->costs[ORIGINAL]),
-                             ceil(1e6 * choice->costs[VARIANT]));
+    char *text = text_format("%.0f %.0f %d\n", ceil(1e6 * choice->costs[ORIGINAL]),
+                             ceil(1e6 * choice->costs[VARIANT]), choice->is_specialised);
     if (choice->path)
         file_write(choice->path, text, strlen(text), &(Error){0});
     free(text);
@@ -108,9 +110,13 @@ static int side_to_time(Choice *choice, int faster) {
     return !faster;
 }
 
-const char *online_choose(Enqueue *enqueue, const TunedKernel *entry) {
+const char *online_choose(Enqueue *enqueue, const TunedKernel *entry, bool is_specialised) {
     pthread_mutex_lock(&choices.lock);
     Choice *choice = choice_for(enqueue, entry);
+    if (is_specialised && !choice->is_specialised) {
+        choice->is_specialised = true;
+        choice->costs[VARIANT] = 0;
+    }
     bool is_known = knows_both(choice);
     int faster = is_known && choice->costs[VARIANT] < choice->costs[ORIGINAL] ? VARIANT : ORIGINAL;
     int timed = side_to_time(choice, faster);
@@ -139,6 +145,7 @@ static void take_time(cl_event event, cl_int status, void *data) {
         double cost = (double)(times[1] - times[0]) / observation->items;
         pthread_mutex_lock(&choices.lock);
         double *known = &choice->costs[observation->side];
+        observation->replaces |= *known <= 0;
         *known = observation->replaces ? cost : sqrt(*known * cost);
         choice->pending[observation->side]--;
         if (observation->replaces)

@@ -24,6 +24,8 @@ struct Substitution {
     bool unusable;       // the entry is for another device
     cl_kernel kernel;    // of the variant's program, once that is built
     Hash form;           // that of the kernel's program; see binaries_form
+    Buffer directives;   // that specialise the variant for the arguments that were last checked
+    bool is_specialised; // the kernel
     bool has_arguments;  // the kernel has those that were last checked
     Buffer *values;      // the value that each argument must have, if any
     unsigned generation; // of the arguments that were last checked
@@ -157,12 +159,13 @@ static struct Substitution *substitution_for(const Enqueue *enqueue, const Tuned
 // An application may make a new kernel for every launch, so a variant's program stays with the
 // application's program. Returns why there is no kernel, or NULL.
 static const char *make_kernel(struct Substitution *substitution, const Enqueue *enqueue,
-                               const Range *range) {
+                               const Range *range, const char *values) {
     VariantUse use = {.entry = substitution->entry,
                       .variant = substitution->variant,
                       .device = enqueue->device,
                       .range = range,
-                      .has_offset = enqueue->has_offset};
+                      .has_offset = enqueue->has_offset,
+                      .values = values};
     Hash form = binaries_form(&use);
     if (substitution->kernel && substitution->form == form)
         return NULL;
@@ -174,6 +177,7 @@ static const char *make_kernel(struct Substitution *substitution, const Enqueue 
         below->clReleaseKernel(substitution->kernel);
     substitution->kernel = below->clCreateKernel(built, enqueue->kernel->name, NULL);
     substitution->form = form;
+    substitution->is_specialised = *values;
     substitution->has_arguments = false;
     return substitution->kernel ? NULL : REFUSED;
 }
@@ -191,10 +195,17 @@ static const char *prepare(struct Substitution *substitution, const Enqueue *enq
         substitution->generation = kernel->generation;
         substitution->fits = meets_preconditions(substitution, kernel);
         substitution->has_arguments = false;
+        buffer_release(&substitution->directives);
+        for (int i = 0; i < kernel->argument_count; i++)
+            variant_define_value(substitution->variant, i, kernel->arguments[i].value,
+                                 kernel->arguments[i].size, &substitution->directives);
     }
     if (!substitution->fits)
         return OTHER_ARGUMENTS;
-    const char *reason = make_kernel(substitution, enqueue, range);
+    const char *reason =
+        make_kernel(substitution, enqueue, range, buffer_text(&substitution->directives));
+    if (reason && substitution->directives.size)
+        reason = make_kernel(substitution, enqueue, range, "");
     if (reason)
         return reason;
     if (!substitution->has_arguments)
@@ -208,7 +219,7 @@ static const char *launch_variant(struct Substitution *substitution, Enqueue *en
     const Kernel *kernel = enqueue->kernel;
     const char *reason = prepare(substitution, enqueue, range);
     if (!reason && substitution->variant == &substitution->entry->general && !builder_is_awaited())
-        reason = online_choose(enqueue, substitution->entry);
+        reason = online_choose(enqueue, substitution->entry, substitution->is_specialised);
     if (reason)
         return reason;
     cl_kernel handle = substitution->kernel;
@@ -278,7 +289,8 @@ static const char *select_and_launch(Enqueue *enqueue) {
     const TunedKernel *entry = selection.exact;
     // Whoever waits for builds also prepares the machine for other sizes.
     if (entry && entry == selection.nearest && builder_is_awaited())
-        make_kernel(substitution_for(enqueue, entry, &entry->general), enqueue, &selection.range);
+        make_kernel(substitution_for(enqueue, entry, &entry->general), enqueue, &selection.range,
+                    "");
     if (entry)
         reason = launch_variant(substitution_for(enqueue, entry, &entry->variant), enqueue,
                                 &entry->variant.range);
@@ -320,6 +332,7 @@ void substitute_forget_kernel(Kernel *kernel) {
         for (int i = 0; i < substitution->variant->needs.count; i++)
             buffer_release(&substitution->values[i]);
         free(substitution->values);
+        buffer_release(&substitution->directives);
     }
     free(kernel->substitutions);
 }

@@ -63,7 +63,7 @@ test_a_product_is_tuned_and_stays_right_at_a_size_never_seen() {
     ./app product 48 1 >"$TOP/expected"
     expect 0 honecc cl run -- ./app product 48 1
     assert_same "$OUT" "$TOP/expected"
-    assert_stderr 'only 0 of 1 launches .* since their size'
+    assert_stderr ': 0 of 1 launches .* since their size'
     ./app product 272 1 >"$TOP/expected"
     expect 0 honecc cl run --wait -- ./app product 272 1
     assert_same "$OUT" "$TOP/expected"
@@ -208,7 +208,7 @@ test_the_original_runs_until_another_process_has_built_the_variant() {
     ./launches hard-to-rewrite.cl plain 8 5 copy >expected
     expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
     assert_same "$OUT" expected
-    assert_stderr 'only 0 of 1 .* still being built'
+    assert_stderr ': 0 of 1 .* still being built'
     local binary="$XDG_CACHE_HOME/honecc/kernels/????????????????"
     for _ in {1..600}; do compgen -G "$binary" >/dev/null || sleep 0.1; done
     expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
@@ -340,7 +340,7 @@ test_a_variant_runs_only_for_launches_that_meet_its_needs() {
     ./launches hard-to-rewrite.cl plain 8 5 copy >expected
     expect 0 honecc cl run --wait -- ./launches hard-to-rewrite.cl callback 8 5 copy
     assert_same "$OUT" expected
-    assert_stderr "only 0 of 1 launches .* an event's callback"
+    assert_stderr ": 0 of 1 launches .* an event's callback"
     POCL_DEVICES=basic assert_output_file expected honecc cl run --wait -- ./launches hard-to-rewrite.cl plain 8 5 copy
     HONECC_RECIPE=off assert_output_file expected honecc cl run --wait -- ./launches hard-to-rewrite.cl plain 8 5 copy
     sed 's/= n;/=n ;/' hard-to-rewrite.cl >edited.cl

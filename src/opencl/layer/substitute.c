@@ -317,7 +317,7 @@ __attribute__((destructor)) static void report_untuned(void) {
     if (2 * launches.tuned >= launches.all)
         return;
     fprintf(stderr,
-            "honecc: only %ld of %ld launches of the recipe's kernels were tuned, since %s\n  %s\n",
+            "honecc: %ld of %ld launches of the recipe's kernels were tuned, since %s\n  %s\n",
             launches.tuned, launches.all, launches.reason,
             text_among(launches.reason, LIST(BEING_BUILT, BEING_TIMED))
                 ? "Later runs can have them. To have them at once: honecc cl run --wait -- APP ARGS"

@@ -1,9 +1,9 @@
 // honecc-device: talks to OpenCL's drivers, for opencl/.
 //
-//   honecc-device --list                          prints the devices as JSON
-//   honecc-device --serve                         replays a launch, on the socket that is its
-//   output honecc-device --probe DEVICE FILE OPTIONS     prints a string that the file defines
-//   honecc-device --build REQUEST RESULT [PID]    builds a variant for the layer
+//   --list                        prints the devices as JSON
+//   --serve                       replays a launch, on the socket that is its output
+//   --probe DEVICE FILE OPTIONS   prints a string that the file defines
+//   --build REQUEST RESULT [PID]  builds a variant for the layer
 #include "opencl/device/driver.h"
 #include "opencl/protocol.h"
 

@@ -3,11 +3,12 @@
 //   loaded        made by the layer, since the loader says nothing if it cannot load one
 //   times         a line for each launch: KEY NANOSECONDS SWAPPED, a digest of each argument, and
 //                 a + if it has a global offset
-//   KEY.json      for each kind of launch: kernel, program, device, range, options, class, any
-//   obstacle KEY.cl        its source, with the headers written in KEY.wanted    from honecc: a
-//   letter for each argument. The next such launch is then captured KEY.capture   {"arguments":
-//   […], "memories": […], "offset": […]}, or an obstacle KEY.N         the content of memory N
-//   before that launch
+//   KEY.json      for each kind of launch: kernel, program, device, range, options, class, and
+//                 any obstacle
+//   KEY.cl        its source, with the headers written in
+//   KEY.wanted    from honecc: a letter for each argument. The next such launch is then captured
+//   KEY.capture   {"arguments": […], "memories": […], "offset": […]}, or an obstacle
+//   KEY.N         the content of memory N before that launch
 //
 // opencl/capture.h reads them.
 #pragma once

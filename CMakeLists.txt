@@ -71,8 +71,8 @@ if(OPENCL AND OPENCL_HEADERS)
                           CL_USE_DEPRECATED_OPENCL_1_2_APIS)
   # The same holds for the layer.
   file(GLOB layer_sources CONFIGURE_DEPENDS src/opencl/layer/*.c)
-  add_library(honecc-layer MODULE ${layer_sources} src/recipe/kernels.c src/recipe/variant.c src/util/json.c
-              src/util/cancel.c src/ast/lexer.c src/toolchain/response_file.c ${injected_base})
+  add_library(honecc-layer MODULE ${layer_sources} src/opencl/cache.c src/recipe/kernels.c src/recipe/variant.c
+              src/util/json.c src/util/cancel.c src/ast/lexer.c src/toolchain/response_file.c ${injected_base})
   target_link_libraries(honecc-layer jansson ${XXHASH} m Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(honecc-layer PRIVATE LINKER:--exclude-libs,ALL,--no-undefined,-z,nodelete)
   set_target_properties(honecc-layer PROPERTIES C_VISIBILITY_PRESET hidden)
@@ -235,7 +235,7 @@ endif()
 
 if(TARGET honecc-layer AND TARGET honecc-source)
   file(GLOB device_sources CONFIGURE_DEPENDS src/opencl/device/*.c)
-  add_executable(honecc-device src/bin/device.c src/opencl/capture.c ${device_sources})
+  add_executable(honecc-device src/bin/device.c src/opencl/cache.c src/opencl/capture.c ${device_sources})
   target_link_libraries(honecc-device light ${OPENCL})
   install(TARGETS honecc-layer honecc-device DESTINATION libexec/honecc)
 else()

@@ -4,6 +4,7 @@
 //   --serve                       replays a launch, on the socket that is its output
 //   --probe DEVICE FILE OPTIONS   prints a string that the file defines
 //   --build REQUEST RESULT [PID]  builds a variant for the layer
+//   --dry-run                     times variants for the layer, which describes them on the input
 #include "opencl/device/driver.h"
 #include "opencl/protocol.h"
 
@@ -18,6 +19,8 @@ static bool run(int argc, char **argv, int output, Buffer *text, Error *error) {
         replay_serve(output);
     else if (argc == 2 && text_equal(action, "--list"))
         driver_list(text);
+    else if (argc == 2 && text_equal(action, "--dry-run"))
+        return dry_run_launches(error);
     else if (argc == 5 && text_equal(action, "--probe"))
         return probe_text((int)strtol(argv[2], NULL, 10), argv[3], argv[4], text, error);
     else if ((argc == 4 || argc == 5) && text_equal(action, "--build"))

@@ -144,6 +144,19 @@ void device_client_close(DeviceClient *client) {
         rpc_stop(&client->processes[i].peer);
 }
 
+bool device_client_time_on_zeros(DeviceClient *client, const Variant *variant, double timeout,
+                                 double *seconds, Error *error) {
+    json_t *request = variant_json(variant);
+    json_object_set_new(request, "zeros", json_true());
+    Buffer answer = {0};
+    Fault fault = {0};
+    bool done = send_request(&client->processes[0].peer, REQUEST_STEP, request, timeout, &answer,
+                             &fault, error);
+    *seconds = fault.rejection ? 0 : strtod(buffer_text(&answer), NULL);
+    buffer_release(&answer);
+    return done;
+}
+
 // Oclgrind is a slow interpreter, so a group is made small. A data race still needs two items.
 static void shrink_group(Range *range) {
     for (int i = 0; i < range->dimensions; i++) {

@@ -44,6 +44,11 @@ void device_client_close(DeviceClient *client);
 bool device_client_launch(DeviceClient *client, int *process, const Variant *variant,
                           double *seconds, Fault *fault, Error *error);
 
+// Times a variant that process 0 has just launched, with zeros in all buffers. `seconds` is 0 if it
+// fails there, or is not done within `timeout` seconds. No other thread may use the client.
+bool device_client_time_on_zeros(DeviceClient *client, const Variant *variant, double timeout,
+                                 double *seconds, Error *error);
+
 // Sets the fault if Oclgrind finds one in the first and last groups of the variant, and none in the
 // original's. Does nothing if Oclgrind is not installed.
 bool device_client_inspect(const DeviceClient *client, const Variant *variant, bool any_group,

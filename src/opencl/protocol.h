@@ -24,9 +24,6 @@
 // and the part's own macros, as options.
 #define PART_LINE "#pragma honecc part"
 
-// A file in the cache of built variants starts with one of these letters. The binary follows, and
-// then its hash; or else a clause that says why there is none.
-enum { CACHED_BINARY = 'b', CACHED_FAILURE = 'f' };
 // The directives of a tuned kernel's `macros` fail with these words.
 #define OTHER_MACROS "the driver defines a macro in another way than in the tuning"
 

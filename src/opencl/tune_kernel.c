@@ -1,5 +1,6 @@
 #include "opencl/tune_kernel.h"
 
+#include "opencl/dry_run.h"
 #include "opencl/kernel/read.h"
 #include "opencl/space.h"
 #include "util/memory.h"
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 
 // A search needs this long, besides its launches of the original: as it replays that, and whole.
-static const double least_search_seconds = 6, replayed_launches = 32, whole_launches = 6;
+static const double least_search_seconds = 6, replayed_launches = 32, whole_launches = 8;
 
 // A slice is not halved once it is this short.
 static const double slice_seconds = 0.04;
@@ -18,7 +19,7 @@ enum { LEAST_SLICE_SIDE = 64, ITEMS_FOR_A_UNIT = 8192 };
 
 enum { FEW_CANDIDATES = 6 };
 
-static const double general_seconds = 0.5, long_launch_seconds = 0.1;
+static const double general_seconds = 0.5, single_launch_seconds = 0.1;
 
 // A kernel would do other work in a slice if it knew the launch's size, and might wait for ever if
 // its groups depended on each other.
@@ -110,7 +111,7 @@ static bool make_exact(KernelSearch *search, Variant *exact, Error *error) {
 }
 
 static bool check_gain(KernelSearch *search, const Variant *variant, Fault *fault, Error *error) {
-    if (search->client.seconds > long_launch_seconds)
+    if (search->client.seconds > single_launch_seconds)
         return try_once(search, variant, fault, error);
     Comparison comparison = {0};
     bool done =
@@ -124,9 +125,10 @@ static bool check_gain(KernelSearch *search, const Variant *variant, Fault *faul
 // The general variant must give the same buffers, and gain once it is specialised for the launch.
 static bool make_general(KernelSearch *search, TunedKernel *entry, Error *error) {
     Variant *general = &entry->general;
-    if (!kernel_space_generalise(&search->space, winning_point(search), general) ||
-        variant_hash(general) == variant_hash(&entry->variant))
+    if (!kernel_space_generalise(&search->space, winning_point(search), general))
         return true;
+    if (variant_hash(general) == variant_hash(&entry->variant))
+        return dry_run_check(&search->client, general, &entry->dry_run, error);
     Buffer source = {0};
     for (int i = 0; i < search->replayed.argument_count; i++) {
         const Buffer *value = &search->replayed.arguments[i].value;
@@ -141,6 +143,8 @@ static bool make_general(KernelSearch *search, TunedKernel *entry, Error *error)
     bool done = device_client_launch(&search->client, &(int){0}, general, NULL, &fault, error);
     if (done && !fault.rejection)
         done = check_gain(search, &specialised, &fault, error);
+    if (done && !fault.rejection)
+        done = dry_run_check(&search->client, &specialised, &entry->dry_run, error);
     if (!done || fault.rejection)
         variant_release(general);
     buffer_release(&source);

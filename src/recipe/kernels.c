@@ -50,6 +50,8 @@ static bool read_entry(json_t *object, TunedKernel *entry) {
     const json_t *general = json_object_get(object, "general");
     if (general && !variant_read(general, &entry->general))
         return false;
+    const char *kinds = json_string_value(json_object_get(object, "dry_run"));
+    entry->dry_run = kinds ? text_copy(kinds) : NULL;
     return hash_parse(program, &entry->program) && range_read(launch, &entry->launch) &&
            variant_read(variant, &entry->variant) &&
            entry->variant.range.dimensions == entry->launch.dimensions;
@@ -120,6 +122,8 @@ static json_t *entry_json(const TunedKernel *entry) {
         "measured", "gain", entry->gain, "low", entry->low, "high", entry->high);
     if (entry->general.range.dimensions)
         json_object_set_new(object, "general", variant_json(&entry->general));
+    if (entry->dry_run)
+        json_object_set_new(object, "dry_run", json_string(entry->dry_run));
     if (entry->macros)
         json_object_set_new(object, "macros", lines_json(entry->macros));
     free(decisions);
@@ -148,6 +152,7 @@ bool kernels_save(const Kernels *kernels, const char *folder, Error *error) {
 void tuned_kernel_release(TunedKernel *entry) {
     free(entry->kernel);
     free(entry->device);
+    free(entry->dry_run);
     free(entry->macros);
     free(entry->plain);
     variant_release(&entry->variant);

@@ -18,6 +18,9 @@ typedef struct {
     Range launch;    // as the application asks for it
     Variant variant; // for just that launch
     Variant general; // for other sizes and arguments; it has no dimensions if there is none
+    // The kind of each argument, as in opencl/protocol.h, if the general variant takes as long on
+    // buffers of zeros as on the application's. Otherwise NULL.
+    char *dry_run;
     char *macros; // directives that fail unless the driver's macros are as in the tuning, or NULL
     // What follows is for people, and for the next tuning.
     char *plain; // the source that the variant's was made from, or NULL

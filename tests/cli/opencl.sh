@@ -1,19 +1,8 @@
 # shellcheck shell=bash
 # OpenCL applications.
 
-# shellcheck source=../opencl-platforms.sh
-source "$TESTS/opencl-platforms.sh"
-
-build_launches() {
-    cp "$TESTS/fixtures/hard-to-rewrite.cl" .
-    gcc -pthread "$TESTS/fixtures/launches.c" -lOpenCL -o launches
-}
-
-# record_launches ARGUMENT...: runs launches under the layer, with its notes in $TOP/notes.
-record_launches() {
-    mkdir -p "$TOP/notes"
-    OPENCL_LAYERS=$BUILD/libexec/honecc/libhonecc-layer.so HONECC_KERNEL_NOTES=$TOP/notes ./launches hard-to-rewrite.cl "$@" >/dev/null
-}
+# shellcheck source=../opencl-helpers.sh
+source "$TESTS/opencl-helpers.sh"
 
 # Writes a recipe of version 1. Its variant writes other numbers, so the output shows just when it runs.
 plant_variant() {
@@ -51,13 +40,16 @@ assert_tuned_alike() {
     assert_output_words "$1" cut -d' ' -f3 "$TOP/tuned/times"
 }
 
+# On buffers of zeros its loop would never end, so it can have no dry runs.
 test_a_product_is_tuned_and_stays_right_at_a_size_never_seen() {
     cp "$TESTS"/../examples/opencl/* .
+    sed -i 's/k < width; k++/k < width; k += b[1] != 0 || b[2] != 0/' kernels.cl
     gcc -O2 app.c -lOpenCL -o app
     expect 0 honecc cl tune --evals 1 --json -- ./app product 256 3
     assert_json '.verdict == "gain" and .goal == "time" and .low > 1 and .kernel_time.low > 1 and .rejected == 0 and
         (.kernels[0] | .kernel == "product" and (.decisions | index("items.x=16")))'
     assert_stderr_lacks warning
+    jq -e '.kernels[0] | .general and .dry_run == null' honecc-recipe/kernels.json
     ./app product 256 1 >"$TOP/expected"
     assert_output_file "$TOP/expected" honecc cl run -- ./app product 256 1
     ./app product 48 1 >"$TOP/expected"
@@ -222,34 +214,6 @@ test_the_original_runs_until_another_process_has_built_the_variant() {
     assert_stderr 'set XDG_CACHE_HOME'
 }
 
-# Each variant writes other numbers than the original, and loops far less or far more.
-test_at_a_new_size_the_faster_of_variant_and_original_runs() {
-    build_launches
-    use_oclgrind
-    echo 'KERNEL(loops) { for (int i = 0; i < 100; i++) out[get_global_id(1) * 64 + get_global_id(0)] = i; }' >>hard-to-rewrite.cl
-    record_launches plain 8 5 loops
-    mkdir honecc-recipe
-    local trips launches order original
-    original=$(./launches hard-to-rewrite.cl plain 12 5 loops | tail -1)
-    while read -r trips launches order; do
-        rm -rf "$XDG_CACHE_HOME"
-        jq --arg source "kernel void loops(global int *in, global int *out, int n) { if (!get_global_id(1))
-            for (int i = 0; i < $trips; i++) out[get_global_id(0)] = -1; }" '(.range + {needs: [], source: [$source]}) as $variant |
-            {version: 2, kernels: [{kernel, device, program, launch: .range, tuned: $variant, general: $variant}]}' \
-            "$TOP"/notes/*.json >honecc-recipe/kernels.json
-        expect 0 honecc cl run --wait -- ./launches hard-to-rewrite.cl plain 8 5 loops
-        for _ in $(seq $((4 / launches))); do
-            # shellcheck disable=SC2046 # they are words
-            honecc cl run -- ./launches hard-to-rewrite.cl plain 12 5 $(yes loops | head -"$launches")
-        done >printed
-        assert_output_words "$order" sed -e /source/d -e "s/^$original$/original/" -e 's/^[0-9]*$/variant/' printed
-    done <<'END'
-1 1 original variant variant variant
-30000 1 original variant original original
-30000 4 original variant original original
-END
-}
-
 # The planted variant shows whether it has been specialised, and for what value.
 test_a_general_variant_is_specialised_for_the_arguments_of_a_new_size() {
     build_launches
@@ -408,13 +372,14 @@ test_without_a_platform_or_a_kernel_it_says_what_to_do() {
     assert_stderr 'tune -- APP'
 }
 
-# The launch takes long enough for the search to replay only its first groups.
+# The launch takes long enough for the search to replay only its first groups, and longer still on zeros.
 # labels: plain
 test_a_long_launch_is_tuned_whole_and_files_are_compared_but_not_the_layers_notes() {
     cp "$TESTS"/../examples/opencl/* .
     gcc -O2 app.c -lOpenCL -o app
+    sed -i 's/for (int k = 0; k < width; k++)/for (int again = b[1] || b[2] ? 0 : 3; again >= 0; again--) &/' kernels.cl
     POCL_MAX_PTHREAD_COUNT=1 expect 0 honecc cl tune --evals 1 --json -- sh -c './app product 512 1 >result; echo $$ >log'
-    jq -e '.kernels[0] | .launch.global == [512, 512] and .tuned.global == [32, 512]' honecc-recipe/kernels.json
+    jq -e '.kernels[0] | .launch.global == [512, 512] and .tuned.global == [32, 512] and .dry_run == "bbbv"' honecc-recipe/kernels.json
     assert_json '.verdict == "gain" and .files_compared == 1 and .files_left_out == ["log"] and (.status_only | not)'
     expect 0 honecc cl tune --evals 1 --json -- sh -c './app transpose 16 1 >/dev/null'
     assert_json '.status_only'

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # OpenCL problems in the T1 format.
 
-# shellcheck source=../opencl-platforms.sh
-source "$TESTS/opencl-platforms.sh"
+# shellcheck source=../opencl-helpers.sh
+source "$TESTS/opencl-helpers.sh"
 
 # write_problem VALUES: a T1 file whose parameter `way` has these values.
 write_problem() {

@@ -1,8 +1,7 @@
 // Fills the cache from which the layer loads variants (opencl/layer/binaries.c).
+#include "opencl/cache.h"
 #include "opencl/device/driver.h"
-#include "opencl/protocol.h"
 #include "util/file.h"
-#include "util/hash.h"
 #include "util/memory.h"
 #include "util/path.h"
 
@@ -26,7 +25,8 @@ static void remove_unused(const char *folder) {
     folder_list(folder, &names);
     for (int i = 0; i < names.count; i++) {
         char *path = path_join(folder, names.items[i]);
-        if ((double)time(NULL) - file_changed_at(path) > (double)(KEPT_DAYS * 24 * 3600))
+        if (!text_ends(path, ".lock") &&
+            (double)time(NULL) - file_changed_at(path) > (double)(KEPT_DAYS * 24 * 3600))
             unlink(path);
         free(path);
     }
@@ -39,12 +39,8 @@ static bool add_binary(cl_program program, Buffer *entry, Error *error) {
     char *binary = memory_new(size, 1);
     bool has_binary = size && clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary,
                                                (void *)&binary, NULL) == CL_SUCCESS;
-    if (has_binary) {
-        Hash hash = hash_bytes(0, binary, size);
-        buffer_append(entry, &(char){CACHED_BINARY}, 1);
-        buffer_append(entry, binary, size);
-        buffer_append(entry, &hash, sizeof hash);
-    }
+    if (has_binary)
+        cache_add_binary(entry, binary, size);
     free(binary);
     return has_binary || error_set(error, ERROR_MACHINE, "the driver gives no binary of it");
 }

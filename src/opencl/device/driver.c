@@ -122,6 +122,27 @@ cl_program driver_build(cl_context context, cl_device_id device, const char *sou
     return check_build(program, device, status, error);
 }
 
+cl_int driver_launch(cl_command_queue queue, cl_kernel kernel, const Range *range,
+                     const size_t *offset, double *seconds) {
+    cl_event event = NULL;
+    cl_ulong start = 0, end = 0;
+    cl_int status =
+        clEnqueueNDRangeKernel(queue, kernel, (cl_uint)range->dimensions, offset, range->global,
+                               *range->local ? range->local : NULL, 0, NULL, &event);
+    if (status == CL_SUCCESS) {
+        status = clWaitForEvents(1, &event);
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+        clReleaseEvent(event);
+    }
+    *seconds = start && start < end ? 1e-9 * (double)(end - start) : 0;
+    return status;
+}
+
+cl_int driver_fill_with_zeros(cl_command_queue queue, cl_mem buffer, size_t size) {
+    return clEnqueueFillBuffer(queue, buffer, &(char){0}, 1, 0, size, 0, NULL, NULL);
+}
+
 static json_t *text_of(cl_device_id device, cl_device_info name) {
     size_t size = 0;
     clGetDeviceInfo(device, name, 0, NULL, &size);

@@ -192,30 +192,29 @@ static cl_kernel load(Replayer *replayer, const Variant *variant, bool *known) {
     return kernel;
 }
 
-// Restores the memories first: `all` of them, or else those that the original kernel changes.
-static bool launch(Replayer *replayer, cl_kernel kernel, const Range *range, bool all,
-                   double *seconds) {
+// Restores `all` memories, or else those that the original kernel changes.
+static bool restore(Replayer *replayer, bool all) {
     for (int i = 0; i < replayer->capture.memory_count; i++)
         if ((all || replayer->contents[i].after) && !transfer(replayer, i, false))
             return false;
-    cl_event event = NULL;
-    cl_ulong start = 0, end = 0;
-    cl_int status = clEnqueueNDRangeKernel(replayer->queue, kernel, (cl_uint)range->dimensions,
-                                           replayer->capture.offset, range->global,
-                                           *range->local ? range->local : NULL, 0, NULL, &event);
-    if (status == CL_SUCCESS) {
-        status = clWaitForEvents(1, &event);
-        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-        clReleaseEvent(event);
-    }
-    if (status == CL_SUCCESS && !replayer->blind && (!start || end <= start)) {
+    return true;
+}
+
+static bool add_time(Replayer *replayer, cl_kernel kernel, const Range *range, double *seconds) {
+    double taken;
+    cl_int status = driver_launch(replayer->queue, kernel, range, replayer->capture.offset, &taken);
+    if (status == CL_SUCCESS && !replayer->blind && taken <= 0) {
         replayer->fault =
             (Fault){.rejection = REJECTED_TIME, .detail = "the driver reports no time for it"};
         return false;
     }
-    *seconds += 1e-9 * (double)(end - start);
+    *seconds += taken;
     return check(replayer, status, REJECTED_STATUS, "its launch");
+}
+
+static bool launch(Replayer *replayer, cl_kernel kernel, const Range *range, bool all,
+                   double *seconds) {
+    return restore(replayer, all) && add_time(replayer, kernel, range, seconds);
 }
 
 // Returns the memory's content as it was last read, beside what the original kernel leaves.
@@ -281,6 +280,23 @@ static bool try_variant(Replayer *replayer, const Variant *variant, bool is_time
             return false;
     buffer_format(answer, "%.9g", seconds / repeats);
     return compare(replayer, false);
+}
+
+static bool time_on_zeros(Replayer *replayer, const Variant *variant, Buffer *answer) {
+    cl_kernel kernel = load(replayer, variant, &(bool){0});
+    if (!kernel)
+        return false;
+    cl_int status = CL_SUCCESS;
+    for (int i = 0; status == CL_SUCCESS && i < replayer->capture.memory_count; i++)
+        status = driver_fill_with_zeros(replayer->queue, replayer->contents[i].handle,
+                                        replayer->contents[i].before.size);
+    double seconds = 0;
+    if (!check(replayer, status, REJECTED_STATUS, "filling a buffer"))
+        return false;
+    if (!add_time(replayer, kernel, &variant->range, &seconds))
+        return false;
+    buffer_format(answer, "%.9g", seconds);
+    return restore(replayer, true);
 }
 
 // Answers with the largest group that the kernel can have, and the number of memories that it
@@ -359,6 +375,13 @@ static bool open_capture(Replayer *replayer, json_t *request, Buffer *answer) {
     return take_reference(replayer, answer);
 }
 
+static bool step(Replayer *replayer, const Variant *variant, const json_t *request,
+                 Buffer *answer) {
+    if (json_is_true(json_object_get(request, "zeros")))
+        return time_on_zeros(replayer, variant, answer);
+    return try_variant(replayer, variant, json_is_true(json_object_get(request, "timed")), answer);
+}
+
 // The replayer is never released, since it lasts as long as the process.
 void replay_serve(int socket) {
     static Replayer replayer;
@@ -372,9 +395,8 @@ void replay_serve(int socket) {
         bool done = false;
         if (type == REQUEST_OPEN)
             done = open_capture(&replayer, request, &answer);
-        else if (variant_read(request, &variant))
-            done = try_variant(&replayer, &variant, json_is_true(json_object_get(request, "timed")),
-                               &answer);
+        else
+            done = variant_read(request, &variant) && step(&replayer, &variant, request, &answer);
         if (!done) {
             buffer_release(&answer);
             buffer_format(&answer, "%d %s", replayer.fault.rejection, replayer.fault.detail);

@@ -20,7 +20,7 @@
 
 // An application that launches at ever new sizes gets no more than MOST_BINARIES for each of its
 // own, and each variant is specialised no more than MOST_SPECIALISED times.
-enum { BINARY_LIMIT = 1 << 30, MOST_BINARIES = 64, MOST_SPECIALISED = 4, POCL_SMALL_GRID = 65535 };
+enum { MOST_BINARIES = 64, MOST_SPECIALISED = 4, POCL_SMALL_GRID = 65535 };
 static const double poll_seconds = 0.05;
 // A failure may have been the machine's, so the build is tried again after this time.
 static const double retry_seconds = 3600;
@@ -74,13 +74,9 @@ static void write_request(const Program *program, const VariantUse *use, Buffer 
 
 // Returns NULL if the file is damaged, or the driver no longer takes it.
 static cl_program load_binary(const Program *program, cl_device_id device, const Buffer *content) {
-    Hash hash;
-    if (content->size <= 1 + sizeof hash)
-        return NULL;
-    const unsigned char *binary = (const unsigned char *)content->data + 1;
-    size_t size = content->size - 1 - sizeof hash;
-    memcpy(&hash, binary + size, sizeof hash);
-    if (hash != hash_bytes(0, binary, size))
+    size_t size;
+    const unsigned char *binary = cache_find_binary(content, &size);
+    if (!binary)
         return NULL;
     cl_context context = NULL;
     below->clGetProgramInfo(program->handle, CL_PROGRAM_CONTEXT, sizeof(cl_context),
@@ -99,7 +95,7 @@ static bool read_cache(const Program *program, const char *kernel, struct Varian
     Buffer content = {0};
     if (!file_exists(built->path))
         return false;
-    file_read(built->path, BINARY_LIMIT, &content, &(Error){0});
+    file_read(built->path, CACHED_BINARY_LIMIT, &content, &(Error){0});
     if (*buffer_text(&content) == CACHED_BINARY) {
         built->program = load_binary(program, built->device, &content);
         utimensat(AT_FDCWD, built->path, NULL, 0);
@@ -182,6 +178,14 @@ cl_program binaries_get(Program *program, const VariantUse *use, Hash form, cons
     cl_program built = get_locked(program, use, form, reason);
     pthread_mutex_unlock(&program->lock);
     return built;
+}
+
+char *binaries_path(Program *program, const VariantUse *use) {
+    pthread_mutex_lock(&program->lock);
+    const struct VariantProgram *built = find(program, use, binaries_form(use));
+    char *path = built && !built->reason ? text_copy(built->path) : NULL;
+    pthread_mutex_unlock(&program->lock);
+    return path;
 }
 
 void binaries_forget(Program *program) {

@@ -1,4 +1,4 @@
-// Starts the process that builds a variant (opencl/device/builder.c), unseen by the application.
+// Starts honecc-device unseen by the application, to build a variant or for a dry run.
 #include "opencl/layer/layer.h"
 #include "util/file.h"
 #include "util/memory.h"
@@ -19,7 +19,7 @@ enum { STACK_BYTES = 64 << 10 };
 
 typedef struct {
     Strings command;
-    int lock; // a descriptor
+    int lock, input; // descriptors; without an input, the process reads /dev/null
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
 } Builder;
@@ -53,12 +53,13 @@ static void spawn_unseen(Builder *builder) {
     free(stack);
 }
 
-// Takes the builder over. Of our descriptors it gets only the lock.
-static void *run(void *argument) {
-    Builder *builder = argument;
+// Of our descriptors, the process gets only the input and the lock.
+static void start_process(Builder *builder) {
     posix_spawn_file_actions_init(&builder->actions);
+    if (builder->input >= 0)
+        posix_spawn_file_actions_adddup2(&builder->actions, builder->input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&builder->actions, builder->lock, STDERR_FILENO + 1);
-    for (int i = 0; i <= STDERR_FILENO; i++)
+    for (int i = builder->input >= 0; i <= STDERR_FILENO; i++)
         posix_spawn_file_actions_addopen(&builder->actions, i, "/dev/null", O_RDWR, 0);
     posix_spawn_file_actions_addclosefrom_np(&builder->actions, STDERR_FILENO + 2);
     sigset_t none;
@@ -69,22 +70,38 @@ static void *run(void *argument) {
     spawn_unseen(builder);
     posix_spawnattr_destroy(&builder->attributes);
     posix_spawn_file_actions_destroy(&builder->actions);
-    close(builder->lock);
     strings_release(&builder->command);
+}
+
+static Strings device_command(const char *action) {
+    Dl_info own = {0};
+    dladdr((const void *)&below, &own);
+    char *folder = path_parent(own.dli_fname);
+    Strings command = {0};
+    strings_adopt(&command, path_join(folder, "honecc-device"));
+    strings_add(&command, action);
+    free(folder);
+    return command;
+}
+
+void builder_start_dry_run(int input, int lock) {
+    start_process(&(Builder){.command = device_command("--dry-run"), .lock = lock, .input = input});
+}
+
+// Takes the builder over.
+static void *run(void *argument) {
+    Builder *builder = argument;
+    start_process(builder);
+    close(builder->lock);
     free(builder);
     timing_add_pending(-1);
     return NULL;
 }
 
 static void start(const char *request, const char *result, int lock) {
-    Dl_info own = {0};
-    dladdr((const void *)&below, &own);
-    char *folder = path_parent(own.dli_fname);
     Builder *builder = memory_new(1, sizeof *builder);
-    builder->lock = lock;
-    strings_adopt(&builder->command, path_join(folder, "honecc-device"));
-    strings_add_each(&builder->command, "--build", request, result, NULL);
-    free(folder);
+    *builder = (Builder){.command = device_command("--build"), .lock = lock, .input = -1};
+    strings_add_each(&builder->command, request, result, NULL);
     timing_add_pending(1);
     if (builder_is_awaited()) {
         run(builder);
@@ -97,7 +114,7 @@ static void start(const char *request, const char *result, int lock) {
 // A builder holds a lock on its request, so that each variant has just one. Whoever waits must not
 // depend on one of the lowest priority, and so has a request of its own.
 bool builder_request(const Buffer *request, const char *result) {
-    char *path = text_format("%s.%d.request", result, builder_is_awaited() ? gettid() : 0);
+    char *path = cache_request_path(result, builder_is_awaited() ? gettid() : 0);
     folder_make_above(path, &(Error){0});
     int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     bool has_builder = lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;

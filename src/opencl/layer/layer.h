@@ -2,13 +2,14 @@
 //
 // layer.c follows an application's kernels, and programs.c their programs, with the help of
 // includes.c and pyopencl.c. substitute.c launches tuned variants in their place, which it gets
-// from binaries.c and builder.c, guards with macros.c, and at new sizes checks with online.c.
-// timing.c and snapshot.c record launches for a tuning, and calls.c traces builds, copies and
-// waits. callbacks.c knows when a launch comes from a callback.
+// from binaries.c and builder.c, guards with macros.c, and at new sizes checks with online.c and
+// dry_run.c. timing.c and snapshot.c record launches for a tuning, and calls.c traces builds,
+// copies and waits. callbacks.c knows when a launch comes from a callback.
 //
 // No object of the application's is wrapped, and only its queues are changed.
 #pragma once
 
+#include "opencl/cache.h"
 #include "recipe/kernels.h"
 
 #include <CL/cl_layer.h>
@@ -152,6 +153,9 @@ typedef struct {
 cl_program binaries_get(Program *program, const VariantUse *use, Hash form, const char **reason);
 // Tells apart the launches of one variant for which a driver may compile it separately.
 Hash binaries_form(const VariantUse *use);
+// Returns the file of a program that has been asked for and has not failed, or NULL. The caller
+// frees it.
+char *binaries_path(Program *program, const VariantUse *use);
 void binaries_forget(Program *program);
 
 // builder.c
@@ -160,14 +164,31 @@ void binaries_forget(Program *program);
 bool builder_request(const Buffer *request, const char *result);
 // Whether that waits for the build to end.
 bool builder_is_awaited(void);
+// The process gets copies of both descriptors.
+void builder_start_dry_run(int input, int lock);
+
+// dry_run.c
+
+// Keeps dry runs off the machine until this process ends.
+void dry_run_hold_off(void);
+// Returns the kind of each argument, as in opencl/protocol.h, or NULL if there can be no dry run.
+const char *dry_run_kinds(const Kernel *kernel, const TunedKernel *entry);
+// Describes a launch whose time is to go to the file `costs`, and sets the form that will run once
+// it is built. Returns NULL if there can be no dry run.
+struct json_t *dry_run_describe(const Enqueue *enqueue, VariantUse use, const char *costs,
+                                KernelForm *form);
+// Each item has such a `launch`, and the seconds that the `original` took for it.
+void dry_run_request(const struct json_t *launches);
 
 // online.c
 
-#define BEING_TIMED "they were timed to be compared with their variants at this size"
+#define BEING_TIMED "their variants were not yet known to be faster at this size"
+#define NEVER_TIMED "their variants have not been timed at this size, which takes your data"
 
-// Returns why the original is to run in place of the entry's general variant, or NULL. May set the
-// launch's `observation`, which must then be passed on, with its event or NULL.
-const char *online_choose(Enqueue *enqueue, const TunedKernel *entry, bool is_specialised);
+// Returns why the original is to run in place of a general variant, or NULL. `variant` is the form
+// that is loaded, or FORM_ORIGINAL if none is. May set the launch's `observation`, which must then
+// be passed on, with its event or NULL.
+const char *online_choose(Enqueue *enqueue, const VariantUse *use, KernelForm variant);
 void online_observe(struct Observation *observation, cl_event event);
 
 // queues.c

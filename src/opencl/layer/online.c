@@ -1,142 +1,171 @@
 // Chooses between a general variant and the original, at a size that no tuning has measured. A
 // kernel that gains much at one size can lose at the next.
 //
-// The original runs until both have been timed once. That takes a second run if each has just one
-// launch, so the first times are kept in the cache. Later the slower one is timed again, beside the
-// faster, as seldom as keeps its cost within a hundredth.
+// So the original runs until the variant is known to be faster. A run with many launches can afford
+// to probe the form that it does not use. For one with few, a dry run times the variant after the
+// application has ended. The times are kept in the cache.
 #include "opencl/layer/layer.h"
-#include "util/file.h"
+#include "opencl/protocol.h"
 #include "util/memory.h"
 #include "util/path.h"
 
+#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { ORIGINAL, VARIANT, NEITHER };
-enum { FIRST_TIMES = 4, LEAST_PERIOD = 16, RECORD_LIMIT = 100 };
+// Of sizes between the same powers of two, the first so many are told apart. Later ones count as
+// the last of those.
+enum { MOST_SIZES = 4, LEAST_PERIOD = 16 };
+
+// Probes may take this share of the launches' time.
 static const double probing_share = 0.01;
+// A variant that has never been timed is expected to lose so many times the original's time.
+static const double unknown_loss = 1.5;
+// Launches that take less in all are not worth a file.
+static const double least_nanoseconds = 5e6;
 
-// The launches of one variant on one device whose sizes lie between the same powers of two.
+// The launches of one variant on one device at one size.
 typedef struct {
-    char *path;       // in the cache
-    double costs[2];  // the nanoseconds for an item; 0 if unknown
-    int pending[2];   // launches whose time is yet to come
-    long since_probe; // launches
-    int follow_up;    // the side that completes a probe's pair
-    // If this run has taken the first times, they may include a driver's setting up. It then takes
-    // them once more.
-    int first_times;
-    bool is_specialised; // the variant was, when it was timed
+    char *path; // in the cache, or NULL
+    // Launches may change in the course of a run, so the next run starts from the costs up to the
+    // second probe.
+    LaunchCosts costs, early_costs;
+    int probes;
+    bool has_changed;
+    int pending[FORM_COUNT];  // launches whose time is yet to come
+    double items;             // of all launches
+    long since_probe;         // launches
+    double saved;             // by variants since then, in launches of the original
+    KernelForm wanted;        // once all is built
+    double first_nanoseconds; // of the original, on the launch that a dry run repeats
+    json_t *dry_run;          // the request for one, or NULL
 } Choice;
 
 struct Observation {
     Choice *choice;
-    int side;
+    KernelForm form;
     double items;
-    bool replaces; // the cost so far; otherwise it is averaged with that
+    bool is_early, is_first;
 };
 
 // A choice lasts as long as the process, since a callback may come at any time.
 static struct {
     pthread_mutex_t lock;
-    Index by_key;
+    Index by_size, last_by_class, count_by_class;
     Choice **items;
     int count;
 } choices = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static bool knows_both(const Choice *choice) {
-    return choice->costs[ORIGINAL] > 0 && choice->costs[VARIANT] > 0;
+// A launch with the same range and larger buffers may do more in each item.
+static Hash hash_size(const Enqueue *enqueue, const VariantUse *use) {
+    Hash hash = hash_text(range_hash(0, &enqueue->range), use->values);
+    const char *kinds = dry_run_kinds(enqueue->kernel, use->entry);
+    for (int i = 0; kinds && kinds[i]; i++) {
+        BufferRegion region;
+        if (kinds[i] == ARGUMENT_BUFFER && layer_region(&enqueue->kernel->arguments[i], &region))
+            hash = hash_number(hash, region.size);
+    }
+    return hash;
 }
 
-static Choice *load_choice(const Enqueue *enqueue, const TunedKernel *entry) {
+static Choice *load_choice(const Enqueue *enqueue, const VariantUse *use, Hash size) {
+    const TunedKernel *entry = use->entry;
+    Hash key = hash_text(hash_number(variant_hash(use->variant), entry->program), entry->device);
+    char *name = text_format("kernels/" HASH_FORMAT ".costs",
+                             hash_number(hash_text(key, entry->kernel), size));
     Choice *choice = memory_new(1, sizeof *choice);
-    Hash key = hash_text(hash_number(variant_hash(&entry->general), entry->program), entry->device);
-    char *name = text_format("kernels/" HASH_FORMAT ".times",
-                             launch_key(key, entry->kernel, &enqueue->range));
-    *choice = (Choice){.path = path_of_cache(name), .follow_up = NEITHER};
-    Buffer text = {0};
-    if (choice->path && file_read(choice->path, RECORD_LIMIT, &text, &(Error){0}) &&
-        text_ends(buffer_text(&text), "\n")) {
-        char *at = text.data;
-        for (int side = ORIGINAL; side <= VARIANT; side++)
-            choice->costs[side] = 1e-6 * (double)strtoull(at, &at, 10);
-        choice->is_specialised = strtol(at, NULL, 10);
+    choice->path = path_of_cache(name);
+    if (choice->path) {
+        choice->costs = choice->early_costs = costs_read(choice->path);
+        choice->dry_run = dry_run_describe(enqueue, *use, choice->path, &choice->wanted);
     }
-    choice->first_times = knows_both(choice) ? 0 : FIRST_TIMES;
-    buffer_release(&text);
     free(name);
     return choice;
 }
 
-// Integers are the same in every locale.
-static void save_choice(const Choice *choice) {
-    char *text = text_format("%.0f %.0f %d\n", ceil(1e6 * choice->costs[ORIGINAL]),
-                             ceil(1e6 * choice->costs[VARIANT]), choice->is_specialised);
-    if (choice->path)
-        file_write(choice->path, text, strlen(text), &(Error){0});
-    free(text);
-}
-
-static Choice *choice_for(const Enqueue *enqueue, const TunedKernel *entry) {
-    Hash key = hash_number(hash_number((uintptr_t)entry, (uintptr_t)enqueue->device),
-                           (uint64_t)range_class(&enqueue->range));
-    if (index_get(&choices.by_key, key) < 0) {
-        index_put(&choices.by_key, key, choices.count);
-        *APPEND(choices.items, choices.count) = load_choice(enqueue, entry);
+static Choice *choice_for(const Enqueue *enqueue, const VariantUse *use) {
+    Hash variant = hash_number((uintptr_t)use->entry, (uintptr_t)enqueue->device);
+    Hash size = hash_size(enqueue, use), key = hash_number(variant, size);
+    int index = index_get(&choices.by_size, key);
+    if (index >= 0)
+        return choices.items[index];
+    Hash class = hash_number(variant, (uint64_t)range_class(&enqueue->range));
+    int sizes = (int)fmax(0, index_get(&choices.count_by_class, class));
+    if (sizes < MOST_SIZES) {
+        index_put(&choices.count_by_class, class, sizes + 1);
+        index_put(&choices.last_by_class, class, choices.count);
+        index_put(&choices.by_size, key, choices.count);
+        *APPEND(choices.items, choices.count) = load_choice(enqueue, use, size);
     }
-    return choices.items[index_get(&choices.by_key, key)];
+    return choices.items[index_get(&choices.last_by_class, class)];
 }
 
-// Returns the side that this launch is to time, or NEITHER.
-static int side_to_time(Choice *choice, int faster) {
-    int follow_up = choice->follow_up;
-    choice->follow_up = NEITHER;
-    if (follow_up != NEITHER)
-        return follow_up;
-    for (int side = ORIGINAL; side <= VARIANT; side++)
-        if (choice->costs[side] <= 0 && !choice->pending[side])
-            return side;
+static bool can_probe(const Choice *choice, KernelForm used, KernelForm other) {
+    const double *costs = choice->costs.nanoseconds;
+    if (choice->pending[other] || choice->since_probe < LEAST_PERIOD || costs[used] <= 0)
+        return false;
+    double allowance = probing_share * (double)choice->since_probe;
+    if (costs[other] <= 0)
+        return other == FORM_ORIGINAL || allowance + choice->saved >= unknown_loss;
+    return allowance >= costs[other] / costs[used] - 1;
+}
+
+// Whoever waits for a variant takes it on trust, unless it has lost in the application itself.
+static bool is_trusted(const LaunchCosts *costs, KernelForm variant) {
+    return builder_is_awaited() && !(costs->samples[variant] && costs_rule_out(costs, variant));
+}
+
+// Returns the form to launch, and says whether to time it.
+static KernelForm choose(Choice *choice, KernelForm variant, bool *is_timed) {
+    const LaunchCosts *costs = &choice->costs;
+    bool is_favoured = costs_favour(costs, variant);
+    KernelForm used = is_favoured || is_trusted(costs, variant) ? variant : FORM_ORIGINAL;
+    KernelForm other = used == variant ? FORM_ORIGINAL : variant;
+    if (other != used && can_probe(choice, used, other)) {
+        choice->probes++;
+        choice->since_probe = 0;
+        choice->saved = 0;
+        *is_timed = true;
+        return other;
+    }
+    bool follows_probe = choice->probes && !choice->since_probe;
+    *is_timed = follows_probe || costs->samples[used] + choice->pending[used] < ENOUGH_SAMPLES;
     choice->since_probe++;
-    if (choice->pending[ORIGINAL] || choice->pending[VARIANT])
-        return NEITHER;
-    double excess = choice->costs[!faster] / choice->costs[faster] - 1;
-    bool is_doubtful = choice->first_times > 0 && faster == VARIANT;
-    double period = is_doubtful ? 0 : fmax(LEAST_PERIOD, excess / probing_share);
-    if ((double)choice->since_probe < period)
-        return NEITHER;
-    choice->since_probe = 0;
-    choice->follow_up = faster;
-    return !faster;
+    if (is_favoured)
+        choice->saved += 1 - costs->nanoseconds[variant] / costs->nanoseconds[FORM_ORIGINAL];
+    return used;
 }
 
-const char *online_choose(Enqueue *enqueue, const TunedKernel *entry, bool is_specialised) {
+static const char *reason_against(const Choice *choice, KernelForm variant) {
+    if (costs_rule_out(&choice->costs, variant))
+        return "their variants gain too little at this size";
+    return choice->dry_run || choice->costs.nanoseconds[variant] > 0 ? BEING_TIMED : NEVER_TIMED;
+}
+
+const char *online_choose(Enqueue *enqueue, const VariantUse *use, KernelForm variant) {
     pthread_mutex_lock(&choices.lock);
-    Choice *choice = choice_for(enqueue, entry);
-    if (is_specialised && !choice->is_specialised) {
-        choice->is_specialised = true;
-        choice->costs[VARIANT] = 0;
-    }
-    bool is_known = knows_both(choice);
-    int faster = is_known && choice->costs[VARIANT] < choice->costs[ORIGINAL] ? VARIANT : ORIGINAL;
-    int timed = side_to_time(choice, faster);
-    if (timed != NEITHER) {
-        choice->pending[timed]++;
+    Choice *choice = choice_for(enqueue, use);
+    bool is_timed;
+    KernelForm form = choose(choice, variant, &is_timed);
+    bool is_first = choice->items == 0 && form == FORM_ORIGINAL && choice->dry_run &&
+                    !choice->costs.samples[choice->wanted];
+    choice->items += range_items(&enqueue->range);
+    if (is_timed || is_first) {
+        choice->pending[form]++;
         enqueue->observation = memory_new(1, sizeof *enqueue->observation);
         *enqueue->observation = (struct Observation){.choice = choice,
-                                                     .side = timed,
+                                                     .form = form,
                                                      .items = range_items(&enqueue->range),
-                                                     .replaces = choice->first_times > 0};
-        choice->first_times -= choice->first_times > 0;
+                                                     .is_early = choice->probes <= 1,
+                                                     .is_first = is_first};
         enqueue->event = enqueue->event ? enqueue->event : &enqueue->own_event;
     }
+    const char *reason = form == FORM_ORIGINAL ? reason_against(choice, variant) : NULL;
     pthread_mutex_unlock(&choices.lock);
-    if ((timed == NEITHER ? faster : timed) == VARIANT)
-        return NULL;
-    return is_known && faster == ORIGINAL ? "their variants are slower at this size" : BEING_TIMED;
+    return reason;
 }
 
-// A side without a time stays pending, so that it is not tried again.
+// A form without a time stays pending, so that it is not probed again.
 static void take_time(cl_event event, cl_int status, void *data) {
     struct Observation *observation = data;
     Choice *choice = observation->choice;
@@ -144,12 +173,13 @@ static void take_time(cl_event event, cl_int status, void *data) {
     if (status == CL_COMPLETE && layer_event_times(event, times)) {
         double cost = (double)(times[1] - times[0]) / observation->items;
         pthread_mutex_lock(&choices.lock);
-        double *known = &choice->costs[observation->side];
-        observation->replaces |= *known <= 0;
-        *known = observation->replaces ? cost : sqrt(*known * cost);
-        choice->pending[observation->side]--;
-        if (observation->replaces)
-            save_choice(choice);
+        costs_add_sample(&choice->costs, observation->form, cost);
+        if (observation->is_early)
+            costs_add_sample(&choice->early_costs, observation->form, cost);
+        if (observation->is_first)
+            choice->first_nanoseconds = (double)(times[1] - times[0]);
+        choice->pending[observation->form]--;
+        choice->has_changed = true;
         pthread_mutex_unlock(&choices.lock);
     }
     free(observation);
@@ -161,4 +191,26 @@ void online_observe(struct Observation *observation, cl_event event) {
     if (!event ||
         below->clSetEventCallback(event, CL_COMPLETE, take_time, observation) != CL_SUCCESS)
         take_time(event, CL_INVALID_EVENT, observation);
+}
+
+// The application may exit from a signal's handler, or from a fork, with the lock taken.
+__attribute__((destructor)) static void save_choices(void) {
+    if (pthread_mutex_trylock(&choices.lock) != 0)
+        return;
+    json_t *dry_runs = json_array();
+    for (int i = 0; i < choices.count; i++) {
+        const Choice *choice = choices.items[i];
+        const LaunchCosts *costs = &choice->early_costs;
+        bool is_long = choice->items * costs->nanoseconds[FORM_ORIGINAL] >= least_nanoseconds;
+        if (choice->path && choice->has_changed && (is_long || builder_is_awaited()))
+            costs_write(costs, choice->path);
+        if (is_long && choice->first_nanoseconds > 0 && costs_need_dry_run(costs, choice->wanted))
+            json_array_append_new(dry_runs,
+                                  json_pack("{s:O,s:f}", "launch", choice->dry_run, "original",
+                                            1e-9 * choice->first_nanoseconds));
+    }
+    pthread_mutex_unlock(&choices.lock);
+    if (json_array_size(dry_runs))
+        dry_run_request(dry_runs);
+    json_decref(dry_runs);
 }

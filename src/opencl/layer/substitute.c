@@ -34,6 +34,8 @@ struct Substitution {
 
 static void load_recipe(void) {
     Error error;
+    if (recipe_folder)
+        dry_run_hold_off();
     if (recipe_folder && kernels_load(recipe_folder, &recipe, &error) != RECIPE_LOADED)
         fprintf(stderr, "honecc: warning: running without the recipe: %s\n", error.message);
 }
@@ -156,16 +158,21 @@ static struct Substitution *substitution_for(const Enqueue *enqueue, const Tuned
 #define REFUSED "the driver refuses their variant"
 #define OTHER_ARGUMENTS "their arguments are not like those of the tuning"
 
+static VariantUse use_of(const struct Substitution *substitution, const Enqueue *enqueue,
+                         const Range *range, const char *values) {
+    return (VariantUse){.entry = substitution->entry,
+                        .variant = substitution->variant,
+                        .device = enqueue->device,
+                        .range = range,
+                        .has_offset = enqueue->has_offset,
+                        .values = values};
+}
+
 // An application may make a new kernel for every launch, so a variant's program stays with the
 // application's program. Returns why there is no kernel, or NULL.
 static const char *make_kernel(struct Substitution *substitution, const Enqueue *enqueue,
                                const Range *range, const char *values) {
-    VariantUse use = {.entry = substitution->entry,
-                      .variant = substitution->variant,
-                      .device = enqueue->device,
-                      .range = range,
-                      .has_offset = enqueue->has_offset,
-                      .values = values};
+    VariantUse use = use_of(substitution, enqueue, range, values);
     Hash form = binaries_form(&use);
     if (substitution->kernel && substitution->form == form)
         return NULL;
@@ -213,13 +220,27 @@ static const char *prepare(struct Substitution *substitution, const Enqueue *enq
     return substitution->has_arguments ? NULL : OTHER_ARGUMENTS;
 }
 
+// The same for a general variant, which must also be known to gain. The original is timed even
+// while the variant is being built.
+static const char *prepare_general(struct Substitution *substitution, Enqueue *enqueue,
+                                   const Range *range) {
+    const char *reason = prepare(substitution, enqueue, range);
+    VariantUse use = use_of(substitution, enqueue, range, buffer_text(&substitution->directives));
+    if (!reason)
+        return online_choose(enqueue, &use,
+                             substitution->is_specialised ? FORM_SPECIALISED : FORM_GENERAL);
+    if (text_equal(reason, BEING_BUILT))
+        online_choose(enqueue, &use, FORM_ORIGINAL);
+    return reason;
+}
+
 // Returns why the variant was not launched, or NULL.
 static const char *launch_variant(struct Substitution *substitution, Enqueue *enqueue,
                                   const Range *range) {
     const Kernel *kernel = enqueue->kernel;
-    const char *reason = prepare(substitution, enqueue, range);
-    if (!reason && substitution->variant == &substitution->entry->general && !builder_is_awaited())
-        reason = online_choose(enqueue, substitution->entry, substitution->is_specialised);
+    const char *reason = substitution->variant == &substitution->entry->general
+                             ? prepare_general(substitution, enqueue, range)
+                             : prepare(substitution, enqueue, range);
     if (reason)
         return reason;
     cl_kernel handle = substitution->kernel;
@@ -313,15 +334,20 @@ bool substitute_launch(Enqueue *enqueue) {
     return !reason;
 }
 
+static const char *remedy_for(const char *reason) {
+    if (text_among(reason, LIST(BEING_BUILT, BEING_TIMED)))
+        return "Later runs can have them. To have them at once: honecc cl run --wait -- APP ARGS";
+    if (text_equal(reason, NEVER_TIMED))
+        return "To time them for later runs, once: honecc cl run --wait -- APP ARGS";
+    return "To tune them too: honecc cl tune -- APP ARGS";
+}
+
 __attribute__((destructor)) static void report_untuned(void) {
     if (2 * launches.tuned >= launches.all)
         return;
     fprintf(stderr,
             "honecc: %ld of %ld launches of the recipe's kernels were tuned, since %s\n  %s\n",
-            launches.tuned, launches.all, launches.reason,
-            text_among(launches.reason, LIST(BEING_BUILT, BEING_TIMED))
-                ? "Later runs can have them. To have them at once: honecc cl run --wait -- APP ARGS"
-                : "To tune them too: honecc cl tune -- APP ARGS");
+            launches.tuned, launches.all, launches.reason, remedy_for(launches.reason));
 }
 
 void substitute_forget_kernel(Kernel *kernel) {

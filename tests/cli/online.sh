@@ -46,6 +46,8 @@ test_a_single_launch_takes_a_variant_only_after_a_dry_run_has_found_it_faster() 
     assert_output_words original forms 20 105 1
     grep -q 'gain too little' "$TOP/said"
     assert_output_words variant forms 16 50 1
+    ORIGINAL_MS=4 assert_output_words original forms 28 1 1
+    grep -q 'too little time' "$TOP/said"
     # A small gain may be due to a slow first run.
     assert_output_words original forms 24 80 1
     ORIGINAL_MS=70 assert_output_words original forms 24 80 1

@@ -1,7 +1,8 @@
 // Gets the programs of variants from a cache of binaries, which honecc-device fills.
 //
 // A build takes up to seconds, and a driver may hold one lock for all of its builds. So the
-// application's process never compiles a variant: it only loads one, which takes a millisecond.
+// application's process never compiles a variant: it only loads one. Even that takes a millisecond
+// or two, and so waits until the variant is to be launched.
 #include "opencl/layer/layer.h"
 #include "opencl/protocol.h"
 #include "util/cancel.h"
@@ -32,7 +33,8 @@ struct VariantProgram {
     cl_device_id device;
     Hash form;
     bool is_specialised;
-    char *path; // in the cache
+    char *path;     // in the cache
+    Buffer content; // of that file, once it holds a binary and until that is loaded
     cl_program program;
     const char *reason; // why there will be no program, or NULL
     double next_poll;
@@ -72,12 +74,10 @@ static void write_request(const Program *program, const VariantUse *use, Buffer 
     json_decref(head);
 }
 
-// Returns NULL if the file is damaged, or the driver no longer takes it.
+// Returns NULL if the driver no longer takes it.
 static cl_program load_binary(const Program *program, cl_device_id device, const Buffer *content) {
     size_t size;
     const unsigned char *binary = cache_find_binary(content, &size);
-    if (!binary)
-        return NULL;
     cl_context context = NULL;
     below->clGetProgramInfo(program->handle, CL_PROGRAM_CONTEXT, sizeof(cl_context),
                             (void *)&context, NULL);
@@ -91,13 +91,13 @@ static cl_program load_binary(const Program *program, cl_device_id device, const
 }
 
 // Returns false if the cache holds nothing of use. Reading a binary marks it as recently used.
-static bool read_cache(const Program *program, const char *kernel, struct VariantProgram *built) {
+static bool read_cache(const char *kernel, struct VariantProgram *built) {
     Buffer content = {0};
     if (!file_exists(built->path))
         return false;
     file_read(built->path, CACHED_BINARY_LIMIT, &content, &(Error){0});
-    if (*buffer_text(&content) == CACHED_BINARY) {
-        built->program = load_binary(program, built->device, &content);
+    if (cache_find_binary(&content, &(size_t){0})) {
+        SWAP(built->content, content);
         utimensat(AT_FDCWD, built->path, NULL, 0);
     } else if (*buffer_text(&content) == CACHED_FAILURE &&
                (double)time(NULL) - file_changed_at(built->path) < retry_seconds) {
@@ -106,7 +106,7 @@ static bool read_cache(const Program *program, const char *kernel, struct Varian
         built->reason = NOT_BUILT;
     }
     buffer_release(&content);
-    if (built->program || built->reason)
+    if (built->content.size || built->reason)
         return true;
     unlink(built->path);
     return false;
@@ -118,11 +118,11 @@ static void start(const Program *program, const VariantUse *use, struct VariantP
     Hash key = macros_hash_driver_options(hash_bytes(0, request.data, request.size));
     char *name = text_format("kernels/" HASH_FORMAT, key);
     built->path = path_of_cache(name);
-    bool is_cached = built->path && read_cache(program, use->entry->kernel, built);
+    bool is_cached = built->path && read_cache(use->entry->kernel, built);
     if (!is_cached && (!built->path || !builder_request(&request, built->path)))
         built->reason =
             "their variants need a cache folder that can be written: set XDG_CACHE_HOME";
-    else if (!is_cached && builder_is_awaited() && !read_cache(program, use->entry->kernel, built))
+    else if (!is_cached && builder_is_awaited() && !read_cache(use->entry->kernel, built))
         built->reason = NOT_BUILT;
     free(name);
     buffer_release(&request);
@@ -145,19 +145,14 @@ static bool has_room(const Program *program, const VariantUse *use) {
     return program->variant_count < MOST_BINARIES && specialised < MOST_SPECIALISED;
 }
 
-static cl_program get_locked(Program *program, const VariantUse *use, Hash form,
-                             const char **reason) {
+static const char *request_locked(Program *program, const VariantUse *use, Hash form) {
     struct VariantProgram *built = find(program, use, form);
-    if (built && (built->program || built->reason)) {
-        *reason = built->reason;
-        return built->program;
-    }
-    if (callback_is_running() || (!built && !has_room(program, use))) {
-        *reason = callback_is_running()
-                      ? "they come from an event's callback, where no variant may be loaded"
-                      : "they have too many different sizes";
-        return NULL;
-    }
+    if (built && (built->program || built->reason))
+        return built->reason;
+    if (callback_is_running())
+        return "they come from an event's callback, where no variant may be loaded";
+    if (!built && !has_room(program, use))
+        return "they have too many different sizes";
     if (!built) {
         built = APPEND(program->variants, program->variant_count);
         *built = (struct VariantProgram){.variant = use->variant,
@@ -165,19 +160,35 @@ static cl_program get_locked(Program *program, const VariantUse *use, Hash form,
                                          .form = form,
                                          .is_specialised = *use->values};
         start(program, use, built);
-    } else if (clock_now() >= built->next_poll) {
+    } else if (!built->content.size && clock_now() >= built->next_poll) {
         built->next_poll = clock_now() + poll_seconds;
-        read_cache(program, use->entry->kernel, built);
+        read_cache(use->entry->kernel, built);
     }
-    *reason = built->reason ? built->reason : BEING_BUILT;
-    return built->program;
+    return built->reason || built->content.size ? built->reason : BEING_BUILT;
 }
 
-cl_program binaries_get(Program *program, const VariantUse *use, Hash form, const char **reason) {
+const char *binaries_request(Program *program, const VariantUse *use, Hash form) {
     pthread_mutex_lock(&program->lock);
-    cl_program built = get_locked(program, use, form, reason);
+    const char *reason = request_locked(program, use, form);
     pthread_mutex_unlock(&program->lock);
-    return built;
+    return reason;
+}
+
+// A binary that the driver refuses is built again in the next run.
+cl_program binaries_load(Program *program, const VariantUse *use, Hash form) {
+    pthread_mutex_lock(&program->lock);
+    struct VariantProgram *built = find(program, use, form);
+    if (built && built->content.size) {
+        built->program = load_binary(program, built->device, &built->content);
+        buffer_release(&built->content);
+        if (!built->program) {
+            built->reason = NOT_BUILT;
+            unlink(built->path);
+        }
+    }
+    cl_program loaded = built ? built->program : NULL;
+    pthread_mutex_unlock(&program->lock);
+    return loaded;
 }
 
 char *binaries_path(Program *program, const VariantUse *use) {
@@ -192,6 +203,7 @@ void binaries_forget(Program *program) {
     for (int i = 0; i < program->variant_count; i++) {
         if (program->variants[i].program)
             below->clReleaseProgram(program->variants[i].program);
+        buffer_release(&program->variants[i].content);
         free(program->variants[i].path);
     }
     free(program->variants);

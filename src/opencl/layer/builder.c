@@ -10,6 +10,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/wait.h>
@@ -39,22 +40,28 @@ static int spawn(void *argument) {
     return 0;
 }
 
+// Whoever reads the application's output must not wait for this process.
+static int spawn_behind(void *argument) {
+    const Builder *builder = argument;
+    for (int i = STDOUT_FILENO; i <= STDERR_FILENO; i++)
+        if (i != builder->input && i != builder->lock)
+            close(i);
+    return spawn(argument);
+}
+
 // The builder's parent is a process that sends no SIGCHLD, and that wait() does not see. It shares
 // our memory, so no handler of the application's may run in it.
-static void spawn_unseen(Builder *builder) {
+static pid_t clone_unseen(int (*work)(void *), char *stack, int flags, Builder *builder) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    char *stack = memory_new(STACK_BYTES, 1);
-    pid_t parent = clone(spawn, stack + STACK_BYTES, CLONE_VM | CLONE_VFORK, builder);
-    if (parent > 0)
-        waitpid(parent, NULL, (int)__WCLONE);
+    pid_t parent = clone(work, stack + STACK_BYTES, CLONE_VM | flags, builder);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    free(stack);
+    return parent;
 }
 
 // Of our descriptors, the process gets only the input and the lock.
-static void start_process(Builder *builder) {
+static void prepare_spawn(Builder *builder) {
     posix_spawn_file_actions_init(&builder->actions);
     if (builder->input >= 0)
         posix_spawn_file_actions_adddup2(&builder->actions, builder->input, STDIN_FILENO);
@@ -67,10 +74,6 @@ static void start_process(Builder *builder) {
     posix_spawnattr_init(&builder->attributes);
     posix_spawnattr_setsigmask(&builder->attributes, &none);
     posix_spawnattr_setflags(&builder->attributes, POSIX_SPAWN_SETSIGMASK);
-    spawn_unseen(builder);
-    posix_spawnattr_destroy(&builder->attributes);
-    posix_spawn_file_actions_destroy(&builder->actions);
-    strings_release(&builder->command);
 }
 
 static Strings device_command(const char *action) {
@@ -84,14 +87,28 @@ static Strings device_command(const char *action) {
     return command;
 }
 
+// A spawn takes a millisecond, for which the application's exit does not wait. So nothing is
+// released.
 void builder_start_dry_run(int input, int lock) {
-    start_process(&(Builder){.command = device_command("--dry-run"), .lock = lock, .input = input});
+    static Builder builder;
+    static _Alignas(max_align_t) char stack[STACK_BYTES];
+    builder = (Builder){.command = device_command("--dry-run"), .lock = lock, .input = input};
+    prepare_spawn(&builder);
+    clone_unseen(spawn_behind, stack, 0, &builder);
 }
 
 // Takes the builder over.
 static void *run(void *argument) {
     Builder *builder = argument;
-    start_process(builder);
+    char *stack = memory_new(STACK_BYTES, 1);
+    prepare_spawn(builder);
+    pid_t parent = clone_unseen(spawn, stack, CLONE_VFORK, builder);
+    if (parent > 0)
+        waitpid(parent, NULL, (int)__WCLONE);
+    free(stack);
+    posix_spawnattr_destroy(&builder->attributes);
+    posix_spawn_file_actions_destroy(&builder->actions);
+    strings_release(&builder->command);
     close(builder->lock);
     free(builder);
     timing_add_pending(-1);

@@ -219,7 +219,7 @@ static cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint d
     if (timed)
         timing_end(timed, launched, substituted);
     if (enqueue.observation)
-        online_observe(enqueue.observation, launched);
+        online_observe(enqueue.observation, launched, substituted);
     if (launched && !event)
         below->clReleaseEvent(launched);
     return status;

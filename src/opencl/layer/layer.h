@@ -148,9 +148,11 @@ typedef struct {
 
 #define BEING_BUILT "their variants were still being built"
 
-// Returns the variant's program if it has been built. Otherwise has it built by another process,
-// and sets `reason`. `form` is from binaries_form.
-cl_program binaries_get(Program *program, const VariantUse *use, Hash form, const char **reason);
+// Returns why the variant's program cannot be loaded now, or NULL. If need be, has it built by
+// another process. `form` is from binaries_form.
+const char *binaries_request(Program *program, const VariantUse *use, Hash form);
+// Returns the program after such a request, or NULL.
+cl_program binaries_load(Program *program, const VariantUse *use, Hash form);
 // Tells apart the launches of one variant for which a driver may compile it separately.
 Hash binaries_form(const VariantUse *use);
 // Returns the file of a program that has been asked for and has not failed, or NULL. The caller
@@ -164,7 +166,7 @@ void binaries_forget(Program *program);
 bool builder_request(const Buffer *request, const char *result);
 // Whether that waits for the build to end.
 bool builder_is_awaited(void);
-// The process gets copies of both descriptors.
+// For a process that is about to end. The new one gets copies of both descriptors.
 void builder_start_dry_run(int input, int lock);
 
 // dry_run.c
@@ -186,10 +188,12 @@ void dry_run_request(const struct json_t *launches);
 #define NEVER_TIMED "their variants have not been timed at this size, which takes your data"
 
 // Returns why the original is to run in place of a general variant, or NULL. `variant` is the form
-// that is loaded, or FORM_ORIGINAL if none is. May set the launch's `observation`, which must then
+// that is built, or FORM_ORIGINAL if none is. May set the launch's `observation`, which must then
 // be passed on, with its event or NULL.
 const char *online_choose(Enqueue *enqueue, const VariantUse *use, KernelForm variant);
-void online_observe(struct Observation *observation, cl_event event);
+void online_observe(struct Observation *observation, cl_event event, bool substituted);
+// Whether the launches at any size have taken long enough for their times to be kept.
+bool online_has_long_launches(void);
 
 // queues.c
 

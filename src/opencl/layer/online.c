@@ -139,7 +139,8 @@ static KernelForm choose(Choice *choice, KernelForm variant, bool *is_timed) {
 static const char *reason_against(const Choice *choice, KernelForm variant) {
     if (costs_rule_out(&choice->costs, variant))
         return "their variants gain too little at this size";
-    return choice->dry_run || choice->costs.nanoseconds[variant] > 0 ? BEING_TIMED : NEVER_TIMED;
+    bool awaits_dry_run = choice->dry_run && !choice->costs.dry_runs;
+    return awaits_dry_run || choice->costs.nanoseconds[variant] > 0 ? BEING_TIMED : NEVER_TIMED;
 }
 
 const char *online_choose(Enqueue *enqueue, const VariantUse *use, KernelForm variant) {
@@ -186,11 +187,25 @@ static void take_time(cl_event event, cl_int status, void *data) {
     timing_add_pending(-1);
 }
 
-void online_observe(struct Observation *observation, cl_event event) {
+void online_observe(struct Observation *observation, cl_event event, bool substituted) {
     timing_add_pending(1);
-    if (!event ||
+    if (!event || substituted != (observation->form != FORM_ORIGINAL) ||
         below->clSetEventCallback(event, CL_COMPLETE, take_time, observation) != CL_SUCCESS)
         take_time(event, CL_INVALID_EVENT, observation);
+}
+
+static bool is_long(const Choice *choice) {
+    return choice->items * choice->early_costs.nanoseconds[FORM_ORIGINAL] >= least_nanoseconds;
+}
+
+bool online_has_long_launches(void) {
+    if (pthread_mutex_trylock(&choices.lock) != 0)
+        return true;
+    bool has = false;
+    for (int i = 0; i < choices.count; i++)
+        has |= is_long(choices.items[i]);
+    pthread_mutex_unlock(&choices.lock);
+    return has;
 }
 
 // The application may exit from a signal's handler, or from a fork, with the lock taken.
@@ -201,10 +216,10 @@ __attribute__((destructor)) static void save_choices(void) {
     for (int i = 0; i < choices.count; i++) {
         const Choice *choice = choices.items[i];
         const LaunchCosts *costs = &choice->early_costs;
-        bool is_long = choice->items * costs->nanoseconds[FORM_ORIGINAL] >= least_nanoseconds;
-        if (choice->path && choice->has_changed && (is_long || builder_is_awaited()))
+        if (choice->path && choice->has_changed && (is_long(choice) || builder_is_awaited()))
             costs_write(costs, choice->path);
-        if (is_long && choice->first_nanoseconds > 0 && costs_need_dry_run(costs, choice->wanted))
+        if (is_long(choice) && choice->first_nanoseconds > 0 &&
+            costs_need_dry_run(costs, choice->wanted))
             json_array_append_new(dry_runs,
                                   json_pack("{s:O,s:f}", "launch", choice->dry_run, "original",
                                             1e-9 * choice->first_nanoseconds));

@@ -25,7 +25,6 @@ struct Substitution {
     cl_kernel kernel;    // of the variant's program, once that is built
     Hash form;           // that of the kernel's program; see binaries_form
     Buffer directives;   // that specialise the variant for the arguments that were last checked
-    bool is_specialised; // the kernel
     bool has_arguments;  // the kernel has those that were last checked
     Buffer *values;      // the value that each argument must have, if any
     unsigned generation; // of the arguments that were last checked
@@ -168,31 +167,8 @@ static VariantUse use_of(const struct Substitution *substitution, const Enqueue 
                         .values = values};
 }
 
-// An application may make a new kernel for every launch, so a variant's program stays with the
-// application's program. Returns why there is no kernel, or NULL.
-static const char *make_kernel(struct Substitution *substitution, const Enqueue *enqueue,
-                               const Range *range, const char *values) {
-    VariantUse use = use_of(substitution, enqueue, range, values);
-    Hash form = binaries_form(&use);
-    if (substitution->kernel && substitution->form == form)
-        return NULL;
-    const char *reason = NULL;
-    cl_program built = binaries_get(enqueue->kernel->program, &use, form, &reason);
-    if (!built)
-        return reason;
-    if (substitution->kernel)
-        below->clReleaseKernel(substitution->kernel);
-    substitution->kernel = below->clCreateKernel(built, enqueue->kernel->name, NULL);
-    substitution->form = form;
-    substitution->is_specialised = *values;
-    substitution->has_arguments = false;
-    return substitution->kernel ? NULL : REFUSED;
-}
-
-// Checks the kernel's current arguments, and passes them on to the variant's kernel. Returns why
-// the variant cannot run, or NULL.
-static const char *prepare(struct Substitution *substitution, const Enqueue *enqueue,
-                           const Range *range) {
+// Returns why the variant cannot take the launch's offset or arguments, or NULL.
+static const char *check_arguments(struct Substitution *substitution, const Enqueue *enqueue) {
     const Kernel *kernel = enqueue->kernel;
     bool takes_offset = substitution->variant->any_offset && enqueue->offset[0] < LONGEST_SIDE &&
                         enqueue->offset[1] < LONGEST_SIDE;
@@ -207,40 +183,63 @@ static const char *prepare(struct Substitution *substitution, const Enqueue *enq
             variant_define_value(substitution->variant, i, kernel->arguments[i].value,
                                  kernel->arguments[i].size, &substitution->directives);
     }
-    if (!substitution->fits)
-        return OTHER_ARGUMENTS;
-    const char *reason =
-        make_kernel(substitution, enqueue, range, buffer_text(&substitution->directives));
-    if (reason && substitution->directives.size)
-        reason = make_kernel(substitution, enqueue, range, "");
-    if (reason)
+    return substitution->fits ? NULL : OTHER_ARGUMENTS;
+}
+
+// Takes the values out of `use` if only the program without them is built. Returns why neither is,
+// or NULL.
+static const char *request_program(Program *program, VariantUse *use) {
+    const char *reason = binaries_request(program, use, binaries_form(use));
+    if (!reason || !*use->values)
         return reason;
+    use->values = "";
+    return binaries_request(program, use, binaries_form(use));
+}
+
+// A general variant must also be known to gain. The original is timed even while the variant is
+// being built.
+static const char *request_general(Enqueue *enqueue, VariantUse *use) {
+    const VariantUse wanted = *use;
+    const char *reason = request_program(enqueue->kernel->program, use);
+    if (!reason)
+        return online_choose(enqueue, &wanted, *use->values ? FORM_SPECIALISED : FORM_GENERAL);
+    if (text_equal(reason, BEING_BUILT))
+        online_choose(enqueue, &wanted, FORM_ORIGINAL);
+    return reason;
+}
+
+// An application may make a new kernel for every launch, so a variant's program stays with the
+// application's program. Returns why there is no kernel with the application's arguments, or NULL.
+static const char *make_kernel(struct Substitution *substitution, const Kernel *kernel,
+                               const VariantUse *use) {
+    Hash form = binaries_form(use);
+    if (!substitution->kernel || substitution->form != form) {
+        if (substitution->kernel)
+            below->clReleaseKernel(substitution->kernel);
+        cl_program built = binaries_load(kernel->program, use, form);
+        substitution->kernel = built ? below->clCreateKernel(built, kernel->name, NULL) : NULL;
+        substitution->form = form;
+        substitution->has_arguments = false;
+    }
+    if (!substitution->kernel)
+        return REFUSED;
     if (!substitution->has_arguments)
         substitution->has_arguments = copy_arguments(substitution, kernel);
     return substitution->has_arguments ? NULL : OTHER_ARGUMENTS;
-}
-
-// The same for a general variant, which must also be known to gain. The original is timed even
-// while the variant is being built.
-static const char *prepare_general(struct Substitution *substitution, Enqueue *enqueue,
-                                   const Range *range) {
-    const char *reason = prepare(substitution, enqueue, range);
-    VariantUse use = use_of(substitution, enqueue, range, buffer_text(&substitution->directives));
-    if (!reason)
-        return online_choose(enqueue, &use,
-                             substitution->is_specialised ? FORM_SPECIALISED : FORM_GENERAL);
-    if (text_equal(reason, BEING_BUILT))
-        online_choose(enqueue, &use, FORM_ORIGINAL);
-    return reason;
 }
 
 // Returns why the variant was not launched, or NULL.
 static const char *launch_variant(struct Substitution *substitution, Enqueue *enqueue,
                                   const Range *range) {
     const Kernel *kernel = enqueue->kernel;
-    const char *reason = substitution->variant == &substitution->entry->general
-                             ? prepare_general(substitution, enqueue, range)
-                             : prepare(substitution, enqueue, range);
+    const char *reason = check_arguments(substitution, enqueue);
+    if (reason)
+        return reason;
+    VariantUse use = use_of(substitution, enqueue, range, buffer_text(&substitution->directives));
+    reason = use.variant == &use.entry->general ? request_general(enqueue, &use)
+                                                : request_program(kernel->program, &use);
+    if (!reason)
+        reason = make_kernel(substitution, kernel, &use);
     if (reason)
         return reason;
     cl_kernel handle = substitution->kernel;
@@ -309,9 +308,11 @@ static const char *select_and_launch(Enqueue *enqueue) {
         selection.reason ? selection.reason : "their source or its options have changed";
     const TunedKernel *entry = selection.exact;
     // Whoever waits for builds also prepares the machine for other sizes.
-    if (entry && entry == selection.nearest && builder_is_awaited())
-        make_kernel(substitution_for(enqueue, entry, &entry->general), enqueue, &selection.range,
-                    "");
+    if (entry && entry == selection.nearest && builder_is_awaited()) {
+        VariantUse use = use_of(substitution_for(enqueue, entry, &entry->general), enqueue,
+                                &selection.range, "");
+        request_program(kernel->program, &use);
+    }
     if (entry)
         reason = launch_variant(substitution_for(enqueue, entry, &entry->variant), enqueue,
                                 &entry->variant.range);
@@ -345,9 +346,12 @@ static const char *remedy_for(const char *reason) {
 __attribute__((destructor)) static void report_untuned(void) {
     if (2 * launches.tuned >= launches.all)
         return;
+    const char *reason = launches.reason;
+    if (text_among(reason, LIST(BEING_TIMED, NEVER_TIMED)) && !online_has_long_launches())
+        reason = "they take too little time to be compared with their variants";
     fprintf(stderr,
             "honecc: %ld of %ld launches of the recipe's kernels were tuned, since %s\n  %s\n",
-            launches.tuned, launches.all, launches.reason, remedy_for(launches.reason));
+            launches.tuned, launches.all, reason, remedy_for(reason));
 }
 
 void substitute_forget_kernel(Kernel *kernel) {

@@ -214,6 +214,18 @@ test_the_original_runs_until_another_process_has_built_the_variant() {
     assert_stderr 'set XDG_CACHE_HOME'
 }
 
+test_an_application_that_skips_its_exit_handlers_gets_its_variant_too() {
+    build_launches
+    use_oclgrind
+    plant_variant
+    for _ in 1 2; do
+        expect 0 honecc cl run -- ./launches hard-to-rewrite.cl abrupt 8 5 copy
+    done
+    for _ in {1..600}; do compgen -G "$XDG_CACHE_HOME/honecc/kernels/????????????????" >/dev/null || sleep 0.1; done
+    expect 0 honecc cl run -- ./launches hard-to-rewrite.cl plain 8 5 copy
+    assert_stderr_lacks .
+}
+
 # The planted variant shows whether it has been specialised, and for what value.
 test_a_general_variant_is_specialised_for_the_arguments_of_a_new_size() {
     build_launches

@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 // A build in the background has little of a busy machine, and so needs a generous time.
-enum { REQUEST_LIMIT = 64 << 20, LIMIT_SECONDS = 3600, KEPT_DAYS = 60, DELAY_MILLISECONDS = 5000 };
+enum { REQUEST_LIMIT = 64 << 20, LIMIT_SECONDS = 3600, KEPT_DAYS = 60, DELAY_MILLISECONDS = 4000 };
 
 static void remove_unused(const char *folder) {
     Strings names = {0};

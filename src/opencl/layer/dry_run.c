@@ -95,9 +95,11 @@ void dry_run_request(const json_t *launches) {
     int input = capture_open();
     int lock = open_lock(DRY_RUN_LOCK);
     char *text = json_dumps(launches, JSON_COMPACT);
-    if (text && flock(lock, LOCK_EX | LOCK_NB) == 0 && pwrite(input, text, strlen(text), 0) > 0)
-        builder_start_dry_run(input, lock);
+    if (text && flock(lock, LOCK_EX | LOCK_NB) == 0 && pwrite(input, text, strlen(text), 0) > 0) {
+        builder_add_dry_run(input, lock);
+    } else {
+        close(input);
+        close(lock);
+    }
     free(text);
-    close(input);
-    close(lock);
 }

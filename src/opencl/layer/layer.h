@@ -166,8 +166,10 @@ void binaries_forget(Program *program);
 bool builder_request(const Buffer *request, const char *result);
 // Whether that waits for the build to end.
 bool builder_is_awaited(void);
-// For a process that is about to end. The new one gets copies of both descriptors.
-void builder_start_dry_run(int input, int lock);
+// These are for the application's exit. The first takes the descriptors over, and the second starts
+// all processes that are still due.
+void builder_add_dry_run(int input, int lock);
+void builder_finish(void);
 
 // dry_run.c
 
@@ -192,8 +194,9 @@ void dry_run_request(const struct json_t *launches);
 // be passed on, with its event or NULL.
 const char *online_choose(Enqueue *enqueue, const VariantUse *use, KernelForm variant);
 void online_observe(struct Observation *observation, cl_event event, bool substituted);
-// Whether the launches at any size have taken long enough for their times to be kept.
-bool online_has_long_launches(void);
+// Keeps the times, at the application's exit, and asks for dry runs. Returns false if all launches
+// were too short for that.
+bool online_finish(void);
 
 // queues.c
 

@@ -194,32 +194,20 @@ void online_observe(struct Observation *observation, cl_event event, bool substi
         take_time(event, CL_INVALID_EVENT, observation);
 }
 
-static bool is_long(const Choice *choice) {
-    return choice->items * choice->early_costs.nanoseconds[FORM_ORIGINAL] >= least_nanoseconds;
-}
-
-bool online_has_long_launches(void) {
+// The application may exit from a signal's handler, or from a fork, with the lock taken.
+bool online_finish(void) {
     if (pthread_mutex_trylock(&choices.lock) != 0)
         return true;
-    bool has = false;
-    for (int i = 0; i < choices.count; i++)
-        has |= is_long(choices.items[i]);
-    pthread_mutex_unlock(&choices.lock);
-    return has;
-}
-
-// The application may exit from a signal's handler, or from a fork, with the lock taken.
-__attribute__((destructor)) static void save_choices(void) {
-    if (pthread_mutex_trylock(&choices.lock) != 0)
-        return;
+    bool any_is_long = false;
     json_t *dry_runs = json_array();
     for (int i = 0; i < choices.count; i++) {
         const Choice *choice = choices.items[i];
         const LaunchCosts *costs = &choice->early_costs;
-        if (choice->path && choice->has_changed && (is_long(choice) || builder_is_awaited()))
+        bool is_long = choice->items * costs->nanoseconds[FORM_ORIGINAL] >= least_nanoseconds;
+        any_is_long |= is_long;
+        if (choice->path && choice->has_changed && (is_long || builder_is_awaited()))
             costs_write(costs, choice->path);
-        if (is_long(choice) && choice->first_nanoseconds > 0 &&
-            costs_need_dry_run(costs, choice->wanted))
+        if (is_long && choice->first_nanoseconds > 0 && costs_need_dry_run(costs, choice->wanted))
             json_array_append_new(dry_runs,
                                   json_pack("{s:O,s:f}", "launch", choice->dry_run, "original",
                                             1e-9 * choice->first_nanoseconds));
@@ -228,4 +216,5 @@ __attribute__((destructor)) static void save_choices(void) {
     if (json_array_size(dry_runs))
         dry_run_request(dry_runs);
     json_decref(dry_runs);
+    return any_is_long;
 }

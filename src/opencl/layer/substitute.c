@@ -343,15 +343,20 @@ static const char *remedy_for(const char *reason) {
     return "To tune them too: honecc cl tune -- APP ARGS";
 }
 
-__attribute__((destructor)) static void report_untuned(void) {
+static void report_untuned(bool are_long) {
     if (2 * launches.tuned >= launches.all)
         return;
     const char *reason = launches.reason;
-    if (text_among(reason, LIST(BEING_TIMED, NEVER_TIMED)) && !online_has_long_launches())
+    if (text_among(reason, LIST(BEING_TIMED, NEVER_TIMED)) && !are_long)
         reason = "they take too little time to be compared with their variants";
     fprintf(stderr,
             "honecc: %ld of %ld launches of the recipe's kernels were tuned, since %s\n  %s\n",
             launches.tuned, launches.all, reason, remedy_for(reason));
+}
+
+__attribute__((destructor)) static void finish(void) {
+    report_untuned(online_finish());
+    builder_finish();
 }
 
 void substitute_forget_kernel(Kernel *kernel) {

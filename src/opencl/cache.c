@@ -45,6 +45,7 @@ LaunchCosts costs_read(const char *path) {
             costs.nanoseconds[form] = 1e-6 * (double)strtoull(at, &at, 10);
             costs.samples[form] = (unsigned char)strtoul(at, &at, 10);
         }
+        costs.items = (double)strtoull(at, &at, 10);
         costs.dry_runs = (unsigned short)strtoul(at, &at, 10);
         costs.next_dry_run = (double)strtoull(at, NULL, 10);
     }
@@ -57,19 +58,22 @@ void costs_write(const LaunchCosts *costs, const char *path) {
     for (int form = 0; form < FORM_COUNT; form++)
         buffer_format(&text, "%.0f %d ", ceil(1e6 * costs->nanoseconds[form]),
                       costs->samples[form]);
-    buffer_format(&text, "%d %.0f\n", costs->dry_runs, costs->next_dry_run);
+    buffer_format(&text, "%.0f %d %.0f\n", costs->items, costs->dry_runs, costs->next_dry_run);
     file_write(path, text.data, text.size, &(Error){0});
     buffer_release(&text);
 }
 
 // A first sample may include a driver's setting up. An original that has become quicker is believed
-// at once, since the variant may then lose.
-void costs_add_sample(LaunchCosts *costs, KernelForm form, double nanoseconds) {
+// at once, since the variant may then lose. One that has become slower says nothing without the
+// variant's time.
+void costs_add_sample(LaunchCosts *costs, KernelForm form, double nanoseconds, bool is_paired) {
     double *known = &costs->nanoseconds[form];
+    bool takes_least = form == FORM_ORIGINAL ? !is_paired || nanoseconds < *known
+                                             : costs->samples[form] == 1 && nanoseconds < *known;
     if (!costs->samples[form] || *known <= 0)
         *known = nanoseconds;
-    else if (nanoseconds < *known && (form == FORM_ORIGINAL || costs->samples[form] == 1))
-        *known = nanoseconds;
+    else if (takes_least)
+        *known = fmin(*known, nanoseconds);
     else
         *known = sqrt(*known * nanoseconds);
     costs->samples[form] += costs->samples[form] < ENOUGH_SAMPLES;
@@ -86,8 +90,9 @@ void costs_add_dry_run(LaunchCosts *costs, KernelForm form, double nanoseconds) 
 }
 
 static bool is_within(const LaunchCosts *costs, KernelForm form, double share) {
-    return costs->nanoseconds[form] > 0 &&
-           costs->nanoseconds[form] < share * costs->nanoseconds[FORM_ORIGINAL];
+    double original = costs->nanoseconds[FORM_ORIGINAL], variant = costs->nanoseconds[form];
+    return variant > 0 && variant < share * original &&
+           (original - variant) * costs->items > LOAD_NANOSECONDS;
 }
 
 bool costs_favour(const LaunchCosts *costs, KernelForm form) {

@@ -28,10 +28,14 @@ typedef enum { FORM_ORIGINAL, FORM_GENERAL, FORM_SPECIALISED, FORM_COUNT } Kerne
 // A form is timed in each run until it has so many samples.
 enum { ENOUGH_SAMPLES = 8 };
 
+// Loading a variant takes about so long.
+#define LOAD_NANOSECONDS 2e6
+
 // Starts as {0}.
 typedef struct {
     double nanoseconds[FORM_COUNT]; // for an item; 0 if unknown
     int samples[FORM_COUNT];        // in the application, up to ENOUGH_SAMPLES; a dry run is none
+    double items;                   // of all launches in a run
     int dry_runs;
     double next_dry_run; // in seconds since 1970
 } LaunchCosts;
@@ -40,11 +44,13 @@ typedef struct {
 LaunchCosts costs_read(const char *path);
 void costs_write(const LaunchCosts *costs, const char *path);
 
-void costs_add_sample(LaunchCosts *costs, KernelForm form, double nanoseconds);
+// A sample `is_paired` if the other form is timed on the launch before or after it.
+void costs_add_sample(LaunchCosts *costs, KernelForm form, double nanoseconds, bool is_paired);
 // `nanoseconds` is 0 if the dry run has failed.
 void costs_add_dry_run(LaunchCosts *costs, KernelForm form, double nanoseconds);
 
-// Whether the form is faster than the original by more than noise would explain.
+// Whether the form is faster than the original by more than noise would explain, and than its
+// loading takes.
 bool costs_favour(const LaunchCosts *costs, KernelForm form);
 // Whether the form has failed to be so, however often the original is timed.
 bool costs_rule_out(const LaunchCosts *costs, KernelForm form);

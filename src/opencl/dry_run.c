@@ -12,10 +12,13 @@ static const double check_seconds = 2;
 enum { MOST_PAIRS = 8 };
 
 // Returns the kind of each argument, or NULL if one is an image or a sampler.
-static char *kinds_of(const Capture *capture) {
+static char *kinds_of(const KernelAnalysis *analysis) {
     Buffer kinds = {0};
-    for (int i = 0; i < capture->argument_count; i++)
-        buffer_append(&kinds, &capture->arguments[i].kind, 1);
+    for (int i = 0; i < analysis->count; i++) {
+        const KernelParameter *parameter = &analysis->parameters[i];
+        bool is_written = parameter->kind == ARGUMENT_BUFFER && !parameter->read_only;
+        buffer_format(&kinds, "%c", is_written ? WRITTEN_BUFFER : parameter->kind);
+    }
     if (!strchr(buffer_text(&kinds), ARGUMENT_IMAGE) &&
         !strchr(buffer_text(&kinds), ARGUMENT_SAMPLER))
         return buffer_take(&kinds);
@@ -47,8 +50,9 @@ static bool compare_with_zeros(DeviceClient *client, const Variant *variant, boo
     }
 }
 
-bool dry_run_check(DeviceClient *client, const Variant *variant, char **kinds, Error *error) {
-    *kinds = kinds_of(client->capture);
+bool dry_run_check(DeviceClient *client, const KernelAnalysis *analysis, const Variant *variant,
+                   char **kinds, Error *error) {
+    *kinds = kinds_of(analysis);
     bool is_alike = false;
     bool done = !*kinds || compare_with_zeros(client, variant, &is_alike, error);
     if (!is_alike) {

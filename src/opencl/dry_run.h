@@ -3,6 +3,8 @@
 #pragma once
 
 #include "opencl/device_client.h"
+#include "opencl/kernel/analysis.h"
 
 // Sets `kinds` to a TunedKernel's `dry_run`, which the caller frees.
-bool dry_run_check(DeviceClient *client, const Variant *variant, char **kinds, Error *error);
+bool dry_run_check(DeviceClient *client, const KernelAnalysis *analysis, const Variant *variant,
+                   char **kinds, Error *error);

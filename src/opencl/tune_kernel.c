@@ -128,7 +128,7 @@ static bool make_general(KernelSearch *search, TunedKernel *entry, Error *error)
     if (!kernel_space_generalise(&search->space, winning_point(search), general))
         return true;
     if (variant_hash(general) == variant_hash(&entry->variant))
-        return dry_run_check(&search->client, general, &entry->dry_run, error);
+        return dry_run_check(&search->client, &search->analysis, general, &entry->dry_run, error);
     Buffer source = {0};
     for (int i = 0; i < search->replayed.argument_count; i++) {
         const Buffer *value = &search->replayed.arguments[i].value;
@@ -144,7 +144,8 @@ static bool make_general(KernelSearch *search, TunedKernel *entry, Error *error)
     if (done && !fault.rejection)
         done = check_gain(search, &specialised, &fault, error);
     if (done && !fault.rejection)
-        done = dry_run_check(&search->client, &specialised, &entry->dry_run, error);
+        done =
+            dry_run_check(&search->client, &search->analysis, &specialised, &entry->dry_run, error);
     if (!done || fault.rejection)
         variant_release(general);
     buffer_release(&source);

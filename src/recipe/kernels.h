@@ -10,6 +10,7 @@
 #define KERNELS_VARIABLE "HONECC_KERNELS"
 #define WAIT_VARIABLE "HONECC_KERNELS_WAIT"
 enum { KERNELS_VERSION = 2 };
+enum { WRITTEN_BUFFER = 'w' };
 
 typedef struct {
     char *kernel;
@@ -18,8 +19,8 @@ typedef struct {
     Range launch;    // as the application asks for it
     Variant variant; // for just that launch
     Variant general; // for other sizes and arguments; it has no dimensions if there is none
-    // The kind of each argument, as in opencl/protocol.h, if the general variant takes as long on
-    // buffers of zeros as on the application's. Otherwise NULL.
+    // The kind of each argument, as in opencl/protocol.h or WRITTEN_BUFFER, if the general variant
+    // takes as long on buffers of zeros as on the application's. Otherwise NULL.
     char *dry_run;
     char *macros; // directives that fail unless the driver's macros are as in the tuning, or NULL
     // What follows is for people, and for the next tuning.

@@ -45,6 +45,9 @@ test_a_single_launch_takes_a_variant_only_after_a_dry_run_has_found_it_faster() 
     assert_output_words original forms 20 105 1
     assert_output_words original forms 20 105 1
     grep -q 'gain too little' "$TOP/said"
+    # One run on a busy machine does not make it a winner.
+    ORIGINAL_MS=900 assert_output_words original forms 20 105 1
+    assert_output_words original forms 20 105 1
     assert_output_words variant forms 16 50 1
     ORIGINAL_MS=4 assert_output_words original forms 28 1 1
     grep -q 'too little time' "$TOP/said"
@@ -64,6 +67,7 @@ test_without_dry_runs_a_single_launch_takes_a_variant_once_wait_has_found_it_fas
 
     assert_output_words variant forms 20 200 1 --wait
     assert_output_words original forms 20 200 1
+    assert_output_words variant forms 20 200 1 --wait
     assert_output_words original forms 20 200 1 --wait
 }
 
@@ -89,7 +93,19 @@ test_no_run_is_slower_by_more_than_two_hundredths() {
 400 200 -0.45 100 0 1.02 0.9 0.9
 400 20 1 100 0 1.02 0.6
 6 10 100 20 200 1.02 1.02
+300 100 -0.3 120 -0.36 1.02 1.02
 END
+}
+
+test_launches_that_cannot_pay_for_loading_the_variant_keep_the_original() {
+    plant_general null
+    expect 0 forms 4 5 1 --wait
+    ORIGINAL_MS=0.5 forms 8 1 300 >ran
+    assert_output_words '300 original' uniq -c ran
+    expect 0 forms 12 4 1 --wait
+    for _ in 1 2 3; do
+        ORIGINAL_MS=5.5 assert_output_words original forms 12 4 1
+    done
 }
 
 # await_dry_processes COUNT
@@ -113,7 +129,7 @@ test_a_dry_run_gives_way_to_an_application_and_keeps_no_argument() {
     await_dry_processes 1
     cat "$CACHE"/*.costs >after
     cat hard-to-rewrite.cl >pipe
-    wait
+    wait $!
     await_background
     assert_same before after
 }

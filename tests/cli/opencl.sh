@@ -391,7 +391,7 @@ test_a_long_launch_is_tuned_whole_and_files_are_compared_but_not_the_layers_note
     gcc -O2 app.c -lOpenCL -o app
     sed -i 's/for (int k = 0; k < width; k++)/for (int again = b[1] || b[2] ? 0 : 3; again >= 0; again--) &/' kernels.cl
     POCL_MAX_PTHREAD_COUNT=1 expect 0 honecc cl tune --evals 1 --json -- sh -c './app product 512 1 >result; echo $$ >log'
-    jq -e '.kernels[0] | .launch.global == [512, 512] and .tuned.global == [32, 512] and .dry_run == "bbbv"' honecc-recipe/kernels.json
+    jq -e '.kernels[0] | .launch.global == [512, 512] and .tuned.global == [32, 512] and .dry_run == "bbwv"' honecc-recipe/kernels.json
     assert_json '.verdict == "gain" and .files_compared == 1 and .files_left_out == ["log"] and (.status_only | not)'
     expect 0 honecc cl tune --evals 1 --json -- sh -c './app transpose 16 1 >/dev/null'
     assert_json '.status_only'

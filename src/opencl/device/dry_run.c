@@ -5,6 +5,7 @@
 // and has a process of its own, which is killed as soon as one does.
 #include "opencl/cache.h"
 #include "opencl/device/driver.h"
+#include "util/cancel.h"
 #include "util/file.h"
 #include "util/path.h"
 
@@ -17,6 +18,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,22 +36,21 @@ enum { MEMORY_PARTS = 4 };
 typedef struct {
     const char *device, *binary, *options, *kernel, *costs;
     int form;
-    double items, original_seconds; // of the application's launch
+    double items;  // of the application's launch
+    int is_single; // that launch, so it may have been the first to touch the buffers that it writes
     Range range;
     size_t offset[3];
     json_t *arguments;
 } DryRun;
 
-static bool read_dry_run(json_t *item, DryRun *run) {
-    run->original_seconds = json_number_value(json_object_get(item, "original"));
+static bool read_dry_run(json_t *object, DryRun *run) {
     json_t *range;
     json_int_t offset[3];
-    if (json_unpack(json_object_get(item, "launch"),
-                    "{s:s,s:s,s:s,s:s,s:s,s:i,s:F,s:o,s:[III],s:o}", "device", &run->device,
-                    "binary", &run->binary, "options", &run->options, "kernel", &run->kernel,
-                    "costs", &run->costs, "form", &run->form, "items", &run->items, "range", &range,
-                    "offset", &offset[0], &offset[1], &offset[2], "arguments",
-                    &run->arguments) != 0)
+    if (json_unpack(object, "{s:s,s:s,s:s,s:s,s:s,s:i,s:F,s:o,s:[III],s:o,s:b}", "device",
+                    &run->device, "binary", &run->binary, "options", &run->options, "kernel",
+                    &run->kernel, "costs", &run->costs, "form", &run->form, "items", &run->items,
+                    "range", &range, "offset", &offset[0], &offset[1], &offset[2], "arguments",
+                    &run->arguments, "single", &run->is_single) != 0)
         return false;
     for (int i = 0; i < 3; i++)
         run->offset[i] = (size_t)offset[i];
@@ -113,15 +114,19 @@ static double time_launch(const DryRun *run, unsigned most_seconds) {
     cl_kernel kernel = queue ? load_kernel(run, context, device) : NULL;
     if (!kernel)
         return 0;
-    for (size_t i = 0; i < json_array_size(run->arguments); i++)
-        if (set_argument(context, queue, kernel, (cl_uint)i, json_array_get(run->arguments, i)) !=
-            CL_SUCCESS)
+    double touching = 0, seconds;
+    for (size_t i = 0; i < json_array_size(run->arguments); i++) {
+        const json_t *argument = json_array_get(run->arguments, i);
+        double started = clock_now();
+        if (set_argument(context, queue, kernel, (cl_uint)i, argument) != CL_SUCCESS)
             return 0;
-    clFinish(queue);
+        clFinish(queue);
+        if (run->is_single && json_is_true(json_object_get(argument, "written")))
+            touching += clock_now() - started;
+    }
     alarm(most_seconds);
-    double seconds;
-    return driver_launch(queue, kernel, &run->range, run->offset, &seconds) == CL_SUCCESS ? seconds
-                                                                                          : 0;
+    cl_int status = driver_launch(queue, kernel, &run->range, run->offset, &seconds);
+    return status == CL_SUCCESS && seconds > 0 ? touching + seconds : 0;
 }
 
 // Takes ownership of the path. The lock lasts until the descriptor is closed.
@@ -132,9 +137,11 @@ static int lock_file(char *path) {
     return lock;
 }
 
-// The builders take turns by a lock on the folder, and would disturb the time.
+// The builders take turns by a lock on the folder, and would disturb the time. A core dump would
+// hold the arguments.
 static _Noreturn void run_child(const DryRun *run, unsigned most_seconds, int answer) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     close(lock_file(cache_request_path(run->binary, 0)));
     lock_file(path_parent(run->binary));
     double seconds = time_launch(run, most_seconds);
@@ -180,18 +187,16 @@ static bool attempt(const DryRun *run, unsigned most_seconds, int applications, 
 // An application that has run in the meantime may have timed the variant itself.
 static void add_cost(const DryRun *run, int applications) {
     KernelForm form = (KernelForm)run->form;
-    unsigned most_seconds = (unsigned)fmin(run->original_seconds, LIMIT_SECONDS) + SPARE_SECONDS;
     LaunchCosts costs;
-    double seconds;
+    double seconds, original;
     do {
         wait_until_idle(applications);
         costs = costs_read(run->costs);
         if (!costs_need_dry_run(&costs, form))
             return;
-    } while (!attempt(run, most_seconds, applications, &seconds));
-    // The launch may do less than those after it.
-    double scaled = costs.nanoseconds[FORM_ORIGINAL] * seconds / run->original_seconds;
-    costs_add_dry_run(&costs, form, fmax(scaled, 1e9 * seconds / run->items));
+        original = fmin(1e-9 * costs.nanoseconds[FORM_ORIGINAL] * run->items, LIMIT_SECONDS);
+    } while (!attempt(run, (unsigned)original + SPARE_SECONDS, applications, &seconds));
+    costs_add_dry_run(&costs, form, 1e9 * seconds / run->items);
     costs_write(&costs, run->costs);
 }
 

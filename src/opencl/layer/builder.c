@@ -15,6 +15,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -68,10 +69,14 @@ static bool needs_descriptor(const Builders *builders, int descriptor) {
     return false;
 }
 
-// Whoever reads the application's output must not wait for this process.
+// This process may outlast the application, whose pipes, sockets and locks must not.
 static int spawn_all(void *argument) {
     const Builders *builders = argument;
-    for (int i = STDOUT_FILENO; i <= STDERR_FILENO; i++)
+    int highest = 0;
+    for (int i = 0; i < builders->count; i++)
+        highest = MAX(highest, MAX(builders->items[i].input, builders->items[i].lock));
+    closefrom(highest + 1);
+    for (int i = 0; i < highest; i++)
         if (!needs_descriptor(builders, i))
             close(i);
     for (int i = 0; i < builders->count; i++) {

@@ -32,6 +32,10 @@ const char *dry_run_kinds(const Kernel *kernel, const TunedKernel *entry) {
     return fits ? entry->dry_run : NULL;
 }
 
+bool dry_run_is_buffer(char kind) {
+    return kind == ARGUMENT_BUFFER || kind == WRITTEN_BUFFER;
+}
+
 static json_t *describe_value(const void *value, size_t size) {
     char *bytes = precondition_bytes(value, size);
     json_t *object = json_pack("{s:s}", "value", bytes);
@@ -42,10 +46,11 @@ static json_t *describe_value(const void *value, size_t size) {
 static json_t *describe_argument(const Kernel *kernel, const Variant *variant, int index,
                                  char kind) {
     const KernelArgument *argument = &kernel->arguments[index];
-    if (kind == ARGUMENT_BUFFER) {
+    if (dry_run_is_buffer(kind)) {
         BufferRegion region;
         layer_region(argument, &region);
-        return json_pack("{s:I}", "buffer", (json_int_t)region.size);
+        return json_pack("{s:I,s:b}", "buffer", (json_int_t)region.size, "written",
+                         kind == WRITTEN_BUFFER);
     }
     if (!argument->value)
         return json_pack("{s:I}", "local",

@@ -27,8 +27,6 @@ void layer_run_aside(void *(*work)(void *), void *argument) {
     pthread_t thread;
     if (pthread_create(&thread, NULL, work, argument) == 0)
         pthread_detach(thread);
-    else
-        work(argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 

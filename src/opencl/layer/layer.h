@@ -20,8 +20,8 @@ extern const cl_icd_dispatch *below;
 
 // layer.c
 
-// Runs the work on a thread that takes none of the application's signals, or at once if there can
-// be none. Even a millisecond is 1% of a short application.
+// Runs the work on a thread that takes none of the application's signals, if there can be one. Even
+// a millisecond is 1% of a short application.
 void layer_run_aside(void *(*work)(void *), void *argument);
 
 // Returns our record of a program or kernel, or NULL.
@@ -175,13 +175,14 @@ void builder_finish(void);
 
 // Keeps dry runs off the machine until this process ends.
 void dry_run_hold_off(void);
-// Returns the kind of each argument, as in opencl/protocol.h, or NULL if there can be no dry run.
+// Returns the kind of each argument, as in a TunedKernel, or NULL if there can be no dry run.
 const char *dry_run_kinds(const Kernel *kernel, const TunedKernel *entry);
+bool dry_run_is_buffer(char kind);
 // Describes a launch whose time is to go to the file `costs`, and sets the form that will run once
 // it is built. Returns NULL if there can be no dry run.
 struct json_t *dry_run_describe(const Enqueue *enqueue, VariantUse use, const char *costs,
                                 KernelForm *form);
-// Each item has such a `launch`, and the seconds that the `original` took for it.
+// A launch that is `single` was the only one of its size.
 void dry_run_request(const struct json_t *launches);
 
 // online.c

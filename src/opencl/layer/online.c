@@ -5,7 +5,6 @@
 // to probe the form that it does not use. For one with few, a dry run times the variant after the
 // application has ended. The times are kept in the cache.
 #include "opencl/layer/layer.h"
-#include "opencl/protocol.h"
 #include "util/memory.h"
 #include "util/path.h"
 
@@ -21,8 +20,9 @@ enum { MOST_SIZES = 4, LEAST_PERIOD = 16 };
 static const double probing_share = 0.01;
 // A variant that has never been timed is expected to lose so many times the original's time.
 static const double unknown_loss = 1.5;
-// Launches that take less in all are not worth a file.
-static const double least_nanoseconds = 5e6;
+// Launches that take less in all are not worth a file. A long one is worth it at once, in case the
+// application skips its exit handlers.
+static const double least_nanoseconds = 5e6, long_nanoseconds = 20e6;
 
 // The launches of one variant on one device at one size.
 typedef struct {
@@ -30,22 +30,23 @@ typedef struct {
     // Launches may change in the course of a run, so the next run starts from the costs up to the
     // second probe.
     LaunchCosts costs, early_costs;
+    bool has_changed;        // the early costs, since they were saved
+    int pending[FORM_COUNT]; // launches whose time is yet to come
+    long launches;
+    double items, timed_nanoseconds; // of all launches
     int probes;
-    bool has_changed;
-    int pending[FORM_COUNT];  // launches whose time is yet to come
-    double items;             // of all launches
-    long since_probe;         // launches
-    double saved;             // by variants since then, in launches of the original
-    KernelForm wanted;        // once all is built
-    double first_nanoseconds; // of the original, on the launch that a dry run repeats
-    json_t *dry_run;          // the request for one, or NULL
+    long since_probe;       // launches
+    double saved;           // by variants since then, in launches of the original
+    KernelForm probed_from; // the form in use before that probe
+    KernelForm wanted;      // once all is built
+    json_t *dry_run;        // the request for one, or NULL
 } Choice;
 
 struct Observation {
     Choice *choice;
     KernelForm form;
     double items;
-    bool is_early, is_first;
+    bool is_early, is_paired;
 };
 
 // A choice lasts as long as the process, since a callback may come at any time.
@@ -62,7 +63,7 @@ static Hash hash_size(const Enqueue *enqueue, const VariantUse *use) {
     const char *kinds = dry_run_kinds(enqueue->kernel, use->entry);
     for (int i = 0; kinds && kinds[i]; i++) {
         BufferRegion region;
-        if (kinds[i] == ARGUMENT_BUFFER && layer_region(&enqueue->kernel->arguments[i], &region))
+        if (dry_run_is_buffer(kinds[i]) && layer_region(&enqueue->kernel->arguments[i], &region))
             hash = hash_number(hash, region.size);
     }
     return hash;
@@ -100,9 +101,16 @@ static Choice *choice_for(const Enqueue *enqueue, const VariantUse *use) {
     return choices.items[index_get(&choices.last_by_class, class)];
 }
 
+static double estimated_nanoseconds(const Choice *choice) {
+    return fmax(choice->timed_nanoseconds,
+                choice->items * choice->costs.nanoseconds[FORM_ORIGINAL]);
+}
+
 static bool can_probe(const Choice *choice, KernelForm used, KernelForm other) {
     const double *costs = choice->costs.nanoseconds;
     if (choice->pending[other] || choice->since_probe < LEAST_PERIOD || costs[used] <= 0)
+        return false;
+    if (other != FORM_ORIGINAL && probing_share * estimated_nanoseconds(choice) < LOAD_NANOSECONDS)
         return false;
     double allowance = probing_share * (double)choice->since_probe;
     if (costs[other] <= 0)
@@ -110,27 +118,29 @@ static bool can_probe(const Choice *choice, KernelForm used, KernelForm other) {
     return allowance >= costs[other] / costs[used] - 1;
 }
 
-// Whoever waits for a variant takes it on trust, unless it has lost in the application itself.
+// Whoever waits for a variant takes it on trust, unless it has lost twice in the application
+// itself.
 static bool is_trusted(const LaunchCosts *costs, KernelForm variant) {
-    return builder_is_awaited() && !(costs->samples[variant] && costs_rule_out(costs, variant));
+    return builder_is_awaited() && !(costs->samples[variant] > 1 && costs_rule_out(costs, variant));
 }
 
-// Returns the form to launch, and says whether to time it.
-static KernelForm choose(Choice *choice, KernelForm variant, bool *is_timed) {
+// Returns the form to launch. A probe `is_paired` with the launch after it.
+static KernelForm choose(Choice *choice, KernelForm variant, bool *is_paired) {
     const LaunchCosts *costs = &choice->costs;
     bool is_favoured = costs_favour(costs, variant);
     KernelForm used = is_favoured || is_trusted(costs, variant) ? variant : FORM_ORIGINAL;
     KernelForm other = used == variant ? FORM_ORIGINAL : variant;
+    *is_paired = true;
     if (other != used && can_probe(choice, used, other)) {
         choice->probes++;
         choice->since_probe = 0;
         choice->saved = 0;
-        *is_timed = true;
+        choice->probed_from = used;
         return other;
     }
-    bool follows_probe = choice->probes && !choice->since_probe;
-    *is_timed = follows_probe || costs->samples[used] + choice->pending[used] < ENOUGH_SAMPLES;
-    choice->since_probe++;
+    if (!choice->since_probe++ && choice->probes)
+        return choice->probed_from == FORM_ORIGINAL ? FORM_ORIGINAL : variant;
+    *is_paired = false;
     if (is_favoured)
         choice->saved += 1 - costs->nanoseconds[variant] / costs->nanoseconds[FORM_ORIGINAL];
     return used;
@@ -146,19 +156,19 @@ static const char *reason_against(const Choice *choice, KernelForm variant) {
 const char *online_choose(Enqueue *enqueue, const VariantUse *use, KernelForm variant) {
     pthread_mutex_lock(&choices.lock);
     Choice *choice = choice_for(enqueue, use);
-    bool is_timed;
-    KernelForm form = choose(choice, variant, &is_timed);
-    bool is_first = choice->items == 0 && form == FORM_ORIGINAL && choice->dry_run &&
-                    !choice->costs.samples[choice->wanted];
+    choice->launches++;
     choice->items += range_items(&enqueue->range);
-    if (is_timed || is_first) {
+    choice->costs.items = fmax(choice->costs.items, choice->items);
+    bool is_paired;
+    KernelForm form = choose(choice, variant, &is_paired);
+    if (is_paired || choice->costs.samples[form] + choice->pending[form] < ENOUGH_SAMPLES) {
         choice->pending[form]++;
         enqueue->observation = memory_new(1, sizeof *enqueue->observation);
         *enqueue->observation = (struct Observation){.choice = choice,
                                                      .form = form,
                                                      .items = range_items(&enqueue->range),
                                                      .is_early = choice->probes <= 1,
-                                                     .is_first = is_first};
+                                                     .is_paired = is_paired};
         enqueue->event = enqueue->event ? enqueue->event : &enqueue->own_event;
     }
     const char *reason = form == FORM_ORIGINAL ? reason_against(choice, variant) : NULL;
@@ -166,21 +176,34 @@ const char *online_choose(Enqueue *enqueue, const VariantUse *use, KernelForm va
     return reason;
 }
 
+static void save(Choice *choice) {
+    choice->early_costs.items = choice->items;
+    if (choice->path && choice->has_changed)
+        costs_write(&choice->early_costs, choice->path);
+    choice->has_changed = false;
+}
+
+static void add_time(const struct Observation *observation, double nanoseconds) {
+    Choice *choice = observation->choice;
+    double cost = nanoseconds / observation->items;
+    costs_add_sample(&choice->costs, observation->form, cost, observation->is_paired);
+    choice->pending[observation->form]--;
+    choice->timed_nanoseconds += nanoseconds;
+    if (!observation->is_early)
+        return;
+    costs_add_sample(&choice->early_costs, observation->form, cost, observation->is_paired);
+    choice->has_changed = true;
+    if (nanoseconds >= long_nanoseconds || builder_is_awaited())
+        save(choice);
+}
+
 // A form without a time stays pending, so that it is not probed again.
 static void take_time(cl_event event, cl_int status, void *data) {
     struct Observation *observation = data;
-    Choice *choice = observation->choice;
     cl_ulong times[2];
     if (status == CL_COMPLETE && layer_event_times(event, times)) {
-        double cost = (double)(times[1] - times[0]) / observation->items;
         pthread_mutex_lock(&choices.lock);
-        costs_add_sample(&choice->costs, observation->form, cost);
-        if (observation->is_early)
-            costs_add_sample(&choice->early_costs, observation->form, cost);
-        if (observation->is_first)
-            choice->first_nanoseconds = (double)(times[1] - times[0]);
-        choice->pending[observation->form]--;
-        choice->has_changed = true;
+        add_time(observation, (double)(times[1] - times[0]));
         pthread_mutex_unlock(&choices.lock);
     }
     free(observation);
@@ -201,16 +224,16 @@ bool online_finish(void) {
     bool any_is_long = false;
     json_t *dry_runs = json_array();
     for (int i = 0; i < choices.count; i++) {
-        const Choice *choice = choices.items[i];
-        const LaunchCosts *costs = &choice->early_costs;
-        bool is_long = choice->items * costs->nanoseconds[FORM_ORIGINAL] >= least_nanoseconds;
-        any_is_long |= is_long;
-        if (choice->path && choice->has_changed && (is_long || builder_is_awaited()))
-            costs_write(costs, choice->path);
-        if (is_long && choice->first_nanoseconds > 0 && costs_need_dry_run(costs, choice->wanted))
-            json_array_append_new(dry_runs,
-                                  json_pack("{s:O,s:f}", "launch", choice->dry_run, "original",
-                                            1e-9 * choice->first_nanoseconds));
+        Choice *choice = choices.items[i];
+        if (estimated_nanoseconds(choice) < least_nanoseconds)
+            continue;
+        any_is_long = true;
+        choice->has_changed |= choice->early_costs.items != choice->items;
+        save(choice);
+        if (choice->dry_run && costs_need_dry_run(&choice->early_costs, choice->wanted)) {
+            json_object_set_new(choice->dry_run, "single", json_boolean(choice->launches == 1));
+            json_array_append(dry_runs, choice->dry_run);
+        }
     }
     pthread_mutex_unlock(&choices.lock);
     if (json_array_size(dry_runs))

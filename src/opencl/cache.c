@@ -68,13 +68,11 @@ void costs_write(const LaunchCosts *costs, const char *path) {
 // variant's time.
 void costs_add_sample(LaunchCosts *costs, KernelForm form, double nanoseconds, bool is_paired) {
     double *known = &costs->nanoseconds[form];
-    bool takes_least = form == FORM_ORIGINAL ? !is_paired || nanoseconds < *known
-                                             : costs->samples[form] == 1 && nanoseconds < *known;
-    if (!costs->samples[form] || *known <= 0)
+    bool is_original = form == FORM_ORIGINAL;
+    bool is_first = !costs->samples[form] || *known <= 0;
+    if (is_first || (nanoseconds < *known && (is_original || costs->samples[form] == 1)))
         *known = nanoseconds;
-    else if (takes_least)
-        *known = fmin(*known, nanoseconds);
-    else
+    else if (is_paired || !is_original)
         *known = sqrt(*known * nanoseconds);
     costs->samples[form] += costs->samples[form] < ENOUGH_SAMPLES;
 }

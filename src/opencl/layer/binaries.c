@@ -167,17 +167,17 @@ static const char *request_locked(Program *program, const VariantUse *use, Hash 
     return built->reason || built->content.size ? built->reason : BEING_BUILT;
 }
 
-const char *binaries_request(Program *program, const VariantUse *use, Hash form) {
+const char *binaries_request(Program *program, const VariantUse *use) {
     pthread_mutex_lock(&program->lock);
-    const char *reason = request_locked(program, use, form);
+    const char *reason = request_locked(program, use, binaries_form(use));
     pthread_mutex_unlock(&program->lock);
     return reason;
 }
 
 // A binary that the driver refuses is built again in the next run.
-cl_program binaries_load(Program *program, const VariantUse *use, Hash form) {
+cl_program binaries_load(Program *program, const VariantUse *use) {
     pthread_mutex_lock(&program->lock);
-    struct VariantProgram *built = find(program, use, form);
+    struct VariantProgram *built = find(program, use, binaries_form(use));
     if (built && built->content.size) {
         built->program = load_binary(program, built->device, &built->content);
         buffer_release(&built->content);

@@ -36,13 +36,6 @@ bool dry_run_is_buffer(char kind) {
     return kind == ARGUMENT_BUFFER || kind == WRITTEN_BUFFER;
 }
 
-static json_t *describe_value(const void *value, size_t size) {
-    char *bytes = precondition_bytes(value, size);
-    json_t *object = json_pack("{s:s}", "value", bytes);
-    free(bytes);
-    return object;
-}
-
 static json_t *describe_argument(const Kernel *kernel, const Variant *variant, int index,
                                  char kind) {
     const KernelArgument *argument = &kernel->arguments[index];
@@ -55,7 +48,7 @@ static json_t *describe_argument(const Kernel *kernel, const Variant *variant, i
     if (!argument->value)
         return json_pack("{s:I}", "local",
                          (json_int_t)variant_argument_size(variant, index, argument->size));
-    return describe_value(argument->value, argument->size);
+    return snapshot_value(argument->value, argument->size);
 }
 
 static json_t *describe_arguments(const Enqueue *enqueue, const Variant *variant,
@@ -65,7 +58,7 @@ static json_t *describe_arguments(const Enqueue *enqueue, const Variant *variant
         json_array_append_new(arguments, describe_argument(enqueue->kernel, variant, i, kinds[i]));
     for (int i = 0; variant->items[0] && i < 2; i++)
         json_array_append_new(
-            arguments, describe_value(&(cl_int){(cl_int)enqueue->range.global[i]}, sizeof(cl_int)));
+            arguments, snapshot_value(&(cl_int){(cl_int)enqueue->range.global[i]}, sizeof(cl_int)));
     return arguments;
 }
 

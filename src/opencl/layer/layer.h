@@ -149,10 +149,10 @@ typedef struct {
 #define BEING_BUILT "their variants were still being built"
 
 // Returns why the variant's program cannot be loaded now, or NULL. If need be, has it built by
-// another process. `form` is from binaries_form.
-const char *binaries_request(Program *program, const VariantUse *use, Hash form);
+// another process.
+const char *binaries_request(Program *program, const VariantUse *use);
 // Returns the program after such a request, or NULL.
-cl_program binaries_load(Program *program, const VariantUse *use, Hash form);
+cl_program binaries_load(Program *program, const VariantUse *use);
 // Tells apart the launches of one variant for which a driver may compile it separately.
 Hash binaries_form(const VariantUse *use);
 // Returns the file of a program that has been asked for and has not failed, or NULL. The caller
@@ -243,3 +243,5 @@ void calls_attach(cl_icd_dispatch *table, const char *folder);
 // Writes STEM.capture, and its memories once the earlier commands have ended. `kinds` is as in
 // opencl/protocol.h.
 void snapshot_take(Enqueue *enqueue, const char *stem, const char *kinds);
+// Describes a scalar argument, for a capture or a dry run.
+struct json_t *snapshot_value(const void *value, size_t size);

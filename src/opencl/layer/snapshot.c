@@ -195,6 +195,13 @@ static json_t *take_sampler(cl_sampler sampler) {
     return json_pack("{s:[i,i,i]}", "sampler", modes[0], modes[1], modes[2]);
 }
 
+json_t *snapshot_value(const void *value, size_t size) {
+    char *bytes = precondition_bytes(value, size);
+    json_t *object = json_pack("{s:s}", "value", bytes);
+    free(bytes);
+    return object;
+}
+
 static json_t *take_argument(Snapshot *snapshot, const KernelArgument *argument, char kind) {
     if (kind == ARGUMENT_BUFFER)
         return take_buffer(snapshot, argument);
@@ -209,10 +216,7 @@ static json_t *take_argument(Snapshot *snapshot, const KernelArgument *argument,
         return take_image(snapshot, *(cl_mem *)argument->value);
     if (kind == ARGUMENT_SAMPLER)
         return take_sampler(*(cl_sampler *)argument->value);
-    char *bytes = precondition_bytes(argument->value, argument->size);
-    json_t *object = json_pack("{s:s}", "value", bytes);
-    free(bytes);
-    return object;
+    return snapshot_value(argument->value, argument->size);
 }
 
 void snapshot_take(Enqueue *enqueue, const char *stem, const char *kinds) {

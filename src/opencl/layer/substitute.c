@@ -33,9 +33,10 @@ struct Substitution {
 
 static void load_recipe(void) {
     Error error;
-    if (recipe_folder)
-        dry_run_hold_off();
-    if (recipe_folder && kernels_load(recipe_folder, &recipe, &error) != RECIPE_LOADED)
+    if (!recipe_folder)
+        return;
+    dry_run_hold_off();
+    if (kernels_load(recipe_folder, &recipe, &error) != RECIPE_LOADED)
         fprintf(stderr, "honecc: warning: running without the recipe: %s\n", error.message);
 }
 
@@ -189,11 +190,11 @@ static const char *check_arguments(struct Substitution *substitution, const Enqu
 // Takes the values out of `use` if only the program without them is built. Returns why neither is,
 // or NULL.
 static const char *request_program(Program *program, VariantUse *use) {
-    const char *reason = binaries_request(program, use, binaries_form(use));
+    const char *reason = binaries_request(program, use);
     if (!reason || !*use->values)
         return reason;
     use->values = "";
-    return binaries_request(program, use, binaries_form(use));
+    return binaries_request(program, use);
 }
 
 // A general variant must also be known to gain. The original is timed even while the variant is
@@ -216,7 +217,7 @@ static const char *make_kernel(struct Substitution *substitution, const Kernel *
     if (!substitution->kernel || substitution->form != form) {
         if (substitution->kernel)
             below->clReleaseKernel(substitution->kernel);
-        cl_program built = binaries_load(kernel->program, use, form);
+        cl_program built = binaries_load(kernel->program, use);
         substitution->kernel = built ? below->clCreateKernel(built, kernel->name, NULL) : NULL;
         substitution->form = form;
         substitution->has_arguments = false;
